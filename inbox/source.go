@@ -1,0 +1,33 @@
+package inbox
+
+import (
+	"net/http"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Source is one sender of webhooks.
+type Source interface {
+	// Verify reports whether the sender signed exactly these bytes.
+	Verify(header http.Header, body []byte) bool
+
+	// Split finds the events in a verified request. It cannot fail: what it
+	// cannot read goes into an envelope all the same, to become a dead letter.
+	Split(body []byte) []Envelope
+
+	// Decode reads an envelope's body. It returns no event and no error for a
+	// kind that Awda has no use for. Its errors quote no name, address or token.
+	Decode(body []byte) (shop.Event, error)
+}
+
+// Envelope is an event as it is stored.
+type Envelope struct {
+	Store shop.StoreID // empty if unreadable
+	Kind  string       // the sender's name for it: short, printable text
+	Key   [32]byte     // equal for repeats of one event, and for no two real events
+	Body  []byte
+
+	// Stops names the carts and people whose reminders the event would stop, or
+	// shop.Everyone. They get none until it has been applied.
+	Stops []shop.Identifier
+}

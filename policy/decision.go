@@ -1,0 +1,112 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Decision is what should become of a cart.
+type Decision struct {
+	Verdict Verdict      `json:"verdict"`
+	Reason  Reason       `json:"reason,omitempty"`
+	Order   shop.OrderID `json:"order,omitempty"` // the order behind Ordered or RecentOrder
+
+	// Next is the reminder to send. With Skip it has at least the time at which
+	// a step falls due; with NoConsent or NoChannel it is what would have been
+	// sent otherwise, if anything.
+	Next Reminder `json:"next,omitzero"`
+
+	ExpiresAt time.Time `json:"expires_at,omitzero"` // from then on the cart is too old
+}
+
+// Reminder is one step on one channel.
+type Reminder struct {
+	Step    int          `json:"step,omitempty"` // from 1
+	After   Duration     `json:"after,omitempty"`
+	Final   bool         `json:"final,omitempty"` // the policy's last step
+	Channel shop.Channel `json:"channel,omitempty"`
+	At      time.Time    `json:"at"`                // never before the time of planning
+	HeldBy  Reason       `json:"held_by,omitempty"` // what moved At past the step's due time
+}
+
+// Verdict is the kind of a decision.
+type Verdict string
+
+// The verdicts.
+const (
+	// Convert: the cart was bought.
+	Convert Verdict = "convert"
+	// Stop: the cart must be suppressed now, whatever it is doing.
+	Stop Verdict = "stop"
+	// Expire: the cart is too old.
+	Expire Verdict = "expire"
+	// Verify: nothing stops the cart so far, and it must be read before more is said.
+	Verify Verdict = "verify"
+	// Skip: a step remains, but the cart does not qualify for it.
+	Skip Verdict = "skip"
+	// Rest: no step remains (NoStepsLeft), or none fits before the cart is too
+	// old (TooOld, with the obstacle in Next.HeldBy).
+	Rest Verdict = "rest"
+	// Send: Next should go out at its time.
+	Send Verdict = "send"
+)
+
+// Reason says why a cart is where it is.
+type Reason string
+
+// Reasons to convert.
+const (
+	Purchased Reason = "purchased"
+	Ordered   Reason = "ordered"
+)
+
+// Reasons to suppress that lapse on newer shopper activity.
+const (
+	StatusChanged Reason = "status_changed"
+	Superseded    Reason = "superseded"
+	RecentOrder   Reason = "recent_order"
+	EmptyCart     Reason = "empty_cart"
+	BelowMinValue Reason = "below_min_value"
+	Excluded      Reason = "excluded"
+	NoAddress     Reason = "no_address"
+	NoLink        Reason = "no_link"
+	BeforeGoLive  Reason = "before_go_live"
+	Undeliverable Reason = "undeliverable"
+)
+
+// Reasons to suppress that lapse when their cause is mended.
+const (
+	NoConsent Reason = "no_consent"
+	NoChannel Reason = "no_channel"
+)
+
+// Reasons to suppress that do not lapse.
+const (
+	OptedOut          Reason = "opted_out"
+	InShadow          Reason = "shadow"
+	InHoldout         Reason = "holdout"
+	Uninstalled       Reason = "uninstalled"
+	StoppedByOperator Reason = "stopped_by_operator"
+	NoStepsLeft       Reason = "no_steps_left"
+)
+
+// Reasons to expire.
+const (
+	TooOld   Reason = "too_old"
+	NotFound Reason = "not_found"
+)
+
+// Reasons to ask an operator.
+const (
+	UnknownOutcome      Reason = "unknown_outcome"
+	ConflictingEvidence Reason = "conflicting_evidence"
+)
+
+// Reasons to hold a step back.
+const (
+	QuietHours   Reason = "quiet_hours"
+	MinGap       Reason = "min_gap"
+	FrequencyCap Reason = "frequency_cap"
+	SequenceCap  Reason = "sequence_cap"
+)

@@ -1,0 +1,63 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Facts is all that the planner knows about a cart. It holds no name or
+// address, so it can be recorded beside the decision that it led to.
+type Facts struct {
+	Zone      *time.Location `json:"-"`
+	StartedAt time.Time      `json:"started_at"` // the store went live, or else was installed
+
+	HeardAt         time.Time `json:"heard_at"`
+	LastActivity    time.Time `json:"last_activity,omitzero"`     // zero if only a stop has named the cart
+	StatusChangedAt time.Time `json:"status_changed_at,omitzero"` // the latest change other than a purchase
+
+	Uninstalled bool    `json:"uninstalled,omitempty"`
+	OptedOut    bool    `json:"opted_out,omitempty"`
+	Muted       bool    `json:"muted,omitempty"`      // the customer switched the store's notifications off
+	Superseded  bool    `json:"superseded,omitempty"` // the person has a cart with newer activity
+	Orders      []Order `json:"orders,omitempty"`
+
+	// Cart is nil until the store has confirmed the cart. Its read is recorded apart.
+	Cart        *shop.Cart     `json:"-"`
+	EmailDomain string         `json:"-"`
+	Addressed   []shop.Channel `json:"addressed,omitempty"` // the cart has an address for these
+	Consented   []shop.Channel `json:"consented,omitempty"` // the ledger holds a grant for these
+	Connected   []shop.Channel `json:"connected,omitempty"` // the store has a provider for these
+
+	Used     UsedStep  `json:"used,omitzero"`
+	Failures []Failure `json:"failures,omitempty"`
+	Contacts []Contact `json:"contacts,omitempty"`
+}
+
+// Order is an order that names the cart or was placed by its person.
+type Order struct {
+	ID        shop.OrderID `json:"id"`
+	PlacedAt  time.Time    `json:"placed_at"`
+	NamesCart bool         `json:"names_cart,omitempty"`
+}
+
+// UsedStep is how far a cart's sequence has come, under whichever versions.
+type UsedStep struct {
+	Position int      `json:"position"` // from 1; 0 if no step is used
+	After    Duration `json:"after"`
+	Final    bool     `json:"final,omitempty"` // it was its version's last step
+}
+
+// Failure is a proven failure to send one of the cart's steps.
+type Failure struct {
+	Step        int          `json:"step"`
+	Channel     shop.Channel `json:"channel"`
+	Unreachable bool         `json:"unreachable,omitempty"` // so the channel is no use for later steps either
+}
+
+// Contact is a message to the person, about any cart, that counts toward the
+// gap and the caps.
+type Contact struct {
+	Cart shop.CartID `json:"cart"`
+	At   time.Time   `json:"at"`
+}

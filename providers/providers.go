@@ -1,0 +1,97 @@
+// Package providers is the contract between Awda and the services that carry
+// its messages. Each subpackage implements it for one service.
+package providers
+
+import (
+	"context"
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Sender hands messages to one account of one service. It is safe for
+// concurrent use.
+type Sender interface {
+	// Send makes at most one attempt, and returns by the context's deadline.
+	// Unless it has proof of what happened, it reports Unknown.
+	Send(ctx context.Context, message Message) Result
+}
+
+// Finder is a Sender whose service can be asked about an earlier attempt.
+type Finder interface {
+	// Find looks a message up by its Reference. It reports Accepted, Delivered,
+	// Unreachable or Rejected if the service knows the message, and otherwise
+	// Unknown: neither an empty answer nor a failed lookup proves anything.
+	Find(ctx context.Context, reference string) Result
+}
+
+// Message is a reminder, rendered and addressed.
+type Message struct {
+	Reference      string        `json:"reference"` // ours, 18 decimal digits, new for each attempt
+	To             shop.Address  `json:"to"`
+	Language       shop.Language `json:"language"`
+	StoreName      string        `json:"store_name,omitempty"`
+	Subject        string        `json:"subject,omitempty"`
+	Text           string        `json:"text,omitempty"`
+	Template       Template      `json:"template,omitzero"`
+	UnsubscribeURL string        `json:"unsubscribe_url,omitempty"`
+}
+
+// Template is a message whose wording the service holds, as WhatsApp does.
+type Template struct {
+	Name        string   `json:"name"`
+	Parameters  []string `json:"parameters,omitempty"`
+	ButtonToken string   `json:"button_token,omitempty"` // completes the URL of its button
+}
+
+// Result is what a service said, or failed to say, about a message.
+type Result struct {
+	Outcome    Outcome
+	ProviderID string        // the service's own id for the message
+	Code       string        // a short cause such as "unifonic 482"; never an address or a secret
+	RetryAfter time.Duration // the wait that the service asked for
+}
+
+// Outcome classes a result by what it proves.
+type Outcome int
+
+// The outcomes. The zero value is the safe one.
+const (
+	// Unknown means that the message may have gone out.
+	Unknown Outcome = iota
+	// Accepted means that the service took the message.
+	Accepted
+	// Delivered means that the message reached the shopper.
+	Delivered
+	// Retry means that it was certainly not taken, and may be later.
+	Retry
+	// Unreachable means that this address cannot be reached on this channel.
+	Unreachable
+	// Rejected means that this message was refused for good.
+	Rejected
+	// BadCredential means that the service refuses the account.
+	BadCredential
+	// BadConfig means that the account's sender, template or settings are wrong.
+	BadConfig
+)
+
+func (o Outcome) String() string {
+	switch o {
+	case Accepted:
+		return "accepted"
+	case Delivered:
+		return "delivered"
+	case Retry:
+		return "retry"
+	case Unreachable:
+		return "unreachable"
+	case Rejected:
+		return "rejected"
+	case BadCredential:
+		return "bad_credential"
+	case BadConfig:
+		return "bad_config"
+	default:
+		return "unknown"
+	}
+}

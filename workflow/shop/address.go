@@ -1,0 +1,84 @@
+package shop
+
+import (
+	"errors"
+	"log/slog"
+	"net/mail"
+	"strings"
+	"unicode"
+
+	"github.com/nyaruka/phonenumbers"
+)
+
+// Address is a normalised phone number (E.164) or email address (lower case).
+type Address string
+
+const (
+	maxPhoneBytes = 100
+	maxEmailBytes = 254
+	homeRegion    = "SA"
+)
+
+var (
+	errPhone = errors.New("not a phone number")
+	errEmail = errors.New("not an email address")
+)
+
+// ParseAddress normalises an address of the kind that the channel uses.
+func ParseAddress(channel Channel, text string) (Address, error) {
+	if channel == Email {
+		return ParseEmail(text)
+	}
+	return ParsePhone(text)
+}
+
+// ParsePhone normalises a number however it was typed. A number without a
+// country code is Saudi.
+func ParsePhone(text string) (Address, error) {
+	text = strings.Map(dropInvisible, text)
+	// The library would read letters as a keypad does and skip masking stars.
+	if len(text) > maxPhoneBytes || strings.ContainsFunc(text, foreignToPhones) {
+		return "", errPhone
+	}
+	for _, spelling := range []string{text, "+" + text} {
+		number, err := phonenumbers.Parse(spelling, homeRegion)
+		if err == nil && phonenumbers.IsValidNumber(number) {
+			return Address(phonenumbers.Format(number, phonenumbers.E164)), nil
+		}
+	}
+	return "", errPhone
+}
+
+// ParseEmail normalises a bare address such as "Sara@Example.com".
+func ParseEmail(text string) (Address, error) {
+	text = strings.ToLower(strings.TrimSpace(strings.Map(dropInvisible, text)))
+	if len(text) > maxEmailBytes || strings.Contains(text, "*") { // a star means a masked address
+		return "", errEmail
+	}
+	parsed, err := mail.ParseAddress(text)
+	if err != nil || parsed.Address != text || !strings.Contains(Address(text).Domain(), ".") {
+		return "", errEmail
+	}
+	return Address(text), nil
+}
+
+// Domain returns what follows the @ of an email address, and "" for a phone.
+func (a Address) Domain() string {
+	_, domain, _ := strings.Cut(string(a), "@")
+	return domain
+}
+
+// LogValue keeps addresses out of logs.
+func (Address) LogValue() slog.Value { return slog.StringValue("[address]") }
+
+// dropInvisible removes the direction marks that copying from Arabic text leaves.
+func dropInvisible(r rune) rune {
+	if unicode.Is(unicode.Cf, r) {
+		return -1
+	}
+	return r
+}
+
+func foreignToPhones(r rune) bool {
+	return !unicode.IsDigit(r) && !unicode.IsSpace(r) && !unicode.Is(unicode.Pd, r) && !strings.ContainsRune("+().", r)
+}

@@ -1,0 +1,78 @@
+package shop
+
+import "time"
+
+// Event is something that happened in a store. At is always the time that the
+// sender gave it, not the time that it arrived.
+type Event interface{ event() }
+
+// Installed says that the merchant installed the app. Its Grant comes apart.
+type Installed struct{ At time.Time }
+
+// Authorized brings a store's tokens.
+type Authorized struct {
+	At    time.Time
+	Grant Grant
+}
+
+// Uninstalled says that the merchant removed the app.
+type Uninstalled struct{ At time.Time }
+
+// CartSeen says that a cart was abandoned, or changed afterwards.
+type CartSeen struct {
+	At   time.Time
+	Cart Cart
+}
+
+// CartStatusChanged says that a cart was bought, or changed status in another way.
+type CartStatusChanged struct {
+	At     time.Time
+	Cart   CartID
+	Status CartStatus
+	Total  Money // if the event says
+}
+
+// OrderSeen says that an order was placed or changed.
+type OrderSeen struct {
+	At    time.Time
+	Order Order
+}
+
+// CustomerSeen says that a customer signed up, signed in or changed.
+type CustomerSeen struct {
+	At            time.Time
+	Person        Person
+	Notifications Preference
+}
+
+// Preference is a customer's answer to a store's yes-or-no setting.
+type Preference string
+
+// The preferences. Enabled is not consent.
+const (
+	Unstated Preference = ""
+	Enabled  Preference = "enabled"
+	Disabled Preference = "disabled"
+)
+
+// ConsentChanged says that the ledger has a new record for an address.
+type ConsentChanged struct {
+	Address Identifier `json:"address"`
+}
+
+// StoreChanged says that a store's policy, channels or switches changed, so its
+// carts need another look.
+type StoreChanged struct {
+	What  string `json:"what"`
+	After CartID `json:"after,omitempty"` // the carts up to this one have had their look
+}
+
+func (Installed) event()         {}
+func (Authorized) event()        {}
+func (Uninstalled) event()       {}
+func (CartSeen) event()          {}
+func (CartStatusChanged) event() {}
+func (OrderSeen) event()         {}
+func (CustomerSeen) event()      {}
+func (ConsentChanged) event()    {}
+func (StoreChanged) event()      {}

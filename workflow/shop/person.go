@@ -1,0 +1,67 @@
+package shop
+
+// Person is a shopper as one cart or order shows them. Any field may be empty.
+// Two persons are the same if they share a customer id, a phone or an email.
+type Person struct {
+	Customer CustomerID `json:"customer,omitempty"`
+	Country  string     `json:"country,omitempty"`
+	Name     string     `json:"-"`
+	Phone    Address    `json:"-"`
+	Email    Address    `json:"-"`
+}
+
+// Address returns where the channel reaches the person, or "".
+func (p Person) Address(channel Channel) Address {
+	if channel == Email {
+		return p.Email
+	}
+	return p.Phone
+}
+
+// Identifier stands for a customer id or an address within one store, without
+// revealing it.
+type Identifier string
+
+// Hasher makes identifiers. The same store and value always give the same one.
+type Hasher interface {
+	Hash(store StoreID, value string) Identifier
+}
+
+// Identifiers returns one identifier for each way to recognise the person.
+func (p Person) Identifiers(h Hasher, store StoreID) []Identifier {
+	ids := make([]Identifier, 0, 3)
+	if p.Customer != "" {
+		ids = append(ids, p.Customer.Identifier(h, store))
+	}
+	for _, address := range []Address{p.Phone, p.Email} {
+		if address != "" {
+			ids = append(ids, address.Identifier(h, store))
+		}
+	}
+	return ids
+}
+
+// Identifier returns the customer's identifier in the store.
+func (c CustomerID) Identifier(h Hasher, store StoreID) Identifier {
+	return h.Hash(store, "customer:"+string(c))
+}
+
+// Identifier returns the address's identifier in the store, or "" for no address.
+func (a Address) Identifier(h Hasher, store StoreID) Identifier {
+	if a == "" {
+		return ""
+	}
+	return h.Hash(store, "address:"+string(a))
+}
+
+// Identifier lets a cart be named among people, wherever a stop can name either.
+func (c CartID) Identifier() Identifier { return Identifier("cart:" + c) }
+
+// Everyone is the identifier that a stop of a whole store names.
+const Everyone Identifier = "*"
+
+// Consent is what a store's ledger amounts to for one address.
+type Consent struct {
+	OptedOut bool
+	Granted  []Channel
+}

@@ -1,0 +1,74 @@
+// Package shop is the vocabulary that Awda's packages share. It belongs to no
+// platform and imports nothing else of Awda's.
+package shop
+
+import (
+	"errors"
+	"time"
+)
+
+// Ids are text: a platform's numbers can have more digits than a float holds.
+type (
+	// StoreID names a store, such as "salla-1000000001".
+	StoreID string
+	// CartID names a cart within its store.
+	CartID string
+	// OrderID names an order within its store.
+	OrderID string
+	// CustomerID names a customer within its store.
+	CustomerID string
+	// ProductID names a product within its store.
+	ProductID string
+)
+
+// Channel is a way to reach a shopper.
+type Channel string
+
+// The channels.
+const (
+	WhatsApp Channel = "whatsapp"
+	SMS      Channel = "sms"
+	Email    Channel = "email"
+)
+
+// Channels lists every channel.
+func Channels() []Channel { return []Channel{WhatsApp, SMS, Email} }
+
+// Language is a language that messages are written in.
+type Language string
+
+// The languages.
+const (
+	Arabic  Language = "ar"
+	English Language = "en"
+)
+
+// ErrNotFound reports that a store, cart or other record does not exist.
+var ErrNotFound = errors.New("not found")
+
+// ThrottledError reports that a store takes no calls for a while.
+type ThrottledError struct {
+	Wait time.Duration
+}
+
+func (e *ThrottledError) Error() string { return "the store takes no calls for " + e.Wait.String() }
+
+// FieldError says what is wrong with one field of an input.
+type FieldError struct {
+	Field   string // a path such as "steps[1].after"
+	Problem string
+}
+
+// FieldErrors refuses an input, field by field.
+type FieldErrors []FieldError
+
+func (e FieldErrors) Error() string {
+	var text string
+	for i, field := range e {
+		if i > 0 {
+			text += "; "
+		}
+		text += field.Field + ": " + field.Problem
+	}
+	return text
+}
