@@ -60,3 +60,9 @@ type Grant struct {
 	ExpiresAt    time.Time `json:"expires_at"`
 	Scopes       []string  `json:"scopes"`
 }
+
+// Sealer encrypts what is stored, so that it opens for one store only.
+type Sealer interface {
+	Seal(store StoreID, plain []byte) []byte
+	Open(store StoreID, sealed []byte) ([]byte, error)
+}

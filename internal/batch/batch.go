@@ -1,0 +1,113 @@
+// Package batch lets concurrent callers share one statement or commit.
+package batch
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+)
+
+const flushTimeout = 15 * time.Second
+
+// Flush handles the inputs of one batch, all or nothing, and returns one output
+// for each. It may be given an input again after it has failed.
+type Flush[Key comparable, In, Out any] func(ctx context.Context, key Key, inputs []In) ([]Out, error)
+
+// Group gathers the calls that arrive while a key's previous batch is being
+// flushed. A lone call waits for nothing.
+type Group[Key comparable, In, Out any] struct {
+	flush Flush[Key, In, Out]
+	limit int
+
+	mu      sync.Mutex
+	waiting map[Key][]*call[In, Out] // a key is present while its goroutine runs
+}
+
+type call[In, Out any] struct {
+	abandoned func() error
+	in        In
+	out       Out
+	err       error
+	done      chan struct{}
+}
+
+// NewGroup returns a group whose batches hold up to limit inputs.
+func NewGroup[Key comparable, In, Out any](limit int, flush Flush[Key, In, Out]) *Group[Key, In, Out] {
+	return &Group[Key, In, Out]{flush: flush, limit: limit, waiting: map[Key][]*call[In, Out]{}}
+}
+
+// Do adds an input to the key's next batch and returns its output. The context
+// can withdraw an input only before its flush begins: after that Do waits, so
+// that no caller misses something that was committed for it.
+func (g *Group[Key, In, Out]) Do(ctx context.Context, key Key, in In) (Out, error) {
+	c := &call[In, Out]{abandoned: ctx.Err, in: in, done: make(chan struct{})}
+	g.mu.Lock()
+	queue, running := g.waiting[key]
+	g.waiting[key] = append(queue, c)
+	g.mu.Unlock()
+	if !running {
+		go g.drain(context.WithoutCancel(ctx), key)
+	}
+	<-c.done
+	return c.out, c.err
+}
+
+func (g *Group[Key, In, Out]) drain(ctx context.Context, key Key) {
+	for {
+		g.mu.Lock()
+		queue := g.waiting[key]
+		if len(queue) == 0 {
+			delete(g.waiting, key)
+			g.mu.Unlock()
+			return
+		}
+		n := min(len(queue), g.limit)
+		g.waiting[key] = queue[n:]
+		g.mu.Unlock()
+		g.run(ctx, key, queue[:n])
+	}
+}
+
+// run answers every call. If a batch fails, each of its calls is tried alone, so
+// that one bad input fails no other.
+func (g *Group[Key, In, Out]) run(ctx context.Context, key Key, calls []*call[In, Out]) {
+	live := make([]*call[In, Out], 0, len(calls))
+	inputs := make([]In, 0, len(calls))
+	for _, c := range calls {
+		if c.err = c.abandoned(); c.err != nil {
+			close(c.done)
+			continue
+		}
+		live, inputs = append(live, c), append(inputs, c.in)
+	}
+	if len(live) == 0 {
+		return
+	}
+	outputs, err := g.try(ctx, key, inputs)
+	for i, c := range live {
+		switch {
+		case err == nil:
+			c.out = outputs[i]
+			close(c.done)
+		case len(live) == 1:
+			c.err = err
+			close(c.done)
+		default:
+			g.run(ctx, key, live[i:i+1])
+		}
+	}
+}
+
+func (g *Group[Key, In, Out]) try(ctx context.Context, key Key, inputs []In) (outputs []Out, err error) {
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	defer func() {
+		// One store's odd data must not take down the process that serves the rest.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return g.flush(ctx, key, inputs)
+}

@@ -1,0 +1,53 @@
+package db
+
+import (
+	"hash/fnv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+// Column picks one value from each row, as an array for unnest.
+func Column[Row, Value any](rows []Row, pick func(Row) Value) []Value {
+	column := make([]Value, len(rows))
+	for i, row := range rows {
+		column[i] = pick(row)
+	}
+	return column
+}
+
+// Texts turns named strings into plain ones, which pgx encodes without reflection.
+func Texts[Text ~string](texts []Text) []string {
+	return Column(texts, func(text Text) string { return string(text) })
+}
+
+// Words joins texts that hold no space, for string_to_array to split: unnest
+// cannot give each row an array of its own.
+func Words[Text ~string](texts []Text) string {
+	return strings.Join(Texts(texts), " ")
+}
+
+// Time writes the zero time as NULL.
+func Time(t time.Time) pgtype.Timestamptz {
+	return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()}
+}
+
+// ScanTime reads a time into target in UTC, and NULL as the zero time.
+func ScanTime(target *time.Time) pgtype.TimestamptzScanner { return timeScanner{target} }
+
+type timeScanner struct{ target *time.Time }
+
+func (s timeScanner) ScanTimestamptz(value pgtype.Timestamptz) error {
+	*s.target = value.Time.UTC()
+	return nil
+}
+
+// LockKey is the advisory lock that stands for a name, in every process.
+func LockKey(parts ...string) int64 {
+	hash := fnv.New64a()
+	for _, part := range parts {
+		_, _ = hash.Write(append([]byte(part), 0)) // a hash's Write cannot fail
+	}
+	return int64(hash.Sum64() >> 1)
+}

@@ -1,0 +1,88 @@
+// Package db is the PostgreSQL plumbing that every table's owner shares.
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	poolSize       = 20
+	connectTimeout = 5 * time.Second
+)
+
+// Querier is a pool or a transaction.
+type Querier interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// Open returns a pool that has reached its database once.
+func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = poolSize
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := pool.Ping(ctx); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return pool, nil
+}
+
+// Collect runs a query and scans each row with scan.
+func Collect[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	rows, err := q.Query(ctx, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, scan)
+}
+
+// Unavailable reports whether an error means that the database cannot be
+// reached or cannot write for now, rather than that a statement was wrong.
+func Unavailable(err error) bool {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		const connection, resources, operator, readOnly = "08", "53", "57", "25006"
+		if class := failure.Code[:2]; class == connection || class == resources || class == operator || failure.Code == readOnly {
+			return true
+		}
+	}
+	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
+	_, cut := errors.AsType[net.Error](err)
+	return unreachable || cut || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
+// Writable reports why the database cannot commit a write, if it cannot.
+func Writable(ctx context.Context, q Querier) error {
+	// Taking a transaction id fails on a standby; the setting covers the rest.
+	var readOnly bool
+	err := q.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean FROM pg_current_xact_id()`).Scan(&readOnly)
+	if err != nil {
+		return fmt.Errorf("database: %w", err)
+	}
+	if readOnly {
+		return errors.New("database: read-only")
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// ErrRetry asks Tx to roll back and run its function again.
+var ErrRetry = errors.New("the transaction met a concurrent change")
+
+const (
+	maxRuns         = 5
+	rollbackTimeout = 5 * time.Second
+	deadlock        = "40P01"
+
+	// Each statement must see what committed while it waited for a lock, whatever
+	// the server's default. The timeout frees the locks of a frozen process.
+	begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '30s'`
+)
+
+type hookedTx struct {
+	pgx.Tx
+	committed []func()
+}
+
+// Tx runs fn in a READ COMMITTED transaction, and again after a deadlock or
+// ErrRetry. So fn must change nothing outside the transaction.
+func Tx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
+	for run := 1; ; run++ {
+		err := runTx(ctx, pool, pgx.TxOptions{BeginQuery: begin}, fn)
+		failure, _ := errors.AsType[*pgconn.PgError](err)
+		if again := errors.Is(err, ErrRetry) || failure != nil && failure.Code == deadlock; !again || run == maxRuns {
+			return err
+		}
+	}
+}
+
+// Snapshot runs fn on one unchanging, read-only view of the database.
+func Snapshot(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
+	return runTx(ctx, pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, fn)
+}
+
+// AfterCommit runs fn once a transaction of Tx has committed, and not if it
+// rolls back. For any other transaction it runs fn now.
+func AfterCommit(tx pgx.Tx, fn func()) {
+	if hooked, ok := tx.(*hookedTx); ok {
+		hooked.committed = append(hooked.committed, fn)
+		return
+	}
+	fn()
+}
+
+func runTx(ctx context.Context, pool *pgxpool.Pool, options pgx.TxOptions, fn func(pgx.Tx) error) error {
+	inner, err := pool.BeginTx(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
+		defer cancel()
+		_ = inner.Rollback(ctx) // a no-op after a commit; a failure closes the connection
+	}()
+	tx := &hookedTx{Tx: inner}
+	if err := fn(tx); err != nil {
+		return err
+	}
+	if err := tx.Commit(ctx); err != nil {
+		return err
+	}
+	for _, hook := range tx.committed {
+		hook()
+	}
+	return nil
+}
