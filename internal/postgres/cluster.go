@@ -1,0 +1,183 @@
+// Package postgres runs a private PostgreSQL cluster from the binaries that are
+// installed on the machine. It listens on a Unix socket only, never runs as
+// root, and never deletes data.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Database exists in every started cluster.
+const Database = "awda"
+
+const (
+	superuser    = "awda"
+	port         = "5432" // it only names the socket
+	pollInterval = 20 * time.Millisecond
+)
+
+// Config says where a cluster lives.
+type Config struct {
+	// Dir holds the cluster's data, lock and log. It is created if missing.
+	Dir string
+	// Disposable turns fsync off, so that a crash of the machine may ruin the data.
+	Disposable bool
+}
+
+// Cluster is a running PostgreSQL server.
+type Cluster struct {
+	lock   *os.File
+	socket socket
+	server *process
+	stop   func() error
+}
+
+// Start starts the cluster in cfg.Dir, creating it on first use, and returns
+// once it takes connections. The context bounds the start only.
+func Start(ctx context.Context, cfg Config) (*Cluster, error) {
+	if cfg.Dir == "" {
+		return nil, errors.New("start PostgreSQL: no directory given")
+	}
+	c := &Cluster{}
+	c.stop = sync.OnceValue(c.release)
+	if err := c.start(ctx, cfg); err != nil {
+		_ = c.Stop() // it could only repeat why the start failed
+		return nil, fmt.Errorf("start PostgreSQL in %s: %w", cfg.Dir, err)
+	}
+	return c, nil
+}
+
+// URL returns the connection URL of one of the cluster's databases.
+func (c *Cluster) URL(database string) string {
+	// PostgreSQL's own tools do not read a plus sign as a space.
+	host := strings.ReplaceAll(url.QueryEscape(c.socket.dir), "+", "%20")
+	return fmt.Sprintf("postgres://%s@/%s?host=%s&port=%s&sslmode=disable", superuser, url.PathEscape(database), host, port)
+}
+
+// Stop ends all sessions, shuts the server down and waits for it. It may be
+// called more than once.
+func (c *Cluster) Stop() error { return c.stop() }
+
+func (c *Cluster) start(ctx context.Context, cfg Config) error {
+	dir, err := filepath.Abs(cfg.Dir)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if c.lock, err = lockDir(dir); err != nil {
+		return err
+	}
+
+	data := filepath.Join(dir, "data")
+	tools, err := toolsFor(ctx, data)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Lstat(data); errors.Is(err, fs.ErrNotExist) {
+		if err := tools.initdb(ctx, data, cfg.Disposable); err != nil {
+			return err
+		}
+	}
+	if c.socket, err = placeSocket(data, tools.account); err != nil {
+		return err
+	}
+
+	log, err := openLog(filepath.Join(dir, "postgres.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if c.server, err = tools.serve(ctx, data, log.File, settings(cfg, c.socket)); err != nil {
+		return err
+	}
+	conn, err := c.awaitConnection(ctx)
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, log.sinceOpened())
+	}
+	defer conn.Close(ctx)
+	return ensureDatabase(ctx, conn)
+}
+
+func settings(cfg Config, socket socket) []string {
+	flags := []string{
+		"--listen_addresses=",
+		"--port=" + port,
+		"--unix_socket_directories=" + socket.setting(),
+		"--unix_socket_permissions=0700",
+		"--max_connections=300",
+		"--max_locks_per_transaction=256", // a batch locks every person in it
+		"--log_error_verbosity=terse",     // an error's details quote the row
+		"--log_checkpoints=off",
+	}
+	if cfg.Disposable {
+		flags = append(flags, "--fsync=off", "--full_page_writes=off")
+	}
+	return flags
+}
+
+// awaitConnection has no limit of its own, since recovery after a crash takes
+// as long as it takes.
+func (c *Cluster) awaitConnection(ctx context.Context) (*pgx.Conn, error) {
+	for {
+		conn, err := pgx.Connect(ctx, c.URL("postgres"))
+		if err == nil {
+			return conn, nil
+		}
+		if !stillStarting(err) {
+			return nil, err
+		}
+		select {
+		case <-c.server.exited:
+			return nil, errors.New("the server exited")
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+func stillStarting(err error) bool {
+	const cannotConnectNow = "57P03"
+	refusal, answered := errors.AsType[*pgconn.PgError](err)
+	return !answered || refusal.Code == cannotConnectNow
+}
+
+func ensureDatabase(ctx context.Context, conn *pgx.Conn) error {
+	var exists bool
+	err := conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_database WHERE datname = $1)`, Database).Scan(&exists)
+	if err != nil || exists {
+		return err
+	}
+	_, err = conn.Exec(ctx, "CREATE DATABASE "+Database)
+	return err
+}
+
+// release undoes as much of start as was done.
+func (c *Cluster) release() error {
+	var errs []error
+	if c.server != nil {
+		errs = append(errs, c.server.shutDown())
+	}
+	errs = append(errs, c.socket.remove())
+	if c.lock != nil {
+		errs = append(errs, c.lock.Close())
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("stop PostgreSQL: %w", err)
+	}
+	return nil
+}
