@@ -1,0 +1,2 @@
+// Package layering holds the test that Awda's imports point one way.
+package layering
