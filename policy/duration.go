@@ -1,6 +1,44 @@
 package policy
 
-import "time"
+import (
+	"errors"
+	"strings"
+	"time"
+)
 
 // Duration is a length of time, written as in Go: "90m", "24h".
 type Duration time.Duration
+
+var errDuration = errors.New(`must be a duration from "0s" to "2562047h", such as "15m" or "24h"`)
+
+// String prints the duration as people write it: "24h", not "24h0m0s".
+func (d Duration) String() string {
+	text := time.Duration(d).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler]. It refuses a negative duration.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if err != nil || parsed < 0 {
+		return errDuration
+	}
+	*d = Duration(parsed)
+	return nil
+}
+
+// A duration may be as long as its type allows, so it is only ever added to a
+// time, never to another duration.
+
+func (d Duration) after(t time.Time) time.Time { return t.Add(time.Duration(d)) }
+
+func (d Duration) before(t time.Time) time.Time { return t.Add(-time.Duration(d)) }

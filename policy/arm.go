@@ -1,0 +1,38 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Arm says whether a person's reminders really go out, and if not, why.
+type Arm string
+
+// The arms.
+const (
+	Reminded Arm = "reminded"
+	Holdout  Arm = "holdout"
+	Shadow   Arm = "shadow"
+)
+
+// Assign returns a person's arm: Shadow outside the rollout, else Holdout inside
+// the holdout. Raising either percentage only adds people to its group.
+func Assign(person shop.Identifier, rolloutPercent, holdoutPercent int) Arm {
+	switch {
+	case draw("rollout", person) >= rolloutPercent:
+		return Shadow
+	case draw("holdout", person) < holdoutPercent:
+		return Holdout
+	default:
+		return Reminded
+	}
+}
+
+// draw returns a person's number from 0 to 99, independent between lotteries.
+// Any change to it would move people between arms in mid-experiment.
+func draw(lottery string, person shop.Identifier) int {
+	digest := sha256.Sum256([]byte(lottery + ":" + string(person)))
+	return int(binary.BigEndian.Uint64(digest[:]) % 100)
+}

@@ -1,0 +1,61 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// channel returns a step's first channel that is open and that no failure bars.
+func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.Channel, found bool) {
+	for i := range p.Steps[step].Messages {
+		if channel := p.Steps[step].Messages[i].Channel; open(channel) && !p.barred(step, channel) {
+			return channel, true
+		}
+	}
+	return "", false
+}
+
+// whyUnreachable says why no step from the first remaining one has a channel.
+func (p *planner) whyUnreachable(first int) Reason {
+	var addressed, connected, consented bool
+	for _, step := range p.Steps[first:] {
+		for i := range step.Messages {
+			channel := step.Messages[i].Channel
+			if p.usable(channel) {
+				return Undeliverable // only a failure can have barred it
+			}
+			if p.addressed(channel) {
+				addressed = true
+				connected = connected || p.connected(channel)
+				consented = consented || p.consented(channel)
+			}
+		}
+	}
+	switch {
+	case !addressed:
+		return NoAddress
+	case consented && !connected:
+		return NoChannel
+	default:
+		return NoConsent
+	}
+}
+
+func (p *planner) usable(channel shop.Channel) bool {
+	return p.addressed(channel) && p.consented(channel) && p.connected(channel)
+}
+
+func (p *planner) addressed(channel shop.Channel) bool { return slices.Contains(p.Addressed, channel) }
+
+func (p *planner) connected(channel shop.Channel) bool { return slices.Contains(p.Connected, channel) }
+
+func (p *planner) consented(channel shop.Channel) bool {
+	return !p.Muted && slices.Contains(p.Consented, channel)
+}
+
+func (p *planner) barred(step int, channel shop.Channel) bool {
+	return slices.ContainsFunc(p.Failures, func(failure Failure) bool {
+		return failure.Channel == channel && (failure.Unreachable || failure.Step == step+1)
+	})
+}

@@ -1,0 +1,140 @@
+package policy
+
+import (
+	"bytes"
+	"encoding"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// decode reads well-formed JSON over target's present value. It walks the
+// document itself because encoding/json stops at the first fault, does not say
+// where an unknown field is, forgives wrong case and repeated keys, and merges
+// a list's elements into those that it replaces.
+func (p *problems) decode(at path, raw json.RawMessage, target reflect.Value) {
+	if p.full() {
+		return
+	}
+	switch target.Kind() {
+	case reflect.Struct:
+		p.decodeStruct(at, raw, target)
+	case reflect.Map:
+		p.decodeMap(at, raw, target)
+	case reflect.Slice:
+		p.decodeList(at, raw, target)
+	default:
+		p.decodeScalar(at, raw, target)
+	}
+}
+
+func (p *problems) decodeStruct(at path, raw json.RawMessage, target reflect.Value) {
+	fields := map[string]reflect.Value{}
+	for field, value := range target.Fields() {
+		fields[jsonName(field)] = value
+	}
+	given := map[string]bool{}
+	p.eachMember(at, raw, func(key string, value json.RawMessage) {
+		if field, known := fields[key]; !known {
+			p.addUnreadable(at.field(key), "is not a known field")
+		} else if !isNull(value) {
+			given[key] = true
+			p.decode(at.field(key), value, field)
+		}
+	})
+	for field := range target.Fields() {
+		if name := jsonName(field); isRequired(field) && !given[name] {
+			p.addUnreadable(at.field(name), "is required")
+		}
+	}
+}
+
+func (p *problems) decodeMap(at path, raw json.RawMessage, target reflect.Value) {
+	target.Set(reflect.MakeMap(target.Type()))
+	p.eachMember(at, raw, func(key string, value json.RawMessage) {
+		element := reflect.New(target.Type().Elem()).Elem()
+		p.decode(at.field(key), value, element)
+		target.SetMapIndex(reflect.ValueOf(key), element)
+	})
+}
+
+func (p *problems) decodeList(at path, raw json.RawMessage, target reflect.Value) {
+	var elements []json.RawMessage
+	if json.Unmarshal(raw, &elements) != nil {
+		p.addUnreadable(at, "must be a list")
+		return
+	}
+	if len(elements) > maxListLength {
+		p.addUnreadable(at, fmt.Sprintf("has too many entries: no list takes more than %d", maxListLength))
+		return
+	}
+	target.Set(reflect.MakeSlice(target.Type(), len(elements), len(elements)))
+	for i, element := range elements {
+		p.decode(at.index(i), element, target.Index(i))
+	}
+}
+
+func (p *problems) decodeScalar(at path, raw json.RawMessage, target reflect.Value) {
+	pointer := target.Addr().Interface()
+	if textual, ok := pointer.(encoding.TextUnmarshaler); ok {
+		var text string
+		if json.Unmarshal(raw, &text) != nil {
+			p.addUnreadable(at, "must be a string")
+		} else if err := textual.UnmarshalText([]byte(text)); err != nil {
+			p.addUnreadable(at, err.Error())
+		}
+		return
+	}
+	if isNull(raw) || json.Unmarshal(raw, pointer) != nil {
+		p.addUnreadable(at, "must be "+describe(target.Kind()))
+	}
+}
+
+// eachMember visits an object's members in order, and each key only once.
+func (p *problems) eachMember(at path, raw json.RawMessage, visit func(key string, value json.RawMessage)) {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	if opening, _ := decoder.Token(); opening != json.Delim('{') {
+		p.addUnreadable(at, "must be an object")
+		return
+	}
+	seen := map[string]bool{}
+	for decoder.More() && !p.full() {
+		token, _ := decoder.Token()
+		key, _ := token.(string)
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			p.addUnreadable(at, err.Error())
+			return
+		}
+		if seen[key] {
+			p.addUnreadable(at.field(key), "is given more than once")
+			continue
+		}
+		seen[key] = true
+		visit(key, value)
+	}
+}
+
+func isNull(raw json.RawMessage) bool { return string(raw) == "null" }
+
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+// isRequired reads the tags as the API's schema does, so that the two agree.
+func isRequired(field reflect.StructField) bool {
+	return field.Tag.Get("required") != "false" && !strings.HasSuffix(field.Tag.Get("json"), ",omitzero")
+}
+
+func describe(kind reflect.Kind) string {
+	switch kind {
+	case reflect.Int:
+		return "a whole number"
+	case reflect.Bool:
+		return "true or false"
+	default:
+		return "a string"
+	}
+}

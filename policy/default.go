@@ -1,0 +1,113 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Default returns the policy that a new store starts with. Its values also
+// stand in for the fields that a document omits.
+func Default() Document {
+	const minute, hour = Duration(time.Minute), Duration(time.Hour)
+	return Document{
+		Settle:       15 * minute,
+		MinCartAge:   30 * minute,
+		MaxCartAge:   168 * hour,
+		RecentOrder:  24 * hour,
+		MinCartValue: map[string]string{},
+		Consent:      Explicit,
+		MinGap:       16 * hour,
+		FrequencyCap: FrequencyLimit{Messages: 3, Per: 168 * hour},
+		SequenceCap:  SequenceLimit{Sequences: 3, Per: 720 * hour},
+		QuietHours: []QuietWindow{
+			{From: 20 * 60, To: 9 * 60},
+			{From: 20 * 60, To: 12 * 60, During: Ramadan},
+		},
+		Exclude: Exclusions{Products: []shop.ProductID{}, Customers: []shop.CustomerID{}, EmailDomains: []string{}},
+		Steps: []Step{
+			{After: 1 * hour, Messages: firstReminder()},
+			{After: 24 * hour, Messages: secondReminder()},
+			{After: 72 * hour, Messages: lastReminder()},
+		},
+	}
+}
+
+// The Arabic avoids imperatives and vowel marks on pronouns, which would give
+// the shopper a gender. The English keeps to the SMS alphabet.
+
+func firstReminder() []Message {
+	return []Message{
+		defaultWhatsApp(),
+		defaultSMS(Localized{
+			Arabic:  "مرحبًا {{customer_name}}، سلتك في {{store_name}} بانتظارك:",
+			English: "Hi {{customer_name}}, your cart at {{store_name}} is waiting:",
+		}),
+		defaultEmail(Localized{
+			Arabic:  "سلتك في {{store_name}} بانتظارك",
+			English: "Your cart at {{store_name}} is waiting",
+		}, Localized{
+			Arabic:  "سعدنا بزيارتك، ويبدو أن طلبك من {{store_name}} لم يكتمل بعد. يمكنك العودة إلى سلتك وإتمامه من هنا:",
+			English: "Thank you for visiting {{store_name}}. It looks as if your order isn't finished yet. You can pick up where you left off:",
+		}),
+	}
+}
+
+func secondReminder() []Message {
+	return []Message{
+		defaultWhatsApp(),
+		defaultSMS(Localized{
+			Arabic:  "حياك الله {{customer_name}}، خطوات بسيطة ويكتمل طلبك من {{store_name}}:",
+			English: "Hi {{customer_name}}, still deciding? Your cart at {{store_name}} is here:",
+		}),
+		defaultEmail(Localized{
+			Arabic:  "خطوات بسيطة ويكتمل طلبك من {{store_name}}",
+			English: "Still thinking about your cart at {{store_name}}?",
+		}, Localized{
+			Arabic:  "هل ما زالت اختياراتك من {{store_name}} في بالك؟ يسعدنا أن نجهّز طلبك، وإتمامه لا يحتاج إلا خطوات بسيطة:",
+			English: "Still thinking about what you picked at {{store_name}}? We'd love to get your order ready, and it only takes a few steps:",
+		}),
+	}
+}
+
+func lastReminder() []Message {
+	return []Message{
+		defaultWhatsApp(),
+		defaultSMS(Localized{
+			Arabic:  "أهلًا {{customer_name}}، تذكير أخير بسلتك في {{store_name}}، وتسعدنا عودتك:",
+			English: "Hi {{customer_name}}, one last reminder of your cart at {{store_name}}:",
+		}),
+		defaultEmail(Localized{
+			Arabic:  "تذكير أخير بسلتك في {{store_name}}",
+			English: "One last reminder of your cart at {{store_name}}",
+		}, Localized{
+			Arabic:  "لا نريد أن نثقل عليك، فهذا آخر تذكير بسلتك في {{store_name}}. تسعدنا عودتك في الوقت الذي يناسبك، وهذا رابط السلة:",
+			English: "We don't want to crowd your inbox, so this is our last note about your cart at {{store_name}}. You're always welcome back:",
+		}),
+	}
+}
+
+func defaultWhatsApp() Message {
+	return Message{
+		Channel:    shop.WhatsApp,
+		Template:   Localized{Arabic: "cart_reminder"},
+		Parameters: []string{"{{customer_name}}"},
+		LinkButton: true,
+	}
+}
+
+func defaultSMS(lead Localized) Message {
+	return Message{Channel: shop.SMS, Text: Localized{
+		Arabic:  lead.Arabic + "\n{{cart_link}}\nللإيقاف: {{unsubscribe_link}}",
+		English: lead.English + "\n{{cart_link}}\nOpt out: {{unsubscribe_link}}",
+	}}
+}
+
+func defaultEmail(subject, lead Localized) Message {
+	return Message{Channel: shop.Email, Subject: subject, Text: Localized{
+		Arabic: "مرحبًا {{customer_name}}،\n\n" + lead.Arabic + "\n{{cart_link}}\n\n" +
+			"مع أطيب التحيات،\nفريق {{store_name}}\n\nلإيقاف هذه الرسائل:\n{{unsubscribe_link}}",
+		English: "Hi {{customer_name}},\n\n" + lead.English + "\n{{cart_link}}\n\n" +
+			"Warm regards,\nThe team at {{store_name}}\n\nTo stop these messages:\n{{unsubscribe_link}}",
+	}}
+}

@@ -1,0 +1,50 @@
+package policy
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxDocumentBytes bounds a document both as it is given and as it is stored.
+const maxDocumentBytes = 512 << 10
+
+// Parse reads a document strictly. A field that is omitted or null takes its
+// value from Default. The error is a shop.FieldErrors, which names each bad
+// field by its path, and the whole as "document".
+func Parse(data []byte) (Document, error) {
+	var p problems
+	d := p.parse(data)
+	if len(p.found) > 0 {
+		return Document{}, p.found
+	}
+	return d, nil
+}
+
+func (p *problems) parse(data []byte) Document {
+	if len(data) > maxDocumentBytes {
+		p.add(root, "must be at most %d bytes", maxDocumentBytes)
+		return Document{}
+	}
+	if !utf8.Valid(data) {
+		p.add(root, "must be UTF-8")
+		return Document{}
+	}
+	var raw json.RawMessage
+	if err := json.Unmarshal(data, &raw); err != nil {
+		p.add(root, "must be one JSON object: %v", err)
+		return Document{}
+	}
+
+	d := Default()
+	p.decode(root, raw, reflect.ValueOf(&d).Elem())
+	for i, domain := range d.Exclude.EmailDomains {
+		d.Exclude.EmailDomains[i] = strings.ToLower(domain)
+	}
+	p.checkDocument(&d)
+	if stored, _ := json.Marshal(d); len(stored) > maxDocumentBytes {
+		p.add(root, "must be at most %d bytes once expanded", maxDocumentBytes)
+	}
+	return d
+}

@@ -1,0 +1,199 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Plan decides what should become of a cart. It reads no clock and changes
+// nothing, and planning again at Next.At with the same facts gives the same
+// step, channel and time. The facts must have a Zone.
+func (d *Document) Plan(f Facts, now time.Time) Decision {
+	p := planner{Document: d, Facts: f, now: now}
+	if p.activityKnown() {
+		p.expiresAt = d.MaxCartAge.after(f.LastActivity)
+	}
+	decision, ended := p.ending()
+	if !ended {
+		decision = p.nextStep()
+	}
+	decision.ExpiresAt = p.expiresAt
+	return decision
+}
+
+// planner is one policy applied to one cart at one moment.
+type planner struct {
+	*Document
+	Facts
+	now       time.Time
+	expiresAt time.Time
+}
+
+// ending finds what ends a cart's sequence wherever it stands.
+func (p *planner) ending() (decision Decision, ended bool) {
+	purchase, recent := p.convertingOrder(), p.precedingOrder()
+	switch {
+	case purchase != nil:
+		return Decision{Verdict: Convert, Reason: Ordered, Order: purchase.ID}, true
+	case p.Uninstalled:
+		return Decision{Verdict: Stop, Reason: Uninstalled}, true
+	case p.OptedOut:
+		return Decision{Verdict: Stop, Reason: OptedOut}, true
+	case !p.StatusChangedAt.IsZero() && !p.LastActivity.After(p.StatusChangedAt):
+		return Decision{Verdict: Stop, Reason: StatusChanged}, true
+	case p.activityKnown() && !p.now.Before(p.expiresAt):
+		return Decision{Verdict: Expire, Reason: TooOld}, true
+	case recent != nil:
+		return Decision{Verdict: Stop, Reason: RecentOrder, Order: recent.ID}, true
+	case p.Superseded:
+		return Decision{Verdict: Stop, Reason: Superseded}, true
+	default:
+		return Decision{}, false
+	}
+}
+
+func (p *planner) nextStep() Decision {
+	first := p.firstRemainingStep()
+	if p.Cart == nil {
+		if p.activityKnown() && p.beforeGoLive() {
+			return p.skip(BeforeGoLive, first)
+		}
+		return Decision{Verdict: Verify}
+	}
+	if first == len(p.Steps) {
+		return Decision{Verdict: Rest, Reason: NoStepsLeft}
+	}
+	if reason := p.disqualification(); reason != "" {
+		return p.skip(reason, first)
+	}
+
+	next, found := p.schedule(first, p.usable)
+	switch {
+	case !found:
+		return p.skipUnreachable(first)
+	case !next.At.Before(p.expiresAt):
+		return Decision{Verdict: Rest, Reason: TooOld, Next: Reminder{At: next.At, HeldBy: next.HeldBy}}
+	default:
+		return Decision{Verdict: Send, Next: next}
+	}
+}
+
+func (p *planner) skip(reason Reason, first int) Decision {
+	at := p.now
+	if first < len(p.Steps) {
+		at = p.due(first)
+	}
+	return Decision{Verdict: Skip, Reason: reason, Next: Reminder{At: at}}
+}
+
+// skipUnreachable also says what consent and a provider would have led to, so
+// that a store with neither still learns something from shadow mode.
+func (p *planner) skipUnreachable(first int) Decision {
+	decision := p.skip(p.whyUnreachable(first), first)
+	if decision.Reason == NoConsent || decision.Reason == NoChannel {
+		if next, found := p.schedule(first, p.addressed); found && next.At.Before(p.expiresAt) {
+			decision.Next = next
+		}
+	}
+	return decision
+}
+
+func (p *planner) activityKnown() bool { return !p.LastActivity.IsZero() }
+
+// convertingOrder returns the earliest order that names the cart, or else the
+// earliest since its last activity.
+func (p *planner) convertingOrder() *Order {
+	var naming, following *Order
+	for i := range p.Orders {
+		switch order := &p.Orders[i]; {
+		case order.NamesCart:
+			naming = earlier(naming, order)
+		case p.activityKnown() && !order.PlacedAt.Before(p.LastActivity):
+			following = earlier(following, order)
+		}
+	}
+	if naming != nil {
+		return naming
+	}
+	return following
+}
+
+// precedingOrder returns the earliest order since recent_order before the last activity.
+func (p *planner) precedingOrder() *Order {
+	var recent *Order
+	for i, order := range p.Orders {
+		if p.activityKnown() && !order.PlacedAt.Before(p.RecentOrder.before(p.LastActivity)) {
+			recent = earlier(recent, &p.Orders[i])
+		}
+	}
+	return recent
+}
+
+func earlier(best, other *Order) *Order {
+	if best == nil || other.PlacedAt.Before(best.PlacedAt) {
+		return other
+	}
+	return best
+}
+
+// firstRemainingStep returns an index into Steps, or their number if none
+// remains. Every later step remains too, since After increases.
+func (p *planner) firstRemainingStep() int {
+	if p.Used.Final {
+		return len(p.Steps)
+	}
+	if p.Used.Position == 0 {
+		return 0
+	}
+	for i, step := range p.Steps {
+		if i+1 > p.Used.Position && step.After > p.Used.After {
+			return i
+		}
+	}
+	return len(p.Steps)
+}
+
+func (p *planner) disqualification() Reason {
+	switch {
+	case p.beforeGoLive():
+		return BeforeGoLive
+	case !slices.ContainsFunc(p.Cart.Items, func(item shop.Item) bool { return item.Quantity > 0 }):
+		return EmptyCart
+	case p.excluded():
+		return Excluded
+	case p.belowMinimum():
+		return BelowMinValue
+	case p.Cart.CheckoutURL == "":
+		return NoLink
+	default:
+		return ""
+	}
+}
+
+// beforeGoLive drops the start's fraction of a second, which a store's own times lack.
+func (p *planner) beforeGoLive() bool {
+	return p.LastActivity.Before(p.Backfill.before(p.StartedAt.Truncate(time.Second)))
+}
+
+func (p *planner) excluded() bool {
+	excludedItem := func(item shop.Item) bool { return slices.Contains(p.Exclude.Products, item.Product) }
+	coversEmail := func(domain string) bool {
+		prefix, ok := strings.CutSuffix(p.EmailDomain, domain)
+		return ok && (prefix == "" || strings.HasSuffix(prefix, "."))
+	}
+	return slices.ContainsFunc(p.Cart.Items, excludedItem) ||
+		slices.Contains(p.Exclude.Customers, p.Cart.Person.Customer) ||
+		slices.ContainsFunc(p.Exclude.EmailDomains, coversEmail)
+}
+
+func (p *planner) belowMinimum() bool {
+	total := p.Cart.Total
+	if total == (shop.Money{}) {
+		return len(p.MinCartValue) > 0
+	}
+	minimum, listed := p.MinCartValue[total.Currency]
+	return listed && total.Less(shop.Money{Amount: minimum, Currency: total.Currency})
+}
