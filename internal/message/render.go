@@ -29,7 +29,7 @@ func render(m policy.Message, store shop.Store, cart shop.Cart, links links) pro
 
 	template := providers.Template{Name: m.Template.In(language)}
 	for _, parameter := range m.Parameters {
-		template.Parameters = append(template.Parameters, oneLine(values.Fill(parameter)))
+		template.Parameters = append(template.Parameters, singleSpaced(values.Fill(parameter)))
 	}
 	if m.LinkButton {
 		template.ButtonToken = links.cartToken
@@ -38,7 +38,7 @@ func render(m policy.Message, store shop.Store, cart shop.Cart, links links) pro
 		To:             cart.Person.Address(m.Channel),
 		Language:       language,
 		StoreName:      storeName,
-		Subject:        oneLine(values.Fill(m.Subject.In(language))),
+		Subject:        values.Fill(m.Subject.In(language)),
 		Text:           values.Fill(m.Text.In(language)),
 		Template:       template,
 		UnsubscribeURL: links.unsubscribeURL,

@@ -55,9 +55,9 @@ func label(name string) string {
 
 // oneLine drops what cannot be seen, direction marks included, and leaves single
 // plain spaces between words.
-func oneLine(text string) string {
-	return strings.Join(strings.Fields(strings.Map(dropInvisible, text)), " ")
-}
+func oneLine(text string) string { return singleSpaced(strings.Map(dropInvisible, text)) }
+
+func singleSpaced(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func dropInvisible(r rune) rune {
 	if !unicode.IsSpace(r) && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
