@@ -17,6 +17,9 @@ const (
 	maxPhoneBytes = 100
 	maxEmailBytes = 254
 	homeRegion    = "SA"
+
+	// A shorter number without its + is likelier a mistyped Saudi one than a foreign one.
+	minBareForeignDigits = 11
 )
 
 var (
@@ -40,7 +43,12 @@ func ParsePhone(text string) (Address, error) {
 	if len(text) > maxPhoneBytes || strings.ContainsFunc(text, foreignToPhones) {
 		return "", errPhone
 	}
-	for _, spelling := range []string{text, "+" + text} {
+	text = strings.Join(strings.Fields(text), "")
+	spellings := []string{text}
+	if len(phonenumbers.NormalizeDigitsOnly(text)) >= minBareForeignDigits {
+		spellings = append(spellings, "+"+text)
+	}
+	for _, spelling := range spellings {
 		number, err := phonenumbers.Parse(spelling, homeRegion)
 		if err == nil && phonenumbers.IsValidNumber(number) {
 			return Address(phonenumbers.Format(number, phonenumbers.E164)), nil
@@ -52,7 +60,7 @@ func ParsePhone(text string) (Address, error) {
 // ParseEmail normalises a bare address such as "Sara@Example.com".
 func ParseEmail(text string) (Address, error) {
 	text = strings.ToLower(strings.TrimSpace(strings.Map(dropInvisible, text)))
-	if len(text) > maxEmailBytes || strings.Contains(text, "*") { // a star means a masked address
+	if len(text) > maxEmailBytes || strings.ContainsFunc(text, foreignToEmails) {
 		return "", errEmail
 	}
 	parsed, err := mail.ParseAddress(text)
@@ -81,4 +89,10 @@ func dropInvisible(r rune) rune {
 
 func foreignToPhones(r rune) bool {
 	return !unicode.IsDigit(r) && !unicode.IsSpace(r) && !unicode.Is(unicode.Pd, r) && !strings.ContainsRune("+().", r)
+}
+
+// foreignToEmails finds what the mail package allows and no shopper's address
+// holds: masking stars and bullets, an IP address in brackets, broken UTF-8.
+func foreignToEmails(r rune) bool {
+	return r == '*' || r == '[' || r > unicode.MaxASCII && !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit)
 }
