@@ -1,0 +1,138 @@
+package salla_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/awda/awda/internal/salla"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// connect opens a shop, and makes a client with the token that its webhook brought.
+func connect(t *testing.T, timeout time.Duration) (*storefront.Shop, *salla.Client) {
+	t.Helper()
+	platform, err := storefront.Start(storefront.Config{Now: func() time.Time { return sent }, Secret: "sesame"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(platform.Close)
+	dates := platform.OpenShop("تمور القصيم")
+	grant := decode[shop.Authorized](t, string(dates.Authorized().Body)).Grant
+	tokens := tokenFunc(func(shop.StoreID) (string, error) { return grant.AccessToken, nil })
+	return dates, salla.NewClient(salla.ClientConfig{Origin: platform.URL(), Timeout: timeout, Tokens: tokens})
+}
+
+func personOf(s storefront.Shopper) shop.Person {
+	return shop.Person{Customer: s.ID, Country: "السعودية", Name: s.Name, Phone: shop.Address(s.Phone), Email: shop.Address(s.Email)}
+}
+
+func cartOf(c storefront.Cart, status shop.CartStatus) shop.Cart {
+	return shop.Cart{
+		ID: c.ID, Status: status, Person: personOf(c.Shopper),
+		Total: sar(c.Total), Subtotal: sar(c.Total), Discount: sar("0"), CouponCode: c.CouponCode,
+		Items:       []shop.Item{{Product: storefront.DefaultProduct, Quantity: 1}},
+		CheckoutURL: c.CheckoutURL, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
+	}
+}
+
+func TestStorefrontWebhooks(t *testing.T) {
+	dates, _ := connect(t, 0)
+	shopper, earlier := dates.NewShopper("Noura Al Otaibi"), sent.Add(-time.Hour)
+	cart := dates.PutCart(storefront.Cart{Shopper: shopper, CouponCode: "EID25", UpdatedAt: earlier})
+	order := dates.PutOrder(storefront.Order{ID: "12", Shopper: shopper, Cart: cart.ID, Total: "10.50", CouponCode: "EID25"})
+	ordered := shop.OrderSeen{At: sent, Order: shop.Order{
+		ID: "12", Number: "912", Carts: []shop.CartID{cart.ID}, Person: personOf(shopper), Total: sar("10.50"),
+		Status: "under_review", PaymentMethod: "mada", CouponCodes: []string{"EID25"}, PlacedAt: sent,
+	}}
+	source := salla.NewWebhooks([]string{"sesame"}, plainHasher{})
+	for _, tt := range []struct {
+		webhook storefront.Webhook
+		want    shop.Event
+	}{
+		{dates.At(earlier).Installed(), shop.Installed{At: earlier}},
+		{dates.Uninstalled(), shop.Uninstalled{At: sent}},
+		{dates.CartAbandoned(cart), shop.CartSeen{At: sent, Cart: cartOf(cart, "")}},
+		{dates.At(earlier).CartUpdated(cart), shop.CartSeen{At: earlier, Cart: cartOf(cart, "")}},
+		{dates.CartPurchased(cart), shop.CartStatusChanged{At: sent, Cart: cart.ID, Status: shop.CartPurchased, Total: sar(cart.Total)}},
+		{dates.CartStatusChanged(cart, shop.CartActive), shop.CartStatusChanged{At: sent, Cart: cart.ID, Status: shop.CartActive}},
+		{dates.OrderCreated(order), ordered},
+		{dates.OrderStatusUpdated(order), ordered},
+		{dates.CustomerUpdated(shopper, false), shop.CustomerSeen{At: sent, Person: personOf(shopper), Notifications: shop.Disabled}},
+		{dates.Event("brand.created", []byte(`{"id":1}`)), nil},
+	} {
+		body := tt.webhook.Body
+		if !source.Verify(tt.webhook.Header, body) || split(t, string(body)).Store != dates.StoreID() {
+			t.Errorf("not a signed event of %s: %s", dates.StoreID(), body)
+		}
+		got, err := source.Decode(body)
+		if diff := cmp.Diff(tt.want, got); err != nil || diff != "" {
+			t.Errorf("%s: error %v, (-want +got):\n%s", body, err, diff)
+		}
+	}
+}
+
+func TestStorefrontCartAndProfile(t *testing.T) {
+	dates, client := connect(t, 0)
+	cart := dates.PutCart(storefront.Cart{Shopper: dates.NewShopper("Noura")})
+	got, err := client.Cart(t.Context(), dates.StoreID(), cart.ID)
+	if diff := cmp.Diff(cartOf(cart, shop.CartActive), got); err != nil || diff != "" {
+		t.Errorf("error %v, (-want +got):\n%s", err, diff)
+	}
+
+	dates.RemoveCart(cart.ID)
+	if _, err := client.Cart(t.Context(), dates.StoreID(), cart.ID); !errors.Is(err, shop.ErrNotFound) {
+		t.Errorf("a removed cart gave %v", err)
+	}
+
+	profile, err := client.Profile(t.Context(), dates.StoreID())
+	if want := (shop.Profile{Name: "تمور القصيم", URL: "https://shop.example.com", Currency: "SAR"}); err != nil || profile != want {
+		t.Errorf("got %+v, %v; want %+v", profile, err, want)
+	}
+}
+
+func TestStorefrontOrders(t *testing.T) {
+	dates, client := connect(t, 0)
+	shopper := dates.NewShopper("Noura")
+	dates.PutOrder(storefront.Order{Shopper: dates.NewShopper("Huda")})
+	dates.PutOrder(storefront.Order{Shopper: shopper, PlacedAt: sent.AddDate(0, 0, -2)})
+	var want []shop.OrderID
+	for age := range 35 {
+		want = append(want, dates.PutOrder(storefront.Order{Shopper: shopper, PlacedAt: sent.Add(-time.Duration(age) * time.Minute)}).ID)
+	}
+	known := personOf(shopper)
+	for _, person := range []shop.Person{known, {Phone: known.Phone}, {Email: known.Email}} {
+		orders, err := client.Orders(t.Context(), dates.StoreID(), person, sent.Add(-24*time.Hour))
+		var got []shop.OrderID
+		for _, order := range orders {
+			got = append(got, order.ID)
+		}
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%+v: error %v, (-want +got):\n%s", person, err, diff)
+		}
+	}
+}
+
+func TestStorefrontThrottles(t *testing.T) {
+	dates, client := connect(t, 0)
+	dates.OnCall(func(storefront.Call) *storefront.Fault {
+		return &storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: 2500 * time.Millisecond}
+	})
+	_, err := client.Cart(t.Context(), dates.StoreID(), "5")
+	if throttled, ok := errors.AsType[*shop.ThrottledError](err); !ok || throttled.Wait != 3*time.Second {
+		t.Errorf("got %v, want a wait of 3s", err)
+	}
+}
+
+func TestStorefrontHangs(t *testing.T) {
+	dates, client := connect(t, 20*time.Millisecond)
+	dates.OnCall(func(storefront.Call) *storefront.Fault { return &storefront.Fault{Hang: true} })
+	if _, err := client.Profile(t.Context(), dates.StoreID()); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v, want the deadline", err)
+	}
+}
