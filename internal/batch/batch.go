@@ -3,8 +3,6 @@ package batch
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -85,7 +83,9 @@ func (g *Group[Key, In, Out]) run(ctx context.Context, key Key, calls []*call[In
 	if len(live) == 0 {
 		return
 	}
-	outputs, err := g.try(ctx, key, inputs)
+	limited, cancel := context.WithTimeout(ctx, flushTimeout)
+	outputs, err := g.flush(limited, key, inputs)
+	cancel()
 	for i, c := range live {
 		switch {
 		case err == nil:
@@ -98,16 +98,4 @@ func (g *Group[Key, In, Out]) run(ctx context.Context, key Key, calls []*call[In
 			g.run(ctx, key, live[i:i+1])
 		}
 	}
-}
-
-func (g *Group[Key, In, Out]) try(ctx context.Context, key Key, inputs []In) (outputs []Out, err error) {
-	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
-	defer cancel()
-	defer func() {
-		// One store's odd data must not take down the process that serves the rest.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return g.flush(ctx, key, inputs)
 }

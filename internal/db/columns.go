@@ -33,6 +33,17 @@ func Time(t time.Time) pgtype.Timestamptz {
 	return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()}
 }
 
+// Times is Column for times, with the zero time as NULL.
+func Times[Row any](rows []Row, pick func(Row) time.Time) []pgtype.Timestamptz {
+	return Column(rows, func(row Row) pgtype.Timestamptz { return Time(pick(row)) })
+}
+
+// Text writes the empty string as NULL.
+func Text[T ~string](text T) pgtype.Text { return pgtype.Text{String: string(text), Valid: text != ""} }
+
+// Int writes zero as NULL.
+func Int[T ~int | ~int64](n T) pgtype.Int8 { return pgtype.Int8{Int64: int64(n), Valid: n != 0} }
+
 // ScanTime reads a time into target in UTC, and NULL as the zero time.
 func ScanTime(target *time.Time) pgtype.TimestamptzScanner { return timeScanner{target} }
 

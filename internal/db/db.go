@@ -2,6 +2,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/workflow/shop"
 )
 
 const (
@@ -85,4 +88,21 @@ func Writable(ctx context.Context, q Querier) error {
 		return errors.New("database: read-only")
 	}
 	return nil
+}
+
+// Found turns a statement that touched no row into shop.ErrNotFound.
+func Found(tag pgconn.CommandTag, err error) error {
+	if err == nil && tag.RowsAffected() == 0 {
+		return shop.ErrNotFound
+	}
+	return err
+}
+
+// One runs a query for a single row, and returns shop.ErrNotFound for none.
+func One[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql string, args ...any) (row T, err error) {
+	rows, err := Collect(ctx, q, scan, sql, args...)
+	if err != nil || len(rows) == 0 {
+		return row, cmp.Or(err, shop.ErrNotFound)
+	}
+	return rows[0], nil
 }

@@ -3,6 +3,8 @@ package db
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -29,7 +31,8 @@ type hookedTx struct {
 }
 
 // Tx runs fn in a READ COMMITTED transaction, and again after a deadlock or
-// ErrRetry. So fn must change nothing outside the transaction.
+// ErrRetry. So fn must change nothing outside the transaction. A panic in fn
+// is returned as an error.
 func Tx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
 	for run := 1; ; run++ {
 		err := runTx(ctx, pool, pgx.TxOptions{BeginQuery: begin}, fn)
@@ -55,7 +58,7 @@ func AfterCommit(tx pgx.Tx, fn func()) {
 	fn()
 }
 
-func runTx(ctx context.Context, pool *pgxpool.Pool, options pgx.TxOptions, fn func(pgx.Tx) error) error {
+func runTx(ctx context.Context, pool *pgxpool.Pool, options pgx.TxOptions, fn func(pgx.Tx) error) (err error) {
 	inner, err := pool.BeginTx(ctx, options)
 	if err != nil {
 		return err
@@ -64,6 +67,12 @@ func runTx(ctx context.Context, pool *pgxpool.Pool, options pgx.TxOptions, fn fu
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
 		defer cancel()
 		_ = inner.Rollback(ctx) // a no-op after a commit; a failure closes the connection
+	}()
+	defer func() {
+		// Otherwise one odd row would crash every process that claims it, in turn.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
 	}()
 	tx := &hookedTx{Tx: inner}
 	if err := fn(tx); err != nil {

@@ -1,0 +1,188 @@
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	eventsPerTurn = 128
+	turnsAtOnce   = 4 // stores queue for these in order, and so take turns
+)
+
+// Consumer applies events.
+type Consumer interface {
+	// Knows reports whether the store exists. Until it does, its events wait
+	// for a shop.Authorized.
+	Knows(ctx context.Context, tx pgx.Tx, store shop.StoreID) (bool, error)
+
+	// Consume applies some of a store's events, in the transaction that takes
+	// them off the queue. It makes no outside call.
+	Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []Event) error
+}
+
+// Event is a stored event, decoded.
+type Event struct {
+	Key  []byte
+	Kind string
+	Data shop.Event
+}
+
+// queued is a row of the queue with its event.
+type queued struct {
+	ID       int64
+	Key      []byte
+	Attempts int
+	Source   string
+	Kind     string
+	Sealed   []byte
+}
+
+// Run feeds the consumer until the context ends.
+func (in *Inbox) Run(ctx context.Context, consumer Consumer) {
+	turns := semaphore.NewWeighted(turnsAtOnce)
+	lanes.Turns[shop.StoreID]{
+		Logger: in.config.Logger.With("queue", "inbox"),
+		Poll:   in.config.Poll,
+		Due:    in.dueStores,
+		Turn: func(ctx context.Context, store shop.StoreID) (bool, error) {
+			if err := turns.Acquire(ctx, 1); err != nil {
+				return false, err
+			}
+			defer turns.Release(1)
+			return in.turn(ctx, consumer, store)
+		},
+	}.Run(ctx)
+}
+
+// dueStores hops from store to store in the index, so a backlog costs it nothing.
+func (in *Inbox) dueStores(ctx context.Context) ([]shop.StoreID, error) {
+	return db.Collect(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], `
+		WITH RECURSIVE earliest AS (
+			(SELECT store_id, due_at FROM inbox_queue WHERE status = 'due' ORDER BY store_id, due_at LIMIT 1)
+			UNION ALL
+			SELECT next.* FROM earliest, LATERAL (
+				SELECT store_id, due_at FROM inbox_queue
+				WHERE status = 'due' AND store_id > earliest.store_id ORDER BY store_id, due_at LIMIT 1) next
+		)
+		SELECT store_id FROM earliest WHERE due_at <= $1`, in.config.Now())
+}
+
+// turn applies a batch. If that fails it applies the events one by one, and only
+// those that fail alone are charged an attempt.
+func (in *Inbox) turn(ctx context.Context, consumer Consumer, store shop.StoreID) (more bool, err error) {
+	batch, err := in.apply(ctx, consumer, store, nil)
+	if err == nil || len(batch) == 0 || db.Unavailable(err) {
+		return len(batch) > 0, err
+	}
+	for _, event := range batch {
+		_, err := in.apply(ctx, consumer, store, &event.ID)
+		if err != nil && !db.Unavailable(err) {
+			err = in.retryLater(ctx, store, event, err)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// apply takes the store's next due events, or only one, and returns them.
+func (in *Inbox) apply(ctx context.Context, consumer Consumer, store shop.StoreID, only *int64) (batch []queued, err error) {
+	err = db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error {
+		if batch, err = in.take(ctx, tx, store, only); err != nil || len(batch) == 0 {
+			return err
+		}
+		return in.deliver(ctx, tx, consumer, store, batch)
+	})
+	return batch, err
+}
+
+func (in *Inbox) take(ctx context.Context, tx pgx.Tx, store shop.StoreID, only *int64) ([]queued, error) {
+	// One process at a time works on a store's events. Otherwise one could be
+	// set aside to wait just as another process authorises its store.
+	var ours bool
+	err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1)`, db.LockKey("inbox", string(store))).Scan(&ours)
+	if err != nil || !ours {
+		return nil, err
+	}
+	return db.Collect(ctx, tx, pgx.RowToStructByPos[queued], `
+		SELECT q.id, q.key, q.attempts, e.source, e.kind, e.sealed_body
+		FROM (
+			SELECT id, key, attempts, due_at FROM inbox_queue
+			WHERE store_id = $1 AND status = 'due' AND due_at <= $2 AND id = coalesce($3, id)
+			ORDER BY due_at, id LIMIT $4
+			FOR UPDATE SKIP LOCKED
+		) q, LATERAL (SELECT * FROM inbox_events WHERE store_id = $1 AND key = q.key LIMIT 1) e
+		ORDER BY q.due_at, q.id`, store, in.config.Now(), only, eventsPerTurn)
+}
+
+func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, batch []queued) error {
+	var (
+		events          []Event
+		useful, ignored []int64
+	)
+	for _, row := range batch {
+		switch data, err := in.decode(store, row); {
+		case err != nil:
+			if err := in.bury(ctx, tx, store, row, err); err != nil {
+				return err
+			}
+		case data == nil:
+			ignored = append(ignored, row.ID)
+		default:
+			useful, events = append(useful, row.ID), append(events, Event{Key: row.Key, Kind: row.Kind, Data: data})
+		}
+	}
+	if len(events) > 0 {
+		ready, err := in.admit(ctx, tx, consumer, store, events)
+		if err != nil {
+			return err
+		}
+		if !ready {
+			_, err = tx.Exec(ctx, `UPDATE inbox_queue SET status = 'waiting' WHERE store_id = $1 AND id = ANY($2)`, store, useful)
+			useful = nil
+		} else {
+			err = consumer.Consume(ctx, tx, store, events)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := tx.Exec(ctx, `DELETE FROM inbox_queue WHERE store_id = $1 AND id = ANY($2)`, store, append(useful, ignored...))
+	return err
+}
+
+// admit reports whether the store exists or is about to. In that case the
+// events that have waited for it are due again.
+func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, events []Event) (bool, error) {
+	authorises := func(e Event) bool { _, ok := e.Data.(shop.Authorized); return ok }
+	if !slices.ContainsFunc(events, authorises) {
+		return consumer.Knows(ctx, tx, store)
+	}
+	_, err := tx.Exec(ctx, `UPDATE inbox_queue SET status = 'due' WHERE store_id = $1 AND status = 'waiting'`, store)
+	return true, err
+}
+
+func (in *Inbox) decode(store shop.StoreID, row queued) (shop.Event, error) {
+	body, err := in.config.Sealer.Open(store, row.Sealed)
+	if err != nil {
+		return nil, err
+	}
+	if row.Source == ownSource {
+		return decodeOwn(row.Kind, body)
+	}
+	source, ok := in.config.Sources[row.Source]
+	if !ok {
+		return nil, fmt.Errorf("unknown source %q", row.Source)
+	}
+	return source.Decode(body)
+}

@@ -1,0 +1,42 @@
+// Package inbox makes events durable before it acknowledges them, and then
+// hands each to a consumer exactly once.
+package inbox
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/awda/awda/internal/batch"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Config is what an Inbox needs. Only Metrics may be nil.
+type Config struct {
+	Pool    *pgxpool.Pool
+	Sealer  shop.Sealer
+	Sources map[string]Source // by a name that is stored with each event
+
+	Now       func() time.Time
+	Poll      time.Duration // between looks for due events
+	RetryBase time.Duration // the wait after an event's first failure
+
+	Logger  *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// Inbox is the durable queue of events. Any number may share a database.
+type Inbox struct {
+	config  Config
+	commits *batch.Group[struct{}, []record, struct{}]
+	metrics metrics
+}
+
+// New returns an inbox.
+func New(config Config) *Inbox {
+	in := &Inbox{config: config, metrics: newMetrics(config)}
+	in.commits = batch.NewGroup(requestsPerCommit, in.commit)
+	return in
+}

@@ -1,0 +1,62 @@
+package inbox
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Awda's own events travel through the inbox too, so that whoever changes
+// consent or a store need not know who acts on it.
+const (
+	ownSource      = "awda"
+	consentChanged = "consent.changed"
+	storeChanged   = "store.changed"
+)
+
+// Put queues shop.ConsentChanged and shop.StoreChanged events in the
+// transaction that makes the change.
+func (in *Inbox) Put(ctx context.Context, tx pgx.Tx, store shop.StoreID, events ...shop.Event) error {
+	envelopes := make([]Envelope, len(events))
+	for i, event := range events {
+		e := &envelopes[i]
+		switch event.(type) {
+		case shop.ConsentChanged:
+			e.Kind = consentChanged
+		case shop.StoreChanged:
+			e.Kind = storeChanged
+		default:
+			return fmt.Errorf("a %T can only come from a source", event)
+		}
+		body, err := json.Marshal(event)
+		if err != nil {
+			return err
+		}
+		e.Store, e.Body = store, body
+		_, _ = rand.Read(e.Key[:]) // documented never to fail
+	}
+	_, err := in.insert(ctx, tx, in.seal(ownSource, envelopes))
+	return err
+}
+
+func decodeOwn(kind string, body []byte) (shop.Event, error) {
+	switch kind {
+	case consentChanged:
+		return decodeAs[shop.ConsentChanged](body)
+	case storeChanged:
+		return decodeAs[shop.StoreChanged](body)
+	default:
+		return nil, fmt.Errorf("unknown kind %q", kind)
+	}
+}
+
+func decodeAs[E shop.Event](body []byte) (shop.Event, error) {
+	var event E
+	err := json.Unmarshal(body, &event)
+	return event, err
+}

@@ -1,0 +1,58 @@
+package inbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+)
+
+const (
+	maxBody           = 1 << 20
+	requestsPerCommit = 256
+	commitPatience    = 10 * time.Second
+)
+
+// Handler receives the webhooks of the named source. It answers 200 only after
+// their events are committed, and stores nothing from a request that it refuses.
+func (in *Inbox) Handler(name string) http.Handler {
+	source := in.config.Sources[name]
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			http.Error(w, "the body is over 1 MiB", http.StatusRequestEntityTooLarge)
+			return
+		}
+		if err != nil {
+			http.Error(w, "the body did not arrive whole", http.StatusBadRequest)
+			return
+		}
+		if !source.Verify(r.Header, body) {
+			in.metrics.signatureFailures.Inc()
+			http.Error(w, "the signature does not match", http.StatusUnauthorized)
+			return
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), commitPatience)
+		defer cancel()
+		if _, err := in.commits.Do(ctx, struct{}{}, in.seal(name, source.Split(body))); err != nil {
+			in.config.Logger.Error("cannot store an event", "source", name, "error", err)
+			http.Error(w, "the event was not stored; send it again", http.StatusServiceUnavailable)
+			return
+		}
+		w.WriteHeader(http.StatusOK)
+	})
+}
+
+// commit stores the events of many requests with one statement.
+func (in *Inbox) commit(ctx context.Context, _ struct{}, requests [][]record) ([]struct{}, error) {
+	records := slices.Concat(requests...)
+	fresh, err := in.insert(ctx, in.config.Pool, records)
+	if err != nil {
+		return nil, err
+	}
+	in.metrics.received.Add(float64(fresh))
+	in.metrics.duplicates.Add(float64(len(records) - fresh))
+	return make([]struct{}, len(requests)), nil
+}

@@ -1,0 +1,62 @@
+package inbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/awda/awda/internal/db"
+)
+
+// record is an envelope that is ready to be stored.
+type record struct {
+	store, source, kind string
+	key, digest, sealed []byte
+	stops               string
+}
+
+func (in *Inbox) seal(source string, envelopes []Envelope) []record {
+	return db.Column(envelopes, func(e Envelope) record {
+		digest := sha256.Sum256(e.Body)
+		return record{
+			store: string(e.Store), source: source, kind: e.Kind, stops: db.Words(e.Stops),
+			key: e.Key[:], digest: digest[:], sealed: in.config.Sealer.Seal(e.Store, e.Body),
+		}
+	})
+}
+
+// Keys are inserted in order, so that two processes that are given the same
+// events cannot deadlock; the queue keeps the order of arrival.
+const insertSQL = `
+	WITH arrived AS (
+		SELECT DISTINCT ON (store_id, key) *
+		FROM unnest($1::text[], $2::bytea[], $3::text[], $4::text[], $5::bytea[], $6::bytea[], $7::text[])
+			WITH ORDINALITY AS t (store_id, key, source, kind, sha256, sealed_body, stops, position)
+		ORDER BY store_id, key, position
+	), fresh AS (
+		INSERT INTO inbox_events (store_id, key, source, kind, sha256, sealed_body, received_at)
+		SELECT store_id, key, source, kind, sha256, sealed_body, $8 FROM arrived
+		ON CONFLICT DO NOTHING
+		RETURNING store_id, key
+	)
+	INSERT INTO inbox_queue (store_id, key, stops, due_at)
+	SELECT store_id, key, string_to_array(nullif(stops, ''), ' '), $8
+	FROM fresh JOIN arrived USING (store_id, key)
+	ORDER BY position`
+
+// insert queues the records that are not repeats, and returns their number.
+func (in *Inbox) insert(ctx context.Context, q db.Querier, records []record) (int, error) {
+	tag, err := q.Exec(ctx, insertSQL,
+		db.Column(records, func(r record) string { return r.store }),
+		db.Column(records, func(r record) []byte { return r.key }),
+		db.Column(records, func(r record) string { return r.source }),
+		db.Column(records, func(r record) string { return r.kind }),
+		db.Column(records, func(r record) []byte { return r.digest }),
+		db.Column(records, func(r record) []byte { return r.sealed }),
+		db.Column(records, func(r record) string { return r.stops }),
+		in.config.Now())
+	if err != nil {
+		return 0, fmt.Errorf("store events: %w", err)
+	}
+	return int(tag.RowsAffected()), nil
+}

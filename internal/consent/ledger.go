@@ -1,0 +1,97 @@
+// Package consent keeps each store's ledger of grants and revocations. Having an
+// address is not consent; only a grant in force is.
+package consent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Config is what a Ledger needs.
+type Config struct {
+	Pool   *pgxpool.Pool
+	Inbox  *inbox.Inbox
+	Hasher shop.Hasher
+	Sealer shop.Sealer
+	Now    func() time.Time
+}
+
+// Ledger is the record of consent.
+type Ledger struct{ config Config }
+
+// New returns the ledger.
+func New(config Config) *Ledger { return &Ledger{config: config} }
+
+// A repeat adds no row, but a repeated revocation counts from its latest time.
+const addSQL = `
+	INSERT INTO consents (store_id, actor, recorded_at, identifier, digest, sealed_address, channel, purpose, status,
+		source, sealed_evidence, dated, at, last_at)
+	SELECT DISTINCT ON (identifier, digest) $1, $2, $3, *, at
+	FROM unnest($4::text[], $5::text[], $6::bytea[], $7::text[], $8::text[], $9::text[], $10::text[], $11::bytea[],
+		$12::bool[], $13::timestamptz[])
+		AS t (identifier, digest, sealed_address, channel, purpose, status, source, sealed_evidence, dated, at)
+	ORDER BY identifier, digest
+	ON CONFLICT (store_id, identifier, digest) DO UPDATE SET last_at = greatest(consents.last_at, excluded.last_at)`
+
+// Add records all of the records or, with shop.FieldErrors, none. Once it has
+// returned, no permit begins for an address that it revoked.
+func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, actor string) error {
+	now := l.config.Now()
+	entries, err := check(records, now)
+	if err != nil || len(entries) == 0 {
+		return err
+	}
+	hasher, sealer := l.config.Hasher, l.config.Sealer
+	addresses := db.Column(entries, func(e entry) shop.Identifier { return e.address.Identifier(hasher, store) })
+	changes := db.Column(slices.Compact(slices.Sorted(slices.Values(addresses))), func(address shop.Identifier) shop.Event {
+		return shop.ConsentChanged{Address: address}
+	})
+	return db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, addSQL, store, actor, now, db.Texts(addresses),
+			db.Column(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
+			db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
+			db.Column(entries, func(e entry) string { return string(e.Channel) }),
+			db.Column(entries, func(e entry) string { return e.Purpose }),
+			db.Column(entries, func(e entry) string { return string(e.Status) }),
+			db.Column(entries, func(e entry) string { return e.Source }),
+			db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
+			db.Column(entries, func(e entry) bool { return e.dated }),
+			db.Times(entries, func(e entry) time.Time { return e.At }))
+		if err != nil {
+			return fmt.Errorf("record consent: %w", err)
+		}
+		return l.config.Inbox.Put(ctx, tx, store, changes...)
+	})
+}
+
+// InForce returns what the ledger amounts to for each address that it knows.
+func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addresses []shop.Identifier) (map[shop.Identifier]shop.Consent, error) {
+	type row struct {
+		Address shop.Identifier
+		Channel shop.Channel
+		Status  Status
+	}
+	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
+		`SELECT identifier, channel, status FROM consents_in_force WHERE store_id = $1 AND identifier = ANY($2)`,
+		store, db.Texts(addresses))
+	consents := make(map[shop.Identifier]shop.Consent, len(rows))
+	for _, r := range rows {
+		consent := consents[r.Address]
+		if r.Status == Revoked {
+			consent.OptedOut = true
+		} else {
+			consent.Granted = append(consent.Granted, r.Channel)
+		}
+		consents[r.Address] = consent
+	}
+	return consents, err
+}

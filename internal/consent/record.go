@@ -1,0 +1,108 @@
+package consent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Status says whether a record gives consent or takes it back.
+type Status string
+
+// The statuses.
+const (
+	Granted Status = "granted"
+	Revoked Status = "revoked"
+)
+
+// Marketing is the one purpose that reminders need.
+const Marketing = "marketing"
+
+// Limits on what one call may record.
+const (
+	MaxRecords       = 1000
+	MaxSourceRunes   = 200
+	MaxEvidenceRunes = 4000
+
+	clockSkew = 5 * time.Minute
+)
+
+// Record is one grant or revocation.
+type Record struct {
+	Address  string // however it was typed
+	Channel  shop.Channel
+	Status   Status
+	Purpose  string // Marketing if empty
+	Source   string
+	Evidence string
+	At       time.Time // zero if it came with no time of its own
+}
+
+// entry is a valid record.
+type entry struct {
+	Record
+	address shop.Address
+	dated   bool
+}
+
+// check normalises records, or refuses them all with shop.FieldErrors.
+func check(records []Record, now time.Time) ([]entry, error) {
+	if len(records) > MaxRecords {
+		return nil, shop.FieldErrors{{Field: "records", Problem: fmt.Sprintf("at most %d in one call", MaxRecords)}}
+	}
+	var problems shop.FieldErrors
+	entries := make([]entry, len(records))
+	for i, record := range records {
+		entries[i] = normalise(record, now, func(field, problem string) {
+			problems = append(problems, shop.FieldError{Field: fmt.Sprintf("records[%d].%s", i, field), Problem: problem})
+		})
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return entries, nil
+}
+
+func normalise(r Record, now time.Time, refuse func(field, problem string)) entry {
+	address, err := shop.ParseAddress(r.Channel, r.Address)
+	if !slices.Contains(shop.Channels(), r.Channel) {
+		refuse("channel", "must be sms, whatsapp or email")
+	} else if err != nil {
+		refuse("address", err.Error())
+	}
+	if r.Status != Granted && r.Status != Revoked {
+		refuse("status", "must be granted or revoked")
+	}
+	if r.Purpose != "" && r.Purpose != Marketing {
+		refuse("purpose", "must be marketing")
+	}
+	if utf8.RuneCountInString(r.Source) > MaxSourceRunes || strings.ContainsRune(r.Source, 0) {
+		refuse("source", fmt.Sprintf("must be text of at most %d characters", MaxSourceRunes))
+	}
+	if utf8.RuneCountInString(r.Evidence) > MaxEvidenceRunes {
+		refuse("evidence", fmt.Sprintf("must be at most %d characters", MaxEvidenceRunes))
+	}
+	// A grant dated ahead would beat every opt-out until then.
+	if r.At.After(now.Add(clockSkew)) {
+		refuse("at", "must not be in the future")
+	}
+	dated := !r.At.IsZero()
+	if !dated || r.At.After(now) {
+		r.At = now
+	}
+	r.Purpose = Marketing
+	return entry{Record: r, address: address, dated: dated}
+}
+
+// fingerprint is equal for repeats of one record.
+func (e entry) fingerprint() string {
+	var at string
+	if e.dated {
+		at = e.At.UTC().Format(time.RFC3339Nano)
+	}
+	return strings.Join([]string{"consent", string(e.address), string(e.Channel), string(e.Status), at, e.Source, e.Evidence}, "\x00")
+}

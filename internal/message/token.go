@@ -1,0 +1,43 @@
+package message
+
+import (
+	"crypto/rand"
+	"strings"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	cartRoute        = "/c/"
+	unsubscribeRoute = "/u/"
+
+	// Twelve characters hold 71 random bits. None is punctuation, which a phone
+	// might leave out of the link.
+	tokenLength   = 12
+	tokenAlphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+)
+
+// token is the secret part of a link.
+type token string
+
+func newToken() token {
+	text := make([]byte, 0, tokenLength)
+	for len(text) < tokenLength {
+		var random [tokenLength]byte
+		_, _ = rand.Read(random[:]) // documented never to fail
+		for _, b := range random {
+			// Six bits at a time, skipping those past the alphabet, so that no letter is likelier.
+			if i := int(b & 63); i < len(tokenAlphabet) && len(text) < tokenLength {
+				text = append(text, tokenAlphabet[i])
+			}
+		}
+	}
+	return token(text)
+}
+
+func (t token) wellFormed() bool {
+	return len(t) == tokenLength && strings.Trim(string(t), tokenAlphabet) == ""
+}
+
+// stored is the token as the database has it, which is no use as a link.
+func (t token) stored(hasher shop.Hasher) string { return string(hasher.Hash("", "link:"+string(t))) }

@@ -1,0 +1,76 @@
+package tenant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+type accountKey struct {
+	store shop.StoreID
+	id    shop.AccountID
+}
+
+// Account returns one of a store's accounts, current or replaced.
+func (s *Stores) Account(ctx context.Context, store shop.StoreID, id shop.AccountID) (outbox.Account, error) {
+	cached, _ := s.accounts.Load(accountKey{store, id})
+	if account, ok := cached.(outbox.Account); ok {
+		return account, nil
+	}
+	var (
+		account outbox.Account
+		sealed  []byte
+	)
+	err := s.config.Pool.QueryRow(ctx, `SELECT provider, sealed_settings FROM accounts WHERE store_id = $1 AND id = $2`,
+		store, id).Scan(&account.Provider, &sealed)
+	if err != nil {
+		return account, fmt.Errorf("load account %d: %w", id, err)
+	}
+	settings, err := s.config.Sealer.Open(store, sealed)
+	if err != nil {
+		return account, fmt.Errorf("open account %d: %w", id, err)
+	}
+	provider, ok := s.config.Providers[account.Provider]
+	if !ok {
+		return account, fmt.Errorf("account %d: unknown provider %q", id, account.Provider)
+	}
+	account.Timeout = provider.Timeout
+	if account.Sender, err = provider.Open(settings); err != nil {
+		account.Sender = misconfigured{}
+	}
+	s.accounts.Store(accountKey{store, id}, account)
+	return account, nil
+}
+
+// misconfigured stands in for settings that were valid when saved and are no
+// longer, so that the channel pauses where the merchant can see it.
+type misconfigured struct{}
+
+func (misconfigured) Send(context.Context, providers.Message) providers.Result {
+	return providers.Result{Outcome: providers.BadConfig, Code: "invalid settings"}
+}
+
+// PauseAccount stops a channel's sending, unless it has a newer account by now.
+func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, cause string) error {
+	channel, err := db.One(ctx, tx, pgx.RowTo[string], `
+		UPDATE accounts SET paused_by = $3
+		WHERE store_id = $1 AND id = $2 AND replaced_at IS NULL AND paused_by IS NULL
+		RETURNING channel`, store, account, cause)
+	if errors.Is(err, shop.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("pause account %d: %w", account, err)
+	}
+	db.AfterCommit(tx, func() {
+		s.config.Logger.Warn("channel paused until it is connected again", "store", store, "channel", channel, "cause", cause)
+	})
+	return s.note(ctx, tx, store, actorProvider, "channel."+channel, "paused: "+cause)
+}

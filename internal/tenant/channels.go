@@ -1,0 +1,97 @@
+package tenant
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Provider is a service that a channel can be connected to.
+type Provider struct {
+	Channel shop.Channel
+	Timeout time.Duration // of one call
+
+	// Open makes no outside call. It refuses bad settings with shop.FieldErrors.
+	Open func(settings json.RawMessage) (providers.Sender, error)
+}
+
+// Channel is a connected channel, without its secrets.
+type Channel struct {
+	Channel     shop.Channel
+	Provider    string
+	ConnectedAt time.Time
+	PausedBy    string // the provider's refusal; empty unless it is paused
+}
+
+// Channels lists a store's connected channels.
+func (s *Stores) Channels(ctx context.Context, store shop.StoreID) ([]Channel, error) {
+	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[Channel], `
+		SELECT channel, provider, connected_at, coalesce(paused_by, '')
+		FROM accounts WHERE store_id = $1 AND replaced_at IS NULL ORDER BY channel`, store)
+}
+
+// Connect gives a channel a new account, which also ends its pause. It refuses
+// a bad provider or settings with shop.FieldErrors.
+func (s *Stores) Connect(ctx context.Context, store shop.StoreID, channel shop.Channel, name string, settings json.RawMessage, actor string) (Channel, error) {
+	provider, ok := s.config.Providers[name]
+	if !ok || provider.Channel != channel {
+		return Channel{}, shop.FieldErrors{{Field: "provider", Problem: s.offered(channel)}}
+	}
+	if _, err := provider.Open(settings); err != nil {
+		return Channel{}, err
+	}
+	connected := Channel{Channel: channel, Provider: name, ConnectedAt: s.config.Now()}
+	return connected, s.replaceAccount(ctx, store, channel, actor, name, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx,
+			`INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at) VALUES ($1, $2, $3, $4, $5)`,
+			store, channel, name, s.config.Sealer.Seal(store, settings), connected.ConnectedAt)
+		return err
+	})
+}
+
+// Disconnect leaves a channel with no account. Its steps use their next channel.
+func (s *Stores) Disconnect(ctx context.Context, store shop.StoreID, channel shop.Channel, actor string) error {
+	return s.replaceAccount(ctx, store, channel, actor, "disconnected", func(pgx.Tx) error { return nil })
+}
+
+func (s *Stores) replaceAccount(ctx context.Context, store shop.StoreID, channel shop.Channel, actor, outcome string, insert func(pgx.Tx) error) error {
+	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+		if err := lock(ctx, tx, store); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, `UPDATE accounts SET replaced_at = $3 WHERE store_id = $1 AND channel = $2 AND replaced_at IS NULL`,
+			store, channel, s.config.Now())
+		if err != nil {
+			return err
+		}
+		if err := insert(tx); err != nil {
+			return err
+		}
+		if err := s.note(ctx, tx, store, actor, "channel."+string(channel), outcome); err != nil {
+			return err
+		}
+		return s.announce(ctx, tx, store, "channel")
+	})
+}
+
+func (s *Stores) offered(channel shop.Channel) string {
+	var names []string
+	for name, provider := range s.config.Providers {
+		if provider.Channel == channel {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return "there is no provider for " + string(channel)
+	}
+	slices.Sort(names)
+	return "must be " + strings.Join(names, " or ")
+}

@@ -1,0 +1,90 @@
+package tenant
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+	_ "time/tzdata" // stores' zones must not depend on the host's files
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const selectStores = `
+	SELECT id, name, mode, paused, rollout_percent, timezone, language, connection,
+		coalesce(went_live_at, first_installed_at), uninstall_heard_at,
+		(SELECT coalesce(json_object_agg(channel, json_build_object('ID', a.id, 'Paused', paused_by IS NOT NULL)), '{}')
+			FROM accounts a WHERE a.store_id = stores.id AND replaced_at IS NULL)
+	FROM stores `
+
+func scanStore(row pgx.CollectableRow) (s shop.Store, err error) {
+	var zone string
+	err = row.Scan(&s.ID, &s.Name, &s.Mode, &s.Paused, &s.RolloutPercent, &zone, &s.Language, &s.Connection,
+		db.ScanTime(&s.StartedAt), db.ScanTime(&s.UninstalledAt), &s.Accounts)
+	if err == nil {
+		s.Zone, err = loadZone(zone)
+	}
+	return s, err
+}
+
+// Store returns a store as a transaction sees it, or shop.ErrNotFound.
+func (*Stores) Store(ctx context.Context, tx pgx.Tx, id shop.StoreID) (shop.Store, error) {
+	return db.One(ctx, tx, scanStore, selectStores+`WHERE id = $1`, id)
+}
+
+// Get returns a store, or shop.ErrNotFound.
+func (s *Stores) Get(ctx context.Context, id shop.StoreID) (shop.Store, error) {
+	return db.One(ctx, s.config.Pool, scanStore, selectStores+`WHERE id = $1`, id)
+}
+
+// List returns up to limit stores whose ids follow after.
+func (s *Stores) List(ctx context.Context, after shop.StoreID, limit int) ([]shop.Store, error) {
+	return db.Collect(ctx, s.config.Pool, scanStore, selectStores+`WHERE id > $1 ORDER BY id LIMIT $2`, after, limit)
+}
+
+// Knows reports whether a store exists.
+func (*Stores) Knows(ctx context.Context, tx pgx.Tx, id shop.StoreID) (known bool, err error) {
+	err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM stores WHERE id = $1)`, id).Scan(&known)
+	return known, err
+}
+
+// Sending returns the accounts with which the stores may send now. A new store
+// waits for the first read of its profile, so that its messages bear its name.
+func (s *Stores) Sending(ctx context.Context, ids []shop.StoreID) (map[shop.StoreID]map[shop.Channel]shop.AccountID, error) {
+	type row struct {
+		Store    shop.StoreID
+		Accounts map[shop.Channel]shop.AccountID
+	}
+	rows, err := db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[row], `
+		SELECT s.id, json_object_agg(a.channel, a.id)
+		FROM stores s JOIN accounts a ON a.store_id = s.id
+		WHERE s.id = ANY($1) AND NOT s.paused AND s.connection = 'ok' AND s.profile_tried
+			AND a.replaced_at IS NULL AND a.paused_by IS NULL
+		GROUP BY s.id`, db.Texts(ids))
+	sending := make(map[shop.StoreID]map[shop.Channel]shop.AccountID, len(rows))
+	for _, r := range rows {
+		sending[r.Store] = r.Accounts
+	}
+	return sending, err
+}
+
+// Loading a zone parses its whole history, so each is loaded once.
+var zones sync.Map
+
+func loadZone(name string) (*time.Location, error) {
+	cached, _ := zones.Load(name)
+	if zone, ok := cached.(*time.Location); ok {
+		return zone, nil
+	}
+	if name == "" || name == "Local" { // the library would take these for UTC and the host's zone
+		return nil, errors.New("unknown time zone")
+	}
+	zone, err := time.LoadLocation(name)
+	if err == nil {
+		zones.Store(name, zone)
+	}
+	return zone, err
+}

@@ -1,0 +1,101 @@
+package outbox
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/awda/awda/internal/backoff"
+	"github.com/awda/awda/providers"
+)
+
+const (
+	maxTries      = 8
+	maxRetryAfter = 24 * time.Hour
+	lookupPeriod  = 72 * time.Hour
+)
+
+// Postpone gives up the claim on a pending message and backs off, without using
+// one of its tries. A positive wait replaces the backoff.
+func (o *Outbox) Postpone(m *Message, reason string, wait time.Duration, now time.Time) {
+	if wait <= 0 {
+		m.delays++
+		wait = backoff.Delay(o.config.RetryBase, m.delays)
+	}
+	m.requeue(reason, now.Add(wait))
+}
+
+// Record applies a report to its message.
+//
+// Acceptance is a fact whoever reports it. Anything else counts only under the
+// current claim: a process that lost its lease must not free a step for which
+// another may since have answered.
+func (o *Outbox) Record(m *Message, report Report, now time.Time) {
+	result := report.Result
+	if report.Reference != m.Reference {
+		return
+	}
+	if result.Outcome == providers.Accepted || result.Outcome == providers.Delivered {
+		m.accept(result, now)
+		return
+	}
+	if m.token != report.token {
+		return
+	}
+	if m.Status == Sending {
+		m.AnsweredAt = now
+	}
+	switch outcome := result.Outcome; {
+	case outcome == providers.Unreachable || outcome == providers.Rejected:
+		m.fail(result)
+	case outcome == providers.Unknown || report.Lookup: // a lookup that fails says nothing of the message
+		o.doubt(m, report, now)
+	case outcome == providers.Retry:
+		o.retry(m, result, now)
+	default: // the account is at fault, so the message waits for it and loses no try
+		m.requeue(result.Code, now)
+	}
+}
+
+func (m *Message) accept(result providers.Result, now time.Time) {
+	if m.Status == Sending {
+		m.AnsweredAt = now
+	}
+	m.ProviderID = cmp.Or(result.ProviderID, m.ProviderID)
+	switch {
+	case m.Status == Delivered:
+	case result.Outcome == providers.Delivered:
+		m.end(Delivered, "")
+		m.DeliveredAt = now
+	case m.Status != Failed: // a late acceptance is older news than a failure
+		m.end(Sent, "")
+	}
+}
+
+func (m *Message) fail(result providers.Result) {
+	m.end(Failed, result.Code)
+	m.HoldsStep, m.Unreachable = false, result.Outcome == providers.Unreachable
+}
+
+func (o *Outbox) retry(m *Message, result providers.Result, now time.Time) {
+	if m.tries++; m.tries >= maxTries {
+		m.fail(result)
+		return
+	}
+	wait := max(backoff.Delay(o.config.RetryBase, m.tries), min(result.RetryAfter, maxRetryAfter))
+	m.requeue(result.Code, now.Add(wait))
+}
+
+func (o *Outbox) doubt(m *Message, report Report, now time.Time) {
+	m.end(Unknown, cmp.Or(m.Reason, report.Result.Code))
+	if report.findable && now.Sub(m.AnsweredAt) < lookupPeriod {
+		m.delays++
+		m.DueAt = now.Add(backoff.Delay(o.config.RetryBase, m.delays))
+	}
+}
+
+// requeue sends a message that certainly has not gone out through the gate again.
+func (m *Message) requeue(reason string, at time.Time) {
+	m.end(Pending, reason)
+	m.DueAt, m.retryAt = at, at
+	m.Reference, m.PermittedAt, m.AnsweredAt = "", time.Time{}, time.Time{}
+}

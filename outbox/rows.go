@@ -1,0 +1,119 @@
+package outbox
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const selectSQL = `
+	SELECT cart_id, policy_version, step, attempt, step_after, final_step, channel, status, reason,
+		holds_step, unreachable, waived, stale, tries, delays, coalesce(claim, 0),
+		coalesce(account_id, 0), coalesce(reference, ''), coalesce(provider_id, ''),
+		created_at, due_at, retry_at, permitted_at, answered_at, delivered_at
+	FROM outbox WHERE store_id = $1 AND cart_id = ANY($2) ORDER BY cart_id, attempt`
+
+func scanMessage(row pgx.CollectableRow) (*Message, error) {
+	m := new(Message)
+	return m, row.Scan(&m.Cart, &m.PolicyVersion, &m.Step, &m.Attempt, (*int64)(&m.After), &m.FinalStep,
+		&m.Channel, &m.Status, &m.Reason,
+		&m.HoldsStep, &m.Unreachable, &m.Waived, &m.Stale, &m.tries, &m.delays, &m.token,
+		&m.Account, &m.Reference, &m.ProviderID,
+		db.ScanTime(&m.CreatedAt), db.ScanTime(&m.DueAt), db.ScanTime(&m.retryAt),
+		db.ScanTime(&m.PermittedAt), db.ScanTime(&m.AnsweredAt), db.ScanTime(&m.DeliveredAt))
+}
+
+// List returns a cart's messages, oldest first.
+func (*Outbox) List(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID) ([]*Message, error) {
+	return db.Collect(ctx, tx, scanMessage, selectSQL, store, []string{string(cart)})
+}
+
+// Lock locks and returns the messages of carts that the caller has locked, each
+// cart's oldest first.
+func (*Outbox) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.CartID) ([]*Message, error) {
+	messages, err := db.Collect(ctx, tx, scanMessage, selectSQL+` FOR UPDATE`, store, db.Texts(carts))
+	if err != nil {
+		return nil, fmt.Errorf("lock messages: %w", err)
+	}
+	return messages, nil
+}
+
+const saveSQL = `
+	INSERT INTO outbox AS o (store_id, cart_id, policy_version, step, attempt, step_after, final_step, channel,
+		status, reason, holds_step, unreachable, waived, stale, tries, delays, claim, account_id, reference,
+		provider_id, sealed_content, created_at, due_at, retry_at, permitted_at, answered_at, delivered_at)
+	SELECT $1, * FROM unnest($3::text[], $4::int[], $5::int[], $6::int[], $7::bigint[], $8::bool[], $9::text[],
+		$10::text[], $11::text[], $12::bool[], $13::bool[], $14::bool[], $15::bool[], $16::int[], $17::int[],
+		$18::bigint[], $19::bigint[], $20::text[], $21::text[], $22::bytea[], $23::timestamptz[],
+		$24::timestamptz[], $25::timestamptz[], $26::timestamptz[], $27::timestamptz[], $28::timestamptz[])
+	ON CONFLICT (store_id, cart_id, policy_version, step, attempt) DO UPDATE SET
+		status = excluded.status, reason = excluded.reason, holds_step = excluded.holds_step,
+		unreachable = excluded.unreachable, waived = excluded.waived, stale = excluded.stale,
+		tries = excluded.tries, delays = excluded.delays, claim = excluded.claim,
+		account_id = excluded.account_id, reference = excluded.reference, provider_id = excluded.provider_id,
+		sealed_content = coalesce(excluded.sealed_content, o.sealed_content),
+		due_at = excluded.due_at, retry_at = excluded.retry_at, permitted_at = excluded.permitted_at,
+		answered_at = excluded.answered_at, delivered_at = excluded.delivered_at,
+		lease_until = CASE
+			WHEN excluded.sealed_content IS NOT NULL THEN clock_timestamp() + $2::interval
+			WHEN excluded.claim IS NOT NULL THEN o.lease_until
+		END`
+
+// Save writes the messages that are new or have changed since Lock. Each cart's
+// must come oldest first, so that a step is released before it is held again.
+func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messages []*Message) error {
+	rows := slices.DeleteFunc(slices.Clone(messages), func(m *Message) bool { return !m.changed })
+	if len(rows) == 0 {
+		return nil
+	}
+	contents := make([][]byte, len(rows))
+	for i, m := range rows {
+		if m.content == nil {
+			continue
+		}
+		plain, err := json.Marshal(m.content)
+		if err != nil {
+			return fmt.Errorf("save messages: %w", err)
+		}
+		contents[i] = o.config.Sealer.Seal(store, plain)
+	}
+	_, err := tx.Exec(ctx, saveSQL, store, o.config.Lease,
+		db.Column(rows, func(m *Message) string { return string(m.Cart) }),
+		db.Column(rows, func(m *Message) int { return m.PolicyVersion }),
+		db.Column(rows, func(m *Message) int { return m.Step }),
+		db.Column(rows, func(m *Message) int { return m.Attempt }),
+		db.Column(rows, func(m *Message) int64 { return int64(m.After) }),
+		db.Column(rows, func(m *Message) bool { return m.FinalStep }),
+		db.Column(rows, func(m *Message) string { return string(m.Channel) }),
+		db.Column(rows, func(m *Message) string { return string(m.Status) }),
+		db.Column(rows, func(m *Message) string { return m.Reason }),
+		db.Column(rows, func(m *Message) bool { return m.HoldsStep }),
+		db.Column(rows, func(m *Message) bool { return m.Unreachable }),
+		db.Column(rows, func(m *Message) bool { return m.Waived }),
+		db.Column(rows, func(m *Message) bool { return m.Stale }),
+		db.Column(rows, func(m *Message) int { return m.tries }),
+		db.Column(rows, func(m *Message) int { return m.delays }),
+		db.Column(rows, func(m *Message) pgtype.Int8 { return db.Int(m.token) }),
+		db.Column(rows, func(m *Message) pgtype.Int8 { return db.Int(m.Account) }),
+		db.Column(rows, func(m *Message) pgtype.Text { return db.Text(m.Reference) }),
+		db.Column(rows, func(m *Message) pgtype.Text { return db.Text(m.ProviderID) }),
+		contents,
+		db.Times(rows, func(m *Message) time.Time { return m.CreatedAt }),
+		db.Times(rows, func(m *Message) time.Time { return m.DueAt }),
+		db.Times(rows, func(m *Message) time.Time { return m.retryAt }),
+		db.Times(rows, func(m *Message) time.Time { return m.PermittedAt }),
+		db.Times(rows, func(m *Message) time.Time { return m.AnsweredAt }),
+		db.Times(rows, func(m *Message) time.Time { return m.DeliveredAt }))
+	if err != nil {
+		return fmt.Errorf("save messages: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package outbox
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/providers"
+)
+
+const (
+	sendsPerLane = 32
+	recordPause  = 250 * time.Millisecond
+)
+
+// dispatcher works the outbox for one gate.
+type dispatcher struct {
+	*Outbox
+	gate Gate
+}
+
+type sendJob struct {
+	claim   Claim
+	account Account
+}
+
+// Run sends due messages and settles unknown outcomes. When the context ends it
+// finishes and records the calls in flight, and returns.
+func (o *Outbox) Run(ctx context.Context, gate Gate) {
+	d := dispatcher{Outbox: o, gate: gate}
+	var loops sync.WaitGroup
+	loops.Go(func() {
+		lanes.Jobs[Lane, sendJob]{
+			Logger: o.config.Logger.With("queue", "sends"), Poll: o.config.Poll, PerLane: sendsPerLane,
+			Due: d.dueLanes, Claim: d.claimSends, Do: d.send,
+		}.Run(ctx)
+	})
+	loops.Go(func() {
+		lanes.Jobs[Lane, lookupJob]{
+			Logger: o.config.Logger.With("queue", "lookups"), Poll: o.config.Poll, PerLane: lookupsPerLane,
+			Due: d.unsettledLanes, Claim: d.claimLookups, Do: d.lookUp,
+		}.Run(ctx)
+	})
+	loops.Wait()
+}
+
+// dueLanes hops from lane to lane in the index, so a backlog costs it nothing.
+func (d dispatcher) dueLanes(ctx context.Context) ([]Lane, error) {
+	due, err := db.Collect(ctx, d.config.Pool, pgx.RowToStructByPos[Lane], `
+		WITH RECURSIVE earliest AS (
+			(SELECT store_id, channel, due_at FROM outbox WHERE status = 'pending' ORDER BY 1, 2, 3 LIMIT 1)
+			UNION ALL
+			SELECT next.* FROM earliest, LATERAL (
+				SELECT store_id, channel, due_at FROM outbox
+				WHERE status = 'pending' AND (store_id, channel) > (earliest.store_id, earliest.channel)
+				ORDER BY 1, 2, 3 LIMIT 1) next
+		)
+		SELECT store_id, channel FROM earliest WHERE due_at <= $1`, d.config.Now())
+	if err != nil || len(due) == 0 {
+		return nil, err
+	}
+	admitted, err := d.gate.Admit(ctx, due)
+	return slices.Collect(maps.Keys(admitted)), err
+}
+
+func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sendJob, error) {
+	admitted, err := d.gate.Admit(ctx, []Lane{lane})
+	id, open := admitted[lane]
+	if err != nil || !open {
+		return nil, err
+	}
+	account, err := d.config.Accounts.Account(ctx, lane.Store, id)
+	if err != nil {
+		return nil, err
+	}
+	token := randomInt()
+	return db.Collect(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
+		job := sendJob{claim: Claim{Store: lane.Store, Account: id, token: token}, account: account}
+		err := row.Scan(&job.claim.Cart, &job.claim.Attempt)
+		return job, err
+	}, `
+		UPDATE outbox SET claim = $5, lease_until = clock_timestamp() + $6::interval
+		WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM outbox
+			WHERE store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3
+				AND (lease_until IS NULL OR lease_until <= now())
+			ORDER BY due_at LIMIT $4
+			FOR UPDATE SKIP LOCKED))
+		RETURNING cart_id, attempt`, lane.Store, lane.Channel, d.config.Now(), limit, token, d.config.Lease)
+}
+
+// send is the whole protocol for one message. Nothing waits between the permit
+// and the call.
+func (d dispatcher) send(ctx context.Context, _ Lane, job sendJob) error {
+	permit, err := d.gate.Permit(ctx, job.claim)
+	if err != nil || permit == nil {
+		return err
+	}
+	// A process that stalls after the permit finds this deadline passed, and so
+	// makes no call for which another process has meanwhile answered.
+	call, cancel := context.WithDeadline(ctx, permit.Issued.Add(job.account.Timeout))
+	defer cancel()
+	result := d.observe(job.account, "send", func() providers.Result { return job.account.Sender.Send(call, permit.Content) })
+
+	_, findable := job.account.Sender.(providers.Finder)
+	return d.record(ctx, Report{Claim: job.claim, Reference: permit.Content.Reference, Result: result, findable: findable})
+}
+
+func (d dispatcher) observe(account Account, kind string, call func() providers.Result) providers.Result {
+	began := time.Now()
+	result := call()
+	d.calls.WithLabelValues(account.Provider, kind, result.Outcome.String()).Observe(time.Since(began).Seconds())
+	return result
+}
+
+// record waits for a lost database as long as a lease lasts: a result that is
+// dropped turns a message into an unknown one.
+func (d dispatcher) record(ctx context.Context, report Report) error {
+	ctx, cancel := context.WithTimeout(ctx, d.config.Lease)
+	defer cancel()
+	for {
+		err := d.gate.Record(ctx, report)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil || !db.Unavailable(err) {
+			return fmt.Errorf("record %s for cart %s: %w", report.Result.Outcome, report.Cart, err)
+		}
+		lanes.Sleep(ctx, recordPause)
+	}
+}

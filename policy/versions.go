@@ -1,0 +1,72 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Version is a published document. It never changes.
+type Version struct {
+	Number      int
+	Document    Document
+	Author      string
+	PublishedAt time.Time
+}
+
+// Versions keeps the versions of every store in one database. Its zero value is
+// ready for use.
+type Versions struct {
+	latest sync.Map // shop.StoreID → *Version, so that a document is decoded once
+}
+
+// Publish stores a document that Parse or Default made as the store's next
+// version, and returns its number.
+func (*Versions) Publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, document Document, author string, at time.Time) (int, error) {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("policy", string(store))); err != nil {
+		return 0, fmt.Errorf("publish a policy: %w", err)
+	}
+	var number int
+	err := tx.QueryRow(ctx, `
+		INSERT INTO policies (store_id, version, document, author, published_at)
+		SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4 FROM policies WHERE store_id = $1
+		RETURNING version`, store, document, author, at).Scan(&number)
+	if err != nil {
+		return 0, fmt.Errorf("publish a policy: %w", err)
+	}
+	return number, nil
+}
+
+// Current returns the store's latest version, or shop.ErrNotFound. Callers share
+// the result and must not change it.
+func (v *Versions) Current(ctx context.Context, tx pgx.Tx, store shop.StoreID) (*Version, error) {
+	head, err := db.One(ctx, tx, pgx.RowToStructByNameLax[Version],
+		`SELECT version AS number, published_at FROM policies WHERE store_id = $1 ORDER BY version DESC LIMIT 1`, store)
+	if err != nil {
+		return nil, err
+	}
+	// The time tells a version from one of the same number that was rolled back.
+	entry, _ := v.latest.Load(store)
+	if cached, ok := entry.(*Version); ok && cached.Number == head.Number && cached.PublishedAt.Equal(head.PublishedAt) {
+		return cached, nil
+	}
+	versions, err := v.List(ctx, tx, store, head.Number, 1)
+	if err != nil {
+		return nil, err
+	}
+	v.latest.Store(store, &versions[0])
+	return &versions[0], nil
+}
+
+// List returns up to limit of the store's versions, counting down from a number.
+func (*Versions) List(ctx context.Context, tx pgx.Tx, store shop.StoreID, from, limit int) ([]Version, error) {
+	return db.Collect(ctx, tx, pgx.RowToStructByPos[Version], `
+		SELECT version, document, author, published_at FROM policies
+		WHERE store_id = $1 AND version <= $2::bigint ORDER BY version DESC LIMIT $3`, store, from, limit)
+}

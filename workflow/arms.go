@@ -1,0 +1,105 @@
+package workflow
+
+import (
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// armBook remembers each person's draw, so that a new identifier does not move
+// them between the reminded, the holdout and the shadow.
+type armBook struct {
+	known map[shop.Identifier]assignment
+	added []shop.Identifier
+}
+
+type assignment struct {
+	person           shop.Identifier // the draw is made from this
+	arm              policy.Arm
+	rollout, holdout int
+	at               time.Time
+}
+
+// assignment returns the arm that the cart is in as things stand. Shadow follows
+// the store's switches at once. Between reminded and holdout a cart never moves.
+func (u *unit) assignment(c *cart) assignment {
+	a := assignment{person: c.id.Identifier(), holdout: u.policy.Document.HoldoutPercent, at: u.now}
+	if first, ok := u.arms.first(c.people); ok {
+		a.person = first.person
+	} else if len(c.people) > 0 {
+		a.person = c.people[0]
+	}
+	if u.store.Mode == shop.Live {
+		a.rollout = u.store.RolloutPercent
+	}
+	a.arm = policy.Assign(a.person, a.rollout, a.holdout)
+	if a.arm != policy.Shadow && (c.arm == policy.Reminded || c.arm == policy.Holdout) {
+		a.arm = c.arm
+	}
+	return a
+}
+
+// assign puts an eligible cart in its arm, and gives its identifiers their
+// person's first assignment.
+func (u *unit) assign(c *cart) {
+	a := u.assignment(c)
+	if a.arm != c.arm {
+		c.arm, c.rollout, c.holdout = a.arm, a.rollout, a.holdout
+	}
+	if first, ok := u.arms.first(c.people); ok {
+		a = first
+	}
+	for _, person := range c.people {
+		if _, ok := u.arms.known[person]; !ok {
+			u.arms.known[person] = a
+			u.arms.added = append(u.arms.added, person)
+		}
+	}
+}
+
+func (b *armBook) first(people []shop.Identifier) (first assignment, found bool) {
+	for _, person := range people {
+		if a, ok := b.known[person]; ok && (!found || a.at.Before(first.at)) {
+			first, found = a, true
+		}
+	}
+	return first, found
+}
+
+func (b *armBook) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
+	b.known = map[shop.Identifier]assignment{}
+	reads.Queue(`
+		SELECT identifier, person, arm, rollout_percent, holdout_percent, assigned_at
+		FROM arms WHERE store_id = $1 AND identifier = ANY($2)`, store, db.Texts(people)).Query(func(rows pgx.Rows) error {
+		var (
+			id shop.Identifier
+			a  assignment
+		)
+		_, err := pgx.ForEachRow(rows, []any{&id, &a.person, &a.arm, &a.rollout, &a.holdout, &a.at}, func() error {
+			b.known[id] = a
+			return nil
+		})
+		return err
+	})
+}
+
+func (b *armBook) save(writes *pgx.Batch, store shop.StoreID) {
+	if len(b.added) == 0 {
+		return
+	}
+	ids := sortedSet(b.added)
+	rows := db.Column(ids, func(id shop.Identifier) assignment { return b.known[id] })
+	writes.Queue(`
+		INSERT INTO arms (store_id, identifier, person, arm, rollout_percent, holdout_percent, assigned_at)
+		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::int[], $6::int[], $7::timestamptz[])
+		ON CONFLICT DO NOTHING`, store, db.Texts(ids),
+		db.Column(rows, func(a assignment) string { return string(a.person) }),
+		db.Column(rows, func(a assignment) string { return string(a.arm) }),
+		db.Column(rows, func(a assignment) int { return a.rollout }),
+		db.Column(rows, func(a assignment) int { return a.holdout }),
+		db.Times(rows, func(a assignment) time.Time { return a.at }))
+}

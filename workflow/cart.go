@@ -1,0 +1,101 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// cart is a locked cart with its messages.
+type cart struct {
+	cartRow
+	stored cartRow // as loaded, to tell whether it must be written
+
+	people   []shop.Identifier // every one that the cart has been seen with
+	snapshot *snapshot         // of the latest successful read
+	messages []*outbox.Message // oldest first
+}
+
+// cartRow is a row of carts; the schema explains its columns.
+type cartRow struct {
+	id      shop.CartID
+	state   State
+	reason  policy.Reason
+	version int
+
+	heardAt, observedAt, changedAt time.Time
+	lastActivity, statusChangedAt  time.Time
+	boughtAt                       time.Time
+	order                          shop.OrderID
+
+	arm              policy.Arm
+	rollout, holdout int
+
+	peopleCount, forgivenAttempts, logLength int
+	readCount, snapshotRead, readFailures    int
+
+	verifyAt, wakeAt, leaseUntil time.Time
+}
+
+// message returns one of the cart's messages, or nil.
+func (c *cart) message(attempt int) *outbox.Message {
+	return c.lastMessage(func(m *outbox.Message) bool { return m.Attempt == attempt })
+}
+
+// pending returns the message that waits to be sent, or nil.
+func (c *cart) pending() *outbox.Message {
+	return c.lastMessage(func(m *outbox.Message) bool { return m.Status == outbox.Pending })
+}
+
+// inDoubt returns the message whose outcome the cart waits for, or nil.
+func (c *cart) inDoubt() *outbox.Message {
+	return c.lastMessage(func(m *outbox.Message) bool { return m.InDoubt() && !m.Waived })
+}
+
+// latest returns the last message that was not cancelled, or a blank one.
+func (c *cart) latest() *outbox.Message {
+	if m := c.lastMessage(func(m *outbox.Message) bool { return m.Status != outbox.Cancelled }); m != nil {
+		return m
+	}
+	return new(outbox.Message)
+}
+
+func (c *cart) lastMessage(matches func(*outbox.Message) bool) *outbox.Message {
+	for _, m := range slices.Backward(c.messages) {
+		if matches(m) {
+			return m
+		}
+	}
+	return nil
+}
+
+// resting reports whether the cart's last message is out and nothing is owed yet.
+func (c *cart) resting() bool {
+	return (c.state == Dispatched || c.state == Delivered) && c.latest().Status != outbox.Failed
+}
+
+// newerThan orders a person's carts. The id breaks a tie, so that exactly one wins.
+func (c *cart) newerThan(other *cart) bool {
+	if c.lastActivity.Equal(other.lastActivity) {
+		return c.id > other.id
+	}
+	return c.lastActivity.After(other.lastActivity)
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// earlier treats the zero time as "never".
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

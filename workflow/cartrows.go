@@ -1,0 +1,93 @@
+package workflow
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// lockCarts locks and returns the named carts and those of the people.
+func lockCarts(ctx context.Context, tx pgx.Tx, store shop.StoreID, ids []shop.CartID, people []shop.Identifier) ([]*cart, error) {
+	return db.Collect(ctx, tx, scanCart, `
+		SELECT id, state, reason, policy_version, identifiers, heard_at, observed_at, changed_at,
+			last_activity, status_changed_at, bought_at, coalesce(order_id, ''),
+			coalesce(arm, ''), rollout_percent, holdout_percent, forgiven_attempts, log_length,
+			read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until
+		FROM carts
+		WHERE store_id = $1
+			AND id = ANY($2::text[] || ARRAY(SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = ANY($3)))
+		ORDER BY id
+		FOR UPDATE`, store, db.Texts(ids), db.Texts(people))
+}
+
+func scanCart(row pgx.CollectableRow) (*cart, error) {
+	c := new(cart)
+	err := row.Scan(&c.id, &c.state, &c.reason, &c.version, &c.people,
+		db.ScanTime(&c.heardAt), db.ScanTime(&c.observedAt), db.ScanTime(&c.changedAt),
+		db.ScanTime(&c.lastActivity), db.ScanTime(&c.statusChangedAt), db.ScanTime(&c.boughtAt), &c.order,
+		&c.arm, &c.rollout, &c.holdout, &c.forgivenAttempts, &c.logLength,
+		&c.readCount, &c.snapshotRead, &c.readFailures,
+		db.ScanTime(&c.verifyAt), db.ScanTime(&c.wakeAt), db.ScanTime(&c.leaseUntil))
+	c.peopleCount = len(c.people)
+	c.stored = c.cartRow
+	return c, err
+}
+
+const saveCartsSQL = `
+	INSERT INTO carts (store_id, identifiers, id, state, reason, policy_version, heard_at, observed_at, changed_at,
+		last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
+		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until)
+	SELECT $1, string_to_array(people, ' '), id, state, reason, policy_version, heard_at, observed_at, changed_at,
+		last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
+		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until
+	FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::timestamptz[], $8::timestamptz[],
+		$9::timestamptz[], $10::timestamptz[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::text[],
+		$15::int[], $16::int[], $17::int[], $18::int[], $19::int[], $20::int[], $21::int[],
+		$22::timestamptz[], $23::timestamptz[], $24::timestamptz[])
+	AS t (people, id, state, reason, policy_version, heard_at, observed_at, changed_at,
+		last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
+		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until)
+	ON CONFLICT (store_id, id) DO UPDATE SET
+		identifiers = excluded.identifiers, state = excluded.state, reason = excluded.reason,
+		policy_version = excluded.policy_version, observed_at = excluded.observed_at, changed_at = excluded.changed_at,
+		last_activity = excluded.last_activity, status_changed_at = excluded.status_changed_at,
+		bought_at = excluded.bought_at, order_id = excluded.order_id, arm = excluded.arm,
+		rollout_percent = excluded.rollout_percent, holdout_percent = excluded.holdout_percent,
+		forgiven_attempts = excluded.forgiven_attempts, log_length = excluded.log_length,
+		read_count = excluded.read_count, snapshot_read = excluded.snapshot_read, read_failures = excluded.read_failures,
+		verify_at = excluded.verify_at, wake_at = excluded.wake_at, lease_until = excluded.lease_until`
+
+func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
+	if len(carts) == 0 {
+		return
+	}
+	writes.Queue(saveCartsSQL, store,
+		db.Column(carts, func(c *cart) string { return db.Words(c.people) }),
+		db.Column(carts, func(c *cart) string { return string(c.id) }),
+		db.Column(carts, func(c *cart) string { return string(c.state) }),
+		db.Column(carts, func(c *cart) string { return string(c.reason) }),
+		db.Column(carts, func(c *cart) int { return c.version }),
+		db.Times(carts, func(c *cart) time.Time { return c.heardAt }),
+		db.Times(carts, func(c *cart) time.Time { return c.observedAt }),
+		db.Times(carts, func(c *cart) time.Time { return c.changedAt }),
+		db.Times(carts, func(c *cart) time.Time { return c.lastActivity }),
+		db.Times(carts, func(c *cart) time.Time { return c.statusChangedAt }),
+		db.Times(carts, func(c *cart) time.Time { return c.boughtAt }),
+		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.order) }),
+		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.arm) }),
+		db.Column(carts, func(c *cart) int { return c.rollout }),
+		db.Column(carts, func(c *cart) int { return c.holdout }),
+		db.Column(carts, func(c *cart) int { return c.forgivenAttempts }),
+		db.Column(carts, func(c *cart) int { return c.logLength }),
+		db.Column(carts, func(c *cart) int { return c.readCount }),
+		db.Column(carts, func(c *cart) int { return c.snapshotRead }),
+		db.Column(carts, func(c *cart) int { return c.readFailures }),
+		db.Times(carts, func(c *cart) time.Time { return c.verifyAt }),
+		db.Times(carts, func(c *cart) time.Time { return c.wakeAt }),
+		db.Times(carts, func(c *cart) time.Time { return c.leaseUntil }))
+}

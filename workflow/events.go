@@ -1,0 +1,147 @@
+package workflow
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// handler is an event that is ready to be applied to a unit.
+type handler struct {
+	scope
+	cause cause
+	apply func(*unit)
+}
+
+// Apply applies a store's events to its carts, in the inbox's transaction.
+func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
+	var handlers []handler
+	for _, event := range events {
+		if h := e.handlerFor(store, event.Data); h.apply != nil {
+			h.cause = causeOf(event)
+			handlers = append(handlers, h)
+		}
+	}
+	recheck, err := e.recheckPage(ctx, tx, store, events)
+	if err != nil {
+		return err
+	}
+	if handlers = append(handlers, recheck...); len(handlers) == 0 {
+		return nil
+	}
+	var all scope
+	for _, h := range handlers {
+		all.carts, all.people = append(all.carts, h.carts...), append(all.people, h.people...)
+	}
+	return e.within(ctx, tx, store, all, func(u *unit) error {
+		for _, h := range handlers {
+			u.cause = h.cause
+			h.apply(u)
+		}
+		return nil
+	})
+}
+
+func causeOf(event inbox.Event) cause {
+	c := cause{actor: actorStore, trigger: event.Kind, event: event.Key}
+	switch data := event.Data.(type) {
+	case shop.ConsentChanged:
+		c.actor = actorEngine
+	case shop.StoreChanged:
+		c.actor, c.trigger = actorEngine, data.What
+	}
+	return c
+}
+
+func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h handler) {
+	switch event := event.(type) {
+	case shop.CartSeen:
+		h.carts, h.people = []shop.CartID{event.Cart.ID}, event.Cart.Person.Identifiers(e.config.Hasher, store)
+		h.apply = func(u *unit) { u.cartSeen(event.Cart, h.people) }
+	case shop.CartStatusChanged:
+		h.carts = []shop.CartID{event.Cart}
+		h.apply = func(u *unit) { u.statusChanged(event) }
+	case shop.OrderSeen:
+		h.carts, h.people = event.Order.Carts, event.Order.Person.Identifiers(e.config.Hasher, store)
+		h.apply = func(u *unit) { u.orderSeen(event, h.people) }
+	case shop.CustomerSeen:
+		h.people = event.Person.Identifiers(e.config.Hasher, store)
+		h.apply = func(u *unit) { u.customerSeen(event, h.people) }
+	case shop.ConsentChanged:
+		h.people = []shop.Identifier{event.Address}
+		h.apply = func(u *unit) { u.advanceCartsOf(h.people) }
+	}
+	return h
+}
+
+// observe returns a cart, and makes it if this is the first word of it. So a stop
+// that overtakes its cart leaves a row for the cart to find.
+func (u *unit) observe(id shop.CartID) *cart {
+	if c, ok := u.carts[id]; ok {
+		return c
+	}
+	c := &cart{cartRow: cartRow{
+		id: id, state: Observed, version: u.policy.Number, heardAt: u.now, observedAt: u.now, verifyAt: u.settledAt(u.now),
+	}}
+	u.carts[id] = c
+	u.explain(c, "", firstSeen, nil)
+	return c
+}
+
+// cartSeen trusts an event only for who and when. The rest is read from the store.
+func (u *unit) cartSeen(seen shop.Cart, people []shop.Identifier) {
+	c := u.observe(seen.ID)
+	u.identify(c, people)
+	if seen.UpdatedAt.After(c.lastActivity) {
+		c.lastActivity = seen.UpdatedAt
+		u.revive(c)
+	}
+	u.advancePerson(c)
+}
+
+func (u *unit) statusChanged(event shop.CartStatusChanged) {
+	c := u.observe(event.Cart)
+	if event.Status == shop.CartPurchased {
+		u.convert(c, policy.Purchased, event.At, &grounds{PurchaseTotal: event.Total})
+	} else {
+		// The event's own time, since the change may itself have moved updated_at.
+		c.statusChangedAt = later(c.statusChangedAt, event.At)
+	}
+	u.advance(c)
+}
+
+func (u *unit) orderSeen(event shop.OrderSeen, people []shop.Identifier) {
+	order := event.Order
+	names := slices.Concat(people, db.Column(order.Carts, shop.CartID.Identifier))
+	u.orders.add(orderSighting{order: order, names: names, asOf: later(event.At, order.PlacedAt)})
+	for _, id := range order.Carts {
+		if c, ok := u.carts[id]; ok {
+			u.advance(c)
+		}
+	}
+	u.advanceCartsOf(people)
+}
+
+// customerSeen ties a customer's identifiers to the carts that bear any of them,
+// as when a guest signs up.
+func (u *unit) customerSeen(event shop.CustomerSeen, people []shop.Identifier) {
+	if customer := event.Person.Customer; customer != "" && event.Notifications != shop.Unstated {
+		u.mutes.set(customer.Identifier(u.config.Hasher, u.store.ID), event.Notifications == shop.Disabled, event.At)
+	}
+	for _, c := range u.cartsOf(people) {
+		u.identify(c, people)
+	}
+	u.advanceCartsOf(people)
+}
+
+func (u *unit) advanceCartsOf(people []shop.Identifier) {
+	for _, c := range u.cartsOf(people) {
+		u.advance(c)
+	}
+}

@@ -1,0 +1,96 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// plan asks the current policy about a cart. An observed cart's last read is
+// from before it was stopped, so it does not count.
+func (u *unit) plan(c *cart) *grounds {
+	if c.state == Observed {
+		return u.planWith(c, nil)
+	}
+	return u.planWith(c, c.snapshot)
+}
+
+func (u *unit) planWith(c *cart, read *snapshot) *grounds {
+	kin := u.kin(c)
+	facts := &policy.Facts{
+		Zone:            u.store.Zone,
+		StartedAt:       u.store.StartedAt,
+		HeardAt:         c.heardAt,
+		LastActivity:    c.lastActivity,
+		StatusChangedAt: c.statusChangedAt,
+		Uninstalled:     u.store.Connection == shop.Disconnected || c.observedAt.Before(u.store.UninstalledAt),
+		OptedOut:        slices.ContainsFunc(aliases(c, kin), func(id shop.Identifier) bool { return u.consents[id].OptedOut }),
+		Muted:           u.mutes.covers(c.people),
+		Superseded:      slices.ContainsFunc(kin, func(other *cart) bool { return other.newerThan(c) }),
+		Orders:          u.orders.bearingOn(c, u.ordersSince(c.lastActivity)),
+		Used:            usedStep(c),
+		Failures:        failures(c),
+		Contacts:        u.contacts(c, kin),
+	}
+	if read != nil {
+		u.addReach(facts, read)
+	}
+	return &grounds{Facts: facts, Decision: u.policy.Document.Plan(*facts, u.now)}
+}
+
+// ordersSince is the time from which an order stops a cart with this activity.
+func (u *unit) ordersSince(activity time.Time) time.Time {
+	return activity.Add(-time.Duration(u.policy.Document.RecentOrder))
+}
+
+func (u *unit) addReach(facts *policy.Facts, read *snapshot) {
+	facts.Cart, facts.EmailDomain = &read.Cart, read.EmailDomain
+	for _, channel := range shop.Channels() {
+		address := read.address(channel)
+		if address != "" {
+			facts.Addressed = append(facts.Addressed, channel)
+		}
+		if slices.Contains(u.consents[address].Granted, channel) {
+			facts.Consented = append(facts.Consented, channel)
+		}
+		if _, ok := u.store.Accounts[channel]; ok {
+			facts.Connected = append(facts.Connected, channel)
+		}
+	}
+}
+
+// usedStep is read off the messages, which outlive any state and policy version.
+func usedStep(c *cart) (used policy.UsedStep) {
+	for _, m := range c.messages {
+		if m.UsesStep() {
+			used.Position, used.After = max(used.Position, m.Step), max(used.After, policy.Duration(m.After))
+			used.Final = used.Final || m.FinalStep
+		}
+	}
+	return used
+}
+
+func failures(c *cart) (failed []policy.Failure) {
+	for _, m := range c.messages {
+		if m.Status == outbox.Failed && m.Attempt > c.forgivenAttempts {
+			failed = append(failed, policy.Failure{Step: m.Step, Channel: m.Channel, Unreachable: m.Unreachable})
+		}
+	}
+	return failed
+}
+
+// contacts lists the messages that count toward the person's gap and caps.
+// Withheld ones count only where they stand in for real ones.
+func (u *unit) contacts(c *cart, kin []*cart) (contacts []policy.Contact) {
+	for _, owner := range append(kin, c) {
+		for _, m := range owner.messages {
+			if m.Accepted() || m.InDoubt() || m.Status == outbox.Withheld && u.assignment(c).arm != policy.Reminded {
+				contacts = append(contacts, policy.Contact{Cart: owner.id, At: m.PermittedAt})
+			}
+		}
+	}
+	return contacts
+}

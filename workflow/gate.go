@@ -1,0 +1,166 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// gate is the engine as the outbox sees it.
+type gate struct{ *Engine }
+
+// petition asks for a permit, with the evidence gathered under its claim.
+type petition struct {
+	claim       outbox.Claim
+	reading     reading
+	orders      []shop.Order
+	ordersSince time.Time
+	ordersErr   error
+}
+
+func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]shop.AccountID, error) {
+	accounts, err := g.config.Stores.Sending(ctx, db.Column(lanes, func(lane outbox.Lane) shop.StoreID { return lane.Store }))
+	admitted := map[outbox.Lane]shop.AccountID{}
+	for _, lane := range lanes {
+		if account, ok := accounts[lane.Store][lane.Channel]; ok {
+			admitted[lane] = account
+		}
+	}
+	return admitted, err
+}
+
+// Permit reads the cart and its person's orders from the store, and decides.
+func (g gate) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
+	p := petition{claim: claim, reading: g.read(ctx, claim.Store, claim.Cart)}
+	if p.reading.active() {
+		p.ordersSince = p.reading.cart.UpdatedAt.Add(-g.lookback(claim.Store))
+		p.orders, p.ordersErr = g.config.Reader.Orders(ctx, claim.Store, p.reading.cart.Person, p.ordersSince)
+		g.noteRead(claim.Store, claim.Cart, "orders", p.ordersErr)
+	}
+	return g.permits.Do(ctx, claim.Store, p)
+}
+
+// lookback is only a guess: the permit refuses a read that did not go far enough.
+func (e *Engine) lookback(store shop.StoreID) time.Duration {
+	known, _ := e.lookbacks.Load(store)
+	if lookback, ok := known.(time.Duration); ok {
+		return lookback
+	}
+	return time.Duration(policy.Default().RecentOrder)
+}
+
+func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petitions []petition) (permits []*outbox.Permit, err error) {
+	var s scope
+	for _, p := range petitions {
+		s.carts, s.people = append(s.carts, p.claim.Cart), append(s.people, p.reading.people...)
+	}
+	err = e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
+		issued := time.Now()
+		stopped, err := u.stops(ctx, tx, s)
+		if err != nil {
+			return err
+		}
+		u.cause = byGate
+		begun := db.Column(petitions, func(p petition) *outbox.Message { return u.decide(p, stopped) })
+		permits, err = u.issue(ctx, tx, petitions, begun, issued)
+		return err
+	})
+	return permits, err
+}
+
+// stops returns those of the unit's carts and people that a stop has named. It
+// asks with one statement: with two, a stop could leave the inbox between them
+// and be seen by neither.
+func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) ([]shop.Identifier, error) {
+	names := slices.Concat(u.everyPerson(s), u.everyCart(s), []shop.Identifier{shop.Everyone})
+	stopped, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
+		`SELECT DISTINCT identifier FROM stops WHERE store_id = $1 AND identifier = ANY($2)`, u.store.ID, db.Texts(names))
+	if err != nil {
+		return nil, fmt.Errorf("look for stops: %w", err)
+	}
+	return stopped, nil
+}
+
+// decide is the last word. It returns the message if it has begun sending.
+func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
+	c := u.carts[p.claim.Cart]
+	m := c.message(p.claim.Attempt)
+	if !m.PendingUnder(p.claim) {
+		return nil
+	}
+	u.absorb(c, p.reading)
+	for _, order := range p.orders {
+		u.orders.add(orderSighting{order: order, names: p.reading.people, asOf: p.reading.at})
+	}
+	g := u.advancePerson(c)
+
+	postpone := func(reason policy.Reason, wait time.Duration) {
+		u.changeMessage(c, m, nil, func() { u.config.Outbox.Postpone(m, string(reason), wait, u.now) })
+	}
+	switch failure := cmp.Or(p.reading.err, p.ordersErr); {
+	case m.Status != outbox.Pending: // the fresh facts stopped the cart, or planned another message
+	case failure != nil:
+		postpone(readFailed, throttledFor(failure))
+	case time.Since(p.reading.answered) > u.config.ReadFreshFor:
+		postpone(readStale, 0)
+	case u.named(c, stopped):
+		postpone(stopWaiting, 0)
+	case m.DueAt.After(u.now), !u.maySend(m.Channel, p.claim.Account), p.ordersSince.After(u.ordersSince(c.lastActivity)):
+		m.Unclaim()
+	case c.arm != policy.Reminded:
+		u.changeMessage(c, m, g.withArm(c), func() { m.Withhold(string(c.arm), u.now) })
+		u.advance(c)
+	default:
+		u.changeMessage(c, m, g.withArm(c), func() { m.Begin(p.claim, u.now) })
+		return m
+	}
+	return nil
+}
+
+func (u *unit) named(c *cart, stopped []shop.Identifier) bool {
+	return slices.ContainsFunc(stopped, func(name shop.Identifier) bool {
+		return name == shop.Everyone || name == c.id.Identifier() || slices.Contains(aliases(c, u.kin(c)), name)
+	})
+}
+
+// maySend reports whether the store, and the account that the sender holds, are
+// still switched on.
+func (u *unit) maySend(channel shop.Channel, account shop.AccountID) bool {
+	return !u.store.Paused && u.store.Connection == shop.Connected && u.store.Accounts[channel] == shop.Account{ID: account}
+}
+
+// issue renders the messages that have begun, and returns a permit for each.
+func (u *unit) issue(ctx context.Context, tx pgx.Tx, petitions []petition, begun []*outbox.Message, issued time.Time) ([]*outbox.Permit, error) {
+	var drafts []Draft
+	for i, m := range begun {
+		if m != nil {
+			wordings := u.policy.Document.Steps[m.Step-1].Messages
+			wording := wordings[slices.IndexFunc(wordings, func(w policy.Message) bool { return w.Channel == m.Channel })]
+			drafts = append(drafts, Draft{Cart: petitions[i].reading.cart, Attempt: m.Attempt, Wording: wording})
+		}
+	}
+	permits := make([]*outbox.Permit, len(begun))
+	if len(drafts) == 0 {
+		return permits, nil
+	}
+	contents, err := u.config.Composer.Compose(ctx, tx, u.store, drafts)
+	if err != nil {
+		return nil, fmt.Errorf("compose messages: %w", err)
+	}
+	for i, m := range begun {
+		if m != nil {
+			permits[i] = &outbox.Permit{Content: m.Attach(contents[0]), Issued: issued}
+			contents = contents[1:]
+		}
+	}
+	return permits, nil
+}

@@ -1,0 +1,143 @@
+package workflow
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// cause is who or what set a change off.
+type cause struct {
+	actor   string
+	trigger string
+	event   []byte // its key in the inbox
+	note    []byte // sealed, since people write names in notes
+}
+
+const (
+	actorStore    = "store"
+	actorEngine   = "awda"
+	actorProvider = "provider"
+)
+
+var (
+	byTimer        = cause{actor: actorEngine, trigger: "timer"}
+	byVerification = cause{actor: actorEngine, trigger: "verification"}
+	byGate         = cause{actor: actorEngine, trigger: "gate"}
+	byReply        = cause{actor: actorProvider, trigger: "reply"}
+	byLookup       = cause{actor: actorProvider, trigger: "lookup"}
+)
+
+// grounds are the facts behind a change, as the history keeps them.
+type grounds struct {
+	policy.Decision `json:"decision,omitzero"`
+	Facts           *policy.Facts `json:"facts,omitempty"`
+	Arm             *armGrounds   `json:"arm,omitempty"`
+	PurchaseTotal   shop.Money    `json:"purchase_total,omitzero"`
+}
+
+type armGrounds struct {
+	Arm            policy.Arm `json:"arm"`
+	RolloutPercent int        `json:"rollout_percent"`
+	HoldoutPercent int        `json:"holdout_percent"`
+}
+
+// withArm adds the cart's arm to the grounds.
+func (g *grounds) withArm(c *cart) *grounds {
+	g.Arm = &armGrounds{Arm: c.arm, RolloutPercent: c.rollout, HoldoutPercent: c.holdout}
+	return g
+}
+
+type logRow struct {
+	cause
+	cart          shop.CartID
+	sequence      int
+	attempt       int // 0 for a change of the cart itself
+	channel       shop.Channel
+	from, to      string
+	reason        string
+	version, read int
+	grounds       []byte
+}
+
+// move is the only way in which a cart changes state.
+func (u *unit) move(c *cart, to State, reason policy.Reason, g *grounds) {
+	from := c.state
+	state, err := transition(from, to)
+	if err != nil {
+		u.err = cmp.Or(u.err, err)
+		return
+	}
+	c.state = state
+	u.explain(c, from, reason, g)
+}
+
+// explain gives a cart the reason for its state, and writes its history.
+func (u *unit) explain(c *cart, from State, reason policy.Reason, g *grounds) {
+	c.reason, c.changedAt = reason, u.now
+	if c.state.open() {
+		c.reason = ""
+	}
+	if g != nil {
+		c.version = u.policy.Number
+	}
+	u.record(c, logRow{from: string(from), to: string(c.state), reason: string(reason), version: c.version}, g)
+}
+
+// changeMessage runs a change of a message, and writes its history if it shows.
+func (u *unit) changeMessage(c *cart, m *outbox.Message, g *grounds, change func()) {
+	status, reason := m.Status, m.Reason
+	change()
+	if m.Status != status || m.Reason != reason {
+		u.recordMessage(c, m, status, m.Reason, g)
+	}
+}
+
+func (u *unit) recordMessage(c *cart, m *outbox.Message, from outbox.Status, reason string, g *grounds) {
+	u.record(c, logRow{
+		attempt: m.Attempt, channel: m.Channel, from: string(from), to: string(m.Status), reason: reason, version: m.PolicyVersion,
+	}, g)
+}
+
+func (u *unit) record(c *cart, row logRow, g *grounds) {
+	c.logLength++
+	row.cause, row.cart, row.sequence, row.read = u.cause, c.id, c.logLength, c.readCount
+	if g != nil {
+		var err error
+		row.grounds, err = json.Marshal(g)
+		u.err = cmp.Or(u.err, err)
+	}
+	u.log = append(u.log, row)
+}
+
+func saveLog(writes *pgx.Batch, store shop.StoreID, at time.Time, rows []logRow) {
+	if len(rows) == 0 {
+		return
+	}
+	writes.Queue(`
+		INSERT INTO cart_log (store_id, at, cart_id, sequence, attempt, from_state, to_state, reason, actor, trigger,
+			event_key, policy_version, read, facts, sealed_note)
+		SELECT $1, $2, * FROM unnest($3::text[], $4::int[], $5::bigint[], $6::text[], $7::text[], $8::text[], $9::text[],
+			$10::text[], $11::bytea[], $12::int[], $13::bigint[], $14::json[], $15::bytea[])`, store, at,
+		db.Column(rows, func(r logRow) string { return string(r.cart) }),
+		db.Column(rows, func(r logRow) int { return r.sequence }),
+		db.Column(rows, func(r logRow) pgtype.Int8 { return db.Int(r.attempt) }),
+		db.Column(rows, func(r logRow) string { return r.from }),
+		db.Column(rows, func(r logRow) string { return r.to }),
+		db.Column(rows, func(r logRow) string { return r.reason }),
+		db.Column(rows, func(r logRow) string { return r.actor }),
+		db.Column(rows, func(r logRow) string { return r.trigger }),
+		db.Column(rows, func(r logRow) []byte { return r.event }),
+		db.Column(rows, func(r logRow) int { return r.version }),
+		db.Column(rows, func(r logRow) pgtype.Int8 { return db.Int(r.read) }),
+		db.Column(rows, func(r logRow) []byte { return r.grounds }),
+		db.Column(rows, func(r logRow) []byte { return r.note }))
+}

@@ -1,0 +1,58 @@
+package workflow
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+)
+
+type metrics struct {
+	carts, messages, reads *prometheus.CounterVec
+
+	readFailures, cancelledByPurchase, stale, unknown prometheus.Counter
+}
+
+func newMetrics(registerer prometheus.Registerer) metrics {
+	factory := promauto.With(registerer)
+	counter := func(name, help string) prometheus.Counter {
+		return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	m := metrics{
+		carts:               counters("awda_cart_changes_total", "Carts that entered a state, by reason.", "state", "reason"),
+		messages:            counters("awda_message_changes_total", "Messages that entered a status.", "channel", "status"),
+		reads:               counters("awda_store_reads_total", "Reads of a cart, or of a person's orders, from a store.", "of"),
+		readFailures:        counter("awda_cart_read_failures_total", "Reads from a store that failed."),
+		cancelledByPurchase: counter("awda_cancelled_by_purchase_total", "Waiting messages that a purchase cancelled."),
+		stale:               counter("awda_stale_messages_total", "Messages that went out after a purchase learned of later."),
+		unknown:             counter("awda_unknown_outcomes_total", "Messages that may or may not have gone out."),
+	}
+	m.reads.WithLabelValues("cart")
+	m.reads.WithLabelValues("orders")
+	return m
+}
+
+// count tallies a unit's committed changes.
+func (m metrics) count(log []logRow) {
+	for _, row := range log {
+		status, reason := outbox.Status(row.to), policy.Reason(row.reason)
+		switch {
+		case row.attempt == 0:
+			m.carts.WithLabelValues(row.to, row.reason).Inc()
+		case reason == wentStale:
+			m.stale.Inc()
+		case row.from != row.to:
+			m.messages.WithLabelValues(string(row.channel), row.to).Inc()
+			if status == outbox.Unknown {
+				m.unknown.Inc()
+			}
+			if status == outbox.Cancelled && (reason == policy.Purchased || reason == policy.Ordered) {
+				m.cancelledByPurchase.Inc()
+			}
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// muteList knows which customers have switched the store's notifications off.
+type muteList struct {
+	known   map[shop.Identifier]mute
+	changed []shop.Identifier
+}
+
+type mute struct {
+	muted bool
+	asOf  time.Time
+}
+
+func (l *muteList) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
+	l.known = map[shop.Identifier]mute{}
+	reads.Queue(`SELECT identifier, muted, as_of FROM customers WHERE store_id = $1 AND identifier = ANY($2)`,
+		store, db.Texts(people)).Query(func(rows pgx.Rows) error {
+		var (
+			customer shop.Identifier
+			row      mute
+		)
+		_, err := pgx.ForEachRow(rows, []any{&customer, &row.muted, &row.asOf}, func() error {
+			l.known[customer] = row
+			return nil
+		})
+		return err
+	})
+}
+
+// set keeps the newer of two settings and, of two from the same second, the silent one.
+func (l *muteList) set(customer shop.Identifier, muted bool, at time.Time) {
+	if known := l.known[customer]; at.After(known.asOf) || at.Equal(known.asOf) && muted {
+		l.known[customer] = mute{muted: muted, asOf: at}
+		l.changed = append(l.changed, customer)
+	}
+}
+
+func (l *muteList) covers(people []shop.Identifier) bool {
+	return slices.ContainsFunc(people, func(person shop.Identifier) bool { return l.known[person].muted })
+}
+
+func (l *muteList) save(writes *pgx.Batch, store shop.StoreID) {
+	if len(l.changed) == 0 {
+		return
+	}
+	rows := sortedSet(l.changed)
+	writes.Queue(`
+		INSERT INTO customers (store_id, identifier, muted, as_of) SELECT $1, * FROM unnest($2::text[], $3::bool[], $4::timestamptz[])
+		ON CONFLICT (store_id, identifier) DO UPDATE SET muted = excluded.muted, as_of = excluded.as_of`, store,
+		db.Texts(rows),
+		db.Column(rows, func(id shop.Identifier) bool { return l.known[id].muted }),
+		db.Times(rows, func(id shop.Identifier) time.Time { return l.known[id].asOf }))
+}

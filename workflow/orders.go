@@ -1,0 +1,132 @@
+package workflow
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// orderBook holds the orders of a unit's people and carts.
+type orderBook struct {
+	placedAt map[shop.OrderID]time.Time
+	of       map[shop.Identifier][]shop.OrderID
+	seen     []orderSighting
+}
+
+// orderSighting is an order as one event or read showed it.
+type orderSighting struct {
+	order shop.Order
+	names []shop.Identifier // its person, and the carts that it names
+	asOf  time.Time
+}
+
+func (b *orderBook) load(reads *pgx.Batch, store shop.StoreID, names []shop.Identifier) {
+	b.placedAt, b.of = map[shop.OrderID]time.Time{}, map[shop.Identifier][]shop.OrderID{}
+	reads.Queue(`
+		SELECT identifier, order_id, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id)
+		FROM order_people WHERE store_id = $1 AND identifier = ANY($2)`, store, db.Texts(names)).Query(func(rows pgx.Rows) error {
+		var (
+			name     shop.Identifier
+			id       shop.OrderID
+			placedAt time.Time
+		)
+		_, err := pgx.ForEachRow(rows, []any{&name, &id, db.ScanTime(&placedAt)}, func() error {
+			b.index(name, id, placedAt)
+			return nil
+		})
+		return err
+	})
+}
+
+func (b *orderBook) add(sighting orderSighting) {
+	b.seen = append(b.seen, sighting)
+	for _, name := range sighting.names {
+		b.index(name, sighting.order.ID, sighting.order.PlacedAt)
+	}
+}
+
+// index keeps the later of two times for one order: it stops more.
+func (b *orderBook) index(name shop.Identifier, id shop.OrderID, placedAt time.Time) {
+	b.placedAt[id] = later(b.placedAt[id], placedAt)
+	if !slices.Contains(b.of[name], id) {
+		b.of[name] = append(b.of[name], id)
+	}
+}
+
+// bearingOn returns the orders that name the cart, and its person's since a time.
+func (b *orderBook) bearingOn(c *cart, since time.Time) []policy.Order {
+	var orders []policy.Order
+	for _, id := range b.of[c.id.Identifier()] {
+		orders = append(orders, policy.Order{ID: id, PlacedAt: b.placedAt[id], NamesCart: true})
+	}
+	for _, person := range c.people {
+		for _, id := range b.of[person] {
+			listed := slices.ContainsFunc(orders, func(o policy.Order) bool { return o.ID == id })
+			if !listed && !b.placedAt[id].Before(since) {
+				orders = append(orders, policy.Order{ID: id, PlacedAt: b.placedAt[id]})
+			}
+		}
+	}
+	return orders
+}
+
+// The newest sighting gives an order its details, and what one leaves out is kept.
+const saveOrdersSQL = `
+	INSERT INTO orders AS o (store_id, id, placed_at, as_of, number, status, total, currency, payment_method,
+		pending_payment, coupon_codes)
+	SELECT DISTINCT ON (id) $1, id, max(placed_at) OVER (PARTITION BY id), as_of, nullif(number, ''), nullif(status, ''),
+		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes
+	FROM unnest($2::text[], $3::timestamptz[], $4::timestamptz[], $5::text[], $6::text[], $7::text[], $8::text[],
+		$9::text[], $10::bool[], $11::json[])
+		AS t (id, placed_at, as_of, number, status, total, currency, payment_method, pending_payment, coupon_codes)
+	ORDER BY id, as_of DESC
+	ON CONFLICT (store_id, id) DO UPDATE SET
+		placed_at = greatest(o.placed_at, excluded.placed_at),
+		as_of = greatest(o.as_of, excluded.as_of),
+		number = coalesce(o.number, excluded.number),
+		coupon_codes = coalesce(o.coupon_codes, excluded.coupon_codes),
+		(status, total, currency, payment_method, pending_payment) = (
+			SELECT coalesce(newer.status, older.status), coalesce(newer.total, older.total),
+				coalesce(newer.currency, older.currency), coalesce(newer.payment_method, older.payment_method),
+				newer.pending_payment
+			FROM (SELECT (CASE WHEN excluded.as_of >= o.as_of THEN excluded ELSE o END).*) newer,
+				(SELECT (CASE WHEN excluded.as_of >= o.as_of THEN o ELSE excluded END).*) older)`
+
+func (b *orderBook) save(writes *pgx.Batch, store shop.StoreID) {
+	rows := b.seen
+	if len(rows) == 0 {
+		return
+	}
+	writes.Queue(saveOrdersSQL, store,
+		db.Column(rows, func(s orderSighting) string { return string(s.order.ID) }),
+		db.Times(rows, func(s orderSighting) time.Time { return s.order.PlacedAt }),
+		db.Times(rows, func(s orderSighting) time.Time { return s.asOf }),
+		db.Column(rows, func(s orderSighting) string { return s.order.Number }),
+		db.Column(rows, func(s orderSighting) string { return s.order.Status }),
+		db.Column(rows, func(s orderSighting) string { return s.order.Total.Amount }),
+		db.Column(rows, func(s orderSighting) string { return s.order.Total.Currency }),
+		db.Column(rows, func(s orderSighting) string { return s.order.PaymentMethod }),
+		db.Column(rows, func(s orderSighting) bool { return s.order.PendingPayment }),
+		db.Column(rows, func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }))
+	writes.Queue(`
+		INSERT INTO order_people (store_id, identifier, order_id)
+		SELECT $1, string_to_table(names, ' '), id FROM unnest($2::text[], $3::text[]) AS t (id, names)
+		ON CONFLICT DO NOTHING`, store,
+		db.Column(rows, func(s orderSighting) string { return string(s.order.ID) }),
+		db.Column(rows, func(s orderSighting) string { return db.Words(s.names) }))
+}
+
+// jsonList encodes texts as a JSON array, and none as NULL.
+func jsonList(texts []string) []byte {
+	if len(texts) == 0 {
+		return nil
+	}
+	encoded, _ := json.Marshal(texts) // strings always encode
+	return encoded
+}

@@ -1,0 +1,156 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// reading is the store's answer about one cart.
+type reading struct {
+	cart     shop.Cart
+	err      error
+	at       time.Time // business time
+	answered time.Time // monotonic time, for its age
+	people   []shop.Identifier
+	snapshot *snapshot
+}
+
+// snapshot is all that a read said, with the addresses as identifiers.
+type snapshot struct {
+	Cart        shop.Cart       `json:"cart"`
+	Phone       shop.Identifier `json:"phone,omitempty"`
+	Email       shop.Identifier `json:"email,omitempty"`
+	EmailDomain string          `json:"email_domain,omitempty"`
+
+	encoded []byte
+}
+
+func (s *snapshot) address(channel shop.Channel) shop.Identifier {
+	if channel == shop.Email {
+		return s.Email
+	}
+	return s.Phone
+}
+
+// read asks the store about a cart. It runs outside any transaction.
+func (e *Engine) read(ctx context.Context, store shop.StoreID, id shop.CartID) reading {
+	found, err := e.config.Reader.Cart(ctx, store, id)
+	r := reading{cart: found, err: err, at: e.config.Now(), answered: time.Now()}
+	if err == nil {
+		hasher, person := e.config.Hasher, found.Person
+		r.people = person.Identifiers(hasher, store)
+		r.snapshot = &snapshot{
+			Cart:  found,
+			Phone: person.Phone.Identifier(hasher, store), Email: person.Email.Identifier(hasher, store),
+			EmailDomain: person.Email.Domain(),
+		}
+		r.snapshot.encoded, r.err = json.Marshal(r.snapshot)
+	}
+	e.noteRead(store, id, "cart", r.err)
+	return r
+}
+
+func (e *Engine) noteRead(store shop.StoreID, id shop.CartID, of string, err error) {
+	e.metrics.reads.WithLabelValues(of).Inc()
+	if err != nil && !errors.Is(err, shop.ErrNotFound) {
+		e.metrics.readFailures.Inc()
+		e.config.Logger.Warn("read failed", "store", store, "cart", id, "of", of, "error", err)
+	}
+}
+
+func (r reading) active() bool { return r.err == nil && r.cart.Status == shop.CartActive }
+
+// throttledFor returns how long the store asked us to wait, if it did.
+func throttledFor(err error) time.Duration {
+	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok {
+		return throttled.Wait
+	}
+	return 0
+}
+
+// absorb records a read and takes its facts into the cart.
+func (u *unit) absorb(c *cart, r reading) {
+	c.readCount++
+	row := readRow{cart: c.id, number: c.readCount, at: r.at, trigger: u.cause.trigger, result: "failed"}
+	switch {
+	case errors.Is(r.err, shop.ErrNotFound):
+		row.result = string(policy.NotFound)
+		if c.state.open() && c.inDoubt() == nil {
+			u.move(c, Expired, policy.NotFound, nil)
+		}
+	case r.err == nil:
+		row.result = string(r.cart.Status)
+		if c.snapshot == nil || !bytes.Equal(c.snapshot.encoded, r.snapshot.encoded) {
+			row.snapshot, c.snapshot, c.snapshotRead = r.snapshot.encoded, r.snapshot, c.readCount
+		}
+		u.identify(c, r.people)
+		c.lastActivity, c.readFailures = later(c.lastActivity, r.cart.UpdatedAt), 0
+		if r.cart.Status == shop.CartPurchased {
+			u.convert(c, policy.Purchased, time.Time{}, nil)
+		} else if !r.active() {
+			c.statusChangedAt = later(r.at, c.lastActivity)
+		}
+	}
+	u.newReads = append(u.newReads, row)
+}
+
+type readRow struct {
+	cart     shop.CartID
+	number   int
+	at       time.Time
+	trigger  string
+	result   string
+	snapshot []byte
+}
+
+func (u *unit) loadSnapshots(reads *pgx.Batch) {
+	var carts []*cart
+	for _, c := range u.carts {
+		if c.snapshotRead > 0 && c.state != Converted {
+			carts = append(carts, c)
+		}
+	}
+	if len(carts) == 0 {
+		return
+	}
+	reads.Queue(`
+		SELECT id, (SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = t.id AND number = t.number)
+		FROM unnest($2::text[], $3::int[]) AS t (id, number)`, u.store.ID,
+		db.Column(carts, func(c *cart) string { return string(c.id) }),
+		db.Column(carts, func(c *cart) int { return c.snapshotRead }),
+	).Query(func(rows pgx.Rows) error {
+		var (
+			id      shop.CartID
+			encoded []byte
+		)
+		_, err := pgx.ForEachRow(rows, []any{&id, &encoded}, func() error {
+			u.carts[id].snapshot = &snapshot{encoded: encoded}
+			return json.Unmarshal(encoded, u.carts[id].snapshot)
+		})
+		return err
+	})
+}
+
+func saveReads(writes *pgx.Batch, store shop.StoreID, rows []readRow) {
+	if len(rows) == 0 {
+		return
+	}
+	writes.Queue(`
+		INSERT INTO cart_reads (store_id, cart_id, number, at, trigger, result, snapshot)
+		SELECT $1, * FROM unnest($2::text[], $3::int[], $4::timestamptz[], $5::text[], $6::text[], $7::json[])`, store,
+		db.Column(rows, func(r readRow) string { return string(r.cart) }),
+		db.Column(rows, func(r readRow) int { return r.number }),
+		db.Times(rows, func(r readRow) time.Time { return r.at }),
+		db.Column(rows, func(r readRow) string { return r.trigger }),
+		db.Column(rows, func(r readRow) string { return r.result }),
+		db.Column(rows, func(r readRow) []byte { return r.snapshot }))
+}

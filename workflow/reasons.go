@@ -1,0 +1,42 @@
+package workflow
+
+import (
+	"slices"
+
+	"github.com/awda/awda/policy"
+)
+
+// Why a cart entered an open state, or a message waits. The reasons for the
+// other states are the policy's.
+const (
+	firstSeen     policy.Reason = "first_seen"
+	newerActivity policy.Reason = "newer_activity"
+	causeMended   policy.Reason = "cause_mended"
+	resumed       policy.Reason = "resumed"
+	doubtResolved policy.Reason = "doubt_resolved"
+	readActive    policy.Reason = "read_active"
+	stepAllowed   policy.Reason = "step_allowed"
+	enqueued      policy.Reason = "enqueued"
+	accepted      policy.Reason = "accepted"
+	confirmed     policy.Reason = "delivery_confirmed"
+
+	replanned   policy.Reason = "replanned"
+	readFailed  policy.Reason = "read_failed"
+	readStale   policy.Reason = "read_stale"
+	stopWaiting policy.Reason = "stop_waiting"
+	markedSent  policy.Reason = "marked_sent"
+	wentStale   policy.Reason = "stale"
+	orderedAnew policy.Reason = "send_again"
+)
+
+// mendableReasons lapse when their cause is mended, as well as on newer activity.
+var mendableReasons = []policy.Reason{policy.NoConsent, policy.NoChannel, policy.BeforeGoLive}
+
+// lastingReasons do not lapse; only an operator resumes such a cart.
+var lastingReasons = []policy.Reason{
+	policy.OptedOut, policy.InShadow, policy.InHoldout, policy.Uninstalled, policy.StoppedByOperator, policy.NoStepsLeft,
+}
+
+func mendable(reason policy.Reason) bool { return slices.Contains(mendableReasons, reason) }
+
+func lasting(reason policy.Reason) bool { return slices.Contains(lastingReasons, reason) }

@@ -1,0 +1,67 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// recheckPage answers the events that concern a whole store. It returns a handler
+// for one page of the store's carts and queues an event for the next, so that a
+// large store locks few people at a time and takes turns with the others. Until
+// its page comes, the gate holds a cart to the new state of things.
+func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]handler, error) {
+	change, origin, found := widestChange(events)
+	if !found {
+		return nil, nil
+	}
+	page, err := db.Collect(ctx, tx, pgx.RowTo[shop.CartID], `
+		SELECT id FROM carts
+		WHERE store_id = $1 AND id > $2 AND (state = ANY($3) OR reason = ANY($4))
+		ORDER BY id LIMIT $5`,
+		store, change.After, db.Texts(openAnd(ReviewRequired)), db.Texts(mendableReasons), cartsPerUnit)
+	if err != nil {
+		return nil, fmt.Errorf("page through carts: %w", err)
+	}
+	if len(page) == 0 {
+		return nil, nil
+	}
+	if len(page) == cartsPerUnit {
+		change.After = page[len(page)-1]
+		if err := e.config.Inbox.Put(ctx, tx, store, change); err != nil {
+			return nil, err
+		}
+	}
+	return []handler{{scope: scope{carts: page}, cause: origin, apply: func(u *unit) {
+		for _, id := range page {
+			u.recheck(u.carts[id])
+		}
+	}}}, nil
+}
+
+// widestChange picks the change that has the most carts still to visit. Its pass
+// serves the others too.
+func widestChange(events []inbox.Event) (widest shop.StoreChanged, origin cause, found bool) {
+	for _, event := range events {
+		change, ok := event.Data.(shop.StoreChanged)
+		if _, uninstalled := event.Data.(shop.Uninstalled); uninstalled {
+			change, ok = shop.StoreChanged{What: event.Kind}, true
+		}
+		if ok && (!found || change.After <= widest.After) {
+			widest, origin, found = change, causeOf(event), true
+		}
+	}
+	return widest, origin, found
+}
+
+func (u *unit) recheck(c *cart) {
+	if c.state == Observed && c.readFailures == 0 {
+		c.verifyAt = earlier(c.verifyAt, u.settledAt(c.observedAt)) // the settle time may have shrunk
+	}
+	u.advance(c)
+}

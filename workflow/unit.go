@@ -1,0 +1,181 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// scope is what a unit is about.
+type scope struct {
+	carts  []shop.CartID
+	people []shop.Identifier // beyond those that the carts already have
+}
+
+// unit is one transaction's view of some of a store's carts: those in its scope,
+// and all others of the same people.
+type unit struct {
+	config *Config
+	now    time.Time
+	store  shop.Store
+	policy *policy.Version
+	cause  cause // of the changes being made
+
+	carts    map[shop.CartID]*cart
+	byPerson map[shop.Identifier][]*cart
+	consents map[shop.Identifier]shop.Consent
+	orders   orderBook
+	mutes    muteList
+	arms     armBook
+
+	newPeople []cartPerson
+	newReads  []readRow
+	log       []logRow
+
+	err error // the first illegal transition; it fails the transaction
+}
+
+// transact runs fn on a unit in a transaction of its own.
+func (e *Engine) transact(ctx context.Context, store shop.StoreID, s scope, fn func(pgx.Tx, *unit) error) error {
+	return db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error {
+		return e.within(ctx, tx, store, s, func(u *unit) error { return fn(tx, u) })
+	})
+}
+
+// within loads a unit, lets fn change it, and writes the changes.
+func (e *Engine) within(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope, fn func(*unit) error) error {
+	u := &unit{config: &e.config, carts: map[shop.CartID]*cart{}, byPerson: map[shop.Identifier][]*cart{}}
+	if err := u.lock(ctx, tx, store, s); err != nil {
+		return err
+	}
+	if err := u.loadFacts(ctx, tx, store, s); err != nil {
+		return err
+	}
+	e.lookbacks.Store(store, time.Duration(u.policy.Document.RecentOrder))
+	u.now = e.config.Now()
+	if err := fn(u); err != nil {
+		return err
+	}
+	if u.err != nil {
+		return u.err
+	}
+	db.AfterCommit(tx, func() { e.metrics.count(u.log) })
+	return u.save(ctx, tx)
+}
+
+// lock takes the people, then the carts, then their messages. Every writer comes
+// through here, so all take them in that order.
+//
+// A row lock alone would not do: an order must exclude a permit for a cart that
+// it does not name, and two carts of one person must not pass the same cap.
+func (u *unit) lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope) error {
+	known, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
+		`SELECT unnest(identifiers) FROM carts WHERE store_id = $1 AND id = ANY($2)`, store, db.Texts(s.carts))
+	if err != nil {
+		return fmt.Errorf("find people: %w", err)
+	}
+	people := sortedSet(known, s.people)
+	if err := lockPeople(ctx, tx, store, slices.Concat(people, db.Column(s.carts, shop.CartID.Identifier))); err != nil {
+		return fmt.Errorf("lock people: %w", err)
+	}
+	carts, err := lockCarts(ctx, tx, store, s.carts, people)
+	if err != nil {
+		return fmt.Errorf("lock carts: %w", err)
+	}
+	for _, c := range carts {
+		u.carts[c.id] = c
+		for _, person := range c.people {
+			u.byPerson[person] = append(u.byPerson[person], c)
+			if _, locked := slices.BinarySearch(people, person); !locked && slices.Contains(s.carts, c.id) {
+				return db.ErrRetry // it gained an identifier while we waited
+			}
+		}
+	}
+	if len(carts) == 0 {
+		return nil
+	}
+	messages, err := u.config.Outbox.Lock(ctx, tx, store, slices.Collect(maps.Keys(u.carts)))
+	for _, m := range messages {
+		u.carts[m.Cart].messages = append(u.carts[m.Cart].messages, m)
+	}
+	return err
+}
+
+func lockPeople(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) error {
+	keys := db.Column(people, func(person shop.Identifier) int64 { return db.LockKey(string(store), string(person)) })
+	_, err := tx.Exec(ctx, `SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) key`, sortedSet(keys))
+	return err
+}
+
+// loadFacts runs after the locks, so it sees whatever their last holder wrote.
+func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope) (err error) {
+	if u.store, err = u.config.Stores.Store(ctx, tx, store); err != nil {
+		return fmt.Errorf("load the store: %w", err)
+	}
+	if u.policy, err = u.config.Policies.Current(ctx, tx, store); err != nil {
+		return fmt.Errorf("load the policy: %w", err)
+	}
+	people := u.everyPerson(s)
+	if u.consents, err = u.config.Consents.InForce(ctx, tx, store, people); err != nil {
+		return fmt.Errorf("load consents: %w", err)
+	}
+	var reads pgx.Batch
+	u.loadSnapshots(&reads)
+	u.orders.load(&reads, store, slices.Concat(people, u.everyCart(s)))
+	u.mutes.load(&reads, store, people)
+	u.arms.load(&reads, store, people)
+	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
+		return fmt.Errorf("load facts: %w", err)
+	}
+	return nil
+}
+
+func (u *unit) everyPerson(s scope) []shop.Identifier {
+	return sortedSet(slices.Collect(maps.Keys(u.byPerson)), s.people)
+}
+
+func (u *unit) everyCart(s scope) []shop.Identifier {
+	return db.Column(sortedSet(slices.Collect(maps.Keys(u.carts)), s.carts), shop.CartID.Identifier)
+}
+
+func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
+	var (
+		changed  []*cart
+		messages []*outbox.Message
+		writes   pgx.Batch
+	)
+	for _, c := range u.carts {
+		if c.cartRow != c.stored {
+			changed = append(changed, c)
+		}
+		messages = append(messages, c.messages...)
+	}
+	store := u.store.ID
+	saveCarts(&writes, store, changed)
+	savePeople(&writes, store, u.newPeople)
+	saveReads(&writes, store, u.newReads)
+	saveLog(&writes, store, u.now, u.log)
+	u.orders.save(&writes, store)
+	u.mutes.save(&writes, store)
+	u.arms.save(&writes, store)
+	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
+		return fmt.Errorf("save carts: %w", err)
+	}
+	return u.config.Outbox.Save(ctx, tx, store, messages)
+}
+
+func sortedSet[T cmp.Ordered](lists ...[]T) []T {
+	set := slices.Concat(lists...)
+	slices.Sort(set)
+	return slices.Compact(set)
+}

@@ -1,0 +1,150 @@
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Summary is where a cart stands. Like the rest of a cart's record, it holds no
+// name or address.
+type Summary struct {
+	ID            shop.CartID
+	State         State
+	Reason        policy.Reason // empty in an open state
+	PolicyVersion int
+	Arm           policy.Arm   // empty until it is first eligible
+	Order         shop.OrderID // that converted it
+	Total         shop.Money   // at its latest read
+	CheckoutURL   string
+	HeardAt       time.Time
+	LastActivity  time.Time
+	ChangedAt     time.Time
+}
+
+// Record is all that is known of a cart. Its lists are oldest first.
+type Record struct {
+	Summary
+	Messages []*outbox.Message
+	Changes  []Change
+	Reads    []Read
+}
+
+// Change is an entry of a cart's history.
+type Change struct {
+	Sequence      int
+	At            time.Time
+	Attempt       int    // of the message that changed; 0 if the cart did
+	From, To      string // states, or a message's statuses
+	Reason        string
+	Actor         string
+	Trigger       string
+	PolicyVersion int
+	Read          int             // the number of the cart's latest read at the time; 0 if none
+	Facts         json.RawMessage // what the planner was told and decided, if it was asked
+	Note          string
+}
+
+// Read is one read of a cart from its store.
+type Read struct {
+	Number   int
+	At       time.Time
+	Trigger  string
+	Result   string          // the cart's status, "not_found" or "failed"
+	Snapshot json.RawMessage // empty if it repeats the last one
+}
+
+// Query selects a page of a store's carts, those heard of last coming first.
+type Query struct {
+	State State // empty for all
+	Limit int
+
+	// The HeardAt and ID of the last cart of the page before.
+	BeforeTime time.Time
+	BeforeID   shop.CartID
+}
+
+const summaryColumns = `
+	id, state, reason, policy_version, coalesce(arm, ''), coalesce(order_id, ''), heard_at, last_activity, changed_at,
+	(SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read)`
+
+func scanSummary(row pgx.CollectableRow) (s Summary, err error) {
+	var read *snapshot
+	err = row.Scan(&s.ID, &s.State, &s.Reason, &s.PolicyVersion, &s.Arm, &s.Order,
+		db.ScanTime(&s.HeardAt), db.ScanTime(&s.LastActivity), db.ScanTime(&s.ChangedAt), &read)
+	if read != nil {
+		s.Total, s.CheckoutURL = read.Cart.Total, read.Cart.CheckoutURL
+	}
+	return s, err
+}
+
+// Carts lists carts.
+func (e *Engine) Carts(ctx context.Context, store shop.StoreID, query Query) ([]Summary, error) {
+	states := States()
+	if query.State != "" {
+		states = []State{query.State}
+	}
+	return db.Collect(ctx, e.config.Pool, scanSummary, `
+		SELECT `+summaryColumns+`
+		FROM (
+			SELECT page.* FROM unnest($2::text[]) wanted, LATERAL (
+				SELECT * FROM carts
+				WHERE state = wanted AND store_id = $1 AND (heard_at, id) < (coalesce($3::timestamptz, 'infinity'), $4)
+				ORDER BY heard_at DESC, id DESC LIMIT $5) page
+			ORDER BY heard_at DESC, id DESC LIMIT $5
+		) c
+		ORDER BY heard_at DESC, id DESC`, store, db.Texts(states), db.Time(query.BeforeTime), query.BeforeID, query.Limit)
+}
+
+// Cart returns where a cart stands, or shop.ErrNotFound.
+func (e *Engine) Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (Summary, error) {
+	return summary(ctx, e.config.Pool, store, id)
+}
+
+func summary(ctx context.Context, q db.Querier, store shop.StoreID, id shop.CartID) (Summary, error) {
+	return db.One(ctx, q, scanSummary, `SELECT `+summaryColumns+` FROM carts c WHERE store_id = $1 AND id = $2`, store, id)
+}
+
+// Record returns a cart's whole record, or shop.ErrNotFound.
+func (e *Engine) Record(ctx context.Context, store shop.StoreID, id shop.CartID) (record Record, err error) {
+	err = db.Snapshot(ctx, e.config.Pool, func(tx pgx.Tx) error {
+		if record.Summary, err = summary(ctx, tx, store, id); err != nil {
+			return err
+		}
+		if record.Messages, err = e.config.Outbox.List(ctx, tx, store, id); err != nil {
+			return err
+		}
+		if record.Changes, err = e.changes(ctx, tx, store, id); err != nil {
+			return err
+		}
+		record.Reads, err = db.Collect(ctx, tx, func(row pgx.CollectableRow) (r Read, err error) {
+			err = row.Scan(&r.Number, db.ScanTime(&r.At), &r.Trigger, &r.Result, (*[]byte)(&r.Snapshot))
+			return r, err
+		}, `SELECT number, at, trigger, result, snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = $2 ORDER BY number`, store, id)
+		return err
+	})
+	return record, err
+}
+
+func (e *Engine) changes(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.CartID) ([]Change, error) {
+	return db.Collect(ctx, tx, func(row pgx.CollectableRow) (c Change, err error) {
+		var note []byte
+		err = row.Scan(&c.Sequence, db.ScanTime(&c.At), &c.Attempt, &c.From, &c.To, &c.Reason, &c.Actor, &c.Trigger,
+			&c.PolicyVersion, &c.Read, (*[]byte)(&c.Facts), &note)
+		if err == nil && note != nil {
+			note, err = e.config.Sealer.Open(store, note)
+		}
+		c.Note = string(note)
+		return c, err
+	}, `
+		SELECT sequence, at, coalesce(attempt, 0), from_state, to_state, reason, actor, trigger, policy_version,
+			coalesce(read, 0), facts, sealed_note
+		FROM cart_log WHERE store_id = $1 AND cart_id = $2 ORDER BY sequence`, store, id)
+}

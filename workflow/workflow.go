@@ -1,0 +1,122 @@
+// Package workflow owns carts: their state machine, their history, and the gate
+// that every message must pass.
+//
+// Every change takes the same path. A unit locks some of one store's people and
+// carts and loads what is known of them; an event, a read, a provider's answer
+// or an operator changes those facts in memory; advance moves each cart to where
+// the facts and the policy put it; and the unit writes everything back, one
+// statement for each table.
+package workflow
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/batch"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// cartsPerUnit bounds a transaction's work and its advisory locks.
+const cartsPerUnit = 100
+
+// Config is what an Engine needs. Only Metrics may be nil.
+type Config struct {
+	Pool     *pgxpool.Pool
+	Inbox    *inbox.Inbox
+	Outbox   *outbox.Outbox
+	Policies *policy.Versions
+
+	Reader   Reader
+	Stores   Stores
+	Consents Consents
+	Composer Composer
+	Hasher   shop.Hasher
+	Sealer   shop.Sealer
+
+	Now          func() time.Time
+	Poll         time.Duration // between looks for carts that are due
+	Lease        time.Duration // how long a dead process holds its claims
+	RetryBase    time.Duration // the wait after a first failed read
+	ReadFreshFor time.Duration // how old a read may be at the permit
+	UnknownGrace time.Duration // how long an unknown outcome waits for evidence
+
+	Logger  *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// Reader asks a store for the truth. Each call sets its own deadline.
+type Reader interface {
+	// Cart returns shop.ErrNotFound only if the store says that the cart is gone.
+	Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (shop.Cart, error)
+	// Orders returns at least the person's orders since a time.
+	Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) ([]shop.Order, error)
+}
+
+// Stores keeps the stores' switches and accounts.
+type Stores interface {
+	// Store returns shop.ErrNotFound for an unknown store.
+	Store(ctx context.Context, tx pgx.Tx, id shop.StoreID) (shop.Store, error)
+	// Sending returns the accounts with which the stores may send now.
+	Sending(ctx context.Context, ids []shop.StoreID) (map[shop.StoreID]map[shop.Channel]shop.AccountID, error)
+	// PauseAccount stops an account's sending until the merchant mends it.
+	PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, cause string) error
+}
+
+// Consents reads the consent ledger.
+type Consents interface {
+	InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addresses []shop.Identifier) (map[shop.Identifier]shop.Consent, error)
+}
+
+// Composer renders messages, and stores their links in the transaction.
+type Composer interface {
+	Compose(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []Draft) ([]providers.Message, error)
+}
+
+// Draft is a permitted message that has yet to be rendered.
+type Draft struct {
+	Cart    shop.Cart // as just read
+	Attempt int
+	Wording policy.Message
+}
+
+// Engine runs the workflow. Any number may share a database.
+type Engine struct {
+	config  Config
+	metrics metrics
+
+	wakings *batch.Group[shop.StoreID, waking, struct{}]
+	permits *batch.Group[shop.StoreID, petition, *outbox.Permit]
+	reports *batch.Group[shop.StoreID, outbox.Report, struct{}]
+
+	// lookbacks holds each store's recent_order as last seen, for the gate's
+	// read, which comes before the permit loads the policy.
+	lookbacks sync.Map
+}
+
+// New returns an engine.
+func New(config Config) *Engine {
+	e := &Engine{config: config, metrics: newMetrics(config.Metrics)}
+	e.wakings = batch.NewGroup(cartsPerUnit, e.applyWakings)
+	e.permits = batch.NewGroup(cartsPerUnit, e.decidePetitions)
+	e.reports = batch.NewGroup(cartsPerUnit, e.recordReports)
+	return e
+}
+
+// Run verifies carts, keeps their timers and sends their messages. When the
+// context ends it finishes the work in flight, and returns.
+func (e *Engine) Run(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { e.runTimers(ctx) })
+	loops.Go(func() { e.config.Outbox.Run(ctx, gate{e}) })
+	loops.Wait()
+}
