@@ -1,0 +1,138 @@
+package carriers
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"mime"
+	"mime/quotedprintable"
+	"net"
+	"net/mail"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/emersion/go-sasl"
+	"github.com/emersion/go-smtp"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	smtpProvider = "smtp"
+	mailDomain   = "sandbox.example"
+	mailUser     = "merchant"
+)
+
+var (
+	errSignInFirst = &smtp.SMTPError{Code: 530, EnhancedCode: smtp.EnhancedCode{5, 7, 0}, Message: "Authentication required"}
+	errBusy        = &smtp.SMTPError{Code: 451, EnhancedCode: smtp.EnhancedCode{4, 3, 2}, Message: "Try again later"}
+	errOneAtATime  = &smtp.SMTPError{Code: 452, EnhancedCode: smtp.EnhancedCode{4, 5, 3}, Message: "Too many recipients"}
+)
+
+// OpenSMTP opens an email account. It has no TLS, so its sender must trust Networks.
+func (c *Carriers) OpenSMTP() *Account {
+	account := newAccount(smtpProvider, shop.Email)
+	server := netip.MustParseAddrPort(c.mail.Addr().String())
+	account.settings = fmt.Appendf(nil, `{"host":%q,"port":%d,"tls":"none","from":%q,"username":%q,"password":%q}`,
+		server.Addr(), server.Port(), "carts@"+mailDomain, mailUser, c.register(account))
+	return account
+}
+
+type mailSession struct {
+	carriers *Carriers
+	conn     net.Conn
+	account  *Account
+	to       shop.Address
+}
+
+func (c *Carriers) newMailSession(conn *smtp.Conn) (smtp.Session, error) {
+	return &mailSession{carriers: c, conn: conn.Conn()}, nil
+}
+
+func (*mailSession) AuthMechanisms() []string { return []string{sasl.Plain} }
+
+func (s *mailSession) Auth(mechanism string) (sasl.Server, error) {
+	if mechanism != sasl.Plain {
+		return nil, smtp.ErrAuthUnknownMechanism
+	}
+	return sasl.NewPlainServer(func(_, username, password string) error {
+		account := s.carriers.account(smtpProvider, password)
+		if account == nil || username != mailUser {
+			return smtp.ErrAuthFailed
+		}
+		if account.revoked.Load() {
+			account.refuse(Attempt{})
+			return smtp.ErrAuthFailed
+		}
+		s.account = account
+		return nil
+	}), nil
+}
+
+func (s *mailSession) Mail(string, *smtp.MailOptions) error {
+	if s.account == nil {
+		return errSignInFirst
+	}
+	return nil
+}
+
+func (s *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
+	if s.to != "" {
+		return errOneAtATime
+	}
+	s.to = shop.Address(to)
+	return nil
+}
+
+func (s *mailSession) Data(r io.Reader) error {
+	content, err := io.ReadAll(r)
+	if err != nil {
+		return err // without the final dot nothing was attempted
+	}
+	attempt, err := readMail(content)
+	attempt.ID, attempt.To = strconv.FormatInt(s.carriers.lastID.Add(1), 10), s.to
+	if err != nil {
+		s.account.refuse(attempt)
+		return err
+	}
+	switch s.account.receive(attempt) {
+	case Accept:
+		return nil
+	case Busy:
+		return errBusy
+	case BadRecipient:
+		return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.EnhancedCode{5, 1, 1}, Message: "No mailbox " + string(s.to)}
+	case AcceptAndHang:
+		_, _ = io.Copy(io.Discard, s.conn) // until either side closes
+	case ServerError, AcceptAndDrop:
+	}
+	return s.conn.Close()
+}
+
+func (s *mailSession) Reset() { s.to = "" }
+
+func (*mailSession) Logout() error { return nil }
+
+func readMail(content []byte) (Attempt, error) {
+	parsed, err := mail.ReadMessage(bytes.NewReader(content))
+	if err != nil {
+		return Attempt{}, err
+	}
+	subject, err := new(mime.WordDecoder).DecodeHeader(parsed.Header.Get("Subject"))
+	if err != nil {
+		return Attempt{}, err
+	}
+	body := parsed.Body
+	if strings.EqualFold(parsed.Header.Get("Content-Transfer-Encoding"), "quoted-printable") {
+		body = quotedprintable.NewReader(body)
+	}
+	text, err := io.ReadAll(body)
+	reference, _, _ := strings.Cut(strings.TrimPrefix(parsed.Header.Get("Message-ID"), "<"), "@")
+	return Attempt{
+		Reference: reference,
+		Subject:   subject,
+		Text:      strings.TrimSuffix(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), // SMTP ends the last line
+		Headers:   parsed.Header,
+	}, err
+}

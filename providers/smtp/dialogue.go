@@ -1,0 +1,135 @@
+package smtp
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	wire "github.com/wneessen/go-mail/smtp"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	maxServerBytes = 1 << 20 // all that a server may say in one dialogue
+	quitPatience   = time.Second
+)
+
+var errNoUTF8 = errors.New("the server takes only ASCII addresses")
+
+// deliver returns nil if the server took the mail. It aborts only by dropping
+// the connection, because closing the data writer would send the final dot.
+func (s *Sender) deliver(ctx context.Context, to shop.Address, content []byte) *failure {
+	// A slow start must leave time for the verdict, or it would end as unknown.
+	opening, cancel := firstHalf(ctx)
+	defer cancel()
+	conn, err := s.dialer.DialContext(opening, "tcp", s.address)
+	if err != nil {
+		return &failure{connecting, err}
+	}
+	defer conn.Close()
+	drop := func() { _ = conn.Close() }
+	endOpening := context.AfterFunc(opening, drop)
+
+	client, failed := s.open(opening, limitedConn{conn, io.LimitReader(conn, maxServerBytes)})
+	if failed != nil {
+		return failed
+	}
+	data, failed := s.offer(client, to, content)
+	if failed != nil {
+		return failed
+	}
+	if !endOpening() || ctx.Err() != nil {
+		return &failure{writing, opening.Err()}
+	}
+
+	defer context.AfterFunc(ctx, drop)()
+	if err := data.Close(); err != nil {
+		return &failure{finalDot, err}
+	}
+	defer time.AfterFunc(quitPatience, drop).Stop()
+	_ = client.Quit() // the server owns the mail, whatever it says now
+	return nil
+}
+
+// open greets the server, secures the connection and signs in.
+func (s *Sender) open(ctx context.Context, conn net.Conn) (*wire.Client, *failure) {
+	if s.security == implicitTLS {
+		secured := tls.Client(conn, s.tls)
+		if err := secured.HandshakeContext(ctx); err != nil {
+			return nil, &failure{securing, err}
+		}
+		conn = secured
+	}
+	client, err := wire.NewClient(conn, s.host)
+	if err != nil {
+		return nil, &failure{greeting, err}
+	}
+	if err := client.Hello(s.domain()); err != nil {
+		return nil, &failure{greeting, err}
+	}
+	if s.security == startTLS {
+		if err := client.StartTLS(s.tls); err != nil {
+			return nil, &failure{securing, err}
+		}
+	}
+	if s.username != "" {
+		if err := client.Auth(s.mechanism(client)); err != nil {
+			return nil, &failure{signingIn, err}
+		}
+	}
+	return client, nil
+}
+
+func (s *Sender) mechanism(client *wire.Client) wire.Auth {
+	_, list := client.Extension("AUTH")
+	offered := strings.Fields(strings.ToUpper(list))
+	cleartext := s.security == noTLS // the dialer then allows trusted networks only
+	if slices.Contains(offered, "LOGIN") && !slices.Contains(offered, "PLAIN") {
+		return wire.LoginAuth(s.username, s.password, s.host, cleartext)
+	}
+	return wire.PlainAuth("", s.username, s.password, s.host, cleartext)
+}
+
+// offer sends everything but the final dot.
+func (s *Sender) offer(client *wire.Client, to shop.Address, content []byte) (io.Closer, *failure) {
+	international := !isASCII(string(to))
+	if supported, _ := client.Extension("SMTPUTF8"); international && !supported {
+		return nil, &failure{recipient, errNoUTF8}
+	}
+	client.SkipSMTPUTF8(!international) // asking for it binds every later hop
+	if err := client.Mail("<" + s.from.Address + ">"); err != nil {
+		return nil, &failure{sender, err}
+	}
+	if err := client.Rcpt("<" + string(to) + ">"); err != nil {
+		return nil, &failure{recipient, err}
+	}
+	data, err := client.Data()
+	if err != nil {
+		return nil, &failure{writing, err}
+	}
+	if _, err := data.Write(content); err != nil {
+		return nil, &failure{writing, err}
+	}
+	return data, nil
+}
+
+func firstHalf(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithTimeout(ctx, time.Until(deadline)/2)
+	}
+	return context.WithCancel(ctx)
+}
+
+// limitedConn keeps an endless reply out of memory.
+type limitedConn struct {
+	net.Conn
+	reader io.Reader
+}
+
+func (c limitedConn) Read(p []byte) (int, error) { return c.reader.Read(p) }

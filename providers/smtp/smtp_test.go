@@ -1,0 +1,166 @@
+package smtp
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/awda/awda/internal/providertest"
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+func TestContract(t *testing.T) {
+	providertest.Run(t, providertest.Provider{
+		Open:   (*carriers.Carriers).OpenSMTP,
+		Secret: "password",
+		New: func(_ *carriers.Carriers, settings json.RawMessage) (providers.Sender, error) {
+			cfg := Config{Trusted: carriers.Networks()}
+			if err := json.Unmarshal(settings, &cfg); err != nil {
+				return nil, err
+			}
+			return New(cfg)
+		},
+	})
+}
+
+// open returns an account with the stand-in, and the settings that reach it.
+func open(t *testing.T) (*carriers.Account, Config) {
+	t.Helper()
+	c, err := carriers.Start()
+	must(t, err)
+	t.Cleanup(func() { must(t, c.Close()) })
+	account, cfg := c.OpenSMTP(), Config{Trusted: carriers.Networks()}
+	must(t, json.Unmarshal(account.Settings(), &cfg))
+	return account, cfg
+}
+
+func send(t *testing.T, cfg Config, message providers.Message, want providers.Outcome) {
+	t.Helper()
+	sender, err := New(cfg)
+	must(t, err)
+	expect(t, sender.Send(t.Context(), message), want)
+}
+
+func senderName(t *testing.T, attempt carriers.Attempt) string {
+	t.Helper()
+	from, err := attempt.Headers.AddressList("From")
+	if err != nil || len(from) != 1 {
+		t.Fatalf("From is %q: %v", attempt.Headers.Get("From"), err)
+	}
+	return from[0].Name
+}
+
+func TestHeaders(t *testing.T) {
+	account, cfg := open(t)
+	m := message
+	m.StoreName, m.Language, m.UnsubscribeURL = "متجر التمور", shop.Arabic, "https://example.com/u/"+strings.Repeat("x", 80)
+	send(t, cfg, m, providers.Accepted)
+	cfg.From = "Dates <Carts@sandbox.example>"
+	send(t, cfg, m, providers.Accepted)
+
+	got := account.Attempts()
+	for name, want := range map[string]string{
+		"Message-ID":            "<900000000000000001@sandbox.example>",
+		"To":                    "<noura@example.com>",
+		"Content-Type":          "text/plain; charset=UTF-8",
+		"Content-Language":      "ar",
+		"List-Unsubscribe":      "<" + m.UnsubscribeURL + ">",
+		"List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
+	} {
+		if value := got[0].Headers.Get(name); value != want {
+			t.Errorf("%s is %q, want %q", name, value, want)
+		}
+	}
+	if first, second := senderName(t, got[0]), senderName(t, got[1]); first != m.StoreName || second != "Dates" {
+		t.Errorf("display names %q and %q", first, second)
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	account, cfg := open(t)
+	send(t, cfg, message, providers.Accepted)
+	headers := slices.Sorted(maps.Keys(account.Attempts()[0].Headers))
+
+	for text, want := range map[string]string{
+		"Noura\r\nBcc: x@example.com":   "Noura Bcc: x@example.com",
+		"نورة\nX-Added: 1\r\n\r\nbody":  "نورة X-Added: 1 body",
+		`a" <x@example.com>, "b\`:       `a" <x@example.com>, "b\`,
+		"a\r\n.\r\nMAIL FROM:<x@y.com>": "a . MAIL FROM:<x@y.com>",
+		strings.Repeat("x", 3000):       strings.Repeat("x", maxHeaderRunes),
+		strings.Repeat("ع", 3000):       strings.Repeat("ع", maxHeaderRunes),
+	} {
+		m := message
+		m.Subject, m.StoreName, m.Text = text, text, text
+		send(t, cfg, m, providers.Accepted)
+		got := account.Attempts()[account.Count()-1]
+		if diff := cmp.Diff(headers, slices.Sorted(maps.Keys(got.Headers))); diff != "" {
+			t.Errorf("%.40q changed the headers:\n%s", text, diff)
+		}
+		if got.Subject != want || senderName(t, got) != want || got.Text != strings.ReplaceAll(text, "\r\n", "\n") {
+			t.Errorf("%.40q arrived as %+v", text, got)
+		}
+	}
+
+	m := message
+	m.UnsubscribeURL = "https://example.com/u/x>\r\nBcc: x@example.com"
+	send(t, cfg, m, providers.Rejected)
+}
+
+func TestPrivateHostsNeedTrust(t *testing.T) {
+	account, cfg := open(t)
+	cfg.Trusted = nil
+	for _, cfg.Host = range []string{"127.0.0.1", "localhost"} {
+		for _, cfg.TLS = range []string{"starttls", "implicit", "none"} {
+			send(t, cfg, message, providers.BadConfig)
+		}
+	}
+	if got := account.Attempts(); len(got) != 0 {
+		t.Errorf("the server saw %+v", got)
+	}
+}
+
+func TestPublicHostsNeedTLS(t *testing.T) {
+	_, cfg := open(t)
+	for mode, allowed := range map[string]bool{"starttls": true, "implicit": true, "none": false} {
+		cfg.TLS = mode
+		sender, err := New(cfg)
+		must(t, err)
+		// Control is the check alone: nothing is dialled.
+		if err := sender.dialer.Control("tcp4", "93.184.1.1:25", nil); (err == nil) != allowed {
+			t.Errorf("%s: got %v", mode, err)
+		}
+	}
+}
+
+func TestSettings(t *testing.T) {
+	for field, changes := range map[string][]string{
+		"host":     {`""`, `"smtp://mail.example"`, `"mail.example:25"`, `"mail example"`},
+		"port":     {`0`, `-1`, `65536`},
+		"tls":      {`""`, `"ssl"`},
+		"from":     {`""`, `"shop"`, `"a@shop.example, b@shop.example"`, `"a@shop.example\r\nBcc: b@shop.example"`, `"متجر@shop.example"`},
+		"username": {`""`, `"a\u0000b"`},
+		"password": {`""`, `"a\nb"`},
+	} {
+		for _, value := range changes {
+			cfg := Config{Host: "mail.example", Port: 587, TLS: "starttls", From: "متجر <a@shop.example>", Username: "u", Password: "p"}
+			must(t, json.Unmarshal([]byte(`{"`+field+`":`+value+`}`), &cfg))
+			_, err := New(cfg)
+			if problems, _ := errors.AsType[shop.FieldErrors](err); len(problems) != 1 || problems[0].Field != field {
+				t.Errorf("%s %s: got %v", field, value, err)
+			}
+		}
+	}
+
+	var cfg Config
+	must(t, json.Unmarshal([]byte(`{"trusted":["10.0.0.0/8"]}`), &cfg))
+	if cfg.Trusted != nil {
+		t.Errorf("a merchant set the trusted networks: %v", cfg.Trusted)
+	}
+}
