@@ -19,7 +19,7 @@ const (
 	plumbing
 	transport
 	parts
-	services // everything not named below, such as tenant, consent and message
+	services // everything not named below, such as tenant and consent
 	engine
 	edges
 	wiring
@@ -41,7 +41,7 @@ func layerOf(pkg string) layer {
 		return parts
 	case group{"workflow"}.has(pkg):
 		return engine
-	case group{"internal/api", "internal/console", "internal/hooks", "internal/report", "reconcile"}.has(pkg):
+	case group{"internal/api", "internal/console", "internal/hooks", "internal/message", "internal/report", "reconcile"}.has(pkg):
 		return edges
 	case group{"internal/app"}.has(pkg):
 		return wiring
