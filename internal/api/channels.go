@@ -1,0 +1,75 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/workflow/shop"
+)
+
+type channel struct {
+	Channel     shop.Channel `json:"channel"`
+	Provider    string       `json:"provider"`
+	CallbackURL *string      `json:"callback_url" doc:"Null for a provider that makes no callbacks."`
+	ConnectedAt time.Time    `json:"connected_at"`
+	Paused      bool         `json:"paused" doc:"The provider refused the account. Connecting the channel again resumes it."`
+	PauseCause  string       `json:"pause_cause,omitempty"`
+}
+
+type channelList struct {
+	Channels []channel `json:"channels" nullable:"false"`
+}
+
+type channelAccount struct {
+	Provider string          `json:"provider" doc:"unifonic for sms, smtp for email."`
+	Settings json.RawMessage `json:"settings" doc:"An object, never shown again. unifonic: app_sid, sender_id. smtp: host, port, tls, from, and optionally username and password."`
+}
+
+type connectRequest struct {
+	Channel shop.Channel `path:"channel" enum:"sms,whatsapp,email"`
+	Body    channelAccount
+}
+
+type disconnectRequest struct {
+	Channel shop.Channel `path:"channel" enum:"sms,whatsapp,email"`
+}
+
+func (s *server) addChannels(store scope) {
+	tags := []string{"Channels"}
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/channels", OperationID: "list-channels", Summary: "List the connected channels", Tags: tags,
+	}, s.listChannels)
+	handle(store, huma.Operation{
+		Method: http.MethodPut, Path: "/channels/{channel}", OperationID: "connect-channel",
+		Summary: "Connect a channel", Description: "Makes no outside call, and resumes a paused channel.", Tags: tags,
+	}, s.connectChannel)
+	handle(store, huma.Operation{
+		Method: http.MethodDelete, Path: "/channels/{channel}", OperationID: "disconnect-channel",
+		Summary: "Disconnect a channel", Tags: tags,
+	}, s.disconnectChannel)
+}
+
+func (s *server) listChannels(ctx context.Context, _ *none) (*reply[channelList], error) {
+	channels, err := s.Stores.Channels(ctx, storeOf(ctx).ID)
+	return replyWith(channelList{Channels: showAll(channels, showChannel)}), err
+}
+
+func (s *server) connectChannel(ctx context.Context, in *connectRequest) (*reply[channel], error) {
+	connected, err := s.Stores.Connect(ctx, storeOf(ctx).ID, in.Channel, in.Body.Provider, in.Body.Settings, actor)
+	return replyWith(showChannel(connected)), err
+}
+
+func (s *server) disconnectChannel(ctx context.Context, in *disconnectRequest) (*none, error) {
+	return &none{}, s.Stores.Disconnect(ctx, storeOf(ctx).ID, in.Channel, actor)
+}
+
+func showChannel(c tenant.Channel) channel {
+	return channel{
+		Channel: c.Channel, Provider: c.Provider, ConnectedAt: c.ConnectedAt.UTC(), Paused: c.PausedBy != "", PauseCause: c.PausedBy,
+	}
+}

@@ -1,0 +1,64 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	maxProblemDetails = 100
+
+	// The usual status for a request whose client did not wait. Only metrics see it.
+	statusClientGone = 499
+)
+
+// problem translates an error for the client, who never sees an unexpected cause.
+func (s *server) problem(ctx context.Context, operation string, err error) huma.StatusError {
+	if fields, ok := errors.AsType[shop.FieldErrors](err); ok {
+		return huma.Error422UnprocessableEntity("validation failed", showAll(fields, func(f shop.FieldError) error {
+			return &huma.ErrorDetail{Location: f.Field, Message: f.Problem}
+		})...)
+	}
+	switch {
+	case errors.Is(err, shop.ErrNotFound):
+		return huma.Error404NotFound(err.Error())
+	case errors.Is(err, workflow.ErrNotAllowed):
+		return huma.Error409Conflict(err.Error())
+	case errors.Is(ctx.Err(), context.Canceled):
+		return huma.NewError(statusClientGone, "the request was cancelled")
+	case db.Unavailable(err):
+		s.Logger.Warn("the API has no database", "operation", operation, "error", err)
+		return huma.Error503ServiceUnavailable("the database is unavailable; try again later")
+	default:
+		s.Logger.Error("an API call failed", "operation", operation, "error", err)
+		return huma.Error500InternalServerError("something went wrong; the server's log has the cause")
+	}
+}
+
+// tidyProblem makes huma's own refusals match ours. They would otherwise echo
+// the input, with any secret or address in it.
+func tidyProblem(_ huma.Context, _ string, body any) (any, error) {
+	if problem, ok := body.(*huma.ErrorModel); ok {
+		problem.Errors = problem.Errors[:min(len(problem.Errors), maxProblemDetails)]
+		for _, detail := range problem.Errors {
+			detail.Location, detail.Value = strings.TrimPrefix(detail.Location, "body."), nil
+		}
+	}
+	return body, nil
+}
+
+// writeProblem refuses a request that has not reached huma.
+func writeProblem(w http.ResponseWriter, status int, detail string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // a failure means that the client has gone
+}

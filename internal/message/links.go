@@ -1,0 +1,149 @@
+package message
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	selectLink  = `SELECT store_id, cart_id, channel, language, sealed_address FROM links `
+	byCartToken = selectLink + `WHERE cart_token = $1`
+	byStopToken = selectLink + `WHERE stop_token = $1`
+
+	visitTimeout = 10 * time.Second
+)
+
+// Links serves the two links of every message.
+type Links struct {
+	Pool   *pgxpool.Pool
+	Hasher shop.Hasher
+	Sealer shop.Sealer
+	Carts  interface {
+		Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (workflow.Summary, error)
+	}
+	Stores interface {
+		Get(ctx context.Context, id shop.StoreID) (shop.Store, error)
+	}
+	Consents *consent.Ledger
+	Logger   *slog.Logger
+}
+
+// Mount adds the links' routes to a router. Only a POST changes anything, since
+// mail scanners fetch every link that they see.
+func (l Links) Mount(router chi.Router) {
+	const toCart, toStop = cartRoute + "{token}", unsubscribeRoute + "{token}"
+	for _, method := range []string{http.MethodGet, http.MethodHead} {
+		router.Method(method, toCart, l.serve(byCartToken, l.openCart, unavailable))
+		router.Method(method, toStop, l.serve(byStopToken, l.askToStop, unavailable))
+	}
+	router.Method(http.MethodPost, toStop, l.serve(byStopToken, l.stop, notStopped))
+}
+
+// link is the message that a token belongs to.
+type link struct {
+	Store         shop.StoreID
+	Cart          shop.CartID
+	Channel       shop.Channel
+	Language      shop.Language
+	SealedAddress []byte
+}
+
+// A visit answers the holder of a good link, or writes nothing and fails.
+type visit func(ctx context.Context, w http.ResponseWriter, from link) error
+
+func (l Links) serve(query string, answer visit, failed notice) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		// An opt-out counts even if its sender does not wait for the answer.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), visitTimeout)
+		defer cancel()
+		keepPrivate(w.Header())
+
+		from, err := l.find(ctx, query, token(chi.URLParam(r, "token")))
+		if err == nil {
+			err = answer(ctx, w, from)
+		}
+		switch {
+		case err == nil:
+		case errors.Is(err, shop.ErrNotFound):
+			unknownLink.show(w, http.StatusNotFound, from.Language, "")
+		case db.Unavailable(err):
+			l.Logger.Warn("a link has no database", "method", r.Method, "error", err)
+			failed.show(w, http.StatusServiceUnavailable, from.Language, "")
+		default:
+			l.Logger.Error("a link failed", "method", r.Method, "store", from.Store, "cart", from.Cart, "error", err)
+			failed.show(w, http.StatusInternalServerError, from.Language, "")
+		}
+	}
+}
+
+// keepPrivate keeps a link out of caches, search engines and other sites' logs.
+func keepPrivate(header http.Header) {
+	header.Set("Cache-Control", "no-store")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("X-Robots-Tag", "noindex")
+}
+
+func (l Links) find(ctx context.Context, query string, t token) (link, error) {
+	if !t.wellFormed() {
+		return link{}, shop.ErrNotFound
+	}
+	return db.One(ctx, l.Pool, pgx.RowToStructByPos[link], query, t.stored(l.Hasher))
+}
+
+func (l Links) openCart(ctx context.Context, w http.ResponseWriter, from link) error {
+	cart, err := l.Carts.Cart(ctx, from.Store, from.Cart)
+	if err != nil {
+		return err
+	}
+	if cart.CheckoutURL == "" {
+		cartGone.show(w, http.StatusNotFound, from.Language, "")
+		return nil
+	}
+	w.Header().Set("Location", cart.CheckoutURL)
+	w.WriteHeader(http.StatusFound)
+	return nil
+}
+
+func (l Links) askToStop(ctx context.Context, w http.ResponseWriter, from link) error {
+	store, err := l.Stores.Get(ctx, from.Store)
+	if err != nil {
+		return err
+	}
+	confirmStop.show(w, http.StatusOK, from.Language, store.Name)
+	return nil
+}
+
+// stop ignores the body: the page's form and a mail program's one click both end here.
+func (l Links) stop(ctx context.Context, w http.ResponseWriter, from link) error {
+	store, err := l.Stores.Get(ctx, from.Store)
+	if err != nil {
+		return err
+	}
+	address, err := l.Sealer.Open(from.Store, from.SealedAddress)
+	if err != nil {
+		return fmt.Errorf("open the link's address: %w", err)
+	}
+	// Nothing here varies between visits, so the ledger takes a repeat for what it is.
+	err = l.Consents.Add(ctx, from.Store, []consent.Record{{
+		Address: string(address), Channel: from.Channel, Status: consent.Revoked,
+		Source: "unsubscribe_link", Evidence: "Confirmed through the unsubscribe link of a reminder.",
+	}}, "shopper")
+	if err != nil {
+		return err
+	}
+	stopped.show(w, http.StatusOK, from.Language, store.Name)
+	return nil
+}
