@@ -99,7 +99,7 @@ func (s *Shop) cartDetails(r *http.Request) (Call, replyJSON) {
 		return call, failure(http.StatusNotFound, "error", "المحتوى غير متوفر")
 	}
 	details := cart.wire(s.salla.now())
-	details.Status = cart.Status
+	details.Status, call.Said = cart.Status, cart.Status
 	return call, success(details)
 }
 

@@ -21,6 +21,7 @@ type Call struct {
 	Kind     CallKind
 	At       time.Time
 	Cart     shop.CartID     // of CartDetails
+	Said     shop.CartStatus // of CartDetails: the status in its reply
 	Customer shop.CustomerID // of an OrderList by customer
 	Keyword  string          // of an OrderList by phone or email
 	Status   int             // of the reply; zero until it is sent, so also after a hang

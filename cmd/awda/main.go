@@ -1,0 +1,66 @@
+// Awda reminds shoppers of carts that they left in a Salla store, and knows when
+// to stop.
+package main
+
+import (
+	"context"
+	"log/slog"
+	"net/netip"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/demo"
+)
+
+type commands struct {
+	Demo  demoCommand  `cmd:"" help:"Watch the real engine at work in a sandbox, on a throwaway database."`
+	Serve serveCommand `cmd:"" help:"Migrate the database, then serve and work until told to stop."`
+}
+
+type demoCommand struct {
+	Exit   bool           `help:"End after the story, with a non-zero status if an outcome was wrong."`
+	Listen netip.AddrPort `default:"127.0.0.1:0" help:"The IP address and port to serve on; port 0 picks a free one."`
+}
+
+func (c demoCommand) Run(ctx context.Context) error {
+	// A closed pipe or terminal must not end the demo before it removes its database.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stop()
+
+	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	return demo.Run(ctx, demo.Config{Out: os.Stdout, Logger: logger, Listen: c.Listen.String(), Exit: c.Exit})
+}
+
+type serveCommand struct{ app.Settings }
+
+func (c serveCommand) Run(ctx context.Context) error {
+	logger := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel}))
+	return app.Serve(ctx, app.Config{Settings: c.Settings, Logger: logger})
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	unsetEmptyVariables()
+	command := kong.Parse(new(commands),
+		kong.Name("awda"),
+		kong.Description("Abandoned-cart recovery for Salla stores."),
+		kong.BindTo(ctx, (*context.Context)(nil)))
+	command.FatalIfErrorf(command.Run())
+}
+
+// unsetEmptyVariables lets a default stand where a template left a variable blank.
+func unsetEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWDA_") && value == "" {
+			_ = os.Unsetenv(name) // it cannot fail on Unix
+		}
+	}
+}

@@ -1,0 +1,183 @@
+// Package app wires Awda's parts together and runs them.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/clock"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/migrations"
+)
+
+const (
+	defaultPoll = 250 * time.Millisecond
+
+	headerTimeout  = 10 * time.Second
+	requestTimeout = 30 * time.Second
+	idleTimeout    = 2 * time.Minute
+)
+
+// Config is the settings and the surroundings of one process.
+type Config struct {
+	Settings
+	Logger *slog.Logger
+	Now    func() time.Time // business time; nil for the real clock
+	Poll   time.Duration    // between looks for due work; zero for a quarter of a second
+}
+
+// App is a running Awda.
+type App struct {
+	url     string
+	failed  chan error
+	closers []func() error // run last to first
+}
+
+// Serve runs Awda until the context ends, and then drains it.
+func Serve(ctx context.Context, config Config) error {
+	app, err := Start(ctx, config)
+	if err != nil {
+		if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+			return nil // told to stop while starting
+		}
+		return err
+	}
+	select {
+	case <-ctx.Done():
+	case err = <-app.failed:
+	}
+	config.Logger.Info("draining")
+	return errors.Join(err, app.Stop())
+}
+
+// Start migrates the database and returns once Awda is serving and working. The
+// context bounds the start only.
+func Start(ctx context.Context, config Config) (*App, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	if config.Now == nil {
+		config.Now = clock.Real
+	}
+	config.Poll = cmp.Or(config.Poll, defaultPoll)
+	app := &App{failed: make(chan error, 1)}
+	if err := app.start(ctx, config); err != nil {
+		return nil, errors.Join(err, app.Stop())
+	}
+	return app, nil
+}
+
+// URL returns the address that Awda listens on.
+func (a *App) URL() string { return a.url }
+
+// Stop takes no new work, finishes and records what is in flight, and lets go of
+// the database.
+func (a *App) Stop() (err error) {
+	for _, closer := range slices.Backward(a.closers) {
+		err = errors.Join(err, closer())
+	}
+	a.closers = nil
+	return err
+}
+
+func (a *App) onStop(closer func() error) { a.closers = append(a.closers, closer) }
+
+func (a *App) start(ctx context.Context, config Config) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
+	if err != nil {
+		return fmt.Errorf("AWDA_LISTEN: %w", err)
+	}
+	a.onStop(func() error {
+		_ = listener.Close() // already closed, unless the start failed
+		return nil
+	})
+	a.url = "http://" + listener.Addr().String()
+	config.PublicURL = strings.TrimRight(cmp.Or(config.PublicURL, a.url), "/")
+
+	pool, keyring, err := a.openDatabase(ctx, &config)
+	if err != nil {
+		return err
+	}
+	parts := wire(config, pool, keyring)
+	a.work(context.WithoutCancel(ctx), parts)
+	a.serve(listener, parts.routes(), config.Logger)
+
+	config.Logger.Info("serving", "url", a.url, "public_url", config.PublicURL)
+	if len(config.SallaWebhookSecret) == 0 {
+		config.Logger.Warn("AWDA_SALLA_WEBHOOK_SECRET is not set, so every webhook will be refused")
+	}
+	return nil
+}
+
+func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, *seal.Keyring, error) {
+	if config.DatabaseURL == "" {
+		cluster, err := config.embed(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		a.onStop(cluster.Stop)
+		config.Logger.Info("the embedded database is up; secrets that were not set are in files beside it", "dir", config.DataDir)
+	}
+	keys, err := seal.ParseKeys(config.SecretKey)
+	if err != nil {
+		return nil, nil, fmt.Errorf("AWDA_SECRET_KEY: %w", err)
+	}
+	pool, err := db.Open(ctx, config.DatabaseURL)
+	if err != nil {
+		return nil, nil, fmt.Errorf("AWDA_DATABASE_URL: %w", err)
+	}
+	a.onStop(func() error {
+		pool.Close()
+		return nil
+	})
+	if err := migrations.Up(ctx, config.DatabaseURL); err != nil {
+		return nil, nil, err
+	}
+	keyring, err := seal.Unlock(ctx, pool, keys)
+	return pool, keyring, err
+}
+
+func (a *App) work(ctx context.Context, parts *parts) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	for _, loop := range parts.loops() {
+		running.Go(func() { loop(ctx) })
+	}
+	a.onStop(func() error {
+		cancel()
+		running.Wait()
+		parts.client.CloseIdleConnections()
+		return nil
+	})
+}
+
+func (a *App) serve(listener net.Listener, handler http.Handler, logger *slog.Logger) {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       requestTimeout,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelError),
+	}
+	go func() { a.failed <- server.Serve(listener) }()
+	a.onStop(func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			return server.Close() // a client that will not finish was promised nothing
+		}
+		return nil
+	})
+}

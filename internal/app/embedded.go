@@ -1,0 +1,96 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/awda/awda/internal/postgres"
+	"github.com/awda/awda/internal/seal"
+)
+
+// embed starts Awda's own database, and completes the settings with its URL and
+// with the secrets that are kept beside it.
+func (s *Settings) embed(ctx context.Context) (*postgres.Cluster, error) {
+	if err := s.makeDataDir(); err != nil {
+		return nil, fmt.Errorf("AWDA_DATA_DIR: %w", err)
+	}
+	clusterDir := filepath.Join(s.DataDir, "postgres")
+	if len(s.SecretKey) == 0 {
+		path := filepath.Join(s.DataDir, "secret-key")
+		if exists(clusterDir) && !exists(path) { // a new key could open none of the data
+			return nil, fmt.Errorf("AWDA_SECRET_KEY: missing, and so is %s; restore the key that this database was sealed with", path)
+		}
+		keys, err := keep(path, seal.NewKey)
+		if err != nil {
+			return nil, fmt.Errorf("AWDA_SECRET_KEY: %w", err)
+		}
+		s.SecretKey = strings.Split(keys, ",")
+	}
+	if s.AdminToken == "" {
+		var err error
+		if s.AdminToken, err = keep(filepath.Join(s.DataDir, "admin-token"), rand.Text); err != nil {
+			return nil, fmt.Errorf("AWDA_ADMIN_TOKEN: %w", err)
+		}
+	}
+	cluster, err := postgres.Start(ctx, postgres.Config{Dir: clusterDir})
+	if err != nil {
+		return nil, err
+	}
+	s.DatabaseURL = cluster.URL(postgres.Database)
+	return cluster, nil
+}
+
+func (s *Settings) makeDataDir() error {
+	if s.DataDir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return err
+		}
+		s.DataDir = filepath.Join(home, ".local", "share", "awda")
+	}
+	return os.MkdirAll(s.DataDir, 0o700)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// keep returns the secret in a file, and makes the file if there is none.
+func keep(path string, generate func() string) (string, error) {
+	if !exists(path) {
+		if err := writeOnce(path, generate()+"\n"); err != nil {
+			return "", err
+		}
+	}
+	content, err := os.ReadFile(path)
+	secret := strings.TrimSpace(string(content))
+	if err == nil && secret == "" {
+		return "", fmt.Errorf("missing, and %s is empty", path)
+	}
+	return secret, err
+}
+
+// writeOnce makes a private file that appears whole and is never replaced, even
+// if two processes try at once.
+func writeOnce(path, content string) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	_, err = draft.WriteString(content)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}

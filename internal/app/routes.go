@@ -1,0 +1,70 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/awda/awda/internal/api"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/message"
+)
+
+const readyTimeout = 3 * time.Second
+
+func (p *parts) routes() http.Handler {
+	c := p.config
+	router := chi.NewRouter()
+	router.Use(p.observeRequests())
+
+	router.Method(http.MethodPost, "/webhooks/salla", p.inbox.Handler(sallaSource))
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	router.Get("/readyz", p.ready)
+	router.Method(http.MethodGet, "/metrics",
+		api.RequireToken(promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{}), c.MetricsToken, c.AdminToken))
+
+	message.Links{
+		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.engine, Stores: p.stores, Consents: p.consents, Logger: c.Logger,
+	}.Mount(router)
+	api.Mount(router, api.Config{
+		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, AdminToken: c.AdminToken, Logger: c.Logger,
+	})
+	return router
+}
+
+// ready need not ask about migrations: nothing is served before they are done.
+func (p *parts) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
+	defer cancel()
+	if err := db.Writable(ctx, p.pool); err != nil {
+		p.config.Logger.Warn("not ready", "error", err)
+		http.Error(w, "the database cannot commit", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+// observeRequests names a request by its route, since paths hold tokens.
+func (p *parts) observeRequests() func(http.Handler) http.Handler {
+	durations := promauto.With(p.metrics).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "awda_http_request_seconds", Help: "Requests served.", Buckets: []float64{0.01, 0.03, 0.1, 0.3, 1, 3},
+	}, []string{"route", "status"})
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			began, reply := time.Now(), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+			next.ServeHTTP(reply, r)
+			route, status, took := chi.RouteContext(r.Context()).RoutePattern(), cmp.Or(reply.Status(), http.StatusOK), time.Since(began)
+			durations.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
+			p.config.Logger.Debug("request", "method", r.Method, "route", route, "status", status, "took", took)
+		})
+	}
+}

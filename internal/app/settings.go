@@ -1,0 +1,74 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/internal/seal"
+)
+
+// callsPerLease leaves a claim time for two reads, a permit and a call.
+const callsPerLease = 4
+
+// Settings is what an operator sets. The tags make each a flag and a variable.
+type Settings struct {
+	DatabaseURL string `env:"AWDA_DATABASE_URL" placeholder:"URL" help:"PostgreSQL 15 or later. Without it, Awda runs its own under the data directory."`
+	DataDir     string `env:"AWDA_DATA_DIR" placeholder:"DIR" help:"Where the embedded database and its secrets live (default: ~/.local/share/awda)."`
+	Listen      string `env:"AWDA_LISTEN" default:"127.0.0.1:8080" help:"The address to serve on."`
+	PublicURL   string `env:"AWDA_PUBLIC_URL" placeholder:"URL" help:"The base of links in messages (default: from the listening address)."`
+
+	SecretKey    []string `env:"AWDA_SECRET_KEY" placeholder:"KEY" help:"Base64 of 32 bytes. A list rotates, newest first."`
+	AdminToken   string   `env:"AWDA_ADMIN_TOKEN" placeholder:"TOKEN" help:"The bearer token for every store's API."`
+	MetricsToken string   `env:"AWDA_METRICS_TOKEN" placeholder:"TOKEN" help:"A bearer token for /metrics alone."`
+
+	SallaWebhookSecret []string       `env:"AWDA_SALLA_WEBHOOK_SECRET" placeholder:"SECRET" help:"The app's webhook secret. A list rotates."`
+	SallaAPIURL        string         `env:"AWDA_SALLA_API_URL" name:"salla-api-url" default:"https://api.salla.dev" help:"The origin of Salla's API."`
+	UnifonicAPIURL     string         `env:"AWDA_UNIFONIC_API_URL" name:"unifonic-api-url" default:"https://el.cloud.unifonic.com" help:"The origin of Unifonic's API."`
+	TrustedNetworks    []netip.Prefix `env:"AWDA_TRUSTED_NETWORKS" placeholder:"CIDR" help:"Private networks that merchants' hosts may resolve to."`
+
+	CallTimeout  time.Duration `env:"AWDA_CALL_TIMEOUT" default:"10s" help:"One call to a store or an HTTP provider."`
+	Lease        time.Duration `env:"AWDA_LEASE" default:"60s" help:"How long a dead process holds its claims; at least four call timeouts."`
+	RetryBase    time.Duration `env:"AWDA_RETRY_BASE" default:"30s" help:"The first backoff; it doubles."`
+	UnknownGrace time.Duration `env:"AWDA_UNKNOWN_GRACE" default:"1h" help:"How long an unknown outcome waits for evidence before review."`
+
+	LogLevel slog.Level `env:"AWDA_LOG_LEVEL" default:"info" help:"One of debug, info, warn and error."`
+}
+
+// check names every setting that is wrong, before anything is started or stored.
+func (s Settings) check() error {
+	var problems []error
+	require := func(ok bool, name, problem string) {
+		if !ok {
+			problems = append(problems, fmt.Errorf("%s: %s", name, problem))
+		}
+	}
+	const notURL = "must be an http or https URL with no query"
+	_, _, err := net.SplitHostPort(s.Listen)
+	require(err == nil, "AWDA_LISTEN", "must be a host and port, such as 127.0.0.1:8080")
+	require(s.PublicURL == "" || isBaseURL(s.PublicURL), "AWDA_PUBLIC_URL", notURL)
+	require(isBaseURL(s.SallaAPIURL), "AWDA_SALLA_API_URL", notURL)
+	require(isBaseURL(s.UnifonicAPIURL), "AWDA_UNIFONIC_API_URL", notURL)
+	require(s.CallTimeout > 0, "AWDA_CALL_TIMEOUT", "must be more than zero")
+	require(s.Lease/callsPerLease >= s.CallTimeout, "AWDA_LEASE", "must be at least four times AWDA_CALL_TIMEOUT")
+	require(s.RetryBase > 0, "AWDA_RETRY_BASE", "must be more than zero")
+	require(s.UnknownGrace >= 0, "AWDA_UNKNOWN_GRACE", "must not be negative")
+
+	embedded := s.DatabaseURL == ""
+	if !embedded || len(s.SecretKey) > 0 {
+		_, err := seal.ParseKeys(s.SecretKey)
+		require(err == nil, "AWDA_SECRET_KEY", fmt.Sprint(err))
+	}
+	require(embedded || s.AdminToken != "", "AWDA_ADMIN_TOKEN", "missing; make one with `openssl rand -hex 24`")
+	return errors.Join(problems...)
+}
+
+func isBaseURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && !strings.ContainsAny(text, "?# ")
+}

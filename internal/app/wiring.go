@@ -1,0 +1,105 @@
+package app
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/salla"
+	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const sallaSource = "salla"
+
+// parts are the packages of one process, joined.
+type parts struct {
+	config  Config
+	pool    *pgxpool.Pool
+	keyring *seal.Keyring
+	client  *http.Client
+	metrics *prometheus.Registry
+
+	inbox    *inbox.Inbox
+	stores   *tenant.Stores
+	consents *consent.Ledger
+	salla    *salla.Client
+	engine   *workflow.Engine
+}
+
+func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) *parts {
+	p := &parts{config: c, pool: pool, keyring: keyring, client: newClient(), metrics: prometheus.NewRegistry()}
+	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	policies := new(policy.Versions)
+
+	p.inbox = inbox.New(inbox.Config{
+		Pool: pool, Sealer: keyring,
+		Sources: map[string]inbox.Source{sallaSource: salla.NewWebhooks(c.SallaWebhookSecret, keyring)},
+		Now:     c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
+	})
+	p.stores = tenant.New(tenant.Config{
+		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Providers: offeredProviders(c.Settings, p.client),
+		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
+	})
+	p.consents = consent.New(consent.Config{Pool: pool, Inbox: p.inbox, Hasher: keyring, Sealer: keyring, Now: c.Now})
+	p.salla = salla.NewClient(salla.ClientConfig{Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Tokens: p.stores})
+	p.engine = workflow.New(workflow.Config{
+		Pool: pool, Inbox: p.inbox, Policies: policies,
+		Outbox: outbox.New(outbox.Config{
+			Pool: pool, Sealer: keyring, Accounts: p.stores,
+			Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
+		}),
+		Reader: p.salla, Stores: p.stores, Consents: p.consents, Hasher: keyring, Sealer: keyring,
+		Composer: message.Composer{PublicURL: c.PublicURL, Hasher: keyring, Sealer: keyring},
+		Now:      c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
+		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
+	})
+	return p
+}
+
+// loops returns the background work. Each runs until its context ends.
+func (p *parts) loops() []func(context.Context) {
+	return []func(context.Context){
+		func(ctx context.Context) { p.inbox.Run(ctx, eventRouter{p.stores, p.engine}) },
+		func(ctx context.Context) { p.stores.KeepProfiles(ctx, p.salla) },
+		p.engine.Run,
+	}
+}
+
+// eventRouter shows each event to the stores and then to the workflow, which
+// needs the store to exist.
+type eventRouter struct {
+	*tenant.Stores
+	engine *workflow.Engine
+}
+
+func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
+	if err := r.Apply(ctx, tx, store, events); err != nil {
+		return err
+	}
+	return r.engine.Apply(ctx, tx, store, events)
+}
+
+// newClient returns the client for the origins that the operator has set.
+func newClient() *http.Client {
+	return &http.Client{Transport: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 256,
+		// Shorter than servers wait: a send on a connection that the other side
+		// has just closed would be an unknown outcome.
+		IdleConnTimeout: 4 * time.Second,
+	}}
+}

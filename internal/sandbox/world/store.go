@@ -1,0 +1,130 @@
+package world
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Store is a Salla shop, its accounts with the carriers, and its merchant's view
+// of Awda.
+type Store struct {
+	*storefront.Shop
+	World      *World
+	SMS, Email *carriers.Account
+}
+
+// OpenStore returns a shop that has not installed Awda.
+func (w *World) OpenStore(name string) *Store {
+	return &Store{Shop: w.Salla.OpenShop(name), World: w, SMS: w.Carriers.OpenUnifonic(), Email: w.Carriers.OpenSMTP()}
+}
+
+// LiveStore returns a store that is installed, has both channels and is live. An
+// empty policy keeps the default one.
+func (w *World) LiveStore(name, policy string) *Store {
+	w.Host.Helper()
+	s := w.OpenStore(name)
+	s.Install()
+	s.Connect(s.SMS)
+	s.Connect(s.Email)
+	if policy != "" {
+		s.Publish(policy)
+	}
+	s.Patch(`{"mode": "live"}`)
+	w.Settle()
+	return s
+}
+
+// Path returns the API path of something of the store's.
+func (s *Store) Path(rest string) string { return "/stores/" + string(s.StoreID()) + rest }
+
+// Install authorises Awda, and waits until the store exists.
+func (s *Store) Install() {
+	s.World.Host.Helper()
+	s.World.Deliver(s.Authorized())
+	s.World.Await("the store to exist", func() bool { return s.World.Call(http.MethodGet, s.Path(""), "").Status == http.StatusOK })
+}
+
+// Connect connects an account's channel to it.
+func (s *Store) Connect(account *carriers.Account) {
+	s.World.Host.Helper()
+	s.World.Must(http.MethodPut, s.Path("/channels/"+string(account.Channel)),
+		fmt.Sprintf(`{"provider": %q, "settings": %s}`, account.Provider, account.Settings()))
+}
+
+// Publish publishes a policy document, and returns its version.
+func (s *Store) Publish(document string) int {
+	s.World.Host.Helper()
+	return Decode[struct{ Version int }](s.World, s.World.Must(http.MethodPost, s.Path("/policies"), document)).Version
+}
+
+// Patch changes the store's switches.
+func (s *Store) Patch(body string) {
+	s.World.Host.Helper()
+	s.World.Must(http.MethodPatch, s.Path(""), body)
+}
+
+// Consenting returns a new shopper who has agreed to SMS and email.
+func (s *Store) Consenting(name string) storefront.Shopper {
+	s.World.Host.Helper()
+	shopper := s.NewShopper(name)
+	s.Grant(shopper)
+	return shopper
+}
+
+// Grant records the shoppers' consent to SMS and email.
+func (s *Store) Grant(shoppers ...storefront.Shopper) {
+	s.World.Host.Helper()
+	s.record("granted", shoppers)
+}
+
+// Revoke records that the shoppers take their consent back.
+func (s *Store) Revoke(shoppers ...storefront.Shopper) {
+	s.World.Host.Helper()
+	s.record("revoked", shoppers)
+}
+
+func (s *Store) record(status string, shoppers []storefront.Shopper) {
+	s.World.Host.Helper()
+	const perCall = 1000
+	var records []map[string]string
+	for _, shopper := range shoppers {
+		for channel, address := range map[shop.Channel]string{shop.SMS: shopper.Phone, shop.Email: shopper.Email} {
+			if address != "" {
+				records = append(records, map[string]string{
+					"address": address, "channel": string(channel), "status": status,
+					"source": "checkout", "evidence": "The marketing box at checkout",
+				})
+			}
+		}
+	}
+	for chunk := range slices.Chunk(records, perCall) {
+		s.World.Must(http.MethodPost, s.Path("/consents"), `{"records": `+encode(s.World, chunk)+`}`)
+	}
+}
+
+// Abandon puts a cart in the shop and delivers its webhook.
+func (s *Store) Abandon(cart storefront.Cart) storefront.Cart {
+	s.World.Host.Helper()
+	cart = s.PutCart(cart)
+	s.World.Deliver(s.CartAbandoned(cart))
+	return cart
+}
+
+// Decide gives an operator's order, and returns the status of the answer.
+func (s *Store) Decide(cart storefront.Cart, action string) int {
+	s.World.Host.Helper()
+	body := fmt.Sprintf(`{"action": %q, "note": "Checked in the provider's dashboard"}`, action)
+	return s.World.Call(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/decisions"), body).Status
+}
+
+// Received returns the messages that reached a shopper, oldest first.
+func (s *Store) Received(shopper storefront.Shopper) []carriers.Attempt {
+	received := slices.Concat(s.SMS.Received(shop.Address(shopper.Phone)), s.Email.Received(shop.Address(shopper.Email)))
+	slices.SortFunc(received, func(a, b carriers.Attempt) int { return a.At.Compare(b.At) })
+	return received
+}

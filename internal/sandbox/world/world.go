@@ -1,0 +1,154 @@
+// Package world runs Awda's production wiring against the stand-ins, on a clock
+// that can skip ahead. Tests, benchmarks and the demo all drive it, as merchants,
+// shoppers and Salla would: over HTTP.
+package world
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/clock"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/seal"
+)
+
+// Host is whoever runs the world; *testing.T is one. Fatalf does not return.
+type Host interface {
+	Context() context.Context
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+// Config describes a world.
+type Config struct {
+	DatabaseURL string
+	Start       time.Time // what the clock reads at first
+	Logger      *slog.Logger
+	Tune        func(*app.Config) // changes Awda's settings before it starts; may be nil
+}
+
+// World is Awda, Salla and the carriers. Its methods fail their Host rather than
+// return errors.
+type World struct {
+	Host     Host
+	Clock    *clock.Skipping
+	Salla    *storefront.Salla
+	Carriers *carriers.Carriers
+	Client   *http.Client  // follows no redirect
+	Pool     *pgxpool.Pool // on Awda's database
+
+	// Config is what the next process starts with.
+	Config app.Config
+
+	processes []*app.App
+}
+
+// Start starts the stand-ins and one Awda process.
+func Start(host Host, config Config) (*World, error) {
+	w := &World{Host: host, Clock: clock.StartingAt(config.Start), Client: &http.Client{
+		Transport:     &http.Transport{MaxIdleConnsPerHost: 256},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	if err := w.start(config); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+func (w *World) start(config Config) (err error) {
+	secret := rand.Text()
+	if w.Salla, err = storefront.Start(storefront.Config{Now: w.Clock.Now, Secret: secret}); err != nil {
+		return err
+	}
+	if w.Carriers, err = carriers.Start(); err != nil {
+		return err
+	}
+	if w.Pool, err = pgxpool.New(w.Host.Context(), config.DatabaseURL); err != nil {
+		return err
+	}
+	w.Config = app.Config{
+		Logger: config.Logger, Now: w.Clock.Now, Poll: 20 * time.Millisecond,
+		Settings: app.Settings{
+			DatabaseURL: config.DatabaseURL, Listen: "127.0.0.1:0",
+			SecretKey: []string{seal.NewKey()}, AdminToken: rand.Text(), SallaWebhookSecret: []string{secret},
+			SallaAPIURL: w.Salla.URL(), UnifonicAPIURL: w.Carriers.UnifonicURL(), TrustedNetworks: carriers.Networks(),
+			CallTimeout: 10 * time.Second, Lease: time.Minute, RetryBase: 30 * time.Second, UnknownGrace: time.Hour,
+		},
+	}
+	if config.Tune != nil {
+		config.Tune(&w.Config)
+	}
+	return w.addProcess()
+}
+
+// URL returns the first process's address.
+func (w *World) URL() string { return w.processes[0].URL() }
+
+// URLs returns every process's address.
+func (w *World) URLs() []string { return db.Column(w.processes, (*app.App).URL) }
+
+// AddProcess starts one more Awda, with Config, on the same database.
+func (w *World) AddProcess() {
+	w.Host.Helper()
+	w.must(w.addProcess())
+}
+
+func (w *World) addProcess() error {
+	process, err := app.Start(w.Host.Context(), w.Config)
+	if err == nil {
+		w.processes = append(w.processes, process)
+	}
+	return err
+}
+
+// StopProcesses drains and stops every Awda.
+func (w *World) StopProcesses() {
+	w.Host.Helper()
+	w.must(w.stopProcesses())
+}
+
+func (w *World) stopProcesses() (err error) {
+	w.Client.CloseIdleConnections()
+	for _, process := range w.processes {
+		err = errors.Join(err, process.Stop())
+	}
+	w.processes = nil
+	return err
+}
+
+// Restart replaces every Awda by one that starts with Config.
+func (w *World) Restart() {
+	w.Host.Helper()
+	w.StopProcesses()
+	w.AddProcess()
+}
+
+// Close stops everything. The stand-ins go first, so that no call is left hanging.
+func (w *World) Close() (err error) {
+	if w.Salla != nil {
+		w.Salla.Close()
+	}
+	if w.Carriers != nil {
+		err = w.Carriers.Close()
+	}
+	if w.Pool != nil {
+		w.Pool.Close()
+	}
+	return errors.Join(err, w.stopProcesses())
+}
+
+func (w *World) must(err error) {
+	w.Host.Helper()
+	if err != nil {
+		w.Host.Fatalf("%v", err)
+	}
+}
