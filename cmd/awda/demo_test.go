@@ -1,0 +1,68 @@
+package main
+
+import (
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/postgres/pgtest"
+)
+
+func TestDemoLeavesServesDataAlone(t *testing.T) {
+	database, dataDir := pgtest.Empty(t), t.TempDir()
+	p := start(t, []string{
+		"AWDA_DATABASE_URL=" + database, "AWDA_DATA_DIR=" + dataDir, "AWDA_LISTEN=nowhere", "AWDA_LEASE=never", "AWDA_SECRET_KEY=short",
+	}, "demo", "--exit")
+	if output := p.wantExit(true); !strings.HasSuffix(output, "outcomes were right.\n") || strings.Contains(output, "level=") {
+		t.Errorf("want the story to its end, with no log in it:\n%s", output)
+	}
+	wantEmpty(t, dataDir)
+	wantEmpty(t, p.home)
+
+	conn, err := pgx.Connect(t.Context(), database)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	var tables int
+	if err := conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`).Scan(&tables); err != nil || tables > 0 {
+		t.Errorf("the database has %d tables, %v; want none", tables, err)
+	}
+}
+
+func TestDemoStaysUpAndItsSuggestionsWork(t *testing.T) {
+	p := start(t, nil, "demo")
+	authorization := p.await(`AUTH='Authorization: (.+)'`)
+	p.output.Reset()
+	p.await("Ctrl-C")
+
+	suggestions := regexp.MustCompile(`(http://\S+)(?: \\\n.* -d '(.*)')?`).FindAllStringSubmatch(p.output.String(), -1)
+	if len(suggestions) == 0 {
+		t.Errorf("nothing is suggested:\n%s", &p.output)
+	}
+	for _, suggestion := range suggestions {
+		method, url, body := http.MethodGet, suggestion[1], suggestion[2]
+		if body != "" {
+			method = http.MethodPost
+		}
+		if status := call(t, method, url, authorization, body); status != http.StatusOK {
+			t.Errorf("%s %s answered %d", method, url, status)
+		}
+	}
+
+	p.signal(os.Interrupt)
+	p.wantExit(true)
+	wantEmpty(t, p.home)
+}
+
+func TestDemoThatCannotStartFails(t *testing.T) {
+	p := start(t, nil, "demo", "--exit", "--listen=nowhere")
+	if output := p.wantExit(false); !strings.Contains(output, "--listen") {
+		t.Errorf("the refusal does not name the flag:\n%s", output)
+	}
+	wantEmpty(t, p.home)
+}

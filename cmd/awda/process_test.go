@@ -1,0 +1,119 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/postgres/pgtest"
+)
+
+const patience = 2 * time.Minute
+
+var binary string
+
+func TestMain(m *testing.M) { os.Exit(buildAndTest(m)) }
+
+func buildAndTest(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "awda-binary-")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	binary = filepath.Join(dir, "awda")
+	if output, err := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-o", binary, ".").CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "build: %v\n%s", err, output)
+		return 1
+	}
+	return pgtest.Main(m)
+}
+
+// process is a running awda.
+type process struct {
+	t       *testing.T
+	command *exec.Cmd
+	home    string // also its working and temporary directory
+	lines   *bufio.Scanner
+	output  strings.Builder // what has been read of stdout and stderr
+}
+
+// start runs awda with no variables but these. It listens on a free port and can
+// call nobody, unless they say otherwise.
+func start(t *testing.T, variables []string, args ...string) *process {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	p := &process{t: t, command: exec.CommandContext(ctx, binary, args...), home: t.TempDir()}
+	p.command.Dir = p.home
+	p.command.Env = slices.Concat([]string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "TMPDIR=" + p.home,
+		"AWDA_LISTEN=127.0.0.1:0", "AWDA_SALLA_API_URL=http://127.0.0.1:0", "AWDA_UNIFONIC_API_URL=http://127.0.0.1:0",
+	}, variables)
+	pipe, err := p.command.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.command.Stderr, p.lines = p.command.Stdout, bufio.NewScanner(pipe)
+	if err := p.command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		cancel()
+		_ = p.command.Wait() // a test that cares has called wantExit
+	})
+	return p
+}
+
+// await reads up to a line that matches, and returns the pattern's last group.
+func (p *process) await(pattern string) string {
+	p.t.Helper()
+	wanted := regexp.MustCompile(pattern)
+	for p.lines.Scan() {
+		fmt.Fprintln(&p.output, p.lines.Text())
+		if match := wanted.FindStringSubmatch(p.lines.Text()); match != nil {
+			return match[len(match)-1]
+		}
+	}
+	p.t.Fatalf("it ended before %q:\n%s", pattern, &p.output)
+	return ""
+}
+
+// url waits until awda serves.
+func (p *process) url() string {
+	p.t.Helper()
+	return p.await(`"msg":"serving","url":"(.+?)"`)
+}
+
+func (p *process) signal(signal os.Signal) {
+	p.t.Helper()
+	if err := p.command.Process.Signal(signal); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// wantExit waits for the end, and returns all the output.
+func (p *process) wantExit(success bool) string {
+	p.t.Helper()
+	for p.lines.Scan() {
+		fmt.Fprintln(&p.output, p.lines.Text())
+	}
+	if err := p.command.Wait(); (err == nil) != success || !p.command.ProcessState.Exited() {
+		p.t.Errorf("it ended with %v, want success to be %t:\n%s", p.command.ProcessState, success, &p.output)
+	}
+	return p.output.String()
+}
+
+func wantEmpty(t *testing.T, dir string) {
+	t.Helper()
+	if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
+		t.Errorf("%s holds %v, %v; want nothing", dir, entries, err)
+	}
+}

@@ -1,0 +1,125 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/awda/awda/internal/app"
+)
+
+// stage returns a demo's config and its output, and checks at the end of the test
+// that the demo left no file behind.
+func stage(t *testing.T) (Config, *strings.Builder) {
+	t.Helper()
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	t.Cleanup(func() {
+		if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
+			t.Errorf("left behind: %v, %v", left, err)
+		}
+	})
+	out := new(strings.Builder)
+	return Config{Out: out, Logger: slog.New(slog.NewTextHandler(t.Output(), nil)), Listen: "127.0.0.1:0", Exit: true}, out
+}
+
+func TestEveryOutcomeIsRight(t *testing.T) {
+	config, out := stage(t)
+	if err := Run(t.Context(), config); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	told := strings.Split(out.String(), "\nDay ")[1:]
+	if len(told) != len(scenes) {
+		t.Fatalf("told %d of %d scenes:\n%s", len(told), len(scenes), out)
+	}
+	for _, scene := range told {
+		if !strings.Contains(scene, "✓") || strings.Contains(scene, "✗") {
+			t.Errorf("want right outcomes and no wrong one in: %s", scene)
+		}
+	}
+	if !strings.Contains(out.String(), storeName) {
+		t.Errorf("no SMS is shown:\n%s", out)
+	}
+	for line := range strings.SplitSeq(out.String(), "\n") {
+		if utf8.RuneCountInString(line) > 100 || strings.Contains(line, "\x1b") {
+			t.Errorf("too wide, or coloured off a terminal: %q", line)
+		}
+	}
+}
+
+func TestWrongOutcomeFailsTheDemo(t *testing.T) {
+	config, out := stage(t)
+	err := run(t.Context(), config, func(settings *app.Config) {
+		config.tune(settings)
+		settings.UnknownGrace = 5 * time.Hour
+	})
+	if err == nil || !strings.HasPrefix(err.Error(), "1 of ") {
+		t.Errorf("got %v, want one wrong outcome", err)
+	}
+	if want := "✗ Cart: dispatched, but expected review_required"; !strings.Contains(out.String(), want) {
+		t.Errorf("no %q in:\n%s", want, out)
+	}
+}
+
+func TestBrokenWorldEndsTheStory(t *testing.T) {
+	config, _ := stage(t)
+	err := run(t.Context(), config, func(settings *app.Config) { settings.SallaWebhookSecret = []string{"not Salla's"} })
+	if err == nil || !strings.Contains(err.Error(), "got 401") {
+		t.Errorf("got %v, want the refusal of the first webhook", err)
+	}
+}
+
+// interrupter presses Ctrl-C when it reads its cue.
+type interrupter struct {
+	cue       string
+	interrupt func()
+}
+
+func (i interrupter) Write(text []byte) (int, error) {
+	if strings.Contains(string(text), i.cue) {
+		i.interrupt()
+	}
+	return len(text), nil
+}
+
+func TestInterruption(t *testing.T) {
+	for name, c := range map[string]struct {
+		cue  string
+		exit bool
+		want error
+	}{
+		"while starting":        {cue: "Awda"},
+		"in mid-story":          {cue: "Day 2"},
+		"in mid-story, to exit": {cue: "Day 2", exit: true, want: errInterrupted},
+	} {
+		t.Run(name, func(t *testing.T) {
+			config, _ := stage(t)
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			config.Out, config.Exit = interrupter{c.cue, interrupt}, c.exit
+			if err := Run(ctx, config); !errors.Is(err, c.want) || ctx.Err() == nil {
+				t.Errorf("got %v with the context at %v, want %v", err, ctx.Err(), c.want)
+			}
+		})
+	}
+}
+
+func TestColour(t *testing.T) {
+	device, err := os.Open(os.DevNull) // a character device, as a terminal is
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer device.Close()
+	t.Setenv("TERM", "xterm")
+	for noColor, want := range map[string]string{"": "\x1b[32m✓\x1b[0m", "1": "✓"} {
+		t.Setenv("NO_COLOR", noColor)
+		if got := newTerminal(device).paint(green, "✓"); got != want {
+			t.Errorf("with NO_COLOR=%q got %q, want %q", noColor, got, want)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package demo
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// firstStep is when the default policy first reminds, and lastStep when it last does.
+const firstStep, lastStep = time.Hour, 3 * day
+
+const nothing, oneSMS = "0 SMS, 0 emails", "1 SMS, 0 emails"
+
+var scenes = []struct {
+	title string
+	play  func(*story)
+}{
+	{"A store installs Awda", goLive},
+	{"A cart is reminded and recovered", recovery},
+	{"A purchase comes a moment before the send", lastMomentPurchase},
+	{"Salla repeats a webhook", repeatedWebhook},
+	{"The SMS provider times out", providerTimeout},
+	{"A shopper has not consented", noConsent},
+	{"A shopper opts out", optOut},
+}
+
+func goLive(s *story) {
+	s.say("The merchant authorises the app. A new store only watches, and sends nothing.")
+	s.store.Install()
+	s.expect("Mode", s.mode(), "shadow")
+
+	s.say("They connect SMS and email, and go live. The default policy reminds at 1, 24 and 72 h.")
+	s.store.Connect(s.store.SMS)
+	s.store.Connect(s.store.Email)
+	s.store.Patch(`{"mode": "live"}`)
+	s.expect("Mode", s.mode(), "live")
+}
+
+func recovery(s *story) {
+	cart := s.leaveCart()
+	s.pass(firstStep)
+	s.expect("The shopper got", s.received(cart), oneSMS)
+	reminder := s.reminder(cart)
+	s.out.quote(reminder.Text)
+
+	s.say("They follow the first link, and place an order.")
+	s.expect("The link leads to", s.world.Fetch(http.MethodGet, s.world.CartLink(reminder), "", "").Header.Get("Location"), cart.CheckoutURL)
+	s.world.Deliver(s.store.OrderCreated(s.store.PutOrder(storefront.Order{Shopper: cart.Shopper, Cart: cart.ID})))
+	s.world.Settle()
+	s.expect("Cart", s.state(cart), "converted (ordered)")
+
+	s.pass(lastStep)
+	s.expect("In all, with steps 2 and 3 past, the shopper got", s.received(cart), oneSMS)
+	s.suggestCall("The recovered cart, and why each change was made", s.store.Path("/carts/"+string(cart.ID)))
+	s.suggest("An unsubscribe page, to open in a browser", s.world.UnsubscribeLink(reminder))
+}
+
+func lastMomentPurchase(s *story) {
+	cart := s.leaveCart()
+	answers := make(chan string, 1)
+	s.store.OnCall(func(call storefront.Call) *storefront.Fault {
+		if call.Cart == cart.ID && call.At.Sub(cart.UpdatedAt) >= firstStep {
+			s.store.OnCall(nil)
+			answers <- s.postFromSalla(s.store.CartPurchased(cart))
+		}
+		return nil
+	})
+	s.pass(firstStep)
+
+	s.say("The reminder is due, so Awda reads the cart once more. During that read, they pay.")
+	answer := "never sent"
+	if len(answers) > 0 {
+		answer = <-answers
+	}
+	s.expect("The purchase's webhook, in mid-read", answer, "200 OK")
+	s.expect("Salla's API lags behind, and calls the cart", s.statusInSalla(cart), "active")
+	s.expect("Cart", s.state(cart), "converted (purchased)")
+	s.expect("Messages", s.messages(cart), "step 1 by sms, cancelled")
+	s.expect("The shopper got", s.received(cart), nothing)
+}
+
+// postFromSalla does not end the story if it fails, so a stand-in's hook may call it.
+func (s *story) postFromSalla(webhook storefront.Webhook) string {
+	status, err := webhook.Post(s.world.Host.Context(), s.world.Client, s.world.URL()+"/webhooks/salla")
+	if err != nil {
+		return err.Error()
+	}
+	return httpStatus(status)
+}
+
+func repeatedWebhook(s *story) {
+	shopper, name := s.shopper()
+	s.store.Grant(shopper)
+	cart := s.store.PutCart(storefront.Cart{Shopper: shopper})
+	webhook := s.store.CartAbandoned(cart)
+
+	s.say(name + " agrees to reminders and leaves a cart. Its webhook comes three times.")
+	answers := []string{s.postFromSalla(webhook), s.postFromSalla(webhook), s.postFromSalla(webhook)}
+	s.expect("Answers", strings.Join(answers, ", "), "200 OK, 200 OK, 200 OK")
+	s.expect("Recognised as repeats", s.metric("awda_duplicate_events_total"), "2")
+	s.pass(firstStep)
+	s.expect("The shopper got", s.received(cart), oneSMS)
+}
+
+func providerTimeout(s *story) {
+	cart := s.leaveCart()
+	s.store.SMS.Script(shop.Address(cart.Shopper.Phone), carriers.Behaviour{Reply: carriers.AcceptAndHang, Hidden: true})
+	s.say("The provider will take their SMS, never answer, and find no trace of it when asked.")
+	s.pass(firstStep)
+	s.expect("Messages", s.messages(cart), "step 1 by sms, unknown")
+
+	s.pass(time.Hour)
+	s.expect("Cart", s.state(cart), "review_required (unknown_outcome)")
+	s.expect("With no retry and no fallback to email, the shopper got", s.received(cart), oneSMS)
+	s.out.aside("An operator now asks the provider, and chooses mark_sent, send_again, resume or stop.")
+
+	path := s.store.Path("/carts/" + string(cart.ID))
+	s.suggestCall("The cart that waits for review", path)
+	s.suggestCall("Decide it: the SMS did go out", path+`/decisions \`+"\n"+
+		`    -H 'Content-Type: application/json' -d '{"action": "mark_sent", "note": "It was sent"}'`)
+}
+
+func noConsent(s *story) {
+	shopper, name := s.shopper()
+	cart := s.store.Abandon(storefront.Cart{Shopper: shopper})
+	s.say(name + " leaves a cart. The store has their phone and email, but no consent.")
+	s.pass(firstStep)
+	s.expect("Cart", s.state(cart), "suppressed (no_consent)")
+	s.expect("The shopper got", s.received(cart), nothing)
+}
+
+func optOut(s *story) {
+	cart := s.leaveCart()
+	s.pass(firstStep)
+	link := s.world.UnsubscribeLink(s.reminder(cart))
+	visit := func(method string) string {
+		status := s.world.Fetch(method, link, "", "").Status
+		s.world.Settle()
+		return httpStatus(status) + ", and the cart is " + s.state(cart)
+	}
+
+	s.say("They open the SMS's unsubscribe link, which changes nothing, and then confirm.")
+	s.expect("Opening it (GET)", visit(http.MethodGet), "200 OK, and the cart is dispatched")
+	s.expect("Confirming (POST)", visit(http.MethodPost), "200 OK, and the cart is suppressed (opted_out)")
+	s.pass(lastStep)
+	s.expect("In all, with steps 2 and 3 past, the shopper got", s.received(cart), oneSMS)
+}
