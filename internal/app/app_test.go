@@ -1,0 +1,40 @@
+package app_test
+
+import (
+	"context"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/worldtest"
+)
+
+func TestStopLeavesNoGoroutine(t *testing.T) {
+	w := worldtest.New(t)
+	w.StopProcesses()
+	standIns := goleak.IgnoreCurrent() // they stay up, so a connection left open to them shows
+
+	w.AddProcess()
+	store := w.LiveStore("Store", worldtest.Policy("", "1h"))
+	emailed := storefront.Shopper{Email: "emailed@example.com"}
+	store.Grant(emailed)
+	remind(t, store, emailed)
+	remind(t, store, store.Consenting("Texted"))
+	w.StopProcesses()
+	goleak.VerifyNone(t, standIns)
+
+	w.Config.SecretKey = []string{seal.NewKey()}
+	_ = wantRefusal(t, w.Config, "AWDA_SECRET_KEY")
+	goleak.VerifyNone(t, standIns)
+}
+
+func TestStopWhileStartingIsNoFailure(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	stop()
+	if err := app.Serve(ctx, idleConfig(t)); err != nil {
+		t.Error(err)
+	}
+}

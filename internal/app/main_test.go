@@ -1,0 +1,95 @@
+package app_test
+
+import (
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+// idleConfig is valid, and is for tests in which Awda calls nobody.
+func idleConfig(t *testing.T) app.Config {
+	return app.Config{
+		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
+		Settings: app.Settings{
+			DataDir: t.TempDir() + "/data", Listen: "127.0.0.1:0",
+			SallaAPIURL: "http://127.0.0.1:0", UnifonicAPIURL: "http://127.0.0.1:0",
+			CallTimeout: time.Second, Lease: 4 * time.Second, RetryBase: time.Second,
+		},
+	}
+}
+
+// wantRefusal checks that Awda does not start, and that it says why.
+func wantRefusal(t *testing.T, config app.Config, phrases ...string) error {
+	t.Helper()
+	process, err := app.Start(t.Context(), config)
+	if err == nil {
+		t.Fatalf("it started (and stopped with %v), want a refusal with %q", process.Stop(), phrases)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(err.Error(), phrase) {
+			t.Errorf("no %q in: %v", phrase, err)
+		}
+	}
+	return err
+}
+
+func wantStatus(t *testing.T, w *world.World, path, token string, want int) {
+	t.Helper()
+	if got := w.Fetch(http.MethodGet, w.URL()+path, token, ""); got.Status != want {
+		t.Errorf("GET %s with token %q: got %d %.200s, want %d", path, token, got.Status, got.Body, want)
+	}
+}
+
+// remind has a shopper leave a cart, and returns the reminder that is due an hour later.
+func remind(t *testing.T, store *world.Store, shopper storefront.Shopper) (storefront.Cart, carriers.Attempt) {
+	t.Helper()
+	cart := store.Abandon(storefront.Cart{Shopper: shopper})
+	store.World.Pass(time.Hour)
+	received := store.Received(shopper)
+	if len(received) != 1 {
+		t.Fatalf("got %d reminders, want 1: %+v", len(received), store.View(cart))
+	}
+	return cart, received[0]
+}
+
+func optOut(t *testing.T, w *world.World, link string) {
+	t.Helper()
+	if reply := w.Fetch(http.MethodPost, link, "", ""); reply.Status != http.StatusOK {
+		t.Fatalf("opting out: %d %s", reply.Status, reply.Body)
+	}
+	w.Settle()
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+// documented returns the rows of the tables in docs/settings.md whose first cell
+// has a prefix, by that cell.
+func documented(t *testing.T, prefix string) map[string][]string {
+	t.Helper()
+	rows := map[string][]string{}
+	for line := range strings.SplitSeq(readFile(t, "../../docs/settings.md"), "\n") {
+		if strings.HasPrefix(line, "| `"+prefix) {
+			cells := strings.Split(strings.Trim(line, "| "), " | ")
+			rows[strings.Trim(cells[0], "`")] = cells[1:]
+		}
+	}
+	return rows
+}

@@ -1,0 +1,104 @@
+package app_test
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
+)
+
+func TestDatabaseOutage(t *testing.T) {
+	w := worldtest.New(t)
+	store := w.LiveStore("Store", worldtest.Policy("", "1h"))
+	shopper := store.Consenting("Shopper")
+	cart := store.PutCart(storefront.Cart{Shopper: shopper})
+	wantStatus(t, w, "/readyz", "", http.StatusOK)
+
+	pgtest.Admit(t, w.Config.DatabaseURL, false)
+	wantStatus(t, w, "/healthz", "", http.StatusOK)
+	wantStatus(t, w, "/readyz", "", http.StatusServiceUnavailable)
+	if got := w.Post(store.CartAbandoned(cart)); got != http.StatusServiceUnavailable {
+		t.Errorf("the webhook got %d, want 503", got)
+	}
+	wantMetrics(t, w, "awda_dead_letters NaN")
+
+	pgtest.Admit(t, w.Config.DatabaseURL, true)
+	w.Pool.Reset()
+	w.Await("readiness", func() bool { return w.Fetch(http.MethodGet, w.URL()+"/readyz", "", "").Status == http.StatusOK })
+	// Awda finds each of its cut connections by using it.
+	w.Await("a webhook to be taken", func() bool { return w.Post(store.Installed()) == http.StatusOK })
+	w.Settle()
+	if view := store.View(cart); view.State != "" {
+		t.Errorf("the refused webhook was stored: %+v", view)
+	}
+	remind(t, store, shopper)
+}
+
+func TestMetricsNeedAToken(t *testing.T) {
+	const token = "for-metrics"
+	w := worldtest.New(t, func(c *app.Config) { c.MetricsToken = token })
+	store := w.OpenStore("Store")
+	store.Install()
+
+	wantStatus(t, w, "/metrics", token, http.StatusOK)
+	wantStatus(t, w, "/metrics", w.Config.AdminToken, http.StatusOK)
+	wantStatus(t, w, "/metrics", "", http.StatusUnauthorized)
+	wantStatus(t, w, "/metrics", token+"x", http.StatusUnauthorized)
+	for _, path := range []string{"/stores", store.Path(""), store.Path("/carts")} {
+		wantStatus(t, w, "/api/v1"+path, w.Config.AdminToken, http.StatusOK)
+		wantStatus(t, w, "/api/v1"+path, token, http.StatusUnauthorized)
+	}
+
+	w.Config.MetricsToken = ""
+	w.Restart()
+	wantStatus(t, w, "/metrics", "", http.StatusUnauthorized)
+	wantStatus(t, w, "/metrics", token, http.StatusUnauthorized)
+}
+
+func TestMetricsMoveAndAreDocumented(t *testing.T) {
+	w := worldtest.New(t)
+	store := w.LiveStore("Store", worldtest.Policy("", "1h"))
+	wantMetrics(t, w, "awda_events_total 1", "awda_duplicate_events_total 0", "awda_signature_failures_total 0")
+
+	cart, reminder := remind(t, store, store.Consenting("Shopper"))
+	purchase := store.CartPurchased(cart)
+	w.Fetch(http.MethodGet, w.CartLink(reminder), "", "")
+	w.Deliver(purchase, purchase)
+	w.Post(storefront.Sign("another secret", purchase.Body))
+	w.Settle()
+	wantMetrics(t, w, "awda_events_total 3", "awda_duplicate_events_total 1", "awda_signature_failures_total 1",
+		`awda_cart_changes_total{reason="purchased",state="converted"} 1`,
+		`awda_message_changes_total{channel="sms",status="sent"} 1`,
+		`awda_provider_call_seconds_count{call="send",outcome="accepted",provider="unifonic"} 1`,
+		`awda_http_request_seconds_count{route="/webhooks/salla",status="401"} 1`)
+
+	rows := documented(t, "awda_")
+	for _, family := range regexp.MustCompile(`# TYPE (awda_\w+) (\w+)`).FindAllStringSubmatch(scrape(w), -1) {
+		name, kind := family[1], family[2]
+		if row, ok := rows[name]; !ok || row[0] != kind {
+			t.Errorf("the table does not have %s as a %s", name, kind)
+		}
+		delete(rows, name)
+	}
+	for name := range rows {
+		t.Errorf("%s is in the table, but is not served", name)
+	}
+}
+
+func scrape(w *world.World) string {
+	return w.Fetch(http.MethodGet, w.URL()+"/metrics", w.Config.AdminToken, "").Body
+}
+
+// wantMetrics waits, since a counter moves just after the commit that it counts.
+func wantMetrics(t *testing.T, w *world.World, samples ...string) {
+	t.Helper()
+	for _, sample := range samples {
+		w.Await(sample, func() bool { return strings.Contains(scrape(w), "\n"+sample+"\n") })
+	}
+}

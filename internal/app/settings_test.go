@@ -1,0 +1,85 @@
+package app_test
+
+import (
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/seal"
+)
+
+func TestInvalidSettingIsRefusedByNameAndCreatesNothing(t *testing.T) {
+	taken, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	const secret = "hunter2"
+
+	for name, spoil := range map[string]func(*app.Config){
+		"AWDA_LISTEN without a port":         func(c *app.Config) { c.Listen = "127.0.0.1" },
+		"AWDA_LISTEN past the last port":     func(c *app.Config) { c.Listen = "127.0.0.1:65536" },
+		"AWDA_LISTEN in use":                 func(c *app.Config) { c.Listen = taken.Addr().String() },
+		"AWDA_PUBLIC_URL without a scheme":   func(c *app.Config) { c.PublicURL = "awda.example.com" },
+		"AWDA_PUBLIC_URL with a query":       func(c *app.Config) { c.PublicURL = "https://awda.example.com/?a=b" },
+		"AWDA_SALLA_API_URL not HTTP":        func(c *app.Config) { c.SallaAPIURL = "ftp://127.0.0.1" },
+		"AWDA_UNIFONIC_API_URL with no host": func(c *app.Config) { c.UnifonicAPIURL = "http://" },
+		"AWDA_CALL_TIMEOUT zero":             func(c *app.Config) { c.CallTimeout = 0 },
+		"AWDA_LEASE under four timeouts":     func(c *app.Config) { c.Lease = 4*c.CallTimeout - time.Millisecond },
+		"AWDA_RETRY_BASE zero":               func(c *app.Config) { c.RetryBase = 0 },
+		"AWDA_UNKNOWN_GRACE negative":        func(c *app.Config) { c.UnknownGrace = -time.Second },
+		"AWDA_SECRET_KEY not base64":         func(c *app.Config) { c.SecretKey = []string{secret} },
+		"AWDA_SECRET_KEY with a short one":   func(c *app.Config) { c.SecretKey = []string{seal.NewKey(), "c2hvcnQ="} },
+		"AWDA_DATA_DIR below a file":         func(c *app.Config) { c.DataDir = os.DevNull + "/awda" },
+		"AWDA_DATABASE_URL malformed": func(c *app.Config) {
+			c.DatabaseURL, c.SecretKey, c.AdminToken = "postgres://awda:"+secret+"@127.0.0.1:port/awda", []string{seal.NewKey()}, "admin"
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			config := idleConfig(t)
+			dir := config.DataDir
+			spoil(&config)
+			if err := wantRefusal(t, config, strings.Fields(name)[0]+":"); strings.Contains(err.Error(), secret) {
+				t.Errorf("the refusal shows a secret: %v", err)
+			}
+			if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+				t.Errorf("the data directory was made: %v", err)
+			}
+		})
+	}
+}
+
+func TestExternalDatabaseNeedsItsSecrets(t *testing.T) {
+	config := idleConfig(t)
+	config.DatabaseURL = pgtest.Empty(t)
+	_ = wantRefusal(t, config, "AWDA_SECRET_KEY: missing", "AWDA_ADMIN_TOKEN: missing")
+	if tables := dump(t, config.DatabaseURL); len(tables) > 0 {
+		t.Errorf("a refused start made %d tables", len(tables))
+	}
+}
+
+func TestEverySettingIsDocumented(t *testing.T) {
+	rows := documented(t, "AWDA_")
+	for field := range reflect.TypeFor[app.Settings]().Fields() {
+		name := field.Tag.Get("env")
+		row, ok := rows[name]
+		if !ok {
+			t.Errorf("%s (%s) is not in the table", name, field.Name)
+			continue
+		}
+		if value, ok := field.Tag.Lookup("default"); ok && row[0] != "`"+value+"`" {
+			t.Errorf("%s: the table gives the default %s, and the code %s", name, row[0], value)
+		}
+		delete(rows, name)
+	}
+	for name := range rows {
+		t.Errorf("%s is in the table, but is no setting", name)
+	}
+}
