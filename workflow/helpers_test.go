@@ -1,0 +1,230 @@
+package workflow_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/workflow/shop"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+const day = 24 * time.Hour
+
+// fixture is one live store in a world of its own. Tests judge by what the
+// carriers received and what the API says.
+type fixture struct {
+	*world.Store
+	t *testing.T
+	w *world.World
+}
+
+// twoSteps reminds at 1 h and 24 h.
+func twoSteps(fields string) string { return worldtest.Policy(fields, "1h", "24h") }
+
+func oneStep(fields string) string { return worldtest.Policy(fields, "1h") }
+
+func setUp(t *testing.T, policy string, tune ...func(*app.Config)) fixture {
+	t.Helper()
+	t.Parallel()
+	return storeIn(t, worldtest.New(t, tune...), policy)
+}
+
+func storeIn(t *testing.T, w *world.World, policy string) fixture {
+	t.Helper()
+	return fixture{Store: w.LiveStore("Oud House", policy), t: t, w: w}
+}
+
+// abandon has a new, consenting shopper leave a cart now.
+func (f fixture) abandon() storefront.Cart {
+	f.t.Helper()
+	return f.abandonAs(f.Consenting("Sara"))
+}
+
+func (f fixture) abandonAs(shopper storefront.Shopper) storefront.Cart {
+	f.t.Helper()
+	cart := f.Abandon(storefront.Cart{Shopper: shopper})
+	f.w.Settle()
+	return cart
+}
+
+// touch has the shopper come back to the cart a minute later.
+func (f fixture) touch(cart storefront.Cart) storefront.Cart {
+	f.t.Helper()
+	f.w.Clock.Skip(time.Minute)
+	cart.UpdatedAt = f.w.Clock.Now()
+	cart = f.PutCart(cart)
+	f.w.Deliver(f.CartUpdated(cart))
+	return cart
+}
+
+func (f fixture) scriptSMS(cart storefront.Cart, behaviours ...carriers.Behaviour) {
+	f.SMS.Script(shop.Address(cart.Shopper.Phone), behaviours...)
+}
+
+// lost is an SMS that reaches the shopper, and of which Unifonic then denies all knowledge.
+var lost = carriers.Behaviour{Reply: carriers.AcceptAndDrop, Hidden: true}
+
+// wantState checks a cart's state, written "suppressed opted_out" if it has a reason.
+func (f fixture) wantState(cart storefront.Cart, want string) {
+	f.t.Helper()
+	f.w.Settle()
+	view := f.View(cart)
+	if got := strings.TrimSpace(view.State + " " + view.Reason); got != want {
+		f.t.Fatalf("the cart is %q, want %q; it went %v, with messages %v", got, want, path(view), messages(view))
+	}
+}
+
+// wantMessages checks the messages that were not cancelled, each written "1 sms sent".
+func (f fixture) wantMessages(cart storefront.Cart, want ...string) {
+	f.t.Helper()
+	f.w.Settle()
+	got := slices.DeleteFunc(messages(f.View(cart)), func(m string) bool { return strings.HasSuffix(m, "cancelled") })
+	if !slices.Equal(got, want) {
+		f.t.Fatalf("messages are %q, want %q", got, want)
+	}
+}
+
+// wantSteps checks which steps have reached the cart's shopper, in order.
+func (f fixture) wantSteps(cart storefront.Cart, want ...int) {
+	f.t.Helper()
+	f.w.Settle()
+	if got := db.Column(f.Received(cart.Shopper), stepOf); !slices.Equal(got, want) {
+		f.t.Fatalf("the shopper got steps %v, want %v; the cart went %v", got, want, path(f.View(cart)))
+	}
+}
+
+// wantSilence lets every step's time go by, and checks that nothing was sent.
+func (f fixture) wantSilence(cart storefront.Cart) {
+	f.t.Helper()
+	f.w.Pass(2 * day)
+	f.wantSteps(cart)
+}
+
+func (f fixture) wantDecision(cart storefront.Cart, action string, want int) {
+	f.t.Helper()
+	if got := f.Decide(cart, action); got != want {
+		f.t.Fatalf("%s got %d, want %d", action, got, want)
+	}
+}
+
+func stepOf(message carriers.Attempt) (step int) {
+	_, _ = fmt.Sscanf(message.Text, "[step %d]", &step) // zero fails the comparison
+	return step
+}
+
+func messages(view world.CartView) []string {
+	return db.Column(view.Messages, func(m world.MessageView) string { return fmt.Sprint(m.Step, " ", m.Channel, " ", m.Status) })
+}
+
+func path(view world.CartView) []string {
+	return db.Column(view.History, func(c world.ChangeView) string { return c.To })
+}
+
+// hold takes a lock in Awda's database until it is released.
+func (f fixture) hold(statement string) (release func()) {
+	f.t.Helper()
+	tx, err := f.w.Pool.Begin(f.t.Context())
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	release = func() { _ = tx.Rollback(context.Background()) }
+	f.t.Cleanup(release)
+	if _, err := tx.Exec(f.t.Context(), statement); err != nil {
+		f.t.Fatal(err)
+	}
+	return release
+}
+
+// holdInbox lets the store's events be acknowledged but not applied.
+func (f fixture) holdInbox() (release func()) {
+	f.t.Helper()
+	return f.hold(fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d)`, db.LockKey("inbox", string(f.StoreID()))))
+}
+
+// awaitBlocked waits until Awda waits for a lock.
+func (f fixture) awaitBlocked() {
+	f.t.Helper()
+	f.w.Await("a worker to meet the lock", func() bool {
+		return f.count(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`) > 0
+	})
+}
+
+func (f fixture) count(query string) (n int) {
+	f.t.Helper()
+	if err := f.w.Pool.QueryRow(f.t.Context(), query).Scan(&n); err != nil {
+		f.t.Fatal(err)
+	}
+	return n
+}
+
+// pauseAt stops the next call of a kind after the store has made up its answer.
+// The first function waits for that; the second lets the answer go.
+func (f fixture) pauseAt(kind storefront.CallKind) (await, release func()) {
+	reached, released := make(chan struct{}), make(chan struct{})
+	var once sync.Once
+	f.OnCall(func(call storefront.Call) *storefront.Fault {
+		if call.Kind == kind {
+			once.Do(func() {
+				close(reached)
+				<-released
+			})
+		}
+		return nil
+	})
+	release = sync.OnceFunc(func() { close(released) })
+	f.t.Cleanup(release)
+	return func() { f.awaitClosed("the call for "+string(kind), reached) }, release
+}
+
+// pauseSMS is pauseAt for the provider's answer to the cart's next SMS.
+func (f fixture) pauseSMS(cart storefront.Cart, reply carriers.Reply) (await, release func()) {
+	reached, released := make(chan struct{}), make(chan struct{})
+	f.scriptSMS(cart, carriers.Behaviour{Reply: reply, During: func() {
+		close(reached)
+		<-released
+	}})
+	release = sync.OnceFunc(func() { close(released) })
+	f.t.Cleanup(release)
+	return func() { f.awaitClosed("the SMS", reached) }, release
+}
+
+func (f fixture) awaitClosed(what string, signal <-chan struct{}) {
+	f.t.Helper()
+	f.w.Await(what, func() bool {
+		select {
+		case <-signal:
+			return true
+		default:
+			return false
+		}
+	})
+}
+
+// awaitState is for when something is held, so that Awda cannot settle.
+func (f fixture) awaitState(cart storefront.Cart, state string) {
+	f.t.Helper()
+	f.w.Await("the cart to be "+state, func() bool { return f.View(cart).State == state })
+}
+
+// awaitRefusal waits until the gate has put the cart's message back, or sent it.
+func (f fixture) awaitRefusal(cart storefront.Cart, reason string) {
+	f.t.Helper()
+	f.w.Await("the gate to decide", func() bool {
+		last := f.View(cart).Messages[0]
+		return last.Reason == reason || last.Status != "pending"
+	})
+}
