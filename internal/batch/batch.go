@@ -3,6 +3,7 @@ package batch
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -48,8 +49,26 @@ func (g *Group[Key, In, Out]) Do(ctx context.Context, key Key, in In) (Out, erro
 	if !running {
 		go g.drain(context.WithoutCancel(ctx), key)
 	}
-	<-c.done
+	select {
+	case <-c.done:
+	case <-ctx.Done():
+		if g.withdraw(key, c) {
+			return c.out, ctx.Err()
+		}
+		<-c.done
+	}
 	return c.out, c.err
+}
+
+// withdraw takes a call out of its queue, and reports whether it was still there.
+func (g *Group[Key, In, Out]) withdraw(key Key, c *call[In, Out]) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	i := slices.Index(g.waiting[key], c)
+	if i >= 0 {
+		g.waiting[key] = slices.Delete(g.waiting[key], i, i+1)
+	}
+	return i >= 0
 }
 
 func (g *Group[Key, In, Out]) drain(ctx context.Context, key Key) {
