@@ -72,8 +72,9 @@ func Unavailable(err error) bool {
 		}
 	}
 	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
-	_, cut := errors.AsType[net.Error](err)
-	return unreachable || cut || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+	_, cut := errors.AsType[*net.OpError](err)
+	return unreachable || cut || errors.Is(err, context.DeadlineExceeded) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
 
 // Writable reports why the database cannot commit a write, if it cannot.
