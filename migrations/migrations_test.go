@@ -1,0 +1,51 @@
+package migrations_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/migrations"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+func TestProcessesThatStartTogetherMigrateOnce(t *testing.T) {
+	url := pgtest.Empty(t)
+	var processes errgroup.Group
+	for range 6 {
+		processes.Go(func() error { return migrations.Up(t.Context(), url) })
+	}
+	if err := processes.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	files, err := filepath.Glob("*.sql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn, err := pgx.Connect(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	var applied int
+	err = conn.QueryRow(t.Context(), `SELECT count(*) FROM goose_db_version WHERE version_id > 0`).Scan(&applied)
+	if err != nil || applied != len(files) {
+		t.Errorf("%d migrations were applied (error: %v), want %d", applied, err, len(files))
+	}
+}
+
+func TestHistoryRefusesUpdates(t *testing.T) {
+	pool := pgtest.Pool(t)
+	for _, table := range []string{"policies", "cart_log"} {
+		_, err := pool.Exec(t.Context(), `UPDATE `+table+` SET store_id = 'other'`)
+		if err == nil || !strings.Contains(err.Error(), "never change") {
+			t.Errorf("an update of %s returned %v", table, err)
+		}
+	}
+}
