@@ -100,7 +100,7 @@ func TestRetryAfterOurAnswerWasLost(t *testing.T) {
 func TestEventsInAnyOrderEndAlike(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	stops := map[string]func(storefront.Cart) storefront.Webhook{
-		"converted purchased":       func(c storefront.Cart) storefront.Webhook { return f.CartPurchased(c) },
+		"converted purchased":       f.CartPurchased,
 		"suppressed status_changed": func(c storefront.Cart) storefront.Webhook { return f.CartStatusChanged(c, "active") },
 		"converted ordered": func(c storefront.Cart) storefront.Webhook {
 			return f.OrderCreated(storefront.Order{ID: shop.OrderID(c.ID), Shopper: c.Shopper, Total: "10", Currency: "SAR", PlacedAt: f.w.Clock.Now()})
