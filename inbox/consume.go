@@ -143,33 +143,33 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 		}
 	}
 	if len(events) > 0 {
-		ready, err := in.admit(ctx, tx, consumer, store, events)
-		if err != nil {
-			return err
-		}
-		if !ready {
-			_, err = tx.Exec(ctx, `UPDATE inbox_queue SET status = 'waiting' WHERE store_id = $1 AND id = ANY($2)`, store, useful)
-			useful = nil
-		} else {
-			err = consumer.Consume(ctx, tx, store, events)
+		from, to, err := in.admit(ctx, tx, consumer, store, events, useful)
+		if err == nil && from < to {
+			err = consumer.Consume(ctx, tx, store, events[from:to])
 		}
 		if err != nil {
 			return err
 		}
+		useful = useful[from:to]
 	}
 	_, err := tx.Exec(ctx, `DELETE FROM inbox_queue WHERE store_id = $1 AND id = ANY($2)`, store, append(useful, ignored...))
 	return err
 }
 
-// admit reports whether the store exists or is about to. In that case the
-// events that have waited for it are due again.
-func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, events []Event) (bool, error) {
-	authorises := func(e Event) bool { _, ok := e.Data.(shop.Authorized); return ok }
-	if !slices.ContainsFunc(events, authorises) {
-		return consumer.Knows(ctx, tx, store)
+// admit returns the range of the events that may be applied now: all, if the
+// store exists. Otherwise they wait for a shop.Authorized. That goes alone, so
+// that the next turn takes the rest in order with those that have waited.
+func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, events []Event, ids []int64) (from, to int, err error) {
+	if known, err := consumer.Knows(ctx, tx, store); err != nil || known {
+		return 0, len(events), err
 	}
-	_, err := tx.Exec(ctx, `UPDATE inbox_queue SET status = 'due' WHERE store_id = $1 AND status = 'waiting'`, store)
-	return true, err
+	i := slices.IndexFunc(events, func(e Event) bool { _, ok := e.Data.(shop.Authorized); return ok })
+	if i < 0 {
+		_, err = tx.Exec(ctx, `UPDATE inbox_queue SET status = 'waiting' WHERE store_id = $1 AND id = ANY($2)`, store, ids)
+		return 0, 0, err
+	}
+	_, err = tx.Exec(ctx, `UPDATE inbox_queue SET status = 'due' WHERE store_id = $1 AND status = 'waiting'`, store)
+	return i, i + 1, err
 }
 
 func (in *Inbox) decode(store shop.StoreID, row queued) (shop.Event, error) {

@@ -7,12 +7,19 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/awda/awda/internal/db"
 )
 
 const (
 	maxBody           = 1 << 20
 	requestsPerCommit = 256
 	commitPatience    = 10 * time.Second
+
+	serializationFailure = "40001"
 )
 
 // Handler receives the webhooks of the named source. It answers 200 only after
@@ -49,6 +56,14 @@ func (in *Inbox) Handler(name string) http.Handler {
 func (in *Inbox) commit(ctx context.Context, _ struct{}, requests [][]record) ([]struct{}, error) {
 	records := slices.Concat(requests...)
 	fresh, err := in.insert(ctx, in.config.Pool, records)
+	// A lone statement saves two round trips, but runs at the server's default
+	// isolation. A stricter one refuses a repeat that another process is storing.
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == serializationFailure {
+		err = db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) (err error) {
+			fresh, err = in.insert(ctx, tx, records)
+			return err
+		})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -28,6 +28,7 @@ type Envelope struct {
 	Body  []byte
 
 	// Stops names the carts and people whose reminders the event would stop, or
-	// shop.Everyone. They get none until it has been applied.
+	// shop.Everyone. They get none until it has been applied. No name may hold a
+	// space.
 	Stops []shop.Identifier
 }

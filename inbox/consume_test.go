@@ -1,0 +1,149 @@
+package inbox_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+func TestEventsWaitForTheirStoreAndFollowItsAuthorization(t *testing.T) {
+	p := newRig(t).newProcess()
+	p.consume()
+	p.post("new seen 1", "other seen 1", "new useless 1", "new seen 2")
+	p.wantApplied("new")
+	p.wantQueue("waiting", "waiting", "waiting")
+
+	p.post("new seen 3", "new authorized -", "new seen 4")
+	p.wantApplied("new", "authorized", "1", "2", "3", "4")
+	p.wantQueue("waiting")
+}
+
+func TestUnreadableEventsBecomeDeadLettersAtOnce(t *testing.T) {
+	p := newRig(t).newProcess()
+	p.post("noise", "a bought garbled", "a useless 1", "a seen 1")
+	p.consume()
+	p.wantApplied("a", "1")
+	p.wantQueue("dead", "dead")
+
+	const cause = "unreadable \ufffd"
+	want := []inbox.DeadLetter{
+		{Source: "lines", ReceivedAt: start, Attempts: 1, Error: cause},
+		{Store: "a", Source: "lines", Kind: "bought", ReceivedAt: start, Attempts: 1, Error: cause, Blocking: true},
+	}
+	var (
+		got   []inbox.DeadLetter
+		after int64
+	)
+	for range want {
+		page, err := p.DeadLetters(t.Context(), inbox.DeadLetterQuery{After: after, Limit: 1})
+		if err != nil || len(page) != 1 {
+			t.Fatalf("the page is %v, %v", page, err)
+		}
+		got, after = append(got, page[0]), page[0].ID
+	}
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(inbox.DeadLetter{}, "ID")); diff != "" {
+		t.Errorf("dead letters (-want +got):\n%s", diff)
+	}
+}
+
+func TestBadEventBacksOffAndDiesAlone(t *testing.T) {
+	for _, cart := range []string{"fails", "panics"} {
+		t.Run(cart, func(t *testing.T) {
+			p := newRig(t).newProcess()
+			p.post("a seen 1", "a seen "+cart, "a seen 2", "b seen 1")
+			p.consume()
+			p.wantApplied("a", "1", "2")
+			p.wantApplied("b", "1")
+
+			for _, minutes := range []int{1, 2, 4, 8, 16, 32, 60} {
+				due, err := db.One(t.Context(), p.pool, pgx.RowTo[time.Time], `SELECT due_at FROM inbox_queue WHERE status = 'due'`)
+				p.must(err)
+				wait, least := due.Sub(p.now()), time.Duration(minutes)*time.Minute
+				if wait < least || wait > least+least/10 {
+					t.Fatalf("the wait is %v, want about %v", wait, least)
+				}
+				p.skip(wait)
+				p.settle()
+			}
+			letters := p.deadLetters("a")
+			if len(letters) != 1 || letters[0].Attempts != 8 || !strings.Contains(letters[0].Error, "the cart "+cart) {
+				t.Errorf("the dead letters are %+v", letters)
+			}
+			p.post("a seen 3")
+			p.wantApplied("a", "1", "2", "3")
+		})
+	}
+}
+
+func TestLostConnectionCostsNoAttempt(t *testing.T) {
+	p := newRig(t).newProcess()
+	p.post("a seen 1")
+	p.must(db.Tx(t.Context(), p.pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(t.Context(), `LOCK applied`)
+		p.consume()
+		p.await(`(SELECT bool_or(pg_terminate_backend(pid)) FROM pg_stat_activity
+			WHERE datname = current_database() AND wait_event_type = 'Lock')`)
+		return err
+	}))
+	p.wantApplied("a", "1") // an attempt would have put it off, and the clock stands still
+}
+
+func TestOperatorReplaysOrDiscardsOnlyTheStoresDeadLetters(t *testing.T) {
+	p := newRig(t).newProcess()
+	p.post("a bought fails", "b bought fails")
+	p.consume()
+	p.settle()
+	refused := func(why string, store shop.StoreID, id int64) {
+		t.Helper()
+		for _, err := range []error{p.Replay(t.Context(), store, id), p.Discard(t.Context(), store, id)} {
+			if !errors.Is(err, shop.ErrNotFound) {
+				t.Errorf("%s: got %v", why, err)
+			}
+		}
+	}
+	refused("still being retried", "a", 1)
+	p.exhaust()
+	ofA, ofB := p.deadLetters("a"), p.deadLetters("b")
+	if len(ofA) != 1 || len(ofB) != 1 {
+		t.Fatalf("the dead letters are %+v and %+v, want one each", ofA, ofB)
+	}
+	refused("another store's", "b", ofA[0].ID)
+	p.wantStops("a", "buyer", "cart:fails")
+
+	p.must(p.Replay(t.Context(), "a", ofA[0].ID))
+	p.settle()
+	p.wantQueue("due", "dead") // it failed again, and has attempts left
+	p.mended.Store(true)
+	p.must(p.Discard(t.Context(), "b", ofB[0].ID))
+	p.post("b bought fails")
+	p.skip(2 * retryBase)
+	p.wantApplied("a", "fails")
+	p.wantApplied("b")
+	p.wantStops("b")
+	refused("applied", "a", ofA[0].ID)
+}
+
+func TestStopShowsUntilItIsApplied(t *testing.T) {
+	p := newRig(t).newProcess()
+	p.post("new bought 1", "new seen 2")
+	p.wantStops("new", "buyer", "cart:1")
+	p.wantStops("a")
+
+	p.consume()
+	p.settle()
+	p.wantQueue("waiting", "waiting")
+	p.wantStops("new", "buyer", "cart:1")
+
+	p.post("new authorized -")
+	p.settle()
+	p.wantStops("new")
+}
