@@ -93,8 +93,10 @@ func (m *Message) InDoubt() bool {
 
 // PendingUnder reports whether the message is pending and the claim still holds it.
 func (m *Message) PendingUnder(claim Claim) bool {
-	return m.Status == Pending && m.token == claim.token
+	return m.Status == Pending && m.claimedBy(claim)
 }
+
+func (m *Message) claimedBy(claim Claim) bool { return m.token != 0 && m.token == claim.token }
 
 // Cancel withdraws a pending message. Any other may already be with its
 // provider, so it keeps its status and its hold.

@@ -38,7 +38,7 @@ func (o *Outbox) Record(m *Message, report Report, now time.Time) {
 		m.accept(result, now)
 		return
 	}
-	if m.token != report.token {
+	if !m.claimedBy(report.Claim) {
 		return
 	}
 	if m.Status == Sending {
@@ -49,6 +49,8 @@ func (o *Outbox) Record(m *Message, report Report, now time.Time) {
 		m.fail(result)
 	case outcome == providers.Unknown || report.Lookup: // a lookup that fails says nothing of the message
 		o.doubt(m, report, now)
+	case !m.HoldsStep: // another message has the step by now
+		m.fail(result)
 	case outcome == providers.Retry:
 		o.retry(m, result, now)
 	default: // the account is at fault, so the message waits for it and loses no try

@@ -3,6 +3,7 @@ package outbox
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -65,10 +66,12 @@ const saveSQL = `
 		lease_until = CASE
 			WHEN excluded.sealed_content IS NOT NULL THEN clock_timestamp() + $2::interval
 			WHEN excluded.claim IS NOT NULL THEN o.lease_until
-		END`
+		END
+	WHERE o.created_at = excluded.created_at`
 
 // Save writes the messages that are new or have changed since Lock. Each cart's
 // must come oldest first, so that a step is released before it is held again.
+// It refuses a new message with the key of an older one.
 func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messages []*Message) error {
 	rows := slices.DeleteFunc(slices.Clone(messages), func(m *Message) bool { return !m.changed })
 	if len(rows) == 0 {
@@ -85,7 +88,7 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		}
 		contents[i] = o.config.Sealer.Seal(store, plain)
 	}
-	_, err := tx.Exec(ctx, saveSQL, store, o.config.Lease,
+	tag, err := tx.Exec(ctx, saveSQL, store, o.config.Lease,
 		db.Column(rows, func(m *Message) string { return string(m.Cart) }),
 		db.Column(rows, func(m *Message) int { return m.PolicyVersion }),
 		db.Column(rows, func(m *Message) int { return m.Step }),
@@ -114,6 +117,9 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		db.Times(rows, func(m *Message) time.Time { return m.DeliveredAt }))
 	if err != nil {
 		return fmt.Errorf("save messages: %w", err)
+	}
+	if int(tag.RowsAffected()) != len(rows) {
+		return errors.New("save messages: a key is already in use")
 	}
 	return nil
 }
