@@ -81,7 +81,7 @@ func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addre
 		Status  Status
 	}
 	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
-		`SELECT identifier, channel, status FROM consents_in_force WHERE store_id = $1 AND identifier = ANY($2)`,
+		`SELECT DISTINCT identifier, channel, status FROM consents_in_force WHERE store_id = $1 AND identifier = ANY($2)`,
 		store, db.Texts(addresses))
 	consents := make(map[shop.Identifier]shop.Consent, len(rows))
 	for _, r := range rows {

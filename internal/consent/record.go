@@ -80,7 +80,7 @@ func normalise(r Record, now time.Time, refuse func(field, problem string)) entr
 	if r.Purpose != "" && r.Purpose != Marketing {
 		refuse("purpose", "must be marketing")
 	}
-	if utf8.RuneCountInString(r.Source) > MaxSourceRunes || strings.ContainsRune(r.Source, 0) {
+	if utf8.RuneCountInString(r.Source) > MaxSourceRunes || strings.ContainsRune(r.Source, 0) || !utf8.ValidString(r.Source) {
 		refuse("source", fmt.Sprintf("must be text of at most %d characters", MaxSourceRunes))
 	}
 	if utf8.RuneCountInString(r.Evidence) > MaxEvidenceRunes {
@@ -91,7 +91,9 @@ func normalise(r Record, now time.Time, refuse func(field, problem string)) entr
 		refuse("at", "must not be in the future")
 	}
 	dated := !r.At.IsZero()
-	if !dated || r.At.After(now) {
+	// A revocation from a fast clock keeps its time, or an earlier grant from the
+	// same clock could overtake it.
+	if !dated || r.At.After(now) && r.Status == Granted {
 		r.At = now
 	}
 	r.Purpose = Marketing
