@@ -119,9 +119,11 @@ func (s *Stores) saveLifecycle(ctx context.Context, tx pgx.Tx, store shop.StoreI
 		profileDueAt = s.config.Now()
 	} else {
 		after.sealedGrant, after.grantExpiresAt = nil, time.Time{}
-		if after.uninstalledAt.After(before.uninstalledAt) {
-			uninstallHeardAt = s.config.Now()
-		}
+	}
+	// An uninstall counts even if a new authorization comes in the same batch,
+	// but not if one was applied before it.
+	if after.uninstalledAt.After(before.uninstalledAt) && !before.authorizedAt.After(after.uninstalledAt) {
+		uninstallHeardAt = s.config.Now()
 	}
 	_, err := tx.Exec(ctx, `
 		INSERT INTO stores (id, connection, first_installed_at, installed_at, authorized_at, uninstalled_at,
