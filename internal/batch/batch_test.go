@@ -13,6 +13,8 @@ import (
 	"github.com/awda/awda/internal/batch"
 )
 
+const limit = 3
+
 var errNegative = errors.New("a negative input")
 
 // doubler is a group whose flushes for the key "held" wait until it is released.
@@ -22,7 +24,7 @@ type doubler struct {
 	flushes [][]int
 }
 
-func newDoubler(limit int) *doubler {
+func newDoubler() *doubler {
 	d := &doubler{hold: make(chan struct{})}
 	d.group = batch.NewGroup(limit, func(ctx context.Context, key string, inputs []int) ([]int, error) {
 		if key == "held" {
@@ -86,7 +88,7 @@ func wantDoubled(t *testing.T, calls ...*call) {
 
 func TestWaitingCallersShareFlushesUpToTheLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := newDoubler(3)
+		d := newDoubler()
 		calls := d.start(t.Context(), "held", 1, 2, 3, 4, 5, 6)
 		d.release(t, []int{1}, []int{2, 3, 4}, []int{5, 6})
 		wantDoubled(t, calls...)
@@ -96,7 +98,7 @@ func TestWaitingCallersShareFlushesUpToTheLimit(t *testing.T) {
 
 func TestKeysAreIndependent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := newDoubler(3)
+		d := newDoubler()
 		d.start(t.Context(), "held", 1)
 		wantDoubled(t, d.start(t.Context(), "free", 2)...)
 		d.release(t, []int{1})
@@ -105,7 +107,7 @@ func TestKeysAreIndependent(t *testing.T) {
 
 func TestBadInputFailsAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := newDoubler(3)
+		d := newDoubler()
 		calls := d.start(t.Context(), "held", 1, 2, -3, 4)
 		d.release(t, []int{1}, []int{2, -3, 4}, []int{2}, []int{-3}, []int{4})
 		wantDoubled(t, calls[0], calls[1], calls[3])
@@ -117,7 +119,7 @@ func TestBadInputFailsAlone(t *testing.T) {
 
 func TestAbandonedCallIsWithdrawnOnlyBeforeItsFlush(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := newDoubler(3)
+		d := newDoubler()
 		ctx, abandon := context.WithCancel(t.Context())
 		abandoned := d.start(ctx, "held", 1, 2)
 		patient := d.start(t.Context(), "held", 3)
@@ -138,7 +140,7 @@ func TestHangingFlushTimesOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
-		_, err := newDoubler(3).group.Do(ctx, "held", 1)
+		_, err := newDoubler().group.Do(ctx, "held", 1)
 		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
 			t.Errorf("got %v, want the flush's own deadline", err)
 		}

@@ -87,7 +87,7 @@ func TestMistakesAreNotUnavailability(t *testing.T) {
 	pool := open(t)
 	_, syntax := pool.Exec(t.Context(), `SELEC`)
 	_, division := pool.Exec(t.Context(), `SELECT 1 / 0`)
-	_, link := url.Parse("://") // it has the methods of a net.Error
+	link := &url.Error{Op: "parse", Err: errors.New("missing protocol scheme")} // it has the methods of a net.Error
 	for _, err := range []error{syntax, division, link, db.ErrRetry} {
 		if err == nil || db.Unavailable(err) {
 			t.Errorf("%v is not told from an outage", err)

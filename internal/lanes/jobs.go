@@ -36,7 +36,7 @@ func (j Jobs[Lane, Job]) Run(ctx context.Context) {
 	turn := func(step context.Context, lane Lane) (bool, error) {
 		room := slots.await(lane)
 		if ctx.Err() != nil || step.Err() != nil {
-			return true, nil // the wait used this turn up
+			return true, nil //nolint:nilerr // the wait used this turn up, which is no failure
 		}
 		jobs, err := j.Claim(step, lane, room)
 		for _, job := range jobs {
