@@ -1,0 +1,78 @@
+package api_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+)
+
+type deadLetter struct {
+	ID, Store, Kind, Error string
+	Blocking               bool
+}
+
+type deadLetterPage struct {
+	DeadLetters []deadLetter `json:"dead_letters"`
+}
+
+func deadLetters(t *testing.T, w *world.World, prefix string, count int) []deadLetter {
+	t.Helper()
+	w.Settle()
+	letters := get[deadLetterPage](w, prefix+"/dead-letters").DeadLetters
+	if len(letters) != count {
+		t.Fatalf("%s/dead-letters: got %+v, want %d", prefix, letters, count)
+	}
+	return letters
+}
+
+func TestDeadLettersAreListedAndDiscarded(t *testing.T) {
+	w, s := liveStore(t)
+	other := w.LiveStore("Another", "")
+	w.Deliver(
+		s.Event("abandoned.cart", json.RawMessage(`{}`)),
+		other.Event("order.created", json.RawMessage(`{}`)),
+		storefront.Sign(w.Config.SallaWebhookSecret[0], []byte("not JSON")),
+	)
+	all := deadLetters(t, w, "", 3)
+	expect(t, "stores and kinds", []string{all[0].Store, all[0].Kind, all[1].Store, all[1].Kind, all[2].Store},
+		[]string{string(s.StoreID()), "abandoned.cart", string(other.StoreID()), "order.created", ""})
+	if all[0].Error == "" {
+		t.Error("a dead letter does not say what is wrong")
+	}
+	expect(t, "pages", pages(w, "/dead-letters", 2, func(p deadLetterPage) []deadLetter { return p.DeadLetters }), [][]deadLetter{all[:2], all[2:]})
+	expect(t, "one store's", deadLetters(t, w, s.Path(""), 1), all[:1])
+
+	for _, id := range []string{all[1].ID, all[2].ID, "x", "99999999999999999999"} {
+		path := s.Path("/dead-letters/" + id)
+		expectProblem(t, w, "replay "+path, w.Call(http.MethodPost, path+"/replay", ""), http.StatusNotFound)
+		expectProblem(t, w, "discard "+path, w.Call(http.MethodDelete, path, ""), http.StatusNotFound)
+	}
+
+	expect(t, "replay", w.Call(http.MethodPost, "/dead-letters/"+all[2].ID+"/replay", "").Status, http.StatusAccepted)
+	expect(t, "still unreadable", deadLetters(t, w, "", 3), all)
+
+	for _, path := range []string{s.Path("/dead-letters/" + all[0].ID), "/dead-letters/" + all[2].ID} {
+		expect(t, "discard "+path, w.Call(http.MethodDelete, path, "").Status, http.StatusNoContent)
+		expectProblem(t, w, "discard again "+path, w.Call(http.MethodDelete, path, ""), http.StatusNotFound)
+	}
+	expect(t, "those left", deadLetters(t, w, "", 1), all[1:2])
+}
+
+func TestReplayAppliesADeadLetter(t *testing.T) {
+	w, s := liveStore(t)
+	cart := s.PutCart(storefront.Cart{})
+	execute(t, w, `ALTER TABLE carts ADD CONSTRAINT fault CHECK (false)`)
+	w.Deliver(s.CartPurchased(cart))
+	w.Pass(12 * time.Hour)
+	letter := deadLetters(t, w, s.Path(""), 1)[0]
+	expect(t, "blocking", letter.Blocking, true)
+
+	execute(t, w, `ALTER TABLE carts DROP CONSTRAINT fault`)
+	expect(t, "replay", w.Call(http.MethodPost, s.Path("/dead-letters/"+letter.ID+"/replay"), "").Status, http.StatusAccepted)
+	deadLetters(t, w, s.Path(""), 0)
+	expect(t, "state", s.View(cart).State, "converted")
+}
