@@ -10,7 +10,7 @@ demo: build
 	bin/awda demo
 
 test:
-	@scripts/setup postgres cc
+	@scripts/setup postgres cc chromium
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./...
 
 lint:
