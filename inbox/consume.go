@@ -2,8 +2,10 @@ package inbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/semaphore"
@@ -15,7 +17,8 @@ import (
 
 const (
 	eventsPerTurn = 128
-	turnsAtOnce   = 4 // stores queue for these in order, and so take turns
+	turnsAtOnce   = 4                // stores queue for these in order, and so take turns
+	applyTimeout  = 12 * time.Second // a batch and one of its events fit in a turn
 )
 
 // Consumer applies events.
@@ -63,40 +66,46 @@ func (in *Inbox) Run(ctx context.Context, consumer Consumer) {
 	}.Run(ctx)
 }
 
-// dueStores hops from store to store in the index, so a backlog costs it nothing.
+var dueStoresSQL = db.DueLanes("inbox_queue", "store_id", "due_at", "status = 'due'")
+
 func (in *Inbox) dueStores(ctx context.Context) ([]shop.StoreID, error) {
-	return db.Collect(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], `
-		WITH RECURSIVE earliest AS (
-			(SELECT store_id, due_at FROM inbox_queue WHERE status = 'due' ORDER BY store_id, due_at LIMIT 1)
-			UNION ALL
-			SELECT next.* FROM earliest, LATERAL (
-				SELECT store_id, due_at FROM inbox_queue
-				WHERE status = 'due' AND store_id > earliest.store_id ORDER BY store_id, due_at LIMIT 1) next
-		)
-		SELECT store_id FROM earliest WHERE due_at <= $1`, in.config.Now())
+	return db.Collect(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], dueStoresSQL, in.config.Now())
 }
 
 // turn applies a batch. If that fails it applies the events one by one, and only
 // those that fail alone are charged an attempt.
 func (in *Inbox) turn(ctx context.Context, consumer Consumer, store shop.StoreID) (more bool, err error) {
 	batch, err := in.apply(ctx, consumer, store, nil)
-	if err == nil || len(batch) == 0 || db.Unavailable(err) {
+	if err == nil || len(batch) == 0 || databaseLost(err) {
 		return len(batch) > 0, err
 	}
 	for _, event := range batch {
 		_, err := in.apply(ctx, consumer, store, &event.ID)
-		if err != nil && !db.Unavailable(err) {
-			err = in.retryLater(ctx, store, event, err)
-		}
-		if err != nil {
+		switch {
+		case err == nil:
+		case databaseLost(err):
 			return false, err
+		case errors.Is(err, context.DeadlineExceeded): // it has used the turn up
+			return true, in.retryLater(ctx, store, event, err)
+		default:
+			if err := in.retryLater(ctx, store, event, err); err != nil {
+				return false, err
+			}
 		}
 	}
 	return true, nil
 }
 
+// databaseLost leaves out a timeout: an event that always takes too long must
+// become a dead letter like any other.
+func databaseLost(err error) bool {
+	return db.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded)
+}
+
 // apply takes the store's next due events, or only one, and returns them.
 func (in *Inbox) apply(ctx context.Context, consumer Consumer, store shop.StoreID, only *int64) (batch []queued, err error) {
+	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
+	defer cancel()
 	err = db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error {
 		if batch, err = in.take(ctx, tx, store, only); err != nil || len(batch) == 0 {
 			return err

@@ -121,6 +121,6 @@ CREATE TABLE arms (
 CREATE VIEW stops AS
 SELECT store_id, unnest(stops) AS identifier FROM inbox_queue WHERE stops IS NOT NULL
 UNION ALL
-SELECT id, '*' COLLATE "C" FROM stores WHERE connection = 'uninstalled'
+SELECT id, '*' COLLATE "C" FROM stores WHERE connection <> 'ok'
 UNION ALL
 SELECT store_id, identifier FROM consents_in_force WHERE status = 'revoked';

@@ -51,18 +51,10 @@ func (o *Outbox) Run(ctx context.Context, gate Gate) {
 	loops.Wait()
 }
 
-// dueLanes hops from lane to lane in the index, so a backlog costs it nothing.
+var dueLanesSQL = db.DueLanes("outbox", "store_id, channel", "due_at", "status = 'pending'")
+
 func (d dispatcher) dueLanes(ctx context.Context) ([]Lane, error) {
-	due, err := db.Collect(ctx, d.config.Pool, pgx.RowToStructByPos[Lane], `
-		WITH RECURSIVE earliest AS (
-			(SELECT store_id, channel, due_at FROM outbox WHERE status = 'pending' ORDER BY 1, 2, 3 LIMIT 1)
-			UNION ALL
-			SELECT next.* FROM earliest, LATERAL (
-				SELECT store_id, channel, due_at FROM outbox
-				WHERE status = 'pending' AND (store_id, channel) > (earliest.store_id, earliest.channel)
-				ORDER BY 1, 2, 3 LIMIT 1) next
-		)
-		SELECT store_id, channel FROM earliest WHERE due_at <= $1`, d.config.Now())
+	due, err := db.Collect(ctx, d.config.Pool, pgx.RowToStructByPos[Lane], dueLanesSQL, d.config.Now())
 	if err != nil || len(due) == 0 {
 		return nil, err
 	}

@@ -44,10 +44,11 @@ func (d dispatcher) claimLookups(ctx context.Context, lane Lane, limit int) ([]l
 // lookUp asks the account that sent the message, whichever is current now.
 func (d dispatcher) lookUp(ctx context.Context, _ Lane, job lookupJob) error {
 	account, err := d.config.Accounts.Account(ctx, job.claim.Store, job.claim.Account)
-	if err != nil {
-		return err
-	}
 	report := Report{Claim: job.claim, Reference: job.reference, Result: providers.Result{Code: "lease_expired"}, Lookup: true}
+	if err != nil { // the message must still become unknown, or its cart would never reach review
+		d.config.Logger.Error("cannot look a message up", "store", job.claim.Store, "cart", job.claim.Cart, "error", err)
+		report.findable = true
+	}
 	if finder, ok := account.Sender.(providers.Finder); ok {
 		call, cancel := context.WithTimeout(ctx, account.Timeout)
 		defer cancel()

@@ -249,6 +249,9 @@ func TestOnlyAPostUnsubscribes(t *testing.T) {
 	if recorded := f.count(`SELECT count(*) FROM consents WHERE status = 'revoked'`); recorded != 1 {
 		t.Errorf("%d opt-outs are recorded, want 1", recorded)
 	}
+	if events := f.count(`SELECT count(*) FROM inbox_events WHERE kind = 'consent.changed'`); events != 3 {
+		t.Errorf("%d events, want two for the grants and one for the opt-out: a link must not fill the inbox", events)
+	}
 }
 
 func TestNotificationsSwitchedOffBlockUntilSwitchedOn(t *testing.T) {

@@ -30,17 +30,10 @@ func (e *Engine) runTimers(ctx context.Context) {
 	}.Run(ctx)
 }
 
-// storesToWake hops from store to store in the index, so a backlog costs it nothing.
+var storesToWakeSQL = db.DueLanes("carts", "store_id", "wake_at", "wake_at IS NOT NULL")
+
 func (e *Engine) storesToWake(ctx context.Context) ([]shop.StoreID, error) {
-	return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.StoreID], `
-		WITH RECURSIVE earliest AS (
-			(SELECT store_id, wake_at FROM carts WHERE wake_at IS NOT NULL ORDER BY 1, 2 LIMIT 1)
-			UNION ALL
-			SELECT next.* FROM earliest, LATERAL (
-				SELECT store_id, wake_at FROM carts
-				WHERE wake_at IS NOT NULL AND store_id > earliest.store_id ORDER BY 1, 2 LIMIT 1) next
-		)
-		SELECT store_id FROM earliest WHERE wake_at <= $1`, e.config.Now())
+	return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.StoreID], storesToWakeSQL, e.config.Now())
 }
 
 // claimWakings never waits for a lock, so it needs no person's.

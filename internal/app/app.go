@@ -115,6 +115,9 @@ func (a *App) start(ctx context.Context, config Config) error {
 	a.serve(listener, parts.routes(), config.Logger)
 
 	config.Logger.Info("serving", "url", a.url, "public_url", config.PublicURL)
+	if config.PublicURL == a.url {
+		config.Logger.Info("AWDA_PUBLIC_URL is not set, so links in messages lead to the listening address")
+	}
 	if len(config.SallaWebhookSecret) == 0 {
 		config.Logger.Warn("AWDA_SALLA_WEBHOOK_SECRET is not set, so every webhook will be refused")
 	}

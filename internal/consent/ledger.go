@@ -5,7 +5,6 @@ package consent
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -32,15 +31,21 @@ type Ledger struct{ config Config }
 func New(config Config) *Ledger { return &Ledger{config: config} }
 
 // A repeat adds no row, but a repeated revocation counts from its latest time.
+// That can matter only beside a dated grant, so other repeats are not announced.
 const addSQL = `
-	INSERT INTO consents (store_id, actor, recorded_at, identifier, digest, sealed_address, channel, purpose, status,
-		source, sealed_evidence, dated, at, last_at)
-	SELECT DISTINCT ON (identifier, digest) $1, $2, $3, *, at
-	FROM unnest($4::text[], $5::text[], $6::bytea[], $7::text[], $8::text[], $9::text[], $10::text[], $11::bytea[],
-		$12::bool[], $13::timestamptz[])
-		AS t (identifier, digest, sealed_address, channel, purpose, status, source, sealed_evidence, dated, at)
-	ORDER BY identifier, digest
-	ON CONFLICT (store_id, identifier, digest) DO UPDATE SET last_at = greatest(consents.last_at, excluded.last_at)`
+	WITH added AS (
+		INSERT INTO consents (store_id, actor, recorded_at, identifier, digest, sealed_address, channel, purpose, status,
+			source, sealed_evidence, dated, at, last_at)
+		SELECT DISTINCT ON (identifier, digest) $1, $2, $3, *, at
+		FROM unnest($4::text[], $5::text[], $6::bytea[], $7::text[], $8::text[], $9::text[], $10::text[], $11::bytea[],
+			$12::bool[], $13::timestamptz[])
+			AS t (identifier, digest, sealed_address, channel, purpose, status, source, sealed_evidence, dated, at)
+		ORDER BY identifier, digest
+		ON CONFLICT (store_id, identifier, digest) DO UPDATE SET last_at = greatest(consents.last_at, excluded.last_at)
+		RETURNING identifier, xmax = 0 AS fresh
+	)
+	SELECT DISTINCT identifier FROM added
+	WHERE fresh OR EXISTS (SELECT FROM consents WHERE store_id = $1 AND identifier = added.identifier AND status = 'granted' AND dated)`
 
 // Add records all of the records or, with shop.FieldErrors, none. Once it has
 // returned, no permit begins for an address that it revoked.
@@ -51,12 +56,9 @@ func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, 
 		return err
 	}
 	hasher, sealer := l.config.Hasher, l.config.Sealer
-	addresses := db.Column(entries, func(e entry) shop.Identifier { return e.address.Identifier(hasher, store) })
-	changes := db.Column(slices.Compact(slices.Sorted(slices.Values(addresses))), func(address shop.Identifier) shop.Event {
-		return shop.ConsentChanged{Address: address}
-	})
 	return db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, addSQL, store, actor, now, db.Texts(addresses),
+		changed, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier], addSQL, store, actor, now,
+			db.Column(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
 			db.Column(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
 			db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
 			db.Column(entries, func(e entry) string { return string(e.Channel) }),
@@ -69,7 +71,9 @@ func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, 
 		if err != nil {
 			return fmt.Errorf("record consent: %w", err)
 		}
-		return l.config.Inbox.Put(ctx, tx, store, changes...)
+		return l.config.Inbox.Put(ctx, tx, store, db.Column(changed, func(address shop.Identifier) shop.Event {
+			return shop.ConsentChanged{Address: address}
+		})...)
 	})
 }
 
