@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/awda/awda/internal/db"
@@ -42,6 +43,7 @@ type Event struct {
 // queued is a row of the queue with its event.
 type queued struct {
 	ID       int64
+	Place    pgtype.TID // of the row, which cannot move while it is locked
 	Key      []byte
 	Attempts int
 	Source   string
@@ -124,9 +126,9 @@ func (in *Inbox) take(ctx context.Context, tx pgx.Tx, store shop.StoreID, only *
 		return nil, err
 	}
 	return db.Collect(ctx, tx, pgx.RowToStructByPos[queued], `
-		SELECT q.id, q.key, q.attempts, e.source, e.kind, e.sealed_body
+		SELECT q.id, q.ctid, q.key, q.attempts, e.source, e.kind, e.sealed_body
 		FROM (
-			SELECT id, key, attempts, due_at FROM inbox_queue
+			SELECT id, ctid, key, attempts, due_at FROM inbox_queue
 			WHERE store_id = $1 AND status = 'due' AND due_at <= $2 AND id = coalesce($3, id)
 			ORDER BY due_at, id LIMIT $4
 			FOR UPDATE SKIP LOCKED
@@ -137,7 +139,7 @@ func (in *Inbox) take(ctx context.Context, tx pgx.Tx, store shop.StoreID, only *
 func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, batch []queued) error {
 	var (
 		events          []Event
-		useful, ignored []int64
+		useful, ignored []pgtype.TID
 	)
 	for _, row := range batch {
 		switch data, err := in.decode(store, row); {
@@ -146,9 +148,9 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 				return err
 			}
 		case data == nil:
-			ignored = append(ignored, row.ID)
+			ignored = append(ignored, row.Place)
 		default:
-			useful, events = append(useful, row.ID), append(events, Event{Key: row.Key, Kind: row.Kind, Data: data})
+			useful, events = append(useful, row.Place), append(events, Event{Key: row.Key, Kind: row.Kind, Data: data})
 		}
 	}
 	if len(events) > 0 {
@@ -161,20 +163,20 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 		}
 		useful = useful[from:to]
 	}
-	_, err := tx.Exec(ctx, `DELETE FROM inbox_queue WHERE store_id = $1 AND id = ANY($2)`, store, append(useful, ignored...))
+	_, err := tx.Exec(ctx, `DELETE FROM inbox_queue WHERE ctid = ANY($1)`, append(useful, ignored...))
 	return err
 }
 
 // admit returns the range of the events that may be applied now: all, if the
 // store exists. Otherwise they wait for a shop.Authorized. That goes alone, so
 // that the next turn takes the rest in order with those that have waited.
-func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, events []Event, ids []int64) (from, to int, err error) {
+func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, events []Event, places []pgtype.TID) (from, to int, err error) {
 	if known, err := consumer.Knows(ctx, tx, store); err != nil || known {
 		return 0, len(events), err
 	}
 	i := slices.IndexFunc(events, func(e Event) bool { _, ok := e.Data.(shop.Authorized); return ok })
 	if i < 0 {
-		_, err = tx.Exec(ctx, `UPDATE inbox_queue SET status = 'waiting' WHERE store_id = $1 AND id = ANY($2)`, store, ids)
+		_, err = tx.Exec(ctx, `UPDATE inbox_queue SET status = 'waiting' WHERE ctid = ANY($1)`, places)
 		return 0, 0, err
 	}
 	_, err = tx.Exec(ctx, `UPDATE inbox_queue SET status = 'due' WHERE store_id = $1 AND status = 'waiting'`, store)

@@ -249,6 +249,6 @@ func (r *rig) wantQueue(want ...string) {
 
 func (r *rig) wantStops(store shop.StoreID, want ...string) {
 	r.Helper()
-	stops := r.column(`SELECT DISTINCT identifier FROM stops WHERE store_id = $1`, store)
+	stops := r.column(`SELECT * FROM stops($1, ARRAY(SELECT unnest(stops) FROM inbox_queue))`, store)
 	r.want("stops", slices.Sorted(slices.Values(stops)), want...)
 }

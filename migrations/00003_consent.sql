@@ -8,7 +8,7 @@ CREATE TABLE consents (
     channel         text NOT NULL,
     purpose         text NOT NULL,
     status          text NOT NULL CHECK (status IN ('granted', 'revoked')),
-    source          text NOT NULL,
+    sealed_source   bytea NOT NULL,
     sealed_evidence bytea NOT NULL,
     dated           boolean NOT NULL, -- the record came with its own time
     at              timestamptz NOT NULL,

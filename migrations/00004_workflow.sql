@@ -15,6 +15,7 @@ CREATE TABLE carts (
     bought_at         timestamptz,                 -- null if the store did not say when
     order_id          text,
     arm               text,
+    draw              text,                        -- reminded or holdout; it outlasts a spell in shadow
     rollout_percent   integer NOT NULL,            -- these two were in force when the arm was set
     holdout_percent   integer NOT NULL,
     forgiven_attempts integer NOT NULL,            -- failures up to this attempt bar no channel
@@ -94,6 +95,14 @@ CREATE TABLE order_people (
     PRIMARY KEY (store_id, identifier, order_id)
 );
 
+-- For each of a customer's id, phone and email, all of them.
+CREATE TABLE customer_aliases (
+    store_id   text COLLATE "C" NOT NULL,
+    identifier text COLLATE "C" NOT NULL,
+    aliases    text[] COLLATE "C" NOT NULL,
+    PRIMARY KEY (store_id, identifier)
+);
+
 CREATE TABLE customers (
     store_id   text COLLATE "C" NOT NULL,
     identifier text COLLATE "C" NOT NULL,
@@ -115,12 +124,16 @@ CREATE TABLE arms (
     PRIMARY KEY (store_id, identifier)
 );
 
--- The stops that a permit's locks do not hold still: those that are not applied
+-- Which of the names have a stop that a permit's locks do not hold still: those that are not applied
 -- yet, and those that are applied without a person's lock. One query sees a
 -- stop on one side or the other, even while it crosses.
-CREATE VIEW stops AS
-SELECT store_id, unnest(stops) AS identifier FROM inbox_queue WHERE stops IS NOT NULL
-UNION ALL
-SELECT id, '*' COLLATE "C" FROM stores WHERE connection <> 'ok'
-UNION ALL
-SELECT store_id, identifier FROM consents_in_force WHERE status = 'revoked';
+-- +goose StatementBegin
+CREATE FUNCTION stops(store text, names text[]) RETURNS SETOF text LANGUAGE sql STABLE AS $$
+    SELECT unnest(names) INTERSECT SELECT unnest(stops) FROM inbox_queue WHERE store_id = store AND stops IS NOT NULL
+    UNION
+    SELECT '*' FROM stores WHERE id = store AND connection <> 'ok'
+    UNION
+    SELECT name FROM unnest(names) name WHERE EXISTS (
+        SELECT FROM consents_in_force WHERE store_id = store AND identifier = name AND status = 'revoked' OFFSET 0)
+$$;
+-- +goose StatementEnd

@@ -20,7 +20,7 @@ const selectSQL = `
 		holds_step, unreachable, waived, stale, tries, delays, coalesce(claim, 0),
 		coalesce(account_id, 0), coalesce(reference, ''), coalesce(provider_id, ''),
 		created_at, due_at, retry_at, permitted_at, answered_at, delivered_at
-	FROM outbox WHERE store_id = $1 AND cart_id = ANY($2) ORDER BY cart_id, attempt`
+	FROM outbox WHERE store_id = $1 AND cart_id = wanted ORDER BY attempt`
 
 func scanMessage(row pgx.CollectableRow) (*Message, error) {
 	m := new(Message)
@@ -34,13 +34,13 @@ func scanMessage(row pgx.CollectableRow) (*Message, error) {
 
 // List returns a cart's messages, oldest first.
 func (*Outbox) List(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID) ([]*Message, error) {
-	return db.Collect(ctx, tx, scanMessage, selectSQL, store, []string{string(cart)})
+	return db.Collect(ctx, tx, scanMessage, db.ForEach("$2", selectSQL), store, []string{string(cart)})
 }
 
 // Lock locks and returns the messages of carts that the caller has locked, each
 // cart's oldest first.
 func (*Outbox) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.CartID) ([]*Message, error) {
-	messages, err := db.Collect(ctx, tx, scanMessage, selectSQL+` FOR UPDATE`, store, db.Texts(carts))
+	messages, err := db.Collect(ctx, tx, scanMessage, db.ForEach("$2", selectSQL+` FOR UPDATE`), store, db.Texts(carts))
 	if err != nil {
 		return nil, fmt.Errorf("lock messages: %w", err)
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	sendsPerLane = 32
+	sendsPerLane = 64
 	recordPause  = 250 * time.Millisecond
 )
 
@@ -73,18 +73,13 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 		return nil, err
 	}
 	token := randomInt()
-	return db.Collect(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
+	return db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
 		job := sendJob{claim: Claim{Store: lane.Store, Account: id, token: token}, account: account}
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt)
 		return job, err
 	}, `
 		UPDATE outbox SET claim = $5, lease_until = clock_timestamp() + $6::interval
-		WHERE ctid = ANY(ARRAY(
-			SELECT ctid FROM outbox
-			WHERE store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3
-				AND (lease_until IS NULL OR lease_until <= now())
-			ORDER BY due_at LIMIT $4
-			FOR UPDATE SKIP LOCKED))
+		WHERE `+db.Unleased("outbox", "store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3", "due_at", "$4")+`
 		RETURNING cart_id, attempt`, lane.Store, lane.Channel, d.config.Now(), limit, token, d.config.Lease)
 }
 

@@ -27,16 +27,13 @@ func (d dispatcher) unsettledLanes(ctx context.Context) ([]Lane, error) {
 
 func (d dispatcher) claimLookups(ctx context.Context, lane Lane, limit int) ([]lookupJob, error) {
 	token := randomInt()
-	return db.Collect(ctx, d.config.Pool, func(row pgx.CollectableRow) (lookupJob, error) {
+	return db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (lookupJob, error) {
 		job := lookupJob{claim: Claim{Store: lane.Store, token: token}}
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt, &job.claim.Account, &job.reference)
 		return job, err
 	}, `
 		UPDATE outbox SET claim = $5, lease_until = clock_timestamp() + $6::interval
-		WHERE ctid = ANY(ARRAY(
-			SELECT ctid FROM outbox WHERE `+unsettled+` AND store_id = $2 AND channel = $3
-			ORDER BY due_at LIMIT $4
-			FOR UPDATE SKIP LOCKED))
+		WHERE `+db.Unleased("outbox", unsettled+" AND store_id = $2 AND channel = $3", "due_at", "$4")+`
 		RETURNING cart_id, attempt, account_id, reference`,
 		d.config.Now(), lane.Store, lane.Channel, limit, token, d.config.Lease)
 }

@@ -11,7 +11,7 @@ import (
 
 // advance moves a cart to where its facts and the current policy put it, and
 // returns the grounds. It looks only at how things stand, not at what changed,
-// so repeated and reordered events end alike.
+// so that the order and repeats of events matter as little as they can.
 func (u *unit) advance(c *cart) *grounds {
 	u.followMessages(c)
 	g := u.plan(c)
@@ -35,12 +35,14 @@ func (u *unit) advance(c *cart) *grounds {
 	return g
 }
 
-// advancePerson advances a cart and then the person's others, which its
+// advancePerson advances a cart and then the person's other open ones, which its
 // activity or its orders may have stopped.
 func (u *unit) advancePerson(c *cart) *grounds {
 	g := u.advance(c)
 	for _, other := range u.kin(c) {
-		u.advance(other)
+		if other.state.open() {
+			u.advance(other)
+		}
 	}
 	return g
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -37,8 +38,8 @@ func (u *unit) assignment(c *cart) assignment {
 		a.rollout = u.store.RolloutPercent
 	}
 	a.arm = policy.Assign(a.person, a.rollout, a.holdout)
-	if a.arm != policy.Shadow && (c.arm == policy.Reminded || c.arm == policy.Holdout) {
-		a.arm = c.arm
+	if a.arm != policy.Shadow {
+		a.arm = cmp.Or(c.draw, a.arm)
 	}
 	return a
 }
@@ -47,8 +48,11 @@ func (u *unit) assignment(c *cart) assignment {
 // person's first assignment.
 func (u *unit) assign(c *cart) {
 	a := u.assignment(c)
-	if a.arm != c.arm {
-		c.arm, c.rollout, c.holdout = a.arm, a.rollout, a.holdout
+	if c.draw == "" && a.arm != c.arm {
+		c.rollout, c.holdout = a.rollout, a.holdout
+	}
+	if c.arm = a.arm; a.arm != policy.Shadow {
+		c.draw = a.arm
 	}
 	if first, ok := u.arms.first(c.people); ok {
 		a = first
@@ -72,9 +76,9 @@ func (b *armBook) first(people []shop.Identifier) (first assignment, found bool)
 
 func (b *armBook) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	b.known = map[shop.Identifier]assignment{}
-	reads.Queue(`
+	reads.Queue(db.ForEach("$2", `
 		SELECT identifier, person, arm, rollout_percent, holdout_percent, assigned_at
-		FROM arms WHERE store_id = $1 AND identifier = ANY($2)`, store, db.Texts(people)).Query(func(rows pgx.Rows) error {
+		FROM arms WHERE store_id = $1 AND identifier = wanted`), store, db.Texts(people)).Query(func(rows pgx.Rows) error {
 		var (
 			id shop.Identifier
 			a  assignment

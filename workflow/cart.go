@@ -31,7 +31,7 @@ type cartRow struct {
 	boughtAt                       time.Time
 	order                          shop.OrderID
 
-	arm              policy.Arm
+	arm, draw        policy.Arm
 	rollout, holdout int
 
 	peopleCount, forgivenAttempts, logLength int
@@ -83,6 +83,18 @@ func (c *cart) newerThan(other *cart) bool {
 		return c.id > other.id
 	}
 	return c.lastActivity.After(other.lastActivity)
+}
+
+// fromTheFuture allows for the difference between two clocks.
+func fromTheFuture(activity, seenAt time.Time) bool { return activity.Sub(seenAt) > time.Minute }
+
+// credible keeps a wrong date from outranking every stop and every other cart
+// until that day comes.
+func credible(activity, seenAt time.Time) time.Time {
+	if !seenAt.IsZero() && fromTheFuture(activity, seenAt) {
+		return seenAt
+	}
+	return activity
 }
 
 func later(a, b time.Time) time.Time {

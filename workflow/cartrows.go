@@ -11,26 +11,27 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-// lockCarts locks and returns the named carts and those of the people.
+// lockCarts locks and returns the named carts and those of the people, in order.
 func lockCarts(ctx context.Context, tx pgx.Tx, store shop.StoreID, ids []shop.CartID, people []shop.Identifier) ([]*cart, error) {
-	return db.Collect(ctx, tx, scanCart, `
+	return db.Collect(ctx, tx, scanCart, lockCartsSQL, store, db.Texts(ids), db.Texts(people))
+}
+
+var lockCartsSQL = db.ForEach(
+	`ARRAY(SELECT unnest($2::text[]) UNION `+
+		db.ForEach("$3", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`)+` ORDER BY 1)`, `
 		SELECT id, state, reason, policy_version, identifiers, heard_at, observed_at, changed_at,
 			last_activity, status_changed_at, bought_at, coalesce(order_id, ''),
-			coalesce(arm, ''), rollout_percent, holdout_percent, forgiven_attempts, log_length,
+			coalesce(arm, ''), coalesce(draw, ''), rollout_percent, holdout_percent, forgiven_attempts, log_length,
 			read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until
-		FROM carts
-		WHERE store_id = $1
-			AND id = ANY($2::text[] || ARRAY(SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = ANY($3)))
-		ORDER BY id
-		FOR UPDATE`, store, db.Texts(ids), db.Texts(people))
-}
+		FROM carts WHERE store_id = $1 AND id = wanted
+		FOR UPDATE`)
 
 func scanCart(row pgx.CollectableRow) (*cart, error) {
 	c := new(cart)
 	err := row.Scan(&c.id, &c.state, &c.reason, &c.version, &c.people,
 		db.ScanTime(&c.heardAt), db.ScanTime(&c.observedAt), db.ScanTime(&c.changedAt),
 		db.ScanTime(&c.lastActivity), db.ScanTime(&c.statusChangedAt), db.ScanTime(&c.boughtAt), &c.order,
-		&c.arm, &c.rollout, &c.holdout, &c.forgivenAttempts, &c.logLength,
+		&c.arm, &c.draw, &c.rollout, &c.holdout, &c.forgivenAttempts, &c.logLength,
 		&c.readCount, &c.snapshotRead, &c.readFailures,
 		db.ScanTime(&c.verifyAt), db.ScanTime(&c.wakeAt), db.ScanTime(&c.leaseUntil))
 	c.peopleCount = len(c.people)
@@ -41,22 +42,22 @@ func scanCart(row pgx.CollectableRow) (*cart, error) {
 const saveCartsSQL = `
 	INSERT INTO carts (store_id, identifiers, id, state, reason, policy_version, heard_at, observed_at, changed_at,
 		last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
-		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until)
+		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw)
 	SELECT $1, string_to_array(people, ' '), id, state, reason, policy_version, heard_at, observed_at, changed_at,
 		last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
-		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until
+		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw
 	FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::timestamptz[], $8::timestamptz[],
 		$9::timestamptz[], $10::timestamptz[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::text[],
 		$15::int[], $16::int[], $17::int[], $18::int[], $19::int[], $20::int[], $21::int[],
-		$22::timestamptz[], $23::timestamptz[], $24::timestamptz[])
+		$22::timestamptz[], $23::timestamptz[], $24::timestamptz[], $25::text[])
 	AS t (people, id, state, reason, policy_version, heard_at, observed_at, changed_at,
 		last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
-		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until)
+		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw)
 	ON CONFLICT (store_id, id) DO UPDATE SET
 		identifiers = excluded.identifiers, state = excluded.state, reason = excluded.reason,
 		policy_version = excluded.policy_version, observed_at = excluded.observed_at, changed_at = excluded.changed_at,
 		last_activity = excluded.last_activity, status_changed_at = excluded.status_changed_at,
-		bought_at = excluded.bought_at, order_id = excluded.order_id, arm = excluded.arm,
+		bought_at = excluded.bought_at, order_id = excluded.order_id, arm = excluded.arm, draw = excluded.draw,
 		rollout_percent = excluded.rollout_percent, holdout_percent = excluded.holdout_percent,
 		forgiven_attempts = excluded.forgiven_attempts, log_length = excluded.log_length,
 		read_count = excluded.read_count, snapshot_read = excluded.snapshot_read, read_failures = excluded.read_failures,
@@ -89,5 +90,6 @@ func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 		db.Column(carts, func(c *cart) int { return c.readFailures }),
 		db.Times(carts, func(c *cart) time.Time { return c.verifyAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.wakeAt }),
-		db.Times(carts, func(c *cart) time.Time { return c.leaseUntil }))
+		db.Times(carts, func(c *cart) time.Time { return c.leaseUntil }),
+		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.draw) }))
 }

@@ -71,7 +71,10 @@ func (u *unit) obey(c *cart, action Action) bool {
 		if reviewed && doubt != nil {
 			doubt.Waive()
 		}
-		c.statusChangedAt, c.forgivenAttempts = time.Time{}, len(c.messages)
+		if c.reason == policy.StatusChanged { // otherwise the operator has not seen it
+			c.statusChangedAt = time.Time{}
+		}
+		c.forgivenAttempts = len(c.messages)
 		u.reopen(c, resumed, u.now)
 	case action == MarkSent && reviewed && doubt != nil:
 		u.changeMessage(c, doubt, nil, func() { doubt.MarkSent(string(markedSent)) })

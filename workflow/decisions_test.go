@@ -110,3 +110,13 @@ func TestOperatorsStopOutlastsAReasonThatLapses(t *testing.T) {
 	f.wantSilence(cart)
 	f.wantState(cart, "suppressed stopped_by_operator")
 }
+
+func TestResumeDoesNotOverruleAStatusChangeThatItHid(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	cart := f.abandon()
+	f.wantDecision(cart, "stop", http.StatusOK)
+	f.w.Deliver(f.CartStatusChanged(cart, "active"))
+	f.w.Settle()
+	f.wantDecision(cart, "resume", http.StatusOK)
+	f.wantState(cart, "suppressed status_changed")
+}

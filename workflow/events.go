@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -63,7 +64,7 @@ func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h handler) {
 	switch event := event.(type) {
 	case shop.CartSeen:
 		h.carts, h.people = []shop.CartID{event.Cart.ID}, event.Cart.Person.Identifiers(e.config.Hasher, store)
-		h.apply = func(u *unit) { u.cartSeen(event.Cart, h.people) }
+		h.apply = func(u *unit) { u.cartSeen(event.Cart.ID, credible(event.Cart.UpdatedAt, event.At), h.people) }
 	case shop.CartStatusChanged:
 		h.carts = []shop.CartID{event.Cart}
 		h.apply = func(u *unit) { u.statusChanged(event) }
@@ -95,11 +96,11 @@ func (u *unit) observe(id shop.CartID) *cart {
 }
 
 // cartSeen trusts an event only for who and when. The rest is read from the store.
-func (u *unit) cartSeen(seen shop.Cart, people []shop.Identifier) {
-	c := u.observe(seen.ID)
+func (u *unit) cartSeen(id shop.CartID, activity time.Time, people []shop.Identifier) {
+	c := u.observe(id)
 	u.identify(c, people)
-	if seen.UpdatedAt.After(c.lastActivity) {
-		c.lastActivity = seen.UpdatedAt
+	if activity.After(c.lastActivity) {
+		c.lastActivity = activity
 		u.revive(c)
 	}
 	u.advancePerson(c)
@@ -118,11 +119,11 @@ func (u *unit) statusChanged(event shop.CartStatusChanged) {
 
 func (u *unit) orderSeen(event shop.OrderSeen, people []shop.Identifier) {
 	order := event.Order
-	names := slices.Concat(people, db.Column(order.Carts, shop.CartID.Identifier))
-	u.orders.add(orderSighting{order: order, names: names, asOf: later(event.At, order.PlacedAt)})
+	named := slices.Concat(people, db.Column(order.Carts, shop.CartID.Identifier))
+	u.orders.add(orderSighting{order: order, names: named, asOf: later(event.At, order.PlacedAt)})
 	for _, id := range order.Carts {
 		if c, ok := u.carts[id]; ok {
-			u.advance(c)
+			u.advancePerson(c)
 		}
 	}
 	u.advanceCartsOf(people)
@@ -134,6 +135,7 @@ func (u *unit) customerSeen(event shop.CustomerSeen, people []shop.Identifier) {
 	if customer := event.Person.Customer; customer != "" && event.Notifications != shop.Unstated {
 		u.mutes.set(customer.Identifier(u.config.Hasher, u.store.ID), event.Notifications == shop.Disabled, event.At)
 	}
+	u.aliases.tie(people)
 	for _, c := range u.cartsOf(people) {
 		u.identify(c, people)
 	}
@@ -141,7 +143,9 @@ func (u *unit) customerSeen(event shop.CustomerSeen, people []shop.Identifier) {
 }
 
 func (u *unit) advanceCartsOf(people []shop.Identifier) {
-	for _, c := range u.cartsOf(people) {
-		u.advance(c)
+	for _, c := range u.cartsOf(u.aliases.expand(people)) {
+		if c.state != Converted {
+			u.advance(c)
+		}
 	}
 }

@@ -20,6 +20,7 @@ func (u *unit) plan(c *cart) *grounds {
 
 func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 	kin := u.kin(c)
+	person := names(c, kin)
 	facts := &policy.Facts{
 		Zone:            u.store.Zone,
 		StartedAt:       u.store.StartedAt,
@@ -27,10 +28,10 @@ func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 		LastActivity:    c.lastActivity,
 		StatusChangedAt: c.statusChangedAt,
 		Uninstalled:     u.store.Connection == shop.Disconnected || c.observedAt.Before(u.store.UninstalledAt),
-		OptedOut:        slices.ContainsFunc(aliases(c, kin), func(id shop.Identifier) bool { return u.consents[id].OptedOut }),
-		Muted:           u.mutes.covers(c.people),
+		OptedOut:        slices.ContainsFunc(person, func(id shop.Identifier) bool { return u.consents[id].OptedOut }),
+		Muted:           u.mutes.covers(person),
 		Superseded:      slices.ContainsFunc(kin, func(other *cart) bool { return other.newerThan(c) }),
-		Orders:          u.orders.bearingOn(c, u.ordersSince(c.lastActivity)),
+		Orders:          u.orders.bearingOn(c, person, u.ordersSince(c.lastActivity)),
 		Used:            usedStep(c),
 		Failures:        failures(c),
 		Contacts:        u.contacts(c, kin),

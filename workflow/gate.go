@@ -70,7 +70,14 @@ func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petiti
 			return err
 		}
 		u.cause = byGate
-		begun := db.Column(petitions, func(p petition) *outbox.Message { return u.decide(p, stopped) })
+		// All the evidence first, since what was read for one cart may stop another.
+		heard := db.Column(petitions, u.hear)
+		begun := make([]*outbox.Message, len(petitions))
+		for i, p := range petitions {
+			if heard[i] {
+				begun[i] = u.decide(p, stopped)
+			}
+		}
 		permits, err = u.issue(ctx, tx, petitions, begun, issued)
 		return err
 	})
@@ -83,26 +90,30 @@ func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petiti
 func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) ([]shop.Identifier, error) {
 	names := slices.Concat(u.everyPerson(s), u.everyCart(s), []shop.Identifier{shop.Everyone})
 	stopped, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
-		`SELECT DISTINCT identifier FROM stops WHERE store_id = $1 AND identifier = ANY($2)`, u.store.ID, db.Texts(names))
+		`SELECT * FROM stops($1, $2)`, u.store.ID, db.Texts(names))
 	if err != nil {
 		return nil, fmt.Errorf("look for stops: %w", err)
 	}
 	return stopped, nil
 }
 
-// decide is the last word. It returns the message if it has begun sending.
-func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
+// hear takes in a petition's evidence, unless its claim is lost.
+func (u *unit) hear(p petition) bool {
 	c := u.carts[p.claim.Cart]
-	m := c.message(p.claim.Attempt)
-	if !m.PendingUnder(p.claim) {
-		return nil
+	if !c.message(p.claim.Attempt).PendingUnder(p.claim) {
+		return false
 	}
 	u.absorb(c, p.reading)
 	for _, order := range p.orders {
 		u.orders.add(orderSighting{order: order, names: p.reading.people, asOf: p.reading.at})
 	}
-	g := u.advancePerson(c)
+	return true
+}
 
+// decide is the last word. It returns the message if it has begun sending.
+func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
+	c := u.carts[p.claim.Cart]
+	m, g := c.message(p.claim.Attempt), u.advancePerson(c)
 	postpone := func(reason policy.Reason, wait time.Duration) {
 		u.changeMessage(c, m, nil, func() { u.config.Outbox.Postpone(m, string(reason), wait, u.now) })
 	}
@@ -128,7 +139,7 @@ func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
 
 func (u *unit) named(c *cart, stopped []shop.Identifier) bool {
 	return slices.ContainsFunc(stopped, func(name shop.Identifier) bool {
-		return name == shop.Everyone || name == c.id.Identifier() || slices.Contains(aliases(c, u.kin(c)), name)
+		return name == shop.Everyone || name == c.id.Identifier() || slices.Contains(names(c, u.kin(c)), name)
 	})
 }
 

@@ -23,7 +23,7 @@ type mute struct {
 
 func (l *muteList) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	l.known = map[shop.Identifier]mute{}
-	reads.Queue(`SELECT identifier, muted, as_of FROM customers WHERE store_id = $1 AND identifier = ANY($2)`,
+	reads.Queue(db.ForEach("$2", `SELECT identifier, muted, as_of FROM customers WHERE store_id = $1 AND identifier = wanted`),
 		store, db.Texts(people)).Query(func(rows pgx.Rows) error {
 		var (
 			customer shop.Identifier

@@ -28,9 +28,9 @@ type orderSighting struct {
 
 func (b *orderBook) load(reads *pgx.Batch, store shop.StoreID, names []shop.Identifier) {
 	b.placedAt, b.of = map[shop.OrderID]time.Time{}, map[shop.Identifier][]shop.OrderID{}
-	reads.Queue(`
+	reads.Queue(db.ForEach("$2", `
 		SELECT identifier, order_id, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id)
-		FROM order_people WHERE store_id = $1 AND identifier = ANY($2)`, store, db.Texts(names)).Query(func(rows pgx.Rows) error {
+		FROM order_people WHERE store_id = $1 AND identifier = wanted`), store, db.Texts(names)).Query(func(rows pgx.Rows) error {
 		var (
 			name     shop.Identifier
 			id       shop.OrderID
@@ -60,13 +60,13 @@ func (b *orderBook) index(name shop.Identifier, id shop.OrderID, placedAt time.T
 }
 
 // bearingOn returns the orders that name the cart, and its person's since a time.
-func (b *orderBook) bearingOn(c *cart, since time.Time) []policy.Order {
+func (b *orderBook) bearingOn(c *cart, person []shop.Identifier, since time.Time) []policy.Order {
 	var orders []policy.Order
 	for _, id := range b.of[c.id.Identifier()] {
 		orders = append(orders, policy.Order{ID: id, PlacedAt: b.placedAt[id], NamesCart: true})
 	}
-	for _, person := range c.people {
-		for _, id := range b.of[person] {
+	for _, name := range person {
+		for _, id := range b.of[name] {
 			listed := slices.ContainsFunc(orders, func(o policy.Order) bool { return o.ID == id })
 			if !listed && !b.placedAt[id].Before(since) {
 				orders = append(orders, policy.Order{ID: id, PlacedAt: b.placedAt[id]})

@@ -17,7 +17,7 @@ type cartPerson struct {
 // identify adds identifiers to a cart. None is ever taken away: a shopper who
 // changes their number is still stopped by an order or opt-out under the old one.
 func (u *unit) identify(c *cart, people []shop.Identifier) {
-	for _, person := range people {
+	for _, person := range u.aliases.expand(people) {
 		if !slices.Contains(c.people, person) {
 			c.people = append(c.people, person)
 			c.peopleCount++
@@ -47,12 +47,13 @@ func (u *unit) kin(c *cart) []*cart {
 	return slices.DeleteFunc(u.cartsOf(c.people), func(other *cart) bool { return other == c })
 }
 
-// aliases returns the cart's identifiers and those of its kin, so that an opt-out
-// of an address that only an earlier cart showed still counts.
-func aliases(c *cart, kin []*cart) []shop.Identifier {
+// names returns all that a stop of the cart's person may name: its identifiers,
+// its kin and theirs. So an order or opt-out counts even if only another of the
+// person's carts shows whose it is.
+func names(c *cart, kin []*cart) []shop.Identifier {
 	all := slices.Clip(c.people)
 	for _, other := range kin {
-		all = append(all, other.people...)
+		all = append(append(all, other.people...), other.id.Identifier())
 	}
 	return all
 }

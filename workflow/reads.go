@@ -45,7 +45,10 @@ func (s *snapshot) address(channel shop.Channel) shop.Identifier {
 func (e *Engine) read(ctx context.Context, store shop.StoreID, id shop.CartID) reading {
 	found, err := e.config.Reader.Cart(ctx, store, id)
 	r := reading{cart: found, err: err, at: e.config.Now(), answered: time.Now()}
-	if err == nil {
+	if r.active() && fromTheFuture(found.UpdatedAt, r.at) {
+		r.err = errors.New("the cart's last activity is in the future")
+	}
+	if r.err == nil {
 		hasher, person := e.config.Hasher, found.Person
 		r.people = person.Identifiers(hasher, store)
 		r.snapshot = &snapshot{
@@ -93,11 +96,11 @@ func (u *unit) absorb(c *cart, r reading) {
 			row.snapshot, c.snapshot, c.snapshotRead = r.snapshot.encoded, r.snapshot, c.readCount
 		}
 		u.identify(c, r.people)
-		c.lastActivity, c.readFailures = later(c.lastActivity, r.cart.UpdatedAt), 0
+		c.lastActivity, c.readFailures = later(c.lastActivity, credible(r.cart.UpdatedAt, r.at)), 0
 		if r.cart.Status == shop.CartPurchased {
 			u.convert(c, policy.Purchased, time.Time{}, nil)
 		} else if !r.active() {
-			c.statusChangedAt = later(r.at, c.lastActivity)
+			c.statusChangedAt = later(c.statusChangedAt, later(r.at, c.lastActivity))
 		}
 	}
 	u.newReads = append(u.newReads, row)

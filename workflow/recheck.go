@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -20,11 +21,16 @@ func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	if !found {
 		return nil, nil
 	}
+	current, err := e.config.Policies.Current(ctx, tx, store)
+	if err != nil {
+		return nil, fmt.Errorf("load the policy: %w", err)
+	}
 	page, err := db.Collect(ctx, tx, pgx.RowTo[shop.CartID], `
 		SELECT id FROM carts
-		WHERE store_id = $1 AND id > $2 AND (state = ANY($3) OR reason = ANY($4))
+		WHERE store_id = $1 AND id > $2 AND (state = ANY($3) OR reason = ANY($4) AND last_activity > $6)
 		ORDER BY id LIMIT $5`,
-		store, change.After, db.Texts(openAnd(ReviewRequired)), db.Texts(mendableReasons), cartsPerUnit)
+		store, change.After, db.Texts(openAnd(ReviewRequired)), db.Texts(mendableReasons), cartsPerUnit,
+		e.config.Now().Add(-time.Duration(current.Document.MaxCartAge)))
 	if err != nil {
 		return nil, fmt.Errorf("page through carts: %w", err)
 	}

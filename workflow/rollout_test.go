@@ -80,3 +80,15 @@ func TestCartKeepsItsArmButObeysTheRollout(t *testing.T) {
 	f.w.Pass(day)
 	f.wantMessages(cart, "1 sms sent", "2 sms sent", "3 sms withheld")
 }
+
+func TestHoldoutOutlastsASpellInShadow(t *testing.T) {
+	f := setUp(t, oneStep(`"holdout_percent": 100`))
+	cart := f.abandon()
+	f.Publish(oneStep(""))
+	for _, mode := range []string{"shadow", "live"} {
+		f.Patch(`{"mode": "` + mode + `"}`)
+		f.w.Settle()
+	}
+	f.wantSilence(cart)
+	f.wantState(cart, "suppressed holdout")
+}

@@ -305,3 +305,55 @@ func (f fixture) abandonMany(n int) []storefront.Cart {
 	f.w.Settle()
 	return carts
 }
+
+func TestCustomerKnownBeforeTheGuestsCart(t *testing.T) {
+	f := setUp(t, twoSteps(""))
+	buyer, muted := f.Consenting("Sara"), f.Consenting("Huda")
+	f.w.Deliver(f.CustomerUpdated(buyer, true), f.CustomerUpdated(muted, false))
+	f.w.Settle()
+	cart := f.abandonAs(storefront.Shopper{Email: buyer.Email})
+	f.wantState(f.abandonAs(storefront.Shopper{Phone: muted.Phone}), "suppressed no_consent")
+	f.w.Skip(time.Minute)
+	f.w.Deliver(f.OrderCreated(f.order(storefront.Shopper{ID: buyer.ID})))
+	f.wantState(cart, "converted ordered")
+}
+
+func TestOrderStopsACartThatOnlyAnotherCartTiesToIt(t *testing.T) {
+	f := setUp(t, twoSteps(""))
+	signedIn, guest := f.Consenting("Sara"), storefront.Shopper{Email: f.Consenting("Huda").Email}
+	f.abandonAs(signedIn)
+	named := f.abandonAs(guest)
+	f.w.Skip(time.Minute)
+	newer := []storefront.Cart{f.abandonAs(storefront.Shopper{Email: signedIn.Email}), f.abandonAs(guest)}
+	f.w.Skip(time.Minute)
+	byCart := f.order(f.NewShopper("Huda"))
+	byCart.Cart = named.ID
+	f.w.Deliver(f.OrderCreated(f.order(storefront.Shopper{ID: signedIn.ID})), f.OrderCreated(byCart))
+	for _, cart := range newer {
+		f.wantSilence(cart)
+		f.wantState(cart, "converted ordered")
+	}
+}
+
+func TestActivityDatedInTheFutureOutranksNothing(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	shopper := f.Consenting("Sara")
+	odd := f.Abandon(storefront.Cart{Shopper: shopper, CreatedAt: f.w.Clock.Now(), UpdatedAt: f.w.Clock.Now().Add(365 * day)})
+	f.w.Skip(10 * time.Minute)
+	f.w.Deliver(f.CartStatusChanged(odd, "active"))
+	f.wantState(odd, "suppressed status_changed")
+	f.wantState(f.abandonAs(shopper), "scheduled")
+}
+
+// As when a shop types one placeholder address for every customer.
+func TestManyCartsOfOnePersonGiveOneReminder(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	shared := storefront.Shopper{Email: f.Consenting("Sara").Email}
+	for range 300 {
+		shopper := f.NewShopper("Sara")
+		shopper.Email = shared.Email
+		f.Abandon(storefront.Cart{Shopper: shopper})
+	}
+	f.w.Pass(2 * time.Hour)
+	f.wantSteps(storefront.Cart{Shopper: shared}, 1)
+}

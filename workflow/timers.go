@@ -12,7 +12,7 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-const wakingsPerStore = 32
+const wakingsPerStore = 64
 
 // waking is a cart whose timer has run out: it is due to be verified, to get its
 // next step, to go to review or to expire.
@@ -38,16 +38,12 @@ func (e *Engine) storesToWake(ctx context.Context) ([]shop.StoreID, error) {
 
 // claimWakings never waits for a lock, so it needs no person's.
 func (e *Engine) claimWakings(ctx context.Context, store shop.StoreID, limit int) ([]waking, error) {
-	return db.Collect(ctx, e.config.Pool, func(row pgx.CollectableRow) (w waking, err error) {
+	return db.Claim(ctx, e.config.Pool, func(row pgx.CollectableRow) (w waking, err error) {
 		err = row.Scan(&w.cart, &w.verify, db.ScanTime(&w.activity))
 		return w, err
 	}, `
 		UPDATE carts SET lease_until = clock_timestamp() + $4::interval
-		WHERE ctid = ANY(ARRAY(
-			SELECT ctid FROM carts
-			WHERE store_id = $1 AND wake_at <= $2 AND (lease_until IS NULL OR lease_until <= now())
-			ORDER BY wake_at LIMIT $3
-			FOR UPDATE SKIP LOCKED))
+		WHERE `+db.Unleased("carts", "store_id = $1 AND wake_at <= $2", "wake_at", "$3")+`
 		RETURNING id, state = 'observed' AND verify_at <= $2, last_activity`, store, e.config.Now(), limit, e.config.Lease)
 }
 

@@ -34,6 +34,7 @@ type unit struct {
 	carts    map[shop.CartID]*cart
 	byPerson map[shop.Identifier][]*cart
 	consents map[shop.Identifier]shop.Consent
+	aliases  aliasBook
 	orders   orderBook
 	mutes    muteList
 	arms     armBook
@@ -80,11 +81,15 @@ func (e *Engine) within(ctx context.Context, tx pgx.Tx, store shop.StoreID, s sc
 // it does not name, and two carts of one person must not pass the same cap.
 func (u *unit) lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope) error {
 	known, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
-		`SELECT unnest(identifiers) FROM carts WHERE store_id = $1 AND id = ANY($2)`, store, db.Texts(s.carts))
+		db.ForEach("$2", `SELECT unnest(identifiers) FROM carts WHERE store_id = $1 AND id = wanted`), store, db.Texts(s.carts))
 	if err != nil {
 		return fmt.Errorf("find people: %w", err)
 	}
 	people := sortedSet(known, s.people)
+	if err := u.aliases.load(ctx, tx, store, people); err != nil {
+		return fmt.Errorf("find aliases: %w", err)
+	}
+	people = sortedSet(u.aliases.expand(people))
 	if err := lockPeople(ctx, tx, store, slices.Concat(people, db.Column(s.carts, shop.CartID.Identifier))); err != nil {
 		return fmt.Errorf("lock people: %w", err)
 	}
@@ -141,7 +146,7 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 }
 
 func (u *unit) everyPerson(s scope) []shop.Identifier {
-	return sortedSet(slices.Collect(maps.Keys(u.byPerson)), s.people)
+	return sortedSet(slices.Collect(maps.Keys(u.byPerson)), u.aliases.expand(s.people))
 }
 
 func (u *unit) everyCart(s scope) []shop.Identifier {
@@ -165,6 +170,7 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 	savePeople(&writes, store, u.newPeople)
 	saveReads(&writes, store, u.newReads)
 	saveLog(&writes, store, u.now, u.log)
+	u.aliases.save(&writes, store)
 	u.orders.save(&writes, store)
 	u.mutes.save(&writes, store)
 	u.arms.save(&writes, store)

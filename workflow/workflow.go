@@ -29,6 +29,9 @@ import (
 // cartsPerUnit bounds a transaction's work and its advisory locks.
 const cartsPerUnit = 100
 
+// linger lets reads and reports gather into larger units. A permit never lingers.
+const linger = 10 * time.Millisecond
+
 // Config is what an Engine needs. Only Metrics may be nil.
 type Config struct {
 	Pool     *pgxpool.Pool
@@ -106,9 +109,9 @@ type Engine struct {
 // New returns an engine.
 func New(config Config) *Engine {
 	e := &Engine{config: config, metrics: newMetrics(config.Metrics)}
-	e.wakings = batch.NewGroup(cartsPerUnit, e.applyWakings)
+	e.wakings = batch.NewGroup(cartsPerUnit, e.applyWakings).Lingering(linger)
 	e.permits = batch.NewGroup(cartsPerUnit, e.decidePetitions)
-	e.reports = batch.NewGroup(cartsPerUnit, e.recordReports)
+	e.reports = batch.NewGroup(cartsPerUnit, e.recordReports).Lingering(linger)
 	return e
 }
 

@@ -36,7 +36,7 @@ func BenchmarkIngest(b *testing.B) {
 			webhooks := make([]storefront.Webhook, b.N)
 			for i := range webhooks {
 				webhooks[i] = store.CartAbandoned(store.PutCart(storefront.Cart{
-					Shopper: store.NewShopper("Sara"), Products: slices.Repeat([]shop.ProductID{storefront.DefaultProduct}, 3),
+					Shopper: store.NewShopper("Sara"), Products: slices.Repeat([]shop.ProductID{storefront.DefaultProduct}, 17),
 				}))
 			}
 			url := receiver(b, w, store)

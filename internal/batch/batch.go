@@ -17,8 +17,9 @@ type Flush[Key comparable, In, Out any] func(ctx context.Context, key Key, input
 // Group gathers the calls that arrive while a key's previous batch is being
 // flushed. A lone call waits for nothing.
 type Group[Key comparable, In, Out any] struct {
-	flush Flush[Key, In, Out]
-	limit int
+	flush  Flush[Key, In, Out]
+	limit  int
+	linger time.Duration
 
 	mu      sync.Mutex
 	waiting map[Key][]*call[In, Out] // a key is present while its goroutine runs
@@ -35,6 +36,13 @@ type call[In, Out any] struct {
 // NewGroup returns a group whose batches hold up to limit inputs.
 func NewGroup[Key comparable, In, Out any](limit int, flush Flush[Key, In, Out]) *Group[Key, In, Out] {
 	return &Group[Key, In, Out]{flush: flush, limit: limit, waiting: map[Key][]*call[In, Out]{}}
+}
+
+// Lingering has each batch wait a moment for company, which suits calls that
+// are costly and in no hurry. It must be set before the first call.
+func (g *Group[Key, In, Out]) Lingering(wait time.Duration) *Group[Key, In, Out] {
+	g.linger = wait
+	return g
 }
 
 // Do adds an input to the key's next batch and returns its output. The context
@@ -73,6 +81,7 @@ func (g *Group[Key, In, Out]) withdraw(key Key, c *call[In, Out]) bool {
 
 func (g *Group[Key, In, Out]) drain(ctx context.Context, key Key) {
 	for {
+		time.Sleep(g.linger)
 		g.mu.Lock()
 		queue := g.waiting[key]
 		if len(queue) == 0 {

@@ -35,17 +35,17 @@ func New(config Config) *Ledger { return &Ledger{config: config} }
 const addSQL = `
 	WITH added AS (
 		INSERT INTO consents (store_id, actor, recorded_at, identifier, digest, sealed_address, channel, purpose, status,
-			source, sealed_evidence, dated, at, last_at)
+			sealed_source, sealed_evidence, dated, at, last_at)
 		SELECT DISTINCT ON (identifier, digest) $1, $2, $3, *, at
-		FROM unnest($4::text[], $5::text[], $6::bytea[], $7::text[], $8::text[], $9::text[], $10::text[], $11::bytea[],
+		FROM unnest($4::text[], $5::text[], $6::bytea[], $7::text[], $8::text[], $9::text[], $10::bytea[], $11::bytea[],
 			$12::bool[], $13::timestamptz[])
-			AS t (identifier, digest, sealed_address, channel, purpose, status, source, sealed_evidence, dated, at)
+			AS t (identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence, dated, at)
 		ORDER BY identifier, digest
 		ON CONFLICT (store_id, identifier, digest) DO UPDATE SET last_at = greatest(consents.last_at, excluded.last_at)
 		RETURNING identifier, xmax = 0 AS fresh
 	)
 	SELECT DISTINCT identifier FROM added
-	WHERE fresh OR EXISTS (SELECT FROM consents WHERE store_id = $1 AND identifier = added.identifier AND status = 'granted' AND dated)`
+	WHERE fresh OR EXISTS (SELECT FROM consents WHERE store_id = $1 AND identifier = added.identifier AND status = 'granted' AND dated OFFSET 0)`
 
 // Add records all of the records or, with shop.FieldErrors, none. Once it has
 // returned, no permit begins for an address that it revoked.
@@ -64,7 +64,7 @@ func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, 
 			db.Column(entries, func(e entry) string { return string(e.Channel) }),
 			db.Column(entries, func(e entry) string { return e.Purpose }),
 			db.Column(entries, func(e entry) string { return string(e.Status) }),
-			db.Column(entries, func(e entry) string { return e.Source }),
+			db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Source)) }),
 			db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
 			db.Column(entries, func(e entry) bool { return e.dated }),
 			db.Times(entries, func(e entry) time.Time { return e.At }))
@@ -85,7 +85,7 @@ func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addre
 		Status  Status
 	}
 	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
-		`SELECT DISTINCT identifier, channel, status FROM consents_in_force WHERE store_id = $1 AND identifier = ANY($2)`,
+		db.ForEach("$2", `SELECT DISTINCT identifier, channel, status FROM consents_in_force WHERE store_id = $1 AND identifier = wanted`),
 		store, db.Texts(addresses))
 	consents := make(map[shop.Identifier]shop.Consent, len(rows))
 	for _, r := range rows {

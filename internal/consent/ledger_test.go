@@ -92,7 +92,7 @@ func (r *rig) want(t *testing.T, store shop.StoreID, address shop.Address, want 
 		}
 		return err
 	}))
-	if stopped := r.count(t, `stops WHERE store_id = $1 AND identifier = $2`, store, id) > 0; stopped != want.OptedOut {
+	if stopped := r.count(t, `stops($1, ARRAY[$2])`, store, id) > 0; stopped != want.OptedOut {
 		t.Errorf("stopped is %t, want %t", stopped, want.OptedOut)
 	}
 }
@@ -186,7 +186,7 @@ func TestNoAddressOrEvidenceIsStoredInClear(t *testing.T) {
 	record := grant(shop.SMS, start)
 	record.Source, record.Evidence = "checkout", "Sara ticked the box"
 	r.add(t, "a", record)
-	for text, want := range map[string]int{"501234567": 0, record.Evidence: 0, record.Source: 1} {
+	for text, want := range map[string]int{"501234567": 0, record.Evidence: 0, record.Source: 0, consent.Marketing: 1} {
 		got := r.count(t, `(SELECT c::text FROM consents c UNION ALL SELECT e::text FROM inbox_events e) t (stored)
 			WHERE strpos(stored, $1) > 0 OR strpos(stored, encode(convert_to($1, 'UTF8'), 'hex')) > 0`, text)
 		if got != want {

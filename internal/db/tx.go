@@ -22,7 +22,10 @@ const (
 
 	// Each statement must see what committed while it waited for a lock, whatever
 	// the server's default. The timeout frees the locks of a frozen process.
-	begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '30s'`
+	// Every statement is meant to use an index, although a table was empty when it
+	// was planned.
+	begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '30s';
+		SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 )
 
 type hookedTx struct {

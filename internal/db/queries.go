@@ -1,0 +1,61 @@
+package db
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// DueLanes returns the query for the lanes of a queue that have a row due by $1.
+// It hops from lane to lane in an index on (lane, due), limited to the rows that
+// match queued, so a backlog costs it nothing. The arguments are SQL.
+func DueLanes(table, lane, due, queued string) string {
+	return fmt.Sprintf(`
+		WITH RECURSIVE earliest AS (
+			(SELECT %[2]s, %[3]s FROM %[1]s WHERE %[4]s ORDER BY %[2]s, %[3]s LIMIT 1)
+			UNION ALL
+			SELECT next.* FROM earliest, LATERAL (
+				SELECT %[2]s, %[3]s FROM %[1]s WHERE %[4]s AND (%[2]s) > (%[5]s) ORDER BY %[2]s, %[3]s LIMIT 1) next
+		)
+		SELECT %[2]s FROM earliest WHERE %[3]s <= $1`,
+		table, lane, due, queued, "earliest."+strings.ReplaceAll(lane, ", ", ", earliest."))
+}
+
+// ForEach returns a query that runs another for each "wanted" in an array of
+// text, in the array's order. Asked for "key = ANY(array)" instead, the planner
+// may scan all of a store's rows, since it takes every store for an average one.
+func ForEach(array, query string) string {
+	return `SELECT found.* FROM unnest(` + array + `::text[]) wanted, LATERAL (` + query + ` OFFSET 0) found`
+}
+
+// Unleased returns the condition for an UPDATE that claims rows: the first few of
+// a table that match, whose lease is over and that nobody has locked. Such an
+// UPDATE never waits. The arguments are SQL.
+func Unleased(table, matches, order, limit string) string {
+	return fmt.Sprintf(`ctid = ANY(ARRAY(
+		SELECT ctid FROM %s WHERE %s AND (lease_until IS NULL OR lease_until <= now())
+		ORDER BY %s LIMIT %s FOR UPDATE SKIP LOCKED))`, table, matches, order, limit)
+}
+
+// A queue's statistics are always out of date, and would have it sorted whole. A
+// lease that a crash of the server loses costs nothing, so it need not wait for
+// the disk.
+const claimSettings = `SELECT set_config(name, 'off', true)
+	FROM unnest('{enable_sort,enable_seqscan,enable_bitmapscan,jit,synchronous_commit}'::text[]) name`
+
+// Claim is Collect for a statement that leases rows of a queue.
+func Claim[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) (claimed []T, err error) {
+	var statements pgx.Batch // one round trip, and one transaction
+	statements.Queue(claimSettings)
+	statements.Queue(sql, args...).Query(func(rows pgx.Rows) error {
+		claimed, err = pgx.CollectRows(rows, scan)
+		return err
+	})
+	if err := pool.SendBatch(ctx, &statements).Close(); err != nil {
+		return nil, err
+	}
+	return claimed, nil
+}

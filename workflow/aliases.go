@@ -1,0 +1,63 @@
+package workflow
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// aliasBook knows which id, phone and email belong to one customer, so that a
+// guest's cart is tied to their orders whether it came before or after they
+// signed up.
+type aliasBook struct {
+	of      map[shop.Identifier][]shop.Identifier
+	changed []shop.Identifier
+}
+
+func (b *aliasBook) load(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) error {
+	type row struct {
+		Identifier shop.Identifier
+		Aliases    []shop.Identifier
+	}
+	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
+		db.ForEach("$2", `SELECT identifier, aliases FROM customer_aliases WHERE store_id = $1 AND identifier = wanted`), store, db.Texts(people))
+	b.of = make(map[shop.Identifier][]shop.Identifier, len(rows))
+	for _, r := range rows {
+		b.of[r.Identifier] = r.Aliases
+	}
+	return err
+}
+
+// expand returns the identifiers, and after them their customers' others.
+func (b *aliasBook) expand(people []shop.Identifier) []shop.Identifier {
+	all := slices.Clip(people)
+	for _, person := range people {
+		all = append(all, b.of[person]...)
+	}
+	return all
+}
+
+// tie notes that the identifiers are one customer's.
+func (b *aliasBook) tie(people []shop.Identifier) {
+	for _, person := range people {
+		if len(people) > 1 && !slices.Equal(b.of[person], people) {
+			b.of[person], b.changed = people, append(b.changed, person)
+		}
+	}
+}
+
+func (b *aliasBook) save(writes *pgx.Batch, store shop.StoreID) {
+	if len(b.changed) == 0 {
+		return
+	}
+	rows := sortedSet(b.changed)
+	writes.Queue(`
+		INSERT INTO customer_aliases (store_id, identifier, aliases)
+		SELECT $1, identifier, string_to_array(aliases, ' ') FROM unnest($2::text[], $3::text[]) AS t (identifier, aliases)
+		ON CONFLICT (store_id, identifier) DO UPDATE SET aliases = excluded.aliases`, store,
+		db.Texts(rows), db.Column(rows, func(person shop.Identifier) string { return db.Words(b.of[person]) }))
+}
