@@ -31,7 +31,7 @@ func layerOf(pkg string) layer {
 	case group{"workflow/shop"}.has(pkg):
 		return vocabulary
 	case group{
-		"internal/backoff", "internal/batch", "internal/clock", "internal/db",
+		"internal/alert", "internal/backoff", "internal/batch", "internal/clock", "internal/db",
 		"internal/lanes", "internal/netguard", "internal/seal",
 	}.has(pkg):
 		return plumbing
@@ -41,7 +41,7 @@ func layerOf(pkg string) layer {
 		return parts
 	case group{"workflow"}.has(pkg):
 		return engine
-	case group{"internal/api", "internal/console", "internal/hooks", "internal/message", "internal/report", "reconcile"}.has(pkg):
+	case group{"internal/api", "internal/console", "internal/enrich", "internal/hooks", "internal/message", "internal/report", "reconcile"}.has(pkg):
 		return edges
 	case group{"internal/app"}.has(pkg):
 		return wiring

@@ -53,14 +53,6 @@ type Profile struct {
 	Currency string
 }
 
-// Grant is a store's permission to call its API.
-type Grant struct {
-	AccessToken  string    `json:"access_token"`
-	RefreshToken string    `json:"refresh_token"`
-	ExpiresAt    time.Time `json:"expires_at"`
-	Scopes       []string  `json:"scopes"`
-}
-
 // Sealer encrypts what is stored, so that it opens for one store only.
 type Sealer interface {
 	Seal(store StoreID, plain []byte) []byte

@@ -1,0 +1,58 @@
+package shop
+
+import "errors"
+
+// Purpose says why a store is called. When its quota runs short, calls give way
+// to those listed before them.
+type Purpose string
+
+// The purposes.
+const (
+	// ForGate is the read before a send, or one that an operator asks for.
+	ForGate Purpose = "gate"
+	// ForVerification is the first read of a cart that an event named, and the
+	// store's own upkeep.
+	ForVerification Purpose = "verification"
+	// ForSweep is a sweep's own calls. They are sure of a small share.
+	ForSweep Purpose = "sweep"
+	// ForBacklog is the first read of a cart that a sweep found.
+	ForBacklog Purpose = "backlog"
+	// ForEnrichment is what only makes a message better.
+	ForEnrichment Purpose = "enrichment"
+)
+
+// ErrNoScope reports that a store has not granted the scope that a call needs.
+var ErrNoScope = errors.New("the store has not granted the scope for this call")
+
+// Page is one page of a store's list.
+type Page[Row any] struct {
+	Rows    []Row
+	Skipped []SkippedRow
+	Last    bool
+	Pages   int // in the whole list; zero if the store does not say
+}
+
+// SkippedRow is a row of a page that could not be read.
+type SkippedRow struct {
+	ID      string // empty if that is unreadable too
+	Problem string // names a field, and quotes no value
+}
+
+// Product is what a message can say about a product.
+type Product struct {
+	Name     string
+	ImageURL string
+}
+
+// Customer is what a store knows of a customer beyond what a cart shows.
+type Customer struct {
+	Language      Language // empty if unstated, or not one of Awda's
+	Notifications Preference
+}
+
+// Subscription is a webhook that is registered with a store, by any app.
+type Subscription struct {
+	Event string
+	URL   string
+	Sound bool // it delivers every such event, in the form that Awda reads
+}
