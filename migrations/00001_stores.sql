@@ -29,8 +29,16 @@ CREATE TABLE stores (
     authorized_at       timestamptz NOT NULL,
     uninstalled_at      timestamptz,
     uninstall_heard_at  timestamptz,
+
     sealed_grant        bytea,
     grant_expires_at    timestamptz,
+    token_rejected      boolean NOT NULL DEFAULT false,
+    refusal             text, -- why the store must reauthorize
+    refreshed_at        timestamptz,
+    refresh_unknown     boolean NOT NULL DEFAULT false,
+    refresh_failures    integer NOT NULL DEFAULT 0,
+    refresh_due_at      timestamptz,
+    refresh_lease_until timestamptz,
 
     name                text NOT NULL DEFAULT '',
     url                 text NOT NULL DEFAULT '',
@@ -41,6 +49,17 @@ CREATE TABLE stores (
     profile_lease_until timestamptz
 );
 CREATE INDEX stores_profile_due ON stores (profile_due_at);
+CREATE INDEX stores_refresh_due ON stores (refresh_due_at);
+
+-- A second use of a refresh token revokes the store's grant. A row is committed
+-- before the token is sent, so the primary key allows only one.
+CREATE TABLE spent_refresh_tokens (
+    store_id   text COLLATE "C" NOT NULL REFERENCES stores,
+    token_hash text COLLATE "C" NOT NULL,
+    intent     bigint GENERATED ALWAYS AS IDENTITY,
+    spent_at   timestamptz NOT NULL,
+    PRIMARY KEY (store_id, token_hash)
+);
 
 CREATE TABLE store_log (
     store_id text COLLATE "C" NOT NULL REFERENCES stores,

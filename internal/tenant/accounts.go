@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
@@ -59,7 +60,7 @@ func (misconfigured) Send(context.Context, providers.Message) providers.Result {
 
 // PauseAccount stops a channel's sending, unless it has a newer account by now.
 func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, cause string) error {
-	channel, err := db.One(ctx, tx, pgx.RowTo[string], `
+	channel, err := db.One(ctx, tx, pgx.RowTo[shop.Channel], `
 		UPDATE accounts SET paused_by = $3
 		WHERE store_id = $1 AND id = $2 AND replaced_at IS NULL AND paused_by IS NULL
 		RETURNING channel`, store, account, cause)
@@ -72,5 +73,13 @@ func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID
 	db.AfterCommit(tx, func() {
 		s.config.Logger.Warn("channel paused until it is connected again", "store", store, "channel", channel, "cause", cause)
 	})
-	return s.note(ctx, tx, store, actorProvider, "channel."+channel, "paused: "+cause)
+	detail := "The provider refused the account (" + cause + "). Connect the channel again."
+	if err := alert.Raise(ctx, tx, channelPaused(store, channel), detail, s.config.Now()); err != nil {
+		return err
+	}
+	return s.note(ctx, tx, store, actorProvider, "channel."+string(channel), "paused: "+cause)
+}
+
+func channelPaused(store shop.StoreID, channel shop.Channel) alert.Condition {
+	return alert.Condition{Store: store, Kind: alert.ChannelPaused, Subject: string(channel)}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
@@ -73,6 +74,9 @@ func (s *Stores) replaceAccount(ctx context.Context, store shop.StoreID, channel
 			return err
 		}
 		if err := insert(tx); err != nil {
+			return err
+		}
+		if err := alert.Resolve(ctx, tx, channelPaused(store, channel), s.config.Now()); err != nil {
 			return err
 		}
 		if err := s.note(ctx, tx, store, actor, "channel."+string(channel), outcome); err != nil {

@@ -55,11 +55,11 @@ func TestOrderOfArrivalIsMoot(t *testing.T) {
 
 			for _, id := range []shop.StoreID{together, oneByOne} {
 				store := r.get(id)
-				token, err := r.stores.AccessToken(t.Context(), id)
+				grant, err := r.stores.Grant(t.Context(), id)
 				if (err == nil) != (test.token != "") {
 					t.Errorf("%s: the token's error is %v", id, err)
 				}
-				want(r, string(id), outcome{store.Connection, token, store.StartedAt}, outcome{test.connection, test.token, minute(1)})
+				want(r, string(id), outcome{store.Connection, grant.AccessToken, store.StartedAt}, outcome{test.connection, test.token, minute(1)})
 			}
 		}
 	}

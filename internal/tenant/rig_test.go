@@ -79,7 +79,7 @@ func newRig(t *testing.T) *rig {
 		return sender, nil
 	}
 	r.stores = tenant.New(tenant.Config{
-		Pool: r.pool, Sealer: ring, Policies: new(policy.Versions),
+		Pool: r.pool, Sealer: ring, Hasher: ring, Policies: new(policy.Versions),
 		Inbox: inbox.New(inbox.Config{Pool: r.pool, Sealer: ring, Now: r.now}),
 		Providers: map[string]tenant.Provider{
 			"texts": {Channel: shop.SMS, Timeout: callTimeout, Open: open},

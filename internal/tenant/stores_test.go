@@ -61,7 +61,7 @@ func TestUnknownStoreIsNotFound(t *testing.T) {
 	r := newRig(t)
 	errs := map[string]error{"Disconnect": r.stores.Disconnect(t.Context(), "a", shop.SMS, "merchant")}
 	_, errs["Get"] = r.stores.Get(t.Context(), "a")
-	_, errs["AccessToken"] = r.stores.AccessToken(t.Context(), "a")
+	_, errs["Grant"] = r.stores.Grant(t.Context(), "a")
 	_, errs["Update"] = r.stores.Update(t.Context(), "a", tenant.Patch{}, "merchant")
 	_, errs["Publish"] = r.stores.Publish(t.Context(), "a", policy.Default(), "merchant")
 	_, errs["Connect"] = r.stores.Connect(t.Context(), "a", shop.SMS, "texts", json.RawMessage(`"key"`), "merchant")

@@ -31,6 +31,7 @@ type Config struct {
 	Inbox     *inbox.Inbox
 	Policies  *policy.Versions
 	Sealer    shop.Sealer
+	Hasher    shop.Hasher
 	Providers map[string]Provider // by name
 
 	Now       func() time.Time
@@ -43,14 +44,14 @@ type Config struct {
 // Stores is every store of the installation.
 type Stores struct {
 	config   Config
-	tokens   *batch.Group[shop.StoreID, struct{}, string]
+	tokens   *batch.Group[shop.StoreID, struct{}, tokens]
 	accounts sync.Map // accountKey → outbox.Account; an account's settings never change
 }
 
 // New returns the stores.
 func New(config Config) *Stores {
 	s := &Stores{config: config}
-	s.tokens = batch.NewGroup(callsPerTokenRead, s.readToken)
+	s.tokens = batch.NewGroup(callsPerTokenRead, s.readTokens)
 	return s
 }
 
