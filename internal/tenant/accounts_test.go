@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
@@ -103,4 +104,17 @@ func TestSendingListsOnlyWhatMaySend(t *testing.T) {
 	r.pause("ready", r.connect("ready", shop.Email, "key"))
 	current := r.connect("ready", shop.SMS, "new key")
 	want(r, "sending", sending(), accounts{"ready": {shop.SMS: current}})
+}
+
+func TestPausedChannelHasAnAlertUntilItsAccountGoes(t *testing.T) {
+	r := newRig(t)
+	r.create("a")
+	r.pause("a", r.connect("a", shop.SMS, "key"))
+	r.pause("a", r.connect("a", shop.Email, "key"))
+	r.wantAlerts(alert.ChannelPaused, alert.ChannelPaused)
+	r.connect("a", shop.SMS, "new key")
+	want(r, "open for email", r.count(`alerts WHERE resolved_at IS NULL AND subject = 'email'`), 1)
+	r.wantAlerts(alert.ChannelPaused)
+	r.must(r.stores.Disconnect(t.Context(), "a", shop.Email, "merchant"))
+	r.wantAlerts()
 }

@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/postgres/pgtest"
 	"github.com/awda/awda/internal/seal"
@@ -60,6 +61,7 @@ type keyed struct {
 type rig struct {
 	*testing.T
 	stores   *tenant.Stores
+	config   tenant.Config
 	pool     *pgxpool.Pool
 	skipped  atomic.Int64
 	stricter bool // the providers refuse settings that they used to take
@@ -78,7 +80,7 @@ func newRig(t *testing.T) *rig {
 		}
 		return sender, nil
 	}
-	r.stores = tenant.New(tenant.Config{
+	r.config = tenant.Config{
 		Pool: r.pool, Sealer: ring, Hasher: ring, Policies: new(policy.Versions),
 		Inbox: inbox.New(inbox.Config{Pool: r.pool, Sealer: ring, Now: r.now}),
 		Providers: map[string]tenant.Provider{
@@ -86,7 +88,8 @@ func newRig(t *testing.T) *rig {
 			"mail":  {Channel: shop.Email, Timeout: callTimeout, Open: open},
 		},
 		Now: r.now, Poll: 2 * time.Millisecond, Lease: time.Minute, RetryBase: retryBase, Logger: slog.New(slog.DiscardHandler),
-	})
+	}
+	r.stores = tenant.New(r.config)
 	return r
 }
 
@@ -156,14 +159,25 @@ func (r *rig) keepProfiles(read profileFunc) {
 	r.Cleanup(running.Wait)
 }
 
+func (r *rig) await(what string, holds func() bool) {
+	r.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.Fatal("gave up waiting for", what)
+		}
+	}
+}
+
 // settle waits until no profile is due.
 func (r *rig) settle() {
 	r.Helper()
-	for deadline := time.Now().Add(20 * time.Second); r.count(`stores WHERE profile_due_at <= $1`, r.now()) > 0; time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatal("a profile was never read")
-		}
-	}
+	r.await("the profiles", func() bool { return r.count(`stores WHERE profile_due_at <= $1`, r.now()) == 0 })
+}
+
+func (r *rig) exec(sql string) {
+	r.Helper()
+	_, err := r.pool.Exec(r.Context(), sql)
+	r.must(err)
 }
 
 func (r *rig) count(rows string, args ...any) int {
@@ -203,4 +217,12 @@ func (r *rig) wantRefusal(err error, fields ...string) {
 	r.Helper()
 	problems, _ := errors.AsType[shop.FieldErrors](err)
 	want(r, "refused fields", db.Column(problems, func(p shop.FieldError) string { return p.Field }), fields)
+}
+
+// wantAlerts checks the open alerts of store a, newest first.
+func (r *rig) wantAlerts(kinds ...alert.Kind) {
+	r.Helper()
+	open, err := alert.List(r.Context(), r.pool, alert.Query{Store: "a", OpenOnly: true, Limit: 100})
+	r.must(err)
+	want(r, "open alerts", db.Column(open, func(a alert.Alert) alert.Kind { return a.Kind }), kinds)
 }

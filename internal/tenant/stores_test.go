@@ -118,3 +118,19 @@ func TestProfileIsReadDailyAndRetriedWithBackoff(t *testing.T) {
 		want(r, "the name", r.get("a").Name, "متجر الورد")
 	}
 }
+
+func TestThrottledProfileReadIsNeitherAFailureNorATry(t *testing.T) {
+	r := newRig(t)
+	r.create("a")
+	r.keepProfiles(func(shop.StoreID) (shop.Profile, error) {
+		if r.now().Equal(start) {
+			return shop.Profile{}, &shop.ThrottledError{Wait: time.Second}
+		}
+		return shop.Profile{Name: "Rose"}, nil
+	})
+	r.settle()
+	want(r, "untried stores", r.count(`stores WHERE NOT profile_tried AND profile_failures = 0`), 1)
+	r.skip(time.Second)
+	r.settle()
+	want(r, "the name", r.get("a").Name, "Rose")
+}
