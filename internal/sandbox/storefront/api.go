@@ -1,89 +1,80 @@
 package storefront
 
 import (
-	"cmp"
-	"math"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/awda/awda/workflow/shop"
 )
 
 const (
 	defaultPerPage = 15
 	maxPerPage     = 60
-	callsPerMinute = 1_000_000
 )
 
-// endpoint says what a request asks for, and fixes the reply's content.
+// endpoint says what a request asks for, and fixes the reply's content. It
+// changes nothing, since the call may yet be refused.
 type endpoint func(*Shop, *http.Request) (Call, replyJSON)
 
 func (s *Salla) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /admin/v2/store/info", s.handle((*Shop).storeInfo))
-	mux.Handle("GET /admin/v2/carts/abandoned/{id}", s.handle((*Shop).cartDetails))
-	mux.Handle("GET /admin/v2/orders", s.handle((*Shop).orderList))
+	mux.Handle("GET /admin/v2/store/info", s.handle("", (*Shop).storeInfo))
+	mux.Handle("GET /admin/v2/carts/abandoned", s.handle("carts.read", (*Shop).cartList))
+	mux.Handle("GET /admin/v2/carts/abandoned/{id}", s.handle("carts.read", (*Shop).cartDetails))
+	mux.Handle("GET /admin/v2/orders", s.handle("orders.read", (*Shop).orderList))
+	mux.Handle("GET /admin/v2/orders/{id}", s.handle("orders.read", (*Shop).orderDetails))
+	mux.Handle("GET /admin/v2/products/{id}", s.handle("products.read", (*Shop).productDetails))
+	mux.Handle("GET /admin/v2/customers/{id}", s.handle("customers.read", (*Shop).customerDetails))
+	mux.Handle("GET /admin/v2/webhooks/events", s.handle("webhooks.read", (*Shop).eventList))
+	mux.Handle("GET /admin/v2/webhooks", s.handle("webhooks.read", (*Shop).hookList))
+	mux.Handle("POST /admin/v2/webhooks/subscribe", s.handle("webhooks.read_write", (*Shop).subscribe))
+	mux.HandleFunc("POST /oauth2/token", s.refresh)
 	return mux
 }
 
-func (s *Salla) handle(answer endpoint) http.HandlerFunc {
+func (s *Salla) handle(scope string, answer endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		owner := s.owner(r)
-		if owner == nil {
-			send(w, failure(http.StatusUnauthorized, "Unauthorized", "The access token is invalid"))
+		token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+		owner := s.owner(token)
+		if owner == nil || !isBearer {
+			s.send(w, response{status: http.StatusUnauthorized, body: encode(unauthorized(invalidToken))})
 			return
 		}
 		call, reply := answer(owner, r)
 		call.At = s.now()
-		var fault Fault
-		if injected := owner.begin(&call); injected != nil {
-			fault = *injected
-			status := cmp.Or(fault.Status, http.StatusInternalServerError)
-			reply = failure(status, "error", http.StatusText(status))
+		header := http.Header{}
+		if refusal, refused := owner.admit(call, token, scope, header); refused {
+			reply, call.Said = refusal, ""
 		}
-		if fault.Hang {
-			<-r.Context().Done()
+		if fault := owner.begin(&call); fault != nil {
+			owner.finish(w, r, &call, fault.response(header))
 			return
 		}
-		owner.finish(&call, reply.Status)
-		setQuota(w.Header(), s.now(), fault)
-		send(w, reply)
+		if reply.commit != nil {
+			reply.commit()
+		}
+		owner.finish(w, r, &call, response{status: reply.Status, header: header, body: encode(reply)})
 	}
 }
 
-func (s *Salla) owner(r *http.Request) *Shop {
-	token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if !ok {
-		return nil
+// admit checks a call's token and takes it from the quota, which it reports in the header.
+func (s *Shop) admit(call Call, token, scope string, header http.Header) (refusal replyJSON, refused bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if objection := s.access.objection(token, scope, call.At); objection != "" {
+		return unauthorized(objection), true
 	}
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.tokens[token]
+	wait := s.quota.take(call.At, call.Kind == CustomerDetails)
+	s.quota.report(header)
+	if wait > 0 {
+		header.Set("Retry-After", wholeSeconds(wait))
+		return failure(http.StatusTooManyRequests, "error", "Too many requests"), true
+	}
+	return replyJSON{}, false
 }
 
-// setQuota reports a quota that only a fault exhausts.
-func setQuota(header http.Header, now time.Time, fault Fault) {
-	remaining := callsPerMinute - 1
-	if fault.Status == http.StatusTooManyRequests {
-		remaining = 0
-	}
-	if fault.RetryAfter > 0 {
-		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(fault.RetryAfter.Seconds()))))
-	}
-	header.Set("Date", now.UTC().Format(http.TimeFormat))
-	header.Set("X-RateLimit-Limit", strconv.Itoa(callsPerMinute))
-	header.Set("X-RateLimit-Remaining", strconv.Itoa(remaining))
-	header.Set("X-RateLimit-Reset", strconv.FormatInt(now.Add(cmp.Or(fault.RetryAfter, time.Minute)).Unix(), 10))
-}
-
-func send(w http.ResponseWriter, reply replyJSON) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(reply.Status)
-	_, _ = w.Write(encode(reply)) // the caller may have given up
+func unauthorized(message string) replyJSON {
+	return failure(http.StatusUnauthorized, "Unauthorized", message)
 }
 
 func (s *Shop) storeInfo(*http.Request) (Call, replyJSON) {
@@ -92,47 +83,21 @@ func (s *Shop) storeInfo(*http.Request) (Call, replyJSON) {
 	})
 }
 
-func (s *Shop) cartDetails(r *http.Request) (Call, replyJSON) {
-	call := Call{Kind: CartDetails, Cart: shop.CartID(r.PathValue("id"))}
-	cart, ok := s.cart(call.Cart)
-	if !ok {
-		return call, failure(http.StatusNotFound, "error", "المحتوى غير متوفر")
-	}
-	details := cart.wire(s.salla.now())
-	details.Status, call.Said = cart.Status, cart.Status
-	return call, success(details)
-}
-
-func (s *Shop) orderList(r *http.Request) (Call, replyJSON) {
-	query := r.URL.Query()
-	call := Call{Kind: OrderList, Customer: shop.CustomerID(query.Get("customer_id")), Keyword: query.Get("keyword")}
-	from, fromErr := time.ParseInLocation(time.DateOnly, cmp.Or(query.Get("from_date"), "0001-01-01"), riyadh)
-	to, toErr := time.ParseInLocation(time.DateOnly, cmp.Or(query.Get("to_date"), "9999-12-31"), riyadh)
-	if fromErr != nil || toErr != nil {
-		return call, failure(http.StatusUnprocessableEntity, "error", "alert.invalid_fields")
-	}
-	orders := slices.DeleteFunc(s.findOrders(call.Customer, call.Keyword), func(order Order) bool {
-		return order.PlacedAt.Before(from) || !order.PlacedAt.Before(to.AddDate(0, 0, 1))
-	})
-	slices.SortFunc(orders, func(a, b Order) int { return cmp.Or(a.PlacedAt.Compare(b.PlacedAt), cmp.Compare(a.ID, b.ID)) })
-	if query.Get("sort_by") != "created_at-asc" {
-		slices.Reverse(orders)
-	}
-	return call, orderPage(orders, query)
-}
-
-func orderPage(orders []Order, query url.Values) replyJSON {
-	size, page := min(positive(query.Get("per_page"), defaultPerPage), maxPerPage), positive(query.Get("page"), 1)
-	rows := []orderJSON{}
-	for i := (page - 1) * size; i < min(page*size, len(orders)); i++ {
-		rows = append(rows, orders[i].row())
+// paged replies with the page of the records that the query asks for.
+func paged[Record, Row any](records []Record, query url.Values, row func(Record) Row) replyJSON {
+	size, page := min(positive(query.Get("per_page"), defaultPerPage), maxPerPage), pageNumber(query)
+	rows := []Row{}
+	for i := (page - 1) * size; i < min(page*size, len(records)); i++ {
+		rows = append(rows, row(records[i]))
 	}
 	reply := success(rows)
 	reply.Pagination = &paginationJSON{
-		Count: len(rows), Total: len(orders), PerPage: size, CurrentPage: page, TotalPages: max(1, (len(orders)+size-1)/size),
+		Count: len(rows), Total: len(records), PerPage: size, CurrentPage: page, TotalPages: max(1, (len(records)+size-1)/size),
 	}
 	return reply
 }
+
+func pageNumber(query url.Values) int { return positive(query.Get("page"), 1) }
 
 func positive(text string, fallback int) int {
 	n, err := strconv.ParseInt(text, 10, 32)

@@ -1,37 +1,69 @@
 package storefront
 
 import (
+	"cmp"
+	"maps"
+	"net/http"
 	"time"
 
 	"github.com/awda/awda/workflow/shop"
 )
 
-// CallKind names an endpoint of the API.
+// CallKind names an endpoint.
 type CallKind string
 
 // The endpoints.
 const (
-	StoreInfo   CallKind = "store info"
-	CartDetails CallKind = "cart details"
-	OrderList   CallKind = "order list"
+	StoreInfo       CallKind = "store info"
+	CartList        CallKind = "cart list"
+	CartDetails     CallKind = "cart details"
+	OrderList       CallKind = "order list"
+	OrderDetails    CallKind = "order details"
+	ProductDetails  CallKind = "product details"
+	CustomerDetails CallKind = "customer details"
+	EventList       CallKind = "event list"
+	HookList        CallKind = "hook list"
+	Subscribe       CallKind = "subscribe"
+	Refresh         CallKind = "refresh"
 )
 
-// Call is one call made with a valid token.
+// Call is one call made with a token that the shop issued, also if it was refused.
 type Call struct {
 	Kind     CallKind
 	At       time.Time
+	Page     int             // of a list that has pages
 	Cart     shop.CartID     // of CartDetails
 	Said     shop.CartStatus // of CartDetails: the status in its reply
-	Customer shop.CustomerID // of an OrderList by customer
-	Keyword  string          // of an OrderList by phone or email
+	Order    shop.OrderID    // of OrderDetails
+	Product  shop.ProductID  // of ProductDetails
+	Customer shop.CustomerID // of CustomerDetails, or an OrderList by customer
+	Keyword  string          // of a CartList, or an OrderList by phone or email
+	Event    string          // of Subscribe
 	Status   int             // of the reply; zero until it is sent, so also after a hang
 }
 
-// Fault replaces a reply.
+// Fault replaces a reply. A Subscribe then changes nothing, but a Refresh has
+// spent its token already.
 type Fault struct {
-	Status     int           // an error status, sent in Salla's envelope; 500 by default
+	Status     int           // 500 by default, or 200 with a Body
+	Body       string        // sent as it is; Salla's error envelope by default
 	RetryAfter time.Duration // if set, sent rounded up to whole seconds
 	Hang       bool          // send nothing, until the caller gives up
+}
+
+func (f Fault) response(header http.Header) response {
+	faulty := response{status: cmp.Or(f.Status, http.StatusOK), header: header, body: []byte(f.Body), hang: f.Hang}
+	if f.Body == "" {
+		faulty.status = cmp.Or(f.Status, http.StatusInternalServerError)
+		faulty.body = encode(failure(faulty.status, "error", http.StatusText(faulty.status)))
+	}
+	if faulty.status == http.StatusTooManyRequests {
+		header.Set("X-RateLimit-Remaining", "0")
+	}
+	if f.RetryAfter > 0 {
+		header.Set("Retry-After", wholeSeconds(f.RetryAfter))
+	}
+	return faulty
 }
 
 // OnCall sets the hook, or removes it if nil. The hook runs after a reply's
@@ -82,8 +114,30 @@ func (s *Shop) begin(call *Call) *Fault {
 	return hook(*call)
 }
 
-func (s *Shop) finish(call *Call, status int) {
+// response is what goes on the wire.
+type response struct {
+	status int
+	header http.Header
+	body   []byte
+	hang   bool
+}
+
+// finish sends a call's response, and records its status.
+func (s *Shop) finish(w http.ResponseWriter, r *http.Request, call *Call, answer response) {
+	if answer.hang {
+		<-r.Context().Done()
+		return
+	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	call.Status = status
+	call.Status = answer.status
+	s.mu.Unlock()
+	s.salla.send(w, answer)
+}
+
+func (s *Salla) send(w http.ResponseWriter, answer response) {
+	maps.Copy(w.Header(), answer.header)
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Date", s.now().UTC().Format(http.TimeFormat))
+	w.WriteHeader(answer.status)
+	_, _ = w.Write(answer.body) // the caller may have given up
 }

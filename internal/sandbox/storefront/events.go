@@ -1,7 +1,6 @@
 package storefront
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -10,13 +9,9 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-const (
-	appID         = 8_000_000_001
-	scopes        = "carts.read orders.read customers.read offline_access"
-	tokenLifetime = 14 * 24 * time.Hour
-)
+const appID = 8_000_000_001
 
-// Events builds a shop's webhooks. It delivers none, and apart from the token
+// Events builds a shop's webhooks. It delivers none, and apart from the tokens
 // that Authorized issues it changes nothing that the API shows.
 type Events struct {
 	shop *Shop
@@ -50,15 +45,15 @@ func (e Events) lifecycle(name, dateField string) Webhook {
 		int64(appID), dateField, e.time().Format(time.DateTime)))
 }
 
-// Authorized issues a new access token, and builds the app.store.authorize that brings it.
+// Authorized issues a new pair of tokens, and builds the app.store.authorize that
+// brings it. Using an earlier refresh token then counts as a reuse.
 func (e Events) Authorized() Webhook {
-	return e.Event("app.store.authorize", encode(struct {
-		AccessToken  string `json:"access_token"`
-		RefreshToken string `json:"refresh_token"`
-		Expires      int64  `json:"expires"`
-		Scope        string `json:"scope"`
-		TokenType    string `json:"token_type"`
-	}{e.shop.issueToken(), "refresh-" + rand.Text(), e.time().Add(tokenLifetime).Unix(), scopes, "bearer"}))
+	at := e.time()
+	e.shop.mu.Lock()
+	grant, lifetime := e.shop.issue(at)
+	e.shop.mu.Unlock()
+	grant.Expires = at.Add(lifetime).Unix()
+	return e.Event("app.store.authorize", encode(grant))
 }
 
 // CartAbandoned builds abandoned.cart.

@@ -2,7 +2,6 @@ package storefront
 
 import (
 	"cmp"
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,6 +42,10 @@ type Cart struct {
 	Status      shop.CartStatus // active by default
 	CreatedAt   time.Time       // UpdatedAt by default
 	UpdatedAt   time.Time       // CreatedAt by default, or else now
+
+	Unlisted bool // the list leaves it out although it is active
+	Gone     bool // its details answer 404 although it is listed
+	Garbled  bool // its row in the list has an unreadable total
 }
 
 // Order is an order, paid or not.
@@ -57,6 +60,7 @@ type Order struct {
 	PendingPayment bool
 	CouponCode     string
 	PlacedAt       time.Time // now by default
+	Garbled        bool      // its row in the list has an unreadable date
 }
 
 // Shop is one merchant's store. Its Events are stamped with the current time.
@@ -67,26 +71,40 @@ type Shop struct {
 	merchant string
 	name     string
 
-	mu       sync.Mutex
-	token    string
-	carts    map[shop.CartID]Cart
-	orders   map[shop.OrderID]Order
-	ordersBy map[string][]shop.OrderID // by each of the shopper's search terms
-	onCall   func(Call) *Fault
-	calls    []*Call
-	reads    map[shop.CartID][]*Call
+	mu            sync.Mutex
+	access        access
+	quota         quota
+	carts         map[shop.CartID]Cart
+	listSeed      uint64 // decides the order of the list
+	listed        []Cart // nil after a change, until the list is next read
+	orders        map[shop.OrderID]Order
+	ordersBy      map[string][]shop.OrderID // by each of the shopper's search terms
+	products      map[shop.ProductID]Product
+	customers     map[shop.CustomerID]Customer
+	offered       []string
+	hooks         []Hook
+	onCall        func(Call) *Fault
+	beforeRefresh func() *Fault
+	refreshes     []RefreshResult
+	calls         []*Call
+	reads         map[shop.CartID][]*Call
 }
 
 // OpenShop adds a store. Its API takes no calls until Authorized issues a token.
 func (s *Salla) OpenShop(name string) *Shop {
 	opened := &Shop{
-		salla:    s,
-		merchant: s.newID(merchantIDs),
-		name:     name,
-		carts:    map[shop.CartID]Cart{},
-		orders:   map[shop.OrderID]Order{},
-		ordersBy: map[string][]shop.OrderID{},
-		reads:    map[shop.CartID][]*Call{},
+		salla:     s,
+		merchant:  s.newID(merchantIDs),
+		name:      name,
+		access:    access{scopes: AllScopes(), lifetime: defaultTokenLifetime, expiries: map[string]time.Time{}},
+		quota:     quota{perMinute: ampleQuota},
+		carts:     map[shop.CartID]Cart{},
+		orders:    map[shop.OrderID]Order{},
+		ordersBy:  map[string][]shop.OrderID{},
+		products:  map[shop.ProductID]Product{},
+		customers: map[shop.CustomerID]Customer{},
+		offered:   DefaultEvents(),
+		reads:     map[shop.CartID][]*Call{},
 	}
 	opened.Events = Events{shop: opened}
 	return opened
@@ -126,15 +144,17 @@ func (s *Shop) PutCart(cart Cart) Cart {
 	kept.Products = slices.Clone(cart.Products)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.carts[cart.ID] = kept
+	s.carts[cart.ID], s.listed = kept, nil
+	s.meet(cart.Shopper)
 	return cart
 }
 
-// RemoveCart makes the cart's details answer 404.
+// RemoveCart takes the cart off the list, and makes its details answer 404.
 func (s *Shop) RemoveCart(id shop.CartID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.carts, id)
+	s.listed = nil
 }
 
 // PutOrder adds or replaces an order, and returns it with its blanks filled in.
@@ -158,41 +178,16 @@ func (s *Shop) PutOrder(order Order) Order {
 		s.ordersBy[term] = append(s.ordersBy[term], order.ID)
 	}
 	s.orders[order.ID] = order
+	s.meet(order.Shopper)
 	return order
 }
 
-// AccessToken returns the token that Authorized issued last, or "".
-func (s *Shop) AccessToken() string {
+// lookUp reads from one of the shop's maps.
+func lookUp[ID comparable, Record any](s *Shop, records map[ID]Record, id ID) (Record, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.token
-}
-
-// RevokeTokens makes the API refuse every token issued so far, as it does after
-// an uninstall. Tokens do not lapse by themselves.
-func (s *Shop) RevokeTokens() {
-	s.salla.mu.Lock()
-	defer s.salla.mu.Unlock()
-	maps.DeleteFunc(s.salla.tokens, func(_ string, owner *Shop) bool { return owner == s })
-}
-
-func (s *Shop) issueToken() string {
-	token := "access-" + rand.Text()
-	s.salla.mu.Lock()
-	s.salla.tokens[token] = s
-	s.salla.mu.Unlock()
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.token = token
-	return token
-}
-
-func (s *Shop) cart(id shop.CartID) (Cart, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	cart, ok := s.carts[id]
-	return cart, ok
+	record, ok := records[id]
+	return record, ok
 }
 
 // findOrders returns the orders of a customer id or else of a whole phone or

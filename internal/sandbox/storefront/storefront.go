@@ -22,20 +22,26 @@ import (
 type Config struct {
 	Now    func() time.Time // nil for time.Now
 	Secret string           // signs webhooks
+
+	// A refresh must present these.
+	ClientID     string
+	ClientSecret string
 }
 
-// Salla is the platform: an API and its shops. Everything in this package is
-// safe for concurrent use.
+// Salla is the platform: an API, an accounts service and their shops. Everything
+// in this package is safe for concurrent use.
 type Salla struct {
-	now     func() time.Time
-	secret  string
-	url     string
-	server  *http.Server
-	serving sync.WaitGroup
-	serial  atomic.Int64
+	now          func() time.Time
+	secret       string
+	clientID     string
+	clientSecret string
+	url          string
+	server       *http.Server
+	serving      sync.WaitGroup
+	serial       atomic.Int64
 
 	mu     sync.RWMutex
-	tokens map[string]*Shop
+	owners map[string]*Shop // by every token ever issued, valid or not
 }
 
 // Start serves the API on a free loopback port until Close.
@@ -44,7 +50,14 @@ func Start(config Config) (*Salla, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the stand-in Salla: %w", err)
 	}
-	s := &Salla{now: config.Now, secret: config.Secret, url: "http://" + listener.Addr().String(), tokens: map[string]*Shop{}}
+	s := &Salla{
+		now:          config.Now,
+		secret:       config.Secret,
+		clientID:     config.ClientID,
+		clientSecret: config.ClientSecret,
+		url:          "http://" + listener.Addr().String(),
+		owners:       map[string]*Shop{},
+	}
 	if s.now == nil {
 		s.now = time.Now
 	}
@@ -53,7 +66,7 @@ func Start(config Config) (*Salla, error) {
 	return s, nil
 }
 
-// URL returns the API's origin.
+// URL returns the origin of both the API and the accounts service.
 func (s *Salla) URL() string { return s.url }
 
 // Close stops the API and ends the calls that hang.
@@ -69,6 +82,8 @@ const (
 	customerIDs = 2_000_000_000
 	orderIDs    = 3_000_000_000
 	statusIDs   = 4_000_000_000
+	hookIDs     = 6_000_000_000
+	productIDs  = 7_100_000_000
 	cartIDs     = 5_000_000_000_000_000_000
 )
 

@@ -50,6 +50,8 @@ type replyJSON struct {
 	Data       json.RawMessage `json:"data,omitempty"`
 	Pagination *paginationJSON `json:"pagination,omitempty"`
 	Error      errorJSON       `json:"error,omitzero"`
+
+	commit func() // the change that a write makes, unless its reply is replaced
 }
 
 type errorJSON struct {
@@ -72,6 +74,14 @@ func success[T any](data T) replyJSON {
 
 func failure(status int, code, message string) replyJSON {
 	return replyJSON{Status: status, Error: errorJSON{Code: code, Message: message}}
+}
+
+func notFound() replyJSON {
+	return failure(http.StatusNotFound, "error", "المحتوى غير متوفر")
+}
+
+func invalidFields() replyJSON {
+	return failure(http.StatusUnprocessableEntity, "error", "alert.invalid_fields")
 }
 
 type storeJSON struct {
@@ -113,6 +123,7 @@ type customerJSON struct {
 	Email         string          `json:"email"`
 	Country       string          `json:"country"`
 	City          string          `json:"city"`
+	Language      string          `json:"lang,omitempty"`
 	Notifications *bool           `json:"is_notifications_enabled,omitempty"`
 }
 
@@ -215,7 +226,7 @@ func (o Order) row() orderJSON {
 	}
 }
 
-// wire is an order in an event.
+// wire is an order in an event, or in its details.
 func (o Order) wire(customer customerJSON) orderJSON {
 	order := o.row()
 	order.Checkout, order.Currency, order.Customer = o.Cart, o.Currency, customer
