@@ -1,117 +1,129 @@
 package salla
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/workflow/shop"
 )
 
-const (
-	maxReplyBytes = 4 << 20
+// recordTimeout bounds the recording of a call's outcome, which outlives its caller.
+const recordTimeout = 5 * time.Second
 
-	minThrottle     = time.Second
-	defaultThrottle = time.Minute // Salla counts calls by the minute
-	maxThrottle     = time.Hour
-)
-
-var (
-	errNoToken      = errors.New("the store has no access token")
-	errReplyTooLong = errors.New("the reply is too long")
-	errNoSuccess    = errors.New("the reply does not report success")
-)
-
-// statusError is a refusal. It leaves out Salla's message, which may repeat the query.
-type statusError struct {
-	status    int
-	fromSalla bool // it came in Salla's error envelope, so not from a proxy on the way
+// request is one call to the merchant API.
+type request struct {
+	method string // GET by default
+	path   string
+	query  url.Values
+	body   []byte // JSON
+	scope  scope
+	cost   quota.Cost
 }
 
-func (e statusError) Error() string { return "HTTP status " + strconv.Itoa(e.status) }
+func oneCall(purpose shop.Purpose) quota.Cost { return quota.Cost{Purpose: purpose, Calls: 1} }
 
 // call is the only way to the API. It returns the whole body of a successful reply.
-func (c *Client) call(ctx context.Context, store shop.StoreID, path string, query url.Values) (gjson.Result, error) {
+func (c *Client) call(ctx context.Context, store shop.StoreID, r request) (gjson.Result, error) {
+	grant, err := c.tokens.Grant(ctx, store)
+	if err != nil {
+		return gjson.Result{}, ownError("access token", err)
+	}
+	if r.scope.isWithheldBy(grant) {
+		return gjson.Result{}, r.scope.missing()
+	}
+	ticket, err := c.quota.Take(ctx, store, r.cost)
+	if err != nil {
+		return gjson.Result{}, ownError("quota", err)
+	}
+
+	reply, err := c.send(ctx, grant.AccessToken, r)
+	outcome := reply.limits(c.now())
+	abandoned := errors.Is(ctx.Err(), context.Canceled)
+	outcome.Failed = reply.status >= http.StatusInternalServerError || err != nil && !abandoned
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	settleErr := ownError("settle quota", c.quota.Settle(ctx, ticket, outcome))
+	switch why := reply.refusal(); {
+	case reply.status == http.StatusTooManyRequests:
+		err = &shop.ThrottledError{Wait: outcome.RetryAfter, Called: true}
+	case why != "":
+		err = c.refused(ctx, store, grant, r.scope, why)
+	case err == nil:
+		err = reply.failure()
+	}
+	if err := errors.Join(err, settleErr); err != nil {
+		return gjson.Result{}, err
+	}
+	return reply.body, nil
+}
+
+func (c *Client) send(ctx context.Context, token string, r request) (reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-
-	token, err := c.tokens.AccessToken(ctx, store)
-	if errors.Is(err, shop.ErrNotFound) { // passed on, it would say that the cart is gone
-		return gjson.Result{}, errNoToken
-	}
+	outgoing, err := http.NewRequestWithContext(ctx, cmp.Or(r.method, http.MethodGet), c.base+r.path, bytes.NewReader(r.body))
 	if err != nil {
-		return gjson.Result{}, fmt.Errorf("access token: %w", err)
+		return reply{}, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base+path, nil)
-	if err != nil {
-		return gjson.Result{}, err
+	outgoing.URL.RawQuery = r.query.Encode()
+	outgoing.Header.Set("Authorization", "Bearer "+token)
+	if r.body != nil {
+		outgoing.Header.Set("Content-Type", "application/json")
 	}
-	request.URL.RawQuery = query.Encode()
-	request.Header.Set("Authorization", "Bearer "+token)
-	request.Header.Set("Accept", "application/json")
-
-	response, err := c.http.Do(request)
-	if err != nil {
-		return gjson.Result{}, withoutURL(err)
-	}
-	defer response.Body.Close()
-	return readReply(response)
+	return c.exchange(outgoing)
 }
 
-// withoutURL drops the request's URL, whose query may hold a phone or an email.
-func withoutURL(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err
+// refused records a refusal, unless Awda can work on without the call, and returns it as an error.
+func (c *Client) refused(ctx context.Context, store shop.StoreID, grant shop.Grant, needed scope, why shop.Refusal) error {
+	err := fmt.Errorf("the access token was refused: %s", why)
+	if why == shop.ScopeMissing {
+		err = needed.missing()
+		if !needed.isEssential() {
+			return err
+		}
 	}
-	return err
+	return errors.Join(err, ownError("record refusal", c.tokens.Refused(ctx, store, grant.AccessToken, why)))
 }
 
-func readReply(response *http.Response) (gjson.Result, error) {
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+// ownError labels a failure of Awda's own records. It keeps shop.ErrNotFound
+// back: passed on, that would say that Salla has no such cart.
+func ownError(what string, err error) error {
 	switch {
-	case response.StatusCode == http.StatusTooManyRequests:
-		return gjson.Result{}, &shop.ThrottledError{Wait: throttleWait(response.Header)}
-	case err != nil:
-		return gjson.Result{}, err
-	case len(body) > maxReplyBytes:
-		return gjson.Result{}, errReplyTooLong
-	}
-	reply, isJSON := gjson.ParseBytes(body), json.Valid(body)
-	switch {
-	case response.StatusCode != http.StatusOK:
-		fromSalla := isJSON && isFalse(reply.Get("success")) && reply.Get("error").IsObject()
-		return gjson.Result{}, statusError{status: response.StatusCode, fromSalla: fromSalla}
-	case !isJSON:
-		return gjson.Result{}, errNotJSON
-	case !isTrue(reply.Get("success")):
-		return gjson.Result{}, errNoSuccess
+	case err == nil:
+		return nil
+	case errors.Is(err, shop.ErrNotFound):
+		return fmt.Errorf("%s: the store has none", what)
 	default:
-		return reply, nil
+		return fmt.Errorf("%s: %w", what, err)
 	}
 }
 
-// throttleWait measures from the reply's own date where it has one, so that a
-// difference between the two clocks does not count.
-func throttleWait(header http.Header) time.Duration {
-	now, err := http.ParseTime(header.Get("Date"))
+// details reads the record with the given id under the request's path. It fails
+// with shop.ErrNotFound only if Salla itself says that there is none.
+func (c *Client) details(ctx context.Context, store shop.StoreID, id string, r request) (gjson.Result, error) {
+	if !isPlainID(id) {
+		return gjson.Result{}, errors.New("not a Salla id")
+	}
+	r.path += "/" + id
+	body, err := c.call(ctx, store, r)
+	if errors.Is(err, statusError{status: http.StatusNotFound, fromSalla: true}) {
+		return gjson.Result{}, shop.ErrNotFound
+	}
 	if err != nil {
-		now = time.Now()
+		return gjson.Result{}, err
 	}
-	wait := defaultThrottle
-	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if until, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		wait = until.Sub(now)
-	} else if reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64); err == nil {
-		wait = time.Unix(reset, 0).Sub(now)
+	data := body.Get("data")
+	if scalar(data.Get("id")) != id {
+		return gjson.Result{}, errors.New("the reply is not about this id")
 	}
-	return min(max(wait, minThrottle), maxThrottle)
+	return data, nil
 }

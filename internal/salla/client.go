@@ -3,92 +3,103 @@ package salla
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/workflow/shop"
 )
 
 const defaultTimeout = 10 * time.Second
 
-// Tokens gives the access token of a store.
+// Tokens keeps the stores' grants.
 type Tokens interface {
-	AccessToken(ctx context.Context, store shop.StoreID) (string, error)
+	// Grant may fail with a *shop.ThrottledError while a refresh is under way.
+	Grant(ctx context.Context, store shop.StoreID) (shop.Grant, error)
+	// Usable reports whether the store is connected, with a live access token.
+	Usable(ctx context.Context, store shop.StoreID) (bool, error)
+	// Refused records that Salla turned an access token down.
+	Refused(ctx context.Context, store shop.StoreID, accessToken string, why shop.Refusal) error
+}
+
+// Quota shares out the calls that each store allows.
+type Quota interface {
+	// Allowance returns how many calls could be made now.
+	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error)
+	// Take pays for a call, or fails with a *shop.ThrottledError.
+	Take(ctx context.Context, store shop.StoreID, cost quota.Cost) (quota.Ticket, error)
+	// Settle records how the call went.
+	Settle(ctx context.Context, ticket quota.Ticket, reply quota.Reply) error
 }
 
 // ClientConfig configures a Client.
 type ClientConfig struct {
-	Origin  string        // such as "https://api.salla.dev"
-	HTTP    *http.Client  // nil for http.DefaultClient
-	Timeout time.Duration // of one call; zero for ten seconds
+	Origin  string           // such as "https://api.salla.dev"
+	HTTP    *http.Client     // nil for http.DefaultClient
+	Timeout time.Duration    // of one API call; zero for ten seconds
+	Now     func() time.Time // nil for time.Now
 	Tokens  Tokens
+	Quota   Quota
+
+	// Only Refresh needs these.
+	AccountsOrigin string // such as "https://accounts.salla.sa"
+	ClientID       string
+	ClientSecret   string
 }
 
-// Client reads stores through Salla's merchant API. It is safe for concurrent
-// use. A call refused for quota fails with a *shop.ThrottledError.
+// Client calls Salla's merchant API and its accounts service. It is safe for
+// concurrent use. A call refused for quota, by Awda or by Salla, fails with a
+// *shop.ThrottledError, and one that lacks its scope with shop.ErrNoScope.
 type Client struct {
 	base    string
 	http    http.Client
 	timeout time.Duration
+	now     func() time.Time
 	tokens  Tokens
+	quota   Quota
+
+	accounts     string
+	clientID     string
+	clientSecret string
 }
 
 // NewClient makes a Client.
 func NewClient(config ClientConfig) *Client {
 	c := &Client{
-		base:    strings.TrimRight(config.Origin, "/") + "/admin/v2",
-		http:    *cmp.Or(config.HTTP, http.DefaultClient),
-		timeout: cmp.Or(config.Timeout, defaultTimeout),
-		tokens:  config.Tokens,
+		base:         strings.TrimRight(config.Origin, "/") + "/admin/v2",
+		http:         *cmp.Or(config.HTTP, http.DefaultClient),
+		timeout:      cmp.Or(config.Timeout, defaultTimeout),
+		now:          config.Now,
+		tokens:       config.Tokens,
+		quota:        config.Quota,
+		accounts:     strings.TrimRight(config.AccountsOrigin, "/"),
+		clientID:     config.ClientID,
+		clientSecret: config.ClientSecret,
+	}
+	if c.now == nil {
+		c.now = time.Now
 	}
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return c
 }
 
-// Cart reads a cart's current state. It fails with shop.ErrNotFound only if
-// Salla itself says that there is no such cart.
-func (c *Client) Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (shop.Cart, error) {
-	cart, err := c.cart(ctx, store, id)
-	if err != nil {
-		return shop.Cart{}, fmt.Errorf("salla: read cart: %w", err)
+// Allowance returns how many calls could be made to the store now.
+func (c *Client) Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (_ int, err error) {
+	defer wrap(&err, "find allowance")
+	if usable, err := c.tokens.Usable(ctx, store); err != nil || !usable {
+		return 0, err
 	}
-	return cart, nil
-}
-
-func (c *Client) cart(ctx context.Context, store shop.StoreID, id shop.CartID) (shop.Cart, error) {
-	if !isPlainID(string(id)) {
-		return shop.Cart{}, errors.New("not a Salla cart id")
-	}
-	reply, err := c.call(ctx, store, "/carts/abandoned/"+string(id), nil)
-	if errors.Is(err, statusError{status: http.StatusNotFound, fromSalla: true}) {
-		return shop.Cart{}, shop.ErrNotFound
-	}
-	if err != nil {
-		return shop.Cart{}, err
-	}
-	data := reply.Get("data")
-	cart, err := readCart(data, time.Time{})
-	cart.Status = readCartStatus(data)
-	switch {
-	case cart.ID != id:
-		return shop.Cart{}, errors.New("the reply is not about this cart")
-	case cart.Status == "":
-		return shop.Cart{}, unreadableError("status")
-	case cart.Status == shop.CartActive && err != nil: // any other status is a stop, and needs no more facts
-		return shop.Cart{}, err
-	default:
-		return cart, nil
-	}
+	return c.quota.Allowance(ctx, store, purpose)
 }
 
 // Profile reads what a store says about itself.
-func (c *Client) Profile(ctx context.Context, store shop.StoreID) (shop.Profile, error) {
-	reply, err := c.call(ctx, store, "/store/info", nil)
+func (c *Client) Profile(ctx context.Context, store shop.StoreID) (_ shop.Profile, err error) {
+	defer wrap(&err, "read store info")
+	reply, err := c.call(ctx, store, request{path: "/store/info", cost: oneCall(shop.ForVerification)})
 	if err != nil {
-		return shop.Profile{}, fmt.Errorf("salla: read store info: %w", err)
+		return shop.Profile{}, err
 	}
 	data := reply.Get("data")
 	profile := shop.Profile{
@@ -97,7 +108,14 @@ func (c *Client) Profile(ctx context.Context, store shop.StoreID) (shop.Profile,
 		Currency: readCode(data.Get("currency")),
 	}
 	if profile.Name == "" {
-		return shop.Profile{}, fmt.Errorf("salla: read store info: %w", unreadableError("name"))
+		return shop.Profile{}, unreadableError("name")
 	}
 	return profile, nil
+}
+
+// wrap says what was being done, if it failed.
+func wrap(err *error, doing string) {
+	if *err != nil {
+		*err = fmt.Errorf("salla: %s: %w", doing, *err)
+	}
 }

@@ -1,6 +1,7 @@
 package salla
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -19,12 +20,13 @@ const (
 )
 
 // readGrant reads tokens that were issued at the given time. There is no
-// refresh token without the offline_access scope.
+// refresh token without the offline_access scope. An unreadable expiry gives way
+// to the documented lifetime, since Salla sends the tokens only once.
 func readGrant(data gjson.Result, issued time.Time) (shop.Grant, error) {
 	grant := shop.Grant{
 		AccessToken:  scalar(data.Get("access_token")),
 		RefreshToken: scalar(data.Get("refresh_token")),
-		ExpiresAt:    readExpiry(first(data, "expires", "expires_in"), issued),
+		ExpiresAt:    cmp.Or(readExpiry(data.Get("expires"), issued), readExpiry(data.Get("expires_in"), issued), issued.Add(tokenLifetime)),
 		Scopes:       strings.Fields(cleanText(scalar(data.Get("scope")), maxTokenBytes)),
 	}
 	if grant.AccessToken == "" || !fitsHeader(grant.AccessToken) {
@@ -40,7 +42,7 @@ func fitsHeader(token string) bool {
 	return len(token) <= maxTokenBytes && !strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
-// readExpiry falls back to the documented lifetime: Salla sends the tokens only once.
+// readExpiry returns the zero time for an expiry that is unreadable.
 func readExpiry(v gjson.Result, issued time.Time) time.Time {
 	seconds, err := strconv.ParseInt(scalar(v), 10, 64)
 	switch {
@@ -49,6 +51,6 @@ func readExpiry(v gjson.Result, issued time.Time) time.Time {
 	case err == nil && isPlausible(time.Unix(seconds, 0)):
 		return time.Unix(seconds, 0).UTC()
 	default:
-		return issued.Add(tokenLifetime)
+		return time.Time{}
 	}
 }

@@ -48,7 +48,8 @@ var ErrNotFound = errors.New("not found")
 
 // ThrottledError reports that a store takes no calls for a while.
 type ThrottledError struct {
-	Wait time.Duration
+	Wait   time.Duration
+	Called bool // the store said so itself; otherwise no call was made
 }
 
 func (e *ThrottledError) Error() string { return "the store takes no calls for " + e.Wait.String() }

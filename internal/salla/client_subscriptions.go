@@ -1,0 +1,99 @@
+package salla
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	hookName     = "Awda"
+	hookVersion  = 2
+	hooksPerPage = 60
+	maxHookPages = 10
+)
+
+// NeededEvents returns the smallest set of events that Awda must receive. Each
+// entry lists one event's spellings, the preferred one first.
+func (*Client) NeededEvents() [][]string {
+	return [][]string{
+		{"abandoned.cart"},
+		{"abandoned.cart.update", "abandoned.cart.updated"},
+		{"abandoned.cart.status.changed"},
+		{"abandoned.cart.purchased"},
+		{"order.created"},
+		{"order.status.updated"},
+	}
+}
+
+// OfferedEvents lists the events that the store lets apps subscribe to.
+func (c *Client) OfferedEvents(ctx context.Context, store shop.StoreID) (_ []string, err error) {
+	defer wrap(&err, "list events")
+	body, err := c.call(ctx, store, request{path: "/webhooks/events", scope: readWebhooks, cost: oneCall(shop.ForVerification)})
+	if err != nil {
+		return nil, err
+	}
+	data := body.Get("data")
+	if !data.IsArray() {
+		return nil, unreadableError("data")
+	}
+	var events []string
+	for _, row := range data.Array() {
+		if event := readCode(row.Get("event")); event != "" {
+			events = append(events, event)
+		}
+	}
+	return events, nil
+}
+
+// Subscriptions lists all of the store's webhooks, other apps' too, or fails.
+func (c *Client) Subscriptions(ctx context.Context, store shop.StoreID) (_ []shop.Subscription, err error) {
+	defer wrap(&err, "list subscriptions")
+	return list[shop.Subscription]{
+		request: request{path: "/webhooks", scope: readWebhooks, cost: oneCall(shop.ForVerification)},
+		perPage: hooksPerPage,
+		readRow: readSubscription,
+	}.all(ctx, c, store, maxHookPages)
+}
+
+// readSubscription asks little of a row, so that another app's odd hook cannot hide Awda's own.
+func readSubscription(row gjson.Result) (shop.Subscription, error) {
+	if !row.IsObject() {
+		return shop.Subscription{}, unreadableError("webhook")
+	}
+	return shop.Subscription{
+		Event: readCode(row.Get("event")),
+		URL:   readURL(row.Get("url")),
+		Sound: scalar(row.Get("version")) == strconv.Itoa(hookVersion) && isEmpty(row.Get("rule")),
+	}, nil
+}
+
+// Subscribe registers a webhook, or mends the one with that event and URL. It
+// sends no secret, since the merchant can read what is registered.
+func (c *Client) Subscribe(ctx context.Context, store shop.StoreID, event, url string) (err error) {
+	defer wrap(&err, "subscribe to "+event)
+	body, err := json.Marshal(struct {
+		Name    string  `json:"name"`
+		Event   string  `json:"event"`
+		URL     string  `json:"url"`
+		Version int     `json:"version"`
+		Rule    *string `json:"rule"` // null clears one
+	}{Name: hookName, Event: event, URL: url, Version: hookVersion})
+	if err != nil {
+		return err
+	}
+	_, err = c.call(ctx, store, request{
+		method: http.MethodPost, path: "/webhooks/subscribe", body: body, scope: writeWebhooks, cost: oneCall(shop.ForVerification),
+	})
+	if errors.Is(err, statusError{status: http.StatusUnprocessableEntity, fromSalla: true}) {
+		return fmt.Errorf(`%w: the event must be on offer, and the URL must be public and contain neither "localhost" nor "test."`, err)
+	}
+	return err
+}

@@ -1,0 +1,39 @@
+package salla
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// scope is the permission that a call needs, or "" if Salla names none.
+type scope string
+
+const (
+	readCarts     scope = "carts.read"
+	readOrders    scope = "orders.read"
+	readProducts  scope = "products.read"
+	readCustomers scope = "customers.read"
+	readWebhooks  scope = "webhooks.read"
+	writeWebhooks scope = "webhooks.read_write"
+)
+
+// isEssential reports whether no reminder can be sent without the scope.
+func (s scope) isEssential() bool { return s == readCarts || s == readOrders }
+
+// isWithheldBy reports whether the grant shows that a call would be wasted. For
+// an essential scope, only Salla's own refusal counts.
+func (s scope) isWithheldBy(grant shop.Grant) bool {
+	if s == "" || s.isEssential() || len(grant.Scopes) == 0 {
+		return false
+	}
+	return !slices.Contains(grant.Scopes, string(s)) && !slices.Contains(grant.Scopes, string(s)+"_write")
+}
+
+func (s scope) missing() error {
+	if s == "" {
+		return shop.ErrNoScope
+	}
+	return fmt.Errorf("%w: %s", shop.ErrNoScope, s)
+}
