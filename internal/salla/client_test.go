@@ -1,12 +1,9 @@
 package salla_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"strconv"
 	"strings"
@@ -16,35 +13,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/workflow/shop"
 )
 
 const sallaNotFound = `{"status":404,"success":false,"error":{"code":"error","message":"غير متوفر"}}`
-
-type tokenFunc func(shop.StoreID) (string, error)
-
-func (f tokenFunc) AccessToken(_ context.Context, store shop.StoreID) (string, error) {
-	return f(store)
-}
-
-var anyToken = tokenFunc(func(shop.StoreID) (string, error) { return "SECRET", nil })
-
-func clientOf(t *testing.T, tokens salla.Tokens, handler http.HandlerFunc) *salla.Client {
-	t.Helper()
-	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
-	return salla.NewClient(salla.ClientConfig{Origin: server.URL + "/", HTTP: server.Client(), Tokens: tokens})
-}
-
-func replying(status int, body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(status)
-		fmt.Fprint(w, body)
-	}
-}
-
-func succeeded(data string) string { return `{"status":200,"success":true,"data":` + data + `}` }
 
 func TestCartReplies(t *testing.T) {
 	active := with(fullCart, `{"status":"active"}`)
@@ -73,7 +45,7 @@ func TestCartReplies(t *testing.T) {
 		"server error":             {500, sallaNotFound, "", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			cart, err := clientOf(t, anyToken, replying(tt.status, tt.body)).Cart(t.Context(), store, wantCart().ID)
+			cart, err := clientOf(t, new(books), replying(tt.status, tt.body)).Cart(t.Context(), store, wantCart().ID, shop.ForGate)
 			if cart.Status != tt.want || (err != nil) != (tt.want == "") || errors.Is(err, shop.ErrNotFound) != tt.notFound {
 				t.Errorf("status %q and error %v; want status %q, not found %t", cart.Status, err, tt.want, tt.notFound)
 			}
@@ -83,30 +55,24 @@ func TestCartReplies(t *testing.T) {
 
 func TestNoCallIsMade(t *testing.T) {
 	unexpected := func(_ http.ResponseWriter, r *http.Request) { t.Errorf("called %s", r.URL) }
-	client := clientOf(t, anyToken, unexpected)
-	if _, err := client.Cart(t.Context(), store, "../../orders"); err == nil {
+	client := clientOf(t, new(books), unexpected)
+	if _, err := client.Cart(t.Context(), store, "../../orders", shop.ForGate); err == nil {
 		t.Error("a path was taken for a cart id")
 	}
 	if orders, err := client.Orders(t.Context(), store, shop.Person{Name: "Noura"}, sent); orders != nil || err != nil {
 		t.Errorf("orders of nobody = %v, %v", orders, err)
 	}
-
-	failing := func(cause error) error {
-		tokens := tokenFunc(func(shop.StoreID) (string, error) { return "", cause })
-		_, err := clientOf(t, tokens, unexpected).Cart(t.Context(), store, "5")
-		return err
+	if page, err := client.FindCarts(t.Context(), store, shop.Person{Email: noura.Email}); !page.Last || page.Rows != nil || err != nil {
+		t.Errorf("carts of an email = %+v, %v", page, err)
 	}
-	if err := failing(shop.ErrNotFound); err == nil || errors.Is(err, shop.ErrNotFound) {
-		t.Errorf("a missing token gave %v, want a failure that does not say the cart is gone", err)
-	}
-	if err := failing(io.ErrClosedPipe); !errors.Is(err, io.ErrClosedPipe) {
-		t.Errorf("got %v, want the cause", err)
+	if _, err := client.Carts(t.Context(), store, 0); err == nil {
+		t.Error("page 0 was taken for a page")
 	}
 }
 
 func TestRedirectIsNotFollowed(t *testing.T) {
 	var calls atomic.Int32
-	client := clientOf(t, anyToken, func(w http.ResponseWriter, r *http.Request) {
+	client := clientOf(t, new(books), func(w http.ResponseWriter, r *http.Request) {
 		calls.Add(1)
 		http.Redirect(w, r, "/elsewhere", http.StatusFound)
 	})
@@ -116,7 +82,7 @@ func TestRedirectIsNotFollowed(t *testing.T) {
 }
 
 func TestProfileNeedsAName(t *testing.T) {
-	if profile, err := clientOf(t, anyToken, replying(200, succeeded(`[]`))).Profile(t.Context(), store); err == nil {
+	if profile, err := clientOf(t, new(books), replying(200, succeeded(`[]`))).Profile(t.Context(), store); err == nil {
 		t.Errorf("got %+v, want an error", profile)
 	}
 }
@@ -137,14 +103,14 @@ func TestThrottling(t *testing.T) {
 		{"", "99999999999999", time.Hour},
 		{"", "", time.Minute},
 	} {
-		client := clientOf(t, anyToken, func(w http.ResponseWriter, _ *http.Request) {
+		client := clientOf(t, new(books), func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Date", sent.Format(http.TimeFormat))
 			w.Header().Set("Retry-After", tt.retryAfter)
 			w.Header().Set("X-RateLimit-Reset", tt.reset)
 			w.WriteHeader(http.StatusTooManyRequests)
 		})
 		_, err := client.Orders(t.Context(), store, noura, sent)
-		if throttled, ok := errors.AsType[*shop.ThrottledError](err); !ok || throttled.Wait != tt.want {
+		if throttled, ok := errors.AsType[*shop.ThrottledError](err); !ok || throttled.Wait != tt.want || !throttled.Called {
 			t.Errorf("Retry-After %q, reset %q: got %v, want a wait of %v", tt.retryAfter, tt.reset, err, tt.want)
 		}
 	}
@@ -158,7 +124,7 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 			fmt.Fprintf(w, `{"success":false,"error":{"message":%q}}`, r.URL.RawQuery+r.Header.Get("Authorization"))
 		},
 	} {
-		_, err := clientOf(t, anyToken, handler).Orders(t.Context(), store, shop.Person{Phone: noura.Phone}, sent)
+		_, err := clientOf(t, new(books), handler).Orders(t.Context(), store, shop.Person{Phone: noura.Phone}, sent)
 		if err == nil || strings.Contains(err.Error(), "551234567") || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%s: got %v, want an error without the phone or the token", name, err)
 		}
@@ -177,7 +143,7 @@ func TestOrdersQuery(t *testing.T) {
 		{shop.Person{Email: "a+b&c@example.com"}, sent, "keyword", "a+b&c@example.com", "2026-03-10"},
 	} {
 		want := url.Values{tt.field: {tt.value}, "from_date": {tt.from}, "sort_by": {"created_at-desc"}, "per_page": {"30"}, "page": {"1"}}
-		client := clientOf(t, anyToken, func(w http.ResponseWriter, r *http.Request) {
+		client := clientOf(t, new(books), func(w http.ResponseWriter, r *http.Request) {
 			if diff := cmp.Diff(want, r.URL.Query()); diff != "" || r.URL.Path != "/admin/v2/orders" {
 				t.Errorf("%s (-want +got):\n%s", r.URL.Path, diff)
 			}
@@ -209,7 +175,8 @@ func TestOrdersPaging(t *testing.T) {
 		"total_pages":     {[]string{orderPage(1, 2, `{"total_pages":"2"}`), orderPage(3, 3, `{"total_pages":"2"}`)}, 3},
 		"links.next":      {[]string{orderPage(1, 2, `{"links":{"next":"/other"}}`), orderPage(3, 3, `{"links":{"previous":"/other"}}`)}, 3},
 		"lone next":       {[]string{orderPage(1, 2, `{"next":"/other"}`), orderPage(3, 3, `{"next":null}`)}, 3},
-		"total":           {[]string{orderPage(1, 2, `{"total":3}`), orderPage(3, 3, `{"total":3}`)}, 3},
+		"total":           {[]string{orderPage(1, 2, `{"total":3,"perPage":2}`), orderPage(3, 3, `{"total":3,"perPage":2}`)}, 3},
+		"wrongly empty":   {[]string{orderPage(1, 0, `{"total":1,"totalPages":1}`)}, fails},
 		"no pagination":   {[]string{orderPage(1, 30, `null`), orderPage(31, 45, `[]`), orderPage(46, 46, `{}`)}, 46},
 		"one full page":   {[]string{orderPage(1, 30, `{"totalPages":1}`)}, 30},
 		"shifted rows":    {[]string{orderPage(1, 2, `{"totalPages":2}`), orderPage(2, 3, `{"totalPages":2}`)}, 3},
@@ -224,7 +191,7 @@ func TestOrdersPaging(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var calls atomic.Int32
-			client := clientOf(t, anyToken, func(w http.ResponseWriter, r *http.Request) {
+			client := clientOf(t, new(books), func(w http.ResponseWriter, r *http.Request) {
 				page := int(calls.Add(1))
 				if page > len(tt.pages) || r.URL.Query().Get("page") != strconv.Itoa(page) {
 					t.Errorf("call %d is for %s", page, r.URL)
@@ -242,12 +209,5 @@ func TestOrdersPaging(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestOrders404IsAFailure(t *testing.T) {
-	_, err := clientOf(t, anyToken, replying(404, sallaNotFound)).Orders(t.Context(), store, noura, sent)
-	if err == nil || errors.Is(err, shop.ErrNotFound) {
-		t.Errorf("got %v, want a plain failure", err)
 	}
 }

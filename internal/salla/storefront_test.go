@@ -1,7 +1,6 @@
 package salla_test
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"testing"
@@ -13,20 +12,6 @@ import (
 	"github.com/awda/awda/internal/sandbox/storefront"
 	"github.com/awda/awda/workflow/shop"
 )
-
-// connect opens a shop, and makes a client with the token that its webhook brought.
-func connect(t *testing.T, timeout time.Duration) (*storefront.Shop, *salla.Client) {
-	t.Helper()
-	platform, err := storefront.Start(storefront.Config{Now: func() time.Time { return sent }, Secret: "sesame"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(platform.Close)
-	dates := platform.OpenShop("تمور القصيم")
-	grant := decode[shop.Authorized](t, string(dates.Authorized().Body)).Grant
-	tokens := tokenFunc(func(shop.StoreID) (string, error) { return grant.AccessToken, nil })
-	return dates, salla.NewClient(salla.ClientConfig{Origin: platform.URL(), Timeout: timeout, Tokens: tokens})
-}
 
 func personOf(s storefront.Shopper) shop.Person {
 	return shop.Person{Customer: s.ID, Country: "السعودية", Name: s.Name, Phone: shop.Address(s.Phone), Email: shop.Address(s.Email)}
@@ -42,7 +27,7 @@ func cartOf(c storefront.Cart, status shop.CartStatus) shop.Cart {
 }
 
 func TestStorefrontWebhooks(t *testing.T) {
-	dates, _ := connect(t, 0)
+	dates := connect(t)
 	shopper, earlier := dates.NewShopper("Noura Al Otaibi"), sent.Add(-time.Hour)
 	cart := dates.PutCart(storefront.Cart{Shopper: shopper, CouponCode: "EID25", UpdatedAt: earlier})
 	order := dates.PutOrder(storefront.Order{ID: "12", Shopper: shopper, Cart: cart.ID, Total: "10.50", CouponCode: "EID25"})
@@ -78,26 +63,26 @@ func TestStorefrontWebhooks(t *testing.T) {
 }
 
 func TestStorefrontCartAndProfile(t *testing.T) {
-	dates, client := connect(t, 0)
+	dates := connect(t)
 	cart := dates.PutCart(storefront.Cart{Shopper: dates.NewShopper("Noura")})
-	got, err := client.Cart(t.Context(), dates.StoreID(), cart.ID)
+	got, err := dates.client.Cart(t.Context(), dates.StoreID(), cart.ID, shop.ForGate)
 	if diff := cmp.Diff(cartOf(cart, shop.CartActive), got); err != nil || diff != "" {
 		t.Errorf("error %v, (-want +got):\n%s", err, diff)
 	}
 
 	dates.RemoveCart(cart.ID)
-	if _, err := client.Cart(t.Context(), dates.StoreID(), cart.ID); !errors.Is(err, shop.ErrNotFound) {
+	if _, err := dates.client.Cart(t.Context(), dates.StoreID(), cart.ID, shop.ForGate); !errors.Is(err, shop.ErrNotFound) {
 		t.Errorf("a removed cart gave %v", err)
 	}
 
-	profile, err := client.Profile(t.Context(), dates.StoreID())
+	profile, err := dates.client.Profile(t.Context(), dates.StoreID())
 	if want := (shop.Profile{Name: "تمور القصيم", URL: "https://shop.example.com", Currency: "SAR"}); err != nil || profile != want {
 		t.Errorf("got %+v, %v; want %+v", profile, err, want)
 	}
 }
 
 func TestStorefrontOrders(t *testing.T) {
-	dates, client := connect(t, 0)
+	dates := connect(t)
 	shopper := dates.NewShopper("Noura")
 	dates.PutOrder(storefront.Order{Shopper: dates.NewShopper("Huda")})
 	dates.PutOrder(storefront.Order{Shopper: shopper, PlacedAt: sent.AddDate(0, 0, -2)})
@@ -107,7 +92,7 @@ func TestStorefrontOrders(t *testing.T) {
 	}
 	known := personOf(shopper)
 	for _, person := range []shop.Person{known, {Phone: known.Phone}, {Email: known.Email}} {
-		orders, err := client.Orders(t.Context(), dates.StoreID(), person, sent.Add(-24*time.Hour))
+		orders, err := dates.client.Orders(t.Context(), dates.StoreID(), person, sent.Add(-24*time.Hour))
 		var got []shop.OrderID
 		for _, order := range orders {
 			got = append(got, order.ID)
@@ -119,20 +104,12 @@ func TestStorefrontOrders(t *testing.T) {
 }
 
 func TestStorefrontThrottles(t *testing.T) {
-	dates, client := connect(t, 0)
+	dates := connect(t)
 	dates.OnCall(func(storefront.Call) *storefront.Fault {
 		return &storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: 2500 * time.Millisecond}
 	})
-	_, err := client.Cart(t.Context(), dates.StoreID(), "5")
+	_, err := dates.client.Cart(t.Context(), dates.StoreID(), "5", shop.ForGate)
 	if throttled, ok := errors.AsType[*shop.ThrottledError](err); !ok || throttled.Wait != 3*time.Second {
 		t.Errorf("got %v, want a wait of 3s", err)
-	}
-}
-
-func TestStorefrontHangs(t *testing.T) {
-	dates, client := connect(t, 20*time.Millisecond)
-	dates.OnCall(func(storefront.Call) *storefront.Fault { return &storefront.Fault{Hang: true} })
-	if _, err := client.Profile(t.Context(), dates.StoreID()); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v, want the deadline", err)
 	}
 }

@@ -89,12 +89,14 @@ func TestHookRunsAfterTheReplyIsFixed(t *testing.T) {
 		t.Errorf("status %d, want the fault's", status)
 	}
 
-	read := storefront.Call{Kind: storefront.CartDetails, At: now, Cart: cart.ID, Status: 200}
-	search := storefront.Call{Kind: storefront.OrderList, At: now, Customer: "7", Status: 503}
-	if diff := cmp.Diff([]storefront.Call{read, read, search}, dates.Calls()); diff != "" {
+	read := storefront.Call{Kind: storefront.CartDetails, At: now, Cart: cart.ID, Said: shop.CartActive, Status: 200}
+	reread := read
+	reread.Said = shop.CartPurchased
+	search := storefront.Call{Kind: storefront.OrderList, At: now, Page: 1, Customer: "7", Status: 503}
+	if diff := cmp.Diff([]storefront.Call{read, reread, search}, dates.Calls()); diff != "" {
 		t.Errorf("calls (-want +got):\n%s", diff)
 	}
-	if diff := cmp.Diff([]storefront.Call{read, read}, dates.Reads(cart.ID)); diff != "" {
+	if diff := cmp.Diff([]storefront.Call{read, reread}, dates.Reads(cart.ID)); diff != "" {
 		t.Errorf("reads (-want +got):\n%s", diff)
 	}
 }

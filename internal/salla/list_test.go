@@ -1,0 +1,166 @@
+package salla_test
+
+import (
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/workflow/shop"
+)
+
+func TestAPassOverTheCarts(t *testing.T) {
+	dates := connect(t)
+	var want []shop.CartID
+	for range 130 {
+		want = append(want, dates.PutCart(storefront.Cart{}).ID)
+	}
+	want = append(want, dates.PutCart(storefront.Cart{Gone: true}).ID)
+	garbled := dates.PutCart(storefront.Cart{Garbled: true})
+	dates.PutCart(storefront.Cart{Unlisted: true})
+	dates.PutCart(storefront.Cart{Status: shop.CartPurchased})
+
+	pass := func() (listed []shop.CartID) {
+		var skipped []shop.SkippedRow
+		for number := 1; number <= 4; number++ {
+			page, err := dates.client.Carts(t.Context(), store, number)
+			if err != nil || page.Last != (number >= 3) || page.Pages != 3 {
+				t.Fatalf("page %d of %d: last %t, error %v", number, page.Pages, page.Last, err)
+			}
+			for _, cart := range page.Rows {
+				listed = append(listed, cart.ID)
+			}
+			skipped = append(skipped, page.Skipped...)
+		}
+		same(t, "carts", slices.Sorted(slices.Values(listed)), want)
+		same(t, "skipped", skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: "total is missing or unreadable"}})
+		return listed
+	}
+	first := pass()
+	same(t, "a second pass", pass(), first)
+	dates.Shuffle(rand.New(rand.NewPCG(1, 2)))
+	if slices.IsSorted(first) || slices.Equal(pass(), first) {
+		t.Error("the order is not arbitrary")
+	}
+	same(t, "second call", dates.Calls()[1], storefront.Call{Kind: storefront.CartList, At: sent, Page: 2, Status: http.StatusOK})
+	if _, err := dates.client.Cart(t.Context(), store, want[130], shop.ForSweep); !errors.Is(err, shop.ErrNotFound) {
+		t.Errorf("a cart that is gone gave %v", err)
+	}
+}
+
+func TestOddPages(t *testing.T) {
+	type summary struct {
+		Rows, Skipped int
+		Last          bool
+	}
+	rows := func(n int) string { return "[" + strings.Join(slices.Repeat([]string{fullCart}, n), ",") + "]" }
+	for name, tt := range map[string]struct {
+		page             int
+		data, pagination string
+		want             *summary // nil for an error
+	}{
+		"no carts":                {1, `[]`, `{"count":0,"total":0,"totalPages":1}`, &summary{Last: true}},
+		"no carts and no pages":   {1, `[]`, `{"total":0,"totalPages":0}`, &summary{Last: true}},
+		"past the last page":      {3, `[]`, `{"total":70,"currentPage":3,"totalPages":2}`, &summary{Last: true}},
+		"past the total":          {3, `[]`, `{"total":120}`, &summary{Last: true}},
+		"empty and unpaged":       {2, `[]`, `null`, &summary{Last: true}},
+		"full and unpaged":        {2, rows(15), `null`, &summary{Rows: 15}},
+		"shorter than asked":      {2, rows(15), `{"total":40}`, &summary{Rows: 15}},
+		"bad rows":                {1, `[7,null,{"id":3},` + fullCart + `]`, `{"totalPages":1}`, &summary{Rows: 1, Skipped: 3, Last: true}},
+		"only bad rows":           {1, `[7]`, `{"totalPages":2}`, &summary{Skipped: 1}},
+		"empty with a total":      {1, `[]`, `{"total":5,"totalPages":1}`, nil},
+		"empty with a count":      {1, `[]`, `{"count":5}`, nil},
+		"empty before the last":   {1, `[]`, `{"totalPages":3}`, nil},
+		"empty last page":         {3, `[]`, `{"totalPages":3}`, nil},
+		"empty within the total":  {3, `[]`, `{"total":121}`, nil},
+		"empty with a next page":  {1, `[]`, `{"links":{"next":"/more"}}`, nil},
+		"another page":            {2, rows(1), `{"currentPage":1,"totalPages":2}`, nil},
+		"null in place of a list": {1, `null`, `{"total":0}`, nil},
+		"an object":               {1, `{}`, `null`, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			body := `{"success":true,"data":` + tt.data + `,"pagination":` + tt.pagination + `}`
+			page, err := clientOf(t, new(books), replying(200, body)).Carts(t.Context(), store, tt.page)
+			var got *summary
+			if err == nil {
+				got = &summary{len(page.Rows), len(page.Skipped), page.Last}
+			}
+			same(t, "page", got, tt.want)
+		})
+	}
+}
+
+func TestFindCarts(t *testing.T) {
+	dates := connect(t)
+	dates.PutCart(storefront.Cart{Shopper: dates.NewShopper("Huda")})
+	cart := dates.PutCart(storefront.Cart{Shopper: dates.NewShopper("Noura")})
+	known := personOf(cart.Shopper)
+	for i, person := range []shop.Person{known, {Phone: known.Phone}} {
+		page, err := dates.client.FindCarts(t.Context(), store, person)
+		if err != nil {
+			t.Fatal(err)
+		}
+		same(t, "page", page, shop.Page[shop.Cart]{Rows: []shop.Cart{cartOf(cart, "")}, Last: true, Pages: 1})
+		same(t, "keyword", dates.Calls()[i].Keyword, []string{string(known.Customer), cart.Shopper.Phone[1:]}[i])
+	}
+}
+
+func TestRecentOrders(t *testing.T) {
+	dates := connect(t)
+	midnight := time.Date(2026, 3, 9, 21, 0, 0, 0, time.UTC) // 10 March begins in Riyadh
+	for range 30 {
+		dates.PutOrder(storefront.Order{Shopper: dates.NewShopper("Huda")})
+	}
+	garbled := dates.PutOrder(storefront.Order{PlacedAt: midnight, Garbled: true})
+	slipped := dates.PutOrder(storefront.Order{PlacedAt: midnight.Add(-time.Hour)})
+	dates.PutOrder(storefront.Order{PlacedAt: midnight.Add(-25 * time.Hour)})
+
+	since := midnight.Add(2 * time.Hour)
+	page, err := dates.client.RecentOrders(t.Context(), store, since, 1)
+	if err != nil || len(page.Rows) != 30 || page.Last {
+		t.Errorf("page 1: %d rows, last %t, error %v", len(page.Rows), page.Last, err)
+	}
+	page, err = dates.client.RecentOrders(t.Context(), store, since, 2)
+	if err != nil || len(page.Rows) != 1 || page.Rows[0].ID != slipped.ID || !page.Last {
+		t.Errorf("page 2: %+v, error %v", page, err)
+	}
+	same(t, "skipped", page.Skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: "date is missing or unreadable"}})
+}
+
+func TestOrderDetails(t *testing.T) {
+	client := clientOf(t, new(books), func(w http.ResponseWriter, r *http.Request) {
+		same(t, "path", r.URL.Path, "/admin/v2/orders/3300000007")
+		same(t, "query", r.URL.Query(), url.Values{"format": {"light"}})
+		replying(200, succeeded(fullOrder))(w, r)
+	})
+	order, err := client.Order(t.Context(), store, wantOrder().ID)
+	if err != nil {
+		t.Fatal(err)
+	}
+	same(t, "order", order, wantOrder())
+
+	for _, changes := range []string{`{"id":1}`, `{"date":"?"}`, `{"customer":7}`} {
+		client := clientOf(t, new(books), replying(200, succeeded(with(fullOrder, changes))))
+		if _, err := client.Order(t.Context(), store, wantOrder().ID); err == nil || errors.Is(err, shop.ErrNotFound) {
+			t.Errorf("%s: got %v, want a plain failure", changes, err)
+		}
+	}
+}
+
+func TestOnlySallas404OfOneRecordIsNotFound(t *testing.T) {
+	records := []string{"gate's cart", "cart", "order", "product", "customer"}
+	for _, body := range []string{sallaNotFound, "<h1>Not Found</h1>"} {
+		client := clientOf(t, new(books), replying(404, body))
+		for name, call := range scopedCalls() {
+			want := body == sallaNotFound && slices.Contains(records, name)
+			if err := call.run(t.Context(), client); err == nil || errors.Is(err, shop.ErrNotFound) != want {
+				t.Errorf("%s: %s gave %v, want not found %t", name, body, err, want)
+			}
+		}
+	}
+}
