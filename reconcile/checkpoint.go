@@ -1,0 +1,85 @@
+package reconcile
+
+import (
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// stage is the part of a sweep that its next step belongs to.
+type stage string
+
+// Orders come first, because they stop reminders.
+const (
+	starting        stage = ""
+	listingOrders   stage = "listing_orders"
+	repairingOrders stage = "repairing_orders"
+	listingCarts    stage = "listing_carts"
+	closingPass     stage = "closing_pass"
+	repairingCarts  stage = "repairing_carts"
+	finishing       stage = "finishing"
+)
+
+// checkpoint is how far a store's sweeps have come. It is stored as JSON.
+type checkpoint struct {
+	Sweep  progress  `json:"sweep,omitzero"`
+	Orders orderPass `json:"orders,omitzero"`
+	Carts  cartPass  `json:"carts,omitzero"`
+
+	FailedSweeps    int       `json:"failed_sweeps,omitempty"` // in a row
+	LastPassEndedAt time.Time `json:"last_pass_ended_at,omitzero"`
+}
+
+// progress is the sweep under way.
+type progress struct {
+	ID    int64 `json:"id"`
+	Stage stage `json:"stage"`
+
+	Calls      int    `json:"calls"`
+	CartPages  int    `json:"cart_pages"`
+	OrderPages int    `json:"order_pages"`
+	Repairs    int    `json:"repairs"` // in this stage
+	FoundNew   bool   `json:"found_new"`
+	EndedPass  bool   `json:"ended_pass"`
+	Error      string `json:"error"`
+}
+
+// paging is a walk through a list, which may take several sweeps.
+type paging struct {
+	BeganAt  time.Time `json:"began_at,omitzero"`
+	Done     int       `json:"done"`     // pages
+	Pages    int       `json:"pages"`    // in the list, when it last said
+	Failures int       `json:"failures"` // of the next page, in a row
+	Skipped  bool      `json:"skipped"`  // a page, so the walk is not whole
+}
+
+type orderPass struct {
+	paging
+	Since time.Time `json:"since,omitzero"`
+}
+
+type cartPass struct {
+	paging
+	Rows     int         `json:"rows"`
+	Nameless bool        `json:"nameless"` // a row's id could not be read
+	Checked  shop.CartID `json:"checked"`  // in closing: the last open cart that was looked for
+}
+
+// fail counts a failure of the next page. One that keeps failing is passed over,
+// so that it cannot hide the rest for ever; fail reports whether it was the last.
+func (p *paging) fail() (ended bool) {
+	const sweepsPerPage = 3
+	if p.Failures++; p.Failures < sweepsPerPage {
+		return false
+	}
+	p.Done, p.Failures, p.Skipped = p.Done+1, 0, true
+	return p.Done >= p.Pages
+}
+
+// turn counts a page that was read.
+func (p *paging) turn(pages int, now time.Time) {
+	if p.BeganAt.IsZero() {
+		p.BeganAt = now
+	}
+	p.Done, p.Pages, p.Failures = p.Done+1, pages, 0
+}

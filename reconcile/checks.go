@@ -1,0 +1,88 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/alert"
+	"github.com/awda/awda/internal/backoff"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// check is a leased check of one store's subscriptions.
+type check struct {
+	DueAt    time.Time
+	Failures int
+}
+
+func (r *Reconciler) runSubscriptionChecks(ctx context.Context) {
+	lanes.Jobs[shop.StoreID, check]{
+		Logger: r.config.Logger.With("queue", "subscriptions"), Poll: r.config.Poll, PerLane: 1,
+		Due: func(ctx context.Context) ([]shop.StoreID, error) {
+			return db.Collect(ctx, r.config.Pool, pgx.RowTo[shop.StoreID],
+				`SELECT store_id FROM subscription_checks WHERE `+unleasedAndDue, r.config.Now())
+		},
+		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]check, error) {
+			return db.Collect(ctx, r.config.Pool, pgx.RowToStructByPos[check], `
+				UPDATE subscription_checks SET lease_until = clock_timestamp() + $3::interval
+				WHERE `+unleasedAndDue+` AND store_id = $2 RETURNING due_at, failures`, r.config.Now(), store, r.config.Lease)
+		},
+		Do: r.runCheck,
+	}.Run(ctx)
+}
+
+func (r *Reconciler) runCheck(ctx context.Context, store shop.StoreID, c check) error {
+	connected, err := r.connected(ctx, store)
+	if err == nil && connected {
+		_, err = r.MendSubscriptions(ctx, store)
+	}
+	var again time.Time
+	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok {
+		again = r.config.Now().Add(throttled.Wait)
+	} else if err != nil {
+		r.config.Logger.Warn("cannot check subscriptions", "store", store, "error", err)
+		c.Failures++
+		again = r.config.Now().Add(backoff.Delay(r.config.RetryBase, c.Failures))
+	} else {
+		c.Failures = 0
+	}
+	// A check that was asked for meanwhile stays due.
+	_, err = r.config.Pool.Exec(ctx, `
+		UPDATE subscription_checks SET lease_until = NULL, failures = $4, due_at = CASE due_at WHEN $2 THEN $3 ELSE due_at END
+		WHERE store_id = $1`, store, c.DueAt, db.Time(again), c.Failures)
+	return err
+}
+
+// LastSubscriptions returns the store's latest recorded check, or shop.ErrNotFound.
+func (r *Reconciler) LastSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
+	return db.One(ctx, r.config.Pool, func(row pgx.CollectableRow) (report Subscriptions, err error) {
+		err = row.Scan(&report)
+		return report, err
+	}, `SELECT report FROM subscription_checks WHERE store_id = $1 AND report IS NOT NULL`, store)
+}
+
+func (r *Reconciler) saveSubscriptions(ctx context.Context, store shop.StoreID, report Subscriptions) error {
+	var noScope string
+	if report.NoScope {
+		noScope = "without webhooks.read_write, Awda relies on the events chosen in the Partners portal"
+	}
+	for _, e := range report.Events {
+		if e.Mended {
+			r.config.Logger.Info("subscription mended", "store", store, "event", e.Event, "was", e.Found)
+		}
+	}
+	return db.Tx(ctx, r.config.Pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `UPDATE subscription_checks SET report = $2 WHERE store_id = $1`, store, report); err != nil {
+			return err
+		}
+		if err := alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.NoWebhookScope}, noScope, report.CheckedAt); err != nil {
+			return err
+		}
+		return alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.SubscriptionDrift}, report.Drift(), report.CheckedAt)
+	})
+}

@@ -1,0 +1,148 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const triesPerFinding = 3 // one in each sweep
+
+// Finding is a difference between a store and Awda, and what was done about it.
+type Finding struct {
+	ID      int64
+	Sweep   int64
+	Kind    workflow.Mismatch
+	Subject string // the id of the cart or order; empty if a row's is unreadable
+	Detail  string // why a row was skipped or a read failed
+	FoundAt time.Time
+
+	Repair     Repair // empty while it waits for its details call
+	State      workflow.State
+	Reason     policy.Reason
+	RepairedAt time.Time
+
+	about      subjectKind
+	conclusive bool
+	tries      int
+}
+
+// AboutOrder reports whether the subject is an order rather than a cart.
+func (f Finding) AboutOrder() bool { return f.about == aboutOrder }
+
+// Repair is what was done about a finding.
+type Repair string
+
+// The repairs.
+const (
+	Observed Repair = "observed" // the row was taken as its webhook would have been
+	Read     Repair = "read"     // the cart's details were read and applied
+	Recorded Repair = "recorded" // the order was read and applied
+	Skipped  Repair = "skipped"  // the row could not be read
+	GivenUp  Repair = "given_up" // its details could not be read; a later pass may find it again
+)
+
+type subjectKind string
+
+const (
+	aboutCart  subjectKind = "cart"
+	aboutOrder subjectKind = "order"
+)
+
+func unreadable(about subjectKind, rows []shop.SkippedRow) []Finding {
+	return db.Column(rows, func(row shop.SkippedRow) Finding {
+		return Finding{Kind: workflow.UnreadableRow, about: about, Subject: row.ID, Detail: row.Problem, Repair: Skipped}
+	})
+}
+
+// record stores findings. A cart or order that already waits for its read gets no second.
+func (r *Reconciler) record(ctx context.Context, tx pgx.Tx, store shop.StoreID, sweep int64, found []Finding) error {
+	if len(found) == 0 {
+		return nil
+	}
+	kinds, err := db.Collect(ctx, tx, pgx.RowTo[string], `
+		INSERT INTO findings (store_id, sweep_id, found_at, kind, about, subject, detail, conclusive, repair, state, reason, repaired_at)
+		SELECT $1, $2, $3, *, CASE WHEN repair IS NOT NULL THEN $3::timestamptz END
+		FROM unnest($4::text[], $5::text[], $6::text[], $7::text[], $8::bool[], $9::text[], $10::text[], $11::text[])
+			AS t (kind, about, subject, detail, conclusive, repair, state, reason)
+		ON CONFLICT DO NOTHING
+		RETURNING kind`, store, sweep, r.config.Now(),
+		db.Column(found, func(f Finding) string { return string(f.Kind) }),
+		db.Column(found, func(f Finding) string { return string(f.about) }),
+		db.Column(found, func(f Finding) string { return f.Subject }),
+		db.Column(found, func(f Finding) string { return f.Detail }),
+		db.Column(found, func(f Finding) bool { return f.conclusive }),
+		db.Column(found, func(f Finding) pgtype.Text { return db.Text(f.Repair) }),
+		db.Column(found, func(f Finding) string { return string(f.State) }),
+		db.Column(found, func(f Finding) string { return string(f.Reason) }))
+	if err != nil {
+		return fmt.Errorf("record findings: %w", err)
+	}
+	db.AfterCommit(tx, func() {
+		for _, kind := range kinds {
+			r.findings.WithLabelValues(kind).Inc()
+		}
+	})
+	return nil
+}
+
+// resolve closes the subject's open finding.
+func (r *Reconciler) resolve(ctx context.Context, tx pgx.Tx, store shop.StoreID, f Finding) error {
+	_, err := tx.Exec(ctx, `
+		UPDATE findings SET repair = $4, state = $5, reason = $6, detail = $7, repaired_at = $8
+		WHERE store_id = $1 AND about = $2 AND subject = $3 AND repair IS NULL`,
+		store, f.about, f.Subject, f.Repair, f.State, f.Reason, f.Detail, r.config.Now())
+	return err
+}
+
+// repairNext repairs the oldest open finding, or moves the sweep on.
+func (s *step) repairNext(ctx context.Context, about subjectKind, repair func(context.Context, Finding) error, next stage) error {
+	f, err := db.One(ctx, s.config.Pool, scanFinding,
+		selectFindings+`WHERE store_id = $1 AND about = $2 AND repair IS NULL AND tried_in <> $3 ORDER BY id LIMIT 1`,
+		s.store, about, s.Sweep.ID)
+	switch {
+	case errors.Is(err, shop.ErrNotFound) || s.Sweep.Repairs >= repairsPerSweep:
+		s.Sweep.Stage, s.Sweep.Repairs = next, 0
+		return s.commit(ctx, nil)
+	case err != nil:
+		return err
+	default:
+		return repair(ctx, f)
+	}
+}
+
+// repairFailed leaves a finding to the next sweep. A failure counts for many
+// repairs, so that a store that is down is soon left alone.
+func (s *step) repairFailed(ctx context.Context, f Finding, cause error) error {
+	const failuresPerSweep = 5
+	s.failed(cause)
+	s.Sweep.Repairs += repairsPerSweep / failuresPerSweep
+	return s.commit(ctx, func(tx pgx.Tx) error {
+		if f.Detail = cause.Error(); f.tries+1 >= triesPerFinding {
+			f.Repair = GivenUp
+			return s.resolve(ctx, tx, s.store, f)
+		}
+		_, err := tx.Exec(ctx, `UPDATE findings SET tries = tries + 1, tried_in = $3, detail = $4 WHERE store_id = $1 AND id = $2`,
+			s.store, f.ID, s.Sweep.ID, f.Detail)
+		return err
+	})
+}
+
+const selectFindings = `
+	SELECT id, sweep_id, kind, subject, detail, found_at, coalesce(repair, ''), state, reason, repaired_at, about, conclusive, tries
+	FROM findings `
+
+func scanFinding(row pgx.CollectableRow) (f Finding, err error) {
+	err = row.Scan(&f.ID, &f.Sweep, &f.Kind, &f.Subject, &f.Detail, db.ScanTime(&f.FoundAt),
+		&f.Repair, &f.State, &f.Reason, db.ScanTime(&f.RepairedAt), &f.about, &f.conclusive, &f.tries)
+	return f, err
+}

@@ -1,0 +1,86 @@
+// Package reconcile repairs what webhooks missed. It compares a store's carts,
+// orders and subscriptions with Awda's, and hands each difference to the
+// workflow. It never sends.
+//
+// A sweep is a run of steps, each of at most one call and one transaction. The
+// transaction holds the step's findings, their repairs and the checkpoint, so a
+// crash loses no finding and repeats no repair.
+package reconcile
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/robfig/cron/v3"
+
+	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Config is what a Reconciler needs. Only Metrics may be nil.
+type Config struct {
+	Pool   *pgxpool.Pool
+	Engine *workflow.Engine
+	Stores Stores
+	Lists  Lists
+	Hooks  Hooks
+
+	WebhookURL string // where stores should send their events
+	Schedule   cron.Schedule
+
+	Now       func() time.Time
+	Poll      time.Duration // between looks for due work
+	Lease     time.Duration // how long a dead process holds a store
+	RetryBase time.Duration // the wait after a failed check of subscriptions
+
+	Logger  *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// Stores knows the stores.
+type Stores interface {
+	Get(ctx context.Context, id shop.StoreID) (shop.Store, error)
+}
+
+// Lists reads a store's lists, in no known order. A call that must wait for quota
+// fails with a *shop.ThrottledError.
+type Lists interface {
+	Carts(ctx context.Context, store shop.StoreID, page int) (shop.Page[shop.Cart], error)
+	FindCarts(ctx context.Context, store shop.StoreID, person shop.Person) (shop.Page[shop.Cart], error)
+	RecentOrders(ctx context.Context, store shop.StoreID, since time.Time, page int) (shop.Page[shop.Order], error)
+	Order(ctx context.Context, store shop.StoreID, id shop.OrderID) (shop.Order, error)
+}
+
+// Reconciler sweeps stores and keeps their subscriptions. Any number may share a
+// database.
+type Reconciler struct {
+	config   Config
+	findings *prometheus.CounterVec
+}
+
+// New returns a reconciler.
+func New(config Config) *Reconciler {
+	return &Reconciler{config: config, findings: promauto.With(config.Metrics).NewCounterVec(prometheus.CounterOpts{
+		Name: "awda_findings_total", Help: "Differences that sweeps found between a store and Awda.",
+	}, []string{"kind"})}
+}
+
+// Run works until the context ends. A sweep that is under way goes on from its
+// checkpoint, in this process or another.
+func (r *Reconciler) Run(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { r.runSchedule(ctx) })
+	loops.Go(func() { r.runSweeps(ctx) })
+	loops.Go(func() { r.runSubscriptionChecks(ctx) })
+	loops.Wait()
+}
+
+func (r *Reconciler) connected(ctx context.Context, id shop.StoreID) (bool, error) {
+	store, err := r.config.Stores.Get(ctx, id)
+	return store.Connection == shop.Connected, err
+}

@@ -1,0 +1,148 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Hooks manages a store's webhooks. It has no way to change or remove one at
+// another URL, so other apps' are safe. Without the scope, its calls fail with
+// shop.ErrNoScope.
+type Hooks interface {
+	// NeededEvents lists each event that Awda needs, by its spellings in order of preference.
+	NeededEvents() [][]string
+	OfferedEvents(ctx context.Context, store shop.StoreID) ([]string, error)
+	Subscriptions(ctx context.Context, store shop.StoreID) ([]shop.Subscription, error)
+	Subscribe(ctx context.Context, store shop.StoreID, event, url string) error
+}
+
+// Subscriptions is the result of comparing a store's webhooks with those needed.
+// It is stored as JSON.
+type Subscriptions struct {
+	CheckedAt time.Time      `json:"checked_at"`
+	NoScope   bool           `json:"no_scope,omitempty"` // the store does not let Awda see or make them
+	Events    []Subscription `json:"events,omitempty"`
+}
+
+// Subscription is one needed event.
+type Subscription struct {
+	Event   string   `json:"event"`
+	Found   Standing `json:"found"`
+	Mended  bool     `json:"mended,omitempty"`
+	Problem string   `json:"problem,omitempty"` // why mending it failed
+}
+
+// Standing is how a needed event was found.
+type Standing string
+
+// The standings. All but the first are drift.
+const (
+	InPlace    Standing = "in_place"
+	Missing    Standing = "missing"
+	Unsound    Standing = "unsound" // an old version, or filtered by a rule
+	NotOffered Standing = "not_offered"
+)
+
+// Drift describes what is still wrong, and is empty if nothing is.
+func (s Subscriptions) Drift() string {
+	var wrong []string
+	for _, e := range s.Events {
+		if e.Found != InPlace && !e.Mended {
+			wrong = append(wrong, strings.TrimSuffix(e.Event+": "+string(e.Found)+", "+e.Problem, ", "))
+		}
+	}
+	return strings.Join(wrong, "; ")
+}
+
+// InspectSubscriptions compares a store's webhooks with those needed, and changes nothing.
+func (r *Reconciler) InspectSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
+	report := Subscriptions{CheckedAt: r.config.Now()}
+	offered, err := r.config.Hooks.OfferedEvents(ctx, store)
+	var registered []shop.Subscription
+	if err == nil {
+		registered, err = r.config.Hooks.Subscriptions(ctx, store)
+	}
+	if report.NoScope = errors.Is(err, shop.ErrNoScope); report.NoScope {
+		return report, nil
+	}
+	if err != nil {
+		return Subscriptions{}, err
+	}
+	for _, spellings := range r.config.Hooks.NeededEvents() {
+		report.Events = append(report.Events, r.standing(spellings, offered, registered))
+	}
+	return report, nil
+}
+
+func (r *Reconciler) standing(spellings, offered []string, registered []shop.Subscription) Subscription {
+	result := Subscription{Event: spellings[0], Found: NotOffered}
+	if i := slices.IndexFunc(spellings, func(event string) bool { return slices.Contains(offered, event) }); i >= 0 {
+		result = Subscription{Event: spellings[i], Found: Missing}
+	}
+	for _, hook := range registered {
+		switch {
+		case hook.URL != r.config.WebhookURL || !slices.Contains(spellings, hook.Event):
+		case hook.Sound:
+			return Subscription{Event: hook.Event, Found: InPlace}
+		default:
+			result = Subscription{Event: hook.Event, Found: Unsound}
+		}
+	}
+	return result
+}
+
+// MendSubscriptions registers what is missing or unsound, and records the result.
+// If the store's quota runs out it fails with a *shop.ThrottledError, and may be
+// called again.
+func (r *Reconciler) MendSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
+	report, err := r.InspectSubscriptions(ctx, store)
+	if err == nil {
+		err = r.mend(ctx, store, &report)
+	}
+	if err != nil {
+		return Subscriptions{}, err
+	}
+	return report, r.saveSubscriptions(ctx, store, report)
+}
+
+func (r *Reconciler) mend(ctx context.Context, store shop.StoreID, report *Subscriptions) error {
+	subscribed := false
+	for i, e := range report.Events {
+		if e.Found != Missing && e.Found != Unsound {
+			continue
+		}
+		switch err := r.config.Hooks.Subscribe(ctx, store, e.Event, r.config.WebhookURL); {
+		case err == nil:
+			subscribed = true
+		case errors.Is(err, shop.ErrNoScope):
+			*report = Subscriptions{CheckedAt: report.CheckedAt, NoScope: true}
+			return nil
+		case errors.As(err, new(*shop.ThrottledError)):
+			return err
+		default:
+			report.Events[i].Problem = err.Error()
+		}
+	}
+	if !subscribed {
+		return nil
+	}
+	// Salla may take a second hook at one URL for an update of the first, so only
+	// its list shows what is in place.
+	registered, err := r.config.Hooks.Subscriptions(ctx, store)
+	if err != nil {
+		return err
+	}
+	for i, e := range report.Events {
+		inPlace := r.standing([]string{e.Event}, nil, registered).Found == InPlace
+		report.Events[i].Mended = inPlace && e.Found != InPlace
+		if !inPlace && e.Found == InPlace {
+			report.Events[i].Found = Missing
+		}
+	}
+	return nil
+}
