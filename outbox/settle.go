@@ -49,7 +49,7 @@ func (d dispatcher) lookUp(ctx context.Context, _ Lane, job lookupJob) error {
 	if finder, ok := account.Sender.(providers.Finder); ok {
 		call, cancel := context.WithTimeout(ctx, account.Timeout)
 		defer cancel()
-		report.Result = d.observe(account, "lookup", func() providers.Result { return finder.Find(call, job.reference) })
+		report.Result = d.observe(account, "lookup", func() providers.Result { return finder.Find(call, providers.Message{Reference: job.reference}) })
 		report.findable = true
 	}
 	return d.record(ctx, report)

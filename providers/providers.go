@@ -19,10 +19,49 @@ type Sender interface {
 
 // Finder is a Sender whose service can be asked about an earlier attempt.
 type Finder interface {
-	// Find looks a message up by its Reference. It reports Accepted, Delivered,
-	// Unreachable or Rejected if the service knows the message, and otherwise
-	// Unknown: neither an empty answer nor a failed lookup proves anything.
-	Find(ctx context.Context, reference string) Result
+	// Find reports Accepted, Delivered or a failure of the message if the service
+	// knows it, and otherwise Unknown: neither an empty answer nor a failed lookup
+	// proves anything.
+	Find(ctx context.Context, message Message) Result
+}
+
+// Replayer is a Sender whose service knows a repeat of a message, and delivers it
+// only if the first attempt never arrived.
+type Replayer interface {
+	// ReplayWindow is how long after the first attempt Send may be given the same
+	// Message again.
+	ReplayWindow() time.Duration
+}
+
+// Pacer is a Sender whose service publishes a rate.
+type Pacer interface {
+	// PerSecond is how many messages the account may be given in a second.
+	PerSecond() int
+}
+
+// Checker is a Sender whose account can be tried without sending anything.
+type Checker interface {
+	// Check reports Accepted if the service takes the account, BadCredential or
+	// BadConfig if it does not, and another outcome if it could not be asked.
+	Check(ctx context.Context) Result
+}
+
+// TemplateKeeper is a Sender whose service holds the wording of messages.
+type TemplateKeeper interface {
+	// Templates lists the account's templates in Awda's languages. It returns
+	// errors.ErrUnsupported if the account's settings do not say where they are.
+	Templates(ctx context.Context) ([]KeptTemplate, error)
+}
+
+// KeptTemplate is a template in one language, as its service holds it.
+type KeptTemplate struct {
+	Name       string
+	Language   shop.Language
+	Status     string // the service's word, in lower case
+	Approved   bool
+	Parameters int    // in its body
+	LinkButton string // the URL of its first button up to its variable, or "" if it has no such button
+	Obstacle   string // what it needs that a Template cannot give, such as named parameters
 }
 
 // Message is a reminder, rendered and addressed.
@@ -33,6 +72,7 @@ type Message struct {
 	StoreName      string        `json:"store_name,omitempty"`
 	Subject        string        `json:"subject,omitempty"`
 	Text           string        `json:"text,omitempty"`
+	HTML           string        `json:"html,omitempty"` // of an email, beside its Text
 	Template       Template      `json:"template,omitzero"`
 	UnsubscribeURL string        `json:"unsubscribe_url,omitempty"`
 }
@@ -50,6 +90,7 @@ type Result struct {
 	ProviderID string        // the service's own id for the message
 	Code       string        // a short cause such as "unifonic 482"; never an address or a secret
 	RetryAfter time.Duration // the wait that the service asked for
+	Crowded    bool          // with Retry: the account is over a limit, so its other messages should wait too
 }
 
 // Outcome classes a result by what it proves.
@@ -67,6 +108,8 @@ const (
 	Retry
 	// Unreachable means that this address cannot be reached on this channel.
 	Unreachable
+	// OptedOut means that it was refused because its recipient wants no more.
+	OptedOut
 	// Rejected means that this message was refused for good.
 	Rejected
 	// BadCredential means that the service refuses the account.
@@ -85,6 +128,8 @@ func (o Outcome) String() string {
 		return "retry"
 	case Unreachable:
 		return "unreachable"
+	case OptedOut:
+		return "opted_out"
 	case Rejected:
 		return "rejected"
 	case BadCredential:

@@ -119,7 +119,7 @@ func (r *rig) sendMeeting(reply carriers.Reply, message providers.Message, want 
 
 func (r *rig) find(message providers.Message, want providers.Outcome) providers.Result {
 	r.Helper()
-	result := r.sender.(providers.Finder).Find(r.Context(), message.Reference)
+	result := r.sender.(providers.Finder).Find(r.Context(), message)
 	r.judge(result, message, want)
 	return result
 }

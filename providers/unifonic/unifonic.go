@@ -86,7 +86,8 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 }
 
 // Find looks a message up by the reference that it was sent with.
-func (s *Sender) Find(ctx context.Context, reference string) providers.Result {
+func (s *Sender) Find(ctx context.Context, message providers.Message) providers.Result {
+	reference := message.Reference
 	best := result(providers.Unknown, "not found")
 	if reference == "" { // no filter would match every message
 		return best

@@ -63,5 +63,6 @@ const Everyone Identifier = "*"
 // Consent is what a store's ledger amounts to for one address.
 type Consent struct {
 	OptedOut bool
+	Bounced  bool // mail to it came back for good
 	Granted  []Channel
 }

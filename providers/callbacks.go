@@ -1,0 +1,64 @@
+package providers
+
+import (
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Listener is a Sender whose service calls back.
+type Listener interface {
+	// Verify reports whether the service signed the callback for this account. A
+	// service that signs nothing passes, and its notices are all of kind Hint.
+	Verify(callback Callback) bool
+	// Notices reads a verified callback, leaving out what Awda has no use for. If
+	// part of it is unreadable, it returns the rest with an error that quotes no
+	// name, address or text.
+	Notices(callback Callback) ([]Notice, error)
+}
+
+// Greeter is a Listener whose service tries the callback URL before it uses it.
+type Greeter interface {
+	// Greet returns the answer to a GET with this query, if it comes from the service.
+	Greet(query url.Values) (answer string, ok bool)
+}
+
+// Callback is a POST from a service.
+type Callback struct {
+	URL    string // as the service was told it, with the request's query
+	Header http.Header
+	Body   []byte
+}
+
+// Notice is one piece of news in a callback.
+type Notice struct {
+	Kind NoticeKind
+	ID   string    // equal for repeats of one notice, and for no two different ones
+	At   time.Time // zero if the service does not say
+
+	// Reference and Result.ProviderID name the message of a Receipt or a Hint. One
+	// of them may be empty.
+	Reference string
+	Result    Result // of an OptOut, only the Code
+
+	Address shop.Address // whom it concerns, if the service says
+	Text    string       // of a Reply
+}
+
+// NoticeKind says what a notice proves.
+type NoticeKind string
+
+// The kinds of notice.
+const (
+	// Receipt says what became of a message. Its outcome is Accepted, Delivered, or
+	// a proof that the message failed; it is never Unknown.
+	Receipt NoticeKind = "receipt"
+	// Hint says that a message is worth looking up, and proves nothing.
+	Hint NoticeKind = "hint"
+	// Reply is what someone wrote back, or the button that they pressed.
+	Reply NoticeKind = "reply"
+	// OptOut says that an address wants no more, by a preference or a complaint.
+	OptOut NoticeKind = "opt_out"
+)

@@ -1,0 +1,27 @@
+package shop
+
+import "time"
+
+// Discount is what a coupon gives. Its amounts are decimals in the store's currency.
+type Discount struct {
+	Kind    DiscountKind
+	Percent int    // of Percentage
+	Amount  string // of FixedAmount; of Percentage, the most that it takes off
+}
+
+// DiscountKind is a kind of discount.
+type DiscountKind string
+
+// The kinds of discount.
+const (
+	Percentage   DiscountKind = "percentage"
+	FixedAmount  DiscountKind = "fixed"
+	FreeShipping DiscountKind = "free_shipping"
+)
+
+// Coupon is a code that works once, until it expires.
+type Coupon struct {
+	Code      string
+	Discount  Discount
+	ExpiresAt time.Time
+}
