@@ -23,12 +23,18 @@ CREATE TABLE carts (
     read_count        integer NOT NULL,
     snapshot_read     integer NOT NULL,            -- the read that holds the latest snapshot
     read_failures     integer NOT NULL,
-    verify_at         timestamptz,
+    verified_at       timestamptz,                 -- of the latest successful read
+    swept             boolean NOT NULL,            -- only a sweep has named it, so its first read can wait
+    contradictions    integer NOT NULL,            -- in a row, between the store's list and its details
+    contradicted_at   timestamptz,                 -- the first of them
+    verify_at         timestamptz,                 -- an observed cart is not read sooner
+    read_at           timestamptz,                 -- verify_at, while nothing else holds the cart back
     wake_at           timestamptz,
     lease_until       timestamptz,
     PRIMARY KEY (store_id, id)
 ) WITH (fillfactor = 85);
 CREATE INDEX carts_wake ON carts (store_id, wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX carts_read ON carts (store_id, swept, read_at) WHERE read_at IS NOT NULL;
 CREATE INDEX carts_listing ON carts (state, store_id, heard_at, id);
 
 -- carts.identifiers the other way round, kept apart because it rarely changes.

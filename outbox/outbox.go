@@ -58,6 +58,9 @@ type Gate interface {
 	// Admit returns the lanes that may send now, each with its account.
 	Admit(ctx context.Context, lanes []Lane) (map[Lane]shop.AccountID, error)
 
+	// Room returns how many of a store's messages the gate could decide on now.
+	Room(ctx context.Context, store shop.StoreID) (int, error)
+
 	// Permit decides on a claimed message. It returns a permit only after it has
 	// committed the message as Sending, and nil if the message must not go now.
 	Permit(ctx context.Context, claim Claim) (*Permit, error)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -103,6 +104,8 @@ func (r *rig) Admit(_ context.Context, lanes []outbox.Lane) (map[outbox.Lane]sho
 	return admitted, nil
 }
 
+func (*rig) Room(context.Context, shop.StoreID) (int, error) { return math.MaxInt, nil }
+
 func (r *rig) Permit(ctx context.Context, claim outbox.Claim) (permit *outbox.Permit, err error) {
 	if r.stalled != nil {
 		r.stalled <- claim
@@ -165,8 +168,8 @@ func (s sender) Send(ctx context.Context, message providers.Message) providers.R
 	return s.call(ctx, call{message: message})
 }
 
-func (f finder) Find(ctx context.Context, reference string) providers.Result {
-	return f.call(ctx, call{lookup: true, message: providers.Message{Reference: reference}})
+func (f finder) Find(ctx context.Context, message providers.Message) providers.Result {
+	return f.call(ctx, call{lookup: true, message: message})
 }
 
 func (s sender) call(ctx context.Context, c call) providers.Result {

@@ -72,6 +72,10 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 	if err != nil {
 		return nil, err
 	}
+	room, err := d.gate.Room(ctx, lane.Store)
+	if limit = min(limit, room); err != nil || limit == 0 {
+		return nil, err
+	}
 	token := randomInt()
 	return db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
 		job := sendJob{claim: Claim{Store: lane.Store, Account: id, token: token}, account: account}

@@ -116,7 +116,7 @@ func (s *step) closePass(ctx context.Context) error {
 
 func (s *step) unlistedOrStale(ctx context.Context, open []workflow.VerifiedCart) (found []Finding, err error) {
 	listed, err := db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.CartID],
-		`SELECT cart_id FROM listed_carts WHERE store_id = $1 AND cart_id = ANY($2)`,
+		db.ForEach("$2", `SELECT cart_id FROM listed_carts WHERE store_id = $1 AND cart_id = wanted`),
 		s.store, db.Column(open, func(cart workflow.VerifiedCart) string { return string(cart.ID) }))
 	pass := s.Carts
 	for _, cart := range open {

@@ -14,6 +14,7 @@ import (
 // so that the order and repeats of events matter as little as they can.
 func (u *unit) advance(c *cart) *grounds {
 	u.followMessages(c)
+	c.readAt = time.Time{}
 	g := u.plan(c)
 	switch {
 	case g.Verdict == policy.Convert:
@@ -65,6 +66,10 @@ func (u *unit) followMessages(c *cart) {
 // pursue carries an open cart on, and sets its timer.
 func (u *unit) pursue(c *cart, g *grounds) {
 	c.wakeAt = g.ExpiresAt
+	reviewAt := u.disputeEnds(c)
+	if reviewAt.After(u.now) {
+		c.wakeAt = earlier(reviewAt, g.ExpiresAt)
+	}
 	switch doubt := c.inDoubt(); {
 	case g.Verdict == policy.Stop:
 		u.move(c, Suppressed, g.Reason, g)
@@ -72,12 +77,14 @@ func (u *unit) pursue(c *cart, g *grounds) {
 		u.awaitEvidence(c, doubt)
 	case g.Verdict == policy.Expire:
 		u.move(c, Expired, g.Reason, g)
+	case g.Verdict != policy.Rest && !reviewAt.IsZero() && !reviewAt.After(u.now):
+		u.move(c, ReviewRequired, policy.ConflictingEvidence, g)
 	case g.Verdict == policy.Verify:
-		c.wakeAt = earlier(c.verifyAt, g.ExpiresAt)
+		c.readAt = c.verifyAt
 	case g.Verdict == policy.Rest:
 		u.rest(c, g)
 	case c.resting() && g.Next.At.After(u.now):
-		c.wakeAt = earlier(g.Next.At, g.ExpiresAt)
+		c.wakeAt = earlier(g.Next.At, c.wakeAt)
 	case g.Verdict == policy.Skip:
 		u.move(c, Suppressed, g.Reason, g)
 	default:

@@ -37,7 +37,11 @@ type cartRow struct {
 	peopleCount, forgivenAttempts, logLength int
 	readCount, snapshotRead, readFailures    int
 
-	verifyAt, wakeAt, leaseUntil time.Time
+	swept          bool
+	contradictions int
+
+	verifiedAt, contradictedAt           time.Time
+	verifyAt, readAt, wakeAt, leaseUntil time.Time
 }
 
 // message returns one of the cart's messages, or nil.
@@ -71,6 +75,12 @@ func (c *cart) lastMessage(matches func(*outbox.Message) bool) *outbox.Message {
 	}
 	return nil
 }
+
+// verified reports whether the cart is open, and its store has confirmed it.
+func (c *cart) verified() bool { return c.state.open() && c.state != Observed }
+
+// vanished reports whether the cart ended because its store said that it was gone.
+func (c *cart) vanished() bool { return c.state == Expired && c.reason == policy.NotFound }
 
 // resting reports whether the cart's last message is out and nothing is owed yet.
 func (c *cart) resting() bool {

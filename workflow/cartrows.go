@@ -22,7 +22,8 @@ var lockCartsSQL = db.ForEach(
 		SELECT id, state, reason, policy_version, identifiers, heard_at, observed_at, changed_at,
 			last_activity, status_changed_at, bought_at, coalesce(order_id, ''),
 			coalesce(arm, ''), coalesce(draw, ''), rollout_percent, holdout_percent, forgiven_attempts, log_length,
-			read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until
+			read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until,
+			read_at, verified_at, swept, contradictions, contradicted_at
 		FROM carts WHERE store_id = $1 AND id = wanted
 		FOR UPDATE`)
 
@@ -33,35 +34,29 @@ func scanCart(row pgx.CollectableRow) (*cart, error) {
 		db.ScanTime(&c.lastActivity), db.ScanTime(&c.statusChangedAt), db.ScanTime(&c.boughtAt), &c.order,
 		&c.arm, &c.draw, &c.rollout, &c.holdout, &c.forgivenAttempts, &c.logLength,
 		&c.readCount, &c.snapshotRead, &c.readFailures,
-		db.ScanTime(&c.verifyAt), db.ScanTime(&c.wakeAt), db.ScanTime(&c.leaseUntil))
+		db.ScanTime(&c.verifyAt), db.ScanTime(&c.wakeAt), db.ScanTime(&c.leaseUntil),
+		db.ScanTime(&c.readAt), db.ScanTime(&c.verifiedAt), &c.swept, &c.contradictions, db.ScanTime(&c.contradictedAt))
 	c.peopleCount = len(c.people)
 	c.stored = c.cartRow
 	return c, err
 }
 
-const saveCartsSQL = `
-	INSERT INTO carts (store_id, identifiers, id, state, reason, policy_version, heard_at, observed_at, changed_at,
-		last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
-		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw)
-	SELECT $1, string_to_array(people, ' '), id, state, reason, policy_version, heard_at, observed_at, changed_at,
-		last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
-		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw
+const cartColumns = `
+	id, state, reason, policy_version, heard_at, observed_at, changed_at,
+	last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
+	forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw,
+	read_at, verified_at, swept, contradictions, contradicted_at`
+
+var saveCartsSQL = `
+	INSERT INTO carts (store_id, identifiers, ` + cartColumns + `)
+	SELECT $1, string_to_array(people, ' '), ` + cartColumns + `
 	FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::timestamptz[], $8::timestamptz[],
 		$9::timestamptz[], $10::timestamptz[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::text[],
 		$15::int[], $16::int[], $17::int[], $18::int[], $19::int[], $20::int[], $21::int[],
-		$22::timestamptz[], $23::timestamptz[], $24::timestamptz[], $25::text[])
-	AS t (people, id, state, reason, policy_version, heard_at, observed_at, changed_at,
-		last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
-		forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw)
-	ON CONFLICT (store_id, id) DO UPDATE SET
-		identifiers = excluded.identifiers, state = excluded.state, reason = excluded.reason,
-		policy_version = excluded.policy_version, observed_at = excluded.observed_at, changed_at = excluded.changed_at,
-		last_activity = excluded.last_activity, status_changed_at = excluded.status_changed_at,
-		bought_at = excluded.bought_at, order_id = excluded.order_id, arm = excluded.arm, draw = excluded.draw,
-		rollout_percent = excluded.rollout_percent, holdout_percent = excluded.holdout_percent,
-		forgiven_attempts = excluded.forgiven_attempts, log_length = excluded.log_length,
-		read_count = excluded.read_count, snapshot_read = excluded.snapshot_read, read_failures = excluded.read_failures,
-		verify_at = excluded.verify_at, wake_at = excluded.wake_at, lease_until = excluded.lease_until`
+		$22::timestamptz[], $23::timestamptz[], $24::timestamptz[], $25::text[],
+		$26::timestamptz[], $27::timestamptz[], $28::bool[], $29::int[], $30::timestamptz[])
+	AS t (people, ` + cartColumns + `)
+	ON CONFLICT (store_id, id) DO UPDATE SET ` + db.Overwrite("identifiers, "+cartColumns)
 
 func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 	if len(carts) == 0 {
@@ -91,5 +86,10 @@ func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 		db.Times(carts, func(c *cart) time.Time { return c.verifyAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.wakeAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.leaseUntil }),
-		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.draw) }))
+		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.draw) }),
+		db.Times(carts, func(c *cart) time.Time { return c.readAt }),
+		db.Times(carts, func(c *cart) time.Time { return c.verifiedAt }),
+		db.Column(carts, func(c *cart) bool { return c.swept }),
+		db.Column(carts, func(c *cart) int { return c.contradictions }),
+		db.Times(carts, func(c *cart) time.Time { return c.contradictedAt }))
 }

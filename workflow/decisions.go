@@ -75,6 +75,7 @@ func (u *unit) obey(c *cart, action Action) bool {
 			c.statusChangedAt = time.Time{}
 		}
 		c.forgivenAttempts = len(c.messages)
+		c.agree()
 		u.reopen(c, resumed, u.now)
 	case action == MarkSent && reviewed && doubt != nil:
 		u.changeMessage(c, doubt, nil, func() { doubt.MarkSent(string(markedSent)) })

@@ -64,7 +64,9 @@ func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h handler) {
 	switch event := event.(type) {
 	case shop.CartSeen:
 		h.carts, h.people = []shop.CartID{event.Cart.ID}, event.Cart.Person.Identifiers(e.config.Hasher, store)
-		h.apply = func(u *unit) { u.cartSeen(event.Cart.ID, credible(event.Cart.UpdatedAt, event.At), h.people) }
+		h.apply = func(u *unit) {
+			u.cartSeen(event.Cart.ID, credible(event.Cart.UpdatedAt, event.At), h.people).swept = false
+		}
 	case shop.CartStatusChanged:
 		h.carts = []shop.CartID{event.Cart}
 		h.apply = func(u *unit) { u.statusChanged(event) }
@@ -96,14 +98,19 @@ func (u *unit) observe(id shop.CartID) *cart {
 }
 
 // cartSeen trusts an event only for who and when. The rest is read from the store.
-func (u *unit) cartSeen(id shop.CartID, activity time.Time, people []shop.Identifier) {
+func (u *unit) cartSeen(id shop.CartID, activity time.Time, people []shop.Identifier) *cart {
 	c := u.observe(id)
 	u.identify(c, people)
+	u.noteActivity(c, activity)
+	u.advancePerson(c)
+	return c
+}
+
+func (u *unit) noteActivity(c *cart, activity time.Time) {
 	if activity.After(c.lastActivity) {
 		c.lastActivity = activity
 		u.revive(c)
 	}
-	u.advancePerson(c)
 }
 
 func (u *unit) statusChanged(event shop.CartStatusChanged) {

@@ -38,9 +38,16 @@ func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]s
 	return admitted, err
 }
 
+// Room keeps messages in the queue while the store's quota could not pay for their reads.
+func (g gate) Room(ctx context.Context, store shop.StoreID) (int, error) {
+	const readsPerPermit = 2
+	calls, err := g.config.Reader.Allowance(ctx, store, shop.ForGate)
+	return calls / readsPerPermit, err
+}
+
 // Permit reads the cart and its person's orders from the store, and decides.
 func (g gate) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
-	p := petition{claim: claim, reading: g.read(ctx, claim.Store, claim.Cart)}
+	p := petition{claim: claim, reading: g.read(ctx, claim.Store, claim.Cart, shop.ForGate)}
 	if p.reading.active() {
 		p.ordersSince = p.reading.cart.UpdatedAt.Add(-g.lookback(claim.Store))
 		p.orders, p.ordersErr = g.config.Reader.Orders(ctx, claim.Store, p.reading.cart.Person, p.ordersSince)
@@ -119,8 +126,10 @@ func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
 	}
 	switch failure := cmp.Or(p.reading.err, p.ordersErr); {
 	case m.Status != outbox.Pending: // the fresh facts stopped the cart, or planned another message
+	case throttledFor(failure) > 0:
+		postpone(noQuota, throttledFor(failure))
 	case failure != nil:
-		postpone(readFailed, throttledFor(failure))
+		postpone(readFailed, 0)
 	case time.Since(p.reading.answered) > u.config.ReadFreshFor:
 		postpone(readStale, 0)
 	case u.named(c, stopped):

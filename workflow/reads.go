@@ -42,8 +42,8 @@ func (s *snapshot) address(channel shop.Channel) shop.Identifier {
 }
 
 // read asks the store about a cart. It runs outside any transaction.
-func (e *Engine) read(ctx context.Context, store shop.StoreID, id shop.CartID) reading {
-	found, err := e.config.Reader.Cart(ctx, store, id)
+func (e *Engine) read(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) reading {
+	found, err := e.config.Reader.Cart(ctx, store, id, purpose)
 	r := reading{cart: found, err: err, at: e.config.Now(), answered: time.Now()}
 	if r.active() && fromTheFuture(found.UpdatedAt, r.at) {
 		r.err = errors.New("the cart's last activity is in the future")
@@ -63,6 +63,9 @@ func (e *Engine) read(ctx context.Context, store shop.StoreID, id shop.CartID) r
 }
 
 func (e *Engine) noteRead(store shop.StoreID, id shop.CartID, of string, err error) {
+	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok && !throttled.Called {
+		return
+	}
 	e.metrics.reads.WithLabelValues(of).Inc()
 	if err != nil && !errors.Is(err, shop.ErrNotFound) {
 		e.metrics.readFailures.Inc()
@@ -82,6 +85,9 @@ func throttledFor(err error) time.Duration {
 
 // absorb records a read and takes its facts into the cart.
 func (u *unit) absorb(c *cart, r reading) {
+	if throttledFor(r.err) > 0 {
+		return // it was not read
+	}
 	c.readCount++
 	row := readRow{cart: c.id, number: c.readCount, at: r.at, trigger: u.cause.trigger, result: "failed"}
 	switch {
@@ -96,6 +102,7 @@ func (u *unit) absorb(c *cart, r reading) {
 			row.snapshot, c.snapshot, c.snapshotRead = r.snapshot.encoded, r.snapshot, c.readCount
 		}
 		u.identify(c, r.people)
+		c.verifiedAt = r.at
 		c.lastActivity, c.readFailures = later(c.lastActivity, credible(r.cart.UpdatedAt, r.at)), 0
 		if r.cart.Status == shop.CartPurchased {
 			u.convert(c, policy.Purchased, time.Time{}, nil)

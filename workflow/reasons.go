@@ -11,6 +11,7 @@ import (
 const (
 	firstSeen     policy.Reason = "first_seen"
 	newerActivity policy.Reason = "newer_activity"
+	foundAgain    policy.Reason = "found_again"
 	causeMended   policy.Reason = "cause_mended"
 	resumed       policy.Reason = "resumed"
 	doubtResolved policy.Reason = "doubt_resolved"
@@ -22,6 +23,7 @@ const (
 
 	replanned   policy.Reason = "replanned"
 	readFailed  policy.Reason = "read_failed"
+	noQuota     policy.Reason = "quota"
 	readStale   policy.Reason = "read_stale"
 	stopWaiting policy.Reason = "stop_waiting"
 	markedSent  policy.Reason = "marked_sent"

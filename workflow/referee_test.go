@@ -90,7 +90,7 @@ func (r *referee) atTheStore(call storefront.Call) *storefront.Fault {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := r.by[string(call.Cart)+string(call.Customer)]
-	if c == nil {
+	if c == nil || call.Kind == storefront.CustomerDetails {
 		return nil
 	}
 	if r.strikes(10) {

@@ -108,6 +108,12 @@ func (e *Engine) Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (
 	return summary(ctx, e.config.Pool, store, id)
 }
 
+// Lookup returns where each of some carts stands, leaving out unknown ones.
+func (e *Engine) Lookup(ctx context.Context, store shop.StoreID, ids []shop.CartID) ([]Summary, error) {
+	return db.Collect(ctx, e.config.Pool, scanSummary,
+		db.ForEach("$2", `SELECT `+summaryColumns+` FROM carts c WHERE store_id = $1 AND id = wanted`), store, db.Texts(ids))
+}
+
 func summary(ctx context.Context, q db.Querier, store shop.StoreID, id shop.CartID) (Summary, error) {
 	return db.One(ctx, q, scanSummary, `SELECT `+summaryColumns+` FROM carts c WHERE store_id = $1 AND id = $2`, store, id)
 }

@@ -43,6 +43,7 @@ type Config struct {
 	Stores   Stores
 	Consents Consents
 	Composer Composer
+	Enricher Enricher
 	Hasher   shop.Hasher
 	Sealer   shop.Sealer
 
@@ -51,16 +52,20 @@ type Config struct {
 	Lease        time.Duration // how long a dead process holds its claims
 	RetryBase    time.Duration // the wait after a first failed read
 	ReadFreshFor time.Duration // how old a read may be at the permit
-	UnknownGrace time.Duration // how long an unknown outcome waits for evidence
+	UnknownGrace time.Duration // how long an unknown outcome, or a contradiction, waits for evidence
 
 	Logger  *slog.Logger
 	Metrics prometheus.Registerer
 }
 
-// Reader asks a store for the truth. Each call sets its own deadline.
+// Reader asks a store for the truth. Each call sets its own deadline, and fails
+// with a *shop.ThrottledError if it must wait for quota.
 type Reader interface {
+	// Allowance returns how many calls could be made now.
+	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error)
+
 	// Cart returns shop.ErrNotFound only if the store says that the cart is gone.
-	Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (shop.Cart, error)
+	Cart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) (shop.Cart, error)
 	// Orders returns at least the person's orders since a time.
 	Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) ([]shop.Order, error)
 }
@@ -85,6 +90,11 @@ type Composer interface {
 	Compose(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []Draft) ([]providers.Message, error)
 }
 
+// Enricher learns, in its own time, what makes a cart's messages better.
+type Enricher interface {
+	Want(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) error
+}
+
 // Draft is a permitted message that has yet to be rendered.
 type Draft struct {
 	Cart    shop.Cart // as just read
@@ -97,9 +107,9 @@ type Engine struct {
 	config  Config
 	metrics metrics
 
-	wakings *batch.Group[shop.StoreID, waking, struct{}]
-	permits *batch.Group[shop.StoreID, petition, *outbox.Permit]
-	reports *batch.Group[shop.StoreID, outbox.Report, struct{}]
+	verifications *batch.Group[shop.StoreID, verification, struct{}]
+	permits       *batch.Group[shop.StoreID, petition, *outbox.Permit]
+	reports       *batch.Group[shop.StoreID, outbox.Report, struct{}]
 
 	// lookbacks holds each store's recent_order as last seen, for the gate's
 	// read, which comes before the permit loads the policy.
@@ -109,7 +119,7 @@ type Engine struct {
 // New returns an engine.
 func New(config Config) *Engine {
 	e := &Engine{config: config, metrics: newMetrics(config.Metrics)}
-	e.wakings = batch.NewGroup(cartsPerUnit, e.applyWakings).Lingering(linger)
+	e.verifications = batch.NewGroup(cartsPerUnit, e.applyVerifications).Lingering(linger)
 	e.permits = batch.NewGroup(cartsPerUnit, e.decidePetitions)
 	e.reports = batch.NewGroup(cartsPerUnit, e.recordReports).Lingering(linger)
 	return e
@@ -120,6 +130,7 @@ func New(config Config) *Engine {
 func (e *Engine) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { e.runTimers(ctx) })
+	loops.Go(func() { e.runVerifications(ctx) })
 	loops.Go(func() { e.config.Outbox.Run(ctx, gate{e}) })
 	loops.Wait()
 }

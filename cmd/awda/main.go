@@ -18,8 +18,9 @@ import (
 )
 
 type commands struct {
-	Demo  demoCommand  `cmd:"" help:"Watch the real engine at work in a sandbox, on a throwaway database."`
-	Serve serveCommand `cmd:"" help:"Migrate the database, then serve and work until told to stop."`
+	Demo          demoCommand          `cmd:"" help:"Watch the real engine at work in a sandbox, on a throwaway database."`
+	Subscriptions subscriptionsCommand `cmd:"" help:"Compare each store's webhooks with those needed, and register what is missing."`
+	Serve         serveCommand         `cmd:"" help:"Migrate the database, then serve and work until told to stop."`
 }
 
 type demoCommand struct {

@@ -15,10 +15,13 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/workflow"
 )
 
@@ -30,6 +33,9 @@ type Config struct {
 	Engine     *workflow.Engine
 	Consents   *consent.Ledger
 	Inbox      *inbox.Inbox
+	Reconciler *reconcile.Reconciler
+	Quota      *quota.Quota
+	Pool       *pgxpool.Pool // for alerts
 	AdminToken string
 	Logger     *slog.Logger
 }
@@ -56,6 +62,10 @@ func Mount(router chi.Router, config Config) {
 	s.addCarts(store)
 	s.addDecisions(store)
 	s.addDeadLetters(fleet, store)
+	s.addConnection(store)
+	s.addSweeps(store)
+	s.addRereads(store)
+	s.addAlerts(fleet, store)
 
 	router.Method(http.MethodGet, basePath+"/openapi.json", describe(s.api))
 	router.Mount(basePath, RequireToken(routes, config.AdminToken))

@@ -13,7 +13,7 @@ import (
 )
 
 type deadLetter struct {
-	ID         string       `json:"id"`
+	ID         serial       `json:"id"`
 	Store      shop.StoreID `json:"store,omitempty" doc:"Left out if the event named none."`
 	Source     string       `json:"source"`
 	Kind       string       `json:"kind"`
@@ -75,7 +75,7 @@ func onDeadLetter(act func(context.Context, shop.StoreID, int64) error) func(con
 
 func showDeadLetter(d inbox.DeadLetter) deadLetter {
 	return deadLetter{
-		ID: strconv.FormatInt(d.ID, 10), Store: d.Store, Source: d.Source, Kind: d.Kind,
+		ID: serialOf(d.ID), Store: d.Store, Source: d.Source, Kind: d.Kind,
 		ReceivedAt: d.ReceivedAt.UTC(), Attempts: d.Attempts, Error: d.Error, Blocking: d.Blocking,
 	}
 }

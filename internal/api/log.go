@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -12,7 +11,7 @@ import (
 )
 
 type storeChange struct {
-	ID      string    `json:"id"`
+	ID      serial    `json:"id"`
 	At      time.Time `json:"at"`
 	Actor   string    `json:"actor"`
 	Setting string    `json:"setting" doc:"A switch, connection, or a channel such as channel.sms."`
@@ -41,5 +40,5 @@ func (s *server) listStoreChanges(ctx context.Context, in *Paging) (*reply[store
 }
 
 func showStoreChange(c tenant.Change) storeChange {
-	return storeChange{ID: strconv.FormatInt(c.ID, 10), At: c.At.UTC(), Actor: c.Actor, Setting: c.Setting, Value: c.Value}
+	return storeChange{ID: serialOf(c.ID), At: c.At.UTC(), Actor: c.Actor, Setting: c.Setting, Value: c.Value}
 }

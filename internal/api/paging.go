@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"strconv"
 
 	"github.com/awda/awda/workflow/shop"
 )
@@ -41,3 +42,8 @@ func decodeCursor[Position any](cursor string) (position Position, err error) {
 	}
 	return position, nil
 }
+
+// serial is the id of a row that Awda numbers. Like every id, it is shown as text.
+type serial string
+
+func serialOf(id int64) serial { return serial(strconv.FormatInt(id, 10)) }

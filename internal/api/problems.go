@@ -4,8 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -28,7 +31,12 @@ func (s *server) problem(ctx context.Context, operation string, err error) huma.
 			return &huma.ErrorDetail{Location: f.Field, Message: f.Problem}
 		})...)
 	}
+	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok {
+		return tooMany("the store's quota is used up for now", throttled.Wait)
+	}
 	switch {
+	case errors.Is(err, workflow.ErrUnread):
+		return huma.Error502BadGateway(err.Error())
 	case errors.Is(err, shop.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, workflow.ErrNotAllowed):
@@ -42,6 +50,22 @@ func (s *server) problem(ctx context.Context, operation string, err error) huma.
 		s.Logger.Error("an API call failed", "operation", operation, "error", err)
 		return huma.Error500InternalServerError("something went wrong; the server's log has the cause")
 	}
+}
+
+// limited is a 429 that says how long to wait.
+type limited struct {
+	*huma.ErrorModel
+	wait time.Duration
+}
+
+func tooMany(detail string, wait time.Duration) huma.StatusError {
+	const status = http.StatusTooManyRequests
+	return limited{&huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}, wait}
+}
+
+// GetHeaders implements [huma.HeadersError].
+func (l limited) GetHeaders() http.Header {
+	return http.Header{"Retry-After": {strconv.Itoa(int(math.Ceil(l.wait.Seconds())))}}
 }
 
 // tidyProblem makes huma's own refusals match ours. They would otherwise echo

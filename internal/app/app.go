@@ -38,6 +38,15 @@ type Config struct {
 	Poll   time.Duration    // between looks for due work; zero for a quarter of a second
 }
 
+// complete checks the settings and fills in the defaults.
+func (c *Config) complete() error {
+	if c.Now == nil {
+		c.Now = clock.Real
+	}
+	c.Poll = cmp.Or(c.Poll, defaultPoll)
+	return c.check()
+}
+
 // App is a running Awda.
 type App struct {
 	url     string
@@ -65,13 +74,9 @@ func Serve(ctx context.Context, config Config) error {
 // Start migrates the database and returns once Awda is serving and working. The
 // context bounds the start only.
 func Start(ctx context.Context, config Config) (*App, error) {
-	if err := config.check(); err != nil {
+	if err := config.complete(); err != nil {
 		return nil, err
 	}
-	if config.Now == nil {
-		config.Now = clock.Real
-	}
-	config.Poll = cmp.Or(config.Poll, defaultPoll)
 	app := &App{failed: make(chan error, 1)}
 	if err := app.start(ctx, config); err != nil {
 		return nil, errors.Join(err, app.Stop())
@@ -110,7 +115,10 @@ func (a *App) start(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	parts := wire(config, pool, keyring)
+	parts, err := wire(config, pool, keyring)
+	if err != nil {
+		return err
+	}
 	a.work(context.WithoutCancel(ctx), parts)
 	a.serve(listener, parts.routes(), config.Logger)
 
@@ -120,6 +128,9 @@ func (a *App) start(ctx context.Context, config Config) error {
 	}
 	if len(config.SallaWebhookSecret) == 0 {
 		config.Logger.Warn("AWDA_SALLA_WEBHOOK_SECRET is not set, so every webhook will be refused")
+	}
+	if config.SallaClientID == "" || config.SallaClientSecret == "" {
+		config.Logger.Warn("AWDA_SALLA_CLIENT_ID or AWDA_SALLA_CLIENT_SECRET is not set, so no store's token can be refreshed")
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func (p *parts) routes() http.Handler {
 	router := chi.NewRouter()
 	router.Use(p.observeRequests())
 
-	router.Method(http.MethodPost, "/webhooks/salla", p.inbox.Handler(sallaSource))
+	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(sallaSource))
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", p.ready)
 	router.Method(http.MethodGet, "/metrics",
@@ -36,7 +36,8 @@ func (p *parts) routes() http.Handler {
 		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.engine, Stores: p.stores, Consents: p.consents, Logger: c.Logger,
 	}.Mount(router)
 	api.Mount(router, api.Config{
-		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, AdminToken: c.AdminToken, Logger: c.Logger,
+		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
+		Pool: p.pool, AdminToken: c.AdminToken, Logger: c.Logger,
 	})
 	return router
 }

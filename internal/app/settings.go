@@ -27,10 +27,17 @@ type Settings struct {
 	AdminToken   string   `env:"AWDA_ADMIN_TOKEN" placeholder:"TOKEN" help:"The bearer token for every store's API."`
 	MetricsToken string   `env:"AWDA_METRICS_TOKEN" placeholder:"TOKEN" help:"A bearer token for /metrics alone."`
 
-	SallaWebhookSecret []string       `env:"AWDA_SALLA_WEBHOOK_SECRET" placeholder:"SECRET" help:"The app's webhook secret. A list rotates."`
-	SallaAPIURL        string         `env:"AWDA_SALLA_API_URL" name:"salla-api-url" default:"https://api.salla.dev" help:"The origin of Salla's API."`
-	UnifonicAPIURL     string         `env:"AWDA_UNIFONIC_API_URL" name:"unifonic-api-url" default:"https://el.cloud.unifonic.com" help:"The origin of Unifonic's API."`
-	TrustedNetworks    []netip.Prefix `env:"AWDA_TRUSTED_NETWORKS" placeholder:"CIDR" help:"Private networks that merchants' hosts may resolve to."`
+	SallaAppID         string   `env:"AWDA_SALLA_APP_ID" name:"salla-app-id" placeholder:"ID" help:"The app's id, from the Partners portal."`
+	SallaClientID      string   `env:"AWDA_SALLA_CLIENT_ID" name:"salla-client-id" placeholder:"ID" help:"The app's OAuth client id, for refreshing tokens."`
+	SallaClientSecret  string   `env:"AWDA_SALLA_CLIENT_SECRET" placeholder:"SECRET" help:"The app's OAuth client secret."`
+	SallaWebhookSecret []string `env:"AWDA_SALLA_WEBHOOK_SECRET" placeholder:"SECRET" help:"The app's webhook secret. A list rotates."`
+	SallaAPIURL        string   `env:"AWDA_SALLA_API_URL" name:"salla-api-url" default:"https://api.salla.dev" help:"The origin of Salla's API."`
+	SallaAccountsURL   string   `env:"AWDA_SALLA_ACCOUNTS_URL" name:"salla-accounts-url" default:"https://accounts.salla.sa" help:"The origin of Salla's accounts service."`
+
+	UnifonicAPIURL  string         `env:"AWDA_UNIFONIC_API_URL" name:"unifonic-api-url" default:"https://el.cloud.unifonic.com" help:"The origin of Unifonic's API."`
+	TrustedNetworks []netip.Prefix `env:"AWDA_TRUSTED_NETWORKS" placeholder:"CIDR" help:"Private networks that merchants' hosts may resolve to."`
+
+	ReconcileSchedule string `env:"AWDA_RECONCILE_SCHEDULE" default:"@every 10m" help:"When each store is swept: a cron spec of five fields, or a descriptor such as @hourly."`
 
 	CallTimeout  time.Duration `env:"AWDA_CALL_TIMEOUT" default:"10s" help:"One call to a store or an HTTP provider."`
 	Lease        time.Duration `env:"AWDA_LEASE" default:"60s" help:"How long a dead process holds its claims; at least four call timeouts."`
@@ -53,7 +60,10 @@ func (s Settings) check() error {
 	require(err == nil, "AWDA_LISTEN", "must be a host and port, such as 127.0.0.1:8080")
 	require(s.PublicURL == "" || isBaseURL(s.PublicURL), "AWDA_PUBLIC_URL", notURL)
 	require(isBaseURL(s.SallaAPIURL), "AWDA_SALLA_API_URL", notURL)
+	require(isBaseURL(s.SallaAccountsURL), "AWDA_SALLA_ACCOUNTS_URL", notURL)
 	require(isBaseURL(s.UnifonicAPIURL), "AWDA_UNIFONIC_API_URL", notURL)
+	_, err = parseSchedule(s.ReconcileSchedule)
+	require(err == nil, "AWDA_RECONCILE_SCHEDULE", fmt.Sprint(err))
 	require(s.CallTimeout > 0, "AWDA_CALL_TIMEOUT", "must be more than zero")
 	require(s.Lease/callsPerLease >= s.CallTimeout, "AWDA_LEASE", "must be at least four times AWDA_CALL_TIMEOUT")
 	require(s.RetryBase > 0, "AWDA_RETRY_BASE", "must be more than zero")

@@ -12,17 +12,23 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/enrich"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/seal"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/workflow"
 	"github.com/awda/awda/workflow/shop"
 )
 
-const sallaSource = "salla"
+const (
+	sallaSource      = "salla"
+	sallaWebhookPath = "/webhooks/salla"
+)
 
 // parts are the packages of one process, joined.
 type parts struct {
@@ -32,14 +38,20 @@ type parts struct {
 	client  *http.Client
 	metrics *prometheus.Registry
 
-	inbox    *inbox.Inbox
-	stores   *tenant.Stores
-	consents *consent.Ledger
-	salla    *salla.Client
-	engine   *workflow.Engine
+	inbox      *inbox.Inbox
+	stores     *tenant.Stores
+	consents   *consent.Ledger
+	salla      *salla.Client
+	engine     *workflow.Engine
+	quota      *quota.Quota
+	reconciler *reconcile.Reconciler
 }
 
-func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) *parts {
+func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
+	schedule, err := parseSchedule(c.ReconcileSchedule)
+	if err != nil {
+		return nil, err
+	}
 	p := &parts{config: c, pool: pool, keyring: keyring, client: newClient(), metrics: prometheus.NewRegistry()}
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	policies := new(policy.Versions)
@@ -50,46 +62,64 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) *parts {
 		Now:     c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.stores = tenant.New(tenant.Config{
-		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Providers: offeredProviders(c.Settings, p.client),
+		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Hasher: keyring, Providers: offeredProviders(c.Settings, p.client),
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	})
 	p.consents = consent.New(consent.Config{Pool: pool, Inbox: p.inbox, Hasher: keyring, Sealer: keyring, Now: c.Now})
-	p.salla = salla.NewClient(salla.ClientConfig{Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Tokens: p.stores})
+	p.quota = quota.New(quota.Config{Pool: pool, Now: c.Now, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics})
+	p.salla = salla.NewClient(salla.ClientConfig{
+		Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Now: c.Now, Tokens: p.stores, Quota: p.quota,
+		AccountsOrigin: c.SallaAccountsURL, ClientID: c.SallaClientID, ClientSecret: c.SallaClientSecret,
+	})
+	details := enrich.Cache{Now: c.Now}
 	p.engine = workflow.New(workflow.Config{
 		Pool: pool, Inbox: p.inbox, Policies: policies,
 		Outbox: outbox.New(outbox.Config{
 			Pool: pool, Sealer: keyring, Accounts: p.stores,
 			Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 		}),
-		Reader: p.salla, Stores: p.stores, Consents: p.consents, Hasher: keyring, Sealer: keyring,
+		Reader: p.salla, Stores: p.stores, Consents: p.consents, Enricher: details, Hasher: keyring, Sealer: keyring,
 		Composer: message.Composer{PublicURL: c.PublicURL, Hasher: keyring, Sealer: keyring},
 		Now:      c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
-	return p
+	p.reconciler = reconcile.New(reconcile.Config{
+		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Hooks: p.salla,
+		WebhookURL: c.PublicURL + sallaWebhookPath, Schedule: schedule,
+		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
+	})
+	return p, nil
 }
 
 // loops returns the background work. Each runs until its context ends.
 func (p *parts) loops() []func(context.Context) {
+	c := p.config
 	return []func(context.Context){
-		func(ctx context.Context) { p.inbox.Run(ctx, eventRouter{p.stores, p.engine}) },
+		func(ctx context.Context) { p.inbox.Run(ctx, eventRouter{p.stores, p.engine, p.reconciler}) },
+		func(ctx context.Context) { p.stores.KeepTokens(ctx, p.salla, p.quota.Down) },
 		func(ctx context.Context) { p.stores.KeepProfiles(ctx, p.salla) },
 		p.engine.Run,
+		p.reconciler.Run,
+		enrich.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}.Run,
 	}
 }
 
-// eventRouter shows each event to the stores and then to the workflow, which
-// needs the store to exist.
+// eventRouter shows each event to the stores before the workflow and the
+// reconciler, which need the store to exist.
 type eventRouter struct {
 	*tenant.Stores
-	engine *workflow.Engine
+	engine     *workflow.Engine
+	reconciler *reconcile.Reconciler
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
 	if err := r.Apply(ctx, tx, store, events); err != nil {
 		return err
 	}
-	return r.engine.Apply(ctx, tx, store, events)
+	if err := r.engine.Apply(ctx, tx, store, events); err != nil {
+		return err
+	}
+	return r.reconciler.Apply(ctx, tx, store, events)
 }
 
 // newClient returns the client for the origins that the operator has set.

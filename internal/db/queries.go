@@ -59,3 +59,11 @@ func Claim[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T]
 	}
 	return claimed, nil
 }
+
+// Overwrite returns the assignments with which an upsert takes its new values for
+// a list of columns.
+func Overwrite(columns string) string {
+	return strings.Join(Column(strings.Fields(strings.ReplaceAll(columns, ",", " ")), func(name string) string {
+		return name + " = excluded." + name
+	}), ", ")
+}

@@ -65,13 +65,9 @@ func (f Fetcher) claim(ctx context.Context, l lane, limit int) ([]string, error)
 	if err != nil || allowed == 0 {
 		return nil, err
 	}
-	return db.Collect(ctx, f.Pool, pgx.RowTo[string], `
+	return db.Claim(ctx, f.Pool, pgx.RowTo[string], `
 		UPDATE details SET lease_until = clock_timestamp() + $5::interval
-		WHERE ctid = ANY(ARRAY(
-			SELECT ctid FROM details
-			WHERE store_id = $1 AND kind = $2 AND due_at <= $3 AND (lease_until IS NULL OR lease_until <= now())
-			ORDER BY due_at LIMIT $4
-			FOR UPDATE SKIP LOCKED))
+		WHERE `+db.Unleased("details", "store_id = $1 AND kind = $2 AND due_at <= $3", "due_at", "$4")+`
 		RETURNING id`, l.Store, l.Kind, f.Now(), min(limit, allowed), f.Lease)
 }
 

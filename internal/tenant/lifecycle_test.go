@@ -69,12 +69,12 @@ func TestTokensAreSealedAndAnUninstallWipesThem(t *testing.T) {
 	r := newRig(t)
 	r.apply("a", authorized(1, "secret-token"))
 	want(r, "sealed grants", r.count(`stores WHERE position('secret-token' IN sealed_grant) = 0`), 1)
-	want(r, "stops", r.count(`stops`), 0)
+	want(r, "stops", r.count(`stops('a', '{}')`), 0)
 
 	r.apply("a", uninstalled(2))
 	r.apply("a", authorized(1, "secret-token"))
 	want(r, "grants", r.count(`stores WHERE sealed_grant IS NOT NULL`), 0)
-	want(r, "stops", r.count(`stops WHERE store_id = 'a' AND identifier = $1`, shop.Everyone), 1)
+	want(r, "stops", r.count(`stops('a', '{}') name WHERE name = $1`, shop.Everyone), 1)
 	r.wantLog("store connection uninstalled")
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/sandbox/carriers"
 	"github.com/awda/awda/internal/sandbox/storefront"
 	"github.com/awda/awda/workflow/shop"
@@ -113,6 +114,21 @@ func (s *Store) Abandon(cart storefront.Cart) storefront.Cart {
 	cart = s.PutCart(cart)
 	s.World.Deliver(s.CartAbandoned(cart))
 	return cart
+}
+
+// Sweep asks for a sweep, and waits until Awda has done what it can of it.
+func (s *Store) Sweep() {
+	s.World.Host.Helper()
+	s.World.Must(http.MethodPost, s.Path("/reconcile"), "")
+	s.World.Settle()
+}
+
+// Alerts returns the kinds of the store's open alerts, newest first.
+func (s *Store) Alerts() []string {
+	s.World.Host.Helper()
+	type alert struct{ Kind string }
+	page := Decode[struct{ Alerts []alert }](s.World, s.World.Must(http.MethodGet, s.Path("/alerts?open=true"), ""))
+	return db.Column(page.Alerts, func(a alert) string { return a.Kind })
 }
 
 // Decide gives an operator's order, and returns the status of the answer.

@@ -18,17 +18,38 @@ func (w *World) Await(what string, holds func() bool) {
 	}
 }
 
-// One statement, so that work cannot slip from one queue to the next unseen.
+// One statement, so that work cannot slip from one queue to the next unseen. Work
+// that needs Salla counts only while Salla may be called.
 const busySQL = `
+	WITH callable AS (
+		SELECT s.id, s.paused FROM stores s LEFT JOIN quotas q ON q.store_id = s.id, outage
+		WHERE s.connection = 'ok' AND coalesce(greatest(q.blocked_until, outage.blocked_until) <= $1, true)
+	)
 	SELECT EXISTS (SELECT FROM inbox_queue WHERE status = 'due' AND due_at <= $1)
 		OR EXISTS (SELECT FROM stores WHERE profile_due_at <= $1)
+		OR EXISTS (SELECT FROM stores, outage WHERE refresh_due_at <= $1 AND coalesce(blocked_until <= $1, true))
+		OR EXISTS (SELECT FROM sweep_states WHERE due_at <= $1)
+		OR EXISTS (SELECT FROM subscription_checks WHERE due_at <= $1)
+		OR EXISTS (SELECT FROM details WHERE due_at <= $1 AND store_id IN (SELECT id FROM callable))
 		OR EXISTS (SELECT FROM carts WHERE wake_at <= $1)
+		OR EXISTS (SELECT FROM carts WHERE read_at <= $1 AND (lease_until > now() OR store_id IN (SELECT id FROM callable)))
 		OR EXISTS (SELECT FROM outbox WHERE claim IS NOT NULL OR status = 'unknown' AND due_at <= $1)
 		OR EXISTS (
 			SELECT FROM outbox o
-			JOIN stores s ON s.id = o.store_id AND NOT s.paused AND s.connection = 'ok'
+			JOIN callable s ON s.id = o.store_id AND NOT s.paused
 			JOIN accounts a ON a.store_id = s.id AND a.channel = o.channel AND a.replaced_at IS NULL AND a.paused_by IS NULL
 			WHERE o.status = 'pending' AND o.due_at <= $1)`
+
+const nextDueSQL = `
+	SELECT least($2, min(at)) FROM (
+		SELECT due_at FROM inbox_queue WHERE status = 'due'
+		UNION ALL SELECT unnest(ARRAY[wake_at, read_at]) FROM carts
+		UNION ALL SELECT due_at FROM outbox
+		UNION ALL SELECT refresh_due_at FROM stores
+		UNION ALL SELECT due_at FROM sweep_states
+		UNION ALL SELECT blocked_until FROM quotas
+		UNION ALL SELECT blocked_until FROM outage
+	) due (at) WHERE at > $1`
 
 // Settle waits until Awda has done everything that is due. What has not been
 // sent by then will not be, until something changes or time passes.
@@ -60,10 +81,7 @@ func (w *World) Pass(d time.Duration) {
 		if !now.Before(end) {
 			return
 		}
-		w.must(w.Pool.QueryRow(w.Host.Context(), `
-			SELECT least($2, (SELECT min(due_at) FROM inbox_queue WHERE status = 'due' AND due_at > $1),
-				(SELECT min(wake_at) FROM carts WHERE wake_at > $1),
-				(SELECT min(due_at) FROM outbox WHERE due_at > $1))`, now, end).Scan(&next))
+		w.must(w.Pool.QueryRow(w.Host.Context(), nextDueSQL, now, end).Scan(&next))
 		w.Settle() // whatever fell due while we asked
 		w.Clock.SkipTo(next)
 	}

@@ -21,6 +21,8 @@ import (
 	"github.com/awda/awda/internal/seal"
 )
 
+const clientID = "sandbox"
+
 // Host is whoever runs the world; *testing.T is one. Fatalf does not return.
 type Host interface {
 	Context() context.Context
@@ -65,8 +67,8 @@ func Start(host Host, config Config) (*World, error) {
 }
 
 func (w *World) start(config Config) (err error) {
-	secret := rand.Text()
-	if w.Salla, err = storefront.Start(storefront.Config{Now: w.Clock.Now, Secret: secret}); err != nil {
+	secret, clientSecret := rand.Text(), rand.Text()
+	if w.Salla, err = storefront.Start(storefront.Config{Now: w.Clock.Now, Secret: secret, ClientID: clientID, ClientSecret: clientSecret}); err != nil {
 		return err
 	}
 	if w.Carriers, err = carriers.Start(); err != nil {
@@ -80,7 +82,9 @@ func (w *World) start(config Config) (err error) {
 		Settings: app.Settings{
 			DatabaseURL: config.DatabaseURL, Listen: "127.0.0.1:0",
 			SecretKey: []string{seal.NewKey()}, AdminToken: rand.Text(), SallaWebhookSecret: []string{secret},
-			SallaAPIURL: w.Salla.URL(), UnifonicAPIURL: w.Carriers.UnifonicURL(), TrustedNetworks: carriers.Networks(),
+			SallaAPIURL: w.Salla.URL(), SallaAccountsURL: w.Salla.URL(), SallaClientID: clientID, SallaClientSecret: clientSecret,
+			ReconcileSchedule: "@every 8760h", // cron keeps the real time, so sweeps are asked for
+			UnifonicAPIURL:    w.Carriers.UnifonicURL(), TrustedNetworks: carriers.Networks(),
 			CallTimeout: 10 * time.Second, Lease: time.Minute, RetryBase: 30 * time.Second, UnknownGrace: time.Hour,
 		},
 	}

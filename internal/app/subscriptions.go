@@ -1,0 +1,126 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/reconcile"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// SubscriptionCheck is one run of `awda subscriptions`.
+type SubscriptionCheck struct {
+	Stores []shop.StoreID // empty for all
+	DryRun bool
+	Out    io.Writer
+}
+
+// CheckSubscriptions compares connected stores' webhooks with those needed, mends
+// them and reports. It fails if any store has drift left, or could not be asked.
+func CheckSubscriptions(ctx context.Context, config Config, check SubscriptionCheck) (err error) {
+	if err := config.complete(); err != nil {
+		return err
+	}
+	if config.PublicURL = strings.TrimRight(config.PublicURL, "/"); config.PublicURL == "" {
+		return errors.New("AWDA_PUBLIC_URL: missing; it is where the webhooks must lead")
+	}
+	var resources App
+	defer func() { err = errors.Join(err, resources.Stop()) }()
+	pool, keyring, err := resources.openDatabase(ctx, &config)
+	if err != nil {
+		return err
+	}
+	p, err := wire(config, pool, keyring)
+	if err != nil {
+		return err
+	}
+	defer p.client.CloseIdleConnections()
+	return check.run(ctx, p)
+}
+
+func (c SubscriptionCheck) run(ctx context.Context, p *parts) error {
+	stores, err := c.stores(ctx, p)
+	if err != nil {
+		return err
+	}
+	examine := p.reconciler.MendSubscriptions
+	if c.DryRun {
+		examine = p.reconciler.InspectSubscriptions
+	}
+	unsound := 0
+	for _, store := range stores {
+		if store.Connection != shop.Connected {
+			fmt.Fprintf(c.Out, "%s: skipped, since its connection is %q\n", store.ID, store.Connection)
+			continue
+		}
+		report, err := patiently(ctx, func() (reconcile.Subscriptions, error) { return examine(ctx, store.ID) })
+		if err != nil || report.Drift() != "" {
+			unsound++
+		}
+		fmt.Fprintf(c.Out, "%s: %s\n", store.ID, describe(report, err))
+	}
+	if unsound > 0 {
+		return fmt.Errorf("%d of %d stores are not subscribed as they should be", unsound, len(stores))
+	}
+	return nil
+}
+
+func (c SubscriptionCheck) stores(ctx context.Context, p *parts) ([]shop.Store, error) {
+	if len(c.Stores) == 0 {
+		return p.stores.List(ctx, "", math.MaxInt32)
+	}
+	stores := make([]shop.Store, len(c.Stores))
+	for i, id := range c.Stores {
+		var err error
+		if stores[i], err = p.stores.Get(ctx, id); err != nil {
+			return nil, fmt.Errorf("store %q: %w", id, err)
+		}
+	}
+	return stores, nil
+}
+
+// patiently waits for a store's quota, but not so long as to hang a deployment.
+func patiently(ctx context.Context, examine func() (reconcile.Subscriptions, error)) (reconcile.Subscriptions, error) {
+	for left := 2 * time.Minute; ; {
+		report, err := examine()
+		throttled, ok := errors.AsType[*shop.ThrottledError](err)
+		if !ok || ctx.Err() != nil {
+			return report, err
+		}
+		// Long enough for the quota to pay for a whole check, which starts over.
+		wait := max(throttled.Wait, 10*time.Second)
+		if left -= wait; left < 0 {
+			return report, err
+		}
+		lanes.Sleep(ctx, wait)
+	}
+}
+
+func describe(report reconcile.Subscriptions, err error) string {
+	var mended []string
+	for _, event := range report.Events {
+		if event.Mended {
+			mended = append(mended, event.Event)
+		}
+	}
+	var parts []string
+	if mended != nil {
+		parts = append(parts, "registered "+strings.Join(mended, ", "))
+	}
+	switch {
+	case err != nil:
+		return "failed: " + err.Error()
+	case report.NoScope:
+		return "no webhook scopes, so it relies on the events chosen in the Partners portal"
+	case report.Drift() != "":
+		parts = append(parts, "drift: "+report.Drift())
+	}
+	return cmp.Or(strings.Join(parts, "; "), "in place")
+}

@@ -1,0 +1,22 @@
+package workflow
+
+import "time"
+
+// maxContradictions is how often in a row a store's list and its details must
+// disagree about a cart before that is more than a shifted or lagging page.
+const maxContradictions = 3
+
+func (c *cart) contradict(now time.Time) {
+	c.contradictions, c.contradictedAt = c.contradictions+1, earlier(c.contradictedAt, now)
+}
+
+func (c *cart) agree() { c.contradictions, c.contradictedAt = 0, time.Time{} }
+
+// disputeEnds returns when the cart goes to review unless its store has stopped
+// contradicting itself, or the zero time.
+func (u *unit) disputeEnds(c *cart) time.Time {
+	if c.contradictions < maxContradictions {
+		return time.Time{}
+	}
+	return c.contradictedAt.Add(u.config.UnknownGrace)
+}

@@ -1,0 +1,117 @@
+package workflow
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/backoff"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const verificationsPerLane = 64
+
+// verifyLane keeps the carts that a sweep found from delaying those that an event named.
+type verifyLane struct {
+	Store shop.StoreID
+	Swept bool
+}
+
+func (l verifyLane) purpose() shop.Purpose {
+	if l.Swept {
+		return shop.ForBacklog
+	}
+	return shop.ForVerification
+}
+
+// verification is the first read of an observed cart.
+type verification struct {
+	cart     shop.CartID
+	activity time.Time // as known before the read
+	reading  reading
+}
+
+var lanesToVerifySQL = db.DueLanes("carts", "store_id, swept", "read_at", "read_at IS NOT NULL")
+
+func (e *Engine) runVerifications(ctx context.Context) {
+	lanes.Jobs[verifyLane, verification]{
+		Logger: e.config.Logger.With("queue", "verifications"), Poll: e.config.Poll, PerLane: verificationsPerLane,
+		Due: func(ctx context.Context) ([]verifyLane, error) {
+			return db.Collect(ctx, e.config.Pool, pgx.RowToStructByPos[verifyLane], lanesToVerifySQL, e.config.Now())
+		},
+		Claim: e.claimVerifications,
+		Do: func(ctx context.Context, lane verifyLane, v verification) error {
+			v.reading = e.read(ctx, lane.Store, v.cart, lane.purpose())
+			_, err := e.verifications.Do(ctx, lane.Store, v)
+			return err
+		},
+	}.Run(ctx)
+}
+
+// claimVerifications takes only as many carts as the store's quota can pay for.
+func (e *Engine) claimVerifications(ctx context.Context, lane verifyLane, limit int) ([]verification, error) {
+	allowed, err := e.config.Reader.Allowance(ctx, lane.Store, lane.purpose())
+	if err != nil || allowed == 0 {
+		return nil, err
+	}
+	return db.Claim(ctx, e.config.Pool, func(row pgx.CollectableRow) (v verification, err error) {
+		err = row.Scan(&v.cart, db.ScanTime(&v.activity))
+		return v, err
+	}, leaseCarts("read_at", "swept = $5")+`RETURNING id, last_activity`,
+		lane.Store, e.config.Now(), min(limit, allowed), e.config.Lease, lane.Swept)
+}
+
+func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, verifications []verification) ([]struct{}, error) {
+	var s scope
+	for _, v := range verifications {
+		s.carts, s.people = append(s.carts, v.cart), append(s.people, v.reading.people...)
+	}
+	return make([]struct{}, len(verifications)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
+		u.cause = byVerification
+		var waiting []shop.Cart
+		for _, v := range verifications {
+			c := u.carts[v.cart]
+			c.leaseUntil = time.Time{}
+			// Otherwise it was stopped, or another process has read it since.
+			if c.state == Observed || v.reading.cart.Status == shop.CartPurchased {
+				u.verify(c, v)
+			}
+			if g := u.advancePerson(c); v.reading.active() && u.worthEnriching(c, g) {
+				waiting = append(waiting, v.reading.cart)
+			}
+		}
+		if len(waiting) == 0 {
+			return nil
+		}
+		return e.config.Enricher.Want(ctx, tx, store, waiting)
+	})
+}
+
+// worthEnriching reports whether details could come in time for one of the cart's
+// messages, or show that its customer takes notifications again.
+func (u *unit) worthEnriching(c *cart, g *grounds) bool {
+	m := c.pending()
+	return g.Facts.Muted || m != nil && (m.DueAt.After(u.now) || !m.FinalStep)
+}
+
+// verify applies a read, and lets an observed cart go on if it is active.
+func (u *unit) verify(c *cart, v verification) {
+	// The shopper went on while we read: the answer is already out of date.
+	overtaken := c.lastActivity.After(v.activity) && c.lastActivity.After(v.reading.cart.UpdatedAt)
+	u.absorb(c, v.reading)
+	switch wait := throttledFor(v.reading.err); {
+	case c.state != Observed:
+	case wait > 0:
+		c.verifyAt = u.now.Add(wait)
+	case v.reading.err != nil:
+		c.readFailures++
+		c.verifyAt = u.now.Add(backoff.Delay(u.config.RetryBase, c.readFailures))
+	case overtaken:
+		c.verifyAt = u.settledAt(u.now)
+	case v.reading.active() && c.inDoubt() == nil:
+		u.move(c, VerifiedAbandoned, readActive, nil)
+	}
+}
