@@ -7,10 +7,11 @@ CREATE TABLE consents (
     sealed_address  bytea NOT NULL,
     channel         text NOT NULL,
     purpose         text NOT NULL,
-    status          text NOT NULL CHECK (status IN ('granted', 'revoked')),
+    status          text NOT NULL CHECK (status IN ('granted', 'revoked', 'bounced')),
     sealed_source   bytea NOT NULL,
     sealed_evidence bytea NOT NULL,
     dated           boolean NOT NULL, -- the record came with its own time
+    imported        boolean NOT NULL,
     at              timestamptz NOT NULL,
     last_at         timestamptz NOT NULL, -- later than "at" if an undated record was repeated
     actor           text NOT NULL,
@@ -18,20 +19,39 @@ CREATE TABLE consents (
     PRIMARY KEY (store_id, identifier, digest)
 );
 
--- A revocation covers its address on every channel, and beats every grant but
--- one explicitly dated later.
-CREATE VIEW consents_in_force AS
-SELECT store_id, identifier, channel, status
-FROM consents this
-WHERE NOT EXISTS (
+-- A revocation covers its address on every channel. It and a bounce stand until
+-- a grant that is explicitly dated later, and was not imported. A bounce takes
+-- no grant away.
+CREATE VIEW consents_judged AS
+SELECT *, NOT EXISTS (
     SELECT FROM consents other
     WHERE other.store_id = this.store_id AND other.identifier = this.identifier
-      AND other.status <> this.status
       AND CASE this.status
-              WHEN 'revoked' THEN other.dated AND other.at > this.last_at
-              ELSE NOT (this.dated AND this.at > other.last_at)
+              WHEN 'granted' THEN other.status = 'revoked' AND NOT (this.dated AND NOT this.imported AND this.at > other.last_at)
+              ELSE other.status = 'granted' AND other.dated AND NOT other.imported AND other.at > this.last_at
           END
+) AS in_force
+FROM consents this;
+
+CREATE VIEW consents_in_force AS
+SELECT store_id, identifier, channel, status FROM consents_judged WHERE in_force;
+
+-- The merchant's statements of how checkout collects consent.
+CREATE TABLE attestations (
+    store_id         text COLLATE "C" NOT NULL,
+    id               bigint GENERATED ALWAYS AS IDENTITY,
+    sealed_statement bytea, -- NULL withdraws the one before
+    actor            text NOT NULL,
+    at               timestamptz NOT NULL,
+    PRIMARY KEY (store_id, id)
 );
+CREATE TRIGGER immutable BEFORE UPDATE ON attestations EXECUTE FUNCTION refuse_update();
+
+-- +goose StatementBegin
+CREATE FUNCTION attested(store text) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT (SELECT sealed_statement FROM attestations WHERE store_id = store ORDER BY id DESC LIMIT 1) IS NOT NULL
+$$;
+-- +goose StatementEnd
 
 CREATE TABLE links (
     store_id       text COLLATE "C" NOT NULL,

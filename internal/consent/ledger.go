@@ -5,6 +5,7 @@ package consent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,18 +31,20 @@ type Ledger struct{ config Config }
 // New returns the ledger.
 func New(config Config) *Ledger { return &Ledger{config: config} }
 
-// A repeat adds no row, but a repeated revocation counts from its latest time.
-// That can matter only beside a dated grant, so other repeats are not announced.
+// A repeat adds no row, but a repeated revocation counts from its latest time,
+// unless it is imported again. That can matter only beside a dated grant, so
+// other repeats are not announced.
 const addSQL = `
 	WITH added AS (
 		INSERT INTO consents (store_id, actor, recorded_at, identifier, digest, sealed_address, channel, purpose, status,
-			sealed_source, sealed_evidence, dated, at, last_at)
+			sealed_source, sealed_evidence, dated, imported, at, last_at)
 		SELECT DISTINCT ON (identifier, digest) $1, $2, $3, *, at
 		FROM unnest($4::text[], $5::text[], $6::bytea[], $7::text[], $8::text[], $9::text[], $10::bytea[], $11::bytea[],
-			$12::bool[], $13::timestamptz[])
-			AS t (identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence, dated, at)
+			$12::bool[], $13::bool[], $14::timestamptz[])
+			AS t (identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence, dated, imported, at)
 		ORDER BY identifier, digest
 		ON CONFLICT (store_id, identifier, digest) DO UPDATE SET last_at = greatest(consents.last_at, excluded.last_at)
+			WHERE NOT consents.imported
 		RETURNING identifier, xmax = 0 AS fresh
 	)
 	SELECT DISTINCT identifier FROM added
@@ -50,31 +53,50 @@ const addSQL = `
 // Add records all of the records or, with shop.FieldErrors, none. Once it has
 // returned, no permit begins for an address that it revoked.
 func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, actor string) error {
+	return db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error { return l.AddIn(ctx, tx, store, records, actor) })
+}
+
+// AddIn is Add inside the caller's transaction.
+func (l *Ledger) AddIn(ctx context.Context, tx pgx.Tx, store shop.StoreID, records []Record, actor string) error {
 	now := l.config.Now()
 	entries, err := check(records, now)
 	if err != nil || len(entries) == 0 {
 		return err
 	}
+	changed, err := l.write(ctx, tx, store, entries, actor, now)
+	if err != nil {
+		return err
+	}
+	return l.announce(ctx, tx, store, changed)
+}
+
+// write returns the addresses whose consent may have changed.
+func (l *Ledger) write(
+	ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry, actor string, now time.Time,
+) ([]shop.Identifier, error) {
 	hasher, sealer := l.config.Hasher, l.config.Sealer
-	return db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
-		changed, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier], addSQL, store, actor, now,
-			db.Column(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
-			db.Column(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
-			db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
-			db.Column(entries, func(e entry) string { return string(e.Channel) }),
-			db.Column(entries, func(e entry) string { return e.Purpose }),
-			db.Column(entries, func(e entry) string { return string(e.Status) }),
-			db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Source)) }),
-			db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
-			db.Column(entries, func(e entry) bool { return e.dated }),
-			db.Times(entries, func(e entry) time.Time { return e.At }))
-		if err != nil {
-			return fmt.Errorf("record consent: %w", err)
-		}
-		return l.config.Inbox.Put(ctx, tx, store, db.Column(changed, func(address shop.Identifier) shop.Event {
-			return shop.ConsentChanged{Address: address}
-		})...)
-	})
+	changed, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier], addSQL, store, actor, now,
+		db.Column(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
+		db.Column(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
+		db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
+		db.Column(entries, func(e entry) string { return string(e.Channel) }),
+		db.Column(entries, func(e entry) string { return e.Purpose }),
+		db.Column(entries, func(e entry) string { return string(e.Status) }),
+		db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Source)) }),
+		db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
+		db.Column(entries, func(e entry) bool { return e.dated }),
+		db.Column(entries, func(e entry) bool { return e.imported }),
+		db.Times(entries, func(e entry) time.Time { return e.At }))
+	if err != nil {
+		return nil, fmt.Errorf("record consent: %w", err)
+	}
+	return changed, nil
+}
+
+func (l *Ledger) announce(ctx context.Context, tx pgx.Tx, store shop.StoreID, changed []shop.Identifier) error {
+	return l.config.Inbox.Put(ctx, tx, store, db.Column(changed, func(address shop.Identifier) shop.Event {
+		return shop.ConsentChanged{Address: address}
+	})...)
 }
 
 // InForce returns what the ledger amounts to for each address that it knows.
@@ -89,13 +111,20 @@ func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addre
 		store, db.Texts(addresses))
 	consents := make(map[shop.Identifier]shop.Consent, len(rows))
 	for _, r := range rows {
-		consent := consents[r.Address]
-		if r.Status == Revoked {
-			consent.OptedOut = true
-		} else {
-			consent.Granted = append(consent.Granted, r.Channel)
-		}
-		consents[r.Address] = consent
+		consents[r.Address] = with(consents[r.Address], r.Channel, r.Status)
 	}
 	return consents, err
+}
+
+// with adds a record that is in force to what an address's ledger amounts to.
+func with(consent shop.Consent, channel shop.Channel, status Status) shop.Consent {
+	switch {
+	case status == Revoked:
+		consent.OptedOut = true
+	case status == Bounced:
+		consent.Bounced = true
+	case !slices.Contains(consent.Granted, channel):
+		consent.Granted = append(consent.Granted, channel)
+	}
+	return consent
 }

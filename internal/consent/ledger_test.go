@@ -131,6 +131,39 @@ func TestPrecedence(t *testing.T) {
 	}
 }
 
+func TestBounceIsNoOptOutAndYieldsToALaterGrant(t *testing.T) {
+	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	const email = "sara@example.com"
+	bounced := shop.Consent{Bounced: true, Granted: []shop.Channel{shop.Email}}
+	for i, step := range []struct {
+		status consent.Status
+		at     time.Time
+		want   shop.Consent
+	}{
+		{consent.Granted, minute(0), granted(shop.Email)},
+		{consent.Bounced, time.Time{}, bounced},
+		{consent.Granted, time.Time{}, bounced},
+		{consent.Granted, minute(3), granted(shop.Email)},
+		{consent.Bounced, time.Time{}, bounced},
+		{consent.Revoked, time.Time{}, shop.Consent{Bounced: true, OptedOut: true}},
+	} {
+		r.now = minute(i)
+		r.add(t, "a", consent.Record{Address: email, Channel: shop.Email, Status: step.status, At: step.at})
+		r.want(t, "a", email, step.want)
+	}
+}
+
+func TestAddInRollsBackWithItsTransaction(t *testing.T) {
+	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	tx, err := r.pool.Begin(t.Context())
+	must(t, err)
+	must(t, r.ledger.AddIn(t.Context(), tx, "a", []consent.Record{revoke(start)}, "shopper"))
+	must(t, tx.Rollback(t.Context()))
+	if stored := r.count(t, "consents") + r.count(t, "inbox_queue"); stored != 0 {
+		t.Errorf("%d rows were stored", stored)
+	}
+}
+
 func TestSpellingsOfAnAddressAreOneRecordAndOneEvent(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	var records []consent.Record
@@ -163,6 +196,7 @@ func TestOneBadRecordRefusesAll(t *testing.T) {
 		{"address", func(r *consent.Record) { r.Channel = shop.Email }},
 		{"channel", func(r *consent.Record) { r.Channel = "fax" }},
 		{"status", func(r *consent.Record) { r.Status = "" }},
+		{"status", func(r *consent.Record) { r.Status = consent.Bounced }},
 		{"purpose", func(r *consent.Record) { r.Purpose = "billing" }},
 		{"source", func(r *consent.Record) { r.Source += "." }},
 		{"source", func(r *consent.Record) { r.Source = "\x00" }},

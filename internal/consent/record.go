@@ -17,6 +17,7 @@ type Status string
 const (
 	Granted Status = "granted"
 	Revoked Status = "revoked"
+	Bounced Status = "bounced" // mail came back for good, which is no opt-out
 )
 
 // Marketing is the one purpose that reminders need.
@@ -31,7 +32,7 @@ const (
 	clockSkew = 5 * time.Minute
 )
 
-// Record is one grant or revocation.
+// Record is one grant, revocation or bounce.
 type Record struct {
 	Address  string // however it was typed
 	Channel  shop.Channel
@@ -45,8 +46,9 @@ type Record struct {
 // entry is a valid record.
 type entry struct {
 	Record
-	address shop.Address
-	dated   bool
+	address  shop.Address
+	dated    bool
+	imported bool
 }
 
 // check normalises records, or refuses them all with shop.FieldErrors.
@@ -74,8 +76,8 @@ func normalise(r Record, now time.Time, refuse func(field, problem string)) entr
 	} else if err != nil {
 		refuse("address", err.Error())
 	}
-	if r.Status != Granted && r.Status != Revoked {
-		refuse("status", "must be granted or revoked")
+	if r.Status != Granted && r.Status != Revoked && (r.Status != Bounced || r.Channel != shop.Email) {
+		refuse("status", "must be granted, revoked or, for an email address, bounced")
 	}
 	if r.Purpose != "" && r.Purpose != Marketing {
 		refuse("purpose", "must be marketing")

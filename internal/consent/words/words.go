@@ -1,0 +1,50 @@
+// Package words makes English and Arabic comparable, however they were typed.
+package words
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Fold returns the words of a text in lower case, one space apart. It drops
+// punctuation, emoji, diacritics, hamzas and tatweel, and spells ة as ه and ى as ي.
+func Fold(text string) string {
+	// Decomposing parts a hamza from its seat, and undoes presentation forms.
+	return strings.Join(strings.Fields(strings.Map(fold, norm.NFKD.String(text))), " ")
+}
+
+func fold(r rune) rune {
+	switch {
+	case r == 'ة':
+		return 'ه'
+	case r == 'ى', r == 'ی':
+		return 'ي'
+	case r == 'ـ', r == 'ء', r == '\'', r == '’', r > unicode.MaxASCII && unicode.In(r, unicode.Mark, unicode.Cf):
+		return -1
+	case unicode.IsLetter(r), unicode.IsDigit(r):
+		return unicode.ToLower(latinDigit(r))
+	}
+	return ' '
+}
+
+// Plain returns a text with Latin digits, and without direction marks or the
+// space around it.
+func Plain(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return latinDigit(r)
+	}, text))
+}
+
+func latinDigit(r rune) rune {
+	for _, zero := range [...]rune{'٠', '۰'} {
+		if zero <= r && r <= zero+9 {
+			return '0' + r - zero
+		}
+	}
+	return r
+}
