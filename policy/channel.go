@@ -20,10 +20,13 @@ func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.
 func (p *planner) whyUnreachable(first int) Reason {
 	var addressed, connected, consented bool
 	for _, step := range p.Steps[first:] {
+		if !p.meets(step.When) {
+			continue
+		}
 		for i := range step.Messages {
 			channel := step.Messages[i].Channel
 			if p.usable(channel) {
-				return Undeliverable // only a failure can have barred it
+				return Undeliverable // only a failure or a bounce can have barred it
 			}
 			if p.addressed(channel) {
 				addressed = true
@@ -51,11 +54,11 @@ func (p *planner) addressed(channel shop.Channel) bool { return slices.Contains(
 func (p *planner) connected(channel shop.Channel) bool { return slices.Contains(p.Connected, channel) }
 
 func (p *planner) consented(channel shop.Channel) bool {
-	return !p.Muted && slices.Contains(p.Consented, channel)
+	return !p.Muted && (p.Consent == Attested && p.Attested || slices.Contains(p.Consented, channel))
 }
 
 func (p *planner) barred(step int, channel shop.Channel) bool {
-	return slices.ContainsFunc(p.Failures, func(failure Failure) bool {
+	return slices.Contains(p.Bounced, channel) || slices.ContainsFunc(p.Failures, func(failure Failure) bool {
 		return failure.Channel == channel && (failure.Unreachable || failure.Step == step+1)
 	})
 }

@@ -12,6 +12,10 @@ type Decision struct {
 	Reason  Reason       `json:"reason,omitempty"`
 	Order   shop.OrderID `json:"order,omitempty"` // the order behind Ordered or RecentOrder
 
+	// Crawler says, whatever the verdict, that the policy excludes the cart as a
+	// crawler's, so reports should leave it out.
+	Crawler bool `json:"crawler,omitempty"`
+
 	// Next is the reminder to send. With Skip it has at least the time at which
 	// a step falls due; with NoConsent or NoChannel it is what would have been
 	// sent otherwise, if anything.
@@ -24,7 +28,7 @@ type Decision struct {
 type Reminder struct {
 	Step    int          `json:"step,omitempty"` // from 1
 	After   Duration     `json:"after,omitempty"`
-	Final   bool         `json:"final,omitempty"` // the policy's last step
+	Final   bool         `json:"final,omitempty"` // no later step applies to the cart
 	Channel shop.Channel `json:"channel,omitempty"`
 	At      time.Time    `json:"at"`                // never before the time of planning
 	HeldBy  Reason       `json:"held_by,omitempty"` // what moved At past the step's due time
@@ -101,6 +105,7 @@ const (
 const (
 	UnknownOutcome      Reason = "unknown_outcome"
 	ConflictingEvidence Reason = "conflicting_evidence"
+	Flood               Reason = "flood"
 )
 
 // Reasons to hold a step back.
@@ -109,4 +114,5 @@ const (
 	MinGap       Reason = "min_gap"
 	FrequencyCap Reason = "frequency_cap"
 	SequenceCap  Reason = "sequence_cap"
+	DailyCap     Reason = "daily_cap" // given by the gate, never by the planner
 )

@@ -29,7 +29,14 @@ func (p *problems) decode(at path, raw json.RawMessage, target reflect.Value) {
 	}
 }
 
+// defaulter is a part of a document that Default leaves out, but that has
+// defaults of its own once it is given.
+type defaulter interface{ setDefaults() }
+
 func (p *problems) decodeStruct(at path, raw json.RawMessage, target reflect.Value) {
+	if part, ok := reflect.TypeAssert[defaulter](target.Addr()); ok {
+		part.setDefaults()
+	}
 	fields := map[string]reflect.Value{}
 	for field, value := range target.Fields() {
 		fields[jsonName(field)] = value
@@ -44,8 +51,12 @@ func (p *problems) decodeStruct(at path, raw json.RawMessage, target reflect.Val
 		}
 	})
 	for field := range target.Fields() {
-		if name := jsonName(field); isRequired(field) && !given[name] {
+		name, partner := jsonName(field), field.Tag.Get("dependentRequired")
+		if isRequired(field) && !given[name] {
 			p.addUnreadable(at.field(name), "is required")
+		}
+		if partner != "" && given[name] && !given[partner] {
+			p.addUnreadable(at.field(partner), fmt.Sprintf("is required with %q", name))
 		}
 	}
 }

@@ -24,7 +24,9 @@ func Default() Document {
 			{From: 20 * 60, To: 9 * 60},
 			{From: 20 * 60, To: 12 * 60, During: Ramadan},
 		},
-		Exclude: Exclusions{Products: []shop.ProductID{}, Customers: []shop.CustomerID{}, EmailDomains: []string{}},
+		Exclude:      Exclusions{Products: []shop.ProductID{}, Customers: []shop.CustomerID{}, EmailDomains: []string{}, Crawlers: true},
+		Flood:        FloodLimit{Carts: 350, Within: 10 * minute, TimesUsual: 10},
+		CouponPeriod: 720 * hour,
 		Steps: []Step{
 			{After: 1 * hour, Messages: firstReminder()},
 			{After: 24 * hour, Messages: secondReminder()},

@@ -5,7 +5,8 @@ package policy
 import "github.com/awda/awda/workflow/shop"
 
 // Document is a store's policy. Parse and Default return valid ones, with every
-// field filled in.
+// field filled in. A stored one lacks the fields that were added after it, so a
+// new field's zero value must mean "off".
 type Document struct {
 	Settle         Duration          `json:"settle" required:"false" doc:"How long to wait after first hearing of a cart."`
 	MinCartAge     Duration          `json:"min_cart_age" required:"false" doc:"How long to wait after a cart's creation."`
@@ -17,9 +18,13 @@ type Document struct {
 	MinGap         Duration          `json:"min_gap" required:"false" doc:"The least time between two messages to one person."`
 	FrequencyCap   FrequencyLimit    `json:"frequency_cap" required:"false"`
 	SequenceCap    SequenceLimit     `json:"sequence_cap" required:"false"`
+	DailyCap       int               `json:"daily_cap" required:"false" doc:"The most messages that the store sends in a day of its time zone; 0 for no cap."`
 	QuietHours     []QuietWindow     `json:"quiet_hours" required:"false" doc:"When nothing is sent, in the store's time zone."`
 	HoldoutPercent int               `json:"holdout_percent" required:"false" doc:"The share of people who are left unreminded, to measure lift."`
 	Exclude        Exclusions        `json:"exclude" required:"false"`
+	Flood          FloodLimit        `json:"flood" required:"false" doc:"When look-alike carts are held for review."`
+	CouponPeriod   Duration          `json:"coupon_period" required:"false" doc:"One person gets at most one coupon in this time."`
+	UTM            UTM               `json:"utm,omitzero" doc:"Tags for the page that the cart link leads to."`
 	Steps          []Step            `json:"steps" required:"false"`
 }
 
@@ -30,7 +35,7 @@ type ConsentRule string
 const (
 	// Explicit needs a grant in the ledger.
 	Explicit ConsentRule = "explicit"
-	// Attested acts as Explicit, because no attestation can be recorded yet.
+	// Attested counts anyone, once the merchant has recorded how checkout collects consent.
 	Attested ConsentRule = "attested"
 )
 
@@ -46,27 +51,39 @@ type SequenceLimit struct {
 	Per       Duration `json:"per" required:"false"`
 }
 
+// FloodLimit says how many look-alike carts make a flood. The engine detects
+// one; the planner sees a cart at a time.
+type FloodLimit struct {
+	Carts      int      `json:"carts" required:"false" doc:"The least carts with the same products and quantities; 0 switches the check off."`
+	Within     Duration `json:"within" required:"false" doc:"The window in which they are counted."`
+	TimesUsual int      `json:"times_usual" required:"false" doc:"They must also be this many times the store's usual carts for such a window."`
+}
+
 // Exclusions name the carts that get no reminder.
 type Exclusions struct {
 	Products     []shop.ProductID  `json:"products" required:"false"`
 	Customers    []shop.CustomerID `json:"customers" required:"false"`
 	EmailDomains []string          `json:"email_domains" required:"false" doc:"Each also covers its subdomains."`
+	Crawlers     bool              `json:"crawlers" required:"false" doc:"Exclude the email domains of known crawlers."`
 }
 
 // Step is one reminder of a sequence.
 type Step struct {
 	After    Duration  `json:"after" doc:"Counted from the cart's last activity."`
+	When     Condition `json:"when,omitzero" doc:"The carts that the step applies to; all if omitted."`
+	Coupon   Coupon    `json:"coupon,omitzero" doc:"Offered by the messages that have with_coupon."`
 	Messages []Message `json:"messages" doc:"In order of preference: the first that can be sent is used."`
 }
 
 // Message is what a step says on one channel.
 type Message struct {
-	Channel    shop.Channel `json:"channel" enum:"whatsapp,sms,email"`
-	Subject    Localized    `json:"subject,omitzero" doc:"For email."`
-	Text       Localized    `json:"text,omitzero" doc:"For SMS and email."`
-	Template   Localized    `json:"template,omitzero" doc:"For WhatsApp: the name of an approved template."`
-	Parameters []string     `json:"parameters,omitzero" doc:"For WhatsApp: the values of the template's body."`
-	LinkButton bool         `json:"link_button,omitzero" doc:"For WhatsApp: fill the template's URL button with the cart link's token."`
+	Channel    shop.Channel  `json:"channel" enum:"whatsapp,sms,email"`
+	Subject    Localized     `json:"subject,omitzero" doc:"For email."`
+	Text       Localized     `json:"text,omitzero" doc:"For SMS and email."`
+	Template   Localized     `json:"template,omitzero" doc:"For WhatsApp: the name of an approved template."`
+	Parameters []string      `json:"parameters,omitzero" doc:"For WhatsApp: the values of the template's body."`
+	LinkButton bool          `json:"link_button,omitzero" doc:"For WhatsApp: fill the template's URL button with the cart link's token."`
+	WithCoupon CouponWording `json:"with_coupon,omitzero" doc:"What is said instead when a coupon was issued."`
 }
 
 // Localized is a text in one language or both.

@@ -20,6 +20,8 @@ type Facts struct {
 	OptedOut    bool    `json:"opted_out,omitempty"`
 	Muted       bool    `json:"muted,omitempty"`      // the customer switched the store's notifications off
 	Superseded  bool    `json:"superseded,omitempty"` // the person has a cart with newer activity
+	Attested    bool    `json:"attested,omitempty"`   // the merchant has recorded how checkout collects consent
+	Returning   bool    `json:"returning,omitempty"`  // the person has ordered before; needed only if the policy AsksHistory
 	Orders      []Order `json:"orders,omitempty"`
 
 	// Cart is nil until the store has confirmed the cart. Its read is recorded apart.
@@ -28,6 +30,7 @@ type Facts struct {
 	Addressed   []shop.Channel `json:"addressed,omitempty"` // the cart has an address for these
 	Consented   []shop.Channel `json:"consented,omitempty"` // the ledger holds a grant for these
 	Connected   []shop.Channel `json:"connected,omitempty"` // the store has a provider for these
+	Bounced     []shop.Channel `json:"bounced,omitempty"`   // the address for these is known to be dead
 
 	Used     UsedStep  `json:"used,omitzero"`
 	Failures []Failure `json:"failures,omitempty"`
@@ -45,7 +48,7 @@ type Order struct {
 type UsedStep struct {
 	Position int      `json:"position"` // from 1; 0 if no step is used
 	After    Duration `json:"after"`
-	Final    bool     `json:"final,omitempty"` // it was its version's last step
+	Final    bool     `json:"final,omitempty"` // no later step of its version applied
 }
 
 // Failure is a proven failure to send one of the cart's steps.

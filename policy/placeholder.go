@@ -16,7 +16,17 @@ type Values struct {
 	ProductName     string
 	CartLink        string
 	UnsubscribeLink string
+	CouponCode      string
+	CouponExpiry    string
 }
+
+// The placeholders that rules depend on.
+const (
+	cartLink        = "{{cart_link}}"
+	unsubscribeLink = "{{unsubscribe_link}}"
+	couponCode      = "{{coupon_code}}"
+	couponExpiry    = "{{coupon_expiry}}"
+)
 
 var placeholderPattern = regexp.MustCompile(`\{\{[^{}]*\}\}`)
 
@@ -41,10 +51,14 @@ func (v Values) lookUp(placeholder string) (value string, known bool) {
 		return v.ItemCount, true
 	case "{{product_name}}":
 		return v.ProductName, true
-	case "{{cart_link}}":
+	case cartLink:
 		return v.CartLink, true
-	case "{{unsubscribe_link}}":
+	case unsubscribeLink:
 		return v.UnsubscribeLink, true
+	case couponCode:
+		return v.CouponCode, true
+	case couponExpiry:
+		return v.CouponExpiry, true
 	default:
 		return "", false
 	}
@@ -53,9 +67,6 @@ func (v Values) lookUp(placeholder string) (value string, known bool) {
 // checkPlaceholders refuses a text that would show a shopper a raw tag.
 func checkPlaceholders(text string) error {
 	for _, placeholder := range placeholderPattern.FindAllString(text, -1) {
-		if placeholder == "{{coupon_code}}" || placeholder == "{{coupon_expiry}}" {
-			return fmt.Errorf("has %s, but steps cannot have coupons yet", placeholder)
-		}
 		if _, known := (Values{}).lookUp(placeholder); !known {
 			return fmt.Errorf("has the unknown placeholder %.40q", placeholder)
 		}

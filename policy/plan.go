@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/awda/awda/workflow/shop"
@@ -20,7 +19,7 @@ func (d *Document) Plan(f Facts, now time.Time) Decision {
 	if !ended {
 		decision = p.nextStep()
 	}
-	decision.ExpiresAt = p.expiresAt
+	decision.ExpiresAt, decision.Crawler = p.expiresAt, p.crawler()
 	return decision
 }
 
@@ -63,8 +62,12 @@ func (p *planner) nextStep() Decision {
 		}
 		return Decision{Verdict: Verify}
 	}
-	if first == len(p.Steps) {
+	applying := p.nextApplying(first)
+	if first == len(p.Steps) || applying == len(p.Steps) && p.anyStepApplies() {
 		return Decision{Verdict: Rest, Reason: NoStepsLeft}
+	}
+	if applying < len(p.Steps) {
+		first = applying
 	}
 	if reason := p.disqualification(); reason != "" {
 		return p.skip(reason, first)
@@ -162,9 +165,9 @@ func (p *planner) disqualification() Reason {
 		return BeforeGoLive
 	case !slices.ContainsFunc(p.Cart.Items, func(item shop.Item) bool { return item.Quantity > 0 }):
 		return EmptyCart
-	case p.excluded():
+	case p.excluded() || !p.anyStepApplies():
 		return Excluded
-	case p.belowMinimum():
+	case !p.totalWithin(p.MinCartValue, nil):
 		return BelowMinValue
 	case p.Cart.CheckoutURL == "":
 		return NoLink
@@ -176,24 +179,4 @@ func (p *planner) disqualification() Reason {
 // beforeGoLive drops the start's fraction of a second, which a store's own times lack.
 func (p *planner) beforeGoLive() bool {
 	return p.LastActivity.Before(p.Backfill.before(p.StartedAt.Truncate(time.Second)))
-}
-
-func (p *planner) excluded() bool {
-	excludedItem := func(item shop.Item) bool { return slices.Contains(p.Exclude.Products, item.Product) }
-	coversEmail := func(domain string) bool {
-		prefix, ok := strings.CutSuffix(p.EmailDomain, domain)
-		return ok && (prefix == "" || strings.HasSuffix(prefix, "."))
-	}
-	return slices.ContainsFunc(p.Cart.Items, excludedItem) ||
-		slices.Contains(p.Exclude.Customers, p.Cart.Person.Customer) ||
-		slices.ContainsFunc(p.Exclude.EmailDomains, coversEmail)
-}
-
-func (p *planner) belowMinimum() bool {
-	total := p.Cart.Total
-	if total == (shop.Money{}) {
-		return len(p.MinCartValue) > 0
-	}
-	minimum, listed := p.MinCartValue[total.Currency]
-	return listed && total.Less(shop.Money{Amount: minimum, Currency: total.Currency})
 }

@@ -45,12 +45,16 @@ type problems struct {
 	unreadable []path
 }
 
-// add records a problem, unless it only follows from a value that could not be read.
+// add records a field's first problem, unless it only follows from a value that
+// could not be read.
 func (p *problems) add(at path, format string, args ...any) {
 	if p.full() || slices.ContainsFunc(p.unreadable, func(unread path) bool { return unread.contains(at) }) {
 		return
 	}
-	p.found = append(p.found, shop.FieldError{Field: cmp.Or(string(at), "document"), Problem: fmt.Sprintf(format, args...)})
+	field := cmp.Or(string(at), "document")
+	if !slices.ContainsFunc(p.found, func(earlier shop.FieldError) bool { return earlier.Field == field }) {
+		p.found = append(p.found, shop.FieldError{Field: field, Problem: fmt.Sprintf(format, args...)})
+	}
 }
 
 // addUnreadable records a value that could not be read, and so cannot be judged.

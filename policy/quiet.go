@@ -1,17 +1,24 @@
 package policy
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hablullah/go-hijri"
+
+	"github.com/awda/awda/workflow/shop"
 )
 
 // QuietWindow is a part of the day in which nothing is sent. It crosses
-// midnight if To is earlier than From.
+// midnight if To is earlier than From, and is the whole day if both are zero.
+// Each of the other fields narrows it.
 type QuietWindow struct {
-	From   TimeOfDay `json:"from" doc:"Included."`
-	To     TimeOfDay `json:"to" doc:"Excluded."`
-	During Season    `json:"during,omitzero" enum:"ramadan" doc:"Every day if omitted."`
+	From     TimeOfDay      `json:"from" required:"false" dependentRequired:"to" doc:"Included. Omit from and to for the whole day."`
+	To       TimeOfDay      `json:"to" required:"false" dependentRequired:"from" doc:"Excluded."`
+	During   Season         `json:"during,omitzero" enum:"ramadan" doc:"All year if omitted."`
+	Days     []Weekday      `json:"days,omitzero" enum:"sun,mon,tue,wed,thu,fri,sat" doc:"The weekdays on which the window begins; all if omitted."`
+	Dates    DateRange      `json:"dates,omitzero" doc:"The dates on which the window begins; all if omitted."`
+	Channels []shop.Channel `json:"channels,omitzero" enum:"whatsapp,sms,email" doc:"The channels that keep quiet; all if omitted."`
 }
 
 // Season limits a quiet window to some days. The zero value means every day.
@@ -20,13 +27,13 @@ type Season string
 // Ramadan is the month of that name in the Umm al-Qura calendar.
 const Ramadan Season = "ramadan"
 
-// afterQuietHours returns the first moment from t on that no window covers. It
-// gives up on reaching the limit, so it ends whatever the windows are.
-func afterQuietHours(windows []QuietWindow, zone *time.Location, t, limit time.Time) time.Time {
+// afterQuietHours returns the first moment from t on that no window covers for a
+// channel. It gives up on reaching the limit, so it ends whatever the windows are.
+func afterQuietHours(windows []QuietWindow, channel shop.Channel, zone *time.Location, t, limit time.Time) time.Time {
 	for moved := true; moved && t.Before(limit); {
 		moved = false
 		for _, window := range windows {
-			if local := t.In(zone); window.covers(local) {
+			if local := t.In(zone); window.silences(channel) && window.covers(local) {
 				t, moved = t.Add(window.remaining(local)), true
 			}
 		}
@@ -34,32 +41,45 @@ func afterQuietHours(windows []QuietWindow, zone *time.Location, t, limit time.T
 	return t
 }
 
+func (w QuietWindow) silences(channel shop.Channel) bool {
+	return len(w.Channels) == 0 || slices.Contains(w.Channels, channel)
+}
+
 func (w QuietWindow) spans(clock TimeOfDay) bool {
-	if w.From <= w.To {
+	if w.From < w.To {
 		return w.From <= clock && clock < w.To
 	}
 	return w.From <= clock || clock < w.To
 }
 
-// covers reads a Ramadan window that crosses midnight the safe way: it holds on
-// the first morning of the month, and also on the morning after its last day.
+// covers counts a window that crosses midnight to the day on which it began. It
+// reads Ramadan the safe way: such a window holds on the first morning of the
+// month, and also on the morning after its last day.
 func (w QuietWindow) covers(local time.Time) bool {
 	clock := timeOfDay(local)
 	if !w.spans(clock) {
 		return false
 	}
-	if w.During != Ramadan {
-		return true
+	today := calendarDay(local)
+	began := today
+	if clock < w.From {
+		began = today.AddDate(0, 0, -1)
 	}
-	year, month, day := local.Date()
-	beganYesterday := clock < w.From
-	return inRamadan(year, month, day) || beganYesterday && inRamadan(year, month, day-1)
+	return w.beginsOn(began) && (w.During != Ramadan || inRamadan(today) || clock < w.From && inRamadan(began))
+}
+
+func (w QuietWindow) beginsOn(day time.Time) bool {
+	return (len(w.Days) == 0 || slices.Contains(w.Days, weekdays[day.Weekday()])) &&
+		(w.Dates == DateRange{} || w.Dates.includes(day))
 }
 
 // remaining returns how long a window that covers a moment surely goes on: to
 // its end, or to a change of the clocks, after which they must be read again.
 func (w QuietWindow) remaining(local time.Time) time.Duration {
-	minutes := (w.To - timeOfDay(local) + minutesPerDay) % minutesPerDay
+	minutes := w.To - timeOfDay(local)
+	if minutes <= 0 {
+		minutes += minutesPerDay
+	}
 	intoMinute := time.Duration(local.Second())*time.Second + time.Duration(local.Nanosecond())
 	left := time.Duration(minutes)*time.Minute - intoMinute
 	if _, change := local.ZoneBounds(); change.After(local) {
@@ -70,8 +90,8 @@ func (w QuietWindow) remaining(local time.Time) time.Duration {
 
 // inRamadan counts a day beyond the calendar's table (1937 to 2077) as Ramadan:
 // keeping quiet is the smaller fault.
-func inRamadan(year int, month time.Month, day int) bool {
+func inRamadan(day time.Time) bool {
 	const ninthMonth = 9
-	date, err := hijri.CreateUmmAlQuraDate(time.Date(year, month, day, 0, 0, 0, 0, time.UTC))
+	date, err := hijri.CreateUmmAlQuraDate(day)
 	return err != nil || date.Month == ninthMonth
 }

@@ -10,19 +10,20 @@ import (
 // usualContacts is how many contacts the caps can sort without allocating.
 const usualContacts = 16
 
-// schedule picks the first remaining step that has a channel, unless a later
-// one would be due by the time that it could go: one reminder then stands for both.
+// schedule picks the first remaining step that applies and has a channel, unless a
+// later one would be due by the time that it could go: one reminder then stands for both.
 func (p *planner) schedule(first int, open func(shop.Channel) bool) (next Reminder, found bool) {
-	for i := first; i < len(p.Steps); i++ {
+	for i, following := first, 0; i < len(p.Steps); i = following {
+		following = p.nextApplying(i + 1)
 		channel, ok := p.channel(i, open)
 		if !ok {
 			continue
 		}
 		due := p.due(i)
-		if found && (due.After(next.At) || !next.At.Before(p.expiresAt)) {
+		if found && (due.After(next.At) || !due.Before(p.expiresAt)) {
 			break
 		}
-		next, found = Reminder{Step: i + 1, After: p.Steps[i].After, Final: i == len(p.Steps)-1, Channel: channel, At: due}, true
+		next, found = Reminder{Step: i + 1, After: p.Steps[i].After, Final: following == len(p.Steps), Channel: channel, At: due}, true
 		p.postpone(&next)
 	}
 	return next, found
@@ -44,7 +45,7 @@ func (p *planner) postpone(r *Reminder) {
 	r.holdUntil(p.messagesAllow(1, p.MinGap), MinGap)
 	r.holdUntil(p.messagesAllow(p.FrequencyCap.Messages, p.FrequencyCap.Per), FrequencyCap)
 	r.holdUntil(p.sequencesAllow(), SequenceCap)
-	r.holdUntil(afterQuietHours(p.QuietHours, p.Zone, r.At, p.expiresAt), QuietHours)
+	r.holdUntil(afterQuietHours(p.QuietHours, r.Channel, p.Zone, r.At, p.expiresAt), QuietHours)
 }
 
 func (r *Reminder) holdUntil(t time.Time, reason Reason) {

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+	"time"
 	"unicode/utf8"
 
 	"github.com/bojanz/currency"
@@ -25,16 +25,19 @@ const (
 	maxSubjectLength   = 200
 	maxParameterLength = 200
 	maxDomainLength    = 253
+	maxTagLength       = 100
+
+	maxFloodWindow = Duration(24 * time.Hour)
 )
 
 var (
-	idPattern       = regexp.MustCompile(`^[!-~]{1,64}$`)
-	domainPattern   = regexp.MustCompile(`^[\p{L}\p{N}-]+(\.[\p{L}\p{N}-]+)+$`)
-	templatePattern = regexp.MustCompile(`^[a-z0-9_]{1,512}$`)
+	idPattern     = regexp.MustCompile(`^[!-~]{1,64}$`)
+	tagPattern    = regexp.MustCompile(`^[\p{L}\p{M}\p{N} ._-]*$`)
+	domainPattern = regexp.MustCompile(`^[\p{L}\p{N}-]+(\.[\p{L}\p{N}-]+)+$`)
 )
 
 func (p *problems) checkDocument(d *Document) {
-	p.checkMinimums("min_cart_value", d.MinCartValue)
+	p.checkAmounts("min_cart_value", d.MinCartValue)
 	if d.Consent != Explicit && d.Consent != Attested {
 		p.add("consent", "must be %q or %q", Explicit, Attested)
 	}
@@ -44,50 +47,28 @@ func (p *problems) checkDocument(d *Document) {
 	if d.SequenceCap.Sequences < 1 {
 		p.add("sequence_cap.sequences", "must be at least 1")
 	}
-	p.checkQuietHours("quiet_hours", d.QuietHours)
+	if d.DailyCap < 0 {
+		p.add("daily_cap", "must be a number of messages, or 0 for no cap")
+	}
+	p.checkQuietHours("quiet_hours", d.QuietHours, d.channels())
 	if d.HoldoutPercent < 0 || d.HoldoutPercent > 100 {
 		p.add("holdout_percent", "must be from 0 to 100")
 	}
 	p.checkExclusions("exclude", d.Exclude)
+	p.checkFlood("flood", d.Flood)
+	p.checkUTM("utm", d.UTM)
 	p.checkSteps("steps", d.Steps)
 }
 
-func (p *problems) checkMinimums(at path, minimums map[string]string) {
-	for _, code := range slices.Sorted(maps.Keys(minimums)) {
-		amount := minimums[code]
+func (p *problems) checkAmounts(at path, amounts map[string]string) {
+	for _, code := range slices.Sorted(maps.Keys(amounts)) {
+		amount := amounts[code]
 		if code == "" || !currency.IsValid(code) {
 			p.add(at.field(code), "is not a currency code such as SAR")
 		} else if _, err := shop.NewMoney(amount, code); err != nil || strings.HasPrefix(amount, "-") {
 			p.add(at.field(code), `must be a decimal amount from zero up, such as "50.00"`)
 		}
 	}
-}
-
-func (p *problems) checkQuietHours(at path, windows []QuietWindow) {
-	if !p.checkCount(at, len(windows), 0, maxQuietWindows) {
-		return
-	}
-	for i, window := range windows {
-		here := at.index(i)
-		if window.From == window.To && p.read(here.field("from")) {
-			p.add(here.field("to"), "must differ from the window's start")
-		}
-		if window.During != "" && window.During != Ramadan {
-			p.add(here.field("during"), "must be %q, or omitted for every day", Ramadan)
-		}
-	}
-	if p.read(at) && coverOrdinaryDays(windows) {
-		p.add(at, "must leave some time to send on ordinary days")
-	}
-}
-
-func coverOrdinaryDays(windows []QuietWindow) bool {
-	for clock := range minutesPerDay {
-		if !slices.ContainsFunc(windows, func(w QuietWindow) bool { return w.During == "" && w.spans(clock) }) {
-			return false
-		}
-	}
-	return true
 }
 
 func (p *problems) checkExclusions(at path, exclude Exclusions) {
@@ -110,6 +91,35 @@ func (p *problems) checkID(at path, id string) {
 	}
 }
 
+func (p *problems) checkFlood(at path, flood FloodLimit) {
+	if flood.Carts == 0 {
+		return
+	}
+	if flood.Carts < 2 {
+		p.add(at.field("carts"), "must be at least 2, or 0 to switch the check off")
+	}
+	if flood.Within == 0 || flood.Within > maxFloodWindow {
+		p.add(at.field("within"), "must be more than 0s and at most %s", maxFloodWindow)
+	}
+	if flood.TimesUsual < 1 {
+		p.add(at.field("times_usual"), "must be at least 1")
+	}
+}
+
+func (p *problems) checkUTM(at path, utm UTM) {
+	if utm != (UTM{}) && utm.Source == "" {
+		p.add(at.field("source"), "is required with the other tags")
+	}
+	check := func(field, tag string) {
+		if utf8.RuneCountInString(tag) > maxTagLength || !tagPattern.MatchString(tag) {
+			p.add(at.field(field), "must be at most %d letters, digits, spaces, dots, hyphens and underscores", maxTagLength)
+		}
+	}
+	check("source", utm.Source)
+	check("medium", utm.Medium)
+	check("campaign", utm.Campaign)
+}
+
 func (p *problems) checkSteps(at path, steps []Step) {
 	if !p.checkCount(at, len(steps), 1, maxSteps) {
 		return
@@ -118,117 +128,22 @@ func (p *problems) checkSteps(at path, steps []Step) {
 		if i > 0 && step.After <= steps[i-1].After && p.read(at.index(i-1).field("after")) {
 			p.add(at.index(i).field("after"), "must be longer than the previous step's %s", steps[i-1].After)
 		}
+		p.checkCondition(at.index(i).field("when"), step.When)
 		p.checkMessages(at.index(i).field("messages"), step.Messages)
+		p.checkOffer(at.index(i), step)
 	}
 }
 
-func (p *problems) checkMessages(at path, messages []Message) {
-	if !p.checkCount(at, len(messages), 1, len(shop.Channels())) {
-		return
-	}
-	for i, message := range messages {
-		here := at.index(i)
-		switch message.Channel {
-		case shop.WhatsApp:
-			p.checkWhatsApp(here, message)
-		case shop.SMS:
-			p.checkSMS(here, message)
-		case shop.Email:
-			p.checkEmail(here, message)
-		default:
-			p.add(here.field("channel"), "must be one of %q", shop.Channels())
-			continue
-		}
-		p.checkNoForeignFields(here, message)
-		if slices.ContainsFunc(messages[:i], func(earlier Message) bool { return earlier.Channel == message.Channel }) {
-			p.add(here.field("channel"), "is already used in this step")
+func (p *problems) checkCondition(at path, when Condition) {
+	p.checkAmounts(at.field("min_value"), when.MinValue)
+	p.checkAmounts(at.field("max_value"), when.MaxValue)
+	for _, code := range slices.Sorted(maps.Keys(when.MaxValue)) {
+		if amountIn(when.MaxValue, code).Less(amountIn(when.MinValue, code)) {
+			p.add(at.field("max_value").field(code), "must not be less than min_value")
 		}
 	}
-}
-
-func (p *problems) checkWhatsApp(at path, m Message) {
-	p.checkLocalized(at.field("template"), m.Template, func(at path, name string) {
-		if !templatePattern.MatchString(name) {
-			p.add(at, "must be a template's name: up to 512 lower-case letters, digits and underscores")
-		}
-	})
-	if p.checkCount(at.field("parameters"), len(m.Parameters), 0, maxParameters) {
-		for i, parameter := range m.Parameters {
-			p.checkLine(at.field("parameters").index(i), parameter, maxParameterLength)
-		}
-	}
-}
-
-func (p *problems) checkSMS(at path, m Message) {
-	p.checkLocalized(at.field("text"), m.Text, func(at path, text string) { p.checkText(at, text, maxSMSLength) })
-}
-
-func (p *problems) checkEmail(at path, m Message) {
-	subject, text := at.field("subject"), at.field("text")
-	hasSubject := p.checkLocalized(subject, m.Subject, func(at path, line string) { p.checkLine(at, line, maxSubjectLength) })
-	hasText := p.checkLocalized(text, m.Text, func(at path, body string) { p.checkText(at, body, maxEmailLength) })
-	if !hasSubject || !hasText {
-		return
-	}
-	for _, language := range languages() {
-		switch name := string(language); {
-		case m.Subject.In(language) == "" && m.Text.In(language) != "":
-			p.add(subject.field(name), "is required, because the text has this language")
-		case m.Subject.In(language) != "" && m.Text.In(language) == "":
-			p.add(text.field(name), "is required, because the subject has this language")
-		}
-	}
-}
-
-func (p *problems) checkNoForeignFields(at path, m Message) {
-	refuse := func(field string, foreign bool) {
-		if foreign {
-			p.add(at.field(field), "does not apply to %s", m.Channel)
-		}
-	}
-	refuse("subject", m.Channel != shop.Email && m.Subject != Localized{})
-	refuse("text", m.Channel == shop.WhatsApp && m.Text != Localized{})
-	refuse("template", m.Channel != shop.WhatsApp && m.Template != Localized{})
-	refuse("parameters", m.Channel != shop.WhatsApp && len(m.Parameters) > 0)
-	refuse("link_button", m.Channel != shop.WhatsApp && m.LinkButton)
-}
-
-// checkLocalized checks each language that is written, and reports whether any is.
-func (p *problems) checkLocalized(at path, texts Localized, check func(at path, text string)) bool {
-	if texts == (Localized{}) {
-		if p.read(at) {
-			p.add(at, "is required, in %q or %q or both", shop.Arabic, shop.English)
-		}
-		return false
-	}
-	for _, language := range languages() {
-		if text := texts.In(language); text != "" {
-			check(at.field(string(language)), text)
-		}
-	}
-	return true
-}
-
-func (p *problems) checkLine(at path, line string, maxLength int) {
-	if strings.ContainsFunc(line, isLayout) {
-		p.add(at, "must be one line, without tabs")
-		return
-	}
-	p.checkText(at, line, maxLength)
-}
-
-func (p *problems) checkText(at path, text string, maxLength int) {
-	switch {
-	case strings.TrimSpace(text) == "":
-		p.add(at, "must not be blank")
-	case utf8.RuneCountInString(text) > maxLength:
-		p.add(at, "must be at most %d characters", maxLength)
-	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !isLayout(r) }):
-		p.add(at, "must not hold control characters")
-	default:
-		if err := checkPlaceholders(text); err != nil {
-			p.add(at, "%v", err)
-		}
+	if when.Customers != "" && when.Customers != FirstTime && when.Customers != Returning {
+		p.add(at.field("customers"), "must be %q or %q, or omitted for everyone", FirstTime, Returning)
 	}
 }
 
@@ -240,7 +155,3 @@ func (p *problems) checkCount(at path, count, least, most int) bool {
 	}
 	return true
 }
-
-func isLayout(r rune) bool { return r == '\n' || r == '\r' || r == '\t' }
-
-func languages() []shop.Language { return []shop.Language{shop.Arabic, shop.English} }

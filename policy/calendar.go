@@ -1,0 +1,57 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Weekday is a day of the week, written "sun" to "sat".
+type Weekday string
+
+// weekdays is indexed by [time.Weekday].
+var weekdays = []Weekday{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
+
+// DateRange is a run of days in the store's time zone.
+type DateRange struct {
+	From Date `json:"from" format:"date" doc:"Included."`
+	To   Date `json:"to" format:"date" doc:"Included."`
+}
+
+func (r DateRange) includes(day time.Time) bool {
+	date := dateOf(day)
+	return r.From <= date && date <= r.To
+}
+
+// Date is a Gregorian date: 20260320 is written "2026-03-20".
+type Date int
+
+var errDate = errors.New(`must be a date such as "2026-03-20"`)
+
+func dateOf(t time.Time) Date {
+	year, month, day := t.Date()
+	return Date(year*10000 + int(month)*100 + day)
+}
+
+func (d Date) String() string {
+	return fmt.Sprintf("%04d-%02d-%02d", int(d/10000), int(d/100%100), int(d%100))
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Date) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Date) UnmarshalText(text []byte) error {
+	parsed, err := time.Parse(time.DateOnly, string(text))
+	if err != nil {
+		return errDate
+	}
+	*d = dateOf(parsed)
+	return nil
+}
+
+// calendarDay returns a moment's local date as midnight in UTC, where every day has one.
+func calendarDay(local time.Time) time.Time {
+	year, month, day := local.Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+}

@@ -1,0 +1,143 @@
+package policy
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+var templatePattern = regexp.MustCompile(`^[a-z0-9_]{1,512}$`)
+
+func (p *problems) checkMessages(at path, messages []Message) {
+	if !p.checkCount(at, len(messages), 1, len(shop.Channels())) {
+		return
+	}
+	for i, message := range messages {
+		here := at.index(i)
+		if !slices.Contains(shop.Channels(), message.Channel) {
+			p.add(here.field("channel"), "must be one of %q", shop.Channels())
+			continue
+		}
+		p.checkWording(here, message)
+		p.checkNamesNoCoupon(here, message)
+		if couponed, ok := message.Couponed(); ok {
+			couponed.LinkButton = false // judged above
+			p.checkWording(here.field("with_coupon"), couponed)
+			p.checkShowsCode(here.field("with_coupon"), couponed)
+		}
+		if slices.ContainsFunc(messages[:i], func(earlier Message) bool { return earlier.Channel == message.Channel }) {
+			p.add(here.field("channel"), "is already used in this step")
+		}
+	}
+}
+
+func (p *problems) checkWording(at path, m Message) {
+	switch m.Channel {
+	case shop.WhatsApp:
+		p.checkWhatsApp(at, m)
+	case shop.SMS:
+		p.checkSMS(at, m)
+	case shop.Email:
+		p.checkEmail(at, m)
+	}
+	p.checkNoForeignFields(at, m)
+}
+
+func (p *problems) checkWhatsApp(at path, m Message) {
+	p.checkLocalized(at.field("template"), m.Template, func(at path, name string) {
+		if !templatePattern.MatchString(name) {
+			p.add(at, "must be a template's name: up to 512 lower-case letters, digits and underscores")
+		}
+	})
+	if p.checkCount(at.field("parameters"), len(m.Parameters), 0, maxParameters) {
+		for i, parameter := range m.Parameters {
+			p.checkLine(at.field("parameters").index(i), parameter, maxParameterLength)
+		}
+	}
+}
+
+func (p *problems) checkSMS(at path, m Message) {
+	p.checkLocalized(at.field("text"), m.Text, func(at path, text string) {
+		p.checkText(at, text, maxSMSLength)
+		if !strings.Contains(text, unsubscribeLink) {
+			p.add(at, "must have %s, since Saudi networks carry no reply to opt out with", unsubscribeLink)
+		}
+	})
+}
+
+func (p *problems) checkEmail(at path, m Message) {
+	subject, text := at.field("subject"), at.field("text")
+	hasSubject := p.checkLocalized(subject, m.Subject, func(at path, line string) { p.checkLine(at, line, maxSubjectLength) })
+	hasText := p.checkLocalized(text, m.Text, func(at path, body string) { p.checkText(at, body, maxEmailLength) })
+	if !hasSubject || !hasText {
+		return
+	}
+	for _, language := range languages() {
+		switch name := string(language); {
+		case m.Subject.In(language) == "" && m.Text.In(language) != "":
+			p.add(subject.field(name), "is required, because the text has this language")
+		case m.Subject.In(language) != "" && m.Text.In(language) == "":
+			p.add(text.field(name), "is required, because the subject has this language")
+		}
+	}
+}
+
+func (p *problems) checkNoForeignFields(at path, m Message) {
+	refuse := func(field string, foreign bool) {
+		if foreign {
+			p.add(at.field(field), "does not apply to %s", m.Channel)
+		}
+	}
+	refuse("subject", m.Channel != shop.Email && m.Subject != Localized{})
+	refuse("text", m.Channel == shop.WhatsApp && m.Text != Localized{})
+	refuse("template", m.Channel != shop.WhatsApp && m.Template != Localized{})
+	refuse("parameters", m.Channel != shop.WhatsApp && len(m.Parameters) > 0)
+	refuse("link_button", m.Channel != shop.WhatsApp && m.LinkButton)
+}
+
+// checkLocalized checks each language that is written, and reports whether any is.
+func (p *problems) checkLocalized(at path, texts Localized, check func(at path, text string)) bool {
+	if texts == (Localized{}) {
+		if p.read(at) {
+			p.add(at, "is required, in %q or %q or both", shop.Arabic, shop.English)
+		}
+		return false
+	}
+	for _, language := range languages() {
+		if text := texts.In(language); text != "" {
+			check(at.field(string(language)), text)
+		}
+	}
+	return true
+}
+
+func (p *problems) checkLine(at path, line string, maxLength int) {
+	if strings.ContainsFunc(line, isLayout) {
+		p.add(at, "must be one line, without tabs")
+		return
+	}
+	p.checkText(at, line, maxLength)
+}
+
+func (p *problems) checkText(at path, text string, maxLength int) {
+	switch {
+	case strings.TrimSpace(text) == "":
+		p.add(at, "must not be blank")
+	case utf8.RuneCountInString(text) > maxLength:
+		p.add(at, "must be at most %d characters", maxLength)
+	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !isLayout(r) }):
+		p.add(at, "must not hold control characters")
+	default:
+		if err := checkPlaceholders(text); err != nil {
+			p.add(at, "%v", err)
+		}
+	}
+}
+
+func isLayout(r rune) bool { return r == '\n' || r == '\r' || r == '\t' }
+
+func languages() []shop.Language { return []shop.Language{shop.Arabic, shop.English} }

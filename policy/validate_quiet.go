@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// aYear, added to a Date, gives the same day of the next year.
+const aYear Date = 10000
+
+func (p *problems) checkQuietHours(at path, windows []QuietWindow, used []shop.Channel) {
+	if !p.checkCount(at, len(windows), 0, maxQuietWindows) {
+		return
+	}
+	before := len(p.found)
+	for i, window := range windows {
+		p.checkQuietWindow(at.index(i), window)
+	}
+	if !p.read(at) || len(p.found) > before {
+		return
+	}
+	for _, channel := range used {
+		if coverOrdinaryWeek(windows, channel) {
+			p.add(at, "must leave some time to send by %s in an ordinary week", channel)
+		}
+	}
+}
+
+func (p *problems) checkQuietWindow(at path, w QuietWindow) {
+	if w.From == w.To && w.From != 0 && p.read(at.field("from")) {
+		p.add(at.field("to"), "must differ from the window's start; omit both for the whole day")
+	}
+	if w.During != "" && w.During != Ramadan {
+		p.add(at.field("during"), "must be %q, or omitted for all year", Ramadan)
+	}
+	checkChoices(p, at.field("days"), w.Days, weekdays)
+	checkChoices(p, at.field("channels"), w.Channels, shop.Channels())
+	if dates := at.field("dates"); p.read(dates) && (w.Dates.To < w.Dates.From || w.Dates.To >= w.Dates.From+aYear) {
+		p.add(dates.field("to"), "must be from the first date up to less than a year after it")
+	}
+}
+
+// checkChoices refuses an empty list, which could be read as none or as all.
+func checkChoices[T ~string](p *problems, at path, chosen, choices []T) {
+	if chosen == nil || !p.checkCount(at, len(chosen), 1, len(choices)) {
+		return
+	}
+	for i, choice := range chosen {
+		if !slices.Contains(choices, choice) {
+			p.add(at.index(i), "must be one of %q", choices)
+		} else if slices.Contains(chosen[:i], choice) {
+			p.add(at.index(i), "is already listed")
+		}
+	}
+}
+
+// coverOrdinaryWeek leaves out the windows of Ramadan and of dates, which pass.
+func coverOrdinaryWeek(windows []QuietWindow, channel shop.Channel) bool {
+	weekly := slices.DeleteFunc(slices.Clone(windows), func(w QuietWindow) bool { return w.During != "" || w.Dates != DateRange{} })
+	start := time.Unix(0, 0).UTC()
+	end := start.AddDate(0, 0, len(weekdays))
+	return !afterQuietHours(weekly, channel, time.UTC, start, end).Before(end)
+}
+
+// channels returns those that some step has a message for.
+func (d *Document) channels() []shop.Channel {
+	return slices.DeleteFunc(shop.Channels(), func(channel shop.Channel) bool {
+		return !slices.ContainsFunc(d.Steps, func(step Step) bool {
+			return slices.ContainsFunc(step.Messages, func(m Message) bool { return m.Channel == channel })
+		})
+	})
+}

@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// The patterns read text as [simplified] leaves it. Arabic joins prefixes and
+// suffixes to a word, so its stems match anywhere.
+var (
+	promisePattern = regexp.MustCompile(`\b(reserved|reserving|held|holding|on hold|(set|put) aside|locked|guaranteed|price guarantee|` +
+		`(we|we.ll|will) (reserve|hold|guarantee))\b|محجوز|حجزنا|نحجز|تم حجز|مضمون|نضمن|ضمان السعر|(ثبتنا|تثبيت)( لك)? السعر|سعر\S* (ثابت|مثبت|محفوظ)`)
+	offerPattern = regexp.MustCompile(`\b(discount(s|ed)?|coupons?|vouchers?|promo|(use|with) code|free (shipping|delivery))\b|[0-9%] ?(sar )?off\b|` +
+		`خصم|خصوم|كوبون|قسيم[ةت]|تخفيض|(شحن|توصيل) (ال)?مجان`)
+)
+
+// Warnings lists what is allowed in a valid document but probably a mistake. It
+// knows common words only, and cannot read the body of a WhatsApp template.
+func (d *Document) Warnings() []shop.FieldError {
+	var w warnings
+	for i, step := range d.Steps {
+		for j, message := range step.Messages {
+			at := path("steps").index(i).field("messages").index(j)
+			w.review(at, message)
+			if !step.Coupon.IsZero() {
+				w.find(at, message, offerPattern, "speaks of a discount, but is what goes out when no coupon is issued")
+			}
+			if couponed, ok := message.Couponed(); ok {
+				w.review(at.field("with_coupon"), couponed)
+			}
+		}
+	}
+	return w
+}
+
+type warnings []shop.FieldError
+
+func (w *warnings) review(at path, m Message) {
+	w.find(at, m, promisePattern, "says that goods or prices are reserved or guaranteed, but a cart holds neither")
+	if m.LinkButton {
+		return
+	}
+	for _, lacking := range m.lacking(at, cartLink) {
+		w.add(lacking, "has no "+cartLink+" to lead back to the cart")
+	}
+}
+
+func (w *warnings) find(at path, m Message, pattern *regexp.Regexp, problem string) {
+	for _, passage := range m.passages(at) {
+		if pattern.MatchString(simplified(passage.text)) {
+			w.add(passage.at, problem)
+		}
+	}
+}
+
+func (w *warnings) add(at path, problem string) {
+	*w = append(*w, shop.FieldError{Field: string(at), Problem: problem})
+}
+
+// simplified lowers a text's case, and drops vowel marks, stretched letters,
+// extra spaces and the copyright line.
+func simplified(text string) string {
+	const tatweel = 'ـ'
+	text = strings.Map(func(r rune) rune {
+		if r == tatweel || unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)
+	return strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "rights reserved", "")
+}
