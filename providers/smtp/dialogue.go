@@ -12,6 +12,7 @@ import (
 
 	wire "github.com/wneessen/go-mail/smtp"
 
+	"github.com/awda/awda/providers/internal/email"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -36,7 +37,7 @@ func (s *Sender) deliver(ctx context.Context, to shop.Address, content []byte) *
 	drop := func() { _ = conn.Close() }
 	endOpening := context.AfterFunc(opening, drop)
 
-	client, failed := s.open(opening, limitedConn{conn, io.LimitReader(conn, maxServerBytes)})
+	client, failed := s.open(opening, conn)
 	if failed != nil {
 		return failed
 	}
@@ -52,13 +53,34 @@ func (s *Sender) deliver(ctx context.Context, to shop.Address, content []byte) *
 	if err := data.Close(); err != nil {
 		return &failure{finalDot, err}
 	}
-	defer time.AfterFunc(quitPatience, drop).Stop()
-	_ = client.Quit() // the server owns the mail, whatever it says now
+	quit(client, conn)
 	return nil
+}
+
+// visit returns nil if the server lets the account in.
+func (s *Sender) visit(ctx context.Context) *failure {
+	conn, err := s.dialer.DialContext(ctx, "tcp", s.address)
+	if err != nil {
+		return &failure{connecting, err}
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	client, failed := s.open(ctx, conn)
+	if failed == nil {
+		quit(client, conn)
+	}
+	return failed
+}
+
+// quit is a courtesy: what the server says now changes nothing.
+func quit(client *wire.Client, conn net.Conn) {
+	defer time.AfterFunc(quitPatience, func() { _ = conn.Close() }).Stop()
+	_ = client.Quit()
 }
 
 // open greets the server, secures the connection and signs in.
 func (s *Sender) open(ctx context.Context, conn net.Conn) (*wire.Client, *failure) {
+	conn = limitedConn{conn, io.LimitReader(conn, maxServerBytes)}
 	if s.security == implicitTLS {
 		secured := tls.Client(conn, s.tls)
 		if err := secured.HandshakeContext(ctx); err != nil {
@@ -98,7 +120,7 @@ func (s *Sender) mechanism(client *wire.Client) wire.Auth {
 
 // offer sends everything but the final dot.
 func (s *Sender) offer(client *wire.Client, to shop.Address, content []byte) (io.Closer, *failure) {
-	international := !isASCII(string(to))
+	international := !email.IsASCII(string(to))
 	if supported, _ := client.Extension("SMTPUTF8"); international && !supported {
 		return nil, &failure{recipient, errNoUTF8}
 	}

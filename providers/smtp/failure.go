@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/internal/netguard"
 	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/email"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -47,20 +48,20 @@ type failure struct {
 func (f *failure) result(to shop.Address) providers.Result {
 	if answer, ok := errors.AsType[*textproto.Error](f.err); ok {
 		r := reply{answer.Code, enhancedPattern.FindString(answer.Msg), answer.Msg}
-		return result(r.outcome(f.stage, to), strings.TrimSpace(fmt.Sprintf("%s %d %s", f.stage, r.code, r.enhanced)))
+		return service.Result(r.outcome(f.stage, to), strings.TrimSpace(fmt.Sprintf("%s %d %s", f.stage, r.code, r.enhanced)))
 	}
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](f.err)
 	switch {
 	case f.stage == finalDot:
-		return result(providers.Unknown, "final dot unanswered")
+		return service.Result(providers.Unknown, "final dot unanswered")
 	case errors.Is(f.err, netguard.ErrForbidden):
-		return result(providers.BadConfig, "host not allowed")
+		return service.Result(providers.BadConfig, "host not allowed")
 	case errors.Is(f.err, errNoUTF8):
-		return result(providers.Unreachable, "address needs SMTPUTF8")
+		return service.Result(providers.Unreachable, "address needs SMTPUTF8")
 	case badCertificate:
-		return result(providers.Retry, "tls certificate not valid")
+		return service.Result(providers.Retry, "tls certificate not valid")
 	}
-	return result(providers.Retry, string(f.stage)+" failed")
+	return service.Result(providers.Retry, string(f.stage)+" failed")
 }
 
 // reply is an answer other than the one hoped for.
@@ -81,7 +82,7 @@ func (r reply) outcome(at stage, to shop.Address) providers.Outcome {
 		return providers.BadConfig
 	case at == signingIn, r.code == authenticationRequired:
 		return providers.BadCredential
-	case at == sender && !isASCII(string(to)): // the refusal may be of SMTPUTF8 alone
+	case at == sender && !email.IsASCII(string(to)): // the refusal may be of SMTPUTF8 alone
 		return providers.Rejected
 	case at == sender:
 		return providers.BadConfig
@@ -110,8 +111,4 @@ func (r reply) recipientOutcome(to shop.Address) providers.Outcome {
 		return providers.Unreachable
 	}
 	return providers.Rejected
-}
-
-func result(outcome providers.Outcome, cause string) providers.Result {
-	return providers.Result{Outcome: outcome, Code: "smtp " + cause}
 }

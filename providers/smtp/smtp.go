@@ -9,12 +9,12 @@ import (
 	"net/netip"
 	"regexp"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/awda/awda/internal/netguard"
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/providers/internal/email"
+	"github.com/awda/awda/providers/internal/setting"
+	"github.com/awda/awda/providers/internal/verdict"
 )
 
 // Config is one mail server and account. Its JSON form is what a merchant may set.
@@ -39,11 +39,11 @@ const (
 	noTLS       security = "none"
 )
 
-const maxSettingBytes = 1024
+const service verdict.Service = "smtp"
 
 var hostPattern = regexp.MustCompile(`^([\w-]{1,63}\.)*[\w-]{1,63}\.?$`)
 
-// Sender is a providers.Sender. Each message has a connection of its own.
+// Sender is a providers.Sender and Checker. Each message has a connection of its own.
 type Sender struct {
 	host     string
 	address  string
@@ -57,24 +57,18 @@ type Sender struct {
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
 func New(cfg Config) (*Sender, error) {
-	var problems shop.FieldErrors
-	require := func(field string, ok bool, problem string) {
-		if !ok {
-			problems = append(problems, shop.FieldError{Field: field, Problem: problem})
-		}
-	}
+	var problems setting.Problems
 	mode := security(cfg.TLS)
-	from, fromOK := parseFrom(cfg.From)
-	require("host", isHost(cfg.Host), "must be a host name or an IP address, without a scheme or a port")
-	require("port", cfg.Port >= 1 && cfg.Port <= 65535, "must be from 1 to 65535")
-	require("tls", mode == startTLS || mode == implicitTLS || mode == noTLS, "must be starttls, implicit or none")
-	require("from", fromOK, "must be one email address in Latin letters, such as Store <hello@example.com>")
-	require("username", isLine(cfg.Username), "must be one line of at most 1024 bytes")
-	require("username", cfg.Username != "" || cfg.Password == "", "is required with a password")
-	require("password", isLine(cfg.Password), "must be one line of at most 1024 bytes")
-	require("password", cfg.Password != "" || cfg.Username == "", "is required with a username")
-	if problems != nil {
-		return nil, problems
+	problems.Require("host", isHost(cfg.Host), "must be a host name or an IP address, without a scheme or a port")
+	problems.Require("port", cfg.Port >= 1 && cfg.Port <= 65535, "must be from 1 to 65535")
+	problems.Require("tls", mode == startTLS || mode == implicitTLS || mode == noTLS, "must be starttls, implicit or none")
+	from := email.From(&problems, cfg.From)
+	problems.OptionalLine("username", cfg.Username)
+	problems.Require("username", cfg.Username != "" || cfg.Password == "", "is required with a password")
+	problems.OptionalLine("password", cfg.Password)
+	problems.Require("password", cfg.Password != "" || cfg.Username == "", "is required with a username")
+	if err := problems.Err(); err != nil {
+		return nil, err
 	}
 	return &Sender{
 		host:     cfg.Host,
@@ -90,12 +84,12 @@ func New(cfg Config) (*Sender, error) {
 
 // Send makes one attempt.
 func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
-	if !isEmail(string(message.To)) {
-		return result(providers.Unreachable, "not an email address")
+	if !email.IsAddress(string(message.To)) {
+		return service.Result(providers.Unreachable, "not an email address")
 	}
 	content, err := s.compose(message)
 	if err != nil {
-		return result(providers.Rejected, "malformed message")
+		return service.Result(providers.Rejected, "malformed message")
 	}
 	if failed := s.deliver(ctx, message.To, content); failed != nil {
 		return failed.result(message.To)
@@ -103,28 +97,15 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 	return providers.Result{Outcome: providers.Accepted, ProviderID: s.messageID(message)}
 }
 
-func parseFrom(text string) (mail.Address, bool) {
-	from, err := mail.ParseAddress(text)
-	if err != nil {
-		return mail.Address{}, false
+// Check connects, secures the connection and signs in. It offers no mail.
+func (s *Sender) Check(ctx context.Context) providers.Result {
+	if failed := s.visit(ctx); failed != nil {
+		return failed.result("")
 	}
-	return *from, isLine(text) && isEmail(from.Address) && isASCII(from.Address)
+	return providers.Result{Outcome: providers.Accepted}
 }
 
 func isHost(text string) bool {
 	_, err := netip.ParseAddr(text)
 	return err == nil || len(text) <= 253 && hostPattern.MatchString(text)
-}
-
-func isEmail(text string) bool {
-	normal, err := shop.ParseEmail(text)
-	return err == nil && strings.EqualFold(string(normal), text)
-}
-
-func isLine(text string) bool {
-	return len(text) <= maxSettingBytes && !strings.ContainsFunc(text, unicode.IsControl)
-}
-
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
 }

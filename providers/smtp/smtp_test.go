@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/providertest"
 	"github.com/awda/awda/internal/sandbox/carriers"
 	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/email"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -93,8 +94,8 @@ func TestTextStaysText(t *testing.T) {
 		"نورة\nX-Added: 1\r\n\r\nbody":  "نورة X-Added: 1 body",
 		`a" <x@example.com>, "b\`:       `a" <x@example.com>, "b\`,
 		"a\r\n.\r\nMAIL FROM:<x@y.com>": "a . MAIL FROM:<x@y.com>",
-		strings.Repeat("x", 3000):       strings.Repeat("x", maxHeaderRunes),
-		strings.Repeat("ع", 3000):       strings.Repeat("ع", maxHeaderRunes),
+		strings.Repeat("x", 3000):       strings.Repeat("x", email.MaxHeaderRunes),
+		strings.Repeat("ع", 3000):       strings.Repeat("ع", email.MaxHeaderRunes),
 	} {
 		m := message
 		m.Subject, m.StoreName, m.Text = text, text, text

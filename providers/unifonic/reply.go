@@ -1,73 +1,49 @@
 package unifonic
 
 import (
-	"encoding/json"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/httpapi"
 )
 
-type envelope[Data any] struct {
-	Success   scalar `json:"success"`
-	ErrorCode scalar `json:"errorCode"`
-	Data      Data   `json:"data"`
+// succeeded reads "success" as text, because Unifonic may or may not quote it.
+func succeeded(reply *httpapi.Reply) bool {
+	code := reply.Body.Get("errorCode").String()
+	return reply.Status == http.StatusOK && reply.Body.Get("success").String() == "true" && (code == "ER-00" || code == "")
 }
 
-func (e envelope[Data]) succeeded() bool {
-	return e.Success == "true" && (e.ErrorCode == "ER-00" || e.ErrorCode == "")
-}
-
-// page is the answer to a lookup.
-type page struct {
-	Messages []record `json:"messages"`
-}
-
-// record is what Unifonic knows of one message.
-type record struct {
-	MessageID     scalar `json:"MessageID"`
-	CorrelationID scalar `json:"CorrelationID"`
-	Status        string `json:"Status"`
-	Receipt       string `json:"DLR"`
-}
-
-func (r record) result() providers.Result {
+// fate reads what Unifonic knows of one message.
+func fate(record gjson.Result) providers.Result {
+	id := record.Get("MessageID")
+	if id.Type == gjson.JSON {
+		return service.Result(providers.Unknown, "unreadable reply")
+	}
 	found := providers.Result{Outcome: providers.Accepted}
-	switch status, receipt := strings.ToLower(r.Status), strings.ToLower(r.Receipt); {
+	switch status, receipt := strings.ToLower(record.Get("Status").Str), strings.ToLower(record.Get("DLR").Str); {
 	case receipt == "delivered":
 		found.Outcome = providers.Delivered
 	case receipt == "undeliverable":
-		found = result(providers.Unreachable, receipt)
+		found = service.Result(providers.Unreachable, receipt)
 	case status == "rejected", status == "failed":
-		found = result(providers.Rejected, status)
+		found = service.Result(providers.Rejected, status)
 	}
-	found.ProviderID = string(r.MessageID)
+	found.ProviderID = id.String()
 	return found
-}
-
-// scalar is the text of a value that Unifonic may or may not put in quotes.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	if strings.ContainsRune(`"n[{`, rune(data[0])) { // a string, null, or no scalar at all
-		return json.Unmarshal(data, (*string)(s))
-	}
-	*s = scalar(data)
-	return nil
 }
 
 // refusal classes one of Unifonic's own statuses. Any other proves nothing,
 // 409 (a duplicate) included.
-//
-//nolint:usestdlibvars // these numbers do not mean what they do in HTTP
-func refusal(response *http.Response) providers.Result {
-	refused := result(providers.Unknown, strconv.Itoa(response.StatusCode))
-	switch response.StatusCode {
+func refusal(reply *httpapi.Reply) providers.Result {
+	refused := service.Result(providers.Unknown, reply.Cause())
+	switch reply.Status {
+	case 200:
+		return service.Result(providers.Unknown, "200 without success")
 	case 429:
-		refused.Outcome = providers.Retry
-		refused.RetryAfter = retryAfter(response.Header.Get("Retry-After"))
+		return service.Crowded(reply.Cause(), reply.RetryAfter)
 	case 401, 402, 403, 459: // authentication, no AppSid, IP address, base64
 		refused.Outcome = providers.BadCredential
 	case 410, 481, 482, 483: // number, country, operator
@@ -77,18 +53,4 @@ func refusal(response *http.Response) providers.Result {
 		refused.Outcome = providers.BadConfig
 	}
 	return refused
-}
-
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(header); err == nil {
-		return max(time.Until(at), 0)
-	}
-	return 0
-}
-
-func result(outcome providers.Outcome, cause string) providers.Result {
-	return providers.Result{Outcome: outcome, Code: "unifonic " + cause}
 }

@@ -4,21 +4,25 @@ package unifonic
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
-	"unicode"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/providers/internal/httpapi"
+	"github.com/awda/awda/providers/internal/notice"
+	"github.com/awda/awda/providers/internal/setting"
+	"github.com/awda/awda/providers/internal/verdict"
 )
 
 const (
-	defaultOrigin   = "https://el.cloud.unifonic.com"
-	sendPath        = "/rest/SMS/messages"
-	lookupPath      = "/rest/SMS/Messages/GetMessagesDetails"
-	maxSettingBytes = 256
+	service verdict.Service = "unifonic"
+
+	defaultOrigin = "https://el.cloud.unifonic.com"
+	sendPath      = "/rest/SMS/messages"
+	lookupPath    = "/rest/SMS/Messages/GetMessagesDetails"
 )
 
 // Config is one Unifonic account. Its JSON form is what a merchant may set.
@@ -30,91 +34,96 @@ type Config struct {
 	Origin string `json:"-"`
 	// Client makes the calls, and must not repeat them. Nil means the default client.
 	Client *http.Client `json:"-"`
+	// CallbackURL is where Unifonic reports on messages. Empty asks for no reports.
+	CallbackURL string `json:"-"`
 }
 
-// Sender is a providers.Sender and a providers.Finder.
+// Sender is a providers.Sender, Finder, Listener and Checker.
 type Sender struct {
-	appSID   string
-	senderID string
-	origin   string
-	client   http.Client
+	api         *httpapi.Client
+	appSID      string
+	senderID    string
+	callbackURL string
 }
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
 func New(cfg Config) (*Sender, error) {
-	var problems shop.FieldErrors
-	check := func(field, value string) {
-		switch {
-		case strings.TrimSpace(value) == "":
-			problems = append(problems, shop.FieldError{Field: field, Problem: "is required"})
-		case len(value) > maxSettingBytes || strings.ContainsFunc(value, unicode.IsControl):
-			problems = append(problems, shop.FieldError{Field: field, Problem: "must be one line of at most 256 bytes"})
-		}
+	var problems setting.Problems
+	problems.Line("app_sid", cfg.AppSID)
+	problems.Line("sender_id", cfg.SenderID)
+	if err := cmp.Or(problems.Err(), notice.CheckURL(service, cfg.CallbackURL)); err != nil {
+		return nil, err
 	}
-	check("app_sid", cfg.AppSID)
-	check("sender_id", cfg.SenderID)
-	if problems != nil {
-		return nil, problems
+	api, err := httpapi.New(httpapi.Config{Service: service, Origin: cmp.Or(cfg.Origin, defaultOrigin), Client: cfg.Client})
+	if err != nil {
+		return nil, err
 	}
-
-	origin := strings.TrimSuffix(cmp.Or(cfg.Origin, defaultOrigin), "/")
-	if parsed, err := url.Parse(origin); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return nil, errors.New("unifonic: the API's origin must be an http or https URL")
-	}
-	client := *cmp.Or(cfg.Client, http.DefaultClient)
-	// A redirect could repeat the message, and would take the secret elsewhere.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Sender{appSID: cfg.AppSID, senderID: cfg.SenderID, origin: origin, client: client}, nil
+	return &Sender{api: api, appSID: cfg.AppSID, senderID: cfg.SenderID, callbackURL: cfg.CallbackURL}, nil
 }
 
 // Send makes one attempt.
 func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	if message.Text == "" { // Unifonic's refusal would be taken for a fault of the account
-		return result(providers.Rejected, "empty text")
+		return service.Result(providers.Rejected, "empty text")
 	}
-	sent, failure := call[record](ctx, s, sendPath, url.Values{
+	form := url.Values{
 		"SenderID":      {s.senderID},
 		"Recipient":     {strings.TrimPrefix(string(message.To), "+")},
 		"Body":          {message.Text},
 		"CorrelationID": {message.Reference},
 		"async":         {"false"},
-	})
+	}
+	if s.callbackURL != "" {
+		form.Set("statusCallback", notice.WithReference(s.callbackURL, message.Reference))
+	}
+	sent, failure := s.call(ctx, sendPath, form)
 	if sent == nil {
 		return failure
 	}
-	return sent.result()
+	return fate(*sent)
 }
 
 // Find looks a message up by the reference that it was sent with.
 func (s *Sender) Find(ctx context.Context, message providers.Message) providers.Result {
-	reference := message.Reference
-	best := result(providers.Unknown, "not found")
-	if reference == "" { // no filter would match every message
-		return best
+	if message.Reference == "" { // no filter would match every message
+		return service.Weigh(nil)
 	}
-	found, failure := call[page](ctx, s, lookupPath, url.Values{"CorrelationID": {reference}})
+	found, failure := s.call(ctx, lookupPath, url.Values{"CorrelationID": {message.Reference}})
 	if found == nil {
-		return providers.Result{Outcome: providers.Unknown, Code: failure.Code, RetryAfter: failure.RetryAfter}
+		return verdict.Unproven(failure)
 	}
-	for _, hit := range found.Messages {
-		if candidate := hit.result(); hit.CorrelationID == scalar(reference) && weight(candidate) > weight(best) {
-			best = candidate
+	var hits []providers.Result
+	for _, record := range found.Get("messages").Array() {
+		if record.Get("CorrelationID").String() == message.Reference {
+			hits = append(hits, fate(record))
 		}
 	}
-	return best
+	return service.Weigh(hits)
 }
 
-// weight orders the hits for one reference. A failure allows another message,
-// so it counts only if nothing says otherwise.
-func weight(r providers.Result) int {
-	switch r.Outcome {
-	case providers.Delivered:
-		return 3
-	case providers.Accepted:
-		return 2
-	case providers.Unreachable, providers.Rejected:
-		return 1
-	default:
-		return 0
+// Check tries the AppSid by looking up a message that does not exist. Only
+// sending can try the sender's name.
+func (s *Sender) Check(ctx context.Context) providers.Result {
+	found, failure := s.call(ctx, lookupPath, url.Values{"CorrelationID": {"1"}})
+	switch {
+	case found != nil:
+		return providers.Result{Outcome: providers.Accepted}
+	case failure.Outcome == providers.BadCredential:
+		return failure
 	}
+	return verdict.Unproven(failure) // any other refusal is of the lookup, not of the account
+}
+
+// call returns the data of a clear success, or else nil and what the failure proves.
+func (s *Sender) call(ctx context.Context, path string, form url.Values) (*gjson.Result, providers.Result) {
+	form.Set("AppSid", s.appSID)
+	form.Set("responseType", "JSON")
+	reply, failure := s.api.PostForm(ctx, path, form)
+	switch {
+	case reply == nil:
+		return nil, failure
+	case !succeeded(reply):
+		return nil, refusal(reply)
+	}
+	return new(reply.Body.Get("data")), providers.Result{}
 }

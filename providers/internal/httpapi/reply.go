@@ -1,0 +1,50 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+const maxReplyBytes = 1 << 20
+
+// Reply is what an API answered.
+type Reply struct {
+	Status     int
+	Body       gjson.Result // empty unless it came whole, within the limit, and is JSON
+	RetryAfter time.Duration
+}
+
+// OK reports whether the status is one of success.
+func (r *Reply) OK() bool { return r.Status == http.StatusOK || r.Status == http.StatusCreated }
+
+// Cause names a reply that has nothing but its status to go by.
+func (r *Reply) Cause() string {
+	if r.OK() {
+		return "unreadable reply"
+	}
+	return strconv.Itoa(r.Status)
+}
+
+func read(response *http.Response) *Reply {
+	reply := &Reply{Status: response.StatusCode, RetryAfter: retryAfter(response.Header.Get("Retry-After"))}
+	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReplyBytes))
+	if err == nil && json.Valid(body) {
+		reply.Body = gjson.ParseBytes(body)
+	}
+	return reply
+}
+
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(header); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}

@@ -1,0 +1,107 @@
+// Package resend sends email through Resend, which knows a repeat of a message
+// by its idempotency key.
+package resend
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/mail"
+	"strings"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/email"
+	"github.com/awda/awda/providers/internal/httpapi"
+	"github.com/awda/awda/providers/internal/setting"
+	"github.com/awda/awda/providers/internal/verdict"
+)
+
+const (
+	service verdict.Service = "resend"
+
+	defaultOrigin = "https://api.resend.com"
+	perSecond     = 2              // the lower of the two rates that Resend publishes
+	replayWindow  = 23 * time.Hour // Resend remembers a key for 24
+)
+
+// Config is one Resend account. Its JSON form is what a merchant may set.
+type Config struct {
+	APIKey        string `json:"api_key"`
+	From          string `json:"from"` // an address, with or without a display name
+	WebhookSecret string `json:"webhook_secret"`
+
+	// Origin is the API's scheme and host. Empty means Resend's own.
+	Origin string `json:"-"`
+	// Client makes the calls, and must not repeat them. Nil means the default client.
+	Client *http.Client `json:"-"`
+}
+
+// Sender is a providers.Sender, Replayer, Listener, Checker and Pacer.
+type Sender struct {
+	api     *httpapi.Client
+	from    mail.Address
+	webhook *standardwebhooks.Webhook
+}
+
+// New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
+func New(cfg Config) (*Sender, error) {
+	var problems setting.Problems
+	problems.Line("api_key", cfg.APIKey)
+	from := email.From(&problems, cfg.From)
+	webhook, err := standardwebhooks.NewWebhook(cfg.WebhookSecret)
+	problems.Require("webhook_secret", err == nil && setting.IsLine(cfg.WebhookSecret) && strings.HasPrefix(cfg.WebhookSecret, "whsec_"),
+		"must be the webhook's signing secret, which starts with whsec_")
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	api, err := httpapi.New(httpapi.Config{
+		Service: service, Origin: cmp.Or(cfg.Origin, defaultOrigin), Client: cfg.Client, Authorization: "Bearer " + cfg.APIKey,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Sender{api: api, from: from, webhook: webhook}, nil
+}
+
+// Send makes one attempt, under the message's reference as its idempotency key.
+func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+	switch {
+	case !email.IsAddress(string(message.To)):
+		return service.Result(providers.Unreachable, "not an email address")
+	case message.Reference == "" || !email.FitsBrackets(message.Reference+message.UnsubscribeURL):
+		return service.Result(providers.Rejected, "malformed message")
+	}
+	reply, failure := s.api.PostJSON(ctx, "/emails", http.Header{"Idempotency-Key": {message.Reference}}, s.compose(message))
+	if reply == nil {
+		return failure
+	}
+	if id := reply.Body.Get("id").Str; reply.OK() && id != "" {
+		return providers.Result{Outcome: providers.Accepted, ProviderID: id}
+	}
+	return refusal(reply)
+}
+
+// Check tries the key on a list. A key that may only send is refused there in a
+// way that shows it to be good.
+func (s *Sender) Check(ctx context.Context) providers.Result {
+	reply, failure := s.api.Get(ctx, "/domains", nil)
+	switch {
+	case reply == nil:
+		return failure
+	case reply.OK() && reply.Body.IsObject(),
+		reply.Status == http.StatusUnauthorized && reply.Body.Get("name").Str == "restricted_api_key":
+		return providers.Result{Outcome: providers.Accepted}
+	case reply.Status == http.StatusBadRequest: // the key is all that this request holds
+		return service.Result(providers.BadCredential, cause(reply))
+	}
+	return refusal(reply)
+}
+
+// ReplayWindow stops short of the time for which Resend remembers a key.
+func (*Sender) ReplayWindow() time.Duration { return replayWindow }
+
+// PerSecond is the rate of requests that Resend allows a team.
+func (*Sender) PerSecond() int { return perSecond }

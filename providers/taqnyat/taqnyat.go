@@ -1,0 +1,125 @@
+// Package taqnyat sends SMS through Taqnyat. The service has no lookup, no
+// idempotency key and no documented callback, so an unknown outcome stays unknown.
+package taqnyat
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/httpapi"
+	"github.com/awda/awda/providers/internal/setting"
+	"github.com/awda/awda/providers/internal/verdict"
+)
+
+const (
+	service verdict.Service = "taqnyat"
+
+	defaultOrigin = "https://api.taqnyat.sa"
+	sendPath      = "/v1/messages"
+	sendersPath   = "/v1/messages/senders"
+)
+
+// Config is one Taqnyat account. Its JSON form is what a merchant may set.
+type Config struct {
+	Token  string `json:"token"`
+	Sender string `json:"sender"`
+
+	// Origin is the API's scheme and host. Empty means Taqnyat's own.
+	Origin string `json:"-"`
+	// Client makes the calls, and must not repeat them. Nil means the default client.
+	Client *http.Client `json:"-"`
+}
+
+// Sender is a providers.Sender and Checker.
+type Sender struct {
+	api  *httpapi.Client
+	name string
+}
+
+// New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
+func New(cfg Config) (*Sender, error) {
+	var problems setting.Problems
+	problems.Line("token", cfg.Token)
+	problems.Line("sender", cfg.Sender)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	api, err := httpapi.New(httpapi.Config{
+		Service: service, Origin: cmp.Or(cfg.Origin, defaultOrigin), Client: cfg.Client, Authorization: "Bearer " + cfg.Token,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Sender{api: api, name: cfg.Sender}, nil
+}
+
+type request struct {
+	Recipients []uint64 `json:"recipients"`
+	Body       string   `json:"body"`
+	Sender     string   `json:"sender"`
+}
+
+// Send makes one attempt.
+func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+	digits := strings.TrimPrefix(string(message.To), "+")
+	number, err := strconv.ParseUint(digits, 10, 64)
+	if err != nil {
+		return service.Result(providers.Unreachable, "not a phone number")
+	}
+	if message.Text == "" {
+		return service.Result(providers.Rejected, "empty text")
+	}
+	reply, failure := s.api.PostJSON(ctx, sendPath, nil, request{[]uint64{number}, message.Text, s.name})
+	if reply == nil {
+		return failure
+	}
+	// A success may still reject the number. The lists are text, such as "[966500000001,]".
+	lists := func(name string) bool { return strings.Contains(reply.Body.Get(name).String(), digits) }
+	switch {
+	case reply.OK() && (lists("accepted") || reply.Body.Get("totalCount").Int() > 0):
+		return providers.Result{Outcome: providers.Accepted, ProviderID: reply.Body.Get("messageId").String()}
+	case reply.OK() && lists("rejected"):
+		return service.Result(providers.Unreachable, "number rejected")
+	}
+	return refusal(reply)
+}
+
+// Check tries the token, and looks for the sender's name among the active ones.
+func (s *Sender) Check(ctx context.Context) providers.Result {
+	reply, failure := s.api.Get(ctx, sendersPath, nil)
+	switch {
+	case reply == nil:
+		return failure
+	case !reply.OK() || !reply.Body.IsObject():
+		return refusal(reply)
+	}
+	senders := reply.Body.Get("senders")
+	if !senders.IsArray() {
+		return providers.Result{Outcome: providers.Accepted}
+	}
+	for _, sender := range senders.Array() { // a name is listed once for each destination
+		if status := sender.Get("status").Str; sender.Get("senderName").Str == s.name && (status == "" || strings.EqualFold(status, "active")) {
+			return providers.Result{Outcome: providers.Accepted}
+		}
+	}
+	return service.Result(providers.BadConfig, "sender not active")
+}
+
+// refusal classes the few errors that Taqnyat documents. Any other proves nothing.
+func refusal(reply *httpapi.Reply) providers.Result {
+	switch reply.Status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return service.Result(providers.BadCredential, reply.Cause())
+	case http.StatusMethodNotAllowed:
+		return service.Result(providers.BadConfig, reply.Cause())
+	case http.StatusBadRequest:
+		if strings.HasPrefix(strings.ToLower(reply.Body.Get("message").Str), "sender name") {
+			return service.Result(providers.BadConfig, "sender not active")
+		}
+	}
+	return service.Result(providers.Unknown, reply.Cause())
+}

@@ -1,0 +1,97 @@
+package twilio
+
+import (
+	"crypto/hmac"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/notice"
+)
+
+// Verify checks the signature of the URL and the body.
+func (s *Sender) Verify(callback providers.Callback) bool {
+	address, err := url.Parse(callback.URL)
+	if err != nil {
+		return false
+	}
+	fields, ok := signedFields(address.Query(), callback.Body)
+	return ok && slices.ContainsFunc([]string{callback.URL, otherSpelling(*address)}, func(spelling string) bool {
+		mac := hmac.New(sha1.New, []byte(s.authToken))
+		mac.Write([]byte(spelling + fields))
+		return hmac.Equal([]byte(callback.Header.Get("X-Twilio-Signature")), base64.StdEncoding.AppendEncode(nil, mac.Sum(nil)))
+	})
+}
+
+// signedFields returns what is signed after the URL: a form's names and values in
+// order, or nothing if the URL holds the body's hash.
+func signedFields(query url.Values, body []byte) (string, bool) {
+	if query.Has("bodySHA256") {
+		digest := sha256.Sum256(body)
+		return "", query.Get("bodySHA256") == hex.EncodeToString(digest[:])
+	}
+	form, err := url.ParseQuery(string(body))
+	var fields strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(form)) {
+		for _, value := range slices.Sorted(slices.Values(form[name])) {
+			fields.WriteString(name + value)
+		}
+	}
+	return fields.String(), err == nil
+}
+
+// otherSpelling drops a URL's port, or adds its default one. Twilio signs either.
+func otherSpelling(address url.URL) string {
+	switch port := address.Port(); {
+	case port != "":
+		address.Host = strings.TrimSuffix(address.Host, ":"+port)
+	case address.Scheme == "https":
+		address.Host += ":443"
+	default:
+		address.Host += ":80"
+	}
+	return address.String()
+}
+
+// Notices reads a report on a message of ours, or a message to our number.
+func (*Sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
+	field := notice.Fields(callback.Body)
+	sid, status := field("MessageSid"), field("MessageStatus")
+	switch {
+	case sid == "":
+		return nil, errors.New("twilio: the callback names no message")
+	case status == "" || status == "receiving" || status == "received":
+		return inbound(sid, field), nil
+	}
+	to := notice.Phone(field("To"))
+	result := fate(sid, status, field("ErrorCode"), to)
+	return []providers.Notice{{
+		Kind:      notice.KindOf(result),
+		ID:        notice.ID(sid, status, result.Code),
+		Reference: notice.ReferenceIn(callback.URL),
+		Result:    result,
+		Address:   to,
+	}}, nil
+}
+
+func inbound(sid string, field func(string) string) []providers.Notice {
+	n := providers.Notice{ID: notice.ID(sid), Address: notice.Phone(field("From"))}
+	switch {
+	case n.Address == "":
+		return nil
+	case field("OptOutType") == "STOP": // the merchant may have taught Twilio words that we do not know
+		n.Kind, n.Result = providers.OptOut, service.Result(providers.OptedOut, "stop")
+	case field("Body") != "":
+		n.Kind, n.Text = providers.Reply, field("Body")
+	default:
+		return nil
+	}
+	return []providers.Notice{n}
+}

@@ -1,0 +1,132 @@
+// Package twilio sends SMS through Twilio. A callback that bears our reference
+// settles an unknown outcome, and so does finding the message in Twilio's list.
+package twilio
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"regexp"
+	"unicode/utf16"
+
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/httpapi"
+	"github.com/awda/awda/providers/internal/notice"
+	"github.com/awda/awda/providers/internal/setting"
+	"github.com/awda/awda/providers/internal/verdict"
+)
+
+const (
+	service verdict.Service = "twilio"
+
+	defaultOrigin   = "https://api.twilio.com"
+	validitySeconds = "600"          // in Twilio's queue, where the default is ten hours
+	callbackRetries = "#rc=3&rp=all" // by default Twilio retries once, and only if it cannot connect
+	maxBodyUnits    = 1600
+)
+
+var (
+	accountPattern = regexp.MustCompile(`^AC[0-9a-fA-F]{32}$`)
+	servicePattern = regexp.MustCompile(`^MG[0-9a-fA-F]{32}$`)
+)
+
+// Config is one Twilio account. Its JSON form is what a merchant may set.
+type Config struct {
+	AccountSID string `json:"account_sid"`
+	AuthToken  string `json:"auth_token"`
+	// Exactly one of From and MessagingServiceSID says who sends.
+	From                string `json:"from,omitempty"`
+	MessagingServiceSID string `json:"messaging_service_sid,omitempty"`
+
+	// Origin is the API's scheme and host. Empty means Twilio's own.
+	Origin string `json:"-"`
+	// Client makes the calls, and must not repeat them. Nil means the default client.
+	Client *http.Client `json:"-"`
+	// CallbackURL is where Twilio reports on messages. Empty asks for no reports.
+	CallbackURL string `json:"-"`
+}
+
+// Sender is a providers.Sender, Finder, Listener and Checker.
+type Sender struct {
+	api         *httpapi.Client
+	accountPath string
+	authToken   string
+	from        string
+	serviceSID  string
+	callbackURL string
+}
+
+// New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
+func New(cfg Config) (*Sender, error) {
+	var problems setting.Problems
+	problems.Require("account_sid", accountPattern.MatchString(cfg.AccountSID), "must be AC and 32 hexadecimal digits")
+	problems.Line("auth_token", cfg.AuthToken)
+	if cfg.MessagingServiceSID == "" {
+		problems.Line("from", cfg.From)
+	} else {
+		problems.Require("from", cfg.From == "", "cannot be given with messaging_service_sid")
+		problems.Require("messaging_service_sid", servicePattern.MatchString(cfg.MessagingServiceSID), "must be MG and 32 hexadecimal digits")
+	}
+	if err := cmp.Or(problems.Err(), notice.CheckURL(service, cfg.CallbackURL)); err != nil {
+		return nil, err
+	}
+	api, err := httpapi.New(httpapi.Config{
+		Service: service, Origin: cmp.Or(cfg.Origin, defaultOrigin), Client: cfg.Client,
+		Authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte(cfg.AccountSID+":"+cfg.AuthToken)),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Sender{
+		api:         api,
+		accountPath: "/2010-04-01/Accounts/" + cfg.AccountSID,
+		authToken:   cfg.AuthToken,
+		from:        cfg.From,
+		serviceSID:  cfg.MessagingServiceSID,
+		callbackURL: cfg.CallbackURL,
+	}, nil
+}
+
+// Send makes one attempt.
+func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+	if message.Text == "" || len(utf16.Encode([]rune(message.Text))) > maxBodyUnits {
+		return service.Result(providers.Rejected, "text empty or too long")
+	}
+	form := url.Values{"To": {string(message.To)}, "Body": {message.Text}, "ValidityPeriod": {validitySeconds}}
+	if s.serviceSID != "" {
+		form.Set("MessagingServiceSid", s.serviceSID)
+	} else {
+		form.Set("From", s.from)
+	}
+	if s.callbackURL != "" {
+		form.Set("StatusCallback", notice.WithReference(s.callbackURL, message.Reference)+callbackRetries)
+	}
+	reply, failure := s.api.PostForm(ctx, s.messagesPath(), form)
+	switch {
+	case reply == nil:
+		return failure
+	case reply.OK() && reply.Body.Get("sid").Str != "":
+		return recordedFate(reply.Body, message.To)
+	}
+	return refusal(reply, message.To)
+}
+
+// Check tries the token, and whether the account is active. Only sending can try
+// the sender.
+func (s *Sender) Check(ctx context.Context) providers.Result {
+	reply, failure := s.api.Get(ctx, s.accountPath+".json", nil)
+	if reply == nil {
+		return failure
+	}
+	switch status := reply.Body.Get("status").Str; {
+	case reply.OK() && status == "active":
+		return providers.Result{Outcome: providers.Accepted}
+	case reply.OK() && (status == "suspended" || status == "closed"):
+		return service.Result(providers.BadCredential, "account "+status)
+	}
+	return refusal(reply, "")
+}
+
+func (s *Sender) messagesPath() string { return s.accountPath + "/Messages.json" }

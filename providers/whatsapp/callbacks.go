@@ -1,0 +1,142 @@
+package whatsapp
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/notice"
+)
+
+// Greet answers Meta's handshake.
+func (s *Sender) Greet(query url.Values) (string, bool) {
+	if query.Get("hub.mode") != "subscribe" || !hmac.Equal([]byte(query.Get("hub.verify_token")), []byte(s.verifyToken)) {
+		return "", false
+	}
+	return query.Get("hub.challenge"), true
+}
+
+// Verify checks the signature of the raw bytes.
+func (s *Sender) Verify(callback providers.Callback) bool {
+	mac := hmac.New(sha256.New, []byte(s.appSecret))
+	mac.Write(callback.Body)
+	return hmac.Equal([]byte(callback.Header.Get("X-Hub-Signature-256")), hex.AppendEncode([]byte("sha256="), mac.Sum(nil)))
+}
+
+// Notices reads the updates for our number. One app may serve several.
+func (s *Sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
+	entries := gjson.GetBytes(callback.Body, "entry")
+	if !json.Valid(callback.Body) || !entries.IsArray() {
+		return nil, errors.New("whatsapp: the callback is not a list of entries")
+	}
+	var b batch
+	for _, entry := range entries.Array() {
+		for _, change := range entry.Get("changes").Array() {
+			if value := change.Get("value"); value.Get("metadata.phone_number_id").String() == s.numberID {
+				b.each(value.Get("statuses"), b.status)
+				b.each(value.Get("messages"), b.message)
+				b.each(value.Get("user_preferences"), b.preference)
+			}
+		}
+	}
+	if b.unreadable > 0 {
+		return b.notices, fmt.Errorf("whatsapp: %d of the callback's updates are unreadable", b.unreadable)
+	}
+	return b.notices, nil
+}
+
+// batch gathers the notices of one callback.
+type batch struct {
+	notices    []providers.Notice
+	unreadable int
+}
+
+func (b *batch) each(updates gjson.Result, read func(update gjson.Result) (readable bool)) {
+	for _, update := range updates.Array() {
+		if !read(update) {
+			b.unreadable++
+		}
+	}
+}
+
+func (b *batch) add(update gjson.Result, n providers.Notice) {
+	if seconds := update.Get("timestamp").Int(); seconds > 0 { // text in some updates, a number in others
+		n.At = time.Unix(seconds, 0).UTC()
+	}
+	b.notices = append(b.notices, n)
+}
+
+func (b *batch) status(update gjson.Result) bool {
+	id, status := update.Get("id").Str, update.Get("status").Str
+	if id == "" || status == "" {
+		return false
+	}
+	var result providers.Result
+	switch status {
+	case "accepted", "held", "held_for_quality_assessment", "sent":
+		result.Outcome = providers.Accepted
+	case "delivered", "read", "played": // "read" may come with no "delivered" before it
+		result.Outcome = providers.Delivered
+	case "failed":
+		result = failure(update.Get("errors.0.code"))
+	default:
+		return true
+	}
+	result.ProviderID = id
+	b.add(update, providers.Notice{
+		Kind:      notice.KindOf(result),
+		ID:        notice.ID(id, status, result.Code),
+		Reference: notice.Reference(update.Get("biz_opaque_callback_data").Str),
+		Result:    result,
+		Address:   notice.Phone(update.Get("recipient_id").String()),
+	})
+	return true
+}
+
+func (b *batch) message(update gjson.Result) bool {
+	id := update.Get("id").Str
+	if id == "" {
+		return false
+	}
+	reply := providers.Notice{
+		Kind:    providers.Reply,
+		ID:      notice.ID(id),
+		Result:  providers.Result{ProviderID: update.Get("context.id").Str},
+		Address: notice.Phone(update.Get("from").String()), // absent for someone who goes by a username
+		Text: cmp.Or(
+			update.Get("text.body").Str,
+			update.Get("button.text").Str,
+			update.Get("button.payload").Str,
+			update.Get("interactive.button_reply.title").Str,
+			update.Get("interactive.list_reply.title").Str,
+		),
+	}
+	if reply.Text != "" && (reply.Address != "" || reply.Result.ProviderID != "") {
+		b.add(update, reply)
+	}
+	return true
+}
+
+// preference leaves out a stop that names no number. Meta enforces it all the
+// same, and the next message then fails with a code that opts its recipient out.
+func (b *batch) preference(update gjson.Result) bool {
+	value, address := update.Get("value").Str, notice.Phone(update.Get("wa_id").String())
+	if value == "stop" && update.Get("category").Str == "marketing_messages" && address != "" {
+		b.add(update, providers.Notice{
+			Kind:    providers.OptOut,
+			ID:      notice.ID(string(address), value, update.Get("timestamp").String()),
+			Result:  service.Result(providers.OptedOut, "preference"),
+			Address: address,
+		})
+	}
+	return value != ""
+}

@@ -1,0 +1,82 @@
+package whatsapp
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/awda/awda/providers"
+)
+
+const maxBodyRunes = 1024
+
+type request struct {
+	Product       string   `json:"messaging_product"`
+	RecipientType string   `json:"recipient_type"`
+	To            string   `json:"to"` // with its +, or Meta may put the business's country code in front
+	Type          string   `json:"type"`
+	Reference     string   `json:"biz_opaque_callback_data"`
+	Template      template `json:"template"`
+}
+
+type template struct {
+	Name       string      `json:"name"`
+	Language   language    `json:"language"`
+	Components []component `json:"components,omitempty"`
+}
+
+type language struct {
+	Code string `json:"code"`
+}
+
+type component struct {
+	Type       string      `json:"type"`
+	SubType    string      `json:"sub_type,omitempty"`
+	Index      string      `json:"index,omitempty"`
+	Parameters []parameter `json:"parameters"`
+}
+
+type parameter struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+func (s *Sender) compose(message providers.Message) (request, error) {
+	if message.Template.Name == "" {
+		return request{}, errors.New("no template")
+	}
+	parameters, err := bodyParameters(message.Template.Parameters)
+	if err != nil {
+		return request{}, err
+	}
+	filled := template{Name: message.Template.Name, Language: language{s.languageCode(message.Language)}}
+	if len(parameters) > 0 {
+		filled.Components = []component{{Type: "body", Parameters: parameters}}
+	}
+	if token := message.Template.ButtonToken; token != "" {
+		button := component{Type: "button", SubType: "url", Index: "0", Parameters: []parameter{{"text", token}}}
+		filled.Components = append(filled.Components, button)
+	}
+	return request{
+		Product: "whatsapp", RecipientType: "individual", Type: "template",
+		To: string(message.To), Reference: message.Reference, Template: filled,
+	}, nil
+}
+
+// bodyParameters keeps back what Meta would report as a fault of the template,
+// so that one cart's odd text cannot pause the channel.
+func bodyParameters(texts []string) ([]parameter, error) {
+	var parameters []parameter
+	runes := 0
+	for _, text := range texts {
+		text = strings.Join(strings.Fields(text), " ")
+		if text == "" {
+			return nil, errors.New("empty parameter")
+		}
+		if runes += utf8.RuneCountInString(text); runes > maxBodyRunes {
+			return nil, errors.New("parameters too long")
+		}
+		parameters = append(parameters, parameter{"text", text})
+	}
+	return parameters, nil
+}

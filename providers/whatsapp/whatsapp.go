@@ -1,0 +1,127 @@
+// Package whatsapp sends template messages through Meta's WhatsApp Cloud API.
+// Only a callback that bears our reference can settle an unknown outcome.
+package whatsapp
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"regexp"
+
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/httpapi"
+	"github.com/awda/awda/providers/internal/setting"
+	"github.com/awda/awda/providers/internal/verdict"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	service verdict.Service = "whatsapp"
+
+	defaultOrigin = "https://graph.facebook.com"
+	versionPath   = "/v23.0/"
+	perSecond     = 80
+)
+
+var (
+	idPattern      = regexp.MustCompile(`^[0-9]{1,32}$`)
+	englishPattern = regexp.MustCompile(`^en(_[A-Z]{2})?$`)
+)
+
+// Config is one business phone number. Its JSON form is what a merchant may set.
+type Config struct {
+	PhoneNumberID string `json:"phone_number_id"`
+	AccessToken   string `json:"access_token"`
+	AppSecret     string `json:"app_secret"`   // Meta signs callbacks with it
+	VerifyToken   string `json:"verify_token"` // Meta shows it when it tries the callback URL
+	// BusinessAccountID, if given, lets the account's templates be listed.
+	BusinessAccountID string `json:"business_account_id,omitempty"`
+	// EnglishCode is the language of the English templates, such as "en_US". Empty means "en".
+	EnglishCode string `json:"english_code,omitempty"`
+
+	// Origin is the API's scheme and host. Empty means Meta's own.
+	Origin string `json:"-"`
+	// Client makes the calls, and must not repeat them. Nil means the default client.
+	Client *http.Client `json:"-"`
+}
+
+// Sender is a providers.Sender, Listener, Greeter, Checker, Pacer and TemplateKeeper.
+type Sender struct {
+	api         *httpapi.Client
+	numberID    string
+	businessID  string
+	appSecret   string
+	verifyToken string
+	englishCode string
+}
+
+// New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
+func New(cfg Config) (*Sender, error) {
+	const notAnID = "must be the id that Meta shows, in digits"
+	english := cmp.Or(cfg.EnglishCode, string(shop.English))
+	var problems setting.Problems
+	problems.Require("phone_number_id", idPattern.MatchString(cfg.PhoneNumberID), notAnID)
+	problems.Line("access_token", cfg.AccessToken)
+	problems.Line("app_secret", cfg.AppSecret)
+	problems.Line("verify_token", cfg.VerifyToken)
+	problems.Require("business_account_id", cfg.BusinessAccountID == "" || idPattern.MatchString(cfg.BusinessAccountID), notAnID)
+	problems.Require("english_code", englishPattern.MatchString(english), "must be a code for English, such as en or en_US")
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	api, err := httpapi.New(httpapi.Config{
+		Service: service, Origin: cmp.Or(cfg.Origin, defaultOrigin), Client: cfg.Client, Authorization: "Bearer " + cfg.AccessToken,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Sender{
+		api:         api,
+		numberID:    cfg.PhoneNumberID,
+		businessID:  cfg.BusinessAccountID,
+		appSecret:   cfg.AppSecret,
+		verifyToken: cfg.VerifyToken,
+		englishCode: english,
+	}, nil
+}
+
+// Send makes one attempt. A message that Meta holds back for assessment counts
+// as accepted, since it may yet be released.
+func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+	body, err := s.compose(message)
+	if err != nil {
+		return service.Result(providers.Rejected, err.Error())
+	}
+	reply, failure := s.api.PostJSON(ctx, versionPath+s.numberID+"/messages", nil, body)
+	if reply == nil {
+		return failure
+	}
+	if id := reply.Body.Get("messages.0.id").Str; reply.OK() && id != "" {
+		return providers.Result{Outcome: providers.Accepted, ProviderID: id}
+	}
+	return refusal(reply)
+}
+
+// Check tries whether the token may read the phone number.
+func (s *Sender) Check(ctx context.Context) providers.Result {
+	reply, failure := s.api.Get(ctx, versionPath+s.numberID, url.Values{"fields": {"id,display_phone_number"}})
+	switch {
+	case reply == nil:
+		return failure
+	case reply.OK() && reply.Body.Get("id").String() == s.numberID:
+		return providers.Result{Outcome: providers.Accepted}
+	}
+	return refusal(reply)
+}
+
+// PerSecond is Meta's default throughput for one number.
+func (*Sender) PerSecond() int { return perSecond }
+
+// languageCode returns the code of the account's templates in a language.
+func (s *Sender) languageCode(language shop.Language) string {
+	if language == shop.English {
+		return s.englishCode
+	}
+	return string(shop.Arabic)
+}
