@@ -3,6 +3,7 @@ package carriers
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,9 +17,14 @@ type Account struct {
 	Provider string
 	Channel  shop.Channel
 
-	settings json.RawMessage
-	revoked  atomic.Bool
-	lookups  atomic.Int64
+	settings   json.RawMessage
+	id         string // Twilio's account SID, or WhatsApp's id for the phone number
+	businessID string // WhatsApp's
+	signingKey string // of its callbacks
+	lastID     *atomic.Int64
+	revoked    atomic.Bool
+	lookups    atomic.Int64
+	keys       sync.Map // Resend's idempotency keys, each with its keyUse
 
 	mu          sync.Mutex
 	attempts    []Attempt
@@ -27,6 +33,7 @@ type Account struct {
 	byReference map[string][]*message
 	scripts     map[shop.Address][]Behaviour
 	hook        func(Attempt) Behaviour
+	templates   []Template
 }
 
 // message is an accepted attempt.
@@ -112,6 +119,8 @@ func (a *Account) Reveal(address shop.Address, status Status) {
 	}
 }
 
+func (a *Account) newID() string { return strconv.FormatInt(a.lastID.Add(1), 10) }
+
 // receive decides and records a valid attempt.
 func (a *Account) receive(attempt Attempt) Reply {
 	attempt.At = time.Now()
@@ -157,11 +166,21 @@ func (a *Account) record(attempt Attempt, hidden bool) {
 	a.attempts = append(a.attempts, attempt)
 }
 
-func (a *Account) find(reference string) []hit {
+func (a *Account) findByReference(reference string) []hit {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	return a.visible(a.byReference[reference])
+}
+
+func (a *Account) findByAddress(address shop.Address) []hit {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.visible(a.byAddress[address])
+}
+
+func (a *Account) visible(messages []*message) []hit {
 	var hits []hit
-	for _, m := range a.byReference[reference] {
+	for _, m := range messages {
 		if !m.hidden {
 			hits = append(hits, hit{a.attempts[m.attempt], m.status})
 		}

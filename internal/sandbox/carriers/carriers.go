@@ -17,7 +17,7 @@ import (
 	"github.com/emersion/go-smtp"
 )
 
-// Carriers is one Unifonic and one mail server, each with any number of accounts.
+// Carriers is a stand-in for each provider, each with any number of accounts.
 type Carriers struct {
 	web, mail  net.Listener
 	webServer  *http.Server
@@ -47,7 +47,7 @@ func Start() (*Carriers, error) {
 	c.close = sync.OnceValue(c.shutDown)
 
 	quiet := log.New(io.Discard, "", 0) // dropped connections are routine here
-	c.webServer = &http.Server{Handler: c.unifonicRoutes(), ErrorLog: quiet}
+	c.webServer = &http.Server{Handler: c.routes(), ErrorLog: quiet}
 	c.mailServer = smtp.NewServer(smtp.BackendFunc(c.newMailSession))
 	c.mailServer.Domain = mailDomain
 	c.mailServer.AllowInsecureAuth = true
@@ -80,6 +80,7 @@ func listen() (net.Listener, error) {
 
 // register returns the new account's secret.
 func (c *Carriers) register(account *Account) string {
+	account.lastID = &c.lastID
 	secret := rand.Text()
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -2,14 +2,16 @@ package carriers
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
+	"mime/multipart"
 	"mime/quotedprintable"
 	"net"
 	"net/mail"
 	"net/netip"
-	"strconv"
+	"net/textproto"
 	"strings"
 
 	"github.com/emersion/go-sasl"
@@ -91,7 +93,7 @@ func (s *mailSession) Data(r io.Reader) error {
 		return err // without the final dot nothing was attempted
 	}
 	attempt, err := readMail(content)
-	attempt.ID, attempt.To = strconv.FormatInt(s.carriers.lastID.Add(1), 10), s.to
+	attempt.ID, attempt.To = s.account.newID(), s.to
 	if err != nil {
 		s.account.refuse(attempt)
 		return err
@@ -101,11 +103,11 @@ func (s *mailSession) Data(r io.Reader) error {
 		return nil
 	case Busy:
 		return errBusy
-	case BadRecipient:
+	case BadRecipient, OptedOut:
 		return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.EnhancedCode{5, 1, 1}, Message: "No mailbox " + string(s.to)}
-	case AcceptAndHang:
+	case AcceptAndHang, LoseAndHang:
 		_, _ = io.Copy(io.Discard, s.conn) // until either side closes
-	case ServerError, AcceptAndDrop:
+	case ServerError, AcceptAndDrop, LoseAndDrop:
 	}
 	return s.conn.Close()
 }
@@ -123,16 +125,42 @@ func readMail(content []byte) (Attempt, error) {
 	if err != nil {
 		return Attempt{}, err
 	}
-	body := parsed.Body
-	if strings.EqualFold(parsed.Header.Get("Content-Transfer-Encoding"), "quoted-printable") {
+	reference, _, _ := strings.Cut(strings.TrimPrefix(parsed.Header.Get("Message-ID"), "<"), "@")
+	attempt := Attempt{Reference: reference, Subject: subject, Headers: parsed.Header}
+	err = attempt.readPart(textproto.MIMEHeader(parsed.Header), parsed.Body)
+	return attempt, err
+}
+
+// readPart takes the text or the HTML from a part, or from the parts within it.
+func (a *Attempt) readPart(header textproto.MIMEHeader, body io.Reader) error {
+	kind, parameters, _ := mime.ParseMediaType(header.Get("Content-Type")) // plain text, if it does not say
+	if kind == "multipart/alternative" {
+		return a.readParts(multipart.NewReader(body, parameters["boundary"]))
+	}
+	if strings.EqualFold(header.Get("Content-Transfer-Encoding"), "quoted-printable") {
 		body = quotedprintable.NewReader(body)
 	}
-	text, err := io.ReadAll(body)
-	reference, _, _ := strings.Cut(strings.TrimPrefix(parsed.Header.Get("Message-ID"), "<"), "@")
-	return Attempt{
-		Reference: reference,
-		Subject:   subject,
-		Text:      strings.TrimSuffix(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), // SMTP ends the last line
-		Headers:   parsed.Header,
-	}, err
+	content, err := io.ReadAll(body)
+	text := strings.TrimSuffix(strings.ReplaceAll(string(content), "\r\n", "\n"), "\n") // SMTP ends the last line
+	if kind == "text/html" {
+		a.HTML = text
+	} else {
+		a.Text = text
+	}
+	return err
+}
+
+func (a *Attempt) readParts(parts *multipart.Reader) error {
+	for {
+		part, err := parts.NextRawPart()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := a.readPart(part.Header, part); err != nil {
+			return err
+		}
+	}
 }
