@@ -95,10 +95,10 @@ func TestStatuses(t *testing.T) {
 	} {
 		for _, status := range statuses {
 			sender := senderTo(t, answer(status, `{"success":false,"message":"966550000001 secret","data":{}}`))
-			if got, want := sender.Send(t.Context(), message), (providers.Result{Outcome: want, Code: fmt.Sprint("unifonic ", status)}); got != want {
+			if got, want := sender.Send(t.Context(), message), (providers.Result{Outcome: want, Code: fmt.Sprint("unifonic ", status), Crowded: status == 429}); got != want {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
-			expect(t, fmt.Sprint("a lookup answered ", status), sender.Find(t.Context(), message.Reference), providers.Unknown)
+			expect(t, fmt.Sprint("a lookup answered ", status), sender.Find(t.Context(), message), providers.Unknown)
 		}
 	}
 }
@@ -207,8 +207,8 @@ func TestLookupWeighsItsHits(t *testing.T) {
 	} {
 		body := `{"success":true,"data":{"messages":[` + strings.Join(hits, ",") + `]}}`
 		sender := senderTo(t, answer(http.StatusOK, body))
-		expect(t, body, sender.Find(t.Context(), message.Reference), want)
-		expect(t, "no reference", sender.Find(t.Context(), ""), providers.Unknown)
+		expect(t, body, sender.Find(t.Context(), message), want)
+		expect(t, "no reference", sender.Find(t.Context(), providers.Message{}), providers.Unknown)
 	}
 }
 
