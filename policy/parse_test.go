@@ -15,14 +15,17 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-const smsJSON = `{"channel":"sms","text":{"ar":"{{cart_link}}"}}`
+const smsJSON = `{"channel":"sms","text":{"ar":"{{unsubscribe_link}}"}}`
 
 func withMessages(messages string) string {
 	return `{"steps":[{"after":"1h","messages":[` + messages + `]}]}`
 }
 
+const optOut = "{{unsubscribe_link}}"
+
+// withText returns a document whose SMS is a text and then the way to opt out.
 func withText(text string) string {
-	return withMessages(`{"channel":"sms","text":{"en":"` + text + `"}}`)
+	return withMessages(`{"channel":"sms","text":{"en":"` + text + optOut + `"}}`)
 }
 
 func stepJSON(after string) string { return `{"after":"` + after + `","messages":[` + smsJSON + `]}` }
@@ -51,7 +54,7 @@ var accepted = []struct {
 		d.QuietHours = []policy.QuietWindow{{From: 0, To: 720}, {From: 720, To: 0, During: policy.Ramadan}}
 	}},
 	{"a message inherits no template", withMessages(smsJSON), func(d *policy.Document) {
-		d.Steps = []policy.Step{{After: hours(1), Messages: []policy.Message{{Channel: shop.SMS, Text: policy.Localized{Arabic: "{{cart_link}}"}}}}}
+		d.Steps = []policy.Step{{After: hours(1), Messages: []policy.Message{{Channel: shop.SMS, Text: policy.Localized{Arabic: "{{unsubscribe_link}}"}}}}}
 	}},
 	{"one language", withMessages(`{"channel":"whatsapp","template":{"en":"cart_2"},"parameters":[]},
 		{"channel":"email","subject":{"ar":"","en":"Hi"},"text":{"en":"a\r\n\tb"}}`), func(d *policy.Document) {
@@ -119,7 +122,7 @@ var refused = []struct{ name, json, fields string }{
 	{"bare email", withMessages(`{"channel":"email"}`), "~.subject ~.text"},
 	{"WhatsApp with text", withMessages(`{"channel":"whatsapp","text":{"ar":"x"}}`), "~.template ~.text"},
 	{
-		"SMS with the others' fields", withMessages(`{"channel":"sms","text":{"ar":"x"},"subject":{"ar":"x"},"template":{"ar":"x"},"parameters":["x"],"link_button":true}`),
+		"SMS with the others' fields", withMessages(`{"channel":"sms","text":{"ar":"{{unsubscribe_link}}"},"subject":{"ar":"x"},"template":{"ar":"x"},"parameters":["x"],"link_button":true}`),
 		"~.subject ~.template ~.parameters ~.link_button",
 	},
 	{"unknown language", withMessages(`{"channel":"sms","text":{"fr":"x"}}`), "~.text.fr"},
@@ -131,8 +134,9 @@ var refused = []struct{ name, json, fields string }{
 		"~.template.ar ~.parameters[0] ~.parameters[1] ~.parameters[2]",
 	},
 	{"too many parameters", withMessages(`{"channel":"whatsapp","template":{"ar":"a"},"parameters":` + repeated(`"x"`, 11) + `}`), "~.parameters"},
-	{"blank text", withText(" "), "~.text.en"},
-	{"long SMS", withText(strings.Repeat("x", 1001)), "~.text.en"},
+	{"blank text", withMessages(`{"channel":"email","subject":{"en":"x"},"text":{"en":" "}}`), "~.text.en"},
+	{"SMS with no way to opt out", withMessages(`{"channel":"sms","text":{"ar":"{{unsubscribe_link}}","en":"Reply STOP"}}`), "~.text.en"},
+	{"long SMS", withText(strings.Repeat("x", 1001-len(optOut))), "~.text.en"},
 	{"NUL", withText(`a\u0000`), "~.text.en"},
 	{"unknown placeholder", withText("{{first_name}}"), "~.text.en"},
 	{"coupon placeholder", withText("{{coupon_code}}"), "~.text.en"},
@@ -190,7 +194,7 @@ func TestParseBoundsItsInputAndItsAnswer(t *testing.T) {
 }
 
 func TestLengthsCountCharacters(t *testing.T) {
-	if _, err := policy.Parse([]byte(withText(strings.Repeat("س", 1000)))); err != nil {
+	if _, err := policy.Parse([]byte(withText(strings.Repeat("س", 1000-len(optOut))))); err != nil {
 		t.Error(err)
 	}
 }

@@ -27,7 +27,7 @@ func TestDocumentsRoundTrip(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		d := drawDocument(t)
 		d.Backfill = policy.Duration(rapid.Int64Min(0).Draw(t, "backfill"))
-		d.Steps[0].Messages[1].Text.Arabic = rapid.StringMatching(`س[^{}\p{Cc}]{0,40}\{\{cart_link\}\}`).Draw(t, "text")
+		d.Steps[0].Messages[1].Text.Arabic = rapid.StringMatching(`س[^{}\p{Cc}]{0,40}\{\{unsubscribe_link\}\}`).Draw(t, "text")
 		checkRoundTrip(t, d)
 	})
 }

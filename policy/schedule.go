@@ -13,8 +13,7 @@ const usualContacts = 16
 // schedule picks the first remaining step that applies and has a channel, unless a
 // later one would be due by the time that it could go: one reminder then stands for both.
 func (p *planner) schedule(first int, open func(shop.Channel) bool) (next Reminder, found bool) {
-	for i, following := first, 0; i < len(p.Steps); i = following {
-		following = p.nextApplying(i + 1)
+	for i := first; i < len(p.Steps); i = p.nextApplying(i + 1) {
 		channel, ok := p.channel(i, open)
 		if !ok {
 			continue
@@ -23,7 +22,8 @@ func (p *planner) schedule(first int, open func(shop.Channel) bool) (next Remind
 		if found && (due.After(next.At) || !due.Before(p.expiresAt)) {
 			break
 		}
-		next, found = Reminder{Step: i + 1, After: p.Steps[i].After, Final: following == len(p.Steps), Channel: channel, At: due}, true
+		final := p.nextApplying(i+1) == len(p.Steps)
+		next, found = Reminder{Step: i + 1, After: p.Steps[i].After, Final: final, Channel: channel, At: due}, true
 		p.postpone(&next)
 	}
 	return next, found
