@@ -27,9 +27,14 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 	for i, draft := range drafts {
 		cart, stop := newToken(), newToken()
 		cartTokens[i], stopTokens[i] = cart.stored(c.Hasher), stop.stored(c.Hasher)
-		messages[i] = render(draft.Wording, store, draft.Cart, links{
-			cartURL: c.PublicURL + cartRoute + string(cart), cartToken: string(cart),
-			unsubscribeURL: c.PublicURL + unsubscribeRoute + string(stop),
+		messages[i] = Render(Draft{
+			Wording: draft.Wording,
+			Store:   Storefront{Name: store.Name, Language: store.Language, Zone: store.Zone},
+			Cart:    draft.Cart,
+			Links: URLs{
+				Cart: c.PublicURL + cartRoute + string(cart), CartToken: string(cart),
+				Unsubscribe: c.PublicURL + unsubscribeRoute + string(stop),
+			},
 		})
 	}
 	_, err := tx.Exec(ctx, `

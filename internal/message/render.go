@@ -2,59 +2,126 @@ package message
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
 )
 
-// links are the ways back from one message.
-type links struct{ cartURL, cartToken, unsubscribeURL string }
-
-// render fills a policy's message in for a cart. The Reference is the caller's to set.
-func render(m policy.Message, store shop.Store, cart shop.Cart, links links) providers.Message {
-	language := languageOf(m, store.Language)
-	neutral := neutralValues(language)
-	storeName := label(store.Name)
-	values := policy.Values{
-		CustomerName:    cmp.Or(firstName(cart.Person.Name), neutral.CustomerName),
-		StoreName:       cmp.Or(storeName, neutral.StoreName),
-		CartTotal:       cmp.Or(formatMoney(cart.Total, language), neutral.CartTotal),
-		ItemCount:       strconv.Itoa(itemCount(cart.Items)),
-		ProductName:     cmp.Or(productName(cart.Items), neutral.ProductName),
-		CartLink:        links.cartURL,
-		UnsubscribeLink: links.unsubscribeURL,
-	}
-
-	template := providers.Template{Name: m.Template.In(language)}
-	for _, parameter := range m.Parameters {
-		template.Parameters = append(template.Parameters, singleSpaced(values.Fill(parameter)))
-	}
-	if m.LinkButton {
-		template.ButtonToken = links.cartToken
-	}
-	return providers.Message{
-		To:             cart.Person.Address(m.Channel),
-		Language:       language,
-		StoreName:      storeName,
-		Subject:        values.Fill(m.Subject.In(language)),
-		Text:           values.Fill(m.Text.In(language)),
-		Template:       template,
-		UnsubscribeURL: links.unsubscribeURL,
-	}
+// Draft is all that one message is made from. What is not known stays zero.
+type Draft struct {
+	Wording  policy.Message // as the policy has it, with or without a coupon
+	Language shop.Language  // the shopper's
+	Store    Storefront
+	Cart     shop.Cart
+	Products map[shop.ProductID]shop.Product
+	Links    URLs
+	Coupon   shop.Coupon // the one that was issued
 }
 
-// languageOf returns the preferred language if the message has it, else the one it has.
-func languageOf(m policy.Message, preferred shop.Language) shop.Language {
-	switch wording := cmp.Or(m.Text, m.Template); {
-	case wording.In(preferred) != "":
-		return preferred
-	case wording.Arabic != "":
-		return shop.Arabic
-	default:
-		return shop.English
+// Storefront is a store as its shoppers see it.
+type Storefront struct {
+	Name     string
+	LogoURL  string
+	Color    string // "#rrggbb" or "#rgb"
+	Currency string // that of its coupons' amounts
+	Language shop.Language
+	Zone     *time.Location
+}
+
+// URLs are the ways back from one message.
+type URLs struct {
+	Cart        string
+	CartToken   string // the end of Cart, for a WhatsApp button
+	Unsubscribe string
+}
+
+// Render returns the message that a draft makes, the same for a preview as for
+// sending. The Reference is the caller's to set.
+func Render(d Draft) providers.Message {
+	r := newRendering(d)
+	message := providers.Message{
+		To:             d.Cart.Person.Address(d.Wording.Channel),
+		Language:       r.language,
+		StoreName:      label(d.Store.Name),
+		UnsubscribeURL: d.Links.Unsubscribe,
 	}
+	switch d.Wording.Channel {
+	case shop.WhatsApp:
+		message.Template = r.template()
+	case shop.SMS:
+		message.Text = r.values.Fill(r.text())
+	case shop.Email:
+		message.Subject = r.subject()
+		message.Text, message.HTML = r.emailText(), r.emailHTML()
+	}
+	return message
+}
+
+// rendering is a draft whose wording, language and values are settled.
+type rendering struct {
+	Draft
+	language shop.Language
+	items    []shop.Item
+	values   policy.Values
+}
+
+func newRendering(d Draft) rendering {
+	// A coupon and its wording go out together or not at all.
+	if couponed, ok := d.Wording.Couponed(); ok && d.Coupon.Code != "" {
+		d.Wording = couponed
+	} else {
+		d.Coupon = shop.Coupon{}
+	}
+	language, items := d.chooseLanguage(), d.namedItems()
+	neutral := neutralValues(language)
+	return rendering{Draft: d, language: language, items: items, values: policy.Values{
+		CustomerName:    cmp.Or(firstName(d.Cart.Person.Name), neutral.CustomerName),
+		StoreName:       cmp.Or(label(d.Store.Name), neutral.StoreName),
+		CartTotal:       cmp.Or(formatMoney(d.Cart.Total, language), neutral.CartTotal),
+		ItemCount:       strconv.Itoa(itemCount(items)),
+		ProductName:     cmp.Or(productName(items), neutral.ProductName),
+		CartLink:        d.Links.Cart,
+		UnsubscribeLink: d.Links.Unsubscribe,
+		CouponCode:      d.Coupon.Code,
+		CouponExpiry:    formatExpiry(d.Coupon.ExpiresAt.In(cmp.Or(d.Store.Zone, time.UTC)), language),
+	}}
+}
+
+// chooseLanguage returns the shopper's language, the store's, or whichever the wording has.
+func (d Draft) chooseLanguage() shop.Language {
+	wording := cmp.Or(d.Wording.Text, d.Wording.Template)
+	for _, language := range []shop.Language{d.Language, d.Store.Language, shop.Arabic} {
+		if wording.In(language) != "" {
+			return language
+		}
+	}
+	return shop.English
+}
+
+// namedItems returns the lines that have a quantity, each with its name if one is known.
+func (d Draft) namedItems() []shop.Item {
+	items := slices.DeleteFunc(slices.Clone(d.Cart.Items), func(item shop.Item) bool { return item.Quantity < 1 })
+	for i, item := range items {
+		items[i].Name = cmp.Or(label(item.Name), label(d.Products[item.Product].Name))
+	}
+	return items
+}
+
+func (r rendering) text() string { return r.Wording.Text.In(r.language) }
+
+func (r rendering) template() providers.Template {
+	template := providers.Template{Name: r.Wording.Template.In(r.language)}
+	for _, parameter := range r.Wording.Parameters {
+		template.Parameters = append(template.Parameters, singleSpaced(r.values.Fill(parameter)))
+	}
+	if r.Wording.LinkButton {
+		template.ButtonToken = r.Links.CartToken
+	}
+	return template
 }
 
 // neutralValues stand in for what a store did not say. None is empty, since
@@ -78,8 +145,8 @@ func itemCount(items []shop.Item) int {
 // productName returns the name of the first item that has one.
 func productName(items []shop.Item) string {
 	for _, item := range items {
-		if name := label(item.Name); name != "" {
-			return name
+		if item.Name != "" {
+			return item.Name
 		}
 	}
 	return ""

@@ -12,7 +12,7 @@ import (
 )
 
 func TestRender(t *testing.T) {
-	back := links{cartURL: "https://awda.example/c/T", cartToken: "T", unsubscribeURL: "https://awda.example/u/U"}
+	back := URLs{Cart: "https://awda.example/c/T", CartToken: "T", Unsubscribe: "https://awda.example/u/U"}
 	full := shop.Cart{
 		Person: shop.Person{Name: "Sara Example", Phone: "+966500000001", Email: "sara@example.com"},
 		Total:  shop.Money{Amount: "1250.5", Currency: "SAR"},
@@ -24,20 +24,20 @@ func TestRender(t *testing.T) {
 	for _, test := range []struct {
 		name    string
 		message policy.Message
-		store   shop.Store
+		store   Storefront
 		cart    shop.Cart
 		want    providers.Message
 	}{
-		{"SMS", both, shop.Store{Name: "Dar", Language: shop.English}, full, providers.Message{
+		{"SMS", both, Storefront{Name: "Dar", Language: shop.English}, full, providers.Message{
 			To: "+966500000001", Language: shop.English, StoreName: "Dar", Text: "Sara|Dar|SAR 1,250.50|3|Oud {{cart_link}}",
 		}},
-		{"nothing known, in Arabic", both, shop.Store{Language: shop.Arabic}, shop.Cart{}, providers.Message{
+		{"nothing known, in Arabic", both, Storefront{Language: shop.Arabic}, shop.Cart{}, providers.Message{
 			Language: shop.Arabic, Text: "ع عميلنا العزيز|متجرنا|-|0|أحد المنتجات",
 		}},
 		{
 			"nothing known, in the message's only language",
 			policy.Message{Channel: shop.SMS, Text: policy.Localized{English: facts}},
-			shop.Store{Language: shop.Arabic},
+			Storefront{Language: shop.Arabic},
 			shop.Cart{},
 			providers.Message{Language: shop.English, Text: "friend|our store|-|0|an item"},
 		},
@@ -45,28 +45,33 @@ func TestRender(t *testing.T) {
 			Channel: shop.Email,
 			Subject: policy.Localized{English: "❤️ {{store_name}}"},
 			Text:    policy.Localized{English: "{{cart_link}}\n\n{{unsubscribe_link}}"},
-		}, shop.Store{Name: "Dar\r\nBcc: x\u202e", Language: shop.English}, full, providers.Message{
+		}, Storefront{Name: "Dar\r\nBcc: x\u202e", Language: shop.English}, full, providers.Message{
 			To: "sara@example.com", Language: shop.English, StoreName: "Dar Bcc: x",
 			Subject: "❤️ Dar Bcc: x", Text: "https://awda.example/c/T\n\nhttps://awda.example/u/U",
 		}},
 		{"WhatsApp", policy.Message{
 			Channel: shop.WhatsApp, Template: policy.Localized{Arabic: "cart"}, LinkButton: true,
 			Parameters: []string{"{{customer_name}}", "a\t\n     {{item_count}}"},
-		}, shop.Store{Language: shop.English}, full, providers.Message{
+		}, Storefront{Language: shop.English}, full, providers.Message{
 			To: "+966500000001", Language: shop.Arabic,
 			Template: providers.Template{Name: "cart", Parameters: []string{"Sara", "a 3"}, ButtonToken: "T"},
 		}},
 		{
 			"WhatsApp without a button",
 			policy.Message{Channel: shop.WhatsApp, Template: policy.Localized{Arabic: "a", English: "e"}},
-			shop.Store{Language: shop.English},
+			Storefront{Language: shop.English},
 			full,
 			providers.Message{To: "+966500000001", Language: shop.English, Template: providers.Template{Name: "e"}},
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			test.want.UnsubscribeURL = back.unsubscribeURL
-			if diff := cmp.Diff(test.want, render(test.message, test.store, test.cart, back)); diff != "" {
+			test.want.UnsubscribeURL = back.Unsubscribe
+			got := Render(Draft{Wording: test.message, Store: test.store, Cart: test.cart, Links: back})
+			if (got.HTML != "") != (test.message.Channel == shop.Email) {
+				t.Errorf("%d bytes of HTML for %s", len(got.HTML), test.message.Channel)
+			}
+			got.HTML = ""
+			if diff := cmp.Diff(test.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})

@@ -1,0 +1,34 @@
+package message
+
+import "github.com/awda/awda/workflow/shop"
+
+// phrases are the words that an email adds to the merchant's own.
+type phrases struct {
+	Direction, Start, End string // of the script, and its two sides
+
+	Button, CartLink, Unsubscribe      string
+	Quantity, OtherItems, Total        string
+	YourCode, FreeShipping, ValidUntil string
+	PercentOff, UpTo, AmountOff        string // formats
+}
+
+// phrasesIn avoids imperatives in Arabic, which would give the shopper a gender,
+// and puts counts after a colon, where no noun has to agree with them.
+func phrasesIn(language shop.Language) phrases {
+	if language == shop.Arabic {
+		return phrases{
+			Direction: "rtl", Start: "right", End: "left",
+			Button: "إتمام الطلب", CartLink: "عرض السلة", Unsubscribe: "إلغاء الاشتراك",
+			Quantity: "الكمية:", OtherItems: "منتجات أخرى:", Total: "الإجمالي",
+			YourCode: "كود الخصم", FreeShipping: "شحن مجاني", ValidUntil: "صالح لمرة واحدة حتى",
+			PercentOff: "خصم %d%%", UpTo: " بحد أقصى %s", AmountOff: "خصم %s",
+		}
+	}
+	return phrases{
+		Direction: "ltr", Start: "left", End: "right",
+		Button: "Complete your order", CartLink: "View your cart", Unsubscribe: "Unsubscribe",
+		Quantity: "Quantity:", OtherItems: "Other items:", Total: "Total",
+		YourCode: "Your discount code", FreeShipping: "Free shipping", ValidUntil: "For one order, until",
+		PercentOff: "%d%% off", UpTo: ", up to %s", AmountOff: "%s off",
+	}
+}

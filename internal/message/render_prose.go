@@ -1,0 +1,87 @@
+package message
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The placeholders that become links.
+const (
+	cartPlaceholder        = "{{cart_link}}"
+	unsubscribePlaceholder = "{{unsubscribe_link}}"
+)
+
+// prose is the merchant's text, laid out around the cart and its button.
+type prose struct {
+	Before, After []paragraph
+	Footer        paragraph // always has the link to unsubscribe
+}
+
+type (
+	paragraph []line
+	line      []span
+	span      struct{ Text, URL string }
+)
+
+var (
+	blankLines   = regexp.MustCompile(`\n\s*\n`)
+	loneCartLink = regexp.MustCompile(`(?m)^[ \t]*` + regexp.QuoteMeta(cartPlaceholder) + `[ \t]*$`)
+	anyLink      = regexp.MustCompile(regexp.QuoteMeta(cartPlaceholder) + "|" + regexp.QuoteMeta(unsubscribePlaceholder))
+)
+
+// prose puts the cart where its link has a line to itself, or else after the
+// text. It divides the text before filling it, so no value can shape the layout.
+func (r rendering) prose() prose {
+	body, footer := cutFooter(strings.ReplaceAll(r.text(), "\r\n", "\n"))
+	before, after := body, ""
+	if at := loneCartLink.FindStringIndex(body); at != nil {
+		before, after = body[:at[0]], body[at[1]:]
+	}
+	return prose{Before: r.paragraphs(before), After: r.paragraphs(after), Footer: r.paragraph(footer)}
+}
+
+// cutFooter takes a closing paragraph as small print if its only business is unsubscribing.
+func cutFooter(text string) (body, footer string) {
+	parts := splitParagraphs(text)
+	if last := len(parts) - 1; last > 0 && strings.Contains(parts[last], unsubscribePlaceholder) &&
+		!strings.Contains(parts[last], cartPlaceholder) {
+		return strings.Join(parts[:last], "\n\n"), parts[last]
+	}
+	return text, unsubscribePlaceholder
+}
+
+func splitParagraphs(text string) []string {
+	return slices.DeleteFunc(blankLines.Split(strings.TrimSpace(text), -1), func(part string) bool { return part == "" })
+}
+
+func (r rendering) paragraphs(text string) (all []paragraph) {
+	for _, part := range splitParagraphs(text) {
+		all = append(all, r.paragraph(part))
+	}
+	return all
+}
+
+func (r rendering) paragraph(text string) (lines paragraph) {
+	for part := range strings.SplitSeq(text, "\n") {
+		lines = append(lines, r.line(part))
+	}
+	return lines
+}
+
+// line shows each of our two links as words.
+func (r rendering) line(text string) (spans line) {
+	say := phrasesIn(r.language)
+	links := anyLink.FindAllString(text, -1)
+	for i, words := range anyLink.Split(text, -1) {
+		spans = append(spans, span{Text: r.values.Fill(words)})
+		switch {
+		case i == len(links):
+		case links[i] == cartPlaceholder:
+			spans = append(spans, span{say.CartLink, r.Links.Cart})
+		default:
+			spans = append(spans, span{say.Unsubscribe, r.Links.Unsubscribe})
+		}
+	}
+	return spans
+}
