@@ -38,10 +38,11 @@ type Notice struct {
 	ID   string    // equal for repeats of one notice, and for no two different ones
 	At   time.Time // zero if the service does not say
 
-	// Reference and Result.ProviderID name the message of a Receipt or a Hint. One
-	// of them may be empty.
+	// Reference and Result.ProviderID name the message of a Receipt or a Hint; one
+	// of them may be empty. They may also name what a Reply or an OptOut answers,
+	// and do if it has no Address.
 	Reference string
-	Result    Result // of an OptOut, only the Code
+	Result    Result
 
 	Address shop.Address // whom it concerns, if the service says
 	Text    string       // of a Reply

@@ -29,7 +29,7 @@ type Finder interface {
 // only if the first attempt never arrived.
 type Replayer interface {
 	// ReplayWindow is how long after the first attempt Send may be given the same
-	// Message again.
+	// Message again. A repeat that is refused proves nothing of the first attempt.
 	ReplayWindow() time.Duration
 }
 
@@ -90,7 +90,7 @@ type Result struct {
 	ProviderID string        // the service's own id for the message
 	Code       string        // a short cause such as "unifonic 482"; never an address or a secret
 	RetryAfter time.Duration // the wait that the service asked for
-	Crowded    bool          // with Retry: the account is over a limit, so its other messages should wait too
+	Crowded    bool          // with Retry or Unknown: the account is over a limit, so its other messages should wait
 }
 
 // Outcome classes a result by what it proves.

@@ -159,3 +159,16 @@ func TestLoginWherePlainIsNotOffered(t *testing.T) {
 		t.Errorf("heard %q", server.heard())
 	}
 }
+
+func TestOnlyTheAccountsRefusalsSlowItDown(t *testing.T) {
+	for want, scripts := range map[bool][]script{
+		true:  {{"": "421 too many connections"}, {"AUTH": "454 later"}, {"MAIL": "451 4.7.1 slow down"}, {".": "421 4.7.0 later"}},
+		false: {{"": drop}, {"MAIL": "553 no"}, {"RCPT": "450 4.2.0 greylisted"}, {".": "452 4.2.2 mailbox full"}},
+	} {
+		for _, replies := range scripts {
+			if _, sender := serve(t, noTLS, replies); sender.Send(t.Context(), message).Crowded != want {
+				t.Errorf("%v: crowded is not %v", replies, want)
+			}
+		}
+	}
+}

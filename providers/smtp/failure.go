@@ -29,7 +29,10 @@ const (
 	finalDot   stage = "final dot"
 )
 
-const authenticationRequired = 530
+const (
+	closingChannel         = 421
+	authenticationRequired = 530
+)
 
 var (
 	enhancedPattern = regexp.MustCompile(`^[245]\.\d{1,3}\.\d{1,3}\b`)
@@ -48,7 +51,9 @@ type failure struct {
 func (f *failure) result(to shop.Address) providers.Result {
 	if answer, ok := errors.AsType[*textproto.Error](f.err); ok {
 		r := reply{answer.Code, enhancedPattern.FindString(answer.Msg), answer.Msg}
-		return service.Result(r.outcome(f.stage, to), strings.TrimSpace(fmt.Sprintf("%s %d %s", f.stage, r.code, r.enhanced)))
+		result := service.Result(r.outcome(f.stage, to), strings.TrimSpace(fmt.Sprintf("%s %d %s", f.stage, r.code, r.enhanced)))
+		result.Crowded = r.crowded(f.stage)
+		return result
 	}
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](f.err)
 	switch {
@@ -92,6 +97,12 @@ func (r reply) outcome(at stage, to shop.Address) providers.Outcome {
 		return r.recipientOutcome(to)
 	}
 	return providers.Rejected
+}
+
+// crowded reports whether the server puts off the account, not just this message:
+// it hangs up, or says "later" before it knows the recipient.
+func (r reply) crowded(at stage) bool {
+	return r.code == closingChannel || r.code/100 == 4 && slices.Contains([]stage{greeting, signingIn, sender}, at)
 }
 
 // recipientOutcome tells apart the refusals of RCPT, where servers also report

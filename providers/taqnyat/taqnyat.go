@@ -116,6 +116,10 @@ func refusal(reply *httpapi.Reply) providers.Result {
 		return service.Result(providers.BadCredential, reply.Cause())
 	case http.StatusMethodNotAllowed:
 		return service.Result(providers.BadConfig, reply.Cause())
+	case http.StatusTooManyRequests: // undocumented, so no proof, but reason enough to slow down
+		slow := service.Crowded(reply.Cause(), reply.RetryAfter)
+		slow.Outcome = providers.Unknown
+		return slow
 	case http.StatusBadRequest:
 		if strings.HasPrefix(strings.ToLower(reply.Body.Get("message").Str), "sender name") {
 			return service.Result(providers.BadConfig, "sender not active")

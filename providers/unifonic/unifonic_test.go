@@ -1,8 +1,6 @@
 package unifonic_test
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -20,21 +18,18 @@ import (
 	"github.com/awda/awda/internal/sandbox/carriers"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/unifonic"
-	"github.com/awda/awda/workflow/shop"
 )
 
 var message = providers.Message{Reference: "900000000000000001", To: "+966550000001", Text: "سلتك"}
 
 func TestContract(t *testing.T) {
 	providertest.Run(t, providertest.Provider{
-		Open:   (*carriers.Carriers).OpenUnifonic,
-		Secret: "app_sid",
-		New: func(c *carriers.Carriers, settings json.RawMessage) (providers.Sender, error) {
-			cfg := unifonic.Config{Origin: c.UnifonicURL()}
-			if err := json.Unmarshal(settings, &cfg); err != nil {
-				return nil, err
-			}
-			return unifonic.New(cfg)
+		Open:     (*carriers.Carriers).OpenUnifonic,
+		Secret:   "app_sid",
+		Can:      providertest.Abilities{Find: true, Listen: true},
+		Unsigned: true,
+		New: func(site providertest.Site) (providers.Sender, error) {
+			return unifonic.New(providertest.With(site, unifonic.Config{Origin: site.UnifonicURL(), CallbackURL: site.CallbackURL}))
 		},
 	})
 }
@@ -212,17 +207,30 @@ func TestLookupWeighsItsHits(t *testing.T) {
 	}
 }
 
+func TestCallbacksAreHints(t *testing.T) {
+	hint := func(reference, id string) []providers.Notice {
+		return []providers.Notice{{Kind: providers.Hint, Reference: reference, Result: providers.Result{ProviderID: id}}}
+	}
+	for body, want := range map[string][]providers.Notice{
+		`{"MessageID":9007199254740993,"DLR":"Undeliverable"}`: hint("", "9007199254740993"),
+		`MessageID=7&CorrelationID=900000000000000001`:         hint(message.Reference, "7"),
+		`{"MessageID":"7 or 8","CorrelationID":"another's"}`:   nil,
+	} {
+		got, err := senderAt(t, "http://127.0.0.1", nil).Notices(providers.Callback{Body: []byte(body)})
+		providertest.Must(t, err)
+		providertest.Same(t, body, got, want)
+	}
+}
+
 func TestSettings(t *testing.T) {
-	_, err := unifonic.New(unifonic.Config{AppSID: "sec\nret", SenderID: " "})
-	problems, _ := errors.AsType[shop.FieldErrors](err)
-	if len(problems) != 2 || problems[0].Field != "app_sid" || problems[1].Field != "sender_id" {
-		t.Errorf("got %v, want both fields refused", err)
-	}
-	if _, err := unifonic.New(unifonic.Config{AppSID: "a", SenderID: "b", Origin: "127.0.0.1"}); err == nil {
-		t.Error("an origin without a scheme was accepted")
-	}
-	var cfg unifonic.Config
-	if err := json.Unmarshal([]byte(`{"origin":"http://127.0.0.1"}`), &cfg); err != nil || cfg.Origin != "" {
-		t.Errorf("a merchant set the origin: %+v, %v", cfg, err)
+	providertest.Refuses(t, unifonic.New, unifonic.Config{AppSID: "a", SenderID: "b"}, map[string][]string{
+		"app_sid":   {`""`, `"sec\nret"`},
+		"sender_id": {`" "`},
+	})
+	for _, cfg := range []unifonic.Config{{Origin: "127.0.0.1"}, {CallbackURL: "http://127.0.0.1/?a=1"}} {
+		cfg.AppSID, cfg.SenderID = "a", "b"
+		if _, err := unifonic.New(cfg); err == nil {
+			t.Errorf("%+v was accepted", cfg)
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"time"
 
@@ -69,7 +70,8 @@ func (b *batch) each(updates gjson.Result, read func(update gjson.Result) (reada
 }
 
 func (b *batch) add(update gjson.Result, n providers.Notice) {
-	if seconds := update.Get("timestamp").Int(); seconds > 0 { // text in some updates, a number in others
+	// It is text in some updates, a number in others.
+	if seconds := update.Get("timestamp").Int(); seconds > 0 && seconds <= math.MaxUint32 {
 		n.At = time.Unix(seconds, 0).UTC()
 	}
 	b.notices = append(b.notices, n)
