@@ -3,6 +3,7 @@ package inbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -15,36 +16,41 @@ import (
 )
 
 const (
-	maxBody           = 1 << 20
 	requestsPerCommit = 256
 	commitPatience    = 10 * time.Second
 
 	serializationFailure = "40001"
 )
 
-// Handler receives the webhooks of the named source. It answers 200 only after
-// their events are committed, and stores nothing from a request that it refuses.
-func (in *Inbox) Handler(name string) http.Handler {
-	source := in.config.Sources[name]
+// Endpoint is a URL that one sender posts to.
+type Endpoint struct {
+	Source string // the one in Config.Sources that reads its events
+	Sender Sender
+	MaxMiB int64 // of a request's body
+}
+
+// Handler receives an endpoint's webhooks. It answers 200 only after their events
+// are committed, and stores nothing from a request that it refuses.
+func (in *Inbox) Handler(at Endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, at.MaxMiB<<20))
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			http.Error(w, "the body is over 1 MiB", http.StatusRequestEntityTooLarge)
+			http.Error(w, fmt.Sprintf("the body is over %d MiB", at.MaxMiB), http.StatusRequestEntityTooLarge)
 			return
 		}
 		if err != nil {
 			http.Error(w, "the body did not arrive whole", http.StatusBadRequest)
 			return
 		}
-		if !source.Verify(r.Header, body) {
+		if !at.Sender.Verify(r.Header, body) {
 			in.metrics.signatureFailures.Inc()
 			http.Error(w, "the signature does not match", http.StatusUnauthorized)
 			return
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), commitPatience)
 		defer cancel()
-		if _, err := in.commits.Do(ctx, struct{}{}, in.seal(name, source.Split(body))); err != nil {
-			in.config.Logger.Error("cannot store an event", "source", name, "error", err)
+		if _, err := in.commits.Do(ctx, struct{}{}, in.seal(at.Source, at.Sender.Split(body))); err != nil {
+			in.config.Logger.Error("cannot store an event", "source", at.Source, "error", err)
 			http.Error(w, "the event was not stored; send it again", http.StatusServiceUnavailable)
 			return
 		}

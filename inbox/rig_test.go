@@ -143,7 +143,7 @@ func (r *rig) newProcess() process {
 		Now: r.now, Poll: 2 * time.Millisecond, RetryBase: retryBase,
 		Logger: slog.New(slog.DiscardHandler), Metrics: p.metrics,
 	})
-	p.server = httptest.NewServer(p.Handler("lines"))
+	p.server = httptest.NewServer(p.Handler(inbox.Endpoint{Source: "lines", Sender: lines{}, MaxMiB: 1}))
 	r.Cleanup(p.server.Close)
 	return p
 }

@@ -6,15 +6,18 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-// Source is one sender of webhooks.
-type Source interface {
+// Sender is whoever posts to an Endpoint.
+type Sender interface {
 	// Verify reports whether the sender signed exactly these bytes.
 	Verify(header http.Header, body []byte) bool
 
 	// Split finds the events in a verified request. It cannot fail: what it
 	// cannot read goes into an envelope all the same, to become a dead letter.
 	Split(body []byte) []Envelope
+}
 
+// Source is a kind of sender, whose stored events can be read.
+type Source interface {
 	// Decode reads an envelope's body. It returns no event and no error for a
 	// kind that Awda has no use for. Its errors quote no name, address or token.
 	Decode(body []byte) (shop.Event, error)

@@ -20,6 +20,7 @@ CREATE TABLE stores (
     rollout_percent     integer NOT NULL DEFAULT 100 CHECK (rollout_percent BETWEEN 0 AND 100),
     timezone            text NOT NULL DEFAULT 'Asia/Riyadh',
     language            text NOT NULL DEFAULT 'ar',
+    colour              text NOT NULL DEFAULT '',
     went_live_at        timestamptz,
 
     -- The first four times are the events' own, so that arrival order is moot.
@@ -42,6 +43,7 @@ CREATE TABLE stores (
 
     name                text NOT NULL DEFAULT '',
     url                 text NOT NULL DEFAULT '',
+    logo_url            text NOT NULL DEFAULT '',
     currency            text NOT NULL DEFAULT '',
     profile_tried       boolean NOT NULL DEFAULT false,
     profile_failures    integer NOT NULL DEFAULT 0,
@@ -79,12 +81,14 @@ CREATE TABLE accounts (
     channel         text NOT NULL,
     provider        text NOT NULL,
     sealed_settings bytea NOT NULL,
+    callback_token  text COLLATE "C" NOT NULL, -- passed on to the channel's later accounts with this provider
     connected_at    timestamptz NOT NULL,
     replaced_at     timestamptz,
     paused_by       text,
     PRIMARY KEY (store_id, id)
 );
 CREATE UNIQUE INDEX accounts_current ON accounts (store_id, channel) WHERE replaced_at IS NULL;
+CREATE INDEX accounts_called_back ON accounts (callback_token, id);
 
 CREATE TABLE policies (
     store_id     text COLLATE "C" NOT NULL,

@@ -62,5 +62,18 @@ CREATE TABLE links (
     channel        text NOT NULL,
     language       text NOT NULL,
     sealed_address bytea NOT NULL,
+    utm            json,
+    stop_seen_at   timestamptz, -- the unsubscribe page was last fetched
+    clicks         integer NOT NULL DEFAULT 0,
     PRIMARY KEY (store_id, cart_id, cart_token)
+);
+
+CREATE TABLE clicks (
+    store_id  text COLLATE "C" NOT NULL,
+    cart_id   text COLLATE "C" NOT NULL,
+    id        bigint GENERATED ALWAYS AS IDENTITY,
+    attempt   integer NOT NULL,
+    at        timestamptz NOT NULL,
+    suspicion text, -- why it was probably not the shopper
+    PRIMARY KEY (store_id, cart_id, id)
 );

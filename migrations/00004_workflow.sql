@@ -27,6 +27,9 @@ CREATE TABLE carts (
     swept             boolean NOT NULL,            -- only a sweep has named it, so its first read can wait
     contradictions    integer NOT NULL,            -- in a row, between the store's list and its details
     contradicted_at   timestamptz,                 -- the first of them
+    audience          text,                        -- first_time or returning, once the store has been asked
+    likeness          bigint,                      -- of its items when first seen; null once an operator has vouched for it
+    left_at           timestamptz,                 -- its activity then, to the minute
     verify_at         timestamptz,                 -- an observed cart is not read sooner
     read_at           timestamptz,                 -- verify_at, while nothing else holds the cart back
     wake_at           timestamptz,
@@ -43,6 +46,15 @@ CREATE TABLE cart_people (
     identifier text COLLATE "C" NOT NULL,
     cart_id    text COLLATE "C" NOT NULL,
     PRIMARY KEY (store_id, identifier, cart_id)
+);
+
+-- How many carts with the same items were left in each minute.
+CREATE TABLE cart_counts (
+    store_id text COLLATE "C" NOT NULL,
+    minute   timestamptz NOT NULL,
+    likeness bigint NOT NULL,
+    carts    integer NOT NULL,
+    PRIMARY KEY (store_id, minute, likeness)
 );
 
 -- One entry for each change of a cart (attempt is null) or of one of its messages.
@@ -92,6 +104,8 @@ CREATE TABLE orders (
     coupon_codes    json,
     PRIMARY KEY (store_id, id)
 );
+
+CREATE INDEX orders_with_coupons ON orders (store_id, placed_at) WHERE coupon_codes IS NOT NULL;
 
 -- An order's person, and the carts that it names.
 CREATE TABLE order_people (

@@ -63,8 +63,9 @@ type Message struct {
 	AnsweredAt  time.Time // the call ended, or was given up for lost
 	DeliveredAt time.Time
 
-	tries   int // calls that ended in "try again"
-	delays  int // postponements or empty lookups in a row
+	hinted  bool // a lookup is wanted once the message is free for one
+	tries   int  // calls that ended in "try again"
+	delays  int  // postponements or empty lookups in a row
 	retryAt time.Time
 	token   int64
 	content *providers.Message // to be stored, with a fresh lease
@@ -91,8 +92,12 @@ func (m *Message) InDoubt() bool {
 	return m.HoldsStep && (m.Status == Sending || m.Status == Unknown)
 }
 
-// PendingUnder reports whether the message is pending and the claim still holds it.
-func (m *Message) PendingUnder(claim Claim) bool {
+// AwaitsPermit reports whether the claim still holds the message, and it is pending
+// or, for a replay, unknown.
+func (m *Message) AwaitsPermit(claim Claim) bool {
+	if claim.Replay {
+		return m.Status == Unknown && m.HoldsStep && !m.Waived && m.claimedBy(claim)
+	}
 	return m.Status == Pending && m.claimedBy(claim)
 }
 

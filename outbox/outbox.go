@@ -62,7 +62,8 @@ type Gate interface {
 	Room(ctx context.Context, store shop.StoreID) (int, error)
 
 	// Permit decides on a claimed message. It returns a permit only after it has
-	// committed the message as Sending, and nil if the message must not go now.
+	// committed the message as Sending, and nil if the message must not go now. The
+	// permit for a replay leaves the message Unknown, and needs no content.
 	Permit(ctx context.Context, claim Claim) (*Permit, error)
 
 	// Record commits what a provider said.
@@ -75,6 +76,7 @@ type Claim struct {
 	Cart    shop.CartID
 	Attempt int
 	Account shop.AccountID
+	Replay  bool // of an unknown message, to a provider that knows a repeat
 
 	token int64
 }
@@ -89,6 +91,7 @@ type Permit struct {
 type Report struct {
 	Claim
 	Reference string
+	To        shop.Address
 	Result    providers.Result
 	Lookup    bool // the result of asking afterwards, not of sending
 

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	maxTries      = 8
-	maxRetryAfter = 24 * time.Hour
-	lookupPeriod  = 72 * time.Hour
+	maxTries       = 8
+	maxRetryAfter  = 24 * time.Hour
+	lookupPeriod   = 72 * time.Hour
+	lookupsPerHint = 3
 )
 
 // Postpone gives up the claim on a pending message and backs off, without using
@@ -30,22 +31,32 @@ func (o *Outbox) Postpone(m *Message, reason string, wait time.Duration, now tim
 // current claim: a process that lost its lease must not free a step for which
 // another may since have answered.
 func (o *Outbox) Record(m *Message, report Report, now time.Time) {
+	switch {
+	case report.Reference != m.Reference:
+	case proves(report.Result):
+		if report.Replay && m.Status == Unknown { // it may have been the first real send
+			m.AnsweredAt = now
+		}
+		m.accept(report.Result, now)
+	case m.claimedBy(report.Claim):
+		o.recordSetback(m, report, now)
+	}
+	m.followHint(now)
+}
+
+func proves(result providers.Result) bool {
+	return result.Outcome == providers.Accepted || result.Outcome == providers.Delivered
+}
+
+func (o *Outbox) recordSetback(m *Message, report Report, now time.Time) {
 	result := report.Result
-	if report.Reference != m.Reference {
-		return
-	}
-	if result.Outcome == providers.Accepted || result.Outcome == providers.Delivered {
-		m.accept(result, now)
-		return
-	}
-	if !m.claimedBy(report.Claim) {
-		return
-	}
 	if m.Status == Sending {
 		m.AnsweredAt = now
 	}
 	switch outcome := result.Outcome; {
-	case outcome == providers.Unreachable || outcome == providers.Rejected:
+	case report.Replay: // its refusal says nothing of the first attempt
+		o.doubt(m, report, now)
+	case outcome == providers.Unreachable || outcome == providers.OptedOut || outcome == providers.Rejected:
 		m.fail(result)
 	case outcome == providers.Unknown || report.Lookup: // a lookup that fails says nothing of the message
 		o.doubt(m, report, now)
@@ -70,6 +81,7 @@ func (m *Message) accept(result providers.Result, now time.Time) {
 		m.DeliveredAt = now
 	case m.Status != Failed: // a late acceptance is older news than a failure
 		m.end(Sent, "")
+		m.delays = 0
 	}
 }
 
@@ -88,8 +100,14 @@ func (o *Outbox) retry(m *Message, result providers.Result, now time.Time) {
 }
 
 func (o *Outbox) doubt(m *Message, report Report, now time.Time) {
-	m.end(Unknown, cmp.Or(m.Reason, report.Result.Code))
-	if report.findable && now.Sub(m.AnsweredAt) < lookupPeriod {
+	askAgain := report.findable && now.Sub(m.AnsweredAt) < lookupPeriod
+	if m.Status == Sent { // it was looked up only on a hint
+		m.end(Sent, m.Reason)
+		askAgain = askAgain && m.delays+1 < lookupsPerHint
+	} else {
+		m.end(Unknown, cmp.Or(m.Reason, report.Result.Code))
+	}
+	if askAgain {
 		m.delays++
 		m.DueAt = now.Add(backoff.Delay(o.config.RetryBase, m.delays))
 	}
@@ -98,6 +116,6 @@ func (o *Outbox) doubt(m *Message, report Report, now time.Time) {
 // requeue sends a message that certainly has not gone out through the gate again.
 func (m *Message) requeue(reason string, at time.Time) {
 	m.end(Pending, reason)
-	m.DueAt, m.retryAt = at, at
+	m.DueAt, m.retryAt, m.hinted = at, at, false
 	m.Reference, m.PermittedAt, m.AnsweredAt = "", time.Time{}, time.Time{}
 }

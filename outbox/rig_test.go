@@ -112,7 +112,7 @@ func (r *rig) Permit(ctx context.Context, claim outbox.Claim) (permit *outbox.Pe
 		return nil, nil
 	}
 	err = r.change(ctx, claim.Cart, func(messages []*outbox.Message) []*outbox.Message {
-		if m := messages[claim.Attempt-1]; m.PendingUnder(claim) {
+		if m := messages[claim.Attempt-1]; m.AwaitsPermit(claim) {
 			m.Begin(claim, r.now())
 			permit = &outbox.Permit{Content: m.Attach(content), Issued: time.Now().Add(-r.permitAge)}
 		}

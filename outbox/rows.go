@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/awda/awda/providers"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -17,7 +19,7 @@ import (
 
 const selectSQL = `
 	SELECT cart_id, policy_version, step, attempt, step_after, final_step, channel, status, reason,
-		holds_step, unreachable, waived, stale, tries, delays, coalesce(claim, 0),
+		holds_step, unreachable, waived, stale, hinted, tries, delays, coalesce(claim, 0),
 		coalesce(account_id, 0), coalesce(reference, ''), coalesce(provider_id, ''),
 		created_at, due_at, retry_at, permitted_at, answered_at, delivered_at
 	FROM outbox WHERE store_id = $1 AND cart_id = wanted ORDER BY attempt`
@@ -26,7 +28,7 @@ func scanMessage(row pgx.CollectableRow) (*Message, error) {
 	m := new(Message)
 	return m, row.Scan(&m.Cart, &m.PolicyVersion, &m.Step, &m.Attempt, (*int64)(&m.After), &m.FinalStep,
 		&m.Channel, &m.Status, &m.Reason,
-		&m.HoldsStep, &m.Unreachable, &m.Waived, &m.Stale, &m.tries, &m.delays, &m.token,
+		&m.HoldsStep, &m.Unreachable, &m.Waived, &m.Stale, &m.hinted, &m.tries, &m.delays, &m.token,
 		&m.Account, &m.Reference, &m.ProviderID,
 		db.ScanTime(&m.CreatedAt), db.ScanTime(&m.DueAt), db.ScanTime(&m.retryAt),
 		db.ScanTime(&m.PermittedAt), db.ScanTime(&m.AnsweredAt), db.ScanTime(&m.DeliveredAt))
@@ -35,6 +37,35 @@ func scanMessage(row pgx.CollectableRow) (*Message, error) {
 // List returns a cart's messages, oldest first.
 func (*Outbox) List(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID) ([]*Message, error) {
 	return db.Collect(ctx, tx, scanMessage, db.ForEach("$2", selectSQL), store, []string{string(cart)})
+}
+
+// PermittedSince counts, up to a limit, the store's messages since a time that
+// did or may have gone out.
+func (*Outbox) PermittedSince(ctx context.Context, tx pgx.Tx, store shop.StoreID, since time.Time, limit int) (int, error) {
+	return db.One(ctx, tx, pgx.RowTo[int], `
+		SELECT count(*) FROM (
+			SELECT FROM outbox WHERE store_id = $1 AND permitted_at >= $2 AND status NOT IN ('failed', 'withheld') LIMIT $3) counted`,
+		store, since, limit)
+}
+
+// Content returns a message as it was rendered, or shop.ErrNotFound if it never was.
+func (o *Outbox) Content(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID, attempt int) (providers.Message, error) {
+	sealed, err := db.One(ctx, tx, pgx.RowTo[[]byte],
+		`SELECT sealed_content FROM outbox WHERE store_id = $1 AND cart_id = $2 AND attempt = $3 AND sealed_content IS NOT NULL`,
+		store, cart, attempt)
+	if err != nil {
+		return providers.Message{}, err
+	}
+	return o.open(store, sealed)
+}
+
+func (o *Outbox) open(store shop.StoreID, sealed []byte) (content providers.Message, err error) {
+	plain, err := o.config.Sealer.Open(store, sealed)
+	if err != nil {
+		return content, fmt.Errorf("open a message: %w", err)
+	}
+	err = json.Unmarshal(plain, &content)
+	return content, err
 }
 
 // Lock locks and returns the messages of carts that the caller has locked, each
@@ -50,14 +81,14 @@ func (*Outbox) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []
 const saveSQL = `
 	INSERT INTO outbox AS o (store_id, cart_id, policy_version, step, attempt, step_after, final_step, channel,
 		status, reason, holds_step, unreachable, waived, stale, tries, delays, claim, account_id, reference,
-		provider_id, sealed_content, created_at, due_at, retry_at, permitted_at, answered_at, delivered_at)
+		provider_id, sealed_content, created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, hinted)
 	SELECT $1, * FROM unnest($3::text[], $4::int[], $5::int[], $6::int[], $7::bigint[], $8::bool[], $9::text[],
 		$10::text[], $11::text[], $12::bool[], $13::bool[], $14::bool[], $15::bool[], $16::int[], $17::int[],
 		$18::bigint[], $19::bigint[], $20::text[], $21::text[], $22::bytea[], $23::timestamptz[],
-		$24::timestamptz[], $25::timestamptz[], $26::timestamptz[], $27::timestamptz[], $28::timestamptz[])
+		$24::timestamptz[], $25::timestamptz[], $26::timestamptz[], $27::timestamptz[], $28::timestamptz[], $29::bool[])
 	ON CONFLICT (store_id, cart_id, policy_version, step, attempt) DO UPDATE SET
 		status = excluded.status, reason = excluded.reason, holds_step = excluded.holds_step,
-		unreachable = excluded.unreachable, waived = excluded.waived, stale = excluded.stale,
+		unreachable = excluded.unreachable, waived = excluded.waived, stale = excluded.stale, hinted = excluded.hinted,
 		tries = excluded.tries, delays = excluded.delays, claim = excluded.claim,
 		account_id = excluded.account_id, reference = excluded.reference, provider_id = excluded.provider_id,
 		sealed_content = coalesce(excluded.sealed_content, o.sealed_content),
@@ -114,7 +145,8 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		db.Times(rows, func(m *Message) time.Time { return m.retryAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.PermittedAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.AnsweredAt }),
-		db.Times(rows, func(m *Message) time.Time { return m.DeliveredAt }))
+		db.Times(rows, func(m *Message) time.Time { return m.DeliveredAt }),
+		db.Column(rows, func(m *Message) bool { return m.hinted }))
 	if err != nil {
 		return fmt.Errorf("save messages: %w", err)
 	}

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,6 +30,7 @@ type dispatcher struct {
 type sendJob struct {
 	claim   Claim
 	account Account
+	turn    time.Time // by the account's pace
 }
 
 // Run sends due messages and settles unknown outcomes. When the context ends it
@@ -72,12 +74,16 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 	if err != nil {
 		return nil, err
 	}
+	pace, err := d.paceOf(ctx, lane, id, account)
+	if limit = min(limit, pace.room); err != nil || limit == 0 {
+		return nil, err
+	}
 	room, err := d.gate.Room(ctx, lane.Store)
 	if limit = min(limit, room); err != nil || limit == 0 {
 		return nil, err
 	}
 	token := randomInt()
-	return db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
+	jobs, err := db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
 		job := sendJob{claim: Claim{Store: lane.Store, Account: id, token: token}, account: account}
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt)
 		return job, err
@@ -85,23 +91,40 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 		UPDATE outbox SET claim = $5, lease_until = clock_timestamp() + $6::interval
 		WHERE `+db.Unleased("outbox", "store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3", "due_at", "$4")+`
 		RETURNING cart_id, attempt`, lane.Store, lane.Channel, d.config.Now(), limit, token, d.config.Lease)
+	if err != nil || len(jobs) == 0 {
+		return nil, err
+	}
+	first, err := d.takeTurns(ctx, pace, len(jobs))
+	if err != nil {
+		return nil, err
+	}
+	for i := range jobs {
+		jobs[i].turn = first.Add(time.Duration(i) * pace.interval)
+	}
+	return jobs, nil
 }
 
 // send is the whole protocol for one message. Nothing waits between the permit
 // and the call.
-func (d dispatcher) send(ctx context.Context, _ Lane, job sendJob) error {
+func (d dispatcher) send(ctx context.Context, lane Lane, job sendJob) error {
+	lanes.Sleep(ctx, time.Until(job.turn))
 	permit, err := d.gate.Permit(ctx, job.claim)
 	if err != nil || permit == nil {
 		return err
 	}
+	result := d.call(ctx, job.account, "send", *permit)
+	crowding := d.slowDown(ctx, lane, job.claim.Account, result)
+	return errors.Join(crowding, d.record(ctx, Report{
+		Claim: job.claim, Reference: permit.Content.Reference, To: permit.Content.To, Result: result, findable: canSettle(job.account),
+	}))
+}
+
+func (d dispatcher) call(ctx context.Context, account Account, kind string, permit Permit) providers.Result {
 	// A process that stalls after the permit finds this deadline passed, and so
 	// makes no call for which another process has meanwhile answered.
-	call, cancel := context.WithDeadline(ctx, permit.Issued.Add(job.account.Timeout))
+	ctx, cancel := context.WithDeadline(ctx, permit.Issued.Add(account.Timeout))
 	defer cancel()
-	result := d.observe(job.account, "send", func() providers.Result { return job.account.Sender.Send(call, permit.Content) })
-
-	_, findable := job.account.Sender.(providers.Finder)
-	return d.record(ctx, Report{Claim: job.claim, Reference: permit.Content.Reference, Result: result, findable: findable})
+	return d.observe(account, kind, func() providers.Result { return account.Sender.Send(ctx, permit.Content) })
 }
 
 func (d dispatcher) observe(account Account, kind string, call func() providers.Result) providers.Result {

@@ -106,13 +106,13 @@ func TestExpiredClaimPassesToANewToken(t *testing.T) {
 	r := newRig(t)
 	r.stalled = make(chan outbox.Claim, 100)
 	r.must(r.add(r.newMessage(cart, 1, 1)))
-	if r.first().PendingUnder(outbox.Claim{Store: store, Cart: cart, Attempt: 1}) {
+	if r.first().AwaitsPermit(outbox.Claim{Store: store, Cart: cart, Attempt: 1}) {
 		t.Error("a claim that was never made holds the message")
 	}
 	r.run()
 	old := receive(r, r.stalled)
 	r.must(r.add(r.newMessage("marker", 1, 1)))
-	if next := receive(r, r.stalled); next.Cart != "marker" || !r.first().PendingUnder(old) {
+	if next := receive(r, r.stalled); next.Cart != "marker" || !r.first().AwaitsPermit(old) {
 		t.Fatal("the message was claimed again under a live lease")
 	}
 	r.edit((*outbox.Message).MarkStale) // saving keeps the claim and its lease
@@ -121,8 +121,8 @@ func TestExpiredClaimPassesToANewToken(t *testing.T) {
 	if current.Cart != cart {
 		current = receive(r, r.stalled)
 	}
-	if m := r.first(); m.PendingUnder(old) || !m.PendingUnder(current) {
-		t.Errorf("the old claim holds: %t, the new one: %t", m.PendingUnder(old), m.PendingUnder(current))
+	if m := r.first(); m.AwaitsPermit(old) || !m.PendingUnder(current) {
+		t.Errorf("the old claim holds: %t, the new one: %t", m.AwaitsPermit(old), m.PendingUnder(current))
 	}
 }
 

@@ -6,7 +6,8 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-// Condition limits a step to some carts. The zero value admits all.
+// Condition limits a step to some carts. The zero value admits all; bounds admit
+// only the currencies that they list.
 type Condition struct {
 	MinValue  map[string]string `json:"min_value,omitzero" doc:"The least total, as a decimal, by currency code."`
 	MaxValue  map[string]string `json:"max_value,omitzero" doc:"The greatest total, as a decimal, by currency code."`
@@ -39,7 +40,14 @@ func (p *planner) nextApplying(step int) int {
 func (p *planner) anyStepApplies() bool { return p.nextApplying(0) < len(p.Steps) }
 
 func (p *planner) meets(when Condition) bool {
-	return (when.Customers == "" || p.Returning == (when.Customers == Returning)) && p.totalWithin(when.MinValue, when.MaxValue)
+	return (when.Customers == "" || p.Returning == (when.Customers == Returning)) &&
+		when.judges(p.Cart.Total.Currency) && p.totalWithin(when.MinValue, when.MaxValue)
+}
+
+// judges reports whether the bounds, if there are any, speak of a currency.
+// Otherwise a coupon meant for large carts would go to every cart in another one.
+func (c Condition) judges(currency string) bool {
+	return len(c.MinValue)+len(c.MaxValue) == 0 || c.MinValue[currency] != "" || c.MaxValue[currency] != ""
 }
 
 // totalWithin includes both bounds. An unlisted currency has none, and a cart

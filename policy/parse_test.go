@@ -30,6 +30,15 @@ func withText(text string) string {
 
 func stepJSON(after string) string { return `{"after":"` + after + `","messages":[` + smsJSON + `]}` }
 
+func withCondition(when string) string {
+	return `{"steps":[{"after":"1h","when":` + when + `,"messages":[` + smsJSON + `]}]}`
+}
+
+// oneSMS is what stepJSON("1h") stands for.
+func oneSMS() []policy.Step {
+	return []policy.Step{{After: hours(1), Messages: []policy.Message{{Channel: shop.SMS, Text: policy.Localized{Arabic: optOut}}}}}
+}
+
 func repeated(element string, count int) string {
 	return "[" + strings.Repeat(element+",", count-1) + element + "]"
 }
@@ -54,7 +63,7 @@ var accepted = []struct {
 		d.QuietHours = []policy.QuietWindow{{From: 0, To: 720}, {From: 720, To: 0, During: policy.Ramadan}}
 	}},
 	{"a message inherits no template", withMessages(smsJSON), func(d *policy.Document) {
-		d.Steps = []policy.Step{{After: hours(1), Messages: []policy.Message{{Channel: shop.SMS, Text: policy.Localized{Arabic: "{{unsubscribe_link}}"}}}}}
+		d.Steps = oneSMS()
 	}},
 	{"one language", withMessages(`{"channel":"whatsapp","template":{"en":"cart_2"},"parameters":[]},
 		{"channel":"email","subject":{"ar":"","en":"Hi"},"text":{"en":"a\r\n\tb"}}`), func(d *policy.Document) {
@@ -71,6 +80,26 @@ var accepted = []struct {
 	}},
 	{"attested and all held out", `{"consent":"attested","holdout_percent":100}`, func(d *policy.Document) {
 		d.Consent, d.HoldoutPercent = policy.Attested, 100
+	}},
+	{"narrowed windows", `{"quiet_hours":[{"from":"11:30","to":"13:30","days":["fri"],"channels":["sms"]},
+		{"dates":{"from":"2026-03-20","to":"2027-03-19"}}]}`, func(d *policy.Document) {
+		d.QuietHours = []policy.QuietWindow{
+			{From: 690, To: 810, Days: []policy.Weekday{"fri"}, Channels: only(shop.SMS)},
+			{Dates: policy.DateRange{From: 20260320, To: 20270319}},
+		}
+	}},
+	{"a channel that no step uses may keep quiet", `{"quiet_hours":[{"channels":["email"]}],"steps":[` + stepJSON("1h") + `]}`, func(d *policy.Document) {
+		d.QuietHours, d.Steps = []policy.QuietWindow{{Channels: only(shop.Email)}}, oneSMS()
+	}},
+	{"a condition", withCondition(`{"min_value":{"SAR":"5"},"max_value":{"SAR":"5.00"},"customers":"returning"}`), func(d *policy.Document) {
+		d.Steps = oneSMS()
+		d.Steps[0].When = policy.Condition{MinValue: sar("5"), MaxValue: sar("5.00"), Customers: policy.Returning}
+	}},
+	{"guards off", `{"flood":{"carts":0},"exclude":{"crawlers":false},"coupon_period":"0s"}`, func(d *policy.Document) {
+		d.Flood.Carts, d.Exclude.Crawlers, d.CouponPeriod = 0, false, 0
+	}},
+	{"a daily cap and tags", `{"daily_cap":500,"utm":{"source":"awda","campaign":"عودة 2026"}}`, func(d *policy.Document) {
+		d.DailyCap, d.UTM = 500, policy.UTM{Source: "awda", Campaign: "عودة 2026"}
 	}},
 }
 
@@ -107,7 +136,23 @@ var refused = []struct{ name, json, fields string }{
 	{"time of day", `{"quiet_hours":[{"from":"24:00","to":"00:00"}]}`, "quiet_hours[0].from"},
 	{"season", `{"quiet_hours":[{"from":"01:00","to":"02:00","during":"eid"}]}`, "quiet_hours[0].during"},
 	{"always quiet", `{"quiet_hours":[{"from":"20:00","to":"09:00"},{"from":"09:00","to":"20:00"}]}`, "quiet_hours"},
+	{"window without a start", `{"quiet_hours":[{"to":"09:00"}]}`, "quiet_hours[0].from"},
+	{"a window of nothing", `{"quiet_hours":[{}]}`, "quiet_hours"},
+	{"a used channel always quiet", `{"quiet_hours":[{"channels":["sms"]}]}`, "quiet_hours"},
+	{"every day quiet", `{"quiet_hours":[{"days":["sun","mon","tue"]},{"days":["wed","thu","fri","sat"]}]}`, "quiet_hours"},
+	{"days", `{"quiet_hours":[{"days":["Friday","fri","fri"]},{"days":[]}]}`, "quiet_hours[0].days[0] quiet_hours[0].days[2] quiet_hours[1].days"},
+	{"channels", `{"quiet_hours":[{"channels":["fax"]},{"channels":[]}]}`, "quiet_hours[0].channels[0] quiet_hours[1].channels"},
+	{"no such date", `{"quiet_hours":[{"dates":{"from":"2026-02-30","to":"2026-03-01"}}]}`, "quiet_hours[0].dates.from"},
+	{"dates without an end", `{"quiet_hours":[{"dates":{"from":"2026-03-20"}}]}`, "quiet_hours[0].dates.to"},
+	{"dates backwards", `{"quiet_hours":[{"dates":{"from":"2026-03-20","to":"2026-03-19"}}]}`, "quiet_hours[0].dates.to"},
+	{"a year of dates", `{"quiet_hours":[{"dates":{"from":"2026-03-20","to":"2027-03-20"}}]}`, "quiet_hours[0].dates.to"},
 	{"too many windows", `{"quiet_hours":` + repeated(`{"from":"01:00","to":"02:00"}`, 21) + `}`, "quiet_hours"},
+
+	{"too little", `{"daily_cap":-1,"flood":{"carts":1,"within":"0s","times_usual":0}}`, "daily_cap flood.carts flood.within flood.times_usual"},
+	{"too much", `{"daily_cap":10000001,"flood":{"carts":1000001,"within":"25h","times_usual":1001}}`, "daily_cap flood.carts flood.within flood.times_usual"},
+	{"tags", `{"utm":{"medium":"a&b=c","campaign":"` + strings.Repeat("x", 101) + `"}}`, "utm.source utm.medium utm.campaign"},
+	{"condition", withCondition(`{"min_value":{"SAR":"x"},"customers":"new"}`), "steps[0].when.min_value.SAR steps[0].when.customers"},
+	{"bounds crossed", withCondition(`{"min_value":{"SAR":"10"},"max_value":{"SAR":"9.99"}}`), "steps[0].when.max_value.SAR"},
 
 	{"no steps", `{"steps":[]}`, "steps"},
 	{"too many steps", `{"steps":` + repeated(stepJSON("1h"), 11) + `}`, "steps"},

@@ -3,6 +3,7 @@ package policy_test
 import (
 	"flag"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,14 +37,14 @@ func TestSendIsAtTheEarliestAllowedMoment(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		s, next := drawSend(t)
 		due := s.due(next.Step)
-		if next.At.Before(due) || !s.allows(next.At) || !next.At.Before(s.LastActivity.Add(time.Duration(s.MaxCartAge))) {
+		if next.At.Before(due) || !s.allows(next.At, next.Channel) || !next.At.Before(s.LastActivity.Add(time.Duration(s.MaxCartAge))) {
 			t.Fatalf("%+v is not allowed; due at %s", next, due)
 		}
 		if (next.HeldBy != "") != next.At.After(due) {
 			t.Fatalf("%+v misreports being held; due at %s", next, due)
 		}
 		for moment := due; moment.Before(next.At); moment = moment.Add(tick) {
-			if s.allows(moment) {
+			if s.allows(moment, next.Channel) {
 				t.Fatalf("%+v could have gone at %s", next, moment)
 			}
 		}
@@ -86,13 +87,35 @@ func drawDocument(t *rapid.T) policy.Document {
 	d.QuietHours = []policy.QuietWindow{}
 	for range rapid.IntRange(0, 3).Draw(t, "windows") {
 		from, length := rapid.IntRange(0, 47).Draw(t, "from"), 16-rapid.IntRange(1, 15).Draw(t, "shortfall")
-		d.QuietHours = append(d.QuietHours, policy.QuietWindow{
+		d.QuietHours = append(d.QuietHours, drawNarrowed(t, policy.QuietWindow{
 			From:   policy.TimeOfDay(from * 30),
 			To:     policy.TimeOfDay((from + length) % 48 * 30),
 			During: rapid.SampledFrom([]policy.Season{"", policy.Ramadan}).Draw(t, "during"),
-		})
+		}))
+	}
+	if rapid.Bool().Draw(t, "a whole day") {
+		wholeDay := drawNarrowed(t, policy.QuietWindow{})
+		wholeDay.Days = drawSome(t, "its day", weekdays, 1, 1)
+		d.QuietHours = append(d.QuietHours, wholeDay)
 	}
 	return d
+}
+
+var weekdays = []policy.Weekday{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
+
+func drawNarrowed(t *rapid.T, w policy.QuietWindow) policy.QuietWindow {
+	if rapid.Bool().Draw(t, "by day") {
+		w.Days = drawSome(t, "days", weekdays, 1, 7)
+	}
+	if rapid.Bool().Draw(t, "by channel") {
+		w.Channels = drawSome(t, "channels", shop.Channels(), 1, 3)
+	}
+	w.Dates = rapid.SampledFrom([]policy.DateRange{{}, {}, {From: 20260320, To: 20260329}, {From: 20260218, To: 20261024}}).Draw(t, "dates")
+	return w
+}
+
+func drawSome[T comparable](t *rapid.T, label string, choices []T, least, most int) []T {
+	return rapid.SliceOfNDistinct(rapid.SampledFrom(choices), least, most, rapid.ID).Draw(t, label)
 }
 
 // drawSend draws a cart that gets a reminder near a change of the clocks or an end of Ramadan.
@@ -106,7 +129,11 @@ func drawSend(t *rapid.T) (scene, policy.Reminder) {
 	s.StartedAt, s.Cart.CreatedAt = s.LastActivity, s.LastActivity
 	s.HeardAt = s.LastActivity.Add(drawTicks(t, "heard", 0, 4))
 	s.now = s.HeardAt.Add(drawTicks(t, "now", 0, 60))
-	s.Consented = rapid.SliceOfNDistinct(rapid.SampledFrom(shop.Channels()), 1, 3, rapid.ID).Draw(t, "consented")
+	s.Consented = drawSome(t, "consented", shop.Channels(), 1, 3)
+	s.MaxCartAge = hours(400)
+	for i, step := range s.Steps {
+		s.Steps[i].Messages = rapid.Permutation(step.Messages).Draw(t, "preference")
+	}
 	for range rapid.IntRange(0, 6).Draw(t, "contacts") {
 		cart := rapid.SampledFrom([]shop.CartID{"a", "b", "c", "this"}).Draw(t, "cart")
 		s.Contacts = append(s.Contacts, policy.Contact{Cart: cart, At: s.now.Add(-drawTicks(t, "ago", 0, 100))})
@@ -138,7 +165,7 @@ func (s *scene) due(step int) time.Time {
 	}, time.Time.Compare)
 }
 
-func (s *scene) allows(moment time.Time) bool {
+func (s *scene) allows(moment time.Time, channel shop.Channel) bool {
 	within := func(t time.Time, window policy.Duration) bool { return moment.Sub(t) < time.Duration(window) }
 	messages, startedWithin := 0, map[shop.CartID]bool{}
 	for _, contact := range s.Contacts {
@@ -158,22 +185,32 @@ func (s *scene) allows(moment time.Time) bool {
 		}
 	}
 	_, begun := startedWithin[s.Cart.ID]
-	return messages < s.FrequencyCap.Messages && (begun || sequences < s.SequenceCap.Sequences) && !s.quiet(moment)
+	return messages < s.FrequencyCap.Messages && (begun || sequences < s.SequenceCap.Sequences) && !s.quiet(moment, channel)
 }
 
-func (s *scene) quiet(moment time.Time) bool {
+func (s *scene) quiet(moment time.Time, channel shop.Channel) bool {
 	local := moment.In(s.Zone)
 	today := date(local.Month(), local.Day())
 	wall := today.Add(time.Duration(local.Hour()*60+local.Minute()) * time.Minute)
 	inRamadan := func(day time.Time) bool { return !day.Before(ramadanStart) && day.Before(ramadanEnd) }
 	for _, window := range s.QuietHours {
 		for _, day := range []time.Time{today.AddDate(0, 0, -1), today} {
+			if !holds(window, day, channel) {
+				continue
+			}
 			start := day.Add(time.Duration(window.From) * time.Minute)
-			end := start.Add(time.Duration((window.To-window.From+1440)%1440) * time.Minute)
+			end := start.Add(time.Duration((window.To-window.From+1439)%1440+1) * time.Minute)
 			if !wall.Before(start) && wall.Before(end) && (window.During == "" || inRamadan(day) || inRamadan(today)) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func holds(w policy.QuietWindow, day time.Time, channel shop.Channel) bool {
+	date := day.Format(time.DateOnly)
+	return (w.Channels == nil || slices.Contains(w.Channels, channel)) &&
+		(w.Days == nil || slices.Contains(w.Days, policy.Weekday(strings.ToLower(day.Format("Mon"))))) &&
+		(w.Dates == policy.DateRange{} || w.Dates.From.String() <= date && date <= w.Dates.To.String())
 }

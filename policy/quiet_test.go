@@ -6,6 +6,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
 )
 
 func zone(t failer, name string) *time.Location {
@@ -33,6 +34,11 @@ func TestQuietHours(t *testing.T) {
 	untilHalfPastTwo := windows{{From: 22 * 60, To: 150}}
 	ramadanNight := windows{{From: 20 * 60, To: 12 * 60, During: policy.Ramadan}}
 	allRamadan := windows{{From: 0, To: 720, During: policy.Ramadan}, {From: 720, To: 0, During: policy.Ramadan}}
+	friday := []policy.Weekday{"fri"}
+	neverOnFriday := windows{{From: 21 * 60, To: 9 * 60}, {Days: friday}}
+	prayer, fridayNight := windows{{From: 690, To: 810, Days: friday}}, windows{{From: 22 * 60, To: 6 * 60, Days: friday}}
+	eidDays := policy.DateRange{From: 20260320, To: 20260322}
+	eid, eidNights := append(windows{{Dates: eidDays}}, usual...), windows{{From: 22 * 60, To: 6 * 60, Dates: eidDays}}
 
 	for _, test := range []struct {
 		name, zone string
@@ -65,6 +71,20 @@ func TestQuietHours(t *testing.T) {
 		{"its first minute, by the local date", "Asia/Riyadh", ramadanNight, "2026-02-18T00:00:00+03:00", "2026-02-18T12:00:00+03:00"},
 		{"the whole month", "Asia/Riyadh", allRamadan, "2026-02-18T10:00:00+03:00", "2026-03-20T00:00:00+03:00"},
 		{"beyond the calendar", "Asia/Riyadh", usual, "2090-06-01T10:00:00+03:00", "2090-06-01T12:00:00+03:00"},
+
+		{"moving the day keeps the opening hour", "Asia/Riyadh", neverOnFriday, "2026-06-05T18:13:00+03:00", "2026-06-06T06:00:00Z"},
+		{"Thursday night runs into Friday", "Asia/Riyadh", neverOnFriday, "2026-06-04T21:00:00+03:00", "2026-06-06T06:00:00Z"},
+		{"Friday prayer", "Asia/Riyadh", prayer, "2026-06-05T12:00:00+03:00", "2026-06-05T13:30:00+03:00"},
+		{"the same hour on Thursday", "Asia/Riyadh", prayer, "2026-06-04T12:00:00+03:00", "2026-06-04T12:00:00+03:00"},
+		{"Friday by the local date", "Asia/Riyadh", windows{{Days: friday}}, "2026-06-04T21:30:00Z", "2026-06-06T00:00:00+03:00"},
+		{"Friday's night ends on Saturday", "Asia/Riyadh", fridayNight, "2026-06-06T01:00:00+03:00", "2026-06-06T06:00:00+03:00"},
+		{"Friday's small hours are Thursday's night", "Asia/Riyadh", fridayNight, "2026-06-05T01:00:00+03:00", "2026-06-05T01:00:00+03:00"},
+		{"a day of 25 hours", "Europe/Paris", windows{{Days: []policy.Weekday{"sun"}}}, "2026-10-25T00:00:00+02:00", "2026-10-26T00:00:00+01:00"},
+
+		{"the eve of Eid", "Asia/Riyadh", eid, "2026-03-19T19:00:00+03:00", "2026-03-19T19:00:00+03:00"},
+		{"from Ramadan through Eid", "Asia/Riyadh", eid, "2026-03-19T20:00:00+03:00", "2026-03-23T09:00:00+03:00"},
+		{"the last night of Eid", "Asia/Riyadh", eidNights, "2026-03-23T01:00:00+03:00", "2026-03-23T06:00:00+03:00"},
+		{"the same dates a year later", "Asia/Riyadh", eid, "2027-03-21T15:00:00+03:00", "2027-03-21T15:00:00+03:00"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			due, want := instant(t, test.due), instant(t, test.want)
@@ -74,6 +94,17 @@ func TestQuietHours(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestQuietHoursByChannel(t *testing.T) {
+	hush := func(s *scene, channel shop.Channel) {
+		s.QuietHours = []policy.QuietWindow{{From: 10 * 60, To: 14 * 60, Channels: only(channel)}}
+	}
+	runPlanTests(t, []planTest{
+		{"the preferred channel is waited for", func(s *scene) { hush(s, shop.WhatsApp) }, send(1, 4, policy.QuietHours)},
+		{"another channel's window", func(s *scene) { hush(s, shop.SMS) }, firstStep},
+		{"a fallback keeps its own hours", func(s *scene) { hush(s, shop.WhatsApp); s.fail(1, shop.WhatsApp, false) }, sendBy(shop.SMS, 1, 1)},
+	})
 }
 
 func TestRamadanDates(t *testing.T) {

@@ -27,6 +27,9 @@ const (
 	maxDomainLength    = 253
 	maxTagLength       = 100
 
+	maxDailyCap    = 10_000_000
+	maxFloodCarts  = 1_000_000
+	maxFloodFactor = 1000
 	maxFloodWindow = Duration(24 * time.Hour)
 )
 
@@ -47,8 +50,8 @@ func (p *problems) checkDocument(d *Document) {
 	if d.SequenceCap.Sequences < 1 {
 		p.add("sequence_cap.sequences", "must be at least 1")
 	}
-	if d.DailyCap < 0 {
-		p.add("daily_cap", "must be a number of messages, or 0 for no cap")
+	if d.DailyCap < 0 || d.DailyCap > maxDailyCap {
+		p.add("daily_cap", "must be from 1 to %d messages, or 0 for no cap", maxDailyCap)
 	}
 	p.checkQuietHours("quiet_hours", d.QuietHours, d.channels())
 	if d.HoldoutPercent < 0 || d.HoldoutPercent > 100 {
@@ -56,6 +59,7 @@ func (p *problems) checkDocument(d *Document) {
 	}
 	p.checkExclusions("exclude", d.Exclude)
 	p.checkFlood("flood", d.Flood)
+	p.checkCouponPeriod("coupon_period", d)
 	p.checkUTM("utm", d.UTM)
 	p.checkSteps("steps", d.Steps)
 }
@@ -95,14 +99,14 @@ func (p *problems) checkFlood(at path, flood FloodLimit) {
 	if flood.Carts == 0 {
 		return
 	}
-	if flood.Carts < 2 {
-		p.add(at.field("carts"), "must be at least 2, or 0 to switch the check off")
+	if flood.Carts < 2 || flood.Carts > maxFloodCarts {
+		p.add(at.field("carts"), "must be from 2 to %d, or 0 to switch the check off", maxFloodCarts)
 	}
 	if flood.Within == 0 || flood.Within > maxFloodWindow {
 		p.add(at.field("within"), "must be more than 0s and at most %s", maxFloodWindow)
 	}
-	if flood.TimesUsual < 1 {
-		p.add(at.field("times_usual"), "must be at least 1")
+	if flood.TimesUsual < 1 || flood.TimesUsual > maxFloodFactor {
+		p.add(at.field("times_usual"), "must be from 1 to %d", maxFloodFactor)
 	}
 }
 

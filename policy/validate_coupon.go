@@ -2,12 +2,21 @@ package policy
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/awda/awda/workflow/shop"
 )
 
 var discountPattern = regexp.MustCompile(`^[0-9]{1,9}(\.[0-9]{1,3})?$`)
+
+// checkCouponPeriod matters most to a version stored without the field: it is
+// served with "0s", and a coupon added to that copy would have no limit.
+func (p *problems) checkCouponPeriod(at path, d *Document) {
+	if d.CouponPeriod == 0 && slices.ContainsFunc(d.Steps, func(step Step) bool { return !step.Coupon.IsZero() }) {
+		p.add(at, `must be more than 0s, such as "720h", when a step has a coupon`)
+	}
+}
 
 // checkOffer checks a step's coupon, and that it and its wording come together.
 func (p *problems) checkOffer(at path, step Step) {

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -11,10 +13,12 @@ import (
 // The patterns read text as [simplified] leaves it. Arabic joins prefixes and
 // suffixes to a word, so its stems match anywhere.
 var (
-	promisePattern = regexp.MustCompile(`\b(reserved|reserving|held|holding|on hold|(set|put) aside|locked|guaranteed|price guarantee|` +
-		`(we|we.ll|will) (reserve|hold|guarantee))\b|محجوز|حجزنا|نحجز|تم حجز|مضمون|نضمن|ضمان السعر|(ثبتنا|تثبيت)( لك)? السعر|سعر\S* (ثابت|مثبت|محفوظ)`)
+	promisePattern = regexp.MustCompile(`\b(reserved|reserving|reservation|held|holding|on hold|(set|put) aside|locked|guaranteed|price guarantee|` +
+		`(we|we.ll|will) (reserve|hold|guarantee))\b|محجوز|حجزنا|نحجز|تم (ال)?حجز|مضمون|نضمن|ضمان السعر|(ثبتنا|تثبيت)( لك)? السعر|سعر\S* (ثابت|مثبت|محفوظ)`)
 	offerPattern = regexp.MustCompile(`\b(discount(s|ed)?|coupons?|vouchers?|promo|(use|with) code|free (shipping|delivery))\b|[0-9%] ?(sar )?off\b|` +
 		`خصم|خصوم|كوبون|قسيم[ةت]|تخفيض|(شحن|توصيل) (ال)?مجان`)
+
+	harmlessPhrases = strings.NewReplacer("rights reserved", "", "holding you back", "", "held you back", "")
 )
 
 // Warnings lists what is allowed in a valid document but probably a mistake. It
@@ -30,6 +34,7 @@ func (d *Document) Warnings() []shop.FieldError {
 			}
 			if couponed, ok := message.Couponed(); ok {
 				w.review(at.field("with_coupon"), couponed)
+				w.compareLanguages(at.field("with_coupon"), message, couponed)
 			}
 		}
 	}
@@ -48,6 +53,15 @@ func (w *warnings) review(at path, m Message) {
 	}
 }
 
+func (w *warnings) compareLanguages(at path, plain, couponed Message) {
+	has := func(m Message, language shop.Language) bool { return cmp.Or(m.Text, m.Template).In(language) != "" }
+	for _, language := range languages() {
+		if has(plain, language) && !has(couponed, language) {
+			w.add(at, fmt.Sprintf("is not written in %q, so those shoppers get their coupon in the other language", language))
+		}
+	}
+}
+
 func (w *warnings) find(at path, m Message, pattern *regexp.Regexp, problem string) {
 	for _, passage := range m.passages(at) {
 		if pattern.MatchString(simplified(passage.text)) {
@@ -61,7 +75,7 @@ func (w *warnings) add(at path, problem string) {
 }
 
 // simplified lowers a text's case, and drops vowel marks, stretched letters,
-// extra spaces and the copyright line.
+// extra spaces and the phrases that only sound like a promise.
 func simplified(text string) string {
 	const tatweel = 'ـ'
 	text = strings.Map(func(r rune) rune {
@@ -70,5 +84,5 @@ func simplified(text string) string {
 		}
 		return unicode.ToLower(r)
 	}, text)
-	return strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "rights reserved", "")
+	return harmlessPhrases.Replace(strings.Join(strings.Fields(text), " "))
 }

@@ -50,6 +50,11 @@ func (u *unit) advancePerson(c *cart) *grounds {
 
 // followMessages lets an open cart's state catch up with its latest message.
 func (u *unit) followMessages(c *cart) {
+	if fallback := c.pending(); fallback != nil && c.lastMessage(func(m *outbox.Message) bool {
+		return m.Step == fallback.Step && m.Accepted()
+	}) != nil {
+		u.cancelPending(c, wentOutAfterAll)
+	}
 	latest := c.latest()
 	switch {
 	case c.state != Scheduled:
@@ -79,6 +84,8 @@ func (u *unit) pursue(c *cart, g *grounds) {
 		u.move(c, Expired, g.Reason, g)
 	case g.Verdict != policy.Rest && !reviewAt.IsZero() && !reviewAt.After(u.now):
 		u.move(c, ReviewRequired, policy.ConflictingEvidence, g)
+	case g.Verdict == policy.Send && c.flooded:
+		u.move(c, ReviewRequired, policy.Flood, g)
 	case g.Verdict == policy.Verify:
 		c.readAt = c.verifyAt
 	case g.Verdict == policy.Rest:
@@ -108,7 +115,7 @@ func (u *unit) awaitEvidence(c *cart, m *outbox.Message) {
 func (u *unit) schedule(c *cart, g *grounds) {
 	next := g.Next
 	u.assign(c)
-	if m := c.pending(); m != nil && m.PolicyVersion == u.policy.Number && m.Step == next.Step && m.Channel == next.Channel {
+	if m := c.pending(); m != nil && m.PolicyVersion == u.policy.Number && m.Step == next.Step && m.Channel == next.Channel && m.FinalStep == next.Final {
 		u.changeMessage(c, m, g, func() { m.Reschedule(next.At, u.now, string(next.HeldBy)) })
 		return
 	}

@@ -17,6 +17,7 @@ type cart struct {
 	people   []shop.Identifier // every one that the cart has been seen with
 	snapshot *snapshot         // of the latest successful read
 	messages []*outbox.Message // oldest first
+	flooded  bool              // as far as this unit has looked
 }
 
 // cartRow is a row of carts; the schema explains its columns.
@@ -36,6 +37,10 @@ type cartRow struct {
 
 	peopleCount, forgivenAttempts, logLength int
 	readCount, snapshotRead, readFailures    int
+
+	audience policy.Audience
+	likeness int64
+	leftAt   time.Time
 
 	swept          bool
 	contradictions int

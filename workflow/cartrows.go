@@ -23,7 +23,7 @@ var lockCartsSQL = db.ForEach(
 			last_activity, status_changed_at, bought_at, coalesce(order_id, ''),
 			coalesce(arm, ''), coalesce(draw, ''), rollout_percent, holdout_percent, forgiven_attempts, log_length,
 			read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until,
-			read_at, verified_at, swept, contradictions, contradicted_at
+			read_at, verified_at, swept, contradictions, contradicted_at, coalesce(audience, ''), coalesce(likeness, 0), left_at
 		FROM carts WHERE store_id = $1 AND id = wanted
 		FOR UPDATE`)
 
@@ -35,7 +35,8 @@ func scanCart(row pgx.CollectableRow) (*cart, error) {
 		&c.arm, &c.draw, &c.rollout, &c.holdout, &c.forgivenAttempts, &c.logLength,
 		&c.readCount, &c.snapshotRead, &c.readFailures,
 		db.ScanTime(&c.verifyAt), db.ScanTime(&c.wakeAt), db.ScanTime(&c.leaseUntil),
-		db.ScanTime(&c.readAt), db.ScanTime(&c.verifiedAt), &c.swept, &c.contradictions, db.ScanTime(&c.contradictedAt))
+		db.ScanTime(&c.readAt), db.ScanTime(&c.verifiedAt), &c.swept, &c.contradictions, db.ScanTime(&c.contradictedAt),
+		&c.audience, &c.likeness, db.ScanTime(&c.leftAt))
 	c.peopleCount = len(c.people)
 	c.stored = c.cartRow
 	return c, err
@@ -45,7 +46,7 @@ const cartColumns = `
 	id, state, reason, policy_version, heard_at, observed_at, changed_at,
 	last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
 	forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw,
-	read_at, verified_at, swept, contradictions, contradicted_at`
+	read_at, verified_at, swept, contradictions, contradicted_at, audience, likeness, left_at`
 
 var saveCartsSQL = `
 	INSERT INTO carts (store_id, identifiers, ` + cartColumns + `)
@@ -54,7 +55,8 @@ var saveCartsSQL = `
 		$9::timestamptz[], $10::timestamptz[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::text[],
 		$15::int[], $16::int[], $17::int[], $18::int[], $19::int[], $20::int[], $21::int[],
 		$22::timestamptz[], $23::timestamptz[], $24::timestamptz[], $25::text[],
-		$26::timestamptz[], $27::timestamptz[], $28::bool[], $29::int[], $30::timestamptz[])
+		$26::timestamptz[], $27::timestamptz[], $28::bool[], $29::int[], $30::timestamptz[],
+		$31::text[], $32::bigint[], $33::timestamptz[])
 	AS t (people, ` + cartColumns + `)
 	ON CONFLICT (store_id, id) DO UPDATE SET ` + db.Overwrite("identifiers, "+cartColumns)
 
@@ -91,5 +93,8 @@ func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 		db.Times(carts, func(c *cart) time.Time { return c.verifiedAt }),
 		db.Column(carts, func(c *cart) bool { return c.swept }),
 		db.Column(carts, func(c *cart) int { return c.contradictions }),
-		db.Times(carts, func(c *cart) time.Time { return c.contradictedAt }))
+		db.Times(carts, func(c *cart) time.Time { return c.contradictedAt }),
+		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.audience) }),
+		db.Column(carts, func(c *cart) pgtype.Int8 { return db.Int(c.likeness) }),
+		db.Times(carts, func(c *cart) time.Time { return c.leftAt }))
 }

@@ -69,12 +69,12 @@ func (u *unit) compare(row shop.Cart, people []shop.Identifier) Mismatch {
 	u.cause = cause{actor: actorEngine, trigger: string(kind)}
 	switch {
 	case !known:
-		u.cartSeen(row.ID, credible(row.UpdatedAt, u.now), people).swept = true
+		u.cartSeen(row, credible(row.UpdatedAt, u.now), people).swept = true
 	case c.state == Converted, fromTheFuture(row.UpdatedAt, u.now):
 		return ""
 	case row.UpdatedAt.After(c.lastActivity):
 		c.agree()
-		u.cartSeen(row.ID, row.UpdatedAt, people)
+		u.cartSeen(row, row.UpdatedAt, people)
 	case c.vanished() && u.planWith(c, nil).Verdict != policy.Expire:
 		c.contradict(u.now)
 		u.reopen(c, foundAgain, u.now)

@@ -74,6 +74,9 @@ func (u *unit) obey(c *cart, action Action) bool {
 		if c.reason == policy.StatusChanged { // otherwise the operator has not seen it
 			c.statusChangedAt = time.Time{}
 		}
+		if c.reason == policy.Flood {
+			c.likeness = 0
+		}
 		c.forgivenAttempts = len(c.messages)
 		c.agree()
 		u.reopen(c, resumed, u.now)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/awda/awda/outbox"
+
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
@@ -29,11 +31,15 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 			handlers = append(handlers, h)
 		}
 	}
+	notices, err := e.noticeHandlers(ctx, tx, store, events)
+	if err != nil {
+		return err
+	}
 	recheck, err := e.recheckPage(ctx, tx, store, events)
 	if err != nil {
 		return err
 	}
-	if handlers = append(handlers, recheck...); len(handlers) == 0 {
+	if handlers = slices.Concat(handlers, notices, recheck); len(handlers) == 0 {
 		return nil
 	}
 	var all scope
@@ -54,6 +60,8 @@ func causeOf(event inbox.Event) cause {
 	switch data := event.Data.(type) {
 	case shop.ConsentChanged:
 		c.actor = actorEngine
+	case outbox.Notice:
+		c.actor = actorProvider
 	case shop.StoreChanged:
 		c.actor, c.trigger = actorEngine, data.What
 	}
@@ -65,7 +73,7 @@ func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h handler) {
 	case shop.CartSeen:
 		h.carts, h.people = []shop.CartID{event.Cart.ID}, event.Cart.Person.Identifiers(e.config.Hasher, store)
 		h.apply = func(u *unit) {
-			u.cartSeen(event.Cart.ID, credible(event.Cart.UpdatedAt, event.At), h.people).swept = false
+			u.cartSeen(event.Cart, credible(event.Cart.UpdatedAt, event.At), h.people).swept = false
 		}
 	case shop.CartStatusChanged:
 		h.carts = []shop.CartID{event.Cart}
@@ -98,8 +106,9 @@ func (u *unit) observe(id shop.CartID) *cart {
 }
 
 // cartSeen trusts an event only for who and when. The rest is read from the store.
-func (u *unit) cartSeen(id shop.CartID, activity time.Time, people []shop.Identifier) *cart {
-	c := u.observe(id)
+func (u *unit) cartSeen(seen shop.Cart, activity time.Time, people []shop.Identifier) *cart {
+	c := u.observe(seen.ID)
+	u.noteLikeness(c, seen.Items, activity)
 	u.identify(c, people)
 	u.noteActivity(c, activity)
 	u.advancePerson(c)

@@ -32,6 +32,7 @@ func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 		Muted:           u.mutes.covers(person),
 		Superseded:      slices.ContainsFunc(kin, func(other *cart) bool { return other.newerThan(c) }),
 		Orders:          u.orders.bearingOn(c, person, u.ordersSince(c.lastActivity)),
+		Attested:        u.store.Attested,
 		Used:            usedStep(c),
 		Failures:        failures(c),
 		Contacts:        u.contacts(c, kin),
@@ -39,7 +40,28 @@ func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 	if read != nil {
 		u.addReach(facts, read)
 	}
-	return &grounds{Facts: facts, Decision: u.policy.Document.Plan(*facts, u.now)}
+	return u.planForAudience(c, facts)
+}
+
+// planForAudience plans for a first-time or a returning customer. Only the gate
+// asks the store which, so until then the one who is reminded sooner is assumed.
+func (u *unit) planForAudience(c *cart, facts *policy.Facts) *grounds {
+	facts.Returning = c.audience == policy.Returning
+	g := &grounds{Facts: facts, Decision: u.policy.Document.Plan(*facts, u.now)}
+	if !u.lacksAudience(c) {
+		return g
+	}
+	returning := *facts
+	returning.Returning = true
+	other := u.policy.Document.Plan(returning, u.now)
+	if other.Verdict == policy.Send && (g.Verdict != policy.Send || other.Next.At.Before(g.Next.At)) {
+		return &grounds{Facts: &returning, Decision: other}
+	}
+	return g
+}
+
+func (u *unit) lacksAudience(c *cart) bool {
+	return c.audience == "" && u.policy.Document.AsksHistory()
 }
 
 // ordersSince is the time from which an order stops a cart with this activity.
@@ -56,6 +78,9 @@ func (u *unit) addReach(facts *policy.Facts, read *snapshot) {
 		}
 		if slices.Contains(u.consents[address].Granted, channel) {
 			facts.Consented = append(facts.Consented, channel)
+		}
+		if u.consents[address].Bounced {
+			facts.Bounced = append(facts.Bounced, channel)
 		}
 		if _, ok := u.store.Accounts[channel]; ok {
 			facts.Connected = append(facts.Connected, channel)

@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -20,7 +21,9 @@ type gate struct{ *Engine }
 
 // petition asks for a permit, with the evidence gathered under its claim.
 type petition struct {
-	claim       outbox.Claim
+	claim outbox.Claim
+	preparation
+	audience    policy.Audience
 	reading     reading
 	orders      []shop.Order
 	ordersSince time.Time
@@ -47,22 +50,33 @@ func (g gate) Room(ctx context.Context, store shop.StoreID) (int, error) {
 
 // Permit reads the cart and its person's orders from the store, and decides.
 func (g gate) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
-	p := petition{claim: claim, reading: g.read(ctx, claim.Store, claim.Cart, shop.ForGate)}
-	if p.reading.active() {
-		p.ordersSince = p.reading.cart.UpdatedAt.Add(-g.lookback(claim.Store))
-		p.orders, p.ordersErr = g.config.Reader.Orders(ctx, claim.Store, p.reading.cart.Person, p.ordersSince)
-		g.noteRead(claim.Store, claim.Cart, "orders", p.ordersErr)
+	p := petition{claim: claim}
+	switch proceed, err := g.prepare(ctx, &p); {
+	case throttledFor(err) > 0:
+		p.reading.err = err
+	case err != nil || !proceed:
+		return nil, err
+	default:
+		g.gather(ctx, &p)
 	}
 	return g.permits.Do(ctx, claim.Store, p)
 }
 
-// lookback is only a guess: the permit refuses a read that did not go far enough.
-func (e *Engine) lookback(store shop.StoreID) time.Duration {
-	known, _ := e.lookbacks.Load(store)
-	if lookback, ok := known.(time.Duration); ok {
-		return lookback
+func (e *Engine) gather(ctx context.Context, p *petition) {
+	store, id := p.claim.Store, p.claim.Cart
+	if p.reading = e.read(ctx, store, id, shop.ForGate); !p.reading.active() {
+		return
 	}
-	return time.Duration(policy.Default().RecentOrder)
+	person := p.reading.cart.Person
+	if p.askAudience {
+		p.audience, p.ordersErr = e.readAudience(ctx, store, person)
+		if e.noteRead(store, id, "orders", p.ordersErr); p.ordersErr != nil {
+			return
+		}
+	}
+	p.ordersSince = p.reading.cart.UpdatedAt.Add(-time.Duration(e.lastPolicy(store).RecentOrder))
+	p.orders, p.ordersErr = e.config.Reader.Orders(ctx, store, person, p.ordersSince)
+	e.noteRead(store, id, "orders", p.ordersErr)
 }
 
 func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petitions []petition) (permits []*outbox.Permit, err error) {
@@ -76,12 +90,19 @@ func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petiti
 		if err != nil {
 			return err
 		}
+		if err := errors.Join(u.findFloods(ctx, tx, s.carts), u.countDay(ctx, tx)); err != nil {
+			return err
+		}
 		u.cause = byGate
 		// All the evidence first, since what was read for one cart may stop another.
 		heard := db.Column(petitions, u.hear)
 		begun := make([]*outbox.Message, len(petitions))
 		for i, p := range petitions {
-			if heard[i] {
+			switch {
+			case !heard[i]:
+			case p.claim.Replay:
+				begun[i] = u.decideReplay(p, stopped)
+			default:
 				begun[i] = u.decide(p, stopped)
 			}
 		}
@@ -107,10 +128,11 @@ func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) ([]shop.Identifier
 // hear takes in a petition's evidence, unless its claim is lost.
 func (u *unit) hear(p petition) bool {
 	c := u.carts[p.claim.Cart]
-	if !c.message(p.claim.Attempt).PendingUnder(p.claim) {
+	if !c.message(p.claim.Attempt).AwaitsPermit(p.claim) {
 		return false
 	}
 	u.absorb(c, p.reading)
+	c.audience = cmp.Or(p.audience, c.audience)
 	for _, order := range p.orders {
 		u.orders.add(orderSighting{order: order, names: p.reading.people, asOf: p.reading.at})
 	}
@@ -134,16 +156,27 @@ func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
 		postpone(readStale, 0)
 	case u.named(c, stopped):
 		postpone(stopWaiting, 0)
-	case m.DueAt.After(u.now), !u.maySend(m.Channel, p.claim.Account), p.ordersSince.After(u.ordersSince(c.lastActivity)):
+	case m.DueAt.After(u.now), !u.maySend(m.Channel, p.claim.Account), !u.wellFounded(c, p):
 		m.Unclaim()
 	case c.arm != policy.Reminded:
 		u.changeMessage(c, m, g.withArm(c), func() { m.Withhold(string(c.arm), u.now) })
 		u.advance(c)
+	case u.day.full():
+		postpone(policy.DailyCap, u.tomorrow(g).Sub(u.now))
+	case u.offersCoupon(c, m) && !p.couponSettled:
+		m.Unclaim()
 	default:
+		u.day.sent++
+		g.Coupon = string(p.coupon.Discount.Kind)
 		u.changeMessage(c, m, g.withArm(c), func() { m.Begin(p.claim, u.now) })
 		return m
 	}
 	return nil
+}
+
+// wellFounded reports whether the petition read all that the current policy needs.
+func (u *unit) wellFounded(c *cart, p petition) bool {
+	return !u.lacksAudience(c) && !p.ordersSince.After(u.ordersSince(c.lastActivity))
 }
 
 func (u *unit) named(c *cart, stopped []shop.Identifier) bool {
@@ -160,15 +193,21 @@ func (u *unit) maySend(channel shop.Channel, account shop.AccountID) bool {
 
 // issue renders the messages that have begun, and returns a permit for each.
 func (u *unit) issue(ctx context.Context, tx pgx.Tx, petitions []petition, begun []*outbox.Message, issued time.Time) ([]*outbox.Permit, error) {
-	var drafts []Draft
+	var (
+		drafts   []Draft
+		rendered []int
+	)
+	permits := make([]*outbox.Permit, len(begun))
 	for i, m := range begun {
-		if m != nil {
-			wordings := u.policy.Document.Steps[m.Step-1].Messages
-			wording := wordings[slices.IndexFunc(wordings, func(w policy.Message) bool { return w.Channel == m.Channel })]
-			drafts = append(drafts, Draft{Cart: petitions[i].reading.cart, Attempt: m.Attempt, Wording: wording})
+		if m == nil {
+			continue
+		}
+		permits[i] = &outbox.Permit{Issued: issued}
+		if p := petitions[i]; !p.claim.Replay {
+			rendered = append(rendered, i)
+			drafts = append(drafts, Draft{Cart: p.reading.cart, Attempt: m.Attempt, Wording: u.wording(m), Coupon: p.coupon, UTM: u.policy.Document.UTM})
 		}
 	}
-	permits := make([]*outbox.Permit, len(begun))
 	if len(drafts) == 0 {
 		return permits, nil
 	}
@@ -176,11 +215,14 @@ func (u *unit) issue(ctx context.Context, tx pgx.Tx, petitions []petition, begun
 	if err != nil {
 		return nil, fmt.Errorf("compose messages: %w", err)
 	}
-	for i, m := range begun {
-		if m != nil {
-			permits[i] = &outbox.Permit{Content: m.Attach(contents[0]), Issued: issued}
-			contents = contents[1:]
-		}
+	for n, i := range rendered {
+		permits[i].Content = begun[i].Attach(contents[n])
 	}
 	return permits, nil
+}
+
+// wording is for a message that was planned under the current policy.
+func (u *unit) wording(m *outbox.Message) policy.Message {
+	wordings := u.policy.Document.Steps[m.Step-1].Messages
+	return wordings[slices.IndexFunc(wordings, func(w policy.Message) bool { return w.Channel == m.Channel })]
 }

@@ -178,7 +178,7 @@ func TestFailedReadNeverSends(t *testing.T) {
 		fault storefront.Fault
 	}{
 		"cart 503":   {storefront.CartDetails, storefront.Fault{Status: http.StatusServiceUnavailable}},
-		"cart 401":   {storefront.CartDetails, storefront.Fault{Status: http.StatusUnauthorized}},
+		"cart 403":   {storefront.CartDetails, storefront.Fault{Status: http.StatusForbidden}},
 		"cart 429":   {storefront.CartDetails, storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: 10 * time.Minute}},
 		"orders 500": {storefront.OrderList, storefront.Fault{}},
 	} {

@@ -41,6 +41,7 @@ type grounds struct {
 	policy.Decision `json:"decision,omitzero"`
 	Facts           *policy.Facts `json:"facts,omitempty"`
 	Arm             *armGrounds   `json:"arm,omitempty"`
+	Coupon          string        `json:"coupon,omitempty"` // the kind that the message offers
 	PurchaseTotal   shop.Money    `json:"purchase_total,omitzero"`
 }
 

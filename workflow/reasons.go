@@ -21,14 +21,16 @@ const (
 	accepted      policy.Reason = "accepted"
 	confirmed     policy.Reason = "delivery_confirmed"
 
-	replanned   policy.Reason = "replanned"
-	readFailed  policy.Reason = "read_failed"
-	noQuota     policy.Reason = "quota"
-	readStale   policy.Reason = "read_stale"
-	stopWaiting policy.Reason = "stop_waiting"
-	markedSent  policy.Reason = "marked_sent"
-	wentStale   policy.Reason = "stale"
-	orderedAnew policy.Reason = "send_again"
+	replanned       policy.Reason = "replanned"
+	readFailed      policy.Reason = "read_failed"
+	noQuota         policy.Reason = "quota"
+	readStale       policy.Reason = "read_stale"
+	stopWaiting     policy.Reason = "stop_waiting"
+	wentOutAfterAll policy.Reason = "went_out_after_all"
+	replayed        policy.Reason = "replayed"
+	markedSent      policy.Reason = "marked_sent"
+	wentStale       policy.Reason = "stale"
+	orderedAnew     policy.Reason = "send_again"
 )
 
 // mendableReasons lapse when their cause is mended, as well as on newer activity.

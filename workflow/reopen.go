@@ -56,7 +56,7 @@ func (u *unit) revive(c *cart) {
 // reopen starts a cart over: it must be read again before anything is sent.
 func (u *unit) reopen(c *cart, reason policy.Reason, verifyAt time.Time) {
 	u.move(c, Observed, reason, nil)
-	c.observedAt, c.verifyAt, c.readFailures = u.now, verifyAt, 0
+	c.observedAt, c.verifyAt, c.readFailures, c.audience = u.now, verifyAt, 0, ""
 }
 
 // settledAt is when a cart heard of at a time is read. Updates until then cost

@@ -19,29 +19,67 @@ func (g gate) Record(ctx context.Context, report outbox.Report) error {
 
 func (e *Engine) recordReports(ctx context.Context, store shop.StoreID, reports []outbox.Report) ([]struct{}, error) {
 	s := scope{carts: db.Column(reports, func(r outbox.Report) shop.CartID { return r.Cart })}
-	return make([]struct{}, len(reports)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
-		refused := map[shop.AccountID]string{}
+	return make([]struct{}, len(reports)), e.transact(ctx, store, s, func(_ pgx.Tx, u *unit) error {
 		for _, report := range reports {
 			u.recordReport(report)
-			if outcome := report.Result.Outcome; !report.Lookup && (outcome == providers.BadCredential || outcome == providers.BadConfig) {
-				refused[report.Account] = report.Result.Code
-			}
-		}
-		for account, code := range refused {
-			if err := e.config.Stores.PauseAccount(ctx, tx, store, account, code); err != nil {
-				return err
-			}
 		}
 		return nil
 	})
 }
 
 func (u *unit) recordReport(report outbox.Report) {
-	if u.cause = byReply; report.Lookup {
-		u.cause = byLookup
-	}
 	c := u.carts[report.Cart]
 	m := c.message(report.Attempt)
+	if u.cause = byLookup; !report.Lookup {
+		u.cause = byReply
+		u.blameAccount(report.Account, report.Result)
+	}
+	u.blameAddress(report.To, m.Channel, report.Result)
 	u.changeMessage(c, m, nil, func() { u.config.Outbox.Record(m, report, u.now) })
 	u.advance(c)
+}
+
+// blameAccount has an account paused if a result shows it to be at fault.
+func (u *unit) blameAccount(account shop.AccountID, result providers.Result) {
+	if result.Outcome == providers.BadCredential || result.Outcome == providers.BadConfig {
+		u.refused[account] = result.Code
+	}
+}
+
+// blameAddress has the ledger told if a result shows that an address must get no more.
+func (u *unit) blameAddress(address shop.Address, channel shop.Channel, result providers.Result) {
+	if address != "" && concernsAddress(channel, result) {
+		u.object(shop.Objection{
+			Address: address, Channel: channel, Bounce: result.Outcome == providers.Unreachable,
+			Source: "provider", Evidence: "A reminder was refused: " + result.Code + ".",
+		})
+	}
+}
+
+// concernsAddress leaves out an unreachable phone, which may be only switched off or not on WhatsApp yet.
+func concernsAddress(channel shop.Channel, result providers.Result) bool {
+	return result.Outcome == providers.OptedOut || result.Outcome == providers.Unreachable && channel == shop.Email
+}
+
+// object takes effect in the unit at once, and in the ledger when the unit is saved.
+func (u *unit) object(objection shop.Objection) {
+	u.objections = append(u.objections, objection)
+	address := objection.Address.Identifier(u.config.Hasher, u.store.ID)
+	consent := u.consents[address]
+	if objection.Bounce {
+		consent.Bounced = true
+	} else {
+		consent.OptedOut = true
+	}
+	u.consents[address] = consent
+}
+
+// passOn tells the stores and the ledger what providers have said of accounts and addresses.
+func (u *unit) passOn(ctx context.Context, tx pgx.Tx) error {
+	for account, code := range u.refused {
+		if err := u.config.Stores.PauseAccount(ctx, tx, u.store.ID, account, code); err != nil {
+			return err
+		}
+	}
+	return u.config.Consents.Object(ctx, tx, u.store.ID, u.objections)
 }

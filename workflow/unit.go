@@ -38,10 +38,14 @@ type unit struct {
 	orders   orderBook
 	mutes    muteList
 	arms     armBook
+	day      dayCount
 
-	newPeople []cartPerson
-	newReads  []readRow
-	log       []logRow
+	newPeople  []cartPerson
+	newReads   []readRow
+	newlyLeft  []*cart
+	objections []shop.Objection
+	refused    map[shop.AccountID]string // with the provider's code
+	log        []logRow
 
 	err error // the first illegal transition; it fails the transaction
 }
@@ -55,14 +59,14 @@ func (e *Engine) transact(ctx context.Context, store shop.StoreID, s scope, fn f
 
 // within loads a unit, lets fn change it, and writes the changes.
 func (e *Engine) within(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope, fn func(*unit) error) error {
-	u := &unit{config: &e.config, carts: map[shop.CartID]*cart{}, byPerson: map[shop.Identifier][]*cart{}}
+	u := &unit{config: &e.config, carts: map[shop.CartID]*cart{}, byPerson: map[shop.Identifier][]*cart{}, refused: map[shop.AccountID]string{}}
 	if err := u.lock(ctx, tx, store, s); err != nil {
 		return err
 	}
 	if err := u.loadFacts(ctx, tx, store, s); err != nil {
 		return err
 	}
-	e.lookbacks.Store(store, time.Duration(u.policy.Document.RecentOrder))
+	e.policies.Store(store, &u.policy.Document)
 	u.now = e.config.Now()
 	if err := fn(u); err != nil {
 		return err
@@ -170,6 +174,7 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 	savePeople(&writes, store, u.newPeople)
 	saveReads(&writes, store, u.newReads)
 	saveLog(&writes, store, u.now, u.log)
+	saveCounts(&writes, store, u.newlyLeft)
 	u.aliases.save(&writes, store)
 	u.orders.save(&writes, store)
 	u.mutes.save(&writes, store)
@@ -177,7 +182,13 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return fmt.Errorf("save carts: %w", err)
 	}
-	return u.config.Outbox.Save(ctx, tx, store, messages)
+	if err := u.config.Outbox.Save(ctx, tx, store, messages); err != nil {
+		return err
+	}
+	if err := u.reportFlood(ctx, tx, changed); err != nil {
+		return err
+	}
+	return u.passOn(ctx, tx)
 }
 
 func sortedSet[T cmp.Ordered](lists ...[]T) []T {

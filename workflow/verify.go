@@ -71,6 +71,9 @@ func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, ver
 	}
 	return make([]struct{}, len(verifications)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		u.cause = byVerification
+		if err := u.findFloods(ctx, tx, s.carts); err != nil {
+			return err
+		}
 		var waiting []shop.Cart
 		for _, v := range verifications {
 			c := u.carts[v.cart]

@@ -44,6 +44,7 @@ type Config struct {
 	Consents Consents
 	Composer Composer
 	Enricher Enricher
+	Coupons  Coupons
 	Hasher   shop.Hasher
 	Sealer   shop.Sealer
 
@@ -68,6 +69,7 @@ type Reader interface {
 	Cart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) (shop.Cart, error)
 	// Orders returns at least the person's orders since a time.
 	Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) ([]shop.Order, error)
+	HasOrdered(ctx context.Context, store shop.StoreID, person shop.Person) (bool, error)
 }
 
 // Stores keeps the stores' switches and accounts.
@@ -80,9 +82,10 @@ type Stores interface {
 	PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, cause string) error
 }
 
-// Consents reads the consent ledger.
+// Consents is the consent ledger.
 type Consents interface {
 	InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addresses []shop.Identifier) (map[shop.Identifier]shop.Consent, error)
+	Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error
 }
 
 // Composer renders messages, and stores their links in the transaction.
@@ -100,6 +103,8 @@ type Draft struct {
 	Cart    shop.Cart // as just read
 	Attempt int
 	Wording policy.Message
+	Coupon  shop.Coupon // zero for none
+	UTM     policy.UTM
 }
 
 // Engine runs the workflow. Any number may share a database.
@@ -111,9 +116,9 @@ type Engine struct {
 	permits       *batch.Group[shop.StoreID, petition, *outbox.Permit]
 	reports       *batch.Group[shop.StoreID, outbox.Report, struct{}]
 
-	// lookbacks holds each store's recent_order as last seen, for the gate's
-	// read, which comes before the permit loads the policy.
-	lookbacks sync.Map
+	// policies holds each store's document as last seen, for what the gate does
+	// before the permit loads it.
+	policies sync.Map
 }
 
 // New returns an engine.
@@ -131,6 +136,7 @@ func (e *Engine) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { e.runTimers(ctx) })
 	loops.Go(func() { e.runVerifications(ctx) })
+	loops.Go(func() { e.runCouponRemovals(ctx) })
 	loops.Go(func() { e.config.Outbox.Run(ctx, gate{e}) })
 	loops.Wait()
 }

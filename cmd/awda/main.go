@@ -20,6 +20,7 @@ import (
 type commands struct {
 	Demo          demoCommand          `cmd:"" help:"Watch the real engine at work in a sandbox, on a throwaway database."`
 	Subscriptions subscriptionsCommand `cmd:"" help:"Compare each store's webhooks with those needed, and register what is missing."`
+	Consents      consentsCommand      `cmd:"" help:"Work with a store's ledger of consent."`
 	Serve         serveCommand         `cmd:"" help:"Migrate the database, then serve and work until told to stop."`
 }
 

@@ -55,8 +55,8 @@ func start(t *testing.T, variables []string, args ...string) *process {
 	p.command.Dir = p.home
 	p.command.Env = slices.Concat([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "TMPDIR=" + p.home,
-		"AWDA_LISTEN=127.0.0.1:0", "AWDA_SALLA_API_URL=http://127.0.0.1:0", "AWDA_UNIFONIC_API_URL=http://127.0.0.1:0",
-	}, variables)
+		"AWDA_LISTEN=127.0.0.1:0",
+	}, deadEnds(), variables)
 	pipe, err := p.command.StdoutPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -70,6 +70,13 @@ func start(t *testing.T, variables []string, args ...string) *process {
 		_ = p.command.Wait() // a test that cares has called wantExit
 	})
 	return p
+}
+
+func deadEnds() (variables []string) {
+	for _, service := range []string{"SALLA_API", "SALLA_ACCOUNTS", "UNIFONIC_API", "WHATSAPP_API", "TWILIO_API", "TAQNYAT_API", "RESEND_API"} {
+		variables = append(variables, "AWDA_"+service+"_URL=http://127.0.0.1:0")
+	}
+	return variables
 }
 
 // await reads up to a line that matches, and returns the pattern's last group.

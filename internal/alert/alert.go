@@ -19,6 +19,9 @@ type Kind string
 // The kinds.
 const (
 	ChannelPaused     Kind = "channel_paused"
+	ChannelLimited    Kind = "channel_limited"
+	CouponsFailing    Kind = "coupons_failing"
+	CartFlood         Kind = "cart_flood"
 	Reauthorize       Kind = "reauthorize"
 	RefreshFailing    Kind = "refresh_failing"
 	RefreshUnknown    Kind = "refresh_unknown"

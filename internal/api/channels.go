@@ -26,8 +26,8 @@ type channelList struct {
 }
 
 type channelAccount struct {
-	Provider string          `json:"provider" doc:"unifonic for sms, smtp for email."`
-	Settings json.RawMessage `json:"settings" doc:"An object, never shown again. unifonic: app_sid, sender_id. smtp: host, port, tls, from, and optionally username and password."`
+	Provider string          `json:"provider" doc:"whatsapp for whatsapp; unifonic, twilio or taqnyat for sms; resend or smtp for email."`
+	Settings json.RawMessage `json:"settings" doc:"An object of the provider's own settings, never shown again. A refusal names those that are missing."`
 }
 
 type connectRequest struct {
@@ -69,7 +69,9 @@ func (s *server) disconnectChannel(ctx context.Context, in *disconnectRequest) (
 }
 
 func showChannel(c tenant.Channel) channel {
-	return channel{
-		Channel: c.Channel, Provider: c.Provider, ConnectedAt: c.ConnectedAt.UTC(), Paused: c.PausedBy != "", PauseCause: c.PausedBy,
+	view := channel{Channel: c.Channel, Provider: c.Provider, ConnectedAt: c.ConnectedAt, Paused: c.PausedBy != "", PauseCause: c.PausedBy}
+	if c.CallbackURL != "" {
+		view.CallbackURL = &c.CallbackURL
 	}
+	return view
 }

@@ -20,6 +20,8 @@ const (
 	consentsReadTimeout = time.Minute
 )
 
+var consentTags = []string{"Consents"}
+
 type consentRecord struct {
 	Address  string         `json:"address" doc:"A phone number, however it was typed, or an email address."`
 	Channel  shop.Channel   `json:"channel" enum:"sms,whatsapp,email"`
@@ -41,9 +43,12 @@ type consentCount struct {
 func (s *server) addConsents(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/consents", OperationID: "record-consents", Summary: "Record grants and revocations",
-		Description: "Records all of them or none.", Tags: []string{"Consents"},
+		Description: "Records all of them or none.", Tags: consentTags,
 		MaxBodyBytes: maxConsentsBytes, BodyReadTimeout: consentsReadTimeout,
 	}, s.recordConsents)
+	s.addConsentLedger(store)
+	s.addConsentImports(store)
+	s.addAttestation(store)
 }
 
 func (s *server) recordConsents(ctx context.Context, in *struct{ Body consentBatch }) (*reply[consentCount], error) {

@@ -19,6 +19,7 @@ type store struct {
 	RolloutPercent int             `json:"rollout_percent"`
 	Timezone       string          `json:"timezone"`
 	Language       shop.Language   `json:"language"`
+	Colour         string          `json:"colour" doc:"Of its emails. Empty for Awda's own."`
 	Connection     shop.Connection `json:"connection" doc:"ok, reauthorize or uninstalled."`
 }
 
@@ -33,6 +34,7 @@ type storePatch struct {
 	RolloutPercent *int           `json:"rollout_percent,omitempty" minimum:"0" maximum:"100" doc:"The share of people for whom the store is live."`
 	Timezone       *string        `json:"timezone,omitempty" example:"Asia/Riyadh"`
 	Language       *shop.Language `json:"language,omitempty" enum:"ar,en"`
+	Colour         *string        `json:"colour,omitempty" example:"#0f766e"`
 }
 
 func (s *server) addStores(fleet, store scope) {
@@ -70,7 +72,7 @@ func (s *server) updateStore(ctx context.Context, in *struct{ Body storePatch })
 func showStore(s shop.Store) store {
 	return store{
 		ID: s.ID, Name: s.Name, Mode: s.Mode, Paused: s.Paused, RolloutPercent: s.RolloutPercent,
-		Timezone: s.Zone.String(), Language: s.Language, Connection: s.Connection,
+		Timezone: s.Zone.String(), Language: s.Language, Colour: s.Colour, Connection: s.Connection,
 	}
 }
 

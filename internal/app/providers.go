@@ -8,6 +8,11 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/awda/awda/providers/resend"
+	"github.com/awda/awda/providers/taqnyat"
+	"github.com/awda/awda/providers/twilio"
+	"github.com/awda/awda/providers/whatsapp"
+
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/smtp"
@@ -19,23 +24,35 @@ import (
 // configuration that only the operator sets.
 func offeredProviders(s Settings, client *http.Client) map[string]tenant.Provider {
 	return map[string]tenant.Provider{
-		"unifonic": {
-			Channel: shop.SMS, Timeout: s.CallTimeout,
-			Open: opener(unifonic.Config{Origin: s.UnifonicAPIURL, Client: client}, unifonic.New),
-		},
-		"smtp": {
-			// Mail servers are slow to answer the final dot, and giving up there
-			// leaves the outcome unknown.
-			Channel: shop.Email, Timeout: s.Lease / 2,
-			Open: opener(smtp.Config{Trusted: s.TrustedNetworks}, smtp.New),
-		},
+		"whatsapp": {Channel: shop.WhatsApp, Timeout: s.CallTimeout, CallsBack: true, Open: opener(whatsapp.New, func(string) whatsapp.Config {
+			return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client}
+		})},
+		"unifonic": {Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true, Open: opener(unifonic.New, func(callbackURL string) unifonic.Config {
+			return unifonic.Config{Origin: s.UnifonicAPIURL, Client: client, CallbackURL: callbackURL}
+		})},
+		"twilio": {Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true, Open: opener(twilio.New, func(callbackURL string) twilio.Config {
+			return twilio.Config{Origin: s.TwilioAPIURL, Client: client, CallbackURL: callbackURL}
+		})},
+		"taqnyat": {Channel: shop.SMS, Timeout: s.CallTimeout, Open: opener(taqnyat.New, func(string) taqnyat.Config {
+			return taqnyat.Config{Origin: s.TaqnyatAPIURL, Client: client}
+		})},
+		"resend": {Channel: shop.Email, Timeout: s.CallTimeout, CallsBack: true, Open: opener(resend.New, func(string) resend.Config {
+			return resend.Config{Origin: s.ResendAPIURL, Client: client}
+		})},
+		// Mail servers are slow to answer the final dot, and giving up there leaves
+		// the outcome unknown.
+		"smtp": {Channel: shop.Email, Timeout: s.Lease / 2, Open: opener(smtp.New, func(string) smtp.Config {
+			return smtp.Config{Trusted: s.TrustedNetworks}
+		})},
 	}
 }
 
 // opener lays a merchant's settings over the operator's.
-func opener[Config any, Sender providers.Sender](base Config, open func(Config) (Sender, error)) func(json.RawMessage) (providers.Sender, error) {
-	return func(settings json.RawMessage) (providers.Sender, error) {
-		config := base
+func opener[Config any, Sender providers.Sender](
+	open func(Config) (Sender, error), base func(callbackURL string) Config,
+) func(json.RawMessage, string) (providers.Sender, error) {
+	return func(settings json.RawMessage, callbackURL string) (providers.Sender, error) {
+		config := base(callbackURL)
 		if err := decodeSettings(settings, &config); err != nil {
 			return nil, err
 		}

@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/callback"
+
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/prometheus/client_golang/prometheus"
@@ -26,14 +29,16 @@ func (p *parts) routes() http.Handler {
 	router := chi.NewRouter()
 	router.Use(p.observeRequests())
 
-	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(sallaSource))
+	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(inbox.Endpoint{Source: sallaSource, Sender: p.webhooks, MaxMiB: sallaWebhookMiB}))
+	callback.Routes{PublicURL: c.PublicURL, Stores: p.stores, Inbox: p.inbox, Hasher: p.keyring, Logger: c.Logger}.Mount(router)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", p.ready)
 	router.Method(http.MethodGet, "/metrics",
 		api.RequireToken(promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{}), c.MetricsToken, c.AdminToken))
 
 	message.Links{
-		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.engine, Stores: p.stores, Consents: p.consents, Logger: c.Logger,
+		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.engine, Stores: p.stores, Consents: p.consents,
+		Now: c.Now, Logger: c.Logger,
 	}.Mount(router)
 	api.Mount(router, api.Config{
 		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,

@@ -21,7 +21,7 @@ type Settings struct {
 	DatabaseURL string `env:"AWDA_DATABASE_URL" placeholder:"URL" help:"PostgreSQL 15 or later. Without it, Awda runs its own under the data directory."`
 	DataDir     string `env:"AWDA_DATA_DIR" placeholder:"DIR" help:"Where the embedded database and its secrets live (default: ~/.local/share/awda)."`
 	Listen      string `env:"AWDA_LISTEN" default:"127.0.0.1:8080" help:"The address to serve on."`
-	PublicURL   string `env:"AWDA_PUBLIC_URL" placeholder:"URL" help:"The base of links in messages (default: from the listening address)."`
+	PublicURL   string `env:"AWDA_PUBLIC_URL" placeholder:"URL" help:"The base of links, callbacks and subscriptions (default: from the listening address)."`
 
 	SecretKey    []string `env:"AWDA_SECRET_KEY" placeholder:"KEY" help:"Base64 of 32 bytes. A list rotates, newest first."`
 	AdminToken   string   `env:"AWDA_ADMIN_TOKEN" placeholder:"TOKEN" help:"The bearer token for every store's API."`
@@ -35,6 +35,10 @@ type Settings struct {
 	SallaAccountsURL   string   `env:"AWDA_SALLA_ACCOUNTS_URL" name:"salla-accounts-url" default:"https://accounts.salla.sa" help:"The origin of Salla's accounts service."`
 
 	UnifonicAPIURL  string         `env:"AWDA_UNIFONIC_API_URL" name:"unifonic-api-url" default:"https://el.cloud.unifonic.com" help:"The origin of Unifonic's API."`
+	WhatsAppAPIURL  string         `env:"AWDA_WHATSAPP_API_URL" name:"whatsapp-api-url" default:"https://graph.facebook.com" help:"The origin of WhatsApp's Cloud API."`
+	TwilioAPIURL    string         `env:"AWDA_TWILIO_API_URL" name:"twilio-api-url" default:"https://api.twilio.com" help:"The origin of Twilio's API."`
+	TaqnyatAPIURL   string         `env:"AWDA_TAQNYAT_API_URL" name:"taqnyat-api-url" default:"https://api.taqnyat.sa" help:"The origin of Taqnyat's API."`
+	ResendAPIURL    string         `env:"AWDA_RESEND_API_URL" name:"resend-api-url" default:"https://api.resend.com" help:"The origin of Resend's API."`
 	TrustedNetworks []netip.Prefix `env:"AWDA_TRUSTED_NETWORKS" placeholder:"CIDR" help:"Private networks that merchants' hosts may resolve to."`
 
 	ReconcileSchedule string `env:"AWDA_RECONCILE_SCHEDULE" default:"@every 10m" help:"When each store is swept: a cron spec of five fields, or a descriptor such as @hourly."`
@@ -62,6 +66,10 @@ func (s Settings) check() error {
 	require(isBaseURL(s.SallaAPIURL), "AWDA_SALLA_API_URL", notURL)
 	require(isBaseURL(s.SallaAccountsURL), "AWDA_SALLA_ACCOUNTS_URL", notURL)
 	require(isBaseURL(s.UnifonicAPIURL), "AWDA_UNIFONIC_API_URL", notURL)
+	require(isBaseURL(s.WhatsAppAPIURL), "AWDA_WHATSAPP_API_URL", notURL)
+	require(isBaseURL(s.TwilioAPIURL), "AWDA_TWILIO_API_URL", notURL)
+	require(isBaseURL(s.TaqnyatAPIURL), "AWDA_TAQNYAT_API_URL", notURL)
+	require(isBaseURL(s.ResendAPIURL), "AWDA_RESEND_API_URL", notURL)
 	_, err = parseSchedule(s.ReconcileSchedule)
 	require(err == nil, "AWDA_RECONCILE_SCHEDULE", fmt.Sprint(err))
 	require(s.CallTimeout > 0, "AWDA_CALL_TIMEOUT", "must be more than zero")

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/awda/awda/internal/callback"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,6 +30,7 @@ import (
 const (
 	sallaSource      = "salla"
 	sallaWebhookPath = "/webhooks/salla"
+	sallaWebhookMiB  = 1
 )
 
 // parts are the packages of one process, joined.
@@ -41,8 +44,10 @@ type parts struct {
 	inbox      *inbox.Inbox
 	stores     *tenant.Stores
 	consents   *consent.Ledger
+	webhooks   *salla.Webhooks
 	salla      *salla.Client
 	engine     *workflow.Engine
+	composer   message.Composer
 	quota      *quota.Quota
 	reconciler *reconcile.Reconciler
 }
@@ -56,13 +61,15 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	policies := new(policy.Versions)
 
+	p.webhooks = salla.NewWebhooks(c.SallaWebhookSecret, keyring)
 	p.inbox = inbox.New(inbox.Config{
 		Pool: pool, Sealer: keyring,
-		Sources: map[string]inbox.Source{sallaSource: salla.NewWebhooks(c.SallaWebhookSecret, keyring)},
+		Sources: map[string]inbox.Source{sallaSource: p.webhooks, callback.SourceName: callback.Source{}},
 		Now:     c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.stores = tenant.New(tenant.Config{
-		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Hasher: keyring, Providers: offeredProviders(c.Settings, p.client),
+		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Hasher: keyring,
+		Providers: offeredProviders(c.Settings, p.client), CallbackURL: c.PublicURL + callback.Route,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	})
 	p.consents = consent.New(consent.Config{Pool: pool, Inbox: p.inbox, Hasher: keyring, Sealer: keyring, Now: c.Now})
@@ -72,14 +79,15 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 		AccountsOrigin: c.SallaAccountsURL, ClientID: c.SallaClientID, ClientSecret: c.SallaClientSecret,
 	})
 	details := enrich.Cache{Now: c.Now}
+	p.composer = message.Composer{PublicURL: c.PublicURL, Details: details, Hasher: keyring, Sealer: keyring}
 	p.engine = workflow.New(workflow.Config{
 		Pool: pool, Inbox: p.inbox, Policies: policies,
 		Outbox: outbox.New(outbox.Config{
 			Pool: pool, Sealer: keyring, Accounts: p.stores,
 			Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 		}),
-		Reader: p.salla, Stores: p.stores, Consents: p.consents, Enricher: details, Hasher: keyring, Sealer: keyring,
-		Composer: message.Composer{PublicURL: c.PublicURL, Hasher: keyring, Sealer: keyring},
+		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents, Enricher: details, Hasher: keyring, Sealer: keyring,
+		Composer: p.composer,
 		Now:      c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})

@@ -48,7 +48,7 @@ type rig struct {
 	now    time.Time
 }
 
-func newRig(t *testing.T, pool *pgxpool.Pool, encodedKeys ...string) *rig {
+func newRig(t testing.TB, pool *pgxpool.Pool, encodedKeys ...string) *rig {
 	t.Helper()
 	keys, err := seal.ParseKeys(encodedKeys)
 	must(t, err)
@@ -61,7 +61,7 @@ func newRig(t *testing.T, pool *pgxpool.Pool, encodedKeys ...string) *rig {
 	return r
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -82,12 +82,7 @@ func normalise(r Record, now time.Time, refuse func(field, problem string)) entr
 	if r.Purpose != "" && r.Purpose != Marketing {
 		refuse("purpose", "must be marketing")
 	}
-	if utf8.RuneCountInString(r.Source) > MaxSourceRunes || strings.ContainsRune(r.Source, 0) || !utf8.ValidString(r.Source) {
-		refuse("source", fmt.Sprintf("must be text of at most %d characters", MaxSourceRunes))
-	}
-	if utf8.RuneCountInString(r.Evidence) > MaxEvidenceRunes {
-		refuse("evidence", fmt.Sprintf("must be at most %d characters", MaxEvidenceRunes))
-	}
+	checkProvenance(r.Source, r.Evidence, refuse)
 	// A grant dated ahead would beat every opt-out until then.
 	if r.At.After(now.Add(clockSkew)) {
 		refuse("at", "must not be in the future")
@@ -100,6 +95,19 @@ func normalise(r Record, now time.Time, refuse func(field, problem string)) entr
 	}
 	r.Purpose = Marketing
 	return entry{Record: r, address: address, dated: dated}
+}
+
+func checkProvenance(source, evidence string, refuse func(field, problem string)) {
+	if !isText(source, MaxSourceRunes) {
+		refuse("source", fmt.Sprintf("must be text of at most %d characters", MaxSourceRunes))
+	}
+	if utf8.RuneCountInString(evidence) > MaxEvidenceRunes {
+		refuse("evidence", fmt.Sprintf("must be at most %d characters", MaxEvidenceRunes))
+	}
+}
+
+func isText(text string, maxRunes int) bool {
+	return utf8.RuneCountInString(text) <= maxRunes && utf8.ValidString(text) && !strings.ContainsRune(text, 0)
 }
 
 // fingerprint is equal for repeats of one record.

@@ -41,7 +41,10 @@ func layerOf(pkg string) layer {
 		return parts
 	case group{"workflow"}.has(pkg):
 		return engine
-	case group{"internal/api", "internal/console", "internal/enrich", "internal/hooks", "internal/message", "internal/report", "reconcile"}.has(pkg):
+	case group{
+		"internal/api", "internal/console", "internal/enrich", "internal/hooks", "internal/message", "internal/report",
+		"internal/trial", "reconcile",
+	}.has(pkg):
 		return edges
 	case group{"internal/app"}.has(pkg):
 		return wiring

@@ -1,12 +1,17 @@
 package message
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
+
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5"
@@ -19,7 +24,7 @@ import (
 )
 
 const (
-	selectLink  = `SELECT store_id, cart_id, channel, language, sealed_address FROM links `
+	selectLink  = `SELECT store_id, cart_id, attempt, cart_token, channel, language, sealed_address, coalesce(utm, '{}') FROM links `
 	byCartToken = selectLink + `WHERE cart_token = $1`
 	byStopToken = selectLink + `WHERE stop_token = $1`
 
@@ -32,16 +37,17 @@ type Links struct {
 	Hasher shop.Hasher
 	Sealer shop.Sealer
 	Carts  interface {
-		Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (workflow.Summary, error)
+		Record(ctx context.Context, store shop.StoreID, id shop.CartID) (workflow.Record, error)
 	}
 	Stores interface {
 		Get(ctx context.Context, id shop.StoreID) (shop.Store, error)
 	}
 	Consents *consent.Ledger
+	Now      func() time.Time
 	Logger   *slog.Logger
 }
 
-// Mount adds the links' routes to a router. Only a POST changes anything, since
+// Mount adds the links' routes to a router. Only a POST changes consent, since
 // mail scanners fetch every link that they see.
 func (l Links) Mount(router chi.Router) {
 	const toCart, toStop = cartRoute + "{token}", unsubscribeRoute + "{token}"
@@ -56,13 +62,16 @@ func (l Links) Mount(router chi.Router) {
 type link struct {
 	Store         shop.StoreID
 	Cart          shop.CartID
+	Attempt       int
+	CartToken     string // as stored
 	Channel       shop.Channel
 	Language      shop.Language
 	SealedAddress []byte
+	UTM           policy.UTM
 }
 
 // A visit answers the holder of a good link, or writes nothing and fails.
-type visit func(ctx context.Context, w http.ResponseWriter, from link) error
+type visit func(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error
 
 func (l Links) serve(query string, answer visit, failed notice) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -71,9 +80,14 @@ func (l Links) serve(query string, answer visit, failed notice) http.HandlerFunc
 		defer cancel()
 		keepPrivate(w.Header())
 
-		from, err := l.find(ctx, query, token(chi.URLParam(r, "token")))
+		t := token(chi.URLParam(r, "token"))
+		if t == sampleToken {
+			sampleLink.show(w, http.StatusOK, shop.Arabic, "")
+			return
+		}
+		from, err := l.find(ctx, query, t)
 		if err == nil {
-			err = answer(ctx, w, from)
+			err = answer(ctx, w, r, from)
 		}
 		switch {
 		case err == nil:
@@ -103,31 +117,45 @@ func (l Links) find(ctx context.Context, query string, t token) (link, error) {
 	return db.One(ctx, l.Pool, pgx.RowToStructByPos[link], query, t.stored(l.Hasher))
 }
 
-func (l Links) openCart(ctx context.Context, w http.ResponseWriter, from link) error {
-	cart, err := l.Carts.Cart(ctx, from.Store, from.Cart)
+// openCart works for everyone, scanners too.
+func (l Links) openCart(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error {
+	cart, err := l.Carts.Record(ctx, from.Store, from.Cart)
 	if err != nil {
 		return err
 	}
-	if cart.CheckoutURL == "" {
+	target := cart.CheckoutURL
+	if cart.State == workflow.Converted || cart.Reason == policy.NotFound || target == "" {
+		store, err := l.Stores.Get(ctx, from.Store)
+		if err != nil {
+			return err
+		}
+		target = cmp.Or(store.URL, target)
+	}
+	if target == "" {
 		cartGone.show(w, http.StatusNotFound, from.Language, "")
 		return nil
 	}
-	w.Header().Set("Location", cart.CheckoutURL)
+	if i := slices.IndexFunc(cart.Messages, func(m *outbox.Message) bool { return m.Attempt == from.Attempt }); i >= 0 {
+		l.noteClick(ctx, from, suspect(r, cart.Messages[i], l.Now()))
+		target = from.UTM.Tag(target, from.Channel, cart.Messages[i].Step)
+	}
+	w.Header().Set("Location", target)
 	w.WriteHeader(http.StatusFound)
 	return nil
 }
 
-func (l Links) askToStop(ctx context.Context, w http.ResponseWriter, from link) error {
+func (l Links) askToStop(ctx context.Context, w http.ResponseWriter, _ *http.Request, from link) error {
 	store, err := l.Stores.Get(ctx, from.Store)
 	if err != nil {
 		return err
 	}
+	l.noteStopPage(ctx, from)
 	confirmStop.show(w, http.StatusOK, from.Language, store.Name)
 	return nil
 }
 
 // stop ignores the body: the page's form and a mail program's one click both end here.
-func (l Links) stop(ctx context.Context, w http.ResponseWriter, from link) error {
+func (l Links) stop(ctx context.Context, w http.ResponseWriter, _ *http.Request, from link) error {
 	store, err := l.Stores.Get(ctx, from.Store)
 	if err != nil {
 		return err

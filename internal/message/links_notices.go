@@ -61,6 +61,17 @@ var (
 			Text:  "Part of it may be missing. Please open it from the message itself.",
 		},
 	}
+	sampleLink = notice{
+		icon: "done",
+		arabic: wording{
+			Title: "الرابط يعمل",
+			Text:  "هذه رسالة تجريبية. في التذكير الحقيقي يفتح الرابط سلة المتسوق أو صفحة إيقاف الرسائل.",
+		},
+		english: wording{
+			Title: "The link works",
+			Text:  "This was a test message. In a real reminder, the link opens the shopper’s cart or the page that stops reminders.",
+		},
+	}
 	cartGone = notice{
 		icon: "link",
 		arabic: wording{

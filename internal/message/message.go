@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/awda/awda/internal/enrich"
+	"github.com/awda/awda/policy"
+
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/db"
@@ -16,38 +19,56 @@ import (
 // Composer renders messages, each with two links of its own.
 type Composer struct {
 	PublicURL string // without a trailing slash
+	Details   enrich.Cache
 	Hasher    shop.Hasher
 	Sealer    shop.Sealer
 }
 
 // Compose renders the drafts and stores their links in the transaction.
 func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []workflow.Draft) ([]providers.Message, error) {
+	known, err := c.Details.Lookup(ctx, tx, store.ID, db.Column(drafts, func(d workflow.Draft) shop.Cart { return d.Cart }))
+	if err != nil {
+		return nil, err
+	}
 	messages := make([]providers.Message, len(drafts))
 	cartTokens, stopTokens := make([]string, len(drafts)), make([]string, len(drafts))
 	for i, draft := range drafts {
 		cart, stop := newToken(), newToken()
 		cartTokens[i], stopTokens[i] = cart.stored(c.Hasher), stop.stored(c.Hasher)
-		messages[i] = Render(Draft{
-			Wording: draft.Wording,
-			Store:   Storefront{Name: store.Name, Language: store.Language, Zone: store.Zone},
-			Cart:    draft.Cart,
-			Links: URLs{
-				Cart: c.PublicURL + cartRoute + string(cart), CartToken: string(cart),
-				Unsubscribe: c.PublicURL + unsubscribeRoute + string(stop),
-			},
-		})
+		messages[i] = c.render(store, draft, known, cart, stop)
 	}
-	_, err := tx.Exec(ctx, `
-		INSERT INTO links (store_id, cart_id, attempt, cart_token, stop_token, channel, language, sealed_address)
-		SELECT $1, * FROM unnest($2::text[], $3::int[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[])`, store.ID,
+	_, err = tx.Exec(ctx, `
+		INSERT INTO links (store_id, cart_id, attempt, cart_token, stop_token, channel, language, sealed_address, utm)
+		SELECT $1, * FROM unnest($2::text[], $3::int[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[], $9::json[])`, store.ID,
 		db.Column(drafts, func(d workflow.Draft) string { return string(d.Cart.ID) }),
 		db.Column(drafts, func(d workflow.Draft) int { return d.Attempt }),
 		cartTokens, stopTokens,
 		db.Column(drafts, func(d workflow.Draft) string { return string(d.Wording.Channel) }),
 		db.Column(messages, func(m providers.Message) string { return string(m.Language) }),
-		db.Column(messages, func(m providers.Message) []byte { return c.Sealer.Seal(store.ID, []byte(m.To)) }))
+		db.Column(messages, func(m providers.Message) []byte { return c.Sealer.Seal(store.ID, []byte(m.To)) }),
+		db.Column(drafts, func(d workflow.Draft) policy.UTM { return d.UTM }))
 	if err != nil {
 		return nil, fmt.Errorf("store links: %w", err)
 	}
 	return messages, nil
+}
+
+// Sample renders a draft as Compose would, with links of the same length that lead
+// to a page which says that it was a test.
+func (c Composer) Sample(store shop.Store, draft workflow.Draft, known enrich.Known) providers.Message {
+	return c.render(store, draft, known, sampleToken, sampleToken)
+}
+
+// CartLinkBase is what a WhatsApp template's button must lead to, before its token.
+func (c Composer) CartLinkBase() string { return c.PublicURL + cartRoute }
+
+func (c Composer) render(store shop.Store, draft workflow.Draft, known enrich.Known, cart, stop token) providers.Message {
+	return Render(Draft{
+		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon,
+		Language: known.Languages[draft.Cart.Person.Customer], Products: known.Products,
+		Store: Storefront{
+			Name: store.Name, LogoURL: store.LogoURL, Color: store.Colour, Currency: store.Currency, Language: store.Language, Zone: store.Zone,
+		},
+		Links: URLs{Cart: c.CartLinkBase() + string(cart), CartToken: string(cart), Unsubscribe: c.PublicURL + unsubscribeRoute + string(stop)},
+	})
 }

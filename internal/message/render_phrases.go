@@ -19,7 +19,7 @@ func phrasesIn(language shop.Language) phrases {
 		return phrases{
 			Direction: "rtl", Start: "right", End: "left",
 			Button: "إتمام الطلب", CartLink: "عرض السلة", Unsubscribe: "إلغاء الاشتراك",
-			Quantity: "الكمية:", OtherItems: "منتجات أخرى:", Total: "الإجمالي",
+			Quantity: "الكمية:", OtherItems: "منتجات أخرى:", Total: "إجمالي السلة",
 			YourCode: "كود الخصم", FreeShipping: "شحن مجاني", ValidUntil: "صالح لمرة واحدة حتى",
 			PercentOff: "خصم %d%%", UpTo: " بحد أقصى %s", AmountOff: "خصم %s",
 		}
@@ -27,8 +27,8 @@ func phrasesIn(language shop.Language) phrases {
 	return phrases{
 		Direction: "ltr", Start: "left", End: "right",
 		Button: "Complete your order", CartLink: "View your cart", Unsubscribe: "Unsubscribe",
-		Quantity: "Quantity:", OtherItems: "Other items:", Total: "Total",
-		YourCode: "Your discount code", FreeShipping: "Free shipping", ValidUntil: "For one order, until",
+		Quantity: "Quantity:", OtherItems: "Other items:", Total: "Cart total",
+		YourCode: "Your discount code", FreeShipping: "Free shipping", ValidUntil: "Single use, valid until",
 		PercentOff: "%d%% off", UpTo: ", up to %s", AmountOff: "%s off",
 	}
 }

@@ -20,6 +20,9 @@ const (
 // token is the secret part of a link.
 type token string
 
+// sampleToken stands in previews and test messages.
+const sampleToken token = "TestMessage0"
+
 func newToken() token {
 	text := make([]byte, 0, tokenLength)
 	for len(text) < tokenLength {

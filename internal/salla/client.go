@@ -105,6 +105,7 @@ func (c *Client) Profile(ctx context.Context, store shop.StoreID) (_ shop.Profil
 	profile := shop.Profile{
 		Name:     readName(data.Get("name")),
 		URL:      readURL(data.Get("domain")),
+		LogoURL:  readURL(data.Get("avatar")),
 		Currency: readCode(data.Get("currency")),
 	}
 	if profile.Name == "" {

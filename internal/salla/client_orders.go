@@ -26,14 +26,7 @@ const (
 func (c *Client) Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) (_ []shop.Order, err error) {
 	defer wrap(&err, "list orders")
 	search := orderList(since, quota.Cost{Purpose: shop.ForGate})
-	switch {
-	case person.Customer != "":
-		search.query.Set("customer_id", string(person.Customer))
-	case person.Phone != "":
-		search.query.Set("keyword", phoneKeyword(person.Phone))
-	case person.Email != "":
-		search.query.Set("keyword", string(person.Email))
-	default:
+	if !narrowTo(person, search.query) {
 		return nil, nil
 	}
 	rows, err := search.all(ctx, c, store, maxOrderPages)
@@ -50,6 +43,32 @@ func (c *Client) Orders(ctx context.Context, store shop.StoreID, person shop.Per
 	}
 	slices.SortStableFunc(orders, func(a, b shop.Order) int { return b.PlacedAt.Compare(a.PlacedAt) })
 	return orders, nil
+}
+
+// HasOrdered reports whether a person has ever placed an order.
+func (c *Client) HasOrdered(ctx context.Context, store shop.StoreID, person shop.Person) (_ bool, err error) {
+	defer wrap(&err, "look for an earlier order")
+	search := orderList(time.Time{}, oneCall(shop.ForGate))
+	if search.query.Del("from_date"); !narrowTo(person, search.query) {
+		return false, nil
+	}
+	page, err := search.page(ctx, c, store, 1)
+	return len(page.Rows)+len(page.Skipped) > 0, err
+}
+
+// narrowTo limits a list of orders to a person's, if they can be named.
+func narrowTo(person shop.Person, query url.Values) bool {
+	switch {
+	case person.Customer != "":
+		query.Set("customer_id", string(person.Customer))
+	case person.Phone != "":
+		query.Set("keyword", phoneKeyword(person.Phone))
+	case person.Email != "":
+		query.Set("keyword", string(person.Email))
+	default:
+		return false
+	}
+	return true
 }
 
 // RecentOrders reads one page of everyone's orders since the given time, newest

@@ -15,6 +15,7 @@ const (
 	readOrders    scope = "orders.read"
 	readProducts  scope = "products.read"
 	readCustomers scope = "customers.read"
+	writeCoupons  scope = "marketing.read_write"
 	readWebhooks  scope = "webhooks.read"
 	writeWebhooks scope = "webhooks.read_write"
 )

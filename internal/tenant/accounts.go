@@ -1,9 +1,11 @@
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -28,9 +30,10 @@ func (s *Stores) Account(ctx context.Context, store shop.StoreID, id shop.Accoun
 	var (
 		account outbox.Account
 		sealed  []byte
+		token   string
 	)
-	err := s.config.Pool.QueryRow(ctx, `SELECT provider, sealed_settings FROM accounts WHERE store_id = $1 AND id = $2`,
-		store, id).Scan(&account.Provider, &sealed)
+	err := s.config.Pool.QueryRow(ctx, `SELECT provider, sealed_settings, callback_token FROM accounts WHERE store_id = $1 AND id = $2`,
+		store, id).Scan(&account.Provider, &sealed, &token)
 	if err != nil {
 		return account, fmt.Errorf("load account %d: %w", id, err)
 	}
@@ -43,7 +46,7 @@ func (s *Stores) Account(ctx context.Context, store shop.StoreID, id shop.Accoun
 		return account, fmt.Errorf("account %d: unknown provider %q", id, account.Provider)
 	}
 	account.Timeout = provider.Timeout
-	if account.Sender, err = provider.Open(settings); err != nil {
+	if account.Sender, err = provider.Open(settings, s.config.CallbackURL+token); err != nil {
 		account.Sender = misconfigured{}
 	}
 	s.accounts.Store(accountKey{store, id}, account)
@@ -74,12 +77,41 @@ func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID
 		s.config.Logger.Warn("channel paused until it is connected again", "store", store, "channel", channel, "cause", cause)
 	})
 	detail := "The provider refused the account (" + cause + "). Connect the channel again."
-	if err := alert.Raise(ctx, tx, channelPaused(store, channel), detail, s.config.Now()); err != nil {
+	paused := alert.Condition{Store: store, Kind: alert.ChannelPaused, Subject: string(channel)}
+	if err := alert.Raise(ctx, tx, paused, detail, s.config.Now()); err != nil {
 		return err
 	}
 	return s.note(ctx, tx, store, actorProvider, "channel."+string(channel), "paused: "+cause)
 }
 
-func channelPaused(store shop.StoreID, channel shop.Channel) alert.Condition {
-	return alert.Condition{Store: store, Kind: alert.ChannelPaused, Subject: string(channel)}
+// Caller is an account whose provider calls back.
+type Caller struct {
+	Store    shop.StoreID
+	Channel  shop.Channel
+	Account  shop.AccountID
+	Listener providers.Listener
+}
+
+// Callers returns the accounts that share a callback token, newest first, or
+// shop.ErrNotFound. A replaced one is heard for as long as receipts may come.
+func (s *Stores) Callers(ctx context.Context, token string) ([]Caller, error) {
+	const heardFor, most = 30 * 24 * time.Hour, 20
+	found, err := db.Collect(ctx, s.config.Pool, pgx.RowToStructByNameLax[Caller], `
+		SELECT store_id AS store, channel, id AS account FROM accounts
+		WHERE callback_token = $1 AND coalesce(replaced_at > $2, true) ORDER BY id DESC LIMIT $3`,
+		token, s.config.Now().Add(-heardFor), most)
+	var callers []Caller
+	for _, caller := range found {
+		account, err := s.Account(ctx, caller.Store, caller.Account)
+		if err != nil {
+			return nil, err
+		}
+		if caller.Listener, _ = account.Sender.(providers.Listener); caller.Listener != nil {
+			callers = append(callers, caller)
+		}
+	}
+	if callers == nil {
+		return nil, cmp.Or(err, shop.ErrNotFound)
+	}
+	return callers, nil
 }

@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -17,11 +18,12 @@ import (
 
 // Provider is a service that a channel can be connected to.
 type Provider struct {
-	Channel shop.Channel
-	Timeout time.Duration // of one call
+	Channel   shop.Channel
+	Timeout   time.Duration // of one call
+	CallsBack bool
 
 	// Open makes no outside call. It refuses bad settings with shop.FieldErrors.
-	Open func(settings json.RawMessage) (providers.Sender, error)
+	Open func(settings json.RawMessage, callbackURL string) (providers.Sender, error)
 }
 
 // Channel is a connected channel, without its secrets.
@@ -29,14 +31,26 @@ type Channel struct {
 	Channel     shop.Channel
 	Provider    string
 	ConnectedAt time.Time
+	CallbackURL string // empty if the provider makes no callbacks
+	Account     shop.AccountID
 	PausedBy    string // the provider's refusal; empty unless it is paused
 }
 
 // Channels lists a store's connected channels.
 func (s *Stores) Channels(ctx context.Context, store shop.StoreID) ([]Channel, error) {
-	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[Channel], `
-		SELECT channel, provider, connected_at, coalesce(paused_by, '')
-		FROM accounts WHERE store_id = $1 AND replaced_at IS NULL ORDER BY channel`, store)
+	return db.Collect(ctx, s.config.Pool, s.scanChannel,
+		`SELECT `+channelColumns+` FROM accounts WHERE store_id = $1 AND replaced_at IS NULL ORDER BY channel`, store)
+}
+
+const channelColumns = `channel, provider, connected_at, callback_token, id, coalesce(paused_by, '')`
+
+func (s *Stores) scanChannel(row pgx.CollectableRow) (c Channel, err error) {
+	var token string
+	err = row.Scan(&c.Channel, &c.Provider, db.ScanTime(&c.ConnectedAt), &token, &c.Account, &c.PausedBy)
+	if s.config.Providers[c.Provider].CallsBack {
+		c.CallbackURL = s.config.CallbackURL + token
+	}
+	return c, err
 }
 
 // Connect gives a channel a new account, which also ends its pause. It refuses
@@ -46,16 +60,20 @@ func (s *Stores) Connect(ctx context.Context, store shop.StoreID, channel shop.C
 	if !ok || provider.Channel != channel {
 		return Channel{}, shop.FieldErrors{{Field: "provider", Problem: s.offered(channel)}}
 	}
-	if _, err := provider.Open(settings); err != nil {
+	if _, err := provider.Open(settings, s.config.CallbackURL); err != nil {
 		return Channel{}, err
 	}
-	connected := Channel{Channel: channel, Provider: name, ConnectedAt: s.config.Now()}
-	return connected, s.replaceAccount(ctx, store, channel, actor, name, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx,
-			`INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at) VALUES ($1, $2, $3, $4, $5)`,
-			store, channel, name, s.config.Sealer.Seal(store, settings), connected.ConnectedAt)
+	var connected Channel
+	err := s.replaceAccount(ctx, store, channel, actor, name, func(tx pgx.Tx) (err error) {
+		// The token is kept, since the merchant has given its URL to the provider.
+		connected, err = db.One(ctx, tx, s.scanChannel, `
+			INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, callback_token)
+			VALUES ($1, $2, $3, $4, $5, coalesce(
+				(SELECT callback_token FROM accounts WHERE store_id = $1 AND channel = $2 AND provider = $3 LIMIT 1), $6))
+			RETURNING `+channelColumns, store, channel, name, s.config.Sealer.Seal(store, settings), s.config.Now(), rand.Text())
 		return err
 	})
+	return connected, err
 }
 
 // Disconnect leaves a channel with no account. Its steps use their next channel.
@@ -76,8 +94,10 @@ func (s *Stores) replaceAccount(ctx context.Context, store shop.StoreID, channel
 		if err := insert(tx); err != nil {
 			return err
 		}
-		if err := alert.Resolve(ctx, tx, channelPaused(store, channel), s.config.Now()); err != nil {
-			return err
+		for _, kind := range []alert.Kind{alert.ChannelPaused, alert.ChannelLimited} {
+			if err := alert.Resolve(ctx, tx, alert.Condition{Store: store, Kind: kind, Subject: string(channel)}, s.config.Now()); err != nil {
+				return err
+			}
 		}
 		if err := s.note(ctx, tx, store, actor, "channel."+string(channel), outcome); err != nil {
 			return err

@@ -69,11 +69,12 @@ func (s *Stores) readProfile(ctx context.Context, reader ProfileReader, store sh
 	now := s.config.Now()
 	_, err = s.config.Pool.Exec(ctx, `
 		UPDATE stores SET name = coalesce($2, name), url = coalesce($3, url), currency = coalesce($4, currency),
+			logo_url = coalesce($10, logo_url),
 			profile_tried = profile_tried OR $5, profile_failures = $6, profile_lease_until = NULL,
 			profile_due_at = CASE WHEN connection = 'ok' THEN $7::timestamptz WHEN refusal = $8 THEN $9::timestamptz END
 		WHERE id = $1`,
 		store, db.Text(profile.Name), db.Text(profile.URL), db.Text(profile.Currency), !throttled, failures,
-		now.Add(wait), shop.UserInactive, now.Add(probeWait))
+		now.Add(wait), shop.UserInactive, now.Add(probeWait), db.Text(profile.LogoURL))
 	return err
 }
 

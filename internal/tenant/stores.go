@@ -14,16 +14,17 @@ import (
 )
 
 const selectStores = `
-	SELECT id, name, mode, paused, rollout_percent, timezone, language, connection,
-		coalesce(went_live_at, first_installed_at), uninstall_heard_at,
+	SELECT id, name, url, logo_url, currency, colour, attested(id), mode, paused, rollout_percent, timezone, language, connection,
+		first_installed_at, coalesce(went_live_at, first_installed_at), uninstall_heard_at,
 		(SELECT coalesce(json_object_agg(channel, json_build_object('ID', a.id, 'Paused', paused_by IS NOT NULL)), '{}')
 			FROM accounts a WHERE a.store_id = stores.id AND replaced_at IS NULL)
 	FROM stores `
 
 func scanStore(row pgx.CollectableRow) (s shop.Store, err error) {
 	var zone string
-	err = row.Scan(&s.ID, &s.Name, &s.Mode, &s.Paused, &s.RolloutPercent, &zone, &s.Language, &s.Connection,
-		db.ScanTime(&s.StartedAt), db.ScanTime(&s.UninstalledAt), &s.Accounts)
+	err = row.Scan(&s.ID, &s.Name, &s.URL, &s.LogoURL, &s.Currency, &s.Colour, &s.Attested,
+		&s.Mode, &s.Paused, &s.RolloutPercent, &zone, &s.Language, &s.Connection,
+		db.ScanTime(&s.InstalledAt), db.ScanTime(&s.StartedAt), db.ScanTime(&s.UninstalledAt), &s.Accounts)
 	if err == nil {
 		s.Zone, err = loadZone(zone)
 	}

@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"context"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -18,7 +19,10 @@ type Patch struct {
 	RolloutPercent *int
 	Timezone       *string
 	Language       *shop.Language
+	Colour         *string
 }
+
+var colourPattern = regexp.MustCompile(`^(#[0-9a-fA-F]{6})?$`)
 
 func (p Patch) check() error {
 	var problems shop.FieldErrors
@@ -38,6 +42,9 @@ func (p Patch) check() error {
 	}
 	if p.Language != nil && *p.Language != shop.Arabic && *p.Language != shop.English {
 		refuse("language", "must be ar or en")
+	}
+	if p.Colour != nil && !colourPattern.MatchString(*p.Colour) {
+		refuse("colour", "must be a colour such as #0f766e, or empty")
 	}
 	if problems != nil {
 		return problems
@@ -62,8 +69,9 @@ func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor
 		_, err = tx.Exec(ctx, `
 			UPDATE stores SET mode = coalesce($2, mode), paused = coalesce($3, paused),
 				rollout_percent = coalesce($4, rollout_percent), timezone = coalesce($5, timezone), language = coalesce($6, language),
+				colour = coalesce(lower($8), colour),
 				went_live_at = coalesce(went_live_at, CASE WHEN $2 = 'live' THEN $7::timestamptz END)
-			WHERE id = $1`, id, patch.Mode, patch.Paused, patch.RolloutPercent, patch.Timezone, patch.Language, s.config.Now())
+			WHERE id = $1`, id, patch.Mode, patch.Paused, patch.RolloutPercent, patch.Timezone, patch.Language, s.config.Now(), patch.Colour)
 		if err != nil {
 			return err
 		}
@@ -84,6 +92,7 @@ func switches(s shop.Store) []setting {
 		{"rollout_percent", strconv.Itoa(s.RolloutPercent)},
 		{"timezone", s.Zone.String()},
 		{"language", string(s.Language)},
+		{"colour", s.Colour},
 	}
 }
 

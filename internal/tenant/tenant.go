@@ -27,12 +27,13 @@ const (
 
 // Config is what Stores needs.
 type Config struct {
-	Pool      *pgxpool.Pool
-	Inbox     *inbox.Inbox
-	Policies  *policy.Versions
-	Sealer    shop.Sealer
-	Hasher    shop.Hasher
-	Providers map[string]Provider // by name
+	Pool        *pgxpool.Pool
+	Inbox       *inbox.Inbox
+	Policies    *policy.Versions
+	Sealer      shop.Sealer
+	Hasher      shop.Hasher
+	Providers   map[string]Provider // by name
+	CallbackURL string              // with a token added, where a provider calls back
 
 	Now       func() time.Time
 	Poll      time.Duration

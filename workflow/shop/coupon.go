@@ -1,6 +1,9 @@
 package shop
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // Discount is what a coupon gives. Its amounts are decimals in the store's currency.
 type Discount struct {
@@ -18,6 +21,12 @@ const (
 	FixedAmount  DiscountKind = "fixed"
 	FreeShipping DiscountKind = "free_shipping"
 )
+
+// CouponID is a store's own id for a coupon.
+type CouponID string
+
+// ErrCouponRefused reports that a store certainly did not make a coupon.
+var ErrCouponRefused = errors.New("the store refused the coupon")
 
 // Coupon is a code that works once, until it expires.
 type Coupon struct {

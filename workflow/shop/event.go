@@ -67,6 +67,10 @@ type StoreChanged struct {
 	After CartID `json:"after,omitempty"` // the carts up to this one have had their look
 }
 
+// Extension is embedded by an event that needs more words than this package has.
+type Extension struct{}
+
+func (Extension) event()         {}
 func (Installed) event()         {}
 func (Authorized) event()        {}
 func (Uninstalled) event()       {}

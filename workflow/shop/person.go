@@ -66,3 +66,12 @@ type Consent struct {
 	Bounced  bool // mail to it came back for good
 	Granted  []Channel
 }
+
+// Objection is a provider's word that an address must get no more.
+type Objection struct {
+	Address  Address
+	Channel  Channel
+	Bounce   bool // the address is dead; otherwise its owner wants no more
+	Source   string
+	Evidence string
+}

@@ -5,13 +5,16 @@ import "time"
 // Store is a merchant's store and its switches.
 type Store struct {
 	ID             StoreID
-	Name           string // empty until the store's profile is read
+	Profile               // empty until it is read
+	Colour         string // of its emails, such as "#0f766e"; empty for Awda's own
+	Attested       bool   // the merchant has recorded how checkout collects consent
 	Mode           Mode
 	Paused         bool
 	RolloutPercent int
 	Zone           *time.Location
 	Language       Language
 	Connection     Connection
+	InstalledAt    time.Time // the first time
 	StartedAt      time.Time // when it first went live; until then, when it was installed
 	UninstalledAt  time.Time // when Awda last learned of an uninstall; zero if never
 	Accounts       map[Channel]Account
@@ -50,6 +53,7 @@ type Account struct {
 type Profile struct {
 	Name     string
 	URL      string
+	LogoURL  string
 	Currency string
 }
 

@@ -35,7 +35,7 @@ type access struct {
 
 // AllScopes lists the scopes that a new shop grants.
 func AllScopes() []string {
-	return []string{"carts.read", "orders.read", "products.read", "customers.read", "webhooks.read_write", "offline_access"}
+	return []string{"carts.read", "orders.read", "products.read", "customers.read", "marketing.read_write", "webhooks.read_write", "offline_access"}
 }
 
 // SetScopes sets the scopes that later grants list. The API enforces them at

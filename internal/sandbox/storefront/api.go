@@ -28,6 +28,9 @@ func (s *Salla) routes() http.Handler {
 	mux.Handle("GET /admin/v2/webhooks/events", s.handle("webhooks.read", (*Shop).eventList))
 	mux.Handle("GET /admin/v2/webhooks", s.handle("webhooks.read", (*Shop).hookList))
 	mux.Handle("POST /admin/v2/webhooks/subscribe", s.handle("webhooks.read_write", (*Shop).subscribe))
+	mux.Handle("POST /admin/v2/coupons", s.handle("marketing.read_write", (*Shop).makeCoupon))
+	mux.Handle("GET /admin/v2/coupons", s.handle("marketing.read", (*Shop).couponList))
+	mux.Handle("DELETE /admin/v2/coupons/{id}", s.handle("marketing.read_write", (*Shop).removeCoupon))
 	mux.HandleFunc("POST /oauth2/token", s.refresh)
 	return mux
 }
@@ -46,12 +49,13 @@ func (s *Salla) handle(scope string, answer endpoint) http.HandlerFunc {
 		if refusal, refused := owner.admit(call, token, scope, header); refused {
 			reply, call.Said = refusal, ""
 		}
-		if fault := owner.begin(&call); fault != nil {
+		fault := owner.begin(&call)
+		if reply.commit != nil && (fault == nil || fault.Applied) {
+			reply.commit()
+		}
+		if fault != nil {
 			owner.finish(w, r, &call, fault.response(header))
 			return
-		}
-		if reply.commit != nil {
-			reply.commit()
 		}
 		owner.finish(w, r, &call, response{status: reply.Status, header: header, body: encode(reply)})
 	}
@@ -80,6 +84,7 @@ func unauthorized(message string) replyJSON {
 func (s *Shop) storeInfo(*http.Request) (Call, replyJSON) {
 	return Call{Kind: StoreInfo}, success(storeJSON{
 		ID: numeral(s.merchant), Name: s.name, Plan: "pro", Status: "active", Currency: DefaultCurrency, Domain: shopURL,
+		Avatar: shopURL + "/logo.png",
 	})
 }
 

@@ -24,6 +24,9 @@ const (
 	EventList       CallKind = "event list"
 	HookList        CallKind = "hook list"
 	Subscribe       CallKind = "subscribe"
+	MakeCoupon      CallKind = "make coupon"
+	CouponList      CallKind = "coupon list"
+	RemoveCoupon    CallKind = "remove coupon"
 	Refresh         CallKind = "refresh"
 )
 
@@ -42,13 +45,14 @@ type Call struct {
 	Status   int             // of the reply; zero until it is sent, so also after a hang
 }
 
-// Fault replaces a reply. A Subscribe then changes nothing, but a Refresh has
-// spent its token already.
+// Fault replaces a reply. The call then changes nothing, but a Refresh has spent
+// its token already.
 type Fault struct {
 	Status     int           // 500 by default, or 200 with a Body
 	Body       string        // sent as it is; Salla's error envelope by default
 	RetryAfter time.Duration // if set, sent rounded up to whole seconds
 	Hang       bool          // send nothing, until the caller gives up
+	Applied    bool          // the call takes effect all the same
 }
 
 func (f Fault) response(header http.Header) response {

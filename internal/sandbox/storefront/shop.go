@@ -83,6 +83,7 @@ type Shop struct {
 	customers     map[shop.CustomerID]Customer
 	offered       []string
 	hooks         []Hook
+	coupons       []Coupon
 	onCall        func(Call) *Fault
 	beforeRefresh func() *Fault
 	refreshes     []RefreshResult

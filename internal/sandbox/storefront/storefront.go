@@ -83,6 +83,7 @@ const (
 	orderIDs    = 3_000_000_000
 	statusIDs   = 4_000_000_000
 	hookIDs     = 6_000_000_000
+	couponIDs   = 6_500_000_000
 	productIDs  = 7_100_000_000
 	cartIDs     = 5_000_000_000_000_000_000
 )

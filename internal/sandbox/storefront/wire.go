@@ -91,6 +91,7 @@ type storeJSON struct {
 	Status   string  `json:"status"`
 	Currency string  `json:"currency"`
 	Domain   string  `json:"domain"`
+	Avatar   string  `json:"avatar"`
 }
 
 type moneyJSON struct {

@@ -33,12 +33,14 @@ const busySQL = `
 		OR EXISTS (SELECT FROM details WHERE due_at <= $1 AND store_id IN (SELECT id FROM callable))
 		OR EXISTS (SELECT FROM carts WHERE wake_at <= $1)
 		OR EXISTS (SELECT FROM carts WHERE read_at <= $1 AND (lease_until > now() OR store_id IN (SELECT id FROM callable)))
-		OR EXISTS (SELECT FROM outbox WHERE claim IS NOT NULL OR status = 'unknown' AND due_at <= $1)
+		OR EXISTS (SELECT FROM outbox WHERE claim IS NOT NULL OR status IN ('unknown', 'sent') AND due_at <= $1)
+		OR EXISTS (SELECT FROM coupons WHERE due_at <= $1 AND store_id IN (SELECT id FROM callable))
 		OR EXISTS (
 			SELECT FROM outbox o
 			JOIN callable s ON s.id = o.store_id AND NOT s.paused
 			JOIN accounts a ON a.store_id = s.id AND a.channel = o.channel AND a.replaced_at IS NULL AND a.paused_by IS NULL
-			WHERE o.status = 'pending' AND o.due_at <= $1)`
+			WHERE o.status = 'pending' AND o.due_at <= $1
+				AND NOT EXISTS (SELECT FROM paces WHERE store_id = s.id AND account_id = a.id AND blocked_until > $1))`
 
 const nextDueSQL = `
 	SELECT least($2, min(at)) FROM (
@@ -47,6 +49,8 @@ const nextDueSQL = `
 		UNION ALL SELECT due_at FROM outbox
 		UNION ALL SELECT refresh_due_at FROM stores
 		UNION ALL SELECT due_at FROM sweep_states
+		UNION ALL SELECT due_at FROM coupons
+		UNION ALL SELECT blocked_until FROM paces
 		UNION ALL SELECT blocked_until FROM quotas
 		UNION ALL SELECT blocked_until FROM outage
 	) due (at) WHERE at > $1`

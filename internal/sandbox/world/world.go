@@ -84,7 +84,8 @@ func (w *World) start(config Config) (err error) {
 			SecretKey: []string{seal.NewKey()}, AdminToken: rand.Text(), SallaWebhookSecret: []string{secret},
 			SallaAPIURL: w.Salla.URL(), SallaAccountsURL: w.Salla.URL(), SallaClientID: clientID, SallaClientSecret: clientSecret,
 			ReconcileSchedule: "@every 8760h", // cron keeps the real time, so sweeps are asked for
-			UnifonicAPIURL:    w.Carriers.UnifonicURL(), TrustedNetworks: carriers.Networks(),
+			UnifonicAPIURL:    w.Carriers.UnifonicURL(), TwilioAPIURL: w.Carriers.TwilioURL(), TaqnyatAPIURL: w.Carriers.TaqnyatURL(),
+			WhatsAppAPIURL: w.Carriers.WhatsAppURL(), ResendAPIURL: w.Carriers.ResendURL(), TrustedNetworks: carriers.Networks(),
 			CallTimeout: 10 * time.Second, Lease: time.Minute, RetryBase: 30 * time.Second, UnknownGrace: time.Hour,
 		},
 	}

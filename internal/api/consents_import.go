@@ -1,0 +1,172 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/consent/subscribers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	importOperation = "import-consents"
+	uploadTimeout   = 10 * time.Minute
+	jsonLines       = "application/x-ndjson"
+)
+
+type importRequest struct {
+	Channel      shop.Channel          `query:"channel" required:"true" enum:"sms,whatsapp,email"`
+	Source       string                `query:"source" doc:"Where the list comes from, in up to 200 characters; import by default."`
+	Evidence     string                `query:"evidence" doc:"How its consent was collected, in up to 4,000 characters."`
+	DryRun       bool                  `query:"dry_run" doc:"Report, and record nothing."`
+	OptOuts      bool                  `query:"opt_outs" doc:"Every row is an opt-out."`
+	Encoding     string                `query:"encoding" example:"windows-1256" doc:"Of text that has no byte-order mark and is not UTF-8."`
+	Sheet        string                `query:"sheet" doc:"Of a workbook in which several hold a list."`
+	Column       string                `query:"column" doc:"The addresses' header, or their column's number from 1."`
+	StatusColumn string                `query:"status_column" doc:"Likewise, or none."`
+	DateColumn   string                `query:"date_column" doc:"Likewise, or none."`
+	DateOrder    subscribers.DateOrder `query:"date_order" enum:"dmy,mdy,ymd"`
+	Progress     bool                  `query:"progress" doc:"Answer in lines of JSON: progress, and last the report or the problem."`
+}
+
+// ImportReport is what an import did, or in a dry run would do.
+type ImportReport struct {
+	DryRun    bool         `json:"dry_run"`
+	Granted   int          `json:"granted"`
+	Revoked   int          `json:"revoked"`
+	Bounced   int          `json:"bounced"`
+	Unchanged int          `json:"unchanged" doc:"How many of those the ledger already held."`
+	Layout    importLayout `json:"layout" doc:"How the file was understood."`
+	Skipped   []skippedRow `json:"skipped" nullable:"false"`
+}
+
+type importLayout struct {
+	Sheet        string `json:"sheet,omitempty"`
+	HeaderRow    int    `json:"header_row,omitempty"`
+	Column       string `json:"column,omitempty"`
+	StatusColumn string `json:"status_column,omitempty"`
+	DateColumn   string `json:"date_column,omitempty"`
+}
+
+type skippedRow struct {
+	Row    int               `json:"row" doc:"As a spreadsheet numbers it."`
+	Cause  subscribers.Cause `json:"cause" example:"damaged"`
+	Reason string            `json:"reason"`
+}
+
+// ImportLine is a line of the answer to an import that asked for progress. It has
+// one of its fields.
+type ImportLine struct {
+	Progress *importProgress  `json:"progress,omitempty"`
+	Report   *ImportReport    `json:"report,omitempty"`
+	Problem  *huma.ErrorModel `json:"problem,omitempty"`
+}
+
+type importProgress struct {
+	Stage consent.Stage `json:"stage" doc:"reading, checking or recording."`
+	Done  int           `json:"done"`
+	Total int           `json:"total,omitempty"`
+}
+
+func (s *server) addConsentImports(store scope) {
+	schemas := s.api.OpenAPI().Components.Schemas
+	file := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
+	handle(store, huma.Operation{
+		Method: http.MethodPost, Path: "/consents/imports", OperationID: importOperation, Summary: "Import a list of subscribers",
+		Description: "The body is a CSV or xlsx file of up to 500,000 rows and 50 MB. An import never undoes an opt-out.", Tags: consentTags,
+		RequestBody: &huma.RequestBody{Content: map[string]*huma.MediaType{"application/octet-stream": file}},
+		Responses: map[string]*huma.Response{"200": {Description: "What was recorded and what was skipped", Content: map[string]*huma.MediaType{
+			"application/json": {Schema: schemas.Schema(reflect.TypeFor[ImportReport](), true, "")},
+			jsonLines:          {Schema: schemas.Schema(reflect.TypeFor[ImportLine](), true, "")},
+		}}},
+	}, s.importConsents)
+}
+
+func (s *server) importConsents(ctx context.Context, in *importRequest) (*huma.StreamResponse, error) {
+	return &huma.StreamResponse{Body: func(call huma.Context) {
+		r, w := humachi.Unwrap(call)
+		if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+			writeProblem(w, http.StatusUnsupportedMediaType, "the body must be the file itself, not a form")
+			return
+		}
+		if r.ContentLength > subscribers.MaxBytes {
+			writeProblem(w, http.StatusRequestEntityTooLarge, subscribers.ErrTooManyBytes.Error())
+			return
+		}
+		_ = call.SetReadDeadline(time.Now().Add(uploadTimeout)) // a failure leaves the server's shorter one
+
+		job, answer := in.job(), importAnswer{w: w}
+		if job.File = r.Body; in.Progress {
+			job.Progress = func(p consent.Progress) { answer.line(ImportLine{Progress: new(importProgress(p))}) }
+		}
+		if report, err := s.Consents.Import(ctx, storeOf(ctx), job); err != nil {
+			answer.refuse(s.importProblem(ctx, err))
+		} else if shown := showImport(report, in.DryRun); in.Progress {
+			answer.line(ImportLine{Report: &shown})
+		} else {
+			writeJSON(w, http.StatusOK, "application/json", shown)
+		}
+	}}, nil
+}
+
+func (in importRequest) job() consent.Import {
+	return consent.Import{Source: in.Source, Evidence: in.Evidence, Actor: actor, DryRun: in.DryRun, Options: subscribers.Options{
+		Channel: in.Channel, OptOuts: in.OptOuts, Encoding: in.Encoding, Sheet: in.Sheet,
+		Column: in.Column, StatusColumn: in.StatusColumn, DateColumn: in.DateColumn, DateOrder: in.DateOrder,
+	}}
+}
+
+func showImport(r consent.Report, dryRun bool) ImportReport {
+	return ImportReport{
+		DryRun: dryRun, Granted: r.Granted, Revoked: r.Revoked, Bounced: r.Bounced, Unchanged: r.Unchanged, Layout: importLayout(r.Layout),
+		Skipped: showAll(r.Skipped, func(s subscribers.Skip) skippedRow { return skippedRow{Row: s.Row, Cause: s.Cause, Reason: s.Reason()} }),
+	}
+}
+
+// importProblem locates a refusal in the request: at the file, or at the parameter
+// that would mend it.
+func (s *server) importProblem(ctx context.Context, err error) huma.StatusError {
+	if errors.Is(err, subscribers.ErrTooLarge) {
+		return huma.NewError(http.StatusRequestEntityTooLarge, err.Error())
+	}
+	if fields, ok := errors.AsType[shop.FieldErrors](err); ok {
+		err = shop.FieldErrors(showAll(fields, func(f shop.FieldError) shop.FieldError {
+			if f.Field == subscribers.FileField {
+				return shop.FieldError{Field: "body", Problem: "the file " + f.Problem}
+			}
+			return shop.FieldError{Field: "query." + f.Field, Problem: f.Problem}
+		}))
+	}
+	return s.problem(ctx, importOperation, err)
+}
+
+// importAnswer has a status to refuse with only until its first line.
+type importAnswer struct {
+	w     http.ResponseWriter
+	begun bool
+}
+
+func (a *importAnswer) line(line ImportLine) {
+	a.begun = true
+	a.w.Header().Set("Content-Type", jsonLines)
+	// A failure means that the client has gone, which also ends the import's context.
+	_ = json.NewEncoder(a.w).Encode(line)
+	_ = http.NewResponseController(a.w).Flush()
+}
+
+func (a *importAnswer) refuse(problem huma.StatusError) {
+	if model, ok := errors.AsType[*huma.ErrorModel](problem); ok && a.begun {
+		a.line(ImportLine{Problem: model})
+		return
+	}
+	writeJSON(a.w, problem.GetStatus(), "application/problem+json", problem)
+}

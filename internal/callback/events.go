@@ -1,0 +1,108 @@
+package callback
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// SourceName is what the inbox calls Source.
+const SourceName = "callback"
+
+// stored is an envelope's body. It holds a notice as read, since reading one needs
+// the request and the account, or else a callback that could not be read whole.
+type stored struct {
+	Kind       providers.NoticeKind `json:"kind,omitempty"`
+	Channel    shop.Channel         `json:"channel,omitempty"`
+	Account    shop.AccountID       `json:"account,omitempty"`
+	At         time.Time            `json:"at,omitzero"`
+	Reference  string               `json:"reference,omitempty"`
+	ProviderID string               `json:"provider_id,omitempty"`
+	Outcome    providers.Outcome    `json:"outcome,omitempty"`
+	Code       string               `json:"code,omitempty"`
+	Address    shop.Address         `json:"address,omitempty"`
+	Text       string               `json:"text,omitempty"`
+
+	Problem string `json:"problem,omitempty"`
+	Raw     []byte `json:"raw,omitempty"`
+}
+
+// Source reads the callbacks that the inbox has stored.
+type Source struct{}
+
+// Decode implements [inbox.Source].
+func (Source) Decode(body []byte) (shop.Event, error) {
+	var s stored
+	if err := json.Unmarshal(body, &s); err != nil {
+		return nil, err
+	}
+	if s.Problem != "" {
+		return nil, errors.New(s.Problem)
+	}
+	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
+		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Text: s.Text,
+		Result: providers.Result{Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code},
+	}}, nil
+}
+
+// delivery is one request to a callback URL.
+type delivery struct {
+	callers  []tenant.Caller
+	hasher   shop.Hasher
+	callback providers.Callback
+	signer   tenant.Caller
+}
+
+// Verify implements [inbox.Sender], and notes which account signed.
+func (d *delivery) Verify(header http.Header, body []byte) bool {
+	d.callback.Header, d.callback.Body = header, body
+	i := slices.IndexFunc(d.callers, func(c tenant.Caller) bool { return c.Listener.Verify(d.callback) })
+	if i >= 0 {
+		d.signer = d.callers[i]
+	}
+	return i >= 0
+}
+
+// Split implements [inbox.Sender].
+func (d *delivery) Split(body []byte) (envelopes []inbox.Envelope) {
+	notices, err := d.signer.Listener.Notices(d.callback)
+	for _, n := range notices {
+		if n.Kind == providers.Reply && consent.IsStop(n.Text) {
+			n.Kind, n.Result.Code = providers.OptOut, "reply"
+		}
+		envelope := d.envelope(string(n.Kind), n.ID, stored{
+			Kind: n.Kind, Channel: d.signer.Channel, Account: d.signer.Account, At: n.At, Reference: n.Reference,
+			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code, Address: n.Address, Text: n.Text,
+		})
+		if mayStop(n) && n.Address != "" {
+			envelope.Stops = []shop.Identifier{n.Address.Identifier(d.hasher, d.signer.Store)}
+		}
+		envelopes = append(envelopes, envelope)
+	}
+	if err != nil {
+		envelopes = append(envelopes, d.envelope("unreadable", string(body), stored{Problem: err.Error(), Raw: body}))
+	}
+	return envelopes
+}
+
+// mayStop includes a delivery, which stops the fallback after a receipt of failure.
+func mayStop(n providers.Notice) bool {
+	return n.Kind == providers.OptOut || n.Kind == providers.Receipt && n.Result.Outcome != providers.Accepted
+}
+
+func (d *delivery) envelope(kind, id string, content stored) inbox.Envelope {
+	kind = fmt.Sprintf("%s.%s", d.signer.Channel, kind)
+	body, _ := json.Marshal(content) // only a time past the year 9999 fails, and no body is a dead letter
+	return inbox.Envelope{Store: d.signer.Store, Kind: kind, Key: sha256.Sum256([]byte(kind + "\x00" + id)), Body: body}
+}

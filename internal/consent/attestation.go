@@ -1,0 +1,92 @@
+package consent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// MaxStatementRunes limits an attestation.
+const MaxStatementRunes = 4000
+
+// Attestation is a merchant's statement of how checkout collects consent.
+type Attestation struct {
+	Statement string
+	Actor     string
+	At        time.Time
+}
+
+// Attestation returns the statement in force, or shop.ErrNotFound.
+func (l *Ledger) Attestation(ctx context.Context, store shop.StoreID) (Attestation, error) {
+	return l.attestation(ctx, l.config.Pool, store)
+}
+
+// Attest puts a statement in force. Earlier ones stay on record.
+func (l *Ledger) Attest(ctx context.Context, store shop.StoreID, statement, actor string) (Attestation, error) {
+	statement = strings.TrimSpace(statement)
+	if statement == "" || !isText(statement, MaxStatementRunes) {
+		return Attestation{}, shop.FieldErrors{{
+			Field: "statement", Problem: fmt.Sprintf("must say how checkout collects consent, in at most %d characters", MaxStatementRunes),
+		}}
+	}
+	return l.restate(ctx, store, statement, actor)
+}
+
+// WithdrawAttestation leaves the store with no statement in force.
+func (l *Ledger) WithdrawAttestation(ctx context.Context, store shop.StoreID, actor string) error {
+	_, err := l.restate(ctx, store, "", actor)
+	return err
+}
+
+// restate records a statement, or with "" a withdrawal, unless it changes nothing.
+func (l *Ledger) restate(ctx context.Context, store shop.StoreID, statement, actor string) (current Attestation, err error) {
+	var sealed []byte
+	if statement != "" {
+		sealed = l.config.Sealer.Seal(store, []byte(statement))
+	}
+	err = db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
+		if err := takeTurn(ctx, tx, store, "attestation"); err != nil {
+			return err
+		}
+		if current, err = l.attestation(ctx, tx, store); err != nil && !errors.Is(err, shop.ErrNotFound) {
+			return err
+		}
+		if current.Statement == statement {
+			return nil
+		}
+		current = Attestation{Statement: statement, Actor: actor}
+		if err := tx.QueryRow(ctx, `INSERT INTO attestations (store_id, sealed_statement, actor, at) VALUES ($1, $2, $3, $4) RETURNING at`,
+			store, sealed, actor, l.config.Now()).Scan(db.ScanTime(&current.At)); err != nil {
+			return fmt.Errorf("record the attestation: %w", err)
+		}
+		return l.config.Inbox.Put(ctx, tx, store, shop.StoreChanged{What: "attestation.changed"})
+	})
+	return current, err
+}
+
+func (l *Ledger) attestation(ctx context.Context, q db.Querier, store shop.StoreID) (Attestation, error) {
+	latest, err := db.One(ctx, q, func(row pgx.CollectableRow) (a Attestation, err error) {
+		err = row.Scan(l.unsealed(store, &a.Statement), &a.Actor, db.ScanTime(&a.At))
+		return a, err
+	}, `SELECT sealed_statement, actor, at FROM attestations WHERE store_id = $1 ORDER BY id DESC LIMIT 1`, store)
+	if err == nil && latest.Statement == "" {
+		err = shop.ErrNotFound
+	}
+	if err != nil {
+		return Attestation{}, fmt.Errorf("attestation: %w", err)
+	}
+	return latest, nil
+}
+
+// takeTurn waits for the store's other transactions that do the same work.
+func takeTurn(ctx context.Context, tx pgx.Tx, store shop.StoreID, work string) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("consent", string(store), work))
+	return err
+}

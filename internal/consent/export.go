@@ -1,0 +1,68 @@
+package consent
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+const exportPage = 1000
+
+// Export writes a store's ledger as CSV, with each address's records together. It
+// holds no connection while it writes, so a slow reader costs the database nothing.
+// If the ledger cannot be read at all, nothing is written.
+func (l *Ledger) Export(ctx context.Context, store shop.StoreID, w io.Writer, separator rune) error {
+	out := csv.NewWriter(w)
+	out.Comma, out.UseCRLF = separator, true
+	lines := [][]string{{
+		"\ufeffaddress", // the byte-order mark tells Excel that this is UTF-8
+		"channel", "status", "in_force", "at", "repeated_at", "dated", "imported",
+		"purpose", "source", "evidence", "actor", "recorded_at",
+	}}
+	for last := (Recorded{}); ; lines = lines[:0] {
+		page, err := l.recorded(ctx, store, `AND (identifier, digest) > ($2, $3) ORDER BY identifier, digest LIMIT $4`,
+			last.identifier, last.digest, exportPage)
+		if err != nil {
+			return fmt.Errorf("export consents: %w", err)
+		}
+		for _, last = range page {
+			lines = append(lines, last.cells())
+		}
+		if err := out.WriteAll(lines); err != nil || len(page) < exportPage {
+			return err
+		}
+	}
+}
+
+func (r Recorded) cells() []string {
+	var repeated string
+	if !r.RepeatedAt.IsZero() {
+		repeated = r.RepeatedAt.Format(time.RFC3339)
+	}
+	return []string{
+		asText(r.Address), string(r.Channel), string(r.Status), strconv.FormatBool(r.InForce),
+		r.At.Format(time.RFC3339), repeated, strconv.FormatBool(r.Dated), strconv.FormatBool(r.Imported),
+		r.Purpose, asText(r.Source), asText(r.Evidence), asText(r.Actor), r.RecordedAt.Format(time.RFC3339),
+	}
+}
+
+var (
+	safeStart = regexp.MustCompile(`^($|\pL|\d\S*@)`)
+	// A spreadsheet that expects another separator starts cells in these places too.
+	innerFormula = regexp.MustCompile(`([,;\t\r\n][\s"]*)([-=+@＝＋－＠])`)
+)
+
+// asText puts an apostrophe before what a spreadsheet would run as a formula or
+// round as a number.
+func asText(text string) string {
+	if !safeStart.MatchString(text) {
+		text = "'" + text
+	}
+	return innerFormula.ReplaceAllString(text, "$1'$2")
+}

@@ -1,0 +1,98 @@
+package consent
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Recorded is a record as the ledger holds it. Its address is normalised, and its
+// time is that of its arrival unless it is Dated.
+type Recorded struct {
+	Record
+	Dated      bool
+	Imported   bool
+	InForce    bool
+	RepeatedAt time.Time // when an undated record last came again; zero if never
+	Actor      string
+	RecordedAt time.Time
+
+	identifier, digest string
+}
+
+// History is all that the ledger holds for one address.
+type History struct {
+	Address  shop.Address
+	Standing shop.Consent
+	Records  []Recorded // oldest first
+}
+
+const selectRecorded = `
+	SELECT identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence,
+		dated, imported, in_force, at, nullif(last_at, at), actor, recorded_at
+	FROM consents_judged WHERE store_id = $1 `
+
+// History looks up a phone number or an email address, however it was typed.
+func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) (History, error) {
+	parse := shop.ParsePhone
+	if strings.Contains(typed, "@") {
+		parse = shop.ParseEmail
+	}
+	address, err := parse(typed)
+	if err != nil {
+		return History{}, shop.FieldErrors{{Field: "address", Problem: err.Error()}}
+	}
+	history := History{Address: address}
+	history.Records, err = l.recorded(ctx, store, `AND identifier = $2 ORDER BY at, recorded_at, status, channel, digest`,
+		address.Identifier(l.config.Hasher, store))
+	for _, record := range history.Records {
+		if record.InForce {
+			history.Standing = with(history.Standing, record.Channel, record.Status)
+		}
+	}
+	slices.Sort(history.Standing.Granted)
+	return history, err
+}
+
+// recorded returns the store's records that the rest of a query picks.
+func (l *Ledger) recorded(ctx context.Context, store shop.StoreID, rest string, args ...any) (records []Recorded, err error) {
+	scan := func(row pgx.CollectableRow) (r Recorded, err error) {
+		err = row.Scan(&r.identifier, &r.digest, l.unsealed(store, &r.Address), &r.Channel, &r.Purpose, &r.Status,
+			l.unsealed(store, &r.Source), l.unsealed(store, &r.Evidence), &r.Dated, &r.Imported, &r.InForce,
+			db.ScanTime(&r.At), db.ScanTime(&r.RepeatedAt), &r.Actor, db.ScanTime(&r.RecordedAt))
+		return r, err
+	}
+	// Tx holds the planner to the index, also while an import has outrun the statistics.
+	err = db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
+		records, err = db.Collect(ctx, tx, scan, selectRecorded+rest, append([]any{store}, args...)...)
+		return err
+	})
+	return records, err
+}
+
+// unsealed scans a sealed column into target, which NULL leaves as it is.
+func (l *Ledger) unsealed(store shop.StoreID, target *string) pgtype.BytesScanner {
+	return unsealer{l.config.Sealer, store, target}
+}
+
+type unsealer struct {
+	sealer shop.Sealer
+	store  shop.StoreID
+	target *string
+}
+
+func (u unsealer) ScanBytes(sealed []byte) error {
+	if sealed == nil {
+		return nil
+	}
+	plain, err := u.sealer.Open(u.store, sealed)
+	*u.target = string(plain)
+	return err
+}

@@ -1,0 +1,28 @@
+package consent
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Object records what providers have reported, in the caller's transaction.
+func (l *Ledger) Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error {
+	records := db.Column(objections, func(o shop.Objection) Record {
+		record := Record{Address: string(o.Address), Channel: o.Channel, Status: Revoked, Source: o.Source, Evidence: o.Evidence}
+		if o.Bounce {
+			record.Status = Bounced
+		}
+		return record
+	})
+	for chunk := range slices.Chunk(records, MaxRecords) {
+		if err := l.AddIn(ctx, tx, store, chunk, "provider"); err != nil {
+			return err
+		}
+	}
+	return nil
+}

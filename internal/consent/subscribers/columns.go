@@ -1,0 +1,112 @@
+package subscribers
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+const absent = -1
+
+// columns says where a table keeps what.
+type columns struct {
+	header
+	channel  shop.Channel
+	headings []heading
+
+	address, status, date, dialCode, medium int
+	optOuts, bounces                        []int
+}
+
+func (o Options) chooseColumns(h header) (c columns, err error) {
+	c = columns{header: h, channel: o.Channel, dialCode: absent, medium: absent}
+	for i, name := range h.cells {
+		heading := readHeading(name)
+		c.headings = append(c.headings, heading)
+		switch role := heading.role(); {
+		case role == optOutMarks && heading.sharesAddress(o.Channel):
+			c.optOuts = append(c.optOuts, i)
+		case !heading.concerns(o.Channel):
+		case role == bounceMarks:
+			c.bounces = append(c.bounces, i)
+		case role == dialCodes && o.Channel != shop.Email:
+			c.dialCode = i
+		case role == channels:
+			c.medium = i
+		}
+	}
+	if c.address, err = c.choose(addresses, "column", o.Column); err != nil {
+		return c, err
+	}
+	if c.address == absent && !h.bare {
+		return c, refuse("column", "no header in row %d means %s; name one of %s", h.number, kindOfAddress(o.Channel), quoted(h.cells))
+	}
+	if c.date, err = c.choose(dates, "date_column", o.DateColumn); err != nil {
+		return c, err
+	}
+	if o.OptOuts {
+		c.status = absent
+		return c, nil
+	}
+	if c.status, err = c.choose(statuses, "status_column", o.StatusColumn); err != nil {
+		return c, err
+	}
+	// Consent to email is not consent to SMS.
+	other := slices.IndexFunc(c.headings, func(h heading) bool { return h.role() == statuses })
+	if c.status == absent && other != absent && o.StatusColumn == "" {
+		return c, refuse("status_column", "%q is about another channel; name it if it covers %s too, or say %q if every row has consented",
+			h.cell(other), o.Channel, NoColumn)
+	}
+	return c, nil
+}
+
+// choose returns the column that an option names, or else the one that best fits a role.
+func (c columns) choose(role role, option, named string) (int, error) {
+	if strings.EqualFold(named, NoColumn) {
+		return absent, nil
+	}
+	if number, err := strconv.Atoi(named); err == nil && 1 <= number && number <= len(c.cells) {
+		return number - 1, nil
+	}
+	var best []int
+	bestFit := 1
+	for i, heading := range c.headings {
+		fit := 0
+		if named == "" && heading.role() == role {
+			fit = heading.fit(c.channel)
+		} else if named != "" && sameHeading(c.cells[i], named) {
+			fit = 1
+		}
+		if fit > bestFit {
+			best, bestFit = nil, fit
+		}
+		if fit == bestFit {
+			best = append(best, i)
+		}
+	}
+	switch {
+	case len(best) == 1:
+		return best[0], nil
+	case len(best) > 1:
+		return absent, refuse(option, "it could be %q (column %d) or %q (column %d); name one, by its header or number",
+			c.cell(best[0]), best[0]+1, c.cell(best[1]), best[1]+1)
+	case named == "":
+		return absent, nil
+	case c.bare:
+		return absent, refuse(option, "the file has no header; leave this out")
+	}
+	return absent, refuse(option, "must be a column's number, or one of %s", quoted(c.cells))
+}
+
+func (c columns) layout() Layout {
+	return Layout{HeaderRow: c.number, Column: c.cell(c.address), StatusColumn: c.cell(c.status), DateColumn: c.cell(c.date)}
+}
+
+func (c columns) heading(column int) heading {
+	if column < 0 || column >= len(c.headings) {
+		return 0
+	}
+	return c.headings[column]
+}

@@ -1,0 +1,62 @@
+package subscribers
+
+import (
+	"strings"
+
+	"github.com/awda/awda/internal/consent/words"
+)
+
+// Status is what a row says of its address, in the ledger's words.
+type Status string
+
+// The statuses.
+const (
+	Granted Status = "granted"
+	Bounced Status = "bounced"
+	Revoked Status = "revoked"
+)
+
+// weight says which of two rows about one address counts.
+var weight = map[Status]int{Granted: 0, Bounced: 1, Revoked: 2}
+
+// answer is what a cell says about consent.
+type answer int
+
+const (
+	unclear answer = iota
+	blank
+	yes
+	no       // which only its column's name makes an answer about consent
+	left     // an opt-out in so many words
+	returned // mail
+	never    // neither subscribed nor left
+)
+
+const maxAnswerBytes = 60
+
+var answers = vocabulary(map[answer]string{
+	yes: `yes y true 1 granted subscribed subscribe subscriber opted_in opt_in optin consented accepted agreed confirmed active enabled
+		نعم مشترك مشتركة موافق موافقة مفعل نشط فعال صحيح`,
+	no: `no n false 0 declined refused denied rejected inactive disabled cancelled canceled blocked
+		لا رفض رافض مرفوض غير_مفعل غير_نشط غير_فعال معطل محظور ملغي ملغاة إلغاء خطأ`,
+	left: `revoked unsubscribed unsubscribe unsub opted_out opt_out optout withdrawn stop stopped suppressed complained complaint spam
+		spam_complaint blocklisted blacklisted do_not_contact not_subscribed
+		غير_مشترك غير_مشتركة غير_موافق غير_موافقة إلغاء_الاشتراك ألغى_الاشتراك ملغي_الاشتراك تم_إلغاء_الاشتراك اشتراك_ملغي إيقاف موقوف منسحب`,
+	returned: `bounced bounce hard_bounce hard_bounced cleaned مرتد`,
+	never: `never_subscribed non_subscribed nonsubscribed pending unconfirmed transactional archived
+		لم_يشترك معلق قيد_الانتظار بانتظار_التأكيد`,
+	blank: `null none n/a nan`,
+})
+
+var ticks = strings.NewReplacer("✓", "yes", "✔", "yes", "✅", "yes", "✗", "no", "✘", "no", "❌", "no")
+
+func readAnswer(cell string) answer {
+	if len(cell) > maxAnswerBytes || cell == "-1" { // folding would drop the sign
+		return unclear
+	}
+	folded := words.Fold(ticks.Replace(strings.TrimSuffix(cell, ".0")))
+	if folded == "" {
+		return blank
+	}
+	return answers[folded]
+}

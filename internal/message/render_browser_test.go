@@ -1,0 +1,42 @@
+package message_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+func TestEmailFitsAPhone(t *testing.T) {
+	unbroken, price := strings.Repeat("W", 80), shop.Money{Amount: "125000", Currency: "KWD"}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		wording := policy.Default().Steps[0].Messages[2]
+		wording.WithCoupon = policy.CouponWording{Subject: wording.Subject, Text: wording.Text}
+		_, _ = io.WriteString(w, message.Render(message.Draft{
+			Wording: wording, Language: shop.Language(r.URL.Path[1:]),
+			Store:    message.Storefront{Name: unbroken, Color: "#ff0"},
+			Cart:     shop.Cart{Total: price, Items: []shop.Item{{Product: "1", Quantity: 100, Total: price}}},
+			Products: map[shop.ProductID]shop.Product{"1": {Name: unbroken, ImageURL: "http://" + r.Host + "/image"}},
+			Links:    message.URLs{Cart: "/cart", Unsubscribe: "/stop"},
+			Coupon:   shop.Coupon{Code: unbroken},
+		}).HTML)
+	}))
+	defer server.Close()
+	browser := openBrowser(t)
+	run(browser, t, chromedp.EmulateViewport(320, 640, chromedp.EmulateMobile))
+
+	const button = `getComputedStyle(document.querySelector('a[href="/cart"]'))`
+	for language, direction := range map[string]string{"ar": "rtl", "en": "ltr"} {
+		run(browser, t, chromedp.Navigate(server.URL+"/"+language))
+		expect(t, language+" width", run(browser, t, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)), 320)
+		expect(t, language+" direction", run(browser, t, chromedp.Evaluate[string](button+`.direction`)), direction)
+		expect(t, language+" text on yellow", run(browser, t, chromedp.Evaluate[string](button+`.color`)), "rgb(0, 0, 0)")
+	}
+}

@@ -1,0 +1,81 @@
+package outbox
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Notice is the event of a provider's callback.
+type Notice struct {
+	shop.Extension
+	providers.Notice
+
+	Channel shop.Channel
+	Account shop.AccountID // whose secret signed it
+}
+
+// Subject is the message that a notice is about. It is zero if there is none.
+type Subject struct {
+	Cart      shop.CartID
+	Attempt   int
+	Reference string
+}
+
+// Subjects finds each notice's message: by our reference, which is known before the
+// call returns, and else by the provider's id. An account that was replaced cannot
+// speak for its successors' messages.
+func (*Outbox) Subjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []Notice) ([]Subject, error) {
+	subjects, err := db.Collect(ctx, tx, pgx.RowToStructByPos[Subject], `
+		SELECT coalesce(m.cart_id, ''), coalesce(m.attempt, 0), coalesce(m.reference, '')
+		FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[]) WITH ORDINALITY AS n (reference, provider_id, channel, account, position)
+		LEFT JOIN LATERAL (
+			SELECT * FROM (
+				SELECT cart_id, attempt, reference, channel, account_id FROM outbox WHERE store_id = $1 AND reference = n.reference
+				UNION ALL
+				SELECT cart_id, attempt, reference, channel, account_id FROM outbox WHERE store_id = $1 AND provider_id = n.provider_id
+			) named WHERE channel = n.channel AND account_id <= n.account LIMIT 1) m ON true
+		ORDER BY position`, store,
+		db.Column(notices, func(n Notice) string { return n.Reference }),
+		db.Column(notices, func(n Notice) string { return n.Result.ProviderID }),
+		db.Column(notices, func(n Notice) string { return string(n.Channel) }),
+		db.Column(notices, func(n Notice) int64 { return int64(n.Account) }))
+	if err != nil {
+		return nil, fmt.Errorf("find the notices' messages: %w", err)
+	}
+	return subjects, nil
+}
+
+// Hear applies a receipt or a hint. A signed receipt needs no claim, and whatever
+// their order, a failure beats an acceptance and a delivery beats both.
+func (m *Message) Hear(notice Notice, now time.Time) {
+	switch result := notice.Result; {
+	case notice.Kind == providers.Hint:
+		m.hinted, m.changed = true, true
+		m.followHint(now)
+	case notice.Kind != providers.Receipt, m.Status == Delivered:
+	case proves(result):
+		m.accept(result, now)
+		if m.Status == Delivered && notice.At.After(m.PermittedAt) && notice.At.Before(now) {
+			m.DeliveredAt = notice.At
+		}
+	case result.Outcome != providers.Unknown && m.Status != Failed:
+		if m.Status == Sending {
+			m.AnsweredAt = now
+		}
+		m.fail(result)
+	}
+}
+
+// followHint makes a lookup due, unless a call or another lookup is under way.
+func (m *Message) followHint(now time.Time) {
+	if m.hinted && m.token == 0 && (m.Status == Sent || m.Status == Unknown) {
+		m.DueAt = now
+	}
+}

@@ -1,0 +1,132 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/alert"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	// turnsAhead is how long a claimed message may wait for its turn.
+	turnsAhead = 500 * time.Millisecond
+
+	// After a refusal for crowding an account rests, and then goes slowly for a
+	// while. Each refusal in that while doubles both the rest and the interval.
+	firstRest     = time.Second
+	firstInterval = 50 * time.Millisecond
+	slowFor       = 10 * time.Minute
+	maxStrikes    = 6
+
+	restToAlert = time.Hour
+)
+
+// pace is how fast one account may be given messages, by all processes together.
+type pace struct {
+	store    shop.StoreID
+	account  shop.AccountID
+	blocked  bool
+	interval time.Duration // between messages; zero for no limit
+	room     int           // how many may be claimed now
+}
+
+func (d dispatcher) paceOf(ctx context.Context, lane Lane, id shop.AccountID, account Account) (pace, error) {
+	type row struct {
+		Booked       time.Duration
+		Strikes      int
+		BlockedUntil time.Time
+		Alerted      bool
+	}
+	r, err := db.One(ctx, d.config.Pool, pgx.RowToStructByPos[row], `
+		SELECT greatest(free_at - clock_timestamp(), '0s'), strikes, coalesce(blocked_until, 'epoch'), alerted
+		FROM paces WHERE store_id = $1 AND account_id = $2`, lane.Store, id)
+	if err != nil && !errors.Is(err, shop.ErrNotFound) {
+		return pace{}, fmt.Errorf("read the account's pace: %w", err)
+	}
+	now := d.config.Now()
+	p := pace{store: lane.Store, account: id, blocked: r.BlockedUntil.After(now)}
+	if pacer, ok := account.Sender.(providers.Pacer); ok {
+		p.interval = time.Second / time.Duration(pacer.PerSecond())
+	}
+	if r.BlockedUntil.Add(slowFor).After(now) {
+		p.interval = max(p.interval, firstInterval<<(r.Strikes-1))
+	}
+	switch {
+	case p.blocked:
+		return p, nil
+	case p.interval == 0:
+		p.room = math.MaxInt
+	case r.Booked < turnsAhead:
+		p.room = 1 + int((turnsAhead-r.Booked)/p.interval)
+	}
+	if r.Alerted {
+		return p, d.endLimit(ctx, lane, id)
+	}
+	return p, nil
+}
+
+// takeTurns books the account's next turns, and returns the time of the first.
+func (d dispatcher) takeTurns(ctx context.Context, p pace, turns int) (time.Time, error) {
+	if p.interval == 0 {
+		return time.Time{}, nil
+	}
+	wait, err := db.One(ctx, d.config.Pool, pgx.RowTo[time.Duration], `
+		INSERT INTO paces AS p (store_id, account_id, free_at) VALUES ($1, $2, clock_timestamp() + $3::interval)
+		ON CONFLICT (store_id, account_id) DO UPDATE SET free_at = greatest(p.free_at, clock_timestamp()) + $3::interval
+		RETURNING free_at - $3::interval - clock_timestamp()`, p.store, p.account, time.Duration(turns)*p.interval)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("book the account's turns: %w", err)
+	}
+	return time.Now().Add(wait), nil
+}
+
+// slowDown rests an account that its provider calls crowded. The refusals of
+// messages that were already in flight count as one.
+func (d dispatcher) slowDown(ctx context.Context, lane Lane, id shop.AccountID, result providers.Result) error {
+	if !result.Crowded {
+		return nil
+	}
+	now, asked := d.config.Now(), min(result.RetryAfter, maxRetryAfter)
+	long := asked >= restToAlert
+	return db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			INSERT INTO paces AS p (store_id, account_id, strikes, blocked_until, alerted)
+			VALUES ($1, $2, 1, $3::timestamptz + greatest($4::interval, $5::interval), $8)
+			ON CONFLICT (store_id, account_id) DO UPDATE SET alerted = p.alerted OR $8, (strikes, blocked_until) = (
+				SELECT n, greatest(p.blocked_until, $3::timestamptz + greatest($4::interval, $5::interval * 2 ^ (n - 1)))
+				FROM (SELECT CASE
+					WHEN p.blocked_until > $3 THEN p.strikes
+					WHEN p.blocked_until + $6::interval > $3 THEN least(p.strikes + 1, $7)
+					ELSE 1
+				END) next (n))`, lane.Store, id, now, asked, min(firstRest, d.config.RetryBase), slowFor, maxStrikes, long)
+		if err != nil || !long {
+			return err
+		}
+		detail := fmt.Sprintf("The account is over a limit of its provider's (%s). Its messages wait until %s.",
+			result.Code, now.Add(asked).UTC().Format(time.RFC3339))
+		return alert.Raise(ctx, tx, lane.limited(), detail, now)
+	})
+}
+
+func (d dispatcher) endLimit(ctx context.Context, lane Lane, id shop.AccountID) error {
+	now := d.config.Now()
+	return db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
+		tag, err := tx.Exec(ctx, `UPDATE paces SET alerted = false WHERE store_id = $1 AND account_id = $2 AND blocked_until <= $3`, lane.Store, id, now)
+		if err != nil || tag.RowsAffected() == 0 {
+			return err
+		}
+		return alert.Resolve(ctx, tx, lane.limited(), now)
+	})
+}
+
+func (l Lane) limited() alert.Condition {
+	return alert.Condition{Store: l.Store, Kind: alert.ChannelLimited, Subject: string(l.Channel)}
+}

@@ -1,0 +1,39 @@
+package policy_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// storedWithoutNewerFields is a version as the database holds it from before
+// coupons, conditions, narrowed windows and the guards against bots.
+const storedWithoutNewerFields = `{"settle":"15m","min_cart_age":"30m","max_cart_age":"168h","backfill":"0s","recent_order":"24h",
+	"min_cart_value":{"AED":"99"},"consent":"explicit","min_gap":"16h",
+	"frequency_cap":{"messages":3,"per":"168h"},"sequence_cap":{"sequences":3,"per":"720h"},
+	"quiet_hours":[{"from":"20:00","to":"09:00"}],"holdout_percent":0,"exclude":{"products":[],"customers":[],"email_domains":[]},
+	"steps":[{"after":"11h","messages":[{"channel":"sms","text":{"ar":"{{cart_link}}"}}]}]}`
+
+func TestAStoredDocumentKeepsItsMeaning(t *testing.T) {
+	var d policy.Document
+	if err := json.Unmarshal([]byte(storedWithoutNewerFields), &d); err != nil {
+		t.Fatal(err)
+	}
+	if d.DailyCap != 0 || d.Flood.Carts != 0 || d.UTM != (policy.UTM{}) || !d.Steps[0].Coupon.IsZero() || d.AsksHistory() {
+		t.Errorf("a newer feature is on: %+v", d)
+	}
+	f := readyFacts()
+	f.EmailDomain = "storebotmail.joonix.net"
+	want := policy.Decision{Verdict: policy.Send, ExpiresAt: at(168), Next: policy.Reminder{
+		Step: 1, After: hours(11), Final: true, Channel: shop.SMS, At: at(23), HeldBy: policy.QuietHours,
+	}}
+	if got := d.Plan(f, activity); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+
+	// Publishing what is served switches nothing on either, once its SMS has a way to opt out.
+	d.Steps[0].Messages[0].Text.Arabic += " " + optOut
+	checkRoundTrip(t, d)
+}

@@ -1,0 +1,128 @@
+package workflow
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/alert"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	couponCodeLength = 10 // 50 random bits
+	// worthRepeating is how long a cart's coupon must still last to be offered again.
+	worthRepeating = 12 * time.Hour
+	// removalDelay lets word of an order that used a coupon at the last moment arrive.
+	removalDelay = 24 * time.Hour
+)
+
+// Coupons keeps a store's coupons. A call that must wait for quota fails with a
+// *shop.ThrottledError, and has no effect.
+type Coupons interface {
+	// MakeCoupon asks once. Unless its error wraps shop.ErrCouponRefused, the coupon may exist.
+	MakeCoupon(ctx context.Context, store shop.StoreID, coupon shop.Coupon) (shop.CouponID, error)
+	// FindCoupon returns shop.ErrNotFound if the store lists no such code.
+	FindCoupon(ctx context.Context, store shop.StoreID, code string, purpose shop.Purpose) (shop.CouponID, error)
+	RemoveCoupon(ctx context.Context, store shop.StoreID, id shop.CouponID) error
+}
+
+type couponRow struct {
+	shop.Coupon
+	cart      shop.CartID
+	remoteID  shop.CouponID // empty until the store is known to have it
+	createdAt time.Time
+	unasked   bool // this process has just committed it, so may ask the store
+}
+
+const couponColumns = `cart_id, code, kind, percent, amount, coalesce(remote_id, ''), created_at, expires_at`
+
+func scanCoupon(row pgx.CollectableRow) (c couponRow, err error) {
+	err = row.Scan(&c.cart, &c.Code, &c.Discount.Kind, &c.Discount.Percent, &c.Discount.Amount, &c.remoteID,
+		db.ScanTime(&c.createdAt), db.ScanTime(&c.ExpiresAt))
+	return c, err
+}
+
+// offersCoupon is for a message that was planned under the current policy.
+func (u *unit) offersCoupon(c *cart, m *outbox.Message) bool {
+	_, worded := u.wording(m).Couponed()
+	return worded && c.arm == policy.Reminded && !u.policy.Document.Steps[m.Step-1].Coupon.IsZero()
+}
+
+// offerCoupon returns the cart's coupon, or commits the code of a new one, or
+// returns none if the person has had theirs. The person's lock makes that hold.
+func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, terms policy.Coupon) (couponRow, error) {
+	carts := db.Column(append(u.kin(c), c), func(c *cart) string { return string(c.id) })
+	earlier, err := db.Collect(ctx, tx, scanCoupon,
+		db.ForEach("$2", `SELECT `+couponColumns+` FROM coupons WHERE store_id = $1 AND cart_id = wanted`), u.store.ID, carts)
+	if err != nil {
+		return couponRow{}, fmt.Errorf("load coupons: %w", err)
+	}
+	hadOne := false
+	for _, coupon := range earlier {
+		if coupon.cart == c.id && coupon.Discount == terms.Discount() && coupon.ExpiresAt.Sub(u.now) > worthRepeating {
+			return coupon, nil
+		}
+		hadOne = hadOne || u.now.Sub(coupon.createdAt) < time.Duration(u.policy.Document.CouponPeriod)
+	}
+	if hadOne {
+		return couponRow{}, nil
+	}
+	offer := couponRow{cart: c.id, createdAt: u.now, unasked: true, Coupon: terms.Issue(rand.Text()[:couponCodeLength], u.now, u.store.Zone)}
+	_, err = tx.Exec(ctx, `
+		INSERT INTO coupons (store_id, cart_id, code, kind, percent, amount, status, created_at, expires_at, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, 'requested', $7, $8, $9)`, u.store.ID, c.id, offer.Code,
+		offer.Discount.Kind, offer.Discount.Percent, offer.Discount.Amount, u.now, offer.ExpiresAt, offer.ExpiresAt.Add(removalDelay))
+	return offer, err
+}
+
+// obtainCoupon returns the coupon once the store is known to have it, and none if
+// that is in doubt. A code is asked for once; after that it is only looked for.
+func (e *Engine) obtainCoupon(ctx context.Context, store shop.StoreID, offer couponRow) (shop.Coupon, error) {
+	var err error
+	if offer.remoteID != "" {
+		return offer.Coupon, nil
+	}
+	if offer.unasked {
+		offer.remoteID, err = e.config.Coupons.MakeCoupon(ctx, store, offer.Coupon)
+		if throttledFor(err) > 0 || errors.Is(err, shop.ErrCouponRefused) {
+			return shop.Coupon{}, e.withdrawCoupon(ctx, store, offer, err)
+		}
+	}
+	if offer.remoteID == "" {
+		offer.remoteID, err = e.config.Coupons.FindCoupon(ctx, store, offer.Code, shop.ForGate)
+	}
+	switch {
+	case throttledFor(err) > 0:
+		return shop.Coupon{}, err
+	case err != nil:
+		e.config.Logger.Warn("a coupon is in doubt, so the reminder offers none", "store", store, "cart", offer.cart, "error", err)
+		return shop.Coupon{}, nil
+	}
+	return offer.Coupon, db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `UPDATE coupons SET status = 'made', remote_id = $4 WHERE store_id = $1 AND cart_id = $2 AND code = $3`,
+			store, offer.cart, offer.Code, offer.remoteID)
+		return errors.Join(err, alert.Resolve(ctx, tx, alert.Condition{Store: store, Kind: alert.CouponsFailing}, e.config.Now()))
+	})
+}
+
+// withdrawCoupon forgets a coupon that was certainly not made. It passes a wait for quota on.
+func (e *Engine) withdrawCoupon(ctx context.Context, store shop.StoreID, offer couponRow, cause error) error {
+	_, err := e.config.Pool.Exec(ctx, `DELETE FROM coupons WHERE store_id = $1 AND cart_id = $2 AND code = $3`, store, offer.cart, offer.Code)
+	switch {
+	case err != nil:
+		return err
+	case throttledFor(cause) > 0:
+		return cause
+	default:
+		return alert.Raise(ctx, e.config.Pool, alert.Condition{Store: store, Kind: alert.CouponsFailing},
+			"Reminders go out without their coupons ("+cause.Error()+").", e.config.Now())
+	}
+}

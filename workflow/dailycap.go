@@ -1,0 +1,46 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+)
+
+// dayCount is how much of the store's daily cap is used.
+type dayCount struct{ sent, limit int }
+
+func (d dayCount) full() bool { return d.limit > 0 && d.sent >= d.limit }
+
+// countDay makes the permits of a store with a cap take turns, after all their other locks.
+func (u *unit) countDay(ctx context.Context, tx pgx.Tx) (err error) {
+	if u.day.limit = u.policy.Document.DailyCap; u.day.limit == 0 {
+		return nil
+	}
+	if _, err = tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("daily cap", string(u.store.ID))); err == nil {
+		u.day.sent, err = u.config.Outbox.PermittedSince(ctx, tx, u.store.ID, midnight(u.now, u.store.Zone, 0), u.day.limit)
+	}
+	if err != nil {
+		return fmt.Errorf("count the day's messages: %w", err)
+	}
+	return nil
+}
+
+// tomorrow returns when the store's next day first allows the cart's reminder.
+func (u *unit) tomorrow(g *grounds) time.Time {
+	start := midnight(u.now, u.store.Zone, 1)
+	if then := u.policy.Document.Plan(*g.Facts, start); then.Verdict == policy.Send {
+		return then.Next.At
+	}
+	return start
+}
+
+// midnight returns the start of the day that lies some days after a time's.
+func midnight(t time.Time, zone *time.Location, daysLater int) time.Time {
+	year, month, day := t.In(zone).Date()
+	return time.Date(year, month, day+daysLater, 0, 0, 0, 0, zone)
+}

@@ -1,0 +1,88 @@
+package workflow
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// noticeHandlers answers providers' callbacks. One about a message that Awda did
+// not send changes nothing, since merchants use their accounts for other things.
+func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]handler, error) {
+	var (
+		notices []outbox.Notice
+		causes  []cause
+	)
+	for _, event := range events {
+		if notice, ok := event.Data.(outbox.Notice); ok && notice.Kind != providers.Reply {
+			notices, causes = append(notices, notice), append(causes, causeOf(event))
+		}
+	}
+	if len(notices) == 0 {
+		return nil, nil
+	}
+	subjects, err := e.config.Outbox.Subjects(ctx, tx, store, notices)
+	if err != nil {
+		return nil, err
+	}
+	var handlers []handler
+	for i, notice := range notices {
+		subject := subjects[i]
+		// Our own record of the address is surer than the provider's spelling of it.
+		if subject.Cart != "" && (notice.Kind == providers.OptOut || concernsAddress(notice.Channel, notice.Result)) {
+			content, err := e.config.Outbox.Content(ctx, tx, store, subject.Cart, subject.Attempt)
+			if err != nil {
+				return nil, err
+			}
+			notice.Address = content.To
+		}
+		if h := e.noticeHandler(store, notice, subject); h.apply != nil {
+			h.cause = causes[i]
+			handlers = append(handlers, h)
+		}
+	}
+	return handlers, nil
+}
+
+func (e *Engine) noticeHandler(store shop.StoreID, notice outbox.Notice, subject outbox.Subject) (h handler) {
+	switch {
+	case notice.Kind == providers.OptOut && notice.Address != "":
+		h.people = []shop.Identifier{notice.Address.Identifier(e.config.Hasher, store)}
+		h.apply = func(u *unit) {
+			u.object(objectionIn(notice))
+			u.advanceCartsOf(h.people)
+		}
+	case subject.Cart != "":
+		h.carts = []shop.CartID{subject.Cart}
+		h.apply = func(u *unit) { u.receipt(u.carts[subject.Cart], subject, notice) }
+	case notice.Kind == providers.Receipt && concernsAddress(notice.Channel, notice.Result):
+		h.apply = func(u *unit) { u.blameAddress(notice.Address, notice.Channel, notice.Result) }
+	}
+	return h
+}
+
+func objectionIn(notice outbox.Notice) shop.Objection {
+	objection := shop.Objection{
+		Address: notice.Address, Channel: notice.Channel, Source: "provider", Evidence: "The provider reported: " + notice.Result.Code + ".",
+	}
+	if notice.Text != "" {
+		objection.Source, objection.Evidence = "reply", "Replied: "+notice.Text
+	}
+	return objection
+}
+
+func (u *unit) receipt(c *cart, subject outbox.Subject, notice outbox.Notice) {
+	m := c.message(subject.Attempt)
+	if m.Reference != subject.Reference { // it was tried anew while we waited for the lock
+		return
+	}
+	u.blameAccount(m.Account, notice.Result)
+	u.blameAddress(notice.Address, m.Channel, notice.Result)
+	u.changeMessage(c, m, nil, func() { m.Hear(notice, u.now) })
+	u.advance(c)
+}

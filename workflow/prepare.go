@@ -1,0 +1,80 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// preparation is what the gate settles before its read, since nothing may wait
+// between the read and the call.
+type preparation struct {
+	askAudience   bool
+	couponSettled bool        // one was issued, or it is certain that none will be
+	coupon        shop.Coupon // zero for none
+}
+
+// lastPolicy is only a guess: the permit refuses a petition that it misled.
+func (e *Engine) lastPolicy(store shop.StoreID) *policy.Document {
+	seen, _ := e.policies.Load(store)
+	if document, ok := seen.(*policy.Document); ok {
+		return document
+	}
+	return new(policy.Default())
+}
+
+// prepare reports whether the petition is worth a read of the store. Most
+// policies need no preparation, and pay for none.
+func (e *Engine) prepare(ctx context.Context, p *petition) (proceed bool, err error) {
+	claim, guess := p.claim, e.lastPolicy(p.claim.Store)
+	if !claim.Replay && !guess.AsksHistory() && !slices.ContainsFunc(guess.Steps, func(s policy.Step) bool { return !s.Coupon.IsZero() }) {
+		return true, nil
+	}
+	var offer couponRow
+	s := scope{carts: []shop.CartID{claim.Cart}}
+	err = e.transact(ctx, claim.Store, s, func(tx pgx.Tx, u *unit) (err error) {
+		u.cause, offer = byGate, couponRow{}
+		c := u.carts[claim.Cart]
+		m := c.message(claim.Attempt)
+		u.advance(c)
+		proceed = m.AwaitsPermit(claim) && (!claim.Replay || c.state == Dispatched && u.maySend(m.Channel, claim.Account))
+		p.preparation = preparation{askAudience: u.lacksAudience(c)}
+		if !proceed || claim.Replay || p.askAudience || !u.offersCoupon(c, m) {
+			return nil
+		}
+		if p.couponSettled, err = u.seemsClear(ctx, tx, s, c, m, claim); err == nil && p.couponSettled {
+			offer, err = u.offerCoupon(ctx, tx, c, u.policy.Document.Steps[m.Step-1].Coupon)
+		}
+		return err
+	})
+	if err == nil && offer.Code != "" {
+		p.coupon, err = e.obtainCoupon(ctx, claim.Store, offer)
+	}
+	return proceed, err
+}
+
+// seemsClear reports whether only the store's answer could still stop the message.
+func (u *unit) seemsClear(ctx context.Context, tx pgx.Tx, s scope, c *cart, m *outbox.Message, claim outbox.Claim) (bool, error) {
+	stopped, err := u.stops(ctx, tx, s)
+	if err := errors.Join(err, u.findFloods(ctx, tx, s.carts), u.countDay(ctx, tx)); err != nil {
+		return false, err
+	}
+	return !c.flooded && !u.day.full() && !u.named(c, stopped) && !m.DueAt.After(u.now) && u.maySend(m.Channel, claim.Account), nil
+}
+
+func (e *Engine) readAudience(ctx context.Context, store shop.StoreID, person shop.Person) (policy.Audience, error) {
+	switch ordered, err := e.config.Reader.HasOrdered(ctx, store, person); {
+	case err != nil:
+		return "", err
+	case ordered:
+		return policy.Returning, nil
+	default:
+		return policy.FirstTime, nil
+	}
+}
