@@ -121,8 +121,8 @@ func TestExpiredClaimPassesToANewToken(t *testing.T) {
 	if current.Cart != cart {
 		current = receive(r, r.stalled)
 	}
-	if m := r.first(); m.AwaitsPermit(old) || !m.PendingUnder(current) {
-		t.Errorf("the old claim holds: %t, the new one: %t", m.AwaitsPermit(old), m.PendingUnder(current))
+	if m := r.first(); m.AwaitsPermit(old) || !m.AwaitsPermit(current) {
+		t.Errorf("the old claim holds: %t, the new one: %t", m.AwaitsPermit(old), m.AwaitsPermit(current))
 	}
 }
 

@@ -73,7 +73,7 @@ func newRig(t *testing.T) *rig {
 	r.must(err)
 	ring, err := seal.Unlock(t.Context(), r.pool, keys)
 	r.must(err)
-	open := func(settings json.RawMessage) (providers.Sender, error) {
+	open := func(settings json.RawMessage, _ string) (providers.Sender, error) {
 		var sender keyed
 		if json.Unmarshal(settings, &sender.Key) != nil || r.stricter {
 			return nil, shop.FieldErrors{{Field: "key", Problem: "must be text"}}
