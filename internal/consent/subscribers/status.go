@@ -2,6 +2,7 @@ package subscribers
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/awda/awda/internal/consent/words"
 )
@@ -54,9 +55,14 @@ func readAnswer(cell string) answer {
 	if len(cell) > maxAnswerBytes || cell == "-1" { // folding would drop the sign
 		return unclear
 	}
-	folded := words.Fold(ticks.Replace(strings.TrimSuffix(cell, ".0")))
-	if folded == "" {
+	if strings.TrimFunc(cell, isFiller) == "" {
 		return blank
 	}
-	return answers[folded]
+	return answers[words.Fold(ticks.Replace(strings.TrimSuffix(cell, ".0")))]
+}
+
+// isFiller reports whether r may stand for nothing, as in "-" and "[]". Other signs,
+// such as "###" and "???", are what is left of something.
+func isFiller(r rune) bool {
+	return unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Pd, unicode.Ps, unicode.Pe) || strings.ContainsRune(`._'"`, r)
 }

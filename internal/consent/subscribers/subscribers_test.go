@@ -117,7 +117,7 @@ func TestEachSpellingOfAFileGivesTheCleanResult(t *testing.T) {
 		"CR":                   replace("\n", "\r"),
 		"no last line end":     strings.TrimSpace(english),
 		"upper case":           strings.ToUpper(english),
-		"other headers":        replace("Phone", "customerMobileNo", "Status", "SMS_Opt-In", "Date", "Subscribed at"),
+		"other headers":        replace("Phone", "customerMobileNo", "Status", "SMS_Opt-In", "Date", "Consent timestamp"),
 		"empty columns":        "," + replace("\n", ",,\n,"),
 		"Arabic digits":        replace("0", "٠", "1", "١", "2", "٢", "5", "٥", "6", "۶"),
 		"quotes in a name":     replace("Sara", `Sara "Umm Ali"`),
@@ -181,6 +181,11 @@ func TestStatuses(t *testing.T) {
 		want(t, "Phone,SMS opt-out\n0551234567,yes\n0551234568,no\n0551234569,", o,
 			"2 +966551234567 revoked", "3 +966551234568 granted", "4 +966551234569 granted")
 	}
+}
+
+func TestUnreadableOptOutMarkIsNotAnEmptyOne(t *testing.T) {
+	want(t, "Phone,Unsubscribed\n0551234567,???\n0551234568,########\n0551234569,-", options{},
+		"2 +966551234567 revoked", "3 +966551234568 revoked", "4 +966551234569 granted")
 }
 
 func TestOptOutWinsWithinAFile(t *testing.T) {
