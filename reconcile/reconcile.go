@@ -65,9 +65,11 @@ type Reconciler struct {
 
 // New returns a reconciler.
 func New(config Config) *Reconciler {
-	return &Reconciler{config: config, findings: promauto.With(config.Metrics).NewCounterVec(prometheus.CounterOpts{
+	findings := promauto.With(config.Metrics).NewCounterVec(prometheus.CounterOpts{
 		Name: "awda_findings_total", Help: "Differences that sweeps found between a store and Awda.",
-	}, []string{"kind"})}
+	}, []string{"kind"})
+	findings.WithLabelValues(string(workflow.MissingLocally)) // so that it is served from the start
+	return &Reconciler{config: config, findings: findings}
 }
 
 // Run works until the context ends. A sweep that is under way goes on from its

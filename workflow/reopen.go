@@ -23,10 +23,10 @@ func (u *unit) reconsider(c *cart, g *grounds) {
 }
 
 // review takes a cart out of review once evidence or an operator has removed the
-// doubt, or a lasting stop has made it moot.
+// doubt, or an order or a lasting stop has made it moot.
 func (u *unit) review(c *cart, g *grounds) {
 	switch latest := c.latest(); {
-	case g.Verdict == policy.Stop && lasting(g.Reason):
+	case g.Verdict == policy.Stop && (lasting(g.Reason) || g.Reason == policy.RecentOrder):
 		u.move(c, Suppressed, g.Reason, g)
 		return
 	case c.reason != policy.UnknownOutcome || c.inDoubt() != nil:

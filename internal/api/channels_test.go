@@ -25,7 +25,7 @@ func TestChannelPausesResumesAndDisconnects(t *testing.T) {
 	expect(t, "after a refused credential", list(), []channel{email, {"sms", "unifonic", true}})
 	body := w.Must(http.MethodGet, s.Path("/channels"), "").Body
 	expect(t, "causes in "+body, strings.Count(body, `"pause_cause"`), 1)
-	expect(t, "null callback URLs in "+body, strings.Count(body, `"callback_url":null`), 2)
+	expect(t, "null callback URLs in "+body, strings.Count(body, `"callback_url":null`), 1)
 
 	s.Connect(w.Carriers.OpenUnifonic())
 	expect(t, "connected again", list(), []channel{email, sms})

@@ -105,12 +105,12 @@ func TestCartLinkLeadsToTheCurrentCheckout(t *testing.T) {
 	leadsTo(r.cart.CheckoutURL)
 }
 
-func TestCartWithoutACheckoutGetsAPage(t *testing.T) {
+func TestCartWithoutACheckoutLeadsToTheStore(t *testing.T) {
 	r := remind(t, "Dar Alward", "ar")
 	r.cart.CheckoutURL = "not a URL"
 	r.store.PutCart(r.cart)
 	r.Pass(24 * time.Hour)
-	expectPage(t, r.Fetch(http.MethodGet, r.cartLink, "", ""), http.StatusNotFound, "open this cart")
+	expect(t, "the target", r.Fetch(http.MethodGet, r.cartLink, "", "").Header.Get("Location"), "https://shop.example.com")
 }
 
 // Mail scanners fetch every link of a message before its recipient sees it.

@@ -3,6 +3,8 @@ package quota
 import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/awda/awda/workflow/shop"
 )
 
 type metrics struct {
@@ -13,7 +15,9 @@ type metrics struct {
 func newMetrics(registry prometheus.Registerer) metrics {
 	factory := promauto.With(registry)
 	byPurpose := func(name, help string) *prometheus.CounterVec {
-		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"purpose"})
+		counters := factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"purpose"})
+		counters.WithLabelValues(string(shop.ForGate)) // so that it is served from the start
+		return counters
 	}
 	return metrics{
 		calls:     byPurpose("awda_store_calls_total", "Calls made to stores."),

@@ -54,17 +54,17 @@ func TestOnlyTheCurrentAccountPausesUntilItIsReplaced(t *testing.T) {
 	r := newRig(t)
 	r.create("a", "b")
 	old, current := r.connect("a", shop.SMS, "old"), r.connect("a", shop.SMS, "current")
-	working := tenant.Channel{Channel: shop.SMS, Provider: "texts", ConnectedAt: start}
+	working := tenant.Channel{Channel: shop.SMS, Provider: "texts", ConnectedAt: start, Account: current}
 	r.pause("a", old)
 	r.pause("b", current)
 	r.wantChannels(working)
 
 	r.pause("a", current)
 	r.pause("a", current)
-	r.wantChannels(tenant.Channel{Channel: shop.SMS, Provider: "texts", ConnectedAt: start, PausedBy: "bad key"})
+	r.wantChannels(tenant.Channel{Channel: shop.SMS, Provider: "texts", ConnectedAt: start, Account: current, PausedBy: "bad key"})
 	want(r, "the account", r.get("a").Accounts[shop.SMS], shop.Account{ID: current, Paused: true})
 
-	r.connect("a", shop.SMS, "current")
+	working.Account = r.connect("a", shop.SMS, "current")
 	r.wantChannels(working)
 	const connected = "merchant channel.sms texts"
 	r.wantLog(connected, connected, "provider channel.sms paused: bad key", connected)

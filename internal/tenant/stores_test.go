@@ -30,7 +30,8 @@ func TestSwitchesAreLoggedAndAnnouncedWhenTheyChange(t *testing.T) {
 	rest, err := r.stores.List(t.Context(), "a", 10)
 	r.must(err)
 	want(r, "the untouched store", rest, []shop.Store{{
-		ID: "b", Mode: shop.Shadow, RolloutPercent: 100, Zone: riyadh, Language: shop.Arabic, Connection: shop.Connected, StartedAt: minute(0),
+		ID: "b", Mode: shop.Shadow, RolloutPercent: 100, Zone: riyadh, Language: shop.Arabic, Connection: shop.Connected,
+		InstalledAt: minute(0), StartedAt: minute(0),
 	}})
 }
 
