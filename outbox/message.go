@@ -3,7 +3,6 @@ package outbox
 import (
 	"crypto/rand"
 	"encoding/binary"
-	"strconv"
 	"time"
 
 	"github.com/awda/awda/providers"
@@ -134,8 +133,7 @@ func (m *Message) Withhold(reason string, now time.Time) {
 
 // Begin marks a claimed message as Sending, under a new reference.
 func (m *Message) Begin(claim Claim, now time.Time) {
-	const lowest = 100_000_000_000_000_000
-	m.Reference = strconv.FormatInt(lowest+randomInt()%(9*lowest), 10)
+	m.Reference = providers.NewReference()
 	m.Status, m.Reason, m.Account = Sending, "", claim.Account
 	m.PermittedAt, m.DueAt, m.delays, m.changed = now, now, 0, true
 }

@@ -4,6 +4,9 @@ package providers
 
 import (
 	"context"
+	"crypto/rand"
+	"math/big"
+	"strconv"
 	"time"
 
 	"github.com/awda/awda/workflow/shop"
@@ -75,6 +78,13 @@ type Message struct {
 	HTML           string        `json:"html,omitempty"` // of an email, beside its Text
 	Template       Template      `json:"template,omitzero"`
 	UnsubscribeURL string        `json:"unsubscribe_url,omitempty"`
+}
+
+// NewReference returns an unguessable Reference.
+func NewReference() string {
+	const least = 100_000_000_000_000_000
+	n, _ := rand.Int(rand.Reader, big.NewInt(9*least)) // the default source never fails
+	return strconv.FormatInt(least+n.Int64(), 10)
 }
 
 // Template is a message whose wording the service holds, as WhatsApp does.

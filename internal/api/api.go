@@ -21,6 +21,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/internal/trial"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/workflow"
 )
@@ -35,7 +36,8 @@ type Config struct {
 	Inbox      *inbox.Inbox
 	Reconciler *reconcile.Reconciler
 	Quota      *quota.Quota
-	Pool       *pgxpool.Pool // for alerts
+	Trials     trial.Trials
+	Pool       *pgxpool.Pool // for alerts and clicks
 	AdminToken string
 	Logger     *slog.Logger
 }
@@ -58,6 +60,7 @@ func Mount(router chi.Router, config Config) {
 	s.addLog(store)
 	s.addChannels(store)
 	s.addPolicies(store)
+	s.addTrials(store)
 	s.addConsents(store)
 	s.addCarts(store)
 	s.addDecisions(store)

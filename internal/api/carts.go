@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow"
@@ -40,6 +41,13 @@ type cart struct {
 	Messages    []cartMessage `json:"messages" nullable:"false"`
 	History     []change      `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
 	Reads       []cartRead    `json:"reads" nullable:"false"`
+	Clicks      []cartClick   `json:"clicks" nullable:"false"`
+}
+
+type cartClick struct {
+	Attempt   int               `json:"attempt" doc:"Of the message whose cart link was opened."`
+	At        time.Time         `json:"at"`
+	Suspicion message.Suspicion `json:"suspicion,omitempty" doc:"not_a_browser, too_soon or every_link, if it was probably not the shopper."`
 }
 
 type cartMessage struct {
@@ -130,7 +138,8 @@ func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], er
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}
-	return replyWith(showCart(record)), nil
+	clicks, err := message.Clicks(ctx, s.Pool, storeOf(ctx).ID, in.ID)
+	return replyWith(showCart(record, clicks)), err
 }
 
 func showCartSummary(c workflow.Summary) CartSummary {
@@ -140,7 +149,7 @@ func showCartSummary(c workflow.Summary) CartSummary {
 	}
 }
 
-func showCart(record workflow.Record) cart {
+func showCart(record workflow.Record, clicks []message.Click) cart {
 	const ofTheCart = 0 // the attempt of a change that is no message's
 	changes := map[int][]workflow.Change{}
 	for _, c := range record.Changes {
@@ -152,6 +161,7 @@ func showCart(record workflow.Record) cart {
 		Messages:    showAll(record.Messages, func(m *outbox.Message) cartMessage { return showMessage(m, changes[m.Attempt]) }),
 		History:     showAll(changes[ofTheCart], showChange),
 		Reads:       showAll(record.Reads, func(r workflow.Read) cartRead { return cartRead(r) }),
+		Clicks:      showAll(clicks, func(c message.Click) cartClick { return cartClick(c) }),
 	}
 }
 

@@ -34,7 +34,8 @@ type policyVersion struct {
 }
 
 type publishedPolicy struct {
-	Version int `json:"version"`
+	Version  int      `json:"version"`
+	Warnings []remark `json:"warnings" nullable:"false" doc:"What is allowed but probably a mistake."`
 }
 
 type publishRequest struct {
@@ -75,7 +76,7 @@ func (s *server) publishPolicy(ctx context.Context, in *publishRequest) (*reply[
 		return nil, err
 	}
 	version, err := s.Stores.Publish(ctx, storeOf(ctx).ID, document, actor)
-	return replyWith(publishedPolicy{Version: version}), err
+	return replyWith(publishedPolicy{Version: version, Warnings: showAll(document.Warnings(), showRemark)}), err
 }
 
 func (s *server) listPolicies(ctx context.Context, in *Paging) (*reply[policyPage], error) {

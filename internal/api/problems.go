@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/throttle"
 	"github.com/awda/awda/workflow"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -33,6 +34,9 @@ func (s *server) problem(ctx context.Context, operation string, err error) huma.
 	}
 	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok {
 		return tooMany("the store's quota is used up for now", throttled.Wait)
+	}
+	if exceeded, ok := errors.AsType[*throttle.ExceededError](err); ok {
+		return tooMany(exceeded.Error(), exceeded.Wait)
 	}
 	switch {
 	case errors.Is(err, workflow.ErrUnread):

@@ -42,7 +42,7 @@ func (p *parts) routes() http.Handler {
 	}.Mount(router)
 	api.Mount(router, api.Config{
 		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
-		Pool: p.pool, AdminToken: c.AdminToken, Logger: c.Logger,
+		Trials: p.trials, Pool: p.pool, AdminToken: c.AdminToken, Logger: c.Logger,
 	})
 	return router
 }

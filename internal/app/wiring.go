@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/callback"
+	"github.com/awda/awda/internal/trial"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -48,6 +49,7 @@ type parts struct {
 	salla      *salla.Client
 	engine     *workflow.Engine
 	composer   message.Composer
+	trials     trial.Trials
 	quota      *quota.Quota
 	reconciler *reconcile.Reconciler
 }
@@ -91,6 +93,7 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 		Now:      c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
+	p.trials = trial.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Reader: p.salla, Composer: p.composer, Now: c.Now}
 	p.reconciler = reconcile.New(reconcile.Config{
 		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Hooks: p.salla,
 		WebhookURL: c.PublicURL + sallaWebhookPath, Schedule: schedule,

@@ -1,0 +1,72 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// TemplateReport compares the templates that a policy names with an account's.
+type TemplateReport struct {
+	Failure  string            // why the account's could not be listed
+	Problems []shop.FieldError // each at its place in the policy
+}
+
+// checkTemplates returns nil if the account does not say where its templates are.
+func checkTemplates(ctx context.Context, keeper providers.TemplateKeeper, document policy.Document, linkBase string) *TemplateReport {
+	kept, err := keeper.Templates(ctx)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	if err != nil {
+		return &TemplateReport{Failure: err.Error()}
+	}
+	var report TemplateReport
+	compare := func(field string, m policy.Message) {
+		for _, language := range []shop.Language{shop.Arabic, shop.English} {
+			if problem := misfit(m, language, kept, linkBase); problem != "" {
+				report.Problems = append(report.Problems, shop.FieldError{Field: field + ".template." + string(language), Problem: problem})
+			}
+		}
+	}
+	for i, step := range document.Steps {
+		for j, m := range step.Messages {
+			field := fmt.Sprintf("steps[%d].messages[%d]", i, j)
+			compare(field, m)
+			if couponed, ok := m.Couponed(); ok {
+				compare(field+".with_coupon", couponed)
+			}
+		}
+	}
+	return &report
+}
+
+// misfit says why a message could not be sent in a language, or returns "".
+func misfit(m policy.Message, language shop.Language, kept []providers.KeptTemplate, linkBase string) string {
+	name := m.Template.In(language)
+	if name == "" {
+		return ""
+	}
+	i := slices.IndexFunc(kept, func(t providers.KeptTemplate) bool { return t.Name == name && t.Language == language })
+	if i < 0 {
+		return "is not a template of the account in this language"
+	}
+	switch t := kept[i]; {
+	case !t.Approved:
+		return "is " + t.Status + ", not approved"
+	case t.Obstacle != "":
+		return "has " + t.Obstacle + ", which Awda cannot fill"
+	case t.Parameters != len(m.Parameters):
+		return fmt.Sprintf("takes %d parameters, and the policy gives %d", t.Parameters, len(m.Parameters))
+	case t.LinkButton != "" && !m.LinkButton:
+		return "has a button that takes a token, so link_button must be true"
+	case m.LinkButton && t.LinkButton != linkBase:
+		return "must have a first button that leads to " + linkBase + "{{1}}"
+	}
+	return ""
+}

@@ -1,0 +1,24 @@
+// Package trial lets a merchant see a policy's messages and try a channel before
+// any shopper does.
+package trial
+
+import (
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/workflow"
+)
+
+// Trials renders and sends samples.
+type Trials struct {
+	Pool     *pgxpool.Pool
+	Stores   *tenant.Stores
+	Consents *consent.Ledger
+	Reader   workflow.Reader
+	Composer message.Composer
+	Now      func() time.Time
+}
