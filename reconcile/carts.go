@@ -34,7 +34,7 @@ func (s *step) listCarts(ctx context.Context) error {
 		}
 		return s.commit(ctx, nil)
 	}
-	pass.turn(page.Pages, s.now)
+	pass.turn(len(page.Rows)+len(page.Skipped), page.Pages, s.now)
 	pass.Rows += len(page.Rows)
 	if s.Sweep.CartPages++; page.Last {
 		s.Sweep.Stage = closingPass
@@ -61,6 +61,9 @@ func (s *step) listCarts(ctx context.Context) error {
 func (r *Reconciler) compare(ctx context.Context, tx pgx.Tx, store shop.StoreID, sweep int64, page shop.Page[shop.Cart]) ([]Finding, error) {
 	differences, err := r.config.Engine.CompareCarts(ctx, tx, store, page.Rows)
 	if err != nil {
+		return nil, err
+	}
+	if err := r.withdrawAbsences(ctx, tx, store, page.Rows); err != nil {
 		return nil, err
 	}
 	found := unreadable(aboutCart, page.Skipped)
@@ -99,7 +102,7 @@ func (s *step) closePass(ctx context.Context) error {
 	}
 	ended := len(open) < cartsPerStep
 	if ended {
-		s.Carts, s.Sweep.Stage, s.Sweep.EndedPass = cartPass{}, repairingCarts, !pass.Skipped
+		s.Carts, s.Sweep.Stage, s.Sweep.EndedPass = pass.next(), repairingCarts, !pass.Skipped
 		if s.Sweep.EndedPass {
 			s.LastPassEndedAt = s.now
 		}

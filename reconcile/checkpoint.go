@@ -65,6 +65,10 @@ type cartPass struct {
 	Checked  shop.CartID `json:"checked"`  // in closing: the last open cart that was looked for
 }
 
+// next returns the pass that follows. It keeps the list's length, or it could not
+// go past a first page that fails.
+func (p cartPass) next() cartPass { return cartPass{paging: paging{Pages: p.Pages}} }
+
 // fail counts a failure of the next page. One that keeps failing is passed over,
 // so that it cannot hide the rest for ever; fail reports whether it was the last.
 func (p *paging) fail() (ended bool) {
@@ -76,10 +80,14 @@ func (p *paging) fail() (ended bool) {
 	return p.Done >= p.Pages
 }
 
-// turn counts a page that was read.
-func (p *paging) turn(pages int, now time.Time) {
+// turn counts a page that was read. If it is empty where a long list had rows, it
+// ends the walk but vouches for nothing.
+func (p *paging) turn(rows, pages int, now time.Time) {
 	if p.BeganAt.IsZero() {
 		p.BeganAt = now
+	}
+	if rows == 0 && p.Pages > max(p.Done, 1) {
+		p.Skipped = true
 	}
 	p.Done, p.Pages, p.Failures = p.Done+1, pages, 0
 }

@@ -37,8 +37,8 @@ func (r *Reconciler) runSubscriptionChecks(ctx context.Context) {
 }
 
 func (r *Reconciler) runCheck(ctx context.Context, store shop.StoreID, c check) error {
-	connected, err := r.connected(ctx, store)
-	if err == nil && connected {
+	current, err := r.config.Stores.Get(ctx, store)
+	if err == nil && current.Connection == shop.Connected {
 		_, err = r.MendSubscriptions(ctx, store)
 	}
 	var again time.Time

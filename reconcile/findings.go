@@ -47,6 +47,7 @@ const (
 	Observed Repair = "observed" // the row was taken as its webhook would have been
 	Read     Repair = "read"     // the cart's details were read and applied
 	Recorded Repair = "recorded" // the order was read and applied
+	Relisted Repair = "relisted" // the list showed the cart again before its details were read
 	Skipped  Repair = "skipped"  // the row could not be read
 	GivenUp  Repair = "given_up" // its details could not be read; a later pass may find it again
 )
@@ -101,6 +102,16 @@ func (r *Reconciler) resolve(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		UPDATE findings SET repair = $4, state = $5, reason = $6, detail = $7, repaired_at = $8
 		WHERE store_id = $1 AND about = $2 AND subject = $3 AND repair IS NULL`,
 		store, f.about, f.Subject, f.Repair, f.State, f.Reason, f.Detail, r.config.Now())
+	return err
+}
+
+// withdrawAbsences spares the reads that wait for carts which the list shows after all.
+func (r *Reconciler) withdrawAbsences(ctx context.Context, tx pgx.Tx, store shop.StoreID, listed []shop.Cart) error {
+	_, err := tx.Exec(ctx, `
+		UPDATE findings SET repair = $5, repaired_at = $6
+		WHERE store_id = $1 AND about = $2 AND subject = ANY($3) AND repair IS NULL AND kind = $4`,
+		store, aboutCart, db.Column(listed, func(cart shop.Cart) string { return string(cart.ID) }),
+		workflow.MissingRemotely, Relisted, r.config.Now())
 	return err
 }
 

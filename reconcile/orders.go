@@ -29,7 +29,7 @@ func (s *step) listOrders(ctx context.Context) error {
 		s.failed(err)
 		page.Last = walk.fail()
 	} else {
-		walk.turn(page.Pages, s.now)
+		walk.turn(len(page.Rows)+len(page.Skipped), page.Pages, s.now)
 		s.Sweep.OrderPages++
 	}
 	if page.Last && walk.Skipped {

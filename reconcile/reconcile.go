@@ -81,8 +81,3 @@ func (r *Reconciler) Run(ctx context.Context) {
 	loops.Go(func() { r.runSubscriptionChecks(ctx) })
 	loops.Wait()
 }
-
-func (r *Reconciler) connected(ctx context.Context, id shop.StoreID) (bool, error) {
-	store, err := r.config.Stores.Get(ctx, id)
-	return store.Connection == shop.Connected, err
-}

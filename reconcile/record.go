@@ -16,7 +16,7 @@ type Status struct {
 	Sweeping        bool
 	NextSweepAt     time.Time // zero until the schedule's next tick
 	PagesRead       int       // by the pass under way
-	Pages           int       // in the store's list, when that pass last asked
+	Pages           int       // in the store's list, when it was last read
 	LastPassEndedAt time.Time // the last that read every page; zero if none has
 	OpenFindings    int
 }

@@ -84,27 +84,48 @@ func (s *step) take(ctx context.Context) error {
 // start answers the request for a sweep. A store that cannot be read gets none;
 // its next authorization asks again.
 func (s *step) start(ctx context.Context) error {
-	connected, err := s.connected(ctx, s.store)
+	store, err := s.config.Stores.Get(ctx, s.store)
 	if err != nil {
 		return err
 	}
-	if !connected {
-		s.resumeAt = time.Time{}
-	}
-	return s.commit(ctx, func(tx pgx.Tx) error {
-		if connected {
-			s.Sweep.Stage = listingOrders
-			err := tx.QueryRow(ctx, `
-				INSERT INTO sweeps (store_id, trigger, started_at)
-				SELECT store_id, coalesce(requested_by, $3), $2 FROM sweep_states WHERE store_id = $1
-				RETURNING id`, s.store, s.now, Scheduled).Scan(&s.Sweep.ID)
-			if err != nil {
-				return err
-			}
+	return s.commit(ctx, func(tx pgx.Tx) (err error) {
+		switch store.Connection {
+		case shop.Connected:
+			err = s.open(ctx, tx)
+		case shop.Disconnected:
+			err = s.standDown(ctx, tx)
+		case shop.Reauthorize:
+			s.resumeAt = time.Time{}
 		}
-		_, err := tx.Exec(ctx, `UPDATE sweep_states SET requested_by = NULL, requested_for = NULL WHERE store_id = $1`, s.store)
+		if err != nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `UPDATE sweep_states SET requested_by = NULL, requested_for = NULL WHERE store_id = $1`, s.store)
 		return err
 	})
+}
+
+func (s *step) open(ctx context.Context, tx pgx.Tx) error {
+	s.Sweep.Stage = listingOrders
+	return tx.QueryRow(ctx, `
+		INSERT INTO sweeps (store_id, trigger, started_at)
+		SELECT store_id, coalesce(requested_by, $3), $2 FROM sweep_states WHERE store_id = $1
+		RETURNING id`, s.store, s.now, Scheduled).Scan(&s.Sweep.ID)
+}
+
+// standDown is an uninstalled store's sweep. Nobody need act on its alerts, and a
+// reinstall must not pay for every order placed meanwhile.
+func (s *step) standDown(ctx context.Context, tx pgx.Tx) error {
+	s.Orders, s.FailedSweeps, s.resumeAt = orderPass{Since: s.now.Add(-orderSlack)}, 0, time.Time{}
+	if _, err := tx.Exec(ctx, `UPDATE sweep_states SET silent_sweeps = 0 WHERE store_id = $1`, s.store); err != nil {
+		return err
+	}
+	for _, kind := range []alert.Kind{alert.WebhooksSilent, alert.SweepFailing, alert.NoWebhookScope, alert.SubscriptionDrift} {
+		if err := alert.Resolve(ctx, tx, alert.Condition{Store: s.store, Kind: kind}, s.now); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *step) finish(ctx context.Context) error {

@@ -43,7 +43,11 @@ func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID,
 		if !c.verifiedAt.After(r.at) || r.cart.Status == shop.CartPurchased {
 			u.refresh(c, r, why.Unlisted)
 		}
-		u.advancePerson(c)
+		if g := u.advancePerson(c); r.active() && u.worthEnriching(c, g) {
+			if err := u.enrich(ctx, tx, r.cart); err != nil {
+				return err
+			}
+		}
 		if why.Then == nil {
 			return nil
 		}

@@ -86,11 +86,15 @@ func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, ver
 				waiting = append(waiting, v.reading.cart)
 			}
 		}
-		if len(waiting) == 0 {
-			return nil
-		}
-		return e.config.Enricher.Want(ctx, tx, store, waiting)
+		return u.enrich(ctx, tx, waiting...)
 	})
+}
+
+func (u *unit) enrich(ctx context.Context, tx pgx.Tx, carts ...shop.Cart) error {
+	if len(carts) == 0 {
+		return nil
+	}
+	return u.config.Enricher.Want(ctx, tx, u.store.ID, carts)
 }
 
 // worthEnriching reports whether details could come in time for one of the cart's

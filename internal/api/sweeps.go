@@ -17,7 +17,7 @@ type reconciliation struct {
 	Sweeping        bool      `json:"sweeping"`
 	NextSweepAt     time.Time `json:"next_sweep_at,omitzero" doc:"Left out until the schedule's next tick."`
 	PagesRead       int       `json:"pages_read" doc:"By the pass under way."`
-	Pages           int       `json:"pages" doc:"In the store's list, when that pass last asked."`
+	Pages           int       `json:"pages" doc:"In the store's list, when it was last read."`
 	LastPassEndedAt time.Time `json:"last_pass_ended_at,omitzero" doc:"The last pass that read every page."`
 	OpenFindings    int       `json:"open_findings" doc:"Those that wait for their details call."`
 }
@@ -48,7 +48,7 @@ type finding struct {
 	Order      shop.OrderID      `json:"order,omitempty"`
 	Detail     string            `json:"detail,omitempty" doc:"Why a row was skipped or a read failed."`
 	FoundAt    time.Time         `json:"found_at"`
-	Repair     reconcile.Repair  `json:"repair,omitempty" doc:"observed, read, recorded, skipped or given_up. Left out while it waits."`
+	Repair     reconcile.Repair  `json:"repair,omitempty" doc:"observed, read, recorded, relisted, skipped or given_up. Left out while it waits."`
 	State      workflow.State    `json:"state,omitempty" doc:"Of the cart, after the repair."`
 	Reason     policy.Reason     `json:"reason,omitempty"`
 	RepairedAt time.Time         `json:"repaired_at,omitzero"`

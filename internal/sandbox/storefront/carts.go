@@ -53,6 +53,7 @@ func (s *Shop) cartList(r *http.Request) (Call, replyJSON) {
 		})
 	}
 	return call, paged(carts, query, func(cart Cart) cartJSON {
+		cart.Total = cmp.Or(cart.ListedTotal, cart.Total)
 		row := cart.wire(now)
 		if cart.Garbled {
 			row.Total.Amount = "?"

@@ -46,6 +46,8 @@ type Cart struct {
 	Unlisted bool // the list leaves it out although it is active
 	Gone     bool // its details answer 404 although it is listed
 	Garbled  bool // its row in the list has an unreadable total
+
+	ListedTotal string // what its row in the list says, if not Total
 }
 
 // Order is an order, paid or not.
