@@ -2,6 +2,7 @@ package message
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/awda/awda/workflow/shop"
@@ -30,6 +31,7 @@ func formatExpiry(expiry time.Time, language shop.Language) string {
 func (r rendering) offer() string {
 	discount, say := r.Coupon.Discount, phrasesIn(r.language)
 	amount := formatMoney(shop.Money{Amount: discount.Amount, Currency: r.Store.Currency}, r.language)
+	amount = strings.ReplaceAll(amount, " ", "\u00a0") // a phone would wrap the currency alone
 	switch {
 	case discount.Kind == shop.FreeShipping:
 		return say.FreeShipping

@@ -194,7 +194,7 @@ func TestOffer(t *testing.T) {
 		for language, want := range map[shop.Language]string{shop.Arabic: test.arabic, shop.English: test.english} {
 			d := offerDraft()
 			d.Language, d.Store.Currency, d.Coupon.Discount = language, test.currency, test.discount
-			if got := newRendering(d).offer(); got != want {
+			if got := singleSpaced(newRendering(d).offer()); got != want {
 				t.Errorf("%+v in %q: got %q, want %q", test.discount, test.currency, got, want)
 			}
 		}
@@ -211,5 +211,11 @@ func TestFormatExpiry(t *testing.T) {
 		if got := [2]string{formatExpiry(expiry, shop.Arabic), formatExpiry(expiry, shop.English)}; err != nil || got != want {
 			t.Errorf("%s: got %q (%v), want %q", moment, got, err, want)
 		}
+	}
+}
+
+func TestOfferWrapsOnlyBeforeItsCap(t *testing.T) {
+	if got, want := newRendering(offerDraft()).offer(), "10% off, up\u00a0to\u00a0SAR\u00a050.00"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -21,7 +21,7 @@ func phrasesIn(language shop.Language) phrases {
 			Button: "إتمام الطلب", CartLink: "عرض السلة", Unsubscribe: "إلغاء الاشتراك",
 			Quantity: "الكمية:", OtherItems: "منتجات أخرى:", Total: "إجمالي السلة",
 			YourCode: "كود الخصم", FreeShipping: "شحن مجاني", ValidUntil: "صالح لمرة واحدة حتى",
-			PercentOff: "خصم %d%%", UpTo: " بحد أقصى %s", AmountOff: "خصم %s",
+			PercentOff: "خصم %d%%", UpTo: " بحد\u00a0أقصى\u00a0%s", AmountOff: "خصم %s",
 		}
 	}
 	return phrases{
@@ -29,6 +29,6 @@ func phrasesIn(language shop.Language) phrases {
 		Button: "Complete your order", CartLink: "View your cart", Unsubscribe: "Unsubscribe",
 		Quantity: "Quantity:", OtherItems: "Other items:", Total: "Cart total",
 		YourCode: "Your discount code", FreeShipping: "Free shipping", ValidUntil: "Single use, valid until",
-		PercentOff: "%d%% off", UpTo: ", up to %s", AmountOff: "%s off",
+		PercentOff: "%d%% off", UpTo: ", up\u00a0to\u00a0%s", AmountOff: "%s off",
 	}
 }
