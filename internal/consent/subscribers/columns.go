@@ -18,6 +18,7 @@ type columns struct {
 
 	address, status, date, dialCode, medium int
 	optOuts, bounces                        []int
+	doubtful                                []int // their names speak of opting out, and of something unknown
 }
 
 func (o Options) chooseColumns(h header) (c columns, err error) {
@@ -28,6 +29,8 @@ func (o Options) chooseColumns(h header) (c columns, err error) {
 		switch role := heading.role(); {
 		case role == optOutMarks && heading.sharesAddress(o.Channel):
 			c.optOuts = append(c.optOuts, i)
+		case heading.mentions(ofOptOut) && heading.sharesAddress(o.Channel):
+			c.doubtful = append(c.doubtful, i)
 		case !heading.concerns(o.Channel):
 		case role == bounceMarks:
 			c.bounces = append(c.bounces, i)
@@ -52,6 +55,9 @@ func (o Options) chooseColumns(h header) (c columns, err error) {
 	}
 	if c.status, err = c.choose(statuses, "status_column", o.StatusColumn); err != nil {
 		return c, err
+	}
+	if slices.Contains(c.doubtful, c.status) { // the caller vouches for it
+		c.optOuts = append(c.optOuts, c.status)
 	}
 	// Consent to email is not consent to SMS.
 	other := slices.IndexFunc(c.headings, func(h heading) bool { return h.role() == statuses })

@@ -77,16 +77,23 @@ func (o Options) overlooks(c columns, r row) error {
 	if c.bare && r.width() > 1 {
 		return refuse(FileField, "has no header, yet row %d has several columns; add a header that names them", r.number)
 	}
+	for _, i := range c.doubtful {
+		answer := readAnswer(r.cell(i))
+		if _, dated := spell(r.cell(i)); dated || answer == yes || answer == left {
+			return refuse(FileField, "may hold an opt-out in row %d, under %q; rename that column to Unsubscribed if so, and otherwise remove it",
+				r.number, c.cell(i))
+		}
+	}
 	if c.bare || o.StatusColumn != "" || c.heading(c.status).mentions(ofConsent|ofMarketing) {
 		return nil
 	}
 	for i, cell := range r.cells {
 		heading := c.heading(i)
-		if role := heading.role(); role == optOutMarks || role == bounceMarks || !heading.concerns(o.Channel) || isData(cell) {
+		if heading.mentions(ofOptOut) || heading.role() == bounceMarks || !heading.concerns(o.Channel) || isData(cell) {
 			continue
 		}
 		// A column called WhatsApp may hold yes and no.
-		aboutConsent := heading.mentions(ofConsent|ofMarketing) || heading.role() == addresses && i != c.address
+		aboutConsent := heading.mentions(ofConsent|ofMarketing|ofWish) || heading.role() == addresses && i != c.address
 		if answer := readAnswer(cell); answer == left || answer == returned || answer == never || answer == no && aboutConsent {
 			return refuse("status_column", "row %d says %q in column %d; name the column that holds the status, or say %q if every row has consented",
 				r.number, r.cell(i), i+1, NoColumn)
@@ -134,7 +141,7 @@ func (c columns) stated(r row) (Status, Cause) {
 		answer = yes
 	}
 	switch answer {
-	case yes:
+	case yes, joined:
 		if medium := readHeading(r.cell(c.medium)); !medium.mentions(ofOther) && !medium.concerns(c.channel) {
 			return "", OtherChannel
 		}
@@ -158,7 +165,7 @@ func (c columns) marked(r row) (status Status, date string) {
 	for _, column := range slices.Concat(c.bounces, c.optOuts) {
 		cell := r.cell(column)
 		answer := readAnswer(cell)
-		if answer == blank || answer == no || status == Revoked {
+		if answer == blank || answer == no || answer == joined || status == Revoked {
 			continue
 		}
 		if status, date = Revoked, ""; answer == returned || slices.Contains(c.bounces, column) {

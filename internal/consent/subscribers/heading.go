@@ -28,6 +28,7 @@ const (
 	ofCountry
 	ofChannel
 	ofMarketing
+	ofWish    // such as "agreed", which may be about consent or anything else
 	ofNothing // a word that changes no meaning
 	ofOther   // a word that is not known, and so may change it all
 
@@ -45,14 +46,15 @@ var headingWords = vocabulary(map[heading]string{
 	ofConsent | ofJoining: `optin subscribed subscribe subscription اشتراك مشترك`,
 	ofJoining:             `signup joined join added registered registration تسجيل انضمام`,
 	ofStatus:              `status حالة`,
-	ofOptOut:              `optout unsub unsubscribe unsubscribed revoked suppressed suppression suppressions إلغاء ملغي`,
+	ofOptOut:              `optout unsub unsubscribe unsubscribed revoked suppressed suppression suppressions blocked blacklisted dnd إلغاء ملغي محظور`,
 	ofBounce:              `clean cleaned bounce bounced`,
 	ofDate:                `date time timestamp datetime at on since تاريخ وقت`,
 	ofCode:                `code prefix رمز مفتاح كود`,
 	ofCountry:             `country dial dialing calling دولة`,
 	ofChannel:             `channel قناة`,
 	ofMarketing:           `marketing newsletter تسويق تسويقية نشرة`,
-	ofNothing: `customer client contact subscriber member user primary number numbers no num of is the e utc 1 2 3
+	ofWish | ofOther:      `agree agrees agreed accept accepted allow allows allowed wants receive يوافق يرغب استقبال`,
+	ofNothing: `customer client contact subscriber member user primary number numbers no num of is has the e utc 1 2 3
 		رقم أرقام عميل إلكتروني تواصل رسائل على في`,
 })
 
@@ -70,7 +72,9 @@ func vocabulary[Meaning comparable](lists map[Meaning]string) map[string]Meaning
 var (
 	camelHump = regexp.MustCompile(`([a-z])([A-Z0-9])`)
 	compounds = strings.NewReplacer("opt in", "optin", "opted in", "optin", "opt out", "optout", "opted out", "optout",
-		"whats app", "whatsapp", "واتس اب", "واتساب", "sign up", "signup", "signed up", "signup", "do not contact", "optout")
+		"whats app", "whatsapp", "واتس اب", "واتساب", "sign up", "signup", "signed up", "signup", "do not contact", "optout",
+		"do not sms", "optout sms", "do not text", "optout sms", "do not email", "optout email",
+		"not subscribed", "optout", "غير مشترك", "optout")
 )
 
 func readHeading(name string) (h heading) {

@@ -27,6 +27,7 @@ const (
 	unclear answer = iota
 	blank
 	yes
+	joined   // consent in so many words
 	no       // which only its column's name makes an answer about consent
 	left     // an opt-out in so many words
 	returned // mail
@@ -36,8 +37,8 @@ const (
 const maxAnswerBytes = 60
 
 var answers = vocabulary(map[answer]string{
-	yes: `yes y true 1 granted subscribed subscribe subscriber opted_in opt_in optin consented accepted agreed confirmed active enabled
-		نعم مشترك مشتركة موافق موافقة مفعل نشط فعال صحيح`,
+	yes:    `yes y true 1 accepted agreed confirmed active enabled نعم مفعل نشط فعال صحيح`,
+	joined: `granted subscribed subscribe subscriber opted_in opt_in optin consented مشترك مشتركة موافق موافقة`,
 	no: `no n false 0 declined refused denied rejected inactive disabled cancelled canceled blocked
 		لا رفض رافض مرفوض غير_مفعل غير_نشط غير_فعال معطل محظور ملغي ملغاة إلغاء خطأ`,
 	left: `revoked unsubscribed unsubscribe unsub opted_out opt_out optout withdrawn stop stopped suppressed complained complaint spam

@@ -183,6 +183,22 @@ func TestStatuses(t *testing.T) {
 	}
 }
 
+func TestNamesOfAnOptOutColumn(t *testing.T) {
+	for _, name := range []string{"Has opted out?", "Not subscribed", "Do not SMS", "is_blocked", "محظور", "غير مشترك"} {
+		want(t, "Phone,"+name+"\n0551234567,yes\n0551234568,no", options{}, "2 +966551234567 revoked", "3 +966551234568 granted")
+	}
+	want(t, "Phone,Opt-in/Opt-out\n0551234567,opted out\n0551234568,opted in", options{}, "2 +966551234567 revoked", "3 +966551234568 granted")
+}
+
+func TestHalfUnderstoodOptOutColumnIsNotIgnored(t *testing.T) {
+	const header = "Phone,Subscribed,Unsubscribed from offers\n0551234568,yes,no\n0551234567,yes,"
+	want(t, header, options{}, "2 +966551234568 granted", "3 +966551234567 granted")
+	for _, mark := range []string{"TRUE", "unsubscribed", "2026-03-15"} {
+		wantRefusal(t, header+mark, options{}, "file", `row 3, under "Unsubscribed from offers"`)
+	}
+	want(t, header+"TRUE", options{StatusColumn: "3"}, "2 +966551234568 granted", "3 +966551234567 revoked")
+}
+
 func TestUnreadableOptOutMarkIsNotAnEmptyOne(t *testing.T) {
 	want(t, "Phone,Unsubscribed\n0551234567,???\n0551234568,########\n0551234569,-", options{},
 		"2 +966551234567 revoked", "3 +966551234568 revoked", "4 +966551234569 granted")
@@ -201,6 +217,12 @@ func TestMailchimp(t *testing.T) {
 	want(t, header+member, email, "2 sara@example.com granted 2026-03-15 14:30")
 	want(t, header+",UNSUB_TIME,UNSUB_REASON"+member+",2026-05-20 08:00:00,SPAM", email, "2 sara@example.com revoked 2026-05-20 08:00")
 	want(t, header+",CLEAN_TIME"+member+",2026-05-20 08:00:00", email, "2 sara@example.com bounced 2026-05-20 08:00")
+}
+
+func TestCustomerListWithoutStatusesIsAllGrants(t *testing.T) {
+	const file = "Full_Name,Mobile,Email,Gender,Birthday,City,Orders,Created_At\nسارة,+966551234567,sara@example.com,female,1995-01-02,الرياض,0,2026-03-15"
+	want(t, file, options{}, "2 +966551234567 granted")
+	want(t, file, email, "2 sara@example.com granted")
 }
 
 func TestKlaviyo(t *testing.T) {
@@ -227,6 +249,8 @@ func TestAmbiguityIsRefusedUntilItsOptionSettlesIt(t *testing.T) {
 		{"Phone,Consent,Subscribed\n0551234567,yes,no", "status_column", "Subscribed", options{StatusColumn: "Subscribed"}, left},
 		{"Phone,Group\n0551234567,unsubscribed", "status_column", "row 2", options{StatusColumn: "Group"}, left},
 		{"Phone,Status,Accepts our offers?\n0551234567,active,no", "status_column", "column 3", options{StatusColumn: "3"}, left},
+		{"Phone,Agreed to offers\n0551234567,no", "status_column", "column 2", options{StatusColumn: "2"}, left},
+		{"الجوال,يرغب بالعروض\n0551234567,لا", "status_column", "column 2", options{StatusColumn: "2"}, left},
 		{"Phone,Email consent\n0551234567,yes", "status_column", "another channel", options{StatusColumn: "none"}, sara},
 		{"Phone,Date,Time\n0551234567,2026-03-15,10:00", "date_column", "Time", options{DateColumn: "none"}, sara},
 		{"Phone,Date\n0551234567,01/02/2026", "date_order", "row 2 has 01/02/2026", options{DateOrder: "mdy"}, sara + " 2026-01-02 00:00"},
