@@ -1,9 +1,12 @@
 package policy_test
 
 import (
-	"encoding/json"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/postgres/pgtest"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -18,7 +21,18 @@ const storedWithoutNewerFields = `{"settle":"15m","min_cart_age":"30m","max_cart
 
 func TestAStoredDocumentKeepsItsMeaning(t *testing.T) {
 	var d policy.Document
-	if err := json.Unmarshal([]byte(storedWithoutNewerFields), &d); err != nil {
+	err := db.Tx(t.Context(), pgtest.Pool(t), func(tx pgx.Tx) error {
+		if _, err := tx.Exec(t.Context(), `INSERT INTO policies (store_id, version, document, author, published_at) VALUES ('a', 1, $1, 'merchant', $2)`,
+			storedWithoutNewerFields, activity); err != nil {
+			return err
+		}
+		current, err := new(policy.Versions).Current(t.Context(), tx, "a")
+		if err == nil {
+			d = current.Document
+		}
+		return err
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	if d.DailyCap != 0 || d.Flood.Carts != 0 || d.UTM != (policy.UTM{}) || !d.Steps[0].Coupon.IsZero() || d.AsksHistory() {
