@@ -37,7 +37,9 @@ type bucket struct {
 	perSecond float64
 }
 
-var customerBucket = bucket{customerLimit, customerLimit / customerPeriod.Seconds()}
+// customerBucket refills at half the limit's rate, so that enrichment's burst and
+// a whole period's refill together stay below the limit.
+var customerBucket = bucket{customerLimit, customerLimit / 2 / customerPeriod.Seconds()}
 
 func (b bucket) refill(balance float64, elapsed time.Duration) float64 {
 	return min(b.size, balance+b.perSecond*elapsed.Seconds())
@@ -133,7 +135,11 @@ func (b *budget) allowance(purpose shop.Purpose) int {
 // learn corrects the budget by a reply, and reports whether that changed it.
 func (b *budget) learn(cost Cost, reply Reply, now time.Time) bool {
 	before := *b
-	b.block(now, reply.RetryAfter)
+	if cost.Customers && b.hasCallsLeft(reply) {
+		b.restCustomers(reply.RetryAfter)
+	} else {
+		b.block(now, reply.RetryAfter)
+	}
 	switch {
 	case reply.Limit <= 0:
 	case !cost.Customers || reply.Limit == b.statedLimit:
@@ -142,6 +148,22 @@ func (b *budget) learn(cost Cost, reply Reply, now time.Time) bool {
 		b.customers = lowered(b.customers, reply.Remaining)
 	}
 	return *b != before
+}
+
+// hasCallsLeft reports whether a reply shows that the store's own limit cannot be
+// the one that a call has met.
+func (b *budget) hasCallsLeft(reply Reply) bool {
+	if reply.Limit == b.statedLimit {
+		return reply.Remaining > 0
+	}
+	return reply.Limit == customerLimit
+}
+
+// restCustomers makes the customer endpoints wait at least so long, and no others.
+func (b *budget) restCustomers(wait time.Duration) {
+	if wait > 0 {
+		b.customers = min(b.customers, floors[shop.ForEnrichment]*customerBucket.size-wait.Seconds()*customerBucket.perSecond)
+	}
 }
 
 // follow applies the store's own limit headers.

@@ -120,7 +120,7 @@ func TestCustomerEndpointsHaveALimitOfTheirOwn(t *testing.T) {
 	r.hear(6000, 6000)
 	customers := quota.Cost{Purpose: shop.ForEnrichment, Calls: 10, Customers: true}
 	want(r, "grants", r.drain(customers), 20)
-	want(r, "the wait", r.wait("a", customers), 12*time.Second)
+	want(r, "the wait", r.wait("a", customers), 24*time.Second)
 	want(r, "the wait of another endpoint", r.wait("a", one(shop.ForEnrichment)), 0)
 	want(r, "the store's balance", r.status().Balance, 6000-201)
 
@@ -130,6 +130,40 @@ func TestCustomerEndpointsHaveALimitOfTheirOwn(t *testing.T) {
 	want(r, "grants after them", r.drain(customers), 3)
 	r.call("a", quota.Cost{Purpose: shop.ForGate, Customers: true}, quota.Reply{Limit: 6000, Remaining: 4000})
 	want(r, "after the store's headers", r.status().Balance, 4000)
+}
+
+func TestNoTenMinutesHoldMoreCustomerCallsThanTheirLimit(t *testing.T) {
+	r := newRig(t)
+	r.hear(6000, 6000)
+	customers := quota.Cost{Purpose: shop.ForEnrichment, Calls: 10, Customers: true}
+	grants := r.drain(customers)
+	for range 10 {
+		r.skip(time.Minute)
+		grants += r.drain(customers)
+	}
+	want(r, "calls", grants*customers.Calls, 450)
+}
+
+func TestCustomerEndpointsRetryAfterHoldsNoOtherCallUp(t *testing.T) {
+	const retryAfter = 5 * time.Minute
+	customer := quota.Cost{Purpose: shop.ForEnrichment, Calls: 1, Customers: true}
+	for name, test := range map[string]struct {
+		reply     quota.Reply
+		gateWaits time.Duration
+	}{
+		"the store has calls left": {quota.Reply{Limit: 120, Remaining: 100}, 0},
+		"the endpoint has none":    {quota.Reply{Limit: 500}, 0},
+		"the store has none":       {quota.Reply{Limit: 120}, retryAfter},
+		"no headers":               {quota.Reply{}, retryAfter},
+	} {
+		r := newRig(t)
+		r.hear(120, 120)
+		r.skip(time.Minute)
+		test.reply.RetryAfter = retryAfter
+		r.call("a", customer, test.reply)
+		want(r, name+": the gate's wait", r.wait("a", one(shop.ForGate)), test.gateWaits)
+		want(r, name+": customers wait", r.wait("a", customer) >= retryAfter, true)
+	}
 }
 
 func TestProcessesTogetherTakeNoMoreThanOneWould(t *testing.T) {
@@ -172,6 +206,7 @@ func TestMetricsCountByPurposeAlone(t *testing.T) {
 		}
 	}
 	want(r, "metrics", got, map[string]float64{
-		"awda_store_calls_total gate": 2, "awda_store_throttles_total sweep": 1, "awda_store_rate_limited_total": 1,
+		"awda_store_calls_total gate": 2, "awda_store_rate_limited_total": 1,
+		"awda_store_throttles_total gate": 0, "awda_store_throttles_total sweep": 1,
 	})
 }

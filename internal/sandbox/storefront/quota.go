@@ -2,6 +2,7 @@ package storefront
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -27,6 +28,14 @@ func (s *Shop) Spend(n int) {
 	defer s.mu.Unlock()
 	s.quota.leak(now)
 	s.quota.level = min(s.quota.level+time.Duration(n)*s.quota.perCall(), time.Minute)
+}
+
+// SpendCustomerCalls uses up the customer endpoints' own limit, as another app would.
+func (s *Shop) SpendCustomerCalls() {
+	now := s.salla.now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.quota.customerCalls = slices.Repeat([]time.Time{now}, customerLimit)
 }
 
 // quota is a leaky bucket that holds a minute's calls. Its level is the time
