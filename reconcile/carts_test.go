@@ -163,22 +163,20 @@ func TestSweepsAfterAnOutageSendOnlyTheLatestOverdueStep(t *testing.T) {
 func TestOldCartsFoundAtInstallationAreNeitherReadNorReminded(t *testing.T) {
 	const carts = 5000
 	f := setUp(t, remindAfter("1h", "24h"))
-	shoppers := make([]storefront.Shopper, carts)
-	recent := 0
-	for i := range shoppers {
-		age := time.Duration(1+i%700) * day
+	var recent []storefront.Shopper
+	for i := range carts {
+		shopper, age := f.NewShopper("Sara"), time.Duration(1+i%700)*day
 		if age < 7*day {
-			recent++
+			recent = append(recent, shopper)
 		}
-		shoppers[i] = f.NewShopper("Sara")
-		f.PutCart(storefront.Cart{Shopper: shoppers[i], UpdatedAt: f.w.Clock.Now().Add(-age)})
+		f.PutCart(storefront.Cart{Shopper: shopper, UpdatedAt: f.w.Clock.Now().Add(-age)})
 	}
-	f.Grant(shoppers...)
+	f.Grant(recent...)
 
 	calls := f.cost(func() {
 		f.authorize(storefront.AllScopes()...)
 		f.sweeps(3)
-		want(f, "carts", f.census(), map[string]int{"expired too_old": carts - recent, "suppressed before_go_live": recent})
+		want(f, "carts", f.census(), map[string]int{"expired too_old": carts - len(recent), "suppressed before_go_live": len(recent)})
 		f.Publish(remindAfter("1h", "24h", "72h"))
 		f.sweeps(1)
 		f.w.Pass(4 * day)

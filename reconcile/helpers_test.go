@@ -77,7 +77,9 @@ func (f fixture) abandonManyUnheard(count int) []storefront.Cart {
 	f.t.Helper()
 	carts := make([]storefront.Cart, count)
 	for i := range carts {
-		carts[i] = f.PutCart(storefront.Cart{Shopper: f.NewShopper("Sara")})
+		shopper := f.NewShopper("Sara")
+		shopper.Email = "" // which halves the consents
+		carts[i] = f.PutCart(storefront.Cart{Shopper: shopper})
 	}
 	f.Grant(db.Column(carts, func(cart storefront.Cart) storefront.Shopper { return cart.Shopper })...)
 	return carts
@@ -118,11 +120,15 @@ func (f fixture) cost(work func()) bill {
 	before := len(f.Calls())
 	work()
 	f.w.Settle()
-	calls := bill{}
-	for _, call := range f.Calls()[before:] {
-		calls[call.Kind]++
+	return tally(f.Calls()[before:])
+}
+
+func tally(calls []storefront.Call) bill {
+	counts := bill{}
+	for _, call := range calls {
+		counts[call.Kind]++
 	}
-	return calls
+	return counts
 }
 
 type status struct {

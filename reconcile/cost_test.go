@@ -1,0 +1,119 @@
+package reconcile_test
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const largeStore = 6000 // carts
+
+func TestCostOfAReminder(t *testing.T) {
+	f := setUp(t, remindAfter("1h", "24h"))
+	f.PutProduct(storefront.Product{ID: storefront.DefaultProduct, Name: "Oud oil"})
+	var cart storefront.Cart
+	want(f, "a new cart", f.cost(func() { cart = f.abandon() }),
+		bill{storefront.CartDetails: 1, storefront.ProductDetails: 1, storefront.CustomerDetails: 1})
+	want(f, "its reminder", f.cost(func() { f.w.Pass(time.Hour) }), bill{storefront.CartDetails: 1, storefront.OrderList: 1})
+	want(f, "reminders", f.reminders(cart), 1)
+}
+
+func TestFiftyUpdatesWithinTheSettleTimeCostOneRead(t *testing.T) {
+	f := setUp(t, worldtest.Policy(`"settle": "15m"`, "1h"))
+	cart := f.abandon()
+	for i := range 50 {
+		f.w.Clock.Skip(10 * time.Second)
+		cart.UpdatedAt = f.w.Clock.Now()
+		cart = f.PutCart(cart)
+		if i%10 == 0 {
+			f.Sweep() // it gets there before the event
+		}
+		f.w.Deliver(f.CartUpdated(cart))
+	}
+	f.w.Pass(30 * time.Minute)
+	want(f, "state", f.state(cart), "scheduled")
+	want(f, "reads", len(f.Reads(cart.ID)), 1)
+}
+
+// The two halves share a store, since finding its carts is most of the work.
+func TestLargeStoreIsSweptWithinItsQuotaAndThenCostsOnlyItsPages(t *testing.T) {
+	f := setUp(t, remindAfter("72h"))
+	f.withoutEnrichment()
+	due := f.abandon()
+	f.w.Skip(72*time.Hour - 2*time.Minute)
+	f.abandonManyUnheard(largeStore)
+	f.findCartsUnderASmallQuota(due)
+
+	due.Status = shop.CartPurchased
+	f.w.Deliver(f.CartPurchased(f.PutCart(due)))
+	f.SetQuota(1_000_000)
+	for read := 0; read < largeStore; read += 1000 { // in parts, each within the world's patience
+		f.w.Await("the backlog", func() bool { return len(f.Calls()) > read })
+	}
+	f.w.Settle()
+	want(f, "carts", f.census(), map[string]int{"scheduled": largeStore, "converted purchased": 1})
+	want(f, "their reads, and the reminded cart's two", tally(f.Calls())[storefront.CartDetails], largeStore+2)
+	f.passOverUnchangedCarts()
+}
+
+// findCartsUnderASmallQuota makes a whole pass, during which a reminder falls due.
+func (f fixture) findCartsUnderASmallQuota(due storefront.Cart) {
+	const quota = 120
+	f.SetQuota(quota)
+	// Time runs ahead only once the backlog has taken all that it may.
+	lowest := quota
+	hurry := func(what string, done func() bool) {
+		f.w.Await(what, func() bool {
+			balance := get[struct{ Quota struct{ Balance int } }](f, "/connection").Quota.Balance
+			if lowest = min(lowest, balance); balance <= quota/2 {
+				f.w.Clock.Skip(5 * time.Second)
+			}
+			return done()
+		})
+	}
+	sweep := func() {
+		f.w.Must(http.MethodPost, f.Path("/reconcile"), "")
+		hurry("the sweep", func() bool { now := f.status(); return !now.Sweeping && now.NextSweepAt.IsZero() })
+	}
+	sweep()
+	hurry("the reminder's time", func() bool { return f.w.Clock.Now().After(due.UpdatedAt.Add(72 * time.Hour)) })
+	f.w.Await("the reminder", func() bool { return f.reminders(due) == 1 })
+	for range 4 {
+		sweep()
+	}
+
+	want(f, "a whole pass", f.lastSweep().EndedPass, true)
+	want(f, "a backlog remains", f.census()["observed"] > largeStore/2, true)
+	want(f, "a quarter of the quota was always there for the gate", lowest >= quota/4, true)
+	for _, change := range f.View(due).Messages[0].History {
+		want(f, "the reminder waited for quota", change.Reason == "quota", false)
+	}
+	want(f, "a 429", slices.ContainsFunc(f.Calls(), func(call storefront.Call) bool { return call.Status == http.StatusTooManyRequests }), false)
+}
+
+func (f fixture) passOverUnchangedCarts() {
+	const (
+		heardOrders, lostOrders = 40, 5
+		sweeps, orderPages      = 4, 2
+	)
+	for i := range heardOrders + lostOrders {
+		if order := f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")}); i < heardOrders {
+			f.w.Deliver(f.OrderCreated(order))
+		}
+	}
+	calls := f.cost(func() {
+		f.sweeps(sweeps - 1)
+		want(f, "pages read before the last sweep", f.status().PagesRead, 75)
+		f.sweeps(1)
+	})
+	want(f, "a pass over unchanged carts", calls,
+		bill{storefront.CartList: 100, storefront.OrderList: sweeps * orderPages, storefront.OrderDetails: lostOrders})
+	want(f, "it was whole", f.lastSweep().EndedPass, true)
+	want(f, "the calls on its record",
+		ask[int](f, `SELECT sum(calls) FROM (SELECT calls FROM sweeps ORDER BY id DESC LIMIT $1) t`, sweeps), 100+sweeps*orderPages+lostOrders)
+}

@@ -1,0 +1,156 @@
+package reconcile_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/reconcile"
+)
+
+const (
+	publicURL  = "https://awda.example"
+	webhookURL = publicURL + "/webhooks/salla"
+)
+
+var neededEvents = []string{
+	"abandoned.cart", "abandoned.cart.update", "abandoned.cart.status.changed", "abandoned.cart.purchased",
+	"order.created", "order.status.updated",
+}
+
+// openShop returns a store that has yet to install Awda.
+func openShop(t *testing.T) fixture {
+	t.Helper()
+	t.Parallel()
+	w := worldtest.New(t, func(c *app.Config) { c.PublicURL = publicURL })
+	return fixture{Store: w.OpenStore("Oud House"), t: t, w: w}
+}
+
+// soundEvents lists what the store would send to a URL, unfiltered and as version 2.
+func (f fixture) soundEvents(url string) (events []string) {
+	for _, hook := range f.Hooks() {
+		if hook.URL == url && hook.Version == 2 && hook.Rule == "" {
+			events = append(events, hook.Event)
+		}
+	}
+	return events
+}
+
+// drift lists what the last check did not find in place.
+func (f fixture) drift() (events []string) {
+	f.t.Helper()
+	for _, e := range get[struct{ Subscriptions reconcile.Subscriptions }](f, "/connection").Subscriptions.Events {
+		if e.Found != reconcile.InPlace {
+			events = append(events, fmt.Sprintf("%s %s mended=%t", e.Event, e.Found, e.Mended))
+		}
+	}
+	return events
+}
+
+func TestInstallationRegistersTheNeededEventsOnce(t *testing.T) {
+	f := openShop(t)
+	f.Install()
+	f.w.Settle()
+	wantAll(f, "events", f.soundEvents(webhookURL), neededEvents...)
+
+	calls := f.cost(func() { f.authorize(storefront.AllScopes()...) })
+	want(f, "the next check's calls", []int{calls[storefront.EventList], calls[storefront.HookList], calls[storefront.Subscribe]}, []int{1, 1, 0})
+	wantAll(f, "drift", f.drift())
+	wantAll(f, "alerts", f.Alerts())
+}
+
+func TestOnlyWhatIsMissingOrUnsoundIsRegistered(t *testing.T) {
+	f := openShop(t)
+	for i := range cartsPerPage { // so that Awda's own are on the second page
+		f.PutHook(storefront.Hook{Event: "order.created", URL: fmt.Sprint("https://other.example/", i), Version: 1})
+	}
+	others := f.Hooks()
+	for _, hook := range []storefront.Hook{
+		{Event: "abandoned.cart", Version: 1},
+		{Event: "abandoned.cart.updated"},
+		{Event: "abandoned.cart.status.changed", Rule: "total > 100"},
+		{Event: "abandoned.cart.purchased"},
+		{Event: "order.status.updated"},
+	} {
+		hook.URL = webhookURL
+		f.PutHook(hook)
+	}
+
+	want(f, "registrations", f.cost(f.Install)[storefront.Subscribe], 3)
+	wantAll(f, "drift", f.drift(),
+		"abandoned.cart unsound mended=true", "abandoned.cart.status.changed unsound mended=true", "order.created missing mended=true")
+	want(f, "sound hooks", len(f.soundEvents(webhookURL)), len(neededEvents))
+	want(f, "other apps' hooks", f.Hooks()[:len(others)], others)
+}
+
+func TestStartingUnderANewURLSubscribesIt(t *testing.T) {
+	f := openShop(t)
+	f.Install()
+	f.w.Settle()
+	f.w.Config.PublicURL = "https://moved.example"
+	f.w.Restart()
+	f.w.Await("hooks at the new URL", func() bool { return slices.Equal(f.soundEvents("https://moved.example/webhooks/salla"), neededEvents) })
+}
+
+func TestDriftThatCannotBeMendedIsAnAlertUntilItIs(t *testing.T) {
+	f := openShop(t)
+	f.OfferEvents("abandoned.cart", "abandoned.cart.updated", "abandoned.cart.purchased", "order.created", "order.status.updated")
+	f.OnCall(func(call storefront.Call) *storefront.Fault {
+		switch call.Event {
+		case "abandoned.cart":
+			return &storefront.Fault{Status: http.StatusUnprocessableEntity}
+		case "order.created":
+			return &storefront.Fault{Body: `{"success": true}`} // and it does nothing
+		default:
+			return nil
+		}
+	})
+	f.Install()
+	f.w.Settle()
+	wantAll(f, "drift", f.drift(),
+		"abandoned.cart missing mended=false", "abandoned.cart.updated missing mended=true",
+		"abandoned.cart.status.changed not_offered mended=false", "abandoned.cart.purchased missing mended=true",
+		"order.created missing mended=false", "order.status.updated missing mended=true")
+	wantAll(f, "alerts", f.Alerts(), "subscription_drift")
+
+	f.OnCall(nil)
+	f.OfferEvents(storefront.DefaultEvents()...)
+	f.authorize(storefront.AllScopes()...)
+	wantAll(f, "alerts afterwards", f.Alerts())
+}
+
+func TestFailedListOfHooksRegistersNothingAndIsTriedAgain(t *testing.T) {
+	f := openShop(t)
+	f.fail(storefront.Fault{}, ofKind(storefront.HookList))
+	want(f, "registrations", f.cost(f.Install)[storefront.Subscribe], 0)
+	f.OnCall(nil)
+	f.w.Skip(time.Minute)
+	wantAll(f, "events", f.soundEvents(webhookURL), neededEvents...)
+}
+
+func TestMissingWebhookScopeIsSaidOnceAndStopsNothing(t *testing.T) {
+	for name, scopes := range map[string][]string{
+		"none":      {"carts.read", "orders.read"},
+		"read only": {"carts.read", "orders.read", "webhooks.read"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := openShop(t)
+			cart := f.PutCart(storefront.Cart{Shopper: f.NewShopper("Sara")})
+			calls := f.cost(func() {
+				f.authorize(scopes...)
+				f.authorize(scopes...)
+			})
+			want(f, "registrations", calls[storefront.Subscribe], 0)
+			want(f, "alerts ever", get[struct{ Alerts []struct{ Kind string } }](f, "/alerts").Alerts, []struct{ Kind string }{{"no_webhook_scope"}})
+			want(f, "the cart was swept", f.state(cart) != "", true)
+
+			f.authorize(storefront.AllScopes()...)
+			wantAll(f, "alerts with the scope", f.Alerts())
+		})
+	}
+}
