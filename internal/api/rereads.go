@@ -11,6 +11,10 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
+type rereadRequest struct {
+	ID shop.CartID `path:"id" pattern:"^[0-9A-Za-z_-]{1,64}$"`
+}
+
 type shopperQuery struct {
 	Customer shop.CustomerID `json:"customer,omitempty" pattern:"^[0-9]{1,30}$" doc:"The customer's id in the store."`
 	Phone    string          `json:"phone,omitempty" doc:"Or else their phone number, however it was typed."`
@@ -33,12 +37,12 @@ func (s *server) addRereads(store scope) {
 	}, s.searchCarts)
 }
 
-func (s *server) rereadCart(ctx context.Context, in *cartRequest) (*reply[cart], error) {
+func (s *server) rereadCart(ctx context.Context, in *rereadRequest) (*reply[cart], error) {
 	err := s.Engine.Reread(ctx, storeOf(ctx).ID, in.ID, workflow.Reread{Purpose: shop.ForGate, Trigger: "reread", Actor: actor})
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}
-	return s.getCart(ctx, in)
+	return s.getCart(ctx, &cartRequest{ID: in.ID})
 }
 
 func (s *server) searchCarts(ctx context.Context, in *struct{ Body shopperQuery }) (*reply[cartList], error) {
