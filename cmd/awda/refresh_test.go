@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
+)
+
+// A stall holds a refresh at one of its steps. It returns once the process that
+// launch starts has got there; release comes after that process is dead.
+type stall func(t *testing.T, store *world.Store, launch func()) (release func())
+
+// stallWrite holds a matching write before its transaction commits.
+func stallWrite(write, when string) stall {
+	return func(t *testing.T, store *world.Store, launch func()) func() {
+		w := store.World
+		run := func(sql string) bool {
+			tag, err := w.Pool.Exec(t.Context(), sql)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return tag.RowsAffected() > 0
+		}
+		const stalled = ` FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`
+		run(`
+			CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(600); RETURN NULL; END $$;
+			CREATE TRIGGER stall AFTER ` + write + ` FOR EACH ROW WHEN (` + when + `) EXECUTE FUNCTION stall()`)
+		launch()
+		w.Await("the write", func() bool { return run(`SELECT` + stalled) })
+		return func() { run(`SELECT pg_terminate_backend(pid)` + stalled + `; DROP FUNCTION stall CASCADE`) }
+	}
+}
+
+// stallCall holds the call at Salla, in the hook that is given.
+func stallCall(hook func(store *world.Store, hold func() *storefront.Fault)) stall {
+	return func(t *testing.T, store *world.Store, launch func()) func() {
+		called, markCalled := context.WithTimeout(t.Context(), patience)
+		defer markCalled()
+		released, release := context.WithCancel(t.Context())
+		hook(store, func() *storefront.Fault {
+			markCalled()
+			<-released.Done()
+			return new(storefront.Fault)
+		})
+		launch()
+		<-called.Done()
+		return release
+	}
+}
+
+func beforeSpending(store *world.Store, hold func() *storefront.Fault) { store.BeforeRefresh(hold) }
+
+func afterSpending(store *world.Store, hold func() *storefront.Fault) {
+	store.OnCall(func(call storefront.Call) *storefront.Fault {
+		if call.Kind == storefront.Refresh {
+			return hold()
+		}
+		return nil
+	})
+}
+
+func TestKilledProcessNeverCausesASecondUseOfARefreshToken(t *testing.T) {
+	unknown := []string{"refresh_unknown"}
+	for step, test := range map[string]struct {
+		stall  stall
+		result storefront.RefreshResult
+		alerts []string
+	}{
+		"writing the intent":  {stallWrite("INSERT ON spent_refresh_tokens", "true"), storefront.Refreshed, nil},
+		"sending the token":   {stallCall(beforeSpending), storefront.Intercepted, unknown},
+		"awaiting the reply":  {stallCall(afterSpending), storefront.Refreshed, unknown},
+		"saving the new pair": {stallWrite("UPDATE ON stores", "new.refreshed_at IS NOT NULL"), storefront.Refreshed, unknown},
+	} {
+		t.Run(step, func(t *testing.T) {
+			// By the binary's real clock, the token has two of its fourteen days left.
+			w := worldtest.NewAt(t, time.Now().Add(-12*24*time.Hour))
+			store := w.LiveStore("Store", "")
+			w.StopProcesses()
+			w.Clock.SkipTo(time.Now())
+
+			var doomed *process
+			release := test.stall(t, store, func() { doomed = start(t, sallaVariables(w), "serve") })
+			doomed.signal(syscall.SIGKILL)
+			_ = doomed.command.Wait() // it reports the kill
+			release()
+			const endLeases = `
+				UPDATE stores SET refresh_lease_until = now(), profile_lease_until = now();
+				UPDATE subscription_checks SET lease_until = now()`
+			if _, err := w.Pool.Exec(t.Context(), endLeases); err != nil {
+				t.Fatal(err)
+			}
+
+			w.AddProcess()
+			w.AddProcess()
+			w.Pass(24 * time.Hour)
+			if got := store.Refreshes(); !slices.Equal(got, []storefront.RefreshResult{test.result}) {
+				t.Errorf("Salla saw the refreshes %v, want only %v", got, test.result)
+			}
+			if got := store.Alerts(); !slices.Equal(got, test.alerts) {
+				t.Errorf("alerts are %v, want %v", got, test.alerts)
+			}
+		})
+	}
+}
