@@ -96,3 +96,12 @@ func (u unsealer) ScanBytes(sealed []byte) error {
 	*u.target = string(plain)
 	return err
 }
+
+// Masked returns the history without its address, or the free text that may repeat it.
+func (h History) Masked() History {
+	h.Address, h.Records = shop.Address(h.Address.Masked()), slices.Clone(h.Records)
+	for i := range h.Records {
+		h.Records[i].Address, h.Records[i].Evidence = string(h.Address), ""
+	}
+	return h
+}

@@ -91,12 +91,12 @@ func spell(text string) (s spelling, ok bool) {
 
 // settleOrder finds whether day or month comes first, from the dates that can be
 // read in one way only.
-func settleOrder(claims []claim, given DateOrder) (DateOrder, error) {
+func settleOrder(all claims, given DateOrder) (DateOrder, error) {
 	if given != "" {
 		return given, nil
 	}
 	var dayFirst, monthFirst, either claim
-	for _, c := range claims {
+	for _, c := range all.each() {
 		if c.date == "" {
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/awda/awda/workflow/shop"
 )
@@ -12,15 +11,9 @@ import (
 // draft is what a file's rows say, before their addresses and dates are parsed.
 type draft struct {
 	layout             Layout
-	claims             []claim
+	claims             claims
 	skipped            []Skip
 	workbook, date1904 bool
-}
-
-type claim struct {
-	row           int
-	address, date string
-	status        Status
 }
 
 func (r Reader) collect(ctx context.Context, rows table, h header) (draft, error) {
@@ -55,7 +48,7 @@ func (r Reader) collect(ctx context.Context, rows table, h header) (draft, error
 			}
 		}
 		if cause == "" {
-			d.claims = append(d.claims, claim)
+			d.claims.add(claim)
 		} else {
 			d.skipped = append(d.skipped, Skip{Row: next.number, Cause: cause})
 		}
@@ -127,8 +120,7 @@ func (o Options) claim(c columns, r row) (claim, Cause) {
 	if date == "" && (status == Granted || !c.heading(c.date).mentions(ofJoining)) {
 		date = r.cell(c.date)
 	}
-	// The copies let go of the rest of the row.
-	return claim{r.number, strings.Clone(withDialCode(address, r.cell(c.dialCode))), strings.Clone(date), status}, ""
+	return claim{r.number, withDialCode(address, r.cell(c.dialCode)), date, status}, ""
 }
 
 // stated reads a row's status. A list without statuses is a list of grants.

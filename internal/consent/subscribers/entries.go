@@ -14,8 +14,8 @@ func (r Reader) finish(ctx context.Context, d draft) (List, error) {
 		return List{}, err
 	}
 	dates := calendar{order: order, zone: r.Now.Location(), date1904: d.date1904}
-	list := List{Layout: d.layout, Skipped: d.skipped, Entries: make([]Entry, 0, len(d.claims))}
-	for i, claim := range d.claims {
+	list := List{Layout: d.layout, Skipped: d.skipped, Entries: make([]Entry, 0, d.claims.count)}
+	for done, claim := range d.claims.each() {
 		if err := ctx.Err(); err != nil {
 			return List{}, err
 		}
@@ -24,8 +24,8 @@ func (r Reader) finish(ctx context.Context, d draft) (List, error) {
 		} else {
 			list.Skipped = append(list.Skipped, Skip{Row: claim.row, Cause: cause})
 		}
-		if done := i + 1; (done%progressEvery == 0 || done == len(d.claims)) && r.OnChecked != nil {
-			r.OnChecked(done, len(d.claims))
+		if (done%progressEvery == 0 || done == d.claims.count) && r.OnChecked != nil {
+			r.OnChecked(done, d.claims.count)
 		}
 	}
 	list.dropRepeats()
