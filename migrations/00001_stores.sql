@@ -53,6 +53,16 @@ CREATE TABLE stores (
 CREATE INDEX stores_profile_due ON stores (profile_due_at);
 CREATE INDEX stores_refresh_due ON stores (refresh_due_at);
 
+CREATE TABLE fleet (
+    singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
+    paused    boolean NOT NULL DEFAULT false
+);
+INSERT INTO fleet DEFAULT VALUES;
+
+-- Why a store may not send although its merchant has not paused it, or ''.
+CREATE FUNCTION hold(store stores) RETURNS text LANGUAGE sql STABLE
+    RETURN CASE WHEN (SELECT paused FROM fleet) THEN 'host' ELSE '' END;
+
 -- A second use of a refresh token revokes the store's grant. A row is committed
 -- before the token is sent, so the primary key allows only one.
 CREATE TABLE spent_refresh_tokens (
@@ -95,6 +105,7 @@ CREATE TABLE policies (
     version      integer NOT NULL,
     document     jsonb NOT NULL,
     author       text NOT NULL,
+    note         text NOT NULL,
     published_at timestamptz NOT NULL,
     PRIMARY KEY (store_id, version)
 );

@@ -39,6 +39,29 @@ CREATE TABLE carts (
 CREATE INDEX carts_wake ON carts (store_id, wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX carts_read ON carts (store_id, swept, read_at) WHERE read_at IS NOT NULL;
 CREATE INDEX carts_listing ON carts (state, store_id, heard_at, id);
+CREATE INDEX carts_by_reason ON carts (store_id, reason, heard_at, id) WHERE reason <> '';
+
+-- Running totals, so that no page counts carts. Each is the sum over its slots,
+-- which keep concurrent writers apart.
+CREATE TABLE state_totals (
+    store_id text COLLATE "C" NOT NULL,
+    state    text COLLATE "C" NOT NULL,
+    reason   text COLLATE "C" NOT NULL,
+    slot     integer NOT NULL,
+    carts    bigint NOT NULL,
+    PRIMARY KEY (store_id, state, reason, slot)
+) WITH (fillfactor = 50);
+
+CREATE TABLE day_totals (
+    store_id text COLLATE "C" NOT NULL,
+    day      date NOT NULL, -- in the store's time zone
+    event    text COLLATE "C" NOT NULL,
+    currency text COLLATE "C" NOT NULL,
+    slot     integer NOT NULL,
+    count    bigint NOT NULL,
+    amount   numeric NOT NULL,
+    PRIMARY KEY (store_id, day, event, currency, slot)
+) WITH (fillfactor = 70);
 
 -- carts.identifiers the other way round, kept apart because it rarely changes.
 CREATE TABLE cart_people (

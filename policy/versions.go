@@ -17,6 +17,7 @@ type Version struct {
 	Number      int
 	Document    Document
 	Author      string
+	Note        string
 	PublishedAt time.Time
 }
 
@@ -26,17 +27,17 @@ type Versions struct {
 	latest sync.Map // shop.StoreID → *Version, so that a document is decoded once
 }
 
-// Publish stores a document that Parse or Default made as the store's next
-// version, and returns its number.
-func (*Versions) Publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, document Document, author string, at time.Time) (int, error) {
+// Publish stores a version whose document Parse or Default made, and returns the
+// number that it gets.
+func (*Versions) Publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, v Version) (int, error) {
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("policy", string(store))); err != nil {
 		return 0, fmt.Errorf("publish a policy: %w", err)
 	}
 	var number int
 	err := tx.QueryRow(ctx, `
-		INSERT INTO policies (store_id, version, document, author, published_at)
-		SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4 FROM policies WHERE store_id = $1
-		RETURNING version`, store, document, author, at).Scan(&number)
+		INSERT INTO policies (store_id, version, document, author, note, published_at)
+		SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4, $5 FROM policies WHERE store_id = $1
+		RETURNING version`, store, v.Document, v.Author, v.Note, v.PublishedAt).Scan(&number)
 	if err != nil {
 		return 0, fmt.Errorf("publish a policy: %w", err)
 	}
@@ -67,6 +68,6 @@ func (v *Versions) Current(ctx context.Context, tx pgx.Tx, store shop.StoreID) (
 // List returns up to limit of the store's versions, counting down from a number.
 func (*Versions) List(ctx context.Context, tx pgx.Tx, store shop.StoreID, from, limit int) ([]Version, error) {
 	return db.Collect(ctx, tx, pgx.RowToStructByPos[Version], `
-		SELECT version, document, author, published_at FROM policies
+		SELECT version, document, author, note, published_at FROM policies
 		WHERE store_id = $1 AND version <= $2::bigint ORDER BY version DESC LIMIT $3`, store, from, limit)
 }

@@ -30,7 +30,7 @@ func TestConcurrentPublishesGetDistinctNumbers(t *testing.T) {
 	for i := range numbers {
 		publishers.Go(func() error {
 			return db.Tx(t.Context(), pool, func(tx pgx.Tx) (err error) {
-				numbers[i], err = versions.Publish(t.Context(), tx, []shop.StoreID{"a", "b"}[i%2], policy.Default(), "merchant", activity)
+				numbers[i], err = versions.Publish(t.Context(), tx, []shop.StoreID{"a", "b"}[i%2], policy.Version{Document: policy.Default(), Author: "merchant", PublishedAt: activity})
 				return err
 			})
 		})
@@ -69,7 +69,7 @@ func TestCurrentFollowsWhatAnyProcessCommits(t *testing.T) {
 		want := policy.Version{Number: step.number, Document: policy.Default(), Author: "merchant", PublishedAt: activity.Add(time.Duration(i) * time.Second)}
 		want.Document.HoldoutPercent = i
 		err := db.Tx(t.Context(), pool, func(tx pgx.Tx) error {
-			if _, err := theirs.Publish(t.Context(), tx, "a", want.Document, want.Author, want.PublishedAt); err != nil {
+			if _, err := theirs.Publish(t.Context(), tx, "a", want); err != nil {
 				return err
 			}
 			if _, err := ours.Current(t.Context(), tx, "b"); !errors.Is(err, shop.ErrNotFound) {

@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
+
+const maxNoteRunes = 2000
 
 // Action is what an operator can order for a cart.
 type Action string
@@ -33,18 +37,28 @@ type Decision struct {
 	Action Action
 	Actor  string
 	Note   string
+	Seen   int // the cart's Sequence when the operator looked; zero for any
 }
 
 // ErrNotAllowed reports that a cart's state does not allow a decision.
 var ErrNotAllowed = errors.New("the cart's state does not allow this")
 
+// ErrMovedOn reports that a cart has changed since the operator looked.
+var ErrMovedOn = fmt.Errorf("%w, since it has changed meanwhile", ErrNotAllowed)
+
 // Decide carries out an operator's decision. It returns shop.ErrNotFound for an
 // unknown cart.
 func (e *Engine) Decide(ctx context.Context, store shop.StoreID, id shop.CartID, decision Decision) error {
+	if utf8.RuneCountInString(decision.Note) > maxNoteRunes {
+		return shop.FieldErrors{{Field: "note", Problem: fmt.Sprintf("must be at most %d characters", maxNoteRunes)}}
+	}
 	return e.transact(ctx, store, scope{carts: []shop.CartID{id}}, func(_ pgx.Tx, u *unit) error {
 		c, ok := u.carts[id]
 		if !ok {
 			return shop.ErrNotFound
+		}
+		if decision.Seen != 0 && decision.Seen != c.logLength {
+			return ErrMovedOn
 		}
 		u.cause = cause{actor: decision.Actor, trigger: string(decision.Action)}
 		if decision.Note != "" {
@@ -58,17 +72,57 @@ func (e *Engine) Decide(ctx context.Context, store shop.StoreID, id shop.CartID,
 	})
 }
 
+// Sighting is a cart as an operator last saw it.
+type Sighting struct {
+	Cart shop.CartID
+	Seen int // as in Decision
+}
+
+// StopAll stops each of some carts, and returns those that are unknown, have moved
+// on or cannot be stopped.
+func (e *Engine) StopAll(ctx context.Context, store shop.StoreID, carts []Sighting, actor, note string) (refused []shop.CartID, err error) {
+	for _, c := range carts {
+		err := e.Decide(ctx, store, c.Cart, Decision{Action: Stop, Actor: actor, Note: note, Seen: c.Seen})
+		if errors.Is(err, ErrNotAllowed) || errors.Is(err, shop.ErrNotFound) {
+			refused = append(refused, c.Cart)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return refused, nil
+}
+
+// Actions lists what an operator can order for the cart as it stands.
+func (r Record) Actions() []Action {
+	c := cart{cartRow: cartRow{state: r.State, reason: r.Reason}, messages: r.Messages}
+	return slices.DeleteFunc([]Action{MarkSent, SendAgain, Resume, Stop}, func(action Action) bool { return !c.allows(action) })
+}
+
+func (c *cart) allows(action Action) bool {
+	reviewed := c.state == ReviewRequired
+	switch action {
+	case Stop:
+		return c.state.open() || reviewed || c.state == Suppressed && !lasting(c.reason)
+	case Resume:
+		return c.state == Suppressed || reviewed
+	case MarkSent, SendAgain:
+		return reviewed && c.inDoubt() != nil
+	}
+	return false
+}
+
 // obey reports whether the cart's state allows the action.
 func (u *unit) obey(c *cart, action Action) bool {
 	doubt := c.inDoubt()
-	reviewed := c.state == ReviewRequired
 	switch {
-	case action == Stop && (c.state.open() || reviewed):
-		u.move(c, Suppressed, policy.StoppedByOperator, nil)
-	case action == Stop && c.state == Suppressed && !lasting(c.reason):
+	case !c.allows(action):
+		return false
+	case action == Stop && c.state == Suppressed:
 		u.explain(c, c.state, policy.StoppedByOperator, nil)
-	case action == Resume && (c.state == Suppressed || reviewed):
-		if reviewed && doubt != nil {
+	case action == Stop:
+		u.move(c, Suppressed, policy.StoppedByOperator, nil)
+	case action == Resume:
+		if c.state == ReviewRequired && doubt != nil {
 			doubt.Waive()
 		}
 		if c.reason == policy.StatusChanged { // otherwise the operator has not seen it
@@ -80,13 +134,11 @@ func (u *unit) obey(c *cart, action Action) bool {
 		c.forgivenAttempts = len(c.messages)
 		c.agree()
 		u.reopen(c, resumed, u.now)
-	case action == MarkSent && reviewed && doubt != nil:
+	case action == MarkSent:
 		u.changeMessage(c, doubt, nil, func() { doubt.MarkSent(string(markedSent)) })
-	case action == SendAgain && reviewed && doubt != nil:
+	case action == SendAgain:
 		doubt.ReleaseStep()
 		u.recordMessage(c, doubt, doubt.Status, string(orderedAnew), nil)
-	default:
-		return false
 	}
 	return true
 }

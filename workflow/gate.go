@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -112,11 +113,11 @@ func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petiti
 	return permits, err
 }
 
-// stops returns those of the unit's carts and people that a stop has named. It
-// asks with one statement: with two, a stop could leave the inbox between them
-// and be seen by neither.
+// stops returns those of the unit's carts, people and messages that a stop has
+// named. It asks with one statement: with two, a stop could leave the inbox
+// between them and be seen by neither.
 func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) ([]shop.Identifier, error) {
-	names := slices.Concat(u.everyPerson(s), u.everyCart(s), []shop.Identifier{shop.Everyone})
+	names := slices.Concat(u.everyPerson(s), u.everyCart(s), u.messageNames(slices.Collect(maps.Values(u.carts))), []shop.Identifier{shop.Everyone})
 	stopped, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
 		`SELECT * FROM stops($1, $2)`, u.store.ID, db.Texts(names))
 	if err != nil {
@@ -179,16 +180,29 @@ func (u *unit) wellFounded(c *cart, p petition) bool {
 	return !u.lacksAudience(c) && !p.ordersSince.After(u.ordersSince(c.lastActivity))
 }
 
+// named reports whether a stop names the cart, its person or any message to them.
 func (u *unit) named(c *cart, stopped []shop.Identifier) bool {
-	return slices.ContainsFunc(stopped, func(name shop.Identifier) bool {
-		return name == shop.Everyone || name == c.id.Identifier() || slices.Contains(names(c, u.kin(c)), name)
-	})
+	if len(stopped) == 0 {
+		return false
+	}
+	kin := u.kin(c)
+	own := slices.Concat(names(c, kin), u.messageNames(append(kin, c)), []shop.Identifier{c.id.Identifier(), shop.Everyone})
+	return slices.ContainsFunc(stopped, func(name shop.Identifier) bool { return slices.Contains(own, name) })
+}
+
+func (u *unit) messageNames(carts []*cart) (names []shop.Identifier) {
+	for _, c := range carts {
+		for _, m := range c.messages {
+			names = append(names, m.Names(u.config.Hasher, u.store.ID)...)
+		}
+	}
+	return names
 }
 
 // maySend reports whether the store, and the account that the sender holds, are
 // still switched on.
 func (u *unit) maySend(channel shop.Channel, account shop.AccountID) bool {
-	return !u.store.Paused && u.store.Connection == shop.Connected && u.store.Accounts[channel] == shop.Account{ID: account}
+	return !u.store.Paused && u.store.Hold == "" && u.store.Connection == shop.Connected && u.store.Accounts[channel] == shop.Account{ID: account}
 }
 
 // issue renders the messages that have begun, and returns a permit for each.

@@ -179,6 +179,7 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 	u.orders.save(&writes, store)
 	u.mutes.save(&writes, store)
 	u.arms.save(&writes, store)
+	u.saveTotals(&writes, changed)
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return fmt.Errorf("save carts: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -27,6 +28,7 @@ type Summary struct {
 	HeardAt       time.Time
 	LastActivity  time.Time
 	ChangedAt     time.Time
+	Sequence      int // of its latest change, or its messages'
 }
 
 // Record is all that is known of a cart. Its lists are oldest first.
@@ -61,46 +63,18 @@ type Read struct {
 	Snapshot json.RawMessage // empty if it repeats the last one
 }
 
-// Query selects a page of a store's carts, those heard of last coming first.
-type Query struct {
-	State State // empty for all
-	Limit int
-
-	// The HeardAt and ID of the last cart of the page before.
-	BeforeTime time.Time
-	BeforeID   shop.CartID
-}
-
 const summaryColumns = `
-	id, state, reason, policy_version, coalesce(arm, ''), coalesce(order_id, ''), heard_at, last_activity, changed_at,
+	id, state, reason, policy_version, coalesce(arm, ''), coalesce(order_id, ''), heard_at, last_activity, changed_at, log_length,
 	(SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read)`
 
 func scanSummary(row pgx.CollectableRow) (s Summary, err error) {
 	var read *snapshot
 	err = row.Scan(&s.ID, &s.State, &s.Reason, &s.PolicyVersion, &s.Arm, &s.Order,
-		db.ScanTime(&s.HeardAt), db.ScanTime(&s.LastActivity), db.ScanTime(&s.ChangedAt), &read)
+		db.ScanTime(&s.HeardAt), db.ScanTime(&s.LastActivity), db.ScanTime(&s.ChangedAt), &s.Sequence, &read)
 	if read != nil {
 		s.Total, s.CheckoutURL = read.Cart.Total, read.Cart.CheckoutURL
 	}
 	return s, err
-}
-
-// Carts lists carts.
-func (e *Engine) Carts(ctx context.Context, store shop.StoreID, query Query) ([]Summary, error) {
-	states := States()
-	if query.State != "" {
-		states = []State{query.State}
-	}
-	return db.Collect(ctx, e.config.Pool, scanSummary, `
-		SELECT `+summaryColumns+`
-		FROM (
-			SELECT page.* FROM unnest($2::text[]) wanted, LATERAL (
-				SELECT * FROM carts
-				WHERE state = wanted AND store_id = $1 AND (heard_at, id) < (coalesce($3::timestamptz, 'infinity'), $4)
-				ORDER BY heard_at DESC, id DESC LIMIT $5) page
-			ORDER BY heard_at DESC, id DESC LIMIT $5
-		) c
-		ORDER BY heard_at DESC, id DESC`, store, db.Texts(states), db.Time(query.BeforeTime), query.BeforeID, query.Limit)
 }
 
 // Cart returns where a cart stands, or shop.ErrNotFound.
@@ -153,4 +127,21 @@ func (e *Engine) changes(ctx context.Context, tx pgx.Tx, store shop.StoreID, id 
 		SELECT sequence, at, coalesce(attempt, 0), from_state, to_state, reason, actor, trigger, policy_version,
 			coalesce(read, 0), facts, sealed_note
 		FROM cart_log WHERE store_id = $1 AND cart_id = $2 ORDER BY sequence`, store, id)
+}
+
+// Contents returns what a record's messages said, by attempt. One that never
+// passed the gate has none.
+func (e *Engine) Contents(ctx context.Context, store shop.StoreID, record Record) (map[int]providers.Message, error) {
+	contents := map[int]providers.Message{}
+	return contents, db.Snapshot(ctx, e.config.Pool, func(tx pgx.Tx) (err error) {
+		for _, m := range record.Messages {
+			if m.Reference == "" {
+				continue
+			}
+			if contents[m.Attempt], err = e.config.Outbox.Content(ctx, tx, store, m.Cart, m.Attempt); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

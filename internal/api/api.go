@@ -18,7 +18,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
@@ -38,7 +40,9 @@ type Config struct {
 	Quota      *quota.Quota
 	Trials     trial.Trials
 	Pool       *pgxpool.Pool // for alerts and clicks
-	AdminToken string
+	Overviews  overview.Overviews
+	Access     *access.Keeper
+	PublicURL  string
 	Logger     *slog.Logger
 }
 
@@ -55,7 +59,7 @@ func Mount(router chi.Router, config Config) {
 	routes.MethodNotAllowed(noSuchMethod(routes))
 
 	s := &server{Config: config, api: humachi.New(routes, humaConfig())}
-	fleet, store := scope{server: s}, s.storeScope()
+	fleet, store := scope{server: s, middlewares: huma.Middlewares{s.authorize}}, s.storeScope()
 	s.addStores(fleet, store)
 	s.addLog(store)
 	s.addChannels(store)
@@ -69,9 +73,13 @@ func Mount(router chi.Router, config Config) {
 	s.addSweeps(store)
 	s.addRereads(store)
 	s.addAlerts(fleet, store)
+	s.addOverviews(fleet, store)
+	s.addDrafts(store)
+	s.addMembers(store)
+	s.addAudit(fleet, store)
 
 	router.Method(http.MethodGet, basePath+"/openapi.json", describe(s.api))
-	router.Mount(basePath, RequireToken(routes, config.AdminToken))
+	router.Mount(basePath, s.authenticate(routes))
 }
 
 // humaConfig leaves out huma's own routes and its $schema links.
@@ -116,6 +124,7 @@ type scope struct {
 
 // handle adds a route. Its handler returns the engine's errors as they are.
 func handle[In, Out any](in scope, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
+	access.Operation(op.OperationID).MustHaveRule()
 	op.Path, op.Parameters, op.Middlewares = in.prefix+op.Path, slices.Clone(in.parameters), in.middlewares
 	huma.Register(in.api, op, func(ctx context.Context, input *In) (*Out, error) {
 		output, err := handler(ctx, input)

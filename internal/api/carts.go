@@ -28,6 +28,7 @@ type CartSummary struct {
 	HeardAt       time.Time      `json:"heard_at"`
 	LastActivity  time.Time      `json:"last_activity,omitzero"`
 	ChangedAt     time.Time      `json:"changed_at"`
+	Sequence      int            `json:"sequence" doc:"Of its latest change, or its messages'."`
 }
 
 type cartPage struct {
@@ -37,11 +38,12 @@ type cartPage struct {
 
 type cart struct {
 	CartSummary
-	CheckoutURL string        `json:"checkout_url,omitempty"`
-	Messages    []cartMessage `json:"messages" nullable:"false"`
-	History     []change      `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
-	Reads       []cartRead    `json:"reads" nullable:"false"`
-	Clicks      []cartClick   `json:"clicks" nullable:"false"`
+	CheckoutURL string            `json:"checkout_url,omitempty" doc:"Left out for a viewer."`
+	Actions     []workflow.Action `json:"actions" nullable:"false" doc:"The decisions that its state allows."`
+	Messages    []cartMessage     `json:"messages" nullable:"false"`
+	History     []change          `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
+	Reads       []cartRead        `json:"reads" nullable:"false"`
+	Clicks      []cartClick       `json:"clicks" nullable:"false"`
 }
 
 type cartClick struct {
@@ -51,21 +53,22 @@ type cartClick struct {
 }
 
 type cartMessage struct {
-	Attempt       int           `json:"attempt" doc:"Counts the cart's messages, from 1."`
-	Step          int           `json:"step" doc:"From 1."`
-	PolicyVersion int           `json:"policy_version"`
-	Channel       shop.Channel  `json:"channel"`
-	Status        outbox.Status `json:"status"`
-	Reason        string        `json:"reason" doc:"For the status or, while pending, for the wait."`
-	Stale         bool          `json:"stale" doc:"The cart was bought between the permit and the provider's answer."`
-	Reference     string        `json:"reference,omitempty" doc:"Awda's name for it at the provider."`
-	ProviderID    string        `json:"provider_id,omitempty"`
-	CreatedAt     time.Time     `json:"created_at"`
-	DueAt         time.Time     `json:"due_at,omitzero" doc:"Of the send or, after it, of the next lookup."`
-	PermittedAt   time.Time     `json:"permitted_at,omitzero"`
-	AnsweredAt    time.Time     `json:"answered_at,omitzero"`
-	DeliveredAt   time.Time     `json:"delivered_at,omitzero"`
-	History       []change      `json:"history" nullable:"false"`
+	Attempt       int            `json:"attempt" doc:"Counts the cart's messages, from 1."`
+	Step          int            `json:"step" doc:"From 1."`
+	PolicyVersion int            `json:"policy_version"`
+	Channel       shop.Channel   `json:"channel"`
+	Status        outbox.Status  `json:"status"`
+	Reason        string         `json:"reason" doc:"For the status or, while pending, for the wait."`
+	Stale         bool           `json:"stale" doc:"The cart was bought between the permit and the provider's answer."`
+	Reference     string         `json:"reference,omitempty" doc:"Awda's name for it at the provider."`
+	ProviderID    string         `json:"provider_id,omitempty"`
+	CreatedAt     time.Time      `json:"created_at"`
+	DueAt         time.Time      `json:"due_at,omitzero" doc:"Of the send or, after it, of the next lookup."`
+	PermittedAt   time.Time      `json:"permitted_at,omitzero"`
+	AnsweredAt    time.Time      `json:"answered_at,omitzero"`
+	DeliveredAt   time.Time      `json:"delivered_at,omitzero"`
+	Content       *message.Shown `json:"content,omitempty"`
+	History       []change       `json:"history" nullable:"false"`
 }
 
 type change struct {
@@ -92,7 +95,15 @@ type cartRead struct {
 
 type cartsRequest struct {
 	Paging
-	State stateFilter `query:"state"`
+	State       stateFilter   `query:"state"`
+	Reason      policy.Reason `query:"reason"`
+	From        time.Time     `query:"from" doc:"The earliest heard_at."`
+	To          time.Time     `query:"to" doc:"Excluded."`
+	OldestFirst bool          `query:"oldest_first"`
+}
+
+type cartSearch struct {
+	Text string `json:"text" maxLength:"320" doc:"A cart's or a customer's id, a phone number or an email address."`
 }
 
 // stateFilter is a state whose schema lists the workflow's own.
@@ -116,20 +127,21 @@ func (s *server) addCarts(store scope) {
 		Method: http.MethodGet, Path: "/carts/{id}", OperationID: "get-cart", Summary: "Get a cart's whole record",
 		Description: "Its lists are oldest first.", Tags: tags,
 	}, s.getCart)
+	handle(store, huma.Operation{
+		Method: http.MethodPost, Path: "/carts/find", OperationID: "find-carts", Summary: "Find up to 200 carts by id, phone or email",
+		Description: "The text is in the body, because URLs are logged.", Tags: tags,
+	}, func(ctx context.Context, in *struct{ Body cartSearch }) (*reply[cartList], error) {
+		carts, err := s.Engine.Find(ctx, storeOf(ctx).ID, in.Body.Text)
+		return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
+	})
 }
 
 func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPage], error) {
-	type position struct {
-		HeardAt time.Time   `json:"t"`
-		ID      shop.CartID `json:"id"`
-	}
-	carts, next, err := page(in.Paging,
-		func(after position, limit int) ([]workflow.Summary, error) {
-			return s.Engine.Carts(ctx, storeOf(ctx).ID, workflow.Query{
-				State: workflow.State(in.State), Limit: limit, BeforeTime: after.HeardAt, BeforeID: after.ID,
-			})
-		},
-		func(last workflow.Summary) position { return position{HeardAt: last.HeardAt, ID: last.ID} })
+	query := workflow.Query{State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, OldestFirst: in.OldestFirst}
+	carts, next, err := page(in.Paging, func(after workflow.Position, limit int) ([]workflow.Summary, error) {
+		query.After, query.Limit = after, limit
+		return s.Engine.Carts(ctx, storeOf(ctx).ID, query)
+	}, workflow.Summary.Position)
 	return replyWith(cartPage{Carts: showAll(carts, showCartSummary), NextCursor: next}), err
 }
 
@@ -139,13 +151,26 @@ func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], er
 		return nil, fmt.Errorf("cart: %w", err)
 	}
 	clicks, err := message.Clicks(ctx, s.Pool, storeOf(ctx).ID, in.ID)
-	return replyWith(showCart(record, clicks)), err
+	if err != nil {
+		return nil, err
+	}
+	view, unmasked := showCart(record, clicks), callerOf(ctx).SeesAddresses()
+	contents, err := s.Engine.Contents(ctx, storeOf(ctx).ID, record)
+	for i, m := range view.Messages {
+		if content, ok := contents[m.Attempt]; ok {
+			view.Messages[i].Content = new(message.Show(content, unmasked))
+		}
+	}
+	if unmasked {
+		view.CheckoutURL = record.CheckoutURL
+	}
+	return replyWith(view), err
 }
 
 func showCartSummary(c workflow.Summary) CartSummary {
 	return CartSummary{
 		ID: c.ID, State: c.State, Reason: c.Reason, PolicyVersion: c.PolicyVersion, Total: c.Total, Arm: c.Arm, Order: c.Order,
-		HeardAt: c.HeardAt, LastActivity: c.LastActivity, ChangedAt: c.ChangedAt,
+		HeardAt: c.HeardAt, LastActivity: c.LastActivity, ChangedAt: c.ChangedAt, Sequence: c.Sequence,
 	}
 }
 
@@ -157,7 +182,7 @@ func showCart(record workflow.Record, clicks []message.Click) cart {
 	}
 	return cart{
 		CartSummary: showCartSummary(record.Summary),
-		CheckoutURL: record.CheckoutURL,
+		Actions:     record.Actions(),
 		Messages:    showAll(record.Messages, func(m *outbox.Message) cartMessage { return showMessage(m, changes[m.Attempt]) }),
 		History:     showAll(changes[ofTheCart], showChange),
 		Reads:       showAll(record.Reads, func(r workflow.Read) cartRead { return cartRead(r) }),

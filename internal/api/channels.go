@@ -60,12 +60,12 @@ func (s *server) listChannels(ctx context.Context, _ *none) (*reply[channelList]
 }
 
 func (s *server) connectChannel(ctx context.Context, in *connectRequest) (*reply[channel], error) {
-	connected, err := s.Stores.Connect(ctx, storeOf(ctx).ID, in.Channel, in.Body.Provider, in.Body.Settings, actor)
+	connected, err := s.Stores.Connect(ctx, storeOf(ctx).ID, in.Channel, in.Body.Provider, in.Body.Settings, actorOf(ctx))
 	return replyWith(showChannel(connected)), err
 }
 
 func (s *server) disconnectChannel(ctx context.Context, in *disconnectRequest) (*none, error) {
-	return &none{}, s.Stores.Disconnect(ctx, storeOf(ctx).ID, in.Channel, actor)
+	return &none{}, s.Stores.Disconnect(ctx, storeOf(ctx).ID, in.Channel, actorOf(ctx))
 }
 
 func showChannel(c tenant.Channel) channel {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -55,6 +56,9 @@ func (s *server) recordConsents(ctx context.Context, in *struct{ Body consentBat
 	records := make([]consent.Record, len(in.Body.Records))
 	for i, record := range in.Body.Records {
 		records[i] = consent.Record(record)
+		if record.Status != consent.Revoked && !callerOf(ctx).May(access.GrantConsents) {
+			return nil, access.ErrForbidden
+		}
 	}
-	return replyWith(consentCount{Recorded: len(records)}), s.Consents.Add(ctx, storeOf(ctx).ID, records, actor)
+	return replyWith(consentCount{Recorded: len(records)}), s.Consents.Add(ctx, storeOf(ctx).ID, records, actorOf(ctx))
 }

@@ -33,7 +33,7 @@ func (s *server) addAttestation(store scope) {
 }
 
 func (s *server) attest(ctx context.Context, in *struct{ Body attestationStatement }) (*reply[attestation], error) {
-	current, err := s.Consents.Attest(ctx, storeOf(ctx).ID, in.Body.Statement, actor)
+	current, err := s.Consents.Attest(ctx, storeOf(ctx).ID, in.Body.Statement, actorOf(ctx))
 	return replyWith(attestation(current)), err
 }
 
@@ -43,5 +43,5 @@ func (s *server) getAttestation(ctx context.Context, _ *none) (*reply[attestatio
 }
 
 func (s *server) withdrawAttestation(ctx context.Context, _ *none) (*none, error) {
-	return nil, s.Consents.WithdrawAttestation(ctx, storeOf(ctx).ID, actor)
+	return nil, s.Consents.WithdrawAttestation(ctx, storeOf(ctx).ID, actorOf(ctx))
 }

@@ -104,11 +104,15 @@ func (s *server) importConsents(ctx context.Context, in *importRequest) (*huma.S
 		}
 		_ = call.SetReadDeadline(time.Now().Add(uploadTimeout)) // a failure leaves the server's shorter one
 
-		job, answer := in.job(), importAnswer{w: w}
+		if in.DryRun {
+			changesNothing(ctx)
+		}
+		job, answer := in.job(ctx), importAnswer{w: w}
 		if job.File = r.Body; in.Progress {
 			job.Progress = func(p consent.Progress) { answer.line(ImportLine{Progress: new(importProgress(p))}) }
 		}
 		if report, err := s.Consents.Import(ctx, storeOf(ctx), job); err != nil {
+			changesNothing(ctx)
 			answer.refuse(s.importProblem(ctx, err))
 		} else if shown := showImport(report, in.DryRun); in.Progress {
 			answer.line(ImportLine{Report: &shown})
@@ -118,8 +122,8 @@ func (s *server) importConsents(ctx context.Context, in *importRequest) (*huma.S
 	}}, nil
 }
 
-func (in importRequest) job() consent.Import {
-	return consent.Import{Source: in.Source, Evidence: in.Evidence, Actor: actor, DryRun: in.DryRun, Options: subscribers.Options{
+func (in importRequest) job(ctx context.Context) consent.Import {
+	return consent.Import{Source: in.Source, Evidence: in.Evidence, Actor: actorOf(ctx), DryRun: in.DryRun, Options: subscribers.Options{
 		Channel: in.Channel, OptOuts: in.OptOuts, Encoding: in.Encoding, Sheet: in.Sheet,
 		Column: in.Column, StatusColumn: in.StatusColumn, DateColumn: in.DateColumn, DateOrder: in.DateOrder,
 	}}

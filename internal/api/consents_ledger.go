@@ -59,6 +59,9 @@ func (s *server) addConsentLedger(store scope) {
 
 func (s *server) lookUpConsent(ctx context.Context, in *struct{ Body consentLookup }) (*reply[consentHistory], error) {
 	history, err := s.Consents.History(ctx, storeOf(ctx).ID, in.Body.Address)
+	if !callerOf(ctx).SeesAddresses() {
+		history = history.Masked()
+	}
 	return replyWith(consentHistory{
 		Address: history.Address, Granted: append([]shop.Channel{}, history.Standing.Granted...),
 		OptedOut: history.Standing.OptedOut, Bounced: history.Standing.Bounced, Records: showAll(history.Records, showLedgerRecord),

@@ -2,24 +2,24 @@ package api
 
 import (
 	"context"
-	"fmt"
-	"math"
+	"encoding/json"
+	"errors"
 	"net/http"
 	"reflect"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
-
-const newestVersion = math.MaxInt
 
 // PolicySummary is a version without its document.
 type PolicySummary struct {
 	Version     int       `json:"version"`
 	Author      string    `json:"author"`
+	Note        string    `json:"note,omitempty"`
 	PublishedAt time.Time `json:"published_at"`
 }
 
@@ -38,7 +38,32 @@ type publishedPolicy struct {
 	Warnings []remark `json:"warnings" nullable:"false" doc:"What is allowed but probably a mistake."`
 }
 
+type newVersion struct {
+	Version int `json:"version"`
+}
+
+// Edition goes with a new version.
+type Edition struct {
+	Note     string `query:"note" doc:"Kept in the history."`
+	Replaces int    `query:"replaces" minimum:"1" doc:"Answers 409 unless this is the version in force."`
+}
+
+func (e Edition) by(ctx context.Context) tenant.Edition {
+	return tenant.Edition{Author: actorOf(ctx), Note: e.Note, Replaces: e.Replaces}
+}
+
+type restoreRequest struct {
+	Edition
+	Version int `path:"version" minimum:"1"`
+}
+
+// PolicyChoice names a document.
+type PolicyChoice struct {
+	Policy json.RawMessage `json:"policy,omitempty" doc:"A draft document; the version in force if omitted."`
+}
+
 type publishRequest struct {
+	Edition
 	RawBody []byte `contentType:"application/json"`
 }
 
@@ -68,6 +93,13 @@ func (s *server) addPolicies(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/policies/{version}", OperationID: "get-policy", Summary: "Get one version", Tags: tags,
 	}, s.getPolicy)
+	handle(store, huma.Operation{
+		Method: http.MethodPost, Path: "/policies/{version}/restore", OperationID: "restore-policy",
+		Summary: "Publish an old version as a new one", Tags: tags, DefaultStatus: http.StatusCreated,
+	}, func(ctx context.Context, in *restoreRequest) (*reply[newVersion], error) {
+		version, err := s.Stores.Restore(ctx, storeOf(ctx).ID, in.Version, in.by(ctx))
+		return replyWith(newVersion{Version: version}), err
+	})
 }
 
 func (s *server) publishPolicy(ctx context.Context, in *publishRequest) (*reply[publishedPolicy], error) {
@@ -75,49 +107,50 @@ func (s *server) publishPolicy(ctx context.Context, in *publishRequest) (*reply[
 	if err != nil {
 		return nil, err
 	}
-	version, err := s.Stores.Publish(ctx, storeOf(ctx).ID, document, actor)
+	version, err := s.Stores.Publish(ctx, storeOf(ctx).ID, document, in.by(ctx))
 	return replyWith(publishedPolicy{Version: version, Warnings: showAll(document.Warnings(), showRemark)}), err
 }
 
 func (s *server) listPolicies(ctx context.Context, in *Paging) (*reply[policyPage], error) {
 	versions, next, err := page(*in,
 		func(after, limit int) ([]policy.Version, error) {
-			if after == 0 {
-				after = newestVersion
-			}
-			return s.Stores.Policies(ctx, storeOf(ctx).ID, after-1, limit)
+			return s.Stores.Policies(ctx, storeOf(ctx).ID, after, limit)
 		},
 		func(last policy.Version) int { return last.Number })
 	return replyWith(policyPage{Policies: showAll(versions, showPolicySummary), NextCursor: next}), err
 }
 
 func (s *server) getCurrentPolicy(ctx context.Context, _ *none) (*reply[policyVersion], error) {
-	version, err := s.policyUpTo(ctx, newestVersion)
-	return replyWith(version), err
+	return showPolicy(s.Stores.Policy(ctx, storeOf(ctx).ID, tenant.Current))
 }
 
 func (s *server) getPolicy(ctx context.Context, in *versionRequest) (*reply[policyVersion], error) {
-	version, err := s.policyUpTo(ctx, in.Version)
-	if err == nil && version.Version != in.Version {
-		return nil, errNoPolicy
-	}
-	return replyWith(version), err
+	return showPolicy(s.Stores.Policy(ctx, storeOf(ctx).ID, max(in.Version, 0)))
 }
 
-var errNoPolicy = fmt.Errorf("policy version: %w", shop.ErrNotFound)
+func (s *server) chosenPolicy(ctx context.Context, choice PolicyChoice) (policy.Document, error) {
+	if choice.Policy != nil {
+		return parseAt("policy", choice.Policy)
+	}
+	current, err := s.Stores.Policy(ctx, storeOf(ctx).ID, tenant.Current)
+	return current.Document, err
+}
 
-// policyUpTo returns the store's newest version that is not past a number.
-func (s *server) policyUpTo(ctx context.Context, number int) (policyVersion, error) {
-	versions, err := s.Stores.Policies(ctx, storeOf(ctx).ID, number, 1)
-	if err != nil {
-		return policyVersion{}, err
+// parseAt reads a document that is one field of a body.
+func parseAt(field string, text json.RawMessage) (policy.Document, error) {
+	document, err := policy.Parse(text)
+	if problems, ok := errors.AsType[shop.FieldErrors](err); ok {
+		for i := range problems {
+			problems[i].Field = field + "." + problems[i].Field
+		}
 	}
-	if len(versions) == 0 {
-		return policyVersion{}, errNoPolicy
-	}
-	return policyVersion{PolicySummary: showPolicySummary(versions[0]), Document: versions[0].Document}, nil
+	return document, err
+}
+
+func showPolicy(v policy.Version, err error) (*reply[policyVersion], error) {
+	return replyWith(policyVersion{PolicySummary: showPolicySummary(v), Document: v.Document}), err
 }
 
 func showPolicySummary(v policy.Version) PolicySummary {
-	return PolicySummary{Version: v.Number, Author: v.Author, PublishedAt: v.PublishedAt.UTC()}
+	return PolicySummary{Version: v.Number, Author: v.Author, Note: v.Note, PublishedAt: v.PublishedAt.UTC()}
 }

@@ -12,7 +12,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/throttle"
 	"github.com/awda/awda/workflow"
 	"github.com/awda/awda/workflow/shop"
@@ -43,7 +45,9 @@ func (s *server) problem(ctx context.Context, operation string, err error) huma.
 		return huma.Error502BadGateway(err.Error())
 	case errors.Is(err, shop.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
-	case errors.Is(err, workflow.ErrNotAllowed):
+	case errors.Is(err, access.ErrForbidden):
+		return huma.Error403Forbidden(err.Error())
+	case errors.Is(err, workflow.ErrNotAllowed), errors.Is(err, tenant.ErrOvertaken):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(ctx.Err(), context.Canceled):
 		return huma.NewError(statusClientGone, "the request was cancelled")
@@ -54,6 +58,12 @@ func (s *server) problem(ctx context.Context, operation string, err error) huma.
 		s.Logger.Error("an API call failed", "operation", operation, "error", err)
 		return huma.Error500InternalServerError("something went wrong; the server's log has the cause")
 	}
+}
+
+// refuse answers from a middleware.
+func (s *server) refuse(ctx huma.Context, err error) {
+	problem := s.problem(ctx.Context(), ctx.Operation().OperationID, err)
+	_ = huma.WriteErr(s.api, ctx, problem.GetStatus(), problem.Error()) // a failure means that the client has gone
 }
 
 // limited is a 429 that says how long to wait.

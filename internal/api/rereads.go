@@ -38,7 +38,7 @@ func (s *server) addRereads(store scope) {
 }
 
 func (s *server) rereadCart(ctx context.Context, in *rereadRequest) (*reply[cart], error) {
-	err := s.Engine.Reread(ctx, storeOf(ctx).ID, in.ID, workflow.Reread{Purpose: shop.ForGate, Trigger: "reread", Actor: actor})
+	err := s.Engine.Reread(ctx, storeOf(ctx).ID, in.ID, workflow.Reread{Purpose: shop.ForGate, Trigger: "reread", Actor: actorOf(ctx)})
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -16,6 +17,7 @@ type store struct {
 	Name           string          `json:"name" doc:"Empty until the store's profile is read."`
 	Mode           shop.Mode       `json:"mode" doc:"shadow or live."`
 	Paused         bool            `json:"paused"`
+	Hold           shop.Hold       `json:"hold,omitempty" doc:"Why it may not send although it is not paused: host."`
 	RolloutPercent int             `json:"rollout_percent"`
 	Timezone       string          `json:"timezone"`
 	Language       shop.Language   `json:"language"`
@@ -62,7 +64,10 @@ func getStore(ctx context.Context, _ *none) (*reply[store], error) {
 }
 
 func (s *server) updateStore(ctx context.Context, in *struct{ Body storePatch }) (*reply[store], error) {
-	updated, err := s.Stores.Update(ctx, storeOf(ctx).ID, tenant.Patch(in.Body), actor)
+	if in.Body != (storePatch{Paused: in.Body.Paused}) && !callerOf(ctx).May(access.ConfigureStore) {
+		return nil, access.ErrForbidden
+	}
+	updated, err := s.Stores.Update(ctx, storeOf(ctx).ID, tenant.Patch(in.Body), actorOf(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -71,26 +76,28 @@ func (s *server) updateStore(ctx context.Context, in *struct{ Body storePatch })
 
 func showStore(s shop.Store) store {
 	return store{
-		ID: s.ID, Name: s.Name, Mode: s.Mode, Paused: s.Paused, RolloutPercent: s.RolloutPercent,
+		ID: s.ID, Name: s.Name, Mode: s.Mode, Paused: s.Paused, Hold: s.Hold, RolloutPercent: s.RolloutPercent,
 		Timezone: s.Zone.String(), Language: s.Language, Colour: s.Colour, Connection: s.Connection,
 	}
 }
 
 type storeKey struct{}
 
-// storeScope holds the routes under one store. None is reached for an unknown store.
+// storeScope holds the routes under one store. Another's store is as unknown as none.
 func (s *server) storeScope() scope {
 	return scope{
-		server: s, prefix: "/stores/{store}", middlewares: huma.Middlewares{s.findStore},
+		server: s, prefix: "/stores/{store}", middlewares: huma.Middlewares{s.findStore, s.authorize},
 		parameters: []*huma.Param{{Name: "store", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}},
 	}
 }
 
 func (s *server) findStore(ctx huma.Context, next func(huma.Context)) {
 	found, err := s.Stores.Get(ctx.Context(), shop.StoreID(ctx.Param("store")))
+	if err == nil && !callerOf(ctx.Context()).Reaches(found.ID) {
+		err = shop.ErrNotFound
+	}
 	if err != nil {
-		problem := s.problem(ctx.Context(), ctx.Operation().OperationID, fmt.Errorf("store: %w", err))
-		_ = huma.WriteErr(s.api, ctx, problem.GetStatus(), problem.Error()) // a failure means that the client has gone
+		s.refuse(ctx, fmt.Errorf("store: %w", err))
 		return
 	}
 	next(huma.WithValue(ctx, storeKey{}, found))

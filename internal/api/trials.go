@@ -2,24 +2,22 @@ package api
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/trial"
-	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
 )
 
 // SampleChoice says what messages are rendered for.
 type SampleChoice struct {
-	Policy   json.RawMessage `json:"policy,omitempty" doc:"A draft document; the version in force if omitted."`
-	Cart     shop.CartID     `json:"cart,omitempty" pattern:"^[0-9]{1,30}$" doc:"Read from the store; a made-up cart if omitted."`
-	Language shop.Language   `json:"language,omitempty" enum:"ar,en" doc:"In place of the shopper's."`
+	PolicyChoice
+	Cart     shop.CartID   `json:"cart,omitempty" pattern:"^[0-9]{1,30}$" doc:"Read from the store; a made-up cart if omitted."`
+	Language shop.Language `json:"language,omitempty" enum:"ar,en" doc:"In place of the shopper's."`
 }
 
 type preview struct {
@@ -112,20 +110,11 @@ func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*repl
 }
 
 func (s *server) sample(ctx context.Context, choice SampleChoice) (trial.Sample, error) {
-	sample := trial.Sample{Cart: choice.Cart, Language: choice.Language}
-	if choice.Policy == nil {
-		current, err := s.policyUpTo(ctx, newestVersion)
-		sample.Document = current.Document
-		return sample, err
+	if choice.Cart != "" && !callerOf(ctx).May(access.PreviewCart) {
+		return trial.Sample{}, access.ErrForbidden
 	}
-	var err error
-	sample.Document, err = policy.Parse(choice.Policy)
-	if fields, ok := errors.AsType[shop.FieldErrors](err); ok {
-		for i := range fields {
-			fields[i].Field = "policy." + fields[i].Field
-		}
-	}
-	return sample, err
+	document, err := s.chosenPolicy(ctx, choice.PolicyChoice)
+	return trial.Sample{Document: document, Cart: choice.Cart, Language: choice.Language}, err
 }
 
 func showPreview(p trial.Preview) preview {

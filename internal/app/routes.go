@@ -42,7 +42,7 @@ func (p *parts) routes() http.Handler {
 	}.Mount(router)
 	api.Mount(router, api.Config{
 		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
-		Trials: p.trials, Pool: p.pool, AdminToken: c.AdminToken, Logger: c.Logger,
+		Trials: p.trials, Pool: p.pool, Overviews: p.overviews(), Access: p.access, PublicURL: c.PublicURL, Logger: c.Logger,
 	})
 	return router
 }

@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/callback"
+	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/trial"
 
 	"github.com/jackc/pgx/v5"
@@ -49,6 +51,7 @@ type parts struct {
 	salla      *salla.Client
 	engine     *workflow.Engine
 	composer   message.Composer
+	access     *access.Keeper
 	trials     trial.Trials
 	quota      *quota.Quota
 	reconciler *reconcile.Reconciler
@@ -77,9 +80,10 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 	p.consents = consent.New(consent.Config{Pool: pool, Inbox: p.inbox, Hasher: keyring, Sealer: keyring, Now: c.Now})
 	p.quota = quota.New(quota.Config{Pool: pool, Now: c.Now, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics})
 	p.salla = salla.NewClient(salla.ClientConfig{
-		Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Now: c.Now, Tokens: p.stores, Quota: p.quota,
+		Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Now: c.Now, Tokens: p.stores, Quota: p.quota, AppID: c.SallaAppID,
 		AccountsOrigin: c.SallaAccountsURL, ClientID: c.SallaClientID, ClientSecret: c.SallaClientSecret,
 	})
+	p.access = &access.Keeper{Pool: pool, Hasher: keyring, Sealer: keyring, Platform: p.salla, AdminToken: c.AdminToken, Now: c.Now, Logger: c.Logger}
 	details := enrich.Cache{Now: c.Now}
 	p.composer = message.Composer{PublicURL: c.PublicURL, Details: details, Hasher: keyring, Sealer: keyring}
 	p.engine = workflow.New(workflow.Config{
@@ -143,4 +147,8 @@ func newClient() *http.Client {
 		// has just closed would be an unknown outcome.
 		IdleConnTimeout: 4 * time.Second,
 	}}
+}
+
+func (p *parts) overviews() overview.Overviews {
+	return overview.Overviews{Pool: p.pool, Stores: p.stores, Engine: p.engine}
 }

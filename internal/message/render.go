@@ -81,7 +81,7 @@ func newRendering(d Draft) rendering {
 	return rendering{Draft: d, language: language, items: items, values: policy.Values{
 		CustomerName:    cmp.Or(firstName(d.Cart.Person.Name), neutral.CustomerName),
 		StoreName:       cmp.Or(label(d.Store.Name), neutral.StoreName),
-		CartTotal:       cmp.Or(formatMoney(d.Cart.Total, language), neutral.CartTotal),
+		CartTotal:       cmp.Or(FormatMoney(d.Cart.Total, language), neutral.CartTotal),
 		ItemCount:       strconv.Itoa(itemCount(items)),
 		ProductName:     cmp.Or(productName(items), neutral.ProductName),
 		CartLink:        d.Links.Cart,

@@ -30,7 +30,7 @@ func formatExpiry(expiry time.Time, language shop.Language) string {
 // full, as when the store's currency is unknown.
 func (r rendering) offer() string {
 	discount, say := r.Coupon.Discount, phrasesIn(r.language)
-	amount := formatMoney(shop.Money{Amount: discount.Amount, Currency: r.Store.Currency}, r.language)
+	amount := FormatMoney(shop.Money{Amount: discount.Amount, Currency: r.Store.Currency}, r.language)
 	amount = strings.ReplaceAll(amount, " ", "\u00a0") // a phone would wrap the currency alone
 	switch {
 	case discount.Kind == shop.FreeShipping:

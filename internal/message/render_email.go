@@ -71,7 +71,7 @@ func (r rendering) emailHTML() string {
 func (r rendering) subject() string { return r.values.Fill(r.Wording.Subject.In(r.language)) }
 
 func (r rendering) listing() listing {
-	l := listing{Total: formatMoney(r.Cart.Total, r.language)}
+	l := listing{Total: FormatMoney(r.Cart.Total, r.language)}
 	for _, item := range r.items {
 		if item.Name == "" || len(l.Items) == maxListedItems {
 			l.Others += item.Quantity
@@ -80,7 +80,7 @@ func (r rendering) listing() listing {
 		image := imageURL(r.Products[item.Product].ImageURL)
 		l.HasImages = l.HasImages || image != ""
 		l.Items = append(l.Items, listedItem{
-			Name: item.Name, ImageURL: image, Total: formatMoney(item.Total, r.language), Quantity: item.Quantity,
+			Name: item.Name, ImageURL: image, Total: FormatMoney(item.Total, r.language), Quantity: item.Quantity,
 		})
 	}
 	return l

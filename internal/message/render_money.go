@@ -6,8 +6,8 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-// formatMoney shows an amount with its currency's decimals, or "" if it is not stated.
-func formatMoney(money shop.Money, language shop.Language) string {
+// FormatMoney shows an amount with its currency's decimals, or "" if it is not stated.
+func FormatMoney(money shop.Money, language shop.Language) string {
 	amount, err := currency.NewAmount(money.Amount, money.Currency)
 	if err != nil {
 		return oneLine(money.Amount + " " + money.Currency)

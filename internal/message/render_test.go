@@ -140,7 +140,7 @@ func TestFormatMoney(t *testing.T) {
 	} {
 		money := shop.Money{Amount: test.amount, Currency: test.currency}
 		for language, want := range map[shop.Language]string{shop.Arabic: test.arabic, shop.English: test.english} {
-			if got := formatMoney(money, language); got != want {
+			if got := FormatMoney(money, language); got != want {
 				t.Errorf("%v in %s = %q, want %q", money, language, got, want)
 			}
 		}

@@ -43,7 +43,9 @@ type ClientConfig struct {
 	Tokens  Tokens
 	Quota   Quota
 
-	// Only Refresh needs these.
+	AppID string // for Visitor
+
+	// Refresh needs these, and Installer the first.
 	AccountsOrigin string // such as "https://accounts.salla.sa"
 	ClientID       string
 	ClientSecret   string
@@ -53,6 +55,8 @@ type ClientConfig struct {
 // concurrent use. A call refused for quota, by Awda or by Salla, fails with a
 // *shop.ThrottledError, and one that lacks its scope with shop.ErrNoScope.
 type Client struct {
+	origin  string
+	appID   string
 	base    string
 	http    http.Client
 	timeout time.Duration
@@ -68,6 +72,8 @@ type Client struct {
 // NewClient makes a Client.
 func NewClient(config ClientConfig) *Client {
 	c := &Client{
+		origin:       strings.TrimRight(config.Origin, "/"),
+		appID:        config.AppID,
 		base:         strings.TrimRight(config.Origin, "/") + "/admin/v2",
 		http:         *cmp.Or(config.HTTP, http.DefaultClient),
 		timeout:      cmp.Or(config.Timeout, defaultTimeout),

@@ -76,7 +76,7 @@ func (s *Stores) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 		return err
 	}
 	if isNew {
-		if _, err := s.config.Policies.Publish(ctx, tx, store, policy.Default(), actorEngine, now); err != nil {
+		if _, err := s.config.Policies.Publish(ctx, tx, store, policy.Version{Document: policy.Default(), Author: actorEngine, PublishedAt: now}); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 const selectStores = `
-	SELECT id, name, url, logo_url, currency, colour, attested(id), mode, paused, rollout_percent, timezone, language, connection,
+	SELECT id, name, url, logo_url, currency, colour, attested(id), mode, paused, hold(stores), rollout_percent, timezone, language, connection,
 		first_installed_at, coalesce(went_live_at, first_installed_at), uninstall_heard_at,
 		(SELECT coalesce(json_object_agg(channel, json_build_object('ID', a.id, 'Paused', paused_by IS NOT NULL)), '{}')
 			FROM accounts a WHERE a.store_id = stores.id AND replaced_at IS NULL)
@@ -23,7 +23,7 @@ const selectStores = `
 func scanStore(row pgx.CollectableRow) (s shop.Store, err error) {
 	var zone string
 	err = row.Scan(&s.ID, &s.Name, &s.URL, &s.LogoURL, &s.Currency, &s.Colour, &s.Attested,
-		&s.Mode, &s.Paused, &s.RolloutPercent, &zone, &s.Language, &s.Connection,
+		&s.Mode, &s.Paused, &s.Hold, &s.RolloutPercent, &zone, &s.Language, &s.Connection,
 		db.ScanTime(&s.InstalledAt), db.ScanTime(&s.StartedAt), db.ScanTime(&s.UninstalledAt), &s.Accounts)
 	if err == nil {
 		s.Zone, err = loadZone(zone)
@@ -62,7 +62,7 @@ func (s *Stores) Sending(ctx context.Context, ids []shop.StoreID) (map[shop.Stor
 	rows, err := db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[row], `
 		SELECT s.id, json_object_agg(a.channel, a.id)
 		FROM stores s JOIN accounts a ON a.store_id = s.id
-		WHERE s.id = ANY($1) AND NOT s.paused AND s.connection = 'ok' AND s.profile_tried
+		WHERE s.id = ANY($1) AND NOT s.paused AND hold(s) = '' AND s.connection = 'ok' AND s.profile_tried
 			AND a.replaced_at IS NULL AND a.paused_by IS NULL
 		GROUP BY s.id`, db.Texts(ids))
 	sending := make(map[shop.StoreID]map[shop.Channel]shop.AccountID, len(rows))

@@ -64,7 +64,7 @@ func TestUnknownStoreIsNotFound(t *testing.T) {
 	_, errs["Get"] = r.stores.Get(t.Context(), "a")
 	_, errs["Grant"] = r.stores.Grant(t.Context(), "a")
 	_, errs["Update"] = r.stores.Update(t.Context(), "a", tenant.Patch{}, "merchant")
-	_, errs["Publish"] = r.stores.Publish(t.Context(), "a", policy.Default(), "merchant")
+	_, errs["Publish"] = r.stores.Publish(t.Context(), "a", policy.Default(), tenant.Edition{Author: "merchant"})
 	_, errs["Connect"] = r.stores.Connect(t.Context(), "a", shop.SMS, "texts", json.RawMessage(`"key"`), "merchant")
 	for call, err := range errs {
 		if !errors.Is(err, shop.ErrNotFound) {
@@ -77,9 +77,9 @@ func TestPublishFollowsTheDefaultPolicy(t *testing.T) {
 	r := newRig(t)
 	r.create("a")
 	r.apply("a", uninstalled(1), authorized(2, "new"))
-	number, err := r.stores.Publish(t.Context(), "a", policy.Default(), "merchant")
+	_, err := r.stores.Publish(t.Context(), "a", policy.Default(), tenant.Edition{Author: "merchant"})
 	r.must(err)
-	versions, err := r.stores.Policies(t.Context(), "a", number, 10)
+	versions, err := r.stores.Policies(t.Context(), "a", 0, 10)
 	r.must(err)
 	want(r, "authors", db.Column(versions, func(v policy.Version) string { return v.Author }), []string{"merchant", "awda"})
 	r.wantAnnouncements(1)

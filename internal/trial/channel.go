@@ -75,7 +75,10 @@ func (t Trials) Test(ctx context.Context, store shop.Store, test Test) (report R
 		return report, err
 	}
 	report.Message = new(call(ctx, account, func(ctx context.Context) providers.Result { return account.Sender.Send(ctx, sample) }))
-	return report, nil
+	if !works(report.Message) {
+		return report, nil
+	}
+	return report, t.Stores.Tick(ctx, store.ID, tenant.StepTest)
 }
 
 func refused(r providers.Result) bool {

@@ -76,6 +76,18 @@ func (a Address) Domain() string {
 	return domain
 }
 
+// Masked shows enough of the address to tell it from others, and too little to use it.
+func (a Address) Masked() string {
+	const dots, phoneStart, phoneEnd = "•••", 4, 2
+	if local, domain, isEmail := strings.Cut(string(a), "@"); isEmail {
+		return string([]rune(local)[:min(1, len(local))]) + dots + "@" + domain
+	}
+	if len(a) <= phoneStart+phoneEnd {
+		return ""
+	}
+	return string(a[:phoneStart] + dots + a[len(a)-phoneEnd:])
+}
+
 // LogValue keeps addresses out of logs.
 func (Address) LogValue() slog.Value { return slog.StringValue("[address]") }
 

@@ -10,6 +10,7 @@ type Store struct {
 	Attested       bool   // the merchant has recorded how checkout collects consent
 	Mode           Mode
 	Paused         bool
+	Hold           Hold // empty for none
 	RolloutPercent int
 	Zone           *time.Location
 	Language       Language
@@ -28,6 +29,15 @@ const (
 	Shadow Mode = "shadow"
 	Live   Mode = "live"
 )
+
+// Hold is why a store may not send although its merchant has not paused it.
+type Hold string
+
+// HostHold is the pause of the whole installation.
+const HostHold Hold = "host"
+
+// User is one of a store's staff, as its platform knows them.
+type User struct{ ID, Name string }
 
 // Connection says whether Awda can read a store.
 type Connection string

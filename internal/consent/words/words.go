@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/awda/awda/workflow/shop"
+
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -12,7 +14,7 @@ import (
 // punctuation, emoji, diacritics, hamzas and tatweel, and spells ة as ه and ى as ي.
 func Fold(text string) string {
 	// Decomposing parts a hamza from its seat, and undoes presentation forms.
-	return strings.Join(strings.Fields(strings.Map(fold, norm.NFKD.String(text))), " ")
+	return strings.Join(strings.Fields(strings.Map(fold, norm.NFKD.String(shop.Digits(text)))), " ")
 }
 
 func fold(r rune) rune {
@@ -24,7 +26,7 @@ func fold(r rune) rune {
 	case r == 'ـ', r == 'ء', r == '\'', r == '’', r > unicode.MaxASCII && unicode.In(r, unicode.Mark, unicode.Cf):
 		return -1
 	case unicode.IsLetter(r), unicode.IsDigit(r):
-		return unicode.ToLower(latinDigit(r))
+		return unicode.ToLower(r)
 	}
 	return ' '
 }
@@ -36,15 +38,6 @@ func Plain(text string) string {
 		if r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
 			return -1
 		}
-		return latinDigit(r)
-	}, text))
-}
-
-func latinDigit(r rune) rune {
-	for _, zero := range [...]rune{'٠', '۰'} {
-		if zero <= r && r <= zero+9 {
-			return '0' + r - zero
-		}
-	}
-	return r
+		return r
+	}, shop.Digits(text)))
 }

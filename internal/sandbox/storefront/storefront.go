@@ -39,6 +39,7 @@ type Salla struct {
 	server       *http.Server
 	serving      sync.WaitGroup
 	serial       atomic.Int64
+	visitors     sync.Map // each dashboard token's visitor
 
 	mu     sync.RWMutex
 	owners map[string]*Shop // by every token ever issued, valid or not

@@ -22,7 +22,7 @@ func (w *World) Await(what string, holds func() bool) {
 // that needs Salla counts only while Salla may be called.
 const busySQL = `
 	WITH callable AS (
-		SELECT s.id, s.paused FROM stores s LEFT JOIN quotas q ON q.store_id = s.id, outage
+		SELECT s.id, s.paused OR hold(s) <> '' AS paused FROM stores s LEFT JOIN quotas q ON q.store_id = s.id, outage
 		WHERE s.connection = 'ok' AND coalesce(greatest(q.blocked_until, outage.blocked_until) <= $1, true)
 	)
 	SELECT EXISTS (SELECT FROM inbox_queue WHERE status = 'due' AND due_at <= $1)

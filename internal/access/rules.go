@@ -1,0 +1,125 @@
+package access
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Operation is something that the API and the console can be asked to do. It is
+// the API's operation id, or a part of one that needs a higher role.
+type Operation string
+
+// The parts.
+const (
+	ConfigureStore Operation = "configure-store" // any switch but the pause
+	GrantConsents  Operation = "grant-consents"  // anything but an opt-out
+	PreviewCart    Operation = "preview-cart"    // a real cart, with its shopper's name
+)
+
+type rule struct {
+	roles   []Role // besides the host
+	audited bool
+}
+
+var (
+	everyone  = Roles()
+	staff     = []Role{Owner, Marketer, Operator}
+	marketers = []Role{Owner, Marketer}
+	operators = []Role{Owner, Operator}
+	owners    = []Role{Owner}
+	hostOnly  []Role
+)
+
+func reads(roles []Role) rule   { return rule{roles: roles} }
+func audited(roles []Role) rule { return rule{roles: roles, audited: true} }
+
+var rules = map[Operation]rule{
+	"get-store":          reads(everyone),
+	"get-overview":       reads(everyone),
+	"get-connection":     reads(everyone),
+	"list-store-changes": reads(everyone),
+	"list-store-alerts":  reads(everyone),
+	"tick-step":          audited(marketers),
+	"update-store":       audited(staff),
+	ConfigureStore:       audited(owners),
+
+	"list-channels":      reads(everyone),
+	"connect-channel":    audited(owners),
+	"disconnect-channel": audited(owners),
+	"test-channel":       audited(marketers),
+
+	"list-policies":      reads(everyone),
+	"get-policy":         reads(everyone),
+	"get-current-policy": reads(everyone),
+	"get-draft":          reads(everyone),
+	"preview-policy":     reads(everyone),
+	"compare-policy":     reads(everyone),
+	PreviewCart:          reads(staff),
+	"save-draft":         audited(marketers),
+	"discard-draft":      audited(marketers),
+	"publish-draft":      audited(marketers),
+	"publish-policy":     audited(marketers),
+	"restore-policy":     audited(marketers),
+
+	"look-up-consent":      reads(everyone),
+	"get-attestation":      reads(everyone),
+	"record-consents":      audited(staff),
+	GrantConsents:          audited(marketers),
+	"import-consents":      audited(marketers),
+	"export-consents":      audited(owners),
+	"attest":               audited(owners),
+	"withdraw-attestation": audited(owners),
+
+	"list-carts":   reads(everyone),
+	"find-carts":   reads(everyone),
+	"get-cart":     reads(everyone),
+	"decide-cart":  audited(operators),
+	"stop-carts":   audited(operators),
+	"reread-cart":  audited(operators),
+	"search-carts": audited(operators),
+
+	"get-reconciliation":        reads(everyone),
+	"list-sweeps":               reads(everyone),
+	"list-findings":             reads(everyone),
+	"list-store-dead-letters":   reads(everyone),
+	"request-sweep":             audited(operators),
+	"replay-store-dead-letter":  audited(operators),
+	"discard-store-dead-letter": audited(operators),
+
+	"list-members":     reads(owners),
+	"list-store-audit": reads(owners),
+	"create-api-key":   audited(owners),
+	"invite":           audited(owners),
+	"invite-again":     audited(owners),
+	"change-role":      audited(owners),
+	"revoke-member":    audited(owners),
+
+	"list-stores":         reads(hostOnly),
+	"get-fleet":           reads(hostOnly),
+	"list-alerts":         reads(hostOnly),
+	"list-dead-letters":   reads(hostOnly),
+	"list-audit":          reads(hostOnly),
+	"update-fleet":        audited(hostOnly),
+	"replay-dead-letter":  audited(hostOnly),
+	"discard-dead-letter": audited(hostOnly),
+}
+
+// Operations lists those that have a rule.
+func Operations() []Operation { return slices.Sorted(maps.Keys(rules)) }
+
+// MustHaveRule stops a program that offers a route without one.
+func (o Operation) MustHaveRule() {
+	if _, ok := rules[o]; !ok {
+		panic(fmt.Sprintf("access: the operation %q has no rule", o))
+	}
+}
+
+// Audited reports whether the operation changes something, or takes personal data out.
+func (o Operation) Audited() bool { return rules[o].audited }
+
+// May reports whether the caller's role allows an operation.
+func (c Caller) May(o Operation) bool {
+	r, ok := rules[o]
+	return ok && (c.Role == Host || slices.Contains(r.roles, c.Role))
+}

@@ -1,0 +1,34 @@
+package message
+
+import (
+	"regexp"
+
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+var tokenPattern = regexp.MustCompile(`(` + cartRoute + `|` + unsubscribeRoute + `)[0-9A-Za-z]{12}\b`)
+
+// Shown is a sent message as a store's people may see it. It has no working link,
+// since one opens the shopper's checkout and the other opts them out.
+type Shown struct {
+	To         shop.Address  `json:"to" doc:"Masked for a viewer."`
+	Language   shop.Language `json:"language"`
+	Subject    string        `json:"subject,omitempty"`
+	Text       string        `json:"text,omitempty" doc:"Without its links' tokens."`
+	Template   string        `json:"template,omitempty"`
+	Parameters []string      `json:"parameters,omitempty"`
+}
+
+// Show prepares a message for someone who may or may not see addresses.
+func Show(m providers.Message, unmasked bool) Shown {
+	hide := func(text string) string { return tokenPattern.ReplaceAllString(text, "${1}…") }
+	shown := Shown{To: m.To, Language: m.Language, Subject: hide(m.Subject), Text: hide(m.Text), Template: m.Template.Name}
+	for _, parameter := range m.Template.Parameters {
+		shown.Parameters = append(shown.Parameters, hide(parameter))
+	}
+	if !unmasked {
+		shown.To = shop.Address(m.To.Masked())
+	}
+	return shown
+}

@@ -1,0 +1,101 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// maxFound bounds a search, which has no pages.
+const maxFound = 200
+
+// Query selects a page of a store's carts, those heard of last coming first.
+type Query struct {
+	State       State         // empty for all
+	Reason      policy.Reason // empty for all
+	From, To    time.Time     // when they were heard of, To excluded; zero for no bound
+	OldestFirst bool
+	After       Position // zero for the first page
+	Limit       int
+}
+
+// Position is a cart's place in a list.
+type Position struct {
+	HeardAt time.Time   `json:"t"`
+	ID      shop.CartID `json:"id"`
+}
+
+// Position returns the cart's place in a list.
+func (s Summary) Position() Position { return Position{HeardAt: s.HeardAt, ID: s.ID} }
+
+// Carts lists carts. It reads a page from each state's or reason's index, and merges them.
+func (e *Engine) Carts(ctx context.Context, store shop.StoreID, query Query) (carts []Summary, err error) {
+	wanted, matches := db.Texts(States()), `state = wanted`
+	if query.State != "" {
+		wanted = []string{string(query.State)}
+	}
+	if query.Reason != "" {
+		wanted, matches = []string{string(query.Reason)}, `reason = wanted AND reason <> ''`
+	}
+	beyond, order := `< (coalesce($3::timestamptz, 'infinity'), $4)`, `heard_at DESC, id DESC`
+	if query.OldestFirst {
+		beyond, order = `> (coalesce($3::timestamptz, '-infinity'), $4)`, `heard_at, id`
+	}
+	err = db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error {
+		carts, err = db.Collect(ctx, tx, scanSummary, fmt.Sprintf(`
+			SELECT `+summaryColumns+`
+			FROM (
+				SELECT page.* FROM unnest($2::text[]) wanted, LATERAL (
+					SELECT * FROM carts
+					WHERE %[1]s AND store_id = $1 AND (heard_at, id) %[2]s AND $8 IN ('', state)
+						AND heard_at >= coalesce($6::timestamptz, '-infinity') AND heard_at < coalesce($7::timestamptz, 'infinity')
+					ORDER BY %[3]s LIMIT $5) page
+				ORDER BY %[3]s LIMIT $5
+			) c
+			ORDER BY %[3]s`, matches, beyond, order),
+			store, wanted, db.Time(query.After.HeardAt), query.After.ID, query.Limit, db.Time(query.From), db.Time(query.To), query.State)
+		return err
+	})
+	return carts, err
+}
+
+// Find returns the carts, newest first, that a text could name: as a cart's or a
+// customer's id, a phone number or an email address, however it was typed.
+func (e *Engine) Find(ctx context.Context, store shop.StoreID, text string) ([]Summary, error) {
+	id := shop.Digits(strings.TrimSpace(text))
+	person := shop.Person{Customer: shop.CustomerID(id)}
+	person.Phone, _ = shop.ParsePhone(text) // what is no address matches none
+	person.Email, _ = shop.ParseEmail(text)
+	ids, err := db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.CartID],
+		db.ForEach("$2", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`)+` LIMIT $3`,
+		store, db.Texts(person.Identifiers(e.config.Hasher, store)), maxFound)
+	if err != nil {
+		return nil, err
+	}
+	carts, err := e.Lookup(ctx, store, sortedSet(ids, []shop.CartID{shop.CartID(id)}))
+	slices.SortFunc(carts, func(a, b Summary) int { return b.HeardAt.Compare(a.HeardAt) })
+	return carts, err
+}
+
+// Backfill counts the carts from before a store went live, or would now, that a
+// policy's backfill lets in. Some may still lack consent or a channel.
+func (e *Engine) Backfill(ctx context.Context, store shop.Store, document policy.Document) (carts int, err error) {
+	now := e.config.Now()
+	start := store.StartedAt
+	if start.Equal(store.InstalledAt) && store.Mode == shop.Shadow {
+		start = now
+	}
+	since := later(start.Add(-time.Duration(document.Backfill)), now.Add(-time.Duration(document.MaxCartAge)))
+	return db.One(ctx, e.config.Pool, pgx.RowTo[int], `
+		SELECT count(*) FROM carts
+		WHERE store_id = $1 AND (state = ANY($2) OR reason = ANY($3) AND reason <> '') AND last_activity >= $4 AND last_activity < $5`,
+		store.ID, db.Texts([]State{Observed, Scheduled}), db.Texts(mendableReasons), since, start)
+}
