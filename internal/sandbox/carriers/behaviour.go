@@ -67,6 +67,9 @@ const (
 	// OptedOut refuses it because its recipient wants no more. Only WhatsApp and
 	// Twilio can say so; the others answer as for BadRecipient.
 	OptedOut
+	// Restricted refuses it for an hour or more. Only WhatsApp can say so; the others
+	// answer as for ServerError.
+	Restricted
 )
 
 func (r Reply) accepts() bool { return r == Accept || r == AcceptAndHang || r == AcceptAndDrop }

@@ -107,7 +107,7 @@ func (s *mailSession) Data(r io.Reader) error {
 		return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.EnhancedCode{5, 1, 1}, Message: "No mailbox " + string(s.to)}
 	case AcceptAndHang, LoseAndHang:
 		_, _ = io.Copy(io.Discard, s.conn) // until either side closes
-	case ServerError, AcceptAndDrop, LoseAndDrop:
+	case ServerError, Restricted, AcceptAndDrop, LoseAndDrop:
 	}
 	return s.conn.Close()
 }

@@ -23,6 +23,7 @@ const (
 	metaServerError      = 131000
 	metaMissingParameter = 131008
 	metaUndeliverable    = 131026
+	metaRestricted       = 131048
 	metaOptedOut         = 131050
 	metaParameterCount   = 132000
 	metaNoTemplate       = 132001
@@ -46,10 +47,18 @@ func (c *Carriers) WhatsAppURL() string { return c.origin() }
 
 // OpenWhatsApp opens an account with one approved template, "cart_reminder", in
 // "ar" and "en". It takes one parameter and a token for its button.
-func (c *Carriers) OpenWhatsApp() *Account {
+func (c *Carriers) OpenWhatsApp() *Account { return c.openWhatsApp(rand.Text()) }
+
+// OpenWhatsAppBeside opens another number in an account's Meta app, whose secret
+// signs the callbacks of both.
+func (c *Carriers) OpenWhatsAppBeside(other *Account) *Account {
+	return c.openWhatsApp(other.signingKey)
+}
+
+func (c *Carriers) openWhatsApp(appSecret string) *Account {
 	account := newAccount(whatsapp, shop.WhatsApp)
 	token := c.register(account)
-	account.id, account.businessID, account.signingKey = account.newID(), account.newID(), rand.Text()
+	account.id, account.businessID, account.signingKey = account.newID(), account.newID(), appSecret
 	account.settings = object{
 		"phone_number_id": account.id, "business_account_id": account.businessID,
 		"access_token": token, "app_secret": account.signingKey, "verify_token": rand.Text(),
@@ -103,6 +112,8 @@ func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
 		}.write(w, http.StatusOK)
 	case Busy:
 		refuseWhatsApp(w, metaTooMany)
+	case Restricted:
+		refuseWhatsApp(w, metaRestricted)
 	case BadRecipient:
 		refuseWhatsApp(w, metaUndeliverable)
 	case OptedOut:

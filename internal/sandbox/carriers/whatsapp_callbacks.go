@@ -23,6 +23,14 @@ func (a *Account) StoppedMarketing(address shop.Address) Callback {
 	return a.whatsAppUpdate("user_preferences", "user_preferences", preference)
 }
 
+// Quoted reports a WhatsApp reply from a shopper who goes by a username, so that
+// only the message which it quotes says who wrote it.
+func (a *Account) Quoted(attempt Attempt, text string) Callback {
+	message := a.whatsAppText(text)
+	message["context"] = object{"id": attempt.ID}
+	return a.whatsAppUpdate("messages", "messages", message)
+}
+
 // Batch joins WhatsApp callbacks into one.
 func (a *Account) Batch(callbacks ...Callback) Callback {
 	var changes []object
@@ -47,8 +55,13 @@ func (a *Account) whatsAppReceipt(attempt Attempt, f fate) Callback {
 }
 
 func (a *Account) whatsAppReply(from shop.Address, text string) Callback {
-	message := object{"id": "wamid." + a.newID(), "from": digits(from), "timestamp": unixText(), "type": "text", "text": object{"body": text}}
+	message := a.whatsAppText(text)
+	message["from"] = digits(from)
 	return a.whatsAppUpdate("messages", "messages", message)
+}
+
+func (a *Account) whatsAppText(text string) object {
+	return object{"id": "wamid." + a.newID(), "timestamp": unixText(), "type": "text", "text": object{"body": text}}
 }
 
 func (a *Account) whatsAppUpdate(subscription, list string, update object) Callback {

@@ -17,6 +17,13 @@ type CartView struct {
 	Arm, Order    string
 	Messages      []MessageView
 	History       []ChangeView
+	Clicks        []ClickView
+}
+
+// ClickView is a visit to a message's cart link.
+type ClickView struct {
+	Attempt   int
+	Suspicion string
 }
 
 // MessageView is one of a cart's messages.
@@ -55,6 +62,9 @@ var linkPattern = regexp.MustCompile(`https?://\S+?(/[cu]/)\w+`)
 // CartLink returns the link that leads from a message back to the cart.
 func (w *World) CartLink(message carriers.Attempt) string {
 	w.Host.Helper()
+	if token := message.Template.ButtonToken; token != "" {
+		return w.URL() + "/c/" + token
+	}
 	return w.link(message, "/c/")
 }
 

@@ -17,14 +17,18 @@ type Store struct {
 	*storefront.Shop
 	World      *World
 	SMS, Email *carriers.Account
+	WhatsApp   *carriers.Account // which LiveStore does not connect
 }
 
 // OpenStore returns a shop that has not installed Awda.
 func (w *World) OpenStore(name string) *Store {
-	return &Store{Shop: w.Salla.OpenShop(name), World: w, SMS: w.Carriers.OpenUnifonic(), Email: w.Carriers.OpenSMTP()}
+	return &Store{
+		Shop: w.Salla.OpenShop(name), World: w,
+		SMS: w.Carriers.OpenUnifonic(), Email: w.Carriers.OpenSMTP(), WhatsApp: w.Carriers.OpenWhatsApp(),
+	}
 }
 
-// LiveStore returns a store that is installed, has both channels and is live. An
+// LiveStore returns a store that is installed, has SMS and email and is live. An
 // empty policy keeps the default one.
 func (w *World) LiveStore(name, policy string) *Store {
 	w.Host.Helper()
@@ -80,22 +84,29 @@ func (s *Store) Consenting(name string) storefront.Shopper {
 // Grant records the shoppers' consent to SMS and email.
 func (s *Store) Grant(shoppers ...storefront.Shopper) {
 	s.World.Host.Helper()
-	s.record("granted", shoppers)
+	s.record("granted", shoppers, shop.SMS, shop.Email)
+}
+
+// GrantWhatsApp records the shoppers' consent to WhatsApp.
+func (s *Store) GrantWhatsApp(shoppers ...storefront.Shopper) {
+	s.World.Host.Helper()
+	s.record("granted", shoppers, shop.WhatsApp)
 }
 
 // Revoke records that the shoppers take their consent back.
 func (s *Store) Revoke(shoppers ...storefront.Shopper) {
 	s.World.Host.Helper()
-	s.record("revoked", shoppers)
+	s.record("revoked", shoppers, shop.SMS, shop.Email)
 }
 
-func (s *Store) record(status string, shoppers []storefront.Shopper) {
+func (s *Store) record(status string, shoppers []storefront.Shopper, channels ...shop.Channel) {
 	s.World.Host.Helper()
 	const perCall = 1000
 	var records []map[string]string
 	for _, shopper := range shoppers {
-		for channel, address := range map[shop.Channel]string{shop.SMS: shopper.Phone, shop.Email: shopper.Email} {
-			if address != "" {
+		person := shop.Person{Phone: shop.Address(shopper.Phone), Email: shop.Address(shopper.Email)}
+		for _, channel := range channels {
+			if address := string(person.Address(channel)); address != "" {
 				records = append(records, map[string]string{
 					"address": address, "channel": string(channel), "status": status,
 					"source": "checkout", "evidence": "The marketing box at checkout",
@@ -140,7 +151,8 @@ func (s *Store) Decide(cart storefront.Cart, action string) int {
 
 // Received returns the messages that reached a shopper, oldest first.
 func (s *Store) Received(shopper storefront.Shopper) []carriers.Attempt {
-	received := slices.Concat(s.SMS.Received(shop.Address(shopper.Phone)), s.Email.Received(shop.Address(shopper.Email)))
+	phone, email := shop.Address(shopper.Phone), shop.Address(shopper.Email)
+	received := slices.Concat(s.WhatsApp.Received(phone), s.SMS.Received(phone), s.Email.Received(email))
 	slices.SortFunc(received, func(a, b carriers.Attempt) int { return a.At.Compare(b.At) })
 	return received
 }
