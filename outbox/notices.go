@@ -21,6 +21,34 @@ type Notice struct {
 	Account shop.AccountID // whose secret signed it
 }
 
+// Stops names what must get no permit while the notice waits to be applied: its
+// address, and its message, since the address may be missing or spelled otherwise.
+// A delivery counts, because it stops the fallback after a receipt of failure.
+func (n Notice) Stops(hasher shop.Hasher, store shop.StoreID) []shop.Identifier {
+	if n.Kind != providers.OptOut && (n.Kind != providers.Receipt || n.Result.Outcome == providers.Accepted) {
+		return nil
+	}
+	stops := messageNames(hasher, store, n.Reference, n.Result.ProviderID)
+	if n.Address != "" {
+		stops = append(stops, n.Address.Identifier(hasher, store))
+	}
+	return stops
+}
+
+// Names returns what the stops of a notice about the message may call it.
+func (m *Message) Names(hasher shop.Hasher, store shop.StoreID) []shop.Identifier {
+	return messageNames(hasher, store, m.Reference, m.ProviderID)
+}
+
+func messageNames(hasher shop.Hasher, store shop.StoreID, ids ...string) (names []shop.Identifier) {
+	for _, id := range ids {
+		if id != "" {
+			names = append(names, hasher.Hash(store, "message:"+id))
+		}
+	}
+	return names
+}
+
 // Subject is the message that a notice is about. It is zero if there is none.
 type Subject struct {
 	Cart      shop.CartID
@@ -58,7 +86,6 @@ func (m *Message) Hear(notice Notice, now time.Time) {
 	switch result := notice.Result; {
 	case notice.Kind == providers.Hint:
 		m.hinted, m.changed = true, true
-		m.followHint(now)
 	case notice.Kind != providers.Receipt, m.Status == Delivered:
 	case proves(result):
 		m.accept(result, now)
@@ -71,6 +98,7 @@ func (m *Message) Hear(notice Notice, now time.Time) {
 		}
 		m.fail(result)
 	}
+	m.followHint(now)
 }
 
 // followHint makes a lookup due, unless a call or another lookup is under way.

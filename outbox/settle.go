@@ -89,6 +89,9 @@ func (d dispatcher) investigate(ctx context.Context, lane Lane, job lookupJob, r
 	return nil
 }
 
+// MakeLast keeps another replay or lookup from being planned after this report.
+func (r *Report) MakeLast() { r.findable = false }
+
 // replay sends the same content again. If the first attempt never arrived this is
 // a real send, so it waits for the account's pace and passes the gate.
 func (d dispatcher) replay(ctx context.Context, lane Lane, account Account, content providers.Message, report *Report) error {

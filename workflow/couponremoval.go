@@ -58,7 +58,8 @@ func (e *Engine) retireCoupon(ctx context.Context, store shop.StoreID, coupon co
 		status, err = "removed", e.removeCoupon(ctx, store, coupon)
 	}
 	if err != nil {
-		if status = ""; now.Sub(coupon.ExpiresAt) < removalPatience {
+		status = "" // it stays as it was
+		if now.Sub(coupon.ExpiresAt) < removalPatience {
 			again = now.Add(cmp.Or(throttledFor(err), removalRetry))
 		}
 		e.config.Logger.Warn("cannot remove an expired coupon", "store", store, "cart", coupon.cart, "error", err)

@@ -48,6 +48,77 @@ func storeIn(t *testing.T, w *world.World, policy string) fixture {
 	return fixture{Store: w.LiveStore("Oud House", policy), t: t, w: w}
 }
 
+// whatsAppSteps reminds at 1 h and 24 h by WhatsApp, and else by SMS.
+func whatsAppSteps(fields ...string) string {
+	const step = `{"after": %q, "messages": [
+		{"channel": "whatsapp", "template": {"ar": "step"}, "parameters": ["%d"]},
+		{"channel": "sms", "text": {"ar": "[step %[2]d] {{cart_link}} {{unsubscribe_link}}"}}]}`
+	return worldtest.Policy(strings.Join(append(fields, `"steps": [`+fmt.Sprintf(step, "1h", 1)+","+fmt.Sprintf(step, "24h", 2)+"]"), ","))
+}
+
+var stepTemplate = carriers.Template{Name: "step", Language: "ar", Body: "[step {{1}}]"}
+
+// setUpWhatsApp is setUp with WhatsApp connected and preferred.
+func setUpWhatsApp(t *testing.T, tune ...func(*app.Config)) fixture {
+	t.Helper()
+	f := setUp(t, whatsAppSteps(), tune...)
+	f.use(f.WhatsApp)
+	return f
+}
+
+// use connects an account, and makes it the fixture's own for its channel.
+func (f fixture) use(account *carriers.Account) {
+	f.t.Helper()
+	switch account.Channel {
+	case shop.WhatsApp:
+		account.PutTemplate(stepTemplate)
+		f.WhatsApp = account
+	case shop.SMS:
+		f.SMS = account
+	case shop.Email:
+		f.Email = account
+	}
+	f.Connect(account)
+}
+
+// abandonOnWhatsApp is abandon for a shopper who has also agreed to WhatsApp.
+func (f fixture) abandonOnWhatsApp() storefront.Cart {
+	f.t.Helper()
+	shopper := f.Consenting("Sara")
+	f.GrantWhatsApp(shopper)
+	return f.abandonAs(shopper)
+}
+
+// abandonByEmail is abandon for a shopper without a phone.
+func (f fixture) abandonByEmail() storefront.Cart {
+	f.t.Helper()
+	shopper := f.Consenting("Sara")
+	shopper.Phone = ""
+	return f.abandonAs(shopper)
+}
+
+func phoneOf(cart storefront.Cart) shop.Address { return shop.Address(cart.Shopper.Phone) }
+
+func emailOf(cart storefront.Cart) shop.Address { return shop.Address(cart.Shopper.Email) }
+
+// lastTo returns the latest message that a provider took for the cart's shopper.
+func (f fixture) lastTo(cart storefront.Cart) carriers.Attempt {
+	f.t.Helper()
+	received := f.Received(cart.Shopper)
+	if len(received) == 0 {
+		f.t.Fatalf("the shopper got nothing; the cart went %v", path(f.View(cart)))
+	}
+	return received[len(received)-1]
+}
+
+func (f fixture) wantAlerts(want ...string) {
+	f.t.Helper()
+	f.w.Settle()
+	if got := f.Alerts(); !slices.Equal(got, want) {
+		f.t.Fatalf("the open alerts are %q, want %q", got, want)
+	}
+}
+
 // abandon has a new, consenting shopper leave a cart now.
 func (f fixture) abandon() storefront.Cart {
 	f.t.Helper()
@@ -192,14 +263,19 @@ func (f fixture) pauseAt(kind storefront.CallKind) (await, release func()) {
 
 // pauseSMS is pauseAt for the provider's answer to the cart's next SMS.
 func (f fixture) pauseSMS(cart storefront.Cart, reply carriers.Reply) (await, release func()) {
+	return f.pauseSend(f.SMS, phoneOf(cart), reply)
+}
+
+// pauseSend is pauseAt for an account's answer to its next message to an address.
+func (f fixture) pauseSend(account *carriers.Account, to shop.Address, reply carriers.Reply) (await, release func()) {
 	reached, released := make(chan struct{}), make(chan struct{})
-	f.scriptSMS(cart, carriers.Behaviour{Reply: reply, During: func() {
+	account.Script(to, carriers.Behaviour{Reply: reply, During: func() {
 		close(reached)
 		<-released
 	}})
 	release = sync.OnceFunc(func() { close(released) })
 	f.t.Cleanup(release)
-	return func() { f.awaitClosed("the SMS", reached) }, release
+	return func() { f.awaitClosed("the message", reached) }, release
 }
 
 func (f fixture) awaitClosed(what string, signal <-chan struct{}) {
@@ -220,11 +296,12 @@ func (f fixture) awaitState(cart storefront.Cart, state string) {
 	f.w.Await("the cart to be "+state, func() bool { return f.View(cart).State == state })
 }
 
-// awaitRefusal waits until the gate has put the cart's message back, or sent it.
+// awaitRefusal waits until the gate has put the cart's latest message back, or sent it.
 func (f fixture) awaitRefusal(cart storefront.Cart, reason string) {
 	f.t.Helper()
 	f.w.Await("the gate to decide", func() bool {
-		last := f.View(cart).Messages[0]
+		all := f.View(cart).Messages
+		last := all[len(all)-1]
 		return last.Reason == reason || last.Status != "pending"
 	})
 }

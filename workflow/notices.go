@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,8 +12,12 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
+// errNamelessOptOut keeps an opt-out in the inbox, and so in force, since the receipt
+// that tells whose message it answers may still be on its way.
+var errNamelessOptOut = errors.New("an opt-out names no address, and answers a message that Awda does not know")
+
 // noticeHandlers answers providers' callbacks. One about a message that Awda did
-// not send changes nothing, since merchants use their accounts for other things.
+// not send changes no message, since merchants use their accounts for other things.
 func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]handler, error) {
 	var (
 		notices []outbox.Notice
@@ -41,6 +46,9 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 			}
 			notice.Address = content.To
 		}
+		if notice.Kind == providers.OptOut && notice.Address == "" {
+			return nil, errNamelessOptOut
+		}
 		if h := e.noticeHandler(store, notice, subject); h.apply != nil {
 			h.cause = causes[i]
 			handlers = append(handlers, h)
@@ -50,18 +58,23 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 }
 
 func (e *Engine) noticeHandler(store shop.StoreID, notice outbox.Notice, subject outbox.Subject) (h handler) {
+	person := []shop.Identifier{notice.Address.Identifier(e.config.Hasher, store)}
 	switch {
-	case notice.Kind == providers.OptOut && notice.Address != "":
-		h.people = []shop.Identifier{notice.Address.Identifier(e.config.Hasher, store)}
+	case notice.Kind == providers.OptOut:
+		h.people = person
 		h.apply = func(u *unit) {
 			u.object(objectionIn(notice))
-			u.advanceCartsOf(h.people)
+			u.advanceCartsOf(person)
 		}
 	case subject.Cart != "":
 		h.carts = []shop.CartID{subject.Cart}
 		h.apply = func(u *unit) { u.receipt(u.carts[subject.Cart], subject, notice) }
-	case notice.Kind == providers.Receipt && concernsAddress(notice.Channel, notice.Result):
-		h.apply = func(u *unit) { u.blameAddress(notice.Address, notice.Channel, notice.Result) }
+	case notice.Kind == providers.Receipt && notice.Address != "" && concernsAddress(notice.Channel, notice.Result):
+		h.people = person
+		h.apply = func(u *unit) {
+			u.blameAddress(notice.Address, notice.Channel, notice.Result)
+			u.advanceCartsOf(person)
+		}
 	}
 	return h
 }

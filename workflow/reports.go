@@ -34,6 +34,9 @@ func (u *unit) recordReport(report outbox.Report) {
 		u.cause = byReply
 		u.blameAccount(report.Account, report.Result)
 	}
+	if report.Replay && c.state != Dispatched { // the gate would refuse every other, each after it had used a turn of the account's
+		report.MakeLast()
+	}
 	u.blameAddress(report.To, m.Channel, report.Result)
 	u.changeMessage(c, m, nil, func() { u.config.Outbox.Record(m, report, u.now) })
 	u.advance(c)

@@ -58,51 +58,54 @@ func (Source) Decode(body []byte) (shop.Event, error) {
 
 // delivery is one request to a callback URL.
 type delivery struct {
-	callers  []tenant.Caller
+	callers  []tenant.Caller // newest first
 	hasher   shop.Hasher
 	callback providers.Callback
-	signer   tenant.Caller
 }
 
-// Verify implements [inbox.Sender], and notes which account signed.
+// Verify implements [inbox.Sender], and keeps the accounts that may have signed.
 func (d *delivery) Verify(header http.Header, body []byte) bool {
 	d.callback.Header, d.callback.Body = header, body
-	i := slices.IndexFunc(d.callers, func(c tenant.Caller) bool { return c.Listener.Verify(d.callback) })
-	if i >= 0 {
-		d.signer = d.callers[i]
-	}
-	return i >= 0
+	d.callers = slices.DeleteFunc(d.callers, func(c tenant.Caller) bool { return !c.Listener.Verify(d.callback) })
+	return len(d.callers) > 0
 }
 
-// Split implements [inbox.Sender].
-func (d *delivery) Split(body []byte) (envelopes []inbox.Envelope) {
-	notices, err := d.signer.Listener.Notices(d.callback)
-	for _, n := range notices {
-		if n.Kind == providers.Reply && consent.IsStop(n.Text) {
-			n.Kind, n.Result.Code = providers.OptOut, "reply"
+// Split implements [inbox.Sender]. Accounts may share a secret and each read only
+// its own news, as two WhatsApp numbers of one app do. What several of them read
+// is the newest one's.
+func (d *delivery) Split([]byte) (envelopes []inbox.Envelope) {
+	seen := map[[sha256.Size]byte]bool{}
+	for _, caller := range d.callers {
+		for _, envelope := range d.readAs(caller) {
+			if !seen[envelope.Key] {
+				seen[envelope.Key], envelopes = true, append(envelopes, envelope)
+			}
 		}
-		envelope := d.envelope(string(n.Kind), n.ID, stored{
-			Kind: n.Kind, Channel: d.signer.Channel, Account: d.signer.Account, At: n.At, Reference: n.Reference,
-			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code, Address: n.Address, Text: n.Text,
-		})
-		if mayStop(n) && n.Address != "" {
-			envelope.Stops = []shop.Identifier{n.Address.Identifier(d.hasher, d.signer.Store)}
-		}
-		envelopes = append(envelopes, envelope)
-	}
-	if err != nil {
-		envelopes = append(envelopes, d.envelope("unreadable", string(body), stored{Problem: err.Error(), Raw: body}))
 	}
 	return envelopes
 }
 
-// mayStop includes a delivery, which stops the fallback after a receipt of failure.
-func mayStop(n providers.Notice) bool {
-	return n.Kind == providers.OptOut || n.Kind == providers.Receipt && n.Result.Outcome != providers.Accepted
+func (d *delivery) readAs(caller tenant.Caller) (envelopes []inbox.Envelope) {
+	notices, err := caller.Listener.Notices(d.callback)
+	for _, n := range notices {
+		if n.Kind == providers.Reply && consent.IsStop(n.Text) {
+			n.Kind, n.Result.Code = providers.OptOut, "reply"
+		}
+		envelope := wrap(caller, string(n.Kind), n.ID, stored{
+			Kind: n.Kind, Channel: caller.Channel, Account: caller.Account, At: n.At, Reference: n.Reference,
+			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code, Address: n.Address, Text: n.Text,
+		})
+		envelope.Stops = outbox.Notice{Notice: n}.Stops(d.hasher, caller.Store)
+		envelopes = append(envelopes, envelope)
+	}
+	if body := d.callback.Body; err != nil {
+		envelopes = append(envelopes, wrap(caller, "unreadable", string(body), stored{Problem: err.Error(), Raw: body}))
+	}
+	return envelopes
 }
 
-func (d *delivery) envelope(kind, id string, content stored) inbox.Envelope {
-	kind = fmt.Sprintf("%s.%s", d.signer.Channel, kind)
+func wrap(caller tenant.Caller, kind, id string, content stored) inbox.Envelope {
+	kind = fmt.Sprintf("%s.%s", caller.Channel, kind)
 	body, _ := json.Marshal(content) // only a time past the year 9999 fails, and no body is a dead letter
-	return inbox.Envelope{Store: d.signer.Store, Kind: kind, Key: sha256.Sum256([]byte(kind + "\x00" + id)), Body: body}
+	return inbox.Envelope{Store: caller.Store, Kind: kind, Key: sha256.Sum256([]byte(kind + "\x00" + id)), Body: body}
 }

@@ -1,0 +1,48 @@
+package outbox_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/awda/awda/providers"
+)
+
+var crowded = providers.Result{Outcome: providers.Retry, Code: "crowded", Crowded: true}
+
+func (r *rig) wantRest(want time.Duration) {
+	r.Helper()
+	var until time.Time
+	r.must(r.pool.QueryRow(r.Context(), `SELECT blocked_until FROM paces`).Scan(&until))
+	if got := until.Sub(r.now()); got != want {
+		r.Fatalf("the account rests for %v, want %v", got, want)
+	}
+}
+
+func TestRestDoublesWithEachSpellOfCrowdingAndIsForgotten(t *testing.T) {
+	r := newRig(t)
+	r.must(r.add(r.newMessage(numbered(2), 1, 1)))
+	inFlight := []call{r.sendFirst(), r.nextSend()}
+	for _, c := range inFlight {
+		r.answerWith(c, crowded)
+	}
+	r.wantRest(time.Second) // the two refusals count as one
+
+	refuseAnother := func(n int, after time.Duration, result providers.Result) {
+		t.Helper()
+		r.skip(after)
+		r.must(r.add(r.newMessage(numbered(n), 1, 1)))
+		r.answerWith(r.nextSend(), result)
+	}
+	refuseAnother(3, time.Second, crowded)
+	r.wantRest(2 * time.Second)
+	refuseAnother(4, 2*time.Second, crowded)
+	r.wantRest(4 * time.Second)
+	asked := crowded
+	asked.RetryAfter = 20 * time.Second
+	refuseAnother(5, 4*time.Second, asked)
+	r.wantRest(asked.RetryAfter)
+
+	r.skip(time.Hour)
+	r.answerWith(r.nextSend(), crowded)
+	r.wantRest(time.Second)
+}

@@ -1,0 +1,207 @@
+package workflow_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/workflow/shop"
+)
+
+type ledgerView struct {
+	OptedOut bool `json:"opted_out"`
+	Bounced  bool
+	Records  []struct{ Source, Evidence string }
+}
+
+func (f fixture) ledger(address shop.Address) ledgerView {
+	f.t.Helper()
+	f.w.Settle()
+	return world.Decode[ledgerView](f.w, f.w.Must(http.MethodPost, f.Path("/consents/lookup"), fmt.Sprintf(`{"address": %q}`, address)))
+}
+
+// Each comes while the second step is at the gate, after its last read, and stays
+// in the inbox until the gate has decided.
+func TestOptOutByCallbackStopsWhatWaits(t *testing.T) {
+	t.Parallel()
+	type objection func(*carriers.Account, carriers.Attempt) carriers.Callback
+	reply := func(text string) objection {
+		return func(a *carriers.Account, m carriers.Attempt) carriers.Callback { return a.Replied(m.To, text) }
+	}
+	receipt := func(status carriers.Status) objection {
+		return func(a *carriers.Account, m carriers.Attempt) carriers.Callback { return a.Receipt(m, status) }
+	}
+	whatsApp, twilio, resend := (*carriers.Carriers).OpenWhatsApp, (*carriers.Carriers).OpenTwilio, (*carriers.Carriers).OpenResend
+	for name, c := range map[string]struct {
+		open     func(*carriers.Carriers) *carriers.Account
+		object   objection
+		evidence string
+	}{
+		"WhatsApp reply": {whatsApp, reply("إيقاف"), "Replied: إيقاف"},
+		"SMS reply":      {twilio, reply("Stop please"), "Replied: Stop please"},
+		"reply without an address": {
+			whatsApp, func(a *carriers.Account, m carriers.Attempt) carriers.Callback { return a.Quoted(m, "STOP") }, "Replied: STOP",
+		},
+		"WhatsApp preference": {
+			whatsApp, func(a *carriers.Account, m carriers.Attempt) carriers.Callback { return a.StoppedMarketing(m.To) },
+			"The provider reported: whatsapp preference.",
+		},
+		"WhatsApp error": {whatsApp, receipt(carriers.Refused), "A reminder was refused: whatsapp 131050."},
+		"Twilio error":   {twilio, receipt(carriers.Refused), "A reminder was refused: twilio 21610."},
+		"complaint":      {resend, receipt(carriers.Complained), "The provider reported: resend complaint."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t, twoSteps(""))
+			account, abandon := c.open(f.w.Carriers), f.abandonOnWhatsApp
+			switch f.use(account); account.Channel {
+			case shop.WhatsApp:
+				f.Publish(whatsAppSteps())
+			case shop.Email:
+				abandon = f.abandonByEmail
+			}
+			cart := abandon()
+			f.w.Skip(time.Hour)
+			first := f.lastTo(cart)
+
+			releaseInbox := f.holdInbox()
+			await, answer := f.pauseAt(storefront.OrderList)
+			f.w.Clock.Skip(day)
+			await()
+			f.CallBack(account.Channel, c.object(account, first))
+			answer()
+			f.awaitRefusal(cart, "stop_waiting")
+			releaseInbox()
+
+			f.wantState(cart, "suppressed opted_out")
+			if got := f.View(cart).Messages[1].Status; got != "cancelled" {
+				t.Errorf("the second step is %s", got)
+			}
+			if got := f.ledger(first.To); !got.OptedOut || got.Records[len(got.Records)-1].Evidence != c.evidence {
+				t.Errorf("the ledger has %+v, want an opt-out with %q", got, c.evidence)
+			}
+			f.w.Pass(2 * day)
+			f.wantSteps(cart, 1)
+		})
+	}
+}
+
+func TestStopWithoutAnAddressHoldsThePersonsNextCartOnly(t *testing.T) {
+	f := setUpWhatsApp(t)
+	first := f.abandonOnWhatsApp()
+	f.w.Skip(time.Hour)
+	next, strangers := f.abandonAs(first.Shopper), f.abandonOnWhatsApp()
+	releaseInbox := f.holdInbox()
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Quoted(f.lastTo(first), "STOP"))
+	f.w.Clock.Skip(time.Hour)
+	f.awaitRefusal(next, "stop_waiting")
+	f.awaitState(strangers, "dispatched")
+	releaseInbox()
+	f.wantState(next, "suppressed opted_out")
+	f.wantSteps(next, 1)
+}
+
+// The call's answer was lost, so only a receipt can tell whose message the reply quotes.
+func TestStopWithoutAnAddressWaitsForItsMessagesReceipt(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.abandonOnWhatsApp()
+	f.WhatsApp.Script(phoneOf(cart), acceptedUnheard)
+	f.w.Skip(time.Hour)
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Quoted(f.lastTo(cart), "STOP"))
+	f.w.Settle()
+	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Read)
+	f.w.Pass(2 * day)
+	f.wantState(cart, "suppressed opted_out")
+	f.wantSteps(cart, 1)
+}
+
+func TestStopThatNobodyCanPlaceBecomesADeadLetter(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.abandonOnWhatsApp()
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Quoted(carriers.Attempt{ID: "wamid.of-other-software"}, "STOP"))
+	f.w.Pass(2 * day)
+	f.wantSteps(cart, 1, 2)
+	if got := f.DeadLetters(); !slices.Equal(got, []string{"whatsapp.opt_out"}) {
+		t.Errorf("the dead letters are %q", got)
+	}
+}
+
+func TestOtherRepliesStopNothing(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.abandonOnWhatsApp()
+	f.w.Skip(time.Hour)
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Replied(phoneOf(cart), "Can I cancel my order?"), f.WhatsApp.Quoted(f.lastTo(cart), "شكرا"))
+	f.w.Pass(2 * day)
+	f.wantSteps(cart, 1, 2)
+}
+
+func TestStopBeforeAnyReminderCoversLaterCarts(t *testing.T) {
+	f := setUpWhatsApp(t)
+	shopper := f.Consenting("Sara")
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Replied(shop.Address(shopper.Phone), "unsubscribe"))
+	cart := f.abandonAs(shopper)
+	f.wantSilence(cart)
+	f.wantState(cart, "suppressed opted_out")
+}
+
+func TestRefusalForAnOptOutHasNoFallback(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.abandonOnWhatsApp()
+	f.WhatsApp.Script(phoneOf(cart), carriers.Behaviour{Reply: carriers.OptedOut})
+	f.wantSilence(cart)
+	f.wantMessages(cart, "1 whatsapp failed")
+	f.wantState(cart, "suppressed opted_out")
+	if !f.ledger(phoneOf(cart)).OptedOut {
+		t.Error("the ledger has no opt-out")
+	}
+}
+
+func TestHardBounceSuppressesTheAddressButNotThePerson(t *testing.T) {
+	t.Parallel()
+	for name, bounce := range map[string]func(fixture, storefront.Cart){
+		"at once": func(f fixture, cart storefront.Cart) {
+			f.Email.Script(emailOf(cart), badNumber)
+			f.w.Skip(time.Hour)
+		},
+		"by callback": func(f fixture, cart storefront.Cart) {
+			f.use(f.w.Carriers.OpenResend())
+			f.w.Skip(time.Hour)
+			f.receipts(f.Email, f.lastTo(cart), carriers.Failed)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t, twoSteps(""))
+			shopper := f.Consenting("Sara")
+			guest := storefront.Shopper{Email: shopper.Email}
+			cart := f.abandonAs(guest)
+			bounce(f, cart)
+			f.wantState(cart, "suppressed undeliverable")
+			if got := f.ledger(emailOf(cart)); !got.Bounced || got.OptedOut {
+				t.Errorf("the ledger has %+v, want a bounce and no opt-out", got)
+			}
+
+			f.w.Skip(time.Minute)
+			again := f.abandonAs(guest)
+			f.w.Pass(2 * day)
+			f.wantMessages(again)
+			withPhone := f.abandonAs(shopper)
+			f.w.Pass(2 * time.Hour)
+			f.wantMessages(withPhone, "1 sms sent")
+		})
+	}
+}
+
+func TestUnreachablePhoneIsNoOptOut(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.abandonOnWhatsApp()
+	f.WhatsApp.Script(phoneOf(cart), badNumber)
+	f.w.Skip(time.Hour)
+	f.wantMessages(cart, "1 whatsapp failed", "1 sms sent")
+	next := f.abandonAs(cart.Shopper)
+	f.w.Skip(time.Hour)
+	f.wantMessages(next, "1 whatsapp sent")
+}

@@ -1,0 +1,266 @@
+package workflow_test
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Meta's codes.
+const (
+	metaUnknownError   = 131000
+	metaTemplatePaused = 132015
+)
+
+var (
+	acceptedUnheard = carriers.Behaviour{Reply: carriers.AcceptAndDrop}
+	neverArrived    = carriers.Behaviour{Reply: carriers.LoseAndDrop}
+)
+
+// receipts has an account report on a message, one callback for each status.
+func (f fixture) receipts(account *carriers.Account, message carriers.Attempt, statuses ...carriers.Status) {
+	f.t.Helper()
+	f.CallBack(account.Channel, db.Column(statuses, func(s carriers.Status) carriers.Callback { return account.Receipt(message, s) })...)
+}
+
+// wantStatuses checks every status that the cart's first message has had.
+func (f fixture) wantStatuses(cart storefront.Cart, want ...string) {
+	f.t.Helper()
+	f.w.Settle()
+	got := db.Column(f.View(cart).Messages[0].History, func(c world.ChangeView) string { return c.To })
+	if !slices.Equal(got, want) {
+		f.t.Fatalf("the message went %q, want %q", got, want)
+	}
+}
+
+func TestDeliveryBeforeTheCallReturnsCountsOnce(t *testing.T) {
+	t.Parallel()
+	for name, reply := range map[string]carriers.Reply{"answered": carriers.Accept, "never answered": carriers.AcceptAndDrop} {
+		t.Run(name, func(t *testing.T) {
+			f := setUpWhatsApp(t)
+			cart := f.abandonOnWhatsApp()
+			await, answer := f.pauseSend(f.WhatsApp, phoneOf(cart), reply)
+			f.w.Clock.Skip(time.Hour)
+			await()
+			f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered)
+			f.awaitState(cart, "delivered")
+			answer()
+			f.w.Restart() // waits for the call's own report
+			f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Sent, carriers.Delivered, carriers.Read)
+			f.wantStatuses(cart, "pending", "sending", "delivered")
+			f.wantState(cart, "delivered")
+			f.w.Pass(2 * day)
+			f.wantSteps(cart, 1, 2)
+		})
+	}
+}
+
+func TestFailureBeforeTheCallReturnsIsNotUndoneByIt(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.abandonOnWhatsApp()
+	await, answer := f.pauseSend(f.WhatsApp, phoneOf(cart), carriers.Accept)
+	f.w.Clock.Skip(time.Hour)
+	await()
+	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Failed)
+	f.wantMessages(cart, "1 whatsapp failed", "1 sms sent")
+	answer()
+	f.w.Restart()
+	f.wantMessages(cart, "1 whatsapp failed", "1 sms sent")
+}
+
+func TestAcceptedMessageThatFailsEndsAsFailed(t *testing.T) {
+	f := setUpWhatsApp(t)
+	f.w.Must(http.MethodDelete, f.Path("/channels/sms"), "")
+	cart := f.abandonOnWhatsApp()
+	f.w.Skip(time.Hour)
+	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Failed, carriers.Sent)
+	f.wantStatuses(cart, "pending", "sending", "sent", "failed")
+	f.wantState(cart, "suppressed undeliverable")
+}
+
+func TestReceiptsInAnyOrderEndAlike(t *testing.T) {
+	const sent, delivered, read, failed = carriers.Sent, carriers.Delivered, carriers.Read, carriers.Failed
+	f := setUpWhatsApp(t)
+	cases := []struct {
+		statuses []carriers.Status
+		want     []string
+	}{
+		{[]carriers.Status{sent, sent}, []string{"1 whatsapp sent"}},
+		{[]carriers.Status{read, delivered, sent}, []string{"1 whatsapp delivered"}},
+		{[]carriers.Status{delivered, failed}, []string{"1 whatsapp delivered"}},
+		{[]carriers.Status{failed, delivered}, []string{"1 whatsapp delivered"}},
+		{[]carriers.Status{failed, sent, failed}, []string{"1 whatsapp failed", "1 sms sent"}},
+	}
+	var carts []storefront.Cart
+	for range cases {
+		carts = append(carts, f.abandonOnWhatsApp())
+	}
+	f.w.Skip(time.Hour)
+	batch := []carriers.Callback{f.WhatsApp.Receipt(carriers.Attempt{ID: "wamid.of-other-software", To: phoneOf(carts[0])}, failed)}
+	for i, c := range cases {
+		for _, status := range c.statuses {
+			batch = append(batch, f.WhatsApp.Receipt(f.lastTo(carts[i]), status))
+		}
+	}
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Batch(batch...))
+	f.w.Settle()
+	f.CallBack(shop.WhatsApp, batch...)
+	for i, c := range cases {
+		f.wantMessages(carts[i], c.want...)
+	}
+	if got := f.SMS.Count(); got != 1 {
+		t.Errorf("%d fallbacks, want 1", got)
+	}
+}
+
+func TestReceiptWithoutOurReferenceIsMatchedByTheProvidersID(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.abandonOnWhatsApp()
+	f.w.Skip(time.Hour)
+	message := f.lastTo(cart)
+	message.Reference = ""
+	f.receipts(f.WhatsApp, message, carriers.Failed)
+	f.w.Pass(2 * day)
+	f.wantMessages(cart, "1 whatsapp failed", "1 sms sent", "2 sms sent")
+}
+
+func TestDeliveryThatWaitsInTheInboxStopsTheFallback(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.abandonOnWhatsApp()
+	f.w.Skip(time.Hour)
+	message := f.lastTo(cart)
+	await, answer := f.pauseAt(storefront.OrderList)
+	f.receipts(f.WhatsApp, message, carriers.Failed)
+	await()
+	releaseInbox := f.holdInbox()
+	message.To = "" // as for a shopper who goes by a username
+	f.receipts(f.WhatsApp, message, carriers.Delivered)
+	answer()
+	f.awaitRefusal(cart, "stop_waiting")
+	releaseInbox()
+	f.w.Pass(2 * time.Hour)
+	f.wantMessages(cart, "1 whatsapp delivered")
+	f.wantState(cart, "delivered")
+}
+
+func TestFailureAfterAPurchaseHasNoFallback(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.abandonOnWhatsApp()
+	f.w.Skip(time.Hour)
+	f.w.Deliver(f.CartPurchased(cart))
+	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Failed)
+	f.w.Pass(2 * day)
+	f.wantMessages(cart, "1 whatsapp failed")
+}
+
+func TestCallbackSettlesAnUnknownOutcome(t *testing.T) {
+	f := setUpWhatsApp(t)
+	early, late, failed, silent := f.abandonOnWhatsApp(), f.abandonOnWhatsApp(), f.abandonOnWhatsApp(), f.abandonOnWhatsApp()
+	f.WhatsApp.OnAttempt(func(carriers.Attempt) carriers.Behaviour { return acceptedUnheard })
+	f.w.Skip(time.Hour)
+	f.WhatsApp.OnAttempt(nil)
+	f.wantMessages(early, "1 whatsapp unknown")
+	f.receipts(f.WhatsApp, f.lastTo(early), carriers.Sent)
+	f.w.Pass(2 * time.Hour)
+	f.wantState(early, "dispatched")
+	f.wantState(late, "review_required unknown_outcome")
+
+	f.receipts(f.WhatsApp, f.lastTo(late), carriers.Read)
+	f.receipts(f.WhatsApp, f.lastTo(failed), carriers.Failed)
+	f.w.Pass(2 * day)
+	f.wantMessages(early, "1 whatsapp sent", "2 whatsapp sent")
+	f.wantMessages(late, "1 whatsapp delivered", "2 whatsapp sent")
+	f.wantMessages(failed, "1 whatsapp failed", "1 sms sent", "2 sms sent")
+	f.wantMessages(silent, "1 whatsapp unknown")
+	f.wantSteps(silent, 1)
+}
+
+func TestTwilioSettlesAnUnknownOutcomeByLookupOrCallback(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	f.use(f.w.Carriers.OpenTwilio())
+	listed, reported := f.abandon(), f.abandon()
+	f.scriptSMS(listed, acceptedUnheard)
+	f.scriptSMS(reported, lost)
+	f.w.Pass(time.Hour + 10*time.Minute)
+	f.wantStatuses(listed, "pending", "sending", "unknown", "sent")
+	f.wantMessages(reported, "1 sms unknown")
+	f.receipts(f.SMS, f.lastTo(reported), carriers.Delivered)
+	f.wantMessages(reported, "1 sms delivered")
+	if calls := len(f.SMS.Attempts()); calls != 2 {
+		t.Errorf("%d sends, want 2", calls)
+	}
+}
+
+func TestUnsignedCallbackOnlyPromptsALookup(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	delivered, failed, slandered, unlisted := f.abandon(), f.abandon(), f.abandon(), f.abandon()
+	f.scriptSMS(unlisted, carriers.Behaviour{Hidden: true})
+	f.w.Pass(2 * time.Hour)
+	if got := f.SMS.Lookups(); got != 0 {
+		t.Fatalf("%d lookups before any hint", got)
+	}
+	f.SMS.Reveal(phoneOf(delivered), carriers.Delivered)
+	f.SMS.Reveal(phoneOf(failed), carriers.Failed)
+	for _, cart := range []storefront.Cart{delivered, failed, slandered, unlisted} {
+		f.receipts(f.SMS, f.lastTo(cart), carriers.Failed)
+	}
+	f.w.Pass(day)
+	f.wantMessages(delivered, "1 sms delivered")
+	f.wantMessages(failed, "1 sms failed", "1 email sent")
+	f.wantMessages(slandered, "1 sms sent")
+	f.wantMessages(unlisted, "1 sms sent")
+	if got := f.SMS.Lookups(); got != 6 {
+		t.Errorf("%d lookups, want one for each that is listed and three for the other", got)
+	}
+}
+
+func TestHintDuringTheCallIsFollowedAfterIt(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	cart := f.abandon()
+	await, answer := f.pauseSMS(cart, carriers.Accept)
+	f.w.Clock.Skip(time.Hour)
+	await()
+	f.SMS.Reveal(phoneOf(cart), carriers.Delivered)
+	f.receipts(f.SMS, f.lastTo(cart), carriers.Delivered)
+	f.w.Await("the hint to be applied", func() bool { return f.count(`SELECT count(*) FROM inbox_queue`) == 0 })
+	answer()
+	f.wantMessages(cart, "1 sms delivered")
+}
+
+func TestLateAcceptanceDoesNotCancelAHintsLookup(t *testing.T) {
+	const twilioUnlistedError = 39999
+	f := setUp(t, oneStep(""))
+	f.use(f.w.Carriers.OpenTwilio())
+	cart := f.abandon()
+	f.w.Skip(time.Hour)
+	f.SMS.Reveal(phoneOf(cart), carriers.Failed)
+	releaseInbox := f.holdInbox()
+	f.CallBack(shop.SMS, f.SMS.FailedWith(f.lastTo(cart), twilioUnlistedError), f.SMS.Receipt(f.lastTo(cart), carriers.Sent))
+	releaseInbox()
+	f.wantMessages(cart, "1 sms failed", "1 email sent")
+}
+
+// WhatsApp has no lookup, and a failure with an unlisted code proves nothing.
+func TestHintWithoutALookupChangesNothing(t *testing.T) {
+	f := setUpWhatsApp(t)
+	sent, unknown := f.abandonOnWhatsApp(), f.abandonOnWhatsApp()
+	f.WhatsApp.Script(phoneOf(unknown), acceptedUnheard)
+	f.w.Skip(time.Hour)
+	f.CallBack(shop.WhatsApp, f.WhatsApp.FailedWith(f.lastTo(sent), metaUnknownError), f.WhatsApp.FailedWith(f.lastTo(unknown), metaUnknownError))
+	f.wantStatuses(sent, "pending", "sending", "sent")
+	f.wantStatuses(unknown, "pending", "sending", "unknown")
+	if due := f.count(`SELECT count(due_at) FROM outbox`); due != 0 {
+		t.Errorf("%d messages still wait for a lookup", due)
+	}
+	f.w.Pass(2 * day)
+	f.wantSteps(sent, 1, 2)
+	f.wantSteps(unknown, 1)
+	f.wantState(unknown, "review_required unknown_outcome")
+}
