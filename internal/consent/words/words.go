@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/awda/awda/workflow/shop"
-
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/awda/awda/workflow/shop"
 )
 
 // Fold returns the words of a text in lower case, one space apart. It drops
