@@ -1,0 +1,170 @@
+package workflow_test
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	week = 7 * day
+	// smallFlood is five look-alikes, and a thousand times the usual: about a week's carts.
+	smallFlood = `"flood": {"carts": 5, "within": "10m", "times_usual": 1000}`
+)
+
+func (f fixture) wantSMSCount(want int) {
+	f.t.Helper()
+	f.w.Settle()
+	if got := f.SMS.Count(); got != want {
+		f.t.Fatalf("%d SMS went out, want %d", got, want)
+	}
+}
+
+func TestCrawlersCartIsSuppressedAndMarked(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	crawler := storefront.Shopper{Name: "John Smith", Email: "johnsmith001@storebotmail.joonix.net"}
+	f.Grant(crawler)
+	cart := f.abandonAs(crawler)
+	f.wantSilence(cart)
+	f.wantState(cart, "suppressed excluded")
+	history := f.View(cart).History
+	if facts := string(history[len(history)-1].Facts); !strings.Contains(facts, `"crawler":true`) {
+		t.Errorf("reports could not leave it out: %s", facts)
+	}
+}
+
+func TestFloodOfLookAlikesIsHeldForReview(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	f.w.Skip(week)
+	f.abandonMany(20)
+	f.w.Skip(day)
+	f.wantSMSCount(20)
+
+	guests := make([]storefront.Shopper, 400)
+	for i := range guests {
+		guests[i].Phone = f.NewShopper("").Phone
+	}
+	f.Grant(guests...)
+	for _, guest := range guests {
+		f.Abandon(storefront.Cart{Shopper: guest})
+	}
+	different := f.Abandon(storefront.Cart{Shopper: f.Consenting("Huda"), Products: []shop.ProductID{"7000000002"}})
+	f.w.Skip(time.Hour)
+	f.wantSMSCount(21)
+	f.wantSteps(different, 1)
+	f.wantAlerts("cart_flood")
+	if held := f.count(`SELECT count(*) FROM carts WHERE state = 'review_required' AND reason = 'flood'`); held != 400 {
+		t.Errorf("%d carts wait for review, want 400", held)
+	}
+}
+
+func TestOperatorClearsAFlood(t *testing.T) {
+	f := setUp(t, worldtest.Policy(smallFlood+", "+couponSteps(tenPercent, "1h")))
+	f.w.Skip(week + time.Minute)
+	carts := f.abandonMany(5)
+	f.w.Pass(day)
+	f.wantState(carts[0], "review_required flood")
+	f.wantCouponRequests(0)
+
+	f.wantDecision(carts[0], "resume", http.StatusOK)
+	f.wantSteps(carts[0], 1)
+	for _, cart := range carts[1:] {
+		f.wantAlerts("cart_flood")
+		f.wantDecision(cart, "stop", http.StatusOK)
+	}
+	f.wantAlerts()
+	f.wantSMSCount(1)
+}
+
+func TestWhatIsNoFlood(t *testing.T) {
+	t.Parallel()
+	for name, arrive := range map[string]func(fixture) []storefront.Cart{
+		"a store's first week": func(f fixture) []storefront.Cart { return f.abandonMany(5) },
+		"too few, however often updated": func(f fixture) []storefront.Cart {
+			f.w.Skip(week + time.Minute)
+			carts := f.abandonMany(4)
+			f.touch(f.touch(carts[0]))
+			return carts
+		},
+		"usual for the store": func(f fixture) []storefront.Cart {
+			f.w.Skip(6 * day)
+			f.abandonMany(6)
+			f.w.Skip(2 * day)
+			return f.abandonMany(5)
+		},
+		"catching up after an outage": func(f fixture) (carts []storefront.Cart) {
+			f.w.Skip(week + day)
+			for i := range 5 {
+				left := f.w.Clock.Now().Add(-time.Duration(i) * time.Hour)
+				carts = append(carts, f.Abandon(storefront.Cart{Shopper: f.Consenting("Sara"), UpdatedAt: left}))
+			}
+			return carts
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t, oneStep(smallFlood))
+			carts := arrive(f)
+			f.w.Skip(2 * time.Hour)
+			for _, cart := range carts {
+				f.wantSteps(cart, 1)
+			}
+		})
+	}
+}
+
+func TestDailyCapHoldsAcrossProcessesUntilTheStoresNextDay(t *testing.T) {
+	f := setUp(t, oneStep(`"daily_cap": 3, "quiet_hours": [{"from": "00:00", "to": "02:00"}]`))
+	f.w.AddProcess()
+	other := storeIn(t, f.w, oneStep(`"daily_cap": 3`))
+	carts := f.abandonMany(8)
+	other.abandonMany(2)
+	f.w.Pass(15*time.Hour + 50*time.Minute) // to 01:50 in Riyadh, where it is already Tuesday
+	f.wantSMSCount(3)
+	other.wantSMSCount(2)
+	if !slices.ContainsFunc(carts, func(c storefront.Cart) bool { return f.View(c).Messages[0].Reason == "daily_cap" }) {
+		t.Error("no message says why it waits")
+	}
+	f.w.Pass(20 * time.Minute)
+	f.wantSMSCount(6)
+	f.w.Pass(day)
+	for _, cart := range carts {
+		f.wantSteps(cart, 1)
+	}
+}
+
+func TestDailyCapCountsDoubtButNotFailure(t *testing.T) {
+	f := setUp(t, worldtest.Policy(`"daily_cap": 2, `+couponSteps(tenPercent, "1h")))
+	failed := f.abandon()
+	f.scriptSMS(failed, badNumber)
+	f.w.Skip(time.Hour)
+	doubtful := f.abandon()
+	f.scriptSMS(doubtful, lost)
+	f.w.Skip(time.Hour)
+	last := f.abandon()
+	f.w.Skip(time.Hour)
+	f.wantMessages(failed, "1 sms failed", "1 email sent")
+	f.wantMessages(doubtful, "1 sms unknown")
+	f.wantMessages(last, "1 sms pending")
+	f.wantCouponRequests(2)
+
+	f.Publish(oneCouponStep())
+	f.wantSteps(last, 1)
+}
+
+func TestReminderDueOnAQuietDayWaitsForTheNextOpening(t *testing.T) {
+	t.Parallel()
+	friday := time.Date(2027, time.January, 8, 14, 13, 0, 0, time.UTC) // 17:13 in Riyadh
+	f := storeIn(t, worldtest.NewAt(t, friday), oneStep(`"quiet_hours": [{"from": "21:00", "to": "09:00"}, {"days": ["fri"]}]`))
+	cart := f.abandon()
+	opening := time.Date(2027, time.January, 9, 6, 0, 0, 0, time.UTC)
+	f.w.Pass(opening.Sub(f.w.Clock.Now()) - 2*time.Minute)
+	f.wantSteps(cart)
+	f.w.Pass(3 * time.Minute)
+	f.wantSteps(cart, 1)
+}
