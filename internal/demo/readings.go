@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/awda/awda/internal/sandbox/carriers"
 	"github.com/awda/awda/internal/sandbox/storefront"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/workflow/shop"
 )
 
 // Each reading asks Awda or a stand-in, and puts the answer into words.
@@ -33,17 +35,38 @@ func (s *story) messages(cart storefront.Cart) string {
 	return cmp.Or(strings.Join(all, "; "), "none")
 }
 
-// received counts what the providers took for a cart's shopper.
+func (s *story) firstTrigger(cart storefront.Cart) string {
+	if history := s.store.View(cart).History; len(history) > 0 {
+		return history[0].Trigger
+	}
+	return "nothing"
+}
+
+// received counts the SMS and emails that the providers took for a cart's shopper.
 func (s *story) received(cart storefront.Cart) string {
-	var texts, emails int
-	for _, message := range s.store.Received(cart.Shopper) {
-		if string(message.To) == cart.Shopper.Email {
-			emails++
+	texts, emails := s.store.SMS.Received(shop.Address(cart.Shopper.Phone)), s.store.Email.Received(shop.Address(cart.Shopper.Email))
+	return fmt.Sprintf("%d SMS, %s", len(texts), count(len(emails), "email"))
+}
+
+func (s *story) coupons() string {
+	var all []string
+	for _, c := range s.store.Coupons() {
+		all = append(all, fmt.Sprintf("%s%% off, for %s", c.Amount, count(c.UsageLimit, "use")))
+	}
+	return cmp.Or(strings.Join(all, "; "), "none")
+}
+
+// offers says of each SMS to a cart's shopper whether it has a code that Salla knows.
+func (s *story) offers(cart storefront.Cart) string {
+	var all []string
+	for _, message := range s.store.SMS.Received(shop.Address(cart.Shopper.Phone)) {
+		if slices.ContainsFunc(s.store.Coupons(), func(c storefront.Coupon) bool { return strings.Contains(message.Text, c.Code) }) {
+			all = append(all, "an SMS with the code")
 		} else {
-			texts++
+			all = append(all, "an SMS without")
 		}
 	}
-	return fmt.Sprintf("%d SMS, %s", texts, count(emails, "email"))
+	return cmp.Or(strings.Join(all, ", "), "nothing")
 }
 
 // reminder returns the first message that a cart's shopper got.

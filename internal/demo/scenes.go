@@ -26,6 +26,10 @@ var scenes = []struct {
 	{"The SMS provider times out", providerTimeout},
 	{"A shopper has not consented", noConsent},
 	{"A shopper opts out", optOut},
+	{"A webhook is lost, and a sweep repairs it", lostWebhook},
+	{"A WhatsApp reminder is delivered", whatsAppReceipt},
+	{"WhatsApp fails, and SMS takes over", fallback},
+	{"A reminder brings a coupon", coupon},
 }
 
 func goLive(s *story) {
@@ -148,4 +152,85 @@ func optOut(s *story) {
 	s.expect("Confirming (POST)", visit(http.MethodPost), "200 OK, and the cart is suppressed (opted_out)")
 	s.pass(lastStep)
 	s.expect("In all, with steps 2 and 3 past, the shopper got", s.received(cart), oneSMS)
+}
+
+func lostWebhook(s *story) {
+	shopper, name := s.shopper()
+	s.store.Grant(shopper)
+	cart := s.store.PutCart(storefront.Cart{Shopper: shopper})
+	s.say(name + " agrees to reminders and leaves a cart. Its webhook never comes.")
+	s.pass(firstStep)
+	s.expect("Cart", s.state(cart), "not found")
+
+	s.say("A sweep compares Salla's list of carts with Awda's.")
+	s.store.Sweep()
+	s.expect("The finding that the cart's history begins with", s.firstTrigger(cart), "missing_locally")
+	s.pass(time.Hour)
+	s.expect("The shopper got", s.received(cart), oneSMS)
+}
+
+func whatsAppReceipt(s *story) {
+	s.say("The merchant connects WhatsApp, which the default policy prefers.")
+	s.store.Connect(s.store.WhatsApp)
+	cart := s.leaveCart()
+	s.store.GrantWhatsApp(cart.Shopper)
+	s.pass(firstStep)
+	s.expect("Messages", s.messages(cart), "step 1 by whatsapp, sent")
+	reminder := s.reminder(cart)
+	s.out.quote(reminder.Text)
+
+	delivered := s.store.WhatsApp.Receipt(reminder, carriers.Delivered)
+	s.say("Someone forges a receipt, and then Meta sends the real one.")
+	s.expect("The forged one", s.postFromMeta(delivered.Forged()), "401 Unauthorized")
+	s.expect("The real one", s.postFromMeta(delivered), "200 OK")
+	s.expect("Cart", s.state(cart), "delivered")
+}
+
+// postFromMeta also waits for what follows from the callback.
+func (s *story) postFromMeta(callback carriers.Callback) string {
+	status := s.world.PostCallback(s.store.CallbackURL(shop.WhatsApp), callback)
+	s.world.Settle()
+	return httpStatus(status)
+}
+
+func fallback(s *story) {
+	cart := s.leaveCart()
+	s.store.GrantWhatsApp(cart.Shopper)
+	s.pass(firstStep)
+	s.expect("Messages", s.messages(cart), "step 1 by whatsapp, sent")
+
+	s.say("Meta reports, twice, that the number is not on WhatsApp. That proves the failure.")
+	failed := s.store.WhatsApp.Receipt(s.reminder(cart), carriers.Failed)
+	s.expect("Answers", s.postFromMeta(failed)+", "+s.postFromMeta(failed), "200 OK, 200 OK")
+	s.expect("Messages", s.messages(cart), "step 1 by whatsapp, failed; step 1 by sms, sent")
+	s.expect("The shopper got", s.received(cart), oneSMS)
+}
+
+const couponPolicy = `{"steps": [{
+	"after": "1h",
+	"coupon": {"kind": "percentage", "percent": 10, "max_amount": "50.00"},
+	"messages": [{
+		"channel": "sms",
+		"text": {"ar": "سلتك بانتظارك:\n{{cart_link}}\nلإيقاف الرسائل:\n{{unsubscribe_link}}"},
+		"with_coupon": {"text": {
+			"ar": "خصم 10% على سلتك حتى {{coupon_expiry}} بالرمز\n{{coupon_code}}\n{{cart_link}}\nلإيقاف الرسائل:\n{{unsubscribe_link}}"
+		}}
+	}]
+}]}`
+
+func coupon(s *story) {
+	s.say("The merchant publishes a policy whose reminder offers 10% off.")
+	s.store.Publish(couponPolicy)
+	cart := s.leaveCart()
+	s.pass(firstStep)
+	s.out.quote(s.reminder(cart).Text)
+	s.expect("Coupons in Salla", s.coupons(), "10% off, for 1 use")
+	s.expect("The shopper got", s.offers(cart), "an SMS with the code")
+
+	s.pass(day)
+	s.store.Abandon(storefront.Cart{Shopper: cart.Shopper})
+	s.say("They leave another cart. A person gets one coupon in 30 days.")
+	s.pass(firstStep)
+	s.expect("In all, the shopper got", s.offers(cart), "an SMS with the code, an SMS without")
+	s.expect("Coupons in Salla", s.coupons(), "10% off, for 1 use")
 }
