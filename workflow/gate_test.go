@@ -44,7 +44,7 @@ func TestStopBetweenTheLastReadAndTheCall(t *testing.T) {
 			await()
 			f.w.Deliver(c.stop(f, cart))
 			answer()
-			f.awaitRefusal(cart, "stop_waiting")
+			f.awaitRefusal(cart)
 			releaseInbox()
 			f.wantSilence(cart)
 			f.wantState(cart, c.want)

@@ -49,19 +49,19 @@ func storeIn(t *testing.T, w *world.World, policy string) fixture {
 }
 
 // whatsAppSteps reminds at 1 h and 24 h by WhatsApp, and else by SMS.
-func whatsAppSteps(fields ...string) string {
+func whatsAppSteps() string {
 	const step = `{"after": %q, "messages": [
 		{"channel": "whatsapp", "template": {"ar": "step"}, "parameters": ["%d"]},
 		{"channel": "sms", "text": {"ar": "[step %[2]d] {{cart_link}} {{unsubscribe_link}}"}}]}`
-	return worldtest.Policy(strings.Join(append(fields, `"steps": [`+fmt.Sprintf(step, "1h", 1)+","+fmt.Sprintf(step, "24h", 2)+"]"), ","))
+	return worldtest.Policy(`"steps": [` + fmt.Sprintf(step, "1h", 1) + "," + fmt.Sprintf(step, "24h", 2) + "]")
 }
 
 var stepTemplate = carriers.Template{Name: "step", Language: "ar", Body: "[step {{1}}]"}
 
 // setUpWhatsApp is setUp with WhatsApp connected and preferred.
-func setUpWhatsApp(t *testing.T, tune ...func(*app.Config)) fixture {
+func setUpWhatsApp(t *testing.T) fixture {
 	t.Helper()
-	f := setUp(t, whatsAppSteps(), tune...)
+	f := setUp(t, whatsAppSteps())
 	f.use(f.WhatsApp)
 	return f
 }
@@ -296,12 +296,12 @@ func (f fixture) awaitState(cart storefront.Cart, state string) {
 	f.w.Await("the cart to be "+state, func() bool { return f.View(cart).State == state })
 }
 
-// awaitRefusal waits until the gate has put the cart's latest message back, or sent it.
-func (f fixture) awaitRefusal(cart storefront.Cart, reason string) {
+// awaitRefusal waits until the gate has put the cart's latest message back for a stop, or sent it.
+func (f fixture) awaitRefusal(cart storefront.Cart) {
 	f.t.Helper()
 	f.w.Await("the gate to decide", func() bool {
 		all := f.View(cart).Messages
 		last := all[len(all)-1]
-		return last.Reason == reason || last.Status != "pending"
+		return last.Reason == "stop_waiting" || last.Status != "pending"
 	})
 }

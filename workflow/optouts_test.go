@@ -74,7 +74,7 @@ func TestOptOutByCallbackStopsWhatWaits(t *testing.T) {
 			await()
 			f.CallBack(account.Channel, c.object(account, first))
 			answer()
-			f.awaitRefusal(cart, "stop_waiting")
+			f.awaitRefusal(cart)
 			releaseInbox()
 
 			f.wantState(cart, "suppressed opted_out")
@@ -98,7 +98,7 @@ func TestStopWithoutAnAddressHoldsThePersonsNextCartOnly(t *testing.T) {
 	releaseInbox := f.holdInbox()
 	f.CallBack(shop.WhatsApp, f.WhatsApp.Quoted(f.lastTo(first), "STOP"))
 	f.w.Clock.Skip(time.Hour)
-	f.awaitRefusal(next, "stop_waiting")
+	f.awaitRefusal(next)
 	f.awaitState(strangers, "dispatched")
 	releaseInbox()
 	f.wantState(next, "suppressed opted_out")

@@ -143,7 +143,7 @@ func TestDeliveryThatWaitsInTheInboxStopsTheFallback(t *testing.T) {
 	message.To = "" // as for a shopper who goes by a username
 	f.receipts(f.WhatsApp, message, carriers.Delivered)
 	answer()
-	f.awaitRefusal(cart, "stop_waiting")
+	f.awaitRefusal(cart)
 	releaseInbox()
 	f.w.Pass(2 * time.Hour)
 	f.wantMessages(cart, "1 whatsapp delivered")
