@@ -80,10 +80,11 @@ func Set(ctx context.Context, q db.Querier, c Condition, detail string, now time
 
 // Query selects a page of alerts, newest first.
 type Query struct {
-	Store    shop.StoreID // empty for every store's, and the installation's own
-	OpenOnly bool
-	Before   int64 // the last id of the page before; zero for the first page
-	Limit    int
+	Store     shop.StoreID // empty for every store's, and the installation's own
+	Storeless bool         // only the installation's own
+	OpenOnly  bool
+	Before    int64 // the last id of the page before; zero for the first page
+	Limit     int
 }
 
 // List lists alerts.
@@ -93,6 +94,6 @@ func List(ctx context.Context, q db.Querier, query Query) ([]Alert, error) {
 		return a, err
 	}, `
 		SELECT store_id, kind, subject, id, detail, since, resolved_at FROM alerts
-		WHERE ($1 = '' OR store_id = $1) AND (NOT $2 OR resolved_at IS NULL) AND ($3::bigint = 0 OR id < $3)
-		ORDER BY id DESC LIMIT $4`, query.Store, query.OpenOnly, query.Before, query.Limit)
+		WHERE ($1 = '' AND NOT $5 OR store_id = $1) AND (NOT $2 OR resolved_at IS NULL) AND ($3::bigint = 0 OR id < $3)
+		ORDER BY id DESC LIMIT $4`, query.Store, query.OpenOnly, query.Before, query.Limit, query.Storeless)
 }

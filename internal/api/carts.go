@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -46,6 +48,15 @@ type cart struct {
 	Clicks      []cartClick       `json:"clicks" nullable:"false"`
 }
 
+type contentList struct {
+	Contents []cartContent `json:"contents" nullable:"false"`
+}
+
+type cartContent struct {
+	Attempt int `json:"attempt"`
+	message.Shown
+}
+
 type cartClick struct {
 	Attempt   int               `json:"attempt" doc:"Of the message whose cart link was opened."`
 	At        time.Time         `json:"at"`
@@ -53,22 +64,21 @@ type cartClick struct {
 }
 
 type cartMessage struct {
-	Attempt       int            `json:"attempt" doc:"Counts the cart's messages, from 1."`
-	Step          int            `json:"step" doc:"From 1."`
-	PolicyVersion int            `json:"policy_version"`
-	Channel       shop.Channel   `json:"channel"`
-	Status        outbox.Status  `json:"status"`
-	Reason        string         `json:"reason" doc:"For the status or, while pending, for the wait."`
-	Stale         bool           `json:"stale" doc:"The cart was bought between the permit and the provider's answer."`
-	Reference     string         `json:"reference,omitempty" doc:"Awda's name for it at the provider."`
-	ProviderID    string         `json:"provider_id,omitempty"`
-	CreatedAt     time.Time      `json:"created_at"`
-	DueAt         time.Time      `json:"due_at,omitzero" doc:"Of the send or, after it, of the next lookup."`
-	PermittedAt   time.Time      `json:"permitted_at,omitzero"`
-	AnsweredAt    time.Time      `json:"answered_at,omitzero"`
-	DeliveredAt   time.Time      `json:"delivered_at,omitzero"`
-	Content       *message.Shown `json:"content,omitempty"`
-	History       []change       `json:"history" nullable:"false"`
+	Attempt       int           `json:"attempt" doc:"Counts the cart's messages, from 1."`
+	Step          int           `json:"step" doc:"From 1."`
+	PolicyVersion int           `json:"policy_version"`
+	Channel       shop.Channel  `json:"channel"`
+	Status        outbox.Status `json:"status"`
+	Reason        string        `json:"reason" doc:"For the status or, while pending, for the wait."`
+	Stale         bool          `json:"stale" doc:"The cart was bought between the permit and the provider's answer."`
+	Reference     string        `json:"reference,omitempty" doc:"Awda's name for it at the provider."`
+	ProviderID    string        `json:"provider_id,omitempty"`
+	CreatedAt     time.Time     `json:"created_at"`
+	DueAt         time.Time     `json:"due_at,omitzero" doc:"Of the send or, after it, of the next lookup."`
+	PermittedAt   time.Time     `json:"permitted_at,omitzero"`
+	AnsweredAt    time.Time     `json:"answered_at,omitzero"`
+	DeliveredAt   time.Time     `json:"delivered_at,omitzero"`
+	History       []change      `json:"history" nullable:"false"`
 }
 
 type change struct {
@@ -128,6 +138,9 @@ func (s *server) addCarts(store scope) {
 		Description: "Its lists are oldest first.", Tags: tags,
 	}, s.getCart)
 	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/carts/{id}/contents", OperationID: "get-cart-contents", Summary: "Get what a cart's messages said, and to whom", Tags: tags,
+	}, s.getContents)
+	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/carts/find", OperationID: "find-carts", Summary: "Find up to 200 carts by id, phone or email",
 		Description: "The text is in the body, because URLs are logged.", Tags: tags,
 	}, func(ctx context.Context, in *struct{ Body cartSearch }) (*reply[cartList], error) {
@@ -151,20 +164,22 @@ func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], er
 		return nil, fmt.Errorf("cart: %w", err)
 	}
 	clicks, err := message.Clicks(ctx, s.Pool, storeOf(ctx).ID, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	view, unmasked := showCart(record, clicks), callerOf(ctx).SeesAddresses()
-	contents, err := s.Engine.Contents(ctx, storeOf(ctx).ID, record)
-	for i, m := range view.Messages {
-		if content, ok := contents[m.Attempt]; ok {
-			view.Messages[i].Content = new(message.Show(content, unmasked))
-		}
-	}
-	if unmasked {
+	view := showCart(record, clicks)
+	if callerOf(ctx).SeesAddresses() {
 		view.CheckoutURL = record.CheckoutURL
 	}
 	return replyWith(view), err
+}
+
+func (s *server) getContents(ctx context.Context, in *cartRequest) (*reply[contentList], error) {
+	record, err := s.Engine.Record(ctx, storeOf(ctx).ID, in.ID)
+	if err != nil {
+		return nil, fmt.Errorf("cart: %w", err)
+	}
+	contents, err := s.Engine.Contents(ctx, storeOf(ctx).ID, record)
+	return replyWith(contentList{Contents: showAll(slices.Sorted(maps.Keys(contents)), func(attempt int) cartContent {
+		return cartContent{Attempt: attempt, Shown: message.Show(contents[attempt], callerOf(ctx).SeesAddresses())}
+	})}), err
 }
 
 func showCartSummary(c workflow.Summary) CartSummary {

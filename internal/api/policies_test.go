@@ -3,9 +3,9 @@ package api_test
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 	"testing"
 
-	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/worldtest"
 )
 
@@ -14,7 +14,7 @@ func TestPolicyVersions(t *testing.T) {
 	s, other := w.LiveStore("Dar Alward", ""), w.LiveStore("Another", "")
 	reply := w.Call(http.MethodPost, s.Path("/policies"), `{"settle": "5m"}`)
 	expect(t, "status", reply.Status, http.StatusCreated)
-	expect(t, "reply", world.Decode[map[string]int](w, reply), map[string]int{"version": 2})
+	expect(t, "reply", strings.TrimSpace(reply.Body), `{"version":2,"warnings":[]}`)
 	s.Publish(`{"min_gap": "1h"}`)
 
 	type document struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/callback"
+	"github.com/awda/awda/internal/console"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
@@ -43,6 +44,10 @@ func (p *parts) routes() http.Handler {
 	api.Mount(router, api.Config{
 		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
 		Trials: p.trials, Pool: p.pool, Overviews: p.overviews(), Access: p.access, PublicURL: c.PublicURL, Logger: c.Logger,
+	})
+	console.Mount(router, console.Config{
+		Access: p.access, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
+		Trials: p.trials, Overviews: p.overviews(), Pool: p.pool, PublicURL: c.PublicURL, DashboardURL: c.SallaDashboardURL, Now: c.Now, Logger: c.Logger,
 	})
 	return router
 }

@@ -33,6 +33,7 @@ type Settings struct {
 	SallaWebhookSecret []string `env:"AWDA_SALLA_WEBHOOK_SECRET" placeholder:"SECRET" help:"The app's webhook secret. A list rotates."`
 	SallaAPIURL        string   `env:"AWDA_SALLA_API_URL" name:"salla-api-url" default:"https://api.salla.dev" help:"The origin of Salla's API."`
 	SallaAccountsURL   string   `env:"AWDA_SALLA_ACCOUNTS_URL" name:"salla-accounts-url" default:"https://accounts.salla.sa" help:"The origin of Salla's accounts service."`
+	SallaDashboardURL  string   `env:"AWDA_SALLA_DASHBOARD_URL" name:"salla-dashboard-url" default:"https://s.salla.sa" help:"The origin of Salla's dashboard, which alone may frame the console."`
 
 	UnifonicAPIURL  string         `env:"AWDA_UNIFONIC_API_URL" name:"unifonic-api-url" default:"https://el.cloud.unifonic.com" help:"The origin of Unifonic's API."`
 	WhatsAppAPIURL  string         `env:"AWDA_WHATSAPP_API_URL" name:"whatsapp-api-url" default:"https://graph.facebook.com" help:"The origin of WhatsApp's Cloud API."`
@@ -65,6 +66,7 @@ func (s Settings) check() error {
 	require(s.PublicURL == "" || isBaseURL(s.PublicURL), "AWDA_PUBLIC_URL", notURL)
 	require(isBaseURL(s.SallaAPIURL), "AWDA_SALLA_API_URL", notURL)
 	require(isBaseURL(s.SallaAccountsURL), "AWDA_SALLA_ACCOUNTS_URL", notURL)
+	require(isBaseURL(s.SallaDashboardURL), "AWDA_SALLA_DASHBOARD_URL", notURL)
 	require(isBaseURL(s.UnifonicAPIURL), "AWDA_UNIFONIC_API_URL", notURL)
 	require(isBaseURL(s.WhatsAppAPIURL), "AWDA_WHATSAPP_API_URL", notURL)
 	require(isBaseURL(s.TwilioAPIURL), "AWDA_TWILIO_API_URL", notURL)

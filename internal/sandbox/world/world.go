@@ -82,7 +82,7 @@ func (w *World) start(config Config) (err error) {
 		Settings: app.Settings{
 			DatabaseURL: config.DatabaseURL, Listen: "127.0.0.1:0",
 			SecretKey: []string{seal.NewKey()}, AdminToken: rand.Text(), SallaWebhookSecret: []string{secret},
-			SallaAppID: storefront.AppID, SallaAPIURL: w.Salla.URL(), SallaAccountsURL: w.Salla.URL(), SallaClientID: clientID, SallaClientSecret: clientSecret,
+			SallaAppID: storefront.AppID, SallaDashboardURL: w.Salla.DashboardURL(), SallaAPIURL: w.Salla.URL(), SallaAccountsURL: w.Salla.URL(), SallaClientID: clientID, SallaClientSecret: clientSecret,
 			ReconcileSchedule: "@every 8760h", // cron keeps the real time, so sweeps are asked for
 			UnifonicAPIURL:    w.Carriers.UnifonicURL(), TwilioAPIURL: w.Carriers.TwilioURL(), TaqnyatAPIURL: w.Carriers.TaqnyatURL(),
 			WhatsAppAPIURL: w.Carriers.WhatsAppURL(), ResendAPIURL: w.Carriers.ResendURL(), TrustedNetworks: carriers.Networks(),
