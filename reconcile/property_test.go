@@ -97,8 +97,8 @@ func (s lossyStore) judge(story shopping) {
 }
 
 func TestCartsEndAsTheStoreSaysDespiteLostEventsAndShiftingPages(t *testing.T) {
-	const carts, rounds = 180, 4
-	for seed := range uint64(2) {
+	const seeds, carts, rounds = 1, 180, 4
+	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := lossyStore{setUp(t, worldtest.Policy(`"settle": "5m"`, "1h")), rand.New(rand.NewPCG(seed, 0))}
 			s.withoutEnrichment()

@@ -58,7 +58,9 @@ func TestSearchRepairsOneShoppersCarts(t *testing.T) {
 		ID    shop.CartID
 		State string
 	}
-	search := func(query string) []found { return world.Decode[struct{ Carts []found }](w, searchCarts(store, query)).Carts }
+	search := func(query string) []found {
+		return world.Decode[struct{ Carts []found }](w, searchCarts(store, query)).Carts
+	}
 	expect(t, "by customer", search(fmt.Sprintf(`{"customer": %q}`, changed.Shopper.ID)), []found{{changed.ID, "suppressed"}})
 	record := get[sweepRecords](w, store.Path("/sweeps")).Sweeps[0]
 	expect(t, "its record", record, sweepRecord{ID: record.ID, Trigger: "searched", Calls: 2, CartPages: 1, Findings: map[string]int{"changed_remotely": 1}})
