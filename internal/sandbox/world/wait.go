@@ -79,9 +79,10 @@ func (w *World) Skip(d time.Duration) {
 func (w *World) Pass(d time.Duration) {
 	w.Host.Helper()
 	for end := w.Clock.Now().Add(d); ; {
+		// Read first, so that what falls due just after Awda has settled is not skipped over.
+		now := w.Clock.Now()
 		w.Settle()
 		var next time.Time
-		now := w.Clock.Now()
 		if !now.Before(end) {
 			return
 		}
