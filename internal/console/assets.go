@@ -6,10 +6,13 @@ import (
 	"encoding/hex"
 	"io/fs"
 	"net/http"
+	"path"
 	"sync"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/awda/awda/internal/db"
 )
 
 const assetRoute = "/assets/"
@@ -20,8 +23,8 @@ var assetFiles embed.FS
 // assetBase changes with any asset, so that browsers may keep them for good.
 var assetBase = sync.OnceValue(func() string {
 	digest := sha256.New()
-	_ = fs.WalkDir(assetFiles, ".", func(path string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
-		content, _ := assetFiles.ReadFile(path)
+	_ = fs.WalkDir(assetFiles, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
+		content, _ := assetFiles.ReadFile(name)
 		digest.Write(content)
 		return nil
 	})
@@ -38,4 +41,9 @@ func assets() http.Handler {
 		http.ServeFileFS(w, r, assetFiles, "assets/"+chi.URLParam(r, "*"))
 	})
 	return router
+}
+
+func assetsLike(pattern string) []string {
+	paths, _ := fs.Glob(assetFiles, "assets/"+pattern) // the pattern is valid
+	return db.Column(paths, path.Base)
 }

@@ -225,3 +225,19 @@ func (e editor) Amounts(parts ...string) amounts {
 	a.Others = slices.DeleteFunc(slices.Clone(offeredCurrencies), func(currency string) bool { return slices.Contains(a.Used, currency) })
 	return a
 }
+
+// Limited reports whether a step has a condition.
+func (e editor) Limited(step string) bool {
+	return e.get(step+".when", reflect.TypeFor[policy.Condition](), true) != nil
+}
+
+// wording is the fields of what a message says, with a coupon or without.
+type wording struct{ Name, Channel string }
+
+func (e editor) Wording(message, variant string) wording {
+	return wording{Name: message + variant, Channel: e.Get(message + ".channel")}
+}
+
+func (editor) Placeholders() []string {
+	return []string{"customer_name", "store_name", "cart_total", "item_count", "product_name", "cart_link", "unsubscribe_link", "coupon_code", "coupon_expiry"}
+}

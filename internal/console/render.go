@@ -5,7 +5,6 @@ import (
 	"embed"
 	"html/template"
 	"net/http"
-	"strings"
 	"sync"
 
 	"github.com/awda/awda/internal/access"
@@ -21,6 +20,7 @@ var templateFiles embed.FS
 type renderer struct {
 	*visit
 	templates *template.Template
+	page      string
 	claimed   map[string]bool // the problems that are shown beside their fields
 	names     map[string]string
 }
@@ -40,7 +40,7 @@ func (r *renderer) functions() template.FuncMap {
 		"to":    func(path string) string { return r.link(path) },
 		"may":   func(operation access.Operation) bool { return r.May(operation) },
 		"store": func() shop.Store { return r.store },
-		"here":  r.here, "more": r.more,
+		"tabs":  r.tabs, "here": r.here, "more": r.more,
 		"next": func(n int) int { return n + 1 },
 	}
 }
@@ -56,13 +56,19 @@ type frame struct {
 	Problems      shop.FieldErrors // those that no field showed
 	Sections      []section
 	InReview      int
-	FleetPaused bool
+	FleetPaused   bool
 }
+
+// Styles and Scripts are the same on every page, since going to another replaces only the body.
+func (frame) Styles() []string { return assetsLike("*.css") }
+
+func (frame) Scripts() []string { return assetsLike("*.js") }
 
 // show answers with a page: the template of that name, titled by the key "<name>.title".
 func (v *visit) show(name string, data any) error {
 	return v.render(func(r *renderer, out *bytes.Buffer) error {
 		var content bytes.Buffer
+		r.page = name
 		if err := r.templates.ExecuteTemplate(&content, name, data); err != nil {
 			return err
 		}
@@ -141,46 +147,4 @@ func (v *visit) nameOf(m access.Member) string {
 		return v.words().say("team.salla_user", "ID", m.PlatformUser)
 	}
 	return m.Name
-}
-
-// section is an entry of the menu.
-type section struct {
-	Name, Path string // its key under "menu" is also its icon
-	Current    bool
-	needs      access.Operation
-}
-
-var (
-	storeSections = []section{
-		{Name: "home", needs: "get-overview"},
-		{Name: "setup", Path: "/setup", needs: "get-overview"},
-		{Name: "policy", Path: "/policy", needs: "get-current-policy"},
-		{Name: "carts", Path: "/carts", needs: "list-carts"},
-		{Name: "review", Path: "/review", needs: "list-carts"},
-		{Name: "channels", Path: "/channels", needs: "list-channels"},
-		{Name: "consent", Path: "/consent", needs: "look-up-consent"},
-		{Name: "health", Path: "/health", needs: "get-connection"},
-		{Name: "team", Path: "/team", needs: "list-members"},
-		{Name: "settings", Path: "/settings", needs: "get-store"},
-	}
-	fleetSections = []section{
-		{Name: "fleet", needs: "get-fleet"},
-		{Name: "dead_letters", Path: "/dead-letters", needs: "list-dead-letters"},
-		{Name: "audit", Path: "/audit", needs: "list-audit"},
-	}
-)
-
-func (v *visit) sections() (shown []section) {
-	all := storeSections
-	if v.store.ID == "" {
-		all = fleetSections
-	}
-	for _, s := range all {
-		if v.May(s.needs) {
-			rest, within := strings.CutPrefix(v.r.URL.Path, v.link(s.Path))
-			s.Current = within && (rest == "" || s.Path != "")
-			shown = append(shown, s)
-		}
-	}
-	return shown
 }

@@ -1,0 +1,89 @@
+// What every page needs beyond htmx: progress, focus, copying and downloads.
+
+import { session } from "./dashboard.js";
+
+const root = document.documentElement;
+let waiting = 0;
+
+function wait(change) {
+  waiting += change;
+  root.toggleAttribute("data-waiting", waiting > 0);
+  if (waiting === 0) root.removeAttribute("style");
+}
+
+function showOffline() {
+  const notice = document.getElementById("offline");
+  notice.hidden = false;
+  notice.scrollIntoView();
+}
+
+document.addEventListener("htmx:beforeSend", ({ detail }) => {
+  if (detail.elt.matches("[data-quiet]")) return;
+  wait(+1);
+  detail.xhr.addEventListener("loadend", () => wait(-1));
+});
+
+// An upload is the first half of the wait.
+document.addEventListener("htmx:xhr:progress", ({ detail, target }) => {
+  if (!target.matches("[hx-encoding]") || !detail.total) return;
+  const uploading = detail.loaded < detail.total;
+  root.style.setProperty("--progress", uploading ? `${(50 * detail.loaded) / detail.total}%` : "95%");
+  root.style.setProperty("--pace", uploading ? "0.2s" : "120s");
+});
+
+document.addEventListener("htmx:sendError", showOffline);
+
+// A proxy's error page must not replace a form and what was typed in it.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.xhr.status < 400) return;
+  if (detail.target !== document.body || !detail.serverResponse.includes('id="app"')) {
+    detail.shouldSwap = false;
+    showOffline();
+  }
+});
+
+function arrive() {
+  const app = document.getElementById("app");
+  [root.lang, root.dir] = [app.lang, app.dir];
+  app.querySelector(".menu [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+  const problems = [...app.querySelectorAll(".problem:not(td *)")];
+  for (const problem of problems) {
+    for (let fold = problem.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  }
+  const news = problems.find((problem) => problem.checkVisibility()) ?? app.querySelector("[role=alert]:not([hidden]), [role=status]");
+  news?.scrollIntoView({ block: "center" });
+  news?.closest(".field")?.querySelector("input, select, textarea").focus({ preventScroll: true });
+  document.dispatchEvent(new CustomEvent("awda:page", { detail: app }));
+}
+
+document.addEventListener("htmx:afterSettle", ({ target }) => target === document.body && setTimeout(arrive));
+addEventListener("load", arrive);
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (button) {
+    // A frame may be denied the clipboard's newer interface.
+    getSelection().selectAllChildren(button.previousElementSibling);
+    if (document.execCommand("copy")) button.textContent = button.dataset.copied;
+  }
+
+  const link = event.target.closest("[data-download]");
+  if (link && session.token) {
+    event.preventDefault();
+    wait(+1);
+    await download(link.href).catch(showOffline);
+    wait(-1);
+  }
+});
+
+// A link cannot carry the session's header.
+async function download(url) {
+  const response = await fetch(url, { headers: { [session.header]: session.token } });
+  if (!response.ok) throw new Error(response.statusText);
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(await response.blob());
+  link.download = /filename="?([^"]+)/.exec(response.headers.get("Content-Disposition"))[1];
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
