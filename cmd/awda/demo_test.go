@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"regexp"
 	"strings"
@@ -36,6 +37,20 @@ func TestDemoLeavesServesDataAlone(t *testing.T) {
 
 func TestDemoStaysUpAndItsSuggestionsWork(t *testing.T) {
 	p := start(t, nil, "demo")
+	for _, link := range []string{p.await(`signed in: +(\S+)`), p.await(`playground: +(\S+)`)} {
+		jar, _ := cookiejar.New(nil) // it never fails
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, link, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page, err := (&http.Client{Jar: jar}).Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if page.Body.Close(); page.StatusCode != http.StatusOK {
+			t.Errorf("%s leads to %d", link, page.StatusCode)
+		}
+	}
 	authorization := p.await(`AUTH='Authorization: (.+)'`)
 	p.output.Reset()
 	p.await("Ctrl-C")

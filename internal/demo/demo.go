@@ -57,7 +57,7 @@ func run(ctx context.Context, config Config, tune func(*app.Config)) (err error)
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 
-	host, opening := &host{ctx: ctx}, sendingHourOn(time.Now())
+	host, opening := &host{ctx: ctx}, sendingHourOn(time.Now().AddDate(0, 0, -len(scenes)-historyDays))
 	w, err := world.Start(host, world.Config{
 		DatabaseURL: cluster.URL(postgres.Database), Start: opening, Logger: config.Logger, Tune: tune,
 	})
@@ -71,10 +71,21 @@ func run(ctx context.Context, config Config, tune func(*app.Config)) (err error)
 		return unlessInterrupted(ctx, err)
 	}
 	if !config.Exit {
-		out.invite(w.Config.AdminToken, s.sights)
-		<-ctx.Done()
+		if err := stayUp(ctx, host, s); err != nil {
+			return unlessInterrupted(ctx, err)
+		}
 	}
 	return s.verdict()
+}
+
+// stayUp gives the console something to show, and serves the playground until the context ends.
+func stayUp(ctx context.Context, host *host, s *story) error {
+	s.out.line("\nSimulated shoppers are now spending a month in another store…")
+	var p *playground
+	if err := host.run(func() { p = newPlayground(host, simulateMonth(s.world)) }); err != nil {
+		return err
+	}
+	return p.serve(ctx, func(url string) { s.out.invite(url, s.world.Config.AdminToken, s.sights) })
 }
 
 // unlessInterrupted keeps Ctrl-C from being reported as whatever it cut short.

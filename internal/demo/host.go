@@ -26,6 +26,7 @@ func (h *host) Fatalf(format string, args ...any) {
 
 // run returns the failure that ended the story, if one did.
 func (h *host) run(story func()) error {
+	h.failure = nil
 	var telling sync.WaitGroup
 	telling.Go(story)
 	telling.Wait()

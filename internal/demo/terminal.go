@@ -88,8 +88,11 @@ func (t terminal) conclude(outcomes int, verdict error) {
 	t.line("\n", t.paint(green, fmt.Sprintf("All %d outcomes were right.", outcomes)))
 }
 
-func (t terminal) invite(token string, sights []sight) {
-	t.line("\n", t.paint(bold, "Awda is still up. Look around from another terminal:"))
+func (t terminal) invite(playground, token string, sights []sight) {
+	t.line("\n", t.paint(bold, "Awda is still up."))
+	t.line("\n  The console, signed in:  ", t.paint(cyan, playground+"console"))
+	t.line("  The playground:          ", t.paint(cyan, playground))
+	t.line("\nOr look around from another terminal:")
 	t.line("\n  ", t.paint(cyan, "AUTH='Authorization: Bearer "+token+"'"))
 	for _, s := range sights {
 		t.line("  ", t.paint(faint, "# "+s.title))

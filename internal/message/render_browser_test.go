@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/awda/awda/internal/browsertest"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
@@ -29,14 +30,14 @@ func TestEmailFitsAPhone(t *testing.T) {
 		}).HTML)
 	}))
 	defer server.Close()
-	browser := openBrowser(t)
-	run(browser, t, chromedp.EmulateViewport(320, 640, chromedp.EmulateMobile))
+	browser := browsertest.Open(t)
+	browsertest.Run(browser, chromedp.EmulateViewport(320, 640, chromedp.EmulateMobile))
 
 	const button = `getComputedStyle(document.querySelector('a[href="/cart"]'))`
 	for language, direction := range map[string]string{"ar": "rtl", "en": "ltr"} {
-		run(browser, t, chromedp.Navigate(server.URL+"/"+language))
-		expect(t, language+" width", run(browser, t, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)), 320)
-		expect(t, language+" direction", run(browser, t, chromedp.Evaluate[string](button+`.direction`)), direction)
-		expect(t, language+" text on yellow", run(browser, t, chromedp.Evaluate[string](button+`.color`)), "rgb(0, 0, 0)")
+		browsertest.Run(browser, chromedp.Navigate(server.URL+"/"+language))
+		expect(t, language+" width", browsertest.Run(browser, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)), 320)
+		expect(t, language+" direction", browsertest.Run(browser, chromedp.Evaluate[string](button+`.direction`)), direction)
+		expect(t, language+" text on yellow", browsertest.Run(browser, chromedp.Evaluate[string](button+`.color`)), "rgb(0, 0, 0)")
 	}
 }

@@ -27,6 +27,12 @@ func (w *World) Fetch(method, url, token, body string) Reply {
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
+	return w.Do(request)
+}
+
+// Do makes any request.
+func (w *World) Do(request *http.Request) Reply {
+	w.Host.Helper()
 	response, err := w.Client.Do(request)
 	w.must(err)
 	defer response.Body.Close()

@@ -1,0 +1,192 @@
+// Package browsertest drives a headless Chromium that can reach loopback only.
+package browsertest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+)
+
+const (
+	lifetime = 15 * time.Minute
+	patience = time.Minute
+	glance   = 10 * time.Millisecond
+)
+
+// Browser is one tab. Its methods fail the test, and so does any script error or
+// breach of a content security policy.
+type Browser struct {
+	tb  testing.TB
+	ctx context.Context
+
+	mu       sync.Mutex
+	contexts map[string]runtime.ExecutionContextID // the newest of each origin
+	origin   string                                // of the frame in use; empty for the page
+	faults   []string
+}
+
+// Open starts a browser. chromedp looks on PATH or in /Applications, and turns
+// the sandbox off for root alone.
+func Open(tb testing.TB) *Browser {
+	tb.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), lifetime)
+	tb.Cleanup(cancel)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-site-isolation-trials", true), // so that one connection reaches every frame
+		chromedp.Flag("disable-features", "site-per-process,IsolateSandboxedIframes"),
+		chromedp.Flag("test-third-party-cookie-phaseout", true),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)...)
+	tb.Cleanup(cancel)
+	b := &Browser{tb: tb, contexts: map[string]runtime.ExecutionContextID{}}
+	b.ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(b.hear))
+	tb.Cleanup(cancel)
+	if err := chromedp.Do(b.ctx); err != nil {
+		tb.Fatalf("start Chromium (scripts/setup chromium installs it): %v", err)
+	}
+	Call(b, log.Enable, cdp.Empty{})
+	tb.Cleanup(func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for _, fault := range b.faults {
+			tb.Errorf("in the browser: %s", fault)
+		}
+	})
+	return b
+}
+
+func (b *Browser) hear(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch event := event.(type) {
+	case *runtime.EventExecutionContextCreated:
+		if strings.Contains(string(event.Context.AuxData), `"isDefault":true`) {
+			b.contexts[event.Context.Origin] = event.Context.ID
+		}
+	case *runtime.EventExceptionThrown:
+		b.faults = append(b.faults, describe(event.ExceptionDetails))
+	case *log.EventEntryAdded:
+		// A sandboxed preview rightly refuses the scripts that the driver puts into every frame.
+		if entry := event.Entry; entry.Source == "security" && entry.Level == "error" && !strings.Contains(entry.Text, "about:srcdoc") {
+			b.faults = append(b.faults, entry.Text)
+		}
+	}
+}
+
+func describe(exception *runtime.ExceptionDetails) string {
+	if exception.Exception != nil {
+		return exception.Exception.Description
+	}
+	return exception.Text
+}
+
+func (b *Browser) must(err error) {
+	b.tb.Helper()
+	if err != nil {
+		b.tb.Fatal(err)
+	}
+}
+
+// Run runs one of chromedp's actions on the page.
+func Run[T any](b *Browser, action chromedp.Action[T]) T {
+	b.tb.Helper()
+	result, err := chromedp.Run(b.ctx, action)
+	b.must(err)
+	return result
+}
+
+// Call gives a command of the DevTools protocol.
+func Call[P, R any](b *Browser, command cdp.Command[P, R], params P) R {
+	b.tb.Helper()
+	result, err := chromedp.Call(b.ctx, command, params)
+	b.must(err)
+	return result
+}
+
+// Go loads a page, and leaves any frame.
+func (b *Browser) Go(url string) {
+	b.tb.Helper()
+	b.Enter("")
+	Run(b, chromedp.Navigate(url))
+}
+
+// Enter makes later calls act in the frame of an origin or, given "", in the page.
+func (b *Browser) Enter(origin string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.origin = origin
+}
+
+// Resize sets the window's width.
+func (b *Browser) Resize(width int64) {
+	b.tb.Helper()
+	Run(b, chromedp.EmulateViewport(width, 860))
+}
+
+func (b *Browser) evaluate(script string, byValue bool) (*runtime.RemoteObject, error) {
+	b.mu.Lock()
+	id, found := b.contexts[b.origin]
+	if b.origin == "" {
+		id, found = 0, true
+	}
+	b.mu.Unlock()
+	if !found {
+		return nil, fmt.Errorf("there is no frame of %s", b.origin)
+	}
+	result, err := chromedp.Call(b.ctx, runtime.Evaluate, runtime.EvaluateParams{
+		Expression: script, ContextID: id, ReturnByValue: &byValue, AwaitPromise: new(true), UserGesture: new(true),
+	})
+	if err == nil && result.ExceptionDetails != nil {
+		err = fmt.Errorf("%.200s: %s", script, describe(result.ExceptionDetails))
+	}
+	return result.Result, err
+}
+
+// Eval returns what a script gives.
+func Eval[T any](b *Browser, script string) (value T) {
+	b.tb.Helper()
+	result, err := b.evaluate(script, true)
+	b.must(err)
+	if len(result.Value) > 0 {
+		b.must(json.Unmarshal(result.Value, &value))
+	}
+	return value
+}
+
+// Await waits until a script gives something true, through any change of page.
+func (b *Browser) Await(condition string) {
+	b.tb.Helper()
+	for began := time.Now(); ; time.Sleep(glance) {
+		result, err := b.evaluate("Boolean("+condition+")", true)
+		if err == nil && string(result.Value) == "true" {
+			return
+		}
+		if time.Since(began) > patience {
+			b.tb.Fatalf("waited for %s (%v) on a page that says:\n%s", condition, err, Eval[string](b, `document.body.innerText`))
+		}
+	}
+}
+
+// Screenshot saves the whole page, if AWDA_SCREENSHOTS names a folder.
+func (b *Browser) Screenshot(name string) {
+	b.tb.Helper()
+	if folder := os.Getenv("AWDA_SCREENSHOTS"); folder != "" {
+		b.Await(`document.fonts.status === "loaded"`)
+		b.must(os.WriteFile(filepath.Join(folder, name+".png"), Run(b, chromedp.FullScreenshot(100)), 0o600))
+	}
+}
