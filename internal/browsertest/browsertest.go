@@ -185,8 +185,13 @@ func (b *Browser) Await(condition string) {
 // Screenshot saves the whole page, if AWDA_SCREENSHOTS names a folder.
 func (b *Browser) Screenshot(name string) {
 	b.tb.Helper()
-	if folder := os.Getenv("AWDA_SCREENSHOTS"); folder != "" {
-		b.Await(`document.fonts.status === "loaded"`)
-		b.must(os.WriteFile(filepath.Join(folder, name+".png"), Run(b, chromedp.FullScreenshot(100)), 0o600))
+	folder := os.Getenv("AWDA_SCREENSHOTS")
+	if folder == "" {
+		return
 	}
+	// A capture beyond the window is shifted on a right-to-left page, so the window grows.
+	size := Eval[[2]int64](b, `document.fonts.ready.then(() => [innerWidth, document.documentElement.scrollHeight])`)
+	Run(b, chromedp.EmulateViewport(size[0], size[1]))
+	b.must(os.WriteFile(filepath.Join(folder, name+".png"), Run(b, chromedp.CaptureScreenshot()), 0o600))
+	b.Resize(size[0])
 }

@@ -36,8 +36,12 @@ type setting struct {
 
 var providerForms = map[shop.Channel][]provider{
 	shop.WhatsApp: {{"whatsapp", []setting{
-		{Name: "phone_number_id"}, {Name: "business_account_id"}, {Name: "access_token", Secret: true}, {Name: "app_secret", Secret: true},
-		{Name: "verify_token"}, {Name: "english_code"},
+		{Name: "phone_number_id"},
+		{Name: "business_account_id"},
+		{Name: "access_token", Secret: true},
+		{Name: "app_secret", Secret: true},
+		{Name: "verify_token"},
+		{Name: "english_code"},
 	}}},
 	shop.SMS: {
 		{"unifonic", []setting{{Name: "app_sid", Secret: true}, {Name: "sender_id"}}},
@@ -47,8 +51,12 @@ var providerForms = map[shop.Channel][]provider{
 	shop.Email: {
 		{"resend", []setting{{Name: "api_key", Secret: true}, {Name: "from"}, {Name: "webhook_secret", Secret: true}}},
 		{"smtp", []setting{
-			{Name: "host"}, {Name: "port", Number: true}, {Name: "tls", Choices: []string{"starttls", "implicit", "none"}},
-			{Name: "from"}, {Name: "username"}, {Name: "password", Secret: true},
+			{Name: "host"},
+			{Name: "port", Number: true},
+			{Name: "tls", Choices: []string{"starttls", "implicit", "none"}},
+			{Name: "from"},
+			{Name: "username"},
+			{Name: "password", Secret: true},
 		}},
 	},
 }

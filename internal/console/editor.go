@@ -217,7 +217,7 @@ type amounts struct {
 func (e editor) Amounts(parts ...string) amounts {
 	a := amounts{Name: strings.Join(parts, ""), Used: []string{e.currency}}
 	for name := range e.Values {
-		if currency, ok := strings.CutPrefix(name, a.Name+"."); ok && currency != e.currency && e.typed(name) != "" {
+		if currency, ok := strings.CutPrefix(name, a.Name+"."); ok && suffixPattern.MatchString(name) && len(currency) == 3 && currency != e.currency && e.typed(name) != "" {
 			a.Used = append(a.Used, currency)
 		}
 	}

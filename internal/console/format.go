@@ -26,7 +26,7 @@ func (v *visit) moment(t time.Time) string {
 		return "–"
 	}
 	local := t.In(v.zone())
-	return v.words().say("time.moment", "Date", v.day(local), "Time", local.Format("15:04"))
+	return v.listed([]string{v.day(local), local.Format("15:04")})
 }
 
 // day writes a date as it stands, and leaves this year out.

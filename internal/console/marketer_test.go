@@ -69,7 +69,7 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 
 	w.Must(http.MethodPut, s.Path("/policies/draft"), `{"revision": 0, "based_on": 1, "document": {"min_gap": "2h"}}`)
 	b.Click("#save")
-	b.Sees("#conflict", "The host saved a draft")
+	b.Sees("#conflict", "Admin saved a draft")
 	b.Click("#overwrite")
 	for _, change := range []string{"Step 2 · Order of channels", "36 hours", "15.50", "From 11:00 to 13:00 · Fri", "After 4 days, by WhatsApp, SMS, Email"} {
 		b.Sees(".differences", change)

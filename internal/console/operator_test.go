@@ -7,6 +7,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/awda/awda/internal/browsertest"
 	"github.com/awda/awda/internal/sandbox/storefront"
 )
 
@@ -21,8 +22,9 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	expect(t, "the first in the queue", b.Text(".case h2 a"), string(carts[0].ID))
 
 	b.Press("jn")
-	b.Press("Seen in the provider's log" + kb.Escape)
-	b.Press("m")
+	expect(t, "the focus", browsertest.Eval[string](b, `document.activeElement.name`), "note["+string(carts[0].ID)+"]")
+	b.Fill("note["+string(carts[0].ID)+"]", "Seen in the provider's log")
+	b.Press(kb.Escape + "m")
 	b.Sees("main", "marked as sent")
 	history := s.View(carts[0]).History
 	expect(t, "the decision", fmt.Sprint(history[len(history)-1].To, ": ", history[len(history)-1].Note), "dispatched: Seen in the provider's log")

@@ -100,6 +100,7 @@ func join(v *visit) error {
 }
 
 func (v *visit) open(field, problem string, identify func() (access.Caller, error)) error {
+	v.Look = lookIn(v.form, v.Look)
 	if err := signInLimit.Take(v.ctx, v.Pool, "", v.client(), v.Now()); err != nil {
 		return err
 	}

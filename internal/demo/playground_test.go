@@ -72,4 +72,9 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	if days := browsertest.Eval[int](b, `[...document.querySelectorAll(".bars .reminders")].filter((bar) => bar.offsetHeight).length`); days < 25 {
 		t.Errorf("reminders went out on %d days of the month", days)
 	}
+	b.Click("[name=lang]")
+	b.Click(`.figures [href$=converted]`)
+	b.Click("tbody tr:nth-child(3) a")
+	b.Sees("#why", "its reminders stopped")
+	b.Screenshot("demo-cart")
 }

@@ -22,7 +22,7 @@ type Shown struct {
 
 // Show prepares a message for someone who may or may not see addresses.
 func Show(m providers.Message, unmasked bool) Shown {
-	hide := func(text string) string { return tokenPattern.ReplaceAllString(text, "${1}…") }
+	hide := func(text string) string { return tokenPattern.ReplaceAllString(text, "${1}xxxx") }
 	shown := Shown{To: m.To, Language: m.Language, Subject: hide(m.Subject), Text: hide(m.Text), Template: m.Template.Name}
 	for _, parameter := range m.Template.Parameters {
 		shown.Parameters = append(shown.Parameters, hide(parameter))

@@ -16,6 +16,7 @@ if (session.token) history.replaceState({ htmx: true }, "", document.body.datase
 if (window.parent !== window) embed();
 
 async function embed() {
+  window.process ??= { env: { NODE_ENV: "production" } }; // the SDK's build for browsers reads it
   const script = document.createElement("script");
   script.src = new URL("vendor/salla-embedded.js", import.meta.url);
   await new Promise((resolve) => document.head.append(Object.assign(script, { onload: resolve })));

@@ -44,7 +44,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("awda:page", ({ detail: app }) => {
   app.querySelectorAll(".week input").forEach((hour, i) => (hour.tabIndex = i === 0 ? 0 : -1));
   unsaved &&= app.dataset.page === "editor";
-  if (app.querySelector(".notice.good") && app.dataset.page === "draft") scrollTo(0, 0);
+  if (app.dataset.page === "draft") scrollTo(0, 0); // the editor's form keeps its place on other pages too
 });
 
 document.addEventListener("input", ({ target }) => (unsaved ||= target.matches("#editor *")));
