@@ -19,6 +19,7 @@ func (c linkCatcher) Write(line []byte) (int, error) {
 }
 
 func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
+	b := browsertest.Open(t) // first, or its files would count as the demo's litter
 	config, _ := stage(t)
 	links, ended := make(linkCatcher, 1), make(chan error, 1)
 	config.Out, config.Exit = links, false
@@ -37,7 +38,6 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 		}
 	}()
 
-	b := browsertest.Open(t)
 	b.Resize(1280)
 	b.Go(link)
 	play := func(moves ...string) {
