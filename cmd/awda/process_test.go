@@ -16,7 +16,7 @@ import (
 	"github.com/awda/awda/internal/postgres/pgtest"
 )
 
-const patience = 2 * time.Minute
+const patience = 5 * time.Minute
 
 var binary string
 

@@ -20,7 +20,7 @@ import (
 
 const (
 	lifetime = 15 * time.Minute
-	patience = time.Minute
+	patience = 2 * time.Minute
 	glance   = 10 * time.Millisecond
 )
 

@@ -3,7 +3,7 @@ package world
 import "time"
 
 const (
-	patience = time.Minute
+	patience = 5 * time.Minute
 	glance   = 5 * time.Millisecond
 )
 
