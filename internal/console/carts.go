@@ -101,6 +101,9 @@ func searchStore(v *visit) error {
 
 func showCart(v *visit) error {
 	story, err := v.story(shop.CartID(v.param("id")))
+	if err == nil && story.Cart != nil {
+		err = v.nameItems(story.Cart)
+	}
 	if err != nil {
 		return err
 	}

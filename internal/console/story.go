@@ -1,10 +1,14 @@
 package console
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
@@ -18,6 +22,7 @@ type story struct {
 	Cart      *shop.Cart // as last read
 	Reminders []reminder
 	WouldHave policy.Reminder // what only a lack of consent or of a channel prevented
+	StoppedBy policy.Reason   // before it was bought or expired
 	Timeline  []moment
 }
 
@@ -75,12 +80,28 @@ func (v *visit) story(id shop.CartID) (s story, err error) {
 		}
 	}
 	for _, change := range s.Changes {
+		if change.To == string(workflow.Suppressed) && s.State != workflow.Suppressed {
+			s.StoppedBy = policy.Reason(change.Reason)
+		} else if change.To == string(workflow.Observed) {
+			s.StoppedBy = ""
+		}
 		if change.Attempt == 0 && (s.Reason == policy.NoConsent || s.Reason == policy.NoChannel) {
 			s.WouldHave = groundsOf(change).Decision.Next
 		}
 	}
 	s.Timeline = s.timeline(clicks)
 	return s, err
+}
+
+// nameItems gives a cart's items the names that enrichment has learned.
+func (v *visit) nameItems(cart *shop.Cart) error {
+	return db.Snapshot(v.ctx, v.Pool, func(tx pgx.Tx) error {
+		known, err := v.Trials.Composer.Details.Lookup(v.ctx, tx, v.store.ID, []shop.Cart{*cart})
+		for i, item := range cart.Items {
+			cart.Items[i].Name = cmp.Or(item.Name, known.Products[item.Product].Name)
+		}
+		return err
+	})
 }
 
 func (s story) reminder(m *outbox.Message) reminder {

@@ -57,7 +57,8 @@ func run(ctx context.Context, config Config, tune func(*app.Config)) (err error)
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 
-	host, opening := &host{ctx: ctx}, sendingHourOn(time.Now().AddDate(0, 0, -len(scenes)-historyDays))
+	// The story begins early enough for the simulated month to end today.
+	host, opening := &host{ctx: ctx}, sendingHourOn(time.Now().AddDate(0, 0, -2*historyDays))
 	w, err := world.Start(host, world.Config{
 		DatabaseURL: cluster.URL(postgres.Database), Start: opening, Logger: config.Logger, Tune: tune,
 	})

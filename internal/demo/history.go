@@ -46,6 +46,7 @@ type visit struct {
 
 // simulateMonth returns the store, just after 13:00 on its last day.
 func simulateMonth(w *world.World) *world.Store {
+	w.Skip(max(0, time.Now().AddDate(0, 0, -historyDays).Sub(w.Clock.Now())))
 	m := &month{Store: w.LiveStore(historyStore, ""), chance: rand.New(rand.NewPCG(1, 0))}
 	m.Connect(m.WhatsApp)
 	for _, name := range []string{"قهوة سعودية بالهيل", "تمر سكري فاخر", "دهن عود", "عسل سدر", "دلّة نحاسية", "بخور معمول"} {

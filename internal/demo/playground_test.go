@@ -73,8 +73,10 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 		t.Errorf("reminders went out on %d days of the month", days)
 	}
 	b.Click("[name=lang]")
-	b.Click(`.figures [href$=converted]`)
-	b.Click("tbody tr:nth-child(3) a")
-	b.Sees("#why", "its reminders stopped")
+	b.Click(`.menu [href$="/carts"]`)
+	b.Set("state", "delivered")
+	b.Click(".filters form:last-child button")
+	b.Click("tbody a")
+	b.Sees("#why", "It reached the shopper")
 	b.Screenshot("demo-cart")
 }
