@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -29,6 +31,7 @@ type Config struct {
 
 // Inbox is the durable queue of events. Any number may share a database.
 type Inbox struct {
+	waiting *semaphore.Weighted // bytes of requests that wait for a commit
 	config  Config
 	commits *batch.Group[struct{}, []record, struct{}]
 	metrics metrics
@@ -36,7 +39,7 @@ type Inbox struct {
 
 // New returns an inbox.
 func New(config Config) *Inbox {
-	in := &Inbox{config: config, metrics: newMetrics(config)}
+	in := &Inbox{config: config, waiting: semaphore.NewWeighted(maxWaitingBytes), metrics: newMetrics(config)}
 	in.commits = batch.NewGroup(requestsPerCommit, in.commit)
 	return in
 }

@@ -17,7 +17,9 @@ import (
 
 const (
 	requestsPerCommit = 256
-	commitPatience    = 10 * time.Second
+	commitPatience    = 5 * time.Second
+	// maxWaitingBytes bounds the bodies that wait for a commit. Each counts for at least leastBytes.
+	maxWaitingBytes, leastBytes = 32 << 20, 8 << 10
 
 	serializationFailure = "40001"
 )
@@ -47,15 +49,26 @@ func (in *Inbox) Handler(at Endpoint) http.Handler {
 			http.Error(w, "the signature does not match", http.StatusUnauthorized)
 			return
 		}
+		weight := int64(max(len(body), leastBytes))
+		if !in.waiting.TryAcquire(weight) {
+			askAgain(w)
+			return
+		}
+		defer in.waiting.Release(weight)
 		ctx, cancel := context.WithTimeout(r.Context(), commitPatience)
 		defer cancel()
 		if _, err := in.commits.Do(ctx, struct{}{}, in.seal(at.Source, at.Sender.Split(body))); err != nil {
 			in.config.Logger.Error("cannot store an event", "source", at.Source, "error", err)
-			http.Error(w, "the event was not stored; send it again", http.StatusServiceUnavailable)
+			askAgain(w)
 			return
 		}
 		w.WriteHeader(http.StatusOK)
 	})
+}
+
+func askAgain(w http.ResponseWriter) {
+	w.Header().Set("Retry-After", "5")
+	http.Error(w, "the event was not stored; send it again", http.StatusServiceUnavailable)
 }
 
 // commit stores the events of many requests with one statement.

@@ -22,6 +22,7 @@ CREATE TABLE stores (
     language            text NOT NULL DEFAULT 'ar',
     colour              text NOT NULL DEFAULT '',
     went_live_at        timestamptz,
+    pruned_at           timestamptz,
 
     -- The first four times are the events' own, so that arrival order is moot.
     connection          text NOT NULL CHECK (connection IN ('ok', 'reauthorize', 'uninstalled')),
@@ -53,9 +54,12 @@ CREATE TABLE stores (
 CREATE INDEX stores_profile_due ON stores (profile_due_at);
 CREATE INDEX stores_refresh_due ON stores (refresh_due_at);
 
+-- Backups leave its row out, which is how a restored database is known.
 CREATE TABLE fleet (
-    singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
-    paused    boolean NOT NULL DEFAULT false
+    singleton  boolean PRIMARY KEY DEFAULT true CHECK (singleton),
+    paused     boolean NOT NULL DEFAULT false,
+    restored   boolean NOT NULL DEFAULT false, -- and not resumed since
+    resumed_at timestamptz                     -- after the latest restore
 );
 INSERT INTO fleet DEFAULT VALUES;
 
@@ -113,6 +117,9 @@ CREATE TABLE policies (
 -- +goose StatementBegin
 CREATE FUNCTION refuse_update() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+    IF current_setting('awda.resealing', true) = 'on' THEN
+        RETURN NEW;
+    END IF;
     RAISE EXCEPTION 'rows of % never change', TG_TABLE_NAME;
 END
 $$;

@@ -7,10 +7,11 @@ CREATE TABLE inbox_events (
     source      text NOT NULL,
     kind        text NOT NULL,
     sha256      bytea NOT NULL,
-    sealed_body bytea NOT NULL,
+    sealed_body bytea, -- null once a shopper's erasure has cleared it
     received_at timestamptz NOT NULL,
     PRIMARY KEY (store_id, key)
 );
+CREATE INDEX inbox_events_by_age ON inbox_events (store_id, received_at);
 ALTER TABLE inbox_events ALTER sealed_body SET STORAGE EXTERNAL; -- ciphertext does not compress
 
 -- The events that are not applied yet. Applying one deletes its row.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -15,22 +16,56 @@ import (
 //go:embed *.sql
 var files embed.FS
 
+// ErrNewer reports a database that a later version of Awda has migrated.
+var ErrNewer = errors.New("the database is newer than this binary; run the newer Awda, or restore a backup from before the upgrade")
+
+// Status is a database's schema beside this binary's.
+type Status struct{ Database, Binary int64 }
+
+// Inspect changes nothing.
+func Inspect(ctx context.Context, databaseURL string) (status Status, err error) {
+	err = with(databaseURL, func(database *sql.DB, provider *goose.Provider) error {
+		status, err = inspect(ctx, database, provider)
+		return err
+	})
+	return status, err
+}
+
+func inspect(ctx context.Context, database *sql.DB, provider *goose.Provider) (status Status, err error) {
+	sources := provider.ListSources()
+	status.Binary = sources[len(sources)-1].Version
+	var begun bool // goose would make its table
+	if err := database.QueryRowContext(ctx, `SELECT to_regclass($1) IS NOT NULL`, goose.DefaultTablename).Scan(&begun); err != nil || !begun {
+		return status, err
+	}
+	status.Database, err = provider.GetDBVersion(ctx)
+	return status, err
+}
+
 // Up brings a database to the current schema. Any number of processes may call
 // it at once.
 func Up(ctx context.Context, databaseURL string) error {
+	return with(databaseURL, func(database *sql.DB, provider *goose.Provider) error { return up(ctx, database, provider) })
+}
+
+func with(databaseURL string, use func(*sql.DB, *goose.Provider) error) error {
 	config, err := pgxpool.ParseConfig(databaseURL)
 	if err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
 	database := stdlib.OpenDB(*config.ConnConfig)
 	defer func() { _ = database.Close() }()
-	if err := up(ctx, database); err != nil {
+	provider, err := goose.NewProvider(goose.DialectPostgres, database, files, goose.WithDisableGlobalRegistry(true))
+	if err == nil {
+		err = use(database, provider)
+	}
+	if err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
 	return nil
 }
 
-func up(ctx context.Context, database *sql.DB) error {
+func up(ctx context.Context, database *sql.DB, provider *goose.Provider) error {
 	// goose's own lock is a session's, which a transaction-mode pooler would
 	// hand to another client. A transaction on a second connection holds ours.
 	turn, err := database.BeginTx(ctx, nil)
@@ -41,9 +76,12 @@ func up(ctx context.Context, database *sql.DB) error {
 	if _, err := turn.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('awda'), hashtext('migrations'))`); err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, database, files, goose.WithDisableGlobalRegistry(true))
+	status, err := inspect(ctx, database, provider)
 	if err != nil {
 		return err
+	}
+	if status.Database > status.Binary {
+		return ErrNewer
 	}
 	_, err = provider.Up(ctx)
 	return err

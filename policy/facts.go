@@ -11,6 +11,8 @@ import (
 type Facts struct {
 	Zone      *time.Location `json:"-"`
 	StartedAt time.Time      `json:"started_at"` // the store went live, or else was installed
+	// RestoredAt is when a database that had forgotten some sends was resumed.
+	RestoredAt time.Time `json:"restored_at,omitzero"`
 
 	HeardAt         time.Time `json:"heard_at"`
 	LastActivity    time.Time `json:"last_activity,omitzero"`     // zero if only a stop has named the cart

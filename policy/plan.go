@@ -55,7 +55,7 @@ func (p *planner) ending() (decision Decision, ended bool) {
 }
 
 func (p *planner) nextStep() Decision {
-	first := p.firstRemainingStep()
+	first := max(p.firstRemainingStep(), p.firstStepSinceRestore())
 	if p.Cart == nil {
 		if p.activityKnown() && p.beforeGoLive() {
 			return p.skip(BeforeGoLive, first)
@@ -157,6 +157,16 @@ func (p *planner) firstRemainingStep() int {
 		}
 	}
 	return len(p.Steps)
+}
+
+// firstStepSinceRestore skips the steps that may have gone out in the time that
+// a restore forgot. It counts from the cart's creation, since the activity that
+// such a step followed may be forgotten too.
+func (p *planner) firstStepSinceRestore() (first int) {
+	for p.Cart != nil && first < len(p.Steps) && p.Steps[first].After.after(p.Cart.CreatedAt).Before(p.RestoredAt) {
+		first++
+	}
+	return first
 }
 
 func (p *planner) disqualification() Reason {

@@ -24,6 +24,7 @@ func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 	facts := &policy.Facts{
 		Zone:            u.store.Zone,
 		StartedAt:       u.store.StartedAt,
+		RestoredAt:      u.store.RestoredAt,
 		HeardAt:         c.heardAt,
 		LastActivity:    c.lastActivity,
 		StatusChangedAt: c.statusChangedAt,

@@ -81,7 +81,7 @@ func (e *Engine) gather(ctx context.Context, p *petition) {
 }
 
 func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petitions []petition) (permits []*outbox.Permit, err error) {
-	var s scope
+	s := scope{claimed: true}
 	for _, p := range petitions {
 		s.carts, s.people = append(s.carts, p.claim.Cart), append(s.people, p.reading.people...)
 	}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -41,10 +42,10 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 		// Our own record of the address is surer than the provider's spelling of it.
 		if subject.Cart != "" && (notice.Kind == providers.OptOut || concernsAddress(notice.Channel, notice.Result)) {
 			content, err := e.config.Outbox.Content(ctx, tx, store, subject.Cart, subject.Attempt)
-			if err != nil {
+			if err != nil && !errors.Is(err, shop.ErrNotFound) { // it may be past keeping
 				return nil, err
 			}
-			notice.Address = content.To
+			notice.Address = cmp.Or(content.To, notice.Address)
 		}
 		if notice.Kind == providers.OptOut && notice.Address == "" {
 			return nil, errNamelessOptOut

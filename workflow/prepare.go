@@ -37,7 +37,7 @@ func (e *Engine) prepare(ctx context.Context, p *petition) (proceed bool, err er
 		return true, nil
 	}
 	var offer couponRow
-	s := scope{carts: []shop.CartID{claim.Cart}}
+	s := scope{carts: []shop.CartID{claim.Cart}, claimed: true}
 	err = e.transact(ctx, claim.Store, s, func(tx pgx.Tx, u *unit) (err error) {
 		u.cause, offer = byGate, couponRow{}
 		c := u.carts[claim.Cart]

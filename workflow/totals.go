@@ -56,16 +56,7 @@ func (u *unit) saveTotals(writes *pgx.Batch, changed []*cart) {
 			events = append(events, dayEvent{at: u.now, event: dayRecovered, count: 1, value: c.snapshot.Cart.Total})
 		}
 	}
-	if len(states) > 0 {
-		writes.Queue(`
-			INSERT INTO state_totals AS t (store_id, state, reason, slot, carts)
-			SELECT $1, state, reason, `+totalsSlot+`, sum(carts) FROM unnest($2::text[], $3::text[], $4::int[]) AS c (state, reason, carts)
-			GROUP BY state, reason ORDER BY state, reason
-			ON CONFLICT (store_id, state, reason, slot) DO UPDATE SET carts = t.carts + excluded.carts`, u.store.ID,
-			db.Column(states, func(s StateTotal) string { return string(s.State) }),
-			db.Column(states, func(s StateTotal) string { return string(s.Reason) }),
-			db.Column(states, func(s StateTotal) int { return s.Carts }))
-	}
+	saveStateTotals(writes, u.store.ID, states)
 	if len(events) > 0 {
 		writes.Queue(`
 			INSERT INTO day_totals AS t (store_id, day, event, currency, slot, count, amount)
@@ -79,6 +70,19 @@ func (u *unit) saveTotals(writes *pgx.Batch, changed []*cart) {
 			db.Column(events, func(e dayEvent) string { return e.value.Currency }),
 			db.Column(events, func(e dayEvent) int { return e.count }),
 			db.Column(events, func(e dayEvent) string { return cmp.Or(e.value.Amount, "0") }))
+	}
+}
+
+func saveStateTotals(writes *pgx.Batch, store shop.StoreID, states []StateTotal) {
+	if len(states) > 0 {
+		writes.Queue(`
+			INSERT INTO state_totals AS t (store_id, state, reason, slot, carts)
+			SELECT $1, state, reason, `+totalsSlot+`, sum(carts) FROM unnest($2::text[], $3::text[], $4::int[]) AS c (state, reason, carts)
+			GROUP BY state, reason ORDER BY state, reason
+			ON CONFLICT (store_id, state, reason, slot) DO UPDATE SET carts = t.carts + excluded.carts`, store,
+			db.Column(states, func(s StateTotal) string { return string(s.State) }),
+			db.Column(states, func(s StateTotal) string { return string(s.Reason) }),
+			db.Column(states, func(s StateTotal) int { return s.Carts }))
 	}
 }
 

@@ -18,8 +18,9 @@ import (
 
 // scope is what a unit is about.
 type scope struct {
-	carts  []shop.CartID
-	people []shop.Identifier // beyond those that the carts already have
+	carts   []shop.CartID
+	people  []shop.Identifier // beyond those that the carts already have
+	claimed bool              // the carts were there a moment ago, and the work is moot if one has been erased
 }
 
 // unit is one transaction's view of some of a store's carts: those in its scope,
@@ -109,6 +110,9 @@ func (u *unit) lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope)
 				return db.ErrRetry // it gained an identifier while we waited
 			}
 		}
+	}
+	if s.claimed && slices.ContainsFunc(s.carts, func(id shop.CartID) bool { return u.carts[id] == nil }) {
+		return errErased
 	}
 	if len(carts) == 0 {
 		return nil

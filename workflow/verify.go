@@ -65,7 +65,7 @@ func (e *Engine) claimVerifications(ctx context.Context, lane verifyLane, limit 
 }
 
 func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, verifications []verification) ([]struct{}, error) {
-	var s scope
+	s := scope{claimed: true}
 	for _, v := range verifications {
 		s.carts, s.people = append(s.carts, v.cart), append(s.people, v.reading.people...)
 	}

@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -130,15 +131,18 @@ func (e *Engine) changes(ctx context.Context, tx pgx.Tx, store shop.StoreID, id 
 }
 
 // Contents returns what a record's messages said, by attempt. One that never
-// passed the gate has none.
+// passed the gate has none, nor has one that is past keeping.
 func (e *Engine) Contents(ctx context.Context, store shop.StoreID, record Record) (map[int]providers.Message, error) {
 	contents := map[int]providers.Message{}
-	return contents, db.Snapshot(ctx, e.config.Pool, func(tx pgx.Tx) (err error) {
+	return contents, db.Snapshot(ctx, e.config.Pool, func(tx pgx.Tx) error {
 		for _, m := range record.Messages {
 			if m.Reference == "" {
 				continue
 			}
-			if contents[m.Attempt], err = e.config.Outbox.Content(ctx, tx, store, m.Cart, m.Attempt); err != nil {
+			switch content, err := e.config.Outbox.Content(ctx, tx, store, m.Cart, m.Attempt); {
+			case err == nil:
+				contents[m.Attempt] = content
+			case !errors.Is(err, shop.ErrNotFound):
 				return err
 			}
 		}

@@ -21,6 +21,12 @@ type commands struct {
 	Demo          demoCommand          `cmd:"" help:"Watch the real engine at work in a sandbox, on a throwaway database."`
 	Subscriptions subscriptionsCommand `cmd:"" help:"Compare each store's webhooks with those needed, and register what is missing."`
 	Consents      consentsCommand      `cmd:"" help:"Work with a store's ledger of consent."`
+	Migrate       migrateCommand       `cmd:"" help:"Bring the database's schema up to date, or say whether it is."`
+	Backup        backupCommand        `cmd:"" help:"Write a backup of the database, also while Awda is serving."`
+	Restore       restoreCommand       `cmd:"" help:"Fill an empty database from a backup. It starts paused."`
+	Keys          keysCommand          `cmd:"" help:"Work with the secret keys."`
+	Doctor        doctorCommand        `cmd:"" help:"Check the settings, key, database, public URL and stores, and say how to mend each."`
+	Version       versionCommand       `cmd:"" help:"Print the version."`
 	Serve         serveCommand         `cmd:"" help:"Migrate the database, then serve and work until told to stop."`
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"log/slog"
 	"os"
 
 	"github.com/awda/awda/internal/app"
@@ -16,7 +15,5 @@ type subscriptionsCommand struct {
 }
 
 func (c subscriptionsCommand) Run(ctx context.Context) error {
-	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: max(c.LogLevel, slog.LevelWarn)}))
-	return app.CheckSubscriptions(ctx, app.Config{Settings: c.Settings, Logger: logger},
-		app.SubscriptionCheck{Stores: c.Stores, DryRun: c.DryRun, Out: os.Stdout})
+	return app.CheckSubscriptions(ctx, quietly(c.Settings), app.SubscriptionCheck{Stores: c.Stores, DryRun: c.DryRun, Out: os.Stdout})
 }

@@ -68,6 +68,8 @@ var rules = map[Operation]rule{
 	GrantConsents:          audited(marketers),
 	"import-consents":      audited(marketers),
 	"export-consents":      audited(owners),
+	"export-shopper":       audited(owners),
+	"erase-shopper":        audited(owners),
 	"attest":               audited(owners),
 	"withdraw-attestation": audited(owners),
 

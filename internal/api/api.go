@@ -22,6 +22,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
 	"github.com/awda/awda/reconcile"
@@ -41,6 +42,7 @@ type Config struct {
 	Trials     trial.Trials
 	Pool       *pgxpool.Pool // for alerts and clicks
 	Overviews  overview.Overviews
+	Retention  retention.Keeper
 	Access     *access.Keeper
 	PublicURL  string
 	Logger     *slog.Logger
@@ -76,6 +78,7 @@ func Mount(router chi.Router, config Config) {
 	s.addOverviews(fleet, store)
 	s.addDrafts(store)
 	s.addMembers(store)
+	s.addShoppers(store)
 	s.addAudit(fleet, store)
 
 	router.Method(http.MethodGet, basePath+"/openapi.json", describe(s.api))

@@ -42,6 +42,7 @@ type FleetSwitches struct {
 
 type fleetPage struct {
 	FleetSwitches
+	Restored   bool                `json:"restored" doc:"From a backup, and paused ever since."`
 	Stores     []overview.Standing `json:"stores" nullable:"false"`
 	NextCursor *string             `json:"next_cursor"`
 }
@@ -82,7 +83,7 @@ func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview
 }
 
 func (s *server) getFleet(ctx context.Context, in *Paging) (*reply[fleetPage], error) {
-	paused, err := s.Stores.FleetPaused(ctx)
+	fleet, err := s.Stores.Fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,5 +91,5 @@ func (s *server) getFleet(ctx context.Context, in *Paging) (*reply[fleetPage], e
 		func(after overview.Rank, limit int) ([]overview.Standing, error) {
 			return s.Overviews.Fleet(ctx, after, limit)
 		}, overview.Standing.Rank)
-	return replyWith(fleetPage{FleetSwitches: FleetSwitches{Paused: paused}, Stores: stores, NextCursor: next}), err
+	return replyWith(fleetPage{FleetSwitches: FleetSwitches{Paused: fleet.Paused}, Restored: fleet.Restored, Stores: stores, NextCursor: next}), err
 }

@@ -33,6 +33,7 @@ var allowed = map[string][]access.Operation{
 	},
 	"owner": {
 		access.ConfigureStore, "connect-channel", "disconnect-channel", "export-consents", "attest", "withdraw-attestation",
+		"export-shopper", "erase-shopper",
 		"list-members", "list-store-audit", "create-api-key", "invite", "invite-again", "change-role", "revoke-member",
 	},
 	"": {"list-stores", "get-fleet", "update-fleet", "list-alerts", "list-audit", "list-dead-letters", "replay-dead-letter", "discard-dead-letter"},

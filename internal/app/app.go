@@ -14,12 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"github.com/awda/awda/internal/clock"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/migrations"
 )
 
 const (
@@ -52,6 +47,7 @@ type App struct {
 	url     string
 	failed  chan error
 	closers []func() error // run last to first
+	command bool           // it does one job and ends, beside any Awda that is serving
 }
 
 // Serve runs Awda until the context ends, and then drains it.
@@ -133,34 +129,6 @@ func (a *App) start(ctx context.Context, config Config) error {
 		config.Logger.Warn("AWDA_SALLA_CLIENT_ID or AWDA_SALLA_CLIENT_SECRET is not set, so no store's token can be refreshed")
 	}
 	return nil
-}
-
-func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, *seal.Keyring, error) {
-	if config.DatabaseURL == "" {
-		cluster, err := config.embed(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		a.onStop(cluster.Stop)
-		config.Logger.Info("the embedded database is up; secrets that were not set are in files beside it", "dir", config.DataDir)
-	}
-	keys, err := seal.ParseKeys(config.SecretKey)
-	if err != nil {
-		return nil, nil, fmt.Errorf("AWDA_SECRET_KEY: %w", err)
-	}
-	pool, err := db.Open(ctx, config.DatabaseURL)
-	if err != nil {
-		return nil, nil, fmt.Errorf("AWDA_DATABASE_URL: %w", err)
-	}
-	a.onStop(func() error {
-		pool.Close()
-		return nil
-	})
-	if err := migrations.Up(ctx, config.DatabaseURL); err != nil {
-		return nil, nil, err
-	}
-	keyring, err := seal.Unlock(ctx, pool, keys)
-	return pool, keyring, err
 }
 
 func (a *App) work(ctx context.Context, parts *parts) {

@@ -15,8 +15,8 @@ import (
 )
 
 // embed starts Awda's own database, and completes the settings with its URL and
-// with the secrets that are kept beside it.
-func (s *Settings) embed(ctx context.Context) (*postgres.Cluster, error) {
+// with the secrets that are kept beside it. A command may join one that is running.
+func (s *Settings) embed(ctx context.Context, join bool) (*postgres.Cluster, error) {
 	if err := s.makeDataDir(); err != nil {
 		return nil, fmt.Errorf("AWDA_DATA_DIR: %w", err)
 	}
@@ -39,6 +39,9 @@ func (s *Settings) embed(ctx context.Context) (*postgres.Cluster, error) {
 		}
 	}
 	cluster, err := postgres.Start(ctx, postgres.Config{Dir: clusterDir})
+	if join && errors.Is(err, postgres.ErrInUse) {
+		cluster, err = postgres.Join(clusterDir)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -93,4 +96,8 @@ func writeOnce(path, content string) error {
 		return err
 	}
 	return nil
+}
+
+func (s *Settings) keepsSecretKey() bool {
+	return s.makeDataDir() == nil && exists(filepath.Join(s.DataDir, "secret-key"))
 }

@@ -49,6 +49,9 @@ type Settings struct {
 	RetryBase    time.Duration `env:"AWDA_RETRY_BASE" default:"30s" help:"The first backoff; it doubles."`
 	UnknownGrace time.Duration `env:"AWDA_UNKNOWN_GRACE" default:"1h" help:"How long an unknown outcome waits for evidence before review."`
 
+	KeepEvents time.Duration `env:"AWDA_KEEP_EVENTS" default:"720h" help:"How long applied events and rendered messages are kept; at least four days."`
+	KeepCarts  time.Duration `env:"AWDA_KEEP_CARTS" default:"9528h" help:"How long closed carts are kept; at least 90 days."`
+
 	LogLevel slog.Level `env:"AWDA_LOG_LEVEL" default:"info" help:"One of debug, info, warn and error."`
 }
 
@@ -78,6 +81,8 @@ func (s Settings) check() error {
 	require(s.Lease/callsPerLease >= s.CallTimeout, "AWDA_LEASE", "must be at least four times AWDA_CALL_TIMEOUT")
 	require(s.RetryBase > 0, "AWDA_RETRY_BASE", "must be more than zero")
 	require(s.UnknownGrace >= 0, "AWDA_UNKNOWN_GRACE", "must not be negative")
+	require(s.KeepEvents >= 96*time.Hour, "AWDA_KEEP_EVENTS", "must be at least 96h, for late receipts and lookups")
+	require(s.KeepCarts >= 2160*time.Hour, "AWDA_KEEP_CARTS", "must be at least 2160h, since a forgotten cart could be reminded again")
 
 	embedded := s.DatabaseURL == ""
 	if !embedded || len(s.SecretKey) > 0 {

@@ -24,25 +24,11 @@ type SubscriptionCheck struct {
 
 // CheckSubscriptions compares connected stores' webhooks with those needed, mends
 // them and reports. It fails if any store has drift left, or could not be asked.
-func CheckSubscriptions(ctx context.Context, config Config, check SubscriptionCheck) (err error) {
-	if err := config.complete(); err != nil {
-		return err
-	}
+func CheckSubscriptions(ctx context.Context, config Config, check SubscriptionCheck) error {
 	if config.PublicURL = strings.TrimRight(config.PublicURL, "/"); config.PublicURL == "" {
 		return errors.New("AWDA_PUBLIC_URL: missing; it is where the webhooks must lead")
 	}
-	var resources App
-	defer func() { err = errors.Join(err, resources.Stop()) }()
-	pool, keyring, err := resources.openDatabase(ctx, &config)
-	if err != nil {
-		return err
-	}
-	p, err := wire(config, pool, keyring)
-	if err != nil {
-		return err
-	}
-	defer p.client.CloseIdleConnections()
-	return check.run(ctx, p)
+	return withParts(ctx, config, func(p *parts) error { return check.run(ctx, p) })
 }
 
 func (c SubscriptionCheck) run(ctx context.Context, p *parts) error {

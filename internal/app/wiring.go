@@ -8,6 +8,7 @@ import (
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/callback"
 	"github.com/awda/awda/internal/overview"
+	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/trial"
 
 	"github.com/jackc/pgx/v5"
@@ -115,6 +116,7 @@ func (p *parts) loops() []func(context.Context) {
 		func(ctx context.Context) { p.stores.KeepProfiles(ctx, p.salla) },
 		p.engine.Run,
 		p.reconciler.Run,
+		p.retention().Run,
 		enrich.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}.Run,
 	}
 }
@@ -147,6 +149,14 @@ func newClient() *http.Client {
 		// has just closed would be an unknown outcome.
 		IdleConnTimeout: 4 * time.Second,
 	}}
+}
+
+func (p *parts) retention() retention.Keeper {
+	c := p.config
+	return retention.Keeper{
+		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Hasher: p.keyring,
+		KeepEvents: c.KeepEvents, KeepCarts: c.KeepCarts, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
+	}
 }
 
 func (p *parts) overviews() overview.Overviews {

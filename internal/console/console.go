@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
 	"github.com/awda/awda/reconcile"
@@ -32,6 +33,7 @@ type Config struct {
 	Quota      *quota.Quota
 	Trials     trial.Trials
 	Overviews  overview.Overviews
+	Retention  retention.Keeper
 	Pool       *pgxpool.Pool
 
 	PublicURL    string
@@ -70,7 +72,7 @@ func Routes() []Route {
 	routes := fleetRoutes()
 	for _, group := range [][]Route{
 		homeRoutes(), setupRoutes(), settingsRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
-		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(),
+		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(),
 	} {
 		for _, route := range group {
 			route.Path = storeRoute + "{store}" + route.Path

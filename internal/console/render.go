@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/awda/awda/internal/access"
+	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/workflow"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -56,7 +57,7 @@ type frame struct {
 	Problems      shop.FieldErrors // those that no field showed
 	Sections      []section
 	InReview      int
-	FleetPaused   bool
+	Fleet         tenant.Fleet
 }
 
 // Styles and Scripts are the same on every page, since going to another replaces only the body.
@@ -85,7 +86,7 @@ func (v *visit) show(name string, data any) error {
 			totals, _ := v.Engine.Totals(v.ctx, v.store, 0)
 			f.InReview = totals.In(workflow.ReviewRequired)
 		} else if v.Role == access.Host {
-			f.FleetPaused, _ = v.Stores.FleetPaused(v.ctx)
+			f.Fleet, _ = v.Stores.Fleet(v.ctx)
 		}
 		return r.templates.ExecuteTemplate(out, "layout", f)
 	})

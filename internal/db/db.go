@@ -31,11 +31,15 @@ type Querier interface {
 }
 
 // Open returns a pool that has reached its database once.
-func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+func Open(ctx context.Context, url string) (*pgxpool.Pool, error) { return OpenAs(ctx, url, "awda") }
+
+// OpenAs is Open with a name by which the server's other clients can tell its connections.
+func OpenAs(ctx context.Context, url, name string) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, err
 	}
+	config.ConnConfig.RuntimeParams["application_name"] = name
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize
 	}

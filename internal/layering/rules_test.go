@@ -43,7 +43,7 @@ func layerOf(pkg string) layer {
 		return engine
 	case group{
 		"internal/api", "internal/console", "internal/enrich", "internal/hooks", "internal/message", "internal/report",
-		"internal/overview", "internal/trial", "reconcile",
+		"internal/overview", "internal/retention", "internal/trial", "reconcile",
 	}.has(pkg):
 		return edges
 	case group{"internal/app"}.has(pkg):

@@ -59,6 +59,25 @@ func Start(ctx context.Context, cfg Config) (*Cluster, error) {
 	return c, nil
 }
 
+// Join returns the cluster that another process runs in a directory. Stopping it does nothing.
+func Join(dir string) (*Cluster, error) {
+	const socketLine = 4
+	data, err := filepath.Abs(filepath.Join(dir, "data"))
+	if err != nil {
+		return nil, err
+	}
+	facts, err := os.ReadFile(filepath.Join(data, "postmaster.pid"))
+	lines := strings.Split(string(facts), "\n")
+	if err != nil || len(lines) <= socketLine {
+		return nil, ErrInUse // by a process whose server is not up yet
+	}
+	c := &Cluster{socket: socket{dir: lines[socketLine]}, stop: func() error { return nil }}
+	if !filepath.IsAbs(c.socket.dir) {
+		c.socket.dir = data
+	}
+	return c, nil
+}
+
 // URL returns the connection URL of one of the cluster's databases.
 func (c *Cluster) URL(database string) string {
 	// PostgreSQL's own tools do not read a plus sign as a space.

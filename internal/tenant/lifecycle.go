@@ -75,6 +75,11 @@ func (s *Stores) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 	if err := s.saveLifecycle(ctx, tx, store, before, after); err != nil {
 		return err
 	}
+	if !isNew && after.connection() == shop.Disconnected && before.connection() != shop.Disconnected {
+		if err := s.forgetAccounts(ctx, tx, store); err != nil {
+			return err
+		}
+	}
 	if isNew {
 		if _, err := s.config.Policies.Publish(ctx, tx, store, policy.Version{Document: policy.Default(), Author: actorEngine, PublishedAt: now}); err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 
 const selectStores = `
 	SELECT id, name, url, logo_url, currency, colour, attested(id), mode, paused, hold(stores), rollout_percent, timezone, language, connection,
-		first_installed_at, coalesce(went_live_at, first_installed_at), uninstall_heard_at,
+		first_installed_at, coalesce(went_live_at, first_installed_at), uninstall_heard_at, (SELECT resumed_at FROM fleet),
 		(SELECT coalesce(json_object_agg(channel, json_build_object('ID', a.id, 'Paused', paused_by IS NOT NULL)), '{}')
 			FROM accounts a WHERE a.store_id = stores.id AND replaced_at IS NULL)
 	FROM stores `
@@ -24,7 +24,7 @@ func scanStore(row pgx.CollectableRow) (s shop.Store, err error) {
 	var zone string
 	err = row.Scan(&s.ID, &s.Name, &s.URL, &s.LogoURL, &s.Currency, &s.Colour, &s.Attested,
 		&s.Mode, &s.Paused, &s.Hold, &s.RolloutPercent, &zone, &s.Language, &s.Connection,
-		db.ScanTime(&s.InstalledAt), db.ScanTime(&s.StartedAt), db.ScanTime(&s.UninstalledAt), &s.Accounts)
+		db.ScanTime(&s.InstalledAt), db.ScanTime(&s.StartedAt), db.ScanTime(&s.UninstalledAt), db.ScanTime(&s.RestoredAt), &s.Accounts)
 	if err == nil {
 		s.Zone, err = loadZone(zone)
 	}

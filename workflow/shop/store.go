@@ -18,6 +18,7 @@ type Store struct {
 	InstalledAt    time.Time // the first time
 	StartedAt      time.Time // when it first went live; until then, when it was installed
 	UninstalledAt  time.Time // when Awda last learned of an uninstall; zero if never
+	RestoredAt     time.Time // when sending was resumed after the latest restore from backup; zero if never
 	Accounts       map[Channel]Account
 }
 

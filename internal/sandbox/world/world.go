@@ -87,6 +87,7 @@ func (w *World) start(config Config) (err error) {
 			UnifonicAPIURL:    w.Carriers.UnifonicURL(), TwilioAPIURL: w.Carriers.TwilioURL(), TaqnyatAPIURL: w.Carriers.TaqnyatURL(),
 			WhatsAppAPIURL: w.Carriers.WhatsAppURL(), ResendAPIURL: w.Carriers.ResendURL(), TrustedNetworks: carriers.Networks(),
 			CallTimeout: 10 * time.Second, Lease: time.Minute, RetryBase: 30 * time.Second, UnknownGrace: time.Hour,
+			KeepEvents: 30 * 24 * time.Hour, KeepCarts: 397 * 24 * time.Hour,
 		},
 	}
 	if config.Tune != nil {
@@ -128,6 +129,15 @@ func (w *World) stopProcesses() (err error) {
 	}
 	w.processes = nil
 	return err
+}
+
+// MoveTo gives later processes another database.
+func (w *World) MoveTo(databaseURL string) {
+	w.Host.Helper()
+	pool, err := pgxpool.New(w.Host.Context(), databaseURL)
+	w.must(err)
+	w.Pool.Close()
+	w.Pool, w.Config.DatabaseURL = pool, databaseURL
 }
 
 // Restart replaces every Awda by one that starts with Config.

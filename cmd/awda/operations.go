@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+
+	"github.com/awda/awda/internal/app"
+)
+
+// quietly configures a command, whose own output says what it does.
+func quietly(settings app.Settings) app.Config {
+	options := &slog.HandlerOptions{Level: max(settings.LogLevel, slog.LevelWarn)}
+	return app.Config{Settings: settings, Logger: slog.New(slog.NewTextHandler(os.Stderr, options))}
+}
+
+// saying prints a line unless there is an error.
+func saying(line string, err error) error {
+	if err == nil {
+		fmt.Println(line)
+	}
+	return err
+}
+
+type migrateCommand struct {
+	Status bool `help:"Only report, with a non-zero status if the schema is not this binary's."`
+	app.Settings
+}
+
+func (c migrateCommand) Run(ctx context.Context) error {
+	return app.Migrate(ctx, quietly(c.Settings), c.Status, os.Stdout)
+}
+
+type backupCommand struct {
+	File string `arg:"" help:"A new file."`
+	app.Settings
+}
+
+func (c backupCommand) Run(ctx context.Context) error {
+	return saying("Wrote "+c.File+". It can be read only with the secret key, which it does not hold.", app.Backup(ctx, quietly(c.Settings), c.File))
+}
+
+type restoreCommand struct {
+	File     string `arg:"" optional:"" type:"existingfile" help:"From awda backup, or pg_dump's custom format."`
+	MarkOnly bool   `help:"Mark a database that was restored by other means, before Awda serves from it."`
+	app.Settings
+}
+
+func (c restoreCommand) Run(ctx context.Context) error {
+	const paused = "Every store is paused until the host lifts the pause. No step that falls due before then will be sent."
+	switch {
+	case c.MarkOnly == (c.File != ""):
+		return errors.New("give either a file or --mark-only")
+	case c.MarkOnly:
+		return saying("Marked. "+paused, app.MarkRestored(ctx, quietly(c.Settings)))
+	default:
+		return saying("Restored. "+paused, app.Restore(ctx, quietly(c.Settings), c.File))
+	}
+}
+
+type keysCommand struct {
+	Rotate rotateCommand `cmd:"" help:"Reseal everything under the first key of the list. It may be interrupted and run again."`
+}
+
+type rotateCommand struct{ app.Settings }
+
+func (c rotateCommand) Run(ctx context.Context) error {
+	return saying("Everything is under the newest key. The others are needed only for older backups.", app.RotateKeys(ctx, quietly(c.Settings), os.Stdout))
+}
+
+type doctorCommand struct{ app.Settings }
+
+func (c doctorCommand) Run(ctx context.Context) error {
+	return app.Doctor(ctx, quietly(c.Settings), os.Stdout)
+}
+
+type versionCommand struct{}
+
+// Run prints what the Go toolchain has stamped: a tag, or a commit and its time.
+func (versionCommand) Run() error {
+	build, ok := debug.ReadBuildInfo()
+	if !ok {
+		return errors.New("the binary was built without its version")
+	}
+	fmt.Println("awda", build.Main.Version, build.GoVersion)
+	return nil
+}

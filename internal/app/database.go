@@ -1,0 +1,113 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/migrations"
+)
+
+// findDatabase sets the configuration's database URL, starting the embedded one if it has none.
+func (a *App) findDatabase(ctx context.Context, config *Config) error {
+	if config.DatabaseURL != "" {
+		return nil
+	}
+	cluster, err := config.embed(ctx, a.command)
+	if err != nil {
+		return err
+	}
+	a.onStop(cluster.Stop)
+	config.Logger.Info("the embedded database is up; secrets that were not set are in files beside it", "dir", config.DataDir)
+	return nil
+}
+
+func (a *App) connect(ctx context.Context, config Config) (*pgxpool.Pool, seal.Keys, error) {
+	keys, err := seal.ParseKeys(config.SecretKey)
+	if err != nil {
+		return nil, nil, fmt.Errorf("AWDA_SECRET_KEY: %w", err)
+	}
+	pool, err := db.OpenAs(ctx, config.DatabaseURL, keys.ClientName())
+	if err != nil {
+		return nil, nil, fmt.Errorf("AWDA_DATABASE_URL: %w", err)
+	}
+	a.onStop(func() error {
+		pool.Close()
+		return nil
+	})
+	return pool, keys, nil
+}
+
+func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, *seal.Keyring, error) {
+	if err := a.findDatabase(ctx, config); err != nil {
+		return nil, nil, err
+	}
+	pool, keys, err := a.connect(ctx, *config)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := a.prepareSchema(ctx, config.DatabaseURL); err != nil {
+		return nil, nil, err
+	}
+	if err := tenant.NoticeRestore(ctx, pool); err != nil {
+		return nil, nil, err
+	}
+	keyring, err := seal.Unlock(ctx, pool, keys)
+	return pool, keyring, err
+}
+
+// prepareSchema lets only a server migrate, so that no command upgrades a database by the way.
+func (a *App) prepareSchema(ctx context.Context, url string) error {
+	if !a.command {
+		return migrations.Up(ctx, url)
+	}
+	status, err := migrations.Inspect(ctx, url)
+	if err != nil {
+		return err
+	}
+	return outOfStep(status)
+}
+
+func outOfStep(status migrations.Status) error {
+	switch {
+	case status.Database > status.Binary:
+		return migrations.ErrNewer
+	case status.Database < status.Binary:
+		return fmt.Errorf("the database has schema %d, and this binary needs %d; run `awda migrate`", status.Database, status.Binary)
+	}
+	return nil
+}
+
+// withDatabase runs a command that needs only to know where the database is.
+func withDatabase(ctx context.Context, config Config, run func(*App, Config) error) (err error) {
+	if err := config.complete(); err != nil {
+		return err
+	}
+	command := &App{command: true}
+	defer func() { err = errors.Join(err, command.Stop()) }()
+	if err := command.findDatabase(ctx, &config); err != nil {
+		return err
+	}
+	return run(command, config)
+}
+
+// withParts runs a command with everything wired, and no background work.
+func withParts(ctx context.Context, config Config, run func(*parts) error) error {
+	return withDatabase(ctx, config, func(command *App, config Config) error {
+		pool, keyring, err := command.openDatabase(ctx, &config)
+		if err != nil {
+			return err
+		}
+		p, err := wire(config, pool, keyring)
+		if err != nil {
+			return err
+		}
+		defer p.client.CloseIdleConnections()
+		return run(p)
+	})
+}

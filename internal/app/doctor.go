@@ -1,0 +1,138 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/alert"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Doctor checks an installation and says how to mend what is wrong. It fails if anything is.
+func Doctor(ctx context.Context, config Config, out io.Writer) error {
+	e := examination{out: out}
+	e.report("Salla's app", config.checkSallaApp())
+	e.report("The public URL", config.checkPublicURL(ctx))
+	e.report("The settings, database and key", withParts(ctx, config, func(p *parts) error {
+		e.report("The database's limits", p.checkDatabase(ctx))
+		e.report("The pause of all stores", p.checkFleet(ctx))
+		stores, err := p.stores.List(ctx, "", math.MaxInt32)
+		for _, store := range stores {
+			if store.Connection != shop.Disconnected {
+				e.report(string(store.ID), p.checkStore(ctx, store))
+			}
+		}
+		return err
+	}))
+	if e.failed > 0 {
+		return fmt.Errorf("%d of %d checks failed", e.failed, e.checks)
+	}
+	return nil
+}
+
+type examination struct {
+	out            io.Writer
+	checks, failed int
+}
+
+func (e *examination) report(what string, problem error) {
+	if e.checks++; problem == nil {
+		fmt.Fprintln(e.out, "ok  ", what)
+		return
+	}
+	e.failed++
+	fmt.Fprintln(e.out, "FAIL", what)
+	for line := range strings.SplitSeq(problem.Error(), "\n") {
+		fmt.Fprintln(e.out, "      ", line)
+	}
+}
+
+func (s Settings) checkSallaApp() (err error) {
+	for _, setting := range []struct{ name, value, without string }{
+		{"AWDA_SALLA_WEBHOOK_SECRET", strings.Join(s.SallaWebhookSecret, ""), "every webhook is refused"},
+		{"AWDA_SALLA_CLIENT_ID", s.SallaClientID, "no token can be refreshed"},
+		{"AWDA_SALLA_CLIENT_SECRET", s.SallaClientSecret, "no token can be refreshed"},
+		{"AWDA_SALLA_APP_ID", s.SallaAppID, "the console does not open in Salla's dashboard"},
+	} {
+		if setting.value == "" {
+			err = errors.Join(err, fmt.Errorf("%s is not set, so %s; copy it from the Partners portal", setting.name, setting.without))
+		}
+	}
+	return err
+}
+
+// checkPublicURL sends no token, since the URL may lead to a stranger.
+func (s Settings) checkPublicURL(ctx context.Context) error {
+	if s.PublicURL == "" {
+		return errors.New("AWDA_PUBLIC_URL is not set; set it to the HTTPS address at which Salla, providers and shoppers reach Awda")
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(s.CallTimeout, readyTimeout))
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(s.PublicURL, "/")+"/readyz", nil)
+	if err != nil {
+		return err
+	}
+	client := newClient()
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	defer client.CloseIdleConnections()
+	response, err := client.Do(request)
+	if err != nil {
+		return fmt.Errorf("%w\nstart `awda serve`, and check the name's DNS, its certificate and the proxy", err)
+	}
+	defer response.Body.Close()
+	if body, _ := io.ReadAll(io.LimitReader(response.Body, 100)); response.StatusCode != http.StatusOK || string(body) != "ok\n" {
+		return fmt.Errorf("/readyz answers %s, and not Awda's \"ok\"; have the proxy pass every path on, with no redirect", response.Status)
+	}
+	if request.URL.Scheme != "https" && request.URL.Hostname() != "127.0.0.1" {
+		return errors.New("it is plain HTTP, which Salla and WhatsApp refuse; put a TLS proxy in front")
+	}
+	return nil
+}
+
+func (p *parts) checkDatabase(ctx context.Context) error {
+	const locksWanted = 8192
+	problems, err := db.Collect(ctx, p.pool, pgx.RowTo[string], `
+		SELECT problem FROM (VALUES
+			(current_setting('server_version_num')::int < 150000, 'PostgreSQL is older than 15; upgrade it'),
+			(current_setting('synchronous_commit') = 'off', 'synchronous_commit is off, so a crash can forget a send; switch it on'),
+			(current_setting('max_locks_per_transaction')::int * current_setting('max_connections')::int < $1,
+				'there is room for few locks; raise max_locks_per_transaction to 256')
+		) checks (wrong, problem) WHERE wrong`, locksWanted)
+	return errors.Join(append(db.Column(problems, errors.New), err, db.Writable(ctx, p.pool))...)
+}
+
+func (p *parts) checkFleet(ctx context.Context) error {
+	switch fleet, err := p.stores.Fleet(ctx); {
+	case fleet.Restored:
+		return errors.New("the database was restored, so nothing is sent; follow the runbook, and lift the pause in the console")
+	case fleet.Paused:
+		return errors.New("nothing is sent; lift the pause in the console")
+	default:
+		return err
+	}
+}
+
+func (p *parts) checkStore(ctx context.Context, store shop.Store) error {
+	alerts, err := alert.List(ctx, p.pool, alert.Query{Store: store.ID, OpenOnly: true, Limit: math.MaxInt32})
+	for _, a := range alerts {
+		err = errors.Join(err, fmt.Errorf("%s: %s", a.Kind, a.Detail))
+	}
+	if store.Connection == shop.Reauthorize {
+		return errors.Join(err, errors.New("it has no working token; ask the merchant to reinstall the app"))
+	}
+	if _, unread := p.salla.Profile(ctx, store.ID); unread != nil {
+		if _, throttled := errors.AsType[*shop.ThrottledError](unread); !throttled {
+			err = errors.Join(err, fmt.Errorf("%w\ncheck AWDA_SALLA_API_URL, and the app's trusted IPs in the Partners portal", unread))
+		}
+	}
+	return err
+}

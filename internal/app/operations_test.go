@@ -1,0 +1,196 @@
+package app_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/postgres"
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/migrations"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, phrase string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), phrase) {
+		t.Errorf("got %v, want an error that says %q", err, phrase)
+	}
+}
+
+func steps(s *world.Store, cart storefront.Cart) (all string) {
+	for _, reminder := range s.Received(cart.Shopper) {
+		all += reminder.Text[:len("[step n]")]
+	}
+	return all
+}
+
+func TestRestoreSendsNothingTwice(t *testing.T) {
+	for name, restore := range map[string]func(context.Context, app.Config, string) error{
+		"by awda restore": app.Restore,
+		"by hand": func(ctx context.Context, c app.Config, file string) error {
+			return postgres.Restore(ctx, c.DatabaseURL, file)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := worldtest.New(t)
+			s, file := w.LiveStore("Store", worldtest.Policy("", "1h", "24h")), filepath.Join(t.TempDir(), "backup")
+			late := s.Consenting("Known only after the backup")
+			known := s.Abandon(storefront.Cart{Shopper: s.Consenting("Waiting in the backup")})
+			w.Settle()
+			must(t, app.Backup(t.Context(), w.Config, file))
+			wantError(t, app.Backup(t.Context(), w.Config, file), "exists")
+			wantError(t, app.Restore(t.Context(), w.Config, file), "not empty")
+			forgotten := s.Abandon(storefront.Cart{Shopper: late})
+			w.Pass(2 * time.Hour)
+			forgotten.UpdatedAt = w.Clock.Now()
+			s.PutCart(forgotten)
+
+			w.StopProcesses()
+			w.MoveTo(pgtest.Empty(t))
+			must(t, restore(t.Context(), w.Config, file))
+			w.AddProcess()
+			s.Sweep()
+			if fleet := w.Must(http.MethodGet, "/fleet", "").Body; !strings.Contains(fleet, `"paused":true,"restored":true`) {
+				t.Fatalf("the restored database is %s", fleet)
+			}
+			w.Must(http.MethodPatch, "/fleet", `{"paused": false}`)
+			fresh := s.Abandon(storefront.Cart{Shopper: s.Consenting("After the restore")})
+			w.Pass(30 * time.Hour)
+			for _, cart := range []storefront.Cart{known, forgotten, fresh} {
+				if got := steps(s, cart); got != "[step 1][step 2]" {
+					t.Errorf("%s got %s", cart.Shopper.Name, got)
+				}
+			}
+		})
+	}
+}
+
+func TestDatabaseRestoredByOtherMeansCanBeMarked(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
+	cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")})
+	must(t, app.MarkRestored(t.Context(), w.Config))
+	w.Pass(2 * time.Hour)
+	w.Must(http.MethodPatch, "/fleet", `{"paused": false}`)
+	if w.Pass(time.Hour); steps(s, cart) != "" || s.View(cart).Reason != "no_steps_left" {
+		t.Errorf("the cart got %q, and is %+v", steps(s, cart), s.View(cart))
+	}
+}
+
+func TestDamagedBackupRestoresNothing(t *testing.T) {
+	w := worldtest.New(t)
+	file := filepath.Join(t.TempDir(), "backup")
+	must(t, app.Backup(t.Context(), w.Config, file))
+	info, err := os.Stat(file)
+	must(t, errors.Join(err, os.Truncate(file, info.Size()-200)))
+	config := w.Config
+	config.DatabaseURL = pgtest.Empty(t)
+	wantError(t, app.Restore(t.Context(), config, file), "pg_restore")
+	if tables := dump(t, config.DatabaseURL); len(tables) > 0 || info.Mode().Perm() != 0o600 {
+		t.Errorf("%d tables were left, and the backup's mode was %s", len(tables), info.Mode())
+	}
+}
+
+// interruption ends a context at the first line that it is given.
+type interruption context.CancelFunc
+
+func (i interruption) Write(line []byte) (int, error) {
+	i()
+	return len(line), nil
+}
+
+func TestRotationLetsTheOldKeyGoAndKeepsOptOuts(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
+	gone, crowd := s.Consenting("Gone"), make([]storefront.Shopper, 600)
+	for i := range crowd {
+		crowd[i] = s.NewShopper("One of several batches")
+	}
+	s.Grant(crowd...)
+	cart, farewell := remind(t, s, gone)
+	s.Decide(cart, "stop")
+	optOut(t, w, w.UnsubscribeLink(farewell))
+
+	w.Config.SecretKey = []string{seal.NewKey(), w.Config.SecretKey[0]}
+	wantError(t, app.RotateKeys(t.Context(), w.Config, io.Discard), "still connected")
+	w.Restart()
+	w.Await("the old process's connections to end", func() bool {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		return errors.Is(app.RotateKeys(ctx, w.Config, interruption(cancel)), context.Canceled)
+	})
+	alone := w.Config
+	alone.SecretKey = alone.SecretKey[:1]
+	_ = wantRefusal(t, alone, "AWDA_SECRET_KEY is wrong")
+
+	must(t, app.RotateKeys(t.Context(), w.Config, io.Discard))
+	w.Config = alone
+	w.Restart()
+	again := s.Abandon(storefront.Cart{Shopper: gone})
+	remind(t, s, crowd[599])
+	if view := s.View(again); view.Reason != "opted_out" || len(s.Received(gone)) != 1 {
+		t.Errorf("the opt-out did not hold: %+v", view)
+	}
+	for _, path := range []string{"/carts/" + string(cart.ID), "/carts/" + string(cart.ID) + "/contents", "/consents/export"} {
+		w.Must(http.MethodGet, s.Path(path), "")
+	}
+}
+
+func TestSchemaMustBeThisBinarys(t *testing.T) {
+	w := worldtest.New(t)
+	empty := w.Config
+	empty.DatabaseURL = pgtest.Empty(t)
+	wantError(t, app.Migrate(t.Context(), empty, true, io.Discard), "run `awda migrate`")
+	if tables := dump(t, empty.DatabaseURL); len(tables) > 0 {
+		t.Errorf("asking made %d tables", len(tables))
+	}
+	must(t, app.Migrate(t.Context(), empty, false, io.Discard))
+	must(t, app.Migrate(t.Context(), empty, true, io.Discard))
+
+	_, err := w.Pool.Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, true)`)
+	must(t, err)
+	_ = wantRefusal(t, w.Config, migrations.ErrNewer.Error())
+}
+
+func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
+	w := worldtest.New(t)
+	sound, broken := w.LiveStore("Sound", ""), w.LiveStore("Broken", "")
+	examine := func(config app.Config, healthy bool, phrases ...string) {
+		t.Helper()
+		var out strings.Builder
+		err := app.Doctor(t.Context(), config, &out)
+		for _, phrase := range phrases {
+			if (err == nil) != healthy || !strings.Contains(out.String(), phrase) {
+				t.Errorf("got %v, want %q in:\n%s", err, phrase, &out)
+			}
+		}
+	}
+	config := w.Config
+	config.PublicURL = w.URL()
+	examine(config, true, "ok   "+string(sound.StoreID()))
+
+	broken.RefuseUser(storefront.UserDeleted)
+	broken.Sweep()
+	config.PublicURL, config.SallaAppID = w.Salla.URL(), ""
+	examine(config, false, "ok   "+string(sound.StoreID()), "FAIL "+string(broken.StoreID()), "reinstall", "AWDA_SALLA_APP_ID is not set", "404")
+	config.SecretKey = []string{seal.NewKey()}
+	examine(config, false, "AWDA_SECRET_KEY is wrong")
+}

@@ -1,0 +1,189 @@
+package retention_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const day = 24 * time.Hour
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+func query[T any](w *world.World, sql string, args ...any) []T {
+	w.Host.Helper()
+	rows, err := db.Collect(w.Host.Context(), w.Pool, pgx.RowTo[T], sql, args...)
+	if err != nil {
+		w.Host.Fatalf("%v", err)
+	}
+	return rows
+}
+
+// holding returns the tables in which one of a store's rows has a text, in clear or sealed.
+func holding(s *world.Store, text string) (tables []string) {
+	w := s.World
+	keys, _ := seal.ParseKeys(w.Config.SecretKey) // Awda has started with them
+	ring, err := seal.Unlock(w.Host.Context(), w.Pool, keys)
+	all, listErr := db.TablesWith(w.Host.Context(), w.Pool, "store_id")
+	if err != nil || listErr != nil {
+		w.Host.Fatalf("%v, %v", err, listErr)
+	}
+	for _, table := range all {
+		content := query[string](w, `SELECT to_jsonb(r)::text FROM `+table+` r WHERE store_id = $1`, s.StoreID())
+		for _, sealed := range query[[]byte](w, `
+			SELECT value::bytea FROM `+table+` r, jsonb_each_text(to_jsonb(r)) WHERE store_id = $1 AND key ^@ 'sealed_' AND value IS NOT NULL`, s.StoreID()) {
+			plain, err := ring.Open(s.StoreID(), sealed)
+			if err != nil {
+				w.Host.Fatalf("%s: %v", table, err)
+			}
+			content = append(content, string(plain))
+		}
+		if strings.Contains(strings.Join(content, "\n"), text) {
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}
+
+// later skips some days, keeping the store's token fresh.
+func later(w *world.World, days int) {
+	for ; days > 0; days -= 10 {
+		w.Skip(time.Duration(min(days, 10)) * day)
+	}
+}
+
+func TestErasureLeavesOnlyAHashedOptOut(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("Store", worldtest.Policy("", "1h", "24h"))
+	leaving, staying := s.Consenting("Zumurruda"), s.Consenting("Staying")
+	cart, other := s.Abandon(storefront.Cart{Shopper: leaving}), s.Abandon(storefront.Cart{Shopper: staying})
+	w.Deliver(s.CustomerUpdated(leaving, true))
+	w.Pass(2 * time.Hour)
+	w.Fetch(http.MethodGet, w.CartLink(s.Received(leaving)[0]), "", "")
+	w.Must(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/decisions"), `{"action": "stop", "note": "Zumurruda called"}`)
+	s.Decide(cart, "resume")
+	w.Settle()
+	personal, byEmail := []string{leaving.Name, leaving.Phone[4:], leaving.Email}, `{"address": "`+leaving.Email+`"}`
+	dossier := w.Must(http.MethodPost, s.Path("/shoppers/export"), byEmail).Body
+	for _, text := range append(personal, string(cart.ID), "Zumurruda called", "marketing box") {
+		if !strings.Contains(dossier, text) || holding(s, text) == nil || strings.Contains(dossier, string(other.ID)) {
+			t.Fatalf("%q is not in the export or not found in a table, or the export has another's cart: %s", text, dossier)
+		}
+	}
+
+	w.Must(http.MethodPost, s.Path("/shoppers/erase"), byEmail)
+	if view := s.View(cart); view.State != "" {
+		t.Errorf("the cart is still %s", view.State)
+	}
+	s.Sweep()
+	w.Pass(2 * day)
+	for _, text := range personal {
+		if tables := holding(s, text); tables != nil {
+			t.Errorf("%q is still in %v", text, tables)
+		}
+	}
+	if got := fmt.Sprint(s.View(cart).Reason, " ", len(s.Received(leaving)), " ", len(s.Received(staying))); got != "opted_out 1 2" {
+		t.Errorf("got %s, want an opted-out cart, no second message, and both of the other shopper's", got)
+	}
+}
+
+func TestErasureDuringTheLastReadStopsTheSend(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
+	cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")})
+	w.Settle()
+	s.OnCall(func(call storefront.Call) *storefront.Fault {
+		if call.Kind == storefront.OrderList {
+			w.Call(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+cart.Shopper.Phone+`"}`)
+		}
+		return nil
+	})
+	w.Pass(2 * time.Hour)
+	if w.StopProcesses(); len(s.Received(cart.Shopper)) > 0 || holding(s, string(cart.ID)) != nil {
+		t.Errorf("%d messages, and the cart is in %v", len(s.Received(cart.Shopper)), holding(s, string(cart.ID)))
+	}
+}
+
+func TestWhatIsPastKeepingGoes(t *testing.T) {
+	w := worldtest.New(t, func(c *app.Config) { c.KeepCarts = 90 * day })
+	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
+	closed, doubtful := s.Abandon(storefront.Cart{Shopper: s.Consenting("Closed")}), s.Abandon(storefront.Cart{Shopper: s.Consenting("Doubtful")})
+	s.SMS.Script(shop.Address(doubtful.Shopper.Phone), carriers.Behaviour{Reply: carriers.LoseAndDrop})
+	w.Deliver(s.Event("abandoned.cart", []byte(`"A dead letter"`)))
+	w.Pass(3 * time.Hour)
+	s.Revoke(closed.Shopper)
+
+	later(w, 20)
+	w.Await("a day's pruning", func() bool {
+		return query[bool](w, `SELECT pruned_at > $1 IS TRUE FROM stores`, w.Clock.Now().Add(-day))[0]
+	})
+	if tables := holding(s, "Closed"); len(tables) != 2 {
+		t.Errorf("after 20 days the name is in %v, want its event and its message", tables)
+	}
+	later(w, 12)
+	w.Await("the event and the message to go", func() bool { return holding(s, "Closed") == nil })
+	if s.View(closed).State == "" || fmt.Sprint(holding(s, "Doubtful"), holding(s, "A dead letter")) != "[outbox] [inbox_events]" {
+		t.Error("a closed cart, a doubtful message or a dead letter went too soon")
+	}
+	w.Must(http.MethodGet, s.Path("/carts/"+string(closed.ID)+"/contents"), "")
+
+	later(w, 60)
+	w.Await("the closed cart to go", func() bool { return holding(s, string(closed.ID)) == nil })
+	again := s.Abandon(storefront.Cart{Shopper: closed.Shopper})
+	w.Settle()
+	if got := fmt.Sprint(s.View(doubtful).State, " ", s.View(again).Reason); got != "review_required opted_out" {
+		t.Errorf("got %s, want the review and the opt-out to stay", got)
+	}
+	totals := fmt.Sprint(query[int](w, `SELECT sum(count) FROM day_totals WHERE event = 'sent'`), query[int](w, `SELECT sum(carts) FROM state_totals`))
+	if totals != "[1] [2]" {
+		t.Errorf("got %s, want the one message still counted, and two carts", totals)
+	}
+}
+
+func TestStoreThatLeftKeepsOnlyItsOptOuts(t *testing.T) {
+	w := worldtest.New(t)
+	left, lost, staying := w.LiveStore("Left", worldtest.Policy("", "1h")), w.LiveStore("Lost", ""), w.LiveStore("Staying", "")
+	gone := left.Consenting("Gone")
+	left.Abandon(storefront.Cart{Shopper: left.Consenting("Sara")})
+	left.Key("viewer")
+	left.Revoke(gone)
+	w.Pass(2 * time.Hour)
+	lost.RefuseUser(storefront.UserDeleted)
+	lost.Sweep()
+	w.Deliver(left.Uninstalled())
+	if w.Settle(); holding(left, "app_sid") != nil || holding(staying, "app_sid") == nil {
+		t.Error("a provider's secret outlasted the uninstall, or another store's went")
+	}
+
+	connection := func(s *world.Store) string {
+		return world.Decode[struct{ Connection string }](w, w.Call(http.MethodGet, s.Path(""), "")).Connection
+	}
+	later(w, 32)
+	w.Await("the store to go", func() bool { return connection(left) == "" })
+	if tables := fmt.Sprint(holding(left, string(left.StoreID())), holding(left, gone.Phone), connection(lost)); tables != "[consents] []reauthorize" {
+		t.Errorf("got %s, want only opt-outs without addresses, and the other store still awaited", tables)
+	}
+	later(w, 60)
+	w.Await("the lost store to count as uninstalled", func() bool { return connection(lost) == "uninstalled" })
+
+	left.Install()
+	cart := left.Abandon(storefront.Cart{Shopper: gone})
+	if w.Settle(); left.View(cart).Reason != "opted_out" || connection(staying) != "ok" {
+		t.Errorf("after a new install the cart is %+v", left.View(cart))
+	}
+}
