@@ -46,7 +46,7 @@ func holding(s *world.Store, text string) (tables []string) {
 	for _, table := range all {
 		content := query[string](w, `SELECT to_jsonb(r)::text FROM `+table+` r WHERE store_id = $1`, s.StoreID())
 		for _, sealed := range query[[]byte](w, `
-			SELECT value::bytea FROM `+table+` r, jsonb_each_text(to_jsonb(r)) WHERE store_id = $1 AND key ^@ 'sealed_' AND value IS NOT NULL`, s.StoreID()) {
+			SELECT f.value::bytea FROM `+table+` r, jsonb_each_text(to_jsonb(r)) f WHERE store_id = $1 AND f.key ^@ 'sealed_' AND f.value IS NOT NULL`, s.StoreID()) {
 			plain, err := ring.Open(s.StoreID(), sealed)
 			if err != nil {
 				w.Host.Fatalf("%s: %v", table, err)

@@ -36,6 +36,14 @@ type Config struct {
 	Start       time.Time // what the clock reads at first
 	Logger      *slog.Logger
 	Tune        func(*app.Config) // changes Awda's settings before it starts; may be nil
+	// Launch starts a process. If it is nil, Awda runs within this one, on the world's clock.
+	Launch func(app.Config) (Process, error)
+}
+
+// Process is a running Awda.
+type Process interface {
+	URL() string
+	Stop() error
 }
 
 // World is Awda, Salla and the carriers. Its methods fail their Host rather than
@@ -51,7 +59,8 @@ type World struct {
 	// Config is what the next process starts with.
 	Config app.Config
 
-	processes []*app.App
+	launch    func(app.Config) (Process, error)
+	processes []Process
 }
 
 // Start starts the stand-ins and one Awda process.
@@ -90,6 +99,9 @@ func (w *World) start(config Config) (err error) {
 			KeepEvents: 30 * 24 * time.Hour, KeepCarts: 397 * 24 * time.Hour,
 		},
 	}
+	if w.launch = config.Launch; w.launch == nil {
+		w.launch = func(config app.Config) (Process, error) { return app.Start(w.Host.Context(), config) }
+	}
 	if config.Tune != nil {
 		config.Tune(&w.Config)
 	}
@@ -100,7 +112,7 @@ func (w *World) start(config Config) (err error) {
 func (w *World) URL() string { return w.processes[0].URL() }
 
 // URLs returns every process's address.
-func (w *World) URLs() []string { return db.Column(w.processes, (*app.App).URL) }
+func (w *World) URLs() []string { return db.Column(w.processes, Process.URL) }
 
 // AddProcess starts one more Awda, with Config, on the same database.
 func (w *World) AddProcess() {
@@ -109,7 +121,7 @@ func (w *World) AddProcess() {
 }
 
 func (w *World) addProcess() error {
-	process, err := app.Start(w.Host.Context(), w.Config)
+	process, err := w.launch(w.Config)
 	if err == nil {
 		w.processes = append(w.processes, process)
 	}

@@ -1,0 +1,87 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/sandbox/spawn"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
+)
+
+// apart starts a world whose Awda is a process of its own, so that its memory can be told.
+func apart(b *testing.B) (w *world.World, process *spawn.Process) {
+	binary := filepath.Join(b.TempDir(), "awda")
+	must(b, spawn.Build(b.Context(), binary))
+	w, err := world.Start(b, world.Config{
+		DatabaseURL: pgtest.Migrated(b), Start: time.Now(), Logger: slog.Default(),
+		Launch: func(config app.Config) (_ world.Process, err error) {
+			process, err = spawn.Start(binary, config.Settings, io.Discard)
+			return process, err
+		},
+	})
+	must(b, err)
+	b.Cleanup(func() { must(b, w.Close()) })
+	return w, process
+}
+
+// lateness leaves a cart every tenth of a second while a condition holds, and
+// returns how long after falling due each was reminded.
+func lateness(store *world.Store, while func(left int) bool) (late []time.Duration) {
+	const delay = 2 * time.Second
+	var carts []storefront.Cart
+	store.Publish(worldtest.Policy("", delay.String()))
+	for ; len(carts) == 0 || while(len(carts)); time.Sleep(100 * time.Millisecond) {
+		carts = append(carts, store.Abandon(storefront.Cart{Shopper: store.Consenting("Sara")}))
+	}
+	for _, cart := range carts {
+		store.World.Await("a reminder", func() bool { return len(store.Received(cart.Shopper)) == 1 })
+		late = append(late, store.Received(cart.Shopper)[0].At.Sub(cart.UpdatedAt.Add(delay)))
+	}
+	return late
+}
+
+// BenchmarkBacklog has a large store's carts all fall due at once, beside a small store.
+func BenchmarkBacklog(b *testing.B) {
+	w, process := apart(b)
+	large, small := w.LiveStore("Large", duePolicy), w.LiveStore("Small", "")
+	fmt.Printf("lateness_p99=%s with no backlog\n", quantile(lateness(w.LiveStore("Alone", ""), func(left int) bool { return left < 200 }), 0.99).Round(time.Millisecond))
+
+	large.Patch(`{"paused": true}`)
+	l := newLoad([]*world.Store{large}, scaled(50_000))
+	post(b, w, w.URL(), l.webhooks)
+	w.Settle()
+	large.Patch(`{"paused": false}`)
+	late := lateness(small, func(int) bool { return l.sent() < len(l.webhooks) })
+	fmt.Printf("small_store_lateness_p99=%s (at most %s) while %d carts are due\n",
+		quantile(late, 0.99).Round(time.Millisecond), slices.Max(late).Round(time.Millisecond), len(l.webhooks))
+	w.StopProcesses()
+	fmt.Printf("peak_memory=%d MB\n", process.PeakMemory()>>20)
+}
+
+func BenchmarkIdleStores(b *testing.B) {
+	const watch = 30 * time.Second
+	w, _ := apart(b)
+	for range scaled(1000) {
+		w.Deliver(w.OpenStore("Idle").Authorized())
+	}
+	w.Settle()
+	time.Sleep(15 * time.Second) // for the server's statistics to catch up
+	read := func() (transactions, busyMilliseconds int) {
+		const of = ` FROM pg_stat_database WHERE datname = current_database()`
+		return count(b, w, `SELECT xact_commit + xact_rollback`+of), count(b, w, `SELECT active_time::bigint`+of)
+	}
+	transactions, busy := read()
+	time.Sleep(watch)
+	laterTransactions, laterBusy := read()
+	fmt.Printf("idle_load=%.0f transactions/s and %.1f%% of one connection, with %d stores between sweeps\n",
+		float64(laterTransactions-transactions)/watch.Seconds(), 100*float64(laterBusy-busy)/float64(watch.Milliseconds()), scaled(1000))
+}

@@ -1,0 +1,107 @@
+// Package bench measures Awda beside its peers, on one PostgreSQL with durable commits.
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+)
+
+const clients = 64
+
+var (
+	rounds = flag.Int("rounds", 5, "how often each side of a comparison runs")
+	scale  = flag.Float64("scale", 1, "multiplies every count of carts and stores, for a quick trial")
+)
+
+func TestMain(m *testing.M) {
+	if err := os.Setenv("AWDA_TEST_FSYNC", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(pgtest.Main(m))
+}
+
+func scaled(n int) int { return max(1, int(float64(n)**scale)) }
+
+func production(config *app.Config) { config.Poll = 0 }
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// side is one of two things that are compared. It returns its rate.
+type side struct {
+	name string
+	run  func(*testing.B) float64
+}
+
+// compare runs two sides in turn, each first in every other round, and prints the ratio of their medians.
+func compare(b *testing.B, figure, unit string, ours, theirs side) {
+	rates := map[string][]float64{}
+	for round := range *rounds {
+		for _, s := range [][]side{{ours, theirs}, {theirs, ours}}[round%2] {
+			if !b.Run(s.name, func(b *testing.B) { rates[s.name] = append(rates[s.name], s.run(b)) }) {
+				b.FailNow()
+			}
+		}
+	}
+	for _, s := range []side{ours, theirs} {
+		r := rates[s.name]
+		fmt.Printf("%s: %.0f %s (%.0f to %.0f)\n", s.name, quantile(r, 0.5), unit, slices.Min(r), slices.Max(r))
+	}
+	fmt.Printf("%s=%.2f\n", figure, quantile(rates[ours.name], 0.5)/quantile(rates[theirs.name], 0.5))
+}
+
+func quantile[T float64 | time.Duration](values []T, share float64) T {
+	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)-1)+0.5)]
+}
+
+// post delivers webhooks from all the clients at once, and returns how long each waited.
+func post(tb testing.TB, w *world.World, url string, webhooks []storefront.Webhook) []time.Duration {
+	var (
+		next    atomic.Int64
+		running sync.WaitGroup
+		waits   = make([]time.Duration, len(webhooks))
+	)
+	for range clients {
+		running.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(webhooks); i = int(next.Add(1)) - 1 {
+				began := time.Now()
+				if status, err := webhooks[i].Post(tb.Context(), w.Client, url+"/webhooks/salla"); status != http.StatusOK {
+					tb.Errorf("a webhook got %d, %v", status, err)
+					return
+				}
+				waits[i] = time.Since(began)
+			}
+		})
+	}
+	running.Wait()
+	return waits
+}
+
+func count(tb testing.TB, w *world.World, sql string) (n int) {
+	tb.Helper()
+	must(tb, w.Pool.QueryRow(tb.Context(), sql).Scan(&n))
+	return n
+}
+
+func wantCount(tb testing.TB, w *world.World, rows string, want int) {
+	tb.Helper()
+	if got := count(tb, w, `SELECT count(*) FROM `+rows); got != want {
+		tb.Fatalf("%s: %d rows, want %d", rows, got, want)
+	}
+}

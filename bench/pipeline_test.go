@@ -1,0 +1,139 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
+)
+
+const pipelineStores = 4
+
+var duePolicy = worldtest.Policy(`"backfill": "24h"`, "1h")
+
+// load is carts that are due as soon as they are heard of.
+type load struct {
+	world    *world.World
+	stores   []*world.Store
+	webhooks []storefront.Webhook
+	before   int // reminders that the stores had sent
+}
+
+func openStores(w *world.World, count int) (stores []*world.Store) {
+	for range count {
+		stores = append(stores, w.LiveStore("Bench", duePolicy))
+	}
+	return stores
+}
+
+func newLoad(stores []*world.Store, carts int) load {
+	l := load{world: stores[0].World, stores: stores}
+	shoppers := make([][]storefront.Shopper, len(stores))
+	for i := range carts {
+		store := stores[i%len(stores)]
+		cart := store.PutCart(storefront.Cart{Shopper: store.NewShopper("Sara"), UpdatedAt: l.world.Clock.Now().Add(-2 * time.Hour)})
+		shoppers[i%len(stores)], l.webhooks = append(shoppers[i%len(stores)], cart.Shopper), append(l.webhooks, store.CartAbandoned(cart))
+	}
+	for i, store := range stores {
+		store.Grant(shoppers[i]...)
+	}
+	l.world.Settle()
+	l.before = l.sent()
+	return l
+}
+
+func (l load) sent() (n int) {
+	for _, store := range l.stores {
+		n += store.SMS.Count()
+	}
+	return n - l.before
+}
+
+func (l load) await() {
+	for sent := l.sent(); sent < len(l.webhooks); sent = l.sent() {
+		l.world.Await("more reminders", func() bool { return l.sent() > sent })
+	}
+}
+
+// run returns the carts a second, from the first webhook to the last provider call.
+func (l load) run(b *testing.B, url string) float64 {
+	history := func() int { return count(b, l.world, `SELECT count(*) FROM cart_log`) }
+	before, began := history(), time.Now()
+	post(b, l.world, url, l.webhooks)
+	l.await()
+	rate := float64(len(l.webhooks)) / time.Since(began).Seconds()
+	const entriesPerCart = 8
+	l.world.Await("the last answers to be recorded", func() bool { return history()-before >= entriesPerCart*len(l.webhooks) })
+	if l.sent() != len(l.webhooks) || history()-before != entriesPerCart*len(l.webhooks) {
+		b.Fatalf("%d reminders and %d entries of history for %d carts", l.sent(), history()-before, len(l.webhooks))
+	}
+	return rate
+}
+
+func freshLoad(b *testing.B) load {
+	return newLoad(openStores(worldtest.NewAt(b, time.Now(), production), pipelineStores), scaled(10_000))
+}
+
+func onAwda(b *testing.B) float64 {
+	l := freshLoad(b)
+	return l.run(b, l.world.URL())
+}
+
+func BenchmarkPipeline(b *testing.B) {
+	compare(b, "pipeline_ratio", "carts/s", side{"awda", onAwda}, side{"river", func(b *testing.B) float64 {
+		l := freshLoad(b)
+		l.world.StopProcesses()
+		return l.run(b, startRiver(b, l.world, l.stores))
+	}})
+}
+
+// BenchmarkAwdaAlone is the one to profile.
+func BenchmarkAwdaAlone(b *testing.B) { b.ReportMetric(onAwda(b), "carts/s") }
+
+func BenchmarkSlowProviders(b *testing.B) {
+	l := freshLoad(b)
+	for _, store := range l.stores {
+		store.SMS.OnAttempt(func(carriers.Attempt) carriers.Behaviour {
+			time.Sleep(300 * time.Millisecond)
+			return carriers.Behaviour{}
+		})
+	}
+	fmt.Printf("with_300ms_providers=%.0f carts/s over %d stores\n", l.run(b, l.world.URL()), pipelineStores)
+}
+
+// Each copy has keys of its own, spread among the others as real ones would be.
+const multiplySQL = `
+	INSERT INTO %[1]s SELECT copy.* FROM generate_series(1, $1) n, %[1]s original, jsonb_populate_record(original, (
+		SELECT jsonb_object_agg(f.key, CASE WHEN f.key = 'key' THEN '\x' || md5(f.value || n) ELSE left(md5(f.value || n), 20) END)
+		FROM jsonb_each_text(to_jsonb(original)) f WHERE f.key = ANY($2))) copy`
+
+// multiply copies the rows that the engine has made, until there are so many carts.
+func multiply(b *testing.B, w *world.World, carts int) {
+	copies := carts/count(b, w, `SELECT count(*) FROM carts`) - 1
+	for table, keys := range map[string][]string{
+		"carts": {"id"}, "cart_people": {"identifier", "cart_id"}, "cart_log": {"cart_id"}, "cart_reads": {"cart_id"}, "arms": {"identifier"},
+		"outbox": {"cart_id", "reference", "provider_id"}, "links": {"cart_id", "cart_token", "stop_token"}, "consents": {"identifier"}, "inbox_events": {"key"},
+	} {
+		_, err := w.Pool.Exec(b.Context(), fmt.Sprintf(multiplySQL, table), copies, keys)
+		must(b, err)
+	}
+	_, err := w.Pool.Exec(b.Context(), `VACUUM ANALYZE`)
+	must(b, err)
+	wantCount(b, w, "carts", carts)
+}
+
+func BenchmarkGrowth(b *testing.B) {
+	holding := func(name string, carts int) side {
+		w := worldtest.NewAt(b, time.Now(), production)
+		stores := openStores(w, pipelineStores)
+		newLoad(stores, scaled(1000)).run(b, w.URL())
+		multiply(b, w, scaled(carts))
+		fmt.Printf("bytes_per_cart=%d with %d stored\n", count(b, w, `SELECT pg_database_size(current_database())`)/scaled(carts), scaled(carts))
+		return side{name, func(b *testing.B) float64 { return newLoad(stores, scaled(5000)).run(b, w.URL()) }}
+	}
+	compare(b, "growth_ratio", "carts/s", holding("million", 1_000_000), holding("hundred_thousand", 100_000))
+}

@@ -1,0 +1,183 @@
+package bench
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+type applyArgs struct {
+	Store shop.StoreID
+	Key   []byte
+}
+
+type cartKey struct {
+	Store shop.StoreID
+	Cart  shop.CartID
+}
+
+type (
+	verifyArgs cartKey
+	sendArgs   cartKey
+)
+
+func (applyArgs) Kind() string  { return "apply" }
+func (verifyArgs) Kind() string { return "verify" }
+func (sendArgs) Kind() string   { return "send" }
+
+// change runs a cart's writes in one round trip, and queues its next job with them.
+func (p *peer) change(ctx context.Context, next river.JobArgs, write func(pgx.Tx, *pgx.Batch) error) error {
+	return pgx.BeginFunc(ctx, p.pool, func(tx pgx.Tx) error {
+		var writes pgx.Batch
+		if err := write(tx, &writes); err != nil {
+			return err
+		}
+		if err := tx.SendBatch(ctx, &writes).Close(); err != nil || next == nil {
+			return err
+		}
+		_, err := p.jobs.InsertTx(ctx, tx, next, &river.InsertOpts{Queue: next.Kind()})
+		return err
+	})
+}
+
+// history writes entries from a sequence number on. The first has the grounds.
+func (k cartKey) history(writes *pgx.Batch, first int, grounds []byte, states ...string) {
+	writes.Queue(`
+		INSERT INTO cart_log (store_id, cart_id, sequence, at, from_state, to_state, reason, actor, trigger, policy_version, facts)
+		SELECT $1, $2, $3 + n - 1, now(), 'before', state, 'reason', 'awda', 'job', 2, CASE WHEN n = 1 THEN $4::json END
+		FROM unnest($5::text[]) WITH ORDINALITY AS t (state, n)`, k.Store, k.Cart, first, grounds, states)
+}
+
+func (k cartKey) read(writes *pgx.Batch, number int, snapshot []byte) {
+	writes.Queue(`INSERT INTO cart_reads VALUES ($1, $2, $3, now(), 'job', 'active', $4)`, k.Store, k.Cart, number, snapshot)
+}
+
+func (p *peer) apply(ctx context.Context, job *river.Job[applyArgs]) error {
+	store := job.Args.Store
+	sealed, err := db.One(ctx, p.pool, pgx.RowTo[[]byte], `SELECT sealed_body FROM inbox_events WHERE store_id = $1 AND key = $2`, store, job.Args.Key)
+	if err != nil {
+		return err
+	}
+	body, err := p.keyring.Open(store, sealed)
+	if err != nil {
+		return err
+	}
+	event, err := p.webhooks.Decode(body)
+	seen, ok := event.(shop.CartSeen)
+	if !ok {
+		return err
+	}
+	k, people := cartKey{store, seen.Cart.ID}, db.Texts(seen.Cart.Person.Identifiers(p.keyring, store))
+	return p.change(ctx, verifyArgs(k), func(_ pgx.Tx, writes *pgx.Batch) error {
+		writes.Queue(`
+			INSERT INTO carts (store_id, id, state, reason, policy_version, identifiers, heard_at, observed_at, changed_at, last_activity,
+				rollout_percent, holdout_percent, forgiven_attempts, log_length, read_count, snapshot_read, read_failures, swept, contradictions)
+			VALUES ($1, $2, 'observed', '', 2, $3, now(), now(), now(), $4, 100, 0, 0, 1, 0, 0, 0, false, 0)
+			ON CONFLICT (store_id, id) DO UPDATE SET last_activity = greatest(carts.last_activity, $4)`, store, k.Cart, people, seen.Cart.UpdatedAt)
+		writes.Queue(`INSERT INTO cart_people SELECT $1, unnest($3::text[]), $2 ON CONFLICT DO NOTHING`, store, k.Cart, people)
+		k.history(writes, 1, nil, "observed")
+		return nil
+	})
+}
+
+// plan locks a cart and its person, loads what could stop it, and asks the policy.
+func (p *peer) plan(ctx context.Context, tx pgx.Tx, k cartKey, cart shop.Cart) (grounds []byte, err error) {
+	people := db.Texts(cart.Person.Identifiers(p.keyring, k.Store))
+	sms := []shop.Channel{shop.SMS}
+	facts := policy.Facts{Zone: time.UTC, Cart: &cart, LastActivity: cart.UpdatedAt, Addressed: sms, Connected: sms}
+	var reads pgx.Batch
+	reads.Queue(`SELECT pg_advisory_xact_lock(hashtextextended(person, 0)) FROM unnest($1::text[]) person`, people)
+	reads.Queue(`SELECT FROM carts WHERE store_id = $1 AND id = $2 FOR UPDATE`, k.Store, k.Cart)
+	reads.Queue(`
+		SELECT EXISTS (SELECT FROM stops($1, $3)),
+			EXISTS (`+db.ForEach("$3", `SELECT FROM order_people WHERE store_id = $1 AND identifier = wanted`)+`
+				UNION ALL `+db.ForEach("$3", `SELECT FROM cart_people WHERE store_id = $1 AND identifier = wanted AND cart_id <> $2`)+`),
+			ARRAY(`+db.ForEach("$3", `SELECT channel FROM consents_in_force WHERE store_id = $1 AND identifier = wanted AND status = 'granted'`)+`)`,
+		k.Store, k.Cart, people).QueryRow(func(row pgx.Row) error { return row.Scan(&facts.OptedOut, &facts.Superseded, &facts.Consented) })
+	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
+		return nil, err
+	}
+	decision := p.policy.Plan(facts, time.Now())
+	if decision.Verdict != policy.Send {
+		return nil, fmt.Errorf("cart %s is not due: %s", k.Cart, decision.Reason)
+	}
+	return json.Marshal(struct {
+		Decision policy.Decision
+		Facts    policy.Facts
+	}{decision, facts})
+}
+
+func (p *peer) verify(ctx context.Context, job *river.Job[verifyArgs]) error {
+	k := cartKey(job.Args)
+	cart, err := p.salla.Cart(ctx, k.Store, k.Cart, shop.ForVerification)
+	if err != nil {
+		return err
+	}
+	return p.change(ctx, sendArgs(k), func(tx pgx.Tx, writes *pgx.Batch) error {
+		grounds, planErr := p.plan(ctx, tx, k, cart)
+		snapshot, err := json.Marshal(cart)
+		k.read(writes, 1, snapshot)
+		k.history(writes, 2, grounds, "verified_abandoned", "eligible", "pending", "scheduled")
+		writes.Queue(`
+			UPDATE carts SET state = 'scheduled', arm = 'reminded', changed_at = now(), log_length = 5, read_count = 1, snapshot_read = 1
+			WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
+		writes.Queue(`INSERT INTO arms SELECT $1, unnest($2::text[]), ($2::text[])[1], 'reminded', 100, 0, now() ON CONFLICT DO NOTHING`,
+			k.Store, db.Texts(cart.Person.Identifiers(p.keyring, k.Store)))
+		writes.Queue(`
+			INSERT INTO outbox (store_id, cart_id, policy_version, step, attempt, step_after, final_step, channel, status, reason, holds_step,
+				unreachable, waived, stale, hinted, tries, delays, created_at)
+			VALUES ($1, $2, 2, 1, 1, 0, true, 'sms', 'pending', '', true, false, false, false, false, 0, 0, now())`, k.Store, k.Cart)
+		return errors.Join(planErr, err)
+	})
+}
+
+func (p *peer) send(ctx context.Context, job *river.Job[sendArgs]) error {
+	k := cartKey(job.Args)
+	cart, err := p.salla.Cart(ctx, k.Store, k.Cart, shop.ForGate)
+	if err != nil {
+		return err
+	}
+	if orders, err := p.salla.Orders(ctx, k.Store, cart.Person, cart.UpdatedAt.Add(-24*time.Hour)); err != nil || len(orders) > 0 {
+		return err
+	}
+	cartToken, stopToken := rand.Text()[:12], rand.Text()[:12]
+	content := message.Render(message.Draft{
+		Wording: p.policy.Steps[0].Messages[0], Cart: cart, Store: message.Storefront{Name: "Bench"},
+		Links: message.URLs{Cart: "http://127.0.0.1/c/" + cartToken, Unsubscribe: "http://127.0.0.1/u/" + stopToken},
+	})
+	content.Reference = providers.NewReference()
+	err = p.change(ctx, nil, func(tx pgx.Tx, writes *pgx.Batch) error {
+		grounds, planErr := p.plan(ctx, tx, k, cart)
+		rendered, err := json.Marshal(content)
+		k.read(writes, 2, nil)
+		k.history(writes, 6, grounds, "sending")
+		writes.Queue(`UPDATE carts SET log_length = 6, read_count = 2 WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
+		writes.Queue(`INSERT INTO links VALUES ($1, $2, 1, $3, $4, 'sms', 'ar', $5)`,
+			k.Store, k.Cart, p.keyring.Hash("", cartToken), p.keyring.Hash("", stopToken), p.keyring.Seal(k.Store, []byte(content.To)))
+		writes.Queue(`UPDATE outbox SET status = 'sending', reference = $3, sealed_content = $4, permitted_at = now() WHERE store_id = $1 AND cart_id = $2`,
+			k.Store, k.Cart, content.Reference, p.keyring.Seal(k.Store, rendered))
+		return errors.Join(planErr, err)
+	})
+	if err != nil {
+		return err
+	}
+	result := p.stores[k.Store].sender.Send(ctx, content)
+	return p.change(ctx, nil, func(_ pgx.Tx, writes *pgx.Batch) error {
+		writes.Queue(`UPDATE carts SET state = 'dispatched', changed_at = now(), log_length = 8 WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
+		writes.Queue(`UPDATE outbox SET status = 'sent', provider_id = $3, answered_at = now() WHERE store_id = $1 AND cart_id = $2`, k.Store, k.Cart, result.ProviderID)
+		k.history(writes, 7, nil, "sent", "dispatched")
+		return nil
+	})
+}

@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/postgres"
+	"github.com/awda/awda/internal/sandbox/spawn"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+)
+
+const (
+	processCount = 3
+	callTimeout  = 4 * time.Second
+	lease        = 4 * callTimeout
+	unknownGrace = 5 * time.Second
+)
+
+// campaign is one run.
+type campaign struct {
+	options
+	host  *host
+	began time.Time
+
+	dir, binary string
+	log         *os.File
+	cluster     *postgres.Cluster
+	world       *world.World
+	stores      []*store
+	carts       []*cart
+	processes   []*process
+	closers     []func() error
+
+	errands sync.WaitGroup // deliveries that go on until they are acknowledged
+	calm    atomic.Bool    // no more faults
+
+	mu     sync.Mutex
+	struck map[string]int
+	upsets []span // of the faults that may touch any cart
+}
+
+type span struct{ from, to time.Time }
+
+// process keeps its address through every kill.
+type process struct {
+	url     string
+	current *spawn.Process
+}
+
+func (p *process) URL() string { return p.url }
+
+func (p *process) Stop() error { return p.current.Stop() }
+
+func (c *campaign) must(err error) {
+	if err != nil {
+		c.host.Fatalf("%w", err)
+	}
+}
+
+func (c *campaign) say(text string) {
+	fmt.Printf("%6s  %s\n", time.Since(c.began).Round(time.Second), text)
+}
+
+func (c *campaign) strike(fault string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.struck[fault]++
+}
+
+func (c *campaign) setUp() {
+	var err error
+	c.struck = map[string]int{}
+	c.dir, err = os.MkdirTemp("", "awda-chaos-")
+	c.must(err)
+	c.closers = append(c.closers, func() error { return os.RemoveAll(c.dir) })
+	c.log, err = os.CreateTemp("", "awda-chaos-*.log")
+	c.must(err)
+	c.closers = append(c.closers, c.log.Close)
+	c.binary = filepath.Join(c.dir, "awda")
+	c.must(build(c.host.ctx, c.binary, c.Without))
+	c.must(c.startDatabase())
+	c.closers = append(c.closers, func() error { return c.cluster.Stop() })
+
+	url := c.cluster.URL(postgres.Database)
+	if c.PgBouncer {
+		url = c.startPgBouncer(url)
+	}
+	c.world, err = world.Start(c.host, world.Config{DatabaseURL: url, Start: time.Now(), Logger: slog.Default(), Launch: c.launch, Tune: tune})
+	c.must(err)
+	c.closers = append(c.closers, c.world.Close)
+	c.world.Config.PublicURL = c.world.URL()
+	for range processCount - 1 {
+		c.world.AddProcess()
+	}
+	c.openStores()
+	c.say("the stores are open")
+}
+
+func tune(c *app.Config) {
+	c.CallTimeout, c.Lease, c.UnknownGrace, c.RetryBase, c.ReconcileSchedule = callTimeout, lease, unknownGrace, 500*time.Millisecond, "@every 3m"
+}
+
+func (c *campaign) startDatabase() error {
+	cluster, err := postgres.Start(context.WithoutCancel(c.host.ctx), postgres.Config{Dir: c.dir})
+	if err == nil {
+		c.cluster = cluster
+	}
+	return err
+}
+
+func (c *campaign) launch(config app.Config) (world.Process, error) {
+	started, err := spawn.Start(c.binary, config.Settings, c.log)
+	if err != nil {
+		return nil, err
+	}
+	c.processes = append(c.processes, &process{url: started.URL(), current: started})
+	return c.processes[len(c.processes)-1], nil
+}
+
+func (c *campaign) close() (err error) {
+	for _, closer := range slices.Backward(c.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
+
+// insist makes a request of one process after another, as a sender behind a load
+// balancer would, until one acknowledges it. It returns when that was.
+func (c *campaign) insist(ctx context.Context, method, path string, header http.Header, body string) (acknowledged time.Time) {
+	for try := rand.IntN(processCount); ctx.Err() == nil; try++ {
+		if c.ask(ctx, method, c.processes[try%processCount].url+path, header, body) {
+			return time.Now()
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return time.Time{}
+}
+
+func (c *campaign) ask(ctx context.Context, method, url string, header http.Header, body string) bool {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	if err != nil {
+		return false
+	}
+	request.Header = header.Clone()
+	response, err := c.world.Client.Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	_, _ = io.Copy(io.Discard, response.Body) // only so that the connection is kept
+	return response.StatusCode < http.StatusMultipleChoices
+}
+
+func (c *campaign) call(method, path, body string) time.Time {
+	header := http.Header{"Authorization": {"Bearer " + c.world.Config.AdminToken}, "Content-Type": {"application/json"}}
+	return c.insist(c.host.ctx, method, "/api/v1"+path, header, body)
+}
+
+func (c *campaign) post(webhook storefront.Webhook) time.Time {
+	return c.insist(c.host.ctx, http.MethodPost, "/webhooks/salla", webhook.Header, string(webhook.Body))
+}
