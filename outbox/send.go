@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	sendsPerLane = 64
+	sendsPerLane = 200
 	recordPause  = 250 * time.Millisecond
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-const verificationsPerLane = 64
+const verificationsPerLane = 200
 
 // verifyLane keeps the carts that a sweep found from delaying those that an event named.
 type verifyLane struct {

@@ -7,8 +7,13 @@ import (
 	"time"
 )
 
-// totalJobs is about how many jobs of one kind a process runs at once.
-const totalJobs = 1024
+const (
+	// totalJobs is about how many jobs of one kind a process runs at once.
+	totalJobs = 1024
+	// gatherFor is how long a busy lane waits for half of its slots. Jobs that start
+	// together share their statements, and a claim of one costs as much as of many.
+	gatherFor = 100 * time.Millisecond
+)
 
 // Jobs claims leased jobs and runs each in a goroutine. A job is claimed only
 // when it can start at once, so memory does not grow with the backlog.
@@ -69,9 +74,16 @@ func newSlots[Lane comparable](perLane int) *slots[Lane] {
 func (s *slots[Lane]) await(lane Lane) int {
 	s.freed.L.Lock()
 	defer s.freed.L.Unlock()
+	patient := true
+	defer time.AfterFunc(gatherFor, func() {
+		s.freed.L.Lock()
+		defer s.freed.L.Unlock()
+		patient = false
+		s.freed.Broadcast()
+	}).Stop()
 	for {
 		share := min(s.perLane, max(1, totalJobs/(len(s.used)+1)))
-		if room := share - s.used[lane]; room > 0 {
+		if room := share - s.used[lane]; room > 0 && (!patient || 2*room >= share) {
 			return room
 		}
 		s.freed.Wait()
