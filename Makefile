@@ -1,6 +1,7 @@
-.PHONY: build demo test lint bench
+.PHONY: build demo test lint chaos chaos-short bench bench-parts fuzz dist
 
 BENCH ?= .
+FUZZTIME ?= 30s
 
 build:
 	go build -o bin/awda ./cmd/awda
@@ -17,9 +18,30 @@ lint:
 	@scripts/golangci-lint run ./...
 	go build ./...
 	go vet ./...
+	cd bench && ../scripts/golangci-lint run ./... && go vet ./...
 	go test -count=1 ./internal/layering
 
-# One package at a time and with durable commits, or the figures would mislead.
+# CHAOS takes flags, such as --seed=7 or --without=stop-check.
+chaos:
+	@scripts/setup postgres
+	go run ./internal/sandbox/chaos $(CHAOS)
+
+chaos-short:
+	@scripts/setup postgres pgbouncer
+	go run ./internal/sandbox/chaos --carts=2000 --stores=8 --rate=40
+	go run ./internal/sandbox/chaos --carts=2000 --stores=8 --rate=40 --pgbouncer
+
 bench:
 	@scripts/setup postgres
+	cd bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m
+
+# One package at a time and with durable commits, or the figures would mislead.
+bench-parts:
+	@scripts/setup postgres
 	AWDA_TEST_FSYNC=1 go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 60m ./...
+
+fuzz:
+	scripts/fuzz $(FUZZTIME)
+
+dist:
+	scripts/dist
