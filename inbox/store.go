@@ -38,6 +38,10 @@ const insertSQL = `
 		SELECT store_id, key, source, kind, sha256, sealed_body, $8 FROM arrived
 		ON CONFLICT DO NOTHING
 		RETURNING store_id, key
+	), repeats AS (
+		INSERT INTO inbox_repeats (store_id, at, events)
+		SELECT store_id, $8, sum(events) FROM (SELECT unnest($1::text[]), 1 UNION ALL SELECT store_id, -1 FROM fresh) t (store_id, events)
+		GROUP BY store_id HAVING sum(events) > 0
 	)
 	INSERT INTO inbox_queue (store_id, key, stops, due_at)
 	SELECT store_id, key, string_to_array(nullif(stops, ''), ' '), $8

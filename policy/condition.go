@@ -1,10 +1,6 @@
 package policy
 
-import (
-	"slices"
-
-	"github.com/awda/awda/workflow/shop"
-)
+import "github.com/awda/awda/workflow/shop"
 
 // Condition limits a step to some carts. The zero value admits all; bounds admit
 // only the currencies that they list.
@@ -25,7 +21,7 @@ const (
 
 // AsksHistory reports whether any step depends on Facts.Returning.
 func (d *Document) AsksHistory() bool {
-	return slices.ContainsFunc(d.Steps, func(step Step) bool { return step.When.Customers != "" })
+	return d.anyStep(func(step Step) bool { return step.When.Customers != "" })
 }
 
 // nextApplying returns the index of the first step from one on that applies to

@@ -26,6 +26,7 @@ type Document struct {
 	CouponPeriod   Duration          `json:"coupon_period" required:"false" doc:"One person gets at most one coupon in this time."`
 	UTM            UTM               `json:"utm,omitzero" doc:"Tags for the page that the cart link leads to."`
 	Steps          []Step            `json:"steps" required:"false"`
+	Variants       []Variant         `json:"variants,omitzero" doc:"An A/B test: other sequences of steps, each for a share of people."`
 }
 
 // ConsentRule says what counts as consent.

@@ -23,6 +23,11 @@ func (p *planner) crawler() bool {
 	return p.Exclude.Crawlers && slices.ContainsFunc(crawlerDomains, p.emailIsAt)
 }
 
+// ExcludesAsCrawler reports whether carts with an email at the domain stay out of reports.
+func (d *Document) ExcludesAsCrawler(emailDomain string) bool {
+	return (&planner{Document: d, Facts: Facts{EmailDomain: emailDomain}}).crawler()
+}
+
 func (p *planner) emailIsAt(domain string) bool {
 	prefix, ok := strings.CutSuffix(p.EmailDomain, domain)
 	return ok && (prefix == "" || strings.HasSuffix(prefix, "."))

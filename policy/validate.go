@@ -62,6 +62,7 @@ func (p *problems) checkDocument(d *Document) {
 	p.checkCouponPeriod("coupon_period", d)
 	p.checkUTM("utm", d.UTM)
 	p.checkSteps("steps", d.Steps)
+	p.checkVariants("variants", d.Variants)
 }
 
 func (p *problems) checkAmounts(at path, amounts map[string]string) {

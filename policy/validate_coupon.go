@@ -2,7 +2,6 @@ package policy
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/awda/awda/workflow/shop"
@@ -13,7 +12,7 @@ var discountPattern = regexp.MustCompile(`^[0-9]{1,9}(\.[0-9]{1,3})?$`)
 // checkCouponPeriod matters most to a version stored without the field: it is
 // served with "0s", and a coupon added to that copy would have no limit.
 func (p *problems) checkCouponPeriod(at path, d *Document) {
-	if d.CouponPeriod == 0 && slices.ContainsFunc(d.Steps, func(step Step) bool { return !step.Coupon.IsZero() }) {
+	if d.CouponPeriod == 0 && d.OffersCoupons() {
 		p.add(at, `must be more than 0s, such as "720h", when a step has a coupon`)
 	}
 }

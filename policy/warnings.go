@@ -25,9 +25,9 @@ var (
 // knows common words only, and cannot read the body of a WhatsApp template.
 func (d *Document) Warnings() []shop.FieldError {
 	var w warnings
-	for i, step := range d.Steps {
+	for place, step := range d.EveryStep() {
 		for j, message := range step.Messages {
-			at := path("steps").index(i).field("messages").index(j)
+			at := path(place).field("messages").index(j)
 			w.review(at, message)
 			if !step.Coupon.IsZero() {
 				w.find(at, message, offerPattern, "speaks of a discount, but is what goes out when no coupon is issued")

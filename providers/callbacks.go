@@ -3,6 +3,7 @@ package providers
 import (
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/awda/awda/workflow/shop"
@@ -46,6 +47,14 @@ type Notice struct {
 
 	Address shop.Address // whom it concerns, if the service says
 	Text    string       // of a Reply
+}
+
+// Complaint ends the code of an OptOut that is a report of spam.
+const Complaint = "complaint"
+
+// IsComplaint reports whether someone reported a message as spam.
+func (n Notice) IsComplaint() bool {
+	return n.Kind == OptOut && strings.HasSuffix(n.Result.Code, Complaint)
 }
 
 // NoticeKind says what a notice proves.

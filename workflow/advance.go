@@ -16,6 +16,7 @@ func (u *unit) advance(c *cart) *grounds {
 	u.followMessages(c)
 	c.readAt = time.Time{}
 	g := u.plan(c)
+	u.enterUnreached(c, g)
 	switch {
 	case g.Verdict == policy.Convert:
 		u.convertByOrder(c, g)
@@ -171,11 +172,11 @@ func (u *unit) convert(c *cart, reason policy.Reason, at time.Time, g *grounds) 
 	}
 }
 
-// markStale owns up to messages that went out after a purchase that no check
-// could have known of.
+// markStale owns up to messages that went out, or were delivered, after a purchase
+// that no check could have known of.
 func (u *unit) markStale(c *cart) {
 	for _, m := range c.messages {
-		if m.Accepted() && !m.Stale && !c.boughtAt.IsZero() && c.boughtAt.Before(m.AnsweredAt) {
+		if m.Accepted() && !m.Stale && !c.boughtAt.IsZero() && c.boughtAt.Before(later(m.AnsweredAt, m.DeliveredAt)) {
 			m.MarkStale()
 			u.recordMessage(c, m, m.Status, string(wentStale), nil)
 		}

@@ -53,7 +53,7 @@ func scanCoupon(row pgx.CollectableRow) (c couponRow, err error) {
 // offersCoupon is for a message that was planned under the current policy.
 func (u *unit) offersCoupon(c *cart, m *outbox.Message) bool {
 	_, worded := u.wording(m).Couponed()
-	return worded && c.arm == policy.Reminded && !u.policy.Document.Steps[m.Step-1].Coupon.IsZero()
+	return worded && c.arm == policy.Reminded && !u.document(c).Steps[m.Step-1].Coupon.IsZero()
 }
 
 // offerCoupon returns the cart's coupon, or commits the code of a new one, or

@@ -47,13 +47,14 @@ func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 // asks the store which, so until then the one who is reminded sooner is assumed.
 func (u *unit) planForAudience(c *cart, facts *policy.Facts) *grounds {
 	facts.Returning = c.audience == policy.Returning
-	g := &grounds{Facts: facts, Decision: u.policy.Document.Plan(*facts, u.now)}
+	document := u.document(c)
+	g := &grounds{Facts: facts, Decision: document.Plan(*facts, u.now)}
 	if !u.lacksAudience(c) {
 		return g
 	}
 	returning := *facts
 	returning.Returning = true
-	other := u.policy.Document.Plan(returning, u.now)
+	other := document.Plan(returning, u.now)
 	if other.Verdict == policy.Send && (g.Verdict != policy.Send || other.Next.At.Before(g.Next.At)) {
 		return &grounds{Facts: &returning, Decision: other}
 	}

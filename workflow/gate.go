@@ -163,7 +163,7 @@ func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
 		u.changeMessage(c, m, g.withArm(c), func() { m.Withhold(string(c.arm), u.now) })
 		u.advance(c)
 	case u.day.full():
-		postpone(policy.DailyCap, u.tomorrow(g).Sub(u.now))
+		postpone(policy.DailyCap, u.tomorrow(c, g).Sub(u.now))
 	case u.offersCoupon(c, m) && !p.couponSettled:
 		m.Unclaim()
 	default:
@@ -237,6 +237,6 @@ func (u *unit) issue(ctx context.Context, tx pgx.Tx, petitions []petition, begun
 
 // wording is for a message that was planned under the current policy.
 func (u *unit) wording(m *outbox.Message) policy.Message {
-	wordings := u.policy.Document.Steps[m.Step-1].Messages
+	wordings := u.document(u.carts[m.Cart]).Steps[m.Step-1].Messages
 	return wordings[slices.IndexFunc(wordings, func(w policy.Message) bool { return w.Channel == m.Channel })]
 }

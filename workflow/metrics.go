@@ -6,12 +6,13 @@ import (
 
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
 )
 
 type metrics struct {
 	carts, messages, reads *prometheus.CounterVec
 
-	readFailures, cancelledByPurchase, stale, unknown prometheus.Counter
+	readFailures, cancelledByPurchase, stale, unknown, recovered prometheus.Counter
 }
 
 func newMetrics(registerer prometheus.Registerer) metrics {
@@ -30,10 +31,19 @@ func newMetrics(registerer prometheus.Registerer) metrics {
 		cancelledByPurchase: counter("awda_cancelled_by_purchase_total", "Waiting messages that a purchase cancelled."),
 		stale:               counter("awda_stale_messages_total", "Messages that went out after a purchase learned of later."),
 		unknown:             counter("awda_unknown_outcomes_total", "Messages that may or may not have gone out."),
+		recovered:           counter("awda_recovered_carts_total", "Carts bought after a reminder, whether or not because of it."),
 	}
 	m.reads.WithLabelValues("cart")
 	m.reads.WithLabelValues("orders")
 	return m
+}
+
+func (m metrics) countRecovered(carts map[shop.CartID]*cart) {
+	for _, c := range carts {
+		if c.justRecovered() {
+			m.recovered.Inc()
+		}
+	}
 }
 
 // count tallies a unit's committed changes.

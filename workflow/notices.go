@@ -82,6 +82,7 @@ func (e *Engine) noticeHandler(store shop.StoreID, notice outbox.Notice, subject
 func objectionIn(notice outbox.Notice) shop.Objection {
 	objection := shop.Objection{
 		Address: notice.Address, Channel: notice.Channel, Source: "provider", Evidence: "The provider reported: " + notice.Result.Code + ".",
+		Complaint: notice.IsComplaint(),
 	}
 	if notice.Text != "" {
 		objection.Source, objection.Evidence = "reply", "Replied: "+notice.Text

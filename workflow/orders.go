@@ -79,18 +79,20 @@ func (b *orderBook) bearingOn(c *cart, person []shop.Identifier, since time.Time
 // The newest sighting gives an order its details, and what one leaves out is kept.
 const saveOrdersSQL = `
 	INSERT INTO orders AS o (store_id, id, placed_at, as_of, number, status, total, currency, payment_method,
-		pending_payment, coupon_codes)
+		pending_payment, coupon_codes, discount)
 	SELECT DISTINCT ON (id) $1, id, max(placed_at) OVER (PARTITION BY id), as_of, nullif(number, ''), nullif(status, ''),
-		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes
+		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes,
+		nullif(discount, '')::numeric
 	FROM unnest($2::text[], $3::timestamptz[], $4::timestamptz[], $5::text[], $6::text[], $7::text[], $8::text[],
-		$9::text[], $10::bool[], $11::json[])
-		AS t (id, placed_at, as_of, number, status, total, currency, payment_method, pending_payment, coupon_codes)
+		$9::text[], $10::bool[], $11::json[], $12::text[])
+		AS t (id, placed_at, as_of, number, status, total, currency, payment_method, pending_payment, coupon_codes, discount)
 	ORDER BY id, as_of DESC
 	ON CONFLICT (store_id, id) DO UPDATE SET
 		placed_at = greatest(o.placed_at, excluded.placed_at),
 		as_of = greatest(o.as_of, excluded.as_of),
 		number = coalesce(o.number, excluded.number),
 		coupon_codes = coalesce(o.coupon_codes, excluded.coupon_codes),
+		discount = coalesce(o.discount, excluded.discount),
 		(status, total, currency, payment_method, pending_payment) = (
 			SELECT coalesce(newer.status, older.status), coalesce(newer.total, older.total),
 				coalesce(newer.currency, older.currency), coalesce(newer.payment_method, older.payment_method),
@@ -113,7 +115,8 @@ func (b *orderBook) save(writes *pgx.Batch, store shop.StoreID) {
 		db.Column(rows, func(s orderSighting) string { return s.order.Total.Currency }),
 		db.Column(rows, func(s orderSighting) string { return s.order.PaymentMethod }),
 		db.Column(rows, func(s orderSighting) bool { return s.order.PendingPayment }),
-		db.Column(rows, func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }))
+		db.Column(rows, func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }),
+		db.Column(rows, func(s orderSighting) string { return s.order.Discount.Amount }))
 	writes.Queue(`
 		INSERT INTO order_people (store_id, identifier, order_id)
 		SELECT $1, string_to_table(names, ' '), id FROM unnest($2::text[], $3::text[]) AS t (id, names)

@@ -3,7 +3,6 @@ package workflow
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -33,7 +32,7 @@ func (e *Engine) lastPolicy(store shop.StoreID) *policy.Document {
 // policies need no preparation, and pay for none.
 func (e *Engine) prepare(ctx context.Context, p *petition) (proceed bool, err error) {
 	claim, guess := p.claim, e.lastPolicy(p.claim.Store)
-	if !claim.Replay && !guess.AsksHistory() && !slices.ContainsFunc(guess.Steps, func(s policy.Step) bool { return !s.Coupon.IsZero() }) {
+	if !claim.Replay && !guess.AsksHistory() && !guess.OffersCoupons() {
 		return true, nil
 	}
 	var offer couponRow
@@ -49,7 +48,7 @@ func (e *Engine) prepare(ctx context.Context, p *petition) (proceed bool, err er
 			return nil
 		}
 		if p.couponSettled, err = u.seemsClear(ctx, tx, s, c, m, claim); err == nil && p.couponSettled {
-			offer, err = u.offerCoupon(ctx, tx, c, u.policy.Document.Steps[m.Step-1].Coupon)
+			offer, err = u.offerCoupon(ctx, tx, c, u.document(c).Steps[m.Step-1].Coupon)
 		}
 		return err
 	})

@@ -52,7 +52,7 @@ func (u *unit) saveTotals(writes *pgx.Batch, changed []*cart) {
 		} else if c.state != Converted {
 			events = append(events, dayEvent{at: u.now, event: dayLeft, count: 1})
 		}
-		if c.state == Converted && c.stored.state != Converted && c.snapshot != nil && c.wasReminded() {
+		if c.justRecovered() {
 			events = append(events, dayEvent{at: u.now, event: dayRecovered, count: 1, value: c.snapshot.Cart.Total})
 		}
 	}
@@ -97,6 +97,10 @@ func (u *unit) messageEvents() (events []dayEvent) {
 		events = append(events, event)
 	}
 	return events
+}
+
+func (c *cart) justRecovered() bool {
+	return c.state == Converted && c.stored.state != Converted && c.snapshot != nil && c.wasReminded()
 }
 
 func (c *cart) wasReminded() bool {

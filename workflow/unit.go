@@ -74,7 +74,10 @@ func (e *Engine) within(ctx context.Context, tx pgx.Tx, store shop.StoreID, s sc
 	if u.err != nil {
 		return u.err
 	}
-	db.AfterCommit(tx, func() { e.metrics.count(u.log) })
+	db.AfterCommit(tx, func() {
+		e.metrics.count(u.log)
+		e.metrics.countRecovered(u.carts)
+	})
 	return u.save(ctx, tx)
 }
 
@@ -179,6 +182,8 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 	u.orders.save(&writes, store)
 	u.mutes.save(&writes, store)
 	u.arms.save(&writes, store)
+	u.saveEntries(&writes, changed)
+	u.savePastActivity(&writes, changed)
 	u.saveTotals(&writes, changed)
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return fmt.Errorf("save carts: %w", err)

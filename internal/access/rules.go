@@ -62,6 +62,15 @@ var rules = map[Operation]rule{
 	"publish-policy":     audited(marketers),
 	"restore-policy":     audited(marketers),
 
+	"get-summary":       reads(everyone),
+	"get-shadow-report": reads(everyone),
+	"list-ab-tests":     reads(everyone),
+	"backtest-policy":   reads(everyone),
+	"get-prices":        reads(everyone),
+	"set-prices":        audited(marketers),
+	"set-holdout":       audited(marketers),
+	"export-table":      audited(marketers),
+
 	"look-up-consent":      reads(everyone),
 	"get-attestation":      reads(everyone),
 	"record-consents":      audited(staff),

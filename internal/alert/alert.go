@@ -32,6 +32,17 @@ const (
 	PlatformDown      Kind = "platform_down"
 )
 
+// The kinds that say why the guard paused a store.
+const (
+	GuardStale      Kind = "guard_stale"
+	GuardUnknown    Kind = "guard_unknown"
+	GuardOptOuts    Kind = "guard_opt_outs"
+	GuardComplaints Kind = "guard_complaints"
+)
+
+// GuardKinds lists the guard's kinds.
+func GuardKinds() []Kind { return []Kind{GuardStale, GuardUnknown, GuardOptOuts, GuardComplaints} }
+
 // Condition is what an alert is about.
 type Condition struct {
 	Store   shop.StoreID // empty for the whole installation

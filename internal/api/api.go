@@ -22,6 +22,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
 	"github.com/awda/awda/reconcile"
@@ -41,6 +42,7 @@ type Config struct {
 	Trials     trial.Trials
 	Pool       *pgxpool.Pool // for alerts and clicks
 	Overviews  overview.Overviews
+	Reports    *report.Reports
 	Access     *access.Keeper
 	PublicURL  string
 	Logger     *slog.Logger
@@ -75,6 +77,7 @@ func Mount(router chi.Router, config Config) {
 	s.addAlerts(fleet, store)
 	s.addOverviews(fleet, store)
 	s.addDrafts(store)
+	s.addReports(store)
 	s.addMembers(store)
 	s.addAudit(fleet, store)
 

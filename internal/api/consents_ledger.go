@@ -3,13 +3,11 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"mime"
+	"io"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humachi"
-	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/workflow/shop"
@@ -77,23 +75,9 @@ func showLedgerRecord(r consent.Recorded) ledgerRecord {
 
 func (s *server) exportConsents(ctx context.Context, in *consentExport) (*huma.StreamResponse, error) {
 	store, separator := storeOf(ctx).ID, map[string]rune{"comma": ',', "semicolon": ';'}[in.Separator]
-	return &huma.StreamResponse{Body: func(call huma.Context) {
-		r, plain := humachi.Unwrap(call)
-		w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
-		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": string(store) + "-consents.csv"}))
-		err := s.Consents.Export(ctx, store, w, separator)
-		if err == nil {
-			return
-		}
-		problem := s.problem(ctx, call.Operation().OperationID, err)
-		if w.Status() != 0 {
-			panic(http.ErrAbortHandler) // a part of the ledger must not pass for the whole
-		}
-		w.Header().Del("Content-Disposition")
-		writeJSON(w, problem.GetStatus(), "application/problem+json", problem)
-	}}, nil
+	return s.download(ctx, string(store)+"-consents.csv", "text/csv; charset=utf-8", func(w io.Writer) error {
+		return s.Consents.Export(ctx, store, w, separator)
+	}), nil
 }
 
 func writeJSON[Body any](w http.ResponseWriter, status int, contentType string, body Body) {

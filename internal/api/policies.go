@@ -74,15 +74,13 @@ type versionRequest struct {
 func (s *server) addPolicies(store scope) {
 	tags := []string{"Policies"}
 
-	// policy.Parse judges the raw body. The schema only describes it, and goes in
-	// last because registering a raw body overwrites it.
-	document := &huma.RequestBody{}
-	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: "/policies", OperationID: "publish-policy", Summary: "Publish a policy as a new version",
-		Description: "An omitted field takes its default, not the previous version's value.", Tags: tags,
-		DefaultStatus: http.StatusCreated, RequestBody: document, SkipValidateBody: true,
-	}, s.publishPolicy)
-	document.Content["application/json"].Schema = s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[policy.Document](), true, "")
+	s.takingPolicy(func(document *huma.RequestBody) {
+		handle(store, huma.Operation{
+			Method: http.MethodPost, Path: "/policies", OperationID: "publish-policy", Summary: "Publish a policy as a new version",
+			Description: "An omitted field takes its default, not the previous version's value.", Tags: tags,
+			DefaultStatus: http.StatusCreated, RequestBody: document, SkipValidateBody: true,
+		}, s.publishPolicy)
+	})
 
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/policies", OperationID: "list-policies", Summary: "List the versions, newest first", Tags: tags,
@@ -100,6 +98,14 @@ func (s *server) addPolicies(store scope) {
 		version, err := s.Stores.Restore(ctx, storeOf(ctx).ID, in.Version, in.by(ctx))
 		return replyWith(newVersion{Version: version}), err
 	})
+}
+
+// takingPolicy adds a route whose raw body policy.Parse judges. The schema only
+// describes it, and goes in last because registering a raw body overwrites it.
+func (s *server) takingPolicy(add func(*huma.RequestBody)) {
+	document := &huma.RequestBody{}
+	add(document)
+	document.Content["application/json"].Schema = s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[policy.Document](), true, "")
 }
 
 func (s *server) publishPolicy(ctx context.Context, in *publishRequest) (*reply[publishedPolicy], error) {

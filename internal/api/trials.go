@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,6 +17,7 @@ import (
 // SampleChoice says what messages are rendered for.
 type SampleChoice struct {
 	PolicyChoice
+	Variant  string        `json:"variant,omitempty" doc:"Whose steps are shown; the document's own if omitted."`
 	Cart     shop.CartID   `json:"cart,omitempty" pattern:"^[0-9]{1,30}$" doc:"Read from the store; a made-up cart if omitted."`
 	Language shop.Language `json:"language,omitempty" enum:"ar,en" doc:"In place of the shopper's."`
 }
@@ -114,7 +116,10 @@ func (s *server) sample(ctx context.Context, choice SampleChoice) (trial.Sample,
 		return trial.Sample{}, access.ErrForbidden
 	}
 	document, err := s.chosenPolicy(ctx, choice.PolicyChoice)
-	return trial.Sample{Document: document, Cart: choice.Cart, Language: choice.Language}, err
+	if err == nil && choice.Variant != "" && !slices.Contains(document.VariantNames(), choice.Variant) {
+		err = shop.FieldErrors{{Field: "variant", Problem: "is not a variant of the policy"}}
+	}
+	return trial.Sample{Document: *document.As(choice.Variant), Cart: choice.Cart, Language: choice.Language}, err
 }
 
 func showPreview(p trial.Preview) preview {

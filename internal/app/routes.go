@@ -44,10 +44,12 @@ func (p *parts) routes() http.Handler {
 	api.Mount(router, api.Config{
 		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
 		Trials: p.trials, Pool: p.pool, Overviews: p.overviews(), Access: p.access, PublicURL: c.PublicURL, Logger: c.Logger,
+		Reports: p.reports,
 	})
 	console.Mount(router, console.Config{
 		Access: p.access, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
 		Trials: p.trials, Overviews: p.overviews(), Pool: p.pool, PublicURL: c.PublicURL, DashboardURL: c.SallaDashboardURL, Now: c.Now, Logger: c.Logger,
+		Reports: p.reports,
 	})
 	return router
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/seal"
 )
 
@@ -49,6 +50,14 @@ type Settings struct {
 	RetryBase    time.Duration `env:"AWDA_RETRY_BASE" default:"30s" help:"The first backoff; it doubles."`
 	UnknownGrace time.Duration `env:"AWDA_UNKNOWN_GRACE" default:"1h" help:"How long an unknown outcome waits for evidence before review."`
 
+	GuardWindow           time.Duration `env:"AWDA_GUARD_WINDOW" default:"24h" help:"How far back the guard looks."`
+	GuardMessages         int           `env:"AWDA_GUARD_MESSAGES" default:"200" help:"The least messages on which the guard judges a store."`
+	GuardEvents           int           `env:"AWDA_GUARD_EVENTS" default:"10" help:"The least events of one kind for which the guard pauses a store."`
+	GuardStalePercent     float64       `env:"AWDA_GUARD_STALE_PERCENT" default:"3" help:"The most stale messages; 0 for no limit."`
+	GuardUnknownPercent   float64       `env:"AWDA_GUARD_UNKNOWN_PERCENT" default:"4" help:"The most unknown outcomes; 0 for no limit."`
+	GuardOptOutPercent    float64       `env:"AWDA_GUARD_OPT_OUT_PERCENT" default:"4" help:"The most opt-outs, for every hundred messages; 0 for no limit."`
+	GuardComplaintPercent float64       `env:"AWDA_GUARD_COMPLAINT_PERCENT" default:"0.3" help:"The most complaints, for every hundred messages; 0 for no limit."`
+
 	LogLevel slog.Level `env:"AWDA_LOG_LEVEL" default:"info" help:"One of debug, info, warn and error."`
 }
 
@@ -78,6 +87,14 @@ func (s Settings) check() error {
 	require(s.Lease/callsPerLease >= s.CallTimeout, "AWDA_LEASE", "must be at least four times AWDA_CALL_TIMEOUT")
 	require(s.RetryBase > 0, "AWDA_RETRY_BASE", "must be more than zero")
 	require(s.UnknownGrace >= 0, "AWDA_UNKNOWN_GRACE", "must not be negative")
+	require(s.GuardWindow >= 0, "AWDA_GUARD_WINDOW", "must not be negative")
+	require(s.GuardMessages >= 0, "AWDA_GUARD_MESSAGES", "must not be negative")
+	require(s.GuardEvents >= 0, "AWDA_GUARD_EVENTS", "must not be negative")
+	percent := func(name string, value float64) { require(value >= 0 && value <= 100, name, "must be from 0 to 100") }
+	percent("AWDA_GUARD_STALE_PERCENT", s.GuardStalePercent)
+	percent("AWDA_GUARD_UNKNOWN_PERCENT", s.GuardUnknownPercent)
+	percent("AWDA_GUARD_OPT_OUT_PERCENT", s.GuardOptOutPercent)
+	percent("AWDA_GUARD_COMPLAINT_PERCENT", s.GuardComplaintPercent)
 
 	embedded := s.DatabaseURL == ""
 	if !embedded || len(s.SecretKey) > 0 {
@@ -86,6 +103,14 @@ func (s Settings) check() error {
 	}
 	require(embedded || s.AdminToken != "", "AWDA_ADMIN_TOKEN", "missing; make one with `openssl rand -hex 24`")
 	return errors.Join(problems...)
+}
+
+func (s Settings) guardLimits() report.Limits {
+	return report.Limits{
+		Window: s.GuardWindow, Messages: s.GuardMessages, Events: s.GuardEvents,
+		StalePercent: s.GuardStalePercent, UnknownPercent: s.GuardUnknownPercent,
+		OptOutPercent: s.GuardOptOutPercent, ComplaintPercent: s.GuardComplaintPercent,
+	}
 }
 
 func isBaseURL(text string) bool {

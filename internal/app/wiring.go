@@ -20,6 +20,7 @@ import (
 	"github.com/awda/awda/internal/enrich"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/seal"
 	"github.com/awda/awda/internal/tenant"
@@ -53,6 +54,7 @@ type parts struct {
 	composer   message.Composer
 	access     *access.Keeper
 	trials     trial.Trials
+	reports    *report.Reports
 	quota      *quota.Quota
 	reconciler *reconcile.Reconciler
 }
@@ -77,7 +79,7 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 		Providers: offeredProviders(c.Settings, p.client), CallbackURL: c.PublicURL + callback.Route,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	})
-	p.consents = consent.New(consent.Config{Pool: pool, Inbox: p.inbox, Hasher: keyring, Sealer: keyring, Now: c.Now})
+	p.consents = consent.New(consent.Config{Pool: pool, Inbox: p.inbox, Hasher: keyring, Sealer: keyring, Now: c.Now, Metrics: p.metrics})
 	p.quota = quota.New(quota.Config{Pool: pool, Now: c.Now, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics})
 	p.salla = salla.NewClient(salla.ClientConfig{
 		Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Now: c.Now, Tokens: p.stores, Quota: p.quota, AppID: c.SallaAppID,
@@ -98,6 +100,7 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.trials = trial.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Reader: p.salla, Composer: p.composer, Now: c.Now}
+	p.reports = report.New(report.Config{Pool: pool, Policies: policies, Trials: p.trials, Sealer: keyring, Standing: salla.Standing, Now: c.Now})
 	p.reconciler = reconcile.New(reconcile.Config{
 		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Hooks: p.salla,
 		WebhookURL: c.PublicURL + sallaWebhookPath, Schedule: schedule,
@@ -115,6 +118,7 @@ func (p *parts) loops() []func(context.Context) {
 		func(ctx context.Context) { p.stores.KeepProfiles(ctx, p.salla) },
 		p.engine.Run,
 		p.reconciler.Run,
+		report.Guard{Pool: p.pool, Stores: p.stores, Limits: c.guardLimits(), Now: c.Now, Poll: c.Poll, Logger: c.Logger}.Run,
 		enrich.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}.Run,
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"time"
 
+	"github.com/awda/awda/internal/sheet"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -46,23 +46,8 @@ func (r Recorded) cells() []string {
 		repeated = r.RepeatedAt.Format(time.RFC3339)
 	}
 	return []string{
-		asText(r.Address), string(r.Channel), string(r.Status), strconv.FormatBool(r.InForce),
+		sheet.AsText(r.Address), string(r.Channel), string(r.Status), strconv.FormatBool(r.InForce),
 		r.At.Format(time.RFC3339), repeated, strconv.FormatBool(r.Dated), strconv.FormatBool(r.Imported),
-		r.Purpose, asText(r.Source), asText(r.Evidence), asText(r.Actor), r.RecordedAt.Format(time.RFC3339),
+		r.Purpose, sheet.AsText(r.Source), sheet.AsText(r.Evidence), sheet.AsText(r.Actor), r.RecordedAt.Format(time.RFC3339),
 	}
-}
-
-var (
-	safeStart = regexp.MustCompile(`^($|\pL|\d\S*@)`)
-	// A spreadsheet that expects another separator starts cells in these places too.
-	innerFormula = regexp.MustCompile(`([,;\t\r\n][\s"]*)([-=+@＝＋－＠])`)
-)
-
-// asText puts an apostrophe before what a spreadsheet would run as a formula or
-// round as a number.
-func asText(text string) string {
-	if !safeStart.MatchString(text) {
-		text = "'" + text
-	}
-	return innerFormula.ReplaceAllString(text, "$1'$2")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/db"
@@ -23,13 +24,18 @@ type Config struct {
 	Hasher shop.Hasher
 	Sealer shop.Sealer
 	Now    func() time.Time
+
+	Metrics prometheus.Registerer // may be nil
 }
 
 // Ledger is the record of consent.
-type Ledger struct{ config Config }
+type Ledger struct {
+	config  Config
+	metrics metrics
+}
 
 // New returns the ledger.
-func New(config Config) *Ledger { return &Ledger{config: config} }
+func New(config Config) *Ledger { return &Ledger{config: config, metrics: newMetrics(config.Metrics)} }
 
 // A repeat adds no row, but a repeated revocation counts from its latest time,
 // unless it is imported again. That can matter only beside a dated grant, so
@@ -67,6 +73,7 @@ func (l *Ledger) AddIn(ctx context.Context, tx pgx.Tx, store shop.StoreID, recor
 	if err != nil {
 		return err
 	}
+	l.countOptOuts(tx, store, entries, changed)
 	return l.announce(ctx, tx, store, changed)
 }
 

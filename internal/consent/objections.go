@@ -24,5 +24,16 @@ func (l *Ledger) Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, obje
 			return err
 		}
 	}
-	return nil
+	return l.noteComplaints(ctx, tx, store, objections)
+}
+
+func (l *Ledger) noteComplaints(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error {
+	complaints := slices.DeleteFunc(slices.Clone(objections), func(o shop.Objection) bool { return !o.Complaint })
+	if len(complaints) == 0 {
+		return nil
+	}
+	added, err := tx.Exec(ctx, `INSERT INTO complaints (store_id, at, identifier) SELECT $1, $2, unnest($3::text[]) ON CONFLICT DO NOTHING`,
+		store, l.config.Now(), db.Column(complaints, func(o shop.Objection) string { return string(o.Address.Identifier(l.config.Hasher, store)) }))
+	db.AfterCommit(tx, func() { l.metrics.complaints.Add(float64(added.RowsAffected())) })
+	return err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
 	"github.com/awda/awda/reconcile"
@@ -32,6 +33,7 @@ type Config struct {
 	Quota      *quota.Quota
 	Trials     trial.Trials
 	Overviews  overview.Overviews
+	Reports    *report.Reports
 	Pool       *pgxpool.Pool
 
 	PublicURL    string

@@ -32,7 +32,7 @@ func layerOf(pkg string) layer {
 		return vocabulary
 	case group{
 		"internal/alert", "internal/backoff", "internal/batch", "internal/clock", "internal/db",
-		"internal/lanes", "internal/netguard", "internal/paging", "internal/seal", "internal/throttle",
+		"internal/lanes", "internal/netguard", "internal/paging", "internal/seal", "internal/sheet", "internal/throttle",
 	}.has(pkg):
 		return plumbing
 	case group{"providers"}.has(pkg):

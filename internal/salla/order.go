@@ -23,15 +23,17 @@ func readOrder(data gjson.Result) (shop.Order, error) {
 	if err != nil {
 		return shop.Order{}, err
 	}
+	total := readMoney(first(data, "amounts.total", "total"), scalar(data.Get("currency")))
 	return shop.Order{
 		ID:             id,
 		Number:         readCode(data.Get("reference_id")),
 		Carts:          namedCarts(data),
-		Total:          readMoney(first(data, "amounts.total", "total"), scalar(data.Get("currency"))),
+		Total:          total,
 		Status:         readCode(data.Get("status.slug")),
 		PaymentMethod:  readCode(data.Get("payment_method")),
 		PendingPayment: isTrue(data.Get("is_pending_payment")),
 		CouponCodes:    couponCodes(data),
+		Discount:       couponDiscount(data, total.Currency),
 		PlacedAt:       readTime(data.Get("date")),
 	}, nil
 }

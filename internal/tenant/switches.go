@@ -78,6 +78,11 @@ func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor
 		if after, err = s.Store(ctx, tx, id); err != nil {
 			return err
 		}
+		if before.Paused && !after.Paused {
+			if err := s.standDown(ctx, tx, id); err != nil {
+				return err
+			}
+		}
 		return s.noteSwitches(ctx, tx, before, after, actor)
 	})
 	return after, err

@@ -34,9 +34,9 @@ func checkTemplates(ctx context.Context, keeper providers.TemplateKeeper, docume
 			}
 		}
 	}
-	for i, step := range document.Steps {
+	for place, step := range document.EveryStep() {
 		for j, m := range step.Messages {
-			field := fmt.Sprintf("steps[%d].messages[%d]", i, j)
+			field := fmt.Sprintf("%s.messages[%d]", place, j)
 			compare(field, m)
 			if couponed, ok := m.Couponed(); ok {
 				compare(field+".with_coupon", couponed)

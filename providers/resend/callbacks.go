@@ -60,7 +60,7 @@ func fate(event string, data gjson.Result) providers.Result {
 	case "email.delivered":
 		return providers.Result{Outcome: providers.Delivered}
 	case "email.complained":
-		return service.Result(providers.OptedOut, "complaint")
+		return service.Result(providers.OptedOut, providers.Complaint)
 	case "email.failed":
 		return service.Result(providers.Rejected, "failed")
 	case "email.bounced":

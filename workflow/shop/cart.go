@@ -46,5 +46,6 @@ type Order struct {
 	PaymentMethod  string
 	PendingPayment bool
 	CouponCodes    []string
+	Discount       Money // what those coupons took off; Total is after it
 	PlacedAt       time.Time
 }

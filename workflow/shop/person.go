@@ -69,9 +69,10 @@ type Consent struct {
 
 // Objection is a provider's word that an address must get no more.
 type Objection struct {
-	Address  Address
-	Channel  Channel
-	Bounce   bool // the address is dead; otherwise its owner wants no more
-	Source   string
-	Evidence string
+	Address   Address
+	Channel   Channel
+	Bounce    bool // the address is dead; otherwise its owner wants no more
+	Complaint bool // its owner reported a reminder as spam
+	Source    string
+	Evidence  string
 }

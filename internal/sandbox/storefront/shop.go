@@ -61,6 +61,7 @@ type Order struct {
 	PaymentMethod  string // mada by default
 	PendingPayment bool
 	CouponCode     string
+	Discount       string    // what the coupon took off
 	PlacedAt       time.Time // now by default
 	Garbled        bool      // its row in the list has an unreadable date
 }

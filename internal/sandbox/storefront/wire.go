@@ -110,7 +110,8 @@ func date(t time.Time) dateJSON {
 }
 
 type couponJSON struct {
-	Code string `json:"code"`
+	Code     string `json:"code"`
+	Discount string `json:"discount,omitempty"` // of an order
 }
 
 // customerJSON has two forms: short on carts and status updates, full elsewhere.
@@ -182,7 +183,7 @@ func (c Cart) wire(now time.Time) cartJSON {
 		Items:        make([]itemJSON, len(c.Products)),
 	}
 	if c.CouponCode != "" {
-		cart.Coupon = &couponJSON{c.CouponCode}
+		cart.Coupon = &couponJSON{Code: c.CouponCode}
 	}
 	for i, product := range c.Products {
 		cart.Items[i] = itemJSON{ID: i + 1, Product: numeral(product), Quantity: 1}
@@ -233,7 +234,7 @@ func (o Order) wire(customer customerJSON) orderJSON {
 	order.Checkout, order.Currency, order.Customer = o.Cart, o.Currency, customer
 	order.Amounts, order.Total = amountsJSON{Discounts: []couponJSON{}, Total: order.Total}, moneyJSON{}
 	if o.CouponCode != "" {
-		order.Amounts.Discounts = []couponJSON{{o.CouponCode}}
+		order.Amounts.Discounts = []couponJSON{{o.CouponCode, o.Discount}}
 	}
 	return order
 }

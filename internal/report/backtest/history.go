@@ -1,0 +1,157 @@
+// Package backtest runs a policy through the planner over what is known of a
+// store's past. It reads nothing, sends nothing, and takes shoppers to have done
+// what they did whatever they would have been sent.
+package backtest
+
+import (
+	"slices"
+	"time"
+
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// History is a store's past, apart from its policies' decisions.
+type History struct {
+	Zone                   *time.Location
+	InstalledAt, StartedAt time.Time
+	Until                  time.Time
+
+	Carts     []Cart
+	People    map[shop.Identifier]*Record // also under a cart's identifier, for the orders that name it
+	Connected map[shop.Channel][]Spell
+	Attested  []Spell
+}
+
+// Cart is what happened to one cart.
+type Cart struct {
+	ID      shop.CartID
+	People  []shop.Identifier
+	Drawn   shop.Identifier // whom the holdout and the variant are drawn for
+	HeardAt time.Time
+
+	Activity        []time.Time
+	Reads           []Read // oldest first
+	StatusChangedAt time.Time
+	Returning       bool
+	Failures        []policy.Failure
+
+	EndedAt time.Time // by something that no policy decides; zero if it was not
+	Ending  policy.Reason
+}
+
+// Read is what the store said of an active cart.
+type Read struct {
+	From        time.Time       `json:"-"` // when it is taken to have become true
+	Cart        shop.Cart       `json:"cart"`
+	Phone       shop.Identifier `json:"phone"`
+	Email       shop.Identifier `json:"email"`
+	EmailDomain string          `json:"email_domain"`
+}
+
+// Record is what is known under one identifier.
+type Record struct {
+	Orders                   []policy.Order
+	Earlier                  []policy.Contact // about carts from before the history
+	Granted                  []Grant
+	OptedOut, Bounced, Muted []Spell
+}
+
+// Grant is consent to a channel.
+type Grant struct {
+	Channel shop.Channel
+	From    time.Time
+}
+
+// Spell is a time in which something held. Until is zero if it still does.
+type Spell struct{ From, Until time.Time }
+
+func during(spells []Spell, t time.Time) bool {
+	return slices.ContainsFunc(spells, func(s Spell) bool { return !t.Before(s.From) && (s.Until.IsZero() || t.Before(s.Until)) })
+}
+
+func edges(lists ...[]Spell) (times []time.Time) {
+	for _, spell := range slices.Concat(lists...) {
+		times = append(times, spell.From, spell.Until)
+	}
+	return times
+}
+
+var noRecord Record
+
+func (h *History) record(id shop.Identifier) *Record {
+	if r, ok := h.People[id]; ok {
+		return r
+	}
+	return &noRecord
+}
+
+// changes lists, in order, the times at which something changed for the whole store.
+func (h *History) changes() []time.Time {
+	times := append(edges(h.Attested), h.StartedAt)
+	for _, spells := range h.Connected {
+		times = append(times, edges(spells)...)
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times
+}
+
+// families groups the carts, by index, that identifiers link to each other.
+func (h *History) families() (families [][]int) {
+	bearers := map[shop.Identifier][]int{}
+	for i, c := range h.Carts {
+		for _, id := range c.People {
+			bearers[id] = append(bearers[id], i)
+		}
+	}
+	placed := make([]bool, len(h.Carts))
+	for first := range h.Carts {
+		if placed[first] {
+			continue
+		}
+		family := []int{first}
+		placed[first] = true
+		for n := 0; n < len(family); n++ {
+			for _, id := range h.Carts[family[n]].People {
+				for _, i := range bearers[id] {
+					if !placed[i] {
+						family, placed[i] = append(family, i), true
+					}
+				}
+				delete(bearers, id)
+			}
+		}
+		families = append(families, family)
+	}
+	return families
+}
+
+// addReach says how a cart's shopper could be reached at a time.
+func (h *History) addReach(facts *policy.Facts, c *Cart, now time.Time) {
+	read := &c.Reads[0]
+	for i := range c.Reads {
+		if !c.Reads[i].From.After(now) {
+			read = &c.Reads[i]
+		}
+	}
+	facts.Cart, facts.EmailDomain = &read.Cart, read.EmailDomain
+	for _, channel := range shop.Channels() {
+		address := read.Phone
+		if channel == shop.Email {
+			address = read.Email
+		}
+		record := h.record(address)
+		if address != "" {
+			facts.Addressed = append(facts.Addressed, channel)
+		}
+		if slices.ContainsFunc(record.Granted, func(g Grant) bool { return g.Channel == channel && !g.From.After(now) }) {
+			facts.Consented = append(facts.Consented, channel)
+		}
+		if during(record.Bounced, now) {
+			facts.Bounced = append(facts.Bounced, channel)
+		}
+		if during(h.Connected[channel], now) {
+			facts.Connected = append(facts.Connected, channel)
+		}
+	}
+}

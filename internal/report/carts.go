@@ -1,0 +1,99 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/report/backtest"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// abandoned is a cart, and what became of it.
+type abandoned struct {
+	heardAt  time.Time
+	state    workflow.State
+	arm      policy.Arm
+	obstacle policy.Reason // what stood in the way of its next reminder, before any purchase
+	value    Amount
+	customer shop.CustomerID
+	reads    int
+
+	sent, delivered, clicked, recovered, boughtUnaided bool
+	withheld                                           policy.Reason
+}
+
+// heardSQL lists the carts first heard of from $2 until $3. A row that only a stop
+// has named is no abandoned cart.
+const heardSQL = `
+	SELECT c.* FROM unnest($4::text[]) wanted, LATERAL (
+		SELECT * FROM carts WHERE state = wanted AND store_id = $1 AND heard_at >= $2 AND heard_at < $3 OFFSET 0) c
+	WHERE c.last_activity IS NOT NULL`
+
+// lastReadSQL joins what the latest read of the cart c said, as "seen".
+const lastReadSQL = `
+	LEFT JOIN LATERAL (
+		SELECT snapshot->'cart' AS cart, snapshot->>'email_domain' AS email_domain
+		FROM (SELECT snapshot::jsonb FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read OFFSET 0) latest
+	) seen ON true`
+
+const abandonedSQL = `
+	SELECT c.id, c.heard_at, c.state, coalesce(c.arm, ''), c.read_count, c.policy_version,
+		CASE WHEN c.state <> 'converted' THEN c.reason ELSE coalesce((
+			SELECT CASE WHEN to_state IN ('suppressed', 'expired', 'review_required') THEN reason END FROM cart_log
+			WHERE store_id = $1 AND cart_id = c.id AND attempt IS NULL AND to_state <> 'converted' ORDER BY sequence DESC LIMIT 1), '') END,
+		coalesce(seen.cart->'total'->>'amount', '0'), coalesce(seen.cart->'total'->>'currency', ''),
+		coalesce(seen.cart->'person'->>'customer', ''), coalesce(seen.email_domain, '')
+	FROM (` + heardSQL + `) c` + lastReadSQL
+
+// abandonedIn returns the period's carts, without those of crawlers.
+func (v *view) abandonedIn(p Period) (map[shop.CartID]*abandoned, error) {
+	var (
+		id      shop.CartID
+		c       abandoned
+		version int
+		domain  string
+	)
+	carts := map[shop.CartID]*abandoned{}
+	err := v.each(abandonedSQL, []any{p.start, p.end, db.Texts(workflow.States())}, []any{
+		&id, db.ScanTime(&c.heardAt), &c.state, &c.arm, &c.reads, &version, &c.obstacle, &c.value.Amount, &c.value.Currency, &c.customer, &domain,
+	}, func() error {
+		if !v.document(version).ExcludesAsCrawler(domain) {
+			carts[id] = new(c)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read carts: %w", err)
+	}
+	return carts, nil
+}
+
+// whyNotReminded is for a cart that got no message.
+func (c *abandoned) whyNotReminded() policy.Reason {
+	rest := backtest.Waiting
+	if c.state == workflow.Converted {
+		rest = backtest.BoughtFirst
+	}
+	return cmp.Or(c.withheld, c.obstacle, rest)
+}
+
+// ReasonTally is the carts that one reason accounts for.
+type ReasonTally struct {
+	Reason policy.Reason `json:"reason"`
+	Tally
+}
+
+type byReason map[policy.Reason]*Tally
+
+// sorted puts the commonest first.
+func (tallies byReason) sorted() []ReasonTally {
+	rows := db.Column(slices.Sorted(maps.Keys(tallies)), func(reason policy.Reason) ReasonTally { return ReasonTally{reason, *tallies[reason]} })
+	slices.SortStableFunc(rows, func(a, b ReasonTally) int { return b.Count - a.Count })
+	return rows
+}

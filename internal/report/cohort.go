@@ -1,0 +1,172 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/report/lift"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const anyVersion = 0
+
+// cohort is people as they were drawn, each followed for one window from their
+// first draw, whatever was or was not sent to them.
+type cohort struct {
+	window     time.Duration
+	closed     map[shop.Identifier]*subject
+	open       []*subject // their window has not ended, so they do not count yet
+	first      time.Time  // of the draws
+	last       time.Time
+	currencies map[string]bool
+}
+
+// subject is one person, and what happened in their window.
+type subject struct {
+	at      time.Time
+	arm     policy.Arm
+	holdout int // the percentage then in force
+	variant string
+
+	orders      int
+	spent, cost Amounts
+}
+
+const cohortSQL = `
+	SELECT DISTINCT ON (person) person, at, arm, holdout_percent, variant FROM entries
+	WHERE store_id = $1 AND at >= $2 AND at < $3 AND $4 IN (0, policy_version)
+	ORDER BY person, at, cart_id`
+
+func (v *view) cohort(from, until time.Time, version int, window time.Duration) (*cohort, error) {
+	var (
+		person shop.Identifier
+		s      subject
+	)
+	c := &cohort{window: window, closed: map[shop.Identifier]*subject{}, currencies: map[string]bool{}, first: v.now}
+	err := v.each(cohortSQL, []any{from, until, version}, []any{&person, db.ScanTime(&s.at), &s.arm, &s.holdout, &s.variant}, func() error {
+		s.at = s.at.Truncate(time.Second) // as a store's own times are
+		if s.at.Add(window).After(v.now) {
+			c.open = append(c.open, new(s))
+		} else {
+			c.closed[person] = new(s)
+		}
+		if s.at.Before(c.first) {
+			c.first = s.at
+		}
+		if s.at.After(c.last) {
+			c.last = s.at
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read draws: %w", err)
+	}
+	return c, nil
+}
+
+// following returns a person if the time lies in their window.
+func (c *cohort) following(person shop.Identifier, at time.Time) *subject {
+	if s := c.closed[person]; s != nil && !at.Before(s.at) && at.Sub(s.at) < c.window {
+		return s
+	}
+	return nil
+}
+
+func (c *cohort) addPurchase(p purchase) {
+	if s := c.following(p.person, p.order.PlacedAt); s != nil && p.standing.Earns() {
+		s.orders++
+		s.spent.add(p.total)
+		c.currencies[p.total.Currency] = true
+	}
+}
+
+func (c *cohort) addReminder(m reminder) {
+	if s := c.following(m.person, m.at); s != nil && m.billed() {
+		s.cost.add(m.cost)
+		c.currencies[m.cost.Currency] = true
+	}
+}
+
+func (c *cohort) currencyCodes() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.currencies)), func(code string) bool { return code == "" })
+}
+
+// group is the people of one arm or variant.
+type group []*subject
+
+func (g group) orders() (sample lift.Sample) {
+	for _, s := range g {
+		sample.Add(float64(s.orders))
+	}
+	return sample
+}
+
+func (g group) spending(currency string) (sample lift.Sample) {
+	for _, s := range g {
+		sample.Add(s.spent.in(currency))
+	}
+	return sample
+}
+
+// meanCost is that of a person's messages.
+func (g group) meanCost(currency string) float64 {
+	var sample lift.Sample
+	for _, s := range g {
+		sample.Add(s.cost.in(currency))
+	}
+	return sample.Mean()
+}
+
+// GroupFigures is the people of one arm or variant whose window has closed.
+type GroupFigures struct {
+	People           int     `json:"people"`
+	Orders           int     `json:"orders"`
+	OrdersPerHundred float64 `json:"orders_per_hundred"`
+	NetRevenue       Amounts `json:"net_revenue" nullable:"false" doc:"Their orders, less their messages' costs."`
+}
+
+func (g group) figures() GroupFigures {
+	var spent, cost Amounts
+	f := GroupFigures{People: len(g)}
+	for _, s := range g {
+		f.Orders += s.orders
+		for _, amount := range s.spent {
+			spent.add(amount)
+		}
+		for _, amount := range s.cost {
+			cost.add(amount)
+		}
+	}
+	f.OrdersPerHundred, f.NetRevenue = ratio(100*f.Orders, f.People), spent.less(cost)
+	return f
+}
+
+// Interval is an estimate with its 95% interval.
+type Interval struct {
+	Estimate float64 `json:"estimate"`
+	Low      float64 `json:"low"`
+	High     float64 `json:"high"`
+}
+
+func intervalOf(e lift.Estimate) Interval {
+	return Interval{rounded(e.Value), rounded(e.Low), rounded(e.High)}
+}
+
+// MoneyInterval is an Interval of decimal amounts.
+type MoneyInterval struct {
+	Currency string `json:"currency"`
+	Estimate string `json:"estimate"`
+	Low      string `json:"low"`
+	High     string `json:"high"`
+}
+
+func moneyIntervalOf(e lift.Estimate, currency string) MoneyInterval {
+	text := func(amount float64) string { return Amount{decimal.NewFromFloat(amount), currency}.Money().Amount }
+	return MoneyInterval{currency, text(e.Value), text(e.Low), text(e.High)}
+}

@@ -1,0 +1,154 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/sheet"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Each table is paged by a key that never changes, so no row is written twice.
+
+const cartHeading = `cart_id heard_at last_activity state reason policy_version arm variant customer_id total currency products bought_at`
+
+const cartPageSQL = `
+	SELECT c.id, c.heard_at, c.last_activity, c.state, c.reason, c.policy_version, coalesce(c.arm, ''),
+		coalesce((SELECT variant FROM entries WHERE store_id = $1 AND cart_id = c.id), ''), c.bought_at, seen.cart, coalesce(seen.email_domain, '')
+	FROM (
+		SELECT * FROM carts WHERE store_id = $1 AND id > $4 AND heard_at >= $2 AND heard_at < $3 AND last_activity IS NOT NULL
+		ORDER BY id LIMIT $5) c` + lastReadSQL + ` ORDER BY c.id`
+
+func cartPages(p Period) pager {
+	var id shop.CartID
+	return func(v *view) (rows [][]sheet.Cell, more bool, err error) {
+		var (
+			heard, active, bought               time.Time
+			state, reason, arm, variant, domain string
+			version, read                       int
+			seen                                *shop.Cart
+		)
+		err = v.each(cartPageSQL, []any{p.start, p.end, id, exportPage}, []any{
+			&id, db.ScanTime(&heard), db.ScanTime(&active), &state, &reason, &version, &arm, &variant, db.ScanTime(&bought), &seen, &domain,
+		}, func() error {
+			cart := cmp.Or(seen, new(shop.Cart))
+			if read, seen = read+1, nil; v.document(version).ExcludesAsCrawler(domain) {
+				return nil
+			}
+			products := db.Column(cart.Items, func(item shop.Item) string {
+				return fmt.Sprintf("%s × %d", cmp.Or(item.Name, string(item.Product)), item.Quantity)
+			})
+			rows = append(rows, []sheet.Cell{
+				sheet.Text(id), v.timeCell(heard), v.timeCell(active), sheet.Text(state), sheet.Text(reason), sheet.Count(version),
+				sheet.Text(arm), sheet.Text(variant), sheet.Text(cart.Person.Customer), sheet.Number(cart.Total.Amount), sheet.Text(cart.Total.Currency),
+				sheet.Text(strings.Join(products, " | ")), v.timeCell(bought),
+			})
+			return nil
+		})
+		return rows, read == exportPage, err
+	}
+}
+
+const messageHeading = `cart_id attempt policy_version step channel status reason planned_at permitted_at delivered_at clicked stale
+	to subject text cost currency`
+
+const messagePageSQL = `
+	SELECT cart_id, policy_version, step, attempt, channel, status, reason, created_at, permitted_at, delivered_at,
+		` + clickedSQL + `, stale, sealed_content
+	FROM outbox m
+	WHERE store_id = $1 AND (cart_id, policy_version, step, attempt) > ($4, $5, $6, $7)
+		AND coalesce(permitted_at, created_at) >= $2 AND coalesce(permitted_at, created_at) < $3
+	ORDER BY cart_id, policy_version, step, attempt LIMIT $8`
+
+func messagePages(p Period) pager {
+	var m outbox.Message
+	return func(v *view) (rows [][]sheet.Cell, more bool, err error) {
+		var (
+			clicked bool
+			sealed  []byte
+		)
+		err = v.each(messagePageSQL, []any{p.start, p.end, m.Cart, m.PolicyVersion, m.Step, m.Attempt, exportPage}, []any{
+			&m.Cart, &m.PolicyVersion, &m.Step, &m.Attempt, &m.Channel, &m.Status, &m.Reason,
+			db.ScanTime(&m.CreatedAt), db.ScanTime(&m.PermittedAt), db.ScanTime(&m.DeliveredAt), &clicked, &m.Stale, &sealed,
+		}, func() error {
+			content, err := v.open(sealed)
+			shown, cost := message.Show(content, true), Amount{}
+			if (reminder{status: m.Status}).billed() {
+				cost = v.prices.cost(m.Channel, parts(m.Channel, content))
+			}
+			rows = append(rows, []sheet.Cell{
+				sheet.Text(m.Cart), sheet.Count(m.Attempt), sheet.Count(m.PolicyVersion), sheet.Count(m.Step), sheet.Text(m.Channel),
+				sheet.Text(m.Status), sheet.Text(m.Reason), v.timeCell(m.CreatedAt), v.timeCell(m.PermittedAt), v.timeCell(m.DeliveredAt),
+				sheet.Flag(clicked), sheet.Flag(m.Stale), sheet.Text(shown.To), sheet.Text(shown.Subject),
+				sheet.Text(cmp.Or(shown.Text, shown.Template)), amountCell(cost), sheet.Text(cost.Currency),
+			})
+			return err
+		})
+		return rows, len(rows) == exportPage, err
+	}
+}
+
+const orderHeading = `order_id number placed_at standing status payment_method total currency coupon_discount
+	cart_id matched_by attribution policy_version step channel`
+
+var (
+	orderPageSQL = fmt.Sprintf(creditSQL, fmt.Sprintf(ordersSQL,
+		placedWithin+` AND (o.placed_at, o.id) > ($2, $5) ORDER BY o.placed_at, o.id LIMIT $6`)) + ` ORDER BY p.at, p.id`
+	orderlessPageSQL = fmt.Sprintf(creditSQL, fmt.Sprintf(orderlessSQL, boughtWithin+` AND c.id > $5`)+` ORDER BY c.id LIMIT $6`) + ` ORDER BY p.cart_id`
+)
+
+func orderPages(p Period) pager {
+	last := shop.Order{PlacedAt: p.start}
+	return func(v *view) (rows [][]sheet.Cell, more bool, err error) {
+		err = v.ledger(orderPageSQL, []any{last.PlacedAt, p.end, p.window(), last.ID, exportPage}, func(line purchase) {
+			rows, last = append(rows, v.purchaseCells(line)), line.order
+		})
+		return rows, len(rows) == exportPage, err
+	}
+}
+
+func orderlessPages(p Period) pager {
+	var last shop.CartID
+	return func(v *view) (rows [][]sheet.Cell, more bool, err error) {
+		err = v.ledger(orderlessPageSQL, []any{p.start, p.end, p.window(), last, exportPage}, func(line purchase) {
+			rows, last = append(rows, v.purchaseCells(line)), line.cart
+		})
+		return rows, len(rows) == exportPage, err
+	}
+}
+
+func (v *view) purchaseCells(p purchase) []sheet.Cell {
+	var matchedBy string
+	switch {
+	case p.order.ID == "":
+		matchedBy = "purchase_event"
+	case p.named:
+		matchedBy = "cart_id"
+	case p.cart != "":
+		matchedBy = "person"
+	}
+	attribution := "unaided"
+	if p.attributed() {
+		attribution = "attributed"
+	}
+	return []sheet.Cell{
+		sheet.Text(p.order.ID), sheet.Text(p.order.Number), v.timeCell(p.order.PlacedAt), sheet.Text(p.standing), sheet.Text(p.order.Status),
+		sheet.Text(p.order.PaymentMethod), amountCell(p.total), sheet.Text(p.total.Currency), amountCell(p.discount),
+		sheet.Text(p.cart), sheet.Text(matchedBy), sheet.Text(attribution),
+		sheet.Count(p.credit.version), sheet.Count(p.credit.step), sheet.Text(p.credit.channel),
+	}
+}
+
+func (v *view) timeCell(t time.Time) sheet.Cell { return sheet.Time(t, v.store.Zone) }
+
+func amountCell(a Amount) sheet.Cell {
+	if a.Currency == "" {
+		return sheet.Cell{}
+	}
+	return sheet.Number(a.Amount.String())
+}

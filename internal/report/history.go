@@ -1,0 +1,189 @@
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/report/backtest"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// history loads what is known of the carts heard of since a time. Orders and other
+// carts' messages are loaded from an earlier one, as far as a policy may look back.
+func (v *view) history(from, lookBack time.Time) (*backtest.History, error) {
+	h := &backtest.History{
+		Zone: v.store.Zone, InstalledAt: v.store.InstalledAt, StartedAt: v.store.StartedAt, Until: v.now,
+		People: map[shop.Identifier]*backtest.Record{}, Connected: map[shop.Channel][]backtest.Spell{},
+	}
+	if err := v.loadCarts(h, from); err != nil {
+		return nil, fmt.Errorf("load carts: %w", err)
+	}
+	if err := errors.Join(v.loadPeople(h, from, lookBack), v.loadSwitches(h)); err != nil {
+		return nil, fmt.Errorf("load the facts of the time: %w", err)
+	}
+	return h, nil
+}
+
+const pastCartsSQL = `
+	SELECT c.id, c.identifiers, coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = c.id), (` + personSQL + `), c.identifiers[1], ''),
+		c.heard_at, c.status_changed_at, c.audience IS NOT DISTINCT FROM 'returning', c.state, c.reason, c.bought_at, c.changed_at,
+		ARRAY(SELECT at FROM past_activity WHERE store_id = $1 AND cart_id = c.id) || c.last_activity,
+		reads.times, reads.results, reads.snapshots,
+		(SELECT json_agg(json_build_object('step', step, 'channel', channel, 'unreachable', unreachable))
+			FROM outbox WHERE store_id = $1 AND cart_id = c.id AND status = 'failed')
+	FROM (` + heardSQL + `) c, LATERAL (SELECT c.identifiers AS names) p, LATERAL (
+		SELECT array_agg(at) AS times, array_agg(result) AS results, array_agg(coalesce(snapshot::text, '')) AS snapshots
+		FROM (SELECT * FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND result <> 'failed' ORDER BY number) good) reads`
+
+// pastCart is a row of pastCartsSQL.
+type pastCart struct {
+	backtest.Cart
+	state               workflow.State
+	reason              policy.Reason
+	boughtAt, changedAt time.Time
+	readTimes           []time.Time
+	results, snapshots  []string
+}
+
+func (v *view) loadCarts(h *backtest.History, from time.Time) error {
+	var c pastCart
+	return v.each(pastCartsSQL, []any{from, v.now, db.Texts(workflow.States())}, []any{
+		&c.ID, &c.People, &c.Drawn, db.ScanTime(&c.HeardAt), db.ScanTime(&c.StatusChangedAt), &c.Returning, &c.state, &c.reason,
+		db.ScanTime(&c.boughtAt), db.ScanTime(&c.changedAt), &c.Activity, &c.readTimes, &c.results, &c.snapshots, &c.Failures,
+	}, func() error {
+		err := c.takeReads()
+		c.findEnding()
+		h.Carts, c = append(h.Carts, c.Cart), pastCart{}
+		return err
+	})
+}
+
+// takeReads dates a change that a read found by the cart's own activity, if that moved.
+func (c *pastCart) takeReads() error {
+	for i, snapshot := range c.snapshots {
+		if snapshot == "" || c.results[i] != string(shop.CartActive) {
+			continue
+		}
+		read := backtest.Read{From: c.readTimes[i]}
+		if err := json.Unmarshal([]byte(snapshot), &read); err != nil {
+			return err
+		}
+		if len(c.Reads) == 0 || read.Cart.UpdatedAt.After(c.Reads[len(c.Reads)-1].Cart.UpdatedAt) {
+			read.From = read.Cart.UpdatedAt
+		}
+		c.Reads = append(c.Reads, read)
+	}
+	return nil
+}
+
+// findEnding takes a cart that a read found bought, gone or changed, at an unknown
+// time, to have ended just after it was last seen active.
+func (c *pastCart) findEnding() {
+	lastActive, lastResult := c.HeardAt, string(shop.CartActive)
+	for i, result := range c.results {
+		if lastResult = result; result == string(shop.CartActive) {
+			lastActive = c.readTimes[i]
+		}
+	}
+	c.Ending = c.reason
+	switch {
+	case !c.boughtAt.IsZero():
+		c.EndedAt = c.boughtAt
+	case lastResult != string(shop.CartActive):
+		c.EndedAt = lastActive.Add(time.Microsecond)
+		if c.reason == "" {
+			c.Ending = policy.StatusChanged
+		}
+	case c.state == workflow.Converted, c.state == workflow.ReviewRequired,
+		slices.Contains([]policy.Reason{policy.StoppedByOperator, policy.Uninstalled}, c.reason):
+		c.EndedAt = c.changedAt
+	}
+}
+
+// An objection that no longer stands ended when the grant that beat it was recorded.
+var pastConsentsSQL = db.ForEach("$2", `
+	SELECT identifier, status, channel, recorded_at AS since, CASE WHEN status <> 'granted' THEN (
+		SELECT min(recorded_at) FROM consents g WHERE g.store_id = $1 AND g.identifier = this.identifier
+			AND g.status = 'granted' AND g.dated AND NOT g.imported AND g.at > this.last_at) END AS until
+	FROM consents this WHERE store_id = $1 AND identifier = wanted
+	UNION ALL
+	SELECT identifier, 'muted', '', as_of, NULL FROM customers WHERE store_id = $1 AND identifier = wanted AND muted`)
+
+const pastOrdersSQL = `
+	SELECT p.identifier, o.id, o.placed_at FROM orders o, LATERAL (
+		SELECT identifier FROM order_people WHERE store_id = $1 AND order_id = o.id OFFSET 0) p
+	WHERE o.store_id = $1 AND o.placed_at >= $2`
+
+const earlierContactsSQL = `
+	SELECT unnest(c.identifiers), m.cart_id, m.permitted_at FROM outbox m, LATERAL (
+		SELECT identifiers, heard_at FROM carts WHERE store_id = $1 AND id = m.cart_id OFFSET 0) c
+	WHERE m.store_id = $1 AND m.permitted_at >= $2 AND m.status IN ('sent', 'delivered', 'unknown') AND c.heard_at < $3`
+
+func (v *view) loadPeople(h *backtest.History, from, lookBack time.Time) error {
+	var (
+		people  []string
+		id      shop.Identifier
+		status  string
+		channel shop.Channel
+		spell   backtest.Spell
+		order   policy.Order
+		contact policy.Contact
+	)
+	for _, c := range h.Carts {
+		people = append(people, db.Texts(c.People)...)
+	}
+	slices.Sort(people)
+	consents := v.each(pastConsentsSQL, []any{slices.Compact(people)}, []any{&id, &status, &channel, db.ScanTime(&spell.From), db.ScanTime(&spell.Until)}, func() error {
+		switch record := entry(h.People, id); status {
+		case "granted":
+			record.Granted = append(record.Granted, backtest.Grant{Channel: channel, From: spell.From})
+		case "revoked":
+			record.OptedOut = append(record.OptedOut, spell)
+		case "bounced":
+			record.Bounced = append(record.Bounced, spell)
+		default:
+			record.Muted = append(record.Muted, spell)
+		}
+		return nil
+	})
+	orders := v.each(pastOrdersSQL, []any{lookBack}, []any{&id, &order.ID, db.ScanTime(&order.PlacedAt)}, func() error {
+		record := entry(h.People, id)
+		record.Orders = append(record.Orders, order)
+		return nil
+	})
+	contacts := v.each(earlierContactsSQL, []any{lookBack, from}, []any{&id, &contact.Cart, db.ScanTime(&contact.At)}, func() error {
+		record := entry(h.People, id)
+		record.Earlier = append(record.Earlier, contact)
+		return nil
+	})
+	return errors.Join(consents, orders, contacts)
+}
+
+// An attestation has no channel.
+const pastSwitchesSQL = `
+	SELECT channel, connected_at, replaced_at FROM accounts WHERE store_id = $1
+	UNION ALL
+	SELECT '', at, until FROM (
+		SELECT at, lead(at) OVER (ORDER BY id) AS until, sealed_statement FROM attestations WHERE store_id = $1) statements
+	WHERE sealed_statement IS NOT NULL`
+
+func (v *view) loadSwitches(h *backtest.History) error {
+	var (
+		channel shop.Channel
+		spell   backtest.Spell
+	)
+	return v.each(pastSwitchesSQL, nil, []any{&channel, db.ScanTime(&spell.From), db.ScanTime(&spell.Until)}, func() error {
+		if channel == "" {
+			h.Attested = append(h.Attested, spell)
+		} else {
+			h.Connected[channel] = append(h.Connected[channel], spell)
+		}
+		return nil
+	})
+}

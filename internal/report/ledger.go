@@ -1,0 +1,135 @@
+package report
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// The ledger is worked out from how orders and carts stand, never from what the
+// engine made of each event, so the events' number and order cannot change it.
+
+// spanSQL is when an order of its person may be the purchase of the cart c. The
+// store's word that it was bought pins that down, give or take the clocks.
+const spanSQL = `CASE c.reason
+	WHEN 'purchased' THEN tstzrange(
+		least(c.last_activity, coalesce(c.bought_at, c.changed_at)) - interval '1 hour', coalesce(c.bought_at, c.changed_at) + interval '24 hours')
+	ELSE tstzrange(least(coalesce(c.last_activity, c.heard_at), c.bought_at), coalesce(c.last_activity, c.heard_at) + interval '720 hours') END`
+
+// claimsSQL lists the orders that could be the purchase of the cart c.
+const claimsSQL = `
+	SELECT FROM unnest(c.identifiers || ('cart:' || c.id)) name, LATERAL (
+		SELECT order_id, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id)
+		FROM order_people WHERE store_id = $1 AND identifier = name OFFSET 0) claim
+	WHERE (name = 'cart:' || c.id OR claim.placed_at <@ ` + spanSQL + `)`
+
+// ordersSQL matches each order that the condition %s admits to the cart that it names,
+// or else to its person's latest cart that no other order has a better claim to.
+const ordersSQL = `
+	SELECT o.id, o.number, o.placed_at AS at, o.status, o.payment_method, o.pending_payment, o.total, o.currency,
+		o.discount, o.coupon_codes, matched.id AS cart_id, matched.named, people.names
+	FROM orders o
+	CROSS JOIN LATERAL (SELECT ARRAY(SELECT identifier FROM order_people WHERE store_id = $1 AND order_id = o.id) AS names OFFSET 0) people
+	LEFT JOIN LATERAL (
+		SELECT c.id, link.named FROM (
+			SELECT DISTINCT found.* FROM unnest(people.names) wanted, LATERAL (
+				SELECT substr(wanted, length('cart:') + 1) AS cart_id, true AS named WHERE starts_with(wanted, 'cart:')
+				UNION ALL
+				SELECT cart_id, false FROM cart_people WHERE store_id = $1 AND identifier = wanted OFFSET 0) found) link,
+			LATERAL (SELECT * FROM carts WHERE store_id = $1 AND id = link.cart_id OFFSET 0) c
+		WHERE link.named OR o.placed_at <@ ` + spanSQL + ` AND NOT EXISTS (` + claimsSQL + `
+			AND (name = 'cart:' || c.id OR (claim.placed_at, claim.order_id) < (o.placed_at, o.id)) OFFSET 0)
+		ORDER BY link.named DESC, c.reason = 'purchased' DESC, c.last_activity DESC, c.id DESC LIMIT 1) matched ON true
+	WHERE o.store_id = $1 AND %s`
+
+// orderlessSQL lists the carts that the condition %s admits, that the store says
+// were bought and whose order Awda has not seen.
+const orderlessSQL = `
+	SELECT '' AS id, '' AS number, coalesce(c.bought_at, c.changed_at) AS at, '' AS status, '' AS payment_method, false AS pending_payment,
+		(said.total->>'amount')::numeric AS total, said.total->>'currency' AS currency, 0 AS discount, NULL::json AS coupon_codes,
+		c.id AS cart_id, true AS named, c.identifiers AS names
+	FROM carts c, LATERAL (SELECT coalesce(
+		(SELECT facts->'purchase_total' FROM cart_log WHERE store_id = $1 AND cart_id = c.id AND to_state = 'converted' LIMIT 1),
+		(SELECT snapshot->'cart'->'total' FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read)) AS total) said
+	WHERE c.store_id = $1 AND c.reason = 'purchased' AND c.reason <> '' AND c.last_activity IS NOT NULL AND %s
+		AND NOT EXISTS (` + claimsSQL + ` OFFSET 0)`
+
+// creditSQL credits each of the purchases %s to its cart's last reminder within the window $4.
+const creditSQL = `
+	SELECT p.id, coalesce(p.number, ''), p.at, coalesce(p.status, ''), coalesce(p.payment_method, ''), p.pending_payment,
+		coalesce(p.total, 0)::text, coalesce(p.currency, ''), coalesce(p.discount, 0)::text,
+		EXISTS (SELECT FROM json_array_elements_text(p.coupon_codes) used, coupons
+			WHERE store_id = $1 AND cart_id = p.cart_id AND code = upper(used) OFFSET 0),
+		coalesce(p.cart_id, ''), coalesce(p.named, false),
+		coalesce(
+			(SELECT person FROM entries WHERE store_id = $1 AND cart_id = p.cart_id),
+			(` + personSQL + `), ''),
+		coalesce(m.policy_version, 0), coalesce(m.step, 0), coalesce(m.channel, '')
+	FROM (%s) p LEFT JOIN LATERAL (
+		SELECT * FROM (SELECT * FROM outbox WHERE store_id = $1 AND cart_id = p.cart_id OFFSET 0) sent
+		WHERE status IN ('sent', 'delivered') AND NOT stale AND permitted_at BETWEEN p.at - $4::interval AND p.at
+		ORDER BY permitted_at DESC LIMIT 1) m ON true`
+
+// personSQL finds whom the engine draws for, given the identifiers p.names.
+const personSQL = `
+	SELECT person FROM unnest(p.names) wanted, LATERAL (
+		SELECT person, assigned_at FROM arms WHERE store_id = $1 AND identifier = wanted OFFSET 0) drawn
+	ORDER BY assigned_at LIMIT 1`
+
+const (
+	placedWithin = `o.placed_at >= $2 AND o.placed_at < $3`
+	boughtWithin = `coalesce(c.bought_at, c.changed_at) >= $2 AND coalesce(c.bought_at, c.changed_at) < $3`
+)
+
+var ledgerSQL = fmt.Sprintf(creditSQL, fmt.Sprintf(ordersSQL, placedWithin)+` UNION ALL `+fmt.Sprintf(orderlessSQL, boughtWithin))
+
+// purchase is a line of the ledger: an order, or a bought cart whose order is not known.
+type purchase struct {
+	order    shop.Order // without its person and money; only its time if it is not known
+	standing shop.Standing
+	total    Amount
+	discount Amount // of one of Awda's coupons
+
+	cart   shop.CartID
+	named  bool            // by its id, and not by its person
+	person shop.Identifier // empty for one who was never drawn for
+	credit source          // zero if it is unaided
+}
+
+// source is where in which policy a message comes from.
+type source struct {
+	version, step int
+	channel       shop.Channel
+}
+
+func (p purchase) attributed() bool { return p.credit != source{} }
+
+// purchases visits the ledger from one time until another, in no order.
+func (v *view) purchases(from, until time.Time, window time.Duration, visit func(purchase)) error {
+	return v.ledger(ledgerSQL, []any{from, until, window}, visit)
+}
+
+func (v *view) ledger(sql string, args []any, visit func(purchase)) error {
+	var (
+		p        purchase
+		couponed bool
+	)
+	err := v.each(sql, args, []any{
+		&p.order.ID, &p.order.Number, db.ScanTime(&p.order.PlacedAt), &p.order.Status, &p.order.PaymentMethod, &p.order.PendingPayment,
+		&p.total.Amount, &p.total.Currency, &p.discount.Amount, &couponed,
+		&p.cart, &p.named, &p.person, &p.credit.version, &p.credit.step, &p.credit.channel,
+	}, func() error {
+		p.standing, p.discount.Currency = v.Standing(p.order), ""
+		if couponed {
+			p.discount.Currency = p.total.Currency
+		}
+		visit(p)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("read the ledger: %w", err)
+	}
+	return nil
+}

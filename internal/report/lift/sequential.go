@@ -1,0 +1,59 @@
+package lift
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// tuning makes the intervals narrowest, for their price, at a few hundred buyers.
+const tuning = 25
+
+// Contrast estimates how much more each person of a bought than each of b, in a test
+// of some number of groups. Its intervals hold together, for every pair and however
+// often they are looked at: their width follows Robbins's normal mixture boundary.
+func Contrast(a, b Sample, groups int) (Estimate, bool) {
+	c := compare([]Stratum{{a, b}})
+	if !c.enough() {
+		return Estimate{}, false
+	}
+	return c.difference(boundary(a.Buyers+b.Buyers, groups)), true
+}
+
+// boundary is how many standard errors a difference must reach.
+func boundary(buyers, groups int) float64 {
+	pairs, information := float64(groups*(groups-1)/2), float64(buyers)/tuning
+	return math.Sqrt((1 + 1/information) * (math.Log1p(information) + 2*math.Log(pairs/alpha)))
+}
+
+// PeopleNeededToWin is PeopleNeeded for the two groups that lead a test, given the
+// share of all people that each group gets.
+func PeopleNeededToWin(groups []Sample, shares []float64) int {
+	const usualBuyers = 500 // the boundary hardly moves around there
+	ranks := make([]int, len(groups))
+	for i := range ranks {
+		ranks[i] = i
+	}
+	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(groups[b].Mean(), groups[a].Mean()) })
+	first, second := ranks[0], ranks[1]
+	both := shares[first] + shares[second]
+	return int(float64(peopleNeeded(boundary(usualBuyers, len(groups)), shares[second]/both, []Stratum{{groups[first], groups[second]}})) / both)
+}
+
+// Winner returns the index of the group that is surely ahead of every other.
+func Winner(groups []Sample) (best int, found bool) {
+	for i, group := range groups {
+		if group.Mean() > groups[best].Mean() {
+			best = i
+		}
+	}
+	for i, group := range groups {
+		if i == best {
+			continue
+		}
+		if lead, ok := Contrast(groups[best], group, len(groups)); !ok || lead.Low <= 0 {
+			return 0, false
+		}
+	}
+	return best, len(groups) > 1
+}

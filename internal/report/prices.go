@@ -1,0 +1,122 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+
+	"github.com/bojanz/currency"
+	"github.com/jackc/pgx/v5"
+	"github.com/shopspring/decimal"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/trial"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Prices is what a merchant pays for a message, as decimals. They apply to past messages too.
+type Prices struct {
+	Currency string `json:"currency"`
+	WhatsApp string `json:"whatsapp,omitempty" doc:"For a message. A channel that is omitted has no price."`
+	SMS      string `json:"sms,omitempty" doc:"For each part of a message."`
+	Email    string `json:"email,omitempty" doc:"For a message."`
+}
+
+var pricePattern = regexp.MustCompile(`^([0-9]{1,6}(\.[0-9]{1,6})?)?$`)
+
+func (p Prices) of(channel shop.Channel) string {
+	switch channel {
+	case shop.WhatsApp:
+		return p.WhatsApp
+	case shop.SMS:
+		return p.SMS
+	default:
+		return p.Email
+	}
+}
+
+// cost is unknown on a channel that has no price.
+func (p Prices) cost(channel shop.Channel, parts int) Amount {
+	price, err := decimal.NewFromString(p.of(channel))
+	if err != nil {
+		return Amount{}
+	}
+	return Amount{price.Mul(decimal.NewFromInt(int64(parts))), p.Currency}
+}
+
+// Cost is what some messages cost.
+type Cost struct {
+	Total    Amounts `json:"total" nullable:"false"`
+	Unpriced int     `json:"unpriced" doc:"Messages on a channel that has no price, which the total leaves out."`
+}
+
+func (c *Cost) add(cost Amount) {
+	if c.Total.add(cost); cost.Currency == "" {
+		c.Unpriced++
+	}
+}
+
+// Prices returns a store's prices.
+func (r *Reports) Prices(ctx context.Context, store shop.Store) (Prices, error) {
+	return loadPrices(ctx, r.config.Pool, store)
+}
+
+func loadPrices(ctx context.Context, q db.Querier, store shop.Store) (Prices, error) {
+	prices, err := db.One(ctx, q, pgx.RowToStructByPos[Prices], `
+		SELECT currency, coalesce(whatsapp::text, ''), coalesce(sms::text, ''), coalesce(email::text, '')
+		FROM prices WHERE store_id = $1`, store.ID)
+	if errors.Is(err, shop.ErrNotFound) {
+		return Prices{Currency: cmp.Or(store.Currency, "SAR")}, nil
+	}
+	return prices, err
+}
+
+// SetPrices replaces a store's prices, or refuses them with shop.FieldErrors.
+func (r *Reports) SetPrices(ctx context.Context, store shop.StoreID, prices Prices) error {
+	var problems shop.FieldErrors
+	if prices.Currency == "" || !currency.IsValid(prices.Currency) {
+		problems = append(problems, shop.FieldError{Field: "currency", Problem: "is not a currency code such as SAR"})
+	}
+	for _, channel := range shop.Channels() {
+		if !pricePattern.MatchString(prices.of(channel)) {
+			problems = append(problems, shop.FieldError{Field: string(channel), Problem: `must be a price with up to 6 decimals, such as "0.085"`})
+		}
+	}
+	if problems != nil {
+		return problems
+	}
+	_, err := r.config.Pool.Exec(ctx, `
+		INSERT INTO prices (store_id, currency, whatsapp, sms, email)
+		VALUES ($1, $2, nullif($3, '')::numeric, nullif($4, '')::numeric, nullif($5, '')::numeric)
+		ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("currency, whatsapp, sms, email"),
+		store, prices.Currency, prices.WhatsApp, prices.SMS, prices.Email)
+	return err
+}
+
+// sequence is the steps of one variant of a document.
+type sequence struct {
+	document *policy.Document
+	variant  string
+}
+
+// estimate prices a message that was never rendered, by its wording on a sample cart.
+func (v *view) estimate(of sequence, step int, channel shop.Channel) (Amount, error) {
+	if channel != shop.SMS {
+		return v.prices.cost(channel, 1), nil
+	}
+	if v.smsParts[of] == nil {
+		document := of.document.As(of.variant)
+		previews, err := v.Trials.Preview(v.ctx, v.store, trial.Sample{Document: *document})
+		if err != nil {
+			return Amount{}, err
+		}
+		v.smsParts[of] = make([]int, len(document.Steps)+1)
+		for _, preview := range previews {
+			v.smsParts[of][preview.Step] = max(v.smsParts[of][preview.Step], preview.Size.Segments)
+		}
+	}
+	parts := v.smsParts[of]
+	return v.prices.cost(channel, max(1, parts[min(step, len(parts)-1)])), nil
+}

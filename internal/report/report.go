@@ -1,0 +1,94 @@
+// Package report says what a store gained from its reminders, how sure that is,
+// and what harm they did. It reads what the engine has recorded and calls nothing
+// outside; docs/reports.md defines every figure.
+package report
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/trial"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// reportsAtOnce leaves most of the pool's connections to the work that cannot wait.
+const reportsAtOnce = 4
+
+// Config is what Reports needs.
+type Config struct {
+	Pool     *pgxpool.Pool
+	Policies *policy.Versions
+	Trials   trial.Trials // to measure an SMS that was never rendered
+	Sealer   shop.Sealer
+	Standing func(shop.Order) shop.Standing // reads the platform's statuses
+	Now      func() time.Time
+}
+
+// Reports makes every store's reports.
+type Reports struct {
+	config Config
+	turns  *semaphore.Weighted
+}
+
+// New returns the reports.
+func New(config Config) *Reports {
+	return &Reports{config: config, turns: semaphore.NewWeighted(reportsAtOnce)}
+}
+
+// view is one store at one moment.
+type view struct {
+	Config
+	ctx   context.Context
+	tx    pgx.Tx
+	store shop.Store
+	now   time.Time
+
+	prices   Prices
+	versions []policy.Version // newest first, without gaps
+	smsParts map[sequence][]int
+}
+
+// Every statement is meant to follow indexes, whatever the statistics say of an average store.
+const viewSettings = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
+
+// look runs fn on one unchanging view of a store.
+func (r *Reports) look(ctx context.Context, store shop.Store, fn func(*view) error) error {
+	if err := r.turns.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer r.turns.Release(1)
+	return db.Snapshot(ctx, r.config.Pool, func(tx pgx.Tx) (err error) {
+		v := &view{Config: r.config, ctx: ctx, tx: tx, store: store, now: r.config.Now(), smsParts: map[sequence][]int{}}
+		if _, err = tx.Exec(ctx, viewSettings); err != nil {
+			return err
+		}
+		if v.prices, err = loadPrices(ctx, tx, store); err != nil {
+			return fmt.Errorf("load prices: %w", err)
+		}
+		if v.versions, err = r.config.Policies.List(ctx, tx, store.ID, math.MaxInt32, math.MaxInt32); err != nil {
+			return fmt.Errorf("load policies: %w", err)
+		}
+		return fn(v)
+	})
+}
+
+func (v *view) document(version int) *policy.Document {
+	return &v.versions[v.versions[0].Number-version].Document
+}
+
+// each scans a query's rows into targets, and calls visit after each. $1 is the store.
+func (v *view) each(sql string, args, targets []any, visit func() error) error {
+	rows, err := v.tx.Query(v.ctx, sql, append([]any{v.store.ID}, args...)...)
+	if err == nil {
+		_, err = pgx.ForEachRow(rows, targets, visit)
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package report_test
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/awda/awda/internal/sandbox/world"
+)
+
+// seedSQL copies the rows of a few real carts, with their people, messages and orders,
+// under new ids and at times spread over four weeks.
+const seedSQL = `
+	CREATE TEMP TABLE copies ON COMMIT DROP AS
+		SELECT '.' || n AS tag, (n * 7919 % 2400000) * interval '1 second' AS back FROM generate_series(1, :copies) n;
+	CREATE FUNCTION pg_temp.copy(name regclass, tagged text[]) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+		EXECUTE (SELECT format('INSERT INTO %s SELECT %s FROM %1$s, copies', name, string_agg(CASE
+			WHEN attname = 'identifiers' THEN 'ARRAY(SELECT unnest(identifiers) || tag)'
+			WHEN attname = 'snapshot' THEN $s$regexp_replace(snapshot::text, '("(phone|email|id)":"[^"]+)', '\1' || tag, 'g')::json$s$
+			WHEN attname = ANY(tagged) THEN format('%I || tag', attname)
+			WHEN atttypid = 'timestamptz'::regtype THEN format('%I - back', attname)
+			ELSE format('%I', attname) END, ', ' ORDER BY attnum))
+		FROM pg_attribute WHERE attrelid = name AND attnum > 0 AND NOT attisdropped);
+	END $$;
+	SELECT pg_temp.copy(name::regclass, '{id,cart_id,order_id,identifier,person,reference,provider_id}')
+	FROM unnest('{carts,cart_people,cart_log,cart_reads,outbox,orders,order_people,arms,entries,consents}'::text[]) name;
+	UPDATE stores SET first_installed_at = first_installed_at - interval '30 days', went_live_at = went_live_at - interval '30 days';
+	UPDATE accounts SET connected_at = connected_at - interval '30 days';
+	ANALYZE`
+
+const seedCarts = 10
+
+// seeded returns a store with about four weeks of finished carts, of which a fifth were bought.
+func seeded(tb testing.TB, carts int) *world.Store {
+	tb.Helper()
+	w, s := liveStore(tb, `"max_cart_age": "3h"`, "1h", "2h")
+	setPrices(s)
+	originals := abandon(s, seedCarts)
+	w.Pass(day / 16)
+	buy(s, originals[0], "300")
+	w.Deliver(s.CartPurchased(originals[1]))
+	w.Pass(day / 8)
+	if _, err := w.Pool.Exec(tb.Context(), strings.Replace(seedSQL, ":copies", strconv.Itoa(carts/seedCarts-1), 1)); err != nil {
+		tb.Fatal(err)
+	}
+	return s
+}

@@ -1,0 +1,188 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const shadowCartsShown = 50
+
+// ShadowReport is what Awda would have done with the period's carts that were in shadow.
+type ShadowReport struct {
+	Period
+	Carts    Tally        `json:"carts" doc:"That would have been reminded."`
+	Messages MessageCount `json:"messages" doc:"That would have been sent."`
+	Latest   []ShadowCart `json:"latest" nullable:"false" doc:"Up to 50 of those carts; the export of messages has all."`
+
+	Bought    Tally `json:"bought_anyway" doc:"Those carts' orders within the window after a withheld message."`
+	NotBought Tally `json:"not_bought"`
+	StillOpen Tally `json:"still_open" doc:"Not bought so far, with the window still open."`
+
+	Stopped    []StoppedMessages `json:"stopped" nullable:"false" doc:"Planned messages that would not have gone out."`
+	OutOfReach []OutOfReach      `json:"out_of_reach" nullable:"false" doc:"Carts, in shadow or not, that lacked only consent or a channel."`
+}
+
+// MessageCount is some messages that were never sent, with an estimate of their cost.
+type MessageCount struct {
+	Count int           `json:"count"`
+	Cost  Cost          `json:"cost"`
+	Parts []MessagePart `json:"by_step_and_channel" nullable:"false"`
+}
+
+// MessagePart is those of one step on one channel.
+type MessagePart struct {
+	Step    int          `json:"step"`
+	Channel shop.Channel `json:"channel"`
+	Count   int          `json:"count"`
+	Cost    Cost         `json:"cost"`
+}
+
+func newMessageCount() MessageCount { return MessageCount{Parts: []MessagePart{}} }
+
+func (c *MessageCount) add(step int, channel shop.Channel, cost Amount) {
+	i, found := slices.BinarySearchFunc(c.Parts, source{step: step, channel: channel}, func(part MessagePart, wanted source) int {
+		return source{step: part.Step, channel: part.Channel}.compare(wanted)
+	})
+	if !found {
+		c.Parts = slices.Insert(c.Parts, i, MessagePart{Step: step, Channel: channel})
+	}
+	c.Count++
+	c.Cost.add(cost)
+	c.Parts[i].Count++
+	c.Parts[i].Cost.add(cost)
+}
+
+// ShadowCart is one cart that would have been reminded.
+type ShadowCart struct {
+	ID       shop.CartID     `json:"id"`
+	Customer shop.CustomerID `json:"customer,omitempty" doc:"The store's id; none for a guest."`
+	Value    Amounts         `json:"value" nullable:"false"`
+	Messages int             `json:"messages"`
+	LastAt   time.Time       `json:"last_at"`
+	Bought   bool            `json:"bought"`
+}
+
+// StoppedMessages is those that one reason cancelled.
+type StoppedMessages struct {
+	Reason policy.Reason `json:"reason"`
+	Count  int           `json:"count"`
+	AtGate int           `json:"at_gate" doc:"Those that only the last check before sending caught."`
+}
+
+// OutOfReach is the carts that one lack kept from any reminder.
+type OutOfReach struct {
+	Reason    policy.Reason `json:"reason" enum:"no_consent,no_channel"`
+	Carts     Tally         `json:"carts"`
+	NotBought Tally         `json:"not_bought"`
+}
+
+// Shadow returns a store's shadow report. It refuses a bad query with shop.FieldErrors.
+func (r *Reports) Shadow(ctx context.Context, store shop.Store, query Query) (ShadowReport, error) {
+	period, err := query.period(store.Zone, r.config.Now())
+	if err != nil {
+		return ShadowReport{}, err
+	}
+	s := ShadowReport{Period: period, Messages: newMessageCount()}
+	err = r.look(ctx, store, s.read)
+	return s, err
+}
+
+func (s *ShadowReport) read(v *view) error {
+	carts, err := v.abandonedIn(s.Period)
+	if err != nil {
+		return err
+	}
+	shadowed, reached := map[shop.CartID]*ShadowCart{}, map[shop.CartID]bool{}
+	err = v.reminders(s.start, s.horizon(), func(m reminder) error {
+		if reached[m.cart] = true; carts[m.cart] == nil || m.status != outbox.Withheld || m.reason != policy.InShadow {
+			return nil
+		}
+		c := entry(shadowed, m.cart)
+		c.Messages, c.LastAt = c.Messages+1, m.at
+		cost, err := v.estimate(sequence{document: v.document(m.version)}, m.step, m.channel)
+		s.Messages.add(m.step, m.channel, cost)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	err = v.purchases(s.start, s.horizon(), s.window(), func(p purchase) {
+		if c := shadowed[p.cart]; c != nil && !c.Bought && p.standing.Earns() && p.order.PlacedAt.Sub(c.LastAt) <= s.window() {
+			c.Bought = true
+			s.Bought.add(p.total)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	s.follow(shadowed, carts, v.now)
+	s.OutOfReach = outOfReach(carts, reached)
+	s.Stopped, err = v.stoppedInShadow(carts, s.Period)
+	return err
+}
+
+func (s *ShadowReport) follow(shadowed map[shop.CartID]*ShadowCart, carts map[shop.CartID]*abandoned, now time.Time) {
+	for id, c := range shadowed {
+		value := carts[id].value
+		c.ID, c.Customer = id, carts[id].customer
+		c.Value.add(value)
+		switch s.Carts.add(value); {
+		case c.Bought:
+		case now.Sub(c.LastAt) < s.window():
+			s.StillOpen.add(value)
+		default:
+			s.NotBought.add(value)
+		}
+	}
+	latest := slices.SortedFunc(maps.Values(shadowed), func(a, b *ShadowCart) int { return b.LastAt.Compare(a.LastAt) })
+	s.Latest = db.Column(latest[:min(len(latest), shadowCartsShown)], func(c *ShadowCart) ShadowCart { return *c })
+}
+
+func outOfReach(carts map[shop.CartID]*abandoned, reached map[shop.CartID]bool) []OutOfReach {
+	return db.Column([]policy.Reason{policy.NoConsent, policy.NoChannel}, func(reason policy.Reason) OutOfReach {
+		row := OutOfReach{Reason: reason}
+		for id, c := range carts {
+			if c.obstacle != reason || reached[id] {
+				continue
+			}
+			if row.Carts.add(c.value); c.state != workflow.Converted {
+				row.NotBought.add(c.value)
+			}
+		}
+		return row
+	})
+}
+
+const cancelledSQL = `
+	SELECT cart_id, reason, EXISTS (
+		SELECT FROM cart_log WHERE store_id = $1 AND cart_id = m.cart_id AND attempt = m.attempt AND to_state = 'cancelled' AND trigger = 'gate' OFFSET 0)
+	FROM outbox m WHERE store_id = $1 AND status = 'cancelled' AND created_at >= $2 AND created_at < $3 AND reason <> 'replanned'`
+
+func (v *view) stoppedInShadow(carts map[shop.CartID]*abandoned, p Period) ([]StoppedMessages, error) {
+	var (
+		id     shop.CartID
+		reason policy.Reason
+		atGate bool
+	)
+	stopped := map[policy.Reason]*StoppedMessages{}
+	err := v.each(cancelledSQL, []any{p.start, p.horizon()}, []any{&id, &reason, &atGate}, func() error {
+		if c := carts[id]; c != nil && c.arm == policy.Shadow {
+			row := entry(stopped, reason)
+			row.Reason, row.Count, row.AtGate = reason, row.Count+1, row.AtGate+count(atGate)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read cancelled messages: %w", err)
+	}
+	return db.Column(slices.Sorted(maps.Keys(stopped)), func(reason policy.Reason) StoppedMessages { return *stopped[reason] }), nil
+}

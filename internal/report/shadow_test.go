@@ -1,0 +1,47 @@
+package report_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/workflow/shop"
+)
+
+func TestTheShadowReportSaysWhatWouldHaveHappened(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.OpenStore("متجر")
+	s.Install()
+	s.Connect(s.SMS)
+	s.Publish(worldtest.Policy("", "1h", "2h"))
+	setPrices(s)
+	carts := abandon(s, 4)
+	byEmail(s)
+	for _, total := range []string{"30", "40"} {
+		carts = append(carts, s.Abandon(storefront.Cart{Shopper: s.NewShopper("no consent"), Total: total}))
+	}
+	w.Skip(time.Minute)
+	buy(s, carts[0], "10")
+	carts[1].Status = shop.CartPurchased
+	s.PutCart(carts[1]) // and no event says so
+	w.Pass(3 * time.Hour)
+	buy(s, carts[2], "200")
+	buy(s, carts[4], "30")
+
+	got := get[report.ShadowReport](s, "/reports/shadow")
+	want(t, "carts", []string{tally(got.Carts), tally(got.Bought), tally(got.StillOpen), tally(got.NotBought)},
+		[]string{"2: 499.00 SAR", "1: 200.00 SAR", "1: 249.50 SAR", "0: "})
+	want(t, "messages", []any{got.Messages.Count, len(got.Messages.Parts), sums(got.Messages.Cost.Total)}, []any{4, 2, "0.80 SAR"})
+	for _, cart := range got.Latest {
+		want(t, "to whom", cart.Customer, map[bool]shop.CustomerID{true: carts[2].Shopper.ID, false: carts[3].Shopper.ID}[cart.Bought])
+	}
+	want(t, "stopped", got.Stopped, []report.StoppedMessages{{Reason: "ordered", Count: 1}, {Reason: "purchased", Count: 1, AtGate: 1}})
+	want(t, "out of reach", []string{tally(got.OutOfReach[0].Carts), tally(got.OutOfReach[0].NotBought), tally(got.OutOfReach[1].Carts)},
+		[]string{"2: 70.00 SAR", "1: 40.00 SAR", "1: 249.50 SAR"})
+	want(t, "sent", []int{s.SMS.Count(), summary(s).Harm.Messages}, []int{0, 0})
+
+	w.Skip(8 * day)
+	want(t, "a week later", tally(get[report.ShadowReport](s, "/reports/shadow").NotBought), "1: 249.50 SAR")
+}

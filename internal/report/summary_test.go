@@ -1,0 +1,162 @@
+package report_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/workflow/shop"
+)
+
+func click(t *testing.T, w *world.World, reminder carriers.Attempt) {
+	t.Helper()
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, w.CartLink(reminder), nil)
+	request.Header.Set("User-Agent", "Mozilla/5.0 (iPhone)")
+	response, err := w.Client.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
+}
+
+// byEmail returns a cart whose shopper can be reached by email alone.
+func byEmail(s *world.Store) storefront.Cart {
+	shopper := s.NewShopper("Sara")
+	shopper.Phone = ""
+	s.Grant(shopper)
+	return s.Abandon(storefront.Cart{Shopper: shopper})
+}
+
+func withResend(s *world.Store) {
+	s.Email = s.World.Carriers.OpenResend()
+	s.Connect(s.Email)
+}
+
+func TestAStoreWithNoDataGetsZeros(t *testing.T) {
+	w, s := liveStore(t, "", "1h")
+	busy := w.LiveStore("another", worldtest.Policy("", "0s"))
+	buy(busy, abandon(busy, 2)[0], "10")
+	w.Settle()
+	for _, body := range []string{
+		w.Must(http.MethodGet, s.Path("/reports/summary"), "").Body, w.Must(http.MethodGet, s.Path("/reports/shadow"), "").Body,
+		w.Must(http.MethodGet, s.Path("/reports/tests"), "").Body, w.Must(http.MethodPost, s.Path("/policies/backtests"), "{}").Body,
+	} {
+		if strings.Contains(body, "null") || strings.Contains(body, "SAR") {
+			t.Errorf("got %s", body)
+		}
+	}
+	got := summary(s)
+	want(t, "harm", got.Harm, report.Harm{})
+	want(t, "period", []string{got.From, got.To, got.Window.String(), got.Days[29].Day}, []string{"2026-12-06", "2027-01-04", "168h", "2027-01-04"})
+	want(t, "lift", fmt.Sprint(got.Lift.Verdict, got.Lift.ExtraOrders, got.Lift.SuggestedHoldout), "not_enough_data{0 0 0} 10")
+}
+
+func TestBadRangesAndPricesAreRefusedByName(t *testing.T) {
+	w, s := liveStore(t, "", "1h")
+	refused := func(reply world.Reply, field string) {
+		t.Helper()
+		if reply.Status != http.StatusUnprocessableEntity || !strings.Contains(reply.Body, `"location":"`+field+`"`) {
+			t.Errorf("%s: got %d %s", field, reply.Status, reply.Body)
+		}
+	}
+	for query, field := range map[string]string{
+		"from=2027-01-04&to=2027-01-03": "from", "from=yesterday": "from", "to=2027-02-30": "to", "from=2020-01-01": "from",
+		"from=2030-01-01": "from", "window=0s": "window", "window=721h": "window", "window=week": "window",
+	} {
+		for _, path := range []string{"/reports/summary?", "/reports/shadow?", "/exports/orders?"} {
+			refused(w.Call(http.MethodGet, s.Path(path+query), ""), field)
+		}
+	}
+	w.Must(http.MethodGet, s.Path("/reports/summary?to=9999-12-31"), "")
+	w.Must(http.MethodGet, s.Path("/reports/summary?to=0000-01-01"), "")
+
+	setPrices(s)
+	for body, field := range map[string]string{
+		`{"currency": "riyal"}`: "currency", `{"currency": "SAR", "sms": "-1"}`: "sms", `{"currency": "SAR", "email": "1e9"}`: "email",
+	} {
+		refused(w.Call(http.MethodPut, s.Path("/prices"), body), field)
+	}
+	want(t, "prices", get[report.Prices](s, "/prices"), report.Prices{Currency: "SAR", SMS: "0.10", Email: "0.01"})
+	refused(w.Call(http.MethodPost, s.Path("/policies/backtests"), `{"settle": "soon"}`), "settle")
+}
+
+func TestTheFunnelItsCostsAndItsReasons(t *testing.T) {
+	w, s := liveStore(t, `"min_cart_value": {"SAR": "50"}`, "1h")
+	withResend(s)
+	texted, mailed := abandon(s, 1)[0], byEmail(s)
+	silent := s.Abandon(storefront.Cart{Shopper: s.NewShopper("no consent"), Total: "80"})
+	s.Abandon(storefront.Cart{Shopper: s.Consenting("small"), Total: "20"})
+	s.Abandon(storefront.Cart{Shopper: storefront.Shopper{Email: "bot@storebotmail.joonix.net"}})
+	w.Pass(time.Hour)
+	s.CallBack(shop.Email, s.Email.Receipt(s.Received(mailed.Shopper)[0], carriers.Delivered))
+	w.Skip(2 * time.Hour)
+	click(t, w, s.Received(mailed.Shopper)[0])
+	w.Fetch(http.MethodGet, w.CartLink(s.Received(texted.Shopper)[0]), "", "") // a program, not a browser
+	buy(s, mailed, "300")
+	buy(s, silent, "80")
+	want(t, "unpriced", summary(s).Revenue.MessageCosts.Unpriced, 2)
+	setPrices(s)
+
+	got := summary(s)
+	f := got.Funnel
+	want(t, "funnel", []int{f.Abandoned, f.Sent, f.Delivered, f.Clicked, f.Bought, f.BoughtUnaided}, []int{4, 2, 1, 1, 1, 1})
+	want(t, "value", sums(f.Value), "599.00 SAR")
+	want(t, "reasons", reasons(got.NotReminded), map[string]int{"no_consent": 1, "below_min_value": 1})
+	want(t, "a reason's value", tally(got.NotReminded[0].Tally), "1: 20.00 SAR")
+	parts := message.Segments(s.Received(texted.Shopper)[0].Text).Segments
+	want(t, "costs", sums(got.Revenue.MessageCosts.Total), fmt.Sprintf("0.%d1 SAR", parts))
+	want(t, "net", sums(got.Revenue.Net), fmt.Sprintf("299.%d9 SAR", 9-parts))
+	email := got.ByChannel[0]
+	want(t, "email", fmt.Sprint(email.Channel, email.Sent, email.Delivered, email.Clicked, email.Orders.Count), "email1 1 1 1")
+	want(t, "version", []int{got.ByVersion[0].Version, got.ByVersion[0].Sent}, []int{2, 2})
+	want(t, "reads", got.Harm.ReadsPerRecoveredCart, 6)
+	want(t, "in a shorter window", get[report.Summary](s, "/reports/summary?window=1h").Revenue.Attributed.Placed.Count, 0)
+}
+
+func TestDaysAreTheStores(t *testing.T) {
+	w, s := liveStore(t, "", "1h")
+	w.Skip(13*time.Hour + 30*time.Minute) // 23:30 in Riyadh, and still Monday in UTC an hour later
+	abandon(s, 1)
+	w.Pass(2 * time.Hour)
+	want(t, "days", get[report.Summary](s, "/reports/summary?from=2027-01-04").Days,
+		[]report.DayFigures{{Day: "2027-01-04", Abandoned: 1}, {Day: "2027-01-05", Sent: 1}})
+	monday := get[report.Summary](s, "/reports/summary?from=2027-01-04&to=2027-01-04")
+	want(t, "Monday's cart and messages", []int{monday.Funnel.Sent, monday.Harm.Messages}, []int{1, 0})
+}
+
+func TestHarmIsCountedAndMovesItsMetrics(t *testing.T) {
+	w, s := liveStore(t, "", "1h")
+	withResend(s)
+	before := scrape(t, w)
+	carts, late, annoyed := abandon(s, 6), byEmail(s), byEmail(s)
+	s.SMS.Script(shop.Address(carts[0].Shopper.Phone), carriers.Behaviour{Reply: carriers.LoseAndDrop})
+	w.Skip(time.Minute)
+	buy(s, carts[1], "10")
+	w.Pass(2 * time.Hour)
+
+	place(s, storefront.Order{Shopper: carts[2].Shopper, PlacedAt: w.Clock.Now().Add(-90 * time.Minute)}) // word of it came late
+	buy(s, carts[3], "10")
+	buy(s, late, "10")
+	w.Skip(time.Minute)
+	s.CallBack(shop.Email, s.Email.Receipt(s.Received(late.Shopper)[0], carriers.Delivered), s.Email.Receipt(s.Received(annoyed.Shopper)[0], carriers.Complained))
+	w.Fetch(http.MethodPost, w.UnsubscribeLink(s.Received(carts[4].Shopper)[0]), "", "")
+	s.Revoke(carts[5].Shopper, s.NewShopper("never reminded"))
+
+	got := summary(s)
+	want(t, "mishaps", got.Harm.Mishaps, report.Mishaps{Messages: 7, Stale: 2, Unknown: 1, OptOuts: 3, Complaints: 1})
+	want(t, "rates", []float64{got.Harm.OptOutsPerThousand, got.Harm.ComplaintsPerThousand}, []float64{428.571, 142.857})
+	want(t, "recoveries", got.Funnel.Bought, 1)
+	if age := got.Harm.ReadAge; age.Median < 0 || age.Longest > w.Config.CallTimeout.Seconds() || age.Longest < age.Median {
+		t.Errorf("read ages: %+v", age)
+	}
+	wantMoved(t, before, scrape(t, w), "awda_cancelled_by_purchase_total", "awda_stale_messages_total", "awda_unknown_outcomes_total",
+		"awda_store_reads_total", "awda_recovered_carts_total", "awda_opt_outs_total", "awda_complaints_total")
+}

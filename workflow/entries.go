@@ -1,0 +1,68 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+)
+
+// document returns the current policy with the steps that the cart's person gets.
+func (u *unit) document(c *cart) *policy.Document {
+	document := &u.policy.Document
+	if len(document.Variants) == 0 {
+		return document
+	}
+	return document.As(document.VariantOf(u.assignment(c).person))
+}
+
+// enterUnreached draws for a cart that its own variant cannot remind but another
+// could. Otherwise a variant would be judged only on the people whom it reaches.
+func (u *unit) enterUnreached(c *cart, g *grounds) {
+	document := &u.policy.Document
+	unreached := g.Verdict == policy.Skip || g.Verdict == policy.Rest
+	if len(document.Variants) == 0 || c.draw != "" || !unreached || !c.verified() && !mendable(c.reason) {
+		return
+	}
+	if slices.ContainsFunc(document.VariantNames(), func(name string) bool {
+		return document.As(name).Plan(*g.Facts, u.now).Verdict == policy.Send
+	}) {
+		u.assign(c)
+	}
+}
+
+// saveEntries keeps the carts that this unit drew for, as lift and A/B tests need them.
+func (u *unit) saveEntries(writes *pgx.Batch, changed []*cart) {
+	drawn := slices.DeleteFunc(slices.Clone(changed), func(c *cart) bool { return c.draw == c.stored.draw })
+	if len(drawn) == 0 {
+		return
+	}
+	document := &u.policy.Document
+	people := db.Column(drawn, u.assignment)
+	writes.Queue(`
+		INSERT INTO entries (store_id, at, holdout_percent, policy_version, cart_id, arm, person, variant)
+		SELECT $1, $2, $3, $4, * FROM unnest($5::text[], $6::text[], $7::text[], $8::text[])`,
+		u.store.ID, u.now, document.HoldoutPercent, u.policy.Number,
+		db.Column(drawn, func(c *cart) string { return string(c.id) }),
+		db.Column(drawn, func(c *cart) string { return string(c.draw) }),
+		db.Column(people, func(a assignment) string { return string(a.person) }),
+		db.Column(people, func(a assignment) string { return document.VariantOf(a.person) }))
+}
+
+// savePastActivity keeps the times that newer activity has replaced.
+func (u *unit) savePastActivity(writes *pgx.Batch, changed []*cart) {
+	touched := slices.DeleteFunc(slices.Clone(changed), func(c *cart) bool {
+		return c.stored.lastActivity.IsZero() || c.lastActivity.Equal(c.stored.lastActivity)
+	})
+	if len(touched) == 0 {
+		return
+	}
+	writes.Queue(`
+		INSERT INTO past_activity (store_id, cart_id, at) SELECT $1, * FROM unnest($2::text[], $3::timestamptz[])
+		ON CONFLICT DO NOTHING`, u.store.ID,
+		db.Column(touched, func(c *cart) string { return string(c.id) }),
+		db.Times(touched, func(c *cart) time.Time { return c.stored.lastActivity }))
+}
