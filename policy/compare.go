@@ -23,11 +23,18 @@ type Difference struct {
 func (d *Document) Compare(after *Document) []Difference {
 	old, changed := *d, *after
 	old.QuietHours, changed.QuietHours = nil, nil
-	old.Steps = slices.Clone(d.Steps)
 	var reordered []Difference
-	for i, step := range after.Steps[:min(len(d.Steps), len(after.Steps))] {
-		reordered = append(reordered, compare(path("steps").index(i).field("messages"), d.Steps[i].channels(), step.channels())...)
-		old.Steps[i].Messages = d.Steps[i].alignedWith(step)
+	align := func(at path, before, after []Step) []Step {
+		aligned := slices.Clone(before)
+		for i, step := range after[:min(len(before), len(after))] {
+			reordered = append(reordered, compare(at.index(i).field("messages"), before[i].channels(), step.channels())...)
+			aligned[i].Messages = before[i].alignedWith(step)
+		}
+		return aligned
+	}
+	old.Steps, old.Variants = align("steps", d.Steps, after.Steps), slices.Clone(d.Variants)
+	for i, variant := range after.Variants[:min(len(d.Variants), len(after.Variants))] {
+		old.Variants[i].Steps = align(path("variants").index(i).field("steps"), d.Variants[i].Steps, variant.Steps)
 	}
 	differences := append(compare(root, encoded(old), encoded(changed)), reordered...)
 	for _, window := range windowsLacking(d.QuietHours, after.QuietHours) {

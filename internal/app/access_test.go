@@ -22,11 +22,12 @@ var allowed = map[string][]access.Operation{
 		"list-policies", "get-policy", "get-current-policy", "get-draft", "preview-policy", "compare-policy",
 		"look-up-consent", "get-attestation", "list-carts", "find-carts", "get-cart", "get-cart-contents",
 		"get-reconciliation", "list-sweeps", "list-findings", "list-store-dead-letters",
+		"get-summary", "get-shadow-report", "list-ab-tests", "backtest-policy", "get-prices",
 	},
 	"owner marketer operator": {"update-store", "record-consents", access.PreviewCart},
 	"owner marketer": {
 		"tick-step", "test-channel", "save-draft", "discard-draft", "publish-draft", "publish-policy", "restore-policy",
-		"import-consents", access.GrantConsents,
+		"import-consents", access.GrantConsents, "set-prices", "set-holdout", "export-table",
 	},
 	"owner operator": {
 		"decide-cart", "stop-carts", "reread-cart", "search-carts", "request-sweep", "replay-store-dead-letter", "discard-store-dead-letter",

@@ -72,7 +72,7 @@ func Routes() []Route {
 	routes := fleetRoutes()
 	for _, group := range [][]Route{
 		homeRoutes(), setupRoutes(), settingsRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
-		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(),
+		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), reportRoutes(),
 	} {
 		for _, route := range group {
 			route.Path = storeRoute + "{store}" + route.Path

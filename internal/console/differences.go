@@ -28,11 +28,18 @@ var (
 // labelIn names a field of a document, or of any form, such as "Step 2 · SMS · Text (Arabic)".
 func (v *visit) labelIn(document *policy.Document, name string) string {
 	var parts []string
+	variant := variantPattern.FindString(name)
+	if variant != "" {
+		parts = []string{""}
+		if document, parts[0] = v.variantIn(document, variant); placePattern.MatchString(name[len(variant):]) {
+			name = name[len(variant):]
+		}
+	}
 	place := placePattern.FindStringSubmatch(name)
 	if place != nil {
 		step := int(serial(place[1]))
 		parts = append(parts, v.words().say("policy.step", "Number", step+1))
-		if channel := v.channelAt(document, step, place[2]); channel != "" {
+		if channel := v.channelAt(document, variant, step, place[2]); channel != "" {
 			parts = append(parts, v.term("channel", channel))
 		}
 		if place[3] != "" {
@@ -50,14 +57,14 @@ func (v *visit) labelIn(document *policy.Document, name string) string {
 }
 
 // channelAt looks in the form where it has no document.
-func (v *visit) channelAt(document *policy.Document, step int, message string) shop.Channel {
+func (v *visit) channelAt(document *policy.Document, variant string, step int, message string) shop.Channel {
 	switch i := int(serial(message)); {
 	case message == "":
 		return ""
 	case document != nil && step < len(document.Steps) && i < len(document.Steps[step].Messages):
 		return document.Steps[step].Messages[i].Channel
 	default:
-		return shop.Channel(v.form.Get("steps[" + strconv.Itoa(step) + "].messages[" + message + "].channel"))
+		return shop.Channel(v.form.Get(variant + "steps[" + strconv.Itoa(step) + "].messages[" + message + "].channel"))
 	}
 }
 
@@ -73,6 +80,10 @@ func (v *visit) describe(name string, value json.RawMessage) string {
 	key := keyOf(name)
 	if window, ok := decoded[policy.QuietWindow](value); ok && key == "quiet_hours" {
 		return v.describeWindow(window)
+	}
+	if variant, ok := decoded[policy.Variant](value); ok && key == "variants" {
+		return v.words().say("variant.summary", "Name", variant.Name, "Percent", strconv.Itoa(variant.Percent)+"%",
+			"Delays", v.listed(db.Column(variant.Steps, func(step policy.Step) string { return v.length(step.After) })))
 	}
 	if step, ok := decoded[policy.Step](value); ok {
 		return v.words().say("policy.step_summary", "Delay", v.length(step.After),

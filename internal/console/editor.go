@@ -59,8 +59,8 @@ func openEditor(v *visit) error {
 func (v *visit) editor() (e editor, err error) {
 	e = editor{policyForm: policyForm{v.form}, Open: int(serial(v.text("open"))), currency: cmp.Or(v.store.Currency, offeredCurrencies[0])}
 	for _, problem := range slices.Backward(v.problems) {
-		if place := placePattern.FindStringSubmatch(problem.Field); place != nil {
-			e.Open = int(serial(place[1]))
+		if i := slices.IndexFunc(e.Steps(), func(step string) bool { return strings.HasPrefix(problem.Field, step) }); i >= 0 {
+			e.Open = i
 		}
 	}
 	e.Open = max(0, min(e.Open, len(e.Steps())-1))
@@ -73,8 +73,9 @@ func (v *visit) editor() (e editor, err error) {
 		e.Preview.Problems = problems
 		return e, nil
 	}
-	previews, err := v.Trials.Preview(v.ctx, v.store, trial.Sample{Document: document, Language: v.previewLanguage()})
-	e.Preview = livePreview{Previews: ofStep(previews, e.Open+1), Warnings: document.Warnings()}
+	shown, number := e.openIn(document)
+	previews, err := v.Trials.Preview(v.ctx, v.store, trial.Sample{Document: shown, Language: v.previewLanguage()})
+	e.Preview = livePreview{Previews: ofStep(previews, number), Warnings: document.Warnings()}
 	return e, err
 }
 
@@ -109,7 +110,7 @@ func arrange(v *visit) error {
 	i, count := int(serial(index)), len(f.rows(list))
 	switch within := 0 <= i && i < count; {
 	case verb == "open":
-		f.Set("open", index)
+		f.openStep(name)
 	case verb == "remove" && within:
 		f.rearrange(list, func(entries []url.Values) []url.Values { return slices.Delete(entries, i, i+1) })
 	case verb == "raise" && within && i > 0:
@@ -119,8 +120,10 @@ func arrange(v *visit) error {
 		})
 	case verb == "add" && list == "quiet_hours":
 		f.Set(row(list, count)+".from", "")
-	case verb == "add" && list == "steps":
-		f.addStep(count)
+	case verb == "add" && list == "variants":
+		f.addVariant()
+	case verb == "add" && strings.HasSuffix(list, "steps"):
+		f.addStep(list, count)
 	default:
 		f.addMessage(list, shop.Channel(verb))
 	}
@@ -128,14 +131,14 @@ func arrange(v *visit) error {
 }
 
 // addStep begins a step a day after the last.
-func (f policyForm) addStep(index int) {
+func (f policyForm) addStep(list string, index int) {
 	defaults := policy.Default().Steps
 	step := defaults[min(index, len(defaults)-1)]
-	if last, ok := decoded[policy.Duration](f.scalar(row("steps", index-1)+".after", durationType)); ok {
+	if last, ok := decoded[policy.Duration](f.scalar(row(list, index-1)+".after", durationType)); ok {
 		step.After = last + policy.Duration(units[0].length)
 	}
-	f.put(row("steps", index), reflect.ValueOf(step))
-	f.Set("open", strconv.Itoa(index))
+	f.put(row(list, index), reflect.ValueOf(step))
+	f.openStep(row(list, index))
 }
 
 func (f policyForm) addMessage(list string, channel shop.Channel) {
@@ -158,8 +161,9 @@ func testEdit(v *visit) error {
 	if v.text("to") == "" {
 		return refuse("to", "is required")
 	}
+	document, number := e.openIn(document)
 	report, err := v.Trials.Test(v.ctx, v.store, trial.Test{
-		Sample: trial.Sample{Document: document, Language: v.previewLanguage()}, Channel: shop.Channel(v.text("test")), To: v.text("to"), Step: e.Open + 1,
+		Sample: trial.Sample{Document: document, Language: v.previewLanguage()}, Channel: shop.Channel(v.text("test")), To: v.text("to"), Step: number,
 	})
 	if errors.Is(err, shop.ErrNotFound) {
 		return refuse("to", "the channel is not connected")
@@ -186,8 +190,6 @@ func saveEdit(v *visit) error {
 }
 
 // What the editor's templates ask.
-
-func (e editor) Steps() []string { return e.rows("steps") }
 
 func (e editor) Messages(step string) []string { return e.rows(step + ".messages") }
 

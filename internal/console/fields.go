@@ -32,7 +32,7 @@ type option struct {
 var (
 	notOfIDs = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 	// What a field's name has beyond its key under "field" and "hint".
-	placeInName = regexp.MustCompile(`^steps\[\d+\]\.(messages\[\d+\]\.(with_coupon\.)?)?|\[\d+\]|\.(ar|en|[A-Z]{3})$`)
+	placeInName = regexp.MustCompile(`^(variants\[\d+\]\.)?steps\[\d+\]\.(messages\[\d+\]\.(with_coupon\.)?)?|\[\d+\]|\.(ar|en|[A-Z]{3})$`)
 )
 
 func keyOf(name string) string {

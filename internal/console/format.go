@@ -82,6 +82,7 @@ var tones = map[string]tone{
 	"observed": busy, "verified_abandoned": busy, "eligible": busy, "scheduled": busy, "dispatched": busy, "pending": busy, "sending": busy, "shadow": busy,
 	"review_required": careful, "unknown": careful, "missing": careful, "unsound": careful, "bounced": careful, "retry": careful,
 	"failed": bad, "reauthorize": bad, "revoked": bad, "bad_credential": bad, "bad_config": bad, "rejected": bad, "unreachable": bad,
+	"gain": good, "won": good, "unclear": busy, "loss": bad,
 }
 
 func toneOf(value any) tone { return cmp.Or(tones[fmt.Sprint(value)], plain) }

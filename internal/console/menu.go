@@ -18,6 +18,7 @@ var (
 	storeSections = []section{
 		{Name: "home", needs: "get-overview"},
 		{Name: "setup", Path: "/setup", needs: "get-overview"},
+		{Name: "reports", Path: "/reports", needs: "get-summary"},
 		{Name: "policy", Path: "/policy", needs: "get-current-policy"},
 		{Name: "carts", Path: "/carts", needs: "list-carts"},
 		{Name: "review", Path: "/review", needs: "list-carts"},

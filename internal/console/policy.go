@@ -36,6 +36,7 @@ type policyPage struct {
 
 type shownStep struct {
 	policy.Step
+	Variant  string // empty without a test
 	Number   int
 	Previews []trial.Preview
 }
@@ -49,14 +50,22 @@ func (v *visit) policyPage(number int, cart shop.CartID) (p policyPage, err erro
 		v.prefill("preview_language", string(v.Language))
 		sample.Language = v.previewLanguage()
 	}
-	previews, err := v.Trials.Preview(v.ctx, v.store, sample)
-	for i, step := range p.Document.Steps {
-		p.Steps = append(p.Steps, shownStep{Step: step, Number: i + 1, Previews: ofStep(previews, i+1)})
+	for _, name := range p.Document.VariantNames() {
+		if sample.Document = *p.Document.As(name); len(p.Document.Variants) == 0 {
+			name = ""
+		}
+		previews, err := v.Trials.Preview(v.ctx, v.store, sample)
+		if err != nil {
+			return p, err
+		}
+		for i, step := range sample.Document.Steps {
+			p.Steps = append(p.Steps, shownStep{Step: step, Variant: name, Number: i + 1, Previews: ofStep(previews, i+1)})
+		}
 	}
 	rules := p.Document
-	rules.Steps = nil
+	rules.Steps, rules.Variants = nil, nil
 	p.Rules = v.differences(&policy.Document{}, &rules)
-	return p, err
+	return p, nil
 }
 
 func (v *visit) previewLanguage() shop.Language {

@@ -26,7 +26,7 @@ const unitSuffix = ":unit"
 
 var (
 	durationType = reflect.TypeFor[policy.Duration]()
-	prosePattern = regexp.MustCompile(`\.(ar|en|parameters)$|^utm\.`)
+	prosePattern = regexp.MustCompile(`\.(ar|en|parameters|name)$|^utm\.`)
 )
 
 // isProse reports whether a field's digits and commas are to be kept as they were typed.
@@ -199,7 +199,7 @@ func (f policyForm) fill(document policy.Document) {
 // document reads the form. Its error is a shop.FieldErrors.
 func (f policyForm) document() (policy.Document, error) {
 	own := policyForm{maps.Clone(f.Values)}
-	for _, step := range own.rows("steps") {
+	for _, step := range own.Steps() {
 		own.dropUnusedCoupon(step)
 	}
 	special := own.rows("quiet_hours")

@@ -45,6 +45,9 @@ func saveSettings(v *visit) error {
 	if err != nil {
 		return err
 	}
+	if err := v.takeOfferedHoldout(); err != nil {
+		return err
+	}
 	return v.done("/settings", "saved")
 }
 

@@ -74,5 +74,8 @@ func goLive(v *visit) error {
 	if _, err := v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{Mode: new(shop.Live), RolloutPercent: &percent}, v.Actor()); err != nil {
 		return err
 	}
+	if err := v.takeOfferedHoldout(); err != nil {
+		return err
+	}
 	return v.done("", "live")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -84,6 +85,13 @@ func (m *month) sent(cart storefront.Cart) (messages []string) {
 	return messages
 }
 
+// gave reports whether the engine had a reason not to remind a cart.
+func (m *month) gave(cart shop.CartID, reason string) bool {
+	view := m.View(storefront.Cart{ID: cart})
+	return reason == view.Arm || reason == "bought_first" && view.State == "converted" || reason == "waiting" && view.State == "scheduled" ||
+		slices.ContainsFunc(view.History, func(change world.ChangeView) bool { return change.Reason == reason })
+}
+
 func describe(m backtest.PlannedMessage) string {
 	return fmt.Sprint(m.Step, " ", m.Channel, " ", m.At.Round(30*time.Minute).UTC())
 }
@@ -114,6 +122,9 @@ func TestABacktestOfTheLivePolicyReproducesTheEnginesMonth(t *testing.T) {
 	want(t, "calls and messages", []int{len(s.Calls()), s.SMS.Count() + s.Email.Count()}, []int{calls, messages})
 	planned := map[shop.CartID][]string{}
 	for _, difference := range got.Differences {
+		if reason := string(difference.Live.Reason); reason != "" && !m.gave(difference.Cart, reason) {
+			t.Errorf("the engine never said %s of cart %s", reason, difference.Cart)
+		}
 		for _, message := range difference.Live.Messages {
 			planned[difference.Cart] = append(planned[difference.Cart], describe(message))
 		}
@@ -121,9 +132,7 @@ func TestABacktestOfTheLivePolicyReproducesTheEnginesMonth(t *testing.T) {
 	for _, cart := range m.carts {
 		want(t, "cart "+string(cart.ID), planned[cart.ID], m.sent(cart))
 	}
-	real := summary(s)
-	want(t, "reasons", reasons(got.Live.NotReminded), reasons(real.NotReminded))
-	want(t, "totals", []int{got.Carts, got.Live.Messages.Count, got.Draft.Messages.Count}, []int{len(m.carts), real.Harm.Messages, 0})
+	want(t, "totals", []int{got.Carts, got.Live.Messages.Count, got.Draft.Messages.Count}, []int{len(m.carts), summary(s).Harm.Messages, 0})
 	t.Logf("%d carts, %d messages, and %v", got.Carts, got.Live.Messages.Count, reasons(got.Live.NotReminded))
 }
 

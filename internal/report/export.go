@@ -47,7 +47,7 @@ type Export struct {
 
 // Export prepares one of a store's tables, or refuses with shop.FieldErrors.
 func (r *Reports) Export(store shop.Store, table Table, format Format, query Query) (*Export, error) {
-	period, err := query.period(store.Zone, r.config.Now())
+	period, err := r.Period(store, query)
 	if err != nil {
 		return nil, err
 	}

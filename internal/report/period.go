@@ -37,8 +37,9 @@ type Period struct {
 	start, end time.Time
 }
 
-// period reads the query, or refuses it with shop.FieldErrors.
-func (q Query) period(zone *time.Location, now time.Time) (Period, error) {
+// Period reads a query, or refuses it with shop.FieldErrors.
+func (r *Reports) Period(store shop.Store, q Query) (Period, error) {
+	zone, now := store.Zone, r.config.Now()
 	var problems shop.FieldErrors
 	refuse := func(field, problem string) {
 		problems = append(problems, shop.FieldError{Field: field, Problem: problem})

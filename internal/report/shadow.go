@@ -87,7 +87,7 @@ type OutOfReach struct {
 
 // Shadow returns a store's shadow report. It refuses a bad query with shop.FieldErrors.
 func (r *Reports) Shadow(ctx context.Context, store shop.Store, query Query) (ShadowReport, error) {
-	period, err := query.period(store.Zone, r.config.Now())
+	period, err := r.Period(store, query)
 	if err != nil {
 		return ShadowReport{}, err
 	}

@@ -61,7 +61,7 @@ type Performance struct {
 
 // Summary returns a store's summary. It refuses a bad query with shop.FieldErrors.
 func (r *Reports) Summary(ctx context.Context, store shop.Store, query Query) (Summary, error) {
-	period, err := query.period(store.Zone, r.config.Now())
+	period, err := r.Period(store, query)
 	if err != nil {
 		return Summary{}, err
 	}

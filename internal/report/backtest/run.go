@@ -162,7 +162,7 @@ func (c *cart) explain(reason policy.Reason) {
 
 // stop keeps the reason of a cart that a newer one finds stopped already.
 func (c *cart) stop(reason policy.Reason) {
-	if !c.stopped || reason != policy.Superseded {
+	if !c.stopped || reason != policy.Superseded || c.Reason == NeverRead {
 		c.explain(reason)
 	}
 	c.stopped = true

@@ -1,0 +1,93 @@
+package console
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/awda/awda/policy"
+)
+
+// The editor shows one step at a time, of the policy's own or of a variant. Its
+// "open" field counts through them all.
+
+var variantPattern = regexp.MustCompile(`^variants\[(\d+)\]\.`)
+
+// sequence is the policy's own steps, or a variant's.
+type sequence struct {
+	Variant string // the name of its fields; empty for the policy's own
+	List    string
+	Steps   []string
+}
+
+func (f policyForm) Sequences() []sequence {
+	sequences := []sequence{{List: "steps", Steps: f.rows("steps")}}
+	for _, variant := range f.rows("variants") {
+		sequences = append(sequences, sequence{variant, variant + ".steps", f.rows(variant + ".steps")})
+	}
+	return sequences
+}
+
+// Steps returns the names of every sequence's steps.
+func (f policyForm) Steps() (steps []string) {
+	for _, s := range f.Sequences() {
+		steps = append(steps, s.Steps...)
+	}
+	return steps
+}
+
+// Place is a step's index among them all, or -1.
+func (f policyForm) Place(step string) int { return slices.Index(f.Steps(), step) }
+
+func (f policyForm) openStep(step string) { f.Set("open", strconv.Itoa(f.Place(step))) }
+
+// Number is a step's in its own sequence.
+func (f policyForm) Number(step string) int { return slices.Index(f.Siblings(step), step) + 1 }
+
+// Siblings returns the steps of a step's sequence.
+func (f policyForm) Siblings(step string) []string {
+	return f.rows(lastIndex.ReplaceAllString(step, ""))
+}
+
+// VariantOf returns the name that was typed for a step's variant, or "".
+func (f policyForm) VariantOf(step string) string {
+	return f.typed(variantPattern.FindString(step) + "name")
+}
+
+// openIn returns the document as the open step's people get it, and that step's number.
+func (e editor) openIn(document policy.Document) (policy.Document, int) {
+	step := e.Steps()[e.Open] // a valid document has one
+	return *document.As(e.VariantOf(step)), e.Number(step)
+}
+
+// addVariant begins one as a copy of the policy's own steps, and shares people out evenly.
+func (f policyForm) addVariant() {
+	others := f.rows("variants")
+	variant := row("variants", len(others))
+	for name, values := range maps.Clone(f.Values) {
+		if strings.HasPrefix(name, "steps[") {
+			f.Values[variant+"."+name] = values
+		}
+	}
+	letter := 'B'
+	for slices.ContainsFunc(others, func(other string) bool { return f.typed(other+".name") == string(letter) }) {
+		letter++
+	}
+	f.Set(variant+".name", string(letter))
+	for _, each := range append(others, variant) {
+		f.Set(each+".percent", strconv.Itoa(100/(len(others)+2)))
+	}
+	f.openStep(row(variant+".steps", 0))
+}
+
+// variantIn returns the steps of the variant that a field is in, and what that variant is called.
+func (v *visit) variantIn(document *policy.Document, prefix string) (_ *policy.Document, name string) {
+	i := int(serial(variantPattern.FindStringSubmatch(prefix)[1]))
+	if document == nil || i < 0 || i >= len(document.Variants) {
+		return nil, v.words().say("variant.named", "Name", v.text(prefix+"name"))
+	}
+	name = document.Variants[i].Name
+	return document.As(name), v.words().say("variant.named", "Name", name)
+}
