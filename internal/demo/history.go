@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -10,11 +11,13 @@ import (
 	"github.com/awda/awda/internal/sandbox/carriers"
 	"github.com/awda/awda/internal/sandbox/storefront"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
 
 const (
 	historyDays = 30
+	shadowDays  = 3 // the first of them
 	// "The simulated store", and its "simulated shopper".
 	historyStore, historyShopper = "متجر المحاكاة", "متسوق افتراضي"
 	browserAgent                 = "Mozilla/5.0 (iPhone) Safari"
@@ -47,12 +50,17 @@ type visit struct {
 // simulateMonth returns the store, just after 13:00 on its last day.
 func simulateMonth(w *world.World) *world.Store {
 	w.Skip(max(0, time.Now().AddDate(0, 0, -historyDays).Sub(w.Clock.Now())))
-	m := &month{Store: w.LiveStore(historyStore, ""), chance: rand.New(rand.NewPCG(1, 0))}
+	m := &month{Store: w.LiveStore(historyStore, testedPolicy()), chance: rand.New(rand.NewPCG(1, 0))}
 	m.Connect(m.WhatsApp)
+	m.Patch(`{"mode": "shadow"}`)
+	w.Must(http.MethodPut, m.Path("/prices"), `{"currency": "SAR", "whatsapp": "0.17", "sms": "0.08", "email": "0.004"}`)
 	for _, name := range []string{"قهوة سعودية بالهيل", "تمر سكري فاخر", "دهن عود", "عسل سدر", "دلّة نحاسية", "بخور معمول"} {
 		m.products = append(m.products, m.PutProduct(storefront.Product{Name: name}).ID)
 	}
 	for left := historyDays; left > 0; left-- {
+		if left == historyDays-shadowDays {
+			m.Patch(`{"mode": "live"}`)
+		}
 		afternoon := sendingHourOn(w.Clock.Now().Add(day))
 		w.Clock.SkipTo(afternoon.Add(-2 * time.Hour))
 		m.open = slices.DeleteFunc(m.open, m.act)
@@ -67,6 +75,15 @@ func simulateMonth(w *world.World) *world.Store {
 	return m.Store
 }
 
+// testedPolicy is the default with a holdout, and an A/B test against its first step alone.
+func testedPolicy() string {
+	document := policy.Default()
+	document.HoldoutPercent = 25
+	document.Variants = []policy.Variant{{Name: "تذكير واحد", Percent: 50, Steps: document.Steps[:1]}} // "one reminder"
+	text, _ := json.Marshal(document)                                                                  // every field of a document can be written
+	return string(text)
+}
+
 func (m *month) happens(chance float64) bool { return m.chance.Float64() < chance }
 
 // leaveCarts ends the month with a few lost answers and a lost event, so that
@@ -74,7 +91,7 @@ func (m *month) happens(chance float64) bool { return m.chance.Float64() < chanc
 func (m *month) leaveCarts(daysLeft int) {
 	var agreeing, onWhatsApp []storefront.Shopper
 	var events []storefront.Webhook
-	for n := range 6 + m.chance.IntN(8) {
+	for n := range 14 + m.chance.IntN(8) {
 		shopper := m.NewShopper(historyShopper)
 		switch {
 		case daysLeft <= 2 && n < 2:
