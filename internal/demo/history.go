@@ -19,7 +19,7 @@ const (
 	historyDays = 30
 	shadowDays  = 3 // the first of them
 	// "The simulated store", and its "simulated shopper".
-	historyStore, historyShopper = "متجر المحاكاة", "متسوق افتراضي"
+	historyStore, historyShopper = "متجر المحاكاة (simulated)", "متسوق افتراضي"
 	browserAgent                 = "Mozilla/5.0 (iPhone) Safari"
 )
 
@@ -91,7 +91,7 @@ func (m *month) happens(chance float64) bool { return m.chance.Float64() < chanc
 func (m *month) leaveCarts(daysLeft int) {
 	var agreeing, onWhatsApp []storefront.Shopper
 	var events []storefront.Webhook
-	for n := range 14 + m.chance.IntN(8) {
+	for n := range 11 + m.chance.IntN(8) {
 		shopper := m.NewShopper(historyShopper)
 		switch {
 		case daysLeft <= 2 && n < 2:

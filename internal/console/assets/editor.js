@@ -50,6 +50,6 @@ document.addEventListener("awda:page", ({ detail: app }) => {
 document.addEventListener("input", ({ target }) => (unsaved ||= target.matches("#editor *")));
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 document.addEventListener("htmx:confirm", (event) => {
-  const leaving = unsaved && !event.target.closest("#editor");
+  const leaving = unsaved && !event.target.closest("#editor, [data-quiet]");
   if (leaving && !confirm(document.getElementById("editor").dataset.unsaved)) event.preventDefault();
 });
