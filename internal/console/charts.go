@@ -2,6 +2,7 @@ package console
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,25 +23,30 @@ import (
 // share is a part of a whole in percent, and zero of nothing.
 func share(part, whole int) int { return (100*part + whole/2) / max(whole, 1) }
 
-// figure writes a number with a decimal only while it is small. It keeps a minus sign on the left.
+var negativePattern = regexp.MustCompile(`-[0-9][0-9,.]*`)
+
+// minusLeft keeps a minus sign to the left of its digits in Arabic too.
+func minusLeft(text string) string { return negativePattern.ReplaceAllString(text, "\u2066$0\u2069") }
+
+// figure writes a number with one decimal, or two if it is below one.
 func figure(n float64) string {
 	decimals := 2
 	if n*n >= 1 {
 		decimals = 1
 	}
-	return "\u2066" + message.NewPrinter(language.English).Sprint(number.Decimal(n, number.MaxFractionDigits(decimals))) + "\u2069"
+	return minusLeft(message.NewPrinter(language.English).Sprint(number.Decimal(n, number.MaxFractionDigits(decimals))))
 }
 
 func (r *renderer) sums(amounts report.Amounts) string {
 	if len(amounts) == 0 {
 		return "–"
 	}
-	return strings.Join(db.Column(amounts.Money(), r.money), " · ")
+	return minusLeft(strings.Join(db.Column(amounts.Money(), r.money), " · "))
 }
 
 // signed writes an amount that may be negative, as an interval's end is.
 func (r *renderer) signed(amount, currency string) string {
-	return r.money(shop.Money{Amount: amount, Currency: currency})
+	return minusLeft(r.money(shop.Money{Amount: amount, Currency: currency}))
 }
 
 // whisker places an interval, and zero, on a line from 0 to 100.

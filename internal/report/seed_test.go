@@ -16,7 +16,7 @@ const seedSQL = `
 	CREATE FUNCTION pg_temp.copy(name regclass, tagged text[]) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
 		EXECUTE (SELECT format('INSERT INTO %s SELECT %s FROM %1$s, copies', name, string_agg(CASE
 			WHEN attname = 'identifiers' THEN 'ARRAY(SELECT unnest(identifiers) || tag)'
-			WHEN attname = 'snapshot' THEN $s$regexp_replace(snapshot::text, '("(phone|email|id)":"[^"]+)', '\1' || tag, 'g')::json$s$
+			WHEN attname = 'snapshot' THEN $s$regexp_replace(replace(snapshot::text, '"2027-', '"2020-'), '("(phone|email|id)":"[^"]+)', '\1' || tag, 'g')::json$s$
 			WHEN attname = ANY(tagged) THEN format('%I || tag', attname)
 			WHEN atttypid = 'timestamptz'::regtype THEN format('%I - back', attname)
 			ELSE format('%I', attname) END, ', ' ORDER BY attnum))
@@ -40,6 +40,9 @@ func seeded(tb testing.TB, carts int) *world.Store {
 	buy(s, originals[0], "300")
 	w.Deliver(s.CartPurchased(originals[1]))
 	w.Pass(day / 8)
+	w.StopProcesses()
+	w.Config.Poll = time.Second // nothing more falls due, and looking for it would be measured too
+	defer w.AddProcess()
 	if _, err := w.Pool.Exec(tb.Context(), strings.Replace(seedSQL, ":copies", strconv.Itoa(carts/seedCarts-1), 1)); err != nil {
 		tb.Fatal(err)
 	}

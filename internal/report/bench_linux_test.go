@@ -1,11 +1,14 @@
 package report_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"runtime"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/worldtest"
@@ -17,10 +20,11 @@ func BenchmarkReports(b *testing.B) {
 			s := seeded(b, carts)
 			timed := func(name string, run func() int) {
 				b.Run(name, func(b *testing.B) {
+					before := processorTime(b, s.World)
 					for b.Loop() {
 						want(b, "carts", run(), carts)
 					}
-					b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*carts), "µs/cart")
+					b.ReportMetric(float64((processorTime(b, s.World)-before).Microseconds())/float64(b.N*carts), "cpu-µs/cart")
 				})
 			}
 			timed("summary", func() int { return summary(s).Funnel.Sent })
@@ -34,6 +38,22 @@ func BenchmarkReports(b *testing.B) {
 			}
 		})
 	}
+}
+
+// processorTime is what this process and its database's have used, which other load hardly changes.
+func processorTime(b *testing.B, w *world.World) time.Duration {
+	b.Helper()
+	var (
+		own      syscall.Rusage
+		database int64
+	)
+	err := w.Pool.QueryRow(b.Context(), `
+		SELECT sum(split_part(pg_read_file('/proc/' || pid || '/schedstat'), ' ', 1)::bigint) FROM pg_stat_activity
+		WHERE datname = current_database() AND backend_type = 'client backend'`).Scan(&database)
+	if err := errors.Join(err, syscall.Getrusage(syscall.RUSAGE_SELF, &own)); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(database + own.Utime.Nano() + own.Stime.Nano())
 }
 
 // heapDuringExport returns the most memory that was in use, after each part of a download.
