@@ -44,7 +44,8 @@ func (u *unit) saveEntries(writes *pgx.Batch, changed []*cart) {
 	people := db.Column(drawn, u.assignment)
 	writes.Queue(`
 		INSERT INTO entries (store_id, at, holdout_percent, policy_version, cart_id, arm, person, variant)
-		SELECT $1, $2, $3, $4, * FROM unnest($5::text[], $6::text[], $7::text[], $8::text[])`,
+		SELECT $1, $2, $3, $4, * FROM unnest($5::text[], $6::text[], $7::text[], $8::text[])
+		ON CONFLICT DO NOTHING`,
 		u.store.ID, u.now, document.HoldoutPercent, u.policy.Number,
 		db.Column(drawn, func(c *cart) string { return string(c.id) }),
 		db.Column(drawn, func(c *cart) string { return string(c.draw) }),

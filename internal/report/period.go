@@ -14,6 +14,7 @@ const (
 
 	defaultDays = 30
 	mostDays    = 731
+	firstYear   = 2000
 
 	// DefaultWindow is how long after a reminder, or after a draw, an order counts.
 	DefaultWindow  = 7 * day
@@ -46,7 +47,7 @@ func (r *Reports) Period(store shop.Store, q Query) (Period, error) {
 	}
 	date := func(field, text string) time.Time {
 		t, err := time.Parse(time.DateOnly, text)
-		if err != nil {
+		if err != nil || t.Year() < firstYear {
 			refuse(field, "must be a date such as 2027-01-31")
 		}
 		return t
@@ -95,7 +96,7 @@ func (p Period) horizon() time.Time { return p.end.Add(longestWindow) }
 // dates lists the period's days.
 func (p Period) dates() (dates []string) {
 	date, _ := time.Parse(time.DateOnly, p.From) // it was formatted from a time
-	for len(dates) < mostDays && (dates == nil || dates[len(dates)-1] != p.To) {
+	for dates == nil || dates[len(dates)-1] != p.To {
 		dates, date = append(dates, date.Format(time.DateOnly)), date.AddDate(0, 0, 1)
 	}
 	return dates

@@ -103,7 +103,12 @@ func (s *ShadowReport) read(v *view) error {
 	}
 	shadowed, reached := map[shop.CartID]*ShadowCart{}, map[shop.CartID]bool{}
 	err = v.reminders(s.start, s.horizon(), func(m reminder) error {
-		if reached[m.cart] = true; carts[m.cart] == nil || m.status != outbox.Withheld || m.reason != policy.InShadow {
+		cart := carts[m.cart]
+		if cart == nil {
+			return nil
+		}
+		reached[m.cart], cart.sent = true, cart.sent || m.sent()
+		if m.status != outbox.Withheld || m.reason != policy.InShadow {
 			return nil
 		}
 		c := entry(shadowed, m.cart)
@@ -116,7 +121,7 @@ func (s *ShadowReport) read(v *view) error {
 		return err
 	}
 	err = v.purchases(s.start, s.horizon(), s.window(), func(p purchase) {
-		if c := shadowed[p.cart]; c != nil && !c.Bought && p.standing.Earns() && p.order.PlacedAt.Sub(c.LastAt) <= s.window() {
+		if c := shadowed[p.cart]; c != nil && !c.Bought && !carts[p.cart].sent && p.standing.Earns() && p.order.PlacedAt.Sub(c.LastAt) <= s.window() {
 			c.Bought = true
 			s.Bought.add(p.total)
 		}
@@ -136,7 +141,7 @@ func (s *ShadowReport) follow(shadowed map[shop.CartID]*ShadowCart, carts map[sh
 		c.ID, c.Customer = id, carts[id].customer
 		c.Value.add(value)
 		switch s.Carts.add(value); {
-		case c.Bought:
+		case c.Bought, carts[id].sent: // one that was reminded after going live shows nothing
 		case now.Sub(c.LastAt) < s.window():
 			s.StillOpen.add(value)
 		default:
