@@ -72,8 +72,13 @@ type stage struct {
 
 func (r results) Stages() []stage {
 	f := r.Funnel
-	stages := []stage{{Name: "abandoned", Carts: f.Abandoned}, {Name: "sent", Carts: f.Sent}, {Name: "delivered", Carts: f.Delivered},
-		{Name: "clicked", Carts: f.Clicked}, {Name: "bought", Carts: f.Bought}}
+	stages := []stage{
+		{Name: "abandoned", Carts: f.Abandoned},
+		{Name: "sent", Carts: f.Sent},
+		{Name: "delivered", Carts: f.Delivered},
+		{Name: "clicked", Carts: f.Clicked},
+		{Name: "bought", Carts: f.Bought},
+	}
 	for i := range stages {
 		stages[i].Percent = share(stages[i].Carts, f.Abandoned)
 	}

@@ -50,14 +50,12 @@ func abandon(s *world.Store, shoppers int) (carts []storefront.Cart) {
 	return carts
 }
 
-func place(s *world.Store, order storefront.Order) storefront.Order {
-	order = s.PutOrder(order)
-	s.World.Deliver(s.OrderCreated(order))
-	return order
+func place(s *world.Store, order storefront.Order) {
+	s.World.Deliver(s.OrderCreated(s.PutOrder(order)))
 }
 
-func buy(s *world.Store, cart storefront.Cart, total string) storefront.Order {
-	return place(s, storefront.Order{Shopper: cart.Shopper, Cart: cart.ID, Total: total})
+func buy(s *world.Store, cart storefront.Cart, total string) {
+	place(s, storefront.Order{Shopper: cart.Shopper, Cart: cart.ID, Total: total})
 }
 
 func setPrices(s *world.Store) {
