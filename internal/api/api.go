@@ -22,6 +22,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
@@ -43,6 +44,7 @@ type Config struct {
 	Pool       *pgxpool.Pool // for alerts and clicks
 	Overviews  overview.Overviews
 	Retention  retention.Keeper
+	Reports    *report.Reports
 	Access     *access.Keeper
 	PublicURL  string
 	Logger     *slog.Logger
@@ -77,6 +79,7 @@ func Mount(router chi.Router, config Config) {
 	s.addAlerts(fleet, store)
 	s.addOverviews(fleet, store)
 	s.addDrafts(store)
+	s.addReports(store)
 	s.addMembers(store)
 	s.addShoppers(store)
 	s.addAudit(fleet, store)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/seal"
 )
 
@@ -49,8 +50,15 @@ type Settings struct {
 	RetryBase    time.Duration `env:"AWDA_RETRY_BASE" default:"30s" help:"The first backoff; it doubles."`
 	UnknownGrace time.Duration `env:"AWDA_UNKNOWN_GRACE" default:"1h" help:"How long an unknown outcome waits for evidence before review."`
 
-	KeepEvents time.Duration `env:"AWDA_KEEP_EVENTS" default:"720h" help:"How long applied events and rendered messages are kept; at least four days."`
-	KeepCarts  time.Duration `env:"AWDA_KEEP_CARTS" default:"9528h" help:"How long closed carts are kept; at least 90 days."`
+	KeepEvents            time.Duration `env:"AWDA_KEEP_EVENTS" default:"720h" help:"How long applied events and rendered messages are kept; at least four days."`
+	KeepCarts             time.Duration `env:"AWDA_KEEP_CARTS" default:"9528h" help:"How long closed carts are kept; at least 90 days."`
+	GuardWindow           time.Duration `env:"AWDA_GUARD_WINDOW" default:"24h" help:"How far back the guard looks."`
+	GuardMessages         int           `env:"AWDA_GUARD_MESSAGES" default:"200" help:"The least messages on which the guard judges a store."`
+	GuardEvents           int           `env:"AWDA_GUARD_EVENTS" default:"10" help:"The least events of one kind for which the guard pauses a store."`
+	GuardStalePercent     float64       `env:"AWDA_GUARD_STALE_PERCENT" default:"3" help:"The most stale messages; 0 for no limit."`
+	GuardUnknownPercent   float64       `env:"AWDA_GUARD_UNKNOWN_PERCENT" default:"4" help:"The most unknown outcomes; 0 for no limit."`
+	GuardOptOutPercent    float64       `env:"AWDA_GUARD_OPT_OUT_PERCENT" default:"4" help:"The most opt-outs, for every hundred messages; 0 for no limit."`
+	GuardComplaintPercent float64       `env:"AWDA_GUARD_COMPLAINT_PERCENT" default:"0.3" help:"The most complaints, for every hundred messages; 0 for no limit."`
 
 	LogLevel slog.Level `env:"AWDA_LOG_LEVEL" default:"info" help:"One of debug, info, warn and error."`
 }
@@ -83,6 +91,14 @@ func (s Settings) check() error {
 	require(s.UnknownGrace >= 0, "AWDA_UNKNOWN_GRACE", "must not be negative")
 	require(s.KeepEvents >= 96*time.Hour, "AWDA_KEEP_EVENTS", "must be at least 96h, for late receipts and lookups")
 	require(s.KeepCarts >= 2160*time.Hour, "AWDA_KEEP_CARTS", "must be at least 2160h, since a forgotten cart could be reminded again")
+	require(s.GuardWindow >= 0, "AWDA_GUARD_WINDOW", "must not be negative")
+	require(s.GuardMessages >= 0, "AWDA_GUARD_MESSAGES", "must not be negative")
+	require(s.GuardEvents >= 0, "AWDA_GUARD_EVENTS", "must not be negative")
+	percent := func(name string, value float64) { require(value >= 0 && value <= 100, name, "must be from 0 to 100") }
+	percent("AWDA_GUARD_STALE_PERCENT", s.GuardStalePercent)
+	percent("AWDA_GUARD_UNKNOWN_PERCENT", s.GuardUnknownPercent)
+	percent("AWDA_GUARD_OPT_OUT_PERCENT", s.GuardOptOutPercent)
+	percent("AWDA_GUARD_COMPLAINT_PERCENT", s.GuardComplaintPercent)
 
 	embedded := s.DatabaseURL == ""
 	if !embedded || len(s.SecretKey) > 0 {
@@ -91,6 +107,14 @@ func (s Settings) check() error {
 	}
 	require(embedded || s.AdminToken != "", "AWDA_ADMIN_TOKEN", "missing; make one with `openssl rand -hex 24`")
 	return errors.Join(problems...)
+}
+
+func (s Settings) guardLimits() report.Limits {
+	return report.Limits{
+		Window: s.GuardWindow, Messages: s.GuardMessages, Events: s.GuardEvents,
+		StalePercent: s.GuardStalePercent, UnknownPercent: s.GuardUnknownPercent,
+		OptOutPercent: s.GuardOptOutPercent, ComplaintPercent: s.GuardComplaintPercent,
+	}
 }
 
 func isBaseURL(text string) bool {

@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
@@ -34,6 +35,7 @@ type Config struct {
 	Trials     trial.Trials
 	Overviews  overview.Overviews
 	Retention  retention.Keeper
+	Reports    *report.Reports
 	Pool       *pgxpool.Pool
 
 	PublicURL    string
@@ -72,7 +74,7 @@ func Routes() []Route {
 	routes := fleetRoutes()
 	for _, group := range [][]Route{
 		homeRoutes(), setupRoutes(), settingsRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
-		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(),
+		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
 	} {
 		for _, route := range group {
 			route.Path = storeRoute + "{store}" + route.Path

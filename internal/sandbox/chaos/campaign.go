@@ -112,6 +112,7 @@ func (c *campaign) setUp() {
 
 func tune(c *app.Config) {
 	c.CallTimeout, c.Lease, c.UnknownGrace, c.RetryBase, c.ReconcileSchedule = callTimeout, lease, unknownGrace, 500*time.Millisecond, "@every 3m"
+	c.GuardStalePercent, c.GuardUnknownPercent, c.GuardOptOutPercent = 100, 100, 100
 }
 
 func (c *campaign) startDatabase() error {
