@@ -29,6 +29,8 @@ const (
 	SweepFailing      Kind = "sweep_failing"
 	SubscriptionDrift Kind = "subscription_drift"
 	NoWebhookScope    Kind = "no_webhook_scope"
+	EndpointOff       Kind = "endpoint_off"
+	SourceQuiet       Kind = "source_quiet"
 	PlatformDown      Kind = "platform_down"
 )
 

@@ -31,7 +31,7 @@ func (l *Ledger) Attestation(ctx context.Context, store shop.StoreID) (Attestati
 // Attest puts a statement in force. Earlier ones stay on record.
 func (l *Ledger) Attest(ctx context.Context, store shop.StoreID, statement, actor string) (Attestation, error) {
 	statement = strings.TrimSpace(statement)
-	if statement == "" || !isText(statement, MaxStatementRunes) {
+	if statement == "" || !shop.IsText(statement, MaxStatementRunes) {
 		return Attestation{}, shop.FieldErrors{{
 			Field: "statement", Problem: fmt.Sprintf("must say how checkout collects consent, in at most %d characters", MaxStatementRunes),
 		}}

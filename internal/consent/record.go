@@ -98,16 +98,12 @@ func normalise(r Record, now time.Time, refuse func(field, problem string)) entr
 }
 
 func checkProvenance(source, evidence string, refuse func(field, problem string)) {
-	if !isText(source, MaxSourceRunes) {
+	if !shop.IsText(source, MaxSourceRunes) {
 		refuse("source", fmt.Sprintf("must be text of at most %d characters", MaxSourceRunes))
 	}
 	if utf8.RuneCountInString(evidence) > MaxEvidenceRunes {
 		refuse("evidence", fmt.Sprintf("must be at most %d characters", MaxEvidenceRunes))
 	}
-}
-
-func isText(text string, maxRunes int) bool {
-	return utf8.RuneCountInString(text) <= maxRunes && utf8.ValidString(text) && !strings.ContainsRune(text, 0)
 }
 
 // fingerprint is equal for repeats of one record.

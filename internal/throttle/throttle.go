@@ -41,15 +41,28 @@ const takeSQL = `
 
 // Take counts one use by someone, or returns an *ExceededError. The store and who may be empty.
 func (l Limit) Take(ctx context.Context, q db.Querier, store shop.StoreID, who string, now time.Time) error {
+	_, err := l.Spend(ctx, q, store, who, now)
+	return err
+}
+
+// Balance is what is left of a window.
+type Balance struct {
+	Left int
+	Ends time.Duration // from now
+}
+
+// Spend is Take for a caller who reports the balance, which it gets also with an *ExceededError.
+func (l Limit) Spend(ctx context.Context, q db.Querier, store shop.StoreID, who string, now time.Time) (Balance, error) {
 	var (
 		used int
 		ends time.Time
 	)
 	if err := q.QueryRow(ctx, takeSQL, store, l.What+":"+who, now, now.Add(l.Per), l.Most).Scan(&used, &ends); err != nil {
-		return fmt.Errorf("count %s: %w", l.What, err)
+		return Balance{}, fmt.Errorf("count %s: %w", l.What, err)
 	}
+	balance := Balance{Left: max(l.Most-used, 0), Ends: ends.Sub(now)}
 	if used > l.Most {
-		return &ExceededError{Limit: l, Wait: ends.Sub(now)}
+		return balance, &ExceededError{Limit: l, Wait: balance.Ends}
 	}
-	return nil
+	return balance, nil
 }
