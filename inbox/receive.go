@@ -29,6 +29,8 @@ type Endpoint struct {
 	Source string // the one in Config.Sources that reads its events
 	Sender Sender
 	MaxMiB int64 // of a request's body
+
+	MaxEvents int // in a request; zero for no limit
 }
 
 // Handler receives an endpoint's webhooks. It answers 200 only after their events
@@ -55,9 +57,14 @@ func (in *Inbox) Handler(at Endpoint) http.Handler {
 			return
 		}
 		defer in.waiting.Release(weight)
+		envelopes := at.Sender.Split(body)
+		if at.MaxEvents > 0 && len(envelopes) > at.MaxEvents {
+			http.Error(w, fmt.Sprintf("the batch holds over %d events", at.MaxEvents), http.StatusRequestEntityTooLarge)
+			return
+		}
 		ctx, cancel := context.WithTimeout(r.Context(), commitPatience)
 		defer cancel()
-		if _, err := in.commits.Do(ctx, struct{}{}, in.seal(at.Source, at.Sender.Split(body))); err != nil {
+		if _, err := in.commits.Do(ctx, struct{}{}, in.seal(at.Source, envelopes)); err != nil {
 			in.config.Logger.Error("cannot store an event", "source", at.Source, "error", err)
 			askAgain(w)
 			return

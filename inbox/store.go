@@ -5,7 +5,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
 )
 
 // record is an envelope that is ready to be stored.
@@ -63,4 +66,13 @@ func (in *Inbox) insert(ctx context.Context, q db.Querier, records []record) (in
 		return 0, fmt.Errorf("store events: %w", err)
 	}
 	return int(tag.RowsAffected()), nil
+}
+
+// Body returns the body of a stored event's envelope, or shop.ErrNotFound.
+func (in *Inbox) Body(ctx context.Context, store shop.StoreID, key []byte) ([]byte, error) {
+	sealed, err := db.One(ctx, in.config.Pool, pgx.RowTo[[]byte], `SELECT sealed_body FROM inbox_events WHERE store_id = $1 AND key = $2`, store, key)
+	if err != nil {
+		return nil, err
+	}
+	return in.config.Sealer.Open(store, sealed)
 }

@@ -148,13 +148,11 @@ CREATE INDEX webhook_attempts_aged ON webhook_attempts (at);
 CREATE TABLE idempotency_keys (
     store_id     text COLLATE "C" NOT NULL,
     key          text COLLATE "C" NOT NULL, -- a keyed hash of the caller and their key
-    expires_at   timestamptz NOT NULL,
-    request      text COLLATE "C",          -- a keyed hash; these three are null until it is answered
-    status       integer,
-    sealed_reply bytea,
+    claimed_at   timestamptz NOT NULL,
+    sealed_reply bytea, -- null until it is answered
     PRIMARY KEY (store_id, key)
 );
-CREATE INDEX idempotency_keys_expired ON idempotency_keys (expires_at);
+CREATE INDEX idempotency_keys_aged ON idempotency_keys (claimed_at);
 
 CREATE TABLE sources (
     store_id      text COLLATE "C" NOT NULL,
@@ -173,6 +171,7 @@ CREATE TABLE sources (
     created_at    timestamptz NOT NULL,
     PRIMARY KEY (store_id, id)
 ) WITH (fillfactor = 50);
+CREATE INDEX sources_quiet ON sources (quiet_at);
 
 -- What became of each event. Its body is in inbox_events.
 CREATE TABLE source_events (

@@ -22,6 +22,7 @@ type Query struct {
 	State       State         // empty for all
 	Reason      policy.Reason // empty for all
 	From, To    time.Time     // when they were heard of, To excluded; zero for no bound
+	Changed     time.Time     // the earliest ChangedAt; zero for no bound
 	OldestFirst bool
 	After       Position // zero for the first page
 	Limit       int
@@ -57,11 +58,13 @@ func (e *Engine) Carts(ctx context.Context, store shop.StoreID, query Query) (ca
 					SELECT * FROM carts
 					WHERE %[1]s AND store_id = $1 AND (heard_at, id) %[2]s AND $8 IN ('', state)
 						AND heard_at >= coalesce($6::timestamptz, '-infinity') AND heard_at < coalesce($7::timestamptz, 'infinity')
+						AND changed_at >= coalesce($9::timestamptz, '-infinity')
 					ORDER BY %[3]s LIMIT $5) page
 				ORDER BY %[3]s LIMIT $5
 			) c
 			ORDER BY %[3]s`, matches, beyond, order),
-			store, wanted, db.Time(query.After.HeardAt), query.After.ID, query.Limit, db.Time(query.From), db.Time(query.To), query.State)
+			store, wanted, db.Time(query.After.HeardAt), query.After.ID, query.Limit, db.Time(query.From), db.Time(query.To), query.State,
+			db.Time(query.Changed))
 		return err
 	})
 	return carts, err

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
@@ -20,10 +21,13 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/hooks"
+	"github.com/awda/awda/internal/idempotency"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/retention"
+	"github.com/awda/awda/internal/source"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
 	"github.com/awda/awda/reconcile"
@@ -34,20 +38,24 @@ const basePath = "/api/v1"
 
 // Config is what the API needs.
 type Config struct {
-	Stores     *tenant.Stores
-	Engine     *workflow.Engine
-	Consents   *consent.Ledger
-	Inbox      *inbox.Inbox
-	Reconciler *reconcile.Reconciler
-	Quota      *quota.Quota
-	Trials     trial.Trials
-	Pool       *pgxpool.Pool // for alerts and clicks
-	Overviews  overview.Overviews
-	Retention  retention.Keeper
-	Reports    *report.Reports
-	Access     *access.Keeper
-	PublicURL  string
-	Logger     *slog.Logger
+	Stores      *tenant.Stores
+	Engine      *workflow.Engine
+	Consents    *consent.Ledger
+	Inbox       *inbox.Inbox
+	Reconciler  *reconcile.Reconciler
+	Quota       *quota.Quota
+	Trials      trial.Trials
+	Pool        *pgxpool.Pool // for alerts and clicks
+	Overviews   overview.Overviews
+	Retention   retention.Keeper
+	Reports     *report.Reports
+	Access      *access.Keeper
+	PublicURL   string
+	Logger      *slog.Logger
+	Hooks       *hooks.Hooks
+	Sources     source.Sources
+	Idempotency idempotency.Keys
+	Now         func() time.Time
 }
 
 type server struct {
@@ -83,9 +91,13 @@ func Mount(router chi.Router, config Config) {
 	s.addMembers(store)
 	s.addShoppers(store)
 	s.addAudit(fleet, store)
+	s.addEvents(store)
+	s.addEndpoints(store)
+	s.addDeliveries(store)
+	s.addSources(store)
 
 	router.Method(http.MethodGet, basePath+"/openapi.json", describe(s.api))
-	router.Mount(basePath, s.authenticate(routes))
+	router.Mount(basePath, s.authenticate(s.limitRate(routes)))
 }
 
 // humaConfig leaves out huma's own routes and its $schema links.
@@ -132,6 +144,7 @@ type scope struct {
 func handle[In, Out any](in scope, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	access.Operation(op.OperationID).MustHaveRule()
 	op.Path, op.Parameters, op.Middlewares = in.prefix+op.Path, slices.Clone(in.parameters), in.middlewares
+	in.makeRepeatable(&op)
 	huma.Register(in.api, op, func(ctx context.Context, input *In) (*Out, error) {
 		output, err := handler(ctx, input)
 		if err != nil {

@@ -109,6 +109,7 @@ type cartsRequest struct {
 	Reason      policy.Reason `query:"reason"`
 	From        time.Time     `query:"from" doc:"The earliest heard_at."`
 	To          time.Time     `query:"to" doc:"Excluded."`
+	Changed     time.Time     `query:"updated_since" doc:"The earliest changed_at."`
 	OldestFirst bool          `query:"oldest_first"`
 }
 
@@ -150,7 +151,7 @@ func (s *server) addCarts(store scope) {
 }
 
 func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPage], error) {
-	query := workflow.Query{State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, OldestFirst: in.OldestFirst}
+	query := workflow.Query{State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst}
 	carts, next, err := page(in.Paging, func(after workflow.Position, limit int) ([]workflow.Summary, error) {
 		query.After, query.Limit = after, limit
 		return s.Engine.Carts(ctx, storeOf(ctx).ID, query)

@@ -23,6 +23,7 @@ var allowed = map[string][]access.Operation{
 		"look-up-consent", "get-attestation", "list-carts", "find-carts", "get-cart", "get-cart-contents",
 		"get-reconciliation", "list-sweeps", "list-findings", "list-store-dead-letters",
 		"get-summary", "get-shadow-report", "list-ab-tests", "backtest-policy", "get-prices",
+		"list-events", "look-up-carts",
 	},
 	"owner marketer operator": {"update-store", "record-consents", access.PreviewCart},
 	"owner marketer": {
@@ -31,11 +32,14 @@ var allowed = map[string][]access.Operation{
 	},
 	"owner operator": {
 		"decide-cart", "stop-carts", "reread-cart", "search-carts", "request-sweep", "replay-store-dead-letter", "discard-store-dead-letter",
+		"list-endpoints", "get-endpoint", "list-deliveries", "get-delivery", "ping-endpoint", "resend-delivery", "replay-deliveries",
+		"list-sources", "get-source", "list-source-events", "try-mapping",
 	},
 	"owner": {
 		access.ConfigureStore, "connect-channel", "disconnect-channel", "export-consents", "attest", "withdraw-attestation",
 		"export-shopper", "erase-shopper",
 		"list-members", "list-store-audit", "create-api-key", "invite", "invite-again", "change-role", "revoke-member",
+		"create-endpoint", "update-endpoint", "rotate-endpoint-secret", "delete-endpoint", "create-source", "update-source", "delete-source",
 	},
 	"": {"list-stores", "get-fleet", "update-fleet", "list-alerts", "list-audit", "list-dead-letters", "replay-dead-letter", "discard-dead-letter"},
 }

@@ -32,6 +32,7 @@ func (p *parts) routes() http.Handler {
 
 	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(inbox.Endpoint{Source: sallaSource, Sender: p.webhooks, MaxMiB: sallaWebhookMiB}))
 	callback.Routes{PublicURL: c.PublicURL, Stores: p.stores, Inbox: p.inbox, Hasher: p.keyring, Logger: c.Logger}.Mount(router)
+	p.sources.Mount(router)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", p.ready)
 	router.Method(http.MethodGet, "/metrics",
@@ -45,6 +46,7 @@ func (p *parts) routes() http.Handler {
 		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
 		Trials: p.trials, Pool: p.pool, Overviews: p.overviews(), Access: p.access, PublicURL: c.PublicURL, Logger: c.Logger,
 		Reports: p.reports, Retention: p.retention(),
+		Hooks: p.hooks, Sources: p.sources, Idempotency: p.keys, Now: c.Now,
 	})
 	console.Mount(router, console.Config{
 		Access: p.access, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,

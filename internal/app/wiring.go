@@ -19,11 +19,15 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/enrich"
+	"github.com/awda/awda/internal/hooks"
+	"github.com/awda/awda/internal/idempotency"
+	"github.com/awda/awda/internal/lanes"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/source"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
@@ -58,6 +62,9 @@ type parts struct {
 	reports    *report.Reports
 	quota      *quota.Quota
 	reconciler *reconcile.Reconciler
+	hooks      *hooks.Hooks
+	sources    source.Sources
+	keys       idempotency.Keys
 }
 
 func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
@@ -72,7 +79,7 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 	p.webhooks = salla.NewWebhooks(c.SallaWebhookSecret, keyring)
 	p.inbox = inbox.New(inbox.Config{
 		Pool: pool, Sealer: keyring,
-		Sources: map[string]inbox.Source{sallaSource: p.webhooks, callback.SourceName: callback.Source{}},
+		Sources: map[string]inbox.Source{sallaSource: p.webhooks, callback.SourceName: callback.Source{}, source.Name: source.Decoder{}},
 		Now:     c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.stores = tenant.New(tenant.Config{
@@ -107,6 +114,14 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 		WebhookURL: c.PublicURL + sallaWebhookPath, Schedule: schedule,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
+	p.hooks = hooks.New(hooks.Config{
+		Pool: pool, Hasher: keyring, Sealer: keyring, Trusted: c.TrustedNetworks,
+		Now: c.Now, Poll: c.Poll, Timeout: c.CallTimeout, Lease: c.Lease, Logger: c.Logger, Metrics: p.metrics,
+	})
+	p.sources = source.Sources{
+		Pool: pool, Inbox: p.inbox, Consents: p.consents, Hasher: keyring, Sealer: keyring, PublicURL: c.PublicURL, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
+	}
+	p.keys = idempotency.Keys{Pool: pool, Hasher: keyring, Sealer: keyring, Now: c.Now}
 	return p, nil
 }
 
@@ -114,13 +129,17 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 func (p *parts) loops() []func(context.Context) {
 	c := p.config
 	return []func(context.Context){
-		func(ctx context.Context) { p.inbox.Run(ctx, eventRouter{p.stores, p.engine, p.reconciler}) },
+		func(ctx context.Context) { p.inbox.Run(ctx, eventRouter{p.stores, p.engine, p.reconciler, p.sources}) },
 		func(ctx context.Context) { p.stores.KeepTokens(ctx, p.salla, p.quota.Down) },
 		func(ctx context.Context) { p.stores.KeepProfiles(ctx, p.salla) },
 		p.engine.Run,
 		p.reconciler.Run,
 		p.retention().Run,
 		report.Guard{Pool: p.pool, Stores: p.stores, Limits: c.guardLimits(), Now: c.Now, Poll: c.Poll, Logger: c.Logger}.Run,
+		p.hooks.Run,
+		p.sources.Watch,
+		p.sources.Prune,
+		lanes.Chore{Logger: c.Logger.With("queue", "idempotency keys"), Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.keys.Prune}.Run,
 		enrich.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}.Run,
 	}
 }
@@ -131,13 +150,18 @@ type eventRouter struct {
 	*tenant.Stores
 	engine     *workflow.Engine
 	reconciler *reconcile.Reconciler
+	sources    source.Sources
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
 	if err := r.Apply(ctx, tx, store, events); err != nil {
 		return err
 	}
-	if err := r.engine.Apply(ctx, tx, store, events); err != nil {
+	translated, err := r.sources.Apply(ctx, tx, store, events)
+	if err != nil {
+		return err
+	}
+	if err := r.engine.Apply(ctx, tx, store, translated); err != nil {
 		return err
 	}
 	return r.reconciler.Apply(ctx, tx, store, events)

@@ -135,6 +135,8 @@ func (h *Hooks) enqueue(ctx context.Context, tx pgx.Tx, at lane, status Status, 
 		db.Column(parcels, func(p parcel) string { return p.id }),
 		db.Column(parcels, func(p parcel) string { return string(p.kind) }),
 		db.Column(parcels, func(p parcel) string { return db.Words(db.Column(p.events, func(e feed.Event) string { return e.ID })) }),
-		db.Column(parcels, func(p parcel) string { return db.Words(db.Column(p.events, func(e feed.Event) feed.Type { return e.Type })) }),
+		db.Column(parcels, func(p parcel) string {
+			return db.Words(db.Column(p.events, func(e feed.Event) feed.Type { return e.Type }))
+		}),
 		db.Column(parcels, func(p parcel) []byte { return p.sealed }))
 }

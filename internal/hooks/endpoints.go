@@ -96,14 +96,10 @@ func (h *Hooks) Create(ctx context.Context, store shop.StoreID, settings Patch) 
 	secret = newSecret()
 	err = db.Tx(ctx, h.config.Pool, func(tx pgx.Tx) error {
 		e = Endpoint{store: store, Settings: Settings{Metadata: map[string]string{}, FailureLimit: MaxFailureLimit}, CreatedAt: h.config.Now()}
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("endpoints", string(store))); err != nil {
+		switch fits, err := db.Room(ctx, tx, "webhook_endpoints", store, MaxEndpoints); {
+		case err != nil:
 			return err
-		}
-		count, err := db.One(ctx, tx, pgx.RowTo[int], `SELECT count(*) FROM webhook_endpoints WHERE store_id = $1`, store)
-		if err != nil {
-			return err
-		}
-		if count >= MaxEndpoints {
+		case !fits:
 			return shop.FieldErrors{{Field: "url", Problem: fmt.Sprintf("would be more than the %d endpoints that a store may have", MaxEndpoints)}}
 		}
 		if e.cursor, err = feed.End(ctx, tx); err != nil {

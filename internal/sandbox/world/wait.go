@@ -34,6 +34,9 @@ const busySQL = `
 		OR EXISTS (SELECT FROM carts WHERE wake_at <= $1)
 		OR EXISTS (SELECT FROM carts WHERE read_at <= $1 AND (lease_until > now() OR store_id IN (SELECT id FROM callable)))
 		OR EXISTS (SELECT FROM outbox WHERE claim IS NOT NULL OR status IN ('unknown', 'sent') AND due_at <= $1)
+		OR EXISTS (SELECT FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor))
+		OR EXISTS (SELECT FROM webhook_deliveries WHERE due_at <= $1)
+		OR EXISTS (SELECT FROM sources WHERE quiet_at <= $1)
 		OR EXISTS (SELECT FROM coupons WHERE due_at <= $1 AND store_id IN (SELECT id FROM callable))
 		OR EXISTS (
 			SELECT FROM outbox o
@@ -50,6 +53,8 @@ const nextDueSQL = `
 		UNION ALL SELECT refresh_due_at FROM stores
 		UNION ALL SELECT due_at FROM sweep_states
 		UNION ALL SELECT due_at FROM coupons
+		UNION ALL SELECT due_at FROM webhook_deliveries
+		UNION ALL SELECT quiet_at FROM sources
 		UNION ALL SELECT blocked_until FROM paces
 		UNION ALL SELECT blocked_until FROM quotas
 		UNION ALL SELECT blocked_until FROM outage

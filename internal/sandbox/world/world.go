@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -61,6 +62,7 @@ type World struct {
 
 	launch    func(app.Config) (Process, error)
 	processes []Process
+	servers   []*httptest.Server // merchants' endpoints
 }
 
 // Start starts the stand-ins and one Awda process.
@@ -161,6 +163,11 @@ func (w *World) Restart() {
 
 // Close stops everything. The stand-ins go first, so that no call is left hanging.
 func (w *World) Close() (err error) {
+	for _, server := range w.servers {
+		_ = server.Listener.Close() // it is only ever closed here
+		server.CloseClientConnections()
+		server.Close()
+	}
 	if w.Salla != nil {
 		w.Salla.Close()
 	}

@@ -1,0 +1,85 @@
+package api_test
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/world"
+)
+
+func keyed(token, key string) http.Header {
+	return http.Header{"Authorization": {"Bearer " + token}, "Idempotency-Key": {key}, "Content-Type": {"application/json"}}
+}
+
+func postOnce(s *world.Store, key, path, body string) world.Reply {
+	return s.World.Send(http.MethodPost, s.World.URL()+"/api/v1"+s.Path(path), keyed(s.World.Config.AdminToken, key), body)
+}
+
+func TestRepeatUnderAKeyGetsTheFirstReplyAndDoesNothing(t *testing.T) {
+	w, s := liveStore(t)
+	requests := map[string]string{
+		"/api-keys": `{"name": "CRM", "role": "viewer"}`, "/policies": `{}`, "/sources": `{"preset": "x-ds", "secret": "s"}`, "/reconcile": "",
+		"/webhook-endpoints":                        `{"url": "` + s.OpenEndpoint(`"events": ["cart.converted"]`).URL() + `", "events": ["cart.expired"]}`,
+		"/consents/imports?channel=sms&source=till": "phone\n0551234567\n",
+	}
+	first := map[string]world.Reply{}
+	for path, body := range requests {
+		if first[path] = postOnce(s, path, path, body); first[path].Status/100 != 2 {
+			t.Fatalf("%s: %+v", path, first[path])
+		}
+	}
+	audit := w.Must(http.MethodGet, s.Path("/audit"), "").Body
+	w.Restart()
+	for path, body := range requests {
+		again := postOnce(s, path, path, body)
+		expect(t, path, []any{again.Status, again.Body, again.Header.Get("Content-Type"), again.Header.Get("Idempotent-Replayed")},
+			[]any{first[path].Status, first[path].Body, first[path].Header.Get("Content-Type"), "true"})
+		expectProblem(t, w, path+" with another body", postOnce(s, path, path, body+" "), http.StatusUnprocessableEntity, "header.Idempotency-Key")
+	}
+	expect(t, "the audit log", w.Must(http.MethodGet, s.Path("/audit"), "").Body, audit)
+	expectProblem(t, w, "another route", postOnce(s, "/policies", "/api-keys", `{}`), http.StatusUnprocessableEntity, "header.Idempotency-Key")
+	expectProblem(t, w, "a long key", postOnce(s, strings.Repeat("k", 256), "/policies", `{}`), http.StatusUnprocessableEntity, "header.Idempotency-Key")
+
+	version := func(reply world.Reply) int { return world.Decode[struct{ Version int }](w, reply).Version }
+	another := w.Send(http.MethodPost, w.URL()+"/api/v1"+s.Path("/policies"), keyed(s.Key("owner"), "/policies"), `{}`)
+	expect(t, "another caller's key is their own", version(another), version(first["/policies"])+1)
+	w.Skip(24*time.Hour + time.Second)
+	expect(t, "after a day the key is new", version(postOnce(s, "/policies", "/policies", `{}`)), version(another)+1)
+}
+
+func TestRefusalFreesAKeyAndAFaultDoesNot(t *testing.T) {
+	w, s := liveStore(t)
+	const good = `{"name": "CRM", "role": "viewer"}`
+	expect(t, "a refused request", postOnce(s, "a", "/api-keys", `{}`).Status, http.StatusUnprocessableEntity)
+	expect(t, "mended, under the same key", postOnce(s, "a", "/api-keys", good).Status, http.StatusCreated)
+
+	execute(t, w, `ALTER TABLE members RENAME TO misplaced`)
+	expect(t, "a fault", postOnce(s, "b", "/api-keys", good).Status, http.StatusInternalServerError)
+	execute(t, w, `ALTER TABLE misplaced RENAME TO members`)
+	expectProblem(t, w, "its repeat", postOnce(s, "b", "/api-keys", good), http.StatusConflict)
+}
+
+func TestRequestThatItsClientGaveUpIsFinishedForTheRepeat(t *testing.T) {
+	w, s := liveStore(t)
+	e := s.OpenEndpoint(`"events": ["cart.converted"]`)
+	path := "/webhook-endpoints/" + e.ID + "/ping"
+	ctx, giveUp := context.WithCancel(t.Context())
+	release := make(chan struct{})
+	e.Answer(func(http.ResponseWriter, *http.Request) { giveUp(); <-release })
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL()+"/api/v1"+s.Path(path), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Header = keyed(w.Config.AdminToken, "k")
+	if response, err := w.Client.Do(request); err == nil {
+		response.Body.Close()
+		t.Error("the client got an answer")
+	}
+	expectProblem(t, w, "a repeat while it runs", postOnce(s, "k", path, ""), http.StatusConflict)
+	close(release)
+	w.Await("the first reply", func() bool { return postOnce(s, "k", path, "").Status == http.StatusOK })
+	expect(t, "pings", len(e.Received()), 1)
+}
