@@ -163,7 +163,7 @@ CREATE TABLE sources (
     sealed_secret bytea NOT NULL,
     overrides     jsonb NOT NULL,
     mapping       jsonb NOT NULL,
-    quiet_hours   integer NOT NULL,
+    silence_hours   integer NOT NULL,
     quiet_at      timestamptz, -- when silence raises an alert; null once it has
     heard_at      timestamptz,
     refusal       text NOT NULL DEFAULT '',

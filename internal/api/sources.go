@@ -12,18 +12,18 @@ import (
 )
 
 type eventSource struct {
-	ID          serial         `json:"id"`
-	URL         string         `json:"url" doc:"Give it to the sender."`
-	Preset      source.Preset  `json:"preset"`
-	Description string         `json:"description"`
-	Overrides   source.Scheme  `json:"overrides"`
-	Scheme      source.Scheme  `json:"scheme" doc:"The preset's, with the overrides laid over it."`
-	Mapping     source.Mapping `json:"mapping" nullable:"false"`
-	QuietHours  int            `json:"quiet_hours"`
-	CreatedAt   time.Time      `json:"created_at"`
-	HeardAt     time.Time      `json:"heard_at,omitzero" doc:"Of its latest new event."`
-	Refusal     source.Refusal `json:"refusal,omitempty" doc:"What was wrong with the last request that got 401: signature, timestamp or delivery_id."`
-	RefusedAt   time.Time      `json:"refused_at,omitzero"`
+	ID           serial         `json:"id"`
+	URL          string         `json:"url" doc:"Give it to the sender."`
+	Preset       source.Preset  `json:"preset"`
+	Description  string         `json:"description"`
+	Overrides    source.Scheme  `json:"overrides"`
+	Scheme       source.Scheme  `json:"scheme" doc:"The preset's, with the overrides laid over it."`
+	Mapping      source.Mapping `json:"mapping" nullable:"false"`
+	SilenceHours int            `json:"silence_hours"`
+	CreatedAt    time.Time      `json:"created_at"`
+	HeardAt      time.Time      `json:"heard_at,omitzero" doc:"Of its latest new event."`
+	Refusal      source.Refusal `json:"refusal,omitempty" doc:"What was wrong with the last request that got 401: signature, timestamp or delivery_id."`
+	RefusedAt    time.Time      `json:"refused_at,omitzero"`
 }
 
 type sourceList struct {
@@ -32,14 +32,14 @@ type sourceList struct {
 
 // SourceOptions are the settings of a source that have defaults.
 type SourceOptions struct {
-	Description *string        `json:"description,omitempty"`
-	Overrides   *source.Scheme `json:"overrides,omitempty" doc:"Replaces all of them. A header or path of \"-\" takes the preset's away."`
-	Mapping     source.Mapping `json:"mapping,omitempty" nullable:"false" doc:"Replaces all of it. A new source has its preset's."`
-	QuietHours  *int           `json:"quiet_hours,omitempty" doc:"So long a silence raises an alert: 72 by default, and 0 for never."`
+	Description  *string        `json:"description,omitempty"`
+	Overrides    *source.Scheme `json:"overrides,omitempty" doc:"Replaces all of them. A header or path of \"-\" takes the preset's away."`
+	Mapping      source.Mapping `json:"mapping,omitempty" nullable:"false" doc:"Replaces all of it. A new source has its preset's."`
+	SilenceHours *int           `json:"silence_hours,omitempty" doc:"So long a silence raises an alert: 72 by default, and 0 for never."`
 }
 
 func (o SourceOptions) patch(secret *string) source.Patch {
-	return source.Patch{Secret: secret, Description: o.Description, Overrides: o.Overrides, Mapping: o.Mapping, QuietHours: o.QuietHours}
+	return source.Patch{Secret: secret, Description: o.Description, Overrides: o.Overrides, Mapping: o.Mapping, SilenceHours: o.SilenceHours}
 }
 
 type newSource struct {
@@ -157,6 +157,6 @@ func replyWithSource(found source.Source, err error) (*reply[eventSource], error
 func showSource(s source.Source) eventSource {
 	return eventSource{
 		ID: serialOf(int64(s.ID)), URL: s.URL, Preset: s.Preset, Description: s.Description, Overrides: s.Overrides, Scheme: s.Scheme(),
-		Mapping: s.Mapping, QuietHours: s.QuietHours, CreatedAt: s.CreatedAt, HeardAt: s.HeardAt, Refusal: s.Refusal, RefusedAt: s.RefusedAt,
+		Mapping: s.Mapping, SilenceHours: s.SilenceHours, CreatedAt: s.CreatedAt, HeardAt: s.HeardAt, Refusal: s.Refusal, RefusedAt: s.RefusedAt,
 	}
 }

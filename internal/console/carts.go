@@ -14,7 +14,7 @@ import (
 func cartRoutes() []Route {
 	return []Route{
 		page("/carts", showCarts, "list-carts"),
-		form("/carts", findCarts, showCarts, "find-carts"),
+		form("/carts", findCarts, showCarts, "find-carts", "look-up-carts"),
 		form("/carts/search", searchStore, showCarts, "search-carts"),
 		page("/carts/{id}", showCart, "get-cart", "get-cart-contents"),
 		form("/carts/{id}/decisions", decideOnCartPage, showCart, "decide-cart"),
@@ -30,6 +30,7 @@ type cartList struct {
 
 func showCarts(v *visit) error {
 	query := workflow.Query{State: workflow.State(v.text("state")), Reason: policy.Reason(v.text("reason")), From: v.dayIn("from", 0), To: v.dayIn("until", 1)}
+	query.Changed = v.dayIn("changed", 0)
 	carts, err := list(v, func(after workflow.Position, limit int) ([]workflow.Summary, error) {
 		query.After, query.Limit = after, limit
 		return v.Engine.Carts(v.ctx, v.store.ID, query)

@@ -13,10 +13,12 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/hooks"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/retention"
+	"github.com/awda/awda/internal/source"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
 	"github.com/awda/awda/reconcile"
@@ -36,6 +38,8 @@ type Config struct {
 	Overviews  overview.Overviews
 	Retention  retention.Keeper
 	Reports    *report.Reports
+	Hooks      *hooks.Hooks
+	Sources    source.Sources
 	Pool       *pgxpool.Pool
 
 	PublicURL    string
@@ -75,6 +79,7 @@ func Routes() []Route {
 	for _, group := range [][]Route{
 		homeRoutes(), setupRoutes(), settingsRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
 		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
+		endpointRoutes(), deliveryRoutes(), sourceRoutes(),
 	} {
 		for _, route := range group {
 			route.Path = storeRoute + "{store}" + route.Path

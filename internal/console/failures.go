@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/consent/subscribers"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/hooks"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/throttle"
 	"github.com/awda/awda/workflow"
@@ -63,6 +64,10 @@ func (v *visit) classify(err error) (status int, key string) {
 		return http.StatusConflict, "moved_on"
 	case errors.Is(err, tenant.ErrOvertaken):
 		return http.StatusConflict, "overtaken"
+	case errors.Is(err, hooks.ErrOff):
+		return http.StatusConflict, "endpoint_off"
+	case errors.Is(err, hooks.ErrBusy):
+		return http.StatusConflict, "delivery_busy"
 	case is[*shop.ThrottledError](err):
 		return http.StatusTooManyRequests, "quota"
 	case db.Unavailable(err), errors.Is(v.ctx.Err(), context.Canceled):

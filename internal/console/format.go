@@ -83,6 +83,7 @@ var tones = map[string]tone{
 	"review_required": careful, "unknown": careful, "missing": careful, "unsound": careful, "bounced": careful, "retry": careful,
 	"failed": bad, "reauthorize": bad, "revoked": bad, "bad_credential": bad, "bad_config": bad, "rejected": bad, "unreachable": bad,
 	"gain": good, "won": good, "unclear": busy, "loss": bad,
+	"success": good, "applied": good, "held": careful, "names_nobody": careful, "exhausted": bad,
 }
 
 func toneOf(value any) tone { return cmp.Or(tones[fmt.Sprint(value)], plain) }

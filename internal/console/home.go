@@ -21,6 +21,7 @@ var remedies = map[alert.Kind]string{
 	alert.Reauthorize: "/health", alert.RefreshFailing: "/health", alert.RefreshUnknown: "/health", alert.WebhooksSilent: "/health",
 	alert.SweepFailing: "/health/sweeps", alert.SubscriptionDrift: "/health", alert.NoWebhookScope: "/health",
 	alert.GuardStale: "/reports", alert.GuardUnknown: "/reports", alert.GuardOptOuts: "/reports", alert.GuardComplaints: "/reports",
+	alert.EndpointOff: "/webhooks", alert.SourceQuiet: "/webhooks/sources",
 }
 
 type shownAlert struct {

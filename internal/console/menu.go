@@ -25,6 +25,7 @@ var (
 		{Name: "channels", Path: "/channels", needs: "list-channels"},
 		{Name: "consent", Path: "/consent", needs: "look-up-consent"},
 		{Name: "health", Path: "/health", needs: "get-connection"},
+		{Name: "webhooks", Path: "/webhooks", needs: "list-endpoints"},
 		{Name: "team", Path: "/team", needs: "list-members"},
 		{Name: "settings", Path: "/settings", needs: "get-store"},
 	}

@@ -3,6 +3,7 @@ package console_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -42,7 +43,9 @@ func furnish(w *world.World, s *world.Store) (ids map[string]string) {
 	w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "`+markup+`", "role": "marketer"}`)
 	s.Key("viewer")
 	sweep := get[struct{ Sweeps []struct{ ID string } }](s, "/sweeps").Sweeps[0].ID
-	return map[string]string{"/carts/": string(reminded.ID), "/versions/": "1", "/sweeps/": sweep, "/channels/": string(shop.SMS)}
+	ids = furnishWebhooks(s)
+	maps.Copy(ids, map[string]string{"/carts/": string(reminded.ID), "/versions/": "1", "/sweeps/": sweep, "/channels/": string(shop.SMS)})
+	return ids
 }
 
 // pagePaths returns the path of every page that is no download.
@@ -50,7 +53,7 @@ func pagePaths(t *testing.T, s *world.Store, ids map[string]string) (paths []str
 	for _, route := range console.Routes() {
 		path := strings.Replace(route.Path, "{store}", string(s.StoreID()), 1)
 		for before, id := range ids {
-			path = strings.NewReplacer(before+"{id}", before+id, before+"{channel}", before+id).Replace(path)
+			path = strings.NewReplacer(before+"{id}", before+id, before+"{channel}", before+id, before+"{event}", before+id).Replace(path)
 		}
 		switch {
 		case route.Method != http.MethodGet || strings.Contains(path, "/export"):

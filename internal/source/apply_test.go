@@ -149,8 +149,8 @@ func TestPresetsStopOnlyWhereTheirPayloadsNameAShopper(t *testing.T) {
 
 func TestQuietSourceRaisesAnAlertUntilItSpeaks(t *testing.T) {
 	w, s := liveStore(t)
-	from := open(t, s, "x-ds", `"quiet_hours": 6`)
-	open(t, s, "x-ds", `"quiet_hours": 0`)
+	from := open(t, s, "x-ds", `"silence_hours": 6`)
+	open(t, s, "x-ds", `"silence_hours": 0`)
 	quiet := []string{"source_quiet"}
 	for i, step := range []struct {
 		act  func()
@@ -161,7 +161,7 @@ func TestQuietSourceRaisesAnAlertUntilItSpeaks(t *testing.T) {
 		{func() { w.Must(http.MethodPatch, from.path(""), `{"description": "Parcels"}`) }, quiet},
 		{func() { from.send(from.event("ping", "")) }, []string{}},
 		{func() { w.Pass(6 * time.Hour) }, quiet},
-		{func() { w.Must(http.MethodPatch, from.path(""), `{"quiet_hours": 7}`) }, []string{}},
+		{func() { w.Must(http.MethodPatch, from.path(""), `{"silence_hours": 7}`) }, []string{}},
 		{func() { w.Pass(time.Hour) }, quiet},
 		{func() { w.Must(http.MethodDelete, from.path(""), "") }, []string{}},
 	} {

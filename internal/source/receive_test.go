@@ -123,7 +123,7 @@ func TestInvalidSourceIsRefusedByField(t *testing.T) {
 	w, s := liveStore(t)
 	rule := func(members string) string { return `"mapping": [{"event": "a", "action": "order", ` + members + `}]` }
 	for body, field := range map[string]string{
-		`"preset": "other"`: "preset", `"secret": ""`: "secret", `"secret": "not base64!"`: "secret", `"quiet_hours": -1`: "quiet_hours",
+		`"preset": "other"`: "preset", `"secret": ""`: "secret", `"secret": "not base64!"`: "secret", `"silence_hours": -1`: "silence_hours",
 		`"overrides": {"signed": "{timestamp}"}`: "overrides.signed", `"overrides": {"signed": "{when}.{body}"}`: "overrides.signed",
 		`"overrides": {"signature_header": "-"}`: "overrides.signature_header", `"overrides": {"id_header": "-"}`: "overrides.id_header",
 		`"overrides": {"tolerance_seconds": -5}`: "overrides.tolerance_seconds", `"overrides": {"encoding": "text"}`: "overrides.encoding",

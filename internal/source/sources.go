@@ -28,10 +28,10 @@ const Name = "source"
 const (
 	MaxSources          = 10
 	MaxDescriptionRunes = 256
-	MaxQuietHours       = 90 * 24
+	MaxSilenceHours     = 90 * 24
 
-	defaultQuietHours = 72
-	maxSecretRunes    = 500
+	defaultSilenceHours = 72
+	maxSecretRunes      = 500
 )
 
 // Sources keeps every store's sources.
@@ -52,17 +52,17 @@ type ID int64
 
 // Source is a URL that accepts one sender.
 type Source struct {
-	ID          ID
-	URL         string
-	Preset      Preset
-	Description string
-	Overrides   Scheme
-	Mapping     Mapping
-	QuietHours  int // of silence before an alert; zero for never
-	CreatedAt   time.Time
-	HeardAt     time.Time // zero if it has sent nothing
-	Refusal     Refusal   // the latest, if any
-	RefusedAt   time.Time
+	ID           ID
+	URL          string
+	Preset       Preset
+	Description  string
+	Overrides    Scheme
+	Mapping      Mapping
+	SilenceHours int // of silence before an alert; zero for never
+	CreatedAt    time.Time
+	HeardAt      time.Time // zero if it has sent nothing
+	Refusal      Refusal   // the latest, if any
+	RefusedAt    time.Time
 
 	store  shop.StoreID
 	secret string
@@ -73,11 +73,11 @@ func (s Source) Scheme() Scheme { return s.Overrides.over(s.Preset.Scheme()) }
 
 // Patch changes a source. A nil field changes nothing.
 type Patch struct {
-	Secret      *string
-	Description *string
-	Overrides   *Scheme
-	Mapping     Mapping
-	QuietHours  *int
+	Secret       *string
+	Description  *string
+	Overrides    *Scheme
+	Mapping      Mapping
+	SilenceHours *int
 }
 
 type problems shop.FieldErrors
@@ -109,8 +109,8 @@ func (patch Patch) apply(s *Source) error {
 	if patch.Mapping != nil {
 		s.Mapping = patch.Mapping
 	}
-	if patch.QuietHours != nil {
-		s.QuietHours = *patch.QuietHours
+	if patch.SilenceHours != nil {
+		s.SilenceHours = *patch.SilenceHours
 	}
 	if !slices.Contains(Presets(), s.Preset) {
 		return shop.FieldErrors{{Field: "preset", Problem: "must be taketheme, x-ds, notpanel or standard"}}
@@ -120,20 +120,20 @@ func (patch Patch) apply(s *Source) error {
 	p.require(shop.IsText(s.secret, maxSecretRunes), "secret", fmt.Sprintf("must be text of at most %d characters", maxSecretRunes))
 	p.require(s.secret == "" || len(s.Scheme().key(s.secret)) > 0, "secret", "must be whsec_ and then base64")
 	p.require(shop.IsText(s.Description, MaxDescriptionRunes), "description", fmt.Sprintf("must be text of at most %d characters", MaxDescriptionRunes))
-	p.require(s.QuietHours >= 0 && s.QuietHours <= MaxQuietHours, "quiet_hours", fmt.Sprintf("must be from 0 to %d", MaxQuietHours))
+	p.require(s.SilenceHours >= 0 && s.SilenceHours <= MaxSilenceHours, "silence_hours", fmt.Sprintf("must be from 0 to %d", MaxSilenceHours))
 	s.Scheme().check(&p)
 	s.Mapping.check(&p)
 	return p.err()
 }
 
 const selectSources = `
-	SELECT store_id, id, token, preset, description, sealed_secret, overrides, mapping, quiet_hours, created_at, heard_at, refusal, refused_at
+	SELECT store_id, id, token, preset, description, sealed_secret, overrides, mapping, silence_hours, created_at, heard_at, refusal, refused_at
 	FROM sources WHERE `
 
 func (s Sources) scan(row pgx.CollectableRow) (found Source, err error) {
 	var secret []byte
 	err = row.Scan(&found.store, &found.ID, &found.URL, &found.Preset, &found.Description, &secret, &found.Overrides, &found.Mapping,
-		&found.QuietHours, db.ScanTime(&found.CreatedAt), db.ScanTime(&found.HeardAt), &found.Refusal, db.ScanTime(&found.RefusedAt))
+		&found.SilenceHours, db.ScanTime(&found.CreatedAt), db.ScanTime(&found.HeardAt), &found.Refusal, db.ScanTime(&found.RefusedAt))
 	if err == nil {
 		secret, err = s.Sealer.Open(found.store, secret)
 	}
@@ -154,7 +154,7 @@ func (s Sources) Get(ctx context.Context, store shop.StoreID, id ID) (Source, er
 // Create adds a source. Without a mapping it has its preset's.
 func (s Sources) Create(ctx context.Context, store shop.StoreID, preset Preset, settings Patch) (Source, error) {
 	token := rand.Text()
-	made := Source{store: store, URL: s.PublicURL + route + token, Preset: preset, Mapping: preset.mapping(), QuietHours: defaultQuietHours, CreatedAt: s.Now()}
+	made := Source{store: store, URL: s.PublicURL + route + token, Preset: preset, Mapping: preset.mapping(), SilenceHours: defaultSilenceHours, CreatedAt: s.Now()}
 	if err := settings.apply(&made); err != nil {
 		return Source{}, err
 	}
@@ -184,7 +184,7 @@ func (s Sources) Update(ctx context.Context, store shop.StoreID, id ID, patch Pa
 		}
 		_, err := tx.Exec(ctx, `UPDATE sources SET (`+settingsColumns+`) = ($1, $2, $3, $4, $5, $6) WHERE store_id = $7 AND id = $8`,
 			append(s.settingsValues(changed), store, id)...)
-		if stillQuiet := changed.QuietHours > 0 && !changed.quietAt().After(s.Now()); err != nil || stillQuiet {
+		if stillQuiet := changed.SilenceHours > 0 && !changed.quietAt().After(s.Now()); err != nil || stillQuiet {
 			return err
 		}
 		return alert.Resolve(ctx, tx, silence(store, id), s.Now())
@@ -192,10 +192,10 @@ func (s Sources) Update(ctx context.Context, store shop.StoreID, id ID, patch Pa
 	return changed, err
 }
 
-const settingsColumns = `sealed_secret, description, overrides, mapping, quiet_hours, quiet_at`
+const settingsColumns = `sealed_secret, description, overrides, mapping, silence_hours, quiet_at`
 
 func (s Sources) settingsValues(of Source) []any {
-	return []any{s.Sealer.Seal(of.store, []byte(of.secret)), of.Description, of.Overrides, of.Mapping, of.QuietHours, db.Time(of.quietAt())}
+	return []any{s.Sealer.Seal(of.store, []byte(of.secret)), of.Description, of.Overrides, of.Mapping, of.SilenceHours, db.Time(of.quietAt())}
 }
 
 // Delete closes a source's URL. What it has stopped stays stopped.

@@ -23,10 +23,10 @@ func silence(store shop.StoreID, id ID) alert.Condition {
 
 // quietAt returns when silence raises an alert, or zero for never.
 func (s Source) quietAt() time.Time {
-	if s.QuietHours == 0 {
+	if s.SilenceHours == 0 {
 		return time.Time{}
 	}
-	return cmp.Or(s.HeardAt, s.CreatedAt).Add(time.Duration(s.QuietHours) * time.Hour)
+	return cmp.Or(s.HeardAt, s.CreatedAt).Add(time.Duration(s.SilenceHours) * time.Hour)
 }
 
 // Watch raises an alert for each source that goes quiet, until the context ends.
@@ -48,7 +48,7 @@ func (s Sources) reportSilence(ctx context.Context, store shop.StoreID) (more bo
 	return false, db.Tx(ctx, s.Pool, func(tx pgx.Tx) error {
 		sources, err := db.Collect(ctx, tx, pgx.RowToStructByPos[quiet], `
 			UPDATE sources SET quiet_at = NULL WHERE store_id = $1 AND quiet_at <= $2
-			RETURNING id, quiet_hours, EXISTS (SELECT FROM stores WHERE id = $1 AND connection <> 'uninstalled')`, store, s.Now())
+			RETURNING id, silence_hours, EXISTS (SELECT FROM stores WHERE id = $1 AND connection <> 'uninstalled')`, store, s.Now())
 		for _, q := range sources {
 			if err == nil && q.Installed {
 				err = alert.Raise(ctx, tx, silence(store, q.ID), fmt.Sprintf("Source %d has sent no event for %d hours.", q.ID, q.Hours), s.Now())
@@ -61,7 +61,7 @@ func (s Sources) reportSilence(ctx context.Context, store shop.StoreID) (more bo
 // hear ends a source's silence.
 func (s Sources) hear(ctx context.Context, tx pgx.Tx, store shop.StoreID, id ID, at time.Time) error {
 	_, err := tx.Exec(ctx, `
-		UPDATE sources SET heard_at = greatest(heard_at, $3), quiet_at = greatest(heard_at, $3) + nullif(quiet_hours, 0) * interval '1 hour'
+		UPDATE sources SET heard_at = greatest(heard_at, $3), quiet_at = greatest(heard_at, $3) + nullif(silence_hours, 0) * interval '1 hour'
 		WHERE store_id = $1 AND id = $2`, store, id, at)
 	if err != nil {
 		return err

@@ -1,0 +1,106 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/hooks"
+	"github.com/awda/awda/internal/hooks/feed"
+	"github.com/awda/awda/internal/paging"
+)
+
+func deliveryRoutes() []Route {
+	return []Route{
+		page("/webhooks/deliveries", showDeliveries, "list-deliveries"),
+		page("/webhooks/deliveries/{id}", showDelivery, "get-delivery"),
+		form("/webhooks/deliveries/{id}/resend", resendDelivery, showDelivery, "resend-delivery"),
+		page("/webhooks/feed", showFeed, "list-events"),
+	}
+}
+
+type deliveryList struct {
+	paging.Page[hooks.Delivery]
+	Endpoints, Types, Statuses []string
+}
+
+func showDeliveries(v *visit) error {
+	endpoints, err := v.Hooks.Endpoints(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	l := deliveryList{
+		Endpoints: orAll(db.Column(endpoints, func(e hooks.Endpoint) string { return fmt.Sprint(e.ID) })),
+		Types:     orAll(append(feed.Types(), hooks.BatchType, hooks.PingType)), Statuses: orAll(hooks.Statuses()),
+	}
+	query := hooks.Query{
+		Endpoint: hooks.EndpointID(serial(v.text("endpoint"))), Type: feed.Type(v.text("event")), Status: hooks.Status(v.text("delivery")), ID: v.text("id"),
+	}
+	l.Page, err = list(v, func(before hooks.DeliveryID, limit int) ([]hooks.Delivery, error) {
+		query.Before, query.Limit = before, limit
+		return v.Hooks.Deliveries(v.ctx, v.store.ID, query)
+	}, func(last hooks.Delivery) hooks.DeliveryID { return last.ID })
+	if err != nil {
+		return err
+	}
+	return v.show("deliveries", l)
+}
+
+// orAll puts the choice that filters nothing before the others.
+func orAll[T ~string](values []T) []string { return append([]string{""}, db.Texts(values)...) }
+
+func (v *visit) delivery() hooks.DeliveryID { return hooks.DeliveryID(serial(v.param("id"))) }
+
+func showDelivery(v *visit) error {
+	d, err := v.Hooks.Delivery(v.ctx, v.store.ID, v.delivery())
+	if err != nil {
+		return err
+	}
+	return v.show("delivery", d)
+}
+
+func resendDelivery(v *visit) error {
+	return v.leadToDelivery(v.Hooks.Resend(v.ctx, v.store.ID, v.delivery()))
+}
+
+func (v *visit) leadToDelivery(d hooks.Delivery, err error) error {
+	if err != nil {
+		return err
+	}
+	return v.redirect(v.link(fmt.Sprint("/webhooks/deliveries/", d.ID)))
+}
+
+type feedPage struct {
+	paging.Page[feedRow]
+	Types []string
+}
+
+type feedRow struct {
+	feed.Event
+	Name string
+}
+
+func showFeed(v *visit) error {
+	query := feed.Query{Types: feed.Types(), Limit: pageSize}
+	if only := v.text("event"); only != "" {
+		query.Types = []feed.Type{feed.Type(only)}
+	}
+	if err := paging.Decode(v.form.Get("cursor"), &query.Cursor); err != nil {
+		return err
+	}
+	found, err := v.Hooks.Events(v.ctx, v.store.ID, query)
+	if errors.Is(err, feed.ErrBadCursor) {
+		return paging.BadCursor()
+	}
+	if err != nil {
+		return err
+	}
+	p := feedPage{Types: orAll(feed.Types())}
+	p.Rows = db.Column(found.Events, func(e feed.Event) feedRow { return feedRow{Event: e, Name: v.eventName(e.Type)} })
+	if found.More {
+		if p.Next, err = paging.Encode(found.Next); err != nil {
+			return err
+		}
+	}
+	return v.show("feed", p)
+}
