@@ -18,6 +18,7 @@ CREATE TABLE event_log (
     at       timestamptz NOT NULL,
     subject  text COLLATE "C" NOT NULL, -- an address's identifier, or an alert's id
     channel  text,
+    dated    timestamptz, -- a consent's own time, which may be long before
     PRIMARY KEY (store_id, tx, id)
 );
 
@@ -25,8 +26,8 @@ CREATE TABLE event_log (
 -- +goose StatementBegin
 CREATE FUNCTION log_consents() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
-    INSERT INTO event_log (store_id, type, at, subject, channel)
-    SELECT store_id, 'consent.' || status, at, identifier, channel FROM added
+    INSERT INTO event_log (store_id, type, at, subject, channel, dated)
+    SELECT store_id, 'consent.' || status, recorded_at, identifier, channel, at FROM added
     WHERE (SELECT in_force FROM consents_judged c
            WHERE (c.store_id, c.identifier, c.digest) = (added.store_id, added.identifier, added.digest));
     RETURN NULL;

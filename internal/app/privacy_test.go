@@ -17,6 +17,7 @@ import (
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/sandbox/carriers"
 	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/worldtest"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -29,6 +30,12 @@ func TestNothingPersonalOrSecretIsKeptInClear(t *testing.T) {
 	store := w.LiveStore("Store", worldtest.Policy("", "1h", "48h"))
 	texted := storefront.Shopper{ID: "1", Name: "Zumurruda", Phone: "+966559182736", Email: "texted.shopper@example.com"}
 	emailed := storefront.Shopper{ID: "2", Name: "ياقوتة", Phone: "+966558273645", Email: "emailed.shopper@example.com"}
+	endpoint := store.OpenEndpoint(`"events": ["consent.granted", "message.sent"], "addresses": true`)
+	endpoint.Answer(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, texted.Phone) })
+	const sourceSecret = "the sender's own secret"
+	w.Must(http.MethodPost, store.Path("/sources"), `{"preset": "x-ds", "secret": "`+sourceSecret+`"}`)
+	remembered := world.Decode[struct{ Key string }](w, w.Send(http.MethodPost, w.URL()+"/api/v1"+store.Path("/api-keys"),
+		http.Header{"Authorization": {"Bearer " + w.Config.AdminToken}, "Idempotency-Key": {"1"}}, `{"name": "CRM", "role": "viewer"}`))
 	store.Grant(texted, emailed)
 	store.SMS.Script(shop.Address(emailed.Phone), carriers.Behaviour{Reply: carriers.BadRecipient})
 
@@ -70,6 +77,7 @@ func TestNothingPersonalOrSecretIsKeptInClear(t *testing.T) {
 	secrets := []string{
 		store.AccessToken(), account.AppSID, w.Config.AdminToken, w.Config.SecretKey[0], w.Config.SallaWebhookSecret[0],
 		path.Base(w.CartLink(sms)), path.Base(w.UnsubscribeLink(email)),
+		endpoint.Secret, endpoint.URL(), sourceSecret, remembered.Key,
 	}
 	for _, shopper := range []storefront.Shopper{texted, emailed} {
 		secrets = append(secrets, shopper.Name, strings.TrimPrefix(shopper.Phone, "+966"), strings.TrimSuffix(shopper.Email, "@example.com"))

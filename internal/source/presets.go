@@ -16,8 +16,8 @@ const (
 // Presets lists every preset.
 func Presets() []Preset { return []Preset{TakeTheme, XDS, NotPanel, Standard} }
 
-// Scheme returns the preset's scheme. No platform's signed string is published, so
-// those are assumed; docs/sources.md lists every assumption.
+// Scheme returns the preset's scheme. The three platforms' signed strings are
+// assumed; docs/sources.md lists every assumption.
 func (p Preset) Scheme() Scheme {
 	assumed := Scheme{
 		Signed: "{timestamp}.{body}", Encoding: Hex, SecretEncoding: Plain, ToleranceSeconds: 300,

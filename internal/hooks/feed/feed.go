@@ -51,7 +51,7 @@ const readSQL = `
 				AND type = ANY($7) AND at >= $8 AND (attempt IS NULL OR from_state <> to_state)
 			ORDER BY tx, cart_id, sequence LIMIT $9)
 			UNION ALL
-			(SELECT tx, '', id, type, at, NULL, '', '', 0, NULL, subject, channel
+			(SELECT tx, '', id, type, coalesce(dated, at), NULL, '', '', 0, NULL, subject, channel
 			FROM event_log
 			WHERE store_id = $1 AND tx <= last AND pg_visible_in_snapshot(tx, until)
 				AND (tx, id) > (greatest(first, after), CASE WHEN first > after THEN 0 WHEN $5 = '' THEN $6 ELSE 9223372036854775807 END)
@@ -108,6 +108,10 @@ type reading struct {
 func (f Feed) Read(ctx context.Context, tx pgx.Tx, store shop.StoreID, query Query) (Page, error) {
 	at, err := query.Cursor.window(ctx, tx)
 	if err != nil {
+		return Page{}, err
+	}
+	// Statistics from before the store grew would have its whole log sorted for each page.
+	if _, err := tx.Exec(ctx, `SET LOCAL enable_sort = off`); err != nil {
 		return Page{}, err
 	}
 	entries, err := db.Collect(ctx, tx, pgx.RowToStructByPos[entry], readSQL, store, at.Seen, at.Until,

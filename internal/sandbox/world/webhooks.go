@@ -1,6 +1,7 @@
 package world
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -45,6 +46,7 @@ func (s *Store) OpenEndpoint(settings string) *Endpoint {
 
 func (e *Endpoint) serve(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a part would fail its signature
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	e.mu.Lock()
 	e.received = append(e.received, Request{Header: r.Header, Body: string(body), At: e.Store.World.Clock.Now()})
 	answer := e.answer
