@@ -23,8 +23,15 @@ func ruleField(i int, name string) string { return fmt.Sprintf("mapping[%d].%s",
 
 func ruleFields(i int, r *source.Rule) []textField {
 	return db.Column([]textField{
-		{"event", &r.Event}, {"action", (*string)(&r.Action)}, {"cart", (*string)(&r.Cart)}, {"phone", (*string)(&r.Phone)}, {"email", (*string)(&r.Email)},
-		{"order", (*string)(&r.Order)}, {"placed_at", (*string)(&r.PlacedAt)}, {"total", (*string)(&r.Total)}, {"currency", (*string)(&r.Currency)},
+		{"event", &r.Event},
+		{"action", (*string)(&r.Action)},
+		{"cart", (*string)(&r.Cart)},
+		{"phone", (*string)(&r.Phone)},
+		{"email", (*string)(&r.Email)},
+		{"order", (*string)(&r.Order)},
+		{"placed_at", (*string)(&r.PlacedAt)},
+		{"total", (*string)(&r.Total)},
+		{"currency", (*string)(&r.Currency)},
 	}, func(f textField) textField { return textField{ruleField(i, f.name), f.value} })
 }
 

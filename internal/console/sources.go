@@ -96,11 +96,19 @@ const toleranceField = "overrides.tolerance_seconds"
 
 func schemeFields(s *source.Scheme) []textField {
 	return []textField{
-		{"overrides.signed", &s.Signed}, {"overrides.encoding", (*string)(&s.Encoding)}, {"overrides.secret_encoding", (*string)(&s.SecretEncoding)},
-		{"overrides.signature_header", &s.SignatureHeader}, {"overrides.timestamp_header", &s.TimestampHeader},
-		{"overrides.delivery_header", &s.DeliveryHeader}, {"overrides.id_header", &s.IDHeader}, {"overrides.type_header", &s.TypeHeader},
-		{"overrides.delivery_path", (*string)(&s.DeliveryPath)}, {"overrides.batch_path", (*string)(&s.BatchPath)},
-		{"overrides.id_path", (*string)(&s.IDPath)}, {"overrides.type_path", (*string)(&s.TypePath)}, {"overrides.time_path", (*string)(&s.TimePath)},
+		{"overrides.signed", &s.Signed},
+		{"overrides.encoding", (*string)(&s.Encoding)},
+		{"overrides.secret_encoding", (*string)(&s.SecretEncoding)},
+		{"overrides.signature_header", &s.SignatureHeader},
+		{"overrides.timestamp_header", &s.TimestampHeader},
+		{"overrides.delivery_header", &s.DeliveryHeader},
+		{"overrides.id_header", &s.IDHeader},
+		{"overrides.type_header", &s.TypeHeader},
+		{"overrides.delivery_path", (*string)(&s.DeliveryPath)},
+		{"overrides.batch_path", (*string)(&s.BatchPath)},
+		{"overrides.id_path", (*string)(&s.IDPath)},
+		{"overrides.type_path", (*string)(&s.TypePath)},
+		{"overrides.time_path", (*string)(&s.TimePath)},
 	}
 }
 

@@ -22,7 +22,7 @@ const (
 )
 
 const (
-	eventsPerTurn  = 500
+	eventsPerTurn  = 200
 	eventsPerBatch = 100
 )
 
@@ -55,7 +55,7 @@ func (h *Hooks) behind(ctx context.Context) ([]lane, error) {
 
 // collect makes deliveries of an endpoint's next events, in the transaction that moves its cursor past them.
 func (h *Hooks) collect(ctx context.Context, at lane) (more bool, err error) {
-	err = h.sparingly(ctx, func() error {
+	err = sparingly(ctx, h.collecting, func() error {
 		_, err := h.change(ctx, at, func(tx pgx.Tx, e *Endpoint) error {
 			page, err := h.next(ctx, tx, e)
 			if err != nil {

@@ -62,7 +62,7 @@ func (h *Hooks) due(ctx context.Context) ([]lane, error) {
 }
 
 func (h *Hooks) claim(ctx context.Context, at lane, limit int) (jobs []job, err error) {
-	err = h.sparingly(ctx, func() error {
+	err = sparingly(ctx, h.delivering, func() error {
 		jobs, err = db.Claim(ctx, h.config.Pool, pgx.RowToStructByPos[job], claimSQL, at.Store, at.Endpoint, h.config.Now(), h.config.Lease, limit)
 		return err
 	})

@@ -128,7 +128,9 @@ func TestEachWayToAnswerIsLoggedForWhatItIs(t *testing.T) {
 		name, want, inError string
 		answer              http.HandlerFunc
 	}{
-		{"a redirect", "failed 307 redirect", "register the final URL", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/moved", 307) }},
+		{"a redirect", "failed 307 redirect", "register the final URL", func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/moved", http.StatusTemporaryRedirect)
+		}},
 		{"a cut connection", "failed 0 connection", "closed", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }},
 		{"silence", "failed 0 timeout", "in time", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }},
 		{"no content", "success 204 ", "", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }},

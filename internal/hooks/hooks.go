@@ -26,7 +26,10 @@ import (
 
 const (
 	attemptsAtOnce = 16 // for each endpoint
-	connections    = 3  // of the pool, so that reminders always find one
+
+	// Collecting and delivering each use few of the pool's connections, so that
+	// reminders always find one and a backlog of events holds no result up.
+	connections = 2
 )
 
 // The refusals.
@@ -57,9 +60,10 @@ type Hooks struct {
 	feed     feed.Feed
 	gate     gate
 	courier  courier
-	database *semaphore.Weighted
 	results  *batch.Group[lane, result, Attempt]
 	attempts *prometheus.CounterVec
+
+	collecting, delivering *semaphore.Weighted
 }
 
 // lane is an endpoint among every store's.
@@ -72,8 +76,8 @@ type lane struct {
 func New(config Config) *Hooks {
 	h := &Hooks{
 		config: config, feed: feed.Feed{Hasher: config.Hasher, Sealer: config.Sealer},
-		gate:     gate{trusted: config.Trusted, resolve: net.DefaultResolver.LookupNetIP},
-		database: semaphore.NewWeighted(connections),
+		gate:       gate{trusted: config.Trusted, resolve: net.DefaultResolver.LookupNetIP},
+		collecting: semaphore.NewWeighted(connections), delivering: semaphore.NewWeighted(connections),
 		attempts: promauto.With(config.Metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "awda_webhook_attempts_total", Help: "Attempts to deliver a webhook to a merchant's endpoint.",
 		}, []string{"status"}),
@@ -113,10 +117,10 @@ func (h *Hooks) Events(ctx context.Context, store shop.StoreID, query feed.Query
 }
 
 // sparingly runs background work on one of the few connections that it may use.
-func (h *Hooks) sparingly(ctx context.Context, work func() error) error {
-	if err := h.database.Acquire(ctx, 1); err != nil {
+func sparingly(ctx context.Context, share *semaphore.Weighted, work func() error) error {
+	if err := share.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer h.database.Release(1)
+	defer share.Release(1)
 	return work()
 }

@@ -67,7 +67,7 @@ const recordSQL = `
 
 // record stores some of an endpoint's results, and switches it off if they call for that.
 func (h *Hooks) record(ctx context.Context, at lane, results []result) (attempts []Attempt, err error) {
-	err = h.sparingly(ctx, func() error {
+	err = sparingly(ctx, h.delivering, func() error {
 		return db.Tx(ctx, h.config.Pool, func(tx pgx.Tx) error {
 			e, err := h.lock(ctx, tx, at)
 			deleted := errors.Is(err, shop.ErrNotFound)

@@ -77,8 +77,11 @@ func (s Scheme) check(p *problems) {
 	require(s.SecretEncoding == Plain || s.SecretEncoding == Base64, "secret_encoding", "must be text or base64")
 	require(s.ToleranceSeconds > 0 && s.ToleranceSeconds <= maxToleranceSeconds, "tolerance_seconds", "must be from 1 to 86400")
 	for _, header := range [][2]string{
-		{"signature_header", s.SignatureHeader}, {"timestamp_header", s.TimestampHeader}, {"delivery_header", s.DeliveryHeader},
-		{"id_header", s.IDHeader}, {"type_header", s.TypeHeader},
+		{"signature_header", s.SignatureHeader},
+		{"timestamp_header", s.TimestampHeader},
+		{"delivery_header", s.DeliveryHeader},
+		{"id_header", s.IDHeader},
+		{"type_header", s.TypeHeader},
 	} {
 		require(headerPattern.MatchString(header[1]), header[0], "must be a header's name")
 	}
