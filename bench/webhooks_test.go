@@ -1,30 +1,32 @@
-package app_test
+package bench
 
 import (
 	"encoding/json"
 	"testing"
+	"time"
 
 	"github.com/awda/awda/internal/hooks/feed"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
 )
 
-// BenchmarkEndpoints is BenchmarkPipeline with 20 stores, each of whose endpoints
-// asks for every event of carts and messages.
+// BenchmarkEndpoints times reminders in 20 stores, each of whose endpoints asks for
+// every event of carts and messages.
 func BenchmarkEndpoints(b *testing.B) {
 	events, err := json.Marshal(append(feed.Carts.Types(), feed.Messages.Types()...))
-	if err != nil {
-		b.Fatal(err)
-	}
+	must(b, err)
 	open := func(s *world.Store) *world.Endpoint { return s.OpenEndpoint(`"events": ` + string(events)) }
 	run := func(name string, prepare func(*world.Store)) {
 		b.Run(name, func(b *testing.B) {
-			w, _ := remindAll(b, 20, prepare)
-			var deliveries int
-			err := w.Pool.QueryRow(b.Context(), `SELECT count(*) FROM webhook_deliveries`).Scan(&deliveries)
-			if err != nil || (deliveries == 0) != (name == "none") && b.N > 1 {
-				b.Fatalf("%d deliveries: %v", deliveries, err)
+			w := worldtest.NewAt(b, time.Now(), production)
+			stores := openStores(w, 20)
+			for _, store := range stores {
+				prepare(store)
 			}
-			b.ReportMetric(float64(deliveries)/float64(b.N), "deliveries/cart")
+			b.ReportMetric(newLoad(stores, scaled(10_000)).run(b, w.URL()), "carts/s")
+			if name == "none" {
+				wantCount(b, w, "webhook_deliveries", 0)
+			}
 		})
 	}
 	run("none", func(*world.Store) {})

@@ -74,6 +74,7 @@ var aged = []struct {
 	{"cart_counts", `store_id = $1 AND minute < $2::timestamptz - interval '8 days'`, false}, // floods look back a week
 	{"details", `store_id = $1 AND due_at IS NULL AND fresh_until < $2`, false},
 	{"alerts", `store_id = $1 AND resolved_at < $2`, true},
+	{"event_log", `store_id = $1 AND at < $2`, true},
 	{"order_people", `store_id = $1 AND order_id IN (SELECT id FROM orders WHERE store_id = $1 AND placed_at < $2)`, true},
 	{"orders", `store_id = $1 AND placed_at < $2`, true},
 }
