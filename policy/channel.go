@@ -9,7 +9,7 @@ import (
 // channel returns a step's first channel that is open and that no failure bars.
 func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.Channel, found bool) {
 	for i := range p.Steps[step].Messages {
-		if channel := p.Steps[step].Messages[i].Channel; open(channel) && !p.barred(step, channel) {
+		if channel := p.Steps[step].Messages[i].Channel; open(channel) && !p.barred(step, channel) && !p.awaitsApproval(step, channel) {
 			return channel, true
 		}
 	}
@@ -19,12 +19,15 @@ func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.
 // whyUnreachable says why no step from the first remaining one has a channel.
 func (p *planner) whyUnreachable(first int) Reason {
 	var addressed, connected, consented bool
-	for _, step := range p.Steps[first:] {
+	for n, step := range p.Steps[first:] {
 		if !p.meets(step.When) {
 			continue
 		}
 		for i := range step.Messages {
 			channel := step.Messages[i].Channel
+			if p.usable(channel) && p.awaitsApproval(first+n, channel) && !p.barred(first+n, channel) {
+				return NoChannel // until its texts are approved
+			}
 			if p.usable(channel) {
 				return Undeliverable // only a failure or a bounce can have barred it
 			}

@@ -36,7 +36,7 @@ func (c *Coupon) setDefaults() { c.ValidFor = defaultCouponLife }
 // CouponWording takes the place of all of a message's wording when a coupon was issued.
 type CouponWording struct {
 	Subject    Localized `json:"subject,omitzero" doc:"For email."`
-	Text       Localized `json:"text,omitzero" doc:"For SMS and email. It must show the code."`
+	Text       Localized `json:"text,omitzero" doc:"It must show the code."`
 	Template   Localized `json:"template,omitzero" doc:"For WhatsApp: the name of an approved template."`
 	Parameters []string  `json:"parameters,omitzero" doc:"For WhatsApp: the values of the template's body. One must show the code."`
 }

@@ -92,7 +92,7 @@ func TestCouponsAreRefused(t *testing.T) {
 }
 
 func TestCouponedReplacesAllButTheButton(t *testing.T) {
-	m := policy.Default().Steps[0].Messages[0]
+	m := policy.Message{Channel: shop.WhatsApp, Template: policy.Localized{Arabic: "cart_reminder"}, LinkButton: true}
 	if got, ok := m.Couponed(); ok || !cmp.Equal(got, m) {
 		t.Errorf("without coupon wording: %+v, %t", got, ok)
 	}

@@ -40,7 +40,10 @@ func Default() Document {
 
 func firstReminder() []Message {
 	return []Message{
-		defaultWhatsApp(),
+		{Channel: shop.WhatsApp, Text: Localized{
+			Arabic:  "مرحبًا {{customer_name}}، سلتك في {{store_name}} بانتظارك.\nيمكنك العودة إليها وإتمام طلبك من الزر أدناه.",
+			English: "Hi {{customer_name}}, your cart at {{store_name}} is waiting.\nYou can pick up where you left off with the button below.",
+		}},
 		defaultSMS(Localized{
 			Arabic:  "مرحبًا {{customer_name}}، سلتك في {{store_name}} بانتظارك:",
 			English: "Hi {{customer_name}}, your cart at {{store_name}} is waiting:",
@@ -57,7 +60,10 @@ func firstReminder() []Message {
 
 func secondReminder() []Message {
 	return []Message{
-		defaultWhatsApp(),
+		{Channel: shop.WhatsApp, Text: Localized{
+			Arabic:  "حياك الله {{customer_name}}، هل ما زالت اختياراتك من {{store_name}} في بالك؟ خطوات بسيطة ويكتمل طلبك.",
+			English: "Hi {{customer_name}}, still thinking about what you picked at {{store_name}}? It only takes a few steps to finish your order.",
+		}},
 		defaultSMS(Localized{
 			Arabic:  "حياك الله {{customer_name}}، خطوات بسيطة ويكتمل طلبك من {{store_name}}:",
 			English: "Hi {{customer_name}}, still deciding? Your cart at {{store_name}} is here:",
@@ -74,7 +80,10 @@ func secondReminder() []Message {
 
 func lastReminder() []Message {
 	return []Message{
-		defaultWhatsApp(),
+		{Channel: shop.WhatsApp, Text: Localized{
+			Arabic:  "أهلًا {{customer_name}}، هذا آخر تذكير بسلتك في {{store_name}}. تسعدنا عودتك في الوقت الذي يناسبك.",
+			English: "Hi {{customer_name}}, this is our last reminder of your cart at {{store_name}}. You're always welcome back.",
+		}},
 		defaultSMS(Localized{
 			Arabic:  "أهلًا {{customer_name}}، تذكير أخير بسلتك في {{store_name}}، وتسعدنا عودتك:",
 			English: "Hi {{customer_name}}, one last reminder of your cart at {{store_name}}:",
@@ -86,15 +95,6 @@ func lastReminder() []Message {
 			Arabic:  "لا نريد أن نثقل عليك، فهذا آخر تذكير بسلتك في {{store_name}}. تسعدنا عودتك في الوقت الذي يناسبك، وهذا رابط السلة:",
 			English: "We don't want to crowd your inbox, so this is our last note about your cart at {{store_name}}. You're always welcome back:",
 		}),
-	}
-}
-
-func defaultWhatsApp() Message {
-	return Message{
-		Channel:    shop.WhatsApp,
-		Template:   Localized{Arabic: "cart_reminder"},
-		Parameters: []string{"{{customer_name}}"},
-		LinkButton: true,
 	}
 }
 

@@ -15,8 +15,7 @@ func TestDefaultAsServed(t *testing.T) {
 		`"quiet_hours":[{"from":"20:00","to":"09:00"},{"from":"20:00","to":"12:00","during":"ramadan"}],` +
 		`"holdout_percent":0,"exclude":{"products":[],"customers":[],"email_domains":[],"crawlers":true},` +
 		`"flood":{"carts":350,"within":"10m","times_usual":10},"coupon_period":"720h",` +
-		`"steps":[{"after":"1h","messages":[{"channel":"whatsapp","template":{"ar":"cart_reminder"},` +
-		`"parameters":["{{customer_name}}"],"link_button":true},{"channel":"sms","text":{"ar":`
+		`"steps":[{"after":"1h","messages":[{"channel":"whatsapp","text":{"ar":`
 	if got := string(marshal(t, policy.Default())); !strings.HasPrefix(got, want) {
 		t.Errorf("got  %s\nwant %s…", got, want)
 	}
@@ -25,7 +24,7 @@ func TestDefaultAsServed(t *testing.T) {
 func TestDefaultSharesNothing(t *testing.T) {
 	want := string(marshal(t, policy.Default()))
 	d := policy.Default()
-	d.MinCartValue["SAR"], d.QuietHours[0].From, d.Steps[0].Messages[0].Parameters[0] = "1", 1, "x"
+	d.MinCartValue["SAR"], d.QuietHours[0].From, d.Steps[0].Messages[0].Text.Arabic = "1", 1, "x"
 	if got := string(marshal(t, policy.Default())); got != want {
 		t.Errorf("changing one default changed the next: %s", got)
 	}

@@ -80,7 +80,7 @@ type Step struct {
 type Message struct {
 	Channel    shop.Channel  `json:"channel" enum:"whatsapp,sms,email"`
 	Subject    Localized     `json:"subject,omitzero" doc:"For email."`
-	Text       Localized     `json:"text,omitzero" doc:"For SMS and email."`
+	Text       Localized     `json:"text,omitzero" doc:"For WhatsApp it takes the place of a template, and Awda submits it as one."`
 	Template   Localized     `json:"template,omitzero" doc:"For WhatsApp: the name of an approved template."`
 	Parameters []string      `json:"parameters,omitzero" doc:"For WhatsApp: the values of the template's body."`
 	LinkButton bool          `json:"link_button,omitzero" doc:"For WhatsApp: fill the template's URL button with the cart link's token."`

@@ -29,10 +29,11 @@ type Facts struct {
 	// Cart is nil until the store has confirmed the cart. Its read is recorded apart.
 	Cart        *shop.Cart     `json:"-"`
 	EmailDomain string         `json:"-"`
-	Addressed   []shop.Channel `json:"addressed,omitempty"` // the cart has an address for these
-	Consented   []shop.Channel `json:"consented,omitempty"` // the ledger holds a grant for these
-	Connected   []shop.Channel `json:"connected,omitempty"` // the store has a provider for these
-	Bounced     []shop.Channel `json:"bounced,omitempty"`   // the address for these is known to be dead
+	Addressed   []shop.Channel `json:"addressed,omitempty"`  // the cart has an address for these
+	Consented   []shop.Channel `json:"consented,omitempty"`  // the ledger holds a grant for these
+	Connected   []shop.Channel `json:"connected,omitempty"`  // the store has a provider for these
+	Bounced     []shop.Channel `json:"bounced,omitempty"`    // the address for these is known to be dead
+	Unapproved  []int          `json:"unapproved,omitempty"` // steps, from 1, whose WhatsApp texts await approval
 
 	Used     UsedStep  `json:"used,omitzero"`
 	Failures []Failure `json:"failures,omitempty"`

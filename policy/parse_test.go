@@ -165,7 +165,7 @@ var refused = []struct{ name, json, fields string }{
 	{"unknown channel", withMessages(`{"channel":"fax","text":{"ar":"x"}}`), "~.channel"},
 	{"bare SMS", withMessages(`{"channel":"sms","text":{"ar":""}}`), "~.text"},
 	{"bare email", withMessages(`{"channel":"email"}`), "~.subject ~.text"},
-	{"WhatsApp with text", withMessages(`{"channel":"whatsapp","text":{"ar":"x"}}`), "~.template ~.text"},
+	{"WhatsApp with text and a template", withMessages(`{"channel":"whatsapp","text":{"ar":"x"},"template":{"ar":"x"}}`), "~.template"},
 	{
 		"SMS with the others' fields", withMessages(`{"channel":"sms","text":{"ar":"{{unsubscribe_link}}"},"subject":{"ar":"x"},"template":{"ar":"x"},"parameters":["x"],"link_button":true}`),
 		"~.subject ~.template ~.parameters ~.link_button",

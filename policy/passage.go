@@ -33,7 +33,7 @@ func (l Localized) passages(at path) (written []passage) {
 // lacking returns where a message's body should have a placeholder and does not.
 func (m Message) lacking(at path, placeholder string) (places []path) {
 	has := func(text string) bool { return strings.Contains(text, placeholder) }
-	if m.Channel == shop.WhatsApp {
+	if m.Channel == shop.WhatsApp && m.Text == (Localized{}) {
 		if slices.ContainsFunc(m.Parameters, has) {
 			return nil
 		}

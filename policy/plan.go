@@ -97,6 +97,7 @@ func (p *planner) skip(reason Reason, first int) Decision {
 func (p *planner) skipUnreachable(first int) Decision {
 	decision := p.skip(p.whyUnreachable(first), first)
 	if decision.Reason == NoConsent || decision.Reason == NoChannel {
+		p.Unapproved = nil
 		if next, found := p.schedule(first, p.addressed); found && next.At.Before(p.expiresAt) {
 			decision.Next = next
 		}

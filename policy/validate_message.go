@@ -48,6 +48,10 @@ func (p *problems) checkWording(at path, m Message) {
 }
 
 func (p *problems) checkWhatsApp(at path, m Message) {
+	if m.Text != (Localized{}) {
+		p.checkWhatsAppText(at, m)
+		return
+	}
 	p.checkLocalized(at.field("template"), m.Template, func(at path, name string) {
 		if !templatePattern.MatchString(name) {
 			p.add(at, "must be a template's name: up to 512 lower-case letters, digits and underscores")
@@ -93,7 +97,6 @@ func (p *problems) checkNoForeignFields(at path, m Message) {
 		}
 	}
 	refuse("subject", m.Channel != shop.Email && m.Subject != Localized{})
-	refuse("text", m.Channel == shop.WhatsApp && m.Text != Localized{})
 	refuse("template", m.Channel != shop.WhatsApp && m.Template != Localized{})
 	refuse("parameters", m.Channel != shop.WhatsApp && len(m.Parameters) > 0)
 	refuse("link_button", m.Channel != shop.WhatsApp && m.LinkButton)

@@ -45,7 +45,7 @@ type warnings []shop.FieldError
 
 func (w *warnings) review(at path, m Message) {
 	w.find(at, m, promisePattern, "says that goods or prices are reserved or guaranteed, but a cart holds neither")
-	if m.LinkButton {
+	if m.LinkButton || m.Channel == shop.WhatsApp && m.Text != (Localized{}) {
 		return
 	}
 	for _, lacking := range m.lacking(at, cartLink) {

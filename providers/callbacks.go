@@ -47,6 +47,8 @@ type Notice struct {
 
 	Address shop.Address // whom it concerns, if the service says
 	Text    string       // of a Reply
+
+	Template KeptTemplate // of a Review: its name, status and reason
 }
 
 // Complaint ends the code of an OptOut that is a report of spam.
@@ -71,4 +73,6 @@ const (
 	Reply NoticeKind = "reply"
 	// OptOut says that an address wants no more, by a preference or a complaint.
 	OptOut NoticeKind = "opt_out"
+	// Review says what the service has decided about a template.
+	Review NoticeKind = "review"
 )

@@ -65,6 +65,7 @@ type KeptTemplate struct {
 	Parameters int    // in its body
 	LinkButton string // the URL of its first button up to its variable, or "" if it has no such button
 	Obstacle   string // what it needs that a Template cannot give, such as named parameters
+	Reason     string // the service's, for a rejection
 }
 
 // Message is a reminder, rendered and addressed.
@@ -92,6 +93,7 @@ type Template struct {
 	Name        string   `json:"name"`
 	Parameters  []string `json:"parameters,omitempty"`
 	ButtonToken string   `json:"button_token,omitempty"` // completes the URL of its button
+	Submitted   bool     `json:"submitted,omitempty"`    // by Awda, so a fault of it is not the account's
 }
 
 // Result is what a service said, or failed to say, about a message.

@@ -28,7 +28,9 @@ func (u *unit) enterUnreached(c *cart, g *grounds) {
 		return
 	}
 	if slices.ContainsFunc(document.VariantNames(), func(name string) bool {
-		return document.As(name).Plan(*g.Facts, u.now).Verdict == policy.Send
+		variant, facts := document.As(name), *g.Facts
+		facts.Unapproved = u.unapproved(variant)
+		return variant.Plan(facts, u.now).Verdict == policy.Send
 	}) {
 		u.assign(c)
 	}

@@ -49,6 +49,7 @@ func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 func (u *unit) planForAudience(c *cart, facts *policy.Facts) *grounds {
 	facts.Returning = c.audience == policy.Returning
 	document := u.document(c)
+	facts.Unapproved = u.unapproved(document)
 	g := &grounds{Facts: facts, Decision: document.Plan(*facts, u.now)}
 	if !u.lacksAudience(c) {
 		return g
@@ -60,6 +61,13 @@ func (u *unit) planForAudience(c *cart, facts *policy.Facts) *grounds {
 		return &grounds{Facts: &returning, Decision: other}
 	}
 	return g
+}
+
+func (u *unit) unapproved(document *policy.Document) []int {
+	if _, connected := u.store.Accounts[shop.WhatsApp]; !connected {
+		return nil
+	}
+	return document.StepsAwaiting(u.store.Templates)
 }
 
 func (u *unit) lacksAudience(c *cart) bool {

@@ -47,6 +47,16 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 			}
 			notice.Address = cmp.Or(content.To, notice.Address)
 		}
+		// A template that Awda submitted may be withdrawn after the message was taken. The account is sound.
+		if subject.Cart != "" && notice.Result.Outcome == providers.BadConfig {
+			content, err := e.config.Outbox.Content(ctx, tx, store, subject.Cart, subject.Attempt)
+			if err != nil {
+				return nil, err
+			}
+			if content.Template.Submitted {
+				notice.Result.Outcome = providers.Rejected
+			}
+		}
 		if notice.Kind == providers.OptOut && notice.Address == "" {
 			return nil, errNamelessOptOut
 		}

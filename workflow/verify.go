@@ -74,6 +74,9 @@ func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, ver
 		if err := u.findFloods(ctx, tx, s.carts); err != nil {
 			return err
 		}
+		if err := u.witness(ctx, tx, s, verifications); err != nil {
+			return err
+		}
 		var waiting []shop.Cart
 		for _, v := range verifications {
 			c := u.carts[v.cart]

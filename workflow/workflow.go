@@ -42,6 +42,7 @@ type Config struct {
 	Reader   Reader
 	Stores   Stores
 	Consents Consents
+	OptIns   OptIns
 	Composer Composer
 	Enricher Enricher
 	Coupons  Coupons

@@ -27,6 +27,7 @@ type commands struct {
 	Keys          keysCommand          `cmd:"" help:"Work with the secret keys."`
 	Doctor        doctorCommand        `cmd:"" help:"Check the settings, key, database, public URL and stores, and say how to mend each."`
 	Version       versionCommand       `cmd:"" help:"Print the version."`
+	Snippet       snippetCommand       `cmd:"" help:"Print the storefront script, to register as the app's snippet."`
 	Serve         serveCommand         `cmd:"" help:"Migrate the database, then serve and work until told to stop."`
 }
 

@@ -32,6 +32,11 @@ const (
 	EndpointOff       Kind = "endpoint_off"
 	SourceQuiet       Kind = "source_quiet"
 	PlatformDown      Kind = "platform_down"
+	TemplateRejected  Kind = "template_rejected"
+	TemplatesStuck    Kind = "templates_stuck"
+	LinkHostFailing   Kind = "link_host_failing"
+	PlanLapsed        Kind = "plan_lapsed"
+	InstallLost       Kind = "install_lost"
 )
 
 // The kinds that say why the guard paused a store.

@@ -20,13 +20,18 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/access"
+	"github.com/awda/awda/internal/approval"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/hooks"
 	"github.com/awda/awda/internal/idempotency"
+	"github.com/awda/awda/internal/letters"
+	"github.com/awda/awda/internal/linkhost"
+	"github.com/awda/awda/internal/optin"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/retention"
+	"github.com/awda/awda/internal/signup"
 	"github.com/awda/awda/internal/source"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
@@ -56,6 +61,11 @@ type Config struct {
 	Sources     source.Sources
 	Idempotency idempotency.Keys
 	Now         func() time.Time
+	OptIns      *optin.Desk
+	Approvals   approval.Keeper
+	Signups     signup.Signups
+	LinkHosts   linkhost.Hosts
+	Letters     letters.Office
 }
 
 type server struct {
@@ -95,6 +105,10 @@ func Mount(router chi.Router, config Config) {
 	s.addEndpoints(store)
 	s.addDeliveries(store)
 	s.addSources(store)
+	s.addStorefront(store)
+	s.addWhatsApp(store)
+	s.addLinkHost(store)
+	s.addWatch(store)
 
 	router.Method(http.MethodGet, basePath+"/openapi.json", describe(s.api))
 	router.Mount(basePath, s.authenticate(s.limitRate(routes)))

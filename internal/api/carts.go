@@ -46,6 +46,7 @@ type cart struct {
 	History     []change          `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
 	Reads       []cartRead        `json:"reads" nullable:"false"`
 	Clicks      []cartClick       `json:"clicks" nullable:"false"`
+	Replies     []cartReply       `json:"replies" nullable:"false"`
 }
 
 type contentList struct {
@@ -55,6 +56,12 @@ type contentList struct {
 type cartContent struct {
 	Attempt int `json:"attempt"`
 	message.Shown
+}
+
+type cartReply struct {
+	Attempt int       `json:"attempt" doc:"Of the message that it answers."`
+	At      time.Time `json:"at"`
+	Text    string    `json:"text,omitempty" doc:"Left out for a viewer."`
 }
 
 type cartClick struct {
@@ -165,7 +172,17 @@ func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], er
 		return nil, fmt.Errorf("cart: %w", err)
 	}
 	clicks, err := message.Clicks(ctx, s.Pool, storeOf(ctx).ID, in.ID)
+	if err != nil {
+		return nil, err
+	}
 	view := showCart(record, clicks)
+	replies, err := s.Engine.Replies(ctx, storeOf(ctx).ID, in.ID)
+	view.Replies = showAll(replies, func(r workflow.Reply) cartReply {
+		if !callerOf(ctx).SeesAddresses() {
+			r.Text = ""
+		}
+		return cartReply(r)
+	})
 	if callerOf(ctx).SeesAddresses() {
 		view.CheckoutURL = record.CheckoutURL
 	}

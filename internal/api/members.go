@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/awda/awda/internal/access"
+	"github.com/awda/awda/internal/letters"
 )
 
 // Member is a person or an API key with a role in a store.
@@ -38,6 +39,12 @@ type newMember struct {
 	Name string `json:"name"`
 }
 
+type newGuest struct {
+	RoleChoice
+	Name  string `json:"name"`
+	Email string `json:"email,omitempty" doc:"Where to send the invitation, if the host has a mail server."`
+}
+
 type newKey struct {
 	Member
 	Key string `json:"key" doc:"Shown this once."`
@@ -45,7 +52,8 @@ type newKey struct {
 
 type invitation struct {
 	Member
-	URL string `json:"url" doc:"Signs one browser in, within a week. Shown this once."`
+	URL     string `json:"url" doc:"Signs one browser in, within a week. Shown this once."`
+	Emailed bool   `json:"emailed"`
 }
 
 // MemberPath names a member.
@@ -66,13 +74,13 @@ func (s *server) addMembers(store scope) {
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/invitations", OperationID: "invite", Summary: "Invite a person to the console", Tags: tags, DefaultStatus: http.StatusCreated,
-	}, func(ctx context.Context, in *struct{ Body newMember }) (*reply[invitation], error) {
-		return s.showInvitation(s.Access.Invite(ctx, storeOf(ctx).ID, in.Body.Name, in.Body.Role))
+	}, func(ctx context.Context, in *struct{ Body newGuest }) (*reply[invitation], error) {
+		return showInvitation(s.Letters.Invite(ctx, s.Access, storeOf(ctx), in.Body.Name, in.Body.Role, in.Body.Email))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/members/{id}/invitation", OperationID: "invite-again", Summary: "Give a guest a new invitation", Tags: tags,
 	}, func(ctx context.Context, in *MemberPath) (*reply[invitation], error) {
-		return s.showInvitation(s.Access.InviteAgain(ctx, storeOf(ctx).ID, in.ID))
+		return showInvitation(s.Letters.InviteAgain(ctx, s.Access, storeOf(ctx), in.ID))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPatch, Path: "/members/{id}", OperationID: "change-role", Summary: "Change a member's role", Tags: tags,
@@ -103,8 +111,8 @@ func (s *server) changeRole(ctx context.Context, in *roleRequest) (*reply[Member
 	return replyWith(showMember(member)), err
 }
 
-func (s *server) showInvitation(member access.Member, token string, err error) (*reply[invitation], error) {
-	return replyWith(invitation{Member: showMember(member), URL: s.PublicURL + access.InvitationRoute + token}), err
+func showInvitation(i letters.Invitation, err error) (*reply[invitation], error) {
+	return replyWith(invitation{Member: showMember(i.Member), URL: i.URL, Emailed: i.Emailed}), err
 }
 
 func showMember(m access.Member) Member {

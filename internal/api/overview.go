@@ -19,7 +19,10 @@ type storeOverview struct {
 	Days      []dayTotal         `json:"days" nullable:"false" doc:"The store's last 30."`
 	Recovered []shop.Money       `json:"recovered" nullable:"false" doc:"The value of those days' recovered carts, by currency."`
 	Checklist overview.Checklist `json:"checklist" nullable:"false"`
+	Reach     cartReach          `json:"reach" doc:"Of the latest 500 carts of the last 30 days, leaving out the bought ones."`
 }
+
+type cartReach workflow.Reach
 
 type stateTotal struct {
 	State  workflow.State `json:"state"`
@@ -78,7 +81,7 @@ func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview
 		Days: showAll(o.Days, func(d workflow.DayTotal) dayTotal {
 			return dayTotal{Day: d.Day.Format(time.DateOnly), Left: d.Left, Sent: d.Sent, Withheld: d.Withheld, Recovered: d.Recovered}
 		}),
-		Recovered: o.Recovered, Checklist: o.Checklist,
+		Recovered: o.Recovered, Checklist: o.Checklist, Reach: cartReach(o.Reach),
 	}), err
 }
 

@@ -17,12 +17,14 @@ type store struct {
 	Name           string          `json:"name" doc:"Empty until the store's profile is read."`
 	Mode           shop.Mode       `json:"mode" doc:"shadow or live."`
 	Paused         bool            `json:"paused"`
-	Hold           shop.Hold       `json:"hold,omitempty" doc:"Why it may not send although it is not paused: host."`
+	Hold           shop.Hold       `json:"hold,omitempty" doc:"Why it may not send although it is not paused: host or plan."`
 	RolloutPercent int             `json:"rollout_percent"`
 	Timezone       string          `json:"timezone"`
 	Language       shop.Language   `json:"language"`
 	Colour         string          `json:"colour" doc:"Of its emails. Empty for Awda's own."`
 	Connection     shop.Connection `json:"connection" doc:"ok, reauthorize or uninstalled."`
+
+	StorefrontConsent bool `json:"storefront_consent"`
 }
 
 type storePage struct {
@@ -37,6 +39,8 @@ type storePatch struct {
 	Timezone       *string        `json:"timezone,omitempty" example:"Asia/Riyadh"`
 	Language       *shop.Language `json:"language,omitempty" enum:"ar,en"`
 	Colour         *string        `json:"colour,omitempty" example:"#0f766e"`
+
+	StorefrontConsent *bool `json:"storefront_consent,omitempty" doc:"Has the store's pages ask signed-in shoppers for consent."`
 }
 
 func (s *server) addStores(fleet, store scope) {
@@ -77,7 +81,7 @@ func (s *server) updateStore(ctx context.Context, in *struct{ Body storePatch })
 func showStore(s shop.Store) store {
 	return store{
 		ID: s.ID, Name: s.Name, Mode: s.Mode, Paused: s.Paused, Hold: s.Hold, RolloutPercent: s.RolloutPercent,
-		Timezone: s.Zone.String(), Language: s.Language, Colour: s.Colour, Connection: s.Connection,
+		Timezone: s.Zone.String(), Language: s.Language, Colour: s.Colour, Connection: s.Connection, StorefrontConsent: s.StorefrontConsent,
 	}
 }
 

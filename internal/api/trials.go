@@ -64,6 +64,7 @@ type channelReport struct {
 	Credentials *providerAnswer `json:"credentials,omitempty"`
 	Templates   *templateReport `json:"templates,omitempty"`
 	Message     *providerAnswer `json:"message,omitempty"`
+	Warnings    []string        `json:"warnings,omitempty" doc:"Why Saudi networks may drop what the provider accepts."`
 }
 
 type providerAnswer struct {
@@ -104,7 +105,7 @@ func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*repl
 		return nil, err
 	}
 	report, err := s.Trials.Test(ctx, storeOf(ctx), trial.Test{Sample: sample, Channel: in.Channel, To: body.To, Step: body.Step, Couponed: body.WithCoupon})
-	view := channelReport{OK: report.Passed(), Credentials: showAnswer(report.Credentials), Message: showAnswer(report.Message)}
+	view := channelReport{OK: report.Passed(), Credentials: showAnswer(report.Credentials), Message: showAnswer(report.Message), Warnings: report.Warnings}
 	if templates := report.Templates; templates != nil {
 		view.Templates = &templateReport{Failure: templates.Failure, Problems: showAll(templates.Problems, showRemark)}
 	}

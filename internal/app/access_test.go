@@ -24,11 +24,13 @@ var allowed = map[string][]access.Operation{
 		"get-reconciliation", "list-sweeps", "list-findings", "list-store-dead-letters",
 		"get-summary", "get-shadow-report", "list-ab-tests", "backtest-policy", "get-prices",
 		"list-events", "look-up-carts",
+		"get-storefront", "list-templates", "get-link-host",
 	},
 	"owner marketer operator": {"update-store", "record-consents", access.PreviewCart},
 	"owner marketer": {
 		"tick-step", "test-channel", "save-draft", "discard-draft", "publish-draft", "publish-policy", "restore-policy",
 		"import-consents", access.GrantConsents, "set-prices", "set-holdout", "export-table",
+		"reword-storefront", "check-templates",
 	},
 	"owner operator": {
 		"decide-cart", "stop-carts", "reread-cart", "search-carts", "request-sweep", "replay-store-dead-letter", "discard-store-dead-letter",
@@ -40,8 +42,9 @@ var allowed = map[string][]access.Operation{
 		"export-shopper", "erase-shopper",
 		"list-members", "list-store-audit", "create-api-key", "invite", "invite-again", "change-role", "revoke-member",
 		"create-endpoint", "update-endpoint", "rotate-endpoint-secret", "delete-endpoint", "create-source", "update-source", "delete-source",
+		"get-signup", "sign-up", "resume-signup", "set-link-host", "remove-link-host", "get-alert-emails", "set-alert-emails",
 	},
-	"": {"list-stores", "get-fleet", "update-fleet", "list-alerts", "list-audit", "list-dead-letters", "replay-dead-letter", "discard-dead-letter"},
+	"": {"lift-plan-hold", "list-stores", "get-fleet", "update-fleet", "list-alerts", "list-audit", "list-dead-letters", "replay-dead-letter", "discard-dead-letter"},
 }
 
 // door is a route of the API or the console.

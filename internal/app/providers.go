@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/awda/awda/internal/signup"
 	"github.com/awda/awda/providers/resend"
 	"github.com/awda/awda/providers/taqnyat"
 	"github.com/awda/awda/providers/twilio"
@@ -26,6 +27,9 @@ func offeredProviders(s Settings, client *http.Client) map[string]tenant.Provide
 	return map[string]tenant.Provider{
 		"whatsapp": {Channel: shop.WhatsApp, Timeout: s.CallTimeout, CallsBack: true, Open: opener(whatsapp.New, func(string) whatsapp.Config {
 			return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client}
+		})},
+		signup.Provider: {Channel: shop.WhatsApp, Timeout: s.CallTimeout, Reserved: true, Open: opener(whatsapp.New, func(string) whatsapp.Config {
+			return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client, AppSecret: s.MetaAppSecret, VerifyToken: s.MetaVerifyToken}
 		})},
 		"unifonic": {Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true, Open: opener(unifonic.New, func(callbackURL string) unifonic.Config {
 			return unifonic.Config{Origin: s.UnifonicAPIURL, Client: client, CallbackURL: callbackURL}

@@ -59,6 +59,8 @@ type Settings struct {
 	GuardUnknownPercent   float64       `env:"AWDA_GUARD_UNKNOWN_PERCENT" default:"4" help:"The most unknown outcomes; 0 for no limit."`
 	GuardOptOutPercent    float64       `env:"AWDA_GUARD_OPT_OUT_PERCENT" default:"4" help:"The most opt-outs, for every hundred messages; 0 for no limit."`
 	GuardComplaintPercent float64       `env:"AWDA_GUARD_COMPLAINT_PERCENT" default:"0.3" help:"The most complaints, for every hundred messages; 0 for no limit."`
+	MetaSettings
+	MailSettings
 
 	LogLevel slog.Level `env:"AWDA_LOG_LEVEL" default:"info" help:"One of debug, info, warn and error."`
 }
@@ -99,6 +101,11 @@ func (s Settings) check() error {
 	percent("AWDA_GUARD_UNKNOWN_PERCENT", s.GuardUnknownPercent)
 	percent("AWDA_GUARD_OPT_OUT_PERCENT", s.GuardOptOutPercent)
 	percent("AWDA_GUARD_COMPLAINT_PERCENT", s.GuardComplaintPercent)
+	s.checkMeta(require)
+	_, err = s.sender()
+	require(err == nil, "AWDA_SMTP_URL", fmt.Sprint(err))
+	_, err = s.hosts()
+	require(err == nil, "AWDA_HOST_EMAIL", fmt.Sprint(err))
 
 	embedded := s.DatabaseURL == ""
 	if !embedded || len(s.SecretKey) > 0 {

@@ -72,7 +72,10 @@ func TestExternalDatabaseNeedsItsSecrets(t *testing.T) {
 
 func TestEverySettingIsDocumented(t *testing.T) {
 	rows := documented(t, "AWDA_")
-	for field := range reflect.TypeFor[app.Settings]().Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[app.Settings]()) {
+		if field.Anonymous { // its own fields follow
+			continue
+		}
 		name := field.Tag.Get("env")
 		row, ok := rows[name]
 		if !ok {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/access"
+	"github.com/awda/awda/internal/approval"
 	"github.com/awda/awda/internal/callback"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/retention"
@@ -65,6 +66,7 @@ type parts struct {
 	hooks      *hooks.Hooks
 	sources    source.Sources
 	keys       idempotency.Keys
+	onboarding
 }
 
 func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
@@ -96,6 +98,9 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 	p.access = &access.Keeper{Pool: pool, Hasher: keyring, Sealer: keyring, Platform: p.salla, AdminToken: c.AdminToken, Now: c.Now, Logger: c.Logger}
 	details := enrich.Cache{Now: c.Now}
 	p.composer = message.Composer{PublicURL: c.PublicURL, Details: details, Hasher: keyring, Sealer: keyring}
+	if err := p.wireOnboarding(); err != nil {
+		return nil, err
+	}
 	p.engine = workflow.New(workflow.Config{
 		Pool: pool, Inbox: p.inbox, Policies: policies,
 		Outbox: outbox.New(outbox.Config{
@@ -103,8 +108,8 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 			Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 		}),
 		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents, Enricher: details, Hasher: keyring, Sealer: keyring,
-		Composer: p.composer,
-		Now:      c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
+		Composer: p.composer, OptIns: p.optIns,
+		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.trials = trial.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Reader: p.salla, Composer: p.composer, Now: c.Now}
@@ -129,7 +134,9 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 func (p *parts) loops() []func(context.Context) {
 	c := p.config
 	return []func(context.Context){
-		func(ctx context.Context) { p.inbox.Run(ctx, eventRouter{p.stores, p.engine, p.reconciler, p.sources}) },
+		func(ctx context.Context) {
+			p.inbox.Run(ctx, eventRouter{p.stores, p.engine, p.reconciler, p.sources, p.approvals})
+		},
 		func(ctx context.Context) { p.stores.KeepTokens(ctx, p.salla, p.quota.Down) },
 		func(ctx context.Context) { p.stores.KeepProfiles(ctx, p.salla) },
 		p.engine.Run,
@@ -140,6 +147,7 @@ func (p *parts) loops() []func(context.Context) {
 		p.sources.Watch,
 		p.sources.Prune,
 		lanes.Chore{Logger: c.Logger.With("queue", "idempotency keys"), Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.keys.Prune}.Run,
+		p.optIns.Run, p.approvals.Run, p.linkHosts.Run, p.letters.Run, p.watchInstalls,
 		enrich.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}.Run,
 	}
 }
@@ -151,6 +159,7 @@ type eventRouter struct {
 	engine     *workflow.Engine
 	reconciler *reconcile.Reconciler
 	sources    source.Sources
+	approvals  approval.Keeper
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
@@ -159,6 +168,12 @@ func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	}
 	translated, err := r.sources.Apply(ctx, tx, store, events)
 	if err != nil {
+		return err
+	}
+	if err := r.ApplyPlans(ctx, tx, store, events); err != nil {
+		return err
+	}
+	if err := r.approvals.Apply(ctx, tx, store, events); err != nil {
 		return err
 	}
 	if err := r.engine.Apply(ctx, tx, store, translated); err != nil {
@@ -188,5 +203,5 @@ func (p *parts) retention() retention.Keeper {
 }
 
 func (p *parts) overviews() overview.Overviews {
-	return overview.Overviews{Pool: p.pool, Stores: p.stores, Engine: p.engine}
+	return overview.Overviews{Pool: p.pool, Stores: p.stores, Engine: p.engine, Approvals: p.approvals}
 }

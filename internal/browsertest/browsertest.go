@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -31,8 +32,8 @@ type Browser struct {
 	ctx context.Context
 
 	mu       sync.Mutex
-	contexts map[string]runtime.ExecutionContextID // the newest of each origin
-	origin   string                                // of the frame in use; empty for the page
+	contexts []*runtime.ExecutionContextDescription // of the living frames, oldest first
+	origin   string                                 // of the frame in use; empty for the page
 	faults   []string
 }
 
@@ -53,7 +54,7 @@ func Open(tb testing.TB) *Browser {
 		chromedp.Flag("host-resolver-rules", "MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
 	tb.Cleanup(cancel)
-	b := &Browser{tb: tb, contexts: map[string]runtime.ExecutionContextID{}}
+	b := &Browser{tb: tb}
 	b.ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(b.hear))
 	tb.Cleanup(cancel)
 	if err := chromedp.Do(b.ctx); err != nil {
@@ -76,8 +77,12 @@ func (b *Browser) hear(event any) {
 	switch event := event.(type) {
 	case *runtime.EventExecutionContextCreated:
 		if strings.Contains(string(event.Context.AuxData), `"isDefault":true`) {
-			b.contexts[event.Context.Origin] = event.Context.ID
+			b.contexts = append(b.contexts, event.Context)
 		}
+	case *runtime.EventExecutionContextDestroyed:
+		b.contexts = slices.DeleteFunc(b.contexts, func(c *runtime.ExecutionContextDescription) bool { return c.UniqueID == event.ExecutionContextUniqueID })
+	case *runtime.EventExecutionContextsCleared:
+		b.contexts = nil
 	case *runtime.EventExceptionThrown:
 		b.faults = append(b.faults, describe(event.ExceptionDetails))
 	case *log.EventEntryAdded:
@@ -125,7 +130,7 @@ func (b *Browser) Go(url string) {
 	Run(b, chromedp.Navigate(url))
 }
 
-// Enter makes later calls act in the frame of an origin or, given "", in the page.
+// Enter makes later calls act in the outermost frame of an origin or, given "", in the page.
 func (b *Browser) Enter(origin string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -140,9 +145,11 @@ func (b *Browser) Resize(width int64) {
 
 func (b *Browser) evaluate(script string, byValue bool) (*runtime.RemoteObject, error) {
 	b.mu.Lock()
-	id, found := b.contexts[b.origin]
-	if b.origin == "" {
-		id, found = 0, true
+	id, found := runtime.ExecutionContextID(0), b.origin == ""
+	for _, frame := range b.contexts {
+		if !found && frame.Origin == b.origin {
+			id, found = frame.ID, true
+		}
 	}
 	b.mu.Unlock()
 	if !found {

@@ -42,6 +42,8 @@ func sendIn(t *testing.T, w *world.World, open func(*carriers.Carriers) *carrier
 	s := sent{Store: w.OpenStore("Oud House"), t: t, account: open(w.Carriers)}
 	s.Install()
 	s.Connect(s.account)
+	w.Settle()
+	s.account.ApproveAll() // of WhatsApp's texts, which the next poll finds
 	s.Patch(`{"mode": "live"}`)
 	shopper := s.Consenting("Sara")
 	s.GrantWhatsApp(shopper)
@@ -173,7 +175,7 @@ func TestReplacedAccountIsStillHeard(t *testing.T) {
 
 func TestReplacedAccountCannotSpeakForItsSuccessor(t *testing.T) {
 	s := send(t, (*carriers.Carriers).OpenWhatsApp)
-	s.Connect(s.WhatsApp)
+	s.ConnectWhatsApp()
 	shopper := s.NewShopper("Huda")
 	s.GrantWhatsApp(shopper)
 	s.cart = s.Abandon(storefront.Cart{Shopper: shopper})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/approval"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/outbox"
@@ -34,6 +35,8 @@ type stored struct {
 	Address    shop.Address         `json:"address,omitempty"`
 	Text       string               `json:"text,omitempty"`
 
+	Template providers.KeptTemplate `json:"template,omitzero"`
+
 	Problem string `json:"problem,omitempty"`
 	Raw     []byte `json:"raw,omitempty"`
 }
@@ -49,6 +52,9 @@ func (Source) Decode(body []byte) (shop.Event, error) {
 	}
 	if s.Problem != "" {
 		return nil, errors.New(s.Problem)
+	}
+	if s.Kind == providers.Review {
+		return approval.Verdict{Account: s.Account, Template: s.Template}, nil
 	}
 	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
 		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Text: s.Text,
@@ -74,11 +80,15 @@ func (d *delivery) Verify(header http.Header, body []byte) bool {
 // its own news, as two WhatsApp numbers of one app do. What several of them read
 // is the newest one's.
 func (d *delivery) Split([]byte) (envelopes []inbox.Envelope) {
-	seen := map[[sha256.Size]byte]bool{}
+	type event struct {
+		store shop.StoreID
+		key   [sha256.Size]byte
+	}
+	seen := map[event]bool{}
 	for _, caller := range d.callers {
 		for _, envelope := range d.readAs(caller) {
-			if !seen[envelope.Key] {
-				seen[envelope.Key], envelopes = true, append(envelopes, envelope)
+			if e := (event{envelope.Store, envelope.Key}); !seen[e] {
+				seen[e], envelopes = true, append(envelopes, envelope)
 			}
 		}
 	}
@@ -93,7 +103,7 @@ func (d *delivery) readAs(caller tenant.Caller) (envelopes []inbox.Envelope) {
 		}
 		envelope := wrap(caller, string(n.Kind), n.ID, stored{
 			Kind: n.Kind, Channel: caller.Channel, Account: caller.Account, At: n.At, Reference: n.Reference,
-			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code, Address: n.Address, Text: n.Text,
+			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code, Address: n.Address, Text: n.Text, Template: n.Template,
 		})
 		envelope.Stops = outbox.Notice{Notice: n}.Stops(d.hasher, caller.Store)
 		envelopes = append(envelopes, envelope)

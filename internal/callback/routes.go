@@ -47,16 +47,25 @@ func (c Routes) withCallers(serve func(http.ResponseWriter, *http.Request, []ten
 		case errors.Is(err, shop.ErrNotFound):
 			http.Error(w, "no channel has this callback URL", http.StatusNotFound)
 		case err != nil:
-			c.Logger.Error("cannot find a callback's account", "error", err)
-			http.Error(w, "the callback was not stored; send it again", http.StatusServiceUnavailable)
+			c.unavailable(w, err)
 		default:
 			serve(w, r, callers)
 		}
 	}
 }
 
+func (c Routes) unavailable(w http.ResponseWriter, err error) {
+	c.Logger.Error("cannot find a callback's account", "error", err)
+	http.Error(w, "the callback was not stored; send it again", http.StatusServiceUnavailable)
+}
+
 func greet(w http.ResponseWriter, r *http.Request, callers []tenant.Caller) {
-	if greeter, ok := callers[0].Listener.(providers.Greeter); ok {
+	greeter, _ := callers[0].Listener.(providers.Greeter)
+	answerGreeting(w, r, greeter)
+}
+
+func answerGreeting(w http.ResponseWriter, r *http.Request, greeter providers.Greeter) {
+	if greeter != nil {
 		if answer, ok := greeter.Greet(r.URL.Query()); ok {
 			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 			w.Header().Set("X-Content-Type-Options", "nosniff")

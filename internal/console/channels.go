@@ -85,6 +85,8 @@ type channelPage struct {
 	Offered []provider
 	Chosen  provider
 	Report  *trial.Report
+
+	SignupOffered bool
 }
 
 func (v *visit) channelPage() (p channelPage, err error) {
@@ -94,6 +96,7 @@ func (v *visit) channelPage() (p channelPage, err error) {
 	}
 	channels, err := v.channels()
 	p.Channel = channels[slices.Index(shop.Channels(), name)]
+	p.SignupOffered = v.Signups.Offered()
 	wanted := cmp.Or(v.text("provider"), p.Provider)
 	p.Chosen = p.Offered[max(0, slices.IndexFunc(p.Offered, func(offered provider) bool { return offered.Name == wanted }))]
 	return p, err

@@ -12,12 +12,17 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/access"
+	"github.com/awda/awda/internal/approval"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/hooks"
+	"github.com/awda/awda/internal/letters"
+	"github.com/awda/awda/internal/linkhost"
+	"github.com/awda/awda/internal/optin"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/retention"
+	"github.com/awda/awda/internal/signup"
 	"github.com/awda/awda/internal/source"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
@@ -40,6 +45,11 @@ type Config struct {
 	Reports    *report.Reports
 	Hooks      *hooks.Hooks
 	Sources    source.Sources
+	OptIns     *optin.Desk
+	Approvals  approval.Keeper
+	Signups    signup.Signups
+	LinkHosts  linkhost.Hosts
+	Letters    letters.Office
 	Pool       *pgxpool.Pool
 
 	PublicURL    string
@@ -80,6 +90,7 @@ func Routes() []Route {
 		homeRoutes(), setupRoutes(), settingsRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
 		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
 		endpointRoutes(), deliveryRoutes(), sourceRoutes(),
+		storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), watchRoutes(),
 	} {
 		for _, route := range group {
 			route.Path = storeRoute + "{store}" + route.Path

@@ -240,6 +240,9 @@ func (e editor) Wording(message, variant string) wording {
 	return wording{Name: message + variant, Channel: e.Get(message + ".channel")}
 }
 
+// Plain reports whether it is the wording without a coupon.
+func (w wording) Plain() bool { return !strings.HasSuffix(w.Name, ".with_coupon") }
+
 func (editor) Placeholders() []string {
 	return []string{"customer_name", "store_name", "cart_total", "item_count", "product_name", "cart_link", "unsubscribe_link", "coupon_code", "coupon_expiry"}
 }

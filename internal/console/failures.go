@@ -53,8 +53,6 @@ func (v *visit) classify(err error) (status int, key string) {
 		return http.StatusUnauthorized, "signed_out"
 	case errors.Is(err, access.ErrForbidden):
 		return http.StatusForbidden, "forbidden"
-	case is[*access.NotInstalledError](err):
-		return http.StatusNotFound, "not_installed"
 	case errors.Is(err, access.ErrUnverified), errors.Is(err, workflow.ErrUnread):
 		v.Logger.Warn("the console cannot reach a store", "store", v.store.ID, "error", err)
 		return http.StatusBadGateway, "store_unread"

@@ -57,7 +57,7 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 		t.Fatal(err)
 	}
 	b.Click(menu("/setup"))
-	b.Click(`#step-consent a`)
+	b.Click(`#step-consent [href$=import]`)
 	b.Upload("file", list)
 	b.Click("#check")
 	b.Sees("#outcome", "الصف: 4")
@@ -76,6 +76,7 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	b.Click(`#step-reminders button`)
 	b.Sees("#step-shadow li:has([href$=shadow])", "1")
 	b.Click(`#step-shadow button`)
+	b.Click(`#step-own_reminders summary`)
 	b.Click(`#step-own_reminders button`)
 	b.Fill("rollout_percent", "١٥٠")
 	b.Click(`#step-live button`)

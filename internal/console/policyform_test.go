@@ -44,7 +44,7 @@ func TestFormGivesBackTheDocumentThatFilledIt(t *testing.T) {
 func TestMistakesAreNamedByTheirFieldsInArabic(t *testing.T) {
 	for name, typed := range map[string]string{
 		"min_gap": "غدًا", "settle": "-1", "daily_cap": "1.5", "holdout_percent": "١٠١", "frequency_cap.messages": "", "min_cart_value.SAR": "كثير",
-		"steps[1].after": "0", "steps[0].messages[1].text.ar": "{{name}}", "steps[0].messages[0].template.ar": "Cart Reminder",
+		"steps[1].after": "0", "steps[0].messages[1].text.ar": "{{name}}", "steps[0].messages[0].text.ar": "أهلًا {{customer_name}}",
 		"steps[0].messages[2].subject.en": "", "quiet_hours[0].to": "25:00", "flood.carts": "1", "utm.source": "<b>",
 	} {
 		f := policyForm{url.Values{}}

@@ -5,9 +5,11 @@ import (
 	"embed"
 	"html/template"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/awda/awda/internal/access"
+	"github.com/awda/awda/internal/approval"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/workflow"
 	"github.com/awda/awda/workflow/shop"
@@ -43,6 +45,7 @@ func (r *renderer) functions() template.FuncMap {
 		"may":   func(operation access.Operation) bool { return r.May(operation) },
 		"store": func() shop.Store { return r.store },
 		"tabs":  r.tabs, "here": r.here, "more": r.more,
+		"buttons": approval.ButtonsIn, "approved": func(name string) bool { return slices.Contains(r.store.Templates, name) },
 		"next": func(n int) int { return n + 1 },
 	}
 }

@@ -3,7 +3,6 @@ package console
 import (
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -36,6 +35,7 @@ func doors() []Route {
 		form("/sign-in", signIn, showSignIn),
 		page(access.InvitationRoute+"{token}", showInvitation), // mail scanners fetch links, so only a POST uses it up
 		form(access.InvitationRoute+"{token}", join, showInvitation),
+		page(metaFrameRoute, showMetaFrame),
 		form("/look", changeLook, nil),
 		form("/sign-out", signOut, nil),
 	}
@@ -55,10 +55,13 @@ func enter(v *visit) error {
 }
 
 func enterFromDashboard(v *visit, token string) (err error) {
-	if err := frameLimit.Take(v.ctx, v.Pool, "", v.client(), v.Now()); err != nil {
+	if err := frameLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
 		return err
 	}
 	caller, err := v.Access.ByPlatform(v.ctx, token)
+	if lost, ok := errors.AsType[*access.NotInstalledError](err); ok {
+		return v.askToReinstall(lost.Store)
+	}
 	if err != nil {
 		return err
 	}
@@ -101,7 +104,7 @@ func join(v *visit) error {
 
 func (v *visit) open(field, problem string, identify func() (access.Caller, error)) error {
 	v.Look = lookIn(v.form, v.Look)
-	if err := signInLimit.Take(v.ctx, v.Pool, "", v.client(), v.Now()); err != nil {
+	if err := signInLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
 		return err
 	}
 	caller, err := identify()
@@ -162,19 +165,4 @@ func (v *visit) setCookie(token string, seconds int) {
 		Name: sessionCookie, Value: token, Path: "/", MaxAge: seconds,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(v.PublicURL, "https:"),
 	})
-}
-
-// client names who is knocking. A peer on a private network is taken for the
-// host's own proxy, which adds the real address to the end of X-Forwarded-For.
-func (v *visit) client() string {
-	peer, _ := netip.ParseAddrPort(v.r.RemoteAddr) // the server wrote it
-	address := peer.Addr().Unmap()
-	if address.IsLoopback() || address.IsPrivate() {
-		hops := strings.Split(strings.Join(v.r.Header.Values("X-Forwarded-For"), ","), ",")
-		if forwarded, err := netip.ParseAddr(strings.TrimSpace(hops[len(hops)-1])); err == nil {
-			address = forwarded.Unmap()
-		}
-	}
-	network, _ := address.Prefix(min(64, address.BitLen())) // one IPv6 subscriber has a whole /64
-	return network.String()
 }

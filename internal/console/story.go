@@ -37,13 +37,14 @@ type reminder struct {
 // Granted reports whether consent came from the ledger, and not from the merchant's statement.
 func (r reminder) Granted() bool { return slices.Contains(r.Facts.Consented, r.Channel) }
 
-// moment is one entry of the timeline. It has one of a change, a read and a click.
+// moment is one entry of the timeline. It has one of a change, a read, a click and a reply.
 type moment struct {
 	At      time.Time
 	Change  *workflow.Change
 	Message *outbox.Message // that changed or was clicked
 	Read    *workflow.Read
 	Click   *message.Click
+	Reply   *workflow.Reply
 }
 
 // grounds is the part of a change's facts that the page tells.
@@ -64,6 +65,15 @@ func (v *visit) story(id shop.CartID) (s story, err error) {
 	contents, err := v.Engine.Contents(v.ctx, v.store.ID, s.Record)
 	if err != nil {
 		return s, err
+	}
+	replies, err := v.Engine.Replies(v.ctx, v.store.ID, id)
+	if err != nil {
+		return s, err
+	}
+	if !v.SeesAddresses() {
+		for i := range replies {
+			replies[i].Text = ""
+		}
 	}
 	clicks, err := message.Clicks(v.ctx, v.Pool, v.store.ID, id)
 	for _, m := range s.Messages {
@@ -89,7 +99,7 @@ func (v *visit) story(id shop.CartID) (s story, err error) {
 			s.WouldHave = groundsOf(change).Decision.Next
 		}
 	}
-	s.Timeline = s.timeline(clicks)
+	s.Timeline = s.timeline(clicks, replies)
 	return s, err
 }
 
@@ -138,7 +148,7 @@ func (s story) LastRead() *workflow.Read {
 	return &s.Reads[len(s.Reads)-1]
 }
 
-func (s story) timeline(clicks []message.Click) (moments []moment) {
+func (s story) timeline(clicks []message.Click, replies []workflow.Reply) (moments []moment) {
 	messages := map[int]*outbox.Message{}
 	for _, m := range s.Messages {
 		messages[m.Attempt] = m
@@ -151,6 +161,9 @@ func (s story) timeline(clicks []message.Click) (moments []moment) {
 	}
 	for _, click := range clicks {
 		moments = append(moments, moment{At: click.At, Click: &click, Message: messages[click.Attempt]})
+	}
+	for _, reply := range replies {
+		moments = append(moments, moment{At: reply.At, Reply: &reply})
 	}
 	slices.SortStableFunc(moments, func(a, b moment) int { return a.At.Compare(b.At) })
 	return moments

@@ -5,6 +5,7 @@ import (
 
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/letters"
 	"github.com/awda/awda/internal/paging"
 )
 
@@ -22,15 +23,17 @@ func teamRoutes() []Route {
 
 type team struct {
 	paging.Page[access.Member]
-	Self            access.MemberID
-	Roles           []string
-	Key, Invitation string // just made, and shown this once
+	Self              access.MemberID
+	Roles             []string
+	Key, Invitation   string // just made, and shown this once
+	CanEmail, Emailed bool
 }
 
 func showTeam(v *visit) error { return v.showTeam(team{}) }
 
 func (v *visit) showTeam(t team) (err error) {
 	t.Self, t.Roles = v.Member, db.Texts(access.Roles())
+	t.CanEmail = v.Letters.Open()
 	t.Page, err = list(v,
 		func(after access.MemberID, limit int) ([]access.Member, error) {
 			return v.Access.Members(v.ctx, v.store.ID, after, limit)
@@ -48,24 +51,24 @@ func (v *visit) showTeam(t team) (err error) {
 }
 
 func invite(v *visit) error {
-	_, token, err := v.Access.Invite(v.ctx, v.store.ID, v.text("guest.name"), access.Role(v.text("guest.role")))
+	invitation, err := v.Letters.Invite(v.ctx, v.Access, v.store, v.text("guest.name"), access.Role(v.text("guest.role")), v.text("guest.email"))
 	if err != nil {
 		return renamed(err, under("guest."))
 	}
-	return v.showNewInvitation(token)
+	return v.showNewInvitation(invitation)
 }
 
 func inviteAgain(v *visit) error {
-	_, token, err := v.Access.InviteAgain(v.ctx, v.store.ID, v.member())
+	invitation, err := v.Letters.InviteAgain(v.ctx, v.Access, v.store, v.member())
 	if err != nil {
 		return err
 	}
-	return v.showNewInvitation(token)
+	return v.showNewInvitation(invitation)
 }
 
-func (v *visit) showNewInvitation(token string) error {
+func (v *visit) showNewInvitation(invitation letters.Invitation) error {
 	clear(v.form)
-	return v.showTeam(team{Invitation: v.PublicURL + access.InvitationRoute + token})
+	return v.showTeam(team{Invitation: invitation.URL, Emailed: invitation.Emailed})
 }
 
 func createKey(v *visit) error {

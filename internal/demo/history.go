@@ -51,7 +51,7 @@ type visit struct {
 func simulateMonth(w *world.World) *world.Store {
 	w.Skip(max(0, time.Now().AddDate(0, 0, -historyDays).Sub(w.Clock.Now())))
 	m := &month{Store: w.LiveStore(historyStore, testedPolicy()), chance: rand.New(rand.NewPCG(1, 0))}
-	m.Connect(m.WhatsApp)
+	m.ConnectWhatsApp()
 	m.Patch(`{"mode": "shadow"}`)
 	w.Must(http.MethodPut, m.Path("/prices"), `{"currency": "SAR", "whatsapp": "0.17", "sms": "0.08", "email": "0.004"}`)
 	for _, name := range []string{"قهوة سعودية بالهيل", "تمر سكري فاخر", "دهن عود", "عسل سدر", "دلّة نحاسية", "بخور معمول"} {

@@ -38,13 +38,16 @@ type playground struct {
 
 	mu                sync.Mutex // one move at a time
 	cart              storefront.Cart
+	browsing          storefront.Cart // on the shop's page
 	dropping, hanging bool
 }
 
 func newPlayground(host *host, shown *world.Store) *playground {
 	w := shown.World
+	store := w.LiveStore(playgroundStore, "")
+	store.Patch(`{"storefront_consent": true}`)
 	return &playground{
-		host: host, shown: shown, store: w.LiveStore(playgroundStore, ""), session: w.SignIn(w.Config.AdminToken, "ar").Session,
+		host: host, shown: shown, store: store, session: w.SignIn(w.Config.AdminToken, "ar").Session,
 		base: "/" + rand.Text()[:12] + "/",
 	}
 }
@@ -74,6 +77,7 @@ func (p *playground) routes(awda *url.URL) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+p.base+"{$}", p.show)
 	mux.HandleFunc("POST "+p.base+"{$}", p.play)
+	mux.HandleFunc("GET "+p.base+"shop", p.showShop)
 	mux.HandleFunc("GET "+p.base+"console", func(w http.ResponseWriter, r *http.Request) {
 		http.SetCookie(w, p.session)
 		http.Redirect(w, r, awda.String()+p.shown.Page(""), http.StatusSeeOther)
@@ -126,6 +130,8 @@ func (p *playground) move(name string) {
 	case "abandon":
 		p.cart = s.PutCart(storefront.Cart{Shopper: s.Consenting(shopperName)})
 		p.tell(s.CartAbandoned(p.cart))
+	case "leave":
+		p.leaveShop()
 	case "buy":
 		if p.cart.Status == shop.CartActive {
 			p.tell(buy(s, p.cart)...)

@@ -66,6 +66,17 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 		t.Errorf("the phone has %d messages, want the one whose answer was lost", messages())
 	}
 
+	b.Click(`[href=shop]`)
+	b.Click("#add")
+	const yes = `document.querySelector("awda-consent").shadowRoot.querySelector("button")`
+	b.Await(yes)
+	b.Screenshot("playground-shop")
+	browsertest.Eval[bool](b, yes+`.click()`)
+	b.Await(`Object.values(localStorage).join().includes("repeated")`)
+	b.Click("#leave")
+	play("day")
+	b.Sees(".phone .bubble", playgroundStore)
+
 	b.Go(link + "console")
 	b.Sees(".top", historyStore)
 	b.Screenshot("demo-home")

@@ -170,8 +170,8 @@ func lostWebhook(s *story) {
 }
 
 func whatsAppReceipt(s *story) {
-	s.say("The merchant connects WhatsApp, which the default policy prefers.")
-	s.store.Connect(s.store.WhatsApp)
+	s.say("The merchant connects WhatsApp, and Meta approves the default texts.")
+	s.store.ConnectWhatsApp()
 	cart := s.leaveCart()
 	s.store.GrantWhatsApp(cart.Shopper)
 	s.pass(firstStep)

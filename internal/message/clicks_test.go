@@ -121,7 +121,7 @@ func TestLinkKeepsTheTagsOfItsOwnMessage(t *testing.T) {
 func TestWhatsAppButtonLeadsToTheCart(t *testing.T) {
 	w := worldtest.New(t)
 	r := reminder{World: w, store: w.LiveStore("Dar Alward", "")}
-	r.store.Connect(r.store.WhatsApp)
+	r.store.ConnectWhatsApp()
 	shopper := r.store.NewShopper("Sara")
 	r.store.GrantWhatsApp(shopper)
 	r.cart = r.store.Abandon(storefront.Cart{Shopper: shopper})

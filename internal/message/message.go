@@ -2,6 +2,7 @@
 package message
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -63,12 +64,13 @@ func (c Composer) Sample(store shop.Store, draft workflow.Draft, known enrich.Kn
 func (c Composer) CartLinkBase() string { return c.PublicURL + cartRoute }
 
 func (c Composer) render(store shop.Store, draft workflow.Draft, known enrich.Known, cart, stop token) providers.Message {
+	origin := cmp.Or(store.LinkURL, c.PublicURL)
 	return Render(Draft{
 		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon,
 		Language: known.Languages[draft.Cart.Person.Customer], Products: known.Products,
 		Store: Storefront{
 			Name: store.Name, LogoURL: store.LogoURL, Color: store.Colour, Currency: store.Currency, Language: store.Language, Zone: store.Zone,
 		},
-		Links: URLs{Cart: c.CartLinkBase() + string(cart), CartToken: string(cart), Unsubscribe: c.PublicURL + unsubscribeRoute + string(stop)},
+		Links: URLs{Cart: origin + cartRoute + string(cart), CartToken: string(cart), Unsubscribe: origin + unsubscribeRoute + string(stop)},
 	})
 }

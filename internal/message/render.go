@@ -51,7 +51,7 @@ func Render(d Draft) providers.Message {
 	}
 	switch d.Wording.Channel {
 	case shop.WhatsApp:
-		message.Template = r.template()
+		message.Template, message.Text = r.template(), r.values.Fill(r.text())
 	case shop.SMS:
 		message.Text = r.values.Fill(r.text())
 	case shop.Email:
@@ -114,11 +114,15 @@ func (d Draft) namedItems() []shop.Item {
 func (r rendering) text() string { return r.Wording.Text.In(r.language) }
 
 func (r rendering) template() providers.Template {
-	template := providers.Template{Name: r.Wording.Template.In(r.language)}
-	for _, parameter := range r.Wording.Parameters {
+	template, parameters := providers.Template{Name: r.Wording.Template.In(r.language)}, r.Wording.Parameters
+	if own, ok := r.Wording.OwnTemplate(r.language); ok {
+		template.Name, template.Submitted = own.Name(), true
+		_, parameters = own.Numbered()
+	}
+	for _, parameter := range parameters {
 		template.Parameters = append(template.Parameters, singleSpaced(r.values.Fill(parameter)))
 	}
-	if r.Wording.LinkButton {
+	if r.Wording.LinkButton || template.Submitted {
 		template.ButtonToken = r.Links.CartToken
 	}
 	return template

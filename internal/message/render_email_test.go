@@ -168,7 +168,7 @@ func TestLanguageIsTheShoppersThenTheStores(t *testing.T) {
 
 func TestTemplateFollowsTheCoupon(t *testing.T) {
 	d := offerDraft()
-	d.Wording = policy.Default().Steps[0].Messages[0]
+	d.Wording = policy.Message{Channel: shop.WhatsApp, Template: policy.Localized{Arabic: "cart_reminder"}, Parameters: []string{"{{customer_name}}"}, LinkButton: true}
 	d.Wording.WithCoupon = policy.CouponWording{Template: policy.Localized{Arabic: "offer"}, Parameters: []string{"{{coupon_code}}", "{{coupon_expiry}}"}}
 	if got := Render(d).Template; got.Name != "offer" || !slices.Equal(got.Parameters, []string{"AW7K2M", "4 يونيو"}) || got.ButtonToken != "T" {
 		t.Errorf("with a coupon: %+v", got)

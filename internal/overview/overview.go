@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/alert"
+	"github.com/awda/awda/internal/approval"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/workflow"
@@ -23,9 +24,10 @@ const maxAlerts = 100
 
 // Overviews gathers what other packages keep.
 type Overviews struct {
-	Pool   *pgxpool.Pool
-	Stores *tenant.Stores
-	Engine *workflow.Engine
+	Pool      *pgxpool.Pool
+	Stores    *tenant.Stores
+	Engine    *workflow.Engine
+	Approvals approval.Keeper
 }
 
 // Store is one store at a glance.
@@ -33,6 +35,7 @@ type Store struct {
 	workflow.Totals
 	Alerts    []alert.Alert // the open ones
 	Checklist Checklist
+	Reach     workflow.Reach
 }
 
 // Waiting counts the carts whose next reminder may still go out.
@@ -49,7 +52,10 @@ func (o Overviews) Store(ctx context.Context, store shop.Store) (s Store, err er
 	if s.Alerts, err = alert.List(ctx, o.Pool, alert.Query{Store: store.ID, OpenOnly: true, Limit: maxAlerts}); err != nil {
 		return s, err
 	}
-	s.Checklist, err = o.checklist(ctx, store)
+	if s.Checklist, err = o.checklist(ctx, store); err != nil {
+		return s, err
+	}
+	err = o.qualify(ctx, store, &s)
 	return s, err
 }
 
@@ -60,6 +66,9 @@ type Checklist []Item
 type Item struct {
 	Step tenant.SetupStep `json:"step" doc:"channel, test, consent, reminders, shadow, own_reminders or live."`
 	Done bool             `json:"done"`
+
+	WaitsOn Approver `json:"waits_on,omitempty" doc:"Whose approval it needs: meta or networks."`
+	Early   bool     `json:"early,omitempty" doc:"It is not advised yet, since too few carts can be reached."`
 }
 
 // Done counts the finished steps.
@@ -70,7 +79,7 @@ func (c Checklist) Done() int {
 // Next returns the first unfinished step, or "".
 func (c Checklist) Next() tenant.SetupStep {
 	for _, item := range c {
-		if !item.Done {
+		if !item.Done && !item.Early {
 			return item.Step
 		}
 	}
@@ -83,14 +92,14 @@ func (o Overviews) checklist(ctx context.Context, store shop.Store) (Checklist, 
 		return nil, err
 	}
 	consented, err := db.One(ctx, o.Pool, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM consents WHERE store_id = $1 AND status = 'granted')`, store.ID)
-	ticked := func(step tenant.SetupStep) Item { return Item{step, slices.Contains(ticks, step)} }
+	ticked := func(step tenant.SetupStep) Item { return Item{Step: step, Done: slices.Contains(ticks, step)} }
 	return Checklist{
-		{tenant.StepChannel, len(store.Accounts) > 0},
+		{Step: tenant.StepChannel, Done: len(store.Accounts) > 0},
 		ticked(tenant.StepTest),
-		{tenant.StepConsent, consented || store.Attested},
+		{Step: tenant.StepConsent, Done: consented || store.Attested || store.StorefrontConsent},
 		ticked(tenant.StepReminders),
 		ticked(tenant.StepShadow),
 		ticked(tenant.StepOwnReminders),
-		{tenant.StepLive, store.Mode == shop.Live},
+		{Step: tenant.StepLive, Done: store.Mode == shop.Live},
 	}, err
 }

@@ -41,6 +41,7 @@ type CartEntry struct {
 	Snapshots []json.RawMessage `json:"snapshots" doc:"What the store said of it."`
 	Messages  []message.Shown   `json:"messages"`
 	Clicks    []time.Time       `json:"clicks"`
+	Replies   []string          `json:"replies"`
 	Notes     []string          `json:"notes" doc:"Operators'."`
 }
 
@@ -69,6 +70,10 @@ func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, record workfl
 	if err != nil {
 		return CartEntry{}, err
 	}
+	replies, err := k.Engine.Replies(ctx, store, record.ID)
+	if err != nil {
+		return CartEntry{}, err
+	}
 	clicks, err := message.Clicks(ctx, k.Pool, store, record.ID)
 	snapshots := db.Column(record.Reads, func(r workflow.Read) json.RawMessage { return r.Snapshot })
 	notes := db.Column(record.Changes, func(c workflow.Change) string { return c.Note })
@@ -77,6 +82,7 @@ func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, record workfl
 		Snapshots: slices.DeleteFunc(snapshots, func(s json.RawMessage) bool { return len(s) == 0 }),
 		Messages:  db.Column(slices.Sorted(maps.Keys(contents)), func(attempt int) message.Shown { return message.Show(contents[attempt], true) }),
 		Clicks:    db.Column(clicks, func(c message.Click) time.Time { return c.At }),
+		Replies:   db.Column(replies, func(r workflow.Reply) string { return r.Text }),
 		Notes:     slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" })),
 	}, err
 }

@@ -114,6 +114,7 @@ func (c *Client) Profile(ctx context.Context, store shop.StoreID) (_ shop.Profil
 		LogoURL:  readURL(data.Get("avatar")),
 		Currency: readCode(data.Get("currency")),
 	}
+	profile.Email, _ = shop.ParseEmail(data.Get("email").Str) // a store may have none
 	if profile.Name == "" {
 		return shop.Profile{}, unreadableError("name")
 	}

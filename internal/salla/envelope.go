@@ -25,6 +25,8 @@ const (
 	orderCreated
 	orderChanged
 	customerSeen
+	planBegan
+	planEnded
 )
 
 var kinds = map[string]kind{
@@ -45,6 +47,13 @@ var kinds = map[string]kind{
 	"customer.created":              customerSeen,
 	"customer.updated":              customerSeen,
 	"customer.login":                customerSeen,
+	"app.trial.started":             planBegan,
+	"app.trial.expired":             planEnded,
+	"app.trial.canceled":            planEnded,
+	"app.subscription.started":      planBegan,
+	"app.subscription.renewed":      planBegan,
+	"app.subscription.expired":      planEnded,
+	"app.subscription.canceled":     planEnded,
 }
 
 var errNotJSON = errors.New("the body is not JSON")
@@ -84,6 +93,9 @@ func readEnvelope(body []byte) (envelope, error) {
 // more order events than it lists, so those are recognised by their shape; a
 // shipment, which may have a reference of its own, points to its order by order_id.
 func classify(name string, data gjson.Result) (kind, gjson.Result) {
+	if strings.HasPrefix(name, "app.subscription.") && data.Get("item_type").Str == "addon" {
+		return ignored, data
+	}
 	if known, ok := kinds[name]; ok || !strings.HasPrefix(name, "order.") {
 		return known, data
 	}

@@ -2,6 +2,7 @@ package salla
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/awda/awda/workflow/shop"
 )
@@ -29,6 +30,8 @@ func (e envelope) event() (shop.Event, error) {
 		return e.order()
 	case customerSeen:
 		return e.customer()
+	case planBegan, planEnded:
+		return shop.PlanChanged{At: e.at, Trial: strings.HasPrefix(e.name, "app.trial."), Ended: e.kind == planEnded}, e.requireTime()
 	case ignored:
 	}
 	return nil, nil

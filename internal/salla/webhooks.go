@@ -83,7 +83,7 @@ func (*Webhooks) Decode(body []byte) (shop.Event, error) {
 // still holds its reminders.
 func (w *Webhooks) stops(e envelope) []shop.Identifier {
 	switch e.kind {
-	case uninstalled:
+	case uninstalled, planEnded:
 		return []shop.Identifier{shop.Everyone}
 	case cartPurchased, cartStatusChanged:
 		if cart, err := requireID[shop.CartID](e.resource, "id"); err == nil {
@@ -99,7 +99,7 @@ func (w *Webhooks) stops(e envelope) []shop.Identifier {
 		if readNotifications(e.resource) == shop.Disabled {
 			return w.identifiers(e.store, e.resource)
 		}
-	case ignored, installed, authorized, cartSeen:
+	case ignored, installed, authorized, cartSeen, planBegan:
 	}
 	return nil
 }

@@ -100,8 +100,19 @@ func (s *Stores) Callers(ctx context.Context, token string) ([]Caller, error) {
 		SELECT store_id AS store, channel, id AS account FROM accounts
 		WHERE callback_token = $1 AND coalesce(replaced_at > $2, true) ORDER BY id DESC LIMIT $3`,
 		token, s.config.Now().Add(-heardFor), most)
-	var callers []Caller
-	for _, caller := range found {
+	if err != nil {
+		return nil, err
+	}
+	callers, err := s.Listening(ctx, found)
+	if callers == nil {
+		return nil, cmp.Or(err, shop.ErrNotFound)
+	}
+	return callers, nil
+}
+
+// Listening gives each account its Listener, and leaves out those that have none.
+func (s *Stores) Listening(ctx context.Context, accounts []Caller) (callers []Caller, _ error) {
+	for _, caller := range accounts {
 		account, err := s.Account(ctx, caller.Store, caller.Account)
 		if err != nil {
 			return nil, err
@@ -109,9 +120,6 @@ func (s *Stores) Callers(ctx context.Context, token string) ([]Caller, error) {
 		if caller.Listener, _ = account.Sender.(providers.Listener); caller.Listener != nil {
 			callers = append(callers, caller)
 		}
-	}
-	if callers == nil {
-		return nil, cmp.Or(err, shop.ErrNotFound)
 	}
 	return callers, nil
 }

@@ -21,6 +21,7 @@ type Provider struct {
 	Channel   shop.Channel
 	Timeout   time.Duration // of one call
 	CallsBack bool
+	Reserved  bool // for ConnectWith, since its accounts' settings must be proven
 
 	// Open makes no outside call. It refuses bad settings with shop.FieldErrors.
 	Open func(settings json.RawMessage, callbackURL string) (providers.Sender, error)
@@ -57,21 +58,36 @@ func (s *Stores) scanChannel(row pgx.CollectableRow) (c Channel, err error) {
 // a bad provider or settings with shop.FieldErrors.
 func (s *Stores) Connect(ctx context.Context, store shop.StoreID, channel shop.Channel, name string, settings json.RawMessage, actor string) (Channel, error) {
 	provider, ok := s.config.Providers[name]
-	if !ok || provider.Channel != channel {
+	if !ok || provider.Channel != channel || provider.Reserved {
 		return Channel{}, shop.FieldErrors{{Field: "provider", Problem: s.offered(channel)}}
 	}
+	return s.ConnectWith(ctx, store, name, settings, actor, func(pgx.Tx, shop.AccountID) error { return nil })
+}
+
+// ConnectWith is Connect for any provider, with more to do in the same transaction.
+func (s *Stores) ConnectWith(
+	ctx context.Context, store shop.StoreID, name string, settings json.RawMessage, actor string, also func(pgx.Tx, shop.AccountID) error,
+) (Channel, error) {
+	provider := s.config.Providers[name]
+	channel := provider.Channel
 	if _, err := provider.Open(settings, s.config.CallbackURL); err != nil {
 		return Channel{}, err
 	}
 	var connected Channel
 	err := s.replaceAccount(ctx, store, channel, actor, name, func(tx pgx.Tx) (err error) {
-		// The token is kept, since the merchant has given its URL to the provider.
+		// The token is kept, since the merchant has given its URL to the provider. So
+		// are the approvals until they are checked, or a renewed secret would send every
+		// waiting reminder by its next channel.
 		connected, err = db.One(ctx, tx, s.scanChannel, `
-			INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, callback_token)
+			INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, callback_token, approved_templates)
 			VALUES ($1, $2, $3, $4, $5, coalesce(
-				(SELECT callback_token FROM accounts WHERE store_id = $1 AND channel = $2 AND provider = $3 LIMIT 1), $6))
+				(SELECT callback_token FROM accounts WHERE store_id = $1 AND channel = $2 AND provider = $3 LIMIT 1), $6), coalesce(
+				(SELECT approved_templates FROM accounts WHERE store_id = $1 AND channel = $2 ORDER BY id DESC LIMIT 1), '{}'))
 			RETURNING `+channelColumns, store, channel, name, s.config.Sealer.Seal(store, settings), s.config.Now(), rand.Text())
-		return err
+		if err != nil {
+			return err
+		}
+		return also(tx, connected.Account)
 	})
 	return connected, err
 }
@@ -109,7 +125,7 @@ func (s *Stores) replaceAccount(ctx context.Context, store shop.StoreID, channel
 func (s *Stores) offered(channel shop.Channel) string {
 	var names []string
 	for name, provider := range s.config.Providers {
-		if provider.Channel == channel {
+		if provider.Channel == channel && !provider.Reserved {
 			names = append(names, name)
 		}
 	}

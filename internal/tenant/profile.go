@@ -66,6 +66,11 @@ func (s *Stores) readProfile(ctx context.Context, reader ProfileReader, store sh
 			return err
 		}
 	}
+	if profile.Email != "" {
+		if err := s.keepContact(ctx, store, "sealed_own", string(profile.Email)); err != nil {
+			return err
+		}
+	}
 	now := s.config.Now()
 	_, err = s.config.Pool.Exec(ctx, `
 		UPDATE stores SET name = coalesce($2, name), url = coalesce($3, url), currency = coalesce($4, currency),

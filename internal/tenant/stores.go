@@ -17,14 +17,16 @@ const selectStores = `
 	SELECT id, name, url, logo_url, currency, colour, attested(id), mode, paused, hold(stores), rollout_percent, timezone, language, connection,
 		first_installed_at, coalesce(went_live_at, first_installed_at), uninstall_heard_at, (SELECT resumed_at FROM fleet),
 		(SELECT coalesce(json_object_agg(channel, json_build_object('ID', a.id, 'Paused', paused_by IS NOT NULL)), '{}')
-			FROM accounts a WHERE a.store_id = stores.id AND replaced_at IS NULL)
+			FROM accounts a WHERE a.store_id = stores.id AND replaced_at IS NULL),
+		storefront_consent, link_url, (SELECT approved_templates FROM accounts WHERE store_id = stores.id AND channel = 'whatsapp' AND replaced_at IS NULL)
 	FROM stores `
 
 func scanStore(row pgx.CollectableRow) (s shop.Store, err error) {
 	var zone string
 	err = row.Scan(&s.ID, &s.Name, &s.URL, &s.LogoURL, &s.Currency, &s.Colour, &s.Attested,
 		&s.Mode, &s.Paused, &s.Hold, &s.RolloutPercent, &zone, &s.Language, &s.Connection,
-		db.ScanTime(&s.InstalledAt), db.ScanTime(&s.StartedAt), db.ScanTime(&s.UninstalledAt), db.ScanTime(&s.RestoredAt), &s.Accounts)
+		db.ScanTime(&s.InstalledAt), db.ScanTime(&s.StartedAt), db.ScanTime(&s.UninstalledAt), db.ScanTime(&s.RestoredAt), &s.Accounts,
+		&s.StorefrontConsent, &s.LinkURL, &s.Templates)
 	if err == nil {
 		s.Zone, err = loadZone(zone)
 	}

@@ -20,6 +20,8 @@ type Patch struct {
 	Timezone       *string
 	Language       *shop.Language
 	Colour         *string
+
+	StorefrontConsent *bool
 }
 
 var colourPattern = regexp.MustCompile(`^(#[0-9a-fA-F]{6})?$`)
@@ -69,9 +71,10 @@ func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor
 		_, err = tx.Exec(ctx, `
 			UPDATE stores SET mode = coalesce($2, mode), paused = coalesce($3, paused),
 				rollout_percent = coalesce($4, rollout_percent), timezone = coalesce($5, timezone), language = coalesce($6, language),
-				colour = coalesce(lower($8), colour),
+				colour = coalesce(lower($8), colour), storefront_consent = coalesce($9, storefront_consent),
 				went_live_at = coalesce(went_live_at, CASE WHEN $2 = 'live' THEN $7::timestamptz END)
-			WHERE id = $1`, id, patch.Mode, patch.Paused, patch.RolloutPercent, patch.Timezone, patch.Language, s.config.Now(), patch.Colour)
+			WHERE id = $1`, id, patch.Mode, patch.Paused, patch.RolloutPercent, patch.Timezone, patch.Language, s.config.Now(), patch.Colour,
+			patch.StorefrontConsent)
 		if err != nil {
 			return err
 		}
@@ -98,6 +101,7 @@ func switches(s shop.Store) []setting {
 		{"timezone", s.Zone.String()},
 		{"language", string(s.Language)},
 		{"colour", s.Colour},
+		{"storefront_consent", strconv.FormatBool(s.StorefrontConsent)},
 	}
 }
 

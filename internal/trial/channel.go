@@ -33,6 +33,7 @@ type Report struct {
 	Credentials *providers.Result
 	Templates   *TemplateReport
 	Message     *providers.Result
+	Warnings    []string // of what a provider accepts and networks may not
 }
 
 // Passed reports whether every part that was tried works.
@@ -58,6 +59,7 @@ func (t Trials) Test(ctx context.Context, store shop.Store, test Test) (report R
 	if err := checkLimit.Take(ctx, t.Pool, store.ID, "", t.Now()); err != nil {
 		return report, err
 	}
+	report.Warnings = senderWarnings(account.Sender)
 	if checker, ok := account.Sender.(providers.Checker); ok {
 		if report.Credentials = new(call(ctx, account, checker.Check)); refused(*report.Credentials) {
 			return report, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
@@ -29,8 +30,12 @@ func checkTemplates(ctx context.Context, keeper providers.TemplateKeeper, docume
 	var report TemplateReport
 	compare := func(field string, m policy.Message) {
 		for _, language := range []shop.Language{shop.Arabic, shop.English} {
+			field, m := field+".template."+string(language), m
+			if own, ok := m.OwnTemplate(language); ok {
+				field, m = strings.Replace(field, ".template.", ".text.", 1), naming(own)
+			}
 			if problem := misfit(m, language, kept, linkBase); problem != "" {
-				report.Problems = append(report.Problems, shop.FieldError{Field: field + ".template." + string(language), Problem: problem})
+				report.Problems = append(report.Problems, shop.FieldError{Field: field, Problem: problem})
 			}
 		}
 	}
@@ -44,6 +49,12 @@ func checkTemplates(ctx context.Context, keeper providers.TemplateKeeper, docume
 		}
 	}
 	return &report
+}
+
+// naming returns the message that names a template which Awda submitted.
+func naming(own policy.OwnTemplate) policy.Message {
+	_, parameters := own.Numbered()
+	return policy.Message{Template: policy.Localized{Arabic: own.Name(), English: own.Name()}, Parameters: parameters, LinkButton: true}
 }
 
 // misfit says why a message could not be sent in a language, or returns "".

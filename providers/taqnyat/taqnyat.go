@@ -127,3 +127,6 @@ func refusal(reply *httpapi.Reply) providers.Result {
 	}
 	return service.Result(providers.Unknown, reply.Cause())
 }
+
+// SenderName implements [providers.Named].
+func (s *Sender) SenderName() string { return s.name }

@@ -130,3 +130,6 @@ func (s *Sender) Check(ctx context.Context) providers.Result {
 }
 
 func (s *Sender) messagesPath() string { return s.accountPath + "/Messages.json" }
+
+// SenderName implements [providers.Named].
+func (s *Sender) SenderName() string { return s.from }

@@ -127,3 +127,6 @@ func (s *Sender) call(ctx context.Context, path string, form url.Values) (*gjson
 	}
 	return new(reply.Body.Get("data")), providers.Result{}
 }
+
+// SenderName implements [providers.Named].
+func (s *Sender) SenderName() string { return s.senderID }

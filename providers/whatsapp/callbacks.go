@@ -42,6 +42,9 @@ func (s *Sender) Notices(callback providers.Callback) ([]providers.Notice, error
 	var b batch
 	for _, entry := range entries.Array() {
 		for _, change := range entry.Get("changes").Array() {
+			if change.Get("field").Str == "message_template_status_update" && s.businessID != "" && entry.Get("id").String() == s.businessID {
+				b.review(entry, change.Get("value"))
+			}
 			if value := change.Get("value"); value.Get("metadata.phone_number_id").String() == s.numberID {
 				b.each(value.Get("statuses"), b.status)
 				b.each(value.Get("messages"), b.message)

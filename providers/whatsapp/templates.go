@@ -33,7 +33,7 @@ func (s *Sender) Templates(ctx context.Context) ([]providers.KeptTemplate, error
 		return nil, errors.ErrUnsupported
 	}
 	languages := map[string]shop.Language{s.languageCode(shop.Arabic): shop.Arabic, s.languageCode(shop.English): shop.English}
-	query := url.Values{"fields": {"name,language,status,components"}, "limit": {templatesPerPage}}
+	query := url.Values{"fields": {"name,language,status,rejected_reason,components"}, "limit": {templatesPerPage}}
 	var kept []providers.KeptTemplate
 	for range maxTemplatePages {
 		page, err := s.templatePage(ctx, query)
@@ -68,6 +68,7 @@ func (s *Sender) templatePage(ctx context.Context, query url.Values) (gjson.Resu
 func describe(listed gjson.Result, language shop.Language) providers.KeptTemplate {
 	status := word(listed, "status")
 	kept := providers.KeptTemplate{Name: listed.Get("name").Str, Language: language, Status: status, Approved: status == "approved"}
+	kept.Reason = reason(listed, "rejected_reason")
 	for _, part := range listed.Get("components").Array() {
 		kept.Obstacle = cmp.Or(kept.Obstacle, obstacle(part))
 		switch word(part, "type") {

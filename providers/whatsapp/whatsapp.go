@@ -46,7 +46,7 @@ type Config struct {
 	Client *http.Client `json:"-"`
 }
 
-// Sender is a providers.Sender, Listener, Greeter, Checker, Pacer and TemplateKeeper.
+// Sender is a providers.Sender, Listener, Greeter, Checker, Pacer and TemplateMaker.
 type Sender struct {
 	api         *httpapi.Client
 	numberID    string
@@ -100,7 +100,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 	if id := reply.Body.Get("messages.0.id").Str; reply.OK() && id != "" {
 		return providers.Result{Outcome: providers.Accepted, ProviderID: id}
 	}
-	return refusal(reply)
+	return spared(refusal(reply), message.Template, reply.Body.Get("error.code").Int())
 }
 
 // Check tries whether the token may read the phone number.

@@ -18,6 +18,12 @@ type Authorized struct {
 // Uninstalled says that the merchant removed the app.
 type Uninstalled struct{ At time.Time }
 
+// PlanChanged says that the store's trial of the app, or its subscription, began or ended.
+type PlanChanged struct {
+	At           time.Time
+	Trial, Ended bool
+}
+
 // CartSeen says that a cart was abandoned, or changed afterwards.
 type CartSeen struct {
 	At   time.Time
@@ -74,6 +80,7 @@ func (Extension) event()         {}
 func (Installed) event()         {}
 func (Authorized) event()        {}
 func (Uninstalled) event()       {}
+func (PlanChanged) event()       {}
 func (CartSeen) event()          {}
 func (CartStatusChanged) event() {}
 func (OrderSeen) event()         {}

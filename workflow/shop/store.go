@@ -20,6 +20,10 @@ type Store struct {
 	UninstalledAt  time.Time // when Awda last learned of an uninstall; zero if never
 	RestoredAt     time.Time // when sending was resumed after the latest restore from backup; zero if never
 	Accounts       map[Channel]Account
+
+	StorefrontConsent bool     // its pages ask shoppers for consent
+	LinkURL           string   // its own origin for links; empty for the installation's
+	Templates         []string // the approved ones, of those that Awda submitted for it
 }
 
 // Mode says whether a store's reminders really go out.
@@ -36,6 +40,9 @@ type Hold string
 
 // HostHold is the pause of the whole installation.
 const HostHold Hold = "host"
+
+// PlanHold lasts while a store's trial or subscription has lapsed.
+const PlanHold Hold = "plan"
 
 // User is one of a store's staff, as its platform knows them.
 type User struct{ ID, Name string }
@@ -66,6 +73,7 @@ type Profile struct {
 	URL      string
 	LogoURL  string
 	Currency string
+	Email    Address // only as read from the store; a Store leaves it out
 }
 
 // Sealer encrypts what is stored, so that it opens for one store only.

@@ -19,6 +19,8 @@ import (
 
 // Carriers is a stand-in for each provider, each with any number of accounts.
 type Carriers struct {
+	Meta *MetaApp
+
 	web, mail  net.Listener
 	webServer  *http.Server
 	mailServer *smtp.Server
@@ -44,6 +46,7 @@ func Start() (*Carriers, error) {
 	}
 	c := &Carriers{web: web, mail: mail, accounts: map[credential]*Account{}}
 	c.lastID.Store(1 << 60) // ids with more digits than a float holds
+	c.Meta = newMetaApp(c)
 	c.close = sync.OnceValue(c.shutDown)
 
 	quiet := log.New(io.Discard, "", 0) // dropped connections are routine here

@@ -74,6 +74,8 @@ func (c *Carriers) routeWhatsApp(routes *http.ServeMux) {
 	routes.Handle("POST /v23.0/{id}/messages", c.withBearer(whatsapp, badToken, sendWhatsApp))
 	routes.Handle("GET /v23.0/{id}", c.withBearer(whatsapp, badToken, showWhatsAppNumber))
 	routes.Handle("GET /v23.0/{id}/message_templates", c.withBearer(whatsapp, badToken, listTemplates))
+	routes.Handle("POST /v23.0/{id}/message_templates", c.withBearer(whatsapp, badToken, makeTemplate))
+	c.Meta.route(routes, func(handle accountHandler) http.HandlerFunc { return c.withBearer(whatsapp, badToken, handle) })
 }
 
 // checkAccess returns Meta's code for a request about anything but the object

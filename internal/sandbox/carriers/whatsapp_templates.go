@@ -22,6 +22,9 @@ type Template struct {
 	Body      string // with {{1}}, {{2}} and so on
 	ButtonURL string // of its one button, if it has one; ending in {{1}} if it takes a token
 	Status    string // Meta's word, such as "PAUSED"; empty means "APPROVED"
+
+	QuickReply string // the label of a second button
+	Reason     string // for a rejection
 }
 
 // CartReminders returns the templates that an account starts with, with their
@@ -100,7 +103,7 @@ func listTemplates(w http.ResponseWriter, r *http.Request, account *Account) {
 		if t.ButtonURL != "" {
 			components = append(components, object{"type": "BUTTONS", "buttons": []object{{"type": "URL", "text": "Open", "url": t.ButtonURL}}})
 		}
-		listed = append(listed, object{"name": t.Name, "language": t.Language, "status": t.Status, "components": components})
+		listed = append(listed, object{"name": t.Name, "language": t.Language, "status": t.Status, "rejected_reason": cmp.Or(t.Reason, "NONE"), "components": components})
 	}
 	page, next := pageOf(listed, r.FormValue("after"), templatePageSize)
 	paging := object{"cursors": object{"after": cmp.Or(next, strconv.Itoa(len(listed)))}}

@@ -87,7 +87,7 @@ func unauthorized(message string) replyJSON {
 func (s *Shop) storeInfo(*http.Request) (Call, replyJSON) {
 	return Call{Kind: StoreInfo}, success(storeJSON{
 		ID: numeral(s.merchant), Name: s.name, Plan: "pro", Status: "active", Currency: DefaultCurrency, Domain: shopURL,
-		Avatar: shopURL + "/logo.png",
+		Avatar: shopURL + "/logo.png", Email: string(s.OwnAddress()),
 	})
 }
 

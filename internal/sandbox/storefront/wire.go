@@ -85,6 +85,7 @@ func invalidFields() replyJSON {
 }
 
 type storeJSON struct {
+	Email    string  `json:"email"`
 	ID       numeral `json:"id"`
 	Name     string  `json:"name"`
 	Plan     string  `json:"plan"`

@@ -31,6 +31,12 @@ const busySQL = `
 		OR EXISTS (SELECT FROM sweep_states WHERE due_at <= $1)
 		OR EXISTS (SELECT FROM subscription_checks WHERE due_at <= $1)
 		OR EXISTS (SELECT FROM details WHERE due_at <= $1 AND store_id IN (SELECT id FROM callable))
+		OR EXISTS (SELECT FROM opt_ins WHERE expires_at <= $1)
+		OR EXISTS (SELECT FROM template_checks WHERE due_at <= $1)
+		OR EXISTS (SELECT FROM link_hosts WHERE due_at <= $1)
+		OR EXISTS (SELECT FROM letters WHERE due_at <= $1)
+		OR $2 AND EXISTS (SELECT FROM unmailed_alerts($1) WHERE store_id = '' OR store_id IN (
+			SELECT id FROM contacts JOIN stores ON id = store_id WHERE connection <> 'uninstalled'))
 		OR EXISTS (SELECT FROM carts WHERE wake_at <= $1)
 		OR EXISTS (SELECT FROM carts WHERE read_at <= $1 AND (lease_until > now() OR store_id IN (SELECT id FROM callable)))
 		OR EXISTS (SELECT FROM outbox WHERE claim IS NOT NULL OR status IN ('unknown', 'sent') AND due_at <= $1)
@@ -55,6 +61,9 @@ const nextDueSQL = `
 		UNION ALL SELECT due_at FROM coupons
 		UNION ALL SELECT due_at FROM webhook_deliveries
 		UNION ALL SELECT quiet_at FROM sources
+		UNION ALL SELECT due_at FROM template_checks
+		UNION ALL SELECT due_at FROM link_hosts
+		UNION ALL SELECT due_at FROM letters
 		UNION ALL SELECT blocked_until FROM paces
 		UNION ALL SELECT blocked_until FROM quotas
 		UNION ALL SELECT blocked_until FROM outage
@@ -64,10 +73,17 @@ const nextDueSQL = `
 // sent by then will not be, until something changes or time passes.
 func (w *World) Settle() {
 	w.Host.Helper()
-	w.Await("Awda to finish what is due", func() bool {
+	idle := func() bool {
 		var busy bool
-		w.must(w.Pool.QueryRow(w.Host.Context(), busySQL, w.Clock.Now()).Scan(&busy))
+		w.must(w.Pool.QueryRow(w.Host.Context(), busySQL, w.Clock.Now(), w.Config.SMTPURL != "").Scan(&busy))
 		return !busy
+	}
+	// Twice, since work that is queued just after the clock was read is not yet due by it.
+	w.Await("Awda to finish what is due", func() bool {
+		if !idle() {
+			return false
+		}
+		return idle()
 	})
 }
 

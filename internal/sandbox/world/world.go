@@ -99,6 +99,7 @@ func (w *World) start(config Config) (err error) {
 			WhatsAppAPIURL: w.Carriers.WhatsAppURL(), ResendAPIURL: w.Carriers.ResendURL(), TrustedNetworks: carriers.Networks(),
 			CallTimeout: 10 * time.Second, Lease: time.Minute, RetryBase: 30 * time.Second, UnknownGrace: time.Hour,
 			KeepEvents: 30 * 24 * time.Hour, KeepCarts: 397 * 24 * time.Hour,
+			MetaSettings: w.metaSettings(),
 		},
 	}
 	if w.launch = config.Launch; w.launch == nil {

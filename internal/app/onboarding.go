@@ -1,0 +1,88 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/awda/awda/internal/approval"
+	"github.com/awda/awda/internal/callback"
+	"github.com/awda/awda/internal/console"
+	"github.com/awda/awda/internal/letters"
+	"github.com/awda/awda/internal/linkhost"
+	"github.com/awda/awda/internal/optin"
+	"github.com/awda/awda/internal/salla"
+	"github.com/awda/awda/internal/signup"
+)
+
+// Nobody waits on this work by the second, so it is looked for less often.
+const (
+	pollsPerChore  = 4
+	pollsPerReview = 20
+)
+
+// onboarding are the parts that take a store from install to reachable shoppers.
+type onboarding struct {
+	optIns    *optin.Desk
+	approvals approval.Keeper
+	signups   signup.Signups
+	linkHosts linkhost.Hosts
+	letters   letters.Office
+}
+
+// Snippet returns the storefront script of the installation at a URL.
+func Snippet(publicURL string) (string, error) {
+	if !isBaseURL(publicURL) {
+		return "", errors.New("AWDA_PUBLIC_URL: must be an http or https URL with no query")
+	}
+	return salla.Snippet(publicURL), nil
+}
+
+func (p *parts) wireOnboarding() (err error) {
+	c := p.config
+	poll := pollsPerChore * c.Poll
+	p.optIns = optin.New(optin.Config{
+		Pool: p.pool, Consents: p.consents, Hasher: p.keyring, Sealer: p.keyring, StoreID: salla.StoreID, Now: c.Now, Poll: poll, Logger: c.Logger,
+	})
+	p.approvals = approval.Keeper{
+		Pool: p.pool, Stores: p.stores, LinkBase: p.composer.CartLinkBase(),
+		Now: c.Now, Poll: poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
+	}
+	p.signups = signup.Signups{
+		Page: signup.Page{
+			AppID: c.MetaAppID, ConfigID: c.MetaConfigID,
+			ScriptOrigin: strings.TrimRight(c.MetaScriptURL, "/"), DialogOrigin: strings.TrimRight(c.MetaDialogURL, "/"),
+		},
+		Pool: p.pool, Stores: p.stores, Sealer: p.keyring, Hasher: p.keyring, CallTimeout: c.CallTimeout, Now: c.Now,
+	}
+	if app, set := c.metaApp(p.client); set {
+		p.signups.Meta = app
+	}
+	p.linkHosts = linkhost.Hosts{
+		Pool: p.pool, Stores: p.stores, Hasher: p.keyring, PublicURL: c.PublicURL, Trusted: c.TrustedNetworks,
+		Now: c.Now, Poll: poll, Lease: c.Lease, CallTimeout: c.CallTimeout, Logger: c.Logger,
+	}
+	p.letters = letters.Office{
+		Words: console.Catalogue{}, PublicURL: c.PublicURL, Pool: p.pool, Stores: p.stores, Sealer: p.keyring,
+		Now: c.Now, Poll: poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
+	}
+	if p.letters.Sender, err = c.sender(); err != nil {
+		return err
+	}
+	p.letters.Hosts, err = c.hosts()
+	return err
+}
+
+func (p *parts) mountOnboarding(router chi.Router) {
+	p.optIns.Mount(router)
+	p.linkHosts.Mount(router)
+	if app, set := p.config.metaApp(p.client); set {
+		callback.Routes{Inbox: p.inbox, Hasher: p.keyring, Logger: p.config.Logger}.MountApp(router, app, p.signups.Callers)
+	}
+}
+
+func (p *parts) watchInstalls(ctx context.Context) {
+	p.stores.WatchInstalls(ctx, pollsPerReview*p.config.Poll)
+}

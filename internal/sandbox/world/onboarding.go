@@ -1,0 +1,70 @@
+package world
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+)
+
+// HostEmail is where the host of a world with a mail server is told of alerts.
+const HostEmail = "host@awda.example"
+
+func (w *World) metaSettings() app.MetaSettings {
+	meta := w.Carriers.Meta
+	return app.MetaSettings{
+		MetaAppID: meta.ID, MetaAppSecret: meta.Secret, MetaConfigID: meta.ConfigID, MetaVerifyToken: meta.VerifyToken,
+		MetaScriptURL: w.Carriers.WhatsAppURL(), MetaDialogURL: w.Carriers.WhatsAppURL(),
+	}
+}
+
+// UseMailServer restarts Awda with a mail server of the host's own, and returns its account.
+func (w *World) UseMailServer() *carriers.Account {
+	w.Host.Helper()
+	account := w.Carriers.OpenSMTP()
+	setting := func(name string) string { return gjson.GetBytes(account.Settings(), name).String() }
+	server := url.URL{
+		Scheme: "smtp", User: url.UserPassword(setting("username"), setting("password")), Host: setting("host") + ":" + setting("port"),
+		RawQuery: url.Values{"tls": {"none"}, "from": {setting("from")}}.Encode(),
+	}
+	w.Config.MailSettings = app.MailSettings{SMTPURL: server.String(), HostEmails: []string{HostEmail}}
+	w.Restart()
+	return account
+}
+
+// Snippet returns the storefront script of this world's Awda.
+func (w *World) Snippet() string {
+	w.Host.Helper()
+	script, err := app.Snippet(w.URL())
+	w.must(err)
+	return script
+}
+
+// Agree posts a yes for a cart and its shopper, as anyone could.
+func (s *Store) Agree(cart storefront.Cart) Reply {
+	s.World.Host.Helper()
+	return s.World.Fetch(http.MethodPost, s.World.URL()+"/storefront/consents", "",
+		fmt.Sprintf(`{"store": %q, "cart": %q, "customer": %q}`, s.Merchant(), cart.ID, cart.Shopper.ID))
+}
+
+// CallApp posts a callback, which has to be acknowledged, to the URL of the host's Meta app.
+func (w *World) CallApp(callback carriers.Callback) {
+	w.Host.Helper()
+	if status := w.PostCallback(w.URL()+"/callbacks/meta", callback); status != http.StatusOK {
+		w.Host.Fatalf("a callback to the Meta app got %d", status)
+	}
+}
+
+// ConnectWhatsApp connects the store's account, and has Meta approve the texts that Awda submits.
+func (s *Store) ConnectWhatsApp() {
+	s.World.Host.Helper()
+	s.Connect(s.WhatsApp)
+	s.World.Settle()
+	s.CallBack(s.WhatsApp.Channel, s.WhatsApp.ApproveAll())
+	s.World.Settle()
+}

@@ -1,0 +1,10 @@
+package signup_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/awda/awda/internal/postgres/pgtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }

@@ -1,0 +1,109 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// maxWhatsAppLength leaves room for the values in WhatsApp's 1,024 characters.
+const maxWhatsAppLength = 800
+
+// OwnTemplate is the text of a WhatsApp message in one language, which Awda
+// submits as a template.
+type OwnTemplate struct {
+	Language shop.Language
+	Text     string
+}
+
+// Name is made from the text. So a changed text is a new template, and an old
+// version's keeps its meaning.
+func (t OwnTemplate) Name() string {
+	digest := sha256.Sum256([]byte(t.Text))
+	return "awda_" + string(t.Language) + "_" + hex.EncodeToString(digest[:8])
+}
+
+// Numbered returns the text with {{1}}, {{2}} and so on, and the placeholders that they stand for.
+func (t OwnTemplate) Numbered() (body string, placeholders []string) {
+	body = placeholderPattern.ReplaceAllStringFunc(strings.TrimSpace(t.Text), func(placeholder string) string {
+		placeholders = append(placeholders, placeholder)
+		return "{{" + strconv.Itoa(len(placeholders)) + "}}"
+	})
+	return body, placeholders
+}
+
+// OwnTemplate returns a WhatsApp message's template in a language, unless it has
+// no text in that one.
+func (m Message) OwnTemplate(language shop.Language) (OwnTemplate, bool) {
+	text := m.Text.In(language)
+	return OwnTemplate{Language: language, Text: text}, m.Channel == shop.WhatsApp && text != ""
+}
+
+// OwnTemplates yields every template that the document and its variants need, with its step from 1.
+func (d *Document) OwnTemplates() iter.Seq2[int, OwnTemplate] {
+	return func(yield func(int, OwnTemplate) bool) {
+		for _, name := range d.VariantNames() {
+			for i, step := range d.As(name).Steps {
+				for _, template := range step.ownTemplates() {
+					if !yield(i+1, template) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func (s *Step) ownTemplates() (templates []OwnTemplate) {
+	for _, plain := range s.Messages {
+		wordings := []Message{plain}
+		if couponed, ok := plain.Couponed(); ok {
+			wordings = append(wordings, couponed)
+		}
+		for _, wording := range wordings {
+			for _, language := range languages() {
+				if template, ok := wording.OwnTemplate(language); ok {
+					templates = append(templates, template)
+				}
+			}
+		}
+	}
+	return templates
+}
+
+// StepsAwaiting returns those of its own steps, from 1, that need a template beyond those named.
+// All of a step's are needed, since the language and the coupon are settled only
+// at the gate.
+func (d *Document) StepsAwaiting(approved []string) (steps []int) {
+	for i := range d.Steps {
+		if slices.ContainsFunc(d.Steps[i].ownTemplates(), func(t OwnTemplate) bool { return !slices.Contains(approved, t.Name()) }) {
+			steps = append(steps, i+1)
+		}
+	}
+	return steps
+}
+
+func (p *planner) awaitsApproval(step int, channel shop.Channel) bool {
+	return channel == shop.WhatsApp && slices.Contains(p.Unapproved, step+1)
+}
+
+func (p *problems) checkWhatsAppText(at path, m Message) {
+	p.checkLocalized(at.field("text"), m.Text, func(at path, text string) {
+		p.checkText(at, text, maxWhatsAppLength)
+		if text = strings.TrimSpace(text); strings.HasPrefix(text, "{{") || strings.HasSuffix(text, "}}") {
+			p.add(at, "must not begin or end with a placeholder, since WhatsApp refuses that")
+		}
+	})
+	const problem = "must be left out when the message has its own text"
+	if m.Template != (Localized{}) {
+		p.add(at.field("template"), problem)
+	}
+	if len(m.Parameters) > 0 {
+		p.add(at.field("parameters"), problem)
+	}
+}

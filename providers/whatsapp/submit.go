@@ -1,0 +1,107 @@
+package whatsapp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/notice"
+)
+
+const (
+	badParameter = 100
+	exampleToken = "000000000000"
+)
+
+type submission struct {
+	Name       string `json:"name"`
+	Language   string `json:"language"`
+	Category   string `json:"category"`
+	Components []part `json:"components"`
+}
+
+type part struct {
+	Type    string   `json:"type"`
+	Text    string   `json:"text,omitempty"`
+	Example examples `json:"example,omitzero"`
+	Buttons []button `json:"buttons,omitempty"`
+}
+
+type examples struct {
+	Body [][]string `json:"body_text"`
+}
+
+type button struct {
+	Type    string   `json:"type"`
+	Text    string   `json:"text"`
+	URL     string   `json:"url,omitempty"`
+	Example []string `json:"example,omitempty"`
+}
+
+// Submit hands a template to Meta's review.
+func (s *Sender) Submit(ctx context.Context, t providers.Submission) (providers.KeptTemplate, error) {
+	kept := providers.KeptTemplate{Name: t.Name, Language: t.Language, Parameters: len(t.Examples), LinkButton: t.LinkBase}
+	if s.businessID == "" {
+		return kept, errors.ErrUnsupported
+	}
+	body := part{Type: "body", Text: t.Body}
+	if len(t.Examples) > 0 {
+		body.Example.Body = [][]string{t.Examples}
+	}
+	reply, failure := s.api.PostJSON(ctx, versionPath+s.businessID+"/message_templates", nil, submission{
+		Name: t.Name, Language: s.languageCode(t.Language), Category: "marketing",
+		Components: []part{body, {Type: "buttons", Buttons: []button{
+			{Type: "url", Text: t.LinkLabel, URL: t.LinkBase + "{{1}}", Example: []string{t.LinkBase + exampleToken}},
+			{Type: "quick_reply", Text: t.StopLabel},
+		}}},
+	})
+	switch {
+	case reply == nil:
+	case reply.OK() && reply.Body.Get("id").Exists():
+		kept.Status = cmp.Or(word(reply.Body, "status"), providers.TemplatePending)
+		kept.Approved = kept.Status == providers.TemplateApproved
+		return kept, nil
+	case reply.Body.Get("error.code").Int() == badParameter:
+		kept.Status = providers.TemplateRejected
+		kept.Reason = cmp.Or(reply.Body.Get("error.error_user_msg").Str, reply.Body.Get("error.message").Str)
+		return kept, nil
+	default:
+		failure = refusal(reply)
+	}
+	return kept, errors.New("submit a template: " + failure.Code)
+}
+
+// review reads news of one of the business's templates.
+func (b *batch) review(entry, value gjson.Result) {
+	template := providers.KeptTemplate{Name: value.Get("message_template_name").Str, Status: word(value, "event"), Reason: reason(value, "reason")}
+	if template.Status == "reinstated" {
+		template.Status = providers.TemplateApproved
+	}
+	if template.Name == "" || template.Status == "" {
+		b.unreadable++
+		return
+	}
+	b.notices = append(b.notices, providers.Notice{
+		Kind: providers.Review, Template: template,
+		ID: notice.ID(value.Get("message_template_id").String(), template.Name, template.Status, entry.Get("time").String()),
+	})
+}
+
+func reason(object gjson.Result, field string) string {
+	if why := word(object, field); why != "none" {
+		return why
+	}
+	return ""
+}
+
+// spared keeps a fault of a template that Awda submitted from being the account's.
+// Meta may pause one at any moment, and says so only afterwards.
+func spared(result providers.Result, template providers.Template, code int64) providers.Result {
+	if template.Submitted && result.Outcome == providers.BadConfig && code/1000 == 132 {
+		result.Outcome = providers.Rejected
+	}
+	return result
+}

@@ -1,0 +1,35 @@
+package workflow
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/workflow/shop"
+)
+
+// OptIns holds the answers that shoppers give on a storefront.
+type OptIns interface {
+	// Witness is shown carts as the store has given them, and reports whether they
+	// may have added grants to the ledger.
+	Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (bool, error)
+}
+
+// witness lets the carts that were just read bear out their shoppers' answers,
+// before they are planned. A store that does not ask pays nothing.
+func (u *unit) witness(ctx context.Context, tx pgx.Tx, s scope, verifications []verification) error {
+	if !u.store.StorefrontConsent {
+		return nil
+	}
+	var carts []shop.Cart
+	for _, v := range verifications {
+		if v.reading.active() {
+			carts = append(carts, v.reading.cart)
+		}
+	}
+	granted, err := u.config.OptIns.Witness(ctx, tx, u.store.ID, carts)
+	if err == nil && granted {
+		u.consents, err = u.config.Consents.InForce(ctx, tx, u.store.ID, u.everyPerson(s))
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// A number may serve for all of a store's chats, so only some are taken for answers to a reminder.
+const (
+	replyWindow    = 7 * 24 * time.Hour
+	repliesPerCart = 50
+)
+
+// Reply is what a shopper wrote back, other than a stop.
+type Reply struct {
+	Attempt int // of the message that it answers
+	At      time.Time
+	Text    string
+}
+
+// A reply belongs to the message that it quotes, or else to the latest one to its sender.
+const keepReplySQL = `
+	INSERT INTO replies (store_id, cart_id, attempt, at, sealed_text)
+	SELECT $1, cart_id, attempt, $7, $8 FROM (
+		SELECT $2::text AS cart_id, $3::int AS attempt WHERE $2 <> ''
+		UNION ALL (
+			SELECT o.cart_id, o.attempt FROM cart_people p JOIN outbox o USING (store_id, cart_id)
+			WHERE $2 = '' AND p.store_id = $1 AND p.identifier = $4 AND o.channel = $5 AND o.permitted_at > $6
+				AND o.status IN ('sending', 'sent', 'delivered', 'unknown')
+			ORDER BY o.permitted_at DESC LIMIT 1)
+	) answered
+	WHERE (SELECT count(*) FROM replies WHERE store_id = $1 AND cart_id = answered.cart_id) < $9`
+
+// keepReplies changes no cart, and so locks none.
+func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
+	var replies []outbox.Notice
+	for _, event := range events {
+		if notice, ok := event.Data.(outbox.Notice); ok && notice.Kind == providers.Reply {
+			replies = append(replies, notice)
+		}
+	}
+	if len(replies) == 0 {
+		return nil
+	}
+	quoted, err := e.config.Outbox.Subjects(ctx, tx, store, replies)
+	if err != nil {
+		return err
+	}
+	var writes pgx.Batch
+	now := e.config.Now()
+	for i, reply := range replies {
+		writes.Queue(keepReplySQL, store, quoted[i].Cart, quoted[i].Attempt, reply.Address.Identifier(e.config.Hasher, store), reply.Channel,
+			now.Add(-replyWindow), now, e.config.Sealer.Seal(store, []byte(reply.Text)), repliesPerCart)
+	}
+	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
+		return fmt.Errorf("keep replies: %w", err)
+	}
+	return nil
+}
+
+// Replies returns what a cart's shopper wrote back, oldest first. Unlike the cart's
+// record, it may hold a name or an address.
+func (e *Engine) Replies(ctx context.Context, store shop.StoreID, id shop.CartID) ([]Reply, error) {
+	return db.Collect(ctx, e.config.Pool, func(row pgx.CollectableRow) (r Reply, err error) {
+		var text []byte
+		if err = row.Scan(&r.Attempt, db.ScanTime(&r.At), &text); err == nil {
+			text, err = e.config.Sealer.Open(store, text)
+		}
+		r.Text = string(text)
+		return r, err
+	}, `SELECT attempt, at, sealed_text FROM replies WHERE store_id = $1 AND cart_id = $2 ORDER BY id`, store, id)
+}
