@@ -184,6 +184,9 @@ func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store 
 }
 
 func (in *Inbox) decode(store shop.StoreID, row queued) (shop.Event, error) {
+	if row.Sealed == nil {
+		return nil, errErased
+	}
 	body, err := in.config.Sealer.Open(store, row.Sealed)
 	if err != nil {
 		return nil, err

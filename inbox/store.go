@@ -70,7 +70,8 @@ func (in *Inbox) insert(ctx context.Context, q db.Querier, records []record) (in
 
 // Body returns the body of a stored event's envelope, or shop.ErrNotFound.
 func (in *Inbox) Body(ctx context.Context, store shop.StoreID, key []byte) ([]byte, error) {
-	sealed, err := db.One(ctx, in.config.Pool, pgx.RowTo[[]byte], `SELECT sealed_body FROM inbox_events WHERE store_id = $1 AND key = $2`, store, key)
+	sealed, err := db.One(ctx, in.config.Pool, pgx.RowTo[[]byte],
+		`SELECT sealed_body FROM inbox_events WHERE store_id = $1 AND key = $2 AND sealed_body IS NOT NULL`, store, key)
 	if err != nil {
 		return nil, err
 	}

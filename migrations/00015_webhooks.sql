@@ -22,13 +22,16 @@ CREATE TABLE event_log (
     PRIMARY KEY (store_id, tx, id)
 );
 
--- A record that a newer one overrules changes nothing, so it is no event.
+-- A record that a newer one overrules changes nothing, so it is no event. Only
+-- a record of another status can overrule it, so most of an import's cost one look-up.
 -- +goose StatementBegin
 CREATE FUNCTION log_consents() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
     INSERT INTO event_log (store_id, type, at, subject, channel, dated)
     SELECT store_id, 'consent.' || status, recorded_at, identifier, channel, at FROM added
-    WHERE (SELECT in_force FROM consents_judged c
+    WHERE NOT EXISTS (SELECT FROM consents c
+                      WHERE (c.store_id, c.identifier) = (added.store_id, added.identifier) AND c.status <> added.status OFFSET 0)
+       OR (SELECT in_force FROM consents_judged c
            WHERE (c.store_id, c.identifier, c.digest) = (added.store_id, added.identifier, added.digest));
     RETURN NULL;
 END
@@ -103,6 +106,7 @@ CREATE TABLE webhook_endpoints (
     off_reason        text NOT NULL DEFAULT '',
     failures          integer NOT NULL DEFAULT 0,          -- attempts in a row
     exhaustions       timestamptz[] NOT NULL DEFAULT '{}', -- the recent ones
+    erasures          integer NOT NULL DEFAULT 0,          -- an attempt that spans one logs no reply
     feed_cursor       jsonb NOT NULL, -- the events before it have their deliveries
     created_at        timestamptz NOT NULL,
     PRIMARY KEY (store_id, id)
@@ -118,6 +122,7 @@ CREATE TABLE webhook_deliveries (
     event_ids   text[] COLLATE "C" NOT NULL,
     event_types text[] NOT NULL,
     sealed_body bytea NOT NULL,
+    people      text[] COLLATE "C", -- the identifiers of the addresses in the body
     status      text NOT NULL CHECK (status IN ('pending', 'held', 'success', 'failed', 'exhausted')),
     attempts    integer NOT NULL DEFAULT 0, -- ever begun; the latest alone may record a result
     failures    integer NOT NULL DEFAULT 0, -- on the schedule, which a replay starts again
@@ -140,7 +145,7 @@ CREATE TABLE webhook_attempts (
     http_status   integer NOT NULL,
     milliseconds  integer NOT NULL,
     failure       text NOT NULL,
-    sealed_reply  bytea NOT NULL,
+    sealed_reply  bytea, -- null if it was empty, or an erasure has cleared it
     next_retry_at timestamptz,
     PRIMARY KEY (store_id, delivery_id, number)
 );
@@ -150,7 +155,7 @@ CREATE TABLE idempotency_keys (
     store_id     text COLLATE "C" NOT NULL,
     key          text COLLATE "C" NOT NULL, -- a keyed hash of the caller and their key
     claimed_at   timestamptz NOT NULL,
-    sealed_reply bytea, -- null until it is answered
+    sealed_reply bytea, -- null until it is answered, and once an erasure has cleared it
     PRIMARY KEY (store_id, key)
 );
 CREATE INDEX idempotency_keys_aged ON idempotency_keys (claimed_at);

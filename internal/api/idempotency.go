@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
@@ -26,9 +27,10 @@ const (
 	maxKeyRunes       = 255
 )
 
-// makeRepeatable lets every POST that changes something take a key.
+// makeRepeatable lets every POST that changes something take a key. An export
+// is audited too, but changes nothing, and its reply must not be kept.
 func (s *server) makeRepeatable(op *huma.Operation) {
-	if op.Method != http.MethodPost || !access.Operation(op.OperationID).Audited() {
+	if op.Method != http.MethodPost || !access.Operation(op.OperationID).Audited() || strings.HasPrefix(op.OperationID, "export-") {
 		return
 	}
 	op.Middlewares = append(slices.Clip(op.Middlewares), s.once)
@@ -80,7 +82,7 @@ func (s *server) once(ctx huma.Context, next func(huma.Context)) {
 	}
 }
 
-var errKeyInUse = errors.New("the first request under this Idempotency-Key is still running, or broke off; if this lasts, see whether it took effect before using a new key")
+var errKeyInUse = errors.New("the first request under this Idempotency-Key is still running, broke off, or lost its reply to an erasure; if this lasts, see whether it took effect before using a new key")
 
 func (s *server) refuseKey(ctx huma.Context, problem string) {
 	detail := &huma.ErrorDetail{Location: "header." + idempotencyHeader, Message: problem}

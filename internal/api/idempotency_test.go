@@ -50,6 +50,14 @@ func TestRepeatUnderAKeyGetsTheFirstReplyAndDoesNothing(t *testing.T) {
 	expect(t, "after a day the key is new", version(postOnce(s, "/policies", "/policies", `{}`)), version(another)+1)
 }
 
+func TestExportIsNotRememberedUnderAKey(t *testing.T) {
+	w, s := liveStore(t)
+	for range 2 {
+		expect(t, "the status", postOnce(s, "k", "/shoppers/export", `{"address": "0551234567"}`).Status, http.StatusOK)
+	}
+	expect(t, "audited exports", strings.Count(w.Must(http.MethodGet, s.Path("/audit"), "").Body, "export-shopper"), 2)
+}
+
 func TestRefusalFreesAKeyAndAFaultDoesNot(t *testing.T) {
 	w, s := liveStore(t)
 	const good = `{"name": "CRM", "role": "viewer"}`

@@ -1,8 +1,11 @@
 package console
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/hooks"
@@ -57,6 +60,16 @@ func showDelivery(v *visit) error {
 		return err
 	}
 	return v.show("delivery", d)
+}
+
+// indent lays JSON out for reading, unless deep nesting could make it huge.
+func indent(text string) string {
+	const mostBytes = 16 << 20
+	var out bytes.Buffer
+	if depth := strings.Count(text, "{") + strings.Count(text, "["); depth*len(text) > mostBytes || json.Indent(&out, []byte(text), "", "  ") != nil {
+		return text
+	}
+	return out.String()
 }
 
 func resendDelivery(v *visit) error {

@@ -46,7 +46,8 @@ func (r *renderer) functions() template.FuncMap {
 		"store": func() shop.Store { return r.store },
 		"tabs":  r.tabs, "here": r.here, "more": r.more,
 		"buttons": approval.ButtonsIn, "approved": func(name string) bool { return slices.Contains(r.store.Templates, name) },
-		"next": func(n int) int { return n + 1 },
+		"indent": indent,
+		"next":   func(n int) int { return n + 1 },
 	}
 }
 

@@ -46,6 +46,7 @@ type parcel struct {
 	kind   feed.Type
 	events []feed.Event
 	sealed []byte
+	people []shop.Identifier // whose addresses it holds
 }
 
 // behind lists the endpoints that have events to collect. A store without one is never looked at.
@@ -115,6 +116,9 @@ func (h *Hooks) pack(e *Endpoint, events []feed.Event) (parcels []parcel, err er
 			return nil, err
 		}
 		p.sealed = h.config.Sealer.Seal(e.store, body)
+		if e.Addresses {
+			p.people = h.peopleIn(e.store, body)
+		}
 		parcels = append(parcels, p)
 	}
 	return parcels, nil
@@ -127,10 +131,10 @@ func (h *Hooks) notice(store shop.StoreID, kind feed.Type) Notice {
 func (h *Hooks) enqueue(ctx context.Context, tx pgx.Tx, at lane, status Status, parcels []parcel) ([]DeliveryID, error) {
 	return db.Collect(ctx, tx, pgx.RowTo[DeliveryID], `
 		INSERT INTO webhook_deliveries (store_id, endpoint_id, status, due_at, created_at, touched_at,
-			webhook_id, type, event_ids, event_types, sealed_body)
+			webhook_id, type, event_ids, event_types, sealed_body, people)
 		SELECT $1, $2, $3, CASE WHEN $3 = 'pending' THEN $4::timestamptz END, $4, $4,
-			id, type, string_to_array(ids, ' '), ARRAY(SELECT DISTINCT string_to_table(types, ' ')), body
-		FROM unnest($5::text[], $6::text[], $7::text[], $8::text[], $9::bytea[]) AS p (id, type, ids, types, body)
+			id, type, string_to_array(ids, ' '), ARRAY(SELECT DISTINCT string_to_table(types, ' ')), body, string_to_array(nullif(people, ''), ' ')
+		FROM unnest($5::text[], $6::text[], $7::text[], $8::text[], $9::bytea[], $10::text[]) AS p (id, type, ids, types, body, people)
 		RETURNING id`, at.Store, at.Endpoint, status, h.config.Now(),
 		db.Column(parcels, func(p parcel) string { return p.id }),
 		db.Column(parcels, func(p parcel) string { return string(p.kind) }),
@@ -138,5 +142,6 @@ func (h *Hooks) enqueue(ctx context.Context, tx pgx.Tx, at lane, status Status, 
 		db.Column(parcels, func(p parcel) string {
 			return db.Words(db.Column(p.events, func(e feed.Event) feed.Type { return e.Type }))
 		}),
-		db.Column(parcels, func(p parcel) []byte { return p.sealed }))
+		db.Column(parcels, func(p parcel) []byte { return p.sealed }),
+		db.Column(parcels, func(p parcel) string { return db.Words(p.people) }))
 }

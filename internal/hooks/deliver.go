@@ -32,6 +32,7 @@ type job struct {
 	Type      feed.Type
 	Number    int // of this attempt
 	Failures  int
+	Erasures  int // of its endpoint, when it was leased
 
 	SealedBody, SealedURL, SealedSecret, SealedOldSecret []byte
 
@@ -52,7 +53,7 @@ func leaseSQL(which string) string {
 			WHERE ` + which + ` AND EXISTS (SELECT FROM endpoint)
 			RETURNING *
 		)
-		SELECT d.id, d.webhook_id, d.type, d.attempts, d.failures, d.sealed_body,
+		SELECT d.id, d.webhook_id, d.type, d.attempts, d.failures, e.erasures, d.sealed_body,
 			e.sealed_url, e.sealed_secret, CASE WHEN e.overlap_until > $3 THEN e.sealed_old_secret END
 		FROM leased d, endpoint e`
 }

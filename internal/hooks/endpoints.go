@@ -35,6 +35,7 @@ type Endpoint struct {
 
 	store       shop.StoreID
 	exhaustions []time.Time
+	erasures    int
 	cursor      feed.Cursor
 }
 
@@ -43,13 +44,13 @@ func (e Endpoint) Enabled() bool { return e.OffReason == "" }
 
 const selectEndpoints = `
 	SELECT store_id, id, sealed_url, events, description, metadata, batches, addresses, failure_limit,
-		off_reason, failures, exhaustions, overlap_until, feed_cursor, created_at
+		off_reason, failures, exhaustions, erasures, overlap_until, feed_cursor, created_at
 	FROM webhook_endpoints WHERE store_id = $1 `
 
 func (h *Hooks) scanEndpoint(row pgx.CollectableRow) (e Endpoint, err error) {
 	var url []byte
 	err = row.Scan(&e.store, &e.ID, &url, &e.Events, &e.Description, &e.Metadata, &e.Batches, &e.Addresses, &e.FailureLimit,
-		&e.OffReason, &e.Failures, &e.exhaustions, db.ScanTime(&e.OverlapUntil), &e.cursor, db.ScanTime(&e.CreatedAt))
+		&e.OffReason, &e.Failures, &e.exhaustions, &e.erasures, db.ScanTime(&e.OverlapUntil), &e.cursor, db.ScanTime(&e.CreatedAt))
 	if err != nil {
 		return e, err
 	}

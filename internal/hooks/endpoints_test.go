@@ -32,6 +32,13 @@ func TestEndpointIsCreatedReadChangedAndDeleted(t *testing.T) {
 	for _, path := range []string{"/webhook-endpoints/" + e.ID, "/webhook-deliveries/" + logOf(s, "")[0].ID} {
 		expect(t, "another store's "+path, w.Call(http.MethodGet, other.Path(path), "").Status, http.StatusNotFound)
 	}
+	for _, path := range []string{
+		"/webhook-endpoints/" + e.ID + "/ping", "/webhook-endpoints/" + e.ID + "/replay", "/webhook-endpoints/" + e.ID + "/secret",
+		"/webhook-deliveries/" + logOf(s, "")[0].ID + "/resend",
+	} {
+		expect(t, "another store's "+path, w.Call(http.MethodPost, other.Path(path), "").Status, http.StatusNotFound)
+	}
+	expect(t, "another store's log", len(logOf(other, "endpoint="+e.ID)), 0)
 	w.Must(http.MethodDelete, e.Path(""), "")
 	expect(t, "after deleting", list(), []endpoint{})
 }

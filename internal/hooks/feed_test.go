@@ -80,6 +80,20 @@ func TestFeedTellsACartsStory(t *testing.T) {
 	expect(t, "by type", types((&reader{store: s}).catchUp("types=message.sent,cart.converted")), []string{"message.sent", "cart.converted"})
 }
 
+func TestCartThatIsHeardOfAgainAfterItsErasureHasNewEventIDs(t *testing.T) {
+	w, s := liveStore(t)
+	cart, r := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")}), reader{store: s}
+	w.Settle()
+	first := r.catchUp("types=cart.observed")[0]
+	w.Must(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+cart.Shopper.Phone+`"}`)
+	w.Skip(time.Minute)
+	s.Abandon(cart)
+	w.Settle()
+	if again := r.catchUp("types=cart.observed")[0]; again.Data.Cart != first.Data.Cart || again.ID == first.ID {
+		t.Errorf("got %+v and then %+v, want two events of one cart", first, again)
+	}
+}
+
 func TestOnlyAConsentThatTakesEffectIsAnEvent(t *testing.T) {
 	w, s := liveStore(t)
 	r := reader{store: s}

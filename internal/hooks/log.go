@@ -132,8 +132,11 @@ func (h *Hooks) addAttempts(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 		sealed []byte
 	)
 	_, err = pgx.ForEachRow(rows, []any{&i, &a.Number, db.ScanTime(&a.At), &a.Status, &a.HTTPStatus, &a.Duration, &a.Failure, &sealed, db.ScanTime(&a.NextRetryAt)},
-		func() error {
-			reply, err := h.config.Sealer.Open(store, sealed)
+		func() (err error) {
+			var reply []byte
+			if sealed != nil {
+				reply, err = h.config.Sealer.Open(store, sealed)
+			}
 			a.Reply = string(reply)
 			deliveries[i].Attempts = append(deliveries[i].Attempts, a)
 			return err

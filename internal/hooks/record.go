@@ -74,7 +74,12 @@ func (h *Hooks) record(ctx context.Context, at lane, results []result) (attempts
 			if err != nil && !deleted {
 				return err
 			}
-			entries := db.Column(results, func(r result) entry { return r.judge(h.config.Now(), deleted) })
+			entries := db.Column(results, func(r result) entry {
+				if deleted || r.Erasures != e.erasures { // it may name a shopper who has been erased meanwhile
+					r.reply = ""
+				}
+				return r.judge(h.config.Now(), deleted)
+			})
 			attempts = db.Column(entries, func(e entry) Attempt { return e.Attempt })
 			if err := h.save(ctx, tx, at.Store, e.Enabled(), entries); err != nil || deleted || !e.Enabled() {
 				return err
@@ -94,7 +99,12 @@ func (h *Hooks) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, enabled
 		db.Column(entries, func(e entry) int { return e.HTTPStatus }),
 		db.Column(entries, func(e entry) int64 { return e.Duration.Milliseconds() }),
 		db.Column(entries, func(e entry) string { return string(e.Failure) }),
-		db.Column(entries, func(e entry) []byte { return h.config.Sealer.Seal(store, []byte(e.Reply)) }),
+		db.Column(entries, func(e entry) []byte {
+			if e.Reply == "" {
+				return nil
+			}
+			return h.config.Sealer.Seal(store, []byte(e.Reply))
+		}),
 		db.Times(entries, func(e entry) time.Time { return e.NextRetryAt }),
 		db.Column(entries, func(e entry) string { return string(e.becomes) }))
 	return err

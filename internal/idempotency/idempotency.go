@@ -46,7 +46,7 @@ func (k Keys) hash(key Key) shop.Identifier {
 
 // Claim takes a key before its request is carried out, and reports whether it was
 // free. If not, it returns the first request's reply, or nil if that has none:
-// it is still running, or ended without saying whether it took effect.
+// it is still running, ended without saying whether it took effect, or was erased.
 func (k Keys) Claim(ctx context.Context, key Key) (free bool, first *Reply, err error) {
 	var sealed []byte
 	err = db.Tx(ctx, k.Pool, func(tx pgx.Tx) error {
@@ -90,4 +90,11 @@ func (k Keys) Release(ctx context.Context, key Key) error {
 // Prune forgets some of the keys that have expired, and reports whether more may be left.
 func (k Keys) Prune(ctx context.Context) (more bool, err error) {
 	return db.Prune(ctx, k.Pool, "idempotency_keys", "claimed_at < $1", k.Now().Add(-lifetime))
+}
+
+// Erase clears a store's replies, since nothing tells which of them name a shopper.
+// Their keys stay claimed, so that no repeat takes effect.
+func Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+	_, err := tx.Exec(ctx, `UPDATE idempotency_keys SET sealed_reply = NULL WHERE store_id = $1 AND sealed_reply IS NOT NULL`, store)
+	return err
 }

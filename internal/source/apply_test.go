@@ -99,6 +99,17 @@ func TestLateEventNeverReplacesANewerStateOfAnOrder(t *testing.T) {
 	expect(t, "a newer cart, after news of old orders", s.View(newer).State, "scheduled")
 }
 
+func TestOrderNumberThatIsUsedAgainStopsItsNewBuyer(t *testing.T) {
+	w, s := liveStore(t)
+	from := open(t, s, "x-ds", mapping)
+	from.send(from.event("placed", `"order": 17, "phone": %q`, s.NewShopper("Hind").Phone))
+	w.Skip(5 * 24 * time.Hour)
+	cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")})
+	w.Skip(time.Minute)
+	from.send(from.event("placed", `"order": 17, "phone": %q`, cart.Shopper.Phone))
+	expect(t, "the cart", s.View(cart).State, "converted")
+}
+
 func TestLateEventNeverReplacesANewerConsent(t *testing.T) {
 	w, s := liveStore(t)
 	from := open(t, s, "x-ds", mapping)

@@ -84,7 +84,7 @@ func (d *delivery) Split(body []byte) (envelopes []inbox.Envelope) {
 	}
 	whole := gjson.ParseBytes(body)
 	batch := d.scheme.BatchPath.in(whole)
-	if !batch.IsArray() {
+	if !d.isBatch(whole, batch) {
 		return []inbox.Envelope{d.wrap(d.read(whole, d.header))}
 	}
 	batch.ForEach(func(_, one gjson.Result) bool {
@@ -92,6 +92,17 @@ func (d *delivery) Split(body []byte) (envelopes []inbox.Envelope) {
 		return len(envelopes) <= maxEvents // one more is enough for the inbox to refuse
 	})
 	return envelopes
+}
+
+// isBatch tells a list of events from a lone event's own list that has the same path.
+func (d *delivery) isBatch(whole, list gjson.Result) bool {
+	named := func(e gjson.Result) bool { return d.scheme.TypePath.text(e) != "" }
+	if !list.IsArray() || !named(whole) {
+		return list.IsArray()
+	}
+	found := false
+	list.ForEach(func(_, one gjson.Result) bool { found = named(one); return !found })
+	return found
 }
 
 // read maps an event as it arrives, since what it stops must be known before it is acknowledged.

@@ -102,6 +102,17 @@ func TestTooMuchIsRefusedAndAnUnreadableEventIsADeadLetter(t *testing.T) {
 	expect(t, "a deleted source", w.Send(http.MethodPost, url, http.Header{}, "{}").Status, http.StatusNotFound)
 }
 
+func TestLoneEventWithAListOfItsOwnIsNoBatch(t *testing.T) {
+	w, s := liveStore(t)
+	from := open(t, s, "standard", mapping)
+	for i, list := range []string{`[]`, `["paid", {"at": 5}]`} {
+		body := `{"type": "left", "events": ` + list + `, "data": {"phone": "0551234567"}}`
+		expect(t, list, from.post(from.sign(time.Now(), fmt.Sprint("msg_", i), body)), http.StatusOK)
+	}
+	w.Settle()
+	expect(t, "outcomes", from.outcomes(), []string{"applied", "applied"})
+}
+
 func TestSignedStringHeadersToleranceAndPathsCanBeOverridden(t *testing.T) {
 	w, s := liveStore(t)
 	from := open(t, s, "x-ds", mapping+`, "overrides": {"signed": "v0:{timestamp}:{body}", "signature_header": "Sig", "timestamp_header": "At",

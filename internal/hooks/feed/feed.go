@@ -151,8 +151,9 @@ func loadAddresses(ctx context.Context, tx pgx.Tx, store shop.StoreID, entries [
 		Identifier shop.Identifier
 		Sealed     []byte
 	}
-	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
-		db.ForEach("$2", `SELECT identifier, sealed_address FROM consents WHERE store_id = $1 AND identifier = wanted LIMIT 1`),
+	// The opt-out that an erasure leaves has an empty address.
+	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row], db.ForEach("$2", `
+		SELECT identifier, sealed_address FROM consents WHERE store_id = $1 AND identifier = wanted ORDER BY length(sealed_address) DESC LIMIT 1`),
 		store, db.Texts(slices.Compact(wanted)))
 	book := make(addressBook, len(rows))
 	for _, r := range rows {
@@ -169,7 +170,8 @@ func (f Feed) event(store shop.StoreID, e entry, ledger addressBook) (event Even
 		sealed, err = f.Sealer.Open(store, sealed)
 		return shop.Address(sealed)
 	}
-	id := f.Hasher.Hash(store, fmt.Sprintf("event:%s:%d", e.Cart, e.Number))
+	// A cart that is deleted and then heard of again counts from 1 again.
+	id := f.Hasher.Hash(store, fmt.Sprintf("event:%d:%s:%d", e.Tx, e.Cart, e.Number))
 	event = Event{ID: "evt_" + string(id), Type: e.Type, Timestamp: e.At.UTC(), Store: store}
 	switch change := e.Type.Change(); e.Type.Family() {
 	case Carts:
