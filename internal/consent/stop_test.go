@@ -31,3 +31,26 @@ func TestIsStop(t *testing.T) {
 		}
 	}
 }
+
+// How a reply is typed, and its courtesies, change nothing; other words do.
+func FuzzStopWords(f *testing.F) {
+	for _, reply := range []string{"Stop all", "ＳＴＯＰ 🛑", "Don’t text me", "من فضلك أوقفوا الرسائل", "إيقـــاف", "لا أريد", "cancel my order", "\xff"} {
+		f.Add(reply)
+	}
+	f.Fuzz(func(t *testing.T, reply string) {
+		if len(reply) > 100 { // it must stay within the limit when it is dressed
+			return
+		}
+		want := consent.IsStop(reply)
+		for _, dressed := range []string{
+			"Please, " + reply + " !! 🙏", "\u200f" + reply + "\nشكرًا", strings.NewReplacer("s", "S", "o", "O", "ي", "يـ", "ق", "قَ", " ", "  ").Replace(reply),
+		} {
+			if consent.IsStop(dressed) != want {
+				t.Errorf("IsStop(%q) = %t, but not for %q", reply, want, dressed)
+			}
+		}
+		if consent.IsStop(reply+" my order") || consent.IsStop(reply+" الطلب") {
+			t.Errorf("%q about an order is an opt-out", reply)
+		}
+	})
+}

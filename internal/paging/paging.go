@@ -39,7 +39,8 @@ func Encode[Position any](position Position) (string, error) {
 // Decode reads a cursor's position. An empty cursor leaves it as it is.
 func Decode[Position any](cursor string, position *Position) error {
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
-	if cursor != "" && (err != nil || bytes.Contains(text, []byte(`\u0000`)) || json.Unmarshal(text, position) != nil) {
+	holdsNUL := bytes.Contains(bytes.ReplaceAll(text, []byte(`\\`), nil), []byte(`\u0000`))
+	if cursor != "" && (err != nil || holdsNUL || json.Unmarshal(text, position) != nil) {
 		return BadCursor()
 	}
 	return nil

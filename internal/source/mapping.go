@@ -105,8 +105,8 @@ type Finding struct {
 	Unread   []string       `json:"unread,omitempty" doc:"The rule's fields whose paths led to nothing usable."`
 }
 
-// An identifier of the inbox may hold no space.
-var idPattern = regexp.MustCompile(`^[^\pC\pZ]{1,100}$`)
+// An identifier of the inbox may hold no space, and no broken UTF-8, which matches as U+FFFD.
+var idPattern = regexp.MustCompile(`^[^\pC\pZ\x{FFFD}]{1,100}$`)
 
 // read loses a field that it cannot read, and keeps the others: one address is enough to stop a reminder.
 func (m Mapping) read(name string, event gjson.Result, now time.Time) Finding {

@@ -36,12 +36,12 @@ func (*Sender) Notices(callback providers.Callback) ([]providers.Notice, error) 
 	if reference == "" || result.Outcome == providers.Unknown {
 		return nil, nil
 	}
-	result.ProviderID = data.Get("email_id").Str
+	result.ProviderID = notice.MessageID(data.Get("email_id").Str)
 	address, _ := shop.ParseEmail(data.Get("to.0").Str) // the reference names it too
 	n := providers.Notice{
 		Kind:      providers.Receipt,
 		ID:        notice.ID(reference, name, result.Code),
-		At:        event.Get("created_at").Time(),
+		At:        notice.Time(event.Get("created_at").Time()),
 		Reference: reference,
 		Result:    result,
 		Address:   address,

@@ -71,7 +71,7 @@ func (*Sender) Notices(callback providers.Callback) ([]providers.Notice, error) 
 		return inbound(sid, field), nil
 	}
 	to := notice.Phone(field("To"))
-	result := fate(sid, status, field("ErrorCode"), to)
+	result := fate(notice.MessageID(sid), status, field("ErrorCode"), to)
 	return []providers.Notice{{
 		Kind:      notice.KindOf(result),
 		ID:        notice.ID(sid, status, result.Code),

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"net/url"
 	"time"
 
@@ -73,15 +72,12 @@ func (b *batch) each(updates gjson.Result, read func(update gjson.Result) (reada
 }
 
 func (b *batch) add(update gjson.Result, n providers.Notice) {
-	// It is text in some updates, a number in others.
-	if seconds := update.Get("timestamp").Int(); seconds > 0 && seconds <= math.MaxUint32 {
-		n.At = time.Unix(seconds, 0).UTC()
-	}
+	n.At = notice.Time(time.Unix(update.Get("timestamp").Int(), 0)) // it is text in some updates, a number in others
 	b.notices = append(b.notices, n)
 }
 
 func (b *batch) status(update gjson.Result) bool {
-	id, status := update.Get("id").Str, update.Get("status").Str
+	id, status := notice.MessageID(update.Get("id").Str), update.Get("status").Str
 	if id == "" || status == "" {
 		return false
 	}
@@ -115,7 +111,7 @@ func (b *batch) message(update gjson.Result) bool {
 	reply := providers.Notice{
 		Kind:    providers.Reply,
 		ID:      notice.ID(id),
-		Result:  providers.Result{ProviderID: update.Get("context.id").Str},
+		Result:  providers.Result{ProviderID: notice.MessageID(update.Get("context.id").Str)},
 		Address: notice.Phone(update.Get("from").String()), // absent for someone who goes by a username
 		Text: cmp.Or(
 			update.Get("text.body").Str,

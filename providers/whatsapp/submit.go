@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/notice"
+	"github.com/awda/awda/workflow/shop"
 )
 
 const (
@@ -80,7 +81,8 @@ func (b *batch) review(entry, value gjson.Result) {
 	if template.Status == "reinstated" {
 		template.Status = providers.TemplateApproved
 	}
-	if template.Name == "" || template.Status == "" {
+	const mostRunes = 1000
+	if template.Name == "" || template.Status == "" || !shop.IsText(template.Name+template.Status+template.Reason, mostRunes) {
 		b.unreadable++
 		return
 	}

@@ -48,6 +48,9 @@ func End(ctx context.Context, q db.Querier) (Cursor, error) {
 
 // window returns the cursor with both ends of its window set.
 func (c Cursor) window(ctx context.Context, q db.Querier) (Cursor, error) {
+	if _, err := c.Since.MarshalJSON(); err != nil { // more can be read than written
+		return c, ErrBadCursor
+	}
 	if c.Seen == "" {
 		c.Seen = nothingSeen
 	}

@@ -6,9 +6,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -40,6 +42,23 @@ func KindOf(result providers.Result) providers.NoticeKind {
 // Reference returns the text if it can be a reference of ours, and otherwise "":
 // other software may use the same account.
 func Reference(text string) string { return referencePattern.FindString(text) }
+
+// MessageID returns a service's id for a message, or "" if it could not be stored.
+func MessageID(text string) string {
+	const mostRunes = 200
+	if !shop.IsText(text, mostRunes) {
+		return ""
+	}
+	return text
+}
+
+// Time returns a service's time in UTC, or zero if it is none that a clock could show.
+func Time(at time.Time) time.Time {
+	if seconds := at.Unix(); seconds <= 0 || seconds > math.MaxUint32 {
+		return time.Time{}
+	}
+	return at.UTC()
+}
 
 // Phone reads an international number, with or without its +. It returns "" for
 // anything else.
