@@ -63,7 +63,10 @@ func (in *Inbox) Run(ctx context.Context, consumer Consumer) {
 				return false, err
 			}
 			defer turns.Release(1)
-			return in.turn(ctx, consumer, store)
+			// In a burst a store gets one turn at each poll. A sender that waits gives
+			// up, while a stored event only grows older, and a stop holds from the start.
+			more, err := in.turn(ctx, consumer, store)
+			return more && !in.inBurst(), err
 		},
 	}.Run(ctx)
 }

@@ -4,6 +4,7 @@ package inbox
 
 import (
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -35,6 +36,8 @@ type Inbox struct {
 	config  Config
 	commits *batch.Group[struct{}, []record, struct{}]
 	metrics metrics
+
+	crowdedAt atomic.Pointer[time.Time] // when many senders last waited for one commit
 }
 
 // New returns an inbox.

@@ -17,6 +17,7 @@ import (
 
 const (
 	requestsPerCommit = 256
+	crowd             = 16 // requests
 	commitPatience    = 5 * time.Second
 	// maxWaitingBytes bounds the bodies that wait for a commit. Each counts for at least leastBytes.
 	maxWaitingBytes, leastBytes = 32 << 20, 8 << 10
@@ -80,6 +81,9 @@ func askAgain(w http.ResponseWriter) {
 
 // commit stores the events of many requests with one statement.
 func (in *Inbox) commit(ctx context.Context, _ struct{}, requests [][]record) ([]struct{}, error) {
+	if len(requests) >= crowd {
+		in.crowdedAt.Store(new(time.Now()))
+	}
 	records := slices.Concat(requests...)
 	fresh, err := in.insert(ctx, in.config.Pool, records)
 	// A lone statement saves two round trips, but runs at the server's default
@@ -96,4 +100,10 @@ func (in *Inbox) commit(ctx context.Context, _ struct{}, requests [][]record) ([
 	in.metrics.received.Add(float64(fresh))
 	in.metrics.duplicates.Add(float64(len(records) - fresh))
 	return make([]struct{}, len(requests)), nil
+}
+
+// inBurst reports whether senders are queueing for their answers.
+func (in *Inbox) inBurst() bool {
+	at := in.crowdedAt.Load()
+	return at != nil && time.Since(*at) < in.config.Poll
 }

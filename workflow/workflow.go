@@ -29,9 +29,6 @@ import (
 // cartsPerUnit bounds a transaction's work and its advisory locks.
 const cartsPerUnit = 100
 
-// linger lets reads and reports gather into larger units. A permit never lingers.
-const linger = 10 * time.Millisecond
-
 // Config is what an Engine needs. Only Metrics may be nil.
 type Config struct {
 	Pool     *pgxpool.Pool
@@ -125,6 +122,7 @@ type Engine struct {
 // New returns an engine.
 func New(config Config) *Engine {
 	e := &Engine{config: config, metrics: newMetrics(config.Metrics)}
+	linger := config.Poll / 4 // so that reads and reports gather into larger units; a permit never waits
 	e.verifications = batch.NewGroup(cartsPerUnit, e.applyVerifications).Lingering(linger)
 	e.permits = batch.NewGroup(cartsPerUnit, e.decidePetitions)
 	e.reports = batch.NewGroup(cartsPerUnit, e.recordReports).Lingering(linger)

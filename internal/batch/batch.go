@@ -81,7 +81,9 @@ func (g *Group[Key, In, Out]) withdraw(key Key, c *call[In, Out]) bool {
 
 func (g *Group[Key, In, Out]) drain(ctx context.Context, key Key) {
 	for {
-		time.Sleep(g.linger)
+		if g.linger > 0 && !g.full(key) {
+			time.Sleep(g.linger)
+		}
 		g.mu.Lock()
 		queue := g.waiting[key]
 		if len(queue) == 0 {
@@ -94,6 +96,12 @@ func (g *Group[Key, In, Out]) drain(ctx context.Context, key Key) {
 		g.mu.Unlock()
 		g.run(ctx, key, queue[:n])
 	}
+}
+
+func (g *Group[Key, In, Out]) full(key Key) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.waiting[key]) >= g.limit
 }
 
 // run answers every call. If a batch fails, each of its calls is tried alone, so

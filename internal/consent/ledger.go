@@ -114,7 +114,7 @@ func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addre
 		Status  Status
 	}
 	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
-		db.ForEach("$2", `SELECT DISTINCT identifier, channel, status FROM consents_in_force WHERE store_id = $1 AND identifier = wanted`),
+		db.ForEach("$2", `SELECT identifier, channel, status FROM consents_in_force WHERE store_id = $1 AND identifier = wanted`),
 		store, db.Texts(addresses))
 	consents := make(map[shop.Identifier]shop.Consent, len(rows))
 	for _, r := range rows {

@@ -12,7 +12,7 @@ const (
 	totalJobs = 1024
 	// gatherFor is how long a busy lane waits for half of its slots. Jobs that start
 	// together share their statements, and a claim of one costs as much as of many.
-	gatherFor = 100 * time.Millisecond
+	gatherFor = 500 * time.Millisecond
 )
 
 // Jobs claims leased jobs and runs each in a goroutine. A job is claimed only
