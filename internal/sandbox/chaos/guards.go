@@ -12,14 +12,16 @@ import (
 	"github.com/awda/awda/internal/sandbox/spawn"
 )
 
+type guard struct{ file, line, without string }
+
 // guards are lines of the source, each with what takes its place when it is left out.
-var guards = map[string]struct{ file, line, without string }{
+var guards = map[string]guard{
 	"stop-check": {"workflow/gate.go", `case u.named(c, stopped):`, `case u.named(c, stopped) && false:`},
 	"unknown-outcome": {
 		"outbox/send.go", `	crowding := d.slowDown(`,
 		"	if result.Outcome == providers.Unknown {\nresult.Outcome = providers.Retry\n}\ncrowding := d.slowDown(",
 	},
-	"commit-first": {"inbox/receive.go", `at.Sender.Split(body))); err != nil {`, `at.Sender.Split(body))); err != nil && false {`},
+	"commit-first": {"inbox/receive.go", `in.seal(at.Source, envelopes)); err != nil {`, `in.seal(at.Source, envelopes)); err != nil && false {`},
 }
 
 // build leaves the checkout as it is, and shows the compiler a changed copy of one file.
@@ -28,19 +30,28 @@ func build(ctx context.Context, binary, without string) error {
 	if !ok {
 		return spawn.Build(ctx, binary)
 	}
-	source, err := os.ReadFile(guard.file)
+	source, err := guard.removed(".")
 	if err != nil {
-		return fmt.Errorf("%w; run from the repository's root", err)
-	}
-	if strings.Count(string(source), guard.line) != 1 {
-		return fmt.Errorf("%s no longer has the line %q once", guard.file, guard.line)
+		return err
 	}
 	original, err := filepath.Abs(guard.file)
 	changed, overlay := binary+".go.txt", binary+".json"
 	replacements, _ := json.Marshal(map[string]map[string]string{"Replace": {original: changed}}) // strings always encode
-	err = errors.Join(err, os.WriteFile(changed, []byte(strings.Replace(string(source), guard.line, guard.without, 1)), 0o600), os.WriteFile(overlay, replacements, 0o600))
+	err = errors.Join(err, os.WriteFile(changed, []byte(source), 0o600), os.WriteFile(overlay, replacements, 0o600))
 	if err != nil {
 		return err
 	}
 	return spawn.Build(ctx, binary, "-overlay="+overlay)
+}
+
+// removed returns the guard's file without it.
+func (g guard) removed(root string) (string, error) {
+	source, err := os.ReadFile(filepath.Join(root, g.file))
+	if err != nil {
+		return "", fmt.Errorf("%w; run from the repository's root", err)
+	}
+	if strings.Count(string(source), g.line) != 1 {
+		return "", fmt.Errorf("%s no longer has the line %q once", g.file, g.line)
+	}
+	return strings.Replace(string(source), g.line, g.without, 1), nil
 }
