@@ -105,6 +105,7 @@ CREATE TABLE link_hosts (
     lease_until timestamptz
 );
 CREATE INDEX link_hosts_due ON link_hosts (due_at);
+ALTER TABLE links ADD host text COLLATE "C" NOT NULL DEFAULT ''; -- that the message named
 
 -- The latest of each kind of event, by the events' own times.
 CREATE TABLE plans (

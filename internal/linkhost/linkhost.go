@@ -32,7 +32,7 @@ const (
 )
 
 var (
-	hostPattern = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.){1,8}[a-z0-9-]{1,63}(:[0-9]{1,5})?$`)
+	hostPattern = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.){1,8}[a-z0-9-]{1,63}(:[1-9][0-9]{0,4})?$`)
 	setLimit    = throttle.Limit{What: "checks of a link host", Most: 20, Per: time.Hour}
 )
 
@@ -72,9 +72,9 @@ func (h Hosts) Get(ctx context.Context, store shop.StoreID) (Host, error) {
 
 // Set checks a host and has the store's links use it, or refuses it with shop.FieldErrors.
 func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string) (Host, error) {
-	host := strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(typed)), "https://"), "/")
-	if !hostPattern.MatchString(host) {
-		return Host{}, refuse("must be a host name such as go.example.com")
+	host, err := h.parse(typed)
+	if err != nil {
+		return Host{}, err
 	}
 	if err := setLimit.Take(ctx, h.Pool, store, "", h.Now()); err != nil {
 		return Host{}, err
@@ -83,7 +83,7 @@ func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string)
 		return Host{}, refuse(err.Error())
 	}
 	now := h.Now()
-	err := h.change(ctx, store, func(tx pgx.Tx) error {
+	err = h.change(ctx, store, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
 			INSERT INTO link_hosts (store_id, host, checked_at, due_at) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("host, checked_at, due_at, failures, lease_until"), store, host, now, now.Add(whileSound))
@@ -96,6 +96,26 @@ func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string)
 		return Host{}, refuse("is another store's")
 	}
 	return Host{Host: host, InUse: true, CheckedAt: now}, err
+}
+
+// parse gives each host one spelling, so that no two stores can hold it.
+func (h Hosts) parse(typed string) (string, error) {
+	usualPort := ":80"
+	if h.secure() {
+		usualPort = ":443"
+	}
+	spell := func(text string) string {
+		text = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "https://"), "http://")
+		return strings.TrimSuffix(strings.TrimSuffix(text, "/"), usualPort)
+	}
+	switch host := spell(typed); {
+	case !hostPattern.MatchString(host):
+		return "", refuse("must be a host name such as go.example.com")
+	case host == spell(h.PublicURL):
+		return "", refuse("is the host that all stores share")
+	default:
+		return host, nil
+	}
 }
 
 // Remove has a store's links use the installation's own host again.

@@ -91,6 +91,35 @@ func TestHostIsUsedOnlyWhileItLeadsHere(t *testing.T) {
 	worldtest.Expect(t, "once removed", origins(s), shared)
 }
 
+func TestHostServesOnlyItsOwnStoresLinks(t *testing.T) {
+	w := worldtest.New(t)
+	s, other := w.LiveStore("Ours", worldtest.Policy("", "0s")), w.LiveStore("Theirs", worldtest.Policy("", "0s"))
+	f := newFront(t, w, "/")
+	newLinks := func(s *world.Store) []string {
+		cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("سارة")})
+		w.Settle()
+		message := s.Received(cart.Shopper)[0]
+		return []string{w.CartLink(message), w.UnsubscribeLink(message)}
+	}
+	throughFront := func(links []string) (statuses []int) {
+		for _, link := range links {
+			statuses = append(statuses, w.Fetch(http.MethodGet, strings.Replace(link, w.URL(), f.URL, 1), "", "").Status)
+		}
+		return statuses
+	}
+	served, unknown := []int{http.StatusFound, http.StatusOK}, []int{http.StatusNotFound, http.StatusNotFound}
+	refused(t, set(s, strings.TrimPrefix(w.URL(), "http://")), "all stores share")
+	set(s, f.host())
+	ours, theirs := newLinks(s), newLinks(other)
+	worldtest.Expect(t, "its own", throughFront(ours), served)
+	worldtest.Expect(t, "another store's", throughFront(theirs), unknown)
+
+	w.Must(http.MethodDelete, s.Path("/link-host"), "")
+	worldtest.Expect(t, "taking it over", set(other, f.host()).Status, http.StatusOK)
+	worldtest.Expect(t, "those that were sent with it before", throughFront(ours), served)
+	worldtest.Expect(t, "its former store's new ones", throughFront(newLinks(s)), unknown)
+}
+
 func TestHostOutsideTheTrustedNetworksIsNeverCalled(t *testing.T) {
 	w := worldtest.New(t, func(c *app.Config) { c.TrustedNetworks = nil })
 	s, f := w.OpenStore("Ours"), newFront(t, w, "/")

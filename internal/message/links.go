@@ -23,9 +23,13 @@ import (
 )
 
 const (
-	selectLink  = `SELECT store_id, cart_id, attempt, cart_token, channel, language, sealed_address, coalesce(utm, '{}') FROM links `
-	byCartToken = selectLink + `WHERE cart_token = $1`
-	byStopToken = selectLink + `WHERE stop_token = $1`
+	// A store's host serves no other's links. The exception is the host that a link was
+	// sent with, or whoever took that host over could keep a shopper from opting out.
+	selectLink = `
+		SELECT store_id, cart_id, attempt, cart_token, channel, language, sealed_address, coalesce(utm, '{}') FROM links l
+		WHERE (host = lower($2) OR NOT EXISTS (SELECT FROM link_hosts h WHERE h.host = lower($2) AND h.store_id <> l.store_id)) `
+	byCartToken = selectLink + `AND cart_token = $1`
+	byStopToken = selectLink + `AND stop_token = $1`
 
 	visitTimeout = 10 * time.Second
 )
@@ -84,7 +88,7 @@ func (l Links) serve(query string, answer visit, failed notice) http.HandlerFunc
 			sampleLink.show(w, http.StatusOK, shop.Arabic, "")
 			return
 		}
-		from, err := l.find(ctx, query, t)
+		from, err := l.find(ctx, query, t, r.Host)
 		if err == nil {
 			err = answer(ctx, w, r, from)
 		}
@@ -109,11 +113,11 @@ func keepPrivate(header http.Header) {
 	header.Set("X-Robots-Tag", "noindex")
 }
 
-func (l Links) find(ctx context.Context, query string, t token) (link, error) {
+func (l Links) find(ctx context.Context, query string, t token, host string) (link, error) {
 	if !t.wellFormed() {
 		return link{}, shop.ErrNotFound
 	}
-	return db.One(ctx, l.Pool, pgx.RowToStructByPos[link], query, t.stored(l.Hasher))
+	return db.One(ctx, l.Pool, pgx.RowToStructByPos[link], query, t.stored(l.Hasher), host)
 }
 
 // openCart works for everyone, scanners too.

@@ -39,15 +39,16 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 		messages[i] = c.render(store, draft, known, cart, stop)
 	}
 	_, err = tx.Exec(ctx, `
-		INSERT INTO links (store_id, cart_id, attempt, cart_token, stop_token, channel, language, sealed_address, utm)
-		SELECT $1, * FROM unnest($2::text[], $3::int[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[], $9::json[])`, store.ID,
+		INSERT INTO links (store_id, host, cart_id, attempt, cart_token, stop_token, channel, language, sealed_address, utm)
+		SELECT $1, lower(split_part($10, '/', 3)), *
+		FROM unnest($2::text[], $3::int[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[], $9::json[])`, store.ID,
 		db.Column(drafts, func(d workflow.Draft) string { return string(d.Cart.ID) }),
 		db.Column(drafts, func(d workflow.Draft) int { return d.Attempt }),
 		cartTokens, stopTokens,
 		db.Column(drafts, func(d workflow.Draft) string { return string(d.Wording.Channel) }),
 		db.Column(messages, func(m providers.Message) string { return string(m.Language) }),
 		db.Column(messages, func(m providers.Message) []byte { return c.Sealer.Seal(store.ID, []byte(m.To)) }),
-		db.Column(drafts, func(d workflow.Draft) policy.UTM { return d.UTM }))
+		db.Column(drafts, func(d workflow.Draft) policy.UTM { return d.UTM }), c.origin(store))
 	if err != nil {
 		return nil, fmt.Errorf("store links: %w", err)
 	}
@@ -63,8 +64,10 @@ func (c Composer) Sample(store shop.Store, draft workflow.Draft, known enrich.Kn
 // CartLinkBase is what a WhatsApp template's button must lead to, before its token.
 func (c Composer) CartLinkBase() string { return c.PublicURL + cartRoute }
 
+func (c Composer) origin(store shop.Store) string { return cmp.Or(store.LinkURL, c.PublicURL) }
+
 func (c Composer) render(store shop.Store, draft workflow.Draft, known enrich.Known, cart, stop token) providers.Message {
-	origin := cmp.Or(store.LinkURL, c.PublicURL)
+	origin := c.origin(store)
 	return Render(Draft{
 		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon,
 		Language: known.Languages[draft.Cart.Person.Customer], Products: known.Products,
