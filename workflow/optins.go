@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -21,9 +22,11 @@ func (u *unit) witness(ctx context.Context, tx pgx.Tx, s scope, verifications []
 	if !u.store.StorefrontConsent {
 		return nil
 	}
+	// Nothing is kept for someone who has opted out, as an erased shopper has.
+	optedOut := func(id shop.Identifier) bool { return u.consents[id].OptedOut }
 	var carts []shop.Cart
 	for _, v := range verifications {
-		if v.reading.active() {
+		if v.reading.active() && !slices.ContainsFunc(v.reading.people, optedOut) {
 			carts = append(carts, v.reading.cart)
 		}
 	}

@@ -54,11 +54,12 @@ func (s Signups) pinOf(a attempt) string {
 }
 
 // Callers returns the accounts that signed up under some business accounts. A
-// disconnected one is still heard, since a shopper may yet answer with a stop.
+// replaced one is heard for a while, since a shopper may yet answer with a stop.
 func (s Signups) Callers(ctx context.Context, businesses []string) ([]tenant.Caller, error) {
 	found, err := db.Collect(ctx, s.Pool, pgx.RowToStructByNameLax[tenant.Caller], `
-		SELECT store_id AS store, 'whatsapp' AS channel, account_id AS account FROM signed_up_numbers
-		WHERE business_id = ANY($1) AND account_id IS NOT NULL ORDER BY account_id DESC`, businesses)
+		SELECT a.store_id AS store, a.channel, a.id AS account
+		FROM signed_up_numbers n JOIN accounts a ON a.store_id = n.store_id AND a.id = n.account_id
+		WHERE n.business_id = ANY($1) AND coalesce(a.replaced_at > $2, true) ORDER BY a.id DESC`, businesses, s.Now().Add(-tenant.HeardFor))
 	if err != nil {
 		return nil, err
 	}

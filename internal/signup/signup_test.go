@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/carriers"
@@ -111,6 +112,18 @@ func TestAppsOneCallbackReachesTheRightStore(t *testing.T) {
 	for s, want := range map[*world.Store]string{first: "pending", second: "approved"} {
 		worldtest.Expect(t, "a template", worldtest.Get[struct{ Templates []struct{ Status string } }](s, "/whatsapp/templates").Templates[0].Status, want)
 	}
+}
+
+func TestStoreStopsHearingANumberAMonthAfterLettingItGo(t *testing.T) {
+	w := worldtest.New(t)
+	s := installed(w)
+	begin(s, w.Carriers.Meta.SignUp(s.WhatsApp))
+	w.Must(http.MethodDelete, s.Path("/channels/whatsapp"), "")
+	w.CallApp(s.WhatsApp.Replied("+966551234567", "STOP"))
+	worldtest.Expect(t, "opt-outs soon after", optOuts(s), 1)
+	w.Skip(31 * 24 * time.Hour)
+	w.CallApp(s.WhatsApp.Replied("+966557654321", "STOP"))
+	worldtest.Expect(t, "opt-outs a month later", optOuts(s), 1)
 }
 
 func TestHostWithoutAMetaAppOffersNoSignup(t *testing.T) {

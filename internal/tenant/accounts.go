@@ -92,14 +92,17 @@ type Caller struct {
 	Listener providers.Listener
 }
 
+// HeardFor is how long a replaced account's callbacks are taken, since receipts and stops may yet come.
+const HeardFor = 30 * 24 * time.Hour
+
 // Callers returns the accounts that share a callback token, newest first, or
-// shop.ErrNotFound. A replaced one is heard for as long as receipts may come.
+// shop.ErrNotFound.
 func (s *Stores) Callers(ctx context.Context, token string) ([]Caller, error) {
-	const heardFor, most = 30 * 24 * time.Hour, 20
+	const most = 20
 	found, err := db.Collect(ctx, s.config.Pool, pgx.RowToStructByNameLax[Caller], `
 		SELECT store_id AS store, channel, id AS account FROM accounts
 		WHERE callback_token = $1 AND coalesce(replaced_at > $2, true) ORDER BY id DESC LIMIT $3`,
-		token, s.config.Now().Add(-heardFor), most)
+		token, s.config.Now().Add(-HeardFor), most)
 	if err != nil {
 		return nil, err
 	}

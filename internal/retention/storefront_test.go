@@ -1,0 +1,52 @@
+package retention_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"testing"
+
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/workflow/shop"
+)
+
+func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("Store", worldtest.Policy(`"steps": [{"after": "0s", "messages": [{"channel": "whatsapp", "text": {"ar": "سلتك بانتظارك."}}]}]`))
+	s.Patch(`{"storefront_consent": true}`)
+	s.ConnectWhatsApp()
+	leaving, staying := s.NewShopper("Leaving"), s.NewShopper("Staying")
+	for _, shopper := range []storefront.Shopper{leaving, staying} {
+		s.GrantWhatsApp(shopper)
+		s.Abandon(storefront.Cart{Shopper: shopper})
+		s.Agree(s.NewCart(shopper))
+		w.Settle()
+		s.CallBack(shop.WhatsApp, s.WhatsApp.Replied(shop.Address(shopper.Phone), "I live on "+shopper.Name+" Street"))
+	}
+	rows := func() []int {
+		w.Settle()
+		return []int{worldtest.Rows(w, "opt_ins"), worldtest.Rows(w, "replies")}
+	}
+	worldtest.Expect(t, "opt-ins and replies", rows(), []int{4, 2})
+
+	w.Must(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+leaving.Phone+`"}`)
+	worldtest.Expect(t, "after the erasure", rows(), []int{2, 1})
+	worldtest.Expect(t, "where her reply is", holding(s, "Leaving Street"), nil)
+
+	s.PutCart(storefront.Cart{Shopper: leaving})
+	s.Sweep()
+	worldtest.Expect(t, "after a later cart", rows(), []int{2, 1})
+	worldtest.Expect(t, "where her email address is", holding(s, leaving.Email), nil)
+}
+
+func TestUninstallTakesTheTokenOfAnUnfinishedSignup(t *testing.T) {
+	w := worldtest.New(t)
+	s, meta := w.LiveStore("Store", ""), w.Carriers.Meta
+	meta.FailOnce("register")
+	dialogue, _ := json.Marshal(meta.SignUp(meta.OpenBusiness()))
+	w.Must(http.MethodPost, s.Path("/whatsapp/signup"), string(dialogue))
+	worldtest.Expect(t, "sign-ups", worldtest.Rows(w, "signups"), 1)
+	w.Deliver(s.Uninstalled())
+	w.Settle()
+	worldtest.Expect(t, "after the uninstall", worldtest.Rows(w, "signups"), 0)
+}
