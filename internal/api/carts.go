@@ -107,7 +107,7 @@ type cartRead struct {
 	At       time.Time       `json:"at"`
 	Trigger  string          `json:"trigger"`
 	Result   string          `json:"result" doc:"The cart's status in the store, not_found or failed."`
-	Snapshot json.RawMessage `json:"snapshot,omitempty" doc:"What the store said, unless it repeats the last snapshot."`
+	Snapshot json.RawMessage `json:"snapshot,omitempty" doc:"What the store said, unless it repeats the last snapshot. Left out for a viewer."`
 }
 
 type cartsRequest struct {
@@ -185,6 +185,10 @@ func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], er
 	})
 	if callerOf(ctx).SeesAddresses() {
 		view.CheckoutURL = record.CheckoutURL
+	} else {
+		for i := range view.Reads {
+			view.Reads[i].Snapshot = nil // it has the checkout's URL too
+		}
 	}
 	return replyWith(view), err
 }

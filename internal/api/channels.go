@@ -15,7 +15,7 @@ import (
 type channel struct {
 	Channel     shop.Channel `json:"channel"`
 	Provider    string       `json:"provider"`
-	CallbackURL *string      `json:"callback_url" doc:"Null for a provider that makes no callbacks."`
+	CallbackURL *string      `json:"callback_url" doc:"Null for a provider that makes no callbacks, and for anyone but an owner."`
 	ConnectedAt time.Time    `json:"connected_at"`
 	Paused      bool         `json:"paused" doc:"The provider refused the account. Connecting the channel again resumes it."`
 	PauseCause  string       `json:"pause_cause,omitempty"`
@@ -56,6 +56,11 @@ func (s *server) addChannels(store scope) {
 
 func (s *server) listChannels(ctx context.Context, _ *none) (*reply[channelList], error) {
 	channels, err := s.Stores.Channels(ctx, storeOf(ctx).ID)
+	if !callerOf(ctx).May("connect-channel") {
+		for i := range channels {
+			channels[i].CallbackURL = "" // its token is a secret
+		}
+	}
 	return replyWith(channelList{Channels: showAll(channels, showChannel)}), err
 }
 
