@@ -52,7 +52,7 @@ func (p *parts) wireOnboarding() (err error) {
 	}
 	p.signups = signup.Signups{
 		Page: signup.Page{
-			AppID: c.MetaAppID, ConfigID: c.MetaConfigID,
+			AppID: c.MetaAppID, ConfigID: c.MetaConfigID, Origin: strings.ToLower(strings.TrimRight(c.MetaPageURL, "/")),
 			ScriptOrigin: strings.TrimRight(c.MetaScriptURL, "/"), DialogOrigin: strings.TrimRight(c.MetaDialogURL, "/"),
 		},
 		Pool: p.pool, Stores: p.stores, Sealer: p.keyring, Hasher: p.keyring, CallTimeout: c.CallTimeout, Now: c.Now,

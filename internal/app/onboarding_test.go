@@ -27,3 +27,12 @@ func TestHalfAMetaAppIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestMetasPageMayNotShareTheConsolesOrigin(t *testing.T) {
+	for page, refused := range map[string]bool{"": true, "https://Awda.example/": true, "https://signup.awda.example": false} {
+		err := Settings{PublicURL: "https://awda.example", MetaSettings: MetaSettings{MetaAppID: "1", MetaPageURL: page}}.check()
+		if strings.Contains(err.Error(), "AWDA_META_PAGE_URL:") != refused {
+			t.Errorf("%q: %v", page, err)
+		}
+	}
+}

@@ -121,8 +121,12 @@ func Mount(router chi.Router, config Config) {
 // The styles are inline only in previews of email, which inherit the policy.
 func (c Config) secure(next http.Handler) http.Handler {
 	policy := "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
-		"object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL
+		"frame-src 'self' " + c.Signups.Page.Origin + "; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if c.onMetaOrigin(r) != (r.URL.Path == metaFrameRoute) {
+			http.NotFound(w, r)
+			return
+		}
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)
 		header.Set("Cache-Control", "no-store")

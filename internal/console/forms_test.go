@@ -12,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/console"
 	"github.com/awda/awda/internal/sandbox/storefront"
 	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/workflow/shop"
 )
 
 func TestViewerSeesNoAddressOrLink(t *testing.T) {
@@ -30,6 +31,19 @@ func TestViewerSeesNoAddressOrLink(t *testing.T) {
 		if strings.Contains(body, number[1:]) || strings.Contains(body, stopLink) || !strings.Contains(body, "966•••"+number[len(number)-2:]) {
 			t.Errorf("%s does not mask the address, or has a working link: %s", what, body)
 		}
+	}
+}
+
+func TestViewersKeyGetsNoCheckoutOrCallbackURL(t *testing.T) {
+	w, s := liveStore(t)
+	cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("سارة")})
+	w.Settle()
+	owner, viewer := s.Key("owner"), s.Key("viewer")
+	for path, secret := range map[string]string{"/carts/" + string(cart.ID): cart.CheckoutURL, "/channels": s.CallbackURL(shop.SMS)} {
+		shown := func(key string) bool {
+			return strings.Contains(w.Fetch(http.MethodGet, w.URL()+"/api/v1"+s.Path(path), key, "").Body, secret)
+		}
+		expect(t, path+" shows it to the owner, and to a viewer", []bool{shown(owner), shown(viewer)}, []bool{true, false})
 	}
 }
 
@@ -76,6 +90,23 @@ func TestSettingsComeBackAsTyped(t *testing.T) {
 		Percent  int `json:"rollout_percent"`
 	}
 	expect(t, "the store", get[switches](s, ""), switches{"Asia/Dubai", 40})
+}
+
+func TestSettingsLeftAloneDoNotUndoSomeoneElsesChange(t *testing.T) {
+	w, s := liveStore(t)
+	owner, form := w.SignIn(s.Key("owner"), "en"), url.Values{}
+	for _, seen := range regexp.MustCompile(`name="(seen\.(\w+))" value="([^"]*)"`).FindAllStringSubmatch(owner.Get(s.Page("/settings")).Body, -1) {
+		form.Set(seen[1], seen[3])
+		form.Set(seen[2], seen[3])
+	}
+	s.Patch(`{"mode": "shadow", "rollout_percent": 5}`)
+	form.Set("colour", "#112233")
+	owner.Post(s.Page("/settings"), form)
+	type switches struct {
+		Mode, Colour string
+		Percent      int `json:"rollout_percent"`
+	}
+	expect(t, "the store", get[switches](s, ""), switches{"shadow", "#112233", 5})
 }
 
 func TestCartsPageByCursorWithinTheirFilter(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 type section struct {
 	Name, Path string // its key under "menu" is also its icon
 	Current    bool
+	Leads      bool // a group
 	needs      access.Operation
 }
 
@@ -19,12 +20,12 @@ var (
 		{Name: "home", needs: "get-overview"},
 		{Name: "setup", Path: "/setup", needs: "get-overview"},
 		{Name: "reports", Path: "/reports", needs: "get-summary"},
-		{Name: "policy", Path: "/policy", needs: "get-current-policy"},
+		{Name: "policy", Path: "/policy", Leads: true, needs: "get-current-policy"},
 		{Name: "carts", Path: "/carts", needs: "list-carts"},
 		{Name: "review", Path: "/review", needs: "list-carts"},
-		{Name: "channels", Path: "/channels", needs: "list-channels"},
+		{Name: "channels", Path: "/channels", Leads: true, needs: "list-channels"},
 		{Name: "consent", Path: "/consent", needs: "look-up-consent"},
-		{Name: "health", Path: "/health", needs: "get-connection"},
+		{Name: "health", Path: "/health", Leads: true, needs: "get-connection"},
 		{Name: "webhooks", Path: "/webhooks", needs: "list-endpoints"},
 		{Name: "team", Path: "/team", needs: "list-members"},
 		{Name: "settings", Path: "/settings", needs: "get-store"},

@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/browsertest"
 	"github.com/awda/awda/internal/sandbox/carriers"
 	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/worldtest"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -35,10 +36,13 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	b.Click(`[href$="/channels/whatsapp"]`)
 	b.Click("#sign-up")
 	meta.FailOnce("register")
-	const button = `document.getElementById("meta").contentDocument.querySelector("button:enabled")`
+	b.Enter(w.Config.MetaPageURL)
+	const button = `document.querySelector("button:enabled")`
 	b.Await(button)
-	expect(t, "Meta's script in the console's own page", browsertest.Eval[bool](b, `"FB" in window`), false)
+	expect(t, "what Meta's script gets of the console's page",
+		browsertest.Eval[string](b, `Promise.resolve().then(() => parent.document.body.dataset.session).catch(({name}) => name)`), "SecurityError")
 	browsertest.Eval[bool](b, button+`.click()`)
+	b.Enter(w.URL())
 	b.Sees("#retry", "تعذّر تسجيل الرقم")
 	b.Screenshot("job-signup")
 	b.Click("#retry button")
@@ -91,13 +95,21 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	expect(t, "asked, agreed, declined and recorded", browsertest.Eval[[]string](b, `[...answers.querySelectorAll("b")].map((b) => b.innerText)`), []string{"1", "1", "0", "1"})
 }
 
-func TestOnlyTheSignupFrameMayLoadMetasScript(t *testing.T) {
+func TestMetasScriptHasAnOriginToItself(t *testing.T) {
 	w, s := liveStore(t)
-	host, meta := w.SignIn(w.Config.AdminToken, "en"), w.Config.MetaScriptURL
-	for _, path := range append(pagePaths(t, s, nil), "/sign-in", "/meta-signup") {
-		policy := host.Get(path).Header.Get("Content-Security-Policy")
-		expect(t, path+" allows it", policy == "" || strings.Contains(policy, meta), path == "/meta-signup")
+	host := w.SignIn(w.Config.AdminToken, "en")
+	allows := func(reply world.Reply) bool {
+		policy := reply.Header.Get("Content-Security-Policy")
+		return policy == "" || strings.Contains(policy, w.Config.MetaScriptURL)
 	}
+	apart := func(path string) world.Reply { return w.Fetch(http.MethodGet, w.Config.MetaPageURL+path, "", "") }
+	for _, path := range append(pagePaths(t, s, nil), "/sign-in") {
+		expect(t, path+" allows it", allows(host.Get(path)), false)
+		expect(t, path+" on its origin", apart(path).Status, http.StatusNotFound)
+	}
+	frame := apart("/meta-signup")
+	expect(t, "its frame allows it", frame.Status == http.StatusOK && allows(frame), true)
+	expect(t, "its frame on the console's origin", host.Get("/meta-signup").Status, http.StatusNotFound)
 }
 
 func TestChecklistSuggestsDroppingSallasRemindersOnlyOnceCartsCanBeReached(t *testing.T) {

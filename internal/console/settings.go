@@ -2,11 +2,16 @@ package console
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/awda/awda/internal/access"
+	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/workflow/shop"
 )
+
+// seenPrefix begins the name of a hidden field that holds what another field first showed.
+const seenPrefix = "seen."
 
 func settingsRoutes() []Route {
 	return []Route{
@@ -25,11 +30,13 @@ func showSettings(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.prefill("mode", string(v.store.Mode))
-	v.prefill("rollout_percent", strconv.Itoa(v.store.RolloutPercent))
-	v.prefill("timezone", v.store.Zone.String())
-	v.prefill("language", string(v.store.Language))
-	v.prefill("colour", v.store.Colour)
+	for name, value := range map[string]string{
+		"mode": string(v.store.Mode), "rollout_percent": strconv.Itoa(v.store.RolloutPercent),
+		"timezone": v.store.Zone.String(), "language": string(v.store.Language), "colour": v.store.Colour,
+	} {
+		v.prefill(name, value)
+		v.prefill(seenPrefix+name, value)
+	}
 	return v.show("settings", setup{Policy: current.Document, Backfill: backfill})
 }
 
@@ -39,8 +46,11 @@ func saveSettings(v *visit) error {
 		return err
 	}
 	_, err = v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{
-		Mode: new(shop.Mode(v.text("mode"))), RolloutPercent: &percent, Timezone: new(v.text("timezone")),
-		Language: new(shop.Language(v.text("language"))), Colour: new(shop.Digits(v.text("colour"))),
+		Mode:           ifEdited(v, "mode", shop.Mode(v.text("mode"))),
+		RolloutPercent: ifEdited(v, "rollout_percent", percent),
+		Timezone:       ifEdited(v, "timezone", v.text("timezone")),
+		Language:       ifEdited(v, "language", shop.Language(v.text("language"))),
+		Colour:         ifEdited(v, "colour", shop.Digits(v.text("colour"))),
 	}, v.Actor())
 	if err != nil {
 		return err
@@ -51,12 +61,38 @@ func saveSettings(v *visit) error {
 	return v.done("/settings", "saved")
 }
 
+// ifEdited returns nil for a field that was left alone. Otherwise a page that was
+// opened earlier could take live again a store that someone has just put in shadow.
+func ifEdited[T any](v *visit, name string, value T) *T {
+	if v.form.Has(seenPrefix+name) && v.text(seenPrefix+name) == v.text(name) {
+		return nil
+	}
+	return &value
+}
+
+// shownChange tells apart what a change of a channel may hold.
+type shownChange struct {
+	tenant.Change
+	Provider, PausedBy string
+}
+
+func (v *visit) describeChange(c tenant.Change) shownChange {
+	if cause, paused := strings.CutPrefix(c.Value, "paused: "); paused {
+		return shownChange{Change: c, PausedBy: cause}
+	}
+	if v.words().has("provider." + c.Value) {
+		return shownChange{Change: c, Provider: c.Value}
+	}
+	return shownChange{Change: c}
+}
+
 func showChanges(v *visit) error {
 	changes, err := list(v,
-		func(after int64, limit int) ([]tenant.Change, error) {
-			return v.Stores.Changes(v.ctx, v.store.ID, after, limit)
+		func(after int64, limit int) ([]shownChange, error) {
+			changes, err := v.Stores.Changes(v.ctx, v.store.ID, after, limit)
+			return db.Column(changes, v.describeChange), err
 		},
-		func(last tenant.Change) int64 { return last.ID })
+		func(last shownChange) int64 { return last.ID })
 	if err != nil {
 		return err
 	}

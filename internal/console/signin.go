@@ -152,7 +152,7 @@ func lookIn(values url.Values, look access.Look) access.Look {
 }
 
 func (v *visit) sessionToken() string {
-	if cookie, err := v.r.Cookie(sessionCookie); err == nil && !v.framed() {
+	if cookie, err := v.r.Cookie(v.cookieName()); err == nil && !v.framed() {
 		return cookie.Value
 	}
 	return v.r.Header.Get(sessionHeader)
@@ -162,7 +162,17 @@ func (v *visit) framed() bool { return v.framedSession != "" || v.r.Header.Get(s
 
 func (v *visit) setCookie(token string, seconds int) {
 	http.SetCookie(v.w, &http.Cookie{
-		Name: sessionCookie, Value: token, Path: "/", MaxAge: seconds,
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(v.PublicURL, "https:"),
+		Name: v.cookieName(), Value: token, Path: "/", MaxAge: seconds,
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: v.overTLS(),
 	})
 }
+
+// The prefix keeps a neighbouring subdomain, such as that of Meta's script, from setting the cookie.
+func (c Config) cookieName() string {
+	if c.overTLS() {
+		return "__Host-" + sessionCookie
+	}
+	return sessionCookie
+}
+
+func (c Config) overTLS() bool { return strings.HasPrefix(c.PublicURL, "https:") }

@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/storefront"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
 )
 
 type member struct {
@@ -97,6 +99,17 @@ func TestSessionEndsWithItsCredential(t *testing.T) {
 	w.Config.AdminToken = "another token"
 	w.Restart()
 	expect(t, "after the admin token changes", statuses(), "401 401 401")
+}
+
+func TestOverTLSOnlyTheConsolesOwnHostCanSetItsCookie(t *testing.T) {
+	w := worldtest.New(t, func(c *app.Config) { c.PublicURL = "https://awda.example" })
+	host := w.SignIn(w.Config.AdminToken, "en")
+	if cookie := host.Session; cookie.Name != "__Host-awda_session" || !cookie.Secure || cookie.Domain != "" {
+		t.Errorf("the cookie is %s", cookie)
+	}
+	expect(t, "with it", host.Get("/fleet").Status, http.StatusOK)
+	host.Session.Name = "awda_session"
+	expect(t, "with one that a neighbour could set", host.Get("/fleet").Status, http.StatusUnauthorized)
 }
 
 func TestSignInIsLimitedForEachAddress(t *testing.T) {

@@ -1,6 +1,10 @@
 package console
 
 import (
+	"net/http"
+	"net/url"
+	"strings"
+
 	"github.com/awda/awda/internal/approval"
 	"github.com/awda/awda/internal/signup"
 	"github.com/awda/awda/workflow/shop"
@@ -9,8 +13,8 @@ import (
 const (
 	whatsAppPath = "/channels/whatsapp"
 	signupPath   = whatsAppPath + "/signup"
-	// metaFrameRoute is the one page that loads Meta's script. Going to any other
-	// replaces only the body, and so could not bring a policy of its own.
+	// metaFrameRoute is the one page that loads Meta's script. It has an origin to
+	// itself, so that the script can reach no session.
 	metaFrameRoute = "/meta-signup"
 )
 
@@ -52,11 +56,12 @@ func showSignup(v *visit) error {
 }
 
 func (v *visit) showSignup(progress signup.Progress) error {
+	look := url.Values{"lang": {string(v.Language)}, "theme": {v.Theme}}
 	return v.show("signup", struct {
 		signup.Progress
 		Offered bool
 		Frame   string
-	}{progress, v.Signups.Offered(), metaFrameRoute + "?lang=" + string(v.Language)})
+	}{progress, v.Signups.Offered(), v.Signups.Page.Origin + metaFrameRoute + "?" + look.Encode()})
 }
 
 func signUp(v *visit) error {
@@ -78,16 +83,21 @@ func (v *visit) afterSignup(progress signup.Progress, err error) error {
 	return v.done(whatsAppPath+"/templates", "signed_up")
 }
 
+func (c Config) onMetaOrigin(r *http.Request) bool {
+	_, host, set := strings.Cut(c.Signups.Page.Origin, "://")
+	return set && strings.EqualFold(r.Host, host)
+}
+
 // showMetaFrame needs no session. It hands Meta's answer to the page around it, which has one.
 func showMetaFrame(v *visit) error {
-	if !v.Signups.Offered() {
-		return shop.ErrNotFound
-	}
 	meta := v.Signups.Page
 	origins := meta.ScriptOrigin + " " + meta.DialogOrigin + " https://*.facebook.com"
 	v.w.Header().Set("Content-Security-Policy", "default-src 'self'; script-src 'self' "+meta.ScriptOrigin+"; style-src 'self' 'unsafe-inline'; "+
 		"connect-src "+origins+"; frame-src "+origins+"; img-src 'self' data: "+origins+"; "+
-		"object-src 'none'; base-uri 'none'; form-action "+origins+"; frame-ancestors 'self' "+v.DashboardURL)
+		"object-src 'none'; base-uri 'none'; form-action "+origins+"; frame-ancestors "+v.PublicURL+" "+v.DashboardURL)
 	v.w.Header().Set("Referrer-Policy", "strict-origin") // Meta checks the domain
-	return v.showPart("meta_frame", meta)
+	return v.showPart("meta_frame", struct {
+		signup.Page
+		Console, Theme string
+	}{meta, v.PublicURL, v.Theme})
 }

@@ -38,8 +38,9 @@ type Text struct {
 
 type phrasebook struct {
 	Text
-	thisStore, or string
-	channels      map[shop.Channel]string
+	thisStore string
+	comma, or string // between channels, and before the last
+	channels  map[shop.Channel]string
 }
 
 var phrasebooks = map[shop.Language]phrasebook{
@@ -48,7 +49,7 @@ var phrasebooks = map[shop.Language]phrasebook{
 			Question: "هل تودّ أن يذكّرك {{store_name}} بسلتك إن لم تُتمّ طلبك، برسائل تسويقية عبر {{channels}}؟",
 			Note:     "يمكنك إيقاف الرسائل في أي وقت.", Yes: "نعم، ذكّروني", No: "لا، شكرًا",
 		},
-		thisStore: "هذا المتجر", or: " أو ",
+		thisStore: "هذا المتجر", comma: " أو ", or: " أو ",
 		channels: map[shop.Channel]string{shop.WhatsApp: "واتساب", shop.SMS: "الرسائل النصية", shop.Email: "البريد الإلكتروني"},
 	},
 	shop.English: {
@@ -56,9 +57,17 @@ var phrasebooks = map[shop.Language]phrasebook{
 			Question: "May {{store_name}} remind you of carts that you leave, with marketing messages by {{channels}}?",
 			Note:     "You can stop the messages at any time.", Yes: "Yes, remind me", No: "No, thanks",
 		},
-		thisStore: "this store", or: " or ",
+		thisStore: "this store", comma: ", ", or: " or ",
 		channels: map[shop.Channel]string{shop.WhatsApp: "WhatsApp", shop.SMS: "SMS", shop.Email: "email"},
 	},
+}
+
+func (b phrasebook) list(channels []shop.Channel) string {
+	names := db.Column(channels, func(c shop.Channel) string { return b.channels[c] })
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], b.comma) + b.or + names[last]
+	}
+	return strings.Join(names, "")
 }
 
 func defaultWording() Wording {
@@ -72,10 +81,9 @@ func defaultWording() Wording {
 func (w Wording) Texts(name string) map[shop.Language]Text {
 	texts := map[shop.Language]Text{}
 	for language, book := range phrasebooks {
-		channels := db.Column(w.Channels, func(c shop.Channel) string { return book.channels[c] })
 		text := book.Text
 		text.Question = strings.NewReplacer(
-			storeName, fmt.Sprintf("%.*s", maxNameRunes, cmp.Or(name, book.thisStore)), channelList, strings.Join(channels, book.or),
+			storeName, fmt.Sprintf("%.*s", maxNameRunes, cmp.Or(name, book.thisStore)), channelList, book.list(w.Channels),
 		).Replace(w.Question.In(language))
 		texts[language] = text
 	}

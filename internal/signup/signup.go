@@ -42,6 +42,7 @@ type Meta interface {
 // Page is what a browser needs to open Meta's dialogue.
 type Page struct {
 	AppID, ConfigID string
+	Origin          string // of the page itself, which is not the console's
 	ScriptOrigin    string
 	DialogOrigin    string
 }

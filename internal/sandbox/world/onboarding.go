@@ -3,7 +3,10 @@ package world
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -17,9 +20,14 @@ const HostEmail = "host@awda.example"
 
 func (w *World) metaSettings() app.MetaSettings {
 	meta := w.Carriers.Meta
+	// A second origin, as the host's proxy would serve it.
+	page := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host, _ = strings.Cut(w.URL(), "://")
+	}})
+	w.servers = append(w.servers, page)
 	return app.MetaSettings{
 		MetaAppID: meta.ID, MetaAppSecret: meta.Secret, MetaConfigID: meta.ConfigID, MetaVerifyToken: meta.VerifyToken,
-		MetaScriptURL: w.Carriers.WhatsAppURL(), MetaDialogURL: w.Carriers.WhatsAppURL(),
+		MetaPageURL: page.URL, MetaScriptURL: w.Carriers.WhatsAppURL(), MetaDialogURL: w.Carriers.WhatsAppURL(),
 	}
 }
 

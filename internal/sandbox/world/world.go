@@ -62,7 +62,7 @@ type World struct {
 
 	launch    func(app.Config) (Process, error)
 	processes []Process
-	servers   []*httptest.Server // merchants' endpoints
+	servers   []*httptest.Server // merchants' endpoints, and the origin of Meta's page
 }
 
 // Start starts the stand-ins and one Awda process.

@@ -1,12 +1,9 @@
 // Runs Meta's Embedded Signup. Its code and its ids arrive apart, in either order.
 
 const button = document.querySelector("button");
-const { app, config, script, dialog } = button.dataset;
-const tell = (outcome, details) => parent.postMessage({ outcome, ...details }, location.origin);
+const { home, app, config, script, dialog } = button.dataset;
+const tell = (outcome, details) => parent.postMessage({ outcome, ...details }, home);
 let code, ids;
-
-const { theme } = parent.document.documentElement.dataset;
-if (theme) document.documentElement.dataset.theme = theme;
 
 function finish() {
   if (!code || !ids) return;
