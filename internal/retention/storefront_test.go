@@ -33,8 +33,11 @@ func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
 	worldtest.Expect(t, "after the erasure", rows(), []int{2, 1})
 	worldtest.Expect(t, "where her reply is", holding(s, "Leaving Street"), nil)
 
-	s.PutCart(storefront.Cart{Shopper: leaving})
-	s.Sweep()
+	// Only the read shows whose it is.
+	anonymous := s.PutCart(storefront.Cart{Shopper: leaving})
+	w.Deliver(s.Event("abandoned.cart", json.RawMessage(`{"id": `+string(anonymous.ID)+`}`)))
+	w.Settle()
+	worldtest.Expect(t, "the later cart", s.View(anonymous).Reason, "opted_out")
 	worldtest.Expect(t, "after a later cart", rows(), []int{2, 1})
 	worldtest.Expect(t, "where her email address is", holding(s, leaving.Email), nil)
 }
