@@ -53,7 +53,7 @@ func (o *Outbox) Run(ctx context.Context, gate Gate) {
 	loops.Wait()
 }
 
-var dueLanesSQL = db.DueLanes("outbox", "store_id, channel", "due_at", "status = 'pending'")
+var dueLanesSQL = db.FreeLanes("outbox", "store_id, channel", "due_at", "status = 'pending'")
 
 func (d dispatcher) dueLanes(ctx context.Context) ([]Lane, error) {
 	due, err := db.Collect(ctx, d.config.Pool, pgx.RowToStructByPos[Lane], dueLanesSQL, d.config.Now())

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"context"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -11,11 +10,7 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-// lockCarts locks and returns the named carts and those of the people, in order.
-func lockCarts(ctx context.Context, tx pgx.Tx, store shop.StoreID, ids []shop.CartID, people []shop.Identifier) ([]*cart, error) {
-	return db.Collect(ctx, tx, scanCart, lockCartsSQL, store, db.Texts(ids), db.Texts(people))
-}
-
+// lockCartsSQL locks and returns the carts $2 and those of the people $3, in order.
 var lockCartsSQL = db.ForEach(
 	`ARRAY(SELECT unnest($2::text[]) UNION `+
 		db.ForEach("$3", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`)+` ORDER BY 1)`, `

@@ -19,7 +19,7 @@ const (
 	removalPatience = 30 * 24 * time.Hour // an expired coupon is only clutter
 )
 
-var storesWithSpentCouponsSQL = db.DueLanes("coupons", "store_id", "due_at", "due_at IS NOT NULL")
+var storesWithSpentCouponsSQL = db.FreeLanes("coupons", "store_id", "due_at", "due_at IS NOT NULL")
 
 // runCouponRemovals takes expired, unused coupons out of their stores, with quota that nothing else needs.
 func (e *Engine) runCouponRemovals(ctx context.Context) {

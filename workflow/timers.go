@@ -20,7 +20,7 @@ func (e *Engine) runTimers(ctx context.Context) {
 	}.Run(ctx)
 }
 
-var storesToWakeSQL = db.DueLanes("carts", "store_id", "wake_at", "wake_at IS NOT NULL")
+var storesToWakeSQL = db.FreeLanes("carts", "store_id", "wake_at", "wake_at IS NOT NULL")
 
 func (e *Engine) storesToWake(ctx context.Context) ([]shop.StoreID, error) {
 	return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.StoreID], storesToWakeSQL, e.config.Now())

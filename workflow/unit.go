@@ -88,22 +88,18 @@ func (e *Engine) within(ctx context.Context, tx pgx.Tx, store shop.StoreID, s sc
 // A row lock alone would not do: an order must exclude a permit for a cart that
 // it does not name, and two carts of one person must not pass the same cap.
 func (u *unit) lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope) error {
-	known, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
-		db.ForEach("$2", `SELECT unnest(identifiers) FROM carts WHERE store_id = $1 AND id = wanted`), store, db.Texts(s.carts))
+	people, err := u.findPeople(ctx, tx, store, s)
 	if err != nil {
 		return fmt.Errorf("find people: %w", err)
 	}
-	people := sortedSet(known, s.people)
-	if err := u.aliases.load(ctx, tx, store, people); err != nil {
-		return fmt.Errorf("find aliases: %w", err)
-	}
-	people = sortedSet(u.aliases.expand(people))
-	if err := lockPeople(ctx, tx, store, slices.Concat(people, db.Column(s.carts, shop.CartID.Identifier))); err != nil {
-		return fmt.Errorf("lock people: %w", err)
-	}
-	carts, err := lockCarts(ctx, tx, store, s.carts, people)
-	if err != nil {
-		return fmt.Errorf("lock carts: %w", err)
+	var (
+		carts []*cart
+		locks pgx.Batch
+	)
+	lockPeople(&locks, store, slices.Concat(people, db.Column(s.carts, shop.CartID.Identifier)))
+	db.Queue(&locks, &carts, scanCart, lockCartsSQL, store, db.Texts(s.carts), db.Texts(people))
+	if err := tx.SendBatch(ctx, &locks).Close(); err != nil {
+		return fmt.Errorf("lock people and carts: %w", err)
 	}
 	for _, c := range carts {
 		u.carts[c.id] = c
@@ -127,10 +123,27 @@ func (u *unit) lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope)
 	return err
 }
 
-func lockPeople(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) error {
+// findPeople returns, in order, the identifiers of the scope, of its carts and of their customers.
+func (u *unit) findPeople(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope) ([]shop.Identifier, error) {
+	var (
+		known []shop.Identifier
+		reads pgx.Batch
+	)
+	// Otherwise every statement of a small unit is planned anew, which costs more than running it.
+	reads.Queue(`SET LOCAL plan_cache_mode = force_generic_plan`)
+	db.Queue(&reads, &known, pgx.RowTo[shop.Identifier],
+		db.ForEach("$2", `SELECT unnest(identifiers) FROM carts WHERE store_id = $1 AND id = wanted`), store, db.Texts(s.carts))
+	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
+		return nil, err
+	}
+	people := sortedSet(known, s.people)
+	err := u.aliases.load(ctx, tx, store, people)
+	return sortedSet(u.aliases.expand(people)), err
+}
+
+func lockPeople(locks *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	keys := db.Column(people, func(person shop.Identifier) int64 { return db.LockKey(string(store), string(person)) })
-	_, err := tx.Exec(ctx, `SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) key`, sortedSet(keys))
-	return err
+	locks.Queue(`SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) key`, sortedSet(keys))
 }
 
 // loadFacts runs after the locks, so it sees whatever their last holder wrote.

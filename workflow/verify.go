@@ -34,7 +34,7 @@ type verification struct {
 	reading  reading
 }
 
-var lanesToVerifySQL = db.DueLanes("carts", "store_id, swept", "read_at", "read_at IS NOT NULL")
+var lanesToVerifySQL = db.FreeLanes("carts", "store_id, swept", "read_at", "read_at IS NOT NULL")
 
 func (e *Engine) runVerifications(ctx context.Context) {
 	lanes.Jobs[verifyLane, verification]{

@@ -66,6 +66,14 @@ func Collect[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql s
 	return pgx.CollectRows(rows, scan)
 }
 
+// Queue is Collect for a batch: the rows are in target once the batch is closed.
+func Queue[T any](batch *pgx.Batch, target *[]T, scan pgx.RowToFunc[T], sql string, args ...any) {
+	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+		*target, err = pgx.CollectRows(rows, scan)
+		return err
+	})
+}
+
 // Unavailable reports whether an error means that the database cannot be
 // reached or cannot write for now, rather than that a statement was wrong.
 func Unavailable(err error) bool {

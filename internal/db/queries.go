@@ -24,6 +24,14 @@ func DueLanes(table, lane, due, queued string) string {
 		table, lane, due, queued, "earliest."+strings.ReplaceAll(lane, ", ", ", earliest."))
 }
 
+// FreeLanes is DueLanes for a queue with leases. It leaves out the rows that are
+// being worked on, or every process would try to claim them at every poll.
+func FreeLanes(table, lane, due, queued string) string {
+	return DueLanes(table, lane, due, queued+" AND "+unleased)
+}
+
+const unleased = `(lease_until IS NULL OR lease_until <= now())`
+
 // ForEach returns a query that runs another for each "wanted" in an array of
 // text, in the array's order. Asked for "key = ANY(array)" instead, the planner
 // may scan all of a store's rows, since it takes every store for an average one.
@@ -36,8 +44,8 @@ func ForEach(array, query string) string {
 // UPDATE never waits. The arguments are SQL.
 func Unleased(table, matches, order, limit string) string {
 	return fmt.Sprintf(`ctid = ANY(ARRAY(
-		SELECT ctid FROM %s WHERE %s AND (lease_until IS NULL OR lease_until <= now())
-		ORDER BY %s LIMIT %s FOR UPDATE SKIP LOCKED))`, table, matches, order, limit)
+		SELECT ctid FROM %s WHERE %s AND %s
+		ORDER BY %s LIMIT %s FOR UPDATE SKIP LOCKED))`, table, matches, unleased, order, limit)
 }
 
 // A queue's statistics are always out of date, and would have it sorted whole. A
@@ -50,10 +58,7 @@ const claimSettings = `SELECT set_config(name, 'off', true)
 func Claim[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) (claimed []T, err error) {
 	var statements pgx.Batch // one round trip, and one transaction
 	statements.Queue(claimSettings)
-	statements.Queue(sql, args...).Query(func(rows pgx.Rows) error {
-		claimed, err = pgx.CollectRows(rows, scan)
-		return err
-	})
+	Queue(&statements, &claimed, scan, sql, args...)
 	if err := pool.SendBatch(ctx, &statements).Close(); err != nil {
 		return nil, err
 	}

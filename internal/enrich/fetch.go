@@ -54,7 +54,7 @@ func (f Fetcher) Run(ctx context.Context) {
 	lanes.Jobs[lane, string]{
 		Logger: f.Logger.With("queue", "details"), Poll: f.Poll, PerLane: fetchesPerLane,
 		Due: func(ctx context.Context) ([]lane, error) {
-			return db.Collect(ctx, f.Pool, pgx.RowToStructByPos[lane], db.DueLanes("details", "store_id, kind", "due_at", "due_at IS NOT NULL"), f.Now())
+			return db.Collect(ctx, f.Pool, pgx.RowToStructByPos[lane], db.FreeLanes("details", "store_id, kind", "due_at", "due_at IS NOT NULL"), f.Now())
 		},
 		Claim: f.claim, Do: f.fetch,
 	}.Run(ctx)

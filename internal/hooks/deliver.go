@@ -39,7 +39,7 @@ type job struct {
 }
 
 var (
-	dueSQL   = db.DueLanes("webhook_deliveries", "store_id, endpoint_id", "due_at", "due_at IS NOT NULL")
+	dueSQL   = db.FreeLanes("webhook_deliveries", "store_id, endpoint_id", "due_at", "due_at IS NOT NULL")
 	claimSQL = leaseSQL(db.Unleased("webhook_deliveries", "store_id = $1 AND endpoint_id = $2 AND due_at <= $3", "due_at, id", "$5"))
 )
 

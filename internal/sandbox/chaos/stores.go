@@ -29,6 +29,9 @@ type store struct {
 	stopped time.Time        // when its pause was acknowledged; zero unless it is paused
 }
 
+// meanRun is how many carts of one store are left in a row, on average.
+const meanRun = 20
+
 // Every other store uses WhatsApp, and every fifth has a second step.
 func (c *campaign) openStores() {
 	for i := range c.Stores {
@@ -42,8 +45,11 @@ func (c *campaign) openStores() {
 		c.stores = append(c.stores, s)
 	}
 	choices, shoppers := rand.New(rand.NewPCG(c.Seed, 1)), map[*store][]storefront.Shopper{}
+	var s *store
 	for range c.Carts {
-		s := c.stores[choices.IntN(len(c.stores))]
+		if s == nil || choices.IntN(meanRun) == 0 {
+			s = c.stores[choices.IntN(len(c.stores))]
+		}
 		k := &cart{store: s, Cart: storefront.Cart{Shopper: s.NewShopper("Sara")}, fate: drawFate(choices), sent: make([]int, s.steps)}
 		k.Shopper.Email, k.delay = "", time.Duration(choices.IntN(5000))*time.Millisecond
 		c.carts, shoppers[s] = append(c.carts, k), append(shoppers[s], k.Shopper)

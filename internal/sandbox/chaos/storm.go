@@ -56,7 +56,7 @@ func (c *campaign) storm() {
 // upsetMachines goes through its faults in turn, so that a short run has each.
 func (c *campaign) upsetMachines(ctx context.Context) error {
 	choices := rand.New(rand.NewPCG(c.Seed, 2))
-	rest := min(20*time.Second, time.Duration(c.Carts/c.Rate)*time.Second/12)
+	rest := min(30*time.Second, time.Duration(c.Carts/c.Rate)*time.Second/12)
 	for {
 		for _, fault := range []struct {
 			name   string

@@ -69,12 +69,13 @@ func Start(binary string, settings app.Settings, log io.Writer) (*Process, error
 }
 
 func variables(settings app.Settings) (all []string) {
-	for field, value := range reflect.ValueOf(settings).Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeOf(settings)) {
+		value := reflect.ValueOf(settings).FieldByIndex(field.Index)
 		text := fmt.Sprint(value)
 		if value.Kind() == reflect.Slice {
 			text = strings.ReplaceAll(strings.Trim(text, "[]"), " ", ",")
 		}
-		if !value.IsZero() {
+		if !field.Anonymous && !value.IsZero() {
 			all = append(all, field.Tag.Get("env")+"="+text)
 		}
 	}
