@@ -37,6 +37,7 @@ CREATE TABLE opt_ins (
     PRIMARY KEY (store_id, cart_id, identifier)
 );
 CREATE INDEX opt_ins_unmatched ON opt_ins (store_id, posted_at) WHERE sealed_addresses IS NULL;
+CREATE INDEX opt_ins_by_person ON opt_ins (store_id, identifier); -- for erasure
 CREATE INDEX opt_ins_due ON opt_ins (store_id, expires_at);
 
 CREATE TABLE prompt_totals (

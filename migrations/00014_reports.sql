@@ -48,7 +48,17 @@ CREATE TABLE prices (
     email    numeric
 );
 
-ALTER TABLE orders ADD discount numeric; -- what its coupons took off
+-- Each month's summary, as it stood before any of its rows went.
+CREATE TABLE kept_months (
+    store_id text COLLATE "C" NOT NULL,
+    month    date NOT NULL, -- its first day
+    summary  json NOT NULL,
+    PRIMARY KEY (store_id, month)
+);
+
+ALTER TABLE stores ADD reported_from date; -- a report of earlier days may lack rows; null until any have gone
+ALTER TABLE orders ADD discount numeric;   -- what its coupons took off
+ALTER TABLE outbox ADD segments smallint;  -- of an SMS that was rendered
 
 CREATE INDEX orders_by_time ON orders (store_id, placed_at, id);
 CREATE INDEX order_people_by_order ON order_people (store_id, order_id);

@@ -81,17 +81,17 @@ func (*Outbox) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []
 const saveSQL = `
 	INSERT INTO outbox AS o (store_id, cart_id, policy_version, step, attempt, step_after, final_step, channel,
 		status, reason, holds_step, unreachable, waived, stale, tries, delays, claim, account_id, reference,
-		provider_id, sealed_content, created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, hinted)
+		provider_id, sealed_content, created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, hinted, segments)
 	SELECT $1, * FROM unnest($3::text[], $4::int[], $5::int[], $6::int[], $7::bigint[], $8::bool[], $9::text[],
 		$10::text[], $11::text[], $12::bool[], $13::bool[], $14::bool[], $15::bool[], $16::int[], $17::int[],
 		$18::bigint[], $19::bigint[], $20::text[], $21::text[], $22::bytea[], $23::timestamptz[],
-		$24::timestamptz[], $25::timestamptz[], $26::timestamptz[], $27::timestamptz[], $28::timestamptz[], $29::bool[])
+		$24::timestamptz[], $25::timestamptz[], $26::timestamptz[], $27::timestamptz[], $28::timestamptz[], $29::bool[], $30::bigint[])
 	ON CONFLICT (store_id, cart_id, policy_version, step, attempt) DO UPDATE SET
 		status = excluded.status, reason = excluded.reason, holds_step = excluded.holds_step,
 		unreachable = excluded.unreachable, waived = excluded.waived, stale = excluded.stale, hinted = excluded.hinted,
 		tries = excluded.tries, delays = excluded.delays, claim = excluded.claim,
 		account_id = excluded.account_id, reference = excluded.reference, provider_id = excluded.provider_id,
-		sealed_content = coalesce(excluded.sealed_content, o.sealed_content),
+		sealed_content = coalesce(excluded.sealed_content, o.sealed_content), segments = coalesce(excluded.segments, o.segments),
 		due_at = excluded.due_at, retry_at = excluded.retry_at, permitted_at = excluded.permitted_at,
 		answered_at = excluded.answered_at, delivered_at = excluded.delivered_at,
 		lease_until = CASE
@@ -108,7 +108,7 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 	if len(rows) == 0 {
 		return nil
 	}
-	contents := make([][]byte, len(rows))
+	contents, segments := make([][]byte, len(rows)), make([]pgtype.Int8, len(rows))
 	for i, m := range rows {
 		if m.content == nil {
 			continue
@@ -117,7 +117,7 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		if err != nil {
 			return fmt.Errorf("save messages: %w", err)
 		}
-		contents[i] = o.config.Sealer.Seal(store, plain)
+		contents[i], segments[i] = o.config.Sealer.Seal(store, plain), db.Int(m.content.Segments)
 	}
 	tag, err := tx.Exec(ctx, saveSQL, store, o.config.Lease,
 		db.Column(rows, func(m *Message) string { return string(m.Cart) }),
@@ -146,7 +146,8 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		db.Times(rows, func(m *Message) time.Time { return m.PermittedAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.AnsweredAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.DeliveredAt }),
-		db.Column(rows, func(m *Message) bool { return m.hinted }))
+		db.Column(rows, func(m *Message) bool { return m.hinted }),
+		segments)
 	if err != nil {
 		return fmt.Errorf("save messages: %w", err)
 	}

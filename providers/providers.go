@@ -79,6 +79,7 @@ type Message struct {
 	HTML           string        `json:"html,omitempty"` // of an email, beside its Text
 	Template       Template      `json:"template,omitzero"`
 	UnsubscribeURL string        `json:"unsubscribe_url,omitempty"`
+	Segments       int           `json:"-"` // of an SMS; the outbox keeps the number longer than the text
 }
 
 // NewReference returns an unguessable Reference.

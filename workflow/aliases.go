@@ -50,6 +50,19 @@ func (b *aliasBook) tie(people []shop.Identifier) {
 	}
 }
 
+// tieToOptOuts lets each of a person's identifiers lead to those of some others that
+// have opted out. So an opt-out outlasts the cart or the record that showed whose it was.
+func (u *unit) tieToOptOuts(people, others []shop.Identifier) {
+	b := &u.aliases
+	for _, other := range others {
+		for _, person := range people {
+			if u.consents[other].OptedOut && other != person && !slices.Contains(b.of[person], other) {
+				b.of[person], b.changed = append(slices.Clip(b.of[person]), other), append(b.changed, person)
+			}
+		}
+	}
+}
+
 func (b *aliasBook) save(writes *pgx.Batch, store shop.StoreID) {
 	if len(b.changed) == 0 {
 		return

@@ -154,7 +154,9 @@ func (u *unit) customerSeen(event shop.CustomerSeen, people []shop.Identifier) {
 	if customer := event.Person.Customer; customer != "" && event.Notifications != shop.Unstated {
 		u.mutes.set(customer.Identifier(u.config.Hasher, u.store.ID), event.Notifications == shop.Disabled, event.At)
 	}
+	former := u.aliases.expand(people)
 	u.aliases.tie(people)
+	u.tieToOptOuts(people, former)
 	for _, c := range u.cartsOf(people) {
 		u.identify(c, people)
 	}

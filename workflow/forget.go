@@ -30,27 +30,54 @@ func (e *Engine) ForgetClosed(ctx context.Context, store shop.StoreID, before ti
 			return c == nil || !slices.Contains(closed, c.state) || !later(c.changedAt, c.lastActivity).Before(before)
 		})
 		forgotten = len(old)
+		for _, c := range old {
+			u.tieToOptOuts(c.people, c.people)
+		}
 		return u.forget(ctx, tx, old)
 	})
 	return forgotten, err
 }
 
-// Erase deletes the carts of whoever has an identifier, with all else that is kept
-// under any of theirs. While they are still locked, it passes those identifiers on.
-func (e *Engine) Erase(ctx context.Context, store shop.StoreID, one shop.Identifier, then func(pgx.Tx, []shop.Identifier) error) error {
+// Erased is whom an erasure was of.
+type Erased struct {
+	People    []shop.Identifier
+	Customers []shop.CustomerID
+	Reminded  []shop.CartID // nothing but an opt-out now keeps their steps from going out again
+}
+
+// Erase deletes the carts and orders of whoever has an identifier, with all else that is
+// kept under any that those carts bore. It calls then in the same transaction.
+func (e *Engine) Erase(ctx context.Context, store shop.StoreID, one shop.Identifier, then func(pgx.Tx, Erased) error) error {
 	people, err := e.identifiersOf(ctx, store, one)
 	if err != nil {
 		return err
 	}
 	s := scope{people: people}
 	return e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
+		customers, err := db.Collect(ctx, tx, pgx.RowTo[shop.CustomerID], db.ForEach("$2", `
+			SELECT DISTINCT coalesce(snapshot->'cart'->'person'->>'customer', '') FROM cart_reads WHERE store_id = $1 AND cart_id = wanted`),
+			store, db.Texts(slices.Collect(maps.Keys(u.carts))))
+		if err != nil {
+			return err
+		}
+		erased := Erased{People: u.everyPerson(s), Customers: customers}
+		for _, c := range u.carts {
+			if usedStep(c).Position > 0 {
+				erased.Reminded = append(erased.Reminded, c.id)
+			}
+		}
 		if err := u.forget(ctx, tx, slices.Collect(maps.Values(u.carts))); err != nil {
 			return err
 		}
-		if err := deleteBy(ctx, tx, store, "identifier", db.Texts(people)); err != nil {
+		var writes pgx.Batch
+		for order := range u.orders.placedAt {
+			writes.Queue(`DELETE FROM order_people WHERE store_id = $1 AND order_id = $2`, store, order)
+			writes.Queue(`DELETE FROM orders WHERE store_id = $1 AND id = $2`, store, order)
+		}
+		if err := deleteBy(ctx, tx, &writes, store, "identifier", db.Texts(erased.People)); err != nil {
 			return err
 		}
-		return then(tx, people)
+		return then(tx, erased)
 	})
 }
 
@@ -87,28 +114,29 @@ func (e *Engine) RecordsOf(ctx context.Context, store shop.StoreID, one shop.Ide
 
 // forget leaves the days' totals as they are.
 func (u *unit) forget(ctx context.Context, tx pgx.Tx, carts []*cart) error {
-	ids := db.Column(carts, func(c *cart) string { return string(c.id) })
 	var writes pgx.Batch
-	writes.Queue(`
-		DELETE FROM cart_people p USING carts c
-		WHERE c.store_id = $1 AND c.id = ANY($2) AND p.store_id = $1 AND p.identifier = ANY(c.identifiers) AND p.cart_id = c.id`, u.store.ID, ids)
-	writes.Queue(`DELETE FROM carts WHERE store_id = $1 AND id = ANY($2)`, u.store.ID, ids)
-	saveStateTotals(&writes, u.store.ID, db.Column(carts, func(c *cart) StateTotal { return StateTotal{c.state, c.reason, -1} }))
-	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
-		return err
+	for _, c := range carts {
+		for _, person := range c.people {
+			writes.Queue(`DELETE FROM cart_people WHERE store_id = $1 AND identifier = $2 AND cart_id = $3`, u.store.ID, person, c.id)
+		}
+		writes.Queue(`DELETE FROM carts WHERE store_id = $1 AND id = $2`, u.store.ID, c.id)
 	}
-	return deleteBy(ctx, tx, u.store.ID, "cart_id", ids)
+	saveStateTotals(&writes, u.store.ID, db.Column(carts, func(c *cart) StateTotal { return StateTotal{c.state, c.reason, -1} }))
+	return deleteBy(ctx, tx, &writes, u.store.ID, "cart_id", db.Column(carts, func(c *cart) string { return string(c.id) }))
 }
 
-// deleteBy leaves out cart_people, whose key does not begin with the cart.
-func deleteBy(ctx context.Context, tx pgx.Tx, store shop.StoreID, column string, values []string) error {
+// deleteBy sends some writes, and after them deletes by a column from every table that
+// has it but cart_people, whose key does not begin with the cart. Each value gets its
+// own statement: given a list, the planner may scan all of the store's rows.
+func deleteBy(ctx context.Context, tx pgx.Tx, writes *pgx.Batch, store shop.StoreID, column string, values []string) error {
 	tables, err := db.TablesWith(ctx, tx, column)
 	if err != nil {
 		return err
 	}
-	var writes pgx.Batch
 	for _, table := range slices.DeleteFunc(tables, func(table string) bool { return table == "cart_people" }) {
-		writes.Queue(`DELETE FROM `+table+` WHERE store_id = $1 AND `+column+` = ANY($2)`, store, values)
+		for _, value := range values {
+			writes.Queue(`DELETE FROM `+table+` WHERE store_id = $1 AND `+column+` = $2`, store, value)
+		}
 	}
-	return tx.SendBatch(ctx, &writes).Close()
+	return tx.SendBatch(ctx, writes).Close()
 }

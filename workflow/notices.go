@@ -42,7 +42,10 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 		// Our own record of the address is surer than the provider's spelling of it.
 		if subject.Cart != "" && (notice.Kind == providers.OptOut || concernsAddress(notice.Channel, notice.Result)) {
 			content, err := e.config.Outbox.Content(ctx, tx, store, subject.Cart, subject.Attempt)
-			if err != nil && !errors.Is(err, shop.ErrNotFound) { // it may be past keeping
+			if errors.Is(err, shop.ErrNotFound) { // it is past keeping
+				content.To, err = e.config.Composer.Addressee(ctx, tx, store, subject.Cart, subject.Attempt)
+			}
+			if err != nil {
 				return nil, err
 			}
 			notice.Address = cmp.Or(content.To, notice.Address)

@@ -92,6 +92,8 @@ type Consents interface {
 // Composer renders messages, and stores their links in the transaction.
 type Composer interface {
 	Compose(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []Draft) ([]providers.Message, error)
+	// Addressee returns whom a message was rendered for, or "" if it never was.
+	Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID, attempt int) (shop.Address, error)
 }
 
 // Enricher learns, in its own time, what makes a cart's messages better.

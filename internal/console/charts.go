@@ -62,7 +62,11 @@ func whiskerOf(i report.Interval) whisker {
 	return whisker{Interval: i, Zero: place(0), Start: place(i.Low), Width: place(i.High) - place(i.Low), Point: place(i.Estimate)}
 }
 
-type results struct{ report.Summary }
+type results struct {
+	report.Summary
+	Months  []report.Month
+	Testing bool // an A/B test is running
+}
 
 // stage is a line of the funnel.
 type stage struct {

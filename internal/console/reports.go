@@ -8,6 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -43,16 +44,30 @@ func (v *visit) showDays(p report.Period) {
 }
 
 // showPeriod shows only the form, beside what is wrong with it.
-func showPeriod(v *visit) error { return v.show("period", nil) }
+func showPeriod(v *visit) error {
+	months, err := v.Reports.KeptMonths(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	return v.show("period", months)
+}
 
 func showResults(v *visit) error {
 	summary, err := v.Reports.Summary(v.ctx, v.store, v.days())
 	if err != nil {
 		return err
 	}
+	months, err := v.Reports.KeptMonths(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	if err != nil {
+		return err
+	}
 	v.showDays(summary.Period)
 	v.prefill("percent", strconv.Itoa(cmp.Or(summary.Lift.HoldoutPercent, report.SuggestedHoldout)))
-	return v.show("results", results{summary})
+	return v.show("results", results{Summary: summary, Months: months, Testing: len(current.Document.Variants) > 0})
 }
 
 func saveHoldout(v *visit) error {

@@ -36,7 +36,9 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 	for i, draft := range drafts {
 		cart, stop := newToken(), newToken()
 		cartTokens[i], stopTokens[i] = cart.stored(c.Hasher), stop.stored(c.Hasher)
-		messages[i] = c.render(store, draft, known, cart, stop)
+		if messages[i] = c.render(store, draft, known, cart, stop); draft.Wording.Channel == shop.SMS {
+			messages[i].Segments = Segments(messages[i].Text).Segments
+		}
 	}
 	_, err = tx.Exec(ctx, `
 		INSERT INTO links (store_id, cart_id, attempt, cart_token, stop_token, channel, language, sealed_address, utm)

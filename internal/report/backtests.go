@@ -14,7 +14,9 @@ import (
 )
 
 const (
-	backtestSpan     = 30 * day
+	// BacktestSpan is how far back a backtest takes carts.
+	BacktestSpan = 30 * day
+
 	differencesShown = 200
 )
 
@@ -48,26 +50,23 @@ type CartDifference struct {
 
 // Backtest runs a draft beside the live policy. It changes nothing.
 func (r *Reports) Backtest(ctx context.Context, store shop.Store, draft policy.Document) (b Backtest, err error) {
-	var (
-		seen *view
-		h    *backtest.History
-	)
-	err = r.look(ctx, store, func(v *view) (err error) {
-		seen, b.From, b.To = v, v.now.Add(-backtestSpan).UTC(), v.now.UTC()
-		h, err = v.history(b.From, b.From.Add(-max(memory(&draft), memory(&v.versions[0].Document))))
-		return err
+	err = r.inTurn(ctx, store.ID, func() error {
+		var (
+			seen *view
+			h    *backtest.History
+		)
+		err := r.snapshot(ctx, store, func(v *view) (err error) {
+			seen, b.From, b.To = v, v.now.Add(-BacktestSpan).UTC(), v.now.UTC()
+			h, err = v.history(b.From, b.From.Add(-max(draft.Memory(), v.versions[0].Document.Memory())))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		// The planning may take seconds. It lets go of the database, but not of its turn.
+		return b.compare(seen, h, &draft)
 	})
-	if err != nil {
-		return Backtest{}, err
-	}
-	// The database is let go of before the planning, which may take seconds.
-	err = b.compare(seen, h, &draft)
 	return b, err
-}
-
-// memory is how far back a policy looks at orders and messages.
-func memory(d *policy.Document) time.Duration {
-	return time.Duration(max(d.RecentOrder, d.MinGap, d.FrequencyCap.Per, d.SequenceCap.Per))
 }
 
 func (b *Backtest) compare(v *view, h *backtest.History, draft *policy.Document) (err error) {

@@ -20,11 +20,13 @@ func BenchmarkReports(b *testing.B) {
 			s := seeded(b, carts)
 			timed := func(name string, run func() int) {
 				b.Run(name, func(b *testing.B) {
-					before := processorTime(b, s.World)
+					own, database := processorTimes(b, s.World)
 					for b.Loop() {
 						want(b, "carts", run(), carts)
 					}
-					b.ReportMetric(float64((processorTime(b, s.World)-before).Microseconds())/float64(b.N*carts), "cpu-µs/cart")
+					ownAfter, databaseAfter := processorTimes(b, s.World)
+					b.ReportMetric(float64((ownAfter-own).Microseconds())/float64(b.N*carts), "awda-µs/cart")
+					b.ReportMetric(float64((databaseAfter-database).Microseconds())/float64(b.N*carts), "postgres-µs/cart")
 				})
 			}
 			timed("summary", func() int { return summary(s).Funnel.Sent })
@@ -40,8 +42,8 @@ func BenchmarkReports(b *testing.B) {
 	}
 }
 
-// processorTime is what this process and its database's have used, which other load hardly changes.
-func processorTime(b *testing.B, w *world.World) time.Duration {
+// processorTimes are what this process and its database's have used, which other load hardly changes.
+func processorTimes(b *testing.B, w *world.World) (time.Duration, time.Duration) {
 	b.Helper()
 	var (
 		own      syscall.Rusage
@@ -53,7 +55,7 @@ func processorTime(b *testing.B, w *world.World) time.Duration {
 	if err := errors.Join(err, syscall.Getrusage(syscall.RUSAGE_SELF, &own)); err != nil {
 		b.Fatal(err)
 	}
-	return time.Duration(database + own.Utime.Nano() + own.Stime.Nano())
+	return time.Duration(own.Utime.Nano() + own.Stime.Nano()), time.Duration(database)
 }
 
 // heapDuringExport returns the most memory that was in use, after each part of a download.

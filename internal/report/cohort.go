@@ -21,8 +21,8 @@ const anyVersion = 0
 type cohort struct {
 	window     time.Duration
 	closed     map[shop.Identifier]*subject
-	open       []*subject // their window has not ended, so they do not count yet
-	first      time.Time  // of the draws
+	open       map[shop.Identifier]*subject // their window has not ended, so they do not count yet
+	first      time.Time                    // of the draws
 	last       time.Time
 	currencies map[string]bool
 }
@@ -39,29 +39,32 @@ type subject struct {
 }
 
 const cohortSQL = `
-	SELECT DISTINCT ON (person) person, at, arm, holdout_percent, variant FROM entries
+	SELECT person, at, arm, holdout_percent, variant FROM entries
 	WHERE store_id = $1 AND at >= $2 AND at < $3 AND $4 IN (0, policy_version)
-	ORDER BY person, at, cart_id`
+	ORDER BY at`
 
 func (v *view) cohort(from, until time.Time, version int, window time.Duration) (*cohort, error) {
 	var (
 		person shop.Identifier
 		s      subject
 	)
-	c := &cohort{window: window, closed: map[shop.Identifier]*subject{}, currencies: map[string]bool{}, first: v.now}
+	c := &cohort{
+		window: window, closed: map[shop.Identifier]*subject{}, open: map[shop.Identifier]*subject{}, currencies: map[string]bool{}, first: v.now,
+	}
 	err := v.each(cohortSQL, []any{from, until, version}, []any{&person, db.ScanTime(&s.at), &s.arm, &s.holdout, &s.variant}, func() error {
+		if c.closed[person] != nil || c.open[person] != nil {
+			return nil
+		}
 		s.at = s.at.Truncate(time.Second) // as a store's own times are
 		if s.at.Add(window).After(v.now) {
-			c.open = append(c.open, new(s))
+			c.open[person] = new(s)
 		} else {
 			c.closed[person] = new(s)
 		}
 		if s.at.Before(c.first) {
 			c.first = s.at
 		}
-		if s.at.After(c.last) {
-			c.last = s.at
-		}
+		c.last = s.at
 		return nil
 	})
 	if err != nil {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/sheet"
 	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -59,7 +61,7 @@ const messageHeading = `cart_id attempt policy_version step channel status reaso
 
 const messagePageSQL = `
 	SELECT cart_id, policy_version, step, attempt, channel, status, reason, created_at, permitted_at, delivered_at,
-		` + clickedSQL + `, stale, sealed_content
+		` + clickedSQL + `, stale, sealed_content, ` + partsSQL + `
 	FROM outbox m
 	WHERE store_id = $1 AND (cart_id, policy_version, step, attempt) > ($4, $5, $6, $7)
 		AND coalesce(permitted_at, created_at) >= $2 AND coalesce(permitted_at, created_at) < $3
@@ -71,15 +73,16 @@ func messagePages(p Period) pager {
 		var (
 			clicked bool
 			sealed  []byte
+			parts   int
 		)
 		err = v.each(messagePageSQL, []any{p.start, p.end, m.Cart, m.PolicyVersion, m.Step, m.Attempt, exportPage}, []any{
 			&m.Cart, &m.PolicyVersion, &m.Step, &m.Attempt, &m.Channel, &m.Status, &m.Reason,
-			db.ScanTime(&m.CreatedAt), db.ScanTime(&m.PermittedAt), db.ScanTime(&m.DeliveredAt), &clicked, &m.Stale, &sealed,
+			db.ScanTime(&m.CreatedAt), db.ScanTime(&m.PermittedAt), db.ScanTime(&m.DeliveredAt), &clicked, &m.Stale, &sealed, &parts,
 		}, func() error {
 			content, err := v.open(sealed)
 			shown, cost := message.Show(content, true), Amount{}
 			if (reminder{status: m.Status}).billed() {
-				cost = v.prices.cost(m.Channel, parts(m.Channel, content))
+				cost = v.prices.cost(m.Channel, parts)
 			}
 			rows = append(rows, []sheet.Cell{
 				sheet.Text(m.Cart), sheet.Count(m.Attempt), sheet.Count(m.PolicyVersion), sheet.Count(m.Step), sheet.Text(m.Channel),
@@ -91,6 +94,18 @@ func messagePages(p Period) pager {
 		})
 		return rows, len(rows) == exportPage, err
 	}
+}
+
+// open returns a message as it was rendered, and a blank one if it never was or is past keeping.
+func (v *view) open(sealed []byte) (content providers.Message, err error) {
+	if sealed == nil {
+		return content, nil
+	}
+	plain, err := v.Sealer.Open(v.store.ID, sealed)
+	if err == nil {
+		err = json.Unmarshal(plain, &content)
+	}
+	return content, err
 }
 
 const orderHeading = `order_id number placed_at standing status payment_method total currency coupon_discount

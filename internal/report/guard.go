@@ -80,9 +80,22 @@ func (g Guard) Round(ctx context.Context) error {
 			SELECT FROM outbox WHERE store_id = s.id AND permitted_at >= $1 AND status <> 'withheld' ORDER BY permitted_at OFFSET $2)`,
 		g.Now().Add(-g.Limits.Window), max(g.Limits.Messages-1, 0))
 	for _, store := range stores {
-		err = errors.Join(err, g.Stores.PauseIf(ctx, store, func(tx pgx.Tx) (map[alert.Kind]string, error) { return g.judge(ctx, tx, store) }))
+		err = errors.Join(err, g.watch(ctx, store))
 	}
 	return err
+}
+
+// watch locks only a store that seems to need a pause, since its owner's switches wait for that lock.
+func (g Guard) watch(ctx context.Context, store shop.StoreID) error {
+	var reasons map[alert.Kind]string
+	err := db.Tx(ctx, g.Pool, func(tx pgx.Tx) (err error) {
+		reasons, err = g.judge(ctx, tx, store)
+		return err
+	})
+	if err != nil || len(reasons) == 0 {
+		return err
+	}
+	return g.Stores.PauseIf(ctx, store, func(tx pgx.Tx) (map[alert.Kind]string, error) { return g.judge(ctx, tx, store) })
 }
 
 // judge starts afresh after a resumption, or what caused a pause would cause the next.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -43,10 +44,8 @@ type Lift struct {
 type arms struct{ reminded, holdout group }
 
 func (c *cohort) lift(v *view, p Period) Lift {
-	l := Lift{Verdict: NotEnoughData, HoldoutPercent: v.versions[0].Document.HoldoutPercent, StillOpen: len(c.open), ExtraNetRevenue: []MoneyInterval{}}
-	if l.HoldoutPercent == 0 {
-		l.SuggestedHoldout = SuggestedHoldout
-	}
+	l := Lift{Verdict: NotEnoughData, StillOpen: len(c.open), ExtraNetRevenue: []MoneyInterval{}}
+	l.noteHoldout(v)
 	var all arms
 	strata := c.strata()
 	for _, s := range strata {
@@ -67,11 +66,17 @@ func (c *cohort) lift(v *view, p Period) Lift {
 		}
 	}
 	if undecided := l.Verdict == NotEnoughData || l.Verdict == Unclear; undecided && l.HoldoutPercent%100 != 0 {
-		counting := slices.DeleteFunc(slices.Clone(c.open), func(s *subject) bool { return s.holdout == 0 })
+		counting := slices.DeleteFunc(slices.Collect(maps.Values(c.open)), func(s *subject) bool { return s.holdout == 0 })
 		lacking := lift.PeopleNeeded(float64(l.HoldoutPercent)/100, orders...) - l.Reminded.People - l.Holdout.People - len(counting)
 		l.DaysNeeded = c.daysToGather(lacking, slices.MinFunc([]time.Time{v.now, p.end}, time.Time.Compare))
 	}
 	return l
+}
+
+func (l *Lift) noteHoldout(v *view) {
+	if l.HoldoutPercent, l.SuggestedHoldout = v.versions[0].Document.HoldoutPercent, 0; l.HoldoutPercent == 0 {
+		l.SuggestedHoldout = SuggestedHoldout
+	}
 }
 
 // strata leaves out the sizes of holdout that have people on one side only.

@@ -103,3 +103,10 @@ func TestAVariantIsStableForAPersonAndIsJudgedOnEveryoneDrawn(t *testing.T) {
 	want(t, "people and orders", []int{a.People, a.Orders, b.People, b.Orders}, []int{control, control, people - control, 0})
 	want(t, "the variant's lead", []any{b.ExtraOrders.Estimate, b.ExtraNetRevenue[0].Estimate}, []any{-100.0, "-10000.00"})
 }
+
+func TestTheSameHoldoutLeavesATestRunning(t *testing.T) {
+	w, s := liveStore(t, `"holdout_percent": 10, `+variant("later", worldtest.Policy("", "2h")), "1h")
+	w.Must(http.MethodPut, s.Path("/holdout"), `{"percent": 10}`)
+	tests := get[struct{ Tests []report.ABTest }](s, "/reports/tests").Tests
+	want(t, "tests, and whether the latest runs", []any{len(tests), tests[0].EndedAt.IsZero()}, []any{1, true})
+}

@@ -1,15 +1,12 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -17,7 +14,7 @@ import (
 type reminder struct {
 	source
 	cart    shop.CartID
-	person  shop.Identifier // empty in shadow
+	person  shop.Identifier
 	status  outbox.Status
 	reason  policy.Reason
 	at      time.Time
@@ -35,52 +32,34 @@ func (m reminder) billed() bool { return m.sent() || m.status == outbox.Unknown 
 const clickedSQL = `EXISTS (
 	SELECT FROM clicks WHERE store_id = $1 AND cart_id = m.cart_id AND attempt = m.attempt AND suspicion IS NULL OFFSET 0)`
 
+// partsSQL is how many times the message m is billed.
+const partsSQL = `coalesce(m.segments, 1)`
+
+// A cart in shadow has no entry, though its person has a draw.
 const remindersSQL = `
 	SELECT policy_version, step, channel, cart_id, status, reason, permitted_at,
-		coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = m.cart_id), ''),
+		coalesce(
+			(SELECT person FROM entries WHERE store_id = $1 AND cart_id = m.cart_id),
+			(SELECT (` + personSQL + `) FROM (SELECT identifiers AS names FROM carts WHERE store_id = $1 AND id = m.cart_id) p), ''),
 		(SELECT at FROM cart_reads WHERE store_id = $1 AND cart_id = m.cart_id AND at <= m.permitted_at ORDER BY number DESC LIMIT 1),
-		` + clickedSQL + `, CASE WHEN channel = 'sms' AND $4 THEN sealed_content END
+		` + clickedSQL + `, ` + partsSQL + `
 	FROM outbox m WHERE store_id = $1 AND permitted_at >= $2 AND permitted_at < $3
 	ORDER BY permitted_at`
 
 // reminders visits the messages that passed the gate from one time until another, oldest first.
 func (v *view) reminders(from, until time.Time, visit func(reminder) error) error {
 	var (
-		m      reminder
-		sealed []byte
+		m     reminder
+		parts int
 	)
-	err := v.each(remindersSQL, []any{from, until, v.prices.SMS != ""}, []any{
-		&m.version, &m.step, &m.channel, &m.cart, &m.status, &m.reason, db.ScanTime(&m.at), &m.person, db.ScanTime(&m.readAt), &m.clicked, &sealed,
+	err := v.each(remindersSQL, []any{from, until}, []any{
+		&m.version, &m.step, &m.channel, &m.cart, &m.status, &m.reason, db.ScanTime(&m.at), &m.person, db.ScanTime(&m.readAt), &m.clicked, &parts,
 	}, func() error {
-		content, err := v.open(sealed)
-		if err != nil {
-			return err
-		}
-		m.cost = v.prices.cost(m.channel, parts(m.channel, content))
+		m.cost = v.prices.cost(m.channel, parts)
 		return visit(m)
 	})
 	if err != nil {
 		return fmt.Errorf("read messages: %w", err)
 	}
 	return nil
-}
-
-// open returns a message as it was rendered, and a blank one for no content.
-func (v *view) open(sealed []byte) (content providers.Message, err error) {
-	if sealed == nil {
-		return content, nil
-	}
-	plain, err := v.Sealer.Open(v.store.ID, sealed)
-	if err == nil {
-		err = json.Unmarshal(plain, &content)
-	}
-	return content, err
-}
-
-// parts is how many times a message is billed.
-func parts(channel shop.Channel, content providers.Message) int {
-	if channel != shop.SMS {
-		return 1
-	}
-	return max(1, message.Segments(content.Text).Segments)
 }

@@ -71,10 +71,14 @@ func (r *Reports) Period(store shop.Store, q Query) (Period, error) {
 	if problems != nil {
 		return Period{}, problems
 	}
+	return newPeriod(first, last, zone, window), nil
+}
+
+func newPeriod(first, last time.Time, zone *time.Location, window time.Duration) Period {
 	return Period{
 		From: first.Format(time.DateOnly), To: last.Format(time.DateOnly), Timezone: zone.String(), Window: policy.Duration(window),
 		start: startOf(first, zone), end: startOf(last.AddDate(0, 0, 1), zone),
-	}, nil
+	}
 }
 
 // startOf returns a date's first moment in a zone, where a change of clocks may skip midnight.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,8 +20,10 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-// reportsAtOnce leaves most of the pool's connections to the work that cannot wait.
-const reportsAtOnce = 4
+const (
+	reportsAtOnce   = 4 // bounds memory, and leaves most of the pool's connections to the work that cannot wait
+	reportsPerStore = 2 // so that one store cannot keep the others waiting
+)
 
 // Config is what Reports needs.
 type Config struct {
@@ -36,6 +39,7 @@ type Config struct {
 type Reports struct {
 	config Config
 	turns  *semaphore.Weighted
+	stores sync.Map // each one's own turns, by its id
 }
 
 // New returns the reports.
@@ -51,6 +55,8 @@ type view struct {
 	store shop.Store
 	now   time.Time
 
+	reportedFrom string // the first date of which all rows are kept; empty if none has gone
+
 	prices   Prices
 	versions []policy.Version // newest first, without gaps
 	smsParts map[sequence][]int
@@ -59,16 +65,35 @@ type view struct {
 // Every statement is meant to follow indexes, whatever the statistics say of an average store.
 const viewSettings = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 
-// look runs fn on one unchanging view of a store.
-func (r *Reports) look(ctx context.Context, store shop.Store, fn func(*view) error) error {
+// inTurn runs fn once the store and the process both have room for another report.
+func (r *Reports) inTurn(ctx context.Context, store shop.StoreID, fn func() error) error {
+	found, _ := r.stores.LoadOrStore(store, semaphore.NewWeighted(reportsPerStore))
+	own, _ := found.(*semaphore.Weighted)
+	if err := own.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer own.Release(1)
 	if err := r.turns.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer r.turns.Release(1)
+	return fn()
+}
+
+// look waits its turn for a snapshot.
+func (r *Reports) look(ctx context.Context, store shop.Store, fn func(*view) error) error {
+	return r.inTurn(ctx, store.ID, func() error { return r.snapshot(ctx, store, fn) })
+}
+
+// snapshot runs fn on one unchanging view of a store.
+func (r *Reports) snapshot(ctx context.Context, store shop.Store, fn func(*view) error) error {
 	return db.Snapshot(ctx, r.config.Pool, func(tx pgx.Tx) (err error) {
 		v := &view{Config: r.config, ctx: ctx, tx: tx, store: store, now: r.config.Now(), smsParts: map[sequence][]int{}}
 		if _, err = tx.Exec(ctx, viewSettings); err != nil {
 			return err
+		}
+		if v.reportedFrom, err = db.One(ctx, tx, pgx.RowTo[string], reportedFromSQL, store.ID); err != nil {
+			return fmt.Errorf("load the store: %w", err)
 		}
 		if v.prices, err = loadPrices(ctx, tx, store); err != nil {
 			return fmt.Errorf("load prices: %w", err)

@@ -10,12 +10,13 @@ import (
 )
 
 // seedSQL copies the rows of a few real carts, with their people, messages and orders,
-// under new ids and at times spread over four weeks.
+// under new ids and at times spread over four weeks. As in a real store, rows lie in
+// the order of their times, and ids do not.
 const seedSQL = `
 	CREATE TEMP TABLE copies ON COMMIT DROP AS
 		SELECT '.' || n AS tag, (n * 7919 % 2400000) * interval '1 second' AS back FROM generate_series(1, :copies) n;
 	CREATE FUNCTION pg_temp.copy(name regclass, tagged text[]) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
-		EXECUTE (SELECT format('INSERT INTO %s SELECT %s FROM %1$s, copies', name, string_agg(CASE
+		EXECUTE (SELECT format('INSERT INTO %s SELECT %s FROM %1$s, copies ORDER BY back DESC', name, string_agg(CASE
 			WHEN attname = 'identifiers' THEN 'ARRAY(SELECT unnest(identifiers) || tag)'
 			WHEN attname = 'snapshot' THEN $s$regexp_replace(replace(snapshot::text, '"2027-', '"2020-'), '("(phone|email|id)":"[^"]+)', '\1' || tag, 'g')::json$s$
 			WHEN attname = ANY(tagged) THEN format('%I || tag', attname)
@@ -26,8 +27,7 @@ const seedSQL = `
 	SELECT pg_temp.copy(name::regclass, '{id,cart_id,order_id,identifier,person,reference,provider_id}')
 	FROM unnest('{carts,cart_people,cart_log,cart_reads,outbox,orders,order_people,arms,entries,consents}'::text[]) name;
 	UPDATE stores SET first_installed_at = first_installed_at - interval '30 days', went_live_at = went_live_at - interval '30 days';
-	UPDATE accounts SET connected_at = connected_at - interval '30 days';
-	ANALYZE`
+	UPDATE accounts SET connected_at = connected_at - interval '30 days'`
 
 const seedCarts = 10
 
@@ -44,8 +44,11 @@ func seeded(tb testing.TB, carts int) *world.Store {
 	w.StopProcesses()
 	w.Config.Poll = time.Second // nothing more falls due, and looking for it would be measured too
 	defer w.AddProcess()
-	if _, err := w.Pool.Exec(tb.Context(), strings.Replace(seedSQL, ":copies", strconv.Itoa(carts/seedCarts-1), 1)); err != nil {
-		tb.Fatal(err)
+	// Otherwise a month's pruning and vacuuming would be done during the first report.
+	for _, sql := range []string{strings.Replace(seedSQL, ":copies", strconv.Itoa(carts/seedCarts-1), 1), `UPDATE stores SET pruned_at = 'infinity'`, `VACUUM ANALYZE`} {
+		if _, err := w.Pool.Exec(tb.Context(), sql); err != nil {
+			tb.Fatal(err)
+		}
 	}
 	return s
 }

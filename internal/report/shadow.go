@@ -97,6 +97,9 @@ func (r *Reports) Shadow(ctx context.Context, store shop.Store, query Query) (Sh
 }
 
 func (s *ShadowReport) read(v *view) error {
+	if !v.hasRowsOf(s.Period) {
+		return shop.FieldErrors{{Field: "from", Problem: fmt.Sprintf("must be %s or later, since older carts are no longer kept", v.reportedFrom)}}
+	}
 	carts, err := v.abandonedIn(s.Period)
 	if err != nil {
 		return err
@@ -113,7 +116,8 @@ func (s *ShadowReport) read(v *view) error {
 		}
 		c := entry(shadowed, m.cart)
 		c.Messages, c.LastAt = c.Messages+1, m.at
-		cost, err := v.estimate(sequence{document: v.document(m.version)}, m.step, m.channel)
+		document := v.document(m.version)
+		cost, err := v.estimate(sequence{document, document.VariantOf(m.person)}, m.step, m.channel)
 		s.Messages.add(m.step, m.channel, cost)
 		return err
 	})

@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -44,4 +45,20 @@ func TestTheShadowReportSaysWhatWouldHaveHappened(t *testing.T) {
 
 	w.Skip(8 * day)
 	want(t, "a week later", tally(get[report.ShadowReport](s, "/reports/shadow").NotBought), "1: 249.50 SAR")
+}
+
+func TestTheShadowReportPricesEachPersonsOwnVariant(t *testing.T) {
+	const people = 20
+	sms := func(text string) string {
+		return `"steps": [{"after": "1h", "messages": [{"channel": "sms", "text": {"ar": "` + text + ` {{cart_link}} {{unsubscribe_link}}"}}]}]`
+	}
+	w, s := liveStore(t, sms("a")+", "+variant("long", worldtest.Policy(sms(strings.Repeat("a", 170)))))
+	s.Patch(`{"mode": "shadow"}`)
+	setPrices(s)
+	abandon(s, people)
+	w.Skip(time.Hour)
+	// One segment each would be 2.00, and two each 4.00.
+	if got := get[report.ShadowReport](s, "/reports/shadow").Messages; got.Count != people || sums(got.Cost.Total) <= "2.00 SAR" || sums(got.Cost.Total) >= "4.00 SAR" {
+		t.Errorf("got %d messages for %s", got.Count, sums(got.Cost.Total))
+	}
 }

@@ -15,6 +15,7 @@ import (
 // Summary is a store's funnel, revenue, lift and harm over some days.
 type Summary struct {
 	Period
+	Kept        bool          `json:"kept,omitempty" doc:"It is a month's totals as they were kept before its carts went, at the prices of that time."`
 	Funnel      Funnel        `json:"funnel"`
 	NotReminded []ReasonTally `json:"not_reminded" nullable:"false" doc:"The funnel's carts that got no message, commonest reason first."`
 	Days        []DayFigures  `json:"days" nullable:"false"`
@@ -60,16 +61,26 @@ type Performance struct {
 }
 
 // Summary returns a store's summary. It refuses a bad query with shop.FieldErrors.
-func (r *Reports) Summary(ctx context.Context, store shop.Store, query Query) (Summary, error) {
+func (r *Reports) Summary(ctx context.Context, store shop.Store, query Query) (summary Summary, err error) {
 	period, err := r.Period(store, query)
 	if err != nil {
 		return Summary{}, err
 	}
-	s := summing{Summary: Summary{Period: period}, days: map[string]*DayFigures{}, rows: map[source]*Performance{}}
-	if err := r.look(ctx, store, s.read); err != nil {
-		return Summary{}, err
-	}
-	return s.Summary, nil
+	err = r.look(ctx, store, func(v *view) (err error) {
+		if v.hasRowsOf(period) {
+			summary, err = v.summary(period)
+		} else {
+			summary, err = v.keptSummary(period)
+		}
+		return err
+	})
+	return summary, err
+}
+
+func (v *view) summary(p Period) (Summary, error) {
+	s := summing{Summary: Summary{Period: p}, days: map[string]*DayFigures{}, rows: map[source]*Performance{}}
+	err := s.read(v)
+	return s.Summary, err
 }
 
 // summing is a summary in the making. It reads each table once.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -36,13 +37,15 @@ type VariantFigures struct {
 	ExtraNetRevenue []MoneyInterval `json:"extra_net_revenue_per_hundred,omitempty"`
 }
 
-// Tests returns a store's latest A/B tests, newest first.
+// Tests returns a store's latest A/B tests, newest first. One that has ended is left
+// out once its carts begin to go, since the rest might name another winner.
 func (r *Reports) Tests(ctx context.Context, store shop.Store) (tests []ABTest, err error) {
 	tests = []ABTest{}
 	err = r.look(ctx, store, func(v *view) error {
 		var ended time.Time
 		for _, version := range v.versions {
-			if len(version.Document.Variants) > 0 && len(tests) < testsShown {
+			whole := ended.IsZero() || version.PublishedAt.In(store.Zone).Format(time.DateOnly) >= v.reportedFrom
+			if len(version.Document.Variants) > 0 && whole && len(tests) < testsShown {
 				test, err := v.test(version, ended)
 				if err != nil {
 					return err
@@ -59,7 +62,7 @@ func (r *Reports) Tests(ctx context.Context, store shop.Store) (tests []ABTest, 
 func (v *view) test(version policy.Version, ended time.Time) (ABTest, error) {
 	window := testWindow(&version.Document)
 	// The version, not the clock, says who belongs: the day allows for processes that disagree.
-	people, err := v.cohort(version.PublishedAt.Add(-day), v.now.Add(day), version.Number, window)
+	people, err := v.cohort(version.PublishedAt.Add(-day), cmp.Or(ended, v.now).Add(day), version.Number, window)
 	if err == nil {
 		err = v.purchases(people.first, people.last.Add(window), window, people.addPurchase)
 	}

@@ -1,5 +1,5 @@
 // Package retention deletes what is past keeping, and exports or erases what is
-// kept about one shopper. Opt-outs and the days' totals outlast both.
+// kept about one shopper. Opt-outs and the days' and months' totals outlast both.
 package retention
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/workflow"
 	"github.com/awda/awda/workflow/shop"
@@ -36,6 +37,7 @@ type Keeper struct {
 	Engine   *workflow.Engine
 	Consents *consent.Ledger
 	Inbox    *inbox.Inbox
+	Reports  *report.Reports
 	Hasher   shop.Hasher
 
 	KeepEvents, KeepCarts time.Duration
@@ -73,11 +75,15 @@ var aged = []struct {
 	{"sweeps", `store_id = $1 AND ended_at < $2`, false},
 	{"cart_counts", `store_id = $1 AND minute < $2::timestamptz - interval '8 days'`, false}, // floods look back a week
 	{"details", `store_id = $1 AND due_at IS NULL AND fresh_until < $2`, false},
+	{"inbox_repeats", `store_id = $1 AND at < $2`, true},
+	{"complaints", `store_id = $1 AND at < $2`, true},
 	{"alerts", `store_id = $1 AND resolved_at < $2`, true},
 	{"event_log", `store_id = $1 AND at < $2`, true},
 	{"order_people", `store_id = $1 AND order_id IN (SELECT id FROM orders WHERE store_id = $1 AND placed_at < $2)`, true},
 	{"orders", `store_id = $1 AND placed_at < $2`, true},
 }
+
+const pastBacktests = `store_id = $1 AND (SELECT heard_at FROM carts WHERE store_id = $1 AND id = cart_id) < $2`
 
 func (k Keeper) prune(ctx context.Context, id shop.StoreID) error {
 	now := k.Now()
@@ -91,10 +97,19 @@ func (k Keeper) prune(ctx context.Context, id shop.StoreID) error {
 	if store.Connection == shop.Disconnected && store.UninstalledAt.Before(now.Add(-purgeAfter)) {
 		return k.purge(ctx, id)
 	}
-	events, carts := now.Add(-k.KeepEvents), now.Add(-k.KeepCarts)
+	current, err := k.Stores.Policy(ctx, id, tenant.Current)
+	if err != nil {
+		return err
+	}
+	// A cart that the policy could still remind of, or count toward a cap, must not be forgotten.
+	rules := &current.Document
+	keepCarts := max(k.KeepCarts, rules.Memory(), time.Duration(rules.MaxCartAge), time.Duration(rules.CouponPeriod))
+	events, carts := now.Add(-k.KeepEvents), now.Add(-keepCarts)
 	steps := []batch{
 		func() (int64, error) { return k.Inbox.Forget(ctx, id, events, rowsPerBatch) },
 		func() (int64, error) { return k.forgetContents(ctx, id, events) },
+		k.oldRows(ctx, id, "past_activity", pastBacktests, now.Add(-report.BacktestSpan)),
+		func() (int64, error) { return 0, k.Reports.KeepTotals(ctx, store, carts) },
 		k.closedCarts(ctx, id, carts),
 	}
 	for _, rows := range aged {
@@ -102,7 +117,7 @@ func (k Keeper) prune(ctx context.Context, id shop.StoreID) error {
 		if rows.withCarts {
 			before = carts
 		}
-		steps = append(steps, func() (int64, error) { return deleteSome(ctx, k.Pool, rows.table, rows.condition, id, before) })
+		steps = append(steps, k.oldRows(ctx, id, rows.table, rows.condition, before))
 	}
 	return finish(steps...)
 }
@@ -126,6 +141,17 @@ func (k Keeper) closedCarts(ctx context.Context, store shop.StoreID, before time
 	return func() (int64, error) {
 		forgotten, err := k.Engine.ForgetClosed(ctx, store, before)
 		return int64(forgotten), err
+	}
+}
+
+// oldRows deletes in a transaction, whose settings keep the planner off other stores' rows.
+func (k Keeper) oldRows(ctx context.Context, store shop.StoreID, table, condition string, before time.Time) batch {
+	return func() (deleted int64, err error) {
+		err = db.Tx(ctx, k.Pool, func(tx pgx.Tx) (err error) {
+			deleted, err = deleteSome(ctx, tx, table, condition, store, before)
+			return err
+		})
+		return deleted, err
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/postgres/pgtest"
 	"github.com/awda/awda/internal/sandbox/carriers"
@@ -120,7 +119,7 @@ func TestErasureDuringTheLastReadStopsTheSend(t *testing.T) {
 }
 
 func TestWhatIsPastKeepingGoes(t *testing.T) {
-	w := worldtest.New(t, func(c *app.Config) { c.KeepCarts = 90 * day })
+	w := worldtest.New(t, keepingLeast)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
 	closed, doubtful := s.Abandon(storefront.Cart{Shopper: s.Consenting("Closed")}), s.Abandon(storefront.Cart{Shopper: s.Consenting("Doubtful")})
 	s.SMS.Script(shop.Address(doubtful.Shopper.Phone), carriers.Behaviour{Reply: carriers.LoseAndDrop})

@@ -94,10 +94,16 @@ func (k Keeper) Erase(ctx context.Context, store shop.StoreID, typed, actor stri
 	if err != nil {
 		return err
 	}
-	return k.Engine.Erase(ctx, store, history.Address.Identifier(k.Hasher, store), func(tx pgx.Tx, people []shop.Identifier) error {
-		if err := k.Consents.KeepOut(ctx, tx, store, people, actor); err != nil {
+	return k.Engine.Erase(ctx, store, history.Address.Identifier(k.Hasher, store), func(tx pgx.Tx, erased workflow.Erased) error {
+		// A cart that had a reminder is kept out by its own id too: its shopper may consent again, or change their number.
+		names := slices.Concat(erased.People, db.Column(erased.Reminded, shop.CartID.Identifier))
+		if err := k.Consents.KeepOut(ctx, tx, store, names, actor); err != nil {
 			return err
 		}
-		return k.Inbox.Erase(ctx, tx, store, people)
+		_, err := tx.Exec(ctx, `DELETE FROM details WHERE store_id = $1 AND kind = 'customer' AND id = ANY($2)`, store, db.Texts(erased.Customers))
+		if err != nil {
+			return err
+		}
+		return k.Inbox.Erase(ctx, tx, store, erased.People)
 	})
 }

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Lift and the ages of reads cannot be added up, so kept months are served one by one.
+
+const reportedFromSQL = `SELECT coalesce(to_char(reported_from, 'YYYY-MM-DD'), '') FROM stores WHERE id = $1`
+
+// Month is a calendar month, by its first day at midnight in UTC.
+type Month struct{ First time.Time }
+
+// Last returns its last day.
+func (m Month) Last() time.Time { return m.First.AddDate(0, 1, -1) }
+
+func (m Month) next() Month { return Month{m.First.AddDate(0, 1, 0)} }
+
+// KeptMonths lists the months whose summaries outlast their rows, newest first.
+func (r *Reports) KeptMonths(ctx context.Context, store shop.StoreID) ([]Month, error) {
+	return db.Collect(ctx, r.config.Pool, pgx.RowToStructByPos[Month], `SELECT month FROM kept_months WHERE store_id = $1 ORDER BY month DESC`, store)
+}
+
+// KeepTotals must succeed before a store's carts and orders from before a time are
+// deleted. It keeps the summary of each month that they bear on.
+func (r *Reports) KeepTotals(ctx context.Context, store shop.Store, before time.Time) error {
+	if before.Before(store.InstalledAt) {
+		return nil
+	}
+	// A day's orders and opt-outs go back to carts from up to the longest window before it.
+	firstWhole := dateOf(before.Add(longestWindow), store.Zone).AddDate(0, 0, 1)
+	installed := dateOf(store.InstalledAt, store.Zone)
+	month := Month{installed.AddDate(0, 0, 1-installed.Day())}
+	kept, err := r.KeptMonths(ctx, store.ID)
+	if err != nil {
+		return err
+	}
+	if len(kept) > 0 {
+		month = kept[0].next()
+	}
+	for ; month.First.Before(firstWhole); month = month.next() {
+		if err := r.keep(ctx, store, month); err != nil {
+			return fmt.Errorf("keep a month's totals: %w", err)
+		}
+	}
+	_, err = r.config.Pool.Exec(ctx, `UPDATE stores SET reported_from = greatest(reported_from, $2) WHERE id = $1`, store.ID, firstWhole)
+	return err
+}
+
+func (r *Reports) keep(ctx context.Context, store shop.Store, month Month) error {
+	var summary Summary
+	err := r.look(ctx, store, func(v *view) (err error) {
+		summary, err = v.summary(newPeriod(month.First, month.Last(), store.Zone, DefaultWindow))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	summary.Kept, summary.Lift.DaysNeeded = true, 0
+	_, err = r.config.Pool.Exec(ctx, `INSERT INTO kept_months (store_id, month, summary) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		store.ID, month.First, summary)
+	return err
+}
+
+func dateOf(t time.Time, zone *time.Location) time.Time {
+	year, month, date := t.In(zone).Date()
+	return time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
+}
+
+func (v *view) hasRowsOf(p Period) bool { return p.From >= v.reportedFrom }
+
+// keptSummary refuses what it could answer only in part.
+func (v *view) keptSummary(p Period) (Summary, error) {
+	summary, err := db.One(v.ctx, v.tx, pgx.RowTo[Summary], `
+		SELECT summary FROM kept_months WHERE store_id = $1 AND month = $2::text::date AND summary->>'to' = $3`, v.store.ID, p.From, p.To)
+	switch {
+	case errors.Is(err, shop.ErrNotFound):
+		return Summary{}, shop.FieldErrors{{
+			Field: "from", Problem: fmt.Sprintf("must be %s or later, unless the days are one whole month whose totals were kept", v.reportedFrom),
+		}}
+	case err != nil:
+		return Summary{}, err
+	case summary.Window != p.Window:
+		return Summary{}, shop.FieldErrors{{Field: "window", Problem: "must be 168h for a month of which only the totals are kept"}}
+	}
+	summary.Lift.noteHoldout(v)
+	return summary, nil
+}
