@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/report/backtest"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
@@ -18,6 +19,7 @@ const (
 	BacktestSpan = 30 * day
 
 	differencesShown = 200
+	familiesPerPart  = 500
 )
 
 // Backtest is what a draft and the live policy would each have done with the last
@@ -50,50 +52,83 @@ type CartDifference struct {
 
 // Backtest runs a draft beside the live policy. It changes nothing.
 func (r *Reports) Backtest(ctx context.Context, store shop.Store, draft policy.Document) (b Backtest, err error) {
-	err = r.inTurn(ctx, store.ID, func() error {
-		var (
-			seen *view
-			h    *backtest.History
-		)
-		err := r.snapshot(ctx, store, func(v *view) (err error) {
-			seen, b.From, b.To = v, v.now.Add(-BacktestSpan).UTC(), v.now.UTC()
-			h, err = v.history(b.From, b.From.Add(-max(draft.Memory(), v.versions[0].Document.Memory())))
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		// The planning may take seconds. It lets go of the database, but not of its turn.
-		return b.compare(seen, h, &draft)
+	err = r.look(ctx, store, func(v *view) (err error) {
+		b, err = v.backtest(&draft)
+		return err
 	})
 	return b, err
 }
 
-func (b *Backtest) compare(v *view, h *backtest.History, draft *policy.Document) (err error) {
-	live := &v.versions[0].Document
-	h.Carts = slices.DeleteFunc(h.Carts, func(c backtest.Cart) bool {
-		return len(c.Reads) > 0 && live.ExcludesAsCrawler(c.Reads[0].EmailDomain) && draft.ExcludesAsCrawler(c.Reads[0].EmailDomain)
-	})
-	slices.SortFunc(h.Carts, func(a, b backtest.Cart) int { return cmp.Or(b.HeardAt.Compare(a.HeardAt), cmp.Compare(b.ID, a.ID)) })
-	before, after := h.Run(live), h.Run(draft)
-	b.Carts, b.LiveVersion, b.Differences = len(h.Carts), v.versions[0].Number, []CartDifference{}
-	for i, c := range h.Carts {
-		if before[i].Same(after[i]) {
-			continue
+// backtest loads and plans a few hundred people at a time, unless a daily cap makes
+// each one's reminders depend on everyone's.
+func (v *view) backtest(draft *policy.Document) (Backtest, error) {
+	live, from := &v.versions[0].Document, v.now.Add(-BacktestSpan)
+	o, err := v.outline(from, from.Add(-max(live.Memory(), draft.Memory())))
+	if err != nil {
+		return Backtest{}, err
+	}
+	families, together := o.Families(), familiesPerPart
+	if live.DailyCap > 0 || draft.DailyCap > 0 {
+		together += len(families)
+	}
+	c := comparing{live: newProjecting(live), draft: newProjecting(draft)}
+	for some := range slices.Chunk(families, together) {
+		h, err := v.history(o, slices.Concat(some...))
+		if err == nil {
+			err = c.add(v, h)
 		}
-		if b.Differing++; b.Differing <= differencesShown {
-			b.Differences = append(b.Differences, CartDifference{c.ID, before[i], after[i]})
+		if err != nil {
+			return Backtest{}, err
 		}
 	}
-	if b.Live, err = v.project(live, h.Carts, before); err != nil {
-		return err
-	}
-	b.Draft, err = v.project(draft, h.Carts, after)
-	return err
+	return Backtest{
+		From: from.UTC(), To: v.now.UTC(), Carts: c.carts, LiveVersion: v.versions[0].Number, Live: c.live.result(), Draft: c.draft.result(),
+		Differing: c.differing, Differences: db.Column(c.latest, func(d difference) CartDifference { return d.CartDifference }),
+	}, nil
 }
 
-func (v *view) project(document *policy.Document, carts []backtest.Cart, outcomes []backtest.Outcome) (Projection, error) {
-	p, reasons := Projection{Messages: newMessageCount()}, byReason{}
+// comparing is a backtest in the making.
+type comparing struct {
+	live, draft      *projecting
+	carts, differing int
+	latest           []difference
+}
+
+type difference struct {
+	CartDifference
+	heardAt time.Time
+}
+
+func (c *comparing) add(v *view, h *backtest.History) error {
+	live, draft := c.live.document, c.draft.document
+	h.Carts = slices.DeleteFunc(h.Carts, func(cart backtest.Cart) bool {
+		return len(cart.Reads) > 0 && live.ExcludesAsCrawler(cart.Reads[0].EmailDomain) && draft.ExcludesAsCrawler(cart.Reads[0].EmailDomain)
+	})
+	before, after := h.Run(live), h.Run(draft)
+	c.carts += len(h.Carts)
+	for i, cart := range h.Carts {
+		if !before[i].Same(after[i]) {
+			c.differing++
+			c.latest = append(c.latest, difference{CartDifference{cart.ID, before[i], after[i]}, cart.HeardAt})
+		}
+	}
+	slices.SortFunc(c.latest, func(a, b difference) int { return cmp.Or(b.heardAt.Compare(a.heardAt), cmp.Compare(b.Cart, a.Cart)) })
+	c.latest = c.latest[:min(len(c.latest), differencesShown)]
+	return cmp.Or(c.live.add(v, h.Carts, before), c.draft.add(v, h.Carts, after))
+}
+
+// projecting is a projection in the making.
+type projecting struct {
+	Projection
+	document *policy.Document
+	reasons  byReason
+}
+
+func newProjecting(document *policy.Document) *projecting {
+	return &projecting{Projection: Projection{Messages: newMessageCount()}, document: document, reasons: byReason{}}
+}
+
+func (p *projecting) add(v *view, carts []backtest.Cart, outcomes []backtest.Outcome) error {
 	for i, outcome := range outcomes {
 		var value Amount
 		if reads := carts[i].Reads; len(reads) > 0 {
@@ -102,19 +137,23 @@ func (v *view) project(document *policy.Document, carts []backtest.Cart, outcome
 			value.Currency = total.Currency
 		}
 		if len(outcome.Messages) == 0 {
-			entry(reasons, outcome.Reason).add(value)
+			entry(p.reasons, outcome.Reason).add(value)
 			continue
 		}
 		p.Reminded.add(value)
 		for _, m := range outcome.Messages {
-			cost, err := v.estimate(sequence{document, outcome.Variant}, m.Step, m.Channel)
+			cost, err := v.estimate(sequence{p.document, outcome.Variant}, m.Step, m.Channel)
 			if err != nil {
-				return p, err
+				return err
 			}
 			p.Messages.add(m.Step, m.Channel, cost)
 			p.WithCoupon += count(m.Coupon)
 		}
 	}
-	p.NotReminded = reasons.sorted()
-	return p, nil
+	return nil
+}
+
+func (p *projecting) result() Projection {
+	p.NotReminded = p.reasons.sorted()
+	return p.Projection
 }

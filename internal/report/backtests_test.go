@@ -154,3 +154,13 @@ func TestABacktestShowsWhatADraftWouldChange(t *testing.T) {
 	want(t, "one a day for three days", capped.Draft.Messages.Count, 3)
 	want(t, "the version in force", get[struct{ Version int }](s, "/policies/current").Version, got.LiveVersion)
 }
+
+func TestABacktestInPartsCountsEveryCartAndSharesADailyCap(t *testing.T) {
+	const carts = 600
+	s := seeded(t, carts)
+	got := runBacktest(s, worldtest.Policy("", "30m"))
+	want(t, "carts, reminded and differing", []int{got.Carts, got.Draft.Reminded.Count, got.Differing, len(got.Differences)}, []int{carts, carts, carts, 200})
+	if capped := runBacktest(s, worldtest.Policy(`"daily_cap": 1`, "30m")).Draft.Messages.Count; capped == 0 || capped > 30 {
+		t.Errorf("a cap of one a day let %d messages through in four weeks", capped)
+	}
+}

@@ -1,8 +1,8 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,32 +14,61 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-// history loads what is known of the carts heard of since a time. Orders and other
-// carts' messages are loaded from an earlier one, as far as a policy may look back.
-func (v *view) history(from, lookBack time.Time) (*backtest.History, error) {
-	h := &backtest.History{
-		Zone: v.store.Zone, InstalledAt: v.store.InstalledAt, StartedAt: v.store.StartedAt, Until: v.now,
-		People: map[shop.Identifier]*backtest.Record{}, Connected: map[shop.Channel][]backtest.Spell{},
-	}
-	if err := v.loadCarts(h, from); err != nil {
-		return nil, fmt.Errorf("load carts: %w", err)
-	}
-	if err := errors.Join(v.loadPeople(h, from, lookBack), v.loadSwitches(h)); err != nil {
-		return nil, fmt.Errorf("load the facts of the time: %w", err)
-	}
-	return h, nil
+// outline is the part of a store's history that is cheap to hold whole. Its carts have
+// only their ids and identifiers, and its people only orders and earlier messages.
+type outline struct {
+	backtest.History
+	failures map[shop.CartID][]policy.Failure
 }
 
-const pastCartsSQL = `
-	SELECT c.id, c.identifiers, coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = c.id), (` + personSQL + `), c.identifiers[1], ''),
+// outline lists the carts heard of since a time. Orders and other carts' messages are
+// loaded from an earlier one, as far as a policy may look back.
+func (v *view) outline(from, lookBack time.Time) (*outline, error) {
+	o := &outline{failures: map[shop.CartID][]policy.Failure{}, History: backtest.History{
+		Zone: v.store.Zone, InstalledAt: v.store.InstalledAt, StartedAt: v.store.StartedAt, Until: v.now,
+		People: map[shop.Identifier]*backtest.Record{}, Connected: map[shop.Channel][]backtest.Spell{},
+	}}
+	var c backtest.Cart
+	err := v.each(`SELECT id, identifiers FROM (`+heardSQL+`) c`, []any{from, v.now, db.Texts(workflow.States())}, []any{&c.ID, &c.People}, func() error {
+		o.Carts, c = append(o.Carts, c), backtest.Cart{}
+		return nil
+	})
+	if err := cmp.Or(err, v.loadOrders(o, lookBack), v.loadMessages(o, from, lookBack), v.loadSwitches(&o.History)); err != nil {
+		return nil, fmt.Errorf("load the facts of the time: %w", err)
+	}
+	return o, nil
+}
+
+// history loads all that is known of some of an outline's carts, by index, and of their people.
+func (v *view) history(o *outline, carts []int) (*backtest.History, error) {
+	h := o.History
+	h.Carts, h.People = make([]backtest.Cart, 0, len(carts)), map[shop.Identifier]*backtest.Record{}
+	var ids, people []string
+	for _, i := range carts {
+		c := &o.Carts[i]
+		ids, people = append(ids, string(c.ID)), append(people, db.Texts(c.People)...)
+		for _, name := range append(slices.Clip(c.People), c.ID.Identifier()) {
+			if record := o.People[name]; record != nil {
+				h.People[name] = new(*record)
+			}
+		}
+	}
+	slices.Sort(people)
+	if err := cmp.Or(v.loadCarts(&h, ids, o.failures), v.loadConsents(&h, slices.Compact(people))); err != nil {
+		return nil, fmt.Errorf("load carts: %w", err)
+	}
+	return &h, nil
+}
+
+var pastCartsSQL = db.ForEach("$2", `
+	SELECT c.id, c.identifiers, coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = c.id), (`+personSQL+`), c.identifiers[1], ''),
 		c.heard_at, c.status_changed_at, c.audience IS NOT DISTINCT FROM 'returning', c.state, c.reason, c.bought_at, c.changed_at,
 		ARRAY(SELECT at FROM past_activity WHERE store_id = $1 AND cart_id = c.id) || c.last_activity,
-		reads.times, reads.results, reads.snapshots,
-		(SELECT json_agg(json_build_object('step', step, 'channel', channel, 'unreachable', unreachable))
-			FROM outbox WHERE store_id = $1 AND cart_id = c.id AND status = 'failed')
-	FROM (` + heardSQL + `) c, LATERAL (SELECT c.identifiers AS names) p, LATERAL (
+		reads.times, reads.results, reads.snapshots
+	FROM carts c, LATERAL (SELECT c.identifiers AS names) p, LATERAL (
 		SELECT array_agg(at) AS times, array_agg(result) AS results, array_agg(coalesce(snapshot::text, '')) AS snapshots
-		FROM (SELECT * FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND result <> 'failed' ORDER BY number) good) reads`
+		FROM (SELECT * FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND result <> 'failed' ORDER BY number) good) reads
+	WHERE c.store_id = $1 AND c.id = wanted`)
 
 // pastCart is a row of pastCartsSQL.
 type pastCart struct {
@@ -51,14 +80,15 @@ type pastCart struct {
 	results, snapshots  []string
 }
 
-func (v *view) loadCarts(h *backtest.History, from time.Time) error {
+func (v *view) loadCarts(h *backtest.History, ids []string, failures map[shop.CartID][]policy.Failure) error {
 	var c pastCart
-	return v.each(pastCartsSQL, []any{from, v.now, db.Texts(workflow.States())}, []any{
+	return v.each(pastCartsSQL, []any{ids}, []any{
 		&c.ID, &c.People, &c.Drawn, db.ScanTime(&c.HeardAt), db.ScanTime(&c.StatusChangedAt), &c.Returning, &c.state, &c.reason,
-		db.ScanTime(&c.boughtAt), db.ScanTime(&c.changedAt), &c.Activity, &c.readTimes, &c.results, &c.snapshots, &c.Failures,
+		db.ScanTime(&c.boughtAt), db.ScanTime(&c.changedAt), &c.Activity, &c.readTimes, &c.results, &c.snapshots,
 	}, func() error {
 		err := c.takeReads()
 		c.findEnding()
+		c.Failures = failures[c.ID]
 		h.Carts, c = append(h.Carts, c.Cart), pastCart{}
 		return err
 	})
@@ -115,31 +145,14 @@ var pastConsentsSQL = db.ForEach("$2", `
 	UNION ALL
 	SELECT identifier, 'muted', '', as_of, NULL FROM customers WHERE store_id = $1 AND identifier = wanted AND muted`)
 
-const pastOrdersSQL = `
-	SELECT p.identifier, o.id, o.placed_at FROM orders o, LATERAL (
-		SELECT identifier FROM order_people WHERE store_id = $1 AND order_id = o.id OFFSET 0) p
-	WHERE o.store_id = $1 AND o.placed_at >= $2`
-
-const earlierContactsSQL = `
-	SELECT unnest(c.identifiers), m.cart_id, m.permitted_at FROM outbox m, LATERAL (
-		SELECT identifiers, heard_at FROM carts WHERE store_id = $1 AND id = m.cart_id OFFSET 0) c
-	WHERE m.store_id = $1 AND m.permitted_at >= $2 AND m.status IN ('sent', 'delivered', 'unknown') AND c.heard_at < $3`
-
-func (v *view) loadPeople(h *backtest.History, from, lookBack time.Time) error {
+func (v *view) loadConsents(h *backtest.History, people []string) error {
 	var (
-		people  []string
 		id      shop.Identifier
 		status  string
 		channel shop.Channel
 		spell   backtest.Spell
-		order   policy.Order
-		contact policy.Contact
 	)
-	for _, c := range h.Carts {
-		people = append(people, db.Texts(c.People)...)
-	}
-	slices.Sort(people)
-	consents := v.each(pastConsentsSQL, []any{slices.Compact(people)}, []any{&id, &status, &channel, db.ScanTime(&spell.From), db.ScanTime(&spell.Until)}, func() error {
+	return v.each(pastConsentsSQL, []any{people}, []any{&id, &status, &channel, db.ScanTime(&spell.From), db.ScanTime(&spell.Until)}, func() error {
 		switch record := entry(h.People, id); status {
 		case "granted":
 			record.Granted = append(record.Granted, backtest.Grant{Channel: channel, From: spell.From})
@@ -152,17 +165,51 @@ func (v *view) loadPeople(h *backtest.History, from, lookBack time.Time) error {
 		}
 		return nil
 	})
-	orders := v.each(pastOrdersSQL, []any{lookBack}, []any{&id, &order.ID, db.ScanTime(&order.PlacedAt)}, func() error {
-		record := entry(h.People, id)
+}
+
+const pastOrdersSQL = `
+	SELECT p.identifier, o.id, o.placed_at FROM orders o, LATERAL (
+		SELECT identifier FROM order_people WHERE store_id = $1 AND order_id = o.id OFFSET 0) p
+	WHERE o.store_id = $1 AND o.placed_at >= $2`
+
+func (v *view) loadOrders(o *outline, lookBack time.Time) error {
+	var (
+		id    shop.Identifier
+		order policy.Order
+	)
+	return v.each(pastOrdersSQL, []any{lookBack}, []any{&id, &order.ID, db.ScanTime(&order.PlacedAt)}, func() error {
+		record := entry(o.People, id)
 		record.Orders = append(record.Orders, order)
 		return nil
 	})
-	contacts := v.each(earlierContactsSQL, []any{lookBack, from}, []any{&id, &contact.Cart, db.ScanTime(&contact.At)}, func() error {
-		record := entry(h.People, id)
-		record.Earlier = append(record.Earlier, contact)
+}
+
+// pastMessagesSQL lists the failures, and what went out for carts heard of before $3.
+const pastMessagesSQL = `
+	SELECT m.cart_id, m.permitted_at, c.identifiers, m.status = 'failed', m.step, m.channel, m.unreachable FROM outbox m, LATERAL (
+		SELECT identifiers, heard_at FROM carts WHERE store_id = $1 AND id = m.cart_id OFFSET 0) c
+	WHERE m.store_id = $1 AND m.permitted_at >= $2 AND (m.status = 'failed' OR m.status IN ('sent', 'delivered', 'unknown') AND c.heard_at < $3)`
+
+func (v *view) loadMessages(o *outline, from, lookBack time.Time) error {
+	var (
+		contact policy.Contact
+		people  []shop.Identifier
+		failed  bool
+		failure policy.Failure
+	)
+	return v.each(pastMessagesSQL, []any{lookBack, from}, []any{
+		&contact.Cart, db.ScanTime(&contact.At), &people, &failed, &failure.Step, &failure.Channel, &failure.Unreachable,
+	}, func() error {
+		if failed {
+			o.failures[contact.Cart] = append(o.failures[contact.Cart], failure)
+			return nil
+		}
+		for _, id := range people {
+			record := entry(o.People, id)
+			record.Earlier = append(record.Earlier, contact)
+		}
 		return nil
 	})
-	return errors.Join(consents, orders, contacts)
 }
 
 // An attestation has no channel.

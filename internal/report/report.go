@@ -65,9 +65,10 @@ type view struct {
 // Every statement is meant to follow indexes, whatever the statistics say of an average store.
 const viewSettings = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 
-// inTurn runs fn once the store and the process both have room for another report.
-func (r *Reports) inTurn(ctx context.Context, store shop.StoreID, fn func() error) error {
-	found, _ := r.stores.LoadOrStore(store, semaphore.NewWeighted(reportsPerStore))
+// look runs fn on one unchanging view of a store, once the store and the process both
+// have room for another report.
+func (r *Reports) look(ctx context.Context, store shop.Store, fn func(*view) error) error {
+	found, _ := r.stores.LoadOrStore(store.ID, semaphore.NewWeighted(reportsPerStore))
 	own, _ := found.(*semaphore.Weighted)
 	if err := own.Acquire(ctx, 1); err != nil {
 		return err
@@ -77,16 +78,6 @@ func (r *Reports) inTurn(ctx context.Context, store shop.StoreID, fn func() erro
 		return err
 	}
 	defer r.turns.Release(1)
-	return fn()
-}
-
-// look waits its turn for a snapshot.
-func (r *Reports) look(ctx context.Context, store shop.Store, fn func(*view) error) error {
-	return r.inTurn(ctx, store.ID, func() error { return r.snapshot(ctx, store, fn) })
-}
-
-// snapshot runs fn on one unchanging view of a store.
-func (r *Reports) snapshot(ctx context.Context, store shop.Store, fn func(*view) error) error {
 	return db.Snapshot(ctx, r.config.Pool, func(tx pgx.Tx) (err error) {
 		v := &view{Config: r.config, ctx: ctx, tx: tx, store: store, now: r.config.Now(), smsParts: map[sequence][]int{}}
 		if _, err = tx.Exec(ctx, viewSettings); err != nil {

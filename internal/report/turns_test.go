@@ -11,6 +11,8 @@ import (
 func TestOneStoresBacktestsLeaveRoomForAnothersSummary(t *testing.T) {
 	w, greedy := liveStore(t, "", "1h")
 	other := w.LiveStore("another", worldtest.Policy("", "1h"))
+	abandon(greedy, 1)
+	w.Settle()
 	tx, err := w.Pool.Begin(t.Context())
 	if err == nil {
 		_, err = tx.Exec(t.Context(), `LOCK past_activity`) // which only a backtest reads

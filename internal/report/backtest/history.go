@@ -96,8 +96,9 @@ func (h *History) changes() []time.Time {
 	return times
 }
 
-// families groups the carts, by index, that identifiers link to each other.
-func (h *History) families() (families [][]int) {
+// Families groups the carts, by index, that identifiers link to each other. Without
+// a daily cap, one family's outcomes do not depend on another's.
+func (h *History) Families() (families [][]int) {
 	bearers := map[shop.Identifier][]int{}
 	for i, c := range h.Carts {
 		for _, id := range c.People {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -48,30 +47,21 @@ type run struct {
 }
 
 // Run returns an outcome for each of the carts, as if the store had been live for
-// everyone and never paused.
+// everyone and never paused. Everyone moves through time together, for the daily cap.
 func (h *History) Run(document *policy.Document) []Outcome {
 	r := &run{History: h, document: document, changes: h.changes(), outcomes: make([]Outcome, len(h.Carts))}
-	families := h.families()
-	// Only a daily cap lets one person's reminders bear on another's.
-	together := 1
-	if document.DailyCap > 0 {
-		together = max(len(families), 1)
+	var people queue
+	for _, family := range h.Families() {
+		people = append(people, r.newPerson(family))
 	}
-	for some := range slices.Chunk(families, together) {
-		r.play(db.Column(some, r.newPerson))
-	}
-	return r.outcomes
-}
-
-// play moves some people through time together.
-func (r *run) play(people queue) {
-	for heap.Init(&people); len(people) > 0 && !people[0].next.After(r.Until); {
+	for heap.Init(&people); len(people) > 0 && !people[0].next.After(h.Until); {
 		if r.look(people[0]); people[0].next.IsZero() {
 			heap.Pop(&people)
 		} else {
 			heap.Fix(&people, 0)
 		}
 	}
+	return r.outcomes
 }
 
 // look does what is due for a person, and sets the time of their next look, if any.
