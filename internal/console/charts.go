@@ -113,14 +113,20 @@ type standingRow struct {
 	Attributed, Unaided report.Tally
 }
 
+// Standings leaves out those that no order has.
 func (r results) Standings() []standingRow {
-	return db.Column(shop.Standings(), func(s shop.Standing) standingRow {
+	rows := db.Column(shop.Standings(), func(s shop.Standing) standingRow {
 		return standingRow{s, *r.Revenue.Attributed.Of(s), *r.Revenue.Unaided.Of(s)}
 	})
+	return slices.DeleteFunc(rows, func(row standingRow) bool { return row.Attributed.Count+row.Unaided.Count == 0 })
 }
 
-func (r results) Breakdowns() []report.Performance {
-	return slices.Concat(r.ByStep, r.ByChannel, r.ByVersion)
+// Breakdowns are three divisions of the same messages, or nil if there are none.
+func (r results) Breakdowns() [][]report.Performance {
+	if len(r.ByStep) == 0 {
+		return nil
+	}
+	return [][]report.Performance{r.ByStep, r.ByChannel, r.ByVersion}
 }
 
 type backtestPart struct{ report.Backtest }

@@ -59,7 +59,7 @@ func simulateMonth(w *world.World) *world.Store {
 	}
 	for left := historyDays; left > 0; left-- {
 		if left == historyDays-shadowDays {
-			m.Patch(`{"mode": "live"}`)
+			m.Patch(`{"mode": "live", "rollout_percent": 90}`) // so that the shadow report of the last 30 days has carts
 		}
 		afternoon := sendingHourOn(w.Clock.Now().Add(day))
 		w.Clock.SkipTo(afternoon.Add(-2 * time.Hour))

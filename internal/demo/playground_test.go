@@ -84,6 +84,9 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 		t.Errorf("reminders went out on %d days of the month", days)
 	}
 	b.Click("[name=lang]")
+	b.Click(`.menu [href$="/reports"]`)
+	b.Click(`[href$="/reports/shadow"]`)
+	b.Sees("main", "Step 1")
 	b.Click(`.menu [href$="/carts"]`)
 	b.Set("state", "delivered")
 	b.Click(".filters form:last-child button")
