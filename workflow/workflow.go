@@ -29,9 +29,6 @@ import (
 // cartsPerUnit bounds a transaction's work and its advisory locks.
 const cartsPerUnit = 100
 
-// linger lets reads and reports gather into larger units. A permit never lingers.
-const linger = 10 * time.Millisecond
-
 // Config is what an Engine needs. Only Metrics may be nil.
 type Config struct {
 	Pool     *pgxpool.Pool
@@ -92,6 +89,8 @@ type Consents interface {
 // Composer renders messages, and stores their links in the transaction.
 type Composer interface {
 	Compose(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []Draft) ([]providers.Message, error)
+	// Addressee returns whom a message was rendered for, or "" if it never was.
+	Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID, attempt int) (shop.Address, error)
 }
 
 // Enricher learns, in its own time, what makes a cart's messages better.
@@ -125,6 +124,7 @@ type Engine struct {
 // New returns an engine.
 func New(config Config) *Engine {
 	e := &Engine{config: config, metrics: newMetrics(config.Metrics)}
+	linger := config.Poll / 4 // so that reads and reports gather into larger units; a permit never waits
 	e.verifications = batch.NewGroup(cartsPerUnit, e.applyVerifications).Lingering(linger)
 	e.permits = batch.NewGroup(cartsPerUnit, e.decidePetitions)
 	e.reports = batch.NewGroup(cartsPerUnit, e.recordReports).Lingering(linger)

@@ -51,7 +51,7 @@ type run struct {
 func (h *History) Run(document *policy.Document) []Outcome {
 	r := &run{History: h, document: document, changes: h.changes(), outcomes: make([]Outcome, len(h.Carts))}
 	var people queue
-	for _, family := range h.families() {
+	for _, family := range h.Families() {
 		people = append(people, r.newPerson(family))
 	}
 	for heap.Init(&people); len(people) > 0 && !people[0].next.After(h.Until); {
