@@ -98,6 +98,7 @@ func (p *peer) plan(ctx context.Context, tx pgx.Tx, k cartKey, cart shop.Cart) (
 	sms := []shop.Channel{shop.SMS}
 	facts := policy.Facts{Zone: time.UTC, Cart: &cart, LastActivity: cart.UpdatedAt, Addressed: sms, Connected: sms}
 	var reads pgx.Batch
+	reads.Queue(`SET LOCAL plan_cache_mode = force_generic_plan`) // as Awda does; planning would take a third of the time
 	reads.Queue(`SELECT pg_advisory_xact_lock(hashtextextended(person, 0)) FROM unnest($1::text[]) person`, people)
 	reads.Queue(`SELECT FROM carts WHERE store_id = $1 AND id = $2 FOR UPDATE`, k.Store, k.Cart)
 	reads.Queue(`

@@ -20,6 +20,6 @@ func (s *server) addShoppers(store scope) {
 		Method: http.MethodPost, Path: "/shoppers/erase", OperationID: "erase-shopper", Summary: "Erase a shopper's data",
 		Description: "It leaves a hashed opt-out, so that they are not reminded again.", Tags: consentTags,
 	}, func(ctx context.Context, in *struct{ Body consentLookup }) (*none, error) {
-		return nil, s.Retention.Erase(ctx, storeOf(ctx).ID, in.Body.Address, actorOf(ctx), s.Hooks)
+		return nil, s.Retention.Erase(ctx, storeOf(ctx).ID, in.Body.Address, actorOf(ctx))
 	})
 }

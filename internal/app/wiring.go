@@ -197,7 +197,7 @@ func newClient() *http.Client {
 func (p *parts) retention() retention.Keeper {
 	c := p.config
 	return retention.Keeper{
-		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reports: p.reports, Hasher: p.keyring,
+		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reports: p.reports, Hooks: p.hooks, Hasher: p.keyring,
 		KeepEvents: c.KeepEvents, KeepCarts: c.KeepCarts, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
 	}
 }

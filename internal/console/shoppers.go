@@ -22,7 +22,7 @@ func showShopper(v *visit) error {
 }
 
 func eraseShopper(v *visit) error {
-	if err := v.Retention.Erase(v.ctx, v.store.ID, v.text("address"), v.Actor(), v.Hooks); err != nil {
+	if err := v.Retention.Erase(v.ctx, v.store.ID, v.text("address"), v.Actor()); err != nil {
 		return err
 	}
 	return v.done("/consent", "erased")

@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/hooks"
 	"github.com/awda/awda/internal/lanes"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/tenant"
@@ -38,6 +39,7 @@ type Keeper struct {
 	Consents *consent.Ledger
 	Inbox    *inbox.Inbox
 	Reports  *report.Reports
+	Hooks    *hooks.Hooks
 	Hasher   shop.Hasher
 
 	KeepEvents, KeepCarts time.Duration
@@ -66,6 +68,9 @@ func (k Keeper) Run(ctx context.Context) {
 	}
 }
 
+// An order that is known only by its cancellation has no true placed_at.
+const oldOrder = `store_id = $1 AND placed_at < $2 AND as_of < $2`
+
 // aged lists rows by age that belong to no cart. Each condition takes the store and a time.
 var aged = []struct {
 	table, condition string
@@ -79,8 +84,8 @@ var aged = []struct {
 	{"complaints", `store_id = $1 AND at < $2`, true},
 	{"alerts", `store_id = $1 AND resolved_at < $2`, true},
 	{"event_log", `store_id = $1 AND at < $2`, true},
-	{"order_people", `store_id = $1 AND order_id IN (SELECT id FROM orders WHERE store_id = $1 AND placed_at < $2)`, true},
-	{"orders", `store_id = $1 AND placed_at < $2`, true},
+	{"order_people", `store_id = $1 AND order_id IN (SELECT id FROM orders WHERE ` + oldOrder + `)`, true},
+	{"orders", oldOrder, true},
 }
 
 const pastBacktests = `store_id = $1 AND (SELECT heard_at FROM carts WHERE store_id = $1 AND id = cart_id) < $2`

@@ -11,7 +11,6 @@ import (
 
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/hooks"
 	"github.com/awda/awda/internal/idempotency"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/workflow"
@@ -91,13 +90,13 @@ func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, record workfl
 
 // Erase deletes all that is kept under an address and the shopper's other
 // identifiers, and opts them out by hash, so that no sweep starts them again.
-func (k Keeper) Erase(ctx context.Context, store shop.StoreID, typed, actor string, webhooks *hooks.Hooks) error {
+func (k Keeper) Erase(ctx context.Context, store shop.StoreID, typed, actor string) error {
 	history, err := k.Consents.History(ctx, store, typed)
 	if err != nil {
 		return err
 	}
 	return k.Engine.Erase(ctx, store, history.Address.Identifier(k.Hasher, store), func(tx pgx.Tx, erased workflow.Erased) error {
-		if err := webhooks.Erase(ctx, tx, store, erased.People); err != nil { // before the opt-outs, which are events
+		if err := k.Hooks.Erase(ctx, tx, store, erased.People); err != nil { // before the opt-outs, which are events
 			return err
 		}
 		if err := idempotency.Erase(ctx, tx, store); err != nil {

@@ -21,7 +21,7 @@ type options struct {
 	Seed      uint64 `help:"Replays a run's choices, though not its timing (default: a new one)."`
 	Carts     int    `default:"100000"`
 	Stores    int    `default:"100"`
-	Rate      int    `default:"130" help:"Carts a second."`
+	Rate      int    `default:"180" help:"Carts a second."`
 	PgBouncer bool   `name:"pgbouncer" help:"Put PgBouncer, in transaction mode, before the database."`
 	Without   string `enum:",stop-check,unknown-outcome,commit-first" default:"" help:"Build Awda without one guard, to see the run fail."`
 }
