@@ -39,8 +39,21 @@ var fates = []struct {
 	fate  fate
 	share int
 }{
-	{repeated, 800}, {reordered, 400}, {dropped, 200}, {boughtFirst, 100}, {stoppedAnyTime, 600}, {stoppedDuringRead, 400}, {stoppedBeforeCall, 100},
-	{shopLimits, 20}, {shopFails, 150}, {shopHangs, 50}, {carrierBusy, 10}, {carrierHangs, 60}, {carrierDrops, 60}, {carrierLoses, 40}, {earlyReceipts, 500},
+	{repeated, 800},
+	{reordered, 400},
+	{dropped, 200},
+	{boughtFirst, 100},
+	{stoppedAnyTime, 600},
+	{stoppedDuringRead, 400},
+	{stoppedBeforeCall, 100},
+	{shopLimits, 20},
+	{shopFails, 150},
+	{shopHangs, 50},
+	{carrierBusy, 10},
+	{carrierHangs, 60},
+	{carrierDrops, 60},
+	{carrierLoses, 40},
+	{earlyReceipts, 500},
 }
 
 func drawFate(choices *rand.Rand) fate {

@@ -64,8 +64,10 @@ func (c *campaign) upsetMachines(ctx context.Context) error {
 		}{
 			{"kill -9", c.kill}, {"cut connections", c.cutConnections}, {"database restart", c.restartDatabase}, {"process frozen past its lease", freeze},
 		} {
-			if lanes.Sleep(ctx, rest/2+time.Duration(choices.Int64N(int64(rest)+1))); ctx.Err() != nil {
+			select {
+			case <-ctx.Done():
 				return nil
+			case <-time.After(rest/2 + time.Duration(choices.Int64N(int64(rest)+1))):
 			}
 			c.strike(fault.name)
 			from := time.Now()
