@@ -21,7 +21,7 @@ import (
 const clients = 64
 
 var (
-	rounds = flag.Int("rounds", 5, "how often each side of a comparison runs")
+	rounds = flag.Int("rounds", 3, "how often each side of a comparison runs")
 	scale  = flag.Float64("scale", 1, "multiplies every count of carts and stores, for a quick trial")
 )
 

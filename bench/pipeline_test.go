@@ -80,6 +80,7 @@ func freshLoad(b *testing.B) load {
 
 func onAwda(b *testing.B) float64 {
 	l := freshLoad(b)
+	defer wantCount(b, l.world, "webhook_deliveries", 0) // no store has an endpoint
 	return l.run(b, l.world.URL())
 }
 
@@ -90,9 +91,6 @@ func BenchmarkPipeline(b *testing.B) {
 		return l.run(b, startRiver(b, l.world, l.stores))
 	}})
 }
-
-// BenchmarkAwdaAlone is the one to profile.
-func BenchmarkAwdaAlone(b *testing.B) { b.ReportMetric(onAwda(b), "carts/s") }
 
 func BenchmarkSlowProviders(b *testing.B) {
 	l := freshLoad(b)
@@ -115,7 +113,7 @@ const multiplySQL = `
 func multiply(b *testing.B, w *world.World, carts int) {
 	copies := carts/count(b, w, `SELECT count(*) FROM carts`) - 1
 	for table, keys := range map[string][]string{
-		"carts": {"id"}, "cart_people": {"identifier", "cart_id"}, "cart_log": {"cart_id"}, "cart_reads": {"cart_id"}, "arms": {"identifier"},
+		"carts": {"id"}, "cart_people": {"identifier", "cart_id"}, "cart_log": {"cart_id"}, "cart_reads": {"cart_id"}, "arms": {"identifier"}, "entries": {"cart_id"},
 		"outbox": {"cart_id", "reference", "provider_id"}, "links": {"cart_id", "cart_token", "stop_token"}, "consents": {"identifier"}, "inbox_events": {"key"},
 	} {
 		_, err := w.Pool.Exec(b.Context(), fmt.Sprintf(multiplySQL, table), copies, keys)

@@ -16,20 +16,16 @@ func BenchmarkEndpoints(b *testing.B) {
 	events, err := json.Marshal(append(feed.Carts.Types(), feed.Messages.Types()...))
 	must(b, err)
 	open := func(s *world.Store) *world.Endpoint { return s.OpenEndpoint(`"events": ` + string(events)) }
-	run := func(name string, prepare func(*world.Store)) {
-		b.Run(name, func(b *testing.B) {
+	with := func(name string, prepare func(*world.Store)) side {
+		return side{name, func(b *testing.B) float64 {
 			w := worldtest.NewAt(b, time.Now(), production)
 			stores := openStores(w, 20)
 			for _, store := range stores {
 				prepare(store)
 			}
-			b.ReportMetric(newLoad(stores, scaled(10_000)).run(b, w.URL()), "carts/s")
-			if name == "none" {
-				wantCount(b, w, "webhook_deliveries", 0)
-			}
-		})
+			return newLoad(stores, scaled(3000)).run(b, w.URL())
+		}}
 	}
-	run("none", func(*world.Store) {})
-	run("healthy", func(s *world.Store) { open(s) })
-	run("hanging", func(s *world.Store) { open(s).Hang() })
+	compare(b, "hanging_endpoints_ratio", "carts/s",
+		with("hanging", func(s *world.Store) { open(s).Hang() }), with("healthy", func(s *world.Store) { open(s) }))
 }
