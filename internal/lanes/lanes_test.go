@@ -98,7 +98,7 @@ func TestLaneRunsNoMoreThanItsCap(t *testing.T) {
 		q.add(q.waiting, 1, 100)
 		time.Sleep(time.Hour) // far longer than a turn may last
 		q.release <- struct{}{}
-		synctest.Wait()
+		nextPoll()
 		if running, done := q.total(q.running), q.total(q.done); running != perLane || done != 1 {
 			t.Errorf("%d jobs are running and %d done, want %d and 1", running, done, perLane)
 		}
@@ -106,6 +106,24 @@ func TestLaneRunsNoMoreThanItsCap(t *testing.T) {
 		synctest.Wait()
 		if done := q.total(q.done); done != 100 {
 			t.Errorf("%d jobs are done, want all 100 without another poll", done)
+		}
+	})
+}
+
+func TestBusyLaneWaitsForHalfOfItsSlots(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, stop, _ := runQueue(t)
+		defer close(q.release)
+		defer stop()
+		synctest.Wait()
+		q.add(q.waiting, 1, 100)
+		nextPoll()
+		for freed := 1; freed <= perLane/2; freed++ {
+			q.release <- struct{}{}
+			synctest.Wait()
+			if running, want := q.total(q.running), perLane-freed%(perLane/2); running != want {
+				t.Fatalf("after %d have ended, %d jobs are running, want %d", freed, running, want)
+			}
 		}
 	})
 }
