@@ -191,11 +191,9 @@ func TestSlowStoreAndSlowProviderHoldUpNoOther(t *testing.T) {
 	slowStore := setUp(t, oneStep(""))
 	w := slowStore.w
 	slowSMS, healthy := storeIn(t, w, oneStep("")), storeIn(t, w, oneStep(""))
-	const backlog = 80 // more than one lane takes at once
-	for range backlog {
-		slowStore.Abandon(storefront.Cart{Shopper: slowStore.Consenting("Sara")})
-		slowSMS.Abandon(storefront.Cart{Shopper: slowSMS.Consenting("Sara")})
-	}
+	const backlog = 210 // more than one lane takes at once
+	slowStore.abandonMany(backlog)
+	slowSMS.abandonMany(backlog)
 	w.Skip(time.Minute)
 	byMail := slowSMS.Consenting("Huda")
 	byMail.Phone = ""

@@ -282,6 +282,7 @@ func TestUninstallStopsEveryCart(t *testing.T) {
 
 	f.w.Skip(time.Minute)
 	f.Install()
+	f.Connect(f.SMS) // the uninstall took its credentials
 	f.w.Skip(time.Minute)
 	fresh := f.abandon()
 	f.w.Pass(2 * time.Hour)
