@@ -40,7 +40,7 @@ func (o *Outbox) Run(ctx context.Context, gate Gate) {
 	var loops sync.WaitGroup
 	loops.Go(func() {
 		lanes.Jobs[Lane, sendJob]{
-			Logger: o.config.Logger.With("queue", "sends"), Poll: o.config.Poll, PerLane: sendsPerLane,
+			Logger: o.config.Logger.With("queue", "sends"), Poll: o.config.Poll, PerLane: sendsPerLane, Busy: db.Busy(o.config.Pool),
 			Due: d.dueLanes, Claim: d.claimSends, Do: d.send,
 		}.Run(ctx)
 	})

@@ -42,7 +42,7 @@ type step struct {
 
 func (r *Reconciler) runSweeps(ctx context.Context) {
 	lanes.Jobs[shop.StoreID, *step]{
-		Logger: r.config.Logger.With("queue", "sweeps"), Poll: r.config.Poll, PerLane: 1,
+		Logger: r.config.Logger.With("queue", "sweeps"), Poll: r.config.Poll, PerLane: 1, Busy: db.Busy(r.config.Pool),
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, r.config.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM sweep_states WHERE `+unleasedAndDue, r.config.Now())
 		},

@@ -38,7 +38,7 @@ var lanesToVerifySQL = db.FreeLanes("carts", "store_id, swept", "read_at", "read
 
 func (e *Engine) runVerifications(ctx context.Context) {
 	lanes.Jobs[verifyLane, verification]{
-		Logger: e.config.Logger.With("queue", "verifications"), Poll: e.config.Poll, PerLane: verificationsPerLane,
+		Logger: e.config.Logger.With("queue", "verifications"), Poll: e.config.Poll, PerLane: verificationsPerLane, Busy: db.Busy(e.config.Pool),
 		Due: func(ctx context.Context) ([]verifyLane, error) {
 			return db.Collect(ctx, e.config.Pool, pgx.RowToStructByPos[verifyLane], lanesToVerifySQL, e.config.Now())
 		},

@@ -57,6 +57,15 @@ func OpenAs(ctx context.Context, url, name string) (*pgxpool.Pool, error) {
 	return pool, nil
 }
 
+// Busy returns a test of whether half of the pool is in use. Work that can wait
+// then does, which leaves the rest to webhooks, pages and work already begun.
+func Busy(pool *pgxpool.Pool) func() bool {
+	return func() bool {
+		stat := pool.Stat()
+		return 2*stat.AcquiredConns() >= stat.MaxConns()
+	}
+}
+
 // Collect runs a query and scans each row with scan.
 func Collect[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
 	rows, err := q.Query(ctx, sql, args...)

@@ -121,3 +121,21 @@ func TestLockKeyKeepsItsPartsApart(t *testing.T) {
 		t.Error("two names share a lock")
 	}
 }
+
+func TestPoolIsBusyWhileHalfOfItIsInUse(t *testing.T) {
+	pool := open(t)
+	busy := db.Busy(pool)
+	for range pool.Config().MaxConns / 2 {
+		if busy() {
+			t.Fatalf("the pool is busy with %d connections in use", pool.Stat().AcquiredConns())
+		}
+		conn, err := pool.Acquire(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(conn.Release)
+	}
+	if !busy() {
+		t.Error("the pool is not busy with half of it in use")
+	}
+}

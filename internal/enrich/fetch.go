@@ -52,7 +52,7 @@ type lane struct {
 // Run fetches what is wanted until the context ends.
 func (f Fetcher) Run(ctx context.Context) {
 	lanes.Jobs[lane, string]{
-		Logger: f.Logger.With("queue", "details"), Poll: f.Poll, PerLane: fetchesPerLane,
+		Logger: f.Logger.With("queue", "details"), Poll: f.Poll, PerLane: fetchesPerLane, Busy: db.Busy(f.Pool),
 		Due: func(ctx context.Context) ([]lane, error) {
 			return db.Collect(ctx, f.Pool, pgx.RowToStructByPos[lane], db.FreeLanes("details", "store_id, kind", "due_at", "due_at IS NOT NULL"), f.Now())
 		},

@@ -99,7 +99,8 @@ func (h *Hooks) Run(ctx context.Context) {
 	})
 	running.Go(func() {
 		lanes.Jobs[lane, job]{
-			Logger: c.Logger.With("queue", "webhooks"), Poll: c.Poll, PerLane: attemptsAtOnce, Due: h.due, Claim: h.claim, Do: h.attempt,
+			Logger: c.Logger.With("queue", "webhooks"), Poll: c.Poll, PerLane: attemptsAtOnce, Busy: db.Busy(c.Pool),
+			Due: h.due, Claim: h.claim, Do: h.attempt,
 		}.Run(ctx)
 	})
 	lanes.Chore{Logger: c.Logger.With("queue", "webhook log"), Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: h.prune}.Run(ctx)

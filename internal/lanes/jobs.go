@@ -22,6 +22,9 @@ type Jobs[Lane comparable, Job any] struct {
 	Poll    time.Duration
 	PerLane int // jobs in flight
 
+	// Busy, if set, holds new jobs back while it is true. Under overload they would
+	// only slow the running ones, until those missed their deadlines and all was waste.
+	Busy func() bool
 	// Due lists the lanes that have work now.
 	Due func(ctx context.Context) ([]Lane, error)
 	// Claim leases up to limit of the lane's due jobs.
@@ -35,11 +38,12 @@ type Jobs[Lane comparable, Job any] struct {
 func (j Jobs[Lane, Job]) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	slots := newSlots[Lane](j.PerLane)
+	slots, entry := newSlots[Lane](j.PerLane), newTurnstile(j.Busy)
 	lasting := context.WithoutCancel(ctx)
 
 	turn := func(step context.Context, lane Lane) (bool, error) {
 		room := slots.await(lane)
+		entry.pass(ctx)
 		if ctx.Err() != nil || step.Err() != nil {
 			return true, nil //nolint:nilerr // the wait used this turn up, which is no failure
 		}

@@ -29,6 +29,7 @@ var quiet = slog.New(slog.DiscardHandler)
 // queue holds jobs by lane. Those of every lane but freeLane hang until released.
 type queue struct {
 	release chan struct{}
+	busy    atomic.Bool
 
 	mu                     sync.Mutex
 	waiting, running, done map[int]int
@@ -41,7 +42,7 @@ func runQueue(t *testing.T) (q *queue, stop func(), stopped chan struct{}) {
 	stopped = make(chan struct{})
 	go func() {
 		defer close(stopped)
-		lanes.Jobs[int, struct{}]{Logger: quiet, Poll: poll, PerLane: perLane, Due: q.due, Claim: q.claim, Do: q.do}.Run(ctx)
+		lanes.Jobs[int, struct{}]{Logger: quiet, Poll: poll, PerLane: perLane, Busy: q.busy.Load, Due: q.due, Claim: q.claim, Do: q.do}.Run(ctx)
 	}()
 	return q, stop, stopped
 }
@@ -124,6 +125,28 @@ func TestBusyLaneWaitsForHalfOfItsSlots(t *testing.T) {
 			if running, want := q.total(q.running), perLane-freed%(perLane/2); running != want {
 				t.Fatalf("after %d have ended, %d jobs are running, want %d", freed, running, want)
 			}
+		}
+	})
+}
+
+func TestBusyProcessTakesOneLaneASecondUntilItIsFree(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, stop, _ := runQueue(t)
+		defer close(q.release)
+		defer stop()
+		synctest.Wait()
+		q.busy.Store(true)
+		for lane := range 10 {
+			q.add(q.waiting, lane+1, 1)
+		}
+		time.Sleep(poll + 2500*time.Millisecond)
+		if running := q.total(q.running); running != 2 {
+			t.Errorf("%d jobs began in two and a half busy seconds, want 2", running)
+		}
+		q.busy.Store(false)
+		time.Sleep(poll / 10)
+		if running := q.total(q.running); running != 10 {
+			t.Errorf("%d jobs are running once the process is free, want 10", running)
 		}
 	})
 }
