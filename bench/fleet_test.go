@@ -20,6 +20,7 @@ import (
 // apart starts a world whose Awda is a process of its own, so that its memory can be told.
 func apart(b *testing.B) (w *world.World, process *spawn.Process) {
 	binary := filepath.Join(b.TempDir(), "awda")
+	b.Chdir("..") // to the product's own module
 	must(b, spawn.Build(b.Context(), binary))
 	w, err := world.Start(b, world.Config{
 		DatabaseURL: pgtest.Migrated(b), Start: time.Now(), Logger: slog.Default(),

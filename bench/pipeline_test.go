@@ -102,36 +102,3 @@ func BenchmarkSlowProviders(b *testing.B) {
 	}
 	fmt.Printf("with_300ms_providers=%.0f carts/s over %d stores\n", l.run(b, l.world.URL()), pipelineStores)
 }
-
-// Each copy has keys of its own, spread among the others as real ones would be.
-const multiplySQL = `
-	INSERT INTO %[1]s SELECT copy.* FROM generate_series(1, $1) n, %[1]s original, jsonb_populate_record(original, (
-		SELECT jsonb_object_agg(f.key, CASE WHEN f.key = 'key' THEN '\x' || md5(f.value || n) ELSE left(md5(f.value || n), 20) END)
-		FROM jsonb_each_text(to_jsonb(original)) f WHERE f.key = ANY($2))) copy`
-
-// multiply copies the rows that the engine has made, until there are so many carts.
-func multiply(b *testing.B, w *world.World, carts int) {
-	copies := carts/count(b, w, `SELECT count(*) FROM carts`) - 1
-	for table, keys := range map[string][]string{
-		"carts": {"id"}, "cart_people": {"identifier", "cart_id"}, "cart_log": {"cart_id"}, "cart_reads": {"cart_id"}, "arms": {"identifier"}, "entries": {"cart_id"},
-		"outbox": {"cart_id", "reference", "provider_id"}, "links": {"cart_id", "cart_token", "stop_token"}, "consents": {"identifier"}, "inbox_events": {"key"},
-	} {
-		_, err := w.Pool.Exec(b.Context(), fmt.Sprintf(multiplySQL, table), copies, keys)
-		must(b, err)
-	}
-	_, err := w.Pool.Exec(b.Context(), `VACUUM ANALYZE`)
-	must(b, err)
-	wantCount(b, w, "carts", carts)
-}
-
-func BenchmarkGrowth(b *testing.B) {
-	holding := func(name string, carts int) side {
-		w := worldtest.NewAt(b, time.Now(), production)
-		stores := openStores(w, pipelineStores)
-		newLoad(stores, scaled(1000)).run(b, w.URL())
-		multiply(b, w, scaled(carts))
-		fmt.Printf("bytes_per_cart=%d with %d stored\n", count(b, w, `SELECT pg_database_size(current_database())`)/scaled(carts), scaled(carts))
-		return side{name, func(b *testing.B) float64 { return newLoad(stores, scaled(5000)).run(b, w.URL()) }}
-	}
-	compare(b, "growth_ratio", "carts/s", holding("million", 1_000_000), holding("hundred_thousand", 100_000))
-}

@@ -1,0 +1,56 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
+)
+
+func BenchmarkGrowth(b *testing.B) {
+	holding := func(name string, carts int) side {
+		w := worldtest.NewAt(b, time.Now(), production)
+		stores := openStores(w, pipelineStores)
+		newLoad(stores, scaled(1000)).run(b, w.URL())
+		multiply(b, w, scaled(carts))
+		fmt.Printf("bytes_per_cart=%d with %d stored\n", count(b, w, `SELECT pg_database_size(current_database())`)/scaled(carts), scaled(carts))
+		return side{name, func(b *testing.B) float64 { return newLoad(stores, scaled(5000)).run(b, w.URL()) }}
+	}
+	compare(b, "growth_ratio", "carts/s", holding("million", 1_000_000), holding("hundred_thousand", 100_000))
+}
+
+// Each copy has keys of its own, spread among the others as real ones would be.
+const copyingSQL = `
+	SELECT format('INSERT INTO %s SELECT %s FROM generate_series(1, $1) n, %1$s', attrelid::regclass, string_agg(CASE
+		WHEN attname <> ALL($2) THEN quote_ident(attname)
+		WHEN atttypid = 'bytea'::regtype THEN format('decode(md5(%I::text || n), ''hex'')', attname)
+		ELSE format('left(md5(%I || n), 20)', attname) END, ', ' ORDER BY attnum))
+	FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped GROUP BY attrelid`
+
+// multiply copies the rows that the engine has made, until there are so many carts.
+func multiply(b *testing.B, w *world.World, carts int) {
+	copies := carts/count(b, w, `SELECT count(*) FROM carts`) - 1
+	tables, ctx := errgroup.WithContext(b.Context())
+	for table, keys := range map[string][]string{
+		"carts": {"id"}, "cart_people": {"identifier", "cart_id"}, "cart_log": {"cart_id"}, "cart_reads": {"cart_id"}, "arms": {"identifier"}, "entries": {"cart_id"},
+		"outbox": {"cart_id", "reference", "provider_id"}, "links": {"cart_id", "cart_token", "stop_token"}, "consents": {"identifier"}, "inbox_events": {"key"},
+	} {
+		var copying string
+		must(b, w.Pool.QueryRow(ctx, copyingSQL, table, keys).Scan(&copying))
+		tables.Go(func() error {
+			var statements pgx.Batch
+			statements.Queue(`SET LOCAL session_replication_role = replica`) // without foreign keys, the tables need not wait for each other
+			statements.Queue(copying, copies)
+			return w.Pool.SendBatch(ctx, &statements).Close()
+		})
+	}
+	must(b, tables.Wait())
+	_, err := w.Pool.Exec(b.Context(), `VACUUM ANALYZE`)
+	must(b, err)
+	wantCount(b, w, "carts", carts)
+}
