@@ -4,6 +4,7 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"slices"
@@ -59,11 +60,13 @@ func compare(b *testing.B, figure, unit string, ours, theirs side) {
 			}
 		}
 	}
-	for _, s := range []side{ours, theirs} {
-		r := rates[s.name]
-		fmt.Printf("%s: %.0f %s (%.0f to %.0f)\n", s.name, quantile(r, 0.5), unit, slices.Min(r), slices.Max(r))
+	for _, name := range slices.Sorted(maps.Keys(rates)) {
+		r := rates[name]
+		fmt.Printf("%s: %.0f %s (%.0f to %.0f)\n", name, quantile(r, 0.5), unit, slices.Min(r), slices.Max(r))
 	}
-	fmt.Printf("%s=%.2f\n", figure, quantile(rates[ours.name], 0.5)/quantile(rates[theirs.name], 0.5))
+	if len(rates) == 2 { // -bench may have picked one side, to profile it
+		fmt.Printf("%s=%.2f\n", figure, quantile(rates[ours.name], 0.5)/quantile(rates[theirs.name], 0.5))
+	}
 }
 
 func quantile[T float64 | time.Duration](values []T, share float64) T {
