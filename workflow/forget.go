@@ -55,7 +55,8 @@ func (e *Engine) Erase(ctx context.Context, store shop.StoreID, one shop.Identif
 	s := scope{people: people}
 	return e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		customers, err := db.Collect(ctx, tx, pgx.RowTo[shop.CustomerID], db.ForEach("$2", `
-			SELECT DISTINCT coalesce(snapshot->'cart'->'person'->>'customer', '') FROM cart_reads WHERE store_id = $1 AND cart_id = wanted`),
+			SELECT DISTINCT customer FROM cart_reads, LATERAL (SELECT snapshot->'cart'->'person'->>'customer' AS customer) named
+			WHERE store_id = $1 AND cart_id = wanted AND customer <> ''`),
 			store, db.Texts(slices.Collect(maps.Keys(u.carts))))
 		if err != nil {
 			return err
@@ -89,27 +90,6 @@ func (e *Engine) identifiersOf(ctx context.Context, store shop.StoreID, one shop
 		return nil
 	})
 	return people, err
-}
-
-// RecordsOf returns the whole record of each cart that Erase would delete.
-func (e *Engine) RecordsOf(ctx context.Context, store shop.StoreID, one shop.Identifier) (records []Record, err error) {
-	people, err := e.identifiersOf(ctx, store, one)
-	if err != nil {
-		return nil, err
-	}
-	ids, err := db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.CartID],
-		db.ForEach("$2", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`), store, db.Texts(people))
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range sortedSet(ids) {
-		record, err := e.Record(ctx, store, id)
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-	}
-	return records, nil
 }
 
 // forget leaves the days' totals as they are.

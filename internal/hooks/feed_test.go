@@ -16,6 +16,7 @@ import (
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/sandbox/storefront"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
 )
 
 // reader follows a store's feed.
@@ -92,6 +93,20 @@ func TestCartThatIsHeardOfAgainAfterItsErasureHasNewEventIDs(t *testing.T) {
 	if again := r.catchUp("types=cart.observed")[0]; again.Data.Cart != first.Data.Cart || again.ID == first.ID {
 		t.Errorf("got %+v and then %+v, want two events of one cart", first, again)
 	}
+}
+
+func TestAnErasureIsOneOptOutForEachAddress(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
+	cart, r := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")}), reader{store: s}
+	w.Pass(2 * time.Hour)
+	subjects := func(query string) []string {
+		return slices.Sorted(slices.Values(db.Column(r.catchUp(query), func(e event) string { return e.Data.Subject })))
+	}
+	phoneAndEmail := slices.Compact(subjects("types=consent.granted"))
+	w.Must(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+cart.Shopper.Phone+`"}`)
+	expect(t, "reminders and addresses", []int{len(s.Received(cart.Shopper)), len(phoneAndEmail)}, []int{1, 2})
+	expect(t, "the opt-outs' subjects", subjects("types=consent.revoked"), phoneAndEmail)
 }
 
 func TestOnlyAConsentThatTakesEffectIsAnEvent(t *testing.T) {

@@ -2,6 +2,7 @@ package hooks_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,6 +56,8 @@ func TestARunOfFailuresSwitchesItOffAndASuccessResetsTheRun(t *testing.T) {
 
 func TestGoneSwitchesItOffAndItsEventsAreKeptForAReplay(t *testing.T) {
 	w, s := liveStore(t)
+	mail := w.UseMailServer()
+	s.Patch(`{"language": "en"}`)
 	e, watcher := s.OpenEndpoint(grants), s.OpenEndpoint(`"events": ["alert.raised", "alert.resolved"]`)
 	e.AnswerStatus(http.StatusGone)
 	cause(s, 1)
@@ -63,6 +66,9 @@ func TestGoneSwitchesItOffAndItsEventsAreKeptForAReplay(t *testing.T) {
 	w.Pass(3 * day)
 	expect(t, "while it is off", statuses(s), map[string]int{"pending": 1, "held": 2, "success": 1})
 	expect(t, "requests", len(e.Received()), 1)
+	if letters := mail.Received(s.OwnAddress()); len(letters) != 1 || !strings.Contains(letters[0].Subject, "A webhook endpoint was switched off") {
+		t.Errorf("the store was emailed %+v", letters)
+	}
 	for _, path := range []string{e.Path("/ping"), e.Path("/replay"), s.Path("/webhook-deliveries/" + logOf(s, "status=held")[0].ID + "/resend")} {
 		expect(t, path, w.Call(http.MethodPost, path, "").Status, http.StatusConflict)
 	}

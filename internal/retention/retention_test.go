@@ -72,14 +72,15 @@ func TestErasureLeavesOnlyAHashedOptOut(t *testing.T) {
 	leaving, staying := s.Consenting("Zumurruda"), s.Consenting("Staying")
 	cart, other := s.Abandon(storefront.Cart{Shopper: leaving}), s.Abandon(storefront.Cart{Shopper: staying})
 	w.Deliver(s.CustomerUpdated(leaving, true))
+	w.Deliver(s.OrderCreated(s.PutOrder(storefront.Order{Shopper: leaving, Total: "731.50", CouponCode: "ZUM10", PlacedAt: w.Clock.Now().Add(-9 * day)})))
 	w.Pass(2 * time.Hour)
 	w.Fetch(http.MethodGet, w.CartLink(s.Received(leaving)[0]), "", "")
 	w.Must(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/decisions"), `{"action": "stop", "note": "Zumurruda called"}`)
 	s.Decide(cart, "resume")
 	w.Settle()
-	personal, byEmail := []string{leaving.Name, leaving.Phone[4:], leaving.Email}, `{"address": "`+leaving.Email+`"}`
+	personal, byEmail := []string{leaving.Name, leaving.Phone[4:], leaving.Email, "ZUM10"}, `{"address": "`+leaving.Email+`"}`
 	dossier := w.Must(http.MethodPost, s.Path("/shoppers/export"), byEmail).Body
-	for _, text := range append(personal, string(cart.ID), "Zumurruda called", "marketing box") {
+	for _, text := range append(personal, string(cart.ID), "Zumurruda called", "marketing box", "731.5") {
 		if !strings.Contains(dossier, text) || holding(s, text) == nil || strings.Contains(dossier, string(other.ID)) {
 			t.Fatalf("%q is not in the export or not found in a table, or the export has another's cart: %s", text, dossier)
 		}

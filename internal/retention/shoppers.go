@@ -22,6 +22,7 @@ type Dossier struct {
 	Address  shop.Address   `json:"address"`
 	Consents []ConsentEntry `json:"consents" doc:"Of this address. Ask for each of the shopper's others too."`
 	Carts    []CartEntry    `json:"carts"`
+	Orders   []OrderEntry   `json:"orders"`
 }
 
 // ConsentEntry is a record of the ledger.
@@ -46,6 +47,17 @@ type CartEntry struct {
 	Notes     []string          `json:"notes" doc:"Operators'."`
 }
 
+// OrderEntry is one of the shopper's orders, as last seen.
+type OrderEntry struct {
+	ID            shop.OrderID `json:"id"`
+	Number        string       `json:"number,omitempty"`
+	PlacedAt      time.Time    `json:"placed_at"`
+	Status        string       `json:"status,omitempty"`
+	Total         shop.Money   `json:"total,omitzero"`
+	PaymentMethod string       `json:"payment_method,omitempty"`
+	CouponCodes   []string     `json:"coupon_codes,omitempty"`
+}
+
 // Export gathers a shopper's data by a phone number or an email address, however it was typed.
 func (k Keeper) Export(ctx context.Context, store shop.StoreID, typed string) (Dossier, error) {
 	history, err := k.Consents.History(ctx, store, typed)
@@ -55,7 +67,12 @@ func (k Keeper) Export(ctx context.Context, store shop.StoreID, typed string) (D
 	dossier := Dossier{Address: history.Address, Carts: []CartEntry{}, Consents: db.Column(history.Records, func(r consent.Recorded) ConsentEntry {
 		return ConsentEntry{At: r.At, Channel: r.Channel, Status: r.Status, Source: r.Source, Evidence: r.Evidence}
 	})}
-	records, err := k.Engine.RecordsOf(ctx, store, history.Address.Identifier(k.Hasher, store))
+	records, orders, err := k.Engine.HoldingsOf(ctx, store, history.Address.Identifier(k.Hasher, store))
+	dossier.Orders = db.Column(orders, func(o shop.Order) OrderEntry {
+		return OrderEntry{
+			ID: o.ID, Number: o.Number, PlacedAt: o.PlacedAt, Status: o.Status, Total: o.Total, PaymentMethod: o.PaymentMethod, CouponCodes: o.CouponCodes,
+		}
+	})
 	for _, record := range records {
 		entry, err := k.cartEntry(ctx, store, record)
 		if err != nil {
@@ -96,15 +113,10 @@ func (k Keeper) Erase(ctx context.Context, store shop.StoreID, typed, actor stri
 		return err
 	}
 	return k.Engine.Erase(ctx, store, history.Address.Identifier(k.Hasher, store), func(tx pgx.Tx, erased workflow.Erased) error {
-		if err := k.Hooks.Erase(ctx, tx, store, erased.People); err != nil { // before the opt-outs, which are events
+		if err := k.keepOut(ctx, tx, store, erased, actor); err != nil {
 			return err
 		}
 		if err := idempotency.Erase(ctx, tx, store); err != nil {
-			return err
-		}
-		// A cart that had a reminder is kept out by its own id too: its shopper may consent again, or change their number.
-		names := slices.Concat(erased.People, db.Column(erased.Reminded, shop.CartID.Identifier))
-		if err := k.Consents.KeepOut(ctx, tx, store, names, actor); err != nil {
 			return err
 		}
 		_, err := tx.Exec(ctx, `DELETE FROM details WHERE store_id = $1 AND kind = 'customer' AND id = ANY($2)`, store, db.Texts(erased.Customers))
@@ -113,4 +125,21 @@ func (k Keeper) Erase(ctx context.Context, store shop.StoreID, typed, actor stri
 		}
 		return k.Inbox.Erase(ctx, tx, store, erased.People)
 	})
+}
+
+// keepOut opts out a cart that had a reminder too: its shopper may consent again, or
+// change their number. Such ids go in before the feed is cleared and the addresses
+// after, since only an address's opt-out is an event.
+func (k Keeper) keepOut(ctx context.Context, tx pgx.Tx, store shop.StoreID, erased workflow.Erased, actor string) error {
+	ids := db.Column(erased.Reminded, shop.CartID.Identifier)
+	for _, customer := range erased.Customers {
+		ids = append(ids, customer.Identifier(k.Hasher, store))
+	}
+	if err := k.Consents.KeepOut(ctx, tx, store, ids, actor); err != nil {
+		return err
+	}
+	if err := k.Hooks.Erase(ctx, tx, store, slices.Concat(erased.People, ids)); err != nil {
+		return err
+	}
+	return k.Consents.KeepOut(ctx, tx, store, erased.People, actor)
 }
