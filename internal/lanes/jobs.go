@@ -41,12 +41,13 @@ func (j Jobs[Lane, Job]) Run(ctx context.Context) {
 	slots, entry := newSlots[Lane](j.PerLane), newTurnstile(j.Busy)
 	lasting := context.WithoutCancel(ctx)
 
-	turn := func(step context.Context, lane Lane) (bool, error) {
+	turn := func(_ context.Context, lane Lane) (bool, error) {
 		room := slots.await(lane)
-		entry.pass(ctx)
-		if ctx.Err() != nil || step.Err() != nil {
-			return true, nil //nolint:nilerr // the wait used this turn up, which is no failure
+		if entry.pass(ctx); ctx.Err() != nil {
+			return false, nil //nolint:nilerr // shutdown is no failure
 		}
+		step, cancel := context.WithTimeout(lasting, stepTimeout) // counted from here, since the wait may be longer
+		defer cancel()
 		jobs, err := j.Claim(step, lane, room)
 		for _, job := range jobs {
 			slots.add(lane, 1)

@@ -136,17 +136,17 @@ func TestBusyProcessTakesOneLaneASecondUntilItIsFree(t *testing.T) {
 		defer stop()
 		synctest.Wait()
 		q.busy.Store(true)
-		for lane := range 10 {
+		for lane := range 100 {
 			q.add(q.waiting, lane+1, 1)
 		}
-		time.Sleep(poll + 2500*time.Millisecond)
-		if running := q.total(q.running); running != 2 {
-			t.Errorf("%d jobs began in two and a half busy seconds, want 2", running)
+		time.Sleep(poll + time.Minute + 500*time.Millisecond) // longer than a turn may last
+		if running := q.total(q.running); running != 60 {
+			t.Errorf("%d jobs began in a busy minute, want 60", running)
 		}
 		q.busy.Store(false)
-		time.Sleep(poll / 10)
-		if running := q.total(q.running); running != 10 {
-			t.Errorf("%d jobs are running once the process is free, want 10", running)
+		time.Sleep(100 * time.Millisecond)
+		if running := q.total(q.running); running != 100 {
+			t.Errorf("%d jobs are running once the process is free, want 100", running)
 		}
 	})
 }
