@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -17,13 +16,7 @@ import (
 	"github.com/awda/awda/internal/clock"
 )
 
-const (
-	defaultPoll = 250 * time.Millisecond
-
-	headerTimeout  = 10 * time.Second
-	requestTimeout = 30 * time.Second
-	idleTimeout    = 2 * time.Minute
-)
+const defaultPoll = 250 * time.Millisecond
 
 // Config is the settings and the surroundings of one process.
 type Config struct {
@@ -141,25 +134,6 @@ func (a *App) work(ctx context.Context, parts *parts) {
 		cancel()
 		running.Wait()
 		parts.client.CloseIdleConnections()
-		return nil
-	})
-}
-
-func (a *App) serve(listener net.Listener, handler http.Handler, logger *slog.Logger) {
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       requestTimeout,
-		IdleTimeout:       idleTimeout,
-		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelError),
-	}
-	go func() { a.failed <- server.Serve(listener) }()
-	a.onStop(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
-		defer cancel()
-		if server.Shutdown(ctx) != nil {
-			return server.Close() // a client that will not finish was promised nothing
-		}
 		return nil
 	})
 }

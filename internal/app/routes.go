@@ -28,7 +28,7 @@ const readyTimeout = 3 * time.Second
 func (p *parts) routes() http.Handler {
 	c := p.config
 	router := chi.NewRouter()
-	router.Use(p.observeRequests())
+	router.Use(p.observeRequests(), impatient)
 
 	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(inbox.Endpoint{Source: sallaSource, Sender: p.webhooks, MaxMiB: sallaWebhookMiB}))
 	callback.Routes{PublicURL: c.PublicURL, Stores: p.stores, Inbox: p.inbox, Hasher: p.keyring, Logger: c.Logger}.Mount(router)
@@ -58,6 +58,13 @@ func (p *parts) routes() http.Handler {
 		Hooks: p.hooks, Sources: p.sources,
 	})
 	return router
+}
+
+// impatient has a request refused, and not queued, while the database has no room for it.
+func impatient(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(w, r.WithContext(db.Impatient(r.Context())))
+	})
 }
 
 // ready need not ask about migrations: nothing is served before they are done.

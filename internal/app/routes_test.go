@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/awda/awda/internal/app"
@@ -38,6 +39,32 @@ func TestDatabaseOutage(t *testing.T) {
 		t.Errorf("the refused webhook was stored: %+v", view)
 	}
 	remind(t, store, shopper)
+}
+
+func TestRequestsAreRefusedWhileTheDatabaseHasNoRoom(t *testing.T) {
+	w := worldtest.New(t)
+	store := w.LiveStore("Store", "")
+	w.Config.DatabaseURL += "&pool_max_conns=1"
+	w.Restart()
+	jam, err := w.Pool.Begin(t.Context())
+	must(t, err)
+	defer func() { must(t, jam.Rollback(t.Context())) }()
+	_, err = jam.Exec(t.Context(), `LOCK inbox_queue`)
+	must(t, err)
+	w.Await("the one connection to be stuck", func() bool {
+		return worldtest.Rows(w, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") > 0
+	})
+
+	var asking sync.WaitGroup
+	token := strings.Repeat("A", 26)
+	for path, method := range map[string]string{
+		"/callbacks/" + token: http.MethodPost, "/webhooks/sources/" + token: http.MethodPost, "/api/v1" + store.Path("/carts"): http.MethodGet,
+	} {
+		asking.Go(func() {
+			worldtest.Expect(t, path, w.Fetch(method, w.URL()+path, w.Config.AdminToken, "").Status, http.StatusServiceUnavailable)
+		})
+	}
+	asking.Wait()
 }
 
 func TestMetricsNeedAToken(t *testing.T) {

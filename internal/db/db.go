@@ -40,6 +40,7 @@ func OpenAs(ctx context.Context, url, name string) (*pgxpool.Pool, error) {
 		return nil, err
 	}
 	config.ConnConfig.RuntimeParams["application_name"] = name
+	config.ConnConfig.Tracer = admission{}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize
 	}
