@@ -48,9 +48,10 @@ type campaign struct {
 	errands sync.WaitGroup // deliveries that go on until they are acknowledged
 	calm    atomic.Bool    // no more faults
 
-	mu     sync.Mutex
-	struck map[string]int
-	upsets []span // of the faults that may touch any cart
+	mu           sync.Mutex
+	struck       map[string]int
+	upsets       []span // of the faults that may touch any cart
+	acknowledged []storefront.Webhook
 }
 
 type span struct{ from, to time.Time }
@@ -174,5 +175,9 @@ func (c *campaign) call(method, path, body string) time.Time {
 }
 
 func (c *campaign) post(webhook storefront.Webhook) time.Time {
-	return c.insist(c.host.ctx, http.MethodPost, "/webhooks/salla", webhook.Header, string(webhook.Body))
+	at := c.insist(c.host.ctx, http.MethodPost, "/webhooks/salla", webhook.Header, string(webhook.Body))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.acknowledged = append(c.acknowledged, webhook) // unless the run is being interrupted
+	return at
 }

@@ -23,7 +23,8 @@ const (
 	boughtFirst       fate = "purchase before its cart"
 	stoppedAnyTime    fate = "stop at any time"
 	stoppedDuringRead fate = "stop during the last read"
-	stoppedBeforeCall fate = "stop between the last read and the call"
+	stoppedAfterRead  fate = "stop between the last read and the permit"
+	stoppedAtCarrier  fate = "stop between the permit and the send"
 	shopLimits        fate = "Salla's 429"
 	shopFails         fate = "Salla's 5xx"
 	shopHangs         fate = "Salla hangs"
@@ -45,7 +46,8 @@ var fates = []struct {
 	{boughtFirst, 100},
 	{stoppedAnyTime, 600},
 	{stoppedDuringRead, 400},
-	{stoppedBeforeCall, 100},
+	{stoppedAfterRead, 100},
+	{stoppedAtCarrier, 50},
 	{shopLimits, 20},
 	{shopFails, 150},
 	{shopHangs, 50},
@@ -79,9 +81,10 @@ type cart struct {
 	heard         bool // an event of it was acknowledged
 	stoppedAt     time.Time
 	lastRead      time.Time
-	gateReads     []time.Time
-	sent          []int // by step
+	gateReads     []time.Time // when the gate's last question was answered
+	sent          []int       // by step
 	sentAfterStop bool
+	stoppedLate   bool // before a send, but after its reads
 }
 
 func (k *cart) note(change func()) {
@@ -163,6 +166,9 @@ func (k *cart) beforeRead() *storefront.Fault {
 }
 
 func (k *cart) atSend() carriers.Behaviour {
+	if k.fate == stoppedAtCarrier && k.once() {
+		k.stop()
+	}
 	reply, aimed := map[fate]carriers.Reply{
 		carrierBusy: carriers.Busy, carrierHangs: carriers.AcceptAndHang, carrierDrops: carriers.AcceptAndDrop, carrierLoses: carriers.LoseAndDrop,
 	}[k.fate]

@@ -87,7 +87,7 @@ func (s *store) find(name string) *cart {
 }
 
 // atTheShop runs just before an answer. Only the gate asks for a customer's
-// orders, so the read before that call is the one on which a send may rest.
+// orders, and it asks last, so no permit can begin before that answer.
 func (s *store) atTheShop(call storefront.Call) *storefront.Fault {
 	k := s.find(string(call.Cart) + string(call.Customer))
 	switch {
@@ -98,10 +98,10 @@ func (s *store) atTheShop(call storefront.Call) *storefront.Fault {
 		}
 		k.note(func() { k.lastRead = time.Now() })
 	case call.Kind == storefront.OrderList:
-		k.note(func() { k.gateReads = append(k.gateReads, k.lastRead) })
-		if k.fate == stoppedBeforeCall && k.once() {
+		if k.fate == stoppedAfterRead && k.once() {
 			k.stop()
 		}
+		k.note(func() { k.gateReads = append(k.gateReads, time.Now()) })
 	}
 	return nil
 }
@@ -123,6 +123,7 @@ func (s *store) atTheCarrier(attempt carriers.Attempt) carriers.Behaviour {
 		for _, stop := range []time.Time{k.stoppedAt, paused} {
 			k.sentAfterStop = k.sentAfterStop || !stop.IsZero() && stop.Before(read)
 		}
+		k.stoppedLate = k.stoppedLate || k.stoppedAt.After(read)
 		if behaviour.Reply != carriers.Busy && behaviour.Reply != carriers.LoseAndDrop {
 			k.sent[stepPattern.FindStringSubmatch(attempt.Text)[1][0]-'1']++
 		}

@@ -6,8 +6,12 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/awda/awda/internal/lanes"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -19,7 +23,7 @@ import (
 const quietFor = 90 * time.Second
 
 type verdict struct {
-	duplicates, sentAfterStop, lostEvents, stuck []string // each describes a cart
+	duplicates, sentAfterStop, lostEvents, stuck []string // each describes a case
 	inReview, stoppedTooLate                     int
 }
 
@@ -59,7 +63,7 @@ func (c *campaign) judge() (v verdict) {
 		k.note(func() {
 			state, stopped := states[k.ID], !k.stoppedAt.IsZero()
 			blame := func(list *[]string) {
-				*list = append(*list, fmt.Sprintf("%s of %s (%s) is %q, and its steps went out %v times", k.ID, k.store.StoreID(), k.fate, state, k.sent))
+				*list = append(*list, fmt.Sprintf("cart %s of %s (%s) is %q, and its steps went out %v times", k.ID, k.store.StoreID(), k.fate, state, k.sent))
 			}
 			if slices.Max(k.sent) > 1 {
 				blame(&v.duplicates)
@@ -70,7 +74,7 @@ func (c *campaign) judge() (v verdict) {
 			switch reminded := k.sent[len(k.sent)-1] > 0; {
 			case k.heard && state == "", stopped && state != map[bool]string{true: "suppressed", false: "converted"}[k.optsOut()]:
 				blame(&v.lostEvents)
-			case stopped && k.fate == stoppedBeforeCall:
+			case k.stoppedLate:
 				v.stoppedTooLate++
 			case stopped:
 			case state == "review_required" && (slices.Max(k.sent) > 0 || c.touched(k)):
@@ -113,6 +117,35 @@ func (c *campaign) states() map[shop.CartID]string {
 	return states
 }
 
+// unremembered sends every acknowledged event again, and describes those that Awda takes
+// for new. The carts' states cannot show such a loss, since sweeps make up for it.
+func (c *campaign) unremembered() []string {
+	const senders = 64
+	before := c.eventsStored()
+	var sending errgroup.Group
+	sending.SetLimit(senders)
+	for _, webhook := range c.acknowledged {
+		sending.Go(func() error {
+			c.insist(c.host.ctx, http.MethodPost, "/webhooks/salla", webhook.Header, string(webhook.Body))
+			return nil
+		})
+	}
+	c.must(sending.Wait())
+	return slices.Repeat([]string{"an acknowledged event was new to Awda when it was sent again"}, c.eventsStored()-before)
+}
+
+var eventsMetric = regexp.MustCompile(`(?m)^awda_events_total (.+)$`)
+
+func (c *campaign) eventsStored() (events int) {
+	for _, url := range c.world.URLs() {
+		sample := eventsMetric.FindStringSubmatch(c.world.Fetch(http.MethodGet, url+"/metrics", c.world.Config.AdminToken, "").Body)
+		count, err := strconv.ParseFloat(sample[1], 64)
+		c.must(err)
+		events += int(count)
+	}
+	return events
+}
+
 func (v verdict) print(c *campaign) error {
 	const examples = 5
 	c.say("done")
@@ -124,7 +157,7 @@ func (v verdict) print(c *campaign) error {
 	for name, carts := range map[string][]string{"duplicate": v.duplicates, "after a stop": v.sentAfterStop, "lost event": v.lostEvents, "stuck": v.stuck} {
 		failures += len(carts)
 		for _, cart := range carts[:min(len(carts), examples)] {
-			fmt.Printf("%s: cart %s\n", name, cart)
+			fmt.Printf("%s: %s\n", name, cart)
 		}
 	}
 	fmt.Printf("duplicates=%d sent_after_stop=%d lost_events=%d stuck=%d\n", len(v.duplicates), len(v.sentAfterStop), len(v.lostEvents), len(v.stuck))
