@@ -46,10 +46,14 @@ func Backup(ctx context.Context, config Config, path string) error {
 
 // Restore fills an empty database from a backup, whole or not at all.
 func Restore(ctx context.Context, config Config, path string) error {
-	if config.DatabaseURL == "" && len(config.SecretKey) == 0 && !config.keepsSecretKey() { // or a new one would be made
+	if config.DatabaseURL == "" && len(config.SecretKey) == 0 && !config.keeps(secretKeyFile) { // or a new one would be made
 		return errors.New("AWDA_SECRET_KEY: missing; set it, or put the secret-key file back in the data directory")
 	}
-	return withDatabase(ctx, config, func(command *App, config Config) error {
+	return withNewDatabase(ctx, config, func(command *App, config Config) error {
+		pool, keys, err := command.connect(ctx, config)
+		if err != nil {
+			return err
+		}
 		status, err := migrations.Inspect(ctx, config.DatabaseURL)
 		if err != nil {
 			return err
@@ -60,34 +64,49 @@ func Restore(ctx context.Context, config Config, path string) error {
 		if err := postgres.Restore(ctx, config.DatabaseURL, path); err != nil {
 			return err
 		}
-		if err := migrations.Up(ctx, config.DatabaseURL); err != nil {
-			return err
+		// Before anything else can fail: a plain pg_dump comes back unpaused.
+		if err := tenant.MarkRestored(context.WithoutCancel(ctx), pool); err != nil {
+			return fmt.Errorf("restored, but not paused; run `awda restore --mark-only` before Awda serves: %w", err)
 		}
-		return markRestored(ctx, command, config) // for a plain pg_dump, which has the row
+		if err = migrations.Up(ctx, config.DatabaseURL); err == nil {
+			_, err = seal.Unlock(ctx, pool, keys)
+		}
+		return despite("restored and paused", err)
 	})
 }
 
-// MarkRestored pauses a database that was restored by other means.
+// MarkRestored pauses a database that was restored by other means, whatever the key.
 func MarkRestored(ctx context.Context, config Config) error {
-	return withDatabase(ctx, config, func(command *App, config Config) error { return markRestored(ctx, command, config) })
+	return withDatabase(ctx, config, func(command *App, config Config) error {
+		pool, keys, err := command.connect(ctx, config)
+		if err != nil {
+			return err
+		}
+		if err := tenant.MarkRestored(ctx, pool); err != nil {
+			return err
+		}
+		_, err = seal.Unlock(ctx, pool, keys)
+		return despite("marked and paused", err)
+	})
 }
 
-// markRestored comes before the check of the key, so that a wrong one leaves the database paused.
-func markRestored(ctx context.Context, command *App, config Config) error {
-	pool, keys, err := command.connect(ctx, config)
+func despite(done string, err error) error {
 	if err != nil {
-		return err
+		return fmt.Errorf("%s, but: %w", done, err)
 	}
-	if err := errors.Join(tenant.NoticeRestore(ctx, pool), tenant.MarkRestored(ctx, pool)); err != nil {
-		return err
-	}
-	_, err = seal.Unlock(ctx, pool, keys)
-	return err
+	return nil
 }
 
 // RotateKeys reseals everything under the newest key, after which no other is needed.
 func RotateKeys(ctx context.Context, config Config, out io.Writer) error {
-	return withParts(ctx, config, func(p *parts) error {
-		return p.keyring.Reseal(ctx, p.pool, func(column string, values int) { fmt.Fprintf(out, "%s: %d resealed\n", column, values) })
+	return withDatabase(ctx, config, func(command *App, config Config) error {
+		pool, keys, err := command.connect(ctx, config)
+		if err != nil {
+			return err
+		}
+		if err := command.prepareSchema(ctx, config.DatabaseURL); err != nil {
+			return err
+		}
+		return seal.Reseal(ctx, pool, keys, func(column string, values int) { fmt.Fprintf(out, "%s: %d resealed\n", column, values) })
 	})
 }

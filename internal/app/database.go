@@ -57,7 +57,11 @@ func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, 
 	if err := tenant.NoticeRestore(ctx, pool); err != nil {
 		return nil, nil, err
 	}
-	keyring, err := seal.Unlock(ctx, pool, keys)
+	unlock := seal.Unlock
+	if a.command {
+		unlock = seal.Borrow
+	}
+	keyring, err := unlock(ctx, pool, keys)
 	return pool, keyring, err
 }
 
@@ -83,8 +87,17 @@ func outOfStep(status migrations.Status) error {
 	return nil
 }
 
-// withDatabase runs a command that needs only to know where the database is.
-func withDatabase(ctx context.Context, config Config, run func(*App, Config) error) (err error) {
+// withDatabase runs a command that needs only to know where the database is. It makes
+// none: a command that was not given the server's settings would seem to succeed on it.
+func withDatabase(ctx context.Context, config Config, run func(*App, Config) error) error {
+	if config.DatabaseURL == "" && !config.keeps(clusterDir) {
+		return fmt.Errorf("AWDA_DATABASE_URL is not set, and there is no database in %s; give the command the settings of `awda serve`", config.DataDir)
+	}
+	return withNewDatabase(ctx, config, run)
+}
+
+// withNewDatabase is withDatabase for a command that may make the embedded one.
+func withNewDatabase(ctx context.Context, config Config, run func(*App, Config) error) (err error) {
 	if err := config.complete(); err != nil {
 		return err
 	}

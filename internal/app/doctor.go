@@ -25,6 +25,7 @@ func Doctor(ctx context.Context, config Config, out io.Writer) error {
 	e.report("The settings, database and key", withParts(ctx, config, func(p *parts) error {
 		e.report("The database's limits", p.checkDatabase(ctx))
 		e.report("The pause of all stores", p.checkFleet(ctx))
+		e.report("The installation's alerts", p.checkAlerts(ctx, alert.Query{Storeless: true}))
 		stores, err := p.stores.List(ctx, "", math.MaxInt32)
 		for _, store := range stores {
 			if store.Connection != shop.Disconnected {
@@ -44,13 +45,19 @@ type examination struct {
 	checks, failed int
 }
 
+var errNotAsked = errors.New("not checked, since its quota is spent or Salla is being left alone; try again in a minute")
+
 func (e *examination) report(what string, problem error) {
-	if e.checks++; problem == nil {
+	switch e.checks++; {
+	case problem == nil:
 		fmt.Fprintln(e.out, "ok  ", what)
 		return
+	case errors.Is(problem, errNotAsked):
+		fmt.Fprintln(e.out, "skip", what)
+	default:
+		e.failed++
+		fmt.Fprintln(e.out, "FAIL", what)
 	}
-	e.failed++
-	fmt.Fprintln(e.out, "FAIL", what)
 	for line := range strings.SplitSeq(problem.Error(), "\n") {
 		fmt.Fprintln(e.out, "      ", line)
 	}
@@ -121,18 +128,26 @@ func (p *parts) checkFleet(ctx context.Context) error {
 	}
 }
 
-func (p *parts) checkStore(ctx context.Context, store shop.Store) error {
-	alerts, err := alert.List(ctx, p.pool, alert.Query{Store: store.ID, OpenOnly: true, Limit: math.MaxInt32})
+func (p *parts) checkAlerts(ctx context.Context, query alert.Query) error {
+	query.OpenOnly, query.Limit = true, math.MaxInt32
+	alerts, err := alert.List(ctx, p.pool, query)
 	for _, a := range alerts {
 		err = errors.Join(err, fmt.Errorf("%s: %s", a.Kind, a.Detail))
 	}
+	return err
+}
+
+func (p *parts) checkStore(ctx context.Context, store shop.Store) error {
+	err := p.checkAlerts(ctx, alert.Query{Store: store.ID})
 	if store.Connection == shop.Reauthorize {
 		return errors.Join(err, errors.New("it has no working token; ask the merchant to reinstall the app"))
 	}
-	if _, unread := p.salla.Profile(ctx, store.ID); unread != nil {
-		if _, throttled := errors.AsType[*shop.ThrottledError](unread); !throttled {
-			err = errors.Join(err, fmt.Errorf("%w\ncheck AWDA_SALLA_API_URL, and the app's trusted IPs in the Partners portal", unread))
-		}
+	_, unread := p.salla.Profile(ctx, store.ID)
+	if _, throttled := errors.AsType[*shop.ThrottledError](unread); throttled {
+		return cmp.Or(err, errNotAsked)
+	}
+	if unread != nil {
+		return errors.Join(err, fmt.Errorf("%w\ncheck AWDA_SALLA_API_URL, and the app's trusted IPs in the Partners portal", unread))
 	}
 	return err
 }

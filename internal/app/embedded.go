@@ -14,16 +14,22 @@ import (
 	"github.com/awda/awda/internal/seal"
 )
 
+// In the data directory.
+const (
+	clusterDir    = "postgres"
+	secretKeyFile = "secret-key"
+)
+
 // embed starts Awda's own database, and completes the settings with its URL and
 // with the secrets that are kept beside it. A command may join one that is running.
 func (s *Settings) embed(ctx context.Context, join bool) (*postgres.Cluster, error) {
 	if err := s.makeDataDir(); err != nil {
 		return nil, fmt.Errorf("AWDA_DATA_DIR: %w", err)
 	}
-	clusterDir := filepath.Join(s.DataDir, "postgres")
+	dir := filepath.Join(s.DataDir, clusterDir)
 	if len(s.SecretKey) == 0 {
-		path := filepath.Join(s.DataDir, "secret-key")
-		if exists(clusterDir) && !exists(path) { // a new key could open none of the data
+		path := filepath.Join(s.DataDir, secretKeyFile)
+		if exists(dir) && !exists(path) { // a new key could open none of the data
 			return nil, fmt.Errorf("AWDA_SECRET_KEY: missing, and so is %s; restore the key that this database was sealed with", path)
 		}
 		keys, err := keep(path, seal.NewKey)
@@ -38,9 +44,9 @@ func (s *Settings) embed(ctx context.Context, join bool) (*postgres.Cluster, err
 			return nil, fmt.Errorf("AWDA_ADMIN_TOKEN: %w", err)
 		}
 	}
-	cluster, err := postgres.Start(ctx, postgres.Config{Dir: clusterDir})
+	cluster, err := postgres.Start(ctx, postgres.Config{Dir: dir})
 	if join && errors.Is(err, postgres.ErrInUse) {
-		cluster, err = postgres.Join(clusterDir)
+		cluster, err = postgres.Join(dir)
 	}
 	if err != nil {
 		return nil, err
@@ -49,13 +55,20 @@ func (s *Settings) embed(ctx context.Context, join bool) (*postgres.Cluster, err
 	return cluster, nil
 }
 
-func (s *Settings) makeDataDir() error {
+func (s *Settings) findDataDir() error {
 	if s.DataDir == "" {
 		home, err := os.UserHomeDir()
 		if err != nil {
 			return err
 		}
 		s.DataDir = filepath.Join(home, ".local", "share", "awda")
+	}
+	return nil
+}
+
+func (s *Settings) makeDataDir() error {
+	if err := s.findDataDir(); err != nil {
+		return err
 	}
 	return os.MkdirAll(s.DataDir, 0o700)
 }
@@ -98,6 +111,6 @@ func writeOnce(path, content string) error {
 	return nil
 }
 
-func (s *Settings) keepsSecretKey() bool {
-	return s.makeDataDir() == nil && exists(filepath.Join(s.DataDir, "secret-key"))
+func (s *Settings) keeps(name string) bool {
+	return s.findDataDir() == nil && exists(filepath.Join(s.DataDir, name))
 }

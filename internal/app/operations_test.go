@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/postgres"
 	"github.com/awda/awda/internal/postgres/pgtest"
@@ -93,6 +94,43 @@ func TestDatabaseRestoredByOtherMeansCanBeMarked(t *testing.T) {
 	if w.Pass(time.Hour); steps(s, cart) != "" || s.View(cart).Reason != "no_steps_left" {
 		t.Errorf("the cart got %q, and is %+v", steps(s, cart), s.View(cart))
 	}
+}
+
+func TestRestoreThatFailsLaterIsPausedAllTheSame(t *testing.T) {
+	w := worldtest.New(t)
+	w.StopProcesses()
+	_, err := w.Pool.Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, true)`)
+	file := filepath.Join(t.TempDir(), "plain")
+	must(t, errors.Join(err, postgres.Dump(t.Context(), w.Config.DatabaseURL, file, "sessions"))) // with the fleet's row, unpaused
+	w.MoveTo(pgtest.Empty(t))
+	wantError(t, app.Restore(t.Context(), w.Config, file), "restored and paused, but: migrate: the database is newer")
+	worldtest.Expect(t, "paused fleets", worldtest.Rows(w, "fleet WHERE paused AND restored"), 1)
+}
+
+func TestCommandWithoutTheServersSettingsMakesNoDatabase(t *testing.T) {
+	config := worldtest.New(t).Config
+	config.DatabaseURL, config.DataDir = "", filepath.Join(t.TempDir(), "data")
+	for _, err := range []error{
+		app.Migrate(t.Context(), config, false, io.Discard), app.Backup(t.Context(), config, filepath.Join(t.TempDir(), "backup")),
+		app.MarkRestored(t.Context(), config), app.RotateKeys(t.Context(), config, io.Discard),
+	} {
+		wantError(t, err, "there is no database in "+config.DataDir)
+	}
+	if _, err := os.Stat(config.DataDir); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the data directory was made: %v", err)
+	}
+}
+
+func TestCommandWithANewKeyLeavesTheServerAbleToRestart(t *testing.T) {
+	w := worldtest.New(t)
+	early := w.Config
+	early.SecretKey = []string{seal.NewKey(), w.Config.SecretKey[0]}
+	wantError(t, app.RotateKeys(t.Context(), early, io.Discard), "still connected")
+	var out strings.Builder
+	if app.Doctor(t.Context(), early, &out) == nil || !strings.Contains(out.String(), "has not taken up") {
+		t.Errorf("the doctor said:\n%s", &out)
+	}
+	w.Restart()
 }
 
 func TestDamagedBackupRestoresNothing(t *testing.T) {
@@ -186,6 +224,15 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 	config := w.Config
 	config.PublicURL = w.URL()
 	examine(config, true, "ok   "+string(sound.StoreID()))
+
+	sound.OnCall(func(storefront.Call) *storefront.Fault {
+		return &storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Second}
+	})
+	examine(config, true, "skip "+string(sound.StoreID()))
+	must(t, alert.Raise(t.Context(), w.Pool, alert.Condition{Kind: alert.InstallLost, Subject: "salla:1"}, "Ask them to reinstall.", w.Clock.Now()))
+	examine(config, false, "FAIL The installation's alerts")
+	sound.OnCall(nil)
+	w.Skip(time.Minute)
 
 	broken.RefuseUser(storefront.UserDeleted)
 	broken.Sweep()

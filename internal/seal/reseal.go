@@ -41,9 +41,13 @@ const columnsSQL = `
 
 // Reseal puts every stored value under the newest key, and then lets the database
 // forget the others. It commits as it goes, so it may be interrupted and run again.
-func (k *Keyring) Reseal(ctx context.Context, pool *pgxpool.Pool, report func(column string, values int)) error {
+func Reseal(ctx context.Context, pool *pgxpool.Pool, keys Keys, report func(column string, values int)) error {
 	columns, err := db.Collect(ctx, pool, pgx.RowToStructByPos[column], columnsSQL)
-	if err := errors.Join(err, k.checkClients(ctx, pool)); err != nil {
+	if err := errors.Join(err, keys.checkClients(ctx, pool)); err != nil {
+		return err
+	}
+	k, err := Unlock(ctx, pool, keys) // only now, so that a refusal changes nothing
+	if err != nil {
 		return err
 	}
 	for _, c := range columns {
@@ -53,17 +57,17 @@ func (k *Keyring) Reseal(ctx context.Context, pool *pgxpool.Pool, report func(co
 		}
 		report(c.Table+"."+c.Name, resealed)
 	}
-	if err := k.checkClients(ctx, pool); err != nil {
+	if err := keys.checkClients(ctx, pool); err != nil {
 		return err
 	}
-	_, err = pool.Exec(ctx, `DELETE FROM sealing_keys WHERE fingerprint <> $1`, k.keys[0].fingerprint)
+	_, err = pool.Exec(ctx, `DELETE FROM sealing_keys WHERE fingerprint <> $1`, keys[0].fingerprint)
 	return err
 }
 
-func (k *Keyring) checkClients(ctx context.Context, pool *pgxpool.Pool) error {
+func (keys Keys) checkClients(ctx context.Context, pool *pgxpool.Pool) error {
 	others, err := db.One(ctx, pool, pgx.RowTo[bool], `
 		SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name ^@ $1 AND application_name <> $2)`,
-		clientPrefix, k.keys.ClientName())
+		clientPrefix, keys.ClientName())
 	if others {
 		return ErrOldKeyInUse
 	}

@@ -15,11 +15,24 @@ import (
 var ErrWrongKey = errors.New("AWDA_SECRET_KEY is wrong: this database was sealed with a key that it does not list " +
 	"(to rotate, put the new key first and keep the old ones after it)")
 
-// Unlock checks the keys against a database and returns its keyring.
+var errNewKey = errors.New("AWDA_SECRET_KEY begins with a key that this database has not taken up; " +
+	"give the command the list that `awda serve` runs with")
+
+// Unlock checks the keys against a database and returns its keyring. From then
+// on the database cannot be opened without the first key.
 //
 // The hash key is made once and kept, sealed, in the database. Derived from the
 // rotating key instead, it would change, and every opt-out would be forgotten.
 func Unlock(ctx context.Context, pool *pgxpool.Pool, keys Keys) (*Keyring, error) {
+	return unlock(ctx, pool, keys, true)
+}
+
+// Borrow is Unlock for a command, which must not make the server need another key.
+func Borrow(ctx context.Context, pool *pgxpool.Pool, keys Keys) (*Keyring, error) {
+	return unlock(ctx, pool, keys, false)
+}
+
+func unlock(ctx context.Context, pool *pgxpool.Pool, keys Keys, mayAddKey bool) (*Keyring, error) {
 	ring := &Keyring{keys: keys}
 	err := db.Tx(ctx, pool, func(tx pgx.Tx) error {
 		var sealed []byte
@@ -42,7 +55,10 @@ func Unlock(ctx context.Context, pool *pgxpool.Pool, keys Keys) (*Keyring, error
 		if ring.hashKey, err = ring.Open("", sealed); err != nil {
 			return ErrWrongKey
 		}
-		_, err = tx.Exec(ctx, `INSERT INTO sealing_keys VALUES ($1) ON CONFLICT DO NOTHING`, keys[0].fingerprint)
+		added, err := tx.Exec(ctx, `INSERT INTO sealing_keys VALUES ($1) ON CONFLICT DO NOTHING`, keys[0].fingerprint)
+		if added.RowsAffected() > 0 && len(used) > 0 && !mayAddKey {
+			return errNewKey
+		}
 		return err
 	})
 	if err != nil {

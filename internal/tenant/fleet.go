@@ -37,6 +37,7 @@ func NoticeRestore(ctx context.Context, q db.Querier) error {
 
 // MarkRestored does the same for a database that was restored by other means.
 func MarkRestored(ctx context.Context, q db.Querier) error {
-	_, err := q.Exec(ctx, `UPDATE fleet SET paused = true, restored = true`)
+	_, err := q.Exec(ctx, `
+		INSERT INTO fleet (paused, restored) VALUES (true, true) ON CONFLICT (singleton) DO UPDATE SET paused = true, restored = true`)
 	return err
 }
