@@ -48,7 +48,9 @@ func BenchmarkIngest(b *testing.B) {
 			rate, _ := ingest(b, func(w *world.World) string { return plainReceiver(b, w) })
 			return rate
 		}})
-	fmt.Printf("acknowledgement_p99=%s\n", quantile(waits, 0.99).Round(100*time.Microsecond))
+	if waits != nil {
+		fmt.Printf("acknowledgement_p99=%s\n", quantile(waits, 0.99).Round(100*time.Microsecond))
+	}
 }
 
 // plainReceiver checks the signature and inserts the body, and neither parses, seals nor queues it.
