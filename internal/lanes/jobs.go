@@ -44,7 +44,7 @@ func (j Jobs[Lane, Job]) Run(ctx context.Context) {
 	turn := func(_ context.Context, lane Lane) (bool, error) {
 		room := slots.await(lane)
 		if entry.pass(ctx); ctx.Err() != nil {
-			return false, nil //nolint:nilerr // shutdown is no failure
+			return false, nil
 		}
 		step, cancel := context.WithTimeout(lasting, stepTimeout) // counted from here, since the wait may be longer
 		defer cancel()
