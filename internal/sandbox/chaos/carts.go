@@ -77,12 +77,15 @@ type cart struct {
 	delay time.Duration // of its stop, if that comes at any time; its parity picks the kind
 	fired atomic.Bool
 
+	stopping sync.Mutex
+
 	mu            sync.Mutex
 	heard         bool // an event of it was acknowledged
 	stoppedAt     time.Time
 	lastRead      time.Time
 	gateReads     []time.Time // when the gate's last question was answered
 	sent          []int       // by step
+	sentAt        []time.Time
 	sentAfterStop bool
 	stoppedLate   bool // before a send, but after its reads
 }
@@ -144,23 +147,32 @@ func (k *cart) stop() {
 	k.note(func() { k.stoppedAt = acknowledged })
 }
 
+// stopBeforeAnswer holds back every read until the stop is acknowledged. A gate that
+// has lost its claim may ask beside its successor, and a send does not say whose it is.
+func (k *cart) stopBeforeAnswer() {
+	k.stopping.Lock()
+	defer k.stopping.Unlock()
+	if k.once() {
+		k.stop()
+	}
+}
+
 // beforeRead aims at the gate's read, which is any but the first.
 func (k *cart) beforeRead() *storefront.Fault {
 	var first bool
 	if k.note(func() { first = k.lastRead.IsZero() }); first {
 		return nil
 	}
+	if k.fate == stoppedDuringRead {
+		k.stopBeforeAnswer()
+	}
 	fault, aimed := map[fate]*storefront.Fault{
-		stoppedDuringRead: nil,
-		shopLimits:        {Status: http.StatusTooManyRequests, RetryAfter: time.Second},
-		shopFails:         {Status: http.StatusBadGateway},
-		shopHangs:         {Hang: true},
+		shopLimits: {Status: http.StatusTooManyRequests, RetryAfter: time.Second},
+		shopFails:  {Status: http.StatusBadGateway},
+		shopHangs:  {Hang: true},
 	}[k.fate]
 	if !aimed || !k.once() {
 		return nil
-	}
-	if fault == nil {
-		k.stop()
 	}
 	return fault
 }

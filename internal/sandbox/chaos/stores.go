@@ -98,8 +98,8 @@ func (s *store) atTheShop(call storefront.Call) *storefront.Fault {
 		}
 		k.note(func() { k.lastRead = time.Now() })
 	case call.Kind == storefront.OrderList:
-		if k.fate == stoppedAfterRead && k.once() {
-			k.stop()
+		if k.fate == stoppedAfterRead {
+			k.stopBeforeAnswer()
 		}
 		k.note(func() { k.gateReads = append(k.gateReads, time.Now()) })
 	}
@@ -124,6 +124,7 @@ func (s *store) atTheCarrier(attempt carriers.Attempt) carriers.Behaviour {
 			k.sentAfterStop = k.sentAfterStop || !stop.IsZero() && stop.Before(read)
 		}
 		k.stoppedLate = k.stoppedLate || k.stoppedAt.After(read)
+		k.sentAt = append(k.sentAt, time.Now())
 		if behaviour.Reply != carriers.Busy && behaviour.Reply != carriers.LoseAndDrop {
 			k.sent[stepPattern.FindStringSubmatch(attempt.Text)[1][0]-'1']++
 		}

@@ -62,9 +62,7 @@ func (c *campaign) judge() (v verdict) {
 	for _, k := range c.carts {
 		k.note(func() {
 			state, stopped := states[k.ID], !k.stoppedAt.IsZero()
-			blame := func(list *[]string) {
-				*list = append(*list, fmt.Sprintf("cart %s of %s (%s) is %q, and its steps went out %v times", k.ID, k.store.StoreID(), k.fate, state, k.sent))
-			}
+			blame := func(list *[]string) { *list = append(*list, k.describe(state)) }
 			if slices.Max(k.sent) > 1 {
 				blame(&v.duplicates)
 			}
@@ -85,6 +83,20 @@ func (c *campaign) judge() (v verdict) {
 		})
 	}
 	return v
+}
+
+// describe gives times as the processes' log does, so that the two can be read together.
+func (k *cart) describe(state string) string {
+	clock := func(times ...time.Time) (texts []string) {
+		for _, at := range times {
+			if !at.IsZero() {
+				texts = append(texts, at.Format("15:04:05.000000"))
+			}
+		}
+		return texts
+	}
+	return fmt.Sprintf("cart %s of %s (%s) is %q, and its steps went out %v times; read %v, stopped %v, sent %v",
+		k.ID, k.store.StoreID(), k.fate, state, k.sent, clock(k.gateReads...), clock(k.stoppedAt), clock(k.sentAt...))
 }
 
 // touched reports whether a fault was aimed at the cart, or struck while it was at the gate.
