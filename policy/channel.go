@@ -57,8 +57,10 @@ func (p *planner) addressed(channel shop.Channel) bool { return slices.Contains(
 func (p *planner) connected(channel shop.Channel) bool { return slices.Contains(p.Connected, channel) }
 
 func (p *planner) consented(channel shop.Channel) bool {
-	return !p.Muted && (p.Consent == Attested && p.Attested || slices.Contains(p.Consented, channel))
+	return !p.Muted && !p.refused(channel) && (p.Consent == Attested && p.Attested || slices.Contains(p.Consented, channel))
 }
+
+func (p *planner) refused(channel shop.Channel) bool { return slices.Contains(p.Refused, channel) }
 
 func (p *planner) barred(step int, channel shop.Channel) bool {
 	return slices.Contains(p.Bounced, channel) || slices.ContainsFunc(p.Failures, func(failure Failure) bool {

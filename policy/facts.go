@@ -31,6 +31,7 @@ type Facts struct {
 	EmailDomain string         `json:"-"`
 	Addressed   []shop.Channel `json:"addressed,omitempty"`  // the cart has an address for these
 	Consented   []shop.Channel `json:"consented,omitempty"`  // the ledger holds a grant for these
+	Refused     []shop.Channel `json:"refused,omitempty"`    // the shopper said no to these, which no attestation overrides
 	Connected   []shop.Channel `json:"connected,omitempty"`  // the store has a provider for these
 	Bounced     []shop.Channel `json:"bounced,omitempty"`    // the address for these is known to be dead
 	Unapproved  []int          `json:"unapproved,omitempty"` // steps, from 1, whose WhatsApp texts await approval

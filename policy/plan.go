@@ -98,7 +98,8 @@ func (p *planner) skipUnreachable(first int) Decision {
 	decision := p.skip(p.whyUnreachable(first), first)
 	if decision.Reason == NoConsent || decision.Reason == NoChannel {
 		p.Unapproved = nil
-		if next, found := p.schedule(first, p.addressed); found && next.At.Before(p.expiresAt) {
+		open := func(channel shop.Channel) bool { return p.addressed(channel) && !p.refused(channel) }
+		if next, found := p.schedule(first, open); found && next.At.Before(p.expiresAt) {
 			decision.Next = next
 		}
 	}

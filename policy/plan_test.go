@@ -259,6 +259,12 @@ func TestPlanChoosesTheChannel(t *testing.T) {
 			"attested, but opted out", func(s *scene) { s.Consent, s.Attested, s.OptedOut = policy.Attested, true, true },
 			policy.Decision{Verdict: policy.Stop, Reason: policy.OptedOut},
 		},
+		{
+			"attested, but one channel refused",
+			func(s *scene) {
+				s.Consent, s.Attested, s.Consented, s.Refused = policy.Attested, true, nil, only(shop.WhatsApp)
+			}, sendBy(shop.SMS, 1, 1),
+		},
 		{"a bounce bars its channel", func(s *scene) { s.Bounced = only(shop.WhatsApp) }, sendBy(shop.SMS, 1, 1)},
 		{"the only address bounced", func(s *scene) { s.Addressed, s.Bounced = only(shop.Email), only(shop.Email) }, skip(policy.Undeliverable, 1)},
 		{"muted", func(s *scene) { s.Muted = true }, wouldSend(policy.NoConsent, wouldBe)},

@@ -89,6 +89,9 @@ func (u *unit) addReach(facts *policy.Facts, read *snapshot) {
 		if slices.Contains(u.consents[address].Granted, channel) {
 			facts.Consented = append(facts.Consented, channel)
 		}
+		if u.consents[address].Bars(channel) {
+			facts.Refused = append(facts.Refused, channel)
+		}
 		if u.consents[address].Bounced {
 			facts.Bounced = append(facts.Bounced, channel)
 		}

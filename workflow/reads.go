@@ -30,6 +30,7 @@ type snapshot struct {
 	Phone       shop.Identifier `json:"phone,omitempty"`
 	Email       shop.Identifier `json:"email,omitempty"`
 	EmailDomain string          `json:"email_domain,omitempty"`
+	Landline    bool            `json:"landline,omitempty"` // the phone still matches a person, but no message can reach it
 
 	encoded []byte
 }
@@ -37,6 +38,9 @@ type snapshot struct {
 func (s *snapshot) address(channel shop.Channel) shop.Identifier {
 	if channel == shop.Email {
 		return s.Email
+	}
+	if s.Landline {
+		return ""
 	}
 	return s.Phone
 }
@@ -54,7 +58,7 @@ func (e *Engine) read(ctx context.Context, store shop.StoreID, id shop.CartID, p
 		r.snapshot = &snapshot{
 			Cart:  found,
 			Phone: person.Phone.Identifier(hasher, store), Email: person.Email.Identifier(hasher, store),
-			EmailDomain: person.Email.Domain(),
+			EmailDomain: person.Email.Domain(), Landline: person.Phone.Landline(),
 		}
 		r.snapshot.encoded, r.err = json.Marshal(r.snapshot)
 	}

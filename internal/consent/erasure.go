@@ -20,8 +20,8 @@ func (l *Ledger) KeepOut(ctx context.Context, tx pgx.Tx, store shop.StoreID, peo
 	return err
 }
 
-// Strip takes a batch of a store's ledger down to its opt-outs and bounces, without
-// their addresses or evidence. It returns how many records it changed.
+// Strip takes a batch of a store's ledger down to its refusals and bounces, without their addresses
+// or evidence, and out of the reach of any undo. It returns how many records it changed.
 func (l *Ledger) Strip(ctx context.Context, tx pgx.Tx, store shop.StoreID, limit int) (int64, error) {
 	return db.One(ctx, tx, pgx.RowTo[int64], `
 		WITH batch AS (
@@ -29,7 +29,8 @@ func (l *Ledger) Strip(ctx context.Context, tx pgx.Tx, store shop.StoreID, limit
 		), dropped AS (
 			DELETE FROM consents WHERE ctid = ANY(ARRAY(SELECT place FROM batch WHERE status = 'granted'))
 		), stripped AS (
-			UPDATE consents SET sealed_address = $2, sealed_evidence = $2 WHERE ctid = ANY(ARRAY(SELECT place FROM batch WHERE status <> 'granted'))
+			UPDATE consents SET sealed_address = $2, sealed_evidence = $2, kept_at = last_at
+			WHERE ctid = ANY(ARRAY(SELECT place FROM batch WHERE status <> 'granted'))
 		)
 		SELECT count(*) FROM batch`, store, l.config.Sealer.Seal(store, nil), limit)
 }

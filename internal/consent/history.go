@@ -36,7 +36,7 @@ type History struct {
 
 const selectRecorded = `
 	SELECT identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence,
-		dated, imported, in_force, at, nullif(last_at, at), actor, recorded_at
+		dated, imported, in_force, at, CASE WHEN NOT dated THEN nullif(last_at, at) END, actor, recorded_at
 	FROM consents_judged WHERE store_id = $1 `
 
 // History looks up a phone number or an email address, however it was typed.
@@ -57,7 +57,6 @@ func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) 
 			history.Standing = with(history.Standing, record.Channel, record.Status)
 		}
 	}
-	slices.Sort(history.Standing.Granted)
 	return history, err
 }
 

@@ -177,6 +177,7 @@ func (r *importRun) entry(row subscribers.Entry) entry {
 	if !e.dated {
 		e.At = r.now
 	}
+	e.lastAt = e.At
 	return e
 }
 

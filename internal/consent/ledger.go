@@ -37,27 +37,34 @@ type Ledger struct {
 // New returns the ledger.
 func New(config Config) *Ledger { return &Ledger{config: config, metrics: newMetrics(config.Metrics)} }
 
-// A repeat adds no row, but a repeated revocation counts from its latest time,
-// unless it is imported again. That can matter only beside a dated grant, so
-// other repeats are not announced.
+// A repeat adds no row, but the record then counts from its latest time. The last query sees the ledger as it was
+// before the insert, and so finds the repeats that may change what is in force.
 const addSQL = `
 	WITH added AS (
 		INSERT INTO consents (store_id, actor, recorded_at, identifier, digest, sealed_address, channel, purpose, status,
-			sealed_source, sealed_evidence, dated, imported, at, last_at)
-		SELECT DISTINCT ON (identifier, digest) $1, $2, $3, *, at
+			sealed_source, sealed_evidence, dated, imported, at, last_at, kept_at)
+		SELECT DISTINCT ON (identifier, digest) $1, $2, $3, *, CASE WHEN NOT imported THEN last_at END
 		FROM unnest($4::text[], $5::text[], $6::bytea[], $7::text[], $8::text[], $9::text[], $10::bytea[], $11::bytea[],
-			$12::bool[], $13::bool[], $14::timestamptz[])
-			AS t (identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence, dated, imported, at)
+			$12::bool[], $13::bool[], $14::timestamptz[], $15::timestamptz[])
+			AS t (identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence, dated, imported, at, last_at)
 		ORDER BY identifier, digest
-		ON CONFLICT (store_id, identifier, digest) DO UPDATE SET last_at = greatest(consents.last_at, excluded.last_at)
-			WHERE NOT consents.imported
-		RETURNING identifier, xmax = 0 AS fresh
+		ON CONFLICT (store_id, identifier, digest) DO UPDATE SET last_at = greatest(consents.last_at, excluded.last_at),
+			kept_at = greatest(consents.kept_at, excluded.kept_at), imported = consents.imported AND excluded.imported
+		RETURNING identifier, digest, imported, xmax = 0 AS fresh
 	)
-	SELECT DISTINCT identifier FROM added
-	WHERE fresh OR EXISTS (SELECT FROM consents WHERE store_id = $1 AND identifier = added.identifier AND status = 'granted' AND dated OFFSET 0)`
+	SELECT identifier, digest, NOT fresh FROM added
+	WHERE fresh OR NOT EXISTS (
+		SELECT FROM consents_judged old WHERE (old.store_id, old.identifier, old.digest) = ($1, added.identifier, added.digest)
+			AND old.in_force AND old.imported = added.imported OFFSET 0)`
+
+// A trigger logs the new records. This logs the repeated ones that have come back into force.
+const logRepeatsSQL = `
+	INSERT INTO event_log (store_id, type, at, subject, channel)
+	SELECT $1, 'consent.' || c.status, $2, c.identifier, c.channel FROM unnest($3::text[], $4::text[]) t (identifier, digest), LATERAL (
+		SELECT * FROM consents_judged WHERE (store_id, identifier, digest) = ($1, t.identifier, t.digest) AND in_force OFFSET 0) c`
 
 // Add records all of the records or, with shop.FieldErrors, none. Once it has
-// returned, no permit begins for an address that it revoked.
+// returned, no permit begins for an address that it revoked, or on a channel that it barred.
 func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, actor string) error {
 	return db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error { return l.AddIn(ctx, tx, store, records, actor) })
 }
@@ -82,7 +89,11 @@ func (l *Ledger) write(
 	ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry, actor string, now time.Time,
 ) ([]shop.Identifier, error) {
 	hasher, sealer := l.config.Hasher, l.config.Sealer
-	changed, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier], addSQL, store, actor, now,
+	type change struct {
+		Address, Digest shop.Identifier
+		Repeat          bool
+	}
+	changes, err := db.Collect(ctx, tx, pgx.RowToStructByPos[change], addSQL, store, actor, now,
 		db.Column(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
 		db.Column(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
 		db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
@@ -93,11 +104,22 @@ func (l *Ledger) write(
 		db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
 		db.Column(entries, func(e entry) bool { return e.dated }),
 		db.Column(entries, func(e entry) bool { return e.imported }),
-		db.Times(entries, func(e entry) time.Time { return e.At }))
+		db.Times(entries, func(e entry) time.Time { return e.At }),
+		db.Times(entries, func(e entry) time.Time { return e.lastAt }))
 	if err != nil {
 		return nil, fmt.Errorf("record consent: %w", err)
 	}
-	return changed, nil
+	changed := db.Column(changes, func(c change) shop.Identifier { return c.Address })
+	slices.Sort(changed)
+	if repeats := slices.DeleteFunc(changes, func(c change) bool { return !c.Repeat }); len(repeats) > 0 {
+		_, err := tx.Exec(ctx, logRepeatsSQL, store, now,
+			db.Column(repeats, func(c change) string { return string(c.Address) }),
+			db.Column(repeats, func(c change) string { return string(c.Digest) }))
+		if err != nil {
+			return nil, fmt.Errorf("log repeated consent: %w", err)
+		}
+	}
+	return slices.Compact(changed), nil
 }
 
 func (l *Ledger) announce(ctx context.Context, tx pgx.Tx, store shop.StoreID, changed []shop.Identifier) error {
@@ -125,13 +147,25 @@ func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addre
 
 // with adds a record that is in force to what an address's ledger amounts to.
 func with(consent shop.Consent, channel shop.Channel, status Status) shop.Consent {
-	switch {
-	case status == Revoked:
+	switch status {
+	case Revoked:
 		consent.OptedOut = true
-	case status == Bounced:
+	case Bounced:
 		consent.Bounced = true
-	case !slices.Contains(consent.Granted, channel):
-		consent.Granted = append(consent.Granted, channel)
+	case Unsubscribed:
+		consent.Unsubscribed = including(consent.Unsubscribed, channel)
+	case Declined:
+		consent.Declined = including(consent.Declined, channel)
+	case Granted:
+		consent.Granted = including(consent.Granted, channel)
 	}
 	return consent
+}
+
+// including adds a channel to a sorted set.
+func including(channels []shop.Channel, channel shop.Channel) []shop.Channel {
+	if place, found := slices.BinarySearch(channels, channel); !found {
+		return slices.Insert(channels, place, channel)
+	}
+	return channels
 }

@@ -25,8 +25,10 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 const phone shop.Address = "+966501234567"
 
 var (
-	start    = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
-	optedOut = shop.Consent{OptedOut: true}
+	start        = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+	optedOut     = shop.Consent{OptedOut: true}
+	declined     = shop.Consent{Declined: []shop.Channel{shop.SMS}}
+	unsubscribed = shop.Consent{Unsubscribed: []shop.Channel{shop.SMS}}
 )
 
 func minute(n int) time.Time { return start.Add(time.Duration(n) * time.Minute) }
@@ -37,6 +39,10 @@ func grant(channel shop.Channel, at time.Time) consent.Record {
 
 func revoke(at time.Time) consent.Record {
 	return consent.Record{Address: string(phone), Channel: shop.SMS, Status: consent.Revoked, At: at}
+}
+
+func refusal(status consent.Status, at time.Time) consent.Record {
+	return consent.Record{Address: string(phone), Channel: shop.SMS, Status: status, At: at}
 }
 
 func granted(channels ...shop.Channel) shop.Consent { return shop.Consent{Granted: channels} }
@@ -80,13 +86,12 @@ func (r *rig) count(t *testing.T, rows string, args ...any) int {
 	return n
 }
 
-// want checks what is in force, and that the gate sees a stop for an opt-out only.
+// want checks what is in force, and that the gate sees a stop for an opt-out or a barred channel only.
 func (r *rig) want(t *testing.T, store shop.StoreID, address shop.Address, want shop.Consent) {
 	t.Helper()
 	id := address.Identifier(r.ring, store)
 	must(t, db.Snapshot(t.Context(), r.pool, func(tx pgx.Tx) error {
 		consents, err := r.ledger.InForce(t.Context(), tx, store, []shop.Identifier{id})
-		slices.Sort(consents[id].Granted)
 		if diff := cmp.Diff(want, consents[id]); diff != "" {
 			t.Errorf("in force (-want +got):\n%s", diff)
 		}
@@ -95,12 +100,18 @@ func (r *rig) want(t *testing.T, store shop.StoreID, address shop.Address, want 
 	if stopped := r.count(t, `stops($1, ARRAY[$2])`, store, id) > 0; stopped != want.OptedOut {
 		t.Errorf("stopped is %t, want %t", stopped, want.OptedOut)
 	}
+	for _, channel := range shop.Channels() {
+		if barred := r.count(t, `stops($1, ARRAY[$2])`, store, id.On(channel)) > 0; barred != want.Bars(channel) {
+			t.Errorf("%s is barred: %t, want %t", channel, barred, want.Bars(channel))
+		}
+	}
 }
 
 func TestPrecedence(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	var undated time.Time
 	sms, whatsApp := shop.SMS, shop.WhatsApp
+	no, left := refusal(consent.Declined, undated), refusal(consent.Unsubscribed, undated)
 	for name, test := range map[string]struct {
 		records []consent.Record // added at minutes 0, 1, 2…
 		want    shop.Consent
@@ -120,6 +131,22 @@ func TestPrecedence(t *testing.T) {
 		"a repeated dated revocation does not":      {[]consent.Record{revoke(minute(0)), grant(sms, minute(1)), revoke(minute(0))}, granted(sms)},
 		"a grant dated ahead loses to what follows": {[]consent.Record{grant(sms, minute(4)), revoke(undated)}, optedOut},
 		"a fast clock does not reorder its records": {[]consent.Record{revoke(minute(4)), grant(sms, minute(3))}, optedOut},
+
+		"a no beats an earlier grant":          {[]consent.Record{grant(sms, undated), no}, declined},
+		"a no yields to an undated grant":      {[]consent.Record{no, grant(sms, undated)}, granted(sms)},
+		"a no stands against an older grant":   {[]consent.Record{no, grant(sms, minute(-1))}, declined},
+		"a no yields to a repeated grant":      {[]consent.Record{grant(sms, undated), no, grant(sms, undated)}, granted(sms)},
+		"a repeated no counts anew":            {[]consent.Record{no, grant(sms, undated), no}, declined},
+		"unsubscribed beats an undated grant":  {[]consent.Record{left, grant(sms, undated)}, unsubscribed},
+		"unsubscribed yields to a dated grant": {[]consent.Record{left, grant(sms, minute(1))}, granted(sms)},
+		"a no leaves the other channel alone": {
+			[]consent.Record{grant(whatsApp, undated), no, grant(whatsApp, minute(2))},
+			shop.Consent{Granted: []shop.Channel{whatsApp}, Declined: declined.Declined},
+		},
+		"unsubscribed leaves the other channel alone": {
+			[]consent.Record{grant(whatsApp, undated), left, grant(whatsApp, minute(2))},
+			shop.Consent{Granted: []shop.Channel{whatsApp}, Unsubscribed: unsubscribed.Unsubscribed},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for i, record := range test.records {
@@ -194,6 +221,7 @@ func TestOneBadRecordRefusesAll(t *testing.T) {
 		spoil func(*consent.Record)
 	}{
 		{"address", func(r *consent.Record) { r.Channel = shop.Email }},
+		{"address", func(r *consent.Record) { r.Address = "0112345678" }},
 		{"channel", func(r *consent.Record) { r.Channel = "fax" }},
 		{"status", func(r *consent.Record) { r.Status = "" }},
 		{"status", func(r *consent.Record) { r.Status = consent.Bounced }},

@@ -21,11 +21,11 @@ func newMetrics(registerer prometheus.Registerer) metrics {
 	}
 }
 
-// countOptOuts counts the changed addresses that the entries revoke.
+// countOptOuts counts the changed addresses that the entries opt out, of one channel or all.
 func (l *Ledger) countOptOuts(tx pgx.Tx, store shop.StoreID, entries []entry, changed []shop.Identifier) {
 	revoked := map[shop.Identifier]bool{}
 	for _, e := range entries {
-		if e.Status == Revoked {
+		if e.Status == Revoked || e.Status == Unsubscribed {
 			revoked[e.address.Identifier(l.config.Hasher, store)] = true
 		}
 	}

@@ -15,10 +15,15 @@ type Status string
 
 // The statuses.
 const (
-	Granted Status = "granted"
-	Revoked Status = "revoked"
-	Bounced Status = "bounced" // mail came back for good, which is no opt-out
+	Granted      Status = "granted"
+	Revoked      Status = "revoked"      // an opt-out of every channel
+	Unsubscribed Status = "unsubscribed" // an opt-out of the record's channel alone
+	Declined     Status = "declined"     // a plain no to the record's channel, which any later grant ends
+	Bounced      Status = "bounced"      // mail came back for good, which is no opt-out
 )
+
+// Statuses lists them all.
+func Statuses() []Status { return []Status{Granted, Revoked, Unsubscribed, Declined, Bounced} }
 
 // Marketing is the one purpose that reminders need.
 const Marketing = "marketing"
@@ -32,7 +37,7 @@ const (
 	clockSkew = 5 * time.Minute
 )
 
-// Record is one grant, revocation or bounce.
+// Record is one statement about an address: a grant, a refusal of some kind, or a bounce.
 type Record struct {
 	Address  string // however it was typed
 	Channel  shop.Channel
@@ -49,6 +54,7 @@ type entry struct {
 	address  shop.Address
 	dated    bool
 	imported bool
+	lastAt   time.Time // when it counts from, which for a grant that names only a day is that day's end
 }
 
 // check normalises records, or refuses them all with shop.FieldErrors.
@@ -75,9 +81,11 @@ func normalise(r Record, now time.Time, refuse func(field, problem string)) entr
 		refuse("channel", "must be sms, whatsapp or email")
 	} else if err != nil {
 		refuse("address", err.Error())
+	} else if r.Status == Granted && address.Landline() {
+		refuse("address", "is a landline, which takes no SMS or WhatsApp message")
 	}
-	if r.Status != Granted && r.Status != Revoked && (r.Status != Bounced || r.Channel != shop.Email) {
-		refuse("status", "must be granted, revoked or, for an email address, bounced")
+	if !slices.Contains(Statuses(), r.Status) || r.Status == Bounced && r.Channel != shop.Email {
+		refuse("status", "must be granted, revoked, unsubscribed, declined or, for an email address, bounced")
 	}
 	if r.Purpose != "" && r.Purpose != Marketing {
 		refuse("purpose", "must be marketing")
@@ -94,7 +102,7 @@ func normalise(r Record, now time.Time, refuse func(field, problem string)) entr
 		r.At = now
 	}
 	r.Purpose = Marketing
-	return entry{Record: r, address: address, dated: dated}
+	return entry{Record: r, address: address, dated: dated, lastAt: r.At}
 }
 
 func checkProvenance(source, evidence string, refuse func(field, problem string)) {

@@ -155,7 +155,7 @@ func (d *Desk) records(ctx context.Context, tx pgx.Tx, store shop.StoreID, row o
 	}
 	for _, channel := range prompt.Channels {
 		address := person.Address(channel)
-		if address != "" && !slices.Contains(standing[address.Identifier(d.config.Hasher, store)].Granted, channel) {
+		if address != "" && !address.Landline() && !slices.Contains(standing[address.Identifier(d.config.Hasher, store)].Granted, channel) {
 			records = append(records, consent.Record{
 				Address: string(address), Channel: channel, Status: consent.Granted,
 				Source: source, Evidence: row.evidence(store, shown.Customer, prompt.Texts[row.language]),

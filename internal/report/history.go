@@ -136,11 +136,14 @@ func (c *pastCart) findEnding() {
 	}
 }
 
-// An objection that no longer stands ended when the grant that beat it was recorded.
+// An objection that no longer stands ended when the grant that beat it was recorded, or last repeated.
 var pastConsentsSQL = db.ForEach("$2", `
 	SELECT identifier, status, channel, recorded_at AS since, CASE WHEN status <> 'granted' THEN (
-		SELECT min(recorded_at) FROM consents g WHERE g.store_id = $1 AND g.identifier = this.identifier
-			AND g.status = 'granted' AND g.dated AND NOT g.imported AND g.at > this.last_at) END AS until
+		SELECT min(CASE WHEN g.dated OR g.recorded_at > this.last_at THEN g.recorded_at ELSE g.last_at END) FROM consents g
+		WHERE g.store_id = $1 AND g.identifier = this.identifier AND g.status = 'granted'
+			AND (g.channel = this.channel OR this.status IN ('revoked', 'bounced'))
+			AND CASE this.status WHEN 'declined' THEN g.last_at > this.last_at ELSE g.dated AND NOT g.imported AND g.at > this.last_at END
+		) END AS until
 	FROM consents this WHERE store_id = $1 AND identifier = wanted
 	UNION ALL
 	SELECT identifier, 'muted', '', as_of, NULL FROM customers WHERE store_id = $1 AND identifier = wanted AND muted`)
@@ -158,6 +161,8 @@ func (v *view) loadConsents(h *backtest.History, people []string) error {
 			record.Granted = append(record.Granted, backtest.Grant{Channel: channel, From: spell.From})
 		case "revoked":
 			record.OptedOut = append(record.OptedOut, spell)
+		case "unsubscribed", "declined":
+			record.Refused = append(record.Refused, backtest.Refusal{Channel: channel, Spell: spell})
 		case "bounced":
 			record.Bounced = append(record.Bounced, spell)
 		default:

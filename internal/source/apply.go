@@ -61,7 +61,7 @@ func (e event) consents() (records []consent.Record) {
 		status, channels = consent.Revoked, []shop.Channel{shop.SMS, shop.Email}
 	}
 	for _, channel := range channels {
-		if address := f.person().Address(channel); address != "" {
+		if address := f.person().Address(channel); address != "" && (status != consent.Granted || !address.Landline()) {
 			records = append(records, consent.Record{
 				Address: string(address), Channel: channel, Status: status, Source: e.Source.actor(), Evidence: "The signed event " + e.Type, At: e.At,
 			})

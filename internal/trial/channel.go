@@ -118,7 +118,7 @@ func (t Trials) sampleToSend(ctx context.Context, store shop.Store, test Test) (
 	if err != nil {
 		return sample, err
 	}
-	if history.Standing.OptedOut {
+	if history.Standing.OptedOut || history.Standing.Bars(test.Channel) {
 		return sample, shop.FieldErrors{{Field: "to", Problem: "has opted out of this store's messages"}}
 	}
 	previews, err := t.Preview(ctx, store, test.Sample)

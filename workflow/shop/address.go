@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/mail"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -74,6 +75,18 @@ func ParseEmail(text string) (Address, error) {
 func (a Address) Domain() string {
 	_, domain, _ := strings.Cut(string(a), "@")
 	return domain
+}
+
+// Landline reports whether the address is a phone number that takes no SMS or WhatsApp message:
+// a fixed line, or a service number. Where a country's numbers do not show which they are, none is.
+func (a Address) Landline() bool {
+	if !strings.HasPrefix(string(a), "+") || a.Domain() != "" {
+		return false
+	}
+	number, err := phonenumbers.Parse(string(a), homeRegion)
+	return err == nil && slices.Contains([]phonenumbers.PhoneNumberType{
+		phonenumbers.FIXED_LINE, phonenumbers.TOLL_FREE, phonenumbers.PREMIUM_RATE, phonenumbers.SHARED_COST, phonenumbers.UAN,
+	}, phonenumbers.GetNumberType(number))
 }
 
 // Masked shows enough of the address to tell it from others, and too little to use it.

@@ -1,5 +1,7 @@
 package shop
 
+import "slices"
+
 // Person is a shopper as one cart or order shows them. Any field may be empty.
 // Two persons are the same if they share a customer id, a phone or an email.
 type Person struct {
@@ -60,11 +62,21 @@ func (c CartID) Identifier() Identifier { return Identifier("cart:" + c) }
 // Everyone is the identifier that a stop of a whole store names.
 const Everyone Identifier = "*"
 
-// Consent is what a store's ledger amounts to for one address.
+// On names an address on one channel, wherever a stop can bar that channel alone.
+func (id Identifier) On(channel Channel) Identifier { return id + "@" + Identifier(channel) }
+
+// Consent is what a store's ledger amounts to for one address. No channel that it bars is among the Granted.
 type Consent struct {
-	OptedOut bool
-	Bounced  bool // mail to it came back for good
-	Granted  []Channel
+	OptedOut     bool // of every channel
+	Bounced      bool // mail to it came back for good
+	Granted      []Channel
+	Unsubscribed []Channel // barred until a grant that is explicitly dated later, and not imported
+	Declined     []Channel // barred by a plain no, until any grant is made
+}
+
+// Bars reports whether the address has refused this channel in particular.
+func (c Consent) Bars(channel Channel) bool {
+	return slices.Contains(c.Unsubscribed, channel) || slices.Contains(c.Declined, channel)
 }
 
 // Objection is a provider's word that an address must get no more.

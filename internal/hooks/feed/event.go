@@ -41,7 +41,7 @@ func (f Family) Types() []Type {
 			outbox.Pending, outbox.Sending, outbox.Sent, outbox.Delivered, outbox.Failed, outbox.Unknown, outbox.Cancelled, outbox.Withheld,
 		})
 	case Consents:
-		changes = db.Texts([]consent.Status{consent.Granted, consent.Revoked, consent.Bounced})
+		changes = db.Texts(consent.Statuses())
 	case Alerts:
 		changes = []string{"raised", "resolved"}
 	}
@@ -108,7 +108,7 @@ type MessageChange struct {
 // ConsentChange is the data of a consent's event.
 type ConsentChange struct {
 	Subject shop.Identifier `json:"subject" doc:"Stands for the address within the store, without revealing it."`
-	Channel shop.Channel    `json:"channel" doc:"A revocation covers its address on every channel."`
+	Channel shop.Channel    `json:"channel" doc:"A revocation covers its address on every channel. Any other status speaks of this one alone."`
 	Status  consent.Status  `json:"status"`
 	Address shop.Address    `json:"address,omitempty" doc:"If the endpoint asks for addresses."`
 }

@@ -47,6 +47,7 @@ type Read struct {
 	Phone       shop.Identifier `json:"phone"`
 	Email       shop.Identifier `json:"email"`
 	EmailDomain string          `json:"email_domain"`
+	Landline    bool            `json:"landline"`
 }
 
 // Record is what is known under one identifier.
@@ -54,6 +55,7 @@ type Record struct {
 	Orders                   []policy.Order
 	Earlier                  []policy.Contact // about carts from before the history
 	Granted                  []Grant
+	Refused                  []Refusal
 	OptedOut, Bounced, Muted []Spell
 }
 
@@ -63,11 +65,21 @@ type Grant struct {
 	From    time.Time
 }
 
+// Refusal is a time in which an address had said no to one channel.
+type Refusal struct {
+	Channel shop.Channel
+	Spell
+}
+
 // Spell is a time in which something held. Until is zero if it still does.
 type Spell struct{ From, Until time.Time }
 
+func (s Spell) covers(t time.Time) bool {
+	return !t.Before(s.From) && (s.Until.IsZero() || t.Before(s.Until))
+}
+
 func during(spells []Spell, t time.Time) bool {
-	return slices.ContainsFunc(spells, func(s Spell) bool { return !t.Before(s.From) && (s.Until.IsZero() || t.Before(s.Until)) })
+	return slices.ContainsFunc(spells, func(s Spell) bool { return s.covers(t) })
 }
 
 func edges(lists ...[]Spell) (times []time.Time) {
@@ -140,6 +152,8 @@ func (h *History) addReach(facts *policy.Facts, c *Cart, now time.Time) {
 		address := read.Phone
 		if channel == shop.Email {
 			address = read.Email
+		} else if read.Landline {
+			address = ""
 		}
 		record := h.record(address)
 		if address != "" {
@@ -147,6 +161,9 @@ func (h *History) addReach(facts *policy.Facts, c *Cart, now time.Time) {
 		}
 		if slices.ContainsFunc(record.Granted, func(g Grant) bool { return g.Channel == channel && !g.From.After(now) }) {
 			facts.Consented = append(facts.Consented, channel)
+		}
+		if slices.ContainsFunc(record.Refused, func(r Refusal) bool { return r.Channel == channel && r.covers(now) }) {
+			facts.Refused = append(facts.Refused, channel)
 		}
 		if during(record.Bounced, now) {
 			facts.Bounced = append(facts.Bounced, channel)

@@ -92,6 +92,9 @@ func (p *person) learn(record *Record) []time.Time {
 	for _, grant := range record.Granted {
 		changes = append(changes, grant.From)
 	}
+	for _, refusal := range record.Refused {
+		changes = append(changes, refusal.From, refusal.Until)
+	}
 	p.OptedOut, p.Muted = append(p.OptedOut, record.OptedOut...), append(p.Muted, record.Muted...)
 	return changes
 }
