@@ -66,6 +66,14 @@ type Gate interface {
 	// permit for a replay leaves the message Unknown, and needs no content.
 	Permit(ctx context.Context, claim Claim) (*Permit, error)
 
+	// LookAgain looks for stops once more, for a permit that has grown old before its
+	// call. It changes nothing, and gives up at about the deadline.
+	LookAgain(ctx context.Context, claim Claim, deadline time.Time) (Look, error)
+
+	// TakeBack commits that a permit was not used, and why. After a replay's permit the
+	// message stays Unknown and claimed.
+	TakeBack(ctx context.Context, claim Claim, reason string) error
+
 	// Record commits what a provider said.
 	Record(ctx context.Context, report Report) error
 }

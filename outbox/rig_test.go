@@ -56,15 +56,18 @@ type rig struct {
 	skipped atomic.Int64
 	account atomic.Int64 // zero while the lane is closed
 	calls   chan call
-	records chan error // the result of each Record
+	records chan error // the result of each Record and TakeBack
 
 	// Set these before run.
 	stalled   chan outbox.Claim // if set, Permit sends its claim here and decides nothing
 	permitAge time.Duration
+	look      func(deadline time.Time) (outbox.Look, error) // if set, it answers LookAgain
 }
 
-func newRig(t *testing.T) *rig {
-	r := &rig{T: t, pool: pgtest.Pool(t), calls: make(chan call), records: make(chan error, 1000)}
+func newRig(t *testing.T) *rig { return newRigOn(t, pgtest.Pool(t)) }
+
+func newRigOn(t *testing.T, pool *pgxpool.Pool) *rig {
+	r := &rig{T: t, pool: pool, calls: make(chan call), records: make(chan error, 1000)}
 	keys, err := seal.ParseKeys([]string{seal.NewKey()})
 	r.must(err)
 	r.ring, err = seal.Unlock(t.Context(), r.pool, keys)
@@ -106,11 +109,15 @@ func (r *rig) Admit(_ context.Context, lanes []outbox.Lane) (map[outbox.Lane]sho
 
 func (*rig) Room(context.Context, shop.StoreID) (int, error) { return math.MaxInt, nil }
 
-func (r *rig) Permit(ctx context.Context, claim outbox.Claim) (permit *outbox.Permit, err error) {
+func (r *rig) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
 	if r.stalled != nil {
 		r.stalled <- claim
 		return nil, nil
 	}
+	return r.decide(ctx, claim)
+}
+
+func (r *rig) decide(ctx context.Context, claim outbox.Claim) (permit *outbox.Permit, err error) {
 	err = r.change(ctx, claim.Cart, func(messages []*outbox.Message) []*outbox.Message {
 		if m := messages[claim.Attempt-1]; m.AwaitsPermit(claim) {
 			m.Begin(claim, r.now())
@@ -119,6 +126,24 @@ func (r *rig) Permit(ctx context.Context, claim outbox.Claim) (permit *outbox.Pe
 		return messages
 	})
 	return permit, err
+}
+
+func (r *rig) LookAgain(_ context.Context, _ outbox.Claim, deadline time.Time) (outbox.Look, error) {
+	if r.look != nil {
+		return r.look(deadline)
+	}
+	return outbox.Look{At: time.Now()}, nil
+}
+
+func (r *rig) TakeBack(ctx context.Context, claim outbox.Claim, reason string) error {
+	err := r.change(ctx, claim.Cart, func(messages []*outbox.Message) []*outbox.Message {
+		if m := messages[claim.Attempt-1]; m.AwaitsCall(claim) {
+			r.box.TakeBack(m, reason, r.now())
+		}
+		return messages
+	})
+	r.records <- err
+	return err
 }
 
 func (r *rig) Record(ctx context.Context, report outbox.Report) error {

@@ -104,12 +104,15 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 	return jobs, nil
 }
 
-// send is the whole protocol for one message. Nothing waits between the permit
-// and the call.
+// send is the whole protocol for one message. Nothing waits between the last look
+// for stops and the call.
 func (d dispatcher) send(ctx context.Context, lane Lane, job sendJob) error {
 	lanes.Sleep(ctx, time.Until(job.turn))
 	permit, err := d.gate.Permit(ctx, job.claim)
 	if err != nil || permit == nil {
+		return err
+	}
+	if confirmed, err := d.confirm(ctx, job.claim, job.account, *permit); !confirmed {
 		return err
 	}
 	result := d.call(ctx, job.account, "send", *permit)
@@ -134,18 +137,21 @@ func (d dispatcher) observe(account Account, kind string, call func() providers.
 	return result
 }
 
-// record waits for a lost database as long as a lease lasts: a result that is
-// dropped turns a message into an unknown one.
 func (d dispatcher) record(ctx context.Context, report Report) error {
+	if err := d.persist(ctx, func(ctx context.Context) error { return d.gate.Record(ctx, report) }); err != nil {
+		return fmt.Errorf("record %s for cart %s: %w", report.Result.Outcome, report.Cart, err)
+	}
+	return nil
+}
+
+// persist repeats a write while the database is away, for as long as a lease lasts.
+// If what became of a permit is never written, its message turns unknown.
+func (d dispatcher) persist(ctx context.Context, write func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, d.config.Lease)
 	defer cancel()
 	for {
-		err := d.gate.Record(ctx, report)
-		if err == nil {
-			return nil
-		}
-		if ctx.Err() != nil || !db.Unavailable(err) {
-			return fmt.Errorf("record %s for cart %s: %w", report.Result.Outcome, report.Cart, err)
+		if err := write(ctx); err == nil || ctx.Err() != nil || !db.Unavailable(err) {
+			return err
 		}
 		lanes.Sleep(ctx, recordPause)
 	}

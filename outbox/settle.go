@@ -109,6 +109,9 @@ func (d dispatcher) replay(ctx context.Context, lane Lane, account Account, cont
 	if err != nil || permit == nil {
 		return err
 	}
+	if confirmed, err := d.confirm(ctx, report.Claim, account, *permit); !confirmed {
+		return err
+	}
 	report.Result = d.call(ctx, account, "replay", Permit{Content: content, Issued: permit.Issued})
 	return d.slowDown(ctx, lane, report.Account, report.Result)
 }

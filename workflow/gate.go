@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/batch"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
@@ -18,7 +19,15 @@ import (
 )
 
 // gate is the engine as the outbox sees it.
-type gate struct{ *Engine }
+type gate struct {
+	*Engine
+	looks  *batch.Group[shop.StoreID, lookRequest, outbox.Look]
+	unused *batch.Group[shop.StoreID, unusedPermit, struct{}]
+}
+
+func newGate(e *Engine) gate {
+	return gate{Engine: e, looks: batch.NewGroup(cartsPerUnit, e.lookAgain), unused: batch.NewGroup(cartsPerUnit, e.takeBack)}
+}
 
 // petition asks for a permit, with the evidence gathered under its claim.
 type petition struct {
@@ -113,13 +122,16 @@ func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petiti
 	return permits, err
 }
 
+const stopsSQL = `SELECT ARRAY(SELECT * FROM stops($1, $2)), paused, hold(stores), mode FROM stores WHERE id = $1`
+
 // stops returns those of the unit's carts, people and messages that a stop has
 // named. It asks with one statement: with two, a stop could leave the inbox
-// between them and be seen by neither.
-func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) ([]shop.Identifier, error) {
-	names := slices.Concat(u.everyPerson(s), u.everyCart(s), u.messageNames(slices.Collect(maps.Values(u.carts))), []shop.Identifier{shop.Everyone})
-	stopped, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
-		`SELECT * FROM stops($1, $2)`, u.store.ID, db.Texts(names))
+// between them and be seen by neither. The same statement reads the store's
+// switches again, because the unit's locks do not keep them from changing.
+func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) (stopped []shop.Identifier, err error) {
+	messages := u.messageNames(slices.Collect(maps.Values(u.carts)))
+	names := slices.Concat(u.everyPerson(s), u.everyCart(s), messages, []shop.Identifier{shop.Everyone})
+	err = tx.QueryRow(ctx, stopsSQL, u.store.ID, db.Texts(names)).Scan(&stopped, &u.store.Paused, &u.store.Hold, &u.store.Mode)
 	if err != nil {
 		return nil, fmt.Errorf("look for stops: %w", err)
 	}

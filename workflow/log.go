@@ -32,6 +32,7 @@ var (
 	byTimer        = cause{actor: actorEngine, trigger: "timer"}
 	byVerification = cause{actor: actorEngine, trigger: "verification"}
 	byGate         = cause{actor: actorEngine, trigger: "gate"}
+	bySecondLook   = cause{actor: actorEngine, trigger: "second_look"}
 	byReply        = cause{actor: actorProvider, trigger: "reply"}
 	byLookup       = cause{actor: actorProvider, trigger: "lookup"}
 )

@@ -26,6 +26,7 @@ const (
 	noQuota         policy.Reason = "quota"
 	readStale       policy.Reason = "read_stale"
 	stopWaiting     policy.Reason = "stop_waiting"
+	sendingPaused   policy.Reason = "paused"
 	wentOutAfterAll policy.Reason = "went_out_after_all"
 	replayed        policy.Reason = "replayed"
 	markedSent      policy.Reason = "marked_sent"

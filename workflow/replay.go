@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/awda/awda/outbox"
-	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -17,9 +16,7 @@ func (u *unit) decideReplay(p petition, stopped []shop.Identifier) *outbox.Messa
 	u.advancePerson(c)
 	g := u.planWithout(c, m)
 	read := p.reading.active() && p.ordersErr == nil && time.Since(p.reading.answered) <= u.config.ReadFreshFor && u.wellFounded(c, p)
-	open := c.state == Dispatched && !u.named(c, stopped) && u.maySend(m.Channel, p.claim.Account) && u.assignment(c).arm == policy.Reminded
-	planned := g.Verdict == policy.Send && g.Next.Step == m.Step && g.Next.Channel == m.Channel && !g.Next.At.After(u.now)
-	if !read || !open || !planned {
+	if !read || u.obstacle(c, m, p.claim, g, stopped) != "" {
 		return nil
 	}
 	u.recordMessage(c, m, m.Status, string(replayed), g.withArm(c))

@@ -138,6 +138,6 @@ func (e *Engine) Run(ctx context.Context) {
 	loops.Go(func() { e.runTimers(ctx) })
 	loops.Go(func() { e.runVerifications(ctx) })
 	loops.Go(func() { e.runCouponRemovals(ctx) })
-	loops.Go(func() { e.config.Outbox.Run(ctx, gate{e}) })
+	loops.Go(func() { e.config.Outbox.Run(ctx, newGate(e)) })
 	loops.Wait()
 }

@@ -116,6 +116,9 @@ func (v *visit) nameItems(cart *shop.Cart) error {
 
 func (s story) reminder(m *outbox.Message) reminder {
 	r := reminder{Message: m}
+	if m.PermittedAt.IsZero() { // it has had no permit, or its permit was taken back
+		return r
+	}
 	for _, change := range s.Changes {
 		if passed := change.To == string(outbox.Sending) || change.To == string(outbox.Withheld); passed && change.Attempt == m.Attempt {
 			r.Facts = groundsOf(change).Facts

@@ -39,6 +39,7 @@ type campaign struct {
 	dir, binary string
 	log         *os.File
 	cluster     *postgres.Cluster
+	directURL   string // of the database, past any pooler
 	world       *world.World
 	stores      []*store
 	carts       []*cart
@@ -96,7 +97,8 @@ func (c *campaign) setUp() {
 	c.must(c.startDatabase())
 	c.closers = append(c.closers, func() error { return c.cluster.Stop() })
 
-	url := c.cluster.URL(postgres.Database)
+	c.directURL = c.cluster.URL(postgres.Database)
+	url := c.directURL
 	if c.PgBouncer {
 		url = c.startPgBouncer(url)
 	}
@@ -107,6 +109,7 @@ func (c *campaign) setUp() {
 	for range processCount - 1 {
 		c.world.AddProcess()
 	}
+	c.installStalls()
 	c.openStores()
 	c.say("the stores are open")
 }

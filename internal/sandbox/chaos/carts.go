@@ -24,6 +24,9 @@ const (
 	stoppedAnyTime    fate = "stop at any time"
 	stoppedDuringRead fate = "stop during the last read"
 	stoppedAfterRead  fate = "stop between the last read and the permit"
+	stalled           fate = "stalled permit"
+	stoppedInStall    fate = "stop during a stalled permit"
+	pausedInStall     fate = "pause during a stalled permit"
 	stoppedAtCarrier  fate = "stop between the permit and the send"
 	shopLimits        fate = "Salla's 429"
 	shopFails         fate = "Salla's 5xx"
@@ -47,6 +50,9 @@ var fates = []struct {
 	{stoppedAnyTime, 600},
 	{stoppedDuringRead, 400},
 	{stoppedAfterRead, 100},
+	{stalled, 30},
+	{stoppedInStall, 100},
+	{pausedInStall, 20},
 	{stoppedAtCarrier, 50},
 	{shopLimits, 20},
 	{shopFails, 150},
@@ -86,6 +92,7 @@ type cart struct {
 	gateReads     []time.Time // when the gate's last question was answered
 	sent          []int       // by step
 	sentAt        []time.Time
+	barred        bool // a stop or a pause was acknowledged while its permit was stalled, and still holds
 	sentAfterStop bool
 	stoppedLate   bool // before a send, but after its reads
 }

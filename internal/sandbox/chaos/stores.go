@@ -24,6 +24,8 @@ type store struct {
 	callback string // its URL
 	steps    int
 
+	pausing sync.Mutex // held for the whole of a pause, so that no other ends it early
+
 	mu      sync.Mutex
 	byName  map[string]*cart // by cart id, customer id and phone
 	stopped time.Time        // when its pause was acknowledged; zero unless it is paused
@@ -31,6 +33,8 @@ type store struct {
 
 // meanRun is how many carts of one store are left in a row, on average.
 const meanRun = 20
+
+const pauseFor = 3 * time.Second
 
 // Every other store uses WhatsApp, and every fifth has a second step.
 func (c *campaign) openStores() {
@@ -101,6 +105,9 @@ func (s *store) atTheShop(call storefront.Call) *storefront.Fault {
 		if k.fate == stoppedAfterRead {
 			k.stopBeforeAnswer()
 		}
+		if k.fate == stalled || k.fate == stoppedInStall || k.fate == pausedInStall {
+			k.stallPermit()
+		}
 		k.note(func() { k.gateReads = append(k.gateReads, time.Now()) })
 	}
 	return nil
@@ -123,6 +130,7 @@ func (s *store) atTheCarrier(attempt carriers.Attempt) carriers.Behaviour {
 		for _, stop := range []time.Time{k.stoppedAt, paused} {
 			k.sentAfterStop = k.sentAfterStop || !stop.IsZero() && stop.Before(read)
 		}
+		k.sentAfterStop = k.sentAfterStop || k.barred
 		k.stoppedLate = k.stoppedLate || k.stoppedAt.After(read)
 		k.sentAt = append(k.sentAt, time.Now())
 		if behaviour.Reply != carriers.Busy && behaviour.Reply != carriers.LoseAndDrop {
@@ -145,10 +153,19 @@ func (s *store) atTheCarrier(attempt carriers.Attempt) carriers.Behaviour {
 }
 
 func (s *store) pauseAWhile() {
+	s.pausing.Lock()
+	defer s.pausing.Unlock()
 	s.campaign.strike("pause")
-	acknowledged := s.campaign.call(http.MethodPatch, s.Path(""), `{"paused": true}`)
-	s.setStopped(acknowledged)
-	time.Sleep(3 * time.Second)
+	s.pause()
+	time.Sleep(pauseFor)
+	s.resume()
+}
+
+func (s *store) pause() {
+	s.setStopped(s.campaign.call(http.MethodPatch, s.Path(""), `{"paused": true}`))
+}
+
+func (s *store) resume() {
 	s.setStopped(time.Time{})
 	s.campaign.call(http.MethodPatch, s.Path(""), `{"paused": false}`)
 }

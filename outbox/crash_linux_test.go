@@ -1,0 +1,75 @@
+package outbox_test
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/postgres"
+	"github.com/awda/awda/migrations"
+	"github.com/awda/awda/outbox"
+)
+
+// newCrashableRig returns a rig on a server of its own.
+func newCrashableRig(t *testing.T) *rig {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	dir, err := os.MkdirTemp("", "awda-crash-") // the server's account may be unable to enter t.TempDir
+	must(err)
+	t.Cleanup(func() { must(os.RemoveAll(dir)) })
+	cluster, err := postgres.Start(t.Context(), postgres.Config{Dir: dir, Disposable: true})
+	must(err)
+	t.Cleanup(func() { must(cluster.Stop()) })
+	url := cluster.URL(postgres.Database)
+	must(migrations.Up(t.Context(), url))
+	pool, err := db.Open(t.Context(), url)
+	must(err)
+	t.Cleanup(pool.Close)
+	return newRigOn(t, pool)
+}
+
+// A claim's commit does not wait for the disk. Here the server's log writer is stopped
+// before the claim and killed after it, so the server recovers without the claim, and
+// two gates believe that they hold the message.
+func TestClaimLostInACrashGivesOnePermit(t *testing.T) {
+	r := newCrashableRig(t)
+	r.stalled = make(chan outbox.Claim, 100)
+	r.must(r.add(r.newMessage(cart, 1, 1)))
+	writer, err := db.One(t.Context(), r.pool, pgx.RowTo[int], `SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'`)
+	r.must(err)
+	r.must(syscall.Kill(writer, syscall.SIGSTOP))
+	lost := func() outbox.Claim {
+		defer func() { r.must(syscall.Kill(writer, syscall.SIGKILL)) }()
+		r.run()
+		return receive(r, r.stalled)
+	}()
+
+	// The first lease has most of a minute to run, so only its loss allows this claim.
+	current := receive(r, r.stalled)
+	r.pool.Reset()
+	for _, try := range []struct {
+		name  string
+		claim outbox.Claim
+		want  bool
+	}{
+		{"the lost claim", lost, false},
+		{"the new claim", current, true},
+		{"the lost claim, afterwards", lost, false},
+	} {
+		permit, err := r.decide(t.Context(), try.claim)
+		r.must(err)
+		if got := permit != nil; got != try.want {
+			t.Fatalf("%s got a permit: %t", try.name, got)
+		}
+	}
+	if r.first().AwaitsCall(lost) {
+		t.Error("the lost claim could take the other's permit back")
+	}
+}
