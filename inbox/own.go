@@ -17,19 +17,22 @@ const (
 	ownSource      = "awda"
 	consentChanged = "consent.changed"
 	storeChanged   = "store.changed"
+	recipientNamed = "recipient.named"
 )
 
-// Put queues shop.ConsentChanged and shop.StoreChanged events in the
-// transaction that makes the change.
+// Put queues shop.ConsentChanged, shop.StoreChanged and shop.RecipientNamed events
+// in the transaction that makes the change.
 func (in *Inbox) Put(ctx context.Context, tx pgx.Tx, store shop.StoreID, events ...shop.Event) error {
 	envelopes := make([]Envelope, len(events))
 	for i, event := range events {
 		e := &envelopes[i]
-		switch event.(type) {
+		switch event := event.(type) {
 		case shop.ConsentChanged:
 			e.Kind = consentChanged
 		case shop.StoreChanged:
 			e.Kind = storeChanged
+		case shop.RecipientNamed: // a stop may already have come under one of its ids
+			e.Kind, e.Stops = recipientNamed, []shop.Identifier{event.Identifier}
 		default:
 			return fmt.Errorf("a %T can only come from a source", event)
 		}
@@ -50,6 +53,8 @@ func decodeOwn(kind string, body []byte) (shop.Event, error) {
 		return decodeAs[shop.ConsentChanged](body)
 	case storeChanged:
 		return decodeAs[shop.StoreChanged](body)
+	case recipientNamed:
+		return decodeAs[shop.RecipientNamed](body)
 	default:
 		return nil, fmt.Errorf("unknown kind %q", kind)
 	}

@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -22,17 +23,40 @@ type Notice struct {
 }
 
 // Stops names what must get no permit while the notice waits to be applied: its
-// address, and its message, since the address may be missing or spelled otherwise.
-// A delivery counts, because it stops the fallback after a receipt of failure.
+// address, the provider's other ids for that person, and its message, since the address
+// may be missing or spelled otherwise.
 func (n Notice) Stops(hasher shop.Hasher, store shop.StoreID) []shop.Identifier {
-	if n.Kind != providers.OptOut && (n.Kind != providers.Receipt || n.Result.Outcome == providers.Accepted) {
+	if !n.mayStop() {
 		return nil
 	}
 	stops := messageNames(hasher, store, n.Reference, n.Result.ProviderID)
 	if n.Address != "" {
 		stops = append(stops, n.Address.Identifier(hasher, store))
 	}
+	for _, id := range n.Recipient.Hashed(hasher, store) {
+		stops = append(stops, id.Identifier)
+	}
 	return stops
+}
+
+// mayStop counts a delivery, because it stops the fallback after a receipt of failure. It
+// counts whatever may tie an id to an address, because a stop may have come under that id.
+func (n Notice) mayStop() bool {
+	if n.Kind == providers.Receipt {
+		return n.Result.Outcome != providers.Accepted || n.Channel == shop.WhatsApp
+	}
+	return n.Kind == providers.OptOut || n.Recipient != shop.RecipientIDs{}
+}
+
+// RecipientIDs returns every id by which WhatsApp names the notice's person. Its address is
+// one, since it need not be the number that was dialled. Other channels have no such ids.
+func (n Notice) RecipientIDs(hasher shop.Hasher, store shop.StoreID) []shop.RecipientID {
+	if n.Channel != shop.WhatsApp {
+		return nil
+	}
+	ids := n.Recipient
+	ids.Number = cmp.Or(ids.Number, n.Address)
+	return ids.Hashed(hasher, store)
 }
 
 // Names returns what the stops of a notice about the message may call it.
@@ -78,6 +102,22 @@ func (*Outbox) Subjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, noti
 		return nil, fmt.Errorf("find the notices' messages: %w", err)
 	}
 	return subjects, nil
+}
+
+// Addressees returns whom each message was for, or "" if its content is past keeping.
+func (o *Outbox) Addressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, subjects []Subject) ([]shop.Address, error) {
+	return db.Collect(ctx, tx, func(row pgx.CollectableRow) (shop.Address, error) {
+		var sealed []byte
+		if err := row.Scan(&sealed); err != nil || sealed == nil {
+			return "", err
+		}
+		content, err := o.open(store, sealed)
+		return content.To, err
+	}, `
+		SELECT (SELECT sealed_content FROM outbox WHERE store_id = $1 AND cart_id = s.cart AND attempt = s.attempt)
+		FROM unnest($2::text[], $3::int[]) WITH ORDINALITY AS s (cart, attempt, position) ORDER BY position`, store,
+		db.Column(subjects, func(s Subject) string { return string(s.Cart) }),
+		db.Column(subjects, func(s Subject) int { return s.Attempt }))
 }
 
 // Hear applies a receipt or a hint. A signed receipt needs no claim, and whatever

@@ -41,12 +41,13 @@ type Notice struct {
 
 	// Reference and Result.ProviderID name the message of a Receipt or a Hint; one
 	// of them may be empty. They may also name what a Reply or an OptOut answers,
-	// and do if it has no Address.
+	// and do if it has neither an Address nor a Recipient.
 	Reference string
 	Result    Result
 
-	Address shop.Address // whom it concerns, if the service says
-	Text    string       // of a Reply
+	Address   shop.Address      // whom it concerns, if the service says
+	Recipient shop.RecipientIDs // the service's other ids for them
+	Text      string            // of a Reply
 
 	Template KeptTemplate // of a Review: its name, status and reason
 }

@@ -104,6 +104,8 @@ type Result struct {
 	Code       string        // a short cause such as "unifonic 482"; never an address or a secret
 	RetryAfter time.Duration // the wait that the service asked for
 	Crowded    bool          // with Retry or Unknown: the account is over a limit, so its other messages should wait
+
+	Recipient shop.RecipientIDs // with Accepted: the service's other ids for the address
 }
 
 // Outcome classes a result by what it proves.

@@ -31,9 +31,6 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 			handlers = append(handlers, h)
 		}
 	}
-	if err := e.keepReplies(ctx, tx, store, events); err != nil {
-		return err
-	}
 	notices, err := e.noticeHandlers(ctx, tx, store, events)
 	if err != nil {
 		return err

@@ -122,7 +122,15 @@ func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petiti
 	return permits, err
 }
 
-const stopsSQL = `SELECT ARRAY(SELECT * FROM stops($1, $2)), paused, hold(stores), mode FROM stores WHERE id = $1`
+// A stop that waits in the inbox under one of a provider's ids names the address that the id is tied to.
+var stopsSQL = `
+	SELECT ARRAY(
+		SELECT * FROM stops($1, $2)
+		UNION ALL
+		SELECT identifier
+		FROM (` + db.ForEach("$3", `SELECT identifier, recipient_id FROM recipient_ids WHERE store_id = $1 AND identifier = wanted`) + `) tied
+		WHERE recipient_id IN (SELECT unnest(stops) FROM inbox_queue WHERE store_id = $1 AND stops IS NOT NULL)
+	), paused, hold(stores), mode FROM stores WHERE id = $1`
 
 // stops returns those of the unit's carts, people and messages that a stop has
 // named. It asks with one statement: with two, a stop could leave the inbox
@@ -131,7 +139,8 @@ const stopsSQL = `SELECT ARRAY(SELECT * FROM stops($1, $2)), paused, hold(stores
 func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) (stopped []shop.Identifier, err error) {
 	messages := u.messageNames(slices.Collect(maps.Values(u.carts)))
 	names := slices.Concat(u.everyPerson(s), u.everyCart(s), messages, []shop.Identifier{shop.Everyone})
-	err = tx.QueryRow(ctx, stopsSQL, u.store.ID, db.Texts(names)).Scan(&stopped, &u.store.Paused, &u.store.Hold, &u.store.Mode)
+	err = tx.QueryRow(ctx, stopsSQL, u.store.ID, db.Texts(names), db.Texts(u.everyPerson(s))).
+		Scan(&stopped, &u.store.Paused, &u.store.Hold, &u.store.Mode)
 	if err != nil {
 		return nil, fmt.Errorf("look for stops: %w", err)
 	}

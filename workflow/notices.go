@@ -3,103 +3,92 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
 )
 
-// errNamelessOptOut keeps an opt-out in the inbox, and so in force, since the receipt
-// that tells whose message it answers may still be on its way.
-var errNamelessOptOut = errors.New("an opt-out names no address, and answers a message that Awda does not know")
+// maxQuotedRunes keeps a long reply within what the ledger takes as evidence.
+const maxQuotedRunes = 2000
 
-// noticeHandlers answers providers' callbacks. One about a message that Awda did
-// not send changes no message, since merchants use their accounts for other things.
+// noticeHandlers answers providers' callbacks, and keeps the replies among them. One about
+// a message that Awda did not send changes no message, since merchants use their accounts
+// for other things.
 func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]handler, error) {
-	var (
-		notices []outbox.Notice
-		causes  []cause
-	)
-	for _, event := range events {
-		if notice, ok := event.Data.(outbox.Notice); ok && notice.Kind != providers.Reply {
-			notices, causes = append(notices, notice), append(causes, causeOf(event))
-		}
-	}
+	notices := e.noticesIn(store, events)
 	if len(notices) == 0 {
 		return nil, nil
 	}
-	subjects, err := e.config.Outbox.Subjects(ctx, tx, store, notices)
+	if err := e.findSubjects(ctx, tx, store, notices); err != nil {
+		return nil, err
+	}
+	book, err := e.loadRecipients(ctx, tx, store, slices.Concat(db.Column(notices, func(n *placedNotice) []shop.RecipientID { return n.ids })...))
 	if err != nil {
 		return nil, err
 	}
 	var handlers []handler
-	for i, notice := range notices {
-		subject := subjects[i]
-		// Our own record of the address is surer than the provider's spelling of it.
-		if subject.Cart != "" && (notice.Kind == providers.OptOut || concernsAddress(notice.Channel, notice.Result)) {
-			content, err := e.config.Outbox.Content(ctx, tx, store, subject.Cart, subject.Attempt)
-			if errors.Is(err, shop.ErrNotFound) { // it is past keeping
-				content.To, err = e.config.Composer.Addressee(ctx, tx, store, subject.Cart, subject.Attempt)
-			}
-			if err != nil {
-				return nil, err
-			}
-			notice.Address = cmp.Or(content.To, notice.Address)
+	for _, n := range notices {
+		placing, err := n.place(book)
+		if err != nil {
+			return nil, err
 		}
-		// A template that Awda submitted may be withdrawn after the message was taken. The account is sound.
-		if subject.Cart != "" && notice.Result.Outcome == providers.BadConfig {
-			content, err := e.config.Outbox.Content(ctx, tx, store, subject.Cart, subject.Attempt)
-			if err != nil {
-				return nil, err
+		for _, h := range append(placing, e.noticeHandler(store, n)) {
+			if h.apply != nil {
+				h.cause = n.cause
+				handlers = append(handlers, h)
 			}
-			if content.Template.Submitted {
-				notice.Result.Outcome = providers.Rejected
-			}
-		}
-		if notice.Kind == providers.OptOut && notice.Address == "" {
-			return nil, errNamelessOptOut
-		}
-		if h := e.noticeHandler(store, notice, subject); h.apply != nil {
-			h.cause = causes[i]
-			handlers = append(handlers, h)
 		}
 	}
-	return handlers, nil
+	return handlers, e.keepReplies(ctx, tx, store, notices)
 }
 
-func (e *Engine) noticeHandler(store shop.StoreID, notice outbox.Notice, subject outbox.Subject) (h handler) {
-	person := []shop.Identifier{notice.Address.Identifier(e.config.Hasher, store)}
+func (e *Engine) noticeHandler(store shop.StoreID, n *placedNotice) (h handler) {
+	people := e.identifiers(store, n.addresses)
 	switch {
-	case notice.Kind == providers.OptOut:
-		h.people = person
+	case n.Kind == providers.Reply:
+	case n.Kind == providers.OptOut:
+		h.people = people
 		h.apply = func(u *unit) {
-			u.object(objectionIn(notice))
-			u.advanceCartsOf(person)
+			for _, address := range n.addresses {
+				u.object(objectionIn(n.Notice, address))
+			}
+			u.advanceCartsOf(people)
 		}
-	case subject.Cart != "":
-		h.carts = []shop.CartID{subject.Cart}
-		h.apply = func(u *unit) { u.receipt(u.carts[subject.Cart], subject, notice) }
-	case notice.Kind == providers.Receipt && notice.Address != "" && concernsAddress(notice.Channel, notice.Result):
-		h.people = person
+	case n.subject.Cart != "":
+		notice := n.Notice
+		notice.Address = cmp.Or(n.addressee, n.Address)
+		h.carts = []shop.CartID{n.subject.Cart}
+		h.apply = func(u *unit) { u.receipt(u.carts[n.subject.Cart], n.subject, notice) }
+	case n.Kind == providers.Receipt && concernsAddress(n.Channel, n.Result):
+		h.people = people
 		h.apply = func(u *unit) {
-			u.blameAddress(notice.Address, notice.Channel, notice.Result)
-			u.advanceCartsOf(person)
+			for _, address := range n.addresses {
+				u.blameAddress(address, n.Channel, n.Result)
+			}
+			u.advanceCartsOf(people)
 		}
 	}
 	return h
 }
 
-func objectionIn(notice outbox.Notice) shop.Objection {
+func (e *Engine) identifiers(store shop.StoreID, addresses []shop.Address) []shop.Identifier {
+	return db.Column(addresses, func(address shop.Address) shop.Identifier { return address.Identifier(e.config.Hasher, store) })
+}
+
+func objectionIn(notice outbox.Notice, address shop.Address) shop.Objection {
 	objection := shop.Objection{
-		Address: notice.Address, Channel: notice.Channel, Source: "provider", Evidence: "The provider reported: " + notice.Result.Code + ".",
+		Address: address, Channel: notice.Channel, Source: "provider", Evidence: "The provider reported: " + notice.Result.Code + ".",
 		Complaint: notice.IsComplaint(),
 	}
 	if notice.Text != "" {
-		objection.Source, objection.Evidence = "reply", "Replied: "+notice.Text
+		objection.Source, objection.Evidence = "reply", fmt.Sprintf("Replied: %.*s", maxQuotedRunes, notice.Text)
 	}
 	return objection
 }

@@ -7,9 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -34,32 +32,24 @@ const keepReplySQL = `
 		SELECT $2::text AS cart_id, $3::int AS attempt WHERE $2 <> ''
 		UNION ALL (
 			SELECT o.cart_id, o.attempt FROM cart_people p JOIN outbox o USING (store_id, cart_id)
-			WHERE $2 = '' AND p.store_id = $1 AND p.identifier = $4 AND o.channel = $5 AND o.permitted_at > $6
+			WHERE $2 = '' AND p.store_id = $1 AND p.identifier = ANY($4) AND o.channel = $5 AND o.permitted_at > $6
 				AND o.status IN ('sending', 'sent', 'delivered', 'unknown')
 			ORDER BY o.permitted_at DESC LIMIT 1)
 	) answered
 	WHERE (SELECT count(*) FROM replies WHERE store_id = $1 AND cart_id = answered.cart_id) < $9`
 
 // keepReplies changes no cart, and so locks none.
-func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
-	var replies []outbox.Notice
-	for _, event := range events {
-		if notice, ok := event.Data.(outbox.Notice); ok && notice.Kind == providers.Reply {
-			replies = append(replies, notice)
-		}
-	}
-	if len(replies) == 0 {
-		return nil
-	}
-	quoted, err := e.config.Outbox.Subjects(ctx, tx, store, replies)
-	if err != nil {
-		return err
-	}
+func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*placedNotice) error {
 	var writes pgx.Batch
 	now := e.config.Now()
-	for i, reply := range replies {
-		writes.Queue(keepReplySQL, store, quoted[i].Cart, quoted[i].Attempt, reply.Address.Identifier(e.config.Hasher, store), reply.Channel,
-			now.Add(-replyWindow), now, e.config.Sealer.Seal(store, []byte(reply.Text)), repliesPerCart)
+	for _, n := range notices {
+		if n.Kind == providers.Reply && n.Text != "" {
+			writes.Queue(keepReplySQL, store, n.subject.Cart, n.subject.Attempt, db.Texts(e.identifiers(store, n.addresses)), n.Channel,
+				now.Add(-replyWindow), now, e.config.Sealer.Seal(store, []byte(n.Text)), repliesPerCart)
+		}
+	}
+	if writes.Len() == 0 {
+		return nil
 	}
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return fmt.Errorf("keep replies: %w", err)

@@ -19,11 +19,11 @@ func (g gate) Record(ctx context.Context, report outbox.Report) error {
 
 func (e *Engine) recordReports(ctx context.Context, store shop.StoreID, reports []outbox.Report) ([]struct{}, error) {
 	s := scope{carts: db.Column(reports, func(r outbox.Report) shop.CartID { return r.Cart }), claimed: true}
-	return make([]struct{}, len(reports)), e.transact(ctx, store, s, func(_ pgx.Tx, u *unit) error {
+	return make([]struct{}, len(reports)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		for _, report := range reports {
 			u.recordReport(report)
 		}
-		return nil
+		return e.announceRecipients(ctx, tx, store, reports)
 	})
 }
 

@@ -45,6 +45,7 @@ type unit struct {
 	newReads   []readRow
 	newlyLeft  []*cart
 	objections []shop.Objection
+	recipients pgx.Batch                 // changes to providers' ids for people
 	refused    map[shop.AccountID]string // with the provider's code
 	log        []logRow
 
@@ -195,6 +196,7 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 	saveReads(&writes, store, u.newReads)
 	saveLog(&writes, store, u.now, u.log)
 	saveCounts(&writes, store, u.newlyLeft)
+	writes.QueuedQueries = append(writes.QueuedQueries, u.recipients.QueuedQueries...)
 	u.aliases.save(&writes, store)
 	u.orders.save(&writes, store)
 	u.mutes.save(&writes, store)

@@ -35,7 +35,8 @@ type stored struct {
 	Address    shop.Address         `json:"address,omitempty"`
 	Text       string               `json:"text,omitempty"`
 
-	Template providers.KeptTemplate `json:"template,omitzero"`
+	Recipient shop.RecipientIDs      `json:"recipient,omitzero"`
+	Template  providers.KeptTemplate `json:"template,omitzero"`
 
 	Problem string `json:"problem,omitempty"`
 	Raw     []byte `json:"raw,omitempty"`
@@ -57,7 +58,7 @@ func (Source) Decode(body []byte) (shop.Event, error) {
 		return approval.Verdict{Account: s.Account, Template: s.Template}, nil
 	}
 	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
-		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Text: s.Text,
+		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Recipient: s.Recipient, Text: s.Text,
 		Result: providers.Result{Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code},
 	}}, nil
 }
@@ -103,9 +104,10 @@ func (d *delivery) readAs(caller tenant.Caller) (envelopes []inbox.Envelope) {
 		}
 		envelope := wrap(caller, string(n.Kind), n.ID, stored{
 			Kind: n.Kind, Channel: caller.Channel, Account: caller.Account, At: n.At, Reference: n.Reference,
-			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code, Address: n.Address, Text: n.Text, Template: n.Template,
+			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code,
+			Address: n.Address, Recipient: n.Recipient, Text: n.Text, Template: n.Template,
 		})
-		envelope.Stops = outbox.Notice{Notice: n}.Stops(d.hasher, caller.Store)
+		envelope.Stops = outbox.Notice{Notice: n, Channel: caller.Channel}.Stops(d.hasher, caller.Store)
 		envelopes = append(envelopes, envelope)
 	}
 	if body := d.callback.Body; err != nil {

@@ -13,7 +13,7 @@ import (
 // Object records what providers have reported, in the caller's transaction.
 func (l *Ledger) Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error {
 	records := db.Column(objections, func(o shop.Objection) Record {
-		record := Record{Address: string(o.Address), Channel: o.Channel, Status: Revoked, Source: o.Source, Evidence: o.Evidence}
+		record := Record{Address: string(o.Address), Channel: o.Channel, Status: Revoked, Source: o.Source, Evidence: o.Evidence, At: o.At}
 		if o.Bounce {
 			record.Status = Bounced
 		}

@@ -68,7 +68,7 @@ func faultOf(n providers.Notice, signed bool) string {
 		return "is believed without a signature"
 	case n.Kind == providers.Receipt && (n.Result.Outcome == providers.Unknown || n.Result.Outcome == providers.Retry):
 		return "is a receipt that proves nothing"
-	case n.Address == "" && n.Reference == "" && n.Result.ProviderID == "" && n.Template.Name == "":
+	case n.Address == "" && n.Recipient == shop.RecipientIDs{} && n.Reference == "" && n.Result.ProviderID == "" && n.Template.Name == "":
 		return "names nobody and no message"
 	case address != n.Address:
 		return "has an address that is not normalised"

@@ -15,6 +15,7 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/notice"
+	"github.com/awda/awda/workflow/shop"
 )
 
 // Greet answers Meta's handshake.
@@ -45,6 +46,7 @@ func (s *Sender) Notices(callback providers.Callback) ([]providers.Notice, error
 				b.review(entry, change.Get("value"))
 			}
 			if value := change.Get("value"); value.Get("metadata.phone_number_id").String() == s.numberID {
+				b.contacts = value.Get("contacts").Array()
 				b.each(value.Get("statuses"), b.status)
 				b.each(value.Get("messages"), b.message)
 				b.each(value.Get("user_preferences"), b.preference)
@@ -61,6 +63,7 @@ func (s *Sender) Notices(callback providers.Callback) ([]providers.Notice, error
 type batch struct {
 	notices    []providers.Notice
 	unreadable int
+	contacts   []gjson.Result // of the change that is being read
 }
 
 func (b *batch) each(updates gjson.Result, read func(update gjson.Result) (readable bool)) {
@@ -74,6 +77,18 @@ func (b *batch) each(updates gjson.Result, read func(update gjson.Result) (reada
 func (b *batch) add(update gjson.Result, n providers.Notice) {
 	n.At = notice.Time(time.Unix(update.Get("timestamp").Int(), 0)) // it is text in some updates, a number in others
 	b.notices = append(b.notices, n)
+}
+
+// about adds whom a notice concerns.
+func (b *batch) about(n providers.Notice, who person) providers.Notice {
+	who = who.completedBy(b.contacts)
+	n.Address = who.address()
+	n.Recipient = who.idsBeside(n.Address)
+	return n
+}
+
+func namesSomeone(n providers.Notice) bool {
+	return n.Address != "" || n.Recipient != shop.RecipientIDs{}
 }
 
 func (b *batch) status(update gjson.Result) bool {
@@ -93,13 +108,12 @@ func (b *batch) status(update gjson.Result) bool {
 		return true
 	}
 	result.ProviderID = id
-	b.add(update, providers.Notice{
+	b.add(update, b.about(providers.Notice{
 		Kind:      notice.KindOf(result),
 		ID:        notice.ID(id, status, result.Code),
 		Reference: notice.Reference(update.Get("biz_opaque_callback_data").Str),
 		Result:    result,
-		Address:   notice.Phone(update.Get("recipient_id").String()),
-	})
+	}, personIn(update, "recipient_id", "recipient_")))
 	return true
 }
 
@@ -108,11 +122,14 @@ func (b *batch) message(update gjson.Result) bool {
 	if id == "" {
 		return false
 	}
-	reply := providers.Notice{
-		Kind:    providers.Reply,
-		ID:      notice.ID(id),
-		Result:  providers.Result{ProviderID: notice.MessageID(update.Get("context.id").Str)},
-		Address: notice.Phone(update.Get("from").String()), // absent for someone who goes by a username
+	sender := personIn(update, "from", "from_")
+	if sender == (person{}) && len(b.contacts) == 1 {
+		sender = contactIn(b.contacts[0])
+	}
+	reply := b.about(providers.Notice{
+		Kind:   providers.Reply,
+		ID:     notice.ID(id),
+		Result: providers.Result{ProviderID: notice.MessageID(update.Get("context.id").Str)},
 		Text: cmp.Or(
 			update.Get("text.body").Str,
 			update.Get("button.text").Str,
@@ -120,24 +137,24 @@ func (b *batch) message(update gjson.Result) bool {
 			update.Get("interactive.button_reply.title").Str,
 			update.Get("interactive.list_reply.title").Str,
 		),
-	}
-	if reply.Text != "" && (reply.Address != "" || reply.Result.ProviderID != "") {
+	}, sender)
+	// A picture or a voice note has no text to keep, but it may tie an id to a number.
+	tiesIDs := reply.Recipient != shop.RecipientIDs{} && (reply.Address != "" || reply.Result.ProviderID != "")
+	if tiesIDs || reply.Text != "" && (namesSomeone(reply) || reply.Result.ProviderID != "") {
 		b.add(update, reply)
 	}
 	return true
 }
 
-// preference leaves out a stop that names no number. Meta enforces it all the
+// preference leaves out a stop that names nobody. Meta enforces it all the
 // same, and the next message then fails with a code that opts its recipient out.
 func (b *batch) preference(update gjson.Result) bool {
-	value, address := update.Get("value").Str, notice.Phone(update.Get("wa_id").String())
-	if value == "stop" && update.Get("category").Str == "marketing_messages" && address != "" {
-		b.add(update, providers.Notice{
-			Kind:    providers.OptOut,
-			ID:      notice.ID(string(address), value, update.Get("timestamp").String()),
-			Result:  service.Result(providers.OptedOut, "preference"),
-			Address: address,
-		})
+	value := update.Get("value").Str
+	stop := b.about(providers.Notice{Kind: providers.OptOut, Result: service.Result(providers.OptedOut, "preference")}, contactIn(update))
+	if value == "stop" && update.Get("category").Str == "marketing_messages" && namesSomeone(stop) {
+		who := cmp.Or(string(stop.Address), string(stop.Recipient.Number), stop.Recipient.User, stop.Recipient.ParentUser)
+		stop.ID = notice.ID(who, value, update.Get("timestamp").String())
+		b.add(update, stop)
 	}
 	return value != ""
 }

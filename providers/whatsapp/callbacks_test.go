@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/providertest"
 	"github.com/awda/awda/internal/sandbox/carriers"
 	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
 )
 
 const nowhere = "http://127.0.0.1" // reading a callback makes no call
@@ -96,7 +97,7 @@ func TestUpdates(t *testing.T) {
 			{Kind: providers.OptOut, At: at, Address: message.To, Result: providers.Result{Outcome: providers.OptedOut, Code: "whatsapp preference"}},
 		},
 		preference + `"wa_id":"966550000001","value":"resume"`: nil,
-		preference + `"user_id":"SA.1","value":"stop"`:         nil,
+		preference + `"value":"stop"`:                          nil,
 	} {
 		got, err := notices(t, config.PhoneNumberID, update+"}]")
 		providertest.Must(t, err)
@@ -112,5 +113,30 @@ func TestAnUnreadableUpdateLosesNoOther(t *testing.T) {
 	got, err := notices(t, config.PhoneNumberID, `"statuses":[7,{"recipient_id":"966550000001"},{"id":"wamid.1","status":"sent"}]`)
 	if len(got) != 1 || err == nil || strings.Contains(err.Error(), "9665") {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestEveryIDOfAPersonIsRead(t *testing.T) {
+	const (
+		contacts = `"contacts":[{"wa_id":"966550000002","user_id":"SA.2"},{"wa_id":"966550000001","user_id":"SA.1","parent_user_id":"SA.ENT.1"}],`
+		stop     = `"messages":[{"id":"wamid.2","text":{"body":"STOP"}`
+	)
+	user, both := shop.RecipientIDs{User: "SA.1"}, shop.RecipientIDs{User: "SA.1", ParentUser: "SA.ENT.1"}
+	for update, want := range map[string]providers.Notice{
+		`"statuses":[{"id":"w","status":"sent","recipient_user_id":"SA.1","recipient_parent_user_id":"SA.ENT.1"`: {Recipient: both},
+		`"user_preferences":[{"category":"marketing_messages","value":"stop","user_id":"SA.1"`:                   {Recipient: user},
+		`"messages":[{"id":"wamid.2","image":{},"from":"966550000001","from_user_id":"SA.1"`:                     {Address: message.To, Recipient: user},
+
+		stop + `,"from_user_id":"SA.1","from_parent_user_id":"SA.ENT.1"`: {Recipient: both},
+		stop + `,"from":"99912345"`:                                      {Recipient: shop.RecipientIDs{Number: "+99912345"}},
+		contacts + stop + `,"from":"966550000001"`:                       {Address: message.To, Recipient: both},
+		contacts + stop + `,"from_user_id":"SA.1"`:                       {Address: message.To, Recipient: both},
+		contacts + stop + `,"from_user_id":"SA.3"`:                       {Recipient: shop.RecipientIDs{User: "SA.3"}},
+		`"contacts":[{"user_id":"SA.1"}],` + stop:                        {Recipient: user},
+	} {
+		got, err := notices(t, config.PhoneNumberID, update+"}]")
+		if err != nil || len(got) != 1 || got[0].Address != want.Address || got[0].Recipient != want.Recipient {
+			t.Errorf("%s: got %+v, %v", update, got, err)
+		}
 	}
 }

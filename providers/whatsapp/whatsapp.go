@@ -98,7 +98,8 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 		return failure
 	}
 	if id := reply.Body.Get("messages.0.id").Str; reply.OK() && id != "" {
-		return providers.Result{Outcome: providers.Accepted, ProviderID: id}
+		recipient := contactIn(reply.Body.Get("contacts.0")).idsBeside(message.To)
+		return providers.Result{Outcome: providers.Accepted, ProviderID: id, Recipient: recipient}
 	}
 	return spared(refusal(reply), message.Template, reply.Body.Get("error.code").Int())
 }

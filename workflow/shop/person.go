@@ -1,5 +1,7 @@
 package shop
 
+import "time"
+
 import "slices"
 
 // Person is a shopper as one cart or order shows them. Any field may be empty.
@@ -87,4 +89,5 @@ type Objection struct {
 	Complaint bool // its owner reported a reminder as spam
 	Source    string
 	Evidence  string
+	At        time.Time // zero for now
 }

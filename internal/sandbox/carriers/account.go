@@ -24,6 +24,7 @@ type Account struct {
 	lastID     *atomic.Int64
 	revoked    atomic.Bool
 	lookups    atomic.Int64
+	identities sync.Map // WhatsApp's Identity for an address, where it is not just the number
 	keys       sync.Map // Resend's idempotency keys, each with its keyUse
 
 	mu          sync.Mutex

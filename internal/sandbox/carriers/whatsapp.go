@@ -109,7 +109,7 @@ func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
 	case Accept:
 		object{
 			"messaging_product": whatsapp,
-			"contacts":          []object{{"input": attempt.To, "wa_id": digits(attempt.To)}},
+			"contacts":          []object{{"input": attempt.To, "wa_id": cmp.Or(account.identityOf(attempt.To).Number, digits(attempt.To))}},
 			"messages":          []object{{"id": attempt.ID, "message_status": "accepted"}},
 		}.write(w, http.StatusOK)
 	case Busy:

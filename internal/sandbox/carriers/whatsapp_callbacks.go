@@ -19,8 +19,8 @@ var whatsAppFates = map[Status]fate{
 
 // StoppedMarketing reports that a shopper turned the business's marketing off in WhatsApp.
 func (a *Account) StoppedMarketing(address shop.Address) Callback {
-	preference := object{"wa_id": digits(address), "category": "marketing_messages", "value": "stop", "timestamp": time.Now().Unix()}
-	return a.whatsAppUpdate("user_preferences", "user_preferences", preference)
+	preference := object{"category": "marketing_messages", "value": "stop", "timestamp": time.Now().Unix()}
+	return a.whatsAppUpdate("user_preferences", "user_preferences", a.identityOf(address).addTo(preference, "wa_id", ""))
 }
 
 // Quoted reports a WhatsApp reply from a shopper who goes by a username, so that
@@ -44,7 +44,8 @@ func (a *Account) whatsAppReceipt(attempt Attempt, f fate) Callback {
 	if f.status == "" {
 		return Callback{}
 	}
-	status := object{"id": attempt.ID, "status": f.status, "timestamp": unixText(), "recipient_id": digits(attempt.To)}
+	status := object{"id": attempt.ID, "status": f.status, "timestamp": unixText()}
+	a.identityOf(attempt.To).addTo(status, "recipient_id", "recipient_")
 	if attempt.Reference != "" {
 		status["biz_opaque_callback_data"] = attempt.Reference
 	}
@@ -55,9 +56,7 @@ func (a *Account) whatsAppReceipt(attempt Attempt, f fate) Callback {
 }
 
 func (a *Account) whatsAppReply(from shop.Address, text string) Callback {
-	message := a.whatsAppText(text)
-	message["from"] = digits(from)
-	return a.whatsAppUpdate("messages", "messages", message)
+	return a.WrittenBy(a.identityOf(from), text)
 }
 
 func (a *Account) whatsAppText(text string) object {

@@ -1,0 +1,114 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// errNamelessOptOut keeps an opt-out in the inbox, and so in force, since the receipt
+// that tells whose message it answers may still be on its way.
+var errNamelessOptOut = errors.New("an opt-out names no address, and answers a message that Awda does not know")
+
+// placedNotice is a provider's notice, with the message and the addresses that it is about.
+type placedNotice struct {
+	outbox.Notice
+	cause     cause
+	ids       []shop.RecipientID
+	subject   outbox.Subject
+	addressee shop.Address   // of the subject, if it matters
+	addresses []shop.Address // all that it concerns
+}
+
+// noticesIn takes the ids in the answer to a send for a notice that says nothing else.
+func (e *Engine) noticesIn(store shop.StoreID, events []inbox.Event) (notices []*placedNotice) {
+	for _, event := range events {
+		switch data := event.Data.(type) {
+		case outbox.Notice:
+			notices = append(notices, &placedNotice{Notice: data, cause: causeOf(event), ids: data.RecipientIDs(e.config.Hasher, store)})
+		case shop.RecipientNamed:
+			notices = append(notices, &placedNotice{addressee: data.Address, ids: data.IDs.Hashed(e.config.Hasher, store)})
+		}
+	}
+	return notices
+}
+
+// findSubjects finds each notice's message and, where that matters, whom it was for.
+func (e *Engine) findSubjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*placedNotice) error {
+	subjects, err := e.config.Outbox.Subjects(ctx, tx, store, db.Column(notices, func(n *placedNotice) outbox.Notice { return n.Notice }))
+	if err != nil {
+		return err
+	}
+	var personal []*placedNotice
+	for i, n := range notices {
+		if n.subject = subjects[i]; n.subject.Cart == "" {
+			continue
+		}
+		if n.Kind == providers.OptOut || concernsAddress(n.Channel, n.Result) || len(n.ids) > 0 {
+			personal = append(personal, n)
+		}
+		// A template that Awda submitted may be withdrawn after the message was taken. The account is sound.
+		if n.Result.Outcome == providers.BadConfig {
+			content, err := e.config.Outbox.Content(ctx, tx, store, n.subject.Cart, n.subject.Attempt)
+			if err != nil {
+				return err
+			}
+			if content.Template.Submitted {
+				n.Result.Outcome = providers.Rejected
+			}
+		}
+	}
+	return e.findAddressees(ctx, tx, store, personal)
+}
+
+func (e *Engine) findAddressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*placedNotice) error {
+	if len(notices) == 0 {
+		return nil
+	}
+	addressees, err := e.config.Outbox.Addressees(ctx, tx, store, db.Column(notices, func(n *placedNotice) outbox.Subject { return n.subject }))
+	if err != nil {
+		return fmt.Errorf("find whom the notices' messages were for: %w", err)
+	}
+	for i, n := range notices {
+		if n.addressee = addressees[i]; n.addressee == "" { // its content is past keeping
+			if n.addressee, err = e.config.Composer.Addressee(ctx, tx, store, n.subject.Cart, n.subject.Attempt); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// place works out the notice's addresses, and returns the handlers that keep what it shows
+// of a provider's ids. Our own record of an address is surer than the provider's spelling of it.
+func (n *placedNotice) place(book *recipientBook) (handlers []handler, err error) {
+	known := book.addressesOf(n.ids)
+	if n.addressee != "" {
+		known = []shop.Address{n.addressee}
+	}
+	n.addresses = known
+	if n.addressee == "" && n.Address != "" {
+		n.addresses = sortedSet(known, []shop.Address{n.Address})
+	}
+	for _, address := range n.addresses {
+		handlers = append(handlers, book.tie(address, n.ids))
+	}
+	// A stop that shows only a number may still be from the owner of another, which a later receipt will name.
+	tied := n.addressee != "" || slices.ContainsFunc(known, func(address shop.Address) bool { return address != n.Address })
+	if n.Kind != providers.OptOut || tied {
+		return handlers, nil
+	}
+	if n.Address == "" && (n.Result.ProviderID != "" || len(n.ids) == 0) {
+		return nil, errNamelessOptOut
+	}
+	return append(handlers, book.holdStop(n.ids, objectionIn(n.Notice, n.Address))), nil
+}

@@ -1,0 +1,152 @@
+package workflow_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	userID       = "SA.10000000000000000001"
+	parentUserID = "SA.ENT.10000000000000000001"
+)
+
+var username = carriers.Identity{User: userID, ParentUser: parentUserID}
+
+// remindOnWhatsApp sends the first of two reminders to a shopper whom WhatsApp knows by other ids.
+func (f fixture) remindOnWhatsApp(identity carriers.Identity, behaviours ...carriers.Behaviour) storefront.Cart {
+	f.t.Helper()
+	cart := f.abandonOnWhatsApp()
+	f.WhatsApp.Know(phoneOf(cart), identity)
+	f.WhatsApp.Script(phoneOf(cart), behaviours...)
+	f.w.Skip(time.Hour)
+	return cart
+}
+
+func (f fixture) wantOptedOutByReply(cart storefront.Cart) {
+	f.t.Helper()
+	f.wantState(cart, "suppressed opted_out")
+	if got := f.ledger(phoneOf(cart)); !got.OptedOut || !strings.Contains(fmt.Sprint(got.Records), "Replied: STOP") {
+		f.t.Errorf("the ledger has %+v, want an opt-out by reply", got)
+	}
+	f.w.Pass(2 * day)
+	f.wantSteps(cart, 1)
+}
+
+// Field case: STOP comes from an id that is not the number. It comes while the second step
+// is at the gate, and stays in the inbox until the gate has decided.
+func TestStopUnderWhatsAppsOwnID(t *testing.T) {
+	t.Parallel()
+	byReceipt := func(f fixture, cart storefront.Cart) { f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered) }
+	byAnswer := func(fixture, storefront.Cart) {}
+	byMessage := func(f fixture, cart storefront.Cart) {
+		f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(carriers.Identity{Number: cart.Shopper.Phone[1:], User: userID}, "How much is delivery?"))
+	}
+	for name, c := range map[string]struct {
+		known, from carriers.Identity
+		tie         func(fixture, storefront.Cart)
+	}{
+		"a receipt's user id":             {username, carriers.Identity{User: userID}, byReceipt},
+		"a receipt's parent user id":      {username, carriers.Identity{User: "SA.2", ParentUser: parentUserID}, byReceipt},
+		"a message's user id":             {carriers.Identity{}, carriers.Identity{User: userID}, byMessage},
+		"the answer's other number":       {carriers.Identity{Number: "966559999999"}, carriers.Identity{Number: "966559999999"}, byAnswer},
+		"the answer's number, undialable": {carriers.Identity{Number: "99912345"}, carriers.Identity{Number: "99912345"}, byAnswer},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setUpWhatsApp(t)
+			bystander, cart := f.abandonOnWhatsApp(), f.remindOnWhatsApp(c.known)
+			c.tie(f, cart)
+			f.Patch(`{"paused": true}`)
+			f.w.Skip(day)
+
+			releaseInbox := f.holdInbox()
+			f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(c.from, "STOP"))
+			f.Patch(`{"paused": false}`)
+			f.awaitRefusal(cart)
+			f.w.Await("the bystander's second step", func() bool { return len(f.Received(bystander.Shopper)) == 2 })
+			releaseInbox()
+			f.wantOptedOutByReply(cart)
+		})
+	}
+}
+
+func TestStopThatComesBeforeItsIDIsTied(t *testing.T) {
+	t.Parallel()
+	for name, identity := range map[string]carriers.Identity{"user id": username, "other number": {Number: "966559999999"}} {
+		t.Run(name, func(t *testing.T) {
+			f := setUpWhatsApp(t)
+			cart := f.remindOnWhatsApp(identity, acceptedUnheard)
+			f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(identity, "STOP"))
+			f.w.Pass(30 * time.Minute)
+			f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered)
+			f.wantOptedOutByReply(cart)
+		})
+		t.Run(name+" in one callback", func(t *testing.T) {
+			f := setUpWhatsApp(t)
+			cart := f.remindOnWhatsApp(identity, acceptedUnheard)
+			f.CallBack(shop.WhatsApp, f.WhatsApp.Batch(f.WhatsApp.WrittenBy(identity, "STOP"), f.WhatsApp.Receipt(f.lastTo(cart), carriers.Sent)))
+			f.wantOptedOutByReply(cart)
+		})
+	}
+}
+
+func TestStopHoldsWhileTheReceiptThatTiesItWaitsToo(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.remindOnWhatsApp(username)
+	releaseInbox := f.holdInbox()
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Receipt(f.lastTo(cart), carriers.Sent), f.WhatsApp.WrittenBy(username, "STOP"))
+	f.w.Clock.Skip(day)
+	f.w.Await("the second step to be queued", func() bool { return len(f.View(cart).Messages) == 2 })
+	f.awaitRefusal(cart)
+	releaseInbox()
+	f.wantOptedOutByReply(cart)
+}
+
+func TestMarketingStoppedUnderAUserID(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.remindOnWhatsApp(username)
+	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered)
+	f.CallBack(shop.WhatsApp, f.WhatsApp.StoppedMarketing(phoneOf(cart)))
+	f.wantState(cart, "suppressed opted_out")
+}
+
+func TestConsentAfterAnUntiedStopOverrulesIt(t *testing.T) {
+	f := setUpWhatsApp(t)
+	shopper := f.Consenting("Sara")
+	f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(username, "STOP"))
+	f.w.Skip(time.Hour)
+	f.w.Must(http.MethodPost, f.Path("/consents"), fmt.Sprintf(
+		`{"records": [{"address": %q, "channel": "whatsapp", "status": "granted", "source": "checkout", "evidence": "A box", "at": %q}]}`,
+		shopper.Phone, f.w.Clock.Now().Format(time.RFC3339)))
+	f.WhatsApp.Know(shop.Address(shopper.Phone), username)
+	cart := f.abandonAs(shopper)
+	f.w.Skip(time.Hour)
+	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered)
+	f.w.Pass(day)
+	f.wantSteps(cart, 1, 2)
+}
+
+func TestIDsAreKeptHashedForRecipientsOnlyUntilTheyAreErased(t *testing.T) {
+	f := setUpWhatsApp(t)
+	cart := f.remindOnWhatsApp(username)
+	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered, carriers.Read)
+	f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(username, "Is it in stock?"),
+		f.WhatsApp.WrittenBy(carriers.Identity{Number: "966559999999", User: "SA.stranger"}, "Hello"))
+	f.w.Settle()
+	kept, plain := f.count(`SELECT count(*) FROM recipient_ids`), f.count(`SELECT count(*) FROM recipient_ids r WHERE r::text LIKE '%SA.%'`)
+	if replies := f.count(`SELECT count(*) FROM replies`); kept != 2 || plain != 0 || replies != 1 {
+		t.Errorf("%d ids are kept, %d of them in clear, and %d replies; want 2, 0 and 1", kept, plain, replies)
+	}
+
+	f.w.Must(http.MethodPost, f.Path("/shoppers/erase"), fmt.Sprintf(`{"address": %q}`, cart.Shopper.Phone))
+	f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(carriers.Identity{Number: cart.Shopper.Phone[1:], User: userID}, "Thanks"))
+	if f.w.Settle(); f.count(`SELECT count(*) FROM recipient_ids`) != 0 {
+		t.Error("an erased shopper's ids are kept")
+	}
+}
