@@ -138,7 +138,7 @@ var stopsSQL = `
 // switches again, because the unit's locks do not keep them from changing.
 func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) (stopped []shop.Identifier, err error) {
 	messages := u.messageNames(slices.Collect(maps.Values(u.carts)))
-	names := slices.Concat(u.everyPerson(s), u.everyCart(s), messages, []shop.Identifier{shop.Everyone})
+	names := slices.Concat(u.everyPerson(s), u.everyCart(s), u.channelNames(s), messages, []shop.Identifier{shop.Everyone})
 	err = tx.QueryRow(ctx, stopsSQL, u.store.ID, db.Texts(names), db.Texts(u.everyPerson(s))).
 		Scan(&stopped, &u.store.Paused, &u.store.Hold, &u.store.Mode)
 	if err != nil {
@@ -176,7 +176,7 @@ func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
 		postpone(readFailed, 0)
 	case time.Since(p.reading.answered) > u.config.ReadFreshFor:
 		postpone(readStale, 0)
-	case u.named(c, stopped):
+	case u.named(c, stopped), c.barred(m.Channel, stopped):
 		postpone(stopWaiting, 0)
 	case m.DueAt.After(u.now), !u.maySend(m.Channel, p.claim.Account), !u.wellFounded(c, p):
 		m.Unclaim()

@@ -95,7 +95,7 @@ func (u *unit) obstacle(c *cart, m *outbox.Message, claim outbox.Claim, plan *gr
 		return cmp.Or(plan.Reason, replanned)
 	case !u.maySend(m.Channel, claim.Account):
 		return sendingPaused
-	case u.named(c, stopped):
+	case u.named(c, stopped), c.barred(m.Channel, stopped):
 		return stopWaiting
 	case arm != policy.Reminded:
 		return policy.Reason(arm)

@@ -16,21 +16,26 @@ func TestConsentsImport(t *testing.T) {
 	if err := os.WriteFile(file, []byte("الجوال,التاريخ\n0551234567,01/02/2026\n9.66501E+11,\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	consents := func(success bool, args ...string) string {
+		settings := []string{"AWDA_PUBLIC_URL=" + w.URL(), "AWDA_ADMIN_TOKEN=" + w.Config.AdminToken}
+		return start(t, settings, append([]string{"consents"}, args...)...).wantExit(success)
+	}
 	for _, run := range []struct {
 		flags   string
 		success bool
 		says    []string
 		records int
 	}{
+		{"--all-consented=false", false, []string{"--all-consented: no column says"}, 0},
 		{"", false, []string{"--date-order: row 2 has 01/02/2026"}, 0},
+		{"--date-order=dmy --preview=other", false, []string{"--preview: the file or an option"}, 0},
 		{"--date-order=dmy --admin-token=wrong", false, []string{"bearer token"}, 0},
 		{"--date-order=dmy --admin-token=", false, []string{"AWDA_ADMIN_TOKEN"}, 0},
 		{"--date-order=dmy --dry-run", true, []string{"row 3: damaged", `addresses: "الجوال"`, "1 granted", "dry run"}, 0},
 		{"--date-order=dmy", true, []string{"recording: 1 of 1 rows", "(0 of them already recorded); 1 skipped"}, 1},
 		{"--date-order=dmy", true, []string{"(1 of them already recorded)"}, 1},
 	} {
-		output := start(t, []string{"AWDA_PUBLIC_URL=" + w.URL(), "AWDA_ADMIN_TOKEN=" + w.Config.AdminToken},
-			append([]string{"consents", "import", store, file, "--channel=sms"}, strings.Fields(run.flags)...)...).wantExit(run.success)
+		output := consents(run.success, append([]string{"import", store, file, "--channel=sms", "--all-consented"}, strings.Fields(run.flags)...)...)
 		for _, text := range run.says {
 			if !strings.Contains(output, text) {
 				t.Errorf("with %q it did not say %q:\n%s", run.flags, text, output)
@@ -41,4 +46,14 @@ func TestConsentsImport(t *testing.T) {
 			t.Errorf("with %q: %d records, %v; want %d", run.flags, records, err, run.records)
 		}
 	}
+
+	consents(false, "undo", store, "3")
+	consents(true, "undo", store, "1")
+	listed := strings.Split(consents(true, "imports", store), "\n")
+	if len(listed) < 3 || !strings.Contains(listed[1], "possible") || !strings.Contains(listed[2], "undone") {
+		t.Errorf("the list is %q", listed)
+	}
+	worldtest.Expect(t, "the download names the row", strings.Contains(consents(true, "skipped", store, "2"), "3,true,damaged"), true)
+	consents(true, "undo", store, "2")
+	worldtest.Expect(t, "records once both are undone", worldtest.Rows(w, "consents"), 0)
 }

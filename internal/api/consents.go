@@ -26,7 +26,7 @@ var consentTags = []string{"Consents"}
 type consentRecord struct {
 	Address  string         `json:"address" doc:"A phone number, however it was typed, or an email address."`
 	Channel  shop.Channel   `json:"channel" enum:"sms,whatsapp,email"`
-	Status   consent.Status `json:"status" enum:"granted,revoked"`
+	Status   consent.Status `json:"status" enum:"granted,revoked,unsubscribed,declined" doc:"revoked covers every channel; the others, this one."`
 	Purpose  string         `json:"purpose,omitempty" enum:"marketing"`
 	Source   string         `json:"source" doc:"Where it was collected, in up to 200 characters."`
 	Evidence string         `json:"evidence" doc:"What the shopper saw and did, in up to 4,000 characters."`
@@ -49,6 +49,7 @@ func (s *server) addConsents(store scope) {
 	}, s.recordConsents)
 	s.addConsentLedger(store)
 	s.addConsentImports(store)
+	s.addImportHistory(store)
 	s.addAttestation(store)
 }
 
@@ -56,7 +57,7 @@ func (s *server) recordConsents(ctx context.Context, in *struct{ Body consentBat
 	records := make([]consent.Record, len(in.Body.Records))
 	for i, record := range in.Body.Records {
 		records[i] = consent.Record(record)
-		if record.Status != consent.Revoked && !callerOf(ctx).May(access.GrantConsents) {
+		if record.Status == consent.Granted && !callerOf(ctx).May(access.GrantConsents) {
 			return nil, access.ErrForbidden
 		}
 	}

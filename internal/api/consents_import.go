@@ -28,7 +28,9 @@ type importRequest struct {
 	Source       string                `query:"source" doc:"Where the list comes from, in up to 200 characters; import by default."`
 	Evidence     string                `query:"evidence" doc:"How its consent was collected, in up to 4,000 characters."`
 	DryRun       bool                  `query:"dry_run" doc:"Report, and record nothing."`
-	OptOuts      bool                  `query:"opt_outs" doc:"Every row is an opt-out."`
+	OptOuts      bool                  `query:"opt_outs" doc:"Every row is an opt-out of every channel."`
+	AllConsented bool                  `query:"all_consented" doc:"Everyone on a list without statuses has consented."`
+	Preview      string                `query:"preview" doc:"From a dry run. Refuses any other file or options."`
 	Encoding     string                `query:"encoding" example:"windows-1256" doc:"Of text that has no byte-order mark and is not UTF-8."`
 	Sheet        string                `query:"sheet" doc:"Of a workbook in which several hold a list."`
 	Column       string                `query:"column" doc:"The addresses' header, or their column's number from 1."`
@@ -40,13 +42,13 @@ type importRequest struct {
 
 // ImportReport is what an import did, or in a dry run would do.
 type ImportReport struct {
-	DryRun    bool         `json:"dry_run"`
-	Granted   int          `json:"granted"`
-	Revoked   int          `json:"revoked"`
-	Bounced   int          `json:"bounced"`
-	Unchanged int          `json:"unchanged" doc:"How many of those the ledger already held."`
-	Layout    importLayout `json:"layout" doc:"How the file was understood."`
-	Skipped   []skippedRow `json:"skipped" nullable:"false"`
+	ID      serial `json:"id,omitempty" doc:"Left out in a dry run."`
+	DryRun  bool   `json:"dry_run"`
+	Preview string `json:"preview" doc:"Stands for the file and every option."`
+	consent.Counts
+	Layout  importLayout `json:"layout" doc:"How the file was understood."`
+	Skipped []rowRemark  `json:"skipped" nullable:"false"`
+	Undated []rowRemark  `json:"undated" nullable:"false" doc:"Rows that count, but whose date was dropped."`
 }
 
 type importLayout struct {
@@ -57,7 +59,7 @@ type importLayout struct {
 	DateColumn   string `json:"date_column,omitempty"`
 }
 
-type skippedRow struct {
+type rowRemark struct {
 	Row    int               `json:"row" doc:"As a spreadsheet numbers it."`
 	Cause  subscribers.Cause `json:"cause" example:"damaged"`
 	Reason string            `json:"reason"`
@@ -123,17 +125,30 @@ func (s *server) importConsents(ctx context.Context, in *importRequest) (*huma.S
 }
 
 func (in importRequest) job(ctx context.Context) consent.Import {
-	return consent.Import{Source: in.Source, Evidence: in.Evidence, Actor: actorOf(ctx), DryRun: in.DryRun, Options: subscribers.Options{
-		Channel: in.Channel, OptOuts: in.OptOuts, Encoding: in.Encoding, Sheet: in.Sheet,
-		Column: in.Column, StatusColumn: in.StatusColumn, DateColumn: in.DateColumn, DateOrder: in.DateOrder,
-	}}
+	return consent.Import{
+		Source: in.Source, Evidence: in.Evidence, Actor: actorOf(ctx), DryRun: in.DryRun, Preview: in.Preview,
+		Options: subscribers.Options{
+			Channel: in.Channel, OptOuts: in.OptOuts, AllConsented: in.AllConsented, Encoding: in.Encoding, Sheet: in.Sheet,
+			Column: in.Column, StatusColumn: in.StatusColumn, DateColumn: in.DateColumn, DateOrder: in.DateOrder,
+		},
+	}
 }
 
 func showImport(r consent.Report, dryRun bool) ImportReport {
-	return ImportReport{
-		DryRun: dryRun, Granted: r.Granted, Revoked: r.Revoked, Bounced: r.Bounced, Unchanged: r.Unchanged, Layout: importLayout(r.Layout),
-		Skipped: showAll(r.Skipped, func(s subscribers.Skip) skippedRow { return skippedRow{Row: s.Row, Cause: s.Cause, Reason: s.Reason()} }),
+	shown := ImportReport{
+		DryRun: dryRun, Preview: r.Preview, Counts: r.Counts, Layout: importLayout(r.Layout), Skipped: []rowRemark{}, Undated: []rowRemark{},
 	}
+	if !dryRun {
+		shown.ID = serialOf(int64(r.ID))
+	}
+	for _, remark := range r.Remarks {
+		if row := (rowRemark{Row: remark.Row, Cause: remark.Cause, Reason: remark.Reason()}); remark.Skipped() {
+			shown.Skipped = append(shown.Skipped, row)
+		} else {
+			shown.Undated = append(shown.Undated, row)
+		}
+	}
+	return shown
 }
 
 // importProblem locates a refusal in the request: at the file, or at the parameter
@@ -141,6 +156,9 @@ func showImport(r consent.Report, dryRun bool) ImportReport {
 func (s *server) importProblem(ctx context.Context, err error) huma.StatusError {
 	if errors.Is(err, subscribers.ErrTooLarge) {
 		return huma.NewError(http.StatusRequestEntityTooLarge, err.Error())
+	}
+	if errors.Is(err, consent.ErrNotPreviewed) {
+		err = shop.FieldErrors{{Field: "preview", Problem: err.Error()}}
 	}
 	if fields, ok := errors.AsType[shop.FieldErrors](err); ok {
 		err = shop.FieldErrors(showAll(fields, func(f shop.FieldError) shop.FieldError {

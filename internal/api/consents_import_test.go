@@ -33,7 +33,7 @@ func TestImportWakesAndStopsCarts(t *testing.T) {
 		Granted, Revoked int
 		Skipped          []skip
 	}
-	file := fmt.Sprintf("\ufeffphone,status\n%s,subscribed\n%s,unsubscribed\n%s,subscribed\n9.66501E+11,subscribed", sara.Phone, noura.Phone, reem.Phone)
+	file := fmt.Sprintf("\ufeffphone,status\n%s,subscribed\n%s,suppressed\n%s,subscribed\n9.66501E+11,subscribed", sara.Phone, noura.Phone, reem.Phone)
 	importing := func(dryRun string) {
 		reply := w.Must(http.MethodPost, s.Path("/consents/imports?channel=sms&source=till&dry_run="+dryRun), file)
 		expect(t, "the report", world.Decode[report](w, reply), report{1, 1, []skip{{4, "opted_out"}, {5, "damaged"}}})
@@ -53,7 +53,9 @@ func TestRefusedImportNamesItsRemedy(t *testing.T) {
 		{"", "phone\n0551234567", "query.channel"},
 		{"channel=sms", "", "body"},
 		{"channel=sms&progress=true", "phone,mobile\n0551234567,0551234568", "query.column"},
-		{"channel=sms", "phone,date\n0551234567,01/02/2026", "query.date_order"},
+		{"channel=sms", "name,phone,city\nSara,0551234567,Riyadh", "query.all_consented"},
+		{"channel=sms&preview=other", "phone,status\n0551234567,yes", "query.preview"},
+		{"channel=sms&all_consented=true", "phone,date\n0551234567,01/02/2026", "query.date_order"},
 		{"channel=sms&dry_run=maybe", "phone\n0551234567", "query.dry_run"},
 		{"channel=sms&dryrun=true", "phone\n0551234567", "query.dryrun"},
 		{"channel=sms&source=" + strings.Repeat("x", 201), "phone\n0551234567", "query.source"},
@@ -65,7 +67,7 @@ func TestRefusedImportNamesItsRemedy(t *testing.T) {
 
 func TestImportPastALimit(t *testing.T) {
 	w, s := liveStore(t)
-	path, long := s.Path("/consents/imports?channel=sms"), "phone\n"+strings.Repeat("1\n", subscribers.MaxRows+1)
+	path, long := s.Path("/consents/imports?channel=sms&all_consented=true"), "phone\n"+strings.Repeat("1\n", subscribers.MaxRows+1)
 	expectProblem(t, w, "too many rows", w.Call(http.MethodPost, path, long), http.StatusRequestEntityTooLarge)
 
 	lines := strings.Split(strings.TrimSpace(w.Must(http.MethodPost, path+"&progress=true", long).Body), "\n")

@@ -27,7 +27,7 @@ type consentHistory struct {
 
 type ledgerRecord struct {
 	Channel    shop.Channel   `json:"channel"`
-	Status     consent.Status `json:"status" doc:"granted, revoked or bounced."`
+	Status     consent.Status `json:"status" doc:"granted, revoked, unsubscribed, declined or bounced."`
 	InForce    bool           `json:"in_force"`
 	At         time.Time      `json:"at"`
 	RepeatedAt time.Time      `json:"repeated_at,omitzero" doc:"When an undated record last came again."`

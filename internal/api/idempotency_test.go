@@ -23,7 +23,7 @@ func TestRepeatUnderAKeyGetsTheFirstReplyAndDoesNothing(t *testing.T) {
 	requests := map[string]string{
 		"/api-keys": `{"name": "CRM", "role": "viewer"}`, "/policies": `{}`, "/sources": `{"preset": "x-ds", "secret": "s"}`, "/reconcile": "",
 		"/webhook-endpoints":                        `{"url": "` + s.OpenEndpoint(`"events": ["cart.converted"]`).URL() + `", "events": ["cart.expired"]}`,
-		"/consents/imports?channel=sms&source=till": "phone\n0551234567\n",
+		"/consents/imports?channel=sms&source=till": "phone,status\n0551234567,yes\n",
 	}
 	first := map[string]world.Reply{}
 	for path, body := range requests {

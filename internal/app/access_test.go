@@ -20,6 +20,7 @@ var allowed = map[string][]access.Operation{
 	"owner marketer operator viewer": {
 		"get-store", "get-overview", "get-connection", "list-store-changes", "list-store-alerts", "list-channels",
 		"list-policies", "get-policy", "get-current-policy", "get-draft", "preview-policy", "compare-policy",
+		"list-imports", "export-skipped-rows",
 		"look-up-consent", "get-attestation", "list-carts", "find-carts", "get-cart", "get-cart-contents",
 		"get-reconciliation", "list-sweeps", "list-findings", "list-store-dead-letters",
 		"get-summary", "get-shadow-report", "list-ab-tests", "backtest-policy", "get-prices",
@@ -29,7 +30,7 @@ var allowed = map[string][]access.Operation{
 	"owner marketer operator": {"update-store", "record-consents", access.PreviewCart},
 	"owner marketer": {
 		"tick-step", "test-channel", "save-draft", "discard-draft", "publish-draft", "publish-policy", "restore-policy",
-		"import-consents", access.GrantConsents, "set-prices", "set-holdout", "export-table",
+		"import-consents", "undo-import", access.GrantConsents, "set-prices", "set-holdout", "export-table",
 		"reword-storefront", "check-templates",
 	},
 	"owner operator": {
@@ -147,7 +148,7 @@ func TestPartOfACallMayNeedAHigherRoleAndOnlyChangesAreAudited(t *testing.T) {
 		{operator, http.MethodPost, "/consents", consent("revoked"), 200},
 		{operator, http.MethodPost, "/carts/7/decisions", `{"action": "stop"}`, 404},
 		{viewer, http.MethodPost, "/policies/previews", `{"cart": "7"}`, 403},
-		{w.Config.AdminToken, http.MethodPost, "/consents/imports?channel=sms&dry_run=true", "Phone\n0551234567\n", 200},
+		{w.Config.AdminToken, http.MethodPost, "/consents/imports?channel=sms&dry_run=true&all_consented=true", "Phone\n0551234567\n", 200},
 	} {
 		if reply := w.Fetch(c.method, w.URL()+"/api/v1"+s.Path(c.path), c.key, c.body); reply.Status != c.status {
 			t.Errorf("%s %s %s gave %d, want %d", c.method, c.path, c.body, reply.Status, c.status)

@@ -51,7 +51,7 @@ func TestExportOfSeveralPagesImportsAgain(t *testing.T) {
 	report, err := r.ledger.Import(t.Context(), storeA, smsList(r.export(t, "b")))
 	must(t, err)
 	causes := map[subscribers.Cause]int{}
-	for _, skip := range report.Skipped {
+	for _, skip := range report.Remarks {
 		causes[skip.Cause]++
 	}
 	if report.Granted != 1997 || report.Revoked != 1 || !cmp.Equal(causes, map[subscribers.Cause]int{subscribers.Overruled: 1, subscribers.OtherChannel: 1}) {

@@ -22,7 +22,8 @@ import (
 var storeA = shop.Store{ID: "a", Zone: time.UTC}
 
 func smsList(file string) consent.Import {
-	return consent.Import{File: strings.NewReader(file), Options: subscribers.Options{Channel: shop.SMS}, Actor: "merchant"}
+	options := subscribers.Options{Channel: shop.SMS, AllConsented: true}
+	return consent.Import{File: strings.NewReader(file), Options: options, Actor: "merchant"}
 }
 
 func phones(count int) string {
@@ -33,18 +34,24 @@ func phones(count int) string {
 	return file.String()
 }
 
-func (r *rig) wantImport(t *testing.T, in consent.Import, want consent.Report) {
+type (
+	counts = consent.Counts
+	remark = subscribers.Remark
+)
+
+func (r *rig) wantImport(t *testing.T, in consent.Import, want counts, remarks ...remark) consent.Report {
 	t.Helper()
 	got, err := r.ledger.Import(t.Context(), storeA, in)
 	must(t, err)
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(got, "Layout")); diff != "" {
+	if diff := cmp.Diff(want, got.Counts) + cmp.Diff(remarks, got.Remarks, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("report (-want +got):\n%s", diff)
 	}
+	return got
 }
 
-func (r *rig) wantCounts(t *testing.T, counts map[string]int) {
+func (r *rig) wantCounts(t *testing.T, wanted map[string]int) {
 	t.Helper()
-	for rows, want := range counts {
+	for rows, want := range wanted {
 		if got := r.count(t, rows); got != want {
 			t.Errorf("%s: %d rows, want %d", rows, got, want)
 		}
@@ -55,47 +62,140 @@ func TestImportNeverUndoesAnOptOut(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	r.add(t, "a", revoke(start.AddDate(0, 0, -1)))
 	r.wantImport(t, smsList("\ufeffphone,status,date\n0501234567,subscribed,2026-03-01\n0551234567,subscribed\n0551234567,subscribed\n9.66501E+11,subscribed"),
-		consent.Report{Granted: 1, Skipped: []subscribers.Skip{
-			{Row: 2, Cause: subscribers.OptedOut}, {Row: 4, Cause: subscribers.Repeated, OtherRow: 3}, {Row: 5, Cause: subscribers.Damaged},
-		}})
+		counts{Granted: 1, SkippedRows: 3}, remark{Row: 2, Cause: subscribers.OptedOut},
+		remark{Row: 4, Cause: subscribers.Repeated, OtherRow: 3}, remark{Row: 5, Cause: subscribers.Damaged})
 	r.want(t, "a", phone, optedOut)
 	r.want(t, "a", "+966551234567", granted(shop.SMS))
 
 	r.add(t, "a", consent.Record{Address: "0551234568", Channel: shop.SMS, Status: consent.Granted})
-	r.wantImport(t, smsList("phone,status\n0551234568,unsubscribed"), consent.Report{Revoked: 1})
-	r.want(t, "a", "+966551234568", optedOut)
+	r.wantImport(t, smsList("phone,status\n0551234568,unsubscribed"), counts{Revoked: 1, Unsubscribed: 1})
+	r.want(t, "a", "+966551234568", unsubscribed)
 }
 
 func TestImportedGrantLosesToAnOptOutThatIsReportedLate(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
-	r.wantImport(t, smsList("phone,date\n0501234567,2026-03-01"), consent.Report{Granted: 1})
+	r.wantImport(t, smsList("phone,date\n0501234567,2026-03-01"), counts{Granted: 1})
 	r.add(t, "a", revoke(start.AddDate(0, -1, 0)))
 	r.want(t, "a", phone, optedOut)
 }
 
-func TestRepeatedImportChangesNothing(t *testing.T) {
+func TestRepeatedImportAddsNothing(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
-	r.wantImport(t, smsList("phone,status\n0501234567,no\n0551234567,yes"), consent.Report{Granted: 1, Revoked: 1})
-	r.now = minute(1)
-	r.add(t, "a", grant(shop.SMS, minute(1)))
-	before := map[string]int{"consents": 3, "inbox_queue": 3, "consents WHERE last_at > at": 0}
+	r.wantImport(t, smsList("phone,status\n0501234567,no\n0551234567,yes"), counts{Granted: 1, Declined: 1})
+	before := map[string]int{"consents": 2, "inbox_queue": 1, "event_log": 2}
 	r.wantCounts(t, before)
 
 	r.now = minute(2)
-	r.wantImport(t, smsList("الحالة;الجوال\nنعم;966551234567\nلا;966501234567"), consent.Report{Granted: 1, Revoked: 1, Unchanged: 2})
+	r.wantImport(t, smsList("الحالة;الجوال\nنعم;966551234567\nلا;966501234567"), counts{Granted: 1, Declined: 1, Unchanged: 2})
 	r.wantCounts(t, before)
-	r.want(t, "a", phone, granted(shop.SMS))
+}
+
+// Each step is a minute after the last. The report must say what the ledger then does.
+func TestListsInEachOrderOfArrival(t *testing.T) {
+	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	skipped := counts{SkippedRows: 1}
+	for i, step := range []struct {
+		status, date string
+		counts       counts
+		cause        subscribers.Cause
+		want         shop.Consent
+		events       int
+	}{
+		{"yes", "", counts{Granted: 1}, "", granted(shop.SMS), 1},
+		{"no", "", counts{Declined: 1}, "", declined, 2},
+		{"yes", "", counts{Granted: 1}, "", granted(shop.SMS), 3},
+		{"no", "2020-01-01", counts{Declined: 1}, "", declined, 4},
+		{"yes", "2026-02-28", skipped, subscribers.DeclinedLater, declined, 4},
+		{"yes", "2026-03-01", counts{Granted: 1}, "", granted(shop.SMS), 5},
+		{"unsubscribed", "", counts{Revoked: 1, Unsubscribed: 1}, "", unsubscribed, 6},
+		{"yes", "", skipped, subscribers.OptedOut, unsubscribed, 6},
+	} {
+		r.now = minute(i)
+		var remarks []remark
+		if step.cause != "" {
+			remarks = []remark{{Row: 2, Cause: step.cause}}
+		}
+		r.wantImport(t, smsList("phone,status,date\n0501234567,"+step.status+","+step.date), step.counts, remarks...)
+		r.want(t, "a", phone, step.want)
+		r.wantCounts(t, map[string]int{"event_log": step.events})
+	}
+}
+
+func TestImportedOptOutBesideADatedGrant(t *testing.T) {
+	left := counts{Revoked: 1, Unsubscribed: 1}
+	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	for i, c := range []struct {
+		header, date string
+		granted      time.Time
+		overruled    bool
+	}{
+		{"Date", "2026-03-01", minute(-1), false},
+		{"Date", "2025-01-15", minute(-1), false},
+		{"Unsubscribed at", "2026-03-01", minute(-1), false},
+		{"Unsubscribed at", "2026-02-28", start.Add(-10 * time.Hour), false},
+		{"Unsubscribed at", "2026-02-28 22:00", start.Add(-10 * time.Hour), true},
+		{"Unsubscribed at", "2026-02-28", minute(-1), true},
+	} {
+		address := shop.Address(fmt.Sprint("+96655123456", i))
+		r.add(t, "a", consent.Record{Address: string(address), Channel: shop.SMS, Status: consent.Granted, At: c.granted})
+		list := smsList(fmt.Sprintf("Phone,Status,%s\n%s,unsubscribed,%s", c.header, string(address), c.date))
+		if c.overruled {
+			r.wantImport(t, list, counts{SkippedRows: 1}, remark{Row: 2, Cause: subscribers.GrantedLater})
+			r.want(t, "a", address, granted(shop.SMS))
+		} else {
+			r.wantImport(t, list, left)
+			r.want(t, "a", address, unsubscribed)
+		}
+	}
+}
+
+func TestEvidenceHoldsTheCallersWordAndABadDateIsDropped(t *testing.T) {
+	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	in := smsList("phone,date\n0501234567,last Eid")
+	in.Evidence = "A form at the till."
+	r.wantImport(t, in, counts{Granted: 1, UndatedRows: 1}, remark{Row: 2, Cause: subscribers.BadDate})
+	record := r.only(t, phone)
+	if record.Dated || !strings.HasPrefix(record.Evidence, in.Evidence) || !strings.Contains(record.Evidence, "all_consented") {
+		t.Errorf("got %+v", record)
+	}
+}
+
+func TestImportIsHeldToItsPreview(t *testing.T) {
+	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	const file = "phone,status,date\n0501234567,yes,2026-01-01"
+	dry := smsList(file)
+	dry.DryRun = true
+	preview := r.wantImport(t, dry, counts{Granted: 1}).Preview
+	for name, change := range map[string]func(*consent.Import){
+		"file":     func(in *consent.Import) { in.File = strings.NewReader(file + "\n0501234568,yes") },
+		"source":   func(in *consent.Import) { in.Source = "till" },
+		"evidence": func(in *consent.Import) { in.Evidence = "A form" },
+		"channel":  func(in *consent.Import) { in.Options.Channel = shop.WhatsApp },
+		"opt-outs": func(in *consent.Import) { in.Options.OptOuts, in.Options.AllConsented = true, false },
+		"column":   func(in *consent.Import) { in.Options.DateColumn = subscribers.NoColumn },
+	} {
+		in := smsList(file)
+		in.Preview = preview
+		change(&in)
+		if _, err := r.ledger.Import(t.Context(), storeA, in); !errors.Is(err, consent.ErrNotPreviewed) {
+			t.Errorf("another %s gave %v", name, err)
+		}
+	}
+	r.wantCounts(t, map[string]int{"consents": 0, "imports": 0})
+	in := smsList(file)
+	in.Preview = preview
+	r.wantImport(t, in, counts{Granted: 1})
 }
 
 func TestDryRunReportsTheSameAndGrantsMakeOneEvent(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	file := "phone,opt out\n0501234567,yes\n0501234568,yes\n" + phones(2500)
-	report := consent.Report{Granted: 2500, Revoked: 2}
+	report := counts{Granted: 2500, Revoked: 2}
 	var progress []consent.Progress
 	dry := smsList(file)
 	dry.DryRun, dry.Progress = true, func(p consent.Progress) { progress = append(progress, p) }
 	r.wantImport(t, dry, report)
-	r.wantCounts(t, map[string]int{"consents": 0, "inbox_queue": 0})
+	r.wantCounts(t, map[string]int{"consents": 0, "inbox_queue": 0, "imports": 0})
 	if diff := cmp.Diff([]consent.Progress{
 		{Stage: consent.Checking, Done: 2502, Total: 2502},
 		{Stage: consent.Recording, Done: 2000, Total: 2502},
@@ -128,7 +228,7 @@ func TestImportThatFailsChangesNothing(t *testing.T) {
 	if _, err := r.ledger.Import(ctx, storeA, cut); !errors.Is(err, context.Canceled) {
 		t.Errorf("an import that was cut off gave %v", err)
 	}
-	r.wantCounts(t, map[string]int{"consents": 0, "inbox_queue": 0})
+	r.wantCounts(t, map[string]int{"consents": 0, "inbox_queue": 0, "imports": 0})
 }
 
 func TestImportsAtOnceRecordAListOnce(t *testing.T) {
@@ -152,6 +252,6 @@ func TestOptOutDuringAnImportDoesNotWaitAndWins(t *testing.T) {
 			r.add(t, "a", revoke(time.Time{}))
 		}
 	}
-	r.wantImport(t, in, consent.Report{Granted: 1})
+	r.wantImport(t, in, counts{Granted: 1})
 	r.want(t, "a", phone, optedOut)
 }

@@ -84,7 +84,7 @@ func (l *Ledger) AddIn(ctx context.Context, tx pgx.Tx, store shop.StoreID, recor
 	return l.announce(ctx, tx, store, changed)
 }
 
-// write returns the addresses whose consent may have changed.
+// write returns, in order, the addresses whose consent may have changed.
 func (l *Ledger) write(
 	ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry, actor string, now time.Time,
 ) ([]shop.Identifier, error) {

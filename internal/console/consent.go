@@ -10,23 +10,18 @@ import (
 
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/consent/subscribers"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
 
 func consentRoutes() []Route {
-	upload := form("/consent/import", importList, showImport, "import-consents")
-	upload.maxBody = subscribers.MaxBytes + maxFormBytes
 	return []Route{
 		page("/consent", showConsent, "look-up-consent"),
 		form("/consent", lookUpConsent, showConsent, "look-up-consent"),
 		form("/consent/opt-out", optOut, lookUpConsent, "record-consents"),
 		form("/consent/grant", grant, lookUpConsent, access.GrantConsents),
 		page("/consent/export", exportConsents, "export-consents"),
-		page("/consent/import", showImport, "look-up-consent"),
-		upload,
 		page("/consent/attestation", showAttestation, "get-attestation"),
 		form("/consent/attestation", attest, showAttestation, "attest"),
 		form("/consent/attestation/withdraw", withdrawAttestation, nil, "withdraw-attestation"),

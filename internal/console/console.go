@@ -90,7 +90,7 @@ func Routes() []Route {
 		homeRoutes(), setupRoutes(), settingsRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
 		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
 		endpointRoutes(), deliveryRoutes(), sourceRoutes(),
-		storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), watchRoutes(),
+		importRoutes(), storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), watchRoutes(),
 	} {
 		for _, route := range group {
 			route.Path = storeRoute + "{store}" + route.Path

@@ -82,6 +82,7 @@ var tones = map[string]tone{
 	"observed": busy, "verified_abandoned": busy, "eligible": busy, "scheduled": busy, "dispatched": busy, "pending": busy, "sending": busy, "shadow": busy,
 	"review_required": careful, "unknown": careful, "missing": careful, "unsound": careful, "bounced": careful, "retry": careful,
 	"failed": bad, "reauthorize": bad, "revoked": bad, "bad_credential": bad, "bad_config": bad, "rejected": bad, "unreachable": bad,
+	"unsubscribed": bad, "declined": careful,
 	"gain": good, "won": good, "unclear": busy, "loss": bad,
 	"success": good, "applied": good, "held": careful, "names_nobody": careful, "exhausted": bad,
 }

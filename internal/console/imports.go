@@ -2,66 +2,150 @@ package console
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/consent/subscribers"
+	"github.com/awda/awda/internal/paging"
 	"github.com/awda/awda/workflow/shop"
 )
 
-// rowsPerCause is how many of the skipped rows are named.
+// rowsPerCause is how many rows the page names. The download has them all.
 const rowsPerCause = 20
+
+func importRoutes() []Route {
+	upload := func(path string, handle handler) Route {
+		route := form(path, handle, showImport, "import-consents")
+		route.maxBody = subscribers.MaxBytes + maxFormBytes
+		return route
+	}
+	return []Route{
+		page("/consent/import", showImport, "list-imports"),
+		upload("/consent/import", importList),
+		upload("/consent/import/export-skipped", exportPreviewedSkips),
+		page("/consent/imports/{id}/export-skipped", exportSkips, "export-skipped-rows"),
+		form("/consent/imports/{id}/undo", undoImport, nil, "undo-import"),
+	}
+}
 
 type importPage struct {
 	*consent.Report
 	DryRun bool
+	Past   paging.Page[consent.PastImport]
 }
 
-// skips are the rows that were skipped for one cause.
-type skips struct {
+// remarkGroup is the rows that have one cause.
+type remarkGroup struct {
 	Cause subscribers.Cause
 	Count int
 	Rows  []int
 }
 
-func (p importPage) Skips() (all []skips) {
+func (p importPage) Groups() (all []remarkGroup) {
 	place := map[subscribers.Cause]int{}
-	for _, skip := range p.Skipped {
-		if _, seen := place[skip.Cause]; !seen {
-			place[skip.Cause], all = len(all), append(all, skips{Cause: skip.Cause})
+	for _, remark := range p.Remarks {
+		if _, seen := place[remark.Cause]; !seen {
+			place[remark.Cause], all = len(all), append(all, remarkGroup{Cause: remark.Cause})
 		}
-		group := &all[place[skip.Cause]]
+		group := &all[place[remark.Cause]]
 		if group.Count++; group.Count <= rowsPerCause {
-			group.Rows = append(group.Rows, skip.Row)
+			group.Rows = append(group.Rows, remark.Row)
 		}
 	}
 	return all
 }
 
-func showImport(v *visit) error { return v.show("import", importPage{}) }
+func showImport(v *visit) error { return v.showImport(importPage{}) }
 
-// importList only previews until it is confirmed. The page keeps the file, and sends it both times.
+func (v *visit) showImport(p importPage) (err error) {
+	p.Past, err = list(v,
+		func(below consent.ImportID, limit int) ([]consent.PastImport, error) {
+			return v.Consents.Imports(v.ctx, v.store.ID, below, limit)
+		},
+		func(last consent.PastImport) consent.ImportID { return last.ID })
+	if err != nil {
+		return err
+	}
+	return v.show("import", p)
+}
+
+// importList records a list only with the code of its own preview. The page keeps the file, and sends it both times.
 func importList(v *visit) error {
+	preview := v.text("preview")
+	dryRun := preview == ""
+	report, err := v.runImport(preview, dryRun)
+	if errors.Is(err, consent.ErrNotPreviewed) {
+		dryRun, v.status, v.notice = true, http.StatusConflict, notice{Text: v.words().say("import.changed"), Tone: careful}
+		report, err = v.runImport("", dryRun)
+	}
+	if err != nil {
+		return err
+	}
+	return v.showImport(importPage{Report: &report, DryRun: dryRun})
+}
+
+func (v *visit) runImport(preview string, dryRun bool) (consent.Report, error) {
 	file, _, err := v.r.FormFile(subscribers.FileField)
 	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
-		return refuse(subscribers.FileField, "is required")
+		return consent.Report{}, refuse(subscribers.FileField, "is required")
 	}
 	if err != nil {
-		return err
+		return consent.Report{}, err
 	}
 	defer file.Close()
-	dryRun := !v.ticked("confirm")
 	v.changedNothing = dryRun
-	report, err := v.Consents.Import(v.ctx, v.store, consent.Import{
-		File: file, Source: v.text("source"), Evidence: v.text("evidence"), Actor: v.Actor(), DryRun: dryRun,
+	return v.Consents.Import(v.ctx, v.store, consent.Import{
+		File: file, Source: v.text("source"), Evidence: v.text("evidence"), Actor: v.Actor(), DryRun: dryRun, Preview: preview,
 		Options: subscribers.Options{
-			Channel: shop.Channel(v.text("channel")), OptOuts: v.ticked("opt_outs"), Encoding: v.text("encoding"), Sheet: v.text("sheet"),
-			Column: shop.Digits(v.text("column")), StatusColumn: shop.Digits(v.text("status_column")), DateColumn: shop.Digits(v.text("date_column")),
-			DateOrder: subscribers.DateOrder(v.text("date_order")),
+			Channel: shop.Channel(v.text("channel")), OptOuts: v.ticked("opt_outs"), AllConsented: v.ticked("all_consented"),
+			Encoding: v.text("encoding"), Sheet: v.text("sheet"), DateOrder: subscribers.DateOrder(v.text("date_order")),
+			Column: shop.Digits(v.text("column")), StatusColumn: shop.Digits(v.text("status_column")),
+			DateColumn: shop.Digits(v.text("date_column")),
 		},
 	})
+}
+
+// exportPreviewedSkips reads the form's file again, since a preview stores nothing.
+func exportPreviewedSkips(v *visit) error {
+	report, err := v.runImport("", true)
 	if err != nil {
 		return err
 	}
-	return v.show("import", importPage{Report: &report, DryRun: dryRun})
+	return v.downloadRemarks("preview-skipped.csv", report.Remarks)
+}
+
+func exportSkips(v *visit) error {
+	id, err := consent.ParseImportID(v.param("id"))
+	if err != nil {
+		return err
+	}
+	remarks, err := v.Consents.Remarks(v.ctx, v.store.ID, id)
+	if err != nil {
+		return err
+	}
+	return v.downloadRemarks(fmt.Sprintf("import-%d-skipped.csv", id), remarks)
+}
+
+func (v *visit) downloadRemarks(name string, remarks []subscribers.Remark) error {
+	return v.download(name, "text/csv; charset=utf-8", func(w http.ResponseWriter) error {
+		return consent.WriteRemarks(w, remarks, func(remark subscribers.Remark) string {
+			reason := v.words().say("skip." + string(remark.Cause))
+			if remark.OtherRow != 0 {
+				reason += fmt.Sprintf(" (%s %d)", v.words().say("import.rows", "Count", 1), remark.OtherRow)
+			}
+			return reason
+		})
+	})
+}
+
+func undoImport(v *visit) error {
+	id, err := consent.ParseImportID(v.param("id"))
+	if err != nil {
+		return err
+	}
+	if err := v.Consents.Undo(v.ctx, v.store.ID, id, v.Actor()); err != nil {
+		return err
+	}
+	return v.done("/consent/import", "import_undone")
 }

@@ -12,6 +12,7 @@ type claim struct {
 	row           int
 	address, date string
 	status        Status
+	ownDate       bool // otherwise the date only helps to tell the order of day and month
 }
 
 // claims holds a file's claims in pages. One slice would be held twice each time
@@ -25,6 +26,7 @@ type packedClaim struct {
 	row, dateStart int32
 	text           string // the address and then the date
 	status         Status
+	ownDate        bool
 }
 
 func (all *claims) add(c claim) {
@@ -33,7 +35,7 @@ func (all *claims) add(c claim) {
 	}
 	page := &all.pages[len(all.pages)-1]
 	// The copy lets go of the rest of the row.
-	*page = append(*page, packedClaim{int32(c.row), int32(len(c.address)), strings.Clone(c.address + c.date), c.status})
+	*page = append(*page, packedClaim{int32(c.row), int32(len(c.address)), strings.Clone(c.address + c.date), c.status, c.ownDate})
 	all.count++
 }
 
@@ -42,7 +44,7 @@ func (all *claims) each() iter.Seq2[int, claim] {
 	return func(yield func(int, claim) bool) {
 		for i := range all.count {
 			p := all.pages[i/claimsPerPage][i%claimsPerPage]
-			if !yield(i+1, claim{int(p.row), p.text[:p.dateStart], p.text[p.dateStart:], p.status}) {
+			if !yield(i+1, claim{int(p.row), p.text[:p.dateStart], p.text[p.dateStart:], p.status, p.ownDate}) {
 				return
 			}
 		}

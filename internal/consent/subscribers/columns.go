@@ -59,6 +59,12 @@ func (o Options) chooseColumns(h header) (c columns, err error) {
 	if slices.Contains(c.doubtful, c.status) { // the caller vouches for it
 		c.optOuts = append(c.optOuts, c.status)
 	}
+	// Leaving SMS says nothing against WhatsApp, or the reverse, in a list that has a status for each.
+	if c.heading(c.status).mentions(media[o.Channel] &^ ofPhone) {
+		c.optOuts = slices.DeleteFunc(c.optOuts, func(i int) bool {
+			return !c.headings[i].concerns(o.Channel) && c.headings[i].optOut() == Unsubscribed
+		})
+	}
 	// Consent to email is not consent to SMS.
 	other := slices.IndexFunc(c.headings, func(h heading) bool { return h.role() == statuses })
 	if c.status == absent && other != absent && o.StatusColumn == "" {

@@ -107,7 +107,7 @@ func settleOrder(all claims, given DateOrder) (DateOrder, error) {
 			dayFirst = cmp.Or(dayFirst, c)
 		case second > 12:
 			monthFirst = cmp.Or(monthFirst, c)
-		default:
+		case c.ownDate:
 			either = cmp.Or(either, c)
 		}
 	}

@@ -30,18 +30,26 @@ func TestSpellingsOfADate(t *testing.T) {
 	want(t, dated("yes", "N/A"), options{}, "2 +966551234567 granted")
 }
 
-func TestBadDateCostsAGrantButNeverAnOptOut(t *testing.T) {
+func TestBadDateCostsARowOnlyItsDate(t *testing.T) {
 	for date, cause := range map[string]string{
 		"yesterday": "bad_date", "2026-02-30": "bad_date", "2026-13-01": "bad_date", "2026-03-15 25:00": "bad_date",
 		"2026-03-15 10:00 EST": "bad_date", "1970-01-01": "bad_date", "########": "bad_date", "March 2026": "bad_date",
 		"2027-01-04 10:01": "future_date",
 	} {
-		want(t, dated("yes", date), options{}, "2 "+cause)
-		want(t, dated("no", date), options{}, "2 +966551234567 revoked")
+		want(t, dated("yes", date), options{}, "2 +966551234567 granted "+cause)
+		want(t, dated("no", date), options{}, "2 +966551234567 declined")
 	}
 }
 
-func TestOptOutIsNotDatedByTheDayOfJoining(t *testing.T) {
+func TestOptOutTakesOnlyADateThatIsPlainlyItsOwn(t *testing.T) {
 	want(t, "الجوال,الحالة,تاريخ الاشتراك\n0551234567,مشترك,2026-03-15\n0551234568,ملغي,2026-03-15", options{},
-		"2 +966551234567 granted 2026-03-15 00:00", "3 +966551234568 revoked")
+		"2 +966551234567 granted 2026-03-15 00:00", "3 +966551234568 unsubscribed")
+	want(t, dated("unsubscribed", "01/02/2026"), options{}, "2 +966551234567 unsubscribed")
+	want(t, dated("yes", "2026-03-15"), options{OptOuts: true}, "2 +966551234567 revoked")
+	want(t, "Phone,Status,Unsubscribed at\n0551234567,unsubscribed,2026-03-15\n0551234568,unsubscribed,2026-02-30", options{},
+		"2 +966551234567 unsubscribed 2026-03-15 00:00", "3 +966551234568 unsubscribed bad_date")
+	want(t, "Email,Status,Bounced at\na@x.sa,unsubscribed,2026-03-15", email, "2 a@x.sa unsubscribed")
+	// A date that is not used may still show the order of day and month.
+	want(t, "Phone,Status,Date\n0551234567,yes,01/02/2026\n0551234568,no,01/25/2026", options{},
+		"2 +966551234567 granted 2026-01-02 00:00", "3 +966551234568 declined")
 }

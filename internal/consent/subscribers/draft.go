@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
-
-	"github.com/awda/awda/workflow/shop"
 )
 
 // draft is what a file's rows say, before their addresses and dates are parsed.
 type draft struct {
 	layout             Layout
 	claims             claims
-	skipped            []Skip
+	skipped            []Remark
 	workbook, date1904 bool
 }
 
@@ -43,14 +41,14 @@ func (r Reader) collect(ctx context.Context, rows table, h header) (draft, error
 		}
 		claim, cause := r.claim(c, next)
 		if claim.status == Granted {
-			if err := r.overlooks(c, next); err != nil {
+			if err := cmp.Or(r.overlooks(c, next), r.presumes(c, next)); err != nil {
 				return draft{}, err
 			}
 		}
 		if cause == "" {
 			d.claims.add(claim)
 		} else {
-			d.skipped = append(d.skipped, Skip{Row: next.number, Cause: cause})
+			d.skipped = append(d.skipped, Remark{Row: next.number, Cause: cause})
 		}
 	}
 	return d, nil
@@ -72,7 +70,7 @@ func (o Options) overlooks(c columns, r row) error {
 	}
 	for _, i := range c.doubtful {
 		answer := readAnswer(r.cell(i))
-		if _, dated := spell(r.cell(i)); dated || answer == yes || answer == left {
+		if _, dated := spell(r.cell(i)); dated || answer == yes || answer.refuses() {
 			return refuse(FileField, "may hold an opt-out in row %d, under %q; rename that column to Unsubscribed if so, and otherwise remove it",
 				r.number, c.cell(i))
 		}
@@ -87,7 +85,8 @@ func (o Options) overlooks(c columns, r row) error {
 		}
 		// A column called WhatsApp may hold yes and no.
 		aboutConsent := heading.mentions(ofConsent|ofMarketing|ofWish) || heading.role() == addresses && i != c.address
-		if answer := readAnswer(cell); answer == left || answer == returned || answer == never || answer == no && aboutConsent {
+		answer := readAnswer(cell)
+		if answer.refuses() || answer == returned || answer == never || (answer == no || answer == ended) && aboutConsent {
 			return refuse("status_column", "row %d says %q in column %d; name the column that holds the status, or say %q if every row has consented",
 				r.number, r.cell(i), i+1, NoColumn)
 		}
@@ -95,77 +94,14 @@ func (o Options) overlooks(c columns, r row) error {
 	return nil
 }
 
-func (o Options) claim(c columns, r row) (claim, Cause) {
-	address := r.cell(c.address)
-	if c.bare {
-		address = r.cell(slices.IndexFunc(r.cells, filled))
+// presumes refuses a row that would be taken for consent although neither it nor the
+// caller says so. Being a customer is not consent, and neither is not having opted out.
+func (o Options) presumes(c columns, r row) error {
+	hasStatus := c.status != absent && !slices.Contains(c.optOuts, c.status)
+	if o.AllConsented || hasStatus || slices.ContainsFunc(c.optOuts, func(i int) bool { return readAnswer(r.cell(i)) == joined }) {
+		return nil
 	}
-	if address == "" {
-		return claim{}, NoAddress
-	}
-	status, date := c.marked(r)
-	stated, cause := c.stated(r)
-	switch {
-	case o.OptOuts:
-		status = Revoked
-	case status == "" && cause != "":
-		return claim{}, cause
-	case status == "" || stated == Revoked:
-		status = stated
-	}
-	if status == Bounced && o.Channel != shop.Email {
-		return claim{}, NotSubscribed
-	}
-	// The day that someone joined is not the day that they left.
-	if date == "" && (status == Granted || !c.heading(c.date).mentions(ofJoining)) {
-		date = r.cell(c.date)
-	}
-	return claim{r.number, withDialCode(address, r.cell(c.dialCode)), date, status}, ""
-}
-
-// stated reads a row's status. A list without statuses is a list of grants.
-func (c columns) stated(r row) (Status, Cause) {
-	answer := yes
-	if c.status != absent {
-		answer = readAnswer(r.cell(c.status))
-	}
-	if slices.Contains(c.optOuts, c.status) && (answer == no || answer == blank) { // it asks the opposite question
-		answer = yes
-	}
-	switch answer {
-	case yes, joined:
-		if medium := readHeading(r.cell(c.medium)); !medium.mentions(ofOther) && !medium.concerns(c.channel) {
-			return "", OtherChannel
-		}
-		return Granted, ""
-	case no, left:
-		return Revoked, ""
-	case returned:
-		return Bounced, ""
-	case never:
-		return "", NotSubscribed
-	case blank:
-		return "", NoStatus
-	default:
-		return "", UnknownStatus
-	}
-}
-
-// marked returns what a row's opt-out and bounce columns say, with the cell that
-// says it if that may be a date.
-func (c columns) marked(r row) (status Status, date string) {
-	for _, column := range slices.Concat(c.bounces, c.optOuts) {
-		cell := r.cell(column)
-		answer := readAnswer(cell)
-		if answer == blank || answer == no || answer == joined || status == Revoked {
-			continue
-		}
-		if status, date = Revoked, ""; answer == returned || slices.Contains(c.bounces, column) {
-			status = Bounced
-		}
-		if isData(cell) {
-			date = cell
-		}
-	}
-	return status, date
+	return refuse("all_consented",
+		"no column says that row %d has consented, and a list of customers is not consent; state that all on it agreed only if they did",
+		r.number)
 }

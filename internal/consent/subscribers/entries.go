@@ -3,6 +3,7 @@ package subscribers
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/awda/awda/workflow/shop"
 )
@@ -22,33 +23,45 @@ func (r Reader) finish(ctx context.Context, d draft) (List, error) {
 		if entry, cause := r.entry(claim, dates, d.workbook); cause == "" {
 			list.Entries = append(list.Entries, entry)
 		} else {
-			list.Skipped = append(list.Skipped, Skip{Row: claim.row, Cause: cause})
+			list.Skipped = append(list.Skipped, Remark{Row: claim.row, Cause: cause})
 		}
 		if (done%progressEvery == 0 || done == d.claims.count) && r.OnChecked != nil {
 			r.OnChecked(done, d.claims.count)
 		}
 	}
 	list.dropRepeats()
-	SortSkips(list.Skipped)
+	SortRemarks(list.Skipped)
 	return list, nil
 }
 
 func (r Reader) entry(c claim, dates calendar, workbook bool) (Entry, Cause) {
 	address, cause := parseAddress(r.Channel, c.address, workbook)
 	entry := Entry{Row: c.row, Address: address, Status: c.status}
-	if cause != "" || c.date == "" {
+	if cause == "" && c.status == Granted && address.Landline() {
+		cause = Landline
+	}
+	if cause != "" || c.date == "" || !c.ownDate {
 		return entry, cause
 	}
 	switch at, ok := dates.read(c.date); {
 	case ok && !at.After(r.Now):
-		entry.At = at.UTC()
-	case c.status != Granted: // an opt-out counts, whatever is wrong with its date
+		// A spreadsheet gives midnight to a date that has no time.
+		hour, minute, second := at.Clock()
+		entry.At, entry.WholeDay = at.UTC(), hour+minute+second == 0
 	case ok:
-		cause = FutureDate
+		entry.DateFault = FutureDate
 	case readAnswer(c.date) != blank:
-		cause = BadDate
+		entry.DateFault = BadDate
 	}
-	return entry, cause
+	return entry, ""
+}
+
+// Latest returns the last moment that the entry's date can mean.
+func (e Entry) Latest() time.Time {
+	if e.WholeDay {
+		return e.At.Add(24*time.Hour - time.Microsecond)
+	}
+	return e.At
 }
 
 func (l *List) dropRepeats() {
@@ -60,7 +73,7 @@ func (l *List) dropRepeats() {
 	}
 	for i, entry := range l.Entries {
 		if kept := l.Entries[counts[entry.Address]]; kept.Row != entry.Row {
-			skip := Skip{Row: entry.Row, Cause: Repeated, OtherRow: kept.Row}
+			skip := Remark{Row: entry.Row, Cause: Repeated, OtherRow: kept.Row}
 			if kept.Status != entry.Status {
 				skip.Cause = Overruled
 			}
@@ -76,5 +89,5 @@ func (e Entry) outweighs(earlier Entry) bool {
 	if e.Status != earlier.Status {
 		return weight[e.Status] > weight[earlier.Status]
 	}
-	return e.Status != Granted && !earlier.At.IsZero() && (e.At.IsZero() || e.At.After(earlier.At))
+	return e.Status != Granted && !earlier.At.IsZero() && (e.At.IsZero() || e.Latest().After(earlier.Latest()))
 }

@@ -22,6 +22,7 @@ const (
 	ofJoining
 	ofStatus
 	ofOptOut
+	ofBlock // an opt-out that no channel escapes
 	ofBounce
 	ofDate
 	ofCode
@@ -46,7 +47,8 @@ var headingWords = vocabulary(map[heading]string{
 	ofConsent | ofJoining: `optin subscribed subscribe subscription اشتراك مشترك`,
 	ofJoining:             `signup joined join added registered registration تسجيل انضمام`,
 	ofStatus:              `status حالة`,
-	ofOptOut:              `optout unsub unsubscribe unsubscribed revoked suppressed suppression suppressions blocked blacklisted dnd إلغاء ملغي محظور`,
+	ofOptOut:              `optout unsub unsubscribe unsubscribed إلغاء ملغي`,
+	ofOptOut | ofBlock:    `revoked suppressed suppression suppressions blocked blacklisted dnd محظور`,
 	ofBounce:              `clean cleaned bounce bounced`,
 	ofDate:                `date time timestamp datetime at on since تاريخ وقت`,
 	ofCode:                `code prefix رمز مفتاح كود`,
@@ -72,7 +74,7 @@ func vocabulary[Meaning comparable](lists map[Meaning]string) map[string]Meaning
 var (
 	camelHump = regexp.MustCompile(`([a-z])([A-Z0-9])`)
 	compounds = strings.NewReplacer("opt in", "optin", "opted in", "optin", "opt out", "optout", "opted out", "optout",
-		"whats app", "whatsapp", "واتس اب", "واتساب", "sign up", "signup", "signed up", "signup", "do not contact", "optout",
+		"whats app", "whatsapp", "واتس اب", "واتساب", "sign up", "signup", "signed up", "signup", "do not contact", "blocked",
 		"do not sms", "optout sms", "do not text", "optout sms", "do not email", "optout email",
 		"not subscribed", "optout", "غير مشترك", "optout")
 )
@@ -142,6 +144,15 @@ func (h heading) concerns(channel shop.Channel) bool {
 // sharesAddress is concerns, but counts SMS and WhatsApp as one.
 func (h heading) sharesAddress(channel shop.Channel) bool {
 	return h.concerns(channel) || channel != shop.Email && h.mentions(ofSMS|ofWhatsApp)
+}
+
+// optOut is what a mark in an opt-out column means. Unless the column is plainly about
+// unsubscribing from one channel, it is a suppression list, which covers them all.
+func (h heading) optOut() Status {
+	if h.mentions(ofSMS|ofWhatsApp|ofEmail) && !h.mentions(ofBlock) {
+		return Unsubscribed
+	}
+	return Revoked
 }
 
 // fit ranks the columns that have one role. Zero is no fit.

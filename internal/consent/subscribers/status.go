@@ -12,13 +12,15 @@ type Status string
 
 // The statuses.
 const (
-	Granted Status = "granted"
-	Bounced Status = "bounced"
-	Revoked Status = "revoked"
+	Granted      Status = "granted"
+	Declined     Status = "declined" // a plain no to the list's channel
+	Bounced      Status = "bounced"
+	Unsubscribed Status = "unsubscribed" // from the list's channel
+	Revoked      Status = "revoked"      // from every channel
 )
 
-// weight says which of two rows about one address counts.
-var weight = map[Status]int{Granted: 0, Bounced: 1, Revoked: 2}
+// weight says which of two statements about one address counts. No statement weighs nothing.
+var weight = map[Status]int{Granted: 1, Declined: 2, Bounced: 3, Unsubscribed: 4, Revoked: 5}
 
 // answer is what a cell says about consent.
 type answer int
@@ -27,28 +29,36 @@ const (
 	unclear answer = iota
 	blank
 	yes
-	joined   // consent in so many words
-	no       // which only its column's name makes an answer about consent
-	left     // an opt-out in so many words
-	returned // mail
-	never    // neither subscribed nor left
+	joined     // consent in so many words
+	no         // which only its column's name makes an answer about consent
+	withheld   // no consent, in so many words
+	ended      // such as "cancelled", which may as well be said of an order
+	left       // an opt-out in so many words
+	suppressed // a stop that no channel escapes
+	returned   // mail
+	never      // neither subscribed nor left
 )
 
 const maxAnswerBytes = 60
 
 var answers = vocabulary(map[answer]string{
-	yes:    `yes y true 1 accepted agreed confirmed active enabled نعم مفعل نشط فعال صحيح`,
-	joined: `granted subscribed subscribe subscriber opted_in opt_in optin consented مشترك مشتركة موافق موافقة`,
-	no: `no n false 0 declined refused denied rejected inactive disabled cancelled canceled blocked
-		لا رفض رافض مرفوض غير_مفعل غير_نشط غير_فعال معطل محظور ملغي ملغاة إلغاء خطأ`,
-	left: `revoked unsubscribed unsubscribe unsub opted_out opt_out optout withdrawn stop stopped suppressed complained complaint spam
-		spam_complaint blocklisted blacklisted do_not_contact not_subscribed
-		غير_مشترك غير_مشتركة غير_موافق غير_موافقة إلغاء_الاشتراك ألغى_الاشتراك ملغي_الاشتراك تم_إلغاء_الاشتراك اشتراك_ملغي إيقاف موقوف منسحب`,
+	yes:      `yes y true 1 accepted agreed confirmed active enabled نعم مفعل نشط فعال صحيح`,
+	joined:   `granted subscribed subscribe subscriber opted_in opt_in optin consented مشترك مشتركة موافق موافقة`,
+	no:       `no n false 0 declined refused denied rejected inactive disabled لا رفض رافض مرفوض غير_مفعل غير_نشط غير_فعال معطل خطأ`,
+	withheld: `not_subscribed غير_موافق غير_موافقة`,
+	ended:    `cancelled canceled ملغي ملغاة إلغاء`,
+	left: `unsubscribed unsubscribe unsub opted_out opt_out optout withdrawn stopped
+		غير_مشترك غير_مشتركة إلغاء_الاشتراك ألغى_الاشتراك ملغي_الاشتراك تم_إلغاء_الاشتراك اشتراك_ملغي موقوف منسحب`,
+	suppressed: `revoked stop suppressed complained complaint spam spam_complaint blocked blocklisted blacklisted do_not_contact
+		إيقاف محظور`,
 	returned: `bounced bounce hard_bounce hard_bounced cleaned مرتد`,
 	never: `never_subscribed non_subscribed nonsubscribed pending unconfirmed transactional archived
 		لم_يشترك معلق قيد_الانتظار بانتظار_التأكيد`,
 	blank: `null none n/a nan`,
 })
+
+// refuses reports whether an answer speaks against consent whatever its column is called.
+func (a answer) refuses() bool { return a == withheld || a == left || a == suppressed }
 
 var ticks = strings.NewReplacer("✓", "yes", "✔", "yes", "✅", "yes", "✗", "no", "✘", "no", "❌", "no")
 

@@ -44,7 +44,8 @@ const NoColumn = "none"
 // is named by its header, or by its number from 1.
 type Options struct {
 	Channel      shop.Channel
-	OptOuts      bool   // every row is an opt-out
+	OptOuts      bool   // every row is an opt-out of every channel
+	AllConsented bool   // the caller states that everyone on a list without statuses has consented
 	Encoding     string // of text that has no byte-order mark and is not UTF-8
 	Sheet        string
 	Column       string // of the addresses
@@ -56,8 +57,8 @@ type Options struct {
 // List is what a file says.
 type List struct {
 	Layout  Layout
-	Entries []Entry // one for each address, in the file's order
-	Skipped []Skip  // in the file's order
+	Entries []Entry  // one for each address, in the file's order
+	Skipped []Remark // in the file's order
 }
 
 // Layout says how a file was understood. What it lacks is left empty.
@@ -69,10 +70,12 @@ type Layout struct {
 
 // Entry is a row that can be recorded.
 type Entry struct {
-	Row     int // as a spreadsheet numbers it
-	Address shop.Address
-	Status  Status
-	At      time.Time // zero if the row has no date
+	Row       int // as a spreadsheet numbers it
+	Address   shop.Address
+	Status    Status
+	At        time.Time // zero if the row has no date that is plainly its status's own
+	WholeDay  bool      // the date has no time, and At is the start of its day
+	DateFault Cause     // why the row's date was dropped, if it was
 }
 
 // Reader reads lists.
@@ -112,6 +115,8 @@ func (o Options) check() (encoding.Encoding, error) {
 		return nil, refuse("channel", "must be sms, whatsapp or email")
 	case !slices.Contains([]DateOrder{"", DayFirst, MonthFirst, YearFirst}, o.DateOrder):
 		return nil, refuse("date_order", "must be dmy, mdy or ymd")
+	case o.AllConsented && o.OptOuts:
+		return nil, refuse("all_consented", "cannot be said of a list of opt-outs")
 	case o.Encoding == "":
 		return nil, nil
 	}

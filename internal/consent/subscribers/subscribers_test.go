@@ -26,12 +26,13 @@ var (
 	email  = options{Channel: shop.Email}
 )
 
-// read reads for SMS unless the options name a channel.
+// read reads for SMS unless the options name a channel, and vouches for a list without statuses.
 func read(t *testing.T, file string, o options) (subscribers.List, error) {
 	t.Helper()
 	if o.Channel == "" {
 		o.Channel = shop.SMS
 	}
+	o.AllConsented = !o.OptOuts
 	return subscribers.Reader{Options: o, Now: now}.Read(t.Context(), strings.NewReader(file))
 }
 
@@ -48,6 +49,9 @@ func want(t *testing.T, file string, o options, lines ...string) {
 		line := fmt.Sprint(e.Row, " ", string(e.Address), " ", e.Status)
 		if !e.At.IsZero() {
 			line += " " + e.At.In(riyadh).Format("2006-01-02 15:04")
+		}
+		if e.DateFault != "" {
+			line += " " + string(e.DateFault)
 		}
 		got = append(got, line)
 	}
@@ -98,7 +102,7 @@ const (
 
 // clean is what those two files say, with their subscribers in these rows.
 func clean(first, second int) []string {
-	return []string{fmt.Sprint(first, " +966551234567 granted 2026-03-15 00:00"), fmt.Sprint(second, " +966551234568 revoked 2026-04-02 00:00")}
+	return []string{fmt.Sprint(first, " +966551234567 granted 2026-03-15 00:00"), fmt.Sprint(second, " +966551234568 unsubscribed")}
 }
 
 func TestEachSpellingOfAFileGivesTheCleanResult(t *testing.T) {
@@ -123,7 +127,7 @@ func TestEachSpellingOfAFileGivesTheCleanResult(t *testing.T) {
 		"quotes in a name":     replace("Sara", `Sara "Umm Ali"`),
 		"two lines in a cell":  replace("Sara", "\"Sara\r\n\r\nAli\""),
 		"a lost letter":        replace("Sara", "S\ufffdra"),
-		"yes and no":           replace("unsubscribed", "FALSE", "subscribed", "✓"),
+		"other words":          replace("unsubscribed", "Opted Out", "subscribed", "✓"),
 		"the day first":        replace("2026-03-15", "15/03/2026", "2026-04-02", "2/4/26"),
 		"the month first":      replace("2026-03-15", "3/15/2026", "2026-04-02", "04/02/2026"),
 		"an unrelated column":  replace("Name", "Birth date"),
@@ -173,18 +177,40 @@ func TestOneColumnNeedsNoHeader(t *testing.T) {
 
 func TestStatuses(t *testing.T) {
 	want(t, "Email,Status\na@x.sa,Opted In\nb@x.sa,ألغى الاشتراك\nc@x.sa,cleaned\nd@x.sa,pending\ne@x.sa,\nf@x.sa,maybe\ng@x.sa,-1\nh@x.sa,لا", email,
-		"2 a@x.sa granted", "3 b@x.sa revoked", "4 c@x.sa bounced", "9 h@x.sa revoked",
+		"2 a@x.sa granted", "3 b@x.sa unsubscribed", "4 c@x.sa bounced", "9 h@x.sa declined",
 		"5 not_subscribed", "6 no_status", "7 unknown_status", "8 unknown_status")
 	want(t, "Phone,Status\n0551234567,bounced", options{}, "2 not_subscribed")
 	want(t, "Phone,Status\n0551234567,subscribed", options{OptOuts: true}, "2 +966551234567 revoked")
 	for _, o := range []options{{}, {StatusColumn: "2"}, {Channel: shop.WhatsApp}} {
 		want(t, "Phone,SMS opt-out\n0551234567,yes\n0551234568,no\n0551234569,", o,
-			"2 +966551234567 revoked", "3 +966551234568 granted", "4 +966551234569 granted")
+			"2 +966551234567 unsubscribed", "3 +966551234568 granted", "4 +966551234569 granted")
 	}
 }
 
+func TestAStatusSpeaksOfItsChannelAloneUnlessItIsASuppression(t *testing.T) {
+	for status, words := range map[string][]string{
+		"declined":     {"no", "FALSE", "0", "inactive", "not_subscribed", "لا", "غير موافق"},
+		"unsubscribed": {"unsubscribed", "opted out", "cancelled", "غير مشترك"},
+		"revoked":      {"revoked", "suppressed", "blocked", "spam complaint", "do not contact", "محظور"},
+	} {
+		for _, word := range words {
+			want(t, "Phone,Status\n0551234567,"+word, options{}, "2 +966551234567 "+status)
+		}
+	}
+	want(t, "Phone,Channel,Status\n0551234567,whatsapp,no\n0551234568,whatsapp,revoked", options{},
+		"3 +966551234568 revoked", "2 other_channel")
+	want(t, "Phone,WhatsApp consent,SMS opt-out,SMS blocked\n0551234567,yes,yes,\n0551234568,yes,,yes", options{Channel: shop.WhatsApp},
+		"2 +966551234567 granted", "3 +966551234568 revoked")
+	want(t, "Phone,Blocked\n0551234567,blocked", options{}, "2 +966551234567 revoked")
+}
+
+func TestLandlineGetsNoGrantButMayOptOut(t *testing.T) {
+	want(t, "Phone,Status\n0112345678,yes\n920012345,yes\n0112345679,unsubscribed\n+12015550123,yes", options{},
+		"4 +966112345679 unsubscribed", "5 +12015550123 granted", "2 landline", "3 landline")
+}
+
 func TestNamesOfAnOptOutColumn(t *testing.T) {
-	for _, name := range []string{"Has opted out?", "Not subscribed", "Do not SMS", "is_blocked", "محظور", "غير مشترك"} {
+	for _, name := range []string{"Has opted out?", "Not subscribed", "Do not contact", "SMS blocked", "is_blocked", "محظور", "غير مشترك"} {
 		want(t, "Phone,"+name+"\n0551234567,yes\n0551234568,no", options{}, "2 +966551234567 revoked", "3 +966551234568 granted")
 	}
 	want(t, "Phone,Opt-in/Opt-out\n0551234567,opted out\n0551234568,opted in", options{}, "2 +966551234567 revoked", "3 +966551234568 granted")
@@ -206,8 +232,8 @@ func TestUnreadableOptOutMarkIsNotAnEmptyOne(t *testing.T) {
 
 func TestOptOutWinsWithinAFile(t *testing.T) {
 	want(t, "Phone,Status\n0551234567,yes\n966551234567,no\n+966551234567,yes\n0551234568,yes\n0551234568,yes", options{},
-		"3 +966551234567 revoked", "5 +966551234568 granted", "2 overruled", "4 overruled", "6 repeated")
-	want(t, "Phone,Status,Date\n0551234567,no,2026-01-01\n0551234567,no,2026-02-01", options{},
+		"3 +966551234567 declined", "5 +966551234568 granted", "2 overruled", "4 overruled", "6 repeated")
+	want(t, "Phone,Unsubscribed at\n0551234567,2026-01-01\n0551234567,2026-02-01", options{},
 		"3 +966551234567 revoked 2026-02-01 00:00", "2 repeated")
 }
 
@@ -219,10 +245,32 @@ func TestMailchimp(t *testing.T) {
 	want(t, header+",CLEAN_TIME"+member+",2026-05-20 08:00:00", email, "2 sara@example.com bounced 2026-05-20 08:00")
 }
 
-func TestCustomerListWithoutStatusesIsAllGrants(t *testing.T) {
-	const file = "Full_Name,Mobile,Email,Gender,Birthday,City,Orders,Created_At\nسارة,+966551234567,sara@example.com,female,1995-01-02,الرياض,0,2026-03-15"
-	want(t, file, options{}, "2 +966551234567 granted")
-	want(t, file, email, "2 sara@example.com granted")
+func TestListWithoutStatusesNeedsTheCallersWord(t *testing.T) {
+	const customers = "Full_Name,Mobile,Email,Gender,Birthday,City,Orders,Created_At\n" +
+		"سارة,+966551234567,sara@example.com,female,1995-01-02,الرياض,0,2026-03-15"
+	want(t, customers, options{}, "2 +966551234567 granted")
+	want(t, customers, email, "2 sara@example.com granted")
+	for _, c := range []struct {
+		file string
+		options
+		refused bool
+	}{
+		{customers, options{}, true},
+		{"0551234567", options{}, true},
+		{"Phone,Blocked\n0551234567,no", options{}, true},
+		{"Phone,Blocked\n0551234567,no", options{StatusColumn: "Blocked"}, true},
+		{"Phone,Status\n0551234567,yes", options{StatusColumn: "none"}, true},
+		{customers, options{OptOuts: true, AllConsented: true}, true},
+		{customers, options{OptOuts: true}, false},
+		{"Phone,Blocked\n0551234567,yes", options{}, false},
+		{"Phone,Opt-in/Opt-out\n0551234567,opted in", options{}, false},
+	} {
+		c.Channel = shop.SMS
+		_, err := subscribers.Reader{Options: c.options, Now: now}.Read(t.Context(), strings.NewReader(c.file))
+		if refused := err != nil && strings.HasPrefix(err.Error(), "all_consented: "); refused != c.refused || !refused && err != nil {
+			t.Errorf("%q with %+v gave %v", c.file, c.options, err)
+		}
+	}
 }
 
 func TestKlaviyo(t *testing.T) {
@@ -235,7 +283,7 @@ b@x.sa,+966551234568,SUBSCRIBED,,SUBSCRIBED,2026-04-02T00:00:00+03:00,USER_SUPPR
 }
 
 func TestAmbiguityIsRefusedUntilItsOptionSettlesIt(t *testing.T) {
-	const sara, left = "2 +966551234567 granted", "2 +966551234567 revoked"
+	const sara, no, left = "2 +966551234567 granted", "2 +966551234567 declined", "2 +966551234567 unsubscribed"
 	for _, c := range []struct {
 		file, field, says string
 		remedy            options
@@ -246,11 +294,11 @@ func TestAmbiguityIsRefusedUntilItsOptionSettlesIt(t *testing.T) {
 		{"Name,Reach\nSara,0551234567", "column", "no header", options{Column: "Reach"}, sara},
 		{"Name,Reach\nSara,0551234567", "column", "no header", options{Column: "2"}, sara},
 		{"Email,Reach\na@x.sa,0551234567", "column", `"Email", "Reach"`, options{Column: "Reach"}, sara},
-		{"Phone,Consent,Subscribed\n0551234567,yes,no", "status_column", "Subscribed", options{StatusColumn: "Subscribed"}, left},
+		{"Phone,Consent,Subscribed\n0551234567,yes,no", "status_column", "Subscribed", options{StatusColumn: "Subscribed"}, no},
 		{"Phone,Group\n0551234567,unsubscribed", "status_column", "row 2", options{StatusColumn: "Group"}, left},
-		{"Phone,Status,Accepts our offers?\n0551234567,active,no", "status_column", "column 3", options{StatusColumn: "3"}, left},
-		{"Phone,Agreed to offers\n0551234567,no", "status_column", "column 2", options{StatusColumn: "2"}, left},
-		{"الجوال,يرغب بالعروض\n0551234567,لا", "status_column", "column 2", options{StatusColumn: "2"}, left},
+		{"Phone,Status,Accepts our offers?\n0551234567,active,no", "status_column", "column 3", options{StatusColumn: "3"}, no},
+		{"Phone,Agreed to offers\n0551234567,no", "status_column", "column 2", options{StatusColumn: "2"}, no},
+		{"الجوال,يرغب بالعروض\n0551234567,لا", "status_column", "column 2", options{StatusColumn: "2"}, no},
 		{"Phone,Email consent\n0551234567,yes", "status_column", "another channel", options{StatusColumn: "none"}, sara},
 		{"Phone,Date,Time\n0551234567,2026-03-15,10:00", "date_column", "Time", options{DateColumn: "none"}, sara},
 		{"Phone,Date\n0551234567,01/02/2026", "date_order", "row 2 has 01/02/2026", options{DateOrder: "mdy"}, sara + " 2026-01-02 00:00"},

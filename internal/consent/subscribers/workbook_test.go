@@ -87,7 +87,7 @@ func TestWorkbookIsReadByValueNotByFormat(t *testing.T) {
 		scientific, err := book.NewStyle(&excelize.Style{NumFmt: 11})
 		must(t, err)
 		must(t, book.SetCellStyle("Sheet1", "B4", "B6", scientific))
-		want(t, save(t, book), options{}, clean(4, 6)...)
+		want(t, save(t, book), options{}, "4 +966551234567 granted 2026-03-15 00:00", "6 +966551234568 declined")
 	}
 	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
 		t.Errorf("temporary files are left: %v, %v", left, err)

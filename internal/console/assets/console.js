@@ -68,18 +68,21 @@ document.addEventListener("click", async (event) => {
     if (document.execCommand("copy")) button.textContent = button.dataset.copied;
   }
 
-  const link = event.target.closest("[data-download]");
-  if (link && session.token) {
+  const control = event.target.closest("[data-download]");
+  if (control && (session.token || control.form)) {
     event.preventDefault();
     wait(+1);
-    await download(link.href).catch(showOffline);
+    await download(control).catch(showOffline);
     wait(-1);
   }
 });
 
-// A link cannot carry the session's header.
-async function download(url) {
-  const response = await fetch(url, { headers: { [session.header]: session.token } });
+// A link cannot carry the session's header, and htmx would take the answer to a form's button for a page.
+async function download(control) {
+  const headers = session.token ? { [session.header]: session.token } : {};
+  const response = await (control.form
+    ? fetch(control.formAction, { method: "POST", body: new FormData(control.form), headers })
+    : fetch(control.href, { headers }));
   if (!response.ok) throw new Error(response.statusText);
   const link = document.createElement("a");
   link.href = URL.createObjectURL(await response.blob());

@@ -41,7 +41,7 @@ func (f Family) Types() []Type {
 			outbox.Pending, outbox.Sending, outbox.Sent, outbox.Delivered, outbox.Failed, outbox.Unknown, outbox.Cancelled, outbox.Withheld,
 		})
 	case Consents:
-		changes = db.Texts(consent.Statuses())
+		changes = db.Texts(append(consent.Statuses(), consent.Undone))
 	case Alerts:
 		changes = []string{"raised", "resolved"}
 	}

@@ -1,0 +1,209 @@
+package consent
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/consent/subscribers"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	importBatch = 2000
+
+	defaultSource        = "import"
+	defaultEvidence      = "Listed in an imported file."
+	allConsentedEvidence = " The importer stated that everyone on the list had consented (all_consented)."
+)
+
+// importRun is an import within its transaction.
+type importRun struct {
+	in      Import
+	report  Report
+	ledger  *Ledger
+	tx      pgx.Tx
+	store   shop.StoreID
+	now     time.Time
+	recheck bool // the store's waiting carts need another look
+}
+
+func (r *importRun) record(ctx context.Context, rows []subscribers.Entry) error {
+	if !r.in.DryRun {
+		if err := r.begin(ctx); err != nil {
+			return err
+		}
+	}
+	done := 0
+	for batch := range slices.Chunk(rows, importBatch) {
+		entries, err := r.sift(ctx, batch)
+		if err == nil && !r.in.DryRun && len(entries) > 0 {
+			err = r.write(ctx, entries)
+		}
+		if err != nil {
+			return err
+		}
+		done += len(batch)
+		r.in.report(Recording, done, len(rows))
+	}
+	subscribers.SortRemarks(r.report.Remarks)
+	r.report.SkippedRows = len(r.report.Remarks) - r.report.UndatedRows
+	if r.in.DryRun {
+		return nil
+	}
+	return r.finish(ctx)
+}
+
+func (r *importRun) begin(ctx context.Context) error {
+	// Two lists that overlap would deadlock, and an undo must see every listing.
+	if err := takeTurn(ctx, r.tx, r.store, "import"); err != nil {
+		return err
+	}
+	source := r.ledger.config.Sealer.Seal(r.store, []byte(cmp.Or(r.in.Source, defaultSource)))
+	return r.tx.QueryRow(ctx, `INSERT INTO imports (store_id, channel, sealed_source, actor, at) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
+		r.store, r.in.Options.Channel, source, r.in.Actor, r.now).Scan(&r.report.ID)
+}
+
+func (r *importRun) finish(ctx context.Context) error {
+	_, err := r.tx.Exec(ctx, `UPDATE imports SET counts = $3, remarks = coalesce($4, remarks) WHERE store_id = $1 AND id = $2`,
+		r.store, r.report.ID, r.report.Counts, r.report.Remarks)
+	if err != nil || !r.recheck {
+		return err
+	}
+	// A store has far fewer waiting carts than subscribers.
+	return r.ledger.config.Inbox.Put(ctx, r.tx, r.store, shop.StoreChanged{What: "consents.imported"})
+}
+
+// heldRecord is a record that the ledger had before the import.
+type heldRecord struct {
+	Address, Digest          shop.Identifier
+	Channel                  shop.Channel
+	Status                   Status
+	Imported, Dated, InForce bool
+	At, LastAt               time.Time
+}
+
+// sift counts rows, and returns those that belong in the ledger. An opt-out that it
+// is too early to see wins all the same, as over any imported grant.
+func (r *importRun) sift(ctx context.Context, rows []subscribers.Entry) (entries []entry, err error) {
+	hasher := r.ledger.config.Hasher
+	addresses := db.Column(rows, func(row subscribers.Entry) shop.Identifier { return row.Address.Identifier(hasher, r.store) })
+	records, err := db.Collect(ctx, r.tx, pgx.RowToStructByPos[heldRecord], db.ForEach("$2", `
+		SELECT identifier, digest, channel, status, imported, dated, in_force, at, last_at FROM consents_judged
+		WHERE store_id = $1 AND identifier = wanted`), r.store, db.Texts(addresses))
+	if err != nil {
+		return nil, err
+	}
+	held := map[shop.Identifier][]heldRecord{}
+	for _, record := range records {
+		held[record.Address] = append(held[record.Address], record)
+	}
+	for i, row := range rows {
+		e, own := r.entry(row), held[addresses[i]]
+		cause := overruling(e, own)
+		// An opt-out that a later grant overrules is kept, since it still ends the grants from before it.
+		if cause == "" || e.Status != Granted {
+			entries = append(entries, e)
+		}
+		if cause != "" {
+			r.report.Remarks = append(r.report.Remarks, subscribers.Remark{Row: row.Row, Cause: cause})
+			continue
+		}
+		r.report.count(e.Status)
+		if slices.ContainsFunc(own, func(h heldRecord) bool { return h.InForce && h.Digest == hasher.Hash(r.store, e.fingerprint()) }) {
+			r.report.Unchanged++
+		}
+		if row.DateFault != "" {
+			r.report.UndatedRows++
+			r.report.Remarks = append(r.report.Remarks, subscribers.Remark{Row: row.Row, Cause: row.DateFault})
+		}
+	}
+	return entries, nil
+}
+
+// overruling says why an imported entry would not be in force beside its address's records, or is "" if it would.
+// It foretells what the view consents_judged will say, which a dry run cannot ask.
+func overruling(e entry, records []heldRecord) (cause subscribers.Cause) {
+	for _, held := range records {
+		sameChannel := held.Channel == e.Channel
+		switch {
+		case e.Status == Granted && (held.Status == Revoked || held.Status == Unsubscribed && sameChannel):
+			return subscribers.OptedOut
+		case e.Status == Granted && held.Status == Declined && sameChannel && !e.lastAt.After(held.LastAt):
+			cause = subscribers.DeclinedLater
+		case e.Status == Granted || held.Status != Granted:
+		case e.Status == Declined && sameChannel && held.LastAt.After(e.lastAt),
+			(sameChannel || e.Status == Revoked) && held.Dated && !held.Imported && held.At.After(e.lastAt):
+			return subscribers.GrantedLater
+		}
+	}
+	return cause
+}
+
+func (c *Counts) count(status Status) {
+	switch status {
+	case Granted:
+		c.Granted++
+	case Revoked:
+		c.Revoked++
+	case Unsubscribed:
+		c.Revoked++
+		c.Unsubscribed++
+	case Declined:
+		c.Declined++
+	case Bounced:
+		c.Bounced++
+	}
+}
+
+// entry holds nothing of the file's form, such as the row's number, so that a list
+// that was sorted or saved another way is still a repeat.
+func (r *importRun) entry(row subscribers.Entry) entry {
+	e := entry{address: row.Address, imported: true, lastAt: r.now, Record: Record{
+		Channel: r.in.Options.Channel, Status: Status(row.Status), Purpose: Marketing, At: r.now,
+		Source: cmp.Or(r.in.Source, defaultSource), Evidence: cmp.Or(r.in.Evidence, defaultEvidence),
+	}}
+	if e.Status == Granted && r.in.Options.AllConsented {
+		e.Evidence += allConsentedEvidence
+	}
+	// A date without a time runs to the end of its day, but nothing in a file is later than its import.
+	if !row.At.IsZero() && row.Latest().Before(r.now) {
+		e.dated, e.At, e.lastAt = true, row.Latest(), row.Latest()
+	}
+	if !row.At.IsZero() && e.Status == Granted {
+		e.dated, e.At = true, row.At
+	}
+	return e
+}
+
+func (r *importRun) write(ctx context.Context, entries []entry) error {
+	changed, err := r.ledger.write(ctx, r.tx, r.store, entries, r.in.Actor, r.now)
+	if err != nil {
+		return err
+	}
+	hasher := r.ledger.config.Hasher
+	addresses := db.Column(entries, func(e entry) shop.Identifier { return e.address.Identifier(hasher, r.store) })
+	if _, err := r.tx.Exec(ctx, `
+		INSERT INTO import_listings (store_id, import_id, identifier, digest, at)
+		SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::timestamptz[])`,
+		r.store, r.report.ID, db.Texts(addresses),
+		db.Column(entries, func(e entry) string { return string(hasher.Hash(r.store, e.fingerprint())) }),
+		db.Times(entries, func(e entry) time.Time { return e.lastAt })); err != nil {
+		return err
+	}
+	var stopped []shop.Identifier
+	for i, e := range entries {
+		switch _, found := slices.BinarySearch(changed, addresses[i]); {
+		case !found:
+		case e.Status == Revoked || e.Status == Bounced:
+			stopped = append(stopped, addresses[i])
+		default:
+			r.recheck = true
+		}
+	}
+	return r.ledger.announce(ctx, r.tx, r.store, stopped)
+}
