@@ -113,6 +113,9 @@ func TestHostServesOnlyItsOwnStoresLinks(t *testing.T) {
 	ours, theirs := newLinks(s), newLinks(other)
 	worldtest.Expect(t, "its own", throughFront(ours), served)
 	worldtest.Expect(t, "another store's", throughFront(theirs), unknown)
+	worldtest.Expect(t, "its own, as a phone passes them on", throughFront([]string{ours[0] + "/", ours[1] + ").%E2%80%8F"}), served)
+	worldtest.Expect(t, "another store's, likewise", throughFront([]string{theirs[0] + "/", theirs[1] + "/"}), unknown)
+	worldtest.Expect(t, "an opt-out", w.Fetch(http.MethodPost, ours[1]+"/", "", "").Status, http.StatusOK)
 
 	w.Must(http.MethodDelete, s.Path("/link-host"), "")
 	worldtest.Expect(t, "taking it over", set(other, f.host()).Status, http.StatusOK)

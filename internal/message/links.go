@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -53,12 +54,17 @@ type Links struct {
 // Mount adds the links' routes to a router. Only a POST changes consent, since
 // mail scanners fetch every link that they see.
 func (l Links) Mount(router chi.Router) {
-	const toCart, toStop = cartRoute + "{token}", unsubscribeRoute + "{token}"
-	for _, method := range []string{http.MethodGet, http.MethodHead} {
-		router.Method(method, toCart, l.serve(byCartToken, l.openCart, unavailable))
-		router.Method(method, toStop, l.serve(byStopToken, l.askToStop, unavailable))
+	mount := func(route string, handler http.Handler, methods ...string) {
+		for _, method := range methods {
+			// A link that was cut short or added to still gets one of the shopper's pages.
+			for _, pattern := range []string{route + "{token}", route + "*", strings.TrimSuffix(route, "/")} {
+				router.Method(method, pattern, handler)
+			}
+		}
 	}
-	router.Method(http.MethodPost, toStop, l.serve(byStopToken, l.stop, notStopped))
+	mount(cartRoute, l.serve(byCartToken, l.openCart, unavailable), http.MethodGet, http.MethodHead, http.MethodPost)
+	mount(unsubscribeRoute, l.serve(byStopToken, l.askToStop, unavailable), http.MethodGet, http.MethodHead)
+	mount(unsubscribeRoute, l.serve(byStopToken, l.stop, notStopped), http.MethodPost)
 }
 
 // link is the message that a token belongs to.
@@ -83,7 +89,7 @@ func (l Links) serve(query string, answer visit, failed notice) http.HandlerFunc
 		defer cancel()
 		keepPrivate(w.Header())
 
-		t := token(chi.URLParam(r, "token"))
+		t := tokenIn(r.URL.Path)
 		if t == sampleToken {
 			sampleLink.show(w, http.StatusOK, shop.Arabic, "")
 			return
@@ -114,7 +120,7 @@ func keepPrivate(header http.Header) {
 }
 
 func (l Links) find(ctx context.Context, query string, t token, host string) (link, error) {
-	if !t.wellFormed() {
+	if t == "" {
 		return link{}, shop.ErrNotFound
 	}
 	return db.One(ctx, l.Pool, pgx.RowToStructByPos[link], query, t.stored(l.Hasher), host)

@@ -13,7 +13,7 @@ func TestShopperUnsubscribesInABrowser(t *testing.T) {
 	r := remind(t, storeName, "ar")
 	browser := browsertest.Open(t)
 	browsertest.Run(browser, chromedp.EmulateViewport(320, 640, chromedp.EmulateMobile))
-	browsertest.Run(browser, chromedp.Navigate(r.stopLink))
+	browsertest.Run(browser, chromedp.Navigate(r.stopLink+"/،")) // the form posts to the link as it was opened
 
 	expect(t, "the store's name", browsertest.Run(browser, chromedp.Text(chromedp.CSS(".store"))), storeName)
 	expect(t, "styles that the policy let in", browsertest.Run(browser, chromedp.Evaluate[int](`document.styleSheets.length`)), 1)

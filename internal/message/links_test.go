@@ -1,8 +1,10 @@
 package message_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -173,10 +175,36 @@ func TestTokenWorksOnItsOwnRouteOnly(t *testing.T) {
 		{http.MethodPost, r.stopLink[:len(r.stopLink)-1]},
 		{http.MethodPost, r.URL() + "/u/AAAAAAAAAAAA"},
 		{http.MethodGet, r.URL() + "/c/%00%ff"},
+		{http.MethodGet, r.URL() + "/u/AAAAAAAAAAAA/"},
+		{http.MethodGet, r.URL() + "/u/"},
+		{http.MethodGet, r.URL() + "/c"},
 	} {
 		expectPage(t, r.Fetch(c.method, c.url, "", ""), http.StatusNotFound, "هذا الرابط لا يعمل", "This link")
 	}
 	expect(t, "opt-outs", r.optOuts(t), nil)
+}
+
+func TestLinksOutlastWhatAPhoneOrASentenceAdds(t *testing.T) {
+	r := remind(t, "Dar Alward", "ar")
+	forms := []string{"%E2%80%8F<>", "/<>", "<>?fbclid=1", "<>/?a=b", "<>%20to%20stop", "<>Thanks", "<>.Thanks/again", "<>%0Aللإيقاف"}
+	for _, mark := range []string{"/", "//", ".", "...", ",", "،", ")", ").", "]", ">", `"`, "'", "»", "!", "؟", "\u200f", "\u202c", "/."} {
+		var encoded strings.Builder
+		for _, b := range []byte(mark) {
+			fmt.Fprintf(&encoded, "%%%02X", b)
+		}
+		forms = append(forms, "<>"+mark, "<>"+encoded.String())
+	}
+	for _, form := range forms {
+		passedOn := func(link string) string {
+			route, token := path.Split(link)
+			return route + strings.Replace(form, "<>", token, 1)
+		}
+		for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost} {
+			expect(t, method+" of the cart's "+form, r.Fetch(method, passedOn(r.cartLink), "", "").Header.Get("Location"), r.cart.CheckoutURL)
+			expect(t, method+" of the opt-out's "+form, r.Fetch(method, passedOn(r.stopLink), "", "").Status, http.StatusOK)
+		}
+	}
+	expect(t, "opt-outs", r.optOuts(t), oneOptOut)
 }
 
 func TestPageSpeaksTheMessagesLanguageFirst(t *testing.T) {

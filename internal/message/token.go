@@ -2,8 +2,10 @@ package message
 
 import (
 	"crypto/rand"
-	"strings"
+	"fmt"
+	"regexp"
 
+	"github.com/awda/awda/internal/consent/words"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -38,9 +40,12 @@ func newToken() token {
 	return token(text)
 }
 
-func (t token) wellFormed() bool {
-	return len(t) == tokenLength && strings.Trim(string(t), tokenAlphabet) == ""
-}
+var tokenSpelling = regexp.MustCompile(fmt.Sprintf("[%s]{%d}", tokenAlphabet, tokenLength))
+
+// tokenIn finds the token in a link's decoded path, or returns "". Phones and sentences add
+// punctuation, direction marks and the next words to a link, so it takes the first
+// characters that could be a token and ignores the rest.
+func tokenIn(path string) token { return token(tokenSpelling.FindString(words.Plain(path))) }
 
 // stored is the token as the database has it, which is no use as a link.
 func (t token) stored(hasher shop.Hasher) string { return string(hasher.Hash("", "link:"+string(t))) }

@@ -1,7 +1,6 @@
 package message
 
 import (
-	"net/url"
 	"regexp"
 	"testing"
 )
@@ -12,11 +11,11 @@ func FuzzTokens(f *testing.F) {
 	}
 	spelling := regexp.MustCompile(`^[0-9A-Za-z]{12}$`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if got := token(text).wellFormed(); got != spelling.MatchString(text) || got && url.PathEscape(text) != text {
-			t.Errorf("%q is taken for a token: %t", text, got)
+		if got := string(tokenIn(text)); got != "" && !spelling.MatchString(got) {
+			t.Errorf("%q is taken for the token in %q", got, text)
 		}
-		if made := newToken(); !made.wellFormed() {
-			t.Errorf("the new token %q would be refused", made)
+		if made := newToken(); tokenIn(unsubscribeRoute+string(made)+text) != made {
+			t.Errorf("the new token %q is lost when %q follows it", made, text)
 		}
 	})
 }
