@@ -58,7 +58,7 @@ func (k *Keeper) ByInvitation(ctx context.Context, token string) (Caller, error)
 }
 
 // ByPlatform accepts the token that a store's dashboard gives its frame. The
-// platform names no role: whoever installed Awda is always an owner, and others
+// platform names no role: whoever installed Awda begins as an owner, and others
 // begin as viewers.
 func (k *Keeper) ByPlatform(ctx context.Context, token string) (Caller, error) {
 	store, user, err := k.Platform.Visitor(ctx, token)
@@ -81,9 +81,9 @@ func (k *Keeper) ByPlatform(ctx context.Context, token string) (Caller, error) {
 	}
 	// If the platform does not say now, the next visit asks again.
 	if installer, err := k.Platform.Installer(ctx, store); err == nil && installer.ID == user.ID {
-		return identify(ctx, k.Pool, `
-			UPDATE members SET role = 'owner', revoked_at = NULL, sealed_name = $3 WHERE store_id = $1 AND id = $2
-			RETURNING `+callerColumns, store, caller.Member, k.Sealer.Seal(store, []byte(installer.Name)))
+		if owner, err := k.promoteInstaller(ctx, store, caller.Member, installer.Name); !errors.Is(err, ErrUnknown) {
+			return owner, err
+		}
 	}
 	if caller.Role == "" {
 		return Caller{}, ErrForbidden

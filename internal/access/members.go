@@ -45,14 +45,16 @@ type Member struct {
 	InvitedUntil time.Time // zero unless an invitation is unused
 	CreatedAt    time.Time
 	RevokedAt    time.Time
+	LastOwner    bool // the only owner among the staff, who can be neither revoked nor given another role
 }
 
-const memberColumns = `id, kind, role, sealed_name, coalesce(platform_user, ''), invited_until, created_at, revoked_at`
+const memberColumns = `id, kind, role, sealed_name, coalesce(platform_user, ''), invited_until, created_at, revoked_at, ` + isLastOwner
 
 func (k *Keeper) scanMember(store shop.StoreID) pgx.RowToFunc[Member] {
 	return func(row pgx.CollectableRow) (m Member, err error) {
 		var name []byte
-		err = row.Scan(&m.ID, &m.Kind, &m.Role, &name, &m.PlatformUser, db.ScanTime(&m.InvitedUntil), db.ScanTime(&m.CreatedAt), db.ScanTime(&m.RevokedAt))
+		err = row.Scan(&m.ID, &m.Kind, &m.Role, &name, &m.PlatformUser,
+			db.ScanTime(&m.InvitedUntil), db.ScanTime(&m.CreatedAt), db.ScanTime(&m.RevokedAt), &m.LastOwner)
 		if err == nil {
 			name, err = k.Sealer.Open(store, name)
 		}
@@ -118,22 +120,38 @@ func checkRole(role Role) shop.FieldErrors {
 }
 
 // ChangeRole takes effect with the member's next request, and lets revoked staff back in.
-func (k *Keeper) ChangeRole(ctx context.Context, by Caller, store shop.StoreID, id MemberID, role Role) (Member, error) {
+// It fails with ErrLastOwner rather than leave the store without an owner.
+func (k *Keeper) ChangeRole(ctx context.Context, by Caller, store shop.StoreID, id MemberID, role Role) (member Member, err error) {
 	if problems := checkRole(role); problems != nil {
 		return Member{}, problems
 	}
-	if by.Member == id { // or a store could be left without an owner
+	if by.Member == id {
 		return Member{}, shop.FieldErrors{{Field: "role", Problem: "must be changed by another owner"}}
 	}
-	return db.One(ctx, k.Pool, k.scanMember(store), `
-		UPDATE members SET role = $3, revoked_at = NULL
-		WHERE store_id = $1 AND id = $2 AND (revoked_at IS NULL OR kind = 'staff') RETURNING `+memberColumns, store, id, role)
+	err = k.changeTeam(ctx, store, func(tx pgx.Tx) error {
+		if role != Owner {
+			if err := refuseLastOwner(ctx, tx, store, id); err != nil {
+				return err
+			}
+		}
+		member, err = db.One(ctx, tx, k.scanMember(store), `
+			UPDATE members SET role = $3, revoked_at = NULL, decided_at = $4
+			WHERE store_id = $1 AND id = $2 AND (revoked_at IS NULL OR kind = 'staff') RETURNING `+memberColumns, store, id, role, k.Now())
+		return err
+	})
+	return member, err
 }
 
-// Revoke ends a member's key, invitation and sessions.
+// Revoke ends a member's key, invitation and sessions. It fails with ErrLastOwner rather
+// than leave the store without an owner.
 func (k *Keeper) Revoke(ctx context.Context, store shop.StoreID, id MemberID) error {
-	return db.Found(k.Pool.Exec(ctx, `
-		WITH ended AS (DELETE FROM sessions WHERE store_id = $1 AND member_id = $2)
-		UPDATE members SET revoked_at = coalesce(revoked_at, $3), secret_hash = NULL, invited_until = NULL
-		WHERE store_id = $1 AND id = $2`, store, id, k.Now()))
+	return k.changeTeam(ctx, store, func(tx pgx.Tx) error {
+		if err := refuseLastOwner(ctx, tx, store, id); err != nil {
+			return err
+		}
+		return db.Found(tx.Exec(ctx, `
+			WITH ended AS (DELETE FROM sessions WHERE store_id = $1 AND member_id = $2)
+			UPDATE members SET revoked_at = coalesce(revoked_at, $3), decided_at = $3, secret_hash = NULL, invited_until = NULL
+			WHERE store_id = $1 AND id = $2`, store, id, k.Now()))
+	})
 }

@@ -22,6 +22,7 @@ type Member struct {
 	InvitedUntil time.Time   `json:"invited_until,omitzero" doc:"While an invitation is unused."`
 	CreatedAt    time.Time   `json:"created_at"`
 	RevokedAt    time.Time   `json:"revoked_at,omitzero"`
+	LastOwner    bool        `json:"last_owner,omitempty" doc:"The only owner among the staff. Revoking them, or changing their role, gets 409."`
 }
 
 type memberPage struct {
@@ -118,6 +119,6 @@ func showInvitation(i letters.Invitation, err error) (*reply[invitation], error)
 func showMember(m access.Member) Member {
 	return Member{
 		ID: serialOf(int64(m.ID)), Actor: m.ID.Actor(), Kind: m.Kind, Role: m.Role, Name: m.Name, SallaUser: m.PlatformUser,
-		InvitedUntil: m.InvitedUntil, CreatedAt: m.CreatedAt, RevokedAt: m.RevokedAt,
+		InvitedUntil: m.InvitedUntil, CreatedAt: m.CreatedAt, RevokedAt: m.RevokedAt, LastOwner: m.LastOwner,
 	}
 }

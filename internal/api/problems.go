@@ -48,7 +48,7 @@ func (s *server) problem(ctx context.Context, operation string, err error) huma.
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, access.ErrForbidden):
 		return huma.Error403Forbidden(err.Error())
-	case errors.Is(err, workflow.ErrNotAllowed), errors.Is(err, tenant.ErrOvertaken),
+	case errors.Is(err, workflow.ErrNotAllowed), errors.Is(err, tenant.ErrOvertaken), errors.Is(err, access.ErrLastOwner),
 		errors.Is(err, hooks.ErrOff), errors.Is(err, hooks.ErrBusy), errors.Is(err, errKeyInUse):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(ctx.Err(), context.Canceled):

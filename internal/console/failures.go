@@ -62,6 +62,8 @@ func (v *visit) classify(err error) (status int, key string) {
 		return http.StatusConflict, "moved_on"
 	case errors.Is(err, tenant.ErrOvertaken):
 		return http.StatusConflict, "overtaken"
+	case errors.Is(err, access.ErrLastOwner):
+		return http.StatusConflict, "last_owner"
 	case errors.Is(err, hooks.ErrOff):
 		return http.StatusConflict, "endpoint_off"
 	case errors.Is(err, hooks.ErrBusy):

@@ -44,9 +44,6 @@ func TestInstallerOwnsTheStoreAndOtherStaffLook(t *testing.T) {
 	w.Must(http.MethodDelete, s.Path("/members/1"), "")
 	expect(t, "after revocation", pause(), http.StatusUnauthorized)
 	expectPage(t, fromDashboard(s, colleague), http.StatusForbidden)
-
-	w.Must(http.MethodDelete, s.Path("/members/2"), "")
-	expectPage(t, fromDashboard(s, storefront.Installer), http.StatusOK, "Team")
 }
 
 func TestOnlySallasWordOpensTheFrame(t *testing.T) {

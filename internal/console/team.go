@@ -16,7 +16,7 @@ func teamRoutes() []Route {
 		form("/team/keys", createKey, showTeam, "create-api-key"),
 		form("/team/members/{id}/invitation", inviteAgain, nil, "invite-again"),
 		form("/team/members/{id}/role", changeRole, showTeam, "change-role"),
-		form("/team/members/{id}/revoke", revoke, nil, "revoke-member"),
+		form("/team/members/{id}/revoke", revoke, showTeam, "revoke-member"),
 		page("/team/audit", showAudit, "list-store-audit"),
 	}
 }
