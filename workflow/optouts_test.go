@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,7 +44,12 @@ func TestOptOutByCallbackStopsWhatWaits(t *testing.T) {
 		evidence string
 	}{
 		"WhatsApp reply": {whatsApp, reply("إيقاف"), "Replied: إيقاف"},
-		"SMS reply":      {twilio, reply("Stop please"), "Replied: Stop please"},
+		// Field case: a polite stop.
+		"polite reply":        {whatsApp, reply("إيقاف، شكراً لكم"), "Replied: إيقاف، شكراً لكم"},
+		"colloquial reply":    {whatsApp, reply("لا عاد ترسلون"), "Replied: لا عاد ترسلون"},
+		"reply with a reason": {whatsApp, reply("Stop, I already ordered"), "Replied: Stop, I already ordered"},
+		"SMS reply":           {twilio, reply("Stop please"), "Replied: Stop please"},
+		"a long reply":        {whatsApp, reply("Stop. " + strings.Repeat("ل", 4090)), "Replied: Stop. " + strings.Repeat("ل", 1994)},
 		"reply without an address": {
 			whatsApp, func(a *carriers.Account, m carriers.Attempt) carriers.Callback { return a.Quoted(m, "STOP") }, "Replied: STOP",
 		},
@@ -134,7 +140,8 @@ func TestOtherRepliesStopNothing(t *testing.T) {
 	f := setUpWhatsApp(t)
 	cart := f.abandonOnWhatsApp()
 	f.w.Skip(time.Hour)
-	f.CallBack(shop.WhatsApp, f.WhatsApp.Replied(phoneOf(cart), "Can I cancel my order?"), f.WhatsApp.Quoted(f.lastTo(cart), "شكرا"))
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Replied(phoneOf(cart), "Can I cancel my order?"), f.WhatsApp.Quoted(f.lastTo(cart), "شكرا"),
+		f.WhatsApp.Replied(phoneOf(cart), "When does the sale stop?"))
 	f.w.Pass(2 * day)
 	f.wantSteps(cart, 1, 2)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Buttons are the labels under a template. Pressing Stop sends its label back,
-// which consent.IsStop must take for an opt-out.
+// which stopreply.IsStop must take for an opt-out.
 type Buttons struct{ Cart, Stop string }
 
 // ButtonsIn returns the labels in a language.

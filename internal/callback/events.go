@@ -11,7 +11,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/approval"
-	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/consent/stopreply"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
@@ -99,7 +99,7 @@ func (d *delivery) Split([]byte) (envelopes []inbox.Envelope) {
 func (d *delivery) readAs(caller tenant.Caller) (envelopes []inbox.Envelope) {
 	notices, err := caller.Listener.Notices(d.callback)
 	for _, n := range notices {
-		if n.Kind == providers.Reply && consent.IsStop(n.Text) {
+		if n.Kind == providers.Reply && stopreply.IsStop(n.Text) {
 			n.Kind, n.Result.Code = providers.OptOut, "reply"
 		}
 		envelope := wrap(caller, string(n.Kind), n.ID, stored{

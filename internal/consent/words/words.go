@@ -41,3 +41,31 @@ func Plain(text string) string {
 		return r
 	}, shop.Digits(text)))
 }
+
+// Clause is the words between two marks of punctuation, as Fold leaves them.
+type Clause struct {
+	Words    []string
+	Question bool
+}
+
+// Clauses splits a text at punctuation, emoji and line breaks. A hyphen, an underscore or
+// an asterisk only parts two words, unless it is a hyphen with a space on each side.
+func Clauses(text string) (clauses []Clause) {
+	text = strings.ReplaceAll(norm.NFKC.String(text), " - ", ",")
+	for text != "" {
+		end := strings.IndexFunc(text, endsClause)
+		if end < 0 {
+			end = len(text)
+		}
+		rest := strings.TrimLeftFunc(text[end:], func(r rune) bool { return fold(r) == ' ' })
+		if said := strings.Fields(Fold(text[:end])); len(said) > 0 {
+			clauses = append(clauses, Clause{Words: said, Question: strings.ContainsAny(text[end:len(text)-len(rest)], "?؟")})
+		}
+		text = rest
+	}
+	return clauses
+}
+
+func endsClause(r rune) bool {
+	return r == '\n' || fold(r) == ' ' && !unicode.IsSpace(r) && !strings.ContainsRune("-_*\"“”«»‘", r)
+}

@@ -1,0 +1,57 @@
+package stopreply_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/awda/awda/internal/consent/stopreply"
+)
+
+// replies reads one half of the model-labelled table.
+func replies(tb testing.TB, name string) (all []string) {
+	tb.Helper()
+	content, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	for line := range strings.Lines(string(content)) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+			all = append(all, line)
+		}
+	}
+	return all
+}
+
+// Each reply must also keep its meaning between a greeting and thanks.
+func TestIsStop(t *testing.T) {
+	for name, want := range map[string]bool{"stops.txt": true, "others.txt": false} {
+		for _, reply := range replies(t, name) {
+			for _, text := range []string{reply, "Hello, " + reply + " 🙏 thanks", "\u200fالسلام عليكم\n" + reply + "\nشكرًا"} {
+				if got := stopreply.IsStop(text); got != want {
+					t.Errorf("IsStop(%q) = %t", text, got)
+					break
+				}
+			}
+		}
+	}
+}
+
+// How a reply is typed, and a courtesy in a clause of its own, change nothing.
+func FuzzStopWords(f *testing.F) {
+	for _, reply := range []string{"", "Stop all", "ＳＴＯＰ 🛑", "Don’t text me", "من فضلك أوقفوا الرسائل", "لا أريد", "cancel my order", "\xff"} {
+		f.Add(reply)
+	}
+	retype := strings.NewReplacer("s", "S", "o", "O", "ي", "يـ", "ق", "قَ", " ", "  ")
+	f.Fuzz(func(t *testing.T, reply string) {
+		want := stopreply.IsStop(reply)
+		for _, dressed := range []string{"Please," + reply + "!! 🙏", "\u200f" + reply + "\nشكرًا", retype.Replace(reply)} {
+			if stopreply.IsStop(dressed) != want {
+				t.Errorf("IsStop(%q) = %t, but not for %q", reply, want, dressed)
+			}
+		}
+		if !stopreply.IsStop(reply + "\nStop") {
+			t.Errorf("%q hides the stop that follows it", reply)
+		}
+	})
+}
