@@ -74,7 +74,8 @@ func printReport(out io.Writer, r api.ImportReport) {
 			fmt.Fprintf(out, "%s: %q\n", part[0], part[1])
 		}
 	}
-	fmt.Fprintf(out, "%d granted, %d revoked (%d for this channel alone), %d declined, %d bounced (%d of them already recorded); %d skipped\n",
+	fmt.Fprintf(out,
+		"%d granted, %d revoked (%d for this channel alone), %d declined, %d bounced (%d of them already recorded); %d skipped\n",
 		r.Granted, r.Revoked, r.Unsubscribed, r.Declined, r.Bounced, r.Unchanged, r.SkippedRows)
 	if r.DryRun {
 		fmt.Fprintf(out, "This was a dry run: nothing was recorded. To record exactly this, replace --dry-run with --preview=%s\n", r.Preview)

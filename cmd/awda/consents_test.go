@@ -35,7 +35,8 @@ func TestConsentsImport(t *testing.T) {
 		{"--date-order=dmy", true, []string{"recording: 1 of 1 rows", "(0 of them already recorded); 1 skipped"}, 1},
 		{"--date-order=dmy", true, []string{"(1 of them already recorded)"}, 1},
 	} {
-		output := consents(run.success, append([]string{"import", store, file, "--channel=sms", "--all-consented"}, strings.Fields(run.flags)...)...)
+		args := append([]string{"import", store, file, "--channel=sms", "--all-consented"}, strings.Fields(run.flags)...)
+		output := consents(run.success, args...)
 		for _, text := range run.says {
 			if !strings.Contains(output, text) {
 				t.Errorf("with %q it did not say %q:\n%s", run.flags, text, output)

@@ -26,7 +26,7 @@ var consentTags = []string{"Consents"}
 type consentRecord struct {
 	Address  string         `json:"address" doc:"A phone number, however it was typed, or an email address."`
 	Channel  shop.Channel   `json:"channel" enum:"sms,whatsapp,email"`
-	Status   consent.Status `json:"status" enum:"granted,revoked,unsubscribed,declined" doc:"revoked covers every channel; the others, this one."`
+	Status   consent.Status `json:"status" enum:"granted,revoked,unsubscribed,declined" doc:"Only revoked covers every channel."`
 	Purpose  string         `json:"purpose,omitempty" enum:"marketing"`
 	Source   string         `json:"source" doc:"Where it was collected, in up to 200 characters."`
 	Evidence string         `json:"evidence" doc:"What the shopper saw and did, in up to 4,000 characters."`

@@ -86,7 +86,8 @@ func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (Repor
 	if err != nil {
 		return Report{}, err
 	}
-	preview := string(l.config.Hasher.Hash(store.ID, fmt.Sprintf("preview:%x %#v %q %q", content.Sum(nil), in.Options, in.Source, in.Evidence)))
+	asked := fmt.Sprintf("preview:%x %#v %q %q", content.Sum(nil), in.Options, in.Source, in.Evidence)
+	preview := string(l.config.Hasher.Hash(store.ID, asked))
 	if in.Preview != "" && in.Preview != preview {
 		return Report{}, ErrNotPreviewed
 	}

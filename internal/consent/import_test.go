@@ -154,7 +154,7 @@ func TestEvidenceHoldsTheCallersWordAndABadDateIsDropped(t *testing.T) {
 	in := smsList("phone,date\n0501234567,last Eid")
 	in.Evidence = "A form at the till."
 	r.wantImport(t, in, counts{Granted: 1, UndatedRows: 1}, remark{Row: 2, Cause: subscribers.BadDate})
-	record := r.only(t, phone)
+	record := r.only(t)
 	if record.Dated || !strings.HasPrefix(record.Evidence, in.Evidence) || !strings.Contains(record.Evidence, "all_consented") {
 		t.Errorf("got %+v", record)
 	}

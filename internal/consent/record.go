@@ -77,11 +77,12 @@ func check(records []Record, now time.Time) ([]entry, error) {
 
 func normalise(r Record, now time.Time, refuse func(field, problem string)) entry {
 	address, err := shop.ParseAddress(r.Channel, r.Address)
-	if !slices.Contains(shop.Channels(), r.Channel) {
+	switch {
+	case !slices.Contains(shop.Channels(), r.Channel):
 		refuse("channel", "must be sms, whatsapp or email")
-	} else if err != nil {
+	case err != nil:
 		refuse("address", err.Error())
-	} else if r.Status == Granted && address.Landline() {
+	case r.Status == Granted && address.Landline():
 		refuse("address", "is a landline, which takes no SMS or WhatsApp message")
 	}
 	if !slices.Contains(Statuses(), r.Status) || r.Status == Bounced && r.Channel != shop.Email {

@@ -29,10 +29,10 @@ func (r *rig) undo(t *testing.T, id consent.ImportID) {
 	must(t, r.ledger.Undo(t.Context(), "a", id, "owner"))
 }
 
-// only returns an address's one record.
-func (r *rig) only(t *testing.T, address shop.Address) consent.Recorded {
+// only returns the phone's one record.
+func (r *rig) only(t *testing.T) consent.Recorded {
 	t.Helper()
-	history, err := r.ledger.History(t.Context(), "a", string(address))
+	history, err := r.ledger.History(t.Context(), "a", string(phone))
 	if must(t, err); len(history.Records) != 1 {
 		t.Fatalf("the records are %+v, want one", history.Records)
 	}
@@ -45,7 +45,7 @@ func TestRecordStaysWhileAnotherImportListsIt(t *testing.T) {
 	r.undo(t, first)
 	r.undo(t, first)
 	r.want(t, "a", phone, unsubscribed)
-	if got := r.only(t, phone); !got.At.Equal(minute(5)) || !got.RecordedAt.Equal(minute(5)) || got.Actor != "9:05AM" {
+	if got := r.only(t); !got.At.Equal(minute(5)) || !got.RecordedAt.Equal(minute(5)) || got.Actor != "9:05AM" {
 		t.Errorf("the record is not the second import's: %+v", got)
 	}
 	r.wantCounts(t, map[string]int{"event_log WHERE type = 'consent.undone'": 0})
@@ -74,7 +74,7 @@ func TestRecordStaysIfAnythingElseRecordedTheVerySame(t *testing.T) {
 		r := newRig(t, pgtest.Pool(t), seal.NewKey())
 		r.add(t, "a", same)
 		r.undo(t, r.importAt(t, minute(1), "revoked"))
-		if got := r.only(t, phone); !got.InForce || !got.RepeatedAt.IsZero() || got.Actor != "merchant" {
+		if got := r.only(t); !got.InForce || !got.RepeatedAt.IsZero() || got.Actor != "merchant" {
 			t.Errorf("the record is not as it was: %+v", got)
 		}
 	})
@@ -84,7 +84,7 @@ func TestRecordStaysIfAnythingElseRecordedTheVerySame(t *testing.T) {
 		r.now = minute(1)
 		r.add(t, "a", same)
 		r.undo(t, id)
-		if got := r.only(t, phone); !got.InForce || got.Imported || !got.RepeatedAt.Equal(minute(1)) {
+		if got := r.only(t); !got.InForce || got.Imported || !got.RepeatedAt.Equal(minute(1)) {
 			t.Errorf("the record does not count from its repeat: %+v", got)
 		}
 	})
@@ -94,7 +94,8 @@ func TestImportsAreListedAndUndoneWithinTheirStore(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	first, second := r.importAt(t, minute(0), "yes"), r.importAt(t, minute(1), "no")
 	_, err := r.ledger.Remarks(t.Context(), "b", first)
-	for _, err := range []error{err, r.ledger.Undo(t.Context(), "b", second, "stranger"), r.ledger.Undo(t.Context(), "a", second+1, "owner")} {
+	ctx := t.Context()
+	for _, err := range []error{err, r.ledger.Undo(ctx, "b", second, "stranger"), r.ledger.Undo(ctx, "a", second+1, "owner")} {
 		if !errors.Is(err, shop.ErrNotFound) {
 			t.Errorf("got %v, want not found", err)
 		}

@@ -31,7 +31,8 @@ func TestImportsFromBeforeListingsGiveBackOnlyTheirGrants(t *testing.T) {
 	defer pool.Close()
 	r := newRig(t, pool, seal.NewKey())
 
-	_, err = pool.Exec(t.Context(), `INSERT INTO stores (id, connection, first_installed_at, authorized_at) VALUES ('a', 'ok', $1, $1)`, start)
+	_, err = pool.Exec(t.Context(),
+		`INSERT INTO stores (id, connection, first_installed_at, authorized_at) VALUES ('a', 'ok', $1, $1)`, start)
 	must(t, err)
 	const listed, left, later, direct shop.Address = "+966551234561", "+966551234562", "+966551234563", "+966551234564"
 	for _, old := range []struct {
@@ -59,7 +60,9 @@ func TestImportsFromBeforeListingsGiveBackOnlyTheirGrants(t *testing.T) {
 		t.Errorf("imports (-want +got):\n%s", diff)
 	}
 	r.undo(t, 1)
-	for address, want := range map[shop.Address]shop.Consent{listed: {}, left: optedOut, later: granted(shop.SMS), direct: granted(shop.SMS)} {
+	for address, want := range map[shop.Address]shop.Consent{
+		listed: {}, left: optedOut, later: granted(shop.SMS), direct: granted(shop.SMS),
+	} {
 		r.want(t, "a", address, want)
 	}
 }

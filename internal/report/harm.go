@@ -61,7 +61,8 @@ const mishapsSQL = `
 			WHERE p.store_id = $1 AND p.identifier = r.identifier AND sent.status IN ('sent', 'delivered', 'unknown')
 				AND sent.permitted_at BETWEEN r.recorded_at - interval '720 hours' AND r.recorded_at
 			ORDER BY sent.permitted_at DESC LIMIT 1) m
-		WHERE r.store_id = $1 AND r.status IN ('revoked', 'unsubscribed') AND NOT r.imported AND r.recorded_at >= $2 AND r.recorded_at < $3) objections`
+		WHERE r.store_id = $1 AND r.status IN ('revoked', 'unsubscribed') AND NOT r.imported
+			AND r.recorded_at >= $2 AND r.recorded_at < $3) objections`
 
 func countMishaps(ctx context.Context, tx pgx.Tx, store shop.StoreID, from, until time.Time) (Mishaps, error) {
 	return db.One(ctx, tx, pgx.RowToStructByPos[Mishaps], mishapsSQL, store, from, until)

@@ -1,8 +1,9 @@
 package shop
 
-import "time"
-
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Person is a shopper as one cart or order shows them. Any field may be empty.
 // Two persons are the same if they share a customer id, a phone or an email.

@@ -108,7 +108,7 @@ type MessageChange struct {
 // ConsentChange is the data of a consent's event.
 type ConsentChange struct {
 	Subject shop.Identifier `json:"subject" doc:"Stands for the address within the store, without revealing it."`
-	Channel shop.Channel    `json:"channel" doc:"A revocation covers its address on every channel. Any other status speaks of this one alone."`
+	Channel shop.Channel    `json:"channel" doc:"Only a revocation covers its address on every other channel too."`
 	Status  consent.Status  `json:"status"`
 	Address shop.Address    `json:"address,omitempty" doc:"If the endpoint asks for addresses."`
 }
