@@ -1,7 +1,6 @@
 package outbox_test
 
 import (
-	"os"
 	"syscall"
 	"testing"
 
@@ -21,10 +20,7 @@ func newCrashableRig(t *testing.T) *rig {
 			t.Fatal(err)
 		}
 	}
-	dir, err := os.MkdirTemp("", "awda-crash-") // the server's account may be unable to enter t.TempDir
-	must(err)
-	t.Cleanup(func() { must(os.RemoveAll(dir)) })
-	cluster, err := postgres.Start(t.Context(), postgres.Config{Dir: dir, Disposable: true})
+	cluster, err := postgres.Start(t.Context(), postgres.Config{Dir: t.TempDir(), Disposable: true})
 	must(err)
 	t.Cleanup(func() { must(cluster.Stop()) })
 	url := cluster.URL(postgres.Database)

@@ -128,7 +128,8 @@ var stopsSQL = `
 		SELECT * FROM stops($1, $2)
 		UNION ALL
 		SELECT identifier
-		FROM (` + db.ForEach("$3", `SELECT identifier, recipient_id FROM recipient_ids WHERE store_id = $1 AND identifier = wanted`) + `) tied
+		FROM (` + db.ForEach("$3", `
+			SELECT identifier, recipient_id FROM recipient_ids WHERE store_id = $1 AND identifier = wanted`) + `) tied
 		WHERE recipient_id IN (SELECT unnest(stops) FROM inbox_queue WHERE store_id = $1 AND stops IS NOT NULL)
 	), paused, hold(stores), mode FROM stores WHERE id = $1`
 

@@ -29,7 +29,8 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 	if err := e.findSubjects(ctx, tx, store, notices); err != nil {
 		return nil, err
 	}
-	book, err := e.loadRecipients(ctx, tx, store, slices.Concat(db.Column(notices, func(n *placedNotice) []shop.RecipientID { return n.ids })...))
+	ids := slices.Concat(db.Column(notices, func(n *placedNotice) []shop.RecipientID { return n.ids })...)
+	book, err := e.loadRecipients(ctx, tx, store, ids)
 	if err != nil {
 		return nil, err
 	}

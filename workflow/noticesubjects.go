@@ -74,7 +74,8 @@ func (e *Engine) findAddressees(ctx context.Context, tx pgx.Tx, store shop.Store
 	if len(notices) == 0 {
 		return nil
 	}
-	addressees, err := e.config.Outbox.Addressees(ctx, tx, store, db.Column(notices, func(n *placedNotice) outbox.Subject { return n.subject }))
+	subjects := db.Column(notices, func(n *placedNotice) outbox.Subject { return n.subject })
+	addressees, err := e.config.Outbox.Addressees(ctx, tx, store, subjects)
 	if err != nil {
 		return fmt.Errorf("find whom the notices' messages were for: %w", err)
 	}

@@ -31,7 +31,9 @@ type earlyStop struct {
 }
 
 func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.StoreID, ids []shop.RecipientID) (*recipientBook, error) {
-	b := &recipientBook{config: &e.config, store: store, addresses: map[shop.Identifier][]shop.Address{}, stops: map[shop.Identifier]earlyStop{}}
+	b := &recipientBook{
+		config: &e.config, store: store, addresses: map[shop.Identifier][]shop.Address{}, stops: map[shop.Identifier]earlyStop{},
+	}
 	if len(ids) == 0 {
 		return b, nil
 	}
@@ -143,7 +145,8 @@ func (e *Engine) announceRecipients(ctx context.Context, tx pgx.Tx, store shop.S
 	var events []shop.Event
 	for _, report := range reports {
 		if ids := report.Result.Recipient; ids != (shop.RecipientIDs{}) {
-			events = append(events, shop.RecipientNamed{Address: report.To, Identifier: report.To.Identifier(e.config.Hasher, store), IDs: ids})
+			person := report.To.Identifier(e.config.Hasher, store)
+			events = append(events, shop.RecipientNamed{Address: report.To, Identifier: person, IDs: ids})
 		}
 	}
 	if len(events) == 0 {

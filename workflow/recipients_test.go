@@ -7,8 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/sandbox/carriers"
 	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/workflow"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -17,7 +21,10 @@ const (
 	parentUserID = "SA.ENT.10000000000000000001"
 )
 
-var username = carriers.Identity{User: userID, ParentUser: parentUserID}
+var (
+	username    = carriers.Identity{User: userID, ParentUser: parentUserID}
+	otherNumber = carriers.Identity{Number: "966559999999"}
+)
 
 // remindOnWhatsApp sends the first of two reminders to a shopper whom WhatsApp knows by other ids.
 func (f fixture) remindOnWhatsApp(identity carriers.Identity, behaviours ...carriers.Behaviour) storefront.Cart {
@@ -46,7 +53,7 @@ func TestStopUnderWhatsAppsOwnID(t *testing.T) {
 	byReceipt := func(f fixture, cart storefront.Cart) { f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered) }
 	byAnswer := func(fixture, storefront.Cart) {}
 	byMessage := func(f fixture, cart storefront.Cart) {
-		f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(carriers.Identity{Number: cart.Shopper.Phone[1:], User: userID}, "How much is delivery?"))
+		f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(carriers.Identity{Number: cart.Shopper.Phone[1:], User: userID}, "Hello"))
 	}
 	for name, c := range map[string]struct {
 		known, from carriers.Identity
@@ -55,7 +62,7 @@ func TestStopUnderWhatsAppsOwnID(t *testing.T) {
 		"a receipt's user id":             {username, carriers.Identity{User: userID}, byReceipt},
 		"a receipt's parent user id":      {username, carriers.Identity{User: "SA.2", ParentUser: parentUserID}, byReceipt},
 		"a message's user id":             {carriers.Identity{}, carriers.Identity{User: userID}, byMessage},
-		"the answer's other number":       {carriers.Identity{Number: "966559999999"}, carriers.Identity{Number: "966559999999"}, byAnswer},
+		"the answer's other number":       {otherNumber, otherNumber, byAnswer},
 		"the answer's number, undialable": {carriers.Identity{Number: "99912345"}, carriers.Identity{Number: "99912345"}, byAnswer},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -78,7 +85,7 @@ func TestStopUnderWhatsAppsOwnID(t *testing.T) {
 
 func TestStopThatComesBeforeItsIDIsTied(t *testing.T) {
 	t.Parallel()
-	for name, identity := range map[string]carriers.Identity{"user id": username, "other number": {Number: "966559999999"}} {
+	for name, identity := range map[string]carriers.Identity{"user id": username, "other number": otherNumber} {
 		t.Run(name, func(t *testing.T) {
 			f := setUpWhatsApp(t)
 			cart := f.remindOnWhatsApp(identity, acceptedUnheard)
@@ -90,7 +97,8 @@ func TestStopThatComesBeforeItsIDIsTied(t *testing.T) {
 		t.Run(name+" in one callback", func(t *testing.T) {
 			f := setUpWhatsApp(t)
 			cart := f.remindOnWhatsApp(identity, acceptedUnheard)
-			f.CallBack(shop.WhatsApp, f.WhatsApp.Batch(f.WhatsApp.WrittenBy(identity, "STOP"), f.WhatsApp.Receipt(f.lastTo(cart), carriers.Sent)))
+			stop, receipt := f.WhatsApp.WrittenBy(identity, "STOP"), f.WhatsApp.Receipt(f.lastTo(cart), carriers.Sent)
+			f.CallBack(shop.WhatsApp, f.WhatsApp.Batch(stop, receipt))
 			f.wantOptedOutByReply(cart)
 		})
 	}
@@ -139,9 +147,18 @@ func TestIDsAreKeptHashedForRecipientsOnlyUntilTheyAreErased(t *testing.T) {
 	f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(username, "Is it in stock?"),
 		f.WhatsApp.WrittenBy(carriers.Identity{Number: "966559999999", User: "SA.stranger"}, "Hello"))
 	f.w.Settle()
-	kept, plain := f.count(`SELECT count(*) FROM recipient_ids`), f.count(`SELECT count(*) FROM recipient_ids r WHERE r::text LIKE '%SA.%'`)
+	kept := f.count(`SELECT count(*) FROM recipient_ids`)
+	plain := f.count(`SELECT count(*) FROM recipient_ids r WHERE r::text LIKE '%SA.%'`)
 	if replies := f.count(`SELECT count(*) FROM replies`); kept != 2 || plain != 0 || replies != 1 {
 		t.Errorf("%d ids are kept, %d of them in clear, and %d replies; want 2, 0 and 1", kept, plain, replies)
+	}
+	people, err := db.Collect(t.Context(), f.w.Pool, pgx.RowTo[shop.Identifier], `SELECT identifier FROM cart_people`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed, err := workflow.New(workflow.Config{Pool: f.w.Pool}).RecipientIDs(t.Context(), f.StoreID(), people...)
+	if err != nil || len(listed) != 2 || listed[0].Kind != shop.RecipientParentUser || listed[1].Kind != shop.RecipientUser {
+		t.Errorf("the shopper's ids are listed as %+v, %v", listed, err)
 	}
 
 	f.w.Must(http.MethodPost, f.Path("/shoppers/erase"), fmt.Sprintf(`{"address": %q}`, cart.Shopper.Phone))

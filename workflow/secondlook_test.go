@@ -36,7 +36,10 @@ func (f fixture) stallPermit(skip time.Duration) (release func()) {
 			WHEN (NEW.to_state = 'sending' OR NEW.reason = 'replayed') EXECUTE FUNCTION stall()`)
 	unlock := f.hold(`SELECT pg_advisory_xact_lock(1, 1)`)
 	f.w.Clock.Skip(skip)
-	f.awaitWaiters(1)
+	f.w.Await("the permit to stall", func() bool {
+		return f.count(`SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND (classid, objid) = (1, 1) AND NOT granted
+			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`) > 0
+	})
 	return func() {
 		time.Sleep(lookGrowsOld)
 		unlock()
@@ -182,7 +185,8 @@ func TestErasureDuringASlowSecondLook(t *testing.T) {
 	f.awaitWaiters(2)
 	release := f.stallLook(releasePermit)
 	f.w.Await("one to hold the person while the other waits", func() bool {
-		return f.count(`SELECT count(*) FROM pg_stat_activity waiter JOIN pg_stat_activity holder ON holder.pid = ANY(pg_blocking_pids(waiter.pid))
+		return f.count(`SELECT count(*) FROM pg_stat_activity waiter
+			JOIN pg_stat_activity holder ON holder.pid = ANY(pg_blocking_pids(waiter.pid))
 			WHERE waiter.datname = current_database() AND waiter.wait_event = 'advisory' AND holder.wait_event = 'relation'`) > 0
 	})
 	time.Sleep(lookGrowsOld)
@@ -244,6 +248,20 @@ func TestPauseWhileThePermitLoadsItsFacts(t *testing.T) {
 	release()
 	releaseInbox()
 	f.wantSilence(cart)
+}
+
+// Under the default policy no SMS goes from 20:00 to 09:00.
+func TestQuietHoursThatBeginDuringAStalledPermit(t *testing.T) {
+	f := setUp(t, "", patientCalls)
+	cart := f.abandon()
+	release := f.stallPermit(9*time.Hour + 50*time.Minute)
+	f.w.Clock.Skip(15 * time.Minute)
+	release()
+	f.awaitSecondLook(cart, f.SMS)
+	f.w.Pass(12 * time.Hour)
+	f.wantMessages(cart, "1 sms pending")
+	f.w.Pass(2 * time.Hour)
+	f.wantMessages(cart, "1 sms sent")
 }
 
 func TestStalledPermitWithoutAStopSends(t *testing.T) {

@@ -22,7 +22,7 @@ type Member struct {
 	InvitedUntil time.Time   `json:"invited_until,omitzero" doc:"While an invitation is unused."`
 	CreatedAt    time.Time   `json:"created_at"`
 	RevokedAt    time.Time   `json:"revoked_at,omitzero"`
-	LastOwner    bool        `json:"last_owner,omitempty" doc:"The only owner among the staff. Revoking them, or changing their role, gets 409."`
+	LastOwner    bool        `json:"last_owner,omitempty" doc:"The only owner among the staff. To revoke or demote them gets 409."`
 }
 
 type memberPage struct {

@@ -187,7 +187,7 @@ func TestTokenWorksOnItsOwnRouteOnly(t *testing.T) {
 func TestLinksOutlastWhatAPhoneOrASentenceAdds(t *testing.T) {
 	r := remind(t, "Dar Alward", "ar")
 	forms := []string{"%E2%80%8F<>", "/<>", "<>?fbclid=1", "<>/?a=b", "<>%20to%20stop", "<>Thanks", "<>.Thanks/again", "<>%0Aللإيقاف"}
-	for _, mark := range []string{"/", "//", ".", "...", ",", "،", ")", ").", "]", ">", `"`, "'", "»", "!", "؟", "\u200f", "\u202c", "/."} {
+	for mark := range strings.FieldsSeq("/ // /. . ... , ، ) ). ] > \" ' » ! ؟ \u200f \u202c") {
 		var encoded strings.Builder
 		for _, b := range []byte(mark) {
 			fmt.Fprintf(&encoded, "%%%02X", b)
@@ -200,7 +200,8 @@ func TestLinksOutlastWhatAPhoneOrASentenceAdds(t *testing.T) {
 			return route + strings.Replace(form, "<>", token, 1)
 		}
 		for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost} {
-			expect(t, method+" of the cart's "+form, r.Fetch(method, passedOn(r.cartLink), "", "").Header.Get("Location"), r.cart.CheckoutURL)
+			target := r.Fetch(method, passedOn(r.cartLink), "", "").Header.Get("Location")
+			expect(t, method+" of the cart's "+form, target, r.cart.CheckoutURL)
 			expect(t, method+" of the opt-out's "+form, r.Fetch(method, passedOn(r.stopLink), "", "").Status, http.StatusOK)
 		}
 	}

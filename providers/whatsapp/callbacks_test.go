@@ -118,14 +118,16 @@ func TestAnUnreadableUpdateLosesNoOther(t *testing.T) {
 
 func TestEveryIDOfAPersonIsRead(t *testing.T) {
 	const (
-		contacts = `"contacts":[{"wa_id":"966550000002","user_id":"SA.2"},{"wa_id":"966550000001","user_id":"SA.1","parent_user_id":"SA.ENT.1"}],`
-		stop     = `"messages":[{"id":"wamid.2","text":{"body":"STOP"}`
+		contacts = `"contacts":[{"wa_id":"966550000002","user_id":"SA.2"},
+			{"wa_id":"966550000001","user_id":"SA.1","parent_user_id":"SA.ENT.1"}],`
+		stop = `"messages":[{"id":"wamid.2","text":{"body":"STOP"}`
 	)
 	user, both := shop.RecipientIDs{User: "SA.1"}, shop.RecipientIDs{User: "SA.1", ParentUser: "SA.ENT.1"}
 	for update, want := range map[string]providers.Notice{
 		`"statuses":[{"id":"w","status":"sent","recipient_user_id":"SA.1","recipient_parent_user_id":"SA.ENT.1"`: {Recipient: both},
 		`"user_preferences":[{"category":"marketing_messages","value":"stop","user_id":"SA.1"`:                   {Recipient: user},
-		`"messages":[{"id":"wamid.2","image":{},"from":"966550000001","from_user_id":"SA.1"`:                     {Address: message.To, Recipient: user},
+
+		`"messages":[{"id":"wamid.2","image":{},"from":"966550000001","from_user_id":"SA.1"`: {Address: message.To, Recipient: user},
 
 		stop + `,"from_user_id":"SA.1","from_parent_user_id":"SA.ENT.1"`: {Recipient: both},
 		stop + `,"from":"99912345"`:                                      {Recipient: shop.RecipientIDs{Number: "+99912345"}},

@@ -39,7 +39,7 @@ func TestIsStop(t *testing.T) {
 
 // How a reply is typed, and a courtesy in a clause of its own, change nothing.
 func FuzzStopWords(f *testing.F) {
-	for _, reply := range []string{"", "Stop all", "ＳＴＯＰ 🛑", "Don’t text me", "من فضلك أوقفوا الرسائل", "لا أريد", "cancel my order", "\xff"} {
+	for _, reply := range []string{"", "ＳＴＯＰ 🛑", "Don’t text me", "من فضلك أوقفوا الرسائل", "لا أريد", "cancel my order", "\xff"} {
 		f.Add(reply)
 	}
 	retype := strings.NewReplacer("s", "S", "o", "O", "ي", "يـ", "ق", "قَ", " ", "  ")

@@ -107,9 +107,10 @@ func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
 	}
 	switch unlessSilent(r, account.receive(attempt)) {
 	case Accept:
+		number := cmp.Or(account.identityOf(attempt.To).Number, digits(attempt.To))
 		object{
 			"messaging_product": whatsapp,
-			"contacts":          []object{{"input": attempt.To, "wa_id": cmp.Or(account.identityOf(attempt.To).Number, digits(attempt.To))}},
+			"contacts":          []object{{"input": attempt.To, "wa_id": number}},
 			"messages":          []object{{"id": attempt.ID, "message_status": "accepted"}},
 		}.write(w, http.StatusOK)
 	case Busy:
