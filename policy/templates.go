@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"iter"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,10 @@ import (
 
 // maxWhatsAppLength leaves room for the values in WhatsApp's 1,024 characters.
 const maxWhatsAppLength = 800
+
+// onlyPunctuationAfter matches a last placeholder that is followed by nothing but
+// punctuation, spaces and direction marks.
+var onlyPunctuationAfter = regexp.MustCompile(`\}\}[\p{P}\p{Z}\p{Cf}\s]+$`)
 
 // OwnTemplate is the text of a WhatsApp message in one language, which Awda
 // submits as a template.
@@ -95,8 +100,11 @@ func (p *planner) awaitsApproval(step int, channel shop.Channel) bool {
 func (p *problems) checkWhatsAppText(at path, m Message) {
 	p.checkLocalized(at.field("text"), m.Text, func(at path, text string) {
 		p.checkText(at, text, maxWhatsAppLength)
-		if text = strings.TrimSpace(text); strings.HasPrefix(text, "{{") || strings.HasSuffix(text, "}}") {
+		switch text = strings.TrimSpace(text); {
+		case strings.HasPrefix(text, "{{") || strings.HasSuffix(text, "}}"):
 			p.add(at, "must not begin or end with a placeholder, since WhatsApp refuses that")
+		case onlyPunctuationAfter.MatchString(text):
+			p.add(at, "must have words after its last placeholder, since WhatsApp refuses punctuation alone")
 		}
 	})
 	const problem = "must be left out when the message has its own text"

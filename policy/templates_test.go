@@ -11,11 +11,13 @@ import (
 
 func TestWhatsAppTextIsRefusedWhereMetaWouldRefuseIt(t *testing.T) {
 	for fields, want := range map[string]string{
-		`"text": {"en": "{{customer_name}}, hello"}`:         "text.en",
-		`"text": {"en": "Hello {{customer_name}}\n"}`:        "text.en",
-		`"text": {"en": "Hello {{nickname}}."}`:              "text.en",
-		`"text": {"en": "Hello"}, "template": {"en": "own"}`: "template",
-		`"text": {"en": "Hello"}, "parameters": ["x"]`:       "parameters",
+		`"text": {"en": "{{customer_name}}, hello"}`:              "text.en",
+		`"text": {"en": "Hello {{customer_name}}\n"}`:             "text.en",
+		`"text": {"en": "Hello {{nickname}} again."}`:             "text.en",
+		`"text": {"en": "Hello {{customer_name}}!"}`:              "text.en",
+		`"text": {"ar": "أين سلتك يا {{customer_name}} ؟\u200f"}`: "text.ar",
+		`"text": {"en": "Hello"}, "template": {"en": "own"}`:      "template",
+		`"text": {"en": "Hello"}, "parameters": ["x"]`:            "parameters",
 	} {
 		_, err := policy.Parse([]byte(`{"steps": [{"after": "1h", "messages": [{"channel": "whatsapp", ` + fields + `}]}]}`))
 		if problems, _ := errors.AsType[shop.FieldErrors](err); len(problems) != 1 || problems[0].Field != "steps[0].messages[0]."+want {
@@ -28,7 +30,7 @@ func TestStepAwaitsEveryOneOfItsTemplates(t *testing.T) {
 	d, err := policy.Parse([]byte(`{"steps": [
 		{"after": "1h", "messages": [{"channel": "whatsapp", "template": {"ar": "cart_reminder"}}]},
 		{"after": "2h", "coupon": {"kind": "free_shipping"}, "messages": [{"channel": "whatsapp",
-			"text": {"ar": "أهلًا.", "en": "Hello."}, "with_coupon": {"text": {"en": "Use {{coupon_code}} at {{store_name}}."}}}]}]}`))
+			"text": {"ar": "أهلًا.", "en": "Hello."}, "with_coupon": {"text": {"en": "Use {{coupon_code}} at {{store_name}} today."}}}]}]}`))
 	if err != nil {
 		t.Fatal(err)
 	}

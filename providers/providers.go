@@ -44,9 +44,16 @@ type Pacer interface {
 
 // Checker is a Sender whose account can be tried without sending anything.
 type Checker interface {
-	// Check reports Accepted if the service takes the account, BadCredential or
-	// BadConfig if it does not, and another outcome if it could not be asked.
+	// Check reports Accepted if the service takes the account and its sender,
+	// BadCredential or BadConfig if it does not, and another outcome if it could not
+	// be asked. Where only a message can try the sender, the code names SenderUntried.
 	Check(ctx context.Context) Result
+}
+
+// DailyLimiter is a Sender whose service limits how many people it may reach in a day.
+type DailyLimiter interface {
+	// DailyLimit returns how many people may be written to in any 24 hours, or zero for no limit.
+	DailyLimit(ctx context.Context) (int, error)
 }
 
 // TemplateKeeper is a Sender whose service holds the wording of messages.
@@ -103,9 +110,19 @@ type Result struct {
 	ProviderID string        // the service's own id for the message
 	Code       string        // a short cause such as "unifonic 482"; never an address or a secret
 	RetryAfter time.Duration // the wait that the service asked for
-	Crowded    bool          // with Retry or Unknown: the account is over a limit, so its other messages should wait
+	Crowded    bool          // the account is over a limit, so its other messages should wait
+	Isolated   bool          // the cause lies with this recipient or this message, so others may well go through
 
 	Recipient shop.RecipientIDs // with Accepted: the service's other ids for the address
+}
+
+// BlamesAccount reports whether the service says that the account is at fault.
+func (r Result) BlamesAccount() bool { return r.Outcome == BadCredential || r.Outcome == BadConfig }
+
+// Unexplained reports whether the message certainly failed, and nothing says that the
+// fault is the account's or the recipient's. Only a run of such failures can tell.
+func (r Result) Unexplained() bool {
+	return (r.Outcome == Retry || r.Outcome == Rejected) && !r.Isolated
 }
 
 // Outcome classes a result by what it proves.

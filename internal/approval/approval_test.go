@@ -106,7 +106,7 @@ func TestRejectedTemplateIsExplainedAndPausesNothing(t *testing.T) {
 	worldtest.Expect(t, "the reminder", messages(s, remind(s)), []string{"sms sent"})
 	worldtest.Expect(t, "alerts", s.Alerts(), []string{"template_rejected"})
 
-	s.Publish(saying("أهلًا {{customer_name}}{{store_name}}."))
+	s.Publish(saying("أهلًا {{customer_name}}{{store_name}} هنا."))
 	w.Settle()
 	worldtest.Expect(t, "a text refused at once", statuses(s), []string{"rejected (#100) Refused"})
 
@@ -121,7 +121,7 @@ func TestRejectedTemplateIsExplainedAndPausesNothing(t *testing.T) {
 func TestChangedTextIsANewTemplateAndARestoredVersionKeepsItsOwn(t *testing.T) {
 	w, s := approved(t)
 	first := s.WhatsApp.Submitted()[0]
-	version := s.Publish(saying("نص آخر يا {{customer_name}}."))
+	version := s.Publish(saying("يا {{customer_name}}، نص آخر."))
 	w.Settle()
 	worldtest.Expect(t, "the new text", statuses(s), []string{"pending"})
 	worldtest.Expect(t, "the old template", s.WhatsApp.Submitted()[0], first)

@@ -22,9 +22,8 @@ type Provider struct {
 	// Can is all that the service allows. The sender must offer no more and no less.
 	Can Abilities
 
-	Unsigned      bool // the service signs no callback
-	NoReference   bool // it takes no reference of ours
-	BusyIsUnknown bool // it documents no refusal for a rate
+	Unsigned    bool // the service signs no callback
+	NoReference bool // it takes no reference of ours
 }
 
 // Abilities are a service's ways to settle an unknown outcome, and its published rate.
@@ -49,6 +48,7 @@ func Run(t *testing.T, provider Provider) {
 			maps.Copy(all, more)
 		}
 	}
+	maps.Copy(all, refusing)
 	add(finding, can.Find)
 	add(replaying, can.Replay)
 	add(listening, can.Listen)

@@ -17,7 +17,7 @@ var sending = checks{
 	"a server error is unknown":              serverError,
 	"a drop after acceptance is unknown":     dropped,
 	"a drop before acceptance is unknown":    lost,
-	"a timeout after acceptance is unknown":  timedOut,
+	"a timeout sends no second message":      timedOut,
 	"cancelling after acceptance is unknown": cancelled,
 	"a refused connection is retry":          refusedConnection,
 	"a context that is done sends nothing":   doneContext,
@@ -37,11 +37,7 @@ func accepted(r *Rig) {
 }
 
 func busy(r *Rig) {
-	want := providers.Retry
-	if r.provider.BusyIsUnknown {
-		want = providers.Unknown
-	}
-	r.sendMeeting(carriers.Busy, r.Message(1), want)
+	r.sendMeeting(carriers.Busy, r.Message(1), providers.Retry)
 	r.Saw(1, 0)
 	r.Send(r.Message(1), providers.Accepted)
 	r.Saw(2, 1)

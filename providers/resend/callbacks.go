@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/notice"
+	"github.com/awda/awda/providers/internal/verdict"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -62,13 +64,22 @@ func fate(event string, data gjson.Result) providers.Result {
 	case "email.complained":
 		return service.Result(providers.OptedOut, providers.Complaint)
 	case "email.failed":
-		return service.Result(providers.Rejected, "failed")
+		return failure(data.Get("failed.reason").Str)
 	case "email.bounced":
 		return bounce(data.Get("bounce.type").Str, data.Get("bounce.subType").Str)
 	case "email.suppressed":
 		return suppression(data.Get("suppressed.reason").Str)
 	}
 	return providers.Result{}
+}
+
+// failure reads why Resend gave up on mail that it had accepted.
+func failure(reason string) providers.Result {
+	result := service.Result(providers.Rejected, strings.TrimSpace("failed "+namePattern.FindString(reason)))
+	if strings.HasSuffix(reason, "_quota") {
+		result.Crowded, result.RetryAfter = true, verdict.LongWait
+	}
+	return result
 }
 
 // bounce takes a soft bounce for a failure only if it names a refusal. One that
@@ -79,7 +90,7 @@ func bounce(kind, detail string) providers.Result {
 	}
 	switch detail {
 	case "MailboxFull", "MessageTooLarge", "ContentRejected", "AttachmentRejected":
-		return service.Result(providers.Rejected, "soft bounce "+detail)
+		return service.Isolated(providers.Rejected, "soft bounce "+detail)
 	}
 	return service.Result(providers.Accepted, "soft bounce")
 }
@@ -91,5 +102,5 @@ func suppression(reason string) providers.Result {
 	case "previous_complaint":
 		return service.Result(providers.OptedOut, reason)
 	}
-	return service.Result(providers.Rejected, "suppressed")
+	return service.Isolated(providers.Rejected, "suppressed")
 }

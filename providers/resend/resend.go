@@ -7,16 +7,19 @@ import (
 	"context"
 	"net/http"
 	"net/mail"
+	"net/url"
 	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/email"
 	"github.com/awda/awda/providers/internal/httpapi"
 	"github.com/awda/awda/providers/internal/setting"
 	"github.com/awda/awda/providers/internal/verdict"
+	"github.com/awda/awda/workflow/shop"
 )
 
 const (
@@ -72,7 +75,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 	case !email.IsAddress(string(message.To)):
 		return service.Result(providers.Unreachable, "not an email address")
 	case message.Reference == "" || !email.FitsBrackets(message.Reference+message.UnsubscribeURL):
-		return service.Result(providers.Rejected, "malformed message")
+		return service.Isolated(providers.Rejected, "malformed message")
 	}
 	reply, failure := s.api.PostJSON(ctx, "/emails", http.Header{"Idempotency-Key": {message.Reference}}, s.compose(message))
 	if reply == nil {
@@ -84,20 +87,40 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 	return refusal(reply)
 }
 
-// Check tries the key on a list. A key that may only send is refused there in a
-// way that shows it to be good.
+// Check looks for the sender's domain among the verified ones. A key that may only
+// send is refused that list in a way that shows it to be good.
 func (s *Sender) Check(ctx context.Context) providers.Result {
-	reply, failure := s.api.Get(ctx, "/domains", nil)
+	reply, failure := s.api.Get(ctx, "/domains", url.Values{"limit": {"100"}})
 	switch {
 	case reply == nil:
 		return failure
-	case reply.OK() && reply.Body.IsObject(),
-		reply.Status == http.StatusUnauthorized && reply.Body.Get("name").Str == "restricted_api_key":
-		return providers.Result{Outcome: providers.Accepted}
-	case reply.Status == http.StatusBadRequest: // the key is all that this request holds
+	case reply.OK() && reply.Body.IsObject():
+		return s.checkDomain(reply.Body)
+	case reply.Status == http.StatusUnauthorized && reply.Body.Get("name").Str == "restricted_api_key":
+		return service.Because(providers.Accepted, "", providers.SenderUntried)
+	case reply.Status == http.StatusBadRequest: // the key is all that this request could have wrong
 		return service.Result(providers.BadCredential, cause(reply))
 	}
 	return refusal(reply)
+}
+
+func (s *Sender) checkDomain(list gjson.Result) providers.Result {
+	for _, domain := range list.Get("data").Array() {
+		if !strings.EqualFold(domain.Get("name").Str, shop.Address(s.from.Address).Domain()) {
+			continue
+		}
+		switch domain.Get("status").Str {
+		case "verified":
+			return providers.Result{Outcome: providers.Accepted}
+		case "not_started", "pending", "failed":
+			return service.Because(providers.BadConfig, "", providers.SenderNotAllowed)
+		}
+		return service.Because(providers.Accepted, "", providers.SenderUntried) // the other statuses may allow sending
+	}
+	if !list.Get("data").IsArray() || list.Get("has_more").Bool() {
+		return service.Because(providers.Accepted, "", providers.SenderUntried)
+	}
+	return service.Because(providers.BadConfig, "", providers.SenderNotAllowed)
 }
 
 // ReplayWindow stops short of the time for which Resend remembers a key.

@@ -3,6 +3,7 @@ package resend_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -58,7 +59,8 @@ func TestErrors(t *testing.T) {
 		{422, "validation_error", "Invalid `to` field: noura@example.com", providers.Unreachable, 0},
 		{422, "missing_required_field", "", providers.Rejected, 0},
 		{400, "validation_error", "", providers.Rejected, 0},
-		{404, "not_found", "", providers.Unknown, 0},
+		{404, "not_found", "", providers.Rejected, 0},
+		{408, "request_timeout", "", providers.Unknown, 0},
 		{409, "something_new", "", providers.Unknown, 0},
 		{500, "daily_quota_exceeded", "", providers.Unknown, 0},
 	} {
@@ -73,7 +75,7 @@ func TestErrors(t *testing.T) {
 }
 
 func TestRepliesThatAreNotResendsProveNothing(t *testing.T) {
-	for status, body := range map[int]string{200: `{}`, 400: ``, 403: `<html>`, 404: `{"name":"noura@example.com"}`} {
+	for status, body := range map[int]string{200: `{}`, 400: ``, 403: `<html>`, 409: `{"name":"noura@example.com"}`} {
 		want := providers.Result{Code: fmt.Sprint("resend ", status)}
 		if status == http.StatusOK {
 			want.Code = "resend unreadable reply"
@@ -137,7 +139,8 @@ func TestEvents(t *testing.T) {
 		{"delivery_delayed", "", providers.Accepted, ""},
 		{"delivered", "", providers.Delivered, ""},
 		{"complained", "", providers.OptedOut, "resend complaint"},
-		{"failed", `,"failed":{"reason":"reached_daily_quota"}`, providers.Rejected, "resend failed"},
+		{"failed", `,"failed":{"reason":"reached_daily_quota"}`, providers.Rejected, "resend failed reached_daily_quota"},
+		{"failed", `,"failed":{"reason":"No route to noura@example.com"}`, providers.Rejected, "resend failed"},
 		{"bounced", `,"bounce":{"type":"Permanent","subType":"NoEmail"}`, providers.Unreachable, "resend hard bounce"},
 		{"bounced", `,"bounce":{"type":"Transient","subType":"MailboxFull"}`, providers.Rejected, "resend soft bounce MailboxFull"},
 		{"bounced", `,"bounce":{"type":"Transient","subType":"General"}`, providers.Accepted, "resend soft bounce"},
@@ -150,6 +153,10 @@ func TestEvents(t *testing.T) {
 			Kind: providers.Receipt, At: time.Date(2026, 3, 1, 12, 0, 5, 0, time.UTC), Reference: message.Reference, Address: message.To,
 			Result: providers.Result{Outcome: c.want, Code: c.code, ProviderID: "e1"},
 		}
+		want.Result.Isolated = c.want == providers.Rejected && c.event != "failed"
+		if strings.HasSuffix(c.code, "quota") {
+			want.Result.Crowded, want.Result.RetryAfter = true, time.Hour
+		}
 		if c.event == "complained" {
 			want.Kind = providers.OptOut
 		}
@@ -160,9 +167,20 @@ func TestEvents(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	for status, want := range map[int]providers.Outcome{200: providers.Accepted, 400: providers.BadCredential, 500: providers.Unknown} {
+	for status, want := range map[int]providers.Outcome{200: providers.BadConfig, 400: providers.BadCredential, 500: providers.Unknown} {
 		got := senderAt(t, providertest.Answering(t, status, `{"data":[]}`)).Check(t.Context())
 		providertest.Same(t, fmt.Sprint(status), got.Outcome, want)
+	}
+}
+
+func TestCheckLooksForTheDomain(t *testing.T) {
+	for list, want := range map[string]providers.Outcome{
+		`{"data":[{"name":"shop.example","status":"verified"}]}`:                  providers.Accepted,
+		`{"data":[{"name":"shop.example","status":"pending"}]}`:                   providers.BadConfig,
+		`{"data":[{"name":"other.example","status":"verified"}]}`:                 providers.BadConfig,
+		`{"data":[{"name":"other.example","status":"verified"}],"has_more":true}`: providers.Accepted,
+	} {
+		providertest.Same(t, list, senderAt(t, providertest.Answering(t, http.StatusOK, list)).Check(t.Context()).Outcome, want)
 	}
 }
 

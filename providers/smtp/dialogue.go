@@ -12,6 +12,7 @@ import (
 
 	wire "github.com/wneessen/go-mail/smtp"
 
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/email"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -19,6 +20,9 @@ import (
 const (
 	maxServerBytes = 1 << 20 // all that a server may say in one dialogue
 	quitPatience   = time.Second
+
+	// outsider stands for a shopper in a check. Its domain is reserved, and takes no mail.
+	outsider shop.Address = "awda-check@example.org"
 )
 
 var errNoUTF8 = errors.New("the server takes only ASCII addresses")
@@ -57,7 +61,7 @@ func (s *Sender) deliver(ctx context.Context, to shop.Address, content []byte) *
 	return nil
 }
 
-// visit returns nil if the server lets the account in.
+// visit returns nil if the server would take mail from the account.
 func (s *Sender) visit(ctx context.Context) *failure {
 	conn, err := s.dialer.DialContext(ctx, "tcp", s.address)
 	if err != nil {
@@ -66,8 +70,27 @@ func (s *Sender) visit(ctx context.Context) *failure {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	client, failed := s.open(ctx, conn)
-	if failed == nil {
-		quit(client, conn)
+	if failed != nil {
+		return failed
+	}
+	defer quit(client, conn)
+	return s.tryEnvelope(client)
+}
+
+func (s *Sender) tryEnvelope(client *wire.Client) *failure {
+	failed := s.envelope(client, outsider)
+	if failed == nil || failed.stage != recipient {
+		return failed
+	}
+	switch result := failed.result(outsider); {
+	case result.Outcome == providers.Unreachable || result.Isolated:
+		return nil // the server got as far as judging the address
+	case result.BlamesAccount():
+		return failed
+	}
+	// The server may only dislike the made-up address. If so, it takes the sender's own.
+	if client.Rcpt("<"+s.from.Address+">") == nil {
+		return nil
 	}
 	return failed
 }
@@ -118,18 +141,26 @@ func (s *Sender) mechanism(client *wire.Client) wire.Auth {
 	return wire.PlainAuth("", s.username, s.password, s.host, cleartext)
 }
 
-// offer sends everything but the final dot.
-func (s *Sender) offer(client *wire.Client, to shop.Address, content []byte) (io.Closer, *failure) {
+// envelope names the sender and the recipient.
+func (s *Sender) envelope(client *wire.Client, to shop.Address) *failure {
 	international := !email.IsASCII(string(to))
 	if supported, _ := client.Extension("SMTPUTF8"); international && !supported {
-		return nil, &failure{recipient, errNoUTF8}
+		return &failure{recipient, errNoUTF8}
 	}
 	client.SkipSMTPUTF8(!international) // asking for it binds every later hop
 	if err := client.Mail("<" + s.from.Address + ">"); err != nil {
-		return nil, &failure{sender, err}
+		return &failure{sender, err}
 	}
 	if err := client.Rcpt("<" + string(to) + ">"); err != nil {
-		return nil, &failure{recipient, err}
+		return &failure{recipient, err}
+	}
+	return nil
+}
+
+// offer sends everything but the final dot.
+func (s *Sender) offer(client *wire.Client, to shop.Address, content []byte) (io.Closer, *failure) {
+	if failed := s.envelope(client, to); failed != nil {
+		return nil, failed
 	}
 	data, err := client.Data()
 	if err != nil {

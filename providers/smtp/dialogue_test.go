@@ -56,17 +56,24 @@ func TestEachStage(t *testing.T) {
 			{"RCPT": "550 relay not permitted"},
 			{"RCPT": "553 5.7.1 Sender address rejected: not owned by user"},
 			{"RCPT": "550 5.1.8 unknown domain"},
+			{"RCPT": "550 5.1.1 <carts@shop.example>: Sender address rejected: User unknown"},
+			{"RCPT": "550-No such user here\r\n550 Sender verify failed"},
+			{"MAIL": "530 5.7.0 Must issue a STARTTLS command first"},
 		},
 		providers.Unreachable: {
 			{"RCPT": "550 5.1.1 <noura@example.com>: User unknown in relay recipient table"},
 			{"RCPT": "556 5.1.10 null MX"},
 			{"RCPT": "550 no such user"},
-			{"RCPT": "501 bad syntax"},
+			{"RCPT": "550 User <noura@example.com> does not exist"},
 			{".": "550 5.1.1 no such user"},
 		},
 		providers.Rejected: {
 			{"RCPT": "554 5.7.1 Recipient address rejected: Access denied"},
 			{"RCPT": "552 5.2.2 mailbox full"},
+			{"RCPT": "501 bad syntax"},
+			{"RCPT": "550 Administrative prohibition"},
+			{"RCPT": "550 Requested action not taken: mailbox unavailable"},
+			{"RCPT": "550 Your network is on a block list"},
 			{"DATA": "554 no"},
 			{".": "554 5.7.1 spam from this sender"},
 		},
@@ -76,6 +83,57 @@ func TestEachStage(t *testing.T) {
 				_, sender := serve(t, noTLS, replies)
 				expect(t, sender.Send(t.Context(), message), want)
 			})
+		}
+	}
+}
+
+func TestQuotaAtAnyStageIsTheAccountsAndPasses(t *testing.T) {
+	for _, verb := range []string{"", "AUTH", "MAIL", "RCPT", "DATA", "."} {
+		for _, answer := range []string{"550 Hourly limit exceeded", "451 4.7.1 Daily quota used up", "550 5.4.5 Daily user sending limit exceeded"} {
+			_, sender := serve(t, noTLS, script{verb: answer})
+			got := sender.Send(t.Context(), message)
+			if got.Outcome != providers.Retry || !got.Unexplained() || got.Crowded || providers.CauseIn(got.Code) != providers.QuotaExceeded {
+				t.Errorf("%q to %q: got %+v", answer, verb, got)
+			}
+		}
+	}
+}
+
+func TestOneMailboxesTroubleIsIsolated(t *testing.T) {
+	for _, answer := range []string{"552 5.2.2 Over quota", "550 Mailbox quota exceeded", "450 Greylisted", "552 Message size limit exceeded"} {
+		if _, sender := serve(t, noTLS, script{"RCPT": answer}); !sender.Send(t.Context(), message).Isolated {
+			t.Errorf("%q would count toward a pause", answer)
+		}
+	}
+}
+
+func TestFaultsOfTLSAreNamed(t *testing.T) {
+	for want, spoil := range map[providers.Cause]func(*Sender){
+		providers.CertificateExpired: func(s *Sender) { s.tls.Time = func() time.Time { return time.Now().AddDate(200, 0, 0) } },
+		providers.CertificateInvalid: func(s *Sender) { s.tls.RootCAs = x509.NewCertPool() },
+		providers.WrongTLSMode:       func(s *Sender) { s.security = implicitTLS },
+	} {
+		_, sender := serve(t, startTLS, nil)
+		spoil(sender)
+		if got := sender.Send(t.Context(), message); got.Outcome != providers.BadConfig || providers.CauseIn(got.Code) != want {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+}
+
+func TestCheckGoesAsFarAsTheRecipient(t *testing.T) {
+	for want, scripts := range map[providers.Outcome][]script{
+		providers.Accepted:      {nil, {"RCPT": "556 5.1.10 null MX"}, {"RCPT": "450 greylisted"}},
+		providers.BadCredential: {{"MAIL": "530 5.7.0 Authentication required"}},
+		providers.BadConfig:     {{"MAIL": "553 5.7.1 not your address"}, {"RCPT": "554 5.7.1 Relay access denied"}},
+		providers.Rejected:      {{"RCPT": "554 5.7.1 Recipient address rejected: Access denied"}},
+	} {
+		for _, replies := range scripts {
+			server, sender := serve(t, noTLS, replies)
+			expect(t, sender.Check(t.Context()), want)
+			if slices.Contains(server.heard(), "DATA") {
+				t.Errorf("%v: the check offered mail", replies)
+			}
 		}
 	}
 }
@@ -90,7 +148,7 @@ func TestNoAddressPausesTheChannel(t *testing.T) {
 		{"relay@example.com", script{"RCPT": "550 5.7.1 <Relay@example.com> is blocked"}, providers.Rejected},
 		{"a@sender.example", script{"RCPT": "550 5.7.1 sender.example is blocked"}, providers.Rejected},
 		{"a%b@example.com", script{"RCPT": "554 5.7.1 Relay access denied"}, providers.Rejected},
-		{"نورة@example.com", nil, providers.Unreachable},
+		{"نورة@example.com", nil, providers.Rejected},
 		{"نورة@example.com", script{"EHLO": international, "MAIL": "555 5.5.4 no"}, providers.Rejected},
 		{"نورة@example.com", script{"EHLO": international}, providers.Accepted},
 		{"a@example.com>\r\nRCPT TO:<b@example.com", nil, providers.Unreachable},
@@ -131,8 +189,8 @@ func TestTLS(t *testing.T) {
 	}{
 		"implicit":                  {mode: implicitTLS, want: providers.Accepted, heard: secured},
 		"starttls":                  {mode: startTLS, want: providers.Accepted, heard: slices.Concat(upgrade, secured)},
-		"implicit, bad certificate": {mode: implicitTLS, stranger: true, want: providers.Retry},
-		"starttls, bad certificate": {mode: startTLS, stranger: true, want: providers.Retry, heard: upgrade},
+		"implicit, bad certificate": {mode: implicitTLS, stranger: true, want: providers.BadConfig},
+		"starttls, bad certificate": {mode: startTLS, stranger: true, want: providers.BadConfig, heard: upgrade},
 		"starttls not offered":      {mode: startTLS, replies: script{"EHLO": "250 hello", "STARTTLS": "502 no"}, want: providers.BadConfig, heard: upgrade},
 		"starttls out of order":     {mode: startTLS, replies: script{"STARTTLS": "454 later"}, want: providers.Retry, heard: upgrade},
 	} {

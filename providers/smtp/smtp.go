@@ -89,7 +89,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 	}
 	content, err := s.compose(message)
 	if err != nil {
-		return service.Result(providers.Rejected, "malformed message")
+		return service.Isolated(providers.Rejected, "malformed message")
 	}
 	if failed := s.deliver(ctx, message.To, content); failed != nil {
 		return failed.result(message.To)
@@ -97,10 +97,11 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 	return providers.Result{Outcome: providers.Accepted, ProviderID: s.messageID(message)}
 }
 
-// Check connects, secures the connection and signs in. It offers no mail.
+// Check goes through a delivery as far as naming a recipient, where many servers first
+// say that they want a sign-in, dislike the sender or will not relay. It offers no mail.
 func (s *Sender) Check(ctx context.Context) providers.Result {
 	if failed := s.visit(ctx); failed != nil {
-		return failed.result("")
+		return failed.result(outsider)
 	}
 	return providers.Result{Outcome: providers.Accepted}
 }

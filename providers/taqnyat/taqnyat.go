@@ -21,6 +21,7 @@ const (
 	defaultOrigin = "https://api.taqnyat.sa"
 	sendPath      = "/v1/messages"
 	sendersPath   = "/v1/messages/senders"
+	balancePath   = "/account/balance"
 )
 
 // Config is one Taqnyat account. Its JSON form is what a merchant may set.
@@ -71,7 +72,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 		return service.Result(providers.Unreachable, "not a phone number")
 	}
 	if message.Text == "" {
-		return service.Result(providers.Rejected, "empty text")
+		return service.Isolated(providers.Rejected, "empty text")
 	}
 	reply, failure := s.api.PostJSON(ctx, sendPath, nil, request{[]uint64{number}, message.Text, s.name})
 	if reply == nil {
@@ -88,8 +89,16 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 	return refusal(reply)
 }
 
-// Check tries the token, and looks for the sender's name among the active ones.
+// Check tries the token, the sender's name and the balance.
 func (s *Sender) Check(ctx context.Context) providers.Result {
+	result := s.checkSender(ctx)
+	if result.Outcome == providers.Accepted && s.hasNoBalance(ctx) {
+		return service.Because(providers.BadCredential, "", providers.NoBalance)
+	}
+	return result
+}
+
+func (s *Sender) checkSender(ctx context.Context) providers.Result {
 	reply, failure := s.api.Get(ctx, sendersPath, nil)
 	switch {
 	case reply == nil:
@@ -99,33 +108,25 @@ func (s *Sender) Check(ctx context.Context) providers.Result {
 	}
 	senders := reply.Body.Get("senders")
 	if !senders.IsArray() {
-		return providers.Result{Outcome: providers.Accepted}
+		return service.Because(providers.Accepted, "", providers.SenderUntried)
 	}
 	for _, sender := range senders.Array() { // a name is listed once for each destination
-		if status := sender.Get("status").Str; sender.Get("senderName").Str == s.name && (status == "" || strings.EqualFold(status, "active")) {
+		status := sender.Get("status").Str
+		if sender.Get("senderName").Str == s.name && (status == "" || strings.EqualFold(status, "active")) {
 			return providers.Result{Outcome: providers.Accepted}
 		}
 	}
-	return service.Result(providers.BadConfig, "sender not active")
+	return service.Because(providers.BadConfig, "", providers.SenderNotAllowed)
 }
 
-// refusal classes the few errors that Taqnyat documents. Any other proves nothing.
-func refusal(reply *httpapi.Reply) providers.Result {
-	switch reply.Status {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return service.Result(providers.BadCredential, reply.Cause())
-	case http.StatusMethodNotAllowed:
-		return service.Result(providers.BadConfig, reply.Cause())
-	case http.StatusTooManyRequests: // undocumented, so no proof, but reason enough to slow down
-		slow := service.Crowded(reply.Cause(), reply.RetryAfter)
-		slow.Outcome = providers.Unknown
-		return slow
-	case http.StatusBadRequest:
-		if strings.HasPrefix(strings.ToLower(reply.Body.Get("message").Str), "sender name") {
-			return service.Result(providers.BadConfig, "sender not active")
-		}
+// hasNoBalance reports true only if Taqnyat says so.
+func (s *Sender) hasNoBalance(ctx context.Context) bool {
+	reply, _ := s.api.Get(ctx, balancePath, nil)
+	if reply == nil || !reply.OK() {
+		return false
 	}
-	return service.Result(providers.Unknown, reply.Cause())
+	balance, err := strconv.ParseFloat(reply.Body.Get("balance").String(), 64)
+	return err == nil && balance <= 0
 }
 
 // SenderName implements [providers.Named].

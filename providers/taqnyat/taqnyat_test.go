@@ -16,10 +16,9 @@ var message = providers.Message{Reference: "900000000000000001", To: "+966550000
 
 func TestContract(t *testing.T) {
 	providertest.Run(t, providertest.Provider{
-		Open:          (*carriers.Carriers).OpenTaqnyat,
-		Secret:        "token",
-		NoReference:   true,
-		BusyIsUnknown: true,
+		Open:        (*carriers.Carriers).OpenTaqnyat,
+		Secret:      "token",
+		NoReference: true,
 		New: func(site providertest.Site) (providers.Sender, error) {
 			return taqnyat.New(providertest.With(site, taqnyat.Config{Origin: site.TaqnyatURL()}))
 		},
@@ -53,11 +52,19 @@ func TestReplies(t *testing.T) {
 		{201, `{"messageId":"7","totalCount":0,"accepted":"[]","rejected":"[966550000001,]"}`, providers.Unreachable},
 		{201, `{"totalCount":0,"accepted":"[]","rejected":"[966550000002,]"}`, providers.Unknown},
 		{201, `{"totalCount":`, providers.Unknown},
-		{400, `{"message":"Sender Name not active ."}`, providers.BadConfig},
-		{400, `{"message":"Something else"}`, providers.Unknown},
-		{401, `{}`, providers.BadCredential},
-		{403, `{}`, providers.BadCredential},
-		{405, `{}`, providers.BadConfig},
+		{400, `{"statusCode":400,"message":"Sender Name not active ."}`, providers.BadConfig},
+		{400, `{"statusCode":400,"message":"Your balance is not enough"}`, providers.BadCredential},
+		{400, `{"statusCode":400,"message":"this ip Not authorized to using the API"}`, providers.BadCredential},
+		{400, `{"statusCode":400,"message":"Mobile(s) number(s) is not specified or incorrect"}`, providers.Unreachable},
+		{400, `{"statusCode":400,"message":"SMS-API not responding , please try again"}`, providers.Unknown},
+		{400, `{"statusCode":400,"message":"Something else"}`, providers.Rejected},
+		{401, `{"statusCode":401,"message":"No"}`, providers.BadCredential},
+		{403, `{"statusCode":403,"message":"No"}`, providers.BadCredential},
+		{403, `{"message":"Forbidden"}`, providers.Unknown},
+		{405, `{"statusCode":405,"message":"No"}`, providers.BadConfig},
+		{408, `{"statusCode":408,"message":"No"}`, providers.Unknown},
+		{409, `{"statusCode":409,"message":"No"}`, providers.Unknown},
+		{429, `{"statusCode":429,"message":"No"}`, providers.Retry},
 		{429, `{}`, providers.Unknown},
 		{500, `{"rejected":"[966550000001,]"}`, providers.Unknown},
 	} {
@@ -78,11 +85,12 @@ func TestWhatCannotBeSent(t *testing.T) {
 	}
 }
 
-func TestCheckLooksForTheSender(t *testing.T) {
+func TestCheckLooksAtTheSenderAndTheBalance(t *testing.T) {
 	for body, want := range map[string]providers.Outcome{
 		`{"senders":[{"senderName":"Dates-AD","status":"pending"},{"senderName":"Dates-AD","status":"Active"}]}`: providers.Accepted,
 		`{"senders":[{"senderName":"Dates-AD","status":"pending"},{"senderName":"Other","status":"active"}]}`:    providers.BadConfig,
 		`{"statusCode":200}`: providers.Accepted,
+		`{"balance":"0.00"}`: providers.BadCredential,
 		`<html>`:             providers.Unknown,
 	} {
 		providertest.Same(t, body, senderAt(t, providertest.Answering(t, http.StatusOK, body)).Check(t.Context()).Outcome, want)

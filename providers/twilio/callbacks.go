@@ -73,7 +73,7 @@ func (*Sender) Notices(callback providers.Callback) ([]providers.Notice, error) 
 	to := notice.Phone(field("To"))
 	result := fate(notice.MessageID(sid), status, field("ErrorCode"), to)
 	return []providers.Notice{{
-		Kind:      notice.KindOf(result),
+		Kind:      providers.Receipt,
 		ID:        notice.ID(sid, status, result.Code),
 		Reference: notice.ReferenceIn(callback.URL),
 		Result:    result,

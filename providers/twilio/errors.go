@@ -20,7 +20,7 @@ const (
 // nothing, whatever its code.
 func refusal(reply *httpapi.Reply, to shop.Address) providers.Result {
 	switch code := int(reply.Body.Get("code").Int()); {
-	case code == 0 || reply.Status/100 != 4:
+	case code == 0 || !reply.Refused():
 		return service.Result(providers.Unknown, "http "+reply.Cause())
 	case code == tooManyRequests:
 		return service.Crowded(strconv.Itoa(code), reply.RetryAfter)
@@ -29,27 +29,27 @@ func refusal(reply *httpapi.Reply, to shop.Address) providers.Result {
 	}
 }
 
-// classify says what one of Twilio's codes proves. An unlisted one proves nothing.
+// classify says whose fault a failure is. A code that is not listed does not say.
 func classify(code int, to shop.Address) providers.Result {
-	outcome := providers.Unknown
+	cause := strconv.Itoa(code)
 	switch code {
-	case 20003:
-		outcome = providers.BadCredential
+	case 20003, 30002: // authentication; account suspended
+		return service.Result(providers.BadCredential, cause)
 	case 21610:
-		outcome = providers.OptedOut
+		return service.Result(providers.OptedOut, cause)
 	case 21211, 21614, 30005, 30006: // invalid, landline, unknown, landline or unreachable
-		outcome = providers.Unreachable
-	case 21608: // trial account
-		outcome = providers.BadConfig
+		return service.Result(providers.Unreachable, cause)
+	case 21212, 21606, 21661, 21608: // the sender is invalid or cannot send SMS; trial account
+		return service.Result(providers.BadConfig, cause)
 	case 21408, 21612: // the account or its sender cannot reach that country
-		outcome = providers.Rejected // one shopper abroad must not pause the channel
 		if strings.HasPrefix(string(to), homeCallingCode) {
-			outcome = providers.BadConfig
+			return service.Result(providers.BadConfig, cause)
 		}
-	case 30001, 30003, 30007, 30008, 30036: // queue full, phone off, filtered, undelivered, expired
-		outcome = providers.Rejected
+		return service.Isolated(providers.Rejected, cause) // shoppers abroad must not pause the channel
+	case 30003: // the phone is off
+		return service.Isolated(providers.Rejected, cause)
 	}
-	return service.Result(outcome, strconv.Itoa(code))
+	return service.Result(providers.Rejected, cause)
 }
 
 // fate says what a message's status and error code prove.
@@ -59,9 +59,9 @@ func fate(sid, status, errorCode string, to shop.Address) providers.Result {
 	case "delivered", "read":
 		result.Outcome = providers.Delivered
 	case "canceled":
-		result = service.Result(providers.Rejected, status)
+		result = service.Isolated(providers.Rejected, status)
 	case "failed", "undelivered":
-		result = service.Result(providers.Unknown, status+" without a code")
+		result = service.Result(providers.Rejected, status+" without a code")
 		if code, err := strconv.Atoi(errorCode); err == nil {
 			result = classify(code, to)
 		}

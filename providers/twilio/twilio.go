@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"unicode/utf16"
 
 	"github.com/awda/awda/providers"
@@ -92,7 +93,7 @@ func New(cfg Config) (*Sender, error) {
 // Send makes one attempt.
 func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	if message.Text == "" || len(utf16.Encode([]rune(message.Text))) > maxBodyUnits {
-		return service.Result(providers.Rejected, "text empty or too long")
+		return service.Isolated(providers.Rejected, "text empty or too long")
 	}
 	form := url.Values{"To": {string(message.To)}, "Body": {message.Text}, "ValidityPeriod": {validitySeconds}}
 	if s.serviceSID != "" {
@@ -113,8 +114,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 	return refusal(reply, message.To)
 }
 
-// Check tries the token, and whether the account is active. Only sending can try
-// the sender.
+// Check tries the token, whether the account is active, and whether it owns its number.
 func (s *Sender) Check(ctx context.Context) providers.Result {
 	reply, failure := s.api.Get(ctx, s.accountPath+".json", nil)
 	if reply == nil {
@@ -122,11 +122,33 @@ func (s *Sender) Check(ctx context.Context) providers.Result {
 	}
 	switch status := reply.Body.Get("status").Str; {
 	case reply.OK() && status == "active":
-		return providers.Result{Outcome: providers.Accepted}
+		return s.checkSender(ctx)
 	case reply.OK() && (status == "suspended" || status == "closed"):
 		return service.Result(providers.BadCredential, "account "+status)
 	}
 	return refusal(reply, "")
+}
+
+// checkSender can try only a number. The account has no list of names or services.
+func (s *Sender) checkSender(ctx context.Context) providers.Result {
+	untried := service.Because(providers.Accepted, "", providers.SenderUntried)
+	if !strings.HasPrefix(s.from, "+") {
+		return untried
+	}
+	reply, failure := s.api.Get(ctx, s.accountPath+"/IncomingPhoneNumbers.json", url.Values{"PhoneNumber": {s.from}})
+	if reply == nil {
+		return failure
+	}
+	numbers := reply.Body.Get("incoming_phone_numbers")
+	if !reply.OK() || !numbers.IsArray() {
+		return untried
+	}
+	for _, number := range numbers.Array() {
+		if number.Get("phone_number").Str == string(notice.Phone(s.from)) && number.Get("capabilities.sms").String() != "false" {
+			return providers.Result{Outcome: providers.Accepted}
+		}
+	}
+	return service.Because(providers.BadConfig, "", providers.SenderNotAllowed)
 }
 
 func (s *Sender) messagesPath() string { return s.accountPath + "/Messages.json" }

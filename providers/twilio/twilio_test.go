@@ -68,26 +68,25 @@ func TestCodes(t *testing.T) {
 	r := providertest.NewRig(t, provider)
 	for want, codes := range map[providers.Outcome][]int{
 		providers.Retry:         {20429},
-		providers.BadCredential: {20003},
+		providers.BadCredential: {20003, 30002},
 		providers.OptedOut:      {21610},
 		providers.Unreachable:   {21211, 21614, 30005, 30006},
-		providers.BadConfig:     {21612, 21408, 21608},
-		providers.Rejected:      {30001, 30003, 30007, 30008, 30036},
-		providers.Unknown:       {20404, 30002, 99999},
+		providers.BadConfig:     {21612, 21408, 21608, 21212, 21606, 21661},
+		providers.Rejected:      {30001, 30003, 30007, 30008, 30036, 20404, 99999},
 	} {
 		for _, code := range codes {
 			body, cause := fmt.Sprintf(`{"code":%d,"message":"+966550000001"}`, code), fmt.Sprint("twilio ", code)
 			got := senderAt(t, providertest.Answering(t, http.StatusBadRequest, body)).Send(t.Context(), message)
-			providertest.Same(t, "a reply", got, providers.Result{Outcome: want, Code: cause, Crowded: want == providers.Retry})
+			result := providers.Result{Outcome: want, Code: cause, Crowded: want == providers.Retry, Isolated: code == 30003}
+			providertest.Same(t, "a reply", got, result)
 			got = senderAt(t, providertest.Answering(t, http.StatusBadGateway, body)).Send(t.Context(), message)
 			providertest.Same(t, cause+" in a server error", got.Outcome, providers.Unknown)
 
-			kind, later := providers.Receipt, want
-			if want == providers.Unknown || want == providers.Retry {
-				kind, later = providers.Hint, providers.Unknown
+			if result.ProviderID = "SM1"; want == providers.Retry {
+				result.Outcome, result.Crowded = providers.Rejected, false
 			}
 			providertest.Same(t, "a callback", r.Hear(r.Account.FailedWith(carriers.Attempt{ID: "SM1", To: message.To}, code)),
-				providers.Notice{Kind: kind, Address: message.To, Result: providers.Result{Outcome: later, Code: cause, ProviderID: "SM1"}})
+				providers.Notice{Kind: providers.Receipt, Address: message.To, Result: result})
 		}
 	}
 }
@@ -95,7 +94,7 @@ func TestCodes(t *testing.T) {
 func TestOneShopperDoesNotPauseTheChannel(t *testing.T) {
 	for _, m := range []providers.Message{{To: "+971501234567", Text: "a"}, {To: message.To}, {To: message.To, Text: strings.Repeat("🌴", 801)}} {
 		got := senderAt(t, providertest.Answering(t, http.StatusBadRequest, `{"code":21408}`)).Send(t.Context(), m)
-		providertest.Same(t, got.Code, got.Outcome, providers.Rejected)
+		providertest.Same(t, got.Code, got.Outcome == providers.Rejected && got.Isolated, true)
 	}
 }
 
@@ -129,7 +128,8 @@ func TestLookupReadsRecords(t *testing.T) {
 		failed: providers.Rejected,
 		failed + "," + record(message.To, "queued", "null"): providers.Accepted,
 		record(message.To, "canceled", "null"):              providers.Rejected,
-		record(message.To, "undelivered", "null"):           providers.Unknown,
+		record(message.To, "undelivered", "null"):           providers.Rejected,
+		record(message.To, "failed", "30002"):               providers.Rejected,
 		record("+966550000002", "delivered", "null"):        providers.Unknown,
 	} {
 		sender := senderAt(t, providertest.Answering(t, http.StatusOK, `{"messages":[`+records+`]}`))
@@ -208,6 +208,19 @@ func TestInboundMessages(t *testing.T) {
 func TestCheckSeesASuspendedAccount(t *testing.T) {
 	got := senderAt(t, providertest.Answering(t, http.StatusOK, `{"status":"suspended"}`)).Check(t.Context())
 	providertest.Same(t, "check", got.Outcome, providers.BadCredential)
+}
+
+func TestCheckLooksForTheNumber(t *testing.T) {
+	for numbers, want := range map[string]providers.Outcome{
+		`{"phone_number":"+15005550006","capabilities":{"sms":true}}`:  providers.Accepted,
+		`{"phone_number":"+15005550006","capabilities":{"sms":false}}`: providers.BadConfig,
+		``: providers.BadConfig,
+	} {
+		origin := providertest.Answering(t, http.StatusOK, `{"status":"active","incoming_phone_numbers":[`+numbers+`]}`)
+		sender, err := twilio.New(twilio.Config{AccountSID: accountSID, AuthToken: "a", From: "+15005550006", Origin: origin})
+		providertest.Must(t, err)
+		providertest.Same(t, numbers, sender.Check(t.Context()).Outcome, want)
+	}
 }
 
 func TestSettings(t *testing.T) {

@@ -2,12 +2,21 @@ package unifonic
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/httpapi"
+)
+
+const badNumber = "ER-04"
+
+var (
+	codePattern = regexp.MustCompile(`^ER-[0-9]{1,4}$`)
+	// Unifonic does not publish its code for an empty balance.
+	noBalancePattern = regexp.MustCompile(`(?i)\b(balance|credits?|funds?)\b`)
 )
 
 // succeeded reads "success" as text, because Unifonic may or may not quote it.
@@ -35,22 +44,36 @@ func fate(record gjson.Result) providers.Result {
 	return found
 }
 
-// refusal classes one of Unifonic's own statuses. Any other proves nothing,
-// 409 (a duplicate) included.
+// refusal classes a reply that is no success. Unifonic has statuses of its own, and
+// also answers 400 with an error code.
 func refusal(reply *httpapi.Reply) providers.Result {
-	refused := service.Result(providers.Unknown, reply.Cause())
-	switch reply.Status {
-	case 200:
+	own := reply.Refused() && reply.Body.Get("success").String() == "false"
+	cause, code := reply.Cause(), codePattern.FindString(reply.Body.Get("errorCode").Str)
+	if code != "" && code != "ER-"+cause {
+		cause += " " + code
+	}
+	switch {
+	case reply.Status == http.StatusOK:
 		return service.Result(providers.Unknown, "200 without success")
+	case !own && reply.Status == http.StatusTooManyRequests:
+		return service.Slow(cause, reply.RetryAfter)
+	case !own:
+		return service.Result(providers.Unknown, cause)
+	case code == badNumber:
+		return service.Result(providers.Unreachable, cause)
+	case noBalancePattern.MatchString(reply.Body.Get("message").Str):
+		return service.Because(providers.BadCredential, cause, providers.NoBalance)
+	}
+	switch reply.Status {
 	case 429:
-		return service.Crowded(reply.Cause(), reply.RetryAfter)
+		return service.Crowded(cause, reply.RetryAfter)
 	case 401, 402, 403, 459: // authentication, no AppSid, IP address, base64
-		refused.Outcome = providers.BadCredential
+		return service.Result(providers.BadCredential, cause)
 	case 410, 481, 482, 483: // number, country, operator
-		refused.Outcome = providers.Unreachable
+		return service.Result(providers.Unreachable, cause)
 	case 440, 480, // sender
 		406, 412, 417, 421, 422, 449, 456, 460: // parameter, body, CorrelationID, encoding
-		refused.Outcome = providers.BadConfig
+		return service.Result(providers.BadConfig, cause)
 	}
-	return refused
+	return service.Result(providers.Rejected, cause)
 }

@@ -64,7 +64,7 @@ func New(cfg Config) (*Sender, error) {
 // Send makes one attempt.
 func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	if message.Text == "" { // Unifonic's refusal would be taken for a fault of the account
-		return service.Result(providers.Rejected, "empty text")
+		return service.Isolated(providers.Rejected, "empty text")
 	}
 	form := url.Values{
 		"SenderID":      {s.senderID},
@@ -106,8 +106,8 @@ func (s *Sender) Find(ctx context.Context, message providers.Message) providers.
 func (s *Sender) Check(ctx context.Context) providers.Result {
 	found, failure := s.call(ctx, lookupPath, url.Values{"CorrelationID": {"1"}})
 	switch {
-	case found != nil:
-		return providers.Result{Outcome: providers.Accepted}
+	case found != nil, failure.Outcome == providers.Rejected: // how Unifonic says "no match" is not published
+		return service.Because(providers.Accepted, "", providers.SenderUntried)
 	case failure.Outcome == providers.BadCredential:
 		return failure
 	}

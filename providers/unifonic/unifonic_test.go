@@ -86,7 +86,8 @@ func TestStatuses(t *testing.T) {
 		providers.BadCredential: {401, 402, 403, 459},
 		providers.Unreachable:   {410, 481, 482, 483},
 		providers.BadConfig:     {440, 480, 406, 412, 417, 421, 422, 449, 456, 460},
-		providers.Unknown:       {202, 204, 400, 404, 408, 409, 500, 502, 503, 599},
+		providers.Rejected:      {400, 404},
+		providers.Unknown:       {202, 204, 408, 409, 500, 502, 503, 599},
 	} {
 		for _, status := range statuses {
 			sender := senderTo(t, answer(status, `{"success":false,"message":"966550000001 secret","data":{}}`))
@@ -95,6 +96,17 @@ func TestStatuses(t *testing.T) {
 			}
 			expect(t, fmt.Sprint("a lookup answered ", status), sender.Find(t.Context(), message), providers.Unknown)
 		}
+	}
+}
+
+func TestBodiesOf400(t *testing.T) {
+	for body, want := range map[string]providers.Result{
+		`{"success":false,"errorCode":"ER-04"}`:                             {Outcome: providers.Unreachable, Code: "unifonic 400 ER-04"},
+		`{"success":"false","errorCode":"ER-77"}`:                           {Outcome: providers.Rejected, Code: "unifonic 400 ER-77"},
+		`{"success":false,"errorCode":"ER-7","message":"Not enough funds"}`: {Outcome: providers.BadCredential, Code: "unifonic 400 ER-7 no_balance"},
+		`<html>`: {Outcome: providers.Unknown, Code: "unifonic 400"},
+	} {
+		providertest.Same(t, body, senderTo(t, answer(http.StatusBadRequest, body)).Send(t.Context(), message), want)
 	}
 }
 

@@ -84,7 +84,7 @@ func TestUpdates(t *testing.T) {
 		status + `"status":"sent","timestamp":"1798200100000","biz_opaque_callback_data":"campaign 7"`: {
 			{Kind: providers.Receipt, Result: about(providers.Accepted, "")},
 		},
-		status + `"status":"failed"`: {{Kind: providers.Hint, Result: about(providers.Unknown, "whatsapp failed without a code")}},
+		status + `"status":"failed"`: {{Kind: providers.Receipt, Result: about(providers.Rejected, "whatsapp failed without a code")}},
 		status + `"status":"novel"`:  nil,
 
 		reply + from + `"text":{"body":"إيقاف"}`:                          {{Kind: providers.Reply, Address: message.To, Text: "إيقاف"}},

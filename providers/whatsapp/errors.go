@@ -14,37 +14,41 @@ import (
 // recipientInterval is how often one number may write to one person.
 const recipientInterval = 6 * time.Second
 
-// refusal goes by Meta's code and never by the status: rate limits come as 400.
+// refusal goes by Meta's code, since rate limits come as 400 and some faults of the
+// account as 500. A code that is not listed needs a status that refuses.
 func refusal(reply *httpapi.Reply) providers.Result {
 	code := reply.Body.Get("error.code")
 	if code.Type != gjson.Number {
 		return service.Result(providers.Unknown, "http "+reply.Cause())
 	}
-	refused := classify(code.Int())
+	refused, listed := classify(code.Int())
+	if !reply.Refused() && (!listed || reply.Status/100 == 4) {
+		return service.Result(providers.Unknown, strconv.FormatInt(code.Int(), 10))
+	}
 	if refused.Outcome == providers.Retry {
 		refused.RetryAfter = max(refused.RetryAfter, reply.RetryAfter)
 	}
 	return refused
 }
 
-// classify says what one of Meta's codes proves. An unlisted one proves nothing,
-// nor do those for outages and unknown errors (1, 2, 131000, 131016, 131057 and
-// 133004): Meta never says of them that nothing was sent.
-func classify(code int64) providers.Result {
+// classify says whose fault a failure is. A code that is not listed does not say.
+func classify(code int64) (result providers.Result, listed bool) {
 	cause := strconv.FormatInt(code, 10)
-	result := service.Result(providers.Unknown, cause)
+	result = service.Result(providers.Rejected, cause)
 	switch code {
+	case 1, 2, 131000, 131016, 131057, 133004: // outages and unknown errors, of which Meta never says that nothing was sent
+		result.Outcome = providers.Unknown
 	case 4, 80007, 130429: // the app's calls, the account's calls, the number's throughput
-		return service.Crowded(cause, 0)
-	case 131048: // restricted after reports of spam
-		return service.Crowded(cause, verdict.LongWait)
+		result = service.Crowded(cause, 0)
+	case 131048: // over the messaging limit, or restricted after reports of spam
+		result = service.Crowded(cause, verdict.LongWait)
 	case 131056: // too many to this one person
-		result.Outcome, result.RetryAfter = providers.Retry, recipientInterval
+		result.Outcome, result.RetryAfter, result.Isolated = providers.Retry, recipientInterval, true
 	case 131049: // Meta's cap on marketing to one person, who has not opted out
-		result.Outcome = providers.Rejected
+		result.Isolated = true
 	case 131050:
 		result.Outcome = providers.OptedOut
-	case 131026, 130472, 131021, 130497: // not on WhatsApp, in an experiment, our own number, country
+	case 131026, 130472, 131021, 130497, 130403: // not on WhatsApp, in an experiment, our own number, country, blocked by us
 		result.Outcome = providers.Unreachable
 	case 0, 190, // token
 		3, 10, 131005, // permission
@@ -52,26 +56,28 @@ func classify(code int64) providers.Result {
 		33, 131045, 133010: // number deleted or unregistered
 		result.Outcome = providers.BadCredential
 	case 100, 131008, 131009, 131047, 135000, // request
-		132000, 132001, 132005, 132007, 132012, 132015, 132016, 132018: // template
+		131030, 131037, 131063, 131064: // test number, display name, marketing switched off, misclassified templates
 		result.Outcome = providers.BadConfig
+	case 132000, 132001, 132005, 132007, 132008, 132012, 132015, 132016, 132018: // this message's template
+		result.Outcome, result.Isolated = providers.BadConfig, true
 	default:
-		if code >= 200 && code <= 299 { // permission
-			result.Outcome = providers.BadCredential
+		if code < 200 || code > 299 {
+			return result, false
 		}
+		result.Outcome = providers.BadCredential // permission
 	}
-	return result
+	return result, true
 }
 
 // failure says what the code of a "failed" status proves. The message has been
-// accepted by then, so even a rate limit ends it. A code that would prove nothing
-// in a reply proves nothing here, as another message may follow a failure.
+// accepted by then, so even a limit ends it, though the account must still slow down.
 func failure(code gjson.Result) providers.Result {
 	if code.Type != gjson.Number {
-		return service.Result(providers.Unknown, "failed without a code")
+		return service.Result(providers.Rejected, "failed without a code")
 	}
-	result := classify(code.Int())
+	result, _ := classify(code.Int())
 	if result.Outcome == providers.Retry {
-		return providers.Result{Outcome: providers.Rejected, Code: result.Code}
+		result.Outcome = providers.Rejected
 	}
 	return result
 }

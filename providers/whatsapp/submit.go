@@ -101,8 +101,8 @@ func reason(object gjson.Result, field string) string {
 
 // spared keeps a fault of a template that Awda submitted from being the account's.
 // Meta may pause one at any moment, and says so only afterwards.
-func spared(result providers.Result, template providers.Template, code int64) providers.Result {
-	if template.Submitted && result.Outcome == providers.BadConfig && code/1000 == 132 {
+func spared(result providers.Result, template providers.Template) providers.Result {
+	if template.Submitted && result.Outcome == providers.BadConfig && result.Isolated {
 		result.Outcome = providers.Rejected
 	}
 	return result

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"regexp"
 
 	"github.com/awda/awda/providers"
@@ -20,7 +19,7 @@ const (
 	service verdict.Service = "whatsapp"
 
 	defaultOrigin = "https://graph.facebook.com"
-	versionPath   = "/v23.0/"
+	versionPath   = "/v26.0/"
 	perSecond     = 80
 )
 
@@ -35,7 +34,7 @@ type Config struct {
 	AccessToken   string `json:"access_token"`
 	AppSecret     string `json:"app_secret"`   // Meta signs callbacks with it
 	VerifyToken   string `json:"verify_token"` // Meta shows it when it tries the callback URL
-	// BusinessAccountID, if given, lets the account's templates be listed.
+	// BusinessAccountID, if given, lets the account's templates be listed, and the app be subscribed to it.
 	BusinessAccountID string `json:"business_account_id,omitempty"`
 	// EnglishCode is the language of the English templates, such as "en_US". Empty means "en".
 	EnglishCode string `json:"english_code,omitempty"`
@@ -46,7 +45,7 @@ type Config struct {
 	Client *http.Client `json:"-"`
 }
 
-// Sender is a providers.Sender, Listener, Greeter, Checker, Pacer and TemplateMaker.
+// Sender is a providers.Sender, Listener, Greeter, Checker, Pacer, DailyLimiter and TemplateMaker.
 type Sender struct {
 	api         *httpapi.Client
 	numberID    string
@@ -91,7 +90,7 @@ func New(cfg Config) (*Sender, error) {
 func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	body, err := s.compose(message)
 	if err != nil {
-		return service.Result(providers.Rejected, err.Error())
+		return service.Isolated(providers.Rejected, err.Error())
 	}
 	reply, failure := s.api.PostJSON(ctx, versionPath+s.numberID+"/messages", nil, body)
 	if reply == nil {
@@ -101,19 +100,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 		recipient := contactIn(reply.Body.Get("contacts.0")).idsBeside(message.To)
 		return providers.Result{Outcome: providers.Accepted, ProviderID: id, Recipient: recipient}
 	}
-	return spared(refusal(reply), message.Template, reply.Body.Get("error.code").Int())
-}
-
-// Check tries whether the token may read the phone number.
-func (s *Sender) Check(ctx context.Context) providers.Result {
-	reply, failure := s.api.Get(ctx, versionPath+s.numberID, url.Values{"fields": {"id,display_phone_number"}})
-	switch {
-	case reply == nil:
-		return failure
-	case reply.OK() && reply.Body.Get("id").String() == s.numberID:
-		return providers.Result{Outcome: providers.Accepted}
-	}
-	return refusal(reply)
+	return spared(refusal(reply), message.Template)
 }
 
 // PerSecond is Meta's default throughput for one number.

@@ -52,7 +52,7 @@ func TestRequest(t *testing.T) {
 		`{"type":"button","sub_type":"url","index":"0","parameters":[{"type":"text","text":"Cart1"}]}]}}`
 	got := senderAt(t, providertest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		providertest.Same(t, "request", []string{r.RequestURI, r.Header.Get("Idempotency-Key"), string(body)}, []string{"/v23.0/2/messages", "", want})
+		providertest.Same(t, "request", []string{r.RequestURI, r.Header.Get("Idempotency-Key"), string(body)}, []string{"/v26.0/2/messages", "", want})
 		fmt.Fprint(w, `{"messages":[{"id":"wamid.1","message_status":"held_for_quality_assessment"}]}`)
 	})).Send(t.Context(), message)
 	providertest.Same(t, "result", got, providers.Result{Outcome: providers.Accepted, ProviderID: "wamid.1"})
@@ -61,16 +61,18 @@ func TestRequest(t *testing.T) {
 func TestCodes(t *testing.T) {
 	r := providertest.NewRig(t, provider)
 	for want, codes := range map[providers.Result][]int{
-		{Outcome: providers.Retry, Crowded: true}:                        {130429, 4, 80007},
-		{Outcome: providers.Retry, Crowded: true, RetryAfter: time.Hour}: {131048},
-		{Outcome: providers.Retry, RetryAfter: 6 * time.Second}:          {131056},
+		{Outcome: providers.Retry, Crowded: true}:                               {130429, 4, 80007},
+		{Outcome: providers.Retry, Crowded: true, RetryAfter: time.Hour}:        {131048},
+		{Outcome: providers.Retry, Isolated: true, RetryAfter: 6 * time.Second}: {131056},
+		{Outcome: providers.Rejected, Isolated: true}:                           {131049},
+		{Outcome: providers.BadConfig, Isolated: true}:                          {132000, 132005, 132007, 132008, 132012, 132001, 132015, 132016, 132018},
 
-		{Outcome: providers.Rejected}:      {131049},
+		{Outcome: providers.Rejected}:      {199, 300, 999999},
 		{Outcome: providers.OptedOut}:      {131050},
-		{Outcome: providers.Unreachable}:   {131026, 130472, 131021, 130497},
+		{Outcome: providers.Unreachable}:   {131026, 130472, 131021, 130497, 130403},
 		{Outcome: providers.BadCredential}: {0, 190, 10, 200, 250, 299, 131005, 3, 368, 131031, 131042, 33, 133010, 131045},
-		{Outcome: providers.BadConfig}:     {100, 131008, 131009, 135000, 131047, 132000, 132005, 132007, 132012, 132001, 132015, 132016, 132018},
-		{Outcome: providers.Unknown}:       {1, 131000, 131016, 131057, 2, 133004, 199, 300, 999999},
+		{Outcome: providers.BadConfig}:     {100, 131008, 131009, 135000, 131047, 131030, 131037, 131063, 131064},
+		{Outcome: providers.Unknown}:       {1, 131000, 131016, 131057, 2, 133004},
 	} {
 		for _, code := range codes {
 			want.Code = fmt.Sprint("whatsapp ", code)
@@ -80,7 +82,8 @@ func TestCodes(t *testing.T) {
 				continue
 			}
 
-			kind, later := providers.Receipt, providers.Result{Outcome: want.Outcome, Code: want.Code, ProviderID: "wamid.1"}
+			kind, later := providers.Receipt, want
+			later.ProviderID = "wamid.1"
 			switch want.Outcome {
 			case providers.Retry:
 				later.Outcome = providers.Rejected
@@ -97,6 +100,29 @@ func TestRepliesWithoutACodeProveNothing(t *testing.T) {
 	for status, body := range map[int]string{200: `{"messages":[]}`, 400: `{"error":{}}`, 401: `<html>`, 429: ``, 500: `{"error":{"code":"190"}}`} {
 		providertest.Same(t, body, senderAt(t, providertest.Answering(t, status, body)).Send(t.Context(), message).Outcome, providers.Unknown)
 	}
+}
+
+func TestUnlistedCodeNeedsAStatusThatRefuses(t *testing.T) {
+	for _, status := range []int{200, 408, 409, 500} {
+		got := senderAt(t, providertest.Answering(t, status, `{"error":{"code":999999}}`)).Send(t.Context(), message)
+		providertest.Same(t, fmt.Sprint(status), got.Outcome, providers.Unknown)
+	}
+}
+
+func TestDailyLimit(t *testing.T) {
+	for tier, want := range map[string]int{"TIER_250": 250, "TIER_2K": 2000, "TIER_100K": 100_000, "TIER_UNLIMITED": 0, "TIER_NEW": -1, "": -1} {
+		body := fmt.Sprintf(`{"whatsapp_business_manager_messaging_limit":%q}`, tier)
+		got, err := senderAt(t, providertest.Answering(t, http.StatusOK, body)).DailyLimit(t.Context())
+		if err != nil {
+			got = -1
+		}
+		providertest.Same(t, tier, got, want)
+	}
+}
+
+func TestCheckRefusesANumberOfAnotherBusiness(t *testing.T) {
+	got := senderAt(t, providertest.Answering(t, http.StatusOK, `{"id":"2","data":[{"id":"7"}],"success":true}`)).Check(t.Context())
+	providertest.Same(t, "check", got, providers.Result{Outcome: providers.BadConfig, Code: "whatsapp wrong_business_account"})
 }
 
 func TestOnlyATemplatesFaultPausesTheChannel(t *testing.T) {

@@ -35,6 +35,8 @@ type Account struct {
 	scripts     map[shop.Address][]Behaviour
 	hook        func(Attempt) Behaviour
 	templates   []Template
+	refusal     Reply  // of every attempt; Accept for none
+	tier        string // WhatsApp's messaging limit
 }
 
 // message is an accepted attempt.
@@ -110,6 +112,22 @@ func (a *Account) OnAttempt(hook func(Attempt) Behaviour) {
 // Revoke makes the account's credential stop working.
 func (a *Account) Revoke() { a.revoked.Store(true) }
 
+// RefuseAll answers every valid attempt with a refusal, until Recover.
+func (a *Account) RefuseAll(refusal Reply) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.refusal = refusal
+}
+
+// Recover ends RefuseAll, as a top-up does.
+func (a *Account) Recover() { a.RefuseAll(Accept) }
+
+func (a *Account) hasBalance() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.refusal != NoBalance
+}
+
 // Reveal lets lookups find the messages accepted so far for an address, and
 // sets what they say of them.
 func (a *Account) Reveal(address shop.Address, status Status) {
@@ -147,6 +165,9 @@ func (a *Account) refuse(attempt Attempt) {
 func (a *Account) next(address shop.Address) (Behaviour, func(Attempt) Behaviour) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.refusal != Accept {
+		return Behaviour{Reply: a.refusal}, nil
+	}
 	script := a.scripts[address]
 	if len(script) == 0 {
 		return Behaviour{}, a.hook

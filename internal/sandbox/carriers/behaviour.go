@@ -70,6 +70,10 @@ const (
 	// Restricted refuses it for an hour or more. Only WhatsApp can say so; the others
 	// answer as for ServerError.
 	Restricted
+	// Unlisted refuses it in the carrier's own error format, for a reason that no list of codes has.
+	Unlisted
+	// NoBalance refuses it because the account has used up its credit or its quota.
+	NoBalance
 )
 
 func (r Reply) accepts() bool { return r == Accept || r == AcceptAndHang || r == AcceptAndDrop }

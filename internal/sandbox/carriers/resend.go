@@ -40,6 +40,8 @@ var (
 	resendKeyInUse    = resendError{http.StatusConflict, "concurrent_idempotent_requests", "The first request is running."}
 	resendKeyMisused  = resendError{http.StatusConflict, "invalid_idempotent_request", "The key had another body."}
 	resendTooMany     = resendError{http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests."}
+	resendNoQuota     = resendError{http.StatusTooManyRequests, "monthly_quota_exceeded", "The monthly quota is used up."}
+	resendUnlisted    = resendError{http.StatusUnavailableForLegalReasons, "security_error", "Refused."}
 	resendServerError = resendError{http.StatusInternalServerError, "internal_server_error", "Server error."}
 )
 
@@ -111,6 +113,10 @@ func sendResend(w http.ResponseWriter, r *http.Request, account *Account) {
 		resendTooMany.write(w)
 	case BadRecipient, OptedOut:
 		resendBadTo.write(w)
+	case Unlisted:
+		resendUnlisted.write(w)
+	case NoBalance:
+		resendNoQuota.write(w)
 	default:
 		resendServerError.write(w)
 	}

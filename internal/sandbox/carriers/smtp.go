@@ -28,6 +28,7 @@ const (
 
 var (
 	errSignInFirst = &smtp.SMTPError{Code: 530, EnhancedCode: smtp.EnhancedCode{5, 7, 0}, Message: "Authentication required"}
+	errNotOwned    = &smtp.SMTPError{Code: 553, EnhancedCode: smtp.EnhancedCode{5, 7, 1}, Message: "Sender address rejected: not owned"}
 	errBusy        = &smtp.SMTPError{Code: 451, EnhancedCode: smtp.EnhancedCode{4, 3, 2}, Message: "Try again later"}
 	errOneAtATime  = &smtp.SMTPError{Code: 452, EnhancedCode: smtp.EnhancedCode{4, 5, 3}, Message: "Too many recipients"}
 )
@@ -45,7 +46,7 @@ type mailSession struct {
 	carriers *Carriers
 	conn     net.Conn
 	account  *Account
-	to       shop.Address
+	from, to shop.Address
 }
 
 func (c *Carriers) newMailSession(conn *smtp.Conn) (smtp.Session, error) {
@@ -72,14 +73,18 @@ func (s *mailSession) Auth(mechanism string) (sasl.Server, error) {
 	}), nil
 }
 
-func (s *mailSession) Mail(string, *smtp.MailOptions) error {
+func (s *mailSession) Mail(from string, _ *smtp.MailOptions) error {
 	if s.account == nil {
 		return errSignInFirst
 	}
+	s.from = shop.Address(from)
 	return nil
 }
 
 func (s *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
+	if !strings.EqualFold(s.from.Domain(), mailDomain) { // as Postfix does, it keeps this back until RCPT
+		return errNotOwned
+	}
 	if s.to != "" {
 		return errOneAtATime
 	}
@@ -105,6 +110,10 @@ func (s *mailSession) Data(r io.Reader) error {
 		return errBusy
 	case BadRecipient, OptedOut:
 		return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.EnhancedCode{5, 1, 1}, Message: "No mailbox " + string(s.to)}
+	case Unlisted:
+		return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.NoEnhancedCode, Message: "Administrative prohibition"}
+	case NoBalance:
+		return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.NoEnhancedCode, Message: "Hourly limit exceeded"}
 	case AcceptAndHang, LoseAndHang:
 		_, _ = io.Copy(io.Discard, s.conn) // until either side closes
 	case ServerError, Restricted, AcceptAndDrop, LoseAndDrop:

@@ -21,6 +21,7 @@ func (c *Carriers) OpenTaqnyat() *Account {
 func (c *Carriers) routeTaqnyat(routes *http.ServeMux) {
 	routes.Handle("POST /v1/messages", c.withBearer(taqnyat, refuseTaqnyatToken, sendTaqnyat))
 	routes.Handle("GET /v1/messages/senders", c.withBearer(taqnyat, refuseTaqnyatToken, listTaqnyatSenders))
+	routes.Handle("GET /account/balance", c.withBearer(taqnyat, refuseTaqnyatToken, showTaqnyatBalance))
 }
 
 func sendTaqnyat(w http.ResponseWriter, r *http.Request, account *Account) {
@@ -52,6 +53,10 @@ func answerTaqnyat(w http.ResponseWriter, attempt Attempt, reply Reply) {
 	case BadRecipient, OptedOut: // still a success
 		answer["totalCount"], answer["accepted"], answer["rejected"] = 0, "[]", list
 		answer.write(w, http.StatusCreated)
+	case Unlisted:
+		refuseTaqnyat(w, http.StatusBadRequest, "Refused.")
+	case NoBalance:
+		refuseTaqnyat(w, http.StatusBadRequest, "Your balance is 0")
 	case Busy: // Taqnyat documents no such answer
 		refuseTaqnyat(w, http.StatusTooManyRequests, "Too many requests.")
 	default:
@@ -66,6 +71,14 @@ func listTaqnyatSenders(w http.ResponseWriter, _ *http.Request, account *Account
 	}
 	senders := []object{{"senderName": senderID, "status": "active", "destination": "KSA"}}
 	object{"statusCode": http.StatusCreated, "senders": senders}.write(w, http.StatusCreated)
+}
+
+func showTaqnyatBalance(w http.ResponseWriter, _ *http.Request, account *Account) {
+	balance := "0.0000"
+	if account.hasBalance() {
+		balance = "100.0000"
+	}
+	object{"statusCode": http.StatusOK, "balance": balance, "currency": "SAR"}.write(w, http.StatusOK)
 }
 
 func refuseTaqnyatToken(w http.ResponseWriter) {

@@ -30,9 +30,11 @@ const (
 	twilioNoBody      = 21602
 	twilioBadCallback = 21609
 	twilioOptedOut    = 21610
-	twilioBadSender   = 21612
+	twilioBadSender   = 21606
 	twilioLongBody    = 21617
 	twilioBadValidity = 21626
+	twilioUnlisted    = 21999
+	twilioSuspended   = 30002
 	twilioNoSuchPhone = 30005
 )
 
@@ -102,6 +104,10 @@ func sendTwilio(w http.ResponseWriter, r *http.Request, account *Account) {
 		refuseTwilio(w, twilioBadTo)
 	case OptedOut:
 		refuseTwilio(w, twilioOptedOut)
+	case Unlisted:
+		refuseTwilio(w, twilioUnlisted)
+	case NoBalance:
+		refuseTwilio(w, twilioSuspended)
 	default:
 		refuseTwilio(w, twilioServerError)
 	}

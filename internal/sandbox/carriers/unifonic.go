@@ -74,6 +74,10 @@ func sendUnifonic(w http.ResponseWriter, r *http.Request, account *Account) {
 		refuseUnifonic(w, http.StatusTooManyRequests)
 	case BadRecipient, OptedOut:
 		refuseUnifonic(w, statusBadRecipient)
+	case Unlisted:
+		explainUnifonic(w, http.StatusBadRequest, "ER-98", "Refused")
+	case NoBalance: // the real code is not published
+		explainUnifonic(w, http.StatusBadRequest, "ER-99", "Insufficient balance")
 	default:
 		refuseUnifonic(w, http.StatusInternalServerError)
 	}
@@ -128,5 +132,9 @@ func answerUnifonic(w http.ResponseWriter, success string, data object) {
 }
 
 func refuseUnifonic(w http.ResponseWriter, status int) {
-	object{"success": false, "message": "Refused", "errorCode": "ER-" + strconv.Itoa(status), "data": object{}}.write(w, status)
+	explainUnifonic(w, status, "ER-"+strconv.Itoa(status), "Refused")
+}
+
+func explainUnifonic(w http.ResponseWriter, status int, code, explanation string) {
+	object{"success": false, "message": explanation, "errorCode": code, "data": object{}}.write(w, status)
 }

@@ -7,13 +7,17 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/workflow/shop"
 )
 
-const whatsapp = "whatsapp"
+const (
+	whatsapp   = "whatsapp"
+	limitField = "whatsapp_business_manager_messaging_limit"
+)
 
 // Meta's codes.
 const (
@@ -23,8 +27,10 @@ const (
 	metaServerError      = 131000
 	metaMissingParameter = 131008
 	metaUndeliverable    = 131026
+	metaUnpaid           = 131042
 	metaRestricted       = 131048
 	metaOptedOut         = 131050
+	metaUnlisted         = 131999
 	metaParameterCount   = 132000
 	metaNoTemplate       = 132001
 	metaTextTooLong      = 132005
@@ -71,10 +77,10 @@ func (c *Carriers) openWhatsApp(appSecret string) *Account {
 
 func (c *Carriers) routeWhatsApp(routes *http.ServeMux) {
 	badToken := func(w http.ResponseWriter) { refuseWhatsApp(w, metaBadToken) }
-	routes.Handle("POST /v23.0/{id}/messages", c.withBearer(whatsapp, badToken, sendWhatsApp))
-	routes.Handle("GET /v23.0/{id}", c.withBearer(whatsapp, badToken, showWhatsAppNumber))
-	routes.Handle("GET /v23.0/{id}/message_templates", c.withBearer(whatsapp, badToken, listTemplates))
-	routes.Handle("POST /v23.0/{id}/message_templates", c.withBearer(whatsapp, badToken, makeTemplate))
+	routes.Handle("POST /v26.0/{id}/messages", c.withBearer(whatsapp, badToken, sendWhatsApp))
+	routes.Handle("GET /v26.0/{id}", c.withBearer(whatsapp, badToken, showWhatsAppNumber))
+	routes.Handle("GET /v26.0/{id}/message_templates", c.withBearer(whatsapp, badToken, listTemplates))
+	routes.Handle("POST /v26.0/{id}/message_templates", c.withBearer(whatsapp, badToken, makeTemplate))
 	c.Meta.route(routes, func(handle accountHandler) http.HandlerFunc { return c.withBearer(whatsapp, badToken, handle) })
 }
 
@@ -117,6 +123,10 @@ func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
 		refuseWhatsApp(w, metaTooMany)
 	case Restricted:
 		refuseWhatsApp(w, metaRestricted)
+	case Unlisted:
+		refuseWhatsApp(w, metaUnlisted)
+	case NoBalance:
+		refuseWhatsApp(w, metaUnpaid)
 	case BadRecipient:
 		refuseWhatsApp(w, metaUndeliverable)
 	case OptedOut:
@@ -160,7 +170,20 @@ func showWhatsAppNumber(w http.ResponseWriter, r *http.Request, account *Account
 		refuseWhatsApp(w, code)
 		return
 	}
-	object{"id": account.id, "display_phone_number": businessPhone}.write(w, http.StatusOK)
+	number := object{"id": account.id, "display_phone_number": businessPhone}
+	if strings.Contains(r.FormValue("fields"), limitField) {
+		account.mu.Lock()
+		number[limitField] = cmp.Or(account.tier, "TIER_UNLIMITED")
+		account.mu.Unlock()
+	}
+	number.write(w, http.StatusOK)
+}
+
+// SetMessagingLimit gives a WhatsApp account a limit in Meta's words, such as "TIER_250".
+func (a *Account) SetMessagingLimit(tier string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.tier = tier
 }
 
 func refuseWhatsApp(w http.ResponseWriter, code int) {

@@ -9,7 +9,11 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var templateName = regexp.MustCompile(`^[a-z0-9_]+$`)
+var (
+	templateName = regexp.MustCompile(`^[a-z0-9_]+$`)
+	// A variable may not begin or end the text, nor stand next to another.
+	misplacedVariable = regexp.MustCompile(`^\{\{|\}\}\{\{|\}\}[\p{P}\s]*$`)
+)
 
 // Submitted returns the templates that were made through the API, as they stand.
 func (a *Account) Submitted() (submitted []Template) {
@@ -58,8 +62,9 @@ func makeTemplate(w http.ResponseWriter, r *http.Request, account *Account) {
 	object{"id": account.newID(), "status": t.Status, "category": "MARKETING"}.write(w, http.StatusOK)
 }
 
-// wellFormed wants an example for each variable, and words between two of them.
+// wellFormed wants an example for each variable, and words around it.
 func wellFormed(body gjson.Result) bool {
 	text := body.Get("text").Str
-	return len(variablePattern.FindAllString(text, -1)) == len(body.Get(`example.body_text.0.#(!="")#`).Array()) && !strings.Contains(text, "}}{{")
+	return len(variablePattern.FindAllString(text, -1)) == len(body.Get(`example.body_text.0.#(!="")#`).Array()) &&
+		!misplacedVariable.MatchString(text)
 }

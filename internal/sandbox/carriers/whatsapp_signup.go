@@ -5,12 +5,20 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
 )
 
-const metaWrongPIN = 133005
+const (
+	metaWrongPIN   = 133005
+	metaUnverified = 133006
+	metaLocked     = 133016
+
+	maxRegistrations = 10
+	otherAppID       = "700000000000009" // of an app that every account is subscribed to
+)
 
 // MetaApp is a host's app, with which businesses sign up.
 type MetaApp struct {
@@ -23,12 +31,16 @@ type MetaApp struct {
 	pins     map[*Account]string
 	done     map[*Account][]string
 	failing  map[string]bool
+
+	registrations map[*Account]int // tried, whatever came of them
+	unverified    map[*Account]bool
 }
 
 func newMetaApp(c *Carriers) *MetaApp {
 	return &MetaApp{
 		ID: "700000000000001", Secret: rand.Text(), ConfigID: "700000000000002", VerifyToken: rand.Text(), carriers: c,
 		codes: map[string]*Account{}, pins: map[*Account]string{}, done: map[*Account][]string{}, failing: map[string]bool{},
+		registrations: map[*Account]int{}, unverified: map[*Account]bool{},
 	}
 }
 
@@ -72,6 +84,20 @@ func (m *MetaApp) SetPIN(account *Account, pin string) {
 	m.pins[account] = pin
 }
 
+// LeaveUnverified has a number finish the dialogue without its code having been entered.
+func (m *MetaApp) LeaveUnverified(account *Account) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.unverified[account] = true
+}
+
+// Registrations returns how often a number's registration was tried.
+func (m *MetaApp) Registrations(account *Account) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.registrations[account]
+}
+
 // Done returns the edges that were called with success for an account, in order.
 func (m *MetaApp) Done(account *Account) []string {
 	m.mu.Lock()
@@ -82,24 +108,40 @@ func (m *MetaApp) Done(account *Account) []string {
 func (m *MetaApp) route(routes *http.ServeMux, withToken func(accountHandler) http.HandlerFunc) {
 	routes.HandleFunc("GET /en_US/sdk.js", m.serveSDK)
 	routes.HandleFunc("GET /dialog/oauth", m.serveDialogue)
-	routes.HandleFunc("GET /v23.0/oauth/access_token", m.exchange)
-	routes.Handle("GET /v23.0/{id}/phone_numbers", withToken(func(w http.ResponseWriter, r *http.Request, account *Account) {
+	routes.HandleFunc("GET /v26.0/oauth/access_token", m.exchange)
+	routes.Handle("GET /v26.0/{id}/phone_numbers", withToken(func(w http.ResponseWriter, r *http.Request, account *Account) {
 		if code := checkAccess(r, account, account.businessID); code != 0 {
 			refuseWhatsApp(w, code)
 			return
 		}
 		object{"data": []object{{"id": account.id, "display_phone_number": businessPhone}}}.write(w, http.StatusOK)
 	}))
-	routes.Handle("POST /v23.0/{id}/subscribed_apps", withToken(func(w http.ResponseWriter, r *http.Request, account *Account) {
+	routes.Handle("GET /v26.0/app", withToken(func(w http.ResponseWriter, _ *http.Request, _ *Account) {
+		object{"id": m.ID}.write(w, http.StatusOK)
+	}))
+	routes.Handle("GET /v26.0/{id}/subscribed_apps", withToken(m.listSubscribed))
+	routes.Handle("POST /v26.0/{id}/subscribed_apps", withToken(func(w http.ResponseWriter, r *http.Request, account *Account) {
 		m.obey(w, account, "subscribed_apps", checkAccess(r, account, account.businessID))
 	}))
-	routes.Handle("POST /v23.0/{id}/register", withToken(func(w http.ResponseWriter, r *http.Request, account *Account) {
+	routes.Handle("POST /v26.0/{id}/register", withToken(func(w http.ResponseWriter, r *http.Request, account *Account) {
 		code := checkAccess(r, account, account.id)
 		if code == 0 {
-			code = m.checkPIN(account, readJSON(r))
+			code = m.checkRegistration(account, readJSON(r))
 		}
 		m.obey(w, account, "register", code)
 	}))
+}
+
+func (m *MetaApp) listSubscribed(w http.ResponseWriter, r *http.Request, account *Account) {
+	if code := checkAccess(r, account, account.businessID); code != 0 {
+		refuseWhatsApp(w, code)
+		return
+	}
+	apps := []object{{"whatsapp_business_api_data": object{"id": otherAppID}}}
+	if slices.Contains(m.Done(account), "subscribed_apps") {
+		apps = append(apps, object{"whatsapp_business_api_data": object{"id": m.ID}})
+	}
+	object{"data": apps}.write(w, http.StatusOK)
 }
 
 func (m *MetaApp) exchange(w http.ResponseWriter, r *http.Request) {
@@ -114,11 +156,16 @@ func (m *MetaApp) exchange(w http.ResponseWriter, r *http.Request) {
 	object{"access_token": gjson.GetBytes(account.settings, "access_token").Str, "token_type": "bearer"}.write(w, http.StatusOK)
 }
 
-// checkPIN lets the first registration set it.
-func (m *MetaApp) checkPIN(account *Account, request gjson.Result) int {
+// checkRegistration lets the first registration set the PIN.
+func (m *MetaApp) checkRegistration(account *Account, request gjson.Result) int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.registrations[account]++
 	switch pin := request.Get("pin").Str; {
+	case m.registrations[account] > maxRegistrations:
+		return metaLocked
+	case m.unverified[account]:
+		return metaUnverified
 	case len(pin) != 6 || request.Get("messaging_product").Str != whatsapp:
 		return metaBadParameter
 	case m.pins[account] == "":

@@ -74,7 +74,7 @@ func (c *Client) PostForm(ctx context.Context, path string, form url.Values) (*R
 func (c *Client) PostJSON(ctx context.Context, path string, extra http.Header, value any) (*Reply, providers.Result) {
 	body, err := json.Marshal(value)
 	if err != nil {
-		return nil, c.service.Result(providers.Rejected, "malformed message")
+		return nil, c.service.Isolated(providers.Rejected, "malformed message")
 	}
 	header := http.Header{"Content-Type": {"application/json"}}
 	maps.Copy(header, extra)
@@ -83,7 +83,7 @@ func (c *Client) PostJSON(ctx context.Context, path string, extra http.Header, v
 
 func (c *Client) call(ctx context.Context, method, path string, header http.Header, body []byte) (*Reply, providers.Result) {
 	if ctx.Err() != nil {
-		return nil, c.service.Result(providers.Retry, "not started")
+		return nil, c.service.Isolated(providers.Retry, "not started")
 	}
 	var sought, connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{

@@ -2,6 +2,7 @@
 package verdict
 
 import (
+	"strings"
 	"time"
 
 	"github.com/awda/awda/providers"
@@ -19,10 +20,29 @@ func (s Service) Result(outcome providers.Outcome, cause string) providers.Resul
 	return providers.Result{Outcome: outcome, Code: string(s) + " " + cause}
 }
 
+// Because is Result with a named cause after the service's own status, which may be empty.
+func (s Service) Because(outcome providers.Outcome, status string, cause providers.Cause) providers.Result {
+	return s.Result(outcome, strings.TrimSpace(status+" "+string(cause)))
+}
+
+// Isolated is Result for a failure that concerns one recipient or one message.
+func (s Service) Isolated(outcome providers.Outcome, cause string) providers.Result {
+	result := s.Result(outcome, cause)
+	result.Isolated = true
+	return result
+}
+
 // Crowded returns a refusal by a limit on the whole account.
 func (s Service) Crowded(cause string, wait time.Duration) providers.Result {
 	result := s.Result(providers.Retry, cause)
 	result.Crowded, result.RetryAfter = true, wait
+	return result
+}
+
+// Slow returns what a 429 proves that may be a proxy's: nothing, but it is reason enough to slow down.
+func (s Service) Slow(cause string, wait time.Duration) providers.Result {
+	result := s.Crowded(cause, wait)
+	result.Outcome = providers.Unknown
 	return result
 }
 
@@ -43,6 +63,9 @@ func (s Service) Weigh(hits []providers.Result) providers.Result {
 		if weights[hit.Outcome] > weights[best.Outcome] {
 			best = hit
 		}
+	}
+	if best.BlamesAccount() { // it is news of that message, and the account may have been mended since
+		best.Outcome = providers.Rejected
 	}
 	return best
 }

@@ -42,7 +42,7 @@ button.addEventListener("click", () => {
 });
 
 window.fbAsyncInit = () => {
-  FB.init({ appId: app, version: "v23.0" });
+  FB.init({ appId: app, version: "v26.0" });
   button.disabled = false;
 };
 document.head.append(Object.assign(document.createElement("script"), { src: `${script}/en_US/sdk.js`, onerror: () => tell("blocked") }));

@@ -1,0 +1,32 @@
+package providers
+
+import "strings"
+
+// Cause is a fault that a service describes in words and not by a code of its own.
+// Those words may hold an address, so a result's code ends with a Cause instead.
+type Cause string
+
+// The causes.
+const (
+	NoBalance          Cause = "no_balance"
+	QuotaExceeded      Cause = "quota_exceeded"
+	AccountStopped     Cause = "account_stopped"
+	APIDisabled        Cause = "api_disabled"
+	HostNotListed      Cause = "host_not_listed"
+	SenderNotAllowed   Cause = "sender_not_allowed"
+	SignInRequired     Cause = "sign_in_required"
+	RelayDenied        Cause = "relay_denied"
+	CertificateExpired Cause = "certificate_expired"
+	CertificateInvalid Cause = "certificate_invalid"
+	WrongTLSMode       Cause = "wrong_tls_mode"
+	NoGreeting         Cause = "no_greeting"
+	NotSubscribed      Cause = "not_subscribed"
+	NoBusinessAccount  Cause = "no_business_account"
+	WrongBusiness      Cause = "wrong_business_account"
+
+	// SenderUntried is no fault: it says what a check that passed could not see.
+	SenderUntried Cause = "sender_untried"
+)
+
+// CauseIn returns the last word of a result's code, which is its Cause if it has one.
+func CauseIn(code string) Cause { return Cause(code[strings.LastIndex(code, " ")+1:]) }
