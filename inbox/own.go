@@ -16,12 +16,13 @@ import (
 const (
 	ownSource      = "awda"
 	consentChanged = "consent.changed"
+	accountFailed  = "account.failed"
 	storeChanged   = "store.changed"
 	recipientNamed = "recipient.named"
 )
 
-// Put queues shop.ConsentChanged, shop.StoreChanged and shop.RecipientNamed events
-// in the transaction that makes the change.
+// Put queues Awda's own events, such as shop.StoreChanged, in the
+// transaction that makes the change.
 func (in *Inbox) Put(ctx context.Context, tx pgx.Tx, store shop.StoreID, events ...shop.Event) error {
 	envelopes := make([]Envelope, len(events))
 	for i, event := range events {
@@ -33,6 +34,8 @@ func (in *Inbox) Put(ctx context.Context, tx pgx.Tx, store shop.StoreID, events 
 			e.Kind = storeChanged
 		case shop.RecipientNamed: // a stop may already have come under one of its ids
 			e.Kind, e.Stops = recipientNamed, []shop.Identifier{event.Identifier}
+		case shop.AccountFailed:
+			e.Kind = accountFailed
 		default:
 			return fmt.Errorf("a %T can only come from a source", event)
 		}
@@ -55,6 +58,8 @@ func decodeOwn(kind string, body []byte) (shop.Event, error) {
 		return decodeAs[shop.StoreChanged](body)
 	case recipientNamed:
 		return decodeAs[shop.RecipientNamed](body)
+	case accountFailed:
+		return decodeAs[shop.AccountFailed](body)
 	default:
 		return nil, fmt.Errorf("unknown kind %q", kind)
 	}

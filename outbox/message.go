@@ -49,6 +49,7 @@ type Message struct {
 
 	HoldsStep   bool // no other message may be made for the step
 	Unreachable bool // it failed because of its address
+	Excused     bool // it failed because of its account, so its step may use the same channel again
 	Waived      bool // an operator let the cart go on without knowing the outcome
 	Stale       bool // the cart was bought before the provider's answer
 
@@ -61,6 +62,7 @@ type Message struct {
 	PermittedAt time.Time // it passed the gate, to be sent or withheld
 	AnsweredAt  time.Time // the call ended, or was given up for lost
 	DeliveredAt time.Time
+	SuspectedAt time.Time // it last failed, if that may have been its account's fault
 
 	hinted  bool // a lookup is wanted once the message is free for one
 	tries   int  // calls that ended in "try again"
@@ -122,6 +124,13 @@ func (m *Message) Reschedule(due, now time.Time, reason string) {
 	}
 }
 
+// Await says what keeps a pending message waiting although it is due.
+func (m *Message) Await(reason string) {
+	if m.Reason != reason {
+		m.Reason, m.changed = reason, true
+	}
+}
+
 // Unclaim gives up the claim on a pending message, which stays due when it was.
 func (m *Message) Unclaim() { m.token, m.changed = 0, true }
 
@@ -133,6 +142,9 @@ func (m *Message) Withhold(reason string, now time.Time) {
 
 // Begin marks a claimed message as Sending, under a new reference.
 func (m *Message) Begin(claim Claim, now time.Time) {
+	if m.Account != claim.Account {
+		m.SuspectedAt = time.Time{}
+	}
 	m.Reference = providers.NewReference()
 	m.Status, m.Reason, m.Account = Sending, "", claim.Account
 	m.PermittedAt, m.DueAt, m.delays, m.changed = now, now, 0, true
@@ -154,6 +166,9 @@ func (m *Message) Waive() { m.Waived, m.changed = true, true }
 
 // ReleaseStep obeys an operator's order to send a message in doubt again.
 func (m *Message) ReleaseStep() { m.HoldsStep, m.changed = false, true }
+
+// Excuse puts a message's failure down to its account.
+func (m *Message) Excuse() { m.Excused, m.changed = true, true }
 
 // MarkStale notes that the message went out although its cart was bought.
 func (m *Message) MarkStale() { m.Stale, m.changed = true, true }

@@ -136,7 +136,7 @@ func (m *Message) Hear(notice Notice, now time.Time) {
 		if m.Status == Sending {
 			m.AnsweredAt = now
 		}
-		m.fail(result)
+		m.fail(result, now)
 	}
 	m.followHint(now)
 }

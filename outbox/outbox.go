@@ -55,8 +55,9 @@ type Lane struct {
 // Gate has the last word on each message, and owns the transactions in which
 // messages change.
 type Gate interface {
-	// Admit returns the lanes that may send now, each with its account.
-	Admit(ctx context.Context, lanes []Lane) (map[Lane]shop.AccountID, error)
+	// Admit returns the lanes that may send now, each with its account. An account
+	// that is paused is among them only while a probe of it is due.
+	Admit(ctx context.Context, lanes []Lane) (map[Lane]shop.Account, error)
 
 	// Room returns how many of a store's messages the gate could decide on now.
 	Room(ctx context.Context, store shop.StoreID) (int, error)
@@ -85,6 +86,7 @@ type Claim struct {
 	Attempt int
 	Account shop.AccountID
 	Replay  bool // of an unknown message, to a provider that knows a repeat
+	Probe   bool // of an account that is paused
 
 	token int64
 }
@@ -102,6 +104,7 @@ type Report struct {
 	To        shop.Address
 	Result    providers.Result
 	Lookup    bool // the result of asking afterwards, not of sending
+	Paused    bool // the account is paused; the gate sets it
 
 	findable bool
 }

@@ -73,47 +73,56 @@ func (d dispatcher) paceOf(ctx context.Context, lane Lane, id shop.AccountID, ac
 	return p, nil
 }
 
-// takeTurns books the account's next turns, and returns the time of the first.
+// takeTurns books the account's next turns, and returns the time of the first. They
+// also come off its daily allowance, which is counted again once it runs out.
 func (d dispatcher) takeTurns(ctx context.Context, p pace, turns int) (time.Time, error) {
 	if p.interval == 0 {
 		return time.Time{}, nil
 	}
 	wait, err := db.One(ctx, d.config.Pool, pgx.RowTo[time.Duration], `
 		INSERT INTO paces AS p (store_id, account_id, free_at) VALUES ($1, $2, clock_timestamp() + $3::interval)
-		ON CONFLICT (store_id, account_id) DO UPDATE SET free_at = greatest(p.free_at, clock_timestamp()) + $3::interval
-		RETURNING free_at - $3::interval - clock_timestamp()`, p.store, p.account, time.Duration(turns)*p.interval)
+		ON CONFLICT (store_id, account_id) DO UPDATE SET free_at = greatest(p.free_at, clock_timestamp()) + $3::interval,
+			allowance = greatest(p.allowance - $4, 0), recount_at = CASE WHEN p.allowance > $4 THEN p.recount_at END
+		RETURNING free_at - $3::interval - clock_timestamp()`, p.store, p.account, time.Duration(turns)*p.interval, turns)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("book the account's turns: %w", err)
 	}
 	return time.Now().Add(wait), nil
 }
 
-// slowDown rests an account that its provider calls crowded. The refusals of
-// messages that were already in flight count as one.
+// OverLongLimit reports whether a result says that the account is over a limit which
+// waiting a little will not lift.
+func OverLongLimit(result providers.Result) bool {
+	return result.Crowded && result.RetryAfter >= restToAlert
+}
+
 func (d dispatcher) slowDown(ctx context.Context, lane Lane, id shop.AccountID, result providers.Result) error {
 	if !result.Crowded {
 		return nil
 	}
-	now, asked := d.config.Now(), min(result.RetryAfter, maxRetryAfter)
-	long := asked >= restToAlert
-	return db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `
-			INSERT INTO paces AS p (store_id, account_id, strikes, blocked_until, alerted)
-			VALUES ($1, $2, 1, $3::timestamptz + greatest($4::interval, $5::interval), $8)
-			ON CONFLICT (store_id, account_id) DO UPDATE SET alerted = p.alerted OR $8, (strikes, blocked_until) = (
-				SELECT n, greatest(p.blocked_until, $3::timestamptz + greatest($4::interval, $5::interval * 2 ^ (n - 1)))
-				FROM (SELECT CASE
-					WHEN p.blocked_until > $3 THEN p.strikes
-					WHEN p.blocked_until + $6::interval > $3 THEN least(p.strikes + 1, $7)
-					ELSE 1
-				END) next (n))`, lane.Store, id, now, asked, min(firstRest, d.config.RetryBase), slowFor, maxStrikes, long)
-		if err != nil || !long {
-			return err
-		}
-		detail := fmt.Sprintf("The account is over a limit of its provider's (%s). Its messages wait until %s.",
-			result.Code, now.Add(asked).UTC().Format(time.RFC3339))
-		return alert.Raise(ctx, tx, lane.limited(), detail, now)
-	})
+	return db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error { return d.SlowDown(ctx, tx, lane, id, result) })
+}
+
+// SlowDown rests an account that its provider calls crowded. The refusals of
+// messages that were already in flight count as one.
+func (o *Outbox) SlowDown(ctx context.Context, tx pgx.Tx, lane Lane, id shop.AccountID, result providers.Result) error {
+	now, asked, long := o.config.Now(), min(result.RetryAfter, maxRetryAfter), OverLongLimit(result)
+	_, err := tx.Exec(ctx, `
+		INSERT INTO paces AS p (store_id, account_id, strikes, blocked_until, alerted)
+		VALUES ($1, $2, 1, $3::timestamptz + greatest($4::interval, $5::interval), $8)
+		ON CONFLICT (store_id, account_id) DO UPDATE SET alerted = p.alerted OR $8, (strikes, blocked_until) = (
+			SELECT n, greatest(p.blocked_until, $3::timestamptz + greatest($4::interval, $5::interval * 2 ^ (n - 1)))
+			FROM (SELECT CASE
+				WHEN p.blocked_until > $3 THEN p.strikes
+				WHEN p.blocked_until + $6::interval > $3 THEN least(p.strikes + 1, $7)
+				ELSE 1
+			END) next (n))`, lane.Store, id, now, asked, min(firstRest, o.config.RetryBase), slowFor, maxStrikes, long)
+	if err != nil || !long {
+		return err
+	}
+	detail := fmt.Sprintf("The account is over a limit of its provider's (%s). Its messages wait until %s.",
+		result.Code, now.Add(asked).UTC().Format(time.RFC3339))
+	return alert.Raise(ctx, tx, lane.limited(), detail, now)
 }
 
 func (d dispatcher) endLimit(ctx context.Context, lane Lane, id shop.AccountID) error {

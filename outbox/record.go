@@ -56,16 +56,30 @@ func (o *Outbox) recordSetback(m *Message, report Report, now time.Time) {
 	switch outcome := result.Outcome; {
 	case report.Replay: // its refusal says nothing of the first attempt
 		o.doubt(m, report, now)
-	case outcome == providers.Unreachable || outcome == providers.OptedOut || outcome == providers.Rejected:
-		m.fail(result)
+	case report.Lookup && (outcome == providers.Unreachable || outcome == providers.OptedOut || outcome == providers.Rejected):
+		m.fail(result, now)
 	case outcome == providers.Unknown || report.Lookup: // a lookup that fails says nothing of the message
 		o.doubt(m, report, now)
+	default:
+		o.recordRefusal(m, report, now)
+	}
+}
+
+// recordRefusal is for a call that certainly sent nothing. A message that has to wait
+// for its account loses no try.
+func (o *Outbox) recordRefusal(m *Message, report Report, now time.Time) {
+	switch result := report.Result; {
 	case !m.HoldsStep: // another message has the step by now
-		m.fail(result)
-	case outcome == providers.Retry:
-		o.retry(m, result, now)
-	default: // the account is at fault, so the message waits for it and loses no try
+		m.fail(result, now)
+	case result.BlamesAccount(), report.Paused && result.Unexplained():
+		m.suspect(result, now)
 		m.requeue(result.Code, now)
+	case result.Outcome == providers.Retry && OverLongLimit(result):
+		m.requeue(result.Code, now.Add(min(result.RetryAfter, maxRetryAfter)))
+	case result.Outcome == providers.Retry:
+		o.retry(m, result, now)
+	default:
+		m.fail(result, now)
 	}
 }
 
@@ -78,23 +92,25 @@ func (m *Message) accept(result providers.Result, now time.Time) {
 	case m.Status == Delivered:
 	case result.Outcome == providers.Delivered:
 		m.end(Delivered, "")
-		m.DeliveredAt = now
+		m.DeliveredAt, m.SuspectedAt = now, time.Time{}
 	case m.Status != Failed: // a late acceptance is older news than a failure
 		m.end(Sent, "")
-		m.delays = 0
+		m.delays, m.SuspectedAt = 0, time.Time{}
 	}
 }
 
-func (m *Message) fail(result providers.Result) {
+func (m *Message) fail(result providers.Result, now time.Time) {
+	m.suspect(result, now)
 	m.end(Failed, result.Code)
 	m.HoldsStep, m.Unreachable = false, result.Outcome == providers.Unreachable
 }
 
 func (o *Outbox) retry(m *Message, result providers.Result, now time.Time) {
 	if m.tries++; m.tries >= maxTries {
-		m.fail(result)
+		m.fail(result, now)
 		return
 	}
+	m.suspect(result, now)
 	wait := max(backoff.Delay(o.config.RetryBase, m.tries), min(result.RetryAfter, maxRetryAfter))
 	m.requeue(result.Code, now.Add(wait))
 }

@@ -97,11 +97,11 @@ func (r *rig) run() (stop func()) {
 	return stop
 }
 
-func (r *rig) Admit(_ context.Context, lanes []outbox.Lane) (map[outbox.Lane]shop.AccountID, error) {
-	admitted := map[outbox.Lane]shop.AccountID{}
+func (r *rig) Admit(_ context.Context, lanes []outbox.Lane) (map[outbox.Lane]shop.Account, error) {
+	admitted := map[outbox.Lane]shop.Account{}
 	for _, lane := range lanes {
 		if account := r.account.Load(); account != 0 {
-			admitted[lane] = shop.AccountID(account)
+			admitted[lane] = shop.Account{ID: shop.AccountID(account)}
 		}
 	}
 	return admitted, nil

@@ -21,7 +21,7 @@ const selectSQL = `
 	SELECT cart_id, policy_version, step, attempt, step_after, final_step, channel, status, reason,
 		holds_step, unreachable, waived, stale, hinted, tries, delays, coalesce(claim, 0),
 		coalesce(account_id, 0), coalesce(reference, ''), coalesce(provider_id, ''),
-		created_at, due_at, retry_at, permitted_at, answered_at, delivered_at
+		created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, suspected_at, excused
 	FROM outbox WHERE store_id = $1 AND cart_id = wanted ORDER BY attempt`
 
 func scanMessage(row pgx.CollectableRow) (*Message, error) {
@@ -31,7 +31,7 @@ func scanMessage(row pgx.CollectableRow) (*Message, error) {
 		&m.HoldsStep, &m.Unreachable, &m.Waived, &m.Stale, &m.hinted, &m.tries, &m.delays, &m.token,
 		&m.Account, &m.Reference, &m.ProviderID,
 		db.ScanTime(&m.CreatedAt), db.ScanTime(&m.DueAt), db.ScanTime(&m.retryAt),
-		db.ScanTime(&m.PermittedAt), db.ScanTime(&m.AnsweredAt), db.ScanTime(&m.DeliveredAt))
+		db.ScanTime(&m.PermittedAt), db.ScanTime(&m.AnsweredAt), db.ScanTime(&m.DeliveredAt), db.ScanTime(&m.SuspectedAt), &m.Excused)
 }
 
 // List returns a cart's messages, oldest first.
@@ -81,11 +81,13 @@ func (*Outbox) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []
 const saveSQL = `
 	INSERT INTO outbox AS o (store_id, cart_id, policy_version, step, attempt, step_after, final_step, channel,
 		status, reason, holds_step, unreachable, waived, stale, tries, delays, claim, account_id, reference,
-		provider_id, sealed_content, created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, hinted, segments)
+		provider_id, sealed_content, created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, hinted, segments,
+		suspected_at, excused)
 	SELECT $1, * FROM unnest($3::text[], $4::int[], $5::int[], $6::int[], $7::bigint[], $8::bool[], $9::text[],
 		$10::text[], $11::text[], $12::bool[], $13::bool[], $14::bool[], $15::bool[], $16::int[], $17::int[],
 		$18::bigint[], $19::bigint[], $20::text[], $21::text[], $22::bytea[], $23::timestamptz[],
-		$24::timestamptz[], $25::timestamptz[], $26::timestamptz[], $27::timestamptz[], $28::timestamptz[], $29::bool[], $30::bigint[])
+		$24::timestamptz[], $25::timestamptz[], $26::timestamptz[], $27::timestamptz[], $28::timestamptz[], $29::bool[], $30::bigint[],
+		$31::timestamptz[], $32::bool[])
 	ON CONFLICT (store_id, cart_id, policy_version, step, attempt) DO UPDATE SET
 		status = excluded.status, reason = excluded.reason, holds_step = excluded.holds_step,
 		unreachable = excluded.unreachable, waived = excluded.waived, stale = excluded.stale, hinted = excluded.hinted,
@@ -94,6 +96,7 @@ const saveSQL = `
 		sealed_content = coalesce(excluded.sealed_content, o.sealed_content), segments = coalesce(excluded.segments, o.segments),
 		due_at = excluded.due_at, retry_at = excluded.retry_at, permitted_at = excluded.permitted_at,
 		answered_at = excluded.answered_at, delivered_at = excluded.delivered_at,
+		suspected_at = excluded.suspected_at, excused = excluded.excused,
 		lease_until = CASE
 			WHEN excluded.sealed_content IS NOT NULL THEN clock_timestamp() + $2::interval
 			WHEN excluded.claim IS NOT NULL THEN o.lease_until
@@ -147,7 +150,9 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		db.Times(rows, func(m *Message) time.Time { return m.AnsweredAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.DeliveredAt }),
 		db.Column(rows, func(m *Message) bool { return m.hinted }),
-		segments)
+		segments,
+		db.Times(rows, func(m *Message) time.Time { return m.SuspectedAt }),
+		db.Column(rows, func(m *Message) bool { return m.Excused }))
 	if err != nil {
 		return fmt.Errorf("save messages: %w", err)
 	}

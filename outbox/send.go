@@ -66,30 +66,38 @@ func (d dispatcher) dueLanes(ctx context.Context) ([]Lane, error) {
 
 func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sendJob, error) {
 	admitted, err := d.gate.Admit(ctx, []Lane{lane})
-	id, open := admitted[lane]
+	current, open := admitted[lane]
 	if err != nil || !open {
 		return nil, err
 	}
-	account, err := d.config.Accounts.Account(ctx, lane.Store, id)
+	account, err := d.config.Accounts.Account(ctx, lane.Store, current.ID)
 	if err != nil {
 		return nil, err
 	}
-	pace, err := d.paceOf(ctx, lane, id, account)
+	pace, err := d.paceOf(ctx, lane, current.ID, account)
 	if limit = min(limit, pace.room); err != nil || limit == 0 {
+		return nil, err
+	}
+	allowance, err := d.allowance(ctx, lane, current)
+	if limit = min(limit, allowance); err != nil || limit == 0 {
 		return nil, err
 	}
 	room, err := d.gate.Room(ctx, lane.Store)
 	if limit = min(limit, room); err != nil || limit == 0 {
 		return nil, err
 	}
+	order := "due_at"
+	if current.Paused { // one message probes it: the newest, since those that have failed may have faults of their own
+		limit, order = 1, "suspected_at NULLS FIRST, due_at DESC"
+	}
 	token := randomInt()
 	jobs, err := db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
-		job := sendJob{claim: Claim{Store: lane.Store, Account: id, token: token}, account: account}
+		job := sendJob{claim: Claim{Store: lane.Store, Account: current.ID, Probe: current.Paused, token: token}, account: account}
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt)
 		return job, err
 	}, `
 		UPDATE outbox SET claim = $5, lease_until = clock_timestamp() + $6::interval
-		WHERE `+db.Unleased("outbox", "store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3", "due_at", "$4")+`
+		WHERE `+db.Unleased("outbox", "store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3", order, "$4")+`
 		RETURNING cart_id, attempt`, lane.Store, lane.Channel, d.config.Now(), limit, token, d.config.Lease)
 	if err != nil || len(jobs) == 0 {
 		return nil, err

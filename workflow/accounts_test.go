@@ -85,10 +85,10 @@ func TestFaultOfTheAccountPausesItsChannelWithAnAlert(t *testing.T) {
 			f.w.Skip(10 * time.Minute)
 			carts = append(carts, f.abandonOnWhatsApp(), f.abandonOnWhatsApp())
 			fault(f.WhatsApp)
-			f.w.Pass(6 * time.Hour)
+			f.w.Pass(70 * time.Minute)
 			f.wantAlerts("channel_paused")
-			if calls := len(f.WhatsApp.Attempts()) + len(f.SMS.Attempts()); calls != 1 {
-				t.Errorf("%d calls, want one and no fallback", calls)
+			if calls, fallbacks := len(f.WhatsApp.Attempts()), len(f.SMS.Attempts()); calls != 4 || fallbacks != 0 {
+				t.Errorf("%d calls and %d fallbacks, want one call, three probes and no fallback", calls, fallbacks)
 			}
 
 			f.use(f.w.Carriers.OpenWhatsApp())

@@ -14,6 +14,7 @@ import (
 // so that the order and repeats of events matter as little as they can.
 func (u *unit) advance(c *cart) *grounds {
 	u.followMessages(c)
+	u.notePause(c)
 	c.readAt = time.Time{}
 	g := u.plan(c)
 	u.enterUnreached(c, g)

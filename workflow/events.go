@@ -58,7 +58,7 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 func causeOf(event inbox.Event) cause {
 	c := cause{actor: actorStore, trigger: event.Kind, event: event.Key}
 	switch data := event.Data.(type) {
-	case shop.ConsentChanged:
+	case shop.ConsentChanged, shop.AccountFailed:
 		c.actor = actorEngine
 	case outbox.Notice:
 		c.actor = actorProvider
@@ -87,6 +87,8 @@ func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h handler) {
 	case shop.ConsentChanged:
 		h.people = []shop.Identifier{event.Address}
 		h.apply = func(u *unit) { u.advanceCartsOf(h.people) }
+	case shop.AccountFailed:
+		h = excuseHandler(event)
 	}
 	return h
 }

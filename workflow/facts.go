@@ -114,7 +114,7 @@ func usedStep(c *cart) (used policy.UsedStep) {
 
 func failures(c *cart) (failed []policy.Failure) {
 	for _, m := range c.messages {
-		if m.Status == outbox.Failed && m.Attempt > c.forgivenAttempts {
+		if m.Status == outbox.Failed && m.Attempt > c.forgivenAttempts && !c.mayRepeat(m) {
 			failed = append(failed, policy.Failure{Step: m.Step, Channel: m.Channel, Unreachable: m.Unreachable})
 		}
 	}

@@ -40,9 +40,9 @@ type petition struct {
 	ordersErr   error
 }
 
-func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]shop.AccountID, error) {
+func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]shop.Account, error) {
 	accounts, err := g.config.Stores.Sending(ctx, db.Column(lanes, func(lane outbox.Lane) shop.StoreID { return lane.Store }))
-	admitted := map[outbox.Lane]shop.AccountID{}
+	admitted := map[outbox.Lane]shop.Account{}
 	for _, lane := range lanes {
 		if account, ok := accounts[lane.Store][lane.Channel]; ok {
 			admitted[lane] = account
@@ -60,6 +60,13 @@ func (g gate) Room(ctx context.Context, store shop.StoreID) (int, error) {
 
 // Permit reads the cart and its person's orders from the store, and decides.
 func (g gate) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
+	if claim.Probe {
+		return g.permitProbe(ctx, claim)
+	}
+	return g.permit(ctx, claim)
+}
+
+func (g gate) permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
 	p := petition{claim: claim}
 	switch proceed, err := g.prepare(ctx, &p); {
 	case throttledFor(err) > 0:
@@ -179,7 +186,7 @@ func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
 		postpone(readStale, 0)
 	case u.named(c, stopped), c.barred(m.Channel, stopped):
 		postpone(stopWaiting, 0)
-	case m.DueAt.After(u.now), !u.maySend(m.Channel, p.claim.Account), !u.wellFounded(c, p):
+	case m.DueAt.After(u.now), !u.maySend(m.Channel, p.claim), !u.wellFounded(c, p):
 		m.Unclaim()
 	case c.arm != policy.Reminded:
 		u.changeMessage(c, m, g.withArm(c), func() { m.Withhold(string(c.arm), u.now) })
@@ -222,9 +229,11 @@ func (u *unit) messageNames(carts []*cart) (names []shop.Identifier) {
 }
 
 // maySend reports whether the store, and the account that the sender holds, are
-// still switched on.
-func (u *unit) maySend(channel shop.Channel, account shop.AccountID) bool {
-	return !u.store.Paused && u.store.Hold == "" && u.store.Connection == shop.Connected && u.store.Accounts[channel] == shop.Account{ID: account}
+// still switched on. A paused account may send a probe.
+func (u *unit) maySend(channel shop.Channel, claim outbox.Claim) bool {
+	account := u.store.Accounts[channel]
+	usable := account.ID == claim.Account && (!account.Paused || claim.Probe)
+	return usable && !u.store.Paused && u.store.Hold == "" && u.store.Connection == shop.Connected
 }
 
 // issue renders the messages that have begun, and returns a permit for each.

@@ -99,8 +99,7 @@ func (u *unit) receipt(c *cart, subject outbox.Subject, notice outbox.Notice) {
 	if m.Reference != subject.Reference { // it was tried anew while we waited for the lock
 		return
 	}
-	u.blameAccount(m.Account, notice.Result)
 	u.blameAddress(notice.Address, m.Channel, notice.Result)
-	u.changeMessage(c, m, nil, func() { m.Hear(notice, u.now) })
+	u.applyResult(c, m, notice.Result, true, func() { m.Hear(notice, u.now) })
 	u.advance(c)
 }

@@ -43,6 +43,7 @@ func TestEndlessRefusalsFallBack(t *testing.T) {
 	f.scriptSMS(cart, slices.Repeat([]carriers.Behaviour{busy}, 8)...)
 	f.w.Pass(2 * day)
 	f.wantMessages(cart, "1 sms failed", "1 email sent", "2 sms sent")
+	f.wantAlerts() // the second step was the probe
 }
 
 // Field case: one rejection repeats the whole batch.
@@ -82,9 +83,9 @@ func TestExpiredCredentialPausesTheChannel(t *testing.T) {
 	f.w.Skip(10 * time.Minute)
 	rest := f.abandonMany(5)
 	f.SMS.Revoke()
-	f.w.Pass(6 * time.Hour)
-	if calls := len(f.SMS.Attempts()) + len(f.Email.Attempts()); calls != 1 {
-		t.Errorf("%d calls, want one probe and no fallback", calls)
+	f.w.Pass(70 * time.Minute)
+	if calls := len(f.SMS.Attempts()) + len(f.Email.Attempts()); calls != 4 {
+		t.Errorf("%d calls, want one, three probes and no fallback", calls)
 	}
 	if channels := f.w.Must(http.MethodGet, f.Path("/channels"), "").Body; !strings.Contains(channels, "401") {
 		t.Errorf("the channels do not show why one is paused: %s", channels)

@@ -42,7 +42,7 @@ func (e *Engine) prepare(ctx context.Context, p *petition) (proceed bool, err er
 		c := u.carts[claim.Cart]
 		m := c.message(claim.Attempt)
 		u.advance(c)
-		proceed = m.AwaitsPermit(claim) && (!claim.Replay || c.state == Dispatched && u.maySend(m.Channel, claim.Account))
+		proceed = m.AwaitsPermit(claim) && (!claim.Replay || c.state == Dispatched && u.maySend(m.Channel, claim))
 		p.preparation = preparation{askAudience: u.lacksAudience(c)}
 		if !proceed || claim.Replay || p.askAudience || !u.offersCoupon(c, m) {
 			return nil
@@ -64,7 +64,7 @@ func (u *unit) seemsClear(ctx context.Context, tx pgx.Tx, s scope, c *cart, m *o
 	if err := errors.Join(err, u.findFloods(ctx, tx, s.carts), u.countDay(ctx, tx)); err != nil {
 		return false, err
 	}
-	return !c.flooded && !u.day.full() && !u.named(c, stopped) && !m.DueAt.After(u.now) && u.maySend(m.Channel, claim.Account), nil
+	return !c.flooded && !u.day.full() && !u.named(c, stopped) && !m.DueAt.After(u.now) && u.maySend(m.Channel, claim), nil
 }
 
 func (e *Engine) readAudience(ctx context.Context, store shop.StoreID, person shop.Person) (policy.Audience, error) {

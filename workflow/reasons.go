@@ -27,6 +27,8 @@ const (
 	readStale       policy.Reason = "read_stale"
 	stopWaiting     policy.Reason = "stop_waiting"
 	sendingPaused   policy.Reason = "paused"
+	channelPaused   policy.Reason = "channel_paused"
+	accountAtFault  policy.Reason = "account_at_fault"
 	wentOutAfterAll policy.Reason = "went_out_after_all"
 	replayed        policy.Reason = "replayed"
 	markedSent      policy.Reason = "marked_sent"

@@ -234,20 +234,18 @@ func TestHintDuringTheCallIsFollowedAfterIt(t *testing.T) {
 	f.wantMessages(cart, "1 sms delivered")
 }
 
-func TestLateAcceptanceDoesNotCancelAHintsLookup(t *testing.T) {
-	const twilioUnlistedError = 39999
+func TestFailureWithAnUnlistedCodeOutlastsALateAcceptance(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	f.use(f.w.Carriers.OpenTwilio())
 	cart := f.abandon()
 	f.w.Skip(time.Hour)
-	f.SMS.Reveal(phoneOf(cart), carriers.Failed)
 	releaseInbox := f.holdInbox()
-	f.CallBack(shop.SMS, f.SMS.FailedWith(f.lastTo(cart), twilioUnlistedError), f.SMS.Receipt(f.lastTo(cart), carriers.Sent))
+	f.CallBack(shop.SMS, f.SMS.FailedWith(f.lastTo(cart), unlistedCode), f.SMS.Receipt(f.lastTo(cart), carriers.Sent))
 	releaseInbox()
 	f.wantMessages(cart, "1 sms failed", "1 email sent")
 }
 
-// WhatsApp has no lookup, and a failure with an unlisted code proves nothing.
+// WhatsApp has no lookup, and a failure that Meta calls an unknown error proves nothing.
 func TestHintWithoutALookupChangesNothing(t *testing.T) {
 	f := setUpWhatsApp(t)
 	sent, unknown := f.abandonOnWhatsApp(), f.abandonOnWhatsApp()

@@ -32,21 +32,14 @@ func (u *unit) recordReport(report outbox.Report) {
 	m := c.message(report.Attempt)
 	if u.cause = byLookup; !report.Lookup {
 		u.cause = byReply
-		u.blameAccount(report.Account, report.Result)
 	}
+	report.Paused = u.paused(m.Channel, report.Account)
 	if report.Replay && c.state != Dispatched { // the gate would refuse every other, each after it had used a turn of the account's
 		report.MakeLast()
 	}
 	u.blameAddress(report.To, m.Channel, report.Result)
-	u.changeMessage(c, m, nil, func() { u.config.Outbox.Record(m, report, u.now) })
+	u.applyResult(c, m, report.Result, report.Lookup, func() { u.config.Outbox.Record(m, report, u.now) })
 	u.advance(c)
-}
-
-// blameAccount has an account paused if a result shows it to be at fault.
-func (u *unit) blameAccount(account shop.AccountID, result providers.Result) {
-	if result.Outcome == providers.BadCredential || result.Outcome == providers.BadConfig {
-		u.refused[account] = result.Code
-	}
 }
 
 // blameAddress has the ledger told if a result shows that an address must get no more.
@@ -79,10 +72,8 @@ func (u *unit) object(objection shop.Objection) {
 
 // passOn tells the stores and the ledger what providers have said of accounts and addresses.
 func (u *unit) passOn(ctx context.Context, tx pgx.Tx) error {
-	for account, code := range u.refused {
-		if err := u.config.Stores.PauseAccount(ctx, tx, u.store.ID, account, code); err != nil {
-			return err
-		}
+	if err := u.judgeAccounts(ctx, tx); err != nil {
+		return err
 	}
 	return u.config.Consents.Object(ctx, tx, u.store.ID, u.objections)
 }

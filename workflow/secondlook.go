@@ -93,7 +93,7 @@ func (u *unit) obstacle(c *cart, m *outbox.Message, claim outbox.Claim, plan *gr
 		return cmp.Or(c.reason, replanned)
 	case plan.Verdict != policy.Send:
 		return cmp.Or(plan.Reason, replanned)
-	case !u.maySend(m.Channel, claim.Account):
+	case !u.maySend(m.Channel, claim):
 		return sendingPaused
 	case u.named(c, stopped), c.barred(m.Channel, stopped):
 		return stopWaiting

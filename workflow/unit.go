@@ -45,8 +45,8 @@ type unit struct {
 	newReads   []readRow
 	newlyLeft  []*cart
 	objections []shop.Objection
-	recipients pgx.Batch                 // changes to providers' ids for people
-	refused    map[shop.AccountID]string // with the provider's code
+	recipients pgx.Batch // changes to providers' ids for people
+	evidence   []accountEvidence
 	log        []logRow
 
 	err error // the first illegal transition; it fails the transaction
@@ -61,7 +61,7 @@ func (e *Engine) transact(ctx context.Context, store shop.StoreID, s scope, fn f
 
 // within loads a unit, lets fn change it, and writes the changes.
 func (e *Engine) within(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope, fn func(*unit) error) error {
-	u := &unit{config: &e.config, carts: map[shop.CartID]*cart{}, byPerson: map[shop.Identifier][]*cart{}, refused: map[shop.AccountID]string{}}
+	u := &unit{config: &e.config, carts: map[shop.CartID]*cart{}, byPerson: map[shop.Identifier][]*cart{}}
 	if err := u.lock(ctx, tx, store, s); err != nil {
 		return err
 	}

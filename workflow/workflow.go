@@ -74,10 +74,9 @@ type Reader interface {
 type Stores interface {
 	// Store returns shop.ErrNotFound for an unknown store.
 	Store(ctx context.Context, tx pgx.Tx, id shop.StoreID) (shop.Store, error)
-	// Sending returns the accounts with which the stores may send now.
-	Sending(ctx context.Context, ids []shop.StoreID) (map[shop.StoreID]map[shop.Channel]shop.AccountID, error)
-	// PauseAccount stops an account's sending until the merchant mends it.
-	PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, cause string) error
+	// Sending returns the accounts with which the stores may send now, if only a probe.
+	Sending(ctx context.Context, ids []shop.StoreID) (map[shop.StoreID]map[shop.Channel]shop.Account, error)
+	AccountPauses
 }
 
 // Consents is the consent ledger.

@@ -13,12 +13,15 @@ import (
 )
 
 type channel struct {
-	Channel     shop.Channel `json:"channel"`
-	Provider    string       `json:"provider"`
-	CallbackURL *string      `json:"callback_url" doc:"Null for a provider that makes no callbacks, and for anyone but an owner."`
-	ConnectedAt time.Time    `json:"connected_at"`
-	Paused      bool         `json:"paused" doc:"The provider refused the account. Connecting the channel again resumes it."`
-	PauseCause  string       `json:"pause_cause,omitempty"`
+	Channel      shop.Channel `json:"channel"`
+	Provider     string       `json:"provider"`
+	CallbackURL  *string      `json:"callback_url" doc:"Null for a provider that makes no callbacks, and for anyone but an owner."`
+	ConnectedAt  time.Time    `json:"connected_at"`
+	Paused       bool         `json:"paused" doc:"The account's messages are failing. It resumes once a probe goes through, or it is connected again."`
+	PauseCause   string       `json:"pause_cause,omitempty" doc:"The provider's code."`
+	ProbeAt      time.Time    `json:"probe_at,omitzero" doc:"From when a waiting message may try the paused account."`
+	CheckFailure string       `json:"check_failure,omitempty" doc:"Why the account did not pass its background check. It pauses nothing."`
+	DailyLimit   int          `json:"daily_limit,omitempty" doc:"How many people the provider lets the account reach in any 24 hours."`
 }
 
 type channelList struct {
@@ -74,7 +77,10 @@ func (s *server) disconnectChannel(ctx context.Context, in *disconnectRequest) (
 }
 
 func showChannel(c tenant.Channel) channel {
-	view := channel{Channel: c.Channel, Provider: c.Provider, ConnectedAt: c.ConnectedAt, Paused: c.PausedBy != "", PauseCause: c.PausedBy}
+	view := channel{
+		Channel: c.Channel, Provider: c.Provider, ConnectedAt: c.ConnectedAt,
+		Paused: c.PausedBy != "", PauseCause: c.PausedBy, ProbeAt: c.ProbeAt, CheckFailure: c.CheckFailure, DailyLimit: c.DailyLimit,
+	}
 	if c.CallbackURL != "" {
 		view.CallbackURL = &c.CallbackURL
 	}

@@ -139,6 +139,8 @@ func (p *parts) loops() []func(context.Context) {
 		},
 		func(ctx context.Context) { p.stores.KeepTokens(ctx, p.salla, p.quota.Down) },
 		func(ctx context.Context) { p.stores.KeepProfiles(ctx, p.salla) },
+		func(ctx context.Context) { p.stores.CheckAccounts(ctx, pollsPerChore*c.Poll) },
+		func(ctx context.Context) { p.stores.ResumeAccounts(ctx, pollsPerChore*c.Poll) },
 		p.engine.Run,
 		p.reconciler.Run,
 		p.retention().Run,

@@ -32,6 +32,9 @@ type stored struct {
 	ProviderID string               `json:"provider_id,omitempty"`
 	Outcome    providers.Outcome    `json:"outcome,omitempty"`
 	Code       string               `json:"code,omitempty"`
+	Isolated   bool                 `json:"isolated,omitempty"`
+	Crowded    bool                 `json:"crowded,omitempty"`
+	RetryAfter time.Duration        `json:"retry_after,omitempty"`
 	Address    shop.Address         `json:"address,omitempty"`
 	Text       string               `json:"text,omitempty"`
 
@@ -59,7 +62,9 @@ func (Source) Decode(body []byte) (shop.Event, error) {
 	}
 	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
 		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Recipient: s.Recipient, Text: s.Text,
-		Result: providers.Result{Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code},
+		Result: providers.Result{
+			Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code, Isolated: s.Isolated, Crowded: s.Crowded, RetryAfter: s.RetryAfter,
+		},
 	}}, nil
 }
 
@@ -105,6 +110,7 @@ func (d *delivery) readAs(caller tenant.Caller) (envelopes []inbox.Envelope) {
 		envelope := wrap(caller, string(n.Kind), n.ID, stored{
 			Kind: n.Kind, Channel: caller.Channel, Account: caller.Account, At: n.At, Reference: n.Reference,
 			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code,
+			Isolated: n.Result.Isolated, Crowded: n.Result.Crowded, RetryAfter: n.Result.RetryAfter,
 			Address: n.Address, Recipient: n.Recipient, Text: n.Text, Template: n.Template,
 		})
 		envelope.Stops = outbox.Notice{Notice: n, Channel: caller.Channel}.Stops(d.hasher, caller.Store)

@@ -9,6 +9,7 @@ import (
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/trial"
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -70,6 +71,14 @@ func (v *visit) channels() ([]tenant.Channel, error) {
 		}
 		return tenant.Channel{Channel: name}
 	}), err
+}
+
+// cause explains a provider's code, or returns "" for one that the console has no sentence for.
+func (r *renderer) cause(code string) string {
+	if key := "cause." + string(providers.CauseIn(code)); r.visit.words().has(key) {
+		return r.visit.words().say(key)
+	}
+	return ""
 }
 
 func showChannels(v *visit) error {

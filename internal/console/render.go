@@ -39,7 +39,7 @@ func (r *renderer) functions() template.FuncMap {
 		"t": r.translate, "term": r.term, "explain": r.explain, "label": r.label, "tone": toneOf, "actor": r.actor,
 		"number": r.number, "money": r.money, "when": r.when, "date": r.date, "span": r.span,
 		"sums": r.sums, "signed": r.signed, "figure": figure, "share": share, "whisker": whiskerOf,
-		"field": r.field, "value": r.value, "problem": r.problem,
+		"cause": r.cause, "field": r.field, "value": r.value, "problem": r.problem,
 		"asset": func(name string) string { return assetBase() + name },
 		"to":    func(path string) string { return r.link(path) },
 		"may":   func(operation access.Operation) bool { return r.May(operation) },

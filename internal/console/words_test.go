@@ -86,6 +86,7 @@ func TestEveryStateAndReasonHasASentence(t *testing.T) {
 	wantKeys(t, slices.Concat(constants("policy", "Reason"), constants("workflow", "Reason")), "because.*")
 	holding := []string{"quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap"} // never a cart's own
 	wantKeys(t, slices.DeleteFunc(constants("policy", "Reason"), func(reason string) bool { return slices.Contains(holding, reason) }), "reason.*")
+	wantKeys(t, constants("providers", "Cause"), "cause.*")
 	wantKeys(t, constants("outbox", "Status"), "status.*")
 	wantKeys(t, constants("workflow", "Action"), "action.*", "effect.*", "done.*", "trigger.*")
 	wantKeys(t, constants("workflow", "Mismatch"), "trigger.*")

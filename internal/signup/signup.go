@@ -28,7 +28,12 @@ var (
 	pinPattern = regexp.MustCompile(`^[0-9]{6}$`)
 	limit      = throttle.Limit{What: "sign-ups", Most: 20, Per: time.Hour}
 
-	errNoApp = fmt.Errorf("the host's Meta app: %w", shop.ErrNotFound)
+	// Meta locks a number after ten registrations in any 72 hours. Two of our windows
+	// can fall within one of Meta's, so each allows half.
+	registrations = throttle.Limit{What: "registrations", Most: 5, Per: 72 * time.Hour}
+
+	errTooManyRegistrations = errors.New("too_many_registrations")
+	errNoApp                = fmt.Errorf("the host's Meta app: %w", shop.ErrNotFound)
 )
 
 // Meta is the host's app. Its errors are short causes that are fit to show.
@@ -78,11 +83,19 @@ const (
 // Progress is how far a sign-up has come. It is zero if none is under way.
 type Progress struct {
 	Step    Step   `json:"step,omitempty" doc:"The one that failed, or done: exchange, confirm, subscribe or register."`
-	Failure string `json:"failure,omitempty" doc:"no_number, not_your_number, number_taken, or Meta's code."`
+	Failure string `json:"failure,omitempty" doc:"no_number, not_your_number, number_taken, too_many_registrations, or Meta's code."`
 }
 
+// Meta's refusals of a registration that no repeat can mend, while each would count toward its limit.
+const (
+	numberUnverified = "whatsapp 133006"
+	numberLocked     = "whatsapp 133016"
+)
+
 // Repeatable reports whether Resume can go on from here. A code works only once.
-func (p Progress) Repeatable() bool { return p.Step != "" && p.Step != Exchange && p.Step != Done }
+func (p Progress) Repeatable() bool {
+	return p.Step != "" && p.Step != Exchange && p.Step != Done && p.Failure != numberUnverified && p.Failure != numberLocked
+}
 
 // Dialogue is what Meta's dialogue gave a browser, which may have changed it.
 type Dialogue struct {
@@ -145,6 +158,9 @@ func (s Signups) Resume(ctx context.Context, store shop.StoreID, pin, actor stri
 	if err := s.admit(ctx, store, problem); err != nil {
 		return Progress{}, err
 	}
+	if progress, err := s.Progress(ctx, store); err != nil || progress.Step != "" && !progress.Repeatable() {
+		return progress, err
+	}
 	a, err := db.One(ctx, s.Pool, func(row pgx.CollectableRow) (attempt, error) {
 		a, token := attempt{store: store, pin: pin}, []byte(nil)
 		err := row.Scan(&a.Business, &a.Number, &token)
@@ -188,7 +204,7 @@ func (s Signups) patience(ctx context.Context) (context.Context, context.CancelF
 }
 
 // advance always starts by confirming the number, since that is what entitles the
-// store to it. Meta takes the other steps any number of times.
+// store to it. Meta takes a subscription any number of times.
 func (s Signups) advance(ctx context.Context, a attempt, actor string) (Progress, error) {
 	lasting := context.WithoutCancel(ctx)
 	stop := func(step Step, failure error) (Progress, error) {
@@ -206,6 +222,13 @@ func (s Signups) advance(ctx context.Context, a attempt, actor string) (Progress
 	}
 	if failure := s.Meta.Subscribe(ctx, a.Token, a.Business); failure != nil {
 		return stop(Subscribe, failure)
+	}
+	err := registrations.Take(lasting, s.Pool, "", a.Number, s.Now())
+	if _, exceeded := errors.AsType[*throttle.ExceededError](err); exceeded {
+		return stop(Register, errTooManyRegistrations)
+	}
+	if err != nil {
+		return Progress{}, err
 	}
 	if failure := s.Meta.Register(ctx, a.Token, a.Number, s.pinOf(a)); failure != nil {
 		return stop(Register, failure)

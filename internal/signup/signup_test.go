@@ -63,6 +63,31 @@ func TestFailedStepCanBeRepeated(t *testing.T) {
 	worldtest.Expect(t, "templates", len(s.WhatsApp.Submitted()), 6)
 }
 
+func TestRegistrationStaysUnderMetasLimit(t *testing.T) {
+	w := worldtest.New(t)
+	s, meta := installed(w), w.Carriers.Meta
+	meta.SetPIN(s.WhatsApp, "246810")
+	progress := begin(s, meta.SignUp(s.WhatsApp))
+	for range 12 {
+		progress = retry(s, `{"pin": "111111"}`)
+	}
+	worldtest.Expect(t, "after many wrong PINs", progress, signup.Progress{Step: signup.Register, Failure: "too_many_registrations"})
+	worldtest.Expect(t, "starting again", begin(s, meta.SignUp(s.WhatsApp)), progress)
+	worldtest.Expect(t, "registrations", meta.Registrations(s.WhatsApp), 5)
+	w.Skip(72 * time.Hour)
+	worldtest.Expect(t, "three days later", retry(s, `{"pin": "246810"}`), done)
+}
+
+func TestUnverifiedNumberIsNotRegisteredAgain(t *testing.T) {
+	w := worldtest.New(t)
+	s, meta := installed(w), w.Carriers.Meta
+	meta.LeaveUnverified(s.WhatsApp)
+	failed := signup.Progress{Step: signup.Register, Failure: "whatsapp 133006"}
+	worldtest.Expect(t, "the first try", begin(s, meta.SignUp(s.WhatsApp)), failed)
+	worldtest.Expect(t, "a retry", retry(s, ""), failed)
+	worldtest.Expect(t, "registrations", meta.Registrations(s.WhatsApp), 1)
+}
+
 func TestStoreCannotClaimAnothersNumber(t *testing.T) {
 	w := worldtest.New(t)
 	owner, rival, meta := installed(w), installed(w), w.Carriers.Meta

@@ -3,13 +3,11 @@ package tenant
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
@@ -17,8 +15,8 @@ import (
 )
 
 type accountKey struct {
-	store shop.StoreID
-	id    shop.AccountID
+	Store shop.StoreID
+	ID    shop.AccountID
 }
 
 // Account returns one of a store's accounts, current or replaced.
@@ -61,27 +59,8 @@ func (misconfigured) Send(context.Context, providers.Message) providers.Result {
 	return providers.Result{Outcome: providers.BadConfig, Code: "invalid settings"}
 }
 
-// PauseAccount stops a channel's sending, unless it has a newer account by now.
-func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, cause string) error {
-	channel, err := db.One(ctx, tx, pgx.RowTo[shop.Channel], `
-		UPDATE accounts SET paused_by = $3
-		WHERE store_id = $1 AND id = $2 AND replaced_at IS NULL AND paused_by IS NULL
-		RETURNING channel`, store, account, cause)
-	if errors.Is(err, shop.ErrNotFound) {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("pause account %d: %w", account, err)
-	}
-	db.AfterCommit(tx, func() {
-		s.config.Logger.Warn("channel paused until it is connected again", "store", store, "channel", channel, "cause", cause)
-	})
-	detail := "The provider refused the account (" + cause + "). Connect the channel again."
-	paused := alert.Condition{Store: store, Kind: alert.ChannelPaused, Subject: string(channel)}
-	if err := alert.Raise(ctx, tx, paused, detail, s.config.Now()); err != nil {
-		return err
-	}
-	return s.note(ctx, tx, store, actorProvider, "channel."+string(channel), "paused: "+cause)
+func (m misconfigured) Check(ctx context.Context) providers.Result {
+	return m.Send(ctx, providers.Message{})
 }
 
 // Caller is an account whose provider calls back.

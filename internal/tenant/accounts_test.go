@@ -61,7 +61,9 @@ func TestOnlyTheCurrentAccountPausesUntilItIsReplaced(t *testing.T) {
 
 	r.pause("a", current)
 	r.pause("a", current)
-	r.wantChannels(tenant.Channel{Channel: shop.SMS, Provider: "texts", ConnectedAt: start, Account: current, PausedBy: "bad key"})
+	paused := working
+	paused.PausedBy, paused.ProbeAt = "bad key", start.Add(4*retryBase)
+	r.wantChannels(paused)
 	want(r, "the account", r.get("a").Accounts[shop.SMS], shop.Account{ID: current, Paused: true})
 
 	working.Account = r.connect("a", shop.SMS, "current")
@@ -81,7 +83,7 @@ func TestSettingsThatTurnedInvalidReportBadConfig(t *testing.T) {
 }
 
 func TestSendingListsOnlyWhatMaySend(t *testing.T) {
-	type accounts = map[shop.StoreID]map[shop.Channel]shop.AccountID
+	type accounts = map[shop.StoreID]map[shop.Channel]shop.Account
 	r := newRig(t)
 	asked := []shop.StoreID{"ready", "paused", "uninstalled", "reinstalled", "disconnected"}
 	for _, store := range append(asked, "not asked") {
@@ -103,7 +105,7 @@ func TestSendingListsOnlyWhatMaySend(t *testing.T) {
 	r.must(r.stores.Disconnect(t.Context(), "disconnected", shop.SMS, "merchant"))
 	r.pause("ready", r.connect("ready", shop.Email, "key"))
 	current := r.connect("ready", shop.SMS, "new key")
-	want(r, "sending", sending(), accounts{"ready": {shop.SMS: current}})
+	want(r, "sending", sending(), accounts{"ready": {shop.SMS: {ID: current}}})
 }
 
 func TestPausedChannelHasAnAlertUntilItsAccountGoes(t *testing.T) {

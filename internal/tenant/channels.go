@@ -29,12 +29,15 @@ type Provider struct {
 
 // Channel is a connected channel, without its secrets.
 type Channel struct {
-	Channel     shop.Channel
-	Provider    string
-	ConnectedAt time.Time
-	CallbackURL string // empty if the provider makes no callbacks
-	Account     shop.AccountID
-	PausedBy    string // the provider's refusal; empty unless it is paused
+	Channel      shop.Channel
+	Provider     string
+	ConnectedAt  time.Time
+	CallbackURL  string // empty if the provider makes no callbacks
+	Account      shop.AccountID
+	PausedBy     string    // the provider's refusal; empty unless it is paused
+	ProbeAt      time.Time // from when a waiting message may try the paused account; zero while one awaits its receipt
+	CheckFailure string    // why the account did not pass its background check; empty if it did
+	DailyLimit   int       // people in any 24 hours; zero for no limit
 }
 
 // Channels lists a store's connected channels.
@@ -43,11 +46,12 @@ func (s *Stores) Channels(ctx context.Context, store shop.StoreID) ([]Channel, e
 		`SELECT `+channelColumns+` FROM accounts WHERE store_id = $1 AND replaced_at IS NULL ORDER BY channel`, store)
 }
 
-const channelColumns = `channel, provider, connected_at, callback_token, id, coalesce(paused_by, '')`
+const channelColumns = `channel, provider, connected_at, callback_token, id, coalesce(paused_by, ''), probe_at, check_failure, daily_limit`
 
 func (s *Stores) scanChannel(row pgx.CollectableRow) (c Channel, err error) {
 	var token string
-	err = row.Scan(&c.Channel, &c.Provider, db.ScanTime(&c.ConnectedAt), &token, &c.Account, &c.PausedBy)
+	err = row.Scan(&c.Channel, &c.Provider, db.ScanTime(&c.ConnectedAt), &token, &c.Account, &c.PausedBy,
+		db.ScanTime(&c.ProbeAt), &c.CheckFailure, &c.DailyLimit)
 	if s.config.Providers[c.Provider].CallsBack {
 		c.CallbackURL = s.config.CallbackURL + token
 	}
@@ -79,11 +83,12 @@ func (s *Stores) ConnectWith(
 		// are the approvals until they are checked, or a renewed secret would send every
 		// waiting reminder by its next channel.
 		connected, err = db.One(ctx, tx, s.scanChannel, `
-			INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, callback_token, approved_templates)
-			VALUES ($1, $2, $3, $4, $5, coalesce(
+			INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, check_due_at, callback_token, approved_templates)
+			VALUES ($1, $2, $3, $4, $5, $7, coalesce(
 				(SELECT callback_token FROM accounts WHERE store_id = $1 AND channel = $2 AND provider = $3 LIMIT 1), $6), coalesce(
 				(SELECT approved_templates FROM accounts WHERE store_id = $1 AND channel = $2 ORDER BY id DESC LIMIT 1), '{}'))
-			RETURNING `+channelColumns, store, channel, name, s.config.Sealer.Seal(store, settings), s.config.Now(), rand.Text())
+			RETURNING `+channelColumns,
+			store, channel, name, s.config.Sealer.Seal(store, settings), s.config.Now(), rand.Text(), s.firstCheck(channel))
 		if err != nil {
 			return err
 		}
@@ -110,7 +115,7 @@ func (s *Stores) replaceAccount(ctx context.Context, store shop.StoreID, channel
 		if err := insert(tx); err != nil {
 			return err
 		}
-		for _, kind := range []alert.Kind{alert.ChannelPaused, alert.ChannelLimited} {
+		for _, kind := range []alert.Kind{alert.ChannelPaused, alert.ChannelLimited, alert.ChannelDailyLimit, alert.AccountCheckFailed} {
 			if err := alert.Resolve(ctx, tx, alert.Condition{Store: store, Kind: kind, Subject: string(channel)}, s.config.Now()); err != nil {
 				return err
 			}

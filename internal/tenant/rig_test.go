@@ -143,7 +143,7 @@ func (r *rig) connect(store shop.StoreID, channel shop.Channel, key string) shop
 func (r *rig) pause(store shop.StoreID, account shop.AccountID) {
 	r.Helper()
 	r.must(db.Tx(r.Context(), r.pool, func(tx pgx.Tx) error {
-		return r.stores.PauseAccount(r.Context(), tx, store, account, "bad key")
+		return r.stores.PauseAccount(r.Context(), tx, store, account, shop.AccountFault{Cause: "bad key"})
 	}))
 }
 

@@ -13,10 +13,13 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
+// accountJSON is a shop.Account, made from the row a.
+const accountJSON = `json_build_object('ID', a.id, 'Paused', a.paused_by IS NOT NULL, 'DailyLimit', a.daily_limit)`
+
 const selectStores = `
 	SELECT id, name, url, logo_url, currency, colour, attested(id), mode, paused, hold(stores), rollout_percent, timezone, language, connection,
 		first_installed_at, coalesce(went_live_at, first_installed_at), uninstall_heard_at, (SELECT resumed_at FROM fleet),
-		(SELECT coalesce(json_object_agg(channel, json_build_object('ID', a.id, 'Paused', paused_by IS NOT NULL)), '{}')
+		(SELECT coalesce(json_object_agg(channel, ` + accountJSON + `), '{}')
 			FROM accounts a WHERE a.store_id = stores.id AND replaced_at IS NULL),
 		storefront_consent, link_url, (SELECT approved_templates FROM accounts WHERE store_id = stores.id AND channel = 'whatsapp' AND replaced_at IS NULL)
 	FROM stores `
@@ -54,20 +57,21 @@ func (*Stores) Knows(ctx context.Context, tx pgx.Tx, id shop.StoreID) (known boo
 	return known, err
 }
 
-// Sending returns the accounts with which the stores may send now. A new store
-// waits for the first read of its profile, so that its messages bear its name.
-func (s *Stores) Sending(ctx context.Context, ids []shop.StoreID) (map[shop.StoreID]map[shop.Channel]shop.AccountID, error) {
+// Sending returns the accounts with which the stores may send now, with the paused
+// ones whose probe is due. A new store waits for the first read of its profile,
+// so that its messages bear its name.
+func (s *Stores) Sending(ctx context.Context, ids []shop.StoreID) (map[shop.StoreID]map[shop.Channel]shop.Account, error) {
 	type row struct {
 		Store    shop.StoreID
-		Accounts map[shop.Channel]shop.AccountID
+		Accounts map[shop.Channel]shop.Account
 	}
 	rows, err := db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[row], `
-		SELECT s.id, json_object_agg(a.channel, a.id)
+		SELECT s.id, json_object_agg(a.channel, `+accountJSON+`)
 		FROM stores s JOIN accounts a ON a.store_id = s.id
 		WHERE s.id = ANY($1) AND NOT s.paused AND hold(s) = '' AND s.connection = 'ok' AND s.profile_tried
-			AND a.replaced_at IS NULL AND a.paused_by IS NULL
-		GROUP BY s.id`, db.Texts(ids))
-	sending := make(map[shop.StoreID]map[shop.Channel]shop.AccountID, len(rows))
+			AND a.replaced_at IS NULL AND (a.paused_by IS NULL OR a.probe_at <= $2)
+		GROUP BY s.id`, db.Texts(ids), s.config.Now())
+	sending := make(map[shop.StoreID]map[shop.Channel]shop.Account, len(rows))
 	for _, r := range rows {
 		sending[r.Store] = r.Accounts
 	}

@@ -46,12 +46,24 @@ func works(r *providers.Result) bool {
 }
 
 // Test checks a channel's account and templates, and sends one sample if it has an
-// address. It changes nothing about the channel, whatever it finds.
-func (t Trials) Test(ctx context.Context, store shop.Store, test Test) (report Report, err error) {
-	account, err := t.account(ctx, store.ID, test.Channel)
+// address. It neither pauses nor resumes the channel, but a pass has it probed at once.
+func (t Trials) Test(ctx context.Context, store shop.Store, test Test) (Report, error) {
+	connected, ok := store.Accounts[test.Channel]
+	if !ok {
+		return Report{}, fmt.Errorf("connected channel: %w", shop.ErrNotFound)
+	}
+	account, err := t.Stores.Account(ctx, store.ID, connected.ID)
 	if err != nil {
+		return Report{}, err
+	}
+	report, err := t.try(ctx, store, account, test)
+	if err != nil || !works(report.Credentials) || !works(report.Message) {
 		return report, err
 	}
+	return report, t.Stores.AccountPassedTest(ctx, store.ID, connected.ID)
+}
+
+func (t Trials) try(ctx context.Context, store shop.Store, account outbox.Account, test Test) (report Report, err error) {
 	sample, err := t.sampleToSend(ctx, store, test)
 	if err != nil {
 		return report, err
@@ -61,7 +73,7 @@ func (t Trials) Test(ctx context.Context, store shop.Store, test Test) (report R
 	}
 	report.Warnings = senderWarnings(account.Sender)
 	if checker, ok := account.Sender.(providers.Checker); ok {
-		if report.Credentials = new(call(ctx, account, checker.Check)); refused(*report.Credentials) {
+		if report.Credentials = new(call(ctx, account, checker.Check)); report.Credentials.BlamesAccount() {
 			return report, nil
 		}
 	}
@@ -80,29 +92,16 @@ func (t Trials) Test(ctx context.Context, store shop.Store, test Test) (report R
 	if !works(report.Message) {
 		return report, nil
 	}
+	if checked := report.Credentials; checked != nil && providers.CauseIn(checked.Code) == providers.SenderUntried {
+		checked.Code = "" // the sample has tried it
+	}
 	return report, t.Stores.Tick(ctx, store.ID, tenant.StepTest)
-}
-
-func refused(r providers.Result) bool {
-	return r.Outcome == providers.BadCredential || r.Outcome == providers.BadConfig
 }
 
 func call[T any](ctx context.Context, account outbox.Account, ask func(context.Context) T) T {
 	ctx, cancel := context.WithTimeout(ctx, account.Timeout)
 	defer cancel()
 	return ask(ctx)
-}
-
-func (t Trials) account(ctx context.Context, store shop.StoreID, channel shop.Channel) (outbox.Account, error) {
-	channels, err := t.Stores.Channels(ctx, store)
-	if err != nil {
-		return outbox.Account{}, err
-	}
-	i := slices.IndexFunc(channels, func(c tenant.Channel) bool { return c.Channel == channel })
-	if i < 0 {
-		return outbox.Account{}, fmt.Errorf("connected channel: %w", shop.ErrNotFound)
-	}
-	return t.Stores.Account(ctx, store, channels[i].Account)
 }
 
 // sampleToSend returns the zero message if the test has no address.

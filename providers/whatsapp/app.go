@@ -49,7 +49,8 @@ func (a App) Subscribe(ctx context.Context, token, business string) error {
 	return a.order(ctx, token, url.PathEscape(business)+"/subscribed_apps", map[string]string{})
 }
 
-// Register lets a number send through the Cloud API. It may be repeated with the same PIN.
+// Register lets a number send through the Cloud API. It may be repeated with the same
+// PIN, but only ten times in 72 hours.
 func (a App) Register(ctx context.Context, token, number, pin string) error {
 	return a.order(ctx, token, url.PathEscape(number)+"/register", map[string]string{"messaging_product": "whatsapp", "pin": pin})
 }

@@ -73,6 +73,18 @@ type StoreChanged struct {
 	After CartID `json:"after,omitempty"` // the carts up to this one have had their look
 }
 
+// AccountFailed says that some messages failed through the fault of their account,
+// so their steps may be tried on the same channel again.
+type AccountFailed struct {
+	Messages []MessageRef `json:"messages"`
+}
+
+// MessageRef names one of a cart's messages.
+type MessageRef struct {
+	Cart    CartID `json:"cart"`
+	Attempt int    `json:"attempt"`
+}
+
 // Extension is embedded by an event that needs more words than this package has.
 type Extension struct{}
 
@@ -86,4 +98,5 @@ func (CartStatusChanged) event() {}
 func (OrderSeen) event()         {}
 func (CustomerSeen) event()      {}
 func (ConsentChanged) event()    {}
+func (AccountFailed) event()     {}
 func (StoreChanged) event()      {}

@@ -63,8 +63,15 @@ type AccountID int64
 
 // Account is the provider account that a channel sends with.
 type Account struct {
-	ID     AccountID
-	Paused bool
+	ID         AccountID
+	Paused     bool // it may send only probes
+	DailyLimit int  // how many people its provider lets it reach in any 24 hours; zero for no limit
+}
+
+// AccountFault is why an account is paused.
+type AccountFault struct {
+	Cause string // the provider's code
+	Late  bool   // the provider accepted the message, and failed it afterwards
 }
 
 // Profile is what a store says about itself.

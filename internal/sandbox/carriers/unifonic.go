@@ -98,7 +98,9 @@ func checkUnifonic(r *http.Request, account *Account, attempt Attempt) int {
 }
 
 func lookUpUnifonic(w http.ResponseWriter, r *http.Request, account *Account) {
-	account.lookups.Add(1)
+	if len(r.FormValue("CorrelationID")) > 1 { // a check of the account names no message
+		account.lookups.Add(1)
+	}
 	if account.revoked.Load() {
 		refuseUnifonic(w, http.StatusUnauthorized)
 		return

@@ -33,6 +33,8 @@ const busySQL = `
 		OR EXISTS (SELECT FROM details WHERE due_at <= $1 AND store_id IN (SELECT id FROM callable))
 		OR EXISTS (SELECT FROM opt_ins WHERE expires_at <= $1)
 		OR EXISTS (SELECT FROM template_checks WHERE due_at <= $1)
+		OR EXISTS (SELECT FROM accounts WHERE replaced_at IS NULL AND (resume_at <= $1
+			OR check_due_at <= $1 AND store_id IN (SELECT id FROM stores WHERE connection <> 'uninstalled')))
 		OR EXISTS (SELECT FROM link_hosts WHERE due_at <= $1)
 		OR EXISTS (SELECT FROM letters WHERE due_at <= $1)
 		OR $2 AND EXISTS (SELECT FROM unmailed_alerts($1) WHERE store_id = '' OR store_id IN (
@@ -47,9 +49,10 @@ const busySQL = `
 		OR EXISTS (
 			SELECT FROM outbox o
 			JOIN callable s ON s.id = o.store_id AND NOT s.paused
-			JOIN accounts a ON a.store_id = s.id AND a.channel = o.channel AND a.replaced_at IS NULL AND a.paused_by IS NULL
+			JOIN accounts a ON a.store_id = s.id AND a.channel = o.channel AND a.replaced_at IS NULL AND (a.paused_by IS NULL OR a.probe_at <= $1)
 			WHERE o.status = 'pending' AND o.due_at <= $1
-				AND NOT EXISTS (SELECT FROM paces WHERE store_id = s.id AND account_id = a.id AND blocked_until > $1))`
+				AND NOT EXISTS (SELECT FROM paces WHERE store_id = s.id AND account_id = a.id
+				AND (blocked_until > $1 OR allowance = 0 AND counted_for = a.daily_limit AND recount_at > $1)))`
 
 const nextDueSQL = `
 	SELECT least($2, min(at)) FROM (
@@ -64,7 +67,8 @@ const nextDueSQL = `
 		UNION ALL SELECT due_at FROM template_checks
 		UNION ALL SELECT due_at FROM link_hosts
 		UNION ALL SELECT due_at FROM letters
-		UNION ALL SELECT blocked_until FROM paces
+		UNION ALL SELECT unnest(ARRAY[blocked_until, recount_at]) FROM paces
+		UNION ALL SELECT unnest(ARRAY[probe_at, resume_at, check_due_at]) FROM accounts WHERE replaced_at IS NULL
 		UNION ALL SELECT blocked_until FROM quotas
 		UNION ALL SELECT blocked_until FROM outage
 	) due (at) WHERE at > $1`

@@ -1,0 +1,85 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/alert"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	limitWindow = 24 * time.Hour
+	// recountEvery is how soon the places that failed messages have freed are noticed.
+	recountEvery = 10 * time.Minute
+)
+
+// allowance returns how many messages may be claimed under an account's daily limit.
+// Counting a day's messages is costly, so the count is kept and takeTurns spends it.
+func (d dispatcher) allowance(ctx context.Context, lane Lane, account shop.Account) (int, error) {
+	if account.DailyLimit == 0 {
+		return math.MaxInt, nil
+	}
+	left, err := db.One(ctx, d.config.Pool, pgx.RowTo[int],
+		`SELECT allowance FROM paces WHERE store_id = $1 AND account_id = $2 AND counted_for = $3 AND recount_at > $4`,
+		lane.Store, account.ID, account.DailyLimit, d.config.Now())
+	if errors.Is(err, shop.ErrNotFound) {
+		err = db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) (err error) {
+			left, err = d.recount(ctx, tx, lane, account)
+			return err
+		})
+	}
+	if err != nil {
+		return 0, fmt.Errorf("read the account's daily allowance: %w", err)
+	}
+	return left, nil
+}
+
+// dayCount is a lane's use of its last 24 hours. A cart stands for a person, which can only count too many.
+type dayCount struct {
+	reached, claimed, waiting int
+	oldest                    time.Time // of the messages that reached someone
+}
+
+// It counts the whole channel, since connecting a number again does not give it a new limit.
+const dayCountSQL = `
+	SELECT * FROM
+		(SELECT count(DISTINCT cart_id), min(permitted_at) FROM outbox
+			WHERE store_id = $1 AND channel = $2 AND permitted_at > $4 AND status NOT IN ('failed', 'withheld')) reached,
+		(SELECT count(*) FILTER (WHERE lease_until > now()), count(*) FILTER (WHERE lease_until IS NULL OR lease_until <= now()) FROM outbox
+			WHERE store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3) due`
+
+func (d dispatcher) recount(ctx context.Context, tx pgx.Tx, lane Lane, account shop.Account) (int, error) {
+	var day dayCount
+	now := d.config.Now()
+	err := tx.QueryRow(ctx, dayCountSQL, lane.Store, lane.Channel, now, now.Add(-limitWindow)).
+		Scan(&day.reached, db.ScanTime(&day.oldest), &day.claimed, &day.waiting)
+	if err != nil {
+		return 0, err
+	}
+	left, next := max(account.DailyLimit-day.reached-day.claimed, 0), now.Add(recountEvery)
+	switch freed := day.oldest.Add(limitWindow); {
+	case left == 0 && day.claimed > 0: // the gate may yet refuse some of those
+		next = now
+	case left == 0 && freed.Before(next):
+		next = freed
+	}
+	_, err = tx.Exec(ctx, `
+		INSERT INTO paces (store_id, account_id, allowance, counted_for, recount_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (store_id, account_id) DO UPDATE SET `+db.Overwrite("allowance, counted_for, recount_at"),
+		lane.Store, account.ID, left, account.DailyLimit, next)
+	if err != nil {
+		return 0, err
+	}
+	var trouble string
+	if day.waiting > left {
+		trouble = fmt.Sprintf("The provider lets the account reach %d people in 24 hours. Further messages wait for a place.", account.DailyLimit)
+	}
+	return left, alert.Set(ctx, tx, alert.Condition{Store: lane.Store, Kind: alert.ChannelDailyLimit, Subject: string(lane.Channel)}, trouble, now)
+}

@@ -1,0 +1,84 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// permitProbe lets one waiting message try a paused account, if it passes the gate
+// like any other. One that does not pass leaves the probe to the next.
+func (g gate) permitProbe(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
+	taken, err := g.config.Stores.TakeProbe(ctx, claim.Store, claim.Account)
+	if err != nil {
+		return nil, err
+	}
+	claim.Probe = taken // if another process was first, the gate finds the account paused and gives up the claim
+	permit, err := g.permit(ctx, claim)
+	if taken && permit == nil {
+		return nil, errors.Join(err, g.config.Stores.ReturnProbe(ctx, claim.Store, claim.Account))
+	}
+	return permit, err
+}
+
+// notePause has an overdue message name its paused channel, so that the history shows
+// why if its step is passed over or its cart expires. One that this account has
+// refused already bears the provider's code.
+func (u *unit) notePause(c *cart) {
+	m := c.pending()
+	if m == nil || m.DueAt.After(u.now) {
+		return
+	}
+	if account := u.store.Accounts[m.Channel]; account.Paused && m.Account != account.ID {
+		u.changeMessage(c, m, nil, func() { m.Await(string(channelPaused)) })
+	}
+}
+
+// excuseLater goes through the inbox, since the unit has not locked the other messages' carts.
+func (u *unit) excuseLater(ctx context.Context, tx pgx.Tx, messages []shop.MessageRef) error {
+	for some := range slices.Chunk(messages, cartsPerUnit) {
+		if err := u.config.Inbox.Put(ctx, tx, u.store.ID, shop.AccountFailed{Messages: some}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func excuseHandler(event shop.AccountFailed) (h handler) {
+	h.carts = db.Column(event.Messages, func(m shop.MessageRef) shop.CartID { return m.Cart })
+	h.apply = func(u *unit) {
+		for _, ref := range event.Messages {
+			if c := u.carts[ref.Cart]; c != nil { // it may have been erased
+				u.excuse(c, c.message(ref.Attempt))
+			}
+		}
+	}
+	return h
+}
+
+// excuse gives a failed message's step back, and reopens a cart that the failure had ended.
+func (u *unit) excuse(c *cart, m *outbox.Message) {
+	if m == nil || m.Status != outbox.Failed || m.Excused {
+		return
+	}
+	m.Excuse()
+	u.recordMessage(c, m, m.Status, string(accountAtFault), nil)
+	if c.state == Suppressed && c.reason == policy.Undeliverable && u.plan(c).Verdict == policy.Send {
+		u.reopen(c, accountAtFault, u.now)
+	}
+	u.advance(c)
+}
+
+// mayRepeat reports whether a failed message's step may use its channel again. While
+// the step waits to go by its next channel, it stays there.
+func (c *cart) mayRepeat(m *outbox.Message) bool {
+	next := c.pending()
+	return m.Excused && (next == nil || next.Step != m.Step || next.Channel == m.Channel)
+}
