@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -174,6 +175,22 @@ func TestVariantWaitsOnlyForItsOwnTexts(t *testing.T) {
 	}
 }
 
+func TestStoredTextThatCouldNoLongerBePublishedStillRuns(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("دار الورد", saying("Hello {{customer_name}} again."))
+	_, err := w.Pool.Exec(t.Context(), `
+		INSERT INTO policies (store_id, version, document, author, note, published_at)
+		SELECT store_id, version + 1, replace(document::text, '}} again.', '}}.')::jsonb, author, note, published_at
+		FROM policies ORDER BY version DESC LIMIT 1`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Connect(s.WhatsApp)
+	worldtest.Expect(t, "the reminder", messages(s, remind(s)), []string{"sms sent"})
+	worldtest.Expect(t, "alerts", s.Alerts(), []string{"template_rejected"})
+	w.Must(http.MethodPost, s.Path("/policies/previews"), "")
+}
+
 func TestAccountThatCannotTakeTemplatesRaisesAnAlert(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("دار الورد", saying(greeting))
@@ -183,7 +200,7 @@ func TestAccountThatCannotTakeTemplatesRaisesAnAlert(t *testing.T) {
 	body, _ := json.Marshal(map[string]any{"provider": "whatsapp", "settings": settings})
 	w.Must(http.MethodPut, s.Path("/channels/whatsapp"), string(body))
 	worldtest.Expect(t, "the reminder", messages(s, remind(s)), []string{"sms sent"})
-	worldtest.Expect(t, "alerts", s.Alerts(), []string{"templates_stuck"})
+	worldtest.Expect(t, "alerts", slices.Sorted(slices.Values(s.Alerts())), []string{"account_check_failed", "templates_stuck"})
 
 	s.Connect(s.WhatsApp)
 	w.Settle()

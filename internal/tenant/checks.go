@@ -146,11 +146,13 @@ func (s *Stores) repeatFailedCheck(ctx context.Context, q db.Querier, key accoun
 	return err
 }
 
-// AccountPassedTest brings an account's next check forward, and its next probe if it is
-// paused, so that a merchant who has mended something need not wait for either.
+// AccountPassedTest repeats an account's check if it had failed, and brings its next probe
+// forward if it is paused, so that a merchant who has mended something need not wait.
 func (s *Stores) AccountPassedTest(ctx context.Context, store shop.StoreID, id shop.AccountID) error {
-	_, err := s.config.Pool.Exec(ctx, `
-		UPDATE accounts SET check_due_at = $3, probe_at = CASE WHEN probe_at IS NOT NULL THEN $3::timestamptz END
-		WHERE store_id = $1 AND id = $2`, store, id, s.config.Now())
+	if err := s.repeatFailedCheck(ctx, s.config.Pool, accountKey{store, id}); err != nil {
+		return err
+	}
+	_, err := s.config.Pool.Exec(ctx, `UPDATE accounts SET probe_at = $3 WHERE store_id = $1 AND id = $2 AND probe_at > $3`,
+		store, id, s.config.Now())
 	return err
 }

@@ -1,0 +1,45 @@
+package migrations_test
+
+import (
+	"database/sql"
+	"os"
+	"testing"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/migrations"
+)
+
+func TestStoredAccountsAreCheckedAndPausedOnesProbed(t *testing.T) {
+	const schemaWithoutChecks = 15
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	url := pgtest.Empty(t)
+	database, err := sql.Open("pgx", url)
+	must(err)
+	defer database.Close()
+	provider, err := goose.NewProvider(goose.DialectPostgres, database, os.DirFS("."))
+	must(err)
+	_, err = provider.UpTo(t.Context(), schemaWithoutChecks)
+	must(err)
+	_, err = database.ExecContext(t.Context(), `
+		INSERT INTO stores (id, connection, first_installed_at, authorized_at) VALUES ('a', 'ok', now(), now());
+		INSERT INTO accounts (store_id, channel, provider, sealed_settings, callback_token, connected_at, paused_by)
+		VALUES ('a', 'whatsapp', 'whatsapp', '', 'a', now(), NULL), ('a', 'sms', 'unifonic', '', 'b', now(), 'unifonic 401')`)
+	must(err)
+	must(migrations.Up(t.Context(), url))
+
+	var checked, probed string
+	must(database.QueryRowContext(t.Context(), `
+		SELECT string_agg(channel, ' ' ORDER BY channel) FILTER (WHERE check_due_at <= now()),
+			string_agg(channel, ' ') FILTER (WHERE probe_at <= now())
+		FROM accounts`).Scan(&checked, &probed))
+	if checked != "sms whatsapp" || probed != "sms" {
+		t.Errorf("checks are due for %q and probes for %q", checked, probed)
+	}
+}
