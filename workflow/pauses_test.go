@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,6 +27,16 @@ const (
 )
 
 var unlisted = carriers.Behaviour{Reply: carriers.Unlisted}
+
+// everyProvider opens an account of each, by the code of its unlisted refusal.
+var everyProvider = map[string]func(*carriers.Carriers) *carriers.Account{
+	"unifonic 400 ER-98":        (*carriers.Carriers).OpenUnifonic,
+	"taqnyat 400":               (*carriers.Carriers).OpenTaqnyat,
+	"twilio 21999":              (*carriers.Carriers).OpenTwilio,
+	"whatsapp 131999":           (*carriers.Carriers).OpenWhatsApp,
+	"resend 451 security_error": (*carriers.Carriers).OpenResend,
+	"smtp final dot 550":        (*carriers.Carriers).OpenSMTP,
+}
 
 // onlyBy returns a store whose one step, which is due at once, has only the account's channel.
 func onlyBy(t *testing.T, open func(*carriers.Carriers) *carriers.Account, tune ...func(*app.Config)) (fixture, *carriers.Account) {
@@ -70,14 +81,7 @@ func (f fixture) wantCause(cause string) {
 
 func TestAccountThatRefusesEverythingPausesAndLosesNoCart(t *testing.T) {
 	t.Parallel()
-	for cause, open := range map[string]func(*carriers.Carriers) *carriers.Account{
-		"unifonic 400 ER-98":        (*carriers.Carriers).OpenUnifonic,
-		"taqnyat 400":               (*carriers.Carriers).OpenTaqnyat,
-		"twilio 21999":              (*carriers.Carriers).OpenTwilio,
-		"whatsapp 131999":           (*carriers.Carriers).OpenWhatsApp,
-		"resend 451 security_error": (*carriers.Carriers).OpenResend,
-		"smtp final dot 550":        (*carriers.Carriers).OpenSMTP,
-	} {
+	for cause, open := range everyProvider {
 		t.Run(cause, func(t *testing.T) {
 			f, account := onlyBy(t, open)
 			account.RefuseAll(carriers.Unlisted)
@@ -96,6 +100,30 @@ func TestAccountThatRefusesEverythingPausesAndLosesNoCart(t *testing.T) {
 			account.Recover()
 			f.w.Pass(10 * time.Minute)
 			f.wantAlerts()
+			f.wantOneEach(carts)
+		})
+	}
+}
+
+func TestProbeWhoseAnswerIsLostIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	for name, open := range everyProvider {
+		t.Run(name, func(t *testing.T) {
+			f, account := onlyBy(t, open)
+			account.RefuseAll(carriers.Unlisted)
+			carts := f.abandonInTurn(5)
+			f.wantAlerts("channel_paused")
+			var answered atomic.Bool
+			account.OnAttempt(func(carriers.Attempt) carriers.Behaviour {
+				if answered.Swap(true) {
+					return carriers.Behaviour{}
+				}
+				return lost
+			})
+			account.Recover()
+			for range 3 {
+				f.w.Skip(40 * time.Minute)
+			}
 			f.wantOneEach(carts)
 		})
 	}

@@ -55,6 +55,14 @@ func TestChannelTestAndBackgroundCheckProveTheAccount(t *testing.T) {
 	}
 }
 
+func TestAccountThatMayHearNothingStillSendsItsSample(t *testing.T) {
+	_, s := liveStore(t)
+	connectChanged(t, s, s.WhatsApp, `{"business_account_id": null}`)
+	report := testChannel(s, shop.WhatsApp, `{"to": "0551234567", "policy": {"steps": [{"after": "1h", "messages": [
+		{"channel": "whatsapp", "template": {"ar": "cart_reminder"}, "parameters": ["{{customer_name}}"], "link_button": true}]}]}}`)
+	expect(t, "the report", fmt.Sprint(report.OK, report.Credentials, report.Message), "false {bad_config} {accepted}")
+}
+
 func TestWhatsAppIsSubscribedOnceInTheBackground(t *testing.T) {
 	w, s := liveStore(t)
 	w.Carriers.Meta.FailOnce("subscribed_apps")

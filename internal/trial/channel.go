@@ -73,7 +73,7 @@ func (t Trials) try(ctx context.Context, store shop.Store, account outbox.Accoun
 	}
 	report.Warnings = senderWarnings(account.Sender)
 	if checker, ok := account.Sender.(providers.Checker); ok {
-		if report.Credentials = new(call(ctx, account, checker.Check)); report.Credentials.BlamesAccount() {
+		if report.Credentials = new(call(ctx, account, checker.Check)); cannotSend(*report.Credentials) {
 			return report, nil
 		}
 	}
@@ -96,6 +96,12 @@ func (t Trials) try(ctx context.Context, store shop.Store, account outbox.Accoun
 		checked.Code = "" // the sample has tried it
 	}
 	return report, t.Stores.Tick(ctx, store.ID, tenant.StepTest)
+}
+
+// cannotSend leaves out the faults of an account that sends but may hear nothing back.
+func cannotSend(check providers.Result) bool {
+	deaf := []providers.Cause{providers.NoBusinessAccount, providers.WrongBusiness, providers.NotSubscribed}
+	return check.BlamesAccount() && !slices.Contains(deaf, providers.CauseIn(check.Code))
 }
 
 func call[T any](ctx context.Context, account outbox.Account, ask func(context.Context) T) T {
