@@ -79,7 +79,8 @@ func (d dispatcher) recount(ctx context.Context, tx pgx.Tx, lane Lane, account s
 	}
 	var trouble string
 	if day.waiting > left {
-		trouble = fmt.Sprintf("The provider lets the account reach %d people in 24 hours. Further messages wait for a place.", account.DailyLimit)
+		trouble = fmt.Sprintf("The provider lets the account reach %d people in 24 hours. Further messages wait.", account.DailyLimit)
 	}
-	return left, alert.Set(ctx, tx, alert.Condition{Store: lane.Store, Kind: alert.ChannelDailyLimit, Subject: string(lane.Channel)}, trouble, now)
+	full := alert.Condition{Store: lane.Store, Kind: alert.ChannelDailyLimit, Subject: string(lane.Channel)}
+	return left, alert.Set(ctx, tx, full, trouble, now)
 }

@@ -149,6 +149,9 @@ func (u *unit) judgeFailures(ctx context.Context, tx pgx.Tx, failures []accountE
 	return u.excuseLater(ctx, tx, db.Column(failed, func(s outbox.Suspect) shop.MessageRef { return s.MessageRef }))
 }
 
+var countPeopleSQL = `SELECT count(DISTINCT identifiers) FROM (` +
+	db.ForEach("$2", `SELECT identifiers FROM carts WHERE store_id = $1 AND id = wanted`) + `) run`
+
 // keepsFailing reports whether the failures since the last success have reached enough
 // people or, as in a store with few carts, have used up all of one message's tries.
 //
@@ -172,7 +175,6 @@ func (u *unit) keepsFailing(
 	if len(run) < peopleToPause {
 		return false, nil
 	}
-	identifiers := db.ForEach("$2", `SELECT identifiers FROM carts WHERE store_id = $1 AND id = wanted`)
-	people, err := db.One(ctx, tx, pgx.RowTo[int], `SELECT count(DISTINCT identifiers) FROM (`+identifiers+`) run`, u.store.ID, db.Texts(run))
+	people, err := db.One(ctx, tx, pgx.RowTo[int], countPeopleSQL, u.store.ID, db.Texts(run))
 	return people >= peopleToPause, err
 }

@@ -17,7 +17,7 @@ type channel struct {
 	Provider     string       `json:"provider"`
 	CallbackURL  *string      `json:"callback_url" doc:"Null for a provider that makes no callbacks, and for anyone but an owner."`
 	ConnectedAt  time.Time    `json:"connected_at"`
-	Paused       bool         `json:"paused" doc:"The account's messages are failing. It resumes once a probe goes through, or it is connected again."`
+	Paused       bool         `json:"paused" doc:"Its messages are failing. A probe that goes through resumes it, as does connecting."`
 	PauseCause   string       `json:"pause_cause,omitempty" doc:"The provider's code."`
 	ProbeAt      time.Time    `json:"probe_at,omitzero" doc:"From when a waiting message may try the paused account."`
 	CheckFailure string       `json:"check_failure,omitempty" doc:"Why the account did not pass its background check. It pauses nothing."`

@@ -24,7 +24,8 @@ func connectChanged(t *testing.T, s *world.Store, account *carriers.Account, cha
 		}
 	}
 	text, _ := json.Marshal(settings) // it has just been read as JSON
-	s.World.Must(http.MethodPut, s.Path("/channels/"+string(account.Channel)), fmt.Sprintf(`{"provider": %q, "settings": %s}`, account.Provider, text))
+	body := fmt.Sprintf(`{"provider": %q, "settings": %s}`, account.Provider, text)
+	s.World.Must(http.MethodPut, s.Path("/channels/"+string(account.Channel)), body)
 }
 
 func TestChannelTestAndBackgroundCheckProveTheAccount(t *testing.T) {
@@ -46,7 +47,8 @@ func TestChannelTestAndBackgroundCheckProveTheAccount(t *testing.T) {
 		}
 		w.Skip(2 * time.Minute)
 		expect(t, "alerts with "+c.changes, s.Alerts(), []string{"account_check_failed"})
-		if list := w.Must(http.MethodGet, s.Path("/channels"), "").Body; !strings.Contains(list, c.cause) || strings.Contains(list, `"paused":true`) {
+		list := w.Must(http.MethodGet, s.Path("/channels"), "").Body
+		if !strings.Contains(list, c.cause) || strings.Contains(list, `"paused":true`) {
 			t.Errorf("with %s the channels are %s", c.changes, list)
 		}
 		s.Connect(c.account)

@@ -38,7 +38,8 @@ func recovered(r *Rig) {
 
 func emptyBalance(r *Rig) {
 	r.Account.RefuseAll(carriers.NoBalance)
-	if result := r.Sender.Send(r.Context(), r.Message(1)); !result.BlamesAccount() && (result.Outcome != providers.Retry || result.Isolated) {
+	result := r.Sender.Send(r.Context(), r.Message(1))
+	if !result.BlamesAccount() && (result.Outcome != providers.Retry || result.Isolated) {
 		r.Errorf("got %+v, want a result that keeps the message for later", result)
 	}
 	r.Account.Recover()

@@ -83,7 +83,8 @@ func (s *Stores) ConnectWith(
 		// are the approvals until they are checked, or a renewed secret would send every
 		// waiting reminder by its next channel.
 		connected, err = db.One(ctx, tx, s.scanChannel, `
-			INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, check_due_at, callback_token, approved_templates)
+			INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, check_due_at,
+				callback_token, approved_templates)
 			VALUES ($1, $2, $3, $4, $5, $7, coalesce(
 				(SELECT callback_token FROM accounts WHERE store_id = $1 AND channel = $2 AND provider = $3 LIMIT 1), $6), coalesce(
 				(SELECT approved_templates FROM accounts WHERE store_id = $1 AND channel = $2 ORDER BY id DESC LIMIT 1), '{}'))

@@ -50,7 +50,8 @@ func (s *Stores) CheckAccounts(ctx context.Context, poll time.Duration) {
 		Due: func(ctx context.Context) ([]accountKey, error) {
 			return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[accountKey], `
 				SELECT a.store_id, a.id FROM accounts a JOIN stores s ON s.id = a.store_id
-				WHERE a.replaced_at IS NULL AND a.check_due_at <= $1 AND coalesce(a.lease_until <= now(), true) AND s.connection <> 'uninstalled'
+				WHERE a.replaced_at IS NULL AND a.check_due_at <= $1 AND coalesce(a.lease_until <= now(), true)
+					AND s.connection <> 'uninstalled'
 				ORDER BY a.check_due_at LIMIT 50`, s.config.Now())
 		},
 		Claim: func(ctx context.Context, key accountKey, _ int) ([]accountCheck, error) {

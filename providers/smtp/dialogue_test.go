@@ -89,10 +89,12 @@ func TestEachStage(t *testing.T) {
 
 func TestQuotaAtAnyStageIsTheAccountsAndPasses(t *testing.T) {
 	for _, verb := range []string{"", "AUTH", "MAIL", "RCPT", "DATA", "."} {
-		for _, answer := range []string{"550 Hourly limit exceeded", "451 4.7.1 Daily quota used up", "550 5.4.5 Daily user sending limit exceeded"} {
+		for _, answer := range []string{
+			"550 Hourly limit exceeded", "451 4.7.1 Daily quota used up", "550 5.4.5 Daily user sending limit exceeded",
+		} {
 			_, sender := serve(t, noTLS, script{verb: answer})
 			got := sender.Send(t.Context(), message)
-			if got.Outcome != providers.Retry || !got.Unexplained() || got.Crowded || providers.CauseIn(got.Code) != providers.QuotaExceeded {
+			if got.Outcome != providers.Retry || got.Isolated || got.Crowded || providers.CauseIn(got.Code) != providers.QuotaExceeded {
 				t.Errorf("%q to %q: got %+v", answer, verb, got)
 			}
 		}
@@ -100,7 +102,9 @@ func TestQuotaAtAnyStageIsTheAccountsAndPasses(t *testing.T) {
 }
 
 func TestOneMailboxesTroubleIsIsolated(t *testing.T) {
-	for _, answer := range []string{"552 5.2.2 Over quota", "550 Mailbox quota exceeded", "450 Greylisted", "552 Message size limit exceeded"} {
+	for _, answer := range []string{
+		"552 5.2.2 Over quota", "550 Mailbox quota exceeded", "450 Greylisted", "552 Message size limit exceeded",
+	} {
 		if _, sender := serve(t, noTLS, script{"RCPT": answer}); !sender.Send(t.Context(), message).Isolated {
 			t.Errorf("%q would count toward a pause", answer)
 		}

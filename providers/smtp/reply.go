@@ -52,7 +52,8 @@ func readReply(at stage, answer *textproto.Error, to shop.Address) reply {
 	// Words that the shopper chose must not count as the server's.
 	words := strings.ReplaceAll(addressPattern.ReplaceAllString(strings.ToLower(answer.Msg), ""), to.Domain(), "")
 	return reply{
-		at: at, to: to, code: answer.Code, enhanced: enhancedPattern.FindString(answer.Msg), words: strings.Join(strings.Fields(words), " "),
+		at: at, to: to, code: answer.Code, enhanced: enhancedPattern.FindString(answer.Msg),
+		words: strings.Join(strings.Fields(words), " "),
 	}
 }
 

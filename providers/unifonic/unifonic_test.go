@@ -101,10 +101,10 @@ func TestStatuses(t *testing.T) {
 
 func TestBodiesOf400(t *testing.T) {
 	for body, want := range map[string]providers.Result{
-		`{"success":false,"errorCode":"ER-04"}`:                             {Outcome: providers.Unreachable, Code: "unifonic 400 ER-04"},
-		`{"success":"false","errorCode":"ER-77"}`:                           {Outcome: providers.Rejected, Code: "unifonic 400 ER-77"},
-		`{"success":false,"errorCode":"ER-7","message":"Not enough funds"}`: {Outcome: providers.BadCredential, Code: "unifonic 400 ER-7 no_balance"},
-		`<html>`: {Outcome: providers.Unknown, Code: "unifonic 400"},
+		`{"success":false,"errorCode":"ER-04"}`:   {Outcome: providers.Unreachable, Code: "unifonic 400 ER-04"},
+		`{"success":"false","errorCode":"ER-77"}`: {Outcome: providers.Rejected, Code: "unifonic 400 ER-77"},
+		`{"success":false,"message":"No funds"}`:  {Outcome: providers.BadCredential, Code: "unifonic 400 no_balance"},
+		`<html>`:                                  {Outcome: providers.Unknown, Code: "unifonic 400"},
 	} {
 		providertest.Same(t, body, senderTo(t, answer(http.StatusBadRequest, body)).Send(t.Context(), message), want)
 	}

@@ -65,7 +65,8 @@ func TestCodes(t *testing.T) {
 		{Outcome: providers.Retry, Crowded: true, RetryAfter: time.Hour}:        {131048},
 		{Outcome: providers.Retry, Isolated: true, RetryAfter: 6 * time.Second}: {131056},
 		{Outcome: providers.Rejected, Isolated: true}:                           {131049},
-		{Outcome: providers.BadConfig, Isolated: true}:                          {132000, 132005, 132007, 132008, 132012, 132001, 132015, 132016, 132018},
+
+		{Outcome: providers.BadConfig, Isolated: true}: {132000, 132005, 132007, 132008, 132012, 132001, 132015, 132016, 132018},
 
 		{Outcome: providers.Rejected}:      {199, 300, 999999},
 		{Outcome: providers.OptedOut}:      {131050},
@@ -110,7 +111,9 @@ func TestUnlistedCodeNeedsAStatusThatRefuses(t *testing.T) {
 }
 
 func TestDailyLimit(t *testing.T) {
-	for tier, want := range map[string]int{"TIER_250": 250, "TIER_2K": 2000, "TIER_100K": 100_000, "TIER_UNLIMITED": 0, "TIER_NEW": -1, "": -1} {
+	for tier, want := range map[string]int{
+		"TIER_250": 250, "TIER_2K": 2000, "TIER_100K": 100_000, "TIER_UNLIMITED": 0, "TIER_NEW": -1, "": -1,
+	} {
 		body := fmt.Sprintf(`{"whatsapp_business_manager_messaging_limit":%q}`, tier)
 		got, err := senderAt(t, providertest.Answering(t, http.StatusOK, body)).DailyLimit(t.Context())
 		if err != nil {
