@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/awda/awda/internal/bodylimit"
 	"github.com/awda/awda/internal/db"
 )
 
@@ -31,7 +32,8 @@ type Endpoint struct {
 	Sender Sender
 	MaxMiB int64 // of a request's body
 
-	MaxEvents int // in a request; zero for no limit
+	MaxEvents int              // in a request; zero for no limit
+	Limits    bodylimit.Limits // on a body that is JSON; zero for none
 }
 
 // Handler receives an endpoint's webhooks. It answers 200 only after their events
@@ -50,6 +52,10 @@ func (in *Inbox) Handler(at Endpoint) http.Handler {
 		if !at.Sender.Verify(r.Header, body) {
 			in.metrics.signatureFailures.Inc()
 			http.Error(w, "the signature does not match", http.StatusUnauthorized)
+			return
+		}
+		if err := at.Limits.Check(body); err != nil {
+			http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 			return
 		}
 		weight := int64(max(len(body), leastBytes))

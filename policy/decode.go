@@ -76,10 +76,6 @@ func (p *problems) decodeList(at path, raw json.RawMessage, target reflect.Value
 		p.addUnreadable(at, "must be a list")
 		return
 	}
-	if len(elements) > maxListLength {
-		p.addUnreadable(at, fmt.Sprintf("has too many entries: no list takes more than %d", maxListLength))
-		return
-	}
 	target.Set(reflect.MakeSlice(target.Type(), len(elements), len(elements)))
 	for i, element := range elements {
 		p.decode(at.index(i), element, target.Index(i))

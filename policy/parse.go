@@ -2,9 +2,12 @@ package policy
 
 import (
 	"encoding/json"
+	"errors"
 	"reflect"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/awda/awda/internal/bodylimit"
 )
 
 // maxDocumentBytes bounds a document both as it is given and as it is stored.
@@ -29,6 +32,10 @@ func (p *problems) parse(data []byte) Document {
 	}
 	if !utf8.Valid(data) {
 		p.add(root, "must be UTF-8")
+		return Document{}
+	}
+	if exceeded, ok := errors.AsType[*bodylimit.Error](bodylimit.Input().Check(data)); ok {
+		p.add(path(exceeded.Path), "%s", exceeded.Problem)
 		return Document{}
 	}
 	var raw json.RawMessage

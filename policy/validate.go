@@ -15,7 +15,6 @@ import (
 
 // The limits of a document. Lengths are in characters.
 const (
-	maxListLength   = 1000
 	maxSteps        = 10
 	maxQuietWindows = 20
 	maxParameters   = 10

@@ -66,6 +66,7 @@ type Config struct {
 	Signups     signup.Signups
 	LinkHosts   linkhost.Hosts
 	Letters     letters.Office
+	Providers   map[string]tenant.Provider
 }
 
 type server struct {
@@ -123,8 +124,9 @@ func humaConfig() huma.Config {
 				Title: "Awda", Version: "1",
 				Description: "Abandoned-cart recovery for Salla stores. Clients must expect new fields and new enum values.",
 			},
-			Servers:  []*huma.Server{{URL: basePath}},
-			Security: []map[string][]string{{scheme: {}}},
+			OnAddOperation: []huma.AddOpFunc{describeIDsAsText},
+			Servers:        []*huma.Server{{URL: basePath}},
+			Security:       []map[string][]string{{scheme: {}}},
 			Components: &huma.Components{
 				SecuritySchemes: map[string]*huma.SecurityScheme{scheme: {Type: "http", Scheme: "bearer"}},
 			},
@@ -159,6 +161,7 @@ func handle[In, Out any](in scope, op huma.Operation, handler func(context.Conte
 	access.Operation(op.OperationID).MustHaveRule()
 	op.Path, op.Parameters, op.Middlewares = in.prefix+op.Path, slices.Clone(in.parameters), in.middlewares
 	in.makeRepeatable(&op)
+	op.Middlewares = append(slices.Clip(op.Middlewares), limitBody)
 	huma.Register(in.api, op, func(ctx context.Context, input *In) (*Out, error) {
 		output, err := handler(ctx, input)
 		if err != nil {

@@ -55,6 +55,7 @@ func (s *server) addChannels(store scope) {
 		Method: http.MethodDelete, Path: "/channels/{channel}", OperationID: "disconnect-channel",
 		Summary: "Disconnect a channel", Tags: tags,
 	}, s.disconnectChannel)
+	s.describeAccounts()
 }
 
 func (s *server) listChannels(ctx context.Context, _ *none) (*reply[channelList], error) {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 
@@ -21,9 +20,9 @@ type draft struct {
 }
 
 type draftChange struct {
-	Revision int64           `json:"revision" doc:"The one that you read."`
-	BasedOn  int             `json:"based_on" minimum:"1"`
-	Document json.RawMessage `json:"document"`
+	Revision int64     `json:"revision" doc:"The one that you read."`
+	BasedOn  int       `json:"based_on" minimum:"1"`
+	Document rawPolicy `json:"document"`
 }
 
 // DraftRevision names the draft as its caller last read it.

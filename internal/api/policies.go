@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"reflect"
@@ -59,7 +58,7 @@ type restoreRequest struct {
 
 // PolicyChoice names a document.
 type PolicyChoice struct {
-	Policy json.RawMessage `json:"policy,omitempty" doc:"A draft document; the version in force if omitted."`
+	Policy rawPolicy `json:"policy,omitempty" doc:"A draft document; the version in force if omitted."`
 }
 
 type publishRequest struct {
@@ -135,7 +134,7 @@ func (s *server) getPolicy(ctx context.Context, in *versionRequest) (*reply[poli
 }
 
 func (s *server) chosenPolicy(ctx context.Context, choice PolicyChoice) (policy.Document, error) {
-	if choice.Policy != nil {
+	if choice.Policy.RawMessage != nil {
 		return parseAt("policy", choice.Policy)
 	}
 	current, err := s.Stores.Policy(ctx, storeOf(ctx).ID, tenant.Current)
@@ -143,8 +142,8 @@ func (s *server) chosenPolicy(ctx context.Context, choice PolicyChoice) (policy.
 }
 
 // parseAt reads a document that is one field of a body.
-func parseAt(field string, text json.RawMessage) (policy.Document, error) {
-	document, err := policy.Parse(text)
+func parseAt(field string, text rawPolicy) (policy.Document, error) {
+	document, err := policy.Parse(text.RawMessage)
 	if problems, ok := errors.AsType[shop.FieldErrors](err); ok {
 		for i := range problems {
 			problems[i].Field = field + "." + problems[i].Field

@@ -2,8 +2,8 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"maps"
 	"math"
 	"net/http"
 	"strconv"
@@ -98,7 +98,13 @@ func tidyProblem(_ huma.Context, _ string, body any) (any, error) {
 
 // writeProblem refuses a request that has not reached huma.
 func writeProblem(w http.ResponseWriter, status int, detail string) {
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // a failure means that the client has gone
+	sendProblem(w, huma.NewError(status, detail))
+}
+
+// sendProblem answers with a problem and its headers, where huma does not write the reply.
+func sendProblem(w http.ResponseWriter, problem huma.StatusError) {
+	if withHeaders, ok := errors.AsType[huma.HeadersError](problem); ok {
+		maps.Copy(w.Header(), withHeaders.GetHeaders())
+	}
+	writeJSON(w, problem.GetStatus(), "application/problem+json", problem)
 }

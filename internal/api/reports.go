@@ -124,6 +124,6 @@ func (s *server) download(ctx context.Context, name, mediaType string, write fun
 			panic(http.ErrAbortHandler) // a part of the file must not pass for the whole
 		}
 		w.Header().Del("Content-Disposition")
-		writeJSON(w, problem.GetStatus(), "application/problem+json", problem)
+		sendProblem(w, problem)
 	}}
 }

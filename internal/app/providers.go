@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 
 	"github.com/awda/awda/internal/signup"
@@ -25,37 +26,45 @@ import (
 // configuration that only the operator sets.
 func offeredProviders(s Settings, client *http.Client) map[string]tenant.Provider {
 	return map[string]tenant.Provider{
-		"whatsapp": {Channel: shop.WhatsApp, Timeout: s.CallTimeout, CallsBack: true, Open: opener(whatsapp.New, func(string) whatsapp.Config {
-			return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client}
-		})},
-		signup.Provider: {Channel: shop.WhatsApp, Timeout: s.CallTimeout, Reserved: true, Open: opener(whatsapp.New, func(string) whatsapp.Config {
-			return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client, AppSecret: s.MetaAppSecret, VerifyToken: s.MetaVerifyToken}
-		})},
-		"unifonic": {Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true, Open: opener(unifonic.New, func(callbackURL string) unifonic.Config {
-			return unifonic.Config{Origin: s.UnifonicAPIURL, Client: client, CallbackURL: callbackURL}
-		})},
-		"twilio": {Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true, Open: opener(twilio.New, func(callbackURL string) twilio.Config {
-			return twilio.Config{Origin: s.TwilioAPIURL, Client: client, CallbackURL: callbackURL}
-		})},
-		"taqnyat": {Channel: shop.SMS, Timeout: s.CallTimeout, Open: opener(taqnyat.New, func(string) taqnyat.Config {
-			return taqnyat.Config{Origin: s.TaqnyatAPIURL, Client: client}
-		})},
-		"resend": {Channel: shop.Email, Timeout: s.CallTimeout, CallsBack: true, Open: opener(resend.New, func(string) resend.Config {
-			return resend.Config{Origin: s.ResendAPIURL, Client: client}
-		})},
+		"whatsapp": offer(tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, CallsBack: true},
+			whatsapp.New, func(string) whatsapp.Config {
+				return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client}
+			}),
+		signup.Provider: offer(tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, Reserved: true},
+			whatsapp.New, func(string) whatsapp.Config {
+				return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client, AppSecret: s.MetaAppSecret, VerifyToken: s.MetaVerifyToken}
+			}),
+		"unifonic": offer(tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true},
+			unifonic.New, func(callbackURL string) unifonic.Config {
+				return unifonic.Config{Origin: s.UnifonicAPIURL, Client: client, CallbackURL: callbackURL}
+			}),
+		"twilio": offer(tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true},
+			twilio.New, func(callbackURL string) twilio.Config {
+				return twilio.Config{Origin: s.TwilioAPIURL, Client: client, CallbackURL: callbackURL}
+			}),
+		"taqnyat": offer(tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout},
+			taqnyat.New, func(string) taqnyat.Config {
+				return taqnyat.Config{Origin: s.TaqnyatAPIURL, Client: client}
+			}),
+		"resend": offer(tenant.Provider{Channel: shop.Email, Timeout: s.CallTimeout, CallsBack: true},
+			resend.New, func(string) resend.Config {
+				return resend.Config{Origin: s.ResendAPIURL, Client: client}
+			}),
 		// Mail servers are slow to answer the final dot, and giving up there leaves
 		// the outcome unknown.
-		"smtp": {Channel: shop.Email, Timeout: s.Lease / 2, Open: opener(smtp.New, func(string) smtp.Config {
-			return smtp.Config{Trusted: s.TrustedNetworks}
-		})},
+		"smtp": offer(tenant.Provider{Channel: shop.Email, Timeout: s.Lease / 2},
+			smtp.New, func(string) smtp.Config {
+				return smtp.Config{Trusted: s.TrustedNetworks}
+			}),
 	}
 }
 
-// opener lays a merchant's settings over the operator's.
-func opener[Config any, Sender providers.Sender](
-	open func(Config) (Sender, error), base func(callbackURL string) Config,
-) func(json.RawMessage, string) (providers.Sender, error) {
-	return func(settings json.RawMessage, callbackURL string) (providers.Sender, error) {
+// offer completes a provider, whose accounts lay a merchant's settings over the operator's.
+func offer[Config any, Sender providers.Sender](
+	provider tenant.Provider, open func(Config) (Sender, error), base func(callbackURL string) Config,
+) tenant.Provider {
+	provider.Settings = reflect.TypeFor[Config]()
+	provider.Open = func(settings json.RawMessage, callbackURL string) (providers.Sender, error) {
 		config := base(callbackURL)
 		if err := decodeSettings(settings, &config); err != nil {
 			return nil, err
@@ -71,6 +80,7 @@ func opener[Config any, Sender providers.Sender](
 		}
 		return sender, nil
 	}
+	return provider
 }
 
 // decodeSettings reads one field at a time, so that each refusal has a name.

@@ -48,7 +48,7 @@ func (p *parts) routes() http.Handler {
 		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
 		Trials: p.trials, Pool: p.pool, Overviews: p.overviews(), Access: p.access, PublicURL: c.PublicURL, Logger: c.Logger,
 		Reports: p.reports, Retention: p.retention(),
-		Hooks: p.hooks, Sources: p.sources, Idempotency: p.keys, Now: c.Now,
+		Hooks: p.hooks, Sources: p.sources, Idempotency: p.keys, Now: c.Now, Providers: offeredProviders(c.Settings, p.client),
 	})
 	console.Mount(router, console.Config{
 		OptIns: p.optIns, Approvals: p.approvals, Signups: p.signups, LinkHosts: p.linkHosts, Letters: p.letters,

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/providers"
 )
@@ -43,7 +42,7 @@ func (c Routes) MountApp(router chi.Router, app App, callers func(context.Contex
 			c.unavailable(w, err)
 		case len(found) > 0: // news of any other business is acknowledged, or the service would give the app up
 			r.Body = io.NopCloser(bytes.NewReader(body))
-			c.Inbox.Handler(inbox.Endpoint{Source: SourceName, Sender: &delivery{callers: found, hasher: c.Hasher}, MaxMiB: maxMiB}).ServeHTTP(w, r)
+			c.handler(&delivery{callers: found, hasher: c.Hasher}).ServeHTTP(w, r)
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/bodylimit"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/workflow/shop"
@@ -83,5 +84,9 @@ func (c Routes) receive(w http.ResponseWriter, r *http.Request, callers []tenant
 		url += "?" + r.URL.RawQuery
 	}
 	sender := &delivery{callers: callers, hasher: c.Hasher, callback: providers.Callback{URL: url}}
-	c.Inbox.Handler(inbox.Endpoint{Source: SourceName, Sender: sender, MaxMiB: maxMiB}).ServeHTTP(w, r)
+	c.handler(sender).ServeHTTP(w, r)
+}
+
+func (c Routes) handler(sender *delivery) http.Handler {
+	return c.Inbox.Handler(inbox.Endpoint{Source: SourceName, Sender: sender, MaxMiB: maxMiB, Limits: bodylimit.Events()})
 }

@@ -3,12 +3,14 @@ package console
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/awda/awda/internal/bodylimit"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/hooks"
 	"github.com/awda/awda/internal/hooks/feed"
@@ -117,7 +119,11 @@ func (v *visit) endpointSettings() (hooks.Patch, error) {
 		URL: new(v.text("url")), Events: db.Column(v.form["events"], func(t string) feed.Type { return feed.Type(t) }),
 		Description: new(v.text("description")), Batches: new(v.ticked("batches")), Addresses: new(v.ticked("addresses")), FailureLimit: &limit,
 	}
-	if json.Unmarshal([]byte(cmp.Or(v.text("metadata"), "{}")), &patch.Metadata) != nil {
+	metadata := []byte(cmp.Or(v.text("metadata"), "{}"))
+	if exceeded, ok := errors.AsType[*bodylimit.Error](bodylimit.Input().Check(metadata)); ok {
+		return patch, refuse("metadata", exceeded.Problem)
+	}
+	if json.Unmarshal(metadata, &patch.Metadata) != nil {
 		return patch, refuse("metadata", "must be a JSON object of texts")
 	}
 	return patch, nil

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"math"
+	"mime/multipart"
 	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/awda/awda/internal/access"
+	"github.com/awda/awda/internal/bodylimit"
 	"github.com/awda/awda/internal/consent/subscribers"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/hooks"
@@ -47,6 +49,8 @@ func (v *visit) classify(err error) (status int, key string) {
 		return http.StatusUnprocessableEntity, "fields"
 	case is[*http.MaxBytesError](err), errors.Is(err, subscribers.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge, "too_large"
+	case is[*bodylimit.Error](err), errors.Is(err, multipart.ErrMessageTooLarge):
+		return http.StatusRequestEntityTooLarge, "too_many_fields"
 	case errors.Is(err, errUnreadable):
 		return http.StatusBadRequest, "unreadable"
 	case errors.Is(err, access.ErrUnknown):

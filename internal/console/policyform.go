@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/awda/awda/internal/bodylimit"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -117,7 +118,9 @@ func (f policyForm) entries(at string, t reflect.Type) []json.RawMessage {
 		return entries
 	}
 	for entry := range strings.FieldsFuncSeq(f.typed(at), func(r rune) bool { return r == '\n' || !isProse(at) && strings.ContainsRune(" ,،", r) }) {
-		entries = append(entries, asJSON(strings.TrimSpace(entry)))
+		if entries = append(entries, asJSON(strings.TrimSpace(entry))); len(entries) > bodylimit.Input().Entries {
+			break // one too many is enough for Parse to refuse
+		}
 	}
 	return entries
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"mime"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/awda/awda/internal/access"
+	"github.com/awda/awda/internal/bodylimit"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -105,6 +108,9 @@ func (v *visit) readForm(limit int64) error {
 		_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(uploadTimeout)) // a failure leaves the server's shorter one
 	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
+	if mediaType, _, _ := mime.ParseMediaType(v.r.Header.Get("Content-Type")); mediaType == "application/x-www-form-urlencoded" {
+		v.r.Body = io.NopCloser(bodylimit.FormReader(v.r.Body))
+	}
 	if err := cmp.Or(v.r.ParseForm(), v.r.ParseMultipartForm(limit)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return errors.Join(errUnreadable, err)
 	}

@@ -31,8 +31,9 @@ func layerOf(pkg string) layer {
 	case group{"workflow/shop"}.has(pkg):
 		return vocabulary
 	case group{
-		"internal/alert", "internal/backoff", "internal/batch", "internal/clock", "internal/db",
-		"internal/lanes", "internal/netguard", "internal/paging", "internal/seal", "internal/sheet", "internal/throttle",
+		"internal/alert", "internal/backoff", "internal/batch", "internal/bodylimit", "internal/clock", "internal/db",
+		"internal/lanes", "internal/longwork", "internal/netguard", "internal/paging", "internal/seal", "internal/sheet",
+		"internal/throttle",
 	}.has(pkg):
 		return plumbing
 	case group{"providers"}.has(pkg):

@@ -13,6 +13,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 
+	"github.com/awda/awda/internal/bodylimit"
 	"github.com/awda/awda/internal/throttle"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -100,6 +101,10 @@ func (d *Desk) receive(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPostBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		http.Error(w, "the body is over 4 kB", http.StatusRequestEntityTooLarge)
+		return
+	}
+	if err := bodylimit.Input().Check(body); err != nil {
+		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 		return
 	}
 	p := post{Event: agreed}

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/bodylimit"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -43,7 +44,8 @@ func (s Sources) receive(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the event was not stored; send it again", http.StatusServiceUnavailable)
 	default:
 		d := &delivery{from: from, scheme: from.Scheme(), hasher: s.Hasher, now: s.Now()}
-		s.Inbox.Handler(inbox.Endpoint{Source: Name, Sender: d, MaxMiB: maxMiB, MaxEvents: maxEvents}).ServeHTTP(w, r)
+		endpoint := inbox.Endpoint{Source: Name, Sender: d, MaxMiB: maxMiB, MaxEvents: maxEvents, Limits: bodylimit.Events()}
+		s.Inbox.Handler(endpoint).ServeHTTP(w, r)
 		s.noteRefusal(r.Context(), d)
 	}
 }

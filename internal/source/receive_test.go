@@ -81,6 +81,8 @@ func TestTooMuchIsRefusedAndAnUnreadableEventIsADeadLetter(t *testing.T) {
 	}
 	expect(t, "over 1 MiB", from.post(from.request(time.Now(), from.event("ping", `"pad": %q`, strings.Repeat("x", 1<<20)))), http.StatusRequestEntityTooLarge)
 	expect(t, "1,001 events", from.post(many(1001)), http.StatusRequestEntityTooLarge)
+	long := from.event("ping", `"pad": [%s0]`, strings.Repeat("0,", 10_000))
+	expect(t, "a list of 10,001", from.post(from.request(time.Now(), long)), http.StatusRequestEntityTooLarge)
 
 	held := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")})
 	expect(t, "a batch with unreadable events", from.post(from.batch(time.Now(),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +22,8 @@ type Provider struct {
 	Channel   shop.Channel
 	Timeout   time.Duration // of one call
 	CallsBack bool
-	Reserved  bool // for ConnectWith, since its accounts' settings must be proven
+	Reserved  bool         // for ConnectWith, since its accounts' settings must be proven
+	Settings  reflect.Type // the struct that Open decodes settings into, which the API describes
 
 	// Open makes no outside call. It refuses bad settings with shop.FieldErrors.
 	Open func(settings json.RawMessage, callbackURL string) (providers.Sender, error)

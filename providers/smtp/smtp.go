@@ -21,7 +21,7 @@ import (
 type Config struct {
 	Host     string `json:"host"`
 	Port     int    `json:"port"`
-	TLS      string `json:"tls"`  // "starttls", "implicit" or "none"
+	TLS      string `json:"tls" enum:"starttls,implicit,none"`
 	From     string `json:"from"` // an address, with or without a display name
 	Username string `json:"username,omitempty"`
 	Password string `json:"password,omitempty"`

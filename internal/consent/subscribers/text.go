@@ -67,13 +67,20 @@ func decode(content []byte, fallback encoding.Encoding) ([]byte, error) {
 
 func delimited(text []byte, separator rune) table {
 	return func(yield func(row, error) bool) {
-		records := newCSVReader(text, separator)
+		source := &rowLimiter{text: bytes.NewReader(text)}
+		records := newCSVReader(source, separator)
 		records.LazyQuotes = true // for ="0551234567", and for quotes in names
 		innerLines := 0
 		for {
 			start := records.InputOffset()
+			source.taken = 0
 			cells, err := records.Read()
 			if errors.Is(err, io.EOF) {
+				return
+			}
+			if errors.Is(err, errEndlessRow) {
+				above := text[:len(text)-len(bytes.TrimLeft(text[start:], "\r\n"))]
+				yield(row{}, unclosedQuote(bytes.Count(above, []byte("\n"))+1-innerLines))
 				return
 			}
 			if err != nil {
@@ -87,8 +94,8 @@ func delimited(text []byte, separator rune) table {
 			}
 			// Read lazily, a quote that is left open would swallow the rows below it.
 			if innerLines += breaks; breaks > 0 {
-				if _, err := newCSVReader(text[start:records.InputOffset()], separator).Read(); err != nil {
-					yield(row{}, refuse(FileField, "opens a quotation mark in row %d and does not close it; remove the mark", next.number))
+				if _, err := newCSVReader(bytes.NewReader(text[start:records.InputOffset()]), separator).Read(); err != nil {
+					yield(row{}, unclosedQuote(next.number))
 					return
 				}
 			}
@@ -99,8 +106,30 @@ func delimited(text []byte, separator rune) table {
 	}
 }
 
-func newCSVReader(text []byte, separator rune) *csv.Reader {
-	records := csv.NewReader(bytes.NewReader(text))
+func unclosedQuote(row int) error {
+	return refuse(FileField, "opens a quotation mark in row %d and does not close it; remove the mark", row)
+}
+
+var errEndlessRow = errors.New("the row is far longer than a line may be")
+
+// rowLimiter ends a row that runs on for megabytes, as only one with line breaks in
+// quotation marks can. Each of its cells would take some fifty bytes.
+type rowLimiter struct {
+	text  io.Reader
+	taken int // since the row began, without line breaks
+}
+
+func (l *rowLimiter) Read(p []byte) (int, error) {
+	if l.taken > 2*maxLineBytes {
+		return 0, errEndlessRow
+	}
+	n, err := l.text.Read(p)
+	l.taken += n - bytes.Count(p[:n], []byte("\n")) - bytes.Count(p[:n], []byte("\r"))
+	return n, err
+}
+
+func newCSVReader(text io.Reader, separator rune) *csv.Reader {
+	records := csv.NewReader(text)
 	records.Comma, records.FieldsPerRecord, records.ReuseRecord = separator, -1, true
 	records.TrimLeadingSpace = separator != '\t' // it would drop the empty cells between tabs
 	return records

@@ -132,3 +132,19 @@ func TestLimitsOfAWorkbook(t *testing.T) {
 	wantTooLarge(t, stating("xl/media/image1.png", 17<<20), "16 MB")
 	wantTooLarge(t, withXML(t, firstSheet, sheetStart+strings.Repeat(`<row><c><v>1</v></c></row>`, subscribers.MaxRows+1)+sheetEnd), "500,000 rows")
 }
+
+func TestLimitsOfARow(t *testing.T) {
+	row := func(cells string, times int) string {
+		return sheetStart + `<row><c><v>551234567</v></c>` + strings.Repeat(cells, times) + `</row>` + sheetEnd
+	}
+	want(t, withXML(t, firstSheet, row(`<c/>`, 16_383)), options{}, "2 +966551234567 granted")
+	wantTooLarge(t, withXML(t, firstSheet, row(`<c/>`, 16_384)), "16,384 columns")
+	wantTooLarge(t, withXML(t, firstSheet, row("<c\n><v>1</v></c>", 16_384)), "16,384 columns")
+	wantTooLarge(t, withXML(t, firstSheet, row(`<x/>`, 300_000)), "16,384 columns")
+	wantTooLarge(t, withXML(t, "xl/list.xml", row(`<c/>`, 16_384)), "16,384 columns")
+	wantTooLarge(t, withXML(t, firstSheet, sheetStart+strings.Repeat(`<row><c r="XFD2"><v>1</v></c></row>`, 16_000)+sheetEnd), "250,000,000 cells")
+
+	// Line breaks in quotation marks would let a row of CSV outgrow the limit on a line.
+	wide := "Phone\n\n0551234567" + strings.Repeat(strings.Repeat(",", 1000)+"\"\n\"", 3000)
+	wantRefusal(t, wide, options{}, "file", "row 3")
+}

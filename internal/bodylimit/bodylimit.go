@@ -1,0 +1,55 @@
+// Package bodylimit refuses a request's body that holds too much, before anything
+// decodes it. A limit on bytes is not enough: the three bytes of "{}," take over a
+// kilobyte once they are decoded and validated.
+package bodylimit
+
+import (
+	"fmt"
+	"io"
+)
+
+// Limits bound the shape of a JSON text. The zero value allows everything.
+type Limits struct {
+	Entries int // of one list or object
+	Values  int // in the whole text
+	Depth   int // of lists and objects within each other
+}
+
+// Input returns the limits on what is written for Awda: API calls, policy documents and forms.
+func Input() Limits { return Limits{Entries: 1000, Values: 100_000, Depth: 32} }
+
+// Events returns the limits on other systems' webhooks. They are wider, since
+// their senders do not write for Awda, and a refused event may have been a stop.
+func Events() Limits { return Limits{Entries: 10_000, Values: 200_000, Depth: 1000} }
+
+// Error names the limit that a body is past.
+type Error struct {
+	Path    string // such as "steps[2].messages"; empty for the body as a whole
+	Problem string
+}
+
+func (e *Error) Error() string {
+	if e.Path == "" {
+		return "the body " + e.Problem
+	}
+	return fmt.Sprintf("the body's %q %s", e.Path, e.Problem)
+}
+
+// Check returns an *Error if a text is past a limit. Whether the text is
+// well-formed JSON is left to its decoder.
+func (l Limits) Check(text []byte) error {
+	if l == (Limits{}) {
+		return nil
+	}
+	_, err := (&scanner{limits: l}).Write(text)
+	return err
+}
+
+// Reader is Check for a text that is still arriving. It fails with an *Error as
+// soon as a limit is passed, so the rest is never held in memory.
+func (l Limits) Reader(text io.Reader) io.Reader {
+	if l == (Limits{}) {
+		return text
+	}
+	return io.TeeReader(text, &scanner{limits: l})
+}
