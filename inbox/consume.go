@@ -24,6 +24,8 @@ const (
 
 // Consumer applies events.
 type Consumer interface {
+	Erasures
+
 	// Knows reports whether the store exists. Until it does, its events wait
 	// for a shop.Authorized.
 	Knows(ctx context.Context, tx pgx.Tx, store shop.StoreID) (bool, error)
@@ -31,6 +33,12 @@ type Consumer interface {
 	// Consume applies some of a store's events, in the transaction that takes
 	// them off the queue. It makes no outside call.
 	Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []Event) error
+}
+
+// Erasures knows which shoppers were erased. The inbox keeps no event about them once it is applied.
+type Erasures interface {
+	// QueueErasures adds a query to a batch. The map is filled once the batch is closed.
+	QueueErasures(reads *pgx.Batch, store shop.StoreID, ids []shop.Identifier) shop.Erasures
 }
 
 // Event is a stored event, decoded.
@@ -124,7 +132,7 @@ func (in *Inbox) take(ctx context.Context, tx pgx.Tx, store shop.StoreID, only *
 	// One process at a time works on a store's events. Otherwise one could be
 	// set aside to wait just as another process authorises its store.
 	var ours bool
-	err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1)`, db.LockKey("inbox", string(store))).Scan(&ours)
+	err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1)`, consumerLock(store)).Scan(&ours)
 	if err != nil || !ours {
 		return nil, err
 	}
@@ -143,17 +151,19 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 	var (
 		events          []Event
 		useful, ignored []pgtype.TID
+		mentions, done  []mention // of the useful events, and of those that leave the queue
 	)
 	for _, row := range batch {
-		switch data, err := in.decode(store, row); {
+		switch body, data, err := in.decode(store, row); {
 		case err != nil:
 			if err := in.bury(ctx, tx, store, row, err); err != nil {
 				return err
 			}
 		case data == nil:
-			ignored = append(ignored, row.Place)
+			ignored, done = append(ignored, row.Place), append(done, in.mentionIn(store, row, body, nil))
 		default:
 			useful, events = append(useful, row.Place), append(events, Event{Key: row.Key, Kind: row.Kind, Data: data})
+			mentions = append(mentions, in.mentionIn(store, row, body, data))
 		}
 	}
 	if len(events) > 0 {
@@ -164,7 +174,10 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 		if err != nil {
 			return err
 		}
-		useful = useful[from:to]
+		useful, done = useful[from:to], append(done, mentions[from:to]...)
+	}
+	if err := in.index(ctx, tx, store, consumer, done); err != nil {
+		return err
 	}
 	_, err := tx.Exec(ctx, `DELETE FROM inbox_queue WHERE ctid = ANY($1)`, append(useful, ignored...))
 	return err
@@ -186,20 +199,24 @@ func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store 
 	return i, i + 1, err
 }
 
-func (in *Inbox) decode(store shop.StoreID, row queued) (shop.Event, error) {
+// decode also returns the body, if it could be opened.
+func (in *Inbox) decode(store shop.StoreID, row queued) (body []byte, data shop.Event, err error) {
 	if row.Sealed == nil {
-		return nil, errErased
+		return nil, nil, errErased
 	}
-	body, err := in.config.Sealer.Open(store, row.Sealed)
+	if body, err = in.config.Sealer.Open(store, row.Sealed); err != nil {
+		return nil, nil, err
+	}
+	switch source, known := in.config.Sources[row.Source]; {
+	case row.Source == ownSource:
+		data, err = decodeOwn(row.Kind, body)
+	case known:
+		data, err = source.Decode(body)
+	default:
+		err = fmt.Errorf("unknown source %q", row.Source)
+	}
 	if err != nil {
-		return nil, err
+		return body, nil, err
 	}
-	if row.Source == ownSource {
-		return decodeOwn(row.Kind, body)
-	}
-	source, ok := in.config.Sources[row.Source]
-	if !ok {
-		return nil, fmt.Errorf("unknown source %q", row.Source)
-	}
-	return source.Decode(body)
+	return body, data, nil
 }

@@ -56,8 +56,9 @@ func (in *Inbox) Replay(ctx context.Context, store shop.StoreID, id int64) error
 // Discard gives up on a dead letter, which then blocks nothing. The event itself
 // stays stored. Its arguments and errors are those of Replay.
 func (in *Inbox) Discard(ctx context.Context, store shop.StoreID, id int64) error {
-	return db.Found(in.config.Pool.Exec(ctx,
-		`DELETE FROM inbox_queue WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id = $2`, store, id))
+	return db.Found(in.config.Pool.Exec(ctx, `
+		WITH discarded AS (DELETE FROM inbox_queue WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id = $2 RETURNING store_id, key)
+		INSERT INTO inbox_unindexed SELECT * FROM discarded`, store, id))
 }
 
 func (in *Inbox) retryLater(ctx context.Context, store shop.StoreID, event queued, cause error) error {

@@ -20,6 +20,7 @@ import (
 type Config struct {
 	Pool    *pgxpool.Pool
 	Sealer  shop.Sealer
+	Hasher  shop.Hasher
 	Sources map[string]Source // by a name that is stored with each event
 
 	Now       func() time.Time

@@ -60,6 +60,8 @@ func (lines) Split(body []byte) (envelopes []inbox.Envelope) {
 	return envelopes
 }
 
+func (lines) Original(body []byte) []byte { return body }
+
 func (lines) Decode(body []byte) (shop.Event, error) {
 	switch words := strings.Fields(string(body)); {
 	case len(words) != 3 || words[2] == "garbled":
@@ -103,6 +105,8 @@ func (*rig) Knows(ctx context.Context, tx pgx.Tx, store shop.StoreID) (bool, err
 		`SELECT $1 IN ('a', 'b') OR EXISTS (SELECT FROM applied WHERE store_id = $1 AND name = 'authorized')`, store)
 }
 
+func (*rig) QueueErasures(*pgx.Batch, shop.StoreID, []shop.Identifier) shop.Erasures { return nil }
+
 func (r *rig) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
 	for _, event := range events {
 		name := event.Kind
@@ -139,7 +143,7 @@ type process struct {
 func (r *rig) newProcess() process {
 	p := process{rig: r, metrics: prometheus.NewRegistry()}
 	p.Inbox = inbox.New(inbox.Config{
-		Pool: r.pool, Sealer: r.ring, Sources: map[string]inbox.Source{"lines": lines{}},
+		Pool: r.pool, Sealer: r.ring, Hasher: r.ring, Sources: map[string]inbox.Source{"lines": lines{}},
 		Now: r.now, Poll: 2 * time.Millisecond, RetryBase: retryBase,
 		Logger: slog.New(slog.DiscardHandler), Metrics: p.metrics,
 	})

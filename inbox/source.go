@@ -21,6 +21,14 @@ type Source interface {
 	// Decode reads an envelope's body. It returns no event and no error for a
 	// kind that Awda has no use for. Its errors quote no name, address or token.
 	Decode(body []byte) (shop.Event, error)
+
+	// Original returns what an envelope's body holds of the sender's own text.
+	Original(body []byte) []byte
+}
+
+// Naming is an event that can be about someone without giving an address.
+type Naming interface {
+	Names(hasher shop.Hasher, store shop.StoreID) []shop.Identifier
 }
 
 // Envelope is an event as it is stored.

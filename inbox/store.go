@@ -29,7 +29,9 @@ func (in *Inbox) seal(source string, envelopes []Envelope) []record {
 }
 
 // Keys are inserted in order, so that two processes that are given the same
-// events cannot deadlock; the queue keeps the order of arrival.
+// events cannot deadlock; the queue keeps the order of arrival. Known repeats are
+// left out first, because a conflict would wait for whoever is changing the stored
+// event, and every store's webhooks would wait with it.
 const insertSQL = `
 	WITH arrived AS (
 		SELECT DISTINCT ON (store_id, key) *
@@ -39,6 +41,7 @@ const insertSQL = `
 	), fresh AS (
 		INSERT INTO inbox_events (store_id, key, source, kind, sha256, sealed_body, received_at)
 		SELECT store_id, key, source, kind, sha256, sealed_body, $8 FROM arrived
+		WHERE NOT EXISTS (SELECT FROM inbox_events WHERE store_id = arrived.store_id AND key = arrived.key OFFSET 0)
 		ON CONFLICT DO NOTHING
 		RETURNING store_id, key
 	), repeats AS (

@@ -104,6 +104,12 @@ func (*Outbox) Subjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, noti
 	return subjects, nil
 }
 
+// Names returns what the notice calls its message and its person, other than their address.
+func (n Notice) Names(hasher shop.Hasher, store shop.StoreID) []shop.Identifier {
+	ids := db.Column(n.Recipient.Hashed(hasher, store), func(id shop.RecipientID) shop.Identifier { return id.Identifier })
+	return append(ids, messageNames(hasher, store, n.Reference, n.Result.ProviderID)...)
+}
+
 // Addressees returns whom each message was for, or "" if its content is past keeping.
 func (o *Outbox) Addressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, subjects []Subject) ([]shop.Address, error) {
 	return db.Collect(ctx, tx, func(row pgx.CollectableRow) (shop.Address, error) {

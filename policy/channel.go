@@ -16,6 +16,15 @@ func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.
 	return "", false
 }
 
+// Allowed returns the channels on which someone with these facts may be reminded,
+// whether or not the store has connected them.
+func (d *Document) Allowed(f Facts) []shop.Channel {
+	p := planner{Document: d, Facts: f}
+	return slices.DeleteFunc(shop.Channels(), func(channel shop.Channel) bool {
+		return f.OptedOut || !p.addressed(channel) || !p.consented(channel) || p.barred(0, channel)
+	})
+}
+
 // whyUnreachable says why no step from the first remaining one has a channel.
 func (p *planner) whyUnreachable(first int) Reason {
 	var addressed, connected, consented bool

@@ -13,6 +13,9 @@ import (
 // returns the grounds. It looks only at how things stand, not at what changed,
 // so that the order and repeats of events matter as little as they can.
 func (u *unit) advance(c *cart) *grounds {
+	if c.erased {
+		return u.holdStopped(c)
+	}
 	u.followMessages(c)
 	u.notePause(c)
 	c.readAt = time.Time{}

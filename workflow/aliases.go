@@ -52,14 +52,32 @@ func (b *aliasBook) tie(people []shop.Identifier) {
 
 // tieToOptOuts lets each of a person's identifiers lead to those of some others that
 // have opted out. So an opt-out outlasts the cart or the record that showed whose it was.
-func (u *unit) tieToOptOuts(people, others []shop.Identifier) {
+// It leaves out other customers' addresses, since the link to those may end.
+func (u *unit) tieToOptOuts(customer shop.Identifier, people, others []shop.Identifier) {
 	b := &u.aliases
 	for _, other := range others {
+		if !u.consents[other].OptedOut || customer != "" && u.owners.onlyOthers(other, customer) {
+			continue
+		}
 		for _, person := range people {
-			if u.consents[other].OptedOut && other != person && !slices.Contains(b.of[person], other) {
+			if other != person && !slices.Contains(b.of[person], other) {
 				b.of[person], b.changed = append(slices.Clip(b.of[person]), other), append(b.changed, person)
 			}
 		}
+	}
+}
+
+// forget takes an erased shopper's identifiers out of the aliases of all others. An
+// address that led to the shopper's own record then leads nowhere.
+func (b *aliasBook) forget(gone []shop.Identifier) {
+	for person, aliases := range b.of {
+		if slices.Contains(gone, person) || !overlap(aliases, gone) {
+			continue
+		}
+		if slices.Contains(gone, aliases[0]) {
+			aliases = nil
+		}
+		b.of[person], b.changed = without(aliases, gone), append(b.changed, person)
 	}
 }
 

@@ -14,7 +14,10 @@ type cart struct {
 	cartRow
 	stored cartRow // as loaded, to tell whether it must be written
 
-	people   []shop.Identifier // every one that the cart has been seen with
+	people       []shop.Identifier // those that it has been seen with, and the borrowed ones
+	borrowed     []shop.Identifier // only a customer's record ties these to it
+	storedPeople []shop.Identifier // as loaded
+
 	snapshot *snapshot         // of the latest successful read
 	messages []*outbox.Message // oldest first
 	flooded  bool              // as far as this unit has looked
@@ -27,6 +30,9 @@ type cartRow struct {
 	reason  policy.Reason
 	version int
 
+	customer shop.CustomerID
+	erased   bool
+
 	heardAt, observedAt, changedAt time.Time
 	lastActivity, statusChangedAt  time.Time
 	boughtAt                       time.Time
@@ -35,8 +41,10 @@ type cartRow struct {
 	arm, draw        policy.Arm
 	rollout, holdout int
 
-	peopleCount, forgivenAttempts, logLength int
-	readCount, snapshotRead, readFailures    int
+	peopleChanges int // no column: it makes a cart whose identifiers changed differ from the stored one
+
+	forgivenAttempts, logLength           int
+	readCount, snapshotRead, readFailures int
 
 	audience policy.Audience
 	likeness int64

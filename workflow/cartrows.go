@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,7 +19,8 @@ var lockCartsSQL = db.ForEach(
 			last_activity, status_changed_at, bought_at, coalesce(order_id, ''),
 			coalesce(arm, ''), coalesce(draw, ''), rollout_percent, holdout_percent, forgiven_attempts, log_length,
 			read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until,
-			read_at, verified_at, swept, contradictions, contradicted_at, coalesce(audience, ''), coalesce(likeness, 0), left_at
+			read_at, verified_at, swept, contradictions, contradicted_at, coalesce(audience, ''), coalesce(likeness, 0), left_at,
+			coalesce(customer_id, ''), borrowed, erased
 		FROM carts WHERE store_id = $1 AND id = wanted
 		FOR UPDATE`)
 
@@ -31,9 +33,8 @@ func scanCart(row pgx.CollectableRow) (*cart, error) {
 		&c.readCount, &c.snapshotRead, &c.readFailures,
 		db.ScanTime(&c.verifyAt), db.ScanTime(&c.wakeAt), db.ScanTime(&c.leaseUntil),
 		db.ScanTime(&c.readAt), db.ScanTime(&c.verifiedAt), &c.swept, &c.contradictions, db.ScanTime(&c.contradictedAt),
-		&c.audience, &c.likeness, db.ScanTime(&c.leftAt))
-	c.peopleCount = len(c.people)
-	c.stored = c.cartRow
+		&c.audience, &c.likeness, db.ScanTime(&c.leftAt), &c.customer, &c.borrowed, &c.erased)
+	c.stored, c.storedPeople = c.cartRow, slices.Clone(c.people)
 	return c, err
 }
 
@@ -41,19 +42,19 @@ const cartColumns = `
 	id, state, reason, policy_version, heard_at, observed_at, changed_at,
 	last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
 	forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw,
-	read_at, verified_at, swept, contradictions, contradicted_at, audience, likeness, left_at`
+	read_at, verified_at, swept, contradictions, contradicted_at, audience, likeness, left_at, customer_id, erased`
 
 var saveCartsSQL = `
-	INSERT INTO carts (store_id, identifiers, ` + cartColumns + `)
-	SELECT $1, string_to_array(people, ' '), ` + cartColumns + `
+	INSERT INTO carts (store_id, identifiers, borrowed, ` + cartColumns + `)
+	SELECT $1, string_to_array(people, ' '), string_to_array(borrowed, ' '), ` + cartColumns + `
 	FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::timestamptz[], $8::timestamptz[],
 		$9::timestamptz[], $10::timestamptz[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::text[],
 		$15::int[], $16::int[], $17::int[], $18::int[], $19::int[], $20::int[], $21::int[],
 		$22::timestamptz[], $23::timestamptz[], $24::timestamptz[], $25::text[],
 		$26::timestamptz[], $27::timestamptz[], $28::bool[], $29::int[], $30::timestamptz[],
-		$31::text[], $32::bigint[], $33::timestamptz[])
-	AS t (people, ` + cartColumns + `)
-	ON CONFLICT (store_id, id) DO UPDATE SET ` + db.Overwrite("identifiers, "+cartColumns)
+		$31::text[], $32::bigint[], $33::timestamptz[], $34::text[], $35::bool[], $36::text[])
+	AS t (people, ` + cartColumns + `, borrowed)
+	ON CONFLICT (store_id, id) DO UPDATE SET ` + db.Overwrite("identifiers, borrowed, "+cartColumns)
 
 func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 	if len(carts) == 0 {
@@ -91,5 +92,8 @@ func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 		db.Times(carts, func(c *cart) time.Time { return c.contradictedAt }),
 		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.audience) }),
 		db.Column(carts, func(c *cart) pgtype.Int8 { return db.Int(c.likeness) }),
-		db.Times(carts, func(c *cart) time.Time { return c.leftAt }))
+		db.Times(carts, func(c *cart) time.Time { return c.leftAt }),
+		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.customer) }),
+		db.Column(carts, func(c *cart) bool { return c.erased }),
+		db.Column(carts, func(c *cart) string { return db.Words(c.borrowed) }))
 }

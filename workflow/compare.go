@@ -44,8 +44,8 @@ func (e *Engine) CompareCarts(ctx context.Context, tx pgx.Tx, store shop.StoreID
 	people := db.Column(rows, func(row shop.Cart) []shop.Identifier { return row.Person.Identifiers(e.config.Hasher, store) })
 	s := scope{carts: db.Column(rows, func(row shop.Cart) shop.CartID { return row.ID }), people: slices.Concat(people...)}
 	err = e.within(ctx, tx, store, s, func(u *unit) error {
-		for i, row := range rows {
-			if kind := u.compare(row, people[i]); kind != "" {
+		for _, row := range rows {
+			if kind := u.compare(row); kind != "" {
 				differences = append(differences, Difference{Cart: row.ID, Kind: kind})
 			}
 		}
@@ -60,7 +60,7 @@ func (e *Engine) CompareCarts(ctx context.Context, tx pgx.Tx, store shop.StoreID
 }
 
 // compare returns "" if the row says nothing new.
-func (u *unit) compare(row shop.Cart, people []shop.Identifier) Mismatch {
+func (u *unit) compare(row shop.Cart) Mismatch {
 	c, known := u.carts[row.ID]
 	kind := ChangedRemotely
 	if !known {
@@ -68,13 +68,16 @@ func (u *unit) compare(row shop.Cart, people []shop.Identifier) Mismatch {
 	}
 	u.cause = cause{actor: actorEngine, trigger: string(kind)}
 	switch {
-	case !known:
-		u.cartSeen(row, credible(row.UpdatedAt, u.now), people).swept = true
+	case !known, c.erased:
+		c = u.cartSeen(row, credible(row.UpdatedAt, u.now))
+		if c.swept = true; c.erased { // its event was not lost
+			return ""
+		}
 	case c.state == Converted, fromTheFuture(row.UpdatedAt, u.now):
 		return ""
 	case row.UpdatedAt.After(c.lastActivity):
 		c.agree()
-		u.cartSeen(row, row.UpdatedAt, people)
+		u.cartSeen(row, row.UpdatedAt)
 	case c.vanished() && u.planWith(c, nil).Verdict != policy.Expire:
 		c.contradict(u.now)
 		u.reopen(c, foundAgain, u.now)
@@ -110,9 +113,10 @@ func (e *Engine) CompareOrders(ctx context.Context, tx pgx.Tx, store shop.StoreI
 	type recorded struct {
 		ID     shop.OrderID
 		Status string
+		Erased bool
 	}
 	known, err := db.Collect(ctx, tx, pgx.RowToStructByPos[recorded],
-		db.ForEach("$2", `SELECT id, coalesce(status, '') FROM orders WHERE store_id = $1 AND id = wanted`),
+		db.ForEach("$2", `SELECT id, coalesce(status, ''), erased FROM orders WHERE store_id = $1 AND id = wanted`),
 		store, db.Column(rows, func(row shop.Order) string { return string(row.ID) }))
 	if err != nil {
 		return nil, fmt.Errorf("look orders up: %w", err)
@@ -122,7 +126,7 @@ func (e *Engine) CompareOrders(ctx context.Context, tx pgx.Tx, store shop.StoreI
 		switch i := slices.IndexFunc(known, func(order recorded) bool { return order.ID == row.ID }); {
 		case i < 0:
 			unknown = append(unknown, row.ID)
-		case known[i].Status != row.Status:
+		case known[i].Status != row.Status && !known[i].Erased:
 			changed.seen = append(changed.seen, orderSighting{order: row, asOf: e.config.Now()})
 		}
 	}

@@ -94,11 +94,14 @@ func (e *Engine) StopAll(ctx context.Context, store shop.StoreID, carts []Sighti
 
 // Actions lists what an operator can order for the cart as it stands.
 func (r Record) Actions() []Action {
-	c := cart{cartRow: cartRow{state: r.State, reason: r.Reason}, messages: r.Messages}
+	c := cart{cartRow: cartRow{state: r.State, reason: r.Reason, erased: r.Erased}, messages: r.Messages}
 	return slices.DeleteFunc([]Action{MarkSent, SendAgain, Resume, Stop}, func(action Action) bool { return !c.allows(action) })
 }
 
 func (c *cart) allows(action Action) bool {
+	if c.erased {
+		return false
+	}
 	reviewed := c.state == ReviewRequired
 	switch action {
 	case Stop:

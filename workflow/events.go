@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -46,6 +45,9 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 	for _, h := range handlers {
 		all.carts, all.people = append(all.carts, h.carts...), append(all.people, h.people...)
 	}
+	if all.people, err = withMessaged(ctx, tx, store, all.people); err != nil {
+		return err
+	}
 	return e.within(ctx, tx, store, all, func(u *unit) error {
 		for _, h := range handlers {
 			u.cause = h.cause
@@ -73,17 +75,17 @@ func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h handler) {
 	case shop.CartSeen:
 		h.carts, h.people = []shop.CartID{event.Cart.ID}, event.Cart.Person.Identifiers(e.config.Hasher, store)
 		h.apply = func(u *unit) {
-			u.cartSeen(event.Cart, credible(event.Cart.UpdatedAt, event.At), h.people).swept = false
+			u.cartSeen(event.Cart, credible(event.Cart.UpdatedAt, event.At)).swept = false
 		}
 	case shop.CartStatusChanged:
 		h.carts = []shop.CartID{event.Cart}
 		h.apply = func(u *unit) { u.statusChanged(event) }
 	case shop.OrderSeen:
 		h.carts, h.people = event.Order.Carts, event.Order.Person.Identifiers(e.config.Hasher, store)
-		h.apply = func(u *unit) { u.orderSeen(event, h.people) }
+		h.apply = func(u *unit) { u.orderSeen(event) }
 	case shop.CustomerSeen:
 		h.people = event.Person.Identifiers(e.config.Hasher, store)
-		h.apply = func(u *unit) { u.customerSeen(event, h.people) }
+		h.apply = func(u *unit) { u.customerSeen(event) }
 	case shop.ConsentChanged:
 		h.people = []shop.Identifier{event.Address}
 		h.apply = func(u *unit) { u.advanceCartsOf(h.people) }
@@ -104,14 +106,19 @@ func (u *unit) observe(id shop.CartID) *cart {
 	}}
 	u.carts[id] = c
 	u.explain(c, "", firstSeen, nil)
+	if u.erasures.Has(id.Identifier()) {
+		u.empty(c)
+	}
 	return c
 }
 
 // cartSeen trusts an event only for who and when. The rest is read from the store.
-func (u *unit) cartSeen(seen shop.Cart, activity time.Time, people []shop.Identifier) *cart {
+func (u *unit) cartSeen(seen shop.Cart, activity time.Time) *cart {
 	c := u.observe(seen.ID)
+	if u.identify(c, seen.Person); c.erased {
+		return c
+	}
 	u.noteLikeness(c, seen.Items, activity)
-	u.identify(c, people)
 	u.noteActivity(c, activity)
 	u.advancePerson(c)
 	return c
@@ -126,6 +133,9 @@ func (u *unit) noteActivity(c *cart, activity time.Time) {
 
 func (u *unit) statusChanged(event shop.CartStatusChanged) {
 	c := u.observe(event.Cart)
+	if c.erased {
+		return
+	}
 	if event.Status == shop.CartPurchased {
 		u.convert(c, policy.Purchased, event.At, &grounds{PurchaseTotal: event.Total})
 	} else {
@@ -135,10 +145,9 @@ func (u *unit) statusChanged(event shop.CartStatusChanged) {
 	u.advance(c)
 }
 
-func (u *unit) orderSeen(event shop.OrderSeen, people []shop.Identifier) {
+func (u *unit) orderSeen(event shop.OrderSeen) {
 	order := event.Order
-	named := slices.Concat(people, db.Column(order.Carts, shop.CartID.Identifier))
-	u.orders.add(orderSighting{order: order, names: named, asOf: later(event.At, order.PlacedAt)})
+	people := u.addOrder(order, order.Person, later(event.At, order.PlacedAt))
 	for _, id := range order.Carts {
 		if c, ok := u.carts[id]; ok {
 			u.advancePerson(c)
@@ -149,21 +158,26 @@ func (u *unit) orderSeen(event shop.OrderSeen, people []shop.Identifier) {
 
 // customerSeen ties a customer's identifiers to the carts that bear any of them,
 // as when a guest signs up.
-func (u *unit) customerSeen(event shop.CustomerSeen, people []shop.Identifier) {
-	if customer := event.Person.Customer; customer != "" && event.Notifications != shop.Unstated {
-		u.mutes.set(customer.Identifier(u.config.Hasher, u.store.ID), event.Notifications == shop.Disabled, event.At)
+func (u *unit) customerSeen(event shop.CustomerSeen) {
+	people, erased := u.recognise(event.Person)
+	if erased {
+		return
 	}
-	former := u.aliases.expand(people)
+	customer := event.Person.Customer.Identifier(u.config.Hasher, u.store.ID)
+	if customer != "" && event.Notifications != shop.Unstated {
+		u.mutes.set(customer, event.Notifications == shop.Disabled, event.At)
+	}
+	former := u.withAliases(people)
 	u.aliases.tie(people)
-	u.tieToOptOuts(people, former)
+	u.tieToOptOuts(customer, people, former)
 	for _, c := range u.cartsOf(people) {
-		u.identify(c, people)
+		u.borrow(c, people)
 	}
 	u.advanceCartsOf(people)
 }
 
 func (u *unit) advanceCartsOf(people []shop.Identifier) {
-	for _, c := range u.cartsOf(u.aliases.expand(people)) {
+	for _, c := range u.cartsOf(slices.Concat(u.withAliases(people), u.messaged.stoppedBy(people))) {
 		if c.state != Converted {
 			u.advance(c)
 		}

@@ -29,7 +29,7 @@ func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 		LastActivity:    c.lastActivity,
 		StatusChangedAt: c.statusChangedAt,
 		Uninstalled:     u.store.Connection == shop.Disconnected || c.observedAt.Before(u.store.UninstalledAt),
-		OptedOut:        slices.ContainsFunc(person, func(id shop.Identifier) bool { return u.consents[id].OptedOut }),
+		OptedOut:        u.optedOut(person),
 		Muted:           u.mutes.covers(person),
 		Superseded:      slices.ContainsFunc(kin, func(other *cart) bool { return other.newerThan(c) }),
 		Orders:          u.orders.bearingOn(c, person, u.ordersSince(c.lastActivity)),
@@ -39,7 +39,7 @@ func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 		Contacts:        u.contacts(c, kin),
 	}
 	if read != nil {
-		u.addReach(facts, read)
+		u.addReach(facts, c, read)
 	}
 	return u.planForAudience(c, facts)
 }
@@ -79,11 +79,11 @@ func (u *unit) ordersSince(activity time.Time) time.Time {
 	return activity.Add(-time.Duration(u.policy.Document.RecentOrder))
 }
 
-func (u *unit) addReach(facts *policy.Facts, read *snapshot) {
+func (u *unit) addReach(facts *policy.Facts, c *cart, read *snapshot) {
 	facts.Cart, facts.EmailDomain = &read.Cart, read.EmailDomain
 	for _, channel := range shop.Channels() {
 		address := read.address(channel)
-		if address != "" {
+		if slices.Contains(c.people, address) { // it bears no address that links nobody
 			facts.Addressed = append(facts.Addressed, channel)
 		}
 		if slices.Contains(u.consents[address].Granted, channel) {

@@ -84,7 +84,10 @@ func (e *Engine) gather(ctx context.Context, p *petition) {
 	if p.reading = e.read(ctx, store, id, shop.ForGate); !p.reading.active() {
 		return
 	}
-	person := p.reading.cart.Person
+	person, err := e.searchable(ctx, store, p.reading.cart.Person)
+	if p.ordersErr = err; err != nil {
+		return
+	}
 	if p.askAudience {
 		p.audience, p.ordersErr = e.readAudience(ctx, store, person)
 		if e.noteRead(store, id, "orders", p.ordersErr); p.ordersErr != nil {
@@ -164,7 +167,7 @@ func (u *unit) hear(p petition) bool {
 	u.absorb(c, p.reading)
 	c.audience = cmp.Or(p.audience, c.audience)
 	for _, order := range p.orders {
-		u.orders.add(orderSighting{order: order, names: p.reading.people, asOf: p.reading.at})
+		u.addOrder(order, p.reading.cart.Person, p.reading.at)
 	}
 	return true
 }
@@ -215,7 +218,7 @@ func (u *unit) named(c *cart, stopped []shop.Identifier) bool {
 		return false
 	}
 	kin := u.kin(c)
-	own := slices.Concat(names(c, kin), u.messageNames(append(kin, c)), []shop.Identifier{c.id.Identifier(), shop.Everyone})
+	own := slices.Concat(names(c, kin), u.messaged.of(names(c, kin)), u.messageNames(append(kin, c)), []shop.Identifier{c.id.Identifier(), shop.Everyone})
 	return slices.ContainsFunc(stopped, func(name shop.Identifier) bool { return slices.Contains(own, name) })
 }
 

@@ -34,6 +34,8 @@ var (
 	byGate         = cause{actor: actorEngine, trigger: "gate"}
 	bySecondLook   = cause{actor: actorEngine, trigger: "second_look"}
 	byReply        = cause{actor: actorProvider, trigger: "reply"}
+	byPlaceholder  = cause{actor: actorEngine, trigger: "placeholder"}
+	byErasure      = cause{actor: actorEngine, trigger: "erasure"}
 	byLookup       = cause{actor: actorProvider, trigger: "lookup"}
 )
 

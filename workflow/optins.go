@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -23,11 +22,15 @@ func (u *unit) witness(ctx context.Context, tx pgx.Tx, s scope, verifications []
 		return nil
 	}
 	// Nothing is kept for someone who has opted out, as an erased shopper has.
-	optedOut := func(id shop.Identifier) bool { return u.consents[id].OptedOut }
 	var carts []shop.Cart
 	for _, v := range verifications {
-		if v.reading.active() && !slices.ContainsFunc(v.reading.people, optedOut) {
-			carts = append(carts, v.reading.cart)
+		if !v.reading.active() {
+			continue
+		}
+		if people, erased := u.recognise(v.reading.cart.Person); !erased && !u.optedOut(people) {
+			seen := v.reading.cart
+			seen.Person = keepAddresses(seen.Person, u.config.Hasher, u.store.ID, u.links)
+			carts = append(carts, seen)
 		}
 	}
 	granted, err := u.config.OptIns.Witness(ctx, tx, u.store.ID, carts)

@@ -21,9 +21,29 @@ type orderBook struct {
 
 // orderSighting is an order as one event or read showed it.
 type orderSighting struct {
-	order shop.Order
-	names []shop.Identifier // its person, and the carts that it names
-	asOf  time.Time
+	order    shop.Order
+	customer shop.CustomerID
+	names    []shop.Identifier // its person, and the carts that it names
+	asOf     time.Time
+	erased   bool
+}
+
+// addOrder takes in an order of a person's, and returns the identifiers under which it
+// stops carts. Of an erased shopper's order it keeps only the id and the time: they
+// may stop other people's carts, and tell a sweep that the order's event was not lost.
+func (u *unit) addOrder(order shop.Order, person shop.Person, asOf time.Time) []shop.Identifier {
+	people, erased := u.recognise(person)
+	sighting := orderSighting{order: order, customer: person.Customer, names: slices.Clone(people), asOf: asOf}
+	if erased {
+		sighting.order, sighting.customer, sighting.erased = shop.Order{ID: order.ID, PlacedAt: order.PlacedAt}, "", true
+	}
+	for _, id := range order.Carts {
+		if c := u.carts[id]; !erased || c != nil && !c.erased {
+			sighting.names = append(sighting.names, id.Identifier())
+		}
+	}
+	u.orders.add(sighting)
+	return people
 }
 
 func (b *orderBook) load(reads *pgx.Batch, store shop.StoreID, names []shop.Identifier) {
@@ -79,17 +99,20 @@ func (b *orderBook) bearingOn(c *cart, person []shop.Identifier, since time.Time
 // The newest sighting gives an order its details, and what one leaves out is kept.
 const saveOrdersSQL = `
 	INSERT INTO orders AS o (store_id, id, placed_at, as_of, number, status, total, currency, payment_method,
-		pending_payment, coupon_codes, discount)
+		pending_payment, coupon_codes, discount, customer_id, erased)
 	SELECT DISTINCT ON (id) $1, id, max(placed_at) OVER (PARTITION BY id), as_of, nullif(number, ''), nullif(status, ''),
 		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes,
-		nullif(discount, '')::numeric
+		nullif(discount, '')::numeric, nullif(customer_id, ''), erased
 	FROM unnest($2::text[], $3::timestamptz[], $4::timestamptz[], $5::text[], $6::text[], $7::text[], $8::text[],
-		$9::text[], $10::bool[], $11::json[], $12::text[])
-		AS t (id, placed_at, as_of, number, status, total, currency, payment_method, pending_payment, coupon_codes, discount)
+		$9::text[], $10::bool[], $11::json[], $12::text[], $13::text[], $14::bool[])
+		AS t (id, placed_at, as_of, number, status, total, currency, payment_method, pending_payment, coupon_codes, discount,
+			customer_id, erased)
 	ORDER BY id, as_of DESC
 	ON CONFLICT (store_id, id) DO UPDATE SET
 		placed_at = greatest(o.placed_at, excluded.placed_at),
 		as_of = greatest(o.as_of, excluded.as_of),
+		customer_id = coalesce(excluded.customer_id, o.customer_id),
+		erased = o.erased AND excluded.erased,
 		number = coalesce(o.number, excluded.number),
 		coupon_codes = coalesce(o.coupon_codes, excluded.coupon_codes),
 		discount = coalesce(o.discount, excluded.discount),
@@ -116,7 +139,9 @@ func (b *orderBook) save(writes *pgx.Batch, store shop.StoreID) {
 		db.Column(rows, func(s orderSighting) string { return s.order.PaymentMethod }),
 		db.Column(rows, func(s orderSighting) bool { return s.order.PendingPayment }),
 		db.Column(rows, func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }),
-		db.Column(rows, func(s orderSighting) string { return s.order.Discount.Amount }))
+		db.Column(rows, func(s orderSighting) string { return s.order.Discount.Amount }),
+		db.Column(rows, func(s orderSighting) string { return string(s.customer) }),
+		db.Column(rows, func(s orderSighting) bool { return s.erased }))
 	writes.Queue(`
 		INSERT INTO order_people (store_id, identifier, order_id)
 		SELECT $1, string_to_table(names, ' '), id FROM unnest($2::text[], $3::text[]) AS t (id, names)

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -9,22 +10,86 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-type cartPerson struct {
-	cart   shop.CartID
-	person shop.Identifier
-}
-
-// identify adds identifiers to a cart. None is ever taken away: a shopper who
-// changes their number is still stopped by an order or opt-out under the old one.
-func (u *unit) identify(c *cart, people []shop.Identifier) {
-	for _, person := range u.aliases.expand(people) {
-		if !slices.Contains(c.people, person) {
-			c.people = append(c.people, person)
-			c.peopleCount++
-			u.byPerson[person] = append(u.byPerson[person], c)
-			u.newPeople = append(u.newPeople, cartPerson{c.id, person})
+// recognise notes which addresses a customer has, and returns the identifiers by which
+// the person is matched to carts and orders. It notes nothing about an erased shopper.
+func (u *unit) recognise(person shop.Person) (people []shop.Identifier, erased bool) {
+	customer := person.Customer.Identifier(u.config.Hasher, u.store.ID)
+	people = person.Identifiers(u.config.Hasher, u.store.ID)
+	erased = u.erasures.Covers(customer, people)
+	if customer != "" && !erased {
+		for _, address := range people[1:] {
+			if u.owners.add(address, customer, person.Customer) && u.owners.placeholder(address) {
+				u.unlink(u.cartsOf([]shop.Identifier{address}))
+			}
 		}
 	}
+	return u.linking(people), erased
+}
+
+// links reports whether an identifier ties carts and orders together. An address
+// that does not is not written to either.
+func (u *unit) links(id shop.Identifier) bool {
+	return !u.owners.placeholder(id) && !u.erasures.Has(id)
+}
+
+func (u *unit) linking(people []shop.Identifier) []shop.Identifier {
+	return slices.DeleteFunc(slices.Clone(people), func(id shop.Identifier) bool { return !u.links(id) })
+}
+
+// withAliases returns those of the identifiers that link, and their customers' others.
+func (u *unit) withAliases(people []shop.Identifier) []shop.Identifier {
+	return u.linking(u.aliases.expand(u.linking(people)))
+}
+
+// identify tells a cart whose it is. It keeps the identifiers that it has: a shopper
+// who changes their number is still stopped by an order or opt-out under the old one.
+func (u *unit) identify(c *cart, person shop.Person) {
+	if u.erasures.Has(c.id.Identifier()) {
+		return
+	}
+	people, erased := u.recognise(person)
+	if erased {
+		u.empty(c)
+		return
+	}
+	if c.erased && c.state == Suppressed && len(people) > 0 {
+		u.restore(c)
+	}
+	if c.erased {
+		return
+	}
+	c.customer = cmp.Or(person.Customer, c.customer)
+	u.borrow(c, people)
+	u.setPeople(c, c.people, without(c.borrowed, people))
+}
+
+// borrow gives a cart some identifiers and their aliases, as a customer's record ties them to it.
+func (u *unit) borrow(c *cart, people []shop.Identifier) {
+	for _, person := range u.withAliases(people) {
+		if !slices.Contains(c.people, person) {
+			u.setPeople(c, append(slices.Clip(c.people), person), append(slices.Clip(c.borrowed), person))
+		}
+	}
+}
+
+func (u *unit) setPeople(c *cart, people, borrowed []shop.Identifier) {
+	if slices.Equal(people, c.people) && slices.Equal(borrowed, c.borrowed) {
+		return
+	}
+	for _, lost := range without(c.people, people) {
+		u.byPerson[lost] = without(u.byPerson[lost], []*cart{c})
+	}
+	for _, gained := range without(people, c.people) {
+		u.byPerson[gained] = append(u.byPerson[gained], c)
+	}
+	c.people, c.borrowed = people, borrowed
+	c.peopleChanges++
+}
+
+// ownPeople returns the identifiers that the cart itself has been seen with.
+func (u *unit) ownPeople(c *cart) []shop.Identifier {
+	customer := c.customer.Identifier(u.config.Hasher, u.store.ID)
+	return without(c.people, without(c.borrowed, []shop.Identifier{customer}))
 }
 
 // cartsOf returns the carts that bear any of the identifiers, each once.
@@ -58,11 +123,37 @@ func names(c *cart, kin []*cart) []shop.Identifier {
 	return all
 }
 
-func savePeople(writes *pgx.Batch, store shop.StoreID, rows []cartPerson) {
-	if len(rows) == 0 {
+// optedOut reports whether any of a person's identifiers has opted out, or an
+// address at which they were messaged.
+func (u *unit) optedOut(person []shop.Identifier) bool {
+	return slices.ContainsFunc(slices.Concat(person, u.messaged.of(person)), func(id shop.Identifier) bool {
+		return u.consents[id].OptedOut
+	})
+}
+
+type cartPerson struct {
+	cart   shop.CartID
+	person shop.Identifier
+}
+
+func savePeople(writes *pgx.Batch, store shop.StoreID, changed []*cart) {
+	var gained []cartPerson
+	for _, c := range changed {
+		for _, person := range without(c.people, c.storedPeople) {
+			gained = append(gained, cartPerson{c.id, person})
+		}
+		deletePeople(writes, store, c.id, without(c.storedPeople, c.people))
+	}
+	if len(gained) == 0 {
 		return
 	}
 	writes.Queue(`INSERT INTO cart_people (store_id, identifier, cart_id) SELECT $1, * FROM unnest($2::text[], $3::text[])`, store,
-		db.Column(rows, func(r cartPerson) string { return string(r.person) }),
-		db.Column(rows, func(r cartPerson) string { return string(r.cart) }))
+		db.Column(gained, func(r cartPerson) string { return string(r.person) }),
+		db.Column(gained, func(r cartPerson) string { return string(r.cart) }))
+}
+
+func deletePeople(writes *pgx.Batch, store shop.StoreID, cart shop.CartID, people []shop.Identifier) {
+	for _, person := range people {
+		writes.Queue(`DELETE FROM cart_people WHERE store_id = $1 AND identifier = $2 AND cart_id = $3`, store, person, cart)
+	}
 }

@@ -92,6 +92,12 @@ func (u *unit) absorb(c *cart, r reading) {
 	if throttledFor(r.err) > 0 {
 		return // it was not read
 	}
+	if r.err == nil {
+		u.identify(c, r.cart.Person)
+	}
+	if c.erased {
+		return
+	}
 	c.readCount++
 	row := readRow{cart: c.id, number: c.readCount, at: r.at, trigger: u.cause.trigger, result: "failed"}
 	switch {
@@ -105,7 +111,6 @@ func (u *unit) absorb(c *cart, r reading) {
 		if c.snapshot == nil || !bytes.Equal(c.snapshot.encoded, r.snapshot.encoded) {
 			row.snapshot, c.snapshot, c.snapshotRead = r.snapshot.encoded, r.snapshot, c.readCount
 		}
-		u.identify(c, r.people)
 		c.verifiedAt = r.at
 		c.lastActivity, c.readFailures = later(c.lastActivity, credible(r.cart.UpdatedAt, r.at)), 0
 		if r.cart.Status == shop.CartPurchased {

@@ -14,6 +14,8 @@ const (
 	foundAgain    policy.Reason = "found_again"
 	causeMended   policy.Reason = "cause_mended"
 	resumed       policy.Reason = "resumed"
+	unlinked      policy.Reason = "unlinked"
+	agreedAgain   policy.Reason = "agreed_again"
 	doubtResolved policy.Reason = "doubt_resolved"
 	readActive    policy.Reason = "read_active"
 	stepAllowed   policy.Reason = "step_allowed"

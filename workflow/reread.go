@@ -57,7 +57,9 @@ func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID,
 
 func (u *unit) refresh(c *cart, r reading, unlisted bool) {
 	if r.active() {
-		u.identify(c, r.people)
+		if u.identify(c, r.cart.Person); c.erased {
+			return
+		}
 		u.noteActivity(c, r.cart.UpdatedAt)
 		if c.vanished() {
 			u.reopen(c, foundAgain, u.now)

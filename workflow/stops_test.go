@@ -346,14 +346,11 @@ func TestActivityDatedInTheFutureOutranksNothing(t *testing.T) {
 	f.wantState(f.abandonAs(shopper), "scheduled")
 }
 
-// As when a shop types one placeholder address for every customer.
 func TestManyCartsOfOnePersonGiveOneReminder(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	shared := storefront.Shopper{Email: f.Consenting("Sara").Email}
 	for range 300 {
-		shopper := f.NewShopper("Sara")
-		shopper.Email = shared.Email
-		f.Abandon(storefront.Cart{Shopper: shopper})
+		f.Abandon(storefront.Cart{Shopper: storefront.Shopper{Phone: f.NewShopper("Sara").Phone, Email: shared.Email}})
 	}
 	f.w.Pass(2 * time.Hour)
 	f.wantSteps(storefront.Cart{Shopper: shared}, 1)

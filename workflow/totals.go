@@ -49,7 +49,7 @@ func (u *unit) saveTotals(writes *pgx.Batch, changed []*cart) {
 		states = append(states, StateTotal{c.state, c.reason, 1})
 		if c.stored.state != "" {
 			states = append(states, StateTotal{c.stored.state, c.stored.reason, -1})
-		} else if c.state != Converted {
+		} else if c.state != Converted && !c.erased {
 			events = append(events, dayEvent{at: u.now, event: dayLeft, count: 1})
 		}
 		if c.justRecovered() {

@@ -35,13 +35,16 @@ type unit struct {
 	carts    map[shop.CartID]*cart
 	byPerson map[shop.Identifier][]*cart
 	consents map[shop.Identifier]shop.Consent
+	erasures shop.Erasures
+	owners   addressOwners
+	messaged messagedAddresses
 	aliases  aliasBook
 	orders   orderBook
 	mutes    muteList
 	arms     armBook
 	day      dayCount
 
-	newPeople  []cartPerson
+	emptied    []*cart
 	newReads   []readRow
 	newlyLeft  []*cart
 	objections []shop.Objection
@@ -70,6 +73,7 @@ func (e *Engine) within(ctx context.Context, tx pgx.Tx, store shop.StoreID, s sc
 	}
 	e.policies.Store(store, &u.policy.Document)
 	u.now = e.config.Now()
+	u.catchUp()
 	if err := fn(u); err != nil {
 		return err
 	}
@@ -156,22 +160,27 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 		return fmt.Errorf("load the policy: %w", err)
 	}
 	people := u.everyPerson(s)
-	if u.consents, err = u.config.Consents.InForce(ctx, tx, store, people); err != nil {
-		return fmt.Errorf("load consents: %w", err)
-	}
+	peopleAndCarts := slices.Concat(people, u.everyCart(s))
 	var reads pgx.Batch
 	u.loadSnapshots(&reads)
-	u.orders.load(&reads, store, slices.Concat(people, u.everyCart(s)))
+	u.erasures = u.config.Consents.QueueErasures(&reads, store, peopleAndCarts)
+	u.owners.load(&reads, store, u.config.Hasher, people)
+	u.messaged.load(&reads, store, people)
+	u.orders.load(&reads, store, peopleAndCarts)
 	u.mutes.load(&reads, store, people)
 	u.arms.load(&reads, store, people)
 	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
 		return fmt.Errorf("load facts: %w", err)
 	}
+	if u.consents, err = u.config.Consents.InForce(ctx, tx, store, u.everyPerson(s)); err != nil {
+		return fmt.Errorf("load consents: %w", err)
+	}
 	return nil
 }
 
 func (u *unit) everyPerson(s scope) []shop.Identifier {
-	return sortedSet(slices.Collect(maps.Keys(u.byPerson)), u.aliases.expand(s.people))
+	people := sortedSet(slices.Collect(maps.Keys(u.byPerson)), u.aliases.expand(s.people))
+	return sortedSet(people, u.messaged.of(people))
 }
 
 func (u *unit) everyCart(s scope) []shop.Identifier {
@@ -191,12 +200,17 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 		messages = append(messages, c.messages...)
 	}
 	store := u.store.ID
+	if err := u.saveMessaged(ctx, tx, &writes); err != nil {
+		return err
+	}
+	deleteContents(&writes, store, u.emptied)
 	saveCarts(&writes, store, changed)
-	savePeople(&writes, store, u.newPeople)
+	savePeople(&writes, store, changed)
 	saveReads(&writes, store, u.newReads)
 	saveLog(&writes, store, u.now, u.log)
 	saveCounts(&writes, store, u.newlyLeft)
 	writes.QueuedQueries = append(writes.QueuedQueries, u.recipients.QueuedQueries...)
+	u.owners.save(&writes, store)
 	u.aliases.save(&writes, store)
 	u.orders.save(&writes, store)
 	u.mutes.save(&writes, store)
@@ -214,6 +228,10 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	return u.passOn(ctx, tx)
+}
+
+func without[T comparable](list, unwanted []T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(member T) bool { return slices.Contains(unwanted, member) })
 }
 
 func sortedSet[T cmp.Ordered](lists ...[]T) []T {

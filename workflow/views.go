@@ -29,7 +29,8 @@ type Summary struct {
 	HeardAt       time.Time
 	LastActivity  time.Time
 	ChangedAt     time.Time
-	Sequence      int // of its latest change, or its messages'
+	Sequence      int  // of its latest change, or its messages'
+	Erased        bool // it is an erased shopper's, so nothing else is kept of it
 }
 
 // Record is all that is known of a cart. Its lists are oldest first.
@@ -65,13 +66,13 @@ type Read struct {
 }
 
 const summaryColumns = `
-	id, state, reason, policy_version, coalesce(arm, ''), coalesce(order_id, ''), heard_at, last_activity, changed_at, log_length,
+	id, state, reason, policy_version, coalesce(arm, ''), coalesce(order_id, ''), heard_at, last_activity, changed_at, log_length, erased,
 	(SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read)`
 
 func scanSummary(row pgx.CollectableRow) (s Summary, err error) {
 	var read *snapshot
 	err = row.Scan(&s.ID, &s.State, &s.Reason, &s.PolicyVersion, &s.Arm, &s.Order,
-		db.ScanTime(&s.HeardAt), db.ScanTime(&s.LastActivity), db.ScanTime(&s.ChangedAt), &s.Sequence, &read)
+		db.ScanTime(&s.HeardAt), db.ScanTime(&s.LastActivity), db.ScanTime(&s.ChangedAt), &s.Sequence, &s.Erased, &read)
 	if read != nil {
 		s.Total, s.CheckoutURL = read.Cart.Total, read.Cart.CheckoutURL
 	}

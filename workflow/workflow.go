@@ -83,6 +83,8 @@ type Stores interface {
 type Consents interface {
 	InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addresses []shop.Identifier) (map[shop.Identifier]shop.Consent, error)
 	Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error
+	// QueueErasures adds a query to a batch. The map is filled once the batch is closed.
+	QueueErasures(reads *pgx.Batch, store shop.StoreID, ids []shop.Identifier) shop.Erasures
 }
 
 // Composer renders messages, and stores their links in the transaction.

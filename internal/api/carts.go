@@ -31,6 +31,7 @@ type CartSummary struct {
 	LastActivity  time.Time      `json:"last_activity,omitzero"`
 	ChangedAt     time.Time      `json:"changed_at"`
 	Sequence      int            `json:"sequence" doc:"Of its latest change, or its messages'."`
+	Erased        bool           `json:"erased,omitempty" doc:"It is an erased shopper's, and is kept only so that it stays stopped."`
 }
 
 type cartPage struct {
@@ -207,7 +208,7 @@ func (s *server) getContents(ctx context.Context, in *cartRequest) (*reply[conte
 func showCartSummary(c workflow.Summary) CartSummary {
 	return CartSummary{
 		ID: c.ID, State: c.State, Reason: c.Reason, PolicyVersion: c.PolicyVersion, Total: c.Total, Arm: c.Arm, Order: c.Order,
-		HeardAt: c.HeardAt, LastActivity: c.LastActivity, ChangedAt: c.ChangedAt, Sequence: c.Sequence,
+		HeardAt: c.HeardAt, LastActivity: c.LastActivity, ChangedAt: c.ChangedAt, Sequence: c.Sequence, Erased: c.Erased,
 	}
 }
 

@@ -18,11 +18,21 @@ type consentLookup struct {
 }
 
 type consentHistory struct {
-	Address  shop.Address   `json:"address" doc:"Normalised."`
-	Granted  []shop.Channel `json:"granted" nullable:"false" doc:"The channels with a grant in force."`
-	OptedOut bool           `json:"opted_out"`
-	Bounced  bool           `json:"bounced"`
-	Records  []ledgerRecord `json:"records" nullable:"false" doc:"Oldest first."`
+	Address shop.Address   `json:"address" doc:"Normalised."`
+	Allowed []shop.Channel `json:"allowed" nullable:"false" doc:"The channels on which Awda may remind it, all things considered."`
+
+	Granted      []shop.Channel `json:"granted" nullable:"false" doc:"The channels with a grant in force."`
+	Unsubscribed []shop.Channel `json:"unsubscribed" nullable:"false"`
+	Declined     []shop.Channel `json:"declined" nullable:"false"`
+
+	OptedOut          bool `json:"opted_out" doc:"Of every channel, under this address or another identifier of the same person."`
+	OptedOutElsewhere bool `json:"opted_out_elsewhere" doc:"Only under another, so a consent for this address does not end it."`
+	Bounced           bool `json:"bounced"`
+	Erased            bool `json:"erased"`
+	Placeholder       bool `json:"placeholder" doc:"More than three customers have it, so it is not written to."`
+	NotificationsOff  bool `json:"notifications_off" doc:"Its customer switched the store's notifications off."`
+
+	Records []ledgerRecord `json:"records" nullable:"false" doc:"Oldest first."`
 }
 
 type ledgerRecord struct {
@@ -56,13 +66,18 @@ func (s *server) addConsentLedger(store scope) {
 }
 
 func (s *server) lookUpConsent(ctx context.Context, in *struct{ Body consentLookup }) (*reply[consentHistory], error) {
-	history, err := s.Consents.History(ctx, storeOf(ctx).ID, in.Body.Address)
+	found, err := s.Overviews.LookUp(ctx, storeOf(ctx).ID, in.Body.Address)
 	if !callerOf(ctx).SeesAddresses() {
-		history = history.Masked()
+		found.History = found.Masked()
 	}
+	list := func(channels []shop.Channel) []shop.Channel { return append([]shop.Channel{}, channels...) }
+	ledger, engine := found.Standing, found.Engine
 	return replyWith(consentHistory{
-		Address: history.Address, Granted: append([]shop.Channel{}, history.Standing.Granted...),
-		OptedOut: history.Standing.OptedOut, Bounced: history.Standing.Bounced, Records: showAll(history.Records, showLedgerRecord),
+		Address: found.Address, Allowed: list(engine.Allowed),
+		Granted: list(ledger.Granted), Unsubscribed: list(ledger.Unsubscribed), Declined: list(ledger.Declined),
+		OptedOut: ledger.OptedOut, OptedOutElsewhere: found.OptedOutElsewhere, Bounced: ledger.Bounced,
+		Erased: engine.Erased, Placeholder: engine.Placeholder, NotificationsOff: engine.Muted,
+		Records: showAll(found.Records, showLedgerRecord),
 	}), err
 }
 

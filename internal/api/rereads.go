@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -55,6 +56,7 @@ func (s *server) searchCarts(ctx context.Context, in *struct{ Body shopperQuery 
 		return nil, err
 	}
 	carts, err := s.Engine.Lookup(ctx, storeOf(ctx).ID, ids)
+	carts = slices.DeleteFunc(carts, func(c workflow.Summary) bool { return c.Erased }) // they must not be tied to their shopper again
 	return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
 }
 

@@ -80,7 +80,7 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 
 	p.webhooks = salla.NewWebhooks(c.SallaWebhookSecret, keyring)
 	p.inbox = inbox.New(inbox.Config{
-		Pool: pool, Sealer: keyring,
+		Pool: pool, Sealer: keyring, Hasher: keyring,
 		Sources: map[string]inbox.Source{sallaSource: p.webhooks, callback.SourceName: callback.Source{}, source.Name: source.Decoder{}},
 		Now:     c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
@@ -112,7 +112,7 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.trials = trial.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Reader: p.salla, Composer: p.composer, Now: c.Now}
+	p.trials = trial.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer, Now: c.Now}
 	p.reports = report.New(report.Config{Pool: pool, Policies: policies, Trials: p.trials, Sealer: keyring, Standing: salla.Standing, Now: c.Now})
 	p.reconciler = reconcile.New(reconcile.Config{
 		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Hooks: p.salla,
@@ -135,12 +135,13 @@ func (p *parts) loops() []func(context.Context) {
 	c := p.config
 	return []func(context.Context){
 		func(ctx context.Context) {
-			p.inbox.Run(ctx, eventRouter{p.stores, p.engine, p.reconciler, p.sources, p.approvals})
+			p.inbox.Run(ctx, eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.sources, p.approvals})
 		},
 		func(ctx context.Context) { p.stores.KeepTokens(ctx, p.salla, p.quota.Down) },
 		func(ctx context.Context) { p.stores.KeepProfiles(ctx, p.salla) },
 		func(ctx context.Context) { p.stores.CheckAccounts(ctx, pollsPerChore*c.Poll) },
 		func(ctx context.Context) { p.stores.ResumeAccounts(ctx, pollsPerChore*c.Poll) },
+		func(ctx context.Context) { p.inbox.RunIndexing(ctx, p.consents) },
 		p.engine.Run,
 		p.reconciler.Run,
 		p.retention().Run,
@@ -158,6 +159,7 @@ func (p *parts) loops() []func(context.Context) {
 // reconciler, which need the store to exist.
 type eventRouter struct {
 	*tenant.Stores
+	inbox.Erasures
 	engine     *workflow.Engine
 	reconciler *reconcile.Reconciler
 	sources    source.Sources
@@ -205,5 +207,5 @@ func (p *parts) retention() retention.Keeper {
 }
 
 func (p *parts) overviews() overview.Overviews {
-	return overview.Overviews{Pool: p.pool, Stores: p.stores, Engine: p.engine, Approvals: p.approvals}
+	return overview.Overviews{Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Approvals: p.approvals}
 }

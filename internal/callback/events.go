@@ -68,6 +68,15 @@ func (Source) Decode(body []byte) (shop.Event, error) {
 	}}, nil
 }
 
+// Original implements [inbox.Source]. Of a callback that could be read, only the notices are stored.
+func (Source) Original(body []byte) []byte {
+	var s stored
+	if json.Unmarshal(body, &s) == nil && s.Raw != nil {
+		return s.Raw
+	}
+	return body
+}
+
 // delivery is one request to a callback URL.
 type delivery struct {
 	callers  []tenant.Caller // newest first

@@ -26,7 +26,7 @@ func (l *Ledger) Export(ctx context.Context, store shop.StoreID, w io.Writer, se
 		"purpose", "source", "evidence", "actor", "recorded_at",
 	}}
 	for last := (Recorded{}); ; lines = lines[:0] {
-		page, err := l.recorded(ctx, store, `AND (identifier, digest) > ($2, $3) ORDER BY identifier, digest LIMIT $4`,
+		page, err := l.recorded(ctx, store, selectRecorded+`AND (identifier, digest) > ($2, $3) ORDER BY identifier, digest LIMIT $4`,
 			last.identifier, last.digest, exportPage)
 		if err != nil {
 			return fmt.Errorf("export consents: %w", err)

@@ -39,19 +39,27 @@ const selectRecorded = `
 		dated, imported, in_force, at, CASE WHEN NOT dated THEN nullif(last_at, at) END, actor, recorded_at
 	FROM consents_judged WHERE store_id = $1 `
 
-// History looks up a phone number or an email address, however it was typed.
-func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) (History, error) {
+// ParseTyped reads a phone number or an email address, however it was typed. It refuses with shop.FieldErrors.
+func ParseTyped(typed string) (shop.Address, error) {
 	parse := shop.ParsePhone
 	if strings.Contains(typed, "@") {
 		parse = shop.ParseEmail
 	}
 	address, err := parse(typed)
 	if err != nil {
-		return History{}, shop.FieldErrors{{Field: "address", Problem: err.Error()}}
+		return "", shop.FieldErrors{{Field: "address", Problem: err.Error()}}
+	}
+	return address, nil
+}
+
+// History looks up an address, however it was typed.
+func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) (History, error) {
+	address, err := ParseTyped(typed)
+	if err != nil {
+		return History{}, err
 	}
 	history := History{Address: address}
-	history.Records, err = l.recorded(ctx, store, `AND identifier = $2 ORDER BY at, recorded_at, status, channel, digest`,
-		address.Identifier(l.config.Hasher, store))
+	history.Records, err = l.RecordsOf(ctx, store, []shop.Identifier{address.Identifier(l.config.Hasher, store)})
 	for _, record := range history.Records {
 		if record.InForce {
 			history.Standing = with(history.Standing, record.Channel, record.Status)
@@ -60,8 +68,14 @@ func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) 
 	return history, err
 }
 
-// recorded returns the store's records that the rest of a query picks.
-func (l *Ledger) recorded(ctx context.Context, store shop.StoreID, rest string, args ...any) (records []Recorded, err error) {
+// RecordsOf returns the records of some addresses, oldest first.
+func (l *Ledger) RecordsOf(ctx context.Context, store shop.StoreID, addresses []shop.Identifier) ([]Recorded, error) {
+	return l.recorded(ctx, store, db.ForEach("$2", selectRecorded+`AND identifier = wanted`)+` ORDER BY at, recorded_at, status, channel, digest`,
+		db.Texts(addresses))
+}
+
+// recorded returns the store's records that a query picks, which builds on selectRecorded.
+func (l *Ledger) recorded(ctx context.Context, store shop.StoreID, query string, args ...any) (records []Recorded, err error) {
 	scan := func(row pgx.CollectableRow) (r Recorded, err error) {
 		err = row.Scan(&r.identifier, &r.digest, l.unsealed(store, &r.Address), &r.Channel, &r.Purpose, &r.Status,
 			l.unsealed(store, &r.Source), l.unsealed(store, &r.Evidence), &r.Dated, &r.Imported, &r.InForce,
@@ -70,7 +84,7 @@ func (l *Ledger) recorded(ctx context.Context, store shop.StoreID, rest string, 
 	}
 	// Tx holds the planner to the index, also while an import has outrun the statistics.
 	err = db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
-		records, err = db.Collect(ctx, tx, scan, selectRecorded+rest, append([]any{store}, args...)...)
+		records, err = db.Collect(ctx, tx, scan, query, append([]any{store}, args...)...)
 		return err
 	})
 	return records, err

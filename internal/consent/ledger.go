@@ -80,6 +80,9 @@ func (l *Ledger) AddIn(ctx context.Context, tx pgx.Tx, store shop.StoreID, recor
 	if err != nil {
 		return err
 	}
+	if err := l.readmit(ctx, tx, store, entries); err != nil {
+		return err
+	}
 	l.countOptOuts(tx, store, entries, changed)
 	return l.announce(ctx, tx, store, changed)
 }

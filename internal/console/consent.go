@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
@@ -31,21 +32,21 @@ func consentRoutes() []Route {
 func showConsent(v *visit) error { return v.show("consent", nil) }
 
 func lookUpConsent(v *visit) error {
-	history, err := v.Consents.History(v.ctx, v.store.ID, v.text("address"))
+	found, err := v.Overviews.LookUp(v.ctx, v.store.ID, v.text("address"))
 	if err != nil {
 		return err
 	}
 	channels := []string{string(shop.WhatsApp), string(shop.SMS)}
-	if history.Address.Domain() != "" {
+	if found.Address.Domain() != "" {
 		channels = []string{string(shop.Email)}
 	}
 	if !v.SeesAddresses() {
-		history = history.Masked()
+		found.History = found.Masked()
 	}
 	return v.show("consent", struct {
-		consent.History
+		overview.Lookup
 		Channels []string
-	}{history, channels})
+	}{found, channels})
 }
 
 func optOut(v *visit) error {

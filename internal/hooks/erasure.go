@@ -29,12 +29,18 @@ func (h *Hooks) peopleIn(store shop.StoreID, body []byte) []shop.Identifier {
 	return slices.Compact(people)
 }
 
+const clearReplies = `UPDATE webhook_attempts SET sealed_reply = NULL, people = NULL WHERE store_id = $1 AND sealed_reply IS NOT NULL AND `
+
 // Erase takes some people's addresses out of a store's deliveries, which still go
-// out, and their consents out of its feed. It clears all its endpoints' replies:
-// nothing tells which of those mention them.
+// out, and their consents out of its feed. It clears the endpoints' replies to those
+// deliveries, and any other reply that holds one of the addresses.
 func (h *Hooks) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) error {
 	// This locks the endpoints, so that no delivery is being made and no reply logged.
 	if _, err := tx.Exec(ctx, `UPDATE webhook_endpoints SET erasures = erasures + 1 WHERE store_id = $1`, store); err != nil {
+		return err
+	}
+	// The indexes of people can be read in no other way.
+	if _, err := tx.Exec(ctx, `SET LOCAL enable_bitmapscan = on`); err != nil {
 		return err
 	}
 	type delivery struct {
@@ -60,8 +66,12 @@ func (h *Hooks) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, people
 		})
 		writes.Queue(`UPDATE webhook_deliveries SET sealed_body = $3, people = $4 WHERE store_id = $1 AND id = $2`,
 			store, d.ID, h.config.Sealer.Seal(store, body), db.Texts(h.peopleIn(store, body)))
+		writes.Queue(clearReplies+`delivery_id = $2`, store, d.ID)
 	}
-	writes.Queue(`UPDATE webhook_attempts SET sealed_reply = NULL WHERE store_id = $1 AND sealed_reply IS NOT NULL`, store)
-	writes.Queue(`DELETE FROM event_log WHERE store_id = $1 AND subject = ANY($2)`, store, db.Texts(people))
+	writes.Queue(clearReplies+`people && $2`, store, append(db.Texts(people), string(shop.Everyone)))
+	for _, person := range people {
+		writes.Queue(`DELETE FROM event_log WHERE store_id = $1 AND subject = $2`, store, person)
+	}
+	writes.Queue(`SET LOCAL enable_bitmapscan = off`)
 	return tx.SendBatch(ctx, &writes).Close()
 }

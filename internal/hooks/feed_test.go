@@ -90,7 +90,7 @@ func TestCartThatIsHeardOfAgainAfterItsErasureHasNewEventIDs(t *testing.T) {
 	w.Skip(time.Minute)
 	s.Abandon(cart)
 	w.Settle()
-	if again := r.catchUp("types=cart.observed")[0]; again.Data.Cart != first.Data.Cart || again.ID == first.ID {
+	if again := r.catchUp("types=cart.suppressed")[0]; again.Data.Cart != first.Data.Cart || again.ID == first.ID {
 		t.Errorf("got %+v and then %+v, want two events of one cart", first, again)
 	}
 }

@@ -52,11 +52,13 @@ func (r result) judge(now time.Time, deleted bool) entry {
 const recordSQL = `
 	WITH results AS (
 		SELECT * FROM unnest($3::bigint[], $4::int[], $5::timestamptz[], $6::text[], $7::int[], $8::int[], $9::text[], $10::bytea[],
-			$11::timestamptz[], $12::text[])
-			AS r (delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at, becomes)
+			$11::timestamptz[], $12::text[], $13::text[])
+			AS r (delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at, becomes, people)
 	), logged AS (
-		INSERT INTO webhook_attempts (store_id, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at)
-		SELECT $1, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at FROM results
+		INSERT INTO webhook_attempts (store_id, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at, people)
+		SELECT $1, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at,
+			string_to_array(nullif(people, ''), ' ')
+		FROM results
 		ON CONFLICT DO NOTHING
 	)
 	UPDATE webhook_deliveries d SET lease_until = NULL, touched_at = r.at,
@@ -106,7 +108,8 @@ func (h *Hooks) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, enabled
 			return h.config.Sealer.Seal(store, []byte(e.Reply))
 		}),
 		db.Times(entries, func(e entry) time.Time { return e.NextRetryAt }),
-		db.Column(entries, func(e entry) string { return string(e.becomes) }))
+		db.Column(entries, func(e entry) string { return string(e.becomes) }),
+		db.Column(entries, func(e entry) string { return db.Words(shop.Mentions(h.config.Hasher, store, e.Reply)) }))
 	return err
 }
 

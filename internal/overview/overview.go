@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/approval"
+	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/workflow"
@@ -27,6 +28,7 @@ type Overviews struct {
 	Pool      *pgxpool.Pool
 	Stores    *tenant.Stores
 	Engine    *workflow.Engine
+	Consents  *consent.Ledger
 	Approvals approval.Keeper
 }
 

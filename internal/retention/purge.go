@@ -39,7 +39,7 @@ func (k Keeper) purge(ctx context.Context, store shop.StoreID) error {
 	for _, table := range tables {
 		condition := `store_id = $1`
 		switch {
-		case table == "consents" || table == "inbox_events" || slices.Contains(lastTables, table):
+		case table == "consents" || table == "erasures" || table == "inbox_events" || slices.Contains(lastTables, table):
 			continue
 		case table == "inbox_queue": // what is due may be its return
 			condition += ` AND status <> 'due'`

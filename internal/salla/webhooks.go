@@ -79,6 +79,9 @@ func (*Webhooks) Decode(body []byte) (shop.Event, error) {
 	return event, nil
 }
 
+// Original implements [inbox.Source]. A delivery is stored as it came.
+func (*Webhooks) Original(body []byte) []byte { return body }
+
 // stops names whatever can be read, so that a stop that becomes a dead letter
 // still holds its reminders.
 func (w *Webhooks) stops(e envelope) []shop.Identifier {

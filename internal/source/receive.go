@@ -167,3 +167,12 @@ func (Decoder) Decode(body []byte) (shop.Event, error) {
 	}
 	return e, nil
 }
+
+// Original implements [inbox.Source].
+func (Decoder) Original(body []byte) []byte {
+	var e event
+	if json.Unmarshal(body, &e) != nil {
+		return body
+	}
+	return e.Raw
+}

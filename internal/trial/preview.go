@@ -77,6 +77,9 @@ func (t Trials) cartFor(ctx context.Context, store shop.Store, sample Sample) (c
 	if err != nil {
 		return cart, known, fmt.Errorf("%w: %w", workflow.ErrUnread, err)
 	}
+	if err := t.Engine.RefuseErased(ctx, store.ID, cart); err != nil {
+		return shop.Cart{}, known, fmt.Errorf("cart: %w", err)
+	}
 	err = db.Snapshot(ctx, t.Pool, func(tx pgx.Tx) (err error) {
 		known, err = t.Composer.Details.Lookup(ctx, tx, store.ID, []shop.Cart{cart})
 		return err

@@ -18,6 +18,7 @@ type Trials struct {
 	Pool     *pgxpool.Pool
 	Stores   *tenant.Stores
 	Consents *consent.Ledger
+	Engine   *workflow.Engine
 	Reader   workflow.Reader
 	Composer message.Composer
 	Now      func() time.Time

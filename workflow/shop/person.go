@@ -2,6 +2,7 @@ package shop
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -46,8 +47,11 @@ func (p Person) Identifiers(h Hasher, store StoreID) []Identifier {
 	return ids
 }
 
-// Identifier returns the customer's identifier in the store.
+// Identifier returns the customer's identifier in the store, or "" for a guest.
 func (c CustomerID) Identifier(h Hasher, store StoreID) Identifier {
+	if c == "" {
+		return ""
+	}
 	return h.Hash(store, "customer:"+string(c))
 }
 
@@ -61,6 +65,9 @@ func (a Address) Identifier(h Hasher, store StoreID) Identifier {
 
 // Identifier lets a cart be named among people, wherever a stop can name either.
 func (c CartID) Identifier() Identifier { return Identifier("cart:" + c) }
+
+// IsCart reports whether the identifier is a cart's, and not a person's.
+func (id Identifier) IsCart() bool { return strings.HasPrefix(string(id), "cart:") }
 
 // Everyone is the identifier that a stop of a whole store names.
 const Everyone Identifier = "*"

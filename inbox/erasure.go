@@ -1,0 +1,77 @@
+package inbox
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+var errErased = errors.New("it could not be read, and a shopper's erasure has since cleared its body")
+
+// Stored is an event as its sender sent it.
+type Stored struct {
+	Kind       string
+	ReceivedAt time.Time
+	Body       []byte
+	Shared     bool // it also holds an address that was not asked about
+
+	key []byte
+}
+
+// Suspend keeps a store's events from being applied or indexed until the transaction
+// ends. They are still received. It must come before the lock of any person.
+func (*Inbox) Suspend(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1), pg_advisory_xact_lock($2)`, consumerLock(store), indexingLock(store))
+	return err
+}
+
+// Mentioning returns the applied events and dead letters that are about any of some
+// people, carts or messages, oldest first. FinishIndexing must have run.
+func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, names []shop.Identifier) ([]Stored, error) {
+	type candidate struct {
+		queued
+		ReceivedAt time.Time
+	}
+	names = append(slices.Clip(names), shop.Everyone)
+	candidates, err := db.Collect(ctx, tx, pgx.RowToStructByNameLax[candidate], `
+		SELECT key, source, kind, sealed_body AS sealed, received_at FROM (
+			`+db.ForEach("$2", `SELECT key AS found FROM inbox_mentions WHERE store_id = $1 AND mentioned = wanted`)+`
+			UNION SELECT key FROM inbox_queue WHERE store_id = $1 AND status = 'dead'
+		) keys, LATERAL (SELECT * FROM inbox_events WHERE store_id = $1 AND key = found AND sealed_body IS NOT NULL OFFSET 0) e
+		ORDER BY received_at`, store, db.Texts(names))
+	var events []Stored
+	for _, c := range candidates {
+		body, data, _ := in.decode(store, c.queued) // what cannot be read is searched as text
+		m := in.mentionIn(store, c.queued, body, data)
+		asked := func(name shop.Identifier) bool { return slices.Contains(names, name) }
+		if slices.ContainsFunc(m.names(), asked) {
+			shared := slices.ContainsFunc(m.searched, func(name shop.Identifier) bool { return name == shop.Everyone || !asked(name) })
+			events = append(events, Stored{Kind: c.Kind, ReceivedAt: c.ReceivedAt, Body: in.original(c.queued, body), Shared: shared, key: c.Key})
+		}
+	}
+	return events, err
+}
+
+// Erase clears the bodies of the events that Mentioning returns, and drops the dead letters
+// that would stop one of the people. Other dead letters go on blocking whomever they name.
+// An event that is still to be applied loses its body then.
+func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, names []shop.Identifier) error {
+	events, err := in.Mentioning(ctx, tx, store, names)
+	if err != nil {
+		return err
+	}
+	var writes pgx.Batch
+	for _, event := range events {
+		clearBody(&writes, store, event.key)
+	}
+	writes.Queue(`
+		WITH dropped AS (DELETE FROM inbox_queue WHERE store_id = $1 AND status = 'dead' AND stops && $2 RETURNING key)
+		UPDATE inbox_events SET sealed_body = NULL WHERE store_id = $1 AND key = ANY(ARRAY(SELECT key FROM dropped))`, store, db.Texts(names))
+	return tx.SendBatch(ctx, &writes).Close()
+}

@@ -1,0 +1,160 @@
+package inbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/workflow/shop"
+)
+
+const eventsPerIndexing = 500
+
+// mention says whom a stored event is about.
+type mention struct {
+	key      []byte
+	customer shop.Identifier   // empty unless the event is one customer's
+	others   []shop.Identifier // addresses, carts and messages
+	searched []shop.Identifier // those of the others that a search of its text found
+}
+
+// names returns what the event is found by. A customer's needs only one name, which
+// keeps it apart from the events of another customer who has the same address.
+func (m mention) names() []shop.Identifier {
+	if m.customer != "" {
+		return []shop.Identifier{m.customer}
+	}
+	return m.others
+}
+
+// mentionIn reads whom an event is about from its data. If that is of a kind that has
+// no one person, or is nil, it searches the sender's own text for addresses.
+func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data shop.Event) mention {
+	hasher := in.config.Hasher
+	of := func(person shop.Person, carts ...shop.CartID) mention {
+		others := append(person.Identifiers(hasher, store), db.Column(carts, shop.CartID.Identifier)...)
+		return mention{key: row.Key, customer: person.Customer.Identifier(hasher, store), others: others}
+	}
+	switch event := data.(type) {
+	case shop.CartSeen:
+		return of(event.Cart.Person, event.Cart.ID)
+	case shop.CartStatusChanged:
+		return of(shop.Person{}, event.Cart)
+	case shop.OrderSeen:
+		return of(event.Order.Person, event.Order.Carts...)
+	case shop.CustomerSeen:
+		return of(event.Person)
+	case shop.ConsentChanged, shop.StoreChanged: // they hold only hashes
+		return mention{}
+	}
+	found := shop.Mentions(hasher, store, string(in.original(row, body)))
+	m := mention{key: row.Key, others: slices.Clip(found), searched: found}
+	if named, ok := data.(Naming); ok {
+		m.others = append(m.others, named.Names(hasher, store)...)
+	}
+	return m
+}
+
+func (in *Inbox) original(row queued, body []byte) []byte {
+	if source, ok := in.config.Sources[row.Source]; ok {
+		return source.Original(body)
+	}
+	return body
+}
+
+// index notes whom some events are about, and clears the bodies of those that are about an erased shopper.
+func (in *Inbox) index(ctx context.Context, tx pgx.Tx, store shop.StoreID, erased Erasures, mentions []mention) error {
+	everyone := slices.Concat(db.Column(mentions, func(m mention) []shop.Identifier { return m.others })...)
+	if len(everyone) == 0 {
+		return nil
+	}
+	var reads, writes pgx.Batch
+	erasures := erased.QueueErasures(&reads, store, everyone)
+	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
+		return fmt.Errorf("look for erased shoppers: %w", err)
+	}
+	var (
+		names []shop.Identifier
+		keys  [][]byte
+	)
+	for _, m := range mentions {
+		if erasures.Covers(m.customer, m.others) {
+			clearBody(&writes, store, m.key)
+			continue
+		}
+		for _, name := range m.names() {
+			names, keys = append(names, name), append(keys, m.key)
+		}
+	}
+	writes.Queue(`
+		INSERT INTO inbox_mentions (store_id, mentioned, key) SELECT $1, * FROM unnest($2::text[], $3::bytea[])
+		ON CONFLICT DO NOTHING`, store, db.Texts(names), keys)
+	return tx.SendBatch(ctx, &writes).Close()
+}
+
+func clearBody(writes *pgx.Batch, store shop.StoreID, key []byte) {
+	writes.Queue(`UPDATE inbox_events SET sealed_body = NULL WHERE store_id = $1 AND key = $2`, store, key)
+	writes.Queue(`DELETE FROM inbox_mentions WHERE store_id = $1 AND key = $2`, store, key)
+}
+
+// RunIndexing notes whom the events are about that left the queue without that,
+// such as discarded dead letters. It works until the context ends.
+func (in *Inbox) RunIndexing(ctx context.Context, erased Erasures) {
+	lanes.Chore{
+		Logger: in.config.Logger.With("queue", "inbox indexing"), Now: in.config.Now, Poll: in.config.Poll, Every: time.Hour,
+		Do: func(ctx context.Context) (bool, error) {
+			store, err := db.One(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM inbox_unindexed LIMIT 1`)
+			if errors.Is(err, shop.ErrNotFound) {
+				return false, nil
+			}
+			if err == nil {
+				_, err = in.indexSome(ctx, store, erased)
+			}
+			return true, err
+		},
+	}.Run(ctx)
+}
+
+// FinishIndexing returns once Mentioning and Erase can find all of a store's events.
+// It works in short transactions, and usually has nothing to do.
+func (in *Inbox) FinishIndexing(ctx context.Context, store shop.StoreID, erased Erasures) error {
+	for {
+		if indexed, err := in.indexSome(ctx, store, erased); err != nil || indexed < eventsPerIndexing {
+			return err
+		}
+	}
+}
+
+func (in *Inbox) indexSome(ctx context.Context, store shop.StoreID, erased Erasures) (indexed int, err error) {
+	err = db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, indexingLock(store)); err != nil {
+			return err
+		}
+		rows, err := db.Collect(ctx, tx, pgx.RowToStructByNameLax[queued], `
+			WITH taken AS (
+				DELETE FROM inbox_unindexed WHERE ctid = ANY(ARRAY(SELECT ctid FROM inbox_unindexed WHERE store_id = $1 LIMIT $2))
+				RETURNING key)
+			SELECT taken.key, coalesce(source, '') AS source, coalesce(kind, '') AS kind, sealed_body AS sealed
+			FROM taken LEFT JOIN LATERAL (SELECT * FROM inbox_events WHERE store_id = $1 AND key = taken.key LIMIT 1) e ON true`,
+			store, eventsPerIndexing)
+		if err != nil {
+			return err
+		}
+		indexed = len(rows)
+		return in.index(ctx, tx, store, erased, db.Column(rows, func(row queued) mention {
+			body, data, _ := in.decode(store, row) // what cannot be read is searched as text
+			return in.mentionIn(store, row, body, data)
+		}))
+	})
+	return indexed, err
+}
+
+func indexingLock(store shop.StoreID) int64 { return db.LockKey("inbox indexing", string(store)) }
+
+func consumerLock(store shop.StoreID) int64 { return db.LockKey("inbox", string(store)) }

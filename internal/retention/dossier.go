@@ -1,0 +1,124 @@
+package retention
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// Dossier is what a store keeps about one shopper, and so what their erasure deletes.
+type Dossier struct {
+	Address   shop.Address   `json:"address" doc:"The one that was asked about."`
+	Addresses []shop.Address `json:"addresses" doc:"The shopper's own. One that is kept only as a hash cannot be shown."`
+	Shared    []shop.Address `json:"shared_addresses" doc:"Somebody else has these too, so their records are neither exported nor erased."`
+	Customer  *CustomerEntry `json:"customer,omitempty"`
+
+	Consents    []ConsentEntry             `json:"consents"`
+	Carts       []CartEntry                `json:"carts"`
+	Orders      []OrderEntry               `json:"orders"`
+	Draws       []DrawEntry                `json:"draws"`
+	Answers     []AnswerEntry              `json:"storefront_answers" doc:"Those that have not become consents."`
+	SpamReports []time.Time                `json:"spam_reports"`
+	WhatsAppIDs []workflow.KeptRecipientID `json:"whatsapp_ids"`
+	Events      []EventEntry               `json:"events" doc:"What the store, the providers and the sources sent about the shopper."`
+	Deliveries  []DeliveryEntry            `json:"webhook_deliveries" doc:"Those to the merchant's endpoints that hold one of the addresses."`
+}
+
+// FileName is what a dossier is saved as. It holds no address, since names of files are logged.
+func FileName(store shop.StoreID) string { return string(store) + "-shopper.json" }
+
+// CustomerEntry is what the store said of the shopper's account.
+type CustomerEntry struct {
+	ID       shop.CustomerID `json:"id"`
+	Language shop.Language   `json:"language,omitempty"`
+	Muted    bool            `json:"notifications_off"`
+}
+
+// ConsentEntry is a record of the ledger.
+type ConsentEntry struct {
+	Address    shop.Address   `json:"address"`
+	At         time.Time      `json:"at"`
+	Channel    shop.Channel   `json:"channel"`
+	Status     consent.Status `json:"status"`
+	Source     string         `json:"source"`
+	Evidence   string         `json:"evidence"`
+	Imported   bool           `json:"imported"`
+	RecordedAt time.Time      `json:"recorded_at"`
+}
+
+// CartEntry is one of the shopper's carts.
+type CartEntry struct {
+	ID        shop.CartID       `json:"id"`
+	State     workflow.State    `json:"state"`
+	HeardAt   time.Time         `json:"heard_at"`
+	Activity  []time.Time       `json:"activity" doc:"When the shopper changed it."`
+	Order     shop.OrderID      `json:"order,omitempty"`
+	Snapshots []json.RawMessage `json:"snapshots" doc:"What the store said of it."`
+	History   []HistoryEntry    `json:"history"`
+	Attempts  []AttemptEntry    `json:"attempts" doc:"Every reminder that was planned."`
+	Messages  []message.Shown   `json:"messages" doc:"What the reminders said, as long as that is kept."`
+	Coupons   []string          `json:"coupons"`
+	Clicks    []time.Time       `json:"clicks"`
+	Replies   []string          `json:"replies"`
+	Notes     []string          `json:"notes" doc:"Operators'."`
+}
+
+// HistoryEntry is a change of a cart or of one of its messages.
+type HistoryEntry struct {
+	At      time.Time `json:"at"`
+	Attempt int       `json:"attempt,omitempty" doc:"Of the message that changed."`
+	To      string    `json:"to"`
+	Reason  string    `json:"reason"`
+}
+
+// AttemptEntry is a reminder, sent or not.
+type AttemptEntry struct {
+	Attempt int           `json:"attempt"`
+	Step    int           `json:"step"`
+	Channel shop.Channel  `json:"channel"`
+	Status  outbox.Status `json:"status"`
+}
+
+// OrderEntry is one of the shopper's orders, as last seen.
+type OrderEntry struct {
+	ID            shop.OrderID `json:"id"`
+	Number        string       `json:"number,omitempty"`
+	PlacedAt      time.Time    `json:"placed_at"`
+	Status        string       `json:"status,omitempty"`
+	Total         shop.Money   `json:"total,omitzero"`
+	Discount      shop.Money   `json:"discount,omitzero"`
+	PaymentMethod string       `json:"payment_method,omitempty"`
+	CouponCodes   []string     `json:"coupon_codes,omitempty"`
+}
+
+// DrawEntry says whether the shopper was drawn to be reminded, held out or left in shadow.
+type DrawEntry struct {
+	At  time.Time  `json:"at"`
+	Arm policy.Arm `json:"arm"`
+}
+
+// AnswerEntry is a cart in which the storefront could ask the shopper for consent.
+type AnswerEntry struct {
+	Cart     shop.CartID `json:"cart"`
+	AgreedAt *time.Time  `json:"agreed_at,omitempty"`
+}
+
+// EventEntry is a stored event.
+type EventEntry struct {
+	Kind       string    `json:"kind"`
+	ReceivedAt time.Time `json:"received_at"`
+	Body       string    `json:"body,omitempty" doc:"Left out if it mentions somebody else too."`
+}
+
+// DeliveryEntry is a webhook to one of the merchant's own systems.
+type DeliveryEntry struct {
+	ID        string    `json:"id"`
+	Type      string    `json:"type"`
+	CreatedAt time.Time `json:"created_at"`
+}

@@ -1,0 +1,267 @@
+package migrations_test
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/migrations"
+)
+
+// release is what a released Awda said of the database that it left, in the folder beside this file.
+type release struct {
+	Now      time.Time
+	Key      []string
+	Carts    map[string]storefront.Cart
+	Shoppers map[string]storefront.Shopper
+	Answers  []struct {
+		Method, Path, Request string
+		Reply                 json.RawMessage
+	}
+}
+
+const schema15 = "testdata/schema15/"
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// restore returns a new database as the release left it.
+func restore(t *testing.T) (url string) {
+	t.Helper()
+	file := must(os.Open(schema15 + "database.sql.gz"))
+	defer file.Close()
+	url = pgtest.Empty(t)
+	conn := must(pgx.Connect(t.Context(), url))
+	defer conn.Close(t.Context())
+	must(conn.Exec(t.Context(), string(must(io.ReadAll(must(gzip.NewReader(file)))))))
+	return url
+}
+
+// upgraded is today's Awda on that database. Its two stores are as Salla has them.
+type upgraded struct {
+	release
+	t              *testing.T
+	w              *world.World
+	states, people *world.Store
+}
+
+func upgrade(t *testing.T) upgraded {
+	t.Helper()
+	t.Parallel()
+	u := upgraded{t: t}
+	if err := json.Unmarshal(must(os.ReadFile(schema15+"answers.json")), &u.release); err != nil {
+		t.Fatal(err)
+	}
+	u.w = worldtest.NewAt(t, u.Now, func(c *app.Config) { c.SecretKey = u.Key })
+	u.states, u.people = u.w.OpenStore("States"), u.w.OpenStore("People")
+	for range 200 { // so that no new id is one of the release's
+		u.people.NewShopper("")
+	}
+	for name, cart := range u.Carts {
+		u.storeOf(name).PutCart(cart)
+	}
+	u.w.StopProcesses()
+	u.w.MoveTo(restore(t))
+	u.w.AddProcess()
+	return u
+}
+
+func (u upgraded) storeOf(cart string) *world.Store {
+	if slices.ContainsFunc([]string{"erased", "returned", "sister", "placeholder"}, func(p string) bool { return strings.HasPrefix(cart, p) }) {
+		return u.people
+	}
+	return u.states
+}
+
+// reconnect gives Awda the secrets of this run's stand-ins.
+func (u upgraded) reconnect() {
+	for _, s := range []*world.Store{u.states, u.people} {
+		s.Install()
+		s.Connect(s.SMS)
+		s.Connect(s.Email)
+	}
+	u.w.Settle()
+}
+
+func (u upgraded) post(s *world.Store, path, address string) world.Reply {
+	return u.w.Call(http.MethodPost, s.Path(path), `{"address": "`+address+`"}`)
+}
+
+func (u upgraded) cartsFound(text string) int {
+	reply := u.w.Must(http.MethodPost, u.people.Path("/carts/find"), `{"text": "`+text+`"}`)
+	return len(world.Decode[struct{ Carts []struct{} }](u.w, reply).Carts)
+}
+
+func (u upgraded) reasonOfNewCart(s *world.Store, shopper string) string {
+	cart := s.Abandon(storefront.Cart{Shopper: u.Shoppers[shopper]})
+	u.w.Skip(20 * time.Minute)
+	view := s.View(cart)
+	return strings.TrimSpace(view.State + " " + view.Reason)
+}
+
+func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
+	t.Parallel()
+	url := restore(t)
+	conn := must(pgx.Connect(t.Context(), url))
+	defer conn.Close(t.Context())
+	tables := append(must(db.TablesWith(t.Context(), conn, "store_id")), "stores", "hash_key", "fleet")
+	read := func() map[string][]map[string]json.RawMessage {
+		rows := map[string][]map[string]json.RawMessage{}
+		for _, table := range tables {
+			// An erasure's records are rearranged, and some carts are woken; the other tests see to both.
+			rows[table] = must(db.Collect(t.Context(), conn, pgx.RowTo[map[string]json.RawMessage],
+				`SELECT to_jsonb(r) - 'wake_at' FROM `+table+` r WHERE to_jsonb(r) ->> 'digest' IS DISTINCT FROM 'erasure'`))
+		}
+		return rows
+	}
+	before := read()
+	if err := migrations.Up(t.Context(), url); err != nil {
+		t.Fatal(err)
+	}
+	after := read()
+	for table, rows := range before {
+		for _, row := range rows {
+			if !slices.ContainsFunc(after[table], func(now map[string]json.RawMessage) bool {
+				return !slices.ContainsFunc(slices.Collect(maps.Keys(row)), func(column string) bool { return string(now[column]) != string(row[column]) })
+			}) {
+				t.Errorf("%s has lost the row %s", table, must(json.Marshal(row)))
+			}
+		}
+	}
+	if len(before["carts"]) < 8 || len(before["consents"]) == 0 {
+		t.Error("the release's database is not there")
+	}
+}
+
+// missing returns the path of something in old that is not in now. New fields do not count.
+func missing(old, now json.RawMessage) (path string) {
+	var (
+		oldFields, fields   map[string]json.RawMessage
+		oldMembers, members []json.RawMessage
+	)
+	switch {
+	case json.Unmarshal(old, &oldFields) == nil && json.Unmarshal(now, &fields) == nil:
+		for name, field := range oldFields {
+			if path := missing(field, fields[name]); path != "" {
+				return "." + name + path
+			}
+		}
+	case json.Unmarshal(old, &oldMembers) == nil && json.Unmarshal(now, &members) == nil && len(oldMembers) == len(members):
+		for i := range members {
+			if path := missing(oldMembers[i], members[i]); path != "" {
+				return fmt.Sprintf("[%d]%s", i, path)
+			}
+		}
+	case string(old) != string(now):
+		return fmt.Sprintf(" was %s, and is %s", old, now)
+	}
+	return ""
+}
+
+func TestAnUpgradedDatabaseGivesTheSameAnswersAndGoesOn(t *testing.T) {
+	u := upgrade(t)
+	for _, answer := range u.Answers {
+		if path := missing(answer.Reply, json.RawMessage(u.w.Must(answer.Method, answer.Path, answer.Request).Body)); path != "" {
+			t.Errorf("%s: %s", answer.Path, path)
+		}
+	}
+
+	u.reconnect()
+	u.w.Pass(26 * time.Hour)
+	got := map[string]int{}
+	for name, cart := range u.Carts {
+		if u.storeOf(name) == u.states {
+			got[name] = len(u.states.Received(cart.Shopper))
+		}
+	}
+	// Those that had their first reminder get only the second.
+	worldtest.Expect(t, "reminders since the upgrade", got, map[string]int{
+		"observed": 2, "scheduled": 2, "dispatched": 1, "delivered": 1, "converted": 0, "suppressed": 0, "expired": 0, "review_required": 0,
+	})
+}
+
+func TestAnEarlierImportGivesBackOnlyItsGrants(t *testing.T) {
+	u := upgrade(t)
+	u.reconnect()
+	worldtest.Expect(t, "an imported subscriber's cart", u.reasonOfNewCart(u.states, "imported"), "scheduled")
+	imports := worldtest.Get[struct{ Imports []struct{ ID string } }](u.states, "/consents/imports").Imports
+	if len(imports) != 1 {
+		t.Fatalf("the imports are %v", imports)
+	}
+	u.w.Must(http.MethodDelete, u.states.Path("/consents/imports/"+imports[0].ID), "")
+	worldtest.Expect(t, "their next", u.reasonOfNewCart(u.states, "imported"), "suppressed no_consent")
+	worldtest.Expect(t, "an imported opt-out's", u.reasonOfNewCart(u.states, "imported opt-out"), "suppressed opted_out")
+}
+
+func TestEarlierErasuresHoldUntilTheirShopperAgreesAgain(t *testing.T) {
+	u := upgrade(t)
+	u.reconnect()
+	erased := u.Shoppers["erased"]
+	worldtest.Expect(t, "her next cart", u.reasonOfNewCart(u.people, "erased"), "suppressed opted_out")
+	worldtest.Expect(t, "carts found by her phone and id", u.cartsFound(erased.Phone)+u.cartsFound(string(erased.ID)), 0)
+	worldtest.Expect(t, "reads of her cart", worldtest.Rows(u.w, `cart_reads WHERE cart_id = '`+string(u.Carts["erased"].ID)+`'`), 0)
+
+	worldtest.Expect(t, "the next cart of one who agreed again", u.reasonOfNewCart(u.people, "returned"), "scheduled")
+	u.people.Sweep()
+	u.w.Pass(2 * time.Hour)
+	worldtest.Expect(t, "her reminders, of that cart alone", len(u.people.Received(u.Shoppers["returned"])), 1)
+}
+
+func TestCartsThatAPlaceholderHadLinkedGoOnAfterAnUpgrade(t *testing.T) {
+	u := upgrade(t)
+	u.reconnect()
+	u.w.Pass(2 * time.Hour)
+	for i := range 6 {
+		shopper := u.Shoppers[fmt.Sprint("placeholder ", i+1)]
+		worldtest.Expect(t, "reminders to "+shopper.Phone, len(u.people.Received(shopper)), 1)
+	}
+}
+
+func TestErasureTellsCustomersApartInWhatAReleaseStored(t *testing.T) {
+	u := upgrade(t)
+	for _, pair := range []string{"buyer", "sister"} {
+		leaving, staying := u.Shoppers[pair+" 1"], u.Shoppers[pair+" 2"]
+		worldtest.Expect(t, "an erasure by the "+pair+"s' address", u.post(u.people, "/shoppers/erase", leaving.Email).Status, http.StatusUnprocessableEntity)
+		export := u.post(u.people, "/shoppers/export", leaving.Phone).Body
+		if !strings.Contains(export, `"events":[{`) || strings.Contains(export, staying.Phone[4:]) {
+			t.Errorf("the export lacks her events, or holds the other's: %s", export)
+		}
+		kept := worldtest.Rows(u.w, "inbox_events WHERE sealed_body IS NULL")
+		events := len(world.Decode[struct{ Events []struct{} }](u.w, world.Reply{Body: export}).Events)
+
+		worldtest.Expect(t, "an erasure by her phone", u.post(u.people, "/shoppers/erase", leaving.Phone).Status, http.StatusNoContent)
+		worldtest.Expect(t, "cleared events", worldtest.Rows(u.w, "inbox_events WHERE sealed_body IS NULL")-kept, events)
+		for _, address := range []string{staying.Phone, staying.Email} {
+			ledger := u.post(u.people, "/consents/lookup", address).Body
+			if !strings.Contains(ledger, `"opted_out":false`) || strings.Contains(ledger, `"granted":[]`) {
+				t.Errorf("the other's ledger is %s", ledger)
+			}
+		}
+		if theirs := u.post(u.people, "/shoppers/export", staying.Phone).Body; !strings.Contains(theirs, `"events":[{`) {
+			t.Errorf("the other has lost her events: %s", theirs)
+		}
+	}
+	worldtest.Expect(t, "orders, and the sisters' carts", fmt.Sprint(
+		worldtest.Rows(u.w, `orders WHERE store_id = '`+string(u.people.StoreID())+`'`),
+		u.cartsFound(u.Shoppers["sister 1"].Phone), u.cartsFound(u.Shoppers["sister 2"].Phone)), "1 0 1")
+}

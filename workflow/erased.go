@@ -1,0 +1,86 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// ErrErased reports that a cart is an erased shopper's, so that nothing of it may be shown.
+var ErrErased = fmt.Errorf("%w, since its shopper was erased", shop.ErrNotFound)
+
+func (u *unit) ofErasedShopper(c *cart) bool {
+	return u.erasures.Has(c.id.Identifier()) || u.erasures.Covers(c.customer.Identifier(u.config.Hasher, u.store.ID), u.ownPeople(c))
+}
+
+// empty leaves of an erased shopper's cart only what holds it stopped: its id, its
+// state, and the steps that it has used. The store goes on listing such a cart.
+func (u *unit) empty(c *cart) {
+	if c.erased {
+		return
+	}
+	u.cancelPending(c, policy.OptedOut)
+	u.setPeople(c, nil, nil)
+	u.log = slices.DeleteFunc(u.log, func(row logRow) bool { return row.cart == c.id })
+	u.newReads = slices.DeleteFunc(u.newReads, func(row readRow) bool { return row.cart == c.id })
+	u.newlyLeft = without(u.newlyLeft, []*cart{c})
+	u.emptied = append(u.emptied, c)
+
+	state, reason := Suppressed, policy.OptedOut
+	if c.state == Converted {
+		state, reason = c.state, c.reason
+	}
+	c.snapshot = nil
+	c.cartRow = cartRow{
+		id: c.id, state: state, erased: true, version: u.policy.Number, heardAt: c.heardAt, observedAt: c.observedAt,
+		logLength: c.stored.logLength, readCount: c.readCount, forgivenAttempts: c.forgivenAttempts,
+	}
+	u.explain(c, "", reason, nil) // its history starts anew
+}
+
+// holdStopped is advance for an emptied cart.
+func (u *unit) holdStopped(c *cart) *grounds {
+	u.cancelPending(c, policy.OptedOut)
+	c.readAt, c.wakeAt = time.Time{}, time.Time{}
+	return &grounds{Facts: &policy.Facts{OptedOut: true}, Decision: policy.Decision{Verdict: policy.Stop, Reason: policy.OptedOut}}
+}
+
+// restore starts an emptied cart over, now that its shopper has agreed again.
+func (u *unit) restore(c *cart) {
+	c.erased = false
+	u.reopen(c, agreedAgain, u.settledAt(u.now))
+}
+
+// deleteContents deletes what the database held of carts before they were emptied.
+func deleteContents(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
+	for _, c := range carts {
+		if c.stored.state == "" {
+			continue
+		}
+		for _, table := range []string{"cart_log", "cart_reads", "past_activity", "entries", "links", "clicks", "replies", "opt_ins"} {
+			writes.Queue(`DELETE FROM `+table+` WHERE store_id = $1 AND cart_id = $2`, store, c.id)
+		}
+		writes.Queue(`UPDATE outbox SET sealed_content = NULL WHERE store_id = $1 AND cart_id = $2`, store, c.id)
+	}
+}
+
+// RefuseErased returns ErrErased if a cart, as its store has just given it, is an erased shopper's.
+func (e *Engine) RefuseErased(ctx context.Context, store shop.StoreID, cart shop.Cart) error {
+	var reads pgx.Batch
+	people := cart.Person.Identifiers(e.config.Hasher, store)
+	erasures := e.config.Consents.QueueErasures(&reads, store, append(people, cart.ID.Identifier()))
+	if err := db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &reads).Close() }); err != nil {
+		return err
+	}
+	if erasures.Has(cart.ID.Identifier()) || erasures.Covers(cart.Person.Customer.Identifier(e.config.Hasher, store), people) {
+		return ErrErased
+	}
+	return nil
+}

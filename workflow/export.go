@@ -1,0 +1,51 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// EventNames returns all that a stored event about the shopper may be found by: their
+// identifiers, carts and messages, and the ids that providers gave them.
+func (e *Engine) EventNames(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper Shopper) ([]shop.Identifier, error) {
+	names, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
+		db.ForEach("$2", `SELECT recipient_id FROM recipient_ids WHERE store_id = $1 AND identifier = wanted`), store, db.Texts(shopper.People))
+	if err != nil {
+		return nil, fmt.Errorf("list a shopper's ids: %w", err)
+	}
+	for _, cart := range shopper.Carts {
+		messages, err := e.config.Outbox.List(ctx, tx, store, cart)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range messages {
+			names = append(names, m.Names(e.config.Hasher, store)...)
+		}
+	}
+	return slices.Concat(shopper.People, db.Column(shopper.Carts, shop.CartID.Identifier), names), nil
+}
+
+// Orders returns some orders as they were last seen.
+func (e *Engine) Orders(ctx context.Context, store shop.StoreID, ids []shop.OrderID) ([]shop.Order, error) {
+	return db.Collect(ctx, e.config.Pool, scanOrder, ordersSQL, store, db.Texts(ids))
+}
+
+var ordersSQL = db.ForEach("$2", `
+	SELECT id, coalesce(number, ''), placed_at, coalesce(status, ''), coalesce(total::text, ''), coalesce(currency, ''),
+		coalesce(payment_method, ''), coalesce(coupon_codes, '[]'), coalesce(discount::text, '')
+	FROM orders WHERE store_id = $1 AND id = wanted`)
+
+func scanOrder(row pgx.CollectableRow) (o shop.Order, err error) {
+	err = row.Scan(&o.ID, &o.Number, db.ScanTime(&o.PlacedAt), &o.Status, &o.Total.Amount, &o.Total.Currency,
+		&o.PaymentMethod, &o.CouponCodes, &o.Discount.Amount)
+	if o.Discount.Amount != "" {
+		o.Discount.Currency = o.Total.Currency
+	}
+	return o, err
+}

@@ -1,0 +1,26 @@
+package shop
+
+import "slices"
+
+// Erasures says which of some identifiers belong to erased shoppers.
+type Erasures map[Identifier]Erasure
+
+// Erasure is what is remembered of an erased identifier.
+type Erasure struct {
+	OfCustomer bool // the shopper's customer id was erased with it
+}
+
+// Has reports whether the identifier was erased.
+func (e Erasures) Has(id Identifier) bool {
+	_, erased := e[id]
+	return erased
+}
+
+// Covers reports whether someone with these identifiers is an erased shopper. The
+// customer's is empty for a guest. Another customer who has an erased customer's
+// address is somebody else.
+func (e Erasures) Covers(customer Identifier, others []Identifier) bool {
+	return e.Has(customer) || slices.ContainsFunc(others, func(id Identifier) bool {
+		return e.Has(id) && (customer == "" || !e[id].OfCustomer)
+	})
+}

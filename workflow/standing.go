@@ -1,0 +1,76 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/workflow/shop"
+)
+
+// AddressStanding is what the engine makes of an address, given all that it knows of its owner.
+type AddressStanding struct {
+	OptedOut    bool // under this address, or under another identifier of the same person
+	Erased      bool
+	Muted       bool // the customer switched the store's notifications off
+	Placeholder bool
+	Allowed     []shop.Channel // those on which it may be reminded, if the store has them
+}
+
+// Standing says whether an address may be reminded, by the facts and rules that its carts are planned with.
+func (e *Engine) Standing(ctx context.Context, store shop.StoreID, address shop.Address) (standing AddressStanding, err error) {
+	id := address.Identifier(e.config.Hasher, store)
+	err = db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error {
+		person, err := e.personAt(ctx, tx, store, id)
+		if err != nil {
+			return err
+		}
+		return e.within(ctx, tx, store, scope{people: append(person, id)}, func(u *unit) error {
+			standing = u.standing(address, person)
+			return errOnlyLooked
+		})
+	})
+	if errors.Is(err, errOnlyLooked) {
+		err = nil
+	}
+	return standing, err
+}
+
+// personAt returns the identifiers that the carts with an address have, or else that a new one would have.
+func (e *Engine) personAt(ctx context.Context, tx pgx.Tx, store shop.StoreID, address shop.Identifier) ([]shop.Identifier, error) {
+	return db.Collect(ctx, tx, pgx.RowTo[shop.Identifier], `
+		WITH of_carts AS (
+			SELECT DISTINCT unnest(c.identifiers)
+			FROM cart_people p, LATERAL (SELECT identifiers FROM carts WHERE store_id = $1 AND id = p.cart_id OFFSET 0) c
+			WHERE p.store_id = $1 AND p.identifier = $2)
+		SELECT * FROM of_carts
+		UNION
+		SELECT theirs.address
+		FROM (SELECT customer_id FROM customer_addresses WHERE store_id = $1 AND address = $2 AND customer_id <> '' LIMIT $3) owner,
+			LATERAL (SELECT address FROM customer_addresses WHERE store_id = $1 AND customer_id = owner.customer_id OFFSET 0) theirs
+		WHERE NOT EXISTS (SELECT FROM of_carts)`, store, address, maxOwners)
+}
+
+func (u *unit) standing(address shop.Address, person []shop.Identifier) AddressStanding {
+	id := address.Identifier(u.config.Hasher, u.store.ID)
+	standing := AddressStanding{OptedOut: u.consents[id].OptedOut, Erased: u.erasures.Has(id), Placeholder: u.owners.placeholder(id)}
+	if !u.links(id) {
+		return standing
+	}
+	c := &cart{people: u.withAliases(append(slices.Clip(person), id))}
+	all := names(c, u.kin(c))
+	standing.OptedOut, standing.Muted = u.optedOut(all), u.mutes.covers(all)
+
+	read := &snapshot{Phone: id, Landline: address.Landline()}
+	if address.Domain() != "" {
+		read = &snapshot{Email: id}
+	}
+	facts := &policy.Facts{OptedOut: standing.OptedOut, Muted: standing.Muted, Attested: u.store.Attested}
+	u.addReach(facts, c, read)
+	standing.Allowed = u.policy.Document.Allowed(*facts)
+	return standing
+}
