@@ -26,8 +26,10 @@ func limitBody(ctx huma.Context, next func(huma.Context)) {
 	}
 	r, w := humachi.Unwrap(ctx)
 	_ = ctx.SetReadDeadline(time.Now().Add(op.BodyReadTimeout)) // a failure leaves the server's own
-	body, err := io.ReadAll(bodylimit.Input().Reader(http.MaxBytesReader(w, r.Body, op.MaxBodyBytes)))
+	arriving := http.MaxBytesReader(w, r.Body, op.MaxBodyBytes)
+	body, err := io.ReadAll(bodylimit.Input().Reader(arriving))
 	if err != nil {
+		_, _ = io.Copy(io.Discard, arriving) // many clients read no answer until they have sent it all
 		sendProblem(w, unreadBody(err))
 		return
 	}

@@ -7,11 +7,13 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
+	"github.com/awda/awda/internal/bodylimit"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/consent/subscribers"
 	"github.com/awda/awda/workflow/shop"
@@ -20,6 +22,7 @@ import (
 const (
 	importOperation = "import-consents"
 	uploadTimeout   = 10 * time.Minute
+	progressBacklog = 512 // lines, which is more than the longest list makes
 	jsonLines       = "application/x-ndjson"
 )
 
@@ -109,12 +112,13 @@ func (s *server) importConsents(ctx context.Context, in *importRequest) (*huma.S
 		if in.DryRun {
 			changesNothing(ctx)
 		}
-		job, answer := in.job(ctx), importAnswer{w: w}
+		job, answer, run := in.job(ctx), importAnswer{w: w}, s.Consents.Import
 		if job.File = r.Body; in.Progress {
-			job.Progress = func(p consent.Progress) { answer.line(ImportLine{Progress: new(importProgress(p))}) }
+			run = answer.withProgress(run)
 		}
-		if report, err := s.Consents.Import(ctx, storeOf(ctx), job); err != nil {
+		if report, err := run(ctx, storeOf(ctx), job); err != nil {
 			changesNothing(ctx)
+			bodylimit.Discard(r, subscribers.MaxBytes)
 			answer.refuse(s.importProblem(ctx, err))
 		} else if shown := showImport(report, in.DryRun); in.Progress {
 			answer.line(ImportLine{Report: &shown})
@@ -177,6 +181,31 @@ type importAnswer struct {
 	begun bool
 }
 
+type importer func(context.Context, shop.Store, consent.Import) (consent.Report, error)
+
+// withProgress writes an import's progress from a goroutine of its own, so that a
+// client that does not read cannot hold the import's transaction open.
+func (a *importAnswer) withProgress(run importer) importer {
+	return func(ctx context.Context, store shop.Store, job consent.Import) (consent.Report, error) {
+		unwritten := make(chan consent.Progress, progressBacklog)
+		var writer sync.WaitGroup
+		writer.Go(func() {
+			for p := range unwritten {
+				a.line(ImportLine{Progress: new(importProgress(p))})
+			}
+		})
+		defer writer.Wait()
+		defer close(unwritten)
+		job.Progress = func(p consent.Progress) {
+			select {
+			case unwritten <- p:
+			default:
+			}
+		}
+		return run(ctx, store, job)
+	}
+}
+
 func (a *importAnswer) line(line ImportLine) {
 	a.begun = true
 	a.w.Header().Set("Content-Type", jsonLines)
@@ -190,5 +219,5 @@ func (a *importAnswer) refuse(problem huma.StatusError) {
 		a.line(ImportLine{Problem: model})
 		return
 	}
-	writeJSON(a.w, problem.GetStatus(), "application/problem+json", problem)
+	sendProblem(a.w, problem)
 }

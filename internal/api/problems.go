@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/hooks"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/throttle"
 	"github.com/awda/awda/workflow"
@@ -42,6 +43,8 @@ func (s *server) problem(ctx context.Context, operation string, err error) huma.
 		return tooMany(exceeded.Error(), exceeded.Wait)
 	}
 	switch {
+	case errors.Is(err, longwork.ErrFull):
+		return tooMany(longwork.ErrFull.Error(), longwork.RetryAfter)
 	case errors.Is(err, workflow.ErrUnread):
 		return huma.Error502BadGateway(err.Error())
 	case errors.Is(err, shop.ErrNotFound):

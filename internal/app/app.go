@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/clock"
+	"github.com/awda/awda/internal/longwork"
 )
 
 const defaultPoll = 250 * time.Millisecond
@@ -41,6 +42,8 @@ type App struct {
 	failed  chan error
 	closers []func() error // run last to first
 	command bool           // it does one job and ends, beside any Awda that is serving
+
+	longWork *longwork.Queue // once it has connected
 }
 
 // Serve runs Awda until the context ends, and then drains it.
@@ -104,7 +107,7 @@ func (a *App) start(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	parts, err := wire(config, pool, keyring)
+	parts, err := wire(config, pool, a.longWork, keyring)
 	if err != nil {
 		return err
 	}

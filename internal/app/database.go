@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/seal"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/migrations"
@@ -32,11 +33,13 @@ func (a *App) connect(ctx context.Context, config Config) (*pgxpool.Pool, seal.K
 	if err != nil {
 		return nil, nil, fmt.Errorf("AWDA_SECRET_KEY: %w", err)
 	}
-	pool, err := db.OpenAs(ctx, config.DatabaseURL, keys.ClientName())
+	pool, longPool, err := db.OpenAs(ctx, config.DatabaseURL, keys.ClientName())
 	if err != nil {
 		return nil, nil, fmt.Errorf("AWDA_DATABASE_URL: %w", err)
 	}
+	a.longWork = longwork.New(longPool)
 	a.onStop(func() error {
+		longPool.Close()
 		pool.Close()
 		return nil
 	})
@@ -116,7 +119,7 @@ func withParts(ctx context.Context, config Config, run func(*parts) error) error
 		if err != nil {
 			return err
 		}
-		p, err := wire(config, pool, keyring)
+		p, err := wire(config, pool, command.longWork, keyring)
 		if err != nil {
 			return err
 		}

@@ -55,7 +55,7 @@ func (p *parts) routes() http.Handler {
 		Access: p.access, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
 		Trials: p.trials, Overviews: p.overviews(), Pool: p.pool, PublicURL: c.PublicURL, DashboardURL: c.SallaDashboardURL, Now: c.Now, Logger: c.Logger,
 		Reports: p.reports, Retention: p.retention(),
-		Hooks: p.hooks, Sources: p.sources,
+		Hooks: p.hooks, Sources: p.sources, LongWork: p.longWork,
 	})
 	return router
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/awda/awda/internal/hooks"
 	"github.com/awda/awda/internal/idempotency"
 	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/report"
@@ -51,6 +52,7 @@ type parts struct {
 	client  *http.Client
 	metrics *prometheus.Registry
 
+	longWork   *longwork.Queue
 	inbox      *inbox.Inbox
 	stores     *tenant.Stores
 	consents   *consent.Ledger
@@ -69,12 +71,12 @@ type parts struct {
 	onboarding
 }
 
-func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
+func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.Keyring) (*parts, error) {
 	schedule, err := parseSchedule(c.ReconcileSchedule)
 	if err != nil {
 		return nil, err
 	}
-	p := &parts{config: c, pool: pool, keyring: keyring, client: newClient(), metrics: prometheus.NewRegistry()}
+	p := &parts{config: c, pool: pool, longWork: longWork, keyring: keyring, client: newClient(), metrics: prometheus.NewRegistry()}
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	policies := new(policy.Versions)
 
@@ -89,7 +91,9 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 		Providers: offeredProviders(c.Settings, p.client), CallbackURL: c.PublicURL + callback.Route,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	})
-	p.consents = consent.New(consent.Config{Pool: pool, Inbox: p.inbox, Hasher: keyring, Sealer: keyring, Now: c.Now, Metrics: p.metrics})
+	p.consents = consent.New(consent.Config{
+		Pool: pool, LongWork: longWork, Inbox: p.inbox, Hasher: keyring, Sealer: keyring, Now: c.Now, Metrics: p.metrics,
+	})
 	p.quota = quota.New(quota.Config{Pool: pool, Now: c.Now, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics})
 	p.salla = salla.NewClient(salla.ClientConfig{
 		Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Now: c.Now, Tokens: p.stores, Quota: p.quota, AppID: c.SallaAppID,
@@ -113,7 +117,9 @@ func wire(c Config, pool *pgxpool.Pool, keyring *seal.Keyring) (*parts, error) {
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.trials = trial.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer, Now: c.Now}
-	p.reports = report.New(report.Config{Pool: pool, Policies: policies, Trials: p.trials, Sealer: keyring, Standing: salla.Standing, Now: c.Now})
+	p.reports = report.New(report.Config{
+		Pool: pool, LongWork: longWork, Policies: policies, Trials: p.trials, Sealer: keyring, Standing: salla.Standing, Now: c.Now,
+	})
 	p.reconciler = reconcile.New(reconcile.Config{
 		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Hooks: p.salla,
 		WebhookURL: c.PublicURL + sallaWebhookPath, Schedule: schedule,
@@ -202,7 +208,7 @@ func (p *parts) retention() retention.Keeper {
 	c := p.config
 	return retention.Keeper{
 		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reports: p.reports, Hooks: p.hooks, Hasher: p.keyring,
-		KeepEvents: c.KeepEvents, KeepCarts: c.KeepCarts, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
+		LongWork: p.longWork, KeepEvents: c.KeepEvents, KeepCarts: c.KeepCarts, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
 	}
 }
 

@@ -6,6 +6,7 @@ package bodylimit
 import (
 	"fmt"
 	"io"
+	"net/http"
 )
 
 // Limits bound the shape of a JSON text. The zero value allows everything.
@@ -52,4 +53,13 @@ func (l Limits) Reader(text io.Reader) io.Reader {
 		return text
 	}
 	return io.TeeReader(text, &scanner{limits: l})
+}
+
+// Discard reads and drops what is left of a refused request's body, up to some bytes.
+// Many clients read no answer until they have sent it all, and would report a broken
+// connection in its place. One that asked before sending is not made to send.
+func Discard(r *http.Request, most int64) {
+	if r.Header.Get("Expect") == "" {
+		_, _ = io.CopyN(io.Discard, r.Body, most) // the refusal stands, whatever becomes of the body
+	}
 }

@@ -52,7 +52,7 @@ func (l *Ledger) restate(ctx context.Context, store shop.StoreID, statement, act
 		sealed = l.config.Sealer.Seal(store, []byte(statement))
 	}
 	err = db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
-		if err := takeTurn(ctx, tx, store, "attestation"); err != nil {
+		if err := lockAttestations(ctx, tx, store); err != nil {
 			return err
 		}
 		if current, err = l.attestation(ctx, tx, store); err != nil && !errors.Is(err, shop.ErrNotFound) {
@@ -85,8 +85,8 @@ func (l *Ledger) attestation(ctx context.Context, q db.Querier, store shop.Store
 	return latest, nil
 }
 
-// takeTurn waits for the store's other transactions that do the same work.
-func takeTurn(ctx context.Context, tx pgx.Tx, store shop.StoreID, work string) error {
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("consent", string(store), work))
+// lockAttestations waits for the store's other transactions that record one.
+func lockAttestations(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("consent", string(store), "attestation"))
 	return err
 }

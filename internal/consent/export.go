@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/sheet"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -18,6 +21,11 @@ const exportPage = 1000
 // holds no connection while it writes, so a slow reader costs the database nothing.
 // If the ledger cannot be read at all, nothing is written.
 func (l *Ledger) Export(ctx context.Context, store shop.StoreID, w io.Writer, separator rune) error {
+	job, err := l.config.LongWork.Join(store, longwork.Read)
+	if err != nil {
+		return err
+	}
+	defer job.Leave()
 	out := csv.NewWriter(w)
 	out.Comma, out.UseCRLF = separator, true
 	lines := [][]string{{
@@ -26,8 +34,12 @@ func (l *Ledger) Export(ctx context.Context, store shop.StoreID, w io.Writer, se
 		"purpose", "source", "evidence", "actor", "recorded_at",
 	}}
 	for last := (Recorded{}); ; lines = lines[:0] {
-		page, err := l.recorded(ctx, store, selectRecorded+`AND (identifier, digest) > ($2, $3) ORDER BY identifier, digest LIMIT $4`,
-			last.identifier, last.digest, exportPage)
+		var page []Recorded
+		err := job.Run(ctx, func(pool *pgxpool.Pool) (err error) {
+			page, err = l.recorded(ctx, pool, store, selectRecorded+`AND (identifier, digest) > ($2, $3) ORDER BY identifier, digest LIMIT $4`,
+				last.identifier, last.digest, exportPage)
+			return err
+		})
 		if err != nil {
 			return fmt.Errorf("export consents: %w", err)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/workflow/shop"
@@ -70,12 +71,14 @@ func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) 
 
 // RecordsOf returns the records of some addresses, oldest first.
 func (l *Ledger) RecordsOf(ctx context.Context, store shop.StoreID, addresses []shop.Identifier) ([]Recorded, error) {
-	return l.recorded(ctx, store, db.ForEach("$2", selectRecorded+`AND identifier = wanted`)+` ORDER BY at, recorded_at, status, channel, digest`,
-		db.Texts(addresses))
+	query := db.ForEach("$2", selectRecorded+`AND identifier = wanted`) + ` ORDER BY at, recorded_at, status, channel, digest`
+	return l.recorded(ctx, l.config.Pool, store, query, db.Texts(addresses))
 }
 
 // recorded returns the store's records that a query picks, which builds on selectRecorded.
-func (l *Ledger) recorded(ctx context.Context, store shop.StoreID, query string, args ...any) (records []Recorded, err error) {
+func (l *Ledger) recorded(
+	ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, query string, args ...any,
+) (records []Recorded, err error) {
 	scan := func(row pgx.CollectableRow) (r Recorded, err error) {
 		err = row.Scan(&r.identifier, &r.digest, l.unsealed(store, &r.Address), &r.Channel, &r.Purpose, &r.Status,
 			l.unsealed(store, &r.Source), l.unsealed(store, &r.Evidence), &r.Dated, &r.Imported, &r.InForce,
@@ -83,7 +86,7 @@ func (l *Ledger) recorded(ctx context.Context, store shop.StoreID, query string,
 		return r, err
 	}
 	// Tx holds the planner to the index, also while an import has outrun the statistics.
-	err = db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
+	err = db.Tx(ctx, pool, func(tx pgx.Tx) error {
 		records, err = db.Collect(ctx, tx, scan, query, append([]any{store}, args...)...)
 		return err
 	})

@@ -9,9 +9,11 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/consent/subscribers"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -20,14 +22,15 @@ var ErrNotPreviewed = errors.New("the file or an option is not what was previewe
 
 // Import is one list of subscribers to record.
 type Import struct {
-	File     io.Reader
+	File     io.Reader // kept on disk while it waits, unless it can seek
 	Options  subscribers.Options
 	Source   string // "import" if empty
 	Evidence string // how the list's consent was collected
 	Actor    string
 	DryRun   bool
 	Preview  string         // optional: the Preview of a dry run's report, to which the import is then held
-	Progress func(Progress) // optional; first called once the whole file has arrived
+	Progress func(Progress) // optional; first called once the whole file has arrived and its turn has come
+	Job      *longwork.Job  // optional: a place in the queue that the caller took before it received the file
 }
 
 // Progress says how many rows a stage of an import has dealt with.
@@ -67,9 +70,10 @@ type Counts struct {
 	UndatedRows  int `json:"undated_rows" doc:"Rows that count, but whose date was dropped."`
 }
 
-// Import records a whole list or none of it. It refuses a file with shop.FieldErrors, subscribers.ErrTooLarge
-// or ErrNotPreviewed. Once it has returned, no permit begins for an address or on a channel that it barred.
-func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (Report, error) {
+// Import records a whole list or none of it. It refuses a file with shop.FieldErrors, subscribers.ErrTooLarge,
+// ErrNotPreviewed or longwork.ErrFull. Once it has returned, no permit begins for an address or on a channel
+// that it barred.
+func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (report Report, err error) {
 	var problems shop.FieldErrors
 	checkProvenance(in.Source, in.Evidence, func(field, problem string) {
 		problems = append(problems, shop.FieldError{Field: field, Problem: problem})
@@ -77,12 +81,48 @@ func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (Repor
 	if problems != nil {
 		return Report{}, problems
 	}
+	if err := in.Options.Check(); err != nil {
+		return Report{}, err
+	}
+	if in.Job == nil {
+		if in.Job, err = l.config.LongWork.Join(store.ID, longwork.Write); err != nil {
+			return Report{}, err
+		}
+		defer in.Job.Leave()
+	}
+	file, seeks := in.File.(io.ReadSeeker)
+	if !seeks {
+		spooled, err := subscribers.Spool(in.File)
+		if err != nil {
+			return Report{}, err
+		}
+		defer spooled.Close()
+		file = spooled
+	}
+	err = in.Job.Run(ctx, func(pool *pgxpool.Pool) (err error) {
+		report, err = l.importInTurn(ctx, pool, store, in, file)
+		return err
+	})
+	return report, err
+}
+
+// importInTurn reads the file as well as recording it, since reading is what takes the memory.
+func (l *Ledger) importInTurn(ctx context.Context, pool *pgxpool.Pool, store shop.Store, in Import, file io.ReadSeeker) (Report, error) {
+	if !in.DryRun {
+		// While another process holds the store, the file is not worth reading yet.
+		if err := longwork.Tx(ctx, pool, store.ID, func(pgx.Tx) error { return nil }); err != nil {
+			return Report{}, err
+		}
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return Report{}, fmt.Errorf("import consents: %w", err)
+	}
 	now, content := l.config.Now(), sha256.New()
 	list, err := subscribers.Reader{
 		Options: in.Options, Now: now.In(store.Zone),
 		OnRead:    func(rows int) { in.report(Reading, rows, 0) },
 		OnChecked: func(rows, total int) { in.report(Checking, rows, total) },
-	}.Read(ctx, io.TeeReader(in.File, content))
+	}.Read(ctx, io.TeeReader(file, content))
 	if err != nil {
 		return Report{}, err
 	}
@@ -92,7 +132,7 @@ func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (Repor
 		return Report{}, ErrNotPreviewed
 	}
 	var run importRun
-	if err := db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
+	if err := db.Tx(ctx, pool, func(tx pgx.Tx) error {
 		run = importRun{in: in, ledger: l, tx: tx, store: store.ID, now: now}
 		run.report = Report{Preview: preview, Layout: list.Layout, Remarks: slices.Clone(list.Skipped)}
 		return run.record(ctx, list.Entries)

@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/consent/subscribers"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -52,9 +54,12 @@ func (l *Ledger) Imports(ctx context.Context, store shop.StoreID, below ImportID
 }
 
 // Remarks returns the rows that an import skipped or recorded undated, or shop.ErrNotFound.
-func (l *Ledger) Remarks(ctx context.Context, store shop.StoreID, id ImportID) ([]subscribers.Remark, error) {
-	remarks, err := db.One(ctx, l.config.Pool, pgx.RowTo[[]subscribers.Remark],
-		`SELECT remarks FROM imports WHERE store_id = $1 AND id = $2`, store, id)
+func (l *Ledger) Remarks(ctx context.Context, store shop.StoreID, id ImportID) (remarks []subscribers.Remark, err error) {
+	err = l.config.LongWork.Run(ctx, store, longwork.Read, func(pool *pgxpool.Pool) (err error) {
+		remarks, err = db.One(ctx, pool, pgx.RowTo[[]subscribers.Remark],
+			`SELECT remarks FROM imports WHERE store_id = $1 AND id = $2`, store, id)
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("import: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/consent/subscribers"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -60,7 +61,7 @@ func (r *importRun) record(ctx context.Context, rows []subscribers.Entry) error 
 
 func (r *importRun) begin(ctx context.Context) error {
 	// Two lists that overlap would deadlock, and an undo must see every listing.
-	if err := takeTurn(ctx, r.tx, r.store, "import"); err != nil {
+	if err := longwork.Lock(ctx, r.tx, r.store); err != nil {
 		return err
 	}
 	source := r.ledger.config.Sealer.Seal(r.store, []byte(cmp.Or(r.in.Source, defaultSource)))

@@ -14,16 +14,18 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/workflow/shop"
 )
 
 // Config is what a Ledger needs.
 type Config struct {
-	Pool   *pgxpool.Pool
-	Inbox  *inbox.Inbox
-	Hasher shop.Hasher
-	Sealer shop.Sealer
-	Now    func() time.Time
+	Pool     *pgxpool.Pool
+	LongWork *longwork.Queue
+	Inbox    *inbox.Inbox
+	Hasher   shop.Hasher
+	Sealer   shop.Sealer
+	Now      func() time.Time
 
 	Metrics prometheus.Registerer // may be nil
 }
@@ -66,7 +68,9 @@ const logRepeatsSQL = `
 // Add records all of the records or, with shop.FieldErrors, none. Once it has
 // returned, no permit begins for an address that it revoked, or on a channel that it barred.
 func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, actor string) error {
-	return db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error { return l.AddIn(ctx, tx, store, records, actor) })
+	return l.config.LongWork.WriteBeside(ctx, l.config.Pool, store, func(tx pgx.Tx) error {
+		return l.AddIn(ctx, tx, store, records, actor)
+	})
 }
 
 // AddIn is Add inside the caller's transaction.

@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/postgres/pgtest"
 	"github.com/awda/awda/internal/seal"
 	"github.com/awda/awda/workflow/shop"
@@ -63,7 +64,7 @@ func newRig(t testing.TB, pool *pgxpool.Pool, encodedKeys ...string) *rig {
 	must(t, err)
 	now := func() time.Time { return r.now }
 	events := inbox.New(inbox.Config{Pool: pool, Sealer: r.ring, Now: now})
-	r.ledger = consent.New(consent.Config{Pool: pool, Inbox: events, Hasher: r.ring, Sealer: r.ring, Now: now})
+	r.ledger = consent.New(consent.Config{Pool: pool, LongWork: longwork.New(pool), Inbox: events, Hasher: r.ring, Sealer: r.ring, Now: now})
 	return r
 }
 

@@ -52,10 +52,7 @@ const logLapsedSQL = `
 // Undo takes back all that an import recorded, or returns shop.ErrNotFound. A record stays while
 // another import lists it or anything else has recorded it. Undoing an import again changes nothing.
 func (l *Ledger) Undo(ctx context.Context, store shop.StoreID, id ImportID, actor string) error {
-	err := db.Tx(ctx, l.config.Pool, func(tx pgx.Tx) error {
-		if err := takeTurn(ctx, tx, store, "import"); err != nil {
-			return err
-		}
+	err := l.config.LongWork.Write(ctx, store, func(tx pgx.Tx) error {
 		now := l.config.Now()
 		if err := db.Found(tx.Exec(ctx, `
 			UPDATE imports SET undone_at = coalesce(undone_at, $3), undone_by = coalesce(undone_by, $4) WHERE store_id = $1 AND id = $2`,

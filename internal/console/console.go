@@ -17,6 +17,7 @@ import (
 	"github.com/awda/awda/internal/hooks"
 	"github.com/awda/awda/internal/letters"
 	"github.com/awda/awda/internal/linkhost"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/optin"
 	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/quota"
@@ -50,6 +51,7 @@ type Config struct {
 	Signups    signup.Signups
 	LinkHosts  linkhost.Hosts
 	Letters    letters.Office
+	LongWork   *longwork.Queue
 	Pool       *pgxpool.Pool
 
 	PublicURL    string

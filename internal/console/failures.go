@@ -14,6 +14,7 @@ import (
 	"github.com/awda/awda/internal/consent/subscribers"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/hooks"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/internal/throttle"
 	"github.com/awda/awda/workflow"
@@ -72,6 +73,9 @@ func (v *visit) classify(err error) (status int, key string) {
 		return http.StatusConflict, "endpoint_off"
 	case errors.Is(err, hooks.ErrBusy):
 		return http.StatusConflict, "delivery_busy"
+	case errors.Is(err, longwork.ErrFull):
+		v.w.Header().Set("Retry-After", strconv.Itoa(int(longwork.RetryAfter.Seconds())))
+		return http.StatusTooManyRequests, "queue_full"
 	case is[*shop.ThrottledError](err):
 		return http.StatusTooManyRequests, "quota"
 	case db.Unavailable(err), errors.Is(v.ctx.Err(), context.Canceled):

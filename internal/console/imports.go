@@ -96,6 +96,7 @@ func (v *visit) runImport(preview string, dryRun bool) (consent.Report, error) {
 	defer file.Close()
 	v.changedNothing = dryRun
 	return v.Consents.Import(v.ctx, v.store, consent.Import{
+		Job:  v.upload,
 		File: file, Source: v.text("source"), Evidence: v.text("evidence"), Actor: v.Actor(), DryRun: dryRun, Preview: preview,
 		Options: subscribers.Options{
 			Channel: shop.Channel(v.text("channel")), OptOuts: v.ticked("opt_outs"), AllConsented: v.ticked("all_consented"),

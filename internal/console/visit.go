@@ -16,11 +16,13 @@ import (
 
 	"github.com/awda/awda/internal/access"
 	"github.com/awda/awda/internal/bodylimit"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/workflow/shop"
 )
 
 const (
 	maxFormBytes  = 2 << 20
+	maxFileMemory = 64 << 10 // a larger file is kept on disk
 	uploadTimeout = 10 * time.Minute
 )
 
@@ -33,6 +35,8 @@ type visit struct {
 	r     *http.Request
 	ctx   context.Context
 	store shop.Store // zero on a page about no store
+
+	upload *longwork.Job // the place in the queue of a form that may hold a file
 
 	form     url.Values // the query and the body, and then the page's defaults
 	problems shop.FieldErrors
@@ -91,10 +95,33 @@ func (v *visit) identify() error {
 }
 
 func (v *visit) run(route Route) {
+	defer v.endUpload()
 	if err := v.readForm(cmp.Or(route.maxBody, maxFormBytes)); err != nil {
 		v.fail(err, nil)
 	} else if err := route.handle(v); err != nil {
 		v.fail(err, route.again)
+	}
+}
+
+// beginUpload takes a place in the queue before the file arrives, so that the queue's length bounds the files on disk.
+func (v *visit) beginUpload(limit int64) (err error) {
+	_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(uploadTimeout)) // a failure leaves the server's shorter one
+	if v.upload, err = v.LongWork.Join(v.store.ID, longwork.Write); err != nil {
+		bodylimit.Discard(v.r, limit)
+	}
+	return err
+}
+
+// endUpload also removes the form's files. The server does that only for the request that it made, of which this is a copy.
+func (v *visit) endUpload() {
+	if v.upload != nil {
+		defer v.upload.Leave()
+	}
+	if v.r.MultipartForm == nil {
+		return
+	}
+	if err := v.r.MultipartForm.RemoveAll(); err != nil {
+		v.Logger.Warn("an uploaded file stays on disk", "store", v.store.ID, "error", err)
 	}
 }
 
@@ -105,15 +132,18 @@ func (v *visit) readForm(limit int64) error {
 		return &http.MaxBytesError{Limit: limit}
 	}
 	if limit > maxFormBytes {
-		_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(uploadTimeout)) // a failure leaves the server's shorter one
+		if err := v.beginUpload(limit); err != nil {
+			return err
+		}
 	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
 	if mediaType, _, _ := mime.ParseMediaType(v.r.Header.Get("Content-Type")); mediaType == "application/x-www-form-urlencoded" {
 		v.r.Body = io.NopCloser(bodylimit.FormReader(v.r.Body))
 	}
-	if err := cmp.Or(v.r.ParseForm(), v.r.ParseMultipartForm(limit)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
+	if err := cmp.Or(v.r.ParseForm(), v.r.ParseMultipartForm(maxFileMemory)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return errors.Join(errUnreadable, err)
 	}
+	_, _ = io.Copy(io.Discard, v.r.Body) // the server notices a caller leave only once the body has been read to its end
 	v.form = v.r.Form
 	for name, values := range v.form {
 		for i, value := range values {

@@ -20,6 +20,7 @@ import (
 
 const (
 	poolSize       = 20
+	maxLongConns   = 4
 	connectTimeout = 5 * time.Second
 )
 
@@ -31,10 +32,36 @@ type Querier interface {
 }
 
 // Open returns a pool that has reached its database once.
-func Open(ctx context.Context, url string) (*pgxpool.Pool, error) { return OpenAs(ctx, url, "awda") }
+func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := configure(url, "awda")
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, config)
+}
 
 // OpenAs is Open with a name by which the server's other clients can tell its connections.
-func OpenAs(ctx context.Context, url, name string) (*pgxpool.Pool, error) {
+// It sets a fifth of them aside in a pool for long work. Each pool has at least one.
+func OpenAs(ctx context.Context, url, name string) (shared, long *pgxpool.Pool, err error) {
+	config, err := configure(url, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	aside := config.Copy()
+	aside.MaxConns, aside.MinConns, aside.MinIdleConns = min(max(config.MaxConns/5, 1), maxLongConns), 0, 0
+	config.MaxConns = max(config.MaxConns-aside.MaxConns, 1)
+	config.MinConns = min(config.MinConns, config.MaxConns)
+	if shared, err = open(ctx, config); err != nil {
+		return nil, nil, err
+	}
+	if long, err = pgxpool.NewWithConfig(ctx, aside); err != nil {
+		shared.Close()
+		return nil, nil, err
+	}
+	return shared, long, nil
+}
+
+func configure(url, name string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, err
@@ -47,6 +74,10 @@ func OpenAs(ctx context.Context, url, name string) (*pgxpool.Pool, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
+	return config, nil
+}
+
+func open(ctx context.Context, config *pgxpool.Config) (*pgxpool.Pool, error) {
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err

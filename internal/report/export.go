@@ -6,6 +6,9 @@ import (
 	"io"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/sheet"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -82,13 +85,20 @@ func (r *Reports) Export(store shop.Store, table Table, format Format, query Que
 // Write writes the file, once. It holds no connection while it writes, so a slow
 // reader costs the database nothing. If nothing can be read, nothing is written.
 func (e *Export) Write(ctx context.Context, w io.Writer) error {
+	job, err := e.reports.config.LongWork.Join(e.store.ID, longwork.Read)
+	if err != nil {
+		return err
+	}
+	defer job.Leave()
 	out := e.open(w)
 	for _, next := range e.pagers {
 		for more := true; more; {
 			var rows [][]sheet.Cell
-			err := e.reports.look(ctx, e.store, func(v *view) (err error) {
-				rows, more, err = next(v)
-				return err
+			err := job.Run(ctx, func(pool *pgxpool.Pool) error {
+				return e.reports.lookNow(ctx, pool, e.store, func(v *view) (err error) {
+					rows, more, err = next(v)
+					return err
+				})
 			})
 			for i := 0; err == nil && i < len(rows); i++ {
 				err = out.Write(rows[i])

@@ -7,27 +7,22 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/trial"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
 
-const (
-	reportsAtOnce   = 4 // bounds memory, and leaves most of the pool's connections to the work that cannot wait
-	reportsPerStore = 2 // so that one store cannot keep the others waiting
-)
-
 // Config is what Reports needs.
 type Config struct {
 	Pool     *pgxpool.Pool
+	LongWork *longwork.Queue
 	Policies *policy.Versions
 	Trials   trial.Trials // to measure an SMS that was never rendered
 	Sealer   shop.Sealer
@@ -36,16 +31,10 @@ type Config struct {
 }
 
 // Reports makes every store's reports.
-type Reports struct {
-	config Config
-	turns  *semaphore.Weighted
-	stores sync.Map // each one's own turns, by its id
-}
+type Reports struct{ config Config }
 
 // New returns the reports.
-func New(config Config) *Reports {
-	return &Reports{config: config, turns: semaphore.NewWeighted(reportsAtOnce)}
-}
+func New(config Config) *Reports { return &Reports{config: config} }
 
 // view is one store at one moment.
 type view struct {
@@ -65,20 +54,13 @@ type view struct {
 // Every statement is meant to follow indexes, whatever the statistics say of an average store.
 const viewSettings = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 
-// look runs fn on one unchanging view of a store, once the store and the process both
-// have room for another report.
+// look runs fn on one unchanging view of a store, in the store's turn at long work.
 func (r *Reports) look(ctx context.Context, store shop.Store, fn func(*view) error) error {
-	found, _ := r.stores.LoadOrStore(store.ID, semaphore.NewWeighted(reportsPerStore))
-	own, _ := found.(*semaphore.Weighted)
-	if err := own.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer own.Release(1)
-	if err := r.turns.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer r.turns.Release(1)
-	return db.Snapshot(ctx, r.config.Pool, func(tx pgx.Tx) (err error) {
+	return r.config.LongWork.Run(ctx, store.ID, longwork.Read, func(pool *pgxpool.Pool) error { return r.lookNow(ctx, pool, store, fn) })
+}
+
+func (r *Reports) lookNow(ctx context.Context, pool *pgxpool.Pool, store shop.Store, fn func(*view) error) error {
+	return db.Snapshot(ctx, pool, func(tx pgx.Tx) (err error) {
 		v := &view{Config: r.config, ctx: ctx, tx: tx, store: store, now: r.config.Now(), smsParts: map[sequence][]int{}}
 		if _, err = tx.Exec(ctx, viewSettings); err != nil {
 			return err

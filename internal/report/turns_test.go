@@ -36,7 +36,7 @@ func TestOneStoresBacktestsLeaveRoomForAnothersSummary(t *testing.T) {
 		}
 		return count
 	}
-	w.Await("the backtests to begin", func() bool { return running() >= 2 })
+	w.Await("the backtests to begin", func() bool { return running() >= 1 })
 	summary(other)
-	want(t, "backtests under way", running(), 2)
+	want(t, "backtests under way", running(), 1)
 }

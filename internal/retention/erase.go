@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/idempotency"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/workflow"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -33,11 +35,15 @@ func (k Keeper) prepare(ctx context.Context, store shop.StoreID, request Request
 // Erase deletes all that Export returns. It leaves the hashes of the shopper's own
 // identifiers, so that no sweep or event brings them back.
 func (k Keeper) Erase(ctx context.Context, store shop.StoreID, request Request, actor string) error {
+	return k.LongWork.Run(ctx, store, longwork.Write, func(pool *pgxpool.Pool) error { return k.erase(ctx, pool, store, request, actor) })
+}
+
+func (k Keeper) erase(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request, actor string) error {
 	_, query, err := k.prepare(ctx, store, request)
 	if err != nil {
 		return err
 	}
-	return db.Tx(ctx, k.Pool, func(tx pgx.Tx) error {
+	return longwork.Tx(ctx, pool, store, func(tx pgx.Tx) error {
 		if err := k.Inbox.Suspend(ctx, tx, store); err != nil {
 			return err
 		}

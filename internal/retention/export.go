@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/workflow"
@@ -18,14 +20,22 @@ import (
 )
 
 // Export gathers all that Erase would delete.
-func (k Keeper) Export(ctx context.Context, store shop.StoreID, request Request) (Dossier, error) {
+func (k Keeper) Export(ctx context.Context, store shop.StoreID, request Request) (d Dossier, err error) {
+	err = k.LongWork.Run(ctx, store, longwork.Read, func(pool *pgxpool.Pool) (err error) {
+		d, err = k.export(ctx, pool, store, request)
+		return err
+	})
+	return d, err
+}
+
+func (k Keeper) export(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request) (Dossier, error) {
 	address, query, err := k.prepare(ctx, store, request)
 	if err != nil {
 		return Dossier{}, err
 	}
 	var shopper workflow.Shopper
 	d := Dossier{Address: address, Carts: []CartEntry{}}
-	if err := db.Tx(ctx, k.Pool, func(tx pgx.Tx) (err error) {
+	if err := db.Tx(ctx, pool, func(tx pgx.Tx) (err error) {
 		if shopper, err = k.Engine.FindShopper(ctx, tx, store, query); err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/hooks"
 	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/internal/longwork"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/tenant"
 	"github.com/awda/awda/workflow"
@@ -34,6 +35,7 @@ const (
 // Keeper prunes each store once a day.
 type Keeper struct {
 	Pool     *pgxpool.Pool
+	LongWork *longwork.Queue
 	Stores   *tenant.Stores
 	Engine   *workflow.Engine
 	Consents *consent.Ledger

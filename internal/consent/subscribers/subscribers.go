@@ -88,16 +88,13 @@ type Reader struct {
 
 // Read reads a whole file, or refuses it with shop.FieldErrors or ErrTooLarge.
 func (r Reader) Read(ctx context.Context, file io.Reader) (List, error) {
-	fallback, err := r.check()
+	fallback, err := r.fallback()
 	if err != nil {
 		return List{}, err
 	}
-	content, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	content, err := io.ReadAll(&upload{file: file})
 	if err != nil {
-		return List{}, refuse(FileField, "could not be read to its end: %v", err)
-	}
-	if len(content) > MaxBytes {
-		return List{}, ErrTooManyBytes
+		return List{}, err
 	}
 	// Addresses are parsed only once the file is known to be within the limits, and
 	// dates once all of them have had their say on the order of day and month.
@@ -108,8 +105,14 @@ func (r Reader) Read(ctx context.Context, file io.Reader) (List, error) {
 	return r.finish(ctx, draft)
 }
 
-// check returns the encoding that the options name, if any.
-func (o Options) check() (encoding.Encoding, error) {
+// Check refuses, with shop.FieldErrors, options that no file could be read with.
+func (o Options) Check() error {
+	_, err := o.fallback()
+	return err
+}
+
+// fallback checks the options, and returns the encoding that they name, if any.
+func (o Options) fallback() (encoding.Encoding, error) {
 	switch {
 	case !slices.Contains(shop.Channels(), o.Channel):
 		return nil, refuse("channel", "must be sms, whatsapp or email")
