@@ -37,7 +37,7 @@ func TestUnreadableEventsBecomeDeadLettersAtOnce(t *testing.T) {
 	const cause = "unreadable \ufffd"
 	want := []inbox.DeadLetter{
 		{Source: "lines", ReceivedAt: start, Attempts: 1, Error: cause},
-		{Store: "a", Source: "lines", Kind: "bought", ReceivedAt: start, Attempts: 1, Error: cause, Blocking: true},
+		{Store: "a", Source: "lines", Kind: "bought", ReceivedAt: start, Attempts: 1, Error: cause, Stops: []shop.Identifier{"cart:1"}},
 	}
 	var (
 		got   []inbox.DeadLetter
@@ -50,7 +50,7 @@ func TestUnreadableEventsBecomeDeadLettersAtOnce(t *testing.T) {
 		}
 		got, after = append(got, page[0]), page[0].ID
 	}
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(inbox.DeadLetter{}, "ID")); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(inbox.DeadLetter{}, "ID", "Key")); diff != "" {
 		t.Errorf("dead letters (-want +got):\n%s", diff)
 	}
 }

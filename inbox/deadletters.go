@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/backoff"
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/workflow/shop"
@@ -26,8 +27,12 @@ type DeadLetter struct {
 	ReceivedAt time.Time
 	Attempts   int
 	Error      string
-	Blocking   bool // it names carts or people, who get no reminder while it lies here
+	Stops      []shop.Identifier // the carts and people that get no reminder while it lies here
+	Key        []byte
 }
+
+// Blocking reports whether the letter holds anyone's reminders back.
+func (d DeadLetter) Blocking() bool { return len(d.Stops) > 0 }
 
 // DeadLetterQuery selects a page of dead letters, oldest first.
 type DeadLetterQuery struct {
@@ -39,32 +44,70 @@ type DeadLetterQuery struct {
 // DeadLetters lists dead letters.
 func (in *Inbox) DeadLetters(ctx context.Context, query DeadLetterQuery) ([]DeadLetter, error) {
 	return db.Collect(ctx, in.config.Pool, pgx.RowToStructByPos[DeadLetter], `
-		SELECT id, store_id, source, kind, received_at, attempts, error, stops IS NOT NULL
+		SELECT id, store_id, source, kind, received_at, attempts, error, stops, key
 		FROM inbox_queue JOIN inbox_events USING (store_id, key)
 		WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id > $2
 		ORDER BY id LIMIT $3`, query.Store, query.After, query.Limit)
 }
 
+// Original returns a dead letter as its sender sent it, or shop.ErrNotFound if an erasure has cleared it.
+func (in *Inbox) Original(ctx context.Context, letter DeadLetter) ([]byte, error) {
+	body, err := in.Body(ctx, letter.Store, letter.Key)
+	return in.original(letter.Source, body), err
+}
+
 // Replay gives a dead letter a fresh set of attempts. An empty store matches
 // any. It returns shop.ErrNotFound if there is no such dead letter.
 func (in *Inbox) Replay(ctx context.Context, store shop.StoreID, id int64) error {
-	return db.Found(in.config.Pool.Exec(ctx, `
+	return in.changeDeadLetter(ctx, `
 		UPDATE inbox_queue SET status = 'due', due_at = $3, attempts = 0
-		WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id = $2`, store, id, in.config.Now()))
+		WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id = $2 RETURNING store_id`, store, id, in.config.Now())
 }
 
 // Discard gives up on a dead letter, which then blocks nothing. The event itself
 // stays stored. Its arguments and errors are those of Replay.
 func (in *Inbox) Discard(ctx context.Context, store shop.StoreID, id int64) error {
-	return db.Found(in.config.Pool.Exec(ctx, `
+	return in.changeDeadLetter(ctx, `
 		WITH discarded AS (DELETE FROM inbox_queue WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id = $2 RETURNING store_id, key)
-		INSERT INTO inbox_unindexed SELECT * FROM discarded`, store, id))
+		INSERT INTO inbox_unindexed SELECT * FROM discarded RETURNING store_id`, store, id)
+}
+
+// changeDeadLetter runs a statement that returns the store of the letter that it changed.
+func (in *Inbox) changeDeadLetter(ctx context.Context, statement string, args ...any) error {
+	return db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error {
+		store, err := db.One(ctx, tx, pgx.RowTo[shop.StoreID], statement, args...)
+		if err != nil {
+			return err
+		}
+		return in.reportBlocking(ctx, tx, store)
+	})
+}
+
+// reportBlocking keeps an alert open while any of a store's dead letters holds reminders back.
+func (in *Inbox) reportBlocking(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+	if store == "" { // an event that names no store holds nobody back
+		return nil
+	}
+	// Otherwise two transactions that each clear one of the last two letters would both leave it open.
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("dead letters", string(store))); err != nil {
+		return err
+	}
+	blocking, err := db.One(ctx, tx, pgx.RowTo[bool],
+		`SELECT EXISTS (SELECT FROM inbox_queue WHERE store_id = $1 AND stops IS NOT NULL AND status = 'dead')`, store)
+	if err != nil {
+		return err
+	}
+	condition := alert.Condition{Store: store, Kind: alert.DeadLetterBlocking}
+	if !blocking {
+		return alert.Resolve(ctx, tx, condition, in.config.Now())
+	}
+	return alert.Raise(ctx, tx, condition, "An event that could not be applied holds reminders back.", in.config.Now())
 }
 
 func (in *Inbox) retryLater(ctx context.Context, store shop.StoreID, event queued, cause error) error {
 	attempts := event.Attempts + 1
 	if attempts >= maxAttempts {
-		return in.bury(ctx, in.config.Pool, store, event, cause)
+		return db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error { return in.bury(ctx, tx, store, event, cause) })
 	}
 	in.config.Logger.Warn("event failed", "store", store, "id", event.ID, "kind", event.Kind, "attempts", attempts, "error", cause)
 	_, err := in.config.Pool.Exec(ctx,
@@ -73,12 +116,15 @@ func (in *Inbox) retryLater(ctx context.Context, store shop.StoreID, event queue
 	return err
 }
 
-func (in *Inbox) bury(ctx context.Context, q db.Querier, store shop.StoreID, event queued, cause error) error {
+func (in *Inbox) bury(ctx context.Context, tx pgx.Tx, store shop.StoreID, event queued, cause error) error {
 	in.config.Logger.Error("dead letter", "store", store, "id", event.ID, "kind", event.Kind, "error", cause)
-	_, err := q.Exec(ctx,
+	_, err := tx.Exec(ctx,
 		`UPDATE inbox_queue SET status = 'dead', attempts = attempts + 1, error = $3 WHERE store_id = $1 AND id = $2`,
 		store, event.ID, storable(cause))
-	return err
+	if err != nil {
+		return err
+	}
+	return in.reportBlocking(ctx, tx, store)
 }
 
 // storable makes an error fit a text column, whatever bytes it quotes.

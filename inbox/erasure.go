@@ -52,7 +52,7 @@ func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 		asked := func(name shop.Identifier) bool { return slices.Contains(names, name) }
 		if slices.ContainsFunc(m.names(), asked) {
 			shared := slices.ContainsFunc(m.searched, func(name shop.Identifier) bool { return name == shop.Everyone || !asked(name) })
-			events = append(events, Stored{Kind: c.Kind, ReceivedAt: c.ReceivedAt, Body: in.original(c.queued, body), Shared: shared, key: c.Key})
+			events = append(events, Stored{Kind: c.Kind, ReceivedAt: c.ReceivedAt, Body: in.original(c.Source, body), Shared: shared, key: c.Key})
 		}
 	}
 	return events, err
@@ -73,5 +73,8 @@ func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, names
 	writes.Queue(`
 		WITH dropped AS (DELETE FROM inbox_queue WHERE store_id = $1 AND status = 'dead' AND stops && $2 RETURNING key)
 		UPDATE inbox_events SET sealed_body = NULL WHERE store_id = $1 AND key = ANY(ARRAY(SELECT key FROM dropped))`, store, db.Texts(names))
-	return tx.SendBatch(ctx, &writes).Close()
+	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
+		return err
+	}
+	return in.reportBlocking(ctx, tx, store)
 }

@@ -53,7 +53,7 @@ func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data sho
 	case shop.ConsentChanged, shop.StoreChanged: // they hold only hashes
 		return mention{}
 	}
-	found := shop.Mentions(hasher, store, string(in.original(row, body)))
+	found := shop.Mentions(hasher, store, string(in.original(row.Source, body)))
 	m := mention{key: row.Key, others: slices.Clip(found), searched: found}
 	if named, ok := data.(Naming); ok {
 		m.others = append(m.others, named.Names(hasher, store)...)
@@ -61,8 +61,8 @@ func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data sho
 	return m
 }
 
-func (in *Inbox) original(row queued, body []byte) []byte {
-	if source, ok := in.config.Sources[row.Source]; ok {
+func (in *Inbox) original(sourceName string, body []byte) []byte {
+	if source, ok := in.config.Sources[sourceName]; ok {
 		return source.Original(body)
 	}
 	return body

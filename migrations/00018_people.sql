@@ -133,3 +133,7 @@ UPDATE carts SET wake_at = heard_at WHERE (store_id, id) IN (
         SELECT store_id, erased FROM erasures)
     UNION ALL
     SELECT store_id, substr(erased, 6) FROM erasures WHERE erased LIKE 'cart:%');
+
+INSERT INTO alerts (store_id, kind, subject, detail, since)
+SELECT store_id, 'dead_letter_blocking', '', 'An event that could not be applied holds reminders back.', min(due_at)
+FROM inbox_queue WHERE status = 'dead' AND stops IS NOT NULL AND store_id <> '' GROUP BY store_id;

@@ -265,3 +265,13 @@ func TestErasureTellsCustomersApartInWhatAReleaseStored(t *testing.T) {
 		worldtest.Rows(u.w, `orders WHERE store_id = '`+string(u.people.StoreID())+`'`),
 		u.cartsFound(u.Shoppers["sister 1"].Phone), u.cartsFound(u.Shoppers["sister 2"].Phone)), "1 0 1")
 }
+
+func TestAnEarlierRevocationHoldsAndAnEarlierDeadLetterRaisesItsAlert(t *testing.T) {
+	u := upgrade(t)
+	u.reconnect()
+	visit := world.Visitor{World: u.w}.Get("/?token=" + u.states.DashboardToken(storefront.Installer))
+	worldtest.Expect(t, "the installer's visit", visit.Status, http.StatusForbidden)
+	worldtest.Expect(t, "which stores have the alert", []bool{
+		slices.Contains(u.states.Alerts(), "dead_letter_blocking"), slices.Contains(u.people.Alerts(), "dead_letter_blocking"),
+	}, []bool{false, true})
+}

@@ -88,6 +88,23 @@ func (e *Engine) Find(ctx context.Context, store shop.StoreID, text string) ([]S
 	return carts, err
 }
 
+// CartsStoppedBy returns the open carts that get no reminder while a stop with some
+// names waits in the inbox: those that it names, its people's, and their other carts.
+func (e *Engine) CartsStoppedBy(ctx context.Context, store shop.StoreID, names []shop.Identifier) ([]shop.CartID, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	cartsOf := func(people string) string {
+		return db.ForEach(people, `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`)
+	}
+	named := `SELECT substr(name, 6) FROM unnest($2::text[]) name WHERE name LIKE 'cart:%' UNION ` + cartsOf("$2")
+	theirPeople := db.ForEach(`ARRAY(`+named+`)`, `SELECT unnest(identifiers) FROM carts WHERE store_id = $1 AND id = wanted`)
+	return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.CartID],
+		db.ForEach(`ARRAY(`+named+` UNION `+cartsOf(`ARRAY(`+theirPeople+`)`)+`)`,
+			`SELECT id FROM carts WHERE store_id = $1 AND id = wanted AND state = ANY($3)`)+` ORDER BY 1 LIMIT $4`,
+		store, db.Texts(names), db.Texts(openStates), maxFound)
+}
+
 // Backfill counts the carts from before a store went live, or would now, that a
 // policy's backfill lets in. Some may still lack consent or a channel.
 func (e *Engine) Backfill(ctx context.Context, store shop.Store, document policy.Document) (carts int, err error) {

@@ -23,6 +23,7 @@ const (
 	ChannelDailyLimit  Kind = "channel_daily_limit"
 	AccountCheckFailed Kind = "account_check_failed"
 	CouponsFailing     Kind = "coupons_failing"
+	DeadLetterBlocking Kind = "dead_letter_blocking"
 	CartFlood          Kind = "cart_flood"
 	Reauthorize        Kind = "reauthorize"
 	RefreshFailing     Kind = "refresh_failing"

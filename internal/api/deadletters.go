@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -21,6 +22,11 @@ type deadLetter struct {
 	Attempts   int          `json:"attempts"`
 	Error      string       `json:"error"`
 	Blocking   bool         `json:"blocking" doc:"It names carts or people, who get no reminder until it is applied or discarded."`
+
+	HoldsAll  bool          `json:"holds_all" doc:"It holds back all of the store's reminders."`
+	HeldCarts []shop.CartID `json:"held_carts" nullable:"false" doc:"Up to 200 of the open carts that it holds back now."`
+	Body      string        `json:"body" doc:"As it came, without secrets and, for a viewer, without anything personal. Empty after an erasure."`
+	BodyCut   bool          `json:"body_cut" doc:"The body is longer than the 16 KiB that are shown."`
 }
 
 type deadLetterPage struct {
@@ -56,10 +62,11 @@ func (s *server) addDeadLettersIn(in scope, noun string) {
 
 func (s *server) listDeadLetters(ctx context.Context, in *Paging) (*reply[deadLetterPage], error) {
 	letters, next, err := page(*in,
-		func(after int64, limit int) ([]inbox.DeadLetter, error) {
-			return s.Inbox.DeadLetters(ctx, inbox.DeadLetterQuery{Store: storeOf(ctx).ID, After: after, Limit: limit})
+		func(after int64, limit int) ([]overview.DeadLetter, error) {
+			query := inbox.DeadLetterQuery{Store: storeOf(ctx).ID, After: after, Limit: limit}
+			return s.Overviews.DeadLetters(ctx, query, callerOf(ctx).SeesAddresses())
 		},
-		func(last inbox.DeadLetter) int64 { return last.ID })
+		func(last overview.DeadLetter) int64 { return last.ID })
 	return replyWith(deadLetterPage{DeadLetters: showAll(letters, showDeadLetter), NextCursor: next}), err
 }
 
@@ -73,9 +80,10 @@ func onDeadLetter(act func(context.Context, shop.StoreID, int64) error) func(con
 	}
 }
 
-func showDeadLetter(d inbox.DeadLetter) deadLetter {
+func showDeadLetter(d overview.DeadLetter) deadLetter {
 	return deadLetter{
 		ID: serialOf(d.ID), Store: d.Store, Source: d.Source, Kind: d.Kind,
-		ReceivedAt: d.ReceivedAt.UTC(), Attempts: d.Attempts, Error: d.Error, Blocking: d.Blocking,
+		ReceivedAt: d.ReceivedAt.UTC(), Attempts: d.Attempts, Error: d.Error, Blocking: d.Blocking(),
+		HoldsAll: d.HoldsAll, HeldCarts: append([]shop.CartID{}, d.HeldCarts...), Body: d.Body, BodyCut: d.BodyCut,
 	}
 }

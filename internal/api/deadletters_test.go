@@ -2,7 +2,9 @@ package api_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -70,9 +72,40 @@ func TestReplayAppliesADeadLetter(t *testing.T) {
 	w.Pass(12 * time.Hour)
 	letter := deadLetters(t, w, s.Path(""), 1)[0]
 	expect(t, "blocking", letter.Blocking, true)
+	expect(t, "alerts", s.Alerts(), []string{"dead_letter_blocking"})
 
 	execute(t, w, `ALTER TABLE carts DROP CONSTRAINT fault`)
 	expect(t, "replay", w.Call(http.MethodPost, s.Path("/dead-letters/"+letter.ID+"/replay"), "").Status, http.StatusAccepted)
 	deadLetters(t, w, s.Path(""), 0)
 	expect(t, "state", s.View(cart).State, "converted")
+	expect(t, "alerts after it", len(s.Alerts()), 0)
+}
+
+func TestABlockingDeadLetterShowsWhomItHoldsBackAndWhatArrived(t *testing.T) {
+	w, s := liveStore(t)
+	sara := s.Consenting("Sara")
+	hers := s.Abandon(storefront.Cart{Shopper: sara})
+	s.Abandon(storefront.Cart{Shopper: s.Consenting("Hind")})
+	w.Deliver(s.Event("app.store.authorize", json.RawMessage(`{"access_token": "very-secret"}`)))
+	w.Settle()
+	expect(t, "alerts for a letter that blocks nobody", len(s.Alerts()), 0)
+
+	w.Deliver(s.Event("order.created", fmt.Appendf(nil, `{"status": {"slug": "completed"}, "customer": {"first_name": "Sara", "email": %q}}`, sara.Email)))
+	id := deadLetters(t, w, s.Path(""), 2)[1].ID
+	expect(t, "alerts", s.Alerts(), []string{"dead_letter_blocking"})
+	for role, seesHer := range map[string]bool{"operator": true, "viewer": false} {
+		key := s.Key(role)
+		listed := w.Fetch(http.MethodGet, w.URL()+"/api/v1"+s.Path("/dead-letters"), key, "").Body
+		page := w.SignIn(key, "en").Get(s.Page("/health/dead-letters")).Body
+		for _, shown := range []string{listed, page} {
+			holds := func(text string) bool { return strings.Contains(shown, text) }
+			expect(t, "what a "+role+" is shown",
+				[]bool{holds(string(hers.ID)), holds("completed"), holds("very-secret"), holds("Sara"), holds(sara.Email)},
+				[]bool{true, true, false, seesHer, seesHer})
+		}
+		expect(t, "the held carts", strings.Contains(listed, `"held_carts":["`+string(hers.ID)+`"]`), true)
+	}
+
+	w.Must(http.MethodDelete, s.Path("/dead-letters/"+id), "")
+	expect(t, "alerts once it is discarded", len(s.Alerts()), 0)
 }

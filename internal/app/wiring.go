@@ -213,5 +213,7 @@ func (p *parts) retention() retention.Keeper {
 }
 
 func (p *parts) overviews() overview.Overviews {
-	return overview.Overviews{Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Approvals: p.approvals}
+	return overview.Overviews{
+		Pool: p.pool, Stores: p.stores, Engine: p.engine, Inbox: p.inbox, Consents: p.consents, Approvals: p.approvals,
+	}
 }

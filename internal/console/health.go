@@ -6,6 +6,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/alert"
+	"github.com/awda/awda/internal/overview"
 	"github.com/awda/awda/internal/paging"
 	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/tenant"
@@ -115,15 +116,15 @@ func (v *visit) deadLettersPath() string {
 
 func showDeadLetters(v *visit) error {
 	letters, err := list(v,
-		func(after int64, limit int) ([]inbox.DeadLetter, error) {
-			return v.Inbox.DeadLetters(v.ctx, inbox.DeadLetterQuery{Store: v.store.ID, After: after, Limit: limit})
+		func(after int64, limit int) ([]overview.DeadLetter, error) {
+			return v.Overviews.DeadLetters(v.ctx, inbox.DeadLetterQuery{Store: v.store.ID, After: after, Limit: limit}, v.SeesAddresses())
 		},
-		func(last inbox.DeadLetter) int64 { return last.ID })
+		func(last overview.DeadLetter) int64 { return last.ID })
 	if err != nil {
 		return err
 	}
 	return v.show("dead_letters", struct {
-		paging.Page[inbox.DeadLetter]
+		paging.Page[overview.DeadLetter]
 		Path string
 	}{letters, v.deadLettersPath()})
 }

@@ -18,7 +18,7 @@ func homeRoutes() []Route {
 // remedies are the pages on which alerts are mended.
 var remedies = map[alert.Kind]string{
 	alert.ChannelPaused: "/channels", alert.ChannelLimited: "/channels", alert.CouponsFailing: "/health", alert.CartFlood: "/review",
-	alert.ChannelDailyLimit: "/channels", alert.AccountCheckFailed: "/channels",
+	alert.ChannelDailyLimit: "/channels", alert.AccountCheckFailed: "/channels", alert.DeadLetterBlocking: "/health/dead-letters",
 	alert.Reauthorize: "/health", alert.RefreshFailing: "/health", alert.RefreshUnknown: "/health", alert.WebhooksSilent: "/health",
 	alert.SweepFailing: "/health/sweeps", alert.SubscriptionDrift: "/health", alert.NoWebhookScope: "/health",
 	alert.GuardStale: "/reports", alert.GuardUnknown: "/reports", alert.GuardOptOuts: "/reports", alert.GuardComplaints: "/reports",

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/approval"
 	"github.com/awda/awda/internal/consent"
@@ -28,6 +29,7 @@ type Overviews struct {
 	Pool      *pgxpool.Pool
 	Stores    *tenant.Stores
 	Engine    *workflow.Engine
+	Inbox     *inbox.Inbox
 	Consents  *consent.Ledger
 	Approvals approval.Keeper
 }

@@ -63,7 +63,13 @@ func TestMakeDatabase(t *testing.T) {
 	w.Fetch(http.MethodGet, w.CartLink(states.Received(shoppers["converted"])[0]), "", "")
 	w.Deliver(states.OrderCreated(states.PutOrder(storefront.Order{Shopper: shoppers["converted"], Cart: carts["converted"].ID})))
 	w.Deliver(states.Event("abandoned.cart", []byte(`"A dead letter"`)))
+	for _, user := range []string{storefront.Installer, "8000000002"} {
+		world.Visitor{World: w}.Get("/?token=" + states.DashboardToken(user))
+	}
+	w.Must(http.MethodPatch, states.Path("/members/2"), `{"role": "owner"}`)
+	w.Must(http.MethodDelete, states.Path("/members/1"), "")
 	states.Key("viewer")
+	w.Deliver(people.Event("order.created", []byte(`{"customer": {"id": 999}}`))) // a dead letter that blocks
 
 	for _, name := range []string{"imported", "imported opt-out"} {
 		shoppers[name] = states.NewShopper(name)
