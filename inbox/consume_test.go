@@ -37,7 +37,7 @@ func TestUnreadableEventsBecomeDeadLettersAtOnce(t *testing.T) {
 	const cause = "unreadable \ufffd"
 	want := []inbox.DeadLetter{
 		{Source: "lines", ReceivedAt: start, Attempts: 1, Error: cause},
-		{Store: "a", Source: "lines", Kind: "bought", ReceivedAt: start, Attempts: 1, Error: cause, Stops: []shop.Identifier{"cart:1"}},
+		{Store: "a", Source: "lines", Kind: "bought", ReceivedAt: start, Attempts: 1, Error: cause, Stops: []shop.Identifier{"cart:garbled", "buyer"}},
 	}
 	var (
 		got   []inbox.DeadLetter

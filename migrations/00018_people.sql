@@ -110,6 +110,14 @@ WITH returned AS (
 )
 DELETE FROM consents WHERE digest = 'erasure' AND (store_id, identifier) IN (SELECT * FROM returned);
 
+-- Events and sweeps had gone on recording erased shoppers.
+DELETE FROM customer_aliases WHERE (store_id, identifier) IN (SELECT store_id, erased FROM erasures);
+DELETE FROM customers WHERE (store_id, identifier) IN (SELECT store_id, erased FROM erasures);
+DELETE FROM order_people WHERE (store_id, identifier) IN (SELECT store_id, erased FROM erasures WHERE erased NOT LIKE 'cart:%');
+CREATE TEMPORARY TABLE of_erased ON COMMIT DROP AS
+SELECT store_id, cart_id FROM cart_people WHERE (store_id, identifier) IN (SELECT store_id, erased FROM erasures);
+DELETE FROM seen WHERE (store_id, cart_id) IN (SELECT * FROM of_erased);
+
 -- A customer's own record begins with the customer's identifier. So does a cart that
 -- was never read, if its first three hold no other customer's.
 CREATE TEMPORARY TABLE customer_records ON COMMIT DROP AS
@@ -121,6 +129,7 @@ SELECT store_id, unnest(identifiers[2:3]), '', identifiers[1] FROM customer_reco
 UNION
 SELECT store_id, unnest(identifiers[2:3]), '', identifiers[1] FROM carts c
 WHERE snapshot_read = 0 AND cardinality(identifiers) >= 3
+    AND NOT EXISTS (SELECT FROM of_erased e WHERE (e.store_id, e.cart_id) = (c.store_id, c.id))
     AND NOT EXISTS (SELECT FROM customer_records r WHERE r.store_id = c.store_id AND r.identifiers[1] = c.identifiers[2])
     AND NOT EXISTS (SELECT FROM customer_records r WHERE r.store_id = c.store_id AND r.identifiers[1] = c.identifiers[3]);
 
@@ -128,9 +137,9 @@ WHERE snapshot_read = 0 AND cardinality(identifiers) >= 3
 -- erased shopper, when it next looks at them. This has it look now.
 UPDATE carts SET wake_at = heard_at WHERE (store_id, id) IN (
     SELECT store_id, cart_id FROM cart_people WHERE (store_id, identifier) IN (
-        SELECT store_id, address FROM customer_addresses GROUP BY store_id, address HAVING count(*) > 3
-        UNION ALL
-        SELECT store_id, erased FROM erasures)
+        SELECT store_id, address FROM customer_addresses GROUP BY store_id, address HAVING count(*) > 3)
+    UNION ALL
+    SELECT * FROM of_erased
     UNION ALL
     SELECT store_id, substr(erased, 6) FROM erasures WHERE erased LIKE 'cart:%');
 

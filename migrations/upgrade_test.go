@@ -225,6 +225,11 @@ func TestEarlierErasuresHoldUntilTheirShopperAgreesAgain(t *testing.T) {
 	u.people.Sweep()
 	u.w.Pass(2 * time.Hour)
 	worldtest.Expect(t, "her reminders, of that cart alone", len(u.people.Received(u.Shoppers["returned"])), 1)
+
+	u.w.Must(http.MethodPost, u.people.Path("/consents"), fmt.Sprintf(
+		`{"records": [{"address": %q, "channel": "sms", "status": "granted", "source": "checkout", "evidence": "The box", "at": %q}]}`,
+		erased.Phone, u.w.Clock.Now().Format(time.RFC3339)))
+	worldtest.Expect(t, "the next cart of one who agrees after the upgrade", u.reasonOfNewCart(u.people, "erased"), "scheduled")
 }
 
 func TestCartsThatAPlaceholderHadLinkedGoOnAfterAnUpgrade(t *testing.T) {

@@ -86,7 +86,7 @@ func TestABlockingDeadLetterShowsWhomItHoldsBackAndWhatArrived(t *testing.T) {
 	sara := s.Consenting("Sara")
 	hers := s.Abandon(storefront.Cart{Shopper: sara})
 	s.Abandon(storefront.Cart{Shopper: s.Consenting("Hind")})
-	w.Deliver(s.Event("app.store.authorize", json.RawMessage(`{"access_token": "very-secret"}`)))
+	w.Deliver(s.Event("abandoned.cart", json.RawMessage(`{"access_token": "very-secret"}`)))
 	w.Settle()
 	expect(t, "alerts for a letter that blocks nobody", len(s.Alerts()), 0)
 

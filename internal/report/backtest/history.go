@@ -156,7 +156,7 @@ func (h *History) addReach(facts *policy.Facts, c *Cart, now time.Time) {
 			address = ""
 		}
 		record := h.record(address)
-		if address != "" {
+		if slices.Contains(c.People, address) { // a cart does not bear a placeholder
 			facts.Addressed = append(facts.Addressed, channel)
 		}
 		if slices.ContainsFunc(record.Granted, func(g Grant) bool { return g.Channel == channel && !g.From.After(now) }) {
