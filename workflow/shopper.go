@@ -73,7 +73,7 @@ func (e *Engine) FindShopper(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		s.choose(trace{owner: owner{query.Customer.Identifier(s.hasher, store), query.Customer}})
 	}
 	known := query.Customer == ""
-	for i := 0; i < len(s.next); i++ {
+	for i := 0; i != len(s.next); i++ { // each visit may add to it
 		traces, err := s.tracesOf(ctx, tx, s.next[i])
 		if err != nil {
 			return Shopper{}, fmt.Errorf("find a shopper's records: %w", err)
