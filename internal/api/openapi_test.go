@@ -51,7 +51,8 @@ func TestOpenAPIDocumentFitsTheReplies(t *testing.T) {
 			w.Carriers.OpenWhatsApp(), w.Carriers.OpenUnifonic(), w.Carriers.OpenTaqnyat(),
 			w.Carriers.OpenTwilio(), w.Carriers.OpenResend(), w.Carriers.OpenSMTP(),
 		} {
-			schema := follow(schemas["ChannelAccount"].Get(`oneOf.#(properties.provider.enum.0=="` + account.Provider + `").properties.settings`))
+			choice := schemas["ChannelAccount"].Get(`oneOf.#(properties.provider.enum.0=="` + account.Provider + `")`)
+			schema := follow(choice.Get("properties.settings"))
 			settings := gjson.ParseBytes(account.Settings()).Map()
 			for name := range settings {
 				if !schema.Get("properties." + name).Exists() {

@@ -15,7 +15,10 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-const exportPage = 1000
+const (
+	exportPage       = 1000
+	selectExportPage = selectRecorded + `AND (identifier, digest) > ($2, $3) ORDER BY identifier, digest LIMIT $4`
+)
 
 // Export writes a store's ledger as CSV, with each address's records together. It
 // holds no connection while it writes, so a slow reader costs the database nothing.
@@ -36,8 +39,7 @@ func (l *Ledger) Export(ctx context.Context, store shop.StoreID, w io.Writer, se
 	for last := (Recorded{}); ; lines = lines[:0] {
 		var page []Recorded
 		err := job.Run(ctx, func(pool *pgxpool.Pool) (err error) {
-			page, err = l.recorded(ctx, pool, store, selectRecorded+`AND (identifier, digest) > ($2, $3) ORDER BY identifier, digest LIMIT $4`,
-				last.identifier, last.digest, exportPage)
+			page, err = l.recorded(ctx, pool, store, selectExportPage, last.identifier, last.digest, exportPage)
 			return err
 		})
 		if err != nil {

@@ -142,7 +142,8 @@ func TestLimitsOfARow(t *testing.T) {
 	wantTooLarge(t, withXML(t, firstSheet, row("<c\n><v>1</v></c>", 16_384)), "16,384 columns")
 	wantTooLarge(t, withXML(t, firstSheet, row(`<x/>`, 300_000)), "16,384 columns")
 	wantTooLarge(t, withXML(t, "xl/list.xml", row(`<c/>`, 16_384)), "16,384 columns")
-	wantTooLarge(t, withXML(t, firstSheet, sheetStart+strings.Repeat(`<row><c r="XFD2"><v>1</v></c></row>`, 16_000)+sheetEnd), "250,000,000 cells")
+	sparse := strings.Repeat(`<row><c r="XFD2"><v>1</v></c></row>`, 16_000)
+	wantTooLarge(t, withXML(t, firstSheet, sheetStart+sparse+sheetEnd), "250,000,000 cells")
 
 	// Line breaks in quotation marks would let a row of CSV outgrow the limit on a line.
 	wide := "Phone\n\n0551234567" + strings.Repeat(strings.Repeat(",", 1000)+"\"\n\"", 3000)
