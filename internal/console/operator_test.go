@@ -70,7 +70,7 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	b.Click(menu("/consent"))
 	b.Fill("address", carts[0].Shopper.Email)
 	b.Press("\r")
-	b.Sees("#standing", "Agreed to Email")
+	b.Sees("#standing", "May be reminded by Email")
 	b.Click("#opt-out")
 	b.Sees("#standing", "Opted out")
 	b.Audit("an address's ledger")
