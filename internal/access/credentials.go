@@ -15,6 +15,9 @@ import (
 // ErrUnverified reports that the platform could not be asked about a token.
 var ErrUnverified = errors.New("the store's platform did not answer")
 
+// ErrRevoked refuses one of a store's staff whose access was taken away.
+var ErrRevoked = errors.New("your access was revoked")
+
 // Platform vouches for the people who open Awda inside a store's dashboard.
 type Platform interface {
 	// Visitor fails with shop.ErrNotFound if the platform refuses the token.
@@ -86,7 +89,7 @@ func (k *Keeper) ByPlatform(ctx context.Context, token string) (Caller, error) {
 		}
 	}
 	if caller.Role == "" {
-		return Caller{}, ErrForbidden
+		return Caller{}, ErrRevoked
 	}
 	return caller, nil
 }

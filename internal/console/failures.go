@@ -56,6 +56,8 @@ func (v *visit) classify(err error) (status int, key string) {
 		return http.StatusBadRequest, "unreadable"
 	case errors.Is(err, access.ErrUnknown):
 		return http.StatusUnauthorized, "signed_out"
+	case errors.Is(err, access.ErrRevoked):
+		return http.StatusForbidden, "revoked"
 	case errors.Is(err, access.ErrForbidden):
 		return http.StatusForbidden, "forbidden"
 	case errors.Is(err, access.ErrUnverified), errors.Is(err, workflow.ErrUnread):

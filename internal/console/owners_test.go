@@ -30,7 +30,7 @@ func TestDecisionAboutTheInstallerHoldsUntilAReinstall(t *testing.T) {
 	expect(t, "the role after a visit", members(s)[0].Role, "viewer")
 
 	w.Must(http.MethodDelete, s.Path("/members/1"), "")
-	expectPage(t, fromDashboard(s, storefront.Installer), http.StatusForbidden)
+	expectPage(t, fromDashboard(s, storefront.Installer), http.StatusForbidden, "Your access to Awda in this store was revoked")
 	deliver := func(event func() storefront.Webhook) {
 		w.Skip(time.Minute)
 		w.Deliver(event())
