@@ -106,6 +106,7 @@ func TestChannelTestIsNoWayAroundConsent(t *testing.T) {
 	gone := s.NewShopper("Sara")
 	s.Revoke(gone)
 	expectProblem(t, w, "an opted-out address", call("sms", gone.Phone), http.StatusUnprocessableEntity, "to")
+	expectProblem(t, w, "a landline", call("sms", "0114567890"), http.StatusUnprocessableEntity, "to")
 	expectProblem(t, w, "a phone for email", call("email", gone.Phone), http.StatusUnprocessableEntity, "to")
 	expectProblem(t, w, "no account", call("whatsapp", "0551234567"), http.StatusNotFound)
 

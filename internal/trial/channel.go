@@ -119,6 +119,9 @@ func (t Trials) sampleToSend(ctx context.Context, store shop.Store, test Test) (
 	if err != nil {
 		return sample, shop.FieldErrors{{Field: "to", Problem: err.Error()}}
 	}
+	if to.Landline() {
+		return sample, shop.FieldErrors{{Field: "to", Problem: "is a landline, which takes no SMS or WhatsApp message"}}
+	}
 	history, err := t.Consents.History(ctx, store.ID, string(to))
 	if err != nil {
 		return sample, err
