@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hbollon/go-edlib"
+
 	"github.com/awda/awda/internal/consent/words"
 )
 
@@ -13,12 +15,14 @@ import (
 type role uint32
 
 const (
-	leave  role = 1 << iota // a request in itself: unsubscribe
-	stop                    // a request with no object, or with messages
-	remove                  // a request with messages or the shopper's number
-	enough                  // a request with messages only: no more
-	dont                    // forbids
-	not                     // only denies
+	leave   role = 1 << iota // a request in itself: unsubscribe
+	stop                     // a request with no object, or with messages
+	remove                   // a request with messages or the shopper's number
+	enough                   // a request with messages only: no more
+	noMore                   // a request with no object, unless it is asked
+	annoyed                  // a complaint of the messages, which asks for their end: "sick of these texts"
+	dont                     // forbids
+	not                      // only denies
 
 	messages // also verbs that can mean nothing else: texting
 	offers   // messages, or the sale itself
@@ -44,7 +48,7 @@ const (
 	goods
 	cart
 
-	verbs       = leave | stop | remove | enough | dont | not
+	verbs       = leave | stop | remove | enough | noMore | annoyed | dont | not
 	objectWords = messages | offers | sending | receiving | wanting | contact | me | it | now | about | to | you | filler | courtesy
 )
 
@@ -90,7 +94,23 @@ func phraseAt(said []string) (roles []role, length int) {
 			return roles, length
 		}
 	}
-	return []role{0}, 1
+	return []role{misspelt(said[0])}, 1
+}
+
+// longWords are known with a slip of one letter. Shorter ones are not, because a slip
+// makes other words of them: "shop" of "stop", and "remainder" of "reminder".
+var longWords = []string{"unsubscribe", "discontinue", "subscription", "notifications", "newsletter", "الاشتراك", "اشتراكي"}
+
+// misspelt returns the role of the long word from which a word differs by one letter that
+// is missing, added, changed or swapped with the next. Any other word has no role.
+func misspelt(word string) role {
+	for _, long := range longWords {
+		// A letter is at most four bytes, so most words need no comparing.
+		if max(len(word)-len(long), len(long)-len(word)) <= 4 && edlib.OSADamerauLevenshteinDistance(word, long) <= 1 {
+			return lookUp(spell(long))[0]
+		}
+	}
+	return 0
 }
 
 // affix is a small word that Arabic writes as part of another.

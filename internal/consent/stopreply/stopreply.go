@@ -59,13 +59,17 @@ func requests(verb role, before lead, after object, aboutGoods bool) bool {
 	case verb.is(stop):
 		opens := before.opens || before.last.is(messages|offers) && after.has(it) // "الرسايل وقفوها"
 		// Only what comes again and again can be stopped, so "stop sending" needs no object that is understood.
-		return after.namesMessages() || after.has(sending) && !after.has(it) && !after.goods || opens && bare
+		return after.namesMessages() || after.has(sending) && !after.has(it) && !after.goods ||
+			opens && (bare || after.complete && after.has(contact))
 	case verb.is(remove):
 		// Alone, "cancel" is a carriers' keyword, but beside a word about an order it may mean the order.
 		keyword := before.opens && !before.wish && bare && after.roles&^(now|courtesy) == 0 && !aboutGoods
 		return after.namesMessages() || after.complete && after.has(contact|me) && !after.has(it) || keyword
-	case verb.is(enough):
-		return before.opens && !before.last.is(self) && after.complete && after.namesMessages()
+	case verb.is(enough | noMore):
+		alone := verb.is(noMore) && bare && !after.question && !aboutGoods
+		return before.opens && !before.last.is(self) && (alone || after.complete && after.namesMessages())
+	case verb.is(annoyed):
+		return !after.question && (after.namesMessages() || bare && (before.last.is(messages) || !aboutGoods))
 	case after.first.is(wanting): // "I don't want…"
 		return after.namesMessages() || sends || after.complete && after.has(receiving) && after.has(me|you) && !after.has(it|now)
 	default: // "don't text me", but not "you don't text me" or "I don't get messages"
@@ -112,6 +116,7 @@ type object struct {
 	roles    role // all of them together
 	complete bool // the clause ends after them, or goes on to a reason
 	goods    bool // they lead up to an order or a product: "remove the message from the gift"
+	question bool // they end a plain question: "no more?"
 	later    bool // "stop tomorrow", "don't send until Sunday"
 }
 
@@ -122,6 +127,7 @@ const longestObject = 16
 // "offers" are the store's sale, and not messages about it.
 func objectIn(rest []role, plainQuestion bool) (o object) {
 	rest = rest[:min(len(rest), longestObject)]
+	o.question = plainQuestion
 	var previous role
 	for i, r := range rest {
 		if i == 0 {

@@ -55,3 +55,17 @@ func FuzzStopWords(f *testing.F) {
 		}
 	})
 }
+
+func TestOneSlipInALongWordIsForgiven(t *testing.T) {
+	for before, word := range map[string]string{"": "unsubscribe", "cancel my ": "subscription", "إلغاء ": "الاشتراك"} {
+		letters := []rune(word)
+		for i := range len(letters) - 1 {
+			head, this, next, tail := string(letters[:i]), string(letters[i]), string(letters[i+1]), string(letters[i+2:])
+			for _, slip := range []string{next, "x" + next, "x" + this + next, next + this} {
+				if reply := before + head + slip + tail; !stopreply.IsStop(reply) {
+					t.Errorf("%q is missed", reply)
+				}
+			}
+		}
+	}
+}
