@@ -72,6 +72,14 @@ func TestImportNeverUndoesAnOptOut(t *testing.T) {
 	r.want(t, "a", "+966551234568", unsubscribed)
 }
 
+func TestNoUnderTheChannelsNameBarsAnActiveCustomer(t *testing.T) {
+	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r.wantImport(t, smsList("الاسم,الجوال,الحالة,يقبل رسائل SMS\nنورة,0551110041,نشط,لا\nسارة,0551110042,نشط,نعم"),
+		counts{Granted: 1, Declined: 1})
+	r.want(t, "a", "+966551110042", granted(shop.SMS))
+	r.wantCounts(t, map[string]int{"consents WHERE status = 'granted'": 1, "consents WHERE status = 'declined'": 1})
+}
+
 func TestImportedGrantLosesToAnOptOutThatIsReportedLate(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	r.wantImport(t, smsList("phone,date\n0501234567,2026-03-01"), counts{Granted: 1})

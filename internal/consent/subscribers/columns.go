@@ -15,16 +15,20 @@ type columns struct {
 	header
 	channel  shop.Channel
 	headings []heading
+	values   survey
 
 	address, status, date, dialCode, medium int
 	optOuts, bounces                        []int
 	doubtful                                []int // their names speak of opting out, and of something unknown
 }
 
-func (o Options) chooseColumns(h header) (c columns, err error) {
-	c = columns{header: h, channel: o.Channel, dialCode: absent, medium: absent}
+func (o Options) chooseColumns(h header, values survey) (c columns, err error) {
+	c = columns{header: h, channel: o.Channel, values: values, dialCode: absent, medium: absent}
 	for i, name := range h.cells {
 		heading := readHeading(name)
+		if values.holdsAnswers(i, heading) {
+			heading = heading.overAnswers()
+		}
 		c.headings = append(c.headings, heading)
 		switch role := heading.role(); {
 		case role == optOutMarks && heading.sharesAddress(o.Channel):
@@ -60,14 +64,14 @@ func (o Options) chooseColumns(h header) (c columns, err error) {
 		c.optOuts = append(c.optOuts, c.status)
 	}
 	// Leaving SMS says nothing against WhatsApp, or the reverse, in a list that has a status for each.
-	if c.heading(c.status).mentions(media[o.Channel] &^ ofPhone) {
+	if c.heading(c.status).names(o.Channel) {
 		c.optOuts = slices.DeleteFunc(c.optOuts, func(i int) bool {
 			return !c.headings[i].concerns(o.Channel) && c.headings[i].optOut() == Unsubscribed
 		})
 	}
 	// Consent to email is not consent to SMS.
-	other := slices.IndexFunc(c.headings, func(h heading) bool { return h.role() == statuses })
-	if c.status == absent && other != absent && o.StatusColumn == "" {
+	other := slices.IndexFunc(c.cells, func(name string) bool { return readHeading(name).role() == statuses })
+	if c.status == absent && other != absent && !c.heading(other).concerns(o.Channel) && o.StatusColumn == "" {
 		return c, refuse("status_column", "%q is about another channel; name it if it covers %s too, or say %q if every row has consented",
 			h.cell(other), o.Channel, NoColumn)
 	}
@@ -111,6 +115,8 @@ func (c columns) choose(role role, option, named string) (int, error) {
 	}
 	return absent, refuse(option, "must be a column's number, or one of %s", quoted(c.cells))
 }
+
+func (c columns) hasStatus() bool { return c.status != absent && !slices.Contains(c.optOuts, c.status) }
 
 func (c columns) layout() Layout {
 	return Layout{HeaderRow: c.number, Column: c.cell(c.address), StatusColumn: c.cell(c.status), DateColumn: c.cell(c.date)}

@@ -41,14 +41,14 @@ func (o Options) claim(c columns, r row) (claim, Cause) {
 }
 
 var statusOf = map[answer]Status{
-	yes: Granted, joined: Granted, no: Declined, withheld: Declined, ended: Unsubscribed, left: Unsubscribed,
-	suppressed: Revoked, returned: Bounced,
+	yes: Granted, active: Granted, joined: Granted, no: Declined, inactive: Declined, withheld: Declined,
+	ended: Unsubscribed, suspended: Unsubscribed, left: Unsubscribed, suppressed: Revoked, returned: Bounced,
 }
 
 // stated reads a row's status. A row without one is taken for a grant, which the caller must vouch for.
 func (c columns) stated(r row) (Status, Cause) {
 	answer := yes
-	if c.status != absent && !slices.Contains(c.optOuts, c.status) {
+	if c.hasStatus() {
 		answer = readAnswer(r.cell(c.status))
 	}
 	status, medium := statusOf[answer], readHeading(r.cell(c.medium))
@@ -90,7 +90,7 @@ func (c columns) marked(r row, stated Status) (status Status, date string) {
 // mark reads one cell of an opt-out or bounce column, in which anything but a no counts.
 func (c columns) mark(column int, cell string, stated Status) Status {
 	switch answer, heading := readAnswer(cell), c.heading(column); {
-	case answer == blank || answer == no || answer == joined:
+	case answer == blank || answer == no || answer == inactive || answer == joined:
 		return ""
 	case answer == returned || slices.Contains(c.bounces, column):
 		return Bounced

@@ -29,10 +29,13 @@ const (
 	unclear answer = iota
 	blank
 	yes
+	active     // which may as well be said of an account
 	joined     // consent in so many words
 	no         // which only its column's name makes an answer about consent
+	inactive   // the opposite of active
 	withheld   // no consent, in so many words
 	ended      // such as "cancelled", which may as well be said of an order
+	suspended  // an opt-out, or the state of an account
 	left       // an opt-out in so many words
 	suppressed // a stop that no channel escapes
 	returned   // mail
@@ -42,13 +45,16 @@ const (
 const maxAnswerBytes = 60
 
 var answers = vocabulary(map[answer]string{
-	yes:      `yes y true 1 accepted agreed confirmed active enabled نعم مفعل نشط فعال صحيح`,
-	joined:   `granted subscribed subscribe subscriber opted_in opt_in optin consented مشترك مشتركة موافق موافقة`,
-	no:       `no n false 0 declined refused denied rejected inactive disabled لا رفض رافض مرفوض غير_مفعل غير_نشط غير_فعال معطل خطأ`,
-	withheld: `not_subscribed غير_موافق غير_موافقة`,
-	ended:    `cancelled canceled ملغي ملغاة إلغاء`,
-	left: `unsubscribed unsubscribe unsub opted_out opt_out optout withdrawn stopped
-		غير_مشترك غير_مشتركة إلغاء_الاشتراك ألغى_الاشتراك ملغي_الاشتراك تم_إلغاء_الاشتراك اشتراك_ملغي موقوف منسحب`,
+	yes:       `yes y true 1 accepted agreed allowed نعم صحيح يقبل يرغب يوافق`,
+	active:    `active enabled confirmed نشط نشطة مفعل فعال`,
+	joined:    `granted subscribed subscribe subscriber opted_in opt_in optin consented مشترك مشتركة موافق موافقة`,
+	no:        `no n false 0 declined refused denied rejected not_allowed لا كلا رفض رافض مرفوض خطأ لا_يقبل لا_يرغب لا_يوافق`,
+	inactive:  `inactive disabled غير_مفعل غير_نشط غير_نشطة غير_فعال معطل`,
+	withheld:  `not_subscribed غير_موافق غير_موافقة`,
+	ended:     `cancelled canceled ملغي ملغاة إلغاء`,
+	suspended: `stopped موقوف`,
+	left: `unsubscribed unsubscribe unsub opted_out opt_out optout withdrawn
+		غير_مشترك غير_مشتركة إلغاء_الاشتراك ألغى_الاشتراك ملغي_الاشتراك تم_إلغاء_الاشتراك اشتراك_ملغي منسحب`,
 	suppressed: `revoked stop suppressed complained complaint spam spam_complaint blocked blocklisted blacklisted do_not_contact
 		إيقاف محظور`,
 	returned: `bounced bounce hard_bounce hard_bounced cleaned مرتد`,
@@ -58,7 +64,9 @@ var answers = vocabulary(map[answer]string{
 })
 
 // refuses reports whether an answer speaks against consent whatever its column is called.
-func (a answer) refuses() bool { return a == withheld || a == left || a == suppressed }
+func (a answer) refuses() bool {
+	return a == withheld || a == suspended || a == left || a == suppressed
+}
 
 var ticks = strings.NewReplacer("✓", "yes", "✔", "yes", "✅", "yes", "✗", "no", "✘", "no", "❌", "no")
 
