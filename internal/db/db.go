@@ -68,6 +68,7 @@ func configure(url, name string) (*pgxpool.Config, error) {
 	}
 	config.ConnConfig.RuntimeParams["application_name"] = name
 	config.ConnConfig.Tracer = admission{}
+	dropReadOnlyConns(config)
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize
 	}
