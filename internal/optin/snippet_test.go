@@ -121,6 +121,26 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 	worldtest.Expect(t, "the totals", totals(s), optin.Answers{Asked: 3, Agreed: 1, Declined: 1, Confirmed: 1})
 }
 
+func TestScriptKeepsItsQuestionUntilTheCartHoldsSomething(t *testing.T) {
+	s := asking(worldtest.New(t), "دار الورد")
+	v, cart := visit(t, s), s.NewCart(s.NewShopper("سارة"))
+	v.open(cart, storefront.Page{Guest: true})
+	v.Click("#sign-in")
+	worldtest.Expect(t, "asking on signing in with an empty cart", v.asked(), false)
+	v.open(cart, storefront.Page{})
+	worldtest.Expect(t, "asking on the next page", v.asked(), false)
+	worldtest.Expect(t, "what the browser remembers", browsertest.Eval[int](v.Browser, `localStorage.length`), 0)
+
+	browsertest.Eval[bool](v.Browser, `sessionStorage.clear()`) // a later visit
+	v.open(cart, storefront.Page{})
+	v.Click("#add")
+	v.Await(card)
+	v.rest()
+	v.open(cart, storefront.Page{})
+	worldtest.Expect(t, "asking once the cart is emptied", v.asked(), false)
+	worldtest.Expect(t, "the totals", totals(s), optin.Answers{Asked: 1})
+}
+
 func TestScriptLeavesTheShopAloneIfAwdaIsOffOrDown(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Ours", "")

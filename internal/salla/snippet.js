@@ -19,7 +19,7 @@
   const ignore = () => {};
   let showing;
 
-  async function consider(addedTo) {
+  async function consider(added) {
     if (salla.config.isGuest() || salla.helpers?.isPreview?.()) return;
     const store = id(salla.config.get("store.id")), customer = id(salla.config.get("user.id"));
     const key = `awda:${store}:${customer}`, recall = () => JSON.parse(localStorage.getItem(key));
@@ -27,7 +27,9 @@
     // An unanswered question follows the shopper from page to page, but only in that visit.
     const open = () => !showing && (!recall() || (recall().event === "asked" && sessionStorage.getItem(key)));
     if (!store || !customer || !(open() || recall()?.yes)) return;
-    const cart = id(addedTo ?? (await salla.cart.getCurrentCartId()));
+    // An empty cart has an id too, so the count decides.
+    if (!added && !(salla.storage.get("cart.summary.count") > 0)) return;
+    const cart = id(added?.cart?.id ?? (await salla.cart.getCurrentCartId()));
     if (!cart) return;
 
     // Awda forgets a post after a week, so it is repeated for each cart and each visit.
@@ -88,9 +90,9 @@
   // Whatever goes wrong, the shop must not notice.
   try {
     const ready = new Promise((resolve) => salla.onReady(resolve));
-    const check = (cart) => void ready.then(() => consider(cart)).catch(ignore);
+    const check = (added) => void ready.then(() => consider(added)).catch(ignore);
     check();
-    salla.event.on("cart::item.added", (event) => check((event?.data ?? event)?.cart?.id));
+    salla.event.on("cart::item.added", (event) => check(event?.data ?? event));
     salla.event.auth.onVerified(() => check());
   } catch {}
 })();
