@@ -23,7 +23,7 @@ const (
 // checkpoint is how far a store's sweeps have come. It is stored as JSON.
 type checkpoint struct {
 	Sweep  progress  `json:"sweep,omitzero"`
-	Orders orderPass `json:"orders,omitzero"`
+	Orders orderWalk `json:"orders,omitzero"`
 	Carts  cartPass  `json:"carts,omitzero"`
 
 	FailedSweeps    int       `json:"failed_sweeps,omitempty"` // in a row
@@ -42,20 +42,34 @@ type progress struct {
 	FoundNew   bool   `json:"found_new"`
 	EndedPass  bool   `json:"ended_pass"`
 	Error      string `json:"error"`
+
+	Listing orderListing `json:"listing,omitzero"`
 }
 
-// paging is a walk through a list, which may take several sweeps.
+// orderWalk goes through a store's orders from the newest back to Since, and may take
+// several sweeps. It keeps its place by date, because a page number is void by the next sweep.
+type orderWalk struct {
+	Since   time.Time `json:"since,omitzero"`
+	Until   time.Time `json:"until,omitzero"` // the orders after it have been read; zero if none has
+	BeganAt time.Time `json:"began_at,omitzero"`
+	Stalls  int       `json:"stalls,omitempty"` // failed listings in a row that did not move Until
+}
+
+// orderListing is one reading of what is left of a walk, from page 1. It ends with its sweep.
+type orderListing struct {
+	OpenedAt time.Time `json:"opened_at,omitzero"`
+	Done     int       `json:"done"`             // pages
+	Pages    int       `json:"pages"`            // in the list, when it last said
+	Reached  time.Time `json:"reached,omitzero"` // the orders after it have been read
+}
+
+// paging is a pass through the list of carts, which may take several sweeps.
 type paging struct {
 	BeganAt  time.Time `json:"began_at,omitzero"`
 	Done     int       `json:"done"`     // pages
 	Pages    int       `json:"pages"`    // in the list, when it last said
 	Failures int       `json:"failures"` // of the next page, in a row
 	Skipped  bool      `json:"skipped"`  // a page, so the walk is not whole
-}
-
-type orderPass struct {
-	paging
-	Since time.Time `json:"since,omitzero"`
 }
 
 type cartPass struct {

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -13,33 +14,46 @@ import (
 	"github.com/awda/awda/workflow/shop"
 )
 
-// orderSlack is how far each walk reaches back into the last, since a list lags,
-// its pages shift and some orders are dated hours early.
-const orderSlack = 4 * time.Hour
+const (
+	// orderSlack is how far each walk reaches back into the last, since a list lags,
+	// its pages shift and some orders are dated hours early.
+	orderSlack = 4 * time.Hour
+	// orderPagesLast is how long a list's later pages are asked for. Salla gives them
+	// for 15 minutes after the first, and the rest is left for a slow call.
+	orderPagesLast = 14 * time.Minute
+	// daysPerListing is how far back a listing must get before its sweep may stop it.
+	// Salla filters by whole days, so a smaller step would leave the next the same pages.
+	daysPerListing = 2
+	// maxStalls is how often a walk may fail at one place before it begins again, so
+	// that a page which keeps failing cannot hide the orders placed since.
+	maxStalls = 3
+)
 
-// listOrders reads a page of the orders since the last whole walk.
+var (
+	errPageVanished = errors.New("list recent orders: a page that was promised came back empty")
+	errListExpired  = errors.New("list recent orders: the pages of one day could not be read within 15 minutes")
+)
+
+// listOrders reads the next page of the orders since the last whole walk.
 func (s *step) listOrders(ctx context.Context) error {
 	earliest := s.enrolledAt.Add(-orderSlack) // older ones were never ours to hear of
-	walk := &s.Orders
-	page, err := s.config.Lists.RecentOrders(ctx, s.store, cmp.Or(walk.Since, earliest), walk.Done+1)
+	walk, listing := &s.Orders, &s.Sweep.Listing
+	if listing.Done > 0 && s.now.Sub(listing.OpenedAt) >= orderPagesLast {
+		s.listingExpired()
+		return s.commit(ctx, nil)
+	}
+	page, err := s.config.Lists.RecentOrders(ctx, s.store, cmp.Or(walk.Since, earliest), walk.Until, listing.Done+1)
 	if s.called(err) {
 		return s.commit(ctx, nil)
 	}
+	if err == nil && page.Vanished(listing.Done+1, listing.Pages) {
+		err = errPageVanished
+	}
 	if err != nil {
-		s.failed(err)
-		page.Last = walk.fail()
-	} else {
-		walk.turn(len(page.Rows)+len(page.Skipped), page.Pages, s.now)
-		s.Sweep.OrderPages++
+		s.listingFailed(err)
+		return s.commit(ctx, nil)
 	}
-	if page.Last && walk.Skipped {
-		*walk = orderPass{Since: walk.Since}
-	} else if page.Last {
-		*walk = orderPass{Since: walk.BeganAt.Add(-orderSlack)}
-	}
-	if err != nil || page.Last || s.Sweep.OrderPages >= pagesPerSweep {
-		s.Sweep.Stage = repairingOrders
-	}
+	s.turnOrderPage(page)
 
 	listed := slices.DeleteFunc(page.Rows, func(order shop.Order) bool { return order.PlacedAt.Before(earliest) })
 	return s.commit(ctx, func(tx pgx.Tx) error {
@@ -55,10 +69,65 @@ func (s *step) listOrders(ctx context.Context) error {
 	})
 }
 
+// turnOrderPage counts a page that was read, and ends the listing if it has gone far enough.
+func (s *step) turnOrderPage(page shop.Page[shop.Order]) {
+	walk, listing := &s.Orders, &s.Sweep.Listing
+	walk.BeganAt, listing.OpenedAt = cmp.Or(walk.BeganAt, s.now), cmp.Or(listing.OpenedAt, s.now)
+	listing.Done, listing.Pages = listing.Done+1, page.Pages
+	if len(page.Rows) > 0 {
+		// The page's newest order, so that one which is dated too early cannot carry the walk past others.
+		listing.Reached = slices.MaxFunc(page.Rows, func(a, b shop.Order) int { return a.PlacedAt.Compare(b.PlacedAt) }).PlacedAt
+	}
+	s.Sweep.OrderPages++
+	spent := s.Sweep.OrderPages >= pagesPerSweep
+	switch {
+	case page.Last:
+		// A walk that was narrowed has not seen the newest orders, so the next begins at once.
+		if walk.Until.IsZero() || spent {
+			s.Sweep.Stage = repairingOrders
+		}
+		*walk, *listing = orderWalk{Since: walk.BeganAt.Add(-orderSlack)}, orderListing{}
+	case spent && listing.Reached.Before(cmp.Or(walk.Until, listing.OpenedAt).AddDate(0, 0, -daysPerListing)):
+		s.narrowWalk()
+		s.Sweep.Stage = repairingOrders
+	}
+}
+
+// narrowWalk ends the listing, and leaves the walk only what that did not reach.
+func (s *step) narrowWalk() (moved bool) {
+	walk, reached := &s.Orders, s.Sweep.Listing.Reached
+	s.Sweep.Listing = orderListing{}
+	if moved = !reached.IsZero() && (walk.Until.IsZero() || reached.Before(walk.Until)); moved {
+		walk.Until, walk.Stalls = reached, 0
+	}
+	return moved
+}
+
+// listingExpired has the walk go on from page 1, in this sweep if that has pages left.
+func (s *step) listingExpired() {
+	if !s.narrowWalk() {
+		s.listingFailed(errListExpired)
+	} else if s.Sweep.OrderPages >= pagesPerSweep {
+		s.Sweep.Stage = repairingOrders
+	}
+}
+
+// listingFailed leaves the rest of the walk to the next sweep. Since stays, so no order is passed over.
+func (s *step) listingFailed(cause error) {
+	s.failed(cause)
+	s.Sweep.Stage = repairingOrders
+	if s.narrowWalk() {
+		return
+	}
+	if s.Orders.Stalls++; s.Orders.Stalls >= maxStalls {
+		s.Orders = orderWalk{Since: s.Orders.Since}
+	}
+}
+
 // repairOrder reads a lost order's details, since a list names neither its
 // shopper nor its cart, and applies it as its event would have been.
 func (s *step) repairOrder(ctx context.Context, f Finding) error {
-	order, err := s.config.Lists.Order(ctx, s.store, shop.OrderID(f.Subject))
+	order, err := s.config.Lists.Order(ctx, s.store, shop.OrderID(f.Subject), shop.ForSweep)
 	if s.called(err) {
 		return s.commit(ctx, nil)
 	}

@@ -47,13 +47,15 @@ type Stores interface {
 	Get(ctx context.Context, id shop.StoreID) (shop.Store, error)
 }
 
-// Lists reads a store's lists, in no known order. A call that must wait for quota
+// Lists reads a store's lists, the carts in no known order. A call that must wait for quota
 // fails with a *shop.ThrottledError.
 type Lists interface {
 	Carts(ctx context.Context, store shop.StoreID, page int) (shop.Page[shop.Cart], error)
 	FindCarts(ctx context.Context, store shop.StoreID, person shop.Person) (shop.Page[shop.Cart], error)
-	RecentOrders(ctx context.Context, store shop.StoreID, since time.Time, page int) (shop.Page[shop.Order], error)
-	Order(ctx context.Context, store shop.StoreID, id shop.OrderID) (shop.Order, error)
+	// RecentOrders lists at least the orders between two times, newest first; a zero until
+	// sets no end. Its pages must be read in order, and within orderPagesLast of the first.
+	RecentOrders(ctx context.Context, store shop.StoreID, since, until time.Time, page int) (shop.Page[shop.Order], error)
+	Order(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (shop.Order, error)
 }
 
 // Reconciler sweeps stores and keeps their subscriptions. Any number may share a

@@ -96,6 +96,9 @@ func (e *Engine) gather(ctx context.Context, p *petition) {
 	}
 	p.ordersSince = p.reading.cart.UpdatedAt.Add(-time.Duration(e.lastPolicy(store).RecentOrder))
 	p.orders, p.ordersErr = e.config.Reader.Orders(ctx, store, person, p.ordersSince)
+	if errors.Is(p.ordersErr, shop.ErrUnsearchable) {
+		p.ordersErr = e.recordStoreOrders(ctx, store, person, p.ordersSince)
+	}
 	e.noteRead(store, id, "orders", p.ordersErr)
 }
 
@@ -181,6 +184,8 @@ func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
 	}
 	switch failure := cmp.Or(p.reading.err, p.ordersErr); {
 	case m.Status != outbox.Pending: // the fresh facts stopped the cart, or planned another message
+	case errors.Is(failure, errOrdersUnclear):
+		postpone(ordersUnclear, 0)
 	case throttledFor(failure) > 0:
 		postpone(noQuota, throttledFor(failure))
 	case failure != nil:

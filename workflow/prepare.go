@@ -68,7 +68,11 @@ func (u *unit) seemsClear(ctx context.Context, tx pgx.Tx, s scope, c *cart, m *o
 }
 
 func (e *Engine) readAudience(ctx context.Context, store shop.StoreID, person shop.Person) (policy.Audience, error) {
-	switch ordered, err := e.config.Reader.HasOrdered(ctx, store, person); {
+	ordered, err := e.config.Reader.HasOrdered(ctx, store, person)
+	if errors.Is(err, shop.ErrUnsearchable) {
+		ordered, err = e.guestHasOrdered(ctx, store, person)
+	}
+	switch {
 	case err != nil:
 		return "", err
 	case ordered:

@@ -25,6 +25,7 @@ const (
 
 	replanned       policy.Reason = "replanned"
 	readFailed      policy.Reason = "read_failed"
+	ordersUnclear   policy.Reason = "orders_unclear"
 	noQuota         policy.Reason = "quota"
 	readStale       policy.Reason = "read_stale"
 	stopWaiting     policy.Reason = "stop_waiting"

@@ -65,9 +65,13 @@ type Reader interface {
 
 	// Cart returns shop.ErrNotFound only if the store says that the cart is gone.
 	Cart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) (shop.Cart, error)
-	// Orders returns at least the person's orders since a time.
+	// Orders returns at least the person's orders since a time. It and HasOrdered
+	// return shop.ErrUnsearchable if the store cannot search for the person.
 	Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) ([]shop.Order, error)
 	HasOrdered(ctx context.Context, store shop.StoreID, person shop.Person) (bool, error)
+	// StoreOrders returns everyone's orders since a time, or ever if it is zero. Only Order says whose one is.
+	StoreOrders(ctx context.Context, store shop.StoreID, since time.Time) ([]shop.Order, error)
+	Order(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (shop.Order, error)
 }
 
 // Stores keeps the stores' switches and accounts.

@@ -42,11 +42,13 @@ func scopedCalls() map[string]apiCall {
 			quota.Cost{Purpose: shop.ForEnrichment, Calls: 1, Customers: true},
 			false,
 		},
-		"cart":          {func(ctx context.Context, c client) error { return errorOf(c.Cart(ctx, store, "5", shop.ForBacklog)) }, one(shop.ForBacklog), true},
-		"carts":         {func(ctx context.Context, c client) error { return errorOf(c.Carts(ctx, store, 1)) }, one(shop.ForSweep), true},
-		"find carts":    {func(ctx context.Context, c client) error { return errorOf(c.FindCarts(ctx, store, noura)) }, one(shop.ForGate), true},
-		"recent orders": {func(ctx context.Context, c client) error { return errorOf(c.RecentOrders(ctx, store, sent, 1)) }, one(shop.ForSweep), true},
-		"order":         {func(ctx context.Context, c client) error { return errorOf(c.Order(ctx, store, "5")) }, one(shop.ForSweep), true},
+		"cart":       {func(ctx context.Context, c client) error { return errorOf(c.Cart(ctx, store, "5", shop.ForBacklog)) }, one(shop.ForBacklog), true},
+		"carts":      {func(ctx context.Context, c client) error { return errorOf(c.Carts(ctx, store, 1)) }, one(shop.ForSweep), true},
+		"find carts": {func(ctx context.Context, c client) error { return errorOf(c.FindCarts(ctx, store, noura)) }, one(shop.ForGate), true},
+		"recent orders": {func(ctx context.Context, c client) error {
+			return errorOf(c.RecentOrders(ctx, store, sent, time.Time{}, 1))
+		}, one(shop.ForSweep), true},
+		"order":         {func(ctx context.Context, c client) error { return errorOf(c.Order(ctx, store, "5", shop.ForSweep)) }, one(shop.ForSweep), true},
 		"product":       {func(ctx context.Context, c client) error { return errorOf(c.Product(ctx, store, "5")) }, one(shop.ForEnrichment), false},
 		"events":        {func(ctx context.Context, c client) error { return errorOf(c.OfferedEvents(ctx, store)) }, one(shop.ForVerification), false},
 		"subscriptions": {func(ctx context.Context, c client) error { return errorOf(c.Subscriptions(ctx, store)) }, one(shop.ForVerification), false},

@@ -13,23 +13,43 @@ import (
 )
 
 const (
-	ordersPath    = "/orders"
-	ordersPerPage = 30
-	maxOrderPages = 5
+	ordersPath         = "/orders"
+	ordersPerPage      = 30
+	maxOrderPages      = 5  // of one person's orders
+	maxStoreOrderPages = 20 // of everyone's, in one read by the gate
 )
 
 // Orders lists a person's orders since the given time, newest first. Salla
 // filters by whole days, so some may be older. A missed order would mean a
-// reminder after payment, so the list is complete or the read fails.
+// reminder after payment, so the list is complete or the read fails. For a
+// person without a customer id or a phone it fails with shop.ErrUnsearchable.
 //
 // It is the gate's second read: Cart has paid for its first page.
 func (c *Client) Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) (_ []shop.Order, err error) {
 	defer wrap(&err, "list orders")
-	search := orderList(since, quota.Cost{Purpose: shop.ForGate})
-	if !narrowTo(person, search.query) {
-		return nil, nil
+	search := orderList(since, time.Time{}, quota.Cost{Purpose: shop.ForGate})
+	if err := narrowTo(person, search.query); err != nil {
+		return nil, err
 	}
-	rows, err := search.all(ctx, c, store, maxOrderPages)
+	return c.allOrders(ctx, store, search, maxOrderPages)
+}
+
+// StoreOrders lists every order that may have been placed since the given time, or ever
+// if that is zero. None names its person. The list is complete or the read fails.
+//
+// With a time it takes the place of Orders, so Cart has paid for its first page.
+func (c *Client) StoreOrders(ctx context.Context, store shop.StoreID, since time.Time) (_ []shop.Order, err error) {
+	defer wrap(&err, "list the store's orders")
+	cost := quota.Cost{Purpose: shop.ForGate}
+	if since.IsZero() {
+		cost.Calls = 1
+	}
+	orders, err := c.allOrders(ctx, store, orderList(since, time.Time{}, cost), maxStoreOrderPages)
+	return slices.DeleteFunc(orders, func(order shop.Order) bool { return order.PlacedAt.Add(zoneSlip).Before(since) }), err
+}
+
+func (c *Client) allOrders(ctx context.Context, store shop.StoreID, search list[shop.Order], maxPages int) ([]shop.Order, error) {
+	rows, err := search.all(ctx, c, store, maxPages)
 	if err != nil {
 		return nil, err
 	}
@@ -41,49 +61,51 @@ func (c *Client) Orders(ctx context.Context, store shop.StoreID, person shop.Per
 			orders = append(orders, order)
 		}
 	}
-	slices.SortStableFunc(orders, func(a, b shop.Order) int { return b.PlacedAt.Compare(a.PlacedAt) })
+	slices.SortStableFunc(orders, newerFirst)
 	return orders, nil
 }
 
-// HasOrdered reports whether a person has ever placed an order.
+// HasOrdered reports whether a person has ever placed an order. It fails with
+// shop.ErrUnsearchable where Orders does.
 func (c *Client) HasOrdered(ctx context.Context, store shop.StoreID, person shop.Person) (_ bool, err error) {
 	defer wrap(&err, "look for an earlier order")
-	search := orderList(time.Time{}, oneCall(shop.ForGate))
-	if search.query.Del("from_date"); !narrowTo(person, search.query) {
-		return false, nil
+	search := orderList(time.Time{}, time.Time{}, oneCall(shop.ForGate))
+	if err := narrowTo(person, search.query); err != nil {
+		return false, err
 	}
 	page, err := search.page(ctx, c, store, 1)
 	return len(page.Rows)+len(page.Skipped) > 0, err
 }
 
-// narrowTo limits a list of orders to a person's, if they can be named.
-func narrowTo(person shop.Person, query url.Values) bool {
+// narrowTo limits a list of orders to a person's. Salla's keyword does not match an email.
+func narrowTo(person shop.Person, query url.Values) error {
 	switch {
 	case person.Customer != "":
 		query.Set("customer_id", string(person.Customer))
 	case person.Phone != "":
 		query.Set("keyword", phoneKeyword(person.Phone))
-	case person.Email != "":
-		query.Set("keyword", string(person.Email))
 	default:
-		return false
+		return shop.ErrUnsearchable
 	}
-	return true
+	return nil
 }
 
-// RecentOrders reads one page of everyone's orders since the given time, newest
-// first. Some may be older, and none names its person: Order does.
-func (c *Client) RecentOrders(ctx context.Context, store shop.StoreID, since time.Time, page int) (_ shop.Page[shop.Order], err error) {
+// RecentOrders reads one page of everyone's orders between two times, newest first; a
+// zero until sets no end. Some may lie outside, and none names its person: Order does.
+// Salla gives a list's pages only in order, and within 15 minutes of the first.
+func (c *Client) RecentOrders(
+	ctx context.Context, store shop.StoreID, since, until time.Time, page int,
+) (_ shop.Page[shop.Order], err error) {
 	defer wrap(&err, "list recent orders")
-	return orderList(since, oneCall(shop.ForSweep)).page(ctx, c, store, page)
+	return orderList(since, until, oneCall(shop.ForSweep)).page(ctx, c, store, page)
 }
 
 // Order reads an order with its person and the carts that it names. It fails
 // with shop.ErrNotFound only if Salla itself says that there is no such order.
-func (c *Client) Order(ctx context.Context, store shop.StoreID, id shop.OrderID) (_ shop.Order, err error) {
+func (c *Client) Order(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (_ shop.Order, err error) {
 	defer wrap(&err, "read order")
 	data, err := c.details(ctx, store, string(id), request{
-		path: ordersPath, query: url.Values{"format": {"light"}}, scope: readOrders, cost: oneCall(shop.ForSweep),
+		path: ordersPath, query: url.Values{"format": {"light"}}, scope: readOrders, cost: oneCall(purpose),
 	})
 	if err != nil {
 		return shop.Order{}, err
@@ -98,17 +120,40 @@ func (c *Client) Order(ctx context.Context, store shop.StoreID, id shop.OrderID)
 	return order, nil
 }
 
-func orderList(since time.Time, cost quota.Cost) list[shop.Order] {
-	query := url.Values{
-		"from_date": {since.Add(-zoneSlip).In(riyadh).Format(time.DateOnly)},
-		"sort_by":   {"created_at-desc"},
-	}
-	return list[shop.Order]{
-		request: request{path: ordersPath, query: query, scope: readOrders, cost: cost},
+// orderList covers the whole days from one time to another, of which either may be zero.
+// Salla does not say whether a date filter includes its own day, so each asks for a day more.
+func orderList(since, until time.Time, cost quota.Cost) list[shop.Order] {
+	orders := list[shop.Order]{
+		request: request{path: ordersPath, query: url.Values{"sort_by": {"created_at-desc"}}, scope: readOrders, cost: cost},
 		perPage: ordersPerPage,
 		readRow: readDatedOrder,
 	}
+	if !since.IsZero() {
+		firstDay := startOfDay(since.Add(-zoneSlip))
+		orders.query.Set("from_date", firstDay.AddDate(0, 0, -1).Format(time.DateOnly))
+		orders.trim = func(page *shop.Page[shop.Order]) { dropOrdersBefore(firstDay, page) }
+	}
+	if !until.IsZero() {
+		orders.query.Set("to_date", startOfDay(until.Add(zoneSlip)).AddDate(0, 0, 1).Format(time.DateOnly))
+	}
+	return orders
 }
+
+func startOfDay(t time.Time) time.Time {
+	year, month, day := t.In(riyadh).Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, riyadh)
+}
+
+// dropOrdersBefore takes the extra day out of a page, and ends the list once it has
+// plainly reached that day. One old row proves nothing, since it may be misdated.
+func dropOrdersBefore(firstDay time.Time, page *shop.Page[shop.Order]) {
+	listed := len(page.Rows)
+	newestFirst := slices.IsSortedFunc(page.Rows, newerFirst)
+	page.Rows = slices.DeleteFunc(page.Rows, func(order shop.Order) bool { return order.PlacedAt.Before(firstDay) })
+	page.Last = page.Last || newestFirst && listed-len(page.Rows) > 1
+}
+
+func newerFirst(a, b shop.Order) int { return b.PlacedAt.Compare(a.PlacedAt) }
 
 // readDatedOrder reads an order of the API, where no event's time can stand in for its date.
 func readDatedOrder(data gjson.Result) (shop.Order, error) {

@@ -59,8 +59,12 @@ func TestNoCallIsMade(t *testing.T) {
 	if _, err := client.Cart(t.Context(), store, "../../orders", shop.ForGate); err == nil {
 		t.Error("a path was taken for a cart id")
 	}
-	if orders, err := client.Orders(t.Context(), store, shop.Person{Name: "Noura"}, sent); orders != nil || err != nil {
-		t.Errorf("orders of nobody = %v, %v", orders, err)
+	for _, guest := range []shop.Person{{Name: "Noura"}, {Email: noura.Email}} {
+		_, listErr := client.Orders(t.Context(), store, guest, sent)
+		_, historyErr := client.HasOrdered(t.Context(), store, guest)
+		if !errors.Is(listErr, shop.ErrUnsearchable) || !errors.Is(historyErr, shop.ErrUnsearchable) {
+			t.Errorf("the orders of %+v: %v and %v", guest, listErr, historyErr)
+		}
 	}
 	if page, err := client.FindCarts(t.Context(), store, shop.Person{Email: noura.Email}); !page.Last || page.Rows != nil || err != nil {
 		t.Errorf("carts of an email = %+v, %v", page, err)
@@ -138,9 +142,8 @@ func TestOrdersQuery(t *testing.T) {
 		since              time.Time
 		field, value, from string
 	}{
-		{noura, midnight.Add(3 * time.Hour), "customer_id", "77", "2026-03-10"},
-		{shop.Person{Phone: noura.Phone, Email: noura.Email}, midnight.Add(3*time.Hour - time.Second), "keyword", "966551234567", "2026-03-09"},
-		{shop.Person{Email: "a+b&c@example.com"}, sent, "keyword", "a+b&c@example.com", "2026-03-10"},
+		{noura, midnight.Add(3 * time.Hour), "customer_id", "77", "2026-03-09"},
+		{shop.Person{Phone: noura.Phone, Email: noura.Email}, midnight.Add(3*time.Hour - time.Second), "keyword", "966551234567", "2026-03-08"},
 	} {
 		want := url.Values{tt.field: {tt.value}, "from_date": {tt.from}, "sort_by": {"created_at-desc"}, "per_page": {"30"}, "page": {"1"}}
 		client := clientOf(t, new(books), func(w http.ResponseWriter, r *http.Request) {
@@ -177,6 +180,7 @@ func TestOrdersPaging(t *testing.T) {
 		"lone next":       {[]string{orderPage(1, 2, `{"next":"/other"}`), orderPage(3, 3, `{"next":null}`)}, 3},
 		"total":           {[]string{orderPage(1, 2, `{"total":3,"perPage":2}`), orderPage(3, 3, `{"total":3,"perPage":2}`)}, 3},
 		"wrongly empty":   {[]string{orderPage(1, 0, `{"total":1,"totalPages":1}`)}, fails},
+		"vanished page":   {[]string{orderPage(1, 2, `{"totalPages":2}`), succeeded(`[]`)}, fails},
 		"no pagination":   {[]string{orderPage(1, 30, `null`), orderPage(31, 45, `[]`), orderPage(46, 46, `{}`)}, 46},
 		"one full page":   {[]string{orderPage(1, 30, `{"totalPages":1}`)}, 30},
 		"shifted rows":    {[]string{orderPage(1, 2, `{"totalPages":2}`), orderPage(2, 3, `{"totalPages":2}`)}, 3},

@@ -25,6 +25,7 @@ type list[Row any] struct {
 	request
 	perPage int
 	readRow func(gjson.Result) (Row, error)
+	trim    func(*shop.Page[Row]) // optional; takes out the rows that the query could not
 }
 
 // page reads one page, counting from 1. An unreadable row is skipped.
@@ -62,13 +63,19 @@ func (l list[Row]) page(ctx context.Context, c *Client, store shop.StoreID, numb
 		}
 		page.Rows = append(page.Rows, row)
 	}
+	if l.trim != nil {
+		l.trim(&page)
+	}
 	return page, nil
 }
 
 // all reads every row or fails. The list's cost is that of its first page, and
 // each later one costs a call.
 func (l list[Row]) all(ctx context.Context, c *Client, store shop.StoreID, maxPages int) ([]Row, error) {
-	var rows []Row
+	var (
+		rows  []Row
+		pages int // in the list, as its last page said
+	)
 	for number := 1; number <= maxPages; number++ {
 		page, err := l.page(ctx, c, store, number)
 		if err != nil {
@@ -77,9 +84,15 @@ func (l list[Row]) all(ctx context.Context, c *Client, store shop.StoreID, maxPa
 		if len(page.Skipped) > 0 {
 			return nil, errors.New(page.Skipped[0].Problem)
 		}
-		rows = append(rows, page.Rows...)
+		if page.Vanished(number, pages) {
+			return nil, errEmptyPage
+		}
+		rows, pages = append(rows, page.Rows...), page.Pages
 		if page.Last {
 			return rows, nil
+		}
+		if l.trim == nil && pages > maxPages {
+			break // it cannot end sooner, so no more calls are spent on it
 		}
 		l.cost.Calls = 1
 	}

@@ -121,11 +121,11 @@ func TestRecentOrders(t *testing.T) {
 	dates.PutOrder(storefront.Order{PlacedAt: midnight.Add(-25 * time.Hour)})
 
 	since := midnight.Add(2 * time.Hour)
-	page, err := dates.client.RecentOrders(t.Context(), store, since, 1)
+	page, err := dates.client.RecentOrders(t.Context(), store, since, time.Time{}, 1)
 	if err != nil || len(page.Rows) != 30 || page.Last {
 		t.Errorf("page 1: %d rows, last %t, error %v", len(page.Rows), page.Last, err)
 	}
-	page, err = dates.client.RecentOrders(t.Context(), store, since, 2)
+	page, err = dates.client.RecentOrders(t.Context(), store, since, time.Time{}, 2)
 	if err != nil || len(page.Rows) != 1 || page.Rows[0].ID != slipped.ID || !page.Last {
 		t.Errorf("page 2: %+v, error %v", page, err)
 	}
@@ -138,7 +138,7 @@ func TestOrderDetails(t *testing.T) {
 		same(t, "query", r.URL.Query(), url.Values{"format": {"light"}})
 		replying(200, succeeded(fullOrder))(w, r)
 	})
-	order, err := client.Order(t.Context(), store, wantOrder().ID)
+	order, err := client.Order(t.Context(), store, wantOrder().ID, shop.ForSweep)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -146,7 +146,7 @@ func TestOrderDetails(t *testing.T) {
 
 	for _, changes := range []string{`{"id":1}`, `{"date":"?"}`, `{"customer":7}`} {
 		client := clientOf(t, new(books), replying(200, succeeded(with(fullOrder, changes))))
-		if _, err := client.Order(t.Context(), store, wantOrder().ID); err == nil || errors.Is(err, shop.ErrNotFound) {
+		if _, err := client.Order(t.Context(), store, wantOrder().ID, shop.ForSweep); err == nil || errors.Is(err, shop.ErrNotFound) {
 			t.Errorf("%s: got %v, want a plain failure", changes, err)
 		}
 	}

@@ -92,7 +92,7 @@ func FuzzOrderReplies(f *testing.F) {
 	f.Add(succeeded(with(fullOrder, `{"id":5}`)))
 	f.Add(succeeded(`{"id":5,"date":"2026-03-10","total":9,"currency":"sar","amounts":{"discounts":[{"code":"A","discount":"1.5"}]}}`))
 	f.Fuzz(func(t *testing.T, body string) {
-		if order, err := canned(body).client().Order(t.Context(), store, "5"); readable(t, body, err) {
+		if order, err := canned(body).client().Order(t.Context(), store, "5", shop.ForSweep); readable(t, body, err) {
 			checkOrder(t, order)
 			same(t, "the id", order.ID, "5")
 		}

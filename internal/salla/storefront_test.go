@@ -91,7 +91,7 @@ func TestStorefrontOrders(t *testing.T) {
 		want = append(want, dates.PutOrder(storefront.Order{Shopper: shopper, PlacedAt: sent.Add(-time.Duration(age) * time.Minute)}).ID)
 	}
 	known := personOf(shopper)
-	for _, person := range []shop.Person{known, {Phone: known.Phone}, {Email: known.Email}} {
+	for _, person := range []shop.Person{known, {Phone: known.Phone}} {
 		orders, err := dates.client.Orders(t.Context(), dates.StoreID(), person, sent.Add(-24*time.Hour))
 		var got []shop.OrderID
 		for _, order := range orders {

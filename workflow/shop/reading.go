@@ -32,6 +32,12 @@ type Page[Row any] struct {
 	Pages   int // in the whole list; zero if the store does not say
 }
 
+// Vanished reports whether the page with this number came back empty, as if past the
+// end of the list, although the page before it counted that many pages or more.
+func (p Page[Row]) Vanished(number, pagesBefore int) bool {
+	return len(p.Rows)+len(p.Skipped) == 0 && p.Pages < number && number <= pagesBefore
+}
+
 // SkippedRow is a row of a page that could not be read.
 type SkippedRow struct {
 	ID      string // empty if that is unreadable too

@@ -46,6 +46,9 @@ const (
 // ErrNotFound reports that a store, cart or other record does not exist.
 var ErrNotFound = errors.New("not found")
 
+// ErrUnsearchable reports that a store cannot search its orders by anything that is known of a person.
+var ErrUnsearchable = errors.New("the store cannot search for this person's orders")
+
 // ThrottledError reports that a store takes no calls for a while.
 type ThrottledError struct {
 	Wait   time.Duration

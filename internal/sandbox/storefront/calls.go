@@ -40,7 +40,7 @@ type Call struct {
 	Order    shop.OrderID    // of OrderDetails
 	Product  shop.ProductID  // of ProductDetails
 	Customer shop.CustomerID // of CustomerDetails, or an OrderList by customer
-	Keyword  string          // of a CartList, or an OrderList by phone or email
+	Keyword  string          // of a CartList, or an OrderList by phone
 	Event    string          // of Subscribe
 	Status   int             // of the reply; zero until it is sent, so also after a hang
 }

@@ -2,11 +2,18 @@ package storefront
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/awda/awda/workflow/shop"
+)
+
+const (
+	maxOrdersPerPage = 30
+	orderPagesLast   = 15 * time.Minute
 )
 
 func (s *Shop) orderList(r *http.Request) (Call, replyJSON) {
@@ -24,13 +31,43 @@ func (s *Shop) orderList(r *http.Request) (Call, replyJSON) {
 	if query.Get("sort_by") != "created_at-asc" {
 		slices.Reverse(orders)
 	}
-	return call, paged(orders, query, func(order Order) orderJSON {
+	query.Set("per_page", strconv.Itoa(min(positive(query.Get("per_page"), defaultPerPage), maxOrdersPerPage)))
+	filters := maps.Clone(query)
+	filters.Del("page")
+	cursor, inTurn := s.nextOrderPage(filters.Encode(), call.Page)
+	if !inTurn {
+		return call, paged(nil, query, Order.row)
+	}
+	reply := paged(orders, query, func(order Order) orderJSON {
 		row := order.row()
 		if order.Garbled {
 			row.Date.Date = "?"
 		}
 		return row
 	})
+	reply.commit = func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.orderCursors[filters.Encode()] = cursor
+	}
+	return call, reply
+}
+
+// orderCursor is how far one list of orders has been read.
+type orderCursor struct {
+	openedAt time.Time
+	page     int
+}
+
+// nextOrderPage reports whether a list's page is asked for in its turn and in time.
+// Any other comes back empty, as at Salla.
+func (s *Shop) nextOrderPage(filters string, page int) (_ orderCursor, inTurn bool) {
+	now := s.salla.now()
+	if page == 1 {
+		return orderCursor{now, page}, true
+	}
+	last, _ := lookUp(s, s.orderCursors, filters)
+	return orderCursor{last.openedAt, page}, page == last.page+1 && now.Sub(last.openedAt) <= orderPagesLast
 }
 
 func (s *Shop) orderDetails(r *http.Request) (Call, replyJSON) {

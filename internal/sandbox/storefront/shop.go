@@ -82,6 +82,7 @@ type Shop struct {
 	listed        []Cart // nil after a change, until the list is next read
 	orders        map[shop.OrderID]Order
 	ordersBy      map[string][]shop.OrderID // by each of the shopper's search terms
+	orderCursors  map[string]orderCursor    // by the list's filters
 	products      map[shop.ProductID]Product
 	customers     map[shop.CustomerID]Customer
 	offered       []string
@@ -110,6 +111,7 @@ func (s *Salla) OpenShop(name string) *Shop {
 		offered:   DefaultEvents(),
 		reads:     map[shop.CartID][]*Call{},
 	}
+	opened.orderCursors = map[string]orderCursor{}
 	opened.Events = Events{shop: opened}
 	return opened
 }
@@ -194,8 +196,8 @@ func lookUp[ID comparable, Record any](s *Shop, records map[ID]Record, id ID) (R
 	return record, ok
 }
 
-// findOrders returns the orders of a customer id or else of a whole phone or
-// email, and all orders if given neither.
+// findOrders returns the orders of a customer id or else of a whole phone, and all
+// orders if given neither. An email finds nothing.
 func (s *Shop) findOrders(customer shop.CustomerID, keyword string) []Order {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -211,7 +213,7 @@ func (s *Shop) findOrders(customer shop.CustomerID, keyword string) []Order {
 
 func (s Shopper) searchTerms() []string {
 	var terms []string
-	for _, text := range []string{string(s.ID), s.Phone, s.Email} {
+	for _, text := range []string{string(s.ID), s.Phone} {
 		if text != "" {
 			terms = append(terms, searchTerm(text))
 		}
@@ -219,7 +221,7 @@ func (s Shopper) searchTerms() []string {
 	return terms
 }
 
-func searchTerm(text string) string { return strings.ToLower(strings.TrimPrefix(text, "+")) }
+func searchTerm(text string) string { return strings.TrimPrefix(text, "+") }
 
 // firstTime returns the first time that is set, to the second like all of Salla's.
 func firstTime(times ...time.Time) time.Time { return cmp.Or(times...).Truncate(time.Second) }
