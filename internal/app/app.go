@@ -15,6 +15,7 @@ import (
 
 	"github.com/awda/awda/internal/clock"
 	"github.com/awda/awda/internal/longwork"
+	"github.com/awda/awda/internal/netguard"
 )
 
 const defaultPoll = 250 * time.Millisecond
@@ -25,6 +26,7 @@ type Config struct {
 	Logger *slog.Logger
 	Now    func() time.Time // business time; nil for the real clock
 	Poll   time.Duration    // between looks for due work; zero for a quarter of a second
+	Demo   bool             // its shoppers are stand-ins, so stores may go live on any address
 }
 
 // complete checks the settings and fills in the defaults.
@@ -34,6 +36,11 @@ func (c *Config) complete() error {
 	}
 	c.Poll = cmp.Or(c.Poll, defaultPoll)
 	return c.check()
+}
+
+// privateLinks reports whether links under the public URL are of no use to a shopper.
+func (c *Config) privateLinks() bool {
+	return !c.Demo && !netguard.Guard{Trusted: c.TrustedNetworks}.Reachable(c.PublicURL)
 }
 
 // App is a running Awda.
@@ -91,6 +98,14 @@ func (a *App) Stop() (err error) {
 
 func (a *App) onStop(closer func() error) { a.closers = append(a.closers, closer) }
 
+// fail makes Serve drain and return an error. Only the first is kept.
+func (a *App) fail(err error) {
+	select {
+	case a.failed <- err:
+	default:
+	}
+}
+
 func (a *App) start(ctx context.Context, config Config) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
 	if err != nil {
@@ -117,6 +132,9 @@ func (a *App) start(ctx context.Context, config Config) error {
 	config.Logger.Info("serving", "url", a.url, "public_url", config.PublicURL)
 	if config.PublicURL == a.url {
 		config.Logger.Info("AWDA_PUBLIC_URL is not set, so links in messages lead to the listening address")
+	}
+	if config.privateLinks() {
+		config.Logger.Warn("no shopper can open AWDA_PUBLIC_URL, so a store can go live only with a link host of its own")
 	}
 	if len(config.SallaWebhookSecret) == 0 {
 		config.Logger.Warn("AWDA_SALLA_WEBHOOK_SECRET is not set, so every webhook will be refused")

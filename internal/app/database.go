@@ -24,6 +24,9 @@ func (a *App) findDatabase(ctx context.Context, config *Config) error {
 		return err
 	}
 	a.onStop(cluster.Stop)
+	if !a.command {
+		a.keepRunning(context.WithoutCancel(ctx), cluster, config.Logger)
+	}
 	config.Logger.Info("the embedded database is up; secrets that were not set are in files beside it", "dir", config.DataDir)
 	return nil
 }

@@ -8,12 +8,15 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/netguard"
+	"github.com/awda/awda/internal/postgres"
 	"github.com/awda/awda/workflow/shop"
 )
 
@@ -27,6 +30,12 @@ func Doctor(ctx context.Context, config Config, out io.Writer) error {
 		e.report("The pause of all stores", p.checkFleet(ctx))
 		e.report("The installation's alerts", p.checkAlerts(ctx, alert.Query{Storeless: true}))
 		stores, err := p.stores.List(ctx, "", math.MaxInt32)
+		live := slices.DeleteFunc(slices.Clone(stores), func(store shop.Store) bool {
+			return store.Mode != shop.Live || store.Connection == shop.Disconnected
+		})
+		e.report("The links in messages", p.checkLinks(live))
+		e.report("The mail server for alerts", config.checkMail(len(live) > 0))
+		e.report("The tools for backups", asWarning(postgres.CheckBackupTools(ctx, p.config.DatabaseURL)))
 		for _, store := range stores {
 			if store.Connection != shop.Disconnected {
 				e.report(string(store.ID), p.checkStore(ctx, store))
@@ -47,13 +56,26 @@ type examination struct {
 
 var errNotAsked = errors.New("not checked, since its quota is spent or Salla is being left alone; try again in a minute")
 
+// warningError is a problem that harms no shopper yet, and so fails no check.
+type warningError struct{ error }
+
+func asWarning(problem error) error {
+	if problem == nil {
+		return nil
+	}
+	return warningError{problem}
+}
+
 func (e *examination) report(what string, problem error) {
+	_, isWarning := errors.AsType[warningError](problem)
 	switch e.checks++; {
 	case problem == nil:
 		fmt.Fprintln(e.out, "ok  ", what)
 		return
 	case errors.Is(problem, errNotAsked):
 		fmt.Fprintln(e.out, "skip", what)
+	case isWarning:
+		fmt.Fprintln(e.out, "warn", what)
 	default:
 		e.failed++
 		fmt.Fprintln(e.out, "FAIL", what)
@@ -101,6 +123,40 @@ func (s Settings) checkPublicURL(ctx context.Context) error {
 	}
 	if request.URL.Scheme != "https" && request.URL.Hostname() != "127.0.0.1" {
 		return errors.New("it is plain HTTP, which Salla and WhatsApp refuse; put a TLS proxy in front")
+	}
+	return nil
+}
+
+// checkLinks judges the public URL by its address, since one that answers here may answer nowhere else.
+func (p *parts) checkLinks(live []shop.Store) error {
+	const remedy = "set it to a public HTTPS address"
+	var stranded []string
+	for _, store := range live {
+		if !p.stores.LinksOpen(store) {
+			stranded = append(stranded, string(store.ID))
+		}
+	}
+	switch {
+	case len(stranded) > 0:
+		return fmt.Errorf("no shopper can open AWDA_PUBLIC_URL, to return to a cart or to opt out; %s\nthese live stores send such links: %s",
+			remedy, strings.Join(stranded, ", "))
+	case p.config.privateLinks():
+		return asWarning(errors.New("no shopper can open AWDA_PUBLIC_URL, so a store can go live only with its own link host; " + remedy))
+	case !netguard.Guard{}.Reachable(p.config.PublicURL):
+		return asWarning(errors.New("AWDA_PUBLIC_URL is in AWDA_TRUSTED_NETWORKS, and opens only there; for real shoppers, " + remedy))
+	}
+	return nil
+}
+
+func (s MailSettings) checkMail(anyLive bool) error {
+	unsent := errors.New("AWDA_SMTP_URL is not set, so nobody is emailed when a store stops sending; set it, and AWDA_HOST_EMAIL")
+	switch {
+	case s.SMTPURL == "" && anyLive:
+		return unsent
+	case s.SMTPURL == "":
+		return asWarning(unsent)
+	case len(s.HostEmails) == 0:
+		return asWarning(errors.New("AWDA_HOST_EMAIL is not set, so nobody is emailed the installation's own alerts"))
 	}
 	return nil
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/awda/awda/internal/postgres"
 	"github.com/awda/awda/internal/seal"
@@ -53,6 +55,23 @@ func (s *Settings) embed(ctx context.Context, join bool) (*postgres.Cluster, err
 	}
 	s.DatabaseURL = cluster.URL(postgres.Database)
 	return cluster, nil
+}
+
+// keepRunning restarts the embedded database whenever it dies, and ends Awda if it
+// will not stay up, so that whatever supervises Awda notices.
+func (a *App) keepRunning(ctx context.Context, cluster *postgres.Cluster, logger *slog.Logger) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		if err := cluster.KeepRunning(ctx, logger); err != nil {
+			a.fail(err)
+		}
+	})
+	a.onStop(func() error {
+		cancel()
+		watching.Wait()
+		return nil
+	})
 }
 
 func (s *Settings) findDataDir() error {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -73,10 +72,7 @@ func TestEmbeddedDatabase(t *testing.T) {
 
 func stopWithItsServer(t *testing.T, w *world.World, dir string) {
 	t.Helper()
-	pid, err := strconv.Atoi(strings.Fields(readFile(t, filepath.Join(dir, "postgres", "data", "postmaster.pid")))[0])
-	if err != nil {
-		t.Fatal(err)
-	}
+	pid := serverPID(t, dir)
 	if err := syscall.Kill(pid, 0); err != nil {
 		t.Fatalf("PostgreSQL is not running: %v", err)
 	}

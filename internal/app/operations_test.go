@@ -210,6 +210,7 @@ func TestSchemaMustBeThisBinarys(t *testing.T) {
 
 func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 	w := worldtest.New(t)
+	w.UseMailServer()
 	sound, broken := w.LiveStore("Sound", ""), w.LiveStore("Broken", "")
 	examine := func(config app.Config, healthy bool, phrases ...string) {
 		t.Helper()

@@ -23,7 +23,7 @@ func (a *App) serve(listener net.Listener, handler http.Handler, logger *slog.Lo
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelError),
 	}
-	go func() { a.failed <- server.Serve(timedListener{listener}) }()
+	go func() { a.fail(server.Serve(timedListener{listener})) }()
 	a.onStop(func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 		defer cancel()

@@ -41,7 +41,7 @@ type Settings struct {
 	TwilioAPIURL    string         `env:"AWDA_TWILIO_API_URL" name:"twilio-api-url" default:"https://api.twilio.com" help:"The origin of Twilio's API."`
 	TaqnyatAPIURL   string         `env:"AWDA_TAQNYAT_API_URL" name:"taqnyat-api-url" default:"https://api.taqnyat.sa" help:"The origin of Taqnyat's API."`
 	ResendAPIURL    string         `env:"AWDA_RESEND_API_URL" name:"resend-api-url" default:"https://api.resend.com" help:"The origin of Resend's API."`
-	TrustedNetworks []netip.Prefix `env:"AWDA_TRUSTED_NETWORKS" placeholder:"CIDR" help:"Private networks that merchants' hosts may resolve to."`
+	TrustedNetworks []netip.Prefix `env:"AWDA_TRUSTED_NETWORKS" placeholder:"CIDR" help:"Private networks that merchants' hosts may resolve to, and in which the public URL may lie."`
 
 	ReconcileSchedule string `env:"AWDA_RECONCILE_SCHEDULE" default:"@every 10m" help:"When each store is swept: a cron spec of five fields, or a descriptor such as @hourly."`
 

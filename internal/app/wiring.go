@@ -88,7 +88,7 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 	})
 	p.stores = tenant.New(tenant.Config{
 		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Hasher: keyring,
-		Providers: offeredProviders(c.Settings, p.client), CallbackURL: c.PublicURL + callback.Route,
+		Providers: offeredProviders(c.Settings, p.client), CallbackURL: c.PublicURL + callback.Route, PrivateLinks: c.privateLinks(),
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	})
 	p.consents = consent.New(consent.Config{

@@ -38,7 +38,7 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func (c Config) tune(settings *app.Config) {
-	settings.Listen, settings.CallTimeout = c.Listen, callTimeout
+	settings.Listen, settings.CallTimeout, settings.Demo = c.Listen, callTimeout, true
 }
 
 func run(ctx context.Context, config Config, tune func(*app.Config)) (err error) {

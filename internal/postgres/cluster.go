@@ -38,6 +38,9 @@ type Config struct {
 
 // Cluster is a running PostgreSQL server.
 type Cluster struct {
+	dir    string
+	tools  tools
+	flags  []string
 	lock   *os.File
 	socket socket
 	server *process
@@ -102,34 +105,44 @@ func (c *Cluster) start(ctx context.Context, cfg Config) error {
 	}
 
 	data := filepath.Join(dir, "data")
-	tools, err := toolsFor(ctx, data)
-	if err != nil {
+	if c.tools, err = toolsFor(ctx, data); err != nil {
 		return err
 	}
 	if _, err := os.Lstat(data); errors.Is(err, fs.ErrNotExist) {
-		if err := tools.initdb(ctx, data, cfg.Disposable); err != nil {
+		if err := c.tools.initdb(ctx, data, cfg.Disposable); err != nil {
 			return err
 		}
 	}
-	if c.socket, err = placeSocket(data, tools.account); err != nil {
+	if c.socket, err = placeSocket(data, c.tools.account); err != nil {
 		return err
 	}
-
-	log, err := openLog(filepath.Join(dir, "postgres.log"))
+	c.dir, c.flags = dir, settings(cfg, c.socket)
+	conn, err := c.startServer(ctx)
 	if err != nil {
 		return err
-	}
-	defer log.Close()
-	if c.server, err = tools.serve(ctx, data, log.File, settings(cfg, c.socket)); err != nil {
-		return err
-	}
-	conn, err := c.awaitConnection(ctx)
-	if err != nil {
-		return fmt.Errorf("%w\n%s", err, log.sinceOpened())
 	}
 	defer conn.Close(ctx)
 	return ensureDatabase(ctx, conn)
 }
+
+// startServer runs the server on the existing data, and returns its first connection.
+func (c *Cluster) startServer(ctx context.Context) (*pgx.Conn, error) {
+	log, err := openLog(c.logPath())
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	if c.server, err = c.tools.serve(ctx, filepath.Join(c.dir, "data"), log.File, c.flags); err != nil {
+		return nil, err
+	}
+	conn, err := c.awaitConnection(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, log.sinceOpened())
+	}
+	return conn, nil
+}
+
+func (c *Cluster) logPath() string { return filepath.Join(c.dir, "postgres.log") }
 
 func settings(cfg Config, socket socket) []string {
 	flags := []string{
@@ -141,6 +154,7 @@ func settings(cfg Config, socket socket) []string {
 		"--max_locks_per_transaction=256", // a batch locks every person in it
 		"--log_error_verbosity=terse",     // an error's details quote the row
 		"--log_checkpoints=off",
+		"--hot_standby=off", // no connection is taken until a recovery from archived WAL has ended
 	}
 	if cfg.Disposable {
 		flags = append(flags, "--fsync=off", "--full_page_writes=off")

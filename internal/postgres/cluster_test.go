@@ -149,7 +149,7 @@ func TestLongPathAndInterruptedInitdb(t *testing.T) {
 
 func TestForeignDataIsLeftAlone(t *testing.T) {
 	for file, words := range map[string]string{
-		"PG_VERSION": "needs PostgreSQL 999",
+		"PG_VERSION": "needs PostgreSQL 999, which is not installed\nThe data was left as it is.\nInstall that version again",
 		"notes.txt":  "is not a cluster",
 	} {
 		t.Run(file, func(t *testing.T) {
@@ -183,7 +183,7 @@ func TestChoiceOfVersion(t *testing.T) {
 			must(t, os.WriteFile(filepath.Join(dir, "postgres"), []byte(script), 0o700))
 			dirs = append(dirs, dir)
 		}
-		return findInstallations(t.Context(), dirs)
+		return findInstallations(t.Context(), "postgres", dirs)
 	}
 	several := install(15, 17, 16)
 	for wanted, want := range map[int]int{anyMajor: 17, 16: 16} {

@@ -20,6 +20,18 @@ const (
 		"or brew install postgresql@17), or set AWDA_DATABASE_URL"
 )
 
+// missingVersionAdvice takes the major version of the data and the cluster's directory.
+// No other version can read the data, not even to upgrade it.
+const missingVersionAdvice = `The data was left as it is.
+Install that version again, beside any other: apt-get install postgresql-%[1]d, or on any system
+    micromamba create -y -p /opt/postgresql-%[1]d -c conda-forge postgresql=%[1]d
+    export PATH="$PATH:/opt/postgresql-%[1]d/bin"
+Awda then starts as before. To move the data to the newest version that is installed, stop Awda and run
+    awda backup upgrade.dump
+    mv "%[2]s" "%[2]s-%[1]d"
+    awda restore upgrade.dump
+Then start Awda, and lift the pause on the console's fleet page`
+
 // installation is one major version's binaries.
 type installation struct {
 	dir   string
@@ -44,20 +56,21 @@ func binaryDirs() []string {
 	return dirs
 }
 
-func findInstallations(ctx context.Context, dirs []string) []installation {
+// findInstallations returns those that have a program. A machine may have clients without a server.
+func findInstallations(ctx context.Context, program string, dirs []string) []installation {
 	var found []installation
 	for _, dir := range dirs {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		server, err := filepath.EvalSymlinks(filepath.Join(dir, "postgres"))
+		path, err := filepath.EvalSymlinks(filepath.Join(dir, program))
 		if err != nil {
 			continue
 		}
-		banner, _ := exec.CommandContext(ctx, server, "--version").Output() // a broken one has no banner
+		banner, _ := exec.CommandContext(ctx, path, "--version").Output() // a broken one has no banner
 		if match := versionPattern.FindSubmatch(banner); match != nil {
 			major, _ := strconv.Atoi(string(match[1]))
-			found = append(found, installation{filepath.Dir(server), major})
+			found = append(found, installation{filepath.Dir(path), major})
 		}
 	}
 	return found
@@ -76,7 +89,7 @@ func choose(found []installation, wanted int) (installation, error) {
 	}
 	switch {
 	case wanted != anyMajor:
-		return installation{}, fmt.Errorf("the data needs PostgreSQL %d, which is not installed; install that version, or move the data to a newer one with pg_upgrade", wanted)
+		return installation{}, fmt.Errorf("the data needs PostgreSQL %d, which is not installed", wanted)
 	case len(found) == 0:
 		return installation{}, fmt.Errorf("PostgreSQL %d or later is not installed; %s", oldestMajor, installHint)
 	case newest.major < oldestMajor:

@@ -26,11 +26,14 @@ func toolsFor(ctx context.Context, data string) (tools, error) {
 	if err != nil {
 		return tools{}, err
 	}
-	found := findInstallations(ctx, binaryDirs())
+	found := findInstallations(ctx, "postgres", binaryDirs())
 	if err := ctx.Err(); err != nil {
 		return tools{}, err
 	}
 	chosen, err := choose(found, major)
+	if err != nil && major != anyMajor {
+		err = fmt.Errorf("%w\n%s", err, fmt.Sprintf(missingVersionAdvice, major, filepath.Dir(data)))
+	}
 	if err != nil {
 		return tools{}, err
 	}

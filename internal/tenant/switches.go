@@ -68,6 +68,9 @@ func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor
 		if err != nil {
 			return err
 		}
+		if patch.Mode != nil && *patch.Mode == shop.Live && before.Mode != shop.Live && !s.LinksOpen(before) {
+			return shop.FieldErrors{{Field: "mode", Problem: privateLinksProblem}}
+		}
 		_, err = tx.Exec(ctx, `
 			UPDATE stores SET mode = coalesce($2, mode), paused = coalesce($3, paused),
 				rollout_percent = coalesce($4, rollout_percent), timezone = coalesce($5, timezone), language = coalesce($6, language),
@@ -89,6 +92,15 @@ func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor
 		return s.noteSwitches(ctx, tx, before, after, actor)
 	})
 	return after, err
+}
+
+const privateLinksProblem = "cannot be live while no shopper can open the links in its messages; " +
+	"the host must set AWDA_PUBLIC_URL to a public address, or the store needs a link host of its own"
+
+// LinksOpen reports whether a shopper could open a store's links, and so opt out. A
+// store has a LinkURL only while its own link host is known to work.
+func (s *Stores) LinksOpen(store shop.Store) bool {
+	return !s.config.PrivateLinks || store.LinkURL != ""
 }
 
 type setting struct{ name, value string }

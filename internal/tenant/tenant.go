@@ -35,6 +35,9 @@ type Config struct {
 	Providers   map[string]Provider // by name
 	CallbackURL string              // with a token added, where a provider calls back
 
+	// PrivateLinks says that no shopper can open the installation's own links.
+	PrivateLinks bool
+
 	Now       func() time.Time
 	Poll      time.Duration
 	Lease     time.Duration
