@@ -101,6 +101,7 @@ func (u *unit) pursue(c *cart, g *grounds) {
 		u.move(c, Suppressed, g.Reason, g)
 	default:
 		u.schedule(c, g)
+		u.awaitChannel(c, g)
 	}
 }
 

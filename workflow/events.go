@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
@@ -45,9 +46,11 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 	for _, h := range handlers {
 		all.carts, all.people = append(all.carts, h.carts...), append(all.people, h.people...)
 	}
-	if all.people, err = withMessaged(ctx, tx, store, all.people); err != nil {
+	reached, err := reachedByConsents(ctx, tx, store, events)
+	if err != nil {
 		return err
 	}
+	all.people = append(all.people, reached...)
 	return e.within(ctx, tx, store, all, func(u *unit) error {
 		for _, h := range handlers {
 			u.cause = h.cause
@@ -88,7 +91,7 @@ func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h handler) {
 		h.apply = func(u *unit) { u.customerSeen(event) }
 	case shop.ConsentChanged:
 		h.people = []shop.Identifier{event.Address}
-		h.apply = func(u *unit) { u.advanceCartsOf(h.people) }
+		h.apply = func(u *unit) { u.consentChanged(event.Address) }
 	case shop.AccountFailed:
 		h = excuseHandler(event)
 	}
@@ -174,6 +177,37 @@ func (u *unit) customerSeen(event shop.CustomerSeen) {
 		u.borrow(c, people)
 	}
 	u.advanceCartsOf(people)
+}
+
+// reachedByConsents returns whom else the changes of consent among some events may
+// stop: the other identifiers of their addresses' carts, and whoever was messaged there.
+func reachedByConsents(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]shop.Identifier, error) {
+	var addresses []string
+	for _, event := range events {
+		if changed, ok := event.Data.(shop.ConsentChanged); ok {
+			addresses = append(addresses, string(changed.Address))
+		}
+	}
+	if addresses == nil {
+		return nil, nil
+	}
+	return db.Collect(ctx, tx, pgx.RowTo[shop.Identifier], db.ForEach("$2", `
+		SELECT identifier FROM messaged_addresses WHERE store_id = $1 AND address = wanted
+		UNION
+		SELECT unnest(c.identifiers)
+		FROM cart_people p, LATERAL (SELECT identifiers FROM carts WHERE store_id = $1 AND id = p.cart_id OFFSET 0) c
+		WHERE p.store_id = $1 AND p.identifier = wanted`), store, addresses)
+}
+
+// consentChanged also advances the carts that an opt-out reaches through the address's own.
+func (u *unit) consentChanged(address shop.Identifier) {
+	people := []shop.Identifier{address}
+	if u.consents[address].OptedOut {
+		for _, c := range u.cartsOf(people) {
+			people = append(people, c.people...)
+		}
+	}
+	u.advanceCartsOf(sortedSet(people))
 }
 
 func (u *unit) advanceCartsOf(people []shop.Identifier) {

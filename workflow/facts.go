@@ -35,7 +35,7 @@ func (u *unit) planWith(c *cart, read *snapshot) *grounds {
 		Orders:          u.orders.bearingOn(c, person, u.ordersSince(c.lastActivity)),
 		Attested:        u.store.Attested,
 		Used:            usedStep(c),
-		Failures:        failures(c),
+		Failures:        u.failures(c),
 		Contacts:        u.contacts(c, kin),
 	}
 	if read != nil {
@@ -112,9 +112,9 @@ func usedStep(c *cart) (used policy.UsedStep) {
 	return used
 }
 
-func failures(c *cart) (failed []policy.Failure) {
+func (u *unit) failures(c *cart) (failed []policy.Failure) {
 	for _, m := range c.messages {
-		if m.Status == outbox.Failed && m.Attempt > c.forgivenAttempts && !c.mayRepeat(m) {
+		if m.Status == outbox.Failed && m.Attempt > c.forgivenAttempts && !c.mayRepeat(m) || u.leftPausedChannel(c, m) {
 			failed = append(failed, policy.Failure{Step: m.Step, Channel: m.Channel, Unreachable: m.Unreachable})
 		}
 	}

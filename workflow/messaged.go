@@ -92,13 +92,6 @@ func (u *unit) saveMessaged(ctx context.Context, tx pgx.Tx, writes *pgx.Batch) e
 	return nil
 }
 
-// withMessaged adds to some identifiers those of whoever was messaged at them.
-func withMessaged(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) ([]shop.Identifier, error) {
-	messaged, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
-		db.ForEach("$2", `SELECT identifier FROM messaged_addresses WHERE store_id = $1 AND address = wanted`), store, db.Texts(people))
-	return append(people, messaged...), err
-}
-
 func overlap[T comparable](a, b []T) bool {
 	return slices.ContainsFunc(a, func(member T) bool { return slices.Contains(b, member) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -12,6 +13,10 @@ import (
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow/shop"
 )
+
+// channelPatience is how long a due message waits for its paused channel before it takes
+// the step's next one. Meanwhile it can be the probe that finds the channel mended.
+const channelPatience = time.Hour
 
 // permitProbe lets one waiting message try a paused account, if it passes the gate
 // like any other. One that does not pass leaves the probe to the next.
@@ -39,6 +44,41 @@ func (u *unit) notePause(c *cart) {
 	if account := u.store.Accounts[m.Channel]; account.Paused && m.Account != account.ID {
 		u.changeMessage(c, m, nil, func() { m.Await(string(channelPaused)) })
 	}
+}
+
+// awaitChannel sets the timer of a cart whose message waits on a paused channel, or
+// moves the step to its next channel if it has waited long enough and has one.
+func (u *unit) awaitChannel(c *cart, g *grounds) {
+	m := c.pending()
+	if !u.store.Accounts[m.Channel].Paused {
+		return
+	}
+	due := m.DueAt
+	if m.Account != 0 { // each refused probe has made it due anew
+		due = later(m.CreatedAt, c.lastActivity.Add(m.After))
+	}
+	for _, at := range []time.Time{due, due.Add(channelPatience)} {
+		if at.After(u.now) {
+			c.wakeAt = earlier(at, c.wakeAt)
+			return
+		}
+	}
+	facts := *g.Facts
+	facts.Failures = append(slices.Clip(facts.Failures), policy.Failure{Step: m.Step, Channel: m.Channel})
+	other := u.planForAudience(c, &facts)
+	if other.Verdict == policy.Send && other.Next.Step == m.Step && !u.store.Accounts[other.Next.Channel].Paused {
+		u.cancelPending(c, channelStillPaused)
+		u.schedule(c, other)
+	}
+}
+
+// leftPausedChannel reports whether a message gave way to its step's next channel, and
+// that still holds. If the next channel fails, the step goes back to waiting.
+func (u *unit) leftPausedChannel(c *cart, m *outbox.Message) bool {
+	return m.Status == outbox.Cancelled && m.Reason == string(channelStillPaused) && u.store.Accounts[m.Channel].Paused &&
+		c.lastMessage(func(next *outbox.Message) bool {
+			return next.Step == m.Step && next.Attempt > m.Attempt && next.Status == outbox.Failed
+		}) == nil
 }
 
 // excuseLater goes through the inbox, since the unit has not locked the other messages' carts.

@@ -163,6 +163,44 @@ func TestEmptyBalanceIsProbedWithBackoffUntilATopUp(t *testing.T) {
 	f.wantOneEach([]storefront.Cart{carts[0], carts[2]})
 }
 
+func TestAnEmptyBalanceCostsNoReminderThatEmailCanCarry(t *testing.T) {
+	for name, start := range map[string]time.Time{"at noon": worldtest.Monday, "at night": worldtest.Monday.Add(13 * time.Hour)} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := storeIn(t, worldtest.NewAt(t, start), "")
+			f.use(f.w.Carriers.OpenTaqnyat())
+			f.SMS.RefuseAll(carriers.NoBalance)
+			bySMSOnly := f.Consenting("Hind")
+			bySMSOnly.Email = ""
+			carts := []storefront.Cart{f.abandon(), f.abandon(), f.abandonAs(bySMSOnly)}
+			f.w.Pass(12 * time.Hour)
+			f.wantMessages(carts[0], "1 email sent")
+			f.wantMessages(carts[1], "1 email sent")
+			f.wantMessages(carts[2], "1 sms pending")
+
+			f.SMS.Recover()
+			f.w.Pass(11*time.Hour + 30*time.Minute) // past any quiet hours, and short of the second step
+			f.wantAlerts()
+			for _, cart := range carts {
+				worldtest.Expect(t, "reminders", len(f.Received(cart.Shopper)), 1)
+			}
+		})
+	}
+}
+
+func TestAStepWhoseNextChannelFailsGoesBackToItsPausedOne(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	f.use(f.w.Carriers.OpenTaqnyat())
+	f.SMS.RefuseAll(carriers.NoBalance)
+	cart := f.abandon()
+	f.Email.Script(emailOf(cart), unlisted)
+	f.w.Pass(4 * time.Hour)
+	f.wantMessages(cart, "1 email failed", "1 sms pending")
+	f.SMS.Recover()
+	f.w.Pass(time.Hour)
+	f.wantSteps(cart, 1)
+}
+
 func TestProbeThatTheGateRefusesIsLeftToTheNextCart(t *testing.T) {
 	f, account := onlyBy(t, (*carriers.Carriers).OpenTaqnyat)
 	account.RefuseAll(carriers.NoBalance)

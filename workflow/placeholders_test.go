@@ -46,6 +46,14 @@ func TestThreeCustomersWithOneEmailAreOnePerson(t *testing.T) {
 	f.wantState(carts[2], "converted ordered")
 }
 
+func TestARelativesOptOutShowsAtOnce(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	carts := f.abandonSharing(2)
+	f.wantState(carts[1], "scheduled")
+	f.Revoke(storefront.Shopper{Phone: carts[0].Shopper.Phone})
+	f.wantState(carts[1], "suppressed opted_out")
+}
+
 func TestAPlaceholderLinksNobodyUnderTheDefaultPolicy(t *testing.T) {
 	for name, start := range map[string]time.Time{"at noon": worldtest.Monday, "at night": worldtest.Monday.Add(13 * time.Hour)} {
 		t.Run(name, func(t *testing.T) {

@@ -95,12 +95,17 @@ func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID
 			if err := s.note(ctx, tx, store, actorProvider, "channel."+string(p.channel), "paused: "+fault.Cause); err != nil {
 				return err
 			}
+			// The waiting carts set their timers for taking their next channel.
+			if err := s.announce(ctx, tx, store, "channel"); err != nil {
+				return err
+			}
 		}
 		p.cause, p.failsLate, p.resumeAt = fault.Cause, p.failsLate || fault.Late, time.Time{}
 		if p.probeAt.IsZero() {
 			p.probeAt = now.Add(s.probeWait(p.probes))
 		}
-		detail := "The account's messages are failing (" + fault.Cause + "). They wait, and go on by themselves once one goes through."
+		detail := "The account's messages are failing (" + fault.Cause + "). They wait until one goes through, " +
+			"or take their next channel after an hour."
 		return alert.Raise(ctx, tx, p.alert(), detail, now)
 	})
 }
