@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/internal/lanes"
@@ -114,7 +115,7 @@ func (in *Inbox) RunIndexing(ctx context.Context, erased Erasures) {
 				return false, nil
 			}
 			if err == nil {
-				_, err = in.indexSome(ctx, store, erased)
+				_, err = in.indexSome(ctx, in.config.Pool, store, erased)
 			}
 			return true, err
 		},
@@ -122,17 +123,17 @@ func (in *Inbox) RunIndexing(ctx context.Context, erased Erasures) {
 }
 
 // FinishIndexing returns once Mentioning and Erase can find all of a store's events.
-// It works in short transactions, and usually has nothing to do.
-func (in *Inbox) FinishIndexing(ctx context.Context, store shop.StoreID, erased Erasures) error {
+// It works in short transactions on the given pool, and usually has nothing to do.
+func (in *Inbox) FinishIndexing(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, erased Erasures) error {
 	for {
-		if indexed, err := in.indexSome(ctx, store, erased); err != nil || indexed < eventsPerIndexing {
+		if indexed, err := in.indexSome(ctx, pool, store, erased); err != nil || indexed < eventsPerIndexing {
 			return err
 		}
 	}
 }
 
-func (in *Inbox) indexSome(ctx context.Context, store shop.StoreID, erased Erasures) (indexed int, err error) {
-	err = db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error {
+func (in *Inbox) indexSome(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, erased Erasures) (indexed int, err error) {
+	err = db.Tx(ctx, pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, indexingLock(store)); err != nil {
 			return err
 		}

@@ -22,14 +22,16 @@ type Request struct {
 }
 
 // prepare checks a request, and makes sure that all of the store's events can be searched.
-func (k Keeper) prepare(ctx context.Context, store shop.StoreID, request Request) (shop.Address, workflow.ShopperQuery, error) {
+func (k Keeper) prepare(
+	ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request,
+) (shop.Address, workflow.ShopperQuery, error) {
 	address, err := consent.ParseTyped(request.Address)
 	if err != nil {
 		return "", workflow.ShopperQuery{}, err
 	}
 	customer := shop.CustomerID(shop.Digits(strings.TrimSpace(string(request.Customer))))
 	query := workflow.ShopperQuery{Address: address.Identifier(k.Hasher, store), Customer: customer}
-	return address, query, k.Inbox.FinishIndexing(ctx, store, k.Consents)
+	return address, query, k.Inbox.FinishIndexing(ctx, pool, store, k.Consents)
 }
 
 // Erase deletes all that Export returns. It leaves the hashes of the shopper's own
@@ -39,7 +41,7 @@ func (k Keeper) Erase(ctx context.Context, store shop.StoreID, request Request, 
 }
 
 func (k Keeper) erase(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request, actor string) error {
-	_, query, err := k.prepare(ctx, store, request)
+	_, query, err := k.prepare(ctx, pool, store, request)
 	if err != nil {
 		return err
 	}

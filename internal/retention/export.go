@@ -29,7 +29,7 @@ func (k Keeper) Export(ctx context.Context, store shop.StoreID, request Request)
 }
 
 func (k Keeper) export(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request) (Dossier, error) {
-	address, query, err := k.prepare(ctx, store, request)
+	address, query, err := k.prepare(ctx, pool, store, request)
 	if err != nil {
 		return Dossier{}, err
 	}
