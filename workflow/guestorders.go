@@ -85,7 +85,8 @@ func (e *Engine) recordOrder(ctx context.Context, store shop.StoreID, id shop.Or
 // One recorded order proves a yes, but a no takes the store's whole history.
 func (e *Engine) guestHasOrdered(ctx context.Context, store shop.StoreID, guest shop.Person) (bool, error) {
 	recorded := func() (bool, error) {
-		return db.One(ctx, e.config.Pool, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM order_people WHERE store_id = $1 AND identifier = $2)`,
+		return db.One(ctx, e.config.Pool, pgx.RowTo[bool],
+			`SELECT EXISTS (SELECT FROM order_people WHERE store_id = $1 AND identifier = $2)`,
 			store, guest.Email.Identifier(e.config.Hasher, store))
 	}
 	if ordered, err := recorded(); ordered || err != nil {

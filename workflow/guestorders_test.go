@@ -21,7 +21,9 @@ func (f fixture) abandonAsGuest() storefront.Cart {
 func (f fixture) wantOrdersUnclear(cart storefront.Cart) {
 	f.t.Helper()
 	view := f.View(cart)
-	said := slices.ContainsFunc(view.Messages, func(m world.MessageView) bool { return m.Status == "pending" && m.Reason == "orders_unclear" })
+	said := slices.ContainsFunc(view.Messages, func(m world.MessageView) bool {
+		return m.Status == "pending" && m.Reason == "orders_unclear"
+	})
 	if !said || len(f.Received(cart.Shopper)) > 0 {
 		f.t.Errorf("she got %d messages, and her cart is %+v", len(f.Received(cart.Shopper)), view)
 	}

@@ -138,8 +138,8 @@ func (p *parts) checkLinks(live []shop.Store) error {
 	}
 	switch {
 	case len(stranded) > 0:
-		return fmt.Errorf("no shopper can open AWDA_PUBLIC_URL, to return to a cart or to opt out; %s\nthese live stores send such links: %s",
-			remedy, strings.Join(stranded, ", "))
+		return fmt.Errorf("no shopper can open AWDA_PUBLIC_URL, to return to a cart or to opt out; %s\n"+
+			"these live stores send such links: %s", remedy, strings.Join(stranded, ", "))
 	case p.config.privateLinks():
 		return asWarning(errors.New("no shopper can open AWDA_PUBLIC_URL, so a store can go live only with its own link host; " + remedy))
 	case !netguard.Guard{}.Reachable(p.config.PublicURL):

@@ -25,7 +25,8 @@ func TestStoreCannotGoLiveOnLinksThatNoShopperCanOpen(t *testing.T) {
 		t.Errorf("the API answered %d %s", reply.Status, reply.Body)
 	}
 	form := url.Values{"mode": {"live"}, "rollout_percent": {"100"}, "timezone": {"Asia/Riyadh"}, "language": {"ar"}}
-	for language, words := range map[string]string{"en": "shoppers could not open the links", "ar": "لن يستطيعوا فتح الروابط"} {
+	refusals := map[string]string{"en": "shoppers could not open the links", "ar": "لن يستطيعوا فتح الروابط"}
+	for language, words := range refusals {
 		console := w.SignIn(w.Config.AdminToken, language)
 		for _, page := range []string{"/setup/live", "/settings"} {
 			reply := console.Post(s.Page(page), form)

@@ -83,7 +83,8 @@ func TestNoWebhookIsRefusedAfterAReadOnlySpell(t *testing.T) {
 	must(t, err)
 	defer admin.Close(t.Context())
 	setReadOnly := func(on bool) {
-		_, err := admin.Exec(t.Context(), fmt.Sprintf(`ALTER DATABASE %s SET default_transaction_read_only = %t`, admin.Config().Database, on))
+		const alter = `ALTER DATABASE %s SET default_transaction_read_only = %t`
+		_, err := admin.Exec(t.Context(), fmt.Sprintf(alter, admin.Config().Database, on))
 		must(t, err)
 	}
 
