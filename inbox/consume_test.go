@@ -126,8 +126,9 @@ func TestOperatorReplaysOrDiscardsOnlyTheStoresDeadLetters(t *testing.T) {
 	p.must(p.Discard(t.Context(), "b", ofB[0].ID))
 	p.post("b bought fails")
 	p.skip(2 * retryBase)
-	p.wantApplied("a", "fails")
-	p.wantApplied("b")
+	const wakeCarts = "store.changed dead_letter.changed"
+	p.wantApplied("a", wakeCarts, "fails")
+	p.wantApplied("b", wakeCarts)
 	p.wantStops("b")
 	refused("applied", "a", ofA[0].ID)
 }

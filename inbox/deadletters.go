@@ -61,25 +61,35 @@ func (in *Inbox) Original(ctx context.Context, letter DeadLetter) ([]byte, error
 func (in *Inbox) Replay(ctx context.Context, store shop.StoreID, id int64) error {
 	return in.changeDeadLetter(ctx, `
 		UPDATE inbox_queue SET status = 'due', due_at = $3, attempts = 0
-		WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id = $2 RETURNING store_id`, store, id, in.config.Now())
+		WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id = $2 RETURNING store_id, stops IS NOT NULL`, store, id, in.config.Now())
 }
 
 // Discard gives up on a dead letter, which then blocks nothing. The event itself
 // stays stored. Its arguments and errors are those of Replay.
 func (in *Inbox) Discard(ctx context.Context, store shop.StoreID, id int64) error {
 	return in.changeDeadLetter(ctx, `
-		WITH discarded AS (DELETE FROM inbox_queue WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id = $2 RETURNING store_id, key)
-		INSERT INTO inbox_unindexed SELECT * FROM discarded RETURNING store_id`, store, id)
+		WITH discarded AS (DELETE FROM inbox_queue WHERE status = 'dead' AND ($1 = '' OR store_id = $1) AND id = $2 RETURNING *),
+			noted AS (INSERT INTO inbox_unindexed SELECT store_id, key FROM discarded)
+		SELECT store_id, stops IS NOT NULL FROM discarded`, store, id)
 }
 
-// changeDeadLetter runs a statement that returns the store of the letter that it changed.
+// changeDeadLetter runs a statement that returns the store of the letter that it
+// changed, and whether the letter was blocking.
 func (in *Inbox) changeDeadLetter(ctx context.Context, statement string, args ...any) error {
+	type changed struct {
+		Store    shop.StoreID
+		Blocking bool
+	}
 	return db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error {
-		store, err := db.One(ctx, tx, pgx.RowTo[shop.StoreID], statement, args...)
-		if err != nil {
+		letter, err := db.One(ctx, tx, pgx.RowToStructByPos[changed], statement, args...)
+		if err != nil || !letter.Blocking || letter.Store == "" {
 			return err
 		}
-		return in.reportBlocking(ctx, tx, store)
+		// The messages that it held back have backed off, and need not wait that out.
+		if err := in.Put(ctx, tx, letter.Store, shop.StoreChanged{What: "dead_letter.changed"}); err != nil {
+			return err
+		}
+		return in.reportBlocking(ctx, tx, letter.Store)
 	})
 }
 

@@ -58,9 +58,9 @@ func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	return events, err
 }
 
-// Erase clears the bodies of the events that Mentioning returns, and drops the dead letters
-// that would stop one of the people. Other dead letters go on blocking whomever they name.
-// An event that is still to be applied loses its body then.
+// Erase clears the bodies of the events that Mentioning returns. A dead letter that would stop
+// one of the people loses its body too. It is dropped, unless it holds somebody else back as
+// well: that is for an operator to judge. An event that is still to be applied loses its body then.
 func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, names []shop.Identifier) error {
 	events, err := in.Mentioning(ctx, tx, store, names)
 	if err != nil {
@@ -70,9 +70,14 @@ func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, names
 	for _, event := range events {
 		clearBody(&writes, store, event.key)
 	}
-	writes.Queue(`
-		WITH dropped AS (DELETE FROM inbox_queue WHERE store_id = $1 AND status = 'dead' AND stops && $2 RETURNING key)
-		UPDATE inbox_events SET sealed_body = NULL WHERE store_id = $1 AND key = ANY(ARRAY(SELECT key FROM dropped))`, store, db.Texts(names))
+	const theirs = `store_id = $1 AND status = 'dead' AND stops && $2`
+	for _, statement := range []string{
+		`UPDATE inbox_events SET sealed_body = NULL WHERE store_id = $1 AND key = ANY(ARRAY(SELECT key FROM inbox_queue WHERE ` + theirs + `))`,
+		`DELETE FROM inbox_queue WHERE ` + theirs + ` AND stops <@ $2`,
+		`UPDATE inbox_queue SET stops = ARRAY(SELECT unnest(stops) EXCEPT SELECT unnest($2::text[])) WHERE ` + theirs,
+	} {
+		writes.Queue(statement, store, db.Texts(names))
+	}
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return err
 	}

@@ -124,6 +124,9 @@ func (m *Message) Reschedule(due, now time.Time, reason string) {
 	}
 }
 
+// EndBackoff lets the next Reschedule make a postponed message due at once.
+func (m *Message) EndBackoff() { m.retryAt, m.delays, m.changed = time.Time{}, 0, true }
+
 // Await says what keeps a pending message waiting although it is due.
 func (m *Message) Await(reason string) {
 	if m.Reason != reason {

@@ -50,7 +50,8 @@ type restoreCommand struct {
 }
 
 func (c restoreCommand) Run(ctx context.Context) error {
-	const paused = "Every store is paused until the host lifts the pause. No step that falls due before then will be sent."
+	const paused = "Every store is paused until the host lifts the pause. " +
+		"No step that could have gone out before then, counting from its cart's creation, will be sent."
 	switch {
 	case c.MarkOnly == (c.File != ""):
 		return errors.New("give either a file or --mark-only")

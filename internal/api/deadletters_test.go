@@ -106,6 +106,9 @@ func TestABlockingDeadLetterShowsWhomItHoldsBackAndWhatArrived(t *testing.T) {
 		expect(t, "the held carts", strings.Contains(listed, `"held_carts":["`+string(hers.ID)+`"]`), true)
 	}
 
+	w.Pass(3 * time.Hour)
+	expect(t, "her reminders meanwhile", len(s.Received(sara)), 0)
 	w.Must(http.MethodDelete, s.Path("/dead-letters/"+id), "")
-	expect(t, "alerts once it is discarded", len(s.Alerts()), 0)
+	w.Settle()
+	expect(t, "alerts and her reminders once it is discarded", []int{len(s.Alerts()), len(s.Received(sara))}, []int{0, 1})
 }

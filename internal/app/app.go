@@ -131,7 +131,7 @@ func (a *App) start(ctx context.Context, config Config) error {
 
 	config.Logger.Info("serving", "url", a.url, "public_url", config.PublicURL)
 	if config.PublicURL == a.url {
-		config.Logger.Info("AWDA_PUBLIC_URL is not set, so links in messages lead to the listening address")
+		config.Logger.Info("links in messages lead to the listening address; AWDA_PUBLIC_URL changes that")
 	}
 	if config.privateLinks() {
 		config.Logger.Warn("no shopper can open AWDA_PUBLIC_URL, so a store can go live only with a link host of its own")

@@ -118,6 +118,9 @@ func (s Settings) checkPublicURL(ctx context.Context) error {
 		return fmt.Errorf("%w\nstart `awda serve`, and check the name's DNS, its certificate and the proxy", err)
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusServiceUnavailable {
+		return errors.New("/readyz answers 503: Awda cannot commit to its database, or the proxy cannot reach Awda")
+	}
 	if body, _ := io.ReadAll(io.LimitReader(response.Body, 100)); response.StatusCode != http.StatusOK || string(body) != "ok\n" {
 		return fmt.Errorf("/readyz answers %s, and not Awda's \"ok\"; have the proxy pass every path on, with no redirect", response.Status)
 	}
@@ -170,7 +173,10 @@ func (p *parts) checkDatabase(ctx context.Context) error {
 			(current_setting('max_locks_per_transaction')::int * current_setting('max_connections')::int < $1,
 				'there is room for few locks; raise max_locks_per_transaction to 256')
 		) checks (wrong, problem) WHERE wrong`, locksWanted)
-	return errors.Join(append(db.Column(problems, errors.New), err, db.Writable(ctx, p.pool))...)
+	if err := db.Writable(ctx, p.pool); err != nil {
+		problems = append(problems, err.Error()+"; see that it is the primary, has disk space, and has default_transaction_read_only off")
+	}
+	return errors.Join(append(db.Column(problems, errors.New), err)...)
 }
 
 func (p *parts) checkFleet(ctx context.Context) error {

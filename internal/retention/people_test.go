@@ -327,6 +327,24 @@ func TestErasureLeavesOtherShoppersEventsWhole(t *testing.T) {
 	}
 }
 
+func TestErasureLeavesADeadLetterThatHoldsSomebodyElseBack(t *testing.T) {
+	t.Parallel()
+	w := worldtest.New(t)
+	s := w.LiveStore("Store", "")
+	leaving, staying, alone := atHome(s, "Leaving"), atHome(s, "Staying"), s.NewShopper("Alone")
+	s.Abandon(storefront.Cart{Shopper: staying})
+	for _, shopper := range []storefront.Shopper{leaving, alone} {
+		w.Deliver(s.CustomerUpdated(shopper, true))
+		w.Deliver(s.Event("order.created", fmt.Appendf(nil, `{"customer": {"id": %s, "first_name": %q, "email": %q}}`,
+			shopper.ID, shopper.Name, shopper.Email)))
+		w.Settle()
+		erase(s, shopper.Phone)
+	}
+	w.Pass(2 * time.Hour)
+	worldtest.Expect(t, "letters, alerts, her name and the other's reminders",
+		fmt.Sprint(s.DeadLetters(), s.Alerts(), holding(s, "Leaving"), len(s.Received(staying))), "[order.created] [dead_letter_blocking] [] 0")
+}
+
 func TestARepeatedWebhookDoesNotWaitForItsStoredEvent(t *testing.T) {
 	t.Parallel()
 	w := worldtest.New(t)
