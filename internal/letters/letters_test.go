@@ -26,8 +26,8 @@ func TestAlertIsEmailedOnceForItsConditionInTheStoresLanguage(t *testing.T) {
 	s := w.LiveStore("دار الورد", worldtest.Policy("", "0s"))
 	mail.Script(s.OwnAddress(), carriers.Behaviour{Reply: carriers.Busy})
 	s.SMS.Revoke()
-	for range 5 {
-		s.Abandon(storefront.Cart{Shopper: s.Consenting("سارة")})
+	for range 5 { // without an email address, so that they keep waiting for the SMS
+		s.Abandon(storefront.Cart{Shopper: storefront.Shopper{Phone: s.Consenting("سارة").Phone}})
 	}
 	w.Pass(30 * time.Hour)
 	letters := mail.Received(s.OwnAddress())
