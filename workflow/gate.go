@@ -223,7 +223,8 @@ func (u *unit) named(c *cart, stopped []shop.Identifier) bool {
 		return false
 	}
 	kin := u.kin(c)
-	own := slices.Concat(names(c, kin), u.messaged.of(names(c, kin)), u.messageNames(append(kin, c)), []shop.Identifier{c.id.Identifier(), shop.Everyone})
+	person := names(c, kin)
+	own := slices.Concat(person, u.messaged.of(person), u.messageNames(append(kin, c)), []shop.Identifier{c.id.Identifier(), shop.Everyone})
 	return slices.ContainsFunc(stopped, func(name shop.Identifier) bool { return slices.Contains(own, name) })
 }
 

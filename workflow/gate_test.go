@@ -15,26 +15,29 @@ import (
 	"github.com/awda/awda/internal/sandbox/world"
 )
 
+// stopEvents are the webhooks that stop a cart, with the state that each leaves it in.
+var stopEvents = map[string]struct {
+	stop func(fixture, storefront.Cart) storefront.Webhook
+	want string
+}{
+	"purchase": {func(f fixture, c storefront.Cart) storefront.Webhook { return f.CartPurchased(c) }, "converted purchased"},
+	"status change": {
+		func(f fixture, c storefront.Cart) storefront.Webhook { return f.CartStatusChanged(c, "active") }, "suppressed status_changed",
+	},
+	"order by phone": {func(f fixture, c storefront.Cart) storefront.Webhook {
+		return f.OrderCreated(f.order(storefront.Shopper{Phone: c.Shopper.Phone}))
+	}, "converted ordered"},
+	"notifications off": {
+		func(f fixture, c storefront.Cart) storefront.Webhook { return f.CustomerUpdated(c.Shopper, false) }, "suppressed no_consent",
+	},
+	"uninstall": {func(f fixture, _ storefront.Cart) storefront.Webhook { return f.Uninstalled() }, "suppressed uninstalled"},
+}
+
 // The store has answered "active" and "no orders", and the inbox has had no
 // chance to apply the stop.
 func TestStopBetweenTheLastReadAndTheCall(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct {
-		stop func(fixture, storefront.Cart) storefront.Webhook
-		want string
-	}{
-		"purchase": {func(f fixture, c storefront.Cart) storefront.Webhook { return f.CartPurchased(c) }, "converted purchased"},
-		"status change": {
-			func(f fixture, c storefront.Cart) storefront.Webhook { return f.CartStatusChanged(c, "active") }, "suppressed status_changed",
-		},
-		"order by phone": {func(f fixture, c storefront.Cart) storefront.Webhook {
-			return f.OrderCreated(f.order(storefront.Shopper{Phone: c.Shopper.Phone}))
-		}, "converted ordered"},
-		"notifications off": {
-			func(f fixture, c storefront.Cart) storefront.Webhook { return f.CustomerUpdated(c.Shopper, false) }, "suppressed no_consent",
-		},
-		"uninstall": {func(f fixture, _ storefront.Cart) storefront.Webhook { return f.Uninstalled() }, "suppressed uninstalled"},
-	} {
+	for name, c := range stopEvents {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, oneStep(""))
 			cart := f.abandon()

@@ -103,19 +103,7 @@ func (f fixture) planExpired() storefront.Webhook {
 
 func TestStopDuringAStalledPermit(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct {
-		stop func(fixture, storefront.Cart) storefront.Webhook
-		want string
-	}{
-		"purchase": {func(f fixture, c storefront.Cart) storefront.Webhook { return f.CartPurchased(c) }, "converted purchased"},
-		"status change": {
-			func(f fixture, c storefront.Cart) storefront.Webhook { return f.CartStatusChanged(c, "active") }, "suppressed status_changed",
-		},
-		"order by phone": {func(f fixture, c storefront.Cart) storefront.Webhook {
-			return f.OrderCreated(f.order(storefront.Shopper{Phone: c.Shopper.Phone}))
-		}, "converted ordered"},
-		"uninstall": {func(f fixture, _ storefront.Cart) storefront.Webhook { return f.Uninstalled() }, "suppressed uninstalled"},
-	} {
+	for name, c := range stopEvents {
 		t.Run(name+" waits in the inbox", func(t *testing.T) {
 			f := setUp(t, oneStep(""), patientCalls)
 			cart := f.abandon()

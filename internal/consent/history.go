@@ -3,7 +3,6 @@ package consent
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -42,11 +41,7 @@ const selectRecorded = `
 
 // ParseTyped reads a phone number or an email address, however it was typed. It refuses with shop.FieldErrors.
 func ParseTyped(typed string) (shop.Address, error) {
-	parse := shop.ParsePhone
-	if strings.Contains(typed, "@") {
-		parse = shop.ParseEmail
-	}
-	address, err := parse(typed)
+	address, err := shop.ParseAnyAddress(typed)
 	if err != nil {
 		return "", shop.FieldErrors{{Field: "address", Problem: err.Error()}}
 	}

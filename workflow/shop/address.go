@@ -36,6 +36,14 @@ func ParseAddress(channel Channel, text string) (Address, error) {
 	return ParsePhone(text)
 }
 
+// ParseAnyAddress normalises a phone number or an email address, whichever the text is.
+func ParseAnyAddress(text string) (Address, error) {
+	if strings.Contains(text, "@") {
+		return ParseEmail(text)
+	}
+	return ParsePhone(text)
+}
+
 // ParsePhone normalises a number however it was typed. A number without a
 // country code is Saudi.
 func ParsePhone(text string) (Address, error) {

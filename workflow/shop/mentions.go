@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // maxCandidates bounds the work on a text that is full of numbers.
@@ -49,11 +48,7 @@ func AddressesIn(text string) (addresses []Address, complete bool) {
 	}
 	slices.Sort(candidates)
 	for _, candidate := range slices.Compact(candidates) {
-		parse := ParsePhone
-		if strings.Contains(candidate, "@") {
-			parse = ParseEmail
-		}
-		if address, err := parse(candidate); err == nil {
+		if address, err := ParseAnyAddress(candidate); err == nil {
 			addresses = append(addresses, address)
 		}
 	}
