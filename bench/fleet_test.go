@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/spawn"
-	"github.com/awda/awda/internal/sandbox/storefront"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // apart starts a world whose Awda is a process of its own, so that its memory can be told.
@@ -38,10 +38,10 @@ func apart(b *testing.B) (w *world.World, process *spawn.Process) {
 // returns how long after falling due each was reminded.
 func lateness(store *world.Store, while func(left int) bool) (late []time.Duration) {
 	const delay = 2 * time.Second
-	var carts []storefront.Cart
+	var carts []fakesalla.Cart
 	store.Publish(worldtest.Policy("", delay.String()))
 	for ; len(carts) == 0 || while(len(carts)); time.Sleep(100 * time.Millisecond) {
-		carts = append(carts, store.Abandon(storefront.Cart{Shopper: store.Consenting("Sara")}))
+		carts = append(carts, store.Abandon(fakesalla.Cart{Shopper: store.Consenting("Sara")}))
 	}
 	for _, cart := range carts {
 		store.World.Await("a reminder", func() bool { return len(store.Received(cart.Shopper)) == 1 })

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func BenchmarkGrowth(b *testing.B) {

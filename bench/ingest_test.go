@@ -12,12 +12,12 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/salla"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 // BenchmarkIngest times webhooks of 1.5 kB until their acknowledgement. Awda is applying them meanwhile.
@@ -25,10 +25,10 @@ func BenchmarkIngest(b *testing.B) {
 	var waits []time.Duration
 	ingest := func(b *testing.B, receiver func(*world.World) string) (rate float64, waits []time.Duration) {
 		w := worldtest.New(b, production)
-		store, webhooks := w.LiveStore("Bench", ""), make([]storefront.Webhook, scaled(20_000))
+		store, webhooks := w.LiveStore("Bench", ""), make([]fakesalla.Webhook, scaled(20_000))
 		for i := range webhooks {
-			webhooks[i] = store.CartAbandoned(store.PutCart(storefront.Cart{
-				Shopper: store.NewShopper("Sara"), Products: slices.Repeat([]shop.ProductID{storefront.DefaultProduct}, 17),
+			webhooks[i] = store.CartAbandoned(store.PutCart(fakesalla.Cart{
+				Shopper: store.NewShopper("Sara"), Products: slices.Repeat([]shop.ProductID{fakesalla.DefaultProduct}, 17),
 			}))
 		}
 		url := receiver(w)

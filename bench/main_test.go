@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
 const clients = 64
@@ -74,7 +74,7 @@ func quantile[T float64 | time.Duration](values []T, share float64) T {
 }
 
 // post delivers webhooks from all the clients at once, and returns how long each waited.
-func post(tb testing.TB, w *world.World, url string, webhooks []storefront.Webhook) []time.Duration {
+func post(tb testing.TB, w *world.World, url string, webhooks []fakesalla.Webhook) []time.Duration {
 	var (
 		next    atomic.Int64
 		running sync.WaitGroup

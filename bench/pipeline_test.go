@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 const pipelineStores = 4
@@ -19,7 +19,7 @@ var duePolicy = worldtest.Policy(`"backfill": "24h"`, "1h")
 type load struct {
 	world    *world.World
 	stores   []*world.Store
-	webhooks []storefront.Webhook
+	webhooks []fakesalla.Webhook
 	before   int // reminders that the stores had sent
 }
 
@@ -32,10 +32,10 @@ func openStores(w *world.World, count int) (stores []*world.Store) {
 
 func newLoad(stores []*world.Store, carts int) load {
 	l := load{world: stores[0].World, stores: stores}
-	shoppers := make([][]storefront.Shopper, len(stores))
+	shoppers := make([][]fakesalla.Shopper, len(stores))
 	for i := range carts {
 		store := stores[i%len(stores)]
-		cart := store.PutCart(storefront.Cart{Shopper: store.NewShopper("Sara"), UpdatedAt: l.world.Clock.Now().Add(-2 * time.Hour)})
+		cart := store.PutCart(fakesalla.Cart{Shopper: store.NewShopper("Sara"), UpdatedAt: l.world.Clock.Now().Add(-2 * time.Hour)})
 		shoppers[i%len(stores)], l.webhooks = append(shoppers[i%len(stores)], cart.Shopper), append(l.webhooks, store.CartAbandoned(cart))
 	}
 	for i, store := range stores {
@@ -95,9 +95,9 @@ func BenchmarkPipeline(b *testing.B) {
 func BenchmarkSlowProviders(b *testing.B) {
 	l := freshLoad(b)
 	for _, store := range l.stores {
-		store.SMS.OnAttempt(func(carriers.Attempt) carriers.Behaviour {
+		store.SMS.OnAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour {
 			time.Sleep(300 * time.Millisecond)
-			return carriers.Behaviour{}
+			return fakeproviders.Behaviour{}
 		})
 	}
 	fmt.Printf("with_300ms_providers=%.0f carts/s over %d stores\n", l.run(b, l.world.URL()), pipelineStores)

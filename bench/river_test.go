@@ -18,15 +18,15 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/batch"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/base/batch"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/salla"
+	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/seal"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers/unifonic"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/hooks/feed"
+	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // BenchmarkEndpoints times reminders in 20 stores, each of whose endpoints asks for

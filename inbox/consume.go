@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -62,7 +62,7 @@ type queued struct {
 // Run feeds the consumer until the context ends.
 func (in *Inbox) Run(ctx context.Context, consumer Consumer) {
 	turns := semaphore.NewWeighted(turnsAtOnce)
-	lanes.Turns[shop.StoreID]{
+	queue.Turns[shop.StoreID]{
 		Logger: in.config.Logger.With("queue", "inbox"),
 		Poll:   in.config.Poll,
 		Due:    in.dueStores,

@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
 )
 
 // Forget deletes up to limit of a store's applied events from before a time, and

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/awda/awda/internal/batch"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/batch"
+	"github.com/awda/awda/shop"
 )
 
 // Config is what an Inbox needs. Only Metrics may be nil.

@@ -10,9 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
 )
 
 const eventsPerIndexing = 500
@@ -107,7 +107,7 @@ func clearBody(writes *pgx.Batch, store shop.StoreID, key []byte) {
 // RunIndexing notes whom the events are about that left the queue without that,
 // such as discarded dead letters. It works until the context ends.
 func (in *Inbox) RunIndexing(ctx context.Context, erased Erasures) {
-	lanes.Chore{
+	queue.Chore{
 		Logger: in.config.Logger.With("queue", "inbox indexing"), Now: in.config.Now, Poll: in.config.Poll, Every: time.Hour,
 		Do: func(ctx context.Context) (bool, error) {
 			store, err := db.One(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM inbox_unindexed LIMIT 1`)

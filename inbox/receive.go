@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/awda/awda/internal/bodylimit"
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/bodylimit"
+	"github.com/awda/awda/internal/base/db"
 )
 
 const (

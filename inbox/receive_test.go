@@ -15,9 +15,9 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestAnswerWaitsForTheCommit(t *testing.T) {

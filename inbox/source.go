@@ -3,7 +3,7 @@ package inbox
 import (
 	"net/http"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Sender is whoever posts to an Endpoint.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/migrations"
 )
 

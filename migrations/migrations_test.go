@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/migrations"
 )
 

@@ -16,11 +16,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/migrations"
 )
 
@@ -28,8 +28,8 @@ import (
 type release struct {
 	Now      time.Time
 	Key      []string
-	Carts    map[string]storefront.Cart
-	Shoppers map[string]storefront.Shopper
+	Carts    map[string]fakesalla.Cart
+	Shoppers map[string]fakesalla.Shopper
 	Answers  []struct {
 		Method, Path, Request string
 		Reply                 json.RawMessage
@@ -113,7 +113,7 @@ func (u upgraded) cartsFound(text string) int {
 }
 
 func (u upgraded) reasonOfNewCart(s *world.Store, shopper string) string {
-	cart := s.Abandon(storefront.Cart{Shopper: u.Shoppers[shopper]})
+	cart := s.Abandon(fakesalla.Cart{Shopper: u.Shoppers[shopper]})
 	u.w.Skip(20 * time.Minute)
 	view := s.View(cart)
 	return strings.TrimSpace(view.State + " " + view.Reason)
@@ -274,7 +274,7 @@ func TestErasureTellsCustomersApartInWhatAReleaseStored(t *testing.T) {
 func TestAnEarlierRevocationHoldsAndAnEarlierDeadLetterRaisesItsAlert(t *testing.T) {
 	u := upgrade(t)
 	u.reconnect()
-	visit := world.Visitor{World: u.w}.Get("/?token=" + u.states.DashboardToken(storefront.Installer))
+	visit := world.Visitor{World: u.w}.Get("/?token=" + u.states.DashboardToken(fakesalla.Installer))
 	worldtest.Expect(t, "the installer's visit", visit.Status, http.StatusForbidden)
 	worldtest.Expect(t, "which stores have the alert", []bool{
 		slices.Contains(u.states.Alerts(), "dead_letter_blocking"), slices.Contains(u.people.Alerts(), "dead_letter_blocking"),

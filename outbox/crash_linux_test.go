@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/embeddedpg"
 	"github.com/awda/awda/migrations"
 	"github.com/awda/awda/outbox"
 )
@@ -20,10 +20,10 @@ func newCrashableRig(t *testing.T) *rig {
 			t.Fatal(err)
 		}
 	}
-	cluster, err := postgres.Start(t.Context(), postgres.Config{Dir: t.TempDir(), Disposable: true})
+	cluster, err := embeddedpg.Start(t.Context(), embeddedpg.Config{Dir: t.TempDir(), Disposable: true})
 	must(err)
 	t.Cleanup(func() { must(cluster.Stop()) })
-	url := cluster.URL(postgres.Database)
+	url := cluster.URL(embeddedpg.Database)
 	must(migrations.Up(t.Context(), url))
 	pool, err := db.Open(t.Context(), url)
 	must(err)

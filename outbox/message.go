@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Status is how far a message has come.

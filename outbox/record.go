@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/awda/awda/internal/backoff"
+	"github.com/awda/awda/internal/base/backoff"
 	"github.com/awda/awda/providers"
 )
 

@@ -14,12 +14,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/goleak"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 type withPostgres struct{ *testing.M }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/providers"
 )
 
@@ -39,13 +39,13 @@ func (o *Outbox) Run(ctx context.Context, gate Gate) {
 	d := dispatcher{Outbox: o, gate: gate}
 	var loops sync.WaitGroup
 	loops.Go(func() {
-		lanes.Jobs[Lane, sendJob]{
+		queue.Jobs[Lane, sendJob]{
 			Logger: o.config.Logger.With("queue", "sends"), Poll: o.config.Poll, PerLane: sendsPerLane, Busy: db.Busy(o.config.Pool),
 			Due: d.dueLanes, Claim: d.claimSends, Do: d.send,
 		}.Run(ctx)
 	})
 	loops.Go(func() {
-		lanes.Jobs[Lane, lookupJob]{
+		queue.Jobs[Lane, lookupJob]{
 			Logger: o.config.Logger.With("queue", "lookups"), Poll: o.config.Poll, PerLane: lookupsPerLane,
 			Due: d.unsettledLanes, Claim: d.claimLookups, Do: d.lookUp,
 		}.Run(ctx)
@@ -115,7 +115,7 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 // send is the whole protocol for one message. Nothing waits between the last look
 // for stops and the call.
 func (d dispatcher) send(ctx context.Context, lane Lane, job sendJob) error {
-	lanes.Sleep(ctx, time.Until(job.turn))
+	queue.Sleep(ctx, time.Until(job.turn))
 	permit, err := d.gate.Permit(ctx, job.claim)
 	if err != nil || permit == nil {
 		return err
@@ -161,6 +161,6 @@ func (d dispatcher) persist(ctx context.Context, write func(context.Context) err
 		if err := write(ctx); err == nil || ctx.Err() != nil || !db.Unavailable(err) {
 			return err
 		}
-		lanes.Sleep(ctx, recordPause)
+		queue.Sleep(ctx, recordPause)
 	}
 }

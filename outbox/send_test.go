@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 )

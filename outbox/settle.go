@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/providers"
 )
 
@@ -104,7 +104,7 @@ func (d dispatcher) replay(ctx context.Context, lane Lane, account Account, cont
 	if err != nil {
 		return err
 	}
-	lanes.Sleep(ctx, time.Until(turn))
+	queue.Sleep(ctx, time.Until(turn))
 	permit, err := d.gate.Permit(ctx, report.Claim)
 	if err != nil || permit == nil {
 		return err

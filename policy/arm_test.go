@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // These draws must never change: people would move between arms in mid-experiment.

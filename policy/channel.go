@@ -3,7 +3,7 @@ package policy
 import (
 	"slices"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // channel returns a step's first channel that is open and that no failure bars.

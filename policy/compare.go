@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Difference is one value that two documents disagree on. Each side is JSON, and

@@ -1,6 +1,6 @@
 package policy
 
-import "github.com/awda/awda/workflow/shop"
+import "github.com/awda/awda/shop"
 
 // Condition limits a step to some carts. The zero value admits all; bounds admit
 // only the currencies that they list.

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func sar(amount string) map[string]string { return map[string]string{"SAR": amount} }

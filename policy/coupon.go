@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // How long a coupon lasts. Salla refuses an expiry that is less than a day away.

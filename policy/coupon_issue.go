@@ -3,7 +3,7 @@ package policy
 import (
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Issue returns the coupon that a shopper would get now. It lasts to the end of

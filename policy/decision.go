@@ -3,7 +3,7 @@ package policy
 import (
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Decision is what should become of a cart.

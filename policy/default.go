@@ -3,7 +3,7 @@ package policy
 import (
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Default returns the policy that a new store starts with. Its values also

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func TestDefaultAsServed(t *testing.T) {

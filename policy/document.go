@@ -2,7 +2,7 @@
 // them, its immutable versions, and a pure planner that applies them to a cart.
 package policy
 
-import "github.com/awda/awda/workflow/shop"
+import "github.com/awda/awda/shop"
 
 // Document is a store's policy. Parse and Default return valid ones, with every
 // field filled in. A stored one lacks the fields that were added after it, so a

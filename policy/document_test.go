@@ -5,10 +5,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // storedWithoutNewerFields is a version as the database holds it from before

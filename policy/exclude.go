@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // crawlerDomains cover their subdomains. Google's shopping crawler fills carts

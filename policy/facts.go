@@ -3,7 +3,7 @@ package policy
 import (
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Facts is all that the planner knows about a cart. It holds no name or

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/awda/awda/internal/bodylimit"
+	"github.com/awda/awda/internal/base/bodylimit"
 )
 
 // maxDocumentBytes bounds a document both as it is given and as it is stored.

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const smsJSON = `{"channel":"sms","text":{"ar":"{{unsubscribe_link}}"}}`

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // passage is a piece of a message that a shopper reads.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Plan decides what should become of a cart. It reads no clock and changes

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // path names a part of a document, such as "steps[1].after".

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // checkProperty runs a property from a fixed seed, unless -rapid.seed names another.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/hablullah/go-hijri"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // QuietWindow is a part of the day in which nothing is sent. It crosses

@@ -6,7 +6,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func zone(t failer, name string) *time.Location {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // usualContacts is how many contacts the caps can sort without allocating.

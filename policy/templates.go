@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // maxWhatsAppLength leaves room for the values in WhatsApp's 1,024 characters.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func TestWhatsAppTextIsRefusedWhereMetaWouldRefuseIt(t *testing.T) {

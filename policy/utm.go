@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // UTM holds the tags by which a store's analytics tell visits from reminders.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func TestUTMTags(t *testing.T) {

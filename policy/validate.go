@@ -10,7 +10,7 @@ import (
 
 	"github.com/bojanz/currency"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // The limits of a document. Lengths are in characters.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 var discountPattern = regexp.MustCompile(`^[0-9]{1,9}(\.[0-9]{1,3})?$`)

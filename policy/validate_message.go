@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 var templatePattern = regexp.MustCompile(`^[a-z0-9_]{1,512}$`)

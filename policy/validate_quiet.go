@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // aYear, added to a Date, gives the same day of the next year.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Control is the name of a document's own steps in an A/B test.

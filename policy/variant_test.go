@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const variantSteps = `[{"after": "2h", "messages": [{"channel": "whatsapp", "template": {"ar": "other"}}]}]`

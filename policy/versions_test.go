@@ -12,10 +12,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // The patterns read text as [simplified] leaves it. Arabic joins prefixes and

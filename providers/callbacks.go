@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Listener is a Sender whose service calls back.

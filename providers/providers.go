@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Sender hands messages to one account of one service. It is safe for

@@ -3,7 +3,7 @@ package providers
 import (
 	"context"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // TemplateMaker is a TemplateKeeper whose service takes new templates for review.

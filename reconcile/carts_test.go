@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 func TestCartWhoseEventWasLostIsRemindedOnce(t *testing.T) {
@@ -96,16 +96,16 @@ func TestCartThatComesBackFromA404KeepsItsUsedStep(t *testing.T) {
 }
 
 func TestLastingContradictionGoesToReview(t *testing.T) {
-	for name, contradict := range map[string]func(fixture, storefront.Cart){
-		"active but never listed": func(f fixture, cart storefront.Cart) {
+	for name, contradict := range map[string]func(fixture, fakesalla.Cart){
+		"active but never listed": func(f fixture, cart fakesalla.Cart) {
 			cart.Unlisted = true
 			f.PutCart(cart)
 		},
-		"listed but not found": func(f fixture, cart storefront.Cart) {
+		"listed but not found": func(f fixture, cart fakesalla.Cart) {
 			cart.Gone, cart.UpdatedAt = true, f.w.Clock.Now().Add(time.Second)
 			f.PutCart(cart)
 		},
-		"listed with another total": func(f fixture, cart storefront.Cart) {
+		"listed with another total": func(f fixture, cart fakesalla.Cart) {
 			cart.ListedTotal = "10.00"
 			f.PutCart(cart)
 		},
@@ -119,7 +119,7 @@ func TestLastingContradictionGoesToReview(t *testing.T) {
 
 			f.sweeps(5)
 			want(f, "state", f.state(cart), "review_required conflicting_evidence")
-			want(f, "a later sweep's reads", f.cost(f.Sweep)[storefront.CartDetails], 0)
+			want(f, "a later sweep's reads", f.cost(f.Sweep)[fakesalla.CartDetails], 0)
 			f.w.Pass(day)
 			want(f, "reminders", f.reminders(cart), 0)
 		})
@@ -149,7 +149,7 @@ func TestSweepsAfterAnOutageSendOnlyTheLatestOverdueStep(t *testing.T) {
 	}
 	f.w.Pass(day)
 
-	for _, cart := range []storefront.Cart{heard, unheard} {
+	for _, cart := range []fakesalla.Cart{heard, unheard} {
 		var texts []string
 		for _, message := range f.Received(cart.Shopper) {
 			texts = append(texts, message.Text[:len("[step n]")])
@@ -163,24 +163,24 @@ func TestSweepsAfterAnOutageSendOnlyTheLatestOverdueStep(t *testing.T) {
 func TestOldCartsFoundAtInstallationAreNeitherReadNorReminded(t *testing.T) {
 	const carts = 5000
 	f := setUp(t, remindAfter("1h", "24h"))
-	var recent []storefront.Shopper
+	var recent []fakesalla.Shopper
 	for i := range carts {
 		shopper, age := f.NewShopper("Sara"), time.Duration(1+i%700)*day
 		if age < 7*day {
 			recent = append(recent, shopper)
 		}
-		f.PutCart(storefront.Cart{Shopper: shopper, UpdatedAt: f.w.Clock.Now().Add(-age)})
+		f.PutCart(fakesalla.Cart{Shopper: shopper, UpdatedAt: f.w.Clock.Now().Add(-age)})
 	}
 	f.Grant(recent...)
 
 	calls := f.cost(func() {
-		f.authorize(storefront.AllScopes()...)
+		f.authorize(fakesalla.AllScopes()...)
 		f.sweeps(3)
 		want(f, "carts", f.census(), map[string]int{"expired too_old": carts - len(recent), "suppressed before_go_live": len(recent)})
 		f.Publish(remindAfter("1h", "24h", "72h"))
 		f.sweeps(1)
 		f.w.Pass(4 * day)
 	})
-	want(f, "reads", calls[storefront.CartDetails], 0)
+	want(f, "reads", calls[fakesalla.CartDetails], 0)
 	want(f, "messages", len(f.SMS.Attempts())+len(f.Email.Attempts()), 0)
 }

@@ -3,7 +3,7 @@ package reconcile
 import (
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // stage is the part of a sweep that its next step belongs to.

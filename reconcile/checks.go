@@ -7,11 +7,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/alert"
-	"github.com/awda/awda/internal/backoff"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/backoff"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
 )
 
 // check is a leased check of one store's subscriptions.
@@ -21,7 +21,7 @@ type check struct {
 }
 
 func (r *Reconciler) runSubscriptionChecks(ctx context.Context) {
-	lanes.Jobs[shop.StoreID, check]{
+	queue.Jobs[shop.StoreID, check]{
 		Logger: r.config.Logger.With("queue", "subscriptions"), Poll: r.config.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, r.config.Pool, pgx.RowTo[shop.StoreID],

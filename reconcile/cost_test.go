@@ -6,20 +6,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 const largeStore = 6000 // carts
 
 func TestCostOfAReminder(t *testing.T) {
 	f := setUp(t, remindAfter("1h", "24h"))
-	f.PutProduct(storefront.Product{ID: storefront.DefaultProduct, Name: "Oud oil"})
-	var cart storefront.Cart
+	f.PutProduct(fakesalla.Product{ID: fakesalla.DefaultProduct, Name: "Oud oil"})
+	var cart fakesalla.Cart
 	want(f, "a new cart", f.cost(func() { cart = f.abandon() }),
-		bill{storefront.CartDetails: 1, storefront.ProductDetails: 1, storefront.CustomerDetails: 1})
-	want(f, "its reminder", f.cost(func() { f.w.Pass(time.Hour) }), bill{storefront.CartDetails: 1, storefront.OrderList: 1})
+		bill{fakesalla.CartDetails: 1, fakesalla.ProductDetails: 1, fakesalla.CustomerDetails: 1})
+	want(f, "its reminder", f.cost(func() { f.w.Pass(time.Hour) }), bill{fakesalla.CartDetails: 1, fakesalla.OrderList: 1})
 	want(f, "reminders", f.reminders(cart), 1)
 }
 
@@ -57,12 +57,12 @@ func TestLargeStoreIsSweptWithinItsQuotaAndThenCostsOnlyItsPages(t *testing.T) {
 	}
 	f.w.Settle()
 	want(f, "carts", f.census(), map[string]int{"scheduled": largeStore, "converted purchased": 1})
-	want(f, "their reads, and the reminded cart's two", tally(f.Calls())[storefront.CartDetails], largeStore+2)
+	want(f, "their reads, and the reminded cart's two", tally(f.Calls())[fakesalla.CartDetails], largeStore+2)
 	f.passOverUnchangedCarts()
 }
 
 // findCartsUnderASmallQuota makes a whole pass, during which a reminder falls due.
-func (f fixture) findCartsUnderASmallQuota(due storefront.Cart) {
+func (f fixture) findCartsUnderASmallQuota(due fakesalla.Cart) {
 	const quota = 120
 	f.SetQuota(quota)
 	// Time runs ahead only once the backlog has taken all that it may.
@@ -93,7 +93,7 @@ func (f fixture) findCartsUnderASmallQuota(due storefront.Cart) {
 	for _, change := range f.View(due).Messages[0].History {
 		want(f, "the reminder waited for quota", change.Reason == "quota", false)
 	}
-	want(f, "a 429", slices.ContainsFunc(f.Calls(), func(call storefront.Call) bool { return call.Status == http.StatusTooManyRequests }), false)
+	want(f, "a 429", slices.ContainsFunc(f.Calls(), func(call fakesalla.Call) bool { return call.Status == http.StatusTooManyRequests }), false)
 }
 
 func (f fixture) passOverUnchangedCarts() {
@@ -102,7 +102,7 @@ func (f fixture) passOverUnchangedCarts() {
 		sweeps, orderPages      = 4, 2
 	)
 	for i := range heardOrders + lostOrders {
-		if order := f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")}); i < heardOrders {
+		if order := f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")}); i < heardOrders {
 			f.w.Deliver(f.OrderCreated(order))
 		}
 	}
@@ -112,7 +112,7 @@ func (f fixture) passOverUnchangedCarts() {
 		f.sweeps(1)
 	})
 	want(f, "a pass over unchanged carts", calls,
-		bill{storefront.CartList: 100, storefront.OrderList: sweeps * orderPages, storefront.OrderDetails: lostOrders})
+		bill{fakesalla.CartList: 100, fakesalla.OrderList: sweeps * orderPages, fakesalla.OrderDetails: lostOrders})
 	want(f, "it was whole", f.lastSweep().EndedPass, true)
 	want(f, "the calls on its record",
 		ask[int](f, `SELECT sum(calls) FROM (SELECT calls FROM sweeps ORDER BY id DESC LIMIT $1) t`, sweeps), 100+sweeps*orderPages+lostOrders)

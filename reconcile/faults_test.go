@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
-var emptyPage = storefront.Fault{Body: `{"success": true, "data": []}`}
+var emptyPage = fakesalla.Fault{Body: `{"success": true, "data": []}`}
 
 func TestUnreadableRowIsReportedAndTheRestOfItsPageCounts(t *testing.T) {
 	f := setUp(t, remindAfter("1h"))
 	garbled, sound := f.abandon(), f.abandonUnheard()
 	garbled.Garbled = true
 	f.PutCart(garbled)
-	garbledOrder := f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda"), Garbled: true})
-	soundOrder := f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")})
+	garbledOrder := f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda"), Garbled: true})
+	soundOrder := f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")})
 	f.sweeps(1)
 
 	wantAll(f, "the garbled cart", findings(f, garbled.ID), "unreadable_row skipped")
@@ -29,7 +29,7 @@ func TestUnreadableRowIsReportedAndTheRestOfItsPageCounts(t *testing.T) {
 }
 
 func TestBadPageNeverSaysThatCartsAreGone(t *testing.T) {
-	for name, fault := range map[string]storefront.Fault{
+	for name, fault := range map[string]fakesalla.Fault{
 		"a server error":       {},
 		"a 404":                {Status: http.StatusNotFound},
 		"a proxy's page":       {Body: "<html>Bad gateway</html>"},
@@ -42,7 +42,7 @@ func TestBadPageNeverSaysThatCartsAreGone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, remindAfter("3h"))
 			cart := f.abandon()
-			f.fail(fault, ofKind(storefront.CartList))
+			f.fail(fault, ofKind(fakesalla.CartList))
 			f.sweeps(4)
 			f.w.Pass(3 * time.Hour)
 			want(f, "reminders", f.reminders(cart), 1)
@@ -57,7 +57,7 @@ func TestEmptyPageInALongListCostsNoReads(t *testing.T) {
 			f.abandonManyUnheard(2*cartsPerPage + 1)
 			f.sweeps(1)
 			f.fail(emptyPage, cartPage(page))
-			want(f, "calls", f.cost(func() { f.sweeps(1) }), bill{storefront.OrderList: 1, storefront.CartList: page})
+			want(f, "calls", f.cost(func() { f.sweeps(1) }), bill{fakesalla.OrderList: 1, fakesalla.CartList: page})
 			want(f, "a whole pass", f.lastSweep().EndedPass, false)
 		})
 	}
@@ -68,25 +68,25 @@ func TestCartListedAgainIsSparedItsRead(t *testing.T) {
 	cart := f.abandon()
 	cart.Unlisted = true
 	f.PutCart(cart)
-	f.fail(storefront.Fault{}, ofKind(storefront.CartDetails))
+	f.fail(fakesalla.Fault{}, ofKind(fakesalla.CartDetails))
 	f.sweeps(1)
 
 	cart.Unlisted = false
 	f.PutCart(cart)
-	want(f, "reads", f.cost(f.Sweep)[storefront.CartDetails], 0)
+	want(f, "reads", f.cost(f.Sweep)[fakesalla.CartDetails], 0)
 	wantAll(f, "findings", findings(f, cart.ID), "missing_remotely relisted")
 }
 
 func TestNextSweepGoesOnFromTheFailedPage(t *testing.T) {
 	f := setUp(t, remindAfter("3h"))
 	carts := f.abandonManyUnheard(2*cartsPerPage + 1)
-	f.fail(storefront.Fault{}, cartPage(2))
+	f.fail(fakesalla.Fault{}, cartPage(2))
 	f.sweeps(1)
 	want(f, "the error", f.lastSweep().Error, "salla: list carts: HTTP status 500")
 	want(f, "pages read", f.status().PagesRead, 1)
 
 	f.OnCall(nil)
-	want(f, "pages that the next sweep reads", f.cost(f.Sweep)[storefront.CartList], 2)
+	want(f, "pages that the next sweep reads", f.cost(f.Sweep)[fakesalla.CartList], 2)
 	want(f, "carts", f.census(), map[string]int{"scheduled": len(carts)})
 	want(f, "a whole pass", f.lastSweep().EndedPass, true)
 }
@@ -96,11 +96,11 @@ func TestPageThatKeepsFailingDoesNotHideTheRest(t *testing.T) {
 	f.abandonManyUnheard(2 * cartsPerPage)
 	f.sweeps(1)
 	whole := f.status().LastPassEndedAt
-	f.fail(storefront.Fault{}, cartPage(1))
+	f.fail(fakesalla.Fault{}, cartPage(1))
 	f.sweeps(3)
 	wantAll(f, "alerts", f.Alerts(), "sweep_failing")
 
-	want(f, "calls past it", f.cost(f.Sweep), bill{storefront.OrderList: 1, storefront.CartList: 1})
+	want(f, "calls past it", f.cost(f.Sweep), bill{fakesalla.OrderList: 1, fakesalla.CartList: 1})
 	want(f, "its error", f.lastSweep().Error, "")
 	want(f, "the last whole pass", f.status().LastPassEndedAt, whole)
 	wantAll(f, "alerts afterwards", f.Alerts())
@@ -111,8 +111,8 @@ func TestDetailsThatKeepFailingAreGivenUpAndFoundAgain(t *testing.T) {
 	cart := f.abandon()
 	cart.Status = shop.CartPurchased
 	f.PutCart(cart)
-	f.fail(storefront.Fault{}, ofKind(storefront.CartDetails))
-	want(f, "reads", f.cost(func() { f.sweeps(3) })[storefront.CartDetails], 3)
+	f.fail(fakesalla.Fault{}, ofKind(fakesalla.CartDetails))
+	want(f, "reads", f.cost(func() { f.sweeps(3) })[fakesalla.CartDetails], 3)
 	want(f, "state meanwhile", f.state(cart), "scheduled")
 
 	f.OnCall(nil)
@@ -123,7 +123,7 @@ func TestDetailsThatKeepFailingAreGivenUpAndFoundAgain(t *testing.T) {
 func TestSweepObeysRetryAfter(t *testing.T) {
 	f := setUp(t, remindAfter("3h"))
 	cart := f.abandonUnheard()
-	f.fail(storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: 5 * time.Minute}, ofKind(storefront.CartList))
+	f.fail(fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: 5 * time.Minute}, ofKind(fakesalla.CartList))
 	f.Sweep()
 	f.OnCall(nil)
 	want(f, "calls while it waits", f.cost(func() { f.w.Pass(4 * time.Minute) }), bill{})
@@ -172,7 +172,7 @@ func TestCrashLosesNoFindingAndRepeatsNoRepair(t *testing.T) {
 			bought, unheard := f.abandon(), f.abandonUnheard()
 			bought.Status = shop.CartPurchased
 			f.PutCart(bought)
-			order := f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")})
+			order := f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")})
 
 			f.cutOnce(at.write, at.when)
 			f.w.Must(http.MethodPost, f.Path("/reconcile"), "")
@@ -192,10 +192,10 @@ func TestCrashLosesNoFindingAndRepeatsNoRepair(t *testing.T) {
 func TestProcessThatOutlivesItsLeaseChangesNothing(t *testing.T) {
 	f := setUp(t, remindAfter("1h"), func(c *app.Config) { c.CallTimeout, c.Lease = time.Minute, 4*time.Minute })
 	f.w.AddProcess()
-	f.PutCart(storefront.Cart{Shopper: f.NewShopper("Sara"), Garbled: true})
+	f.PutCart(fakesalla.Cart{Shopper: f.NewShopper("Sara"), Garbled: true})
 	stalled, overtaken := make(chan struct{}), make(chan struct{})
-	f.OnCall(func(call storefront.Call) *storefront.Fault {
-		if call.Kind == storefront.CartList {
+	f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
+		if call.Kind == fakesalla.CartList {
 			f.OnCall(nil)
 			close(stalled)
 			<-overtaken

@@ -11,12 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -60,28 +60,28 @@ func (f fixture) authorize(scopes ...string) {
 }
 
 // abandon has a new, consenting shopper leave a cart, of which Awda hears.
-func (f fixture) abandon() storefront.Cart {
+func (f fixture) abandon() fakesalla.Cart {
 	f.t.Helper()
-	cart := f.Abandon(storefront.Cart{Shopper: f.Consenting("Sara")})
+	cart := f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Sara")})
 	f.w.Settle()
 	return cart
 }
 
 // abandonUnheard is abandon with its webhook lost.
-func (f fixture) abandonUnheard() storefront.Cart {
+func (f fixture) abandonUnheard() fakesalla.Cart {
 	f.t.Helper()
-	return f.PutCart(storefront.Cart{Shopper: f.Consenting("Sara")})
+	return f.PutCart(fakesalla.Cart{Shopper: f.Consenting("Sara")})
 }
 
-func (f fixture) abandonManyUnheard(count int) []storefront.Cart {
+func (f fixture) abandonManyUnheard(count int) []fakesalla.Cart {
 	f.t.Helper()
-	carts := make([]storefront.Cart, count)
+	carts := make([]fakesalla.Cart, count)
 	for i := range carts {
 		shopper := f.NewShopper("Sara")
 		shopper.Email = "" // which halves the consents
-		carts[i] = f.PutCart(storefront.Cart{Shopper: shopper})
+		carts[i] = f.PutCart(fakesalla.Cart{Shopper: shopper})
 	}
-	f.Grant(db.Column(carts, func(cart storefront.Cart) storefront.Shopper { return cart.Shopper })...)
+	f.Grant(db.Column(carts, func(cart fakesalla.Cart) fakesalla.Shopper { return cart.Shopper })...)
 	return carts
 }
 
@@ -95,8 +95,8 @@ func (f fixture) sweeps(count int) {
 }
 
 // fail answers the calls that match with a fault, until the hook is replaced.
-func (f fixture) fail(fault storefront.Fault, matches func(storefront.Call) bool) {
-	f.OnCall(func(call storefront.Call) *storefront.Fault {
+func (f fixture) fail(fault fakesalla.Fault, matches func(fakesalla.Call) bool) {
+	f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
 		if matches(call) {
 			return &fault
 		}
@@ -104,15 +104,15 @@ func (f fixture) fail(fault storefront.Fault, matches func(storefront.Call) bool
 	})
 }
 
-func ofKind(kind storefront.CallKind) func(storefront.Call) bool {
-	return func(call storefront.Call) bool { return call.Kind == kind }
+func ofKind(kind fakesalla.CallKind) func(fakesalla.Call) bool {
+	return func(call fakesalla.Call) bool { return call.Kind == kind }
 }
 
-func cartPage(number int) func(storefront.Call) bool {
-	return func(call storefront.Call) bool { return call.Kind == storefront.CartList && call.Page == number }
+func cartPage(number int) func(fakesalla.Call) bool {
+	return func(call fakesalla.Call) bool { return call.Kind == fakesalla.CartList && call.Page == number }
 }
 
-type bill = map[storefront.CallKind]int
+type bill = map[fakesalla.CallKind]int
 
 // cost counts the calls that the store gets until what some work set off is done.
 func (f fixture) cost(work func()) bill {
@@ -123,7 +123,7 @@ func (f fixture) cost(work func()) bill {
 	return tally(f.Calls()[before:])
 }
 
-func tally(calls []storefront.Call) bill {
+func tally(calls []fakesalla.Call) bill {
 	counts := bill{}
 	for _, call := range calls {
 		counts[call.Kind]++
@@ -175,7 +175,7 @@ func get[T any](f fixture, path string) T {
 }
 
 // state is written "suppressed opted_out" if it has a reason.
-func (f fixture) state(cart storefront.Cart) string {
+func (f fixture) state(cart fakesalla.Cart) string {
 	f.t.Helper()
 	view := f.View(cart)
 	return strings.TrimSpace(view.State + " " + view.Reason)
@@ -196,7 +196,7 @@ func ask[T any](f fixture, query string, args ...any) (answer T) {
 	return answer
 }
 
-func (f fixture) reminders(cart storefront.Cart) int { return len(f.Received(cart.Shopper)) }
+func (f fixture) reminders(cart fakesalla.Cart) int { return len(f.Received(cart.Shopper)) }
 
 func want[T any](f fixture, what string, got, want T) {
 	f.t.Helper()

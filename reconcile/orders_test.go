@@ -4,10 +4,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
-func (f fixture) recorded(order storefront.Order) string {
+func (f fixture) recorded(order fakesalla.Order) string {
 	f.t.Helper()
 	return ask[string](f, `SELECT concat_ws(' ', status, total, currency) FROM orders WHERE id = $1`, order.ID)
 }
@@ -16,8 +16,8 @@ func TestLostOrderStopsItsShoppersCartsAndIsRecorded(t *testing.T) {
 	f := setUp(t, remindAfter("1h", "24h"))
 	cart, strangers := f.abandon(), f.abandon()
 	f.w.Pass(2 * time.Hour)
-	order := f.PutOrder(storefront.Order{Shopper: cart.Shopper, Total: "300.25"})
-	want(f, "details calls", f.cost(func() { f.sweeps(3) })[storefront.OrderDetails], 1)
+	order := f.PutOrder(fakesalla.Order{Shopper: cart.Shopper, Total: "300.25"})
+	want(f, "details calls", f.cost(func() { f.sweeps(3) })[fakesalla.OrderDetails], 1)
 
 	wantAll(f, "findings", findings(f, order.ID), "missing_order recorded")
 	want(f, "state", f.state(cart), "converted ordered")
@@ -30,8 +30,8 @@ func TestLostOrderStopsItsShoppersCartsAndIsRecorded(t *testing.T) {
 func TestLostOrderStopsTheCartThatItNamesUnderAnotherIdentity(t *testing.T) {
 	f := setUp(t, remindAfter("1h"))
 	heard, unheard := f.abandon(), f.abandonUnheard()
-	for _, cart := range []storefront.Cart{heard, unheard} {
-		f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda"), Cart: cart.ID})
+	for _, cart := range []fakesalla.Cart{heard, unheard} {
+		f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda"), Cart: cart.ID})
 	}
 	f.sweeps(1)
 	wantAll(f, "states", []string{f.state(heard), f.state(unheard)}, "converted ordered", "converted ordered")
@@ -39,18 +39,18 @@ func TestLostOrderStopsTheCartThatItNamesUnderAnotherIdentity(t *testing.T) {
 
 func TestKnownOrdersLostStatusCostsNoDetailsCall(t *testing.T) {
 	f := setUp(t, remindAfter("1h"))
-	order := f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda"), Total: "300.25"})
+	order := f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda"), Total: "300.25"})
 	f.w.Deliver(f.OrderCreated(order))
 	order.Status = "canceled"
 	f.PutOrder(order)
-	want(f, "calls", f.cost(func() { f.sweeps(1) }), bill{storefront.OrderList: 1, storefront.CartList: 1})
+	want(f, "calls", f.cost(func() { f.sweeps(1) }), bill{fakesalla.OrderList: 1, fakesalla.CartList: 1})
 	want(f, "the order", f.recorded(order), "canceled 300.25 SAR")
 }
 
 func TestOrdersOfDaysWhoseSweepsFailedAreFound(t *testing.T) {
 	f := setUp(t, remindAfter("1h"))
-	order := f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")})
-	f.fail(storefront.Fault{}, ofKind(storefront.OrderList))
+	order := f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")})
+	f.fail(fakesalla.Fault{}, ofKind(fakesalla.OrderList))
 	for range 4 {
 		f.w.Skip(day)
 		f.Sweep()
@@ -62,14 +62,14 @@ func TestOrdersOfDaysWhoseSweepsFailedAreFound(t *testing.T) {
 
 func TestOrdersFromWhenAwdaWasNotInstalledAreNotRead(t *testing.T) {
 	f := setUp(t, remindAfter("1h"))
-	f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda"), PlacedAt: f.w.Clock.Now().Add(-5 * time.Hour)})
-	want(f, "reads from before the first installation", f.cost(f.Sweep)[storefront.OrderDetails], 0)
+	f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda"), PlacedAt: f.w.Clock.Now().Add(-5 * time.Hour)})
+	want(f, "reads from before the first installation", f.cost(f.Sweep)[fakesalla.OrderDetails], 0)
 
 	f.w.Deliver(f.Uninstalled())
 	f.w.Skip(day)
-	f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")})
+	f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")})
 	f.w.Skip(30 * day)
 	want(f, "an uninstalled store's sweep", f.cost(f.Sweep), bill{})
-	calls := f.cost(func() { f.authorize(storefront.AllScopes()...) })
-	want(f, "pages and reads on reinstalling", []int{calls[storefront.OrderList], calls[storefront.OrderDetails]}, []int{1, 0})
+	calls := f.cost(func() { f.authorize(fakesalla.AllScopes()...) })
+	want(f, "pages and reads on reinstalling", []int{calls[fakesalla.OrderList], calls[fakesalla.OrderDetails]}, []int{1, 0})
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
 const ordersPerPage = 30
@@ -16,7 +16,7 @@ func (f fixture) placeKnownOrders(count int, gap time.Duration) {
 	f.t.Helper()
 	ids, now := make([]string, count), f.w.Clock.Now()
 	for i := range ids {
-		ids[i] = string(f.PutOrder(storefront.Order{PlacedAt: now.Add(-time.Duration(i) * gap)}).ID)
+		ids[i] = string(f.PutOrder(fakesalla.Order{PlacedAt: now.Add(-time.Duration(i) * gap)}).ID)
 	}
 	_, err := f.w.Pool.Exec(f.t.Context(), `
 		INSERT INTO orders (store_id, id, placed_at, as_of, status, pending_payment)
@@ -26,8 +26,8 @@ func (f fixture) placeKnownOrders(count int, gap time.Duration) {
 	}
 }
 
-func (f fixture) loseOrder() storefront.Order {
-	return f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")})
+func (f fixture) loseOrder() fakesalla.Order {
+	return f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")})
 }
 
 // orderPages returns the pages of orders that some work asks for.
@@ -35,15 +35,15 @@ func (f fixture) orderPages(work func()) (pages []int) {
 	before := len(f.Calls())
 	work()
 	for _, call := range f.Calls()[before:] {
-		if call.Kind == storefront.OrderList {
+		if call.Kind == fakesalla.OrderList {
 			pages = append(pages, call.Page)
 		}
 	}
 	return pages
 }
 
-func orderPage(number int) func(storefront.Call) bool {
-	return func(call storefront.Call) bool { return call.Kind == storefront.OrderList && call.Page == number }
+func orderPage(number int) func(fakesalla.Call) bool {
+	return func(call fakesalla.Call) bool { return call.Kind == fakesalla.OrderList && call.Page == number }
 }
 
 func TestBacklogOfOrdersIsNarrowedByDate(t *testing.T) {
@@ -71,7 +71,7 @@ func TestOneDayWithMorePagesThanASweepIsReadWhole(t *testing.T) {
 }
 
 func TestNoPageOfOrdersIsSkipped(t *testing.T) {
-	for name, fault := range map[string]storefront.Fault{"it fails": {}, "it comes back empty": emptyPage} {
+	for name, fault := range map[string]fakesalla.Fault{"it fails": {}, "it comes back empty": emptyPage} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, remindAfter("1h"))
 			hidden := f.loseOrder()
@@ -97,7 +97,7 @@ func TestListOfOrdersThatGrewOldStartsAgainAtPageOne(t *testing.T) {
 	hidden := f.loseOrder()
 	f.w.Skip(time.Hour)
 	f.placeKnownOrders(ordersPerPage, time.Second)
-	f.fail(storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: 20 * time.Minute}, orderPage(2))
+	f.fail(fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: 20 * time.Minute}, orderPage(2))
 	f.Sweep()
 	f.OnCall(nil)
 	want(f, "pages after the wait", f.orderPages(func() { f.w.Pass(25 * time.Minute) })[:2], []int{1, 2})

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 // fate is what a shopper does with a cart after leaving it.
@@ -27,7 +27,7 @@ const (
 
 // shopping is one cart's story, and the truth that Awda is held to.
 type shopping struct {
-	cart      storefront.Cart
+	cart      fakesalla.Cart
 	fate      fate
 	round     int  // in which its fate comes
 	known     bool // to Awda, just before that
@@ -40,8 +40,8 @@ type lossyStore struct {
 	random *rand.Rand
 }
 
-func (s lossyStore) announce(webhooks ...storefront.Webhook) {
-	s.w.Deliver(slices.DeleteFunc(webhooks, func(storefront.Webhook) bool { return s.random.IntN(10) < 3 })...)
+func (s lossyStore) announce(webhooks ...fakesalla.Webhook) {
+	s.w.Deliver(slices.DeleteFunc(webhooks, func(fakesalla.Webhook) bool { return s.random.IntN(10) < 3 })...)
 }
 
 func (s lossyStore) play(story *shopping) {
@@ -53,10 +53,10 @@ func (s lossyStore) play(story *shopping) {
 		s.announce(s.CartUpdated(s.PutCart(cart)))
 	case buys:
 		cart.Status = shop.CartPurchased
-		order := s.PutOrder(storefront.Order{Shopper: cart.Shopper, Cart: cart.ID})
+		order := s.PutOrder(fakesalla.Order{Shopper: cart.Shopper, Cart: cart.ID})
 		s.announce(s.CartPurchased(s.PutCart(cart)), s.OrderCreated(order))
 	case ordersAnother:
-		s.announce(s.OrderCreated(s.PutOrder(storefront.Order{Shopper: cart.Shopper})))
+		s.announce(s.OrderCreated(s.PutOrder(fakesalla.Order{Shopper: cart.Shopper})))
 	case empties:
 		s.RemoveCart(cart.ID)
 	default:
@@ -67,8 +67,8 @@ func (s lossyStore) play(story *shopping) {
 func (s lossyStore) shiftPages() (stop func()) {
 	var turn sync.Mutex
 	random := rand.New(rand.NewPCG(s.random.Uint64(), 0))
-	s.OnCall(func(call storefront.Call) *storefront.Fault {
-		if call.Kind == storefront.CartList {
+	s.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
+		if call.Kind == fakesalla.CartList {
 			turn.Lock()
 			defer turn.Unlock()
 			s.Shuffle(random)

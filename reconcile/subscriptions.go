@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Hooks manages a store's webhooks. It has no way to change or remove one at

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/reconcile"
 )
 
@@ -58,8 +58,8 @@ func TestInstallationRegistersTheNeededEventsOnce(t *testing.T) {
 	f.w.Settle()
 	wantAll(f, "events", f.soundEvents(webhookURL), neededEvents...)
 
-	calls := f.cost(func() { f.authorize(storefront.AllScopes()...) })
-	want(f, "the next check's calls", []int{calls[storefront.EventList], calls[storefront.HookList], calls[storefront.Subscribe]}, []int{1, 1, 0})
+	calls := f.cost(func() { f.authorize(fakesalla.AllScopes()...) })
+	want(f, "the next check's calls", []int{calls[fakesalla.EventList], calls[fakesalla.HookList], calls[fakesalla.Subscribe]}, []int{1, 1, 0})
 	wantAll(f, "drift", f.drift())
 	wantAll(f, "alerts", f.Alerts())
 }
@@ -67,10 +67,10 @@ func TestInstallationRegistersTheNeededEventsOnce(t *testing.T) {
 func TestOnlyWhatIsMissingOrUnsoundIsRegistered(t *testing.T) {
 	f := openShop(t)
 	for i := range cartsPerPage { // so that Awda's own are on the second page
-		f.PutHook(storefront.Hook{Event: "order.created", URL: fmt.Sprint("https://other.example/", i), Version: 1})
+		f.PutHook(fakesalla.Hook{Event: "order.created", URL: fmt.Sprint("https://other.example/", i), Version: 1})
 	}
 	others := f.Hooks()
-	for _, hook := range []storefront.Hook{
+	for _, hook := range []fakesalla.Hook{
 		{Event: "abandoned.cart", Version: 1},
 		{Event: "abandoned.cart.updated"},
 		{Event: "abandoned.cart.status.changed", Rule: "total > 100"},
@@ -81,7 +81,7 @@ func TestOnlyWhatIsMissingOrUnsoundIsRegistered(t *testing.T) {
 		f.PutHook(hook)
 	}
 
-	want(f, "registrations", f.cost(f.Install)[storefront.Subscribe], 3)
+	want(f, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 3)
 	wantAll(f, "drift", f.drift(),
 		"abandoned.cart unsound mended=true", "abandoned.cart.status.changed unsound mended=true", "order.created missing mended=true")
 	want(f, "sound hooks", len(f.soundEvents(webhookURL)), len(neededEvents))
@@ -100,12 +100,12 @@ func TestStartingUnderANewURLSubscribesIt(t *testing.T) {
 func TestDriftThatCannotBeMendedIsAnAlertUntilItIs(t *testing.T) {
 	f := openShop(t)
 	f.OfferEvents("abandoned.cart", "abandoned.cart.updated", "abandoned.cart.purchased", "order.created", "order.status.updated")
-	f.OnCall(func(call storefront.Call) *storefront.Fault {
+	f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
 		switch call.Event {
 		case "abandoned.cart":
-			return &storefront.Fault{Status: http.StatusUnprocessableEntity}
+			return &fakesalla.Fault{Status: http.StatusUnprocessableEntity}
 		case "order.created":
-			return &storefront.Fault{Body: `{"success": true}`} // and it does nothing
+			return &fakesalla.Fault{Body: `{"success": true}`} // and it does nothing
 		default:
 			return nil
 		}
@@ -119,15 +119,15 @@ func TestDriftThatCannotBeMendedIsAnAlertUntilItIs(t *testing.T) {
 	wantAll(f, "alerts", f.Alerts(), "subscription_drift")
 
 	f.OnCall(nil)
-	f.OfferEvents(storefront.DefaultEvents()...)
-	f.authorize(storefront.AllScopes()...)
+	f.OfferEvents(fakesalla.DefaultEvents()...)
+	f.authorize(fakesalla.AllScopes()...)
 	wantAll(f, "alerts afterwards", f.Alerts())
 }
 
 func TestFailedListOfHooksRegistersNothingAndIsTriedAgain(t *testing.T) {
 	f := openShop(t)
-	f.fail(storefront.Fault{}, ofKind(storefront.HookList))
-	want(f, "registrations", f.cost(f.Install)[storefront.Subscribe], 0)
+	f.fail(fakesalla.Fault{}, ofKind(fakesalla.HookList))
+	want(f, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 0)
 	f.OnCall(nil)
 	f.w.Skip(time.Minute)
 	wantAll(f, "events", f.soundEvents(webhookURL), neededEvents...)
@@ -140,16 +140,16 @@ func TestMissingWebhookScopeIsSaidOnceAndStopsNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := openShop(t)
-			cart := f.PutCart(storefront.Cart{Shopper: f.NewShopper("Sara")})
+			cart := f.PutCart(fakesalla.Cart{Shopper: f.NewShopper("Sara")})
 			calls := f.cost(func() {
 				f.authorize(scopes...)
 				f.authorize(scopes...)
 			})
-			want(f, "registrations", calls[storefront.Subscribe], 0)
+			want(f, "registrations", calls[fakesalla.Subscribe], 0)
 			want(f, "alerts ever", get[struct{ Alerts []struct{ Kind string } }](f, "/alerts").Alerts, []struct{ Kind string }{{"no_webhook_scope"}})
 			want(f, "the cart was swept", f.state(cart) != "", true)
 
-			f.authorize(storefront.AllScopes()...)
+			f.authorize(fakesalla.AllScopes()...)
 			wantAll(f, "alerts with the scope", f.Alerts())
 		})
 	}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/alert"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
 )
 
 // What one sweep may do. The next goes on from there.
@@ -41,7 +41,7 @@ type step struct {
 }
 
 func (r *Reconciler) runSweeps(ctx context.Context) {
-	lanes.Jobs[shop.StoreID, *step]{
+	queue.Jobs[shop.StoreID, *step]{
 		Logger: r.config.Logger.With("queue", "sweeps"), Poll: r.config.Poll, PerLane: 1, Busy: db.Busy(r.config.Pool),
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, r.config.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM sweep_states WHERE `+unleasedAndDue, r.config.Now())

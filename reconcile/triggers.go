@@ -10,9 +10,9 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/alert"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
 )
 
 // Trigger says what started a sweep.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
 func everySecond(c *app.Config) { c.ReconcileSchedule = "@every 1s" }
@@ -44,8 +44,8 @@ func TestRequestsDuringASweepMakeOneMoreAfterIt(t *testing.T) {
 	f.w.AddProcess()
 	var first sync.Once
 	listing, requested := make(chan struct{}), make(chan struct{})
-	f.OnCall(func(call storefront.Call) *storefront.Fault {
-		if call.Kind == storefront.CartList {
+	f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
+		if call.Kind == fakesalla.CartList {
 			first.Do(func() { close(listing) })
 			<-requested
 		}
@@ -59,7 +59,7 @@ func TestRequestsDuringASweepMakeOneMoreAfterIt(t *testing.T) {
 		}
 		close(requested)
 	})
-	want(f, "pages", calls[storefront.CartList], 2)
+	want(f, "pages", calls[fakesalla.CartList], 2)
 }
 
 func (f fixture) fallSilent() {
@@ -83,7 +83,7 @@ func TestSilentWebhooksRaiseAnAlertUntilOneArrives(t *testing.T) {
 func TestCartsFromBeforeTheInstallationAreNoSilence(t *testing.T) {
 	f := setUp(t, remindAfter("3h"))
 	for range 3 {
-		f.PutCart(storefront.Cart{Shopper: f.NewShopper("Sara"), UpdatedAt: f.w.Clock.Now().Add(-day)})
+		f.PutCart(fakesalla.Cart{Shopper: f.NewShopper("Sara"), UpdatedAt: f.w.Clock.Now().Add(-day)})
 		f.sweeps(1)
 	}
 	wantAll(f, "alerts", f.Alerts())

@@ -4,14 +4,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 // wantNoSoonerThan checks each call against the earliest turn that it could have
 // had, so that a slow machine cannot fail it.
-func (f fixture) wantNoSoonerThan(calls []carriers.Attempt, first time.Time, interval time.Duration) {
+func (f fixture) wantNoSoonerThan(calls []fakeproviders.Attempt, first time.Time, interval time.Duration) {
 	f.t.Helper()
 	for i, call := range calls {
 		if early := first.Add(time.Duration(i) * interval).Sub(call.At); early > 0 {
@@ -57,7 +57,7 @@ func TestAccountWithoutARateSlowsOnlyWhenRefused(t *testing.T) {
 func TestRestrictedAccountRestsWithAnAlert(t *testing.T) {
 	f := setUpWhatsApp(t)
 	refused := f.abandonOnWhatsApp()
-	f.WhatsApp.Script(phoneOf(refused), carriers.Behaviour{Reply: carriers.Restricted})
+	f.WhatsApp.Script(phoneOf(refused), fakeproviders.Behaviour{Reply: fakeproviders.Restricted})
 	f.w.Skip(10 * time.Minute)
 	waiting, bySMS := f.abandonOnWhatsApp(), f.abandon()
 	f.w.Pass(100 * time.Minute)
@@ -75,13 +75,13 @@ func TestFaultOfTheAccountPausesItsChannelWithAnAlert(t *testing.T) {
 	t.Parallel()
 	paused := stepTemplate
 	paused.Status = "PAUSED"
-	for name, fault := range map[string]func(*carriers.Account){
-		"credential": (*carriers.Account).Revoke,
-		"template":   func(a *carriers.Account) { a.PutTemplate(paused) },
+	for name, fault := range map[string]func(*fakeproviders.Account){
+		"credential": (*fakeproviders.Account).Revoke,
+		"template":   func(a *fakeproviders.Account) { a.PutTemplate(paused) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUpWhatsApp(t)
-			carts := []storefront.Cart{f.abandonOnWhatsApp()}
+			carts := []fakesalla.Cart{f.abandonOnWhatsApp()}
 			f.w.Skip(10 * time.Minute)
 			carts = append(carts, f.abandonOnWhatsApp(), f.abandonOnWhatsApp())
 			fault(f.WhatsApp)

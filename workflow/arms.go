@@ -6,9 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // armBook remembers each person's draw, so that a new identifier does not move

@@ -3,7 +3,7 @@ package workflow
 import (
 	"slices"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // channelNames names the unit's people on each channel that its messages use. The ledger bars a channel

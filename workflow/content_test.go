@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // smsStep has the members of a JSON object, each followed by a comma, beside its own.
@@ -24,10 +24,10 @@ func withSteps(steps ...string) string {
 const firstTimeOnly, returningOnly = `"when": {"customers": "first_time"},`, `"when": {"customers": "returning"},`
 
 // abandonReturning is abandon for a shopper whose order of last year only the store knows.
-func (f fixture) abandonReturning() storefront.Cart {
+func (f fixture) abandonReturning() fakesalla.Cart {
 	f.t.Helper()
 	shopper := f.Consenting("Huda")
-	f.PutOrder(storefront.Order{Shopper: shopper, PlacedAt: f.w.Clock.Now().AddDate(-1, 0, 0)})
+	f.PutOrder(fakesalla.Order{Shopper: shopper, PlacedAt: f.w.Clock.Now().AddDate(-1, 0, 0)})
 	return f.abandonAs(shopper)
 }
 
@@ -53,7 +53,7 @@ func TestWelcomeCouponIsNotMadeForAReturningCustomer(t *testing.T) {
 func TestUnreadHistoryIsNotTakenForAFirstTime(t *testing.T) {
 	f := setUp(t, withSteps(smsStep(1, "1h", firstTimeOnly)))
 	regular := f.abandonReturning()
-	f.failCalls(storefront.Fault{Body: "{}"}, storefront.OrderList)
+	f.failCalls(fakesalla.Fault{Body: "{}"}, fakesalla.OrderList)
 	f.w.Pass(time.Hour + 5*time.Minute)
 	f.wantMessages(regular, "1 sms pending")
 	f.OnCall(nil)
@@ -64,7 +64,7 @@ func TestUnreadHistoryIsNotTakenForAFirstTime(t *testing.T) {
 func TestConditionPublishedDuringTheReadIsObeyed(t *testing.T) {
 	f := setUp(t, withSteps(smsStep(1, "1h", "")))
 	regular := f.abandonReturning()
-	await, answer := f.pauseAt(storefront.OrderList)
+	await, answer := f.pauseAt(fakesalla.OrderList)
 	f.w.Clock.Skip(time.Hour)
 	await()
 	f.Publish(withSteps(smsStep(1, "1h", firstTimeOnly)))
@@ -74,7 +74,7 @@ func TestConditionPublishedDuringTheReadIsObeyed(t *testing.T) {
 
 func TestStepsByCartValue(t *testing.T) {
 	f := setUp(t, withSteps(smsStep(1, "1h", `"when": {"min_value": {"SAR": "500"}},`), smsStep(2, "24h", "")))
-	small, large := f.abandon(), f.Abandon(storefront.Cart{Shopper: f.Consenting("Huda"), Total: "500.00"})
+	small, large := f.abandon(), f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Huda"), Total: "500.00"})
 	f.w.Pass(2 * day)
 	f.wantSteps(small, 2)
 	f.wantSteps(large, 1, 2)
@@ -88,10 +88,10 @@ func TestNoPlaceholderReachesAShopper(t *testing.T) {
 		t.Errorf("an unknown placeholder got %d", status)
 	}
 	nameless, sly := f.abandonAs(f.Consenting("")), f.abandonAs(f.Consenting("{{cart_link}}"))
-	linkless := f.Abandon(storefront.Cart{Shopper: f.Consenting("Huda"), CheckoutURL: "not a URL"})
+	linkless := f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Huda"), CheckoutURL: "not a URL"})
 	f.wantSilence(linkless)
 	f.wantState(linkless, "suppressed no_link")
-	for _, cart := range []storefront.Cart{nameless, sly} {
+	for _, cart := range []fakesalla.Cart{nameless, sly} {
 		if text := f.lastTo(cart).Text; !strings.HasPrefix(text, "[step 1] Hello friend. http") || strings.Contains(text, "{") {
 			t.Errorf("the shopper got %q", text)
 		}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -23,7 +23,7 @@ var storesWithSpentCouponsSQL = db.FreeLanes("coupons", "store_id", "due_at", "d
 
 // runCouponRemovals takes expired, unused coupons out of their stores, with quota that nothing else needs.
 func (e *Engine) runCouponRemovals(ctx context.Context) {
-	lanes.Jobs[shop.StoreID, couponRow]{
+	queue.Jobs[shop.StoreID, couponRow]{
 		Logger: e.config.Logger.With("queue", "coupons"), Poll: e.config.Poll, PerLane: removalsPerLane,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.StoreID], storesWithSpentCouponsSQL, e.config.Now())

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 const tenPercent = `{"kind": "percentage", "percent": 10, "max_amount": "50.00"}`
@@ -37,7 +37,7 @@ var offerPattern = regexp.MustCompile(`Discount (\S*)`)
 
 // wantOffers checks the code in each message to the cart's shopper; "" is for one
 // that mentions no discount.
-func (f fixture) wantOffers(cart storefront.Cart, want ...string) {
+func (f fixture) wantOffers(cart fakesalla.Cart, want ...string) {
 	f.t.Helper()
 	f.w.Settle()
 	var got []string
@@ -54,7 +54,7 @@ func (f fixture) wantOffers(cart storefront.Cart, want ...string) {
 }
 
 // coupons returns the store's coupons, which must be so many.
-func (f fixture) coupons(want int) []storefront.Coupon {
+func (f fixture) coupons(want int) []fakesalla.Coupon {
 	f.t.Helper()
 	f.w.Settle()
 	coupons := f.Coupons()
@@ -66,14 +66,14 @@ func (f fixture) coupons(want int) []storefront.Coupon {
 
 func (f fixture) wantCouponRequests(want int) {
 	f.t.Helper()
-	if got := len(slices.DeleteFunc(f.Calls(), func(c storefront.Call) bool { return c.Kind != storefront.MakeCoupon })); got != want {
+	if got := len(slices.DeleteFunc(f.Calls(), func(c fakesalla.Call) bool { return c.Kind != fakesalla.MakeCoupon })); got != want {
 		f.t.Fatalf("the store was asked for a coupon %d times, want %d", got, want)
 	}
 }
 
 // failCalls answers every call of some kinds with a fault.
-func (f fixture) failCalls(fault storefront.Fault, kinds ...storefront.CallKind) {
-	f.OnCall(func(call storefront.Call) *storefront.Fault {
+func (f fixture) failCalls(fault fakesalla.Fault, kinds ...fakesalla.CallKind) {
+	f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
 		if slices.Contains(kinds, call.Kind) {
 			return &fault
 		}
@@ -102,8 +102,8 @@ func TestCouponIsSingleUseExpiringAndMadeBeforeTheRead(t *testing.T) {
 			}
 			f.wantOffers(cart, c.Code)
 			calls := f.Calls()
-			made := slices.IndexFunc(calls, func(c storefront.Call) bool { return c.Kind == storefront.MakeCoupon })
-			if !slices.ContainsFunc(calls[made:], func(c storefront.Call) bool { return c.Kind == storefront.CartDetails }) {
+			made := slices.IndexFunc(calls, func(c fakesalla.Call) bool { return c.Kind == fakesalla.MakeCoupon })
+			if !slices.ContainsFunc(calls[made:], func(c fakesalla.Call) bool { return c.Kind == fakesalla.CartDetails }) {
 				t.Error("the cart was not read after the coupon was made")
 			}
 		})
@@ -123,16 +123,16 @@ func TestRetryFallbackAndLaterStepRepeatTheCartsCoupon(t *testing.T) {
 func TestCouponWithoutAnAnswerIsLookedForAndNeverAskedForAgain(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		fault   storefront.Fault
-		calls   []storefront.CallKind
+		fault   fakesalla.Fault
+		calls   []fakesalla.CallKind
 		made    int
 		offered bool
 	}{
-		"timeout after it was made": {storefront.Fault{Hang: true, Applied: true}, []storefront.CallKind{storefront.MakeCoupon}, 1, true},
-		"error after it was made":   {storefront.Fault{Applied: true}, []storefront.CallKind{storefront.MakeCoupon}, 1, true},
-		"error before it was made":  {storefront.Fault{}, []storefront.CallKind{storefront.MakeCoupon}, 0, false},
+		"timeout after it was made": {fakesalla.Fault{Hang: true, Applied: true}, []fakesalla.CallKind{fakesalla.MakeCoupon}, 1, true},
+		"error after it was made":   {fakesalla.Fault{Applied: true}, []fakesalla.CallKind{fakesalla.MakeCoupon}, 1, true},
+		"error before it was made":  {fakesalla.Fault{}, []fakesalla.CallKind{fakesalla.MakeCoupon}, 0, false},
 		"the search fails too": {
-			storefront.Fault{Applied: true}, []storefront.CallKind{storefront.MakeCoupon, storefront.CouponList}, 1, false,
+			fakesalla.Fault{Applied: true}, []fakesalla.CallKind{fakesalla.MakeCoupon, fakesalla.CouponList}, 1, false,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -154,7 +154,7 @@ func TestCouponWithoutAnAnswerIsLookedForAndNeverAskedForAgain(t *testing.T) {
 func TestSenderLostWhileMakingACouponMakesNoSecond(t *testing.T) {
 	f := setUp(t, worldtest.Policy(couponSteps(tenPercent, "1h", "24h")))
 	cart := f.abandon()
-	await, answer := f.pauseAt(storefront.MakeCoupon)
+	await, answer := f.pauseAt(fakesalla.MakeCoupon)
 	f.w.Clock.Skip(time.Hour)
 	await()
 	if committed := f.count(`SELECT count(*) FROM coupons`); committed != 1 {
@@ -173,7 +173,7 @@ func TestRefusedCouponLeavesPlainTextAndAnAlert(t *testing.T) {
 	t.Parallel()
 	for name, refuse := range map[string]func(fixture){
 		"invalid": func(f fixture) {
-			f.failCalls(storefront.Fault{Status: http.StatusUnprocessableEntity}, storefront.MakeCoupon)
+			f.failCalls(fakesalla.Fault{Status: http.StatusUnprocessableEntity}, fakesalla.MakeCoupon)
 		},
 		"no scope": func(f fixture) {
 			f.SetScopes("carts.read", "orders.read", "products.read", "customers.read", "offline_access")
@@ -188,7 +188,7 @@ func TestRefusedCouponLeavesPlainTextAndAnAlert(t *testing.T) {
 			f.wantAlerts("coupons_failing")
 
 			f.OnCall(nil)
-			f.SetScopes(storefront.AllScopes()...)
+			f.SetScopes(fakesalla.AllScopes()...)
 			f.w.Pass(day)
 			f.wantOffers(cart, "", f.coupons(1)[0].Code)
 			f.wantAlerts()
@@ -199,7 +199,7 @@ func TestRefusedCouponLeavesPlainTextAndAnAlert(t *testing.T) {
 func TestCouponThatMustWaitForQuotaHoldsItsMessage(t *testing.T) {
 	f := setUp(t, oneCouponStep())
 	cart := f.abandon()
-	f.failCalls(storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Minute}, storefront.MakeCoupon)
+	f.failCalls(fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Minute}, fakesalla.MakeCoupon)
 	f.w.Skip(time.Hour)
 	f.wantOffers(cart)
 	f.OnCall(nil)
@@ -210,7 +210,7 @@ func TestCouponThatMustWaitForQuotaHoldsItsMessage(t *testing.T) {
 func TestPurchaseWhileTheCouponIsMadeStopsTheMessage(t *testing.T) {
 	f := setUp(t, oneCouponStep())
 	cart := f.abandon()
-	await, answer := f.pauseAt(storefront.MakeCoupon)
+	await, answer := f.pauseAt(fakesalla.MakeCoupon)
 	f.w.Clock.Skip(time.Hour)
 	await()
 	cart.Status = shop.CartPurchased
@@ -225,9 +225,9 @@ func TestPersonGetsOneCouponInAPeriod(t *testing.T) {
 	first := f.abandon()
 	f.w.Skip(time.Hour)
 	code := f.coupons(1)[0].Code
-	f.w.Deliver(f.OrderCreated(f.PutOrder(storefront.Order{Shopper: first.Shopper, Cart: first.ID, CouponCode: code})))
+	f.w.Deliver(f.OrderCreated(f.PutOrder(fakesalla.Order{Shopper: first.Shopper, Cart: first.ID, CouponCode: code})))
 	f.w.Skip(3 * day)
-	f.abandonAs(storefront.Shopper{Phone: first.Shopper.Phone})
+	f.abandonAs(fakesalla.Shopper{Phone: first.Shopper.Phone})
 	f.w.Skip(time.Hour)
 	f.wantOffers(first, code, "")
 
@@ -279,16 +279,16 @@ func TestExpiredCouponIsRemovedUnlessItWasUsed(t *testing.T) {
 	buyer := f.abandon()
 	f.w.Skip(time.Hour)
 	used := f.coupons(1)[0].Code
-	f.w.Deliver(f.OrderCreated(f.PutOrder(storefront.Order{Shopper: buyer.Shopper, CouponCode: strings.ToLower(used)})))
+	f.w.Deliver(f.OrderCreated(f.PutOrder(fakesalla.Order{Shopper: buyer.Shopper, CouponCode: strings.ToLower(used)})))
 	f.abandon()
 	f.w.Skip(time.Hour)
-	f.failCalls(storefront.Fault{Applied: true}, storefront.MakeCoupon, storefront.CouponList)
+	f.failCalls(fakesalla.Fault{Applied: true}, fakesalla.MakeCoupon, fakesalla.CouponList)
 	f.abandon() // Awda never learns the id of this one's coupon
 	f.w.Skip(time.Hour)
 
-	f.failCalls(storefront.Fault{}, storefront.RemoveCoupon)
+	f.failCalls(fakesalla.Fault{}, fakesalla.RemoveCoupon)
 	f.w.Pass(3 * day)
-	if slices.ContainsFunc(f.Calls(), func(c storefront.Call) bool { return c.Kind == storefront.RemoveCoupon }) {
+	if slices.ContainsFunc(f.Calls(), func(c fakesalla.Call) bool { return c.Kind == fakesalla.RemoveCoupon }) {
 		t.Fatal("a coupon was removed before it expired")
 	}
 	f.w.Pass(2 * day)

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 func TestDecisionsOnAReviewedCart(t *testing.T) {
@@ -49,7 +49,7 @@ func TestResumeKeepsUsedStepsAndEveryStop(t *testing.T) {
 	f.w.Pass(2 * day)
 	f.wantDecision(finished, "stop", http.StatusOK)
 
-	for _, cart := range []storefront.Cart{stopped, changed, optedOut} {
+	for _, cart := range []fakesalla.Cart{stopped, changed, optedOut} {
 		f.wantSteps(cart, 1)
 		f.wantDecision(cart, "resume", http.StatusOK)
 	}
@@ -76,7 +76,7 @@ func TestLateProofCancelsAnOrderedRepeat(t *testing.T) {
 	f.Patch(`{"paused": true}`)
 	f.wantDecision(cart, "send_again", http.StatusOK)
 	f.wantMessages(cart, "1 sms unknown", "1 sms pending")
-	f.SMS.Reveal(shop.Address(cart.Shopper.Phone), carriers.Delivered)
+	f.SMS.Reveal(shop.Address(cart.Shopper.Phone), fakeproviders.Delivered)
 	f.w.Pass(2 * time.Hour)
 	f.Patch(`{"paused": false}`)
 	f.wantMessages(cart, "1 sms delivered")
@@ -92,7 +92,7 @@ func TestDecisionsThatTheStateRefuses(t *testing.T) {
 	waiting := f.abandon()
 	for _, action := range []string{"stop", "resume", "mark_sent", "send_again"} {
 		f.wantDecision(bought, action, http.StatusConflict)
-		f.wantDecision(storefront.Cart{ID: "404"}, action, http.StatusNotFound)
+		f.wantDecision(fakesalla.Cart{ID: "404"}, action, http.StatusNotFound)
 		if action != "stop" {
 			f.wantDecision(waiting, action, http.StatusConflict)
 		}

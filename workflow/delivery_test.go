@@ -9,14 +9,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 func TestRepeatedWebhookTakesEffectOnce(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	f.w.AddProcess()
-	cart := f.PutCart(storefront.Cart{Shopper: f.Consenting("Sara")})
+	cart := f.PutCart(fakesalla.Cart{Shopper: f.Consenting("Sara")})
 	webhook := f.CartAbandoned(cart)
 	var copies sync.WaitGroup
 	for _, url := range slices.Repeat(f.w.URLs(), 10) {
@@ -49,8 +49,8 @@ func TestBadSignatureChangesNothing(t *testing.T) {
 	cart := f.abandon()
 	before := f.count(`SELECT count(*) FROM inbox_events`)
 	genuine := f.CartPurchased(cart)
-	for name, forged := range map[string]storefront.Webhook{
-		"another secret": storefront.Sign("guess", genuine.Body),
+	for name, forged := range map[string]fakesalla.Webhook{
+		"another secret": fakesalla.Sign("guess", genuine.Body),
 		"a changed byte": {Body: append(bytes.Clone(genuine.Body), ' '), Header: genuine.Header},
 		"no signature":   {Body: genuine.Body, Header: http.Header{}},
 	} {
@@ -66,7 +66,7 @@ func TestBadSignatureChangesNothing(t *testing.T) {
 
 func TestRetryAfterOurAnswerWasLost(t *testing.T) {
 	f := setUp(t, oneStep(""))
-	cart := f.PutCart(storefront.Cart{Shopper: f.Consenting("Sara")})
+	cart := f.PutCart(fakesalla.Cart{Shopper: f.Consenting("Sara")})
 	webhook := f.CartAbandoned(cart)
 	f.w.Settle()
 
@@ -99,23 +99,23 @@ func TestRetryAfterOurAnswerWasLost(t *testing.T) {
 
 func TestEventsInAnyOrderEndAlike(t *testing.T) {
 	f := setUp(t, oneStep(""))
-	stops := map[string]func(storefront.Cart) storefront.Webhook{
+	stops := map[string]func(fakesalla.Cart) fakesalla.Webhook{
 		"converted purchased":       f.CartPurchased,
-		"suppressed status_changed": func(c storefront.Cart) storefront.Webhook { return f.CartStatusChanged(c, "active") },
-		"converted ordered": func(c storefront.Cart) storefront.Webhook {
-			return f.OrderCreated(storefront.Order{ID: shop.OrderID(c.ID), Shopper: c.Shopper, Total: "10", Currency: "SAR", PlacedAt: f.w.Clock.Now()})
+		"suppressed status_changed": func(c fakesalla.Cart) fakesalla.Webhook { return f.CartStatusChanged(c, "active") },
+		"converted ordered": func(c fakesalla.Cart) fakesalla.Webhook {
+			return f.OrderCreated(fakesalla.Order{ID: shop.OrderID(c.ID), Shopper: c.Shopper, Total: "10", Currency: "SAR", PlacedAt: f.w.Clock.Now()})
 		},
 	}
 	for want, stop := range stops {
 		for _, order := range [][3]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
-			cart := f.PutCart(storefront.Cart{Shopper: f.Consenting("Sara")})
+			cart := f.PutCart(fakesalla.Cart{Shopper: f.Consenting("Sara")})
 			abandoned := f.CartAbandoned(cart)
 			f.w.Clock.Skip(2 * time.Second)
 			cart.UpdatedAt = f.w.Clock.Now()
 			cart = f.PutCart(cart)
 			updated := f.CartUpdated(cart)
 			f.w.Clock.Skip(2 * time.Second)
-			events := [3]storefront.Webhook{abandoned, updated, stop(cart)}
+			events := [3]fakesalla.Webhook{abandoned, updated, stop(cart)}
 			for _, i := range order {
 				f.w.Deliver(events[i])
 				f.w.Settle()

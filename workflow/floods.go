@@ -8,10 +8,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/alert"
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // usualSpan is the history from which a store's usual rate of carts is taken.

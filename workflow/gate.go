@@ -11,11 +11,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/batch"
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/batch"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // gate is the engine as the outbox sees it.

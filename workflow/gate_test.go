@@ -9,28 +9,28 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 )
 
 // stopEvents are the webhooks that stop a cart, with the state that each leaves it in.
 var stopEvents = map[string]struct {
-	stop func(fixture, storefront.Cart) storefront.Webhook
+	stop func(fixture, fakesalla.Cart) fakesalla.Webhook
 	want string
 }{
-	"purchase": {func(f fixture, c storefront.Cart) storefront.Webhook { return f.CartPurchased(c) }, "converted purchased"},
+	"purchase": {func(f fixture, c fakesalla.Cart) fakesalla.Webhook { return f.CartPurchased(c) }, "converted purchased"},
 	"status change": {
-		func(f fixture, c storefront.Cart) storefront.Webhook { return f.CartStatusChanged(c, "active") }, "suppressed status_changed",
+		func(f fixture, c fakesalla.Cart) fakesalla.Webhook { return f.CartStatusChanged(c, "active") }, "suppressed status_changed",
 	},
-	"order by phone": {func(f fixture, c storefront.Cart) storefront.Webhook {
-		return f.OrderCreated(f.order(storefront.Shopper{Phone: c.Shopper.Phone}))
+	"order by phone": {func(f fixture, c fakesalla.Cart) fakesalla.Webhook {
+		return f.OrderCreated(f.order(fakesalla.Shopper{Phone: c.Shopper.Phone}))
 	}, "converted ordered"},
 	"notifications off": {
-		func(f fixture, c storefront.Cart) storefront.Webhook { return f.CustomerUpdated(c.Shopper, false) }, "suppressed no_consent",
+		func(f fixture, c fakesalla.Cart) fakesalla.Webhook { return f.CustomerUpdated(c.Shopper, false) }, "suppressed no_consent",
 	},
-	"uninstall": {func(f fixture, _ storefront.Cart) storefront.Webhook { return f.Uninstalled() }, "suppressed uninstalled"},
+	"uninstall": {func(f fixture, _ fakesalla.Cart) fakesalla.Webhook { return f.Uninstalled() }, "suppressed uninstalled"},
 }
 
 // The store has answered "active" and "no orders", and the inbox has had no
@@ -42,7 +42,7 @@ func TestStopBetweenTheLastReadAndTheCall(t *testing.T) {
 			f := setUp(t, oneStep(""))
 			cart := f.abandon()
 			releaseInbox := f.holdInbox()
-			await, answer := f.pauseAt(storefront.OrderList)
+			await, answer := f.pauseAt(fakesalla.OrderList)
 			f.w.Clock.Skip(time.Hour)
 			await()
 			f.w.Deliver(c.stop(f, cart))
@@ -57,17 +57,17 @@ func TestStopBetweenTheLastReadAndTheCall(t *testing.T) {
 
 func TestSwitchBetweenTheLastReadAndTheCall(t *testing.T) {
 	t.Parallel()
-	for name, change := range map[string]func(fixture, storefront.Cart){
-		"pause":          func(f fixture, _ storefront.Cart) { f.Patch(`{"paused": true}`) },
-		"shadow mode":    func(f fixture, _ storefront.Cart) { f.Patch(`{"mode": "shadow"}`) },
-		"opt-out":        func(f fixture, c storefront.Cart) { f.Revoke(c.Shopper) },
-		"stricter rules": func(f fixture, _ storefront.Cart) { f.Publish(oneStep(`"min_cart_value": {"SAR": "1000"}`)) },
+	for name, change := range map[string]func(fixture, fakesalla.Cart){
+		"pause":          func(f fixture, _ fakesalla.Cart) { f.Patch(`{"paused": true}`) },
+		"shadow mode":    func(f fixture, _ fakesalla.Cart) { f.Patch(`{"mode": "shadow"}`) },
+		"opt-out":        func(f fixture, c fakesalla.Cart) { f.Revoke(c.Shopper) },
+		"stricter rules": func(f fixture, _ fakesalla.Cart) { f.Publish(oneStep(`"min_cart_value": {"SAR": "1000"}`)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, oneStep(""))
 			cart := f.abandon()
 			releaseInbox := f.holdInbox()
-			await, answer := f.pauseAt(storefront.OrderList)
+			await, answer := f.pauseAt(fakesalla.OrderList)
 			f.w.Clock.Skip(time.Hour)
 			await()
 			change(f, cart)
@@ -137,7 +137,7 @@ func TestPermitLocksThePersonBeforeTheCart(t *testing.T) {
 func TestPurchaseWhileAWorkerIsQueuing(t *testing.T) {
 	f := setUp(t, oneStep(`"backfill": "24h"`))
 	release := f.hold(`LOCK outbox IN SHARE MODE`)
-	cart := f.Abandon(storefront.Cart{Shopper: f.Consenting("Sara"), UpdatedAt: f.w.Clock.Now().Add(-2 * time.Hour)})
+	cart := f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Sara"), UpdatedAt: f.w.Clock.Now().Add(-2 * time.Hour)})
 	f.awaitBlocked()
 	f.w.Deliver(f.CartPurchased(cart))
 	release()
@@ -177,18 +177,18 @@ func TestPauseHoldsRemindersAndKeepsCollecting(t *testing.T) {
 func TestFailedReadNeverSends(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		kind  storefront.CallKind
-		fault storefront.Fault
+		kind  fakesalla.CallKind
+		fault fakesalla.Fault
 	}{
-		"cart 503":   {storefront.CartDetails, storefront.Fault{Status: http.StatusServiceUnavailable}},
-		"cart 403":   {storefront.CartDetails, storefront.Fault{Status: http.StatusForbidden}},
-		"cart 429":   {storefront.CartDetails, storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: 10 * time.Minute}},
-		"orders 500": {storefront.OrderList, storefront.Fault{}},
+		"cart 503":   {fakesalla.CartDetails, fakesalla.Fault{Status: http.StatusServiceUnavailable}},
+		"cart 403":   {fakesalla.CartDetails, fakesalla.Fault{Status: http.StatusForbidden}},
+		"cart 429":   {fakesalla.CartDetails, fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: 10 * time.Minute}},
+		"orders 500": {fakesalla.OrderList, fakesalla.Fault{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, oneStep(`"max_cart_age": "6h"`))
 			expiring := f.abandon()
-			f.OnCall(func(call storefront.Call) *storefront.Fault {
+			f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
 				if call.Kind == c.kind {
 					return &c.fault
 				}
@@ -229,7 +229,7 @@ func TestOldReadEarnsNoPermit(t *testing.T) {
 func TestGateLooksBackAsFarAsTheCurrentPolicy(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	cart := f.abandon()
-	f.PutOrder(storefront.Order{Shopper: cart.Shopper, PlacedAt: f.w.Clock.Now().Add(-10 * day)})
+	f.PutOrder(fakesalla.Order{Shopper: cart.Shopper, PlacedAt: f.w.Clock.Now().Add(-10 * day)})
 	f.Publish(oneStep(`"recent_order": "720h"`))
 	f.w.Settle()
 	f.w.Restart() // so that it has forgotten the policy
@@ -257,8 +257,8 @@ func TestTwoWorkersOnOneCart(t *testing.T) {
 	cart := f.abandon()
 	var reads atomic.Int64
 	arrived, proceed := [2]chan struct{}{make(chan struct{}), make(chan struct{})}, [2]chan struct{}{make(chan struct{}), make(chan struct{})}
-	f.OnCall(func(call storefront.Call) *storefront.Fault {
-		if call.Kind == storefront.OrderList {
+	f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
+		if call.Kind == fakesalla.OrderList {
 			if n := reads.Add(1) - 1; n < 2 {
 				close(arrived[n])
 				select {
@@ -290,7 +290,7 @@ func TestTwoWorkersOnOneCart(t *testing.T) {
 func TestPurchaseAfterThePermitIsCountedAsStale(t *testing.T) {
 	f := setUp(t, twoSteps(""))
 	cart := f.abandon()
-	await, answer := f.pauseSMS(cart, carriers.Accept)
+	await, answer := f.pauseSMS(cart, fakeproviders.Accept)
 	f.w.Clock.Skip(time.Hour)
 	await()
 	f.w.Deliver(f.CartPurchased(cart))

@@ -6,19 +6,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // abandonAsGuest has a guest with only an email leave a cart.
-func (f fixture) abandonAsGuest() storefront.Cart {
-	guest := storefront.Shopper{Name: "Guest", Email: f.NewShopper("").Email}
+func (f fixture) abandonAsGuest() fakesalla.Cart {
+	guest := fakesalla.Shopper{Name: "Guest", Email: f.NewShopper("").Email}
 	f.Grant(guest)
 	return f.abandonAs(guest)
 }
 
-func (f fixture) wantOrdersUnclear(cart storefront.Cart) {
+func (f fixture) wantOrdersUnclear(cart fakesalla.Cart) {
 	f.t.Helper()
 	view := f.View(cart)
 	said := slices.ContainsFunc(view.Messages, func(m world.MessageView) bool {
@@ -31,7 +31,7 @@ func (f fixture) wantOrdersUnclear(cart storefront.Cart) {
 
 func (f fixture) orderReads() (reads int) {
 	for _, call := range f.Calls() {
-		if call.Kind == storefront.OrderDetails {
+		if call.Kind == fakesalla.OrderDetails {
 			reads++
 		}
 	}
@@ -44,10 +44,10 @@ func TestGuestsOrderIsFoundAmongTheStoresWithoutItsEvent(t *testing.T) {
 	f.World.Skip(time.Minute)
 	customer := f.NewShopper("Noura")
 	customer.Email = signedUp.Shopper.Email
-	f.PutOrder(storefront.Order{Shopper: customer})
-	f.PutOrder(storefront.Order{Shopper: recent.Shopper, PlacedAt: f.World.Clock.Now().Add(-20 * time.Hour)})
-	f.PutOrder(storefront.Order{Shopper: stayedAway.Shopper, PlacedAt: f.World.Clock.Now().Add(-72 * time.Hour)})
-	f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")})
+	f.PutOrder(fakesalla.Order{Shopper: customer})
+	f.PutOrder(fakesalla.Order{Shopper: recent.Shopper, PlacedAt: f.World.Clock.Now().Add(-20 * time.Hour)})
+	f.PutOrder(fakesalla.Order{Shopper: stayedAway.Shopper, PlacedAt: f.World.Clock.Now().Add(-72 * time.Hour)})
+	f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")})
 	f.World.Pass(2 * time.Hour)
 
 	f.wantState(signedUp, "converted ordered")
@@ -63,15 +63,15 @@ func TestGuestWithAPlaceholderPhoneIsJudgedByHerEmail(t *testing.T) {
 	for range 6 {
 		customer := f.NewShopper("Huda")
 		customer.Phone = placeholder
-		f.World.Deliver(f.OrderCreated(f.PutOrder(storefront.Order{Shopper: customer})))
+		f.World.Deliver(f.OrderCreated(f.PutOrder(fakesalla.Order{Shopper: customer})))
 	}
 	bought, left := f.abandonAsGuest(), f.abandonAsGuest()
-	for _, cart := range []storefront.Cart{bought, left} {
+	for _, cart := range []fakesalla.Cart{bought, left} {
 		cart.Shopper.Phone = placeholder
 		f.PutCart(cart)
 	}
 	f.World.Skip(time.Minute)
-	f.PutOrder(storefront.Order{Shopper: storefront.Shopper{Name: "Guest", Phone: placeholder, Email: bought.Shopper.Email}})
+	f.PutOrder(fakesalla.Order{Shopper: fakesalla.Shopper{Name: "Guest", Phone: placeholder, Email: bought.Shopper.Email}})
 	f.World.Pass(2 * time.Hour)
 	f.wantState(bought, "converted ordered")
 	f.wantSteps(bought)
@@ -82,7 +82,7 @@ func TestGuestIsRemindedOnceEveryOrderIsKnownToBeAnothers(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	cart := f.abandonAsGuest()
 	for i := range 35 { // two pages, of which 25 orders take two attempts to read
-		if order := f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")}); i < 10 {
+		if order := f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")}); i < 10 {
 			f.World.Deliver(f.OrderCreated(order))
 		}
 	}
@@ -94,13 +94,13 @@ func TestGuestIsRemindedOnceEveryOrderIsKnownToBeAnothers(t *testing.T) {
 func TestGuestIsNotRemindedWhileAnOrderMayBeHers(t *testing.T) {
 	t.Parallel()
 	for name, cloud := range map[string]func(fixture){
-		"it names nobody":       func(f fixture) { f.World.Deliver(f.OrderCreated(f.PutOrder(storefront.Order{}))) },
-		"its row is unreadable": func(f fixture) { f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda"), Garbled: true}) },
+		"it names nobody":       func(f fixture) { f.World.Deliver(f.OrderCreated(f.PutOrder(fakesalla.Order{}))) },
+		"its row is unreadable": func(f fixture) { f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda"), Garbled: true}) },
 		"its details fail": func(f fixture) {
-			f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda")})
-			f.OnCall(func(call storefront.Call) *storefront.Fault {
-				if call.Kind == storefront.OrderDetails {
-					return new(storefront.Fault)
+			f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")})
+			f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
+				if call.Kind == fakesalla.OrderDetails {
+					return new(fakesalla.Fault)
 				}
 				return nil
 			})
@@ -120,13 +120,13 @@ func TestGuestIsNotTakenForAFirstTimeCustomerWithoutProof(t *testing.T) {
 	f := setUp(t, strings.Replace(oneStep(""), `"after":`, `"when": {"customers": "first_time"}, "after":`, 1))
 	longAgo := f.World.Clock.Now().AddDate(-1, 0, 0)
 	returning, newcomer := f.abandonAsGuest(), f.abandonAsGuest()
-	f.PutOrder(storefront.Order{Shopper: returning.Shopper, PlacedAt: longAgo})
+	f.PutOrder(fakesalla.Order{Shopper: returning.Shopper, PlacedAt: longAgo})
 	f.World.Pass(2 * time.Hour)
 	f.wantSteps(returning)
 	f.wantSteps(newcomer, 1)
 
 	for range 601 { // more than the gate reads
-		f.PutOrder(storefront.Order{Shopper: f.NewShopper("Huda"), PlacedAt: longAgo})
+		f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda"), PlacedAt: longAgo})
 	}
 	unknown := f.abandonAsGuest()
 	f.World.Pass(time.Hour + time.Minute)

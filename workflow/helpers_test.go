@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -56,7 +56,7 @@ func whatsAppSteps() string {
 	return worldtest.Policy(`"steps": [` + fmt.Sprintf(step, "1h", 1) + "," + fmt.Sprintf(step, "24h", 2) + "]")
 }
 
-var stepTemplate = carriers.Template{Name: "step", Language: "ar", Body: "[step {{1}}]"}
+var stepTemplate = fakeproviders.Template{Name: "step", Language: "ar", Body: "[step {{1}}]"}
 
 // setUpWhatsApp is setUp with WhatsApp connected and preferred.
 func setUpWhatsApp(t *testing.T) fixture {
@@ -67,7 +67,7 @@ func setUpWhatsApp(t *testing.T) fixture {
 }
 
 // use connects an account, and makes it the fixture's own for its channel.
-func (f fixture) use(account *carriers.Account) {
+func (f fixture) use(account *fakeproviders.Account) {
 	f.t.Helper()
 	switch account.Channel {
 	case shop.WhatsApp:
@@ -82,7 +82,7 @@ func (f fixture) use(account *carriers.Account) {
 }
 
 // abandonOnWhatsApp is abandon for a shopper who has also agreed to WhatsApp.
-func (f fixture) abandonOnWhatsApp() storefront.Cart {
+func (f fixture) abandonOnWhatsApp() fakesalla.Cart {
 	f.t.Helper()
 	shopper := f.Consenting("Sara")
 	f.GrantWhatsApp(shopper)
@@ -90,19 +90,19 @@ func (f fixture) abandonOnWhatsApp() storefront.Cart {
 }
 
 // abandonByEmail is abandon for a shopper without a phone.
-func (f fixture) abandonByEmail() storefront.Cart {
+func (f fixture) abandonByEmail() fakesalla.Cart {
 	f.t.Helper()
 	shopper := f.Consenting("Sara")
 	shopper.Phone = ""
 	return f.abandonAs(shopper)
 }
 
-func phoneOf(cart storefront.Cart) shop.Address { return shop.Address(cart.Shopper.Phone) }
+func phoneOf(cart fakesalla.Cart) shop.Address { return shop.Address(cart.Shopper.Phone) }
 
-func emailOf(cart storefront.Cart) shop.Address { return shop.Address(cart.Shopper.Email) }
+func emailOf(cart fakesalla.Cart) shop.Address { return shop.Address(cart.Shopper.Email) }
 
 // lastTo returns the latest message that a provider took for the cart's shopper.
-func (f fixture) lastTo(cart storefront.Cart) carriers.Attempt {
+func (f fixture) lastTo(cart fakesalla.Cart) fakeproviders.Attempt {
 	f.t.Helper()
 	received := f.Received(cart.Shopper)
 	if len(received) == 0 {
@@ -120,20 +120,20 @@ func (f fixture) wantAlerts(want ...string) {
 }
 
 // abandon has a new, consenting shopper leave a cart now.
-func (f fixture) abandon() storefront.Cart {
+func (f fixture) abandon() fakesalla.Cart {
 	f.t.Helper()
 	return f.abandonAs(f.Consenting("Sara"))
 }
 
-func (f fixture) abandonAs(shopper storefront.Shopper) storefront.Cart {
+func (f fixture) abandonAs(shopper fakesalla.Shopper) fakesalla.Cart {
 	f.t.Helper()
-	cart := f.Abandon(storefront.Cart{Shopper: shopper})
+	cart := f.Abandon(fakesalla.Cart{Shopper: shopper})
 	f.w.Settle()
 	return cart
 }
 
 // touch has the shopper come back to the cart a minute later.
-func (f fixture) touch(cart storefront.Cart) storefront.Cart {
+func (f fixture) touch(cart fakesalla.Cart) fakesalla.Cart {
 	f.t.Helper()
 	f.w.Clock.Skip(time.Minute)
 	cart.UpdatedAt = f.w.Clock.Now()
@@ -142,15 +142,15 @@ func (f fixture) touch(cart storefront.Cart) storefront.Cart {
 	return cart
 }
 
-func (f fixture) scriptSMS(cart storefront.Cart, behaviours ...carriers.Behaviour) {
+func (f fixture) scriptSMS(cart fakesalla.Cart, behaviours ...fakeproviders.Behaviour) {
 	f.SMS.Script(shop.Address(cart.Shopper.Phone), behaviours...)
 }
 
 // lost is an SMS that reaches the shopper, and of which Unifonic then denies all knowledge.
-var lost = carriers.Behaviour{Reply: carriers.AcceptAndDrop, Hidden: true}
+var lost = fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndDrop, Hidden: true}
 
 // wantState checks a cart's state, written "suppressed opted_out" if it has a reason.
-func (f fixture) wantState(cart storefront.Cart, want string) {
+func (f fixture) wantState(cart fakesalla.Cart, want string) {
 	f.t.Helper()
 	f.w.Settle()
 	view := f.View(cart)
@@ -160,7 +160,7 @@ func (f fixture) wantState(cart storefront.Cart, want string) {
 }
 
 // wantMessages checks the messages that were not cancelled, each written "1 sms sent".
-func (f fixture) wantMessages(cart storefront.Cart, want ...string) {
+func (f fixture) wantMessages(cart fakesalla.Cart, want ...string) {
 	f.t.Helper()
 	f.w.Settle()
 	got := slices.DeleteFunc(messages(f.View(cart)), func(m string) bool { return strings.HasSuffix(m, "cancelled") })
@@ -170,7 +170,7 @@ func (f fixture) wantMessages(cart storefront.Cart, want ...string) {
 }
 
 // wantSteps checks which steps have reached the cart's shopper, in order.
-func (f fixture) wantSteps(cart storefront.Cart, want ...int) {
+func (f fixture) wantSteps(cart fakesalla.Cart, want ...int) {
 	f.t.Helper()
 	f.w.Settle()
 	if got := db.Column(f.Received(cart.Shopper), stepOf); !slices.Equal(got, want) {
@@ -179,20 +179,20 @@ func (f fixture) wantSteps(cart storefront.Cart, want ...int) {
 }
 
 // wantSilence lets every step's time go by, and checks that nothing was sent.
-func (f fixture) wantSilence(cart storefront.Cart) {
+func (f fixture) wantSilence(cart fakesalla.Cart) {
 	f.t.Helper()
 	f.w.Pass(2 * day)
 	f.wantSteps(cart)
 }
 
-func (f fixture) wantDecision(cart storefront.Cart, action string, want int) {
+func (f fixture) wantDecision(cart fakesalla.Cart, action string, want int) {
 	f.t.Helper()
 	if got := f.Decide(cart, action); got != want {
 		f.t.Fatalf("%s got %d, want %d", action, got, want)
 	}
 }
 
-func stepOf(message carriers.Attempt) (step int) {
+func stepOf(message fakeproviders.Attempt) (step int) {
 	_, _ = fmt.Sscanf(message.Text, "[step %d]", &step) // zero fails the comparison
 	return step
 }
@@ -244,10 +244,10 @@ func (f fixture) count(query string) (n int) {
 
 // pauseAt stops the next call of a kind after the store has made up its answer.
 // The first function waits for that; the second lets the answer go.
-func (f fixture) pauseAt(kind storefront.CallKind) (await, release func()) {
+func (f fixture) pauseAt(kind fakesalla.CallKind) (await, release func()) {
 	reached, released := make(chan struct{}), make(chan struct{})
 	var once sync.Once
-	f.OnCall(func(call storefront.Call) *storefront.Fault {
+	f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
 		if call.Kind == kind {
 			once.Do(func() {
 				close(reached)
@@ -262,14 +262,14 @@ func (f fixture) pauseAt(kind storefront.CallKind) (await, release func()) {
 }
 
 // pauseSMS is pauseAt for the provider's answer to the cart's next SMS.
-func (f fixture) pauseSMS(cart storefront.Cart, reply carriers.Reply) (await, release func()) {
+func (f fixture) pauseSMS(cart fakesalla.Cart, reply fakeproviders.Reply) (await, release func()) {
 	return f.pauseSend(f.SMS, phoneOf(cart), reply)
 }
 
 // pauseSend is pauseAt for an account's answer to its next message to an address.
-func (f fixture) pauseSend(account *carriers.Account, to shop.Address, reply carriers.Reply) (await, release func()) {
+func (f fixture) pauseSend(account *fakeproviders.Account, to shop.Address, reply fakeproviders.Reply) (await, release func()) {
 	reached, released := make(chan struct{}), make(chan struct{})
-	account.Script(to, carriers.Behaviour{Reply: reply, During: func() {
+	account.Script(to, fakeproviders.Behaviour{Reply: reply, During: func() {
 		close(reached)
 		<-released
 	}})
@@ -291,13 +291,13 @@ func (f fixture) awaitClosed(what string, signal <-chan struct{}) {
 }
 
 // awaitState is for when something is held, so that Awda cannot settle.
-func (f fixture) awaitState(cart storefront.Cart, state string) {
+func (f fixture) awaitState(cart fakesalla.Cart, state string) {
 	f.t.Helper()
 	f.w.Await("the cart to be "+state, func() bool { return f.View(cart).State == state })
 }
 
 // awaitRefusal waits until the gate has put the cart's latest message back for a stop, or sent it.
-func (f fixture) awaitRefusal(cart storefront.Cart) {
+func (f fixture) awaitRefusal(cart fakesalla.Cart) {
 	f.t.Helper()
 	f.w.Await("the gate to decide", func() bool {
 		all := f.View(cart).Messages

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -28,7 +28,7 @@ func (f fixture) wantSMSCount(want int) {
 
 func TestCrawlersCartIsSuppressedAndMarked(t *testing.T) {
 	f := setUp(t, oneStep(""))
-	crawler := storefront.Shopper{Name: "John Smith", Email: "johnsmith001@storebotmail.joonix.net"}
+	crawler := fakesalla.Shopper{Name: "John Smith", Email: "johnsmith001@storebotmail.joonix.net"}
 	f.Grant(crawler)
 	cart := f.abandonAs(crawler)
 	f.wantSilence(cart)
@@ -46,15 +46,15 @@ func TestFloodOfLookAlikesIsHeldForReview(t *testing.T) {
 	f.w.Skip(day)
 	f.wantSMSCount(20)
 
-	guests := make([]storefront.Shopper, 400)
+	guests := make([]fakesalla.Shopper, 400)
 	for i := range guests {
 		guests[i].Phone = f.NewShopper("").Phone
 	}
 	f.Grant(guests...)
 	for _, guest := range guests {
-		f.Abandon(storefront.Cart{Shopper: guest})
+		f.Abandon(fakesalla.Cart{Shopper: guest})
 	}
-	different := f.Abandon(storefront.Cart{Shopper: f.Consenting("Huda"), Products: []shop.ProductID{"7000000002"}})
+	different := f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Huda"), Products: []shop.ProductID{"7000000002"}})
 	f.w.Skip(time.Hour)
 	f.wantSMSCount(21)
 	f.wantSteps(different, 1)
@@ -84,25 +84,25 @@ func TestOperatorClearsAFlood(t *testing.T) {
 
 func TestWhatIsNoFlood(t *testing.T) {
 	t.Parallel()
-	for name, arrive := range map[string]func(fixture) []storefront.Cart{
-		"a store's first week": func(f fixture) []storefront.Cart { return f.abandonMany(5) },
-		"too few, however often updated": func(f fixture) []storefront.Cart {
+	for name, arrive := range map[string]func(fixture) []fakesalla.Cart{
+		"a store's first week": func(f fixture) []fakesalla.Cart { return f.abandonMany(5) },
+		"too few, however often updated": func(f fixture) []fakesalla.Cart {
 			f.w.Skip(week + time.Minute)
 			carts := f.abandonMany(4)
 			f.touch(f.touch(carts[0]))
 			return carts
 		},
-		"usual for the store": func(f fixture) []storefront.Cart {
+		"usual for the store": func(f fixture) []fakesalla.Cart {
 			f.w.Skip(6 * day)
 			f.abandonMany(6)
 			f.w.Skip(2 * day)
 			return f.abandonMany(5)
 		},
-		"catching up after an outage": func(f fixture) (carts []storefront.Cart) {
+		"catching up after an outage": func(f fixture) (carts []fakesalla.Cart) {
 			f.w.Skip(week + day)
 			for i := range 5 {
 				left := f.w.Clock.Now().Add(-time.Duration(i) * time.Hour)
-				carts = append(carts, f.Abandon(storefront.Cart{Shopper: f.Consenting("Sara"), UpdatedAt: left}))
+				carts = append(carts, f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Sara"), UpdatedAt: left}))
 			}
 			return carts
 		},
@@ -127,7 +127,7 @@ func TestDailyCapHoldsAcrossProcessesUntilTheStoresNextDay(t *testing.T) {
 	f.w.Pass(15*time.Hour + 50*time.Minute) // to 01:50 in Riyadh, where it is already Tuesday
 	f.wantSMSCount(3)
 	other.wantSMSCount(2)
-	if !slices.ContainsFunc(carts, func(c storefront.Cart) bool { return f.View(c).Messages[0].Reason == "daily_cap" }) {
+	if !slices.ContainsFunc(carts, func(c fakesalla.Cart) bool { return f.View(c).Messages[0].Reason == "daily_cap" }) {
 		t.Error("no message says why it waits")
 	}
 	f.w.Pass(20 * time.Minute)

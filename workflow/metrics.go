@@ -6,7 +6,7 @@ import (
 
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 type metrics struct {

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 type ledgerView struct {
@@ -30,16 +30,20 @@ func (f fixture) ledger(address shop.Address) ledgerView {
 // in the inbox until the gate has decided.
 func TestOptOutByCallbackStopsWhatWaits(t *testing.T) {
 	t.Parallel()
-	type objection func(*carriers.Account, carriers.Attempt) carriers.Callback
+	type objection func(*fakeproviders.Account, fakeproviders.Attempt) fakeproviders.Callback
 	reply := func(text string) objection {
-		return func(a *carriers.Account, m carriers.Attempt) carriers.Callback { return a.Replied(m.To, text) }
+		return func(a *fakeproviders.Account, m fakeproviders.Attempt) fakeproviders.Callback {
+			return a.Replied(m.To, text)
+		}
 	}
-	receipt := func(status carriers.Status) objection {
-		return func(a *carriers.Account, m carriers.Attempt) carriers.Callback { return a.Receipt(m, status) }
+	receipt := func(status fakeproviders.Status) objection {
+		return func(a *fakeproviders.Account, m fakeproviders.Attempt) fakeproviders.Callback {
+			return a.Receipt(m, status)
+		}
 	}
-	whatsApp, twilio, resend := (*carriers.Carriers).OpenWhatsApp, (*carriers.Carriers).OpenTwilio, (*carriers.Carriers).OpenResend
+	whatsApp, twilio, resend := (*fakeproviders.Carriers).OpenWhatsApp, (*fakeproviders.Carriers).OpenTwilio, (*fakeproviders.Carriers).OpenResend
 	for name, c := range map[string]struct {
-		open     func(*carriers.Carriers) *carriers.Account
+		open     func(*fakeproviders.Carriers) *fakeproviders.Account
 		object   objection
 		evidence string
 	}{
@@ -51,15 +55,19 @@ func TestOptOutByCallbackStopsWhatWaits(t *testing.T) {
 		"SMS reply":           {twilio, reply("Stop please"), "Replied: Stop please"},
 		"a long reply":        {whatsApp, reply("Stop. " + strings.Repeat("ل", 4090)), "Replied: Stop. " + strings.Repeat("ل", 1994)},
 		"reply without an address": {
-			whatsApp, func(a *carriers.Account, m carriers.Attempt) carriers.Callback { return a.Quoted(m, "STOP") }, "Replied: STOP",
+			whatsApp, func(a *fakeproviders.Account, m fakeproviders.Attempt) fakeproviders.Callback {
+				return a.Quoted(m, "STOP")
+			}, "Replied: STOP",
 		},
 		"WhatsApp preference": {
-			whatsApp, func(a *carriers.Account, m carriers.Attempt) carriers.Callback { return a.StoppedMarketing(m.To) },
+			whatsApp, func(a *fakeproviders.Account, m fakeproviders.Attempt) fakeproviders.Callback {
+				return a.StoppedMarketing(m.To)
+			},
 			"The provider reported: whatsapp preference.",
 		},
-		"WhatsApp error": {whatsApp, receipt(carriers.Refused), "A reminder was refused: whatsapp 131050."},
-		"Twilio error":   {twilio, receipt(carriers.Refused), "A reminder was refused: twilio 21610."},
-		"complaint":      {resend, receipt(carriers.Complained), "The provider reported: resend complaint."},
+		"WhatsApp error": {whatsApp, receipt(fakeproviders.Refused), "A reminder was refused: whatsapp 131050."},
+		"Twilio error":   {twilio, receipt(fakeproviders.Refused), "A reminder was refused: twilio 21610."},
+		"complaint":      {resend, receipt(fakeproviders.Complained), "The provider reported: resend complaint."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, twoSteps(""))
@@ -75,7 +83,7 @@ func TestOptOutByCallbackStopsWhatWaits(t *testing.T) {
 			first := f.lastTo(cart)
 
 			releaseInbox := f.holdInbox()
-			await, answer := f.pauseAt(storefront.OrderList)
+			await, answer := f.pauseAt(fakesalla.OrderList)
 			f.w.Clock.Skip(day)
 			await()
 			f.CallBack(account.Channel, c.object(account, first))
@@ -119,7 +127,7 @@ func TestStopWithoutAnAddressWaitsForItsMessagesReceipt(t *testing.T) {
 	f.w.Skip(time.Hour)
 	f.CallBack(shop.WhatsApp, f.WhatsApp.Quoted(f.lastTo(cart), "STOP"))
 	f.w.Settle()
-	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Read)
+	f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Read)
 	f.w.Pass(2 * day)
 	f.wantState(cart, "suppressed opted_out")
 	f.wantSteps(cart, 1)
@@ -128,7 +136,7 @@ func TestStopWithoutAnAddressWaitsForItsMessagesReceipt(t *testing.T) {
 func TestStopThatNobodyCanPlaceBecomesADeadLetter(t *testing.T) {
 	f := setUpWhatsApp(t)
 	cart := f.abandonOnWhatsApp()
-	f.CallBack(shop.WhatsApp, f.WhatsApp.Quoted(carriers.Attempt{ID: "wamid.of-other-software"}, "STOP"))
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Quoted(fakeproviders.Attempt{ID: "wamid.of-other-software"}, "STOP"))
 	f.w.Pass(2 * day)
 	f.wantSteps(cart, 1, 2)
 	if got := f.DeadLetters(); !slices.Equal(got, []string{"whatsapp.opt_out"}) {
@@ -158,7 +166,7 @@ func TestStopBeforeAnyReminderCoversLaterCarts(t *testing.T) {
 func TestRefusalForAnOptOutHasNoFallback(t *testing.T) {
 	f := setUpWhatsApp(t)
 	cart := f.abandonOnWhatsApp()
-	f.WhatsApp.Script(phoneOf(cart), carriers.Behaviour{Reply: carriers.OptedOut})
+	f.WhatsApp.Script(phoneOf(cart), fakeproviders.Behaviour{Reply: fakeproviders.OptedOut})
 	f.wantSilence(cart)
 	f.wantMessages(cart, "1 whatsapp failed")
 	f.wantState(cart, "suppressed opted_out")
@@ -169,21 +177,21 @@ func TestRefusalForAnOptOutHasNoFallback(t *testing.T) {
 
 func TestHardBounceSuppressesTheAddressButNotThePerson(t *testing.T) {
 	t.Parallel()
-	for name, bounce := range map[string]func(fixture, storefront.Cart){
-		"at once": func(f fixture, cart storefront.Cart) {
+	for name, bounce := range map[string]func(fixture, fakesalla.Cart){
+		"at once": func(f fixture, cart fakesalla.Cart) {
 			f.Email.Script(emailOf(cart), badNumber)
 			f.w.Skip(time.Hour)
 		},
-		"by callback": func(f fixture, cart storefront.Cart) {
+		"by callback": func(f fixture, cart fakesalla.Cart) {
 			f.use(f.w.Carriers.OpenResend())
 			f.w.Skip(time.Hour)
-			f.receipts(f.Email, f.lastTo(cart), carriers.Failed)
+			f.receipts(f.Email, f.lastTo(cart), fakeproviders.Failed)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, twoSteps(""))
 			shopper := f.Consenting("Sara")
-			guest := storefront.Shopper{Email: shopper.Email}
+			guest := fakesalla.Shopper{Email: shopper.Email}
 			cart := f.abandonAs(guest)
 			bounce(f, cart)
 			f.wantState(cart, "suppressed undeliverable")

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 var (
-	busy      = carriers.Behaviour{Reply: carriers.Busy}
-	badNumber = carriers.Behaviour{Reply: carriers.BadRecipient}
+	busy      = fakeproviders.Behaviour{Reply: fakeproviders.Busy}
+	badNumber = fakeproviders.Behaviour{Reply: fakeproviders.BadRecipient}
 )
 
 func TestRateLimitIsRetriedThroughTheGate(t *testing.T) {
@@ -40,7 +40,7 @@ func TestRateLimitIsRetriedThroughTheGate(t *testing.T) {
 func TestEndlessRefusalsFallBack(t *testing.T) {
 	f := setUp(t, twoSteps(""))
 	cart := f.abandon()
-	f.scriptSMS(cart, slices.Repeat([]carriers.Behaviour{busy}, 8)...)
+	f.scriptSMS(cart, slices.Repeat([]fakeproviders.Behaviour{busy}, 8)...)
 	f.w.Pass(2 * day)
 	f.wantMessages(cart, "1 sms failed", "1 email sent", "2 sms sent")
 	f.wantAlerts() // the second step was the probe
@@ -103,7 +103,7 @@ func TestExpiredCredentialPausesTheChannel(t *testing.T) {
 func TestTimeoutAfterAcceptanceIsSettledByLookup(t *testing.T) {
 	f := setUp(t, oneStep(""), func(c *app.Config) { c.CallTimeout = 2 * time.Second })
 	cart := f.abandon()
-	f.scriptSMS(cart, carriers.Behaviour{Reply: carriers.AcceptAndHang})
+	f.scriptSMS(cart, fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndHang})
 	f.w.Pass(3 * time.Hour)
 	f.wantMessages(cart, "1 sms sent")
 	f.wantState(cart, "dispatched")
@@ -117,7 +117,7 @@ func TestTimeoutAfterAcceptanceIsSettledByLookup(t *testing.T) {
 func TestSenderLostAfterTheCall(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	cart := f.abandon()
-	await, answer := f.pauseSMS(cart, carriers.Accept)
+	await, answer := f.pauseSMS(cart, fakeproviders.Accept)
 	f.w.Clock.Skip(time.Hour)
 	await()
 	f.count(`WITH expired AS (UPDATE outbox SET lease_until = now() RETURNING 1) SELECT count(*) FROM expired`)
@@ -131,7 +131,7 @@ func TestSenderLostAfterTheCall(t *testing.T) {
 func TestRefusalFromASenderThatLostItsLeaseFreesNothing(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	cart := f.abandon()
-	await, answer := f.pauseSMS(cart, carriers.BadRecipient)
+	await, answer := f.pauseSMS(cart, fakeproviders.BadRecipient)
 	f.w.Clock.Skip(time.Hour)
 	await()
 	f.count(`WITH expired AS (UPDATE outbox SET lease_until = now() RETURNING 1) SELECT count(*) FROM expired`)
@@ -163,13 +163,13 @@ func TestEmptyLookupProvesNothing(t *testing.T) {
 func TestLateEvidenceEndsAReview(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	cases := []struct {
-		found    carriers.Status
+		found    fakeproviders.Status
 		state    string
 		messages []string
 	}{
-		{carriers.Sent, "dispatched", []string{"1 sms sent"}},
-		{carriers.Delivered, "delivered", []string{"1 sms delivered"}},
-		{carriers.Failed, "dispatched", []string{"1 sms failed", "1 email sent"}},
+		{fakeproviders.Sent, "dispatched", []string{"1 sms sent"}},
+		{fakeproviders.Delivered, "delivered", []string{"1 sms delivered"}},
+		{fakeproviders.Failed, "dispatched", []string{"1 sms failed", "1 email sent"}},
 	}
 	carts := f.reviewed(len(cases))
 	for i, c := range cases {
@@ -183,7 +183,7 @@ func TestLateEvidenceEndsAReview(t *testing.T) {
 }
 
 // reviewed returns carts whose first SMS has an unknown outcome, past the grace period.
-func (f fixture) reviewed(n int) []storefront.Cart {
+func (f fixture) reviewed(n int) []fakesalla.Cart {
 	f.t.Helper()
 	carts := f.abandonMany(n)
 	for _, cart := range carts {
@@ -205,7 +205,7 @@ func TestLookupFollowsTheAccountThatSent(t *testing.T) {
 	replacement := f.w.Carriers.OpenUnifonic()
 	f.Connect(replacement)
 	f.w.Restart()
-	f.SMS.Reveal(shop.Address(cart.Shopper.Phone), carriers.Sent)
+	f.SMS.Reveal(shop.Address(cart.Shopper.Phone), fakeproviders.Sent)
 	f.w.Pass(2 * day)
 	f.wantMessages(cart, "1 sms sent", "2 sms sent")
 	if f.SMS.Count() != 1 || replacement.Count() != 1 || replacement.Lookups() != 0 {
@@ -216,7 +216,7 @@ func TestLookupFollowsTheAccountThatSent(t *testing.T) {
 func TestAccountReplacedDuringTheReadIsNotUsed(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	cart := f.abandon()
-	await, answer := f.pauseAt(storefront.OrderList)
+	await, answer := f.pauseAt(fakesalla.OrderList)
 	f.w.Clock.Skip(time.Hour)
 	await()
 	old := f.SMS
@@ -233,7 +233,7 @@ func TestMailDroppedAfterTheFinalDotGoesToReview(t *testing.T) {
 	f := setUp(t, twoSteps(""))
 	shopper := f.Consenting("Sara")
 	shopper.Phone = ""
-	f.Email.Script(shop.Address(shopper.Email), carriers.Behaviour{Reply: carriers.AcceptAndDrop})
+	f.Email.Script(shop.Address(shopper.Email), fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndDrop})
 	cart := f.abandonAs(shopper)
 	f.w.Pass(2 * day)
 	f.wantState(cart, "review_required unknown_outcome")
@@ -244,7 +244,7 @@ func TestMailDroppedAfterTheFinalDotGoesToReview(t *testing.T) {
 func TestStopDoesNotCancelAMessageInFlight(t *testing.T) {
 	f := setUp(t, twoSteps(""))
 	cart := f.abandon()
-	await, answer := f.pauseSMS(cart, carriers.AcceptAndDrop)
+	await, answer := f.pauseSMS(cart, fakeproviders.AcceptAndDrop)
 	f.w.Clock.Skip(time.Hour)
 	await()
 	f.wantDecision(cart, "stop", http.StatusOK)
@@ -257,7 +257,7 @@ func TestStopDoesNotCancelAMessageInFlight(t *testing.T) {
 func TestRefusedMessageOfAStoppedCartIsNotRetried(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	cart := f.abandon()
-	await, answer := f.pauseSMS(cart, carriers.Busy)
+	await, answer := f.pauseSMS(cart, fakeproviders.Busy)
 	f.w.Clock.Skip(time.Hour)
 	await()
 	f.w.Deliver(f.CartPurchased(cart))

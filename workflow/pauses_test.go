@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/providertest"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/providertest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -26,20 +26,20 @@ const (
 	firstProbe = 2 * time.Minute
 )
 
-var unlisted = carriers.Behaviour{Reply: carriers.Unlisted}
+var unlisted = fakeproviders.Behaviour{Reply: fakeproviders.Unlisted}
 
 // everyProvider opens an account of each, by the code of its unlisted refusal.
-var everyProvider = map[string]func(*carriers.Carriers) *carriers.Account{
-	"unifonic 400 ER-98":        (*carriers.Carriers).OpenUnifonic,
-	"taqnyat 400":               (*carriers.Carriers).OpenTaqnyat,
-	"twilio 21999":              (*carriers.Carriers).OpenTwilio,
-	"whatsapp 131999":           (*carriers.Carriers).OpenWhatsApp,
-	"resend 451 security_error": (*carriers.Carriers).OpenResend,
-	"smtp final dot 550":        (*carriers.Carriers).OpenSMTP,
+var everyProvider = map[string]func(*fakeproviders.Carriers) *fakeproviders.Account{
+	"unifonic 400 ER-98":        (*fakeproviders.Carriers).OpenUnifonic,
+	"taqnyat 400":               (*fakeproviders.Carriers).OpenTaqnyat,
+	"twilio 21999":              (*fakeproviders.Carriers).OpenTwilio,
+	"whatsapp 131999":           (*fakeproviders.Carriers).OpenWhatsApp,
+	"resend 451 security_error": (*fakeproviders.Carriers).OpenResend,
+	"smtp final dot 550":        (*fakeproviders.Carriers).OpenSMTP,
 }
 
 // onlyBy returns a store whose one step, which is due at once, has only the account's channel.
-func onlyBy(t *testing.T, open func(*carriers.Carriers) *carriers.Account, tune ...func(*app.Config)) (fixture, *carriers.Account) {
+func onlyBy(t *testing.T, open func(*fakeproviders.Carriers) *fakeproviders.Account, tune ...func(*app.Config)) (fixture, *fakeproviders.Account) {
 	t.Helper()
 	f := setUp(t, "", tune...)
 	account := open(f.w.Carriers)
@@ -54,7 +54,7 @@ func onlyBy(t *testing.T, open func(*carriers.Carriers) *carriers.Account, tune 
 }
 
 // abandonInTurn has shoppers leave carts, each dealt with before the next.
-func (f fixture) abandonInTurn(shoppers int) (carts []storefront.Cart) {
+func (f fixture) abandonInTurn(shoppers int) (carts []fakesalla.Cart) {
 	f.t.Helper()
 	for range shoppers {
 		carts = append(carts, f.abandonOnWhatsApp())
@@ -62,7 +62,7 @@ func (f fixture) abandonInTurn(shoppers int) (carts []storefront.Cart) {
 	return carts
 }
 
-func (f fixture) wantOneEach(carts []storefront.Cart) {
+func (f fixture) wantOneEach(carts []fakesalla.Cart) {
 	f.t.Helper()
 	for _, cart := range carts {
 		f.wantSteps(cart, 1)
@@ -84,7 +84,7 @@ func TestAccountThatRefusesEverythingPausesAndLosesNoCart(t *testing.T) {
 	for cause, open := range everyProvider {
 		t.Run(cause, func(t *testing.T) {
 			f, account := onlyBy(t, open)
-			account.RefuseAll(carriers.Unlisted)
+			account.RefuseAll(fakeproviders.Unlisted)
 			carts := f.abandonInTurn(4)
 			f.wantAlerts()
 			f.wantState(carts[0], "suppressed undeliverable")
@@ -110,13 +110,13 @@ func TestProbeWhoseAnswerIsLostIsNotSentAgain(t *testing.T) {
 	for name, open := range everyProvider {
 		t.Run(name, func(t *testing.T) {
 			f, account := onlyBy(t, open)
-			account.RefuseAll(carriers.Unlisted)
+			account.RefuseAll(fakeproviders.Unlisted)
 			carts := f.abandonInTurn(5)
 			f.wantAlerts("channel_paused")
 			var answered atomic.Bool
-			account.OnAttempt(func(carriers.Attempt) carriers.Behaviour {
+			account.OnAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour {
 				if answered.Swap(true) {
-					return carriers.Behaviour{}
+					return fakeproviders.Behaviour{}
 				}
 				return lost
 			})
@@ -130,11 +130,11 @@ func TestProbeWhoseAnswerIsLostIsNotSentAgain(t *testing.T) {
 }
 
 func TestProcessesThatFailTogetherPauseTheAccount(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenUnifonic)
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenUnifonic)
 	f.w.AddProcess()
 	f.Patch(`{"paused": true}`)
 	carts := f.abandonMany(20)
-	account.RefuseAll(carriers.Unlisted)
+	account.RefuseAll(fakeproviders.Unlisted)
 	f.Patch(`{"paused": false}`)
 	f.wantAlerts("channel_paused")
 	account.Recover()
@@ -143,9 +143,9 @@ func TestProcessesThatFailTogetherPauseTheAccount(t *testing.T) {
 }
 
 func TestEmptyBalanceIsProbedWithBackoffUntilATopUp(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenTaqnyat)
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenTaqnyat)
 	f.w.AddProcess()
-	account.RefuseAll(carriers.NoBalance)
+	account.RefuseAll(fakeproviders.NoBalance)
 	carts := f.abandonInTurn(3)
 	f.wantCause("taqnyat 400 no_balance")
 	f.w.Pass(20 * time.Minute)
@@ -160,7 +160,7 @@ func TestEmptyBalanceIsProbedWithBackoffUntilATopUp(t *testing.T) {
 	f.w.Pass(15 * time.Minute)
 	f.wantAlerts()
 	f.wantSteps(bought)
-	f.wantOneEach([]storefront.Cart{carts[0], carts[2]})
+	f.wantOneEach([]fakesalla.Cart{carts[0], carts[2]})
 }
 
 func TestAnEmptyBalanceCostsNoReminderThatEmailCanCarry(t *testing.T) {
@@ -169,10 +169,10 @@ func TestAnEmptyBalanceCostsNoReminderThatEmailCanCarry(t *testing.T) {
 			t.Parallel()
 			f := storeIn(t, worldtest.NewAt(t, start), "")
 			f.use(f.w.Carriers.OpenTaqnyat())
-			f.SMS.RefuseAll(carriers.NoBalance)
+			f.SMS.RefuseAll(fakeproviders.NoBalance)
 			bySMSOnly := f.Consenting("Hind")
 			bySMSOnly.Email = ""
-			carts := []storefront.Cart{f.abandon(), f.abandon(), f.abandonAs(bySMSOnly)}
+			carts := []fakesalla.Cart{f.abandon(), f.abandon(), f.abandonAs(bySMSOnly)}
 			f.w.Pass(12 * time.Hour)
 			f.wantMessages(carts[0], "1 email sent")
 			f.wantMessages(carts[1], "1 email sent")
@@ -191,7 +191,7 @@ func TestAnEmptyBalanceCostsNoReminderThatEmailCanCarry(t *testing.T) {
 func TestAStepWhoseNextChannelFailsGoesBackToItsPausedOne(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	f.use(f.w.Carriers.OpenTaqnyat())
-	f.SMS.RefuseAll(carriers.NoBalance)
+	f.SMS.RefuseAll(fakeproviders.NoBalance)
 	cart := f.abandon()
 	f.Email.Script(emailOf(cart), unlisted)
 	f.w.Pass(4 * time.Hour)
@@ -202,8 +202,8 @@ func TestAStepWhoseNextChannelFailsGoesBackToItsPausedOne(t *testing.T) {
 }
 
 func TestProbeThatTheGateRefusesIsLeftToTheNextCart(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenTaqnyat)
-	account.RefuseAll(carriers.NoBalance)
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenTaqnyat)
+	account.RefuseAll(fakeproviders.NoBalance)
 	carts := f.abandonInTurn(2)
 	carts[1].Status = shop.CartPurchased
 	f.PutCart(carts[1])
@@ -215,8 +215,8 @@ func TestProbeThatTheGateRefusesIsLeftToTheNextCart(t *testing.T) {
 }
 
 func TestPassedTestBringsTheProbeForward(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenTaqnyat)
-	account.RefuseAll(carriers.NoBalance)
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenTaqnyat)
+	account.RefuseAll(fakeproviders.NoBalance)
 	carts := f.abandonInTurn(1)
 	f.w.Pass(time.Hour + 5*time.Minute)
 	account.Recover()
@@ -226,8 +226,8 @@ func TestPassedTestBringsTheProbeForward(t *testing.T) {
 }
 
 func TestCartThatExpiresOnAPausedChannelSaysSo(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenTaqnyat)
-	account.RefuseAll(carriers.NoBalance)
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenTaqnyat)
+	account.RefuseAll(fakeproviders.NoBalance)
 	cart := f.abandonInTurn(2)[1]
 	f.w.Skip(8 * day)
 	f.wantState(cart, "expired too_old")
@@ -239,14 +239,14 @@ func TestCartThatExpiresOnAPausedChannelSaysSo(t *testing.T) {
 
 func TestFailuresThatDoNotShowAFaultOfTheAccount(t *testing.T) {
 	t.Parallel()
-	for name, replies := range map[string][]carriers.Behaviour{
-		"bad numbers":       slices.Repeat([]carriers.Behaviour{badNumber}, 5),
-		"a busy minute":     slices.Repeat([]carriers.Behaviour{busy}, 5),
-		"lost replies":      slices.Repeat([]carriers.Behaviour{lost}, 5),
+	for name, replies := range map[string][]fakeproviders.Behaviour{
+		"bad numbers":       slices.Repeat([]fakeproviders.Behaviour{badNumber}, 5),
+		"a busy minute":     slices.Repeat([]fakeproviders.Behaviour{busy}, 5),
+		"lost replies":      slices.Repeat([]fakeproviders.Behaviour{lost}, 5),
 		"a success between": {unlisted, unlisted, unlisted, unlisted, {}, unlisted},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, account := onlyBy(t, (*carriers.Carriers).OpenUnifonic)
+			f, account := onlyBy(t, (*fakeproviders.Carriers).OpenUnifonic)
 			for _, reply := range replies {
 				shopper := f.Consenting("Sara")
 				account.Script(shop.Address(shopper.Phone), reply)
@@ -257,8 +257,8 @@ func TestFailuresThatDoNotShowAFaultOfTheAccount(t *testing.T) {
 		})
 	}
 	t.Run("one person", func(t *testing.T) {
-		f, account := onlyBy(t, (*carriers.Carriers).OpenUnifonic)
-		account.RefuseAll(carriers.Unlisted)
+		f, account := onlyBy(t, (*fakeproviders.Carriers).OpenUnifonic)
+		account.RefuseAll(fakeproviders.Unlisted)
 		shopper := f.Consenting("Sara")
 		for range 5 {
 			f.abandonAs(shopper)
@@ -272,14 +272,14 @@ func TestFailuresThatDoNotShowAFaultOfTheAccount(t *testing.T) {
 }
 
 func TestCartsWithFaultsOfTheirOwnPauseTheAccountOnlyOnce(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenUnifonic)
-	account.OnAttempt(func(carriers.Attempt) carriers.Behaviour { return unlisted })
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenUnifonic)
+	account.OnAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour { return unlisted })
 	refused := f.abandonInTurn(5)
 	f.wantAlerts("channel_paused")
 	f.w.Pass(20 * time.Minute)
 
 	shopper := f.Consenting("Sara")
-	account.Script(shop.Address(shopper.Phone), carriers.Behaviour{})
+	account.Script(shop.Address(shopper.Phone), fakeproviders.Behaviour{})
 	sound := f.abandonAs(shopper)
 	f.w.Pass(time.Hour)
 	f.wantSteps(sound, 1)
@@ -291,7 +291,7 @@ func TestCartsWithFaultsOfTheirOwnPauseTheAccountOnlyOnce(t *testing.T) {
 
 func TestCartsThatFailedBeforeThePauseKeepTheirNextChannel(t *testing.T) {
 	f := setUp(t, worldtest.Policy("", "0s"))
-	f.SMS.RefuseAll(carriers.Unlisted)
+	f.SMS.RefuseAll(fakeproviders.Unlisted)
 	carts := f.abandonInTurn(6)
 	f.SMS.Recover()
 	f.w.Pass(10 * time.Minute)
@@ -303,8 +303,8 @@ func TestCartsThatFailedBeforeThePauseKeepTheirNextChannel(t *testing.T) {
 }
 
 func TestLoneCartThatUsesAllItsTriesPausesTheAccount(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenSMTP)
-	account.RefuseAll(carriers.NoBalance)
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenSMTP)
+	account.RefuseAll(fakeproviders.NoBalance)
 	carts := f.abandonInTurn(1)
 	f.w.Pass(80 * time.Minute)
 	f.wantAlerts("channel_paused")
@@ -319,15 +319,15 @@ func TestLoneCartThatUsesAllItsTriesPausesTheAccount(t *testing.T) {
 // the run of failures nor lift the pause.
 func TestFailuresByCallbackPauseTheAccount(t *testing.T) {
 	t.Parallel()
-	for name, prove := range map[string]func(fixture, carriers.Attempt){
-		"until a delivery": func(f fixture, probe carriers.Attempt) {
-			f.CallBack(shop.WhatsApp, f.WhatsApp.Receipt(probe, carriers.Delivered))
+	for name, prove := range map[string]func(fixture, fakeproviders.Attempt){
+		"until a delivery": func(f fixture, probe fakeproviders.Attempt) {
+			f.CallBack(shop.WhatsApp, f.WhatsApp.Receipt(probe, fakeproviders.Delivered))
 		},
-		"until a probe stays accepted": func(f fixture, _ carriers.Attempt) { f.w.Pass(firstProbe) },
+		"until a probe stays accepted": func(f fixture, _ fakeproviders.Attempt) { f.w.Pass(firstProbe) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, account := onlyBy(t, (*carriers.Carriers).OpenWhatsApp)
-			nthCall := func(n int) carriers.Attempt {
+			f, account := onlyBy(t, (*fakeproviders.Carriers).OpenWhatsApp)
+			nthCall := func(n int) fakeproviders.Attempt {
 				t.Helper()
 				f.w.Settle()
 				if calls := len(account.Attempts()); calls != n {
@@ -361,16 +361,16 @@ func TestFailuresByCallbackPauseTheAccount(t *testing.T) {
 }
 
 func TestCapOnOnePersonByCallbackPausesNothing(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenWhatsApp)
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenWhatsApp)
 	f.abandonInTurn(5)
-	f.CallBack(shop.WhatsApp, db.Column(account.Attempts(), func(a carriers.Attempt) carriers.Callback {
+	f.CallBack(shop.WhatsApp, db.Column(account.Attempts(), func(a fakeproviders.Attempt) fakeproviders.Callback {
 		return account.FailedWith(a, metaMarketingCap)
 	})...)
 	f.wantAlerts()
 }
 
 func TestLimitByCallbackRestsTheAccountAndKeepsTheStep(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenWhatsApp)
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenWhatsApp)
 	failed := f.abandonOnWhatsApp()
 	f.CallBack(shop.WhatsApp, account.FailedWith(account.Attempts()[0], metaOverLimit))
 	f.wantAlerts("channel_limited")
@@ -385,8 +385,8 @@ func TestLimitByCallbackRestsTheAccountAndKeepsTheStep(t *testing.T) {
 }
 
 func TestLongLimitUsesNoTries(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenResend)
-	account.RefuseAll(carriers.NoBalance)
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenResend)
+	account.RefuseAll(fakeproviders.NoBalance)
 	cart := f.abandon()
 	for range 9 {
 		f.w.Skip(time.Hour)
@@ -398,7 +398,7 @@ func TestLongLimitUsesNoTries(t *testing.T) {
 }
 
 func TestMessagesArePacedToTheDailyLimit(t *testing.T) {
-	f, account := onlyBy(t, func(c *carriers.Carriers) *carriers.Account {
+	f, account := onlyBy(t, func(c *fakeproviders.Carriers) *fakeproviders.Account {
 		account := c.OpenWhatsApp()
 		account.SetMessagingLimit("TIER_2")
 		return account
@@ -425,8 +425,8 @@ func TestMessagesArePacedToTheDailyLimit(t *testing.T) {
 
 // Field case: the sender's own limit is recorded as a dead mailbox.
 func TestSendersLimitIsNoBounce(t *testing.T) {
-	f, account := onlyBy(t, (*carriers.Carriers).OpenSMTP)
-	account.RefuseAll(carriers.NoBalance) // "550 Hourly limit exceeded"
+	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenSMTP)
+	account.RefuseAll(fakeproviders.NoBalance) // "550 Hourly limit exceeded"
 	first := f.abandon()
 	if bounces := f.count(`SELECT count(*) FROM consents WHERE status = 'bounced'`); bounces != 0 || len(account.Attempts()) != 1 {
 		t.Fatalf("%d bounces after %d calls", bounces, len(account.Attempts()))
@@ -441,9 +441,9 @@ func TestSendersLimitIsNoBounce(t *testing.T) {
 // Field case: a plain refusal is taken for an unknown outcome.
 func TestPlainRefusalAsksNobodyWhetherItWentOut(t *testing.T) {
 	t.Parallel()
-	for name, open := range map[string]func(*carriers.Carriers) *carriers.Account{
-		"whatsapp 131030": (*carriers.Carriers).OpenWhatsApp,
-		"twilio 21606":    (*carriers.Carriers).OpenTwilio,
+	for name, open := range map[string]func(*fakeproviders.Carriers) *fakeproviders.Account{
+		"whatsapp 131030": (*fakeproviders.Carriers).OpenWhatsApp,
+		"twilio 21606":    (*fakeproviders.Carriers).OpenTwilio,
 	} {
 		t.Run(name, func(t *testing.T) {
 			origin := providertest.Answering(t, http.StatusBadRequest, `{"error": {"code": 131030}, "code": 21606}`)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
 )
 
 // recognise notes which addresses a customer has, and returns the identifiers by which

@@ -5,16 +5,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 const madeUp = "nobody@example.com"
 
 // sharing returns a new customer who has agreed to SMS, and has the made-up email address.
-func (f fixture) sharing() storefront.Shopper {
+func (f fixture) sharing() fakesalla.Shopper {
 	f.t.Helper()
 	shopper := f.NewShopper("Sara")
 	shopper.Email = madeUp
@@ -22,7 +22,7 @@ func (f fixture) sharing() storefront.Shopper {
 	return shopper
 }
 
-func (f fixture) abandonSharing(n int) (carts []storefront.Cart) {
+func (f fixture) abandonSharing(n int) (carts []fakesalla.Cart) {
 	f.t.Helper()
 	for range n {
 		f.w.Clock.Skip(time.Second)
@@ -31,7 +31,7 @@ func (f fixture) abandonSharing(n int) (carts []storefront.Cart) {
 	return carts
 }
 
-func (f fixture) wantSMS(cart storefront.Cart, want int) {
+func (f fixture) wantSMS(cart fakesalla.Cart, want int) {
 	f.t.Helper()
 	if got := len(f.SMS.Received(phoneOf(cart))); got != want {
 		f.t.Errorf("cart %s got %d SMS, want %d; it went %v", cart.ID, got, want, f.View(cart).History)
@@ -42,7 +42,7 @@ func TestThreeCustomersWithOneEmailAreOnePerson(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	carts := f.abandonSharing(3)
 	f.wantState(carts[0], "suppressed superseded")
-	f.w.Deliver(f.OrderCreated(f.PutOrder(storefront.Order{Shopper: carts[0].Shopper})))
+	f.w.Deliver(f.OrderCreated(f.PutOrder(fakesalla.Order{Shopper: carts[0].Shopper})))
 	f.wantState(carts[2], "converted ordered")
 }
 
@@ -50,7 +50,7 @@ func TestARelativesOptOutShowsAtOnce(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	carts := f.abandonSharing(2)
 	f.wantState(carts[1], "scheduled")
-	f.Revoke(storefront.Shopper{Phone: carts[0].Shopper.Phone})
+	f.Revoke(fakesalla.Shopper{Phone: carts[0].Shopper.Phone})
 	f.wantState(carts[1], "suppressed opted_out")
 }
 
@@ -59,13 +59,13 @@ func TestAPlaceholderLinksNobodyUnderTheDefaultPolicy(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := storeIn(t, worldtest.NewAt(t, start), "")
-			var carts []storefront.Cart
+			var carts []fakesalla.Cart
 			for range 6 {
 				shopper := f.sharing()
 				f.w.Deliver(f.CustomerUpdated(shopper, true))
 				carts = append(carts, f.abandonAs(shopper))
 			}
-			f.w.Deliver(f.OrderCreated(f.PutOrder(storefront.Order{Shopper: carts[0].Shopper})))
+			f.w.Deliver(f.OrderCreated(f.PutOrder(fakesalla.Order{Shopper: carts[0].Shopper})))
 			f.w.Pass(13 * time.Hour)
 			f.wantState(carts[0], "converted ordered")
 			for _, cart := range carts[1:] {
@@ -97,7 +97,7 @@ func TestAPlaceholderIsNotWrittenTo(t *testing.T) {
 
 func TestAnotherCustomersOrderNoLongerHoldsACartBack(t *testing.T) {
 	f := setUp(t, oneStep(""))
-	f.w.Deliver(f.OrderCreated(f.PutOrder(storefront.Order{Shopper: f.sharing()})))
+	f.w.Deliver(f.OrderCreated(f.PutOrder(fakesalla.Order{Shopper: f.sharing()})))
 	cart := f.abandonSharing(1)[0]
 	f.wantState(cart, "suppressed recent_order")
 	f.abandonSharing(2)
@@ -109,14 +109,14 @@ func TestAGuestsOrdersAreNotSearchedByAPlaceholder(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	guest := f.Consenting("Guest")
 	guest.ID = ""
-	var other storefront.Shopper
+	var other fakesalla.Shopper
 	for range 4 {
 		other = f.NewShopper("Sara")
 		other.Phone = guest.Phone
 		f.w.Deliver(f.CustomerUpdated(other, true))
 	}
 	cart := f.abandonAs(guest)
-	f.PutOrder(storefront.Order{Shopper: other, PlacedAt: f.w.Clock.Now().Add(time.Minute)})
+	f.PutOrder(fakesalla.Order{Shopper: other, PlacedAt: f.w.Clock.Now().Add(time.Minute)})
 	f.w.Pass(2 * time.Hour)
 	f.wantMessages(cart, "1 email sent")
 }
@@ -127,7 +127,7 @@ func TestAStopStaysWithWhoeverWasMessagedAtAPlaceholder(t *testing.T) {
 			f := setUp(t, twoSteps(""))
 			messaged := f.NewShopper("Messaged")
 			messaged.Email = madeUp
-			f.Grant(storefront.Shopper{Email: madeUp})
+			f.Grant(fakesalla.Shopper{Email: madeUp})
 			first := f.abandonAs(messaged)
 			f.w.Pass(2 * time.Hour)
 			stop := func() {
@@ -137,17 +137,17 @@ func TestAStopStaysWithWhoeverWasMessagedAtAPlaceholder(t *testing.T) {
 			if stopsFirst {
 				stop()
 			}
-			others := []storefront.Shopper{f.sharing(), f.sharing(), f.sharing()}
+			others := []fakesalla.Shopper{f.sharing(), f.sharing(), f.sharing()}
 			for _, other := range others {
 				f.w.Deliver(f.CustomerUpdated(other, true))
 			}
-			f.Grant(storefront.Shopper{Phone: messaged.Phone})
+			f.Grant(fakesalla.Shopper{Phone: messaged.Phone})
 			if f.w.Settle(); !stopsFirst {
 				stop()
 			}
 
-			f.wantState(f.abandonAs(storefront.Shopper{ID: messaged.ID, Phone: f.Consenting("A new number").Phone}), "suppressed opted_out")
-			f.wantState(f.abandonAs(storefront.Shopper{Phone: messaged.Phone}), "suppressed opted_out")
+			f.wantState(f.abandonAs(fakesalla.Shopper{ID: messaged.ID, Phone: f.Consenting("A new number").Phone}), "suppressed opted_out")
+			f.wantState(f.abandonAs(fakesalla.Shopper{Phone: messaged.Phone}), "suppressed opted_out")
 			f.wantState(f.abandonAs(others[0]), "scheduled")
 		})
 	}
@@ -159,13 +159,13 @@ func TestUnlinkingFreesTheOthersFromOneCustomersStop(t *testing.T) {
 	f.w.Deliver(f.CustomerUpdated(stopping, true))
 	f.abandonAs(stopping)
 	f.w.Pass(2 * time.Hour)
-	f.Revoke(storefront.Shopper{Phone: stopping.Phone})
+	f.Revoke(fakesalla.Shopper{Phone: stopping.Phone})
 	f.w.Deliver(f.CustomerUpdated(other, true))
 	linked := f.abandonAs(other)
 	f.wantState(linked, "suppressed opted_out")
 
 	f.abandonSharing(2)
-	f.Revoke(storefront.Shopper{Email: madeUp}) // as a merchant's suppression list would
+	f.Revoke(fakesalla.Shopper{Email: madeUp}) // as a merchant's suppression list would
 	f.wantState(linked, "suppressed opted_out")
 	f.wantState(f.abandonAs(stopping), "suppressed opted_out")
 	f.wantState(f.abandonAs(other), "scheduled")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // preparation is what the gate settles before its read, since nothing may wait

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 var seeds = flag.Uint64("seeds", 4, "run TestPromisesHold from seeds 1 to `n`")
@@ -52,7 +52,7 @@ type storm struct {
 
 // letter is a webhook, and what its acknowledgement means.
 type letter struct {
-	storefront.Webhook
+	fakesalla.Webhook
 	acknowledged func()
 }
 
@@ -97,7 +97,7 @@ func (s *storm) act() {
 }
 
 func (s *storm) abandonOne() {
-	c := s.watch(s.PutCart(storefront.Cart{Shopper: s.Consenting("Sara")}))
+	c := s.watch(s.PutCart(fakesalla.Cart{Shopper: s.Consenting("Sara")}))
 	s.carts = append(s.carts, c)
 	s.post = append(s.post, letter{s.CartAbandoned(c.cart), func() {}})
 }

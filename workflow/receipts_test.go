@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Meta's codes.
@@ -20,18 +20,18 @@ const (
 )
 
 var (
-	acceptedUnheard = carriers.Behaviour{Reply: carriers.AcceptAndDrop}
-	neverArrived    = carriers.Behaviour{Reply: carriers.LoseAndDrop}
+	acceptedUnheard = fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndDrop}
+	neverArrived    = fakeproviders.Behaviour{Reply: fakeproviders.LoseAndDrop}
 )
 
 // receipts has an account report on a message, one callback for each status.
-func (f fixture) receipts(account *carriers.Account, message carriers.Attempt, statuses ...carriers.Status) {
+func (f fixture) receipts(account *fakeproviders.Account, message fakeproviders.Attempt, statuses ...fakeproviders.Status) {
 	f.t.Helper()
-	f.CallBack(account.Channel, db.Column(statuses, func(s carriers.Status) carriers.Callback { return account.Receipt(message, s) })...)
+	f.CallBack(account.Channel, db.Column(statuses, func(s fakeproviders.Status) fakeproviders.Callback { return account.Receipt(message, s) })...)
 }
 
 // wantStatuses checks every status that the cart's first message has had.
-func (f fixture) wantStatuses(cart storefront.Cart, want ...string) {
+func (f fixture) wantStatuses(cart fakesalla.Cart, want ...string) {
 	f.t.Helper()
 	f.w.Settle()
 	got := db.Column(f.View(cart).Messages[0].History, func(c world.ChangeView) string { return c.To })
@@ -42,18 +42,18 @@ func (f fixture) wantStatuses(cart storefront.Cart, want ...string) {
 
 func TestDeliveryBeforeTheCallReturnsCountsOnce(t *testing.T) {
 	t.Parallel()
-	for name, reply := range map[string]carriers.Reply{"answered": carriers.Accept, "never answered": carriers.AcceptAndDrop} {
+	for name, reply := range map[string]fakeproviders.Reply{"answered": fakeproviders.Accept, "never answered": fakeproviders.AcceptAndDrop} {
 		t.Run(name, func(t *testing.T) {
 			f := setUpWhatsApp(t)
 			cart := f.abandonOnWhatsApp()
 			await, answer := f.pauseSend(f.WhatsApp, phoneOf(cart), reply)
 			f.w.Clock.Skip(time.Hour)
 			await()
-			f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered)
+			f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Delivered)
 			f.awaitState(cart, "delivered")
 			answer()
 			f.w.Restart() // waits for the call's own report
-			f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Sent, carriers.Delivered, carriers.Read)
+			f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Sent, fakeproviders.Delivered, fakeproviders.Read)
 			f.wantStatuses(cart, "pending", "sending", "delivered")
 			f.wantState(cart, "delivered")
 			f.w.Pass(2 * day)
@@ -65,10 +65,10 @@ func TestDeliveryBeforeTheCallReturnsCountsOnce(t *testing.T) {
 func TestFailureBeforeTheCallReturnsIsNotUndoneByIt(t *testing.T) {
 	f := setUpWhatsApp(t)
 	cart := f.abandonOnWhatsApp()
-	await, answer := f.pauseSend(f.WhatsApp, phoneOf(cart), carriers.Accept)
+	await, answer := f.pauseSend(f.WhatsApp, phoneOf(cart), fakeproviders.Accept)
 	f.w.Clock.Skip(time.Hour)
 	await()
-	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Failed)
+	f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Failed)
 	f.wantMessages(cart, "1 whatsapp failed", "1 sms sent")
 	answer()
 	f.w.Restart()
@@ -80,30 +80,30 @@ func TestAcceptedMessageThatFailsEndsAsFailed(t *testing.T) {
 	f.w.Must(http.MethodDelete, f.Path("/channels/sms"), "")
 	cart := f.abandonOnWhatsApp()
 	f.w.Skip(time.Hour)
-	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Failed, carriers.Sent)
+	f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Failed, fakeproviders.Sent)
 	f.wantStatuses(cart, "pending", "sending", "sent", "failed")
 	f.wantState(cart, "suppressed undeliverable")
 }
 
 func TestReceiptsInAnyOrderEndAlike(t *testing.T) {
-	const sent, delivered, read, failed = carriers.Sent, carriers.Delivered, carriers.Read, carriers.Failed
+	const sent, delivered, read, failed = fakeproviders.Sent, fakeproviders.Delivered, fakeproviders.Read, fakeproviders.Failed
 	f := setUpWhatsApp(t)
 	cases := []struct {
-		statuses []carriers.Status
+		statuses []fakeproviders.Status
 		want     []string
 	}{
-		{[]carriers.Status{sent, sent}, []string{"1 whatsapp sent"}},
-		{[]carriers.Status{read, delivered, sent}, []string{"1 whatsapp delivered"}},
-		{[]carriers.Status{delivered, failed}, []string{"1 whatsapp delivered"}},
-		{[]carriers.Status{failed, delivered}, []string{"1 whatsapp delivered"}},
-		{[]carriers.Status{failed, sent, failed}, []string{"1 whatsapp failed", "1 sms sent"}},
+		{[]fakeproviders.Status{sent, sent}, []string{"1 whatsapp sent"}},
+		{[]fakeproviders.Status{read, delivered, sent}, []string{"1 whatsapp delivered"}},
+		{[]fakeproviders.Status{delivered, failed}, []string{"1 whatsapp delivered"}},
+		{[]fakeproviders.Status{failed, delivered}, []string{"1 whatsapp delivered"}},
+		{[]fakeproviders.Status{failed, sent, failed}, []string{"1 whatsapp failed", "1 sms sent"}},
 	}
-	var carts []storefront.Cart
+	var carts []fakesalla.Cart
 	for range cases {
 		carts = append(carts, f.abandonOnWhatsApp())
 	}
 	f.w.Skip(time.Hour)
-	batch := []carriers.Callback{f.WhatsApp.Receipt(carriers.Attempt{ID: "wamid.of-other-software", To: phoneOf(carts[0])}, failed)}
+	batch := []fakeproviders.Callback{f.WhatsApp.Receipt(fakeproviders.Attempt{ID: "wamid.of-other-software", To: phoneOf(carts[0])}, failed)}
 	for i, c := range cases {
 		for _, status := range c.statuses {
 			batch = append(batch, f.WhatsApp.Receipt(f.lastTo(carts[i]), status))
@@ -126,7 +126,7 @@ func TestReceiptWithoutOurReferenceIsMatchedByTheProvidersID(t *testing.T) {
 	f.w.Skip(time.Hour)
 	message := f.lastTo(cart)
 	message.Reference = ""
-	f.receipts(f.WhatsApp, message, carriers.Failed)
+	f.receipts(f.WhatsApp, message, fakeproviders.Failed)
 	f.w.Pass(2 * day)
 	f.wantMessages(cart, "1 whatsapp failed", "1 sms sent", "2 sms sent")
 }
@@ -136,12 +136,12 @@ func TestDeliveryThatWaitsInTheInboxStopsTheFallback(t *testing.T) {
 	cart := f.abandonOnWhatsApp()
 	f.w.Skip(time.Hour)
 	message := f.lastTo(cart)
-	await, answer := f.pauseAt(storefront.OrderList)
-	f.receipts(f.WhatsApp, message, carriers.Failed)
+	await, answer := f.pauseAt(fakesalla.OrderList)
+	f.receipts(f.WhatsApp, message, fakeproviders.Failed)
 	await()
 	releaseInbox := f.holdInbox()
 	message.To = "" // as for a shopper who goes by a username
-	f.receipts(f.WhatsApp, message, carriers.Delivered)
+	f.receipts(f.WhatsApp, message, fakeproviders.Delivered)
 	answer()
 	f.awaitRefusal(cart)
 	releaseInbox()
@@ -155,7 +155,7 @@ func TestFailureAfterAPurchaseHasNoFallback(t *testing.T) {
 	cart := f.abandonOnWhatsApp()
 	f.w.Skip(time.Hour)
 	f.w.Deliver(f.CartPurchased(cart))
-	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Failed)
+	f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Failed)
 	f.w.Pass(2 * day)
 	f.wantMessages(cart, "1 whatsapp failed")
 }
@@ -163,17 +163,17 @@ func TestFailureAfterAPurchaseHasNoFallback(t *testing.T) {
 func TestCallbackSettlesAnUnknownOutcome(t *testing.T) {
 	f := setUpWhatsApp(t)
 	early, late, failed, silent := f.abandonOnWhatsApp(), f.abandonOnWhatsApp(), f.abandonOnWhatsApp(), f.abandonOnWhatsApp()
-	f.WhatsApp.OnAttempt(func(carriers.Attempt) carriers.Behaviour { return acceptedUnheard })
+	f.WhatsApp.OnAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour { return acceptedUnheard })
 	f.w.Skip(time.Hour)
 	f.WhatsApp.OnAttempt(nil)
 	f.wantMessages(early, "1 whatsapp unknown")
-	f.receipts(f.WhatsApp, f.lastTo(early), carriers.Sent)
+	f.receipts(f.WhatsApp, f.lastTo(early), fakeproviders.Sent)
 	f.w.Pass(2 * time.Hour)
 	f.wantState(early, "dispatched")
 	f.wantState(late, "review_required unknown_outcome")
 
-	f.receipts(f.WhatsApp, f.lastTo(late), carriers.Read)
-	f.receipts(f.WhatsApp, f.lastTo(failed), carriers.Failed)
+	f.receipts(f.WhatsApp, f.lastTo(late), fakeproviders.Read)
+	f.receipts(f.WhatsApp, f.lastTo(failed), fakeproviders.Failed)
 	f.w.Pass(2 * day)
 	f.wantMessages(early, "1 whatsapp sent", "2 whatsapp sent")
 	f.wantMessages(late, "1 whatsapp delivered", "2 whatsapp sent")
@@ -191,7 +191,7 @@ func TestTwilioSettlesAnUnknownOutcomeByLookupOrCallback(t *testing.T) {
 	f.w.Pass(time.Hour + 10*time.Minute)
 	f.wantStatuses(listed, "pending", "sending", "unknown", "sent")
 	f.wantMessages(reported, "1 sms unknown")
-	f.receipts(f.SMS, f.lastTo(reported), carriers.Delivered)
+	f.receipts(f.SMS, f.lastTo(reported), fakeproviders.Delivered)
 	f.wantMessages(reported, "1 sms delivered")
 	if calls := len(f.SMS.Attempts()); calls != 2 {
 		t.Errorf("%d sends, want 2", calls)
@@ -201,15 +201,15 @@ func TestTwilioSettlesAnUnknownOutcomeByLookupOrCallback(t *testing.T) {
 func TestUnsignedCallbackOnlyPromptsALookup(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	delivered, failed, slandered, unlisted := f.abandon(), f.abandon(), f.abandon(), f.abandon()
-	f.scriptSMS(unlisted, carriers.Behaviour{Hidden: true})
+	f.scriptSMS(unlisted, fakeproviders.Behaviour{Hidden: true})
 	f.w.Pass(2 * time.Hour)
 	if got := f.SMS.Lookups(); got != 0 {
 		t.Fatalf("%d lookups before any hint", got)
 	}
-	f.SMS.Reveal(phoneOf(delivered), carriers.Delivered)
-	f.SMS.Reveal(phoneOf(failed), carriers.Failed)
-	for _, cart := range []storefront.Cart{delivered, failed, slandered, unlisted} {
-		f.receipts(f.SMS, f.lastTo(cart), carriers.Failed)
+	f.SMS.Reveal(phoneOf(delivered), fakeproviders.Delivered)
+	f.SMS.Reveal(phoneOf(failed), fakeproviders.Failed)
+	for _, cart := range []fakesalla.Cart{delivered, failed, slandered, unlisted} {
+		f.receipts(f.SMS, f.lastTo(cart), fakeproviders.Failed)
 	}
 	f.w.Pass(day)
 	f.wantMessages(delivered, "1 sms delivered")
@@ -224,11 +224,11 @@ func TestUnsignedCallbackOnlyPromptsALookup(t *testing.T) {
 func TestHintDuringTheCallIsFollowedAfterIt(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	cart := f.abandon()
-	await, answer := f.pauseSMS(cart, carriers.Accept)
+	await, answer := f.pauseSMS(cart, fakeproviders.Accept)
 	f.w.Clock.Skip(time.Hour)
 	await()
-	f.SMS.Reveal(phoneOf(cart), carriers.Delivered)
-	f.receipts(f.SMS, f.lastTo(cart), carriers.Delivered)
+	f.SMS.Reveal(phoneOf(cart), fakeproviders.Delivered)
+	f.receipts(f.SMS, f.lastTo(cart), fakeproviders.Delivered)
 	f.w.Await("the hint to be applied", func() bool { return f.count(`SELECT count(*) FROM inbox_queue`) == 0 })
 	answer()
 	f.wantMessages(cart, "1 sms delivered")
@@ -240,7 +240,7 @@ func TestFailureWithAnUnlistedCodeOutlastsALateAcceptance(t *testing.T) {
 	cart := f.abandon()
 	f.w.Skip(time.Hour)
 	releaseInbox := f.holdInbox()
-	f.CallBack(shop.SMS, f.SMS.FailedWith(f.lastTo(cart), unlistedCode), f.SMS.Receipt(f.lastTo(cart), carriers.Sent))
+	f.CallBack(shop.SMS, f.SMS.FailedWith(f.lastTo(cart), unlistedCode), f.SMS.Receipt(f.lastTo(cart), fakeproviders.Sent))
 	releaseInbox()
 	f.wantMessages(cart, "1 sms failed", "1 email sent")
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
 )
 
 // recheckPage answers the events that concern a whole store. It returns a handler

@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/outbox"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // recipientBook ties a provider's ids for people to the addresses that Awda wrote to,

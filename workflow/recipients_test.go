@@ -9,11 +9,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
-	"github.com/awda/awda/workflow/shop"
 )
 
 const (
@@ -22,12 +22,12 @@ const (
 )
 
 var (
-	username    = carriers.Identity{User: userID, ParentUser: parentUserID}
-	otherNumber = carriers.Identity{Number: "966559999999"}
+	username    = fakeproviders.Identity{User: userID, ParentUser: parentUserID}
+	otherNumber = fakeproviders.Identity{Number: "966559999999"}
 )
 
 // remindOnWhatsApp sends the first of two reminders to a shopper whom WhatsApp knows by other ids.
-func (f fixture) remindOnWhatsApp(identity carriers.Identity, behaviours ...carriers.Behaviour) storefront.Cart {
+func (f fixture) remindOnWhatsApp(identity fakeproviders.Identity, behaviours ...fakeproviders.Behaviour) fakesalla.Cart {
 	f.t.Helper()
 	cart := f.abandonOnWhatsApp()
 	f.WhatsApp.Know(phoneOf(cart), identity)
@@ -36,7 +36,7 @@ func (f fixture) remindOnWhatsApp(identity carriers.Identity, behaviours ...carr
 	return cart
 }
 
-func (f fixture) wantOptedOutByReply(cart storefront.Cart) {
+func (f fixture) wantOptedOutByReply(cart fakesalla.Cart) {
 	f.t.Helper()
 	f.wantState(cart, "suppressed opted_out")
 	if got := f.ledger(phoneOf(cart)); !got.OptedOut || !strings.Contains(fmt.Sprint(got.Records), "Replied: STOP") {
@@ -50,20 +50,20 @@ func (f fixture) wantOptedOutByReply(cart storefront.Cart) {
 // is at the gate, and stays in the inbox until the gate has decided.
 func TestStopUnderWhatsAppsOwnID(t *testing.T) {
 	t.Parallel()
-	byReceipt := func(f fixture, cart storefront.Cart) { f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered) }
-	byAnswer := func(fixture, storefront.Cart) {}
-	byMessage := func(f fixture, cart storefront.Cart) {
-		f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(carriers.Identity{Number: cart.Shopper.Phone[1:], User: userID}, "Hello"))
+	byReceipt := func(f fixture, cart fakesalla.Cart) { f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Delivered) }
+	byAnswer := func(fixture, fakesalla.Cart) {}
+	byMessage := func(f fixture, cart fakesalla.Cart) {
+		f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(fakeproviders.Identity{Number: cart.Shopper.Phone[1:], User: userID}, "Hello"))
 	}
 	for name, c := range map[string]struct {
-		known, from carriers.Identity
-		tie         func(fixture, storefront.Cart)
+		known, from fakeproviders.Identity
+		tie         func(fixture, fakesalla.Cart)
 	}{
-		"a receipt's user id":             {username, carriers.Identity{User: userID}, byReceipt},
-		"a receipt's parent user id":      {username, carriers.Identity{User: "SA.2", ParentUser: parentUserID}, byReceipt},
-		"a message's user id":             {carriers.Identity{}, carriers.Identity{User: userID}, byMessage},
+		"a receipt's user id":             {username, fakeproviders.Identity{User: userID}, byReceipt},
+		"a receipt's parent user id":      {username, fakeproviders.Identity{User: "SA.2", ParentUser: parentUserID}, byReceipt},
+		"a message's user id":             {fakeproviders.Identity{}, fakeproviders.Identity{User: userID}, byMessage},
 		"the answer's other number":       {otherNumber, otherNumber, byAnswer},
-		"the answer's number, undialable": {carriers.Identity{Number: "99912345"}, carriers.Identity{Number: "99912345"}, byAnswer},
+		"the answer's number, undialable": {fakeproviders.Identity{Number: "99912345"}, fakeproviders.Identity{Number: "99912345"}, byAnswer},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUpWhatsApp(t)
@@ -85,19 +85,19 @@ func TestStopUnderWhatsAppsOwnID(t *testing.T) {
 
 func TestStopThatComesBeforeItsIDIsTied(t *testing.T) {
 	t.Parallel()
-	for name, identity := range map[string]carriers.Identity{"user id": username, "other number": otherNumber} {
+	for name, identity := range map[string]fakeproviders.Identity{"user id": username, "other number": otherNumber} {
 		t.Run(name, func(t *testing.T) {
 			f := setUpWhatsApp(t)
 			cart := f.remindOnWhatsApp(identity, acceptedUnheard)
 			f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(identity, "STOP"))
 			f.w.Pass(30 * time.Minute)
-			f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered)
+			f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Delivered)
 			f.wantOptedOutByReply(cart)
 		})
 		t.Run(name+" in one callback", func(t *testing.T) {
 			f := setUpWhatsApp(t)
 			cart := f.remindOnWhatsApp(identity, acceptedUnheard)
-			stop, receipt := f.WhatsApp.WrittenBy(identity, "STOP"), f.WhatsApp.Receipt(f.lastTo(cart), carriers.Sent)
+			stop, receipt := f.WhatsApp.WrittenBy(identity, "STOP"), f.WhatsApp.Receipt(f.lastTo(cart), fakeproviders.Sent)
 			f.CallBack(shop.WhatsApp, f.WhatsApp.Batch(stop, receipt))
 			f.wantOptedOutByReply(cart)
 		})
@@ -108,7 +108,7 @@ func TestStopHoldsWhileTheReceiptThatTiesItWaitsToo(t *testing.T) {
 	f := setUpWhatsApp(t)
 	cart := f.remindOnWhatsApp(username)
 	releaseInbox := f.holdInbox()
-	f.CallBack(shop.WhatsApp, f.WhatsApp.Receipt(f.lastTo(cart), carriers.Sent), f.WhatsApp.WrittenBy(username, "STOP"))
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Receipt(f.lastTo(cart), fakeproviders.Sent), f.WhatsApp.WrittenBy(username, "STOP"))
 	f.w.Clock.Skip(day)
 	f.w.Await("the second step to be queued", func() bool { return len(f.View(cart).Messages) == 2 })
 	f.awaitRefusal(cart)
@@ -119,7 +119,7 @@ func TestStopHoldsWhileTheReceiptThatTiesItWaitsToo(t *testing.T) {
 func TestMarketingStoppedUnderAUserID(t *testing.T) {
 	f := setUpWhatsApp(t)
 	cart := f.remindOnWhatsApp(username)
-	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered)
+	f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Delivered)
 	f.CallBack(shop.WhatsApp, f.WhatsApp.StoppedMarketing(phoneOf(cart)))
 	f.wantState(cart, "suppressed opted_out")
 }
@@ -135,7 +135,7 @@ func TestConsentAfterAnUntiedStopOverrulesIt(t *testing.T) {
 	f.WhatsApp.Know(shop.Address(shopper.Phone), username)
 	cart := f.abandonAs(shopper)
 	f.w.Skip(time.Hour)
-	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered)
+	f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Delivered)
 	f.w.Pass(day)
 	f.wantSteps(cart, 1, 2)
 }
@@ -143,9 +143,9 @@ func TestConsentAfterAnUntiedStopOverrulesIt(t *testing.T) {
 func TestIDsAreKeptHashedForRecipientsOnlyUntilTheyAreErased(t *testing.T) {
 	f := setUpWhatsApp(t)
 	cart := f.remindOnWhatsApp(username)
-	f.receipts(f.WhatsApp, f.lastTo(cart), carriers.Delivered, carriers.Read)
+	f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Delivered, fakeproviders.Read)
 	f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(username, "Is it in stock?"),
-		f.WhatsApp.WrittenBy(carriers.Identity{Number: "966559999999", User: "SA.stranger"}, "Hello"))
+		f.WhatsApp.WrittenBy(fakeproviders.Identity{Number: "966559999999", User: "SA.stranger"}, "Hello"))
 	f.w.Settle()
 	kept := f.count(`SELECT count(*) FROM recipient_ids`)
 	plain := f.count(`SELECT count(*) FROM recipient_ids r WHERE r::text LIKE '%SA.%'`)
@@ -162,7 +162,7 @@ func TestIDsAreKeptHashedForRecipientsOnlyUntilTheyAreErased(t *testing.T) {
 	}
 
 	f.w.Must(http.MethodPost, f.Path("/shoppers/erase"), fmt.Sprintf(`{"address": %q}`, cart.Shopper.Phone))
-	f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(carriers.Identity{Number: cart.Shopper.Phone[1:], User: userID}, "Thanks"))
+	f.CallBack(shop.WhatsApp, f.WhatsApp.WrittenBy(fakeproviders.Identity{Number: cart.Shopper.Phone[1:], User: userID}, "Thanks"))
 	if f.w.Settle(); f.count(`SELECT count(*) FROM recipient_ids`) != 0 {
 		t.Error("an erased shopper's ids are kept")
 	}

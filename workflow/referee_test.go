@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 // referee stands at the store and the carriers, injects their faults, and checks
@@ -27,7 +27,7 @@ type referee struct {
 
 // subject is the one cart of one shopper.
 type subject struct {
-	cart storefront.Cart // as the store's API shows it
+	cart fakesalla.Cart // as the store's API shows it
 
 	// Stops that Awda has acknowledged.
 	bought, ordered, optedOut bool
@@ -63,7 +63,7 @@ func (r *referee) locked(fn func()) {
 
 func (r *referee) mark(flag *bool) func() { return func() { r.locked(func() { *flag = true }) } }
 
-func (r *referee) watch(cart storefront.Cart) *subject {
+func (r *referee) watch(cart fakesalla.Cart) *subject {
 	c := &subject{cart: cart}
 	r.locked(func() {
 		for _, key := range []string{string(cart.ID), string(cart.Shopper.ID), cart.Shopper.Phone, cart.Shopper.Email} {
@@ -73,7 +73,7 @@ func (r *referee) watch(cart storefront.Cart) *subject {
 	return c
 }
 
-func (r *referee) truth(c *subject) (cart storefront.Cart) {
+func (r *referee) truth(c *subject) (cart fakesalla.Cart) {
 	r.locked(func() { cart = c.cart })
 	return cart
 }
@@ -86,18 +86,18 @@ func (r *referee) strikes(percent int) bool {
 	return strikes
 }
 
-func (r *referee) atTheStore(call storefront.Call) *storefront.Fault {
+func (r *referee) atTheStore(call fakesalla.Call) *fakesalla.Fault {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := r.by[string(call.Cart)+string(call.Customer)]
-	if c == nil || call.Kind == storefront.CustomerDetails {
+	if c == nil || call.Kind == fakesalla.CustomerDetails {
 		return nil
 	}
 	if r.strikes(10) {
-		faults := []storefront.Fault{{Status: http.StatusServiceUnavailable}, {Status: http.StatusTooManyRequests, RetryAfter: time.Minute}}
+		faults := []fakesalla.Fault{{Status: http.StatusServiceUnavailable}, {Status: http.StatusTooManyRequests, RetryAfter: time.Minute}}
 		return &faults[r.chance.IntN(len(faults))]
 	}
-	if call.Kind == storefront.CartDetails {
+	if call.Kind == fakesalla.CartDetails {
 		c.readActive = c.readActive || call.Said == shop.CartActive
 		return nil
 	}
@@ -122,7 +122,7 @@ func (r *referee) forgetAnswers(idleAt time.Time) {
 	})
 }
 
-func (r *referee) atTheCarrier(attempt carriers.Attempt) carriers.Behaviour {
+func (r *referee) atTheCarrier(attempt fakeproviders.Attempt) fakeproviders.Behaviour {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c, step := r.by[string(attempt.To)], stepOf(attempt)
@@ -140,14 +140,14 @@ func (r *referee) atTheCarrier(attempt carriers.Attempt) carriers.Behaviour {
 	}
 	c.readActive, c.answers = false, nil
 
-	var behaviour carriers.Behaviour
+	var behaviour fakeproviders.Behaviour
 	if r.strikes(30) {
 		c.disturbed = true
-		faults := []carriers.Behaviour{busy, badNumber, lost, {Reply: carriers.AcceptAndDrop}, {Reply: carriers.ServerError}}
+		faults := []fakeproviders.Behaviour{busy, badNumber, lost, {Reply: fakeproviders.AcceptAndDrop}, {Reply: fakeproviders.ServerError}}
 		behaviour = faults[r.chance.IntN(len(faults))]
 	}
 	// Only a refusal is proof of failure. After anything else the step is spent.
-	if behaviour.Reply != carriers.Busy && behaviour.Reply != carriers.BadRecipient {
+	if behaviour.Reply != fakeproviders.Busy && behaviour.Reply != fakeproviders.BadRecipient {
 		c.lastStep = step
 	}
 	return behaviour

@@ -11,11 +11,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestEachStepGoesOnceAndOnTime(t *testing.T) {
@@ -148,8 +148,8 @@ func TestActivityKnownOnlyToTheGatePostpones(t *testing.T) {
 
 func TestReadOvertakenByActivityIsRepeated(t *testing.T) {
 	f := setUp(t, oneStep(`"min_cart_value": {"SAR": "50"}`))
-	await, release := f.pauseAt(storefront.CartDetails)
-	cart := f.Abandon(storefront.Cart{Shopper: f.Consenting("Sara"), Total: "20"})
+	await, release := f.pauseAt(fakesalla.CartDetails)
+	cart := f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Sara"), Total: "20"})
 	await()
 	cart.Total = "80"
 	cart = f.touch(cart)
@@ -203,8 +203,12 @@ func TestSlowStoreAndSlowProviderHoldUpNoOther(t *testing.T) {
 	hang := make(chan struct{})
 	defer close(hang)
 	var reads, sends atomic.Int64
-	slowStore.OnCall(func(storefront.Call) *storefront.Fault { reads.Add(1); <-hang; return nil })
-	slowSMS.SMS.OnAttempt(func(carriers.Attempt) carriers.Behaviour { sends.Add(1); <-hang; return carriers.Behaviour{} })
+	slowStore.OnCall(func(fakesalla.Call) *fakesalla.Fault { reads.Add(1); <-hang; return nil })
+	slowSMS.SMS.OnAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour {
+		sends.Add(1)
+		<-hang
+		return fakeproviders.Behaviour{}
+	})
 	w.Clock.Skip(time.Hour)
 	w.Await("the others' reminders", func() bool {
 		return reads.Load() > 0 && sends.Load() > 0 && healthy.SMS.Count() == 1 && slowSMS.Email.Count() == 1
@@ -220,7 +224,7 @@ func TestEventsBeforeAuthorizeWaitForTheirStore(t *testing.T) {
 	f := fixture{Store: w.OpenStore("Oud House"), t: t, w: w}
 	authorize := f.Authorized()
 	w.Clock.Skip(time.Minute)
-	left, bought := f.Abandon(storefront.Cart{Shopper: f.NewShopper("Sara")}), f.Abandon(storefront.Cart{Shopper: f.NewShopper("Huda")})
+	left, bought := f.Abandon(fakesalla.Cart{Shopper: f.NewShopper("Sara")}), f.Abandon(fakesalla.Cart{Shopper: f.NewShopper("Huda")})
 	w.Deliver(f.CartPurchased(bought))
 	w.Pass(10 * time.Minute)
 	f.wantState(left, "")

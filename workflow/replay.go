@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/outbox"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // decideReplay returns an unknown message if it may be handed to its provider again.

@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 // doubtfulEmail returns a cart whose first email, by Resend, has just had no answer.
-func (f fixture) doubtfulEmail(behaviours ...carriers.Behaviour) storefront.Cart {
+func (f fixture) doubtfulEmail(behaviours ...fakeproviders.Behaviour) fakesalla.Cart {
 	f.t.Helper()
 	f.use(f.w.Carriers.OpenResend())
 	cart := f.abandonByEmail()
@@ -33,7 +33,7 @@ func (f fixture) wantEmailCalls(want int) {
 
 func TestReplayGivesOneMessageWhetherOrNotTheFirstArrived(t *testing.T) {
 	t.Parallel()
-	for name, first := range map[string]carriers.Behaviour{"it arrived": acceptedUnheard, "it was lost": neverArrived} {
+	for name, first := range map[string]fakeproviders.Behaviour{"it arrived": acceptedUnheard, "it was lost": neverArrived} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, twoSteps(""), slowReplays)
 			cart := f.doubtfulEmail(first)
@@ -55,23 +55,23 @@ func TestReplayGivesOneMessageWhetherOrNotTheFirstArrived(t *testing.T) {
 
 func TestReplayPassesTheGate(t *testing.T) {
 	t.Parallel()
-	for name, change := range map[string]func(fixture, storefront.Cart){
-		"purchase": func(f fixture, c storefront.Cart) { f.w.Deliver(f.CartPurchased(c)) },
-		"purchase known only to the store": func(f fixture, c storefront.Cart) {
+	for name, change := range map[string]func(fixture, fakesalla.Cart){
+		"purchase": func(f fixture, c fakesalla.Cart) { f.w.Deliver(f.CartPurchased(c)) },
+		"purchase known only to the store": func(f fixture, c fakesalla.Cart) {
 			c.Status = shop.CartPurchased
 			f.PutCart(c)
 		},
-		"order known only to the store": func(f fixture, c storefront.Cart) { f.PutOrder(storefront.Order{Shopper: c.Shopper}) },
-		"cart gone":                     func(f fixture, c storefront.Cart) { f.RemoveCart(c.ID) },
-		"opt-out":                       func(f fixture, c storefront.Cart) { f.Revoke(c.Shopper) },
-		"pause":                         func(f fixture, _ storefront.Cart) { f.Patch(`{"paused": true}`) },
-		"shadow mode":                   func(f fixture, _ storefront.Cart) { f.Patch(`{"mode": "shadow"}`) },
-		"another account":               func(f fixture, _ storefront.Cart) { f.Connect(f.w.Carriers.OpenResend()) },
-		"quiet hours": func(f fixture, _ storefront.Cart) {
+		"order known only to the store": func(f fixture, c fakesalla.Cart) { f.PutOrder(fakesalla.Order{Shopper: c.Shopper}) },
+		"cart gone":                     func(f fixture, c fakesalla.Cart) { f.RemoveCart(c.ID) },
+		"opt-out":                       func(f fixture, c fakesalla.Cart) { f.Revoke(c.Shopper) },
+		"pause":                         func(f fixture, _ fakesalla.Cart) { f.Patch(`{"paused": true}`) },
+		"shadow mode":                   func(f fixture, _ fakesalla.Cart) { f.Patch(`{"mode": "shadow"}`) },
+		"another account":               func(f fixture, _ fakesalla.Cart) { f.Connect(f.w.Carriers.OpenResend()) },
+		"quiet hours": func(f fixture, _ fakesalla.Cart) {
 			f.Publish(twoSteps(`"quiet_hours": [{"from": "11:00", "to": "15:00"}]`))
 		},
-		"failing store": func(f fixture, _ storefront.Cart) {
-			f.OnCall(func(storefront.Call) *storefront.Fault { return &storefront.Fault{Body: "{}"} })
+		"failing store": func(f fixture, _ fakesalla.Cart) {
+			f.OnCall(func(fakesalla.Call) *fakesalla.Fault { return &fakesalla.Fault{Body: "{}"} })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,7 +89,7 @@ func TestStopThatWaitsInTheInboxRefusesAReplay(t *testing.T) {
 	f := setUp(t, twoSteps(""), slowReplays)
 	cart := f.doubtfulEmail(neverArrived)
 	releaseInbox := f.holdInbox()
-	await, answer := f.pauseAt(storefront.OrderList)
+	await, answer := f.pauseAt(fakesalla.OrderList)
 	f.w.Clock.Skip(10 * time.Minute)
 	await()
 	f.w.Deliver(f.CartPurchased(cart))
@@ -132,7 +132,7 @@ func TestNoReplayAfterTheKeysLifetime(t *testing.T) {
 func TestCallbackMakesAReplayNeedless(t *testing.T) {
 	f := setUp(t, oneStep(""), slowReplays)
 	cart := f.doubtfulEmail(acceptedUnheard)
-	f.receipts(f.Email, f.lastTo(cart), carriers.Delivered)
+	f.receipts(f.Email, f.lastTo(cart), fakeproviders.Delivered)
 	f.w.Pass(2 * time.Hour)
 	f.wantState(cart, "delivered")
 	f.wantEmailCalls(1)

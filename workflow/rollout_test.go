@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestShadowDecidesEverythingAndSendsNothing(t *testing.T) {
@@ -44,10 +44,10 @@ func TestArmIsStableForAPerson(t *testing.T) {
 			f := setUp(t, oneStep(""))
 			split(f)
 			const people = 40 // all in one arm once in 500 billion runs
-			shoppers, guestCarts := make([]storefront.Shopper, people), make([]storefront.Cart, people)
+			shoppers, guestCarts := make([]fakesalla.Shopper, people), make([]fakesalla.Cart, people)
 			for i := range shoppers {
 				shoppers[i] = f.Consenting("Sara")
-				guestCarts[i] = f.Abandon(storefront.Cart{Shopper: storefront.Shopper{Phone: shoppers[i].Phone}})
+				guestCarts[i] = f.Abandon(fakesalla.Cart{Shopper: fakesalla.Shopper{Phone: shoppers[i].Phone}})
 			}
 			f.w.Skip(2 * time.Hour)
 			var leftOut []bool
@@ -55,7 +55,7 @@ func TestArmIsStableForAPerson(t *testing.T) {
 				if leftOut = append(leftOut, len(f.Received(shopper)) == 0); leftOut[i] {
 					f.wantState(guestCarts[i], "suppressed "+arm)
 				}
-				f.Abandon(storefront.Cart{Shopper: shopper}) // now with a customer id
+				f.Abandon(fakesalla.Cart{Shopper: shopper}) // now with a customer id
 			}
 			f.w.Skip(2 * time.Hour)
 			for i, shopper := range shoppers {

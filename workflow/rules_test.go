@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestUsedStepStaysUsedUnderANewPolicy(t *testing.T) {
@@ -53,7 +53,7 @@ func TestNewPolicyReplansWhatIsWaiting(t *testing.T) {
 	settling := f.abandon()
 	version := f.Publish(oneStep(""))
 	f.w.Pass(2 * time.Hour)
-	for _, cart := range []storefront.Cart{scheduled, settling} {
+	for _, cart := range []fakesalla.Cart{scheduled, settling} {
 		f.wantSteps(cart, 1)
 		if got := f.View(cart).PolicyVersion; got != version {
 			t.Errorf("the cart ran under version %d, want %d", got, version)
@@ -64,8 +64,8 @@ func TestNewPolicyReplansWhatIsWaiting(t *testing.T) {
 // Field case: activation mails years of carts.
 func TestOldCartsGetNothingUnlessABackfillIsAskedFor(t *testing.T) {
 	f := setUp(t, twoSteps(""))
-	aged := func(age time.Duration) storefront.Cart {
-		return f.Abandon(storefront.Cart{Shopper: f.Consenting("Sara"), UpdatedAt: f.w.Clock.Now().Add(-age)})
+	aged := func(age time.Duration) fakesalla.Cart {
+		return f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Sara"), UpdatedAt: f.w.Clock.Now().Add(-age)})
 	}
 	yesterday, lastWeek, ancient, finished := aged(day), aged(8*day), aged(700*day), f.abandon()
 	f.w.Pass(2 * day)
@@ -73,10 +73,10 @@ func TestOldCartsGetNothingUnlessABackfillIsAskedFor(t *testing.T) {
 	f.w.Pass(2 * day)
 	f.wantSteps(finished, 1, 2) // a finished sequence does not restart
 	f.wantState(yesterday, "suppressed before_go_live")
-	for _, old := range []storefront.Cart{lastWeek, ancient} {
+	for _, old := range []fakesalla.Cart{lastWeek, ancient} {
 		f.wantState(old, "expired too_old")
 	}
-	for _, old := range []storefront.Cart{yesterday, lastWeek, ancient} {
+	for _, old := range []fakesalla.Cart{yesterday, lastWeek, ancient} {
 		if f.wantSteps(old); len(f.Reads(old.ID)) > 0 {
 			t.Error("an old cart cost a read")
 		}
@@ -88,7 +88,7 @@ func TestOldCartsGetNothingUnlessABackfillIsAskedFor(t *testing.T) {
 }
 
 // permittedAt returns when the cart's only message passed the gate.
-func (f fixture) permittedAt(cart storefront.Cart) time.Time {
+func (f fixture) permittedAt(cart fakesalla.Cart) time.Time {
 	f.t.Helper()
 	f.wantMessages(cart, "1 sms sent")
 	all := f.View(cart).Messages
@@ -154,7 +154,7 @@ func TestGapAndCapsSpanAPersonsCarts(t *testing.T) {
 			first := f.abandon()
 			f.scriptSMS(first, lost) // an unknown outcome counts too
 			f.w.Skip(time.Hour)
-			f.abandonAs(storefront.Shopper{Phone: first.Shopper.Phone})
+			f.abandonAs(fakesalla.Shopper{Phone: first.Shopper.Phone})
 			f.w.Skip(23 * time.Hour)
 			f.wantSteps(first, 1)
 			f.w.Skip(2 * time.Hour)

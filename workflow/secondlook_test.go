@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
 // lookGrowsOld is longer than a look for stops is trusted. A look's age is real time.
@@ -68,7 +68,7 @@ func (f fixture) stallLook(releasePermit func()) (release func()) {
 }
 
 // awaitSecondLook returns why the second look refused the cart's first message, or fails if it was sent.
-func (f fixture) awaitSecondLook(cart storefront.Cart, account *carriers.Account) (reason string) {
+func (f fixture) awaitSecondLook(cart fakesalla.Cart, account *fakeproviders.Account) (reason string) {
 	f.t.Helper()
 	f.w.Await("the second look to refuse", func() bool {
 		if account.Count() > 0 {
@@ -97,7 +97,7 @@ func (f fixture) ask(path, body string) (await func()) {
 	}
 }
 
-func (f fixture) planExpired() storefront.Webhook {
+func (f fixture) planExpired() fakesalla.Webhook {
 	return f.Event("app.subscription.expired", json.RawMessage(`{"subscription_id": 1, "item_type": "plan"}`))
 }
 

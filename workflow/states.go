@@ -8,7 +8,7 @@ import (
 
 	"github.com/looplab/fsm"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 )
 
 // State is where a cart is in the workflow.

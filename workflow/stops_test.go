@@ -5,13 +5,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 // order returns an order placed now that the API does not list yet.
-func (f fixture) order(shopper storefront.Shopper) storefront.Order {
-	order := f.PutOrder(storefront.Order{})
+func (f fixture) order(shopper fakesalla.Shopper) fakesalla.Order {
+	order := f.PutOrder(fakesalla.Order{})
 	order.Shopper = shopper
 	return order
 }
@@ -44,7 +44,7 @@ func TestPurchaseEndsTheSequence(t *testing.T) {
 func TestGuestWhoBuysAsACustomer(t *testing.T) {
 	f := setUp(t, twoSteps(""))
 	customer := f.Consenting("Sara")
-	cart := f.abandonAs(storefront.Shopper{Email: customer.Email})
+	cart := f.abandonAs(fakesalla.Shopper{Email: customer.Email})
 	f.w.Skip(2 * time.Minute)
 	order := f.order(customer)
 	order.Cart = "77"
@@ -59,9 +59,9 @@ func TestGuestWhoBuysAsACustomer(t *testing.T) {
 func TestCustomerEventTiesAGuestToTheirOrders(t *testing.T) {
 	f := setUp(t, twoSteps(""))
 	customer := f.Consenting("Sara")
-	cart := f.abandonAs(storefront.Shopper{Email: customer.Email})
+	cart := f.abandonAs(fakesalla.Shopper{Email: customer.Email})
 	f.w.Skip(2 * time.Minute)
-	f.w.Deliver(f.OrderCreated(f.order(storefront.Shopper{ID: customer.ID, Phone: customer.Phone})))
+	f.w.Deliver(f.OrderCreated(f.order(fakesalla.Shopper{ID: customer.ID, Phone: customer.Phone})))
 	f.wantState(cart, "scheduled")
 	f.w.Deliver(f.CustomerUpdated(customer, true))
 	f.wantState(cart, "converted ordered")
@@ -70,7 +70,7 @@ func TestCustomerEventTiesAGuestToTheirOrders(t *testing.T) {
 // Field case: the purchase event is late, early or lost.
 func TestPurchaseEventIsEarlyOrLost(t *testing.T) {
 	f := setUp(t, twoSteps(""))
-	early := f.PutCart(storefront.Cart{Shopper: f.Consenting("Sara")})
+	early := f.PutCart(fakesalla.Cart{Shopper: f.Consenting("Sara")})
 	f.w.Deliver(f.CartPurchased(early))
 	f.wantState(early, "converted purchased")
 	f.w.Deliver(f.CartAbandoned(early))
@@ -79,7 +79,7 @@ func TestPurchaseEventIsEarlyOrLost(t *testing.T) {
 	f.w.Skip(time.Minute)
 	dropped.Status = shop.CartPurchased
 	f.PutCart(dropped)
-	f.PutOrder(storefront.Order{Shopper: unlisted.Shopper})
+	f.PutOrder(fakesalla.Order{Shopper: unlisted.Shopper})
 
 	f.wantSilence(early)
 	f.wantState(early, "converted purchased")
@@ -109,7 +109,7 @@ func TestUnpaidOrderStops(t *testing.T) {
 	}
 	f.w.Deliver(paid)
 	f.w.Settle()
-	f.w.Deliver(f.At(order.PlacedAt.Add(time.Second)).OrderStatusUpdated(storefront.Order{
+	f.w.Deliver(f.At(order.PlacedAt.Add(time.Second)).OrderStatusUpdated(fakesalla.Order{
 		ID: order.ID, Shopper: order.Shopper, Total: order.Total, Currency: order.Currency, Status: "under_review", PlacedAt: order.PlacedAt,
 	}))
 	f.wantSilence(cart)
@@ -120,7 +120,7 @@ func TestUnpaidOrderStops(t *testing.T) {
 
 func TestOrderThatNamesACartBeforeItIsKnown(t *testing.T) {
 	f := setUp(t, twoSteps(""))
-	cart := f.PutCart(storefront.Cart{Shopper: f.Consenting("Sara")})
+	cart := f.PutCart(fakesalla.Cart{Shopper: f.Consenting("Sara")})
 	order := f.order(f.NewShopper("Someone else"))
 	order.Cart = cart.ID
 	f.w.Deliver(f.OrderCreated(order))
@@ -163,13 +163,13 @@ func TestStatusChangeYieldsOnlyToActivityAfterIt(t *testing.T) {
 
 func TestWhatTheGateReadsStopsTheCart(t *testing.T) {
 	f := setUp(t, oneStep(`"min_cart_value": {"SAR": "50"}`))
-	changed := map[string]storefront.Cart{}
-	for want, change := range map[string]func(*storefront.Cart){
-		"suppressed status_changed":  func(c *storefront.Cart) { c.Status = "archived" },
-		"suppressed empty_cart":      func(c *storefront.Cart) { c.Products = []shop.ProductID{} },
-		"suppressed below_min_value": func(c *storefront.Cart) { c.Total = "49.99" },
-		"suppressed no_address":      func(c *storefront.Cart) { c.Shopper.Phone, c.Shopper.Email = "", "" },
-		"suppressed no_consent":      func(c *storefront.Cart) { c.Shopper = f.NewShopper("Huda") },
+	changed := map[string]fakesalla.Cart{}
+	for want, change := range map[string]func(*fakesalla.Cart){
+		"suppressed status_changed":  func(c *fakesalla.Cart) { c.Status = "archived" },
+		"suppressed empty_cart":      func(c *fakesalla.Cart) { c.Products = []shop.ProductID{} },
+		"suppressed below_min_value": func(c *fakesalla.Cart) { c.Total = "49.99" },
+		"suppressed no_address":      func(c *fakesalla.Cart) { c.Shopper.Phone, c.Shopper.Email = "", "" },
+		"suppressed no_consent":      func(c *fakesalla.Cart) { c.Shopper = f.NewShopper("Huda") },
 	} {
 		cart := f.abandon()
 		change(&cart)
@@ -189,7 +189,7 @@ func TestWhatTheGateReadsStopsTheCart(t *testing.T) {
 func TestNewestCartOfAPersonWins(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	shopper := f.Consenting("Sara")
-	older := f.PutCart(storefront.Cart{Shopper: storefront.Shopper{Phone: shopper.Phone}, Total: "10"})
+	older := f.PutCart(fakesalla.Cart{Shopper: fakesalla.Shopper{Phone: shopper.Phone}, Total: "10"})
 	f.w.Skip(time.Minute)
 	newer := f.abandonAs(shopper)
 	f.w.Deliver(f.CartAbandoned(older)) // its event comes last
@@ -206,7 +206,7 @@ func TestNewestCartOfAPersonWins(t *testing.T) {
 func TestOfTwoCartsFromOneSecondOneWins(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	first := f.abandon()
-	f.Abandon(storefront.Cart{Shopper: first.Shopper, UpdatedAt: first.UpdatedAt})
+	f.Abandon(fakesalla.Cart{Shopper: first.Shopper, UpdatedAt: first.UpdatedAt})
 	f.w.Pass(2 * time.Hour)
 	f.wantSteps(first, 1)
 }
@@ -214,7 +214,7 @@ func TestOfTwoCartsFromOneSecondOneWins(t *testing.T) {
 func TestOptOutCoversThePerson(t *testing.T) {
 	f := setUp(t, twoSteps(""))
 	cart := f.abandon()
-	f.Revoke(storefront.Shopper{Phone: cart.Shopper.Phone})
+	f.Revoke(fakesalla.Shopper{Phone: cart.Shopper.Phone})
 	f.wantState(cart, "suppressed opted_out") // and does not fall back to email
 	f.Grant(cart.Shopper)
 	f.touch(cart)
@@ -292,16 +292,16 @@ func TestUninstallStopsEveryCart(t *testing.T) {
 	}
 }
 
-func (f fixture) abandonMany(n int) []storefront.Cart {
+func (f fixture) abandonMany(n int) []fakesalla.Cart {
 	f.t.Helper()
-	shoppers := make([]storefront.Shopper, n)
+	shoppers := make([]fakesalla.Shopper, n)
 	for i := range shoppers {
 		shoppers[i] = f.NewShopper("Sara")
 	}
 	f.Grant(shoppers...)
-	carts := make([]storefront.Cart, n)
+	carts := make([]fakesalla.Cart, n)
 	for i, shopper := range shoppers {
-		carts[i] = f.Abandon(storefront.Cart{Shopper: shopper})
+		carts[i] = f.Abandon(fakesalla.Cart{Shopper: shopper})
 	}
 	f.w.Settle()
 	return carts
@@ -312,24 +312,24 @@ func TestCustomerKnownBeforeTheGuestsCart(t *testing.T) {
 	buyer, muted := f.Consenting("Sara"), f.Consenting("Huda")
 	f.w.Deliver(f.CustomerUpdated(buyer, true), f.CustomerUpdated(muted, false))
 	f.w.Settle()
-	cart := f.abandonAs(storefront.Shopper{Email: buyer.Email})
-	f.wantState(f.abandonAs(storefront.Shopper{Phone: muted.Phone}), "suppressed no_consent")
+	cart := f.abandonAs(fakesalla.Shopper{Email: buyer.Email})
+	f.wantState(f.abandonAs(fakesalla.Shopper{Phone: muted.Phone}), "suppressed no_consent")
 	f.w.Skip(time.Minute)
-	f.w.Deliver(f.OrderCreated(f.order(storefront.Shopper{ID: buyer.ID})))
+	f.w.Deliver(f.OrderCreated(f.order(fakesalla.Shopper{ID: buyer.ID})))
 	f.wantState(cart, "converted ordered")
 }
 
 func TestOrderStopsACartThatOnlyAnotherCartTiesToIt(t *testing.T) {
 	f := setUp(t, twoSteps(""))
-	signedIn, guest := f.Consenting("Sara"), storefront.Shopper{Email: f.Consenting("Huda").Email}
+	signedIn, guest := f.Consenting("Sara"), fakesalla.Shopper{Email: f.Consenting("Huda").Email}
 	f.abandonAs(signedIn)
 	named := f.abandonAs(guest)
 	f.w.Skip(time.Minute)
-	newer := []storefront.Cart{f.abandonAs(storefront.Shopper{Email: signedIn.Email}), f.abandonAs(guest)}
+	newer := []fakesalla.Cart{f.abandonAs(fakesalla.Shopper{Email: signedIn.Email}), f.abandonAs(guest)}
 	f.w.Skip(time.Minute)
 	byCart := f.order(f.NewShopper("Huda"))
 	byCart.Cart = named.ID
-	f.w.Deliver(f.OrderCreated(f.order(storefront.Shopper{ID: signedIn.ID})), f.OrderCreated(byCart))
+	f.w.Deliver(f.OrderCreated(f.order(fakesalla.Shopper{ID: signedIn.ID})), f.OrderCreated(byCart))
 	for _, cart := range newer {
 		f.wantSilence(cart)
 		f.wantState(cart, "converted ordered")
@@ -339,7 +339,7 @@ func TestOrderStopsACartThatOnlyAnotherCartTiesToIt(t *testing.T) {
 func TestActivityDatedInTheFutureOutranksNothing(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	shopper := f.Consenting("Sara")
-	odd := f.Abandon(storefront.Cart{Shopper: shopper, CreatedAt: f.w.Clock.Now(), UpdatedAt: f.w.Clock.Now().Add(365 * day)})
+	odd := f.Abandon(fakesalla.Cart{Shopper: shopper, CreatedAt: f.w.Clock.Now(), UpdatedAt: f.w.Clock.Now().Add(365 * day)})
 	f.w.Skip(10 * time.Minute)
 	f.w.Deliver(f.CartStatusChanged(odd, "active"))
 	f.wantState(odd, "suppressed status_changed")
@@ -348,10 +348,10 @@ func TestActivityDatedInTheFutureOutranksNothing(t *testing.T) {
 
 func TestManyCartsOfOnePersonGiveOneReminder(t *testing.T) {
 	f := setUp(t, oneStep(""))
-	shared := storefront.Shopper{Email: f.Consenting("Sara").Email}
+	shared := fakesalla.Shopper{Email: f.Consenting("Sara").Email}
 	for range 300 {
-		f.Abandon(storefront.Cart{Shopper: storefront.Shopper{Phone: f.NewShopper("Sara").Phone, Email: shared.Email}})
+		f.Abandon(fakesalla.Cart{Shopper: fakesalla.Shopper{Phone: f.NewShopper("Sara").Phone, Email: shared.Email}})
 	}
 	f.w.Pass(2 * time.Hour)
-	f.wantSteps(storefront.Cart{Shopper: shared}, 1)
+	f.wantSteps(fakesalla.Cart{Shopper: shared}, 1)
 }

@@ -7,15 +7,15 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
 )
 
 // runTimers advances the carts that are due to get their next step, to go to
 // review or to expire.
 func (e *Engine) runTimers(ctx context.Context) {
-	lanes.Turns[shop.StoreID]{
+	queue.Turns[shop.StoreID]{
 		Logger: e.config.Logger.With("queue", "timers"), Poll: e.config.Poll, Due: e.storesToWake, Turn: e.wake,
 	}.Run(ctx)
 }

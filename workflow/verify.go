@@ -6,10 +6,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/backoff"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/backoff"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
 )
 
 const verificationsPerLane = 200
@@ -37,7 +37,7 @@ type verification struct {
 var lanesToVerifySQL = db.FreeLanes("carts", "store_id, swept", "read_at", "read_at IS NOT NULL")
 
 func (e *Engine) runVerifications(ctx context.Context) {
-	lanes.Jobs[verifyLane, verification]{
+	queue.Jobs[verifyLane, verification]{
 		Logger: e.config.Logger.With("queue", "verifications"), Poll: e.config.Poll, PerLane: verificationsPerLane, Busy: db.Busy(e.config.Pool),
 		Due: func(ctx context.Context) ([]verifyLane, error) {
 			return db.Collect(ctx, e.config.Pool, pgx.RowToStructByPos[verifyLane], lanesToVerifySQL, e.config.Now())

@@ -19,11 +19,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/batch"
+	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // cartsPerUnit bounds a transaction's work and its advisory locks.

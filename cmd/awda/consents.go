@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/awda/awda/internal/api"
+	"github.com/awda/awda/internal/web/api"
 )
 
 type consentsCommand struct {

@@ -12,7 +12,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/awda/awda/internal/api"
+	"github.com/awda/awda/internal/web/api"
 )
 
 type importsCommand struct{ importsClient }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestConsentsImport(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/awda/awda/internal/api"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/web/api"
 )
 
 // upload posts a file to the import route, and follows the answer to its end.

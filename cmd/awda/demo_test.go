@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
 func TestDemoLeavesServesDataAlone(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/demo"
+	"github.com/awda/awda/internal/sandbox/demo"
 )
 
 type commands struct {

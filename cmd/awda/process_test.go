@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
 const patience = 5 * time.Minute

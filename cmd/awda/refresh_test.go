@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // A stall holds a refresh at one of its steps. It returns once the process that
@@ -38,15 +38,15 @@ func stallWrite(write, when string) stall {
 }
 
 // stallCall holds the call at Salla, in the hook that is given.
-func stallCall(hook func(store *world.Store, hold func() *storefront.Fault)) stall {
+func stallCall(hook func(store *world.Store, hold func() *fakesalla.Fault)) stall {
 	return func(t *testing.T, store *world.Store, launch func()) func() {
 		called, markCalled := context.WithTimeout(t.Context(), patience)
 		defer markCalled()
 		released, release := context.WithCancel(t.Context())
-		hook(store, func() *storefront.Fault {
+		hook(store, func() *fakesalla.Fault {
 			markCalled()
 			<-released.Done()
-			return new(storefront.Fault)
+			return new(fakesalla.Fault)
 		})
 		launch()
 		<-called.Done()
@@ -54,11 +54,11 @@ func stallCall(hook func(store *world.Store, hold func() *storefront.Fault)) sta
 	}
 }
 
-func beforeSpending(store *world.Store, hold func() *storefront.Fault) { store.BeforeRefresh(hold) }
+func beforeSpending(store *world.Store, hold func() *fakesalla.Fault) { store.BeforeRefresh(hold) }
 
-func afterSpending(store *world.Store, hold func() *storefront.Fault) {
-	store.OnCall(func(call storefront.Call) *storefront.Fault {
-		if call.Kind == storefront.Refresh {
+func afterSpending(store *world.Store, hold func() *fakesalla.Fault) {
+	store.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
+		if call.Kind == fakesalla.Refresh {
 			return hold()
 		}
 		return nil
@@ -69,13 +69,13 @@ func TestKilledProcessNeverCausesASecondUseOfARefreshToken(t *testing.T) {
 	unknown := []string{"refresh_unknown"}
 	for step, test := range map[string]struct {
 		stall  stall
-		result storefront.RefreshResult
+		result fakesalla.RefreshResult
 		alerts []string
 	}{
-		"writing the intent":  {stallWrite("INSERT ON spent_refresh_tokens", "true"), storefront.Refreshed, nil},
-		"sending the token":   {stallCall(beforeSpending), storefront.Intercepted, unknown},
-		"awaiting the reply":  {stallCall(afterSpending), storefront.Refreshed, unknown},
-		"saving the new pair": {stallWrite("UPDATE ON stores", "new.refreshed_at IS NOT NULL"), storefront.Refreshed, unknown},
+		"writing the intent":  {stallWrite("INSERT ON spent_refresh_tokens", "true"), fakesalla.Refreshed, nil},
+		"sending the token":   {stallCall(beforeSpending), fakesalla.Intercepted, unknown},
+		"awaiting the reply":  {stallCall(afterSpending), fakesalla.Refreshed, unknown},
+		"saving the new pair": {stallWrite("UPDATE ON stores", "new.refreshed_at IS NOT NULL"), fakesalla.Refreshed, unknown},
 	} {
 		t.Run(step, func(t *testing.T) {
 			// By the binary's real clock, the token has two of its fourteen days left.
@@ -99,7 +99,7 @@ func TestKilledProcessNeverCausesASecondUseOfARefreshToken(t *testing.T) {
 			w.AddProcess()
 			w.AddProcess()
 			w.Pass(24 * time.Hour)
-			if got := store.Refreshes(); !slices.Equal(got, []storefront.RefreshResult{test.result}) {
+			if got := store.Refreshes(); !slices.Equal(got, []fakesalla.RefreshResult{test.result}) {
 				t.Errorf("Salla saw the refreshes %v, want only %v", got, test.result)
 			}
 			if got := store.Alerts(); !slices.Equal(got, test.alerts) {

@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestInvalidVariableIsRefusedByName(t *testing.T) {
@@ -90,7 +90,7 @@ func TestSIGTERMFinishesACallInFlight(t *testing.T) {
 	defer markCalled()
 	answered, answer := context.WithCancel(t.Context())
 	defer answer()
-	store.SMS.Script(shop.Address(shopper.Phone), carriers.Behaviour{During: func() {
+	store.SMS.Script(shop.Address(shopper.Phone), fakeproviders.Behaviour{During: func() {
 		markCalled()
 		<-answered.Done()
 	}})
@@ -100,7 +100,7 @@ func TestSIGTERMFinishesACallInFlight(t *testing.T) {
 		"AWDA_SALLA_API_URL=" + w.Config.SallaAPIURL, "AWDA_UNIFONIC_API_URL=" + w.Config.UnifonicAPIURL,
 	}, "serve")
 	url := p.url()
-	cart := store.PutCart(storefront.Cart{Shopper: shopper})
+	cart := store.PutCart(fakesalla.Cart{Shopper: shopper})
 	if status, err := store.CartAbandoned(cart).Post(t.Context(), w.Client, url+"/webhooks/salla"); status != http.StatusOK {
 		t.Fatalf("the webhook got %d, %v", status, err)
 	}

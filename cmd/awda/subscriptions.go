@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 type subscriptionsCommand struct {

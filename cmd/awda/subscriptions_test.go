@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // sallaVariables join a process to a world's database and its Salla.
@@ -55,7 +55,7 @@ func TestSubscriptionsCommand(t *testing.T) {
 	drifted.RemoveHook(drifted.Hooks()[0].ID)
 	drifted.OfferEvents("abandoned.cart")
 	run(false, only, line(drifted, "drift: abandoned.cart.update: not_offered"))
-	drifted.OnCall(func(storefront.Call) *storefront.Fault { return new(storefront.Fault) })
+	drifted.OnCall(func(fakesalla.Call) *fakesalla.Fault { return new(fakesalla.Fault) })
 	run(false, nil, line(drifted, "failed: salla: list events: HTTP status 500"), line(scopeless, "no webhook scopes"))
 	run(false, []string{"salla-1"}, `store "salla-1"`)
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/awda/awda/internal/access"
-	"github.com/awda/awda/internal/console"
+	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/internal/web/console"
 )
 
 // allowed says, apart from the product's own table, which roles may do what. The

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/awda/awda/internal/clock"
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/internal/netguard"
+	"github.com/awda/awda/internal/base/clock"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/netguard"
 )
 
 const defaultPoll = 250 * time.Millisecond

@@ -7,9 +7,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestStopLeavesNoGoroutine(t *testing.T) {
@@ -19,7 +19,7 @@ func TestStopLeavesNoGoroutine(t *testing.T) {
 
 	w.AddProcess()
 	store := w.LiveStore("Store", worldtest.Policy("", "1h"))
-	emailed := storefront.Shopper{Email: "emailed@example.com"}
+	emailed := fakesalla.Shopper{Email: "emailed@example.com"}
 	store.Grant(emailed)
 	remind(t, store, emailed)
 	remind(t, store, store.Consenting("Texted"))

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/awda/awda/internal/postgres"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/migrations"
 )
 
@@ -40,7 +40,7 @@ func Backup(ctx context.Context, config Config, path string) error {
 			return errors.New("the database is empty; check AWDA_DATABASE_URL or AWDA_DATA_DIR")
 		}
 		// However the file is restored, the missing row pauses it: see tenant.NoticeRestore.
-		return postgres.Dump(ctx, config.DatabaseURL, path, "fleet")
+		return embeddedpg.Dump(ctx, config.DatabaseURL, path, "fleet")
 	})
 }
 
@@ -61,7 +61,7 @@ func Restore(ctx context.Context, config Config, path string) error {
 		if status.Database > 0 {
 			return errors.New("the database is not empty, and was left as it is; restore into a new one")
 		}
-		if err := postgres.Restore(ctx, config.DatabaseURL, path); err != nil {
+		if err := embeddedpg.Restore(ctx, config.DatabaseURL, path); err != nil {
 			return err
 		}
 		// Before anything else can fail: a plain pg_dump comes back unpaused.

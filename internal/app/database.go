@@ -7,10 +7,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/migrations"
 )
 

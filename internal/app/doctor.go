@@ -13,11 +13,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/alert"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/netguard"
-	"github.com/awda/awda/internal/postgres"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/internal/base/netguard"
+	"github.com/awda/awda/shop"
 )
 
 // Doctor checks an installation and says how to mend what is wrong. It fails if anything is.
@@ -35,7 +35,7 @@ func Doctor(ctx context.Context, config Config, out io.Writer) error {
 		})
 		e.report("The links in messages", p.checkLinks(live))
 		e.report("The mail server for alerts", config.checkMail(len(live) > 0))
-		e.report("The tools for backups", asWarning(postgres.CheckBackupTools(ctx, p.config.DatabaseURL)))
+		e.report("The tools for backups", asWarning(embeddedpg.CheckBackupTools(ctx, p.config.DatabaseURL)))
 		for _, store := range stores {
 			if store.Connection != shop.Disconnected {
 				e.report(string(store.ID), p.checkStore(ctx, store))

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/awda/awda/internal/postgres"
-	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/internal/base/seal"
 )
 
 // In the data directory.
@@ -24,7 +24,7 @@ const (
 
 // embed starts Awda's own database, and completes the settings with its URL and
 // with the secrets that are kept beside it. A command may join one that is running.
-func (s *Settings) embed(ctx context.Context, join bool) (*postgres.Cluster, error) {
+func (s *Settings) embed(ctx context.Context, join bool) (*embeddedpg.Cluster, error) {
 	if err := s.makeDataDir(); err != nil {
 		return nil, fmt.Errorf("AWDA_DATA_DIR: %w", err)
 	}
@@ -46,20 +46,20 @@ func (s *Settings) embed(ctx context.Context, join bool) (*postgres.Cluster, err
 			return nil, fmt.Errorf("AWDA_ADMIN_TOKEN: %w", err)
 		}
 	}
-	cluster, err := postgres.Start(ctx, postgres.Config{Dir: dir})
-	if join && errors.Is(err, postgres.ErrInUse) {
-		cluster, err = postgres.Join(dir)
+	cluster, err := embeddedpg.Start(ctx, embeddedpg.Config{Dir: dir})
+	if join && errors.Is(err, embeddedpg.ErrInUse) {
+		cluster, err = embeddedpg.Join(dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.DatabaseURL = cluster.URL(postgres.Database)
+	s.DatabaseURL = cluster.URL(embeddedpg.Database)
 	return cluster, nil
 }
 
 // keepRunning restarts the embedded database whenever it dies, and ends Awda if it
 // will not stay up, so that whatever supervises Awda notices.
-func (a *App) keepRunning(ctx context.Context, cluster *postgres.Cluster, logger *slog.Logger) {
+func (a *App) keepRunning(ctx context.Context, cluster *embeddedpg.Cluster, logger *slog.Logger) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() {

@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres"
+	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // The steps share one cluster, since making one takes seconds.
@@ -37,7 +37,7 @@ func TestEmbeddedDatabase(t *testing.T) {
 		}
 	})
 	t.Run("serves one process", func(t *testing.T) {
-		_ = wantRefusal(t, w.Config, postgres.ErrInUse.Error())
+		_ = wantRefusal(t, w.Config, embeddedpg.ErrInUse.Error())
 	})
 
 	stopWithItsServer(t, w, dir)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func mode(s *world.Store) string { return worldtest.Get[struct{ Mode string }](s, "").Mode }

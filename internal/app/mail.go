@@ -9,7 +9,7 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/smtp"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // MailSettings are for Awda's own email: alerts and invitations.

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -54,9 +54,9 @@ func wantStatus(t *testing.T, w *world.World, path, token string, want int) {
 }
 
 // remind has a shopper leave a cart, and returns the reminder that is due an hour later.
-func remind(t *testing.T, store *world.Store, shopper storefront.Shopper) (storefront.Cart, carriers.Attempt) {
+func remind(t *testing.T, store *world.Store, shopper fakesalla.Shopper) (fakesalla.Cart, fakeproviders.Attempt) {
 	t.Helper()
-	cart := store.Abandon(storefront.Cart{Shopper: shopper})
+	cart := store.Abandon(fakesalla.Cart{Shopper: shopper})
 	store.World.Pass(time.Hour)
 	received := store.Received(shopper)
 	if len(received) != 1 {

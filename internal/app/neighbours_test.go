@@ -15,10 +15,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 const (
@@ -113,7 +113,7 @@ func (n neighbours) upload() func() world.Reply {
 func (n neighbours) wantReminder(store *world.Store) {
 	n.Helper()
 	shopper := store.Consenting("Sara")
-	store.Abandon(storefront.Cart{Shopper: shopper})
+	store.Abandon(fakesalla.Cart{Shopper: shopper})
 	n.w.Skip(time.Hour)
 	worldtest.Expect(n.T, "reminders", len(store.Received(shopper)), 1)
 }
@@ -208,8 +208,8 @@ func TestSlowUploadsHoldNoTurnAndLeaveWithTheirCallers(t *testing.T) {
 func TestAnImportsRowLocksHoldNeitherStopsNorTheGate(t *testing.T) {
 	n := newNeighbours(t)
 	stopping, reminded := n.greedy.Consenting("Huda"), n.greedy.Consenting("Sara")
-	n.greedy.Abandon(storefront.Cart{Shopper: stopping})
-	n.greedy.Abandon(storefront.Cart{Shopper: reminded})
+	n.greedy.Abandon(fakesalla.Cart{Shopper: stopping})
+	n.greedy.Abandon(fakesalla.Cart{Shopper: reminded})
 	release := n.holdTable("import_listings") // which an import writes after its records
 	_, finishImport := n.ask(1, n.call(http.MethodPost, importsPath, fmt.Sprintf("phone\n%s\n%s\n", stopping.Phone, reminded.Phone)))
 	n.w.Await("the import to stall", func() bool { return n.blocked() == 1 })

@@ -7,14 +7,14 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/awda/awda/internal/approval"
-	"github.com/awda/awda/internal/callback"
-	"github.com/awda/awda/internal/console"
-	"github.com/awda/awda/internal/letters"
-	"github.com/awda/awda/internal/linkhost"
-	"github.com/awda/awda/internal/optin"
+	"github.com/awda/awda/internal/channel/callback"
+	"github.com/awda/awda/internal/channel/wasignup"
+	"github.com/awda/awda/internal/channel/watemplate"
+	"github.com/awda/awda/internal/consent/optin"
+	"github.com/awda/awda/internal/merchant/linkhost"
+	"github.com/awda/awda/internal/merchant/mailer"
 	"github.com/awda/awda/internal/salla"
-	"github.com/awda/awda/internal/signup"
+	"github.com/awda/awda/internal/web/console"
 )
 
 // Nobody waits on this work by the second, so it is looked for less often.
@@ -26,10 +26,10 @@ const (
 // onboarding are the parts that take a store from install to reachable shoppers.
 type onboarding struct {
 	optIns    *optin.Desk
-	approvals approval.Keeper
-	signups   signup.Signups
+	approvals watemplate.Keeper
+	signups   wasignup.Signups
 	linkHosts linkhost.Hosts
-	letters   letters.Office
+	letters   mailer.Office
 }
 
 // Snippet returns the storefront script of the installation at a URL.
@@ -46,12 +46,12 @@ func (p *parts) wireOnboarding() (err error) {
 	p.optIns = optin.New(optin.Config{
 		Pool: p.pool, Consents: p.consents, Hasher: p.keyring, Sealer: p.keyring, StoreID: salla.StoreID, Now: c.Now, Poll: poll, Logger: c.Logger,
 	})
-	p.approvals = approval.Keeper{
+	p.approvals = watemplate.Keeper{
 		Pool: p.pool, Stores: p.stores, LinkBase: p.composer.CartLinkBase(),
 		Now: c.Now, Poll: poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	}
-	p.signups = signup.Signups{
-		Page: signup.Page{
+	p.signups = wasignup.Signups{
+		Page: wasignup.Page{
 			AppID: c.MetaAppID, ConfigID: c.MetaConfigID, Origin: strings.ToLower(strings.TrimRight(c.MetaPageURL, "/")),
 			ScriptOrigin: strings.TrimRight(c.MetaScriptURL, "/"), DialogOrigin: strings.TrimRight(c.MetaDialogURL, "/"),
 		},
@@ -64,7 +64,7 @@ func (p *parts) wireOnboarding() (err error) {
 		Pool: p.pool, Stores: p.stores, Hasher: p.keyring, PublicURL: c.PublicURL, Trusted: c.TrustedNetworks,
 		Now: c.Now, Poll: poll, Lease: c.Lease, CallTimeout: c.CallTimeout, Logger: c.Logger,
 	}
-	p.letters = letters.Office{
+	p.letters = mailer.Office{
 		Words: console.Catalogue{}, PublicURL: c.PublicURL, Pool: p.pool, Stores: p.stores, Sealer: p.keyring,
 		Now: c.Now, Poll: poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	}

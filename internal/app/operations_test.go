@@ -11,14 +11,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/migrations"
 )
 
@@ -36,7 +36,7 @@ func wantError(t *testing.T, err error, phrase string) {
 	}
 }
 
-func steps(s *world.Store, cart storefront.Cart) (all string) {
+func steps(s *world.Store, cart fakesalla.Cart) (all string) {
 	for _, reminder := range s.Received(cart.Shopper) {
 		all += reminder.Text[:len("[step n]")]
 	}
@@ -47,19 +47,19 @@ func TestRestoreSendsNothingTwice(t *testing.T) {
 	for name, restore := range map[string]func(context.Context, app.Config, string) error{
 		"by awda restore": app.Restore,
 		"by hand": func(ctx context.Context, c app.Config, file string) error {
-			return postgres.Restore(ctx, c.DatabaseURL, file)
+			return embeddedpg.Restore(ctx, c.DatabaseURL, file)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := worldtest.New(t)
 			s, file := w.LiveStore("Store", worldtest.Policy("", "1h", "24h")), filepath.Join(t.TempDir(), "backup")
 			late := s.Consenting("Known only after the backup")
-			known := s.Abandon(storefront.Cart{Shopper: s.Consenting("Waiting in the backup")})
+			known := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Waiting in the backup")})
 			w.Settle()
 			must(t, app.Backup(t.Context(), w.Config, file))
 			wantError(t, app.Backup(t.Context(), w.Config, file), "exists")
 			wantError(t, app.Restore(t.Context(), w.Config, file), "not empty")
-			forgotten := s.Abandon(storefront.Cart{Shopper: late})
+			forgotten := s.Abandon(fakesalla.Cart{Shopper: late})
 			w.Pass(2 * time.Hour)
 			forgotten.UpdatedAt = w.Clock.Now()
 			s.PutCart(forgotten)
@@ -73,9 +73,9 @@ func TestRestoreSendsNothingTwice(t *testing.T) {
 				t.Fatalf("the restored database is %s", fleet)
 			}
 			w.Must(http.MethodPatch, "/fleet", `{"paused": false}`)
-			fresh := s.Abandon(storefront.Cart{Shopper: s.Consenting("After the restore")})
+			fresh := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("After the restore")})
 			w.Pass(30 * time.Hour)
-			for _, cart := range []storefront.Cart{known, forgotten, fresh} {
+			for _, cart := range []fakesalla.Cart{known, forgotten, fresh} {
 				if got := steps(s, cart); got != "[step 1][step 2]" {
 					t.Errorf("%s got %s", cart.Shopper.Name, got)
 				}
@@ -87,7 +87,7 @@ func TestRestoreSendsNothingTwice(t *testing.T) {
 func TestDatabaseRestoredByOtherMeansCanBeMarked(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
-	cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")})
+	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 	must(t, app.MarkRestored(t.Context(), w.Config))
 	w.Pass(2 * time.Hour)
 	w.Must(http.MethodPatch, "/fleet", `{"paused": false}`)
@@ -101,7 +101,7 @@ func TestRestoreThatFailsLaterIsPausedAllTheSame(t *testing.T) {
 	w.StopProcesses()
 	_, err := w.Pool.Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, true)`)
 	file := filepath.Join(t.TempDir(), "plain")
-	must(t, errors.Join(err, postgres.Dump(t.Context(), w.Config.DatabaseURL, file, "sessions"))) // with the fleet's row, unpaused
+	must(t, errors.Join(err, embeddedpg.Dump(t.Context(), w.Config.DatabaseURL, file, "sessions"))) // with the fleet's row, unpaused
 	w.MoveTo(pgtest.Empty(t))
 	wantError(t, app.Restore(t.Context(), w.Config, file), "restored and paused, but: migrate: the database is newer")
 	worldtest.Expect(t, "paused fleets", worldtest.Rows(w, "fleet WHERE paused AND restored"), 1)
@@ -158,7 +158,7 @@ func (i interruption) Write(line []byte) (int, error) {
 func TestRotationLetsTheOldKeyGoAndKeepsOptOuts(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
-	gone, crowd := s.Consenting("Gone"), make([]storefront.Shopper, 600)
+	gone, crowd := s.Consenting("Gone"), make([]fakesalla.Shopper, 600)
 	for i := range crowd {
 		crowd[i] = s.NewShopper("One of several batches")
 	}
@@ -182,7 +182,7 @@ func TestRotationLetsTheOldKeyGoAndKeepsOptOuts(t *testing.T) {
 	must(t, app.RotateKeys(t.Context(), w.Config, io.Discard))
 	w.Config = alone
 	w.Restart()
-	again := s.Abandon(storefront.Cart{Shopper: gone})
+	again := s.Abandon(fakesalla.Cart{Shopper: gone})
 	remind(t, s, crowd[599])
 	if view := s.View(again); view.Reason != "opted_out" || len(s.Received(gone)) != 1 {
 		t.Errorf("the opt-out did not hold: %+v", view)
@@ -226,8 +226,8 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 	config.PublicURL = w.URL()
 	examine(config, true, "ok   "+string(sound.StoreID()))
 
-	sound.OnCall(func(storefront.Call) *storefront.Fault {
-		return &storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Second}
+	sound.OnCall(func(fakesalla.Call) *fakesalla.Fault {
+		return &fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Second}
 	})
 	examine(config, true, "skip "+string(sound.StoreID()))
 	must(t, alert.Raise(t.Context(), w.Pool, alert.Condition{Kind: alert.InstallLost, Subject: "salla:1"}, "Ask them to reinstall.", w.Clock.Now()))
@@ -235,7 +235,7 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 	sound.OnCall(nil)
 	w.Skip(time.Minute)
 
-	broken.RefuseUser(storefront.UserDeleted)
+	broken.RefuseUser(fakesalla.UserDeleted)
 	broken.Sweep()
 	config.PublicURL, config.SallaAppID = w.Salla.URL(), ""
 	examine(config, false, "ok   "+string(sound.StoreID()), "FAIL "+string(broken.StoreID()), "reinstall", "AWDA_SALLA_APP_ID is not set", "404")

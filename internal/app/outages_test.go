@@ -15,9 +15,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // serverPID returns the process of the embedded database in a data directory.
@@ -105,7 +105,7 @@ func TestNoWebhookIsRefusedAfterAReadOnlySpell(t *testing.T) {
 func postCarts(s *world.Store, count int) map[int]int {
 	statuses := map[int]int{}
 	for range count {
-		statuses[s.World.Post(s.CartAbandoned(s.PutCart(storefront.Cart{Shopper: s.NewShopper("Sara")})))]++
+		statuses[s.World.Post(s.CartAbandoned(s.PutCart(fakesalla.Cart{Shopper: s.NewShopper("Sara")})))]++
 	}
 	return statuses
 }

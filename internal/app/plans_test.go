@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // planEvent builds an event of a minute of the day before the world began.
-func planEvent(s *world.Store, name string, minute int) storefront.Webhook {
+func planEvent(s *world.Store, name string, minute int) fakesalla.Webhook {
 	at := worldtest.Monday.Add(-24*time.Hour + time.Duration(minute)*time.Minute)
 	return s.At(at).Event("app."+name, json.RawMessage(`{"subscription_id": 1, "item_type": "plan"}`))
 }
@@ -27,8 +27,8 @@ func TestLapsedPlanHoldsSendingUntilItIsRenewedOrLifted(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Ours", worldtest.Policy("", "0s"))
 	w.Deliver(planEvent(s, "subscription.expired", 10))
-	held := s.Abandon(storefront.Cart{Shopper: s.Consenting("سارة")})
-	bought := s.Abandon(storefront.Cart{Shopper: s.Consenting("هند")})
+	held := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("سارة")})
+	bought := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("هند")})
 	w.Deliver(planEvent(s, "subscription.started", 0), s.CartPurchased(bought))
 	w.Pass(time.Hour)
 	worldtest.Expect(t, "while it has lapsed", []string{holdOf(s), s.View(held).State, s.View(bought).State}, []string{"plan", "scheduled", "converted"})
@@ -82,12 +82,12 @@ func TestLostInstallAlertsTheHostAndAsksTheMerchantToReinstall(t *testing.T) {
 	lost := func() int {
 		return worldtest.Rows(w, "alerts WHERE store_id = '' AND kind = 'install_lost' AND resolved_at IS NULL")
 	}
-	forgotten.Abandon(storefront.Cart{Shopper: forgotten.NewShopper("سارة")})
+	forgotten.Abandon(fakesalla.Cart{Shopper: forgotten.NewShopper("سارة")})
 	w.Skip(time.Hour)
 	w.Await("the alert", func() bool { return lost() == 1 })
 	w.Skip(4 * 24 * time.Hour)
 
-	kept := visited.Abandon(storefront.Cart{Shopper: visited.NewShopper("هند")})
+	kept := visited.Abandon(fakesalla.Cart{Shopper: visited.NewShopper("هند")})
 	page := w.Fetch(http.MethodGet, w.URL()+"/?lang=en&token="+visited.DashboardToken("1"), "", "")
 	worldtest.Expect(t, "the merchant is asked to reinstall", strings.Contains(page.Body, "<h1>Reinstall Awda</h1>"), true)
 	worldtest.Expect(t, "alerts after the visit", lost(), 2)

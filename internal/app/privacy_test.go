@@ -14,12 +14,12 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestNothingPersonalOrSecretIsKeptInClear(t *testing.T) {
@@ -28,8 +28,8 @@ func TestNothingPersonalOrSecretIsKeptInClear(t *testing.T) {
 		c.Logger = slog.New(slog.NewJSONHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	})
 	store := w.LiveStore("Store", worldtest.Policy("", "1h", "48h"))
-	texted := storefront.Shopper{ID: "1", Name: "Zumurruda", Phone: "+966559182736", Email: "texted.shopper@example.com"}
-	emailed := storefront.Shopper{ID: "2", Name: "ياقوتة", Phone: "+966558273645", Email: "emailed.shopper@example.com"}
+	texted := fakesalla.Shopper{ID: "1", Name: "Zumurruda", Phone: "+966559182736", Email: "texted.shopper@example.com"}
+	emailed := fakesalla.Shopper{ID: "2", Name: "ياقوتة", Phone: "+966558273645", Email: "emailed.shopper@example.com"}
 	endpoint := store.OpenEndpoint(`"events": ["consent.granted", "message.sent"], "addresses": true`)
 	endpoint.Answer(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, texted.Phone) })
 	const sourceSecret = "the sender's own secret"
@@ -37,7 +37,7 @@ func TestNothingPersonalOrSecretIsKeptInClear(t *testing.T) {
 	remembered := world.Decode[struct{ Key string }](w, w.Send(http.MethodPost, w.URL()+"/api/v1"+store.Path("/api-keys"),
 		http.Header{"Authorization": {"Bearer " + w.Config.AdminToken}, "Idempotency-Key": {"1"}}, `{"name": "CRM", "role": "viewer"}`))
 	store.Grant(texted, emailed)
-	store.SMS.Script(shop.Address(emailed.Phone), carriers.Behaviour{Reply: carriers.BadRecipient})
+	store.SMS.Script(shop.Address(emailed.Phone), fakeproviders.Behaviour{Reply: fakeproviders.BadRecipient})
 
 	cart, sms := remind(t, store, texted)
 	_, email := remind(t, store, emailed)
@@ -51,7 +51,7 @@ func TestNothingPersonalOrSecretIsKeptInClear(t *testing.T) {
 	w.Must(http.MethodPost, store.Path("/consents"), fmt.Sprintf(
 		`{"records": [{"address": %q, "channel": "sms", "status": "granted", "source": "phone", "evidence": %q}]}`, texted.Phone, about))
 	w.Deliver(
-		store.OrderCreated(store.PutOrder(storefront.Order{Shopper: texted, Cart: cart.ID})),
+		store.OrderCreated(store.PutOrder(fakesalla.Order{Shopper: texted, Cart: cart.ID})),
 		store.CustomerUpdated(texted, false),
 		store.Event("order.created", fmt.Appendf(nil, `{"id": [%q]}`, about)), // a dead letter
 	)
@@ -79,7 +79,7 @@ func TestNothingPersonalOrSecretIsKeptInClear(t *testing.T) {
 		path.Base(w.CartLink(sms)), path.Base(w.UnsubscribeLink(email)),
 		endpoint.Secret, endpoint.URL(), sourceSecret, remembered.Key,
 	}
-	for _, shopper := range []storefront.Shopper{texted, emailed} {
+	for _, shopper := range []fakesalla.Shopper{texted, emailed} {
 		secrets = append(secrets, shopper.Name, strings.TrimPrefix(shopper.Phone, "+966"), strings.TrimSuffix(shopper.Email, "@example.com"))
 	}
 	for place, content := range places {

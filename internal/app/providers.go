@@ -9,17 +9,17 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/awda/awda/internal/signup"
+	"github.com/awda/awda/internal/channel/wasignup"
 	"github.com/awda/awda/providers/resend"
 	"github.com/awda/awda/providers/taqnyat"
 	"github.com/awda/awda/providers/twilio"
 	"github.com/awda/awda/providers/whatsapp"
 
-	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/smtp"
 	"github.com/awda/awda/providers/unifonic"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // offeredProviders lists what merchants may connect, each with the part of its
@@ -30,7 +30,7 @@ func offeredProviders(s Settings, client *http.Client) map[string]tenant.Provide
 			whatsapp.New, func(string) whatsapp.Config {
 				return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client}
 			}),
-		signup.Provider: offer(tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, Reserved: true},
+		wasignup.Provider: offer(tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, Reserved: true},
 			whatsapp.New, func(string) whatsapp.Config {
 				return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client, AppSecret: s.MetaAppSecret, VerifyToken: s.MetaVerifyToken}
 			}),

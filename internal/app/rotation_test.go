@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestWebhookSecretRotates(t *testing.T) {
@@ -26,7 +26,7 @@ func TestWebhookSecretRotates(t *testing.T) {
 		w.Config.SallaWebhookSecret = stage.secrets
 		w.Restart()
 		for secret, want := range map[string]int{"old": stage.old, "new": stage.new, "": http.StatusUnauthorized} {
-			if got := w.Post(storefront.Sign(secret, body)); got != want {
+			if got := w.Post(fakesalla.Sign(secret, body)); got != want {
 				t.Errorf("with %q, a webhook signed with %q got %d, want %d", stage.secrets, secret, got, want)
 			}
 		}
@@ -37,7 +37,7 @@ func TestSecretKeyRotates(t *testing.T) {
 	w := worldtest.New(t)
 	store := w.LiveStore("Store", worldtest.Policy("", "1h", "48h"))
 	waiting, gone := store.Consenting("Waiting"), store.Consenting("Gone")
-	emailed := storefront.Shopper{Email: "emailed@example.com"}
+	emailed := fakesalla.Shopper{Email: "emailed@example.com"}
 	store.Grant(emailed)
 	cart, reminder := remind(t, store, waiting)
 	_, farewell := remind(t, store, gone)
@@ -61,9 +61,9 @@ func TestSecretKeyRotates(t *testing.T) {
 		t.Errorf("an old cart link leads to %q, want %q", got, cart.CheckoutURL)
 	}
 	optOut(t, w, moved(w.UnsubscribeLink(reminder)))
-	later := store.Abandon(storefront.Cart{Shopper: gone})
+	later := store.Abandon(fakesalla.Cart{Shopper: gone})
 	w.Pass(time.Hour)
-	for name, cart := range map[string]storefront.Cart{"an old link": cart, "an old opt-out": later} {
+	for name, cart := range map[string]fakesalla.Cart{"an old link": cart, "an old opt-out": later} {
 		if view := store.View(cart); view.Reason != "opted_out" || len(store.Received(cart.Shopper)) != 1 {
 			t.Errorf("%s did not stop its cart: %+v", name, view)
 		}

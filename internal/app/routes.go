@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/callback"
-	"github.com/awda/awda/internal/console"
+	"github.com/awda/awda/internal/channel/callback"
+	"github.com/awda/awda/internal/web/console"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
@@ -18,9 +18,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/awda/awda/internal/api"
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/web/api"
 )
 
 const readyTimeout = 3 * time.Second

@@ -8,17 +8,17 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestDatabaseOutage(t *testing.T) {
 	w := worldtest.New(t)
 	store := w.LiveStore("Store", worldtest.Policy("", "1h"))
 	shopper := store.Consenting("Shopper")
-	cart := store.PutCart(storefront.Cart{Shopper: shopper})
+	cart := store.PutCart(fakesalla.Cart{Shopper: shopper})
 	wantStatus(t, w, "/readyz", "", http.StatusOK)
 
 	pgtest.Admit(t, w.Config.DatabaseURL, false)
@@ -97,7 +97,7 @@ func TestMetricsMoveAndAreDocumented(t *testing.T) {
 	purchase := store.CartPurchased(cart)
 	w.Fetch(http.MethodGet, w.CartLink(reminder), "", "")
 	w.Deliver(purchase, purchase)
-	w.Post(storefront.Sign("another secret", purchase.Body))
+	w.Post(fakesalla.Sign("another secret", purchase.Body))
 	w.Settle()
 	wantMetrics(t, w, "awda_events_total 3", "awda_duplicate_events_total 1", "awda_signature_failures_total 1",
 		`awda_cart_changes_total{reason="purchased",state="converted"} 1`,

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/report"
-	"github.com/awda/awda/internal/seal"
 )
 
 // callsPerLease leaves a claim time for two reads, a permit and a call.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
 func TestInvalidSettingIsRefusedByNameAndCreatesNothing(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/reconcile"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // SubscriptionCheck is one run of `awda subscriptions`.
@@ -85,7 +85,7 @@ func patiently(ctx context.Context, examine func() (reconcile.Subscriptions, err
 		if left -= wait; left < 0 {
 			return report, err
 		}
-		lanes.Sleep(ctx, wait)
+		queue.Sleep(ctx, wait)
 	}
 }
 

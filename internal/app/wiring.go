@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/awda/awda/internal/access"
-	"github.com/awda/awda/internal/approval"
-	"github.com/awda/awda/internal/callback"
-	"github.com/awda/awda/internal/overview"
+	"github.com/awda/awda/internal/channel/callback"
+	"github.com/awda/awda/internal/channel/watemplate"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/message/preview"
+	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/internal/retention"
-	"github.com/awda/awda/internal/trial"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,24 +18,24 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/idempotency"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/enrich"
-	"github.com/awda/awda/internal/hooks"
-	"github.com/awda/awda/internal/idempotency"
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/internal/longwork"
+	"github.com/awda/awda/internal/integration/incoming"
+	"github.com/awda/awda/internal/integration/outgoing"
+	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message"
-	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/salla"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/internal/source"
-	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/reconcile"
+	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
-	"github.com/awda/awda/workflow/shop"
 )
 
 const (
@@ -61,12 +61,12 @@ type parts struct {
 	engine     *workflow.Engine
 	composer   message.Composer
 	access     *access.Keeper
-	trials     trial.Trials
+	trials     preview.Trials
 	reports    *report.Reports
 	quota      *quota.Quota
 	reconciler *reconcile.Reconciler
-	hooks      *hooks.Hooks
-	sources    source.Sources
+	hooks      *outgoing.Hooks
+	sources    incoming.Sources
 	keys       idempotency.Keys
 	onboarding
 }
@@ -83,7 +83,7 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 	p.webhooks = salla.NewWebhooks(c.SallaWebhookSecret, keyring)
 	p.inbox = inbox.New(inbox.Config{
 		Pool: pool, Sealer: keyring, Hasher: keyring,
-		Sources: map[string]inbox.Source{sallaSource: p.webhooks, callback.SourceName: callback.Source{}, source.Name: source.Decoder{}},
+		Sources: map[string]inbox.Source{sallaSource: p.webhooks, callback.SourceName: callback.Source{}, incoming.Name: incoming.Decoder{}},
 		Now:     c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.stores = tenant.New(tenant.Config{
@@ -100,7 +100,7 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 		AccountsOrigin: c.SallaAccountsURL, ClientID: c.SallaClientID, ClientSecret: c.SallaClientSecret,
 	})
 	p.access = &access.Keeper{Pool: pool, Hasher: keyring, Sealer: keyring, Platform: p.salla, AdminToken: c.AdminToken, Now: c.Now, Logger: c.Logger}
-	details := enrich.Cache{Now: c.Now}
+	details := catalog.Cache{Now: c.Now}
 	p.composer = message.Composer{PublicURL: c.PublicURL, Details: details, Hasher: keyring, Sealer: keyring}
 	if err := p.wireOnboarding(); err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.trials = trial.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer, Now: c.Now}
+	p.trials = preview.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer, Now: c.Now}
 	p.reports = report.New(report.Config{
 		Pool: pool, LongWork: longWork, Policies: policies, Trials: p.trials, Sealer: keyring, Standing: salla.Standing, Now: c.Now,
 	})
@@ -125,11 +125,11 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 		WebhookURL: c.PublicURL + sallaWebhookPath, Schedule: schedule,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.hooks = hooks.New(hooks.Config{
+	p.hooks = outgoing.New(outgoing.Config{
 		Pool: pool, Hasher: keyring, Sealer: keyring, Trusted: c.TrustedNetworks,
 		Now: c.Now, Poll: c.Poll, Timeout: c.CallTimeout, Lease: c.Lease, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.sources = source.Sources{
+	p.sources = incoming.Sources{
 		Pool: pool, Inbox: p.inbox, Consents: p.consents, Hasher: keyring, Sealer: keyring, PublicURL: c.PublicURL, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
 	}
 	p.keys = idempotency.Keys{Pool: pool, Hasher: keyring, Sealer: keyring, Now: c.Now}
@@ -155,9 +155,9 @@ func (p *parts) loops() []func(context.Context) {
 		p.hooks.Run,
 		p.sources.Watch,
 		p.sources.Prune,
-		lanes.Chore{Logger: c.Logger.With("queue", "idempotency keys"), Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.keys.Prune}.Run,
+		queue.Chore{Logger: c.Logger.With("queue", "idempotency keys"), Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.keys.Prune}.Run,
 		p.optIns.Run, p.approvals.Run, p.linkHosts.Run, p.letters.Run, p.watchInstalls,
-		enrich.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}.Run,
+		catalog.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}.Run,
 	}
 }
 
@@ -168,8 +168,8 @@ type eventRouter struct {
 	inbox.Erasures
 	engine     *workflow.Engine
 	reconciler *reconcile.Reconciler
-	sources    source.Sources
-	approvals  approval.Keeper
+	sources    incoming.Sources
+	approvals  watemplate.Keeper
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {

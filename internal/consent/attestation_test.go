@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestOnlyAChangeOfAttestationIsRecordedAndAnnounced(t *testing.T) {

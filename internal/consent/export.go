@@ -10,9 +10,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/internal/sheet"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/sheet"
+	"github.com/awda/awda/shop"
 )
 
 const (

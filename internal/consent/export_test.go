@@ -7,11 +7,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/consent/subscribers"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/shop"
 )
 
 func (r *rig) export(t *testing.T, store shop.StoreID) string {
@@ -50,11 +50,11 @@ func TestExportOfSeveralPagesImportsAgain(t *testing.T) {
 
 	report, err := r.ledger.Import(t.Context(), storeA, smsList(r.export(t, "b")))
 	must(t, err)
-	causes := map[subscribers.Cause]int{}
+	causes := map[importfile.Cause]int{}
 	for _, skip := range report.Remarks {
 		causes[skip.Cause]++
 	}
-	if report.Granted != 1997 || report.Revoked != 1 || !cmp.Equal(causes, map[subscribers.Cause]int{subscribers.Overruled: 1, subscribers.OtherChannel: 1}) {
+	if report.Granted != 1997 || report.Revoked != 1 || !cmp.Equal(causes, map[importfile.Cause]int{importfile.Overruled: 1, importfile.OtherChannel: 1}) {
 		t.Errorf("got %+v", report)
 	}
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/consent/subscribers"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/shop"
 )
 
 // ErrNotPreviewed refuses an import that differs from the dry run that it names.
@@ -23,7 +23,7 @@ var ErrNotPreviewed = errors.New("the file or an option is not what was previewe
 // Import is one list of subscribers to record.
 type Import struct {
 	File     io.Reader // kept on disk while it waits, unless it can seek
-	Options  subscribers.Options
+	Options  importfile.Options
 	Source   string // "import" if empty
 	Evidence string // how the list's consent was collected
 	Actor    string
@@ -53,9 +53,9 @@ const (
 type Report struct {
 	ID      ImportID // zero for a dry run
 	Preview string   // stands for the file and every option
-	Layout  subscribers.Layout
+	Layout  importfile.Layout
 	Counts
-	Remarks []subscribers.Remark // in the file's order
+	Remarks []importfile.Remark // in the file's order
 }
 
 // Counts sorts a list's rows by what became of them.
@@ -92,7 +92,7 @@ func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (repor
 	}
 	file, seeks := in.File.(io.ReadSeeker)
 	if !seeks {
-		spooled, err := subscribers.Spool(in.File)
+		spooled, err := importfile.Spool(in.File)
 		if err != nil {
 			return Report{}, err
 		}
@@ -118,7 +118,7 @@ func (l *Ledger) importInTurn(ctx context.Context, pool *pgxpool.Pool, store sho
 		return Report{}, fmt.Errorf("import consents: %w", err)
 	}
 	now, content := l.config.Now(), sha256.New()
-	list, err := subscribers.Reader{
+	list, err := importfile.Reader{
 		Options: in.Options, Now: now.In(store.Zone),
 		OnRead:    func(rows int) { in.report(Reading, rows, 0) },
 		OnChecked: func(rows, total int) { in.report(Checking, rows, total) },

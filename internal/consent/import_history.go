@@ -11,10 +11,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/consent/subscribers"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/shop"
 )
 
 // ImportID names an import within its store.
@@ -54,9 +54,9 @@ func (l *Ledger) Imports(ctx context.Context, store shop.StoreID, below ImportID
 }
 
 // Remarks returns the rows that an import skipped or recorded undated, or shop.ErrNotFound.
-func (l *Ledger) Remarks(ctx context.Context, store shop.StoreID, id ImportID) (remarks []subscribers.Remark, err error) {
+func (l *Ledger) Remarks(ctx context.Context, store shop.StoreID, id ImportID) (remarks []importfile.Remark, err error) {
 	err = l.config.LongWork.Run(ctx, store, longwork.Read, func(pool *pgxpool.Pool) (err error) {
-		remarks, err = db.One(ctx, pool, pgx.RowTo[[]subscribers.Remark],
+		remarks, err = db.One(ctx, pool, pgx.RowTo[[]importfile.Remark],
 			`SELECT remarks FROM imports WHERE store_id = $1 AND id = $2`, store, id)
 		return err
 	})
@@ -67,7 +67,7 @@ func (l *Ledger) Remarks(ctx context.Context, store shop.StoreID, id ImportID) (
 }
 
 // WriteRemarks writes remarks as CSV, each with its reason in the caller's words.
-func WriteRemarks(w io.Writer, remarks []subscribers.Remark, reason func(subscribers.Remark) string) error {
+func WriteRemarks(w io.Writer, remarks []importfile.Remark, reason func(importfile.Remark) string) error {
 	out := csv.NewWriter(w)
 	out.UseCRLF = true
 	// The writer keeps its first error for the end. The byte-order mark tells Excel that this is UTF-8.

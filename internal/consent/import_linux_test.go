@@ -14,11 +14,11 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/consent/subscribers"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/shop"
 )
 
 // BenchmarkImport takes a file into an empty ledger. Its last size is one row past
@@ -28,7 +28,7 @@ func BenchmarkImport(b *testing.B) {
 		name  string
 		write func(testing.TB, io.Writer, int)
 	}{{"csv", writeCSV}, {"xlsx", writeWorkbook}} {
-		for _, rows := range []int{50_000, 150_000, subscribers.MaxRows, subscribers.MaxRows + 1} {
+		for _, rows := range []int{50_000, 150_000, importfile.MaxRows, importfile.MaxRows + 1} {
 			b.Run(fmt.Sprint(format.name, "/", rows), func(b *testing.B) {
 				file, err := os.Create(filepath.Join(b.TempDir(), "list"))
 				must(b, err)
@@ -41,11 +41,11 @@ func BenchmarkImport(b *testing.B) {
 
 				for run := 0; b.Loop(); run++ {
 					report, err := r.ledger.Import(b.Context(), shop.Store{ID: shop.StoreID(fmt.Sprint(run)), Zone: storeA.Zone},
-						consent.Import{File: io.NewSectionReader(file, 0, size), Options: subscribers.Options{Channel: shop.SMS}})
-					if rows > subscribers.MaxRows && errors.Is(err, subscribers.ErrTooLarge) {
+						consent.Import{File: io.NewSectionReader(file, 0, size), Options: importfile.Options{Channel: shop.SMS}})
+					if rows > importfile.MaxRows && errors.Is(err, importfile.ErrTooLarge) {
 						continue
 					}
-					if err != nil || report.Granted+report.Revoked != rows || rows > subscribers.MaxRows {
+					if err != nil || report.Granted+report.Revoked != rows || rows > importfile.MaxRows {
 						b.Fatalf("%d granted and %d revoked, with %v", report.Granted, report.Revoked, err)
 					}
 				}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/consent/subscribers"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -33,7 +33,7 @@ type importRun struct {
 	recheck bool // the store's waiting carts need another look
 }
 
-func (r *importRun) record(ctx context.Context, rows []subscribers.Entry) error {
+func (r *importRun) record(ctx context.Context, rows []importfile.Entry) error {
 	if !r.in.DryRun {
 		if err := r.begin(ctx); err != nil {
 			return err
@@ -51,7 +51,7 @@ func (r *importRun) record(ctx context.Context, rows []subscribers.Entry) error 
 		done += len(batch)
 		r.in.report(Recording, done, len(rows))
 	}
-	subscribers.SortRemarks(r.report.Remarks)
+	importfile.SortRemarks(r.report.Remarks)
 	r.report.SkippedRows = len(r.report.Remarks) - r.report.UndatedRows
 	if r.in.DryRun {
 		return nil
@@ -90,9 +90,9 @@ type heldRecord struct {
 
 // sift counts rows, and returns those that belong in the ledger. An opt-out that it
 // is too early to see wins all the same, as over any imported grant.
-func (r *importRun) sift(ctx context.Context, rows []subscribers.Entry) (entries []entry, err error) {
+func (r *importRun) sift(ctx context.Context, rows []importfile.Entry) (entries []entry, err error) {
 	hasher := r.ledger.config.Hasher
-	addresses := db.Column(rows, func(row subscribers.Entry) shop.Identifier { return row.Address.Identifier(hasher, r.store) })
+	addresses := db.Column(rows, func(row importfile.Entry) shop.Identifier { return row.Address.Identifier(hasher, r.store) })
 	records, err := db.Collect(ctx, r.tx, pgx.RowToStructByPos[heldRecord], db.ForEach("$2", `
 		SELECT identifier, digest, channel, status, imported, dated, in_force, at, last_at FROM consents_judged
 		WHERE store_id = $1 AND identifier = wanted`), r.store, db.Texts(addresses))
@@ -111,7 +111,7 @@ func (r *importRun) sift(ctx context.Context, rows []subscribers.Entry) (entries
 			entries = append(entries, e)
 		}
 		if cause != "" {
-			r.report.Remarks = append(r.report.Remarks, subscribers.Remark{Row: row.Row, Cause: cause})
+			r.report.Remarks = append(r.report.Remarks, importfile.Remark{Row: row.Row, Cause: cause})
 			continue
 		}
 		r.report.count(e.Status)
@@ -120,7 +120,7 @@ func (r *importRun) sift(ctx context.Context, rows []subscribers.Entry) (entries
 		}
 		if row.DateFault != "" {
 			r.report.UndatedRows++
-			r.report.Remarks = append(r.report.Remarks, subscribers.Remark{Row: row.Row, Cause: row.DateFault})
+			r.report.Remarks = append(r.report.Remarks, importfile.Remark{Row: row.Row, Cause: row.DateFault})
 		}
 	}
 	return entries, nil
@@ -128,18 +128,18 @@ func (r *importRun) sift(ctx context.Context, rows []subscribers.Entry) (entries
 
 // overruling says why an imported entry would not be in force beside its address's records, or is "" if it would.
 // It foretells what the view consents_judged will say, which a dry run cannot ask.
-func overruling(e entry, records []heldRecord) (cause subscribers.Cause) {
+func overruling(e entry, records []heldRecord) (cause importfile.Cause) {
 	for _, held := range records {
 		sameChannel := held.Channel == e.Channel
 		switch {
 		case e.Status == Granted && (held.Status == Revoked || held.Status == Unsubscribed && sameChannel):
-			return subscribers.OptedOut
+			return importfile.OptedOut
 		case e.Status == Granted && held.Status == Declined && sameChannel && !e.lastAt.After(held.LastAt):
-			cause = subscribers.DeclinedLater
+			cause = importfile.DeclinedLater
 		case e.Status == Granted || held.Status != Granted:
 		case e.Status == Declined && sameChannel && held.LastAt.After(e.lastAt),
 			(sameChannel || e.Status == Revoked) && held.Dated && !held.Imported && held.At.After(e.lastAt):
-			return subscribers.GrantedLater
+			return importfile.GrantedLater
 		}
 	}
 	return cause
@@ -163,7 +163,7 @@ func (c *Counts) count(status Status) {
 
 // entry holds nothing of the file's form, such as the row's number, so that a list
 // that was sorted or saved another way is still a repeat.
-func (r *importRun) entry(row subscribers.Entry) entry {
+func (r *importRun) entry(row importfile.Entry) entry {
 	e := entry{address: row.Address, imported: true, lastAt: r.now, Record: Record{
 		Channel: r.in.Options.Channel, Status: Status(row.Status), Purpose: Marketing, At: r.now,
 		Source: cmp.Or(r.in.Source, defaultSource), Evidence: cmp.Or(r.in.Evidence, defaultEvidence),

@@ -12,17 +12,17 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/consent/subscribers"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/shop"
 )
 
 var storeA = shop.Store{ID: "a", Zone: time.UTC}
 
 func smsList(file string) consent.Import {
-	options := subscribers.Options{Channel: shop.SMS, AllConsented: true}
+	options := importfile.Options{Channel: shop.SMS, AllConsented: true}
 	return consent.Import{File: strings.NewReader(file), Options: options, Actor: "merchant"}
 }
 
@@ -36,7 +36,7 @@ func phones(count int) string {
 
 type (
 	counts = consent.Counts
-	remark = subscribers.Remark
+	remark = importfile.Remark
 )
 
 func (r *rig) wantImport(t *testing.T, in consent.Import, want counts, remarks ...remark) consent.Report {
@@ -62,8 +62,8 @@ func TestImportNeverUndoesAnOptOut(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	r.add(t, "a", revoke(start.AddDate(0, 0, -1)))
 	r.wantImport(t, smsList("\ufeffphone,status,date\n0501234567,subscribed,2026-03-01\n0551234567,subscribed\n0551234567,subscribed\n9.66501E+11,subscribed"),
-		counts{Granted: 1, SkippedRows: 3}, remark{Row: 2, Cause: subscribers.OptedOut},
-		remark{Row: 4, Cause: subscribers.Repeated, OtherRow: 3}, remark{Row: 5, Cause: subscribers.Damaged})
+		counts{Granted: 1, SkippedRows: 3}, remark{Row: 2, Cause: importfile.OptedOut},
+		remark{Row: 4, Cause: importfile.Repeated, OtherRow: 3}, remark{Row: 5, Cause: importfile.Damaged})
 	r.want(t, "a", phone, optedOut)
 	r.want(t, "a", "+966551234567", granted(shop.SMS))
 
@@ -105,7 +105,7 @@ func TestListsInEachOrderOfArrival(t *testing.T) {
 	for i, step := range []struct {
 		status, date string
 		counts       counts
-		cause        subscribers.Cause
+		cause        importfile.Cause
 		want         shop.Consent
 		events       int
 	}{
@@ -113,10 +113,10 @@ func TestListsInEachOrderOfArrival(t *testing.T) {
 		{"no", "", counts{Declined: 1}, "", declined, 2},
 		{"yes", "", counts{Granted: 1}, "", granted(shop.SMS), 3},
 		{"no", "2020-01-01", counts{Declined: 1}, "", declined, 4},
-		{"yes", "2026-02-28", skipped, subscribers.DeclinedLater, declined, 4},
+		{"yes", "2026-02-28", skipped, importfile.DeclinedLater, declined, 4},
 		{"yes", "2026-03-01", counts{Granted: 1}, "", granted(shop.SMS), 5},
 		{"unsubscribed", "", counts{Revoked: 1, Unsubscribed: 1}, "", unsubscribed, 6},
-		{"yes", "", skipped, subscribers.OptedOut, unsubscribed, 6},
+		{"yes", "", skipped, importfile.OptedOut, unsubscribed, 6},
 	} {
 		r.now = minute(i)
 		var remarks []remark
@@ -148,7 +148,7 @@ func TestImportedOptOutBesideADatedGrant(t *testing.T) {
 		r.add(t, "a", consent.Record{Address: string(address), Channel: shop.SMS, Status: consent.Granted, At: c.granted})
 		list := smsList(fmt.Sprintf("Phone,Status,%s\n%s,unsubscribed,%s", c.header, string(address), c.date))
 		if c.overruled {
-			r.wantImport(t, list, counts{SkippedRows: 1}, remark{Row: 2, Cause: subscribers.GrantedLater})
+			r.wantImport(t, list, counts{SkippedRows: 1}, remark{Row: 2, Cause: importfile.GrantedLater})
 			r.want(t, "a", address, granted(shop.SMS))
 		} else {
 			r.wantImport(t, list, left)
@@ -161,7 +161,7 @@ func TestEvidenceHoldsTheCallersWordAndABadDateIsDropped(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	in := smsList("phone,date\n0501234567,last Eid")
 	in.Evidence = "A form at the till."
-	r.wantImport(t, in, counts{Granted: 1, UndatedRows: 1}, remark{Row: 2, Cause: subscribers.BadDate})
+	r.wantImport(t, in, counts{Granted: 1, UndatedRows: 1}, remark{Row: 2, Cause: importfile.BadDate})
 	record := r.only(t)
 	if record.Dated || !strings.HasPrefix(record.Evidence, in.Evidence) || !strings.Contains(record.Evidence, "all_consented") {
 		t.Errorf("got %+v", record)
@@ -180,7 +180,7 @@ func TestImportIsHeldToItsPreview(t *testing.T) {
 		"evidence": func(in *consent.Import) { in.Evidence = "A form" },
 		"channel":  func(in *consent.Import) { in.Options.Channel = shop.WhatsApp },
 		"opt-outs": func(in *consent.Import) { in.Options.OptOuts, in.Options.AllConsented = true, false },
-		"column":   func(in *consent.Import) { in.Options.DateColumn = subscribers.NoColumn },
+		"column":   func(in *consent.Import) { in.Options.DateColumn = importfile.NoColumn },
 	} {
 		in := smsList(file)
 		in.Preview = preview

@@ -13,9 +13,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/shop"
 )
 
 // Config is what a Ledger needs.

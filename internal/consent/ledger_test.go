@@ -13,12 +13,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }

@@ -7,8 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
 )
 
 type metrics struct{ optOuts, complaints prometheus.Counter }

@@ -8,12 +8,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/pressly/goose/v3"
 
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/migrations"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func TestImportsFromBeforeListingsGiveBackOnlyTheirGrants(t *testing.T) {

@@ -5,12 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -70,8 +70,8 @@ func TestProgramsAreLetThroughAndMarked(t *testing.T) {
 func TestScannerThatLooksLikeABrowserEarnsNoClick(t *testing.T) {
 	r := remind(t, "Dar Alward", "ar")
 	message := r.store.Received(r.cart.Shopper)[0]
-	r.store.SMS.Reveal(message.To, carriers.Delivered)
-	r.store.CallBack(shop.SMS, r.store.SMS.Receipt(message, carriers.Delivered))
+	r.store.SMS.Reveal(message.To, fakeproviders.Delivered)
+	r.store.CallBack(shop.SMS, r.store.SMS.Receipt(message, fakeproviders.Delivered))
 	r.Skip(5 * time.Second)
 	r.tap(t, r.cartLink)
 	r.tap(t, r.stopLink)
@@ -124,7 +124,7 @@ func TestWhatsAppButtonLeadsToTheCart(t *testing.T) {
 	r.store.ConnectWhatsApp()
 	shopper := r.store.NewShopper("Sara")
 	r.store.GrantWhatsApp(shopper)
-	r.cart = r.store.Abandon(storefront.Cart{Shopper: shopper})
+	r.cart = r.store.Abandon(fakesalla.Cart{Shopper: shopper})
 	w.Pass(2 * time.Hour)
 	expect(t, "the target", r.tap(t, w.CartLink(r.store.Received(shopper)[0])), r.cart.CheckoutURL)
 	expect(t, "suspicions", r.suspicions(), []string{counted})

@@ -15,12 +15,12 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/db"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
-	"github.com/awda/awda/workflow/shop"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/awda/awda/internal/browsertest"
+	"github.com/awda/awda/internal/testkit/browsertest"
 )
 
 func TestShopperUnsubscribesInABrowser(t *testing.T) {

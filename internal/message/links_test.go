@@ -11,10 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -32,7 +32,7 @@ const (
 type reminder struct {
 	*world.World
 	store              *world.Store
-	cart               storefront.Cart
+	cart               fakesalla.Cart
 	cartLink, stopLink string
 }
 
@@ -41,7 +41,7 @@ func remind(t *testing.T, storeName, language string) reminder {
 	w := worldtest.New(t)
 	s := w.LiveStore(storeName, worldtest.Policy(bilingualPolicy))
 	s.Patch(`{"language": "` + language + `"}`)
-	cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")})
+	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 	w.Pass(2 * time.Hour)
 	received := s.Received(cart.Shopper)
 	if len(received) != 1 {

@@ -6,21 +6,21 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/awda/awda/internal/enrich"
+	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/policy"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
-	"github.com/awda/awda/workflow/shop"
 )
 
 // Composer renders messages, each with two links of its own.
 type Composer struct {
 	PublicURL string // without a trailing slash
-	Details   enrich.Cache
+	Details   catalog.Cache
 	Hasher    shop.Hasher
 	Sealer    shop.Sealer
 }
@@ -59,7 +59,7 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 
 // Sample renders a draft as Compose would, with links of the same length that lead
 // to a page which says that it was a test.
-func (c Composer) Sample(store shop.Store, draft workflow.Draft, known enrich.Known) providers.Message {
+func (c Composer) Sample(store shop.Store, draft workflow.Draft, known catalog.Known) providers.Message {
 	return c.render(store, draft, known, sampleToken, sampleToken)
 }
 
@@ -68,7 +68,7 @@ func (c Composer) CartLinkBase() string { return c.PublicURL + cartRoute }
 
 func (c Composer) origin(store shop.Store) string { return cmp.Or(store.LinkURL, c.PublicURL) }
 
-func (c Composer) render(store shop.Store, draft workflow.Draft, known enrich.Known, cart, stop token) providers.Message {
+func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.Known, cart, stop token) providers.Message {
 	origin := c.origin(store)
 	return Render(Draft{
 		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon,

@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 var tokenPattern = regexp.MustCompile(`(` + cartRoute + `|` + unsubscribeRoute + `)[0-9A-Za-z]{12}\b`)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Draft is all that one message is made from. What is not known stays zero.

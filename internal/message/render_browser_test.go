@@ -9,10 +9,10 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/awda/awda/internal/browsertest"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/testkit/browsertest"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func TestEmailFitsAPhone(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 var arabicMonths = [...]string{

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // maxListedItems keeps the button within a scroll or two of the top.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // offerDraft is an English email with everything in it.

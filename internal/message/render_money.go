@@ -3,7 +3,7 @@ package message
 import (
 	"github.com/bojanz/currency"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // FormatMoney shows an amount with its currency's decimals, or "" if it is not stated.

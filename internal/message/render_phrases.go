@@ -1,6 +1,6 @@
 package message
 
-import "github.com/awda/awda/workflow/shop"
+import "github.com/awda/awda/shop"
 
 // phrases are the words that an email adds to the merchant's own.
 type phrases struct {

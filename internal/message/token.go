@@ -6,7 +6,7 @@ import (
 	"regexp"
 
 	"github.com/awda/awda/internal/consent/words"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/report/backtest"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func runBacktest(s *world.Store, draft string) report.Backtest {
@@ -27,18 +27,18 @@ func runBacktest(s *world.Store, draft string) report.Backtest {
 type month struct {
 	*world.Store
 	random *rand.Rand
-	carts  []storefront.Cart
+	carts  []fakesalla.Cart
 	bought map[shop.CartID]bool
 }
 
 func (m *month) leaveCart() {
-	cart := storefront.Cart{Shopper: m.NewShopper("سارة"), Total: []string{"20", "150", "300", "900"}[m.random.IntN(4)]}
+	cart := fakesalla.Cart{Shopper: m.NewShopper("سارة"), Total: []string{"20", "150", "300", "900"}[m.random.IntN(4)]}
 	switch luck := m.random.IntN(10); {
 	case luck < 3 && len(m.carts) > 0:
 		cart.Shopper = m.carts[m.random.IntN(len(m.carts))].Shopper
 	case luck == 3: // no consent
 	case luck == 4:
-		m.SMS.Script(shop.Address(cart.Shopper.Phone), carriers.Behaviour{Reply: carriers.BadRecipient})
+		m.SMS.Script(shop.Address(cart.Shopper.Phone), fakeproviders.Behaviour{Reply: fakeproviders.BadRecipient})
 		fallthrough
 	default:
 		m.Grant(cart.Shopper)
@@ -56,7 +56,7 @@ func (m *month) disturbCart() {
 		buy(m.Store, *cart, "100")
 		m.bought[cart.ID] = true
 	case 1:
-		m.PutOrder(storefront.Order{Shopper: cart.Shopper}) // its event is lost
+		m.PutOrder(fakesalla.Order{Shopper: cart.Shopper}) // its event is lost
 	case 2:
 		cart.Status, m.bought[cart.ID] = shop.CartPurchased, true
 		m.PutCart(*cart)
@@ -74,7 +74,7 @@ func (m *month) disturbCart() {
 }
 
 // sent is what the engine really did with a cart.
-func (m *month) sent(cart storefront.Cart) (messages []string) {
+func (m *month) sent(cart fakesalla.Cart) (messages []string) {
 	for _, message := range m.View(cart).Messages {
 		for _, change := range message.History {
 			if change.To == "sent" {
@@ -87,7 +87,7 @@ func (m *month) sent(cart storefront.Cart) (messages []string) {
 
 // gave reports whether the engine had a reason not to remind a cart.
 func (m *month) gave(cart shop.CartID, reason string) bool {
-	view := m.View(storefront.Cart{ID: cart})
+	view := m.View(fakesalla.Cart{ID: cart})
 	return reason == view.Arm || reason == "bought_first" && view.State == "converted" || reason == "waiting" && view.State == "scheduled" ||
 		slices.ContainsFunc(view.History, func(change world.ChangeView) bool { return change.Reason == reason })
 }
@@ -140,7 +140,7 @@ func TestABacktestShowsWhatADraftWouldChange(t *testing.T) {
 	w, s := liveStore(t, "", "1h")
 	setPrices(s)
 	carts := abandon(s, 3)
-	small := s.Abandon(storefront.Cart{Shopper: s.Consenting("سارة"), Total: "20"})
+	small := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("سارة"), Total: "20"})
 	w.Pass(2 * time.Hour)
 	buy(s, carts[0], "10")
 	w.Skip(2 * day)

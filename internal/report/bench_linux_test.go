@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func BenchmarkReports(b *testing.B) {

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sheet"
 	"github.com/awda/awda/internal/message"
-	"github.com/awda/awda/internal/sheet"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Each table is paged by a key that never changes, so no row is written twice.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 )
 
@@ -42,7 +42,7 @@ func exported(t *testing.T, s *world.Store, table, format string) (rows []map[st
 func TestExportsKeepArabicPhonesAndLongIDsAndNoWorkingLink(t *testing.T) {
 	const id = "9007199254740993123"
 	w, s := liveStore(t, "", "1h")
-	cart := s.Abandon(storefront.Cart{ID: id, Shopper: s.Consenting("نورة")})
+	cart := s.Abandon(fakesalla.Cart{ID: id, Shopper: s.Consenting("نورة")})
 	w.Pass(2 * time.Hour)
 	buy(s, cart, "300.5")
 	link := w.CartLink(s.Received(cart.Shopper)[0])

@@ -10,10 +10,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/alert"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/tenant"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/shop"
 )
 
 const guardRound = 15 * time.Second

@@ -6,13 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/alert"
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func guarded(c *app.Config) {
@@ -22,25 +22,25 @@ func guarded(c *app.Config) {
 
 // remind sends some reminders, of which the first few do one kind of harm.
 func remind(s *world.Store, kind alert.Kind, messages, harmful int) {
-	var carts []storefront.Cart
+	var carts []fakesalla.Cart
 	for i := range messages {
 		if kind == alert.GuardComplaints {
 			carts = append(carts, byEmail(s))
 			continue
 		}
 		if carts = append(carts, abandon(s, 1)...); kind == alert.GuardUnknown && i < harmful {
-			s.SMS.Script(shop.Address(carts[i].Shopper.Phone), carriers.Behaviour{Reply: carriers.LoseAndDrop})
+			s.SMS.Script(shop.Address(carts[i].Shopper.Phone), fakeproviders.Behaviour{Reply: fakeproviders.LoseAndDrop})
 		}
 	}
 	s.World.Skip(time.Hour)
 	for _, cart := range carts[:harmful] {
 		switch kind {
 		case alert.GuardStale:
-			place(s, storefront.Order{Shopper: cart.Shopper, PlacedAt: cart.UpdatedAt.Add(time.Minute)})
+			place(s, fakesalla.Order{Shopper: cart.Shopper, PlacedAt: cart.UpdatedAt.Add(time.Minute)})
 		case alert.GuardOptOuts:
 			s.Revoke(cart.Shopper)
 		case alert.GuardComplaints:
-			s.CallBack(shop.Email, s.Email.Receipt(s.Received(cart.Shopper)[0], carriers.Complained))
+			s.CallBack(shop.Email, s.Email.Receipt(s.Received(cart.Shopper)[0], fakeproviders.Complained))
 		}
 	}
 	s.World.Settle()

@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
 )
 
 // Harm is what the period's reminders did wrong, and what was stopped in time.

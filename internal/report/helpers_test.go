@@ -11,11 +11,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/postgres/pgtest"
 	"github.com/awda/awda/internal/report"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -38,24 +38,24 @@ func get[T any](s *world.Store, path string) T {
 func summary(s *world.Store) report.Summary { return get[report.Summary](s, "/reports/summary") }
 
 // abandon has some new shoppers, who have consented, each leave a cart.
-func abandon(s *world.Store, shoppers int) (carts []storefront.Cart) {
-	people := make([]storefront.Shopper, shoppers)
+func abandon(s *world.Store, shoppers int) (carts []fakesalla.Cart) {
+	people := make([]fakesalla.Shopper, shoppers)
 	for i := range people {
 		people[i] = s.NewShopper("سارة")
 	}
 	s.Grant(people...)
 	for _, shopper := range people {
-		carts = append(carts, s.Abandon(storefront.Cart{Shopper: shopper}))
+		carts = append(carts, s.Abandon(fakesalla.Cart{Shopper: shopper}))
 	}
 	return carts
 }
 
-func place(s *world.Store, order storefront.Order) {
+func place(s *world.Store, order fakesalla.Order) {
 	s.World.Deliver(s.OrderCreated(s.PutOrder(order)))
 }
 
-func buy(s *world.Store, cart storefront.Cart, total string) {
-	place(s, storefront.Order{Shopper: cart.Shopper, Cart: cart.ID, Total: total})
+func buy(s *world.Store, cart fakesalla.Cart, total string) {
+	place(s, fakesalla.Order{Shopper: cart.Shopper, Cart: cart.ID, Total: total})
 }
 
 func setPrices(s *world.Store) {

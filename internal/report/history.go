@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/report/backtest"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
-	"github.com/awda/awda/workflow/shop"
 )
 
 // outline is the part of a store's history that is cheap to hold whole. Its carts have

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
 )
 
 // The ledger is worked out from how orders and carts stand, never from what the

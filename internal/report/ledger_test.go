@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestARecoveryCountsOnceForOneStepAndAnEarlyOrderIsUnaided(t *testing.T) {
@@ -18,7 +18,7 @@ func TestARecoveryCountsOnceForOneStepAndAnEarlyOrderIsUnaided(t *testing.T) {
 	w.Skip(10 * time.Minute)
 	buy(s, carts[1], "120")
 	w.Pass(3 * time.Hour)
-	event := s.OrderCreated(s.PutOrder(storefront.Order{Shopper: carts[0].Shopper, Cart: carts[0].ID, Total: "300"}))
+	event := s.OrderCreated(s.PutOrder(fakesalla.Order{Shopper: carts[0].Shopper, Cart: carts[0].ID, Total: "300"}))
 	w.Deliver(event, event, event)
 
 	got := summary(s)
@@ -36,18 +36,18 @@ func TestTheLedgerIsTheSameWhateverTheOrderOfEvents(t *testing.T) {
 	carts := abandon(s, shoppers)
 	w.Pass(5 * time.Hour)
 	random, now := rand.New(rand.NewPCG(1, 2)), w.Clock.Now()
-	var events [shoppers][]storefront.Webhook
+	var events [shoppers][]fakesalla.Webhook
 	for i, cart := range carts {
 		bought := now.Add(-3 * time.Hour)
-		first := storefront.Order{Shopper: cart.Shopper, Total: "100", PlacedAt: bought}
+		first := fakesalla.Order{Shopper: cart.Shopper, Total: "100", PlacedAt: bought}
 		if i%2 == 0 {
 			first.Cart = cart.ID
 		}
 		first = s.PutOrder(first)
 		delivered, touched := first, cart
 		delivered.Status, touched.UpdatedAt = "delivered", bought.Add(time.Second)
-		second := s.PutOrder(storefront.Order{Shopper: cart.Shopper, Total: "7", PlacedAt: bought.Add(time.Hour)})
-		events[i] = []storefront.Webhook{
+		second := s.PutOrder(fakesalla.Order{Shopper: cart.Shopper, Total: "7", PlacedAt: bought.Add(time.Hour)})
+		events[i] = []fakesalla.Webhook{
 			s.At(bought).OrderCreated(first), s.At(now).OrderStatusUpdated(delivered), s.At(second.PlacedAt).OrderCreated(second),
 			s.At(bought).CartPurchased(cart), s.At(touched.UpdatedAt).CartUpdated(touched),
 		}
@@ -68,12 +68,12 @@ func TestAPurchaseEventStandsInUntilItsOrderComes(t *testing.T) {
 	w, s := liveStore(t, "", "1h")
 	cart := abandon(s, 1)[0]
 	w.Pass(2 * time.Hour)
-	w.Deliver(s.CartPurchased(cart), s.CartPurchased(s.PutCart(storefront.Cart{Status: shop.CartPurchased})))
+	w.Deliver(s.CartPurchased(cart), s.CartPurchased(s.PutCart(fakesalla.Cart{Status: shop.CartPurchased})))
 	got := summary(s)
 	want(t, "before the order", tally(got.Revenue.Attributed.PaymentNotShown), "1: 249.50 SAR")
 	want(t, "a cart that was never abandoned", []int{got.Funnel.Abandoned, got.Revenue.Unaided.Placed.Count}, []int{1, 0})
 
-	place(s, storefront.Order{Shopper: cart.Shopper, Total: "270"})
+	place(s, fakesalla.Order{Shopper: cart.Shopper, Total: "270"})
 	got = summary(s)
 	want(t, "after it", tally(got.Revenue.Attributed.Placed), "1: 270.00 SAR")
 	want(t, "unaided", got.Revenue.Unaided.Placed.Count, 0)
@@ -83,16 +83,16 @@ func TestAnOrderGoesToOneOfAPersonsCarts(t *testing.T) {
 	w, s := liveStore(t, "", "1h")
 	first := abandon(s, 1)[0]
 	w.Pass(2 * time.Hour)
-	s.Abandon(storefront.Cart{Shopper: first.Shopper})
+	s.Abandon(fakesalla.Cart{Shopper: first.Shopper})
 	w.Pass(2 * time.Hour)
-	place(s, storefront.Order{Shopper: first.Shopper})
+	place(s, fakesalla.Order{Shopper: first.Shopper})
 	got := summary(s)
 	want(t, "funnel", []int{got.Funnel.Sent, got.Funnel.Bought, got.Revenue.Attributed.Placed.Count}, []int{2, 1, 1})
 }
 
 func TestStandingsAndCurrenciesStayApart(t *testing.T) {
 	w, s := liveStore(t, "", "1h")
-	orders := []storefront.Order{
+	orders := []fakesalla.Order{
 		{Total: "1"},
 		{Total: "2.125", Currency: "KWD"},
 		{Total: "4", PaymentMethod: "cod"},
@@ -123,8 +123,8 @@ func TestOnlyAwdasCouponsCountAsDiscounts(t *testing.T) {
 	carts := abandon(s, 2)
 	w.Pass(2 * time.Hour)
 	code := regexp.MustCompile(`[A-Z2-7]{10}`).FindString(s.Received(carts[0].Shopper)[0].Text)
-	place(s, storefront.Order{Shopper: carts[0].Shopper, Total: "200", CouponCode: strings.ToLower(code), Discount: "25.00"})
-	place(s, storefront.Order{Shopper: carts[1].Shopper, Total: "100", CouponCode: "RAMADAN", Discount: "40.00"})
+	place(s, fakesalla.Order{Shopper: carts[0].Shopper, Total: "200", CouponCode: strings.ToLower(code), Discount: "25.00"})
+	place(s, fakesalla.Order{Shopper: carts[1].Shopper, Total: "100", CouponCode: "RAMADAN", Discount: "40.00"})
 	got := summary(s).Revenue
 	want(t, "discounts and net", []string{tally(got.Discounts), sums(got.Net)}, []string{"1: 25.00 SAR", "300.00 SAR"})
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/report/lift"
 	"github.com/awda/awda/policy"
 )

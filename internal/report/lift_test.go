@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/report"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
@@ -20,7 +20,7 @@ func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
 	setPrices(s)
 	carts := abandon(s, people)
 	w.Skip(time.Minute)
-	var reminded, heldOut []storefront.Cart
+	var reminded, heldOut []fakesalla.Cart
 	for _, cart := range carts {
 		if s.View(cart).Arm == "holdout" {
 			heldOut = append(heldOut, cart)
@@ -34,14 +34,14 @@ func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
 	for _, cart := range append(reminded[1:25:25], heldOut[0]) {
 		buy(s, cart, "100")
 	}
-	place(s, storefront.Order{Shopper: heldOut[1].Shopper, Status: "canceled"})
-	s.Abandon(storefront.Cart{Shopper: heldOut[2].Shopper}) // the same person again
+	place(s, fakesalla.Order{Shopper: heldOut[1].Shopper, Status: "canceled"})
+	s.Abandon(fakesalla.Cart{Shopper: heldOut[2].Shopper}) // the same person again
 
 	early := summary(s).Lift
 	want(t, "while the windows are open", []any{early.Verdict, early.StillOpen, early.DaysNeeded > 7}, []any{report.NotEnoughData, people + 3, true})
 
 	w.Skip(3 * day)
-	place(s, storefront.Order{Shopper: heldOut[0].Shopper, Total: "50"}) // a second order, of no cart
+	place(s, fakesalla.Order{Shopper: heldOut[0].Shopper, Total: "50"}) // a second order, of no cart
 	w.Skip(5 * day)
 	buy(s, heldOut[3], "900") // after the window
 	abandon(s, 2)
@@ -68,13 +68,13 @@ func TestAVariantIsStableForAPersonAndIsJudgedOnEveryoneDrawn(t *testing.T) {
 	carts := abandon(s, 10)
 	w.Pass(3 * time.Hour)
 	for _, cart := range carts {
-		s.Abandon(storefront.Cart{Shopper: cart.Shopper})
+		s.Abandon(fakesalla.Cart{Shopper: cart.Shopper})
 	}
 	for len(carts) < people { // the variant cannot reach these
 		shopper := s.NewShopper("سارة")
 		shopper.Email = ""
 		s.Grant(shopper)
-		carts = append(carts, s.Abandon(storefront.Cart{Shopper: shopper}))
+		carts = append(carts, s.Abandon(fakesalla.Cart{Shopper: shopper}))
 	}
 	w.Skip(time.Hour)
 	w.Skip(time.Hour)

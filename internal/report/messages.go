@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // reminder is a message that passed the gate, to be sent or withheld.

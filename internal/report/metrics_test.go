@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 )
 
@@ -43,12 +43,12 @@ func wantMoved(t *testing.T, before, after map[string]float64, names ...string) 
 func TestFaultsOfEventsAndReadsMoveTheirMetrics(t *testing.T) {
 	w, s := liveStore(t, "", "1h")
 	before := scrape(t, w)
-	s.OnCall(func(storefront.Call) *storefront.Fault {
-		return &storefront.Fault{Status: http.StatusInternalServerError}
+	s.OnCall(func(fakesalla.Call) *fakesalla.Fault {
+		return &fakesalla.Fault{Status: http.StatusInternalServerError}
 	})
-	event := s.CartAbandoned(s.PutCart(storefront.Cart{Shopper: s.NewShopper("سارة")}))
+	event := s.CartAbandoned(s.PutCart(fakesalla.Cart{Shopper: s.NewShopper("سارة")}))
 	w.Deliver(event, event, s.Event("abandoned.cart", []byte(`{}`)))
-	w.Post(storefront.Sign("another secret", event.Body))
+	w.Post(fakesalla.Sign("another secret", event.Body))
 	w.Settle()
 
 	// An event waits while its cart is locked.

@@ -8,8 +8,8 @@ import (
 	"github.com/bojanz/currency"
 	"github.com/shopspring/decimal"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
 )
 
 // Amount is an exact sum of one currency. One without a currency is not known.

@@ -10,10 +10,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/trial"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Prices is what a merchant pays for a message, as decimals. They apply to past messages too.
@@ -108,7 +108,7 @@ func (v *view) estimate(of sequence, step int, channel shop.Channel) (Amount, er
 	}
 	if v.smsParts[of] == nil {
 		document := of.document.As(of.variant)
-		previews, err := v.Trials.Preview(v.ctx, v.store, trial.Sample{Document: *document})
+		previews, err := v.Trials.Preview(v.ctx, v.store, preview.Sample{Document: *document})
 		if err != nil {
 			return Amount{}, err
 		}

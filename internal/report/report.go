@@ -12,11 +12,11 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/longwork"
-	"github.com/awda/awda/internal/trial"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Config is what Reports needs.
@@ -24,7 +24,7 @@ type Config struct {
 	Pool     *pgxpool.Pool
 	LongWork *longwork.Queue
 	Policies *policy.Versions
-	Trials   trial.Trials // to measure an SMS that was never rendered
+	Trials   preview.Trials // to measure an SMS that was never rendered
 	Sealer   shop.Sealer
 	Standing func(shop.Order) shop.Standing // reads the platform's statuses
 	Now      func() time.Time

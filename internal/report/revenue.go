@@ -1,6 +1,6 @@
 package report
 
-import "github.com/awda/awda/workflow/shop"
+import "github.com/awda/awda/shop"
 
 // Revenue is the orders that were placed in the period, and what its reminders cost.
 type Revenue struct {

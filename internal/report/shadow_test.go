@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/report"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestTheShadowReportSaysWhatWouldHaveHappened(t *testing.T) {
@@ -21,7 +21,7 @@ func TestTheShadowReportSaysWhatWouldHaveHappened(t *testing.T) {
 	carts := abandon(s, 4)
 	byEmail(s)
 	for _, total := range []string{"30", "40"} {
-		carts = append(carts, s.Abandon(storefront.Cart{Shopper: s.NewShopper("no consent"), Total: total}))
+		carts = append(carts, s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("no consent"), Total: total}))
 	}
 	w.Skip(time.Minute)
 	buy(s, carts[0], "10")

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/internal/db"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/outbox"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Summary is a store's funnel, revenue, lift and harm over some days.

@@ -9,14 +9,14 @@ import (
 
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/report"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
-func click(t *testing.T, w *world.World, reminder carriers.Attempt) {
+func click(t *testing.T, w *world.World, reminder fakeproviders.Attempt) {
 	t.Helper()
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, w.CartLink(reminder), nil)
 	request.Header.Set("User-Agent", "Mozilla/5.0 (iPhone)")
@@ -28,11 +28,11 @@ func click(t *testing.T, w *world.World, reminder carriers.Attempt) {
 }
 
 // byEmail returns a cart whose shopper can be reached by email alone.
-func byEmail(s *world.Store) storefront.Cart {
+func byEmail(s *world.Store) fakesalla.Cart {
 	shopper := s.NewShopper("Sara")
 	shopper.Phone = ""
 	s.Grant(shopper)
-	return s.Abandon(storefront.Cart{Shopper: shopper})
+	return s.Abandon(fakesalla.Cart{Shopper: shopper})
 }
 
 func withResend(s *world.Store) {
@@ -91,11 +91,11 @@ func TestTheFunnelItsCostsAndItsReasons(t *testing.T) {
 	w, s := liveStore(t, `"min_cart_value": {"SAR": "50"}`, "1h")
 	withResend(s)
 	texted, mailed := abandon(s, 1)[0], byEmail(s)
-	silent := s.Abandon(storefront.Cart{Shopper: s.NewShopper("no consent"), Total: "80"})
-	s.Abandon(storefront.Cart{Shopper: s.Consenting("small"), Total: "20"})
-	s.Abandon(storefront.Cart{Shopper: storefront.Shopper{Email: "bot@storebotmail.joonix.net"}})
+	silent := s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("no consent"), Total: "80"})
+	s.Abandon(fakesalla.Cart{Shopper: s.Consenting("small"), Total: "20"})
+	s.Abandon(fakesalla.Cart{Shopper: fakesalla.Shopper{Email: "bot@storebotmail.joonix.net"}})
 	w.Pass(time.Hour)
-	s.CallBack(shop.Email, s.Email.Receipt(s.Received(mailed.Shopper)[0], carriers.Delivered))
+	s.CallBack(shop.Email, s.Email.Receipt(s.Received(mailed.Shopper)[0], fakeproviders.Delivered))
 	w.Skip(2 * time.Hour)
 	click(t, w, s.Received(mailed.Shopper)[0])
 	w.Fetch(http.MethodGet, w.CartLink(s.Received(texted.Shopper)[0]), "", "") // a program, not a browser
@@ -136,16 +136,16 @@ func TestHarmIsCountedAndMovesItsMetrics(t *testing.T) {
 	withResend(s)
 	before := scrape(t, w)
 	carts, late, annoyed := abandon(s, 6), byEmail(s), byEmail(s)
-	s.SMS.Script(shop.Address(carts[0].Shopper.Phone), carriers.Behaviour{Reply: carriers.LoseAndDrop})
+	s.SMS.Script(shop.Address(carts[0].Shopper.Phone), fakeproviders.Behaviour{Reply: fakeproviders.LoseAndDrop})
 	w.Skip(time.Minute)
 	buy(s, carts[1], "10")
 	w.Pass(2 * time.Hour)
 
-	place(s, storefront.Order{Shopper: carts[2].Shopper, PlacedAt: w.Clock.Now().Add(-90 * time.Minute)}) // word of it came late
+	place(s, fakesalla.Order{Shopper: carts[2].Shopper, PlacedAt: w.Clock.Now().Add(-90 * time.Minute)}) // word of it came late
 	buy(s, carts[3], "10")
 	buy(s, late, "10")
 	w.Skip(time.Minute)
-	s.CallBack(shop.Email, s.Email.Receipt(s.Received(late.Shopper)[0], carriers.Delivered), s.Email.Receipt(s.Received(annoyed.Shopper)[0], carriers.Complained))
+	s.CallBack(shop.Email, s.Email.Receipt(s.Received(late.Shopper)[0], fakeproviders.Delivered), s.Email.Receipt(s.Received(annoyed.Shopper)[0], fakeproviders.Complained))
 	w.Fetch(http.MethodPost, w.UnsubscribeLink(s.Received(carts[4].Shopper)[0]), "", "")
 	s.Revoke(carts[5].Shopper, s.NewShopper("never reminded"))
 

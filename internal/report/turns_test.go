@@ -5,7 +5,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestOneStoresBacktestsLeaveRoomForAnothersSummary(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // copyEventsSQL fills the store with copies of a cart's event, each about a customer of its own.
@@ -22,14 +22,14 @@ func BenchmarkErasure(b *testing.B) {
 		b.Run(fmt.Sprint("events=", events), func(b *testing.B) {
 			w := worldtest.New(b)
 			s := w.LiveStore("Store", "")
-			s.Abandon(storefront.Cart{Shopper: s.NewShopper("Other")})
+			s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("Other")})
 			w.Settle()
 			if _, err := w.Pool.Exec(b.Context(), copyEventsSQL, events); err != nil {
 				b.Fatal(err)
 			}
 			for b.Loop() {
 				b.StopTimer()
-				cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")})
+				cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 				w.Settle()
 				b.StartTimer()
 				erase(s, cart.Shopper.Phone)

@@ -8,8 +8,8 @@ import (
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
-	"github.com/awda/awda/workflow/shop"
 )
 
 // Dossier is what a store keeps about one shopper, and so what their erasure deletes.

@@ -7,12 +7,12 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/idempotency"
+	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/idempotency"
-	"github.com/awda/awda/internal/longwork"
+	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
-	"github.com/awda/awda/workflow/shop"
 )
 
 // Request names the shopper to export or erase.

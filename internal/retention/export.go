@@ -11,12 +11,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/longwork"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
-	"github.com/awda/awda/workflow/shop"
 )
 
 // Export gathers all that Erase would delete.

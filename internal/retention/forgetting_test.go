@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func keepingLeast(c *app.Config) { c.KeepCarts = 90 * day }
@@ -35,16 +35,16 @@ func TestAnOptOutOutlastsTheCartThatShowedWhoseItWas(t *testing.T) {
 	w := worldtest.New(t, keepingLeast)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
 	sara := s.Consenting("Sara")
-	first := s.Abandon(storefront.Cart{Shopper: sara})
+	first := s.Abandon(fakesalla.Cart{Shopper: sara})
 	w.Pass(2 * time.Hour)
-	s.Revoke(storefront.Shopper{Phone: sara.Phone})
+	s.Revoke(fakesalla.Shopper{Phone: sara.Phone})
 	if prunedAfter(w, 91); s.View(first).State != "" {
 		t.Fatalf("the first cart is still %s", s.View(first).State)
 	}
 
 	sara.Phone = s.Consenting("Her new number").Phone
 	w.Deliver(s.CustomerUpdated(sara, true))
-	next := s.Abandon(storefront.Cart{Shopper: sara})
+	next := s.Abandon(fakesalla.Cart{Shopper: sara})
 	if w.Pass(2 * time.Hour); s.View(next).Reason != "opted_out" || s.SMS.Count() != 1 {
 		t.Errorf("the next cart is %s, after %d messages", s.View(next).State, s.SMS.Count())
 	}
@@ -56,14 +56,14 @@ func TestAStopThatQuotesAMessagePastKeepingOptsOut(t *testing.T) {
 	s.ConnectWhatsApp()
 	sara := s.Consenting("Sara")
 	s.GrantWhatsApp(sara)
-	s.Abandon(storefront.Cart{Shopper: sara})
+	s.Abandon(fakesalla.Cart{Shopper: sara})
 	w.Pass(2 * time.Hour)
 	if prunedAfter(w, 45); query[int](w, `SELECT count(sealed_content) FROM outbox`)[0] > 0 {
 		t.Fatal("a message is still kept")
 	}
 
 	s.CallBack(shop.WhatsApp, s.WhatsApp.Quoted(s.Received(sara)[0], "STOP"))
-	next := s.Abandon(storefront.Cart{Shopper: sara})
+	next := s.Abandon(fakesalla.Cart{Shopper: sara})
 	if w.Settle(); s.View(next).Reason != "opted_out" {
 		t.Errorf("the next cart is %s", s.View(next).State)
 	}
@@ -72,7 +72,7 @@ func TestAStopThatQuotesAMessagePastKeepingOptsOut(t *testing.T) {
 func TestACartStaysWhileThePolicyCouldRemindOfIt(t *testing.T) {
 	w := worldtest.New(t, keepingLeast)
 	s := w.LiveStore("Store", worldtest.Policy(`"max_cart_age": "4800h"`, "1h", "24h"))
-	cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")})
+	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 	w.Pass(2 * time.Hour)
 	s.Decide(cart, "stop")
 	prunedAfter(w, 91)
@@ -85,10 +85,10 @@ func TestACartStaysWhileThePolicyCouldRemindOfIt(t *testing.T) {
 func TestAnErasedCartIsNotRemindedOfAgainUnderANewNumber(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
-	cart := s.Abandon(storefront.Cart{Shopper: storefront.Shopper{Phone: s.Consenting("Guest").Phone}})
+	cart := s.Abandon(fakesalla.Cart{Shopper: fakesalla.Shopper{Phone: s.Consenting("Guest").Phone}})
 	w.Pass(2 * time.Hour)
 	erase(s, cart.Shopper.Phone)
-	s.Abandon(storefront.Cart{ID: cart.ID, Shopper: storefront.Shopper{Phone: s.Consenting("Guest").Phone}})
+	s.Abandon(fakesalla.Cart{ID: cart.ID, Shopper: fakesalla.Shopper{Phone: s.Consenting("Guest").Phone}})
 	w.Skip(time.Hour)
 	if w.Skip(time.Hour); s.SMS.Count() != 1 || s.View(cart).State == "" {
 		t.Errorf("the cart is %q, after %d messages", s.View(cart).State, s.SMS.Count())
@@ -99,12 +99,12 @@ func TestErasureTakesOrdersDrawsAndEveryAddressOfTheCartsThatGo(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
 	sara, oldPhone := s.Consenting("Sara"), s.Consenting("Sara").Phone
-	s.Abandon(storefront.Cart{Shopper: storefront.Shopper{Phone: oldPhone, Email: sara.Email}})
+	s.Abandon(fakesalla.Cart{Shopper: fakesalla.Shopper{Phone: oldPhone, Email: sara.Email}})
 	w.Pass(2 * time.Hour)
-	cart := s.Abandon(storefront.Cart{Shopper: sara})
+	cart := s.Abandon(fakesalla.Cart{Shopper: sara})
 	w.Pass(2 * time.Hour)
-	s.Abandon(storefront.Cart{ID: cart.ID, Shopper: sara})
-	w.Deliver(s.OrderCreated(s.PutOrder(storefront.Order{Shopper: sara, Cart: cart.ID, Total: "300"})))
+	s.Abandon(fakesalla.Cart{ID: cart.ID, Shopper: sara})
+	w.Deliver(s.OrderCreated(s.PutOrder(fakesalla.Order{Shopper: sara, Cart: cart.ID, Total: "300"})))
 	w.Settle()
 	rows := func() (counts []int) {
 		for _, table := range []string{"carts", "orders", "order_people", "entries", "past_activity", "arms", "details WHERE kind = 'customer'"} {
@@ -118,7 +118,7 @@ func TestErasureTakesOrdersDrawsAndEveryAddressOfTheCartsThatGo(t *testing.T) {
 	if got := fmt.Sprint(before, rows(), holding(s, sara.Phone[4:])); got != "[1 1 1 1 1 1 1] [0 0 0 0 0 0 0] []" {
 		t.Errorf("got %s, want rows in each table, then none, and the other number nowhere", got)
 	}
-	next := s.Abandon(storefront.Cart{Shopper: storefront.Shopper{Phone: sara.Phone}})
+	next := s.Abandon(fakesalla.Cart{Shopper: fakesalla.Shopper{Phone: sara.Phone}})
 	if w.Settle(); s.View(next).Reason != "opted_out" {
 		t.Errorf("a cart under the other number is %s", s.View(next).State)
 	}

@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/retention"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 const home = "home@example.com"
@@ -57,7 +57,7 @@ func agreeNow(s *world.Store, address string, channel shop.Channel) {
 		address, channel, s.World.Clock.Now().Format(time.RFC3339)))
 }
 
-func atHome(s *world.Store, name string) storefront.Shopper {
+func atHome(s *world.Store, name string) fakesalla.Shopper {
 	shopper := s.NewShopper(name)
 	shopper.Email = home
 	s.Grant(shopper)
@@ -67,20 +67,20 @@ func atHome(s *world.Store, name string) storefront.Shopper {
 
 func TestExportAndErasureSpareACustomerWhoSharesAnAddress(t *testing.T) {
 	t.Parallel()
-	for name, request := range map[string]func(storefront.Shopper) string{
-		"by her phone":          func(s storefront.Shopper) string { return `{"address": "` + s.Phone + `"}` },
-		"by the shared address": func(s storefront.Shopper) string { return fmt.Sprintf(`{"address": %q, "customer": %q}`, home, s.ID) },
+	for name, request := range map[string]func(fakesalla.Shopper) string{
+		"by her phone":          func(s fakesalla.Shopper) string { return `{"address": "` + s.Phone + `"}` },
+		"by the shared address": func(s fakesalla.Shopper) string { return fmt.Sprintf(`{"address": %q, "customer": %q}`, home, s.ID) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := worldtest.New(t)
 			s := w.LiveStore("Store", "")
 			staying, leaving := atHome(s, "Staying"), atHome(s, "Leaving")
-			order := s.PutOrder(storefront.Order{Shopper: staying, PlacedAt: w.Clock.Now().Add(-9 * day)})
+			order := s.PutOrder(fakesalla.Order{Shopper: staying, PlacedAt: w.Clock.Now().Add(-9 * day)})
 			w.Deliver(s.OrderCreated(order))
-			theirs := s.Abandon(storefront.Cart{Shopper: staying})
+			theirs := s.Abandon(fakesalla.Cart{Shopper: staying})
 			w.Skip(time.Minute)
-			hers := s.Abandon(storefront.Cart{Shopper: leaving})
+			hers := s.Abandon(fakesalla.Cart{Shopper: leaving})
 			w.Pass(20 * time.Minute)
 
 			dossier, text := export(s, request(leaving))
@@ -130,7 +130,7 @@ func TestErasingOneOfManyGuestsSparesTheRest(t *testing.T) {
 	var phones []string
 	for range 5 {
 		phones = append(phones, s.Consenting("Guest").Phone)
-		s.Abandon(storefront.Cart{Shopper: storefront.Shopper{Phone: phones[len(phones)-1], Email: home}})
+		s.Abandon(fakesalla.Cart{Shopper: fakesalla.Shopper{Phone: phones[len(phones)-1], Email: home}})
 	}
 	w.Settle()
 	erase(s, phones[0])
@@ -146,7 +146,7 @@ func TestACustomerMetAfterAnErasureKeepsHerOwnAddress(t *testing.T) {
 	erase(s, leaving.Phone)
 	sister := s.Consenting("Sister")
 	sister.Email = home
-	s.Abandon(storefront.Cart{Shopper: sister})
+	s.Abandon(fakesalla.Cart{Shopper: sister})
 	w.Pass(2 * time.Hour)
 	worldtest.Expect(t, "her reminders", len(s.Received(sister)), 1)
 	agreeNow(s, home, shop.Email)
@@ -158,16 +158,16 @@ func TestErasedStaysErased(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", "")
 	her := s.Consenting("Zumurruda")
-	reminded := s.Abandon(storefront.Cart{Shopper: her, Total: "731.50"})
+	reminded := s.Abandon(fakesalla.Cart{Shopper: her, Total: "731.50"})
 	w.Pass(2 * time.Hour)
 	erase(s, her.Phone)
 
 	s.Sweep()
-	next := s.Abandon(storefront.Cart{Shopper: her, Total: "731.50"})
+	next := s.Abandon(fakesalla.Cart{Shopper: her, Total: "731.50"})
 	w.Deliver(s.CartUpdated(reminded), s.CustomerUpdated(her, false))
-	w.Deliver(s.OrderCreated(s.PutOrder(storefront.Order{Shopper: her, Cart: next.ID, Total: "731.50"})))
+	w.Deliver(s.OrderCreated(s.PutOrder(fakesalla.Order{Shopper: her, Cart: next.ID, Total: "731.50"})))
 	w.Settle()
-	for _, cart := range []storefront.Cart{reminded, next} {
+	for _, cart := range []fakesalla.Cart{reminded, next} {
 		w.Must(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/reread"), "")
 		preview := w.Call(http.MethodPost, s.Path("/policies/previews"), `{"cart": "`+string(cart.ID)+`"}`)
 		worldtest.Expect(t, "its preview, a resume and its reason", fmt.Sprint(preview.Status, s.Decide(cart, "resume"), " ", s.View(cart).Reason),
@@ -192,9 +192,9 @@ func TestAGuestsCartIsEmptiedOnceItShowsAnErasedCustomer(t *testing.T) {
 	t.Parallel()
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", "")
-	her, guest := s.Consenting("Zumurruda"), storefront.Shopper{Name: "Zumurruda", Phone: s.Consenting("Guest").Phone}
+	her, guest := s.Consenting("Zumurruda"), fakesalla.Shopper{Name: "Zumurruda", Phone: s.Consenting("Guest").Phone}
 	w.Deliver(s.CustomerUpdated(her, true))
-	cart := s.Abandon(storefront.Cart{Shopper: guest, Total: "731.50"})
+	cart := s.Abandon(fakesalla.Cart{Shopper: guest, Total: "731.50"})
 	w.Pass(2 * time.Hour)
 	erase(s, her.Phone)
 	cart.Shopper = her
@@ -209,11 +209,11 @@ func TestADatedConsentBringsAnErasedShopperBackWholly(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", "")
 	her := s.Consenting("Sara")
-	reminded := s.Abandon(storefront.Cart{Shopper: her})
+	reminded := s.Abandon(fakesalla.Cart{Shopper: her})
 	w.Pass(2 * time.Hour)
 	erase(s, her.Email)
 	erase(s, her.Phone) // a second erasure must not split her in two
-	waiting := s.Abandon(storefront.Cart{Shopper: her})
+	waiting := s.Abandon(fakesalla.Cart{Shopper: her})
 	s.Grant(her)
 	worldtest.Expect(t, "after an undated consent", lookUp(s, her.Phone), isErased)
 
@@ -230,15 +230,15 @@ func TestTheLookupSaysWhatTheEngineWillDo(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", "")
 	const elsewhere = "{Allowed:[] Granted:[] OptedOut:true Elsewhere:true Erased:false}"
-	for name, meet := range map[string]func(storefront.Shopper){
-		"a cart":    func(her storefront.Shopper) { s.Abandon(storefront.Cart{Shopper: her}) },
-		"an order":  func(her storefront.Shopper) { w.Deliver(s.OrderCreated(s.PutOrder(storefront.Order{Shopper: her}))) },
-		"a sign-up": func(her storefront.Shopper) { w.Deliver(s.CustomerUpdated(her, true)) },
+	for name, meet := range map[string]func(fakesalla.Shopper){
+		"a cart":    func(her fakesalla.Shopper) { s.Abandon(fakesalla.Cart{Shopper: her}) },
+		"an order":  func(her fakesalla.Shopper) { w.Deliver(s.OrderCreated(s.PutOrder(fakesalla.Order{Shopper: her}))) },
+		"a sign-up": func(her fakesalla.Shopper) { w.Deliver(s.CustomerUpdated(her, true)) },
 	} {
 		her := s.Consenting("Sara")
 		meet(her)
 		worldtest.Expect(t, "known by "+name, lookUp(s, her.Email), byEmail)
-		s.Revoke(storefront.Shopper{Phone: her.Phone})
+		s.Revoke(fakesalla.Shopper{Phone: her.Phone})
 		worldtest.Expect(t, "known by "+name+", and opted out by phone", lookUp(s, her.Email), elsewhere)
 	}
 
@@ -256,7 +256,7 @@ func TestTheExportHoldsHerOtherAddressAndIsADownload(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", "")
 	her := s.Consenting("Sara")
-	s.Abandon(storefront.Cart{Shopper: her})
+	s.Abandon(fakesalla.Cart{Shopper: her})
 	w.Pass(2 * time.Hour)
 	reply := w.Must(http.MethodPost, s.Path("/shoppers/export"), `{"address": "`+her.Phone+`"}`)
 	d := world.Decode[retention.Dossier](w, reply)
@@ -304,8 +304,8 @@ func TestErasureLeavesOtherShoppersEventsWhole(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", "")
 	leaving, staying := s.NewShopper("Leaving"), s.NewShopper("Staying")
-	for _, shopper := range []storefront.Shopper{leaving, staying} {
-		s.Abandon(storefront.Cart{Shopper: shopper})
+	for _, shopper := range []fakesalla.Shopper{leaving, staying} {
+		s.Abandon(fakesalla.Cart{Shopper: shopper})
 		unused := fmt.Sprintf(`{"id": 1, "by": {"name": "%s's review", "mobile": %s}}`, shopper.Name, shopper.Phone[4:])
 		w.Deliver(s.Event("review.added", json.RawMessage(unused)))
 		for _, letter := range []string{"discarded", "kept"} {
@@ -332,8 +332,8 @@ func TestErasureLeavesADeadLetterThatHoldsSomebodyElseBack(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", "")
 	leaving, staying, alone := atHome(s, "Leaving"), atHome(s, "Staying"), s.NewShopper("Alone")
-	s.Abandon(storefront.Cart{Shopper: staying})
-	for _, shopper := range []storefront.Shopper{leaving, alone} {
+	s.Abandon(fakesalla.Cart{Shopper: staying})
+	for _, shopper := range []fakesalla.Shopper{leaving, alone} {
 		w.Deliver(s.CustomerUpdated(shopper, true))
 		w.Deliver(s.Event("order.created", fmt.Appendf(nil, `{"customer": {"id": %s, "first_name": %q, "email": %q}}`,
 			shopper.ID, shopper.Name, shopper.Email)))
@@ -349,7 +349,7 @@ func TestARepeatedWebhookDoesNotWaitForItsStoredEvent(t *testing.T) {
 	t.Parallel()
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", "")
-	webhook := s.CartAbandoned(s.PutCart(storefront.Cart{Shopper: s.NewShopper("Sara")}))
+	webhook := s.CartAbandoned(s.PutCart(fakesalla.Cart{Shopper: s.NewShopper("Sara")}))
 	w.Deliver(webhook)
 	w.Settle()
 	erasure, err := w.Pool.Begin(t.Context())

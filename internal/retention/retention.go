@@ -13,15 +13,15 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/hooks"
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/internal/longwork"
+	"github.com/awda/awda/internal/integration/outgoing"
+	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/report"
-	"github.com/awda/awda/internal/tenant"
+	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
-	"github.com/awda/awda/workflow/shop"
 )
 
 const (
@@ -41,7 +41,7 @@ type Keeper struct {
 	Consents *consent.Ledger
 	Inbox    *inbox.Inbox
 	Reports  *report.Reports
-	Hooks    *hooks.Hooks
+	Hooks    *outgoing.Hooks
 	Hasher   shop.Hasher
 
 	KeepEvents, KeepCarts time.Duration
@@ -65,7 +65,7 @@ func (k Keeper) Run(ctx context.Context) {
 			k.Logger.Error("cannot prune", "store", store, "error", err)
 		}
 		if err != nil {
-			lanes.Sleep(ctx, pollsPerLook*k.Poll)
+			queue.Sleep(ctx, pollsPerLook*k.Poll)
 		}
 	}
 }

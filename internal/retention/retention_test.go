@@ -10,14 +10,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/postgres/pgtest"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/seal"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 const day = 24 * time.Hour
@@ -70,9 +70,9 @@ func TestErasureLeavesOnlyAHashedOptOut(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h", "24h"))
 	leaving, staying := s.Consenting("Zumurruda"), s.Consenting("Staying")
-	cart, other := s.Abandon(storefront.Cart{Shopper: leaving}), s.Abandon(storefront.Cart{Shopper: staying})
+	cart, other := s.Abandon(fakesalla.Cart{Shopper: leaving}), s.Abandon(fakesalla.Cart{Shopper: staying})
 	w.Deliver(s.CustomerUpdated(leaving, true))
-	w.Deliver(s.OrderCreated(s.PutOrder(storefront.Order{Shopper: leaving, Total: "731.50", CouponCode: "ZUM10", PlacedAt: w.Clock.Now().Add(-9 * day)})))
+	w.Deliver(s.OrderCreated(s.PutOrder(fakesalla.Order{Shopper: leaving, Total: "731.50", CouponCode: "ZUM10", PlacedAt: w.Clock.Now().Add(-9 * day)})))
 	w.Pass(2 * time.Hour)
 	w.Fetch(http.MethodGet, w.CartLink(s.Received(leaving)[0]), "", "")
 	w.Must(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/decisions"), `{"action": "stop", "note": "Zumurruda called"}`)
@@ -105,10 +105,10 @@ func TestErasureLeavesOnlyAHashedOptOut(t *testing.T) {
 func TestErasureDuringTheLastReadStopsTheSend(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
-	cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("Sara")})
+	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 	w.Settle()
-	s.OnCall(func(call storefront.Call) *storefront.Fault {
-		if call.Kind == storefront.OrderList {
+	s.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
+		if call.Kind == fakesalla.OrderList {
 			w.Call(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+cart.Shopper.Phone+`"}`)
 		}
 		return nil
@@ -122,8 +122,8 @@ func TestErasureDuringTheLastReadStopsTheSend(t *testing.T) {
 func TestWhatIsPastKeepingGoes(t *testing.T) {
 	w := worldtest.New(t, keepingLeast)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
-	closed, doubtful := s.Abandon(storefront.Cart{Shopper: s.Consenting("Closed")}), s.Abandon(storefront.Cart{Shopper: s.Consenting("Doubtful")})
-	s.SMS.Script(shop.Address(doubtful.Shopper.Phone), carriers.Behaviour{Reply: carriers.LoseAndDrop})
+	closed, doubtful := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Closed")}), s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Doubtful")})
+	s.SMS.Script(shop.Address(doubtful.Shopper.Phone), fakeproviders.Behaviour{Reply: fakeproviders.LoseAndDrop})
 	w.Deliver(s.Event("abandoned.cart", []byte(`"A dead letter"`)))
 	w.Pass(3 * time.Hour)
 	s.Revoke(closed.Shopper)
@@ -144,7 +144,7 @@ func TestWhatIsPastKeepingGoes(t *testing.T) {
 
 	later(w, 60)
 	w.Await("the closed cart to go", func() bool { return holding(s, string(closed.ID)) == nil })
-	again := s.Abandon(storefront.Cart{Shopper: closed.Shopper})
+	again := s.Abandon(fakesalla.Cart{Shopper: closed.Shopper})
 	w.Settle()
 	if got := fmt.Sprint(s.View(doubtful).State, " ", s.View(again).Reason); got != "review_required opted_out" {
 		t.Errorf("got %s, want the review and the opt-out to stay", got)
@@ -159,11 +159,11 @@ func TestStoreThatLeftKeepsOnlyItsOptOuts(t *testing.T) {
 	w := worldtest.New(t)
 	left, lost, staying := w.LiveStore("Left", worldtest.Policy("", "1h")), w.LiveStore("Lost", ""), w.LiveStore("Staying", "")
 	gone := left.Consenting("Gone")
-	left.Abandon(storefront.Cart{Shopper: left.Consenting("Sara")})
+	left.Abandon(fakesalla.Cart{Shopper: left.Consenting("Sara")})
 	left.Key("viewer")
 	left.Revoke(gone)
 	w.Pass(2 * time.Hour)
-	lost.RefuseUser(storefront.UserDeleted)
+	lost.RefuseUser(fakesalla.UserDeleted)
 	lost.Sweep()
 	w.Deliver(left.Uninstalled())
 	if w.Settle(); holding(left, "app_sid") != nil || holding(staying, "app_sid") == nil {
@@ -182,7 +182,7 @@ func TestStoreThatLeftKeepsOnlyItsOptOuts(t *testing.T) {
 	w.Await("the lost store to count as uninstalled", func() bool { return connection(lost) == "uninstalled" })
 
 	left.Install()
-	cart := left.Abandon(storefront.Cart{Shopper: gone})
+	cart := left.Abandon(fakesalla.Cart{Shopper: gone})
 	if w.Settle(); left.View(cart).Reason != "opted_out" || connection(staying) != "ok" {
 		t.Errorf("after a new install the cart is %+v", left.View(cart))
 	}

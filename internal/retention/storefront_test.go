@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/worldtest"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
@@ -16,9 +16,9 @@ func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
 	s.Patch(`{"storefront_consent": true}`)
 	s.ConnectWhatsApp()
 	leaving, staying := s.NewShopper("Leaving"), s.NewShopper("Staying")
-	for _, shopper := range []storefront.Shopper{leaving, staying} {
+	for _, shopper := range []fakesalla.Shopper{leaving, staying} {
 		s.GrantWhatsApp(shopper)
-		s.Abandon(storefront.Cart{Shopper: shopper})
+		s.Abandon(fakesalla.Cart{Shopper: shopper})
 		s.Agree(s.NewCart(shopper))
 		w.Settle()
 		s.CallBack(shop.WhatsApp, s.WhatsApp.Replied(shop.Address(shopper.Phone), "I live on "+shopper.Name+" Street"))
@@ -34,7 +34,7 @@ func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
 	worldtest.Expect(t, "where her reply is", holding(s, "Leaving Street"), nil)
 
 	// Only the read shows whose it is.
-	anonymous := s.PutCart(storefront.Cart{Shopper: leaving})
+	anonymous := s.PutCart(fakesalla.Cart{Shopper: leaving})
 	w.Deliver(s.Event("abandoned.cart", json.RawMessage(`{"id": `+string(anonymous.ID)+`}`)))
 	w.Settle()
 	worldtest.Expect(t, "the later cart", s.View(anonymous).Reason, "opted_out")

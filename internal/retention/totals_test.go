@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/worldtest"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestAMonthsSummaryOutlastsItsMessagesAndItsCarts(t *testing.T) {
@@ -20,11 +20,11 @@ func TestAMonthsSummaryOutlastsItsMessagesAndItsCarts(t *testing.T) {
 	s := w.LiveStore("متجر النخبة", worldtest.Policy(`"variants": [{"name": "B", "percent": 1, "steps": [
 		{"after": "1h", "messages": [{"channel": "sms", "text": {"ar": "سلتك بانتظارك {{cart_link}} {{unsubscribe_link}}"}}]}]}]`, "1h"))
 	w.Must(http.MethodPut, s.Path("/prices"), `{"currency": "SAR", "sms": "0.10"}`)
-	cart := s.Abandon(storefront.Cart{Shopper: s.Consenting("سارة")})
+	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("سارة")})
 	w.Skip(time.Minute)
-	s.Abandon(storefront.Cart{ID: cart.ID, Shopper: cart.Shopper})
+	s.Abandon(fakesalla.Cart{ID: cart.ID, Shopper: cart.Shopper})
 	w.Pass(2 * time.Hour)
-	order := s.OrderCreated(s.PutOrder(storefront.Order{Shopper: cart.Shopper, Total: "300"}))
+	order := s.OrderCreated(s.PutOrder(fakesalla.Order{Shopper: cart.Shopper, Total: "300"}))
 	w.Deliver(order)
 	w.Deliver(order)
 	s.Publish(worldtest.Policy("", "1h"))

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/awda/awda/internal/quota"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/shop"
 )
 
 // recordTimeout bounds the recording of a call's outcome, which outlives its caller.

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/salla"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 type apiCall struct {
@@ -60,9 +60,9 @@ func TestEachCallPaysAndSettles(t *testing.T) {
 	for name, call := range scopedCalls() {
 		t.Run(name, func(t *testing.T) {
 			dates := connect(t)
-			dates.PutCart(storefront.Cart{ID: "5", Shopper: storefront.Shopper{ID: "5"}})
-			dates.PutOrder(storefront.Order{ID: "5"})
-			dates.PutProduct(storefront.Product{ID: "5", Name: "Sukkari"})
+			dates.PutCart(fakesalla.Cart{ID: "5", Shopper: fakesalla.Shopper{ID: "5"}})
+			dates.PutOrder(fakesalla.Order{ID: "5"})
+			dates.PutProduct(fakesalla.Product{ID: "5", Name: "Sukkari"})
 			dates.SetQuota(120)
 			dates.Spend(19)
 			if err := call.run(t.Context(), dates.client); err != nil {
@@ -78,7 +78,7 @@ func TestLaterOrderPagesAreNotPrepaid(t *testing.T) {
 	dates := connect(t)
 	shopper := dates.NewShopper("Noura")
 	for range 61 {
-		dates.PutOrder(storefront.Order{Shopper: shopper})
+		dates.PutOrder(fakesalla.Order{Shopper: shopper})
 	}
 	if _, err := dates.client.Orders(t.Context(), store, personOf(shopper), sent); err != nil {
 		t.Fatal(err)
@@ -112,7 +112,7 @@ func TestMissingScopes(t *testing.T) {
 func TestKindsOf401(t *testing.T) {
 	answer := func(status int, body string) func(*connection) {
 		return func(c *connection) {
-			c.OnCall(func(storefront.Call) *storefront.Fault { return &storefront.Fault{Status: status, Body: body} })
+			c.OnCall(func(fakesalla.Call) *fakesalla.Fault { return &fakesalla.Fault{Status: status, Body: body} })
 		}
 	}
 	for name, tt := range map[string]struct {
@@ -121,8 +121,8 @@ func TestKindsOf401(t *testing.T) {
 	}{
 		"lapsed":          {func(c *connection) { c.skip(14 * 24 * time.Hour) }, []shop.Refusal{shop.TokenInvalid}},
 		"ended early":     {(*connection).ExpireTokens, []shop.Refusal{shop.TokenInvalid}},
-		"deleted user":    {func(c *connection) { c.RefuseUser(storefront.UserDeleted) }, []shop.Refusal{shop.UserDeleted}},
-		"inactive user":   {func(c *connection) { c.RefuseUser(storefront.UserInactive) }, []shop.Refusal{shop.UserInactive}},
+		"deleted user":    {func(c *connection) { c.RefuseUser(fakesalla.UserDeleted) }, []shop.Refusal{shop.UserDeleted}},
+		"inactive user":   {func(c *connection) { c.RefuseUser(fakesalla.UserInactive) }, []shop.Refusal{shop.UserInactive}},
 		"invalid_grant":   {answer(401, `{"error":"invalid_grant"}`), []shop.Refusal{shop.GrantRevoked}},
 		"unknown message": {answer(401, `{"success":false,"error":{"message":"No"}}`), []shop.Refusal{shop.TokenInvalid}},
 		"a proxy's":       {answer(401, `<h1>Unauthorized</h1>`), nil},
@@ -179,7 +179,7 @@ func TestWhatIsSettled(t *testing.T) {
 func TestTimeoutIsSallaFailing(t *testing.T) {
 	dates := connect(t)
 	dates.config.Timeout = 20 * time.Millisecond
-	dates.OnCall(func(storefront.Call) *storefront.Fault { return &storefront.Fault{Hang: true} })
+	dates.OnCall(func(fakesalla.Call) *fakesalla.Fault { return &fakesalla.Fault{Hang: true} })
 	if _, err := salla.NewClient(dates.config).Profile(t.Context(), store); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want the deadline", err)
 	}
@@ -190,9 +190,9 @@ func TestCancellationIsNotSallaFailing(t *testing.T) {
 	dates := connect(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	dates.OnCall(func(storefront.Call) *storefront.Fault {
+	dates.OnCall(func(fakesalla.Call) *fakesalla.Fault {
 		cancel()
-		return &storefront.Fault{Hang: true}
+		return &fakesalla.Fault{Hang: true}
 	})
 	if err := dates.profile(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the cancellation", err)

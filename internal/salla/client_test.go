@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const sallaNotFound = `{"status":404,"success":false,"error":{"code":"error","message":"غير متوفر"}}`

@@ -4,15 +4,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 func TestProduct(t *testing.T) {
 	const image = "https://cdn.example.com/sukkari.jpg"
 	want := shop.Product{Name: "سكري", ImageURL: image}
 	dates := connect(t)
-	put := dates.PutProduct(storefront.Product{Name: want.Name, ImageURL: image})
+	put := dates.PutProduct(fakesalla.Product{Name: want.Name, ImageURL: image})
 	if got, err := dates.client.Product(t.Context(), store, put.ID); got != want || err != nil {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
@@ -37,21 +37,21 @@ func TestCustomer(t *testing.T) {
 	shopper := dates.NewShopper("Noura")
 	expect := func(want shop.Customer) {
 		t.Helper()
-		dates.PutCart(storefront.Cart{Shopper: shopper})
+		dates.PutCart(fakesalla.Cart{Shopper: shopper})
 		if got, err := dates.client.Customer(t.Context(), store, shopper.ID); got != want || err != nil {
 			t.Errorf("got %+v, %v; want %+v", got, err, want)
 		}
 	}
 	expect(shop.Customer{Notifications: shop.Enabled})
-	dates.PutCustomer(storefront.Customer{Shopper: shopper, Language: "EN", NotificationsOff: true})
+	dates.PutCustomer(fakesalla.Customer{Shopper: shopper, Language: "EN", NotificationsOff: true})
 	expect(shop.Customer{Language: shop.English, Notifications: shop.Disabled})
-	dates.PutCustomer(storefront.Customer{Shopper: shopper, Language: "ur"})
+	dates.PutCustomer(fakesalla.Customer{Shopper: shopper, Language: "ur"})
 	expect(shop.Customer{Notifications: shop.Enabled})
 }
 
 func TestCustomersHaveTheirOwnLimit(t *testing.T) {
 	dates := connect(t)
-	shopper := dates.PutCart(storefront.Cart{Shopper: dates.NewShopper("Noura")}).Shopper
+	shopper := dates.PutCart(fakesalla.Cart{Shopper: dates.NewShopper("Noura")}).Shopper
 	read := func() error { return errorOf(dates.client.Customer(t.Context(), store, shopper.ID)) }
 	for range 500 {
 		if err := read(); err != nil {

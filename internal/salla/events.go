@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const errUndated = unreadableError("created_at")

@@ -9,7 +9,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/salla"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const (

@@ -12,10 +12,10 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/quota"
 	"github.com/awda/awda/internal/salla"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 // books stands in for both Tokens and Quota, and keeps what it is told. Like a
@@ -93,7 +93,7 @@ func succeeded(data string) string { return `{"status":200,"success":true,"data"
 
 // connection is a shop at the stand-in, and a client with the grant that its webhook brought.
 type connection struct {
-	*storefront.Shop
+	*fakesalla.Shop
 	*books
 	config  salla.ClientConfig
 	client  *salla.Client
@@ -103,7 +103,7 @@ type connection struct {
 func connect(t *testing.T) *connection {
 	t.Helper()
 	c := &connection{books: new(books)}
-	platform, err := storefront.Start(storefront.Config{Now: c.now, Secret: "sesame", ClientID: "awda", ClientSecret: "CLIENT-SECRET"})
+	platform, err := fakesalla.Start(fakesalla.Config{Now: c.now, Secret: "sesame", ClientID: "awda", ClientSecret: "CLIENT-SECRET"})
 	if err != nil {
 		t.Fatal(err)
 	}

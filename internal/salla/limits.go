@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/awda/awda/internal/quota"
+	"github.com/awda/awda/internal/salla/quota"
 )
 
 const (

@@ -10,20 +10,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 func TestAPassOverTheCarts(t *testing.T) {
 	dates := connect(t)
 	var want []shop.CartID
 	for range 130 {
-		want = append(want, dates.PutCart(storefront.Cart{}).ID)
+		want = append(want, dates.PutCart(fakesalla.Cart{}).ID)
 	}
-	want = append(want, dates.PutCart(storefront.Cart{Gone: true}).ID)
-	garbled := dates.PutCart(storefront.Cart{Garbled: true})
-	dates.PutCart(storefront.Cart{Unlisted: true})
-	dates.PutCart(storefront.Cart{Status: shop.CartPurchased})
+	want = append(want, dates.PutCart(fakesalla.Cart{Gone: true}).ID)
+	garbled := dates.PutCart(fakesalla.Cart{Garbled: true})
+	dates.PutCart(fakesalla.Cart{Unlisted: true})
+	dates.PutCart(fakesalla.Cart{Status: shop.CartPurchased})
 
 	pass := func() (listed []shop.CartID) {
 		var skipped []shop.SkippedRow
@@ -47,7 +47,7 @@ func TestAPassOverTheCarts(t *testing.T) {
 	if slices.IsSorted(first) || slices.Equal(pass(), first) {
 		t.Error("the order is not arbitrary")
 	}
-	same(t, "second call", dates.Calls()[1], storefront.Call{Kind: storefront.CartList, At: sent, Page: 2, Status: http.StatusOK})
+	same(t, "second call", dates.Calls()[1], fakesalla.Call{Kind: fakesalla.CartList, At: sent, Page: 2, Status: http.StatusOK})
 	if _, err := dates.client.Cart(t.Context(), store, want[130], shop.ForSweep); !errors.Is(err, shop.ErrNotFound) {
 		t.Errorf("a cart that is gone gave %v", err)
 	}
@@ -97,8 +97,8 @@ func TestOddPages(t *testing.T) {
 
 func TestFindCarts(t *testing.T) {
 	dates := connect(t)
-	dates.PutCart(storefront.Cart{Shopper: dates.NewShopper("Huda")})
-	cart := dates.PutCart(storefront.Cart{Shopper: dates.NewShopper("Noura")})
+	dates.PutCart(fakesalla.Cart{Shopper: dates.NewShopper("Huda")})
+	cart := dates.PutCart(fakesalla.Cart{Shopper: dates.NewShopper("Noura")})
 	known := personOf(cart.Shopper)
 	for i, person := range []shop.Person{known, {Phone: known.Phone}} {
 		page, err := dates.client.FindCarts(t.Context(), store, person)
@@ -114,11 +114,11 @@ func TestRecentOrders(t *testing.T) {
 	dates := connect(t)
 	midnight := time.Date(2026, 3, 9, 21, 0, 0, 0, time.UTC) // 10 March begins in Riyadh
 	for range 30 {
-		dates.PutOrder(storefront.Order{Shopper: dates.NewShopper("Huda")})
+		dates.PutOrder(fakesalla.Order{Shopper: dates.NewShopper("Huda")})
 	}
-	garbled := dates.PutOrder(storefront.Order{PlacedAt: midnight, Garbled: true})
-	slipped := dates.PutOrder(storefront.Order{PlacedAt: midnight.Add(-time.Hour)})
-	dates.PutOrder(storefront.Order{PlacedAt: midnight.Add(-25 * time.Hour)})
+	garbled := dates.PutOrder(fakesalla.Order{PlacedAt: midnight, Garbled: true})
+	slipped := dates.PutOrder(fakesalla.Order{PlacedAt: midnight.Add(-time.Hour)})
+	dates.PutOrder(fakesalla.Order{PlacedAt: midnight.Add(-25 * time.Hour)})
 
 	since := midnight.Add(2 * time.Hour)
 	page, err := dates.client.RecentOrders(t.Context(), store, since, time.Time{}, 1)

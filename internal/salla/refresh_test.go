@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/salla"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 // verdict says what a refresh's error proves about its token.
@@ -43,7 +43,7 @@ func TestRefreshTokenWorksOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	same(t, "expiry", dates.grant.ExpiresAt, dates.now().Add(time.Hour))
-	same(t, "scopes", dates.grant.Scopes, storefront.AllScopes())
+	same(t, "scopes", dates.grant.Scopes, fakesalla.AllScopes())
 	if err := dates.profile(t.Context()); err != nil {
 		t.Errorf("the new token: %v", err)
 	}
@@ -54,7 +54,7 @@ func TestRefreshTokenWorksOnce(t *testing.T) {
 	if dates.profile(t.Context()) == nil {
 		t.Error("the access token outlived the reuse")
 	}
-	same(t, "refreshes", dates.Refreshes(), []storefront.RefreshResult{storefront.Refreshed, storefront.InvalidGrant, storefront.InvalidGrant})
+	same(t, "refreshes", dates.Refreshes(), []fakesalla.RefreshResult{fakesalla.Refreshed, fakesalla.InvalidGrant, fakesalla.InvalidGrant})
 }
 
 func TestUnspentTokenStillWorks(t *testing.T) {
@@ -68,7 +68,7 @@ func TestUnspentTokenStillWorks(t *testing.T) {
 		"no connection": func(c *connection, _ context.CancelFunc) { c.config.HTTP = unreachable },
 		"cancelled":     func(_ *connection, cancel context.CancelFunc) { cancel() },
 		"throttled": func(c *connection, _ context.CancelFunc) {
-			c.BeforeRefresh(func() *storefront.Fault { return &storefront.Fault{Status: http.StatusTooManyRequests} })
+			c.BeforeRefresh(func() *fakesalla.Fault { return &fakesalla.Fault{Status: http.StatusTooManyRequests} })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -87,13 +87,13 @@ func TestLostRefreshReply(t *testing.T) {
 	dates := connect(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	dates.OnCall(func(storefront.Call) *storefront.Fault {
+	dates.OnCall(func(fakesalla.Call) *fakesalla.Fault {
 		cancel()
-		return &storefront.Fault{Hang: true}
+		return &fakesalla.Fault{Hang: true}
 	})
 	same(t, "verdict", verdict(errorOf(dates.client.Refresh(ctx, dates.grant.RefreshToken))), "unknown")
-	same(t, "refreshes", dates.Refreshes(), []storefront.RefreshResult{storefront.Refreshed})
-	same(t, "calls", dates.Calls(), []storefront.Call{{Kind: storefront.Refresh, At: sent}})
+	same(t, "refreshes", dates.Refreshes(), []fakesalla.RefreshResult{fakesalla.Refreshed})
+	same(t, "calls", dates.Calls(), []fakesalla.Call{{Kind: fakesalla.Refresh, At: sent}})
 	dates.OnCall(nil)
 	if err := dates.profile(t.Context()); err != nil {
 		t.Errorf("the old access token: %v", err)

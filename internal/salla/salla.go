@@ -7,7 +7,7 @@
 // Errors name the field and never quote its value.
 package salla
 
-import "github.com/awda/awda/workflow/shop"
+import "github.com/awda/awda/shop"
 
 func storeID(merchant string) shop.StoreID { return shop.StoreID("salla-" + merchant) }
 

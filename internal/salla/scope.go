@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // scope is the permission that a call needs, or "" if Salla names none.

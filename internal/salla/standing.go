@@ -6,7 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/tidwall/gjson"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // prepaidMethods take the money at checkout. Cash on delivery, a bank transfer and

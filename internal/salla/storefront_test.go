@@ -9,19 +9,19 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/awda/awda/internal/salla"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
-func personOf(s storefront.Shopper) shop.Person {
+func personOf(s fakesalla.Shopper) shop.Person {
 	return shop.Person{Customer: s.ID, Country: "السعودية", Name: s.Name, Phone: shop.Address(s.Phone), Email: shop.Address(s.Email)}
 }
 
-func cartOf(c storefront.Cart, status shop.CartStatus) shop.Cart {
+func cartOf(c fakesalla.Cart, status shop.CartStatus) shop.Cart {
 	return shop.Cart{
 		ID: c.ID, Status: status, Person: personOf(c.Shopper),
 		Total: sar(c.Total), Subtotal: sar(c.Total), Discount: sar("0"), CouponCode: c.CouponCode,
-		Items:       []shop.Item{{Product: storefront.DefaultProduct, Quantity: 1}},
+		Items:       []shop.Item{{Product: fakesalla.DefaultProduct, Quantity: 1}},
 		CheckoutURL: c.CheckoutURL, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
 	}
 }
@@ -29,15 +29,15 @@ func cartOf(c storefront.Cart, status shop.CartStatus) shop.Cart {
 func TestStorefrontWebhooks(t *testing.T) {
 	dates := connect(t)
 	shopper, earlier := dates.NewShopper("Noura Al Otaibi"), sent.Add(-time.Hour)
-	cart := dates.PutCart(storefront.Cart{Shopper: shopper, CouponCode: "EID25", UpdatedAt: earlier})
-	order := dates.PutOrder(storefront.Order{ID: "12", Shopper: shopper, Cart: cart.ID, Total: "10.50", CouponCode: "EID25"})
+	cart := dates.PutCart(fakesalla.Cart{Shopper: shopper, CouponCode: "EID25", UpdatedAt: earlier})
+	order := dates.PutOrder(fakesalla.Order{ID: "12", Shopper: shopper, Cart: cart.ID, Total: "10.50", CouponCode: "EID25"})
 	ordered := shop.OrderSeen{At: sent, Order: shop.Order{
 		ID: "12", Number: "912", Carts: []shop.CartID{cart.ID}, Person: personOf(shopper), Total: sar("10.50"),
 		Status: "under_review", PaymentMethod: "mada", CouponCodes: []string{"EID25"}, PlacedAt: sent,
 	}}
 	source := salla.NewWebhooks([]string{"sesame"}, plainHasher{})
 	for _, tt := range []struct {
-		webhook storefront.Webhook
+		webhook fakesalla.Webhook
 		want    shop.Event
 	}{
 		{dates.At(earlier).Installed(), shop.Installed{At: earlier}},
@@ -64,7 +64,7 @@ func TestStorefrontWebhooks(t *testing.T) {
 
 func TestStorefrontCartAndProfile(t *testing.T) {
 	dates := connect(t)
-	cart := dates.PutCart(storefront.Cart{Shopper: dates.NewShopper("Noura")})
+	cart := dates.PutCart(fakesalla.Cart{Shopper: dates.NewShopper("Noura")})
 	got, err := dates.client.Cart(t.Context(), dates.StoreID(), cart.ID, shop.ForGate)
 	if diff := cmp.Diff(cartOf(cart, shop.CartActive), got); err != nil || diff != "" {
 		t.Errorf("error %v, (-want +got):\n%s", err, diff)
@@ -84,11 +84,11 @@ func TestStorefrontCartAndProfile(t *testing.T) {
 func TestStorefrontOrders(t *testing.T) {
 	dates := connect(t)
 	shopper := dates.NewShopper("Noura")
-	dates.PutOrder(storefront.Order{Shopper: dates.NewShopper("Huda")})
-	dates.PutOrder(storefront.Order{Shopper: shopper, PlacedAt: sent.AddDate(0, 0, -2)})
+	dates.PutOrder(fakesalla.Order{Shopper: dates.NewShopper("Huda")})
+	dates.PutOrder(fakesalla.Order{Shopper: shopper, PlacedAt: sent.AddDate(0, 0, -2)})
 	var want []shop.OrderID
 	for age := range 35 {
-		want = append(want, dates.PutOrder(storefront.Order{Shopper: shopper, PlacedAt: sent.Add(-time.Duration(age) * time.Minute)}).ID)
+		want = append(want, dates.PutOrder(fakesalla.Order{Shopper: shopper, PlacedAt: sent.Add(-time.Duration(age) * time.Minute)}).ID)
 	}
 	known := personOf(shopper)
 	for _, person := range []shop.Person{known, {Phone: known.Phone}} {
@@ -105,8 +105,8 @@ func TestStorefrontOrders(t *testing.T) {
 
 func TestStorefrontThrottles(t *testing.T) {
 	dates := connect(t)
-	dates.OnCall(func(storefront.Call) *storefront.Fault {
-		return &storefront.Fault{Status: http.StatusTooManyRequests, RetryAfter: 2500 * time.Millisecond}
+	dates.OnCall(func(fakesalla.Call) *fakesalla.Fault {
+		return &fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: 2500 * time.Millisecond}
 	})
 	_, err := dates.client.Cart(t.Context(), dates.StoreID(), "5", shop.ForGate)
 	if throttled, ok := errors.AsType[*shop.ThrottledError](err); !ok || throttled.Wait != 3*time.Second {

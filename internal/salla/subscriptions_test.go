@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 const hookURL = "https://awda.example.com/webhooks/salla"
@@ -20,7 +20,7 @@ func TestNeededEventsAreOfferedAndUnderstood(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	same(t, "offered", offered, storefront.DefaultEvents())
+	same(t, "offered", offered, fakesalla.DefaultEvents())
 	data := with(fullCart, `{"order":`+fullOrder+`}`)
 	for _, spellings := range dates.client.NeededEvents() {
 		if !slices.Contains(offered, spellings[0]) {
@@ -37,12 +37,12 @@ func TestSubscribeAddsAndMends(t *testing.T) {
 	dates := connect(t)
 	var others []shop.Subscription
 	for range 60 {
-		dates.PutHook(storefront.Hook{Event: "abandoned.cart", URL: otherURL, Version: 1})
+		dates.PutHook(fakesalla.Hook{Event: "abandoned.cart", URL: otherURL, Version: 1})
 		others = append(others, shop.Subscription{Event: "abandoned.cart", URL: otherURL})
 	}
-	dates.PutHook(storefront.Hook{Event: "abandoned.cart", URL: hookURL, Rule: "total > 50"})
-	dates.PutHook(storefront.Hook{Event: "order.created", URL: hookURL, Version: 1})
-	dates.RemoveHook(dates.PutHook(storefront.Hook{Event: "order.status.updated", URL: hookURL}).ID)
+	dates.PutHook(fakesalla.Hook{Event: "abandoned.cart", URL: hookURL, Rule: "total > 50"})
+	dates.PutHook(fakesalla.Hook{Event: "order.created", URL: hookURL, Version: 1})
+	dates.RemoveHook(dates.PutHook(fakesalla.Hook{Event: "order.status.updated", URL: hookURL}).ID)
 	expect := func(sound bool, events ...string) {
 		t.Helper()
 		want := slices.Clone(others)
@@ -85,7 +85,7 @@ func TestSubscribeRefused(t *testing.T) {
 			t.Errorf("%s at %s: got %v, want advice", event, url, err)
 		}
 	}
-	dates.OnCall(func(storefront.Call) *storefront.Fault { return &storefront.Fault{} })
+	dates.OnCall(func(fakesalla.Call) *fakesalla.Fault { return &fakesalla.Fault{} })
 	if err := dates.client.Subscribe(t.Context(), store, "order.created", hookURL); err == nil {
 		t.Error("a server error was taken for success")
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/awda/awda/internal/salla"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 func TestVerify(t *testing.T) {
@@ -22,7 +22,7 @@ func TestVerify(t *testing.T) {
 		// printf %s "$body" | openssl dgst -sha256 -hmac sesame
 		signature = "b2eed7add47c8715791821afb5fd96b2634b4706341934d75551abfaa8635566"
 	)
-	signedWithNothing := storefront.Sign("", []byte(body)).Header.Get("X-Salla-Signature")
+	signedWithNothing := fakesalla.Sign("", []byte(body)).Header.Get("X-Salla-Signature")
 	sesame := []string{"sesame"}
 	for _, tt := range []struct {
 		name                      string

@@ -12,7 +12,7 @@ import (
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/notice"
 	"github.com/awda/awda/providers/internal/verdict"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Verify checks the signature of the raw bytes, and that it is recent. The scheme

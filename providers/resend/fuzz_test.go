@@ -7,7 +7,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/awda/awda/internal/providertest"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 )
 

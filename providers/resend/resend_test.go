@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/awda/awda/internal/providertest"
-	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/resend"
 )
@@ -20,7 +20,7 @@ const webhookSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
 var message = providers.Message{Reference: "900000000000000001", To: "noura@example.com", Subject: "Your cart", Text: "It waits."}
 
 var provider = providertest.Provider{
-	Open:   (*carriers.Carriers).OpenResend,
+	Open:   (*fakeproviders.Carriers).OpenResend,
 	Secret: "api_key",
 	Can:    providertest.Abilities{Replay: true, Listen: true, PerSecond: 2},
 	New: func(site providertest.Site) (providers.Sender, error) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/email"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func (s *Sender) compose(message providers.Message) ([]byte, error) {

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"net/textproto"
 
-	"github.com/awda/awda/internal/netguard"
+	"github.com/awda/awda/internal/base/netguard"
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // stage is a part of the dialogue, named as it appears in a result's code.

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
 )
 
 // Besides replies, a script may hold these.
@@ -71,7 +71,7 @@ func serve(t *testing.T, mode security, replies script) (*server, *Sender) {
 
 	sender, err := New(Config{
 		Host: "127.0.0.1", Port: int(netip.MustParseAddrPort(listener.Addr().String()).Port()), TLS: string(mode),
-		From: "carts@shop.example", Username: "user", Password: "pass", Trusted: carriers.Networks(),
+		From: "carts@shop.example", Username: "user", Password: "pass", Trusted: fakeproviders.Networks(),
 	})
 	must(t, err)
 	sender.tls.RootCAs = x509.NewCertPool()

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/awda/awda/internal/netguard"
+	"github.com/awda/awda/internal/base/netguard"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/email"
 	"github.com/awda/awda/providers/internal/setting"

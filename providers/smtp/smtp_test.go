@@ -9,30 +9,30 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/providertest"
-	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/email"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 func TestContract(t *testing.T) {
 	providertest.Run(t, providertest.Provider{
-		Open:   (*carriers.Carriers).OpenSMTP,
+		Open:   (*fakeproviders.Carriers).OpenSMTP,
 		Secret: "password",
 		New: func(site providertest.Site) (providers.Sender, error) {
-			return New(providertest.With(site, Config{Trusted: carriers.Networks()}))
+			return New(providertest.With(site, Config{Trusted: fakeproviders.Networks()}))
 		},
 	})
 }
 
 // open returns an account with the stand-in, and the settings that reach it.
-func open(t *testing.T) (*carriers.Account, Config) {
+func open(t *testing.T) (*fakeproviders.Account, Config) {
 	t.Helper()
-	c, err := carriers.Start()
+	c, err := fakeproviders.Start()
 	must(t, err)
 	t.Cleanup(func() { must(t, c.Close()) })
-	account, cfg := c.OpenSMTP(), Config{Trusted: carriers.Networks()}
+	account, cfg := c.OpenSMTP(), Config{Trusted: fakeproviders.Networks()}
 	must(t, json.Unmarshal(account.Settings(), &cfg))
 	return account, cfg
 }
@@ -44,7 +44,7 @@ func send(t *testing.T, cfg Config, message providers.Message, want providers.Ou
 	expect(t, sender.Send(t.Context(), message), want)
 }
 
-func senderName(t *testing.T, attempt carriers.Attempt) string {
+func senderName(t *testing.T, attempt fakeproviders.Attempt) string {
 	t.Helper()
 	from, err := attempt.Headers.AddressList("From")
 	if err != nil || len(from) != 1 {

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/awda/awda/internal/providertest"
-	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/taqnyat"
 )
@@ -16,7 +16,7 @@ var message = providers.Message{Reference: "900000000000000001", To: "+966550000
 
 func TestContract(t *testing.T) {
 	providertest.Run(t, providertest.Provider{
-		Open:        (*carriers.Carriers).OpenTaqnyat,
+		Open:        (*fakeproviders.Carriers).OpenTaqnyat,
 		Secret:      "token",
 		NoReference: true,
 		New: func(site providertest.Site) (providers.Sender, error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/httpapi"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const (

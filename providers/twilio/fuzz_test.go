@@ -11,7 +11,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/awda/awda/internal/providertest"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 )
 

@@ -12,11 +12,11 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/awda/awda/internal/providertest"
-	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/twilio"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -31,7 +31,7 @@ var message = providers.Message{
 }
 
 var provider = providertest.Provider{
-	Open:   (*carriers.Carriers).OpenTwilio,
+	Open:   (*fakeproviders.Carriers).OpenTwilio,
 	Secret: "auth_token",
 	Can:    providertest.Abilities{Find: true, Listen: true},
 	New: func(site providertest.Site) (providers.Sender, error) {
@@ -85,7 +85,7 @@ func TestCodes(t *testing.T) {
 			if result.ProviderID = "SM1"; want == providers.Retry {
 				result.Outcome, result.Crowded = providers.Rejected, false
 			}
-			providertest.Same(t, "a callback", r.Hear(r.Account.FailedWith(carriers.Attempt{ID: "SM1", To: message.To}, code)),
+			providertest.Same(t, "a callback", r.Hear(r.Account.FailedWith(fakeproviders.Attempt{ID: "SM1", To: message.To}, code)),
 				providers.Notice{Kind: providers.Receipt, Address: message.To, Result: result})
 		}
 	}

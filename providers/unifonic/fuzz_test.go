@@ -3,7 +3,7 @@ package unifonic_test
 import (
 	"testing"
 
-	"github.com/awda/awda/internal/providertest"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/providertest"
-	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/unifonic"
 )
@@ -24,7 +24,7 @@ var message = providers.Message{Reference: "900000000000000001", To: "+966550000
 
 func TestContract(t *testing.T) {
 	providertest.Run(t, providertest.Provider{
-		Open:     (*carriers.Carriers).OpenUnifonic,
+		Open:     (*fakeproviders.Carriers).OpenUnifonic,
 		Secret:   "app_sid",
 		Can:      providertest.Abilities{Find: true, Listen: true},
 		Unsigned: true,

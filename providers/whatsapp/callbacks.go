@@ -15,7 +15,7 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/notice"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Greet answers Meta's handshake.

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/providertest"
-	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const nowhere = "http://127.0.0.1" // reading a callback makes no call
@@ -42,10 +42,10 @@ func TestSignature(t *testing.T) {
 
 func TestABatchGivesWhatItsPartsGive(t *testing.T) {
 	r := providertest.NewRig(t, provider)
-	parts := []carriers.Callback{r.Account.Replied(message.To, "STOP"), r.Account.Replied(message.To, "STOP"), r.Account.StoppedMarketing(message.To)}
+	parts := []fakeproviders.Callback{r.Account.Replied(message.To, "STOP"), r.Account.Replied(message.To, "STOP"), r.Account.StoppedMarketing(message.To)}
 	for _, id := range []string{"wamid.1", "wamid.2"} {
-		for _, status := range []carriers.Status{carriers.Read, carriers.Delivered, carriers.Sent} {
-			parts = append(parts, r.Account.Receipt(carriers.Attempt{ID: id, To: message.To}, status))
+		for _, status := range []fakeproviders.Status{fakeproviders.Read, fakeproviders.Delivered, fakeproviders.Sent} {
+			parts = append(parts, r.Account.Receipt(fakeproviders.Attempt{ID: id, To: message.To}, status))
 		}
 	}
 	batched, ids := r.HearAll(r.Account.Batch(parts...)), map[string]bool{}

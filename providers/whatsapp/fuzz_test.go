@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/awda/awda/internal/providertest"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 )
 

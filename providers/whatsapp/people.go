@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/providers/internal/notice"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 var numberPattern = regexp.MustCompile(`^\+?([0-9]{1,32})$`)

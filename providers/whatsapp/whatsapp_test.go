@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/providertest"
-	"github.com/awda/awda/internal/sandbox/carriers"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/whatsapp"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 var message = providers.Message{
@@ -22,7 +22,7 @@ var message = providers.Message{
 }
 
 var provider = providertest.Provider{
-	Open:   (*carriers.Carriers).OpenWhatsApp,
+	Open:   (*fakeproviders.Carriers).OpenWhatsApp,
 	Secret: "access_token",
 	Can:    providertest.Abilities{Listen: true, PerSecond: 80},
 	New: func(site providertest.Site) (providers.Sender, error) {
@@ -91,7 +91,7 @@ func TestCodes(t *testing.T) {
 			case providers.Unknown:
 				kind = providers.Hint
 			}
-			got := r.Hear(r.Account.FailedWith(carriers.Attempt{ID: "wamid.1", To: message.To}, code))
+			got := r.Hear(r.Account.FailedWith(fakeproviders.Attempt{ID: "wamid.1", To: message.To}, code))
 			providertest.Same(t, "a callback", got, providers.Notice{Kind: kind, At: got.At, Result: later, Address: message.To})
 		}
 	}
@@ -131,7 +131,7 @@ func TestCheckRefusesANumberOfAnotherBusiness(t *testing.T) {
 func TestOnlyATemplatesFaultPausesTheChannel(t *testing.T) {
 	const name = "cart_reminder"
 	r := providertest.NewRig(t, provider)
-	r.Account.PutTemplate(carriers.Template{Name: "paused", Language: "en", Body: "Hello", Status: "PAUSED"})
+	r.Account.PutTemplate(fakeproviders.Template{Name: "paused", Language: "en", Body: "Hello", Status: "PAUSED"})
 	for want, templates := range map[providers.Outcome][]providers.Template{
 		providers.Rejected:  {{}, {Name: name, Parameters: []string{" \n"}}, {Name: name, Parameters: []string{strings.Repeat("ع", 1025)}}},
 		providers.BadConfig: {{Name: "absent"}, {Name: "paused"}, {Name: name, ButtonToken: "a"}, {Name: name, Parameters: []string{"a"}}},
@@ -147,8 +147,8 @@ func TestOnlyATemplatesFaultPausesTheChannel(t *testing.T) {
 
 func TestTemplatesAreListedPageByPage(t *testing.T) {
 	r := providertest.NewRig(t, provider)
-	r.Account.PutTemplate(carriers.Template{Name: "other", Language: "fr", Body: "Salut"})
-	r.Account.PutTemplate(carriers.Template{Name: "other", Language: "ar", Body: "a {{1}} {{2}} {{1}} b", ButtonURL: "https://shop.example", Status: "PAUSED"})
+	r.Account.PutTemplate(fakeproviders.Template{Name: "other", Language: "fr", Body: "Salut"})
+	r.Account.PutTemplate(fakeproviders.Template{Name: "other", Language: "ar", Body: "a {{1}} {{2}} {{1}} b", ButtonURL: "https://shop.example", Status: "PAUSED"})
 	got, err := r.Sender.(providers.TemplateKeeper).Templates(t.Context())
 	providertest.Must(t, err)
 	providertest.Same(t, "templates", got, []providers.KeptTemplate{

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // History is a store's past, apart from its policies' decisions.

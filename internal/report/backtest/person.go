@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // person is one shopper's carts, part of the way through their history.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/policy"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // Why a cart got no reminder, besides the policy's own reasons.

@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/postgres"
+	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/spawn"
-	"github.com/awda/awda/internal/sandbox/storefront"
 	"github.com/awda/awda/internal/sandbox/world"
 )
 
@@ -38,7 +38,7 @@ type campaign struct {
 
 	dir, binary string
 	log         *os.File
-	cluster     *postgres.Cluster
+	cluster     *embeddedpg.Cluster
 	directURL   string // of the database, past any pooler
 	world       *world.World
 	stores      []*store
@@ -52,7 +52,7 @@ type campaign struct {
 	mu           sync.Mutex
 	struck       map[string]int
 	upsets       []span // of the faults that may touch any cart
-	acknowledged []storefront.Webhook
+	acknowledged []fakesalla.Webhook
 }
 
 type span struct{ from, to time.Time }
@@ -97,7 +97,7 @@ func (c *campaign) setUp() {
 	c.must(c.startDatabase())
 	c.closers = append(c.closers, func() error { return c.cluster.Stop() })
 
-	c.directURL = c.cluster.URL(postgres.Database)
+	c.directURL = c.cluster.URL(embeddedpg.Database)
 	url := c.directURL
 	if c.PgBouncer {
 		url = c.startPgBouncer(url)
@@ -120,7 +120,7 @@ func tune(c *app.Config) {
 }
 
 func (c *campaign) startDatabase() error {
-	cluster, err := postgres.Start(context.WithoutCancel(c.host.ctx), postgres.Config{Dir: c.dir})
+	cluster, err := embeddedpg.Start(context.WithoutCancel(c.host.ctx), embeddedpg.Config{Dir: c.dir})
 	if err == nil {
 		c.cluster = cluster
 	}
@@ -177,7 +177,7 @@ func (c *campaign) call(method, path, body string) time.Time {
 	return c.insist(c.host.ctx, method, "/api/v1"+path, header, body)
 }
 
-func (c *campaign) post(webhook storefront.Webhook) time.Time {
+func (c *campaign) post(webhook fakesalla.Webhook) time.Time {
 	at := c.insist(c.host.ctx, http.MethodPost, "/webhooks/salla", webhook.Header, string(webhook.Body))
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
 // fate is the one thing that is aimed at a cart.
@@ -77,7 +77,7 @@ func drawFate(choices *rand.Rand) fate {
 // cart is what the stand-ins know of one. The shop goes on calling a stopped cart
 // active, so only the acknowledged event can save its shopper.
 type cart struct {
-	storefront.Cart
+	fakesalla.Cart
 	store *store
 	fate  fate
 	delay time.Duration // of its stop, if that comes at any time; its parity picks the kind
@@ -165,7 +165,7 @@ func (k *cart) stopBeforeAnswer() {
 }
 
 // beforeRead aims at the gate's read, which is any but the first.
-func (k *cart) beforeRead() *storefront.Fault {
+func (k *cart) beforeRead() *fakesalla.Fault {
 	var first bool
 	if k.note(func() { first = k.lastRead.IsZero() }); first {
 		return nil
@@ -173,7 +173,7 @@ func (k *cart) beforeRead() *storefront.Fault {
 	if k.fate == stoppedDuringRead {
 		k.stopBeforeAnswer()
 	}
-	fault, aimed := map[fate]*storefront.Fault{
+	fault, aimed := map[fate]*fakesalla.Fault{
 		shopLimits: {Status: http.StatusTooManyRequests, RetryAfter: time.Second},
 		shopFails:  {Status: http.StatusBadGateway},
 		shopHangs:  {Hang: true},
@@ -184,15 +184,15 @@ func (k *cart) beforeRead() *storefront.Fault {
 	return fault
 }
 
-func (k *cart) atSend() carriers.Behaviour {
+func (k *cart) atSend() fakeproviders.Behaviour {
 	if k.fate == stoppedAtCarrier && k.once() {
 		k.stop()
 	}
-	reply, aimed := map[fate]carriers.Reply{
-		carrierBusy: carriers.Busy, carrierHangs: carriers.AcceptAndHang, carrierDrops: carriers.AcceptAndDrop, carrierLoses: carriers.LoseAndDrop,
+	reply, aimed := map[fate]fakeproviders.Reply{
+		carrierBusy: fakeproviders.Busy, carrierHangs: fakeproviders.AcceptAndHang, carrierDrops: fakeproviders.AcceptAndDrop, carrierLoses: fakeproviders.LoseAndDrop,
 	}[k.fate]
 	if !aimed || !k.once() {
-		return carriers.Behaviour{}
+		return fakeproviders.Behaviour{}
 	}
-	return carriers.Behaviour{Reply: reply, Hidden: k.delay.Milliseconds()%2 == 1}
+	return fakeproviders.Behaviour{Reply: reply, Hidden: k.delay.Milliseconds()%2 == 1}
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/internal/base/queue"
 )
 
 // stallFor is how long a permit stays stalled after the stop that is aimed at it has
@@ -59,7 +59,7 @@ func (k *cart) stallPermit() {
 func awaitStalled(ctx context.Context, conn *pgx.Conn) (waiting bool) {
 	const waitingSQL = `SELECT EXISTS (
 		SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid)))`
-	for end := time.Now().Add(callTimeout); !waiting && time.Now().Before(end); lanes.Sleep(ctx, 50*time.Millisecond) {
+	for end := time.Now().Add(callTimeout); !waiting && time.Now().Before(end); queue.Sleep(ctx, 50*time.Millisecond) {
 		if conn.QueryRow(ctx, waitingSQL).Scan(&waiting) != nil {
 			return false
 		}
@@ -78,18 +78,18 @@ func (k *cart) strikeInStall(ctx context.Context, conn *pgx.Conn) {
 		defer s.pausing.Unlock()
 		s.pause()
 		k.endStall(ctx, conn)
-		lanes.Sleep(ctx, pauseFor)
+		queue.Sleep(ctx, pauseFor)
 		k.note(func() { k.barred = false })
 		s.resume()
 	default:
-		lanes.Sleep(ctx, stallFor)
+		queue.Sleep(ctx, stallFor)
 	}
 }
 
 // endStall lets the permit go on. If the lock has held until now, no send can have been
 // under way when the stop was acknowledged, and so any send is a fault.
 func (k *cart) endStall(ctx context.Context, conn *pgx.Conn) {
-	lanes.Sleep(ctx, stallFor)
+	queue.Sleep(ctx, stallFor)
 	if conn.Ping(ctx) == nil {
 		k.store.campaign.strike("stop that a stalled permit had to see")
 		k.note(func() { k.barred = true })

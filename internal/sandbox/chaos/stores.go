@@ -10,17 +10,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // store is a shop with the referee that watches its API and its carrier.
 type store struct {
 	*world.Store
 	campaign *campaign
-	account  *carriers.Account
+	account  *fakeproviders.Account
 	callback string // its URL
 	steps    int
 
@@ -40,7 +40,7 @@ const pauseFor = 3 * time.Second
 func (c *campaign) openStores() {
 	for i := range c.Stores {
 		s := &store{Store: c.world.OpenStore(fmt.Sprint("Store ", i)), campaign: c, steps: 1 + i%5/4, byName: map[string]*cart{}}
-		s.account = []*carriers.Account{s.SMS, s.WhatsApp}[i%2]
+		s.account = []*fakeproviders.Account{s.SMS, s.WhatsApp}[i%2]
 		s.Install()
 		s.Connect(s.account)
 		s.Publish(s.policy(0))
@@ -48,13 +48,13 @@ func (c *campaign) openStores() {
 		s.callback = s.CallbackURL(s.account.Channel)
 		c.stores = append(c.stores, s)
 	}
-	choices, shoppers := rand.New(rand.NewPCG(c.Seed, 1)), map[*store][]storefront.Shopper{}
+	choices, shoppers := rand.New(rand.NewPCG(c.Seed, 1)), map[*store][]fakesalla.Shopper{}
 	var s *store
 	for range c.Carts {
 		if s == nil || choices.IntN(meanRun) == 0 {
 			s = c.stores[choices.IntN(len(c.stores))]
 		}
-		k := &cart{store: s, Cart: storefront.Cart{Shopper: s.NewShopper("Sara")}, fate: drawFate(choices), sent: make([]int, s.steps)}
+		k := &cart{store: s, Cart: fakesalla.Cart{Shopper: s.NewShopper("Sara")}, fate: drawFate(choices), sent: make([]int, s.steps)}
 		k.Shopper.Email, k.delay = "", time.Duration(choices.IntN(5000))*time.Millisecond
 		c.carts, shoppers[s] = append(c.carts, k), append(shoppers[s], k.Shopper)
 	}
@@ -92,16 +92,16 @@ func (s *store) find(name string) *cart {
 
 // atTheShop runs just before an answer. Only the gate asks for a customer's
 // orders, and it asks last, so no permit can begin before that answer.
-func (s *store) atTheShop(call storefront.Call) *storefront.Fault {
+func (s *store) atTheShop(call fakesalla.Call) *fakesalla.Fault {
 	k := s.find(string(call.Cart) + string(call.Customer))
 	switch {
 	case k == nil:
-	case call.Kind == storefront.CartDetails:
+	case call.Kind == fakesalla.CartDetails:
 		if fault := k.beforeRead(); fault != nil {
 			return fault
 		}
 		k.note(func() { k.lastRead = time.Now() })
-	case call.Kind == storefront.OrderList:
+	case call.Kind == fakesalla.OrderList:
 		if k.fate == stoppedAfterRead {
 			k.stopBeforeAnswer()
 		}
@@ -116,7 +116,7 @@ func (s *store) atTheShop(call storefront.Call) *storefront.Fault {
 var stepPattern = regexp.MustCompile(`\[step (\d)\]`)
 
 // atTheCarrier judges a send as it arrives, and decides the carrier's answer.
-func (s *store) atTheCarrier(attempt carriers.Attempt) carriers.Behaviour {
+func (s *store) atTheCarrier(attempt fakeproviders.Attempt) fakeproviders.Behaviour {
 	k := s.find(string(attempt.To))
 	behaviour := k.atSend()
 	s.mu.Lock()
@@ -133,7 +133,7 @@ func (s *store) atTheCarrier(attempt carriers.Attempt) carriers.Behaviour {
 		k.sentAfterStop = k.sentAfterStop || k.barred
 		k.stoppedLate = k.stoppedLate || k.stoppedAt.After(read)
 		k.sentAt = append(k.sentAt, time.Now())
-		if behaviour.Reply != carriers.Busy && behaviour.Reply != carriers.LoseAndDrop {
+		if behaviour.Reply != fakeproviders.Busy && behaviour.Reply != fakeproviders.LoseAndDrop {
 			k.sent[stepPattern.FindStringSubmatch(attempt.Text)[1][0]-'1']++
 		}
 	})
@@ -143,7 +143,7 @@ func (s *store) atTheCarrier(attempt carriers.Attempt) carriers.Behaviour {
 			ctx, cancel := context.WithTimeout(s.campaign.host.ctx, callTimeout)
 			defer cancel()
 			received := s.account.Received(attempt.To)
-			for _, status := range []carriers.Status{carriers.Delivered, carriers.Sent, carriers.Delivered} {
+			for _, status := range []fakeproviders.Status{fakeproviders.Delivered, fakeproviders.Sent, fakeproviders.Delivered} {
 				// A provider would try a lost one again. Nothing that is judged depends on it.
 				_, _ = s.account.Receipt(received[len(received)-1], status).Post(ctx, s.World.Client, s.callback)
 			}

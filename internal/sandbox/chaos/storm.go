@@ -13,8 +13,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/lanes"
-	"github.com/awda/awda/internal/postgres"
+	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/sandbox/spawn"
 )
 
@@ -36,7 +36,7 @@ func (c *campaign) storm() {
 
 	began, room := time.Now(), make(chan struct{}, maxErrands)
 	for i := 0; i < len(c.carts) && ctx.Err() == nil; i++ {
-		lanes.Sleep(ctx, time.Until(began.Add(time.Duration(i)*time.Second/time.Duration(c.Rate))))
+		queue.Sleep(ctx, time.Until(began.Add(time.Duration(i)*time.Second/time.Duration(c.Rate))))
 		room <- struct{}{}
 		errand := c.carts[i].leave()
 		c.errands.Go(func() {
@@ -103,7 +103,7 @@ func (c *campaign) cutConnections(*process) error {
 		return err
 	}
 	defer conn.Close(c.host.ctx)
-	_, err = conn.Exec(c.host.ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1`, postgres.Database)
+	_, err = conn.Exec(c.host.ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1`, embeddedpg.Database)
 	return err
 }
 

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/awda/awda/internal/lanes"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // quietFor is how long the drain waits after the last progress. It outlasts a
@@ -29,14 +29,14 @@ type verdict struct {
 
 // drain sweeps for the dropped events, and waits while carts are still being finished.
 func (c *campaign) drain() {
-	lanes.Sleep(c.host.ctx, 5*time.Second) // for the last carts' fates
+	queue.Sleep(c.host.ctx, 5*time.Second) // for the last carts' fates
 	c.calm.Store(true)
 	c.say("draining")
 	for least, progressed := len(c.carts)+1, time.Now(); time.Since(progressed) < quietFor; {
 		v := c.judge()
 		open := len(v.stuck) + len(v.lostEvents)
 		if open == 0 {
-			lanes.Sleep(c.host.ctx, lease) // for any duplicate that is still to come
+			queue.Sleep(c.host.ctx, lease) // for any duplicate that is still to come
 			return
 		}
 		if open < least {
@@ -47,7 +47,7 @@ func (c *campaign) drain() {
 				c.call(http.MethodPost, s.Path("/reconcile"), "")
 			}
 		}
-		lanes.Sleep(c.host.ctx, 5*time.Second+time.Duration(len(c.carts))*100*time.Microsecond)
+		queue.Sleep(c.host.ctx, 5*time.Second+time.Duration(len(c.carts))*100*time.Microsecond)
 	}
 }
 

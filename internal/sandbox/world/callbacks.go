@@ -3,8 +3,8 @@ package world
 import (
 	"net/http"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/shop"
 )
 
 // CallbackURL returns where a channel's provider calls back.
@@ -24,7 +24,7 @@ func (s *Store) CallbackURL(channel shop.Channel) string {
 }
 
 // PostCallback posts a provider's callback, and returns the status of the answer.
-func (w *World) PostCallback(url string, callback carriers.Callback) int {
+func (w *World) PostCallback(url string, callback fakeproviders.Callback) int {
 	w.Host.Helper()
 	status, err := callback.Post(w.Host.Context(), w.Client, url)
 	w.must(err)
@@ -32,7 +32,7 @@ func (w *World) PostCallback(url string, callback carriers.Callback) int {
 }
 
 // CallBack posts callbacks, which have to be acknowledged, to a channel's URL.
-func (s *Store) CallBack(channel shop.Channel, callbacks ...carriers.Callback) {
+func (s *Store) CallBack(channel shop.Channel, callbacks ...fakeproviders.Callback) {
 	s.World.Host.Helper()
 	url := s.CallbackURL(channel)
 	for _, callback := range callbacks {

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
 // CartView is a cart as Awda's API shows it. It is zero for an unknown cart.
@@ -45,7 +45,7 @@ type ChangeView struct {
 }
 
 // View asks Awda about a cart.
-func (s *Store) View(cart storefront.Cart) CartView {
+func (s *Store) View(cart fakesalla.Cart) CartView {
 	s.World.Host.Helper()
 	reply := s.World.Call(http.MethodGet, s.Path("/carts/"+string(cart.ID)), "")
 	if reply.Status == http.StatusNotFound {
@@ -60,7 +60,7 @@ func (s *Store) View(cart storefront.Cart) CartView {
 var linkPattern = regexp.MustCompile(`https?://\S+?(/[cu]/)\w+`)
 
 // CartLink returns the link that leads from a message back to the cart.
-func (w *World) CartLink(message carriers.Attempt) string {
+func (w *World) CartLink(message fakeproviders.Attempt) string {
 	w.Host.Helper()
 	if token := message.Template.ButtonToken; token != "" {
 		return w.URL() + "/c/" + token
@@ -69,12 +69,12 @@ func (w *World) CartLink(message carriers.Attempt) string {
 }
 
 // UnsubscribeLink returns the link by which a message's recipient opts out.
-func (w *World) UnsubscribeLink(message carriers.Attempt) string {
+func (w *World) UnsubscribeLink(message fakeproviders.Attempt) string {
 	w.Host.Helper()
 	return w.link(message, "/u/")
 }
 
-func (w *World) link(message carriers.Attempt, route string) string {
+func (w *World) link(message fakeproviders.Attempt, route string) string {
 	w.Host.Helper()
 	for _, match := range linkPattern.FindAllStringSubmatch(message.Text, -1) {
 		if match[1] == route {

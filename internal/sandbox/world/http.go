@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
 // Reply is an HTTP response, read whole.
@@ -58,7 +58,7 @@ func (w *World) Must(method, path, body string) Reply {
 }
 
 // Post posts a webhook to the first process, and returns the status of the answer.
-func (w *World) Post(webhook storefront.Webhook) int {
+func (w *World) Post(webhook fakesalla.Webhook) int {
 	w.Host.Helper()
 	status, err := webhook.Post(w.Host.Context(), w.Client, w.URL()+"/webhooks/salla")
 	w.must(err)
@@ -66,7 +66,7 @@ func (w *World) Post(webhook storefront.Webhook) int {
 }
 
 // Deliver posts webhooks that have to be acknowledged.
-func (w *World) Deliver(webhooks ...storefront.Webhook) {
+func (w *World) Deliver(webhooks ...fakesalla.Webhook) {
 	w.Host.Helper()
 	for _, webhook := range webhooks {
 		if status := w.Post(webhook); status != http.StatusOK {

@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
 // HostEmail is where the host of a world with a mail server is told of alerts.
@@ -32,7 +32,7 @@ func (w *World) metaSettings() app.MetaSettings {
 }
 
 // UseMailServer restarts Awda with a mail server of the host's own, and returns its account.
-func (w *World) UseMailServer() *carriers.Account {
+func (w *World) UseMailServer() *fakeproviders.Account {
 	w.Host.Helper()
 	account := w.Carriers.OpenSMTP()
 	setting := func(name string) string { return gjson.GetBytes(account.Settings(), name).String() }
@@ -54,14 +54,14 @@ func (w *World) Snippet() string {
 }
 
 // Agree posts a yes for a cart and its shopper, as anyone could.
-func (s *Store) Agree(cart storefront.Cart) Reply {
+func (s *Store) Agree(cart fakesalla.Cart) Reply {
 	s.World.Host.Helper()
 	return s.World.Fetch(http.MethodPost, s.World.URL()+"/storefront/consents", "",
 		fmt.Sprintf(`{"store": %q, "cart": %q, "customer": %q}`, s.Merchant(), cart.ID, cart.Shopper.ID))
 }
 
 // CallApp posts a callback, which has to be acknowledged, to the URL of the host's Meta app.
-func (w *World) CallApp(callback carriers.Callback) {
+func (w *World) CallApp(callback fakeproviders.Callback) {
 	w.Host.Helper()
 	if status := w.PostCallback(w.URL()+"/callbacks/meta", callback); status != http.StatusOK {
 		w.Host.Fatalf("a callback to the Meta app got %d", status)

@@ -5,19 +5,19 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
 )
 
 // Store is a Salla shop, its accounts with the carriers, and its merchant's view
 // of Awda.
 type Store struct {
-	*storefront.Shop
+	*fakesalla.Shop
 	World      *World
-	SMS, Email *carriers.Account
-	WhatsApp   *carriers.Account // which LiveStore does not connect
+	SMS, Email *fakeproviders.Account
+	WhatsApp   *fakeproviders.Account // which LiveStore does not connect
 }
 
 // OpenStore returns a shop that has not installed Awda.
@@ -55,7 +55,7 @@ func (s *Store) Install() {
 }
 
 // Connect connects an account's channel to it.
-func (s *Store) Connect(account *carriers.Account) {
+func (s *Store) Connect(account *fakeproviders.Account) {
 	s.World.Host.Helper()
 	s.World.Must(http.MethodPut, s.Path("/channels/"+string(account.Channel)),
 		fmt.Sprintf(`{"provider": %q, "settings": %s}`, account.Provider, account.Settings()))
@@ -74,7 +74,7 @@ func (s *Store) Patch(body string) {
 }
 
 // Consenting returns a new shopper who has agreed to SMS and email.
-func (s *Store) Consenting(name string) storefront.Shopper {
+func (s *Store) Consenting(name string) fakesalla.Shopper {
 	s.World.Host.Helper()
 	shopper := s.NewShopper(name)
 	s.Grant(shopper)
@@ -82,24 +82,24 @@ func (s *Store) Consenting(name string) storefront.Shopper {
 }
 
 // Grant records the shoppers' consent to SMS and email.
-func (s *Store) Grant(shoppers ...storefront.Shopper) {
+func (s *Store) Grant(shoppers ...fakesalla.Shopper) {
 	s.World.Host.Helper()
 	s.record("granted", shoppers, shop.SMS, shop.Email)
 }
 
 // GrantWhatsApp records the shoppers' consent to WhatsApp.
-func (s *Store) GrantWhatsApp(shoppers ...storefront.Shopper) {
+func (s *Store) GrantWhatsApp(shoppers ...fakesalla.Shopper) {
 	s.World.Host.Helper()
 	s.record("granted", shoppers, shop.WhatsApp)
 }
 
 // Revoke records that the shoppers take their consent back.
-func (s *Store) Revoke(shoppers ...storefront.Shopper) {
+func (s *Store) Revoke(shoppers ...fakesalla.Shopper) {
 	s.World.Host.Helper()
 	s.record("revoked", shoppers, shop.SMS, shop.Email)
 }
 
-func (s *Store) record(status string, shoppers []storefront.Shopper, channels ...shop.Channel) {
+func (s *Store) record(status string, shoppers []fakesalla.Shopper, channels ...shop.Channel) {
 	s.World.Host.Helper()
 	const perCall = 1000
 	var records []map[string]string
@@ -120,7 +120,7 @@ func (s *Store) record(status string, shoppers []storefront.Shopper, channels ..
 }
 
 // Abandon puts a cart in the shop and delivers its webhook.
-func (s *Store) Abandon(cart storefront.Cart) storefront.Cart {
+func (s *Store) Abandon(cart fakesalla.Cart) fakesalla.Cart {
 	s.World.Host.Helper()
 	cart = s.PutCart(cart)
 	s.World.Deliver(s.CartAbandoned(cart))
@@ -143,16 +143,16 @@ func (s *Store) Alerts() []string {
 }
 
 // Decide gives an operator's order, and returns the status of the answer.
-func (s *Store) Decide(cart storefront.Cart, action string) int {
+func (s *Store) Decide(cart fakesalla.Cart, action string) int {
 	s.World.Host.Helper()
 	body := fmt.Sprintf(`{"action": %q, "note": "Checked in the provider's dashboard"}`, action)
 	return s.World.Call(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/decisions"), body).Status
 }
 
 // Received returns the messages that reached a shopper, oldest first.
-func (s *Store) Received(shopper storefront.Shopper) []carriers.Attempt {
+func (s *Store) Received(shopper fakesalla.Shopper) []fakeproviders.Attempt {
 	phone, email := shop.Address(shopper.Phone), shop.Address(shopper.Email)
 	received := slices.Concat(s.WhatsApp.Received(phone), s.SMS.Received(phone), s.Email.Received(email))
-	slices.SortFunc(received, func(a, b carriers.Attempt) int { return a.At.Compare(b.At) })
+	slices.SortFunc(received, func(a, b fakeproviders.Attempt) int { return a.At.Compare(b.At) })
 	return received
 }

@@ -15,11 +15,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/clock"
-	"github.com/awda/awda/internal/db"
-	"github.com/awda/awda/internal/sandbox/carriers"
-	"github.com/awda/awda/internal/sandbox/storefront"
-	"github.com/awda/awda/internal/seal"
+	"github.com/awda/awda/internal/base/clock"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
 const clientID = "sandbox"
@@ -52,8 +52,8 @@ type Process interface {
 type World struct {
 	Host     Host
 	Clock    *clock.Skipping
-	Salla    *storefront.Salla
-	Carriers *carriers.Carriers
+	Salla    *fakesalla.Salla
+	Carriers *fakeproviders.Carriers
 	Client   *http.Client  // follows no redirect
 	Pool     *pgxpool.Pool // on Awda's database
 
@@ -79,10 +79,10 @@ func Start(host Host, config Config) (*World, error) {
 
 func (w *World) start(config Config) (err error) {
 	secret, clientSecret := rand.Text(), rand.Text()
-	if w.Salla, err = storefront.Start(storefront.Config{Now: w.Clock.Now, Secret: secret, ClientID: clientID, ClientSecret: clientSecret}); err != nil {
+	if w.Salla, err = fakesalla.Start(fakesalla.Config{Now: w.Clock.Now, Secret: secret, ClientID: clientID, ClientSecret: clientSecret}); err != nil {
 		return err
 	}
-	if w.Carriers, err = carriers.Start(); err != nil {
+	if w.Carriers, err = fakeproviders.Start(); err != nil {
 		return err
 	}
 	if w.Pool, err = pgxpool.New(w.Host.Context(), config.DatabaseURL); err != nil {
@@ -93,10 +93,10 @@ func (w *World) start(config Config) (err error) {
 		Settings: app.Settings{
 			DatabaseURL: config.DatabaseURL, Listen: "127.0.0.1:0",
 			SecretKey: []string{seal.NewKey()}, AdminToken: rand.Text(), SallaWebhookSecret: []string{secret},
-			SallaAppID: storefront.AppID, SallaDashboardURL: w.Salla.DashboardURL(), SallaAPIURL: w.Salla.URL(), SallaAccountsURL: w.Salla.URL(), SallaClientID: clientID, SallaClientSecret: clientSecret,
+			SallaAppID: fakesalla.AppID, SallaDashboardURL: w.Salla.DashboardURL(), SallaAPIURL: w.Salla.URL(), SallaAccountsURL: w.Salla.URL(), SallaClientID: clientID, SallaClientSecret: clientSecret,
 			ReconcileSchedule: "@every 8760h", // cron keeps the real time, so sweeps are asked for
 			UnifonicAPIURL:    w.Carriers.UnifonicURL(), TwilioAPIURL: w.Carriers.TwilioURL(), TaqnyatAPIURL: w.Carriers.TaqnyatURL(),
-			WhatsAppAPIURL: w.Carriers.WhatsAppURL(), ResendAPIURL: w.Carriers.ResendURL(), TrustedNetworks: carriers.Networks(),
+			WhatsAppAPIURL: w.Carriers.WhatsAppURL(), ResendAPIURL: w.Carriers.ResendURL(), TrustedNetworks: fakeproviders.Networks(),
 			CallTimeout: 10 * time.Second, Lease: time.Minute, RetryBase: 30 * time.Second, UnknownGrace: time.Hour,
 			KeepEvents: 30 * 24 * time.Hour, KeepCarts: 397 * 24 * time.Hour,
 			MetaSettings: w.metaSettings(),

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/awda/awda/providers/internal/setting"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 // MaxHeaderRunes keeps even one unbroken word within a line's 1,000 bytes.

@@ -17,7 +17,7 @@ import (
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/setting"
 	"github.com/awda/awda/providers/internal/verdict"
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const referenceParameter = "ref"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/awda/awda/workflow/shop"
+	"github.com/awda/awda/shop"
 )
 
 const maxLineBytes = 1024

@@ -1,0 +1,120 @@
+// Package alert records conditions that need a person. A condition has one open
+// alert however often it is raised, and keeps its history when it is resolved.
+package alert
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+// Kind names a condition.
+type Kind string
+
+// The kinds.
+const (
+	ChannelPaused      Kind = "channel_paused"
+	ChannelLimited     Kind = "channel_limited"
+	ChannelDailyLimit  Kind = "channel_daily_limit"
+	AccountCheckFailed Kind = "account_check_failed"
+	CouponsFailing     Kind = "coupons_failing"
+	DeadLetterBlocking Kind = "dead_letter_blocking"
+	CartFlood          Kind = "cart_flood"
+	Reauthorize        Kind = "reauthorize"
+	RefreshFailing     Kind = "refresh_failing"
+	RefreshUnknown     Kind = "refresh_unknown"
+	WebhooksSilent     Kind = "webhooks_silent"
+	SweepFailing       Kind = "sweep_failing"
+	SubscriptionDrift  Kind = "subscription_drift"
+	NoWebhookScope     Kind = "no_webhook_scope"
+	EndpointOff        Kind = "endpoint_off"
+	SourceQuiet        Kind = "source_quiet"
+	PlatformDown       Kind = "platform_down"
+	TemplateRejected   Kind = "template_rejected"
+	TemplatesStuck     Kind = "templates_stuck"
+	LinkHostFailing    Kind = "link_host_failing"
+	PlanLapsed         Kind = "plan_lapsed"
+	InstallLost        Kind = "install_lost"
+)
+
+// The kinds that say why the guard paused a store.
+const (
+	GuardStale      Kind = "guard_stale"
+	GuardUnknown    Kind = "guard_unknown"
+	GuardOptOuts    Kind = "guard_opt_outs"
+	GuardComplaints Kind = "guard_complaints"
+)
+
+// GuardKinds lists the guard's kinds.
+func GuardKinds() []Kind { return []Kind{GuardStale, GuardUnknown, GuardOptOuts, GuardComplaints} }
+
+// Condition is what an alert is about.
+type Condition struct {
+	Store   shop.StoreID // empty for the whole installation
+	Kind    Kind
+	Subject string // tells apart several of a kind, such as two paused channels
+}
+
+// Alert is one spell of a condition.
+type Alert struct {
+	Condition
+	ID         int64
+	Detail     string // holds no name, address or secret
+	Since      time.Time
+	ResolvedAt time.Time // zero while it is open
+}
+
+// Raise opens an alert for the condition, or updates the open one's detail.
+func Raise(ctx context.Context, q db.Querier, c Condition, detail string, now time.Time) error {
+	_, err := q.Exec(ctx, `
+		INSERT INTO alerts (store_id, kind, subject, detail, since) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (store_id, kind, subject) WHERE resolved_at IS NULL
+		DO UPDATE SET detail = excluded.detail WHERE alerts.detail <> excluded.detail`, c.Store, c.Kind, c.Subject, detail, now)
+	if err != nil {
+		return fmt.Errorf("raise the alert %s: %w", c.Kind, err)
+	}
+	return nil
+}
+
+// Resolve closes the condition's open alert, if it has one.
+func Resolve(ctx context.Context, q db.Querier, c Condition, now time.Time) error {
+	_, err := q.Exec(ctx, `UPDATE alerts SET resolved_at = $4 WHERE store_id = $1 AND kind = $2 AND subject = $3 AND resolved_at IS NULL`,
+		c.Store, c.Kind, c.Subject, now)
+	if err != nil {
+		return fmt.Errorf("resolve the alert %s: %w", c.Kind, err)
+	}
+	return nil
+}
+
+// Set raises the condition if there is a detail to give, and resolves it if not.
+func Set(ctx context.Context, q db.Querier, c Condition, detail string, now time.Time) error {
+	if detail == "" {
+		return Resolve(ctx, q, c, now)
+	}
+	return Raise(ctx, q, c, detail, now)
+}
+
+// Query selects a page of alerts, newest first.
+type Query struct {
+	Store     shop.StoreID // empty for every store's, and the installation's own
+	Storeless bool         // only the installation's own
+	OpenOnly  bool
+	Before    int64 // the last id of the page before; zero for the first page
+	Limit     int
+}
+
+// List lists alerts.
+func List(ctx context.Context, q db.Querier, query Query) ([]Alert, error) {
+	return db.Collect(ctx, q, func(row pgx.CollectableRow) (a Alert, err error) {
+		err = row.Scan(&a.Store, &a.Kind, &a.Subject, &a.ID, &a.Detail, db.ScanTime(&a.Since), db.ScanTime(&a.ResolvedAt))
+		return a, err
+	}, `
+		SELECT store_id, kind, subject, id, detail, since, resolved_at FROM alerts
+		WHERE ($1 = '' AND NOT $5 OR store_id = $1) AND (NOT $2 OR resolved_at IS NULL) AND ($3::bigint = 0 OR id < $3)
+		ORDER BY id DESC LIMIT $4`, query.Store, query.OpenOnly, query.Before, query.Limit, query.Storeless)
+}

@@ -1,0 +1,163 @@
+// Package db is the PostgreSQL plumbing that every table's owner shares.
+package db
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/shop"
+)
+
+const (
+	poolSize       = 20
+	maxLongConns   = 4
+	connectTimeout = 5 * time.Second
+)
+
+// Querier is a pool or a transaction.
+type Querier interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// Open returns a pool that has reached its database once.
+func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := configure(url, "awda")
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, config)
+}
+
+// OpenAs is Open with a name by which the server's other clients can tell its connections.
+// It sets a fifth of them aside in a pool for long work. Each pool has at least one.
+func OpenAs(ctx context.Context, url, name string) (shared, long *pgxpool.Pool, err error) {
+	config, err := configure(url, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	aside := config.Copy()
+	aside.MaxConns, aside.MinConns, aside.MinIdleConns = min(max(config.MaxConns/5, 1), maxLongConns), 0, 0
+	config.MaxConns = max(config.MaxConns-aside.MaxConns, 1)
+	config.MinConns = min(config.MinConns, config.MaxConns)
+	if shared, err = open(ctx, config); err != nil {
+		return nil, nil, err
+	}
+	if long, err = pgxpool.NewWithConfig(ctx, aside); err != nil {
+		shared.Close()
+		return nil, nil, err
+	}
+	return shared, long, nil
+}
+
+func configure(url, name string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	config.ConnConfig.RuntimeParams["application_name"] = name
+	config.ConnConfig.Tracer = admission{}
+	dropReadOnlyConns(config)
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = poolSize
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	return config, nil
+}
+
+func open(ctx context.Context, config *pgxpool.Config) (*pgxpool.Pool, error) {
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := pool.Ping(ctx); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return pool, nil
+}
+
+// Busy returns a test of whether half of the pool is in use. Work that can wait
+// then does, which leaves the rest to webhooks, pages and work already begun.
+func Busy(pool *pgxpool.Pool) func() bool {
+	return func() bool {
+		stat := pool.Stat()
+		return 2*stat.AcquiredConns() >= stat.MaxConns()
+	}
+}
+
+// Collect runs a query and scans each row with scan.
+func Collect[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	rows, err := q.Query(ctx, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, scan)
+}
+
+// Queue is Collect for a batch: the rows are in target once the batch is closed.
+func Queue[T any](batch *pgx.Batch, target *[]T, scan pgx.RowToFunc[T], sql string, args ...any) {
+	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+		*target, err = pgx.CollectRows(rows, scan)
+		return err
+	})
+}
+
+// Unavailable reports whether an error means that the database cannot be
+// reached or cannot write for now, rather than that a statement was wrong.
+func Unavailable(err error) bool {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		const connection, resources, operator, readOnly = "08", "53", "57", "25006"
+		if class := failure.Code[:2]; class == connection || class == resources || class == operator || failure.Code == readOnly {
+			return true
+		}
+	}
+	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
+	_, cut := errors.AsType[*net.OpError](err)
+	return unreachable || cut || errors.Is(err, context.DeadlineExceeded) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
+// Writable reports why the database cannot commit a write, if it cannot.
+func Writable(ctx context.Context, q Querier) error {
+	// Taking a transaction id fails on a standby; the setting covers the rest.
+	var readOnly bool
+	err := q.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean FROM pg_current_xact_id()`).Scan(&readOnly)
+	if err != nil {
+		return fmt.Errorf("database: %w", err)
+	}
+	if readOnly {
+		return errors.New("database: read-only")
+	}
+	return nil
+}
+
+// Found turns a statement that touched no row into shop.ErrNotFound.
+func Found(tag pgconn.CommandTag, err error) error {
+	if err == nil && tag.RowsAffected() == 0 {
+		return shop.ErrNotFound
+	}
+	return err
+}
+
+// One runs a query for a single row, and returns shop.ErrNotFound for none.
+func One[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql string, args ...any) (row T, err error) {
+	rows, err := Collect(ctx, q, scan, sql, args...)
+	if err != nil || len(rows) == 0 {
+		return row, cmp.Or(err, shop.ErrNotFound)
+	}
+	return rows[0], nil
+}

@@ -1,0 +1,18 @@
+package db
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/shop"
+)
+
+// Room reports whether a store has fewer than some number of rows in a table. Other
+// callers wait until the transaction ends, so the answer holds. The table is SQL.
+func Room(ctx context.Context, tx pgx.Tx, table string, store shop.StoreID, most int) (bool, error) {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, LockKey(table, string(store))); err != nil {
+		return false, err
+	}
+	return One(ctx, tx, pgx.RowTo[bool], `SELECT count(*) < $2 FROM `+table+` WHERE store_id = $1`, store, most)
+}

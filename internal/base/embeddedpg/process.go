@@ -1,0 +1,50 @@
+package embeddedpg
+
+import (
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+const (
+	fastShutdown      = syscall.SIGINT  // ends sessions and writes a checkpoint
+	immediateShutdown = syscall.SIGQUIT // leaves recovery to the next start
+	shutdownPatience  = time.Minute
+)
+
+// process is a running child.
+type process struct {
+	cmd    *exec.Cmd
+	exited chan struct{}
+	err    error // set once exited is closed
+}
+
+func launch(cmd *exec.Cmd) (*process, error) {
+	p := &process{cmd: cmd, exited: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// To Linux the parent is this thread, so it must last as long as the child.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(p.exited)
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			p.err = cmd.Wait()
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *process) shutDown() error {
+	// Signalling fails only if the process has exited, and then p.err says how.
+	_ = p.cmd.Process.Signal(fastShutdown)
+	impatience := time.AfterFunc(shutdownPatience, func() { _ = p.cmd.Process.Signal(immediateShutdown) })
+	defer impatience.Stop()
+	<-p.exited
+	return p.err
+}

@@ -1,0 +1,57 @@
+package embeddedpg
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+func TestServerStopsWhenAwdaIsKilled(t *testing.T) {
+	const dirVariable = "AWDA_TEST_VICTIM_DIR"
+	if dir := os.Getenv(dirVariable); dir != "" { // this is the process to be killed
+		fmt.Println(start(t, Config{Dir: dir, Disposable: true}).URL(Database))
+		_, err := io.Copy(io.Discard, os.Stdin)
+		must(t, err)
+		return
+	}
+
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	dir := t.TempDir()
+	victim := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
+	victim.Env = append(os.Environ(), dirVariable+"="+dir)
+	_, err := victim.StdinPipe()
+	must(t, err)
+	output, err := victim.StdoutPipe()
+	must(t, err)
+	must(t, victim.Start())
+	url, err := bufio.NewReader(output).ReadString('\n')
+	must(t, err)
+	conn, err := pgx.Connect(ctx, strings.TrimSpace(url))
+	must(t, err)
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, `CREATE TABLE kept AS SELECT 'yes' AS word`)
+	must(t, err)
+
+	must(t, victim.Process.Kill())
+	wantError(t, victim.Wait(), "killed")
+	const adminShutdown = "57P01"
+	_, err = conn.WaitForNotification(ctx)
+	if farewell, ok := errors.AsType[*pgconn.PgError](err); !ok || farewell.Code != adminShutdown {
+		t.Errorf("the session ended with %v, want a shutdown", err)
+	}
+
+	if got := ask(t, start(t, Config{Dir: dir, Disposable: true}), "SELECT word FROM kept"); got != "yes" {
+		t.Errorf("after a restart got %q", got)
+	}
+}

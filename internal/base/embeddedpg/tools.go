@@ -1,0 +1,172 @@
+package embeddedpg
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const stagingPrefix = "unfinished-initdb-"
+
+// tools runs one installation's programs as one account.
+type tools struct {
+	bin     string
+	account account
+}
+
+func toolsFor(ctx context.Context, data string) (tools, error) {
+	major, err := dataMajor(data)
+	if err != nil {
+		return tools{}, err
+	}
+	found := findInstallations(ctx, "postgres", binaryDirs())
+	if err := ctx.Err(); err != nil {
+		return tools{}, err
+	}
+	chosen, err := choose(found, major)
+	if err != nil && major != anyMajor {
+		err = fmt.Errorf("%w\n%s", err, fmt.Sprintf(missingVersionAdvice, major, filepath.Dir(data)))
+	}
+	if err != nil {
+		return tools{}, err
+	}
+	owner, err := accountFor(data)
+	return tools{chosen.dir, owner}, err
+}
+
+// initdb builds the cluster aside and renames it into place, so that data is
+// either whole or absent.
+func (t tools) initdb(ctx context.Context, data string, disposable bool) error {
+	parent := filepath.Dir(data)
+	removeStaging(parent)
+	defer removeStaging(parent)
+	path, err := os.MkdirTemp(parent, stagingPrefix)
+	if err != nil {
+		return err
+	}
+	if err := t.account.give(path); err != nil {
+		return err
+	}
+	staging, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer staging.Close()
+
+	flags := []string{"--username=" + superuser, "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C"}
+	if disposable {
+		flags = append(flags, "--no-sync")
+	}
+	if err := run(ctx, t.command("initdb", staging, flags...)); err != nil {
+		if t.account.isOther() {
+			err = fmt.Errorf("%w\nPostgreSQL runs as user %d, who must be able to reach %s and %s",
+				err, t.account.credential.Uid, t.bin, parent)
+		}
+		return err
+	}
+	if err := os.Rename(path, data); err != nil {
+		return err
+	}
+	return syncDir(parent)
+}
+
+// removeStaging clears what an interrupted initdb left. No server ever ran
+// there, and what cannot be cleared is in nobody's way.
+func removeStaging(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), stagingPrefix) {
+			_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+		}
+	}
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// serve starts the server. It inherits a lock on the data directory, by which
+// the next start can tell whether it is still alive.
+func (t tools) serve(ctx context.Context, data string, log *os.File, flags []string) (*process, error) {
+	dir, err := os.Open(data)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	if err := t.takeOver(ctx, dir); err != nil {
+		return nil, err
+	}
+	cmd := t.command("postgres", dir, flags...)
+	cmd.Stdout, cmd.Stderr = log, log
+	return launch(cmd)
+}
+
+// takeOver locks the data, first stopping a server that outlived its Awda.
+func (t tools) takeOver(ctx context.Context, data *os.File) error {
+	err := tryLock(data)
+	if !errors.Is(err, ErrInUse) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, shutdownPatience)
+	defer cancel()
+	// This fails if the server is already on its way out. The lock decides.
+	_ = run(ctx, t.command("pg_ctl", data, "stop", "--mode=fast", "--no-wait"))
+	for errors.Is(err, ErrInUse) {
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("wait for the previous server to stop: %w", ctx.Err())
+		case <-time.After(pollInterval):
+			err = tryLock(data)
+		}
+	}
+	return err
+}
+
+func (t tools) command(program string, data *os.File, args ...string) *exec.Cmd {
+	path := filepath.Join(t.bin, program)
+	// In a session of its own it misses the terminal's Ctrl-C, and Awda drains first.
+	attributes := &syscall.SysProcAttr{Setsid: true, Credential: t.account.credential}
+	stopWithParent(attributes)
+	pgdata := data.Name()
+	if t.account.isOther() {
+		pgdata = inheritedPath(data)
+	}
+	return &exec.Cmd{
+		Path:        path,
+		Args:        append([]string{path}, args...),
+		Env:         []string{"PGDATA=" + pgdata, "PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC"}, // none of Awda's secrets
+		Dir:         "/",
+		ExtraFiles:  []*os.File{data},
+		SysProcAttr: attributes,
+	}
+}
+
+func run(ctx context.Context, cmd *exec.Cmd) error {
+	var complaints bytes.Buffer
+	cmd.Stderr = &complaints
+	p, err := launch(cmd)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		_ = p.shutDown() // it reports the interruption
+		return ctx.Err()
+	case <-p.exited:
+	}
+	if p.err != nil {
+		return fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), p.err, bytes.TrimSpace(complaints.Bytes()))
+	}
+	return nil
+}

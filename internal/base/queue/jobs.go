@@ -1,0 +1,107 @@
+package queue
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+const (
+	// totalJobs is about how many jobs of one kind a process runs at once.
+	totalJobs = 1024
+	// gatherFor is how long a busy lane waits for half of its slots. Jobs that start
+	// together share their statements, and a claim of one costs as much as of many.
+	gatherFor = 500 * time.Millisecond
+)
+
+// Jobs claims leased jobs and runs each in a goroutine. A job is claimed only
+// when it can start at once, so memory does not grow with the backlog.
+type Jobs[Lane comparable, Job any] struct {
+	Logger  *slog.Logger
+	Poll    time.Duration
+	PerLane int // jobs in flight
+
+	// Busy, if set, holds new jobs back while it is true. Under overload they would
+	// only slow the running ones, until those missed their deadlines and all was waste.
+	Busy func() bool
+	// Due lists the lanes that have work now.
+	Due func(ctx context.Context) ([]Lane, error)
+	// Claim leases up to limit of the lane's due jobs.
+	Claim func(ctx context.Context, lane Lane, limit int) ([]Job, error)
+	// Do runs a job. Shutdown does not cancel its context, so it sets its own
+	// deadlines. If it fails, the job comes back when its lease runs out.
+	Do func(ctx context.Context, lane Lane, job Job) error
+}
+
+// Run works until the context ends, and returns once every job has.
+func (j Jobs[Lane, Job]) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	slots, entry := newSlots[Lane](j.PerLane), newTurnstile(j.Busy)
+	lasting := context.WithoutCancel(ctx)
+
+	turn := func(_ context.Context, lane Lane) (bool, error) {
+		room := slots.await(lane)
+		if entry.pass(ctx); ctx.Err() != nil {
+			return false, nil
+		}
+		step, cancel := context.WithTimeout(lasting, stepTimeout) // counted from here, since the wait may be longer
+		defer cancel()
+		jobs, err := j.Claim(step, lane, room)
+		for _, job := range jobs {
+			slots.add(lane, 1)
+			running.Go(func() {
+				defer slots.add(lane, -1)
+				if err := j.Do(lasting, lane, job); err != nil {
+					j.Logger.Error("job failed", "lane", lane, "error", err)
+				}
+			})
+		}
+		return len(jobs) == room, err
+	}
+	Turns[Lane]{Logger: j.Logger, Poll: j.Poll, Due: j.Due, Turn: turn}.Run(ctx)
+}
+
+// slots counts jobs in flight. Busy lanes share the total equally and each is
+// sure of one slot, so lanes that hang cannot starve the others.
+type slots[Lane comparable] struct {
+	perLane int
+	freed   *sync.Cond
+	used    map[Lane]int
+}
+
+func newSlots[Lane comparable](perLane int) *slots[Lane] {
+	return &slots[Lane]{perLane: perLane, freed: sync.NewCond(new(sync.Mutex)), used: map[Lane]int{}}
+}
+
+// await waits until the lane has free slots, and returns how many.
+func (s *slots[Lane]) await(lane Lane) int {
+	s.freed.L.Lock()
+	defer s.freed.L.Unlock()
+	patient := true
+	defer time.AfterFunc(gatherFor, func() {
+		s.freed.L.Lock()
+		defer s.freed.L.Unlock()
+		patient = false
+		s.freed.Broadcast()
+	}).Stop()
+	for {
+		share := min(s.perLane, max(1, totalJobs/(len(s.used)+1)))
+		if room := share - s.used[lane]; room > 0 && (!patient || 2*room >= share) {
+			return room
+		}
+		s.freed.Wait()
+	}
+}
+
+func (s *slots[Lane]) add(lane Lane, n int) {
+	s.freed.L.Lock()
+	defer s.freed.L.Unlock()
+	if s.used[lane] += n; s.used[lane] == 0 {
+		delete(s.used, lane)
+	}
+	if n < 0 {
+		s.freed.Broadcast()
+	}
+}

@@ -1,0 +1,138 @@
+package callback
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/channel/watemplate"
+	"github.com/awda/awda/internal/consent/stopreply"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+// SourceName is what the inbox calls Source.
+const SourceName = "callback"
+
+// stored is an envelope's body. It holds a notice as read, since reading one needs
+// the request and the account, or else a callback that could not be read whole.
+type stored struct {
+	Kind       providers.NoticeKind `json:"kind,omitempty"`
+	Channel    shop.Channel         `json:"channel,omitempty"`
+	Account    shop.AccountID       `json:"account,omitempty"`
+	At         time.Time            `json:"at,omitzero"`
+	Reference  string               `json:"reference,omitempty"`
+	ProviderID string               `json:"provider_id,omitempty"`
+	Outcome    providers.Outcome    `json:"outcome,omitempty"`
+	Code       string               `json:"code,omitempty"`
+	Isolated   bool                 `json:"isolated,omitempty"`
+	Crowded    bool                 `json:"crowded,omitempty"`
+	RetryAfter time.Duration        `json:"retry_after,omitempty"`
+	Address    shop.Address         `json:"address,omitempty"`
+	Text       string               `json:"text,omitempty"`
+
+	Recipient shop.RecipientIDs      `json:"recipient,omitzero"`
+	Template  providers.KeptTemplate `json:"template,omitzero"`
+
+	Problem string `json:"problem,omitempty"`
+	Raw     []byte `json:"raw,omitempty"`
+}
+
+// Source reads the callbacks that the inbox has stored.
+type Source struct{}
+
+// Decode implements [inbox.Source].
+func (Source) Decode(body []byte) (shop.Event, error) {
+	var s stored
+	if err := json.Unmarshal(body, &s); err != nil {
+		return nil, err
+	}
+	if s.Problem != "" {
+		return nil, errors.New(s.Problem)
+	}
+	if s.Kind == providers.Review {
+		return watemplate.Verdict{Account: s.Account, Template: s.Template}, nil
+	}
+	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
+		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Recipient: s.Recipient, Text: s.Text,
+		Result: providers.Result{
+			Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code, Isolated: s.Isolated, Crowded: s.Crowded, RetryAfter: s.RetryAfter,
+		},
+	}}, nil
+}
+
+// Original implements [inbox.Source]. Of a callback that could be read, only the notices are stored.
+func (Source) Original(body []byte) []byte {
+	var s stored
+	if json.Unmarshal(body, &s) == nil && s.Raw != nil {
+		return s.Raw
+	}
+	return body
+}
+
+// delivery is one request to a callback URL.
+type delivery struct {
+	callers  []tenant.Caller // newest first
+	hasher   shop.Hasher
+	callback providers.Callback
+}
+
+// Verify implements [inbox.Sender], and keeps the accounts that may have signed.
+func (d *delivery) Verify(header http.Header, body []byte) bool {
+	d.callback.Header, d.callback.Body = header, body
+	d.callers = slices.DeleteFunc(d.callers, func(c tenant.Caller) bool { return !c.Listener.Verify(d.callback) })
+	return len(d.callers) > 0
+}
+
+// Split implements [inbox.Sender]. Accounts may share a secret and each read only
+// its own news, as two WhatsApp numbers of one app do. What several of them read
+// is the newest one's.
+func (d *delivery) Split([]byte) (envelopes []inbox.Envelope) {
+	type event struct {
+		store shop.StoreID
+		key   [sha256.Size]byte
+	}
+	seen := map[event]bool{}
+	for _, caller := range d.callers {
+		for _, envelope := range d.readAs(caller) {
+			if e := (event{envelope.Store, envelope.Key}); !seen[e] {
+				seen[e], envelopes = true, append(envelopes, envelope)
+			}
+		}
+	}
+	return envelopes
+}
+
+func (d *delivery) readAs(caller tenant.Caller) (envelopes []inbox.Envelope) {
+	notices, err := caller.Listener.Notices(d.callback)
+	for _, n := range notices {
+		if n.Kind == providers.Reply && stopreply.IsStop(n.Text) {
+			n.Kind, n.Result.Code = providers.OptOut, "reply"
+		}
+		envelope := wrap(caller, string(n.Kind), n.ID, stored{
+			Kind: n.Kind, Channel: caller.Channel, Account: caller.Account, At: n.At, Reference: n.Reference,
+			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code,
+			Isolated: n.Result.Isolated, Crowded: n.Result.Crowded, RetryAfter: n.Result.RetryAfter,
+			Address: n.Address, Recipient: n.Recipient, Text: n.Text, Template: n.Template,
+		})
+		envelope.Stops = outbox.Notice{Notice: n, Channel: caller.Channel}.Stops(d.hasher, caller.Store)
+		envelopes = append(envelopes, envelope)
+	}
+	if body := d.callback.Body; err != nil {
+		envelopes = append(envelopes, wrap(caller, "unreadable", string(body), stored{Problem: err.Error(), Raw: body}))
+	}
+	return envelopes
+}
+
+func wrap(caller tenant.Caller, kind, id string, content stored) inbox.Envelope {
+	kind = fmt.Sprintf("%s.%s", caller.Channel, kind)
+	body, _ := json.Marshal(content) // only a time past the year 9999 fails, and no body is a dead letter
+	return inbox.Envelope{Store: caller.Store, Kind: kind, Key: sha256.Sum256([]byte(kind + "\x00" + id)), Body: body}
+}

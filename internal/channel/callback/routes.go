@@ -1,0 +1,92 @@
+// Package callback takes providers' receipts, replies and opt-outs into the inbox.
+package callback
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+	"regexp"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/bodylimit"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+// Route is the path of a callback URL, up to its token.
+const Route = "/callbacks/"
+
+const maxMiB = 3
+
+var tokenPattern = regexp.MustCompile(`^[A-Z2-7]{26,64}$`)
+
+// Routes serves the callback URLs.
+type Routes struct {
+	PublicURL string // without a trailing slash
+	Stores    *tenant.Stores
+	Inbox     *inbox.Inbox
+	Hasher    shop.Hasher
+	Logger    *slog.Logger
+}
+
+// Mount adds the routes to a router.
+func (c Routes) Mount(router chi.Router) {
+	router.Get(Route+"{token}", c.withCallers(greet))
+	router.Post(Route+"{token}", c.withCallers(c.receive))
+}
+
+func (c Routes) withCallers(serve func(http.ResponseWriter, *http.Request, []tenant.Caller)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		callers, err := []tenant.Caller(nil), shop.ErrNotFound
+		if token := chi.URLParam(r, "token"); tokenPattern.MatchString(token) {
+			callers, err = c.Stores.Callers(r.Context(), token)
+		}
+		switch {
+		case errors.Is(err, shop.ErrNotFound):
+			http.Error(w, "no channel has this callback URL", http.StatusNotFound)
+		case err != nil:
+			c.unavailable(w, err)
+		default:
+			serve(w, r, callers)
+		}
+	}
+}
+
+func (c Routes) unavailable(w http.ResponseWriter, err error) {
+	c.Logger.Error("cannot find a callback's account", "error", err)
+	http.Error(w, "the callback was not stored; send it again", http.StatusServiceUnavailable)
+}
+
+func greet(w http.ResponseWriter, r *http.Request, callers []tenant.Caller) {
+	greeter, _ := callers[0].Listener.(providers.Greeter)
+	answerGreeting(w, r, greeter)
+}
+
+func answerGreeting(w http.ResponseWriter, r *http.Request, greeter providers.Greeter) {
+	if greeter != nil {
+		if answer, ok := greeter.Greet(r.URL.Query()); ok {
+			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			_, _ = w.Write([]byte(answer)) // a failure means that the client has gone
+			return
+		}
+	}
+	http.Error(w, "the handshake does not match", http.StatusForbidden)
+}
+
+func (c Routes) receive(w http.ResponseWriter, r *http.Request, callers []tenant.Caller) {
+	// The URL as the provider was told it, whatever a proxy has made of the request.
+	url := c.PublicURL + Route + chi.URLParam(r, "token")
+	if r.URL.RawQuery != "" {
+		url += "?" + r.URL.RawQuery
+	}
+	sender := &delivery{callers: callers, hasher: c.Hasher, callback: providers.Callback{URL: url}}
+	c.handler(sender).ServeHTTP(w, r)
+}
+
+func (c Routes) handler(sender *delivery) http.Handler {
+	return c.Inbox.Handler(inbox.Endpoint{Source: SourceName, Sender: sender, MaxMiB: maxMiB, Limits: bodylimit.Events()})
+}

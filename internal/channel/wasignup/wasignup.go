@@ -1,0 +1,267 @@
+// Package wasignup connects a store's WhatsApp through the host's Meta app, by
+// Embedded Signup, and knows whose each such number is.
+package wasignup
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/throttle"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/shop"
+)
+
+// Provider names the accounts that a sign-up makes.
+const Provider = "whatsapp_signup"
+
+var (
+	idPattern  = regexp.MustCompile(`^[0-9]{1,32}$`)
+	pinPattern = regexp.MustCompile(`^[0-9]{6}$`)
+	limit      = throttle.Limit{What: "sign-ups", Most: 20, Per: time.Hour}
+
+	// Meta locks a number after ten registrations in any 72 hours. Two of our windows
+	// can fall within one of Meta's, so each allows half.
+	registrations = throttle.Limit{What: "registrations", Most: 5, Per: 72 * time.Hour}
+
+	errTooManyRegistrations = errors.New("too_many_registrations")
+	errNoApp                = fmt.Errorf("the host's Meta app: %w", shop.ErrNotFound)
+)
+
+// Meta is the host's app. Its errors are short causes that are fit to show.
+type Meta interface {
+	Exchange(ctx context.Context, code string) (token string, err error)
+	Numbers(ctx context.Context, token, business string) ([]string, error)
+	Subscribe(ctx context.Context, token, business string) error
+	Register(ctx context.Context, token, number, pin string) error
+}
+
+// Page is what a browser needs to open Meta's dialogue.
+type Page struct {
+	AppID, ConfigID string
+	Origin          string // of the page itself, which is not the console's
+	ScriptOrigin    string
+	DialogOrigin    string
+}
+
+// Signups runs sign-ups.
+type Signups struct {
+	Meta   Meta // nil if the host has no app
+	Page   Page
+	Pool   *pgxpool.Pool
+	Stores *tenant.Stores
+	Sealer shop.Sealer
+	Hasher shop.Hasher
+
+	CallTimeout time.Duration
+	Now         func() time.Time
+}
+
+// Offered reports whether the host has a Meta app.
+func (s Signups) Offered() bool { return s.Meta != nil }
+
+// Step is a part of a sign-up.
+type Step string
+
+// The steps, in order.
+const (
+	Exchange  Step = "exchange"
+	Confirm   Step = "confirm"
+	Subscribe Step = "subscribe"
+	Register  Step = "register"
+	Done      Step = "done"
+)
+
+// Progress is how far a sign-up has come. It is zero if none is under way.
+type Progress struct {
+	Step    Step   `json:"step,omitempty" doc:"The one that failed, or done: exchange, confirm, subscribe or register."`
+	Failure string `json:"failure,omitempty" doc:"no_number, not_your_number, number_taken, too_many_registrations, or Meta's code."`
+}
+
+// Meta's refusals of a registration that no repeat can mend, while each would count toward its limit.
+const (
+	numberUnverified = "whatsapp 133006"
+	numberLocked     = "whatsapp 133016"
+)
+
+// Repeatable reports whether Resume can go on from here. A code works only once.
+func (p Progress) Repeatable() bool {
+	return p.Step != "" && p.Step != Exchange && p.Step != Done && p.Failure != numberUnverified && p.Failure != numberLocked
+}
+
+// Dialogue is what Meta's dialogue gave a browser, which may have changed it.
+type Dialogue struct {
+	Code     string `json:"code"`
+	Business string `json:"business_account_id"`
+	Number   string `json:"phone_number_id,omitempty" doc:"May be left out if the business has only one."`
+}
+
+func (r Dialogue) check() error {
+	const notAnID = "must be the id that Meta shows, in digits"
+	switch {
+	case r.Code == "" || len(r.Code) > 4096:
+		return shop.FieldErrors{{Field: "code", Problem: "is required"}}
+	case !idPattern.MatchString(r.Business):
+		return shop.FieldErrors{{Field: "business_account_id", Problem: notAnID}}
+	case r.Number != "" && !idPattern.MatchString(r.Number):
+		return shop.FieldErrors{{Field: "phone_number_id", Problem: notAnID}}
+	}
+	return nil
+}
+
+// attempt is a sign-up that has its token. Its JSON form is the account's settings.
+type attempt struct {
+	Business string `json:"business_account_id"`
+	Number   string `json:"phone_number_id"`
+	Token    string `json:"access_token"`
+
+	store shop.StoreID
+	pin   string
+}
+
+// Begin takes a sign-up as far as it will go. A step that fails is no error.
+func (s Signups) Begin(ctx context.Context, store shop.StoreID, result Dialogue, actor string) (Progress, error) {
+	if err := s.admit(ctx, store, result.check()); err != nil {
+		return Progress{}, err
+	}
+	ctx, cancel := s.patience(ctx)
+	defer cancel()
+	token, failure := s.Meta.Exchange(ctx, result.Code)
+	if failure != nil {
+		return Progress{Step: Exchange, Failure: failure.Error()}, nil
+	}
+	_, err := s.Pool.Exec(ctx, `
+		INSERT INTO signups (store_id, business_id, number_id, sealed_token, step, failure) VALUES ($1, $2, $3, $4, $5, '')
+		ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("business_id, number_id, sealed_token, step, failure"),
+		store, result.Business, result.Number, s.Sealer.Seal(store, []byte(token)), Confirm)
+	if err != nil {
+		return Progress{}, err
+	}
+	return s.advance(ctx, attempt{store: store, Business: result.Business, Number: result.Number, Token: token}, actor)
+}
+
+// Resume repeats a sign-up that failed after its code was exchanged. The PIN is for
+// a number that has two-step verification already, and may be empty.
+func (s Signups) Resume(ctx context.Context, store shop.StoreID, pin, actor string) (Progress, error) {
+	var problem error
+	if pin != "" && !pinPattern.MatchString(pin) {
+		problem = shop.FieldErrors{{Field: "pin", Problem: "must be six digits"}}
+	}
+	if err := s.admit(ctx, store, problem); err != nil {
+		return Progress{}, err
+	}
+	if progress, err := s.Progress(ctx, store); err != nil || progress.Step != "" && !progress.Repeatable() {
+		return progress, err
+	}
+	a, err := db.One(ctx, s.Pool, func(row pgx.CollectableRow) (attempt, error) {
+		a, token := attempt{store: store, pin: pin}, []byte(nil)
+		err := row.Scan(&a.Business, &a.Number, &token)
+		if err == nil {
+			token, err = s.Sealer.Open(store, token)
+		}
+		a.Token = string(token)
+		return a, err
+	}, `SELECT business_id, number_id, sealed_token FROM signups WHERE store_id = $1`, store)
+	if err != nil {
+		return Progress{}, fmt.Errorf("unfinished sign-up: %w", err)
+	}
+	ctx, cancel := s.patience(ctx)
+	defer cancel()
+	return s.advance(ctx, a, actor)
+}
+
+// Progress returns a store's unfinished sign-up.
+func (s Signups) Progress(ctx context.Context, store shop.StoreID) (Progress, error) {
+	progress, err := db.One(ctx, s.Pool, pgx.RowToStructByPos[Progress], `SELECT step, failure FROM signups WHERE store_id = $1`, store)
+	if errors.Is(err, shop.ErrNotFound) {
+		return Progress{}, nil
+	}
+	return progress, err
+}
+
+func (s Signups) admit(ctx context.Context, store shop.StoreID, problem error) error {
+	switch {
+	case !s.Offered():
+		return errNoApp
+	case problem != nil:
+		return problem
+	}
+	return limit.Take(ctx, s.Pool, store, "", s.Now())
+}
+
+// patience outlasts a browser that leaves, since the code cannot be used again.
+func (s Signups) patience(ctx context.Context) (context.Context, context.CancelFunc) {
+	const calls = 4
+	return context.WithTimeout(context.WithoutCancel(ctx), calls*s.CallTimeout)
+}
+
+// advance always starts by confirming the number, since that is what entitles the
+// store to it. Meta takes a subscription any number of times.
+func (s Signups) advance(ctx context.Context, a attempt, actor string) (Progress, error) {
+	lasting := context.WithoutCancel(ctx)
+	stop := func(step Step, failure error) (Progress, error) {
+		progress := Progress{Step: step, Failure: failure.Error()}
+		_, err := s.Pool.Exec(lasting, `UPDATE signups SET step = $2, failure = $3 WHERE store_id = $1`, a.store, step, progress.Failure)
+		return progress, err
+	}
+	if failure := s.confirm(ctx, &a); failure != nil {
+		return stop(Confirm, failure)
+	}
+	if err := s.claim(lasting, s.Pool, a, 0); errors.Is(err, errTaken) {
+		return stop(Confirm, err)
+	} else if err != nil {
+		return Progress{}, err
+	}
+	if failure := s.Meta.Subscribe(ctx, a.Token, a.Business); failure != nil {
+		return stop(Subscribe, failure)
+	}
+	err := registrations.Take(lasting, s.Pool, "", a.Number, s.Now())
+	if _, exceeded := errors.AsType[*throttle.ExceededError](err); exceeded {
+		return stop(Register, errTooManyRegistrations)
+	}
+	if err != nil {
+		return Progress{}, err
+	}
+	if failure := s.Meta.Register(ctx, a.Token, a.Number, s.pinOf(a)); failure != nil {
+		return stop(Register, failure)
+	}
+	return Progress{Step: Done}, s.connect(lasting, a, actor)
+}
+
+// confirm asks Meta, under the business's own token, about the ids that the browser gave.
+func (s Signups) confirm(ctx context.Context, a *attempt) error {
+	numbers, err := s.Meta.Numbers(ctx, a.Token, a.Business)
+	switch {
+	case err != nil:
+		return err
+	case a.Number == "" && len(numbers) == 1:
+		a.Number = numbers[0]
+	case a.Number == "":
+		return errors.New("no_number")
+	case !slices.Contains(numbers, a.Number):
+		return errors.New("not_your_number")
+	}
+	return nil
+}
+
+func (s Signups) connect(ctx context.Context, a attempt, actor string) error {
+	settings, err := json.Marshal(a)
+	if err != nil {
+		return err
+	}
+	_, err = s.Stores.ConnectWith(ctx, a.store, Provider, settings, actor, func(tx pgx.Tx, account shop.AccountID) error {
+		if _, err := tx.Exec(ctx, `DELETE FROM signups WHERE store_id = $1`, a.store); err != nil {
+			return err
+		}
+		return s.claim(ctx, tx, a, account)
+	})
+	return err
+}

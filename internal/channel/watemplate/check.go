@@ -1,0 +1,188 @@
+package watemplate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/backoff"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/throttle"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	whileAwaited    = 10 * time.Minute
+	onceDecided     = 6 * time.Hour
+	failuresToAlert = 5
+)
+
+var (
+	recheckLimit  = throttle.Limit{What: "checks of templates", Most: 30, Per: time.Hour}
+	errNoBusiness = errors.New("the account has no business_account_id")
+)
+
+type check struct {
+	Request  int64
+	Failures int
+}
+
+// Run checks the stores' templates as they fall due, until the context ends.
+func (k Keeper) Run(ctx context.Context) {
+	queue.Jobs[shop.StoreID, check]{
+		Logger: k.Logger.With("queue", "templates"), Poll: k.Poll, PerLane: 1,
+		Due: func(ctx context.Context) ([]shop.StoreID, error) {
+			return db.Collect(ctx, k.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM template_checks WHERE due_at <= $1`, k.Now())
+		},
+		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]check, error) {
+			return db.Claim(ctx, k.Pool, pgx.RowToStructByPos[check], `
+				UPDATE template_checks SET lease_until = now() + $3::interval
+				WHERE `+db.Unleased("template_checks", "store_id = $1 AND due_at <= $2", "store_id", "1")+`
+				RETURNING request, failures`, store, k.Now(), k.Lease)
+		},
+		Do: k.check,
+	}.Run(ctx)
+}
+
+func (k Keeper) check(ctx context.Context, id shop.StoreID, c check) error {
+	store, err := k.Stores.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	reviews, err := k.Reviews(ctx, store)
+	if err != nil {
+		return err
+	}
+	var failure error
+	account, connected := store.Accounts[shop.WhatsApp]
+	if !connected || store.Connection == shop.Disconnected {
+		reviews.Templates = nil
+	} else if len(reviews.Templates) > 0 {
+		failure = k.compare(ctx, store, account.ID, reviews.Templates)
+	}
+	return db.Tx(ctx, k.Pool, func(tx pgx.Tx) error {
+		if err := k.Stores.Lock(ctx, tx, id); err != nil {
+			return err
+		}
+		if err := k.save(ctx, tx, id, account.ID, reviews.Templates); err != nil {
+			return err
+		}
+		return k.finish(ctx, tx, id, c, reviews.Templates, failure)
+	})
+}
+
+// compare gives each template its status, and submits those that the service
+// lacks. It lists first, so a submission whose answer was lost is not repeated.
+func (k Keeper) compare(ctx context.Context, store shop.Store, id shop.AccountID, templates []Review) error {
+	ctx, cancel := context.WithTimeout(ctx, k.Lease/2)
+	defer cancel()
+	account, err := k.Stores.Account(ctx, store.ID, id)
+	if err != nil {
+		return err
+	}
+	maker, ok := account.Sender.(providers.TemplateMaker)
+	if !ok {
+		return errors.New("the account's settings are invalid")
+	}
+	kept, err := maker.Templates(ctx)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return errNoBusiness
+	}
+	if err != nil {
+		return err
+	}
+	for i, t := range templates {
+		var found providers.KeptTemplate
+		if j := slices.IndexFunc(kept, func(other providers.KeptTemplate) bool { return other.Name == t.Name }); j >= 0 {
+			found = kept[j]
+		} else if found, err = maker.Submit(ctx, k.submission(store, t)); err != nil {
+			templates[i].Status, templates[i].Reason = Unsubmitted, ""
+			return err
+		}
+		templates[i].take(found, k.LinkBase)
+	}
+	return nil
+}
+
+// take keeps a reason that only a callback gave.
+func (t *Review) take(kept providers.KeptTemplate, linkBase string) {
+	if kept.Reason != "" || kept.Status != t.Status {
+		t.Reason = plain(kept.Reason)
+	}
+	t.Status = plain(kept.Status)
+	if kept.LinkButton != linkBase { // another installation made it, or this one has moved
+		t.Status, t.Reason = providers.TemplateRejected, "wrong_link"
+	}
+}
+
+func (k Keeper) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, templates []Review) error {
+	if _, err := tx.Exec(ctx, `DELETE FROM templates WHERE store_id = $1`, store); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `
+		INSERT INTO templates (store_id, account_id, name, status, reason) SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[])`,
+		store, account,
+		db.Column(templates, func(t Review) string { return t.Name }),
+		db.Column(templates, func(t Review) string { return t.Status }),
+		db.Column(templates, func(t Review) string { return t.Reason }))
+	if err != nil {
+		return err
+	}
+	return k.publish(ctx, tx, store, account)
+}
+
+// finish sets the next check, unless one was asked for meanwhile, and the alerts.
+func (k Keeper) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c check, templates []Review, failure error) error {
+	var (
+		next         time.Time
+		failures     int
+		cause, stuck string
+	)
+	now := k.Now()
+	switch {
+	case errors.Is(failure, errNoBusiness): // only a new account can mend it
+		cause, stuck = failure.Error(), failure.Error()
+	case failure != nil:
+		cause, failures = failure.Error(), c.Failures+1
+		if next = now.Add(backoff.Delay(k.RetryBase, failures)); failures >= failuresToAlert {
+			stuck = cause
+		}
+	case slices.ContainsFunc(templates, Review.Awaited):
+		next = now.Add(whileAwaited)
+	case len(templates) > 0:
+		next = now.Add(onceDecided)
+	}
+	_, err := tx.Exec(ctx, `
+		UPDATE template_checks SET due_at = CASE request WHEN $2 THEN $3 ELSE due_at END, failures = $4, failure = $5, lease_until = NULL
+		WHERE store_id = $1`, store, c.Request, db.Time(next), failures, cause)
+	if err != nil {
+		return err
+	}
+	if err := alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.TemplatesStuck}, stuck, now); err != nil {
+		return err
+	}
+	return alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.TemplateRejected}, refusals(templates), now)
+}
+
+func refusals(templates []Review) string {
+	var lines []string
+	for _, t := range templates {
+		if !t.Approved() && !t.Awaited() {
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("Step %d (%s) is %s. %s", t.Steps[0], t.Language, t.Status, t.Reason)))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// plain makes a service's words fit to store and show.
+func plain(text string) string {
+	return fmt.Sprintf("%.500s", strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), ""))
+}

@@ -1,0 +1,163 @@
+// Package watemplate submits a policy's WhatsApp texts as templates, and follows
+// their review. The workflow learns the outcome from shop.Store's Templates.
+package watemplate
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+// Unsubmitted is the status of a template that the service has not been given yet.
+const Unsubmitted = "unsubmitted"
+
+// Keeper keeps every store's templates in step with its policy.
+type Keeper struct {
+	Pool     *pgxpool.Pool
+	Stores   *tenant.Stores
+	LinkBase string // of the cart button
+
+	Now       func() time.Time
+	Poll      time.Duration
+	Lease     time.Duration
+	RetryBase time.Duration
+	Logger    *slog.Logger
+}
+
+// Review is how far one template of the policy in force has come.
+type Review struct {
+	Name     string        `json:"name"`
+	Language shop.Language `json:"language"`
+	Text     string        `json:"text"`
+	Steps    []int         `json:"steps" doc:"Those that use it, from 1."`
+	Status   string        `json:"status" doc:"unsubmitted, or Meta's word: pending, approved, rejected, paused, disabled and so on."`
+	Reason   string        `json:"reason,omitempty" doc:"Meta's, for a rejection."`
+}
+
+// Approved reports whether the template may be sent.
+func (t Review) Approved() bool { return t.Status == providers.TemplateApproved }
+
+// Awaited reports whether the template is on its way through review.
+func (t Review) Awaited() bool {
+	return t.Status == Unsubmitted || t.Status == providers.TemplatePending
+}
+
+// Reviews is how a store's templates stand.
+type Reviews struct {
+	Templates []Review `json:"templates" nullable:"false"`
+	Failure   string   `json:"failure,omitempty" doc:"Why the last check of them failed."`
+}
+
+func needed(document *policy.Document) []Review {
+	templates := []Review{}
+	for step, own := range document.OwnTemplates() {
+		name := own.Name()
+		i := slices.IndexFunc(templates, func(t Review) bool { return t.Name == name })
+		if i < 0 {
+			i, templates = len(templates), append(templates, Review{Name: name, Language: own.Language, Text: own.Text, Status: Unsubmitted})
+		}
+		if !slices.Contains(templates[i].Steps, step) {
+			templates[i].Steps = append(templates[i].Steps, step)
+		}
+	}
+	return templates
+}
+
+// Reviews returns the templates that a store's policy needs, as last heard of.
+func (k Keeper) Reviews(ctx context.Context, store shop.Store) (s Reviews, err error) {
+	current, err := k.Stores.Policy(ctx, store.ID, tenant.Current)
+	if err != nil {
+		return s, err
+	}
+	var heard map[string]Review
+	err = k.Pool.QueryRow(ctx, `
+		SELECT coalesce(json_object_agg(name, templates), '{}'), coalesce((SELECT failure FROM template_checks WHERE store_id = $1), '')
+		FROM templates WHERE store_id = $1 AND account_id = $2`, store.ID, store.Accounts[shop.WhatsApp].ID).Scan(&heard, &s.Failure)
+	s.Templates = needed(&current.Document)
+	for i, t := range s.Templates {
+		if known, ok := heard[t.Name]; ok {
+			s.Templates[i].Status, s.Templates[i].Reason = known.Status, known.Reason
+		}
+	}
+	return s, err
+}
+
+// Verdict is the event of a callback about a template.
+type Verdict struct {
+	shop.Extension
+	Account  shop.AccountID
+	Template providers.KeptTemplate
+}
+
+// Apply follows a store's events, in the inbox's transaction. Callbacks may come out
+// of order, so a verdict counts only until the check that it asks for.
+func (k Keeper) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
+	stale := false
+	for _, event := range events {
+		switch event := event.Data.(type) {
+		case shop.StoreChanged:
+			stale = stale || event.After == "" && (event.What == "policy.changed" || event.What == "channel.changed")
+		case shop.Authorized:
+			stale = true
+		case Verdict:
+			ours, err := k.hear(ctx, tx, store, event)
+			if err != nil {
+				return err
+			}
+			stale = stale || ours
+		}
+	}
+	if !stale {
+		return nil
+	}
+	return k.request(ctx, tx, store)
+}
+
+func (k Keeper) hear(ctx context.Context, tx pgx.Tx, store shop.StoreID, v Verdict) (ours bool, err error) {
+	if err := k.Stores.Lock(ctx, tx, store); err != nil {
+		return false, err
+	}
+	tag, err := tx.Exec(ctx, `UPDATE templates SET status = $4, reason = $5 WHERE store_id = $1 AND account_id = $2 AND name = $3`,
+		store, v.Account, plain(v.Template.Name), plain(v.Template.Status), plain(v.Template.Reason))
+	if err != nil || tag.RowsAffected() == 0 {
+		return false, err
+	}
+	return true, k.publish(ctx, tx, store, v.Account)
+}
+
+// Recheck has a store's templates checked now, and the missing ones submitted.
+func (k Keeper) Recheck(ctx context.Context, store shop.StoreID) error {
+	if err := recheckLimit.Take(ctx, k.Pool, store, "", k.Now()); err != nil {
+		return err
+	}
+	return k.request(ctx, k.Pool, store)
+}
+
+func (k Keeper) request(ctx context.Context, q db.Querier, store shop.StoreID) error {
+	_, err := q.Exec(ctx, `
+		INSERT INTO template_checks AS c (store_id, due_at)
+		SELECT $1, $2 WHERE EXISTS (SELECT FROM accounts WHERE store_id = $1 AND channel = 'whatsapp')
+		ON CONFLICT (store_id) DO UPDATE SET due_at = $2, request = c.request + 1`, store, k.Now())
+	return err
+}
+
+// publish lets the workflow know which of an account's templates are approved.
+func (k Keeper) publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID) error {
+	approved, err := db.Collect(ctx, tx, pgx.RowTo[string],
+		`SELECT name FROM templates WHERE store_id = $1 AND account_id = $2 AND status = $3 ORDER BY name`, store, account, providers.TemplateApproved)
+	if err != nil {
+		return err
+	}
+	return k.Stores.SetTemplates(ctx, tx, store, account, approved)
+}

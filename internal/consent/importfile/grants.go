@@ -1,0 +1,100 @@
+package importfile
+
+import (
+	"cmp"
+	"slices"
+)
+
+// overlooks refuses a row that would be taken for consent only because the column
+// that says otherwise was not recognised.
+func (o Options) overlooks(c columns, r row) error {
+	if c.bare && r.width() > 1 {
+		return refuse(FileField, "has no header, yet row %d has several columns; add a header that names them", r.number)
+	}
+	for _, i := range c.doubtful {
+		answer := readAnswer(r.cell(i))
+		if _, dated := spell(r.cell(i)); dated || answer == yes || answer == active || answer.refuses() {
+			return refuse(FileField, "may hold an opt-out in row %d, under %q; rename that column to Unsubscribed if so, and otherwise remove it",
+				r.number, c.cell(i))
+		}
+	}
+	if c.bare || o.StatusColumn != "" {
+		return nil
+	}
+	for i := range r.cells {
+		if c.mayWithhold(i, r.cell(i)) {
+			return refuse("status_column",
+				"row %d says %q under %q (column %d); name the column that holds the status, or say %q if every row has consented",
+				r.number, r.cell(i), c.cell(i), i+1, NoColumn)
+		}
+	}
+	return nil
+}
+
+// mayWithhold reports whether a cell that is not the row's status may deny consent to the list's channel.
+func (c columns) mayWithhold(column int, cell string) bool {
+	h, status := c.heading(column), c.heading(c.status)
+	if column == c.status || column == c.address || isData(cell) ||
+		h.mentions(ofOptOut) || h.role() == bounceMarks || !h.concerns(c.channel) {
+		return false
+	}
+	aboutConsent := h.mentions(ofPermission) || h.mentions(ofMedium) && !h.unrelated()
+	// The channel's own status beats a general one, such as Newsletter.
+	beaten := status.names(c.channel) && status.speaksOfConsent() && h.role() == statuses && !h.mentions(ofMedium)
+	switch readAnswer(cell) {
+	case suppressed:
+		return true
+	case left, suspended:
+		return !beaten || !aboutConsent
+	case withheld:
+		return !beaten
+	case no:
+		quantity := isNumber(cell) && c.values.holdsCounts(column)
+		return !beaten && (aboutConsent || !h.unrelated() && !quantity)
+	case inactive, ended:
+		return !beaten && aboutConsent
+	case returned, never:
+		return !status.speaksOfConsent()
+	default:
+		return false
+	}
+}
+
+// A presumption finds the rows that would be taken for consent although neither they nor the
+// caller say so. Being a customer is not consent, even an active one, and neither is not having opted out.
+type presumption struct {
+	silentRow    int  // the first grant that has no status
+	activeRow    int  // the first grant whose "active" may be the state of an account
+	unsubscribed bool // the status column says so somewhere, which shows that its "active" means subscribed
+}
+
+func (p *presumption) note(o Options, c columns, r row, status Status) {
+	if o.AllConsented {
+		return
+	}
+	answer, h := readAnswer(r.cell(c.status)), c.heading(c.status)
+	p.unsubscribed = p.unsubscribed || answer == left
+	switch {
+	case status != Granted:
+	case slices.ContainsFunc(c.optOuts, func(i int) bool { return readAnswer(r.cell(i)) == joined }):
+	case !c.hasStatus():
+		p.silentRow = cmp.Or(p.silentRow, r.number)
+	case answer == active && o.StatusColumn == "" && !h.speaksOfConsent():
+		p.activeRow = cmp.Or(p.activeRow, r.number)
+	}
+}
+
+// refusal is asked for after the last row, since any row may show what the status column means.
+func (p *presumption) refusal() error {
+	switch {
+	case p.silentRow != 0:
+		return refuse("all_consented",
+			"no column says that row %d has consented, and a list of customers is not consent; state that all on it agreed only if they did",
+			p.silentRow)
+	case p.activeRow != 0 && !p.unsubscribed:
+		return refuse("all_consented",
+			"row %d gives the state of an account, not a consent; state that all agreed only if they did, or name the column of consent",
+			p.activeRow)
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+// Package importfile reads a merchant's list of subscribers from CSV or xlsx, as
+// people and their tools save it. What could be read in two ways is refused.
+package importfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/awda/awda/shop"
+)
+
+// Limits on a file. Empty rows and the first row do not count.
+const (
+	MaxRows  = 500_000
+	MaxBytes = 50 << 20
+
+	progressEvery = 10_000 // rows
+)
+
+// ErrTooLarge is wrapped by each refusal of a file that is past a limit.
+var ErrTooLarge = errors.New("the file is too large")
+
+// ErrTooManyBytes refuses a file that is longer than MaxBytes.
+var ErrTooManyBytes = fmt.Errorf("%w: it is over %d MB; split it, or remove the columns that are not needed", ErrTooLarge, MaxBytes>>20)
+
+var errTooManyRows = fmt.Errorf("%w: it has over 500,000 rows; split it", ErrTooLarge)
+
+// FileField is the field of a refusal that no option mends. Any other refusal
+// names its option, in snake case.
+const FileField = "file"
+
+// NoColumn in place of a column's name says to use none.
+const NoColumn = "none"
+
+// Options says what a list is for, and settles what its file leaves open. A column
+// is named by its header, or by its number from 1.
+type Options struct {
+	Channel      shop.Channel
+	OptOuts      bool   // every row is an opt-out of every channel
+	AllConsented bool   // the caller states that everyone on a list without statuses has consented
+	Encoding     string // of text that has no byte-order mark and is not UTF-8
+	Sheet        string
+	Column       string // of the addresses
+	StatusColumn string
+	DateColumn   string
+	DateOrder    DateOrder
+}
+
+// List is what a file says.
+type List struct {
+	Layout  Layout
+	Entries []Entry  // one for each address, in the file's order
+	Skipped []Remark // in the file's order
+}
+
+// Layout says how a file was understood. What it lacks is left empty.
+type Layout struct {
+	Sheet                            string
+	HeaderRow                        int
+	Column, StatusColumn, DateColumn string
+}
+
+// Entry is a row that can be recorded.
+type Entry struct {
+	Row       int // as a spreadsheet numbers it
+	Address   shop.Address
+	Status    Status
+	At        time.Time // zero if the row has no date that is plainly its status's own
+	WholeDay  bool      // the date has no time, and At is the start of its day
+	DateFault Cause     // why the row's date was dropped, if it was
+}
+
+// Reader reads lists.
+type Reader struct {
+	Options
+	Now       time.Time // no date may be later; its zone is that of dates that name none
+	OnRead    func(rows int)
+	OnChecked func(rows, total int)
+}
+
+// Read reads a whole file, or refuses it with shop.FieldErrors or ErrTooLarge.
+func (r Reader) Read(ctx context.Context, file io.Reader) (List, error) {
+	fallback, err := r.fallback()
+	if err != nil {
+		return List{}, err
+	}
+	content, err := io.ReadAll(&upload{file: file})
+	if err != nil {
+		return List{}, err
+	}
+	// Addresses are parsed only once the file is known to be within the limits, and
+	// dates once all of them have had their say on the order of day and month.
+	draft, err := r.draft(ctx, content, fallback)
+	if err != nil {
+		return List{}, err
+	}
+	return r.finish(ctx, draft)
+}
+
+// Check refuses, with shop.FieldErrors, options that no file could be read with.
+func (o Options) Check() error {
+	_, err := o.fallback()
+	return err
+}
+
+// fallback checks the options, and returns the encoding that they name, if any.
+func (o Options) fallback() (encoding.Encoding, error) {
+	switch {
+	case !slices.Contains(shop.Channels(), o.Channel):
+		return nil, refuse("channel", "must be sms, whatsapp or email")
+	case !slices.Contains([]DateOrder{"", DayFirst, MonthFirst, YearFirst}, o.DateOrder):
+		return nil, refuse("date_order", "must be dmy, mdy or ymd")
+	case o.AllConsented && o.OptOuts:
+		return nil, refuse("all_consented", "cannot be said of a list of opt-outs")
+	case o.Encoding == "":
+		return nil, nil
+	}
+	named, err := htmlindex.Get(o.Encoding)
+	if err != nil {
+		return nil, refuse("encoding", "must name an encoding, such as windows-1256")
+	}
+	return named, nil
+}
+
+func (r Reader) draft(ctx context.Context, content []byte, fallback encoding.Encoding) (draft, error) {
+	const zipMark, compoundMark = "PK\x03\x04", "\xd0\xcf\x11\xe0"
+	switch {
+	case bytes.HasPrefix(content, []byte(zipMark)):
+		return r.draftWorkbook(ctx, content)
+	case bytes.HasPrefix(content, []byte(compoundMark)):
+		return draft{}, refuse(FileField, "is an old .xls workbook, or has a password; save it as .xlsx or CSV, without one")
+	default:
+		return r.draftText(ctx, content, fallback)
+	}
+}
+
+func refuse(field, format string, args ...any) error {
+	return shop.FieldErrors{{Field: field, Problem: fmt.Sprintf(format, args...)}}
+}

@@ -1,0 +1,91 @@
+package importfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+var errNotWorkbook = refuse(FileField, "is not an xlsx workbook, or is damaged; unpack it if it is a zip archive, or save it again as .xlsx or CSV")
+
+// draftWorkbook reads the one sheet that holds a list.
+func (r Reader) draftWorkbook(ctx context.Context, content []byte) (_ draft, err error) {
+	if err := measureWorkbook(content); err != nil {
+		return draft{}, err
+	}
+	scratch, err := os.MkdirTemp("", "awda-import-")
+	if err != nil {
+		return draft{}, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	// A cell's format may hide digits, or the order of day and month. Its value does not.
+	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{RawCellValue: true, UnzipXMLSizeLimit: spillBytes, TmpDir: scratch})
+	if err != nil {
+		return draft{}, errNotWorkbook
+	}
+	defer book.Close()
+	properties, err := book.GetWorkbookProps()
+	if err != nil {
+		return draft{}, errNotWorkbook
+	}
+	name, found, err := r.findSheet(book)
+	if err != nil {
+		return draft{}, err
+	}
+	d, err := r.collect(ctx, sheet(book, name), found)
+	d.layout.Sheet, d.workbook, d.date1904 = name, true, properties.Date1904 != nil && *properties.Date1904
+	return d, err
+}
+
+func (r Reader) findSheet(book *excelize.File) (name string, found header, err error) {
+	all := book.GetSheetList()
+	if len(all) == 0 {
+		return "", header{}, errNotWorkbook
+	}
+	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+		if r.Sheet != "" {
+			return !strings.EqualFold(name, r.Sheet)
+		}
+		visible, err := book.GetSheetVisible(name)
+		return err != nil || !visible
+	})
+	if len(names) == 0 {
+		return "", header{}, refuse("sheet", "must be one of %s", quoted(all))
+	}
+	var lists []string
+	name = names[0]
+	for _, candidate := range names {
+		if h := r.findHeader(sheet(book, candidate)); h.found() {
+			name, found, lists = candidate, h, append(lists, candidate)
+		}
+	}
+	if len(lists) > 1 {
+		return "", header{}, refuse("sheet", "the sheets %s each hold a list; name one", quoted(lists))
+	}
+	return name, found, nil
+}
+
+func sheet(book *excelize.File, name string) table {
+	return func(yield func(row, error) bool) {
+		rows, err := book.Rows(name)
+		if err != nil {
+			yield(row{}, errNotWorkbook)
+			return
+		}
+		defer rows.Close()
+		for number := 1; err == nil && rows.Next(); number++ {
+			next := row{number: number}
+			if next.cells, err = rows.Columns(); err == nil && !next.empty() && !yield(next, nil) {
+				return
+			}
+		}
+		if err != nil || rows.Error() != nil {
+			yield(row{}, errNotWorkbook)
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package optin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	source      = "storefront" // and the actor, in the ledger
+	rowsPerTurn = 200
+)
+
+// addresses is the store's half of an opt-in.
+type addresses struct {
+	Customer shop.CustomerID `json:"customer"`
+	Phone    shop.Address    `json:"phone,omitempty"`
+	Email    shop.Address    `json:"email,omitempty"`
+}
+
+// optIn is a row of opt_ins.
+type optIn struct {
+	cart     shop.CartID
+	postedAt time.Time
+	version  int
+	language shop.Language
+	manner   manner
+	sealed   []byte
+}
+
+func (o optIn) whole() bool { return !o.postedAt.IsZero() && o.sealed != nil }
+
+const returningOptIns = ` RETURNING cart_id, posted_at, coalesce(version, 0), coalesce(language, ''), coalesce(manner, ''), sealed_addresses`
+
+func scanOptIn(row pgx.CollectableRow) (o optIn, err error) {
+	err = row.Scan(&o.cart, db.ScanTime(&o.postedAt), &o.version, &o.language, &o.manner, &o.sealed)
+	return o, err
+}
+
+// Witness takes carts as the store has just shown them. It makes the grants that
+// they bear out, and reports whether there may be any. The other carts wait for a
+// post, so that a late one needs no call to the store.
+func (d *Desk) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (granted bool, err error) {
+	carts = slices.DeleteFunc(slices.Clone(carts), func(c shop.Cart) bool { return c.Person.Customer == "" })
+	ids := db.Column(carts, func(c shop.Cart) string { return string(c.ID) })
+	customers := db.Column(carts, func(c shop.Cart) string { return string(c.Person.Customer.Identifier(d.config.Hasher, store)) })
+	sealed := db.Column(carts, func(c shop.Cart) []byte {
+		plain, _ := json.Marshal(addresses{Customer: c.Person.Customer, Phone: c.Person.Phone, Email: c.Person.Email}) // only strings
+		return d.config.Sealer.Seal(store, plain)
+	})
+	var rows []optIn
+	var writes pgx.Batch
+	writes.Queue(`
+		INSERT INTO opt_ins (store_id, expires_at, cart_id, identifier, sealed_addresses)
+		SELECT DISTINCT ON (cart, customer) $1, $2::timestamptz, * FROM unnest($3::text[], $4::text[], $5::bytea[]) AS c (cart, customer, sealed)
+		ORDER BY cart, customer
+		ON CONFLICT (store_id, cart_id, identifier) DO UPDATE SET `+db.Overwrite("sealed_addresses, expires_at"),
+		store, d.config.Now().Add(lifetime), ids, customers, sealed)
+	writes.Queue(`
+		DELETE FROM opt_ins o USING unnest($2::text[], $3::text[]) AS c (cart, person)
+		WHERE store_id = $1 AND cart_id = c.cart AND identifier = c.person AND posted_at IS NOT NULL`+returningOptIns, store, ids, customers,
+	).Query(func(found pgx.Rows) (err error) {
+		rows, err = pgx.CollectRows(found, scanOptIn)
+		return err
+	})
+	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
+		return false, fmt.Errorf("match carts with opt-ins: %w", err)
+	}
+	return len(rows) > 0, d.grant(ctx, tx, store, rows)
+}
+
+var dueStoresSQL = db.DueLanes("opt_ins", "store_id", "expires_at", "true")
+
+// Run grants for the posts that came after their carts, and forgets the halves
+// that have waited too long, until the context ends.
+func (d *Desk) Run(ctx context.Context) {
+	queue.Turns[shop.StoreID]{
+		Logger: d.config.Logger.With("queue", "opt-ins"), Poll: d.config.Poll,
+		Due: func(ctx context.Context) ([]shop.StoreID, error) {
+			return db.Collect(ctx, d.config.Pool, pgx.RowTo[shop.StoreID], dueStoresSQL, d.config.Now())
+		},
+		Turn: func(ctx context.Context, store shop.StoreID) (more bool, err error) {
+			err = db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
+				rows, err := db.Collect(ctx, tx, scanOptIn, `
+					DELETE FROM opt_ins WHERE ctid = ANY(ARRAY(
+						SELECT ctid FROM opt_ins WHERE store_id = $1 AND expires_at <= $2 LIMIT $3 FOR UPDATE SKIP LOCKED))`+returningOptIns,
+					store, d.config.Now(), rowsPerTurn)
+				if err != nil {
+					return err
+				}
+				more = len(rows) == rowsPerTurn
+				return d.grant(ctx, tx, store, slices.DeleteFunc(rows, func(o optIn) bool { return !o.whole() }))
+			})
+			return more, err
+		},
+	}.Run(ctx)
+}
+
+func (d *Desk) grant(ctx context.Context, tx pgx.Tx, store shop.StoreID, rows []optIn) error {
+	var stores, events []string
+	for _, row := range rows {
+		records, err := d.records(ctx, tx, store, row)
+		if err != nil {
+			return err
+		}
+		if len(records) == 0 {
+			continue
+		}
+		if err := d.config.Consents.AddIn(ctx, tx, store, records, source); err != nil {
+			return err
+		}
+		stores, events = append(stores, string(store)), append(events, string(confirmed))
+	}
+	if events == nil {
+		return nil
+	}
+	_, err := tx.Exec(ctx, addTotalsSQL, stores, events)
+	return err
+}
+
+// records returns the grants that the ledger lacks, and none for someone who has
+// opted out. They bear no date of their own, so they could not outrank an opt-out
+// that is being recorded at this moment either.
+func (d *Desk) records(ctx context.Context, tx pgx.Tx, store shop.StoreID, row optIn) (records []consent.Record, err error) {
+	plain, err := d.config.Sealer.Open(store, row.sealed)
+	if err != nil {
+		return nil, err
+	}
+	var shown addresses
+	if err := json.Unmarshal(plain, &shown); err != nil {
+		return nil, err
+	}
+	person := shop.Person{Phone: shown.Phone, Email: shown.Email}
+	standing, err := d.config.Consents.InForce(ctx, tx, store, person.Identifiers(d.config.Hasher, store))
+	if err != nil {
+		return nil, err
+	}
+	for _, known := range standing {
+		if known.OptedOut {
+			return nil, nil
+		}
+	}
+	prompt, err := db.One(ctx, tx, scanPrompt, selectPrompts+`AND version = $2`, store, row.version)
+	if err != nil {
+		return nil, fmt.Errorf("load version %d of the storefront's question: %w", row.version, err)
+	}
+	for _, channel := range prompt.Channels {
+		address := person.Address(channel)
+		if address != "" && !address.Landline() && !slices.Contains(standing[address.Identifier(d.config.Hasher, store)].Granted, channel) {
+			records = append(records, consent.Record{
+				Address: string(address), Channel: channel, Status: consent.Granted,
+				Source: source, Evidence: row.evidence(store, shown.Customer, prompt.Texts[row.language]),
+			})
+		}
+	}
+	return records, nil
+}
+
+var caveats = map[manner]string{
+	answeredEarlier: " The browser repeated an answer given for an earlier cart.",
+	wordingAssumed:  " The post named no wording, so this is the one then in force.",
+}
+
+func (o optIn) evidence(store shop.StoreID, customer shop.CustomerID, text Text) string {
+	return fmt.Sprintf("Wording %d (%s): “%s %s” Answer: “%s”. Posted at %s for store %s, cart %s, customer %s.%s",
+		o.version, o.language, text.Question, text.Note, text.Yes, o.postedAt.UTC().Format(time.RFC3339), store, o.cart, customer, caveats[o.manner])
+}

@@ -1,0 +1,121 @@
+package optin
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	storeName   = "{{store_name}}"
+	channelList = "{{channels}}"
+
+	maxQuestionRunes = 300
+	maxNameRunes     = 100
+)
+
+// Wording is what a merchant may change about the question.
+type Wording struct {
+	Question policy.Localized `json:"question" doc:"In both languages, each with {{store_name}} and {{channels}}."`
+	Channels []shop.Channel   `json:"channels" enum:"whatsapp,sms,email" doc:"Those that the question names, and that a yes grants."`
+}
+
+// Text is all that a shopper reads. The answers are Awda's, so that neither can be
+// made harder to give.
+type Text struct {
+	Question string `json:"question"`
+	Note     string `json:"note"`
+	Yes      string `json:"yes"`
+	No       string `json:"no"`
+}
+
+type phrasebook struct {
+	Text
+	thisStore string
+	comma, or string // between channels, and before the last
+	channels  map[shop.Channel]string
+}
+
+var phrasebooks = map[shop.Language]phrasebook{
+	shop.Arabic: {
+		Text: Text{
+			Question: "هل تودّ أن يذكّرك {{store_name}} بسلتك إن لم تُتمّ طلبك، برسائل تسويقية عبر {{channels}}؟",
+			Note:     "يمكنك إيقاف الرسائل في أي وقت.", Yes: "نعم، ذكّروني", No: "لا، شكرًا",
+		},
+		thisStore: "هذا المتجر", comma: " أو ", or: " أو ",
+		channels: map[shop.Channel]string{shop.WhatsApp: "واتساب", shop.SMS: "الرسائل النصية", shop.Email: "البريد الإلكتروني"},
+	},
+	shop.English: {
+		Text: Text{
+			Question: "May {{store_name}} remind you of carts that you leave, with marketing messages by {{channels}}?",
+			Note:     "You can stop the messages at any time.", Yes: "Yes, remind me", No: "No, thanks",
+		},
+		thisStore: "this store", comma: ", ", or: " or ",
+		channels: map[shop.Channel]string{shop.WhatsApp: "WhatsApp", shop.SMS: "SMS", shop.Email: "email"},
+	},
+}
+
+func (b phrasebook) list(channels []shop.Channel) string {
+	names := db.Column(channels, func(c shop.Channel) string { return b.channels[c] })
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], b.comma) + b.or + names[last]
+	}
+	return strings.Join(names, "")
+}
+
+func defaultWording() Wording {
+	return Wording{
+		Question: policy.Localized{Arabic: phrasebooks[shop.Arabic].Question, English: phrasebooks[shop.English].Question},
+		Channels: shop.Channels(),
+	}
+}
+
+// Texts fills the wording in for a store, in each language.
+func (w Wording) Texts(name string) map[shop.Language]Text {
+	texts := map[shop.Language]Text{}
+	for language, book := range phrasebooks {
+		text := book.Text
+		text.Question = strings.NewReplacer(
+			storeName, fmt.Sprintf("%.*s", maxNameRunes, cmp.Or(name, book.thisStore)), channelList, book.list(w.Channels),
+		).Replace(w.Question.In(language))
+		texts[language] = text
+	}
+	return texts
+}
+
+// Check refuses, with shop.FieldErrors, a wording that would not say who writes and how.
+func (w Wording) Check() error {
+	var problems shop.FieldErrors
+	for _, language := range []shop.Language{shop.Arabic, shop.English} {
+		if problem := faultOf(w.Question.In(language)); problem != "" {
+			problems = append(problems, shop.FieldError{Field: "question." + string(language), Problem: problem})
+		}
+	}
+	known := slices.DeleteFunc(shop.Channels(), func(c shop.Channel) bool { return !slices.Contains(w.Channels, c) })
+	if len(known) == 0 || len(known) != len(w.Channels) {
+		problems = append(problems, shop.FieldError{Field: "channels", Problem: "must name at least one channel, each once"})
+	}
+	if problems != nil {
+		return problems
+	}
+	return nil
+}
+
+func faultOf(question string) string {
+	switch {
+	case utf8.RuneCountInString(question) > maxQuestionRunes || strings.ContainsFunc(question, unicode.IsControl):
+		return fmt.Sprintf("must be one line of at most %d characters", maxQuestionRunes)
+	case strings.Count(question, storeName) != 1 || strings.Count(question, channelList) != 1:
+		return fmt.Sprintf("must have %s and %s, each once", storeName, channelList)
+	case strings.ContainsAny(strings.NewReplacer(storeName, "", channelList, "").Replace(question), "{}"):
+		return "has a brace outside its two placeholders"
+	}
+	return ""
+}

@@ -1,0 +1,127 @@
+package feed
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+// Type names a kind of event, such as "cart.converted".
+type Type string
+
+// Family is what an event is about.
+type Family string
+
+// The families.
+const (
+	Carts    Family = "cart"
+	Messages Family = "message"
+	Consents Family = "consent"
+	Alerts   Family = "alert"
+)
+
+// Families lists every family.
+func Families() []Family { return []Family{Carts, Messages, Consents, Alerts} }
+
+// Types lists the family's events.
+func (f Family) Types() []Type {
+	var changes []string
+	switch f {
+	case Carts:
+		changes = db.Texts(workflow.States())
+	case Messages:
+		changes = db.Texts([]outbox.Status{
+			outbox.Pending, outbox.Sending, outbox.Sent, outbox.Delivered, outbox.Failed, outbox.Unknown, outbox.Cancelled, outbox.Withheld,
+		})
+	case Consents:
+		changes = db.Texts(append(consent.Statuses(), consent.Undone))
+	case Alerts:
+		changes = []string{"raised", "resolved"}
+	}
+	return db.Column(changes, func(change string) Type { return Type(string(f) + "." + change) })
+}
+
+// Types lists every type of event.
+func Types() []Type { return slices.Concat(db.Column(Families(), Family.Types)...) }
+
+// Family returns the part before the dot.
+func (t Type) Family() Family {
+	family, _, _ := strings.Cut(string(t), ".")
+	return Family(family)
+}
+
+// Change returns the part after the dot.
+func (t Type) Change() string {
+	_, change, _ := strings.Cut(string(t), ".")
+	return change
+}
+
+// Event is one change in a store.
+type Event struct {
+	ID        string       `json:"id" doc:"The same in the feed, at every endpoint and on every attempt."`
+	Type      Type         `json:"type"`
+	Timestamp time.Time    `json:"timestamp" doc:"Of the change. For consent, when the shopper gave or withdrew it."`
+	Store     shop.StoreID `json:"store"`
+	Data      Data         `json:"data"`
+}
+
+// Data is a CartChange, a MessageChange, a ConsentChange or an AlertChange.
+type Data interface{ data() }
+
+// CartChange is the data of a cart's event.
+type CartChange struct {
+	Cart          shop.CartID     `json:"cart"`
+	Sequence      int             `json:"sequence" doc:"Orders the events of a cart and all its messages. It may skip numbers."`
+	State         workflow.State  `json:"state"`
+	Previous      workflow.State  `json:"previous,omitempty" doc:"The same state, if only the reason has changed."`
+	Reason        string          `json:"reason,omitempty"`
+	PolicyVersion int             `json:"policy_version"`
+	Customer      shop.CustomerID `json:"customer,omitempty" doc:"Once the cart has been read from the store."`
+	Total         shop.Money      `json:"total,omitzero" doc:"At the latest read before the change."`
+	Order         shop.OrderID    `json:"order,omitempty" doc:"The order that converted it."`
+	Phone         shop.Address    `json:"phone,omitempty" doc:"If the endpoint asks for addresses, and the consent ledger holds this one."`
+	Email         shop.Address    `json:"email,omitempty" doc:"If the endpoint asks for addresses, and the consent ledger holds this one."`
+}
+
+// MessageChange is the data of a message's event.
+type MessageChange struct {
+	Cart          shop.CartID     `json:"cart"`
+	Sequence      int             `json:"sequence" doc:"Orders the events of a cart and all its messages. It may skip numbers."`
+	Attempt       int             `json:"attempt" doc:"Counts the cart's messages, from 1."`
+	Step          int             `json:"step"`
+	Channel       shop.Channel    `json:"channel"`
+	Status        outbox.Status   `json:"status"`
+	Previous      outbox.Status   `json:"previous,omitempty"`
+	Reason        string          `json:"reason,omitempty"`
+	PolicyVersion int             `json:"policy_version"`
+	Customer      shop.CustomerID `json:"customer,omitempty"`
+	Address       shop.Address    `json:"address,omitempty" doc:"If the endpoint asks for addresses, and the message has passed the gate."`
+}
+
+// ConsentChange is the data of a consent's event.
+type ConsentChange struct {
+	Subject shop.Identifier `json:"subject" doc:"Stands for the address within the store, without revealing it."`
+	Channel shop.Channel    `json:"channel" doc:"Only a revocation covers its address on every other channel too."`
+	Status  consent.Status  `json:"status"`
+	Address shop.Address    `json:"address,omitempty" doc:"If the endpoint asks for addresses."`
+}
+
+// AlertChange is the data of an alert's event.
+type AlertChange struct {
+	Alert   string     `json:"alert" doc:"Its id."`
+	Kind    alert.Kind `json:"kind"`
+	Subject string     `json:"subject,omitempty"`
+	Detail  string     `json:"detail"`
+}
+
+func (CartChange) data()    {}
+func (MessageChange) data() {}
+func (ConsentChange) data() {}
+func (AlertChange) data()   {}

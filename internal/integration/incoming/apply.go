@@ -1,0 +1,71 @@
+package incoming
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/shop"
+)
+
+// arrival is one of a source's events, and its place in the inbox's batch.
+type arrival struct {
+	event
+	key   []byte
+	place int
+}
+
+// Apply logs the sources' events among a store's, and records their consents. It
+// returns the batch with their orders in the workflow's own words.
+func (s Sources) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]inbox.Event, error) {
+	var arrivals []arrival
+	bySource := map[ID][]event{}
+	for i, e := range events {
+		if data, ours := e.Data.(event); ours {
+			arrivals, bySource[data.Source] = append(arrivals, arrival{data, e.Key, i}), append(bySource[data.Source], data)
+		}
+	}
+	if arrivals == nil {
+		return events, nil
+	}
+	for _, id := range slices.Sorted(maps.Keys(bySource)) {
+		own := bySource[id]
+		if err := s.hear(ctx, tx, store, id, own[len(own)-1].ReceivedAt); err != nil {
+			return nil, fmt.Errorf("note a source's events: %w", err)
+		}
+		if err := s.Consents.AddIn(ctx, tx, store, slices.Concat(db.Column(own, event.consents)...), id.actor()); err != nil {
+			return nil, err
+		}
+	}
+	if err := logArrivals(ctx, tx, store, arrivals); err != nil {
+		return nil, fmt.Errorf("log a source's events: %w", err)
+	}
+	return s.withOrders(ctx, tx, store, events, slices.DeleteFunc(arrivals, func(a arrival) bool { return !a.isOrder() }))
+}
+
+func (id ID) actor() string { return fmt.Sprintf("source:%d", id) }
+
+// consents are dated by the sender, so the ledger lets no late one replace a newer.
+// Their evidence leaves the event's id out: two systems that echo each other's
+// opt-outs then make one record, not an endless series.
+func (e event) consents() (records []consent.Record) {
+	f := e.Finding
+	status, channels := consent.Granted, f.Channels
+	if f.Action == OptOut {
+		status, channels = consent.Revoked, []shop.Channel{shop.SMS, shop.Email}
+	}
+	for _, channel := range channels {
+		if address := f.person().Address(channel); address != "" && (status != consent.Granted || !address.Landline()) {
+			records = append(records, consent.Record{
+				Address: string(address), Channel: channel, Status: status, Source: e.Source.actor(), Evidence: "The signed event " + e.Type, At: e.At,
+			})
+		}
+	}
+	return records
+}

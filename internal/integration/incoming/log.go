@@ -1,0 +1,87 @@
+package incoming
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/tidwall/gjson"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+// Entry is what became of a received event. It holds no name or address.
+type Entry struct {
+	ID         int64
+	Type       string
+	Action     Action // empty if it is unmapped
+	Outcome    Outcome
+	ReceivedAt time.Time
+}
+
+// Query selects a page of a source's events, newest first.
+type Query struct {
+	Outcome Outcome // empty for all
+	Before  int64   // the last id of the page before
+	Limit   int
+}
+
+func logArrivals(ctx context.Context, tx pgx.Tx, store shop.StoreID, arrivals []arrival) error {
+	_, err := tx.Exec(ctx, `
+		INSERT INTO source_events (store_id, source_id, key, type, action, outcome, received_at)
+		SELECT $1, * FROM unnest($2::bigint[], $3::bytea[], $4::text[], $5::text[], $6::text[], $7::timestamptz[])`, store,
+		db.Column(arrivals, func(a arrival) int64 { return int64(a.Source) }),
+		db.Column(arrivals, func(a arrival) []byte { return a.key }),
+		db.Column(arrivals, func(a arrival) string { return a.Type }),
+		db.Column(arrivals, func(a arrival) string { return string(a.Finding.Action) }),
+		db.Column(arrivals, func(a arrival) string { return string(a.Finding.Outcome) }),
+		db.Times(arrivals, func(a arrival) time.Time { return a.ReceivedAt }))
+	return err
+}
+
+// Events lists what a source has sent. Those that could not be read are dead letters instead.
+func (s Sources) Events(ctx context.Context, store shop.StoreID, id ID, query Query) ([]Entry, error) {
+	if _, err := s.Get(ctx, store, id); err != nil {
+		return nil, err
+	}
+	return db.Collect(ctx, s.Pool, pgx.RowToStructByPos[Entry], `
+		SELECT id, type, action, outcome, received_at FROM source_events
+		WHERE store_id = $1 AND source_id = $2 AND id < coalesce($3, 9223372036854775807) AND $4 IN ('', outcome)
+		ORDER BY id DESC LIMIT $5`, store, id, db.Int(query.Before), query.Outcome, query.Limit)
+}
+
+// Trial is a received event, and what a mapping would make of it.
+type Trial struct {
+	EventID string // the sender's
+	Type    string
+	Body    string
+	Finding
+}
+
+// Try reads a received event by a mapping, or by the source's own if that is nil. It changes nothing.
+func (s Sources) Try(ctx context.Context, store shop.StoreID, id ID, entry int64, mapping Mapping) (Trial, error) {
+	from, err := s.Get(ctx, store, id)
+	if err != nil {
+		return Trial{}, err
+	}
+	if err := (Patch{Mapping: mapping}).apply(&from); err != nil {
+		return Trial{}, err
+	}
+	key, err := db.One(ctx, s.Pool, pgx.RowTo[[]byte], `SELECT key FROM source_events WHERE store_id = $1 AND source_id = $2 AND id = $3`, store, id, entry)
+	if err != nil {
+		return Trial{}, err
+	}
+	body, err := s.Inbox.Body(ctx, store, key)
+	if err != nil {
+		return Trial{}, err
+	}
+	var e event
+	err = json.Unmarshal(body, &e)
+	return Trial{
+		EventID: e.ID, Type: e.Type, Body: strings.ToValidUTF8(string(e.Raw), "\uFFFD"),
+		Finding: from.Mapping.read(e.Type, gjson.ParseBytes(e.Raw), e.ReceivedAt),
+	}, err
+}

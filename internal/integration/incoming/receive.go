@@ -1,0 +1,178 @@
+package incoming
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/tidwall/gjson"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/bodylimit"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	route     = "/webhooks/sources/"
+	maxMiB    = 1
+	maxEvents = 1000
+)
+
+var tokenPattern = regexp.MustCompile(`^[A-Z2-7]{26,64}$`)
+
+// Mount adds the sources' URLs to a router.
+func (s Sources) Mount(router chi.Router) { router.Post(route+"{token}", s.receive) }
+
+func (s Sources) receive(w http.ResponseWriter, r *http.Request) {
+	from, err := Source{}, shop.ErrNotFound
+	if token := chi.URLParam(r, "token"); tokenPattern.MatchString(token) {
+		from, err = db.One(r.Context(), s.Pool, s.scan, selectSources+`token = $1`, token)
+	}
+	switch {
+	case errors.Is(err, shop.ErrNotFound):
+		http.Error(w, "no source has this URL", http.StatusNotFound)
+	case err != nil:
+		s.Logger.Error("cannot find a source", "error", err)
+		http.Error(w, "the event was not stored; send it again", http.StatusServiceUnavailable)
+	default:
+		d := &delivery{from: from, scheme: from.Scheme(), hasher: s.Hasher, now: s.Now()}
+		endpoint := inbox.Endpoint{Source: Name, Sender: d, MaxMiB: maxMiB, MaxEvents: maxEvents, Limits: bodylimit.Events()}
+		s.Inbox.Handler(endpoint).ServeHTTP(w, r)
+		s.noteRefusal(r.Context(), d)
+	}
+}
+
+// noteRefusal helps a merchant to find the right overrides. Anyone can cause one,
+// so it writes at most once a second.
+func (s Sources) noteRefusal(ctx context.Context, d *delivery) {
+	if d.refusal == "" || d.now.Sub(d.from.RefusedAt) < time.Second {
+		return
+	}
+	_, err := s.Pool.Exec(ctx, `UPDATE sources SET refusal = $3, refused_at = $4 WHERE ctid = (
+		SELECT ctid FROM sources WHERE store_id = $1 AND id = $2 FOR UPDATE SKIP LOCKED)`, d.from.store, d.from.ID, d.refusal, d.now)
+	if err != nil {
+		s.Logger.Warn("cannot note a source's refusal", "store", d.from.store, "source", d.from.ID, "error", err)
+	}
+}
+
+// delivery is one request to a source's URL.
+type delivery struct {
+	from    Source
+	scheme  Scheme
+	hasher  shop.Hasher
+	now     time.Time
+	header  http.Header
+	refusal Refusal
+}
+
+// Verify implements [inbox.Sender]. The sender's clock is the real one, not business time.
+func (d *delivery) Verify(header http.Header, body []byte) bool {
+	d.header, d.refusal = header, d.scheme.refusal(d.from.secret, header, body, time.Now())
+	return d.refusal == ""
+}
+
+// Split implements [inbox.Sender].
+func (d *delivery) Split(body []byte) (envelopes []inbox.Envelope) {
+	if !json.Valid(body) {
+		return []inbox.Envelope{d.wrap(event{Problem: "the body is not JSON", Raw: body})}
+	}
+	whole := gjson.ParseBytes(body)
+	batch := d.scheme.BatchPath.in(whole)
+	if !d.isBatch(whole, batch) {
+		return []inbox.Envelope{d.wrap(d.read(whole, d.header))}
+	}
+	batch.ForEach(func(_, one gjson.Result) bool {
+		envelopes = append(envelopes, d.wrap(d.read(one, nil)))
+		return len(envelopes) <= maxEvents // one more is enough for the inbox to refuse
+	})
+	return envelopes
+}
+
+// isBatch tells a list of events from a lone event's own list that has the same path.
+func (d *delivery) isBatch(whole, list gjson.Result) bool {
+	named := func(e gjson.Result) bool { return d.scheme.TypePath.text(e) != "" }
+	if !list.IsArray() || !named(whole) {
+		return list.IsArray()
+	}
+	found := false
+	list.ForEach(func(_, one gjson.Result) bool { found = named(one); return !found })
+	return found
+}
+
+// read maps an event as it arrives, since what it stops must be known before it is acknowledged.
+func (d *delivery) read(raw gjson.Result, header http.Header) event {
+	e := event{
+		ID:   cmp.Or(header.Get(d.scheme.IDHeader), d.scheme.IDPath.text(raw)),
+		Type: cmp.Or(d.scheme.TypePath.text(raw), header.Get(d.scheme.TypeHeader)),
+		At:   past(d.scheme.TimePath.text(raw), d.now), Raw: []byte(raw.Raw),
+	}
+	e.Finding = d.from.Mapping.read(e.Type, raw, d.now)
+	switch {
+	case !raw.IsObject():
+		e.Problem = "the event is not a JSON object"
+	case e.ID == "":
+		e.Problem = "the event has no id"
+	case !isName(e.Type):
+		e.Problem = "the event has no readable name"
+	}
+	return e
+}
+
+func (d *delivery) wrap(e event) inbox.Envelope {
+	e.Source, e.ReceivedAt = d.from.ID, d.now
+	kind, identity := e.Type, "id:"+e.ID
+	if e.Problem != "" {
+		kind, identity = "unreadable", "raw:"+string(e.Raw)
+	}
+	body, _ := json.Marshal(e) // its times are none of them ahead, so it cannot fail
+	return inbox.Envelope{
+		Store: d.from.store, Kind: kind, Body: body, Stops: e.Finding.stops(d.hasher, d.from.store),
+		Key: sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s", Name, e.Source, identity)),
+	}
+}
+
+// event is an envelope's body.
+type event struct {
+	shop.Extension `json:"-"`
+
+	Source     ID        `json:"source"`
+	ID         string    `json:"id"`
+	Type       string    `json:"type"`
+	At         time.Time `json:"at,omitzero"` // zero if the sender gave none that can be trusted
+	ReceivedAt time.Time `json:"received_at"`
+	Finding    Finding   `json:"finding"`
+	Problem    string    `json:"problem,omitempty"`
+	Raw        []byte    `json:"raw"`
+}
+
+// Decoder reads the sources' events that the inbox has stored.
+type Decoder struct{}
+
+// Decode implements [inbox.Source].
+func (Decoder) Decode(body []byte) (shop.Event, error) {
+	var e event
+	if err := json.Unmarshal(body, &e); err != nil {
+		return nil, err
+	}
+	if e.Problem != "" {
+		return nil, fmt.Errorf("source %d: %s", e.Source, e.Problem)
+	}
+	return e, nil
+}
+
+// Original implements [inbox.Source].
+func (Decoder) Original(body []byte) []byte {
+	var e event
+	if json.Unmarshal(body, &e) != nil {
+		return body
+	}
+	return e.Raw
+}

@@ -1,0 +1,77 @@
+package incoming
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
+)
+
+const logAge = 30 * 24 * time.Hour
+
+func silence(store shop.StoreID, id ID) alert.Condition {
+	return alert.Condition{Store: store, Kind: alert.SourceQuiet, Subject: strconv.FormatInt(int64(id), 10)}
+}
+
+// quietAt returns when silence raises an alert, or zero for never.
+func (s Source) quietAt() time.Time {
+	if s.SilenceHours == 0 {
+		return time.Time{}
+	}
+	return cmp.Or(s.HeardAt, s.CreatedAt).Add(time.Duration(s.SilenceHours) * time.Hour)
+}
+
+// Watch raises an alert for each source that goes quiet, until the context ends.
+// A sender that has switched its webhook off looks just like one with no orders.
+func (s Sources) Watch(ctx context.Context) {
+	queue.Turns[shop.StoreID]{Logger: s.Logger.With("queue", "quiet sources"), Poll: s.Poll, Due: s.quietStores, Turn: s.reportSilence}.Run(ctx)
+}
+
+func (s Sources) quietStores(ctx context.Context) ([]shop.StoreID, error) {
+	return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], `SELECT DISTINCT store_id FROM sources WHERE quiet_at <= $1`, s.Now())
+}
+
+func (s Sources) reportSilence(ctx context.Context, store shop.StoreID) (more bool, err error) {
+	type quiet struct {
+		ID        ID
+		Hours     int
+		Installed bool
+	}
+	return false, db.Tx(ctx, s.Pool, func(tx pgx.Tx) error {
+		sources, err := db.Collect(ctx, tx, pgx.RowToStructByPos[quiet], `
+			UPDATE sources SET quiet_at = NULL WHERE store_id = $1 AND quiet_at <= $2
+			RETURNING id, silence_hours, EXISTS (SELECT FROM stores WHERE id = $1 AND connection <> 'uninstalled')`, store, s.Now())
+		for _, q := range sources {
+			if err == nil && q.Installed {
+				err = alert.Raise(ctx, tx, silence(store, q.ID), fmt.Sprintf("Source %d has sent no event for %d hours.", q.ID, q.Hours), s.Now())
+			}
+		}
+		return err
+	})
+}
+
+// hear ends a source's silence.
+func (s Sources) hear(ctx context.Context, tx pgx.Tx, store shop.StoreID, id ID, at time.Time) error {
+	_, err := tx.Exec(ctx, `
+		UPDATE sources SET heard_at = greatest(heard_at, $3), quiet_at = greatest(heard_at, $3) + nullif(silence_hours, 0) * interval '1 hour'
+		WHERE store_id = $1 AND id = $2`, store, id, at)
+	if err != nil {
+		return err
+	}
+	return alert.Resolve(ctx, tx, silence(store, id), s.Now())
+}
+
+// Prune forgets what became of old events, until the context ends. The inbox still knows their repeats.
+func (s Sources) Prune(ctx context.Context) {
+	queue.Chore{Logger: s.Logger.With("queue", "source log"), Now: s.Now, Poll: s.Poll, Every: time.Hour, Do: func(ctx context.Context) (bool, error) {
+		return db.Prune(ctx, s.Pool, "source_events", "received_at < $1", s.Now().Add(-logAge))
+	}}.Run(ctx)
+}

@@ -1,0 +1,71 @@
+package outgoing
+
+import (
+	"context"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/internal/base/netguard"
+)
+
+const (
+	maxURLBytes   = 2000
+	lookupTimeout = 2 * time.Second
+
+	notAURL    = "must be an https URL without a user name or a fragment"
+	notPublic  = "must lead to a public address"
+	notTrusted = "must use https"
+)
+
+// A public name ends in a top-level domain, which begins with a letter.
+var publicName = regexp.MustCompile(`\.\pL[^.]+\.?$`)
+
+// gate says which URLs may be called.
+type gate struct {
+	trusted []netip.Prefix
+	resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
+}
+
+func (g gate) guard(scheme string) netguard.Guard {
+	return netguard.Guard{Trusted: g.trusted, TrustedOnly: scheme != "https"}
+}
+
+// objection says what is wrong with a URL, or returns "". It dials nothing. A name
+// that does not resolve yet passes, since every connection is checked again.
+func (g gate) objection(ctx context.Context, text string) string {
+	u, err := url.Parse(text)
+	if err != nil || len(text) > maxURLBytes || strings.ContainsAny(text, "# ") || !wellFormed(u) {
+		return notAURL
+	}
+	addresses := g.addresses(ctx, u.Hostname())
+	refused := func(guard netguard.Guard) bool {
+		return slices.ContainsFunc(addresses, func(a netip.Addr) bool { return guard.Check(a) != nil })
+	}
+	switch {
+	case refused(g.guard("https")), len(addresses) == 0 && !publicName.MatchString(u.Hostname()):
+		return notPublic
+	case refused(g.guard(u.Scheme)), len(addresses) == 0 && u.Scheme != "https":
+		return notTrusted
+	}
+	return ""
+}
+
+func wellFormed(u *url.URL) bool {
+	port, err := strconv.ParseUint(u.Port(), 10, 16)
+	return (u.Scheme == "https" || u.Scheme == "http") && u.Hostname() != "" && u.User == nil && (u.Port() == "" || err == nil && port > 0)
+}
+
+func (g gate) addresses(ctx context.Context, host string) []netip.Addr {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return []netip.Addr{address}
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	addresses, _ := g.resolve(ctx, "ip", host) // none, then
+	return addresses
+}

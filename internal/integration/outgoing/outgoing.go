@@ -1,0 +1,127 @@
+// Package outgoing delivers a store's events to its merchant's endpoints, signed by
+// Standard Webhooks. It follows the feed from behind, so the engine never waits for it.
+package outgoing
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/awda/awda/internal/base/batch"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/integration/feed"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	attemptsAtOnce = 16 // for each endpoint
+
+	// Collecting and delivering each use few of the pool's connections, so that
+	// reminders always find one and a backlog of events holds no result up.
+	connections = 2
+)
+
+// The refusals.
+var (
+	ErrOff  = errors.New("the endpoint is switched off or deleted")
+	ErrBusy = errors.New("an attempt at this delivery is under way")
+)
+
+// Config is what Hooks needs. Only Trusted and Metrics may be nil.
+type Config struct {
+	Pool    *pgxpool.Pool
+	Hasher  shop.Hasher
+	Sealer  shop.Sealer
+	Trusted []netip.Prefix // may be called although private, and without TLS
+
+	Now     func() time.Time
+	Poll    time.Duration
+	Timeout time.Duration // of one attempt
+	Lease   time.Duration
+
+	Logger  *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// Hooks keeps endpoints and delivers to them. Any number may share a database.
+type Hooks struct {
+	config   Config
+	feed     feed.Feed
+	gate     gate
+	courier  courier
+	results  *batch.Group[lane, result, Attempt]
+	attempts *prometheus.CounterVec
+
+	collecting, delivering *semaphore.Weighted
+}
+
+// lane is an endpoint among every store's.
+type lane struct {
+	Store    shop.StoreID
+	Endpoint EndpointID
+}
+
+// New returns the hooks.
+func New(config Config) *Hooks {
+	h := &Hooks{
+		config: config, feed: feed.Feed{Hasher: config.Hasher, Sealer: config.Sealer},
+		gate:       gate{trusted: config.Trusted, resolve: net.DefaultResolver.LookupNetIP},
+		collecting: semaphore.NewWeighted(connections), delivering: semaphore.NewWeighted(connections),
+		attempts: promauto.With(config.Metrics).NewCounterVec(prometheus.CounterOpts{
+			Name: "awda_webhook_attempts_total", Help: "Attempts to deliver a webhook to a merchant's endpoint.",
+		}, []string{"status"}),
+	}
+	for _, status := range []Status{Success, Failed, Exhausted} {
+		h.attempts.WithLabelValues(string(status))
+	}
+	h.courier = newCourier(h.gate, config.Timeout)
+	h.results = batch.NewGroup(attemptsAtOnce, h.record)
+	return h
+}
+
+// Run works until the context ends, and returns once every attempt is recorded.
+func (h *Hooks) Run(ctx context.Context) {
+	c := h.config
+	var running sync.WaitGroup
+	running.Go(func() {
+		queue.Turns[lane]{Logger: c.Logger.With("queue", "webhook events"), Poll: c.Poll, Due: h.behind, Turn: h.collect}.Run(ctx)
+	})
+	running.Go(func() {
+		queue.Jobs[lane, job]{
+			Logger: c.Logger.With("queue", "webhooks"), Poll: c.Poll, PerLane: attemptsAtOnce, Busy: db.Busy(c.Pool),
+			Due: h.due, Claim: h.claim, Do: h.attempt,
+		}.Run(ctx)
+	})
+	queue.Chore{Logger: c.Logger.With("queue", "webhook log"), Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: h.prune}.Run(ctx)
+	running.Wait()
+	h.courier.closeIdle()
+}
+
+// Events reads a store's feed, or returns feed.ErrBadCursor.
+func (h *Hooks) Events(ctx context.Context, store shop.StoreID, query feed.Query) (page feed.Page, err error) {
+	err = db.Tx(ctx, h.config.Pool, func(tx pgx.Tx) error {
+		page, err = h.feed.Read(ctx, tx, store, query)
+		return err
+	})
+	return page, err
+}
+
+// sparingly runs background work on one of the few connections that it may use.
+func sparingly(ctx context.Context, share *semaphore.Weighted, work func() error) error {
+	if err := share.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer share.Release(1)
+	return work()
+}

@@ -1,0 +1,129 @@
+package outgoing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/backoff"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+const maxAttempts = 8
+
+// The waits are 2, 8, 32 and 128 minutes and then 6 hours: about 21 hours in all.
+var schedule = backoff.Curve{Base: 2 * time.Minute, Factor: 4, Ceiling: 6 * time.Hour, Jitter: 0.15}
+
+// result is an attempt that is yet to be recorded.
+type result struct {
+	job
+	answer
+	began time.Time
+}
+
+// entry is an attempt as it is stored, and what it makes of its delivery.
+type entry struct {
+	Attempt
+	delivery DeliveryID
+	becomes  Status // empty if the delivery stays as it is
+}
+
+func (r result) judge(now time.Time, deleted bool) entry {
+	e := entry{delivery: r.ID, Attempt: Attempt{
+		Number: r.Number, At: r.began, Status: Failed, HTTPStatus: r.status, Duration: r.took, Failure: r.failure, Reply: r.reply,
+	}}
+	switch failures := r.Failures + 1; {
+	case r.failure == "":
+		e.Status, e.becomes = Success, Success
+	case r.extra, deleted:
+	case failures >= maxAttempts:
+		e.Status, e.becomes = Exhausted, Exhausted
+	default:
+		e.becomes, e.NextRetryAt = Pending, now.Add(max(schedule.Delay(failures), r.retryAfter))
+	}
+	return e
+}
+
+// Every attempt is logged, but one whose lease was taken over changes nothing else.
+const recordSQL = `
+	WITH results AS (
+		SELECT * FROM unnest($3::bigint[], $4::int[], $5::timestamptz[], $6::text[], $7::int[], $8::int[], $9::text[], $10::bytea[],
+			$11::timestamptz[], $12::text[], $13::text[])
+			AS r (delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at, becomes, people)
+	), logged AS (
+		INSERT INTO webhook_attempts (store_id, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at, people)
+		SELECT $1, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at,
+			string_to_array(nullif(people, ''), ' ')
+		FROM results
+		ON CONFLICT DO NOTHING
+	)
+	UPDATE webhook_deliveries d SET lease_until = NULL, touched_at = r.at,
+		status = coalesce(nullif(r.becomes, ''), d.status),
+		failures = d.failures + (r.becomes IN ('pending', 'exhausted'))::int,
+		due_at = CASE WHEN r.becomes = '' THEN d.due_at WHEN $2 THEN r.next_retry_at END
+	FROM results r WHERE d.store_id = $1 AND d.id = ANY($3) AND d.id = r.delivery_id AND d.attempts = r.number`
+
+// record stores some of an endpoint's results, and switches it off if they call for that.
+func (h *Hooks) record(ctx context.Context, at lane, results []result) (attempts []Attempt, err error) {
+	err = sparingly(ctx, h.delivering, func() error {
+		return db.Tx(ctx, h.config.Pool, func(tx pgx.Tx) error {
+			e, err := h.lock(ctx, tx, at)
+			deleted := errors.Is(err, shop.ErrNotFound)
+			if err != nil && !deleted {
+				return err
+			}
+			entries := db.Column(results, func(r result) entry {
+				if deleted || r.Erasures != e.erasures { // it may name a shopper who has been erased meanwhile
+					r.reply = ""
+				}
+				return r.judge(h.config.Now(), deleted)
+			})
+			attempts = db.Column(entries, func(e entry) Attempt { return e.Attempt })
+			if err := h.save(ctx, tx, at.Store, e.Enabled(), entries); err != nil || deleted || !e.Enabled() {
+				return err
+			}
+			return h.weigh(ctx, tx, &e, attempts)
+		})
+	})
+	return attempts, err
+}
+
+func (h *Hooks) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, enabled bool, entries []entry) error {
+	_, err := tx.Exec(ctx, recordSQL, store, enabled,
+		db.Column(entries, func(e entry) int64 { return int64(e.delivery) }),
+		db.Column(entries, func(e entry) int { return e.Number }),
+		db.Times(entries, func(e entry) time.Time { return e.At }),
+		db.Column(entries, func(e entry) string { return string(e.Status) }),
+		db.Column(entries, func(e entry) int { return e.HTTPStatus }),
+		db.Column(entries, func(e entry) int64 { return e.Duration.Milliseconds() }),
+		db.Column(entries, func(e entry) string { return string(e.Failure) }),
+		db.Column(entries, func(e entry) []byte {
+			if e.Reply == "" {
+				return nil
+			}
+			return h.config.Sealer.Seal(store, []byte(e.Reply))
+		}),
+		db.Times(entries, func(e entry) time.Time { return e.NextRetryAt }),
+		db.Column(entries, func(e entry) string { return string(e.becomes) }),
+		db.Column(entries, func(e entry) string { return db.Words(shop.Mentions(h.config.Hasher, store, e.Reply)) }))
+	return err
+}
+
+func (h *Hooks) weigh(ctx context.Context, tx pgx.Tx, e *Endpoint, attempts []Attempt) error {
+	var reason OffReason
+	changed := e.Failures > 0
+	for _, a := range attempts {
+		reason, changed = cmp.Or(reason, e.note(a)), changed || a.Status != Success
+	}
+	switch {
+	case reason != "":
+		return h.switchOff(ctx, tx, e, reason)
+	case changed:
+		return saveHealth(ctx, tx, e)
+	}
+	return nil
+}

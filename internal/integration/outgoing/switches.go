@@ -1,0 +1,104 @@
+package outgoing
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/alert"
+)
+
+const (
+	maxExhaustions   = 3
+	exhaustionWindow = 7 * 24 * time.Hour
+)
+
+// OffReason says why an endpoint is off.
+type OffReason string
+
+// The reasons.
+const (
+	ByMerchant     OffReason = "switched_off"
+	Gone           OffReason = "gone"
+	TooManyFailed  OffReason = "failed_attempts"
+	OftenExhausted OffReason = "exhausted_deliveries"
+)
+
+func (e Endpoint) condition() alert.Condition {
+	return alert.Condition{Store: e.store, Kind: alert.EndpointOff, Subject: strconv.FormatInt(int64(e.ID), 10)}
+}
+
+// note counts an attempt toward switching off, and returns the reason to, if there is one.
+func (e *Endpoint) note(a Attempt) OffReason {
+	if a.Status == Success {
+		e.Failures = 0
+		return ""
+	}
+	e.Failures++
+	e.exhaustions = slices.DeleteFunc(e.exhaustions, func(at time.Time) bool { return a.At.Sub(at) > exhaustionWindow })
+	if a.Status == Exhausted {
+		e.exhaustions = append(e.exhaustions, a.At)
+	}
+	switch {
+	case a.HTTPStatus == http.StatusGone:
+		return Gone
+	case len(e.exhaustions) >= maxExhaustions:
+		return OftenExhausted
+	case e.Failures >= e.FailureLimit:
+		return TooManyFailed
+	}
+	return ""
+}
+
+func (h *Hooks) setEnabled(ctx context.Context, tx pgx.Tx, e *Endpoint, enabled *bool) error {
+	switch {
+	case enabled == nil || *enabled == e.Enabled():
+		return nil
+	case *enabled:
+		return h.switchOn(ctx, tx, e)
+	default:
+		return h.switchOff(ctx, tx, e, ByMerchant)
+	}
+}
+
+// switchOn lets the waiting deliveries go at once. Those held meanwhile wait for a replay.
+func (h *Hooks) switchOn(ctx context.Context, tx pgx.Tx, e *Endpoint) error {
+	e.OffReason, e.Failures, e.exhaustions = "", 0, nil
+	if err := saveSwitch(ctx, tx, e, new(h.config.Now())); err != nil {
+		return err
+	}
+	return alert.Resolve(ctx, tx, e.condition(), h.config.Now())
+}
+
+func (h *Hooks) switchOff(ctx context.Context, tx pgx.Tx, e *Endpoint, reason OffReason) error {
+	e.OffReason = reason
+	if err := saveSwitch(ctx, tx, e, nil); err != nil || reason == ByMerchant {
+		return err
+	}
+	detail := map[OffReason]string{
+		Gone:           "it answered 410 Gone",
+		TooManyFailed:  fmt.Sprintf("%d attempts in a row failed", e.FailureLimit),
+		OftenExhausted: fmt.Sprintf("%d deliveries ran out of attempts within 7 days", maxExhaustions),
+	}[reason]
+	return alert.Raise(ctx, tx, e.condition(), fmt.Sprintf("Webhook endpoint %d was switched off: %s.", e.ID, detail), h.config.Now())
+}
+
+func saveSwitch(ctx context.Context, tx pgx.Tx, e *Endpoint, due *time.Time) error {
+	if err := saveHealth(ctx, tx, e); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `UPDATE webhook_deliveries SET due_at = $3 WHERE store_id = $1 AND endpoint_id = $2 AND status = 'pending'`, e.store, e.ID, due)
+	return err
+}
+
+func saveHealth(ctx context.Context, tx pgx.Tx, e *Endpoint) error {
+	_, err := tx.Exec(ctx, `
+		UPDATE webhook_endpoints SET off_reason = $3, failures = $4, exhaustions = coalesce($5::timestamptz[], '{}')
+		WHERE store_id = $1 AND id = $2`, e.store, e.ID, e.OffReason, e.Failures, e.exhaustions)
+	return err
+}

@@ -1,2 +1,0 @@
-// Package layering holds the test that Awda's imports point one way.
-package layering

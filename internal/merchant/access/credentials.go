@@ -1,0 +1,95 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+// ErrUnverified reports that the platform could not be asked about a token.
+var ErrUnverified = errors.New("the store's platform did not answer")
+
+// ErrRevoked refuses one of a store's staff whose access was taken away.
+var ErrRevoked = errors.New("your access was revoked")
+
+// Platform vouches for the people who open Awda inside a store's dashboard.
+type Platform interface {
+	// Visitor fails with shop.ErrNotFound if the platform refuses the token.
+	Visitor(ctx context.Context, token string) (shop.StoreID, shop.User, error)
+	// Installer returns the user who authorised Awda.
+	Installer(ctx context.Context, store shop.StoreID) (shop.User, error)
+}
+
+// NotInstalledError reports a real visitor from a store that Awda has not been told of.
+type NotInstalledError struct{ Store shop.StoreID }
+
+func (e *NotInstalledError) Error() string { return string(e.Store) + " has not installed Awda" }
+
+const callerColumns = `role, store_id, id`
+
+func identify(ctx context.Context, q db.Querier, sql string, args ...any) (Caller, error) {
+	caller, err := db.One(ctx, q, pgx.RowToStructByPos[Caller], sql, args...)
+	if errors.Is(err, shop.ErrNotFound) {
+		return Caller{}, ErrUnknown
+	}
+	return caller, err
+}
+
+// ByKey accepts the admin token or an API key.
+func (k *Keeper) ByKey(ctx context.Context, key string) (Caller, error) {
+	switch {
+	case k.isAdminToken(key):
+		return Caller{Role: Host}, nil
+	case !strings.HasPrefix(key, keyPrefix):
+		return Caller{}, ErrUnknown
+	default:
+		return identify(ctx, k.Pool, `SELECT `+callerColumns+` FROM members WHERE secret_hash = $1`, k.hash("key", key))
+	}
+}
+
+// ByInvitation accepts an invitation, and uses it up.
+func (k *Keeper) ByInvitation(ctx context.Context, token string) (Caller, error) {
+	return identify(ctx, k.Pool, `
+		UPDATE members SET secret_hash = NULL, invited_until = NULL WHERE secret_hash = $1 AND invited_until > $2
+		RETURNING `+callerColumns, k.hash("invitation", token), k.Now())
+}
+
+// ByPlatform accepts the token that a store's dashboard gives its frame. The
+// platform names no role: whoever installed Awda begins as an owner, and others
+// begin as viewers.
+func (k *Keeper) ByPlatform(ctx context.Context, token string) (Caller, error) {
+	store, user, err := k.Platform.Visitor(ctx, token)
+	if errors.Is(err, shop.ErrNotFound) {
+		return Caller{}, ErrUnknown
+	}
+	if err != nil {
+		return Caller{}, fmt.Errorf("%w: %w", ErrUnverified, err)
+	}
+	caller, err := identify(ctx, k.Pool, `
+		INSERT INTO members AS m (store_id, kind, role, sealed_name, platform_user, created_at)
+		SELECT id, 'staff', 'viewer', $3, $2, $4 FROM stores WHERE id = $1
+		ON CONFLICT (store_id, platform_user) DO UPDATE SET kind = m.kind
+		RETURNING CASE WHEN revoked_at IS NULL THEN role ELSE '' END, store_id, id`, store, user.ID, k.Sealer.Seal(store, nil), k.Now())
+	if errors.Is(err, ErrUnknown) {
+		return Caller{}, &NotInstalledError{Store: store}
+	}
+	if err != nil || caller.Role == Owner {
+		return caller, err
+	}
+	// If the platform does not say now, the next visit asks again.
+	if installer, err := k.Platform.Installer(ctx, store); err == nil && installer.ID == user.ID {
+		if owner, err := k.promoteInstaller(ctx, store, caller.Member, installer.Name); !errors.Is(err, ErrUnknown) {
+			return owner, err
+		}
+	}
+	if caller.Role == "" {
+		return Caller{}, ErrRevoked
+	}
+	return caller, nil
+}

@@ -1,0 +1,157 @@
+package access
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+// InvitationRoute is where an invitation's token is taken.
+const InvitationRoute = "/join/"
+
+const (
+	keyPrefix      = "awda_"
+	invitationLife = 7 * 24 * time.Hour
+	maxNameRunes   = 100
+)
+
+// Kind says how a member signs in.
+type Kind string
+
+// The kinds.
+const (
+	Staff Kind = "staff" // from the store's own dashboard
+	Guest Kind = "guest" // by invitation
+	Key   Kind = "key"
+)
+
+// Member is a person or an API key with a role in a store.
+type Member struct {
+	ID           MemberID
+	Kind         Kind
+	Role         Role
+	Name         string // empty for staff whom the platform has not named
+	PlatformUser string
+	InvitedUntil time.Time // zero unless an invitation is unused
+	CreatedAt    time.Time
+	RevokedAt    time.Time
+	LastOwner    bool // the only owner among the staff, who can be neither revoked nor given another role
+}
+
+const memberColumns = `id, kind, role, sealed_name, coalesce(platform_user, ''), invited_until, created_at, revoked_at, ` + isLastOwner
+
+func (k *Keeper) scanMember(store shop.StoreID) pgx.RowToFunc[Member] {
+	return func(row pgx.CollectableRow) (m Member, err error) {
+		var name []byte
+		err = row.Scan(&m.ID, &m.Kind, &m.Role, &name, &m.PlatformUser,
+			db.ScanTime(&m.InvitedUntil), db.ScanTime(&m.CreatedAt), db.ScanTime(&m.RevokedAt), &m.LastOwner)
+		if err == nil {
+			name, err = k.Sealer.Open(store, name)
+		}
+		m.Name = string(name)
+		return m, err
+	}
+}
+
+// Members returns up to limit of a store's members that follow an id, revoked ones too.
+func (k *Keeper) Members(ctx context.Context, store shop.StoreID, after MemberID, limit int) ([]Member, error) {
+	return db.Collect(ctx, k.Pool, k.scanMember(store),
+		`SELECT `+memberColumns+` FROM members WHERE store_id = $1 AND id > $2 ORDER BY id LIMIT $3`, store, after, limit)
+}
+
+// Member returns one member, or shop.ErrNotFound.
+func (k *Keeper) Member(ctx context.Context, store shop.StoreID, id MemberID) (Member, error) {
+	return db.One(ctx, k.Pool, k.scanMember(store), `SELECT `+memberColumns+` FROM members WHERE store_id = $1 AND id = $2`, store, id)
+}
+
+// CreateKey returns a new API key, which nothing can show again.
+func (k *Keeper) CreateKey(ctx context.Context, store shop.StoreID, name string, role Role) (member Member, key string, err error) {
+	key = keyPrefix + rand.Text()
+	member, err = k.add(ctx, store, Member{Kind: Key, Name: name, Role: role}, k.hash("key", key))
+	return member, key, err
+}
+
+// Invite returns a token that signs a new person in, once.
+func (k *Keeper) Invite(ctx context.Context, store shop.StoreID, name string, role Role) (member Member, token string, err error) {
+	token = rand.Text()
+	member, err = k.add(ctx, store, Member{Kind: Guest, Name: name, Role: role, InvitedUntil: k.Now().Add(invitationLife)}, k.hash("invitation", token))
+	return member, token, err
+}
+
+// InviteAgain replaces a guest's invitation, as when their session has ended.
+func (k *Keeper) InviteAgain(ctx context.Context, store shop.StoreID, id MemberID) (member Member, token string, err error) {
+	token = rand.Text()
+	member, err = db.One(ctx, k.Pool, k.scanMember(store), `
+		UPDATE members SET secret_hash = $3, invited_until = $4
+		WHERE store_id = $1 AND id = $2 AND kind = 'guest' AND revoked_at IS NULL RETURNING `+memberColumns,
+		store, id, k.hash("invitation", token), k.Now().Add(invitationLife))
+	return member, token, err
+}
+
+func (k *Keeper) add(ctx context.Context, store shop.StoreID, m Member, secretHash string) (Member, error) {
+	problems := checkRole(m.Role)
+	if m.Name = strings.TrimSpace(m.Name); m.Name == "" || utf8.RuneCountInString(m.Name) > maxNameRunes || strings.ContainsFunc(m.Name, unicode.IsControl) {
+		problems = append(problems, shop.FieldError{Field: "name", Problem: fmt.Sprintf("must be one line of 1 to %d characters", maxNameRunes)})
+	}
+	if problems != nil {
+		return Member{}, problems
+	}
+	return db.One(ctx, k.Pool, k.scanMember(store), `
+		INSERT INTO members (store_id, kind, role, sealed_name, secret_hash, invited_until, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+memberColumns,
+		store, m.Kind, m.Role, k.Sealer.Seal(store, []byte(m.Name)), secretHash, db.Time(m.InvitedUntil), k.Now())
+}
+
+func checkRole(role Role) shop.FieldErrors {
+	if !slices.Contains(Roles(), role) {
+		return shop.FieldErrors{{Field: "role", Problem: "must be owner, marketer, operator or viewer"}}
+	}
+	return nil
+}
+
+// ChangeRole takes effect with the member's next request, and lets revoked staff back in.
+// It fails with ErrLastOwner rather than leave the store without an owner.
+func (k *Keeper) ChangeRole(ctx context.Context, by Caller, store shop.StoreID, id MemberID, role Role) (member Member, err error) {
+	if problems := checkRole(role); problems != nil {
+		return Member{}, problems
+	}
+	if by.Member == id {
+		return Member{}, shop.FieldErrors{{Field: "role", Problem: "must be changed by another owner"}}
+	}
+	err = k.changeTeam(ctx, store, func(tx pgx.Tx) error {
+		if role != Owner {
+			if err := refuseLastOwner(ctx, tx, store, id); err != nil {
+				return err
+			}
+		}
+		member, err = db.One(ctx, tx, k.scanMember(store), `
+			UPDATE members SET role = $3, revoked_at = NULL, decided_at = $4
+			WHERE store_id = $1 AND id = $2 AND (revoked_at IS NULL OR kind = 'staff') RETURNING `+memberColumns, store, id, role, k.Now())
+		return err
+	})
+	return member, err
+}
+
+// Revoke ends a member's key, invitation and sessions. It fails with ErrLastOwner rather
+// than leave the store without an owner.
+func (k *Keeper) Revoke(ctx context.Context, store shop.StoreID, id MemberID) error {
+	return k.changeTeam(ctx, store, func(tx pgx.Tx) error {
+		if err := refuseLastOwner(ctx, tx, store, id); err != nil {
+			return err
+		}
+		return db.Found(tx.Exec(ctx, `
+			WITH ended AS (DELETE FROM sessions WHERE store_id = $1 AND member_id = $2)
+			UPDATE members SET revoked_at = coalesce(revoked_at, $3), decided_at = $3, secret_hash = NULL, invited_until = NULL
+			WHERE store_id = $1 AND id = $2`, store, id, k.Now()))
+	})
+}

@@ -1,0 +1,90 @@
+package mailer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/throttle"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/shop"
+)
+
+// Few enough that the host's mail server is no use for anything else.
+var invitationLimit = throttle.Limit{What: "emailed invitations", Most: 20, Per: 24 * time.Hour}
+
+// Invitation is a way into the console for one guest.
+type Invitation struct {
+	Member  access.Member
+	URL     string
+	Emailed bool
+}
+
+// Invite makes a guest, and emails the invitation if it is given an address.
+func (o Office) Invite(ctx context.Context, keeper *access.Keeper, store shop.Store, name string, role access.Role, email string) (Invitation, error) {
+	to, err := o.addressee(email)
+	if err != nil {
+		return Invitation{}, err
+	}
+	return o.invite(ctx, store, to, func() (access.Member, string, error) { return keeper.Invite(ctx, store.ID, name, role) })
+}
+
+// InviteAgain replaces a guest's invitation, and emails it where the first one went.
+func (o Office) InviteAgain(ctx context.Context, keeper *access.Keeper, store shop.Store, id access.MemberID) (Invitation, error) {
+	to, err := db.One(ctx, o.Pool, pgx.RowTo[[]byte], `SELECT sealed_address FROM invitees WHERE store_id = $1 AND member_id = $2 AND $3`, store.ID, id, o.Open())
+	if err == nil {
+		to, err = o.Sealer.Open(store.ID, to)
+	}
+	if err != nil && !errors.Is(err, shop.ErrNotFound) {
+		return Invitation{}, err
+	}
+	return o.invite(ctx, store, shop.Address(to), func() (access.Member, string, error) { return keeper.InviteAgain(ctx, store.ID, id) })
+}
+
+func (o Office) addressee(email string) (shop.Address, error) {
+	if email == "" {
+		return "", nil
+	}
+	if !o.Open() {
+		return "", shop.FieldErrors{{Field: "email", Problem: "cannot be used, since the host has set no mail server"}}
+	}
+	to, err := shop.ParseEmail(email)
+	if err != nil {
+		return "", shop.FieldErrors{{Field: "email", Problem: err.Error()}}
+	}
+	return to, nil
+}
+
+func (o Office) invite(ctx context.Context, store shop.Store, to shop.Address, issue func() (access.Member, string, error)) (Invitation, error) {
+	if to != "" {
+		if err := invitationLimit.Take(ctx, o.Pool, store.ID, "", o.Now()); err != nil {
+			return Invitation{}, err
+		}
+	}
+	member, token, err := issue()
+	invitation := Invitation{Member: member, URL: o.PublicURL + access.InvitationRoute + token, Emailed: to != ""}
+	if err != nil || to == "" {
+		return invitation, err
+	}
+	language, name := store.Language, cmp.Or(store.Name, string(store.ID))
+	letter := o.write(language, page{
+		Title: o.Words.Say(language, "letter.invitation", "Store", name),
+		Paragraphs: []string{
+			o.Words.Say(language, "letter.invited", "Store", name, "Role", o.Words.Term(language, "role", string(member.Role))),
+			o.Words.Say(language, "letter.invitation_terms"),
+		},
+		Link: invitation.URL, Action: o.Words.Say(language, "join.submit"),
+	})
+	return invitation, db.Tx(ctx, o.Pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `INSERT INTO invitees (store_id, member_id, sealed_address) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+			store.ID, member.ID, o.Sealer.Seal(store.ID, []byte(to)))
+		if err != nil {
+			return err
+		}
+		return o.post(ctx, tx, store.ID, letter, to)
+	})
+}

@@ -1,0 +1,107 @@
+package tenant
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+type accountKey struct {
+	Store shop.StoreID
+	ID    shop.AccountID
+}
+
+// Account returns one of a store's accounts, current or replaced.
+func (s *Stores) Account(ctx context.Context, store shop.StoreID, id shop.AccountID) (outbox.Account, error) {
+	cached, _ := s.accounts.Load(accountKey{store, id})
+	if account, ok := cached.(outbox.Account); ok {
+		return account, nil
+	}
+	var (
+		account outbox.Account
+		sealed  []byte
+		token   string
+	)
+	err := s.config.Pool.QueryRow(ctx, `SELECT provider, sealed_settings, callback_token FROM accounts WHERE store_id = $1 AND id = $2`,
+		store, id).Scan(&account.Provider, &sealed, &token)
+	if err != nil {
+		return account, fmt.Errorf("load account %d: %w", id, err)
+	}
+	settings, err := s.config.Sealer.Open(store, sealed)
+	if err != nil {
+		return account, fmt.Errorf("open account %d: %w", id, err)
+	}
+	provider, ok := s.config.Providers[account.Provider]
+	if !ok {
+		return account, fmt.Errorf("account %d: unknown provider %q", id, account.Provider)
+	}
+	account.Timeout = provider.Timeout
+	if account.Sender, err = provider.Open(settings, s.config.CallbackURL+token); err != nil {
+		account.Sender = misconfigured{}
+	}
+	s.accounts.Store(accountKey{store, id}, account)
+	return account, nil
+}
+
+// misconfigured stands in for settings that were valid when saved and are no
+// longer, so that the channel pauses where the merchant can see it.
+type misconfigured struct{}
+
+func (misconfigured) Send(context.Context, providers.Message) providers.Result {
+	return providers.Result{Outcome: providers.BadConfig, Code: "invalid settings"}
+}
+
+func (m misconfigured) Check(ctx context.Context) providers.Result {
+	return m.Send(ctx, providers.Message{})
+}
+
+// Caller is an account whose provider calls back.
+type Caller struct {
+	Store    shop.StoreID
+	Channel  shop.Channel
+	Account  shop.AccountID
+	Listener providers.Listener
+}
+
+// HeardFor is how long a replaced account's callbacks are taken, since receipts and stops may yet come.
+const HeardFor = 30 * 24 * time.Hour
+
+// Callers returns the accounts that share a callback token, newest first, or
+// shop.ErrNotFound.
+func (s *Stores) Callers(ctx context.Context, token string) ([]Caller, error) {
+	const most = 20
+	found, err := db.Collect(ctx, s.config.Pool, pgx.RowToStructByNameLax[Caller], `
+		SELECT store_id AS store, channel, id AS account FROM accounts
+		WHERE callback_token = $1 AND coalesce(replaced_at > $2, true) ORDER BY id DESC LIMIT $3`,
+		token, s.config.Now().Add(-HeardFor), most)
+	if err != nil {
+		return nil, err
+	}
+	callers, err := s.Listening(ctx, found)
+	if callers == nil {
+		return nil, cmp.Or(err, shop.ErrNotFound)
+	}
+	return callers, nil
+}
+
+// Listening gives each account its Listener, and leaves out those that have none.
+func (s *Stores) Listening(ctx context.Context, accounts []Caller) (callers []Caller, _ error) {
+	for _, caller := range accounts {
+		account, err := s.Account(ctx, caller.Store, caller.Account)
+		if err != nil {
+			return nil, err
+		}
+		if caller.Listener, _ = account.Sender.(providers.Listener); caller.Listener != nil {
+			callers = append(callers, caller)
+		}
+	}
+	return callers, nil
+}

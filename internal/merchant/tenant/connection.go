@@ -1,0 +1,129 @@
+package tenant
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+const selectLifecycle = `
+	SELECT id, first_installed_at, installed_at, authorized_at, uninstalled_at, uninstall_heard_at, profile_due_at,
+		sealed_grant, token_rejected, coalesce(refusal, ''), refreshed_at, refresh_unknown, refresh_failures,
+		refresh_due_at, refresh_lease_until
+	FROM stores WHERE id = $1`
+
+func (s *Stores) scanLifecycle(row pgx.CollectableRow) (l lifecycle, err error) {
+	var (
+		store  shop.StoreID
+		sealed []byte
+		t      = &l.tokens
+	)
+	err = row.Scan(&store, db.ScanTime(&l.firstInstalledAt), db.ScanTime(&l.installedAt), db.ScanTime(&l.authorizedAt),
+		db.ScanTime(&l.uninstalledAt), db.ScanTime(&l.uninstallHeardAt), db.ScanTime(&l.profileDueAt),
+		&sealed, &t.rejected, &t.refusal, db.ScanTime(&t.refreshedAt), &t.refreshUnknown, &t.refreshFailures,
+		db.ScanTime(&t.refreshDueAt), db.ScanTime(&t.leaseUntil))
+	if err != nil || sealed == nil {
+		return l, err
+	}
+	plain, err := s.config.Sealer.Open(store, sealed)
+	if err != nil {
+		return l, fmt.Errorf("open the store's tokens: %w", err)
+	}
+	err = json.Unmarshal(plain, &t.grant)
+	return l, err
+}
+
+func (s *Stores) lockLifecycle(ctx context.Context, tx pgx.Tx, store shop.StoreID) (lifecycle, error) {
+	return db.One(ctx, tx, s.scanLifecycle, selectLifecycle+` FOR NO KEY UPDATE`, store)
+}
+
+// saveLifecycle also keeps the store's alerts in step with its tokens.
+func (s *Stores) saveLifecycle(ctx context.Context, tx pgx.Tx, store shop.StoreID, before, l lifecycle) error {
+	var sealed []byte
+	t := l.tokens
+	if t.grant.AccessToken != "" {
+		plain, err := json.Marshal(t.grant)
+		if err != nil {
+			return err
+		}
+		sealed = s.config.Sealer.Seal(store, plain)
+	}
+	_, err := tx.Exec(ctx, `
+		INSERT INTO stores (id, connection, first_installed_at, installed_at, authorized_at, uninstalled_at,
+			uninstall_heard_at, profile_due_at, sealed_grant, grant_expires_at, token_rejected, refusal,
+			refreshed_at, refresh_unknown, refresh_failures, refresh_due_at, refresh_lease_until)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+		ON CONFLICT (id) DO UPDATE SET
+			connection = $2, first_installed_at = $3, installed_at = $4, authorized_at = $5, uninstalled_at = $6,
+			uninstall_heard_at = $7, profile_due_at = $8, sealed_grant = $9, grant_expires_at = $10, token_rejected = $11, refusal = $12,
+			refreshed_at = $13, refresh_unknown = $14, refresh_failures = $15, refresh_due_at = $16, refresh_lease_until = $17`,
+		store, l.connection(), db.Time(l.firstInstalledAt), db.Time(l.installedAt), db.Time(l.authorizedAt), db.Time(l.uninstalledAt),
+		db.Time(l.uninstallHeardAt), db.Time(l.profileDueAt), sealed, db.Time(t.grant.ExpiresAt), t.rejected, db.Text(t.refusal),
+		db.Time(t.refreshedAt), t.refreshUnknown, t.refreshFailures, db.Time(t.refreshDueAt), db.Time(t.leaseUntil))
+	if err != nil {
+		return fmt.Errorf("save the connection: %w", err)
+	}
+	was, is := before.tokens.alerts(), t.alerts()
+	for _, kind := range []alert.Kind{alert.RefreshFailing, alert.RefreshUnknown, alert.Reauthorize} {
+		if is[kind] == was[kind] {
+			continue
+		}
+		if err := alert.Set(ctx, tx, alert.Condition{Store: store, Kind: kind}, is[kind], s.config.Now()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// changeTokens changes a store's tokens under its lock, and makes known what that
+// does to the connection.
+func (s *Stores) changeTokens(ctx context.Context, store shop.StoreID, change func(tx pgx.Tx, t *tokens, now time.Time) error) error {
+	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+		before, err := s.lockLifecycle(ctx, tx, store)
+		if err != nil {
+			return err
+		}
+		after, now := before, s.config.Now()
+		if err := change(tx, &after.tokens, now); err != nil {
+			return err
+		}
+		refusal := after.tokens.refusal
+		if refusal == before.tokens.refusal {
+			return s.saveLifecycle(ctx, tx, store, before, after)
+		}
+		switch refusal {
+		case "":
+			after.profileDueAt = now
+		case shop.UserInactive:
+			after.profileDueAt = now.Add(probeInterval)
+		default:
+			after.profileDueAt = time.Time{}
+		}
+		if err := s.saveLifecycle(ctx, tx, store, before, after); err != nil {
+			return err
+		}
+		if err := s.noteConnection(ctx, tx, store, actorEngine, after); err != nil {
+			return err
+		}
+		if refusal == "" {
+			return s.announce(ctx, tx, store, "connection")
+		}
+		db.AfterCommit(tx, func() { s.config.Logger.Warn("the store must reauthorize", "store", store, "cause", refusal) })
+		return nil
+	})
+}
+
+func (s *Stores) noteConnection(ctx context.Context, tx pgx.Tx, store shop.StoreID, actor string, l lifecycle) error {
+	value := string(l.connection())
+	if l.tokens.refusal != "" {
+		value += ": " + string(l.tokens.refusal)
+	}
+	return s.note(ctx, tx, store, actor, "connection", value)
+}

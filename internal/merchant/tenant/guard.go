@@ -1,0 +1,51 @@
+package tenant
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+const actorGuard = "guard"
+
+// PauseIf pauses a store's sending if judge finds reasons to, and raises an alert
+// for each. Judge runs under the store's lock, so it cannot undo a resumption that
+// it did not see.
+func (s *Stores) PauseIf(ctx context.Context, id shop.StoreID, judge func(pgx.Tx) (map[alert.Kind]string, error)) error {
+	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+		if err := lock(ctx, tx, id); err != nil {
+			return err
+		}
+		before, err := s.Store(ctx, tx, id)
+		if err != nil || before.Paused {
+			return err
+		}
+		reasons, err := judge(tx)
+		if err != nil || len(reasons) == 0 {
+			return err
+		}
+		for kind, detail := range reasons {
+			if err := alert.Raise(ctx, tx, alert.Condition{Store: id, Kind: kind}, detail, s.config.Now()); err != nil {
+				return err
+			}
+		}
+		if _, err := tx.Exec(ctx, `UPDATE stores SET paused = true WHERE id = $1`, id); err != nil {
+			return err
+		}
+		after := before
+		after.Paused = true
+		return s.noteSwitches(ctx, tx, before, after, actorGuard)
+	})
+}
+
+// standDown closes the guard's alerts once someone has resumed sending.
+func (s *Stores) standDown(ctx context.Context, tx pgx.Tx, id shop.StoreID) error {
+	return errors.Join(db.Column(alert.GuardKinds(), func(kind alert.Kind) error {
+		return alert.Resolve(ctx, tx, alert.Condition{Store: id, Kind: kind}, s.config.Now())
+	})...)
+}

@@ -1,0 +1,30 @@
+package tenant
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+// SetHoldout publishes the policy in force with another size of holdout, and returns its version.
+// The same size publishes nothing, since a new version ends an A/B test.
+func (s *Stores) SetHoldout(ctx context.Context, store shop.StoreID, percent int, author string) (int, error) {
+	if percent < 0 || percent > 100 {
+		return 0, shop.FieldErrors{{Field: "percent", Problem: "must be from 0 to 100"}}
+	}
+	if current, err := s.Policy(ctx, store, Current); err != nil || current.Document.HoldoutPercent == percent {
+		return current.Number, err
+	}
+	return s.publish(ctx, store, Edition{Author: author}, func(tx pgx.Tx) (policy.Document, error) {
+		current, err := s.config.Policies.Current(ctx, tx, store)
+		if err != nil {
+			return policy.Document{}, err
+		}
+		document := current.Document
+		document.HoldoutPercent = percent
+		return document, nil
+	})
+}

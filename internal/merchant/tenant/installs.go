@@ -1,0 +1,53 @@
+package tenant
+
+import (
+	"context"
+	"time"
+
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	installGrace = 30 * time.Minute // for the platform to deliver it again
+	strandedFor  = 7 * 24 * time.Hour
+)
+
+// ReportLostInstall tells the host of a store that uses Awda but never authorised it.
+func (s *Stores) ReportLostInstall(ctx context.Context, store shop.StoreID) error {
+	return alert.Raise(ctx, s.config.Pool, alert.Condition{Kind: alert.InstallLost, Subject: string(store)},
+		"No app.store.authorize event has come for this store. Its other events wait for a week.", s.config.Now())
+}
+
+// WatchInstalls looks for lost installs once in each period, until the context ends.
+func (s *Stores) WatchInstalls(ctx context.Context, period time.Duration) {
+	queue.Turns[struct{}]{
+		Logger: s.config.Logger.With("queue", "installs"), Poll: period,
+		Due:  func(context.Context) ([]struct{}, error) { return []struct{}{{}}, nil },
+		Turn: func(ctx context.Context, _ struct{}) (bool, error) { return false, s.reviewInstalls(ctx) },
+	}.Run(ctx)
+}
+
+func (s *Stores) reviewInstalls(ctx context.Context) error {
+	now := s.config.Now()
+	stranded, err := s.config.Inbox.Stranded(ctx, now.Add(-installGrace))
+	if err != nil {
+		return err
+	}
+	for _, store := range stranded {
+		if err := s.ReportLostInstall(ctx, store); err != nil {
+			return err
+		}
+		if err := s.config.Inbox.Expire(ctx, store, now.Add(-strandedFor)); err != nil {
+			return err
+		}
+	}
+	// An alert ends when its store is installed, or has been quiet for a week.
+	_, err = s.config.Pool.Exec(ctx, `
+		UPDATE alerts SET resolved_at = $2 WHERE store_id = '' AND kind = $1 AND resolved_at IS NULL
+			AND (EXISTS (SELECT FROM stores WHERE id = subject) OR since <= $3 AND subject <> ALL($4))`,
+		alert.InstallLost, now, now.Add(-strandedFor), db.Texts(stranded))
+	return err
+}

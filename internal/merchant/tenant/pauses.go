@@ -1,0 +1,187 @@
+package tenant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/backoff"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	longestProbeWait = 30 * time.Minute
+	// relapseWithin is how soon after a pause a new one goes on from the old one's backoff.
+	relapseWithin = time.Hour
+)
+
+// probeWait is the wait after so many probes of a paused account.
+func (s *Stores) probeWait(probes int) time.Duration {
+	return backoff.Curve{Base: 4 * s.config.RetryBase, Factor: 2, Ceiling: longestProbeWait}.Delay(probes + 1)
+}
+
+// pause is the part of a current account's row that says whether it may send.
+type pause struct {
+	accountKey
+	channel   shop.Channel
+	cause     string // empty unless it is paused
+	failsLate bool
+	probes    int
+
+	since, probeAt, resumeAt, resumedAt time.Time
+}
+
+// lockPause returns shop.ErrNotFound for an account that has been replaced.
+func lockPause(ctx context.Context, tx pgx.Tx, key accountKey) (pause, error) {
+	return db.One(ctx, tx, func(row pgx.CollectableRow) (pause, error) {
+		p := pause{accountKey: key}
+		err := row.Scan(&p.channel, &p.cause, &p.failsLate, &p.probes,
+			db.ScanTime(&p.since), db.ScanTime(&p.probeAt), db.ScanTime(&p.resumeAt), db.ScanTime(&p.resumedAt))
+		return p, err
+	}, `
+		SELECT channel, coalesce(paused_by, ''), fails_late, probes, paused_at, probe_at, resume_at, resumed_at
+		FROM accounts WHERE store_id = $1 AND id = $2 AND replaced_at IS NULL FOR NO KEY UPDATE`, key.Store, key.ID)
+}
+
+// changePause changes an account's pause under its lock, and does nothing to a replaced account.
+func changePause(ctx context.Context, tx pgx.Tx, key accountKey, change func(*pause) error) error {
+	before, err := lockPause(ctx, tx, key)
+	if errors.Is(err, shop.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("lock account %d: %w", key.ID, err)
+	}
+	p := before
+	if err := change(&p); err != nil || p == before {
+		return err
+	}
+	_, err = tx.Exec(ctx, `
+		UPDATE accounts SET paused_by = $3, fails_late = $4, probes = $5, paused_at = $6, probe_at = $7, resume_at = $8, resumed_at = $9
+		WHERE store_id = $1 AND id = $2`, key.Store, key.ID,
+		db.Text(p.cause), p.failsLate, p.probes, db.Time(p.since), db.Time(p.probeAt), db.Time(p.resumeAt), db.Time(p.resumedAt))
+	return err
+}
+
+func (p *pause) alert() alert.Condition {
+	return alert.Condition{Store: p.Store, Kind: alert.ChannelPaused, Subject: string(p.channel)}
+}
+
+// LockAccount makes a transaction take its turn among those that pause and resume an
+// account. It returns shop.ErrNotFound for one that has been replaced.
+func (*Stores) LockAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.AccountID) (paused bool, err error) {
+	p, err := lockPause(ctx, tx, accountKey{store, id})
+	return p.cause != "", err
+}
+
+// PauseAccount leaves a channel nothing to send but probes, unless it has a newer
+// account by now. If it is paused already, it takes the newer cause.
+func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.AccountID, fault shop.AccountFault) error {
+	return changePause(ctx, tx, accountKey{store, id}, func(p *pause) error {
+		now := s.config.Now()
+		if p.cause == "" {
+			if p.since = now; now.Sub(p.resumedAt) > relapseWithin {
+				p.probes = 0
+			}
+			db.AfterCommit(tx, func() {
+				s.config.Logger.Warn("channel paused", "store", store, "channel", p.channel, "cause", fault.Cause)
+			})
+			if err := s.note(ctx, tx, store, actorProvider, "channel."+string(p.channel), "paused: "+fault.Cause); err != nil {
+				return err
+			}
+			// The waiting carts set their timers for taking their next channel.
+			if err := s.announce(ctx, tx, store, "channel"); err != nil {
+				return err
+			}
+		}
+		p.cause, p.failsLate, p.resumeAt = fault.Cause, p.failsLate || fault.Late, time.Time{}
+		if p.probeAt.IsZero() {
+			p.probeAt = now.Add(s.probeWait(p.probes))
+		}
+		detail := "The account's messages are failing (" + fault.Cause + "). They wait until one goes through, " +
+			"or take their next channel after an hour."
+		return alert.Raise(ctx, tx, p.alert(), detail, now)
+	})
+}
+
+// AccountWorked resumes a paused account that has carried a message permitted since the
+// pause. If the account fails messages after accepting them, acceptance is not enough:
+// the message must be delivered, or a while must pass without its failure.
+func (s *Stores) AccountWorked(
+	ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.AccountID, permitted time.Time, delivered bool,
+) error {
+	return changePause(ctx, tx, accountKey{store, id}, func(p *pause) error {
+		switch {
+		case p.cause == "" || permitted.Before(p.since):
+		case delivered || !p.failsLate:
+			return s.resume(ctx, tx, p)
+		case p.resumeAt.IsZero():
+			p.probeAt, p.resumeAt = time.Time{}, s.config.Now().Add(s.probeWait(0))
+		}
+		return nil
+	})
+}
+
+func (s *Stores) resume(ctx context.Context, tx pgx.Tx, p *pause) error {
+	now := s.config.Now()
+	*p = pause{accountKey: p.accountKey, channel: p.channel, probes: p.probes, resumedAt: now}
+	db.AfterCommit(tx, func() { s.config.Logger.Info("channel resumed", "store", p.Store, "channel", p.channel) })
+	if err := alert.Resolve(ctx, tx, p.alert(), now); err != nil {
+		return err
+	}
+	if err := s.repeatFailedCheck(ctx, tx, p.accountKey); err != nil {
+		return err
+	}
+	return s.note(ctx, tx, p.Store, actorEngine, "channel."+string(p.channel), "resumed")
+}
+
+// TakeProbe reports whether a probe of a paused account was due, and if so puts the next one off.
+func (s *Stores) TakeProbe(ctx context.Context, store shop.StoreID, id shop.AccountID) (taken bool, err error) {
+	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+		return changePause(ctx, tx, accountKey{store, id}, func(p *pause) error {
+			now := s.config.Now()
+			if taken = !p.probeAt.IsZero() && !p.probeAt.After(now); taken {
+				p.probes++
+				p.probeAt = now.Add(s.probeWait(p.probes))
+			}
+			return nil
+		})
+	})
+	return taken && err == nil, err
+}
+
+// ReturnProbe undoes TakeProbe for a message that was not sent after all.
+func (s *Stores) ReturnProbe(ctx context.Context, store shop.StoreID, id shop.AccountID) error {
+	_, err := s.config.Pool.Exec(ctx, `
+		UPDATE accounts SET probe_at = $3, probes = greatest(probes - 1, 0) WHERE store_id = $1 AND id = $2 AND probe_at IS NOT NULL`,
+		store, id, s.config.Now())
+	return err
+}
+
+// ResumeAccounts resumes the accounts whose accepted probe has not failed in its time,
+// until the context ends.
+func (s *Stores) ResumeAccounts(ctx context.Context, poll time.Duration) {
+	queue.Turns[accountKey]{
+		Logger: s.config.Logger.With("queue", "paused accounts"), Poll: poll,
+		Due: func(ctx context.Context) ([]accountKey, error) {
+			return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[accountKey],
+				`SELECT store_id, id FROM accounts WHERE resume_at <= $1 AND replaced_at IS NULL`, s.config.Now())
+		},
+		Turn: func(ctx context.Context, key accountKey) (bool, error) {
+			return false, db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+				return changePause(ctx, tx, key, func(p *pause) error {
+					if p.resumeAt.IsZero() || p.resumeAt.After(s.config.Now()) {
+						return nil
+					}
+					return s.resume(ctx, tx, p)
+				})
+			})
+		},
+	}.Run(ctx)
+}

@@ -1,0 +1,93 @@
+package tenant
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/backoff"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	profileLifetime = 24 * time.Hour
+	probeInterval   = time.Hour
+	profileDue      = `profile_due_at <= $1 AND (profile_lease_until IS NULL OR profile_lease_until <= now())`
+)
+
+// ProfileReader asks a store about itself.
+type ProfileReader interface {
+	Profile(ctx context.Context, store shop.StoreID) (shop.Profile, error)
+}
+
+type profileJob struct {
+	Failures int
+	Probe    bool // the store's user was inactive when the read began
+}
+
+// KeepProfiles reads each store's profile when it is authorised and daily after
+// that, until the context ends. While its user is inactive it tries hourly, and
+// a success connects the store again.
+func (s *Stores) KeepProfiles(ctx context.Context, reader ProfileReader) {
+	queue.Jobs[shop.StoreID, profileJob]{
+		Logger: s.config.Logger.With("queue", "profiles"), Poll: s.config.Poll, PerLane: 1,
+		Due: func(ctx context.Context) ([]shop.StoreID, error) {
+			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], `SELECT id FROM stores WHERE `+profileDue, s.config.Now())
+		},
+		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]profileJob, error) {
+			return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[profileJob], `
+				UPDATE stores SET profile_lease_until = clock_timestamp() + $3::interval
+				WHERE `+profileDue+` AND id = $2 RETURNING profile_failures, refusal IS NOT DISTINCT FROM $4`,
+				s.config.Now(), store, s.config.Lease, shop.UserInactive)
+		},
+		Do: func(ctx context.Context, store shop.StoreID, job profileJob) error {
+			return s.readProfile(ctx, reader, store, job)
+		},
+	}.Run(ctx)
+}
+
+func (s *Stores) readProfile(ctx context.Context, reader ProfileReader, store shop.StoreID, job profileJob) error {
+	profile, err := reader.Profile(ctx, store)
+	failures, wait, probeWait := 0, profileLifetime, probeInterval
+	throttle, throttled := errors.AsType[*shop.ThrottledError](err)
+	switch {
+	case throttled:
+		failures, wait, probeWait = job.Failures, throttle.Wait, throttle.Wait
+	case err != nil:
+		s.config.Logger.Warn("cannot read the store's profile", "store", store, "error", err)
+		failures = job.Failures + 1
+		wait = backoff.Delay(s.config.RetryBase, failures)
+	case job.Probe:
+		if err := s.reactivate(ctx, store); err != nil {
+			return err
+		}
+	}
+	if profile.Email != "" {
+		if err := s.keepContact(ctx, store, "sealed_own", string(profile.Email)); err != nil {
+			return err
+		}
+	}
+	now := s.config.Now()
+	_, err = s.config.Pool.Exec(ctx, `
+		UPDATE stores SET name = coalesce($2, name), url = coalesce($3, url), currency = coalesce($4, currency),
+			logo_url = coalesce($10, logo_url),
+			profile_tried = profile_tried OR $5, profile_failures = $6, profile_lease_until = NULL,
+			profile_due_at = CASE WHEN connection = 'ok' THEN $7::timestamptz WHEN refusal = $8 THEN $9::timestamptz END
+		WHERE id = $1`,
+		store, db.Text(profile.Name), db.Text(profile.URL), db.Text(profile.Currency), !throttled, failures,
+		now.Add(wait), shop.UserInactive, now.Add(probeWait), db.Text(profile.LogoURL))
+	return err
+}
+
+func (s *Stores) reactivate(ctx context.Context, store shop.StoreID) error {
+	return s.changeTokens(ctx, store, func(_ pgx.Tx, t *tokens, _ time.Time) error {
+		if t.refusal == shop.UserInactive {
+			t.refusal = ""
+		}
+		return nil
+	})
+}

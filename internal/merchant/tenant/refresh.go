@@ -1,0 +1,151 @@
+package tenant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/shop"
+)
+
+const refreshDue = `refresh_due_at <= $1 AND (refresh_lease_until IS NULL OR refresh_lease_until <= now())`
+
+// Refresher trades a refresh token for a new grant. It sends the token at most
+// once, and says what a failure proves with shop.ErrGrantRevoked or
+// shop.ErrRefreshUnspent.
+type Refresher interface {
+	Refresh(ctx context.Context, refreshToken string) (shop.Grant, error)
+}
+
+// intent is the one permission to send a refresh token.
+type intent struct {
+	id           int64
+	refreshToken string
+}
+
+// KeepTokens refreshes each store's tokens when they are due, until the context
+// ends. It starts no refresh while the platform is down, since a lost reply would
+// cost the store its grant.
+func (s *Stores) KeepTokens(ctx context.Context, refresher Refresher, down func(context.Context) (bool, error)) {
+	queue.Jobs[shop.StoreID, intent]{
+		Logger: s.config.Logger.With("queue", "tokens"), Poll: s.config.Poll, PerLane: 1,
+		Due: func(ctx context.Context) ([]shop.StoreID, error) {
+			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], `SELECT id FROM stores WHERE `+refreshDue, s.config.Now())
+		},
+		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]intent, error) {
+			if isDown, err := down(ctx); isDown || err != nil {
+				return nil, err
+			}
+			return s.claimRefresh(ctx, store)
+		},
+		Do: func(ctx context.Context, store shop.StoreID, claimed intent) error {
+			return s.refresh(ctx, refresher, store, claimed)
+		},
+	}.Run(ctx)
+}
+
+// claimRefresh commits the intent to refresh, if one is due and possible.
+func (s *Stores) claimRefresh(ctx context.Context, store shop.StoreID) ([]intent, error) {
+	var claimed []intent
+	err := s.changeTokens(ctx, store, func(tx pgx.Tx, t *tokens, now time.Time) error {
+		claimed = nil
+		leaseUntil, err := db.One(ctx, tx, pgx.RowTo[time.Time],
+			`SELECT clock_timestamp() + $3::interval FROM stores WHERE `+refreshDue+` AND id = $2`, now, store, s.config.Lease)
+		switch {
+		case errors.Is(err, shop.ErrNotFound): // another process was quicker
+			return nil
+		case err != nil:
+			return err
+		case !t.refreshable():
+			t.runOut(now)
+			return nil
+		}
+		id, err := s.spend(ctx, tx, store, t.grant.RefreshToken)
+		if errors.Is(err, shop.ErrNotFound) { // by a process that has lost its lease
+			t.refreshUnknown = true
+			t.runOut(now)
+			return nil
+		}
+		t.leaseUntil, claimed = leaseUntil, []intent{{id, t.grant.RefreshToken}}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("claim a refresh: %w", err)
+	}
+	return claimed, nil
+}
+
+// spend records a refresh token's one use, or returns shop.ErrNotFound if it has
+// had it.
+func (s *Stores) spend(ctx context.Context, tx pgx.Tx, store shop.StoreID, refreshToken string) (int64, error) {
+	// Whatever the server's default, a crash must not forget this commit.
+	if _, err := tx.Exec(ctx, `SET LOCAL synchronous_commit = on`); err != nil {
+		return 0, err
+	}
+	return db.One(ctx, tx, pgx.RowTo[int64], `
+		INSERT INTO spent_refresh_tokens (store_id, token_hash, spent_at) VALUES ($1, $2, $3)
+		ON CONFLICT DO NOTHING RETURNING intent`, store, s.config.Hasher.Hash(store, refreshToken), s.config.Now())
+}
+
+func (s *Stores) isSpent(ctx context.Context, tx pgx.Tx, store shop.StoreID, refreshToken string) (bool, error) {
+	return db.One(ctx, tx, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM spent_refresh_tokens WHERE store_id = $1 AND token_hash = $2)`,
+		store, s.config.Hasher.Hash(store, refreshToken))
+}
+
+func (s *Stores) refresh(ctx context.Context, refresher Refresher, store shop.StoreID, claimed intent) error {
+	calling, cancel := context.WithTimeout(ctx, s.config.Lease/2)
+	grant, failure := refresher.Refresh(calling, claimed.refreshToken)
+	cancel()
+	if failure != nil {
+		s.config.Logger.Warn("cannot refresh the store's token", "store", store, "error", failure)
+	}
+
+	// The reply exists nowhere else, so it is worth waiting for the database.
+	saving, cancel := context.WithTimeout(ctx, s.config.Lease)
+	defer cancel()
+	for {
+		err := s.saveRefresh(saving, store, claimed, grant, failure)
+		if err == nil {
+			return nil
+		}
+		if queue.Sleep(saving, s.config.Poll); saving.Err() != nil {
+			return fmt.Errorf("save a refresh: %w", err)
+		}
+	}
+}
+
+// saveRefresh is safe to repeat, and counts even after the lease has run out.
+func (s *Stores) saveRefresh(ctx context.Context, store shop.StoreID, claimed intent, grant shop.Grant, failure error) error {
+	unspent := errors.Is(failure, shop.ErrRefreshUnspent)
+	return s.changeTokens(ctx, store, func(tx pgx.Tx, t *tokens, now time.Time) error {
+		if unspent {
+			// By its id, so that a repeat cannot withdraw a later intent for the same token.
+			tag, err := tx.Exec(ctx, `DELETE FROM spent_refresh_tokens WHERE store_id = $1 AND intent = $2`, store, claimed.id)
+			if err != nil || tag.RowsAffected() == 0 {
+				return err
+			}
+		}
+		if t.grant.RefreshToken != claimed.refreshToken {
+			return nil // a newer authorization or an uninstall came meanwhile
+		}
+		t.leaseUntil = time.Time{}
+		switch {
+		case failure == nil:
+			t.renew(grant, now)
+		case unspent:
+			t.retryRefresh(now, s.config.RetryBase)
+		case errors.Is(failure, shop.ErrGrantRevoked):
+			t.refreshUnknown = false
+			t.refuse(shop.GrantRevoked)
+		default:
+			t.refreshUnknown = true
+			t.runOut(now)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,228 @@
+package tenant_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"go.uber.org/goleak"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+type withPostgres struct{ *testing.M }
+
+func (m withPostgres) Run() int { return pgtest.Main(m.M) }
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(withPostgres{m}) }
+
+const (
+	retryBase   = time.Minute
+	callTimeout = 7 * time.Second
+)
+
+var start = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+
+// The events below are dated in minutes, from an hour before the start.
+func minute(n int) time.Time { return start.Add(time.Duration(n-60) * time.Minute) }
+
+func installed(n int) shop.Event   { return shop.Installed{At: minute(n)} }
+func uninstalled(n int) shop.Event { return shop.Uninstalled{At: minute(n)} }
+
+func authorized(n int, token string) shop.Authorized {
+	return shop.Authorized{At: minute(n), Grant: shop.Grant{AccessToken: token, RefreshToken: "refresh-" + token, ExpiresAt: minute(n + 1000)}}
+}
+
+// keyed is a sender that remembers its settings.
+type keyed struct {
+	providers.Sender
+	Key string
+}
+
+// rig is the stores of one database, with a clock that stands still.
+type rig struct {
+	*testing.T
+	stores   *tenant.Stores
+	config   tenant.Config
+	pool     *pgxpool.Pool
+	skipped  atomic.Int64
+	stricter bool // the providers refuse settings that they used to take
+}
+
+func newRig(t *testing.T) *rig {
+	r := &rig{T: t, pool: pgtest.Pool(t)}
+	keys, err := seal.ParseKeys([]string{seal.NewKey()})
+	r.must(err)
+	ring, err := seal.Unlock(t.Context(), r.pool, keys)
+	r.must(err)
+	open := func(settings json.RawMessage, _ string) (providers.Sender, error) {
+		var sender keyed
+		if json.Unmarshal(settings, &sender.Key) != nil || r.stricter {
+			return nil, shop.FieldErrors{{Field: "key", Problem: "must be text"}}
+		}
+		return sender, nil
+	}
+	r.config = tenant.Config{
+		Pool: r.pool, Sealer: ring, Hasher: ring, Policies: new(policy.Versions),
+		Inbox: inbox.New(inbox.Config{Pool: r.pool, Sealer: ring, Now: r.now}),
+		Providers: map[string]tenant.Provider{
+			"texts": {Channel: shop.SMS, Timeout: callTimeout, Open: open},
+			"mail":  {Channel: shop.Email, Timeout: callTimeout, Open: open},
+		},
+		Now: r.now, Poll: 2 * time.Millisecond, Lease: time.Minute, RetryBase: retryBase, Logger: slog.New(slog.DiscardHandler),
+	}
+	r.stores = tenant.New(r.config)
+	return r
+}
+
+func (r *rig) now() time.Time { return start.Add(time.Duration(r.skipped.Load())) }
+
+func (r *rig) skip(d time.Duration) { r.skipped.Add(int64(d)) }
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) apply(store shop.StoreID, events ...shop.Event) {
+	r.Helper()
+	r.must(db.Tx(r.Context(), r.pool, func(tx pgx.Tx) error {
+		return r.stores.Apply(r.Context(), tx, store, db.Column(events, func(e shop.Event) inbox.Event { return inbox.Event{Data: e} }))
+	}))
+}
+
+func (r *rig) create(stores ...shop.StoreID) {
+	r.Helper()
+	for _, store := range stores {
+		r.apply(store, authorized(0, "token"))
+	}
+}
+
+func (r *rig) get(id shop.StoreID) shop.Store {
+	r.Helper()
+	store, err := r.stores.Get(r.Context(), id)
+	r.must(err)
+	return store
+}
+
+func (r *rig) update(id shop.StoreID, patch tenant.Patch) shop.Store {
+	r.Helper()
+	store, err := r.stores.Update(r.Context(), id, patch, "merchant")
+	r.must(err)
+	return store
+}
+
+func (r *rig) connect(store shop.StoreID, channel shop.Channel, key string) shop.AccountID {
+	r.Helper()
+	provider := map[shop.Channel]string{shop.SMS: "texts", shop.Email: "mail"}[channel]
+	_, err := r.stores.Connect(r.Context(), store, channel, provider, json.RawMessage(`"`+key+`"`), "merchant")
+	r.must(err)
+	return r.get(store).Accounts[channel].ID
+}
+
+func (r *rig) pause(store shop.StoreID, account shop.AccountID) {
+	r.Helper()
+	r.must(db.Tx(r.Context(), r.pool, func(tx pgx.Tx) error {
+		return r.stores.PauseAccount(r.Context(), tx, store, account, shop.AccountFault{Cause: "bad key"})
+	}))
+}
+
+type profileFunc func(shop.StoreID) (shop.Profile, error)
+
+func (f profileFunc) Profile(_ context.Context, store shop.StoreID) (shop.Profile, error) {
+	return f(store)
+}
+
+func (r *rig) keepProfiles(read profileFunc) {
+	var running sync.WaitGroup
+	running.Go(func() { r.stores.KeepProfiles(r.Context(), read) })
+	r.Cleanup(running.Wait)
+}
+
+func (r *rig) await(what string, holds func() bool) {
+	r.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.Fatal("gave up waiting for", what)
+		}
+	}
+}
+
+// settle waits until no profile is due.
+func (r *rig) settle() {
+	r.Helper()
+	r.await("the profiles", func() bool { return r.count(`stores WHERE profile_due_at <= $1`, r.now()) == 0 })
+}
+
+func (r *rig) exec(sql string) {
+	r.Helper()
+	_, err := r.pool.Exec(r.Context(), sql)
+	r.must(err)
+}
+
+func (r *rig) count(rows string, args ...any) int {
+	r.Helper()
+	n, err := db.One(r.Context(), r.pool, pgx.RowTo[int], `SELECT count(*) FROM `+rows, args...)
+	r.must(err)
+	return n
+}
+
+func want[T any](r *rig, what string, got, want T) {
+	r.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.Comparer(sameZone)); diff != "" {
+		r.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func sameZone(a, b *time.Location) bool { return a.String() == b.String() }
+
+// wantLog checks the entries that follow the creation of store a.
+func (r *rig) wantLog(entries ...string) {
+	r.Helper()
+	creation, err := r.stores.Changes(r.Context(), "a", 0, 1)
+	r.must(err)
+	changes, err := r.stores.Changes(r.Context(), "a", creation[0].ID, 100)
+	r.must(err)
+	want(r, "the log", db.Column(changes, func(c tenant.Change) string {
+		return strings.Join([]string{c.Actor, c.Setting, c.Value}, " ")
+	}), entries)
+}
+
+func (r *rig) wantAnnouncements(n int) {
+	r.Helper()
+	want(r, "announcements", r.count(`inbox_events WHERE kind = 'store.changed'`), n)
+}
+
+func (r *rig) wantRefusal(err error, fields ...string) {
+	r.Helper()
+	problems, _ := errors.AsType[shop.FieldErrors](err)
+	want(r, "refused fields", db.Column(problems, func(p shop.FieldError) string { return p.Field }), fields)
+}
+
+// wantAlerts checks the open alerts of store a, newest first.
+func (r *rig) wantAlerts(kinds ...alert.Kind) {
+	r.Helper()
+	open, err := alert.List(r.Context(), r.pool, alert.Query{Store: "a", OpenOnly: true, Limit: 100})
+	r.must(err)
+	want(r, "open alerts", db.Column(open, func(a alert.Alert) alert.Kind { return a.Kind }), kinds)
+}

@@ -1,0 +1,150 @@
+package tenant
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+// Patch changes the switches that it names.
+type Patch struct {
+	Mode           *shop.Mode
+	Paused         *bool
+	RolloutPercent *int
+	Timezone       *string
+	Language       *shop.Language
+	Colour         *string
+
+	StorefrontConsent *bool
+}
+
+var colourPattern = regexp.MustCompile(`^(#[0-9a-fA-F]{6})?$`)
+
+func (p Patch) check() error {
+	var problems shop.FieldErrors
+	refuse := func(field, problem string) {
+		problems = append(problems, shop.FieldError{Field: field, Problem: problem})
+	}
+	if p.Mode != nil && *p.Mode != shop.Shadow && *p.Mode != shop.Live {
+		refuse("mode", "must be shadow or live")
+	}
+	if p.RolloutPercent != nil && (*p.RolloutPercent < 0 || *p.RolloutPercent > 100) {
+		refuse("rollout_percent", "must be from 0 to 100")
+	}
+	if p.Timezone != nil {
+		if _, err := loadZone(*p.Timezone); err != nil {
+			refuse("timezone", "must be a time zone such as Asia/Riyadh")
+		}
+	}
+	if p.Language != nil && *p.Language != shop.Arabic && *p.Language != shop.English {
+		refuse("language", "must be ar or en")
+	}
+	if p.Colour != nil && !colourPattern.MatchString(*p.Colour) {
+		refuse("colour", "must be a colour such as #0f766e, or empty")
+	}
+	if problems != nil {
+		return problems
+	}
+	return nil
+}
+
+// Update applies a patch and returns the store. Once it has returned, no permit
+// begins under the old switches. It refuses bad values with shop.FieldErrors.
+func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor string) (after shop.Store, err error) {
+	if err := patch.check(); err != nil {
+		return shop.Store{}, err
+	}
+	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+		if err := lock(ctx, tx, id); err != nil {
+			return err
+		}
+		before, err := s.Store(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if patch.Mode != nil && *patch.Mode == shop.Live && before.Mode != shop.Live && !s.LinksOpen(before) {
+			return shop.FieldErrors{{Field: "mode", Problem: privateLinksProblem}}
+		}
+		_, err = tx.Exec(ctx, `
+			UPDATE stores SET mode = coalesce($2, mode), paused = coalesce($3, paused),
+				rollout_percent = coalesce($4, rollout_percent), timezone = coalesce($5, timezone), language = coalesce($6, language),
+				colour = coalesce(lower($8), colour), storefront_consent = coalesce($9, storefront_consent),
+				went_live_at = coalesce(went_live_at, CASE WHEN $2 = 'live' THEN $7::timestamptz END)
+			WHERE id = $1`, id, patch.Mode, patch.Paused, patch.RolloutPercent, patch.Timezone, patch.Language, s.config.Now(), patch.Colour,
+			patch.StorefrontConsent)
+		if err != nil {
+			return err
+		}
+		if after, err = s.Store(ctx, tx, id); err != nil {
+			return err
+		}
+		if before.Paused && !after.Paused {
+			if err := s.standDown(ctx, tx, id); err != nil {
+				return err
+			}
+		}
+		return s.noteSwitches(ctx, tx, before, after, actor)
+	})
+	return after, err
+}
+
+const privateLinksProblem = "cannot be live while no shopper can open the links in its messages; " +
+	"the host must set AWDA_PUBLIC_URL to a public address, or the store needs a link host of its own"
+
+// LinksOpen reports whether a shopper could open a store's links, and so opt out. A
+// store has a LinkURL only while its own link host is known to work.
+func (s *Stores) LinksOpen(store shop.Store) bool {
+	return !s.config.PrivateLinks || store.LinkURL != ""
+}
+
+type setting struct{ name, value string }
+
+func switches(s shop.Store) []setting {
+	return []setting{
+		{"mode", string(s.Mode)},
+		{"paused", strconv.FormatBool(s.Paused)},
+		{"rollout_percent", strconv.Itoa(s.RolloutPercent)},
+		{"timezone", s.Zone.String()},
+		{"language", string(s.Language)},
+		{"colour", s.Colour},
+		{"storefront_consent", strconv.FormatBool(s.StorefrontConsent)},
+	}
+}
+
+func (s *Stores) noteSwitches(ctx context.Context, tx pgx.Tx, before, after shop.Store, actor string) error {
+	old, changed := switches(before), false
+	for i, current := range switches(after) {
+		if current == old[i] {
+			continue
+		}
+		changed = true
+		if err := s.note(ctx, tx, after.ID, actor, current.name, current.value); err != nil {
+			return err
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return s.announce(ctx, tx, after.ID, "settings")
+}
+
+// Change is an entry of a store's log.
+type Change struct {
+	ID      int64
+	At      time.Time
+	Actor   string
+	Setting string
+	Value   string
+}
+
+// Changes returns up to limit entries of a store's log that follow an id.
+func (s *Stores) Changes(ctx context.Context, id shop.StoreID, after int64, limit int) ([]Change, error) {
+	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[Change],
+		`SELECT id, at, actor, setting, value FROM store_log WHERE store_id = $1 AND id > $2 ORDER BY id LIMIT $3`, id, after, limit)
+}

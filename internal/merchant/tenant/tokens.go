@@ -1,0 +1,132 @@
+package tenant
+
+import (
+	"time"
+
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/backoff"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	refreshAhead = 3 * 24 * time.Hour
+
+	// freshFor outlasts the longest backoff, so that a call which is retried
+	// cannot cause one refresh after another.
+	freshFor = 2 * time.Hour
+)
+
+// tokens is a store's grant and what is known of its health. The zero value is
+// that of a store with no grant.
+type tokens struct {
+	grant    shop.Grant
+	rejected bool         // the store has called the access token invalid
+	refusal  shop.Refusal // why the store must reauthorize
+
+	refreshedAt     time.Time // zero if the grant came in an event
+	refreshUnknown  bool      // the refresh token was sent, and nothing came of it
+	refreshFailures int       // in a row, none of which spent it
+	refreshDueAt    time.Time
+	leaseUntil      time.Time // of a refresh in flight, by the database's clock
+}
+
+func newTokens(grant shop.Grant, now time.Time) tokens {
+	t := tokens{grant: grant, refreshDueAt: grant.ExpiresAt}
+	if life := grant.ExpiresAt.Sub(now); life > 0 && t.refreshable() {
+		t.refreshDueAt = grant.ExpiresAt.Add(-min(refreshAhead, life/2))
+	}
+	return t
+}
+
+func (t *tokens) live(now time.Time) bool { return !t.rejected && now.Before(t.grant.ExpiresAt) }
+
+func (t *tokens) refreshable() bool { return t.grant.RefreshToken != "" && !t.refreshUnknown }
+
+// dead reports whether the grant is past trying. An inactive user's is kept fresh
+// for their return.
+func (t *tokens) dead() bool { return t.refusal != "" && t.refusal != shop.UserInactive }
+
+// refuse puts the connection to reauthorize. The first final cause stands.
+func (t *tokens) refuse(why shop.Refusal) {
+	if !t.dead() {
+		t.refusal = why
+	}
+	if t.dead() {
+		t.refreshDueAt, t.refreshFailures = time.Time{}, 0
+	}
+}
+
+// reject notes that the store has called the access token invalid.
+func (t *tokens) reject(now time.Time) {
+	if t.dead() || !t.live(now) {
+		return
+	}
+	t.rejected, t.refreshDueAt = true, now
+	if !t.refreshable() || now.Before(t.refreshedAt.Add(freshFor)) {
+		t.refuse(shop.TokenInvalid)
+	}
+}
+
+// renew takes the pair that a refresh brought, which mends nothing but a token.
+func (t *tokens) renew(grant shop.Grant, now time.Time) {
+	old := *t
+	if len(grant.Scopes) == 0 {
+		grant.Scopes = old.grant.Scopes
+	}
+	if grant.RefreshToken == old.grant.RefreshToken {
+		grant.RefreshToken = ""
+	}
+	*t = newTokens(grant, now)
+	t.refreshedAt = now
+	if old.refusal != shop.TokenInvalid {
+		t.refuse(old.refusal)
+	}
+	if !t.live(now) {
+		t.refuse(shop.TokenInvalid)
+	}
+}
+
+// retryRefresh backs off after a refresh that certainly spent nothing.
+func (t *tokens) retryRefresh(now time.Time, retryBase time.Duration) {
+	if t.refreshUnknown && t.refusal == shop.TokenInvalid {
+		t.refusal = "" // it was given up too soon
+	}
+	t.refreshUnknown = false
+	if t.dead() {
+		return
+	}
+	t.refreshFailures++
+	t.refreshDueAt = now.Add(backoff.Delay(retryBase, t.refreshFailures))
+	if t.live(now) && t.refreshDueAt.After(t.grant.ExpiresAt) {
+		t.refreshDueAt = t.grant.ExpiresAt
+	}
+}
+
+// runOut lets an access token that cannot be refreshed serve while it lasts.
+func (t *tokens) runOut(now time.Time) {
+	t.refreshDueAt, t.refreshFailures, t.leaseUntil = t.grant.ExpiresAt, 0, time.Time{}
+	if t.dead() || !t.live(now) {
+		t.refuse(shop.TokenInvalid)
+	}
+}
+
+var remedies = map[shop.Refusal]string{
+	shop.TokenInvalid: "The access token no longer works and cannot be renewed. The merchant must authorize the app again.",
+	shop.GrantRevoked: "The store refused the refresh token. The merchant must install the app again.",
+	shop.ScopeMissing: "The store has not granted a scope that Awda needs. The merchant must authorize the app with it.",
+	shop.UserDeleted:  "The user who installed the app was deleted. Another user must install it.",
+	shop.UserInactive: "The user who installed the app is inactive. Awda checks every hour, and goes on once they are active.",
+}
+
+// alerts returns the detail of each alert that should be open.
+func (t *tokens) alerts() map[alert.Kind]string {
+	details := map[alert.Kind]string{alert.Reauthorize: remedies[t.refusal]}
+	if t.refreshFailures > 0 {
+		details[alert.RefreshFailing] = "The store's token could not be refreshed. Awda keeps trying."
+	}
+	if t.refreshUnknown {
+		details[alert.RefreshUnknown] = "A refresh had no known result and cannot be repeated. " +
+			"The merchant must authorize the app again by " + t.grant.ExpiresAt.UTC().Format(time.RFC3339) + "."
+	}
+	return details
+}

@@ -1,0 +1,145 @@
+package preview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/awda/awda/internal/base/throttle"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+var (
+	checkLimit = throttle.Limit{What: "channel tests", Most: 60, Per: time.Hour}
+	// Few enough that the route is no way around consent.
+	sendLimit = throttle.Limit{What: "test messages", Most: 10, Per: time.Hour}
+)
+
+// Test asks for a channel to be tried.
+type Test struct {
+	Sample
+	Channel  shop.Channel
+	To       string // as typed; empty to send nothing
+	Step     int    // whose message is sent; zero for the first that uses the channel
+	Couponed bool
+}
+
+// Report is what a test found. A part that was not tried is nil.
+type Report struct {
+	Credentials *providers.Result
+	Templates   *TemplateReport
+	Message     *providers.Result
+	Warnings    []string // of what a provider accepts and networks may not
+}
+
+// Passed reports whether every part that was tried works.
+func (r Report) Passed() bool {
+	return works(r.Credentials) && works(r.Message) && (r.Templates == nil || len(r.Templates.Problems) == 0 && r.Templates.Failure == "")
+}
+
+func works(r *providers.Result) bool {
+	return r == nil || r.Outcome == providers.Accepted || r.Outcome == providers.Delivered
+}
+
+// Test checks a channel's account and templates, and sends one sample if it has an
+// address. It neither pauses nor resumes the channel, but a pass has it probed at once.
+func (t Trials) Test(ctx context.Context, store shop.Store, test Test) (Report, error) {
+	connected, ok := store.Accounts[test.Channel]
+	if !ok {
+		return Report{}, fmt.Errorf("connected channel: %w", shop.ErrNotFound)
+	}
+	account, err := t.Stores.Account(ctx, store.ID, connected.ID)
+	if err != nil {
+		return Report{}, err
+	}
+	report, err := t.try(ctx, store, account, test)
+	if err != nil || !works(report.Credentials) || !works(report.Message) {
+		return report, err
+	}
+	return report, t.Stores.AccountPassedTest(ctx, store.ID, connected.ID)
+}
+
+func (t Trials) try(ctx context.Context, store shop.Store, account outbox.Account, test Test) (report Report, err error) {
+	sample, err := t.sampleToSend(ctx, store, test)
+	if err != nil {
+		return report, err
+	}
+	if err := checkLimit.Take(ctx, t.Pool, store.ID, "", t.Now()); err != nil {
+		return report, err
+	}
+	report.Warnings = senderWarnings(account.Sender)
+	if checker, ok := account.Sender.(providers.Checker); ok {
+		if report.Credentials = new(call(ctx, account, checker.Check)); cannotSend(*report.Credentials) {
+			return report, nil
+		}
+	}
+	if keeper, ok := account.Sender.(providers.TemplateKeeper); ok {
+		report.Templates = call(ctx, account, func(ctx context.Context) *TemplateReport {
+			return checkTemplates(ctx, keeper, test.Document, t.Composer.CartLinkBase())
+		})
+	}
+	if sample.To == "" {
+		return report, nil
+	}
+	if err := sendLimit.Take(ctx, t.Pool, store.ID, "", t.Now()); err != nil {
+		return report, err
+	}
+	report.Message = new(call(ctx, account, func(ctx context.Context) providers.Result { return account.Sender.Send(ctx, sample) }))
+	if !works(report.Message) {
+		return report, nil
+	}
+	if checked := report.Credentials; checked != nil && providers.CauseIn(checked.Code) == providers.SenderUntried {
+		checked.Code = "" // the sample has tried it
+	}
+	return report, t.Stores.Tick(ctx, store.ID, tenant.StepTest)
+}
+
+// cannotSend leaves out the faults of an account that sends but may hear nothing back.
+func cannotSend(check providers.Result) bool {
+	deaf := []providers.Cause{providers.NoBusinessAccount, providers.WrongBusiness, providers.NotSubscribed}
+	return check.BlamesAccount() && !slices.Contains(deaf, providers.CauseIn(check.Code))
+}
+
+func call[T any](ctx context.Context, account outbox.Account, ask func(context.Context) T) T {
+	ctx, cancel := context.WithTimeout(ctx, account.Timeout)
+	defer cancel()
+	return ask(ctx)
+}
+
+// sampleToSend returns the zero message if the test has no address.
+func (t Trials) sampleToSend(ctx context.Context, store shop.Store, test Test) (sample providers.Message, err error) {
+	if test.To == "" {
+		return sample, nil
+	}
+	to, err := shop.ParseAddress(test.Channel, test.To)
+	if err != nil {
+		return sample, shop.FieldErrors{{Field: "to", Problem: err.Error()}}
+	}
+	if to.Landline() {
+		return sample, shop.FieldErrors{{Field: "to", Problem: "is a landline, which takes no SMS or WhatsApp message"}}
+	}
+	history, err := t.Consents.History(ctx, store.ID, string(to))
+	if err != nil {
+		return sample, err
+	}
+	if history.Standing.OptedOut || history.Standing.Bars(test.Channel) {
+		return sample, shop.FieldErrors{{Field: "to", Problem: "has opted out of this store's messages"}}
+	}
+	previews, err := t.Preview(ctx, store, test.Sample)
+	if err != nil {
+		return sample, err
+	}
+	i := slices.IndexFunc(previews, func(p Preview) bool {
+		return p.Channel == test.Channel && p.Couponed == test.Couponed && (test.Step == 0 || p.Step == test.Step)
+	})
+	if i < 0 {
+		return sample, shop.FieldErrors{{Field: "step", Problem: "the policy has no such message on this channel"}}
+	}
+	sample = previews[i].Message
+	sample.To, sample.Reference = to, providers.NewReference()
+	return sample, nil
+}

@@ -1,0 +1,102 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/message/catalog"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+// sampleCode is as long as a real one.
+const sampleCode = "SAMPLE2345"
+
+// Sample says what messages are rendered for.
+type Sample struct {
+	Document policy.Document
+	Cart     shop.CartID   // read from the store; empty for a made-up one
+	Language shop.Language // in place of the shopper's; may be empty
+}
+
+// Preview is one message as it would be sent, with links of the real length.
+type Preview struct {
+	Step     int // from 1
+	Channel  shop.Channel
+	Couponed bool
+	Message  providers.Message
+	Size     message.SMSSize // of an SMS
+}
+
+// Preview renders every message of a policy: plain and, if it has such wording, with a coupon.
+func (t Trials) Preview(ctx context.Context, store shop.Store, sample Sample) ([]Preview, error) {
+	cart, known, err := t.cartFor(ctx, store, sample)
+	if err != nil {
+		return nil, err
+	}
+	if sample.Language != "" {
+		known.Languages = map[shop.CustomerID]shop.Language{cart.Person.Customer: sample.Language}
+	}
+	var previews []Preview
+	for i, step := range sample.Document.Steps {
+		for _, wording := range step.Messages {
+			coupons := []shop.Coupon{{}}
+			if _, worded := wording.Couponed(); worded && !step.Coupon.IsZero() {
+				coupons = append(coupons, step.Coupon.Issue(sampleCode, t.Now(), store.Zone))
+			}
+			for _, coupon := range coupons {
+				preview := Preview{Step: i + 1, Channel: wording.Channel, Couponed: coupon.Code != ""}
+				preview.Message = t.Composer.Sample(store, workflow.Draft{Cart: cart, Wording: wording, Coupon: coupon}, known)
+				if wording.Channel == shop.SMS {
+					preview.Size = message.Segments(preview.Message.Text)
+				}
+				previews = append(previews, preview)
+			}
+		}
+	}
+	return previews, nil
+}
+
+func (t Trials) cartFor(ctx context.Context, store shop.Store, sample Sample) (cart shop.Cart, known catalog.Known, err error) {
+	if sample.Cart == "" {
+		return madeUpCart(cmp.Or(sample.Language, store.Language), cmp.Or(store.Currency, "SAR")), known, nil
+	}
+	// A cart's record holds no name, so only the store can say how it would be greeted.
+	cart, err = t.Reader.Cart(ctx, store.ID, sample.Cart, shop.ForVerification)
+	if _, throttled := errors.AsType[*shop.ThrottledError](err); throttled || errors.Is(err, shop.ErrNotFound) {
+		return cart, known, fmt.Errorf("cart: %w", err)
+	}
+	if err != nil {
+		return cart, known, fmt.Errorf("%w: %w", workflow.ErrUnread, err)
+	}
+	if err := t.Engine.RefuseErased(ctx, store.ID, cart); err != nil {
+		return shop.Cart{}, known, fmt.Errorf("cart: %w", err)
+	}
+	err = db.Snapshot(ctx, t.Pool, func(tx pgx.Tx) (err error) {
+		known, err = t.Composer.Details.Lookup(ctx, tx, store.ID, []shop.Cart{cart})
+		return err
+	})
+	return cart, known, err
+}
+
+func madeUpCart(language shop.Language, currency string) shop.Cart {
+	in := func(arabic, english string) string {
+		return policy.Localized{Arabic: arabic, English: english}.In(language)
+	}
+	costing := func(amount string) shop.Money { return shop.Money{Amount: amount, Currency: currency} }
+	return shop.Cart{
+		Person: shop.Person{Name: in("سارة", "Sara")}, Total: costing("249"),
+		Items: []shop.Item{
+			{Name: in("قهوة سعودية بالهيل", "Saudi coffee with cardamom"), Quantity: 2, Total: costing("130")},
+			{Name: in("تمر سكري فاخر", "Premium Sukkari dates"), Quantity: 1, Total: costing("119")},
+		},
+	}
+}

@@ -1,0 +1,83 @@
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+// TemplateReport compares the templates that a policy names with an account's.
+type TemplateReport struct {
+	Failure  string            // why the account's could not be listed
+	Problems []shop.FieldError // each at its place in the policy
+}
+
+// checkTemplates returns nil if the account does not say where its templates are.
+func checkTemplates(ctx context.Context, keeper providers.TemplateKeeper, document policy.Document, linkBase string) *TemplateReport {
+	kept, err := keeper.Templates(ctx)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	if err != nil {
+		return &TemplateReport{Failure: err.Error()}
+	}
+	var report TemplateReport
+	compare := func(field string, m policy.Message) {
+		for _, language := range []shop.Language{shop.Arabic, shop.English} {
+			field, m := field+".template."+string(language), m
+			if own, ok := m.OwnTemplate(language); ok {
+				field, m = strings.Replace(field, ".template.", ".text.", 1), naming(own)
+			}
+			if problem := misfit(m, language, kept, linkBase); problem != "" {
+				report.Problems = append(report.Problems, shop.FieldError{Field: field, Problem: problem})
+			}
+		}
+	}
+	for place, step := range document.EveryStep() {
+		for j, m := range step.Messages {
+			field := fmt.Sprintf("%s.messages[%d]", place, j)
+			compare(field, m)
+			if couponed, ok := m.Couponed(); ok {
+				compare(field+".with_coupon", couponed)
+			}
+		}
+	}
+	return &report
+}
+
+// naming returns the message that names a template which Awda submitted.
+func naming(own policy.OwnTemplate) policy.Message {
+	_, parameters := own.Numbered()
+	return policy.Message{Template: policy.Localized{Arabic: own.Name(), English: own.Name()}, Parameters: parameters, LinkButton: true}
+}
+
+// misfit says why a message could not be sent in a language, or returns "".
+func misfit(m policy.Message, language shop.Language, kept []providers.KeptTemplate, linkBase string) string {
+	name := m.Template.In(language)
+	if name == "" {
+		return ""
+	}
+	i := slices.IndexFunc(kept, func(t providers.KeptTemplate) bool { return t.Name == name && t.Language == language })
+	if i < 0 {
+		return "is not a template of the account in this language"
+	}
+	switch t := kept[i]; {
+	case !t.Approved:
+		return "is " + t.Status + ", not approved"
+	case t.Obstacle != "":
+		return "has " + t.Obstacle + ", which Awda cannot fill"
+	case t.Parameters != len(m.Parameters):
+		return fmt.Sprintf("takes %d parameters, and the policy gives %d", t.Parameters, len(m.Parameters))
+	case t.LinkButton != "" && !m.LinkButton:
+		return "has a button that takes a token, so link_button must be true"
+	case m.LinkButton && t.LinkButton != linkBase:
+		return "must have a first button that leads to " + linkBase + "{{1}}"
+	}
+	return ""
+}

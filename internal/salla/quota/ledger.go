@@ -1,0 +1,119 @@
+package quota
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+// ledger is a store's budget as it was read, refilled to that moment.
+type ledger struct {
+	budget      budget
+	version     int64 // zero if the store has no row yet
+	outageUntil time.Time
+	now         time.Time
+}
+
+func (l *ledger) blockedFor() time.Duration {
+	return max(0, l.budget.blockedUntil.Sub(l.now), l.outageUntil.Sub(l.now))
+}
+
+// entry is a cost to debit or, if it has a reply, a call to learn from.
+type entry struct {
+	cost  Cost
+	reply *Reply
+}
+
+// rank puts replies before debits, and debits in the order of their purposes.
+func (e entry) rank() float64 {
+	if e.reply != nil {
+		return 0
+	}
+	return floors[e.cost.Purpose]
+}
+
+type receipt struct {
+	wait time.Duration // zero if the cost was debited
+	left budget        // after the whole batch
+}
+
+func (l *ledger) apply(entries []entry) []receipt {
+	order := make([]int, len(entries))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(entries[a].rank(), entries[b].rank()) })
+
+	receipts := make([]receipt, len(entries))
+	for _, i := range order {
+		switch e, blocked := entries[i], l.blockedFor(); {
+		case e.reply != nil:
+			l.budget.learn(e.cost, *e.reply, l.now)
+		case blocked > 0:
+			untouched := l.budget
+			receipts[i].wait = max(blocked, untouched.draw(e.cost))
+		default:
+			receipts[i].wait = l.budget.draw(e.cost)
+		}
+	}
+	for i := range receipts {
+		receipts[i].left = l.budget
+	}
+	return receipts
+}
+
+// post applies a batch with one read and at most one write. It holds no lock
+// between the two, and starts again if another process wrote first.
+func (q *Quota) post(ctx context.Context, store shop.StoreID, entries []entry) ([]receipt, error) {
+	for {
+		l, err := q.load(ctx, store)
+		if err != nil {
+			return nil, err
+		}
+		before := l.budget
+		receipts := l.apply(entries)
+		if l.budget == before {
+			return receipts, nil
+		}
+		if saved, err := q.save(ctx, store, l); saved || err != nil {
+			return receipts, err
+		}
+	}
+}
+
+func (q *Quota) load(ctx context.Context, store shop.StoreID) (l ledger, err error) {
+	var failing bool
+	b := &l.budget
+	err = q.config.Pool.QueryRow(ctx, `
+		SELECT coalesce(version, 0), coalesce(stated_limit, 0), coalesce(balance, 0), coalesce(sweep_share, 0),
+			coalesce(customers, 0), refilled_at, quotas.blocked_until, outage.blocked_until, failed_at IS NOT NULL
+		FROM outage LEFT JOIN quotas ON store_id = $1`, store).Scan(
+		&l.version, &b.statedLimit, &b.balance, &b.sweepShare,
+		&b.customers, db.ScanTime(&b.refilledAt), db.ScanTime(&b.blockedUntil), db.ScanTime(&l.outageUntil), &failing)
+	if err != nil {
+		return l, err
+	}
+	if failing {
+		q.sawFailure.Store(true)
+	}
+	l.now = q.config.Now()
+	b.refill(l.now)
+	return l, nil
+}
+
+// save reports false if the row has changed since it was read.
+func (q *Quota) save(ctx context.Context, store shop.StoreID, l ledger) (bool, error) {
+	b := l.budget
+	tag, err := q.config.Pool.Exec(ctx, `
+		INSERT INTO quotas (store_id, version, stated_limit, balance, sweep_share, customers, refilled_at, blocked_until)
+		VALUES ($1, $2::bigint + 1, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (store_id) DO UPDATE SET version = excluded.version,
+			stated_limit = $3, balance = $4, sweep_share = $5, customers = $6, refilled_at = $7, blocked_until = $8
+		WHERE quotas.version = $2`,
+		store, l.version, b.statedLimit, b.balance, b.sweepShare, b.customers, b.refilledAt, db.Time(b.blockedUntil))
+	return tag.RowsAffected() == 1, err
+}

@@ -1,0 +1,24 @@
+package quota
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/shop"
+)
+
+func TestBatchHearsRepliesAndThenServesTheGateFirst(t *testing.T) {
+	l := ledger{budget: budget{statedLimit: 100, balance: 100}}
+	var waits []time.Duration
+	for _, receipt := range l.apply([]entry{
+		{cost: Cost{Purpose: shop.ForBacklog, Calls: 1}},
+		{cost: Cost{Purpose: shop.ForGate, Calls: 1}},
+		{reply: &Reply{Limit: 100, Remaining: 51}},
+	}) {
+		waits = append(waits, receipt.wait)
+	}
+	if want := []time.Duration{600 * time.Millisecond, 0, 0}; !slices.Equal(waits, want) {
+		t.Errorf("the waits are %v, want %v", waits, want)
+	}
+}

@@ -1,0 +1,105 @@
+package quota
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/backoff"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	// Each backoff takes a run this long and this wide, so that one broken store
+	// can neither start an outage nor prolong it.
+	runFailures = 10
+	runStores   = 3
+
+	longestBackoff = 5 * time.Minute
+
+	// An outage that no call confirms for this long stops holding refreshes up:
+	// if every token has expired, no call can succeed before one.
+	outageMemory = 5 * time.Minute
+)
+
+var platformDown = alert.Condition{Kind: alert.PlatformDown}
+
+type outcome struct {
+	store  shop.StoreID
+	failed bool
+}
+
+// outage is what has failed since the last success.
+type outage struct {
+	failures     int      // since the last backoff
+	stores       []string // that had them, up to runStores
+	failedAt     time.Time
+	backoffs     int
+	blockedUntil time.Time
+}
+
+const selectOutage = `SELECT failures, stores, failed_at, backoffs, blocked_until FROM outage`
+
+func scanOutage(row pgx.CollectableRow) (o outage, err error) {
+	err = row.Scan(&o.failures, &o.stores, db.ScanTime(&o.failedAt), &o.backoffs, db.ScanTime(&o.blockedUntil))
+	return o, err
+}
+
+func (o *outage) record(call outcome, now time.Time, retryBase time.Duration) {
+	if !call.failed {
+		*o = outage{}
+		return
+	}
+	if now.Before(o.blockedUntil) {
+		return // it set out before the backoff began
+	}
+	o.failures, o.failedAt = o.failures+1, now
+	if len(o.stores) < runStores && !slices.Contains(o.stores, string(call.store)) {
+		o.stores = append(o.stores, string(call.store))
+	}
+	if o.failures >= runFailures && len(o.stores) == runStores {
+		o.failures, o.stores, o.backoffs = 0, nil, o.backoffs+1
+		o.blockedUntil = now.Add(min(backoff.Delay(retryBase, o.backoffs), longestBackoff))
+	}
+}
+
+// Down reports whether the platform as a whole is failing. That outlasts a
+// backoff: it ends with a success, or some minutes after the last sign of trouble.
+func (q *Quota) Down(ctx context.Context) (bool, error) {
+	o, err := db.One(ctx, q.config.Pool, scanOutage, selectOutage)
+	if err != nil {
+		return false, fmt.Errorf("read the platform's state: %w", err)
+	}
+	recently := q.config.Now().Add(-outageMemory)
+	return o.backoffs > 0 && (o.blockedUntil.After(recently) || o.failedAt.After(recently)), nil
+}
+
+func (q *Quota) recordOutcomes(ctx context.Context, _ struct{}, calls []outcome) ([]struct{}, error) {
+	return make([]struct{}, len(calls)), db.Tx(ctx, q.config.Pool, func(tx pgx.Tx) error {
+		o, err := db.One(ctx, tx, scanOutage, selectOutage+` FOR UPDATE`)
+		if err != nil {
+			return err
+		}
+		wasDown, now := o.backoffs > 0, q.config.Now()
+		for _, call := range calls {
+			o.record(call, now, q.config.RetryBase)
+		}
+		_, err = tx.Exec(ctx, `UPDATE outage SET failures = $1, stores = $2, failed_at = $3, backoffs = $4, blocked_until = $5`,
+			o.failures, o.stores, db.Time(o.failedAt), o.backoffs, db.Time(o.blockedUntil))
+		switch down := o.backoffs > 0; {
+		case err != nil || down == wasDown:
+			return err
+		case down:
+			db.AfterCommit(tx, func() { q.config.Logger.Warn("the platform is failing; backing off for every store") })
+			return alert.Raise(ctx, tx, platformDown, "Calls to several stores keep failing. Every store waits, and is tried again at intervals.", now)
+		default:
+			db.AfterCommit(tx, func() { q.config.Logger.Info("the platform answers again") })
+			return alert.Resolve(ctx, tx, platformDown, now)
+		}
+	})
+}

@@ -1,0 +1,143 @@
+// Package quota rations each store's API calls among all processes, so that the
+// urgent ones go first and the merchant's other apps always have some left.
+package quota
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/awda/awda/internal/base/batch"
+	"github.com/awda/awda/shop"
+)
+
+const batchSize = 256
+
+// Config is what a Quota needs.
+type Config struct {
+	Pool      *pgxpool.Pool
+	Now       func() time.Time
+	RetryBase time.Duration // the first backoff of an outage
+	Logger    *slog.Logger
+	Metrics   prometheus.Registerer
+}
+
+// Quota is the quota of every store.
+type Quota struct {
+	config   Config
+	metrics  metrics
+	entries  *batch.Group[shop.StoreID, entry, receipt]
+	outcomes *batch.Group[struct{}, outcome, struct{}]
+
+	// sawFailure says that a run of failures may be open. Without one, a success
+	// is not worth a statement.
+	sawFailure atomic.Bool
+}
+
+// New returns the quota.
+func New(config Config) *Quota {
+	q := &Quota{config: config, metrics: newMetrics(config.Metrics)}
+	q.entries = batch.NewGroup(batchSize, q.post)
+	q.outcomes = batch.NewGroup(batchSize, q.recordOutcomes)
+	return q
+}
+
+// Cost is what a caller is about to spend.
+type Cost struct {
+	Purpose   shop.Purpose
+	Calls     int  // zero for a prepaid call, which only Retry-After or an outage refuses
+	Customers bool // the customer endpoints have a limit of their own as well
+}
+
+// Ticket is leave to call a store.
+type Ticket struct {
+	store shop.StoreID
+	cost  Cost
+	left  budget
+}
+
+// Reply is what came of a call.
+type Reply struct {
+	Limit, Remaining  int // Limit is zero if there were no such headers
+	Reset, RetryAfter time.Duration
+	Failed            bool // no answer, or a 5xx
+}
+
+// Take debits calls before they are made, or returns a *shop.ThrottledError with
+// the wait after which it would, if nobody else drew. It never sleeps.
+func (q *Quota) Take(ctx context.Context, store shop.StoreID, cost Cost) (Ticket, error) {
+	if _, known := floors[cost.Purpose]; !known || cost.Calls < 0 {
+		return Ticket{}, fmt.Errorf("quota: cannot take %d calls for %q", cost.Calls, cost.Purpose)
+	}
+	got, err := q.entries.Do(ctx, store, entry{cost: cost})
+	if err != nil {
+		return Ticket{}, fmt.Errorf("debit the quota: %w", err)
+	}
+	if got.wait > 0 {
+		q.metrics.throttles.WithLabelValues(string(cost.Purpose)).Inc()
+		return Ticket{}, &shop.ThrottledError{Wait: got.wait}
+	}
+	return Ticket{store: store, cost: cost, left: got.left}, nil
+}
+
+// Settle learns from a call's reply, even if the context has ended. A reply that
+// tells nothing new costs no statement.
+func (q *Quota) Settle(ctx context.Context, ticket Ticket, reply Reply) error {
+	ctx = context.WithoutCancel(ctx)
+	q.metrics.calls.WithLabelValues(string(ticket.cost.Purpose)).Inc()
+	if reply.RetryAfter > 0 && !reply.Failed {
+		q.metrics.refusals.Inc()
+	}
+	if expected := ticket.left; expected.learn(ticket.cost, reply, q.config.Now()) {
+		if _, err := q.entries.Do(ctx, ticket.store, entry{cost: ticket.cost, reply: &reply}); err != nil {
+			return fmt.Errorf("correct the quota: %w", err)
+		}
+	}
+	if q.sawFailure.Swap(reply.Failed) || reply.Failed {
+		if _, err := q.outcomes.Do(ctx, struct{}{}, outcome{ticket.store, reply.Failed}); err != nil {
+			return fmt.Errorf("record a call's outcome: %w", err)
+		}
+	}
+	return nil
+}
+
+// Allowance returns how many calls Take would grant now, one after another.
+func (q *Quota) Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error) {
+	if _, known := floors[purpose]; !known {
+		return 0, fmt.Errorf("quota: unknown purpose %q", purpose)
+	}
+	l, err := q.load(ctx, store)
+	if err != nil {
+		return 0, fmt.Errorf("read the quota: %w", err)
+	}
+	if l.blockedFor() > 0 {
+		return 0, nil
+	}
+	return l.budget.allowance(purpose), nil
+}
+
+// Status is a store's quota at one moment.
+type Status struct {
+	Limit        int       // calls a minute
+	Assumed      bool      // the store has yet to state its limit
+	Balance      int       // calls left, the merchant's reserve included
+	BlockedUntil time.Time // by the store or an outage; zero if it is not blocked
+}
+
+// Status returns a store's quota.
+func (q *Quota) Status(ctx context.Context, store shop.StoreID) (Status, error) {
+	l, err := q.load(ctx, store)
+	if err != nil {
+		return Status{}, fmt.Errorf("read the quota: %w", err)
+	}
+	status := Status{Limit: l.budget.limit(), Assumed: l.budget.statedLimit == 0, Balance: whole(l.budget.balance)}
+	if wait := l.blockedFor(); wait > 0 {
+		status.BlockedUntil = l.now.Add(wait)
+	}
+	return status, nil
+}

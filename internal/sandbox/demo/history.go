@@ -1,0 +1,169 @@
+package demo
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	historyDays = 30
+	shadowDays  = 3 // the first of them
+	// "The simulated store", and its "simulated shopper".
+	historyStore, historyShopper = "متجر المحاكاة (simulated)", "متسوق افتراضي"
+	browserAgent                 = "Mozilla/5.0 (iPhone) Safari"
+)
+
+// The chances of what a simulated shopper does.
+const (
+	agrees       = 0.8
+	usesWhatsApp = 0.7
+	buysAnyway   = 0.02 // on each of their cart's days
+	clicks       = 0.25 // on a reminder
+	buysOnClick  = 0.35
+	optsOut      = 0.01
+)
+
+// month is a store whose shoppers follow a seed. All that becomes of their carts is the engine's doing.
+type month struct {
+	*world.Store
+	chance   *rand.Rand
+	products []shop.ProductID
+	open     []*visit
+}
+
+// visit is a cart whose shopper may still act.
+type visit struct {
+	fakesalla.Cart
+	seen int // reminders that they have reacted to
+}
+
+// simulateMonth returns the store, just after 13:00 on its last day.
+func simulateMonth(w *world.World) *world.Store {
+	w.Skip(max(0, time.Now().AddDate(0, 0, -historyDays).Sub(w.Clock.Now())))
+	m := &month{Store: w.LiveStore(historyStore, testedPolicy()), chance: rand.New(rand.NewPCG(1, 0))}
+	m.ConnectWhatsApp()
+	m.Patch(`{"mode": "shadow"}`)
+	w.Must(http.MethodPut, m.Path("/prices"), `{"currency": "SAR", "whatsapp": "0.17", "sms": "0.08", "email": "0.004"}`)
+	for _, name := range []string{"قهوة سعودية بالهيل", "تمر سكري فاخر", "دهن عود", "عسل سدر", "دلّة نحاسية", "بخور معمول"} {
+		m.products = append(m.products, m.PutProduct(fakesalla.Product{Name: name}).ID)
+	}
+	for left := historyDays; left > 0; left-- {
+		if left == historyDays-shadowDays {
+			m.Patch(`{"mode": "live", "rollout_percent": 90}`) // so that the shadow report of the last 30 days has carts
+		}
+		afternoon := sendingHourOn(w.Clock.Now().Add(day))
+		w.Clock.SkipTo(afternoon.Add(-2 * time.Hour))
+		m.open = slices.DeleteFunc(m.open, m.act)
+		m.leaveCarts(left)
+		w.Settle()
+		w.Clock.SkipTo(afternoon)
+		w.Settle()
+		m.confirmDeliveries()
+	}
+	w.Skip(2 * time.Hour) // past the grace of the last unknown outcomes
+	m.Sweep()
+	return m.Store
+}
+
+// testedPolicy is the default with a holdout, and an A/B test against its first step alone.
+func testedPolicy() string {
+	document := policy.Default()
+	document.HoldoutPercent = 25
+	document.Variants = []policy.Variant{{Name: "تذكير واحد", Percent: 50, Steps: document.Steps[:1]}} // "one reminder"
+	text, _ := json.Marshal(document)                                                                  // every field of a document can be written
+	return string(text)
+}
+
+func (m *month) happens(chance float64) bool { return m.chance.Float64() < chance }
+
+// leaveCarts ends the month with a few lost answers and a lost event, so that
+// there is something to review and to sweep.
+func (m *month) leaveCarts(daysLeft int) {
+	var agreeing, onWhatsApp []fakesalla.Shopper
+	var events []fakesalla.Webhook
+	for n := range 11 + m.chance.IntN(8) {
+		shopper := m.NewShopper(historyShopper)
+		switch {
+		case daysLeft <= 2 && n < 2:
+			agreeing = append(agreeing, shopper)
+			m.SMS.Script(shop.Address(shopper.Phone), fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndDrop, Hidden: true})
+		case m.happens(agrees):
+			if agreeing = append(agreeing, shopper); m.happens(usesWhatsApp) {
+				onWhatsApp = append(onWhatsApp, shopper)
+			}
+		}
+		first := m.chance.IntN(len(m.products) - 1)
+		cart := m.PutCart(fakesalla.Cart{
+			Shopper: shopper, Total: strconv.Itoa(45+int(m.chance.ExpFloat64()*220)) + ".00", Products: m.products[first : first+1+m.chance.IntN(2)],
+		})
+		if m.open = append(m.open, &visit{Cart: cart}); daysLeft > 1 || n != 2 {
+			events = append(events, m.CartAbandoned(cart))
+		}
+	}
+	m.Grant(agreeing...)
+	m.GrantWhatsApp(onWhatsApp...)
+	m.World.Deliver(events...)
+}
+
+// act lets a shopper react to what has reached them, and reports whether they are done.
+func (m *month) act(v *visit) (done bool) {
+	received := m.Received(v.Shopper)
+	buys := m.happens(buysAnyway)
+	for _, reminder := range received[v.seen:] {
+		if m.happens(optsOut) {
+			m.Revoke(v.Shopper)
+			return true
+		}
+		if m.happens(clicks) {
+			m.click(reminder)
+			buys = buys || m.happens(buysOnClick)
+		}
+	}
+	if v.seen = len(received); buys {
+		m.World.Deliver(buy(m.Store, v.Cart)...)
+	}
+	return buys || m.World.Clock.Now().Sub(v.UpdatedAt) > 5*day
+}
+
+func (m *month) click(reminder fakeproviders.Attempt) {
+	path := "/c/" + reminder.Template.ButtonToken
+	if reminder.Template.Name == "" {
+		path = m.World.CartLink(reminder)[len(m.World.URL()):]
+	}
+	if reply := (world.Visitor{World: m.World}).Send(http.MethodGet, path, nil, http.Header{"User-Agent": {browserAgent}}); reply.Status != http.StatusFound {
+		m.World.Host.Fatalf("a cart link answered %d", reply.Status)
+	}
+}
+
+func (m *month) confirmDeliveries() {
+	var receipts []fakeproviders.Callback
+	for _, v := range m.open {
+		for _, reminder := range m.Received(v.Shopper)[v.seen:] {
+			if reminder.Template.Name != "" {
+				receipts = append(receipts, m.WhatsApp.Receipt(reminder, fakeproviders.Delivered))
+			}
+		}
+	}
+	if len(receipts) > 0 {
+		m.CallBack(shop.WhatsApp, m.WhatsApp.Batch(receipts...))
+		m.World.Settle()
+	}
+}
+
+// buy has a cart bought in its store, and returns the events that tell of it.
+func buy(s *world.Store, cart fakesalla.Cart) []fakesalla.Webhook {
+	cart.Status = shop.CartPurchased
+	s.PutCart(cart)
+	order := s.PutOrder(fakesalla.Order{Shopper: cart.Shopper, Cart: cart.ID, Total: cart.Total, Status: "completed"})
+	return []fakesalla.Webhook{s.CartPurchased(cart), s.OrderCreated(order)}
+}

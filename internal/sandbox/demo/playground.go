@@ -1,0 +1,160 @@
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed" // for the page
+	"errors"
+	"html/template"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/shop"
+)
+
+// "The playground's store".
+const playgroundStore = "متجر ساحة التجربة"
+
+//go:embed playground.html
+var playgroundSource string
+
+var playgroundPage = template.Must(template.New("").Parse(playgroundSource))
+
+// playground lets a visitor be a shopper, Salla and a provider. It is a server of
+// its own, so the engine knows nothing of it.
+type playground struct {
+	host    *host
+	shown   *world.Store // the one that the console opens on
+	store   *world.Store
+	session *http.Cookie
+	base    string // unguessable, since it signs its visitors in
+
+	mu                sync.Mutex // one move at a time
+	cart              fakesalla.Cart
+	browsing          fakesalla.Cart // on the shop's page
+	dropping, hanging bool
+}
+
+func newPlayground(host *host, shown *world.Store) *playground {
+	w := shown.World
+	store := w.LiveStore(playgroundStore, "")
+	store.Patch(`{"storefront_consent": true}`)
+	return &playground{
+		host: host, shown: shown, store: store, session: w.SignIn(w.Config.AdminToken, "ar").Session,
+		base: "/" + rand.Text()[:12] + "/",
+	}
+}
+
+// serve listens on Awda's own host, because a browser shares cookies between a host's ports.
+func (p *playground) serve(ctx context.Context, listening func(url string)) error {
+	awda, err := url.Parse(p.store.World.URL())
+	if err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(awda.Hostname(), "0"))
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: p.routes(awda), ReadHeaderTimeout: time.Minute}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })() // it fails only if it is closed already
+	listening("http://" + listener.Addr().String() + p.base)
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	p.mu.Lock() // wait for a move that is under way
+	defer p.mu.Unlock()
+	return nil
+}
+
+func (p *playground) routes(awda *url.URL) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+p.base+"{$}", p.show)
+	mux.HandleFunc("POST "+p.base+"{$}", p.play)
+	mux.HandleFunc("GET "+p.base+"shop", p.showShop)
+	mux.HandleFunc("GET "+p.base+"console", func(w http.ResponseWriter, r *http.Request) {
+		http.SetCookie(w, p.session)
+		http.Redirect(w, r, awda.String()+p.shown.Page(""), http.StatusSeeOther)
+	})
+	mux.Handle("/", httputil.NewSingleHostReverseProxy(awda)) // for the console's styles, and its page of the cart
+	return mux
+}
+
+func (p *playground) show(w http.ResponseWriter, _ *http.Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	http.SetCookie(w, p.session)
+	page := struct {
+		Clock, CartPage           string
+		Playing, Bought           bool
+		Dropping, Hanging, Unseen bool
+		Messages                  []fakeproviders.Attempt
+	}{
+		Clock: p.store.World.Clock.Now().In(riyadh).Format("2006-01-02 15:04"), CartPage: p.store.Page("/carts/" + string(p.cart.ID)),
+		Playing: p.cart.ID != "", Bought: p.cart.Status == shop.CartPurchased, Dropping: p.dropping, Hanging: p.hanging,
+	}
+	if page.Playing {
+		page.Messages = p.store.Received(p.cart.Shopper)
+		if err := p.host.run(func() { page.Unseen = p.store.View(p.cart).State == "" }); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+	}
+	_ = playgroundPage.Execute(w, page) // a failure means that the browser has gone
+}
+
+func (p *playground) play(w http.ResponseWriter, r *http.Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.host.run(func() { p.move(r.FormValue("move")) }); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	http.Redirect(w, r, p.base, http.StatusSeeOther)
+}
+
+func (p *playground) move(name string) {
+	w, s, before := p.store.World, p.store, len(p.store.SMS.Attempts())
+	if p.hanging {
+		s.SMS.OnAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour {
+			return fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndHang, Hidden: true}
+		})
+	}
+	switch name {
+	case "abandon":
+		p.cart = s.PutCart(fakesalla.Cart{Shopper: s.Consenting(shopperName)})
+		p.tell(s.CartAbandoned(p.cart))
+	case "leave":
+		p.leaveShop()
+	case "buy":
+		if p.cart.Status == shop.CartActive {
+			p.tell(buy(s, p.cart)...)
+			p.cart.Status = shop.CartPurchased
+		}
+	case "drop":
+		p.dropping = !p.dropping
+	case "hang":
+		p.hanging = !p.hanging
+	case "sweep":
+		s.Sweep()
+	case "hour", "day":
+		w.Pass(map[string]time.Duration{"hour": time.Hour, "day": day}[name])
+	}
+	w.Settle()
+	s.SMS.OnAttempt(nil)
+	p.hanging = p.hanging && len(s.SMS.Attempts()) == before
+}
+
+// tell delivers a move's events, unless they are to be dropped.
+func (p *playground) tell(events ...fakesalla.Webhook) {
+	if !p.dropping {
+		p.store.World.Deliver(events...)
+	}
+	p.dropping = false
+}

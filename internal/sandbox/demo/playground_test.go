@@ -1,0 +1,96 @@
+package demo
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/awda/awda/internal/testkit/browsertest"
+)
+
+// linkCatcher passes on the playground's address when the demo prints it.
+type linkCatcher chan string
+
+func (c linkCatcher) Write(line []byte) (int, error) {
+	if _, link, found := strings.Cut(string(line), "The playground:"); found {
+		c <- strings.TrimSpace(link)
+	}
+	return len(line), nil
+}
+
+func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
+	b := browsertest.Open(t) // first, or its files would count as the demo's litter
+	config, _ := stage(t)
+	links, ended := make(linkCatcher, 1), make(chan error, 1)
+	config.Out, config.Exit = links, false
+	ctx, stop := context.WithCancel(t.Context())
+	go func() { ended <- Run(ctx, config) }()
+	var link string
+	select {
+	case link = <-links:
+	case err := <-ended:
+		stop()
+		t.Fatal(err)
+	}
+	defer func() {
+		if stop(); <-ended != nil {
+			t.Error("the demo did not end well")
+		}
+	}()
+
+	b.Resize(1280)
+	b.Go(link)
+	play := func(moves ...string) {
+		for _, move := range moves {
+			b.Click(`[value=` + move + `]`)
+			b.Await(`!document.querySelector(".htmx-request, .htmx-settling")`)
+		}
+	}
+	messages := func() int { return browsertest.Eval[int](b, `document.querySelectorAll(".phone .bubble").length`) }
+
+	play("drop", "abandon")
+	b.Sees(".stage", "Awda has not heard of the cart")
+	play("sweep", "hour")
+	b.Sees(".timeline", "أُرسل")
+	b.Screenshot("playground")
+	b.Audit("the playground")
+	play("drop", "buy", "day")
+	b.Sees("#why", "فتوقفت تذكيراتها")
+	if messages() != 1 {
+		t.Errorf("the phone has %d messages, want the one from before the purchase", messages())
+	}
+
+	play("abandon", "hang", "hour", "day")
+	b.Sees("#why", "لا يكرر عودة رسالة بالظن")
+	if messages() != 1 {
+		t.Errorf("the phone has %d messages, want the one whose answer was lost", messages())
+	}
+
+	b.Click(`[href=shop]`)
+	b.Click("#add")
+	const yes = `document.querySelector("awda-consent").shadowRoot.querySelector("button")`
+	b.Await(yes)
+	b.Screenshot("playground-shop")
+	browsertest.Eval[bool](b, yes+`.click()`)
+	b.Await(`Object.values(localStorage).join().includes("repeated")`)
+	b.Click("#leave")
+	play("day")
+	b.Sees(".phone .bubble", playgroundStore)
+
+	b.Go(link + "console")
+	b.Sees(".top", historyStore)
+	b.Screenshot("demo-home")
+	if days := browsertest.Eval[int](b, `[...document.querySelectorAll(".bars .reminders")].filter((bar) => bar.offsetHeight).length`); days < 25 {
+		t.Errorf("reminders went out on %d days of the month", days)
+	}
+	b.Click("[name=lang]")
+	b.Click(`.menu [href$="/reports"]`)
+	b.Click(`[href$="/reports/shadow"]`)
+	b.Sees("main", "Step 1")
+	b.Click(`.menu [href$="/carts"]`)
+	b.Set("state", "delivered")
+	b.Click(".filters form:last-child button")
+	b.Click("tbody a")
+	b.Sees("#why", "It reached the shopper")
+	b.Screenshot("demo-cart")
+}

@@ -1,0 +1,119 @@
+package fakeproviders
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"hash"
+	"net/http"
+	"net/url"
+
+	"github.com/awda/awda/shop"
+)
+
+const (
+	jsonType = "application/json"
+	formType = "application/x-www-form-urlencoded"
+)
+
+// Callback is a POST that a carrier is ready to make, as often as it is told to.
+// One that its carrier would never make fails with errors.ErrUnsupported.
+type Callback struct {
+	contentType string
+	body        []byte
+	query       string // of the URL that the message asked for
+	key         string
+	sign        func(request *http.Request, key string, body []byte)
+	changes     []object // of a WhatsApp callback
+}
+
+// Receipt reports on an attempt. It does not change what lookups say: Reveal does.
+func (a *Account) Receipt(attempt Attempt, status Status) Callback {
+	switch a.Provider {
+	case whatsapp:
+		return a.whatsAppReceipt(attempt, whatsAppFates[status])
+	case twilio:
+		return a.twilioReceipt(attempt, twilioFates[status])
+	case resend:
+		return a.resendReceipt(attempt, status)
+	case unifonic:
+		return unifonicReceipt(attempt, status)
+	}
+	return Callback{}
+}
+
+// FailedWith reports that an attempt failed with one of WhatsApp's or Twilio's codes.
+func (a *Account) FailedWith(attempt Attempt, code int) Callback {
+	switch a.Provider {
+	case whatsapp:
+		return a.whatsAppReceipt(attempt, fate{"failed", code})
+	case twilio:
+		return a.twilioReceipt(attempt, fate{"undelivered", code})
+	}
+	return Callback{}
+}
+
+// Replied reports what a shopper wrote back, by WhatsApp or Twilio.
+func (a *Account) Replied(from shop.Address, text string) Callback {
+	switch a.Provider {
+	case whatsapp:
+		return a.whatsAppReply(from, text)
+	case twilio:
+		return a.twilioReply(from, text)
+	}
+	return Callback{}
+}
+
+// fate is a Status in a carrier's own words.
+type fate struct {
+	status string
+	code   int
+}
+
+// Forged returns the callback as someone without the account's secret would sign it.
+func (c Callback) Forged() Callback {
+	c.key = rand.Text()
+	return c
+}
+
+// Post signs the callback and posts it, with the query that the message's own
+// callback URL had. It returns the status of the answer.
+func (c Callback) Post(ctx context.Context, client *http.Client, callbackURL string) (int, error) {
+	if c.body == nil {
+		return 0, fmt.Errorf("this carrier makes no such callback: %w", errors.ErrUnsupported)
+	}
+	if c.query != "" {
+		callbackURL += "?" + c.query
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, callbackURL, bytes.NewReader(c.body))
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Content-Type", c.contentType)
+	if c.sign != nil {
+		c.sign(request, c.key, c.body)
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	return response.StatusCode, nil
+}
+
+func (a Attempt) callbackQuery() url.Values {
+	parsed, err := url.Parse(a.CallbackURL)
+	if err != nil {
+		return nil
+	}
+	return parsed.Query()
+}
+
+func mac(algorithm func() hash.Hash, key, text string) []byte {
+	digest := hmac.New(algorithm, []byte(key))
+	digest.Write([]byte(text))
+	return digest.Sum(nil)
+}

@@ -1,0 +1,192 @@
+package fakeproviders
+
+import (
+	"cmp"
+	"crypto/rand"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/awda/awda/shop"
+)
+
+const (
+	whatsapp   = "whatsapp"
+	limitField = "whatsapp_business_manager_messaging_limit"
+)
+
+// Meta's codes.
+const (
+	metaBadParameter     = 100
+	metaBadToken         = 190
+	metaTooMany          = 130429
+	metaServerError      = 131000
+	metaMissingParameter = 131008
+	metaUndeliverable    = 131026
+	metaUnpaid           = 131042
+	metaRestricted       = 131048
+	metaOptedOut         = 131050
+	metaUnlisted         = 131999
+	metaParameterCount   = 132000
+	metaNoTemplate       = 132001
+	metaTextTooLong      = 132005
+	metaParameterFormat  = 132012
+	metaTemplatePaused   = 132015
+	metaTemplateDisabled = 132016
+	metaBadWhitespace    = 132018
+)
+
+var (
+	// Every other code comes as 400, rate limits included.
+	metaStatuses = map[int]int{
+		metaBadToken: http.StatusUnauthorized, metaNoTemplate: http.StatusNotFound, metaServerError: http.StatusInternalServerError,
+	}
+	badWhitespace = regexp.MustCompile(`[\n\t]| {5}`)
+)
+
+// WhatsAppURL returns the origin of the stand-in for WhatsApp's Cloud API.
+func (c *Carriers) WhatsAppURL() string { return c.origin() }
+
+// OpenWhatsApp opens an account with one approved template, "cart_reminder", in
+// "ar" and "en". It takes one parameter and a token for its button.
+func (c *Carriers) OpenWhatsApp() *Account { return c.openWhatsApp(rand.Text()) }
+
+// OpenWhatsAppBeside opens another number in an account's Meta app, whose secret
+// signs the callbacks of both.
+func (c *Carriers) OpenWhatsAppBeside(other *Account) *Account {
+	return c.openWhatsApp(other.signingKey)
+}
+
+func (c *Carriers) openWhatsApp(appSecret string) *Account {
+	account := newAccount(whatsapp, shop.WhatsApp)
+	token := c.register(account)
+	account.id, account.businessID, account.signingKey = account.newID(), account.newID(), appSecret
+	account.settings = object{
+		"phone_number_id": account.id, "business_account_id": account.businessID,
+		"access_token": token, "app_secret": account.signingKey, "verify_token": rand.Text(),
+	}.encode()
+	for _, template := range CartReminders("https://awda.example/c/") {
+		account.PutTemplate(template)
+	}
+	return account
+}
+
+func (c *Carriers) routeWhatsApp(routes *http.ServeMux) {
+	badToken := func(w http.ResponseWriter) { refuseWhatsApp(w, metaBadToken) }
+	routes.Handle("POST /v26.0/{id}/messages", c.withBearer(whatsapp, badToken, sendWhatsApp))
+	routes.Handle("GET /v26.0/{id}", c.withBearer(whatsapp, badToken, showWhatsAppNumber))
+	routes.Handle("GET /v26.0/{id}/message_templates", c.withBearer(whatsapp, badToken, listTemplates))
+	routes.Handle("POST /v26.0/{id}/message_templates", c.withBearer(whatsapp, badToken, makeTemplate))
+	c.Meta.route(routes, func(handle accountHandler) http.HandlerFunc { return c.withBearer(whatsapp, badToken, handle) })
+}
+
+// checkAccess returns Meta's code for a request about anything but the object
+// with this id, or 0.
+func checkAccess(r *http.Request, account *Account, id string) int {
+	switch {
+	case account.revoked.Load():
+		return metaBadToken
+	case r.PathValue("id") != id:
+		return metaBadParameter
+	}
+	return 0
+}
+
+func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
+	request := readJSON(r)
+	attempt := Attempt{
+		ID:        "wamid." + account.newID(),
+		Reference: request.Get("biz_opaque_callback_data").Str,
+		To:        shop.Address(request.Get("to").Str),
+		Template:  readTemplateUse(request.Get("template")),
+	}
+	text, templateCode := account.template(attempt.Template).fill(attempt.Template)
+	attempt.Text = text
+	if code := cmp.Or(checkAccess(r, account, account.id), checkWhatsApp(request, attempt), templateCode); code != 0 {
+		account.refuse(attempt)
+		refuseWhatsApp(w, code)
+		return
+	}
+	switch unlessSilent(r, account.receive(attempt)) {
+	case Accept:
+		number := cmp.Or(account.identityOf(attempt.To).Number, digits(attempt.To))
+		object{
+			"messaging_product": whatsapp,
+			"contacts":          []object{{"input": attempt.To, "wa_id": number}},
+			"messages":          []object{{"id": attempt.ID, "message_status": "accepted"}},
+		}.write(w, http.StatusOK)
+	case Busy:
+		refuseWhatsApp(w, metaTooMany)
+	case Restricted:
+		refuseWhatsApp(w, metaRestricted)
+	case Unlisted:
+		refuseWhatsApp(w, metaUnlisted)
+	case NoBalance:
+		refuseWhatsApp(w, metaUnpaid)
+	case BadRecipient:
+		refuseWhatsApp(w, metaUndeliverable)
+	case OptedOut:
+		refuseWhatsApp(w, metaOptedOut)
+	default:
+		refuseWhatsApp(w, metaServerError)
+	}
+}
+
+func readTemplateUse(template gjson.Result) TemplateUse {
+	use := TemplateUse{Name: template.Get("name").Str, Language: template.Get("language.code").Str}
+	for _, part := range template.Get("components").Array() {
+		switch kind := part.Get("type").Str; {
+		case kind == "body":
+			for _, parameter := range part.Get("parameters").Array() {
+				use.Parameters = append(use.Parameters, parameter.Get("text").Str)
+			}
+		case kind == "button" && part.Get("sub_type").Str == "url" && part.Get("index").String() == "0":
+			use.ButtonToken = part.Get("parameters.0.text").Str
+		}
+	}
+	return use
+}
+
+func checkWhatsApp(request gjson.Result, attempt Attempt) int {
+	switch {
+	case request.Get("messaging_product").Str != whatsapp, request.Get("type").Str != "template", len(attempt.Reference) > 512:
+		return metaBadParameter
+	case !phonePattern.MatchString(string(attempt.To)): // without its +, Meta might write to someone else
+		return metaBadParameter
+	case slices.Contains(attempt.Template.Parameters, ""):
+		return metaMissingParameter
+	case slices.ContainsFunc(attempt.Template.Parameters, badWhitespace.MatchString):
+		return metaBadWhitespace
+	}
+	return 0
+}
+
+func showWhatsAppNumber(w http.ResponseWriter, r *http.Request, account *Account) {
+	if code := checkAccess(r, account, account.id); code != 0 {
+		refuseWhatsApp(w, code)
+		return
+	}
+	number := object{"id": account.id, "display_phone_number": businessPhone}
+	if strings.Contains(r.FormValue("fields"), limitField) {
+		account.mu.Lock()
+		number[limitField] = cmp.Or(account.tier, "TIER_UNLIMITED")
+		account.mu.Unlock()
+	}
+	number.write(w, http.StatusOK)
+}
+
+// SetMessagingLimit gives a WhatsApp account a limit in Meta's words, such as "TIER_250".
+func (a *Account) SetMessagingLimit(tier string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.tier = tier
+}
+
+func refuseWhatsApp(w http.ResponseWriter, code int) {
+	refusal := object{"message": "(#" + strconv.Itoa(code) + ") Refused", "type": "OAuthException", "code": code}
+	object{"error": refusal}.write(w, cmp.Or(metaStatuses[code], http.StatusBadRequest))
+}

@@ -1,0 +1,83 @@
+package fakeproviders
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/awda/awda/shop"
+)
+
+const businessPhone = "966500000099"
+
+var whatsAppFates = map[Status]fate{
+	Sent: {"sent", 0}, Delivered: {"delivered", 0}, Read: {"read", 0},
+	Failed: {"failed", metaUndeliverable}, Refused: {"failed", metaOptedOut},
+}
+
+// StoppedMarketing reports that a shopper turned the business's marketing off in WhatsApp.
+func (a *Account) StoppedMarketing(address shop.Address) Callback {
+	preference := object{"category": "marketing_messages", "value": "stop", "timestamp": time.Now().Unix()}
+	return a.whatsAppUpdate("user_preferences", "user_preferences", a.identityOf(address).addTo(preference, "wa_id", ""))
+}
+
+// Quoted reports a WhatsApp reply from a shopper who goes by a username, so that
+// only the message which it quotes says who wrote it.
+func (a *Account) Quoted(attempt Attempt, text string) Callback {
+	message := a.whatsAppText(text)
+	message["context"] = object{"id": attempt.ID}
+	return a.whatsAppUpdate("messages", "messages", message)
+}
+
+// Batch joins WhatsApp callbacks into one.
+func (a *Account) Batch(callbacks ...Callback) Callback {
+	var changes []object
+	for _, callback := range callbacks {
+		changes = append(changes, callback.changes...)
+	}
+	return a.whatsAppCallback(changes)
+}
+
+func (a *Account) whatsAppReceipt(attempt Attempt, f fate) Callback {
+	if f.status == "" {
+		return Callback{}
+	}
+	status := object{"id": attempt.ID, "status": f.status, "timestamp": unixText()}
+	a.identityOf(attempt.To).addTo(status, "recipient_id", "recipient_")
+	if attempt.Reference != "" {
+		status["biz_opaque_callback_data"] = attempt.Reference
+	}
+	if f.code != 0 {
+		status["errors"] = []object{{"code": f.code, "title": "Failed"}}
+	}
+	return a.whatsAppUpdate("messages", "statuses", status)
+}
+
+func (a *Account) whatsAppReply(from shop.Address, text string) Callback {
+	return a.WrittenBy(a.identityOf(from), text)
+}
+
+func (a *Account) whatsAppText(text string) object {
+	return object{"id": "wamid." + a.newID(), "timestamp": unixText(), "type": "text", "text": object{"body": text}}
+}
+
+func (a *Account) whatsAppUpdate(subscription, list string, update object) Callback {
+	metadata := object{"display_phone_number": businessPhone, "phone_number_id": a.id}
+	value := object{"messaging_product": whatsapp, "metadata": metadata, list: []object{update}}
+	return a.whatsAppCallback([]object{{"field": subscription, "value": value}})
+}
+
+func (a *Account) whatsAppCallback(changes []object) Callback {
+	if a.Provider != whatsapp {
+		return Callback{}
+	}
+	body := object{"object": "whatsapp_business_account", "entry": []object{{"id": a.businessID, "changes": changes}}}.encode()
+	sign := func(request *http.Request, key string, body []byte) {
+		request.Header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(mac(sha256.New, key, string(body))))
+	}
+	return Callback{contentType: jsonType, body: body, key: a.signingKey, sign: sign, changes: changes}
+}
+
+func unixText() string { return strconv.FormatInt(time.Now().Unix(), 10) }

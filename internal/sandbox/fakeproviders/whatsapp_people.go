@@ -1,0 +1,38 @@
+package fakeproviders
+
+import (
+	"cmp"
+
+	"github.com/awda/awda/shop"
+)
+
+// Identity is how WhatsApp names someone. What is empty is left out of its callbacks.
+type Identity struct {
+	Number           string // the wa_id, in digits
+	User, ParentUser string
+}
+
+// Know makes WhatsApp name an address's owner so, in its answers to sends and in its receipts.
+func (a *Account) Know(address shop.Address, identity Identity) {
+	a.identities.Store(address, identity)
+}
+
+func (a *Account) identityOf(address shop.Address) Identity {
+	known, _ := a.identities.Load(address)
+	identity, _ := known.(Identity)
+	return cmp.Or(identity, Identity{Number: digits(address)})
+}
+
+// WrittenBy reports a WhatsApp message that quotes nothing.
+func (a *Account) WrittenBy(from Identity, text string) Callback {
+	return a.whatsAppUpdate("messages", "messages", from.addTo(a.whatsAppText(text), "from", "from_"))
+}
+
+func (i Identity) addTo(o object, numberKey, prefix string) object {
+	for key, id := range map[string]string{numberKey: i.Number, prefix + "user_id": i.User, prefix + "parent_user_id": i.ParentUser} {
+		if id != "" {
+			o[key] = id
+		}
+	}
+	return o
+}

@@ -1,0 +1,46 @@
+package fakesalla
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/awda/awda/shop"
+)
+
+// Customer is a shopper with their preferences.
+type Customer struct {
+	Shopper          Shopper
+	Language         shop.Language
+	NotificationsOff bool
+}
+
+// PutCustomer adds or replaces a customer. The shoppers of carts and orders are
+// customers without it, with no language and with notifications on.
+func (s *Shop) PutCustomer(customer Customer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.customers[customer.Shopper.ID] = customer
+}
+
+// meet makes a shopper a customer, and keeps their preferences. The caller holds s.mu.
+func (s *Shop) meet(shopper Shopper) {
+	if shopper.ID != "" {
+		customer := s.customers[shopper.ID]
+		customer.Shopper = shopper
+		s.customers[shopper.ID] = customer
+	}
+}
+
+func (s *Shop) customerDetails(r *http.Request) (Call, replyJSON) {
+	call := Call{Kind: CustomerDetails, Customer: shop.CustomerID(r.PathValue("id"))}
+	customer, ok := lookUp(s, s.customers, call.Customer)
+	if !ok {
+		return call, notFound()
+	}
+	details := customer.Shopper.full()
+	details.Language = string(customer.Language)
+	if slices.Contains(r.URL.Query()["fields[]"], "is_notifications_enabled") {
+		details.Notifications = new(!customer.NotificationsOff)
+	}
+	return call, success(details)
+}

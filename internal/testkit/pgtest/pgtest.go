@@ -1,0 +1,150 @@
+// Package pgtest gives each test a PostgreSQL database of its own. A package
+// that uses it declares:
+//
+//	func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+package pgtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/migrations"
+)
+
+const (
+	template = embeddedpg.Database
+	patience = 2 * time.Minute
+	poolSize = 16 // enough for tests that hold several transactions open
+)
+
+var (
+	cluster   *embeddedpg.Cluster
+	databases atomic.Int64
+
+	migrateTemplate = sync.OnceValue(func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		return migrations.Up(ctx, cluster.URL(template))
+	})
+)
+
+// Main runs the tests beside one cluster, removes it, and returns the exit
+// code. With AWDA_TEST_FSYNC=1 commits are durable, as benchmarks need.
+func Main(m *testing.M) int {
+	code, err := run(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "pgtest:", err)
+		return 1
+	}
+	return code
+}
+
+func run(m *testing.M) (code int, err error) {
+	dir, err := os.MkdirTemp("", "awda-pgtest-")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	cluster, err = embeddedpg.Start(ctx, embeddedpg.Config{Dir: dir, Disposable: os.Getenv("AWDA_TEST_FSYNC") != "1"})
+	if err != nil {
+		return 0, err
+	}
+	code = m.Run()
+	return code, cluster.Stop()
+}
+
+// Empty returns the URL of a new database without tables.
+func Empty(tb testing.TB) string {
+	tb.Helper()
+	requireCluster(tb)
+	return clone(tb, "template0")
+}
+
+// Migrated returns the URL of a new database with Awda's schema.
+func Migrated(tb testing.TB) string {
+	tb.Helper()
+	requireCluster(tb)
+	if err := migrateTemplate(); err != nil {
+		tb.Fatalf("migrate the template: %v", err)
+	}
+	return clone(tb, template)
+}
+
+// Pool returns a pool on a new database with Awda's schema. Its URL is
+// pool.Config().ConnString().
+func Pool(tb testing.TB) *pgxpool.Pool {
+	tb.Helper()
+	config, err := pgxpool.ParseConfig(Migrated(tb))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	config.MaxConns = poolSize
+	pool, err := pgxpool.NewWithConfig(tb.Context(), config)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(pool.Close)
+	return pool
+}
+
+// Admit opens a database to connections, or closes it and ends those it has.
+func Admit(tb testing.TB, url string, allowed bool) {
+	tb.Helper()
+	requireCluster(tb)
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	administer(tb, fmt.Sprintf("ALTER DATABASE %s ALLOW_CONNECTIONS %t", pgx.Identifier{config.Database}.Sanitize(), allowed))
+	// Repeating also catches a session that was just opening.
+	const endSessions = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1`
+	for ending := !allowed; ending; {
+		ending = administer(tb, endSessions, config.Database) > 0
+	}
+}
+
+func requireCluster(tb testing.TB) {
+	tb.Helper()
+	if cluster == nil {
+		tb.Fatal("this package needs: func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }")
+	}
+}
+
+func clone(tb testing.TB, source string) string {
+	tb.Helper()
+	name := fmt.Sprintf("test_%d", databases.Add(1))
+	administer(tb, fmt.Sprintf("CREATE DATABASE %s TEMPLATE %s", name, source))
+	tb.Cleanup(func() { administer(tb, fmt.Sprintf("DROP DATABASE %s WITH (FORCE)", name)) })
+	return cluster.URL(name)
+}
+
+// administer runs a statement outside the tests' databases, also during
+// cleanup, and returns its row count.
+func administer(tb testing.TB, statement string, args ...any) int64 {
+	tb.Helper()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(tb.Context()), patience)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, cluster.URL("postgres"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer conn.Close(ctx)
+	tag, err := conn.Exec(ctx, statement, args...)
+	if err != nil {
+		tb.Fatalf("%s: %v", statement, err)
+	}
+	return tag.RowsAffected()
+}

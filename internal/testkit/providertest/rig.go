@@ -1,0 +1,185 @@
+package providertest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+// Site is where a sender under test finds its stand-in, and is found by it.
+type Site struct {
+	*fakeproviders.Carriers
+	CallbackURL string
+
+	t        *testing.T
+	settings json.RawMessage
+}
+
+// With returns the config with the account's settings added.
+func With[Config any](site Site, cfg Config) Config {
+	Must(site.t, json.Unmarshal(site.settings, &cfg))
+	return cfg
+}
+
+// Rig is one sender on one fresh account.
+type Rig struct {
+	*testing.T
+	Account *fakeproviders.Account
+	Sender  providers.Sender
+
+	provider    Provider
+	carriers    *fakeproviders.Carriers
+	secret      string
+	callbackURL string
+	callbacks   chan providers.Callback
+}
+
+// NewRig starts the stand-ins, and a server for their callbacks.
+func NewRig(t *testing.T, provider Provider) *Rig {
+	t.Helper()
+	c, err := fakeproviders.Start()
+	Must(t, err)
+	t.Cleanup(func() { Must(t, c.Close()) })
+	r := &Rig{T: t, Account: provider.Open(c), provider: provider, carriers: c, callbacks: make(chan providers.Callback, 1)}
+	r.callbackURL = Serve(t, func(_ http.ResponseWriter, request *http.Request) {
+		body, _ := io.ReadAll(request.Body) // a part of one fails the test
+		r.callbacks <- providers.Callback{URL: "http://" + request.Host + request.RequestURI, Header: request.Header, Body: body}
+	}) + "/callbacks/token"
+	r.Sender, err = provider.New(Site{Carriers: c, CallbackURL: r.callbackURL, t: t, settings: r.Account.Settings()})
+	Must(t, err)
+	r.secret = gjson.GetBytes(r.Account.Settings(), provider.Secret).Str
+	return r
+}
+
+// Serve returns the origin of a server that lasts as long as the test.
+func Serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// Message returns a message to the nth shopper.
+func (r *Rig) Message(n int) providers.Message {
+	message := providers.Message{
+		Reference:      fmt.Sprintf("9%017d", n),
+		To:             shop.Address(fmt.Sprintf("+9665500%05d", n)),
+		Language:       shop.Arabic,
+		StoreName:      "متجر التمور",
+		Text:           fmt.Sprintf("أهلًا نورة 🌴\n.\nسلتك بـ ١٢٠ ر.س + خصم 5%% & شحن=0\nhttps://example.com/c/Cart%08d?a=1&b=2", n),
+		UnsubscribeURL: fmt.Sprintf("https://example.com/u/Stop%08d", n),
+	}
+	switch r.Account.Channel {
+	case shop.Email:
+		message.To, message.Subject = shop.Address(fmt.Sprintf("shopper%d@example.com", n)), "نسيت شيئًا؟"
+		message.HTML = `<p dir="rtl">` + strings.Repeat("تمر &amp; قهوة = ", 100) + "</p>"
+	case shop.WhatsApp:
+		message.Text = ""
+		message.Template = providers.Template{Name: "cart_reminder", Parameters: []string{"نورة 🌴"}, ButtonToken: fmt.Sprintf("Cart%08d", n)}
+	}
+	return message
+}
+
+// isOf reports whether the carrier got the message intact.
+func (r *Rig) isOf(got fakeproviders.Attempt, message providers.Message) bool {
+	if got.To != message.To || got.Reference != message.Reference && !r.provider.NoReference {
+		return false
+	}
+	if want := message.Template; want.Name != "" {
+		return got.Template.Name == want.Name && got.Template.Language == string(message.Language) &&
+			slices.Equal(got.Template.Parameters, want.Parameters) && got.Template.ButtonToken == want.ButtonToken
+	}
+	return got.Subject == message.Subject && got.Text == message.Text && got.HTML == message.HTML
+}
+
+// Send sends the message, and requires the outcome.
+func (r *Rig) Send(message providers.Message, want providers.Outcome) providers.Result {
+	r.Helper()
+	return r.sendWithin(r.Context(), message, want)
+}
+
+func (r *Rig) sendWithin(ctx context.Context, message providers.Message, want providers.Outcome) providers.Result {
+	r.Helper()
+	result := r.Sender.Send(ctx, message)
+	r.judge(result, message, want)
+	if result.Code == "" && want != providers.Accepted {
+		r.Errorf("%v came without a cause", result.Outcome)
+	}
+	return result
+}
+
+// sendMeeting sends a message that the carrier answers with reply.
+func (r *Rig) sendMeeting(reply fakeproviders.Reply, message providers.Message, want providers.Outcome) {
+	r.Helper()
+	r.Account.Script(message.To, fakeproviders.Behaviour{Reply: reply})
+	r.Send(message, want)
+}
+
+// Find looks the message up, and requires the outcome.
+func (r *Rig) Find(message providers.Message, want providers.Outcome) providers.Result {
+	r.Helper()
+	result := r.Sender.(providers.Finder).Find(r.Context(), message)
+	r.judge(result, message, want)
+	return result
+}
+
+// Receive has the carrier post a callback, and returns it as it arrived.
+func (r *Rig) Receive(callback fakeproviders.Callback) providers.Callback {
+	r.Helper()
+	_, err := callback.Post(r.Context(), http.DefaultClient, r.callbackURL)
+	Must(r.T, err)
+	return <-r.callbacks
+}
+
+// HearAll returns the notices of a callback, which must be genuine and readable.
+func (r *Rig) HearAll(callback fakeproviders.Callback) []providers.Notice {
+	r.Helper()
+	listener, received := r.Sender.(providers.Listener), r.Receive(callback)
+	if !listener.Verify(received) {
+		r.Fatalf("a genuine callback was refused: %s", received.Body)
+	}
+	notices, err := listener.Notices(received)
+	Must(r.T, err)
+	return notices
+}
+
+// Hear returns the only notice of a callback.
+func (r *Rig) Hear(callback fakeproviders.Callback) providers.Notice {
+	r.Helper()
+	notices := r.HearAll(callback)
+	if len(notices) != 1 {
+		r.Fatalf("got %+v, want one notice", notices)
+	}
+	return notices[0]
+}
+
+// Saw requires that the carrier had so many attempts, and accepted so many.
+func (r *Rig) Saw(attempts, accepted int) {
+	r.Helper()
+	if got := len(r.Account.Attempts()); got != attempts || r.Account.Count() != accepted {
+		r.Fatalf("the carrier saw %d attempts and accepted %d, want %d and %d", got, r.Account.Count(), attempts, accepted)
+	}
+}
+
+func (r *Rig) judge(result providers.Result, message providers.Message, want providers.Outcome) {
+	r.Helper()
+	if result.Outcome != want {
+		r.Errorf("got %v (%s), want %v", result.Outcome, result.Code, want)
+	}
+	for _, private := range []string{r.secret, strings.TrimPrefix(string(message.To), "+")} {
+		if strings.Contains(result.Code+result.ProviderID, private) {
+			r.Errorf("%+v reveals %q", result, private)
+		}
+	}
+}

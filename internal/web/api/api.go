@@ -1,0 +1,189 @@
+// Package api serves the JSON API under /api/v1, and its OpenAPI document.
+//
+// The structs that requests and replies embed are exported only because huma
+// skips unexported fields.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/idempotency"
+	"github.com/awda/awda/internal/channel/wasignup"
+	"github.com/awda/awda/internal/channel/watemplate"
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/consent/optin"
+	"github.com/awda/awda/internal/integration/incoming"
+	"github.com/awda/awda/internal/integration/outgoing"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/linkhost"
+	"github.com/awda/awda/internal/merchant/mailer"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/preview"
+	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/internal/retention"
+	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/reconcile"
+	"github.com/awda/awda/workflow"
+)
+
+const basePath = "/api/v1"
+
+// Config is what the API needs.
+type Config struct {
+	Stores      *tenant.Stores
+	Engine      *workflow.Engine
+	Consents    *consent.Ledger
+	Inbox       *inbox.Inbox
+	Reconciler  *reconcile.Reconciler
+	Quota       *quota.Quota
+	Trials      preview.Trials
+	Pool        *pgxpool.Pool // for alerts and clicks
+	Overviews   overview.Overviews
+	Retention   retention.Keeper
+	Reports     *report.Reports
+	Access      *access.Keeper
+	PublicURL   string
+	Logger      *slog.Logger
+	Hooks       *outgoing.Hooks
+	Sources     incoming.Sources
+	Idempotency idempotency.Keys
+	Now         func() time.Time
+	OptIns      *optin.Desk
+	Approvals   watemplate.Keeper
+	Signups     wasignup.Signups
+	LinkHosts   linkhost.Hosts
+	Letters     mailer.Office
+	Providers   map[string]tenant.Provider
+}
+
+type server struct {
+	Config
+	api huma.API
+}
+
+// Mount adds everything under /api/v1 to a router.
+func Mount(router chi.Router, config Config) {
+	routes := chi.NewRouter()
+	routes.Use(middleware.SetHeader("Cache-Control", "no-store"), requireText)
+	routes.NotFound(noSuchRoute)
+	routes.MethodNotAllowed(noSuchMethod(routes))
+
+	s := &server{Config: config, api: humachi.New(routes, humaConfig())}
+	fleet, store := scope{server: s, middlewares: huma.Middlewares{s.authorize}}, s.storeScope()
+	s.addStores(fleet, store)
+	s.addLog(store)
+	s.addChannels(store)
+	s.addPolicies(store)
+	s.addTrials(store)
+	s.addConsents(store)
+	s.addCarts(store)
+	s.addDecisions(store)
+	s.addDeadLetters(fleet, store)
+	s.addConnection(store)
+	s.addSweeps(store)
+	s.addRereads(store)
+	s.addAlerts(fleet, store)
+	s.addOverviews(fleet, store)
+	s.addDrafts(store)
+	s.addReports(store)
+	s.addMembers(store)
+	s.addShoppers(store)
+	s.addAudit(fleet, store)
+	s.addEvents(store)
+	s.addEndpoints(store)
+	s.addDeliveries(store)
+	s.addSources(store)
+	s.addStorefront(store)
+	s.addWhatsApp(store)
+	s.addLinkHost(store)
+	s.addWatch(store)
+
+	router.Method(http.MethodGet, basePath+"/openapi.json", describe(s.api))
+	router.Mount(basePath, s.authenticate(s.limitRate(routes)))
+}
+
+// humaConfig leaves out huma's own routes and its $schema links.
+func humaConfig() huma.Config {
+	const scheme = "bearer"
+	return huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			Info: &huma.Info{
+				Title: "Awda", Version: "1",
+				Description: "Abandoned-cart recovery for Salla stores. Clients must expect new fields and new enum values.",
+			},
+			OnAddOperation: []huma.AddOpFunc{describeIDsAsText},
+			Servers:        []*huma.Server{{URL: basePath}},
+			Security:       []map[string][]string{{scheme: {}}},
+			Components: &huma.Components{
+				SecuritySchemes: map[string]*huma.SecurityScheme{scheme: {Type: "http", Scheme: "bearer"}},
+			},
+		},
+		Formats:                      huma.DefaultFormats,
+		Transformers:                 []huma.Transformer{tidyProblem},
+		RejectUnknownQueryParameters: true,
+	}
+}
+
+func describe(api huma.API) http.HandlerFunc {
+	document, err := json.Marshal(api.OpenAPI())
+	if err != nil {
+		panic(err) // it is made from this package's types alone
+	}
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(document) // a failure means that the client has gone
+	}
+}
+
+// A scope is what a set of routes shares.
+type scope struct {
+	*server
+	prefix      string
+	parameters  []*huma.Param
+	middlewares huma.Middlewares
+}
+
+// handle adds a route. Its handler returns the engine's errors as they are.
+func handle[In, Out any](in scope, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
+	access.Operation(op.OperationID).MustHaveRule()
+	op.Path, op.Parameters, op.Middlewares = in.prefix+op.Path, slices.Clone(in.parameters), in.middlewares
+	in.makeRepeatable(&op)
+	op.Middlewares = append(slices.Clip(op.Middlewares), limitBody)
+	huma.Register(in.api, op, func(ctx context.Context, input *In) (*Out, error) {
+		output, err := handler(ctx, input)
+		if err != nil {
+			return nil, in.problem(ctx, op.OperationID, err)
+		}
+		return output, nil
+	})
+}
+
+// none is a request with no input, or a reply with no body.
+type none struct{}
+
+// reply is a reply with a JSON body.
+type reply[T any] struct{ Body T }
+
+func replyWith[T any](body T) *reply[T] { return &reply[T]{Body: body} }
+
+// showAll converts a list for a reply, in which it is never null.
+func showAll[Row, View any](rows []Row, show func(Row) View) []View {
+	views := make([]View, len(rows))
+	for i, row := range rows {
+		views[i] = show(row)
+	}
+	return views
+}

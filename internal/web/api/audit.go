@@ -1,0 +1,45 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/internal/merchant/access"
+)
+
+type auditEntry struct {
+	ID        serial           `json:"id"`
+	At        time.Time        `json:"at"`
+	Actor     string           `json:"actor"`
+	Operation access.Operation `json:"operation" doc:"An operation id of this document."`
+	Subject   string           `json:"subject,omitempty" doc:"The id or channel that it named."`
+}
+
+type auditPage struct {
+	Entries    []auditEntry `json:"entries" nullable:"false"`
+	NextCursor *string      `json:"next_cursor"`
+}
+
+func (s *server) addAudit(fleet, store scope) {
+	tags := []string{"Access"}
+	handle(fleet, huma.Operation{
+		Method: http.MethodGet, Path: "/audit", OperationID: "list-audit", Summary: "List the changes to the installation itself, newest first", Tags: tags,
+	}, s.listAudit)
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/audit", OperationID: "list-store-audit", Summary: "List who changed what, newest first", Tags: tags,
+	}, s.listAudit)
+}
+
+func (s *server) listAudit(ctx context.Context, in *Paging) (*reply[auditPage], error) {
+	entries, next, err := page(*in,
+		func(before int64, limit int) ([]access.Entry, error) {
+			return s.Access.Audit(ctx, storeOf(ctx).ID, before, limit)
+		},
+		func(last access.Entry) int64 { return last.ID })
+	return replyWith(auditPage{NextCursor: next, Entries: showAll(entries, func(e access.Entry) auditEntry {
+		return auditEntry{ID: serialOf(e.ID), At: e.At.UTC(), Actor: e.Actor, Operation: e.Operation, Subject: e.Subject}
+	})}), err
+}

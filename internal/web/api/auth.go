@@ -1,0 +1,100 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/internal/merchant/access"
+)
+
+// call is what the middlewares know of a request.
+type call struct {
+	access.Caller
+	changedNothing bool
+}
+
+type callKey struct{}
+
+func callOf(ctx context.Context) *call {
+	c, _ := ctx.Value(callKey{}).(*call) // authenticate has put it there
+	return c
+}
+
+func callerOf(ctx context.Context) access.Caller { return callOf(ctx).Caller }
+
+func actorOf(ctx context.Context) string { return callerOf(ctx).Actor() }
+
+// changesNothing keeps a successful call out of the audit log.
+func changesNothing(ctx context.Context) { callOf(ctx).changedNothing = true }
+
+func (s *server) authenticate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch caller, err := s.Access.ByKey(r.Context(), bearerToken(r)); {
+		case errors.Is(err, access.ErrUnknown):
+			askForToken(w)
+		case err != nil:
+			problem := s.problem(r.Context(), "authenticate", err)
+			writeProblem(w, problem.GetStatus(), problem.Error())
+		default:
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, &call{Caller: caller})))
+		}
+	})
+}
+
+// authorize holds a call to its operation's rule, before its input is read.
+func (s *server) authorize(ctx huma.Context, next func(huma.Context)) {
+	c := callOf(ctx.Context())
+	err := s.Access.Perform(ctx.Context(), access.Request{
+		Caller: c.Caller, Operation: access.Operation(ctx.Operation().OperationID), Store: storeOf(ctx.Context()).ID,
+		Subject: cmp.Or(ctx.Param("id"), ctx.Param("channel"), ctx.Param("version"), ctx.Param("step")),
+	}, func() bool {
+		next(ctx)
+		return !c.changedNothing && ctx.Status()/100 != 4
+	})
+	if err != nil {
+		s.refuse(ctx, err)
+	}
+}
+
+func askForToken(w http.ResponseWriter) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	writeProblem(w, http.StatusUnauthorized, "the Authorization header must hold a valid bearer token")
+}
+
+// RequireToken answers 401 unless the request bears one of the tokens. An empty
+// token matches nothing.
+func RequireToken(next http.Handler, tokens ...string) http.Handler {
+	// Digests are compared, so that the time taken does not tell a token's length.
+	var digests [][sha256.Size]byte
+	for _, token := range tokens {
+		if token != "" {
+			digests = append(digests, sha256.Sum256([]byte(token)))
+		}
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		given, matches := sha256.Sum256([]byte(bearerToken(r))), 0
+		for _, digest := range digests {
+			matches |= subtle.ConstantTimeCompare(given[:], digest[:])
+		}
+		if matches == 0 {
+			askForToken(w)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func bearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}

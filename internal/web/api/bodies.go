@@ -1,0 +1,53 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
+	"github.com/awda/awda/internal/base/bodylimit"
+)
+
+// limitBody reads a JSON body ahead of huma, which would decode and validate every
+// member of a list before it looked at the list's length.
+func limitBody(ctx huma.Context, next func(huma.Context)) {
+	op := ctx.Operation()
+	if op.MaxBodyBytes == 0 { // huma gives a limit to every operation whose body it reads
+		next(ctx)
+		return
+	}
+	r, w := humachi.Unwrap(ctx)
+	_ = ctx.SetReadDeadline(time.Now().Add(op.BodyReadTimeout)) // a failure leaves the server's own
+	arriving := http.MaxBytesReader(w, r.Body, op.MaxBodyBytes)
+	body, err := io.ReadAll(bodylimit.Input().Reader(arriving))
+	if err != nil {
+		_, _ = io.Copy(io.Discard, arriving) // many clients read no answer until they have sent it all
+		sendProblem(w, unreadBody(err))
+		return
+	}
+	r.Body = io.NopCloser(&net.Buffers{body}) // unlike a bytes.Reader, it lets go of the body once huma has its copy
+	next(ctx)
+}
+
+// unreadBody says why a body was not read to its end.
+func unreadBody(err error) huma.StatusError {
+	if exceeded, ok := errors.AsType[*bodylimit.Error](err); ok {
+		detail := &huma.ErrorDetail{Location: cmp.Or(exceeded.Path, "body"), Message: exceeded.Problem}
+		return huma.Error422UnprocessableEntity("validation failed", detail)
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d bytes", tooLarge.Limit))
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return huma.NewError(http.StatusRequestTimeout, "the body did not arrive in time")
+	}
+	return huma.Error400BadRequest("the body did not arrive whole")
+}

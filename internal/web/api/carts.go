@@ -1,0 +1,245 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+// CartSummary is where a cart stands.
+type CartSummary struct {
+	ID            shop.CartID    `json:"id"`
+	State         workflow.State `json:"state"`
+	Reason        policy.Reason  `json:"reason" doc:"Empty in an open state."`
+	PolicyVersion int            `json:"policy_version"`
+	Total         shop.Money     `json:"total,omitzero" doc:"At the latest read."`
+	Arm           policy.Arm     `json:"arm,omitempty" doc:"reminded, holdout or shadow, from when the cart was first eligible."`
+	Order         shop.OrderID   `json:"order,omitempty" doc:"The order that converted it."`
+	HeardAt       time.Time      `json:"heard_at"`
+	LastActivity  time.Time      `json:"last_activity,omitzero"`
+	ChangedAt     time.Time      `json:"changed_at"`
+	Sequence      int            `json:"sequence" doc:"Of its latest change, or its messages'."`
+	Erased        bool           `json:"erased,omitempty" doc:"It is an erased shopper's, and is kept only so that it stays stopped."`
+}
+
+type cartPage struct {
+	Carts      []CartSummary `json:"carts" nullable:"false"`
+	NextCursor *string       `json:"next_cursor"`
+}
+
+type cart struct {
+	CartSummary
+	CheckoutURL string            `json:"checkout_url,omitempty" doc:"Left out for a viewer."`
+	Actions     []workflow.Action `json:"actions" nullable:"false" doc:"The decisions that its state allows."`
+	Messages    []cartMessage     `json:"messages" nullable:"false"`
+	History     []change          `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
+	Reads       []cartRead        `json:"reads" nullable:"false"`
+	Clicks      []cartClick       `json:"clicks" nullable:"false"`
+	Replies     []cartReply       `json:"replies" nullable:"false"`
+}
+
+type contentList struct {
+	Contents []cartContent `json:"contents" nullable:"false"`
+}
+
+type cartContent struct {
+	Attempt int `json:"attempt"`
+	message.Shown
+}
+
+type cartReply struct {
+	Attempt int       `json:"attempt" doc:"Of the message that it answers."`
+	At      time.Time `json:"at"`
+	Text    string    `json:"text,omitempty" doc:"Left out for a viewer."`
+}
+
+type cartClick struct {
+	Attempt   int               `json:"attempt" doc:"Of the message whose cart link was opened."`
+	At        time.Time         `json:"at"`
+	Suspicion message.Suspicion `json:"suspicion,omitempty" doc:"not_a_browser, too_soon or every_link, if it was probably not the shopper."`
+}
+
+type cartMessage struct {
+	Attempt       int           `json:"attempt" doc:"Counts the cart's messages, from 1."`
+	Step          int           `json:"step" doc:"From 1."`
+	PolicyVersion int           `json:"policy_version"`
+	Channel       shop.Channel  `json:"channel"`
+	Status        outbox.Status `json:"status"`
+	Reason        string        `json:"reason" doc:"For the status or, while pending, for the wait."`
+	Stale         bool          `json:"stale" doc:"The cart was bought between the permit and the provider's answer."`
+	Reference     string        `json:"reference,omitempty" doc:"Awda's name for it at the provider."`
+	ProviderID    string        `json:"provider_id,omitempty"`
+	CreatedAt     time.Time     `json:"created_at"`
+	DueAt         time.Time     `json:"due_at,omitzero" doc:"Of the send or, after it, of the next lookup."`
+	PermittedAt   time.Time     `json:"permitted_at,omitzero"`
+	AnsweredAt    time.Time     `json:"answered_at,omitzero"`
+	DeliveredAt   time.Time     `json:"delivered_at,omitzero"`
+	History       []change      `json:"history" nullable:"false"`
+}
+
+type change struct {
+	Sequence      int             `json:"sequence" doc:"Orders the changes of a cart and all its messages."`
+	At            time.Time       `json:"at"`
+	From          string          `json:"from" doc:"Empty in the first entry."`
+	To            string          `json:"to"`
+	Reason        string          `json:"reason"`
+	Actor         string          `json:"actor"`
+	Trigger       string          `json:"trigger"`
+	PolicyVersion int             `json:"policy_version"`
+	Read          int             `json:"read,omitempty" doc:"The number of the cart's latest read at the time."`
+	Facts         json.RawMessage `json:"facts,omitempty" doc:"What the planner was told and decided, if it was asked."`
+	Note          string          `json:"note,omitempty"`
+}
+
+type cartRead struct {
+	Number   int             `json:"number"`
+	At       time.Time       `json:"at"`
+	Trigger  string          `json:"trigger"`
+	Result   string          `json:"result" doc:"The cart's status in the store, not_found or failed."`
+	Snapshot json.RawMessage `json:"snapshot,omitempty" doc:"What the store said, unless it repeats the last snapshot. Left out for a viewer."`
+}
+
+type cartsRequest struct {
+	Paging
+	State       stateFilter   `query:"state"`
+	Reason      policy.Reason `query:"reason"`
+	From        time.Time     `query:"from" doc:"The earliest heard_at."`
+	To          time.Time     `query:"to" doc:"Excluded."`
+	Changed     time.Time     `query:"updated_since" doc:"The earliest changed_at."`
+	OldestFirst bool          `query:"oldest_first"`
+}
+
+type cartSearch struct {
+	Text string `json:"text" maxLength:"320" doc:"A cart's or a customer's id, a phone number or an email address."`
+}
+
+// stateFilter is a state whose schema lists the workflow's own.
+type stateFilter workflow.State
+
+// Schema implements [huma.SchemaProvider].
+func (stateFilter) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Enum: showAll(workflow.States(), func(s workflow.State) any { return string(s) })}
+}
+
+type cartRequest struct {
+	ID shop.CartID `path:"id"`
+}
+
+func (s *server) addCarts(store scope) {
+	tags := []string{"Carts"}
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/carts", OperationID: "list-carts", Summary: "List carts, those heard of last coming first", Tags: tags,
+	}, s.listCarts)
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/carts/{id}", OperationID: "get-cart", Summary: "Get a cart's whole record",
+		Description: "Its lists are oldest first.", Tags: tags,
+	}, s.getCart)
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/carts/{id}/contents", OperationID: "get-cart-contents", Summary: "Get what a cart's messages said, and to whom", Tags: tags,
+	}, s.getContents)
+	handle(store, huma.Operation{
+		Method: http.MethodPost, Path: "/carts/find", OperationID: "find-carts", Summary: "Find up to 200 carts by id, phone or email",
+		Description: "The text is in the body, because URLs are logged.", Tags: tags,
+	}, func(ctx context.Context, in *struct{ Body cartSearch }) (*reply[cartList], error) {
+		carts, err := s.Engine.Find(ctx, storeOf(ctx).ID, in.Body.Text)
+		return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
+	})
+}
+
+func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPage], error) {
+	query := workflow.Query{State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst}
+	carts, next, err := page(in.Paging, func(after workflow.Position, limit int) ([]workflow.Summary, error) {
+		query.After, query.Limit = after, limit
+		return s.Engine.Carts(ctx, storeOf(ctx).ID, query)
+	}, workflow.Summary.Position)
+	return replyWith(cartPage{Carts: showAll(carts, showCartSummary), NextCursor: next}), err
+}
+
+func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], error) {
+	record, err := s.Engine.Record(ctx, storeOf(ctx).ID, in.ID)
+	if err != nil {
+		return nil, fmt.Errorf("cart: %w", err)
+	}
+	clicks, err := message.Clicks(ctx, s.Pool, storeOf(ctx).ID, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	view := showCart(record, clicks)
+	replies, err := s.Engine.Replies(ctx, storeOf(ctx).ID, in.ID)
+	view.Replies = showAll(replies, func(r workflow.Reply) cartReply {
+		if !callerOf(ctx).SeesAddresses() {
+			r.Text = ""
+		}
+		return cartReply(r)
+	})
+	if callerOf(ctx).SeesAddresses() {
+		view.CheckoutURL = record.CheckoutURL
+	} else {
+		for i := range view.Reads {
+			view.Reads[i].Snapshot = nil // it has the checkout's URL too
+		}
+	}
+	return replyWith(view), err
+}
+
+func (s *server) getContents(ctx context.Context, in *cartRequest) (*reply[contentList], error) {
+	record, err := s.Engine.Record(ctx, storeOf(ctx).ID, in.ID)
+	if err != nil {
+		return nil, fmt.Errorf("cart: %w", err)
+	}
+	contents, err := s.Engine.Contents(ctx, storeOf(ctx).ID, record)
+	return replyWith(contentList{Contents: showAll(slices.Sorted(maps.Keys(contents)), func(attempt int) cartContent {
+		return cartContent{Attempt: attempt, Shown: message.Show(contents[attempt], callerOf(ctx).SeesAddresses())}
+	})}), err
+}
+
+func showCartSummary(c workflow.Summary) CartSummary {
+	return CartSummary{
+		ID: c.ID, State: c.State, Reason: c.Reason, PolicyVersion: c.PolicyVersion, Total: c.Total, Arm: c.Arm, Order: c.Order,
+		HeardAt: c.HeardAt, LastActivity: c.LastActivity, ChangedAt: c.ChangedAt, Sequence: c.Sequence, Erased: c.Erased,
+	}
+}
+
+func showCart(record workflow.Record, clicks []message.Click) cart {
+	const ofTheCart = 0 // the attempt of a change that is no message's
+	changes := map[int][]workflow.Change{}
+	for _, c := range record.Changes {
+		changes[c.Attempt] = append(changes[c.Attempt], c)
+	}
+	return cart{
+		CartSummary: showCartSummary(record.Summary),
+		Actions:     record.Actions(),
+		Messages:    showAll(record.Messages, func(m *outbox.Message) cartMessage { return showMessage(m, changes[m.Attempt]) }),
+		History:     showAll(changes[ofTheCart], showChange),
+		Reads:       showAll(record.Reads, func(r workflow.Read) cartRead { return cartRead(r) }),
+		Clicks:      showAll(clicks, func(c message.Click) cartClick { return cartClick(c) }),
+	}
+}
+
+func showMessage(m *outbox.Message, changes []workflow.Change) cartMessage {
+	return cartMessage{
+		Attempt: m.Attempt, Step: m.Step, PolicyVersion: m.PolicyVersion, Channel: m.Channel,
+		Status: m.Status, Reason: m.Reason, Stale: m.Stale, Reference: m.Reference, ProviderID: m.ProviderID,
+		CreatedAt: m.CreatedAt, DueAt: m.DueAt, PermittedAt: m.PermittedAt, AnsweredAt: m.AnsweredAt, DeliveredAt: m.DeliveredAt,
+		History: showAll(changes, showChange),
+	}
+}
+
+func showChange(c workflow.Change) change {
+	return change{
+		Sequence: c.Sequence, At: c.At, From: c.From, To: c.To, Reason: c.Reason, Actor: c.Actor, Trigger: c.Trigger,
+		PolicyVersion: c.PolicyVersion, Read: c.Read, Facts: c.Facts, Note: c.Note,
+	}
+}

@@ -1,0 +1,89 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/shop"
+)
+
+type channel struct {
+	Channel      shop.Channel `json:"channel"`
+	Provider     string       `json:"provider"`
+	CallbackURL  *string      `json:"callback_url" doc:"Null for a provider that makes no callbacks, and for anyone but an owner."`
+	ConnectedAt  time.Time    `json:"connected_at"`
+	Paused       bool         `json:"paused" doc:"Its messages are failing. A probe that goes through resumes it, as does connecting."`
+	PauseCause   string       `json:"pause_cause,omitempty" doc:"The provider's code."`
+	ProbeAt      time.Time    `json:"probe_at,omitzero" doc:"From when a waiting message may try the paused account."`
+	CheckFailure string       `json:"check_failure,omitempty" doc:"Why the account did not pass its background check. It pauses nothing."`
+	DailyLimit   int          `json:"daily_limit,omitempty" doc:"How many people the provider lets the account reach in any 24 hours."`
+}
+
+type channelList struct {
+	Channels []channel `json:"channels" nullable:"false"`
+}
+
+type channelAccount struct {
+	Provider string          `json:"provider" doc:"whatsapp for whatsapp; unifonic, twilio or taqnyat for sms; resend or smtp for email."`
+	Settings json.RawMessage `json:"settings" doc:"An object of the provider's own settings, never shown again. A refusal names those that are missing."`
+}
+
+type connectRequest struct {
+	Channel shop.Channel `path:"channel" enum:"sms,whatsapp,email"`
+	Body    channelAccount
+}
+
+type disconnectRequest struct {
+	Channel shop.Channel `path:"channel" enum:"sms,whatsapp,email"`
+}
+
+func (s *server) addChannels(store scope) {
+	tags := []string{"Channels"}
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/channels", OperationID: "list-channels", Summary: "List the connected channels", Tags: tags,
+	}, s.listChannels)
+	handle(store, huma.Operation{
+		Method: http.MethodPut, Path: "/channels/{channel}", OperationID: "connect-channel",
+		Summary: "Connect a channel", Description: "Makes no outside call, and resumes a paused channel.", Tags: tags,
+	}, s.connectChannel)
+	handle(store, huma.Operation{
+		Method: http.MethodDelete, Path: "/channels/{channel}", OperationID: "disconnect-channel",
+		Summary: "Disconnect a channel", Tags: tags,
+	}, s.disconnectChannel)
+	s.describeAccounts()
+}
+
+func (s *server) listChannels(ctx context.Context, _ *none) (*reply[channelList], error) {
+	channels, err := s.Stores.Channels(ctx, storeOf(ctx).ID)
+	if !callerOf(ctx).May("connect-channel") {
+		for i := range channels {
+			channels[i].CallbackURL = "" // its token is a secret
+		}
+	}
+	return replyWith(channelList{Channels: showAll(channels, showChannel)}), err
+}
+
+func (s *server) connectChannel(ctx context.Context, in *connectRequest) (*reply[channel], error) {
+	connected, err := s.Stores.Connect(ctx, storeOf(ctx).ID, in.Channel, in.Body.Provider, in.Body.Settings, actorOf(ctx))
+	return replyWith(showChannel(connected)), err
+}
+
+func (s *server) disconnectChannel(ctx context.Context, in *disconnectRequest) (*none, error) {
+	return &none{}, s.Stores.Disconnect(ctx, storeOf(ctx).ID, in.Channel, actorOf(ctx))
+}
+
+func showChannel(c tenant.Channel) channel {
+	view := channel{
+		Channel: c.Channel, Provider: c.Provider, ConnectedAt: c.ConnectedAt,
+		Paused: c.PausedBy != "", PauseCause: c.PausedBy, ProbeAt: c.ProbeAt, CheckFailure: c.CheckFailure, DailyLimit: c.DailyLimit,
+	}
+	if c.CallbackURL != "" {
+		view.CallbackURL = &c.CallbackURL
+	}
+	return view
+}

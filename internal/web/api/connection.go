@@ -1,0 +1,57 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/reconcile"
+	"github.com/awda/awda/shop"
+)
+
+type connection struct {
+	Connection     shop.Connection          `json:"connection" doc:"ok, reauthorize or uninstalled."`
+	Cause          shop.Refusal             `json:"cause,omitempty" doc:"Why the store must reauthorize: token_invalid, grant_revoked, scope_missing, user_deleted or user_inactive."`
+	TokenExpiresAt time.Time                `json:"token_expires_at,omitzero"`
+	Scopes         []string                 `json:"scopes,omitempty" doc:"Left out if the store did not say."`
+	Quota          storeQuota               `json:"quota"`
+	Subscriptions  *reconcile.Subscriptions `json:"subscriptions,omitempty" doc:"The latest check of the store's webhooks."`
+}
+
+type storeQuota struct {
+	Limit        int       `json:"limit" doc:"Calls a minute."`
+	Assumed      bool      `json:"assumed" doc:"The store has yet to state its limit."`
+	Balance      int       `json:"balance" doc:"Calls left, those kept for the merchant's other apps included."`
+	BlockedUntil time.Time `json:"blocked_until,omitzero" doc:"By Retry-After, or an outage."`
+}
+
+func (s *server) addConnection(store scope) {
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/connection", OperationID: "get-connection",
+		Summary: "Get the state of a store's token, quota and webhooks", Tags: []string{"Stores"},
+	}, s.getConnection)
+}
+
+func (s *server) getConnection(ctx context.Context, _ *none) (*reply[connection], error) {
+	store := storeOf(ctx)
+	grant, err := s.Stores.Authorization(ctx, store.ID)
+	if err != nil {
+		return nil, err
+	}
+	calls, err := s.Quota.Status(ctx, store.ID)
+	if err != nil {
+		return nil, err
+	}
+	view := connection{
+		Connection: store.Connection, Cause: grant.Cause, TokenExpiresAt: grant.ExpiresAt.UTC(), Scopes: grant.Scopes, Quota: storeQuota(calls),
+	}
+	subscriptions, err := s.Reconciler.LastSubscriptions(ctx, store.ID)
+	if errors.Is(err, shop.ErrNotFound) {
+		return replyWith(view), nil
+	}
+	view.Subscriptions = &subscriptions
+	return replyWith(view), err
+}

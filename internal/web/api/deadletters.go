@@ -1,0 +1,89 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/shop"
+)
+
+type deadLetter struct {
+	ID         serial       `json:"id"`
+	Store      shop.StoreID `json:"store,omitempty" doc:"Left out if the event named none."`
+	Source     string       `json:"source"`
+	Kind       string       `json:"kind"`
+	ReceivedAt time.Time    `json:"received_at"`
+	Attempts   int          `json:"attempts"`
+	Error      string       `json:"error"`
+	Blocking   bool         `json:"blocking" doc:"It names carts or people, who get no reminder until it is applied or discarded."`
+
+	HoldsAll  bool          `json:"holds_all" doc:"It holds back all of the store's reminders."`
+	HeldCarts []shop.CartID `json:"held_carts" nullable:"false" doc:"Up to 200 of the open carts that it holds back now."`
+	Body      string        `json:"body" doc:"As it came, without secrets and, for a viewer, without anything personal. Empty after an erasure."`
+	BodyCut   bool          `json:"body_cut" doc:"The body is longer than the 16 KiB that are shown."`
+}
+
+type deadLetterPage struct {
+	DeadLetters []deadLetter `json:"dead_letters" nullable:"false"`
+	NextCursor  *string      `json:"next_cursor"`
+}
+
+type deadLetterRequest struct {
+	ID string `path:"id"`
+}
+
+// With no store in its path, a route covers every store's dead letters and those of none.
+func (s *server) addDeadLetters(fleet, store scope) {
+	s.addDeadLettersIn(fleet, "dead-letter")
+	s.addDeadLettersIn(store, "store-dead-letter")
+}
+
+func (s *server) addDeadLettersIn(in scope, noun string) {
+	tags := []string{"Dead letters"}
+	handle(in, huma.Operation{
+		Method: http.MethodGet, Path: "/dead-letters", OperationID: "list-" + noun + "s",
+		Summary: "List the events that could not be applied, oldest first", Tags: tags,
+	}, s.listDeadLetters)
+	handle(in, huma.Operation{
+		Method: http.MethodPost, Path: "/dead-letters/{id}/replay", OperationID: "replay-" + noun,
+		Summary: "Give a dead letter a fresh set of attempts", Tags: tags, DefaultStatus: http.StatusAccepted,
+	}, onDeadLetter(s.Inbox.Replay))
+	handle(in, huma.Operation{
+		Method: http.MethodDelete, Path: "/dead-letters/{id}", OperationID: "discard-" + noun,
+		Summary: "Give up on a dead letter, which then blocks nothing", Tags: tags,
+	}, onDeadLetter(s.Inbox.Discard))
+}
+
+func (s *server) listDeadLetters(ctx context.Context, in *Paging) (*reply[deadLetterPage], error) {
+	letters, next, err := page(*in,
+		func(after int64, limit int) ([]overview.DeadLetter, error) {
+			query := inbox.DeadLetterQuery{Store: storeOf(ctx).ID, After: after, Limit: limit}
+			return s.Overviews.DeadLetters(ctx, query, callerOf(ctx).SeesAddresses())
+		},
+		func(last overview.DeadLetter) int64 { return last.ID })
+	return replyWith(deadLetterPage{DeadLetters: showAll(letters, showDeadLetter), NextCursor: next}), err
+}
+
+func onDeadLetter(act func(context.Context, shop.StoreID, int64) error) func(context.Context, *deadLetterRequest) (*none, error) {
+	return func(ctx context.Context, in *deadLetterRequest) (*none, error) {
+		id, err := strconv.ParseInt(in.ID, 10, 64)
+		if err != nil {
+			return nil, shop.ErrNotFound
+		}
+		return &none{}, act(ctx, storeOf(ctx).ID, id)
+	}
+}
+
+func showDeadLetter(d overview.DeadLetter) deadLetter {
+	return deadLetter{
+		ID: serialOf(d.ID), Store: d.Store, Source: d.Source, Kind: d.Kind,
+		ReceivedAt: d.ReceivedAt.UTC(), Attempts: d.Attempts, Error: d.Error, Blocking: d.Blocking(),
+		HoldsAll: d.HoldsAll, HeldCarts: append([]shop.CartID{}, d.HeldCarts...), Body: d.Body, BodyCut: d.BodyCut,
+	}
+}

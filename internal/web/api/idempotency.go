@@ -1,0 +1,135 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/awda/awda/internal/base/idempotency"
+	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	idempotencyHeader = "Idempotency-Key"
+	maxKeyRunes       = 255
+)
+
+// makeRepeatable lets every POST that changes something take a key. An export
+// is audited too, but changes nothing, and its reply must not be kept.
+func (s *server) makeRepeatable(op *huma.Operation) {
+	if op.Method != http.MethodPost || !access.Operation(op.OperationID).Audited() || strings.HasPrefix(op.OperationID, "export-") {
+		return
+	}
+	op.Middlewares = append(slices.Clip(op.Middlewares), s.once)
+	op.Parameters = append(op.Parameters, &huma.Param{
+		Name: idempotencyHeader, In: "header", Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKeyRunes)},
+		Description: "For 24 hours, the same request under this key gets the first one's reply and does nothing.",
+	})
+}
+
+// once carries a request out only if its key is new.
+func (s *server) once(ctx huma.Context, next func(huma.Context)) {
+	key := idempotency.Key{Store: storeOf(ctx.Context()).ID, Actor: actorOf(ctx.Context()), Text: ctx.Header(idempotencyHeader)}
+	if key.Text == "" {
+		next(ctx)
+		return
+	}
+	// A client that gives up is the very one who will repeat, so its request runs to the end.
+	lasting := context.WithoutCancel(ctx.Context())
+	r, w := humachi.Unwrap(ctx)
+	r = r.WithContext(lasting)
+	request := digestOf(r)
+	if !shop.IsText(key.Text, maxKeyRunes) {
+		s.refuseKey(ctx, fmt.Sprintf("must be text of at most %d characters", maxKeyRunes))
+		return
+	}
+	switch free, first, err := s.Idempotency.Claim(lasting, key); {
+	case err != nil:
+		changesNothing(lasting)
+		s.refuse(ctx, err)
+	case free:
+		var body bytes.Buffer
+		recorder := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+		recorder.Tee(&body)
+		next(humachi.NewContext(ctx.Operation(), r, recorder))
+		s.settleKey(lasting, key, request, idempotency.Reply{Status: recorder.Status(), ContentType: w.Header().Get("Content-Type"), Body: body.Bytes()})
+	case first == nil:
+		ctx.SetHeader("Retry-After", "1")
+		s.refuse(ctx, errKeyInUse)
+	case !bytes.Equal(first.Request, request.sum()):
+		s.refuseKey(ctx, "was used for another request")
+	default:
+		changesNothing(lasting)
+		ctx.SetHeader("Idempotent-Replayed", "true")
+		if first.ContentType != "" {
+			ctx.SetHeader("Content-Type", first.ContentType)
+		}
+		ctx.SetStatus(first.Status)
+		_, _ = w.Write(first.Body) // a failure means that the client has gone
+	}
+}
+
+var errKeyInUse = errors.New("the first request under this Idempotency-Key is still running, broke off, or lost its reply to an erasure; if this lasts, see whether it took effect before using a new key")
+
+func (s *server) refuseKey(ctx huma.Context, problem string) {
+	detail := &huma.ErrorDetail{Location: "header." + idempotencyHeader, Message: problem}
+	_ = huma.WriteErr(s.api, ctx, http.StatusUnprocessableEntity, "validation failed", detail) // a failure means that the client has gone
+}
+
+// settleKey leaves the key claimed after a fault of Awda's, which may have come after the commit.
+func (s *server) settleKey(ctx context.Context, key idempotency.Key, request *digest, reply idempotency.Reply) {
+	var err error
+	switch {
+	case reply.Status < http.StatusMultipleChoices:
+		reply.Request = request.sum()
+		err = s.Idempotency.Remember(ctx, key, reply)
+	case reply.Status < http.StatusInternalServerError, reply.Status == http.StatusBadGateway, request.broken:
+		changesNothing(ctx)
+		err = s.Idempotency.Release(ctx, key)
+	}
+	if err != nil {
+		s.Logger.Warn("an Idempotency-Key stays claimed without a reply", "store", key.Store, "error", err)
+	}
+}
+
+// digest hashes a request while its body is read, since an import is too large to hold.
+type digest struct {
+	io.ReadCloser
+	hash   hash.Hash
+	ended  bool
+	broken bool // the body did not arrive whole
+}
+
+func digestOf(r *http.Request) *digest {
+	d := &digest{ReadCloser: r.Body, hash: sha256.New()}
+	fmt.Fprintln(d.hash, r.URL.RequestURI())
+	r.Body = d
+	return d
+}
+
+func (d *digest) Read(p []byte) (int, error) {
+	n, err := d.ReadCloser.Read(p)
+	d.hash.Write(p[:n])
+	d.ended, d.broken = err != nil, d.broken || err != nil && !errors.Is(err, io.EOF)
+	return n, err
+}
+
+func (d *digest) sum() []byte {
+	if !d.ended {
+		_, _ = io.CopyN(io.Discard, d, importfile.MaxBytes) // a part of a body has another sum than the whole
+	}
+	return d.hash.Sum(nil)
+}

@@ -1,0 +1,98 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+type storeOverview struct {
+	States    []stateTotal       `json:"states" nullable:"false" doc:"How many carts are in each state now, by reason."`
+	Days      []dayTotal         `json:"days" nullable:"false" doc:"The store's last 30."`
+	Recovered []shop.Money       `json:"recovered" nullable:"false" doc:"The value of those days' recovered carts, by currency."`
+	Checklist overview.Checklist `json:"checklist" nullable:"false"`
+	Reach     cartReach          `json:"reach" doc:"Of the latest 500 carts of the last 30 days, leaving out the bought ones."`
+}
+
+type cartReach workflow.Reach
+
+type stateTotal struct {
+	State  workflow.State `json:"state"`
+	Reason policy.Reason  `json:"reason,omitempty"`
+	Carts  int            `json:"carts"`
+}
+
+type dayTotal struct {
+	Day       string `json:"day" format:"date"`
+	Left      int    `json:"left" doc:"Carts first heard of."`
+	Sent      int    `json:"sent"`
+	Withheld  int    `json:"withheld"`
+	Recovered int    `json:"recovered" doc:"Carts bought after a reminder, whether or not because of it."`
+}
+
+// FleetSwitches are the installation's own.
+type FleetSwitches struct {
+	Paused bool `json:"paused" doc:"Holds every store's sending, and leaves each one's own switch as it is."`
+}
+
+type fleetPage struct {
+	FleetSwitches
+	Restored   bool                `json:"restored" doc:"From a backup, and paused ever since."`
+	Stores     []overview.Standing `json:"stores" nullable:"false"`
+	NextCursor *string             `json:"next_cursor"`
+}
+
+type tickRequest struct {
+	Step tenant.SetupStep `path:"step" enum:"reminders,shadow,own_reminders"`
+}
+
+func (s *server) addOverviews(fleet, store scope) {
+	tags := []string{"Stores"}
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/overview", OperationID: "get-overview", Summary: "Get a store's totals and checklist", Tags: tags,
+	}, s.getOverview)
+	handle(store, huma.Operation{
+		Method: http.MethodPut, Path: "/checklist/{step}", OperationID: "tick-step", Summary: "Say that a step of the checklist is done", Tags: tags,
+	}, func(ctx context.Context, in *tickRequest) (*none, error) {
+		return nil, s.Stores.Tick(ctx, storeOf(ctx).ID, in.Step)
+	})
+	handle(fleet, huma.Operation{
+		Method: http.MethodGet, Path: "/fleet", OperationID: "get-fleet", Summary: "List the stores, those that need attention first", Tags: tags,
+	}, s.getFleet)
+	handle(fleet, huma.Operation{
+		Method: http.MethodPatch, Path: "/fleet", OperationID: "update-fleet", Summary: "Pause or resume every store", Tags: tags,
+	}, func(ctx context.Context, in *struct{ Body FleetSwitches }) (*reply[FleetSwitches], error) {
+		return replyWith(in.Body), s.Stores.PauseFleet(ctx, in.Body.Paused)
+	})
+}
+
+func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview], error) {
+	o, err := s.Overviews.Store(ctx, storeOf(ctx))
+	return replyWith(storeOverview{
+		States: showAll(o.States, func(t workflow.StateTotal) stateTotal { return stateTotal(t) }),
+		Days: showAll(o.Days, func(d workflow.DayTotal) dayTotal {
+			return dayTotal{Day: d.Day.Format(time.DateOnly), Left: d.Left, Sent: d.Sent, Withheld: d.Withheld, Recovered: d.Recovered}
+		}),
+		Recovered: o.Recovered, Checklist: o.Checklist, Reach: cartReach(o.Reach),
+	}), err
+}
+
+func (s *server) getFleet(ctx context.Context, in *Paging) (*reply[fleetPage], error) {
+	fleet, err := s.Stores.Fleet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stores, next, err := page(*in,
+		func(after overview.Rank, limit int) ([]overview.Standing, error) {
+			return s.Overviews.Fleet(ctx, after, limit)
+		}, overview.Standing.Rank)
+	return replyWith(fleetPage{FleetSwitches: FleetSwitches{Paused: fleet.Paused}, Restored: fleet.Restored, Stores: stores, NextCursor: next}), err
+}

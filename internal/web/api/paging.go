@@ -1,0 +1,29 @@
+package api
+
+import (
+	"strconv"
+
+	"github.com/awda/awda/internal/base/paging"
+)
+
+// Paging asks for one page of a list.
+type Paging struct {
+	Limit  int    `query:"limit" minimum:"1" maximum:"200" default:"50"`
+	Cursor string `query:"cursor" maxLength:"1000" doc:"The next_cursor of the page before."`
+}
+
+// page gets the page that was asked for, and the cursor of the next if there is one.
+func page[Row, Position any](
+	asked Paging, fetch func(after Position, limit int) ([]Row, error), position func(Row) Position,
+) (rows []Row, next *string, err error) {
+	found, err := paging.Fetch(asked.Cursor, asked.Limit, fetch, position)
+	if found.Next != "" {
+		next = &found.Next
+	}
+	return found.Rows, next, err
+}
+
+// serial is the id of a row that Awda numbers. Like every id, it is shown as text.
+type serial string
+
+func serialOf(id int64) serial { return serial(strconv.FormatInt(id, 10)) }

@@ -1,0 +1,129 @@
+package api
+
+import (
+	"context"
+	"io"
+	"mime"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/awda/awda/internal/base/sheet"
+	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/policy"
+)
+
+// ReportDays chooses a report's days.
+type ReportDays struct {
+	From   string `query:"from" doc:"The first day, in the store's time zone, such as 2027-01-31; the last 30 days if omitted."`
+	To     string `query:"to" doc:"The last day; today if omitted."`
+	Window string `query:"window" doc:"How long after a reminder an order counts: from 1h to 720h, and 168h if omitted."`
+}
+
+type abTestList struct {
+	Tests []report.ABTest `json:"tests" nullable:"false"`
+}
+
+type backtestRequest struct {
+	RawBody []byte `contentType:"application/json"`
+}
+
+type holdoutChange struct {
+	Percent int `json:"percent" minimum:"0" maximum:"100"`
+}
+
+type exportRequest struct {
+	ReportDays
+	Table  report.Table  `path:"table" enum:"carts,messages,orders"`
+	Format report.Format `query:"format" enum:"csv,csv-semicolon,xlsx" default:"csv"`
+}
+
+func (s *server) addReports(store scope) {
+	tags := []string{"Reports"}
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/reports/summary", OperationID: "get-summary", Summary: "Get the funnel, revenue, lift and harm", Tags: tags,
+	}, func(ctx context.Context, in *ReportDays) (*reply[report.Summary], error) {
+		summary, err := s.Reports.Summary(ctx, storeOf(ctx), report.Query(*in))
+		return replyWith(summary), err
+	})
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/reports/shadow", OperationID: "get-shadow-report", Summary: "Get what shadow mode would have sent", Tags: tags,
+	}, func(ctx context.Context, in *ReportDays) (*reply[report.ShadowReport], error) {
+		shadow, err := s.Reports.Shadow(ctx, storeOf(ctx), report.Query(*in))
+		return replyWith(shadow), err
+	})
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/reports/tests", OperationID: "list-ab-tests", Summary: "Judge the latest five A/B tests", Tags: tags,
+	}, func(ctx context.Context, _ *none) (*reply[abTestList], error) {
+		tests, err := s.Reports.Tests(ctx, storeOf(ctx))
+		return replyWith(abTestList{Tests: tests}), err
+	})
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/exports/{table}", OperationID: "export-table", Summary: "Export carts, messages or orders", Tags: tags,
+		Responses: map[string]*huma.Response{"200": {Description: "The table", Content: map[string]*huma.MediaType{"text/csv": {}, sheet.XLSXType: {}}}},
+	}, s.exportTable)
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/prices", OperationID: "get-prices", Summary: "Get what messages cost", Tags: tags,
+	}, func(ctx context.Context, _ *none) (*reply[report.Prices], error) {
+		prices, err := s.Reports.Prices(ctx, storeOf(ctx))
+		return replyWith(prices), err
+	})
+	handle(store, huma.Operation{
+		Method: http.MethodPut, Path: "/prices", OperationID: "set-prices", Summary: "Say what messages cost", Tags: tags,
+	}, func(ctx context.Context, in *struct{ Body report.Prices }) (*reply[report.Prices], error) {
+		return replyWith(in.Body), s.Reports.SetPrices(ctx, storeOf(ctx).ID, in.Body)
+	})
+	handle(store, huma.Operation{
+		Method: http.MethodPut, Path: "/holdout", OperationID: "set-holdout", Summary: "Change the holdout's size", Tags: tags,
+		Description: "Publishes the policy in force, with only this changed, as a new version.",
+	}, func(ctx context.Context, in *struct{ Body holdoutChange }) (*reply[newVersion], error) {
+		version, err := s.Stores.SetHoldout(ctx, storeOf(ctx).ID, in.Body.Percent, actorOf(ctx))
+		return replyWith(newVersion{Version: version}), err
+	})
+	s.takingPolicy(func(document *huma.RequestBody) {
+		handle(store, huma.Operation{
+			Method: http.MethodPost, Path: "/policies/backtests", OperationID: "backtest-policy", Tags: tags,
+			Summary: "Run a draft over the last 30 days, beside the live policy", RequestBody: document, SkipValidateBody: true,
+		}, s.backtest)
+	})
+}
+
+func (s *server) backtest(ctx context.Context, in *backtestRequest) (*reply[report.Backtest], error) {
+	draft, err := policy.Parse(in.RawBody)
+	if err != nil {
+		return nil, err
+	}
+	backtest, err := s.Reports.Backtest(ctx, storeOf(ctx), draft)
+	return replyWith(backtest), err
+}
+
+func (s *server) exportTable(ctx context.Context, in *exportRequest) (*huma.StreamResponse, error) {
+	export, err := s.Reports.Export(storeOf(ctx), in.Table, in.Format, report.Query(in.ReportDays))
+	if err != nil {
+		return nil, err
+	}
+	return s.download(ctx, export.Name, export.MediaType, func(w io.Writer) error { return export.Write(ctx, w) }), nil
+}
+
+// download streams a file, or a problem if none of it could be written.
+func (s *server) download(ctx context.Context, name, mediaType string, write func(io.Writer) error) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(call huma.Context) {
+		r, plain := humachi.Unwrap(call)
+		w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
+		w.Header().Set("Content-Type", mediaType)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+		err := write(w)
+		if err == nil {
+			return
+		}
+		problem := s.problem(ctx, call.Operation().OperationID, err)
+		if w.Status() != 0 {
+			panic(http.ErrAbortHandler) // a part of the file must not pass for the whole
+		}
+		w.Header().Del("Content-Disposition")
+		sendProblem(w, problem)
+	}}
+}

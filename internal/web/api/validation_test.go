@@ -1,0 +1,90 @@
+package api_test
+
+import (
+	"encoding/base64"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+)
+
+func TestInvalidInputIsNamedAndChangesNothing(t *testing.T) {
+	w, s := liveStore(t)
+	cart := "/carts/" + string(s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")}).ID)
+	w.Settle()
+	state := func() (bodies []string, consents int) {
+		for _, path := range []string{"", "/log", "/channels", "/policies", cart} {
+			bodies = append(bodies, w.Must(http.MethodGet, s.Path(path), "").Body)
+		}
+		return bodies, countConsents(t, w)
+	}
+	bodiesBefore, consentsBefore := state()
+
+	const good = `{"address": "0551234567", "channel": "sms", "status": "granted", "source": "till", "evidence": "A form"}`
+	records := func(old, replacement string) string {
+		return `{"records": [` + good + `,` + strings.Replace(good, old, replacement, 1) + `]}`
+	}
+	for _, c := range []struct {
+		request, body string
+		status        int
+		fields        string
+	}{
+		{"PATCH ", ``, 400, ""},
+		{"PATCH ", `{"paused": tru`, 400, "body"},
+		{"PATCH ", `null`, 422, "body"},
+		{"PATCH ", `{"paused": "yes"}`, 422, "paused"},
+		{"PATCH ", `{"paused": true, "mode": "loud", "rollout_percent": 101}`, 422, "mode rollout_percent"},
+		{"PATCH ", `{"paused": true, "timezone": "Asia/Atlantis"}`, 422, "timezone"},
+		{"PATCH ", `{"timezone": "Asia/\u0000"}`, 422, "timezone"},
+		{"PATCH ", `{"paused": true, "colour": "red"}`, 422, "colour"},
+		{"PATCH ", `{"timezone": "` + strings.Repeat("x", 1<<20) + `"}`, 413, ""},
+
+		{"PUT /channels/pigeon", `{"provider": "smtp", "settings": {}}`, 422, "path.channel"},
+		{"PUT /channels/sms", `{"provider": "smtp", "settings": {}}`, 422, "provider"},
+		{"PUT /channels/sms", `{"provider": "unifonic", "settings": []}`, 422, "settings"},
+		{"PUT /channels/sms", `{"provider": "unifonic", "settings": {}}`, 422, "settings.app_sid settings.sender_id"},
+		{"DELETE /channels/pigeon", ``, 422, "path.channel"},
+
+		{"POST /policies", `{"settle": `, 422, "document"},
+		{"POST /policies", `{"settle": "soon", "surprise": 1}`, 422, "settle surprise"},
+		{"POST /policies", `{"quiet_hours": [{"from": "25:00", "to": "09:00"}]}`, 422, "quiet_hours[0].from"},
+
+		{"POST /consents", records("0551234567", "12"), 422, "records[1].address"},
+		{"POST /consents", records("granted", "assumed"), 422, "records[1].status"},
+		{"POST /consents", records("till", `\u0000`), 422, "records[1].source"},
+		{"POST /consents", records("}", `, "at": "yesterday"}`), 422, "records[1].at"},
+		{"POST /consents", records("}", `, "at": "2999-01-01T00:00:00Z"}`), 422, "records[1].at"},
+		{"POST /consents", `{"records": [` + strings.Repeat(good+",", 1000) + good + `]}`, 422, "records"},
+
+		{"POST " + cart + "/decisions", `{"action": "forget"}`, 422, "action"},
+		{"POST " + cart + "/decisions", `{"action": "stop", "note": "` + strings.Repeat("x", 2001) + `"}`, 422, "note"},
+	} {
+		method, path, _ := strings.Cut(c.request, " ")
+		var fields []string
+		if c.fields != "" {
+			fields = strings.Fields(c.fields)
+		}
+		what := c.request + " " + c.body[:min(len(c.body), 200)]
+		expectProblem(t, w, what, w.Call(method, s.Path(path), c.body), c.status, fields...)
+	}
+
+	w.Settle()
+	bodies, consents := state()
+	expect(t, "the store", bodies, bodiesBefore)
+	expect(t, "consents", consents, consentsBefore)
+}
+
+func TestBadPaging(t *testing.T) {
+	w, s := liveStore(t)
+	cursor := func(text string) string { return "cursor=" + base64.RawURLEncoding.EncodeToString([]byte(text)) }
+	for _, list := range []string{"/stores", "/dead-letters", s.Path("/log"), s.Path("/policies"), s.Path("/carts"), s.Path("/dead-letters")} {
+		for _, query := range []string{
+			"limit=0", "limit=201", "limit=ten",
+			"cursor=!", cursor(`[`), cursor(`1e99`), cursor(`"\u0000"`), cursor(`{"id": "\u0000"}`), cursor(`{"t": "then"}`),
+		} {
+			name, _, _ := strings.Cut(query, "=")
+			expectProblem(t, w, list+"?"+query, w.Call(http.MethodGet, list+"?"+query, ""), 422, "query."+name)
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/awda/awda/internal/base/db"
+)
+
+// EmailChoice is who is told of a store's alerts.
+type EmailChoice struct {
+	Emails []string `json:"emails" nullable:"false" doc:"Up to 5. With none, the store's own address is used."`
+}
+
+type alertEmails struct {
+	EmailChoice
+	Own     string `json:"own,omitempty" doc:"The store's own address, from its profile."`
+	Sending bool   `json:"sending" doc:"The host has set a mail server."`
+}
+
+func (s *server) addWatch(store scope) {
+	tags := []string{"Alerts"}
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/alert-emails", OperationID: "get-alert-emails", Summary: "Get who is emailed the store's alerts", Tags: tags,
+	}, s.getAlertEmails)
+	handle(store, huma.Operation{
+		Method: http.MethodPut, Path: "/alert-emails", OperationID: "set-alert-emails", Summary: "Choose who is emailed the store's alerts", Tags: tags,
+	}, func(ctx context.Context, in *struct{ Body EmailChoice }) (*reply[alertEmails], error) {
+		if err := s.Stores.ChooseContacts(ctx, storeOf(ctx).ID, in.Body.Emails); err != nil {
+			return nil, err
+		}
+		return s.getAlertEmails(ctx, nil)
+	})
+	handle(store, huma.Operation{
+		Method: http.MethodDelete, Path: "/holds/plan", OperationID: "lift-plan-hold", Summary: "Let a store send although its plan has lapsed",
+		Description: "A later lapse holds it again.", Tags: []string{"Stores"},
+	}, func(ctx context.Context, _ *none) (*none, error) {
+		return nil, s.Stores.LiftPlanHold(ctx, storeOf(ctx).ID, actorOf(ctx))
+	})
+}
+
+func (s *server) getAlertEmails(ctx context.Context, _ *none) (*reply[alertEmails], error) {
+	contacts, err := s.Stores.Contacts(ctx, storeOf(ctx).ID)
+	return replyWith(alertEmails{EmailChoice: EmailChoice{db.Texts(contacts.Chosen)}, Own: string(contacts.Own), Sending: s.Letters.Open()}), err
+}

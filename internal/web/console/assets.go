@@ -1,0 +1,49 @@
+package console
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"io/fs"
+	"net/http"
+	"path"
+	"sync"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/awda/awda/internal/base/db"
+)
+
+const assetRoute = "/assets/"
+
+//go:embed assets
+var assetFiles embed.FS
+
+// assetBase changes with any asset, so that browsers may keep them for good.
+var assetBase = sync.OnceValue(func() string {
+	digest := sha256.New()
+	_ = fs.WalkDir(assetFiles, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
+		content, _ := assetFiles.ReadFile(name)
+		digest.Write(content)
+		return nil
+	})
+	return assetRoute + hex.EncodeToString(digest.Sum(nil)[:6]) + "/"
+})
+
+// assets answers under any version, as it must while processes of two run together.
+func assets() http.Handler {
+	router := chi.NewRouter()
+	router.With(middleware.Compress(5)).Get(assetRoute+"{version}/*", func(w http.ResponseWriter, r *http.Request) {
+		if assetRoute+chi.URLParam(r, "version")+"/" == assetBase() {
+			w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+		}
+		http.ServeFileFS(w, r, assetFiles, "assets/"+chi.URLParam(r, "*"))
+	})
+	return router
+}
+
+func assetsLike(pattern string) []string {
+	paths, _ := fs.Glob(assetFiles, "assets/"+pattern) // the pattern is valid
+	return db.Column(paths, path.Base)
+}

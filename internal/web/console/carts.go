@@ -1,0 +1,122 @@
+package console
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+func cartRoutes() []Route {
+	return []Route{
+		page("/carts", showCarts, "list-carts"),
+		form("/carts", findCarts, showCarts, "find-carts", "look-up-carts"),
+		form("/carts/search", searchStore, showCarts, "search-carts"),
+		page("/carts/{id}", showCart, "get-cart", "get-cart-contents"),
+		form("/carts/{id}/decisions", decideOnCartPage, showCart, "decide-cart"),
+		form("/carts/{id}/reread", rereadCart, showCart, "reread-cart"),
+	}
+}
+
+type cartList struct {
+	paging.Page[workflow.Summary]
+	States, Reasons []string
+	Searched        bool
+}
+
+func showCarts(v *visit) error {
+	query := workflow.Query{State: workflow.State(v.text("state")), Reason: policy.Reason(v.text("reason")), From: v.dayIn("from", 0), To: v.dayIn("until", 1)}
+	query.Changed = v.dayIn("changed", 0)
+	carts, err := list(v, func(after workflow.Position, limit int) ([]workflow.Summary, error) {
+		query.After, query.Limit = after, limit
+		return v.Engine.Carts(v.ctx, v.store.ID, query)
+	}, workflow.Summary.Position)
+	if err != nil {
+		return err
+	}
+	return v.showCartList(cartList{Page: carts})
+}
+
+// dayIn returns the start of the day that lies some days after a field's date.
+func (v *visit) dayIn(name string, daysLater int) time.Time {
+	day, err := time.ParseInLocation(time.DateOnly, shop.Digits(v.text(name)), v.zone())
+	if err != nil {
+		if v.text(name) != "" {
+			v.problems = append(v.problems, shop.FieldError{Field: name, Problem: `must be a date such as "2026-03-20"`})
+		}
+		return time.Time{}
+	}
+	return day.AddDate(0, 0, daysLater)
+}
+
+// showCartList offers as filters only what some cart has, or was asked for.
+func (v *visit) showCartList(l cartList) error {
+	totals, err := v.Engine.Totals(v.ctx, v.store, 0)
+	if err != nil {
+		return err
+	}
+	l.States, l.Reasons = []string{""}, []string{"", v.text("reason")}
+	for _, state := range workflow.States() {
+		if totals.In(state) > 0 || string(state) == v.text("state") {
+			l.States = append(l.States, string(state))
+		}
+	}
+	for _, total := range totals.States {
+		l.Reasons = append(l.Reasons, string(total.Reason))
+	}
+	slices.Sort(l.Reasons)
+	l.Reasons = slices.Compact(l.Reasons)
+	return v.show("carts", l)
+}
+
+func findCarts(v *visit) error {
+	if v.text("q") == "" {
+		return v.redirect(v.link("/carts"))
+	}
+	carts, err := v.Engine.Find(v.ctx, v.store.ID, v.text("q"))
+	if err != nil {
+		return err
+	}
+	return v.showCartList(cartList{Page: paging.Page[workflow.Summary]{Rows: carts}, Searched: true})
+}
+
+func searchStore(v *visit) error {
+	var person shop.Person
+	if phone, err := shop.ParsePhone(v.text("q")); err == nil {
+		person.Phone = phone
+	} else if id := shop.Digits(v.text("q")); id != "" && strings.Trim(id, "0123456789") == "" {
+		person.Customer = shop.CustomerID(id)
+	} else {
+		return refuse("q", "give either a customer or a phone")
+	}
+	if _, err := v.Reconciler.Search(v.ctx, v.store.ID, person); err != nil {
+		return err
+	}
+	v.notice = notice{Text: v.words().say("done.searched"), Tone: good}
+	return findCarts(v)
+}
+
+func showCart(v *visit) error {
+	story, err := v.story(shop.CartID(v.param("id")))
+	if err == nil && story.Cart != nil {
+		err = v.nameItems(story.Cart)
+	}
+	if err != nil {
+		return err
+	}
+	return v.show("cart", story)
+}
+
+func decideOnCartPage(v *visit) error { return v.decide("/carts/" + v.param("id")) }
+
+func rereadCart(v *visit) error {
+	why := workflow.Reread{Purpose: shop.ForGate, Trigger: "reread", Actor: v.Actor()}
+	if err := v.Engine.Reread(v.ctx, v.store.ID, shop.CartID(v.param("id")), why); err != nil {
+		return err
+	}
+	return v.done("/carts/"+v.param("id"), "reread")
+}

@@ -1,0 +1,19 @@
+package console
+
+import (
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/shop"
+)
+
+// Catalogue lends the console's words to Awda's own email.
+type Catalogue struct{}
+
+// Say fills a message from pairs of a name and a value.
+func (Catalogue) Say(language shop.Language, key string, pairs ...any) string {
+	return catalogues()[language].say(key, pairs...)
+}
+
+// Term names a value of an open set.
+func (Catalogue) Term(language shop.Language, group, value string) string {
+	return (&visit{Session: access.Session{Look: access.Look{Language: language}}}).term(group, value)
+}

@@ -1,0 +1,173 @@
+package console
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/preview"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+func channelRoutes() []Route {
+	return []Route{
+		page("/channels", showChannels, "list-channels"),
+		page("/channels/{channel}", showChannel, "list-channels"),
+		form("/channels/{channel}", connectChannel, showChannel, "connect-channel"),
+		form("/channels/{channel}/test", testChannel, showChannel, "test-channel"),
+		form("/channels/{channel}/disconnect", disconnectChannel, nil, "disconnect-channel"),
+	}
+}
+
+// provider is the form that connects one.
+type provider struct {
+	Name     string
+	Settings []setting
+}
+
+type setting struct {
+	Name           string
+	Secret, Number bool
+	Choices        []string
+}
+
+var providerForms = map[shop.Channel][]provider{
+	shop.WhatsApp: {{"whatsapp", []setting{
+		{Name: "phone_number_id"},
+		{Name: "business_account_id"},
+		{Name: "access_token", Secret: true},
+		{Name: "app_secret", Secret: true},
+		{Name: "verify_token"},
+		{Name: "english_code"},
+	}}},
+	shop.SMS: {
+		{"unifonic", []setting{{Name: "app_sid", Secret: true}, {Name: "sender_id"}}},
+		{"taqnyat", []setting{{Name: "token", Secret: true}, {Name: "sender"}}},
+		{"twilio", []setting{{Name: "account_sid"}, {Name: "auth_token", Secret: true}, {Name: "from"}, {Name: "messaging_service_sid"}}},
+	},
+	shop.Email: {
+		{"resend", []setting{{Name: "api_key", Secret: true}, {Name: "from"}, {Name: "webhook_secret", Secret: true}}},
+		{"smtp", []setting{
+			{Name: "host"},
+			{Name: "port", Number: true},
+			{Name: "tls", Choices: []string{"starttls", "implicit", "none"}},
+			{Name: "from"},
+			{Name: "username"},
+			{Name: "password", Secret: true},
+		}},
+	},
+}
+
+// channels returns every channel, connected or not.
+func (v *visit) channels() ([]tenant.Channel, error) {
+	connected, err := v.Stores.Channels(v.ctx, v.store.ID)
+	return db.Column(shop.Channels(), func(name shop.Channel) tenant.Channel {
+		if i := slices.IndexFunc(connected, func(c tenant.Channel) bool { return c.Channel == name }); i >= 0 {
+			return connected[i]
+		}
+		return tenant.Channel{Channel: name}
+	}), err
+}
+
+// cause explains a provider's code, or returns "" for one that the console has no sentence for.
+func (r *renderer) cause(code string) string {
+	if key := "cause." + string(providers.CauseIn(code)); r.visit.words().has(key) {
+		return r.visit.words().say(key)
+	}
+	return ""
+}
+
+func showChannels(v *visit) error {
+	channels, err := v.channels()
+	if err != nil {
+		return err
+	}
+	return v.show("channels", channels)
+}
+
+type channelPage struct {
+	tenant.Channel
+	Offered []provider
+	Chosen  provider
+	Report  *preview.Report
+
+	SignupOffered bool
+}
+
+func (v *visit) channelPage() (p channelPage, err error) {
+	name := shop.Channel(v.param("channel"))
+	if p.Offered = providerForms[name]; p.Offered == nil {
+		return p, shop.ErrNotFound
+	}
+	channels, err := v.channels()
+	p.Channel = channels[slices.Index(shop.Channels(), name)]
+	p.SignupOffered = v.Signups.Offered()
+	wanted := cmp.Or(v.text("provider"), p.Provider)
+	p.Chosen = p.Offered[max(0, slices.IndexFunc(p.Offered, func(offered provider) bool { return offered.Name == wanted }))]
+	return p, err
+}
+
+func showChannel(v *visit) error {
+	p, err := v.channelPage()
+	if err != nil {
+		return err
+	}
+	return v.show("channel", p)
+}
+
+func connectChannel(v *visit) error {
+	p, err := v.channelPage()
+	if err != nil {
+		return err
+	}
+	settings := map[string]json.RawMessage{}
+	for _, s := range p.Chosen.Settings {
+		switch text := v.text("settings." + s.Name); {
+		case text == "":
+		case s.Number:
+			n, err := v.whole("settings." + s.Name)
+			if err != nil {
+				return err
+			}
+			settings[s.Name] = json.RawMessage(strconv.Itoa(n))
+		default:
+			settings[s.Name] = asJSON(text)
+		}
+	}
+	if _, err := v.Stores.Connect(v.ctx, v.store.ID, p.Channel.Channel, p.Chosen.Name, asJSON(settings), v.Actor()); err != nil {
+		return err
+	}
+	return v.done("/channels/"+string(p.Channel.Channel), "connected")
+}
+
+func testChannel(v *visit) error {
+	p, err := v.channelPage()
+	if err != nil {
+		return err
+	}
+	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	if err != nil {
+		return err
+	}
+	report, err := v.Trials.Test(v.ctx, v.store, preview.Test{Sample: preview.Sample{Document: current.Document}, Channel: p.Channel.Channel, To: v.text("to")})
+	if err != nil {
+		return err
+	}
+	p.Report = &report
+	return v.show("channel", p)
+}
+
+func disconnectChannel(v *visit) error {
+	p, err := v.channelPage()
+	if err == nil {
+		err = v.Stores.Disconnect(v.ctx, v.store.ID, p.Channel.Channel, v.Actor())
+	}
+	if err != nil {
+		return err
+	}
+	return v.done("/channels", "disconnected")
+}

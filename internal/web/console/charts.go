@@ -1,0 +1,153 @@
+package console
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	"golang.org/x/text/number"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+// The charts are HTML, sized here in percentages, so that they follow the page's
+// direction and theme, and need no script.
+
+// share is a part of a whole in percent, and zero of nothing.
+func share(part, whole int) int { return (100*part + whole/2) / max(whole, 1) }
+
+var negativePattern = regexp.MustCompile(`-[0-9][0-9,.]*`)
+
+// minusLeft keeps a minus sign to the left of its digits in Arabic too.
+func minusLeft(text string) string { return negativePattern.ReplaceAllString(text, "\u2066$0\u2069") }
+
+// figure writes a number with one decimal, or two if it is below one.
+func figure(n float64) string {
+	decimals := 2
+	if n*n >= 1 {
+		decimals = 1
+	}
+	return minusLeft(message.NewPrinter(language.English).Sprint(number.Decimal(n, number.MaxFractionDigits(decimals))))
+}
+
+func (r *renderer) sums(amounts report.Amounts) string {
+	if len(amounts) == 0 {
+		return "–"
+	}
+	return minusLeft(strings.Join(db.Column(amounts.Money(), r.money), " · "))
+}
+
+// signed writes an amount that may be negative, as an interval's end is.
+func (r *renderer) signed(amount, currency string) string {
+	return minusLeft(r.money(shop.Money{Amount: amount, Currency: currency}))
+}
+
+// whisker places an interval, and zero, on a line from 0 to 100.
+type whisker struct {
+	report.Interval
+	Zero, Start, Width, Point float64
+}
+
+func whiskerOf(i report.Interval) whisker {
+	const margin = 8
+	low, high := min(i.Low, 0), max(i.High, 0)
+	place := func(x float64) float64 { return margin + (100-2*margin)*(x-low)/max(high-low, 1e-9) }
+	return whisker{Interval: i, Zero: place(0), Start: place(i.Low), Width: place(i.High) - place(i.Low), Point: place(i.Estimate)}
+}
+
+type results struct {
+	report.Summary
+	Months  []report.Month
+	Testing bool // an A/B test is running
+}
+
+// stage is a line of the funnel.
+type stage struct {
+	Name           string
+	Carts, Percent int
+}
+
+func (r results) Stages() []stage {
+	f := r.Funnel
+	stages := []stage{
+		{Name: "abandoned", Carts: f.Abandoned},
+		{Name: "sent", Carts: f.Sent},
+		{Name: "delivered", Carts: f.Delivered},
+		{Name: "clicked", Carts: f.Clicked},
+		{Name: "bought", Carts: f.Bought},
+	}
+	for i := range stages {
+		stages[i].Percent = share(stages[i].Carts, f.Abandoned)
+	}
+	return stages
+}
+
+// reportBar is a day of the chart, with heights out of 100.
+type reportBar struct {
+	report.DayFigures
+	Date              time.Time
+	Reminders, Bought int
+}
+
+func (r results) Bars() []reportBar {
+	peak := 1
+	for _, day := range r.Days {
+		peak = max(peak, day.Sent, day.Attributed)
+	}
+	return db.Column(r.Days, func(day report.DayFigures) reportBar {
+		date, _ := time.Parse(time.DateOnly, day.Day) // the report wrote it
+		return reportBar{day, date, share(day.Sent, peak), share(day.Attributed, peak)}
+	})
+}
+
+// standingRow is the orders of one standing.
+type standingRow struct {
+	Standing            shop.Standing
+	Attributed, Unaided report.Tally
+}
+
+// Standings leaves out those that no order has.
+func (r results) Standings() []standingRow {
+	rows := db.Column(shop.Standings(), func(s shop.Standing) standingRow {
+		return standingRow{s, *r.Revenue.Attributed.Of(s), *r.Revenue.Unaided.Of(s)}
+	})
+	return slices.DeleteFunc(rows, func(row standingRow) bool { return row.Attributed.Count+row.Unaided.Count == 0 })
+}
+
+// Breakdowns are three divisions of the same messages, or nil if there are none.
+func (r results) Breakdowns() [][]report.Performance {
+	if len(r.ByStep) == 0 {
+		return nil
+	}
+	return [][]report.Performance{r.ByStep, r.ByChannel, r.ByVersion}
+}
+
+type backtestPart struct{ report.Backtest }
+
+// reasonRow is the carts that a reason keeps from a reminder under each policy.
+type reasonRow struct {
+	Reason      policy.Reason
+	Live, Draft int
+}
+
+func (b backtestPart) Reasons() []reasonRow {
+	rows := map[policy.Reason]reasonRow{}
+	for _, r := range b.Live.NotReminded {
+		rows[r.Reason] = reasonRow{Reason: r.Reason, Live: r.Count}
+	}
+	for _, r := range b.Draft.NotReminded {
+		rows[r.Reason] = reasonRow{r.Reason, rows[r.Reason].Live, r.Count}
+	}
+	return db.Column(slices.Sorted(maps.Keys(rows)), func(reason policy.Reason) reasonRow { return rows[reason] })
+}
+
+func (b backtestPart) Shown() []report.CartDifference {
+	return b.Differences[:min(len(b.Differences), pageSize)]
+}

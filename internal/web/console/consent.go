@@ -1,0 +1,138 @@
+package console
+
+import (
+	"errors"
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+func consentRoutes() []Route {
+	return []Route{
+		page("/consent", showConsent, "look-up-consent"),
+		form("/consent", lookUpConsent, showConsent, "look-up-consent"),
+		form("/consent/opt-out", optOut, lookUpConsent, "record-consents"),
+		form("/consent/grant", grant, lookUpConsent, access.GrantConsents),
+		page("/consent/export", exportConsents, "export-consents"),
+		page("/consent/attestation", showAttestation, "get-attestation"),
+		form("/consent/attestation", attest, showAttestation, "attest"),
+		form("/consent/attestation/withdraw", withdrawAttestation, nil, "withdraw-attestation"),
+	}
+}
+
+func showConsent(v *visit) error { return v.show("consent", nil) }
+
+func lookUpConsent(v *visit) error {
+	found, err := v.Overviews.LookUp(v.ctx, v.store.ID, v.text("address"))
+	if err != nil {
+		return err
+	}
+	channels := []string{string(shop.WhatsApp), string(shop.SMS)}
+	if found.Address.Domain() != "" {
+		channels = []string{string(shop.Email)}
+	}
+	if !v.SeesAddresses() {
+		found.History = found.Masked()
+	}
+	return v.show("consent", struct {
+		overview.Lookup
+		Channels []string
+	}{found, channels})
+}
+
+func optOut(v *visit) error {
+	channel := shop.SMS // a revocation covers every channel of its address
+	if strings.Contains(v.text("address"), "@") {
+		channel = shop.Email
+	}
+	return v.record("stop.", "opted_out", consent.Record{Channel: channel, Status: consent.Revoked, Evidence: v.text("stop.evidence")})
+}
+
+func grant(v *visit) error {
+	if v.text("grant.evidence") == "" {
+		return refuse("grant.evidence", "is required")
+	}
+	return v.record("grant.", "granted", consent.Record{
+		Channel: shop.Channel(v.text("grant.channel")), Status: consent.Granted, Evidence: v.text("grant.evidence"), At: v.Now(),
+	})
+}
+
+func (v *visit) record(prefix, done string, record consent.Record) error {
+	record.Address, record.Source = v.text("address"), "console"
+	if err := v.Consents.Add(v.ctx, v.store.ID, []consent.Record{record}, v.Actor()); err != nil {
+		return renamed(err, func(field string) string { return prefix + strings.TrimPrefix(field, "records[0].") })
+	}
+	v.notice = notice{Text: v.words().say("done." + done), Tone: good}
+	return lookUpConsent(v)
+}
+
+func exportConsents(v *visit) error {
+	return v.download(string(v.store.ID)+"-consents.csv", "text/csv; charset=utf-8", func(w http.ResponseWriter) error {
+		return v.Consents.Export(v.ctx, v.store.ID, w, ',')
+	})
+}
+
+// download answers with a file. One that fails half-way is cut off, so that it cannot pass for whole.
+func (v *visit) download(name, contentType string, write func(http.ResponseWriter) error) error {
+	w := middleware.NewWrapResponseWriter(v.w, v.r.ProtoMajor)
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	err := write(w)
+	if err != nil && w.Status() != 0 {
+		v.Logger.Error("a download failed", "store", v.store.ID, "error", err)
+		panic(http.ErrAbortHandler)
+	}
+	if err != nil {
+		w.Header().Del("Content-Disposition")
+	}
+	return err
+}
+
+func showAttestation(v *visit) error {
+	attestation, err := v.Consents.Attestation(v.ctx, v.store.ID)
+	if err != nil && !errors.Is(err, shop.ErrNotFound) {
+		return err
+	}
+	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	if err != nil {
+		return err
+	}
+	v.prefill("statement", attestation.Statement)
+	return v.show("attestation", struct {
+		consent.Attestation
+		Relied bool
+	}{attestation, current.Document.Consent == policy.Attested})
+}
+
+// attest also has the policy rely on the statement, which alone would change nothing.
+func attest(v *visit) error {
+	if _, err := v.Consents.Attest(v.ctx, v.store.ID, v.text("statement"), v.Actor()); err != nil {
+		return err
+	}
+	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	if err == nil && current.Document.Consent != policy.Attested {
+		current.Document.Consent = policy.Attested
+		_, err = v.Stores.Publish(v.ctx, v.store.ID, current.Document,
+			tenant.Edition{Author: v.Actor(), Note: v.words().say("attestation.note"), Replaces: current.Number})
+	}
+	if err != nil {
+		return err
+	}
+	return v.done("/consent/attestation", "attested")
+}
+
+func withdrawAttestation(v *visit) error {
+	if err := v.Consents.WithdrawAttestation(v.ctx, v.store.ID, v.Actor()); err != nil {
+		return err
+	}
+	return v.done("/consent/attestation", "withdrawn")
+}

@@ -1,0 +1,139 @@
+// Package console serves the pages in which merchants, marketers and operators
+// work. It calls the same code as the API, under the same rules.
+package console
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/channel/wasignup"
+	"github.com/awda/awda/internal/channel/watemplate"
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/consent/optin"
+	"github.com/awda/awda/internal/integration/incoming"
+	"github.com/awda/awda/internal/integration/outgoing"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/linkhost"
+	"github.com/awda/awda/internal/merchant/mailer"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/preview"
+	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/internal/retention"
+	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/reconcile"
+	"github.com/awda/awda/workflow"
+)
+
+// Config is what the console needs.
+type Config struct {
+	Access     *access.Keeper
+	Stores     *tenant.Stores
+	Engine     *workflow.Engine
+	Consents   *consent.Ledger
+	Inbox      *inbox.Inbox
+	Reconciler *reconcile.Reconciler
+	Quota      *quota.Quota
+	Trials     preview.Trials
+	Overviews  overview.Overviews
+	Retention  retention.Keeper
+	Reports    *report.Reports
+	Hooks      *outgoing.Hooks
+	Sources    incoming.Sources
+	OptIns     *optin.Desk
+	Approvals  watemplate.Keeper
+	Signups    wasignup.Signups
+	LinkHosts  linkhost.Hosts
+	Letters    mailer.Office
+	LongWork   *longwork.Queue
+	Pool       *pgxpool.Pool
+
+	PublicURL    string
+	DashboardURL string // the only origin that may frame the pages
+	Now          func() time.Time
+	Logger       *slog.Logger
+}
+
+// storeRoute begins the path of every page about one store.
+const storeRoute = "/s/"
+
+// Route is a page or a form.
+type Route struct {
+	Method, Path string
+	// Operations are those of the API that it offers. The first is its rule.
+	Operations []access.Operation
+
+	handle  handler
+	again   handler // shows a refused form, with what was typed
+	maxBody int64
+}
+
+// A handler answers a visit, or writes nothing and fails.
+type handler func(*visit) error
+
+func page(path string, handle handler, operations ...access.Operation) Route {
+	return Route{Method: http.MethodGet, Path: path, Operations: operations, handle: handle}
+}
+
+func form(path string, handle, again handler, operations ...access.Operation) Route {
+	return Route{Method: http.MethodPost, Path: path, Operations: operations, handle: handle, again: again}
+}
+
+// Routes lists everything that needs a session.
+func Routes() []Route {
+	routes := fleetRoutes()
+	for _, group := range [][]Route{
+		homeRoutes(), setupRoutes(), settingsRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
+		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
+		endpointRoutes(), deliveryRoutes(), sourceRoutes(),
+		importRoutes(), storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), watchRoutes(),
+	} {
+		for _, route := range group {
+			route.Path = storeRoute + "{store}" + route.Path
+			routes = append(routes, route)
+		}
+	}
+	return routes
+}
+
+// Mount adds the console to a router.
+func Mount(router chi.Router, config Config) {
+	router.Handle(assetRoute+"*", assets())
+	router.Group(func(pages chi.Router) {
+		pages.Use(config.secure, http.NewCrossOriginProtection().Handler)
+		for _, route := range doors() {
+			pages.Method(route.Method, route.Path, config.serve(route, (*visit).run))
+		}
+		for _, route := range Routes() {
+			for _, operation := range route.Operations {
+				operation.MustHaveRule()
+			}
+			pages.Method(route.Method, route.Path, config.serve(route, (*visit).admit))
+		}
+		pages.Get(storeRoute+"*", config.serve(page("", notFound), (*visit).run))
+	})
+}
+
+// The styles are inline only in previews of email, which inherit the policy.
+func (c Config) secure(next http.Handler) http.Handler {
+	policy := "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
+		"frame-src 'self' " + c.Signups.Page.Origin + "; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if c.onMetaOrigin(r) != (r.URL.Path == metaFrameRoute) {
+			http.NotFound(w, r)
+			return
+		}
+		header := w.Header()
+		header.Set("Content-Security-Policy", policy)
+		header.Set("Cache-Control", "no-store")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("X-Content-Type-Options", "nosniff")
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,248 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/preview"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+// offeredCurrencies have a field even if the policy does not name them.
+var offeredCurrencies = []string{"SAR", "AED", "KWD", "BHD", "QAR", "OMR", "USD"}
+
+func editorRoutes() []Route {
+	return []Route{
+		page("/policy/edit", openEditor, "get-draft"),
+		form("/policy/edit", arrange, showEditor, "preview-policy"),
+		form("/policy/edit/preview", previewEdit, nil, "preview-policy"),
+		form("/policy/edit/test", testEdit, showEditor, "test-channel"),
+		form("/policy/edit/save", saveEdit, showEditor, "save-draft"),
+	}
+}
+
+type editor struct {
+	policyForm
+	Open     int // the index of the step that is shown
+	Preview  livePreview
+	Report   *preview.Report
+	Theirs   *tenant.Draft // that someone saved meanwhile
+	currency string
+}
+
+type livePreview struct {
+	Previews []preview.Preview
+	Warnings []shop.FieldError
+	Problems shop.FieldErrors
+}
+
+func openEditor(v *visit) error {
+	draft, err := v.Stores.Draft(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	policyForm{v.form}.fill(draft.Document)
+	v.form.Set("revision", strconv.FormatInt(draft.Revision, 10))
+	v.form.Set("based_on", strconv.Itoa(draft.BasedOn))
+	v.prefill("preview_language", string(v.Language))
+	return showEditor(v)
+}
+
+func (v *visit) editor() (e editor, err error) {
+	e = editor{policyForm: policyForm{v.form}, Open: int(serial(v.text("open"))), currency: cmp.Or(v.store.Currency, offeredCurrencies[0])}
+	for _, problem := range slices.Backward(v.problems) {
+		if i := slices.IndexFunc(e.Steps(), func(step string) bool { return strings.HasPrefix(problem.Field, step) }); i >= 0 {
+			e.Open = i
+		}
+	}
+	e.Open = max(0, min(e.Open, len(e.Steps())-1))
+	for _, step := range e.Steps() {
+		v.prefill(step+".coupon.valid_for", "3")
+		v.prefill(step+".coupon.valid_for"+unitSuffix, units[0].name)
+	}
+	document, err := e.document()
+	if problems, ok := errors.AsType[shop.FieldErrors](err); ok {
+		e.Preview.Problems = problems
+		return e, nil
+	}
+	shown, number := e.openIn(document)
+	previews, err := v.Trials.Preview(v.ctx, v.store, preview.Sample{Document: shown, Language: v.previewLanguage()})
+	e.Preview = livePreview{Previews: ofStep(previews, number), Warnings: document.Warnings()}
+	return e, err
+}
+
+func showEditor(v *visit) error {
+	e, err := v.editor()
+	if err != nil {
+		return err
+	}
+	if v.status == http.StatusConflict {
+		theirs, err := v.Stores.Draft(v.ctx, v.store.ID)
+		if err != nil {
+			return err
+		}
+		e.Theirs = &theirs
+	}
+	return v.show("editor", e)
+}
+
+func previewEdit(v *visit) error {
+	e, err := v.editor()
+	if err != nil {
+		return err
+	}
+	return v.showPart("live_preview", e.Preview)
+}
+
+// arrange changes the form's shape, as "<verb> <name>" asks, and saves nothing.
+func arrange(v *visit) error {
+	f := policyForm{v.form}
+	verb, name, _ := strings.Cut(v.text("op"), " ")
+	list, index, _ := strings.Cut(lastIndex.ReplaceAllStringFunc(name, func(index string) string { return " " + strings.Trim(index, "[]") }), " ")
+	i, count := int(serial(index)), len(f.rows(list))
+	switch within := 0 <= i && i < count; {
+	case verb == "open":
+		f.openStep(name)
+	case verb == "remove" && within:
+		f.rearrange(list, func(entries []url.Values) []url.Values { return slices.Delete(entries, i, i+1) })
+	case verb == "raise" && within && i > 0:
+		f.rearrange(list, func(entries []url.Values) []url.Values {
+			entries[i-1], entries[i] = entries[i], entries[i-1]
+			return entries
+		})
+	case verb == "add" && list == "quiet_hours":
+		f.Set(row(list, count)+".from", "")
+	case verb == "add" && list == "variants":
+		f.addVariant()
+	case verb == "add" && strings.HasSuffix(list, "steps"):
+		f.addStep(list, count)
+	default:
+		f.addMessage(list, shop.Channel(verb))
+	}
+	return showEditor(v)
+}
+
+// addStep begins a step a day after the last.
+func (f policyForm) addStep(list string, index int) {
+	defaults := policy.Default().Steps
+	step := defaults[min(index, len(defaults)-1)]
+	if last, ok := decoded[policy.Duration](f.scalar(row(list, index-1)+".after", durationType)); ok {
+		step.After = last + policy.Duration(units[0].length)
+	}
+	f.put(row(list, index), reflect.ValueOf(step))
+	f.openStep(row(list, index))
+}
+
+func (f policyForm) addMessage(list string, channel shop.Channel) {
+	for _, message := range policy.Default().Steps[0].Messages {
+		if message.Channel == channel {
+			f.put(row(list, len(f.rows(list))), reflect.ValueOf(message))
+		}
+	}
+}
+
+func testEdit(v *visit) error {
+	e, err := v.editor()
+	if err != nil {
+		return err
+	}
+	document, err := e.document()
+	if err != nil {
+		return err
+	}
+	if v.text("to") == "" {
+		return refuse("to", "is required")
+	}
+	document, number := e.openIn(document)
+	report, err := v.Trials.Test(v.ctx, v.store, preview.Test{
+		Sample: preview.Sample{Document: document, Language: v.previewLanguage()}, Channel: shop.Channel(v.text("test")), To: v.text("to"), Step: number,
+	})
+	if errors.Is(err, shop.ErrNotFound) {
+		return refuse("to", "the channel is not connected")
+	}
+	if err != nil {
+		return err
+	}
+	e.Report = &report
+	return v.show("editor", e)
+}
+
+func saveEdit(v *visit) error {
+	document, err := policyForm{v.form}.document()
+	if err != nil {
+		return err
+	}
+	_, err = v.Stores.SaveDraft(v.ctx, v.store.ID, tenant.Draft{
+		Revision: serial(cmp.Or(v.text("overwrite"), v.text("revision"))), BasedOn: int(int32(serial(v.text("based_on")))), Document: document, Author: v.Actor(),
+	})
+	if err != nil {
+		return err
+	}
+	return v.done("/policy/draft", "draft_saved")
+}
+
+// What the editor's templates ask.
+
+func (e editor) Messages(step string) []string { return e.rows(step + ".messages") }
+
+func (e editor) Windows() []string { return e.rows("quiet_hours") }
+
+func (e editor) Week() []gridDay { return weekWith(e.Values[weekField]).grid() }
+
+// Unused returns the channels that a step has no message for.
+func (e editor) Unused(step string) []shop.Channel {
+	return slices.DeleteFunc(shop.Channels(), func(channel shop.Channel) bool {
+		return slices.ContainsFunc(e.Messages(step), func(message string) bool { return e.Get(message+".channel") == string(channel) })
+	})
+}
+
+// Delay is a step's, or zero while it cannot be read.
+func (e editor) Delay(step string) policy.Duration {
+	delay, _ := decoded[policy.Duration](e.scalar(step+".after", durationType))
+	return delay
+}
+
+// amounts are the fields of a sum by currency.
+type amounts struct {
+	Name         string
+	Used, Others []string
+}
+
+func (e editor) Amounts(parts ...string) amounts {
+	a := amounts{Name: strings.Join(parts, ""), Used: []string{e.currency}}
+	for name := range e.Values {
+		if currency, ok := strings.CutPrefix(name, a.Name+"."); ok && suffixPattern.MatchString(name) && len(currency) == 3 && currency != e.currency && e.typed(name) != "" {
+			a.Used = append(a.Used, currency)
+		}
+	}
+	slices.Sort(a.Used[1:])
+	a.Others = slices.DeleteFunc(slices.Clone(offeredCurrencies), func(currency string) bool { return slices.Contains(a.Used, currency) })
+	return a
+}
+
+// Limited reports whether a step has a condition.
+func (e editor) Limited(step string) bool {
+	return e.get(step+".when", reflect.TypeFor[policy.Condition](), true) != nil
+}
+
+// wording is the fields of what a message says, with a coupon or without.
+type wording struct{ Name, Channel string }
+
+func (e editor) Wording(message, variant string) wording {
+	return wording{Name: message + variant, Channel: e.Get(message + ".channel")}
+}
+
+// Plain reports whether it is the wording without a coupon.
+func (w wording) Plain() bool { return !strings.HasSuffix(w.Name, ".with_coupon") }
+
+func (editor) Placeholders() []string {
+	return []string{"customer_name", "store_name", "cart_total", "item_count", "product_name", "cart_link", "unsubscribe_link", "coupon_code", "coupon_expiry"}
+}

@@ -1,0 +1,90 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+func (*renderer) number(n int) string { return grouped(n) }
+
+func (r *renderer) money(amount shop.Money) string {
+	return isolated(cmp.Or(message.FormatMoney(amount, r.Language), "–"))
+}
+
+func (v *visit) zone() *time.Location { return cmp.Or(v.store.Zone, time.UTC) }
+
+// moment writes a time as the store's clocks showed it.
+func (v *visit) moment(t time.Time) string {
+	if t.IsZero() {
+		return "–"
+	}
+	local := t.In(v.zone())
+	return v.listed([]string{v.day(local), local.Format("15:04")})
+}
+
+// day writes a date as it stands, and leaves this year out.
+func (v *visit) day(t time.Time) string {
+	text := strconv.Itoa(t.Day()) + " " + v.term("month", int(t.Month()))
+	if t.Year() != v.Now().In(v.zone()).Year() {
+		text += " " + strconv.Itoa(t.Year())
+	}
+	return text
+}
+
+func (r *renderer) when(t time.Time) string { return r.moment(t) }
+
+func (r *renderer) date(t time.Time) string { return r.day(t) }
+
+// A unit is one in which a form takes a length of time.
+type unit struct {
+	name   string
+	length time.Duration
+}
+
+var units = []unit{{"days", 24 * time.Hour}, {"hours", time.Hour}, {"minutes", time.Minute}, {"seconds", time.Second}}
+
+// unitOf returns the largest unit that measures a duration exactly, or the smallest.
+func unitOf(d policy.Duration) unit {
+	if i := slices.IndexFunc(units, func(u unit) bool { return time.Duration(d)%u.length == 0 }); i >= 0 {
+		return units[i]
+	}
+	return units[len(units)-1]
+}
+
+// length says how long something is, as it follows "after" or "within".
+func (v *visit) length(d policy.Duration) string {
+	u := unitOf(d)
+	return v.words().say("time."+u.name, "Count", int(time.Duration(d)/u.length))
+}
+
+func (r *renderer) span(d policy.Duration) string { return r.length(d) }
+
+// A tone is the colour of a badge or a notice.
+type tone string
+
+const (
+	plain   tone = "plain"
+	good    tone = "good"
+	busy    tone = "busy"
+	careful tone = "careful"
+	bad     tone = "bad"
+)
+
+var tones = map[string]tone{
+	"converted": good, "delivered": good, "sent": good, "live": good, "ok": good, "granted": good, "in_place": good, "accepted": good,
+	"observed": busy, "verified_abandoned": busy, "eligible": busy, "scheduled": busy, "dispatched": busy, "pending": busy, "sending": busy, "shadow": busy,
+	"review_required": careful, "unknown": careful, "missing": careful, "unsound": careful, "bounced": careful, "retry": careful,
+	"failed": bad, "reauthorize": bad, "revoked": bad, "bad_credential": bad, "bad_config": bad, "rejected": bad, "unreachable": bad,
+	"unsubscribed": bad, "declined": careful,
+	"gain": good, "won": good, "unclear": busy, "loss": bad,
+	"success": good, "applied": good, "held": careful, "names_nobody": careful, "exhausted": bad,
+}
+
+func toneOf(value any) tone { return cmp.Or(tones[fmt.Sprint(value)], plain) }

@@ -1,0 +1,93 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/browsertest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+type version struct {
+	Version      int
+	Author, Note string
+	Document     policy.Document
+}
+
+func TestMarketerEditsPublishesAndRestores(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("Dar Alward", "")
+	invitation := world.Decode[struct{ URL string }](w, w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "Marketing", "role": "marketer"}`))
+	b := browsertest.Open(t)
+	b.Resize(desktop)
+	b.Go(invitation.URL + "?lang=en")
+	b.Click("button.primary")
+	b.Click(menu("/policy"))
+	b.Click("#edit")
+
+	const sms = "steps[1].messages[0]."
+	b.Click("#open-1")
+	b.Click(`[value="raise steps[1].messages[1]"]`)
+	b.Fill("steps[1].after", "٣٦")
+	b.Set("steps[1].after:unit", "hours")
+	b.Fill(sms+"text.en", "Come back, ")
+	b.Click(`[data-insert=customer_name]`)
+	b.Sees("#live", "have {{unsubscribe_link}}")
+	b.Click("#open-0")
+	b.Click("#save")
+	b.Sees(fmt.Sprintf(".field:has([name=%q]) .problem", sms+"text.en"), "{{unsubscribe_link}}")
+	expect(t, "what was typed", b.Value(sms+"text.en")+" "+b.Value("steps[1].after"), "Come back, {{customer_name}} ٣٦")
+	b.Screenshot("job-editor-mistake")
+
+	b.Fill(sms+"text.en", "Come back, {{customer_name}} {{cart_link}} {{unsubscribe_link}}")
+	b.Set("steps[1].coupon.kind", "fixed")
+	b.Fill("steps[1].coupon.amount", "١٥٫٥٠")
+	b.Fill(sms+"with_coupon.text.en", "Use {{coupon_code}} {{cart_link}} {{unsubscribe_link}}")
+	b.Sees("#live", "Come back, Sara")
+	b.Sees("#live", "Use SAMPLE")
+	b.Sees("#live", "1 segment")
+	b.Fill("to", "0551234567")
+	b.Click(`[name=test][value=sms]`)
+	b.Sees("#report", "passed")
+	b.Audit("the editor with a coupon")
+	b.Screenshot("job-editor-coupon")
+	if sent := s.SMS.Received("+966551234567"); len(sent) != 1 || !strings.HasPrefix(sent[0].Text, "Come back, Sara") {
+		t.Errorf("the test send was %+v", sent)
+	}
+
+	b.Click(`.week [value="131"]`) // Friday at 11
+	b.Press(kb.ArrowRight + " ")
+	b.Click("#add-step")
+	b.Fill("exclude.email_domains", "staff.example\nTest.example")
+
+	w.Must(http.MethodPut, s.Path("/policies/draft"), `{"revision": 0, "based_on": 1, "document": {"min_gap": "2h"}}`)
+	b.Click("#save")
+	b.Sees("#conflict", "Admin saved a draft")
+	b.Click("#overwrite")
+	for _, change := range []string{"Step 2 · Order of channels", "36 hours", "15.50", "From 11:00 to 13:00 · Fri", "After 4 days, by WhatsApp, SMS, Email"} {
+		b.Sees(".differences", change)
+	}
+	b.Screenshot("job-draft")
+	b.Fill("note", "Friday prayer")
+	b.Click("#publish")
+	b.Sees("main", "Version 2, published by Marketing")
+
+	published := get[version](s, "/policies/current")
+	step := published.Document.Steps[1]
+	expect(t, "the step", fmt.Sprint(step.After, " ", step.Coupon.Amount, " ", step.Messages[0].Channel), "36h 15.50 "+string(shop.SMS))
+	expect(t, "exclusions", published.Document.Exclude.EmailDomains, []string{"staff.example", "test.example"})
+	expect(t, "the note", published.Note, "Friday prayer")
+
+	b.Click(`.tabs [href$="/versions"]`)
+	b.Click(`[href$="/versions/1"]`)
+	b.Click("#restore")
+	b.Sees("main", "Version 3")
+	expect(t, "the restored document", get[version](s, "/policies/current").Document, policy.Default())
+}

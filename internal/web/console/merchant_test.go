@@ -1,0 +1,115 @@
+package console_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/storage"
+
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/browsertest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+)
+
+func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.OpenStore("دار الورد")
+	s.Install()
+	early, late := s.NewShopper("سارة"), s.NewShopper("نورة")
+
+	b := browsertest.Open(t)
+	b.Resize(desktop)
+	b.Go(s.Dashboard(w.URL(), fakesalla.Installer, "ar", "dark"))
+	b.Await(`heard.includes("embedded::ready")`)
+	browsertest.Eval[bool](b, `tell("embedded::theme.change", {theme: "light"})`)
+	b.Enter(w.URL())
+	b.Await(`document.documentElement.dataset.theme === "light"`)
+	expect(t, "the frame's address and direction", browsertest.Eval[string](b, `location.pathname + location.search + " " + document.dir`), s.Page("")+" rtl")
+	b.Click(`.banner a`)
+	b.Audit("the checklist")
+
+	var account struct {
+		AppSID   string `json:"app_sid"`
+		SenderID string `json:"sender_id"`
+	}
+	if err := json.Unmarshal(s.SMS.Settings(), &account); err != nil {
+		t.Fatal(err)
+	}
+	b.Click(`#step-channel a`)
+	b.Click(`[href$="/channels/sms"]`)
+	b.Fill("settings.app_sid", account.AppSID)
+	b.Click("#connect")
+	b.Sees(".field:has([name='settings.sender_id']) .problem", "هذا الحقل مطلوب")
+	expect(t, "what was typed", b.Value("settings.app_sid"), account.AppSID)
+	b.Fill("settings.sender_id", account.SenderID)
+	b.Click("#connect")
+	b.Fill("to", "٠٥٥١٢٣٤٥٦٧")
+	b.Press("\r")
+	b.Sees("#report", "نجح الاختبار")
+	b.Screenshot("job-channel")
+	expect(t, "test messages", len(s.SMS.Received("+966551234567")), 1)
+
+	list := filepath.Join(t.TempDir(), "المشتركون.csv")
+	if err := os.WriteFile(list, []byte("رقم الجوال;الحالة\n"+early.Phone+";مشترك\n"+late.Phone+";مشترك\n9.66501E+11;مشترك\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	b.Click(menu("/setup"))
+	b.Click(`#step-consent [href$=import]`)
+	b.Upload("file", list)
+	b.Click("#check")
+	b.Sees("#outcome", "الصف: 4")
+	b.Audit("the import's preview")
+	b.Screenshot("job-import")
+	expect(t, "consent after a preview", get[struct{ Checklist []struct{ Done bool } }](s, "/overview").Checklist[2].Done, false)
+	b.Click("#confirm")
+	b.Sees("#outcome", "تم الاستيراد")
+
+	s.Abandon(fakesalla.Cart{Shopper: early})
+	w.Pass(2 * time.Hour)
+	b.Click(menu("/setup"))
+	b.Click(`#step-reminders a`)
+	b.Sees(".bubble", "سلتك في دار الورد بانتظارك")
+	browsertest.Eval[bool](b, `history.back()`)
+	b.Click(`#step-reminders button`)
+	b.Sees("#step-shadow li:has([href$=shadow])", "1")
+	b.Click(`#step-shadow button`)
+	b.Click(`#step-own_reminders summary`)
+	b.Click(`#step-own_reminders button`)
+	b.Fill("rollout_percent", "١٥٠")
+	b.Click(`#step-live button`)
+	b.Sees("#step-live .problem", "من 0 إلى 100")
+	b.Screenshot("job-setup")
+	b.Fill("rollout_percent", "١٠٠")
+	b.Click(`#step-live button`)
+	b.Sees("main", "بدأ الإرسال الفعلي")
+
+	s.Abandon(fakesalla.Cart{Shopper: late})
+	b.Click("#pause")
+	b.Sees(".top", "الإرسال متوقف")
+	w.Pass(2 * time.Hour)
+	expect(t, "messages in shadow mode and while paused", len(s.Received(early))+len(s.Received(late)), 0)
+	b.Click("#pause")
+	w.Settle()
+	expect(t, "the first real reminders", len(s.Received(late)), 1)
+	b.Click(`[name=lang]`)
+	b.Sees(".figures", "Reminders sent\n1")
+	b.Await(`document.dir === "ltr"`)
+
+	b.Click(menu("/consent"))
+	browsertest.Eval[bool](b, `HTMLAnchorElement.prototype.click = async function () {
+		if (this.download) window.saved = this.download; else this.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}))
+	}; true`)
+	b.Click("[data-download]")
+	b.Await(`window.saved?.endsWith("-consents.csv")`)
+	expect(t, "cookies", len(browsertest.Call(b, storage.GetCookies, storage.GetCookiesParams{}).Cookies), 0)
+
+	if _, err := w.Pool.Exec(t.Context(), `UPDATE sessions SET expires_at = now()`); err != nil {
+		t.Fatal(err)
+	}
+	b.Click(menu("/carts"))
+	b.Enter("")
+	b.Await(`heard.includes("embedded::auth.refresh")`)
+}

@@ -1,0 +1,89 @@
+package console_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/browsertest"
+)
+
+func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
+	w, s := liveStore(t)
+	carts := doubtful(s, 5)
+	silent := s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند")})
+	w.Deliver(s.Event("abandoned.cart", json.RawMessage(`"unreadable"`)))
+	w.Settle()
+	b := signIn(t, w, s.Key("operator"))
+	b.Click(menu("/review"))
+	expect(t, "the first in the queue", b.Text(".case h2 a"), string(carts[0].ID))
+
+	b.Press("jn")
+	expect(t, "the focus", browsertest.Eval[string](b, `document.activeElement.name`), "note["+string(carts[0].ID)+"]")
+	b.Fill("note["+string(carts[0].ID)+"]", "Seen in the provider's log")
+	b.Press(kb.Escape + "m")
+	b.Sees("main", "marked as sent")
+	history := s.View(carts[0]).History
+	expect(t, "the decision", fmt.Sprint(history[len(history)-1].To, ": ", history[len(history)-1].Note), "dispatched: Seen in the provider's log")
+
+	b.Press("ja")
+	b.Sees(".case", "the shopper gets a duplicate")
+	b.Screenshot("job-review")
+	expect(t, "before the warning is accepted", s.View(carts[1]).State, "review_required")
+	b.Press("\r")
+	b.Sees("main", "will be sent again")
+	w.Settle()
+	expect(t, "messages after send_again", len(s.Received(carts[1].Shopper)), 2)
+
+	w.Deliver(s.At(w.Clock.Now()).CartStatusChanged(carts[2], "active"))
+	s.Decide(carts[2], "mark_sent")
+	b.Press("jr")
+	b.Sees("main", "has moved on")
+
+	b.Press("jxjx")
+	b.Click("#bulk button")
+	b.Sees("main", "2 carts were stopped")
+	b.Sees("main", "Nothing is waiting")
+	expect(t, "reasons", s.View(carts[3]).Reason+" "+s.View(carts[4]).Reason, "stopped_by_operator stopped_by_operator")
+
+	b.Click(menu("/carts"))
+	b.Fill("q", "0"+carts[0].Shopper.Phone[4:])
+	b.Press("\r")
+	b.Click("tbody a")
+	b.Sees("#why", "Why was this sent?")
+	b.Sees("#why", "the store confirmed that the cart was still abandoned")
+	b.Sees("#why", carts[0].Shopper.Phone)
+	b.Sees(".timeline", "The operator")
+
+	b.Click(menu("/carts"))
+	b.Set("reason", "no_consent")
+	b.Click(".filters form:last-child button")
+	expect(t, "the filtered list", b.Text("tbody a"), string(silent.ID))
+	b.Click("tbody a")
+	b.Sees("#why", "Why was nothing sent?")
+	b.Sees("#why", "has not agreed to messages")
+	b.Sees("#why", "Otherwise step 1 would have gone out")
+
+	b.Click(menu("/consent"))
+	b.Fill("address", carts[0].Shopper.Email)
+	b.Press("\r")
+	b.Sees("#standing", "May be reminded by Email")
+	b.Click("#opt-out")
+	b.Sees("#standing", "Opted out")
+	b.Audit("an address's ledger")
+	b.Screenshot("job-consent")
+	w.Settle()
+	expect(t, "the cart of the opted-out address", s.View(carts[0]).Reason, "opted_out")
+
+	b.Click(menu("/health"))
+	b.Click(`.tabs [href$="/dead-letters"]`)
+	b.Click("tbody button")
+	b.Sees("main", "will be tried again")
+	s.PutCart(fakesalla.Cart{Shopper: s.NewShopper("ريم")})
+	b.Click(`.tabs [href$="/sweeps"]`)
+	b.Click("main button.primary")
+	b.Sees("#sweeps", "A cart whose event was lost: 1")
+}

@@ -1,0 +1,116 @@
+package console_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/browsertest"
+	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/internal/web/console"
+	"github.com/awda/awda/shop"
+)
+
+const desktop, phone = 1280, 375
+
+// markup is what any text of a user's may be. It must stay text.
+const markup = `<img src=x onerror=alert(1)>`
+
+// furnish gives a store something on every page, and returns the ids in their paths.
+func furnish(w *world.World, s *world.Store) (ids map[string]string) {
+	s.Connect(s.WhatsApp)
+	reminded := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("نورة")})
+	s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند"), Total: "1234.5"})
+	s.PutCart(fakesalla.Cart{Shopper: s.Consenting("ريم")})
+	doubtful(s, 2)
+	w.Fetch(http.MethodGet, w.CartLink(s.Received(reminded.Shopper)[0]), "", "")
+	w.Must(http.MethodPost, s.Path("/carts/"+string(reminded.ID)+"/decisions"), `{"action": "stop", "note": "`+markup+`"}`)
+	w.Deliver(s.CartPurchased(reminded), s.Event("abandoned.cart", json.RawMessage(`"unreadable"`)))
+	s.Sweep()
+	s.SMS.Revoke()
+	w.Pass(time.Hour)
+
+	w.Must(http.MethodPost, s.Path("/policies?note="+url.QueryEscape(markup)), `{"holdout_percent": 10,
+		"variants": [{"name": "B", "percent": 50, "steps": [{"after": "2h", "messages": [{"channel": "whatsapp", "template": {"ar": "b"}, "link_button": true}]}]}]}`)
+	w.Must(http.MethodPut, s.Path("/policies/draft"), `{"revision": 0, "based_on": 1, "document": {"min_gap": "20h", "backfill": "48h", "quiet_hours": [{"from": "21:00", "to": "09:00"}]}}`)
+	w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "`+markup+`", "role": "marketer"}`)
+	w.Must(http.MethodPost, s.Path("/consents/imports?channel=sms&source="+url.QueryEscape(markup)), "Phone,Status\n0551234500,no\n0551,yes")
+	s.Key("viewer")
+	sweep := get[struct{ Sweeps []struct{ ID string } }](s, "/sweeps").Sweeps[0].ID
+	ids = furnishWebhooks(s)
+	maps.Copy(ids, map[string]string{"/carts/": string(reminded.ID), "/versions/": "1", "/sweeps/": sweep, "/channels/": string(shop.SMS)})
+	return ids
+}
+
+// pagePaths returns the path of every page that is no download.
+func pagePaths(t *testing.T, s *world.Store, ids map[string]string) (paths []string) {
+	for _, route := range console.Routes() {
+		path := strings.Replace(route.Path, "{store}", string(s.StoreID()), 1)
+		for before, id := range ids {
+			path = strings.NewReplacer(before+"{id}", before+id, before+"{channel}", before+id, before+"{event}", before+id).Replace(path)
+		}
+		switch {
+		case route.Method != http.MethodGet || strings.Contains(path, "/export"):
+		case !strings.Contains(path, "{"):
+			paths = append(paths, path)
+		case ids != nil:
+			t.Errorf("nothing is furnished for %s", path)
+		}
+	}
+	return paths
+}
+
+// Each page is audited once in each language: at a desk by day, and on a phone by night.
+func TestEveryPageIsSoundInABrowser(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("دار الورد", "")
+	paths := append(pagePaths(t, s, furnish(w, s)), "/sign-in", "/join/TOKEN", s.Page("/nowhere"))
+	for _, look := range []struct {
+		language, theme string
+		audited, other  int64
+	}{{"ar", "light", desktop, phone}, {"en", "dark", phone, desktop}} {
+		t.Run(look.language, func(t *testing.T) {
+			b := signIn(t, w, w.Config.AdminToken)
+			query := url.Values{"lang": {look.language}, "theme": {look.theme}}.Encode()
+			browsertest.Eval[bool](b, `fetch("/look?`+query+`", {method: "POST"}).then(({ok}) => ok)`)
+			for _, path := range paths {
+				name := strings.ReplaceAll(strings.Trim(strings.TrimPrefix(path, s.Page("")), "/"), "/", "-") + "." + look.language
+				b.Resize(look.audited)
+				b.Go(w.URL() + path + "?" + query)
+				if page := browsertest.Eval[string](b, `app.dataset.page`); (page == "failure") != strings.HasSuffix(path, "/nowhere") {
+					t.Errorf("%s shows the page %q", path, page)
+				}
+				expect(t, path+": users' markup", browsertest.Eval[int](b, `document.querySelectorAll("[onerror]").length`), 0)
+				b.Audit(name)
+				b.Screenshot(fmt.Sprint("page-", name, ".", look.audited))
+				b.Resize(look.other)
+				b.Fits(name)
+				b.Screenshot(fmt.Sprint("page-", name, ".", look.other))
+			}
+		})
+	}
+}
+
+func TestEveryPageOfANewStoreHasSomethingToSay(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.OpenStore(markup)
+	s.Install()
+	w.Settle()
+	for _, language := range []string{"ar", "en"} {
+		host := w.SignIn(w.Config.AdminToken, language)
+		for _, path := range pagePaths(t, s, nil) {
+			reply := host.Get(path)
+			expectPage(t, reply, http.StatusOK)
+			if strings.Contains(reply.Body, markup) || strings.Contains(reply.Body, "<tbody></tbody>") {
+				t.Errorf("%s has a user's markup, or an empty table", path)
+			}
+		}
+	}
+}

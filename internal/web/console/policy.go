@@ -1,0 +1,180 @@
+package console
+
+import (
+	"slices"
+
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/preview"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+func policyRoutes() []Route {
+	return []Route{
+		page("/policy", showPolicy, "get-current-policy", "preview-policy"),
+		page("/policy/cart", showPolicyForCart, access.PreviewCart),
+		page("/policy/versions", showVersions, "list-policies"),
+		page("/policy/versions/{id}", showVersion, "get-policy"),
+		form("/policy/versions/{id}/restore", restoreVersion, showVersion, "restore-policy"),
+		page("/policy/draft", showDraft, "get-draft", "compare-policy"),
+		form("/policy/draft/publish", publishDraft, showDraft, "publish-draft", "publish-policy"),
+		form("/policy/draft/discard", discardDraft, showDraft, "discard-draft"),
+	}
+}
+
+// policyPage is a version, as its messages and rules read.
+type policyPage struct {
+	policy.Version
+	InForce     int
+	Steps       []shownStep
+	Rules       []difference
+	Differences []difference // that restoring it would make
+	Backfill    int
+	HasDraft    bool
+}
+
+type shownStep struct {
+	policy.Step
+	Variant  string // empty without a test
+	Number   int
+	Previews []preview.Preview
+}
+
+func (v *visit) policyPage(number int, cart shop.CartID) (p policyPage, err error) {
+	if p.Version, err = v.Stores.Policy(v.ctx, v.store.ID, number); err != nil {
+		return p, err
+	}
+	sample := preview.Sample{Document: p.Document, Cart: cart}
+	if cart == "" {
+		v.prefill("preview_language", string(v.Language))
+		sample.Language = v.previewLanguage()
+	}
+	for _, name := range p.Document.VariantNames() {
+		if sample.Document = *p.Document.As(name); len(p.Document.Variants) == 0 {
+			name = ""
+		}
+		previews, err := v.Trials.Preview(v.ctx, v.store, sample)
+		if err != nil {
+			return p, err
+		}
+		for i, step := range sample.Document.Steps {
+			p.Steps = append(p.Steps, shownStep{Step: step, Variant: name, Number: i + 1, Previews: ofStep(previews, i+1)})
+		}
+	}
+	rules := p.Document
+	rules.Steps, rules.Variants = nil, nil
+	p.Rules = v.differences(&policy.Document{}, &rules)
+	return p, nil
+}
+
+func (v *visit) previewLanguage() shop.Language {
+	if v.text("preview_language") == string(shop.English) {
+		return shop.English
+	}
+	return shop.Arabic
+}
+
+func ofStep(previews []preview.Preview, step int) []preview.Preview {
+	return slices.DeleteFunc(slices.Clone(previews), func(p preview.Preview) bool { return p.Step != step })
+}
+
+func showPolicy(v *visit) error { return v.showCurrentPolicy("") }
+
+func showPolicyForCart(v *visit) error { return v.showCurrentPolicy(shop.CartID(v.text("cart"))) }
+
+func (v *visit) showCurrentPolicy(cart shop.CartID) error {
+	p, err := v.policyPage(tenant.Current, cart)
+	if err != nil {
+		return err
+	}
+	draft, err := v.Stores.Draft(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	p.HasDraft = draft.Revision != 0
+	return v.show("policy", p)
+}
+
+func showVersions(v *visit) error {
+	versions, err := list(v,
+		func(before, limit int) ([]policy.Version, error) {
+			return v.Stores.Policies(v.ctx, v.store.ID, before, limit)
+		},
+		func(last policy.Version) int { return last.Number })
+	if err != nil {
+		return err
+	}
+	return v.show("versions", versions)
+}
+
+func (v *visit) version() int { return int(max(0, serial(v.param("id")))) }
+
+func showVersion(v *visit) error {
+	p, err := v.policyPage(v.version(), "")
+	if err != nil {
+		return err
+	}
+	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	if err != nil {
+		return err
+	}
+	p.InForce, p.Differences = current.Number, v.differences(&current.Document, &p.Document)
+	if p.Backfill, err = v.Engine.Backfill(v.ctx, v.store, p.Document); err != nil {
+		return err
+	}
+	return v.show("version", p)
+}
+
+// edition is by someone who has been shown the version that the form names.
+func (v *visit) edition() tenant.Edition {
+	return tenant.Edition{Author: v.Actor(), Note: v.text("note"), Replaces: int(serial(v.text("replaces")))}
+}
+
+func restoreVersion(v *visit) error {
+	if _, err := v.Stores.Restore(v.ctx, v.store.ID, v.version(), v.edition()); err != nil {
+		return err
+	}
+	return v.done("/policy", "published")
+}
+
+type draftPage struct {
+	tenant.Draft
+	InForce     int
+	Differences []difference
+	Warnings    []shop.FieldError
+	Backfill    int
+}
+
+func showDraft(v *visit) error {
+	draft, err := v.Stores.Draft(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	if err != nil {
+		return err
+	}
+	backfill, err := v.Engine.Backfill(v.ctx, v.store, draft.Document)
+	if err != nil {
+		return err
+	}
+	return v.show("draft", draftPage{
+		Draft: draft, InForce: current.Number, Differences: v.differences(&current.Document, &draft.Document),
+		Warnings: draft.Document.Warnings(), Backfill: backfill,
+	})
+}
+
+func publishDraft(v *visit) error {
+	if _, err := v.Stores.PublishDraft(v.ctx, v.store.ID, serial(v.text("revision")), v.edition()); err != nil {
+		return err
+	}
+	return v.done("/policy", "published")
+}
+
+func discardDraft(v *visit) error {
+	if err := v.Stores.DiscardDraft(v.ctx, v.store.ID, serial(v.text("revision"))); err != nil {
+		return err
+	}
+	return v.done("/policy", "draft_discarded")
+}

@@ -1,0 +1,240 @@
+package console
+
+import (
+	"encoding"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/internal/base/bodylimit"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+// A policy's form names each field by its path in the document, as policy.Parse
+// names its problems. So the form can hold whatever was typed, and Parse alone
+// judges it. The walks below follow the document's own type.
+type policyForm struct{ url.Values }
+
+const unitSuffix = ":unit"
+
+var (
+	durationType = reflect.TypeFor[policy.Duration]()
+	prosePattern = regexp.MustCompile(`\.(ar|en|parameters|name)$|^utm\.`)
+)
+
+// isProse reports whether a field's digits and commas are to be kept as they were typed.
+func isProse(name string) bool { return prosePattern.MatchString(name) }
+
+func member(at string, f reflect.StructField) (name string, optional bool) {
+	key, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+	return strings.TrimPrefix(at+"."+key, "."), options == "omitzero"
+}
+
+func row(at string, i int) string { return at + "[" + strconv.Itoa(i) + "]" }
+
+// put writes a part of a document into the form.
+func (f policyForm) put(at string, value reflect.Value) {
+	text, isText := reflect.TypeAssert[encoding.TextMarshaler](value)
+	switch {
+	case value.Type() == durationType:
+		u := unitOf(policy.Duration(value.Int()))
+		f.Set(at, strconv.FormatFloat(float64(value.Int())/float64(u.length), 'f', -1, 64))
+		f.Set(at+unitSuffix, u.name)
+	case isText:
+		f.Set(at, fmt.Sprint(text))
+	case value.Kind() == reflect.Struct:
+		for field, part := range value.Fields() {
+			if name, optional := member(at, field); !optional || !part.IsZero() {
+				f.put(name, part)
+			}
+		}
+	case value.Kind() == reflect.Map:
+		for key, part := range value.Seq2() {
+			f.put(at+"."+key.String(), part)
+		}
+	case value.Kind() == reflect.Slice:
+		for i := range value.Len() {
+			if part := value.Index(i); part.Kind() == reflect.Struct {
+				f.put(row(at, i), part)
+			} else {
+				f.Add(at, part.String())
+			}
+		}
+	case value.Kind() != reflect.Bool || value.Bool():
+		f.Set(at, fmt.Sprint(value))
+	}
+}
+
+// get reads a part of a document from the form. It returns nil for an optional one that is blank.
+func (f policyForm) get(at string, t reflect.Type, optional bool) json.RawMessage {
+	var part json.RawMessage
+	switch kind := t.Kind(); {
+	case kind == reflect.Struct:
+		members := map[string]json.RawMessage{}
+		for field := range t.Fields() {
+			name, optional := member(at, field)
+			if value := f.get(name, field.Type, optional); value != nil {
+				members[name[strings.LastIndex(name, ".")+1:]] = value
+			}
+		}
+		part = asJSON(members)
+	case kind == reflect.Map:
+		members := map[string]json.RawMessage{}
+		for name := range f.Values {
+			if key, ok := strings.CutPrefix(name, at+"."); ok && f.typed(name) != "" {
+				members[key] = asJSON(f.typed(name))
+			}
+		}
+		part = asJSON(members)
+	case kind == reflect.Slice:
+		part = asJSON(f.entries(at, t.Elem()))
+	case kind == reflect.Bool:
+		part = json.RawMessage(strconv.FormatBool(f.Get(at) != ""))
+	case !f.Has(at):
+		return nil
+	default:
+		part = f.scalar(at, t)
+	}
+	if optional && slices.Contains([]string{`{}`, `[]`, `""`, `false`}, string(part)) {
+		return nil
+	}
+	return part
+}
+
+func (f policyForm) entries(at string, t reflect.Type) []json.RawMessage {
+	entries := []json.RawMessage{}
+	if t.Kind() == reflect.Struct {
+		for _, name := range f.rows(at) {
+			entries = append(entries, f.get(name, t, false))
+		}
+		return entries
+	}
+	for entry := range strings.FieldsFuncSeq(f.typed(at), func(r rune) bool { return r == '\n' || !isProse(at) && strings.ContainsRune(" ,،", r) }) {
+		if entries = append(entries, asJSON(strings.TrimSpace(entry))); len(entries) > bodylimit.Input().Entries {
+			break // one too many is enough for Parse to refuse
+		}
+	}
+	return entries
+}
+
+// scalar passes on what it cannot read as text, for Parse to refuse.
+func (f policyForm) scalar(at string, t reflect.Type) json.RawMessage {
+	text := f.typed(at)
+	number, err := strconv.ParseFloat(text, 64)
+	i := slices.IndexFunc(units, func(u unit) bool { return u.name == f.Get(at+unitSuffix) })
+	switch {
+	case err != nil:
+	case t == durationType && i >= 0:
+		return asJSON(strconv.FormatFloat(number*float64(units[i].length)/float64(time.Second), 'f', -1, 64) + "s")
+	case t == reflect.TypeFor[int]() && json.Valid([]byte(text)):
+		return json.RawMessage(text)
+	}
+	return asJSON(text)
+}
+
+func (f policyForm) typed(name string) string {
+	text := strings.TrimSpace(strings.Join(f.Values[name], "\n"))
+	if isProse(name) {
+		return text
+	}
+	return shop.Digits(text)
+}
+
+// rows returns the names of a list's entries.
+func (f policyForm) rows(at string) (names []string) {
+	const most = 50 // past any limit of the policy's
+	for len(names) < most && f.hasUnder(row(at, len(names))+".") {
+		names = append(names, row(at, len(names)))
+	}
+	return names
+}
+
+func (f policyForm) hasUnder(prefix string) bool {
+	for name := range f.Values {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// take removes the fields under a prefix, and returns them without it.
+func (f policyForm) take(prefix string) url.Values {
+	taken := url.Values{}
+	for name, values := range f.Values {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			taken[rest] = values
+			f.Del(name)
+		}
+	}
+	return taken
+}
+
+// rearrange lets a function remove or reorder the entries of a list.
+func (f policyForm) rearrange(at string, change func([]url.Values) []url.Values) {
+	var entries []url.Values
+	for _, name := range f.rows(at) {
+		entries = append(entries, f.take(name))
+	}
+	for i, entry := range change(entries) {
+		for rest, values := range entry {
+			f.Values[row(at, i)+rest] = values
+		}
+	}
+}
+
+// fill writes a whole document into the form.
+func (f policyForm) fill(document policy.Document) {
+	var week week
+	week, document.QuietHours = weekOf(document.QuietHours)
+	f.put("", reflect.ValueOf(document))
+	f.Values[weekField] = week.hours()
+}
+
+// document reads the form. Its error is a shop.FieldErrors.
+func (f policyForm) document() (policy.Document, error) {
+	own := policyForm{maps.Clone(f.Values)}
+	for _, step := range own.Steps() {
+		own.dropUnusedCoupon(step)
+	}
+	special := own.rows("quiet_hours")
+	for _, name := range special {
+		if own.typed(name+".from")+own.typed(name+".to") == "" { // the whole day
+			own.Set(name+".from", "00:00")
+			own.Set(name+".to", "00:00")
+		}
+		if own.typed(name+".dates.from")+own.typed(name+".dates.to") == "" {
+			own.take(name + ".dates.")
+		}
+	}
+	for i, window := range weekWith(own.Values[weekField]).windows() {
+		own.put(row("quiet_hours", len(special)+i), reflect.ValueOf(window))
+	}
+	return policy.Parse(own.get("", reflect.TypeFor[policy.Document](), false))
+}
+
+// dropUnusedCoupon leaves out the fields that the page hides for a step's kind of coupon.
+func (f policyForm) dropUnusedCoupon(step string) {
+	coupon := step + ".coupon."
+	switch kind := shop.DiscountKind(f.Get(coupon + "kind")); {
+	case kind == "":
+		f.take(coupon)
+		for _, message := range f.rows(step + ".messages") {
+			f.take(message + ".with_coupon.")
+		}
+	case kind != shop.Percentage:
+		f.Del(coupon + "percent")
+		f.Del(coupon + "max_amount")
+	}
+	if f.Get(coupon+"kind") != string(shop.FixedAmount) {
+		f.Del(coupon + "amount")
+	}
+}

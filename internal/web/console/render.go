@@ -1,0 +1,156 @@
+package console
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/awda/awda/internal/channel/watemplate"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// A renderer is the templates, bound to functions that know the visit. So a
+// template needs nothing passed down to it, and none is parsed or cloned per page.
+type renderer struct {
+	*visit
+	templates *template.Template
+	page      string
+	claimed   map[string]bool // the problems that are shown beside their fields
+	names     map[string]string
+}
+
+var renderers = sync.Pool{New: func() any {
+	r := new(renderer)
+	r.templates = template.Must(template.New("").Funcs(r.functions()).ParseFS(templateFiles, "templates/*.html"))
+	return r
+}}
+
+func (r *renderer) functions() template.FuncMap {
+	return template.FuncMap{
+		"t": r.translate, "term": r.term, "explain": r.explain, "label": r.label, "tone": toneOf, "actor": r.actor,
+		"number": r.number, "money": r.money, "when": r.when, "date": r.date, "span": r.span,
+		"sums": r.sums, "signed": r.signed, "figure": figure, "share": share, "whisker": whiskerOf,
+		"cause": r.cause, "field": r.field, "value": r.value, "problem": r.problem,
+		"asset": func(name string) string { return assetBase() + name },
+		"to":    func(path string) string { return r.link(path) },
+		"may":   func(operation access.Operation) bool { return r.May(operation) },
+		"store": func() shop.Store { return r.store },
+		"tabs":  r.tabs, "here": r.here, "more": r.more,
+		"buttons": watemplate.ButtonsIn, "approved": func(name string) bool { return slices.Contains(r.store.Templates, name) },
+		"indent": indent,
+		"next":   func(n int) int { return n + 1 },
+	}
+}
+
+// frame is what surrounds a page.
+type frame struct {
+	Name, Title string
+	Content     template.HTML
+	access.Session
+	Framed        bool
+	FramedSession string
+	Notice        notice
+	Problems      shop.FieldErrors // those that no field showed
+	Sections      []section
+	InReview      int
+	Fleet         tenant.Fleet
+}
+
+// Styles and Scripts are the same on every page, since going to another replaces only the body.
+func (frame) Styles() []string { return assetsLike("*.css") }
+
+func (frame) Scripts() []string { return assetsLike("*.js") }
+
+// show answers with a page: the template of that name, titled by the key "<name>.title".
+func (v *visit) show(name string, data any) error {
+	return v.render(func(r *renderer, out *bytes.Buffer) error {
+		var content bytes.Buffer
+		r.page = name
+		if err := r.templates.ExecuteTemplate(&content, name, data); err != nil {
+			return err
+		}
+		f := frame{
+			Name: name, Title: v.words().say(name + ".title"), Content: template.HTML(content.String()), // escaped just now
+			Session: v.Session, Framed: v.framed(), FramedSession: v.framedSession, Notice: v.notice,
+			Problems: r.unclaimed(), Sections: v.sections(),
+		}
+		if key := "done." + v.r.URL.Query().Get("done"); f.Notice.Text == "" && v.words().has(key) {
+			f.Notice = notice{Text: v.words().say(key), Tone: good}
+		}
+		// A page is worth showing even if these fail.
+		if v.store.ID != "" {
+			totals, _ := v.Engine.Totals(v.ctx, v.store, 0)
+			f.InReview = totals.In(workflow.ReviewRequired)
+		} else if v.Role == access.Host {
+			f.Fleet, _ = v.Stores.Fleet(v.ctx)
+		}
+		return r.templates.ExecuteTemplate(out, "layout", f)
+	})
+}
+
+// showPart answers with one template alone, which the page's script puts in place.
+func (v *visit) showPart(name string, data any) error {
+	return v.render(func(r *renderer, out *bytes.Buffer) error { return r.templates.ExecuteTemplate(out, name, data) })
+}
+
+func (v *visit) render(draw func(*renderer, *bytes.Buffer) error) error {
+	r, _ := renderers.Get().(*renderer)
+	defer renderers.Put(r)
+	r.visit, r.claimed, r.names = v, map[string]bool{}, map[string]string{}
+	defer func() { r.visit = nil }()
+
+	var out bytes.Buffer
+	if err := draw(r, &out); err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if v.r.Method == http.MethodPost {
+		v.w.Header().Set("HX-Push-Url", "false") // a form's address is no page to come back to
+	}
+	v.w.WriteHeader(v.status)
+	_, _ = v.w.Write(out.Bytes()) // a failure means that the browser has gone
+	return nil
+}
+
+// here is the page to come back to after a form in the frame.
+func (r *renderer) here() string {
+	if r.r.Method != http.MethodGet {
+		return r.link("")
+	}
+	target := *r.r.URL
+	query := target.Query()
+	query.Del("done")
+	target.RawQuery = query.Encode()
+	return target.RequestURI()
+}
+
+// actor puts a name to whoever a record says made a change.
+func (r *renderer) actor(actor string) string {
+	id := access.MemberOf(actor)
+	if id == 0 {
+		return r.term("actor", actor)
+	}
+	if _, known := r.names[actor]; !known {
+		r.names[actor] = actor
+		if member, err := r.Access.Member(r.ctx, r.store.ID, id); err == nil {
+			r.names[actor] = r.nameOf(member)
+		}
+	}
+	return r.names[actor]
+}
+
+func (v *visit) nameOf(m access.Member) string {
+	if m.Name == "" {
+		return v.words().say("team.salla_user", "ID", m.PlatformUser)
+	}
+	return m.Name
+}

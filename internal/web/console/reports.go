@@ -1,0 +1,168 @@
+package console
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/shop"
+)
+
+func reportRoutes() []Route {
+	return []Route{
+		datedPage("/reports", showResults, showPeriod, "get-summary"),
+		form("/reports/holdout", saveHoldout, showResults, "set-holdout"),
+		page("/reports/tests", showTests, "list-ab-tests"),
+		datedPage("/reports/shadow", showShadow, showPeriod, "get-shadow-report"),
+		datedPage("/reports/data", showData, showData, "get-prices"),
+		form("/reports/prices", savePrices, showData, "set-prices"),
+		datedPage("/reports/export", exportTable, showData, "export-table"),
+		form("/policy/draft/backtest", backtestDraft, nil, "backtest-policy"),
+	}
+}
+
+// datedPage is a page whose days may be refused.
+func datedPage(path string, handle, again handler, operation access.Operation) Route {
+	route := page(path, handle, operation)
+	route.again = again
+	return route
+}
+
+func (v *visit) days() report.Query {
+	return report.Query{From: shop.Digits(v.text("from")), To: shop.Digits(v.text("to")), Window: v.text("window")}
+}
+
+// showDays fills the period's form with the days that a report turned out to cover.
+func (v *visit) showDays(p report.Period) {
+	v.form.Set("from", p.From)
+	v.form.Set("to", p.To)
+	v.form.Set("window", p.Window.String())
+}
+
+// showPeriod shows only the form, beside what is wrong with it.
+func showPeriod(v *visit) error {
+	months, err := v.Reports.KeptMonths(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	return v.show("period", months)
+}
+
+func showResults(v *visit) error {
+	summary, err := v.Reports.Summary(v.ctx, v.store, v.days())
+	if err != nil {
+		return err
+	}
+	months, err := v.Reports.KeptMonths(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	if err != nil {
+		return err
+	}
+	v.showDays(summary.Period)
+	v.prefill("percent", strconv.Itoa(cmp.Or(summary.Lift.HoldoutPercent, report.SuggestedHoldout)))
+	return v.show("results", results{Summary: summary, Months: months, Testing: len(current.Document.Variants) > 0})
+}
+
+func saveHoldout(v *visit) error {
+	percent, err := v.whole("percent")
+	if err != nil {
+		return err
+	}
+	if _, err := v.Stores.SetHoldout(v.ctx, v.store.ID, percent, v.Actor()); err != nil {
+		return err
+	}
+	return v.done("/reports", "published")
+}
+
+// takeOfferedHoldout is for a form that may have just made the store live.
+func (v *visit) takeOfferedHoldout() (err error) {
+	if v.ticked("with_holdout") {
+		_, err = v.Stores.SetHoldout(v.ctx, v.store.ID, report.SuggestedHoldout, v.Actor())
+	}
+	return err
+}
+
+func showTests(v *visit) error {
+	tests, err := v.Reports.Tests(v.ctx, v.store)
+	if err != nil {
+		return err
+	}
+	return v.show("tests", tests)
+}
+
+func showShadow(v *visit) error {
+	shadow, err := v.Reports.Shadow(v.ctx, v.store, v.days())
+	if err != nil {
+		return err
+	}
+	v.showDays(shadow.Period)
+	return v.show("shadow_report", shadow)
+}
+
+// exports are the links of the page of data.
+type exports struct{ report.Query }
+
+func (exports) Tables() []report.Table {
+	return []report.Table{report.Carts, report.Messages, report.Orders}
+}
+
+func (e exports) Path(table report.Table, format report.Format) string {
+	return "/reports/export?" + url.Values{
+		"table": {string(table)}, "format": {string(format)}, "from": {e.From}, "to": {e.To}, "window": {e.Window},
+	}.Encode()
+}
+
+func showData(v *visit) error {
+	prices, err := v.Reports.Prices(v.ctx, v.store)
+	if err != nil {
+		return err
+	}
+	if period, err := v.Reports.Period(v.store, v.days()); err == nil {
+		v.showDays(period)
+	} else if v.problems == nil {
+		return err
+	}
+	for name, value := range map[string]string{"currency": prices.Currency, "whatsapp": prices.WhatsApp, "sms": prices.SMS, "email": prices.Email} {
+		v.prefill("price."+name, value)
+	}
+	return v.show("data", exports{v.days()})
+}
+
+func savePrices(v *visit) error {
+	price := func(name string) string { return shop.Digits(v.text("price." + name)) }
+	err := v.Reports.SetPrices(v.ctx, v.store.ID,
+		report.Prices{Currency: price("currency"), WhatsApp: price("whatsapp"), SMS: price("sms"), Email: price("email")})
+	if err != nil {
+		return renamed(err, func(field string) string { return "price." + field })
+	}
+	return v.done("/reports/data", "saved")
+}
+
+func exportTable(v *visit) error {
+	table, format := cmp.Or(report.Table(v.text("table")), report.Carts), cmp.Or(report.Format(v.text("format")), report.CSV)
+	export, err := v.Reports.Export(v.store, table, format, v.days())
+	if err != nil {
+		return err
+	}
+	return v.download(export.Name, export.MediaType, func(w http.ResponseWriter) error { return export.Write(v.ctx, w) })
+}
+
+// backtestDraft answers apart from the draft's page, which a large store would otherwise wait for.
+func backtestDraft(v *visit) error {
+	draft, err := v.Stores.Draft(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	backtest, err := v.Reports.Backtest(v.ctx, v.store, draft.Document)
+	if err != nil {
+		return err
+	}
+	return v.showPart("backtest", backtestPart{backtest})
+}

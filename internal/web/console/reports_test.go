@@ -1,0 +1,91 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
+)
+
+func TestMarketerBacktestsAVariantAndPublishesIt(t *testing.T) {
+	w, s := liveStore(t)
+	for range 20 {
+		s.Abandon(fakesalla.Cart{Shopper: s.Consenting("سارة")})
+	}
+	w.Skip(5 * time.Hour)
+	b := signIn(t, w, s.Key("marketer"))
+	b.Go(w.URL() + s.Page("/policy/edit"))
+	b.Click("#add-variant")
+	const step = "variants[0].steps[0]"
+	b.Fill("variants[0].name", "Later")
+	b.Fill("variants[0].percent", "100")
+	b.Fill(step+".after", "3")
+	b.Fill(step+".messages[0].text.en", "Second thoughts?")
+	b.Click("#open-1")
+	b.Click("#save")
+	b.Sees(`.field:has([name="variants[0].percent"]) .problem`, "from 1 to 99")
+	b.Sees("#live", "Variant Later · Step 1 · SMS · Text (English)")
+	b.Fill("variants[0].percent", "٩٠")
+	b.Fill(step+".messages[0].text.en", "Second thoughts? {{cart_link}} {{unsubscribe_link}}")
+	b.Sees("#live", "Second thoughts? http")
+	b.Click("#add-step-of-1")
+	b.Audit("the editor with a variant")
+	b.Screenshot("job-editor-variant")
+	b.Click("#save")
+	b.Sees(".differences", "Later, for 90% of people, after 3 hours, 1 day, 2 days")
+	b.Click("#backtest summary")
+	b.Sees("#backtest", "Carts that would differ")
+	b.Audit("a backtest")
+	b.Screenshot("job-backtest")
+	b.Click("#publish")
+	b.Sees("main", "Variant Later")
+
+	published := get[version](s, "/policies/current").Document
+	variant := published.Variants[0]
+	expect(t, "the variant", fmt.Sprintln(variant.Name, variant.Percent, variant.Steps[0].After, published.Steps[0].After), "Later 90 3h 1h\n")
+	b.Click("#edit")
+	b.Click("#save")
+	b.Sees("main", "Nothing differs")
+}
+
+func TestResultsTakePricesDaysAndAHoldout(t *testing.T) {
+	w, s := liveStore(t)
+	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("سارة")})
+	w.Pass(2 * time.Hour)
+	w.Deliver(s.OrderCreated(s.PutOrder(fakesalla.Order{Shopper: cart.Shopper, Total: "300"})))
+	w.Settle()
+	marketer := w.SignIn(s.Key("marketer"), "en")
+	expectPage(t, marketer.Get(s.Page("/reports")), http.StatusOK, "Not enough data", "Start measuring", "Enter your prices", "300")
+
+	prices := url.Values{"price.currency": {"SAR"}, "price.sms": {"a lot"}}
+	expectPage(t, marketer.Post(s.Page("/reports/prices"), prices), http.StatusUnprocessableEntity, "up to 6 decimals")
+	prices.Set("price.sms", "٠٫٢٥")
+	expectPage(t, marketer.Post(s.Page("/reports/prices"), prices), http.StatusSeeOther)
+	expectPage(t, marketer.Post(s.Page("/reports/holdout"), url.Values{"percent": {"101"}}), http.StatusUnprocessableEntity, "from 0 to 100")
+	expectPage(t, marketer.Post(s.Page("/reports/holdout"), url.Values{"percent": {"15"}}), http.StatusSeeOther)
+	expectPage(t, marketer.Get(s.Page("/reports")), http.StatusOK, "299.50", "Change its size")
+
+	for _, path := range []string{"/reports", "/reports/shadow", "/reports/data", "/reports/export"} {
+		expectPage(t, marketer.Get(s.Page(path+"?from=2027-01-05&to=2027-01-04")), http.StatusUnprocessableEntity, "not be after the last day")
+	}
+	if file := marketer.Get(s.Page("/reports/export?table=orders&format=csv")); !strings.Contains(file.Body, string(cart.ID)) {
+		t.Errorf("the export is %d %s", file.Status, file.Body)
+	}
+}
+
+func TestGoingLiveOffersAHoldout(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.OpenStore("دار الورد")
+	s.Install()
+	owner := w.SignIn(s.Key("owner"), "en")
+	for _, path := range []string{"/setup", "/settings"} {
+		expectPage(t, owner.Get(s.Page(path)), http.StatusOK, "Leave 10% of shoppers unreminded")
+	}
+	expectPage(t, owner.Post(s.Page("/setup/live"), url.Values{"rollout_percent": {"100"}, "with_holdout": {"on"}}), http.StatusSeeOther)
+	expect(t, "the holdout", get[version](s, "/policies/current").Document.HoldoutPercent, 10)
+}

@@ -1,0 +1,70 @@
+package console
+
+import (
+	"strings"
+
+	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+func reviewRoutes() []Route {
+	return []Route{
+		page("/review", showReview, "list-carts"),
+		form("/review/stop", stopChosen, showReview, "stop-carts"),
+		form("/review/{id}", decideInReview, showReview, "decide-cart"),
+	}
+}
+
+func showReview(v *visit) error {
+	carts, err := list(v, func(after workflow.Position, limit int) ([]workflow.Summary, error) {
+		return v.Engine.Carts(v.ctx, v.store.ID, workflow.Query{State: workflow.ReviewRequired, OldestFirst: true, After: after, Limit: limit})
+	}, workflow.Summary.Position)
+	if err != nil {
+		return err
+	}
+	queue := paging.Page[story]{Next: carts.Next}
+	for _, cart := range carts.Rows {
+		s, err := v.story(cart.ID)
+		if err != nil {
+			return err
+		}
+		queue.Rows = append(queue.Rows, s)
+	}
+	return v.show("review", queue)
+}
+
+func decideInReview(v *visit) error { return v.decide("/review") }
+
+// decide carries out the decision of a form that names the cart as its sender saw it.
+func (v *visit) decide(then string) error {
+	id, action := v.param("id"), workflow.Action(v.text("action"))
+	note := "note[" + id + "]"
+	err := v.Engine.Decide(v.ctx, v.store.ID, shop.CartID(id),
+		workflow.Decision{Action: action, Actor: v.Actor(), Note: v.text(note), Seen: int(serial(v.text("seen")))})
+	if err != nil {
+		return renamed(err, func(string) string { return note })
+	}
+	return v.done(then, string(action))
+}
+
+func stopChosen(v *visit) error {
+	var carts []workflow.Sighting
+	for _, chosen := range v.form["chosen"] {
+		id, seen, _ := strings.Cut(chosen, "@")
+		carts = append(carts, workflow.Sighting{Cart: shop.CartID(id), Seen: int(serial(seen))})
+	}
+	if len(carts) == 0 || len(carts) > pageSize {
+		return refuse("chosen", "choose at least one cart")
+	}
+	refused, err := v.Engine.StopAll(v.ctx, v.store.ID, carts, v.Actor(), v.text("note"))
+	if err != nil {
+		return err
+	}
+	v.form.Del("note")
+	v.notice = notice{Text: v.words().say("review.stopped", "Count", len(carts)-len(refused)), Tone: good}
+	if len(refused) > 0 {
+		v.notice = notice{Text: v.notice.Text + " " + v.words().say("review.refused", "Count", len(refused)), Tone: careful}
+	}
+	return showReview(v)
+}

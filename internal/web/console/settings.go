@@ -1,0 +1,100 @@
+package console
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/shop"
+)
+
+// seenPrefix begins the name of a hidden field that holds what another field first showed.
+const seenPrefix = "seen."
+
+func settingsRoutes() []Route {
+	return []Route{
+		page("/settings", showSettings, "get-store"),
+		form("/settings", saveSettings, showSettings, access.ConfigureStore),
+		page("/settings/changes", showChanges, "list-store-changes"),
+	}
+}
+
+func showSettings(v *visit) error {
+	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	if err != nil {
+		return err
+	}
+	backfill, err := v.Engine.Backfill(v.ctx, v.store, current.Document)
+	if err != nil {
+		return err
+	}
+	for name, value := range map[string]string{
+		"mode": string(v.store.Mode), "rollout_percent": strconv.Itoa(v.store.RolloutPercent),
+		"timezone": v.store.Zone.String(), "language": string(v.store.Language), "colour": v.store.Colour,
+	} {
+		v.prefill(name, value)
+		v.prefill(seenPrefix+name, value)
+	}
+	return v.show("settings", setup{Policy: current.Document, Backfill: backfill})
+}
+
+func saveSettings(v *visit) error {
+	percent, err := v.whole("rollout_percent")
+	if err != nil {
+		return err
+	}
+	_, err = v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{
+		Mode:           ifEdited(v, "mode", shop.Mode(v.text("mode"))),
+		RolloutPercent: ifEdited(v, "rollout_percent", percent),
+		Timezone:       ifEdited(v, "timezone", v.text("timezone")),
+		Language:       ifEdited(v, "language", shop.Language(v.text("language"))),
+		Colour:         ifEdited(v, "colour", shop.Digits(v.text("colour"))),
+	}, v.Actor())
+	if err != nil {
+		return err
+	}
+	if err := v.takeOfferedHoldout(); err != nil {
+		return err
+	}
+	return v.done("/settings", "saved")
+}
+
+// ifEdited returns nil for a field that was left alone. Otherwise a page that was
+// opened earlier could take live again a store that someone has just put in shadow.
+func ifEdited[T any](v *visit, name string, value T) *T {
+	if v.form.Has(seenPrefix+name) && v.text(seenPrefix+name) == v.text(name) {
+		return nil
+	}
+	return &value
+}
+
+// shownChange tells apart what a change of a channel may hold.
+type shownChange struct {
+	tenant.Change
+	Provider, PausedBy string
+}
+
+func (v *visit) describeChange(c tenant.Change) shownChange {
+	if cause, paused := strings.CutPrefix(c.Value, "paused: "); paused {
+		return shownChange{Change: c, PausedBy: cause}
+	}
+	if v.words().has("provider." + c.Value) {
+		return shownChange{Change: c, Provider: c.Value}
+	}
+	return shownChange{Change: c}
+}
+
+func showChanges(v *visit) error {
+	changes, err := list(v,
+		func(after int64, limit int) ([]shownChange, error) {
+			changes, err := v.Stores.Changes(v.ctx, v.store.ID, after, limit)
+			return db.Column(changes, v.describeChange), err
+		},
+		func(last shownChange) int64 { return last.ID })
+	if err != nil {
+		return err
+	}
+	return v.show("changes", changes)
+}

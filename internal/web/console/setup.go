@@ -1,0 +1,81 @@
+package console
+
+import (
+	"strconv"
+
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+// firstRollout is what a store is offered to begin with.
+const firstRollout = 25
+
+func setupRoutes() []Route {
+	return []Route{
+		page("/setup", showSetup, "get-overview"),
+		form("/setup/ticks/{id}", tick, nil, "tick-step"),
+		form("/setup/live", goLive, showSetup, access.ConfigureStore),
+	}
+}
+
+type setup struct {
+	overview.Store
+	Policy   policy.Document
+	Backfill int
+}
+
+// Lacking counts the carts that are stopped for a reason.
+func (s setup) Lacking(reason policy.Reason) (carts int) {
+	for _, total := range s.States {
+		if total.State == workflow.Suppressed && total.Reason == reason {
+			carts += total.Carts
+		}
+	}
+	return carts
+}
+
+func showSetup(v *visit) error {
+	o, err := v.Overviews.Store(v.ctx, v.store)
+	if err != nil {
+		return err
+	}
+	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	if err != nil {
+		return err
+	}
+	backfill, err := v.Engine.Backfill(v.ctx, v.store, current.Document)
+	if err != nil {
+		return err
+	}
+	v.prefill("rollout_percent", strconv.Itoa(min(firstRollout, v.store.RolloutPercent)))
+	return v.show("setup", setup{Store: o, Policy: current.Document, Backfill: backfill})
+}
+
+func tick(v *visit) error {
+	step := tenant.SetupStep(v.param("id"))
+	if !step.ByWord() {
+		return shop.ErrNotFound
+	}
+	if err := v.Stores.Tick(v.ctx, v.store.ID, step); err != nil {
+		return err
+	}
+	return v.redirect(v.link("/setup"))
+}
+
+func goLive(v *visit) error {
+	percent, err := v.whole("rollout_percent")
+	if err != nil {
+		return err
+	}
+	if _, err := v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{Mode: new(shop.Live), RolloutPercent: &percent}, v.Actor()); err != nil {
+		return err
+	}
+	if err := v.takeOfferedHoldout(); err != nil {
+		return err
+	}
+	return v.done("", "live")
+}

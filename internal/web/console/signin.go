@@ -1,0 +1,178 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/awda/awda/internal/base/throttle"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/shop"
+)
+
+// Inside the dashboard's frame a cookie would be a third party's, so there the
+// page's script sends the session in a header.
+const (
+	sessionCookie = "awda_session"
+	sessionHeader = "Awda-Session"
+
+	cookieLifetime = 30 * 24 * time.Hour
+	framedLifetime = 12 * time.Hour
+)
+
+var (
+	signInLimit = throttle.Limit{What: "sign-ins", Most: 20, Per: 5 * time.Minute}
+	frameLimit  = throttle.Limit{What: "dashboard sign-ins", Most: 60, Per: time.Minute}
+)
+
+// doors are the routes that need no session.
+func doors() []Route {
+	return []Route{
+		page("/", enter),
+		page("/sign-in", showSignIn),
+		form("/sign-in", signIn, showSignIn),
+		page(access.InvitationRoute+"{token}", showInvitation), // mail scanners fetch links, so only a POST uses it up
+		form(access.InvitationRoute+"{token}", join, showInvitation),
+		page(metaFrameRoute, showMetaFrame),
+		form("/look", changeLook, nil),
+		form("/sign-out", signOut, nil),
+	}
+}
+
+func enter(v *visit) error {
+	if token := v.form.Get("token"); token != "" {
+		return enterFromDashboard(v, token)
+	}
+	switch err := v.identify(); {
+	case errors.Is(err, access.ErrUnknown):
+		return showSignIn(v)
+	case err != nil:
+		return err
+	}
+	return v.redirect(homeOf(v.Caller))
+}
+
+func enterFromDashboard(v *visit, token string) (err error) {
+	if err := frameLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
+		return err
+	}
+	caller, err := v.Access.ByPlatform(v.ctx, token)
+	if lost, ok := errors.AsType[*access.NotInstalledError](err); ok {
+		return v.askToReinstall(lost.Store)
+	}
+	if err != nil {
+		return err
+	}
+	if v.store, err = v.Stores.Get(v.ctx, caller.Store); err != nil {
+		return err
+	}
+	v.Caller = caller
+	if v.framedSession, err = v.Access.OpenSession(v.ctx, v.Session, framedLifetime); err != nil {
+		return err
+	}
+	v.r.URL = &url.URL{Path: v.link("")} // so that the page does not repeat the token
+	return showHome(v)
+}
+
+func homeOf(caller access.Caller) string {
+	if caller.Role == access.Host {
+		return fleetRoute
+	}
+	return storeRoute + string(caller.Store)
+}
+
+func showSignIn(v *visit) error {
+	v.Caller, v.store = access.Caller{}, shop.Store{}
+	return v.show("sign_in", nil)
+}
+
+func showInvitation(v *visit) error { return v.show("join", v.r.URL.Path) }
+
+func signIn(v *visit) error {
+	return v.open("key", "is not a valid key", func() (access.Caller, error) {
+		return v.Access.ByKey(v.ctx, strings.TrimSpace(v.form.Get("key")))
+	})
+}
+
+func join(v *visit) error {
+	return v.open("invitation", "has been used, or has expired", func() (access.Caller, error) {
+		return v.Access.ByInvitation(v.ctx, v.param("token"))
+	})
+}
+
+func (v *visit) open(field, problem string, identify func() (access.Caller, error)) error {
+	v.Look = lookIn(v.form, v.Look)
+	if err := signInLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
+		return err
+	}
+	caller, err := identify()
+	if errors.Is(err, access.ErrUnknown) {
+		return refuse(field, problem)
+	}
+	if err != nil {
+		return err
+	}
+	token, err := v.Access.OpenSession(v.ctx, access.Session{Caller: caller, Look: v.Look}, cookieLifetime)
+	if err != nil {
+		return err
+	}
+	v.setCookie(token, int(cookieLifetime.Seconds()))
+	return v.redirect(homeOf(caller))
+}
+
+func signOut(v *visit) error {
+	if err := v.Access.CloseSession(v.ctx, v.sessionToken()); err != nil {
+		return err
+	}
+	v.setCookie("", -1)
+	return v.redirect("/sign-in")
+}
+
+func changeLook(v *visit) error {
+	if err := v.identify(); err != nil {
+		return err
+	}
+	if err := v.Access.ChangeLook(v.ctx, v.sessionToken(), lookIn(v.form, v.Look)); err != nil {
+		return err
+	}
+	return v.redirect(v.back())
+}
+
+// lookIn lays what a query or form asks for over a look.
+func lookIn(values url.Values, look access.Look) access.Look {
+	if language := shop.Language(values.Get("lang")); language == shop.Arabic || language == shop.English {
+		look.Language = language
+	}
+	if theme := values.Get("theme"); theme == "light" || theme == "dark" {
+		look.Theme = theme
+	}
+	return look
+}
+
+func (v *visit) sessionToken() string {
+	if cookie, err := v.r.Cookie(v.cookieName()); err == nil && !v.framed() {
+		return cookie.Value
+	}
+	return v.r.Header.Get(sessionHeader)
+}
+
+func (v *visit) framed() bool { return v.framedSession != "" || v.r.Header.Get(sessionHeader) != "" }
+
+func (v *visit) setCookie(token string, seconds int) {
+	http.SetCookie(v.w, &http.Cookie{
+		Name: v.cookieName(), Value: token, Path: "/", MaxAge: seconds,
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: v.overTLS(),
+	})
+}
+
+// The prefix keeps a neighbouring subdomain, such as that of Meta's script, from setting the cookie.
+func (c Config) cookieName() string {
+	if c.overTLS() {
+		return "__Host-" + sessionCookie
+	}
+	return sessionCookie
+}
+
+func (c Config) overTLS() bool { return strings.HasPrefix(c.PublicURL, "https:") }

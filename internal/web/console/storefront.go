@@ -1,0 +1,70 @@
+package console
+
+import (
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/consent/optin"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+const storefrontPath = "/consent/storefront"
+
+func storefrontRoutes() []Route {
+	return []Route{
+		page(storefrontPath, showStorefront, "get-storefront"),
+		form(storefrontPath, reword, showStorefront, "reword-storefront"),
+		form(storefrontPath+"/preview", previewPrompt, nil, "get-storefront"),
+		form(storefrontPath+"/switch", switchStorefront, nil, access.ConfigureStore),
+	}
+}
+
+type storefront struct {
+	optin.Answers
+	Version  int
+	Channels []string
+	Texts    map[shop.Language]optin.Text
+}
+
+func showStorefront(v *visit) error {
+	prompt, err := v.OptIns.Prompt(v.ctx, v.store)
+	if err != nil {
+		return err
+	}
+	totals, err := v.OptIns.Answers(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	if !v.form.Has("question.ar") {
+		v.form["channels"] = db.Texts(prompt.Channels)
+	}
+	v.prefill("question.ar", prompt.Question.Arabic)
+	v.prefill("question.en", prompt.Question.English)
+	return v.show("storefront", storefront{
+		Answers: totals, Version: prompt.Version, Channels: db.Texts(shop.Channels()), Texts: v.question().Texts(v.store.Name),
+	})
+}
+
+func (v *visit) question() optin.Wording {
+	return optin.Wording{
+		Question: policy.Localized{Arabic: v.text("question.ar"), English: v.text("question.en")},
+		Channels: db.Column(v.form["channels"], func(name string) shop.Channel { return shop.Channel(name) }),
+	}
+}
+
+func previewPrompt(v *visit) error { return v.showPart("prompts", v.question().Texts(v.store.Name)) }
+
+func reword(v *visit) error {
+	if _, err := v.OptIns.Reword(v.ctx, v.store, v.question()); err != nil {
+		return err
+	}
+	return v.done(storefrontPath, "saved")
+}
+
+func switchStorefront(v *visit) error {
+	if _, err := v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{StorefrontConsent: new(v.ticked("asking"))}, v.Actor()); err != nil {
+		return err
+	}
+	return v.redirect(v.link(storefrontPath))
+}

@@ -1,0 +1,176 @@
+package console
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+// story is a cart's record, arranged to answer why something was or was not sent.
+type story struct {
+	workflow.Record
+	Cart      *shop.Cart // as last read
+	Reminders []reminder
+	WouldHave policy.Reminder // what only a lack of consent or of a channel prevented
+	StoppedBy policy.Reason   // before it was bought or expired
+	Timeline  []moment
+}
+
+// reminder is a message with the grounds on which it passed the gate.
+type reminder struct {
+	*outbox.Message
+	Content *message.Shown
+	ReadAt  time.Time // of the read behind its permit; zero if it has none
+	Facts   policy.Facts
+}
+
+// Granted reports whether consent came from the ledger, and not from the merchant's statement.
+func (r reminder) Granted() bool { return slices.Contains(r.Facts.Consented, r.Channel) }
+
+// moment is one entry of the timeline. It has one of a change, a read, a click and a reply.
+type moment struct {
+	At      time.Time
+	Change  *workflow.Change
+	Message *outbox.Message // that changed or was clicked
+	Read    *workflow.Read
+	Click   *message.Click
+	Reply   *workflow.Reply
+}
+
+// grounds is the part of a change's facts that the page tells.
+type grounds struct {
+	Decision policy.Decision
+	Facts    policy.Facts
+}
+
+func groundsOf(change workflow.Change) (g grounds) {
+	_ = json.Unmarshal(change.Facts, &g) // a change without facts has no grounds
+	return g
+}
+
+func (v *visit) story(id shop.CartID) (s story, err error) {
+	if s.Record, err = v.Engine.Record(v.ctx, v.store.ID, id); err != nil {
+		return s, err
+	}
+	contents, err := v.Engine.Contents(v.ctx, v.store.ID, s.Record)
+	if err != nil {
+		return s, err
+	}
+	replies, err := v.Engine.Replies(v.ctx, v.store.ID, id)
+	if err != nil {
+		return s, err
+	}
+	if !v.SeesAddresses() {
+		for i := range replies {
+			replies[i].Text = ""
+		}
+	}
+	clicks, err := message.Clicks(v.ctx, v.Pool, v.store.ID, id)
+	for _, m := range s.Messages {
+		r := s.reminder(m)
+		if content, ok := contents[m.Attempt]; ok {
+			r.Content = new(message.Show(content, v.SeesAddresses()))
+		}
+		s.Reminders = append(s.Reminders, r)
+	}
+	for _, read := range s.Reads {
+		var snapshot struct{ Cart *shop.Cart }
+		if json.Unmarshal(read.Snapshot, &snapshot) == nil && snapshot.Cart != nil {
+			s.Cart = snapshot.Cart
+		}
+	}
+	for _, change := range s.Changes {
+		if change.To == string(workflow.Suppressed) && s.State != workflow.Suppressed {
+			s.StoppedBy = policy.Reason(change.Reason)
+		} else if change.To == string(workflow.Observed) {
+			s.StoppedBy = ""
+		}
+		if change.Attempt == 0 && (s.Reason == policy.NoConsent || s.Reason == policy.NoChannel) {
+			s.WouldHave = groundsOf(change).Decision.Next
+		}
+	}
+	s.Timeline = s.timeline(clicks, replies)
+	return s, err
+}
+
+// nameItems gives a cart's items the names that enrichment has learned.
+func (v *visit) nameItems(cart *shop.Cart) error {
+	return db.Snapshot(v.ctx, v.Pool, func(tx pgx.Tx) error {
+		known, err := v.Trials.Composer.Details.Lookup(v.ctx, tx, v.store.ID, []shop.Cart{*cart})
+		for i, item := range cart.Items {
+			cart.Items[i].Name = cmp.Or(item.Name, known.Products[item.Product].Name)
+		}
+		return err
+	})
+}
+
+func (s story) reminder(m *outbox.Message) reminder {
+	r := reminder{Message: m}
+	if m.PermittedAt.IsZero() { // it has had no permit, or its permit was taken back
+		return r
+	}
+	for _, change := range s.Changes {
+		if passed := change.To == string(outbox.Sending) || change.To == string(outbox.Withheld); passed && change.Attempt == m.Attempt {
+			r.Facts = groundsOf(change).Facts
+			if i := slices.IndexFunc(s.Reads, func(read workflow.Read) bool { return read.Number == change.Read }); i >= 0 {
+				r.ReadAt = s.Reads[i].At
+			}
+		}
+	}
+	return r
+}
+
+// Doubt returns the reminder whose outcome is unknown, or nil.
+func (s story) Doubt() *reminder {
+	if i := slices.IndexFunc(s.Reminders, func(r reminder) bool { return r.InDoubt() && !r.Waived }); i >= 0 {
+		return &s.Reminders[i]
+	}
+	return nil
+}
+
+// Reminded reports whether any message went out, or may have.
+func (s story) Reminded() bool {
+	return slices.ContainsFunc(s.Messages, func(m *outbox.Message) bool { return m.Accepted() || m.InDoubt() })
+}
+
+// LastRead returns the latest read, or nil.
+func (s story) LastRead() *workflow.Read {
+	if len(s.Reads) == 0 {
+		return nil
+	}
+	return &s.Reads[len(s.Reads)-1]
+}
+
+func (s story) timeline(clicks []message.Click, replies []workflow.Reply) (moments []moment) {
+	messages := map[int]*outbox.Message{}
+	for _, m := range s.Messages {
+		messages[m.Attempt] = m
+	}
+	for _, read := range s.Reads {
+		moments = append(moments, moment{At: read.At, Read: &read})
+	}
+	for _, change := range s.Changes {
+		moments = append(moments, moment{At: change.At, Change: &change, Message: messages[change.Attempt]})
+	}
+	for _, click := range clicks {
+		moments = append(moments, moment{At: click.At, Click: &click, Message: messages[click.Attempt]})
+	}
+	for _, reply := range replies {
+		moments = append(moments, moment{At: reply.At, Reply: &reply})
+	}
+	slices.SortStableFunc(moments, func(a, b moment) int { return a.At.Compare(b.At) })
+	return moments
+}
+
+// Delay is how long after the cart's last activity its step falls due.
+func (r reminder) Delay() policy.Duration { return policy.Duration(r.After) }

@@ -1,0 +1,196 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/awda/awda/internal/base/bodylimit"
+	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/shop"
+)
+
+const (
+	maxFormBytes  = 2 << 20
+	maxFileMemory = 64 << 10 // a larger file is kept on disk
+	uploadTimeout = 10 * time.Minute
+)
+
+// visit is one request, and all that is known of who makes it.
+type visit struct {
+	Config
+	access.Session
+
+	w     http.ResponseWriter
+	r     *http.Request
+	ctx   context.Context
+	store shop.Store // zero on a page about no store
+
+	upload *longwork.Job // the place in the queue of a form that may hold a file
+
+	form     url.Values // the query and the body, and then the page's defaults
+	problems shop.FieldErrors
+	notice   notice
+	status   int
+
+	framedSession  string // handed to a page that has just signed in inside the dashboard
+	changedNothing bool
+}
+
+// notice is a line above a page.
+type notice struct {
+	Text string
+	Tone tone
+}
+
+func (c Config) serve(route Route, enter func(*visit, Route)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{Config: c, w: w, r: r, ctx: r.Context(), form: r.URL.Query(), status: http.StatusOK}
+		v.Look = lookIn(v.form, access.Look{Language: shop.Arabic})
+		if !isText(r.URL.Path) {
+			v.fail(shop.ErrNotFound, nil)
+			return
+		}
+		enter(v, route)
+	}
+}
+
+// admit runs a route for those whose session, store and role allow it.
+func (v *visit) admit(route Route) {
+	err := v.identify()
+	if id := shop.StoreID(v.param("store")); err == nil && id != "" {
+		if err = shop.ErrNotFound; v.Reaches(id) {
+			v.store, err = v.Stores.Get(v.ctx, id)
+		}
+	}
+	if err == nil {
+		err = v.Access.Perform(v.ctx, access.Request{
+			Caller: v.Caller, Operation: route.Operations[0], Store: v.store.ID, Subject: cmp.Or(v.param("id"), v.param("channel")),
+		}, func() bool {
+			v.run(route)
+			return !v.changedNothing && v.status/100 != 4
+		})
+	}
+	if err != nil {
+		v.fail(err, nil)
+	}
+}
+
+func (v *visit) identify() error {
+	session, err := v.Access.Session(v.ctx, v.sessionToken())
+	if err == nil {
+		v.Session = session
+	}
+	return err
+}
+
+func (v *visit) run(route Route) {
+	defer v.endUpload()
+	if err := v.readForm(cmp.Or(route.maxBody, maxFormBytes)); err != nil {
+		v.fail(err, nil)
+	} else if err := route.handle(v); err != nil {
+		v.fail(err, route.again)
+	}
+}
+
+// beginUpload takes a place in the queue before the file arrives, so that the queue's length bounds the files on disk.
+func (v *visit) beginUpload(limit int64) (err error) {
+	_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(uploadTimeout)) // a failure leaves the server's shorter one
+	if v.upload, err = v.LongWork.Join(v.store.ID, longwork.Write); err != nil {
+		bodylimit.Discard(v.r, limit)
+	}
+	return err
+}
+
+// endUpload also removes the form's files. The server does that only for the request that it made, of which this is a copy.
+func (v *visit) endUpload() {
+	if v.upload != nil {
+		defer v.upload.Leave()
+	}
+	if v.r.MultipartForm == nil {
+		return
+	}
+	if err := v.r.MultipartForm.RemoveAll(); err != nil {
+		v.Logger.Warn("an uploaded file stays on disk", "store", v.store.ID, "error", err)
+	}
+}
+
+var errUnreadable = errors.New("the form cannot be read")
+
+func (v *visit) readForm(limit int64) error {
+	if v.r.ContentLength > limit {
+		return &http.MaxBytesError{Limit: limit}
+	}
+	if limit > maxFormBytes {
+		if err := v.beginUpload(limit); err != nil {
+			return err
+		}
+	}
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
+	if mediaType, _, _ := mime.ParseMediaType(v.r.Header.Get("Content-Type")); mediaType == "application/x-www-form-urlencoded" {
+		v.r.Body = io.NopCloser(bodylimit.FormReader(v.r.Body))
+	}
+	if err := cmp.Or(v.r.ParseForm(), v.r.ParseMultipartForm(maxFileMemory)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
+		return errors.Join(errUnreadable, err)
+	}
+	_, _ = io.Copy(io.Discard, v.r.Body) // the server notices a caller leave only once the body has been read to its end
+	v.form = v.r.Form
+	for name, values := range v.form {
+		for i, value := range values {
+			if !isText(name + value) {
+				return errUnreadable
+			}
+			values[i] = strings.ReplaceAll(value, "\r\n", "\n")
+		}
+	}
+	return nil
+}
+
+func isText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
+
+func (v *visit) param(name string) string { return chi.URLParam(v.r, name) }
+
+// link returns the path of one of the store's pages, or else of the host's.
+func (v *visit) link(path string) string {
+	if v.store.ID == "" {
+		return fleetRoute + path
+	}
+	return storeRoute + url.PathEscape(string(v.store.ID)) + path
+}
+
+// done leads to a page that says what was done, by a key under "done".
+func (v *visit) done(path, what string) error {
+	target, err := url.Parse(v.link(path))
+	if err != nil {
+		return err
+	}
+	query := target.Query()
+	query.Set("done", what)
+	target.RawQuery = query.Encode()
+	return v.redirect(target.String())
+}
+
+func (v *visit) redirect(path string) error {
+	http.Redirect(v.w, v.r, path, http.StatusSeeOther)
+	return nil
+}
+
+// back returns the page that a form says it is on, if that is one of the console's.
+func (v *visit) back() string {
+	if path := v.form.Get("back"); strings.HasPrefix(path, storeRoute) || strings.HasPrefix(path, fleetRoute) {
+		return path
+	}
+	return "/"
+}
+
+func notFound(*visit) error { return shop.ErrNotFound }
