@@ -10,7 +10,7 @@ import (
 
 // The diagram is written by hand, so it and the table check each other.
 func TestMachineAllowsExactlyTheDocumentedTransitions(t *testing.T) {
-	page, err := os.ReadFile("../docs/architecture.md")
+	page, err := os.ReadFile("../docs/design/architecture.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,6 @@
 // Package report says what a store gained from its reminders, how sure that is,
 // and what harm they did. It reads what the engine has recorded and calls nothing
-// outside; docs/reports.md defines every figure.
+// outside; docs/reference/reports.md defines every figure.
 package report
 
 import (
