@@ -21,6 +21,7 @@ import (
 	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -130,15 +131,15 @@ func (p *peer) commit(ctx context.Context, _ struct{}, events []inbox.Envelope) 
 			INSERT INTO inbox_events (store_id, key, kind, sha256, sealed_body, source, received_at)
 			SELECT *, 'salla', now() FROM unnest($1::text[], $2::bytea[], $3::text[], $4::bytea[], $5::bytea[])
 			ON CONFLICT DO NOTHING RETURNING store_id, key`,
-			db.Column(events, func(e inbox.Envelope) string { return string(e.Store) }),
-			db.Column(events, func(e inbox.Envelope) []byte { return e.Key[:] }),
-			db.Column(events, func(e inbox.Envelope) string { return e.Kind }),
-			db.Column(events, func(e inbox.Envelope) []byte { return new(sha256.Sum256(e.Body))[:] }),
-			db.Column(events, func(e inbox.Envelope) []byte { return p.keyring.Seal(e.Store, e.Body) }))
+			sliceutil.Map(events, func(e inbox.Envelope) string { return string(e.Store) }),
+			sliceutil.Map(events, func(e inbox.Envelope) []byte { return e.Key[:] }),
+			sliceutil.Map(events, func(e inbox.Envelope) string { return e.Kind }),
+			sliceutil.Map(events, func(e inbox.Envelope) []byte { return new(sha256.Sum256(e.Body))[:] }),
+			sliceutil.Map(events, func(e inbox.Envelope) []byte { return p.keyring.Seal(e.Store, e.Body) }))
 		if err != nil || len(fresh) == 0 {
 			return err
 		}
-		_, err = p.jobs.InsertManyTx(ctx, tx, db.Column(fresh, func(args applyArgs) river.InsertManyParams {
+		_, err = p.jobs.InsertManyTx(ctx, tx, sliceutil.Map(fresh, func(args applyArgs) river.InsertManyParams {
 			return river.InsertManyParams{Args: args, InsertOpts: &river.InsertOpts{Queue: "apply"}}
 		}))
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
@@ -79,7 +80,7 @@ func (p *peer) apply(ctx context.Context, job *river.Job[applyArgs]) error {
 	if !ok {
 		return err
 	}
-	k, people := cartKey{store, seen.Cart.ID}, db.Texts(seen.Cart.Person.Identifiers(p.keyring, store))
+	k, people := cartKey{store, seen.Cart.ID}, sliceutil.Strings(seen.Cart.Person.Identifiers(p.keyring, store))
 	return p.change(ctx, verifyArgs(k), func(_ pgx.Tx, writes *pgx.Batch) error {
 		writes.Queue(`
 			INSERT INTO carts (store_id, id, state, reason, policy_version, identifiers, heard_at, observed_at, changed_at, last_activity,
@@ -94,7 +95,7 @@ func (p *peer) apply(ctx context.Context, job *river.Job[applyArgs]) error {
 
 // plan locks a cart and its person, loads what could stop it, and asks the policy.
 func (p *peer) plan(ctx context.Context, tx pgx.Tx, k cartKey, cart shop.Cart) (grounds []byte, err error) {
-	people := db.Texts(cart.Person.Identifiers(p.keyring, k.Store))
+	people := sliceutil.Strings(cart.Person.Identifiers(p.keyring, k.Store))
 	sms := []shop.Channel{shop.SMS}
 	facts := policy.Facts{Zone: time.UTC, Cart: &cart, LastActivity: cart.UpdatedAt, Addressed: sms, Connected: sms}
 	var reads pgx.Batch
@@ -135,7 +136,7 @@ func (p *peer) verify(ctx context.Context, job *river.Job[verifyArgs]) error {
 			UPDATE carts SET state = 'scheduled', arm = 'reminded', changed_at = now(), log_length = 5, read_count = 1, snapshot_read = 1
 			WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
 		writes.Queue(`INSERT INTO arms SELECT $1, unnest($2::text[]), ($2::text[])[1], 'reminded', 100, 0, now() ON CONFLICT DO NOTHING`,
-			k.Store, db.Texts(cart.Person.Identifiers(p.keyring, k.Store)))
+			k.Store, sliceutil.Strings(cart.Person.Identifiers(p.keyring, k.Store)))
 		writes.Queue(`
 			INSERT INTO outbox (store_id, cart_id, policy_version, step, attempt, step_after, final_step, channel, status, reason, holds_step,
 				unreachable, waived, stale, hinted, tries, delays, created_at)

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -44,7 +45,7 @@ func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 			`+db.ForEach("$2", `SELECT key AS found FROM inbox_mentions WHERE store_id = $1 AND mentioned = wanted`)+`
 			UNION SELECT key FROM inbox_queue WHERE store_id = $1 AND status = 'dead'
 		) keys, LATERAL (SELECT * FROM inbox_events WHERE store_id = $1 AND key = found AND sealed_body IS NOT NULL OFFSET 0) e
-		ORDER BY received_at`, store, db.Texts(names))
+		ORDER BY received_at`, store, sliceutil.Strings(names))
 	var events []Stored
 	for _, c := range candidates {
 		body, data, _ := in.decode(store, c.queued) // what cannot be read is searched as text
@@ -76,7 +77,7 @@ func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, names
 		`DELETE FROM inbox_queue WHERE ` + theirs + ` AND stops <@ $2`,
 		`UPDATE inbox_queue SET stops = ARRAY(SELECT unnest(stops) EXCEPT SELECT unnest($2::text[])) WHERE ` + theirs,
 	} {
-		writes.Queue(statement, store, db.Texts(names))
+		writes.Queue(statement, store, sliceutil.Strings(names))
 	}
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -39,7 +40,7 @@ func (m mention) names() []shop.Identifier {
 func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data shop.Event) mention {
 	hasher := in.config.Hasher
 	of := func(person shop.Person, carts ...shop.CartID) mention {
-		others := append(person.Identifiers(hasher, store), db.Column(carts, shop.CartID.Identifier)...)
+		others := append(person.Identifiers(hasher, store), sliceutil.Map(carts, shop.CartID.Identifier)...)
 		return mention{key: row.Key, customer: person.Customer.Identifier(hasher, store), others: others}
 	}
 	switch event := data.(type) {
@@ -71,7 +72,7 @@ func (in *Inbox) original(sourceName string, body []byte) []byte {
 
 // index notes whom some events are about, and clears the bodies of those that are about an erased shopper.
 func (in *Inbox) index(ctx context.Context, tx pgx.Tx, store shop.StoreID, erased Erasures, mentions []mention) error {
-	everyone := slices.Concat(db.Column(mentions, func(m mention) []shop.Identifier { return m.others })...)
+	everyone := slices.Concat(sliceutil.Map(mentions, func(m mention) []shop.Identifier { return m.others })...)
 	if len(everyone) == 0 {
 		return nil
 	}
@@ -95,7 +96,7 @@ func (in *Inbox) index(ctx context.Context, tx pgx.Tx, store shop.StoreID, erase
 	}
 	writes.Queue(`
 		INSERT INTO inbox_mentions (store_id, mentioned, key) SELECT $1, * FROM unnest($2::text[], $3::bytea[])
-		ON CONFLICT DO NOTHING`, store, db.Texts(names), keys)
+		ON CONFLICT DO NOTHING`, store, sliceutil.Strings(names), keys)
 	return tx.SendBatch(ctx, &writes).Close()
 }
 
@@ -148,7 +149,7 @@ func (in *Inbox) indexSome(ctx context.Context, pool *pgxpool.Pool, store shop.S
 			return err
 		}
 		indexed = len(rows)
-		return in.index(ctx, tx, store, erased, db.Column(rows, func(row queued) mention {
+		return in.index(ctx, tx, store, erased, sliceutil.Map(rows, func(row queued) mention {
 			body, data, _ := in.decode(store, row) // what cannot be read is searched as text
 			return in.mentionIn(store, row, body, data)
 		}))

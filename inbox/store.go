@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -19,7 +20,7 @@ type record struct {
 }
 
 func (in *Inbox) seal(source string, envelopes []Envelope) []record {
-	return db.Column(envelopes, func(e Envelope) record {
+	return sliceutil.Map(envelopes, func(e Envelope) record {
 		digest := sha256.Sum256(e.Body)
 		return record{
 			store: string(e.Store), source: source, kind: e.Kind, stops: db.Words(e.Stops),
@@ -57,13 +58,13 @@ const insertSQL = `
 // insert queues the records that are not repeats, and returns their number.
 func (in *Inbox) insert(ctx context.Context, q db.Querier, records []record) (int, error) {
 	tag, err := q.Exec(ctx, insertSQL,
-		db.Column(records, func(r record) string { return r.store }),
-		db.Column(records, func(r record) []byte { return r.key }),
-		db.Column(records, func(r record) string { return r.source }),
-		db.Column(records, func(r record) string { return r.kind }),
-		db.Column(records, func(r record) []byte { return r.digest }),
-		db.Column(records, func(r record) []byte { return r.sealed }),
-		db.Column(records, func(r record) string { return r.stops }),
+		sliceutil.Map(records, func(r record) string { return r.store }),
+		sliceutil.Map(records, func(r record) []byte { return r.key }),
+		sliceutil.Map(records, func(r record) string { return r.source }),
+		sliceutil.Map(records, func(r record) string { return r.kind }),
+		sliceutil.Map(records, func(r record) []byte { return r.digest }),
+		sliceutil.Map(records, func(r record) []byte { return r.sealed }),
+		sliceutil.Map(records, func(r record) string { return r.stops }),
 		in.config.Now())
 	if err != nil {
 		return 0, fmt.Errorf("store events: %w", err)

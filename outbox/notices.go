@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
@@ -94,10 +95,10 @@ func (*Outbox) Subjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, noti
 				SELECT cart_id, attempt, reference, channel, account_id FROM outbox WHERE store_id = $1 AND provider_id = n.provider_id
 			) named WHERE channel = n.channel AND account_id <= n.account LIMIT 1) m ON true
 		ORDER BY position`, store,
-		db.Column(notices, func(n Notice) string { return n.Reference }),
-		db.Column(notices, func(n Notice) string { return n.Result.ProviderID }),
-		db.Column(notices, func(n Notice) string { return string(n.Channel) }),
-		db.Column(notices, func(n Notice) int64 { return int64(n.Account) }))
+		sliceutil.Map(notices, func(n Notice) string { return n.Reference }),
+		sliceutil.Map(notices, func(n Notice) string { return n.Result.ProviderID }),
+		sliceutil.Map(notices, func(n Notice) string { return string(n.Channel) }),
+		sliceutil.Map(notices, func(n Notice) int64 { return int64(n.Account) }))
 	if err != nil {
 		return nil, fmt.Errorf("find the notices' messages: %w", err)
 	}
@@ -106,7 +107,7 @@ func (*Outbox) Subjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, noti
 
 // Names returns what the notice calls its message and its person, other than their address.
 func (n Notice) Names(hasher shop.Hasher, store shop.StoreID) []shop.Identifier {
-	ids := db.Column(n.Recipient.Hashed(hasher, store), func(id shop.RecipientID) shop.Identifier { return id.Identifier })
+	ids := sliceutil.Map(n.Recipient.Hashed(hasher, store), func(id shop.RecipientID) shop.Identifier { return id.Identifier })
 	return append(ids, messageNames(hasher, store, n.Reference, n.Result.ProviderID)...)
 }
 
@@ -122,8 +123,8 @@ func (o *Outbox) Addressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	}, `
 		SELECT (SELECT sealed_content FROM outbox WHERE store_id = $1 AND cart_id = s.cart AND attempt = s.attempt)
 		FROM unnest($2::text[], $3::int[]) WITH ORDINALITY AS s (cart, attempt, position) ORDER BY position`, store,
-		db.Column(subjects, func(s Subject) string { return string(s.Cart) }),
-		db.Column(subjects, func(s Subject) int { return s.Attempt }))
+		sliceutil.Map(subjects, func(s Subject) string { return string(s.Cart) }),
+		sliceutil.Map(subjects, func(s Subject) int { return s.Attempt }))
 }
 
 // Hear applies a receipt or a hint. A signed receipt needs no claim, and whatever

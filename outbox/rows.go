@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -71,7 +72,7 @@ func (o *Outbox) open(store shop.StoreID, sealed []byte) (content providers.Mess
 // Lock locks and returns the messages of carts that the caller has locked, each
 // cart's oldest first.
 func (*Outbox) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.CartID) ([]*Message, error) {
-	messages, err := db.Collect(ctx, tx, scanMessage, db.ForEach("$2", selectSQL+` FOR UPDATE`), store, db.Texts(carts))
+	messages, err := db.Collect(ctx, tx, scanMessage, db.ForEach("$2", selectSQL+` FOR UPDATE`), store, sliceutil.Strings(carts))
 	if err != nil {
 		return nil, fmt.Errorf("lock messages: %w", err)
 	}
@@ -123,25 +124,25 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		contents[i], segments[i] = o.config.Sealer.Seal(store, plain), db.Int(m.content.Segments)
 	}
 	tag, err := tx.Exec(ctx, saveSQL, store, o.config.Lease,
-		db.Column(rows, func(m *Message) string { return string(m.Cart) }),
-		db.Column(rows, func(m *Message) int { return m.PolicyVersion }),
-		db.Column(rows, func(m *Message) int { return m.Step }),
-		db.Column(rows, func(m *Message) int { return m.Attempt }),
-		db.Column(rows, func(m *Message) int64 { return int64(m.After) }),
-		db.Column(rows, func(m *Message) bool { return m.FinalStep }),
-		db.Column(rows, func(m *Message) string { return string(m.Channel) }),
-		db.Column(rows, func(m *Message) string { return string(m.Status) }),
-		db.Column(rows, func(m *Message) string { return m.Reason }),
-		db.Column(rows, func(m *Message) bool { return m.HoldsStep }),
-		db.Column(rows, func(m *Message) bool { return m.Unreachable }),
-		db.Column(rows, func(m *Message) bool { return m.Waived }),
-		db.Column(rows, func(m *Message) bool { return m.Stale }),
-		db.Column(rows, func(m *Message) int { return m.tries }),
-		db.Column(rows, func(m *Message) int { return m.delays }),
-		db.Column(rows, func(m *Message) pgtype.Int8 { return db.Int(m.token) }),
-		db.Column(rows, func(m *Message) pgtype.Int8 { return db.Int(m.Account) }),
-		db.Column(rows, func(m *Message) pgtype.Text { return db.Text(m.Reference) }),
-		db.Column(rows, func(m *Message) pgtype.Text { return db.Text(m.ProviderID) }),
+		sliceutil.Map(rows, func(m *Message) string { return string(m.Cart) }),
+		sliceutil.Map(rows, func(m *Message) int { return m.PolicyVersion }),
+		sliceutil.Map(rows, func(m *Message) int { return m.Step }),
+		sliceutil.Map(rows, func(m *Message) int { return m.Attempt }),
+		sliceutil.Map(rows, func(m *Message) int64 { return int64(m.After) }),
+		sliceutil.Map(rows, func(m *Message) bool { return m.FinalStep }),
+		sliceutil.Map(rows, func(m *Message) string { return string(m.Channel) }),
+		sliceutil.Map(rows, func(m *Message) string { return string(m.Status) }),
+		sliceutil.Map(rows, func(m *Message) string { return m.Reason }),
+		sliceutil.Map(rows, func(m *Message) bool { return m.HoldsStep }),
+		sliceutil.Map(rows, func(m *Message) bool { return m.Unreachable }),
+		sliceutil.Map(rows, func(m *Message) bool { return m.Waived }),
+		sliceutil.Map(rows, func(m *Message) bool { return m.Stale }),
+		sliceutil.Map(rows, func(m *Message) int { return m.tries }),
+		sliceutil.Map(rows, func(m *Message) int { return m.delays }),
+		sliceutil.Map(rows, func(m *Message) pgtype.Int8 { return db.Int(m.token) }),
+		sliceutil.Map(rows, func(m *Message) pgtype.Int8 { return db.Int(m.Account) }),
+		sliceutil.Map(rows, func(m *Message) pgtype.Text { return db.Text(m.Reference) }),
+		sliceutil.Map(rows, func(m *Message) pgtype.Text { return db.Text(m.ProviderID) }),
 		contents,
 		db.Times(rows, func(m *Message) time.Time { return m.CreatedAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.DueAt }),
@@ -149,10 +150,10 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		db.Times(rows, func(m *Message) time.Time { return m.PermittedAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.AnsweredAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.DeliveredAt }),
-		db.Column(rows, func(m *Message) bool { return m.hinted }),
+		sliceutil.Map(rows, func(m *Message) bool { return m.hinted }),
 		segments,
 		db.Times(rows, func(m *Message) time.Time { return m.SuspectedAt }),
-		db.Column(rows, func(m *Message) bool { return m.Excused }))
+		sliceutil.Map(rows, func(m *Message) bool { return m.Excused }))
 	if err != nil {
 		return fmt.Errorf("save messages: %w", err)
 	}

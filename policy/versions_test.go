@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -47,7 +48,7 @@ func TestConcurrentPublishesGetDistinctNumbers(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			if got := db.Column(page, func(v policy.Version) int { return v.Number }); !slices.Equal(got, want) {
+			if got := sliceutil.Map(page, func(v policy.Version) int { return v.Number }); !slices.Equal(got, want) {
 				t.Errorf("the page from %d is %v, want %v", from, got, want)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -42,7 +43,7 @@ func (s *step) listCarts(ctx context.Context) error {
 		s.Sweep.Stage = repairingCarts
 	}
 
-	listed := db.Column(page.Rows, func(cart shop.Cart) string { return string(cart.ID) })
+	listed := sliceutil.Map(page.Rows, func(cart shop.Cart) string { return string(cart.ID) })
 	for _, row := range page.Skipped {
 		listed, pass.Nameless = append(listed, row.ID), pass.Nameless || row.ID == ""
 	}
@@ -120,7 +121,7 @@ func (s *step) closePass(ctx context.Context) error {
 func (s *step) unlistedOrStale(ctx context.Context, open []workflow.VerifiedCart) (found []Finding, err error) {
 	listed, err := db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.CartID],
 		db.ForEach("$2", `SELECT cart_id FROM listed_carts WHERE store_id = $1 AND cart_id = wanted`),
-		s.store, db.Column(open, func(cart workflow.VerifiedCart) string { return string(cart.ID) }))
+		s.store, sliceutil.Map(open, func(cart workflow.VerifiedCart) string { return string(cart.ID) }))
 	pass := s.Carts
 	for _, cart := range open {
 		f := Finding{about: aboutCart, Subject: string(cart.ID)}

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -60,7 +61,7 @@ const (
 )
 
 func unreadable(about subjectKind, rows []shop.SkippedRow) []Finding {
-	return db.Column(rows, func(row shop.SkippedRow) Finding {
+	return sliceutil.Map(rows, func(row shop.SkippedRow) Finding {
 		return Finding{Kind: workflow.UnreadableRow, about: about, Subject: row.ID, Detail: row.Problem, Repair: Skipped}
 	})
 }
@@ -77,14 +78,14 @@ func (r *Reconciler) record(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 			AS t (kind, about, subject, detail, conclusive, repair, state, reason)
 		ON CONFLICT DO NOTHING
 		RETURNING kind`, store, sweep, r.config.Now(),
-		db.Column(found, func(f Finding) string { return string(f.Kind) }),
-		db.Column(found, func(f Finding) string { return string(f.about) }),
-		db.Column(found, func(f Finding) string { return f.Subject }),
-		db.Column(found, func(f Finding) string { return f.Detail }),
-		db.Column(found, func(f Finding) bool { return f.conclusive }),
-		db.Column(found, func(f Finding) pgtype.Text { return db.Text(f.Repair) }),
-		db.Column(found, func(f Finding) string { return string(f.State) }),
-		db.Column(found, func(f Finding) string { return string(f.Reason) }))
+		sliceutil.Map(found, func(f Finding) string { return string(f.Kind) }),
+		sliceutil.Map(found, func(f Finding) string { return string(f.about) }),
+		sliceutil.Map(found, func(f Finding) string { return f.Subject }),
+		sliceutil.Map(found, func(f Finding) string { return f.Detail }),
+		sliceutil.Map(found, func(f Finding) bool { return f.conclusive }),
+		sliceutil.Map(found, func(f Finding) pgtype.Text { return db.Text(f.Repair) }),
+		sliceutil.Map(found, func(f Finding) string { return string(f.State) }),
+		sliceutil.Map(found, func(f Finding) string { return string(f.Reason) }))
 	if err != nil {
 		return fmt.Errorf("record findings: %w", err)
 	}
@@ -110,7 +111,7 @@ func (r *Reconciler) withdrawAbsences(ctx context.Context, tx pgx.Tx, store shop
 	_, err := tx.Exec(ctx, `
 		UPDATE findings SET repair = $5, repaired_at = $6
 		WHERE store_id = $1 AND about = $2 AND subject = ANY($3) AND repair IS NULL AND kind = $4`,
-		store, aboutCart, db.Column(listed, func(cart shop.Cart) string { return string(cart.ID) }),
+		store, aboutCart, sliceutil.Map(listed, func(cart shop.Cart) string { return string(cart.ID) }),
 		workflow.MissingRemotely, Relisted, r.config.Now())
 	return err
 }

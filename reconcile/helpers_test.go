@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/pgtest"
@@ -81,7 +81,7 @@ func (f fixture) abandonManyUnheard(count int) []fakesalla.Cart {
 		shopper.Email = "" // which halves the consents
 		carts[i] = f.PutCart(fakesalla.Cart{Shopper: shopper})
 	}
-	f.Grant(db.Column(carts, func(cart fakesalla.Cart) fakesalla.Shopper { return cart.Shopper })...)
+	f.Grant(sliceutil.Map(carts, func(cart fakesalla.Cart) fakesalla.Shopper { return cart.Shopper })...)
 	return carts
 }
 

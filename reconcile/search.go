@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
 )
@@ -48,5 +49,5 @@ func (r *Reconciler) Search(ctx context.Context, store shop.StoreID, person shop
 			return nil, err // the finding stays open for the next sweep
 		}
 	}
-	return db.Column(page.Rows, func(cart shop.Cart) shop.CartID { return cart.ID }), nil
+	return sliceutil.Map(page.Rows, func(cart shop.Cart) shop.CartID { return cart.ID }), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -71,7 +72,7 @@ func (u *unit) applyResult(c *cart, m *outbox.Message, result providers.Result, 
 // messages are saved and under each account's lock, so of two processes that each
 // record a failure, the later one sees both.
 func (u *unit) judgeAccounts(ctx context.Context, tx pgx.Tx) error {
-	for _, id := range sortedSet(db.Column(u.evidence, func(e accountEvidence) shop.AccountID { return e.message.Account })) {
+	for _, id := range sliceutil.SortedSet(sliceutil.Map(u.evidence, func(e accountEvidence) shop.AccountID { return e.message.Account })) {
 		evidence := slices.DeleteFunc(slices.Clone(u.evidence), func(e accountEvidence) bool { return e.message.Account != id })
 		if err := u.judgeAccount(ctx, tx, id, evidence); err != nil {
 			return fmt.Errorf("judge account %d: %w", id, err)
@@ -146,7 +147,7 @@ func (u *unit) judgeFailures(ctx context.Context, tx pgx.Tx, failures []accountE
 		return err
 	}
 	failed := slices.DeleteFunc(suspects, func(s outbox.Suspect) bool { return !s.Failed })
-	return u.excuseLater(ctx, tx, db.Column(failed, func(s outbox.Suspect) shop.MessageRef { return s.MessageRef }))
+	return u.excuseLater(ctx, tx, sliceutil.Map(failed, func(s outbox.Suspect) shop.MessageRef { return s.MessageRef }))
 }
 
 var countPeopleSQL = `SELECT count(DISTINCT identifiers) FROM (` +
@@ -175,6 +176,6 @@ func (u *unit) keepsFailing(
 	if len(run) < peopleToPause {
 		return false, nil
 	}
-	people, err := db.One(ctx, tx, pgx.RowTo[int], countPeopleSQL, u.store.ID, db.Texts(run))
+	people, err := db.One(ctx, tx, pgx.RowTo[int], countPeopleSQL, u.store.ID, sliceutil.Strings(run))
 	return people >= peopleToPause, err
 }

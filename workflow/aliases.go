@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -24,7 +25,7 @@ func (b *aliasBook) load(ctx context.Context, tx pgx.Tx, store shop.StoreID, peo
 		Aliases    []shop.Identifier
 	}
 	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
-		db.ForEach("$2", `SELECT identifier, aliases FROM customer_aliases WHERE store_id = $1 AND identifier = wanted`), store, db.Texts(people))
+		db.ForEach("$2", `SELECT identifier, aliases FROM customer_aliases WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(people))
 	b.of = make(map[shop.Identifier][]shop.Identifier, len(rows))
 	for _, r := range rows {
 		b.of[r.Identifier] = r.Aliases
@@ -71,13 +72,13 @@ func (u *unit) tieToOptOuts(customer shop.Identifier, people, others []shop.Iden
 // address that led to the shopper's own record then leads nowhere.
 func (b *aliasBook) forget(gone []shop.Identifier) {
 	for person, aliases := range b.of {
-		if slices.Contains(gone, person) || !overlap(aliases, gone) {
+		if slices.Contains(gone, person) || !sliceutil.Overlap(aliases, gone) {
 			continue
 		}
 		if slices.Contains(gone, aliases[0]) {
 			aliases = nil
 		}
-		b.of[person], b.changed = without(aliases, gone), append(b.changed, person)
+		b.of[person], b.changed = sliceutil.Without(aliases, gone), append(b.changed, person)
 	}
 }
 
@@ -85,10 +86,10 @@ func (b *aliasBook) save(writes *pgx.Batch, store shop.StoreID) {
 	if len(b.changed) == 0 {
 		return
 	}
-	rows := sortedSet(b.changed)
+	rows := sliceutil.SortedSet(b.changed)
 	writes.Queue(`
 		INSERT INTO customer_aliases (store_id, identifier, aliases)
 		SELECT $1, identifier, string_to_array(aliases, ' ') FROM unnest($2::text[], $3::text[]) AS t (identifier, aliases)
 		ON CONFLICT (store_id, identifier) DO UPDATE SET aliases = excluded.aliases`, store,
-		db.Texts(rows), db.Column(rows, func(person shop.Identifier) string { return db.Words(b.of[person]) }))
+		sliceutil.Strings(rows), sliceutil.Map(rows, func(person shop.Identifier) string { return db.Words(b.of[person]) }))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -78,7 +79,7 @@ func (b *armBook) load(reads *pgx.Batch, store shop.StoreID, people []shop.Ident
 	b.known = map[shop.Identifier]assignment{}
 	reads.Queue(db.ForEach("$2", `
 		SELECT identifier, person, arm, rollout_percent, holdout_percent, assigned_at
-		FROM arms WHERE store_id = $1 AND identifier = wanted`), store, db.Texts(people)).Query(func(rows pgx.Rows) error {
+		FROM arms WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(people)).Query(func(rows pgx.Rows) error {
 		var (
 			id shop.Identifier
 			a  assignment
@@ -95,15 +96,15 @@ func (b *armBook) save(writes *pgx.Batch, store shop.StoreID) {
 	if len(b.added) == 0 {
 		return
 	}
-	ids := sortedSet(b.added)
-	rows := db.Column(ids, func(id shop.Identifier) assignment { return b.known[id] })
+	ids := sliceutil.SortedSet(b.added)
+	rows := sliceutil.Map(ids, func(id shop.Identifier) assignment { return b.known[id] })
 	writes.Queue(`
 		INSERT INTO arms (store_id, identifier, person, arm, rollout_percent, holdout_percent, assigned_at)
 		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::int[], $6::int[], $7::timestamptz[])
-		ON CONFLICT DO NOTHING`, store, db.Texts(ids),
-		db.Column(rows, func(a assignment) string { return string(a.person) }),
-		db.Column(rows, func(a assignment) string { return string(a.arm) }),
-		db.Column(rows, func(a assignment) int { return a.rollout }),
-		db.Column(rows, func(a assignment) int { return a.holdout }),
+		ON CONFLICT DO NOTHING`, store, sliceutil.Strings(ids),
+		sliceutil.Map(rows, func(a assignment) string { return string(a.person) }),
+		sliceutil.Map(rows, func(a assignment) string { return string(a.arm) }),
+		sliceutil.Map(rows, func(a assignment) int { return a.rollout }),
+		sliceutil.Map(rows, func(a assignment) int { return a.holdout }),
 		db.Times(rows, func(a assignment) time.Time { return a.at }))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -61,39 +62,39 @@ func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 		return
 	}
 	writes.Queue(saveCartsSQL, store,
-		db.Column(carts, func(c *cart) string { return db.Words(c.people) }),
-		db.Column(carts, func(c *cart) string { return string(c.id) }),
-		db.Column(carts, func(c *cart) string { return string(c.state) }),
-		db.Column(carts, func(c *cart) string { return string(c.reason) }),
-		db.Column(carts, func(c *cart) int { return c.version }),
+		sliceutil.Map(carts, func(c *cart) string { return db.Words(c.people) }),
+		sliceutil.Map(carts, func(c *cart) string { return string(c.id) }),
+		sliceutil.Map(carts, func(c *cart) string { return string(c.state) }),
+		sliceutil.Map(carts, func(c *cart) string { return string(c.reason) }),
+		sliceutil.Map(carts, func(c *cart) int { return c.version }),
 		db.Times(carts, func(c *cart) time.Time { return c.heardAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.observedAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.changedAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.lastActivity }),
 		db.Times(carts, func(c *cart) time.Time { return c.statusChangedAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.boughtAt }),
-		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.order) }),
-		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.arm) }),
-		db.Column(carts, func(c *cart) int { return c.rollout }),
-		db.Column(carts, func(c *cart) int { return c.holdout }),
-		db.Column(carts, func(c *cart) int { return c.forgivenAttempts }),
-		db.Column(carts, func(c *cart) int { return c.logLength }),
-		db.Column(carts, func(c *cart) int { return c.readCount }),
-		db.Column(carts, func(c *cart) int { return c.snapshotRead }),
-		db.Column(carts, func(c *cart) int { return c.readFailures }),
+		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.order) }),
+		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.arm) }),
+		sliceutil.Map(carts, func(c *cart) int { return c.rollout }),
+		sliceutil.Map(carts, func(c *cart) int { return c.holdout }),
+		sliceutil.Map(carts, func(c *cart) int { return c.forgivenAttempts }),
+		sliceutil.Map(carts, func(c *cart) int { return c.logLength }),
+		sliceutil.Map(carts, func(c *cart) int { return c.readCount }),
+		sliceutil.Map(carts, func(c *cart) int { return c.snapshotRead }),
+		sliceutil.Map(carts, func(c *cart) int { return c.readFailures }),
 		db.Times(carts, func(c *cart) time.Time { return c.verifyAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.wakeAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.leaseUntil }),
-		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.draw) }),
+		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.draw) }),
 		db.Times(carts, func(c *cart) time.Time { return c.readAt }),
 		db.Times(carts, func(c *cart) time.Time { return c.verifiedAt }),
-		db.Column(carts, func(c *cart) bool { return c.swept }),
-		db.Column(carts, func(c *cart) int { return c.contradictions }),
+		sliceutil.Map(carts, func(c *cart) bool { return c.swept }),
+		sliceutil.Map(carts, func(c *cart) int { return c.contradictions }),
 		db.Times(carts, func(c *cart) time.Time { return c.contradictedAt }),
-		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.audience) }),
-		db.Column(carts, func(c *cart) pgtype.Int8 { return db.Int(c.likeness) }),
+		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.audience) }),
+		sliceutil.Map(carts, func(c *cart) pgtype.Int8 { return db.Int(c.likeness) }),
 		db.Times(carts, func(c *cart) time.Time { return c.leftAt }),
-		db.Column(carts, func(c *cart) pgtype.Text { return db.Text(c.customer) }),
-		db.Column(carts, func(c *cart) bool { return c.erased }),
-		db.Column(carts, func(c *cart) string { return db.Words(c.borrowed) }))
+		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.customer) }),
+		sliceutil.Map(carts, func(c *cart) bool { return c.erased }),
+		sliceutil.Map(carts, func(c *cart) string { return db.Words(c.borrowed) }))
 }

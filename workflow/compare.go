@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -41,8 +42,8 @@ func (e *Engine) CompareCarts(ctx context.Context, tx pgx.Tx, store shop.StoreID
 	if len(rows) == 0 {
 		return nil, nil
 	}
-	people := db.Column(rows, func(row shop.Cart) []shop.Identifier { return row.Person.Identifiers(e.config.Hasher, store) })
-	s := scope{carts: db.Column(rows, func(row shop.Cart) shop.CartID { return row.ID }), people: slices.Concat(people...)}
+	people := sliceutil.Map(rows, func(row shop.Cart) []shop.Identifier { return row.Person.Identifiers(e.config.Hasher, store) })
+	s := scope{carts: sliceutil.Map(rows, func(row shop.Cart) shop.CartID { return row.ID }), people: slices.Concat(people...)}
 	err = e.within(ctx, tx, store, s, func(u *unit) error {
 		for _, row := range rows {
 			if kind := u.compare(row); kind != "" {
@@ -117,7 +118,7 @@ func (e *Engine) CompareOrders(ctx context.Context, tx pgx.Tx, store shop.StoreI
 	}
 	known, err := db.Collect(ctx, tx, pgx.RowToStructByPos[recorded],
 		db.ForEach("$2", `SELECT id, coalesce(status, ''), erased FROM orders WHERE store_id = $1 AND id = wanted`),
-		store, db.Column(rows, func(row shop.Order) string { return string(row.ID) }))
+		store, sliceutil.Map(rows, func(row shop.Order) string { return string(row.ID) }))
 	if err != nil {
 		return nil, fmt.Errorf("look orders up: %w", err)
 	}
@@ -149,5 +150,5 @@ func (e *Engine) VerifiedCarts(ctx context.Context, store shop.StoreID, after sh
 	return db.Collect(ctx, e.config.Pool, pgx.RowToStructByPos[VerifiedCart], `
 		SELECT id, state, observed_at, verified_at FROM carts
 		WHERE store_id = $1 AND state = ANY($2) AND id > $3 AND contradictions < $4
-		ORDER BY id LIMIT $5`, store, db.Texts([]State{Scheduled, Dispatched, Delivered}), after, maxContradictions, limit)
+		ORDER BY id LIMIT $5`, store, sliceutil.Strings([]State{Scheduled, Dispatched, Delivered}), after, maxContradictions, limit)
 }

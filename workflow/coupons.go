@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -59,7 +60,7 @@ func (u *unit) offersCoupon(c *cart, m *outbox.Message) bool {
 // offerCoupon returns the cart's coupon, or commits the code of a new one, or
 // returns none if the person has had theirs. The person's lock makes that hold.
 func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, terms policy.Coupon) (couponRow, error) {
-	carts := db.Column(append(u.kin(c), c), func(c *cart) string { return string(c.id) })
+	carts := sliceutil.Map(append(u.kin(c), c), func(c *cart) string { return string(c.id) })
 	earlier, err := db.Collect(ctx, tx, scanCoupon,
 		db.ForEach("$2", `SELECT `+couponColumns+` FROM coupons WHERE store_id = $1 AND cart_id = wanted`), u.store.ID, carts)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 )
 
@@ -43,16 +44,16 @@ func (u *unit) saveEntries(writes *pgx.Batch, changed []*cart) {
 		return
 	}
 	document := &u.policy.Document
-	people := db.Column(drawn, u.assignment)
+	people := sliceutil.Map(drawn, u.assignment)
 	writes.Queue(`
 		INSERT INTO entries (store_id, at, holdout_percent, policy_version, cart_id, arm, person, variant)
 		SELECT $1, $2, $3, $4, * FROM unnest($5::text[], $6::text[], $7::text[], $8::text[])
 		ON CONFLICT DO NOTHING`,
 		u.store.ID, u.now, document.HoldoutPercent, u.policy.Number,
-		db.Column(drawn, func(c *cart) string { return string(c.id) }),
-		db.Column(drawn, func(c *cart) string { return string(c.draw) }),
-		db.Column(people, func(a assignment) string { return string(a.person) }),
-		db.Column(people, func(a assignment) string { return document.VariantOf(a.person) }))
+		sliceutil.Map(drawn, func(c *cart) string { return string(c.id) }),
+		sliceutil.Map(drawn, func(c *cart) string { return string(c.draw) }),
+		sliceutil.Map(people, func(a assignment) string { return string(a.person) }),
+		sliceutil.Map(people, func(a assignment) string { return document.VariantOf(a.person) }))
 }
 
 // savePastActivity keeps the times that newer activity has replaced.
@@ -66,6 +67,6 @@ func (u *unit) savePastActivity(writes *pgx.Batch, changed []*cart) {
 	writes.Queue(`
 		INSERT INTO past_activity (store_id, cart_id, at) SELECT $1, * FROM unnest($2::text[], $3::timestamptz[])
 		ON CONFLICT DO NOTHING`, u.store.ID,
-		db.Column(touched, func(c *cart) string { return string(c.id) }),
+		sliceutil.Map(touched, func(c *cart) string { return string(c.id) }),
 		db.Times(touched, func(c *cart) time.Time { return c.stored.lastActivity }))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -34,10 +35,10 @@ func (e *Engine) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, query
 		if err != nil {
 			return err
 		}
-		if len(without(locked.People, shopper.People))+len(without(locked.Carts, shopper.Carts)) > 0 {
+		if len(sliceutil.Without(locked.People, shopper.People))+len(sliceutil.Without(locked.Carts, shopper.Carts)) > 0 {
 			return db.ErrRetry // the shopper gained something while we waited for the locks
 		}
-		erased.Shopper, theirs = locked, db.Column(locked.Carts, func(id shop.CartID) *cart { return u.carts[id] })
+		erased.Shopper, theirs = locked, sliceutil.Map(locked.Carts, func(id shop.CartID) *cart { return u.carts[id] })
 		u.detach(erased.People, theirs)
 		erased.EventNames, err = e.EventNames(ctx, tx, store, locked)
 		return err
@@ -60,7 +61,7 @@ func (u *unit) detach(people []shop.Identifier, theirs []*cart) {
 	for _, id := range people {
 		u.erasures[id] = shop.Erasure{}
 	}
-	others := without(slices.Collect(maps.Values(u.carts)), theirs)
+	others := sliceutil.Without(slices.Collect(maps.Values(u.carts)), theirs)
 	for _, c := range theirs {
 		u.setPeople(c, nil, nil)
 	}
@@ -79,6 +80,6 @@ func deleteShopper(writes *pgx.Batch, store shop.StoreID, shopper Shopper) {
 	for _, address := range slices.Concat(shopper.People, shopper.Shared) {
 		writes.Queue(`
 			DELETE FROM customer_addresses WHERE store_id = $1 AND address = $2 AND (customer_id = $3 OR customer_identifier = ANY($4))`,
-			store, address, db.Text(shopper.Customer), db.Texts(shopper.People))
+			store, address, db.Text(shopper.Customer), sliceutil.Strings(shopper.People))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -30,7 +31,7 @@ func (u *unit) empty(c *cart) {
 	u.setPeople(c, nil, nil)
 	u.log = slices.DeleteFunc(u.log, func(row logRow) bool { return row.cart == c.id })
 	u.newReads = slices.DeleteFunc(u.newReads, func(row readRow) bool { return row.cart == c.id })
-	u.newlyLeft = without(u.newlyLeft, []*cart{c})
+	u.newlyLeft = sliceutil.Without(u.newlyLeft, []*cart{c})
 	u.emptied = append(u.emptied, c)
 
 	state, reason := Suppressed, policy.OptedOut

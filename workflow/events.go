@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -207,7 +208,7 @@ func (u *unit) consentChanged(address shop.Identifier) {
 			people = append(people, c.people...)
 		}
 	}
-	u.advanceCartsOf(sortedSet(people))
+	u.advanceCartsOf(sliceutil.SortedSet(people))
 }
 
 func (u *unit) advanceCartsOf(people []shop.Identifier) {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -15,7 +16,7 @@ import (
 // identifiers, carts and messages, and the ids that providers gave them.
 func (e *Engine) EventNames(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper Shopper) ([]shop.Identifier, error) {
 	names, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
-		db.ForEach("$2", `SELECT recipient_id FROM recipient_ids WHERE store_id = $1 AND identifier = wanted`), store, db.Texts(shopper.People))
+		db.ForEach("$2", `SELECT recipient_id FROM recipient_ids WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(shopper.People))
 	if err != nil {
 		return nil, fmt.Errorf("list a shopper's ids: %w", err)
 	}
@@ -28,12 +29,12 @@ func (e *Engine) EventNames(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 			names = append(names, m.Names(e.config.Hasher, store)...)
 		}
 	}
-	return slices.Concat(shopper.People, db.Column(shopper.Carts, shop.CartID.Identifier), names), nil
+	return slices.Concat(shopper.People, sliceutil.Map(shopper.Carts, shop.CartID.Identifier), names), nil
 }
 
 // Orders returns some orders as they were last seen.
 func (e *Engine) Orders(ctx context.Context, store shop.StoreID, ids []shop.OrderID) ([]shop.Order, error) {
-	return db.Collect(ctx, e.config.Pool, scanOrder, ordersSQL, store, db.Texts(ids))
+	return db.Collect(ctx, e.config.Pool, scanOrder, ordersSQL, store, sliceutil.Strings(ids))
 }
 
 var ordersSQL = db.ForEach("$2", `

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -23,8 +24,8 @@ func (u *unit) noteLikeness(c *cart, items []shop.Item, activity time.Time) {
 	if !c.leftAt.IsZero() || len(items) == 0 || activity.IsZero() {
 		return
 	}
-	lines := db.Column(items, func(item shop.Item) string { return fmt.Sprint(item.Product, " ", item.Quantity) })
-	c.likeness, c.leftAt = db.LockKey(sortedSet(lines)...), activity.Truncate(time.Minute)
+	lines := sliceutil.Map(items, func(item shop.Item) string { return fmt.Sprint(item.Product, " ", item.Quantity) })
+	c.likeness, c.leftAt = db.LockKey(sliceutil.SortedSet(lines)...), activity.Truncate(time.Minute)
 	u.newlyLeft = append(u.newlyLeft, c)
 }
 
@@ -37,7 +38,7 @@ func saveCounts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 		SELECT $1, minute, likeness, count(*) FROM unnest($2::timestamptz[], $3::bigint[]) AS t (minute, likeness)
 		GROUP BY minute, likeness ORDER BY minute, likeness
 		ON CONFLICT (store_id, minute, likeness) DO UPDATE SET carts = c.carts + excluded.carts`, store,
-		db.Times(carts, func(c *cart) time.Time { return c.leftAt }), db.Column(carts, func(c *cart) int64 { return c.likeness }))
+		db.Times(carts, func(c *cart) time.Time { return c.leftAt }), sliceutil.Map(carts, func(c *cart) int64 { return c.likeness }))
 }
 
 // For each cart, the most look-alikes in any window that holds it; and, only if
@@ -55,7 +56,7 @@ const floodsSQL = `
 // findFloods marks those of the carts that came in a flood and have had no reminder yet.
 func (u *unit) findFloods(ctx context.Context, tx pgx.Tx, ids []shop.CartID) error {
 	limit := u.policy.Document.Flood
-	carts := slices.DeleteFunc(db.Column(ids, func(id shop.CartID) *cart { return u.carts[id] }), func(c *cart) bool {
+	carts := slices.DeleteFunc(sliceutil.Map(ids, func(id shop.CartID) *cart { return u.carts[id] }), func(c *cart) bool {
 		return c.likeness == 0 || c.leftAt.Sub(u.store.InstalledAt) < usualSpan || usedStep(c).Position > 0
 	})
 	if limit.Carts == 0 || len(carts) == 0 {
@@ -63,7 +64,7 @@ func (u *unit) findFloods(ctx context.Context, tx pgx.Tx, ids []shop.CartID) err
 	}
 	within := time.Duration(limit.Within)
 	flooded, err := db.Collect(ctx, tx, pgx.RowTo[int], floodsSQL, u.store.ID,
-		db.Times(carts, func(c *cart) time.Time { return c.leftAt }), db.Column(carts, func(c *cart) int64 { return c.likeness }),
+		db.Times(carts, func(c *cart) time.Time { return c.leftAt }), sliceutil.Map(carts, func(c *cart) int64 { return c.likeness }),
 		within, limit.Carts, float64(limit.TimesUsual)*within.Hours()/usualSpan.Hours(), usualSpan)
 	if err != nil {
 		return fmt.Errorf("look for floods: %w", err)

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -20,14 +21,14 @@ func (e *Engine) ForgetClosed(ctx context.Context, store shop.StoreID, before ti
 	closed := []State{Converted, Suppressed, Expired}
 	ids, err := db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.CartID], db.ForEach("$2", `
 		SELECT id FROM carts WHERE state = wanted AND store_id = $1 AND heard_at < $3 AND greatest(changed_at, last_activity) < $3
-		ORDER BY heard_at LIMIT $4`)+` LIMIT $4`, store, db.Texts(closed), before, cartsPerUnit)
+		ORDER BY heard_at LIMIT $4`)+` LIMIT $4`, store, sliceutil.Strings(closed), before, cartsPerUnit)
 	if err != nil || len(ids) == 0 {
 		return 0, err
 	}
 	err = db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error {
 		var old []*cart
 		if err := e.within(ctx, tx, store, scope{carts: ids}, func(u *unit) error {
-			old = slices.DeleteFunc(db.Column(ids, func(id shop.CartID) *cart { return u.carts[id] }), func(c *cart) bool {
+			old = slices.DeleteFunc(sliceutil.Map(ids, func(id shop.CartID) *cart { return u.carts[id] }), func(c *cart) bool {
 				return c == nil || !slices.Contains(closed, c.state) || !later(c.changedAt, c.lastActivity).Before(before)
 			})
 			for _, c := range old {
@@ -57,7 +58,7 @@ func deleteCarts(ctx context.Context, tx pgx.Tx, writes *pgx.Batch, store shop.S
 		deletePeople(writes, store, c.id, c.people)
 		writes.Queue(`DELETE FROM carts WHERE store_id = $1 AND id = $2`, store, c.id)
 	}
-	saveStateTotals(writes, store, db.Column(carts, func(c *cart) StateTotal { return StateTotal{c.state, c.reason, -1} }))
-	ids := db.Column(carts, func(c *cart) string { return string(c.id) })
+	saveStateTotals(writes, store, sliceutil.Map(carts, func(c *cart) StateTotal { return StateTotal{c.state, c.reason, -1} }))
+	ids := sliceutil.Map(carts, func(c *cart) string { return string(c.id) })
 	return db.DeleteBy(ctx, tx, writes, store, "cart_id", ids, "cart_people") // whose key does not begin with the cart
 }

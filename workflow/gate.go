@@ -13,6 +13,7 @@ import (
 
 	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -41,7 +42,7 @@ type petition struct {
 }
 
 func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]shop.Account, error) {
-	accounts, err := g.config.Stores.Sending(ctx, db.Column(lanes, func(lane outbox.Lane) shop.StoreID { return lane.Store }))
+	accounts, err := g.config.Stores.Sending(ctx, sliceutil.Map(lanes, func(lane outbox.Lane) shop.StoreID { return lane.Store }))
 	admitted := map[outbox.Lane]shop.Account{}
 	for _, lane := range lanes {
 		if account, ok := accounts[lane.Store][lane.Channel]; ok {
@@ -118,7 +119,7 @@ func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petiti
 		}
 		u.cause = byGate
 		// All the evidence first, since what was read for one cart may stop another.
-		heard := db.Column(petitions, u.hear)
+		heard := sliceutil.Map(petitions, u.hear)
 		begun := make([]*outbox.Message, len(petitions))
 		for i, p := range petitions {
 			switch {
@@ -153,7 +154,7 @@ var stopsSQL = `
 func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) (stopped []shop.Identifier, err error) {
 	messages := u.messageNames(slices.Collect(maps.Values(u.carts)))
 	names := slices.Concat(u.everyPerson(s), u.everyCart(s), u.channelNames(s), messages, []shop.Identifier{shop.Everyone})
-	err = tx.QueryRow(ctx, stopsSQL, u.store.ID, db.Texts(names), db.Texts(u.everyPerson(s))).
+	err = tx.QueryRow(ctx, stopsSQL, u.store.ID, sliceutil.Strings(names), sliceutil.Strings(u.everyPerson(s))).
 		Scan(&stopped, &u.store.Paused, &u.store.Hold, &u.store.Mode)
 	if err != nil {
 		return nil, fmt.Errorf("look for stops: %w", err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -63,7 +64,7 @@ func (e *Engine) ordersWithoutPerson(ctx context.Context, store shop.StoreID, li
 		SELECT wanted
 		WHERE NOT EXISTS (SELECT FROM order_people WHERE store_id = $1 AND order_id = wanted AND NOT starts_with(identifier, $3))
 			AND NOT EXISTS (SELECT FROM orders WHERE store_id = $1 AND id = wanted AND erased)`),
-		store, db.Column(listed, func(order shop.Order) string { return string(order.ID) }), shop.CartID("").Identifier())
+		store, sliceutil.Map(listed, func(order shop.Order) string { return string(order.ID) }), shop.CartID("").Identifier())
 }
 
 // recordOrder reads an order and applies it as its event would have been. It returns

@@ -12,6 +12,7 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -173,7 +174,7 @@ func (f fixture) wantMessages(cart fakesalla.Cart, want ...string) {
 func (f fixture) wantSteps(cart fakesalla.Cart, want ...int) {
 	f.t.Helper()
 	f.w.Settle()
-	if got := db.Column(f.Received(cart.Shopper), stepOf); !slices.Equal(got, want) {
+	if got := sliceutil.Map(f.Received(cart.Shopper), stepOf); !slices.Equal(got, want) {
 		f.t.Fatalf("the shopper got steps %v, want %v; the cart went %v", got, want, path(f.View(cart)))
 	}
 }
@@ -198,11 +199,11 @@ func stepOf(message fakeproviders.Attempt) (step int) {
 }
 
 func messages(view world.CartView) []string {
-	return db.Column(view.Messages, func(m world.MessageView) string { return fmt.Sprint(m.Step, " ", m.Channel, " ", m.Status) })
+	return sliceutil.Map(view.Messages, func(m world.MessageView) string { return fmt.Sprint(m.Step, " ", m.Channel, " ", m.Status) })
 }
 
 func path(view world.CartView) []string {
-	return db.Column(view.History, func(c world.ChangeView) string { return c.To })
+	return sliceutil.Map(view.History, func(c world.ChangeView) string { return c.To })
 }
 
 // hold takes a lock in Awda's database until it is released.

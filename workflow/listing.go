@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -39,7 +40,7 @@ func (s Summary) Position() Position { return Position{HeardAt: s.HeardAt, ID: s
 
 // Carts lists carts. It reads a page from each state's or reason's index, and merges them.
 func (e *Engine) Carts(ctx context.Context, store shop.StoreID, query Query) (carts []Summary, err error) {
-	wanted, matches := db.Texts(States()), `state = wanted`
+	wanted, matches := sliceutil.Strings(States()), `state = wanted`
 	if query.State != "" {
 		wanted = []string{string(query.State)}
 	}
@@ -79,11 +80,11 @@ func (e *Engine) Find(ctx context.Context, store shop.StoreID, text string) ([]S
 	person.Email, _ = shop.ParseEmail(text)
 	ids, err := db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.CartID],
 		db.ForEach("$2", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`)+` LIMIT $3`,
-		store, db.Texts(person.Identifiers(e.config.Hasher, store)), maxFound)
+		store, sliceutil.Strings(person.Identifiers(e.config.Hasher, store)), maxFound)
 	if err != nil {
 		return nil, err
 	}
-	carts, err := e.Lookup(ctx, store, sortedSet(ids, []shop.CartID{shop.CartID(id)}))
+	carts, err := e.Lookup(ctx, store, sliceutil.SortedSet(ids, []shop.CartID{shop.CartID(id)}))
 	slices.SortFunc(carts, func(a, b Summary) int { return b.HeardAt.Compare(a.HeardAt) })
 	return carts, err
 }
@@ -102,7 +103,7 @@ func (e *Engine) CartsStoppedBy(ctx context.Context, store shop.StoreID, names [
 	return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.CartID],
 		db.ForEach(`ARRAY(`+named+` UNION `+cartsOf(`ARRAY(`+theirPeople+`)`)+`)`,
 			`SELECT id FROM carts WHERE store_id = $1 AND id = wanted AND state = ANY($3)`)+` ORDER BY 1 LIMIT $4`,
-		store, db.Texts(names), db.Texts(openStates), maxFound)
+		store, sliceutil.Strings(names), sliceutil.Strings(openStates), maxFound)
 }
 
 // Backfill counts the carts from before a store went live, or would now, that a
@@ -117,5 +118,5 @@ func (e *Engine) Backfill(ctx context.Context, store shop.Store, document policy
 	return db.One(ctx, e.config.Pool, pgx.RowTo[int], `
 		SELECT count(*) FROM carts
 		WHERE store_id = $1 AND (state = ANY($2) OR reason = ANY($3) AND reason <> '') AND last_activity >= $4 AND last_activity < $5`,
-		store.ID, db.Texts([]State{Observed, Scheduled}), db.Texts(mendableReasons), since, start)
+		store.ID, sliceutil.Strings([]State{Observed, Scheduled}), sliceutil.Strings(mendableReasons), since, start)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -131,17 +132,17 @@ func saveLog(writes *pgx.Batch, store shop.StoreID, at time.Time, rows []logRow)
 			event_key, policy_version, read, facts, sealed_note)
 		SELECT $1, $2, * FROM unnest($3::text[], $4::int[], $5::bigint[], $6::text[], $7::text[], $8::text[], $9::text[],
 			$10::text[], $11::bytea[], $12::int[], $13::bigint[], $14::json[], $15::bytea[])`, store, at,
-		db.Column(rows, func(r logRow) string { return string(r.cart) }),
-		db.Column(rows, func(r logRow) int { return r.sequence }),
-		db.Column(rows, func(r logRow) pgtype.Int8 { return db.Int(r.attempt) }),
-		db.Column(rows, func(r logRow) string { return r.from }),
-		db.Column(rows, func(r logRow) string { return r.to }),
-		db.Column(rows, func(r logRow) string { return r.reason }),
-		db.Column(rows, func(r logRow) string { return r.actor }),
-		db.Column(rows, func(r logRow) string { return r.trigger }),
-		db.Column(rows, func(r logRow) []byte { return r.event }),
-		db.Column(rows, func(r logRow) int { return r.version }),
-		db.Column(rows, func(r logRow) pgtype.Int8 { return db.Int(r.read) }),
-		db.Column(rows, func(r logRow) []byte { return r.grounds }),
-		db.Column(rows, func(r logRow) []byte { return r.note }))
+		sliceutil.Map(rows, func(r logRow) string { return string(r.cart) }),
+		sliceutil.Map(rows, func(r logRow) int { return r.sequence }),
+		sliceutil.Map(rows, func(r logRow) pgtype.Int8 { return db.Int(r.attempt) }),
+		sliceutil.Map(rows, func(r logRow) string { return r.from }),
+		sliceutil.Map(rows, func(r logRow) string { return r.to }),
+		sliceutil.Map(rows, func(r logRow) string { return r.reason }),
+		sliceutil.Map(rows, func(r logRow) string { return r.actor }),
+		sliceutil.Map(rows, func(r logRow) string { return r.trigger }),
+		sliceutil.Map(rows, func(r logRow) []byte { return r.event }),
+		sliceutil.Map(rows, func(r logRow) int { return r.version }),
+		sliceutil.Map(rows, func(r logRow) pgtype.Int8 { return db.Int(r.read) }),
+		sliceutil.Map(rows, func(r logRow) []byte { return r.grounds }),
+		sliceutil.Map(rows, func(r logRow) []byte { return r.note }))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
 )
@@ -28,7 +29,7 @@ type lostAddresses struct {
 func (m *messagedAddresses) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	m.by = map[shop.Identifier][]shop.Identifier{}
 	reads.Queue(db.ForEach("$2", `SELECT identifier, address FROM messaged_addresses WHERE store_id = $1 AND identifier = wanted`),
-		store, db.Texts(people)).Query(func(rows pgx.Rows) error {
+		store, sliceutil.Strings(people)).Query(func(rows pgx.Rows) error {
 		var person, address shop.Identifier
 		_, err := pgx.ForEachRow(rows, []any{&person, &address}, func() error {
 			m.by[person] = append(m.by[person], address)
@@ -49,11 +50,11 @@ func (m *messagedAddresses) of(people []shop.Identifier) (addresses []shop.Ident
 // stoppedBy returns the people whom an opt-out of some addresses would stop.
 func (m *messagedAddresses) stoppedBy(addresses []shop.Identifier) (people []shop.Identifier) {
 	for person, messagedAt := range m.by {
-		if overlap(messagedAt, addresses) {
+		if sliceutil.Overlap(messagedAt, addresses) {
 			people = append(people, person)
 		}
 	}
-	return sortedSet(people)
+	return sliceutil.SortedSet(people)
 }
 
 // note lets the addresses stop a cart's people, if the cart's messages may have gone
@@ -84,14 +85,10 @@ func (u *unit) saveMessaged(ctx context.Context, tx pgx.Tx, writes *pgx.Batch) e
 			if address := to.Identifier(u.config.Hasher, u.store.ID); slices.Contains(lost.addresses, address) {
 				writes.Queue(`
 					INSERT INTO messaged_addresses (store_id, identifier, address) SELECT $1, unnest($2::text[]), $3
-					ON CONFLICT DO NOTHING`, u.store.ID, db.Texts(lost.people), address)
+					ON CONFLICT DO NOTHING`, u.store.ID, sliceutil.Strings(lost.people), address)
 			}
 		}
 	}
 	u.messaged.noted = nil
 	return nil
-}
-
-func overlap[T comparable](a, b []T) bool {
-	return slices.ContainsFunc(a, func(member T) bool { return slices.Contains(b, member) })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -24,7 +25,7 @@ type mute struct {
 func (l *muteList) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	l.known = map[shop.Identifier]mute{}
 	reads.Queue(db.ForEach("$2", `SELECT identifier, muted, as_of FROM customers WHERE store_id = $1 AND identifier = wanted`),
-		store, db.Texts(people)).Query(func(rows pgx.Rows) error {
+		store, sliceutil.Strings(people)).Query(func(rows pgx.Rows) error {
 		var (
 			customer shop.Identifier
 			row      mute
@@ -53,11 +54,11 @@ func (l *muteList) save(writes *pgx.Batch, store shop.StoreID) {
 	if len(l.changed) == 0 {
 		return
 	}
-	rows := sortedSet(l.changed)
+	rows := sliceutil.SortedSet(l.changed)
 	writes.Queue(`
 		INSERT INTO customers (store_id, identifier, muted, as_of) SELECT $1, * FROM unnest($2::text[], $3::bool[], $4::timestamptz[])
 		ON CONFLICT (store_id, identifier) DO UPDATE SET muted = excluded.muted, as_of = excluded.as_of`, store,
-		db.Texts(rows),
-		db.Column(rows, func(id shop.Identifier) bool { return l.known[id].muted }),
+		sliceutil.Strings(rows),
+		sliceutil.Map(rows, func(id shop.Identifier) bool { return l.known[id].muted }),
 		db.Times(rows, func(id shop.Identifier) time.Time { return l.known[id].asOf }))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -29,7 +29,7 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 	if err := e.findSubjects(ctx, tx, store, notices); err != nil {
 		return nil, err
 	}
-	ids := slices.Concat(db.Column(notices, func(n *placedNotice) []shop.RecipientID { return n.ids })...)
+	ids := slices.Concat(sliceutil.Map(notices, func(n *placedNotice) []shop.RecipientID { return n.ids })...)
 	book, err := e.loadRecipients(ctx, tx, store, ids)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (e *Engine) noticeHandler(store shop.StoreID, n *placedNotice) (h handler) 
 }
 
 func (e *Engine) identifiers(store shop.StoreID, addresses []shop.Address) []shop.Identifier {
-	return db.Column(addresses, func(address shop.Address) shop.Identifier { return address.Identifier(e.config.Hasher, store) })
+	return sliceutil.Map(addresses, func(address shop.Address) shop.Identifier { return address.Identifier(e.config.Hasher, store) })
 }
 
 func objectionIn(notice outbox.Notice, address shop.Address) shop.Objection {

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -44,7 +44,7 @@ func (e *Engine) noticesIn(store shop.StoreID, events []inbox.Event) (notices []
 
 // findSubjects finds each notice's message and, where that matters, whom it was for.
 func (e *Engine) findSubjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*placedNotice) error {
-	subjects, err := e.config.Outbox.Subjects(ctx, tx, store, db.Column(notices, func(n *placedNotice) outbox.Notice { return n.Notice }))
+	subjects, err := e.config.Outbox.Subjects(ctx, tx, store, sliceutil.Map(notices, func(n *placedNotice) outbox.Notice { return n.Notice }))
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (e *Engine) findAddressees(ctx context.Context, tx pgx.Tx, store shop.Store
 	if len(notices) == 0 {
 		return nil
 	}
-	subjects := db.Column(notices, func(n *placedNotice) outbox.Subject { return n.subject })
+	subjects := sliceutil.Map(notices, func(n *placedNotice) outbox.Subject { return n.subject })
 	addressees, err := e.config.Outbox.Addressees(ctx, tx, store, subjects)
 	if err != nil {
 		return fmt.Errorf("find whom the notices' messages were for: %w", err)
@@ -98,7 +98,7 @@ func (n *placedNotice) place(book *recipientBook) (handlers []handler, err error
 	}
 	n.addresses = known
 	if n.addressee == "" && n.Address != "" {
-		n.addresses = sortedSet(known, []shop.Address{n.Address})
+		n.addresses = sliceutil.SortedSet(known, []shop.Address{n.Address})
 	}
 	for _, address := range n.addresses {
 		handlers = append(handlers, book.tie(address, n.ids))

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -50,7 +51,7 @@ func (b *orderBook) load(reads *pgx.Batch, store shop.StoreID, names []shop.Iden
 	b.placedAt, b.of = map[shop.OrderID]time.Time{}, map[shop.Identifier][]shop.OrderID{}
 	reads.Queue(db.ForEach("$2", `
 		SELECT identifier, order_id, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id)
-		FROM order_people WHERE store_id = $1 AND identifier = wanted`), store, db.Texts(names)).Query(func(rows pgx.Rows) error {
+		FROM order_people WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(names)).Query(func(rows pgx.Rows) error {
 		var (
 			name     shop.Identifier
 			id       shop.OrderID
@@ -129,25 +130,25 @@ func (b *orderBook) save(writes *pgx.Batch, store shop.StoreID) {
 		return
 	}
 	writes.Queue(saveOrdersSQL, store,
-		db.Column(rows, func(s orderSighting) string { return string(s.order.ID) }),
+		sliceutil.Map(rows, func(s orderSighting) string { return string(s.order.ID) }),
 		db.Times(rows, func(s orderSighting) time.Time { return s.order.PlacedAt }),
 		db.Times(rows, func(s orderSighting) time.Time { return s.asOf }),
-		db.Column(rows, func(s orderSighting) string { return s.order.Number }),
-		db.Column(rows, func(s orderSighting) string { return s.order.Status }),
-		db.Column(rows, func(s orderSighting) string { return s.order.Total.Amount }),
-		db.Column(rows, func(s orderSighting) string { return s.order.Total.Currency }),
-		db.Column(rows, func(s orderSighting) string { return s.order.PaymentMethod }),
-		db.Column(rows, func(s orderSighting) bool { return s.order.PendingPayment }),
-		db.Column(rows, func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }),
-		db.Column(rows, func(s orderSighting) string { return s.order.Discount.Amount }),
-		db.Column(rows, func(s orderSighting) string { return string(s.customer) }),
-		db.Column(rows, func(s orderSighting) bool { return s.erased }))
+		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Number }),
+		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Status }),
+		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Total.Amount }),
+		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Total.Currency }),
+		sliceutil.Map(rows, func(s orderSighting) string { return s.order.PaymentMethod }),
+		sliceutil.Map(rows, func(s orderSighting) bool { return s.order.PendingPayment }),
+		sliceutil.Map(rows, func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }),
+		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Discount.Amount }),
+		sliceutil.Map(rows, func(s orderSighting) string { return string(s.customer) }),
+		sliceutil.Map(rows, func(s orderSighting) bool { return s.erased }))
 	writes.Queue(`
 		INSERT INTO order_people (store_id, identifier, order_id)
 		SELECT $1, string_to_table(names, ' '), id FROM unnest($2::text[], $3::text[]) AS t (id, names)
 		ON CONFLICT DO NOTHING`, store,
-		db.Column(rows, func(s orderSighting) string { return string(s.order.ID) }),
-		db.Column(rows, func(s orderSighting) string { return db.Words(s.names) }))
+		sliceutil.Map(rows, func(s orderSighting) string { return string(s.order.ID) }),
+		sliceutil.Map(rows, func(s orderSighting) string { return db.Words(s.names) }))
 }
 
 // jsonList encodes texts as a JSON array, and none as NULL.

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -42,7 +43,7 @@ var ownersSQL = db.ForEach("$2", `SELECT * FROM (
 
 func (o *addressOwners) load(reads *pgx.Batch, store shop.StoreID, hasher shop.Hasher, addresses []shop.Identifier) {
 	o.of = map[shop.Identifier][]owner{}
-	reads.Queue(ownersSQL, store, db.Texts(addresses), ownersLoaded).Query(func(rows pgx.Rows) error {
+	reads.Queue(ownersSQL, store, sliceutil.Strings(addresses), ownersLoaded).Query(func(rows pgx.Rows) error {
 		var (
 			address shop.Identifier
 			row     owner
@@ -92,8 +93,8 @@ func (o *addressOwners) save(writes *pgx.Batch, store shop.StoreID) {
 	writes.Queue(`
 		INSERT INTO customer_addresses (store_id, address, customer_id)
 		SELECT $1, * FROM unnest($2::text[], $3::text[]) ORDER BY 2, 3 ON CONFLICT DO NOTHING`, store,
-		db.Column(o.added, func(row ownedAddress) string { return string(row.address) }),
-		db.Column(o.added, func(row ownedAddress) string { return string(row.id) }))
+		sliceutil.Map(o.added, func(row ownedAddress) string { return string(row.address) }),
+		sliceutil.Map(o.added, func(row ownedAddress) string { return string(row.id) }))
 }
 
 // searchable returns a person as the store is asked for their orders. A guest is

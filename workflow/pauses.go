@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -92,7 +92,7 @@ func (u *unit) excuseLater(ctx context.Context, tx pgx.Tx, messages []shop.Messa
 }
 
 func excuseHandler(event shop.AccountFailed) (h handler) {
-	h.carts = db.Column(event.Messages, func(m shop.MessageRef) shop.CartID { return m.Cart })
+	h.carts = sliceutil.Map(event.Messages, func(m shop.MessageRef) shop.CartID { return m.Cart })
 	h.apply = func(u *unit) {
 		for _, ref := range event.Messages {
 			if c := u.carts[ref.Cart]; c != nil { // it may have been erased

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/testkit/providertest"
@@ -363,7 +363,7 @@ func TestFailuresByCallbackPauseTheAccount(t *testing.T) {
 func TestCapOnOnePersonByCallbackPausesNothing(t *testing.T) {
 	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenWhatsApp)
 	f.abandonInTurn(5)
-	f.CallBack(shop.WhatsApp, db.Column(account.Attempts(), func(a fakeproviders.Attempt) fakeproviders.Callback {
+	f.CallBack(shop.WhatsApp, sliceutil.Map(account.Attempts(), func(a fakeproviders.Attempt) fakeproviders.Callback {
 		return account.FailedWith(a, metaMarketingCap)
 	})...)
 	f.wantAlerts()

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -60,7 +60,7 @@ func (u *unit) identify(c *cart, person shop.Person) {
 	}
 	c.customer = cmp.Or(person.Customer, c.customer)
 	u.borrow(c, people)
-	u.setPeople(c, c.people, without(c.borrowed, people))
+	u.setPeople(c, c.people, sliceutil.Without(c.borrowed, people))
 }
 
 // borrow gives a cart some identifiers and their aliases, as a customer's record ties them to it.
@@ -76,10 +76,10 @@ func (u *unit) setPeople(c *cart, people, borrowed []shop.Identifier) {
 	if slices.Equal(people, c.people) && slices.Equal(borrowed, c.borrowed) {
 		return
 	}
-	for _, lost := range without(c.people, people) {
-		u.byPerson[lost] = without(u.byPerson[lost], []*cart{c})
+	for _, lost := range sliceutil.Without(c.people, people) {
+		u.byPerson[lost] = sliceutil.Without(u.byPerson[lost], []*cart{c})
 	}
-	for _, gained := range without(people, c.people) {
+	for _, gained := range sliceutil.Without(people, c.people) {
 		u.byPerson[gained] = append(u.byPerson[gained], c)
 	}
 	c.people, c.borrowed = people, borrowed
@@ -89,7 +89,7 @@ func (u *unit) setPeople(c *cart, people, borrowed []shop.Identifier) {
 // ownPeople returns the identifiers that the cart itself has been seen with.
 func (u *unit) ownPeople(c *cart) []shop.Identifier {
 	customer := c.customer.Identifier(u.config.Hasher, u.store.ID)
-	return without(c.people, without(c.borrowed, []shop.Identifier{customer}))
+	return sliceutil.Without(c.people, sliceutil.Without(c.borrowed, []shop.Identifier{customer}))
 }
 
 // cartsOf returns the carts that bear any of the identifiers, each once.
@@ -139,17 +139,17 @@ type cartPerson struct {
 func savePeople(writes *pgx.Batch, store shop.StoreID, changed []*cart) {
 	var gained []cartPerson
 	for _, c := range changed {
-		for _, person := range without(c.people, c.storedPeople) {
+		for _, person := range sliceutil.Without(c.people, c.storedPeople) {
 			gained = append(gained, cartPerson{c.id, person})
 		}
-		deletePeople(writes, store, c.id, without(c.storedPeople, c.people))
+		deletePeople(writes, store, c.id, sliceutil.Without(c.storedPeople, c.people))
 	}
 	if len(gained) == 0 {
 		return
 	}
 	writes.Queue(`INSERT INTO cart_people (store_id, identifier, cart_id) SELECT $1, * FROM unnest($2::text[], $3::text[])`, store,
-		db.Column(gained, func(r cartPerson) string { return string(r.person) }),
-		db.Column(gained, func(r cartPerson) string { return string(r.cart) }))
+		sliceutil.Map(gained, func(r cartPerson) string { return string(r.person) }),
+		sliceutil.Map(gained, func(r cartPerson) string { return string(r.cart) }))
 }
 
 func deletePeople(writes *pgx.Batch, store shop.StoreID, cart shop.CartID, people []shop.Identifier) {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -41,6 +42,6 @@ func (e *Engine) Reach(ctx context.Context, store shop.StoreID) (Reach, error) {
 		FROM (`+db.ForEach("$2", `SELECT * FROM (
 			SELECT arm, reason, heard_at FROM carts WHERE state = wanted AND store_id = $1 AND heard_at > $3 ORDER BY heard_at DESC LIMIT $4) c`)+`
 			ORDER BY heard_at DESC LIMIT $4) latest`,
-		store, db.Texts(states), e.config.Now().Add(-reachPeriod), reachSample, policy.NoConsent, policy.NoChannel,
-		db.Texts([]policy.Reason{policy.NoAddress, policy.Undeliverable, policy.OptedOut}))
+		store, sliceutil.Strings(states), e.config.Now().Add(-reachPeriod), reachSample, policy.NoConsent, policy.NoChannel,
+		sliceutil.Strings([]policy.Reason{policy.NoAddress, policy.Undeliverable, policy.OptedOut}))
 }

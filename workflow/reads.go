@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -144,8 +145,8 @@ func (u *unit) loadSnapshots(reads *pgx.Batch) {
 	reads.Queue(`
 		SELECT id, (SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = t.id AND number = t.number)
 		FROM unnest($2::text[], $3::int[]) AS t (id, number)`, u.store.ID,
-		db.Column(carts, func(c *cart) string { return string(c.id) }),
-		db.Column(carts, func(c *cart) int { return c.snapshotRead }),
+		sliceutil.Map(carts, func(c *cart) string { return string(c.id) }),
+		sliceutil.Map(carts, func(c *cart) int { return c.snapshotRead }),
 	).Query(func(rows pgx.Rows) error {
 		var (
 			id      shop.CartID
@@ -166,10 +167,10 @@ func saveReads(writes *pgx.Batch, store shop.StoreID, rows []readRow) {
 	writes.Queue(`
 		INSERT INTO cart_reads (store_id, cart_id, number, at, trigger, result, snapshot)
 		SELECT $1, * FROM unnest($2::text[], $3::int[], $4::timestamptz[], $5::text[], $6::text[], $7::json[])`, store,
-		db.Column(rows, func(r readRow) string { return string(r.cart) }),
-		db.Column(rows, func(r readRow) int { return r.number }),
+		sliceutil.Map(rows, func(r readRow) string { return string(r.cart) }),
+		sliceutil.Map(rows, func(r readRow) int { return r.number }),
 		db.Times(rows, func(r readRow) time.Time { return r.at }),
-		db.Column(rows, func(r readRow) string { return r.trigger }),
-		db.Column(rows, func(r readRow) string { return r.result }),
-		db.Column(rows, func(r readRow) []byte { return r.snapshot }))
+		sliceutil.Map(rows, func(r readRow) string { return r.trigger }),
+		sliceutil.Map(rows, func(r readRow) string { return r.result }),
+		sliceutil.Map(rows, func(r readRow) []byte { return r.snapshot }))
 }

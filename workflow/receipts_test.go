@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -27,14 +27,14 @@ var (
 // receipts has an account report on a message, one callback for each status.
 func (f fixture) receipts(account *fakeproviders.Account, message fakeproviders.Attempt, statuses ...fakeproviders.Status) {
 	f.t.Helper()
-	f.CallBack(account.Channel, db.Column(statuses, func(s fakeproviders.Status) fakeproviders.Callback { return account.Receipt(message, s) })...)
+	f.CallBack(account.Channel, sliceutil.Map(statuses, func(s fakeproviders.Status) fakeproviders.Callback { return account.Receipt(message, s) })...)
 }
 
 // wantStatuses checks every status that the cart's first message has had.
 func (f fixture) wantStatuses(cart fakesalla.Cart, want ...string) {
 	f.t.Helper()
 	f.w.Settle()
-	got := db.Column(f.View(cart).Messages[0].History, func(c world.ChangeView) string { return c.To })
+	got := sliceutil.Map(f.View(cart).Messages[0].History, func(c world.ChangeView) string { return c.To })
 	if !slices.Equal(got, want) {
 		f.t.Fatalf("the message went %q, want %q", got, want)
 	}

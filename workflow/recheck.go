@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -29,7 +30,7 @@ func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		SELECT id FROM carts
 		WHERE store_id = $1 AND id > $2 AND (state = ANY($3) OR reason = ANY($4) AND last_activity > $6)
 		ORDER BY id LIMIT $5`,
-		store, change.After, db.Texts(openAnd(ReviewRequired)), db.Texts(mendableReasons), cartsPerUnit,
+		store, change.After, sliceutil.Strings(openAnd(ReviewRequired)), sliceutil.Strings(mendableReasons), cartsPerUnit,
 		e.config.Now().Add(-time.Duration(current.Document.MaxCartAge)))
 	if err != nil {
 		return nil, fmt.Errorf("page through carts: %w", err)

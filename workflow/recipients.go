@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
 )
@@ -38,7 +39,7 @@ func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.Store
 		return b, nil
 	}
 	var (
-		wanted = sortedSet(db.Column(ids, func(id shop.RecipientID) string { return string(id.Identifier) }))
+		wanted = sliceutil.SortedSet(sliceutil.Map(ids, func(id shop.RecipientID) string { return string(id.Identifier) }))
 		reads  pgx.Batch
 		id     shop.Identifier
 		sealed []byte
@@ -72,7 +73,7 @@ func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.Store
 
 // addressesOf returns the addresses to which any of the ids is tied.
 func (b *recipientBook) addressesOf(ids []shop.RecipientID) []shop.Address {
-	return sortedSet(db.Column(ids, func(id shop.RecipientID) []shop.Address { return b.addresses[id.Identifier] })...)
+	return sliceutil.SortedSet(sliceutil.Map(ids, func(id shop.RecipientID) []shop.Address { return b.addresses[id.Identifier] })...)
 }
 
 // tie notes that the ids are those of an address's owner. Its handler keeps the ties, and
@@ -172,5 +173,5 @@ func (e *Engine) RecipientIDs(ctx context.Context, store shop.StoreID, addresses
 		SELECT kind, seen_at, false FROM recipient_ids WHERE store_id = $1 AND identifier = wanted
 		UNION ALL
 		SELECT kind, at, true FROM recipient_stops WHERE store_id = $1 AND identifier = wanted AND wanted <> ''`)+` ORDER BY 2, 1`,
-		store, db.Texts(addresses))
+		store, sliceutil.Strings(addresses))
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -65,7 +65,7 @@ func TestHistoryExplainsEachChange(t *testing.T) {
 		{"pending", "", "awda", "verification", 2, 1},
 		{"sending", "", "awda", "gate", 2, 2},
 		{"sent", "", "provider", "reply", 2, 2},
-	}, db.Column(slices.Concat(view.History, view.Messages[0].History), brief)); diff != "" {
+	}, sliceutil.Map(slices.Concat(view.History, view.Messages[0].History), brief)); diff != "" {
 		t.Errorf("history (-want +got):\n%s", diff)
 	}
 

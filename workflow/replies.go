@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
@@ -44,7 +45,7 @@ func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	now := e.config.Now()
 	for _, n := range notices {
 		if n.Kind == providers.Reply && n.Text != "" {
-			writes.Queue(keepReplySQL, store, n.subject.Cart, n.subject.Attempt, db.Texts(e.identifiers(store, n.addresses)), n.Channel,
+			writes.Queue(keepReplySQL, store, n.subject.Cart, n.subject.Attempt, sliceutil.Strings(e.identifiers(store, n.addresses)), n.Channel,
 				now.Add(-replyWindow), now, e.config.Sealer.Seal(store, []byte(n.Text)), repliesPerCart)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -18,7 +18,7 @@ func (g gate) Record(ctx context.Context, report outbox.Report) error {
 }
 
 func (e *Engine) recordReports(ctx context.Context, store shop.StoreID, reports []outbox.Report) ([]struct{}, error) {
-	s := scope{carts: db.Column(reports, func(r outbox.Report) shop.CartID { return r.Cart }), claimed: true}
+	s := scope{carts: sliceutil.Map(reports, func(r outbox.Report) shop.CartID { return r.Cart }), claimed: true}
 	return make([]struct{}, len(reports)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		for _, report := range reports {
 			u.recordReport(report)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -44,14 +44,14 @@ func (e *Engine) lookAgain(ctx context.Context, store shop.StoreID, requests []l
 	last := slices.MaxFunc(requests, func(a, b lookRequest) int { return a.deadline.Compare(b.deadline) })
 	ctx, cancel := context.WithDeadline(ctx, last.deadline)
 	defer cancel()
-	s := scope{carts: db.Column(requests, func(r lookRequest) shop.CartID { return r.claim.Cart })}
+	s := scope{carts: sliceutil.Map(requests, func(r lookRequest) shop.CartID { return r.claim.Cart })}
 	err = e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		at := time.Now()
 		stopped, err := u.stops(ctx, tx, s)
 		if err != nil {
 			return err
 		}
-		looks = db.Column(requests, func(r lookRequest) outbox.Look {
+		looks = sliceutil.Map(requests, func(r lookRequest) outbox.Look {
 			return outbox.Look{At: at, Obstacle: string(u.obstacleToCall(r.claim, stopped))}
 		})
 		return errOnlyLooked
@@ -114,7 +114,7 @@ func (g gate) TakeBack(ctx context.Context, claim outbox.Claim, reason string) e
 }
 
 func (e *Engine) takeBack(ctx context.Context, store shop.StoreID, permits []unusedPermit) ([]struct{}, error) {
-	s := scope{carts: db.Column(permits, func(p unusedPermit) shop.CartID { return p.claim.Cart })}
+	s := scope{carts: sliceutil.Map(permits, func(p unusedPermit) shop.CartID { return p.claim.Cart })}
 	return make([]struct{}, len(permits)), e.transact(ctx, store, s, func(_ pgx.Tx, u *unit) error {
 		u.cause = bySecondLook
 		for _, permit := range permits {

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -52,7 +53,7 @@ func (t trace) sameCustomer(other trace) bool {
 	case other.customer != "":
 		return slices.Contains(t.people, other.customer)
 	}
-	return len(t.people)-len(without(t.people, other.people)) > 1 // an address alone proves nothing
+	return len(t.people)-len(sliceutil.Without(t.people, other.people)) > 1 // an address alone proves nothing
 }
 
 // shopperSearch follows a shopper's identifiers from trace to trace, and stops at
@@ -89,12 +90,12 @@ func (e *Engine) FindShopper(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	if !known {
 		return Shopper{}, shop.FieldErrors{{Field: "customer", Problem: "has not been seen with this address"}}
 	}
-	s.People, s.Shared, s.Carts, s.Orders = sortedSet(s.People), sortedSet(s.Shared), sortedSet(s.Carts), sortedSet(s.Orders)
+	s.People, s.Shared, s.Carts, s.Orders = sliceutil.SortedSet(s.People), sliceutil.SortedSet(s.Shared), sliceutil.SortedSet(s.Carts), sliceutil.SortedSet(s.Orders)
 	return s.Shopper, nil
 }
 
 func whichCustomer(customers []trace) error {
-	ids := sortedSet(db.Column(customers, func(t trace) string { return cmp.Or(string(t.id), "?") }))
+	ids := sliceutil.SortedSet(sliceutil.Map(customers, func(t trace) string { return cmp.Or(string(t.id), "?") }))
 	if len(customers) > maxOwners {
 		ids = append(ids, "…")
 	}
@@ -159,7 +160,7 @@ func manyGuests(traces []trace, theirs func(trace) bool) bool {
 			addresses = append(addresses, t.people...)
 		}
 	}
-	return len(sortedSet(addresses)) > 1+maxOwners
+	return len(sliceutil.SortedSet(addresses)) > 1+maxOwners
 }
 
 func (s *shopperSearch) take(t trace) {
@@ -202,7 +203,7 @@ func (s *shopperSearch) tracesOf(ctx context.Context, tx pgx.Tx, id shop.Identif
 		var borrowed []shop.Identifier
 		err = row.Scan(&t.cart, &t.order, &t.id, &t.customer, &t.people, &borrowed, &t.unnamed)
 		t.customer = cmp.Or(t.customer, t.id.Identifier(s.hasher, s.store))
-		t.people = without(t.people, borrowed)
+		t.people = sliceutil.Without(t.people, borrowed)
 		t.unnamed = t.unnamed && t.customer == "" && len(t.people) > 2
 		return t, err
 	}, tracesSQL, s.store, id, db.Text(customer), ownersLoaded)

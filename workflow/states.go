@@ -8,7 +8,7 @@ import (
 
 	"github.com/looplab/fsm"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 )
 
 // State is where a cart is in the workflow.
@@ -52,7 +52,7 @@ var transitions = fsm.Events{
 }
 
 func enter(to State, from ...State) fsm.EventDesc {
-	return fsm.EventDesc{Name: string(to), Src: db.Texts(from), Dst: string(to)}
+	return fsm.EventDesc{Name: string(to), Src: sliceutil.Strings(from), Dst: string(to)}
 }
 
 // Building a machine costs far more than a transition, so they are reused.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -45,7 +46,7 @@ func (e *Engine) wake(ctx context.Context, store shop.StoreID) (more bool, err e
 		})
 	}
 	if err = wake(due...); err != nil && !db.Unavailable(err) { // one cart must not hold the rest back
-		err = errors.Join(db.Column(due, func(id shop.CartID) error { return wake(id) })...)
+		err = errors.Join(sliceutil.Map(due, func(id shop.CartID) error { return wake(id) })...)
 	}
 	return len(due) == cartsPerUnit, err
 }

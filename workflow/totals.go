@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -65,11 +66,11 @@ func (u *unit) saveTotals(writes *pgx.Batch, changed []*cart) {
 			GROUP BY day, event, currency ORDER BY day, event, currency
 			ON CONFLICT (store_id, day, event, currency, slot) DO UPDATE SET count = t.count + excluded.count, amount = t.amount + excluded.amount`,
 			u.store.ID,
-			db.Column(events, func(e dayEvent) string { return e.at.In(u.store.Zone).Format(time.DateOnly) }),
-			db.Column(events, func(e dayEvent) string { return e.event }),
-			db.Column(events, func(e dayEvent) string { return e.value.Currency }),
-			db.Column(events, func(e dayEvent) int { return e.count }),
-			db.Column(events, func(e dayEvent) string { return cmp.Or(e.value.Amount, "0") }))
+			sliceutil.Map(events, func(e dayEvent) string { return e.at.In(u.store.Zone).Format(time.DateOnly) }),
+			sliceutil.Map(events, func(e dayEvent) string { return e.event }),
+			sliceutil.Map(events, func(e dayEvent) string { return e.value.Currency }),
+			sliceutil.Map(events, func(e dayEvent) int { return e.count }),
+			sliceutil.Map(events, func(e dayEvent) string { return cmp.Or(e.value.Amount, "0") }))
 	}
 }
 
@@ -80,9 +81,9 @@ func saveStateTotals(writes *pgx.Batch, store shop.StoreID, states []StateTotal)
 			SELECT $1, state, reason, `+totalsSlot+`, sum(carts) FROM unnest($2::text[], $3::text[], $4::int[]) AS c (state, reason, carts)
 			GROUP BY state, reason ORDER BY state, reason
 			ON CONFLICT (store_id, state, reason, slot) DO UPDATE SET carts = t.carts + excluded.carts`, store,
-			db.Column(states, func(s StateTotal) string { return string(s.State) }),
-			db.Column(states, func(s StateTotal) string { return string(s.Reason) }),
-			db.Column(states, func(s StateTotal) int { return s.Carts }))
+			sliceutil.Map(states, func(s StateTotal) string { return string(s.State) }),
+			sliceutil.Map(states, func(s StateTotal) string { return string(s.Reason) }),
+			sliceutil.Map(states, func(s StateTotal) int { return s.Carts }))
 	}
 }
 

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -101,8 +101,8 @@ func (u *unit) lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope)
 		carts []*cart
 		locks pgx.Batch
 	)
-	lockPeople(&locks, store, slices.Concat(people, db.Column(s.carts, shop.CartID.Identifier)))
-	db.Queue(&locks, &carts, scanCart, lockCartsSQL, store, db.Texts(s.carts), db.Texts(people))
+	lockPeople(&locks, store, slices.Concat(people, sliceutil.Map(s.carts, shop.CartID.Identifier)))
+	db.Queue(&locks, &carts, scanCart, lockCartsSQL, store, sliceutil.Strings(s.carts), sliceutil.Strings(people))
 	if err := tx.SendBatch(ctx, &locks).Close(); err != nil {
 		return fmt.Errorf("lock people and carts: %w", err)
 	}
@@ -137,18 +137,18 @@ func (u *unit) findPeople(ctx context.Context, tx pgx.Tx, store shop.StoreID, s 
 	// Otherwise every statement of a small unit is planned anew, which costs more than running it.
 	reads.Queue(`SET LOCAL plan_cache_mode = force_generic_plan`)
 	db.Queue(&reads, &known, pgx.RowTo[shop.Identifier],
-		db.ForEach("$2", `SELECT unnest(identifiers) FROM carts WHERE store_id = $1 AND id = wanted`), store, db.Texts(s.carts))
+		db.ForEach("$2", `SELECT unnest(identifiers) FROM carts WHERE store_id = $1 AND id = wanted`), store, sliceutil.Strings(s.carts))
 	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
 		return nil, err
 	}
-	people := sortedSet(known, s.people)
+	people := sliceutil.SortedSet(known, s.people)
 	err := u.aliases.load(ctx, tx, store, people)
-	return sortedSet(u.aliases.expand(people)), err
+	return sliceutil.SortedSet(u.aliases.expand(people)), err
 }
 
 func lockPeople(locks *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
-	keys := db.Column(people, func(person shop.Identifier) int64 { return db.LockKey(string(store), string(person)) })
-	locks.Queue(`SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) key`, sortedSet(keys))
+	keys := sliceutil.Map(people, func(person shop.Identifier) int64 { return db.LockKey(string(store), string(person)) })
+	locks.Queue(`SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) key`, sliceutil.SortedSet(keys))
 }
 
 // loadFacts runs after the locks, so it sees whatever their last holder wrote.
@@ -179,12 +179,12 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 }
 
 func (u *unit) everyPerson(s scope) []shop.Identifier {
-	people := sortedSet(slices.Collect(maps.Keys(u.byPerson)), u.aliases.expand(s.people))
-	return sortedSet(people, u.messaged.of(people))
+	people := sliceutil.SortedSet(slices.Collect(maps.Keys(u.byPerson)), u.aliases.expand(s.people))
+	return sliceutil.SortedSet(people, u.messaged.of(people))
 }
 
 func (u *unit) everyCart(s scope) []shop.Identifier {
-	return db.Column(sortedSet(slices.Collect(maps.Keys(u.carts)), s.carts), shop.CartID.Identifier)
+	return sliceutil.Map(sliceutil.SortedSet(slices.Collect(maps.Keys(u.carts)), s.carts), shop.CartID.Identifier)
 }
 
 func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
@@ -228,14 +228,4 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	return u.passOn(ctx, tx)
-}
-
-func without[T comparable](list, unwanted []T) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(member T) bool { return slices.Contains(unwanted, member) })
-}
-
-func sortedSet[T cmp.Ordered](lists ...[]T) []T {
-	set := slices.Concat(lists...)
-	slices.Sort(set)
-	return slices.Compact(set)
 }

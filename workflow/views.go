@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
@@ -87,7 +88,7 @@ func (e *Engine) Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (
 // Lookup returns where each of some carts stands, leaving out unknown ones.
 func (e *Engine) Lookup(ctx context.Context, store shop.StoreID, ids []shop.CartID) ([]Summary, error) {
 	return db.Collect(ctx, e.config.Pool, scanSummary,
-		db.ForEach("$2", `SELECT `+summaryColumns+` FROM carts c WHERE store_id = $1 AND id = wanted`), store, db.Texts(ids))
+		db.ForEach("$2", `SELECT `+summaryColumns+` FROM carts c WHERE store_id = $1 AND id = wanted`), store, sliceutil.Strings(ids))
 }
 
 func summary(ctx context.Context, q db.Querier, store shop.StoreID, id shop.CartID) (Summary, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/embeddedpg"
 	"github.com/awda/awda/internal/base/netguard"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -176,7 +177,7 @@ func (p *parts) checkDatabase(ctx context.Context) error {
 	if err := db.Writable(ctx, p.pool); err != nil {
 		problems = append(problems, err.Error()+"; see that it is the primary, has disk space, and has default_transaction_read_only off")
 	}
-	return errors.Join(append(db.Column(problems, errors.New), err)...)
+	return errors.Join(append(sliceutil.Map(problems, errors.New), err)...)
 }
 
 func (p *parts) checkFleet(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -36,7 +37,7 @@ func (l *Ledger) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, erasu
 		INSERT INTO consents (store_id, identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence,
 			dated, imported, at, last_at, kept_at, actor, recorded_at)
 		SELECT $1, unnest(array_remove($2::text[], $3)), $4, $5, $6, $7, $8, $9, $5, false, false, $10, $10, $10, $11, $10`,
-		store, db.Texts(erasure.People), erasure.Customer, erasureDigest, blank, shop.SMS, Marketing, Revoked,
+		store, sliceutil.Strings(erasure.People), erasure.Customer, erasureDigest, blank, shop.SMS, Marketing, Revoked,
 		l.config.Sealer.Seal(store, []byte("erasure")), now, erasure.Actor)
 	// A second erasure finds only the address that it was given. It joins the first, so that one consent still ends both.
 	writes.Queue(`
@@ -46,7 +47,7 @@ func (l *Ledger) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, erasu
 		SELECT $1, erased, $4, $5 OR EXISTS (SELECT FROM earlier WHERE of_customer)
 		FROM (SELECT unnest($2::text[] || $3::text[]) UNION SELECT erased FROM earlier) t (erased)
 		ON CONFLICT (store_id, erased) DO UPDATE SET at = excluded.at, of_customer = excluded.of_customer`,
-		store, db.Texts(erasure.People), db.Texts(db.Column(erasure.Carts, shop.CartID.Identifier)), now, erasure.OfCustomer)
+		store, sliceutil.Strings(erasure.People), sliceutil.Strings(sliceutil.Map(erasure.Carts, shop.CartID.Identifier)), now, erasure.OfCustomer)
 	return tx.SendBatch(ctx, &writes).Close()
 }
 
@@ -55,7 +56,7 @@ func (l *Ledger) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, erasu
 func (*Ledger) QueueErasures(reads *pgx.Batch, store shop.StoreID, ids []shop.Identifier) shop.Erasures {
 	erasures := shop.Erasures{}
 	reads.Queue(db.ForEach("$2", `SELECT erased, of_customer FROM erasures WHERE store_id = $1 AND erased = wanted`),
-		store, db.Texts(ids)).Query(func(rows pgx.Rows) error {
+		store, sliceutil.Strings(ids)).Query(func(rows pgx.Rows) error {
 		var (
 			id      shop.Identifier
 			erasure shop.Erasure
@@ -92,7 +93,7 @@ func (l *Ledger) readmit(ctx context.Context, tx pgx.Tx, store shop.StoreID, ent
 		return nil
 	}
 	_, err := tx.Exec(ctx, readmitSQL, store,
-		db.Column(grants, func(e entry) string { return string(e.address.Identifier(l.config.Hasher, store)) }),
+		sliceutil.Map(grants, func(e entry) string { return string(e.address.Identifier(l.config.Hasher, store)) }),
 		db.Times(grants, func(e entry) time.Time { return e.At }), erasureDigest)
 	if err != nil {
 		return fmt.Errorf("end an erasure: %w", err)

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -67,7 +68,7 @@ func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) 
 // RecordsOf returns the records of some addresses, oldest first.
 func (l *Ledger) RecordsOf(ctx context.Context, store shop.StoreID, addresses []shop.Identifier) ([]Recorded, error) {
 	query := db.ForEach("$2", selectRecorded+`AND identifier = wanted`) + ` ORDER BY at, recorded_at, status, channel, digest`
-	return l.recorded(ctx, l.config.Pool, store, query, db.Texts(addresses))
+	return l.recorded(ctx, l.config.Pool, store, query, sliceutil.Strings(addresses))
 }
 
 // recorded returns the store's records that a query picks, which builds on selectRecorded.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/consent/importfile"
 	"github.com/awda/awda/shop"
 )
@@ -92,10 +93,10 @@ type heldRecord struct {
 // is too early to see wins all the same, as over any imported grant.
 func (r *importRun) sift(ctx context.Context, rows []importfile.Entry) (entries []entry, err error) {
 	hasher := r.ledger.config.Hasher
-	addresses := db.Column(rows, func(row importfile.Entry) shop.Identifier { return row.Address.Identifier(hasher, r.store) })
+	addresses := sliceutil.Map(rows, func(row importfile.Entry) shop.Identifier { return row.Address.Identifier(hasher, r.store) })
 	records, err := db.Collect(ctx, r.tx, pgx.RowToStructByPos[heldRecord], db.ForEach("$2", `
 		SELECT identifier, digest, channel, status, imported, dated, in_force, at, last_at FROM consents_judged
-		WHERE store_id = $1 AND identifier = wanted`), r.store, db.Texts(addresses))
+		WHERE store_id = $1 AND identifier = wanted`), r.store, sliceutil.Strings(addresses))
 	if err != nil {
 		return nil, err
 	}
@@ -187,12 +188,12 @@ func (r *importRun) write(ctx context.Context, entries []entry) error {
 		return err
 	}
 	hasher := r.ledger.config.Hasher
-	addresses := db.Column(entries, func(e entry) shop.Identifier { return e.address.Identifier(hasher, r.store) })
+	addresses := sliceutil.Map(entries, func(e entry) shop.Identifier { return e.address.Identifier(hasher, r.store) })
 	if _, err := r.tx.Exec(ctx, `
 		INSERT INTO import_listings (store_id, import_id, identifier, digest, at)
 		SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::timestamptz[])`,
-		r.store, r.report.ID, db.Texts(addresses),
-		db.Column(entries, func(e entry) string { return string(hasher.Hash(r.store, e.fingerprint())) }),
+		r.store, r.report.ID, sliceutil.Strings(addresses),
+		sliceutil.Map(entries, func(e entry) string { return string(hasher.Hash(r.store, e.fingerprint())) }),
 		db.Times(entries, func(e entry) time.Time { return e.lastAt })); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -101,27 +102,27 @@ func (l *Ledger) write(
 		Repeat          bool
 	}
 	changes, err := db.Collect(ctx, tx, pgx.RowToStructByPos[change], addSQL, store, actor, now,
-		db.Column(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
-		db.Column(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
-		db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
-		db.Column(entries, func(e entry) string { return string(e.Channel) }),
-		db.Column(entries, func(e entry) string { return e.Purpose }),
-		db.Column(entries, func(e entry) string { return string(e.Status) }),
-		db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Source)) }),
-		db.Column(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
-		db.Column(entries, func(e entry) bool { return e.dated }),
-		db.Column(entries, func(e entry) bool { return e.imported }),
+		sliceutil.Map(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
+		sliceutil.Map(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
+		sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
+		sliceutil.Map(entries, func(e entry) string { return string(e.Channel) }),
+		sliceutil.Map(entries, func(e entry) string { return e.Purpose }),
+		sliceutil.Map(entries, func(e entry) string { return string(e.Status) }),
+		sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Source)) }),
+		sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
+		sliceutil.Map(entries, func(e entry) bool { return e.dated }),
+		sliceutil.Map(entries, func(e entry) bool { return e.imported }),
 		db.Times(entries, func(e entry) time.Time { return e.At }),
 		db.Times(entries, func(e entry) time.Time { return e.lastAt }))
 	if err != nil {
 		return nil, fmt.Errorf("record consent: %w", err)
 	}
-	changed := db.Column(changes, func(c change) shop.Identifier { return c.Address })
+	changed := sliceutil.Map(changes, func(c change) shop.Identifier { return c.Address })
 	slices.Sort(changed)
 	if repeats := slices.DeleteFunc(changes, func(c change) bool { return !c.Repeat }); len(repeats) > 0 {
 		_, err := tx.Exec(ctx, logRepeatsSQL, store, now,
-			db.Column(repeats, func(c change) string { return string(c.Address) }),
-			db.Column(repeats, func(c change) string { return string(c.Digest) }))
+			sliceutil.Map(repeats, func(c change) string { return string(c.Address) }),
+			sliceutil.Map(repeats, func(c change) string { return string(c.Digest) }))
 		if err != nil {
 			return nil, fmt.Errorf("log repeated consent: %w", err)
 		}
@@ -130,7 +131,7 @@ func (l *Ledger) write(
 }
 
 func (l *Ledger) announce(ctx context.Context, tx pgx.Tx, store shop.StoreID, changed []shop.Identifier) error {
-	return l.config.Inbox.Put(ctx, tx, store, db.Column(changed, func(address shop.Identifier) shop.Event {
+	return l.config.Inbox.Put(ctx, tx, store, sliceutil.Map(changed, func(address shop.Identifier) shop.Event {
 		return shop.ConsentChanged{Address: address}
 	})...)
 }
@@ -144,7 +145,7 @@ func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addre
 	}
 	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
 		db.ForEach("$2", `SELECT identifier, channel, status FROM consents_in_force WHERE store_id = $1 AND identifier = wanted`),
-		store, db.Texts(addresses))
+		store, sliceutil.Strings(addresses))
 	consents := make(map[shop.Identifier]shop.Consent, len(rows))
 	for _, r := range rows {
 		consents[r.Address] = with(consents[r.Address], r.Channel, r.Status)

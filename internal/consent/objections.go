@@ -7,12 +7,13 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
 // Object records what providers have reported, in the caller's transaction.
 func (l *Ledger) Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error {
-	records := db.Column(objections, func(o shop.Objection) Record {
+	records := sliceutil.Map(objections, func(o shop.Objection) Record {
 		record := Record{Address: string(o.Address), Channel: o.Channel, Status: Revoked, Source: o.Source, Evidence: o.Evidence, At: o.At}
 		if o.Bounce {
 			record.Status = Bounced
@@ -33,7 +34,7 @@ func (l *Ledger) noteComplaints(ctx context.Context, tx pgx.Tx, store shop.Store
 		return nil
 	}
 	added, err := tx.Exec(ctx, `INSERT INTO complaints (store_id, at, identifier) SELECT $1, $2, unnest($3::text[]) ON CONFLICT DO NOTHING`,
-		store, l.config.Now(), db.Column(complaints, func(o shop.Objection) string { return string(o.Address.Identifier(l.config.Hasher, store)) }))
+		store, l.config.Now(), sliceutil.Map(complaints, func(o shop.Objection) string { return string(o.Address.Identifier(l.config.Hasher, store)) }))
 	db.AfterCommit(tx, func() { l.metrics.complaints.Add(float64(added.RowsAffected())) })
 	return err
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -42,7 +42,7 @@ func (r reminder) tap(t *testing.T, link string) string {
 }
 
 func (r reminder) suspicions() []string {
-	return db.Column(r.store.View(r.cart).Clicks, func(c world.ClickView) string { return c.Suspicion })
+	return sliceutil.Map(r.store.View(r.cart).Clicks, func(c world.ClickView) string { return c.Suspicion })
 }
 
 func TestProgramsAreLetThroughAndMarked(t *testing.T) {

@@ -6,12 +6,12 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/policy"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -27,7 +27,7 @@ type Composer struct {
 
 // Compose renders the drafts and stores their links in the transaction.
 func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []workflow.Draft) ([]providers.Message, error) {
-	known, err := c.Details.Lookup(ctx, tx, store.ID, db.Column(drafts, func(d workflow.Draft) shop.Cart { return d.Cart }))
+	known, err := c.Details.Lookup(ctx, tx, store.ID, sliceutil.Map(drafts, func(d workflow.Draft) shop.Cart { return d.Cart }))
 	if err != nil {
 		return nil, err
 	}
@@ -44,13 +44,13 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 		INSERT INTO links (store_id, host, cart_id, attempt, cart_token, stop_token, channel, language, sealed_address, utm)
 		SELECT $1, lower(split_part($10, '/', 3)), *
 		FROM unnest($2::text[], $3::int[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[], $9::json[])`, store.ID,
-		db.Column(drafts, func(d workflow.Draft) string { return string(d.Cart.ID) }),
-		db.Column(drafts, func(d workflow.Draft) int { return d.Attempt }),
+		sliceutil.Map(drafts, func(d workflow.Draft) string { return string(d.Cart.ID) }),
+		sliceutil.Map(drafts, func(d workflow.Draft) int { return d.Attempt }),
 		cartTokens, stopTokens,
-		db.Column(drafts, func(d workflow.Draft) string { return string(d.Wording.Channel) }),
-		db.Column(messages, func(m providers.Message) string { return string(m.Language) }),
-		db.Column(messages, func(m providers.Message) []byte { return c.Sealer.Seal(store.ID, []byte(m.To)) }),
-		db.Column(drafts, func(d workflow.Draft) policy.UTM { return d.UTM }), c.origin(store))
+		sliceutil.Map(drafts, func(d workflow.Draft) string { return string(d.Wording.Channel) }),
+		sliceutil.Map(messages, func(m providers.Message) string { return string(m.Language) }),
+		sliceutil.Map(messages, func(m providers.Message) []byte { return c.Sealer.Seal(store.ID, []byte(m.To)) }),
+		sliceutil.Map(drafts, func(d workflow.Draft) policy.UTM { return d.UTM }), c.origin(store))
 	if err != nil {
 		return nil, fmt.Errorf("store links: %w", err)
 	}

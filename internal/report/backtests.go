@@ -8,7 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/report/backtest"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -83,7 +83,7 @@ func (v *view) backtest(draft *policy.Document) (Backtest, error) {
 	}
 	return Backtest{
 		From: from.UTC(), To: v.now.UTC(), Carts: c.carts, LiveVersion: v.versions[0].Number, Live: c.live.result(), Draft: c.draft.result(),
-		Differing: c.differing, Differences: db.Column(c.latest, func(d difference) CartDifference { return d.CartDifference }),
+		Differing: c.differing, Differences: sliceutil.Map(c.latest, func(d difference) CartDifference { return d.CartDifference }),
 	}, nil
 }
 

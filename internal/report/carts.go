@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/report/backtest"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -60,7 +61,7 @@ func (v *view) abandonedIn(p Period) (map[shop.CartID]*abandoned, error) {
 		domain  string
 	)
 	carts := map[shop.CartID]*abandoned{}
-	err := v.each(abandonedSQL, []any{p.start, p.end, db.Texts(workflow.States())}, []any{
+	err := v.each(abandonedSQL, []any{p.start, p.end, sliceutil.Strings(workflow.States())}, []any{
 		&id, db.ScanTime(&c.heardAt), &c.state, &c.arm, &c.reads, &version, &c.obstacle, &c.value.Amount, &c.value.Currency, &c.customer, &domain,
 	}, func() error {
 		if !v.document(version).ExcludesAsCrawler(domain) {
@@ -93,7 +94,7 @@ type byReason map[policy.Reason]*Tally
 
 // sorted puts the commonest first.
 func (tallies byReason) sorted() []ReasonTally {
-	rows := db.Column(slices.Sorted(maps.Keys(tallies)), func(reason policy.Reason) ReasonTally { return ReasonTally{reason, *tallies[reason]} })
+	rows := sliceutil.Map(slices.Sorted(maps.Keys(tallies)), func(reason policy.Reason) ReasonTally { return ReasonTally{reason, *tallies[reason]} })
 	slices.SortStableFunc(rows, func(a, b ReasonTally) int { return b.Count - a.Count })
 	return rows
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sheet"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
@@ -42,7 +43,7 @@ func cartPages(p Period) pager {
 			if read, seen = read+1, nil; v.document(version).ExcludesAsCrawler(domain) {
 				return nil
 			}
-			products := db.Column(cart.Items, func(item shop.Item) string {
+			products := sliceutil.Map(cart.Items, func(item shop.Item) string {
 				return fmt.Sprintf("%s × %d", cmp.Or(item.Name, string(item.Product)), item.Quantity)
 			})
 			rows = append(rows, []sheet.Cell{

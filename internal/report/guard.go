@@ -12,6 +12,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
 )
@@ -102,7 +103,7 @@ func (g Guard) watch(ctx context.Context, store shop.StoreID) error {
 func (g Guard) judge(ctx context.Context, tx pgx.Tx, store shop.StoreID) (map[alert.Kind]string, error) {
 	now := g.Now()
 	since, err := db.One(ctx, tx, pgx.RowTo[time.Time], `SELECT greatest($2, max(resolved_at)) FROM alerts WHERE store_id = $1 AND kind = ANY($3)`,
-		store, now.Add(-g.Limits.Window), db.Texts(alert.GuardKinds()))
+		store, now.Add(-g.Limits.Window), sliceutil.Strings(alert.GuardKinds()))
 	if err != nil {
 		return nil, err
 	}

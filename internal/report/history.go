@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/report/backtest"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -29,7 +30,7 @@ func (v *view) outline(from, lookBack time.Time) (*outline, error) {
 		People: map[shop.Identifier]*backtest.Record{}, Connected: map[shop.Channel][]backtest.Spell{},
 	}}
 	var c backtest.Cart
-	err := v.each(`SELECT id, identifiers FROM (`+heardSQL+`) c`, []any{from, v.now, db.Texts(workflow.States())}, []any{&c.ID, &c.People}, func() error {
+	err := v.each(`SELECT id, identifiers FROM (`+heardSQL+`) c`, []any{from, v.now, sliceutil.Strings(workflow.States())}, []any{&c.ID, &c.People}, func() error {
 		o.Carts, c = append(o.Carts, c), backtest.Cart{}
 		return nil
 	})
@@ -46,7 +47,7 @@ func (v *view) history(o *outline, carts []int) (*backtest.History, error) {
 	var ids, people []string
 	for _, i := range carts {
 		c := &o.Carts[i]
-		ids, people = append(ids, string(c.ID)), append(people, db.Texts(c.People)...)
+		ids, people = append(ids, string(c.ID)), append(people, sliceutil.Strings(c.People)...)
 		for _, name := range append(slices.Clip(c.People), c.ID.Identifier()) {
 			if record := o.People[name]; record != nil {
 				h.People[name] = new(*record)

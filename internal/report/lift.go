@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/report/lift"
 	"github.com/awda/awda/policy"
 )
@@ -54,7 +54,7 @@ func (c *cohort) lift(v *view, p Period) Lift {
 	l.Reminded, l.Holdout = all.reminded.figures(), all.holdout.figures()
 	l.Uncompared = len(c.closed) - l.Reminded.People - l.Holdout.People
 
-	orders := db.Column(strata, func(s arms) lift.Stratum {
+	orders := sliceutil.Map(strata, func(s arms) lift.Stratum {
 		return lift.Stratum{Treated: s.reminded.orders(), Control: s.holdout.orders()}
 	})
 	if extra, ok := lift.Extra(orders...); ok {
@@ -95,7 +95,7 @@ func (c *cohort) strata() []arms {
 // extraNetRevenue takes the cost of messages for known, since it varies far less than orders do.
 func extraNetRevenue(strata []arms, currency string) (lift.Estimate, bool) {
 	var cost float64
-	extra, ok := lift.Extra(db.Column(strata, func(s arms) lift.Stratum {
+	extra, ok := lift.Extra(sliceutil.Map(strata, func(s arms) lift.Stratum {
 		cost += float64(len(s.reminded)) * (s.reminded.meanCost(currency) - s.holdout.meanCost(currency))
 		return lift.Stratum{Treated: s.reminded.spending(currency), Control: s.holdout.spending(currency)}
 	})...)

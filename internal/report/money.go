@@ -8,7 +8,7 @@ import (
 	"github.com/bojanz/currency"
 	"github.com/shopspring/decimal"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -60,7 +60,7 @@ func (sums Amounts) less(costs Amounts) Amounts {
 }
 
 // Money rounds each sum.
-func (sums Amounts) Money() []shop.Money { return db.Column(sums, Amount.Money) }
+func (sums Amounts) Money() []shop.Money { return sliceutil.Map(sums, Amount.Money) }
 
 // MarshalJSON writes the rounded sums, and none as an empty list.
 func (sums Amounts) MarshalJSON() ([]byte, error) { return json.Marshal(sums.Money()) }

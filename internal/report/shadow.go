@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -153,11 +153,11 @@ func (s *ShadowReport) follow(shadowed map[shop.CartID]*ShadowCart, carts map[sh
 		}
 	}
 	latest := slices.SortedFunc(maps.Values(shadowed), func(a, b *ShadowCart) int { return b.LastAt.Compare(a.LastAt) })
-	s.Latest = db.Column(latest[:min(len(latest), shadowCartsShown)], func(c *ShadowCart) ShadowCart { return *c })
+	s.Latest = sliceutil.Map(latest[:min(len(latest), shadowCartsShown)], func(c *ShadowCart) ShadowCart { return *c })
 }
 
 func outOfReach(carts map[shop.CartID]*abandoned, reached map[shop.CartID]bool) []OutOfReach {
-	return db.Column([]policy.Reason{policy.NoConsent, policy.NoChannel}, func(reason policy.Reason) OutOfReach {
+	return sliceutil.Map([]policy.Reason{policy.NoConsent, policy.NoChannel}, func(reason policy.Reason) OutOfReach {
 		row := OutOfReach{Reason: reason}
 		for id, c := range carts {
 			if c.obstacle != reason || reached[id] {
@@ -193,5 +193,5 @@ func (v *view) stoppedInShadow(carts map[shop.CartID]*abandoned, p Period) ([]St
 	if err != nil {
 		return nil, fmt.Errorf("read cancelled messages: %w", err)
 	}
-	return db.Column(slices.Sorted(maps.Keys(stopped)), func(reason policy.Reason) StoppedMessages { return *stopped[reason] }), nil
+	return sliceutil.Map(slices.Sorted(maps.Keys(stopped)), func(reason policy.Reason) StoppedMessages { return *stopped[reason] }), nil
 }

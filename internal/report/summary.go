@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
 )
@@ -195,7 +195,7 @@ func (s *summing) countCarts() (reads int) {
 
 func (s *summing) arrange() {
 	s.Revenue.Net = s.Revenue.Attributed.Net.less(s.Revenue.MessageCosts.Total)
-	s.Days = db.Column(s.dates(), func(date string) DayFigures {
+	s.Days = sliceutil.Map(s.dates(), func(date string) DayFigures {
 		figures := *entry(s.days, date)
 		figures.Day = date
 		return figures

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/report/lift"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -102,7 +102,7 @@ func (t *ABTest) judge(document *policy.Document, people *cohort, now time.Time)
 	for _, s := range people.open {
 		t.StillOpen += count(s.arm == policy.Reminded)
 	}
-	orders := db.Column(groups, group.orders)
+	orders := sliceutil.Map(groups, group.orders)
 	t.Verdict, t.Variants = NotEnoughData, []VariantFigures{{Name: policy.Control, Percent: 100, GroupFigures: groups[0].figures()}}
 	for i, variant := range document.Variants {
 		figures := contrast(groups[i+1], groups[0], len(groups), people.currencyCodes())
@@ -115,7 +115,7 @@ func (t *ABTest) judge(document *policy.Document, people *cohort, now time.Time)
 	if best, found := lift.Winner(orders); found {
 		t.Verdict, t.Winner = Won, names[best]
 	} else if t.EndedAt.IsZero() && document.HoldoutPercent < 100 {
-		shares := db.Column(t.Variants, func(f VariantFigures) float64 { return float64(f.Percent*(100-document.HoldoutPercent)) / 1e4 })
+		shares := sliceutil.Map(t.Variants, func(f VariantFigures) float64 { return float64(f.Percent*(100-document.HoldoutPercent)) / 1e4 })
 		t.DaysNeeded = people.daysToGather(lift.PeopleNeededToWin(orders, shares)-len(people.closed)-len(people.open), now)
 	}
 }

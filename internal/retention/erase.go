@@ -10,6 +10,7 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/idempotency"
 	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -64,7 +65,7 @@ func (k Keeper) erase(ctx context.Context, pool *pgxpool.Pool, store shop.StoreI
 		}
 		var writes pgx.Batch
 		writes.Queue(`DELETE FROM details WHERE store_id = $1 AND kind = 'customer' AND id = $2`, store, erased.Customer)
-		if err := db.DeleteBy(ctx, tx, &writes, store, "identifier", db.Texts(erased.People), "consents"); err != nil {
+		if err := db.DeleteBy(ctx, tx, &writes, store, "identifier", sliceutil.Strings(erased.People), "consents"); err != nil {
 			return err
 		}
 		// This comes last, since its opt-outs are events for the feed that was just cleared.

@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
@@ -60,7 +61,7 @@ func (k Keeper) export(ctx context.Context, pool *pgxpool.Pool, store shop.Store
 	if err != nil {
 		return Dossier{}, err
 	}
-	d.Orders = db.Column(orders, orderEntry)
+	d.Orders = sliceutil.Map(orders, orderEntry)
 	if d.WhatsAppIDs, err = k.Engine.RecipientIDs(ctx, store, shopper.People...); err != nil {
 		return Dossier{}, err
 	}
@@ -73,7 +74,7 @@ func (k Keeper) events(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopp
 		return nil, err
 	}
 	events, err := k.Inbox.Mentioning(ctx, tx, store, names)
-	return db.Column(events, func(event inbox.Stored) EventEntry {
+	return sliceutil.Map(events, func(event inbox.Stored) EventEntry {
 		if event.Shared {
 			event.Body = nil
 		}
@@ -87,7 +88,7 @@ func (d *Dossier) readPerson(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		reads     pgx.Batch
 		customers []*CustomerEntry
 	)
-	people := db.Texts(shopper.People)
+	people := sliceutil.Strings(shopper.People)
 	under := func(columns, table string) string {
 		return `SELECT DISTINCT * FROM (` + db.ForEach("$2", `SELECT `+columns+` FROM `+table+` WHERE store_id = $1 AND identifier = wanted`) + `) t ORDER BY 1`
 	}
@@ -158,17 +159,17 @@ func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, id shop.CartI
 	if err != nil {
 		return CartEntry{}, err
 	}
-	snapshots := db.Column(record.Reads, func(r workflow.Read) json.RawMessage { return r.Snapshot })
-	notes := db.Column(record.Changes, func(c workflow.Change) string { return c.Note })
+	snapshots := sliceutil.Map(record.Reads, func(r workflow.Read) json.RawMessage { return r.Snapshot })
+	notes := sliceutil.Map(record.Changes, func(c workflow.Change) string { return c.Note })
 	attempts := slices.Sorted(maps.Keys(contents))
 	entry := CartEntry{
 		ID: id, State: record.State, HeardAt: record.HeardAt, Order: record.Order,
 		Snapshots: slices.DeleteFunc(snapshots, func(s json.RawMessage) bool { return len(s) == 0 }),
-		History:   db.Column(record.Changes, historyEntry),
-		Attempts:  db.Column(record.Messages, attemptEntry),
-		Messages:  db.Column(attempts, func(attempt int) message.Shown { return message.Show(contents[attempt], true) }),
-		Clicks:    db.Column(clicks, func(c message.Click) time.Time { return c.At }),
-		Replies:   db.Column(replies, func(r workflow.Reply) string { return r.Text }),
+		History:   sliceutil.Map(record.Changes, historyEntry),
+		Attempts:  sliceutil.Map(record.Messages, attemptEntry),
+		Messages:  sliceutil.Map(attempts, func(attempt int) message.Shown { return message.Show(contents[attempt], true) }),
+		Clicks:    sliceutil.Map(clicks, func(c message.Click) time.Time { return c.At }),
+		Replies:   sliceutil.Map(replies, func(r workflow.Reply) string { return r.Text }),
 		Notes:     slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" })),
 	}
 	var reads pgx.Batch

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -84,7 +85,7 @@ func TestExportAndErasureSpareACustomerWhoSharesAnAddress(t *testing.T) {
 			w.Pass(20 * time.Minute)
 
 			dossier, text := export(s, request(leaving))
-			worldtest.Expect(t, "carts", db.Column(dossier.Carts, func(c retention.CartEntry) shop.CartID { return c.ID }), []shop.CartID{hers.ID})
+			worldtest.Expect(t, "carts", sliceutil.Map(dossier.Carts, func(c retention.CartEntry) shop.CartID { return c.ID }), []shop.CartID{hers.ID})
 			worldtest.Expect(t, "addresses", fmt.Sprint(dossier.Addresses, dossier.Shared), fmt.Sprintf("[%s] [%s]", leaving.Phone, home))
 			for _, others := range []string{staying.Name, staying.Phone[4:], string(staying.ID), string(theirs.ID), string(order.ID)} {
 				if strings.Contains(text, others) {
@@ -261,7 +262,7 @@ func TestTheExportHoldsHerOtherAddressAndIsADownload(t *testing.T) {
 	reply := w.Must(http.MethodPost, s.Path("/shoppers/export"), `{"address": "`+her.Phone+`"}`)
 	d := world.Decode[retention.Dossier](w, reply)
 	worldtest.Expect(t, "the file", reply.Header.Get("Content-Disposition"), "attachment; filename="+string(s.StoreID())+"-shopper.json")
-	consents := db.Column(d.Consents, func(c retention.ConsentEntry) string { return fmt.Sprint(c.Address, " ", c.Channel) })
+	consents := sliceutil.Map(d.Consents, func(c retention.ConsentEntry) string { return fmt.Sprint(c.Address, " ", c.Channel) })
 	worldtest.Expect(t, "consents", consents, []string{her.Email + " email", her.Phone + " sms"})
 	worldtest.Expect(t, "the rest", fmt.Sprint(d.Customer.ID, " ", len(d.Draws), len(d.Carts[0].Activity), len(d.Carts[0].Messages), d.Events[0].Kind),
 		string(her.ID)+" 1 1 1abandoned.cart")

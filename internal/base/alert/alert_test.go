@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/awda/awda/internal/base/alert"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
@@ -63,7 +63,7 @@ func TestListFiltersAndPages(t *testing.T) {
 	} {
 		got, err := alert.List(t.Context(), pool, query)
 		must(t, err)
-		if diff := cmp.Diff(want, db.Column(got, func(a alert.Alert) alert.Condition { return a.Condition })); diff != "" {
+		if diff := cmp.Diff(want, sliceutil.Map(got, func(a alert.Alert) alert.Condition { return a.Condition })); diff != "" {
 			t.Errorf("%+v (-want +got):\n%s", query, diff)
 		}
 	}

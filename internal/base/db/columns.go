@@ -6,26 +6,14 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/awda/awda/internal/base/sliceutil"
 )
-
-// Column picks one value from each row, as an array for unnest.
-func Column[Row, Value any](rows []Row, pick func(Row) Value) []Value {
-	column := make([]Value, len(rows))
-	for i, row := range rows {
-		column[i] = pick(row)
-	}
-	return column
-}
-
-// Texts turns named strings into plain ones, which pgx encodes without reflection.
-func Texts[Text ~string](texts []Text) []string {
-	return Column(texts, func(text Text) string { return string(text) })
-}
 
 // Words joins texts that hold no space, for string_to_array to split: unnest
 // cannot give each row an array of its own.
 func Words[Text ~string](texts []Text) string {
-	return strings.Join(Texts(texts), " ")
+	return strings.Join(sliceutil.Strings(texts), " ")
 }
 
 // Time writes the zero time as NULL.
@@ -33,9 +21,9 @@ func Time(t time.Time) pgtype.Timestamptz {
 	return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()}
 }
 
-// Times is Column for times, with the zero time as NULL.
+// Times picks a time from each row, as an array for unnest, with the zero time as NULL.
 func Times[Row any](rows []Row, pick func(Row) time.Time) []pgtype.Timestamptz {
-	return Column(rows, func(row Row) pgtype.Timestamptz { return Time(pick(row)) })
+	return sliceutil.Map(rows, func(row Row) pgtype.Timestamptz { return Time(pick(row)) })
 }
 
 // Text writes the empty string as NULL.

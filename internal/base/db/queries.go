@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/base/sliceutil"
 )
 
 // DueLanes returns the query for the lanes of a queue that have a row due by $1.
@@ -68,7 +70,7 @@ func Claim[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T]
 // Overwrite returns the assignments with which an upsert takes its new values for
 // a list of columns.
 func Overwrite(columns string) string {
-	return strings.Join(Column(strings.Fields(strings.ReplaceAll(columns, ",", " ")), func(name string) string {
+	return strings.Join(sliceutil.Map(strings.Fields(strings.ReplaceAll(columns, ",", " ")), func(name string) string {
 		return name + " = excluded." + name
 	}), ", ")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -122,5 +123,5 @@ func (k *Keyring) resealBatch(ctx context.Context, tx pgx.Tx, c column, after pg
 		}
 		writes.Queue(`UPDATE `+c.Table+` SET `+c.Name+` = $2 WHERE ctid = $1`, r.Place, k.Seal(r.Store, plain))
 	}
-	return db.Column(rows, func(r row) pgtype.TID { return r.Place }), tx.SendBatch(ctx, &writes).Close()
+	return sliceutil.Map(rows, func(r row) pgtype.TID { return r.Place }), tx.SendBatch(ctx, &writes).Close()
 }

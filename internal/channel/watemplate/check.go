@@ -14,6 +14,7 @@ import (
 	"github.com/awda/awda/internal/base/backoff"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/base/throttle"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -130,9 +131,9 @@ func (k Keeper) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, account
 	_, err := tx.Exec(ctx, `
 		INSERT INTO templates (store_id, account_id, name, status, reason) SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[])`,
 		store, account,
-		db.Column(templates, func(t Review) string { return t.Name }),
-		db.Column(templates, func(t Review) string { return t.Status }),
-		db.Column(templates, func(t Review) string { return t.Reason }))
+		sliceutil.Map(templates, func(t Review) string { return t.Name }),
+		sliceutil.Map(templates, func(t Review) string { return t.Status }),
+		sliceutil.Map(templates, func(t Review) string { return t.Reason }))
 	if err != nil {
 		return err
 	}

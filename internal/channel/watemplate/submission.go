@@ -3,7 +3,7 @@ package watemplate
 import (
 	"cmp"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -34,7 +34,7 @@ func (k Keeper) submission(store shop.Store, t Review) providers.Submission {
 	body, placeholders := policy.OwnTemplate{Language: t.Language, Text: t.Text}.Numbered()
 	buttons := ButtonsIn(t.Language)
 	return providers.Submission{
-		Name: t.Name, Language: t.Language, Body: body, Examples: db.Column(placeholders, values.Fill),
+		Name: t.Name, Language: t.Language, Body: body, Examples: sliceutil.Map(placeholders, values.Fill),
 		LinkLabel: buttons.Cart, LinkBase: k.LinkBase, StopLabel: buttons.Stop,
 	}
 }

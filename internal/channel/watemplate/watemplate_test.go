@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
@@ -42,7 +42,7 @@ func approved(t *testing.T) (*world.World, *world.Store) {
 }
 
 func statuses(s *world.Store) []string {
-	return db.Column(worldtest.Get[watemplate.Reviews](s, "/whatsapp/templates").Templates, func(t watemplate.Review) string {
+	return sliceutil.Map(worldtest.Get[watemplate.Reviews](s, "/whatsapp/templates").Templates, func(t watemplate.Review) string {
 		return strings.TrimSpace(t.Status + " " + t.Reason)
 	})
 }
@@ -57,13 +57,13 @@ func remind(s *world.Store) fakesalla.Cart {
 }
 
 func messages(s *world.Store, cart fakesalla.Cart) []string {
-	return db.Column(s.View(cart).Messages, func(m world.MessageView) string { return m.Channel + " " + m.Status })
+	return sliceutil.Map(s.View(cart).Messages, func(m world.MessageView) string { return m.Channel + " " + m.Status })
 }
 
 func TestDefaultTextsAreSubmittedOnceOnConnecting(t *testing.T) {
 	w, s := connected(t, "")
 	submitted := s.WhatsApp.Submitted()
-	worldtest.Expect(t, "languages", db.Column(submitted, func(t fakeproviders.Template) string { return t.Language }), []string{"ar", "en", "ar", "en", "ar", "en"})
+	worldtest.Expect(t, "languages", sliceutil.Map(submitted, func(t fakeproviders.Template) string { return t.Language }), []string{"ar", "en", "ar", "en", "ar", "en"})
 	worldtest.Expect(t, "the button", submitted[0].ButtonURL, w.URL()+"/c/{{1}}")
 
 	s.WhatsApp.ApproveAll() // whose callback is lost
@@ -94,7 +94,7 @@ func TestStepUsesItsNextChannelUntilPollingFindsItsTemplateApproved(t *testing.T
 
 	s.WhatsApp.ApproveAll()
 	w.Pass(11 * time.Minute)
-	worldtest.Expect(t, "what she gets", db.Column(s.Received(shopper), func(a fakeproviders.Attempt) string { return a.Text }),
+	worldtest.Expect(t, "what she gets", sliceutil.Map(s.Received(shopper), func(a fakeproviders.Attempt) string { return a.Text }),
 		[]string{"أهلًا هند، سلتك في دار الورد بانتظارك."})
 	worldtest.Expect(t, "the button's link", w.Fetch(http.MethodGet, w.CartLink(s.Received(shopper)[0]), "", "").Header.Get("Location") != "", true)
 }
@@ -221,7 +221,7 @@ func TestRepliesOtherThanAStopAreKeptWithTheirCart(t *testing.T) {
 	type replies struct{ Replies []struct{ Text string } }
 	texts := func(key string, cart fakesalla.Cart) []string {
 		reply := w.Fetch(http.MethodGet, w.URL()+"/api/v1"+s.Path("/carts/"+string(cart.ID)), key, "")
-		return db.Column(world.Decode[replies](w, reply).Replies, func(r struct{ Text string }) string { return r.Text })
+		return sliceutil.Map(world.Decode[replies](w, reply).Replies, func(r struct{ Text string }) string { return r.Text })
 	}
 	operator, viewer := s.Key("operator"), s.Key("viewer")
 	worldtest.Expect(t, "hers", texts(operator, cart), []string{"متى يصل الطلب؟", "شكرًا"})

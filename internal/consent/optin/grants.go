@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/shop"
 )
@@ -51,9 +52,9 @@ func scanOptIn(row pgx.CollectableRow) (o optIn, err error) {
 // post, so that a late one needs no call to the store.
 func (d *Desk) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (granted bool, err error) {
 	carts = slices.DeleteFunc(slices.Clone(carts), func(c shop.Cart) bool { return c.Person.Customer == "" })
-	ids := db.Column(carts, func(c shop.Cart) string { return string(c.ID) })
-	customers := db.Column(carts, func(c shop.Cart) string { return string(c.Person.Customer.Identifier(d.config.Hasher, store)) })
-	sealed := db.Column(carts, func(c shop.Cart) []byte {
+	ids := sliceutil.Map(carts, func(c shop.Cart) string { return string(c.ID) })
+	customers := sliceutil.Map(carts, func(c shop.Cart) string { return string(c.Person.Customer.Identifier(d.config.Hasher, store)) })
+	sealed := sliceutil.Map(carts, func(c shop.Cart) []byte {
 		plain, _ := json.Marshal(addresses{Customer: c.Person.Customer, Phone: c.Person.Phone, Email: c.Person.Email}) // only strings
 		return d.config.Sealer.Seal(store, plain)
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -78,15 +79,15 @@ func (d *Desk) keep(ctx context.Context, _ struct{}, answers []answer) ([]struct
 	storeOf := func(a answer) string { return string(a.store) }
 	return make([]struct{}, len(answers)), db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
 		var writes pgx.Batch
-		writes.Queue(keepPostsSQL, db.Column(yeses, storeOf),
-			db.Column(yeses, func(a answer) string { return string(a.Cart) }),
-			db.Column(yeses, func(a answer) string { return string(a.Customer.Identifier(d.config.Hasher, a.store)) }),
-			db.Column(yeses, func(a answer) int { return a.Version }),
-			db.Column(yeses, func(a answer) string { return string(a.Language) }),
-			db.Column(yeses, func(a answer) string { return string(a.manner) }),
+		writes.Queue(keepPostsSQL, sliceutil.Map(yeses, storeOf),
+			sliceutil.Map(yeses, func(a answer) string { return string(a.Cart) }),
+			sliceutil.Map(yeses, func(a answer) string { return string(a.Customer.Identifier(d.config.Hasher, a.store)) }),
+			sliceutil.Map(yeses, func(a answer) int { return a.Version }),
+			sliceutil.Map(yeses, func(a answer) string { return string(a.Language) }),
+			sliceutil.Map(yeses, func(a answer) string { return string(a.manner) }),
 			now, now.Add(lifetime))
-		writes.Queue(makeRoomSQL, db.Column(yeses, storeOf), maxUnmatched)
-		writes.Queue(addTotalsSQL, db.Column(answers, storeOf), db.Column(answers, func(a answer) string { return string(a.Event) }))
+		writes.Queue(makeRoomSQL, sliceutil.Map(yeses, storeOf), maxUnmatched)
+		writes.Queue(addTotalsSQL, sliceutil.Map(answers, storeOf), sliceutil.Map(answers, func(a answer) string { return string(a.Event) }))
 		return tx.SendBatch(ctx, &writes).Close()
 	})
 }

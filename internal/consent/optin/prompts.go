@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -58,7 +59,7 @@ func (d *Desk) revise(ctx context.Context, store shop.StoreID, name string, chan
 		}
 		prompt = Prompt{Version: prompt.Version + 1, Wording: wording, Texts: wording.Texts(name), storeName: name}
 		_, err = tx.Exec(ctx, `INSERT INTO prompts (store_id, version, store_name, channels, question, texts) VALUES ($1, $2, $3, $4, $5, $6)`,
-			store, prompt.Version, name, db.Texts(wording.Channels), wording.Question, prompt.Texts)
+			store, prompt.Version, name, sliceutil.Strings(wording.Channels), wording.Question, prompt.Texts)
 		return err
 	})
 	if err != nil {
@@ -81,7 +82,7 @@ func (d *Desk) findAsking(ctx context.Context, _ struct{}, stores []shop.StoreID
 	rows, err := db.Collect(ctx, d.config.Pool, pgx.RowToAddrOfStructByPos[asking], `
 		SELECT s.id, s.name, s.language, coalesce(p.version, 0), coalesce(p.texts, '{}') FROM stores s
 		LEFT JOIN LATERAL (SELECT * FROM prompts WHERE store_id = s.id ORDER BY version DESC LIMIT 1) p ON p.store_name = s.name
-		WHERE s.id = ANY($1) AND s.storefront_consent AND s.connection <> 'uninstalled'`, db.Texts(stores))
+		WHERE s.id = ANY($1) AND s.storefront_consent AND s.connection <> 'uninstalled'`, sliceutil.Strings(stores))
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (d *Desk) findAsking(ctx context.Context, _ struct{}, stores []shop.StoreID
 			a.Version, a.Texts = prompt.Version, prompt.Texts
 		}
 	}
-	return db.Column(stores, func(store shop.StoreID) *asking { return found[store] }), nil
+	return sliceutil.Map(stores, func(store shop.StoreID) *asking { return found[store] }), nil
 }
 
 // speaking returns the language that was asked for if the question is in it, and else the store's.

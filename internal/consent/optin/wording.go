@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -63,7 +63,7 @@ var phrasebooks = map[shop.Language]phrasebook{
 }
 
 func (b phrasebook) list(channels []shop.Channel) string {
-	names := db.Column(channels, func(c shop.Channel) string { return b.channels[c] })
+	names := sliceutil.Map(channels, func(c shop.Channel) string { return b.channels[c] })
 	if last := len(names) - 1; last > 0 {
 		return strings.Join(names[:last], b.comma) + b.or + names[last]
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/alert"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
@@ -35,21 +35,21 @@ func (f Family) Types() []Type {
 	var changes []string
 	switch f {
 	case Carts:
-		changes = db.Texts(workflow.States())
+		changes = sliceutil.Strings(workflow.States())
 	case Messages:
-		changes = db.Texts([]outbox.Status{
+		changes = sliceutil.Strings([]outbox.Status{
 			outbox.Pending, outbox.Sending, outbox.Sent, outbox.Delivered, outbox.Failed, outbox.Unknown, outbox.Cancelled, outbox.Withheld,
 		})
 	case Consents:
-		changes = db.Texts(append(consent.Statuses(), consent.Undone))
+		changes = sliceutil.Strings(append(consent.Statuses(), consent.Undone))
 	case Alerts:
 		changes = []string{"raised", "resolved"}
 	}
-	return db.Column(changes, func(change string) Type { return Type(string(f) + "." + change) })
+	return sliceutil.Map(changes, func(change string) Type { return Type(string(f) + "." + change) })
 }
 
 // Types lists every type of event.
-func Types() []Type { return slices.Concat(db.Column(Families(), Family.Types)...) }
+func Types() []Type { return slices.Concat(sliceutil.Map(Families(), Family.Types)...) }
 
 // Family returns the part before the dot.
 func (t Type) Family() Family {

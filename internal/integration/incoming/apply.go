@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/shop"
 )
@@ -39,7 +39,7 @@ func (s Sources) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 		if err := s.hear(ctx, tx, store, id, own[len(own)-1].ReceivedAt); err != nil {
 			return nil, fmt.Errorf("note a source's events: %w", err)
 		}
-		if err := s.Consents.AddIn(ctx, tx, store, slices.Concat(db.Column(own, event.consents)...), id.actor()); err != nil {
+		if err := s.Consents.AddIn(ctx, tx, store, slices.Concat(sliceutil.Map(own, event.consents)...), id.actor()); err != nil {
 			return nil, err
 		}
 	}

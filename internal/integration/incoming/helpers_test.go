@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
@@ -105,9 +105,9 @@ func (s sender) request(at time.Time, events ...event) world.Request {
 	first, delivery := events[0], "dlv_"+rand.Text()
 	switch {
 	case s.preset == "notpanel":
-		return s.batch(at, db.Column(events, func(e event) string { return e.json("event") })...)
+		return s.batch(at, sliceutil.Map(events, func(e event) string { return e.json("event") })...)
 	case len(events) > 1:
-		return s.sign(at, delivery, `{"events": [`+strings.Join(db.Column(events, func(e event) string { return e.json("type") }), ",")+`]}`)
+		return s.sign(at, delivery, `{"events": [`+strings.Join(sliceutil.Map(events, func(e event) string { return e.json("type") }), ",")+`]}`)
 	}
 	return s.sign(at, first.id, first.json("type"))
 }

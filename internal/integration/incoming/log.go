@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -33,11 +34,11 @@ func logArrivals(ctx context.Context, tx pgx.Tx, store shop.StoreID, arrivals []
 	_, err := tx.Exec(ctx, `
 		INSERT INTO source_events (store_id, source_id, key, type, action, outcome, received_at)
 		SELECT $1, * FROM unnest($2::bigint[], $3::bytea[], $4::text[], $5::text[], $6::text[], $7::timestamptz[])`, store,
-		db.Column(arrivals, func(a arrival) int64 { return int64(a.Source) }),
-		db.Column(arrivals, func(a arrival) []byte { return a.key }),
-		db.Column(arrivals, func(a arrival) string { return a.Type }),
-		db.Column(arrivals, func(a arrival) string { return string(a.Finding.Action) }),
-		db.Column(arrivals, func(a arrival) string { return string(a.Finding.Outcome) }),
+		sliceutil.Map(arrivals, func(a arrival) int64 { return int64(a.Source) }),
+		sliceutil.Map(arrivals, func(a arrival) []byte { return a.key }),
+		sliceutil.Map(arrivals, func(a arrival) string { return a.Type }),
+		sliceutil.Map(arrivals, func(a arrival) string { return string(a.Finding.Action) }),
+		sliceutil.Map(arrivals, func(a arrival) string { return string(a.Finding.Outcome) }),
 		db.Times(arrivals, func(a arrival) time.Time { return a.ReceivedAt }))
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -37,9 +38,9 @@ func (a arrival) orderID() shop.OrderID {
 // other event can undo one.
 func (s Sources) withOrders(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event, arrivals []arrival) ([]inbox.Event, error) {
 	buyers := func(a arrival) []buyer {
-		return db.Column(a.Finding.stops(s.Hasher, store), func(name shop.Identifier) buyer { return buyer{a.orderID(), name} })
+		return sliceutil.Map(a.Finding.stops(s.Hasher, store), func(name shop.Identifier) buyer { return buyer{a.orderID(), name} })
 	}
-	known, err := loadPlacings(ctx, tx, store, slices.Concat(db.Column(arrivals, buyers)...))
+	known, err := loadPlacings(ctx, tx, store, slices.Concat(sliceutil.Map(arrivals, buyers)...))
 	if err != nil {
 		return nil, fmt.Errorf("find a source's orders: %w", err)
 	}
@@ -94,7 +95,7 @@ func (p placings) date(a arrival, buyers []buyer) time.Time {
 	if a.Finding.Action != Order {
 		return cmp.Or(a.Finding.PlacedAt, unplaced)
 	}
-	at := cmp.Or(a.Finding.PlacedAt, cmp.Or(db.Column(buyers, func(b buyer) time.Time { return p[b] })...), a.when())
+	at := cmp.Or(a.Finding.PlacedAt, cmp.Or(sliceutil.Map(buyers, func(b buyer) time.Time { return p[b] })...), a.when())
 	for _, b := range buyers {
 		p[b] = at
 	}
@@ -106,8 +107,8 @@ func loadPlacings(ctx context.Context, tx pgx.Tx, store shop.StoreID, buyers []b
 		SELECT b.*, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = b.id)
 		FROM unnest($2::text[], $3::text[]) b (id, name)
 		WHERE EXISTS (SELECT FROM order_people WHERE store_id = $1 AND identifier = b.name AND order_id = b.id OFFSET 0)`, store,
-		db.Column(buyers, func(b buyer) string { return string(b.order) }),
-		db.Column(buyers, func(b buyer) string { return string(b.name) }))
+		sliceutil.Map(buyers, func(b buyer) string { return string(b.order) }),
+		sliceutil.Map(buyers, func(b buyer) string { return string(b.name) }))
 	if err != nil {
 		return nil, err
 	}

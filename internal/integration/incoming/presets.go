@@ -1,6 +1,6 @@
 package incoming
 
-import "github.com/awda/awda/internal/base/db"
+import "github.com/awda/awda/internal/base/sliceutil"
 
 // Preset names a kind of sender.
 type Preset string
@@ -40,7 +40,7 @@ func (p Preset) Scheme() Scheme {
 // mapping returns what a source of the preset begins with.
 func (p Preset) mapping() Mapping {
 	each := func(rule Rule, events ...string) Mapping {
-		return db.Column(events, func(event string) Rule { rule.Event = event; return rule })
+		return sliceutil.Map(events, func(event string) Rule { rule.Event = event; return rule })
 	}
 	switch p {
 	case TakeTheme:

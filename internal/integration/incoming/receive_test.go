@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 )
@@ -77,7 +77,7 @@ func TestTooMuchIsRefusedAndAnUnreadableEventIsADeadLetter(t *testing.T) {
 	w, s := liveStore(t)
 	from := open(t, s, "notpanel", mapping)
 	many := func(count int) world.Request {
-		return from.request(time.Now(), db.Column(make([]int, count), func(int) event { return from.event("ping", "") })...)
+		return from.request(time.Now(), sliceutil.Map(make([]int, count), func(int) event { return from.event("ping", "") })...)
 	}
 	expect(t, "over 1 MiB", from.post(from.request(time.Now(), from.event("ping", `"pad": %q`, strings.Repeat("x", 1<<20)))), http.StatusRequestEntityTooLarge)
 	expect(t, "1,001 events", from.post(many(1001)), http.StatusRequestEntityTooLarge)

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/shop"
 )
@@ -136,12 +137,14 @@ func (h *Hooks) enqueue(ctx context.Context, tx pgx.Tx, at lane, status Status, 
 			id, type, string_to_array(ids, ' '), ARRAY(SELECT DISTINCT string_to_table(types, ' ')), body, string_to_array(nullif(people, ''), ' ')
 		FROM unnest($5::text[], $6::text[], $7::text[], $8::text[], $9::bytea[], $10::text[]) AS p (id, type, ids, types, body, people)
 		RETURNING id`, at.Store, at.Endpoint, status, h.config.Now(),
-		db.Column(parcels, func(p parcel) string { return p.id }),
-		db.Column(parcels, func(p parcel) string { return string(p.kind) }),
-		db.Column(parcels, func(p parcel) string { return db.Words(db.Column(p.events, func(e feed.Event) string { return e.ID })) }),
-		db.Column(parcels, func(p parcel) string {
-			return db.Words(db.Column(p.events, func(e feed.Event) feed.Type { return e.Type }))
+		sliceutil.Map(parcels, func(p parcel) string { return p.id }),
+		sliceutil.Map(parcels, func(p parcel) string { return string(p.kind) }),
+		sliceutil.Map(parcels, func(p parcel) string {
+			return db.Words(sliceutil.Map(p.events, func(e feed.Event) string { return e.ID }))
 		}),
-		db.Column(parcels, func(p parcel) []byte { return p.sealed }),
-		db.Column(parcels, func(p parcel) string { return db.Words(p.people) }))
+		sliceutil.Map(parcels, func(p parcel) string {
+			return db.Words(sliceutil.Map(p.events, func(e feed.Event) feed.Type { return e.Type }))
+		}),
+		sliceutil.Map(parcels, func(p parcel) []byte { return p.sealed }),
+		sliceutil.Map(parcels, func(p parcel) string { return db.Words(p.people) }))
 }

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
@@ -31,11 +31,11 @@ func TestEventsAreSignedAndCarryAddressesOnlyIfAsked(t *testing.T) {
 	w.Settle()
 
 	got := eventsAt(t, plain)
-	expect(t, "types", db.Column(got, func(e event) string { return e.Type }), []string{"consent.granted", "consent.granted", "message.sent", "cart.converted"})
+	expect(t, "types", sliceutil.Map(got, func(e event) string { return e.Type }), []string{"consent.granted", "consent.granted", "message.sent", "cart.converted"})
 	for i, r := range plain.Received() {
 		expect(t, "the library accepts it", verifies(t, plain.Secret, r), true)
 		expect(t, "but not under another endpoint's secret", verifies(t, addressed.Secret, r), false)
-		expect(t, "headers", db.Column([]string{"Webhook-Id", "Awda-Event", "Awda-Attempt", "User-Agent", "Content-Type"}, r.Header.Get),
+		expect(t, "headers", sliceutil.Map([]string{"Webhook-Id", "Awda-Event", "Awda-Attempt", "User-Agent", "Content-Type"}, r.Header.Get),
 			[]string{got[i].ID, got[i].Type, "1", "Awda-Webhooks/1", "application/json"})
 		if strings.Contains(r.Body, shopper.Phone[1:]) || strings.Contains(r.Body, shopper.Email) || strings.Contains(r.Body, shopper.Name) {
 			t.Errorf("it names the shopper: %s", r.Body)
@@ -60,10 +60,10 @@ func TestProcessesDeliverEachEventOnceAloneOrInBatches(t *testing.T) {
 	cause(w.LiveStore("Other", ""), 1)
 	cause(s, 120)
 	ids := func(events []event) []string {
-		return slices.Sorted(slices.Values(db.Column(events, func(e event) string { return e.ID })))
+		return slices.Sorted(slices.Values(sliceutil.Map(events, func(e event) string { return e.ID })))
 	}
 	batches := eventsAt(t, batched)
-	expect(t, "sizes", slices.Sorted(slices.Values(db.Column(batches, func(b event) int { return len(b.Events) }))), []int{20, 100})
+	expect(t, "sizes", slices.Sorted(slices.Values(sliceutil.Map(batches, func(b event) int { return len(b.Events) }))), []int{20, 100})
 	expect(t, "the same events", ids(slices.Concat(batches[0].Events, batches[1].Events)), ids(eventsAt(t, single)))
 	expect(t, "distinct events", len(slices.Compact(ids(eventsAt(t, single)))), 120)
 	expect(t, "a batch's id and type", []string{batched.Received()[0].Header.Get("Webhook-Id"), batches[0].Type}, []string{batches[0].ID, "batch"})

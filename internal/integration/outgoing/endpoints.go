@@ -12,6 +12,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/shop"
 )
@@ -138,7 +139,7 @@ func (h *Hooks) Update(ctx context.Context, store shop.StoreID, id EndpointID, p
 const settingsColumns = `sealed_url, events, description, metadata, batches, addresses, failure_limit`
 
 func (h *Hooks) settingsValues(e *Endpoint) []any {
-	return []any{h.config.Sealer.Seal(e.store, []byte(e.URL)), db.Texts(e.Events), e.Description, e.Metadata, e.Batches, e.Addresses, e.FailureLimit}
+	return []any{h.config.Sealer.Seal(e.store, []byte(e.URL)), sliceutil.Strings(e.Events), e.Description, e.Metadata, e.Batches, e.Addresses, e.FailureLimit}
 }
 
 // Rotate gives an endpoint a new secret. The old one signs beside it for the overlap, which may be zero.

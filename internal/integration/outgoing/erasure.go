@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -24,7 +25,7 @@ func (h *Hooks) personIn(store shop.StoreID, member []byte) shop.Identifier {
 }
 
 func (h *Hooks) peopleIn(store shop.StoreID, body []byte) []shop.Identifier {
-	people := db.Column(addressMember.FindAll(body, -1), func(member []byte) shop.Identifier { return h.personIn(store, member) })
+	people := sliceutil.Map(addressMember.FindAll(body, -1), func(member []byte) shop.Identifier { return h.personIn(store, member) })
 	slices.Sort(people)
 	return slices.Compact(people)
 }
@@ -48,7 +49,7 @@ func (h *Hooks) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, people
 		Sealed []byte
 	}
 	naming, err := db.Collect(ctx, tx, pgx.RowToStructByPos[delivery],
-		`SELECT id, sealed_body FROM webhook_deliveries WHERE store_id = $1 AND people && $2 FOR UPDATE`, store, db.Texts(people))
+		`SELECT id, sealed_body FROM webhook_deliveries WHERE store_id = $1 AND people && $2 FOR UPDATE`, store, sliceutil.Strings(people))
 	if err != nil {
 		return err
 	}
@@ -65,10 +66,10 @@ func (h *Hooks) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, people
 			return member
 		})
 		writes.Queue(`UPDATE webhook_deliveries SET sealed_body = $3, people = $4 WHERE store_id = $1 AND id = $2`,
-			store, d.ID, h.config.Sealer.Seal(store, body), db.Texts(h.peopleIn(store, body)))
+			store, d.ID, h.config.Sealer.Seal(store, body), sliceutil.Strings(h.peopleIn(store, body)))
 		writes.Queue(clearReplies+`delivery_id = $2`, store, d.ID)
 	}
-	writes.Queue(clearReplies+`people && $2`, store, append(db.Texts(people), string(shop.Everyone)))
+	writes.Queue(clearReplies+`people && $2`, store, append(sliceutil.Strings(people), string(shop.Everyone)))
 	for _, person := range people {
 		writes.Queue(`DELETE FROM event_log WHERE store_id = $1 AND subject = $2`, store, person)
 	}

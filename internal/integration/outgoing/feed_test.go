@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/worldtest"
@@ -44,7 +44,9 @@ func (r *reader) catchUp(query string) (all []event) {
 	return all
 }
 
-func types(events []event) []string { return db.Column(events, func(e event) string { return e.Type }) }
+func types(events []event) []string {
+	return sliceutil.Map(events, func(e event) string { return e.Type })
+}
 
 // logChange writes to both logs as a transaction of the engine's would, and returns what the feed should say.
 func logChange(ctx context.Context, tx pgx.Tx, s *world.Store, cart string, sequence int) ([]string, error) {
@@ -57,7 +59,7 @@ func logChange(ctx context.Context, tx pgx.Tx, s *world.Store, cart string, sequ
 }
 
 func names(events []event) []string {
-	return slices.Sorted(slices.Values(db.Column(events, func(e event) string {
+	return slices.Sorted(slices.Values(sliceutil.Map(events, func(e event) string {
 		if e.Data.Cart == "" {
 			return e.Type + " " + e.Data.Subject
 		}
@@ -101,7 +103,7 @@ func TestAnErasureIsOneOptOutForEachAddress(t *testing.T) {
 	cart, r := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")}), reader{store: s}
 	w.Pass(2 * time.Hour)
 	subjects := func(query string) []string {
-		return slices.Sorted(slices.Values(db.Column(r.catchUp(query), func(e event) string { return e.Data.Subject })))
+		return slices.Sorted(slices.Values(sliceutil.Map(r.catchUp(query), func(e event) string { return e.Data.Subject })))
 	}
 	phoneAndEmail := slices.Compact(subjects("types=consent.granted"))
 	w.Must(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+cart.Shopper.Phone+`"}`)
@@ -204,7 +206,7 @@ func TestReaderSeesEveryEventOfConcurrentWritersOnce(t *testing.T) {
 	want := slices.Sorted(slices.Values(slices.Concat(committed[:]...)))
 	expect(t, "read from the feed", names(append(seen, r.catchUp("")...)), want)
 	w.Settle()
-	expect(t, "delivered", names(slices.Concat(db.Column(eventsAt(t, e), func(batch event) []event { return batch.Events })...)), want)
+	expect(t, "delivered", names(slices.Concat(sliceutil.Map(eventsAt(t, e), func(batch event) []event { return batch.Events })...)), want)
 }
 
 func TestCursorOfAnotherClusterIsRefusedAndAnEndpointGoesOn(t *testing.T) {

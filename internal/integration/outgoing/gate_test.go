@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 )
 
 // Nothing here is dialled or looked up.
@@ -22,7 +22,7 @@ func TestOnlyPublicHTTPSOrTrustedURLsMayBeSaved(t *testing.T) {
 		if names[host] == nil {
 			return nil, &net.DNSError{IsNotFound: true}
 		}
-		return db.Column(names[host], netip.MustParseAddr), nil
+		return sliceutil.Map(names[host], netip.MustParseAddr), nil
 	}}
 	for want, urls := range map[string][]string{
 		"":         {"https://crm.example.com/a?b=c", "HTTPS://crm.example.com:8443", "https://soon.example.com", "http://trusted:8080", "https://10.9.1.1"},

@@ -11,7 +11,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/awda/awda/internal/app"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/pgtest"
@@ -36,7 +36,7 @@ func liveStore(t *testing.T, tune ...func(*app.Config)) (*world.World, *world.St
 
 // grant makes some consent.granted events at once.
 func grant(s *world.Store, count int) {
-	s.GrantWhatsApp(db.Column(make([]int, count), func(int) fakesalla.Shopper { return s.NewShopper("Sara") })...)
+	s.GrantWhatsApp(sliceutil.Map(make([]int, count), func(int) fakesalla.Shopper { return s.NewShopper("Sara") })...)
 }
 
 // cause is grant, and then waits for their attempts.
@@ -71,7 +71,7 @@ type event struct {
 
 func eventsAt(t *testing.T, e *world.Endpoint) []event {
 	t.Helper()
-	return db.Column(e.Received(), func(r world.Request) (got event) {
+	return sliceutil.Map(e.Received(), func(r world.Request) (got event) {
 		if err := json.Unmarshal([]byte(r.Body), &got); err != nil {
 			t.Fatal(err)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/shop"
 )
@@ -122,7 +123,7 @@ func (h *Hooks) addAttempts(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 		SELECT place - 1, a.* FROM unnest($2::bigint[]) WITH ORDINALITY AS d (id, place), LATERAL (
 			SELECT number, at, status, http_status, milliseconds * interval '1 ms', failure, sealed_reply, next_retry_at
 			FROM webhook_attempts WHERE store_id = $1 AND delivery_id = d.id ORDER BY number) a`,
-		store, db.Column(deliveries, func(d Delivery) int64 { return int64(d.ID) }))
+		store, sliceutil.Map(deliveries, func(d Delivery) int64 { return int64(d.ID) }))
 	if err != nil {
 		return err
 	}

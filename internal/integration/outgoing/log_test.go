@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 )
 
 func TestLogIsFilteredSearchedPagedAndKeptForThirtyDays(t *testing.T) {
@@ -29,7 +29,7 @@ func TestLogIsFilteredSearchedPagedAndKeptForThirtyDays(t *testing.T) {
 	expect(t, "after 29 days", len(logOf(s, "")), 5)
 	w.Skip(day + time.Hour)
 	w.Await("old deliveries to go", func() bool { return len(logOf(s, "")) == 2 })
-	expect(t, "the attempts that are left", db.Column(logOf(s, "")[0].Attempts, func(a attempt) int { return a.Number }), []int{2})
+	expect(t, "the attempts that are left", sliceutil.Map(logOf(s, "")[0].Attempts, func(a attempt) int { return a.Number }), []int{2})
 }
 
 func TestResendIsOneMoreAttempt(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/base/backoff"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -76,13 +77,13 @@ func (h *Hooks) record(ctx context.Context, at lane, results []result) (attempts
 			if err != nil && !deleted {
 				return err
 			}
-			entries := db.Column(results, func(r result) entry {
+			entries := sliceutil.Map(results, func(r result) entry {
 				if deleted || r.Erasures != e.erasures { // it may name a shopper who has been erased meanwhile
 					r.reply = ""
 				}
 				return r.judge(h.config.Now(), deleted)
 			})
-			attempts = db.Column(entries, func(e entry) Attempt { return e.Attempt })
+			attempts = sliceutil.Map(entries, func(e entry) Attempt { return e.Attempt })
 			if err := h.save(ctx, tx, at.Store, e.Enabled(), entries); err != nil || deleted || !e.Enabled() {
 				return err
 			}
@@ -94,22 +95,22 @@ func (h *Hooks) record(ctx context.Context, at lane, results []result) (attempts
 
 func (h *Hooks) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, enabled bool, entries []entry) error {
 	_, err := tx.Exec(ctx, recordSQL, store, enabled,
-		db.Column(entries, func(e entry) int64 { return int64(e.delivery) }),
-		db.Column(entries, func(e entry) int { return e.Number }),
+		sliceutil.Map(entries, func(e entry) int64 { return int64(e.delivery) }),
+		sliceutil.Map(entries, func(e entry) int { return e.Number }),
 		db.Times(entries, func(e entry) time.Time { return e.At }),
-		db.Column(entries, func(e entry) string { return string(e.Status) }),
-		db.Column(entries, func(e entry) int { return e.HTTPStatus }),
-		db.Column(entries, func(e entry) int64 { return e.Duration.Milliseconds() }),
-		db.Column(entries, func(e entry) string { return string(e.Failure) }),
-		db.Column(entries, func(e entry) []byte {
+		sliceutil.Map(entries, func(e entry) string { return string(e.Status) }),
+		sliceutil.Map(entries, func(e entry) int { return e.HTTPStatus }),
+		sliceutil.Map(entries, func(e entry) int64 { return e.Duration.Milliseconds() }),
+		sliceutil.Map(entries, func(e entry) string { return string(e.Failure) }),
+		sliceutil.Map(entries, func(e entry) []byte {
 			if e.Reply == "" {
 				return nil
 			}
 			return h.config.Sealer.Seal(store, []byte(e.Reply))
 		}),
 		db.Times(entries, func(e entry) time.Time { return e.NextRetryAt }),
-		db.Column(entries, func(e entry) string { return string(e.becomes) }),
-		db.Column(entries, func(e entry) string { return db.Words(shop.Mentions(h.config.Hasher, store, e.Reply)) }))
+		sliceutil.Map(entries, func(e entry) string { return string(e.becomes) }),
+		sliceutil.Map(entries, func(e entry) string { return db.Words(shop.Mentions(h.config.Hasher, store, e.Reply)) }))
 	return err
 }
 

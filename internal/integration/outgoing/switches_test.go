@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 )
 
 func TestThreeExhaustedDeliveriesInAWeekSwitchItOff(t *testing.T) {
@@ -80,7 +80,7 @@ func TestGoneSwitchesItOffAndItsEventsAreKeptForAReplay(t *testing.T) {
 	expect(t, "the waiting one goes by itself", len(e.Received()), 2)
 	expect(t, "replayed", replay(e), 2)
 	expect(t, "in the end", statuses(s), map[string]int{"success": 5})
-	expect(t, "the alert's events", db.Column(eventsAt(t, watcher), func(e event) string { return e.Type + " " + e.Data.Kind }),
+	expect(t, "the alert's events", sliceutil.Map(eventsAt(t, watcher), func(e event) string { return e.Type + " " + e.Data.Kind }),
 		[]string{"alert.raised endpoint_off", "alert.resolved endpoint_off"})
 
 	expect(t, "switched off by hand", patch(e, `{"enabled": false}`).Reason, "switched_off")

@@ -14,6 +14,7 @@ import (
 	"github.com/awda/awda/internal/base/backoff"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -65,7 +66,7 @@ func (o Office) Run(ctx context.Context) {
 
 // post queues a letter to each address.
 func (o Office) post(ctx context.Context, q db.Querier, store shop.StoreID, letter providers.Message, to ...shop.Address) error {
-	sealed := db.Column(to, func(address shop.Address) []byte {
+	sealed := sliceutil.Map(to, func(address shop.Address) []byte {
 		letter.To, letter.Reference = address, providers.NewReference()
 		plain, _ := json.Marshal(letter) // only strings
 		return o.Sealer.Seal(store, plain)

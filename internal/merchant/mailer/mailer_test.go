@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/alert"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -16,7 +16,7 @@ import (
 )
 
 func subjects(mail *fakeproviders.Account, to shop.Address) []string {
-	return db.Column(mail.Received(to), func(a fakeproviders.Attempt) string { return a.Subject })
+	return sliceutil.Map(mail.Received(to), func(a fakeproviders.Attempt) string { return a.Subject })
 }
 
 func TestAlertIsEmailedOnceForItsConditionInTheStoresLanguage(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -39,7 +40,7 @@ func (s *Stores) Contacts(ctx context.Context, store shop.StoreID) (Contacts, er
 		if err == nil && chosen != nil {
 			chosen, err = s.config.Sealer.Open(store, chosen)
 		}
-		return Contacts{shop.Address(own), db.Column(strings.Fields(string(chosen)), func(a string) shop.Address { return shop.Address(a) })}, err
+		return Contacts{shop.Address(own), sliceutil.Map(strings.Fields(string(chosen)), func(a string) shop.Address { return shop.Address(a) })}, err
 	}, `SELECT sealed_own, sealed_chosen FROM contacts WHERE store_id = $1`, store)
 	if errors.Is(err, shop.ErrNotFound) {
 		return Contacts{}, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -45,7 +46,7 @@ func (s *Stores) PauseIf(ctx context.Context, id shop.StoreID, judge func(pgx.Tx
 
 // standDown closes the guard's alerts once someone has resumed sending.
 func (s *Stores) standDown(ctx context.Context, tx pgx.Tx, id shop.StoreID) error {
-	return errors.Join(db.Column(alert.GuardKinds(), func(kind alert.Kind) error {
+	return errors.Join(sliceutil.Map(alert.GuardKinds(), func(kind alert.Kind) error {
 		return alert.Resolve(ctx, tx, alert.Condition{Store: id, Kind: kind}, s.config.Now())
 	})...)
 }

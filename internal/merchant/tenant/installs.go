@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/alert"
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -48,6 +48,6 @@ func (s *Stores) reviewInstalls(ctx context.Context) error {
 	_, err = s.config.Pool.Exec(ctx, `
 		UPDATE alerts SET resolved_at = $2 WHERE store_id = '' AND kind = $1 AND resolved_at IS NULL
 			AND (EXISTS (SELECT FROM stores WHERE id = subject) OR since <= $3 AND subject <> ALL($4))`,
-		alert.InstallLost, now, now.Add(-strandedFor), db.Texts(stranded))
+		alert.InstallLost, now, now.Add(-strandedFor), sliceutil.Strings(stranded))
 	return err
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/policy"
@@ -107,7 +108,7 @@ func (r *rig) must(err error) {
 func (r *rig) apply(store shop.StoreID, events ...shop.Event) {
 	r.Helper()
 	r.must(db.Tx(r.Context(), r.pool, func(tx pgx.Tx) error {
-		return r.stores.Apply(r.Context(), tx, store, db.Column(events, func(e shop.Event) inbox.Event { return inbox.Event{Data: e} }))
+		return r.stores.Apply(r.Context(), tx, store, sliceutil.Map(events, func(e shop.Event) inbox.Event { return inbox.Event{Data: e} }))
 	}))
 }
 
@@ -203,7 +204,7 @@ func (r *rig) wantLog(entries ...string) {
 	r.must(err)
 	changes, err := r.stores.Changes(r.Context(), "a", creation[0].ID, 100)
 	r.must(err)
-	want(r, "the log", db.Column(changes, func(c tenant.Change) string {
+	want(r, "the log", sliceutil.Map(changes, func(c tenant.Change) string {
 		return strings.Join([]string{c.Actor, c.Setting, c.Value}, " ")
 	}), entries)
 }
@@ -216,7 +217,7 @@ func (r *rig) wantAnnouncements(n int) {
 func (r *rig) wantRefusal(err error, fields ...string) {
 	r.Helper()
 	problems, _ := errors.AsType[shop.FieldErrors](err)
-	want(r, "refused fields", db.Column(problems, func(p shop.FieldError) string { return p.Field }), fields)
+	want(r, "refused fields", sliceutil.Map(problems, func(p shop.FieldError) string { return p.Field }), fields)
 }
 
 // wantAlerts checks the open alerts of store a, newest first.
@@ -224,5 +225,5 @@ func (r *rig) wantAlerts(kinds ...alert.Kind) {
 	r.Helper()
 	open, err := alert.List(r.Context(), r.pool, alert.Query{Store: "a", OpenOnly: true, Limit: 100})
 	r.must(err)
-	want(r, "open alerts", db.Column(open, func(a alert.Alert) alert.Kind { return a.Kind }), kinds)
+	want(r, "open alerts", sliceutil.Map(open, func(a alert.Alert) alert.Kind { return a.Kind }), kinds)
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -18,7 +18,7 @@ func (*Stores) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
 func (s *Stores) SetTemplates(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, approved []string) error {
 	tag, err := tx.Exec(ctx, `
 		UPDATE accounts SET approved_templates = $3 WHERE store_id = $1 AND id = $2 AND replaced_at IS NULL AND approved_templates <> $3`,
-		store, account, db.Texts(approved))
+		store, account, sliceutil.Strings(approved))
 	if err != nil || tag.RowsAffected() == 0 {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -70,7 +71,7 @@ func (s *Stores) Sending(ctx context.Context, ids []shop.StoreID) (map[shop.Stor
 		FROM stores s JOIN accounts a ON a.store_id = s.id
 		WHERE s.id = ANY($1) AND NOT s.paused AND hold(s) = '' AND s.connection = 'ok' AND s.profile_tried
 			AND a.replaced_at IS NULL AND (a.paused_by IS NULL OR a.probe_at <= $2)
-		GROUP BY s.id`, db.Texts(ids), s.config.Now())
+		GROUP BY s.id`, sliceutil.Strings(ids), s.config.Now())
 	sending := make(map[shop.StoreID]map[shop.Channel]shop.Account, len(rows))
 	for _, r := range rows {
 		sending[r.Store] = r.Accounts

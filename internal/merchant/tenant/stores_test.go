@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -81,7 +81,7 @@ func TestPublishFollowsTheDefaultPolicy(t *testing.T) {
 	r.must(err)
 	versions, err := r.stores.Policies(t.Context(), "a", 0, 10)
 	r.must(err)
-	want(r, "authors", db.Column(versions, func(v policy.Version) string { return v.Author }), []string{"merchant", "awda"})
+	want(r, "authors", sliceutil.Map(versions, func(v policy.Version) string { return v.Author }), []string{"merchant", "awda"})
 	r.wantAnnouncements(1)
 }
 

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/shop"
@@ -139,7 +139,7 @@ func (s *Store) Alerts() []string {
 	s.World.Host.Helper()
 	type alert struct{ Kind string }
 	page := Decode[struct{ Alerts []alert }](s.World, s.World.Must(http.MethodGet, s.Path("/alerts?open=true"), ""))
-	return db.Column(page.Alerts, func(a alert) string { return a.Kind })
+	return sliceutil.Map(page.Alerts, func(a alert) string { return a.Kind })
 }
 
 // Decide gives an operator's order, and returns the status of the answer.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/clock"
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
@@ -115,7 +115,7 @@ func (w *World) start(config Config) (err error) {
 func (w *World) URL() string { return w.processes[0].URL() }
 
 // URLs returns every process's address.
-func (w *World) URLs() []string { return db.Column(w.processes, Process.URL) }
+func (w *World) URLs() []string { return sliceutil.Map(w.processes, Process.URL) }
 
 // AddProcess starts one more Awda, with Config, on the same database.
 func (w *World) AddProcess() {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -45,9 +45,9 @@ func TestAnUntickedBoxIsNoOptOutFromEverything(t *testing.T) {
 	}
 	importList(s, "channel=email", file...)
 	importList(s, "channel=sms", file...)
-	carts := db.Column(shoppers, func(who fakesalla.Shopper) fakesalla.Cart { return s.Abandon(fakesalla.Cart{Shopper: who}) })
+	carts := sliceutil.Map(shoppers, func(who fakesalla.Shopper) fakesalla.Cart { return s.Abandon(fakesalla.Cart{Shopper: who}) })
 	w.Pass(13 * time.Hour)
-	expect(t, "channels", db.Column(shoppers, func(who fakesalla.Shopper) string { return remindedOn(s, who) }),
+	expect(t, "channels", sliceutil.Map(shoppers, func(who fakesalla.Shopper) string { return remindedOn(s, who) }),
 		[]string{"sms", "email", "sms", ""})
 	expect(t, "the cart with no yes", s.View(carts[3]).Reason, "no_consent")
 
@@ -70,7 +70,7 @@ func TestBarredChannelsAndLandlinesHoldInAttestedModeAndItsBacktest(t *testing.T
 	importList(s, "channel=sms", "Phone,Status", shoppers[0].Phone+",no", shoppers[1].Phone+",unsubscribed")
 	importList(s, "channel=whatsapp", "Phone,Status", shoppers[2].Phone+",unsubscribed")
 	w.Pass(2 * time.Hour)
-	expect(t, "channels", db.Column(shoppers, func(who fakesalla.Shopper) string { return remindedOn(s, who) }),
+	expect(t, "channels", sliceutil.Map(shoppers, func(who fakesalla.Shopper) string { return remindedOn(s, who) }),
 		[]string{"email", "email", "sms", "email"})
 
 	const smsOnly = `"consent": "attested", "steps": [{"after": "1h", "messages": [

@@ -12,7 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 )
 
 const assetRoute = "/assets/"
@@ -45,5 +45,5 @@ func assets() http.Handler {
 
 func assetsLike(pattern string) []string {
 	paths, _ := fs.Glob(assetFiles, "assets/"+pattern) // the pattern is valid
-	return db.Column(paths, path.Base)
+	return sliceutil.Map(paths, path.Base)
 }

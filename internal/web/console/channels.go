@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/providers"
@@ -65,7 +65,7 @@ var providerForms = map[shop.Channel][]provider{
 // channels returns every channel, connected or not.
 func (v *visit) channels() ([]tenant.Channel, error) {
 	connected, err := v.Stores.Channels(v.ctx, v.store.ID)
-	return db.Column(shop.Channels(), func(name shop.Channel) tenant.Channel {
+	return sliceutil.Map(shop.Channels(), func(name shop.Channel) tenant.Channel {
 		if i := slices.IndexFunc(connected, func(c tenant.Channel) bool { return c.Channel == name }); i >= 0 {
 			return connected[i]
 		}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/message"
 	"golang.org/x/text/number"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -41,7 +41,7 @@ func (r *renderer) sums(amounts report.Amounts) string {
 	if len(amounts) == 0 {
 		return "–"
 	}
-	return minusLeft(strings.Join(db.Column(amounts.Money(), r.money), " · "))
+	return minusLeft(strings.Join(sliceutil.Map(amounts.Money(), r.money), " · "))
 }
 
 // signed writes an amount that may be negative, as an interval's end is.
@@ -101,7 +101,7 @@ func (r results) Bars() []reportBar {
 	for _, day := range r.Days {
 		peak = max(peak, day.Sent, day.Attributed)
 	}
-	return db.Column(r.Days, func(day report.DayFigures) reportBar {
+	return sliceutil.Map(r.Days, func(day report.DayFigures) reportBar {
 		date, _ := time.Parse(time.DateOnly, day.Day) // the report wrote it
 		return reportBar{day, date, share(day.Sent, peak), share(day.Attributed, peak)}
 	})
@@ -115,7 +115,7 @@ type standingRow struct {
 
 // Standings leaves out those that no order has.
 func (r results) Standings() []standingRow {
-	rows := db.Column(shop.Standings(), func(s shop.Standing) standingRow {
+	rows := sliceutil.Map(shop.Standings(), func(s shop.Standing) standingRow {
 		return standingRow{s, *r.Revenue.Attributed.Of(s), *r.Revenue.Unaided.Of(s)}
 	})
 	return slices.DeleteFunc(rows, func(row standingRow) bool { return row.Attributed.Count+row.Unaided.Count == 0 })
@@ -145,7 +145,7 @@ func (b backtestPart) Reasons() []reasonRow {
 	for _, r := range b.Draft.NotReminded {
 		rows[r.Reason] = reasonRow{r.Reason, rows[r.Reason].Live, r.Count}
 	}
-	return db.Column(slices.Sorted(maps.Keys(rows)), func(reason policy.Reason) reasonRow { return rows[reason] })
+	return sliceutil.Map(slices.Sorted(maps.Keys(rows)), func(reason policy.Reason) reasonRow { return rows[reason] })
 }
 
 func (b backtestPart) Shown() []report.CartDifference {

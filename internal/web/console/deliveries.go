@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/integration/outgoing"
 )
@@ -33,7 +33,7 @@ func showDeliveries(v *visit) error {
 		return err
 	}
 	l := deliveryList{
-		Endpoints: orAll(db.Column(endpoints, func(e outgoing.Endpoint) string { return fmt.Sprint(e.ID) })),
+		Endpoints: orAll(sliceutil.Map(endpoints, func(e outgoing.Endpoint) string { return fmt.Sprint(e.ID) })),
 		Types:     orAll(append(feed.Types(), outgoing.BatchType, outgoing.PingType)), Statuses: orAll(outgoing.Statuses()),
 	}
 	query := outgoing.Query{
@@ -50,7 +50,7 @@ func showDeliveries(v *visit) error {
 }
 
 // orAll puts the choice that filters nothing before the others.
-func orAll[T ~string](values []T) []string { return append([]string{""}, db.Texts(values)...) }
+func orAll[T ~string](values []T) []string { return append([]string{""}, sliceutil.Strings(values)...) }
 
 func (v *visit) delivery() outgoing.DeliveryID { return outgoing.DeliveryID(serial(v.param("id"))) }
 
@@ -109,7 +109,7 @@ func showFeed(v *visit) error {
 		return err
 	}
 	p := feedPage{Types: orAll(feed.Types())}
-	p.Rows = db.Column(found.Events, func(e feed.Event) feedRow { return feedRow{Event: e, Name: v.eventName(e.Type)} })
+	p.Rows = sliceutil.Map(found.Events, func(e feed.Event) feedRow { return feedRow{Event: e, Name: v.eventName(e.Type)} })
 	if found.More {
 		if p.Next, err = paging.Encode(found.Next); err != nil {
 			return err

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -15,7 +15,7 @@ import (
 type difference struct{ Label, Before, After string }
 
 func (v *visit) differences(before, after *policy.Document) []difference {
-	return db.Column(before.Compare(after), func(d policy.Difference) difference {
+	return sliceutil.Map(before.Compare(after), func(d policy.Difference) difference {
 		return difference{Label: v.labelIn(after, d.Field), Before: v.describe(d.Field, d.Before), After: v.describe(d.Field, d.After)}
 	})
 }
@@ -83,14 +83,14 @@ func (v *visit) describe(name string, value json.RawMessage) string {
 	}
 	if variant, ok := decoded[policy.Variant](value); ok && key == "variants" {
 		return v.words().say("variant.summary", "Name", variant.Name, "Percent", strconv.Itoa(variant.Percent)+"%",
-			"Delays", v.listed(db.Column(variant.Steps, func(step policy.Step) string { return v.length(step.After) })))
+			"Delays", v.listed(sliceutil.Map(variant.Steps, func(step policy.Step) string { return v.length(step.After) })))
 	}
 	if step, ok := decoded[policy.Step](value); ok {
 		return v.words().say("policy.step_summary", "Delay", v.length(step.After),
-			"Channels", v.listed(db.Column(step.Messages, func(m policy.Message) string { return v.term("channel", m.Channel) })))
+			"Channels", v.listed(sliceutil.Map(step.Messages, func(m policy.Message) string { return v.term("channel", m.Channel) })))
 	}
 	if values, ok := decoded[[]string](value); ok {
-		return v.listed(db.Column(values, func(text string) string { return v.describe(name, asJSON(text)) }))
+		return v.listed(sliceutil.Map(values, func(text string) string { return v.describe(name, asJSON(text)) }))
 	}
 	if length, ok := decoded[policy.Duration](value); ok && !isProse(name) && string(value) != `"0"` {
 		return v.length(length)
@@ -119,13 +119,13 @@ func (v *visit) describeWindow(w policy.QuietWindow) string {
 		parts = append(parts, v.term("quiet_hours_during", w.During))
 	}
 	if len(w.Days) > 0 {
-		parts = append(parts, v.listed(db.Column(w.Days, func(day policy.Weekday) string { return v.term("weekday", day) })))
+		parts = append(parts, v.listed(sliceutil.Map(w.Days, func(day policy.Weekday) string { return v.term("weekday", day) })))
 	}
 	if w.Dates != (policy.DateRange{}) {
 		parts = append(parts, v.words().say("quiet.between", "From", w.Dates.From, "To", w.Dates.To))
 	}
 	if len(w.Channels) > 0 {
-		parts = append(parts, v.listed(db.Column(w.Channels, func(channel shop.Channel) string { return v.term("channel", channel) })))
+		parts = append(parts, v.listed(sliceutil.Map(w.Channels, func(channel shop.Channel) string { return v.term("channel", channel) })))
 	}
 	return strings.Join(parts, " · ")
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/bodylimit"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/integration/outgoing"
 )
@@ -38,8 +38,8 @@ type eventChoices struct {
 }
 
 func (v *visit) eventChoices() []eventChoices {
-	return db.Column(feed.Families(), func(family feed.Family) eventChoices {
-		return eventChoices{Family: family, Options: db.Column(family.Types(), func(t feed.Type) option {
+	return sliceutil.Map(feed.Families(), func(family feed.Family) eventChoices {
+		return eventChoices{Family: family, Options: sliceutil.Map(family.Types(), func(t feed.Type) option {
 			return option{Value: string(t), Label: v.eventName(t), Chosen: slices.Contains(v.form["events"], string(t))}
 		})}
 	})
@@ -97,7 +97,7 @@ func (v *visit) showEndpoint(e outgoing.Endpoint, secret string) error {
 }
 
 func endpointForm(s outgoing.Settings) url.Values {
-	form := url.Values{"url": {s.URL}, "events": db.Texts(s.Events), "description": {s.Description}, "failure_limit": {strconv.Itoa(s.FailureLimit)}}
+	form := url.Values{"url": {s.URL}, "events": sliceutil.Strings(s.Events), "description": {s.Description}, "failure_limit": {strconv.Itoa(s.FailureLimit)}}
 	for name, ticked := range map[string]bool{"batches": s.Batches, "addresses": s.Addresses} {
 		if ticked {
 			form.Set(name, "on")
@@ -116,7 +116,7 @@ func (v *visit) endpointSettings() (outgoing.Patch, error) {
 		return outgoing.Patch{}, err
 	}
 	patch := outgoing.Patch{
-		URL: new(v.text("url")), Events: db.Column(v.form["events"], func(t string) feed.Type { return feed.Type(t) }),
+		URL: new(v.text("url")), Events: sliceutil.Map(v.form["events"], func(t string) feed.Type { return feed.Type(t) }),
 		Description: new(v.text("description")), Batches: new(v.ticked("batches")), Addresses: new(v.ticked("addresses")), FailureLimit: &limit,
 	}
 	metadata := []byte(cmp.Or(v.text("metadata"), "{}"))

@@ -12,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/base/bodylimit"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/base/throttle"
 	"github.com/awda/awda/internal/consent/importfile"
 	"github.com/awda/awda/internal/integration/outgoing"
@@ -105,7 +106,7 @@ func renamed(err error, rename func(string) string) error {
 	if !ok {
 		return err
 	}
-	return shop.FieldErrors(db.Column(problems, func(p shop.FieldError) shop.FieldError {
+	return shop.FieldErrors(sliceutil.Map(problems, func(p shop.FieldError) shop.FieldError {
 		return shop.FieldError{Field: rename(p.Field), Problem: p.Problem}
 	}))
 }

@@ -2,8 +2,8 @@ package console
 
 import (
 	"github.com/awda/awda/internal/base/alert"
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/report/overview"
 )
 
@@ -36,7 +36,7 @@ func showFleet(v *visit) error {
 	return v.show("fleet", struct {
 		paging.Page[overview.Standing]
 		Shown []shownAlert
-	}{stores, db.Column(alerts, showAlert)})
+	}{stores, sliceutil.Map(alerts, showAlert)})
 }
 
 func pauseFleet(v *visit) error {

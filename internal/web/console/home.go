@@ -2,7 +2,7 @@ package console
 
 import (
 	"github.com/awda/awda/internal/base/alert"
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/workflow"
@@ -71,7 +71,7 @@ func showHome(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.show("home", home{Store: o, Shown: db.Column(o.Alerts, showAlert)})
+	return v.show("home", home{Store: o, Shown: sliceutil.Map(o.Alerts, showAlert)})
 }
 
 func pause(v *visit) error {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/incoming"
 	"github.com/awda/awda/shop"
 )
@@ -22,7 +22,7 @@ type mappingEditor struct {
 func ruleField(i int, name string) string { return fmt.Sprintf("mapping[%d].%s", i, name) }
 
 func ruleFields(i int, r *incoming.Rule) []textField {
-	return db.Column([]textField{
+	return sliceutil.Map([]textField{
 		{"event", &r.Event},
 		{"action", (*string)(&r.Action)},
 		{"cart", (*string)(&r.Cart)},
@@ -43,7 +43,7 @@ func (v *visit) typedMapping() (mapping incoming.Mapping) {
 			*field.value = v.text(field.name)
 		}
 		if rule.Action == incoming.Grant {
-			rule.Channels = db.Column(v.form[ruleField(i, "channels")], func(c string) shop.Channel { return shop.Channel(c) })
+			rule.Channels = sliceutil.Map(v.form[ruleField(i, "channels")], func(c string) shop.Channel { return shop.Channel(c) })
 		}
 		mapping = append(mapping, rule)
 	}
@@ -63,11 +63,11 @@ func (v *visit) mappingEditor(saved incoming.Mapping) mappingEditor {
 		for _, field := range ruleFields(i, &rules[i]) {
 			form.Set(field.name, *field.value)
 		}
-		form[ruleField(i, "channels")] = db.Texts(rules[i].Channels)
+		form[ruleField(i, "channels")] = sliceutil.Strings(rules[i].Channels)
 	}
 	maps.DeleteFunc(v.form, func(name string, _ []string) bool { return strings.HasPrefix(name, "mapping[") })
 	maps.Copy(v.form, form)
-	return mappingEditor{Rules: rules, Actions: db.Texts(incoming.Actions()), Open: -1}
+	return mappingEditor{Rules: rules, Actions: sliceutil.Strings(incoming.Actions()), Open: -1}
 }
 
 func saveMapping(v *visit) error { return v.patchSource(incoming.Patch{Mapping: v.typedMapping()}) }

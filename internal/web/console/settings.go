@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
@@ -90,7 +90,7 @@ func showChanges(v *visit) error {
 	changes, err := list(v,
 		func(after int64, limit int) ([]shownChange, error) {
 			changes, err := v.Stores.Changes(v.ctx, v.store.ID, after, limit)
-			return db.Column(changes, v.describeChange), err
+			return sliceutil.Map(changes, v.describeChange), err
 		},
 		func(last shownChange) int64 { return last.ID })
 	if err != nil {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/incoming"
 )
 
@@ -35,7 +35,7 @@ func showSources(v *visit) error {
 		return err
 	}
 	v.form.Del("secret")
-	return v.show("sources", sourceList{Sources: sources, Presets: db.Texts(incoming.Presets()), Full: len(sources) >= incoming.MaxSources})
+	return v.show("sources", sourceList{Sources: sources, Presets: sliceutil.Strings(incoming.Presets()), Full: len(sources) >= incoming.MaxSources})
 }
 
 func createSource(v *visit) error {

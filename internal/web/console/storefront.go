@@ -1,7 +1,7 @@
 package console
 
 import (
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/consent/optin"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
@@ -37,19 +37,19 @@ func showStorefront(v *visit) error {
 		return err
 	}
 	if !v.form.Has("question.ar") {
-		v.form["channels"] = db.Texts(prompt.Channels)
+		v.form["channels"] = sliceutil.Strings(prompt.Channels)
 	}
 	v.prefill("question.ar", prompt.Question.Arabic)
 	v.prefill("question.en", prompt.Question.English)
 	return v.show("storefront", storefront{
-		Answers: totals, Version: prompt.Version, Channels: db.Texts(shop.Channels()), Texts: v.question().Texts(v.store.Name),
+		Answers: totals, Version: prompt.Version, Channels: sliceutil.Strings(shop.Channels()), Texts: v.question().Texts(v.store.Name),
 	})
 }
 
 func (v *visit) question() optin.Wording {
 	return optin.Wording{
 		Question: policy.Localized{Arabic: v.text("question.ar"), English: v.text("question.en")},
-		Channels: db.Column(v.form["channels"], func(name string) shop.Channel { return shop.Channel(name) }),
+		Channels: sliceutil.Map(v.form["channels"], func(name string) shop.Channel { return shop.Channel(name) }),
 	}
 }
 

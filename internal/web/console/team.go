@@ -3,8 +3,8 @@ package console
 import (
 	"fmt"
 
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/mailer"
 )
@@ -32,7 +32,7 @@ type team struct {
 func showTeam(v *visit) error { return v.showTeam(team{}) }
 
 func (v *visit) showTeam(t team) (err error) {
-	t.Self, t.Roles = v.Member, db.Texts(access.Roles())
+	t.Self, t.Roles = v.Member, sliceutil.Strings(access.Roles())
 	t.CanEmail = v.Letters.Open()
 	t.Page, err = list(v,
 		func(after access.MemberID, limit int) ([]access.Member, error) {

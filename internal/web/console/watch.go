@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -23,7 +23,7 @@ func showAlertEmails(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.prefill("emails", strings.Join(db.Texts(contacts.Chosen), "\n"))
+	v.prefill("emails", strings.Join(sliceutil.Strings(contacts.Chosen), "\n"))
 	return v.show("alert_emails", struct {
 		Recipients []shop.Address
 		Sending    bool

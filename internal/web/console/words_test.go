@@ -81,7 +81,9 @@ func wantKeys(t *testing.T, values []string, formats ...string) {
 
 // The constants are read from the source, so that a new one cannot be forgotten.
 func TestEveryStateAndReasonHasASentence(t *testing.T) {
-	constants := func(folder, name string) []string { return found(t, "../../../"+folder+"/*.go", `[ .]`+name+` = "(\w+)"`) }
+	constants := func(folder, name string) []string {
+		return found(t, "../../../"+folder+"/*.go", `[ .]`+name+` = "(\w+)"`)
+	}
 	wantKeys(t, constants("workflow", "State"), "state.*", "meaning.*")
 	wantKeys(t, slices.Concat(constants("policy", "Reason"), constants("workflow", "Reason")), "because.*")
 	holding := []string{"quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap"} // never a cart's own
