@@ -65,9 +65,9 @@ func (u *unit) standing(address shop.Address, person []shop.Identifier) AddressS
 	all := names(c, u.kin(c))
 	standing.OptedOut, standing.Muted = u.optedOut(all), u.mutes.covers(all)
 
-	read := &snapshot{Phone: id, Landline: address.Landline()}
+	read := &Snapshot{Phone: id, Landline: address.Landline()}
 	if address.Domain() != "" {
-		read = &snapshot{Email: id}
+		read = &Snapshot{Email: id}
 	}
 	facts := &policy.Facts{OptedOut: standing.OptedOut, Muted: standing.Muted, Attested: u.store.Attested}
 	u.addReach(facts, c, read)

@@ -18,7 +18,7 @@ type cart struct {
 	borrowed     []shop.Identifier // only a customer's record ties these to it
 	storedPeople []shop.Identifier // as loaded
 
-	snapshot *snapshot         // of the latest successful read
+	snapshot *Snapshot         // of the latest successful read
 	messages []*outbox.Message // oldest first
 	flooded  bool              // as far as this unit has looked
 }

@@ -43,6 +43,7 @@ type Config struct {
 	Composer Composer
 	Enricher Enricher
 	Coupons  Coupons
+	Replies  Replies
 	Hasher   shop.Hasher
 	Sealer   shop.Sealer
 
@@ -101,6 +102,19 @@ type Composer interface {
 // Enricher learns, in its own time, what makes a cart's messages better.
 type Enricher interface {
 	Want(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) error
+}
+
+// Replies keeps what shoppers write back.
+type Replies interface {
+	Keep(ctx context.Context, tx pgx.Tx, store shop.StoreID, replies []IncomingReply) error
+}
+
+// IncomingReply is a message from a shopper that is not a request to stop.
+type IncomingReply struct {
+	Quoted  shop.MessageRef // zero if the reply quotes no message of Awda's
+	From    []shop.Identifier
+	Channel shop.Channel
+	Text    string
 }
 
 // Draft is a permitted message that has yet to be rendered.

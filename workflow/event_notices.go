@@ -50,6 +50,20 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 	return handlers, e.keepReplies(ctx, tx, store, notices)
 }
 
+func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*placedNotice) error {
+	var replies []IncomingReply
+	for _, n := range notices {
+		if n.Kind == providers.Reply && n.Text != "" {
+			quoted := shop.MessageRef{Cart: n.subject.Cart, Attempt: n.subject.Attempt}
+			replies = append(replies, IncomingReply{Quoted: quoted, From: e.identifiers(store, n.addresses), Channel: n.Channel, Text: n.Text})
+		}
+	}
+	if len(replies) == 0 {
+		return nil
+	}
+	return e.config.Replies.Keep(ctx, tx, store, replies)
+}
+
 func (e *Engine) noticeHandler(store shop.StoreID, n *placedNotice) (h handler) {
 	people := e.identifiers(store, n.addresses)
 	switch {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -92,9 +93,9 @@ func (e *Engine) StopAll(ctx context.Context, store shop.StoreID, carts []Sighti
 	return refused, nil
 }
 
-// Actions lists what an operator can order for the cart as it stands.
-func (r Record) Actions() []Action {
-	c := cart{cartRow: cartRow{state: r.State, reason: r.Reason, erased: r.Erased}, messages: r.Messages}
+// AllowedActions lists what an operator can order for a cart in a state, for a reason, with some messages.
+func AllowedActions(state State, reason policy.Reason, messages []*outbox.Message) []Action {
+	c := cart{cartRow: cartRow{state: state, reason: reason}, messages: messages}
 	return slices.DeleteFunc([]Action{MarkSent, SendAgain, Resume, Stop}, func(action Action) bool { return !c.allows(action) })
 }
 

@@ -58,7 +58,7 @@ func deleteCarts(ctx context.Context, tx pgx.Tx, writes *pgx.Batch, store shop.S
 		deletePeople(writes, store, c.id, c.people)
 		writes.Queue(`DELETE FROM carts WHERE store_id = $1 AND id = $2`, store, c.id)
 	}
-	saveStateTotals(writes, store, sliceutil.Map(carts, func(c *cart) StateTotal { return StateTotal{c.state, c.reason, -1} }))
+	saveStateTotals(writes, store, sliceutil.Map(carts, func(c *cart) stateChange { return stateChange{c.state, c.reason, -1} }))
 	ids := sliceutil.Map(carts, func(c *cart) string { return string(c.id) })
 	return db.DeleteBy(ctx, tx, writes, store, "cart_id", ids, "cart_people") // whose key does not begin with the cart
 }

@@ -48,6 +48,9 @@ var lastingReasons = []policy.Reason{
 	policy.OptedOut, policy.InShadow, policy.InHoldout, policy.Uninstalled, policy.StoppedByOperator, policy.NoStepsLeft,
 }
 
+// MendableReasons lists the reasons for which a suppressed cart goes on by itself once their cause is mended.
+func MendableReasons() []policy.Reason { return slices.Clone(mendableReasons) }
+
 func mendable(reason policy.Reason) bool { return slices.Contains(mendableReasons, reason) }
 
 func lasting(reason policy.Reason) bool { return slices.Contains(lastingReasons, reason) }

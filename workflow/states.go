@@ -33,6 +33,9 @@ var openStates = []State{Observed, VerifiedAbandoned, Eligible, Scheduled, Dispa
 // States lists every state.
 func States() []State { return openAnd(Converted, Suppressed, Expired, ReviewRequired) }
 
+// OpenStates lists the states in which a reminder may yet follow.
+func OpenStates() []State { return slices.Clone(openStates) }
+
 func openAnd(others ...State) []State { return slices.Concat(openStates, others) }
 
 func (s State) open() bool { return slices.Contains(openStates, s) }

@@ -18,7 +18,7 @@ func (u *unit) plan(c *cart) *grounds {
 	return u.planWith(c, c.snapshot)
 }
 
-func (u *unit) planWith(c *cart, read *snapshot) *grounds {
+func (u *unit) planWith(c *cart, read *Snapshot) *grounds {
 	kin := u.kin(c)
 	person := names(c, kin)
 	facts := &policy.Facts{
@@ -79,7 +79,7 @@ func (u *unit) ordersSince(activity time.Time) time.Time {
 	return activity.Add(-time.Duration(u.policy.Document.RecentOrder))
 }
 
-func (u *unit) addReach(facts *policy.Facts, c *cart, read *snapshot) {
+func (u *unit) addReach(facts *policy.Facts, c *cart, read *Snapshot) {
 	facts.Cart, facts.EmailDomain = &read.Cart, read.EmailDomain
 	for _, channel := range shop.Channels() {
 		address := read.address(channel)

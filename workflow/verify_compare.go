@@ -99,7 +99,7 @@ func (u *unit) compare(row shop.Cart) Mismatch {
 
 // matches reports whether a row of the list could be of the cart as it was read.
 // An older row is only a list that lags.
-func (s *snapshot) matches(row shop.Cart) bool {
+func (s *Snapshot) matches(row shop.Cart) bool {
 	sameItem := func(a, b shop.Item) bool { return a.Product == b.Product && a.Quantity == b.Quantity }
 	read := s.Cart
 	return row.UpdatedAt.Before(read.UpdatedAt) ||

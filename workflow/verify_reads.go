@@ -22,11 +22,11 @@ type reading struct {
 	at       time.Time // business time
 	answered time.Time // monotonic time, for its age
 	people   []shop.Identifier
-	snapshot *snapshot
+	snapshot *Snapshot
 }
 
-// snapshot is all that a read said, with the addresses as identifiers.
-type snapshot struct {
+// Snapshot is all that a read said, with the addresses as identifiers.
+type Snapshot struct {
 	Cart        shop.Cart       `json:"cart"`
 	Phone       shop.Identifier `json:"phone,omitempty"`
 	Email       shop.Identifier `json:"email,omitempty"`
@@ -36,7 +36,7 @@ type snapshot struct {
 	encoded []byte
 }
 
-func (s *snapshot) address(channel shop.Channel) shop.Identifier {
+func (s *Snapshot) address(channel shop.Channel) shop.Identifier {
 	if channel == shop.Email {
 		return s.Email
 	}
@@ -56,7 +56,7 @@ func (e *Engine) read(ctx context.Context, store shop.StoreID, id shop.CartID, p
 	if r.err == nil {
 		hasher, person := e.config.Hasher, found.Person
 		r.people = person.Identifiers(hasher, store)
-		r.snapshot = &snapshot{
+		r.snapshot = &Snapshot{
 			Cart:  found,
 			Phone: person.Phone.Identifier(hasher, store), Email: person.Email.Identifier(hasher, store),
 			EmailDomain: person.Email.Domain(), Landline: person.Phone.Landline(),
@@ -153,7 +153,7 @@ func (u *unit) loadSnapshots(reads *pgx.Batch) {
 			encoded []byte
 		)
 		_, err := pgx.ForEachRow(rows, []any{&id, &encoded}, func() error {
-			u.carts[id].snapshot = &snapshot{encoded: encoded}
+			u.carts[id].snapshot = &Snapshot{encoded: encoded}
 			return json.Unmarshal(encoded, u.carts[id].snapshot)
 		})
 		return err

@@ -39,20 +39,22 @@ func (p *parts) routes() http.Handler {
 		api.RequireToken(promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{}), c.MetricsToken, c.AdminToken))
 
 	message.Links{
-		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.engine, Stores: p.stores, Consents: p.consents,
+		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.cartViews, Stores: p.stores, Consents: p.consents,
 		Now: c.Now, Logger: c.Logger,
 	}.Mount(router)
 	p.mountOnboarding(router)
 	api.Mount(router, api.Config{
 		OptIns: p.optIns, Approvals: p.approvals, Signups: p.signups, LinkHosts: p.linkHosts, Letters: p.letters,
-		Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
+		Stores: p.stores, Engine: p.engine, CartViews: p.cartViews, Replies: p.replies,
+		Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
 		Trials: p.trials, Pool: p.pool, Overviews: p.overviews(), Access: p.access, PublicURL: c.PublicURL, Logger: c.Logger,
 		Reports: p.reports, Retention: p.retention(),
 		Hooks: p.hooks, Sources: p.sources, Idempotency: p.keys, Now: c.Now, Providers: offeredProviders(c.Settings, p.client),
 	})
 	console.Mount(router, console.Config{
 		OptIns: p.optIns, Approvals: p.approvals, Signups: p.signups, LinkHosts: p.linkHosts, Letters: p.letters,
-		Access: p.access, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
+		Access: p.access, Stores: p.stores, Engine: p.engine, CartViews: p.cartViews, Replies: p.replies,
+		Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
 		Trials: p.trials, Overviews: p.overviews(), Pool: p.pool, PublicURL: c.PublicURL, DashboardURL: c.SallaDashboardURL, Now: c.Now, Logger: c.Logger,
 		Reports: p.reports, Retention: p.retention(),
 		Hooks: p.hooks, Sources: p.sources, LongWork: p.longWork,

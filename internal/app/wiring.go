@@ -5,9 +5,11 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/channel/callback"
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/internal/retention"
@@ -59,6 +61,8 @@ type parts struct {
 	webhooks   *salla.Webhooks
 	salla      *salla.Client
 	engine     *workflow.Engine
+	cartViews  cartview.Views
+	replies    conversation.Replies
 	composer   message.Composer
 	access     *access.Keeper
 	trials     preview.Trials
@@ -105,12 +109,14 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 	if err := p.wireOnboarding(); err != nil {
 		return nil, err
 	}
+	messages := outbox.New(outbox.Config{
+		Pool: pool, Sealer: keyring, Accounts: p.stores,
+		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
+	})
+	p.cartViews = cartview.Views{Pool: pool, Outbox: messages, Hasher: keyring, Sealer: keyring, Now: c.Now}
+	p.replies = conversation.Replies{Pool: pool, Sealer: keyring, Now: c.Now}
 	p.engine = workflow.New(workflow.Config{
-		Pool: pool, Inbox: p.inbox, Policies: policies,
-		Outbox: outbox.New(outbox.Config{
-			Pool: pool, Sealer: keyring, Accounts: p.stores,
-			Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
-		}),
+		Pool: pool, Inbox: p.inbox, Policies: policies, Outbox: messages, Replies: p.replies,
 		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents, Enricher: details, Hasher: keyring, Sealer: keyring,
 		Composer: p.composer, OptIns: p.optIns,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
@@ -208,12 +214,13 @@ func (p *parts) retention() retention.Keeper {
 	c := p.config
 	return retention.Keeper{
 		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reports: p.reports, Hooks: p.hooks, Hasher: p.keyring,
+		CartViews: p.cartViews, Replies: p.replies,
 		LongWork: p.longWork, KeepEvents: c.KeepEvents, KeepCarts: c.KeepCarts, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
 	}
 }
 
 func (p *parts) overviews() overview.Overviews {
 	return overview.Overviews{
-		Pool: p.pool, Stores: p.stores, Engine: p.engine, Inbox: p.inbox, Consents: p.consents, Approvals: p.approvals,
+		Pool: p.pool, Stores: p.stores, Engine: p.engine, CartViews: p.cartViews, Inbox: p.inbox, Consents: p.consents, Approvals: p.approvals,
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
@@ -41,7 +42,7 @@ type Links struct {
 	Hasher shop.Hasher
 	Sealer shop.Sealer
 	Carts  interface {
-		Record(ctx context.Context, store shop.StoreID, id shop.CartID) (workflow.Record, error)
+		Record(ctx context.Context, store shop.StoreID, id shop.CartID) (cartview.Record, error)
 	}
 	Stores interface {
 		Get(ctx context.Context, id shop.StoreID) (shop.Store, error)

@@ -14,7 +14,9 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -143,15 +145,15 @@ func (k Keeper) addLedger(ctx context.Context, store shop.StoreID, d *Dossier, s
 }
 
 func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, id shop.CartID) (CartEntry, error) {
-	record, err := k.Engine.Record(ctx, store, id)
+	record, err := k.CartViews.Record(ctx, store, id)
 	if err != nil {
 		return CartEntry{}, err
 	}
-	contents, err := k.Engine.Contents(ctx, store, record)
+	contents, err := k.CartViews.Contents(ctx, store, record)
 	if err != nil {
 		return CartEntry{}, err
 	}
-	replies, err := k.Engine.Replies(ctx, store, id)
+	replies, err := k.Replies.To(ctx, store, id)
 	if err != nil {
 		return CartEntry{}, err
 	}
@@ -159,8 +161,8 @@ func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, id shop.CartI
 	if err != nil {
 		return CartEntry{}, err
 	}
-	snapshots := sliceutil.Map(record.Reads, func(r workflow.Read) json.RawMessage { return r.Snapshot })
-	notes := sliceutil.Map(record.Changes, func(c workflow.Change) string { return c.Note })
+	snapshots := sliceutil.Map(record.Reads, func(r cartview.Read) json.RawMessage { return r.Snapshot })
+	notes := sliceutil.Map(record.Changes, func(c cartview.Change) string { return c.Note })
 	attempts := slices.Sorted(maps.Keys(contents))
 	entry := CartEntry{
 		ID: id, State: record.State, HeardAt: record.HeardAt, Order: record.Order,
@@ -169,7 +171,7 @@ func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, id shop.CartI
 		Attempts:  sliceutil.Map(record.Messages, attemptEntry),
 		Messages:  sliceutil.Map(attempts, func(attempt int) message.Shown { return message.Show(contents[attempt], true) }),
 		Clicks:    sliceutil.Map(clicks, func(c message.Click) time.Time { return c.At }),
-		Replies:   sliceutil.Map(replies, func(r workflow.Reply) string { return r.Text }),
+		Replies:   sliceutil.Map(replies, func(r conversation.Reply) string { return r.Text }),
 		Notes:     slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" })),
 	}
 	var reads pgx.Batch
@@ -182,7 +184,7 @@ func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, id shop.CartI
 }
 
 // historyEntry leaves the planner's facts out, since they name the carts and orders of whoever shares an address.
-func historyEntry(c workflow.Change) HistoryEntry {
+func historyEntry(c cartview.Change) HistoryEntry {
 	return HistoryEntry{At: c.At, Attempt: c.Attempt, To: c.To, Reason: c.Reason}
 }
 

@@ -16,9 +16,11 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -34,15 +36,17 @@ const (
 
 // Keeper prunes each store once a day.
 type Keeper struct {
-	Pool     *pgxpool.Pool
-	LongWork *longwork.Queue
-	Stores   *tenant.Stores
-	Engine   *workflow.Engine
-	Consents *consent.Ledger
-	Inbox    *inbox.Inbox
-	Reports  *report.Reports
-	Hooks    *outgoing.Hooks
-	Hasher   shop.Hasher
+	Pool      *pgxpool.Pool
+	LongWork  *longwork.Queue
+	Stores    *tenant.Stores
+	Engine    *workflow.Engine
+	CartViews cartview.Views
+	Replies   conversation.Replies
+	Consents  *consent.Ledger
+	Inbox     *inbox.Inbox
+	Reports   *report.Reports
+	Hooks     *outgoing.Hooks
+	Hasher    shop.Hasher
 
 	KeepEvents, KeepCarts time.Duration
 

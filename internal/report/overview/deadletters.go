@@ -38,7 +38,7 @@ func (o Overviews) DeadLetters(ctx context.Context, query inbox.DeadLetterQuery,
 			DeadLetter: letter, HoldsAll: slices.Contains(letter.Stops, shop.Everyone),
 			Body: maskBody(string(body[:min(len(body), maxBodyBytes)]), seesAddresses), BodyCut: len(body) > maxBodyBytes,
 		}
-		if shown[i].HeldCarts, err = o.Engine.CartsStoppedBy(ctx, letter.Store, letter.Stops); err != nil {
+		if shown[i].HeldCarts, err = o.CartViews.CartsStoppedBy(ctx, letter.Store, letter.Stops); err != nil {
 			return nil, err
 		}
 	}

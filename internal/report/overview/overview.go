@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/merchant/tenant"
@@ -29,6 +30,7 @@ type Overviews struct {
 	Pool      *pgxpool.Pool
 	Stores    *tenant.Stores
 	Engine    *workflow.Engine
+	CartViews cartview.Views
 	Inbox     *inbox.Inbox
 	Consents  *consent.Ledger
 	Approvals watemplate.Keeper
@@ -36,10 +38,10 @@ type Overviews struct {
 
 // Store is one store at a glance.
 type Store struct {
-	workflow.Totals
+	cartview.Totals
 	Alerts    []alert.Alert // the open ones
 	Checklist Checklist
-	Reach     workflow.Reach
+	Reach     cartview.Reach
 }
 
 // Waiting counts the carts whose next reminder may still go out.
@@ -50,7 +52,7 @@ func (s Store) InReview() int { return s.In(workflow.ReviewRequired) }
 
 // Store returns a store's overview.
 func (o Overviews) Store(ctx context.Context, store shop.Store) (s Store, err error) {
-	if s.Totals, err = o.Engine.Totals(ctx, store, Days); err != nil {
+	if s.Totals, err = o.CartViews.Totals(ctx, store, Days); err != nil {
 		return s, err
 	}
 	if s.Alerts, err = alert.List(ctx, o.Pool, alert.Query{Store: store.ID, OpenOnly: true, Limit: maxAlerts}); err != nil {

@@ -32,7 +32,7 @@ func (s Store) reachesEnough() bool {
 
 // qualify adds the store's reach, and marks the steps that are not yet the merchant's to do.
 func (o Overviews) qualify(ctx context.Context, store shop.Store, s *Store) (err error) {
-	if s.Reach, err = o.Engine.Reach(ctx, store.ID); err != nil {
+	if s.Reach, err = o.CartViews.Reach(ctx, store.ID); err != nil {
 		return err
 	}
 	var reviews watemplate.Reviews

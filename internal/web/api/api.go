@@ -20,6 +20,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/idempotency"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/channel/wasignup"
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/consent"
@@ -30,6 +31,7 @@ import (
 	"github.com/awda/awda/internal/merchant/linkhost"
 	"github.com/awda/awda/internal/merchant/mailer"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/report/overview"
@@ -45,6 +47,8 @@ const basePath = "/api/v1"
 type Config struct {
 	Stores      *tenant.Stores
 	Engine      *workflow.Engine
+	CartViews   cartview.Views
+	Replies     conversation.Replies
 	Consents    *consent.Ledger
 	Inbox       *inbox.Inbox
 	Reconciler  *reconcile.Reconciler

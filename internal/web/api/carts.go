@@ -11,7 +11,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -153,22 +155,22 @@ func (s *server) addCarts(store scope) {
 		Method: http.MethodPost, Path: "/carts/find", OperationID: "find-carts", Summary: "Find up to 200 carts by id, phone or email",
 		Description: "The text is in the body, because URLs are logged.", Tags: tags,
 	}, func(ctx context.Context, in *struct{ Body cartSearch }) (*reply[cartList], error) {
-		carts, err := s.Engine.Find(ctx, storeOf(ctx).ID, in.Body.Text)
+		carts, err := s.CartViews.Find(ctx, storeOf(ctx).ID, in.Body.Text)
 		return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
 	})
 }
 
 func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPage], error) {
-	query := workflow.Query{State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst}
-	carts, next, err := page(in.Paging, func(after workflow.Position, limit int) ([]workflow.Summary, error) {
+	query := cartview.Query{State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst}
+	carts, next, err := page(in.Paging, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
 		query.After, query.Limit = after, limit
-		return s.Engine.Carts(ctx, storeOf(ctx).ID, query)
-	}, workflow.Summary.Position)
+		return s.CartViews.Carts(ctx, storeOf(ctx).ID, query)
+	}, cartview.Summary.Position)
 	return replyWith(cartPage{Carts: showAll(carts, showCartSummary), NextCursor: next}), err
 }
 
 func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], error) {
-	record, err := s.Engine.Record(ctx, storeOf(ctx).ID, in.ID)
+	record, err := s.CartViews.Record(ctx, storeOf(ctx).ID, in.ID)
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}
@@ -177,8 +179,8 @@ func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], er
 		return nil, err
 	}
 	view := showCart(record, clicks)
-	replies, err := s.Engine.Replies(ctx, storeOf(ctx).ID, in.ID)
-	view.Replies = showAll(replies, func(r workflow.Reply) cartReply {
+	replies, err := s.Replies.To(ctx, storeOf(ctx).ID, in.ID)
+	view.Replies = showAll(replies, func(r conversation.Reply) cartReply {
 		if !callerOf(ctx).SeesAddresses() {
 			r.Text = ""
 		}
@@ -195,26 +197,26 @@ func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], er
 }
 
 func (s *server) getContents(ctx context.Context, in *cartRequest) (*reply[contentList], error) {
-	record, err := s.Engine.Record(ctx, storeOf(ctx).ID, in.ID)
+	record, err := s.CartViews.Record(ctx, storeOf(ctx).ID, in.ID)
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}
-	contents, err := s.Engine.Contents(ctx, storeOf(ctx).ID, record)
+	contents, err := s.CartViews.Contents(ctx, storeOf(ctx).ID, record)
 	return replyWith(contentList{Contents: showAll(slices.Sorted(maps.Keys(contents)), func(attempt int) cartContent {
 		return cartContent{Attempt: attempt, Shown: message.Show(contents[attempt], callerOf(ctx).SeesAddresses())}
 	})}), err
 }
 
-func showCartSummary(c workflow.Summary) CartSummary {
+func showCartSummary(c cartview.Summary) CartSummary {
 	return CartSummary{
 		ID: c.ID, State: c.State, Reason: c.Reason, PolicyVersion: c.PolicyVersion, Total: c.Total, Arm: c.Arm, Order: c.Order,
 		HeardAt: c.HeardAt, LastActivity: c.LastActivity, ChangedAt: c.ChangedAt, Sequence: c.Sequence, Erased: c.Erased,
 	}
 }
 
-func showCart(record workflow.Record, clicks []message.Click) cart {
+func showCart(record cartview.Record, clicks []message.Click) cart {
 	const ofTheCart = 0 // the attempt of a change that is no message's
-	changes := map[int][]workflow.Change{}
+	changes := map[int][]cartview.Change{}
 	for _, c := range record.Changes {
 		changes[c.Attempt] = append(changes[c.Attempt], c)
 	}
@@ -223,12 +225,12 @@ func showCart(record workflow.Record, clicks []message.Click) cart {
 		Actions:     record.Actions(),
 		Messages:    showAll(record.Messages, func(m *outbox.Message) cartMessage { return showMessage(m, changes[m.Attempt]) }),
 		History:     showAll(changes[ofTheCart], showChange),
-		Reads:       showAll(record.Reads, func(r workflow.Read) cartRead { return cartRead(r) }),
+		Reads:       showAll(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
 		Clicks:      showAll(clicks, func(c message.Click) cartClick { return cartClick(c) }),
 	}
 }
 
-func showMessage(m *outbox.Message, changes []workflow.Change) cartMessage {
+func showMessage(m *outbox.Message, changes []cartview.Change) cartMessage {
 	return cartMessage{
 		Attempt: m.Attempt, Step: m.Step, PolicyVersion: m.PolicyVersion, Channel: m.Channel,
 		Status: m.Status, Reason: m.Reason, Stale: m.Stale, Reference: m.Reference, ProviderID: m.ProviderID,
@@ -237,7 +239,7 @@ func showMessage(m *outbox.Message, changes []workflow.Change) cartMessage {
 	}
 }
 
-func showChange(c workflow.Change) change {
+func showChange(c cartview.Change) change {
 	return change{
 		Sequence: c.Sequence, At: c.At, From: c.From, To: c.To, Reason: c.Reason, Actor: c.Actor, Trigger: c.Trigger,
 		PolicyVersion: c.PolicyVersion, Read: c.Read, Facts: c.Facts, Note: c.Note,

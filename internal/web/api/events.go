@@ -84,7 +84,7 @@ func (s *server) lookUpCarts(ctx context.Context, in *struct{ Body cartLookup })
 			return nil, shop.FieldErrors{{Field: fmt.Sprintf("ids[%d]", i), Problem: "must be a cart's id"}}
 		}
 	}
-	carts, err := s.Engine.Lookup(ctx, storeOf(ctx).ID, in.Body.IDs)
+	carts, err := s.CartViews.Lookup(ctx, storeOf(ctx).ID, in.Body.IDs)
 	return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
 }
 

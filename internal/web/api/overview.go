@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/policy"
@@ -22,7 +23,7 @@ type storeOverview struct {
 	Reach     cartReach          `json:"reach" doc:"Of the latest 500 carts of the last 30 days, leaving out the bought ones."`
 }
 
-type cartReach workflow.Reach
+type cartReach cartview.Reach
 
 type stateTotal struct {
 	State  workflow.State `json:"state"`
@@ -77,8 +78,8 @@ func (s *server) addOverviews(fleet, store scope) {
 func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview], error) {
 	o, err := s.Overviews.Store(ctx, storeOf(ctx))
 	return replyWith(storeOverview{
-		States: showAll(o.States, func(t workflow.StateTotal) stateTotal { return stateTotal(t) }),
-		Days: showAll(o.Days, func(d workflow.DayTotal) dayTotal {
+		States: showAll(o.States, func(t cartview.StateTotal) stateTotal { return stateTotal(t) }),
+		Days: showAll(o.Days, func(d cartview.DayTotal) dayTotal {
 			return dayTotal{Day: d.Day.Format(time.DateOnly), Left: d.Left, Sent: d.Sent, Withheld: d.Withheld, Recovered: d.Recovered}
 		}),
 		Recovered: o.Recovered, Checklist: o.Checklist, Reach: cartReach(o.Reach),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
 )
@@ -55,8 +56,8 @@ func (s *server) searchCarts(ctx context.Context, in *struct{ Body shopperQuery 
 	if err != nil {
 		return nil, err
 	}
-	carts, err := s.Engine.Lookup(ctx, storeOf(ctx).ID, ids)
-	carts = slices.DeleteFunc(carts, func(c workflow.Summary) bool { return c.Erased }) // they must not be tied to their shopper again
+	carts, err := s.CartViews.Lookup(ctx, storeOf(ctx).ID, ids)
+	carts = slices.DeleteFunc(carts, func(c cartview.Summary) bool { return c.Erased }) // they must not be tied to their shopper again
 	return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
 }
 

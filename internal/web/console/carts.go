@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -23,18 +24,18 @@ func cartRoutes() []Route {
 }
 
 type cartList struct {
-	paging.Page[workflow.Summary]
+	paging.Page[cartview.Summary]
 	States, Reasons []string
 	Searched        bool
 }
 
 func showCarts(v *visit) error {
-	query := workflow.Query{State: workflow.State(v.text("state")), Reason: policy.Reason(v.text("reason")), From: v.dayIn("from", 0), To: v.dayIn("until", 1)}
+	query := cartview.Query{State: workflow.State(v.text("state")), Reason: policy.Reason(v.text("reason")), From: v.dayIn("from", 0), To: v.dayIn("until", 1)}
 	query.Changed = v.dayIn("changed", 0)
-	carts, err := list(v, func(after workflow.Position, limit int) ([]workflow.Summary, error) {
+	carts, err := list(v, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
 		query.After, query.Limit = after, limit
-		return v.Engine.Carts(v.ctx, v.store.ID, query)
-	}, workflow.Summary.Position)
+		return v.CartViews.Carts(v.ctx, v.store.ID, query)
+	}, cartview.Summary.Position)
 	if err != nil {
 		return err
 	}
@@ -55,7 +56,7 @@ func (v *visit) dayIn(name string, daysLater int) time.Time {
 
 // showCartList offers as filters only what some cart has, or was asked for.
 func (v *visit) showCartList(l cartList) error {
-	totals, err := v.Engine.Totals(v.ctx, v.store, 0)
+	totals, err := v.CartViews.Totals(v.ctx, v.store, 0)
 	if err != nil {
 		return err
 	}
@@ -77,11 +78,11 @@ func findCarts(v *visit) error {
 	if v.text("q") == "" {
 		return v.redirect(v.link("/carts"))
 	}
-	carts, err := v.Engine.Find(v.ctx, v.store.ID, v.text("q"))
+	carts, err := v.CartViews.Find(v.ctx, v.store.ID, v.text("q"))
 	if err != nil {
 		return err
 	}
-	return v.showCartList(cartList{Page: paging.Page[workflow.Summary]{Rows: carts}, Searched: true})
+	return v.showCartList(cartList{Page: paging.Page[cartview.Summary]{Rows: carts}, Searched: true})
 }
 
 func searchStore(v *visit) error {

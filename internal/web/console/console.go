@@ -12,6 +12,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/channel/wasignup"
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/consent"
@@ -22,6 +23,7 @@ import (
 	"github.com/awda/awda/internal/merchant/linkhost"
 	"github.com/awda/awda/internal/merchant/mailer"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/report/overview"
@@ -36,6 +38,8 @@ type Config struct {
 	Access     *access.Keeper
 	Stores     *tenant.Stores
 	Engine     *workflow.Engine
+	CartViews  cartview.Views
+	Replies    conversation.Replies
 	Consents   *consent.Ledger
 	Inbox      *inbox.Inbox
 	Reconciler *reconcile.Reconciler

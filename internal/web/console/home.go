@@ -3,6 +3,7 @@ package console
 import (
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/workflow"
@@ -40,7 +41,7 @@ type home struct {
 
 // dayBar is a day of the chart, with heights out of 100.
 type dayBar struct {
-	workflow.DayTotal
+	cartview.DayTotal
 	Reminders, Bought int
 }
 
@@ -56,7 +57,7 @@ func (h home) Bars() (bars []dayBar) {
 }
 
 // Stopped returns the commonest reasons for which carts get no reminder.
-func (h home) Stopped() (totals []workflow.StateTotal) {
+func (h home) Stopped() (totals []cartview.StateTotal) {
 	const most = 5
 	for _, total := range h.States {
 		if total.State == workflow.Suppressed && len(totals) < most {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
 )
@@ -17,9 +18,9 @@ func reviewRoutes() []Route {
 }
 
 func showReview(v *visit) error {
-	carts, err := list(v, func(after workflow.Position, limit int) ([]workflow.Summary, error) {
-		return v.Engine.Carts(v.ctx, v.store.ID, workflow.Query{State: workflow.ReviewRequired, OldestFirst: true, After: after, Limit: limit})
-	}, workflow.Summary.Position)
+	carts, err := list(v, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
+		return v.CartViews.Carts(v.ctx, v.store.ID, cartview.Query{State: workflow.ReviewRequired, OldestFirst: true, After: after, Limit: limit})
+	}, cartview.Summary.Position)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func showSetup(v *visit) error {
 	if err != nil {
 		return err
 	}
-	backfill, err := v.Engine.Backfill(v.ctx, v.store, current.Document)
+	backfill, err := v.CartViews.Backfill(v.ctx, v.store, current.Document)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -18,7 +20,7 @@ import (
 
 // story is a cart's record, arranged to answer why something was or was not sent.
 type story struct {
-	workflow.Record
+	cartview.Record
 	Cart      *shop.Cart // as last read
 	Reminders []reminder
 	WouldHave policy.Reminder // what only a lack of consent or of a channel prevented
@@ -40,11 +42,11 @@ func (r reminder) Granted() bool { return slices.Contains(r.Facts.Consented, r.C
 // moment is one entry of the timeline. It has one of a change, a read, a click and a reply.
 type moment struct {
 	At      time.Time
-	Change  *workflow.Change
+	Change  *cartview.Change
 	Message *outbox.Message // that changed or was clicked
-	Read    *workflow.Read
+	Read    *cartview.Read
 	Click   *message.Click
-	Reply   *workflow.Reply
+	Reply   *conversation.Reply
 }
 
 // grounds is the part of a change's facts that the page tells.
@@ -53,20 +55,20 @@ type grounds struct {
 	Facts    policy.Facts
 }
 
-func groundsOf(change workflow.Change) (g grounds) {
+func groundsOf(change cartview.Change) (g grounds) {
 	_ = json.Unmarshal(change.Facts, &g) // a change without facts has no grounds
 	return g
 }
 
 func (v *visit) story(id shop.CartID) (s story, err error) {
-	if s.Record, err = v.Engine.Record(v.ctx, v.store.ID, id); err != nil {
+	if s.Record, err = v.CartViews.Record(v.ctx, v.store.ID, id); err != nil {
 		return s, err
 	}
-	contents, err := v.Engine.Contents(v.ctx, v.store.ID, s.Record)
+	contents, err := v.CartViews.Contents(v.ctx, v.store.ID, s.Record)
 	if err != nil {
 		return s, err
 	}
-	replies, err := v.Engine.Replies(v.ctx, v.store.ID, id)
+	replies, err := v.Replies.To(v.ctx, v.store.ID, id)
 	if err != nil {
 		return s, err
 	}
@@ -122,7 +124,7 @@ func (s story) reminder(m *outbox.Message) reminder {
 	for _, change := range s.Changes {
 		if passed := change.To == string(outbox.Sending) || change.To == string(outbox.Withheld); passed && change.Attempt == m.Attempt {
 			r.Facts = groundsOf(change).Facts
-			if i := slices.IndexFunc(s.Reads, func(read workflow.Read) bool { return read.Number == change.Read }); i >= 0 {
+			if i := slices.IndexFunc(s.Reads, func(read cartview.Read) bool { return read.Number == change.Read }); i >= 0 {
 				r.ReadAt = s.Reads[i].At
 			}
 		}
@@ -144,14 +146,14 @@ func (s story) Reminded() bool {
 }
 
 // LastRead returns the latest read, or nil.
-func (s story) LastRead() *workflow.Read {
+func (s story) LastRead() *cartview.Read {
 	if len(s.Reads) == 0 {
 		return nil
 	}
 	return &s.Reads[len(s.Reads)-1]
 }
 
-func (s story) timeline(clicks []message.Click, replies []workflow.Reply) (moments []moment) {
+func (s story) timeline(clicks []message.Click, replies []conversation.Reply) (moments []moment) {
 	messages := map[int]*outbox.Message{}
 	for _, m := range s.Messages {
 		messages[m.Attempt] = m

@@ -1,4 +1,4 @@
-package workflow
+package cartview
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
 )
 
 // maxFound bounds a search, which has no pages.
@@ -20,10 +21,10 @@ const maxFound = 200
 
 // Query selects a page of a store's carts, those heard of last coming first.
 type Query struct {
-	State       State         // empty for all
-	Reason      policy.Reason // empty for all
-	From, To    time.Time     // when they were heard of, To excluded; zero for no bound
-	Changed     time.Time     // the earliest ChangedAt; zero for no bound
+	State       workflow.State // empty for all
+	Reason      policy.Reason  // empty for all
+	From, To    time.Time      // when they were heard of, To excluded; zero for no bound
+	Changed     time.Time      // the earliest ChangedAt; zero for no bound
 	OldestFirst bool
 	After       Position // zero for the first page
 	Limit       int
@@ -39,8 +40,8 @@ type Position struct {
 func (s Summary) Position() Position { return Position{HeardAt: s.HeardAt, ID: s.ID} }
 
 // Carts lists carts. It reads a page from each state's or reason's index, and merges them.
-func (e *Engine) Carts(ctx context.Context, store shop.StoreID, query Query) (carts []Summary, err error) {
-	wanted, matches := sliceutil.Strings(States()), `state = wanted`
+func (v Views) Carts(ctx context.Context, store shop.StoreID, query Query) (carts []Summary, err error) {
+	wanted, matches := sliceutil.Strings(workflow.States()), `state = wanted`
 	if query.State != "" {
 		wanted = []string{string(query.State)}
 	}
@@ -51,7 +52,7 @@ func (e *Engine) Carts(ctx context.Context, store shop.StoreID, query Query) (ca
 	if query.OldestFirst {
 		beyond, order = `> (coalesce($3::timestamptz, '-infinity'), $4)`, `heard_at, id`
 	}
-	err = db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error {
+	err = db.Tx(ctx, v.Pool, func(tx pgx.Tx) error {
 		carts, err = db.Collect(ctx, tx, scanSummary, fmt.Sprintf(`
 			SELECT `+summaryColumns+`
 			FROM (
@@ -73,25 +74,25 @@ func (e *Engine) Carts(ctx context.Context, store shop.StoreID, query Query) (ca
 
 // Find returns the carts, newest first, that a text could name: as a cart's or a
 // customer's id, a phone number or an email address, however it was typed.
-func (e *Engine) Find(ctx context.Context, store shop.StoreID, text string) ([]Summary, error) {
+func (v Views) Find(ctx context.Context, store shop.StoreID, text string) ([]Summary, error) {
 	id := shop.Digits(strings.TrimSpace(text))
 	person := shop.Person{Customer: shop.CustomerID(id)}
 	person.Phone, _ = shop.ParsePhone(text) // what is no address matches none
 	person.Email, _ = shop.ParseEmail(text)
-	ids, err := db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.CartID],
+	ids, err := db.Collect(ctx, v.Pool, pgx.RowTo[shop.CartID],
 		db.ForEach("$2", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`)+` LIMIT $3`,
-		store, sliceutil.Strings(person.Identifiers(e.config.Hasher, store)), maxFound)
+		store, sliceutil.Strings(person.Identifiers(v.Hasher, store)), maxFound)
 	if err != nil {
 		return nil, err
 	}
-	carts, err := e.Lookup(ctx, store, sliceutil.SortedSet(ids, []shop.CartID{shop.CartID(id)}))
+	carts, err := v.Lookup(ctx, store, sliceutil.SortedSet(ids, []shop.CartID{shop.CartID(id)}))
 	slices.SortFunc(carts, func(a, b Summary) int { return b.HeardAt.Compare(a.HeardAt) })
 	return carts, err
 }
 
 // CartsStoppedBy returns the open carts that get no reminder while a stop with some
 // names waits in the inbox: those that it names, its people's, and their other carts.
-func (e *Engine) CartsStoppedBy(ctx context.Context, store shop.StoreID, names []shop.Identifier) ([]shop.CartID, error) {
+func (v Views) CartsStoppedBy(ctx context.Context, store shop.StoreID, names []shop.Identifier) ([]shop.CartID, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -100,23 +101,26 @@ func (e *Engine) CartsStoppedBy(ctx context.Context, store shop.StoreID, names [
 	}
 	named := `SELECT substr(name, 6) FROM unnest($2::text[]) name WHERE name LIKE 'cart:%' UNION ` + cartsOf("$2")
 	theirPeople := db.ForEach(`ARRAY(`+named+`)`, `SELECT unnest(identifiers) FROM carts WHERE store_id = $1 AND id = wanted`)
-	return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.CartID],
+	return db.Collect(ctx, v.Pool, pgx.RowTo[shop.CartID],
 		db.ForEach(`ARRAY(`+named+` UNION `+cartsOf(`ARRAY(`+theirPeople+`)`)+`)`,
 			`SELECT id FROM carts WHERE store_id = $1 AND id = wanted AND state = ANY($3)`)+` ORDER BY 1 LIMIT $4`,
-		store, sliceutil.Strings(names), sliceutil.Strings(openStates), maxFound)
+		store, sliceutil.Strings(names), sliceutil.Strings(workflow.OpenStates()), maxFound)
 }
 
 // Backfill counts the carts from before a store went live, or would now, that a
 // policy's backfill lets in. Some may still lack consent or a channel.
-func (e *Engine) Backfill(ctx context.Context, store shop.Store, document policy.Document) (carts int, err error) {
-	now := e.config.Now()
+func (v Views) Backfill(ctx context.Context, store shop.Store, document policy.Document) (carts int, err error) {
+	now := v.Now()
 	start := store.StartedAt
 	if start.Equal(store.InstalledAt) && store.Mode == shop.Shadow {
 		start = now
 	}
-	since := later(start.Add(-time.Duration(document.Backfill)), now.Add(-time.Duration(document.MaxCartAge)))
-	return db.One(ctx, e.config.Pool, pgx.RowTo[int], `
+	since := start.Add(-time.Duration(document.Backfill))
+	if oldest := now.Add(-time.Duration(document.MaxCartAge)); oldest.After(since) {
+		since = oldest
+	}
+	return db.One(ctx, v.Pool, pgx.RowTo[int], `
 		SELECT count(*) FROM carts
 		WHERE store_id = $1 AND (state = ANY($2) OR reason = ANY($3) AND reason <> '') AND last_activity >= $4 AND last_activity < $5`,
-		store.ID, sliceutil.Strings([]State{Observed, Scheduled}), sliceutil.Strings(mendableReasons), since, start)
+		store.ID, sliceutil.Strings([]workflow.State{workflow.Observed, workflow.Scheduled}), sliceutil.Strings(workflow.MendableReasons()), since, start)
 }

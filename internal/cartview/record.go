@@ -1,4 +1,4 @@
-package workflow
+package cartview
 
 import (
 	"context"
@@ -14,13 +14,14 @@ import (
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
 )
 
 // Summary is where a cart stands. Like the rest of a cart's record, it holds no
 // name or address.
 type Summary struct {
 	ID            shop.CartID
-	State         State
+	State         workflow.State
 	Reason        policy.Reason // empty in an open state
 	PolicyVersion int
 	Arm           policy.Arm   // empty until it is first eligible
@@ -40,6 +41,14 @@ type Record struct {
 	Messages []*outbox.Message
 	Changes  []Change
 	Reads    []Read
+}
+
+// Actions lists what an operator can order for the cart as it stands.
+func (r Record) Actions() []workflow.Action {
+	if r.Erased {
+		return []workflow.Action{}
+	}
+	return workflow.AllowedActions(r.State, r.Reason, r.Messages)
 }
 
 // Change is an entry of a cart's history.
@@ -71,7 +80,7 @@ const summaryColumns = `
 	(SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read)`
 
 func scanSummary(row pgx.CollectableRow) (s Summary, err error) {
-	var read *snapshot
+	var read *workflow.Snapshot
 	err = row.Scan(&s.ID, &s.State, &s.Reason, &s.PolicyVersion, &s.Arm, &s.Order,
 		db.ScanTime(&s.HeardAt), db.ScanTime(&s.LastActivity), db.ScanTime(&s.ChangedAt), &s.Sequence, &s.Erased, &read)
 	if read != nil {
@@ -81,13 +90,13 @@ func scanSummary(row pgx.CollectableRow) (s Summary, err error) {
 }
 
 // Cart returns where a cart stands, or shop.ErrNotFound.
-func (e *Engine) Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (Summary, error) {
-	return summary(ctx, e.config.Pool, store, id)
+func (v Views) Cart(ctx context.Context, store shop.StoreID, id shop.CartID) (Summary, error) {
+	return summary(ctx, v.Pool, store, id)
 }
 
 // Lookup returns where each of some carts stands, leaving out unknown ones.
-func (e *Engine) Lookup(ctx context.Context, store shop.StoreID, ids []shop.CartID) ([]Summary, error) {
-	return db.Collect(ctx, e.config.Pool, scanSummary,
+func (v Views) Lookup(ctx context.Context, store shop.StoreID, ids []shop.CartID) ([]Summary, error) {
+	return db.Collect(ctx, v.Pool, scanSummary,
 		db.ForEach("$2", `SELECT `+summaryColumns+` FROM carts c WHERE store_id = $1 AND id = wanted`), store, sliceutil.Strings(ids))
 }
 
@@ -96,15 +105,15 @@ func summary(ctx context.Context, q db.Querier, store shop.StoreID, id shop.Cart
 }
 
 // Record returns a cart's whole record, or shop.ErrNotFound.
-func (e *Engine) Record(ctx context.Context, store shop.StoreID, id shop.CartID) (record Record, err error) {
-	err = db.Snapshot(ctx, e.config.Pool, func(tx pgx.Tx) error {
+func (v Views) Record(ctx context.Context, store shop.StoreID, id shop.CartID) (record Record, err error) {
+	err = db.Snapshot(ctx, v.Pool, func(tx pgx.Tx) error {
 		if record.Summary, err = summary(ctx, tx, store, id); err != nil {
 			return err
 		}
-		if record.Messages, err = e.config.Outbox.List(ctx, tx, store, id); err != nil {
+		if record.Messages, err = v.Outbox.List(ctx, tx, store, id); err != nil {
 			return err
 		}
-		if record.Changes, err = e.changes(ctx, tx, store, id); err != nil {
+		if record.Changes, err = v.changes(ctx, tx, store, id); err != nil {
 			return err
 		}
 		record.Reads, err = db.Collect(ctx, tx, func(row pgx.CollectableRow) (r Read, err error) {
@@ -116,13 +125,13 @@ func (e *Engine) Record(ctx context.Context, store shop.StoreID, id shop.CartID)
 	return record, err
 }
 
-func (e *Engine) changes(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.CartID) ([]Change, error) {
+func (v Views) changes(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.CartID) ([]Change, error) {
 	return db.Collect(ctx, tx, func(row pgx.CollectableRow) (c Change, err error) {
 		var note []byte
 		err = row.Scan(&c.Sequence, db.ScanTime(&c.At), &c.Attempt, &c.From, &c.To, &c.Reason, &c.Actor, &c.Trigger,
 			&c.PolicyVersion, &c.Read, (*[]byte)(&c.Facts), &note)
 		if err == nil && note != nil {
-			note, err = e.config.Sealer.Open(store, note)
+			note, err = v.Sealer.Open(store, note)
 		}
 		c.Note = string(note)
 		return c, err
@@ -134,14 +143,14 @@ func (e *Engine) changes(ctx context.Context, tx pgx.Tx, store shop.StoreID, id 
 
 // Contents returns what a record's messages said, by attempt. One that never
 // passed the gate has none, nor has one that is past keeping.
-func (e *Engine) Contents(ctx context.Context, store shop.StoreID, record Record) (map[int]providers.Message, error) {
+func (v Views) Contents(ctx context.Context, store shop.StoreID, record Record) (map[int]providers.Message, error) {
 	contents := map[int]providers.Message{}
-	return contents, db.Snapshot(ctx, e.config.Pool, func(tx pgx.Tx) error {
+	return contents, db.Snapshot(ctx, v.Pool, func(tx pgx.Tx) error {
 		for _, m := range record.Messages {
 			if m.Reference == "" {
 				continue
 			}
-			switch content, err := e.config.Outbox.Content(ctx, tx, store, m.Cart, m.Attempt); {
+			switch content, err := v.Outbox.Content(ctx, tx, store, m.Cart, m.Attempt); {
 			case err == nil:
 				contents[m.Attempt] = content
 			case !errors.Is(err, shop.ErrNotFound):

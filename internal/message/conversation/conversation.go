@@ -1,4 +1,5 @@
-package workflow
+// Package conversation keeps what shoppers write back to their reminders, other than requests to stop.
+package conversation
 
 import (
 	"context"
@@ -6,11 +7,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
-	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
 )
 
 // A number may serve for all of a store's chats, so only some are taken for answers to a reminder.
@@ -18,6 +20,13 @@ const (
 	replyWindow    = 7 * 24 * time.Hour
 	repliesPerCart = 50
 )
+
+// Replies stores and reads shoppers' replies.
+type Replies struct {
+	Pool   *pgxpool.Pool
+	Sealer shop.Sealer
+	Now    func() time.Time
+}
 
 // Reply is what a shopper wrote back, other than a stop.
 type Reply struct {
@@ -39,18 +48,13 @@ const keepReplySQL = `
 	) answered
 	WHERE (SELECT count(*) FROM replies WHERE store_id = $1 AND cart_id = answered.cart_id) < $9`
 
-// keepReplies changes no cart, and so locks none.
-func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*placedNotice) error {
+// Keep stores the replies that answer a reminder, and drops the others. It changes no cart, and so locks none.
+func (r Replies) Keep(ctx context.Context, tx pgx.Tx, store shop.StoreID, replies []workflow.IncomingReply) error {
 	var writes pgx.Batch
-	now := e.config.Now()
-	for _, n := range notices {
-		if n.Kind == providers.Reply && n.Text != "" {
-			writes.Queue(keepReplySQL, store, n.subject.Cart, n.subject.Attempt, sliceutil.Strings(e.identifiers(store, n.addresses)), n.Channel,
-				now.Add(-replyWindow), now, e.config.Sealer.Seal(store, []byte(n.Text)), repliesPerCart)
-		}
-	}
-	if writes.Len() == 0 {
-		return nil
+	now := r.Now()
+	for _, reply := range replies {
+		writes.Queue(keepReplySQL, store, reply.Quoted.Cart, reply.Quoted.Attempt, sliceutil.Strings(reply.From), reply.Channel,
+			now.Add(-replyWindow), now, r.Sealer.Seal(store, []byte(reply.Text)), repliesPerCart)
 	}
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return fmt.Errorf("keep replies: %w", err)
@@ -58,15 +62,15 @@ func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	return nil
 }
 
-// Replies returns what a cart's shopper wrote back, oldest first. Unlike the cart's
+// To returns what a cart's shopper wrote back, oldest first. Unlike the cart's
 // record, it may hold a name or an address.
-func (e *Engine) Replies(ctx context.Context, store shop.StoreID, id shop.CartID) ([]Reply, error) {
-	return db.Collect(ctx, e.config.Pool, func(row pgx.CollectableRow) (r Reply, err error) {
+func (r Replies) To(ctx context.Context, store shop.StoreID, id shop.CartID) ([]Reply, error) {
+	return db.Collect(ctx, r.Pool, func(row pgx.CollectableRow) (reply Reply, err error) {
 		var text []byte
-		if err = row.Scan(&r.Attempt, db.ScanTime(&r.At), &text); err == nil {
-			text, err = e.config.Sealer.Open(store, text)
+		if err = row.Scan(&reply.Attempt, db.ScanTime(&reply.At), &text); err == nil {
+			text, err = r.Sealer.Open(store, text)
 		}
-		r.Text = string(text)
-		return r, err
+		reply.Text = string(text)
+		return reply, err
 	}, `SELECT attempt, at, sealed_text FROM replies WHERE store_id = $1 AND cart_id = $2 ORDER BY id`, store, id)
 }

@@ -1,4 +1,4 @@
-package workflow
+package cartview
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
 )
 
 const (
@@ -34,14 +35,14 @@ func (r Reach) Carts() int { return r.Reachable + r.NoConsent + r.NoChannel + r.
 func (r Reach) Percent(carts int) int { return 100 * carts / max(1, r.Carts()) }
 
 // Reach samples a store's carts, so its cost does not grow with them.
-func (e *Engine) Reach(ctx context.Context, store shop.StoreID) (Reach, error) {
-	states := slices.DeleteFunc(States(), func(s State) bool { return s == Converted })
-	return db.One(ctx, e.config.Pool, pgx.RowToStructByPos[Reach], `
+func (v Views) Reach(ctx context.Context, store shop.StoreID) (Reach, error) {
+	states := slices.DeleteFunc(workflow.States(), func(s workflow.State) bool { return s == workflow.Converted })
+	return db.One(ctx, v.Pool, pgx.RowToStructByPos[Reach], `
 		SELECT count(*) FILTER (WHERE arm IS NOT NULL AND reason <> ALL(ARRAY[$5, $6] || $7::text[])),
 			count(*) FILTER (WHERE reason = $5), count(*) FILTER (WHERE reason = $6), count(*) FILTER (WHERE reason = ANY($7))
 		FROM (`+db.ForEach("$2", `SELECT * FROM (
 			SELECT arm, reason, heard_at FROM carts WHERE state = wanted AND store_id = $1 AND heard_at > $3 ORDER BY heard_at DESC LIMIT $4) c`)+`
 			ORDER BY heard_at DESC LIMIT $4) latest`,
-		store, sliceutil.Strings(states), e.config.Now().Add(-reachPeriod), reachSample, policy.NoConsent, policy.NoChannel,
+		store, sliceutil.Strings(states), v.Now().Add(-reachPeriod), reachSample, policy.NoConsent, policy.NoChannel,
 		sliceutil.Strings([]policy.Reason{policy.NoAddress, policy.Undeliverable, policy.OptedOut}))
 }
