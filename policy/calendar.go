@@ -1,9 +1,10 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"time"
+
+	"github.com/awda/awda/shop"
 )
 
 // Weekday is a day of the week, written "sun" to "sat".
@@ -26,8 +27,6 @@ func (r DateRange) includes(day time.Time) bool {
 // Date is a Gregorian date: 20260320 is written "2026-03-20".
 type Date int
 
-var errDate = errors.New(`must be a date such as "2026-03-20"`)
-
 func dateOf(t time.Time) Date {
 	year, month, day := t.Date()
 	return Date(year*10000 + int(month)*100 + day)
@@ -44,7 +43,7 @@ func (d Date) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 func (d *Date) UnmarshalText(text []byte) error {
 	parsed, err := time.Parse(time.DateOnly, string(text))
 	if err != nil {
-		return errDate
+		return shop.ErrNotADate("2026-03-20")
 	}
 	*d = dateOf(parsed)
 	return nil

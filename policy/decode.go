@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding"
 	"encoding/json"
-	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
+
+	"github.com/awda/awda/shop"
 )
 
 // decode reads well-formed JSON over target's present value. It walks the
@@ -44,7 +46,7 @@ func (p *problems) decodeStruct(at path, raw json.RawMessage, target reflect.Val
 	given := map[string]bool{}
 	p.eachMember(at, raw, func(key string, value json.RawMessage) {
 		if field, known := fields[key]; !known {
-			p.addUnreadable(at.field(key), "is not a known field")
+			p.addUnreadable(at.field(key), errUnknownField)
 		} else if !isNull(value) {
 			given[key] = true
 			p.decode(at.field(key), value, field)
@@ -53,10 +55,10 @@ func (p *problems) decodeStruct(at path, raw json.RawMessage, target reflect.Val
 	for field := range target.Fields() {
 		name, partner := jsonName(field), field.Tag.Get("dependentRequired")
 		if isRequired(field) && !given[name] {
-			p.addUnreadable(at.field(name), "is required")
+			p.addUnreadable(at.field(name), shop.ErrRequired)
 		}
 		if partner != "" && given[name] && !given[partner] {
-			p.addUnreadable(at.field(partner), fmt.Sprintf("is required with %q", name))
+			p.addUnreadable(at.field(partner), errRequiredWith(strconv.Quote(name)))
 		}
 	}
 }
@@ -73,7 +75,7 @@ func (p *problems) decodeMap(at path, raw json.RawMessage, target reflect.Value)
 func (p *problems) decodeList(at path, raw json.RawMessage, target reflect.Value) {
 	var elements []json.RawMessage
 	if json.Unmarshal(raw, &elements) != nil {
-		p.addUnreadable(at, "must be a list")
+		p.addUnreadable(at, errNotAList)
 		return
 	}
 	target.Set(reflect.MakeSlice(target.Type(), len(elements), len(elements)))
@@ -87,14 +89,14 @@ func (p *problems) decodeScalar(at path, raw json.RawMessage, target reflect.Val
 	if textual, ok := pointer.(encoding.TextUnmarshaler); ok {
 		var text string
 		if json.Unmarshal(raw, &text) != nil {
-			p.addUnreadable(at, "must be a string")
+			p.addUnreadable(at, errNotAString)
 		} else if err := textual.UnmarshalText([]byte(text)); err != nil {
-			p.addUnreadable(at, err.Error())
+			p.addUnreadable(at, shop.AsProblem(err))
 		}
 		return
 	}
 	if isNull(raw) || json.Unmarshal(raw, pointer) != nil {
-		p.addUnreadable(at, "must be "+describe(target.Kind()))
+		p.addUnreadable(at, wrongKind(target.Kind()))
 	}
 }
 
@@ -102,7 +104,7 @@ func (p *problems) decodeScalar(at path, raw json.RawMessage, target reflect.Val
 func (p *problems) eachMember(at path, raw json.RawMessage, visit func(key string, value json.RawMessage)) {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	if opening, _ := decoder.Token(); opening != json.Delim('{') {
-		p.addUnreadable(at, "must be an object")
+		p.addUnreadable(at, shop.ErrNotAnObject)
 		return
 	}
 	seen := map[string]bool{}
@@ -111,11 +113,11 @@ func (p *problems) eachMember(at path, raw json.RawMessage, visit func(key strin
 		key, _ := token.(string)
 		var value json.RawMessage
 		if err := decoder.Decode(&value); err != nil {
-			p.addUnreadable(at, err.Error())
+			p.addUnreadable(at, shop.AsProblem(err))
 			return
 		}
 		if seen[key] {
-			p.addUnreadable(at.field(key), "is given more than once")
+			p.addUnreadable(at.field(key), errRepeatedField)
 			continue
 		}
 		seen[key] = true
@@ -135,13 +137,14 @@ func isRequired(field reflect.StructField) bool {
 	return field.Tag.Get("required") != "false" && !strings.HasSuffix(field.Tag.Get("json"), ",omitzero")
 }
 
-func describe(kind reflect.Kind) string {
+// wrongKind is the problem with a value that does not fit a field of this kind.
+func wrongKind(kind reflect.Kind) *shop.Problem {
 	switch kind {
 	case reflect.Int:
-		return "a whole number"
+		return shop.ErrNotAWholeNumber
 	case reflect.Bool:
-		return "true or false"
+		return errNotABoolean
 	default:
-		return "a string"
+		return errNotAString
 	}
 }

@@ -1,15 +1,12 @@
 package policy
 
 import (
-	"errors"
 	"strings"
 	"time"
 )
 
 // Duration is a length of time, written as in Go: "90m", "24h".
 type Duration time.Duration
-
-var errDuration = errors.New(`must be a duration from "0s" to "2562047h", such as "15m" or "24h"`)
 
 // String prints the duration as people write it: "24h", not "24h0m0s".
 func (d Duration) String() string {
@@ -30,7 +27,7 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
 	if err != nil || parsed < 0 {
-		return errDuration
+		return errNotADuration
 	}
 	*d = Duration(parsed)
 	return nil

@@ -27,20 +27,20 @@ func Parse(data []byte) (Document, error) {
 
 func (p *problems) parse(data []byte) Document {
 	if len(data) > maxDocumentBytes {
-		p.add(root, "must be at most %d bytes", maxDocumentBytes)
+		p.add(root, errDocumentTooLarge(maxDocumentBytes))
 		return Document{}
 	}
 	if !utf8.Valid(data) {
-		p.add(root, "must be UTF-8")
+		p.add(root, errNotUTF8)
 		return Document{}
 	}
 	if exceeded, ok := errors.AsType[*bodylimit.Error](bodylimit.Input().Check(data)); ok {
-		p.add(path(exceeded.Path), "%s", exceeded.Problem)
+		p.add(path(exceeded.Path), exceeded.Problem)
 		return Document{}
 	}
 	var raw json.RawMessage
 	if err := json.Unmarshal(data, &raw); err != nil {
-		p.add(root, "must be one JSON object: %v", err)
+		p.add(root, errNotJSON(err.Error()))
 		return Document{}
 	}
 
@@ -51,7 +51,7 @@ func (p *problems) parse(data []byte) Document {
 	}
 	p.checkDocument(&d)
 	if stored, _ := json.Marshal(d); len(stored) > maxDocumentBytes {
-		p.add(root, "must be at most %d bytes once expanded", maxDocumentBytes)
+		p.add(root, errExpandedTooLarge(maxDocumentBytes))
 	}
 	return d
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -68,11 +67,11 @@ func (v Values) lookUp(placeholder string) (value string, known bool) {
 func checkPlaceholders(text string) error {
 	for _, placeholder := range placeholderPattern.FindAllString(text, -1) {
 		if _, known := (Values{}).lookUp(placeholder); !known {
-			return fmt.Errorf("has the unknown placeholder %.40q", placeholder)
+			return errUnknownPlaceholder(fmt.Sprintf("%.40q", placeholder))
 		}
 	}
 	if strings.ContainsAny(Values{}.Fill(text), "{}") {
-		return errors.New("has a brace outside a placeholder such as {{cart_link}}")
+		return errStrayBrace
 	}
 	return nil
 }

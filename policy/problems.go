@@ -47,20 +47,20 @@ type problems struct {
 
 // add records a field's first problem, unless it only follows from a value that
 // could not be read.
-func (p *problems) add(at path, format string, args ...any) {
+func (p *problems) add(at path, problem *shop.Problem) {
 	if p.full() || slices.ContainsFunc(p.unreadable, func(unread path) bool { return unread.contains(at) }) {
 		return
 	}
 	field := cmp.Or(string(at), "document")
 	if !slices.ContainsFunc(p.found, func(earlier shop.FieldError) bool { return earlier.Field == field }) {
-		p.found = append(p.found, shop.FieldError{Field: field, Problem: fmt.Sprintf(format, args...)})
+		p.found.Add(field, problem)
 	}
 }
 
 // addUnreadable records a value that could not be read, and so cannot be judged.
-func (p *problems) addUnreadable(at path, problem string) {
+func (p *problems) addUnreadable(at path, problem *shop.Problem) {
 	if !p.full() {
-		p.add(at, "%s", problem)
+		p.add(at, problem)
 		p.unreadable = append(p.unreadable, at)
 	}
 }

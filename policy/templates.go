@@ -102,16 +102,15 @@ func (p *problems) checkWhatsAppText(at path, m Message) {
 		p.checkText(at, text, maxWhatsAppLength)
 		switch text = strings.TrimSpace(text); {
 		case strings.HasPrefix(text, "{{") || strings.HasSuffix(text, "}}"):
-			p.add(at, "must not begin or end with a placeholder, since WhatsApp refuses that")
+			p.add(at, errPlaceholderAtEdge)
 		case onlyPunctuationAfter.MatchString(text):
-			p.add(at, "must have words after its last placeholder, since WhatsApp refuses punctuation alone")
+			p.add(at, errEndsInPunctuation)
 		}
 	})
-	const problem = "must be left out when the message has its own text"
 	if m.Template != (Localized{}) {
-		p.add(at.field("template"), problem)
+		p.add(at.field("template"), errTextAndTemplate)
 	}
 	if len(m.Parameters) > 0 {
-		p.add(at.field("parameters"), problem)
+		p.add(at.field("parameters"), errTextAndTemplate)
 	}
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"time"
 )
@@ -10,8 +9,6 @@ import (
 type TimeOfDay int
 
 const minutesPerDay TimeOfDay = 24 * 60
-
-var errTimeOfDay = errors.New(`must be a time of day from "00:00" to "23:59"`)
 
 func timeOfDay(t time.Time) TimeOfDay {
 	hour, minute, _ := t.Clock()
@@ -27,7 +24,7 @@ func (t TimeOfDay) MarshalText() ([]byte, error) { return []byte(t.String()), ni
 func (t *TimeOfDay) UnmarshalText(text []byte) error {
 	parsed, err := time.Parse("15:04", string(text))
 	if err != nil {
-		return errTimeOfDay
+		return errNotATimeOfDay
 	}
 	*t = timeOfDay(parsed)
 	return nil

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -41,20 +42,20 @@ var (
 func (p *problems) checkDocument(d *Document) {
 	p.checkAmounts("min_cart_value", d.MinCartValue)
 	if d.Consent != Explicit && d.Consent != Attested {
-		p.add("consent", "must be %q or %q", Explicit, Attested)
+		p.add("consent", shop.ErrNotAChoice(fmt.Sprintf("%q or %q", Explicit, Attested)))
 	}
 	if d.FrequencyCap.Messages < 1 {
-		p.add("frequency_cap.messages", "must be at least 1")
+		p.add("frequency_cap.messages", errTooSmall(1))
 	}
 	if d.SequenceCap.Sequences < 1 {
-		p.add("sequence_cap.sequences", "must be at least 1")
+		p.add("sequence_cap.sequences", errTooSmall(1))
 	}
 	if d.DailyCap < 0 || d.DailyCap > maxDailyCap {
-		p.add("daily_cap", "must be from 1 to %d messages, or 0 for no cap", maxDailyCap)
+		p.add("daily_cap", errDailyCapRange(maxDailyCap))
 	}
 	p.checkQuietHours("quiet_hours", d.QuietHours, d.channels())
 	if d.HoldoutPercent < 0 || d.HoldoutPercent > 100 {
-		p.add("holdout_percent", "must be from 0 to 100")
+		p.add("holdout_percent", shop.ErrOutOfRange(0, 100))
 	}
 	p.checkExclusions("exclude", d.Exclude)
 	p.checkFlood("flood", d.Flood)
@@ -68,9 +69,9 @@ func (p *problems) checkAmounts(at path, amounts map[string]string) {
 	for _, code := range slices.Sorted(maps.Keys(amounts)) {
 		amount := amounts[code]
 		if code == "" || !currency.IsValid(code) {
-			p.add(at.field(code), "is not a currency code such as SAR")
+			p.add(at.field(code), shop.ErrNotACurrency)
 		} else if _, err := shop.NewMoney(amount, code); err != nil || strings.HasPrefix(amount, "-") {
-			p.add(at.field(code), `must be a decimal amount from zero up, such as "50.00"`)
+			p.add(at.field(code), errNotAnAmount)
 		}
 	}
 }
@@ -84,14 +85,14 @@ func (p *problems) checkExclusions(at path, exclude Exclusions) {
 	}
 	for i, domain := range exclude.EmailDomains {
 		if utf8.RuneCountInString(domain) > maxDomainLength || !domainPattern.MatchString(domain) {
-			p.add(at.field("email_domains").index(i), `must be a domain such as "example.com"`)
+			p.add(at.field("email_domains").index(i), errNotADomain)
 		}
 	}
 }
 
 func (p *problems) checkID(at path, id string) {
 	if !idPattern.MatchString(id) {
-		p.add(at, "must be an id of 1 to 64 ASCII characters, without spaces")
+		p.add(at, errNotAnID)
 	}
 }
 
@@ -100,23 +101,23 @@ func (p *problems) checkFlood(at path, flood FloodLimit) {
 		return
 	}
 	if flood.Carts < 2 || flood.Carts > maxFloodCarts {
-		p.add(at.field("carts"), "must be from 2 to %d, or 0 to switch the check off", maxFloodCarts)
+		p.add(at.field("carts"), errFloodCartsRange(maxFloodCarts))
 	}
 	if flood.Within == 0 || flood.Within > maxFloodWindow {
-		p.add(at.field("within"), "must be more than 0s and at most %s", maxFloodWindow)
+		p.add(at.field("within"), errFloodWindowRange(maxFloodWindow))
 	}
 	if flood.TimesUsual < 1 || flood.TimesUsual > maxFloodFactor {
-		p.add(at.field("times_usual"), "must be from 1 to %d", maxFloodFactor)
+		p.add(at.field("times_usual"), shop.ErrOutOfRange(1, maxFloodFactor))
 	}
 }
 
 func (p *problems) checkUTM(at path, utm UTM) {
 	if utm != (UTM{}) && utm.Source == "" {
-		p.add(at.field("source"), "is required with the other tags")
+		p.add(at.field("source"), errRequiredWithTags)
 	}
 	check := func(field, tag string) {
 		if utf8.RuneCountInString(tag) > maxTagLength || !tagPattern.MatchString(tag) {
-			p.add(at.field(field), "must be at most %d letters, digits, spaces, dots, hyphens and underscores", maxTagLength)
+			p.add(at.field(field), errNotATag(maxTagLength))
 		}
 	}
 	check("source", utm.Source)
@@ -130,7 +131,7 @@ func (p *problems) checkSteps(at path, steps []Step) {
 	}
 	for i, step := range steps {
 		if i > 0 && step.After <= steps[i-1].After && p.read(at.index(i-1).field("after")) {
-			p.add(at.index(i).field("after"), "must be longer than the previous step's %s", steps[i-1].After)
+			p.add(at.index(i).field("after"), errStepOrder(steps[i-1].After))
 		}
 		p.checkCondition(at.index(i).field("when"), step.When)
 		p.checkMessages(at.index(i).field("messages"), step.Messages)
@@ -143,18 +144,18 @@ func (p *problems) checkCondition(at path, when Condition) {
 	p.checkAmounts(at.field("max_value"), when.MaxValue)
 	for _, code := range slices.Sorted(maps.Keys(when.MaxValue)) {
 		if amountIn(when.MaxValue, code).Less(amountIn(when.MinValue, code)) {
-			p.add(at.field("max_value").field(code), "must not be less than min_value")
+			p.add(at.field("max_value").field(code), errMaxBelowMin)
 		}
 	}
 	if when.Customers != "" && when.Customers != FirstTime && when.Customers != Returning {
-		p.add(at.field("customers"), "must be %q or %q, or omitted for everyone", FirstTime, Returning)
+		p.add(at.field("customers"), shop.ErrNotAChoice(fmt.Sprintf("%q or %q, or omitted for everyone", FirstTime, Returning)))
 	}
 }
 
 // checkCount reports whether a list is of a length worth looking into.
 func (p *problems) checkCount(at path, count, least, most int) bool {
 	if count < least || count > most {
-		p.add(at, "must have %d to %d entries", least, most)
+		p.add(at, errEntryCount(least, most))
 		return false
 	}
 	return true

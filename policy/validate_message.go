@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func (p *problems) checkMessages(at path, messages []Message) {
 	for i, message := range messages {
 		here := at.index(i)
 		if !slices.Contains(shop.Channels(), message.Channel) {
-			p.add(here.field("channel"), "must be one of %q", shop.Channels())
+			p.add(here.field("channel"), shop.ErrNotOneOf(fmt.Sprintf("%q", shop.Channels())))
 			continue
 		}
 		p.checkWording(here, message)
@@ -30,7 +31,7 @@ func (p *problems) checkMessages(at path, messages []Message) {
 			p.checkShowsCode(here.field("with_coupon"), couponed)
 		}
 		if slices.ContainsFunc(messages[:i], func(earlier Message) bool { return earlier.Channel == message.Channel }) {
-			p.add(here.field("channel"), "is already used in this step")
+			p.add(here.field("channel"), errChannelRepeated)
 		}
 	}
 }
@@ -54,7 +55,7 @@ func (p *problems) checkWhatsApp(at path, m Message) {
 	}
 	p.checkLocalized(at.field("template"), m.Template, func(at path, name string) {
 		if !templatePattern.MatchString(name) {
-			p.add(at, "must be a template's name: up to 512 lower-case letters, digits and underscores")
+			p.add(at, errTemplateName)
 		}
 	})
 	if p.checkCount(at.field("parameters"), len(m.Parameters), 0, maxParameters) {
@@ -68,7 +69,7 @@ func (p *problems) checkSMS(at path, m Message) {
 	p.checkLocalized(at.field("text"), m.Text, func(at path, text string) {
 		p.checkText(at, text, maxSMSLength)
 		if !strings.Contains(text, unsubscribeLink) {
-			p.add(at, "must have %s, since Saudi networks carry no reply to opt out with", unsubscribeLink)
+			p.add(at, errNoUnsubscribeLink(unsubscribeLink))
 		}
 	})
 }
@@ -83,9 +84,9 @@ func (p *problems) checkEmail(at path, m Message) {
 	for _, language := range languages() {
 		switch name := string(language); {
 		case m.Subject.In(language) == "" && m.Text.In(language) != "":
-			p.add(subject.field(name), "is required, because the text has this language")
+			p.add(subject.field(name), errRequiredByText)
 		case m.Subject.In(language) != "" && m.Text.In(language) == "":
-			p.add(text.field(name), "is required, because the subject has this language")
+			p.add(text.field(name), errRequiredBySubject)
 		}
 	}
 }
@@ -93,7 +94,7 @@ func (p *problems) checkEmail(at path, m Message) {
 func (p *problems) checkNoForeignFields(at path, m Message) {
 	refuse := func(field string, foreign bool) {
 		if foreign {
-			p.add(at.field(field), "does not apply to %s", m.Channel)
+			p.add(at.field(field), errNotForChannel(m.Channel))
 		}
 	}
 	refuse("subject", m.Channel != shop.Email && m.Subject != Localized{})
@@ -106,7 +107,7 @@ func (p *problems) checkNoForeignFields(at path, m Message) {
 func (p *problems) checkLocalized(at path, texts Localized, check func(at path, text string)) bool {
 	if texts == (Localized{}) {
 		if p.read(at) {
-			p.add(at, "is required, in %q or %q or both", shop.Arabic, shop.English)
+			p.add(at, errNoLanguage)
 		}
 		return false
 	}
@@ -120,7 +121,7 @@ func (p *problems) checkLocalized(at path, texts Localized, check func(at path, 
 
 func (p *problems) checkLine(at path, line string, maxLength int) {
 	if strings.ContainsFunc(line, isLayout) {
-		p.add(at, "must be one line, without tabs")
+		p.add(at, errNotOneLine)
 		return
 	}
 	p.checkText(at, line, maxLength)
@@ -129,14 +130,14 @@ func (p *problems) checkLine(at path, line string, maxLength int) {
 func (p *problems) checkText(at path, text string, maxLength int) {
 	switch {
 	case strings.TrimSpace(text) == "":
-		p.add(at, "must not be blank")
+		p.add(at, errBlank)
 	case utf8.RuneCountInString(text) > maxLength:
-		p.add(at, "must be at most %d characters", maxLength)
+		p.add(at, shop.ErrTooLong(maxLength))
 	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !isLayout(r) }):
-		p.add(at, "must not hold control characters")
+		p.add(at, errControlCharacter)
 	default:
 		if err := checkPlaceholders(text); err != nil {
-			p.add(at, "%v", err)
+			p.add(at, shop.AsProblem(err))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,22 +24,22 @@ func (p *problems) checkQuietHours(at path, windows []QuietWindow, used []shop.C
 	}
 	for _, channel := range used {
 		if coverOrdinaryWeek(windows, channel) {
-			p.add(at, "must leave some time to send by %s in an ordinary week", channel)
+			p.add(at, errNoTimeToSend(channel))
 		}
 	}
 }
 
 func (p *problems) checkQuietWindow(at path, w QuietWindow) {
 	if w.From == w.To && w.From != 0 && p.read(at.field("from")) {
-		p.add(at.field("to"), "must differ from the window's start; omit both for the whole day")
+		p.add(at.field("to"), errEmptyWindow)
 	}
 	if w.During != "" && w.During != Ramadan {
-		p.add(at.field("during"), "must be %q, or omitted for all year", Ramadan)
+		p.add(at.field("during"), shop.ErrNotAChoice(fmt.Sprintf("%q, or omitted for all year", Ramadan)))
 	}
 	checkChoices(p, at.field("days"), w.Days, weekdays)
 	checkChoices(p, at.field("channels"), w.Channels, shop.Channels())
 	if dates := at.field("dates"); p.read(dates) && (w.Dates.To < w.Dates.From || w.Dates.To >= w.Dates.From+aYear) {
-		p.add(dates.field("to"), "must be from the first date up to less than a year after it")
+		p.add(dates.field("to"), errDateRange)
 	}
 }
 
@@ -49,9 +50,9 @@ func checkChoices[T ~string](p *problems, at path, chosen, choices []T) {
 	}
 	for i, choice := range chosen {
 		if !slices.Contains(choices, choice) {
-			p.add(at.index(i), "must be one of %q", choices)
+			p.add(at.index(i), shop.ErrNotOneOf(fmt.Sprintf("%q", choices)))
 		} else if slices.Contains(chosen[:i], choice) {
-			p.add(at.index(i), "is already listed")
+			p.add(at.index(i), errAlreadyListed)
 		}
 	}
 }

@@ -96,15 +96,15 @@ func (p *problems) checkVariants(at path, variants []Variant) {
 		name, percent := at.index(i).field("name"), at.index(i).field("percent")
 		switch {
 		case !variantPattern.MatchString(variant.Name):
-			p.add(name, "must be 1 to 40 letters, digits, spaces and hyphens")
+			p.add(name, errVariantName)
 		case slices.Contains(taken, variant.Name):
-			p.add(name, "is the name of another variant")
+			p.add(name, errVariantNameTaken)
 		}
 		taken = append(taken, variant.Name)
 		if variant.Percent < 1 || variant.Percent > 99 {
-			p.add(percent, "must be from 1 to 99")
+			p.add(percent, shop.ErrOutOfRange(1, 99))
 		} else if left -= variant.Percent; left < 1 {
-			p.add(percent, "must leave some people for the policy's own steps")
+			p.add(percent, errVariantShare)
 		}
 		p.checkSteps(at.index(i).field("steps"), variant.Steps)
 	}

@@ -30,7 +30,7 @@ func (d *Document) Warnings() []shop.FieldError {
 			at := path(place).field("messages").index(j)
 			w.review(at, message)
 			if !step.Coupon.IsZero() {
-				w.find(at, message, offerPattern, "speaks of a discount, but is what goes out when no coupon is issued")
+				w.find(at, message, offerPattern, errPromisesDiscount)
 			}
 			if couponed, ok := message.Couponed(); ok {
 				w.review(at.field("with_coupon"), couponed)
@@ -44,12 +44,12 @@ func (d *Document) Warnings() []shop.FieldError {
 type warnings []shop.FieldError
 
 func (w *warnings) review(at path, m Message) {
-	w.find(at, m, promisePattern, "says that goods or prices are reserved or guaranteed, but a cart holds neither")
+	w.find(at, m, promisePattern, errPromisesStock)
 	if m.LinkButton || m.Channel == shop.WhatsApp && m.Text != (Localized{}) {
 		return
 	}
 	for _, lacking := range m.lacking(at, cartLink) {
-		w.add(lacking, "has no "+cartLink+" to lead back to the cart")
+		w.add(lacking, errNoCartLink(cartLink))
 	}
 }
 
@@ -57,12 +57,12 @@ func (w *warnings) compareLanguages(at path, plain, couponed Message) {
 	has := func(m Message, language shop.Language) bool { return cmp.Or(m.Text, m.Template).In(language) != "" }
 	for _, language := range languages() {
 		if has(plain, language) && !has(couponed, language) {
-			w.add(at, fmt.Sprintf("is not written in %q, so those shoppers get their coupon in the other language", language))
+			w.add(at, errCouponLanguage(fmt.Sprintf("%q", language)))
 		}
 	}
 }
 
-func (w *warnings) find(at path, m Message, pattern *regexp.Regexp, problem string) {
+func (w *warnings) find(at path, m Message, pattern *regexp.Regexp, problem *shop.Problem) {
 	for _, passage := range m.passages(at) {
 		if pattern.MatchString(simplified(passage.text)) {
 			w.add(passage.at, problem)
@@ -70,7 +70,7 @@ func (w *warnings) find(at path, m Message, pattern *regexp.Regexp, problem stri
 	}
 }
 
-func (w *warnings) add(at path, problem string) {
+func (w *warnings) add(at path, problem *shop.Problem) {
 	*w = append(*w, shop.FieldError{Field: string(at), Problem: problem})
 }
 

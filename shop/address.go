@@ -1,7 +1,6 @@
 package shop
 
 import (
-	"errors"
 	"log/slog"
 	"net/mail"
 	"slices"
@@ -21,11 +20,6 @@ const (
 
 	// A shorter number without its + is likelier a mistyped Saudi one than a foreign one.
 	minBareForeignDigits = 11
-)
-
-var (
-	errPhone = errors.New("not a phone number")
-	errEmail = errors.New("not an email address")
 )
 
 // ParseAddress normalises an address of the kind that the channel uses.
@@ -50,7 +44,7 @@ func ParsePhone(text string) (Address, error) {
 	text = strings.Map(dropInvisible, text)
 	// The library would read letters as a keypad does and skip masking stars.
 	if len(text) > maxPhoneBytes || strings.ContainsFunc(text, foreignToPhones) {
-		return "", errPhone
+		return "", ErrNotAPhone
 	}
 	text = strings.Join(strings.Fields(text), "")
 	spellings := []string{text}
@@ -63,18 +57,18 @@ func ParsePhone(text string) (Address, error) {
 			return Address(phonenumbers.Format(number, phonenumbers.E164)), nil
 		}
 	}
-	return "", errPhone
+	return "", ErrNotAPhone
 }
 
 // ParseEmail normalises a bare address such as "Sara@Example.com".
 func ParseEmail(text string) (Address, error) {
 	text = strings.ToLower(strings.TrimSpace(strings.Map(dropInvisible, text)))
 	if len(text) > maxEmailBytes || strings.ContainsFunc(text, foreignToEmails) {
-		return "", errEmail
+		return "", ErrNotAnEmail
 	}
 	parsed, err := mail.ParseAddress(text)
 	if err != nil || parsed.Address != text || !strings.Contains(Address(text).Domain(), ".") {
-		return "", errEmail
+		return "", ErrNotAnEmail
 	}
 	return Address(text), nil
 }

@@ -56,23 +56,3 @@ type ThrottledError struct {
 }
 
 func (e *ThrottledError) Error() string { return "the store takes no calls for " + e.Wait.String() }
-
-// FieldError says what is wrong with one field of an input.
-type FieldError struct {
-	Field   string // a path such as "steps[1].after"
-	Problem string
-}
-
-// FieldErrors refuses an input, field by field.
-type FieldErrors []FieldError
-
-func (e FieldErrors) Error() string {
-	var text string
-	for i, field := range e {
-		if i > 0 {
-			text += "; "
-		}
-		text += field.Field + ": " + field.Problem
-	}
-	return text
-}

@@ -51,7 +51,7 @@ var ErrMovedOn = fmt.Errorf("%w, since it has changed meanwhile", ErrNotAllowed)
 // unknown cart.
 func (e *Engine) Decide(ctx context.Context, store shop.StoreID, id shop.CartID, decision Decision) error {
 	if utf8.RuneCountInString(decision.Note) > maxNoteRunes {
-		return shop.FieldErrors{{Field: "note", Problem: fmt.Sprintf("must be at most %d characters", maxNoteRunes)}}
+		return shop.Refuse("note", shop.ErrTooLong(maxNoteRunes))
 	}
 	return e.transact(ctx, store, scope{carts: []shop.CartID{id}}, func(_ pgx.Tx, u *unit) error {
 		c, ok := u.carts[id]

@@ -14,6 +14,11 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var (
+	errAmbiguousCustomer = shop.NewProblem1[string]("ambiguous_customer", "is required, since several customers have this address: $customers")
+	errNotTheirAddress   = shop.NewProblem("not_their_address", "has not been seen with this address")
+)
+
 // ShopperQuery names the shopper whose data is to be exported or erased.
 type ShopperQuery struct {
 	Address  shop.Identifier
@@ -88,7 +93,7 @@ func (e *Engine) FindShopper(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		s.visit(s.next[i], traces)
 	}
 	if !known {
-		return Shopper{}, shop.FieldErrors{{Field: "customer", Problem: "has not been seen with this address"}}
+		return Shopper{}, shop.Refuse("customer", errNotTheirAddress)
 	}
 	s.People, s.Shared, s.Carts, s.Orders = sliceutil.SortedSet(s.People), sliceutil.SortedSet(s.Shared), sliceutil.SortedSet(s.Carts), sliceutil.SortedSet(s.Orders)
 	return s.Shopper, nil
@@ -99,9 +104,7 @@ func whichCustomer(customers []trace) error {
 	if len(customers) > maxOwners {
 		ids = append(ids, "…")
 	}
-	return shop.FieldErrors{{
-		Field: "customer", Problem: fmt.Sprintf("is required, since several customers have this address: %s", strings.Join(ids, ", ")),
-	}}
+	return shop.Refuse("customer", errAmbiguousCustomer(strings.Join(ids, ", ")))
 }
 
 // customersIn returns one trace for each customer, preferring those that name theirs.

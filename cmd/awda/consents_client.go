@@ -11,7 +11,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
+	"github.com/awda/awda/internal/web/api"
 )
 
 // importsClient calls a store's import routes. The commands go through the API,
@@ -63,7 +63,7 @@ func send(request *http.Request) (io.ReadCloser, error) {
 		return response.Body, nil
 	}
 	defer response.Body.Close()
-	var problem huma.ErrorModel
+	var problem api.ErrorModel
 	if json.NewDecoder(response.Body).Decode(&problem) != nil || problem.Detail == "" {
 		return nil, fmt.Errorf("%s answered %s", request.URL.Host, response.Status)
 	}
@@ -71,7 +71,7 @@ func send(request *http.Request) (io.ReadCloser, error) {
 }
 
 // inFlags words a refusal with the command's flags for the route's parameters.
-func inFlags(problem *huma.ErrorModel) error {
+func inFlags(problem *api.ErrorModel) error {
 	if len(problem.Errors) == 0 {
 		return errors.New(problem.Detail)
 	}

@@ -22,6 +22,11 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var (
+	errUnknownSetting = shop.NewProblem("unknown_setting", "is not a setting of this provider")
+	errWrongType      = shop.NewProblem("wrong_type", "has the wrong type")
+)
+
 // offeredProviders lists what merchants may connect, each with the part of its
 // configuration that only the operator sets.
 func offeredProviders(s Settings, client *http.Client) map[string]tenant.Provider {
@@ -87,7 +92,7 @@ func offer[Config any, Sender providers.Sender](
 func decodeSettings[Config any](settings json.RawMessage, config *Config) error {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(settings, &fields) != nil {
-		return shop.FieldErrors{{Field: "settings", Problem: "must be an object"}}
+		return shop.Refuse("settings", shop.ErrNotAnObject)
 	}
 	var problems shop.FieldErrors
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
@@ -98,15 +103,12 @@ func decodeSettings[Config any](settings json.RawMessage, config *Config) error 
 		decoder := json.NewDecoder(bytes.NewReader(field))
 		decoder.DisallowUnknownFields()
 		if err := decoder.Decode(config); err != nil {
-			problem := "is not a setting of this provider"
+			problem := errUnknownSetting
 			if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
-				problem = "has the wrong type"
+				problem = errWrongType
 			}
-			problems = append(problems, shop.FieldError{Field: "settings." + name, Problem: problem})
+			problems.Add("settings."+name, problem)
 		}
 	}
-	if problems != nil {
-		return problems
-	}
-	return nil
+	return problems.Err()
 }

@@ -32,9 +32,7 @@ func (l *Ledger) Attestation(ctx context.Context, store shop.StoreID) (Attestati
 func (l *Ledger) Attest(ctx context.Context, store shop.StoreID, statement, actor string) (Attestation, error) {
 	statement = strings.TrimSpace(statement)
 	if statement == "" || !shop.IsText(statement, MaxStatementRunes) {
-		return Attestation{}, shop.FieldErrors{{
-			Field: "statement", Problem: fmt.Sprintf("must say how checkout collects consent, in at most %d characters", MaxStatementRunes),
-		}}
+		return Attestation{}, shop.Refuse("statement", errAttestationStatement(MaxStatementRunes))
 	}
 	return l.restate(ctx, store, statement, actor)
 }

@@ -44,7 +44,7 @@ const selectRecorded = `
 func ParseTyped(typed string) (shop.Address, error) {
 	address, err := shop.ParseAnyAddress(typed)
 	if err != nil {
-		return "", shop.FieldErrors{{Field: "address", Problem: err.Error()}}
+		return "", shop.Refuse("address", shop.AsProblem(err))
 	}
 	return address, nil
 }

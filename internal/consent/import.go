@@ -3,7 +3,6 @@ package consent
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -18,7 +17,7 @@ import (
 )
 
 // ErrNotPreviewed refuses an import that differs from the dry run that it names.
-var ErrNotPreviewed = errors.New("the file or an option is not what was previewed; preview it again")
+var ErrNotPreviewed = shop.NewProblem("not_previewed", "the file or an option is not what was previewed; preview it again")
 
 // Import is one list of subscribers to record.
 type Import struct {
@@ -75,9 +74,7 @@ type Counts struct {
 // that it barred.
 func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (report Report, err error) {
 	var problems shop.FieldErrors
-	checkProvenance(in.Source, in.Evidence, func(field, problem string) {
-		problems = append(problems, shop.FieldError{Field: field, Problem: problem})
-	})
+	checkProvenance(in.Source, in.Evidence, problems.Add)
 	if problems != nil {
 		return Report{}, problems
 	}

@@ -60,13 +60,13 @@ type entry struct {
 // check normalises records, or refuses them all with shop.FieldErrors.
 func check(records []Record, now time.Time) ([]entry, error) {
 	if len(records) > MaxRecords {
-		return nil, shop.FieldErrors{{Field: "records", Problem: fmt.Sprintf("at most %d in one call", MaxRecords)}}
+		return nil, shop.Refuse("records", errTooManyRecords(MaxRecords))
 	}
 	var problems shop.FieldErrors
 	entries := make([]entry, len(records))
 	for i, record := range records {
-		entries[i] = normalise(record, now, func(field, problem string) {
-			problems = append(problems, shop.FieldError{Field: fmt.Sprintf("records[%d].%s", i, field), Problem: problem})
+		entries[i] = normalise(record, now, func(field string, problem *shop.Problem) {
+			problems.Add(fmt.Sprintf("records[%d].%s", i, field), problem)
 		})
 	}
 	if problems != nil {
@@ -75,26 +75,26 @@ func check(records []Record, now time.Time) ([]entry, error) {
 	return entries, nil
 }
 
-func normalise(r Record, now time.Time, refuse func(field, problem string)) entry {
+func normalise(r Record, now time.Time, refuse func(field string, problem *shop.Problem)) entry {
 	address, err := shop.ParseAddress(r.Channel, r.Address)
 	switch {
 	case !slices.Contains(shop.Channels(), r.Channel):
-		refuse("channel", "must be sms, whatsapp or email")
+		refuse("channel", shop.ErrNotAChoice("sms, whatsapp or email"))
 	case err != nil:
-		refuse("address", err.Error())
+		refuse("address", shop.AsProblem(err))
 	case r.Status == Granted && address.Landline():
-		refuse("address", "is a landline, which takes no SMS or WhatsApp message")
+		refuse("address", shop.ErrLandline)
 	}
 	if !slices.Contains(Statuses(), r.Status) || r.Status == Bounced && r.Channel != shop.Email {
-		refuse("status", "must be granted, revoked, unsubscribed, declined or, for an email address, bounced")
+		refuse("status", shop.ErrNotAChoice("granted, revoked, unsubscribed, declined or, for an email address, bounced"))
 	}
 	if r.Purpose != "" && r.Purpose != Marketing {
-		refuse("purpose", "must be marketing")
+		refuse("purpose", shop.ErrNotAChoice("marketing"))
 	}
 	checkProvenance(r.Source, r.Evidence, refuse)
 	// A grant dated ahead would beat every opt-out until then.
 	if r.At.After(now.Add(clockSkew)) {
-		refuse("at", "must not be in the future")
+		refuse("at", errInTheFuture)
 	}
 	dated := !r.At.IsZero()
 	// A revocation from a fast clock keeps its time, or an earlier grant from the
@@ -106,12 +106,12 @@ func normalise(r Record, now time.Time, refuse func(field, problem string)) entr
 	return entry{Record: r, address: address, dated: dated, lastAt: r.At}
 }
 
-func checkProvenance(source, evidence string, refuse func(field, problem string)) {
+func checkProvenance(source, evidence string, refuse func(field string, problem *shop.Problem)) {
 	if !shop.IsText(source, MaxSourceRunes) {
-		refuse("source", fmt.Sprintf("must be text of at most %d characters", MaxSourceRunes))
+		refuse("source", shop.ErrNotShortText(MaxSourceRunes))
 	}
 	if utf8.RuneCountInString(evidence) > MaxEvidenceRunes {
-		refuse("evidence", fmt.Sprintf("must be at most %d characters", MaxEvidenceRunes))
+		refuse("evidence", shop.ErrTooLong(MaxEvidenceRunes))
 	}
 }
 

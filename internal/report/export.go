@@ -64,7 +64,7 @@ func (r *Reports) Export(store shop.Store, table Table, format Format, query Que
 	case Orders:
 		heading, e.pagers = orderHeading, []pager{orderPages(period), orderlessPages(period)}
 	default:
-		return nil, shop.FieldErrors{{Field: "table", Problem: "must be carts, messages or orders"}}
+		return nil, shop.Refuse("table", shop.ErrNotAChoice("carts, messages or orders"))
 	}
 	extension := CSV
 	switch format {
@@ -76,7 +76,7 @@ func (r *Reports) Export(store shop.Store, table Table, format Format, query Que
 		extension, e.MediaType = XLSX, sheet.XLSXType
 		e.open = func(w io.Writer) sheet.Writer { return sheet.NewXLSX(w, strings.Fields(heading)) }
 	default:
-		return nil, shop.FieldErrors{{Field: "format", Problem: "must be csv, csv-semicolon or xlsx"}}
+		return nil, shop.Refuse("format", shop.ErrNotAChoice("csv, csv-semicolon or xlsx"))
 	}
 	e.Name = fmt.Sprintf("%s-%s-%s-%s.%s", store.ID, table, period.From, period.To, extension)
 	return e, nil

@@ -83,13 +83,11 @@ func (v *view) keptSummary(p Period) (Summary, error) {
 		SELECT summary FROM kept_months WHERE store_id = $1 AND month = $2::text::date AND summary->>'to' = $3`, v.store.ID, p.From, p.To)
 	switch {
 	case errors.Is(err, shop.ErrNotFound):
-		return Summary{}, shop.FieldErrors{{
-			Field: "from", Problem: fmt.Sprintf("must be %s or later, unless the days are one whole month whose totals were kept", v.reportedFrom),
-		}}
+		return Summary{}, shop.Refuse("from", errMonthNotKept(v.reportedFrom))
 	case err != nil:
 		return Summary{}, err
 	case summary.Window != p.Window:
-		return Summary{}, shop.FieldErrors{{Field: "window", Problem: "must be 168h for a month of which only the totals are kept"}}
+		return Summary{}, shop.Refuse("window", errKeptMonthWindow)
 	}
 	summary.Lift.noteHoldout(v)
 	return summary, nil

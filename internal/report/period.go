@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/awda/awda/policy"
@@ -42,13 +41,10 @@ type Period struct {
 func (r *Reports) Period(store shop.Store, q Query) (Period, error) {
 	zone, now := store.Zone, r.config.Now()
 	var problems shop.FieldErrors
-	refuse := func(field, problem string) {
-		problems = append(problems, shop.FieldError{Field: field, Problem: problem})
-	}
 	date := func(field, text string) time.Time {
 		t, err := time.Parse(time.DateOnly, text)
 		if err != nil || t.Year() < firstYear {
-			refuse(field, "must be a date such as 2027-01-31")
+			problems.Add(field, errNotAReportDate)
 		}
 		return t
 	}
@@ -60,13 +56,13 @@ func (r *Reports) Period(store shop.Store, q Query) (Period, error) {
 	switch {
 	case problems != nil:
 	case last.Before(first):
-		refuse("from", "must not be after the last day")
+		problems.Add("from", errPeriodReversed)
 	case last.Sub(first) >= mostDays*day:
-		refuse("from", fmt.Sprintf("must be within %d days of the last day", mostDays))
+		problems.Add("from", errPeriodTooLong(mostDays))
 	}
 	window, err := time.ParseDuration(cmp.Or(q.Window, DefaultWindow.String()))
 	if err != nil || window < shortestWindow || window > longestWindow {
-		refuse("window", "must be a duration from 1h to 720h")
+		problems.Add("window", errWindowRange)
 	}
 	if problems != nil {
 		return Period{}, problems

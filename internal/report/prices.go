@@ -77,11 +77,11 @@ func loadPrices(ctx context.Context, q db.Querier, store shop.Store) (Prices, er
 func (r *Reports) SetPrices(ctx context.Context, store shop.StoreID, prices Prices) error {
 	var problems shop.FieldErrors
 	if prices.Currency == "" || !currency.IsValid(prices.Currency) {
-		problems = append(problems, shop.FieldError{Field: "currency", Problem: "is not a currency code such as SAR"})
+		problems.Add("currency", shop.ErrNotACurrency)
 	}
 	for _, channel := range shop.Channels() {
 		if !pricePattern.MatchString(prices.of(channel)) {
-			problems = append(problems, shop.FieldError{Field: string(channel), Problem: `must be a price with up to 6 decimals, such as "0.085"`})
+			problems.Add(string(channel), errNotAPrice)
 		}
 	}
 	if problems != nil {

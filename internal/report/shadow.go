@@ -98,7 +98,7 @@ func (r *Reports) Shadow(ctx context.Context, store shop.Store, query Query) (Sh
 
 func (s *ShadowReport) read(v *view) error {
 	if !v.hasRowsOf(s.Period) {
-		return shop.FieldErrors{{Field: "from", Problem: fmt.Sprintf("must be %s or later, since older carts are no longer kept", v.reportedFrom)}}
+		return shop.Refuse("from", errCartsNotKept(v.reportedFrom))
 	}
 	carts, err := v.abandonedIn(s.Period)
 	if err != nil {

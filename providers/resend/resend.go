@@ -22,6 +22,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var errNotASigningSecret = shop.NewProblem("not_a_signing_secret", "must be the webhook's signing secret, which starts with whsec_")
+
 const (
 	service verdict.Service = "resend"
 
@@ -56,7 +58,7 @@ func New(cfg Config) (*Sender, error) {
 	from := email.From(&problems, cfg.From)
 	webhook, err := standardwebhooks.NewWebhook(cfg.WebhookSecret)
 	problems.Require("webhook_secret", err == nil && setting.IsLine(cfg.WebhookSecret) && strings.HasPrefix(cfg.WebhookSecret, "whsec_"),
-		"must be the webhook's signing secret, which starts with whsec_")
+		errNotASigningSecret)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}

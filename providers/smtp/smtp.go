@@ -15,6 +15,13 @@ import (
 	"github.com/awda/awda/providers/internal/email"
 	"github.com/awda/awda/providers/internal/setting"
 	"github.com/awda/awda/providers/internal/verdict"
+	"github.com/awda/awda/shop"
+)
+
+var (
+	errNotAMailHost         = shop.NewProblem("not_a_mail_host", "must be a host name or an IP address, without a scheme or a port")
+	errRequiredWithPassword = shop.NewProblem("required_with_password", "is required with a password")
+	errRequiredWithUsername = shop.NewProblem("required_with_username", "is required with a username")
 )
 
 // Config is one mail server and account. Its JSON form is what a merchant may set.
@@ -59,14 +66,14 @@ type Sender struct {
 func New(cfg Config) (*Sender, error) {
 	var problems setting.Problems
 	mode := security(cfg.TLS)
-	problems.Require("host", isHost(cfg.Host), "must be a host name or an IP address, without a scheme or a port")
-	problems.Require("port", cfg.Port >= 1 && cfg.Port <= 65535, "must be from 1 to 65535")
-	problems.Require("tls", mode == startTLS || mode == implicitTLS || mode == noTLS, "must be starttls, implicit or none")
+	problems.Require("host", isHost(cfg.Host), errNotAMailHost)
+	problems.Require("port", cfg.Port >= 1 && cfg.Port <= 65535, shop.ErrOutOfRange(1, 65535))
+	problems.Require("tls", mode == startTLS || mode == implicitTLS || mode == noTLS, shop.ErrNotAChoice("starttls, implicit or none"))
 	from := email.From(&problems, cfg.From)
 	problems.OptionalLine("username", cfg.Username)
-	problems.Require("username", cfg.Username != "" || cfg.Password == "", "is required with a password")
+	problems.Require("username", cfg.Username != "" || cfg.Password == "", errRequiredWithPassword)
 	problems.OptionalLine("password", cfg.Password)
-	problems.Require("password", cfg.Password != "" || cfg.Username == "", "is required with a username")
+	problems.Require("password", cfg.Password != "" || cfg.Username == "", errRequiredWithUsername)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}

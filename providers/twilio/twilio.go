@@ -17,6 +17,12 @@ import (
 	"github.com/awda/awda/providers/internal/notice"
 	"github.com/awda/awda/providers/internal/setting"
 	"github.com/awda/awda/providers/internal/verdict"
+	"github.com/awda/awda/shop"
+)
+
+var (
+	errNotASID        = shop.NewProblem1[string]("not_a_sid", "must be $prefix and 32 hexadecimal digits")
+	errFromAndService = shop.NewProblem("from_and_service", "cannot be given with messaging_service_sid")
 )
 
 const (
@@ -62,13 +68,13 @@ type Sender struct {
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
 func New(cfg Config) (*Sender, error) {
 	var problems setting.Problems
-	problems.Require("account_sid", accountPattern.MatchString(cfg.AccountSID), "must be AC and 32 hexadecimal digits")
+	problems.Require("account_sid", accountPattern.MatchString(cfg.AccountSID), errNotASID("AC"))
 	problems.Line("auth_token", cfg.AuthToken)
 	if cfg.MessagingServiceSID == "" {
 		problems.Line("from", cfg.From)
 	} else {
-		problems.Require("from", cfg.From == "", "cannot be given with messaging_service_sid")
-		problems.Require("messaging_service_sid", servicePattern.MatchString(cfg.MessagingServiceSID), "must be MG and 32 hexadecimal digits")
+		problems.Require("from", cfg.From == "", errFromAndService)
+		problems.Require("messaging_service_sid", servicePattern.MatchString(cfg.MessagingServiceSID), errNotASID("MG"))
 	}
 	if err := cmp.Or(problems.Err(), notice.CheckURL(service, cfg.CallbackURL)); err != nil {
 		return nil, err

@@ -15,6 +15,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var errNotAnEnglishCode = shop.NewProblem("not_an_english_code", "must be a code for English, such as en or en_US")
+
 const (
 	service verdict.Service = "whatsapp"
 
@@ -57,15 +59,14 @@ type Sender struct {
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
 func New(cfg Config) (*Sender, error) {
-	const notAnID = "must be the id that Meta shows, in digits"
 	english := cmp.Or(cfg.EnglishCode, string(shop.English))
 	var problems setting.Problems
-	problems.Require("phone_number_id", idPattern.MatchString(cfg.PhoneNumberID), notAnID)
+	problems.Require("phone_number_id", idPattern.MatchString(cfg.PhoneNumberID), shop.ErrNotAMetaID)
 	problems.Line("access_token", cfg.AccessToken)
 	problems.Line("app_secret", cfg.AppSecret)
 	problems.Line("verify_token", cfg.VerifyToken)
-	problems.Require("business_account_id", cfg.BusinessAccountID == "" || idPattern.MatchString(cfg.BusinessAccountID), notAnID)
-	problems.Require("english_code", englishPattern.MatchString(english), "must be a code for English, such as en or en_US")
+	problems.Require("business_account_id", cfg.BusinessAccountID == "" || idPattern.MatchString(cfg.BusinessAccountID), shop.ErrNotAMetaID)
+	problems.Require("english_code", englishPattern.MatchString(english), errNotAnEnglishCode)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,16 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+
+	"github.com/awda/awda/shop"
+)
+
+var (
+	errTooDeep        = shop.NewProblem1[int]("too_deep", "is nested too deeply: at most $max levels")
+	errListTooLong    = shop.NewProblem1[int]("list_too_long", "has too many entries: no list takes more than $max")
+	errObjectTooLarge = shop.NewProblem1[int]("object_too_large", "has too many fields: no object takes more than $max")
+	errTooManyValues  = shop.NewProblem1[int]("too_many_values", "has too many values: at most $max in all")
+	errFormTooLarge   = shop.NewProblem1[int]("form_too_large", "has too many fields: no form takes more than $max")
 )
 
 // Limits bound the shape of a JSON text. The zero value allows everything.
@@ -26,12 +36,12 @@ func Events() Limits { return Limits{Entries: 10_000, Values: 200_000, Depth: 10
 // Error names the limit that a body is past.
 type Error struct {
 	Path    string // such as "steps[2].messages"; empty for the body as a whole
-	Problem string
+	Problem *shop.Problem
 }
 
 func (e *Error) Error() string {
 	if e.Path == "" {
-		return "the body " + e.Problem
+		return "the body " + e.Problem.Error()
 	}
 	return fmt.Sprintf("the body's %q %s", e.Path, e.Problem)
 }

@@ -2,7 +2,6 @@ package bodylimit
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 )
 
@@ -16,7 +15,7 @@ type fieldCounter struct{ separators int }
 
 func (c *fieldCounter) Write(text []byte) (int, error) {
 	if c.separators += bytes.Count(text, []byte("&")); c.separators >= MaxFormFields {
-		return 0, &Error{Problem: fmt.Sprintf("has too many fields: no form takes more than %d", MaxFormFields)}
+		return 0, &Error{Problem: errFormTooLarge(MaxFormFields)}
 	}
 	return len(text), nil
 }

@@ -68,7 +68,7 @@ func (s *scanner) scanStructure(c byte) error {
 		s.inString = true
 	case '[', '{':
 		if len(s.open) == s.limits.Depth {
-			return &Error{Problem: fmt.Sprintf("is nested too deeply: at most %d levels", s.limits.Depth)}
+			return &Error{Problem: errTooDeep(s.limits.Depth)}
 		}
 		s.open = append(s.open, container{isList: c == '['})
 	}
@@ -82,11 +82,11 @@ func (s *scanner) beginEntry() error {
 	s.values++
 	switch {
 	case in.entries > s.limits.Entries && in.isList:
-		return &Error{Path: s.path(), Problem: fmt.Sprintf("has too many entries: no list takes more than %d", s.limits.Entries)}
+		return &Error{Path: s.path(), Problem: errListTooLong(s.limits.Entries)}
 	case in.entries > s.limits.Entries:
-		return &Error{Path: s.path(), Problem: fmt.Sprintf("has too many fields: no object takes more than %d", s.limits.Entries)}
+		return &Error{Path: s.path(), Problem: errObjectTooLarge(s.limits.Entries)}
 	case s.values > s.limits.Values:
-		return &Error{Problem: fmt.Sprintf("has too many values: at most %d in all", s.limits.Values)}
+		return &Error{Problem: errTooManyValues(s.limits.Values)}
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var errBadCursor = shop.NewProblem("bad_cursor", "must be a next_cursor of this list")
+
 // Page is a part of a list.
 type Page[Row any] struct {
 	Rows []Row
@@ -48,5 +50,5 @@ func Decode[Position any](cursor string, position *Position) error {
 
 // BadCursor refuses a cursor that the list did not give out.
 func BadCursor() error {
-	return shop.FieldErrors{{Field: "query.cursor", Problem: "must be a next_cursor of this list"}}
+	return shop.Refuse("query.cursor", errBadCursor)
 }

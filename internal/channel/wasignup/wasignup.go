@@ -20,6 +20,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var errNotAPIN = shop.NewProblem("not_a_pin", "must be six digits")
+
 // Provider names the accounts that a sign-up makes.
 const Provider = "whatsapp_signup"
 
@@ -105,14 +107,13 @@ type Dialogue struct {
 }
 
 func (r Dialogue) check() error {
-	const notAnID = "must be the id that Meta shows, in digits"
 	switch {
 	case r.Code == "" || len(r.Code) > 4096:
-		return shop.FieldErrors{{Field: "code", Problem: "is required"}}
+		return shop.Refuse("code", shop.ErrRequired)
 	case !idPattern.MatchString(r.Business):
-		return shop.FieldErrors{{Field: "business_account_id", Problem: notAnID}}
+		return shop.Refuse("business_account_id", shop.ErrNotAMetaID)
 	case r.Number != "" && !idPattern.MatchString(r.Number):
-		return shop.FieldErrors{{Field: "phone_number_id", Problem: notAnID}}
+		return shop.Refuse("phone_number_id", shop.ErrNotAMetaID)
 	}
 	return nil
 }
@@ -153,7 +154,7 @@ func (s Signups) Begin(ctx context.Context, store shop.StoreID, result Dialogue,
 func (s Signups) Resume(ctx context.Context, store shop.StoreID, pin, actor string) (Progress, error) {
 	var problem error
 	if pin != "" && !pinPattern.MatchString(pin) {
-		problem = shop.FieldErrors{{Field: "pin", Problem: "must be six digits"}}
+		problem = shop.Refuse("pin", errNotAPIN)
 	}
 	if err := s.admit(ctx, store, problem); err != nil {
 		return Progress{}, err

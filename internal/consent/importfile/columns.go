@@ -48,7 +48,7 @@ func (o Options) chooseColumns(h header, values survey) (c columns, err error) {
 		return c, err
 	}
 	if c.address == absent && !h.bare {
-		return c, refuse("column", "no header in row %d means %s; name one of %s", h.number, kindOfAddress(o.Channel), quoted(h.cells))
+		return c, shop.Refuse("column", errNoAddressColumn(h.number, kindOfAddress(o.Channel), quoted(h.cells)))
 	}
 	if c.date, err = c.choose(dates, "date_column", o.DateColumn); err != nil {
 		return c, err
@@ -72,8 +72,7 @@ func (o Options) chooseColumns(h header, values survey) (c columns, err error) {
 	// Consent to email is not consent to SMS.
 	other := slices.IndexFunc(c.cells, func(name string) bool { return readHeading(name).role() == statuses })
 	if c.status == absent && other != absent && !c.heading(other).concerns(o.Channel) && o.StatusColumn == "" {
-		return c, refuse("status_column", "%q is about another channel; name it if it covers %s too, or say %q if every row has consented",
-			h.cell(other), o.Channel, NoColumn)
+		return c, shop.Refuse("status_column", errOtherChannelColumn(strconv.Quote(h.cell(other)), o.Channel))
 	}
 	return c, nil
 }
@@ -106,14 +105,13 @@ func (c columns) choose(role role, option, named string) (int, error) {
 	case len(best) == 1:
 		return best[0], nil
 	case len(best) > 1:
-		return absent, refuse(option, "it could be %q (column %d) or %q (column %d); name one, by its header or number",
-			c.cell(best[0]), best[0]+1, c.cell(best[1]), best[1]+1)
+		return absent, shop.Refuse(option, errAmbiguousColumn(strconv.Quote(c.cell(best[0])), best[0]+1, strconv.Quote(c.cell(best[1])), best[1]+1))
 	case named == "":
 		return absent, nil
 	case c.bare:
-		return absent, refuse(option, "the file has no header; leave this out")
+		return absent, shop.Refuse(option, errColumnWithoutHeader)
 	}
-	return absent, refuse(option, "must be a column's number, or one of %s", quoted(c.cells))
+	return absent, shop.Refuse(option, errUnknownColumn(quoted(c.cells)))
 }
 
 func (c columns) hasStatus() bool { return c.status != absent && !slices.Contains(c.optOuts, c.status) }

@@ -11,6 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/awda/awda/internal/consent/words"
+	"github.com/awda/awda/shop"
 )
 
 // DateOrder says how to read a date such as 01/02/26.
@@ -113,13 +114,11 @@ func settleOrder(all claims, given DateOrder) (DateOrder, error) {
 	}
 	switch {
 	case dayFirst.row != 0 && monthFirst.row != 0:
-		return "", refuse("date_order", "row %d has the day first (%s) and row %d the month (%s); mend the dates, or choose dmy or mdy",
-			dayFirst.row, dayFirst.date, monthFirst.row, monthFirst.date)
+		return "", shop.Refuse("date_order", errMixedDateOrder(dayFirst.row, dayFirst.date, monthFirst.row, monthFirst.date))
 	case monthFirst.row != 0:
 		return MonthFirst, nil
 	case dayFirst.row == 0 && either.row != 0:
-		return "", refuse("date_order", "row %d has %s, and no row shows whether the day or the month comes first; choose dmy or mdy",
-			either.row, either.date)
+		return "", shop.Refuse("date_order", errAmbiguousDateOrder(either.row, either.date))
 	}
 	return DayFirst, nil
 }

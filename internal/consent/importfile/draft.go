@@ -3,6 +3,8 @@ package importfile
 import (
 	"cmp"
 	"context"
+
+	"github.com/awda/awda/shop"
 )
 
 // draft is what a file's rows say, before their addresses and dates are parsed.
@@ -57,8 +59,7 @@ func (r Reader) collect(ctx context.Context, rows table, h header) (draft, error
 
 func (o Options) explainNoHeader(rows table) error {
 	for _, err := range rows {
-		return cmp.Or(err, refuse("column", "no header in the first %d rows means %s; add one, or name the column",
-			maxTitleRows, kindOfAddress(o.Channel)))
+		return cmp.Or(err, shop.Refuse("column", errNoAddressHeader(maxTitleRows, kindOfAddress(o.Channel))))
 	}
-	return refuse(FileField, "is empty")
+	return shop.Refuse(FileField, errFileEmpty)
 }

@@ -3,19 +3,21 @@ package importfile
 import (
 	"cmp"
 	"slices"
+	"strconv"
+
+	"github.com/awda/awda/shop"
 )
 
 // overlooks refuses a row that would be taken for consent only because the column
 // that says otherwise was not recognised.
 func (o Options) overlooks(c columns, r row) error {
 	if c.bare && r.width() > 1 {
-		return refuse(FileField, "has no header, yet row %d has several columns; add a header that names them", r.number)
+		return shop.Refuse(FileField, errFileWithoutHeader(r.number))
 	}
 	for _, i := range c.doubtful {
 		answer := readAnswer(r.cell(i))
 		if _, dated := spell(r.cell(i)); dated || answer == yes || answer == active || answer.refuses() {
-			return refuse(FileField, "may hold an opt-out in row %d, under %q; rename that column to Unsubscribed if so, and otherwise remove it",
-				r.number, c.cell(i))
+			return shop.Refuse(FileField, errPossibleOptOut(r.number, strconv.Quote(c.cell(i))))
 		}
 	}
 	if c.bare || o.StatusColumn != "" {
@@ -23,9 +25,8 @@ func (o Options) overlooks(c columns, r row) error {
 	}
 	for i := range r.cells {
 		if c.mayWithhold(i, r.cell(i)) {
-			return refuse("status_column",
-				"row %d says %q under %q (column %d); name the column that holds the status, or say %q if every row has consented",
-				r.number, r.cell(i), c.cell(i), i+1, NoColumn)
+			return shop.Refuse("status_column",
+				errStatusInOtherColumn(r.number, strconv.Quote(r.cell(i)), strconv.Quote(c.cell(i)), i+1))
 		}
 	}
 	return nil
@@ -88,13 +89,9 @@ func (p *presumption) note(o Options, c columns, r row, status Status) {
 func (p *presumption) refusal() error {
 	switch {
 	case p.silentRow != 0:
-		return refuse("all_consented",
-			"no column says that row %d has consented, and a list of customers is not consent; state that all on it agreed only if they did",
-			p.silentRow)
+		return shop.Refuse("all_consented", errNoConsentColumn(p.silentRow))
 	case p.activeRow != 0 && !p.unsubscribed:
-		return refuse("all_consented",
-			"row %d gives the state of an account, not a consent; state that all agreed only if they did, or name the column of consent",
-			p.activeRow)
+		return shop.Refuse("all_consented", errAccountStateColumn(p.activeRow))
 	}
 	return nil
 }

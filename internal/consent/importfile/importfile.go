@@ -115,17 +115,17 @@ func (o Options) Check() error {
 func (o Options) fallback() (encoding.Encoding, error) {
 	switch {
 	case !slices.Contains(shop.Channels(), o.Channel):
-		return nil, refuse("channel", "must be sms, whatsapp or email")
+		return nil, shop.Refuse("channel", shop.ErrNotAChoice("sms, whatsapp or email"))
 	case !slices.Contains([]DateOrder{"", DayFirst, MonthFirst, YearFirst}, o.DateOrder):
-		return nil, refuse("date_order", "must be dmy, mdy or ymd")
+		return nil, shop.Refuse("date_order", shop.ErrNotAChoice("dmy, mdy or ymd"))
 	case o.AllConsented && o.OptOuts:
-		return nil, refuse("all_consented", "cannot be said of a list of opt-outs")
+		return nil, shop.Refuse("all_consented", errConsentedOptOuts)
 	case o.Encoding == "":
 		return nil, nil
 	}
 	named, err := htmlindex.Get(o.Encoding)
 	if err != nil {
-		return nil, refuse("encoding", "must name an encoding, such as windows-1256")
+		return nil, shop.Refuse("encoding", errUnknownEncoding)
 	}
 	return named, nil
 }
@@ -136,12 +136,8 @@ func (r Reader) draft(ctx context.Context, content []byte, fallback encoding.Enc
 	case bytes.HasPrefix(content, []byte(zipMark)):
 		return r.draftWorkbook(ctx, content)
 	case bytes.HasPrefix(content, []byte(compoundMark)):
-		return draft{}, refuse(FileField, "is an old .xls workbook, or has a password; save it as .xlsx or CSV, without one")
+		return draft{}, shop.Refuse(FileField, errFileOldWorkbook)
 	default:
 		return r.draftText(ctx, content, fallback)
 	}
-}
-
-func refuse(field, format string, args ...any) error {
-	return shop.FieldErrors{{Field: field, Problem: fmt.Sprintf(format, args...)}}
 }

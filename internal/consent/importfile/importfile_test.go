@@ -69,7 +69,7 @@ func want(t *testing.T, file string, o options, lines ...string) {
 func wantRefusal(t *testing.T, file string, o options, field, says string) {
 	t.Helper()
 	_, err := read(t, file, o)
-	if problems, _ := errors.AsType[shop.FieldErrors](err); len(problems) != 1 || problems[0].Field != field || !strings.Contains(problems[0].Problem, says) {
+	if problems, _ := errors.AsType[shop.FieldErrors](err); len(problems) != 1 || problems[0].Field != field || !strings.Contains(problems[0].Problem.Error(), says) {
 		t.Errorf("%.200q: got %v, want a refusal of %s that says %q", file, err, field, says)
 	}
 }

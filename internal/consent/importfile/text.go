@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -43,7 +45,7 @@ func decode(content []byte, fallback encoding.Encoding) ([]byte, error) {
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), content)
 	if err != nil {
-		return nil, refuse("encoding", "the file is not in this encoding; save it as CSV UTF-8")
+		return nil, shop.Refuse("encoding", errWrongEncoding)
 	}
 	for i, c := range text {
 		if c == '\r' && (i+1 == len(text) || text[i+1] != '\n') { // as Excel for Mac ends lines
@@ -54,12 +56,11 @@ func decode(content []byte, fallback encoding.Encoding) ([]byte, error) {
 	for line := range bytes.Lines(text) {
 		switch number++; {
 		case bytes.IndexByte(line, 0) >= 0:
-			return nil, refuse(FileField, "is neither xlsx nor text, or is UTF-16 without a byte-order mark; save it as CSV UTF-8")
+			return nil, shop.Refuse(FileField, errFileNotText)
 		case !utf8.Valid(line):
-			return nil, refuse("encoding",
-				"line %d is not UTF-8; name the file's encoding (windows-1256 for Arabic Excel), or save it as CSV UTF-8", number)
+			return nil, shop.Refuse("encoding", errFileNotUTF8(number))
 		case len(line) > maxLineBytes:
-			return nil, refuse(FileField, "has over 1 MB in line %d; a list has one subscriber to a line", number)
+			return nil, shop.Refuse(FileField, errFileLineTooLong(number))
 		}
 	}
 	return text, nil
@@ -84,7 +85,7 @@ func delimited(text []byte, separator rune) table {
 				return
 			}
 			if err != nil {
-				yield(row{}, refuse(FileField, "is not CSV: %v", err))
+				yield(row{}, shop.Refuse(FileField, errFileNotCSV(err.Error())))
 				return
 			}
 			line, _ := records.FieldPos(0)
@@ -107,7 +108,7 @@ func delimited(text []byte, separator rune) table {
 }
 
 func unclosedQuote(row int) error {
-	return refuse(FileField, "opens a quotation mark in row %d and does not close it; remove the mark", row)
+	return shop.Refuse(FileField, errFileOpenQuote(row))
 }
 
 var errEndlessRow = errors.New("the row is far longer than a line may be")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/awda/awda/shop"
 )
 
 // Spool copies a file that is arriving to disk, where it takes no memory while it
@@ -37,7 +39,7 @@ func (u *upload) Read(p []byte) (int, error) {
 	case u.size > MaxBytes:
 		return 0, ErrTooManyBytes
 	case err != nil && !errors.Is(err, io.EOF):
-		return 0, refuse(FileField, "could not be read to its end: %v", err)
+		return 0, shop.Refuse(FileField, errFileCutShort(err.Error()))
 	}
 	return n, err
 }

@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/awda/awda/shop"
 )
 
-var errNotWorkbook = refuse(FileField, "is not an xlsx workbook, or is damaged; unpack it if it is a zip archive, or save it again as .xlsx or CSV")
+var errNotWorkbook = shop.Refuse(FileField, errFileDamaged)
 
 // draftWorkbook reads the one sheet that holds a list.
 func (r Reader) draftWorkbook(ctx context.Context, content []byte) (_ draft, err error) {
@@ -55,7 +57,7 @@ func (r Reader) findSheet(book *excelize.File) (name string, found header, err e
 		return err != nil || !visible
 	})
 	if len(names) == 0 {
-		return "", header{}, refuse("sheet", "must be one of %s", quoted(all))
+		return "", header{}, shop.Refuse("sheet", shop.ErrNotOneOf(quoted(all)))
 	}
 	var lists []string
 	name = names[0]
@@ -65,7 +67,7 @@ func (r Reader) findSheet(book *excelize.File) (name string, found header, err e
 		}
 	}
 	if len(lists) > 1 {
-		return "", header{}, refuse("sheet", "the sheets %s each hold a list; name one", quoted(lists))
+		return "", header{}, shop.Refuse("sheet", errSeveralSheets(quoted(lists)))
 	}
 	return name, found, nil
 }

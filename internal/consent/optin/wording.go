@@ -13,6 +13,12 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var (
+	errQuestionPlaceholders = shop.NewProblem2[string, string]("question_placeholders", "must have $store and $channels, each once")
+	errQuestionBrace        = shop.NewProblem("question_brace", "has a brace outside its two placeholders")
+	errQuestionChannels     = shop.NewProblem("question_channels", "must name at least one channel, each once")
+)
+
 const (
 	storeName   = "{{store_name}}"
 	channelList = "{{channels}}"
@@ -94,28 +100,25 @@ func (w Wording) Texts(name string) map[shop.Language]Text {
 func (w Wording) Check() error {
 	var problems shop.FieldErrors
 	for _, language := range []shop.Language{shop.Arabic, shop.English} {
-		if problem := faultOf(w.Question.In(language)); problem != "" {
-			problems = append(problems, shop.FieldError{Field: "question." + string(language), Problem: problem})
+		if problem := checkQuestion(w.Question.In(language)); problem != nil {
+			problems.Add("question."+string(language), problem)
 		}
 	}
 	known := slices.DeleteFunc(shop.Channels(), func(c shop.Channel) bool { return !slices.Contains(w.Channels, c) })
 	if len(known) == 0 || len(known) != len(w.Channels) {
-		problems = append(problems, shop.FieldError{Field: "channels", Problem: "must name at least one channel, each once"})
+		problems.Add("channels", errQuestionChannels)
 	}
-	if problems != nil {
-		return problems
-	}
-	return nil
+	return problems.Err()
 }
 
-func faultOf(question string) string {
+func checkQuestion(question string) *shop.Problem {
 	switch {
 	case utf8.RuneCountInString(question) > maxQuestionRunes || strings.ContainsFunc(question, unicode.IsControl):
-		return fmt.Sprintf("must be one line of at most %d characters", maxQuestionRunes)
+		return shop.ErrNotShortLine(maxQuestionRunes)
 	case strings.Count(question, storeName) != 1 || strings.Count(question, channelList) != 1:
-		return fmt.Sprintf("must have %s and %s, each once", storeName, channelList)
+		return errQuestionPlaceholders(storeName, channelList)
 	case strings.ContainsAny(strings.NewReplacer(storeName, "", channelList, "").Replace(question), "{}"):
-		return "has a brace outside its two placeholders"
+		return errQuestionBrace
 	}
-	return ""
+	return nil
 }

@@ -49,22 +49,22 @@ type Rule struct {
 // Mapping turns a sender's events into Awda's.
 type Mapping []Rule
 
-func (m Mapping) check(p *problems) {
+func (m Mapping) check(p *shop.FieldErrors) {
 	if len(m) > MaxRules {
-		p.require(false, "mapping", fmt.Sprintf("must have at most %d rules", MaxRules))
+		p.Add("mapping", errTooManyRules(MaxRules))
 		return
 	}
 	for i, r := range m {
 		at := fmt.Sprintf("mapping[%d].", i)
-		p.require(isName(r.Event), at+"event", "must be an event's name")
-		p.require(m.find(r.Event) == i, at+"event", "has a rule already")
-		p.require(slices.Contains(Actions(), r.Action), at+"action", "must be order, cancellation, refund, grant or opt_out")
+		p.Require(isName(r.Event), at+"event", errRuleEvent)
+		p.Require(m.find(r.Event) == i, at+"event", errRuleRepeated)
+		p.Require(slices.Contains(Actions(), r.Action), at+"action", errRuleAction)
 		checkPaths(p, at, []namedPath{
 			{"cart", r.Cart}, {"phone", r.Phone}, {"email", r.Email}, {"order", r.Order}, {"placed_at", r.PlacedAt}, {"total", r.Total}, {"currency", r.Currency},
 		})
-		p.require(r.Order != "" || r.Action != Cancellation && r.Action != Refund, at+"order", "is required")
+		p.Require(r.Order != "" || r.Action != Cancellation && r.Action != Refund, at+"order", shop.ErrRequired)
 		unknown := slices.ContainsFunc(r.Channels, func(c shop.Channel) bool { return !slices.Contains(shop.Channels(), c) })
-		p.require(!unknown && (len(r.Channels) > 0) == (r.Action == Grant), at+"channels", "must list sms, whatsapp or email for a grant, and for nothing else")
+		p.Require(!unknown && (len(r.Channels) > 0) == (r.Action == Grant), at+"channels", errRuleChannels)
 	}
 }
 

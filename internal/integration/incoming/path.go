@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/awda/awda/shop"
 )
 
 // Path leads to a value in JSON, as "data.customer.phone" or "items.0.id" do.
@@ -23,10 +25,10 @@ type namedPath struct {
 	path  Path
 }
 
-func checkPaths(p *problems, prefix string, paths []namedPath) {
+func checkPaths(p *shop.FieldErrors, prefix string, paths []namedPath) {
 	for _, named := range paths {
-		p.require(len(named.path) <= maxPathBytes && pathPattern.MatchString(string(named.path)),
-			prefix+named.field, "must be a path such as data.customer.phone")
+		p.Require(len(named.path) <= maxPathBytes && pathPattern.MatchString(string(named.path)),
+			prefix+named.field, errNotAPath)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/awda/awda/shop"
 )
 
 // none, as an override, takes a preset's header or path away.
@@ -68,14 +70,14 @@ var (
 )
 
 // check judges the scheme in force, and names the overrides that are to blame.
-func (s Scheme) check(p *problems) {
-	require := func(ok bool, field, problem string) { p.require(ok, "overrides."+field, problem) }
+func (s Scheme) check(p *shop.FieldErrors) {
+	require := func(ok bool, field string, problem *shop.Problem) { p.Require(ok, "overrides."+field, problem) }
 	require(signedPattern.MatchString(s.Signed) && strings.Count(s.Signed, "{body}") == 1,
-		"signed", "must hold {body} once, and no placeholder but {timestamp} and {id}")
-	require(s.IDHeader != "" || !strings.Contains(s.Signed, "{id}"), "id_header", "is required")
-	require(s.Encoding == Hex || s.Encoding == Base64, "encoding", "must be hex or base64")
-	require(s.SecretEncoding == Plain || s.SecretEncoding == Base64, "secret_encoding", "must be text or base64")
-	require(s.ToleranceSeconds > 0 && s.ToleranceSeconds <= maxToleranceSeconds, "tolerance_seconds", "must be from 1 to 86400")
+		"signed", errSignedText)
+	require(s.IDHeader != "" || !strings.Contains(s.Signed, "{id}"), "id_header", shop.ErrRequired)
+	require(s.Encoding == Hex || s.Encoding == Base64, "encoding", errSignatureEncoding)
+	require(s.SecretEncoding == Plain || s.SecretEncoding == Base64, "secret_encoding", errSecretEncoding)
+	require(s.ToleranceSeconds > 0 && s.ToleranceSeconds <= maxToleranceSeconds, "tolerance_seconds", shop.ErrOutOfRange(1, 86400))
 	for _, header := range [][2]string{
 		{"signature_header", s.SignatureHeader},
 		{"timestamp_header", s.TimestampHeader},
@@ -83,11 +85,11 @@ func (s Scheme) check(p *problems) {
 		{"id_header", s.IDHeader},
 		{"type_header", s.TypeHeader},
 	} {
-		require(headerPattern.MatchString(header[1]), header[0], "must be a header's name")
+		require(headerPattern.MatchString(header[1]), header[0], errNotAHeaderName)
 	}
 	checkPaths(p, "overrides.", []namedPath{
 		{"delivery_path", s.DeliveryPath}, {"batch_path", s.BatchPath}, {"id_path", s.IDPath}, {"type_path", s.TypePath}, {"time_path", s.TimePath},
 	})
-	require(s.IDHeader != "" || s.IDPath != "", "id_path", "is required")
-	require(s.TypeHeader != "" || s.TypePath != "", "type_path", "is required")
+	require(s.IDHeader != "" || s.IDPath != "", "id_path", shop.ErrRequired)
+	require(s.TypeHeader != "" || s.TypePath != "", "type_path", shop.ErrRequired)
 }

@@ -6,7 +6,6 @@ package incoming
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -80,21 +79,6 @@ type Patch struct {
 	SilenceHours *int
 }
 
-type problems shop.FieldErrors
-
-func (p *problems) require(ok bool, field, problem string) {
-	if !ok {
-		*p = append(*p, shop.FieldError{Field: field, Problem: problem})
-	}
-}
-
-func (p *problems) err() error {
-	if *p == nil {
-		return nil
-	}
-	return shop.FieldErrors(*p)
-}
-
 // apply changes the source, and returns shop.FieldErrors if that leaves it invalid.
 func (patch Patch) apply(s *Source) error {
 	if patch.Secret != nil {
@@ -113,17 +97,17 @@ func (patch Patch) apply(s *Source) error {
 		s.SilenceHours = *patch.SilenceHours
 	}
 	if !slices.Contains(Presets(), s.Preset) {
-		return shop.FieldErrors{{Field: "preset", Problem: "must be taketheme, x-ds, notpanel or standard"}}
+		return shop.Refuse("preset", errSourcePreset)
 	}
-	var p problems
-	p.require(s.secret != "", "secret", "is required")
-	p.require(shop.IsText(s.secret, maxSecretRunes), "secret", fmt.Sprintf("must be text of at most %d characters", maxSecretRunes))
-	p.require(s.secret == "" || len(s.Scheme().key(s.secret)) > 0, "secret", "must be whsec_ and then base64")
-	p.require(shop.IsText(s.Description, MaxDescriptionRunes), "description", fmt.Sprintf("must be text of at most %d characters", MaxDescriptionRunes))
-	p.require(s.SilenceHours >= 0 && s.SilenceHours <= MaxSilenceHours, "silence_hours", fmt.Sprintf("must be from 0 to %d", MaxSilenceHours))
+	var p shop.FieldErrors
+	p.Require(s.secret != "", "secret", shop.ErrRequired)
+	p.Require(shop.IsText(s.secret, maxSecretRunes), "secret", shop.ErrNotShortText(maxSecretRunes))
+	p.Require(s.secret == "" || len(s.Scheme().key(s.secret)) > 0, "secret", errSourceSecret)
+	p.Require(shop.IsText(s.Description, MaxDescriptionRunes), "description", shop.ErrNotShortText(MaxDescriptionRunes))
+	p.Require(s.SilenceHours >= 0 && s.SilenceHours <= MaxSilenceHours, "silence_hours", shop.ErrOutOfRange(0, MaxSilenceHours))
 	s.Scheme().check(&p)
 	s.Mapping.check(&p)
-	return p.err()
+	return p.Err()
 }
 
 const selectSources = `
@@ -163,7 +147,7 @@ func (s Sources) Create(ctx context.Context, store shop.StoreID, preset Preset, 
 		case err != nil:
 			return err
 		case !fits:
-			return shop.FieldErrors{{Field: "preset", Problem: fmt.Sprintf("would be more than the %d sources that a store may have", MaxSources)}}
+			return shop.Refuse("preset", errTooManySources(MaxSources))
 		}
 		return tx.QueryRow(ctx, `
 			INSERT INTO sources (`+settingsColumns+`, store_id, token, preset, created_at)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -102,7 +101,7 @@ func (h *Hooks) Create(ctx context.Context, store shop.StoreID, settings Patch) 
 		case err != nil:
 			return err
 		case !fits:
-			return shop.FieldErrors{{Field: "url", Problem: fmt.Sprintf("would be more than the %d endpoints that a store may have", MaxEndpoints)}}
+			return shop.Refuse("url", errTooManyEndpoints(MaxEndpoints))
 		}
 		if e.cursor, err = feed.End(ctx, tx); err != nil {
 			return err
@@ -145,7 +144,7 @@ func (h *Hooks) settingsValues(e *Endpoint) []any {
 // Rotate gives an endpoint a new secret. The old one signs beside it for the overlap, which may be zero.
 func (h *Hooks) Rotate(ctx context.Context, store shop.StoreID, id EndpointID, overlap time.Duration) (Endpoint, string, error) {
 	if overlap < 0 || overlap > MaxOverlap {
-		return Endpoint{}, "", shop.FieldErrors{{Field: "overlap", Problem: "must be a duration from 0s to 168h"}}
+		return Endpoint{}, "", shop.Refuse("overlap", errOverlapRange)
 	}
 	secret := newSecret()
 	e, err := h.change(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {

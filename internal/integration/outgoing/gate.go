@@ -11,15 +11,12 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/netguard"
+	"github.com/awda/awda/shop"
 )
 
 const (
 	maxURLBytes   = 2000
 	lookupTimeout = 2 * time.Second
-
-	notAURL    = "must be an https URL without a user name or a fragment"
-	notPublic  = "must lead to a public address"
-	notTrusted = "must use https"
 )
 
 // A public name ends in a top-level domain, which begins with a letter.
@@ -35,12 +32,12 @@ func (g gate) guard(scheme string) netguard.Guard {
 	return netguard.Guard{Trusted: g.trusted, TrustedOnly: scheme != "https"}
 }
 
-// objection says what is wrong with a URL, or returns "". It dials nothing. A name
+// objection says what is wrong with a URL, or returns nil. It dials nothing. A name
 // that does not resolve yet passes, since every connection is checked again.
-func (g gate) objection(ctx context.Context, text string) string {
+func (g gate) objection(ctx context.Context, text string) *shop.Problem {
 	u, err := url.Parse(text)
 	if err != nil || len(text) > maxURLBytes || strings.ContainsAny(text, "# ") || !wellFormed(u) {
-		return notAURL
+		return errNotAnEndpointURL
 	}
 	addresses := g.addresses(ctx, u.Hostname())
 	refused := func(guard netguard.Guard) bool {
@@ -48,11 +45,11 @@ func (g gate) objection(ctx context.Context, text string) string {
 	}
 	switch {
 	case refused(g.guard("https")), len(addresses) == 0 && !publicName.MatchString(u.Hostname()):
-		return notPublic
+		return errURLNotPublic
 	case refused(g.guard(u.Scheme)), len(addresses) == 0 && u.Scheme != "https":
-		return notTrusted
+		return errURLNotHTTPS
 	}
-	return ""
+	return nil
 }
 
 func wellFormed(u *url.URL) bool {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/shop"
 )
 
 // Nothing here is dialled or looked up.
@@ -24,14 +25,14 @@ func TestOnlyPublicHTTPSOrTrustedURLsMayBeSaved(t *testing.T) {
 		}
 		return sliceutil.Map(names[host], netip.MustParseAddr), nil
 	}}
-	for want, urls := range map[string][]string{
-		"":         {"https://crm.example.com/a?b=c", "HTTPS://crm.example.com:8443", "https://soon.example.com", "http://trusted:8080", "https://10.9.1.1"},
-		notTrusted: {"http://crm.example.com", "http://soon.example.com", "http://93.184.215.14"},
-		notPublic: {
+	for want, urls := range map[*shop.Problem][]string{
+		nil:            {"https://crm.example.com/a?b=c", "HTTPS://crm.example.com:8443", "https://soon.example.com", "http://trusted:8080", "https://10.9.1.1"},
+		errURLNotHTTPS: {"http://crm.example.com", "http://soon.example.com", "http://93.184.215.14"},
+		errURLNotPublic: {
 			"https://inside.example.com", "https://both.example.com", "https://localhost", "http://localhost", "https://127.0.0.1", "https://[::1]",
 			"https://[::ffff:10.0.0.1]", "https://[fe80::1%25eth0]", "https://0.0.0.0", "https://2130706433", "https://127.1", "https://intranet",
 		},
-		notAURL: {
+		errNotAnEndpointURL: {
 			"", "crm.example.com", "ftp://crm.example.com", "https://", "https://me:pw@crm.example.com", "https://crm.example.com/#a",
 			"https://crm.example.com:0", "https://crm.example.com:70000", "https://crm.example.com/\x00", "https://crm.example.com/" + strings.Repeat("a", 2000),
 		},

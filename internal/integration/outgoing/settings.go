@@ -66,31 +66,23 @@ func set[T any](field, value *T) {
 // check returns shop.FieldErrors. It may look a name up, so it runs in no transaction.
 func (p Patch) check(ctx context.Context, g gate) error {
 	var problems shop.FieldErrors
-	require := func(ok bool, field, problem string) {
-		if !ok {
-			problems = append(problems, shop.FieldError{Field: field, Problem: problem})
-		}
-	}
 	if p.URL != nil {
 		objection := g.objection(ctx, *p.URL)
-		require(objection == "", "url", objection)
+		problems.Require(objection == nil, "url", objection)
 	}
-	require(p.Events == nil || len(p.Events) > 0, "events", "must name at least one event")
+	problems.Require(p.Events == nil || len(p.Events) > 0, "events", errNoEvents)
 	known := feed.Types()
 	for i, event := range p.Events {
-		require(slices.Contains(known, event), fmt.Sprintf("events[%d]", i), "is not an event that Awda sends")
+		problems.Require(slices.Contains(known, event), fmt.Sprintf("events[%d]", i), errUnknownEvent)
 	}
-	require(p.Description == nil || shop.IsText(*p.Description, MaxDescriptionRunes),
-		"description", fmt.Sprintf("must be text of at most %d characters", MaxDescriptionRunes))
+	problems.Require(p.Description == nil || shop.IsText(*p.Description, MaxDescriptionRunes),
+		"description", shop.ErrNotShortText(MaxDescriptionRunes))
 	fits := len(p.Metadata) <= maxMetadataKeys
 	for key, value := range p.Metadata {
 		fits = fits && key != "" && shop.IsText(key, maxMetadataRunes) && shop.IsText(value, maxMetadataRunes)
 	}
-	require(fits, "metadata", fmt.Sprintf("must hold at most %d named texts, each of at most %d characters", maxMetadataKeys, maxMetadataRunes))
-	require(p.FailureLimit == nil || MinFailureLimit <= *p.FailureLimit && *p.FailureLimit <= MaxFailureLimit,
-		"failure_limit", fmt.Sprintf("must be from %d to %d", MinFailureLimit, MaxFailureLimit))
-	if problems != nil {
-		return problems
-	}
-	return nil
+	problems.Require(fits, "metadata", errMetadataTooLarge(maxMetadataKeys, maxMetadataRunes))
+	problems.Require(p.FailureLimit == nil || MinFailureLimit <= *p.FailureLimit && *p.FailureLimit <= MaxFailureLimit,
+		"failure_limit", shop.ErrOutOfRange(MinFailureLimit, MaxFailureLimit))
+	return problems.Err()
 }

@@ -3,7 +3,6 @@ package access
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,11 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/shop"
+)
+
+var (
+	errMemberName = shop.NewProblem1[int]("member_name", "must be one line of 1 to $max characters")
+	errOwnRole    = shop.NewProblem("own_role", "must be changed by another owner")
 )
 
 // InvitationRoute is where an invitation's token is taken.
@@ -101,7 +105,7 @@ func (k *Keeper) InviteAgain(ctx context.Context, store shop.StoreID, id MemberI
 func (k *Keeper) add(ctx context.Context, store shop.StoreID, m Member, secretHash string) (Member, error) {
 	problems := checkRole(m.Role)
 	if m.Name = strings.TrimSpace(m.Name); m.Name == "" || utf8.RuneCountInString(m.Name) > maxNameRunes || strings.ContainsFunc(m.Name, unicode.IsControl) {
-		problems = append(problems, shop.FieldError{Field: "name", Problem: fmt.Sprintf("must be one line of 1 to %d characters", maxNameRunes)})
+		problems.Add("name", errMemberName(maxNameRunes))
 	}
 	if problems != nil {
 		return Member{}, problems
@@ -114,7 +118,7 @@ func (k *Keeper) add(ctx context.Context, store shop.StoreID, m Member, secretHa
 
 func checkRole(role Role) shop.FieldErrors {
 	if !slices.Contains(Roles(), role) {
-		return shop.FieldErrors{{Field: "role", Problem: "must be owner, marketer, operator or viewer"}}
+		return shop.FieldErrors{{Field: "role", Problem: shop.ErrNotAChoice("owner, marketer, operator or viewer")}}
 	}
 	return nil
 }
@@ -126,7 +130,7 @@ func (k *Keeper) ChangeRole(ctx context.Context, by Caller, store shop.StoreID, 
 		return Member{}, problems
 	}
 	if by.Member == id {
-		return Member{}, shop.FieldErrors{{Field: "role", Problem: "must be changed by another owner"}}
+		return Member{}, shop.Refuse("role", errOwnRole)
 	}
 	err = k.changeTeam(ctx, store, func(tx pgx.Tx) error {
 		if role != Owner {

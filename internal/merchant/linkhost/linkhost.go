@@ -80,7 +80,7 @@ func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string)
 		return Host{}, err
 	}
 	if err := h.probe(ctx, host); err != nil {
-		return Host{}, refuse(err.Error())
+		return Host{}, shop.Refuse("host", shop.AsProblem(err))
 	}
 	now := h.Now()
 	err = h.change(ctx, store, func(tx pgx.Tx) error {
@@ -93,7 +93,7 @@ func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string)
 		return h.use(ctx, tx, store, h.origin(host), "", actor)
 	})
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == uniqueViolation {
-		return Host{}, refuse("is another store's")
+		return Host{}, shop.Refuse("host", errHostTaken)
 	}
 	return Host{Host: host, InUse: true, CheckedAt: now}, err
 }
@@ -110,9 +110,9 @@ func (h Hosts) parse(typed string) (string, error) {
 	}
 	switch host := spell(typed); {
 	case !hostPattern.MatchString(host):
-		return "", refuse("must be a host name such as go.example.com")
+		return "", shop.Refuse("host", errNotALinkHost)
 	case host == spell(h.PublicURL):
-		return "", refuse("is the host that all stores share")
+		return "", shop.Refuse("host", errHostShared)
 	default:
 		return host, nil
 	}
@@ -127,8 +127,6 @@ func (h Hosts) Remove(ctx context.Context, store shop.StoreID, actor string) err
 		return h.use(ctx, tx, store, "", "", actor)
 	})
 }
-
-func refuse(problem string) error { return shop.FieldErrors{{Field: "host", Problem: problem}} }
 
 func (h Hosts) change(ctx context.Context, store shop.StoreID, fn func(pgx.Tx) error) error {
 	return db.Tx(ctx, h.Pool, func(tx pgx.Tx) error {

@@ -17,14 +17,6 @@ import (
 // The proofs are served beside the two kinds of link, since a proxy may pass on nothing else.
 var proofRoutes = []string{"/c/proof/", "/u/proof/"}
 
-// These are all that a merchant learns of a failed call.
-var (
-	errNotPublic   = errors.New("leads to an address that is not allowed")
-	errCertificate = errors.New("has no valid certificate")
-	errNoAnswer    = errors.New("does not answer")
-	errElsewhere   = errors.New("does not lead to this installation")
-)
-
 // Mount adds the routes by which this installation recognises itself.
 func (h Hosts) Mount(router chi.Router) {
 	for _, route := range proofRoutes {
@@ -62,13 +54,13 @@ func (h Hosts) probe(ctx context.Context, host string) error {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 		switch {
 		case errors.Is(err, netguard.ErrForbidden):
-			return errNotPublic
+			return errHostNotPublic
 		case untrusted:
-			return errCertificate
+			return errHostCertificate
 		case err != nil:
-			return errNoAnswer
+			return errHostSilent
 		case answer != h.proof(challenge):
-			return errElsewhere
+			return errHostElsewhere
 		}
 	}
 	return nil

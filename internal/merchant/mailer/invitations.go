@@ -14,6 +14,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var errNoMailServer = shop.NewProblem("no_mail_server", "cannot be used, since the host has set no mail server")
+
 // Few enough that the host's mail server is no use for anything else.
 var invitationLimit = throttle.Limit{What: "emailed invitations", Most: 20, Per: 24 * time.Hour}
 
@@ -50,11 +52,11 @@ func (o Office) addressee(email string) (shop.Address, error) {
 		return "", nil
 	}
 	if !o.Open() {
-		return "", shop.FieldErrors{{Field: "email", Problem: "cannot be used, since the host has set no mail server"}}
+		return "", shop.Refuse("email", errNoMailServer)
 	}
 	to, err := shop.ParseEmail(email)
 	if err != nil {
-		return "", shop.FieldErrors{{Field: "email", Problem: err.Error()}}
+		return "", shop.Refuse("email", shop.AsProblem(err))
 	}
 	return to, nil
 }

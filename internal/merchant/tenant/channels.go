@@ -65,7 +65,7 @@ func (s *Stores) scanChannel(row pgx.CollectableRow) (c Channel, err error) {
 func (s *Stores) Connect(ctx context.Context, store shop.StoreID, channel shop.Channel, name string, settings json.RawMessage, actor string) (Channel, error) {
 	provider, ok := s.config.Providers[name]
 	if !ok || provider.Channel != channel || provider.Reserved {
-		return Channel{}, shop.FieldErrors{{Field: "provider", Problem: s.offered(channel)}}
+		return Channel{}, shop.Refuse("provider", s.wrongProvider(channel))
 	}
 	return s.ConnectWith(ctx, store, name, settings, actor, func(pgx.Tx, shop.AccountID) error { return nil })
 }
@@ -130,7 +130,7 @@ func (s *Stores) replaceAccount(ctx context.Context, store shop.StoreID, channel
 	})
 }
 
-func (s *Stores) offered(channel shop.Channel) string {
+func (s *Stores) wrongProvider(channel shop.Channel) *shop.Problem {
 	var names []string
 	for name, provider := range s.config.Providers {
 		if provider.Channel == channel && !provider.Reserved {
@@ -138,8 +138,8 @@ func (s *Stores) offered(channel shop.Channel) string {
 		}
 	}
 	if names == nil {
-		return "there is no provider for " + string(channel)
+		return errNoProvider(channel)
 	}
 	slices.Sort(names)
-	return "must be " + strings.Join(names, " or ")
+	return shop.ErrNotAChoice(strings.Join(names, " or "))
 }

@@ -51,13 +51,13 @@ func (s *Stores) Contacts(ctx context.Context, store shop.StoreID) (Contacts, er
 // ChooseContacts replaces the chosen addresses, or refuses them with shop.FieldErrors.
 func (s *Stores) ChooseContacts(ctx context.Context, store shop.StoreID, typed []string) error {
 	if len(typed) > maxContacts {
-		return shop.FieldErrors{{Field: "emails", Problem: fmt.Sprintf("must be at most %d addresses", maxContacts)}}
+		return shop.Refuse("emails", errTooManyContacts(maxContacts))
 	}
 	var chosen []shop.Address
 	for i, text := range typed {
 		address, err := shop.ParseEmail(text)
 		if err != nil {
-			return shop.FieldErrors{{Field: fmt.Sprintf("emails[%d]", i), Problem: err.Error()}}
+			return shop.Refuse(fmt.Sprintf("emails[%d]", i), shop.AsProblem(err))
 		}
 		if !slices.Contains(chosen, address) {
 			chosen = append(chosen, address)

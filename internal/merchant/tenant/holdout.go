@@ -13,7 +13,7 @@ import (
 // The same size publishes nothing, since a new version ends an A/B test.
 func (s *Stores) SetHoldout(ctx context.Context, store shop.StoreID, percent int, author string) (int, error) {
 	if percent < 0 || percent > 100 {
-		return 0, shop.FieldErrors{{Field: "percent", Problem: "must be from 0 to 100"}}
+		return 0, shop.Refuse("percent", shop.ErrOutOfRange(0, 100))
 	}
 	if current, err := s.Policy(ctx, store, Current); err != nil || current.Document.HoldoutPercent == percent {
 		return current.Number, err

@@ -44,7 +44,7 @@ func (s *Stores) Restore(ctx context.Context, store shop.StoreID, number int, ed
 
 func (s *Stores) publish(ctx context.Context, store shop.StoreID, edition Edition, take func(pgx.Tx) (policy.Document, error)) (version int, err error) {
 	if utf8.RuneCountInString(edition.Note) > maxNoteRunes || strings.ContainsFunc(edition.Note, unicode.IsControl) {
-		return 0, shop.FieldErrors{{Field: "note", Problem: fmt.Sprintf("must be one line of at most %d characters", maxNoteRunes)}}
+		return 0, shop.Refuse("note", shop.ErrNotShortLine(maxNoteRunes))
 	}
 	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		if err := lock(ctx, tx, store); err != nil {

@@ -77,7 +77,7 @@ func newRig(t *testing.T) *rig {
 	open := func(settings json.RawMessage, _ string) (providers.Sender, error) {
 		var sender keyed
 		if json.Unmarshal(settings, &sender.Key) != nil || r.stricter {
-			return nil, shop.FieldErrors{{Field: "key", Problem: "must be text"}}
+			return nil, shop.Refuse("key", shop.ErrRequired)
 		}
 		return sender, nil
 	}

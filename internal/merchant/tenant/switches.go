@@ -28,30 +28,24 @@ var colourPattern = regexp.MustCompile(`^(#[0-9a-fA-F]{6})?$`)
 
 func (p Patch) check() error {
 	var problems shop.FieldErrors
-	refuse := func(field, problem string) {
-		problems = append(problems, shop.FieldError{Field: field, Problem: problem})
-	}
 	if p.Mode != nil && *p.Mode != shop.Shadow && *p.Mode != shop.Live {
-		refuse("mode", "must be shadow or live")
+		problems.Add("mode", shop.ErrNotAChoice("shadow or live"))
 	}
 	if p.RolloutPercent != nil && (*p.RolloutPercent < 0 || *p.RolloutPercent > 100) {
-		refuse("rollout_percent", "must be from 0 to 100")
+		problems.Add("rollout_percent", shop.ErrOutOfRange(0, 100))
 	}
 	if p.Timezone != nil {
 		if _, err := loadZone(*p.Timezone); err != nil {
-			refuse("timezone", "must be a time zone such as Asia/Riyadh")
+			problems.Add("timezone", errNotATimeZone)
 		}
 	}
 	if p.Language != nil && *p.Language != shop.Arabic && *p.Language != shop.English {
-		refuse("language", "must be ar or en")
+		problems.Add("language", shop.ErrNotAChoice("ar or en"))
 	}
 	if p.Colour != nil && !colourPattern.MatchString(*p.Colour) {
-		refuse("colour", "must be a colour such as #0f766e, or empty")
+		problems.Add("colour", errNotAColour("#0f766e"))
 	}
-	if problems != nil {
-		return problems
-	}
-	return nil
+	return problems.Err()
 }
 
 // Update applies a patch and returns the store. Once it has returned, no permit
@@ -69,7 +63,7 @@ func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor
 			return err
 		}
 		if patch.Mode != nil && *patch.Mode == shop.Live && before.Mode != shop.Live && !s.LinksOpen(before) {
-			return shop.FieldErrors{{Field: "mode", Problem: privateLinksProblem}}
+			return shop.Refuse("mode", errPrivateLinks)
 		}
 		_, err = tx.Exec(ctx, `
 			UPDATE stores SET mode = coalesce($2, mode), paused = coalesce($3, paused),
@@ -93,9 +87,6 @@ func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor
 	})
 	return after, err
 }
-
-const privateLinksProblem = "cannot be live while no shopper can open the links in its messages; " +
-	"the host must set AWDA_PUBLIC_URL to a public address, or the store needs a link host of its own"
 
 // LinksOpen reports whether a shopper could open a store's links, and so opt out. A
 // store has a LinkURL only while its own link host is known to work.

@@ -33,7 +33,7 @@ type Report struct {
 	Credentials *providers.Result
 	Templates   *TemplateReport
 	Message     *providers.Result
-	Warnings    []string // of what a provider accepts and networks may not
+	Warnings    []*shop.Problem // of what a provider accepts and networks may not
 }
 
 // Passed reports whether every part that was tried works.
@@ -117,17 +117,17 @@ func (t Trials) sampleToSend(ctx context.Context, store shop.Store, test Test) (
 	}
 	to, err := shop.ParseAddress(test.Channel, test.To)
 	if err != nil {
-		return sample, shop.FieldErrors{{Field: "to", Problem: err.Error()}}
+		return sample, shop.Refuse("to", shop.AsProblem(err))
 	}
 	if to.Landline() {
-		return sample, shop.FieldErrors{{Field: "to", Problem: "is a landline, which takes no SMS or WhatsApp message"}}
+		return sample, shop.Refuse("to", shop.ErrLandline)
 	}
 	history, err := t.Consents.History(ctx, store.ID, string(to))
 	if err != nil {
 		return sample, err
 	}
 	if history.Standing.OptedOut || history.Standing.Bars(test.Channel) {
-		return sample, shop.FieldErrors{{Field: "to", Problem: "has opted out of this store's messages"}}
+		return sample, shop.Refuse("to", errOptedOut)
 	}
 	previews, err := t.Preview(ctx, store, test.Sample)
 	if err != nil {
@@ -137,7 +137,7 @@ func (t Trials) sampleToSend(ctx context.Context, store shop.Store, test Test) (
 		return p.Channel == test.Channel && p.Couponed == test.Couponed && (test.Step == 0 || p.Step == test.Step)
 	})
 	if i < 0 {
-		return sample, shop.FieldErrors{{Field: "step", Problem: "the policy has no such message on this channel"}}
+		return sample, shop.Refuse("step", errNoSuchMessage)
 	}
 	sample = previews[i].Message
 	sample.To, sample.Reference = to, providers.NewReference()

@@ -34,7 +34,7 @@ func checkTemplates(ctx context.Context, keeper providers.TemplateKeeper, docume
 			if own, ok := m.OwnTemplate(language); ok {
 				field, m = strings.Replace(field, ".template.", ".text.", 1), naming(own)
 			}
-			if problem := misfit(m, language, kept, linkBase); problem != "" {
+			if problem := misfit(m, language, kept, linkBase); problem != nil {
 				report.Problems = append(report.Problems, shop.FieldError{Field: field, Problem: problem})
 			}
 		}
@@ -57,27 +57,27 @@ func naming(own policy.OwnTemplate) policy.Message {
 	return policy.Message{Template: policy.Localized{Arabic: own.Name(), English: own.Name()}, Parameters: parameters, LinkButton: true}
 }
 
-// misfit says why a message could not be sent in a language, or returns "".
-func misfit(m policy.Message, language shop.Language, kept []providers.KeptTemplate, linkBase string) string {
+// misfit says why a message could not be sent in a language, or returns nil.
+func misfit(m policy.Message, language shop.Language, kept []providers.KeptTemplate, linkBase string) *shop.Problem {
 	name := m.Template.In(language)
 	if name == "" {
-		return ""
+		return nil
 	}
 	i := slices.IndexFunc(kept, func(t providers.KeptTemplate) bool { return t.Name == name && t.Language == language })
 	if i < 0 {
-		return "is not a template of the account in this language"
+		return errTemplateMissing
 	}
 	switch t := kept[i]; {
 	case !t.Approved:
-		return "is " + t.Status + ", not approved"
+		return errTemplateNotApproved(t.Status)
 	case t.Obstacle != "":
-		return "has " + t.Obstacle + ", which Awda cannot fill"
+		return errTemplateUnsupported(t.Obstacle)
 	case t.Parameters != len(m.Parameters):
-		return fmt.Sprintf("takes %d parameters, and the policy gives %d", t.Parameters, len(m.Parameters))
+		return errTemplateParameters(t.Parameters, len(m.Parameters))
 	case t.LinkButton != "" && !m.LinkButton:
-		return "has a button that takes a token, so link_button must be true"
+		return errTemplateButton
 	case m.LinkButton && t.LinkButton != linkBase:
-		return "must have a first button that leads to " + linkBase + "{{1}}"
+		return errTemplateLink(linkBase + "{{1}}")
 	}
-	return ""
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
+	"reflect"
 	"slices"
 	"time"
 
@@ -122,6 +123,8 @@ func Mount(router chi.Router, config Config) {
 // humaConfig leaves out huma's own routes and its $schema links.
 func humaConfig() huma.Config {
 	const scheme = "bearer"
+	schemas := huma.NewMapRegistry(schemaPrefix, huma.DefaultSchemaNamer)
+	schemas.RegisterTypeAlias(reflect.TypeFor[huma.ErrorModel](), reflect.TypeFor[ErrorModel]())
 	return huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			Info: &huma.Info{
@@ -132,11 +135,12 @@ func humaConfig() huma.Config {
 			Servers:        []*huma.Server{{URL: basePath}},
 			Security:       []map[string][]string{{scheme: {}}},
 			Components: &huma.Components{
+				Schemas:         schemas,
 				SecuritySchemes: map[string]*huma.SecurityScheme{scheme: {Type: "http", Scheme: "bearer"}},
 			},
 		},
 		Formats:                      huma.DefaultFormats,
-		Transformers:                 []huma.Transformer{tidyProblem},
+		Transformers:                 []huma.Transformer{convertHumaError},
 		RejectUnknownQueryParameters: true,
 	}
 }

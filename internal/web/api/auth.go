@@ -40,8 +40,7 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 		case errors.Is(err, access.ErrUnknown):
 			askForToken(w)
 		case err != nil:
-			problem := s.problem(r.Context(), "authenticate", err)
-			writeProblem(w, problem.GetStatus(), problem.Error())
+			sendProblem(w, s.problem(r.Context(), "authenticate", err))
 		default:
 			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, &call{Caller: caller})))
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/awda/awda/internal/base/bodylimit"
+	"github.com/awda/awda/shop"
 )
 
 // limitBody reads a JSON body ahead of huma, which would decode and validate every
@@ -38,16 +39,15 @@ func limitBody(ctx huma.Context, next func(huma.Context)) {
 }
 
 // unreadBody says why a body was not read to its end.
-func unreadBody(err error) huma.StatusError {
+func unreadBody(err error) *ErrorModel {
 	if exceeded, ok := errors.AsType[*bodylimit.Error](err); ok {
-		detail := &huma.ErrorDetail{Location: cmp.Or(exceeded.Path, "body"), Message: exceeded.Problem}
-		return huma.Error422UnprocessableEntity("validation failed", detail)
+		return invalidFields(shop.FieldErrors{{Field: cmp.Or(exceeded.Path, "body"), Problem: exceeded.Problem}})
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d bytes", tooLarge.Limit))
+		return newProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d bytes", tooLarge.Limit))
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return huma.NewError(http.StatusRequestTimeout, "the body did not arrive in time")
+		return newProblem(http.StatusRequestTimeout, "the body did not arrive in time")
 	}
-	return huma.Error400BadRequest("the body did not arrive whole")
+	return newProblem(http.StatusBadRequest, "the body did not arrive whole")
 }

@@ -71,9 +71,9 @@ type rowRemark struct {
 // ImportLine is a line of the answer to an import that asked for progress. It has
 // one of its fields.
 type ImportLine struct {
-	Progress *importProgress  `json:"progress,omitempty"`
-	Report   *ImportReport    `json:"report,omitempty"`
-	Problem  *huma.ErrorModel `json:"problem,omitempty"`
+	Progress *importProgress `json:"progress,omitempty"`
+	Report   *ImportReport   `json:"report,omitempty"`
+	Problem  *ErrorModel     `json:"problem,omitempty"`
 }
 
 type importProgress struct {
@@ -157,22 +157,22 @@ func showImport(r consent.Report, dryRun bool) ImportReport {
 
 // importProblem locates a refusal in the request: at the file, or at the parameter
 // that would mend it.
-func (s *server) importProblem(ctx context.Context, err error) huma.StatusError {
+func (s *server) importProblem(ctx context.Context, err error) *ErrorModel {
 	if errors.Is(err, importfile.ErrTooLarge) {
-		return huma.NewError(http.StatusRequestEntityTooLarge, err.Error())
+		return newProblem(http.StatusRequestEntityTooLarge, err.Error())
 	}
 	if errors.Is(err, consent.ErrNotPreviewed) {
-		err = shop.FieldErrors{{Field: "preview", Problem: err.Error()}}
+		err = shop.Refuse("preview", consent.ErrNotPreviewed)
 	}
-	if fields, ok := errors.AsType[shop.FieldErrors](err); ok {
-		err = shop.FieldErrors(showAll(fields, func(f shop.FieldError) shop.FieldError {
-			if f.Field == importfile.FileField {
-				return shop.FieldError{Field: "body", Problem: "the file " + f.Problem}
-			}
-			return shop.FieldError{Field: "query." + f.Field, Problem: f.Problem}
-		}))
+	problem := s.problem(ctx, importOperation, err)
+	for i := range problem.Errors {
+		if detail := &problem.Errors[i]; detail.Location == importfile.FileField {
+			detail.Location, detail.Message = "body", "the file "+detail.Message
+		} else {
+			detail.Location = "query." + detail.Location
+		}
 	}
-	return s.problem(ctx, importOperation, err)
+	return problem
 }
 
 // importAnswer has a status to refuse with only until its first line.
@@ -214,9 +214,9 @@ func (a *importAnswer) line(line ImportLine) {
 	_ = http.NewResponseController(a.w).Flush()
 }
 
-func (a *importAnswer) refuse(problem huma.StatusError) {
-	if model, ok := errors.AsType[*huma.ErrorModel](problem); ok && a.begun {
-		a.line(ImportLine{Problem: model})
+func (a *importAnswer) refuse(problem *ErrorModel) {
+	if a.begun {
+		a.line(ImportLine{Problem: problem})
 		return
 	}
 	sendProblem(a.w, problem)

@@ -124,7 +124,7 @@ func (s *server) addEndpoints(store scope) {
 	}, func(ctx context.Context, in *rotationRequest) (*reply[endpointWithSecret], error) {
 		overlap, err := time.ParseDuration(cmp.Or(cmp.Or(in.Body, new(rotation)).Overlap, "0s"))
 		if err != nil {
-			return nil, shop.FieldErrors{{Field: "overlap", Problem: `must be a duration such as "24h"`}}
+			return nil, shop.Refuse("overlap", errNotAnOverlap)
 		}
 		return showSecret(s.Hooks.Rotate(ctx, storeOf(ctx).ID, in.ID, overlap))
 	})

@@ -81,7 +81,7 @@ func (s *server) listEvents(ctx context.Context, in *eventsRequest) (*reply[even
 func (s *server) lookUpCarts(ctx context.Context, in *struct{ Body cartLookup }) (*reply[cartList], error) {
 	for i, id := range in.Body.IDs {
 		if !isText(string(id)) {
-			return nil, shop.FieldErrors{{Field: fmt.Sprintf("ids[%d]", i), Problem: "must be a cart's id"}}
+			return nil, shop.Refuse(fmt.Sprintf("ids[%d]", i), errNotACartID)
 		}
 	}
 	carts, err := s.CartViews.Lookup(ctx, storeOf(ctx).ID, in.Body.IDs)

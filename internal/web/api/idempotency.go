@@ -53,7 +53,7 @@ func (s *server) once(ctx huma.Context, next func(huma.Context)) {
 	r = r.WithContext(lasting)
 	request := digestOf(r)
 	if !shop.IsText(key.Text, maxKeyRunes) {
-		s.refuseKey(ctx, fmt.Sprintf("must be text of at most %d characters", maxKeyRunes))
+		s.refuseKey(ctx, shop.ErrNotShortText(maxKeyRunes))
 		return
 	}
 	switch free, first, err := s.Idempotency.Claim(lasting, key); {
@@ -70,7 +70,7 @@ func (s *server) once(ctx huma.Context, next func(huma.Context)) {
 		ctx.SetHeader("Retry-After", "1")
 		s.refuse(ctx, errKeyInUse)
 	case !bytes.Equal(first.Request, request.sum()):
-		s.refuseKey(ctx, "was used for another request")
+		s.refuseKey(ctx, errIdempotencyKeyReused)
 	default:
 		changesNothing(lasting)
 		ctx.SetHeader("Idempotent-Replayed", "true")
@@ -84,9 +84,8 @@ func (s *server) once(ctx huma.Context, next func(huma.Context)) {
 
 var errKeyInUse = errors.New("the first request under this Idempotency-Key is still running, broke off, or lost its reply to an erasure; if this lasts, see whether it took effect before using a new key")
 
-func (s *server) refuseKey(ctx huma.Context, problem string) {
-	detail := &huma.ErrorDetail{Location: "header." + idempotencyHeader, Message: problem}
-	_ = huma.WriteErr(s.api, ctx, http.StatusUnprocessableEntity, "validation failed", detail) // a failure means that the client has gone
+func (s *server) refuseKey(ctx huma.Context, problem *shop.Problem) {
+	s.refuse(ctx, shop.Refuse("header."+idempotencyHeader, problem))
 }
 
 // settleKey leaves the key claimed after a fault of Awda's, which may have come after the commit.

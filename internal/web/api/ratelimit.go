@@ -33,8 +33,7 @@ func (s *server) limitRate(next http.Handler) http.Handler {
 			w.Header().Set("Retry-After", reset)
 		}
 		if err != nil {
-			problem := s.problem(r.Context(), "limit-rate", err)
-			writeProblem(w, problem.GetStatus(), problem.Error())
+			sendProblem(w, s.problem(r.Context(), "limit-rate", err))
 			return
 		}
 		next.ServeHTTP(w, r)

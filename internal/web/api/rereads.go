@@ -63,14 +63,14 @@ func (s *server) searchCarts(ctx context.Context, in *struct{ Body shopperQuery 
 
 func (q shopperQuery) person() (shop.Person, error) {
 	if (q.Customer == "") == (q.Phone == "") {
-		return shop.Person{}, shop.FieldErrors{{Field: "customer", Problem: "give either a customer or a phone"}}
+		return shop.Person{}, shop.Refuse("customer", shop.ErrCustomerOrPhone)
 	}
 	if q.Customer != "" {
 		return shop.Person{Customer: q.Customer}, nil
 	}
 	phone, err := shop.ParsePhone(q.Phone)
 	if err != nil {
-		return shop.Person{}, shop.FieldErrors{{Field: "phone", Problem: err.Error()}}
+		return shop.Person{}, shop.Refuse("phone", shop.AsProblem(err))
 	}
 	return shop.Person{Phone: phone}, nil
 }

@@ -41,11 +41,14 @@ type previewList struct {
 
 // remark is about one field of a policy.
 type remark struct {
-	Field   string `json:"location"`
-	Problem string `json:"message"`
+	Location string `json:"location"`
+	Message  string `json:"message"`
+	Coded
 }
 
-func showRemark(f shop.FieldError) remark { return remark(f) }
+func showRemark(f shop.FieldError) remark {
+	return remark{Location: f.Field, Message: f.Problem.Error(), Coded: codeOf(f.Problem)}
+}
 
 type channelTest struct {
 	SampleChoice
@@ -60,11 +63,12 @@ type channelTestRequest struct {
 }
 
 type channelReport struct {
-	OK          bool            `json:"ok" doc:"Every part that was tried works. The others are left out."`
-	Credentials *providerAnswer `json:"credentials,omitempty"`
-	Templates   *templateReport `json:"templates,omitempty"`
-	Message     *providerAnswer `json:"message,omitempty"`
-	Warnings    []string        `json:"warnings,omitempty" doc:"Why Saudi networks may drop what the provider accepts."`
+	OK           bool            `json:"ok" doc:"Every part that was tried works. The others are left out."`
+	Credentials  *providerAnswer `json:"credentials,omitempty"`
+	Templates    *templateReport `json:"templates,omitempty"`
+	Message      *providerAnswer `json:"message,omitempty"`
+	Warnings     []string        `json:"warnings,omitempty" doc:"Why Saudi networks may drop what the provider accepts."`
+	WarningCodes []shop.Code     `json:"warning_codes,omitempty" doc:"The code of each warning, in the same order."`
 }
 
 type providerAnswer struct {
@@ -105,7 +109,9 @@ func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*repl
 		return nil, err
 	}
 	report, err := s.Trials.Test(ctx, storeOf(ctx), preview.Test{Sample: sample, Channel: in.Channel, To: body.To, Step: body.Step, Couponed: body.WithCoupon})
-	view := channelReport{OK: report.Passed(), Credentials: showAnswer(report.Credentials), Message: showAnswer(report.Message), Warnings: report.Warnings}
+	view := channelReport{OK: report.Passed(), Credentials: showAnswer(report.Credentials), Message: showAnswer(report.Message)}
+	view.Warnings = showAll(report.Warnings, (*shop.Problem).Error)
+	view.WarningCodes = showAll(report.Warnings, (*shop.Problem).Code)
 	if templates := report.Templates; templates != nil {
 		view.Templates = &templateReport{Failure: templates.Failure, Problems: showAll(templates.Problems, showRemark)}
 	}
@@ -118,7 +124,7 @@ func (s *server) sample(ctx context.Context, choice SampleChoice) (preview.Sampl
 	}
 	document, err := s.chosenPolicy(ctx, choice.PolicyChoice)
 	if err == nil && choice.Variant != "" && !slices.Contains(document.VariantNames(), choice.Variant) {
-		err = shop.FieldErrors{{Field: "variant", Problem: "is not a variant of the policy"}}
+		err = shop.Refuse("variant", errUnknownVariant)
 	}
 	return preview.Sample{Document: *document.As(choice.Variant), Cart: choice.Cart, Language: choice.Language}, err
 }

@@ -47,7 +47,7 @@ func (v *visit) dayIn(name string, daysLater int) time.Time {
 	day, err := time.ParseInLocation(time.DateOnly, shop.Digits(v.text(name)), v.zone())
 	if err != nil {
 		if v.text(name) != "" {
-			v.problems = append(v.problems, shop.FieldError{Field: name, Problem: `must be a date such as "2026-03-20"`})
+			v.problems.Add(name, shop.ErrNotADate("2026-03-20"))
 		}
 		return time.Time{}
 	}
@@ -92,7 +92,7 @@ func searchStore(v *visit) error {
 	} else if id := shop.Digits(v.text("q")); id != "" && strings.Trim(id, "0123456789") == "" {
 		person.Customer = shop.CustomerID(id)
 	} else {
-		return refuse("q", "give either a customer or a phone")
+		return shop.Refuse("q", shop.ErrCustomerOrPhone)
 	}
 	if _, err := v.Reconciler.Search(v.ctx, v.store.ID, person); err != nil {
 		return err

@@ -59,7 +59,7 @@ func optOut(v *visit) error {
 
 func grant(v *visit) error {
 	if v.text("grant.evidence") == "" {
-		return refuse("grant.evidence", "is required")
+		return shop.Refuse("grant.evidence", shop.ErrRequired)
 	}
 	return v.record("grant.", "granted", consent.Record{
 		Channel: shop.Channel(v.text("grant.channel")), Status: consent.Granted, Evidence: v.text("grant.evidence"), At: v.Now(),

@@ -159,14 +159,14 @@ func testEdit(v *visit) error {
 		return err
 	}
 	if v.text("to") == "" {
-		return refuse("to", "is required")
+		return shop.Refuse("to", shop.ErrRequired)
 	}
 	document, number := e.openIn(document)
 	report, err := v.Trials.Test(v.ctx, v.store, preview.Test{
 		Sample: preview.Sample{Document: document, Language: v.previewLanguage()}, Channel: shop.Channel(v.text("test")), To: v.text("to"), Step: number,
 	})
 	if errors.Is(err, shop.ErrNotFound) {
-		return refuse("to", "the channel is not connected")
+		return shop.Refuse("to", errChannelNotConnected)
 	}
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/integration/outgoing"
+	"github.com/awda/awda/shop"
 )
 
 func endpointRoutes() []Route {
@@ -121,10 +122,10 @@ func (v *visit) endpointSettings() (outgoing.Patch, error) {
 	}
 	metadata := []byte(cmp.Or(v.text("metadata"), "{}"))
 	if exceeded, ok := errors.AsType[*bodylimit.Error](bodylimit.Input().Check(metadata)); ok {
-		return patch, refuse("metadata", exceeded.Problem)
+		return patch, shop.Refuse("metadata", exceeded.Problem)
 	}
 	if json.Unmarshal(metadata, &patch.Metadata) != nil {
-		return patch, refuse("metadata", "must be a JSON object of texts")
+		return patch, shop.Refuse("metadata", errMetadataNotJSON)
 	}
 	return patch, nil
 }

@@ -97,9 +97,6 @@ func is[E error](err error) bool {
 	return ok
 }
 
-// refuse is a problem with one field.
-func refuse(field, problem string) error { return shop.FieldErrors{{Field: field, Problem: problem}} }
-
 // renamed moves an error's problems to the fields of a form, by a function of their names.
 func renamed(err error, rename func(string) string) error {
 	problems, ok := errors.AsType[shop.FieldErrors](err)

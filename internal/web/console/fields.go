@@ -42,8 +42,12 @@ func keyOf(name string) string {
 // field describes the control whose name is made of some parts.
 func (r *renderer) field(parts ...any) (field, error) {
 	name := fmt.Sprint(parts...)
+	problem, err := r.problem(name)
+	if err != nil {
+		return field{}, err
+	}
 	f := field{
-		Name: name, ID: "f-" + notOfIDs.ReplaceAllString(name, "-"), Value: r.value(name), Problem: r.problem(name),
+		Name: name, ID: "f-" + notOfIDs.ReplaceAllString(name, "-"), Value: r.value(name), Problem: problem,
 		Type: "text", Dir: "auto", Rows: 3, r: r,
 	}
 	return f.As(keyOf(name))
@@ -125,7 +129,7 @@ func (v *visit) ticked(name string) bool { return v.form.Get(name) != "" }
 func (v *visit) whole(name string) (int, error) {
 	n, err := strconv.Atoi(shop.Digits(v.text(name)))
 	if err != nil {
-		return 0, refuse(name, "must be a whole number")
+		return 0, shop.Refuse(name, shop.ErrNotAWholeNumber)
 	}
 	return n, nil
 }

@@ -88,7 +88,7 @@ func importList(v *visit) error {
 func (v *visit) runImport(preview string, dryRun bool) (consent.Report, error) {
 	file, _, err := v.r.FormFile(importfile.FileField)
 	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
-		return consent.Report{}, refuse(importfile.FileField, "is required")
+		return consent.Report{}, shop.Refuse(importfile.FileField, shop.ErrRequired)
 	}
 	if err != nil {
 		return consent.Report{}, err

@@ -56,7 +56,7 @@ func stopChosen(v *visit) error {
 		carts = append(carts, workflow.Sighting{Cart: shop.CartID(id), Seen: int(serial(seen))})
 	}
 	if len(carts) == 0 || len(carts) > pageSize {
-		return refuse("chosen", "choose at least one cart")
+		return shop.Refuse("chosen", errNoCartChosen)
 	}
 	refused, err := v.Engine.StopAll(v.ctx, v.store.ID, carts, v.Actor(), v.text("note"))
 	if err != nil {

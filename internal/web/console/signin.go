@@ -91,25 +91,25 @@ func showSignIn(v *visit) error {
 func showInvitation(v *visit) error { return v.show("join", v.r.URL.Path) }
 
 func signIn(v *visit) error {
-	return v.open("key", "is not a valid key", func() (access.Caller, error) {
+	return v.open("key", errWrongKey, func() (access.Caller, error) {
 		return v.Access.ByKey(v.ctx, strings.TrimSpace(v.form.Get("key")))
 	})
 }
 
 func join(v *visit) error {
-	return v.open("invitation", "has been used, or has expired", func() (access.Caller, error) {
+	return v.open("invitation", errInvitationUsed, func() (access.Caller, error) {
 		return v.Access.ByInvitation(v.ctx, v.param("token"))
 	})
 }
 
-func (v *visit) open(field, problem string, identify func() (access.Caller, error)) error {
+func (v *visit) open(field string, problem *shop.Problem, identify func() (access.Caller, error)) error {
 	v.Look = lookIn(v.form, v.Look)
 	if err := signInLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
 		return err
 	}
 	caller, err := identify()
 	if errors.Is(err, access.ErrUnknown) {
-		return refuse(field, problem)
+		return shop.Refuse(field, problem)
 	}
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -21,9 +20,6 @@ func TestCataloguesHaveTheSameMessages(t *testing.T) {
 	if diff := cmp.Diff(slices.Sorted(maps.Keys(english)), slices.Sorted(maps.Keys(arabic))); diff != "" {
 		t.Fatalf("the keys differ (-English +Arabic):\n%s", diff)
 	}
-	variables := func(text string) []string {
-		return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`\{\{\.\w+\}\}`).FindAllString(text, -1))))
-	}
 	for key, en := range english {
 		ar := arabic[key]
 		forms := []string{en.Other, ar.Other}
@@ -33,8 +29,8 @@ func TestCataloguesHaveTheSameMessages(t *testing.T) {
 		if slices.Contains(forms, "") {
 			t.Errorf("%s lacks a form", key)
 		}
-		if !strings.HasPrefix(key, "problem.") && !slices.Equal(variables(en.Other), variables(ar.Other)) {
-			t.Errorf("%s has %v in English and %v in Arabic", key, variables(en.Other), variables(ar.Other))
+		if !strings.HasPrefix(key, "problem.") && !slices.Equal(variablesIn(en.Other), variablesIn(ar.Other)) {
+			t.Errorf("%s has %v in English and %v in Arabic", key, variablesIn(en.Other), variablesIn(ar.Other))
 		}
 	}
 }
@@ -111,33 +107,35 @@ func TestEveryKeyInUseExists(t *testing.T) {
 	wantKeys(t, found(t, "*.go", `v\.done\(.*, "(\w+)"\)`), "done.*")
 	wantKeys(t, found(t, "failures.go", `Status\w+, "(\w+)"`), "error.*")
 	wantKeys(t, found(t, "menu.go", `Name: "(\w+)"`), "menu.*")
-	for _, problem := range found(t, "*.go", `refuse\([^,()]+, "([^"]+)"\)`) {
-		if _, ok := catalogues()[shop.Arabic].explanation(problem); !ok {
-			t.Errorf("%q has no translation", problem)
+}
+
+// The test binary links the whole application, so every problem that Awda can raise is declared here.
+func TestEveryProblemHasASentenceThatFitsItsArguments(t *testing.T) {
+	declared := shop.DeclaredProblems()
+	for language, catalogue := range catalogues() {
+		for code := range declared {
+			if !catalogue.has("problem." + string(code)) {
+				t.Errorf("%s has no sentence in %s", code, language)
+			}
+		}
+		for key, message := range catalogue.messages {
+			code, isProblem := strings.CutPrefix(key, "problem.")
+			if !isProblem {
+				continue
+			}
+			args, ok := declared[shop.Code(code)]
+			if !ok {
+				t.Errorf("no package declares %s", code)
+			}
+			for _, variable := range variablesIn(message.Other) {
+				if !slices.Contains(args, strings.Trim(variable, "{.}")) {
+					t.Errorf("%s uses %s in %s, but its arguments are %q", code, variable, language, args)
+				}
+			}
 		}
 	}
 }
 
-// A phrase whose package has reworded it would silently stay in English.
-func TestEveryTranslatedProblemIsStillRaised(t *testing.T) {
-	var source strings.Builder
-	err := filepath.WalkDir("../../..", func(path string, _ fs.DirEntry, err error) error {
-		if err == nil && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
-			content, err := os.ReadFile(path)
-			source.Write(content)
-			return err
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	composed := []string{"problem.coupon_life"} // of several constants
-	for _, p := range phrases() {
-		parts := strings.Split(catalogues()[shop.English].messages[p.key].Description, "%s")
-		longest := slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) })
-		if longest, _, _ = strings.Cut(longest, `"`); !strings.Contains(source.String(), longest) && !slices.Contains(composed, p.key) {
-			t.Errorf("no package says %q, for %s", longest, p.key)
-		}
-	}
+func variablesIn(text string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`\{\{\.\w+\}\}`).FindAllString(text, -1))))
 }

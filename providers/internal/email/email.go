@@ -10,6 +10,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var errNotAFromAddress = shop.NewProblem1[string]("not_a_from_address", "must be one email address in Latin letters, such as $example")
+
 // MaxHeaderRunes keeps even one unbroken word within a line's 1,000 bytes.
 const MaxHeaderRunes = 400
 
@@ -17,7 +19,7 @@ const MaxHeaderRunes = 400
 func From(problems *setting.Problems, text string) mail.Address {
 	from, err := mail.ParseAddress(text)
 	if err != nil || !setting.IsLine(text) || !IsAddress(from.Address) || !IsASCII(from.Address) {
-		problems.Require("from", false, "must be one email address in Latin letters, such as Store <hello@example.com>")
+		problems.Require("from", false, errNotAFromAddress("Store <hello@example.com>"))
 		return mail.Address{}
 	}
 	return *from

@@ -9,22 +9,24 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+var errNotASettingLine = shop.NewProblem("not_a_setting_line", "must be one line of at most 1024 bytes")
+
 const maxLineBytes = 1024
 
 // Problems collects what is wrong with a merchant's settings, quoting none of them.
 type Problems struct{ found shop.FieldErrors }
 
 // Require notes the problem unless ok.
-func (p *Problems) Require(field string, ok bool, problem string) {
+func (p *Problems) Require(field string, ok bool, problem *shop.Problem) {
 	if !ok {
-		p.found = append(p.found, shop.FieldError{Field: field, Problem: problem})
+		p.found.Add(field, problem)
 	}
 }
 
 // Line requires one line of text.
 func (p *Problems) Line(field, value string) {
 	if strings.TrimSpace(value) == "" {
-		p.Require(field, false, "is required")
+		p.Require(field, false, shop.ErrRequired)
 		return
 	}
 	p.OptionalLine(field, value)
@@ -32,16 +34,11 @@ func (p *Problems) Line(field, value string) {
 
 // OptionalLine requires one line of text, or none.
 func (p *Problems) OptionalLine(field, value string) {
-	p.Require(field, IsLine(value), "must be one line of at most 1024 bytes")
+	p.Require(field, IsLine(value), errNotASettingLine)
 }
 
 // Err returns the problems as shop.FieldErrors, or nil.
-func (p *Problems) Err() error {
-	if p.found == nil {
-		return nil
-	}
-	return p.found
-}
+func (p *Problems) Err() error { return p.found.Err() }
 
 // IsLine reports whether the text is short, and cannot break out of a header.
 func IsLine(text string) bool {
