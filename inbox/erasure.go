@@ -62,7 +62,8 @@ func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 // Erase clears the bodies of the events that Mentioning returns. A dead letter that would stop
 // one of the people loses its body too. It is dropped, unless it holds somebody else back as
 // well: that is for an operator to judge. An event that is still to be applied loses its body then.
-func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, names []shop.Identifier) error {
+func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper shop.ErasedShopper) error {
+	names := shopper.EventNames
 	events, err := in.Mentioning(ctx, tx, store, names)
 	if err != nil {
 		return err

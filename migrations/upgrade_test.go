@@ -124,7 +124,7 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 	url := restore(t)
 	conn := must(pgx.Connect(t.Context(), url))
 	defer conn.Close(t.Context())
-	tables := append(must(db.TablesWith(t.Context(), conn, "store_id")), "stores", "hash_key", "fleet")
+	tables := append(pgtest.TablesWith(t, conn, "store_id"), "stores", "hash_key", "fleet")
 	read := func() map[string][]map[string]json.RawMessage {
 		rows := map[string][]map[string]json.RawMessage{}
 		for _, table := range tables {

@@ -71,3 +71,9 @@ func (*Versions) List(ctx context.Context, tx pgx.Tx, store shop.StoreID, from, 
 		SELECT version, document, author, note, published_at FROM policies
 		WHERE store_id = $1 AND version <= $2::bigint ORDER BY version DESC LIMIT $3`, store, from, limit)
 }
+
+// DeleteStore deletes all of a store's versions, in the transaction that deletes the store.
+func DeleteStore(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+	_, err := tx.Exec(ctx, `DELETE FROM policies WHERE store_id = $1`, store)
+	return err
+}

@@ -2,6 +2,18 @@ package shop
 
 import "slices"
 
+// ErasedShopper names the shopper whom an erasure is deleting. The workflow works
+// it out under the shopper's locks, and every other owner of their data is given it.
+type ErasedShopper struct {
+	Customer   CustomerID // empty for a guest, or if only its identifier was kept
+	IsCustomer bool
+	People     []Identifier // the addresses and the customer id that nobody else has
+	Carts      []CartID
+	Reminded   []CartID     // the carts that have used a step, which must stay stopped for good
+	EventNames []Identifier // all that a stored event about the shopper may be found by
+	Actor      string       // who asked for the erasure
+}
+
 // Erasures says which of some identifiers belong to erased shoppers.
 type Erasures map[Identifier]Erasure
 

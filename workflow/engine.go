@@ -47,6 +47,10 @@ type Config struct {
 	Hasher   shop.Hasher
 	Sealer   shop.Sealer
 
+	// CartErasers add to a batch the statements that delete what other packages keep under
+	// some carts' ids. They run whenever a cart is deleted or emptied, under its locks.
+	CartErasers []func(writes *pgx.Batch, store shop.StoreID, carts []shop.CartID)
+
 	Now          func() time.Time
 	Poll         time.Duration // between looks for carts that are due
 	Lease        time.Duration // how long a dead process holds its claims

@@ -12,24 +12,19 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Erased is whom an erasure was of.
-type Erased struct {
-	Shopper
-	Reminded   []shop.CartID // only the record of the erasure now keeps their steps from going out again
-	EventNames []shop.Identifier
-}
-
 // Erase deletes a shopper's carts, with all that is kept under their ids, and the
 // shopper's orders. It takes the shopper's identifiers off everyone else's records.
 // The transaction must be one of db.Tx, and holds the shopper's locks from here on.
-func (e *Engine) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, query ShopperQuery) (Erased, error) {
+func (e *Engine) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, query ShopperQuery) (shop.ErasedShopper, error) {
 	shopper, err := e.FindShopper(ctx, tx, store, query)
 	if err != nil {
-		return Erased{}, err
+		return shop.ErasedShopper{}, err
 	}
-	erased := Erased{Shopper: shopper}
 	s := scope{carts: shopper.Carts, people: slices.Concat(shopper.People, shopper.Shared)}
-	var theirs []*cart
+	var (
+		erased shop.ErasedShopper
+		theirs []*cart
+	)
 	err = e.within(ctx, tx, store, s, func(u *unit) error {
 		locked, err := e.FindShopper(ctx, tx, store, query)
 		if err != nil {
@@ -38,22 +33,24 @@ func (e *Engine) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, query
 		if len(sliceutil.Without(locked.People, shopper.People))+len(sliceutil.Without(locked.Carts, shopper.Carts)) > 0 {
 			return db.ErrRetry // the shopper gained something while we waited for the locks
 		}
-		erased.Shopper, theirs = locked, sliceutil.Map(locked.Carts, func(id shop.CartID) *cart { return u.carts[id] })
-		u.detach(erased.People, theirs)
+		shopper, theirs = locked, sliceutil.Map(locked.Carts, func(id shop.CartID) *cart { return u.carts[id] })
+		u.detach(locked.People, theirs)
 		erased.EventNames, err = e.EventNames(ctx, tx, store, locked)
 		return err
 	})
 	if err != nil {
-		return Erased{}, err
+		return shop.ErasedShopper{}, err
 	}
+	erased.Customer, erased.IsCustomer, erased.People, erased.Carts = shopper.Customer, shopper.IsCustomer, shopper.People, shopper.Carts
 	for _, c := range theirs {
 		if usedStep(c).Position > 0 {
 			erased.Reminded = append(erased.Reminded, c.id)
 		}
 	}
 	var writes pgx.Batch
-	deleteShopper(&writes, store, erased.Shopper)
-	return erased, deleteCarts(ctx, tx, &writes, store, theirs)
+	deleteShopper(&writes, store, shopper)
+	e.config.deleteCarts(&writes, store, theirs)
+	return erased, tx.SendBatch(ctx, &writes).Close()
 }
 
 // detach unlinks other people's carts and records from the identifiers that are being erased.
@@ -70,16 +67,48 @@ func (u *unit) detach(people []shop.Identifier, theirs []*cart) {
 }
 
 func deleteShopper(writes *pgx.Batch, store shop.StoreID, shopper Shopper) {
-	for _, order := range shopper.Orders {
-		writes.Queue(`DELETE FROM order_people WHERE store_id = $1 AND order_id = $2`, store, order)
-		writes.Queue(`DELETE FROM orders WHERE store_id = $1 AND id = $2`, store, order)
-	}
-	for _, cart := range shopper.Carts {
-		writes.Queue(`DELETE FROM order_people WHERE store_id = $1 AND identifier = $2`, store, cart.Identifier())
-	}
+	db.QueueDeletes(writes, store, "order_id", shopper.Orders, "order_people")
+	db.QueueDeletes(writes, store, "id", shopper.Orders, "orders")
+	db.QueueDeletes(writes, store, "identifier", sliceutil.Map(shopper.Carts, shop.CartID.Identifier), "order_people")
+	db.QueueDeletes(writes, store, "identifier", shopper.People,
+		"arms", "cart_people", "customer_aliases", "customers", "messaged_addresses", "order_people", "recipient_ids", "recipient_stops")
 	for _, address := range slices.Concat(shopper.People, shopper.Shared) {
 		writes.Queue(`
 			DELETE FROM customer_addresses WHERE store_id = $1 AND address = $2 AND (customer_id = $3 OR customer_identifier = ANY($4))`,
 			store, address, db.Text(shopper.Customer), sliceutil.Strings(shopper.People))
+	}
+}
+
+// deleteCarts adds to a batch the statements that delete saved carts, with all that
+// is kept under their ids. It leaves the days' totals as they are.
+func (config *Config) deleteCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
+	for _, c := range carts {
+		deletePeople(writes, store, c.id, c.people)
+	}
+	ids := sliceutil.Map(carts, func(c *cart) shop.CartID { return c.id })
+	db.QueueDeletes(writes, store, "id", ids, "carts")
+	saveStateTotals(writes, store, sliceutil.Map(carts, func(c *cart) stateChange { return stateChange{c.state, c.reason, -1} }))
+	config.deleteContents(writes, store, ids)
+	db.QueueDeletes(writes, store, "cart_id", ids, "coupons")
+	config.Outbox.DeleteMessages(writes, store, ids)
+}
+
+// emptyCarts adds to a batch the statements that delete what the database held of carts before
+// they were emptied. Their messages and coupons stay, so that neither is made a second time.
+func (config *Config) emptyCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
+	var saved []shop.CartID
+	for _, c := range carts {
+		if c.stored.state != "" {
+			saved = append(saved, c.id)
+		}
+	}
+	config.deleteContents(writes, store, saved)
+	config.Outbox.EraseContents(writes, store, saved)
+}
+
+func (config *Config) deleteContents(writes *pgx.Batch, store shop.StoreID, carts []shop.CartID) {
+	db.QueueDeletes(writes, store, "cart_id", carts, "cart_log", "cart_reads", "past_activity", "entries")
+	for _, erase := range config.CartErasers {
+		erase(writes, store, carts)
 	}
 }

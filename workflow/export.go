@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
 
@@ -49,4 +51,34 @@ func scanOrder(row pgx.CollectableRow) (o shop.Order, err error) {
 		o.Discount.Currency = o.Total.Currency
 	}
 	return o, err
+}
+
+// DrawEntry says whether the shopper was drawn to be reminded, held out or left in shadow.
+type DrawEntry struct {
+	At  time.Time  `json:"at"`
+	Arm policy.Arm `json:"arm"`
+}
+
+// Draws returns the arms that some people were drawn into, oldest first.
+func Draws(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) ([]DrawEntry, error) {
+	each := db.ForEach("$2", `SELECT assigned_at, arm FROM arms WHERE store_id = $1 AND identifier = wanted`)
+	return db.Collect(ctx, tx, pgx.RowToStructByPos[DrawEntry], `SELECT DISTINCT * FROM (`+each+`) t ORDER BY 1`, store, sliceutil.Strings(people))
+}
+
+// AnyMuted reports whether any of some people has switched the store's notifications off.
+func AnyMuted(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) (bool, error) {
+	each := db.ForEach("$2", `SELECT muted FROM customers WHERE store_id = $1 AND identifier = wanted`)
+	return db.One(ctx, tx, pgx.RowTo[bool], `SELECT true IN (`+each+`)`, store, sliceutil.Strings(people))
+}
+
+// CouponCodes returns the codes of the coupons that were made for a cart.
+func (e *Engine) CouponCodes(ctx context.Context, store shop.StoreID, id shop.CartID) ([]string, error) {
+	return db.Collect(ctx, e.config.Pool, pgx.RowTo[string], `SELECT code FROM coupons WHERE store_id = $1 AND cart_id = $2`, store, id)
+}
+
+// Activity returns the times at which a shopper changed a cart, oldest first.
+func (e *Engine) Activity(ctx context.Context, store shop.StoreID, id shop.CartID) ([]time.Time, error) {
+	return db.Collect(ctx, e.config.Pool, pgx.RowTo[time.Time], `
+		SELECT at FROM past_activity WHERE store_id = $1 AND cart_id = $2
+		UNION SELECT last_activity FROM carts WHERE store_id = $1 AND id = $2 AND last_activity IS NOT NULL ORDER BY 1`, store, id)
 }

@@ -203,7 +203,7 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 	if err := u.saveMessaged(ctx, tx, &writes); err != nil {
 		return err
 	}
-	deleteContents(&writes, store, u.emptied)
+	u.config.emptyCarts(&writes, store, u.emptied)
 	saveCarts(&writes, store, changed)
 	savePeople(&writes, store, changed)
 	saveReads(&writes, store, u.newReads)

@@ -59,19 +59,6 @@ func (u *unit) restore(c *cart) {
 	u.reopen(c, agreedAgain, u.settledAt(u.now))
 }
 
-// deleteContents deletes what the database held of carts before they were emptied.
-func deleteContents(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
-	for _, c := range carts {
-		if c.stored.state == "" {
-			continue
-		}
-		for _, table := range []string{"cart_log", "cart_reads", "past_activity", "entries", "links", "clicks", "replies", "opt_ins"} {
-			writes.Queue(`DELETE FROM `+table+` WHERE store_id = $1 AND cart_id = $2`, store, c.id)
-		}
-		writes.Queue(`UPDATE outbox SET sealed_content = NULL WHERE store_id = $1 AND cart_id = $2`, store, c.id)
-	}
-}
-
 // RefuseErased returns ErrErased if a cart, as its store has just given it, is an erased shopper's.
 func (e *Engine) RefuseErased(ctx context.Context, store shop.StoreID, cart shop.Cart) error {
 	var reads pgx.Batch

@@ -7,12 +7,13 @@ import (
 
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/channel/callback"
+	"github.com/awda/awda/internal/channel/wasignup"
 	"github.com/awda/awda/internal/channel/watemplate"
+	"github.com/awda/awda/internal/consent/optin"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report/overview"
-	"github.com/awda/awda/internal/retention"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -92,7 +93,8 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 	})
 	p.stores = tenant.New(tenant.Config{
 		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Hasher: keyring,
-		Providers: offeredProviders(c.Settings, p.client), CallbackURL: c.PublicURL + callback.Route, PrivateLinks: c.privateLinks(),
+		OnUninstall: []func(context.Context, pgx.Tx, shop.StoreID) error{wasignup.Abandon},
+		Providers:   offeredProviders(c.Settings, p.client), CallbackURL: c.PublicURL + callback.Route, PrivateLinks: c.privateLinks(),
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	})
 	p.consents = consent.New(consent.Config{
@@ -119,12 +121,13 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 		Pool: pool, Inbox: p.inbox, Policies: policies, Outbox: messages, Replies: p.replies,
 		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents, Enricher: details, Hasher: keyring, Sealer: keyring,
 		Composer: p.composer, OptIns: p.optIns,
-		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
+		CartErasers: []func(*pgx.Batch, shop.StoreID, []shop.CartID){message.EraseCarts, conversation.EraseCarts, optin.EraseCarts},
+		Now:         c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.trials = preview.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer, Now: c.Now}
 	p.reports = report.New(report.Config{
-		Pool: pool, LongWork: longWork, Policies: policies, Trials: p.trials, Sealer: keyring, Standing: salla.Standing, Now: c.Now,
+		Pool: pool, LongWork: longWork, Stores: p.stores, Policies: policies, Trials: p.trials, Sealer: keyring, Standing: salla.Standing, Now: c.Now,
 	})
 	p.reconciler = reconcile.New(reconcile.Config{
 		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Hooks: p.salla,
@@ -208,15 +211,6 @@ func newClient() *http.Client {
 		// has just closed would be an unknown outcome.
 		IdleConnTimeout: 4 * time.Second,
 	}}
-}
-
-func (p *parts) retention() retention.Keeper {
-	c := p.config
-	return retention.Keeper{
-		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reports: p.reports, Hooks: p.hooks, Hasher: p.keyring,
-		CartViews: p.cartViews, Replies: p.replies,
-		LongWork: p.longWork, KeepEvents: c.KeepEvents, KeepCarts: c.KeepCarts, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
-	}
 }
 
 func (p *parts) overviews() overview.Overviews {

@@ -16,39 +16,42 @@ import (
 // erasureDigest marks the opt-outs that an erasure leaves in the ledger.
 const erasureDigest = "erasure"
 
-// Erasure is whom to erase from the ledger.
-type Erasure struct {
-	People   []shop.Identifier // the shopper's addresses and customer id
-	Customer shop.Identifier   // the one among them that is no address, if that is known
-	Carts    []shop.CartID     // these stay stopped, whatever the shopper agrees to later
-	Actor    string
+// addErasureOptOutsSQL records an opt-out of each address that holds neither the address nor any evidence.
+const addErasureOptOutsSQL = `
+	INSERT INTO consents (store_id, identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence,
+		dated, imported, at, last_at, kept_at, actor, recorded_at)
+	SELECT @store, unnest(@addresses::text[]), @digest, @blank, @channel, @purpose, @status, @source, @blank,
+		false, false, @now, @now, @now, @actor, @now`
 
-	OfCustomer bool
-}
+// addErasuresSQL notes that the people $2 and the carts $3 were erased. A second erasure of a shopper finds only
+// the address that it was given, so it joins the first, and one new consent still ends both.
+var addErasuresSQL = `
+	WITH earlier AS (
+		SELECT * FROM erasures
+		WHERE store_id = $1 AND at IN (` + db.ForEach("$2", `SELECT at FROM erasures WHERE store_id = $1 AND erased = wanted`) + `))
+	INSERT INTO erasures (store_id, erased, at, of_customer)
+	SELECT $1, erased, $4, $5 OR EXISTS (SELECT FROM earlier WHERE of_customer)
+	FROM (SELECT unnest($2::text[] || $3::text[]) UNION SELECT erased FROM earlier) t (erased)
+	ON CONFLICT (store_id, erased) DO UPDATE SET at = excluded.at, of_customer = excluded.of_customer`
 
-// Erase replaces a shopper's records by opt-outs that hold no address, and notes that they were erased.
-func (l *Ledger) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, erasure Erasure) error {
-	now, blank := l.config.Now(), l.config.Sealer.Seal(store, nil)
+// Erase replaces a shopper's records by opt-outs that hold no address, and notes that the shopper was erased.
+func (l *Ledger) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper shop.ErasedShopper) error {
+	now, sealer, customer := l.config.Now(), l.config.Sealer, shopper.Customer.Identifier(l.config.Hasher, store)
+	addresses := slices.DeleteFunc(slices.Clone(shopper.People), func(id shop.Identifier) bool { return id == customer })
+	reminded := sliceutil.Map(shopper.Reminded, shop.CartID.Identifier)
+
 	var writes pgx.Batch
-	for _, person := range erasure.People {
-		writes.Queue(`DELETE FROM consents WHERE store_id = $1 AND identifier = $2`, store, person)
+	db.QueueDeletes(&writes, store, "identifier", shopper.People, "complaints", "import_listings", "consents")
+	writes.Queue(addErasureOptOutsSQL, pgx.NamedArgs{
+		"store": store, "addresses": sliceutil.Strings(addresses), "digest": erasureDigest, "channel": shop.SMS, "purpose": Marketing,
+		"status": Revoked, "blank": sealer.Seal(store, nil), "source": sealer.Seal(store, []byte("erasure")), "now": now, "actor": shopper.Actor,
+	})
+	writes.Queue(addErasuresSQL, store, sliceutil.Strings(shopper.People), sliceutil.Strings(reminded), now, shopper.IsCustomer)
+	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
+		return err
 	}
-	writes.Queue(`
-		INSERT INTO consents (store_id, identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence,
-			dated, imported, at, last_at, kept_at, actor, recorded_at)
-		SELECT $1, unnest(array_remove($2::text[], $3)), $4, $5, $6, $7, $8, $9, $5, false, false, $10, $10, $10, $11, $10`,
-		store, sliceutil.Strings(erasure.People), erasure.Customer, erasureDigest, blank, shop.SMS, Marketing, Revoked,
-		l.config.Sealer.Seal(store, []byte("erasure")), now, erasure.Actor)
-	// A second erasure finds only the address that it was given. It joins the first, so that one consent still ends both.
-	writes.Queue(`
-		WITH earlier AS (
-			SELECT * FROM erasures WHERE store_id = $1 AND at IN (`+db.ForEach("$2", `SELECT at FROM erasures WHERE store_id = $1 AND erased = wanted`)+`))
-		INSERT INTO erasures (store_id, erased, at, of_customer)
-		SELECT $1, erased, $4, $5 OR EXISTS (SELECT FROM earlier WHERE of_customer)
-		FROM (SELECT unnest($2::text[] || $3::text[]) UNION SELECT erased FROM earlier) t (erased)
-		ON CONFLICT (store_id, erased) DO UPDATE SET at = excluded.at, of_customer = excluded.of_customer`,
-		store, sliceutil.Strings(erasure.People), sliceutil.Strings(sliceutil.Map(erasure.Carts, shop.CartID.Identifier)), now, erasure.OfCustomer)
-	return tx.SendBatch(ctx, &writes).Close()
+	optOuts := sliceutil.Map(addresses, func(id shop.Identifier) change { return change{Address: id, Digest: erasureDigest} })
+	return logChanges(ctx, tx, store, optOuts, now)
 }
 
 // QueueErasures adds to a batch the query for which of some identifiers were erased.
@@ -73,7 +76,7 @@ func (*Ledger) QueueErasures(reads *pgx.Batch, store shop.StoreID, ids []shop.Id
 // The grant of an address that another customer has taken since speaks for that address alone.
 const readmitSQL = `
 	WITH agreed AS (
-		SELECT e.erased, e.at, EXISTS (SELECT FROM customer_addresses WHERE store_id = $1 AND address = e.erased) AS taken
+		SELECT e.erased, e.at, EXISTS (SELECT FROM addresses_of_customers WHERE store_id = $1 AND address = e.erased) AS taken
 		FROM unnest($2::text[], $3::timestamptz[]) AS grants (address, at),
 			LATERAL (SELECT * FROM erasures WHERE store_id = $1 AND erased = grants.address AND at < grants.at OFFSET 0) e
 	), lifted AS (
@@ -99,19 +102,4 @@ func (l *Ledger) readmit(ctx context.Context, tx pgx.Tx, store shop.StoreID, ent
 		return fmt.Errorf("end an erasure: %w", err)
 	}
 	return nil
-}
-
-// Strip takes a batch of a store's ledger down to its refusals and bounces, without their addresses
-// or evidence, and out of the reach of any undo. It returns how many records it changed.
-func (l *Ledger) Strip(ctx context.Context, tx pgx.Tx, store shop.StoreID, limit int) (int64, error) {
-	return db.One(ctx, tx, pgx.RowTo[int64], `
-		WITH batch AS (
-			SELECT ctid place, status FROM consents WHERE store_id = $1 AND length(sealed_address) > length($2::bytea) LIMIT $3
-		), dropped AS (
-			DELETE FROM consents WHERE ctid = ANY(ARRAY(SELECT place FROM batch WHERE status = 'granted'))
-		), stripped AS (
-			UPDATE consents SET sealed_address = $2, sealed_evidence = $2, kept_at = last_at
-			WHERE ctid = ANY(ARRAY(SELECT place FROM batch WHERE status <> 'granted'))
-		)
-		SELECT count(*) FROM batch`, store, l.config.Sealer.Seal(store, nil), limit)
 }

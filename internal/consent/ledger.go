@@ -14,6 +14,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/eventlog"
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
@@ -55,16 +56,39 @@ const addSQL = `
 			kept_at = greatest(consents.kept_at, excluded.kept_at), imported = consents.imported AND excluded.imported
 		RETURNING identifier, digest, imported, xmax = 0 AS fresh
 	)
-	SELECT identifier, digest, NOT fresh FROM added
+	SELECT identifier, digest, NOT fresh AS repeat FROM added
 	WHERE fresh OR NOT EXISTS (
 		SELECT FROM consents_judged old WHERE (old.store_id, old.identifier, old.digest) = ($1, added.identifier, added.digest)
-			AND old.in_force AND old.imported = added.imported OFFSET 0)`
+			AND old.in_force AND old.imported = added.imported OFFSET 0)
+	ORDER BY repeat, identifier, digest`
 
-// A trigger logs the new records. This logs the repeated ones that have come back into force.
-const logRepeatsSQL = `
-	INSERT INTO event_log (store_id, type, at, subject, channel)
-	SELECT $1, 'consent.' || c.status, $2, c.identifier, c.channel FROM unnest($3::text[], $4::text[]) t (identifier, digest), LATERAL (
+// change is a record that is new to the ledger, or a repeat that may have brought an old one back into force.
+type change struct {
+	Address, Digest shop.Identifier
+	Repeat          bool
+}
+
+// logChangesSQL logs only the records that are in force, since one that another overrules
+// changes nothing. A new record's event bears the record's own time, and a repeat's the present.
+const logChangesSQL = eventlog.AppendSQL + `
+	SELECT $1, 'consent.' || c.status, $2, c.identifier, c.channel, CASE WHEN NOT t.repeat THEN c.at END
+	FROM unnest($3::text[], $4::text[], $5::bool[]) t (identifier, digest, repeat), LATERAL (
 		SELECT * FROM consents_judged WHERE (store_id, identifier, digest) = ($1, t.identifier, t.digest) AND in_force OFFSET 0) c`
+
+// logChanges must follow every statement that adds records, or the feed would miss them.
+func logChanges(ctx context.Context, tx pgx.Tx, store shop.StoreID, changes []change, now time.Time) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(ctx, logChangesSQL, store, now,
+		sliceutil.Map(changes, func(c change) string { return string(c.Address) }),
+		sliceutil.Map(changes, func(c change) string { return string(c.Digest) }),
+		sliceutil.Map(changes, func(c change) bool { return c.Repeat }))
+	if err != nil {
+		return fmt.Errorf("log changes of consent: %w", err)
+	}
+	return nil
+}
 
 // Add records all of the records or, with shop.FieldErrors, none. Once it has
 // returned, no permit begins for an address that it revoked, or on a channel that it barred.
@@ -97,10 +121,6 @@ func (l *Ledger) write(
 	ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry, actor string, now time.Time,
 ) ([]shop.Identifier, error) {
 	hasher, sealer := l.config.Hasher, l.config.Sealer
-	type change struct {
-		Address, Digest shop.Identifier
-		Repeat          bool
-	}
 	changes, err := db.Collect(ctx, tx, pgx.RowToStructByPos[change], addSQL, store, actor, now,
 		sliceutil.Map(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
 		sliceutil.Map(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
@@ -119,15 +139,7 @@ func (l *Ledger) write(
 	}
 	changed := sliceutil.Map(changes, func(c change) shop.Identifier { return c.Address })
 	slices.Sort(changed)
-	if repeats := slices.DeleteFunc(changes, func(c change) bool { return !c.Repeat }); len(repeats) > 0 {
-		_, err := tx.Exec(ctx, logRepeatsSQL, store, now,
-			sliceutil.Map(repeats, func(c change) string { return string(c.Address) }),
-			sliceutil.Map(repeats, func(c change) string { return string(c.Digest) }))
-		if err != nil {
-			return nil, fmt.Errorf("log repeated consent: %w", err)
-		}
-	}
-	return slices.Compact(changed), nil
+	return slices.Compact(changed), logChanges(ctx, tx, store, changes, now)
 }
 
 func (l *Ledger) announce(ctx context.Context, tx pgx.Tx, store shop.StoreID, changed []shop.Identifier) error {

@@ -3,6 +3,7 @@ package consent
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -37,4 +38,10 @@ func (l *Ledger) noteComplaints(ctx context.Context, tx pgx.Tx, store shop.Store
 		store, l.config.Now(), sliceutil.Map(complaints, func(o shop.Objection) string { return string(o.Address.Identifier(l.config.Hasher, store)) }))
 	db.AfterCommit(tx, func() { l.metrics.complaints.Add(float64(added.RowsAffected())) })
 	return err
+}
+
+// Complaints returns when some addresses reported a reminder as spam, oldest first.
+func Complaints(ctx context.Context, tx pgx.Tx, store shop.StoreID, addresses []shop.Identifier) ([]time.Time, error) {
+	each := db.ForEach("$2", `SELECT at FROM complaints WHERE store_id = $1 AND identifier = wanted`)
+	return db.Collect(ctx, tx, pgx.RowTo[time.Time], `SELECT DISTINCT at FROM (`+each+`) t ORDER BY at`, store, sliceutil.Strings(addresses))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/eventlog"
 	"github.com/awda/awda/shop"
 )
 
@@ -35,7 +36,7 @@ const takeBackSQL = `
 	), removed AS (
 		DELETE FROM consents WHERE ctid = ANY(ARRAY(SELECT place FROM remaining WHERE last_at IS NULL)) RETURNING identifier, channel
 	), logged AS (
-		INSERT INTO event_log (store_id, type, at, subject, channel) SELECT $1, 'consent.undone', $3, identifier, channel FROM removed
+		` + eventlog.AppendSQL + `SELECT $1, 'consent.undone', $3, identifier, channel, NULL FROM removed
 	)
 	UPDATE consents c SET last_at = r.last_at, actor = coalesce(r.actor, c.actor), recorded_at = coalesce(r.recorded_at, c.recorded_at),
 		at = CASE WHEN c.dated THEN c.at ELSE coalesce(r.recorded_at, c.at) END
@@ -43,9 +44,8 @@ const takeBackSQL = `
 	RETURNING c.ctid`
 
 // logLapsedSQL logs the records that stay, but have been set back to a time at which another overrules them.
-const logLapsedSQL = `
-	INSERT INTO event_log (store_id, type, at, subject, channel)
-	SELECT $1, 'consent.undone', $3, identifier, channel FROM consents c
+const logLapsedSQL = eventlog.AppendSQL + `
+	SELECT $1, 'consent.undone', $3, identifier, channel, NULL FROM consents c
 	WHERE ctid = ANY($2::tid[])
 		AND NOT (SELECT in_force FROM consents_judged WHERE (store_id, identifier, digest) = ($1, c.identifier, c.digest))`
 

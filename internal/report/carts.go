@@ -38,18 +38,14 @@ const heardSQL = `
 
 // lastReadSQL joins what the latest read of the cart c said, as "seen".
 const lastReadSQL = `
-	LEFT JOIN LATERAL (
-		SELECT snapshot->'cart' AS cart, snapshot->>'email_domain' AS email_domain
-		FROM (SELECT snapshot::jsonb FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read OFFSET 0) latest
-	) seen ON true`
+	LEFT JOIN LATERAL (SELECT * FROM cart_snapshots WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read) seen ON true`
 
 const abandonedSQL = `
 	SELECT c.id, c.heard_at, c.state, coalesce(c.arm, ''), c.read_count, c.policy_version,
 		CASE WHEN c.state <> 'converted' THEN c.reason ELSE coalesce((
 			SELECT CASE WHEN to_state IN ('suppressed', 'expired', 'review_required') THEN reason END FROM cart_log
 			WHERE store_id = $1 AND cart_id = c.id AND attempt IS NULL AND to_state <> 'converted' ORDER BY sequence DESC LIMIT 1), '') END,
-		coalesce(seen.cart->'total'->>'amount', '0'), coalesce(seen.cart->'total'->>'currency', ''),
-		coalesce(seen.cart->'person'->>'customer', ''), coalesce(seen.email_domain, '')
+		coalesce(seen.total, '0'), coalesce(seen.currency, ''), coalesce(seen.customer_id, ''), coalesce(seen.email_domain, '')
 	FROM (` + heardSQL + `) c` + lastReadSQL
 
 // abandonedIn returns the period's carts, without those of crawlers.

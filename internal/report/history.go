@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -65,10 +64,10 @@ var pastCartsSQL = db.ForEach("$2", `
 	SELECT c.id, c.identifiers, coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = c.id), (`+personSQL+`), c.identifiers[1], ''),
 		c.heard_at, c.status_changed_at, c.audience IS NOT DISTINCT FROM 'returning', c.state, c.reason, c.bought_at, c.changed_at,
 		ARRAY(SELECT at FROM past_activity WHERE store_id = $1 AND cart_id = c.id) || c.last_activity,
-		reads.times, reads.results, reads.snapshots
-	FROM carts c, LATERAL (SELECT c.identifiers AS names) p, LATERAL (
-		SELECT array_agg(at) AS times, array_agg(result) AS results, array_agg(coalesce(snapshot::text, '')) AS snapshots
-		FROM (SELECT * FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND result <> 'failed' ORDER BY number) good) reads
+		ARRAY(SELECT to_json(read) FROM (
+			SELECT at, result, cart, phone, email, email_domain, landline FROM cart_snapshots
+			WHERE store_id = $1 AND cart_id = c.id AND result <> 'failed' ORDER BY number) read)
+	FROM carts c, LATERAL (SELECT c.identifiers AS names) p
 	WHERE c.store_id = $1 AND c.id = wanted`)
 
 // pastCart is a row of pastCartsSQL.
@@ -77,56 +76,62 @@ type pastCart struct {
 	state               workflow.State
 	reason              policy.Reason
 	boughtAt, changedAt time.Time
-	readTimes           []time.Time
-	results, snapshots  []string
+	reads               []pastRead
+}
+
+// pastRead is a row of the workflow's view cart_snapshots.
+type pastRead struct {
+	At          time.Time       `json:"at"`
+	Result      shop.CartStatus `json:"result"`
+	Cart        *shop.Cart      `json:"cart"` // nil if the read found no cart, or no change
+	Phone       shop.Identifier `json:"phone"`
+	Email       shop.Identifier `json:"email"`
+	EmailDomain string          `json:"email_domain"`
+	Landline    bool            `json:"landline"`
 }
 
 func (v *view) loadCarts(h *backtest.History, ids []string, failures map[shop.CartID][]policy.Failure) error {
 	var c pastCart
 	return v.each(pastCartsSQL, []any{ids}, []any{
 		&c.ID, &c.People, &c.Drawn, db.ScanTime(&c.HeardAt), db.ScanTime(&c.StatusChangedAt), &c.Returning, &c.state, &c.reason,
-		db.ScanTime(&c.boughtAt), db.ScanTime(&c.changedAt), &c.Activity, &c.readTimes, &c.results, &c.snapshots,
+		db.ScanTime(&c.boughtAt), db.ScanTime(&c.changedAt), &c.Activity, &c.reads,
 	}, func() error {
-		err := c.takeReads()
+		c.takeReads()
 		c.findEnding()
 		c.Failures = failures[c.ID]
 		h.Carts, c = append(h.Carts, c.Cart), pastCart{}
-		return err
+		return nil
 	})
 }
 
 // takeReads dates a change that a read found by the cart's own activity, if that moved.
-func (c *pastCart) takeReads() error {
-	for i, snapshot := range c.snapshots {
-		if snapshot == "" || c.results[i] != string(shop.CartActive) {
+func (c *pastCart) takeReads() {
+	for _, r := range c.reads {
+		if r.Cart == nil || r.Result != shop.CartActive {
 			continue
 		}
-		read := backtest.Read{From: c.readTimes[i]}
-		if err := json.Unmarshal([]byte(snapshot), &read); err != nil {
-			return err
-		}
+		read := backtest.Read{From: r.At, Cart: *r.Cart, Phone: r.Phone, Email: r.Email, EmailDomain: r.EmailDomain, Landline: r.Landline}
 		if len(c.Reads) == 0 || read.Cart.UpdatedAt.After(c.Reads[len(c.Reads)-1].Cart.UpdatedAt) {
 			read.From = read.Cart.UpdatedAt
 		}
 		c.Reads = append(c.Reads, read)
 	}
-	return nil
 }
 
 // findEnding takes a cart that a read found bought, gone or changed, at an unknown
 // time, to have ended just after it was last seen active.
 func (c *pastCart) findEnding() {
-	lastActive, lastResult := c.HeardAt, string(shop.CartActive)
-	for i, result := range c.results {
-		if lastResult = result; result == string(shop.CartActive) {
-			lastActive = c.readTimes[i]
+	lastActive, lastResult := c.HeardAt, shop.CartActive
+	for _, read := range c.reads {
+		if lastResult = read.Result; read.Result == shop.CartActive {
+			lastActive = read.At
 		}
 	}
 	c.Ending = c.reason
 	switch {
 	case !c.boughtAt.IsZero():
 		c.EndedAt = c.boughtAt
-	case lastResult != string(shop.CartActive):
+	case lastResult != shop.CartActive:
 		c.EndedAt = lastActive.Add(time.Microsecond)
 		if c.reason == "" {
 			c.Ending = policy.StatusChanged

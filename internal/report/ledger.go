@@ -48,11 +48,14 @@ const ordersSQL = `
 // were bought and whose order Awda has not seen.
 const orderlessSQL = `
 	SELECT '' AS id, '' AS number, coalesce(c.bought_at, c.changed_at) AS at, '' AS status, '' AS payment_method, false AS pending_payment,
-		(said.total->>'amount')::numeric AS total, said.total->>'currency' AS currency, 0 AS discount, NULL::json AS coupon_codes,
+		said.total::numeric AS total, said.currency, 0 AS discount, NULL::json AS coupon_codes,
 		c.id AS cart_id, true AS named, c.identifiers AS names
-	FROM carts c, LATERAL (SELECT coalesce(
-		(SELECT facts->'purchase_total' FROM cart_log WHERE store_id = $1 AND cart_id = c.id AND to_state = 'converted' LIMIT 1),
-		(SELECT snapshot->'cart'->'total' FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read)) AS total) said
+	FROM carts c LEFT JOIN LATERAL (
+		SELECT total, currency FROM (
+			(SELECT 1 AS rank, total, currency FROM cart_conversions WHERE store_id = $1 AND cart_id = c.id LIMIT 1)
+			UNION ALL
+			SELECT 2, total, currency FROM cart_snapshots WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read) stated
+		WHERE total IS NOT NULL ORDER BY rank LIMIT 1) said ON true
 	WHERE c.store_id = $1 AND c.reason = 'purchased' AND c.reason <> '' AND c.last_activity IS NOT NULL AND %s
 		AND NOT EXISTS (` + claimsSQL + ` OFFSET 0)`
 

@@ -51,8 +51,7 @@ func (r *Reports) KeepTotals(ctx context.Context, store shop.Store, before time.
 			return fmt.Errorf("keep a month's totals: %w", err)
 		}
 	}
-	_, err = r.config.Pool.Exec(ctx, `UPDATE stores SET reported_from = greatest(reported_from, $2) WHERE id = $1`, store.ID, firstWhole)
-	return err
+	return r.config.Stores.AdvanceReportedFrom(ctx, store.ID, firstWhole)
 }
 
 func (r *Reports) keep(ctx context.Context, store shop.Store, month Month) error {
@@ -92,3 +91,6 @@ func (v *view) keptSummary(p Period) (Summary, error) {
 	summary.Lift.noteHoldout(v)
 	return summary, nil
 }
+
+// Purge deletes a store's kept months and its prices.
+func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "kept_months", "prices") }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -23,6 +24,7 @@ import (
 type Config struct {
 	Pool     *pgxpool.Pool
 	LongWork *longwork.Queue
+	Stores   *tenant.Stores
 	Policies *policy.Versions
 	Trials   preview.Trials // to measure an SMS that was never rendered
 	Sealer   shop.Sealer

@@ -5,9 +5,10 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/consent/optin"
+	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
-	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
 )
@@ -22,12 +23,12 @@ type Dossier struct {
 	Consents    []ConsentEntry             `json:"consents"`
 	Carts       []CartEntry                `json:"carts"`
 	Orders      []OrderEntry               `json:"orders"`
-	Draws       []DrawEntry                `json:"draws"`
-	Answers     []AnswerEntry              `json:"storefront_answers" doc:"Those that have not become consents."`
+	Draws       []workflow.DrawEntry       `json:"draws"`
+	Answers     []optin.AnswerEntry        `json:"storefront_answers" doc:"Those that have not become consents."`
 	SpamReports []time.Time                `json:"spam_reports"`
 	WhatsAppIDs []workflow.KeptRecipientID `json:"whatsapp_ids"`
 	Events      []EventEntry               `json:"events" doc:"What the store, the providers and the sources sent about the shopper."`
-	Deliveries  []DeliveryEntry            `json:"webhook_deliveries" doc:"Those to the merchant's endpoints that hold one of the addresses."`
+	Deliveries  []outgoing.DeliveryEntry   `json:"webhook_deliveries" doc:"Those to the merchant's endpoints that hold one of the addresses."`
 }
 
 // FileName is what a dossier is saved as. It holds no address, since names of files are logged.
@@ -97,28 +98,9 @@ type OrderEntry struct {
 	CouponCodes   []string     `json:"coupon_codes,omitempty"`
 }
 
-// DrawEntry says whether the shopper was drawn to be reminded, held out or left in shadow.
-type DrawEntry struct {
-	At  time.Time  `json:"at"`
-	Arm policy.Arm `json:"arm"`
-}
-
-// AnswerEntry is a cart in which the storefront could ask the shopper for consent.
-type AnswerEntry struct {
-	Cart     shop.CartID `json:"cart"`
-	AgreedAt *time.Time  `json:"agreed_at,omitempty"`
-}
-
 // EventEntry is a stored event.
 type EventEntry struct {
 	Kind       string    `json:"kind"`
 	ReceivedAt time.Time `json:"received_at"`
 	Body       string    `json:"body,omitempty" doc:"Left out if it mentions somebody else too."`
-}
-
-// DeliveryEntry is a webhook to one of the merchant's own systems.
-type DeliveryEntry struct {
-	ID        string    `json:"id"`
-	Type      string    `json:"type"`
-	CreatedAt time.Time `json:"created_at"`
 }

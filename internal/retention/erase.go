@@ -7,10 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/idempotency"
 	"github.com/awda/awda/internal/base/longwork"
-	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -47,31 +44,20 @@ func (k Keeper) erase(ctx context.Context, pool *pgxpool.Pool, store shop.StoreI
 		return err
 	}
 	return longwork.Tx(ctx, pool, store, func(tx pgx.Tx) error {
+		// The order of the locks is fixed: the store's long work, its inbox, the shopper's people and carts, and then any rows.
 		if err := k.Inbox.Suspend(ctx, tx, store); err != nil {
 			return err
 		}
-		erased, err := k.Engine.Erase(ctx, tx, store, query)
+		shopper, err := k.Engine.Erase(ctx, tx, store, query)
 		if err != nil {
 			return err
 		}
-		if err := k.Inbox.Erase(ctx, tx, store, erased.EventNames); err != nil {
-			return err
+		shopper.Actor = actor
+		for _, erase := range k.Owners.Erase {
+			if err := erase(ctx, tx, store, shopper); err != nil {
+				return err
+			}
 		}
-		if err := k.Hooks.Erase(ctx, tx, store, erased.People); err != nil {
-			return err
-		}
-		if err := idempotency.Erase(ctx, tx, store); err != nil {
-			return err
-		}
-		var writes pgx.Batch
-		writes.Queue(`DELETE FROM details WHERE store_id = $1 AND kind = 'customer' AND id = $2`, store, erased.Customer)
-		if err := db.DeleteBy(ctx, tx, &writes, store, "identifier", sliceutil.Strings(erased.People), "consents"); err != nil {
-			return err
-		}
-		// This comes last, since its opt-outs are events for the feed that was just cleared.
-		return k.Consents.Erase(ctx, tx, store, consent.Erasure{
-			People: erased.People, Customer: erased.Customer.Identifier(k.Hasher, store), OfCustomer: erased.IsCustomer,
-			Carts: erased.Reminded, Actor: actor,
-		})
+		return nil
 	})
 }

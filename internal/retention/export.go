@@ -15,7 +15,11 @@ import (
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/consent/optin"
+	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
@@ -85,29 +89,24 @@ func (k Keeper) events(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopp
 }
 
 // readPerson reads the small records that are kept under the shopper's identifiers.
-func (d *Dossier) readPerson(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper workflow.Shopper) error {
-	var (
-		reads     pgx.Batch
-		customers []*CustomerEntry
-	)
-	people := sliceutil.Strings(shopper.People)
-	under := func(columns, table string) string {
-		return `SELECT DISTINCT * FROM (` + db.ForEach("$2", `SELECT `+columns+` FROM `+table+` WHERE store_id = $1 AND identifier = wanted`) + `) t ORDER BY 1`
+func (d *Dossier) readPerson(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper workflow.Shopper) (err error) {
+	if d.Draws, err = workflow.Draws(ctx, tx, store, shopper.People); err != nil {
+		return err
 	}
-	db.Queue(&reads, &d.Draws, pgx.RowToStructByPos[DrawEntry], under("assigned_at, arm", "arms"), store, people)
-	db.Queue(&reads, &d.Answers, pgx.RowToStructByPos[AnswerEntry], under("cart_id, posted_at", "opt_ins"), store, people)
-	db.Queue(&reads, &d.SpamReports, pgx.RowTo[time.Time], under("at", "complaints"), store, people)
-	db.Queue(&reads, &customers, pgx.RowToAddrOfStructByPos[CustomerEntry], `
-		SELECT $3::text, coalesce((SELECT language FROM details WHERE store_id = $1 AND kind = 'customer' AND id = $3), ''),
-			true IN (`+under("muted", "customers")+`)
-		WHERE $3 <> ''`, store, people, shopper.Customer)
-	reads.Queue(`SET LOCAL enable_bitmapscan = on`) // the index of people can be read in no other way
-	db.Queue(&reads, &d.Deliveries, pgx.RowToStructByPos[DeliveryEntry],
-		`SELECT id::text, type, created_at FROM webhook_deliveries WHERE store_id = $1 AND people && $2 ORDER BY 3`, store, people)
-	err := tx.SendBatch(ctx, &reads).Close()
-	if len(customers) > 0 {
-		d.Customer = customers[0]
+	if d.Answers, err = optin.Export(ctx, tx, store, shopper.People); err != nil {
+		return err
 	}
+	if d.SpamReports, err = consent.Complaints(ctx, tx, store, shopper.People); err != nil {
+		return err
+	}
+	if d.Deliveries, err = outgoing.Export(ctx, tx, store, shopper.People); err != nil || shopper.Customer == "" {
+		return err
+	}
+	d.Customer = &CustomerEntry{ID: shopper.Customer}
+	if d.Customer.Language, err = catalog.Export(ctx, tx, store, shopper.Customer); err != nil {
+		return err
+	}
+	d.Customer.Muted, err = workflow.AnyMuted(ctx, tx, store, shopper.People)
 	return err
 }
 
@@ -174,12 +173,10 @@ func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, id shop.CartI
 		Replies:   sliceutil.Map(replies, func(r conversation.Reply) string { return r.Text }),
 		Notes:     slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" })),
 	}
-	var reads pgx.Batch
-	db.Queue(&reads, &entry.Coupons, pgx.RowTo[string], `SELECT code FROM coupons WHERE store_id = $1 AND cart_id = $2`, store, id)
-	db.Queue(&reads, &entry.Activity, pgx.RowTo[time.Time], `
-		SELECT at FROM past_activity WHERE store_id = $1 AND cart_id = $2
-		UNION SELECT $3::timestamptz WHERE $3 IS NOT NULL ORDER BY 1`, store, id, db.Time(record.LastActivity))
-	err = k.Pool.SendBatch(ctx, &reads).Close()
+	if entry.Coupons, err = k.Engine.CouponCodes(ctx, store, id); err != nil {
+		return CartEntry{}, err
+	}
+	entry.Activity, err = k.Engine.Activity(ctx, store, id)
 	return entry, err
 }
 

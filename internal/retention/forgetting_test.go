@@ -124,7 +124,7 @@ func TestErasureTakesOrdersDrawsAndEveryAddressOfTheCartsThatGo(t *testing.T) {
 	}
 }
 
-// Forgetting finds its tables in the schema, so a new one must bring its index.
+// Rows are erased by cart and by identifier, so a new table with either column must bring its index.
 func TestEveryTableCanBeSearchedByCartAndByIdentifier(t *testing.T) {
 	var lacking string
 	err := pgtest.Pool(t).QueryRow(t.Context(), `

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
@@ -268,7 +267,7 @@ func TestTheExportHoldsHerOtherAddressAndIsADownload(t *testing.T) {
 		string(her.ID)+" 1 1 1abandoned.cart")
 }
 
-// Erasure finds its tables in the schema, so a new one must be given its place in the export.
+// A new table that keeps rows under a cart or an identifier must be given its place in the export.
 func TestTheExportCoversEveryTableThatErasureDeletesFrom(t *testing.T) {
 	t.Parallel()
 	const hashesOnly = "" // the table holds nothing but ids and hashes that the other parts show
@@ -288,11 +287,7 @@ func TestTheExportCoversEveryTableThatErasureDeletesFrom(t *testing.T) {
 	}
 	pool := pgtest.Pool(t)
 	for _, column := range []string{"cart_id", "identifier"} {
-		tables, err := db.TablesWith(t.Context(), pool, column)
-		if err != nil || len(tables) == 0 {
-			t.Fatal(tables, err)
-		}
-		for _, table := range tables {
+		for _, table := range pgtest.TablesWith(t, pool, "store_id", column) {
 			if part, placed := parts[table]; !placed || part != hashesOnly && !strings.Contains(string(blank), `"`+part+`":`) {
 				t.Errorf("the export has no part for %s", table)
 			}

@@ -1,11 +1,12 @@
 // Package retention deletes what is past keeping, and exports or erases what is
 // kept about one shopper. Opt-outs and the days' and months' totals outlast both.
+//
+// It owns no table. It decides when data must go, and asks each table's owner to delete it.
 package retention
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -18,7 +19,6 @@ import (
 	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/report"
@@ -30,9 +30,20 @@ const (
 	day          = 24 * time.Hour
 	giveUpAfter  = 90 * day // without a working token
 	purgeAfter   = 30 * day // an uninstall
-	rowsPerBatch = 1000
 	pollsPerLook = 40
 )
+
+// Owners lists the functions with which packages delete from their own tables. Each list is called in its order.
+type Owners struct {
+	// Prune deletes what is past keeping, once a day.
+	Prune []func(context.Context, db.Pruner, shop.Cutoffs) error
+	// Erase deletes a shopper's data, in the transaction in which the workflow has locked and erased them.
+	Erase []func(context.Context, pgx.Tx, shop.StoreID, shop.ErasedShopper) error
+	// Purge deletes the bulk of a store that was uninstalled long ago.
+	Purge []func(context.Context, db.Pruner) error
+	// DeleteStore then deletes the rest in one transaction. The store would need that rest if it were installed again.
+	DeleteStore []func(context.Context, pgx.Tx, shop.StoreID) error
+}
 
 // Keeper prunes each store once a day.
 type Keeper struct {
@@ -45,7 +56,7 @@ type Keeper struct {
 	Consents  *consent.Ledger
 	Inbox     *inbox.Inbox
 	Reports   *report.Reports
-	Hooks     *outgoing.Hooks
+	Owners    Owners
 	Hasher    shop.Hasher
 
 	KeepEvents, KeepCarts time.Duration
@@ -58,10 +69,7 @@ type Keeper struct {
 // Run works until the context ends. What one day leaves undone, the next does.
 func (k Keeper) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		store, err := db.One(ctx, k.Pool, pgx.RowTo[shop.StoreID], `
-			UPDATE stores SET pruned_at = $1 WHERE id = (
-				SELECT id FROM stores WHERE coalesce(pruned_at, first_installed_at) < $2 LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
-			RETURNING id`, k.Now(), k.Now().Add(-day))
+		store, err := k.Stores.ClaimPruning(ctx, k.Now().Add(-day))
 		if err == nil {
 			err = k.prune(ctx, store)
 		}
@@ -73,30 +81,6 @@ func (k Keeper) Run(ctx context.Context) {
 		}
 	}
 }
-
-// An order that is known only by its cancellation has no true placed_at.
-const oldOrder = `store_id = $1 AND placed_at < $2 AND as_of < $2`
-
-// aged lists rows by age that belong to no cart. Each condition takes the store and a time.
-var aged = []struct {
-	table, condition string
-	withCarts        bool // it is kept as long as they are; otherwise as long as events
-}{
-	{"findings", `store_id = $1 AND repaired_at < $2`, false},
-	{"sweeps", `store_id = $1 AND ended_at < $2`, false},
-	{"cart_counts", `store_id = $1 AND minute < $2::timestamptz - interval '8 days'`, false}, // floods look back a week
-	{"details", `store_id = $1 AND due_at IS NULL AND fresh_until < $2`, false},
-	{"inbox_repeats", `store_id = $1 AND at < $2`, true},
-	{"recipient_ids", `store_id = $1 AND seen_at < $2`, true},
-	{"recipient_stops", `store_id = $1 AND at < $2`, true},
-	{"complaints", `store_id = $1 AND at < $2`, true},
-	{"alerts", `store_id = $1 AND resolved_at < $2`, true},
-	{"event_log", `store_id = $1 AND at < $2`, true},
-	{"order_people", `store_id = $1 AND order_id IN (SELECT id FROM orders WHERE ` + oldOrder + `)`, true},
-	{"orders", oldOrder, true},
-}
-
-const pastBacktests = `store_id = $1 AND (SELECT heard_at FROM carts WHERE store_id = $1 AND id = cart_id) < $2`
 
 func (k Keeper) prune(ctx context.Context, id shop.StoreID) error {
 	now := k.Now()
@@ -117,70 +101,12 @@ func (k Keeper) prune(ctx context.Context, id shop.StoreID) error {
 	// A cart that the policy could still remind of, or count toward a cap, must not be forgotten.
 	rules := &current.Document
 	keepCarts := max(k.KeepCarts, rules.Memory(), time.Duration(rules.MaxCartAge), time.Duration(rules.CouponPeriod))
-	events, carts := now.Add(-k.KeepEvents), now.Add(-keepCarts)
-	steps := []batch{
-		func() (int64, error) { return k.Inbox.Forget(ctx, id, events, rowsPerBatch) },
-		func() (int64, error) { return k.forgetContents(ctx, id, events) },
-		k.oldRows(ctx, id, "past_activity", pastBacktests, now.Add(-report.BacktestSpan)),
-		func() (int64, error) { return 0, k.Reports.KeepTotals(ctx, store, carts) },
-		k.closedCarts(ctx, id, carts),
+	before := shop.Cutoffs{Events: now.Add(-k.KeepEvents), Carts: now.Add(-keepCarts), Backtests: now.Add(-report.BacktestSpan)}
+	if err = k.Reports.KeepTotals(ctx, store, before.Carts); err != nil {
+		before.Carts = time.Time{} // nothing that the totals count may go until they are kept
 	}
-	for _, rows := range aged {
-		before := events
-		if rows.withCarts {
-			before = carts
-		}
-		steps = append(steps, k.oldRows(ctx, id, rows.table, rows.condition, before))
+	for _, prune := range k.Owners.Prune {
+		err = errors.Join(err, prune(ctx, db.Pruner{Pool: k.Pool, Store: id}, before))
 	}
-	return finish(steps...)
-}
-
-// A batch deletes a few rows, and returns how many.
-type batch func() (int64, error)
-
-func finish(steps ...batch) error {
-	for _, step := range steps {
-		for deleted := int64(1); deleted > 0; {
-			var err error
-			if deleted, err = step(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (k Keeper) closedCarts(ctx context.Context, store shop.StoreID, before time.Time) batch {
-	return func() (int64, error) {
-		forgotten, err := k.Engine.ForgetClosed(ctx, store, before)
-		return int64(forgotten), err
-	}
-}
-
-// oldRows deletes in a transaction, whose settings keep the planner off other stores' rows.
-func (k Keeper) oldRows(ctx context.Context, store shop.StoreID, table, condition string, before time.Time) batch {
-	return func() (deleted int64, err error) {
-		err = db.Tx(ctx, k.Pool, func(tx pgx.Tx) (err error) {
-			deleted, err = deleteSome(ctx, tx, table, condition, store, before)
-			return err
-		})
-		return deleted, err
-	}
-}
-
-func deleteSome(ctx context.Context, q db.Querier, table, condition string, args ...any) (int64, error) {
-	tag, err := q.Exec(ctx, fmt.Sprintf(`DELETE FROM %[1]s WHERE ctid = ANY(ARRAY(SELECT ctid FROM %[1]s WHERE %[2]s LIMIT %[3]d))`,
-		table, condition, rowsPerBatch), args...)
-	return tag.RowsAffected(), err
-}
-
-// forgetContents leaves a message that an operator has yet to decide.
-func (k Keeper) forgetContents(ctx context.Context, store shop.StoreID, before time.Time) (int64, error) {
-	tag, err := k.Pool.Exec(ctx, `
-		UPDATE outbox SET sealed_content = NULL WHERE ctid = ANY(ARRAY(
-			SELECT ctid FROM outbox o
-			WHERE store_id = $1 AND created_at < $2 AND coalesce(permitted_at < $2, true) AND sealed_content IS NOT NULL
-				AND (SELECT state FROM carts WHERE store_id = $1 AND id = o.cart_id) <> 'review_required'
-			LIMIT $3 FOR UPDATE SKIP LOCKED))`, store, before, rowsPerBatch)
-	return tag.RowsAffected(), err
+	return err
 }

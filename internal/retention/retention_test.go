@@ -38,11 +38,10 @@ func holding(s *world.Store, text string) (tables []string) {
 	w := s.World
 	keys, _ := seal.ParseKeys(w.Config.SecretKey) // Awda has started with them
 	ring, err := seal.Unlock(w.Host.Context(), w.Pool, keys)
-	all, listErr := db.TablesWith(w.Host.Context(), w.Pool, "store_id")
-	if err != nil || listErr != nil {
-		w.Host.Fatalf("%v, %v", err, listErr)
+	if err != nil {
+		w.Host.Fatalf("%v", err)
 	}
-	for _, table := range all {
+	for _, table := range pgtest.TablesWith(w.Host, w.Pool, "store_id") {
 		content := query[string](w, `SELECT to_jsonb(r)::text FROM `+table+` r WHERE store_id = $1`, s.StoreID())
 		for _, sealed := range query[[]byte](w, `
 			SELECT f.value::bytea FROM `+table+` r, jsonb_each_text(to_jsonb(r)) f WHERE store_id = $1 AND f.key ^@ 'sealed_' AND f.value IS NOT NULL`, s.StoreID()) {

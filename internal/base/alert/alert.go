@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/eventlog"
 	"github.com/awda/awda/shop"
 )
 
@@ -69,22 +70,35 @@ type Alert struct {
 	ResolvedAt time.Time // zero while it is open
 }
 
-// Raise opens an alert for the condition, or updates the open one's detail.
+// The installation's own alerts have no store, and so are in no store's feed. A row that
+// an upsert has inserted has no xmax, while one that it has updated has.
+const (
+	raiseSQL = `
+		WITH raised AS (
+			INSERT INTO alerts (store_id, kind, subject, detail, since) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (store_id, kind, subject) WHERE resolved_at IS NULL
+			DO UPDATE SET detail = excluded.detail WHERE alerts.detail <> excluded.detail
+			RETURNING store_id, id, xmax = 0 AS inserted
+		) ` + eventlog.AppendSQL + `SELECT store_id, 'alert.raised', $5, id, NULL, NULL FROM raised WHERE inserted AND store_id <> ''`
+	resolveSQL = `
+		WITH resolved AS (
+			UPDATE alerts SET resolved_at = $4 WHERE store_id = $1 AND kind = $2 AND subject = $3 AND resolved_at IS NULL
+			RETURNING store_id, id
+		) ` + eventlog.AppendSQL + `SELECT store_id, 'alert.resolved', $4, id, NULL, NULL FROM resolved WHERE store_id <> ''`
+)
+
+// Raise opens an alert for the condition and logs that as an event, or updates the open alert's detail.
 func Raise(ctx context.Context, q db.Querier, c Condition, detail string, now time.Time) error {
-	_, err := q.Exec(ctx, `
-		INSERT INTO alerts (store_id, kind, subject, detail, since) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (store_id, kind, subject) WHERE resolved_at IS NULL
-		DO UPDATE SET detail = excluded.detail WHERE alerts.detail <> excluded.detail`, c.Store, c.Kind, c.Subject, detail, now)
+	_, err := q.Exec(ctx, raiseSQL, c.Store, c.Kind, c.Subject, detail, now)
 	if err != nil {
 		return fmt.Errorf("raise the alert %s: %w", c.Kind, err)
 	}
 	return nil
 }
 
-// Resolve closes the condition's open alert, if it has one.
+// Resolve closes the condition's open alert, if it has one, and logs that as an event.
 func Resolve(ctx context.Context, q db.Querier, c Condition, now time.Time) error {
-	_, err := q.Exec(ctx, `UPDATE alerts SET resolved_at = $4 WHERE store_id = $1 AND kind = $2 AND subject = $3 AND resolved_at IS NULL`,
-		c.Store, c.Kind, c.Subject, now)
+	_, err := q.Exec(ctx, resolveSQL, c.Store, c.Kind, c.Subject, now)
 	if err != nil {
 		return fmt.Errorf("resolve the alert %s: %w", c.Kind, err)
 	}
@@ -118,3 +132,27 @@ func List(ctx context.Context, q db.Querier, query Query) ([]Alert, error) {
 		WHERE ($1 = '' AND NOT $5 OR store_id = $1) AND (NOT $2 OR resolved_at IS NULL) AND ($3::bigint = 0 OR id < $3)
 		ORDER BY id DESC LIMIT $4`, query.Store, query.OpenOnly, query.Before, query.Limit, query.Storeless)
 }
+
+// UnmailedSQL selects the open alerts that are yet to be emailed at the time $1.
+// A condition that comes and goes is emailed at most once a day.
+const UnmailedSQL = `
+	SELECT store_id, id FROM alerts this WHERE resolved_at IS NULL AND mailed_at IS NULL AND NOT EXISTS (
+		SELECT FROM alerts WHERE store_id = this.store_id AND kind = this.kind AND subject = this.subject
+			AND mailed_at > $1::timestamptz - interval '24 hours')`
+
+// MarkMailed marks a store's unmailed alerts as emailed, and returns their kinds, subjects and details.
+// The transaction should also queue the emails, so that each is written once.
+func MarkMailed(ctx context.Context, tx pgx.Tx, store shop.StoreID, now time.Time) ([]Alert, error) {
+	return db.Collect(ctx, tx, pgx.RowToStructByNameLax[Alert], `
+		UPDATE alerts SET mailed_at = $1
+		WHERE store_id = $2 AND mailed_at IS NULL AND id IN (SELECT id FROM (`+UnmailedSQL+`) unmailed WHERE store_id = $2)
+		RETURNING kind, subject, detail`, now, store)
+}
+
+// Prune deletes a store's alerts that were resolved long ago.
+func Prune(ctx context.Context, p db.Pruner, before shop.Cutoffs) error {
+	return p.DeleteWhere(ctx, "alerts", `resolved_at < $2`, before.Carts)
+}
+
+// Purge deletes all of a store's alerts.
+func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "alerts") }

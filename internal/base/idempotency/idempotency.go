@@ -94,7 +94,10 @@ func (k Keys) Prune(ctx context.Context) (more bool, err error) {
 
 // Erase clears a store's replies, since nothing tells which of them name a shopper.
 // Their keys stay claimed, so that no repeat takes effect.
-func Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+func Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, _ shop.ErasedShopper) error {
 	_, err := tx.Exec(ctx, `UPDATE idempotency_keys SET sealed_reply = NULL WHERE store_id = $1 AND sealed_reply IS NOT NULL`, store)
 	return err
 }
+
+// Purge deletes all of a store's keys.
+func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "idempotency_keys") }

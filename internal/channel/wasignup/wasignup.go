@@ -259,10 +259,21 @@ func (s Signups) connect(ctx context.Context, a attempt, actor string) error {
 		return err
 	}
 	_, err = s.Stores.ConnectWith(ctx, a.store, Provider, settings, actor, func(tx pgx.Tx, account shop.AccountID) error {
-		if _, err := tx.Exec(ctx, `DELETE FROM signups WHERE store_id = $1`, a.store); err != nil {
+		if err := Abandon(ctx, tx, a.store); err != nil {
 			return err
 		}
 		return s.claim(ctx, tx, a, account)
 	})
+	return err
+}
+
+// Purge deletes a store's sign-ups, which frees its numbers.
+func Purge(ctx context.Context, p db.Pruner) error {
+	return p.DeleteAll(ctx, "signed_up_numbers", "signups")
+}
+
+// Abandon deletes a store's unfinished sign-up, with its token.
+func Abandon(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+	_, err := tx.Exec(ctx, `DELETE FROM signups WHERE store_id = $1`, store)
 	return err
 }

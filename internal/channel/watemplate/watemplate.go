@@ -161,3 +161,8 @@ func (k Keeper) publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, acco
 	}
 	return k.Stores.SetTemplates(ctx, tx, store, account, approved)
 }
+
+// Purge deletes what is known of a store's templates.
+func Purge(ctx context.Context, p db.Pruner) error {
+	return p.DeleteAll(ctx, "template_checks", "templates")
+}

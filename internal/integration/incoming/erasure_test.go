@@ -17,6 +17,7 @@ import (
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
 var base64Text = regexp.MustCompile(`[A-Za-z0-9+/]{16,}=*`)
@@ -32,7 +33,7 @@ func must[T any](value T, err error) T {
 func holding(s *world.Store, text string) []string {
 	w, ctx := s.World, s.World.Host.Context()
 	ring := must(seal.Unlock(ctx, w.Pool, must(seal.ParseKeys(w.Config.SecretKey))))
-	return slices.DeleteFunc(must(db.TablesWith(ctx, w.Pool, "store_id")), func(table string) bool {
+	return slices.DeleteFunc(pgtest.TablesWith(w.Host, w.Pool, "store_id"), func(table string) bool {
 		fields := ` FROM ` + table + ` r, jsonb_each_text(to_jsonb(r)) f WHERE store_id = $1 AND f.value IS NOT NULL`
 		content := must(db.Collect(ctx, w.Pool, pgx.RowTo[string], `SELECT f.value`+fields, s.StoreID()))
 		for _, sealed := range must(db.Collect(ctx, w.Pool, pgx.RowTo[[]byte], `SELECT f.value::bytea`+fields+` AND f.key ^@ 'sealed_'`, s.StoreID())) {

@@ -75,3 +75,8 @@ func (s Sources) Prune(ctx context.Context) {
 		return db.Prune(ctx, s.Pool, "source_events", "received_at < $1", s.Now().Add(-logAge))
 	}}.Run(ctx)
 }
+
+// Purge deletes a store's sources and their log.
+func Purge(ctx context.Context, p db.Pruner) error {
+	return p.DeleteAll(ctx, "source_events", "sources")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -32,10 +33,10 @@ func (h *Hooks) peopleIn(store shop.StoreID, body []byte) []shop.Identifier {
 
 const clearReplies = `UPDATE webhook_attempts SET sealed_reply = NULL, people = NULL WHERE store_id = $1 AND sealed_reply IS NOT NULL AND `
 
-// Erase takes some people's addresses out of a store's deliveries, which still go
-// out, and their consents out of its feed. It clears the endpoints' replies to those
-// deliveries, and any other reply that holds one of the addresses.
-func (h *Hooks) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) error {
+// Erase takes a shopper's addresses out of a store's deliveries, which still go out. It clears
+// the endpoints' replies to those deliveries, and any other reply that holds one of the addresses.
+func (h *Hooks) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper shop.ErasedShopper) error {
+	people := shopper.People
 	// This locks the endpoints, so that no delivery is being made and no reply logged.
 	if _, err := tx.Exec(ctx, `UPDATE webhook_endpoints SET erasures = erasures + 1 WHERE store_id = $1`, store); err != nil {
 		return err
@@ -70,9 +71,29 @@ func (h *Hooks) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, people
 		writes.Queue(clearReplies+`delivery_id = $2`, store, d.ID)
 	}
 	writes.Queue(clearReplies+`people && $2`, store, append(sliceutil.Strings(people), string(shop.Everyone)))
-	for _, person := range people {
-		writes.Queue(`DELETE FROM event_log WHERE store_id = $1 AND subject = $2`, store, person)
-	}
 	writes.Queue(`SET LOCAL enable_bitmapscan = off`)
 	return tx.SendBatch(ctx, &writes).Close()
+}
+
+// DeliveryEntry is a webhook to one of the merchant's own systems, as a shopper's export shows it.
+type DeliveryEntry struct {
+	ID        string    `json:"id"`
+	Type      string    `json:"type"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Export returns the deliveries that hold an address of some people, oldest first.
+func Export(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) (deliveries []DeliveryEntry, err error) {
+	var reads pgx.Batch
+	reads.Queue(`SET LOCAL enable_bitmapscan = on`) // the index of people can be read in no other way
+	db.Queue(&reads, &deliveries, pgx.RowToStructByPos[DeliveryEntry],
+		`SELECT id::text, type, created_at FROM webhook_deliveries WHERE store_id = $1 AND people && $2 ORDER BY 3`, store, sliceutil.Strings(people))
+	reads.Queue(`SET LOCAL enable_bitmapscan = off`)
+	err = tx.SendBatch(ctx, &reads).Close()
+	return deliveries, err
+}
+
+// Purge deletes a store's endpoints and their log.
+func Purge(ctx context.Context, p db.Pruner) error {
+	return p.DeleteAll(ctx, "webhook_attempts", "webhook_deliveries", "webhook_endpoints")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -51,10 +52,13 @@ func types(events []event) []string {
 // logChange writes to both logs as a transaction of the engine's would, and returns what the feed should say.
 func logChange(ctx context.Context, tx pgx.Tx, s *world.Store, cart string, sequence int) ([]string, error) {
 	name := fmt.Sprint(cart, "/", sequence)
+	flood := alert.Condition{Store: s.StoreID(), Kind: alert.CartFlood, Subject: name}
+	if err := alert.Raise(ctx, tx, flood, "", time.Now()); err != nil {
+		return nil, err
+	}
 	_, err := tx.Exec(ctx, `
-		WITH raised AS (INSERT INTO alerts (store_id, kind, subject, detail, since) VALUES ($1, 'cart_flood', $4, '', now()))
 		INSERT INTO cart_log (store_id, cart_id, sequence, at, from_state, to_state, reason, actor, trigger, policy_version)
-		VALUES ($1, $2, $3, now(), '', 'observed', '', 'awda', 'timer', 1)`, s.StoreID(), cart, sequence, name)
+		VALUES ($1, $2, $3, now(), '', 'observed', '', 'awda', 'timer', 1)`, s.StoreID(), cart, sequence)
 	return []string{"cart.observed " + name, "alert.raised " + name}, err
 }
 

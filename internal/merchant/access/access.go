@@ -3,6 +3,7 @@
 package access
 
 import (
+	"context"
 	"crypto/subtle"
 	"errors"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/shop"
 )
 
@@ -94,3 +96,8 @@ func (k *Keeper) isAdminToken(token string) bool {
 }
 
 func (k *Keeper) adminHash() string { return k.hash("admin", k.AdminToken) }
+
+// Purge deletes a store's members, sessions and audit log.
+func Purge(ctx context.Context, p db.Pruner) error {
+	return p.DeleteAll(ctx, "audit_log", "members", "sessions")
+}

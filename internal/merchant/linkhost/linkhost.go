@@ -184,3 +184,6 @@ func (h Hosts) recheck(ctx context.Context, store shop.StoreID, host string) err
 		}
 	})
 }
+
+// Purge deletes a store's link host.
+func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "link_hosts") }

@@ -15,7 +15,7 @@ import (
 
 // An alert that nobody could be told of waits until somebody can.
 const storesToTellSQL = `
-	SELECT DISTINCT store_id FROM unmailed_alerts($1) a
+	SELECT DISTINCT store_id FROM (` + alert.UnmailedSQL + `) a
 	WHERE store_id = '' AND $2 OR EXISTS (
 		SELECT FROM contacts c JOIN stores s ON s.id = c.store_id
 		WHERE c.store_id = a.store_id AND coalesce(sealed_chosen, sealed_own) IS NOT NULL AND s.connection <> 'uninstalled')`
@@ -38,10 +38,7 @@ func (o Office) tell(ctx context.Context, id shop.StoreID) error {
 		return err
 	}
 	return db.Tx(ctx, o.Pool, func(tx pgx.Tx) error {
-		alerts, err := db.Collect(ctx, tx, pgx.RowToStructByNameLax[alert.Alert], `
-			UPDATE alerts SET mailed_at = $2
-			WHERE store_id = $1 AND mailed_at IS NULL AND id IN (SELECT id FROM unmailed_alerts($2) WHERE store_id = $1)
-			RETURNING kind, subject, detail`, id, o.Now())
+		alerts, err := alert.MarkMailed(ctx, tx, id, o.Now())
 		if err != nil {
 			return err
 		}

@@ -122,3 +122,6 @@ func (o Office) deliver(ctx context.Context, store shop.StoreID, q queued) error
 	_, err = o.Pool.Exec(ctx, `DELETE FROM letters WHERE store_id = $1 AND id = $2`, store, q.ID)
 	return err
 }
+
+// Purge deletes a store's unsent emails and its guests' addresses.
+func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "invitees", "letters") }

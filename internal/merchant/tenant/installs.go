@@ -2,11 +2,12 @@ package tenant
 
 import (
 	"context"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/queue"
-	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -44,10 +45,27 @@ func (s *Stores) reviewInstalls(ctx context.Context) error {
 			return err
 		}
 	}
-	// An alert ends when its store is installed, or has been quiet for a week.
-	_, err = s.config.Pool.Exec(ctx, `
-		UPDATE alerts SET resolved_at = $2 WHERE store_id = '' AND kind = $1 AND resolved_at IS NULL
-			AND (EXISTS (SELECT FROM stores WHERE id = subject) OR since <= $3 AND subject <> ALL($4))`,
-		alert.InstallLost, now, now.Add(-strandedFor), sliceutil.Strings(stranded))
-	return err
+	return s.resolveLostInstalls(ctx, stranded, now)
+}
+
+// resolveLostInstalls ends the alert of each store that is now installed, or whose events have stopped for a week.
+func (s *Stores) resolveLostInstalls(ctx context.Context, stranded []shop.StoreID, now time.Time) error {
+	open, err := alert.List(ctx, s.config.Pool, alert.Query{Storeless: true, OpenOnly: true, Limit: math.MaxInt32})
+	if err != nil {
+		return err
+	}
+	for _, a := range open {
+		if a.Kind != alert.InstallLost {
+			continue
+		}
+		store := shop.StoreID(a.Subject)
+		installed, err := exists(ctx, s.config.Pool, store)
+		if quiet := now.Sub(a.Since) >= strandedFor && !slices.Contains(stranded, store); err == nil && (installed || quiet) {
+			err = alert.Resolve(ctx, s.config.Pool, a.Condition, now)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

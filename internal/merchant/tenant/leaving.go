@@ -14,8 +14,10 @@ import (
 // forgetAccounts wipes an uninstalled store's secrets with its providers. The rows
 // stay, for the messages that name them.
 func (s *Stores) forgetAccounts(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
-	if _, err := tx.Exec(ctx, `DELETE FROM signups WHERE store_id = $1`, store); err != nil {
-		return err
+	for _, forget := range s.config.OnUninstall {
+		if err := forget(ctx, tx, store); err != nil {
+			return err
+		}
 	}
 	ids, err := db.Collect(ctx, tx, pgx.RowTo[shop.AccountID],
 		`UPDATE accounts SET sealed_settings = $2, replaced_at = coalesce(replaced_at, $3) WHERE store_id = $1 RETURNING id`,

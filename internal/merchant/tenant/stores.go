@@ -53,8 +53,12 @@ func (s *Stores) List(ctx context.Context, after shop.StoreID, limit int) ([]sho
 }
 
 // Knows reports whether a store exists.
-func (*Stores) Knows(ctx context.Context, tx pgx.Tx, id shop.StoreID) (known bool, err error) {
-	err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM stores WHERE id = $1)`, id).Scan(&known)
+func (*Stores) Knows(ctx context.Context, tx pgx.Tx, id shop.StoreID) (bool, error) {
+	return exists(ctx, tx, id)
+}
+
+func exists(ctx context.Context, q db.Querier, id shop.StoreID) (known bool, err error) {
+	err = q.QueryRow(ctx, `SELECT EXISTS (SELECT FROM stores WHERE id = $1)`, id).Scan(&known)
 	return known, err
 }
 

@@ -35,6 +35,9 @@ type Config struct {
 	Providers   map[string]Provider // by name
 	CallbackURL string              // with a token added, where a provider calls back
 
+	// OnUninstall deletes the secrets that other packages keep for a store, in the transaction that uninstalls it.
+	OnUninstall []func(context.Context, pgx.Tx, shop.StoreID) error
+
 	// PrivateLinks says that no shopper can open the installation's own links.
 	PrivateLinks bool
 

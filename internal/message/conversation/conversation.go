@@ -74,3 +74,11 @@ func (r Replies) To(ctx context.Context, store shop.StoreID, id shop.CartID) ([]
 		return reply, err
 	}, `SELECT attempt, at, sealed_text FROM replies WHERE store_id = $1 AND cart_id = $2 ORDER BY id`, store, id)
 }
+
+// EraseCarts adds to a batch the statements that delete the replies about some carts.
+func EraseCarts(writes *pgx.Batch, store shop.StoreID, carts []shop.CartID) {
+	db.QueueDeletes(writes, store, "cart_id", carts, "replies")
+}
+
+// Purge deletes all of a store's replies.
+func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "replies") }

@@ -42,12 +42,12 @@ type Cart struct {
 
 // Read is what the store said of an active cart.
 type Read struct {
-	From        time.Time       `json:"-"` // when it is taken to have become true
-	Cart        shop.Cart       `json:"cart"`
-	Phone       shop.Identifier `json:"phone"`
-	Email       shop.Identifier `json:"email"`
-	EmailDomain string          `json:"email_domain"`
-	Landline    bool            `json:"landline"`
+	From        time.Time // when it is taken to have become true
+	Cart        shop.Cart
+	Phone       shop.Identifier
+	Email       shop.Identifier
+	EmailDomain string
+	Landline    bool
 }
 
 // Record is what is known under one identifier.

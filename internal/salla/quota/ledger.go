@@ -117,3 +117,6 @@ func (q *Quota) save(ctx context.Context, store shop.StoreID, l ledger) (bool, e
 		store, l.version, b.statedLimit, b.balance, b.sweepShare, b.customers, b.refilledAt, db.Time(b.blockedUntil))
 	return tag.RowsAffected() == 1, err
 }
+
+// Purge deletes what is known of a store's quota.
+func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "quotas") }

@@ -1,6 +1,10 @@
 package world
 
-import "time"
+import (
+	"time"
+
+	"github.com/awda/awda/internal/base/alert"
+)
 
 const (
 	patience = 5 * time.Minute
@@ -37,7 +41,7 @@ const busySQL = `
 			OR check_due_at <= $1 AND store_id IN (SELECT id FROM stores WHERE connection <> 'uninstalled')))
 		OR EXISTS (SELECT FROM link_hosts WHERE due_at <= $1)
 		OR EXISTS (SELECT FROM letters WHERE due_at <= $1)
-		OR $2 AND EXISTS (SELECT FROM unmailed_alerts($1) WHERE store_id = '' OR store_id IN (
+		OR $2 AND EXISTS (SELECT FROM (` + alert.UnmailedSQL + `) a WHERE store_id = '' OR store_id IN (
 			SELECT id FROM contacts JOIN stores ON id = store_id WHERE connection <> 'uninstalled'))
 		OR EXISTS (SELECT FROM carts WHERE wake_at <= $1)
 		OR EXISTS (SELECT FROM carts WHERE read_at <= $1 AND (lease_until > now() OR store_id IN (SELECT id FROM callable)))

@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/embeddedpg"
 	"github.com/awda/awda/migrations"
 )
@@ -147,4 +148,25 @@ func administer(tb testing.TB, statement string, args ...any) int64 {
 		tb.Fatalf("%s: %v", statement, err)
 	}
 	return tag.RowsAffected()
+}
+
+// TablesWith returns the names of the tables that have all of some columns.
+func TablesWith(tb Failer, q db.Querier, columns ...string) []string {
+	tb.Helper()
+	tables, err := db.Collect(tb.Context(), q, pgx.RowTo[string], `
+		SELECT oid::regclass::text FROM pg_class c
+		WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
+			AND coalesce($1::text[], '{}') <@ ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid)
+		ORDER BY 1`, columns)
+	if err != nil || len(tables) == 0 {
+		tb.Fatalf("found no table with the columns %v: %v", columns, err)
+	}
+	return tables
+}
+
+// Failer is the part of a testing.TB that a test world offers too.
+type Failer interface {
+	Helper()
+	Context() context.Context
+	Fatalf(format string, args ...any)
 }
