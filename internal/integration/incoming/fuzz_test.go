@@ -96,7 +96,7 @@ func FuzzMappings(f *testing.F) {
 // checkDelivery holds whatever a valid mapping makes of a body to what the inbox and the ledger need.
 func checkDelivery(t *testing.T, preset Preset, rules, body string) {
 	from := Source{ID: 1, Preset: preset, store: "store"}
-	var refused problems
+	var refused shop.FieldErrors
 	if json.Unmarshal([]byte(rules), &from.Mapping) != nil {
 		return
 	}
