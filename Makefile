@@ -1,4 +1,4 @@
-.PHONY: build demo test lint chaos chaos-short bench bench-parts fuzz dist
+.PHONY: build demo test lint docs chaos chaos-short bench bench-parts fuzz dist
 
 BENCH ?= .
 FUZZTIME ?= 30s
@@ -21,6 +21,11 @@ lint:
 	go build ./...
 	go vet ./...
 	cd bench && ../scripts/golangci-lint run ./... && go vet ./...
+
+# Rewrites the tables of settings, metrics and routes in docs/reference from the code.
+docs:
+	@scripts/setup postgres
+	go test -count=1 ./internal/app -run '^TestDocs' -update
 
 # CHAOS takes flags, such as --seed=7 or --without=stop-check.
 chaos:

@@ -81,17 +81,3 @@ func readFile(t *testing.T, path string) string {
 	}
 	return string(content)
 }
-
-// documented returns the rows of the tables in docs/reference/settings.md whose first cell
-// has a prefix, by that cell.
-func documented(t *testing.T, prefix string) map[string][]string {
-	t.Helper()
-	rows := map[string][]string{}
-	for line := range strings.SplitSeq(readFile(t, "../../docs/reference/settings.md"), "\n") {
-		if strings.HasPrefix(line, "| `"+prefix) {
-			cells := strings.Split(strings.Trim(line, "| "), " | ")
-			rows[strings.Trim(cells[0], "`")] = cells[1:]
-		}
-	}
-	return rows
-}

@@ -21,11 +21,11 @@ const callsPerLease = 4
 type Settings struct {
 	DatabaseURL string `env:"AWDA_DATABASE_URL" placeholder:"URL" help:"PostgreSQL 15 or later. Without it, Awda runs its own under the data directory."`
 	DataDir     string `env:"AWDA_DATA_DIR" placeholder:"DIR" help:"Where the embedded database and its secrets live (default: ~/.local/share/awda)."`
-	Listen      string `env:"AWDA_LISTEN" default:"127.0.0.1:8080" help:"The address to serve on."`
+	Listen      string `env:"AWDA_LISTEN" default:"127.0.0.1:8080" help:"The address to serve plain HTTP on."`
 	PublicURL   string `env:"AWDA_PUBLIC_URL" placeholder:"URL" help:"The base of links, callbacks and subscriptions (default: from the listening address)."`
 
-	SecretKey    []string `env:"AWDA_SECRET_KEY" placeholder:"KEY" help:"Base64 of 32 bytes. A list rotates, newest first."`
-	AdminToken   string   `env:"AWDA_ADMIN_TOKEN" placeholder:"TOKEN" help:"The bearer token for every store's API."`
+	SecretKey    []string `env:"AWDA_SECRET_KEY" placeholder:"KEY" help:"The encryption key: base64 of 32 bytes. A list rotates, newest first."`
+	AdminToken   string   `env:"AWDA_ADMIN_TOKEN" placeholder:"TOKEN" help:"The bearer token for every store's API, and for /metrics."`
 	MetricsToken string   `env:"AWDA_METRICS_TOKEN" placeholder:"TOKEN" help:"A bearer token for /metrics alone."`
 
 	SallaAppID         string   `env:"AWDA_SALLA_APP_ID" name:"salla-app-id" placeholder:"ID" help:"The app's id, from the Partners portal."`
@@ -45,18 +45,18 @@ type Settings struct {
 
 	ReconcileSchedule string `env:"AWDA_RECONCILE_SCHEDULE" default:"@every 10m" help:"When each store is swept: a cron spec of five fields, or a descriptor such as @hourly."`
 
-	CallTimeout  time.Duration `env:"AWDA_CALL_TIMEOUT" default:"10s" help:"One call to a store or an HTTP provider."`
+	CallTimeout  time.Duration `env:"AWDA_CALL_TIMEOUT" default:"10s" help:"The time limit on one call to a store or an HTTP provider."`
 	Lease        time.Duration `env:"AWDA_LEASE" default:"60s" help:"How long a dead process holds its claims; at least four call timeouts."`
-	RetryBase    time.Duration `env:"AWDA_RETRY_BASE" default:"30s" help:"The first backoff; it doubles."`
+	RetryBase    time.Duration `env:"AWDA_RETRY_BASE" default:"30s" help:"The first wait before a retry. It doubles, up to an hour."`
 	UnknownGrace time.Duration `env:"AWDA_UNKNOWN_GRACE" default:"1h" help:"How long an unknown outcome waits for evidence before review."`
 
 	KeepEvents            time.Duration `env:"AWDA_KEEP_EVENTS" default:"720h" help:"How long applied events and rendered messages are kept; at least four days."`
-	KeepCarts             time.Duration `env:"AWDA_KEEP_CARTS" default:"9528h" help:"How long closed carts are kept; at least 90 days."`
+	KeepCarts             time.Duration `env:"AWDA_KEEP_CARTS" default:"9528h" help:"How long closed carts and orders are kept; at least 90 days."`
 	GuardWindow           time.Duration `env:"AWDA_GUARD_WINDOW" default:"24h" help:"How far back the guard looks."`
-	GuardMessages         int           `env:"AWDA_GUARD_MESSAGES" default:"200" help:"The least messages on which the guard judges a store."`
-	GuardEvents           int           `env:"AWDA_GUARD_EVENTS" default:"10" help:"The least events of one kind for which the guard pauses a store."`
-	GuardStalePercent     float64       `env:"AWDA_GUARD_STALE_PERCENT" default:"3" help:"The most stale messages; 0 for no limit."`
-	GuardUnknownPercent   float64       `env:"AWDA_GUARD_UNKNOWN_PERCENT" default:"4" help:"The most unknown outcomes; 0 for no limit."`
+	GuardMessages         int           `env:"AWDA_GUARD_MESSAGES" default:"200" help:"The fewest messages on which the guard judges a store."`
+	GuardEvents           int           `env:"AWDA_GUARD_EVENTS" default:"10" help:"The fewest events of one kind for which the guard pauses a store."`
+	GuardStalePercent     float64       `env:"AWDA_GUARD_STALE_PERCENT" default:"3" help:"The most stale messages in a hundred; 0 for no limit."`
+	GuardUnknownPercent   float64       `env:"AWDA_GUARD_UNKNOWN_PERCENT" default:"4" help:"The most unknown outcomes in a hundred; 0 for no limit."`
 	GuardOptOutPercent    float64       `env:"AWDA_GUARD_OPT_OUT_PERCENT" default:"4" help:"The most opt-outs, for every hundred messages; 0 for no limit."`
 	GuardComplaintPercent float64       `env:"AWDA_GUARD_COMPLAINT_PERCENT" default:"0.3" help:"The most complaints, for every hundred messages; 0 for no limit."`
 	MetaSettings

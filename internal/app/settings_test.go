@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -67,27 +66,5 @@ func TestExternalDatabaseNeedsItsSecrets(t *testing.T) {
 	_ = wantRefusal(t, config, "AWDA_SECRET_KEY: missing", "AWDA_ADMIN_TOKEN: missing")
 	if tables := dump(t, config.DatabaseURL); len(tables) > 0 {
 		t.Errorf("a refused start made %d tables", len(tables))
-	}
-}
-
-func TestEverySettingIsDocumented(t *testing.T) {
-	rows := documented(t, "AWDA_")
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[app.Settings]()) {
-		if field.Anonymous { // its own fields follow
-			continue
-		}
-		name := field.Tag.Get("env")
-		row, ok := rows[name]
-		if !ok {
-			t.Errorf("%s (%s) is not in the table", name, field.Name)
-			continue
-		}
-		if value, ok := field.Tag.Lookup("default"); ok && row[0] != "`"+value+"`" {
-			t.Errorf("%s: the table gives the default %s, and the code %s", name, row[0], value)
-		}
-		delete(rows, name)
-	}
-	for name := range rows {
-		t.Errorf("%s is in the table, but is no setting", name)
 	}
 }

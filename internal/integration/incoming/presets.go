@@ -17,7 +17,7 @@ const (
 func Presets() []Preset { return []Preset{TakeTheme, XDS, NotPanel, Standard} }
 
 // Scheme returns the preset's scheme. The three platforms' signed strings are
-// assumed; docs/reference/sources.md lists every assumption.
+// assumed; docs/reference/unconfirmed.md lists every assumption.
 func (p Preset) Scheme() Scheme {
 	assumed := Scheme{
 		Signed: "{timestamp}.{body}", Encoding: Hex, SecretEncoding: Plain, ToleranceSeconds: 300,
