@@ -25,11 +25,11 @@ const (
 
 // onboarding are the parts that take a store from install to reachable shoppers.
 type onboarding struct {
-	optIns    *optin.Desk
+	optIns    *optin.Service
 	approvals watemplate.Keeper
 	signups   wasignup.Signups
 	linkHosts linkhost.Hosts
-	letters   mailer.Office
+	letters   mailer.Service
 }
 
 // Snippet returns the storefront script of the installation at a URL.
@@ -64,7 +64,7 @@ func (p *parts) wireOnboarding() (err error) {
 		Pool: p.pool, Stores: p.stores, Hasher: p.keyring, PublicURL: c.PublicURL, Trusted: c.TrustedNetworks,
 		Now: c.Now, Poll: poll, Lease: c.Lease, CallTimeout: c.CallTimeout, Logger: c.Logger,
 	}
-	p.letters = mailer.Office{
+	p.letters = mailer.Service{
 		Words: console.Catalogue{}, PublicURL: c.PublicURL, Pool: p.pool, Stores: p.stores, Sealer: p.keyring,
 		Now: c.Now, Poll: poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	}

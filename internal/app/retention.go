@@ -32,9 +32,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-func (p *parts) retention() retention.Keeper {
+func (p *parts) retention() retention.Service {
 	c := p.config
-	return retention.Keeper{
+	return retention.Service{
 		Pool: p.pool, LongWork: p.longWork, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reports: p.reports,
 		CartViews: p.cartViews, Replies: p.replies, Owners: p.owners(), Hasher: p.keyring,
 		KeepEvents: c.KeepEvents, KeepCarts: c.KeepCarts, Now: c.Now, Poll: c.Poll, Logger: c.Logger,

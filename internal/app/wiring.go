@@ -65,7 +65,7 @@ type parts struct {
 	cartViews  cartview.Views
 	replies    conversation.Replies
 	composer   message.Composer
-	access     *access.Keeper
+	access     *access.Service
 	trials     preview.Trials
 	reports    *report.Reports
 	quota      *quota.Quota
@@ -105,7 +105,7 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 		Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Now: c.Now, Tokens: p.stores, Quota: p.quota, AppID: c.SallaAppID,
 		AccountsOrigin: c.SallaAccountsURL, ClientID: c.SallaClientID, ClientSecret: c.SallaClientSecret,
 	})
-	p.access = &access.Keeper{Pool: pool, Hasher: keyring, Sealer: keyring, Platform: p.salla, AdminToken: c.AdminToken, Now: c.Now, Logger: c.Logger}
+	p.access = &access.Service{Pool: pool, Hasher: keyring, Sealer: keyring, Platform: p.salla, AdminToken: c.AdminToken, Now: c.Now, Logger: c.Logger}
 	details := catalog.Cache{Now: c.Now}
 	p.composer = message.Composer{PublicURL: c.PublicURL, Details: details, Hasher: keyring, Sealer: keyring}
 	if err := p.wireOnboarding(); err != nil {
@@ -152,8 +152,8 @@ func (p *parts) loops() []func(context.Context) {
 		func(ctx context.Context) {
 			p.inbox.Run(ctx, eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.sources, p.approvals})
 		},
-		func(ctx context.Context) { p.stores.KeepTokens(ctx, p.salla, p.quota.Down) },
-		func(ctx context.Context) { p.stores.KeepProfiles(ctx, p.salla) },
+		func(ctx context.Context) { p.stores.RunTokenRefresh(ctx, p.salla, p.quota.Down) },
+		func(ctx context.Context) { p.stores.RunProfileRefresh(ctx, p.salla) },
 		func(ctx context.Context) { p.stores.CheckAccounts(ctx, pollsPerChore*c.Poll) },
 		func(ctx context.Context) { p.stores.ResumeAccounts(ctx, pollsPerChore*c.Poll) },
 		func(ctx context.Context) { p.inbox.RunIndexing(ctx, p.consents) },

@@ -34,17 +34,17 @@ func (l *Ledger) Attest(ctx context.Context, store shop.StoreID, statement, acto
 	if statement == "" || !shop.IsText(statement, MaxStatementRunes) {
 		return Attestation{}, shop.Refuse("statement", errAttestationStatement(MaxStatementRunes))
 	}
-	return l.restate(ctx, store, statement, actor)
+	return l.saveAttestation(ctx, store, statement, actor)
 }
 
 // WithdrawAttestation leaves the store with no statement in force.
 func (l *Ledger) WithdrawAttestation(ctx context.Context, store shop.StoreID, actor string) error {
-	_, err := l.restate(ctx, store, "", actor)
+	_, err := l.saveAttestation(ctx, store, "", actor)
 	return err
 }
 
-// restate records a statement, or with "" a withdrawal, unless it changes nothing.
-func (l *Ledger) restate(ctx context.Context, store shop.StoreID, statement, actor string) (current Attestation, err error) {
+// saveAttestation records a statement, or with "" a withdrawal, unless it changes nothing.
+func (l *Ledger) saveAttestation(ctx context.Context, store shop.StoreID, statement, actor string) (current Attestation, err error) {
 	var sealed []byte
 	if statement != "" {
 		sealed = l.config.Sealer.Seal(store, []byte(statement))

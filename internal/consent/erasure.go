@@ -74,7 +74,7 @@ func (*Ledger) QueueErasures(reads *pgx.Batch, store shop.StoreID, ids []shop.Id
 }
 
 // The grant of an address that another customer has taken since speaks for that address alone.
-const readmitSQL = `
+const liftErasuresSQL = `
 	WITH agreed AS (
 		SELECT e.erased, e.at, EXISTS (SELECT FROM addresses_of_customers WHERE store_id = $1 AND address = e.erased) AS taken
 		FROM unnest($2::text[], $3::timestamptz[]) AS grants (address, at),
@@ -88,14 +88,14 @@ const readmitSQL = `
 		SELECT place FROM lifted, LATERAL (
 			SELECT ctid AS place FROM consents WHERE store_id = $1 AND identifier = lifted.erased AND digest = $4 OFFSET 0) marks))`
 
-// readmit ends the erasure of each shopper who has agreed again since: for the
+// liftErasures ends the erasure of each shopper who has agreed again since: for the
 // address that agreed, and for their other addresses and customer id with it.
-func (l *Ledger) readmit(ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry) error {
+func (l *Ledger) liftErasures(ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry) error {
 	grants := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.Status != Granted || !e.dated })
 	if len(grants) == 0 {
 		return nil
 	}
-	_, err := tx.Exec(ctx, readmitSQL, store,
+	_, err := tx.Exec(ctx, liftErasuresSQL, store,
 		sliceutil.Map(grants, func(e entry) string { return string(e.address.Identifier(l.config.Hasher, store)) }),
 		db.Times(grants, func(e entry) time.Time { return e.At }), erasureDigest)
 	if err != nil {

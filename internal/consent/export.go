@@ -39,7 +39,7 @@ func (l *Ledger) Export(ctx context.Context, store shop.StoreID, w io.Writer, se
 	for last := (Recorded{}); ; lines = lines[:0] {
 		var page []Recorded
 		err := job.Run(ctx, func(pool *pgxpool.Pool) (err error) {
-			page, err = l.recorded(ctx, pool, store, selectExportPage, last.identifier, last.digest, exportPage)
+			page, err = l.queryRecords(ctx, pool, store, selectExportPage, last.identifier, last.digest, exportPage)
 			return err
 		})
 		if err != nil {

@@ -30,9 +30,9 @@ type Recorded struct {
 
 // History is all that the ledger holds for one address.
 type History struct {
-	Address  shop.Address
-	Standing shop.Consent
-	Records  []Recorded // oldest first
+	Address shop.Address
+	InForce shop.Consent
+	Records []Recorded // oldest first
 }
 
 const selectRecorded = `
@@ -59,7 +59,7 @@ func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) 
 	history.Records, err = l.RecordsOf(ctx, store, []shop.Identifier{address.Identifier(l.config.Hasher, store)})
 	for _, record := range history.Records {
 		if record.InForce {
-			history.Standing = with(history.Standing, record.Channel, record.Status)
+			history.InForce = addToConsent(history.InForce, record.Channel, record.Status)
 		}
 	}
 	return history, err
@@ -68,11 +68,11 @@ func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) 
 // RecordsOf returns the records of some addresses, oldest first.
 func (l *Ledger) RecordsOf(ctx context.Context, store shop.StoreID, addresses []shop.Identifier) ([]Recorded, error) {
 	query := db.ForEach("$2", selectRecorded+`AND identifier = wanted`) + ` ORDER BY at, recorded_at, status, channel, digest`
-	return l.recorded(ctx, l.config.Pool, store, query, sliceutil.Strings(addresses))
+	return l.queryRecords(ctx, l.config.Pool, store, query, sliceutil.Strings(addresses))
 }
 
-// recorded returns the store's records that a query picks, which builds on selectRecorded.
-func (l *Ledger) recorded(
+// queryRecords returns the store's records that a query picks, which builds on selectRecorded.
+func (l *Ledger) queryRecords(
 	ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, query string, args ...any,
 ) (records []Recorded, err error) {
 	scan := func(row pgx.CollectableRow) (r Recorded, err error) {

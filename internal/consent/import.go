@@ -48,8 +48,8 @@ const (
 	Recording Stage = "recording" // in a dry run, only comparing with the ledger
 )
 
-// Report is what an import did, or in a dry run would do.
-type Report struct {
+// ImportResult is what an import did, or in a dry run would do.
+type ImportResult struct {
 	ID      ImportID // zero for a dry run
 	Preview string   // stands for the file and every option
 	Layout  importfile.Layout
@@ -72,18 +72,18 @@ type Counts struct {
 // Import records a whole list or none of it. It refuses a file with shop.FieldErrors, subscribers.ErrTooLarge,
 // ErrNotPreviewed or longwork.ErrFull. Once it has returned, no permit begins for an address or on a channel
 // that it barred.
-func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (report Report, err error) {
+func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (report ImportResult, err error) {
 	var problems shop.FieldErrors
 	checkProvenance(in.Source, in.Evidence, problems.Add)
 	if problems != nil {
-		return Report{}, problems
+		return ImportResult{}, problems
 	}
 	if err := in.Options.Check(); err != nil {
-		return Report{}, err
+		return ImportResult{}, err
 	}
 	if in.Job == nil {
 		if in.Job, err = l.config.LongWork.Join(store.ID, longwork.Write); err != nil {
-			return Report{}, err
+			return ImportResult{}, err
 		}
 		defer in.Job.Leave()
 	}
@@ -91,55 +91,55 @@ func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (repor
 	if !seeks {
 		spooled, err := importfile.Spool(in.File)
 		if err != nil {
-			return Report{}, err
+			return ImportResult{}, err
 		}
 		defer spooled.Close()
 		file = spooled
 	}
 	err = in.Job.Run(ctx, func(pool *pgxpool.Pool) (err error) {
-		report, err = l.importInTurn(ctx, pool, store, in, file)
+		report, err = l.runImport(ctx, pool, store, in, file)
 		return err
 	})
 	return report, err
 }
 
-// importInTurn reads the file as well as recording it, since reading is what takes the memory.
-func (l *Ledger) importInTurn(ctx context.Context, pool *pgxpool.Pool, store shop.Store, in Import, file io.ReadSeeker) (Report, error) {
+// runImport reads the file as well as recording it, since reading is what takes the memory.
+func (l *Ledger) runImport(ctx context.Context, pool *pgxpool.Pool, store shop.Store, in Import, file io.ReadSeeker) (ImportResult, error) {
 	if !in.DryRun {
 		// While another process holds the store, the file is not worth reading yet.
 		if err := longwork.Tx(ctx, pool, store.ID, func(pgx.Tx) error { return nil }); err != nil {
-			return Report{}, err
+			return ImportResult{}, err
 		}
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return Report{}, fmt.Errorf("import consents: %w", err)
+		return ImportResult{}, fmt.Errorf("import consents: %w", err)
 	}
 	now, content := l.config.Now(), sha256.New()
 	list, err := importfile.Reader{
 		Options: in.Options, Now: now.In(store.Zone),
-		OnRead:    func(rows int) { in.report(Reading, rows, 0) },
-		OnChecked: func(rows, total int) { in.report(Checking, rows, total) },
+		OnRead:    func(rows int) { in.reportProgress(Reading, rows, 0) },
+		OnChecked: func(rows, total int) { in.reportProgress(Checking, rows, total) },
 	}.Read(ctx, io.TeeReader(file, content))
 	if err != nil {
-		return Report{}, err
+		return ImportResult{}, err
 	}
 	asked := fmt.Sprintf("preview:%x %#v %q %q", content.Sum(nil), in.Options, in.Source, in.Evidence)
 	preview := string(l.config.Hasher.Hash(store.ID, asked))
 	if in.Preview != "" && in.Preview != preview {
-		return Report{}, ErrNotPreviewed
+		return ImportResult{}, ErrNotPreviewed
 	}
 	var run importRun
 	if err := db.Tx(ctx, pool, func(tx pgx.Tx) error {
 		run = importRun{in: in, ledger: l, tx: tx, store: store.ID, now: now}
-		run.report = Report{Preview: preview, Layout: list.Layout, Remarks: slices.Clone(list.Skipped)}
+		run.result = ImportResult{Preview: preview, Layout: list.Layout, Remarks: slices.Clone(list.Skipped)}
 		return run.record(ctx, list.Entries)
 	}); err != nil {
-		return Report{}, fmt.Errorf("import consents: %w", err)
+		return ImportResult{}, fmt.Errorf("import consents: %w", err)
 	}
-	return run.report, nil
+	return run.result, nil
 }
 
-func (in Import) report(stage Stage, done, total int) {
+func (in Import) reportProgress(stage Stage, done, total int) {
 	if in.Progress != nil {
 		in.Progress(Progress{stage, done, total})
 	}

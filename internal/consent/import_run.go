@@ -26,7 +26,7 @@ const (
 // importRun is an import within its transaction.
 type importRun struct {
 	in      Import
-	report  Report
+	result  ImportResult
 	ledger  *Ledger
 	tx      pgx.Tx
 	store   shop.StoreID
@@ -42,7 +42,7 @@ func (r *importRun) record(ctx context.Context, rows []importfile.Entry) error {
 	}
 	done := 0
 	for batch := range slices.Chunk(rows, importBatch) {
-		entries, err := r.sift(ctx, batch)
+		entries, err := r.classify(ctx, batch)
 		if err == nil && !r.in.DryRun && len(entries) > 0 {
 			err = r.write(ctx, entries)
 		}
@@ -50,10 +50,10 @@ func (r *importRun) record(ctx context.Context, rows []importfile.Entry) error {
 			return err
 		}
 		done += len(batch)
-		r.in.report(Recording, done, len(rows))
+		r.in.reportProgress(Recording, done, len(rows))
 	}
-	importfile.SortRemarks(r.report.Remarks)
-	r.report.SkippedRows = len(r.report.Remarks) - r.report.UndatedRows
+	importfile.SortRemarks(r.result.Remarks)
+	r.result.SkippedRows = len(r.result.Remarks) - r.result.UndatedRows
 	if r.in.DryRun {
 		return nil
 	}
@@ -67,12 +67,12 @@ func (r *importRun) begin(ctx context.Context) error {
 	}
 	source := r.ledger.config.Sealer.Seal(r.store, []byte(cmp.Or(r.in.Source, defaultSource)))
 	return r.tx.QueryRow(ctx, `INSERT INTO imports (store_id, channel, sealed_source, actor, at) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
-		r.store, r.in.Options.Channel, source, r.in.Actor, r.now).Scan(&r.report.ID)
+		r.store, r.in.Options.Channel, source, r.in.Actor, r.now).Scan(&r.result.ID)
 }
 
 func (r *importRun) finish(ctx context.Context) error {
 	_, err := r.tx.Exec(ctx, `UPDATE imports SET counts = $3, remarks = coalesce($4, remarks) WHERE store_id = $1 AND id = $2`,
-		r.store, r.report.ID, r.report.Counts, r.report.Remarks)
+		r.store, r.result.ID, r.result.Counts, r.result.Remarks)
 	if err != nil || !r.recheck {
 		return err
 	}
@@ -80,8 +80,8 @@ func (r *importRun) finish(ctx context.Context) error {
 	return r.ledger.config.Inbox.Put(ctx, r.tx, r.store, shop.StoreChanged{What: "consents.imported"})
 }
 
-// heldRecord is a record that the ledger had before the import.
-type heldRecord struct {
+// existingRecord is a record that the ledger had before the import.
+type existingRecord struct {
 	Address, Digest          shop.Identifier
 	Channel                  shop.Channel
 	Status                   Status
@@ -89,47 +89,47 @@ type heldRecord struct {
 	At, LastAt               time.Time
 }
 
-// sift counts rows, and returns those that belong in the ledger. An opt-out that it
+// classify counts rows, and returns those that belong in the ledger. An opt-out that it
 // is too early to see wins all the same, as over any imported grant.
-func (r *importRun) sift(ctx context.Context, rows []importfile.Entry) (entries []entry, err error) {
+func (r *importRun) classify(ctx context.Context, rows []importfile.Entry) (entries []entry, err error) {
 	hasher := r.ledger.config.Hasher
 	addresses := sliceutil.Map(rows, func(row importfile.Entry) shop.Identifier { return row.Address.Identifier(hasher, r.store) })
-	records, err := db.Collect(ctx, r.tx, pgx.RowToStructByPos[heldRecord], db.ForEach("$2", `
+	records, err := db.Collect(ctx, r.tx, pgx.RowToStructByPos[existingRecord], db.ForEach("$2", `
 		SELECT identifier, digest, channel, status, imported, dated, in_force, at, last_at FROM consents_judged
 		WHERE store_id = $1 AND identifier = wanted`), r.store, sliceutil.Strings(addresses))
 	if err != nil {
 		return nil, err
 	}
-	held := map[shop.Identifier][]heldRecord{}
+	held := map[shop.Identifier][]existingRecord{}
 	for _, record := range records {
 		held[record.Address] = append(held[record.Address], record)
 	}
 	for i, row := range rows {
 		e, own := r.entry(row), held[addresses[i]]
-		cause := overruling(e, own)
+		cause := overruledBecause(e, own)
 		// An opt-out that a later grant overrules is kept, since it still ends the grants from before it.
 		if cause == "" || e.Status != Granted {
 			entries = append(entries, e)
 		}
 		if cause != "" {
-			r.report.Remarks = append(r.report.Remarks, importfile.Remark{Row: row.Row, Cause: cause})
+			r.result.Remarks = append(r.result.Remarks, importfile.Remark{Row: row.Row, Cause: cause})
 			continue
 		}
-		r.report.count(e.Status)
-		if slices.ContainsFunc(own, func(h heldRecord) bool { return h.InForce && h.Digest == hasher.Hash(r.store, e.fingerprint()) }) {
-			r.report.Unchanged++
+		r.result.count(e.Status)
+		if slices.ContainsFunc(own, func(h existingRecord) bool { return h.InForce && h.Digest == hasher.Hash(r.store, e.fingerprint()) }) {
+			r.result.Unchanged++
 		}
 		if row.DateFault != "" {
-			r.report.UndatedRows++
-			r.report.Remarks = append(r.report.Remarks, importfile.Remark{Row: row.Row, Cause: row.DateFault})
+			r.result.UndatedRows++
+			r.result.Remarks = append(r.result.Remarks, importfile.Remark{Row: row.Row, Cause: row.DateFault})
 		}
 	}
 	return entries, nil
 }
 
-// overruling says why an imported entry would not be in force beside its address's records, or is "" if it would.
+// overruledBecause says why an imported entry would not be in force beside its address's records, or is "" if it would.
 // It foretells what the view consents_judged will say, which a dry run cannot ask.
-func overruling(e entry, records []heldRecord) (cause importfile.Cause) {
+func overruledBecause(e entry, records []existingRecord) (cause importfile.Cause) {
 	for _, held := range records {
 		sameChannel := held.Channel == e.Channel
 		switch {
@@ -192,7 +192,7 @@ func (r *importRun) write(ctx context.Context, entries []entry) error {
 	if _, err := r.tx.Exec(ctx, `
 		INSERT INTO import_listings (store_id, import_id, identifier, digest, at)
 		SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::timestamptz[])`,
-		r.store, r.report.ID, sliceutil.Strings(addresses),
+		r.store, r.result.ID, sliceutil.Strings(addresses),
 		sliceutil.Map(entries, func(e entry) string { return string(hasher.Hash(r.store, e.fingerprint())) }),
 		db.Times(entries, func(e entry) time.Time { return e.lastAt })); err != nil {
 		return err

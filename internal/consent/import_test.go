@@ -39,7 +39,7 @@ type (
 	remark = importfile.Remark
 )
 
-func (r *rig) wantImport(t *testing.T, in consent.Import, want counts, remarks ...remark) consent.Report {
+func (r *rig) wantImport(t *testing.T, in consent.Import, want counts, remarks ...remark) consent.ImportResult {
 	t.Helper()
 	got, err := r.ledger.Import(t.Context(), storeA, in)
 	must(t, err)

@@ -101,7 +101,7 @@ func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, 
 // AddIn is Add inside the caller's transaction.
 func (l *Ledger) AddIn(ctx context.Context, tx pgx.Tx, store shop.StoreID, records []Record, actor string) error {
 	now := l.config.Now()
-	entries, err := check(records, now)
+	entries, err := validateRecords(records, now)
 	if err != nil || len(entries) == 0 {
 		return err
 	}
@@ -109,7 +109,7 @@ func (l *Ledger) AddIn(ctx context.Context, tx pgx.Tx, store shop.StoreID, recor
 	if err != nil {
 		return err
 	}
-	if err := l.readmit(ctx, tx, store, entries); err != nil {
+	if err := l.liftErasures(ctx, tx, store, entries); err != nil {
 		return err
 	}
 	l.countOptOuts(tx, store, entries, changed)
@@ -160,30 +160,30 @@ func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addre
 		store, sliceutil.Strings(addresses))
 	consents := make(map[shop.Identifier]shop.Consent, len(rows))
 	for _, r := range rows {
-		consents[r.Address] = with(consents[r.Address], r.Channel, r.Status)
+		consents[r.Address] = addToConsent(consents[r.Address], r.Channel, r.Status)
 	}
 	return consents, err
 }
 
-// with adds a record that is in force to what an address's ledger amounts to.
-func with(consent shop.Consent, channel shop.Channel, status Status) shop.Consent {
+// addToConsent adds a record that is in force to what an address's ledger amounts to.
+func addToConsent(consent shop.Consent, channel shop.Channel, status Status) shop.Consent {
 	switch status {
 	case Revoked:
 		consent.OptedOut = true
 	case Bounced:
 		consent.Bounced = true
 	case Unsubscribed:
-		consent.Unsubscribed = including(consent.Unsubscribed, channel)
+		consent.Unsubscribed = withChannel(consent.Unsubscribed, channel)
 	case Declined:
-		consent.Declined = including(consent.Declined, channel)
+		consent.Declined = withChannel(consent.Declined, channel)
 	case Granted:
-		consent.Granted = including(consent.Granted, channel)
+		consent.Granted = withChannel(consent.Granted, channel)
 	}
 	return consent
 }
 
-// including adds a channel to a sorted set.
-func including(channels []shop.Channel, channel shop.Channel) []shop.Channel {
+// withChannel adds a channel to a sorted set.
+func withChannel(channels []shop.Channel, channel shop.Channel) []shop.Channel {
 	if place, found := slices.BinarySearch(channels, channel); !found {
 		return slices.Insert(channels, place, channel)
 	}

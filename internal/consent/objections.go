@@ -26,10 +26,10 @@ func (l *Ledger) Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, obje
 			return err
 		}
 	}
-	return l.noteComplaints(ctx, tx, store, objections)
+	return l.saveComplaints(ctx, tx, store, objections)
 }
 
-func (l *Ledger) noteComplaints(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error {
+func (l *Ledger) saveComplaints(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error {
 	complaints := slices.DeleteFunc(slices.Clone(objections), func(o shop.Objection) bool { return !o.Complaint })
 	if len(complaints) == 0 {
 		return nil

@@ -57,8 +57,8 @@ type entry struct {
 	lastAt   time.Time // when it counts from, which for a grant that names only a day is that day's end
 }
 
-// check normalises records, or refuses them all with shop.FieldErrors.
-func check(records []Record, now time.Time) ([]entry, error) {
+// validateRecords normalises records, or refuses them all with shop.FieldErrors.
+func validateRecords(records []Record, now time.Time) ([]entry, error) {
 	if len(records) > MaxRecords {
 		return nil, shop.Refuse("records", errTooManyRecords(MaxRecords))
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/awda/awda/workflow"
 )
 
-// abandoned is a cart, and what became of it.
-type abandoned struct {
+// abandonedCart is a cart, and what became of it.
+type abandonedCart struct {
 	heardAt  time.Time
 	state    workflow.State
 	arm      policy.Arm
@@ -48,15 +48,15 @@ const abandonedSQL = `
 		coalesce(seen.total, '0'), coalesce(seen.currency, ''), coalesce(seen.customer_id, ''), coalesce(seen.email_domain, '')
 	FROM (` + heardSQL + `) c` + lastReadSQL
 
-// abandonedIn returns the period's carts, without those of crawlers.
-func (v *view) abandonedIn(p Period) (map[shop.CartID]*abandoned, error) {
+// abandonedCarts returns the period's carts, without those of crawlers.
+func (v *storeView) abandonedCarts(p Period) (map[shop.CartID]*abandonedCart, error) {
 	var (
 		id      shop.CartID
-		c       abandoned
+		c       abandonedCart
 		version int
 		domain  string
 	)
-	carts := map[shop.CartID]*abandoned{}
+	carts := map[shop.CartID]*abandonedCart{}
 	err := v.each(abandonedSQL, []any{p.start, p.end, sliceutil.Strings(workflow.States())}, []any{
 		&id, db.ScanTime(&c.heardAt), &c.state, &c.arm, &c.reads, &version, &c.obstacle, &c.value.Amount, &c.value.Currency, &c.customer, &domain,
 	}, func() error {
@@ -72,7 +72,7 @@ func (v *view) abandonedIn(p Period) (map[shop.CartID]*abandoned, error) {
 }
 
 // whyNotReminded is for a cart that got no message.
-func (c *abandoned) whyNotReminded() policy.Reason {
+func (c *abandonedCart) whyNotReminded() policy.Reason {
 	rest := backtest.Waiting
 	if c.state == workflow.Converted {
 		rest = backtest.BoughtFirst

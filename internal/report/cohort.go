@@ -20,15 +20,15 @@ const anyVersion = 0
 // first draw, whatever was or was not sent to them.
 type cohort struct {
 	window     time.Duration
-	closed     map[shop.Identifier]*subject
-	open       map[shop.Identifier]*subject // their window has not ended, so they do not count yet
-	first      time.Time                    // of the draws
+	closed     map[shop.Identifier]*participant
+	open       map[shop.Identifier]*participant // their window has not ended, so they do not count yet
+	first      time.Time                        // of the draws
 	last       time.Time
 	currencies map[string]bool
 }
 
-// subject is one person, and what happened in their window.
-type subject struct {
+// participant is one person, and what happened in their window.
+type participant struct {
 	at      time.Time
 	arm     policy.Arm
 	holdout int // the percentage then in force
@@ -43,13 +43,13 @@ const cohortSQL = `
 	WHERE store_id = $1 AND at >= $2 AND at < $3 AND $4 IN (0, policy_version)
 	ORDER BY at`
 
-func (v *view) cohort(from, until time.Time, version int, window time.Duration) (*cohort, error) {
+func (v *storeView) cohort(from, until time.Time, version int, window time.Duration) (*cohort, error) {
 	var (
 		person shop.Identifier
-		s      subject
+		s      participant
 	)
 	c := &cohort{
-		window: window, closed: map[shop.Identifier]*subject{}, open: map[shop.Identifier]*subject{}, currencies: map[string]bool{}, first: v.now,
+		window: window, closed: map[shop.Identifier]*participant{}, open: map[shop.Identifier]*participant{}, currencies: map[string]bool{}, first: v.now,
 	}
 	err := v.each(cohortSQL, []any{from, until, version}, []any{&person, db.ScanTime(&s.at), &s.arm, &s.holdout, &s.variant}, func() error {
 		if c.closed[person] != nil || c.open[person] != nil {
@@ -73,8 +73,8 @@ func (v *view) cohort(from, until time.Time, version int, window time.Duration) 
 	return c, nil
 }
 
-// following returns a person if the time lies in their window.
-func (c *cohort) following(person shop.Identifier, at time.Time) *subject {
+// participantAt returns a person if the time lies in their window.
+func (c *cohort) participantAt(person shop.Identifier, at time.Time) *participant {
 	if s := c.closed[person]; s != nil && !at.Before(s.at) && at.Sub(s.at) < c.window {
 		return s
 	}
@@ -82,7 +82,7 @@ func (c *cohort) following(person shop.Identifier, at time.Time) *subject {
 }
 
 func (c *cohort) addPurchase(p purchase) {
-	if s := c.following(p.person, p.order.PlacedAt); s != nil && p.standing.Earns() {
+	if s := c.participantAt(p.person, p.order.PlacedAt); s != nil && p.standing.Earns() {
 		s.orders++
 		s.spent.add(p.total)
 		c.currencies[p.total.Currency] = true
@@ -90,7 +90,7 @@ func (c *cohort) addPurchase(p purchase) {
 }
 
 func (c *cohort) addReminder(m reminder) {
-	if s := c.following(m.person, m.at); s != nil && m.billed() {
+	if s := c.participantAt(m.person, m.at); s != nil && m.billed() {
 		s.cost.add(m.cost)
 		c.currencies[m.cost.Currency] = true
 	}
@@ -101,7 +101,7 @@ func (c *cohort) currencyCodes() []string {
 }
 
 // group is the people of one arm or variant.
-type group []*subject
+type group []*participant
 
 func (g group) orders() (sample lift.Sample) {
 	for _, s := range g {

@@ -36,7 +36,7 @@ const (
 )
 
 // pager returns a table's next rows, and false once it has no more.
-type pager func(*view) (rows [][]sheet.Cell, more bool, err error)
+type pager func(*storeView) (rows [][]sheet.Cell, more bool, err error)
 
 // Export is a file that is ready to be written.
 type Export struct {
@@ -95,7 +95,7 @@ func (e *Export) Write(ctx context.Context, w io.Writer) error {
 		for more := true; more; {
 			var rows [][]sheet.Cell
 			err := job.Run(ctx, func(pool *pgxpool.Pool) error {
-				return e.reports.lookNow(ctx, pool, e.store, func(v *view) (err error) {
+				return e.reports.readSnapshot(ctx, pool, e.store, func(v *storeView) (err error) {
 					rows, more, err = next(v)
 					return err
 				})

@@ -29,7 +29,7 @@ const cartPageSQL = `
 
 func cartPages(p Period) pager {
 	var id shop.CartID
-	return func(v *view) (rows [][]sheet.Cell, more bool, err error) {
+	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
 		var (
 			heard, active, bought               time.Time
 			state, reason, arm, variant, domain string
@@ -70,7 +70,7 @@ const messagePageSQL = `
 
 func messagePages(p Period) pager {
 	var m outbox.Message
-	return func(v *view) (rows [][]sheet.Cell, more bool, err error) {
+	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
 		var (
 			clicked bool
 			sealed  []byte
@@ -80,7 +80,7 @@ func messagePages(p Period) pager {
 			&m.Cart, &m.PolicyVersion, &m.Step, &m.Attempt, &m.Channel, &m.Status, &m.Reason,
 			db.ScanTime(&m.CreatedAt), db.ScanTime(&m.PermittedAt), db.ScanTime(&m.DeliveredAt), &clicked, &m.Stale, &sealed, &parts,
 		}, func() error {
-			content, err := v.open(sealed)
+			content, err := v.openContent(sealed)
 			shown, cost := message.Show(content, true), Amount{}
 			if (reminder{status: m.Status}).billed() {
 				cost = v.prices.cost(m.Channel, parts)
@@ -97,8 +97,8 @@ func messagePages(p Period) pager {
 	}
 }
 
-// open returns a message as it was rendered, and a blank one if it never was or is past keeping.
-func (v *view) open(sealed []byte) (content providers.Message, err error) {
+// openContent returns a message as it was rendered, and a blank one if it never was or is past keeping.
+func (v *storeView) openContent(sealed []byte) (content providers.Message, err error) {
 	if sealed == nil {
 		return content, nil
 	}
@@ -120,8 +120,8 @@ var (
 
 func orderPages(p Period) pager {
 	last := shop.Order{PlacedAt: p.start}
-	return func(v *view) (rows [][]sheet.Cell, more bool, err error) {
-		err = v.ledger(orderPageSQL, []any{last.PlacedAt, p.end, p.window(), last.ID, exportPage}, func(line purchase) {
+	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
+		err = v.eachPurchase(orderPageSQL, []any{last.PlacedAt, p.end, p.window(), last.ID, exportPage}, func(line purchase) {
 			rows, last = append(rows, v.purchaseCells(line)), line.order
 		})
 		return rows, len(rows) == exportPage, err
@@ -130,15 +130,15 @@ func orderPages(p Period) pager {
 
 func orderlessPages(p Period) pager {
 	var last shop.CartID
-	return func(v *view) (rows [][]sheet.Cell, more bool, err error) {
-		err = v.ledger(orderlessPageSQL, []any{p.start, p.end, p.window(), last, exportPage}, func(line purchase) {
+	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
+		err = v.eachPurchase(orderlessPageSQL, []any{p.start, p.end, p.window(), last, exportPage}, func(line purchase) {
 			rows, last = append(rows, v.purchaseCells(line)), line.cart
 		})
 		return rows, len(rows) == exportPage, err
 	}
 }
 
-func (v *view) purchaseCells(p purchase) []sheet.Cell {
+func (v *storeView) purchaseCells(p purchase) []sheet.Cell {
 	var matchedBy string
 	switch {
 	case p.order.ID == "":
@@ -160,7 +160,7 @@ func (v *view) purchaseCells(p purchase) []sheet.Cell {
 	}
 }
 
-func (v *view) timeCell(t time.Time) sheet.Cell { return sheet.Time(t, v.store.Zone) }
+func (v *storeView) timeCell(t time.Time) sheet.Cell { return sheet.Time(t, v.store.Zone) }
 
 func amountCell(a Amount) sheet.Cell {
 	if a.Currency == "" {

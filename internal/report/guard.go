@@ -17,7 +17,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-const guardRound = 15 * time.Second
+const guardInterval = 15 * time.Second
 
 // Limits say when the guard pauses a store. A percentage of zero sets no limit.
 type Limits struct {
@@ -28,8 +28,8 @@ type Limits struct {
 	StalePercent, UnknownPercent, OptOutPercent, ComplaintPercent float64
 }
 
-// passed says, for each limit that is passed, by how much.
-func (l Limits) passed(m Mishaps) map[alert.Kind]string {
+// exceeded says, for each limit that is passed, by how much.
+func (l Limits) exceeded(m Incidents) map[alert.Kind]string {
 	reasons := map[alert.Kind]string{}
 	check := func(kind alert.Kind, what string, events int, limit float64) {
 		if limit > 0 && m.Messages >= max(l.Messages, 1) && events >= l.Events && float64(100*events) > limit*float64(m.Messages) {
@@ -66,47 +66,47 @@ func (g Guard) Run(ctx context.Context) {
 		case <-ticker.C:
 		}
 		if now := g.Now(); !now.Before(due) {
-			due = now.Add(guardRound)
-			if err := g.Round(ctx); err != nil && ctx.Err() == nil {
+			due = now.Add(guardInterval)
+			if err := g.checkStores(ctx); err != nil && ctx.Err() == nil {
 				g.Logger.Warn("the guard could not judge every store", "error", err)
 			}
 		}
 	}
 }
 
-// Round looks once at each store that has sent enough to be judged.
-func (g Guard) Round(ctx context.Context) error {
+// checkStores looks once at each store that has sent enough to be judged.
+func (g Guard) checkStores(ctx context.Context) error {
 	stores, err := db.Collect(ctx, g.Pool, pgx.RowTo[shop.StoreID], `
 		SELECT id FROM stores s WHERE NOT paused AND EXISTS (
 			SELECT FROM outbox WHERE store_id = s.id AND permitted_at >= $1 AND status <> 'withheld' ORDER BY permitted_at OFFSET $2)`,
 		g.Now().Add(-g.Limits.Window), max(g.Limits.Messages-1, 0))
 	for _, store := range stores {
-		err = errors.Join(err, g.watch(ctx, store))
+		err = errors.Join(err, g.checkStore(ctx, store))
 	}
 	return err
 }
 
-// watch locks only a store that seems to need a pause, since its owner's switches wait for that lock.
-func (g Guard) watch(ctx context.Context, store shop.StoreID) error {
+// checkStore locks only a store that seems to need a pause, since its owner's switches wait for that lock.
+func (g Guard) checkStore(ctx context.Context, store shop.StoreID) error {
 	var reasons map[alert.Kind]string
 	err := db.Tx(ctx, g.Pool, func(tx pgx.Tx) (err error) {
-		reasons, err = g.judge(ctx, tx, store)
+		reasons, err = g.exceededLimits(ctx, tx, store)
 		return err
 	})
 	if err != nil || len(reasons) == 0 {
 		return err
 	}
-	return g.Stores.PauseIf(ctx, store, func(tx pgx.Tx) (map[alert.Kind]string, error) { return g.judge(ctx, tx, store) })
+	return g.Stores.PauseIf(ctx, store, func(tx pgx.Tx) (map[alert.Kind]string, error) { return g.exceededLimits(ctx, tx, store) })
 }
 
-// judge starts afresh after a resumption, or what caused a pause would cause the next.
-func (g Guard) judge(ctx context.Context, tx pgx.Tx, store shop.StoreID) (map[alert.Kind]string, error) {
+// exceededLimits starts afresh after a resumption, or what caused a pause would cause the next.
+func (g Guard) exceededLimits(ctx context.Context, tx pgx.Tx, store shop.StoreID) (map[alert.Kind]string, error) {
 	now := g.Now()
 	since, err := db.One(ctx, tx, pgx.RowTo[time.Time], `SELECT greatest($2, max(resolved_at)) FROM alerts WHERE store_id = $1 AND kind = ANY($3)`,
 		store, now.Add(-g.Limits.Window), sliceutil.Strings(alert.GuardKinds()))
 	if err != nil {
 		return nil, err
 	}
-	mishaps, err := countMishaps(ctx, tx, store, since, now)
-	return g.Limits.passed(mishaps), err
+	mishaps, err := countIncidents(ctx, tx, store, since, now)
+	return g.Limits.exceeded(mishaps), err
 }

@@ -16,7 +16,7 @@ import (
 
 // Harm is what the period's reminders did wrong, and what was stopped in time.
 type Harm struct {
-	Mishaps
+	Incidents
 	Averted
 	OptOutsPerThousand    float64  `json:"opt_outs_per_thousand"`
 	ComplaintsPerThousand float64  `json:"complaints_per_thousand"`
@@ -24,8 +24,8 @@ type Harm struct {
 	ReadsPerRecoveredCart float64  `json:"reads_per_recovered_cart" doc:"Reads of the funnel's carts, for each one bought; 0 if none was."`
 }
 
-// Mishaps are what the guard watches.
-type Mishaps struct {
+// Incidents are what the guard watches.
+type Incidents struct {
 	Messages   int `json:"messages" doc:"That went out, or may have."`
 	Stale      int `json:"stale_messages" doc:"Sent or delivered after a purchase that Awda learned of later."`
 	Unknown    int `json:"unknown_outcomes" doc:"Messages of which it is still not known whether they went out."`
@@ -50,7 +50,7 @@ type ReadAges struct {
 
 // A person may opt out with two addresses, so opt-outs are counted by the cart
 // that they were last reminded of.
-const mishapsSQL = `
+const incidentsSQL = `
 	SELECT * FROM (
 		SELECT count(*), count(*) FILTER (WHERE stale), count(*) FILTER (WHERE status = 'unknown') FROM outbox
 		WHERE store_id = $1 AND permitted_at >= $2 AND permitted_at < $3 AND status IN ('sent', 'delivered', 'unknown')) messages, (
@@ -64,8 +64,8 @@ const mishapsSQL = `
 		WHERE r.store_id = $1 AND r.status IN ('revoked', 'unsubscribed') AND NOT r.imported
 			AND r.recorded_at >= $2 AND r.recorded_at < $3) objections`
 
-func countMishaps(ctx context.Context, tx pgx.Tx, store shop.StoreID, from, until time.Time) (Mishaps, error) {
-	return db.One(ctx, tx, pgx.RowToStructByPos[Mishaps], mishapsSQL, store, from, until)
+func countIncidents(ctx context.Context, tx pgx.Tx, store shop.StoreID, from, until time.Time) (Incidents, error) {
+	return db.One(ctx, tx, pgx.RowToStructByPos[Incidents], incidentsSQL, store, from, until)
 }
 
 const avertedSQL = `
@@ -78,8 +78,8 @@ const avertedSQL = `
 	FROM outbox m WHERE store_id = $1 AND status = 'cancelled' AND created_at >= $2 AND created_at < $3
 		AND (SELECT arm FROM carts WHERE store_id = $1 AND id = m.cart_id) = 'reminded'`
 
-func (v *view) harm(p Period, readAges []float64, readsPerRecoveredCart float64) (h Harm, err error) {
-	if h.Mishaps, err = countMishaps(v.ctx, v.tx, v.store.ID, p.start, p.end); err != nil {
+func (v *storeView) harm(p Period, readAges []float64, readsPerRecoveredCart float64) (h Harm, err error) {
+	if h.Incidents, err = countIncidents(v.ctx, v.tx, v.store.ID, p.start, p.end); err != nil {
 		return h, fmt.Errorf("count harm: %w", err)
 	}
 	if h.Averted, err = db.One(v.ctx, v.tx, pgx.RowToStructByPos[Averted], avertedSQL, v.store.ID, p.start, p.end); err != nil {

@@ -43,9 +43,9 @@ type Lift struct {
 // arms is the people who were drawn under one size of holdout.
 type arms struct{ reminded, holdout group }
 
-func (c *cohort) lift(v *view, p Period) Lift {
+func (c *cohort) lift(v *storeView, p Period) Lift {
 	l := Lift{Verdict: NotEnoughData, StillOpen: len(c.open), ExtraNetRevenue: []MoneyInterval{}}
-	l.noteHoldout(v)
+	l.setHoldout(v)
 	var all arms
 	strata := c.strata()
 	for _, s := range strata {
@@ -66,14 +66,14 @@ func (c *cohort) lift(v *view, p Period) Lift {
 		}
 	}
 	if undecided := l.Verdict == NotEnoughData || l.Verdict == Unclear; undecided && l.HoldoutPercent%100 != 0 {
-		counting := slices.DeleteFunc(slices.Collect(maps.Values(c.open)), func(s *subject) bool { return s.holdout == 0 })
+		counting := slices.DeleteFunc(slices.Collect(maps.Values(c.open)), func(s *participant) bool { return s.holdout == 0 })
 		lacking := lift.PeopleNeeded(float64(l.HoldoutPercent)/100, orders...) - l.Reminded.People - l.Holdout.People - len(counting)
 		l.DaysNeeded = c.daysToGather(lacking, slices.MinFunc([]time.Time{v.now, p.end}, time.Time.Compare))
 	}
 	return l
 }
 
-func (l *Lift) noteHoldout(v *view) {
+func (l *Lift) setHoldout(v *storeView) {
 	if l.HoldoutPercent, l.SuggestedHoldout = v.versions[0].Document.HoldoutPercent, 0; l.HoldoutPercent == 0 {
 		l.SuggestedHoldout = SuggestedHoldout
 	}

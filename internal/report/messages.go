@@ -12,7 +12,7 @@ import (
 
 // reminder is a message that passed the gate, to be sent or withheld.
 type reminder struct {
-	source
+	messageOrigin
 	cart    shop.CartID
 	person  shop.Identifier
 	status  outbox.Status
@@ -47,7 +47,7 @@ const remindersSQL = `
 	ORDER BY permitted_at`
 
 // reminders visits the messages that passed the gate from one time until another, oldest first.
-func (v *view) reminders(from, until time.Time, visit func(reminder) error) error {
+func (v *storeView) reminders(from, until time.Time, visit func(reminder) error) error {
 	var (
 		m     reminder
 		parts int

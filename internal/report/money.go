@@ -76,8 +76,8 @@ func (t *Tally) add(value Amount) {
 	t.Value.add(value)
 }
 
-// entry returns what a map holds for a key, which it adds if need be.
-func entry[Key comparable, Value any](m map[Key]*Value, key Key) *Value {
+// getOrAdd returns what a map holds for a key, which it adds if need be.
+func getOrAdd[Key comparable, Value any](m map[Key]*Value, key Key) *Value {
 	if m[key] == nil {
 		m[key] = new(Value)
 	}

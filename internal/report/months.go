@@ -47,16 +47,16 @@ func (r *Reports) KeepTotals(ctx context.Context, store shop.Store, before time.
 		month = kept[0].next()
 	}
 	for ; month.First.Before(firstWhole); month = month.next() {
-		if err := r.keep(ctx, store, month); err != nil {
+		if err := r.keepMonth(ctx, store, month); err != nil {
 			return fmt.Errorf("keep a month's totals: %w", err)
 		}
 	}
 	return r.config.Stores.AdvanceReportedFrom(ctx, store.ID, firstWhole)
 }
 
-func (r *Reports) keep(ctx context.Context, store shop.Store, month Month) error {
+func (r *Reports) keepMonth(ctx context.Context, store shop.Store, month Month) error {
 	var summary Summary
-	err := r.look(ctx, store, func(v *view) (err error) {
+	err := r.read(ctx, store, func(v *storeView) (err error) {
 		summary, err = v.summary(newPeriod(month.First, month.Last(), store.Zone, DefaultWindow))
 		return err
 	})
@@ -74,10 +74,10 @@ func dateOf(t time.Time, zone *time.Location) time.Time {
 	return time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
 }
 
-func (v *view) hasRowsOf(p Period) bool { return p.From >= v.reportedFrom }
+func (v *storeView) hasRowsOf(p Period) bool { return p.From >= v.reportedFrom }
 
 // keptSummary refuses what it could answer only in part.
-func (v *view) keptSummary(p Period) (Summary, error) {
+func (v *storeView) keptSummary(p Period) (Summary, error) {
 	summary, err := db.One(v.ctx, v.tx, pgx.RowTo[Summary], `
 		SELECT summary FROM kept_months WHERE store_id = $1 AND month = $2::text::date AND summary->>'to' = $3`, v.store.ID, p.From, p.To)
 	switch {
@@ -88,7 +88,7 @@ func (v *view) keptSummary(p Period) (Summary, error) {
 	case summary.Window != p.Window:
 		return Summary{}, shop.Refuse("window", errKeptMonthWindow)
 	}
-	summary.Lift.noteHoldout(v)
+	summary.Lift.setHoldout(v)
 	return summary, nil
 }
 

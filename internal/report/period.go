@@ -86,7 +86,7 @@ func startOf(date time.Time, zone *time.Location) time.Time {
 	return start
 }
 
-func (p Period) holds(t time.Time) bool { return !t.Before(p.start) && t.Before(p.end) }
+func (p Period) contains(t time.Time) bool { return !t.Before(p.start) && t.Before(p.end) }
 
 func (p Period) window() time.Duration { return time.Duration(p.Window) }
 

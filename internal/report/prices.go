@@ -101,8 +101,8 @@ type sequence struct {
 	variant  string
 }
 
-// estimate prices a message that was never rendered, by its wording on a sample cart.
-func (v *view) estimate(of sequence, step int, channel shop.Channel) (Amount, error) {
+// estimateCost prices a message that was never rendered, by its wording on a sample cart.
+func (v *storeView) estimateCost(of sequence, step int, channel shop.Channel) (Amount, error) {
 	if channel != shop.SMS {
 		return v.prices.cost(channel, 1), nil
 	}

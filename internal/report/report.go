@@ -38,8 +38,8 @@ type Reports struct{ config Config }
 // New returns the reports.
 func New(config Config) *Reports { return &Reports{config: config} }
 
-// view is one store at one moment.
-type view struct {
+// storeView is one store at one moment.
+type storeView struct {
 	Config
 	ctx   context.Context
 	tx    pgx.Tx
@@ -54,17 +54,17 @@ type view struct {
 }
 
 // Every statement is meant to follow indexes, whatever the statistics say of an average store.
-const viewSettings = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
+const plannerSettings = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 
-// look runs fn on one unchanging view of a store, in the store's turn at long work.
-func (r *Reports) look(ctx context.Context, store shop.Store, fn func(*view) error) error {
-	return r.config.LongWork.Run(ctx, store.ID, longwork.Read, func(pool *pgxpool.Pool) error { return r.lookNow(ctx, pool, store, fn) })
+// read runs fn on one unchanging view of a store, in the store's turn at long work.
+func (r *Reports) read(ctx context.Context, store shop.Store, fn func(*storeView) error) error {
+	return r.config.LongWork.Run(ctx, store.ID, longwork.Read, func(pool *pgxpool.Pool) error { return r.readSnapshot(ctx, pool, store, fn) })
 }
 
-func (r *Reports) lookNow(ctx context.Context, pool *pgxpool.Pool, store shop.Store, fn func(*view) error) error {
+func (r *Reports) readSnapshot(ctx context.Context, pool *pgxpool.Pool, store shop.Store, fn func(*storeView) error) error {
 	return db.Snapshot(ctx, pool, func(tx pgx.Tx) (err error) {
-		v := &view{Config: r.config, ctx: ctx, tx: tx, store: store, now: r.config.Now(), smsParts: map[sequence][]int{}}
-		if _, err = tx.Exec(ctx, viewSettings); err != nil {
+		v := &storeView{Config: r.config, ctx: ctx, tx: tx, store: store, now: r.config.Now(), smsParts: map[sequence][]int{}}
+		if _, err = tx.Exec(ctx, plannerSettings); err != nil {
 			return err
 		}
 		if v.reportedFrom, err = db.One(ctx, tx, pgx.RowTo[string], reportedFromSQL, store.ID); err != nil {
@@ -80,12 +80,12 @@ func (r *Reports) lookNow(ctx context.Context, pool *pgxpool.Pool, store shop.St
 	})
 }
 
-func (v *view) document(version int) *policy.Document {
+func (v *storeView) document(version int) *policy.Document {
 	return &v.versions[v.versions[0].Number-version].Document
 }
 
 // each scans a query's rows into targets, and calls visit after each. $1 is the store.
-func (v *view) each(sql string, args, targets []any, visit func() error) error {
+func (v *storeView) each(sql string, args, targets []any, visit func() error) error {
 	rows, err := v.tx.Query(v.ctx, sql, append([]any{v.store.ID}, args...)...)
 	if err == nil {
 		_, err = pgx.ForEachRow(rows, targets, visit)

@@ -49,8 +49,8 @@ type MessagePart struct {
 func newMessageCount() MessageCount { return MessageCount{Parts: []MessagePart{}} }
 
 func (c *MessageCount) add(step int, channel shop.Channel, cost Amount) {
-	i, found := slices.BinarySearchFunc(c.Parts, source{step: step, channel: channel}, func(part MessagePart, wanted source) int {
-		return source{step: part.Step, channel: part.Channel}.compare(wanted)
+	i, found := slices.BinarySearchFunc(c.Parts, messageOrigin{step: step, channel: channel}, func(part MessagePart, wanted messageOrigin) int {
+		return messageOrigin{step: part.Step, channel: part.Channel}.compare(wanted)
 	})
 	if !found {
 		c.Parts = slices.Insert(c.Parts, i, MessagePart{Step: step, Channel: channel})
@@ -92,15 +92,15 @@ func (r *Reports) Shadow(ctx context.Context, store shop.Store, query Query) (Sh
 		return ShadowReport{}, err
 	}
 	s := ShadowReport{Period: period, Messages: newMessageCount()}
-	err = r.look(ctx, store, s.read)
+	err = r.read(ctx, store, s.read)
 	return s, err
 }
 
-func (s *ShadowReport) read(v *view) error {
+func (s *ShadowReport) read(v *storeView) error {
 	if !v.hasRowsOf(s.Period) {
 		return shop.Refuse("from", errCartsNotKept(v.reportedFrom))
 	}
-	carts, err := v.abandonedIn(s.Period)
+	carts, err := v.abandonedCarts(s.Period)
 	if err != nil {
 		return err
 	}
@@ -114,10 +114,10 @@ func (s *ShadowReport) read(v *view) error {
 		if m.status != outbox.Withheld || m.reason != policy.InShadow {
 			return nil
 		}
-		c := entry(shadowed, m.cart)
+		c := getOrAdd(shadowed, m.cart)
 		c.Messages, c.LastAt = c.Messages+1, m.at
 		document := v.document(m.version)
-		cost, err := v.estimate(sequence{document, document.VariantOf(m.person)}, m.step, m.channel)
+		cost, err := v.estimateCost(sequence{document, document.VariantOf(m.person)}, m.step, m.channel)
 		s.Messages.add(m.step, m.channel, cost)
 		return err
 	})
@@ -139,7 +139,7 @@ func (s *ShadowReport) read(v *view) error {
 	return err
 }
 
-func (s *ShadowReport) follow(shadowed map[shop.CartID]*ShadowCart, carts map[shop.CartID]*abandoned, now time.Time) {
+func (s *ShadowReport) follow(shadowed map[shop.CartID]*ShadowCart, carts map[shop.CartID]*abandonedCart, now time.Time) {
 	for id, c := range shadowed {
 		value := carts[id].value
 		c.ID, c.Customer = id, carts[id].customer
@@ -156,7 +156,7 @@ func (s *ShadowReport) follow(shadowed map[shop.CartID]*ShadowCart, carts map[sh
 	s.Latest = sliceutil.Map(latest[:min(len(latest), shadowCartsShown)], func(c *ShadowCart) ShadowCart { return *c })
 }
 
-func outOfReach(carts map[shop.CartID]*abandoned, reached map[shop.CartID]bool) []OutOfReach {
+func outOfReach(carts map[shop.CartID]*abandonedCart, reached map[shop.CartID]bool) []OutOfReach {
 	return sliceutil.Map([]policy.Reason{policy.NoConsent, policy.NoChannel}, func(reason policy.Reason) OutOfReach {
 		row := OutOfReach{Reason: reason}
 		for id, c := range carts {
@@ -176,7 +176,7 @@ const cancelledSQL = `
 		SELECT FROM cart_log WHERE store_id = $1 AND cart_id = m.cart_id AND attempt = m.attempt AND to_state = 'cancelled' AND trigger = 'gate' OFFSET 0)
 	FROM outbox m WHERE store_id = $1 AND status = 'cancelled' AND created_at >= $2 AND created_at < $3 AND reason <> 'replanned'`
 
-func (v *view) stoppedInShadow(carts map[shop.CartID]*abandoned, p Period) ([]StoppedMessages, error) {
+func (v *storeView) stoppedInShadow(carts map[shop.CartID]*abandonedCart, p Period) ([]StoppedMessages, error) {
 	var (
 		id     shop.CartID
 		reason policy.Reason
@@ -185,8 +185,8 @@ func (v *view) stoppedInShadow(carts map[shop.CartID]*abandoned, p Period) ([]St
 	stopped := map[policy.Reason]*StoppedMessages{}
 	err := v.each(cancelledSQL, []any{p.start, p.horizon()}, []any{&id, &reason, &atGate}, func() error {
 		if c := carts[id]; c != nil && c.arm == policy.Shadow {
-			row := entry(stopped, reason)
-			row.Reason, row.Count, row.AtGate = reason, row.Count+1, row.AtGate+count(atGate)
+			row := getOrAdd(stopped, reason)
+			row.Reason, row.Count, row.AtGate = reason, row.Count+1, row.AtGate+oneIf(atGate)
 		}
 		return nil
 	})

@@ -66,7 +66,7 @@ func (r *Reports) Summary(ctx context.Context, store shop.Store, query Query) (s
 	if err != nil {
 		return Summary{}, err
 	}
-	err = r.look(ctx, store, func(v *view) (err error) {
+	err = r.read(ctx, store, func(v *storeView) (err error) {
 		if v.hasRowsOf(period) {
 			summary, err = v.summary(period)
 		} else {
@@ -77,26 +77,26 @@ func (r *Reports) Summary(ctx context.Context, store shop.Store, query Query) (s
 	return summary, err
 }
 
-func (v *view) summary(p Period) (Summary, error) {
-	s := summing{Summary: Summary{Period: p}, days: map[string]*DayFigures{}, rows: map[source]*Performance{}}
+func (v *storeView) summary(p Period) (Summary, error) {
+	s := summaryBuilder{Summary: Summary{Period: p}, days: map[string]*DayFigures{}, rows: map[messageOrigin]*Performance{}}
 	err := s.read(v)
 	return s.Summary, err
 }
 
-// summing is a summary in the making. It reads each table once.
-type summing struct {
+// summaryBuilder is a summary in the making. It reads each table once.
+type summaryBuilder struct {
 	Summary
 	zone     *time.Location
-	carts    map[shop.CartID]*abandoned
+	carts    map[shop.CartID]*abandonedCart
 	people   *cohort
 	days     map[string]*DayFigures
-	rows     map[source]*Performance // each keyed by one field
+	rows     map[messageOrigin]*Performance // each keyed by one field
 	readAges []float64
 }
 
-func (s *summing) read(v *view) (err error) {
+func (s *summaryBuilder) read(v *storeView) (err error) {
 	s.zone = v.store.Zone
-	if s.carts, err = v.abandonedIn(s.Period); err != nil {
+	if s.carts, err = v.abandonedCarts(s.Period); err != nil {
 		return err
 	}
 	if s.people, err = v.cohort(s.start, s.end, anyVersion, s.window()); err != nil {
@@ -115,17 +115,17 @@ func (s *summing) read(v *view) (err error) {
 	return err
 }
 
-func (s *summing) day(t time.Time) *DayFigures {
-	return entry(s.days, t.In(s.zone).Format(time.DateOnly))
+func (s *summaryBuilder) day(t time.Time) *DayFigures {
+	return getOrAdd(s.days, t.In(s.zone).Format(time.DateOnly))
 }
 
-func (s *summing) rowsOf(from source) [3]*Performance {
+func (s *summaryBuilder) rowsOf(from messageOrigin) [3]*Performance {
 	return [...]*Performance{
-		entry(s.rows, source{step: from.step}), entry(s.rows, source{channel: from.channel}), entry(s.rows, source{version: from.version}),
+		getOrAdd(s.rows, messageOrigin{step: from.step}), getOrAdd(s.rows, messageOrigin{channel: from.channel}), getOrAdd(s.rows, messageOrigin{version: from.version}),
 	}
 }
 
-func (s *summing) addReminder(m reminder) error {
+func (s *summaryBuilder) addReminder(m reminder) error {
 	s.people.addReminder(m)
 	delivered, clicked := m.status == outbox.Delivered, m.sent() && m.clicked
 	if c := s.carts[m.cart]; c != nil {
@@ -134,21 +134,21 @@ func (s *summing) addReminder(m reminder) error {
 			c.withheld = m.reason
 		}
 	}
-	if !s.holds(m.at) || m.status == outbox.Withheld {
+	if !s.contains(m.at) || m.status == outbox.Withheld {
 		return nil
 	}
-	s.day(m.at).Sent += count(m.sent())
+	s.day(m.at).Sent += oneIf(m.sent())
 	if !m.readAt.IsZero() {
 		s.readAges = append(s.readAges, m.at.Sub(m.readAt).Seconds())
 	}
 	if m.billed() {
 		s.Revenue.MessageCosts.add(m.cost)
 	}
-	for _, row := range s.rowsOf(m.source) {
-		row.Sent += count(m.sent())
-		row.Delivered += count(delivered)
-		row.Clicked += count(clicked)
-		row.Failed += count(m.status == outbox.Failed)
+	for _, row := range s.rowsOf(m.messageOrigin) {
+		row.Sent += oneIf(m.sent())
+		row.Delivered += oneIf(delivered)
+		row.Clicked += oneIf(clicked)
+		row.Failed += oneIf(m.status == outbox.Failed)
 		if m.billed() {
 			row.Cost.add(m.cost)
 		}
@@ -156,12 +156,12 @@ func (s *summing) addReminder(m reminder) error {
 	return nil
 }
 
-func (s *summing) addPurchase(p purchase) {
+func (s *summaryBuilder) addPurchase(p purchase) {
 	s.people.addPurchase(p)
 	if c := s.carts[p.cart]; c != nil && p.standing.Earns() {
 		c.recovered, c.boughtUnaided = c.recovered || p.attributed(), c.boughtUnaided || !p.attributed()
 	}
-	if !s.holds(p.order.PlacedAt) {
+	if !s.contains(p.order.PlacedAt) {
 		return
 	}
 	s.Revenue.add(p)
@@ -174,34 +174,34 @@ func (s *summing) addPurchase(p purchase) {
 }
 
 // countCarts fills the funnel, and returns how often its carts were read.
-func (s *summing) countCarts() (reads int) {
+func (s *summaryBuilder) countCarts() (reads int) {
 	f, reasons := &s.Funnel, byReason{}
 	for _, c := range s.carts {
 		f.Abandoned++
 		f.Value.add(c.value)
-		f.Sent += count(c.sent)
-		f.Delivered += count(c.delivered)
-		f.Clicked += count(c.clicked)
-		f.Bought += count(c.recovered)
-		f.BoughtUnaided += count(c.boughtUnaided && !c.recovered)
+		f.Sent += oneIf(c.sent)
+		f.Delivered += oneIf(c.delivered)
+		f.Clicked += oneIf(c.clicked)
+		f.Bought += oneIf(c.recovered)
+		f.BoughtUnaided += oneIf(c.boughtUnaided && !c.recovered)
 		s.day(c.heardAt).Abandoned++
 		if reads += c.reads; !c.sent {
-			entry(reasons, c.whyNotReminded()).add(c.value)
+			getOrAdd(reasons, c.whyNotReminded()).add(c.value)
 		}
 	}
 	s.NotReminded = reasons.sorted()
 	return reads
 }
 
-func (s *summing) arrange() {
+func (s *summaryBuilder) arrange() {
 	s.Revenue.Net = s.Revenue.Attributed.Net.less(s.Revenue.MessageCosts.Total)
 	s.Days = sliceutil.Map(s.dates(), func(date string) DayFigures {
-		figures := *entry(s.days, date)
+		figures := *getOrAdd(s.days, date)
 		figures.Day = date
 		return figures
 	})
 	s.ByStep, s.ByChannel, s.ByVersion = []Performance{}, []Performance{}, []Performance{}
-	for _, key := range slices.SortedFunc(maps.Keys(s.rows), source.compare) {
+	for _, key := range slices.SortedFunc(maps.Keys(s.rows), messageOrigin.compare) {
 		row := *s.rows[key]
 		switch row.Step, row.Channel, row.Version = key.step, key.channel, key.version; {
 		case key.step > 0:
@@ -214,11 +214,11 @@ func (s *summing) arrange() {
 	}
 }
 
-func (s source) compare(other source) int {
+func (s messageOrigin) compare(other messageOrigin) int {
 	return cmp.Or(s.version-other.version, s.step-other.step, cmp.Compare(s.channel, other.channel))
 }
 
-func count(counts bool) int {
+func oneIf(counts bool) int {
 	if counts {
 		return 1
 	}

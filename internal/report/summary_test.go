@@ -150,7 +150,7 @@ func TestHarmIsCountedAndMovesItsMetrics(t *testing.T) {
 	s.Revoke(carts[5].Shopper, s.NewShopper("never reminded"))
 
 	got := summary(s)
-	want(t, "mishaps", got.Harm.Mishaps, report.Mishaps{Messages: 7, Stale: 2, Unknown: 1, OptOuts: 3, Complaints: 1})
+	want(t, "mishaps", got.Harm.Incidents, report.Incidents{Messages: 7, Stale: 2, Unknown: 1, OptOuts: 3, Complaints: 1})
 	want(t, "rates", []float64{got.Harm.OptOutsPerThousand, got.Harm.ComplaintsPerThousand}, []float64{428.571, 142.857})
 	want(t, "recoveries", got.Funnel.Bought, 1)
 	if age := got.Harm.ReadAge; age.Median < 0 || age.Longest > w.Config.CallTimeout.Seconds() || age.Longest < age.Median {

@@ -20,7 +20,7 @@ type Request struct {
 }
 
 // prepare checks a request, and makes sure that all of the store's events can be searched.
-func (k Keeper) prepare(
+func (s Service) prepare(
 	ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request,
 ) (shop.Address, workflow.ShopperQuery, error) {
 	address, err := consent.ParseTyped(request.Address)
@@ -28,32 +28,32 @@ func (k Keeper) prepare(
 		return "", workflow.ShopperQuery{}, err
 	}
 	customer := shop.CustomerID(shop.Digits(strings.TrimSpace(string(request.Customer))))
-	query := workflow.ShopperQuery{Address: address.Identifier(k.Hasher, store), Customer: customer}
-	return address, query, k.Inbox.FinishIndexing(ctx, pool, store, k.Consents)
+	query := workflow.ShopperQuery{Address: address.Identifier(s.Hasher, store), Customer: customer}
+	return address, query, s.Inbox.FinishIndexing(ctx, pool, store, s.Consents)
 }
 
 // Erase deletes all that Export returns. It leaves the hashes of the shopper's own
 // identifiers, so that no sweep or event brings them back.
-func (k Keeper) Erase(ctx context.Context, store shop.StoreID, request Request, actor string) error {
-	return k.LongWork.Run(ctx, store, longwork.Write, func(pool *pgxpool.Pool) error { return k.erase(ctx, pool, store, request, actor) })
+func (s Service) Erase(ctx context.Context, store shop.StoreID, request Request, actor string) error {
+	return s.LongWork.Run(ctx, store, longwork.Write, func(pool *pgxpool.Pool) error { return s.erase(ctx, pool, store, request, actor) })
 }
 
-func (k Keeper) erase(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request, actor string) error {
-	_, query, err := k.prepare(ctx, pool, store, request)
+func (s Service) erase(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request, actor string) error {
+	_, query, err := s.prepare(ctx, pool, store, request)
 	if err != nil {
 		return err
 	}
 	return longwork.Tx(ctx, pool, store, func(tx pgx.Tx) error {
 		// The order of the locks is fixed: the store's long work, its inbox, the shopper's people and carts, and then any rows.
-		if err := k.Inbox.Suspend(ctx, tx, store); err != nil {
+		if err := s.Inbox.Suspend(ctx, tx, store); err != nil {
 			return err
 		}
-		shopper, err := k.Engine.Erase(ctx, tx, store, query)
+		shopper, err := s.Engine.Erase(ctx, tx, store, query)
 		if err != nil {
 			return err
 		}
 		shopper.Actor = actor
-		for _, erase := range k.Owners.Erase {
+		for _, erase := range s.Owners.Erase {
 			if err := erase(ctx, tx, store, shopper); err != nil {
 				return err
 			}

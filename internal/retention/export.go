@@ -27,26 +27,26 @@ import (
 )
 
 // Export gathers all that Erase would delete.
-func (k Keeper) Export(ctx context.Context, store shop.StoreID, request Request) (d Dossier, err error) {
-	err = k.LongWork.Run(ctx, store, longwork.Read, func(pool *pgxpool.Pool) (err error) {
-		d, err = k.export(ctx, pool, store, request)
+func (s Service) Export(ctx context.Context, store shop.StoreID, request Request) (d Dossier, err error) {
+	err = s.LongWork.Run(ctx, store, longwork.Read, func(pool *pgxpool.Pool) (err error) {
+		d, err = s.export(ctx, pool, store, request)
 		return err
 	})
 	return d, err
 }
 
-func (k Keeper) export(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request) (Dossier, error) {
-	address, query, err := k.prepare(ctx, pool, store, request)
+func (s Service) export(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request) (Dossier, error) {
+	address, query, err := s.prepare(ctx, pool, store, request)
 	if err != nil {
 		return Dossier{}, err
 	}
 	var shopper workflow.Shopper
 	d := Dossier{Address: address, Carts: []CartEntry{}}
 	if err := db.Tx(ctx, pool, func(tx pgx.Tx) (err error) {
-		if shopper, err = k.Engine.FindShopper(ctx, tx, store, query); err != nil {
+		if shopper, err = s.Engine.FindShopper(ctx, tx, store, query); err != nil {
 			return err
 		}
-		if d.Events, err = k.events(ctx, tx, store, shopper); err != nil {
+		if d.Events, err = s.events(ctx, tx, store, shopper); err != nil {
 			return err
 		}
 		return d.readPerson(ctx, tx, store, shopper)
@@ -54,7 +54,7 @@ func (k Keeper) export(ctx context.Context, pool *pgxpool.Pool, store shop.Store
 		return Dossier{}, err
 	}
 	for _, id := range shopper.Carts {
-		entry, err := k.cartEntry(ctx, store, id)
+		entry, err := s.cartEntry(ctx, store, id)
 		if err != nil {
 			return Dossier{}, err
 		}
@@ -63,23 +63,23 @@ func (k Keeper) export(ctx context.Context, pool *pgxpool.Pool, store shop.Store
 		}
 		d.Carts = append(d.Carts, entry)
 	}
-	orders, err := k.Engine.Orders(ctx, store, shopper.Orders)
+	orders, err := s.Engine.Orders(ctx, store, shopper.Orders)
 	if err != nil {
 		return Dossier{}, err
 	}
 	d.Orders = sliceutil.Map(orders, orderEntry)
-	if d.WhatsAppIDs, err = k.Engine.RecipientIDs(ctx, store, shopper.People...); err != nil {
+	if d.WhatsAppIDs, err = s.Engine.RecipientIDs(ctx, store, shopper.People...); err != nil {
 		return Dossier{}, err
 	}
-	return d, k.addLedger(ctx, store, &d, shopper)
+	return d, s.addConsents(ctx, store, &d, shopper)
 }
 
-func (k Keeper) events(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper workflow.Shopper) ([]EventEntry, error) {
-	names, err := k.Engine.EventNames(ctx, tx, store, shopper)
+func (s Service) events(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper workflow.Shopper) ([]EventEntry, error) {
+	names, err := s.Engine.EventNames(ctx, tx, store, shopper)
 	if err != nil {
 		return nil, err
 	}
-	events, err := k.Inbox.Mentioning(ctx, tx, store, names)
+	events, err := s.Inbox.Mentioning(ctx, tx, store, names)
 	return sliceutil.Map(events, func(event inbox.Stored) EventEntry {
 		if event.Shared {
 			event.Body = nil
@@ -110,10 +110,10 @@ func (d *Dossier) readPerson(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	return err
 }
 
-// addLedger adds the shopper's consents. It also spells their addresses out, which
+// addConsents adds the shopper's consents. It also spells their addresses out, which
 // carts keep only as hashes, from wherever the dossier shows one.
-func (k Keeper) addLedger(ctx context.Context, store shop.StoreID, d *Dossier, shopper workflow.Shopper) error {
-	records, err := k.Consents.RecordsOf(ctx, store, slices.Concat(shopper.People, shopper.Shared))
+func (s Service) addConsents(ctx context.Context, store shop.StoreID, d *Dossier, shopper workflow.Shopper) error {
+	records, err := s.Consents.RecordsOf(ctx, store, slices.Concat(shopper.People, shopper.Shared))
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (k Keeper) addLedger(ctx context.Context, store shop.StoreID, d *Dossier, s
 	d.Consents, d.Addresses, d.Shared = []ConsentEntry{}, []shop.Address{}, []shop.Address{}
 	for _, r := range records {
 		address := shop.Address(r.Address)
-		if spelled = append(spelled, address); slices.Contains(shopper.People, address.Identifier(k.Hasher, store)) {
+		if spelled = append(spelled, address); slices.Contains(shopper.People, address.Identifier(s.Hasher, store)) {
 			d.Consents = append(d.Consents, ConsentEntry{
 				Address: address, At: r.At, Channel: r.Channel, Status: r.Status, Source: r.Source, Evidence: r.Evidence,
 				Imported: r.Imported, RecordedAt: r.RecordedAt,
@@ -134,7 +134,7 @@ func (k Keeper) addLedger(ctx context.Context, store shop.StoreID, d *Dossier, s
 	}
 	slices.Sort(spelled)
 	for _, address := range slices.Compact(spelled) {
-		if id := address.Identifier(k.Hasher, store); slices.Contains(shopper.People, id) {
+		if id := address.Identifier(s.Hasher, store); slices.Contains(shopper.People, id) {
 			d.Addresses = append(d.Addresses, address)
 		} else if slices.Contains(shopper.Shared, id) {
 			d.Shared = append(d.Shared, address)
@@ -143,20 +143,20 @@ func (k Keeper) addLedger(ctx context.Context, store shop.StoreID, d *Dossier, s
 	return nil
 }
 
-func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, id shop.CartID) (CartEntry, error) {
-	record, err := k.CartViews.Record(ctx, store, id)
+func (s Service) cartEntry(ctx context.Context, store shop.StoreID, id shop.CartID) (CartEntry, error) {
+	record, err := s.CartViews.Record(ctx, store, id)
 	if err != nil {
 		return CartEntry{}, err
 	}
-	contents, err := k.CartViews.Contents(ctx, store, record)
+	contents, err := s.CartViews.Contents(ctx, store, record)
 	if err != nil {
 		return CartEntry{}, err
 	}
-	replies, err := k.Replies.To(ctx, store, id)
+	replies, err := s.Replies.To(ctx, store, id)
 	if err != nil {
 		return CartEntry{}, err
 	}
-	clicks, err := message.Clicks(ctx, k.Pool, store, id)
+	clicks, err := message.Clicks(ctx, s.Pool, store, id)
 	if err != nil {
 		return CartEntry{}, err
 	}
@@ -173,10 +173,10 @@ func (k Keeper) cartEntry(ctx context.Context, store shop.StoreID, id shop.CartI
 		Replies:   sliceutil.Map(replies, func(r conversation.Reply) string { return r.Text }),
 		Notes:     slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" })),
 	}
-	if entry.Coupons, err = k.Engine.CouponCodes(ctx, store, id); err != nil {
+	if entry.Coupons, err = s.Engine.CouponCodes(ctx, store, id); err != nil {
 		return CartEntry{}, err
 	}
-	entry.Activity, err = k.Engine.Activity(ctx, store, id)
+	entry.Activity, err = s.Engine.Activity(ctx, store, id)
 	return entry, err
 }
 

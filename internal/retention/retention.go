@@ -27,10 +27,10 @@ import (
 )
 
 const (
-	day          = 24 * time.Hour
-	giveUpAfter  = 90 * day // without a working token
-	purgeAfter   = 30 * day // an uninstall
-	pollsPerLook = 40
+	day           = 24 * time.Hour
+	giveUpAfter   = 90 * day // without a working token
+	purgeAfter    = 30 * day // an uninstall
+	pollsWhenIdle = 40
 )
 
 // Owners lists the functions with which packages delete from their own tables. Each list is called in its order.
@@ -45,8 +45,8 @@ type Owners struct {
 	DeleteStore []func(context.Context, pgx.Tx, shop.StoreID) error
 }
 
-// Keeper prunes each store once a day.
-type Keeper struct {
+// Service prunes each store once a day.
+type Service struct {
 	Pool      *pgxpool.Pool
 	LongWork  *longwork.Queue
 	Stores    *tenant.Stores
@@ -67,46 +67,46 @@ type Keeper struct {
 }
 
 // Run works until the context ends. What one day leaves undone, the next does.
-func (k Keeper) Run(ctx context.Context) {
+func (s Service) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		store, err := k.Stores.ClaimPruning(ctx, k.Now().Add(-day))
+		store, err := s.Stores.ClaimPruning(ctx, s.Now().Add(-day))
 		if err == nil {
-			err = k.prune(ctx, store)
+			err = s.prune(ctx, store)
 		}
 		if err != nil && !errors.Is(err, shop.ErrNotFound) && ctx.Err() == nil {
-			k.Logger.Error("cannot prune", "store", store, "error", err)
+			s.Logger.Error("cannot prune", "store", store, "error", err)
 		}
 		if err != nil {
-			queue.Sleep(ctx, pollsPerLook*k.Poll)
+			queue.Sleep(ctx, pollsWhenIdle*s.Poll)
 		}
 	}
 }
 
-func (k Keeper) prune(ctx context.Context, id shop.StoreID) error {
-	now := k.Now()
-	if err := k.Stores.GiveUp(ctx, id, now.Add(-giveUpAfter)); err != nil {
+func (s Service) prune(ctx context.Context, id shop.StoreID) error {
+	now := s.Now()
+	if err := s.Stores.UninstallIfAbandoned(ctx, id, now.Add(-giveUpAfter)); err != nil {
 		return err
 	}
-	store, err := k.Stores.Get(ctx, id)
+	store, err := s.Stores.Get(ctx, id)
 	if err != nil {
 		return err
 	}
 	if store.Connection == shop.Disconnected && store.UninstalledAt.Before(now.Add(-purgeAfter)) {
-		return k.purge(ctx, id)
+		return s.purge(ctx, id)
 	}
-	current, err := k.Stores.Policy(ctx, id, tenant.Current)
+	current, err := s.Stores.Policy(ctx, id, tenant.Current)
 	if err != nil {
 		return err
 	}
 	// A cart that the policy could still remind of, or count toward a cap, must not be forgotten.
 	rules := &current.Document
-	keepCarts := max(k.KeepCarts, rules.Memory(), time.Duration(rules.MaxCartAge), time.Duration(rules.CouponPeriod))
-	before := shop.Cutoffs{Events: now.Add(-k.KeepEvents), Carts: now.Add(-keepCarts), Backtests: now.Add(-report.BacktestSpan)}
-	if err = k.Reports.KeepTotals(ctx, store, before.Carts); err != nil {
+	keepCarts := max(s.KeepCarts, rules.Memory(), time.Duration(rules.MaxCartAge), time.Duration(rules.CouponPeriod))
+	before := shop.Cutoffs{Events: now.Add(-s.KeepEvents), Carts: now.Add(-keepCarts), Backtests: now.Add(-report.BacktestSpan)}
+	if err = s.Reports.KeepTotals(ctx, store, before.Carts); err != nil {
 		before.Carts = time.Time{} // nothing that the totals count may go until they are kept
 	}
-	for _, prune := range k.Owners.Prune {
-		err = errors.Join(err, prune(ctx, db.Pruner{Pool: k.Pool, Store: id}, before))
+	for _, prune := range s.Owners.Prune {
+		err = errors.Join(err, prune(ctx, db.Pruner{Pool: s.Pool, Store: id}, before))
 	}
 	return err
 }

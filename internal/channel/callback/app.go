@@ -24,7 +24,7 @@ type App interface {
 }
 
 // MountApp adds an app's route. Each of the accounts that callers finds reads only its own news.
-func (c Routes) MountApp(router chi.Router, app App, callers func(context.Context, []string) ([]tenant.Caller, error)) {
+func (c Routes) MountApp(router chi.Router, app App, callers func(context.Context, []string) ([]tenant.CallbackAccount, error)) {
 	router.Get(AppRoute, func(w http.ResponseWriter, r *http.Request) { answerGreeting(w, r, app) })
 	router.Post(AppRoute, func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMiB<<20))

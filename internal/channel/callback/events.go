@@ -79,7 +79,7 @@ func (Source) Original(body []byte) []byte {
 
 // delivery is one request to a callback URL.
 type delivery struct {
-	callers  []tenant.Caller // newest first
+	callers  []tenant.CallbackAccount // newest first
 	hasher   shop.Hasher
 	callback providers.Callback
 }
@@ -87,7 +87,7 @@ type delivery struct {
 // Verify implements [inbox.Sender], and keeps the accounts that may have signed.
 func (d *delivery) Verify(header http.Header, body []byte) bool {
 	d.callback.Header, d.callback.Body = header, body
-	d.callers = slices.DeleteFunc(d.callers, func(c tenant.Caller) bool { return !c.Listener.Verify(d.callback) })
+	d.callers = slices.DeleteFunc(d.callers, func(c tenant.CallbackAccount) bool { return !c.Listener.Verify(d.callback) })
 	return len(d.callers) > 0
 }
 
@@ -110,7 +110,7 @@ func (d *delivery) Split([]byte) (envelopes []inbox.Envelope) {
 	return envelopes
 }
 
-func (d *delivery) readAs(caller tenant.Caller) (envelopes []inbox.Envelope) {
+func (d *delivery) readAs(caller tenant.CallbackAccount) (envelopes []inbox.Envelope) {
 	notices, err := caller.Listener.Notices(d.callback)
 	for _, n := range notices {
 		if n.Kind == providers.Reply && stopreply.IsStop(n.Text) {
@@ -131,7 +131,7 @@ func (d *delivery) readAs(caller tenant.Caller) (envelopes []inbox.Envelope) {
 	return envelopes
 }
 
-func wrap(caller tenant.Caller, kind, id string, content stored) inbox.Envelope {
+func wrap(caller tenant.CallbackAccount, kind, id string, content stored) inbox.Envelope {
 	kind = fmt.Sprintf("%s.%s", caller.Channel, kind)
 	body, _ := json.Marshal(content) // only a time past the year 9999 fails, and no body is a dead letter
 	return inbox.Envelope{Store: caller.Store, Kind: kind, Key: sha256.Sum256([]byte(kind + "\x00" + id)), Body: body}

@@ -38,11 +38,11 @@ func (c Routes) Mount(router chi.Router) {
 	router.Post(Route+"{token}", c.withCallers(c.receive))
 }
 
-func (c Routes) withCallers(serve func(http.ResponseWriter, *http.Request, []tenant.Caller)) http.HandlerFunc {
+func (c Routes) withCallers(serve func(http.ResponseWriter, *http.Request, []tenant.CallbackAccount)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		callers, err := []tenant.Caller(nil), shop.ErrNotFound
+		callers, err := []tenant.CallbackAccount(nil), shop.ErrNotFound
 		if token := chi.URLParam(r, "token"); tokenPattern.MatchString(token) {
-			callers, err = c.Stores.Callers(r.Context(), token)
+			callers, err = c.Stores.CallbackAccounts(r.Context(), token)
 		}
 		switch {
 		case errors.Is(err, shop.ErrNotFound):
@@ -60,7 +60,7 @@ func (c Routes) unavailable(w http.ResponseWriter, err error) {
 	http.Error(w, "the callback was not stored; send it again", http.StatusServiceUnavailable)
 }
 
-func greet(w http.ResponseWriter, r *http.Request, callers []tenant.Caller) {
+func greet(w http.ResponseWriter, r *http.Request, callers []tenant.CallbackAccount) {
 	greeter, _ := callers[0].Listener.(providers.Greeter)
 	answerGreeting(w, r, greeter)
 }
@@ -77,7 +77,7 @@ func answerGreeting(w http.ResponseWriter, r *http.Request, greeter providers.Gr
 	http.Error(w, "the handshake does not match", http.StatusForbidden)
 }
 
-func (c Routes) receive(w http.ResponseWriter, r *http.Request, callers []tenant.Caller) {
+func (c Routes) receive(w http.ResponseWriter, r *http.Request, callers []tenant.CallbackAccount) {
 	// The URL as the provider was told it, whatever a proxy has made of the request.
 	url := c.PublicURL + Route + chi.URLParam(r, "token")
 	if r.URL.RawQuery != "" {

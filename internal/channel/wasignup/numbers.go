@@ -55,13 +55,13 @@ func (s Signups) pinOf(a attempt) string {
 
 // Callers returns the accounts that signed up under some business accounts. A
 // replaced one is heard for a while, since a shopper may yet answer with a stop.
-func (s Signups) Callers(ctx context.Context, businesses []string) ([]tenant.Caller, error) {
-	found, err := db.Collect(ctx, s.Pool, pgx.RowToStructByNameLax[tenant.Caller], `
+func (s Signups) Callers(ctx context.Context, businesses []string) ([]tenant.CallbackAccount, error) {
+	found, err := db.Collect(ctx, s.Pool, pgx.RowToStructByNameLax[tenant.CallbackAccount], `
 		SELECT a.store_id AS store, a.channel, a.id AS account
 		FROM signed_up_numbers n JOIN accounts a ON a.store_id = n.store_id AND a.id = n.account_id
-		WHERE n.business_id = ANY($1) AND coalesce(a.replaced_at > $2, true) ORDER BY a.id DESC`, businesses, s.Now().Add(-tenant.HeardFor))
+		WHERE n.business_id = ANY($1) AND coalesce(a.replaced_at > $2, true) ORDER BY a.id DESC`, businesses, s.Now().Add(-tenant.CallbackGrace))
 	if err != nil {
 		return nil, err
 	}
-	return s.Stores.Listening(ctx, found)
+	return s.Stores.WithListeners(ctx, found)
 }

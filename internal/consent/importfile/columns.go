@@ -15,19 +15,19 @@ type columns struct {
 	header
 	channel  shop.Channel
 	headings []heading
-	values   survey
+	values   columnStats
 
 	address, status, date, dialCode, medium int
 	optOuts, bounces                        []int
 	doubtful                                []int // their names speak of opting out, and of something unknown
 }
 
-func (o Options) chooseColumns(h header, values survey) (c columns, err error) {
+func (o Options) chooseColumns(h header, values columnStats) (c columns, err error) {
 	c = columns{header: h, channel: o.Channel, values: values, dialCode: absent, medium: absent}
 	for i, name := range h.cells {
 		heading := readHeading(name)
-		if values.holdsAnswers(i, heading) {
-			heading = heading.overAnswers()
+		if values.hasAnswers(i, heading) {
+			heading = heading.withAnswers()
 		}
 		c.headings = append(c.headings, heading)
 		switch role := heading.role(); {

@@ -44,18 +44,18 @@ var (
 		5: "may مايو", 6: "jun june يونيو يونيه", 7: "jul july يوليو يوليه", 8: "aug august أغسطس",
 		9: "sep sept september سبتمبر", 10: "oct october أكتوبر", 11: "nov november نوفمبر", 12: "dec december ديسمبر",
 	})
-	asides = vocabulary(map[bool]string{true: `at of ah هـ م mon monday tue tuesday wed wednesday thu thursday fri friday sat saturday
+	ignoredDateWords = vocabulary(map[bool]string{true: `at of ah هـ م mon monday tue tuesday wed wednesday thu thursday fri friday sat saturday
 		sun sunday الاثنين الثلاثاء الأربعاء الخميس الجمعة السبت الأحد`})
 )
 
-// spelling is a date taken apart.
-type spelling struct {
+// dateParts is a date taken apart.
+type dateParts struct {
 	numbers [3]int
 	order   DateOrder // "" if the spelling does not say
 	clock   []string  // the groups of the clock pattern, if it has a time
 }
 
-func spell(text string) (s spelling, ok bool) {
+func splitDate(text string) (s dateParts, ok bool) {
 	if len(text) > maxDateBytes {
 		return s, false
 	}
@@ -66,7 +66,7 @@ func spell(text string) (s spelling, ok bool) {
 	text = ordinal.ReplaceAllString(compact.ReplaceAllString(words.Fold(text), "$1 $2 $3"), "$1 ")
 	count, named := 0, absent
 	for word := range strings.FieldsSeq(text) {
-		if asides[word] {
+		if ignoredDateWords[word] {
 			continue
 		}
 		number, err := strconv.Atoi(word)
@@ -90,18 +90,18 @@ func spell(text string) (s spelling, ok bool) {
 	return s, count == len(s.numbers) && named < 2
 }
 
-// settleOrder finds whether day or month comes first, from the dates that can be
+// detectDateOrder finds whether day or month comes first, from the dates that can be
 // read in one way only.
-func settleOrder(all claims, given DateOrder) (DateOrder, error) {
+func detectDateOrder(all rawEntries, given DateOrder) (DateOrder, error) {
 	if given != "" {
 		return given, nil
 	}
-	var dayFirst, monthFirst, either claim
+	var dayFirst, monthFirst, either rawEntry
 	for _, c := range all.each() {
 		if c.date == "" {
 			continue
 		}
-		s, ok := spell(unwrap(c.date))
+		s, ok := splitDate(unwrap(c.date))
 		switch first, second := s.numbers[0], s.numbers[1]; {
 		case !ok || s.order != "" || first == second || min(first, second) < 1 || min(first, second) > 12 || max(first, second) > 31:
 		case first > 12:
@@ -123,14 +123,14 @@ func settleOrder(all claims, given DateOrder) (DateOrder, error) {
 	return DayFirst, nil
 }
 
-// calendar reads one file's dates.
-type calendar struct {
+// dateParser reads one file's dates.
+type dateParser struct {
 	order    DateOrder
 	zone     *time.Location
 	date1904 bool
 }
 
-func (c calendar) read(cell string) (at time.Time, ok bool) {
+func (c dateParser) read(cell string) (at time.Time, ok bool) {
 	text := unwrap(cell)
 	if serial.MatchString(text) {
 		days, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64) // the pattern admits only numbers
@@ -139,13 +139,13 @@ func (c calendar) read(cell string) (at time.Time, ok bool) {
 		at, ok = time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), 0, c.zone), err == nil
 	} else if match := unix.FindStringSubmatch(text); match != nil {
 		at, ok = time.Unix(int64(number(match[1])), 0), true
-	} else if s, spelled := spell(text); spelled {
+	} else if s, spelled := splitDate(text); spelled {
 		at, ok = c.instant(s)
 	}
 	return at, ok && at.Year() >= firstYear
 }
 
-func (c calendar) instant(s spelling) (time.Time, bool) {
+func (c dateParser) instant(s dateParts) (time.Time, bool) {
 	day, month, year := s.numbers[0], s.numbers[1], s.numbers[2]
 	switch cmp.Or(s.order, c.order) {
 	case MonthFirst:
@@ -168,7 +168,7 @@ func (c calendar) instant(s spelling) (time.Time, bool) {
 	return at, at.Day() == day && at.Month() == time.Month(month) && minute < 60 && second < 60 // time.Date carries over
 }
 
-func (c calendar) timeOfDay(clock []string) (hour, minute, second int, zone *time.Location) {
+func (c dateParser) timeOfDay(clock []string) (hour, minute, second int, zone *time.Location) {
 	if clock == nil {
 		return 0, 0, 0, c.zone
 	}

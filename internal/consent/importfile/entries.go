@@ -8,25 +8,25 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// finish parses a draft's addresses and dates, and keeps one row for each address.
-func (r Reader) finish(ctx context.Context, d draft) (List, error) {
-	order, err := settleOrder(d.claims, r.DateOrder)
+// parseEntries parses a draft's addresses and dates, and keeps one row for each address.
+func (r Reader) parseEntries(ctx context.Context, d rawList) (List, error) {
+	order, err := detectDateOrder(d.entries, r.DateOrder)
 	if err != nil {
 		return List{}, err
 	}
-	dates := calendar{order: order, zone: r.Now.Location(), date1904: d.date1904}
-	list := List{Layout: d.layout, Skipped: d.skipped, Entries: make([]Entry, 0, d.claims.count)}
-	for done, claim := range d.claims.each() {
+	dates := dateParser{order: order, zone: r.Now.Location(), date1904: d.date1904}
+	list := List{Layout: d.layout, Skipped: d.skipped, Entries: make([]Entry, 0, d.entries.count)}
+	for done, claim := range d.entries.each() {
 		if err := ctx.Err(); err != nil {
 			return List{}, err
 		}
-		if entry, cause := r.entry(claim, dates, d.workbook); cause == "" {
+		if entry, cause := r.parseEntry(claim, dates, d.workbook); cause == "" {
 			list.Entries = append(list.Entries, entry)
 		} else {
 			list.Skipped = append(list.Skipped, Remark{Row: claim.row, Cause: cause})
 		}
-		if (done%progressEvery == 0 || done == d.claims.count) && r.OnChecked != nil {
-			r.OnChecked(done, d.claims.count)
+		if (done%progressEvery == 0 || done == d.entries.count) && r.OnChecked != nil {
+			r.OnChecked(done, d.entries.count)
 		}
 	}
 	list.dropRepeats()
@@ -34,7 +34,7 @@ func (r Reader) finish(ctx context.Context, d draft) (List, error) {
 	return list, nil
 }
 
-func (r Reader) entry(c claim, dates calendar, workbook bool) (Entry, Cause) {
+func (r Reader) parseEntry(c rawEntry, dates dateParser, workbook bool) (Entry, Cause) {
 	address, cause := parseAddress(r.Channel, c.address, workbook)
 	entry := Entry{Row: c.row, Address: address, Status: c.status}
 	if cause == "" && c.status == Granted && address.Landline() {

@@ -8,15 +8,15 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// overlooks refuses a row that would be taken for consent only because the column
+// checkGrant refuses a row that would be taken for consent only because the column
 // that says otherwise was not recognised.
-func (o Options) overlooks(c columns, r row) error {
+func (o Options) checkGrant(c columns, r row) error {
 	if c.bare && r.width() > 1 {
 		return shop.Refuse(FileField, errFileWithoutHeader(r.number))
 	}
 	for _, i := range c.doubtful {
 		answer := readAnswer(r.cell(i))
-		if _, dated := spell(r.cell(i)); dated || answer == yes || answer == active || answer.refuses() {
+		if _, dated := splitDate(r.cell(i)); dated || answer == yes || answer == active || answer.refuses() {
 			return shop.Refuse(FileField, errPossibleOptOut(r.number, strconv.Quote(c.cell(i))))
 		}
 	}
@@ -50,7 +50,7 @@ func (c columns) mayWithhold(column int, cell string) bool {
 	case withheld:
 		return !beaten
 	case no:
-		quantity := isNumber(cell) && c.values.holdsCounts(column)
+		quantity := isNumber(cell) && c.values.hasQuantities(column)
 		return !beaten && (aboutConsent || !h.unrelated() && !quantity)
 	case inactive, ended:
 		return !beaten && aboutConsent
@@ -61,15 +61,15 @@ func (c columns) mayWithhold(column int, cell string) bool {
 	}
 }
 
-// A presumption finds the rows that would be taken for consent although neither they nor the
+// A unstatedConsent finds the rows that would be taken for consent although neither they nor the
 // caller say so. Being a customer is not consent, even an active one, and neither is not having opted out.
-type presumption struct {
+type unstatedConsent struct {
 	silentRow    int  // the first grant that has no status
 	activeRow    int  // the first grant whose "active" may be the state of an account
 	unsubscribed bool // the status column says so somewhere, which shows that its "active" means subscribed
 }
 
-func (p *presumption) note(o Options, c columns, r row, status Status) {
+func (p *unstatedConsent) note(o Options, c columns, r row, status Status) {
 	if o.AllConsented {
 		return
 	}
@@ -85,8 +85,8 @@ func (p *presumption) note(o Options, c columns, r row, status Status) {
 	}
 }
 
-// refusal is asked for after the last row, since any row may show what the status column means.
-func (p *presumption) refusal() error {
+// err is asked for after the last row, since any row may show what the status column means.
+func (p *unstatedConsent) err() error {
 	switch {
 	case p.silentRow != 0:
 		return shop.Refuse("all_consented", errNoConsentColumn(p.silentRow))

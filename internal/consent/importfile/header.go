@@ -79,7 +79,7 @@ func (o Options) findHeader(rows table) (best header) {
 		if seen++; err != nil || seen > maxTitleRows {
 			break
 		}
-		if o.holdsAddress(r) {
+		if o.hasAddress(r) {
 			if best.found() {
 				break
 			}
@@ -87,7 +87,7 @@ func (o Options) findHeader(rows table) (best header) {
 			continue
 		}
 		switch {
-		case slices.ContainsFunc(r.cells, o.headsAddresses):
+		case slices.ContainsFunc(r.cells, o.isAddressHeading):
 			if r.width() > best.width() || best.width() == 1 && !slices.ContainsFunc(r.cells, isData) {
 				best.row = row{r.number, slices.Clone(r.cells)}
 			}
@@ -102,7 +102,7 @@ func (o Options) findHeader(rows table) (best header) {
 	return best
 }
 
-func (o Options) holdsAddress(r row) bool {
+func (o Options) hasAddress(r row) bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool {
 		if !isData(cell) {
 			return false
@@ -112,7 +112,7 @@ func (o Options) holdsAddress(r row) bool {
 	})
 }
 
-func (o Options) headsAddresses(cell string) bool {
+func (o Options) isAddressHeading(cell string) bool {
 	return o.namesColumn(cell) || readHeading(cell).role() == addresses
 }
 

@@ -125,8 +125,8 @@ func readHeadingWord(word string) heading {
 	return ofOther
 }
 
-// overAnswers is the heading of a column that is found to hold the likes of yes and no.
-func (h heading) overAnswers() heading {
+// withAnswers is the heading of a column that is found to hold the likes of yes and no.
+func (h heading) withAnswers() heading {
 	if h.mentions(ofNamedChannel) {
 		h &^= ofPhone // "Mobile WhatsApp" says nothing of SMS
 	}

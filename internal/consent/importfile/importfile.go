@@ -88,7 +88,7 @@ type Reader struct {
 
 // Read reads a whole file, or refuses it with shop.FieldErrors or ErrTooLarge.
 func (r Reader) Read(ctx context.Context, file io.Reader) (List, error) {
-	fallback, err := r.fallback()
+	fallback, err := r.fallbackEncoding()
 	if err != nil {
 		return List{}, err
 	}
@@ -98,21 +98,21 @@ func (r Reader) Read(ctx context.Context, file io.Reader) (List, error) {
 	}
 	// Addresses are parsed only once the file is known to be within the limits, and
 	// dates once all of them have had their say on the order of day and month.
-	draft, err := r.draft(ctx, content, fallback)
+	draft, err := r.readRaw(ctx, content, fallback)
 	if err != nil {
 		return List{}, err
 	}
-	return r.finish(ctx, draft)
+	return r.parseEntries(ctx, draft)
 }
 
 // Check refuses, with shop.FieldErrors, options that no file could be read with.
 func (o Options) Check() error {
-	_, err := o.fallback()
+	_, err := o.fallbackEncoding()
 	return err
 }
 
-// fallback checks the options, and returns the encoding that they name, if any.
-func (o Options) fallback() (encoding.Encoding, error) {
+// fallbackEncoding checks the options, and returns the encoding that they name, if any.
+func (o Options) fallbackEncoding() (encoding.Encoding, error) {
 	switch {
 	case !slices.Contains(shop.Channels(), o.Channel):
 		return nil, shop.Refuse("channel", shop.ErrNotAChoice("sms, whatsapp or email"))
@@ -130,14 +130,14 @@ func (o Options) fallback() (encoding.Encoding, error) {
 	return named, nil
 }
 
-func (r Reader) draft(ctx context.Context, content []byte, fallback encoding.Encoding) (draft, error) {
+func (r Reader) readRaw(ctx context.Context, content []byte, fallback encoding.Encoding) (rawList, error) {
 	const zipMark, compoundMark = "PK\x03\x04", "\xd0\xcf\x11\xe0"
 	switch {
 	case bytes.HasPrefix(content, []byte(zipMark)):
-		return r.draftWorkbook(ctx, content)
+		return r.readWorkbook(ctx, content)
 	case bytes.HasPrefix(content, []byte(compoundMark)):
-		return draft{}, shop.Refuse(FileField, errFileOldWorkbook)
+		return rawList{}, shop.Refuse(FileField, errFileOldWorkbook)
 	default:
-		return r.draftText(ctx, content, fallback)
+		return r.readText(ctx, content, fallback)
 	}
 }

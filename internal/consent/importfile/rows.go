@@ -6,17 +6,17 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// claim reads what one row says, or why it says nothing.
-func (o Options) claim(c columns, r row) (claim, Cause) {
+// readRow reads what one row says, or why it says nothing.
+func (o Options) readRow(c columns, r row) (rawEntry, Cause) {
 	address := r.cell(c.address)
 	if c.bare {
 		address = r.cell(slices.IndexFunc(r.cells, filled))
 	}
 	if address == "" {
-		return claim{}, NoAddress
+		return rawEntry{}, NoAddress
 	}
-	stated, cause := c.stated(r)
-	status, date := c.marked(r, stated)
+	stated, cause := c.statedStatus(r)
+	status, date := c.markedStatus(r, stated)
 	if o.OptOuts {
 		stated = Revoked
 	}
@@ -28,16 +28,16 @@ func (o Options) claim(c columns, r row) (claim, Cause) {
 	}
 	switch {
 	case status == "":
-		return claim{}, cause
+		return rawEntry{}, cause
 	case status == Bounced && o.Channel != shop.Email:
-		return claim{}, NotSubscribed
+		return rawEntry{}, NotSubscribed
 	}
 	// Beside an opt-out, a column called "Date" may as well hold the day of joining or of the last order.
 	ownDate := date != "" || status == Granted || status != Declined && c.heading(c.date).mentions(ofOptOut)
 	if date == "" {
 		date = r.cell(c.date)
 	}
-	return claim{r.number, withDialCode(address, r.cell(c.dialCode)), date, status, ownDate}, ""
+	return rawEntry{r.number, withDialCode(address, r.cell(c.dialCode)), date, status, ownDate}, ""
 }
 
 var statusOf = map[answer]Status{
@@ -45,8 +45,8 @@ var statusOf = map[answer]Status{
 	ended: Unsubscribed, suspended: Unsubscribed, left: Unsubscribed, suppressed: Revoked, returned: Bounced,
 }
 
-// stated reads a row's status. A row without one is taken for a grant, which the caller must vouch for.
-func (c columns) stated(r row) (Status, Cause) {
+// statedStatus reads a row's status. A row without one is taken for a grant, which the caller must vouch for.
+func (c columns) statedStatus(r row) (Status, Cause) {
 	answer := yes
 	if c.hasStatus() {
 		answer = readAnswer(r.cell(c.status))
@@ -65,9 +65,9 @@ func (c columns) stated(r row) (Status, Cause) {
 	return status, ""
 }
 
-// marked returns the weightiest of what a row's opt-out and bounce columns say, with
+// markedStatus returns the weightiest of what a row's opt-out and bounce columns say, with
 // its date if they give just one.
-func (c columns) marked(r row, stated Status) (status Status, date string) {
+func (c columns) markedStatus(r row, stated Status) (status Status, date string) {
 	var dates []string
 	for _, column := range slices.Concat(c.bounces, c.optOuts) {
 		mark := c.mark(column, r.cell(column), stated)

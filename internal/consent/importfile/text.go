@@ -21,11 +21,11 @@ const (
 	maxLineBytes = 1 << 20
 )
 
-// draftText reads CSV, with the separator that gives it the widest header.
-func (r Reader) draftText(ctx context.Context, content []byte, fallback encoding.Encoding) (draft, error) {
+// readText reads CSV, with the separator that gives it the widest header.
+func (r Reader) readText(ctx context.Context, content []byte, fallback encoding.Encoding) (rawList, error) {
 	text, err := decode(content, fallback)
 	if err != nil {
-		return draft{}, err
+		return rawList{}, err
 	}
 	var best header
 	var rows table
@@ -35,7 +35,7 @@ func (r Reader) draftText(ctx context.Context, content []byte, fallback encoding
 			best, rows = found, candidate
 		}
 	}
-	return r.collect(ctx, rows, best)
+	return r.readRows(ctx, rows, best)
 }
 
 // decode returns UTF-8 whose lines all end in a line feed.

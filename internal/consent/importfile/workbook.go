@@ -15,31 +15,31 @@ import (
 
 var errNotWorkbook = shop.Refuse(FileField, errFileDamaged)
 
-// draftWorkbook reads the one sheet that holds a list.
-func (r Reader) draftWorkbook(ctx context.Context, content []byte) (_ draft, err error) {
+// readWorkbook reads the one sheet that holds a list.
+func (r Reader) readWorkbook(ctx context.Context, content []byte) (_ rawList, err error) {
 	if err := measureWorkbook(content); err != nil {
-		return draft{}, err
+		return rawList{}, err
 	}
 	scratch, err := os.MkdirTemp("", "awda-import-")
 	if err != nil {
-		return draft{}, err
+		return rawList{}, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	// A cell's format may hide digits, or the order of day and month. Its value does not.
 	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{RawCellValue: true, UnzipXMLSizeLimit: spillBytes, TmpDir: scratch})
 	if err != nil {
-		return draft{}, errNotWorkbook
+		return rawList{}, errNotWorkbook
 	}
 	defer book.Close()
 	properties, err := book.GetWorkbookProps()
 	if err != nil {
-		return draft{}, errNotWorkbook
+		return rawList{}, errNotWorkbook
 	}
 	name, found, err := r.findSheet(book)
 	if err != nil {
-		return draft{}, err
+		return rawList{}, err
 	}
-	d, err := r.collect(ctx, sheet(book, name), found)
+	d, err := r.readRows(ctx, sheet(book, name), found)
 	d.layout.Sheet, d.workbook, d.date1904 = name, true, properties.Date1904 != nil && *properties.Date1904
 	return d, err
 }

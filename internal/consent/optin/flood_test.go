@@ -46,7 +46,7 @@ func flood(t *testing.T, s *world.Store, clients, each int) (accepted func() int
 // The posts' table is locked, so every one of them is stuck for as long as the test likes.
 func TestFloodOfPostsHoldsUpNoWebhookOrReminder(t *testing.T) {
 	w := worldtest.New(t)
-	s := asking(w, "Ours")
+	s := storefront(w, "Ours")
 	shopper := s.Consenting("سارة")
 	jam, err := w.Pool.Begin(t.Context())
 	if err != nil {
@@ -74,7 +74,7 @@ func TestFloodOfPostsHoldsUpNoWebhookOrReminder(t *testing.T) {
 
 func TestFloodOfPostsFillsNoTable(t *testing.T) {
 	w := worldtest.New(t)
-	s, other := asking(w, "Ours"), asking(w, "Theirs")
+	s, other := storefront(w, "Ours"), storefront(w, "Theirs")
 	worldtest.Expect(t, "posts taken from one client", flood(t, s, 1, 150)(), 120)
 	worldtest.Expect(t, "another client's", s.Agree(s.NewCart(s.NewShopper("سارة"))).Status, http.StatusAccepted)
 	taken := 121

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	source      = "storefront" // and the actor, in the ledger
-	rowsPerTurn = 200
+	ledgerSource = "storefront" // and the actor, in the ledger
+	rowsPerTurn  = 200
 )
 
 // addresses is the store's half of an opt-in.
@@ -34,11 +34,11 @@ type optIn struct {
 	postedAt time.Time
 	version  int
 	language shop.Language
-	manner   manner
+	manner   answerKind
 	sealed   []byte
 }
 
-func (o optIn) whole() bool { return !o.postedAt.IsZero() && o.sealed != nil }
+func (o optIn) complete() bool { return !o.postedAt.IsZero() && o.sealed != nil }
 
 const returningOptIns = ` RETURNING cart_id, posted_at, coalesce(version, 0), coalesce(language, ''), coalesce(manner, ''), sealed_addresses`
 
@@ -50,13 +50,13 @@ func scanOptIn(row pgx.CollectableRow) (o optIn, err error) {
 // Witness takes carts as the store has just shown them. It makes the grants that
 // they bear out, and reports whether there may be any. The other carts wait for a
 // post, so that a late one needs no call to the store.
-func (d *Desk) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (granted bool, err error) {
+func (s *Service) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (granted bool, err error) {
 	carts = slices.DeleteFunc(slices.Clone(carts), func(c shop.Cart) bool { return c.Person.Customer == "" })
 	ids := sliceutil.Map(carts, func(c shop.Cart) string { return string(c.ID) })
-	customers := sliceutil.Map(carts, func(c shop.Cart) string { return string(c.Person.Customer.Identifier(d.config.Hasher, store)) })
+	customers := sliceutil.Map(carts, func(c shop.Cart) string { return string(c.Person.Customer.Identifier(s.config.Hasher, store)) })
 	sealed := sliceutil.Map(carts, func(c shop.Cart) []byte {
 		plain, _ := json.Marshal(addresses{Customer: c.Person.Customer, Phone: c.Person.Phone, Email: c.Person.Email}) // only strings
-		return d.config.Sealer.Seal(store, plain)
+		return s.config.Sealer.Seal(store, plain)
 	})
 	var rows []optIn
 	var writes pgx.Batch
@@ -65,7 +65,7 @@ func (d *Desk) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts
 		SELECT DISTINCT ON (cart, customer) $1, $2::timestamptz, * FROM unnest($3::text[], $4::text[], $5::bytea[]) AS c (cart, customer, sealed)
 		ORDER BY cart, customer
 		ON CONFLICT (store_id, cart_id, identifier) DO UPDATE SET `+db.Overwrite("sealed_addresses, expires_at"),
-		store, d.config.Now().Add(lifetime), ids, customers, sealed)
+		store, s.config.Now().Add(lifetime), ids, customers, sealed)
 	writes.Queue(`
 		DELETE FROM opt_ins o USING unnest($2::text[], $3::text[]) AS c (cart, person)
 		WHERE store_id = $1 AND cart_id = c.cart AND identifier = c.person AND posted_at IS NOT NULL`+returningOptIns, store, ids, customers,
@@ -76,47 +76,47 @@ func (d *Desk) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return false, fmt.Errorf("match carts with opt-ins: %w", err)
 	}
-	return len(rows) > 0, d.grant(ctx, tx, store, rows)
+	return len(rows) > 0, s.grant(ctx, tx, store, rows)
 }
 
 var dueStoresSQL = db.DueLanes("opt_ins", "store_id", "expires_at", "true")
 
 // Run grants for the posts that came after their carts, and forgets the halves
 // that have waited too long, until the context ends.
-func (d *Desk) Run(ctx context.Context) {
+func (s *Service) Run(ctx context.Context) {
 	queue.Turns[shop.StoreID]{
-		Logger: d.config.Logger.With("queue", "opt-ins"), Poll: d.config.Poll,
+		Logger: s.config.Logger.With("queue", "opt-ins"), Poll: s.config.Poll,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, d.config.Pool, pgx.RowTo[shop.StoreID], dueStoresSQL, d.config.Now())
+			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], dueStoresSQL, s.config.Now())
 		},
 		Turn: func(ctx context.Context, store shop.StoreID) (more bool, err error) {
-			err = db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
+			err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 				rows, err := db.Collect(ctx, tx, scanOptIn, `
 					DELETE FROM opt_ins WHERE ctid = ANY(ARRAY(
 						SELECT ctid FROM opt_ins WHERE store_id = $1 AND expires_at <= $2 LIMIT $3 FOR UPDATE SKIP LOCKED))`+returningOptIns,
-					store, d.config.Now(), rowsPerTurn)
+					store, s.config.Now(), rowsPerTurn)
 				if err != nil {
 					return err
 				}
 				more = len(rows) == rowsPerTurn
-				return d.grant(ctx, tx, store, slices.DeleteFunc(rows, func(o optIn) bool { return !o.whole() }))
+				return s.grant(ctx, tx, store, slices.DeleteFunc(rows, func(o optIn) bool { return !o.complete() }))
 			})
 			return more, err
 		},
 	}.Run(ctx)
 }
 
-func (d *Desk) grant(ctx context.Context, tx pgx.Tx, store shop.StoreID, rows []optIn) error {
+func (s *Service) grant(ctx context.Context, tx pgx.Tx, store shop.StoreID, rows []optIn) error {
 	var stores, events []string
 	for _, row := range rows {
-		records, err := d.records(ctx, tx, store, row)
+		records, err := s.missingGrants(ctx, tx, store, row)
 		if err != nil {
 			return err
 		}
 		if len(records) == 0 {
 			continue
 		}
-		if err := d.config.Consents.AddIn(ctx, tx, store, records, source); err != nil {
+		if err := s.config.Consents.AddIn(ctx, tx, store, records, ledgerSource); err != nil {
 			return err
 		}
 		stores, events = append(stores, string(store)), append(events, string(confirmed))
@@ -128,11 +128,11 @@ func (d *Desk) grant(ctx context.Context, tx pgx.Tx, store shop.StoreID, rows []
 	return err
 }
 
-// records returns the grants that the ledger lacks, and none for someone who has
+// missingGrants returns the grants that the ledger lacks, and none for someone who has
 // opted out. They bear no date of their own, so they could not outrank an opt-out
 // that is being recorded at this moment either.
-func (d *Desk) records(ctx context.Context, tx pgx.Tx, store shop.StoreID, row optIn) (records []consent.Record, err error) {
-	plain, err := d.config.Sealer.Open(store, row.sealed)
+func (s *Service) missingGrants(ctx context.Context, tx pgx.Tx, store shop.StoreID, row optIn) (records []consent.Record, err error) {
+	plain, err := s.config.Sealer.Open(store, row.sealed)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (d *Desk) records(ctx context.Context, tx pgx.Tx, store shop.StoreID, row o
 		return nil, err
 	}
 	person := shop.Person{Phone: shown.Phone, Email: shown.Email}
-	standing, err := d.config.Consents.InForce(ctx, tx, store, person.Identifiers(d.config.Hasher, store))
+	standing, err := s.config.Consents.InForce(ctx, tx, store, person.Identifiers(s.config.Hasher, store))
 	if err != nil {
 		return nil, err
 	}
@@ -156,17 +156,17 @@ func (d *Desk) records(ctx context.Context, tx pgx.Tx, store shop.StoreID, row o
 	}
 	for _, channel := range prompt.Channels {
 		address := person.Address(channel)
-		if address != "" && !address.Landline() && !slices.Contains(standing[address.Identifier(d.config.Hasher, store)].Granted, channel) {
+		if address != "" && !address.Landline() && !slices.Contains(standing[address.Identifier(s.config.Hasher, store)].Granted, channel) {
 			records = append(records, consent.Record{
 				Address: string(address), Channel: channel, Status: consent.Granted,
-				Source: source, Evidence: row.evidence(store, shown.Customer, prompt.Texts[row.language]),
+				Source: ledgerSource, Evidence: row.evidence(store, shown.Customer, prompt.Texts[row.language]),
 			})
 		}
 	}
 	return records, nil
 }
 
-var caveats = map[manner]string{
+var caveats = map[answerKind]string{
 	answeredEarlier: " The browser repeated an answer given for an earlier cart.",
 	wordingAssumed:  " The post named no wording, so this is the one then in force.",
 }

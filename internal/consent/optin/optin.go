@@ -39,20 +39,20 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// Desk takes shoppers' answers, and keeps what they were asked.
-type Desk struct {
+// Service takes shoppers' answers, and keeps what they were asked.
+type Service struct {
 	config  Config
-	lookups *batch.Group[struct{}, shop.StoreID, *asking]
+	lookups *batch.Group[struct{}, shop.StoreID, *storefront]
 	writes  *batch.Group[struct{}, answer, struct{}]
-	rates   rates
+	rates   rateLimiter
 }
 
 // New returns a desk.
-func New(config Config) *Desk {
-	d := &Desk{config: config}
-	d.lookups = batch.NewGroup(requestsPerBatch, d.findAsking).Lingering(linger)
-	d.writes = batch.NewGroup(requestsPerBatch, d.keep).Lingering(linger)
-	return d
+func New(config Config) *Service {
+	s := &Service{config: config}
+	s.lookups = batch.NewGroup(requestsPerBatch, s.loadStorefronts).Lingering(linger)
+	s.writes = batch.NewGroup(requestsPerBatch, s.savePosts).Lingering(linger)
+	return s
 }
 
 // Answers counts what became of a store's question. Only Confirmed is more than
@@ -65,8 +65,8 @@ type Answers struct {
 }
 
 // Answers returns a store's totals since it began to ask.
-func (d *Desk) Answers(ctx context.Context, store shop.StoreID) (Answers, error) {
-	return db.One(ctx, d.config.Pool, pgx.RowTo[Answers],
+func (s *Service) Answers(ctx context.Context, store shop.StoreID) (Answers, error) {
+	return db.One(ctx, s.config.Pool, pgx.RowTo[Answers],
 		`SELECT coalesce(json_object_agg(event, count), '{}') FROM prompt_totals WHERE store_id = $1`, store)
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
-func asking(w *world.World, name string) *world.Store {
+func storefront(w *world.World, name string) *world.Store {
 	s := w.LiveStore(name, worldtest.Policy("", "1h"))
 	s.Patch(`{"storefront_consent": true}`)
 	return s
@@ -36,7 +36,7 @@ func totals(s *world.Store) optin.Answers {
 
 func TestYesGrantsOnceTheStoreShowsTheCartInEitherOrder(t *testing.T) {
 	w := worldtest.New(t)
-	s := asking(w, "دار الورد")
+	s := storefront(w, "دار الورد")
 	early, late := s.NewCart(s.NewShopper("سارة")), s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند")})
 	w.Settle()
 	calls := len(s.Calls())
@@ -66,7 +66,7 @@ func TestYesGrantsOnceTheStoreShowsTheCartInEitherOrder(t *testing.T) {
 
 func TestForgedPostGrantsNothingAndGetsTheSameAnswer(t *testing.T) {
 	w := worldtest.New(t)
-	s, other, silent := asking(w, "Ours"), asking(w, "Theirs"), w.LiveStore("Silent", worldtest.Policy("", "1h"))
+	s, other, silent := storefront(w, "Ours"), storefront(w, "Theirs"), w.LiveStore("Silent", worldtest.Policy("", "1h"))
 	victim, optedOut, unasked := s.NewCart(s.NewShopper("سارة")), s.NewCart(s.NewShopper("هند")), silent.NewCart(silent.NewShopper("ريم"))
 	forger := s.NewShopper("منى")
 	w.Must(http.MethodPost, s.Path("/consents"), fmt.Sprintf(
@@ -108,7 +108,7 @@ func TestForgedPostGrantsNothingAndGetsTheSameAnswer(t *testing.T) {
 
 func TestEvidenceIsTheWordingThatWasShown(t *testing.T) {
 	w := worldtest.New(t)
-	s := asking(w, "Rose House")
+	s := storefront(w, "Rose House")
 	const wording = `{"question": {"ar": "هل يراسلك {{store_name}} عبر {{channels}}؟", "en": "May {{store_name}} write by {{channels}}?"}, "channels": [%s]}`
 	w.Must(http.MethodPut, s.Path("/storefront"), fmt.Sprintf(wording, `"sms"`))
 	shown := world.Decode[struct {
@@ -137,7 +137,7 @@ func TestEvidenceIsTheWordingThatWasShown(t *testing.T) {
 
 func TestBadInputIsRefusedAndKeepsNothing(t *testing.T) {
 	w := worldtest.New(t)
-	s := asking(w, "Ours")
+	s := storefront(w, "Ours")
 	for body, status := range map[string]int{
 		`no JSON`: http.StatusBadRequest,
 		`{"store": "` + s.Merchant() + `", "cart": 1, "customer": 2}`:                                               http.StatusBadRequest,
@@ -160,7 +160,7 @@ func TestBadInputIsRefusedAndKeepsNothing(t *testing.T) {
 
 func TestUnmatchedHalvesExpire(t *testing.T) {
 	w := worldtest.New(t)
-	s := asking(w, "Ours")
+	s := storefront(w, "Ours")
 	cart := s.NewCart(s.NewShopper("سارة"))
 	s.Agree(cart)
 	s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند")})

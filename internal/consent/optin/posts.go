@@ -20,45 +20,45 @@ const (
 	maxUnmatched = 20_000
 )
 
-// manner says how a post stands to the wording that its evidence quotes.
-type manner string
+// answerKind says how a post stands to the wording that its evidence quotes.
+type answerKind string
 
 const (
-	answeredNow     manner = "answered"
-	answeredEarlier manner = "answered_earlier" // about another cart
-	wordingAssumed  manner = "wording_assumed"  // it named no version, so the one in force is quoted
+	answeredNow     answerKind = "answered"
+	answeredEarlier answerKind = "answered_earlier" // about another cart
+	wordingAssumed  answerKind = "wording_assumed"  // it named no version, so the one in force is quoted
 )
 
 // answer is a post to a store that asks.
 type answer struct {
 	post
 	store  shop.StoreID
-	manner manner
+	manner answerKind
 }
 
-// take commits a post. It does the same work whether or not a cart bears it out.
-func (d *Desk) take(ctx context.Context, p post, client string) error {
-	store, err := d.find(ctx, p.Store)
+// acceptPost commits a post. It does the same work whether or not a cart bears it out.
+func (s *Service) acceptPost(ctx context.Context, p post, client string) error {
+	store, err := s.findStore(ctx, p.Store)
 	if err != nil || store == nil || p.Version < 0 || p.Version > store.Version {
 		return err
 	}
-	if err := d.rates.take(store.Store, client, d.config.Now()); err != nil {
+	if err := s.rates.take(store.Store, client, s.config.Now()); err != nil {
 		return err
 	}
 	a := answer{post: p, store: store.Store, manner: answeredNow}
-	a.Language = store.speaking(p.Language)
+	a.Language = store.chooseLanguage(p.Language)
 	if p.Version == 0 {
 		a.Version, a.manner = store.Version, wordingAssumed
 	} else if p.Event == repeated {
 		a.manner = answeredEarlier
 	}
-	_, err = d.writes.Do(ctx, struct{}{}, a)
+	_, err = s.writes.Do(ctx, struct{}{}, a)
 	return err
 }
 
 // A row's first post stands, so that a replay cannot change its evidence. One that
 // completes a row makes it due.
-const keepPostsSQL = `
+const savePostsSQL = `
 	INSERT INTO opt_ins AS o (store_id, cart_id, identifier, version, language, manner, posted_at, expires_at)
 	SELECT DISTINCT ON (store_id, cart_id, customer) store_id, cart_id, customer, version, language, manner, $7::timestamptz, $8::timestamptz
 	FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::text[], $6::text[])
@@ -73,15 +73,15 @@ const makeRoomSQL = `
 		SELECT surplus.ctid FROM (SELECT DISTINCT unnest($1::text[])) AS s (id), LATERAL (
 			SELECT ctid FROM opt_ins WHERE store_id = s.id AND sealed_addresses IS NULL ORDER BY posted_at DESC OFFSET $2) surplus))`
 
-func (d *Desk) keep(ctx context.Context, _ struct{}, answers []answer) ([]struct{}, error) {
-	now := d.config.Now()
+func (s *Service) savePosts(ctx context.Context, _ struct{}, answers []answer) ([]struct{}, error) {
+	now := s.config.Now()
 	yeses := slices.DeleteFunc(slices.Clone(answers), func(a answer) bool { return !a.Event.consents() })
 	storeOf := func(a answer) string { return string(a.store) }
-	return make([]struct{}, len(answers)), db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
+	return make([]struct{}, len(answers)), db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		var writes pgx.Batch
-		writes.Queue(keepPostsSQL, sliceutil.Map(yeses, storeOf),
+		writes.Queue(savePostsSQL, sliceutil.Map(yeses, storeOf),
 			sliceutil.Map(yeses, func(a answer) string { return string(a.Cart) }),
-			sliceutil.Map(yeses, func(a answer) string { return string(a.Customer.Identifier(d.config.Hasher, a.store)) }),
+			sliceutil.Map(yeses, func(a answer) string { return string(a.Customer.Identifier(s.config.Hasher, a.store)) }),
 			sliceutil.Map(yeses, func(a answer) int { return a.Version }),
 			sliceutil.Map(yeses, func(a answer) string { return string(a.Language) }),
 			sliceutil.Map(yeses, func(a answer) string { return string(a.manner) }),

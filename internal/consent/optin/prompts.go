@@ -30,20 +30,20 @@ func scanPrompt(row pgx.CollectableRow) (p Prompt, err error) {
 }
 
 // Prompt returns a store's question. A change of the store's name makes a new version.
-func (d *Desk) Prompt(ctx context.Context, store shop.Store) (Prompt, error) {
-	return d.revise(ctx, store.ID, store.Name, func(kept Wording) Wording { return kept })
+func (s *Service) Prompt(ctx context.Context, store shop.Store) (Prompt, error) {
+	return s.revise(ctx, store.ID, store.Name, func(kept Wording) Wording { return kept })
 }
 
 // Reword makes a new version, unless the wording is the same.
-func (d *Desk) Reword(ctx context.Context, store shop.Store, wording Wording) (Prompt, error) {
+func (s *Service) Reword(ctx context.Context, store shop.Store, wording Wording) (Prompt, error) {
 	if err := wording.Check(); err != nil {
 		return Prompt{}, err
 	}
-	return d.revise(ctx, store.ID, store.Name, func(Wording) Wording { return wording })
+	return s.revise(ctx, store.ID, store.Name, func(Wording) Wording { return wording })
 }
 
-func (d *Desk) revise(ctx context.Context, store shop.StoreID, name string, change func(Wording) Wording) (prompt Prompt, err error) {
-	err = db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
+func (s *Service) revise(ctx context.Context, store shop.StoreID, name string, change func(Wording) Wording) (prompt Prompt, err error) {
+	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("prompt", string(store))); err != nil {
 			return err
 		}
@@ -68,8 +68,8 @@ func (d *Desk) revise(ctx context.Context, store shop.StoreID, name string, chan
 	return prompt, nil
 }
 
-// asking is a store that has its question switched on.
-type asking struct {
+// storefront is a store that has its question switched on.
+type storefront struct {
 	Store    shop.StoreID
 	Name     string
 	Language shop.Language
@@ -77,30 +77,30 @@ type asking struct {
 	Texts    map[shop.Language]Text
 }
 
-// findAsking returns nil for each store that is unknown or does not ask.
-func (d *Desk) findAsking(ctx context.Context, _ struct{}, stores []shop.StoreID) ([]*asking, error) {
-	rows, err := db.Collect(ctx, d.config.Pool, pgx.RowToAddrOfStructByPos[asking], `
+// loadStorefronts returns nil for each store that is unknown or does not ask.
+func (s *Service) loadStorefronts(ctx context.Context, _ struct{}, stores []shop.StoreID) ([]*storefront, error) {
+	rows, err := db.Collect(ctx, s.config.Pool, pgx.RowToAddrOfStructByPos[storefront], `
 		SELECT s.id, s.name, s.language, coalesce(p.version, 0), coalesce(p.texts, '{}') FROM stores s
 		LEFT JOIN LATERAL (SELECT * FROM prompts WHERE store_id = s.id ORDER BY version DESC LIMIT 1) p ON p.store_name = s.name
 		WHERE s.id = ANY($1) AND s.storefront_consent AND s.connection <> 'uninstalled'`, sliceutil.Strings(stores))
 	if err != nil {
 		return nil, err
 	}
-	found := map[shop.StoreID]*asking{}
+	found := map[shop.StoreID]*storefront{}
 	for _, a := range rows {
 		if found[a.Store] = a; a.Version == 0 {
-			prompt, err := d.Prompt(ctx, shop.Store{ID: a.Store, Profile: shop.Profile{Name: a.Name}})
+			prompt, err := s.Prompt(ctx, shop.Store{ID: a.Store, Profile: shop.Profile{Name: a.Name}})
 			if err != nil {
 				return nil, err
 			}
 			a.Version, a.Texts = prompt.Version, prompt.Texts
 		}
 	}
-	return sliceutil.Map(stores, func(store shop.StoreID) *asking { return found[store] }), nil
+	return sliceutil.Map(stores, func(store shop.StoreID) *storefront { return found[store] }), nil
 }
 
-// speaking returns the language that was asked for if the question is in it, and else the store's.
-func (a *asking) speaking(language shop.Language) shop.Language {
+// chooseLanguage returns the language that was asked for if the question is in it, and else the store's.
+func (a *storefront) chooseLanguage(language shop.Language) shop.Language {
 	if _, ok := a.Texts[language]; ok {
 		return language
 	}

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	maxPostBytes = 4000
-	patience     = 10 * time.Second
+	maxPostBytes   = 4000
+	requestTimeout = 10 * time.Second
 )
 
 var idPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
@@ -57,23 +57,23 @@ func (p post) valid() bool {
 }
 
 // Mount adds the public routes to a router. Any site may call them, without cookies.
-func (d *Desk) Mount(router chi.Router) {
+func (s *Service) Mount(router chi.Router) {
 	public := router.With(middleware.SetHeader("Access-Control-Allow-Origin", "*"))
-	public.Get("/storefront/prompts/{store}", d.showPrompt)
-	public.Post("/storefront/consents", d.receive)
+	public.Get("/storefront/prompts/{store}", s.handlePrompt)
+	public.Post("/storefront/consents", s.handlePost)
 	public.Options("/storefront/consents", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Access-Control-Allow-Headers", "Content-Type")
 		w.WriteHeader(http.StatusNoContent)
 	})
 }
 
-// showPrompt answers 204 for a store that does not ask, so that its pages log no error.
-func (d *Desk) showPrompt(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+// handlePrompt answers 204 for a store that does not ask, so that its pages log no error.
+func (s *Service) handlePrompt(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
-	store, err := d.find(ctx, chi.URLParam(r, "store"))
+	store, err := s.findStore(ctx, chi.URLParam(r, "store"))
 	if err != nil {
-		d.fail(w, err)
+		s.fail(w, err)
 		return
 	}
 	w.Header().Set("Cache-Control", "public, max-age=60")
@@ -81,7 +81,7 @@ func (d *Desk) showPrompt(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	language := store.speaking(shop.Language(r.URL.Query().Get("language")))
+	language := store.chooseLanguage(shop.Language(r.URL.Query().Get("language")))
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(struct { // a failure means that the browser has gone
 		Text
@@ -90,14 +90,14 @@ func (d *Desk) showPrompt(w http.ResponseWriter, r *http.Request) {
 	}{store.Texts[language], store.Version, language})
 }
 
-func (d *Desk) find(ctx context.Context, platformID string) (*asking, error) {
+func (s *Service) findStore(ctx context.Context, platformID string) (*storefront, error) {
 	if !idPattern.MatchString(platformID) {
 		return nil, nil
 	}
-	return d.lookups.Do(ctx, struct{}{}, d.config.StoreID(platformID))
+	return s.lookups.Do(ctx, struct{}{}, s.config.StoreID(platformID))
 }
 
-func (d *Desk) receive(w http.ResponseWriter, r *http.Request) {
+func (s *Service) handlePost(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPostBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		http.Error(w, "the body is over 4 kB", http.StatusRequestEntityTooLarge)
@@ -112,22 +112,22 @@ func (d *Desk) receive(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the body must be JSON with the ids of a store, a cart and a customer, as strings", http.StatusBadRequest)
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
-	switch err := d.take(ctx, p, throttle.Client(r)); {
+	switch err := s.acceptPost(ctx, p, throttle.Client(r)); {
 	case errors.Is(err, errTooMany):
 		w.Header().Set("Retry-After", strconv.Itoa(int(rateWindow.Seconds())))
 		http.Error(w, err.Error(), http.StatusTooManyRequests)
 	case err != nil:
-		d.fail(w, err)
+		s.fail(w, err)
 	default:
 		w.WriteHeader(http.StatusAccepted)
 	}
 }
 
-func (d *Desk) fail(w http.ResponseWriter, err error) {
+func (s *Service) fail(w http.ResponseWriter, err error) {
 	if !errors.Is(err, context.Canceled) {
-		d.config.Logger.Warn("cannot answer a storefront", "error", err)
+		s.config.Logger.Warn("cannot answer a storefront", "error", err)
 	}
 	http.Error(w, "try again later", http.StatusServiceUnavailable)
 }

@@ -67,7 +67,7 @@ func TestScriptIsSmall(t *testing.T) {
 
 func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 	w := worldtest.New(t)
-	s := asking(w, `<b>دار الورد</b>`)
+	s := storefront(w, `<b>دار الورد</b>`)
 	v := visit(t, s)
 	v.Resize(375)
 
@@ -122,7 +122,7 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 }
 
 func TestScriptKeepsItsQuestionUntilTheCartHoldsSomething(t *testing.T) {
-	s := asking(worldtest.New(t), "دار الورد")
+	s := storefront(worldtest.New(t), "دار الورد")
 	v, cart := visit(t, s), s.NewCart(s.NewShopper("سارة"))
 	v.open(cart, fakesalla.Page{Guest: true})
 	v.Click("#sign-in")

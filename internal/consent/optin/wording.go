@@ -42,14 +42,14 @@ type Text struct {
 	No       string `json:"no"`
 }
 
-type phrasebook struct {
+type phrases struct {
 	Text
 	thisStore string
 	comma, or string // between channels, and before the last
 	channels  map[shop.Channel]string
 }
 
-var phrasebooks = map[shop.Language]phrasebook{
+var phrasesByLanguage = map[shop.Language]phrases{
 	shop.Arabic: {
 		Text: Text{
 			Question: "هل تودّ أن يذكّرك {{store_name}} بسلتك إن لم تُتمّ طلبك، برسائل تسويقية عبر {{channels}}؟",
@@ -68,7 +68,7 @@ var phrasebooks = map[shop.Language]phrasebook{
 	},
 }
 
-func (b phrasebook) list(channels []shop.Channel) string {
+func (b phrases) list(channels []shop.Channel) string {
 	names := sliceutil.Map(channels, func(c shop.Channel) string { return b.channels[c] })
 	if last := len(names) - 1; last > 0 {
 		return strings.Join(names[:last], b.comma) + b.or + names[last]
@@ -78,7 +78,7 @@ func (b phrasebook) list(channels []shop.Channel) string {
 
 func defaultWording() Wording {
 	return Wording{
-		Question: policy.Localized{Arabic: phrasebooks[shop.Arabic].Question, English: phrasebooks[shop.English].Question},
+		Question: policy.Localized{Arabic: phrasesByLanguage[shop.Arabic].Question, English: phrasesByLanguage[shop.English].Question},
 		Channels: shop.Channels(),
 	}
 }
@@ -86,7 +86,7 @@ func defaultWording() Wording {
 // Texts fills the wording in for a store, in each language.
 func (w Wording) Texts(name string) map[shop.Language]Text {
 	texts := map[shop.Language]Text{}
-	for language, book := range phrasebooks {
+	for language, book := range phrasesByLanguage {
 		text := book.Text
 		text.Question = strings.NewReplacer(
 			storeName, fmt.Sprintf("%.*s", maxNameRunes, cmp.Or(name, book.thisStore)), channelList, book.list(w.Channels),

@@ -57,22 +57,22 @@ func (r role) is(roles role) bool { return r&roles != 0 }
 // longestPhrase is the most words that one entry of the vocabulary has.
 const longestPhrase = 5
 
-// spell reduces a doubled letter to one, since people draw words out: "stoooop", "وقفووو".
-func spell(folded string) string { return string(slices.Compact([]rune(folded))) }
+// collapseRepeats reduces a doubled letter to one, since people draw words out: "stoooop", "وقفووو".
+func collapseRepeats(folded string) string { return string(slices.Compact([]rune(folded))) }
 
 var vocabulary = sync.OnceValue(func() map[string]role {
 	all := map[string]role{}
 	for _, language := range []map[role]string{english, arabic} {
 		for r, list := range language {
 			for phrase := range strings.SplitSeq(list, ",") {
-				all[spell(words.Fold(phrase))] |= r
+				all[collapseRepeats(words.Fold(phrase))] |= r
 			}
 		}
 	}
 	for r, list := range arabicVerbs {
 		for stem := range strings.FieldsSeq(list) {
 			for _, subject := range []string{"", "ي", "ين", "و", "وا", "ون"} {
-				all[spell(words.Fold(stem+subject))] |= r
+				all[collapseRepeats(words.Fold(stem+subject))] |= r
 			}
 		}
 	}
@@ -90,7 +90,7 @@ func rolesOf(said []string) (roles []role) {
 
 func phraseAt(said []string) (roles []role, length int) {
 	for length = min(len(said), longestPhrase); length > 0; length-- {
-		if roles = lookUp(spell(strings.Join(said[:length], " "))); roles != nil {
+		if roles = lookUp(collapseRepeats(strings.Join(said[:length], " "))); roles != nil {
 			return roles, length
 		}
 	}
@@ -107,7 +107,7 @@ func misspelt(word string) role {
 	for _, long := range longWords {
 		// A letter is at most four bytes, so most words need no comparing.
 		if max(len(word)-len(long), len(long)-len(word)) <= 4 && edlib.OSADamerauLevenshteinDistance(word, long) <= 1 {
-			return lookUp(spell(long))[0]
+			return lookUp(collapseRepeats(long))[0]
 		}
 	}
 	return 0

@@ -33,7 +33,7 @@ type clause struct {
 }
 
 func (c clause) asksToStop(aboutGoods bool) bool {
-	before := lead{opens: true}
+	before := leadIn{opens: true}
 	for i, r := range c.roles {
 		if r.is(verbs) && !before.negated && !before.asking {
 			after := objectIn(c.roles[i+1:], c.question && !before.polite)
@@ -47,7 +47,7 @@ func (c clause) asksToStop(aboutGoods bool) bool {
 }
 
 // requests judges one verb by what comes before and after it.
-func requests(verb role, before lead, after object, aboutGoods bool) bool {
+func requests(verb role, before leadIn, after object, aboutGoods bool) bool {
 	if before.purpose { // "reply STOP to unsubscribe"
 		return false
 	}
@@ -78,8 +78,8 @@ func requests(verb role, before lead, after object, aboutGoods bool) bool {
 	}
 }
 
-// lead is what the words of a clause before a verb amount to.
-type lead struct {
+// leadIn is what the words of a clause before a verb amount to.
+type leadIn struct {
 	last    role
 	opens   bool // nothing but courtesy or a wish has come since the clause or a reason began or ended
 	polite  bool // "can you…"
@@ -89,10 +89,10 @@ type lead struct {
 	purpose bool // it is "to" after anything but a wish
 }
 
-func (l lead) then(next role) lead {
+func (l leadIn) then(next role) leadIn {
 	switch {
 	case next.is(courtesy | joining | purchase):
-		l = lead{opens: true, polite: next.is(polite), asking: l.asking && next.is(purchase)}
+		l = leadIn{opens: true, polite: next.is(polite), asking: l.asking && next.is(purchase)}
 	case next.is(asking):
 		l.asking = true
 	case next.is(dont | not):
@@ -104,7 +104,7 @@ func (l lead) then(next role) lead {
 	case next.is(self):
 		l.opens, l.negated, l.purpose = true, false, false
 	case !next.is(you | now):
-		l = lead{asking: l.asking}
+		l = leadIn{asking: l.asking}
 	}
 	l.last = next
 	return l

@@ -23,8 +23,8 @@ var (
 	ErrForbidden = errors.New("your role does not allow this")
 )
 
-// Keeper keeps members, sessions and the audit log.
-type Keeper struct {
+// Service keeps members, sessions and the audit log.
+type Service struct {
 	Pool       *pgxpool.Pool
 	Hasher     shop.Hasher
 	Sealer     shop.Sealer
@@ -66,8 +66,8 @@ func (c Caller) Actor() string {
 	return c.Member.Actor()
 }
 
-// Reaches reports whether the caller may know that a store exists.
-func (c Caller) Reaches(store shop.StoreID) bool { return c.Role == Host || c.Store == store }
+// CanSee reports whether the caller may know that a store exists.
+func (c Caller) CanSee(store shop.StoreID) bool { return c.Role == Host || c.Store == store }
 
 // SeesAddresses reports whether shoppers' addresses are shown to the caller unmasked.
 func (c Caller) SeesAddresses() bool { return c.Role != Viewer }
@@ -89,13 +89,13 @@ func MemberOf(actor string) MemberID {
 }
 
 // hash is a secret as the database has it. The use keeps one kind from passing for another.
-func (k *Keeper) hash(use, secret string) string { return string(k.Hasher.Hash("", use+":"+secret)) }
+func (s *Service) hash(use, secret string) string { return string(s.Hasher.Hash("", use+":"+secret)) }
 
-func (k *Keeper) isAdminToken(token string) bool {
-	return token != "" && subtle.ConstantTimeCompare([]byte(k.hash("admin", token)), []byte(k.adminHash())) == 1
+func (s *Service) isAdminToken(token string) bool {
+	return token != "" && subtle.ConstantTimeCompare([]byte(s.hash("admin", token)), []byte(s.adminHash())) == 1
 }
 
-func (k *Keeper) adminHash() string { return k.hash("admin", k.AdminToken) }
+func (s *Service) adminHash() string { return s.hash("admin", s.AdminToken) }
 
 // Purge deletes a store's members, sessions and audit log.
 func Purge(ctx context.Context, p db.Pruner) error {

@@ -22,7 +22,7 @@ type Request struct {
 // Perform runs a request if its caller's role allows it. A change is entered in
 // the audit log before it is made, so that no crash can hide it, and is struck
 // out if run reports that it changed nothing. After an error it has not run.
-func (k *Keeper) Perform(ctx context.Context, r Request, run func() (changed bool)) error {
+func (s *Service) Perform(ctx context.Context, r Request, run func() (changed bool)) error {
 	if !r.May(r.Operation) {
 		return ErrForbidden
 	}
@@ -30,23 +30,23 @@ func (k *Keeper) Perform(ctx context.Context, r Request, run func() (changed boo
 		run()
 		return nil
 	}
-	id, err := db.One(ctx, k.Pool, pgx.RowTo[int64],
+	id, err := db.One(ctx, s.Pool, pgx.RowTo[int64],
 		`INSERT INTO audit_log (store_id, at, actor, operation, subject) VALUES ($1, $2, $3, $4, left($5, 100)) RETURNING id`,
-		r.Store, k.Now(), r.Actor(), r.Operation, r.Subject)
+		r.Store, s.Now(), r.Actor(), r.Operation, r.Subject)
 	if err != nil {
 		return fmt.Errorf("write the audit log: %w", err)
 	}
 	if run() {
 		return nil
 	}
-	if _, err := k.Pool.Exec(context.WithoutCancel(ctx), `DELETE FROM audit_log WHERE store_id = $1 AND id = $2`, r.Store, id); err != nil {
-		k.Logger.Warn("a request that changed nothing stays in the audit log", "store", r.Store, "entry", id, "error", err)
+	if _, err := s.Pool.Exec(context.WithoutCancel(ctx), `DELETE FROM audit_log WHERE store_id = $1 AND id = $2`, r.Store, id); err != nil {
+		s.Logger.Warn("a request that changed nothing stays in the audit log", "store", r.Store, "entry", id, "error", err)
 	}
 	return nil
 }
 
-// Entry is a line of the audit log.
-type Entry struct {
+// AuditEntry is a line of the audit log.
+type AuditEntry struct {
 	ID        int64
 	At        time.Time
 	Actor     string
@@ -54,10 +54,10 @@ type Entry struct {
 	Subject   string
 }
 
-// Audit returns up to limit of a store's entries, newest first. Before is the last
+// AuditLog returns up to limit of a store's entries, newest first. Before is the last
 // id of the page before, or zero.
-func (k *Keeper) Audit(ctx context.Context, store shop.StoreID, before int64, limit int) ([]Entry, error) {
-	return db.Collect(ctx, k.Pool, pgx.RowToStructByPos[Entry], `
+func (s *Service) AuditLog(ctx context.Context, store shop.StoreID, before int64, limit int) ([]AuditEntry, error) {
+	return db.Collect(ctx, s.Pool, pgx.RowToStructByPos[AuditEntry], `
 		SELECT id, at, actor, operation, subject FROM audit_log
 		WHERE store_id = $1 AND id < coalesce($2, 9223372036854775807) ORDER BY id DESC LIMIT $3`, store, db.Int(before), limit)
 }

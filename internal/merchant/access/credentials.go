@@ -33,7 +33,7 @@ func (e *NotInstalledError) Error() string { return string(e.Store) + " has not 
 
 const callerColumns = `role, store_id, id`
 
-func identify(ctx context.Context, q db.Querier, sql string, args ...any) (Caller, error) {
+func queryCaller(ctx context.Context, q db.Querier, sql string, args ...any) (Caller, error) {
 	caller, err := db.One(ctx, q, pgx.RowToStructByPos[Caller], sql, args...)
 	if errors.Is(err, shop.ErrNotFound) {
 		return Caller{}, ErrUnknown
@@ -42,40 +42,40 @@ func identify(ctx context.Context, q db.Querier, sql string, args ...any) (Calle
 }
 
 // ByKey accepts the admin token or an API key.
-func (k *Keeper) ByKey(ctx context.Context, key string) (Caller, error) {
+func (s *Service) ByKey(ctx context.Context, key string) (Caller, error) {
 	switch {
-	case k.isAdminToken(key):
+	case s.isAdminToken(key):
 		return Caller{Role: Host}, nil
 	case !strings.HasPrefix(key, keyPrefix):
 		return Caller{}, ErrUnknown
 	default:
-		return identify(ctx, k.Pool, `SELECT `+callerColumns+` FROM members WHERE secret_hash = $1`, k.hash("key", key))
+		return queryCaller(ctx, s.Pool, `SELECT `+callerColumns+` FROM members WHERE secret_hash = $1`, s.hash("key", key))
 	}
 }
 
 // ByInvitation accepts an invitation, and uses it up.
-func (k *Keeper) ByInvitation(ctx context.Context, token string) (Caller, error) {
-	return identify(ctx, k.Pool, `
+func (s *Service) ByInvitation(ctx context.Context, token string) (Caller, error) {
+	return queryCaller(ctx, s.Pool, `
 		UPDATE members SET secret_hash = NULL, invited_until = NULL WHERE secret_hash = $1 AND invited_until > $2
-		RETURNING `+callerColumns, k.hash("invitation", token), k.Now())
+		RETURNING `+callerColumns, s.hash("invitation", token), s.Now())
 }
 
 // ByPlatform accepts the token that a store's dashboard gives its frame. The
 // platform names no role: whoever installed Awda begins as an owner, and others
 // begin as viewers.
-func (k *Keeper) ByPlatform(ctx context.Context, token string) (Caller, error) {
-	store, user, err := k.Platform.Visitor(ctx, token)
+func (s *Service) ByPlatform(ctx context.Context, token string) (Caller, error) {
+	store, user, err := s.Platform.Visitor(ctx, token)
 	if errors.Is(err, shop.ErrNotFound) {
 		return Caller{}, ErrUnknown
 	}
 	if err != nil {
 		return Caller{}, fmt.Errorf("%w: %w", ErrUnverified, err)
 	}
-	caller, err := identify(ctx, k.Pool, `
+	caller, err := queryCaller(ctx, s.Pool, `
 		INSERT INTO members AS m (store_id, kind, role, sealed_name, platform_user, created_at)
 		SELECT id, 'staff', 'viewer', $3, $2, $4 FROM stores WHERE id = $1
 		ON CONFLICT (store_id, platform_user) DO UPDATE SET kind = m.kind
-		RETURNING CASE WHEN revoked_at IS NULL THEN role ELSE '' END, store_id, id`, store, user.ID, k.Sealer.Seal(store, nil), k.Now())
+		RETURNING CASE WHEN revoked_at IS NULL THEN role ELSE '' END, store_id, id`, store, user.ID, s.Sealer.Seal(store, nil), s.Now())
 	if errors.Is(err, ErrUnknown) {
 		return Caller{}, &NotInstalledError{Store: store}
 	}
@@ -83,8 +83,8 @@ func (k *Keeper) ByPlatform(ctx context.Context, token string) (Caller, error) {
 		return caller, err
 	}
 	// If the platform does not say now, the next visit asks again.
-	if installer, err := k.Platform.Installer(ctx, store); err == nil && installer.ID == user.ID {
-		if owner, err := k.promoteInstaller(ctx, store, caller.Member, installer.Name); !errors.Is(err, ErrUnknown) {
+	if installer, err := s.Platform.Installer(ctx, store); err == nil && installer.ID == user.ID {
+		if owner, err := s.promoteInstaller(ctx, store, caller.Member, installer.Name); !errors.Is(err, ErrUnknown) {
 			return owner, err
 		}
 	}

@@ -54,13 +54,13 @@ type Member struct {
 
 const memberColumns = `id, kind, role, sealed_name, coalesce(platform_user, ''), invited_until, created_at, revoked_at, ` + isLastOwner
 
-func (k *Keeper) scanMember(store shop.StoreID) pgx.RowToFunc[Member] {
+func (s *Service) scanMember(store shop.StoreID) pgx.RowToFunc[Member] {
 	return func(row pgx.CollectableRow) (m Member, err error) {
 		var name []byte
 		err = row.Scan(&m.ID, &m.Kind, &m.Role, &name, &m.PlatformUser,
 			db.ScanTime(&m.InvitedUntil), db.ScanTime(&m.CreatedAt), db.ScanTime(&m.RevokedAt), &m.LastOwner)
 		if err == nil {
-			name, err = k.Sealer.Open(store, name)
+			name, err = s.Sealer.Open(store, name)
 		}
 		m.Name = string(name)
 		return m, err
@@ -68,41 +68,41 @@ func (k *Keeper) scanMember(store shop.StoreID) pgx.RowToFunc[Member] {
 }
 
 // Members returns up to limit of a store's members that follow an id, revoked ones too.
-func (k *Keeper) Members(ctx context.Context, store shop.StoreID, after MemberID, limit int) ([]Member, error) {
-	return db.Collect(ctx, k.Pool, k.scanMember(store),
+func (s *Service) Members(ctx context.Context, store shop.StoreID, after MemberID, limit int) ([]Member, error) {
+	return db.Collect(ctx, s.Pool, s.scanMember(store),
 		`SELECT `+memberColumns+` FROM members WHERE store_id = $1 AND id > $2 ORDER BY id LIMIT $3`, store, after, limit)
 }
 
 // Member returns one member, or shop.ErrNotFound.
-func (k *Keeper) Member(ctx context.Context, store shop.StoreID, id MemberID) (Member, error) {
-	return db.One(ctx, k.Pool, k.scanMember(store), `SELECT `+memberColumns+` FROM members WHERE store_id = $1 AND id = $2`, store, id)
+func (s *Service) Member(ctx context.Context, store shop.StoreID, id MemberID) (Member, error) {
+	return db.One(ctx, s.Pool, s.scanMember(store), `SELECT `+memberColumns+` FROM members WHERE store_id = $1 AND id = $2`, store, id)
 }
 
 // CreateKey returns a new API key, which nothing can show again.
-func (k *Keeper) CreateKey(ctx context.Context, store shop.StoreID, name string, role Role) (member Member, key string, err error) {
+func (s *Service) CreateKey(ctx context.Context, store shop.StoreID, name string, role Role) (member Member, key string, err error) {
 	key = keyPrefix + rand.Text()
-	member, err = k.add(ctx, store, Member{Kind: Key, Name: name, Role: role}, k.hash("key", key))
+	member, err = s.add(ctx, store, Member{Kind: Key, Name: name, Role: role}, s.hash("key", key))
 	return member, key, err
 }
 
 // Invite returns a token that signs a new person in, once.
-func (k *Keeper) Invite(ctx context.Context, store shop.StoreID, name string, role Role) (member Member, token string, err error) {
+func (s *Service) Invite(ctx context.Context, store shop.StoreID, name string, role Role) (member Member, token string, err error) {
 	token = rand.Text()
-	member, err = k.add(ctx, store, Member{Kind: Guest, Name: name, Role: role, InvitedUntil: k.Now().Add(invitationLife)}, k.hash("invitation", token))
+	member, err = s.add(ctx, store, Member{Kind: Guest, Name: name, Role: role, InvitedUntil: s.Now().Add(invitationLife)}, s.hash("invitation", token))
 	return member, token, err
 }
 
 // InviteAgain replaces a guest's invitation, as when their session has ended.
-func (k *Keeper) InviteAgain(ctx context.Context, store shop.StoreID, id MemberID) (member Member, token string, err error) {
+func (s *Service) InviteAgain(ctx context.Context, store shop.StoreID, id MemberID) (member Member, token string, err error) {
 	token = rand.Text()
-	member, err = db.One(ctx, k.Pool, k.scanMember(store), `
+	member, err = db.One(ctx, s.Pool, s.scanMember(store), `
 		UPDATE members SET secret_hash = $3, invited_until = $4
 		WHERE store_id = $1 AND id = $2 AND kind = 'guest' AND revoked_at IS NULL RETURNING `+memberColumns,
-		store, id, k.hash("invitation", token), k.Now().Add(invitationLife))
+		store, id, s.hash("invitation", token), s.Now().Add(invitationLife))
 	return member, token, err
 }
 
-func (k *Keeper) add(ctx context.Context, store shop.StoreID, m Member, secretHash string) (Member, error) {
+func (s *Service) add(ctx context.Context, store shop.StoreID, m Member, secretHash string) (Member, error) {
 	problems := checkRole(m.Role)
 	if m.Name = strings.TrimSpace(m.Name); m.Name == "" || utf8.RuneCountInString(m.Name) > maxNameRunes || strings.ContainsFunc(m.Name, unicode.IsControl) {
 		problems.Add("name", errMemberName(maxNameRunes))
@@ -110,10 +110,10 @@ func (k *Keeper) add(ctx context.Context, store shop.StoreID, m Member, secretHa
 	if problems != nil {
 		return Member{}, problems
 	}
-	return db.One(ctx, k.Pool, k.scanMember(store), `
+	return db.One(ctx, s.Pool, s.scanMember(store), `
 		INSERT INTO members (store_id, kind, role, sealed_name, secret_hash, invited_until, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+memberColumns,
-		store, m.Kind, m.Role, k.Sealer.Seal(store, []byte(m.Name)), secretHash, db.Time(m.InvitedUntil), k.Now())
+		store, m.Kind, m.Role, s.Sealer.Seal(store, []byte(m.Name)), secretHash, db.Time(m.InvitedUntil), s.Now())
 }
 
 func checkRole(role Role) shop.FieldErrors {
@@ -125,22 +125,22 @@ func checkRole(role Role) shop.FieldErrors {
 
 // ChangeRole takes effect with the member's next request, and lets revoked staff back in.
 // It fails with ErrLastOwner rather than leave the store without an owner.
-func (k *Keeper) ChangeRole(ctx context.Context, by Caller, store shop.StoreID, id MemberID, role Role) (member Member, err error) {
+func (s *Service) ChangeRole(ctx context.Context, by Caller, store shop.StoreID, id MemberID, role Role) (member Member, err error) {
 	if problems := checkRole(role); problems != nil {
 		return Member{}, problems
 	}
 	if by.Member == id {
 		return Member{}, shop.Refuse("role", errOwnRole)
 	}
-	err = k.changeTeam(ctx, store, func(tx pgx.Tx) error {
+	err = s.changeTeam(ctx, store, func(tx pgx.Tx) error {
 		if role != Owner {
 			if err := refuseLastOwner(ctx, tx, store, id); err != nil {
 				return err
 			}
 		}
-		member, err = db.One(ctx, tx, k.scanMember(store), `
+		member, err = db.One(ctx, tx, s.scanMember(store), `
 			UPDATE members SET role = $3, revoked_at = NULL, decided_at = $4
-			WHERE store_id = $1 AND id = $2 AND (revoked_at IS NULL OR kind = 'staff') RETURNING `+memberColumns, store, id, role, k.Now())
+			WHERE store_id = $1 AND id = $2 AND (revoked_at IS NULL OR kind = 'staff') RETURNING `+memberColumns, store, id, role, s.Now())
 		return err
 	})
 	return member, err
@@ -148,14 +148,14 @@ func (k *Keeper) ChangeRole(ctx context.Context, by Caller, store shop.StoreID, 
 
 // Revoke ends a member's key, invitation and sessions. It fails with ErrLastOwner rather
 // than leave the store without an owner.
-func (k *Keeper) Revoke(ctx context.Context, store shop.StoreID, id MemberID) error {
-	return k.changeTeam(ctx, store, func(tx pgx.Tx) error {
+func (s *Service) Revoke(ctx context.Context, store shop.StoreID, id MemberID) error {
+	return s.changeTeam(ctx, store, func(tx pgx.Tx) error {
 		if err := refuseLastOwner(ctx, tx, store, id); err != nil {
 			return err
 		}
 		return db.Found(tx.Exec(ctx, `
 			WITH ended AS (DELETE FROM sessions WHERE store_id = $1 AND member_id = $2)
 			UPDATE members SET revoked_at = coalesce(revoked_at, $3), decided_at = $3, secret_hash = NULL, invited_until = NULL
-			WHERE store_id = $1 AND id = $2`, store, id, k.Now()))
+			WHERE store_id = $1 AND id = $2`, store, id, s.Now()))
 	})
 }

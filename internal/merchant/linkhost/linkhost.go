@@ -24,8 +24,8 @@ import (
 )
 
 const (
-	whileSound       = 6 * time.Hour
-	whileFailing     = 10 * time.Minute
+	checkEvery       = 6 * time.Hour
+	retryEvery       = 10 * time.Minute
 	failuresToGiveUp = 3
 
 	uniqueViolation = "23505"
@@ -83,14 +83,14 @@ func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string)
 		return Host{}, shop.Refuse("host", shop.AsProblem(err))
 	}
 	now := h.Now()
-	err = h.change(ctx, store, func(tx pgx.Tx) error {
+	err = h.withStoreLock(ctx, store, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
 			INSERT INTO link_hosts (store_id, host, checked_at, due_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("host, checked_at, due_at, failures, lease_until"), store, host, now, now.Add(whileSound))
+			ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("host, checked_at, due_at, failures, lease_until"), store, host, now, now.Add(checkEvery))
 		if err != nil {
 			return err
 		}
-		return h.use(ctx, tx, store, h.origin(host), "", actor)
+		return h.setLinkURL(ctx, tx, store, h.origin(host), "", actor)
 	})
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == uniqueViolation {
 		return Host{}, shop.Refuse("host", errHostTaken)
@@ -120,15 +120,15 @@ func (h Hosts) parse(typed string) (string, error) {
 
 // Remove has a store's links use the installation's own host again.
 func (h Hosts) Remove(ctx context.Context, store shop.StoreID, actor string) error {
-	return h.change(ctx, store, func(tx pgx.Tx) error {
+	return h.withStoreLock(ctx, store, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `DELETE FROM link_hosts WHERE store_id = $1`, store); err != nil {
 			return err
 		}
-		return h.use(ctx, tx, store, "", "", actor)
+		return h.setLinkURL(ctx, tx, store, "", "", actor)
 	})
 }
 
-func (h Hosts) change(ctx context.Context, store shop.StoreID, fn func(pgx.Tx) error) error {
+func (h Hosts) withStoreLock(ctx context.Context, store shop.StoreID, fn func(pgx.Tx) error) error {
 	return db.Tx(ctx, h.Pool, func(tx pgx.Tx) error {
 		if err := h.Stores.Lock(ctx, tx, store); err != nil {
 			return err
@@ -137,7 +137,7 @@ func (h Hosts) change(ctx context.Context, store shop.StoreID, fn func(pgx.Tx) e
 	})
 }
 
-func (h Hosts) use(ctx context.Context, tx pgx.Tx, store shop.StoreID, origin, trouble, actor string) error {
+func (h Hosts) setLinkURL(ctx context.Context, tx pgx.Tx, store shop.StoreID, origin, trouble, actor string) error {
 	if err := h.Stores.SetLinkURL(ctx, tx, store, origin, actor); err != nil {
 		return err
 	}
@@ -162,11 +162,11 @@ func (h Hosts) Run(ctx context.Context) {
 }
 
 func (h Hosts) recheck(ctx context.Context, store shop.StoreID, host string) error {
-	failure, wait := h.probe(ctx, host), whileSound
+	failure, wait := h.probe(ctx, host), checkEvery
 	if failure != nil {
-		wait = whileFailing
+		wait = retryEvery
 	}
-	return h.change(ctx, store, func(tx pgx.Tx) error {
+	return h.withStoreLock(ctx, store, func(tx pgx.Tx) error {
 		now := h.Now()
 		failures, err := db.One(ctx, tx, pgx.RowTo[int], `
 			UPDATE link_hosts SET failures = CASE WHEN $3 THEN 0 ELSE failures + 1 END, checked_at = CASE WHEN $3 THEN $4 ELSE checked_at END,
@@ -178,9 +178,9 @@ func (h Hosts) recheck(ctx context.Context, store shop.StoreID, host string) err
 		case err != nil:
 			return err
 		case failures >= failuresToGiveUp:
-			return h.use(ctx, tx, store, "", host+" "+failure.Error()+".", "awda")
+			return h.setLinkURL(ctx, tx, store, "", host+" "+failure.Error()+".", "awda")
 		default:
-			return h.use(ctx, tx, store, h.origin(host), "", "awda")
+			return h.setLinkURL(ctx, tx, store, h.origin(host), "", "awda")
 		}
 	})
 }

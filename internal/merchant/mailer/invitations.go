@@ -27,31 +27,31 @@ type Invitation struct {
 }
 
 // Invite makes a guest, and emails the invitation if it is given an address.
-func (o Office) Invite(ctx context.Context, keeper *access.Keeper, store shop.Store, name string, role access.Role, email string) (Invitation, error) {
-	to, err := o.addressee(email)
+func (s Service) Invite(ctx context.Context, members *access.Service, store shop.Store, name string, role access.Role, email string) (Invitation, error) {
+	to, err := s.parseRecipient(email)
 	if err != nil {
 		return Invitation{}, err
 	}
-	return o.invite(ctx, store, to, func() (access.Member, string, error) { return keeper.Invite(ctx, store.ID, name, role) })
+	return s.invite(ctx, store, to, func() (access.Member, string, error) { return members.Invite(ctx, store.ID, name, role) })
 }
 
 // InviteAgain replaces a guest's invitation, and emails it where the first one went.
-func (o Office) InviteAgain(ctx context.Context, keeper *access.Keeper, store shop.Store, id access.MemberID) (Invitation, error) {
-	to, err := db.One(ctx, o.Pool, pgx.RowTo[[]byte], `SELECT sealed_address FROM invitees WHERE store_id = $1 AND member_id = $2 AND $3`, store.ID, id, o.Open())
+func (s Service) InviteAgain(ctx context.Context, members *access.Service, store shop.Store, id access.MemberID) (Invitation, error) {
+	to, err := db.One(ctx, s.Pool, pgx.RowTo[[]byte], `SELECT sealed_address FROM invitees WHERE store_id = $1 AND member_id = $2 AND $3`, store.ID, id, s.Enabled())
 	if err == nil {
-		to, err = o.Sealer.Open(store.ID, to)
+		to, err = s.Sealer.Open(store.ID, to)
 	}
 	if err != nil && !errors.Is(err, shop.ErrNotFound) {
 		return Invitation{}, err
 	}
-	return o.invite(ctx, store, shop.Address(to), func() (access.Member, string, error) { return keeper.InviteAgain(ctx, store.ID, id) })
+	return s.invite(ctx, store, shop.Address(to), func() (access.Member, string, error) { return members.InviteAgain(ctx, store.ID, id) })
 }
 
-func (o Office) addressee(email string) (shop.Address, error) {
+func (s Service) parseRecipient(email string) (shop.Address, error) {
 	if email == "" {
 		return "", nil
 	}
-	if !o.Open() {
+	if !s.Enabled() {
 		return "", shop.Refuse("email", errNoMailServer)
 	}
 	to, err := shop.ParseEmail(email)
@@ -61,32 +61,32 @@ func (o Office) addressee(email string) (shop.Address, error) {
 	return to, nil
 }
 
-func (o Office) invite(ctx context.Context, store shop.Store, to shop.Address, issue func() (access.Member, string, error)) (Invitation, error) {
+func (s Service) invite(ctx context.Context, store shop.Store, to shop.Address, issue func() (access.Member, string, error)) (Invitation, error) {
 	if to != "" {
-		if err := invitationLimit.Take(ctx, o.Pool, store.ID, "", o.Now()); err != nil {
+		if err := invitationLimit.Take(ctx, s.Pool, store.ID, "", s.Now()); err != nil {
 			return Invitation{}, err
 		}
 	}
 	member, token, err := issue()
-	invitation := Invitation{Member: member, URL: o.PublicURL + access.InvitationRoute + token, Emailed: to != ""}
+	invitation := Invitation{Member: member, URL: s.PublicURL + access.InvitationRoute + token, Emailed: to != ""}
 	if err != nil || to == "" {
 		return invitation, err
 	}
 	language, name := store.Language, cmp.Or(store.Name, string(store.ID))
-	letter := o.write(language, page{
-		Title: o.Words.Say(language, "letter.invitation", "Store", name),
+	letter := s.render(language, content{
+		Title: s.Words.Say(language, "letter.invitation", "Store", name),
 		Paragraphs: []string{
-			o.Words.Say(language, "letter.invited", "Store", name, "Role", o.Words.Term(language, "role", string(member.Role))),
-			o.Words.Say(language, "letter.invitation_terms"),
+			s.Words.Say(language, "letter.invited", "Store", name, "Role", s.Words.Term(language, "role", string(member.Role))),
+			s.Words.Say(language, "letter.invitation_terms"),
 		},
-		Link: invitation.URL, Action: o.Words.Say(language, "join.submit"),
+		Link: invitation.URL, Action: s.Words.Say(language, "join.submit"),
 	})
-	return invitation, db.Tx(ctx, o.Pool, func(tx pgx.Tx) error {
+	return invitation, db.Tx(ctx, s.Pool, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `INSERT INTO invitees (store_id, member_id, sealed_address) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-			store.ID, member.ID, o.Sealer.Seal(store.ID, []byte(to)))
+			store.ID, member.ID, s.Sealer.Seal(store.ID, []byte(to)))
 		if err != nil {
 			return err
 		}
-		return o.post(ctx, tx, store.ID, letter, to)
+		return s.enqueue(ctx, tx, store.ID, letter, to)
 	})
 }

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	maxTries      = 30
-	lettersAtOnce = 4
+	maxTries     = 30
+	emailsAtOnce = 4
 )
 
 // Words is the console's catalogue.
@@ -33,8 +33,8 @@ type Words interface {
 	Term(language shop.Language, group, value string) string
 }
 
-// Office writes letters and sends them.
-type Office struct {
+// Service writes letters and sends them.
+type Service struct {
 	Sender    providers.Sender // nil if the host has no mail server
 	Hosts     []shop.Address   // who is told of the installation's own alerts
 	Words     Words
@@ -50,57 +50,57 @@ type Office struct {
 	Logger    *slog.Logger
 }
 
-// Open reports whether the host has a mail server.
-func (o Office) Open() bool { return o.Sender != nil }
+// Enabled reports whether the host has a mail server.
+func (s Service) Enabled() bool { return s.Sender != nil }
 
 // Run works until the context ends.
-func (o Office) Run(ctx context.Context) {
-	if !o.Open() {
+func (s Service) Run(ctx context.Context) {
+	if !s.Enabled() {
 		return
 	}
 	var loops sync.WaitGroup
-	loops.Go(func() { o.writeAlerts(ctx) })
-	loops.Go(func() { o.send(ctx) })
+	loops.Go(func() { s.runAlerts(ctx) })
+	loops.Go(func() { s.runDeliveries(ctx) })
 	loops.Wait()
 }
 
-// post queues a letter to each address.
-func (o Office) post(ctx context.Context, q db.Querier, store shop.StoreID, letter providers.Message, to ...shop.Address) error {
+// enqueue queues a letter to each address.
+func (s Service) enqueue(ctx context.Context, q db.Querier, store shop.StoreID, letter providers.Message, to ...shop.Address) error {
 	sealed := sliceutil.Map(to, func(address shop.Address) []byte {
 		letter.To, letter.Reference = address, providers.NewReference()
 		plain, _ := json.Marshal(letter) // only strings
-		return o.Sealer.Seal(store, plain)
+		return s.Sealer.Seal(store, plain)
 	})
-	_, err := q.Exec(ctx, `INSERT INTO letters (store_id, due_at, sealed_message) SELECT $1, $2, unnest($3::bytea[])`, store, o.Now(), sealed)
+	_, err := q.Exec(ctx, `INSERT INTO letters (store_id, due_at, sealed_message) SELECT $1, $2, unnest($3::bytea[])`, store, s.Now(), sealed)
 	return err
 }
 
-type queued struct {
+type queuedEmail struct {
 	ID       int64
 	Sealed   []byte
 	Failures int
 }
 
-func (o Office) send(ctx context.Context) {
-	queue.Jobs[shop.StoreID, queued]{
-		Logger: o.Logger.With("queue", "letters"), Poll: o.Poll, PerLane: lettersAtOnce,
+func (s Service) runDeliveries(ctx context.Context) {
+	queue.Jobs[shop.StoreID, queuedEmail]{
+		Logger: s.Logger.With("queue", "letters"), Poll: s.Poll, PerLane: emailsAtOnce,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, o.Pool, pgx.RowTo[shop.StoreID], `SELECT DISTINCT store_id FROM letters WHERE due_at <= $1`, o.Now())
+			return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], `SELECT DISTINCT store_id FROM letters WHERE due_at <= $1`, s.Now())
 		},
-		Claim: func(ctx context.Context, store shop.StoreID, limit int) ([]queued, error) {
-			return db.Claim(ctx, o.Pool, pgx.RowToStructByPos[queued], `
+		Claim: func(ctx context.Context, store shop.StoreID, limit int) ([]queuedEmail, error) {
+			return db.Claim(ctx, s.Pool, pgx.RowToStructByPos[queuedEmail], `
 				UPDATE letters SET lease_until = now() + $4::interval
 				WHERE `+db.Unleased("letters", "store_id = $1 AND due_at <= $2", "id", "$3")+`
-				RETURNING id, sealed_message, failures`, store, o.Now(), limit, o.Lease)
+				RETURNING id, sealed_message, failures`, store, s.Now(), limit, s.Lease)
 		},
-		Do: o.deliver,
+		Do: s.deliver,
 	}.Run(ctx)
 }
 
 // deliver tries again when in doubt. Unlike a reminder, a letter is better doubled
 // than lost, and it keeps its Message-ID.
-func (o Office) deliver(ctx context.Context, store shop.StoreID, q queued) error {
-	plain, err := o.Sealer.Open(store, q.Sealed)
+func (s Service) deliver(ctx context.Context, store shop.StoreID, q queuedEmail) error {
+	plain, err := s.Sealer.Open(store, q.Sealed)
 	if err != nil {
 		return err
 	}
@@ -108,18 +108,18 @@ func (o Office) deliver(ctx context.Context, store shop.StoreID, q queued) error
 	if err := json.Unmarshal(plain, &letter); err != nil {
 		return err
 	}
-	call, cancel := context.WithTimeout(ctx, o.Lease/2)
+	call, cancel := context.WithTimeout(ctx, s.Lease/2)
 	defer cancel()
-	if result := o.Sender.Send(call, letter); result.Outcome != providers.Accepted {
+	if result := s.Sender.Send(call, letter); result.Outcome != providers.Accepted {
 		again := result.Outcome != providers.Unreachable && result.Outcome != providers.Rejected && q.Failures+1 < maxTries
-		o.Logger.Warn("an email of Awda's own was not sent", "store", store, "cause", result.Code, "will_retry", again)
+		s.Logger.Warn("an email of Awda's own was not sent", "store", store, "cause", result.Code, "will_retry", again)
 		if again {
-			_, err := o.Pool.Exec(ctx, `UPDATE letters SET failures = failures + 1, due_at = $3, lease_until = NULL WHERE store_id = $1 AND id = $2`,
-				store, q.ID, o.Now().Add(backoff.Delay(o.RetryBase, q.Failures+1)))
+			_, err := s.Pool.Exec(ctx, `UPDATE letters SET failures = failures + 1, due_at = $3, lease_until = NULL WHERE store_id = $1 AND id = $2`,
+				store, q.ID, s.Now().Add(backoff.Delay(s.RetryBase, q.Failures+1)))
 			return err
 		}
 	}
-	_, err = o.Pool.Exec(ctx, `DELETE FROM letters WHERE store_id = $1 AND id = $2`, store, q.ID)
+	_, err = s.Pool.Exec(ctx, `DELETE FROM letters WHERE store_id = $1 AND id = $2`, store, q.ID)
 	return err
 }
 

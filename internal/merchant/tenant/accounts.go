@@ -63,37 +63,37 @@ func (m misconfigured) Check(ctx context.Context) providers.Result {
 	return m.Send(ctx, providers.Message{})
 }
 
-// Caller is an account whose provider calls back.
-type Caller struct {
+// CallbackAccount is an account whose provider calls back.
+type CallbackAccount struct {
 	Store    shop.StoreID
 	Channel  shop.Channel
 	Account  shop.AccountID
 	Listener providers.Listener
 }
 
-// HeardFor is how long a replaced account's callbacks are taken, since receipts and stops may yet come.
-const HeardFor = 30 * 24 * time.Hour
+// CallbackGrace is how long a replaced account's callbacks are taken, since receipts and stops may yet come.
+const CallbackGrace = 30 * 24 * time.Hour
 
-// Callers returns the accounts that share a callback token, newest first, or
+// CallbackAccounts returns the accounts that share a callback token, newest first, or
 // shop.ErrNotFound.
-func (s *Stores) Callers(ctx context.Context, token string) ([]Caller, error) {
+func (s *Stores) CallbackAccounts(ctx context.Context, token string) ([]CallbackAccount, error) {
 	const most = 20
-	found, err := db.Collect(ctx, s.config.Pool, pgx.RowToStructByNameLax[Caller], `
+	found, err := db.Collect(ctx, s.config.Pool, pgx.RowToStructByNameLax[CallbackAccount], `
 		SELECT store_id AS store, channel, id AS account FROM accounts
 		WHERE callback_token = $1 AND coalesce(replaced_at > $2, true) ORDER BY id DESC LIMIT $3`,
-		token, s.config.Now().Add(-HeardFor), most)
+		token, s.config.Now().Add(-CallbackGrace), most)
 	if err != nil {
 		return nil, err
 	}
-	callers, err := s.Listening(ctx, found)
+	callers, err := s.WithListeners(ctx, found)
 	if callers == nil {
 		return nil, cmp.Or(err, shop.ErrNotFound)
 	}
 	return callers, nil
 }
 
-// Listening gives each account its Listener, and leaves out those that have none.
-func (s *Stores) Listening(ctx context.Context, accounts []Caller) (callers []Caller, _ error) {
+// WithListeners gives each account its Listener, and leaves out those that have none.
+func (s *Stores) WithListeners(ctx context.Context, accounts []CallbackAccount) (callers []CallbackAccount, _ error) {
 	for _, caller := range accounts {
 		account, err := s.Account(ctx, caller.Store, caller.Account)
 		if err != nil {

@@ -123,7 +123,7 @@ func (s *Stores) replaceAccount(ctx context.Context, store shop.StoreID, channel
 				return err
 			}
 		}
-		if err := s.note(ctx, tx, store, actor, "channel."+string(channel), outcome); err != nil {
+		if err := s.logChange(ctx, tx, store, actor, "channel."+string(channel), outcome); err != nil {
 			return err
 		}
 		return s.announce(ctx, tx, store, "channel")

@@ -109,7 +109,7 @@ func (s *Stores) changeTokens(ctx context.Context, store shop.StoreID, change fu
 		if err := s.saveLifecycle(ctx, tx, store, before, after); err != nil {
 			return err
 		}
-		if err := s.noteConnection(ctx, tx, store, actorEngine, after); err != nil {
+		if err := s.logConnection(ctx, tx, store, actorEngine, after); err != nil {
 			return err
 		}
 		if refusal == "" {
@@ -120,10 +120,10 @@ func (s *Stores) changeTokens(ctx context.Context, store shop.StoreID, change fu
 	})
 }
 
-func (s *Stores) noteConnection(ctx context.Context, tx pgx.Tx, store shop.StoreID, actor string, l lifecycle) error {
+func (s *Stores) logConnection(ctx context.Context, tx pgx.Tx, store shop.StoreID, actor string, l lifecycle) error {
 	value := string(l.connection())
 	if l.tokens.refusal != "" {
 		value += ": " + string(l.tokens.refusal)
 	}
-	return s.note(ctx, tx, store, actor, "connection", value)
+	return s.logChange(ctx, tx, store, actor, "connection", value)
 }

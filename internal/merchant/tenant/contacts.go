@@ -63,10 +63,10 @@ func (s *Stores) ChooseContacts(ctx context.Context, store shop.StoreID, typed [
 			chosen = append(chosen, address)
 		}
 	}
-	return s.keepContact(ctx, store, "sealed_chosen", db.Words(chosen))
+	return s.saveContact(ctx, store, "sealed_chosen", db.Words(chosen))
 }
 
-func (s *Stores) keepContact(ctx context.Context, store shop.StoreID, column, addresses string) error {
+func (s *Stores) saveContact(ctx context.Context, store shop.StoreID, column, addresses string) error {
 	var sealed []byte
 	if addresses != "" {
 		sealed = s.config.Sealer.Seal(store, []byte(addresses))

@@ -40,12 +40,12 @@ func (s *Stores) PauseIf(ctx context.Context, id shop.StoreID, judge func(pgx.Tx
 		}
 		after := before
 		after.Paused = true
-		return s.noteSwitches(ctx, tx, before, after, actorGuard)
+		return s.logSwitches(ctx, tx, before, after, actorGuard)
 	})
 }
 
-// standDown closes the guard's alerts once someone has resumed sending.
-func (s *Stores) standDown(ctx context.Context, tx pgx.Tx, id shop.StoreID) error {
+// resolveGuardAlerts closes the guard's alerts once someone has resumed sending.
+func (s *Stores) resolveGuardAlerts(ctx context.Context, tx pgx.Tx, id shop.StoreID) error {
 	return errors.Join(sliceutil.Map(alert.GuardKinds(), func(kind alert.Kind) error {
 		return alert.Resolve(ctx, tx, alert.Condition{Store: id, Kind: kind}, s.config.Now())
 	})...)

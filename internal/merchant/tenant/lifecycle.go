@@ -57,7 +57,7 @@ func (s *Stores) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 	}
 	after, now := before, s.config.Now()
 	for _, event := range relevant {
-		if err := s.take(ctx, tx, &after, store, event); err != nil {
+		if err := s.applyEvent(ctx, tx, &after, store, event); err != nil {
 			return err
 		}
 	}
@@ -76,7 +76,7 @@ func (s *Stores) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 		return err
 	}
 	if !isNew && after.connection() == shop.Disconnected && before.connection() != shop.Disconnected {
-		if err := s.forgetAccounts(ctx, tx, store); err != nil {
+		if err := s.wipeSecrets(ctx, tx, store); err != nil {
 			return err
 		}
 	}
@@ -86,12 +86,12 @@ func (s *Stores) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 		}
 	}
 	if isNew || after.connection() != before.connection() {
-		return s.noteConnection(ctx, tx, store, actorStore, after)
+		return s.logConnection(ctx, tx, store, actorStore, after)
 	}
 	return nil
 }
 
-func (s *Stores) take(ctx context.Context, tx pgx.Tx, l *lifecycle, store shop.StoreID, event shop.Event) error {
+func (s *Stores) applyEvent(ctx context.Context, tx pgx.Tx, l *lifecycle, store shop.StoreID, event shop.Event) error {
 	installed := func(at time.Time) {
 		if l.firstInstalledAt.IsZero() || at.Before(l.firstInstalledAt) {
 			l.firstInstalledAt = at
@@ -116,7 +116,7 @@ func (s *Stores) take(ctx context.Context, tx pgx.Tx, l *lifecycle, store shop.S
 		if spent {
 			event.Grant.RefreshToken = ""
 		}
-		if l.isNews(event, spent) {
+		if l.hasNewerTokens(event, spent) {
 			l.tokens = newTokens(event.Grant, s.config.Now())
 		}
 		if event.At.After(l.authorizedAt) {
@@ -126,9 +126,9 @@ func (s *Stores) take(ctx context.Context, tx pgx.Tx, l *lifecycle, store shop.S
 	return nil
 }
 
-// isNews reports whether an event's tokens are newer than those held. Where the
+// hasNewerTokens reports whether an event's tokens are newer than those held. Where the
 // times cannot tell, the newer token is the one that expires later.
-func (l *lifecycle) isNews(event shop.Authorized, spent bool) bool {
+func (l *lifecycle) hasNewerTokens(event shop.Authorized, spent bool) bool {
 	held := l.tokens
 	switch {
 	case event.At.Before(l.authorizedAt):

@@ -52,7 +52,7 @@ func (s *Stores) LiftPlanHold(ctx context.Context, store shop.StoreID, actor str
 
 // A running subscription outlasts the end of the trial before it. Where two events
 // bear one time, as in a change of plan, the start wins.
-const judgePlanSQL = `
+const updateLapsedSQL = `
 	UPDATE stores SET plan_lapsed = lapsed FROM (
 		SELECT coalesce(greatest(trial_ended_at, unsubscribed_at) > greatest(trial_at, waived_at, '-infinity'), false)
 			AND NOT coalesce(subscribed_at >= coalesce(unsubscribed_at, '-infinity'), false) AS lapsed
@@ -66,7 +66,7 @@ func (s *Stores) changePlan(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	if err := tx.SendBatch(ctx, writes).Close(); err != nil {
 		return err
 	}
-	changed, err := db.Collect(ctx, tx, pgx.RowTo[bool], judgePlanSQL, store)
+	changed, err := db.Collect(ctx, tx, pgx.RowTo[bool], updateLapsedSQL, store)
 	if err != nil || len(changed) == 0 {
 		return err
 	}
@@ -77,5 +77,5 @@ func (s *Stores) changePlan(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	if err := alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.PlanLapsed}, detail, s.config.Now()); err != nil {
 		return err
 	}
-	return s.note(ctx, tx, store, actor, "plan_lapsed", strconv.FormatBool(lapsed))
+	return s.logChange(ctx, tx, store, actor, "plan_lapsed", strconv.FormatBool(lapsed))
 }

@@ -29,10 +29,10 @@ type profileJob struct {
 	Probe    bool // the store's user was inactive when the read began
 }
 
-// KeepProfiles reads each store's profile when it is authorised and daily after
+// RunProfileRefresh reads each store's profile when it is authorised and daily after
 // that, until the context ends. While its user is inactive it tries hourly, and
 // a success connects the store again.
-func (s *Stores) KeepProfiles(ctx context.Context, reader ProfileReader) {
+func (s *Stores) RunProfileRefresh(ctx context.Context, reader ProfileReader) {
 	queue.Jobs[shop.StoreID, profileJob]{
 		Logger: s.config.Logger.With("queue", "profiles"), Poll: s.config.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
@@ -67,7 +67,7 @@ func (s *Stores) readProfile(ctx context.Context, reader ProfileReader, store sh
 		}
 	}
 	if profile.Email != "" {
-		if err := s.keepContact(ctx, store, "sealed_own", string(profile.Email)); err != nil {
+		if err := s.saveContact(ctx, store, "sealed_own", string(profile.Email)); err != nil {
 			return err
 		}
 	}

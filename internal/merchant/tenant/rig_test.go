@@ -156,7 +156,7 @@ func (f profileFunc) Profile(_ context.Context, store shop.StoreID) (shop.Profil
 
 func (r *rig) keepProfiles(read profileFunc) {
 	var running sync.WaitGroup
-	running.Go(func() { r.stores.KeepProfiles(r.Context(), read) })
+	running.Go(func() { r.stores.RunProfileRefresh(r.Context(), read) })
 	r.Cleanup(running.Wait)
 }
 

@@ -79,11 +79,11 @@ func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor
 			return err
 		}
 		if before.Paused && !after.Paused {
-			if err := s.standDown(ctx, tx, id); err != nil {
+			if err := s.resolveGuardAlerts(ctx, tx, id); err != nil {
 				return err
 			}
 		}
-		return s.noteSwitches(ctx, tx, before, after, actor)
+		return s.logSwitches(ctx, tx, before, after, actor)
 	})
 	return after, err
 }
@@ -108,14 +108,14 @@ func switches(s shop.Store) []setting {
 	}
 }
 
-func (s *Stores) noteSwitches(ctx context.Context, tx pgx.Tx, before, after shop.Store, actor string) error {
+func (s *Stores) logSwitches(ctx context.Context, tx pgx.Tx, before, after shop.Store, actor string) error {
 	old, changed := switches(before), false
 	for i, current := range switches(after) {
 		if current == old[i] {
 			continue
 		}
 		changed = true
-		if err := s.note(ctx, tx, after.ID, actor, current.name, current.value); err != nil {
+		if err := s.logChange(ctx, tx, after.ID, actor, current.name, current.value); err != nil {
 			return err
 		}
 	}

@@ -62,8 +62,8 @@ func New(config Config) *Stores {
 	return s
 }
 
-// note appends to the store's log.
-func (s *Stores) note(ctx context.Context, tx pgx.Tx, store shop.StoreID, actor, setting, value string) error {
+// logChange appends to the store's log.
+func (s *Stores) logChange(ctx context.Context, tx pgx.Tx, store shop.StoreID, actor, setting, value string) error {
 	_, err := tx.Exec(ctx, `INSERT INTO store_log (store_id, at, actor, setting, value) VALUES ($1, $2, $3, $4, $5)`,
 		store, s.config.Now(), actor, setting, value)
 	return err

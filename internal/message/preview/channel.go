@@ -126,7 +126,7 @@ func (t Trials) sampleToSend(ctx context.Context, store shop.Store, test Test) (
 	if err != nil {
 		return sample, err
 	}
-	if history.Standing.OptedOut || history.Standing.Bars(test.Channel) {
+	if history.InForce.OptedOut || history.InForce.Bars(test.Channel) {
 		return sample, shop.Refuse("to", errOptedOut)
 	}
 	previews, err := t.Preview(ctx, store, test.Sample)

@@ -19,8 +19,8 @@ type History struct {
 
 	Carts     []Cart
 	People    map[shop.Identifier]*Record // also under a cart's identifier, for the orders that name it
-	Connected map[shop.Channel][]Spell
-	Attested  []Spell
+	Connected map[shop.Channel][]Span
+	Attested  []Span
 }
 
 // Cart is what happened to one cart.
@@ -56,7 +56,7 @@ type Record struct {
 	Earlier                  []policy.Contact // about carts from before the history
 	Granted                  []Grant
 	Refused                  []Refusal
-	OptedOut, Bounced, Muted []Spell
+	OptedOut, Bounced, Muted []Span
 }
 
 // Grant is consent to a channel.
@@ -68,21 +68,21 @@ type Grant struct {
 // Refusal is a time in which an address had said no to one channel.
 type Refusal struct {
 	Channel shop.Channel
-	Spell
+	Span
 }
 
-// Spell is a time in which something held. Until is zero if it still does.
-type Spell struct{ From, Until time.Time }
+// Span is a time in which something held. Until is zero if it still does.
+type Span struct{ From, Until time.Time }
 
-func (s Spell) covers(t time.Time) bool {
+func (s Span) covers(t time.Time) bool {
 	return !t.Before(s.From) && (s.Until.IsZero() || t.Before(s.Until))
 }
 
-func during(spells []Spell, t time.Time) bool {
-	return slices.ContainsFunc(spells, func(s Spell) bool { return s.covers(t) })
+func during(spells []Span, t time.Time) bool {
+	return slices.ContainsFunc(spells, func(s Span) bool { return s.covers(t) })
 }
 
-func edges(lists ...[]Spell) (times []time.Time) {
+func edges(lists ...[]Span) (times []time.Time) {
 	for _, spell := range slices.Concat(lists...) {
 		times = append(times, spell.From, spell.Until)
 	}
@@ -108,9 +108,9 @@ func (h *History) changes() []time.Time {
 	return times
 }
 
-// Families groups the carts, by index, that identifiers link to each other. Without
+// LinkedCarts groups the carts, by index, that identifiers link to each other. Without
 // a daily cap, one family's outcomes do not depend on another's.
-func (h *History) Families() (families [][]int) {
+func (h *History) LinkedCarts() (families [][]int) {
 	bearers := map[shop.Identifier][]int{}
 	for i, c := range h.Carts {
 		for _, id := range c.People {

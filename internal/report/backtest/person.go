@@ -52,7 +52,7 @@ func (r *run) newPerson(family []int) *person {
 		for _, id := range append(slices.Clip(c.People), c.ID.Identifier()) {
 			if !seen[id] {
 				seen[id] = true
-				changes = append(changes, p.learn(r.record(id))...)
+				changes = append(changes, p.addRecord(r.record(id))...)
 			}
 		}
 	}
@@ -76,8 +76,8 @@ func (r *run) newCart(i int) *cart {
 	return c
 }
 
-// learn takes in one identifier's record, and returns the times at which it changes.
-func (p *person) learn(record *Record) []time.Time {
+// addRecord takes in one identifier's record, and returns the times at which it changes.
+func (p *person) addRecord(record *Record) []time.Time {
 	changes := edges(record.OptedOut, record.Bounced, record.Muted)
 	for _, order := range record.Orders {
 		if !slices.Contains(p.Orders, order) {

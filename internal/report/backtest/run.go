@@ -51,11 +51,11 @@ type run struct {
 func (h *History) Run(document *policy.Document) []Outcome {
 	r := &run{History: h, document: document, changes: h.changes(), outcomes: make([]Outcome, len(h.Carts))}
 	var people queue
-	for _, family := range h.Families() {
+	for _, family := range h.LinkedCarts() {
 		people = append(people, r.newPerson(family))
 	}
 	for heap.Init(&people); len(people) > 0 && !people[0].next.After(h.Until); {
-		if r.look(people[0]); people[0].next.IsZero() {
+		if r.visit(people[0]); people[0].next.IsZero() {
 			heap.Pop(&people)
 		} else {
 			heap.Fix(&people, 0)
@@ -64,8 +64,8 @@ func (h *History) Run(document *policy.Document) []Outcome {
 	return r.outcomes
 }
 
-// look does what is due for a person, and sets the time of their next look, if any.
-func (r *run) look(p *person) {
+// visit does what is due for a person, and sets the time of their next look, if any.
+func (r *run) visit(p *person) {
 	now := p.next
 	p.catchUp(now)
 	p.next = time.Time{}

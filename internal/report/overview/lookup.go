@@ -19,7 +19,7 @@ type Lookup struct {
 	Landline          bool
 }
 
-// LookUp finds a phone number or an email address, however it was typed. The Standing
+// LookUp finds a phone number or an email address, however it was typed. InForce
 // is the whole person's: an opt-out of their phone overrides a grant for their email.
 func (o Overviews) LookUp(ctx context.Context, store shop.StoreID, typed string) (Lookup, error) {
 	history, err := o.Consents.History(ctx, store, typed)
@@ -29,10 +29,10 @@ func (o Overviews) LookUp(ctx context.Context, store shop.StoreID, typed string)
 	engine, err := o.Engine.Standing(ctx, store, history.Address)
 	lookup := Lookup{
 		History: history, Engine: engine, Landline: history.Address.Landline(),
-		OptedOutElsewhere: engine.OptedOut && !history.Standing.OptedOut,
+		OptedOutElsewhere: engine.OptedOut && !history.InForce.OptedOut,
 	}
 	if lookup.OptedOutElsewhere {
-		lookup.Standing.OptedOut, lookup.Standing.Granted = true, nil
+		lookup.InForce.OptedOut, lookup.InForce.Granted = true, nil
 	}
 	return lookup, err
 }

@@ -57,20 +57,20 @@ type Config struct {
 	Trials      preview.Trials
 	Pool        *pgxpool.Pool // for alerts and clicks
 	Overviews   overview.Overviews
-	Retention   retention.Keeper
+	Retention   retention.Service
 	Reports     *report.Reports
-	Access      *access.Keeper
+	Access      *access.Service
 	PublicURL   string
 	Logger      *slog.Logger
 	Hooks       *outgoing.Hooks
 	Sources     incoming.Sources
 	Idempotency idempotency.Keys
 	Now         func() time.Time
-	OptIns      *optin.Desk
+	OptIns      *optin.Service
 	Approvals   watemplate.Keeper
 	Signups     wasignup.Signups
 	LinkHosts   linkhost.Hosts
-	Letters     mailer.Office
+	Letters     mailer.Service
 	Providers   map[string]tenant.Provider
 }
 

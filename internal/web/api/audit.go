@@ -35,11 +35,11 @@ func (s *server) addAudit(fleet, store scope) {
 
 func (s *server) listAudit(ctx context.Context, in *Paging) (*reply[auditPage], error) {
 	entries, next, err := page(*in,
-		func(before int64, limit int) ([]access.Entry, error) {
-			return s.Access.Audit(ctx, storeOf(ctx).ID, before, limit)
+		func(before int64, limit int) ([]access.AuditEntry, error) {
+			return s.Access.AuditLog(ctx, storeOf(ctx).ID, before, limit)
 		},
-		func(last access.Entry) int64 { return last.ID })
-	return replyWith(auditPage{NextCursor: next, Entries: showAll(entries, func(e access.Entry) auditEntry {
+		func(last access.AuditEntry) int64 { return last.ID })
+	return replyWith(auditPage{NextCursor: next, Entries: showAll(entries, func(e access.AuditEntry) auditEntry {
 		return auditEntry{ID: serialOf(e.ID), At: e.At.UTC(), Actor: e.Actor, Operation: e.Operation, Subject: e.Subject}
 	})}), err
 }

@@ -138,7 +138,7 @@ func (in importRequest) job(ctx context.Context) consent.Import {
 	}
 }
 
-func showImport(r consent.Report, dryRun bool) ImportReport {
+func showImport(r consent.ImportResult, dryRun bool) ImportReport {
 	shown := ImportReport{
 		DryRun: dryRun, Preview: r.Preview, Counts: r.Counts, Layout: importLayout(r.Layout), Skipped: []rowRemark{}, Undated: []rowRemark{},
 	}
@@ -181,12 +181,12 @@ type importAnswer struct {
 	begun bool
 }
 
-type importer func(context.Context, shop.Store, consent.Import) (consent.Report, error)
+type importer func(context.Context, shop.Store, consent.Import) (consent.ImportResult, error)
 
 // withProgress writes an import's progress from a goroutine of its own, so that a
 // client that does not read cannot hold the import's transaction open.
 func (a *importAnswer) withProgress(run importer) importer {
-	return func(ctx context.Context, store shop.Store, job consent.Import) (consent.Report, error) {
+	return func(ctx context.Context, store shop.Store, job consent.Import) (consent.ImportResult, error) {
 		unwritten := make(chan consent.Progress, progressBacklog)
 		var writer sync.WaitGroup
 		writer.Go(func() {

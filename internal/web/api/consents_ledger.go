@@ -71,7 +71,7 @@ func (s *server) lookUpConsent(ctx context.Context, in *struct{ Body consentLook
 		found.History = found.Masked()
 	}
 	list := func(channels []shop.Channel) []shop.Channel { return append([]shop.Channel{}, channels...) }
-	ledger, engine := found.Standing, found.Engine
+	ledger, engine := found.InForce, found.Engine
 	return replyWith(consentHistory{
 		Address: found.Address, Allowed: list(engine.Allowed),
 		Granted: list(ledger.Granted), Unsubscribed: list(ledger.Unsubscribed), Declined: list(ledger.Declined),

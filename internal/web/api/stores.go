@@ -97,7 +97,7 @@ func (s *server) storeScope() scope {
 
 func (s *server) findStore(ctx huma.Context, next func(huma.Context)) {
 	found, err := s.Stores.Get(ctx.Context(), shop.StoreID(ctx.Param("store")))
-	if err == nil && !callerOf(ctx.Context()).Reaches(found.ID) {
+	if err == nil && !callerOf(ctx.Context()).CanSee(found.ID) {
 		err = shop.ErrNotFound
 	}
 	if err != nil {

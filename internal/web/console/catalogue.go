@@ -15,5 +15,5 @@ func (Catalogue) Say(language shop.Language, key string, pairs ...any) string {
 
 // Term names a value of an open set.
 func (Catalogue) Term(language shop.Language, group, value string) string {
-	return (&visit{Session: access.Session{Look: access.Look{Language: language}}}).term(group, value)
+	return (&visit{Session: access.Session{Preferences: access.Preferences{Language: language}}}).term(group, value)
 }

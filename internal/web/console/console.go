@@ -35,7 +35,7 @@ import (
 
 // Config is what the console needs.
 type Config struct {
-	Access     *access.Keeper
+	Access     *access.Service
 	Stores     *tenant.Stores
 	Engine     *workflow.Engine
 	CartViews  cartview.Views
@@ -46,15 +46,15 @@ type Config struct {
 	Quota      *quota.Quota
 	Trials     preview.Trials
 	Overviews  overview.Overviews
-	Retention  retention.Keeper
+	Retention  retention.Service
 	Reports    *report.Reports
 	Hooks      *outgoing.Hooks
 	Sources    incoming.Sources
-	OptIns     *optin.Desk
+	OptIns     *optin.Service
 	Approvals  watemplate.Keeper
 	Signups    wasignup.Signups
 	LinkHosts  linkhost.Hosts
-	Letters    mailer.Office
+	Letters    mailer.Service
 	LongWork   *longwork.Queue
 	Pool       *pgxpool.Pool
 

@@ -30,7 +30,7 @@ func importRoutes() []Route {
 }
 
 type importPage struct {
-	*consent.Report
+	*consent.ImportResult
 	DryRun bool
 	Past   paging.Page[consent.PastImport]
 }
@@ -82,16 +82,16 @@ func importList(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.showImport(importPage{Report: &report, DryRun: dryRun})
+	return v.showImport(importPage{ImportResult: &report, DryRun: dryRun})
 }
 
-func (v *visit) runImport(preview string, dryRun bool) (consent.Report, error) {
+func (v *visit) runImport(preview string, dryRun bool) (consent.ImportResult, error) {
 	file, _, err := v.r.FormFile(importfile.FileField)
 	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
-		return consent.Report{}, shop.Refuse(importfile.FileField, shop.ErrRequired)
+		return consent.ImportResult{}, shop.Refuse(importfile.FileField, shop.ErrRequired)
 	}
 	if err != nil {
-		return consent.Report{}, err
+		return consent.ImportResult{}, err
 	}
 	defer file.Close()
 	v.changedNothing = dryRun

@@ -57,7 +57,7 @@ func showSetup(v *visit) error {
 
 func tick(v *visit) error {
 	step := tenant.SetupStep(v.param("id"))
-	if !step.ByWord() {
+	if !step.SelfReported() {
 		return shop.ErrNotFound
 	}
 	if err := v.Stores.Tick(v.ctx, v.store.ID, step); err != nil {

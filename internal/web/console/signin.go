@@ -103,7 +103,7 @@ func join(v *visit) error {
 }
 
 func (v *visit) open(field string, problem *shop.Problem, identify func() (access.Caller, error)) error {
-	v.Look = lookIn(v.form, v.Look)
+	v.Preferences = lookIn(v.form, v.Preferences)
 	if err := signInLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (v *visit) open(field string, problem *shop.Problem, identify func() (acces
 	if err != nil {
 		return err
 	}
-	token, err := v.Access.OpenSession(v.ctx, access.Session{Caller: caller, Look: v.Look}, cookieLifetime)
+	token, err := v.Access.OpenSession(v.ctx, access.Session{Caller: caller, Preferences: v.Preferences}, cookieLifetime)
 	if err != nil {
 		return err
 	}
@@ -134,14 +134,14 @@ func changeLook(v *visit) error {
 	if err := v.identify(); err != nil {
 		return err
 	}
-	if err := v.Access.ChangeLook(v.ctx, v.sessionToken(), lookIn(v.form, v.Look)); err != nil {
+	if err := v.Access.SetPreferences(v.ctx, v.sessionToken(), lookIn(v.form, v.Preferences)); err != nil {
 		return err
 	}
 	return v.redirect(v.back())
 }
 
 // lookIn lays what a query or form asks for over a look.
-func lookIn(values url.Values, look access.Look) access.Look {
+func lookIn(values url.Values, look access.Preferences) access.Preferences {
 	if language := shop.Language(values.Get("lang")); language == shop.Arabic || language == shop.English {
 		look.Language = language
 	}

@@ -33,7 +33,7 @@ func showTeam(v *visit) error { return v.showTeam(team{}) }
 
 func (v *visit) showTeam(t team) (err error) {
 	t.Self, t.Roles = v.Member, sliceutil.Strings(access.Roles())
-	t.CanEmail = v.Letters.Open()
+	t.CanEmail = v.Letters.Enabled()
 	t.Page, err = list(v,
 		func(after access.MemberID, limit int) ([]access.Member, error) {
 			return v.Access.Members(v.ctx, v.store.ID, after, limit)
@@ -99,10 +99,10 @@ func revoke(v *visit) error {
 
 func showAudit(v *visit) error {
 	entries, err := list(v,
-		func(before int64, limit int) ([]access.Entry, error) {
-			return v.Access.Audit(v.ctx, v.store.ID, before, limit)
+		func(before int64, limit int) ([]access.AuditEntry, error) {
+			return v.Access.AuditLog(v.ctx, v.store.ID, before, limit)
 		},
-		func(last access.Entry) int64 { return last.ID })
+		func(last access.AuditEntry) int64 { return last.ID })
 	if err != nil {
 		return err
 	}

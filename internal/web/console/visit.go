@@ -56,7 +56,7 @@ type notice struct {
 func (c Config) serve(route Route, enter func(*visit, Route)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{Config: c, w: w, r: r, ctx: r.Context(), form: r.URL.Query(), status: http.StatusOK}
-		v.Look = lookIn(v.form, access.Look{Language: shop.Arabic})
+		v.Preferences = lookIn(v.form, access.Preferences{Language: shop.Arabic})
 		if !isText(r.URL.Path) {
 			v.fail(shop.ErrNotFound, nil)
 			return
@@ -69,7 +69,7 @@ func (c Config) serve(route Route, enter func(*visit, Route)) http.HandlerFunc {
 func (v *visit) admit(route Route) {
 	err := v.identify()
 	if id := shop.StoreID(v.param("store")); err == nil && id != "" {
-		if err = shop.ErrNotFound; v.Reaches(id) {
+		if err = shop.ErrNotFound; v.CanSee(id) {
 			v.store, err = v.Stores.Get(v.ctx, id)
 		}
 	}

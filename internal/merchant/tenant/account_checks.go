@@ -18,10 +18,10 @@ import (
 
 const (
 	checkEvery = 24 * time.Hour
-	// limitEvery is how often an account with a daily limit is checked, since Meta may raise it within hours.
-	limitEvery = 6 * time.Hour
-	// silencesToAlert is how many checks in a row may get no clear answer. A refusal alerts at once.
-	silencesToAlert = 4
+	// checkLimitEvery is how often an account with a daily limit is checked, since Meta may raise it within hours.
+	checkLimitEvery = 6 * time.Hour
+	// unclearChecksToAlert is how many checks in a row may get no clear answer. A refusal alerts at once.
+	unclearChecksToAlert = 4
 )
 
 // firstCheck returns when a new account is checked. WhatsApp's cannot wait, because its
@@ -110,11 +110,11 @@ func (s *Stores) recordCheck(ctx context.Context, tx pgx.Tx, key accountKey, che
 	case result.Outcome != providers.Accepted:
 		failures = check.Failures + 1
 		wait = backoff.Delay(4*s.config.RetryBase, failures)
-		if result.BlamesAccount() || failures >= silencesToAlert {
+		if result.BlamesAccount() || failures >= unclearChecksToAlert {
 			failure = result.Code
 		}
 	case check.DailyLimit > 0:
-		wait = limitEvery
+		wait = checkLimitEvery
 	}
 	now := s.config.Now()
 	_, err = tx.Exec(ctx, `

@@ -11,9 +11,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// forgetAccounts wipes an uninstalled store's secrets with its providers. The rows
+// wipeSecrets wipes an uninstalled store's secrets with its providers. The rows
 // stay, for the messages that name them.
-func (s *Stores) forgetAccounts(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+func (s *Stores) wipeSecrets(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
 	for _, forget := range s.config.OnUninstall {
 		if err := forget(ctx, tx, store); err != nil {
 			return err
@@ -30,8 +30,8 @@ func (s *Stores) forgetAccounts(ctx context.Context, tx pgx.Tx, store shop.Store
 	return err
 }
 
-// GiveUp counts a store as uninstalled if it has had to reauthorize since before a time.
-func (s *Stores) GiveUp(ctx context.Context, store shop.StoreID, before time.Time) error {
+// UninstallIfAbandoned counts a store as uninstalled if it has had to reauthorize since before a time.
+func (s *Stores) UninstallIfAbandoned(ctx context.Context, store shop.StoreID, before time.Time) error {
 	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		if err := lock(ctx, tx, store); err != nil {
 			return err

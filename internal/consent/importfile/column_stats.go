@@ -6,14 +6,14 @@ import (
 	"github.com/awda/awda/internal/consent/words"
 )
 
-// surveyedRows is enough to tell what a column holds, without reading a large file twice.
+// sampledRows is enough to tell what a column holds, without reading a large file twice.
 // A no in a later row is not lost, since each grant is checked against its whole row.
-const surveyedRows = 1000
+const sampledRows = 1000
 
-// A survey counts the kinds of value that each column holds in a table's first rows.
-type survey map[int]tally
+// A columnStats counts the kinds of value that each column holds in a table's first rows.
+type columnStats map[int]valueCounts
 
-type tally struct {
+type valueCounts struct {
 	answers int // the likes of yes and no
 	bits    int // 0 and 1, which are answers unless other numbers stand beside them
 	numbers int
@@ -21,11 +21,11 @@ type tally struct {
 	texts   int
 }
 
-// surveyValues leaves a table's errors for the full reading to meet.
-func surveyValues(rows table, h header) survey {
-	s, seen := survey{}, 0
+// sampleColumns leaves a table's errors for the full reading to meet.
+func sampleColumns(rows table, h header) columnStats {
+	s, seen := columnStats{}, 0
 	for r, err := range rows {
-		if err != nil || seen == surveyedRows {
+		if err != nil || seen == sampledRows {
 			break
 		}
 		if r.number <= h.number {
@@ -39,7 +39,7 @@ func surveyValues(rows table, h header) survey {
 	return s
 }
 
-func (t tally) with(cell string) tally {
+func (t valueCounts) with(cell string) valueCounts {
 	switch answer := readAnswer(cell); {
 	case answer == blank:
 	case answer != unclear && isNumber(cell):
@@ -61,17 +61,17 @@ func isNumber(cell string) bool {
 	return err == nil
 }
 
-// holdsCounts reports whether a 0 in a column is a quantity, and not a no.
-func (s survey) holdsCounts(column int) bool {
+// hasQuantities reports whether a 0 in a column is a quantity, and not a no.
+func (s columnStats) hasQuantities(column int) bool {
 	return s[column].numbers+s[column].data > 0 && s[column].answers == 0
 }
 
-// holdsAnswers reports whether a column is mostly the likes of yes and no, and has no address or date.
-func (s survey) holdsAnswers(column int, h heading) bool {
+// hasAnswers reports whether a column is mostly the likes of yes and no, and has no address or date.
+func (s columnStats) hasAnswers(column int, h heading) bool {
 	t := s[column]
 	if t.answers == 0 && h.role() == addresses && !h.mentions(ofNamedChannel) {
 		return false // a 0 or a 1 under "Phone" is a bad number
 	}
 	answers := t.answers + t.bits
-	return answers > 0 && answers >= t.texts+t.numbers && t.data == 0 && !s.holdsCounts(column)
+	return answers > 0 && answers >= t.texts+t.numbers && t.data == 0 && !s.hasQuantities(column)
 }

@@ -23,10 +23,10 @@ type outline struct {
 
 // outline lists the carts heard of since a time. Orders and other carts' messages are
 // loaded from an earlier one, as far as a policy may look back.
-func (v *view) outline(from, lookBack time.Time) (*outline, error) {
+func (v *storeView) outline(from, lookBack time.Time) (*outline, error) {
 	o := &outline{failures: map[shop.CartID][]policy.Failure{}, History: backtest.History{
 		Zone: v.store.Zone, InstalledAt: v.store.InstalledAt, StartedAt: v.store.StartedAt, Until: v.now,
-		People: map[shop.Identifier]*backtest.Record{}, Connected: map[shop.Channel][]backtest.Spell{},
+		People: map[shop.Identifier]*backtest.Record{}, Connected: map[shop.Channel][]backtest.Span{},
 	}}
 	var c backtest.Cart
 	err := v.each(`SELECT id, identifiers FROM (`+heardSQL+`) c`, []any{from, v.now, sliceutil.Strings(workflow.States())}, []any{&c.ID, &c.People}, func() error {
@@ -40,7 +40,7 @@ func (v *view) outline(from, lookBack time.Time) (*outline, error) {
 }
 
 // history loads all that is known of some of an outline's carts, by index, and of their people.
-func (v *view) history(o *outline, carts []int) (*backtest.History, error) {
+func (v *storeView) history(o *outline, carts []int) (*backtest.History, error) {
 	h := o.History
 	h.Carts, h.People = make([]backtest.Cart, 0, len(carts)), map[shop.Identifier]*backtest.Record{}
 	var ids, people []string
@@ -90,7 +90,7 @@ type pastRead struct {
 	Landline    bool            `json:"landline"`
 }
 
-func (v *view) loadCarts(h *backtest.History, ids []string, failures map[shop.CartID][]policy.Failure) error {
+func (v *storeView) loadCarts(h *backtest.History, ids []string, failures map[shop.CartID][]policy.Failure) error {
 	var c pastCart
 	return v.each(pastCartsSQL, []any{ids}, []any{
 		&c.ID, &c.People, &c.Drawn, db.ScanTime(&c.HeardAt), db.ScanTime(&c.StatusChangedAt), &c.Returning, &c.state, &c.reason,
@@ -154,21 +154,21 @@ var pastConsentsSQL = db.ForEach("$2", `
 	UNION ALL
 	SELECT identifier, 'muted', '', as_of, NULL FROM customers WHERE store_id = $1 AND identifier = wanted AND muted`)
 
-func (v *view) loadConsents(h *backtest.History, people []string) error {
+func (v *storeView) loadConsents(h *backtest.History, people []string) error {
 	var (
 		id      shop.Identifier
 		status  string
 		channel shop.Channel
-		spell   backtest.Spell
+		spell   backtest.Span
 	)
 	return v.each(pastConsentsSQL, []any{people}, []any{&id, &status, &channel, db.ScanTime(&spell.From), db.ScanTime(&spell.Until)}, func() error {
-		switch record := entry(h.People, id); status {
+		switch record := getOrAdd(h.People, id); status {
 		case "granted":
 			record.Granted = append(record.Granted, backtest.Grant{Channel: channel, From: spell.From})
 		case "revoked":
 			record.OptedOut = append(record.OptedOut, spell)
 		case "unsubscribed", "declined":
-			record.Refused = append(record.Refused, backtest.Refusal{Channel: channel, Spell: spell})
+			record.Refused = append(record.Refused, backtest.Refusal{Channel: channel, Span: spell})
 		case "bounced":
 			record.Bounced = append(record.Bounced, spell)
 		default:
@@ -183,13 +183,13 @@ const pastOrdersSQL = `
 		SELECT identifier FROM order_people WHERE store_id = $1 AND order_id = o.id OFFSET 0) p
 	WHERE o.store_id = $1 AND o.placed_at >= $2`
 
-func (v *view) loadOrders(o *outline, lookBack time.Time) error {
+func (v *storeView) loadOrders(o *outline, lookBack time.Time) error {
 	var (
 		id    shop.Identifier
 		order policy.Order
 	)
 	return v.each(pastOrdersSQL, []any{lookBack}, []any{&id, &order.ID, db.ScanTime(&order.PlacedAt)}, func() error {
-		record := entry(o.People, id)
+		record := getOrAdd(o.People, id)
 		record.Orders = append(record.Orders, order)
 		return nil
 	})
@@ -201,7 +201,7 @@ const pastMessagesSQL = `
 		SELECT identifiers, heard_at FROM carts WHERE store_id = $1 AND id = m.cart_id OFFSET 0) c
 	WHERE m.store_id = $1 AND m.permitted_at >= $2 AND (m.status = 'failed' OR m.status IN ('sent', 'delivered', 'unknown') AND c.heard_at < $3)`
 
-func (v *view) loadMessages(o *outline, from, lookBack time.Time) error {
+func (v *storeView) loadMessages(o *outline, from, lookBack time.Time) error {
 	var (
 		contact policy.Contact
 		people  []shop.Identifier
@@ -216,7 +216,7 @@ func (v *view) loadMessages(o *outline, from, lookBack time.Time) error {
 			return nil
 		}
 		for _, id := range people {
-			record := entry(o.People, id)
+			record := getOrAdd(o.People, id)
 			record.Earlier = append(record.Earlier, contact)
 		}
 		return nil
@@ -231,10 +231,10 @@ const pastSwitchesSQL = `
 		SELECT at, lead(at) OVER (ORDER BY id) AS until, sealed_statement FROM attestations WHERE store_id = $1) statements
 	WHERE sealed_statement IS NOT NULL`
 
-func (v *view) loadSwitches(h *backtest.History) error {
+func (v *storeView) loadSwitches(h *backtest.History) error {
 	var (
 		channel shop.Channel
-		spell   backtest.Spell
+		spell   backtest.Span
 	)
 	return v.each(pastSwitchesSQL, nil, []any{&channel, db.ScanTime(&spell.From), db.ScanTime(&spell.Until)}, func() error {
 		if channel == "" {

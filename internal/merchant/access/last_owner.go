@@ -25,8 +25,8 @@ const (
 
 // changeTeam makes the changes to one store's roles take turns. Otherwise two owners
 // could be removed at once, each on the grounds that the other remains.
-func (k *Keeper) changeTeam(ctx context.Context, store shop.StoreID, change func(pgx.Tx) error) error {
-	return db.Tx(ctx, k.Pool, func(tx pgx.Tx) error {
+func (s *Service) changeTeam(ctx context.Context, store shop.StoreID, change func(pgx.Tx) error) error {
+	return db.Tx(ctx, s.Pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("team", string(store))); err != nil {
 			return err
 		}
@@ -44,13 +44,13 @@ func refuseLastOwner(ctx context.Context, tx pgx.Tx, store shop.StoreID, id Memb
 
 // promoteInstaller makes the installer an owner. It fails with ErrUnknown if someone has
 // decided otherwise since the app was last uninstalled, unless the store has no owner.
-func (k *Keeper) promoteInstaller(ctx context.Context, store shop.StoreID, id MemberID, name string) (owner Caller, err error) {
-	err = k.changeTeam(ctx, store, func(tx pgx.Tx) error {
-		owner, err = identify(ctx, tx, `
+func (s *Service) promoteInstaller(ctx context.Context, store shop.StoreID, id MemberID, name string) (owner Caller, err error) {
+	err = s.changeTeam(ctx, store, func(tx pgx.Tx) error {
+		owner, err = queryCaller(ctx, tx, `
 			UPDATE members SET role = 'owner', revoked_at = NULL, decided_at = NULL, sealed_name = $3
 			WHERE store_id = $1 AND id = $2
 				AND (decided_at IS NULL OR decided_at < (SELECT uninstall_heard_at FROM stores WHERE id = $1) OR `+noOtherOwner+`)
-			RETURNING `+callerColumns, store, id, k.Sealer.Seal(store, []byte(name)))
+			RETURNING `+callerColumns, store, id, s.Sealer.Seal(store, []byte(name)))
 		return err
 	})
 	return owner, err

@@ -41,12 +41,12 @@ type VariantFigures struct {
 // out once its carts begin to go, since the rest might name another winner.
 func (r *Reports) Tests(ctx context.Context, store shop.Store) (tests []ABTest, err error) {
 	tests = []ABTest{}
-	err = r.look(ctx, store, func(v *view) error {
+	err = r.read(ctx, store, func(v *storeView) error {
 		var ended time.Time
 		for _, version := range v.versions {
 			whole := ended.IsZero() || version.PublishedAt.In(store.Zone).Format(time.DateOnly) >= v.reportedFrom
 			if len(version.Document.Variants) > 0 && whole && len(tests) < testsShown {
-				test, err := v.test(version, ended)
+				test, err := v.abTest(version, ended)
 				if err != nil {
 					return err
 				}
@@ -59,7 +59,7 @@ func (r *Reports) Tests(ctx context.Context, store shop.Store) (tests []ABTest, 
 	return tests, err
 }
 
-func (v *view) test(version policy.Version, ended time.Time) (ABTest, error) {
+func (v *storeView) abTest(version policy.Version, ended time.Time) (ABTest, error) {
 	window := testWindow(&version.Document)
 	// The version, not the clock, says who belongs: the day allows for processes that disagree.
 	people, err := v.cohort(version.PublishedAt.Add(-day), cmp.Or(ended, v.now).Add(day), version.Number, window)
@@ -100,7 +100,7 @@ func (t *ABTest) judge(document *policy.Document, people *cohort, now time.Time)
 		}
 	}
 	for _, s := range people.open {
-		t.StillOpen += count(s.arm == policy.Reminded)
+		t.StillOpen += oneIf(s.arm == policy.Reminded)
 	}
 	orders := sliceutil.Map(groups, group.orders)
 	t.Verdict, t.Variants = NotEnoughData, []VariantFigures{{Name: policy.Control, Percent: 100, GroupFigures: groups[0].figures()}}

@@ -7,30 +7,30 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// draft is what a file's rows say, before their addresses and dates are parsed.
-type draft struct {
+// rawList is what a file's rows say, before their addresses and dates are parsed.
+type rawList struct {
 	layout             Layout
-	claims             claims
+	entries            rawEntries
 	skipped            []Remark
 	workbook, date1904 bool
 }
 
-func (r Reader) collect(ctx context.Context, rows table, h header) (draft, error) {
+func (r Reader) readRows(ctx context.Context, rows table, h header) (rawList, error) {
 	if !h.found() {
-		return draft{}, r.explainNoHeader(rows)
+		return rawList{}, r.explainNoHeader(rows)
 	}
-	c, err := r.chooseColumns(h, surveyValues(rows, h))
+	c, err := r.chooseColumns(h, sampleColumns(rows, h))
 	if err != nil {
-		return draft{}, err
+		return rawList{}, err
 	}
-	d, seen := draft{layout: c.layout()}, 0
-	var presumed presumption
+	d, seen := rawList{layout: c.layout()}, 0
+	var presumed unstatedConsent
 	for next, err := range rows {
 		if err != nil {
-			return draft{}, err
+			return rawList{}, err
 		}
 		if seen++; seen > MaxRows+1 {
-			return draft{}, errTooManyRows
+			return rawList{}, errTooManyRows
 		}
 		if seen%progressEvery == 0 && r.OnRead != nil {
 			r.OnRead(seen)
@@ -39,22 +39,22 @@ func (r Reader) collect(ctx context.Context, rows table, h header) (draft, error
 			continue
 		}
 		if err := ctx.Err(); err != nil {
-			return draft{}, err
+			return rawList{}, err
 		}
-		claim, cause := r.claim(c, next)
+		claim, cause := r.readRow(c, next)
 		if claim.status == Granted {
-			if err := r.overlooks(c, next); err != nil {
-				return draft{}, err
+			if err := r.checkGrant(c, next); err != nil {
+				return rawList{}, err
 			}
 		}
 		presumed.note(r.Options, c, next, claim.status)
 		if cause == "" {
-			d.claims.add(claim)
+			d.entries.add(claim)
 		} else {
 			d.skipped = append(d.skipped, Remark{Row: next.number, Cause: cause})
 		}
 	}
-	return d, presumed.refusal()
+	return d, presumed.err()
 }
 
 func (o Options) explainNoHeader(rows table) error {

@@ -16,9 +16,9 @@ const (
 
 var errTooMany = errors.New("too many posts; try again in a minute")
 
-// rates counts in memory, since refusing a post must cost no statement. Only the
+// rateLimiter counts in memory, since refusing a post must cost no statement. Only the
 // posts that it lets through add a key.
-type rates struct {
+type rateLimiter struct {
 	mu    sync.Mutex
 	ends  time.Time
 	taken map[rateKey]int
@@ -29,7 +29,7 @@ type rateKey struct {
 	client string // empty for all of them
 }
 
-func (r *rates) take(store shop.StoreID, client string, now time.Time) error {
+func (r *rateLimiter) take(store shop.StoreID, client string, now time.Time) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !now.Before(r.ends) {

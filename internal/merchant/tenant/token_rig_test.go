@@ -69,7 +69,7 @@ func neverDown(context.Context) (bool, error) { return false, nil }
 func (r *tokenRig) keepTokens(config tenant.Config, refresh refreshFunc, down func(context.Context) (bool, error)) (stop func()) {
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
-	running.Go(func() { tenant.New(config).KeepTokens(ctx, refresh, down) })
+	running.Go(func() { tenant.New(config).RunTokenRefresh(ctx, refresh, down) })
 	r.Cleanup(running.Wait)
 	return func() { cancel(); running.Wait() }
 }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	installGrace = 30 * time.Minute // for the platform to deliver it again
-	strandedFor  = 7 * 24 * time.Hour
+	installGrace    = 30 * time.Minute // for the platform to deliver it again
+	keepStrandedFor = 7 * 24 * time.Hour
 )
 
 // ReportLostInstall tells the host of a store that uses Awda but never authorised it.
@@ -27,11 +27,11 @@ func (s *Stores) WatchInstalls(ctx context.Context, period time.Duration) {
 	queue.Turns[struct{}]{
 		Logger: s.config.Logger.With("queue", "installs"), Poll: period,
 		Due:  func(context.Context) ([]struct{}, error) { return []struct{}{{}}, nil },
-		Turn: func(ctx context.Context, _ struct{}) (bool, error) { return false, s.reviewInstalls(ctx) },
+		Turn: func(ctx context.Context, _ struct{}) (bool, error) { return false, s.checkInstalls(ctx) },
 	}.Run(ctx)
 }
 
-func (s *Stores) reviewInstalls(ctx context.Context) error {
+func (s *Stores) checkInstalls(ctx context.Context) error {
 	now := s.config.Now()
 	stranded, err := s.config.Inbox.Stranded(ctx, now.Add(-installGrace))
 	if err != nil {
@@ -41,7 +41,7 @@ func (s *Stores) reviewInstalls(ctx context.Context) error {
 		if err := s.ReportLostInstall(ctx, store); err != nil {
 			return err
 		}
-		if err := s.config.Inbox.Expire(ctx, store, now.Add(-strandedFor)); err != nil {
+		if err := s.config.Inbox.Expire(ctx, store, now.Add(-keepStrandedFor)); err != nil {
 			return err
 		}
 	}
@@ -60,7 +60,7 @@ func (s *Stores) resolveLostInstalls(ctx context.Context, stranded []shop.StoreI
 		}
 		store := shop.StoreID(a.Subject)
 		installed, err := exists(ctx, s.config.Pool, store)
-		if quiet := now.Sub(a.Since) >= strandedFor && !slices.Contains(stranded, store); err == nil && (installed || quiet) {
+		if quiet := now.Sub(a.Since) >= keepStrandedFor && !slices.Contains(stranded, store); err == nil && (installed || quiet) {
 			err = alert.Resolve(ctx, s.config.Pool, a.Condition, now)
 		}
 		if err != nil {

@@ -22,36 +22,36 @@ type Refresher interface {
 	Refresh(ctx context.Context, refreshToken string) (shop.Grant, error)
 }
 
-// intent is the one permission to send a refresh token.
-type intent struct {
+// refreshIntent is the one permission to send a refresh token.
+type refreshIntent struct {
 	id           int64
 	refreshToken string
 }
 
-// KeepTokens refreshes each store's tokens when they are due, until the context
+// RunTokenRefresh refreshes each store's tokens when they are due, until the context
 // ends. It starts no refresh while the platform is down, since a lost reply would
 // cost the store its grant.
-func (s *Stores) KeepTokens(ctx context.Context, refresher Refresher, down func(context.Context) (bool, error)) {
-	queue.Jobs[shop.StoreID, intent]{
+func (s *Stores) RunTokenRefresh(ctx context.Context, refresher Refresher, down func(context.Context) (bool, error)) {
+	queue.Jobs[shop.StoreID, refreshIntent]{
 		Logger: s.config.Logger.With("queue", "tokens"), Poll: s.config.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], `SELECT id FROM stores WHERE `+refreshDue, s.config.Now())
 		},
-		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]intent, error) {
+		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]refreshIntent, error) {
 			if isDown, err := down(ctx); isDown || err != nil {
 				return nil, err
 			}
 			return s.claimRefresh(ctx, store)
 		},
-		Do: func(ctx context.Context, store shop.StoreID, claimed intent) error {
+		Do: func(ctx context.Context, store shop.StoreID, claimed refreshIntent) error {
 			return s.refresh(ctx, refresher, store, claimed)
 		},
 	}.Run(ctx)
 }
 
 // claimRefresh commits the intent to refresh, if one is due and possible.
-func (s *Stores) claimRefresh(ctx context.Context, store shop.StoreID) ([]intent, error) {
-	var claimed []intent
+func (s *Stores) claimRefresh(ctx context.Context, store shop.StoreID) ([]refreshIntent, error) {
+	var claimed []refreshIntent
 	err := s.changeTokens(ctx, store, func(tx pgx.Tx, t *tokens, now time.Time) error {
 		claimed = nil
 		leaseUntil, err := db.One(ctx, tx, pgx.RowTo[time.Time],
@@ -62,16 +62,16 @@ func (s *Stores) claimRefresh(ctx context.Context, store shop.StoreID) ([]intent
 		case err != nil:
 			return err
 		case !t.refreshable():
-			t.runOut(now)
+			t.stopRefreshing(now)
 			return nil
 		}
-		id, err := s.spend(ctx, tx, store, t.grant.RefreshToken)
+		id, err := s.markSpent(ctx, tx, store, t.grant.RefreshToken)
 		if errors.Is(err, shop.ErrNotFound) { // by a process that has lost its lease
 			t.refreshUnknown = true
-			t.runOut(now)
+			t.stopRefreshing(now)
 			return nil
 		}
-		t.leaseUntil, claimed = leaseUntil, []intent{{id, t.grant.RefreshToken}}
+		t.leaseUntil, claimed = leaseUntil, []refreshIntent{{id, t.grant.RefreshToken}}
 		return err
 	})
 	if err != nil {
@@ -80,9 +80,9 @@ func (s *Stores) claimRefresh(ctx context.Context, store shop.StoreID) ([]intent
 	return claimed, nil
 }
 
-// spend records a refresh token's one use, or returns shop.ErrNotFound if it has
+// markSpent records a refresh token's one use, or returns shop.ErrNotFound if it has
 // had it.
-func (s *Stores) spend(ctx context.Context, tx pgx.Tx, store shop.StoreID, refreshToken string) (int64, error) {
+func (s *Stores) markSpent(ctx context.Context, tx pgx.Tx, store shop.StoreID, refreshToken string) (int64, error) {
 	// Whatever the server's default, a crash must not forget this commit.
 	if _, err := tx.Exec(ctx, `SET LOCAL synchronous_commit = on`); err != nil {
 		return 0, err
@@ -97,7 +97,7 @@ func (s *Stores) isSpent(ctx context.Context, tx pgx.Tx, store shop.StoreID, ref
 		store, s.config.Hasher.Hash(store, refreshToken))
 }
 
-func (s *Stores) refresh(ctx context.Context, refresher Refresher, store shop.StoreID, claimed intent) error {
+func (s *Stores) refresh(ctx context.Context, refresher Refresher, store shop.StoreID, claimed refreshIntent) error {
 	calling, cancel := context.WithTimeout(ctx, s.config.Lease/2)
 	grant, failure := refresher.Refresh(calling, claimed.refreshToken)
 	cancel()
@@ -120,7 +120,7 @@ func (s *Stores) refresh(ctx context.Context, refresher Refresher, store shop.St
 }
 
 // saveRefresh is safe to repeat, and counts even after the lease has run out.
-func (s *Stores) saveRefresh(ctx context.Context, store shop.StoreID, claimed intent, grant shop.Grant, failure error) error {
+func (s *Stores) saveRefresh(ctx context.Context, store shop.StoreID, claimed refreshIntent, grant shop.Grant, failure error) error {
 	unspent := errors.Is(failure, shop.ErrRefreshUnspent)
 	return s.changeTokens(ctx, store, func(tx pgx.Tx, t *tokens, now time.Time) error {
 		if unspent {
@@ -144,7 +144,7 @@ func (s *Stores) saveRefresh(ctx context.Context, store shop.StoreID, claimed in
 			t.refuse(shop.GrantRevoked)
 		default:
 			t.refreshUnknown = true
-			t.runOut(now)
+			t.stopRefreshing(now)
 		}
 		return nil
 	})

@@ -23,8 +23,8 @@ const (
 	StepLive         SetupStep = "live"
 )
 
-// ByWord reports whether only the merchant can say that the step is done.
-func (s SetupStep) ByWord() bool {
+// SelfReported reports whether only the merchant can say that the step is done.
+func (s SetupStep) SelfReported() bool {
 	return s == StepReminders || s == StepShadow || s == StepOwnReminders
 }
 

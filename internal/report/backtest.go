@@ -52,7 +52,7 @@ type CartDifference struct {
 
 // Backtest runs a draft beside the live policy. It changes nothing.
 func (r *Reports) Backtest(ctx context.Context, store shop.Store, draft policy.Document) (b Backtest, err error) {
-	err = r.look(ctx, store, func(v *view) (err error) {
+	err = r.read(ctx, store, func(v *storeView) (err error) {
 		b, err = v.backtest(&draft)
 		return err
 	})
@@ -61,17 +61,17 @@ func (r *Reports) Backtest(ctx context.Context, store shop.Store, draft policy.D
 
 // backtest loads and plans a few hundred people at a time, unless a daily cap makes
 // each one's reminders depend on everyone's.
-func (v *view) backtest(draft *policy.Document) (Backtest, error) {
+func (v *storeView) backtest(draft *policy.Document) (Backtest, error) {
 	live, from := &v.versions[0].Document, v.now.Add(-BacktestSpan)
 	o, err := v.outline(from, from.Add(-max(live.Memory(), draft.Memory())))
 	if err != nil {
 		return Backtest{}, err
 	}
-	families, together := o.Families(), familiesPerPart
+	families, together := o.LinkedCarts(), familiesPerPart
 	if live.DailyCap > 0 || draft.DailyCap > 0 {
 		together += len(families)
 	}
-	c := comparing{live: newProjecting(live), draft: newProjecting(draft)}
+	c := backtestBuilder{live: newProjectionBuilder(live), draft: newProjectionBuilder(draft)}
 	for some := range slices.Chunk(families, together) {
 		h, err := v.history(o, slices.Concat(some...))
 		if err == nil {
@@ -87,9 +87,9 @@ func (v *view) backtest(draft *policy.Document) (Backtest, error) {
 	}, nil
 }
 
-// comparing is a backtest in the making.
-type comparing struct {
-	live, draft      *projecting
+// backtestBuilder is a backtest in the making.
+type backtestBuilder struct {
+	live, draft      *projectionBuilder
 	carts, differing int
 	latest           []difference
 }
@@ -99,7 +99,7 @@ type difference struct {
 	heardAt time.Time
 }
 
-func (c *comparing) add(v *view, h *backtest.History) error {
+func (c *backtestBuilder) add(v *storeView, h *backtest.History) error {
 	live, draft := c.live.document, c.draft.document
 	h.Carts = slices.DeleteFunc(h.Carts, func(cart backtest.Cart) bool {
 		return len(cart.Reads) > 0 && live.ExcludesAsCrawler(cart.Reads[0].EmailDomain) && draft.ExcludesAsCrawler(cart.Reads[0].EmailDomain)
@@ -117,18 +117,18 @@ func (c *comparing) add(v *view, h *backtest.History) error {
 	return cmp.Or(c.live.add(v, h.Carts, before), c.draft.add(v, h.Carts, after))
 }
 
-// projecting is a projection in the making.
-type projecting struct {
+// projectionBuilder is a projection in the making.
+type projectionBuilder struct {
 	Projection
 	document *policy.Document
 	reasons  byReason
 }
 
-func newProjecting(document *policy.Document) *projecting {
-	return &projecting{Projection: Projection{Messages: newMessageCount()}, document: document, reasons: byReason{}}
+func newProjectionBuilder(document *policy.Document) *projectionBuilder {
+	return &projectionBuilder{Projection: Projection{Messages: newMessageCount()}, document: document, reasons: byReason{}}
 }
 
-func (p *projecting) add(v *view, carts []backtest.Cart, outcomes []backtest.Outcome) error {
+func (p *projectionBuilder) add(v *storeView, carts []backtest.Cart, outcomes []backtest.Outcome) error {
 	for i, outcome := range outcomes {
 		var value Amount
 		if reads := carts[i].Reads; len(reads) > 0 {
@@ -137,23 +137,23 @@ func (p *projecting) add(v *view, carts []backtest.Cart, outcomes []backtest.Out
 			value.Currency = total.Currency
 		}
 		if len(outcome.Messages) == 0 {
-			entry(p.reasons, outcome.Reason).add(value)
+			getOrAdd(p.reasons, outcome.Reason).add(value)
 			continue
 		}
 		p.Reminded.add(value)
 		for _, m := range outcome.Messages {
-			cost, err := v.estimate(sequence{p.document, outcome.Variant}, m.Step, m.Channel)
+			cost, err := v.estimateCost(sequence{p.document, outcome.Variant}, m.Step, m.Channel)
 			if err != nil {
 				return err
 			}
 			p.Messages.add(m.Step, m.Channel, cost)
-			p.WithCoupon += count(m.Coupon)
+			p.WithCoupon += oneIf(m.Coupon)
 		}
 	}
 	return nil
 }
 
-func (p *projecting) result() Projection {
+func (p *projectionBuilder) result() Projection {
 	p.NotReminded = p.reasons.sorted()
 	return p.Projection
 }

@@ -11,19 +11,19 @@ import (
 // The ledger is worked out from how orders and carts stand, never from what the
 // engine made of each event, so the events' number and order cannot change it.
 
-// spanSQL is when an order of its person may be the purchase of the cart c. The
+// purchaseSpanSQL is when an order of its person may be the purchase of the cart c. The
 // store's word that it was bought pins that down, give or take the clocks.
-const spanSQL = `CASE c.reason
+const purchaseSpanSQL = `CASE c.reason
 	WHEN 'purchased' THEN tstzrange(
 		least(c.last_activity, coalesce(c.bought_at, c.changed_at)) - interval '1 hour', coalesce(c.bought_at, c.changed_at) + interval '24 hours')
 	ELSE tstzrange(least(coalesce(c.last_activity, c.heard_at), c.bought_at), coalesce(c.last_activity, c.heard_at) + interval '720 hours') END`
 
-// claimsSQL lists the orders that could be the purchase of the cart c.
-const claimsSQL = `
+// candidateOrdersSQL lists the orders that could be the purchase of the cart c.
+const candidateOrdersSQL = `
 	SELECT FROM unnest(c.identifiers || ('cart:' || c.id)) name, LATERAL (
 		SELECT order_id, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id)
 		FROM order_people WHERE store_id = $1 AND identifier = name OFFSET 0) claim
-	WHERE (name = 'cart:' || c.id OR claim.placed_at <@ ` + spanSQL + `)`
+	WHERE (name = 'cart:' || c.id OR claim.placed_at <@ ` + purchaseSpanSQL + `)`
 
 // ordersSQL matches each order that the condition %s admits to the cart that it names,
 // or else to its person's latest cart that no other order has a better claim to.
@@ -39,7 +39,7 @@ const ordersSQL = `
 				UNION ALL
 				SELECT cart_id, false FROM cart_people WHERE store_id = $1 AND identifier = wanted OFFSET 0) found) link,
 			LATERAL (SELECT * FROM carts WHERE store_id = $1 AND id = link.cart_id OFFSET 0) c
-		WHERE link.named OR o.placed_at <@ ` + spanSQL + ` AND NOT EXISTS (` + claimsSQL + `
+		WHERE link.named OR o.placed_at <@ ` + purchaseSpanSQL + ` AND NOT EXISTS (` + candidateOrdersSQL + `
 			AND (name = 'cart:' || c.id OR (claim.placed_at, claim.order_id) < (o.placed_at, o.id)) OFFSET 0)
 		ORDER BY link.named DESC, c.reason = 'purchased' DESC, c.last_activity DESC, c.id DESC LIMIT 1) matched ON true
 	WHERE o.store_id = $1 AND %s`
@@ -57,7 +57,7 @@ const orderlessSQL = `
 			SELECT 2, total, currency FROM cart_snapshots WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read) stated
 		WHERE total IS NOT NULL ORDER BY rank LIMIT 1) said ON true
 	WHERE c.store_id = $1 AND c.reason = 'purchased' AND c.reason <> '' AND c.last_activity IS NOT NULL AND %s
-		AND NOT EXISTS (` + claimsSQL + ` OFFSET 0)`
+		AND NOT EXISTS (` + candidateOrdersSQL + ` OFFSET 0)`
 
 // creditSQL credits each of the purchases %s to its cart's last reminder within the window $4.
 const creditSQL = `
@@ -86,7 +86,7 @@ const (
 	boughtWithin = `coalesce(c.bought_at, c.changed_at) >= $2 AND coalesce(c.bought_at, c.changed_at) < $3`
 )
 
-var ledgerSQL = fmt.Sprintf(creditSQL, fmt.Sprintf(ordersSQL, placedWithin)+` UNION ALL `+fmt.Sprintf(orderlessSQL, boughtWithin))
+var purchasesSQL = fmt.Sprintf(creditSQL, fmt.Sprintf(ordersSQL, placedWithin)+` UNION ALL `+fmt.Sprintf(orderlessSQL, boughtWithin))
 
 // purchase is a line of the ledger: an order, or a bought cart whose order is not known.
 type purchase struct {
@@ -98,23 +98,23 @@ type purchase struct {
 	cart   shop.CartID
 	named  bool            // by its id, and not by its person
 	person shop.Identifier // empty for one who was never drawn for
-	credit source          // zero if it is unaided
+	credit messageOrigin   // zero if it is unaided
 }
 
-// source is where in which policy a message comes from.
-type source struct {
+// messageOrigin is where in which policy a message comes from.
+type messageOrigin struct {
 	version, step int
 	channel       shop.Channel
 }
 
-func (p purchase) attributed() bool { return p.credit != source{} }
+func (p purchase) attributed() bool { return p.credit != messageOrigin{} }
 
 // purchases visits the ledger from one time until another, in no order.
-func (v *view) purchases(from, until time.Time, window time.Duration, visit func(purchase)) error {
-	return v.ledger(ledgerSQL, []any{from, until, window}, visit)
+func (v *storeView) purchases(from, until time.Time, window time.Duration, visit func(purchase)) error {
+	return v.eachPurchase(purchasesSQL, []any{from, until, window}, visit)
 }
 
-func (v *view) ledger(sql string, args []any, visit func(purchase)) error {
+func (v *storeView) eachPurchase(sql string, args []any, visit func(purchase)) error {
 	var (
 		p        purchase
 		couponed bool

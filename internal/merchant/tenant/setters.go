@@ -31,5 +31,5 @@ func (s *Stores) SetLinkURL(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	if err != nil || tag.RowsAffected() == 0 {
 		return err
 	}
-	return s.note(ctx, tx, store, actor, "link_url", origin)
+	return s.logChange(ctx, tx, store, actor, "link_url", origin)
 }

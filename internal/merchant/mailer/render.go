@@ -9,8 +9,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// page is what a letter says.
-type page struct {
+// content is what a letter says.
+type content struct {
 	Language     shop.Language
 	Title        string
 	Paragraphs   []string
@@ -19,7 +19,7 @@ type page struct {
 }
 
 // Mail programs drop the attributes of html and body, so the direction is on a div.
-var layout = template.Must(template.New("").Parse(`<!doctype html>
+var htmlLayout = template.Must(template.New("").Parse(`<!doctype html>
 <div lang="{{.Language}}" dir="{{if eq .Language "ar"}}rtl{{else}}ltr{{end}}" style="max-width: 560px; margin: auto; font: 16px/1.7 system-ui, Tahoma, sans-serif">
 <h1 style="font-size: 20px">{{.Title}}</h1>
 {{range .Paragraphs}}<p>{{.}}</p>
@@ -31,13 +31,13 @@ var layout = template.Must(template.New("").Parse(`<!doctype html>
 // In a subject some mail programs draw these as boxes.
 var withoutIsolates = strings.NewReplacer("\u2068", "", "\u2069", "")
 
-func (o Office) write(language shop.Language, p page) providers.Message {
+func (s Service) render(language shop.Language, p content) providers.Message {
 	p.Language = language
 	var html strings.Builder
-	_ = layout.Execute(&html, p) // it reads only strings, and writes to memory
+	_ = htmlLayout.Execute(&html, p) // it reads only strings, and writes to memory
 	text := strings.Join(slices.Concat([]string{p.Title}, p.Paragraphs, []string{p.Link, p.Detail}), "\n\n")
 	return providers.Message{
-		Language: language, StoreName: o.Words.Say(language, "app.name"),
+		Language: language, StoreName: s.Words.Say(language, "app.name"),
 		Subject: withoutIsolates.Replace(p.Title), Text: withoutIsolates.Replace(strings.TrimSpace(text)), HTML: html.String(),
 	}
 }

@@ -102,8 +102,8 @@ func (t *tokens) retryRefresh(now time.Time, retryBase time.Duration) {
 	}
 }
 
-// runOut lets an access token that cannot be refreshed serve while it lasts.
-func (t *tokens) runOut(now time.Time) {
+// stopRefreshing lets an access token that cannot be refreshed serve while it lasts.
+func (t *tokens) stopRefreshing(now time.Time) {
 	t.refreshDueAt, t.refreshFailures, t.leaseUntil = t.grant.ExpiresAt, 0, time.Time{}
 	if t.dead() || !t.live(now) {
 		t.refuse(shop.TokenInvalid)

@@ -92,7 +92,7 @@ func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID
 			db.AfterCommit(tx, func() {
 				s.config.Logger.Warn("channel paused", "store", store, "channel", p.channel, "cause", fault.Cause)
 			})
-			if err := s.note(ctx, tx, store, actorProvider, "channel."+string(p.channel), "paused: "+fault.Cause); err != nil {
+			if err := s.logChange(ctx, tx, store, actorProvider, "channel."+string(p.channel), "paused: "+fault.Cause); err != nil {
 				return err
 			}
 			// The waiting carts set their timers for taking their next channel.
@@ -138,7 +138,7 @@ func (s *Stores) resume(ctx context.Context, tx pgx.Tx, p *pause) error {
 	if err := s.repeatFailedCheck(ctx, tx, p.accountKey); err != nil {
 		return err
 	}
-	return s.note(ctx, tx, p.Store, actorEngine, "channel."+string(p.channel), "resumed")
+	return s.logChange(ctx, tx, p.Store, actorEngine, "channel."+string(p.channel), "resumed")
 }
 
 // TakeProbe reports whether a probe of a paused account was due, and if so puts the next one off.
