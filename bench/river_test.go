@@ -26,6 +26,7 @@ import (
 	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/unifonic"
 	"github.com/awda/awda/shop"
 )
@@ -50,7 +51,7 @@ type peer struct {
 
 type peerStore struct {
 	token  string
-	sender *unifonic.Sender
+	sender providers.Sender
 }
 
 func (p *peer) Grant(_ context.Context, store shop.StoreID) (shop.Grant, error) {

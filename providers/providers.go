@@ -1,5 +1,3 @@
-// Package providers is the contract between Awda and the services that carry
-// its messages. Each subpackage implements it for one service.
 package providers
 
 import (

@@ -49,6 +49,14 @@ var ErrNotFound = errors.New("not found")
 // ErrUnsearchable reports that a store cannot search its orders by anything that is known of a person.
 var ErrUnsearchable = errors.New("the store cannot search for this person's orders")
 
+// Quota is how many calls a store's platform allows at one moment.
+type Quota struct {
+	Limit        int       // calls a minute
+	Assumed      bool      // the store has yet to state its limit
+	Balance      int       // calls left, including those kept for the merchant's other apps
+	BlockedUntil time.Time // when a block by the store or an outage ends; zero if there is none
+}
+
 // ThrottledError reports that a store takes no calls for a while.
 type ThrottledError struct {
 	Wait   time.Duration

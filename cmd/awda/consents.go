@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"net/url"
 	"os"
-	"slices"
 	"strconv"
 
-	"github.com/awda/awda/internal/web/api"
+	"github.com/awda/awda/internal/app"
 )
 
 type consentsCommand struct {
@@ -20,7 +17,7 @@ type consentsCommand struct {
 }
 
 type importCommand struct {
-	importsClient
+	app.ImportsClient
 	File *os.File `arg:"" help:"The list, or - for standard input."`
 
 	Channel      string `required:"" enum:"sms,whatsapp,email" help:"What its subscribers consented to: sms, whatsapp or email."`
@@ -41,11 +38,7 @@ type importCommand struct {
 
 func (c importCommand) Run(ctx context.Context) error {
 	defer c.File.Close()
-	report, err := c.upload(ctx, c.query(), c.File, &progress{out: os.Stderr})
-	if err == nil {
-		printReport(os.Stdout, report)
-	}
-	return err
+	return c.Import(ctx, c.query(), c.File, os.Stdout, os.Stderr)
 }
 
 func (c importCommand) query() url.Values {
@@ -63,23 +56,20 @@ func (c importCommand) query() url.Values {
 	return query
 }
 
-func printReport(out io.Writer, r api.ImportReport) {
-	for _, remark := range slices.Concat(r.Skipped, r.Undated) {
-		fmt.Fprintf(out, "row %d: %s\n", remark.Row, remark.Reason)
-	}
-	for _, part := range [][2]string{
-		{"sheet", r.Layout.Sheet}, {"addresses", r.Layout.Column}, {"statuses", r.Layout.StatusColumn}, {"dates", r.Layout.DateColumn},
-	} {
-		if part[1] != "" {
-			fmt.Fprintf(out, "%s: %q\n", part[0], part[1])
-		}
-	}
-	fmt.Fprintf(out,
-		"%d granted, %d revoked (%d for this channel alone), %d declined, %d bounced (%d of them already recorded); %d skipped\n",
-		r.Granted, r.Revoked, r.Unsubscribed, r.Declined, r.Bounced, r.Unchanged, r.SkippedRows)
-	if r.DryRun {
-		fmt.Fprintf(out, "This was a dry run: nothing was recorded. To record exactly this, replace --dry-run with --preview=%s\n", r.Preview)
-	} else {
-		fmt.Fprintf(out, "This is import %s, which \"awda consents undo\" takes back.\n", r.ID)
-	}
+type importsCommand struct{ app.ImportsClient }
+
+func (c importsCommand) Run(ctx context.Context) error { return c.List(ctx, os.Stdout) }
+
+type skippedCommand struct {
+	app.ImportsClient
+	ID string `arg:"" help:"The import's id."`
 }
+
+func (c skippedCommand) Run(ctx context.Context) error { return c.Skipped(ctx, c.ID, os.Stdout) }
+
+type undoCommand struct {
+	app.ImportsClient
+	ID string `arg:"" help:"The import's id."`
+}
+
+func (c undoCommand) Run(ctx context.Context) error { return c.Undo(ctx, c.ID, os.Stdout) }

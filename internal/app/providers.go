@@ -27,48 +27,62 @@ var (
 	errWrongType      = shop.NewProblem("wrong_type", "has the wrong type")
 )
 
-// offeredProviders lists what merchants may connect, each with the part of its
-// configuration that only the operator sets.
-func offeredProviders(s Settings, client *http.Client) map[string]tenant.Provider {
-	return map[string]tenant.Provider{
-		"whatsapp": offer(tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, CallsBack: true},
-			whatsapp.New, func(string) whatsapp.Config {
-				return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client}
-			}),
-		wasignup.Provider: offer(tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, Reserved: true},
+// offeredProvider is a provider under its name.
+type offeredProvider struct {
+	tenant.Provider
+	description providers.Description
+}
+
+// offeredProviders lists the providers in the order in which the console offers them. Each
+// entry gives the part of the provider's configuration that only the host sets.
+func offeredProviders(s Settings, client *http.Client) []offeredProvider {
+	return []offeredProvider{
+		offer("whatsapp", tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, CallsBack: true},
+			whatsapp.New, func(string) whatsapp.Config { return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client} }),
+		offer(wasignup.Provider, tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, Reserved: true},
 			whatsapp.New, func(string) whatsapp.Config {
 				return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client, AppSecret: s.MetaAppSecret, VerifyToken: s.MetaVerifyToken}
 			}),
-		"unifonic": offer(tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true},
+		offer("unifonic", tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true},
 			unifonic.New, func(callbackURL string) unifonic.Config {
 				return unifonic.Config{Origin: s.UnifonicAPIURL, Client: client, CallbackURL: callbackURL}
 			}),
-		"twilio": offer(tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true},
+		offer("taqnyat", tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout},
+			taqnyat.New, func(string) taqnyat.Config { return taqnyat.Config{Origin: s.TaqnyatAPIURL, Client: client} }),
+		offer("twilio", tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true},
 			twilio.New, func(callbackURL string) twilio.Config {
 				return twilio.Config{Origin: s.TwilioAPIURL, Client: client, CallbackURL: callbackURL}
 			}),
-		"taqnyat": offer(tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout},
-			taqnyat.New, func(string) taqnyat.Config {
-				return taqnyat.Config{Origin: s.TaqnyatAPIURL, Client: client}
-			}),
-		"resend": offer(tenant.Provider{Channel: shop.Email, Timeout: s.CallTimeout, CallsBack: true},
-			resend.New, func(string) resend.Config {
-				return resend.Config{Origin: s.ResendAPIURL, Client: client}
-			}),
-		// Mail servers are slow to answer the final dot, and giving up there leaves
-		// the outcome unknown.
-		"smtp": offer(tenant.Provider{Channel: shop.Email, Timeout: s.Lease / 2},
-			smtp.New, func(string) smtp.Config {
-				return smtp.Config{Trusted: s.TrustedNetworks}
-			}),
+		offer("resend", tenant.Provider{Channel: shop.Email, Timeout: s.CallTimeout, CallsBack: true},
+			resend.New, func(string) resend.Config { return resend.Config{Origin: s.ResendAPIURL, Client: client} }),
+		// Mail servers are slow to answer the final dot, and giving up there leaves the outcome unknown.
+		offer("smtp", tenant.Provider{Channel: shop.Email, Timeout: s.Lease / 2},
+			smtp.New, func(string) smtp.Config { return smtp.Config{Trusted: s.TrustedNetworks} }),
 	}
 }
 
-// offer completes a provider, whose accounts lay a merchant's settings over the operator's.
-func offer[Config any, Sender providers.Sender](
-	provider tenant.Provider, open func(Config) (Sender, error), base func(callbackURL string) Config,
-) tenant.Provider {
-	provider.Settings = reflect.TypeFor[Config]()
+func (p *parts) providersByName() map[string]tenant.Provider {
+	byName := map[string]tenant.Provider{}
+	for _, offered := range offeredProviders(p.config.Settings, p.client) {
+		byName[offered.description.Name] = offered.Provider
+	}
+	return byName
+}
+
+// connectableProviders describes the providers whose settings a merchant may enter.
+func (p *parts) connectableProviders() (descriptions []providers.Description) {
+	for _, offered := range offeredProviders(p.config.Settings, p.client) {
+		if !offered.Reserved {
+			descriptions = append(descriptions, offered.description)
+		}
+	}
+	return descriptions
+}
+
+// offer completes a provider. Opening one of its accounts lays the merchant's settings over the host's.
+func offer[Config any](
+	name string, provider tenant.Provider, open func(Config) (providers.Sender, error), base func(callbackURL string) Config,
+) offeredProvider {
 	provider.Open = func(settings json.RawMessage, callbackURL string) (providers.Sender, error) {
 		config := base(callbackURL)
 		if err := decodeSettings(settings, &config); err != nil {
@@ -80,12 +94,9 @@ func offer[Config any, Sender providers.Sender](
 				problems[i].Field = "settings." + problems[i].Field
 			}
 		}
-		if err != nil {
-			return nil, err
-		}
-		return sender, nil
+		return sender, err
 	}
-	return provider
+	return offeredProvider{provider, providers.Description{Name: name, Channel: provider.Channel, Config: reflect.TypeFor[Config]()}}
 }
 
 // decodeSettings reads one field at a time, so that each refusal has a name.

@@ -20,7 +20,10 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/internal/web"
 	"github.com/awda/awda/internal/web/api"
+	"github.com/awda/awda/internal/web/view"
 )
 
 const readyTimeout = 3 * time.Second
@@ -43,23 +46,30 @@ func (p *parts) routes() http.Handler {
 		Now: c.Now, Logger: c.Logger,
 	}.Mount(router)
 	p.mountOnboarding(router)
-	api.Mount(router, api.Config{
-		OptIns: p.optIns, Approvals: p.approvals, Signups: p.signups, LinkHosts: p.linkHosts, Letters: p.letters,
-		Stores: p.stores, Engine: p.engine, CartViews: p.cartViews, Replies: p.replies,
-		Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
-		Trials: p.trials, Pool: p.pool, Overviews: p.overviews(), Access: p.access, PublicURL: c.PublicURL, Logger: c.Logger,
-		Reports: p.reports, Retention: p.retention(),
-		Hooks: p.hooks, Sources: p.sources, Idempotency: p.keys, Now: c.Now, Providers: offeredProviders(c.Settings, p.client),
-	})
+	services := p.webServices()
+	api.Mount(router, api.Config{Services: services, Idempotency: p.keys, Pool: p.pool, Now: c.Now, Logger: c.Logger})
 	console.Mount(router, console.Config{
-		OptIns: p.optIns, Approvals: p.approvals, Signups: p.signups, LinkHosts: p.linkHosts, Letters: p.letters,
-		Access: p.access, Stores: p.stores, Engine: p.engine, CartViews: p.cartViews, Replies: p.replies,
-		Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler, Quota: p.quota,
-		Trials: p.trials, Overviews: p.overviews(), Pool: p.pool, PublicURL: c.PublicURL, DashboardURL: c.SallaDashboardURL, Now: c.Now, Logger: c.Logger,
-		Reports: p.reports, Retention: p.retention(),
-		Hooks: p.hooks, Sources: p.sources, LongWork: p.longWork,
+		Services: services, LongWork: p.longWork, Pool: p.pool,
+		PublicURL: c.PublicURL, DashboardURL: c.SallaDashboardURL, Now: c.Now, Logger: c.Logger,
 	})
 	return router
+}
+
+func (p *parts) webServices() web.Services {
+	reader := view.New(view.Config{
+		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler,
+		Carts: p.cartViews, Replies: p.replies, Catalog: p.composer.Details, Quotas: p.quota,
+		Overviews: overview.Overviews{Pool: p.pool, Stores: p.stores, CartViews: p.cartViews, Approvals: p.approvals},
+	})
+	return web.Services{
+		View: reader, Access: p.access, Stores: p.stores, Mailer: p.letters, Reports: p.reports,
+		Recovery: web.Recovery{Engine: p.engine, Inbox: p.inbox, Reconciler: p.reconciler},
+		Consent:  web.Consent{Ledger: p.consents, OptIns: p.optIns, Retention: p.retention()},
+		Channels: web.Channels{
+			Providers: p.connectableProviders(), Previews: p.trials, Templates: p.approvals, Signups: p.signups, LinkHosts: p.linkHosts,
+		},
+		Webhooks: web.Webhooks{Outgoing: p.hooks, Incoming: p.sources},
+	}
 }
 
 // impatient has a request refused, and not queued, while the database has no room for it.

@@ -13,7 +13,6 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/preview"
-	"github.com/awda/awda/internal/report/overview"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -94,7 +93,7 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 	p.stores = tenant.New(tenant.Config{
 		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Hasher: keyring,
 		OnUninstall: []func(context.Context, pgx.Tx, shop.StoreID) error{wasignup.Abandon},
-		Providers:   offeredProviders(c.Settings, p.client), CallbackURL: c.PublicURL + callback.Route, PrivateLinks: c.privateLinks(),
+		Providers:   p.providersByName(), CallbackURL: c.PublicURL + callback.Route, PrivateLinks: c.privateLinks(),
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	})
 	p.consents = consent.New(consent.Config{
@@ -211,10 +210,4 @@ func newClient() *http.Client {
 		// has just closed would be an unknown outcome.
 		IdleConnTimeout: 4 * time.Second,
 	}}
-}
-
-func (p *parts) overviews() overview.Overviews {
-	return overview.Overviews{
-		Pool: p.pool, Stores: p.stores, Engine: p.engine, CartViews: p.cartViews, Inbox: p.inbox, Consents: p.consents, Approvals: p.approvals,
-	}
 }

@@ -17,7 +17,7 @@ import (
 
 // Verify checks the signature of the raw bytes, and that it is recent. The scheme
 // is Standard Webhooks under other header names.
-func (s *Sender) Verify(callback providers.Callback) bool {
+func (s *sender) Verify(callback providers.Callback) bool {
 	header := http.Header{}
 	header.Set(standardwebhooks.HeaderWebhookID, callback.Header.Get("Svix-Id"))
 	header.Set(standardwebhooks.HeaderWebhookTimestamp, callback.Header.Get("Svix-Timestamp"))
@@ -27,7 +27,7 @@ func (s *Sender) Verify(callback providers.Callback) bool {
 
 // Notices reads an event about mail that bears our tag. The notice always has the
 // reference, since one account may serve several stores.
-func (*Sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
+func (*sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
 	event := gjson.ParseBytes(callback.Body)
 	name, data := event.Get("type").Str, event.Get("data")
 	if !json.Valid(callback.Body) || name == "" {

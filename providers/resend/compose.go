@@ -31,7 +31,7 @@ type tag struct {
 
 // compose depends on nothing but the message and the settings, because a replay
 // must have the same body as the first attempt.
-func (s *Sender) compose(message providers.Message) request {
+func (s *sender) compose(message providers.Message) request {
 	composed := request{
 		From:    s.from.Address,
 		To:      []string{string(message.To)},

@@ -34,9 +34,9 @@ const (
 
 // Config is one Resend account. Its JSON form is what a merchant may set.
 type Config struct {
-	APIKey        string `json:"api_key"`
+	APIKey        string `json:"api_key" format:"password"`
 	From          string `json:"from"` // an address, with or without a display name
-	WebhookSecret string `json:"webhook_secret"`
+	WebhookSecret string `json:"webhook_secret" format:"password"`
 
 	// Origin is the API's scheme and host. Empty means Resend's own.
 	Origin string `json:"-"`
@@ -44,15 +44,23 @@ type Config struct {
 	Client *http.Client `json:"-"`
 }
 
-// Sender is a providers.Sender, Replayer, Listener, Checker and Pacer.
-type Sender struct {
+// sender is one account.
+type sender struct {
 	api     *httpapi.Client
 	from    mail.Address
 	webhook *standardwebhooks.Webhook
 }
 
+// These are what the account can do besides sending.
+var _ interface {
+	providers.Replayer
+	providers.Listener
+	providers.Checker
+	providers.Pacer
+} = (*sender)(nil)
+
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
-func New(cfg Config) (*Sender, error) {
+func New(cfg Config) (providers.Sender, error) {
 	var problems setting.Problems
 	problems.Line("api_key", cfg.APIKey)
 	from := email.From(&problems, cfg.From)
@@ -68,11 +76,11 @@ func New(cfg Config) (*Sender, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sender{api: api, from: from, webhook: webhook}, nil
+	return &sender{api: api, from: from, webhook: webhook}, nil
 }
 
 // Send makes one attempt, under the message's reference as its idempotency key.
-func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+func (s *sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	switch {
 	case !email.IsAddress(string(message.To)):
 		return service.Result(providers.Unreachable, "not an email address")
@@ -91,7 +99,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 
 // Check looks for the sender's domain among the verified ones. A key that may only
 // send is refused that list in a way that shows it to be good.
-func (s *Sender) Check(ctx context.Context) providers.Result {
+func (s *sender) Check(ctx context.Context) providers.Result {
 	reply, failure := s.api.Get(ctx, "/domains", url.Values{"limit": {"100"}})
 	switch {
 	case reply == nil:
@@ -106,7 +114,7 @@ func (s *Sender) Check(ctx context.Context) providers.Result {
 	return refusal(reply)
 }
 
-func (s *Sender) checkDomain(list gjson.Result) providers.Result {
+func (s *sender) checkDomain(list gjson.Result) providers.Result {
 	for _, domain := range list.Get("data").Array() {
 		if !strings.EqualFold(domain.Get("name").Str, shop.Address(s.from.Address).Domain()) {
 			continue
@@ -126,7 +134,7 @@ func (s *Sender) checkDomain(list gjson.Result) providers.Result {
 }
 
 // ReplayWindow stops short of the time for which Resend remembers a key.
-func (*Sender) ReplayWindow() time.Duration { return replayWindow }
+func (*sender) ReplayWindow() time.Duration { return replayWindow }
 
 // PerSecond is the rate of requests that Resend allows a team.
-func (*Sender) PerSecond() int { return perSecond }
+func (*sender) PerSecond() int { return perSecond }

@@ -30,11 +30,18 @@ var provider = providertest.Provider{
 
 func TestContract(t *testing.T) { providertest.Run(t, provider) }
 
-func senderAt(t *testing.T, origin string) *resend.Sender {
+// account is what these tests use of the sender.
+type account interface {
+	providers.Sender
+	providers.Listener
+	providers.Checker
+}
+
+func senderAt(t *testing.T, origin string) account {
 	t.Helper()
 	sender, err := resend.New(resend.Config{APIKey: "re_secret", From: "carts@shop.example", WebhookSecret: webhookSecret, Origin: origin})
 	providertest.Must(t, err)
-	return sender
+	return sender.(account)
 }
 
 func TestErrors(t *testing.T) {

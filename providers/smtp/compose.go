@@ -13,7 +13,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-func (s *Sender) compose(message providers.Message) ([]byte, error) {
+func (s *sender) compose(message providers.Message) ([]byte, error) {
 	// These two go into headers as they are.
 	if !email.FitsBrackets(message.Reference + message.UnsubscribeURL) {
 		return nil, errors.New("the reference or the unsubscribe URL does not fit in a header")
@@ -40,8 +40,8 @@ func (s *Sender) compose(message providers.Message) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-func (s *Sender) messageID(message providers.Message) string {
+func (s *sender) messageID(message providers.Message) string {
 	return message.Reference + "@" + s.domain()
 }
 
-func (s *Sender) domain() string { return shop.Address(s.from.Address).Domain() }
+func (s *sender) domain() string { return shop.Address(s.from.Address).Domain() }

@@ -29,7 +29,7 @@ var errNoUTF8 = errors.New("the server takes only ASCII addresses")
 
 // deliver returns nil if the server took the mail. It aborts only by dropping
 // the connection, because closing the data writer would send the final dot.
-func (s *Sender) deliver(ctx context.Context, to shop.Address, content []byte) *failure {
+func (s *sender) deliver(ctx context.Context, to shop.Address, content []byte) *failure {
 	// A slow start must leave time for the verdict, or it would end as unknown.
 	opening, cancel := firstHalf(ctx)
 	defer cancel()
@@ -62,7 +62,7 @@ func (s *Sender) deliver(ctx context.Context, to shop.Address, content []byte) *
 }
 
 // visit returns nil if the server would take mail from the account.
-func (s *Sender) visit(ctx context.Context) *failure {
+func (s *sender) visit(ctx context.Context) *failure {
 	conn, err := s.dialer.DialContext(ctx, "tcp", s.address)
 	if err != nil {
 		return &failure{connecting, err}
@@ -77,7 +77,7 @@ func (s *Sender) visit(ctx context.Context) *failure {
 	return s.tryEnvelope(client)
 }
 
-func (s *Sender) tryEnvelope(client *wire.Client) *failure {
+func (s *sender) tryEnvelope(client *wire.Client) *failure {
 	failed := s.envelope(client, outsider)
 	if failed == nil || failed.stage != recipient {
 		return failed
@@ -102,7 +102,7 @@ func quit(client *wire.Client, conn net.Conn) {
 }
 
 // open greets the server, secures the connection and signs in.
-func (s *Sender) open(ctx context.Context, conn net.Conn) (*wire.Client, *failure) {
+func (s *sender) open(ctx context.Context, conn net.Conn) (*wire.Client, *failure) {
 	conn = limitedConn{conn, io.LimitReader(conn, maxServerBytes)}
 	if s.security == implicitTLS {
 		secured := tls.Client(conn, s.tls)
@@ -131,7 +131,7 @@ func (s *Sender) open(ctx context.Context, conn net.Conn) (*wire.Client, *failur
 	return client, nil
 }
 
-func (s *Sender) mechanism(client *wire.Client) wire.Auth {
+func (s *sender) mechanism(client *wire.Client) wire.Auth {
 	_, list := client.Extension("AUTH")
 	offered := strings.Fields(strings.ToUpper(list))
 	cleartext := s.security == noTLS // the dialer then allows trusted networks only
@@ -142,14 +142,14 @@ func (s *Sender) mechanism(client *wire.Client) wire.Auth {
 }
 
 // envelope names the sender and the recipient.
-func (s *Sender) envelope(client *wire.Client, to shop.Address) *failure {
+func (s *sender) envelope(client *wire.Client, to shop.Address) *failure {
 	international := !email.IsASCII(string(to))
 	if supported, _ := client.Extension("SMTPUTF8"); international && !supported {
 		return &failure{recipient, errNoUTF8}
 	}
 	client.SkipSMTPUTF8(!international) // asking for it binds every later hop
 	if err := client.Mail("<" + s.from.Address + ">"); err != nil {
-		return &failure{sender, err}
+		return &failure{atSender, err}
 	}
 	if err := client.Rcpt("<" + string(to) + ">"); err != nil {
 		return &failure{recipient, err}
@@ -158,7 +158,7 @@ func (s *Sender) envelope(client *wire.Client, to shop.Address) *failure {
 }
 
 // offer sends everything but the final dot.
-func (s *Sender) offer(client *wire.Client, to shop.Address, content []byte) (io.Closer, *failure) {
+func (s *sender) offer(client *wire.Client, to shop.Address, content []byte) (io.Closer, *failure) {
 	if failed := s.envelope(client, to); failed != nil {
 		return nil, failed
 	}

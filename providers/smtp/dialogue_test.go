@@ -112,10 +112,10 @@ func TestOneMailboxesTroubleIsIsolated(t *testing.T) {
 }
 
 func TestFaultsOfTLSAreNamed(t *testing.T) {
-	for want, spoil := range map[providers.Cause]func(*Sender){
-		providers.CertificateExpired: func(s *Sender) { s.tls.Time = func() time.Time { return time.Now().AddDate(200, 0, 0) } },
-		providers.CertificateInvalid: func(s *Sender) { s.tls.RootCAs = x509.NewCertPool() },
-		providers.WrongTLSMode:       func(s *Sender) { s.security = implicitTLS },
+	for want, spoil := range map[providers.Cause]func(*sender){
+		providers.CertificateExpired: func(s *sender) { s.tls.Time = func() time.Time { return time.Now().AddDate(200, 0, 0) } },
+		providers.CertificateInvalid: func(s *sender) { s.tls.RootCAs = x509.NewCertPool() },
+		providers.WrongTLSMode:       func(s *sender) { s.security = implicitTLS },
 	} {
 		_, sender := serve(t, startTLS, nil)
 		spoil(sender)

@@ -19,7 +19,7 @@ const (
 	greeting   stage = "greeting"
 	securing   stage = "tls"
 	signingIn  stage = "auth"
-	sender     stage = "mail"
+	atSender   stage = "mail"
 	recipient  stage = "rcpt"
 	writing    stage = "data"
 	finalDot   stage = "final dot"

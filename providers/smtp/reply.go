@@ -90,9 +90,9 @@ func (r reply) refusal() providers.Result {
 		return r.as(providers.BadConfig, providers.WrongTLSMode)
 	case r.code == authenticationRequired:
 		return r.as(providers.BadCredential, providers.SignInRequired)
-	case r.at == sender && !email.IsASCII(string(r.to)): // the refusal may be of SMTPUTF8 alone
+	case r.at == atSender && !email.IsASCII(string(r.to)): // the refusal may be of SMTPUTF8 alone
 		return service.Isolated(providers.Rejected, r.status())
-	case r.at == sender, r.at == recipient && fault != "":
+	case r.at == atSender, r.at == recipient && fault != "":
 		return r.as(providers.BadConfig, fault)
 	case r.deadMailbox():
 		return r.as(providers.Unreachable, "")

@@ -49,7 +49,7 @@ type server struct {
 }
 
 // serve returns a server and a sender that trusts its address and certificate.
-func serve(t *testing.T, mode security, replies script) (*server, *Sender) {
+func serve(t *testing.T, mode security, replies script) (*server, *sender) {
 	t.Helper()
 	issuer := httptest.NewTLSServer(nil) // for its certificate, which names 127.0.0.1
 	issuer.Close()
@@ -69,11 +69,12 @@ func serve(t *testing.T, mode security, replies script) (*server, *Sender) {
 		}
 	})
 
-	sender, err := New(Config{
+	opened, err := New(Config{
 		Host: "127.0.0.1", Port: int(netip.MustParseAddrPort(listener.Addr().String()).Port()), TLS: string(mode),
 		From: "carts@shop.example", Username: "user", Password: "pass", Trusted: fakeproviders.Networks(),
 	})
 	must(t, err)
+	sender := opened.(*sender)
 	sender.tls.RootCAs = x509.NewCertPool()
 	sender.tls.RootCAs.AddCert(issuer.Certificate())
 	return s, sender

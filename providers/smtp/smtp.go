@@ -31,7 +31,7 @@ type Config struct {
 	TLS      string `json:"tls" enum:"starttls,implicit,none"`
 	From     string `json:"from"` // an address, with or without a display name
 	Username string `json:"username,omitempty"`
-	Password string `json:"password,omitempty"`
+	Password string `json:"password,omitempty" format:"password"`
 
 	// Trusted lists the private networks that Host may resolve to. They are
 	// also the only ones that may be reached without TLS.
@@ -50,8 +50,8 @@ const service verdict.Service = "smtp"
 
 var hostPattern = regexp.MustCompile(`^([\w-]{1,63}\.)*[\w-]{1,63}\.?$`)
 
-// Sender is a providers.Sender and Checker. Each message has a connection of its own.
-type Sender struct {
+// sender is one account. Each message has a connection of its own.
+type sender struct {
 	host     string
 	address  string
 	security security
@@ -62,8 +62,13 @@ type Sender struct {
 	tls      *tls.Config
 }
 
+// These are what the account can do besides sending.
+var _ interface {
+	providers.Checker
+} = (*sender)(nil)
+
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
-func New(cfg Config) (*Sender, error) {
+func New(cfg Config) (providers.Sender, error) {
 	var problems setting.Problems
 	mode := security(cfg.TLS)
 	problems.Require("host", isHost(cfg.Host), errNotAMailHost)
@@ -77,7 +82,7 @@ func New(cfg Config) (*Sender, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Sender{
+	return &sender{
 		host:     cfg.Host,
 		address:  net.JoinHostPort(cfg.Host, strconv.Itoa(cfg.Port)),
 		security: mode,
@@ -90,7 +95,7 @@ func New(cfg Config) (*Sender, error) {
 }
 
 // Send makes one attempt.
-func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+func (s *sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	if !email.IsAddress(string(message.To)) {
 		return service.Result(providers.Unreachable, "not an email address")
 	}
@@ -106,7 +111,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 
 // Check goes through a delivery as far as naming a recipient, where many servers first
 // say that they want a sign-in, dislike the sender or will not relay. It offers no mail.
-func (s *Sender) Check(ctx context.Context) providers.Result {
+func (s *sender) Check(ctx context.Context) providers.Result {
 	if failed := s.visit(ctx); failed != nil {
 		return failed.result(outsider)
 	}

@@ -124,10 +124,10 @@ func TestPublicHostsNeedTLS(t *testing.T) {
 	_, cfg := open(t)
 	for mode, allowed := range map[string]bool{"starttls": true, "implicit": true, "none": false} {
 		cfg.TLS = mode
-		sender, err := New(cfg)
+		opened, err := New(cfg)
 		must(t, err)
 		// Control is the check alone: nothing is dialled.
-		if err := sender.dialer.Control("tcp4", "93.184.1.1:25", nil); (err == nil) != allowed {
+		if err := opened.(*sender).dialer.Control("tcp4", "93.184.1.1:25", nil); (err == nil) != allowed {
 			t.Errorf("%s: got %v", mode, err)
 		}
 	}

@@ -26,7 +26,7 @@ const (
 
 // Config is one Taqnyat account. Its JSON form is what a merchant may set.
 type Config struct {
-	Token  string `json:"token"`
+	Token  string `json:"token" format:"password"`
 	Sender string `json:"sender"`
 
 	// Origin is the API's scheme and host. Empty means Taqnyat's own.
@@ -35,14 +35,20 @@ type Config struct {
 	Client *http.Client `json:"-"`
 }
 
-// Sender is a providers.Sender and Checker.
-type Sender struct {
+// sender is one account.
+type sender struct {
 	api  *httpapi.Client
 	name string
 }
 
+// These are what the account can do besides sending.
+var _ interface {
+	providers.Checker
+	providers.Named
+} = (*sender)(nil)
+
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
-func New(cfg Config) (*Sender, error) {
+func New(cfg Config) (providers.Sender, error) {
 	var problems setting.Problems
 	problems.Line("token", cfg.Token)
 	problems.Line("sender", cfg.Sender)
@@ -55,7 +61,7 @@ func New(cfg Config) (*Sender, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sender{api: api, name: cfg.Sender}, nil
+	return &sender{api: api, name: cfg.Sender}, nil
 }
 
 type request struct {
@@ -65,7 +71,7 @@ type request struct {
 }
 
 // Send makes one attempt.
-func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+func (s *sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	digits := strings.TrimPrefix(string(message.To), "+")
 	number, err := strconv.ParseUint(digits, 10, 64)
 	if err != nil {
@@ -90,7 +96,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 }
 
 // Check tries the token, the sender's name and the balance.
-func (s *Sender) Check(ctx context.Context) providers.Result {
+func (s *sender) Check(ctx context.Context) providers.Result {
 	result := s.checkSender(ctx)
 	if result.Outcome == providers.Accepted && s.hasNoBalance(ctx) {
 		return service.Because(providers.BadCredential, "", providers.NoBalance)
@@ -98,7 +104,7 @@ func (s *Sender) Check(ctx context.Context) providers.Result {
 	return result
 }
 
-func (s *Sender) checkSender(ctx context.Context) providers.Result {
+func (s *sender) checkSender(ctx context.Context) providers.Result {
 	reply, failure := s.api.Get(ctx, sendersPath, nil)
 	switch {
 	case reply == nil:
@@ -110,9 +116,9 @@ func (s *Sender) checkSender(ctx context.Context) providers.Result {
 	if !senders.IsArray() {
 		return service.Because(providers.Accepted, "", providers.SenderUntried)
 	}
-	for _, sender := range senders.Array() { // a name is listed once for each destination
-		status := sender.Get("status").Str
-		if sender.Get("senderName").Str == s.name && (status == "" || strings.EqualFold(status, "active")) {
+	for _, listed := range senders.Array() { // a name is listed once for each destination
+		status := listed.Get("status").Str
+		if listed.Get("senderName").Str == s.name && (status == "" || strings.EqualFold(status, "active")) {
 			return providers.Result{Outcome: providers.Accepted}
 		}
 	}
@@ -120,7 +126,7 @@ func (s *Sender) checkSender(ctx context.Context) providers.Result {
 }
 
 // hasNoBalance reports true only if Taqnyat says so.
-func (s *Sender) hasNoBalance(ctx context.Context) bool {
+func (s *sender) hasNoBalance(ctx context.Context) bool {
 	reply, _ := s.api.Get(ctx, balancePath, nil)
 	if reply == nil || !reply.OK() {
 		return false
@@ -130,4 +136,4 @@ func (s *Sender) hasNoBalance(ctx context.Context) bool {
 }
 
 // SenderName implements [providers.Named].
-func (s *Sender) SenderName() string { return s.name }
+func (s *sender) SenderName() string { return s.name }

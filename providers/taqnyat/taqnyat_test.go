@@ -25,11 +25,17 @@ func TestContract(t *testing.T) {
 	})
 }
 
-func senderAt(t *testing.T, origin string) *taqnyat.Sender {
+// account is what these tests use of the sender.
+type account interface {
+	providers.Sender
+	providers.Checker
+}
+
+func senderAt(t *testing.T, origin string) account {
 	t.Helper()
 	sender, err := taqnyat.New(taqnyat.Config{Token: "secret", Sender: "Dates-AD", Origin: origin})
 	providertest.Must(t, err)
-	return sender
+	return sender.(account)
 }
 
 func TestRequest(t *testing.T) {

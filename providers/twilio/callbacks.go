@@ -17,7 +17,7 @@ import (
 )
 
 // Verify checks the signature of the URL and the body.
-func (s *Sender) Verify(callback providers.Callback) bool {
+func (s *sender) Verify(callback providers.Callback) bool {
 	address, err := url.Parse(callback.URL)
 	if err != nil {
 		return false
@@ -61,7 +61,7 @@ func otherSpelling(address url.URL) string {
 }
 
 // Notices reads a report on a message of ours, or a message to our number.
-func (*Sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
+func (*sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
 	field := notice.Fields(callback.Body)
 	sid, status := field("MessageSid"), field("MessageStatus")
 	switch {

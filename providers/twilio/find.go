@@ -19,7 +19,7 @@ var linkPattern = regexp.MustCompile(`(https?://[\w.:/-]+?)/[a-z]/[0-9A-Za-z]+`)
 
 // Find searches the messages to the recipient. Twilio keeps no reference of ours,
 // so a message can be found only by a link that no other message has.
-func (s *Sender) Find(ctx context.Context, message providers.Message) providers.Result {
+func (s *sender) Find(ctx context.Context, message providers.Message) providers.Result {
 	link := ownLink(message)
 	if link == "" {
 		return service.Result(providers.Unknown, "no link to search for")

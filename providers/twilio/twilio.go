@@ -42,7 +42,7 @@ var (
 // Config is one Twilio account. Its JSON form is what a merchant may set.
 type Config struct {
 	AccountSID string `json:"account_sid"`
-	AuthToken  string `json:"auth_token"`
+	AuthToken  string `json:"auth_token" format:"password"`
 	// Exactly one of From and MessagingServiceSID says who sends.
 	From                string `json:"from,omitempty"`
 	MessagingServiceSID string `json:"messaging_service_sid,omitempty"`
@@ -55,8 +55,8 @@ type Config struct {
 	CallbackURL string `json:"-"`
 }
 
-// Sender is a providers.Sender, Finder, Listener and Checker.
-type Sender struct {
+// sender is one account.
+type sender struct {
 	api         *httpapi.Client
 	accountPath string
 	authToken   string
@@ -65,8 +65,16 @@ type Sender struct {
 	callbackURL string
 }
 
+// These are what the account can do besides sending.
+var _ interface {
+	providers.Finder
+	providers.Listener
+	providers.Checker
+	providers.Named
+} = (*sender)(nil)
+
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
-func New(cfg Config) (*Sender, error) {
+func New(cfg Config) (providers.Sender, error) {
 	var problems setting.Problems
 	problems.Require("account_sid", accountPattern.MatchString(cfg.AccountSID), errNotASID("AC"))
 	problems.Line("auth_token", cfg.AuthToken)
@@ -86,7 +94,7 @@ func New(cfg Config) (*Sender, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sender{
+	return &sender{
 		api:         api,
 		accountPath: "/2010-04-01/Accounts/" + cfg.AccountSID,
 		authToken:   cfg.AuthToken,
@@ -97,7 +105,7 @@ func New(cfg Config) (*Sender, error) {
 }
 
 // Send makes one attempt.
-func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+func (s *sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	if message.Text == "" || len(utf16.Encode([]rune(message.Text))) > maxBodyUnits {
 		return service.Isolated(providers.Rejected, "text empty or too long")
 	}
@@ -121,7 +129,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 }
 
 // Check tries the token, whether the account is active, and whether it owns its number.
-func (s *Sender) Check(ctx context.Context) providers.Result {
+func (s *sender) Check(ctx context.Context) providers.Result {
 	reply, failure := s.api.Get(ctx, s.accountPath+".json", nil)
 	if reply == nil {
 		return failure
@@ -136,7 +144,7 @@ func (s *Sender) Check(ctx context.Context) providers.Result {
 }
 
 // checkSender can try only a number. The account has no list of names or services.
-func (s *Sender) checkSender(ctx context.Context) providers.Result {
+func (s *sender) checkSender(ctx context.Context) providers.Result {
 	untried := service.Because(providers.Accepted, "", providers.SenderUntried)
 	if !strings.HasPrefix(s.from, "+") {
 		return untried
@@ -157,7 +165,7 @@ func (s *Sender) checkSender(ctx context.Context) providers.Result {
 	return service.Because(providers.BadConfig, "", providers.SenderNotAllowed)
 }
 
-func (s *Sender) messagesPath() string { return s.accountPath + "/Messages.json" }
+func (s *sender) messagesPath() string { return s.accountPath + "/Messages.json" }
 
 // SenderName implements [providers.Named].
-func (s *Sender) SenderName() string { return s.from }
+func (s *sender) SenderName() string { return s.from }

@@ -41,13 +41,21 @@ var provider = providertest.Provider{
 
 func TestContract(t *testing.T) { providertest.Run(t, provider) }
 
-func senderAt(t *testing.T, origin string) *twilio.Sender {
+// account is what these tests use of the sender.
+type account interface {
+	providers.Sender
+	providers.Finder
+	providers.Listener
+	providers.Checker
+}
+
+func senderAt(t *testing.T, origin string) account {
 	t.Helper()
 	sender, err := twilio.New(twilio.Config{
 		AccountSID: accountSID, AuthToken: "12345", MessagingServiceSID: serviceSID, Origin: origin, CallbackURL: "http://127.0.0.1/cb",
 	})
 	providertest.Must(t, err)
-	return sender
+	return sender.(account)
 }
 
 func TestRequest(t *testing.T) {
@@ -219,7 +227,7 @@ func TestCheckLooksForTheNumber(t *testing.T) {
 		origin := providertest.Answering(t, http.StatusOK, `{"status":"active","incoming_phone_numbers":[`+numbers+`]}`)
 		sender, err := twilio.New(twilio.Config{AccountSID: accountSID, AuthToken: "a", From: "+15005550006", Origin: origin})
 		providertest.Must(t, err)
-		providertest.Same(t, numbers, sender.Check(t.Context()).Outcome, want)
+		providertest.Same(t, numbers, sender.(account).Check(t.Context()).Outcome, want)
 	}
 }
 

@@ -11,10 +11,10 @@ import (
 var messageIDPattern = regexp.MustCompile(`^[0-9]{1,20}$`)
 
 // Verify passes every callback, because Unifonic signs none.
-func (*Sender) Verify(providers.Callback) bool { return true }
+func (*sender) Verify(providers.Callback) bool { return true }
 
 // Notices believes nothing of a callback but which message to look up.
-func (*Sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
+func (*sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
 	field := notice.Fields(callback.Body)
 	reference := cmp.Or(notice.ReferenceIn(callback.URL), notice.Reference(field("CorrelationID")))
 	id := messageIDPattern.FindString(field("MessageID"))

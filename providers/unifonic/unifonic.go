@@ -27,7 +27,7 @@ const (
 
 // Config is one Unifonic account. Its JSON form is what a merchant may set.
 type Config struct {
-	AppSID   string `json:"app_sid"`
+	AppSID   string `json:"app_sid" format:"password"`
 	SenderID string `json:"sender_id"`
 
 	// Origin is the API's scheme and host. Empty means Unifonic's own.
@@ -38,16 +38,24 @@ type Config struct {
 	CallbackURL string `json:"-"`
 }
 
-// Sender is a providers.Sender, Finder, Listener and Checker.
-type Sender struct {
+// sender is one account.
+type sender struct {
 	api         *httpapi.Client
 	appSID      string
 	senderID    string
 	callbackURL string
 }
 
+// These are what the account can do besides sending.
+var _ interface {
+	providers.Finder
+	providers.Listener
+	providers.Checker
+	providers.Named
+} = (*sender)(nil)
+
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
-func New(cfg Config) (*Sender, error) {
+func New(cfg Config) (providers.Sender, error) {
 	var problems setting.Problems
 	problems.Line("app_sid", cfg.AppSID)
 	problems.Line("sender_id", cfg.SenderID)
@@ -58,11 +66,11 @@ func New(cfg Config) (*Sender, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sender{api: api, appSID: cfg.AppSID, senderID: cfg.SenderID, callbackURL: cfg.CallbackURL}, nil
+	return &sender{api: api, appSID: cfg.AppSID, senderID: cfg.SenderID, callbackURL: cfg.CallbackURL}, nil
 }
 
 // Send makes one attempt.
-func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+func (s *sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	if message.Text == "" { // Unifonic's refusal would be taken for a fault of the account
 		return service.Isolated(providers.Rejected, "empty text")
 	}
@@ -84,7 +92,7 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 }
 
 // Find looks a message up by the reference that it was sent with.
-func (s *Sender) Find(ctx context.Context, message providers.Message) providers.Result {
+func (s *sender) Find(ctx context.Context, message providers.Message) providers.Result {
 	if message.Reference == "" { // no filter would match every message
 		return service.Weigh(nil)
 	}
@@ -103,7 +111,7 @@ func (s *Sender) Find(ctx context.Context, message providers.Message) providers.
 
 // Check tries the AppSid by looking up a message that does not exist. Only
 // sending can try the sender's name.
-func (s *Sender) Check(ctx context.Context) providers.Result {
+func (s *sender) Check(ctx context.Context) providers.Result {
 	found, failure := s.call(ctx, lookupPath, url.Values{"CorrelationID": {"1"}})
 	switch {
 	case found != nil, failure.Outcome == providers.Rejected: // how Unifonic says "no match" is not published
@@ -115,7 +123,7 @@ func (s *Sender) Check(ctx context.Context) providers.Result {
 }
 
 // call returns the data of a clear success, or else nil and what the failure proves.
-func (s *Sender) call(ctx context.Context, path string, form url.Values) (*gjson.Result, providers.Result) {
+func (s *sender) call(ctx context.Context, path string, form url.Values) (*gjson.Result, providers.Result) {
 	form.Set("AppSid", s.appSID)
 	form.Set("responseType", "JSON")
 	reply, failure := s.api.PostForm(ctx, path, form)
@@ -129,4 +137,4 @@ func (s *Sender) call(ctx context.Context, path string, form url.Values) (*gjson
 }
 
 // SenderName implements [providers.Named].
-func (s *Sender) SenderName() string { return s.senderID }
+func (s *sender) SenderName() string { return s.senderID }

@@ -34,16 +34,24 @@ func TestContract(t *testing.T) {
 	})
 }
 
-func senderAt(t *testing.T, origin string, client *http.Client) *unifonic.Sender {
+// account is what these tests use of the sender.
+type account interface {
+	providers.Sender
+	providers.Finder
+	providers.Listener
+	providers.Checker
+}
+
+func senderAt(t *testing.T, origin string, client *http.Client) account {
 	t.Helper()
 	sender, err := unifonic.New(unifonic.Config{AppSID: "secret", SenderID: "Dates-AD", Origin: origin, Client: client})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sender
+	return sender.(account)
 }
 
-func senderTo(t *testing.T, handler http.HandlerFunc) *unifonic.Sender {
+func senderTo(t *testing.T, handler http.HandlerFunc) account {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

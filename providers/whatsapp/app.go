@@ -98,4 +98,4 @@ func (a App) Businesses(callback providers.Callback) (ids []string, signed bool)
 	return ids, true
 }
 
-func (a App) listener() *Sender { return &Sender{appSecret: a.Secret, verifyToken: a.VerifyToken} }
+func (a App) listener() *sender { return &sender{appSecret: a.Secret, verifyToken: a.VerifyToken} }

@@ -19,7 +19,7 @@ import (
 )
 
 // Greet answers Meta's handshake.
-func (s *Sender) Greet(query url.Values) (string, bool) {
+func (s *sender) Greet(query url.Values) (string, bool) {
 	if query.Get("hub.mode") != "subscribe" || !hmac.Equal([]byte(query.Get("hub.verify_token")), []byte(s.verifyToken)) {
 		return "", false
 	}
@@ -27,14 +27,14 @@ func (s *Sender) Greet(query url.Values) (string, bool) {
 }
 
 // Verify checks the signature of the raw bytes.
-func (s *Sender) Verify(callback providers.Callback) bool {
+func (s *sender) Verify(callback providers.Callback) bool {
 	mac := hmac.New(sha256.New, []byte(s.appSecret))
 	mac.Write(callback.Body)
 	return hmac.Equal([]byte(callback.Header.Get("X-Hub-Signature-256")), hex.AppendEncode([]byte("sha256="), mac.Sum(nil)))
 }
 
 // Notices reads the updates for our number. One app may serve several.
-func (s *Sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
+func (s *sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
 	entries := gjson.GetBytes(callback.Body, "entry")
 	if !json.Valid(callback.Body) || !entries.IsArray() {
 		return nil, errors.New("whatsapp: the callback is not a list of entries")
@@ -122,9 +122,9 @@ func (b *batch) message(update gjson.Result) bool {
 	if id == "" {
 		return false
 	}
-	sender := personIn(update, "from", "from_")
-	if sender == (person{}) && len(b.contacts) == 1 {
-		sender = contactIn(b.contacts[0])
+	from := personIn(update, "from", "from_")
+	if from == (person{}) && len(b.contacts) == 1 {
+		from = contactIn(b.contacts[0])
 	}
 	reply := b.about(providers.Notice{
 		Kind:   providers.Reply,
@@ -137,7 +137,7 @@ func (b *batch) message(update gjson.Result) bool {
 			update.Get("interactive.button_reply.title").Str,
 			update.Get("interactive.list_reply.title").Str,
 		),
-	}, sender)
+	}, from)
 	// A picture or a voice note has no text to keep, but it may tie an id to a number.
 	tiesIDs := reply.Recipient != shop.RecipientIDs{} && (reply.Address != "" || reply.Result.ProviderID != "")
 	if tiesIDs || reply.Text != "" && (namesSomeone(reply) || reply.Result.ProviderID != "") {

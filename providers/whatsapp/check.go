@@ -22,7 +22,7 @@ var tierPattern = regexp.MustCompile(`^TIER_([0-9]{1,6})(K?)$`)
 // Check tries whether the token may read the phone number, and sees to it that the
 // token's app is subscribed to the number's business account. Without that, messages
 // go out and no receipt, reply or stop ever comes back.
-func (s *Sender) Check(ctx context.Context) providers.Result {
+func (s *sender) Check(ctx context.Context) providers.Result {
 	if number, failure := s.read(ctx, s.numberID, url.Values{"fields": {"id,display_phone_number"}}); !number.Exists() {
 		return failure
 	}
@@ -38,14 +38,14 @@ func (s *Sender) Check(ctx context.Context) providers.Result {
 }
 
 // numberIsElsewhere reports true only if the business account's whole list of numbers lacks ours.
-func (s *Sender) numberIsElsewhere(ctx context.Context) bool {
+func (s *sender) numberIsElsewhere(ctx context.Context) bool {
 	list, _ := s.read(ctx, s.businessID+"/phone_numbers", url.Values{"limit": {"100"}})
 	return list.Get("data").IsArray() && list.Get("paging.next").Str == "" && !holds(list.Get("data.#.id"), s.numberID)
 }
 
 // subscribed reports true only if Meta lists the token's own app. Other apps may be
 // subscribed to the same account, and what they hear does not reach Awda.
-func (s *Sender) subscribed(ctx context.Context) bool {
+func (s *sender) subscribed(ctx context.Context) bool {
 	app, _ := s.read(ctx, "app", nil)
 	if app.Get("id").String() == "" {
 		return false
@@ -54,7 +54,7 @@ func (s *Sender) subscribed(ctx context.Context) bool {
 	return holds(list.Get("data.#.whatsapp_business_api_data.id"), app.Get("id").String())
 }
 
-func (s *Sender) subscribe(ctx context.Context) providers.Result {
+func (s *sender) subscribe(ctx context.Context) providers.Result {
 	reply, failure := s.api.PostJSON(ctx, versionPath+s.businessID+"/subscribed_apps", nil, struct{}{})
 	if reply != nil {
 		if reply.OK() && reply.Body.Get("success").Bool() {
@@ -67,7 +67,7 @@ func (s *Sender) subscribe(ctx context.Context) providers.Result {
 }
 
 // DailyLimit reads the messaging limit, which all of a business's numbers share.
-func (s *Sender) DailyLimit(ctx context.Context) (int, error) {
+func (s *sender) DailyLimit(ctx context.Context) (int, error) {
 	number, failure := s.read(ctx, s.numberID, url.Values{"fields": {limitField}})
 	if !number.Exists() {
 		return 0, errors.New("read the messaging limit: " + failure.Code)
@@ -88,7 +88,7 @@ func (s *Sender) DailyLimit(ctx context.Context) (int, error) {
 }
 
 // read returns an object of the Graph API, or else nothing and the failure.
-func (s *Sender) read(ctx context.Context, path string, query url.Values) (gjson.Result, providers.Result) {
+func (s *sender) read(ctx context.Context, path string, query url.Values) (gjson.Result, providers.Result) {
 	reply, failure := s.api.Get(ctx, versionPath+path, query)
 	switch {
 	case reply == nil:

@@ -41,7 +41,7 @@ type parameter struct {
 	Text string `json:"text"`
 }
 
-func (s *Sender) compose(message providers.Message) (request, error) {
+func (s *sender) compose(message providers.Message) (request, error) {
 	if message.Template.Name == "" {
 		return request{}, errors.New("no template")
 	}

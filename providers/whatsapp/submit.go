@@ -43,7 +43,7 @@ type button struct {
 }
 
 // Submit hands a template to Meta's review.
-func (s *Sender) Submit(ctx context.Context, t providers.Submission) (providers.KeptTemplate, error) {
+func (s *sender) Submit(ctx context.Context, t providers.Submission) (providers.KeptTemplate, error) {
 	kept := providers.KeptTemplate{Name: t.Name, Language: t.Language, Parameters: len(t.Examples), LinkButton: t.LinkBase}
 	if s.businessID == "" {
 		return kept, errors.ErrUnsupported

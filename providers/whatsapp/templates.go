@@ -28,7 +28,7 @@ var (
 )
 
 // Templates lists the business account's templates that Send could name.
-func (s *Sender) Templates(ctx context.Context) ([]providers.KeptTemplate, error) {
+func (s *sender) Templates(ctx context.Context) ([]providers.KeptTemplate, error) {
 	if s.businessID == "" {
 		return nil, errors.ErrUnsupported
 	}
@@ -54,7 +54,7 @@ func (s *Sender) Templates(ctx context.Context) ([]providers.KeptTemplate, error
 	return nil, fmt.Errorf("list templates: more than %d pages", maxTemplatePages)
 }
 
-func (s *Sender) templatePage(ctx context.Context, query url.Values) (gjson.Result, error) {
+func (s *sender) templatePage(ctx context.Context, query url.Values) (gjson.Result, error) {
 	reply, failure := s.api.Get(ctx, versionPath+s.businessID+"/message_templates", query)
 	if reply != nil {
 		if reply.OK() && reply.Body.Get("data").IsArray() {

@@ -33,11 +33,11 @@ var (
 // Config is one business phone number. Its JSON form is what a merchant may set.
 type Config struct {
 	PhoneNumberID string `json:"phone_number_id"`
-	AccessToken   string `json:"access_token"`
-	AppSecret     string `json:"app_secret"`   // Meta signs callbacks with it
-	VerifyToken   string `json:"verify_token"` // Meta shows it when it tries the callback URL
-	// BusinessAccountID, if given, lets the account's templates be listed, and the app be subscribed to it.
+	// BusinessAccountID is optional. With it, Awda can list the account's templates and subscribe the app to it.
 	BusinessAccountID string `json:"business_account_id,omitempty"`
+	AccessToken       string `json:"access_token" format:"password"`
+	AppSecret         string `json:"app_secret" format:"password"` // Meta signs callbacks with it
+	VerifyToken       string `json:"verify_token"`                 // Meta sends it when it tests the callback URL
 	// EnglishCode is the language of the English templates, such as "en_US". Empty means "en".
 	EnglishCode string `json:"english_code,omitempty"`
 
@@ -47,8 +47,8 @@ type Config struct {
 	Client *http.Client `json:"-"`
 }
 
-// Sender is a providers.Sender, Listener, Greeter, Checker, Pacer, DailyLimiter and TemplateMaker.
-type Sender struct {
+// sender is one account.
+type sender struct {
 	api         *httpapi.Client
 	numberID    string
 	businessID  string
@@ -57,8 +57,18 @@ type Sender struct {
 	englishCode string
 }
 
+// These are what the account can do besides sending.
+var _ interface {
+	providers.Listener
+	providers.Greeter
+	providers.Checker
+	providers.Pacer
+	providers.DailyLimiter
+	providers.TemplateMaker
+} = (*sender)(nil)
+
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
-func New(cfg Config) (*Sender, error) {
+func New(cfg Config) (providers.Sender, error) {
 	english := cmp.Or(cfg.EnglishCode, string(shop.English))
 	var problems setting.Problems
 	problems.Require("phone_number_id", idPattern.MatchString(cfg.PhoneNumberID), shop.ErrNotAMetaID)
@@ -76,7 +86,7 @@ func New(cfg Config) (*Sender, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sender{
+	return &sender{
 		api:         api,
 		numberID:    cfg.PhoneNumberID,
 		businessID:  cfg.BusinessAccountID,
@@ -88,7 +98,7 @@ func New(cfg Config) (*Sender, error) {
 
 // Send makes one attempt. A message that Meta holds back for assessment counts
 // as accepted, since it may yet be released.
-func (s *Sender) Send(ctx context.Context, message providers.Message) providers.Result {
+func (s *sender) Send(ctx context.Context, message providers.Message) providers.Result {
 	body, err := s.compose(message)
 	if err != nil {
 		return service.Isolated(providers.Rejected, err.Error())
@@ -105,10 +115,10 @@ func (s *Sender) Send(ctx context.Context, message providers.Message) providers.
 }
 
 // PerSecond is Meta's default throughput for one number.
-func (*Sender) PerSecond() int { return perSecond }
+func (*sender) PerSecond() int { return perSecond }
 
 // languageCode returns the code of the account's templates in a language.
-func (s *Sender) languageCode(language shop.Language) string {
+func (s *sender) languageCode(language shop.Language) string {
 	if language == shop.English {
 		return s.englishCode
 	}

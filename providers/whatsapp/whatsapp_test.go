@@ -36,13 +36,23 @@ var config = whatsapp.Config{
 
 func TestContract(t *testing.T) { providertest.Run(t, provider) }
 
-func senderAt(t *testing.T, origin string) *whatsapp.Sender {
+// account is what these tests use of the sender.
+type account interface {
+	providers.Sender
+	providers.Listener
+	providers.Greeter
+	providers.Checker
+	providers.DailyLimiter
+	providers.TemplateMaker
+}
+
+func senderAt(t *testing.T, origin string) account {
 	t.Helper()
 	cfg := config
 	cfg.Origin = origin
 	sender, err := whatsapp.New(cfg)
 	providertest.Must(t, err)
-	return sender
+	return sender.(account)
 }
 
 func TestRequest(t *testing.T) {
@@ -190,7 +200,7 @@ func TestTemplatesThatCannotBeListed(t *testing.T) {
 	cfg.BusinessAccountID, cfg.Origin = "", providertest.Answering(t, http.StatusOK, `{"data":[]}`)
 	sender, err := whatsapp.New(cfg)
 	providertest.Must(t, err)
-	if _, err := sender.Templates(t.Context()); !errors.Is(err, errors.ErrUnsupported) {
+	if _, err := sender.(account).Templates(t.Context()); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("without a business account: got %v", err)
 	}
 }

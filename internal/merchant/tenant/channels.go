@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -22,8 +21,7 @@ type Provider struct {
 	Channel   shop.Channel
 	Timeout   time.Duration // of one call
 	CallsBack bool
-	Reserved  bool         // for ConnectWith, since its accounts' settings must be proven
-	Settings  reflect.Type // the struct that Open decodes settings into, which the API describes
+	Reserved  bool // for ConnectWith, since its accounts' settings must be proven
 
 	// Open makes no outside call. It refuses bad settings with shop.FieldErrors.
 	Open func(settings json.RawMessage, callbackURL string) (providers.Sender, error)

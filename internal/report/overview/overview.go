@@ -8,12 +8,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/channel/watemplate"
-	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -29,10 +27,7 @@ const maxAlerts = 100
 type Overviews struct {
 	Pool      *pgxpool.Pool
 	Stores    *tenant.Stores
-	Engine    *workflow.Engine
 	CartViews cartview.Views
-	Inbox     *inbox.Inbox
-	Consents  *consent.Ledger
 	Approvals watemplate.Keeper
 }
 

@@ -121,21 +121,13 @@ func (q *Quota) Allowance(ctx context.Context, store shop.StoreID, purpose shop.
 	return l.budget.allowance(purpose), nil
 }
 
-// Status is a store's quota at one moment.
-type Status struct {
-	Limit        int       // calls a minute
-	Assumed      bool      // the store has yet to state its limit
-	Balance      int       // calls left, the merchant's reserve included
-	BlockedUntil time.Time // by the store or an outage; zero if it is not blocked
-}
-
 // Status returns a store's quota.
-func (q *Quota) Status(ctx context.Context, store shop.StoreID) (Status, error) {
+func (q *Quota) Status(ctx context.Context, store shop.StoreID) (shop.Quota, error) {
 	l, err := q.load(ctx, store)
 	if err != nil {
-		return Status{}, fmt.Errorf("read the quota: %w", err)
+		return shop.Quota{}, fmt.Errorf("read the quota: %w", err)
 	}
-	status := Status{Limit: l.budget.limit(), Assumed: l.budget.statedLimit == 0, Balance: whole(l.budget.balance)}
+	status := shop.Quota{Limit: l.budget.limit(), Assumed: l.budget.statedLimit == 0, Balance: whole(l.budget.balance)}
 	if wait := l.blockedFor(); wait > 0 {
 		status.BlockedUntil = l.now.Add(wait)
 	}

@@ -56,7 +56,7 @@ func TestBadCostIsRefused(t *testing.T) {
 
 func TestHeadersSetANewLimitAndOtherwiseOnlyLower(t *testing.T) {
 	r := newRig(t)
-	want(r, "at first", r.status(), quota.Status{Limit: 60, Assumed: true, Balance: 60})
+	want(r, "at first", r.status(), shop.Quota{Limit: 60, Assumed: true, Balance: 60})
 	r.wait("a", quota.Cost{Purpose: shop.ForGate, Calls: 20})
 	for _, step := range []struct{ limit, remaining, wantLimit, wantBalance, wantVersion int }{
 		{120, 119, 120, 100, 2}, // the other calls are still on their way
@@ -68,7 +68,7 @@ func TestHeadersSetANewLimitAndOtherwiseOnlyLower(t *testing.T) {
 		{100, 900, 100, 100, 5},
 	} {
 		r.hear(step.limit, step.remaining)
-		want(r, "the status", r.status(), quota.Status{Limit: step.wantLimit, Balance: step.wantBalance})
+		want(r, "the status", r.status(), shop.Quota{Limit: step.wantLimit, Balance: step.wantBalance})
 		want(r, "writes", r.number(`SELECT version FROM quotas`), step.wantVersion)
 	}
 }
@@ -126,7 +126,7 @@ func TestCustomerEndpointsHaveALimitOfTheirOwn(t *testing.T) {
 
 	r.skip(time.Hour)
 	r.call("a", customers, quota.Reply{Limit: 500, Remaining: 330})
-	want(r, "after the endpoint's headers", r.status(), quota.Status{Limit: 6000, Balance: 5990})
+	want(r, "after the endpoint's headers", r.status(), shop.Quota{Limit: 6000, Balance: 5990})
 	want(r, "grants after them", r.drain(customers), 3)
 	r.call("a", quota.Cost{Purpose: shop.ForGate, Customers: true}, quota.Reply{Limit: 6000, Remaining: 4000})
 	want(r, "after the store's headers", r.status().Balance, 4000)

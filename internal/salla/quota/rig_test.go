@@ -86,7 +86,7 @@ func (r *rig) hear(limit, remaining int) {
 	r.call("a", prepaid, quota.Reply{Limit: limit, Remaining: remaining})
 }
 
-func (r *rig) status() quota.Status {
+func (r *rig) status() shop.Quota {
 	r.Helper()
 	status, err := r.other.Status(r.Context(), "a")
 	r.must(err)

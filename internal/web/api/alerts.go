@@ -45,7 +45,7 @@ func (s *server) addAlerts(fleet, store scope) {
 func (s *server) listAlerts(ctx context.Context, in *alertsRequest) (*reply[alertPage], error) {
 	alerts, next, err := page(in.Paging,
 		func(before int64, limit int) ([]alert.Alert, error) {
-			return alert.List(ctx, s.Pool, alert.Query{Store: storeOf(ctx).ID, OpenOnly: in.Open, Before: before, Limit: limit})
+			return s.View.Alerts(ctx, alert.Query{Store: storeOf(ctx).ID, OpenOnly: in.Open, Before: before, Limit: limit})
 		},
 		func(last alert.Alert) int64 { return last.ID })
 	return replyWith(alertPage{Alerts: showAll(alerts, showAlert), NextCursor: next}), err

@@ -19,59 +19,20 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/idempotency"
-	"github.com/awda/awda/internal/cartview"
-	"github.com/awda/awda/internal/channel/wasignup"
-	"github.com/awda/awda/internal/channel/watemplate"
-	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/consent/optin"
-	"github.com/awda/awda/internal/integration/incoming"
-	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/internal/merchant/access"
-	"github.com/awda/awda/internal/merchant/linkhost"
-	"github.com/awda/awda/internal/merchant/mailer"
-	"github.com/awda/awda/internal/merchant/tenant"
-	"github.com/awda/awda/internal/message/conversation"
-	"github.com/awda/awda/internal/message/preview"
-	"github.com/awda/awda/internal/report"
-	"github.com/awda/awda/internal/report/overview"
-	"github.com/awda/awda/internal/retention"
-	"github.com/awda/awda/internal/salla/quota"
-	"github.com/awda/awda/reconcile"
-	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/internal/web"
 )
 
 const basePath = "/api/v1"
 
 // Config is what the API needs.
 type Config struct {
-	Stores      *tenant.Stores
-	Engine      *workflow.Engine
-	CartViews   cartview.Views
-	Replies     conversation.Replies
-	Consents    *consent.Ledger
-	Inbox       *inbox.Inbox
-	Reconciler  *reconcile.Reconciler
-	Quota       *quota.Quota
-	Trials      preview.Trials
-	Pool        *pgxpool.Pool // for alerts and clicks
-	Overviews   overview.Overviews
-	Retention   retention.Service
-	Reports     *report.Reports
-	Access      *access.Service
-	PublicURL   string
-	Logger      *slog.Logger
-	Hooks       *outgoing.Hooks
-	Sources     incoming.Sources
+	web.Services
 	Idempotency idempotency.Keys
+	Pool        *pgxpool.Pool // holds the counters of the rate limit
 	Now         func() time.Time
-	OptIns      *optin.Service
-	Approvals   watemplate.Keeper
-	Signups     wasignup.Signups
-	LinkHosts   linkhost.Hosts
-	Letters     mailer.Service
-	Providers   map[string]tenant.Provider
+	Logger      *slog.Logger
 }
 
 type server struct {

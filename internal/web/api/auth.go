@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/web/view"
 )
 
 // call is what the middlewares know of a request.
@@ -38,7 +39,7 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch caller, err := s.Access.ByKey(r.Context(), bearerToken(r)); {
 		case errors.Is(err, access.ErrUnknown):
-			askForToken(w)
+			askForToken(w, r)
 		case err != nil:
 			sendProblem(w, s.problem(r.Context(), "authenticate", err))
 		default:
@@ -62,9 +63,9 @@ func (s *server) authorize(ctx huma.Context, next func(huma.Context)) {
 	}
 }
 
-func askForToken(w http.ResponseWriter) {
+func askForToken(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
-	writeProblem(w, http.StatusUnauthorized, "the Authorization header must hold a valid bearer token")
+	sendProblem(w, showFailure(view.Classify(r.Context(), access.ErrUnknown)))
 }
 
 // RequireToken answers 401 unless the request bears one of the tokens. An empty
@@ -83,7 +84,7 @@ func RequireToken(next http.Handler, tokens ...string) http.Handler {
 			matches |= subtle.ConstantTimeCompare(given[:], digest[:])
 		}
 		if matches == 0 {
-			askForToken(w)
+			askForToken(w, r)
 			return
 		}
 		next.ServeHTTP(w, r)

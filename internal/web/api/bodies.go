@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/awda/awda/internal/base/bodylimit"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/shop"
 )
 
@@ -31,23 +33,23 @@ func limitBody(ctx huma.Context, next func(huma.Context)) {
 	body, err := io.ReadAll(bodylimit.Input().Reader(arriving))
 	if err != nil {
 		_, _ = io.Copy(io.Discard, arriving) // many clients read no answer until they have sent it all
-		sendProblem(w, unreadBody(err))
+		sendProblem(w, showFailure(bodyFailure(ctx.Context(), err)))
 		return
 	}
 	r.Body = io.NopCloser(&net.Buffers{body}) // unlike a bytes.Reader, it lets go of the body once huma has its copy
 	next(ctx)
 }
 
-// unreadBody says why a body was not read to its end.
-func unreadBody(err error) *ErrorModel {
+// bodyFailure says why a body was not read to its end.
+func bodyFailure(ctx context.Context, err error) view.Failure {
 	if exceeded, ok := errors.AsType[*bodylimit.Error](err); ok {
-		return invalidFields(shop.FieldErrors{{Field: cmp.Or(exceeded.Path, "body"), Problem: exceeded.Problem}})
+		return view.Classify(ctx, shop.Refuse(cmp.Or(exceeded.Path, "body"), exceeded.Problem))
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return newProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d bytes", tooLarge.Limit))
+		return httpFailure(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d bytes", tooLarge.Limit))
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return newProblem(http.StatusRequestTimeout, "the body did not arrive in time")
+		return httpFailure(http.StatusRequestTimeout, "the body did not arrive in time")
 	}
-	return newProblem(http.StatusBadRequest, "the body did not arrive whole")
+	return httpFailure(http.StatusBadRequest, "the body did not arrive whole")
 }

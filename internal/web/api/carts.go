@@ -14,6 +14,7 @@ import (
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -155,7 +156,7 @@ func (s *server) addCarts(store scope) {
 		Method: http.MethodPost, Path: "/carts/find", OperationID: "find-carts", Summary: "Find up to 200 carts by id, phone or email",
 		Description: "The text is in the body, because URLs are logged.", Tags: tags,
 	}, func(ctx context.Context, in *struct{ Body cartSearch }) (*reply[cartList], error) {
-		carts, err := s.CartViews.Find(ctx, storeOf(ctx).ID, in.Body.Text)
+		carts, err := s.View.Carts.Find(ctx, storeOf(ctx).ID, in.Body.Text)
 		return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
 	})
 }
@@ -164,46 +165,27 @@ func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPa
 	query := cartview.Query{State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst}
 	carts, next, err := page(in.Paging, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
 		query.After, query.Limit = after, limit
-		return s.CartViews.Carts(ctx, storeOf(ctx).ID, query)
+		return s.View.Carts.Carts(ctx, storeOf(ctx).ID, query)
 	}, cartview.Summary.Position)
 	return replyWith(cartPage{Carts: showAll(carts, showCartSummary), NextCursor: next}), err
 }
 
 func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], error) {
-	record, err := s.CartViews.Record(ctx, storeOf(ctx).ID, in.ID)
+	found, err := s.View.Cart(ctx, callerOf(ctx), storeOf(ctx).ID, in.ID)
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}
-	clicks, err := message.Clicks(ctx, s.Pool, storeOf(ctx).ID, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	view := showCart(record, clicks)
-	replies, err := s.Replies.To(ctx, storeOf(ctx).ID, in.ID)
-	view.Replies = showAll(replies, func(r conversation.Reply) cartReply {
-		if !callerOf(ctx).SeesAddresses() {
-			r.Text = ""
-		}
-		return cartReply(r)
-	})
-	if callerOf(ctx).SeesAddresses() {
-		view.CheckoutURL = record.CheckoutURL
-	} else {
-		for i := range view.Reads {
-			view.Reads[i].Snapshot = nil // it has the checkout's URL too
-		}
-	}
-	return replyWith(view), err
+	return replyWith(showCart(found)), nil
 }
 
 func (s *server) getContents(ctx context.Context, in *cartRequest) (*reply[contentList], error) {
-	record, err := s.CartViews.Record(ctx, storeOf(ctx).ID, in.ID)
+	found, err := s.View.Cart(ctx, callerOf(ctx), storeOf(ctx).ID, in.ID)
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}
-	contents, err := s.CartViews.Contents(ctx, storeOf(ctx).ID, record)
+	contents, err := s.View.Contents(ctx, callerOf(ctx), storeOf(ctx).ID, found)
 	return replyWith(contentList{Contents: showAll(slices.Sorted(maps.Keys(contents)), func(attempt int) cartContent {
-		return cartContent{Attempt: attempt, Shown: message.Show(contents[attempt], callerOf(ctx).SeesAddresses())}
+		return cartContent{Attempt: attempt, Shown: contents[attempt]}
 	})}), err
 }
 
@@ -214,7 +196,7 @@ func showCartSummary(c cartview.Summary) CartSummary {
 	}
 }
 
-func showCart(record cartview.Record, clicks []message.Click) cart {
+func showCart(record view.Cart) cart {
 	const ofTheCart = 0 // the attempt of a change that is no message's
 	changes := map[int][]cartview.Change{}
 	for _, c := range record.Changes {
@@ -222,11 +204,13 @@ func showCart(record cartview.Record, clicks []message.Click) cart {
 	}
 	return cart{
 		CartSummary: showCartSummary(record.Summary),
+		CheckoutURL: record.CheckoutURL,
 		Actions:     record.Actions(),
 		Messages:    showAll(record.Messages, func(m *outbox.Message) cartMessage { return showMessage(m, changes[m.Attempt]) }),
 		History:     showAll(changes[ofTheCart], showChange),
 		Reads:       showAll(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
-		Clicks:      showAll(clicks, func(c message.Click) cartClick { return cartClick(c) }),
+		Clicks:      showAll(record.Clicks, func(c message.Click) cartClick { return cartClick(c) }),
+		Replies:     showAll(record.Replies, func(r conversation.Reply) cartReply { return cartReply(r) }),
 	}
 }
 

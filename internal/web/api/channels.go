@@ -29,7 +29,7 @@ type channelList struct {
 }
 
 type channelAccount struct {
-	Provider string          `json:"provider" doc:"whatsapp for whatsapp; unifonic, twilio or taqnyat for sms; resend or smtp for email."`
+	Provider string          `json:"provider"`
 	Settings json.RawMessage `json:"settings" doc:"An object of the provider's own settings, never shown again. A refusal names those that are missing."`
 }
 
@@ -55,16 +55,11 @@ func (s *server) addChannels(store scope) {
 		Method: http.MethodDelete, Path: "/channels/{channel}", OperationID: "disconnect-channel",
 		Summary: "Disconnect a channel", Tags: tags,
 	}, s.disconnectChannel)
-	s.describeAccounts()
+	s.describeProviders()
 }
 
 func (s *server) listChannels(ctx context.Context, _ *none) (*reply[channelList], error) {
-	channels, err := s.Stores.Channels(ctx, storeOf(ctx).ID)
-	if !callerOf(ctx).May("connect-channel") {
-		for i := range channels {
-			channels[i].CallbackURL = "" // its token is a secret
-		}
-	}
+	channels, err := s.View.Channels(ctx, callerOf(ctx), storeOf(ctx).ID)
 	return replyWith(channelList{Channels: showAll(channels, showChannel)}), err
 }
 
@@ -78,12 +73,12 @@ func (s *server) disconnectChannel(ctx context.Context, in *disconnectRequest) (
 }
 
 func showChannel(c tenant.Channel) channel {
-	view := channel{
+	shown := channel{
 		Channel: c.Channel, Provider: c.Provider, ConnectedAt: c.ConnectedAt,
 		Paused: c.PausedBy != "", PauseCause: c.PausedBy, ProbeAt: c.ProbeAt, CheckFailure: c.CheckFailure, DailyLimit: c.DailyLimit,
 	}
 	if c.CallbackURL != "" {
-		view.CallbackURL = &c.CallbackURL
+		shown.CallbackURL = &c.CallbackURL
 	}
-	return view
+	return shown
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -37,21 +36,9 @@ func (s *server) addConnection(store scope) {
 
 func (s *server) getConnection(ctx context.Context, _ *none) (*reply[connection], error) {
 	store := storeOf(ctx)
-	grant, err := s.Stores.Authorization(ctx, store.ID)
-	if err != nil {
-		return nil, err
-	}
-	calls, err := s.Quota.Status(ctx, store.ID)
-	if err != nil {
-		return nil, err
-	}
-	view := connection{
-		Connection: store.Connection, Cause: grant.Cause, TokenExpiresAt: grant.ExpiresAt.UTC(), Scopes: grant.Scopes, Quota: storeQuota(calls),
-	}
-	subscriptions, err := s.Reconciler.LastSubscriptions(ctx, store.ID)
-	if errors.Is(err, shop.ErrNotFound) {
-		return replyWith(view), nil
-	}
-	view.Subscriptions = &subscriptions
-	return replyWith(view), err
+	c, err := s.View.Connection(ctx, store.ID)
+	return replyWith(connection{
+		Connection: store.Connection, Cause: c.Grant.Cause, TokenExpiresAt: c.Grant.ExpiresAt.UTC(), Scopes: c.Grant.Scopes,
+		Quota: storeQuota(c.Quota), Subscriptions: c.Subscriptions,
+	}), err
 }

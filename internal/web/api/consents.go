@@ -61,5 +61,5 @@ func (s *server) recordConsents(ctx context.Context, in *struct{ Body consentBat
 			return nil, access.ErrForbidden
 		}
 	}
-	return replyWith(consentCount{Recorded: len(records)}), s.Consents.Add(ctx, storeOf(ctx).ID, records, actorOf(ctx))
+	return replyWith(consentCount{Recorded: len(records)}), s.Consent.Ledger.Add(ctx, storeOf(ctx).ID, records, actorOf(ctx))
 }

@@ -33,15 +33,15 @@ func (s *server) addAttestation(store scope) {
 }
 
 func (s *server) attest(ctx context.Context, in *struct{ Body attestationStatement }) (*reply[attestation], error) {
-	current, err := s.Consents.Attest(ctx, storeOf(ctx).ID, in.Body.Statement, actorOf(ctx))
+	current, err := s.Consent.Ledger.Attest(ctx, storeOf(ctx).ID, in.Body.Statement, actorOf(ctx))
 	return replyWith(attestation(current)), err
 }
 
 func (s *server) getAttestation(ctx context.Context, _ *none) (*reply[attestation], error) {
-	current, err := s.Consents.Attestation(ctx, storeOf(ctx).ID)
+	current, err := s.Consent.Ledger.Attestation(ctx, storeOf(ctx).ID)
 	return replyWith(attestation(current)), err
 }
 
 func (s *server) withdrawAttestation(ctx context.Context, _ *none) (*none, error) {
-	return nil, s.Consents.WithdrawAttestation(ctx, storeOf(ctx).ID, actorOf(ctx))
+	return nil, s.Consent.Ledger.WithdrawAttestation(ctx, storeOf(ctx).ID, actorOf(ctx))
 }

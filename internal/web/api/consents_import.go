@@ -112,7 +112,7 @@ func (s *server) importConsents(ctx context.Context, in *importRequest) (*huma.S
 		if in.DryRun {
 			changesNothing(ctx)
 		}
-		job, answer, run := in.job(ctx), importAnswer{w: w}, s.Consents.Import
+		job, answer, run := in.job(ctx), importAnswer{w: w}, s.Consent.Ledger.Import
 		if job.File = r.Body; in.Progress {
 			run = answer.withProgress(run)
 		}
@@ -158,9 +158,6 @@ func showImport(r consent.ImportResult, dryRun bool) ImportReport {
 // importProblem locates a refusal in the request: at the file, or at the parameter
 // that would mend it.
 func (s *server) importProblem(ctx context.Context, err error) *ErrorModel {
-	if errors.Is(err, importfile.ErrTooLarge) {
-		return newProblem(http.StatusRequestEntityTooLarge, err.Error())
-	}
 	if errors.Is(err, consent.ErrNotPreviewed) {
 		err = shop.Refuse("preview", consent.ErrNotPreviewed)
 	}

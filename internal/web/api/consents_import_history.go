@@ -56,7 +56,7 @@ func (s *server) addImportHistory(store scope) {
 func (s *server) listImports(ctx context.Context, in *Paging) (*reply[ImportPage], error) {
 	imports, next, err := page(*in,
 		func(below consent.ImportID, limit int) ([]consent.PastImport, error) {
-			return s.Consents.Imports(ctx, storeOf(ctx).ID, below, limit)
+			return s.Consent.Ledger.Imports(ctx, storeOf(ctx).ID, below, limit)
 		},
 		func(last consent.PastImport) consent.ImportID { return last.ID })
 	return replyWith(ImportPage{Imports: showAll(imports, showPastImport), NextCursor: next}), err
@@ -74,7 +74,7 @@ func (s *server) exportSkippedRows(ctx context.Context, in *pastImportRequest) (
 	if err != nil {
 		return nil, err
 	}
-	remarks, err := s.Consents.Remarks(ctx, storeOf(ctx).ID, id)
+	remarks, err := s.Consent.Ledger.Remarks(ctx, storeOf(ctx).ID, id)
 	if err != nil {
 		return nil, err
 	}
@@ -88,5 +88,5 @@ func (s *server) undoImport(ctx context.Context, in *pastImportRequest) (*none, 
 	if err != nil {
 		return nil, err
 	}
-	return &none{}, s.Consents.Undo(ctx, storeOf(ctx).ID, id, actorOf(ctx))
+	return &none{}, s.Consent.Ledger.Undo(ctx, storeOf(ctx).ID, id, actorOf(ctx))
 }

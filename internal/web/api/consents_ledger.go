@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"time"
@@ -66,10 +65,7 @@ func (s *server) addConsentLedger(store scope) {
 }
 
 func (s *server) lookUpConsent(ctx context.Context, in *struct{ Body consentLookup }) (*reply[consentHistory], error) {
-	found, err := s.Overviews.LookUp(ctx, storeOf(ctx).ID, in.Body.Address)
-	if !callerOf(ctx).SeesAddresses() {
-		found.History = found.Masked()
-	}
+	found, err := s.View.Consent(ctx, callerOf(ctx), storeOf(ctx).ID, in.Body.Address)
 	list := func(channels []shop.Channel) []shop.Channel { return append([]shop.Channel{}, channels...) }
 	ledger, engine := found.InForce, found.Engine
 	return replyWith(consentHistory{
@@ -91,12 +87,6 @@ func showLedgerRecord(r consent.Recorded) ledgerRecord {
 func (s *server) exportConsents(ctx context.Context, in *consentExport) (*huma.StreamResponse, error) {
 	store, separator := storeOf(ctx).ID, map[string]rune{"comma": ',', "semicolon": ';'}[in.Separator]
 	return s.download(ctx, string(store)+"-consents.csv", "text/csv; charset=utf-8", func(w io.Writer) error {
-		return s.Consents.Export(ctx, store, w, separator)
+		return s.Consent.Ledger.Export(ctx, store, w, separator)
 	}), nil
-}
-
-func writeJSON[Body any](w http.ResponseWriter, status int, contentType string, body Body) {
-	w.Header().Set("Content-Type", contentType)
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // a failure means that the client has gone
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/shop"
 )
 
@@ -53,20 +53,20 @@ func (s *server) addDeadLettersIn(in scope, noun string) {
 	handle(in, huma.Operation{
 		Method: http.MethodPost, Path: "/dead-letters/{id}/replay", OperationID: "replay-" + noun,
 		Summary: "Give a dead letter a fresh set of attempts", Tags: tags, DefaultStatus: http.StatusAccepted,
-	}, onDeadLetter(s.Inbox.Replay))
+	}, onDeadLetter(s.Recovery.Inbox.Replay))
 	handle(in, huma.Operation{
 		Method: http.MethodDelete, Path: "/dead-letters/{id}", OperationID: "discard-" + noun,
 		Summary: "Give up on a dead letter, which then blocks nothing", Tags: tags,
-	}, onDeadLetter(s.Inbox.Discard))
+	}, onDeadLetter(s.Recovery.Inbox.Discard))
 }
 
 func (s *server) listDeadLetters(ctx context.Context, in *Paging) (*reply[deadLetterPage], error) {
 	letters, next, err := page(*in,
-		func(after int64, limit int) ([]overview.DeadLetter, error) {
+		func(after int64, limit int) ([]view.DeadLetter, error) {
 			query := inbox.DeadLetterQuery{Store: storeOf(ctx).ID, After: after, Limit: limit}
-			return s.Overviews.DeadLetters(ctx, query, callerOf(ctx).SeesAddresses())
+			return s.View.DeadLetters(ctx, callerOf(ctx), query)
 		},
-		func(last overview.DeadLetter) int64 { return last.ID })
+		func(last view.DeadLetter) int64 { return last.ID })
 	return replyWith(deadLetterPage{DeadLetters: showAll(letters, showDeadLetter), NextCursor: next}), err
 }
 
@@ -80,7 +80,7 @@ func onDeadLetter(act func(context.Context, shop.StoreID, int64) error) func(con
 	}
 }
 
-func showDeadLetter(d overview.DeadLetter) deadLetter {
+func showDeadLetter(d view.DeadLetter) deadLetter {
 	return deadLetter{
 		ID: serialOf(d.ID), Store: d.Store, Source: d.Source, Kind: d.Kind,
 		ReceivedAt: d.ReceivedAt.UTC(), Attempts: d.Attempts, Error: d.Error, Blocking: d.Blocking(),

@@ -48,12 +48,12 @@ func (s *server) addDecisions(store scope) {
 
 func (s *server) stopCarts(ctx context.Context, in *struct{ Body stopOrder }) (*reply[stopReport], error) {
 	carts := showAll(in.Body.Carts, func(c sighting) workflow.Sighting { return workflow.Sighting(c) })
-	refused, err := s.Engine.StopAll(ctx, storeOf(ctx).ID, carts, actorOf(ctx), in.Body.Note)
+	refused, err := s.Recovery.Engine.StopAll(ctx, storeOf(ctx).ID, carts, actorOf(ctx), in.Body.Note)
 	return replyWith(stopReport{Refused: append([]shop.CartID{}, refused...)}), err
 }
 
 func (s *server) decideCart(ctx context.Context, in *decisionRequest) (*reply[cart], error) {
-	err := s.Engine.Decide(ctx, storeOf(ctx).ID, in.ID, workflow.Decision{Action: in.Body.Action, Actor: actorOf(ctx), Note: in.Body.Note, Seen: in.Body.Sequence})
+	err := s.Recovery.Engine.Decide(ctx, storeOf(ctx).ID, in.ID, workflow.Decision{Action: in.Body.Action, Actor: actorOf(ctx), Note: in.Body.Note, Seen: in.Body.Sequence})
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}

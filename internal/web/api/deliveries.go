@@ -65,32 +65,32 @@ func (s *server) addDeliveries(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/webhook-deliveries/{id}", OperationID: "get-delivery", Summary: "Get a delivery with its body", Tags: tags,
 	}, func(ctx context.Context, in *deliveryPath) (*reply[delivery], error) {
-		return replyWithDelivery(s.Hooks.Delivery(ctx, storeOf(ctx).ID, in.ID))
+		return replyWithDelivery(s.Webhooks.Outgoing.Delivery(ctx, storeOf(ctx).ID, in.ID))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/webhook-deliveries/{id}/resend", OperationID: "resend-delivery", Summary: "Make one more attempt at a delivery",
 		Description: "It answers once the attempt has ended. A store may make 30 a minute.", Tags: tags,
 	}, func(ctx context.Context, in *deliveryPath) (*reply[delivery], error) {
-		return replyWithDelivery(s.Hooks.Resend(ctx, storeOf(ctx).ID, in.ID))
+		return replyWithDelivery(s.Webhooks.Outgoing.Resend(ctx, storeOf(ctx).ID, in.ID))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/webhook-endpoints/{id}/ping", OperationID: "ping-endpoint", Summary: "Send a test webhook",
 		Description: "It answers once the attempt has ended, and is never retried. A store may send 10 a minute.", Tags: tags,
 	}, func(ctx context.Context, in *EndpointPath) (*reply[delivery], error) {
-		return replyWithDelivery(s.Hooks.Ping(ctx, storeOf(ctx).ID, in.ID))
+		return replyWithDelivery(s.Webhooks.Outgoing.Ping(ctx, storeOf(ctx).ID, in.ID))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/webhook-endpoints/{id}/replay", OperationID: "replay-deliveries",
 		Summary: "Give fresh attempts to an endpoint's exhausted and held deliveries", Tags: tags,
 	}, func(ctx context.Context, in *EndpointPath) (*reply[replayCount], error) {
-		count, err := s.Hooks.Replay(ctx, storeOf(ctx).ID, in.ID)
+		count, err := s.Webhooks.Outgoing.Replay(ctx, storeOf(ctx).ID, in.ID)
 		return replyWith(replayCount{Replayed: count}), err
 	})
 }
 
 func (s *server) listDeliveries(ctx context.Context, in *deliveriesRequest) (*reply[deliveryPage], error) {
 	deliveries, next, err := page(in.Paging, func(before outgoing.DeliveryID, limit int) ([]outgoing.Delivery, error) {
-		return s.Hooks.Deliveries(ctx, storeOf(ctx).ID, outgoing.Query{Endpoint: in.Endpoint, Type: in.Event, Status: in.Status, ID: in.ID, Before: before, Limit: limit})
+		return s.Webhooks.Outgoing.Deliveries(ctx, storeOf(ctx).ID, outgoing.Query{Endpoint: in.Endpoint, Type: in.Event, Status: in.Status, ID: in.ID, Before: before, Limit: limit})
 	}, func(last outgoing.Delivery) outgoing.DeliveryID { return last.ID })
 	return replyWith(deliveryPage{Deliveries: showAll(deliveries, showDelivery), NextCursor: next}), err
 }

@@ -89,6 +89,6 @@ func (s *server) comparePolicy(ctx context.Context, in *struct{ Body *PolicyChoi
 	if err != nil {
 		return nil, err
 	}
-	backfill, err := s.CartViews.Backfill(ctx, storeOf(ctx), document)
+	backfill, err := s.View.Carts.Backfill(ctx, storeOf(ctx), document)
 	return replyWith(comparison{Differences: append([]policy.Difference{}, current.Document.Compare(&document)...), Backfill: backfill}), err
 }

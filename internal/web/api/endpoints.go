@@ -93,31 +93,31 @@ func (s *server) addEndpoints(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: all, OperationID: "list-endpoints", Summary: "List the webhook endpoints, oldest first", Tags: tags,
 	}, func(ctx context.Context, _ *none) (*reply[endpointList], error) {
-		endpoints, err := s.Hooks.Endpoints(ctx, storeOf(ctx).ID)
+		endpoints, err := s.Webhooks.Outgoing.Endpoints(ctx, storeOf(ctx).ID)
 		return replyWith(endpointList{Endpoints: showAll(endpoints, showEndpoint)}), err
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: all, OperationID: "create-endpoint", Summary: "Add a webhook endpoint",
 		Description: "It gets the events from now on. A store may have five.", Tags: tags, DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *struct{ Body newEndpoint }) (*reply[endpointWithSecret], error) {
-		return showSecret(s.Hooks.Create(ctx, storeOf(ctx).ID, in.Body.patch(&in.Body.URL, in.Body.Events)))
+		return showSecret(s.Webhooks.Outgoing.Create(ctx, storeOf(ctx).ID, in.Body.patch(&in.Body.URL, in.Body.Events)))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: one, OperationID: "get-endpoint", Summary: "Get a webhook endpoint", Tags: tags,
 	}, func(ctx context.Context, in *EndpointPath) (*reply[Endpoint], error) {
-		e, err := s.Hooks.Endpoint(ctx, storeOf(ctx).ID, in.ID)
+		e, err := s.Webhooks.Outgoing.Endpoint(ctx, storeOf(ctx).ID, in.ID)
 		return replyWith(showEndpoint(e)), err
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPatch, Path: one, OperationID: "update-endpoint", Summary: "Change a webhook endpoint, or switch it on or off", Tags: tags,
 	}, func(ctx context.Context, in *endpointUpdate) (*reply[Endpoint], error) {
-		e, err := s.Hooks.Update(ctx, storeOf(ctx).ID, in.ID, in.Body.patch(in.Body.URL, in.Body.Events))
+		e, err := s.Webhooks.Outgoing.Update(ctx, storeOf(ctx).ID, in.ID, in.Body.patch(in.Body.URL, in.Body.Events))
 		return replyWith(showEndpoint(e)), err
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodDelete, Path: one, OperationID: "delete-endpoint", Summary: "Delete a webhook endpoint, and fail its waiting deliveries", Tags: tags,
 	}, func(ctx context.Context, in *EndpointPath) (*none, error) {
-		return nil, s.Hooks.Delete(ctx, storeOf(ctx).ID, in.ID)
+		return nil, s.Webhooks.Outgoing.Delete(ctx, storeOf(ctx).ID, in.ID)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: one + "/secret", OperationID: "rotate-endpoint-secret", Summary: "Give a webhook endpoint a new secret", Tags: tags,
@@ -126,7 +126,7 @@ func (s *server) addEndpoints(store scope) {
 		if err != nil {
 			return nil, shop.Refuse("overlap", errNotAnOverlap)
 		}
-		return showSecret(s.Hooks.Rotate(ctx, storeOf(ctx).ID, in.ID, overlap))
+		return showSecret(s.Webhooks.Outgoing.Rotate(ctx, storeOf(ctx).ID, in.ID, overlap))
 	})
 }
 

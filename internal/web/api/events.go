@@ -67,7 +67,7 @@ func (s *server) listEvents(ctx context.Context, in *eventsRequest) (*reply[even
 	if err := paging.Decode(in.Cursor, &query.Cursor); err != nil {
 		return nil, err
 	}
-	found, err := s.Hooks.Events(ctx, storeOf(ctx).ID, query)
+	found, err := s.Webhooks.Outgoing.Events(ctx, storeOf(ctx).ID, query)
 	if errors.Is(err, feed.ErrBadCursor) {
 		return nil, paging.BadCursor()
 	}
@@ -84,7 +84,7 @@ func (s *server) lookUpCarts(ctx context.Context, in *struct{ Body cartLookup })
 			return nil, shop.Refuse(fmt.Sprintf("ids[%d]", i), errNotACartID)
 		}
 	}
-	carts, err := s.CartViews.Lookup(ctx, storeOf(ctx).ID, in.Body.IDs)
+	carts, err := s.View.Carts.Lookup(ctx, storeOf(ctx).ID, in.Body.IDs)
 	return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/awda/awda/internal/base/idempotency"
 	"github.com/awda/awda/internal/consent/importfile"
 	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/shop"
 )
 
@@ -68,7 +69,7 @@ func (s *server) once(ctx huma.Context, next func(huma.Context)) {
 		s.settleKey(lasting, key, request, idempotency.Reply{Status: recorder.Status(), ContentType: w.Header().Get("Content-Type"), Body: body.Bytes()})
 	case first == nil:
 		ctx.SetHeader("Retry-After", "1")
-		s.refuse(ctx, errKeyInUse)
+		s.refuse(ctx, view.ErrKeyInUse)
 	case !bytes.Equal(first.Request, request.sum()):
 		s.refuseKey(ctx, errIdempotencyKeyReused)
 	default:
@@ -81,8 +82,6 @@ func (s *server) once(ctx huma.Context, next func(huma.Context)) {
 		_, _ = w.Write(first.Body) // a failure means that the client has gone
 	}
 }
-
-var errKeyInUse = errors.New("the first request under this Idempotency-Key is still running, broke off, or lost its reply to an erasure; if this lasts, see whether it took effect before using a new key")
 
 func (s *server) refuseKey(ctx huma.Context, problem *shop.Problem) {
 	s.refuse(ctx, shop.Refuse("header."+idempotencyHeader, problem))

@@ -76,12 +76,12 @@ func (s *server) addMembers(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/invitations", OperationID: "invite", Summary: "Invite a person to the console", Tags: tags, DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *struct{ Body newGuest }) (*reply[invitation], error) {
-		return showInvitation(s.Letters.Invite(ctx, s.Access, storeOf(ctx), in.Body.Name, in.Body.Role, in.Body.Email))
+		return showInvitation(s.Mailer.Invite(ctx, s.Access, storeOf(ctx), in.Body.Name, in.Body.Role, in.Body.Email))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/members/{id}/invitation", OperationID: "invite-again", Summary: "Give a guest a new invitation", Tags: tags,
 	}, func(ctx context.Context, in *MemberPath) (*reply[invitation], error) {
-		return showInvitation(s.Letters.InviteAgain(ctx, s.Access, storeOf(ctx), in.ID))
+		return showInvitation(s.Mailer.InviteAgain(ctx, s.Access, storeOf(ctx), in.ID))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPatch, Path: "/members/{id}", OperationID: "change-role", Summary: "Change a member's role", Tags: tags,

@@ -2,7 +2,6 @@ package api
 
 import (
 	"encoding/json"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
 )
 
 // huma validates a request by its schema, but passes a schema's Extensions to the
@@ -35,17 +35,16 @@ func (rawPolicy) Schema(schemas huma.Registry) *huma.Schema {
 	return &huma.Schema{Extensions: map[string]any{"$ref": schemas.Schema(reflect.TypeFor[policy.Document](), true, "").Ref}}
 }
 
-// describeAccounts gives each provider's settings a schema, made from the type that they are decoded into.
-func (s *server) describeAccounts() {
+// describeProviders adds a schema for the settings of each provider, made from its Config.
+func (s *server) describeProviders() {
 	schemas := s.api.OpenAPI().Components.Schemas
 	var choices []*huma.Schema
-	for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
-		provider := s.Providers[name]
-		if provider.Reserved {
-			continue
-		}
+	namesByChannel := map[shop.Channel][]string{}
+	for _, provider := range s.Channels.Providers {
+		name := provider.Name
+		namesByChannel[provider.Channel] = append(namesByChannel[provider.Channel], name)
 		settings := strings.ToUpper(name[:1]) + name[1:] + "Settings"
-		schemas.Map()[settings] = huma.SchemaFromType(schemas, provider.Settings)
+		schemas.Map()[settings] = huma.SchemaFromType(schemas, provider.Config)
 		choices = append(choices, &huma.Schema{
 			Type: huma.TypeObject, Title: name, Description: "For the " + string(provider.Channel) + " channel.",
 			Required: []string{"provider", "settings"},
@@ -55,5 +54,19 @@ func (s *server) describeAccounts() {
 			},
 		})
 	}
-	schemas.Schema(reflect.TypeFor[channelAccount](), false, "").Extensions = map[string]any{"oneOf": choices}
+	slices.SortFunc(choices, func(a, b *huma.Schema) int { return strings.Compare(a.Title, b.Title) })
+	offers := showAll(shop.Channels(), func(c shop.Channel) string { return joinWithOr(namesByChannel[c]) + " for " + string(c) })
+
+	account := schemas.Schema(reflect.TypeFor[channelAccount](), false, "")
+	account.Extensions = map[string]any{"oneOf": choices}
+	account.Properties["provider"].Description = strings.Join(offers, "; ") + "."
+}
+
+// joinWithOr writes a list as "a, b or c".
+func joinWithOr(names []string) string {
+	last := len(names) - 1
+	if last < 1 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }

@@ -76,7 +76,7 @@ func (s *server) addOverviews(fleet, store scope) {
 }
 
 func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview], error) {
-	o, err := s.Overviews.Store(ctx, storeOf(ctx))
+	o, err := s.View.Overviews.Store(ctx, storeOf(ctx))
 	return replyWith(storeOverview{
 		States: showAll(o.States, func(t cartview.StateTotal) stateTotal { return stateTotal(t) }),
 		Days: showAll(o.Days, func(d cartview.DayTotal) dayTotal {
@@ -93,7 +93,7 @@ func (s *server) getFleet(ctx context.Context, in *Paging) (*reply[fleetPage], e
 	}
 	stores, next, err := page(*in,
 		func(after overview.Rank, limit int) ([]overview.Standing, error) {
-			return s.Overviews.Fleet(ctx, after, limit)
+			return s.View.Overviews.Fleet(ctx, after, limit)
 		}, overview.Standing.Rank)
 	return replyWith(fleetPage{FleetSwitches: FleetSwitches{Paused: fleet.Paused}, Restored: fleet.Restored, Stores: stores, NextCursor: next}), err
 }

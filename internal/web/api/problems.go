@@ -1,26 +1,17 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
-	"math"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/longwork"
-	"github.com/awda/awda/internal/base/throttle"
-	"github.com/awda/awda/internal/integration/outgoing"
-	"github.com/awda/awda/internal/merchant/access"
-	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/shop"
-	"github.com/awda/awda/workflow"
 )
 
 var (
@@ -33,18 +24,15 @@ var (
 const (
 	problemType       = "application/problem+json"
 	maxProblemDetails = 100
-
-	// The usual status for a request whose client did not wait. Only metrics see it.
-	statusClientGone = 499
 )
 
 // ErrorModel is the body of every refusal: huma's problem document, with a code beside each message.
 type ErrorModel struct {
 	huma.ErrorModel
-	Code   shop.Code     `json:"code,omitempty" example:"invalid_fields" doc:"Names the kind of refusal. Unlike the detail, it is never reworded."`
+	Code   shop.Code     `json:"code" example:"invalid_fields" doc:"Names the kind of refusal. Unlike the detail, it never changes."`
 	Errors []errorDetail `json:"errors,omitempty" doc:"Optional list of individual error details"`
 
-	retryAfter time.Duration
+	header http.Header
 }
 
 // errorDetail is what is wrong with one field.
@@ -55,78 +43,47 @@ type errorDetail struct {
 
 // Coded is the part of a problem that a program can act on or translate.
 type Coded struct {
-	Code shop.Code         `json:"code" example:"out_of_range" doc:"Names the kind of problem. Unlike the message, it is never reworded."`
+	Code shop.Code         `json:"code" example:"out_of_range" doc:"Names the kind of problem. Unlike the message, it never changes."`
 	Args map[string]string `json:"args,omitempty" doc:"The parts of the message that vary, as it writes them."`
 }
 
 func codeOf(problem *shop.Problem) Coded { return Coded{Code: problem.Code(), Args: problem.Args()} }
 
 // GetHeaders implements [huma.HeadersError].
-func (e *ErrorModel) GetHeaders() http.Header {
-	if e.Status != http.StatusTooManyRequests {
-		return nil
+func (e *ErrorModel) GetHeaders() http.Header { return e.header }
+
+func showFailure(f view.Failure) *ErrorModel {
+	return &ErrorModel{
+		ErrorModel: huma.ErrorModel{Status: f.Status, Title: http.StatusText(f.Status), Detail: f.Detail},
+		Code:       f.Code,
+		header:     f.Header(),
+		Errors: showAll(f.Fields[:min(len(f.Fields), maxProblemDetails)], func(field shop.FieldError) errorDetail {
+			return errorDetail{huma.ErrorDetail{Location: field.Field, Message: field.Problem.Error()}, codeOf(field.Problem)}
+		}),
 	}
-	return http.Header{"Retry-After": {strconv.Itoa(int(math.Ceil(e.retryAfter.Seconds())))}}
 }
 
-func newProblem(status int, detail string) *ErrorModel {
-	return &ErrorModel{ErrorModel: huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}}
-}
-
-func invalidFields(fields shop.FieldErrors) *ErrorModel {
-	problem := newProblem(http.StatusUnprocessableEntity, "validation failed")
-	problem.Errors = showAll(fields[:min(len(fields), maxProblemDetails)], func(f shop.FieldError) errorDetail {
-		return errorDetail{ErrorDetail: huma.ErrorDetail{Location: f.Field, Message: f.Problem.Error()}, Coded: codeOf(f.Problem)}
-	})
-	return problem
-}
-
-// problem translates an error for the client, who never sees an unexpected cause.
+// problem turns an error into the client's answer, and logs a cause that the client is not shown.
 func (s *server) problem(ctx context.Context, operation string, err error) *ErrorModel {
-	if fields, ok := errors.AsType[shop.FieldErrors](err); ok {
-		return invalidFields(fields)
-	}
-	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok {
-		return tooMany("the store's quota is used up for now", throttled.Wait)
-	}
-	if exceeded, ok := errors.AsType[*throttle.ExceededError](err); ok {
-		return tooMany(exceeded.Error(), exceeded.Wait)
-	}
-	switch {
-	case errors.Is(err, longwork.ErrFull):
-		return tooMany(longwork.ErrFull.Error(), longwork.RetryAfter)
-	case errors.Is(err, workflow.ErrUnread):
-		return newProblem(http.StatusBadGateway, err.Error())
-	case errors.Is(err, shop.ErrNotFound):
-		return newProblem(http.StatusNotFound, err.Error())
-	case errors.Is(err, access.ErrForbidden):
-		return newProblem(http.StatusForbidden, err.Error())
-	case errors.Is(err, workflow.ErrNotAllowed), errors.Is(err, tenant.ErrOvertaken), errors.Is(err, access.ErrLastOwner),
-		errors.Is(err, outgoing.ErrOff), errors.Is(err, outgoing.ErrBusy), errors.Is(err, errKeyInUse):
-		return newProblem(http.StatusConflict, err.Error())
-	case errors.Is(ctx.Err(), context.Canceled):
-		return newProblem(statusClientGone, "the request was cancelled")
-	case db.Unavailable(err):
+	failure := view.Classify(ctx, err)
+	switch failure.Code {
+	case view.Unavailable:
 		s.Logger.Warn("the API has no database", "operation", operation, "error", err)
-		return newProblem(http.StatusServiceUnavailable, "the database is unavailable; try again later")
-	default:
+	case view.Unexpected:
 		s.Logger.Error("an API call failed", "operation", operation, "error", err)
-		return newProblem(http.StatusInternalServerError, "something went wrong; the server's log has the cause")
 	}
+	return showFailure(failure)
 }
 
-// refuse answers from a middleware.
-func (s *server) refuse(ctx huma.Context, err error) {
-	problem := s.problem(ctx.Context(), ctx.Operation().OperationID, err)
-	ctx.SetHeader("Content-Type", problemType)
-	ctx.SetStatus(problem.Status)                         // the middlewares around this one read the status from ctx
-	_ = json.NewEncoder(ctx.BodyWriter()).Encode(problem) // a failure means that the client has gone
-}
-
-func tooMany(detail string, wait time.Duration) *ErrorModel {
-	problem := newProblem(http.StatusTooManyRequests, detail)
-	problem.retryAfter = wait
-	return problem
+// httpFailure refuses a request for its form, such as an unknown method or a body that is too large.
+// Its code is the one that view gives to that status, or else the name of the status.
+func httpFailure(status int, detail string) view.Failure {
+	shared := map[int]shop.Code{
+		http.StatusUnprocessableEntity: view.InvalidFields, http.StatusRequestEntityTooLarge: view.TooLarge,
+		http.StatusInternalServerError: view.Unexpected,
+	}
+	name := shop.Code(strings.ToLower(strings.ReplaceAll(http.StatusText(status), " ", "_")))
+	return view.Failure{Status: status, Code: cmp.Or(shared[status], name), Detail: detail}
 }
 
 // convertHumaError makes huma's own refusals match Awda's. It gives them codes, and drops the
@@ -136,23 +93,34 @@ func convertHumaError(_ huma.Context, _ string, body any) (any, error) {
 	if !ok {
 		return body, nil
 	}
-	problem := newProblem(original.Status, original.Detail)
-	for _, detail := range original.Errors[:min(len(original.Errors), maxProblemDetails)] {
-		problem.Errors = append(problem.Errors, errorDetail{
-			ErrorDetail: huma.ErrorDetail{Location: strings.TrimPrefix(detail.Location, "body."), Message: detail.Message},
-			Coded:       codeOf(shop.ErrInvalid(detail.Message)),
-		})
+	failure := httpFailure(original.Status, original.Detail)
+	for _, detail := range original.Errors {
+		failure.Fields.Add(strings.TrimPrefix(detail.Location, "body."), shop.ErrInvalid(detail.Message))
 	}
-	return problem, nil
+	return showFailure(failure), nil
 }
 
-// writeProblem refuses a request that has not reached huma.
+// refuse answers with an error from a middleware. It sets the status through ctx, where the outer middlewares read it.
+func (s *server) refuse(ctx huma.Context, err error) {
+	problem := s.problem(ctx.Context(), ctx.Operation().OperationID, err)
+	ctx.SetHeader("Content-Type", problemType)
+	ctx.SetStatus(problem.Status)
+	_ = json.NewEncoder(ctx.BodyWriter()).Encode(problem) // a failure means that the client has gone
+}
+
+// writeProblem answers with an httpFailure.
 func writeProblem(w http.ResponseWriter, status int, detail string) {
-	sendProblem(w, newProblem(status, detail))
+	sendProblem(w, showFailure(httpFailure(status, detail)))
 }
 
-// sendProblem answers with a problem and its headers, where huma does not write the reply.
+// sendProblem answers with a problem and its headers, in places where huma does not write the reply.
 func sendProblem(w http.ResponseWriter, problem *ErrorModel) {
-	maps.Copy(w.Header(), problem.GetHeaders())
+	maps.Copy(w.Header(), problem.header)
 	writeJSON(w, problem.Status, problemType, problem)
+}
+
+func writeJSON[Body any](w http.ResponseWriter, status int, contentType string, body Body) {
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // a failure means that the client has gone
 }

@@ -33,7 +33,9 @@ func (s *server) limitRate(next http.Handler) http.Handler {
 			w.Header().Set("Retry-After", reset)
 		}
 		if err != nil {
-			sendProblem(w, s.problem(r.Context(), "limit-rate", err))
+			problem := s.problem(r.Context(), "limit-rate", err)
+			problem.header = nil // Retry-After is set above, so that it equals X-RateLimit-Reset
+			sendProblem(w, problem)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -40,7 +40,7 @@ func (s *server) addRereads(store scope) {
 }
 
 func (s *server) rereadCart(ctx context.Context, in *rereadRequest) (*reply[cart], error) {
-	err := s.Engine.Reread(ctx, storeOf(ctx).ID, in.ID, workflow.Reread{Purpose: shop.ForGate, Trigger: "reread", Actor: actorOf(ctx)})
+	err := s.Recovery.Engine.Reread(ctx, storeOf(ctx).ID, in.ID, workflow.Reread{Purpose: shop.ForGate, Trigger: "reread", Actor: actorOf(ctx)})
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}
@@ -52,11 +52,11 @@ func (s *server) searchCarts(ctx context.Context, in *struct{ Body shopperQuery 
 	if err != nil {
 		return nil, err
 	}
-	ids, err := s.Reconciler.Search(ctx, storeOf(ctx).ID, person)
+	ids, err := s.Recovery.Reconciler.Search(ctx, storeOf(ctx).ID, person)
 	if err != nil {
 		return nil, err
 	}
-	carts, err := s.CartViews.Lookup(ctx, storeOf(ctx).ID, ids)
+	carts, err := s.View.Carts.Lookup(ctx, storeOf(ctx).ID, ids)
 	carts = slices.DeleteFunc(carts, func(c cartview.Summary) bool { return c.Erased }) // they must not be tied to their shopper again
 	return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
 }

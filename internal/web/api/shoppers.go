@@ -21,7 +21,7 @@ func (s *server) addShoppers(store scope) {
 		Method: http.MethodPost, Path: "/shoppers/export", OperationID: "export-shopper", Summary: "Download what is kept about a shopper",
 		Description: "It is all that an erasure would delete. " + shared, Tags: consentTags,
 	}, func(ctx context.Context, in *struct{ Body retention.Request }) (*shopperFile, error) {
-		dossier, err := s.Retention.Export(ctx, storeOf(ctx).ID, in.Body)
+		dossier, err := s.Consent.Retention.Export(ctx, storeOf(ctx).ID, in.Body)
 		name := map[string]string{"filename": retention.FileName(storeOf(ctx).ID)}
 		return &shopperFile{Disposition: mime.FormatMediaType("attachment", name), Body: dossier}, err
 	})
@@ -29,6 +29,6 @@ func (s *server) addShoppers(store scope) {
 		Method: http.MethodPost, Path: "/shoppers/erase", OperationID: "erase-shopper", Summary: "Erase a shopper's data",
 		Description: "It leaves hashes, so that they are not reminded again. " + shared, Tags: consentTags,
 	}, func(ctx context.Context, in *struct{ Body retention.Request }) (*none, error) {
-		return nil, s.Retention.Erase(ctx, storeOf(ctx).ID, in.Body, actorOf(ctx))
+		return nil, s.Consent.Retention.Erase(ctx, storeOf(ctx).ID, in.Body, actorOf(ctx))
 	})
 }

@@ -105,29 +105,29 @@ func (s *server) addSources(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: all, OperationID: "list-sources", Summary: "List the sources, oldest first", Tags: tags,
 	}, func(ctx context.Context, _ *none) (*reply[sourceList], error) {
-		sources, err := s.Sources.List(ctx, storeOf(ctx).ID)
+		sources, err := s.Webhooks.Incoming.List(ctx, storeOf(ctx).ID)
 		return replyWith(sourceList{Sources: showAll(sources, showSource)}), err
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: all, OperationID: "create-source", Summary: "Make a URL that accepts another system's webhooks",
 		Tags: tags, DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *struct{ Body newSource }) (*reply[eventSource], error) {
-		return replyWithSource(s.Sources.Create(ctx, storeOf(ctx).ID, in.Body.Preset, in.Body.patch(&in.Body.Secret)))
+		return replyWithSource(s.Webhooks.Incoming.Create(ctx, storeOf(ctx).ID, in.Body.Preset, in.Body.patch(&in.Body.Secret)))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: one, OperationID: "get-source", Summary: "Get a source", Tags: tags,
 	}, func(ctx context.Context, in *SourcePath) (*reply[eventSource], error) {
-		return replyWithSource(s.Sources.Get(ctx, storeOf(ctx).ID, in.ID))
+		return replyWithSource(s.Webhooks.Incoming.Get(ctx, storeOf(ctx).ID, in.ID))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPatch, Path: one, OperationID: "update-source", Summary: "Change a source", Tags: tags,
 	}, func(ctx context.Context, in *sourceUpdate) (*reply[eventSource], error) {
-		return replyWithSource(s.Sources.Update(ctx, storeOf(ctx).ID, in.ID, in.Body.patch(in.Body.Secret)))
+		return replyWithSource(s.Webhooks.Incoming.Update(ctx, storeOf(ctx).ID, in.ID, in.Body.patch(in.Body.Secret)))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodDelete, Path: one, OperationID: "delete-source", Summary: "Close a source's URL", Tags: tags,
 	}, func(ctx context.Context, in *SourcePath) (*none, error) {
-		return nil, s.Sources.Delete(ctx, storeOf(ctx).ID, in.ID)
+		return nil, s.Webhooks.Incoming.Delete(ctx, storeOf(ctx).ID, in.ID)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: one + "/events", OperationID: "list-source-events", Summary: "List what became of a source's events, newest first", Tags: tags,
@@ -136,14 +136,14 @@ func (s *server) addSources(store scope) {
 		Method: http.MethodPost, Path: one + "/events/{event}/trial", OperationID: "try-mapping", Summary: "Try a mapping on a received event",
 		Description: "It changes nothing.", Tags: tags,
 	}, func(ctx context.Context, in *mappingRequest) (*reply[mappingTrial], error) {
-		trial, err := s.Sources.Try(ctx, storeOf(ctx).ID, in.ID, in.Event, cmp.Or(in.Body, new(mappingDraft)).Mapping)
+		trial, err := s.Webhooks.Incoming.Try(ctx, storeOf(ctx).ID, in.ID, in.Event, cmp.Or(in.Body, new(mappingDraft)).Mapping)
 		return replyWith(mappingTrial(trial)), err
 	})
 }
 
 func (s *server) listSourceEvents(ctx context.Context, in *sourceEventsRequest) (*reply[sourceEventPage], error) {
 	entries, next, err := page(in.Paging, func(before int64, limit int) ([]incoming.Entry, error) {
-		return s.Sources.Events(ctx, storeOf(ctx).ID, in.ID, incoming.Query{Outcome: in.Outcome, Before: before, Limit: limit})
+		return s.Webhooks.Incoming.Events(ctx, storeOf(ctx).ID, in.ID, incoming.Query{Outcome: in.Outcome, Before: before, Limit: limit})
 	}, func(last incoming.Entry) int64 { return last.ID })
 	return replyWith(sourceEventPage{NextCursor: next, Events: showAll(entries, func(e incoming.Entry) sourceEvent {
 		return sourceEvent{ID: serialOf(e.ID), Type: e.Type, Action: e.Action, Outcome: e.Outcome, ReceivedAt: e.ReceivedAt.UTC()}

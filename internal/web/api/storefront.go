@@ -19,18 +19,18 @@ func (s *server) addStorefront(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/storefront", OperationID: "get-storefront", Summary: "Get the storefront's question, and how it was answered", Tags: tags,
 	}, func(ctx context.Context, _ *none) (*reply[storefrontPrompt], error) {
-		prompt, err := s.OptIns.Prompt(ctx, storeOf(ctx))
+		prompt, err := s.Consent.OptIns.Prompt(ctx, storeOf(ctx))
 		if err != nil {
 			return nil, err
 		}
-		totals, err := s.OptIns.Answers(ctx, storeOf(ctx).ID)
+		totals, err := s.Consent.OptIns.Answers(ctx, storeOf(ctx).ID)
 		return replyWith(storefrontPrompt{Prompt: prompt, Totals: totals}), err
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPut, Path: "/storefront", OperationID: "reword-storefront", Summary: "Change the storefront's question",
 		Description: "A change makes a new version. The store's storefront_consent switches the question on.", Tags: tags,
 	}, func(ctx context.Context, in *struct{ Body optin.Wording }) (*reply[optin.Prompt], error) {
-		prompt, err := s.OptIns.Reword(ctx, storeOf(ctx), in.Body)
+		prompt, err := s.Consent.OptIns.Reword(ctx, storeOf(ctx), in.Body)
 		return replyWith(prompt), err
 	})
 }

@@ -70,12 +70,12 @@ func (s *server) addSweeps(store scope) {
 		Method: http.MethodPost, Path: "/reconcile", OperationID: "request-sweep", Summary: "Start a sweep now",
 		Description: "If one is under way, it starts after that.", Tags: tags, DefaultStatus: http.StatusAccepted,
 	}, func(ctx context.Context, _ *none) (*none, error) {
-		return &none{}, s.Reconciler.Request(ctx, storeOf(ctx).ID)
+		return &none{}, s.Recovery.Reconciler.Request(ctx, storeOf(ctx).ID)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/reconcile", OperationID: "get-reconciliation", Summary: "Get how far reconciliation has come", Tags: tags,
 	}, func(ctx context.Context, _ *none) (*reply[reconciliation], error) {
-		status, err := s.Reconciler.Status(ctx, storeOf(ctx).ID)
+		status, err := s.Recovery.Reconciler.Status(ctx, storeOf(ctx).ID)
 		return replyWith(reconciliation(status)), err
 	})
 	handle(store, huma.Operation{
@@ -89,7 +89,7 @@ func (s *server) addSweeps(store scope) {
 func (s *server) listSweeps(ctx context.Context, in *Paging) (*reply[sweepPage], error) {
 	sweeps, next, err := page(*in,
 		func(before int64, limit int) ([]reconcile.Sweep, error) {
-			return s.Reconciler.Sweeps(ctx, storeOf(ctx).ID, reconcile.Query{Before: before, Limit: limit})
+			return s.Recovery.Reconciler.Sweeps(ctx, storeOf(ctx).ID, reconcile.Query{Before: before, Limit: limit})
 		},
 		func(last reconcile.Sweep) int64 { return last.ID })
 	return replyWith(sweepPage{Sweeps: showAll(sweeps, showSweep), NextCursor: next}), err
@@ -98,7 +98,7 @@ func (s *server) listSweeps(ctx context.Context, in *Paging) (*reply[sweepPage],
 func (s *server) listFindings(ctx context.Context, in *findingsRequest) (*reply[findingPage], error) {
 	findings, next, err := page(in.Paging,
 		func(before int64, limit int) ([]reconcile.Finding, error) {
-			return s.Reconciler.Findings(ctx, storeOf(ctx).ID, reconcile.Query{Sweep: in.Sweep, Before: before, Limit: limit})
+			return s.Recovery.Reconciler.Findings(ctx, storeOf(ctx).ID, reconcile.Query{Sweep: in.Sweep, Before: before, Limit: limit})
 		},
 		func(last reconcile.Finding) int64 { return last.ID })
 	return replyWith(findingPage{Findings: showAll(findings, showFinding), NextCursor: next}), err
@@ -112,14 +112,14 @@ func showSweep(s reconcile.Sweep) sweep {
 }
 
 func showFinding(f reconcile.Finding) finding {
-	view := finding{
+	shown := finding{
 		ID: serialOf(f.ID), Sweep: serialOf(f.Sweep), Kind: f.Kind, Detail: f.Detail, FoundAt: f.FoundAt,
 		Repair: f.Repair, State: f.State, Reason: f.Reason, RepairedAt: f.RepairedAt,
 	}
 	if f.AboutOrder() {
-		view.Order = shop.OrderID(f.Subject)
+		shown.Order = shop.OrderID(f.Subject)
 	} else {
-		view.Cart = shop.CartID(f.Subject)
+		shown.Cart = shop.CartID(f.Subject)
 	}
-	return view
+	return shown
 }

@@ -98,7 +98,7 @@ func (s *server) previewPolicy(ctx context.Context, in *struct{ Body *SampleChoi
 	if err != nil {
 		return nil, err
 	}
-	previews, err := s.Trials.Preview(ctx, storeOf(ctx), sample)
+	previews, err := s.Channels.Previews.Preview(ctx, storeOf(ctx), sample)
 	return replyWith(previewList{Previews: showAll(previews, showPreview), Warnings: showAll(sample.Document.Warnings(), showRemark)}), err
 }
 
@@ -108,14 +108,14 @@ func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*repl
 	if err != nil {
 		return nil, err
 	}
-	report, err := s.Trials.Test(ctx, storeOf(ctx), preview.Test{Sample: sample, Channel: in.Channel, To: body.To, Step: body.Step, Couponed: body.WithCoupon})
-	view := channelReport{OK: report.Passed(), Credentials: showAnswer(report.Credentials), Message: showAnswer(report.Message)}
-	view.Warnings = showAll(report.Warnings, (*shop.Problem).Error)
-	view.WarningCodes = showAll(report.Warnings, (*shop.Problem).Code)
+	report, err := s.Channels.Previews.Test(ctx, storeOf(ctx), preview.Test{Sample: sample, Channel: in.Channel, To: body.To, Step: body.Step, Couponed: body.WithCoupon})
+	shown := channelReport{OK: report.Passed(), Credentials: showAnswer(report.Credentials), Message: showAnswer(report.Message)}
+	shown.Warnings = showAll(report.Warnings, (*shop.Problem).Error)
+	shown.WarningCodes = showAll(report.Warnings, (*shop.Problem).Code)
 	if templates := report.Templates; templates != nil {
-		view.Templates = &templateReport{Failure: templates.Failure, Problems: showAll(templates.Problems, showRemark)}
+		shown.Templates = &templateReport{Failure: templates.Failure, Problems: showAll(templates.Problems, showRemark)}
 	}
-	return replyWith(view), err
+	return replyWith(shown), err
 }
 
 func (s *server) sample(ctx context.Context, choice SampleChoice) (preview.Sample, error) {

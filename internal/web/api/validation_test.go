@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
@@ -87,4 +89,22 @@ func TestBadPaging(t *testing.T) {
 			expectProblem(t, w, list+"?"+query, w.Call(http.MethodGet, list+"?"+query, ""), 422, "query."+name)
 		}
 	}
+}
+
+func TestRefusalsCarryCodes(t *testing.T) {
+	w, s := liveStore(t)
+	for _, c := range []struct{ request, body, want string }{
+		{"POST /policies", `{"holdout_percent": 101}`, `["invalid_fields",["out_of_range"],[{"max":"100","min":"0"}]]`},
+		{"PUT /channels/sms", `{"provider": "taqnyat", "settings": {"token": "t"}}`, `["invalid_fields",["required"],[]]`},
+		{"PATCH ", `{"paused": "yes"}`, `["invalid_fields",["invalid"],[{"detail":"expected boolean"}]]`},
+		{"POST /consents/imports?channel=sms", "", `["invalid_fields",["file_empty"],[]]`},
+		{"POST /policies?replaces=1", `{}`, `["overtaken"]`},
+		{"GET /carts/1", "", `["not_found"]`},
+		{"DELETE ", "", `["method_not_allowed"]`},
+	} {
+		method, path, _ := strings.Cut(c.request, " ")
+		expect(t, c.request, gjson.Get(w.Call(method, s.Path(path), c.body).Body, "[code,errors.#.code,errors.#.args]").Raw, c.want)
+	}
+	warning := gjson.Get(w.Must(http.MethodPost, s.Path("/policies"), couponPolicy).Body, "warnings.0.code")
+	expect(t, "a warning's code", warning.Str, "promises_stock")
 }

@@ -43,5 +43,5 @@ func (s *server) addWatch(store scope) {
 
 func (s *server) getAlertEmails(ctx context.Context, _ *none) (*reply[alertEmails], error) {
 	contacts, err := s.Stores.Contacts(ctx, storeOf(ctx).ID)
-	return replyWith(alertEmails{EmailChoice: EmailChoice{sliceutil.Strings(contacts.Chosen)}, Own: string(contacts.Own), Sending: s.Letters.Enabled()}), err
+	return replyWith(alertEmails{EmailChoice: EmailChoice{sliceutil.Strings(contacts.Chosen)}, Own: string(contacts.Own), Sending: s.Mailer.Enabled()}), err
 }

@@ -34,7 +34,7 @@ func showCarts(v *visit) error {
 	query.Changed = v.dayIn("changed", 0)
 	carts, err := list(v, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
 		query.After, query.Limit = after, limit
-		return v.CartViews.Carts(v.ctx, v.store.ID, query)
+		return v.View.Carts.Carts(v.ctx, v.store.ID, query)
 	}, cartview.Summary.Position)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (v *visit) dayIn(name string, daysLater int) time.Time {
 
 // showCartList offers as filters only what some cart has, or was asked for.
 func (v *visit) showCartList(l cartList) error {
-	totals, err := v.CartViews.Totals(v.ctx, v.store, 0)
+	totals, err := v.View.Carts.Totals(v.ctx, v.store, 0)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func findCarts(v *visit) error {
 	if v.text("q") == "" {
 		return v.redirect(v.link("/carts"))
 	}
-	carts, err := v.CartViews.Find(v.ctx, v.store.ID, v.text("q"))
+	carts, err := v.View.Carts.Find(v.ctx, v.store.ID, v.text("q"))
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func searchStore(v *visit) error {
 	} else {
 		return shop.Refuse("q", shop.ErrCustomerOrPhone)
 	}
-	if _, err := v.Reconciler.Search(v.ctx, v.store.ID, person); err != nil {
+	if _, err := v.Recovery.Reconciler.Search(v.ctx, v.store.ID, person); err != nil {
 		return err
 	}
 	v.notice = notice{Text: v.words().say("done.searched"), Tone: good}
@@ -103,8 +103,8 @@ func searchStore(v *visit) error {
 
 func showCart(v *visit) error {
 	story, err := v.story(shop.CartID(v.param("id")))
-	if err == nil && story.Cart != nil {
-		err = v.nameItems(story.Cart)
+	if err == nil && len(story.Items) > 0 {
+		err = v.View.NameItems(v.ctx, v.store.ID, story.Items)
 	}
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func decideOnCartPage(v *visit) error { return v.decide("/carts/" + v.param("id"
 
 func rereadCart(v *visit) error {
 	why := workflow.Reread{Purpose: shop.ForGate, Trigger: "reread", Actor: v.Actor()}
-	if err := v.Engine.Reread(v.ctx, v.store.ID, shop.CartID(v.param("id")), why); err != nil {
+	if err := v.Recovery.Engine.Reread(v.ctx, v.store.ID, shop.CartID(v.param("id")), why); err != nil {
 		return err
 	}
 	return v.done("/carts/"+v.param("id"), "reread")

@@ -23,48 +23,9 @@ func channelRoutes() []Route {
 	}
 }
 
-// provider is the form that connects one.
-type provider struct {
-	Name     string
-	Settings []setting
-}
-
-type setting struct {
-	Name           string
-	Secret, Number bool
-	Choices        []string
-}
-
-var providerForms = map[shop.Channel][]provider{
-	shop.WhatsApp: {{"whatsapp", []setting{
-		{Name: "phone_number_id"},
-		{Name: "business_account_id"},
-		{Name: "access_token", Secret: true},
-		{Name: "app_secret", Secret: true},
-		{Name: "verify_token"},
-		{Name: "english_code"},
-	}}},
-	shop.SMS: {
-		{"unifonic", []setting{{Name: "app_sid", Secret: true}, {Name: "sender_id"}}},
-		{"taqnyat", []setting{{Name: "token", Secret: true}, {Name: "sender"}}},
-		{"twilio", []setting{{Name: "account_sid"}, {Name: "auth_token", Secret: true}, {Name: "from"}, {Name: "messaging_service_sid"}}},
-	},
-	shop.Email: {
-		{"resend", []setting{{Name: "api_key", Secret: true}, {Name: "from"}, {Name: "webhook_secret", Secret: true}}},
-		{"smtp", []setting{
-			{Name: "host"},
-			{Name: "port", Number: true},
-			{Name: "tls", Choices: []string{"starttls", "implicit", "none"}},
-			{Name: "from"},
-			{Name: "username"},
-			{Name: "password", Secret: true},
-		}},
-	},
-}
-
 // channels returns every channel, connected or not.
 func (v *visit) channels() ([]tenant.Channel, error) {
-	connected, err := v.Stores.Channels(v.ctx, v.store.ID)
+	connected, err := v.View.Channels(v.ctx, v.Caller, v.store.ID)
 	return sliceutil.Map(shop.Channels(), func(name shop.Channel) tenant.Channel {
 		if i := slices.IndexFunc(connected, func(c tenant.Channel) bool { return c.Channel == name }); i >= 0 {
 			return connected[i]
@@ -91,8 +52,8 @@ func showChannels(v *visit) error {
 
 type channelPage struct {
 	tenant.Channel
-	Offered []provider
-	Chosen  provider
+	Offered []providers.Description
+	Chosen  providers.Description
 	Report  *preview.Report
 
 	SignupOffered bool
@@ -100,14 +61,20 @@ type channelPage struct {
 
 func (v *visit) channelPage() (p channelPage, err error) {
 	name := shop.Channel(v.param("channel"))
-	if p.Offered = providerForms[name]; p.Offered == nil {
+	for _, provider := range v.Channels.Providers {
+		if provider.Channel == name {
+			p.Offered = append(p.Offered, provider)
+		}
+	}
+	if p.Offered == nil {
 		return p, shop.ErrNotFound
 	}
 	channels, err := v.channels()
 	p.Channel = channels[slices.Index(shop.Channels(), name)]
-	p.SignupOffered = v.Signups.Offered()
+	p.SignupOffered = v.Channels.Signups.Offered()
 	wanted := cmp.Or(v.text("provider"), p.Provider)
-	p.Chosen = p.Offered[max(0, slices.IndexFunc(p.Offered, func(offered provider) bool { return offered.Name == wanted }))]
+	i := slices.IndexFunc(p.Offered, func(offered providers.Description) bool { return offered.Name == wanted })
+	p.Chosen = p.Offered[max(0, i)]
 	return p, err
 }
 
@@ -125,7 +92,7 @@ func connectChannel(v *visit) error {
 		return err
 	}
 	settings := map[string]json.RawMessage{}
-	for _, s := range p.Chosen.Settings {
+	for _, s := range p.Chosen.Settings() {
 		switch text := v.text("settings." + s.Name); {
 		case text == "":
 		case s.Number:
@@ -153,7 +120,7 @@ func testChannel(v *visit) error {
 	if err != nil {
 		return err
 	}
-	report, err := v.Trials.Test(v.ctx, v.store, preview.Test{Sample: preview.Sample{Document: current.Document}, Channel: p.Channel.Channel, To: v.text("to")})
+	report, err := v.Channels.Previews.Test(v.ctx, v.store, preview.Test{Sample: preview.Sample{Document: current.Document}, Channel: p.Channel.Channel, To: v.text("to")})
 	if err != nil {
 		return err
 	}

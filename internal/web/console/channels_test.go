@@ -1,11 +1,20 @@
 package console_test
 
 import (
+	"net/http"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/web/console"
+	"github.com/awda/awda/shop"
 )
 
 func TestPausedChannelShowsItsCauseAndResumesAfterATest(t *testing.T) {
@@ -34,4 +43,36 @@ func TestPausedChannelShowsItsCauseAndResumesAfterATest(t *testing.T) {
 	w.Settle()
 	b.Go(w.URL() + s.Page("/channels/sms"))
 	b.Sees(".head .badge", "Connected")
+}
+
+// The providers come from the API's document, so a new one is tested without being named here.
+func TestEveryProviderHasALabelledForm(t *testing.T) {
+	w, s := liveStore(t)
+	schemas := gjson.Get(w.Must(http.MethodGet, "/openapi.json", "").Body, "components.schemas")
+	var secrets []string
+	for _, language := range []shop.Language{shop.Arabic, shop.English} {
+		owner := w.SignIn(s.Key("owner"), string(language))
+		secrets = nil
+		for _, choice := range schemas.Get("ChannelAccount.oneOf").Array() {
+			provider, channel := choice.Get("title").Str, strings.Fields(choice.Get("description").Str)[2]
+			for _, key := range []string{"provider." + provider, "provider_how." + provider} {
+				if (console.Catalogue{}).Say(language, key) == key {
+					t.Errorf("%s is missing in %s", key, language)
+				}
+			}
+			form := owner.Get(s.Page("/channels/" + channel + "?provider=" + provider))
+			expectPage(t, form, http.StatusOK)
+			for name := range schemas.Get(path.Base(choice.Get("properties.settings.$ref").Str) + ".properties").Map() {
+				control := regexp.MustCompile(`name="settings\.` + name + `"[^>]*`).FindString(form.Body)
+				if control == "" {
+					t.Errorf("the form of %s lacks %s", provider, name)
+				} else if strings.Contains(control, `type="password"`) {
+					secrets = append(secrets, name)
+				}
+			}
+		}
+	}
+	for _, name := range []string{"access_token", "api_key", "app_secret", "app_sid", "auth_token", "password", "token", "webhook_secret"} {
+		expect(t, name+" is hidden as it is typed", slices.Contains(secrets, name), true)
+	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
-	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -32,7 +32,7 @@ func consentRoutes() []Route {
 func showConsent(v *visit) error { return v.show("consent", nil) }
 
 func lookUpConsent(v *visit) error {
-	found, err := v.Overviews.LookUp(v.ctx, v.store.ID, v.text("address"))
+	found, err := v.View.Consent(v.ctx, v.Caller, v.store.ID, v.text("address"))
 	if err != nil {
 		return err
 	}
@@ -40,11 +40,8 @@ func lookUpConsent(v *visit) error {
 	if found.Address.Domain() != "" {
 		channels = []string{string(shop.Email)}
 	}
-	if !v.SeesAddresses() {
-		found.History = found.Masked()
-	}
 	return v.show("consent", struct {
-		overview.Lookup
+		view.Consent
 		Channels []string
 	}{found, channels})
 }
@@ -68,7 +65,7 @@ func grant(v *visit) error {
 
 func (v *visit) record(prefix, done string, record consent.Record) error {
 	record.Address, record.Source = v.text("address"), "console"
-	if err := v.Consents.Add(v.ctx, v.store.ID, []consent.Record{record}, v.Actor()); err != nil {
+	if err := v.Consent.Ledger.Add(v.ctx, v.store.ID, []consent.Record{record}, v.Actor()); err != nil {
 		return renamed(err, func(field string) string { return prefix + strings.TrimPrefix(field, "records[0].") })
 	}
 	v.notice = notice{Text: v.words().say("done." + done), Tone: good}
@@ -77,7 +74,7 @@ func (v *visit) record(prefix, done string, record consent.Record) error {
 
 func exportConsents(v *visit) error {
 	return v.download(string(v.store.ID)+"-consents.csv", "text/csv; charset=utf-8", func(w http.ResponseWriter) error {
-		return v.Consents.Export(v.ctx, v.store.ID, w, ',')
+		return v.Consent.Ledger.Export(v.ctx, v.store.ID, w, ',')
 	})
 }
 
@@ -98,7 +95,7 @@ func (v *visit) download(name, contentType string, write func(http.ResponseWrite
 }
 
 func showAttestation(v *visit) error {
-	attestation, err := v.Consents.Attestation(v.ctx, v.store.ID)
+	attestation, err := v.Consent.Ledger.Attestation(v.ctx, v.store.ID)
 	if err != nil && !errors.Is(err, shop.ErrNotFound) {
 		return err
 	}
@@ -115,7 +112,7 @@ func showAttestation(v *visit) error {
 
 // attest also has the policy rely on the statement, which alone would change nothing.
 func attest(v *visit) error {
-	if _, err := v.Consents.Attest(v.ctx, v.store.ID, v.text("statement"), v.Actor()); err != nil {
+	if _, err := v.Consent.Ledger.Attest(v.ctx, v.store.ID, v.text("statement"), v.Actor()); err != nil {
 		return err
 	}
 	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
@@ -131,7 +128,7 @@ func attest(v *visit) error {
 }
 
 func withdrawAttestation(v *visit) error {
-	if err := v.Consents.WithdrawAttestation(v.ctx, v.store.ID, v.Actor()); err != nil {
+	if err := v.Consent.Ledger.WithdrawAttestation(v.ctx, v.store.ID, v.Actor()); err != nil {
 		return err
 	}
 	return v.done("/consent/attestation", "withdrawn")

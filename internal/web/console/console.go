@@ -10,53 +10,16 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/longwork"
-	"github.com/awda/awda/internal/cartview"
-	"github.com/awda/awda/internal/channel/wasignup"
-	"github.com/awda/awda/internal/channel/watemplate"
-	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/consent/optin"
-	"github.com/awda/awda/internal/integration/incoming"
-	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/internal/merchant/access"
-	"github.com/awda/awda/internal/merchant/linkhost"
-	"github.com/awda/awda/internal/merchant/mailer"
-	"github.com/awda/awda/internal/merchant/tenant"
-	"github.com/awda/awda/internal/message/conversation"
-	"github.com/awda/awda/internal/message/preview"
-	"github.com/awda/awda/internal/report"
-	"github.com/awda/awda/internal/report/overview"
-	"github.com/awda/awda/internal/retention"
-	"github.com/awda/awda/internal/salla/quota"
-	"github.com/awda/awda/reconcile"
-	"github.com/awda/awda/workflow"
+	"github.com/awda/awda/internal/web"
 )
 
 // Config is what the console needs.
 type Config struct {
-	Access     *access.Service
-	Stores     *tenant.Stores
-	Engine     *workflow.Engine
-	CartViews  cartview.Views
-	Replies    conversation.Replies
-	Consents   *consent.Ledger
-	Inbox      *inbox.Inbox
-	Reconciler *reconcile.Reconciler
-	Quota      *quota.Quota
-	Trials     preview.Trials
-	Overviews  overview.Overviews
-	Retention  retention.Service
-	Reports    *report.Reports
-	Hooks      *outgoing.Hooks
-	Sources    incoming.Sources
-	OptIns     *optin.Service
-	Approvals  watemplate.Keeper
-	Signups    wasignup.Signups
-	LinkHosts  linkhost.Hosts
-	Letters    mailer.Service
-	LongWork   *longwork.Queue
-	Pool       *pgxpool.Pool
+	web.Services
+	LongWork *longwork.Queue
+	Pool     *pgxpool.Pool // holds the counters that limit sign-ins
 
 	PublicURL    string
 	DashboardURL string // the only origin that may frame the pages
@@ -127,7 +90,7 @@ func Mount(router chi.Router, config Config) {
 // The styles are inline only in previews of email, which inherit the policy.
 func (c Config) secure(next http.Handler) http.Handler {
 	policy := "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
-		"frame-src 'self' " + c.Signups.Page.Origin + "; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL
+		"frame-src 'self' " + c.Channels.Signups.Page.Origin + "; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if c.onMetaOrigin(r) != (r.URL.Path == metaFrameRoute) {
 			http.NotFound(w, r)

@@ -28,7 +28,7 @@ type deliveryList struct {
 }
 
 func showDeliveries(v *visit) error {
-	endpoints, err := v.Hooks.Endpoints(v.ctx, v.store.ID)
+	endpoints, err := v.Webhooks.Outgoing.Endpoints(v.ctx, v.store.ID)
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func showDeliveries(v *visit) error {
 	}
 	l.Page, err = list(v, func(before outgoing.DeliveryID, limit int) ([]outgoing.Delivery, error) {
 		query.Before, query.Limit = before, limit
-		return v.Hooks.Deliveries(v.ctx, v.store.ID, query)
+		return v.Webhooks.Outgoing.Deliveries(v.ctx, v.store.ID, query)
 	}, func(last outgoing.Delivery) outgoing.DeliveryID { return last.ID })
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func orAll[T ~string](values []T) []string { return append([]string{""}, sliceut
 func (v *visit) delivery() outgoing.DeliveryID { return outgoing.DeliveryID(serial(v.param("id"))) }
 
 func showDelivery(v *visit) error {
-	d, err := v.Hooks.Delivery(v.ctx, v.store.ID, v.delivery())
+	d, err := v.Webhooks.Outgoing.Delivery(v.ctx, v.store.ID, v.delivery())
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func indent(text string) string {
 }
 
 func resendDelivery(v *visit) error {
-	return v.leadToDelivery(v.Hooks.Resend(v.ctx, v.store.ID, v.delivery()))
+	return v.leadToDelivery(v.Webhooks.Outgoing.Resend(v.ctx, v.store.ID, v.delivery()))
 }
 
 func (v *visit) leadToDelivery(d outgoing.Delivery, err error) error {
@@ -101,7 +101,7 @@ func showFeed(v *visit) error {
 	if err := paging.Decode(v.form.Get("cursor"), &query.Cursor); err != nil {
 		return err
 	}
-	found, err := v.Hooks.Events(v.ctx, v.store.ID, query)
+	found, err := v.Webhooks.Outgoing.Events(v.ctx, v.store.ID, query)
 	if errors.Is(err, feed.ErrBadCursor) {
 		return paging.BadCursor()
 	}

@@ -74,7 +74,7 @@ func (v *visit) editor() (e editor, err error) {
 		return e, nil
 	}
 	shown, number := e.openIn(document)
-	previews, err := v.Trials.Preview(v.ctx, v.store, preview.Sample{Document: shown, Language: v.previewLanguage()})
+	previews, err := v.Channels.Previews.Preview(v.ctx, v.store, preview.Sample{Document: shown, Language: v.previewLanguage()})
 	e.Preview = livePreview{Previews: ofStep(previews, number), Warnings: document.Warnings()}
 	return e, err
 }
@@ -162,7 +162,7 @@ func testEdit(v *visit) error {
 		return shop.Refuse("to", shop.ErrRequired)
 	}
 	document, number := e.openIn(document)
-	report, err := v.Trials.Test(v.ctx, v.store, preview.Test{
+	report, err := v.Channels.Previews.Test(v.ctx, v.store, preview.Test{
 		Sample: preview.Sample{Document: document, Language: v.previewLanguage()}, Channel: shop.Channel(v.text("test")), To: v.text("to"), Step: number,
 	})
 	if errors.Is(err, shop.ErrNotFound) {

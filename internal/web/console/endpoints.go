@@ -58,7 +58,7 @@ type endpointList struct {
 }
 
 func showEndpoints(v *visit) error {
-	endpoints, err := v.Hooks.Endpoints(v.ctx, v.store.ID)
+	endpoints, err := v.Webhooks.Outgoing.Endpoints(v.ctx, v.store.ID)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (v *visit) endpoint() outgoing.EndpointID { return outgoing.EndpointID(seri
 func endpointPath(id outgoing.EndpointID) string { return fmt.Sprint("/webhooks/endpoints/", id) }
 
 func showEndpoint(v *visit) error {
-	e, err := v.Hooks.Endpoint(v.ctx, v.store.ID, v.endpoint())
+	e, err := v.Webhooks.Outgoing.Endpoint(v.ctx, v.store.ID, v.endpoint())
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func showEndpoint(v *visit) error {
 
 func (v *visit) showEndpoint(e outgoing.Endpoint, secret string) error {
 	const shown = 5
-	recent, err := v.Hooks.Deliveries(v.ctx, v.store.ID, outgoing.Query{Endpoint: e.ID, Limit: shown})
+	recent, err := v.Webhooks.Outgoing.Deliveries(v.ctx, v.store.ID, outgoing.Query{Endpoint: e.ID, Limit: shown})
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func createEndpoint(v *visit) error {
 	if err != nil {
 		return err
 	}
-	e, secret, err := v.Hooks.Create(v.ctx, v.store.ID, settings)
+	e, secret, err := v.Webhooks.Outgoing.Create(v.ctx, v.store.ID, settings)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func switchEndpoint(v *visit) error {
 }
 
 func (v *visit) patchEndpoint(patch outgoing.Patch) error {
-	if _, err := v.Hooks.Update(v.ctx, v.store.ID, v.endpoint(), patch); err != nil {
+	if _, err := v.Webhooks.Outgoing.Update(v.ctx, v.store.ID, v.endpoint(), patch); err != nil {
 		return err
 	}
 	return v.done(endpointPath(v.endpoint()), "saved")
@@ -166,7 +166,7 @@ func rotateSecret(v *visit) error {
 	if err != nil {
 		return err
 	}
-	e, secret, err := v.Hooks.Rotate(v.ctx, v.store.ID, v.endpoint(), time.Duration(hours)*time.Hour)
+	e, secret, err := v.Webhooks.Outgoing.Rotate(v.ctx, v.store.ID, v.endpoint(), time.Duration(hours)*time.Hour)
 	if err != nil {
 		return err
 	}
@@ -174,18 +174,18 @@ func rotateSecret(v *visit) error {
 }
 
 func deleteEndpoint(v *visit) error {
-	if err := v.Hooks.Delete(v.ctx, v.store.ID, v.endpoint()); err != nil {
+	if err := v.Webhooks.Outgoing.Delete(v.ctx, v.store.ID, v.endpoint()); err != nil {
 		return err
 	}
 	return v.done("/webhooks", "deleted")
 }
 
 func pingEndpoint(v *visit) error {
-	return v.leadToDelivery(v.Hooks.Ping(v.ctx, v.store.ID, v.endpoint()))
+	return v.leadToDelivery(v.Webhooks.Outgoing.Ping(v.ctx, v.store.ID, v.endpoint()))
 }
 
 func replayDeliveries(v *visit) error {
-	count, err := v.Hooks.Replay(v.ctx, v.store.ID, v.endpoint())
+	count, err := v.Webhooks.Outgoing.Replay(v.ctx, v.store.ID, v.endpoint())
 	if err != nil {
 		return err
 	}

@@ -1,33 +1,32 @@
 package console
 
 import (
-	"context"
 	"errors"
-	"math"
-	"mime/multipart"
+	"maps"
 	"net/http"
-	"strconv"
-	"time"
 
-	"github.com/awda/awda/internal/base/bodylimit"
-	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/sliceutil"
-	"github.com/awda/awda/internal/base/throttle"
-	"github.com/awda/awda/internal/consent/importfile"
-	"github.com/awda/awda/internal/integration/outgoing"
-	"github.com/awda/awda/internal/merchant/access"
-	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/shop"
-	"github.com/awda/awda/workflow"
 )
 
 // fail shows a form again if its sender can mend the cause, and otherwise a page
 // that explains it.
 func (v *visit) fail(err error, again handler) {
-	status, key := v.classify(err)
-	v.status, v.notice = status, notice{Text: v.words().say("error." + key), Tone: bad}
-	v.problems, _ = errors.AsType[shop.FieldErrors](err)
+	failure := view.Classify(v.ctx, err)
+	switch failure.Code {
+	case view.StoreUnread:
+		v.Logger.Warn("the console cannot reach a store", "store", v.store.ID, "error", err)
+	case view.Unexpected:
+		v.Logger.Error("a page of the console failed", "store", v.store.ID, "error", err)
+	case view.Cancelled:
+		// The change may have been made all the same, and only a status outside 4xx puts it in the audit log.
+		failure.Status, failure.Code = http.StatusServiceUnavailable, view.Unavailable
+	}
+	maps.Copy(v.w.Header(), failure.Header())
+	status := failure.Status
+	v.status, v.problems = status, failure.Fields
+	v.notice = notice{Text: v.words().say("error." + string(failure.Code)), Tone: bad}
 	switch {
 	case status == http.StatusUnauthorized:
 		err = showSignIn(v)
@@ -43,58 +42,6 @@ func (v *visit) fail(err error, again handler) {
 		v.Logger.Error("the console cannot show a failure", "error", err)
 		http.Error(v.w, http.StatusText(status), status)
 	}
-}
-
-func (v *visit) classify(err error) (status int, key string) {
-	switch {
-	case is[shop.FieldErrors](err):
-		return http.StatusUnprocessableEntity, "fields"
-	case is[*http.MaxBytesError](err), errors.Is(err, importfile.ErrTooLarge):
-		return http.StatusRequestEntityTooLarge, "too_large"
-	case is[*bodylimit.Error](err), errors.Is(err, multipart.ErrMessageTooLarge):
-		return http.StatusRequestEntityTooLarge, "too_many_fields"
-	case errors.Is(err, errUnreadable):
-		return http.StatusBadRequest, "unreadable"
-	case errors.Is(err, access.ErrUnknown):
-		return http.StatusUnauthorized, "signed_out"
-	case errors.Is(err, access.ErrRevoked):
-		return http.StatusForbidden, "revoked"
-	case errors.Is(err, access.ErrForbidden):
-		return http.StatusForbidden, "forbidden"
-	case errors.Is(err, access.ErrUnverified), errors.Is(err, workflow.ErrUnread):
-		v.Logger.Warn("the console cannot reach a store", "store", v.store.ID, "error", err)
-		return http.StatusBadGateway, "store_unread"
-	case errors.Is(err, shop.ErrNotFound):
-		return http.StatusNotFound, "not_found"
-	case errors.Is(err, workflow.ErrNotAllowed):
-		return http.StatusConflict, "moved_on"
-	case errors.Is(err, tenant.ErrOvertaken):
-		return http.StatusConflict, "overtaken"
-	case errors.Is(err, access.ErrLastOwner):
-		return http.StatusConflict, "last_owner"
-	case errors.Is(err, outgoing.ErrOff):
-		return http.StatusConflict, "endpoint_off"
-	case errors.Is(err, outgoing.ErrBusy):
-		return http.StatusConflict, "delivery_busy"
-	case errors.Is(err, longwork.ErrFull):
-		v.w.Header().Set("Retry-After", strconv.Itoa(int(longwork.RetryAfter.Seconds())))
-		return http.StatusTooManyRequests, "queue_full"
-	case is[*shop.ThrottledError](err):
-		return http.StatusTooManyRequests, "quota"
-	case db.Unavailable(err), errors.Is(v.ctx.Err(), context.Canceled):
-		return http.StatusServiceUnavailable, "unavailable"
-	}
-	if exceeded, ok := errors.AsType[*throttle.ExceededError](err); ok {
-		v.w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(float64(exceeded.Wait)/float64(time.Second)))))
-		return http.StatusTooManyRequests, "too_often"
-	}
-	v.Logger.Error("a page of the console failed", "store", v.store.ID, "error", err)
-	return http.StatusInternalServerError, "unexpected"
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }
 
 // renamed moves an error's problems to the fields of a form, by a function of their names.

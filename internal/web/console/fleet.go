@@ -24,12 +24,12 @@ func fleetRoutes() []Route {
 func showFleet(v *visit) error {
 	stores, err := list(v,
 		func(after overview.Rank, limit int) ([]overview.Standing, error) {
-			return v.Overviews.Fleet(v.ctx, after, limit)
+			return v.View.Overviews.Fleet(v.ctx, after, limit)
 		}, overview.Standing.Rank)
 	if err != nil {
 		return err
 	}
-	alerts, err := alert.List(v.ctx, v.Pool, alert.Query{Storeless: true, OpenOnly: true, Limit: pageSize})
+	alerts, err := v.View.Alerts(v.ctx, alert.Query{Storeless: true, OpenOnly: true, Limit: pageSize})
 	if err != nil {
 		return err
 	}

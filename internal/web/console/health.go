@@ -2,14 +2,11 @@ package console
 
 import (
 	"context"
-	"errors"
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/paging"
-	"github.com/awda/awda/internal/merchant/tenant"
-	"github.com/awda/awda/internal/report/overview"
-	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/shop"
 )
@@ -27,28 +24,18 @@ func healthRoutes() []Route {
 	}
 }
 
-func showHealth(v *visit) (err error) {
-	var p struct {
-		Grant         tenant.Authorization
-		Quota         quota.Status
-		Subscriptions reconcile.Subscriptions
-	}
-	if p.Grant, err = v.Stores.Authorization(v.ctx, v.store.ID); err != nil {
+func showHealth(v *visit) error {
+	connection, err := v.View.Connection(v.ctx, v.store.ID)
+	if err != nil {
 		return err
 	}
-	if p.Quota, err = v.Quota.Status(v.ctx, v.store.ID); err != nil {
-		return err
-	}
-	if p.Subscriptions, err = v.Reconciler.LastSubscriptions(v.ctx, v.store.ID); err != nil && !errors.Is(err, shop.ErrNotFound) {
-		return err
-	}
-	return v.show("health", p)
+	return v.show("health", connection)
 }
 
 func showAlerts(v *visit) error {
 	alerts, err := list(v,
 		func(before int64, limit int) ([]alert.Alert, error) {
-			return alert.List(v.ctx, v.Pool, alert.Query{Store: v.store.ID, Before: before, Limit: limit})
+			return v.View.Alerts(v.ctx, alert.Query{Store: v.store.ID, Before: before, Limit: limit})
 		},
 		func(last alert.Alert) int64 { return last.ID })
 	if err != nil {
@@ -58,13 +45,13 @@ func showAlerts(v *visit) error {
 }
 
 func showSweeps(v *visit) error {
-	status, err := v.Reconciler.Status(v.ctx, v.store.ID)
+	status, err := v.Recovery.Reconciler.Status(v.ctx, v.store.ID)
 	if err != nil {
 		return err
 	}
 	sweeps, err := list(v,
 		func(before int64, limit int) ([]reconcile.Sweep, error) {
-			return v.Reconciler.Sweeps(v.ctx, v.store.ID, reconcile.Query{Before: before, Limit: limit})
+			return v.Recovery.Reconciler.Sweeps(v.ctx, v.store.ID, reconcile.Query{Before: before, Limit: limit})
 		},
 		func(last reconcile.Sweep) int64 { return last.ID })
 	if err != nil {
@@ -77,7 +64,7 @@ func showSweeps(v *visit) error {
 }
 
 func requestSweep(v *visit) error {
-	if err := v.Reconciler.Request(v.ctx, v.store.ID); err != nil {
+	if err := v.Recovery.Reconciler.Request(v.ctx, v.store.ID); err != nil {
 		return err
 	}
 	return v.done("/health/sweeps", "sweeping")
@@ -85,7 +72,7 @@ func requestSweep(v *visit) error {
 
 func showFindings(v *visit) error {
 	id := serial(v.param("id"))
-	sweeps, err := v.Reconciler.Sweeps(v.ctx, v.store.ID, reconcile.Query{Sweep: id, Limit: 1})
+	sweeps, err := v.Recovery.Reconciler.Sweeps(v.ctx, v.store.ID, reconcile.Query{Sweep: id, Limit: 1})
 	if err != nil {
 		return err
 	}
@@ -94,7 +81,7 @@ func showFindings(v *visit) error {
 	}
 	findings, err := list(v,
 		func(before int64, limit int) ([]reconcile.Finding, error) {
-			return v.Reconciler.Findings(v.ctx, v.store.ID, reconcile.Query{Sweep: sweeps[0].ID, Before: before, Limit: limit})
+			return v.Recovery.Reconciler.Findings(v.ctx, v.store.ID, reconcile.Query{Sweep: sweeps[0].ID, Before: before, Limit: limit})
 		},
 		func(last reconcile.Finding) int64 { return last.ID })
 	if err != nil {
@@ -116,22 +103,22 @@ func (v *visit) deadLettersPath() string {
 
 func showDeadLetters(v *visit) error {
 	letters, err := list(v,
-		func(after int64, limit int) ([]overview.DeadLetter, error) {
-			return v.Overviews.DeadLetters(v.ctx, inbox.DeadLetterQuery{Store: v.store.ID, After: after, Limit: limit}, v.SeesAddresses())
+		func(after int64, limit int) ([]view.DeadLetter, error) {
+			return v.View.DeadLetters(v.ctx, v.Caller, inbox.DeadLetterQuery{Store: v.store.ID, After: after, Limit: limit})
 		},
-		func(last overview.DeadLetter) int64 { return last.ID })
+		func(last view.DeadLetter) int64 { return last.ID })
 	if err != nil {
 		return err
 	}
 	return v.show("dead_letters", struct {
-		paging.Page[overview.DeadLetter]
+		paging.Page[view.DeadLetter]
 		Path string
 	}{letters, v.deadLettersPath()})
 }
 
-func replayDeadLetter(v *visit) error { return v.onDeadLetter(v.Inbox.Replay, "replayed") }
+func replayDeadLetter(v *visit) error { return v.onDeadLetter(v.Recovery.Inbox.Replay, "replayed") }
 
-func discardDeadLetter(v *visit) error { return v.onDeadLetter(v.Inbox.Discard, "discarded") }
+func discardDeadLetter(v *visit) error { return v.onDeadLetter(v.Recovery.Inbox.Discard, "discarded") }
 
 func (v *visit) onDeadLetter(act func(context.Context, shop.StoreID, int64) error, done string) error {
 	if err := act(v.ctx, v.store.ID, serial(v.param("id"))); err != nil {

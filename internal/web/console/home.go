@@ -68,7 +68,7 @@ func (h home) Stopped() (totals []cartview.StateTotal) {
 }
 
 func showHome(v *visit) error {
-	o, err := v.Overviews.Store(v.ctx, v.store)
+	o, err := v.View.Overviews.Store(v.ctx, v.store)
 	if err != nil {
 		return err
 	}

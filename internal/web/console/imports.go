@@ -61,7 +61,7 @@ func showImport(v *visit) error { return v.showImport(importPage{}) }
 func (v *visit) showImport(p importPage) (err error) {
 	p.Past, err = list(v,
 		func(below consent.ImportID, limit int) ([]consent.PastImport, error) {
-			return v.Consents.Imports(v.ctx, v.store.ID, below, limit)
+			return v.Consent.Ledger.Imports(v.ctx, v.store.ID, below, limit)
 		},
 		func(last consent.PastImport) consent.ImportID { return last.ID })
 	if err != nil {
@@ -95,7 +95,7 @@ func (v *visit) runImport(preview string, dryRun bool) (consent.ImportResult, er
 	}
 	defer file.Close()
 	v.changedNothing = dryRun
-	return v.Consents.Import(v.ctx, v.store, consent.Import{
+	return v.Consent.Ledger.Import(v.ctx, v.store, consent.Import{
 		Job:  v.upload,
 		File: file, Source: v.text("source"), Evidence: v.text("evidence"), Actor: v.Actor(), DryRun: dryRun, Preview: preview,
 		Options: importfile.Options{
@@ -121,7 +121,7 @@ func exportSkips(v *visit) error {
 	if err != nil {
 		return err
 	}
-	remarks, err := v.Consents.Remarks(v.ctx, v.store.ID, id)
+	remarks, err := v.Consent.Ledger.Remarks(v.ctx, v.store.ID, id)
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func undoImport(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if err := v.Consents.Undo(v.ctx, v.store.ID, id, v.Actor()); err != nil {
+	if err := v.Consent.Ledger.Undo(v.ctx, v.store.ID, id, v.Actor()); err != nil {
 		return err
 	}
 	return v.done("/consent/import", "import_undone")

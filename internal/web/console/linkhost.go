@@ -17,7 +17,7 @@ func linkHostRoutes() []Route {
 }
 
 func showLinkHost(v *visit) error {
-	own, err := v.LinkHosts.Get(v.ctx, v.store.ID)
+	own, err := v.Channels.LinkHosts.Get(v.ctx, v.store.ID)
 	if err != nil {
 		return err
 	}
@@ -33,14 +33,14 @@ func showLinkHost(v *visit) error {
 }
 
 func setLinkHost(v *visit) error {
-	if _, err := v.LinkHosts.Set(v.ctx, v.store.ID, v.text("host"), v.Actor()); err != nil {
+	if _, err := v.Channels.LinkHosts.Set(v.ctx, v.store.ID, v.text("host"), v.Actor()); err != nil {
 		return err
 	}
 	return v.done(linkHostPath, "saved")
 }
 
 func removeLinkHost(v *visit) error {
-	if err := v.LinkHosts.Remove(v.ctx, v.store.ID, v.Actor()); err != nil {
+	if err := v.Channels.LinkHosts.Remove(v.ctx, v.store.ID, v.Actor()); err != nil {
 		return err
 	}
 	return v.done(linkHostPath, "saved")

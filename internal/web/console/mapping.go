@@ -84,12 +84,12 @@ func showTrial(v *visit) error { return v.showTrial(nil) }
 func tryMapping(v *visit) error { return v.showTrial(v.typedMapping()) }
 
 func (v *visit) showTrial(draft incoming.Mapping) error {
-	found, err := v.Sources.Get(v.ctx, v.store.ID, v.source())
+	found, err := v.Webhooks.Incoming.Get(v.ctx, v.store.ID, v.source())
 	if err != nil {
 		return err
 	}
 	p := trialPage{Source: found.ID, Entry: serial(v.param("event"))}
-	if p.Trial, err = v.Sources.Try(v.ctx, v.store.ID, found.ID, p.Entry, draft); err != nil {
+	if p.Trial, err = v.Webhooks.Incoming.Try(v.ctx, v.store.ID, found.ID, p.Entry, draft); err != nil {
 		return err
 	}
 	p.Editor = v.mappingEditor(found.Mapping)

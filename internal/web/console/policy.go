@@ -54,7 +54,7 @@ func (v *visit) policyPage(number int, cart shop.CartID) (p policyPage, err erro
 		if sample.Document = *p.Document.As(name); len(p.Document.Variants) == 0 {
 			name = ""
 		}
-		previews, err := v.Trials.Preview(v.ctx, v.store, sample)
+		previews, err := v.Channels.Previews.Preview(v.ctx, v.store, sample)
 		if err != nil {
 			return p, err
 		}
@@ -120,7 +120,7 @@ func showVersion(v *visit) error {
 		return err
 	}
 	p.InForce, p.Differences = current.Number, v.differences(&current.Document, &p.Document)
-	if p.Backfill, err = v.CartViews.Backfill(v.ctx, v.store, p.Document); err != nil {
+	if p.Backfill, err = v.View.Carts.Backfill(v.ctx, v.store, p.Document); err != nil {
 		return err
 	}
 	return v.show("version", p)
@@ -155,7 +155,7 @@ func showDraft(v *visit) error {
 	if err != nil {
 		return err
 	}
-	backfill, err := v.CartViews.Backfill(v.ctx, v.store, draft.Document)
+	backfill, err := v.View.Carts.Backfill(v.ctx, v.store, draft.Document)
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func (v *visit) show(name string, data any) error {
 		}
 		// A page is worth showing even if these fail.
 		if v.store.ID != "" {
-			totals, _ := v.CartViews.Totals(v.ctx, v.store, 0)
+			totals, _ := v.View.Carts.Totals(v.ctx, v.store, 0)
 			f.InReview = totals.In(workflow.ReviewRequired)
 		} else if v.Role == access.Host {
 			f.Fleet, _ = v.Stores.Fleet(v.ctx)

@@ -19,7 +19,7 @@ func reviewRoutes() []Route {
 
 func showReview(v *visit) error {
 	carts, err := list(v, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
-		return v.CartViews.Carts(v.ctx, v.store.ID, cartview.Query{State: workflow.ReviewRequired, OldestFirst: true, After: after, Limit: limit})
+		return v.View.Carts.Carts(v.ctx, v.store.ID, cartview.Query{State: workflow.ReviewRequired, OldestFirst: true, After: after, Limit: limit})
 	}, cartview.Summary.Position)
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func decideInReview(v *visit) error { return v.decide("/review") }
 func (v *visit) decide(then string) error {
 	id, action := v.param("id"), workflow.Action(v.text("action"))
 	note := "note[" + id + "]"
-	err := v.Engine.Decide(v.ctx, v.store.ID, shop.CartID(id),
+	err := v.Recovery.Engine.Decide(v.ctx, v.store.ID, shop.CartID(id),
 		workflow.Decision{Action: action, Actor: v.Actor(), Note: v.text(note), Seen: int(serial(v.text("seen")))})
 	if err != nil {
 		return renamed(err, func(string) string { return note })
@@ -58,7 +58,7 @@ func stopChosen(v *visit) error {
 	if len(carts) == 0 || len(carts) > pageSize {
 		return shop.Refuse("chosen", errNoCartChosen)
 	}
-	refused, err := v.Engine.StopAll(v.ctx, v.store.ID, carts, v.Actor(), v.text("note"))
+	refused, err := v.Recovery.Engine.StopAll(v.ctx, v.store.ID, carts, v.Actor(), v.text("note"))
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func showSettings(v *visit) error {
 	if err != nil {
 		return err
 	}
-	backfill, err := v.CartViews.Backfill(v.ctx, v.store, current.Document)
+	backfill, err := v.View.Carts.Backfill(v.ctx, v.store, current.Document)
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (s setup) Lacking(reason policy.Reason) (carts int) {
 }
 
 func showSetup(v *visit) error {
-	o, err := v.Overviews.Store(v.ctx, v.store)
+	o, err := v.View.Overviews.Store(v.ctx, v.store)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func showSetup(v *visit) error {
 	if err != nil {
 		return err
 	}
-	backfill, err := v.CartViews.Backfill(v.ctx, v.store, current.Document)
+	backfill, err := v.View.Carts.Backfill(v.ctx, v.store, current.Document)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (v *visit) shopper() retention.Request {
 }
 
 func showShopper(v *visit) error {
-	dossier, err := v.Retention.Export(v.ctx, v.store.ID, v.shopper())
+	dossier, err := v.Consent.Retention.Export(v.ctx, v.store.ID, v.shopper())
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func showShopper(v *visit) error {
 }
 
 func exportShopper(v *visit) error {
-	dossier, err := v.Retention.Export(v.ctx, v.store.ID, v.shopper())
+	dossier, err := v.Consent.Retention.Export(v.ctx, v.store.ID, v.shopper())
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func exportShopper(v *visit) error {
 }
 
 func eraseShopper(v *visit) error {
-	if err := v.Retention.Erase(v.ctx, v.store.ID, v.shopper(), v.Actor()); err != nil {
+	if err := v.Consent.Retention.Erase(v.ctx, v.store.ID, v.shopper(), v.Actor()); err != nil {
 		return err
 	}
 	return v.done("/consent", "erased")

@@ -30,7 +30,7 @@ type sourceList struct {
 }
 
 func showSources(v *visit) error {
-	sources, err := v.Sources.List(v.ctx, v.store.ID)
+	sources, err := v.Webhooks.Incoming.List(v.ctx, v.store.ID)
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func showSources(v *visit) error {
 }
 
 func createSource(v *visit) error {
-	made, err := v.Sources.Create(v.ctx, v.store.ID, incoming.Preset(v.text("preset")),
+	made, err := v.Webhooks.Incoming.Create(v.ctx, v.store.ID, incoming.Preset(v.text("preset")),
 		incoming.Patch{Secret: new(v.text("secret")), Description: new(v.text("description"))})
 	if err != nil {
 		return err
@@ -63,13 +63,13 @@ type sourcePage struct {
 type schemePart struct{ Name, Preset string }
 
 func showSource(v *visit) error {
-	found, err := v.Sources.Get(v.ctx, v.store.ID, v.source())
+	found, err := v.Webhooks.Incoming.Get(v.ctx, v.store.ID, v.source())
 	if err != nil {
 		return err
 	}
 	p := sourcePage{Source: found, Outcomes: orAll(incoming.Outcomes()), Editor: v.mappingEditor(found.Mapping)}
 	p.Events, err = list(v, func(before int64, limit int) ([]incoming.Entry, error) {
-		return v.Sources.Events(v.ctx, v.store.ID, found.ID, incoming.Query{Outcome: incoming.Outcome(v.text("fate")), Before: before, Limit: limit})
+		return v.Webhooks.Incoming.Events(v.ctx, v.store.ID, found.ID, incoming.Query{Outcome: incoming.Outcome(v.text("fate")), Before: before, Limit: limit})
 	}, func(last incoming.Entry) int64 { return last.ID })
 	if err != nil {
 		return err
@@ -131,14 +131,14 @@ func updateSource(v *visit) error {
 }
 
 func (v *visit) patchSource(patch incoming.Patch) error {
-	if _, err := v.Sources.Update(v.ctx, v.store.ID, v.source(), patch); err != nil {
+	if _, err := v.Webhooks.Incoming.Update(v.ctx, v.store.ID, v.source(), patch); err != nil {
 		return err
 	}
 	return v.done(sourcePath(v.source()), "saved")
 }
 
 func deleteSource(v *visit) error {
-	if err := v.Sources.Delete(v.ctx, v.store.ID, v.source()); err != nil {
+	if err := v.Webhooks.Incoming.Delete(v.ctx, v.store.ID, v.source()); err != nil {
 		return err
 	}
 	return v.done("/webhooks/sources", "deleted")

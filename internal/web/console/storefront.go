@@ -28,11 +28,11 @@ type storefront struct {
 }
 
 func showStorefront(v *visit) error {
-	prompt, err := v.OptIns.Prompt(v.ctx, v.store)
+	prompt, err := v.Consent.OptIns.Prompt(v.ctx, v.store)
 	if err != nil {
 		return err
 	}
-	totals, err := v.OptIns.Answers(v.ctx, v.store.ID)
+	totals, err := v.Consent.OptIns.Answers(v.ctx, v.store.ID)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (v *visit) question() optin.Wording {
 func previewPrompt(v *visit) error { return v.showPart("prompts", v.question().Texts(v.store.Name)) }
 
 func reword(v *visit) error {
-	if _, err := v.OptIns.Reword(v.ctx, v.store, v.question()); err != nil {
+	if _, err := v.Consent.OptIns.Reword(v.ctx, v.store, v.question()); err != nil {
 		return err
 	}
 	return v.done(storefrontPath, "saved")

@@ -1,17 +1,14 @@
 package console
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -20,8 +17,7 @@ import (
 
 // story is a cart's record, arranged to answer why something was or was not sent.
 type story struct {
-	cartview.Record
-	Cart      *shop.Cart // as last read
+	view.Cart
 	Reminders []reminder
 	WouldHave policy.Reminder // what only a lack of consent or of a channel prevented
 	StoppedBy policy.Reason   // before it was bought or expired
@@ -61,35 +57,16 @@ func groundsOf(change cartview.Change) (g grounds) {
 }
 
 func (v *visit) story(id shop.CartID) (s story, err error) {
-	if s.Record, err = v.CartViews.Record(v.ctx, v.store.ID, id); err != nil {
+	if s.Cart, err = v.View.Cart(v.ctx, v.Caller, v.store.ID, id); err != nil {
 		return s, err
 	}
-	contents, err := v.CartViews.Contents(v.ctx, v.store.ID, s.Record)
-	if err != nil {
-		return s, err
-	}
-	replies, err := v.Replies.To(v.ctx, v.store.ID, id)
-	if err != nil {
-		return s, err
-	}
-	if !v.SeesAddresses() {
-		for i := range replies {
-			replies[i].Text = ""
-		}
-	}
-	clicks, err := message.Clicks(v.ctx, v.Pool, v.store.ID, id)
+	contents, err := v.View.Contents(v.ctx, v.Caller, v.store.ID, s.Cart)
 	for _, m := range s.Messages {
 		r := s.reminder(m)
 		if content, ok := contents[m.Attempt]; ok {
-			r.Content = new(message.Show(content, v.SeesAddresses()))
+			r.Content = &content
 		}
 		s.Reminders = append(s.Reminders, r)
-	}
-	for _, read := range s.Reads {
-		var snapshot struct{ Cart *shop.Cart }
-		if json.Unmarshal(read.Snapshot, &snapshot) == nil && snapshot.Cart != nil {
-			s.Cart = snapshot.Cart
-		}
 	}
 	for _, change := range s.Changes {
 		if change.To == string(workflow.Suppressed) && s.State != workflow.Suppressed {
@@ -101,19 +78,8 @@ func (v *visit) story(id shop.CartID) (s story, err error) {
 			s.WouldHave = groundsOf(change).Decision.Next
 		}
 	}
-	s.Timeline = s.timeline(clicks, replies)
+	s.Timeline = s.timeline()
 	return s, err
-}
-
-// nameItems gives a cart's items the names that enrichment has learned.
-func (v *visit) nameItems(cart *shop.Cart) error {
-	return db.Snapshot(v.ctx, v.Pool, func(tx pgx.Tx) error {
-		known, err := v.Trials.Composer.Details.Lookup(v.ctx, tx, v.store.ID, []shop.Cart{*cart})
-		for i, item := range cart.Items {
-			cart.Items[i].Name = cmp.Or(item.Name, known.Products[item.Product].Name)
-		}
-		return err
-	})
 }
 
 func (s story) reminder(m *outbox.Message) reminder {
@@ -153,7 +119,7 @@ func (s story) LastRead() *cartview.Read {
 	return &s.Reads[len(s.Reads)-1]
 }
 
-func (s story) timeline(clicks []message.Click, replies []conversation.Reply) (moments []moment) {
+func (s story) timeline() (moments []moment) {
 	messages := map[int]*outbox.Message{}
 	for _, m := range s.Messages {
 		messages[m.Attempt] = m
@@ -164,10 +130,10 @@ func (s story) timeline(clicks []message.Click, replies []conversation.Reply) (m
 	for _, change := range s.Changes {
 		moments = append(moments, moment{At: change.At, Change: &change, Message: messages[change.Attempt]})
 	}
-	for _, click := range clicks {
+	for _, click := range s.Clicks {
 		moments = append(moments, moment{At: click.At, Click: &click, Message: messages[click.Attempt]})
 	}
-	for _, reply := range replies {
+	for _, reply := range s.Replies {
 		moments = append(moments, moment{At: reply.At, Reply: &reply})
 	}
 	slices.SortStableFunc(moments, func(a, b moment) int { return a.At.Compare(b.At) })

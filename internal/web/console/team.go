@@ -33,7 +33,7 @@ func showTeam(v *visit) error { return v.showTeam(team{}) }
 
 func (v *visit) showTeam(t team) (err error) {
 	t.Self, t.Roles = v.Member, sliceutil.Strings(access.Roles())
-	t.CanEmail = v.Letters.Enabled()
+	t.CanEmail = v.Mailer.Enabled()
 	t.Page, err = list(v,
 		func(after access.MemberID, limit int) ([]access.Member, error) {
 			return v.Access.Members(v.ctx, v.store.ID, after, limit)
@@ -51,7 +51,7 @@ func (v *visit) showTeam(t team) (err error) {
 }
 
 func invite(v *visit) error {
-	invitation, err := v.Letters.Invite(v.ctx, v.Access, v.store, v.text("guest.name"), access.Role(v.text("guest.role")), v.text("guest.email"))
+	invitation, err := v.Mailer.Invite(v.ctx, v.Access, v.store, v.text("guest.name"), access.Role(v.text("guest.role")), v.text("guest.email"))
 	if err != nil {
 		return renamed(err, under("guest."))
 	}
@@ -59,7 +59,7 @@ func invite(v *visit) error {
 }
 
 func inviteAgain(v *visit) error {
-	invitation, err := v.Letters.InviteAgain(v.ctx, v.Access, v.store, v.member())
+	invitation, err := v.Mailer.InviteAgain(v.ctx, v.Access, v.store, v.member())
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/awda/awda/internal/base/bodylimit"
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/shop"
 )
 
@@ -125,8 +126,6 @@ func (v *visit) endUpload() {
 	}
 }
 
-var errUnreadable = errors.New("the form cannot be read")
-
 func (v *visit) readForm(limit int64) error {
 	if v.r.ContentLength > limit {
 		return &http.MaxBytesError{Limit: limit}
@@ -141,14 +140,14 @@ func (v *visit) readForm(limit int64) error {
 		v.r.Body = io.NopCloser(bodylimit.FormReader(v.r.Body))
 	}
 	if err := cmp.Or(v.r.ParseForm(), v.r.ParseMultipartForm(maxFileMemory)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
-		return errors.Join(errUnreadable, err)
+		return errors.Join(view.ErrUnreadableForm, err)
 	}
 	_, _ = io.Copy(io.Discard, v.r.Body) // the server notices a caller leave only once the body has been read to its end
 	v.form = v.r.Form
 	for name, values := range v.form {
 		for i, value := range values {
 			if !isText(name + value) {
-				return errUnreadable
+				return view.ErrUnreadableForm
 			}
 			values[i] = strings.ReplaceAll(value, "\r\n", "\n")
 		}

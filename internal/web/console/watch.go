@@ -27,7 +27,7 @@ func showAlertEmails(v *visit) error {
 	return v.show("alert_emails", struct {
 		Recipients []shop.Address
 		Sending    bool
-	}{contacts.Recipients(), v.Letters.Enabled()})
+	}{contacts.Recipients(), v.Mailer.Enabled()})
 }
 
 func setAlertEmails(v *visit) error {

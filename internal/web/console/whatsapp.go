@@ -29,7 +29,7 @@ func whatsAppRoutes() []Route {
 }
 
 func showTemplates(v *visit) error {
-	reviews, err := v.Approvals.Reviews(v.ctx, v.store)
+	reviews, err := v.Channels.Templates.Reviews(v.ctx, v.store)
 	if err != nil {
 		return err
 	}
@@ -41,14 +41,14 @@ func showTemplates(v *visit) error {
 }
 
 func checkTemplates(v *visit) error {
-	if err := v.Approvals.Recheck(v.ctx, v.store.ID); err != nil {
+	if err := v.Channels.Templates.Recheck(v.ctx, v.store.ID); err != nil {
 		return err
 	}
 	return v.done(whatsAppPath+"/templates", "templates_asked")
 }
 
 func showSignup(v *visit) error {
-	progress, err := v.Signups.Progress(v.ctx, v.store.ID)
+	progress, err := v.Channels.Signups.Progress(v.ctx, v.store.ID)
 	if err != nil {
 		return err
 	}
@@ -61,16 +61,16 @@ func (v *visit) showSignup(progress wasignup.Progress) error {
 		wasignup.Progress
 		Offered bool
 		Frame   string
-	}{progress, v.Signups.Offered(), v.Signups.Page.Origin + metaFrameRoute + "?" + look.Encode()})
+	}{progress, v.Channels.Signups.Offered(), v.Channels.Signups.Page.Origin + metaFrameRoute + "?" + look.Encode()})
 }
 
 func signUp(v *visit) error {
 	result := wasignup.Dialogue{Code: v.text("code"), Business: v.text("business_account_id"), Number: v.text("phone_number_id")}
-	return v.afterSignup(v.Signups.Begin(v.ctx, v.store.ID, result, v.Actor()))
+	return v.afterSignup(v.Channels.Signups.Begin(v.ctx, v.store.ID, result, v.Actor()))
 }
 
 func resumeSignup(v *visit) error {
-	return v.afterSignup(v.Signups.Resume(v.ctx, v.store.ID, shop.Digits(v.text("pin")), v.Actor()))
+	return v.afterSignup(v.Channels.Signups.Resume(v.ctx, v.store.ID, shop.Digits(v.text("pin")), v.Actor()))
 }
 
 func (v *visit) afterSignup(progress wasignup.Progress, err error) error {
@@ -84,13 +84,13 @@ func (v *visit) afterSignup(progress wasignup.Progress, err error) error {
 }
 
 func (c Config) onMetaOrigin(r *http.Request) bool {
-	_, host, set := strings.Cut(c.Signups.Page.Origin, "://")
+	_, host, set := strings.Cut(c.Channels.Signups.Page.Origin, "://")
 	return set && strings.EqualFold(r.Host, host)
 }
 
 // showMetaFrame needs no session. It hands Meta's answer to the page around it, which has one.
 func showMetaFrame(v *visit) error {
-	meta := v.Signups.Page
+	meta := v.Channels.Signups.Page
 	origins := meta.ScriptOrigin + " " + meta.DialogOrigin + " https://*.facebook.com"
 	v.w.Header().Set("Content-Security-Policy", "default-src 'self'; script-src 'self' "+meta.ScriptOrigin+"; style-src 'self' 'unsafe-inline'; "+
 		"connect-src "+origins+"; frame-src "+origins+"; img-src 'self' data: "+origins+"; "+

@@ -11,7 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/shop"
 )
 
@@ -105,8 +107,12 @@ func TestEveryKeyInUseExists(t *testing.T) {
 	wantKeys(t, found(t, "*.go", `say\("([\w.]+\w)"[,)]`), "*")
 	wantKeys(t, found(t, "*.go", `v\.show\("(\w+)"`), "*.title")
 	wantKeys(t, found(t, "*.go", `v\.done\(.*, "(\w+)"\)`), "done.*")
-	wantKeys(t, found(t, "failures.go", `Status\w+, "(\w+)"`), "error.*")
 	wantKeys(t, found(t, "menu.go", `Name: "(\w+)"`), "menu.*")
+}
+
+func TestEveryFailureHasASentence(t *testing.T) {
+	neverShown := []shop.Code{view.Cancelled, "key_in_use"}
+	wantKeys(t, sliceutil.Strings(sliceutil.Without(view.Codes(), neverShown)), "error.*")
 }
 
 // The test binary links the whole application, so every problem that Awda can raise is declared here.

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"bytes"
@@ -8,17 +8,15 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"text/tabwriter"
 	"time"
 
 	"github.com/awda/awda/internal/web/api"
 )
 
-type importsCommand struct{ importsClient }
-
-func (c importsCommand) Run(ctx context.Context) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+// List prints a store's imports as a table, newest first.
+func (c ImportsClient) List(ctx context.Context, out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tAT\tCHANNEL\tGRANTED\tREVOKED\tDECLINED\tBOUNCED\tSKIPPED\tUNDO\tSOURCE")
 	for cursor := new(""); cursor != nil; {
 		var (
@@ -51,24 +49,16 @@ func undoState(i api.PastImport) string {
 	}
 }
 
-type skippedCommand struct {
-	importsClient
-	ID string `arg:"" help:"The import's id."`
+// Skipped prints the rows that an import skipped or recorded without a date, as CSV.
+func (c ImportsClient) Skipped(ctx context.Context, id string, out io.Writer) error {
+	return c.call(ctx, http.MethodGet, "/"+url.PathEscape(id)+"/skipped", out)
 }
 
-func (c skippedCommand) Run(ctx context.Context) error {
-	return c.call(ctx, http.MethodGet, "/"+url.PathEscape(c.ID)+"/skipped", os.Stdout)
-}
-
-type undoCommand struct {
-	importsClient
-	ID string `arg:"" help:"The import's id."`
-}
-
-func (c undoCommand) Run(ctx context.Context) error {
-	if err := c.call(ctx, http.MethodDelete, "/"+url.PathEscape(c.ID), io.Discard); err != nil {
+// Undo takes back what an import recorded.
+func (c ImportsClient) Undo(ctx context.Context, id string, out io.Writer) error {
+	if err := c.call(ctx, http.MethodDelete, "/"+url.PathEscape(id), io.Discard); err != nil {
 		return err
 	}
-	fmt.Printf("Import %s is undone.\n", c.ID)
+	fmt.Fprintf(out, "Import %s is undone.\n", id)
 	return nil
 }

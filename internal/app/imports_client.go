@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"cmp"
@@ -14,9 +14,9 @@ import (
 	"github.com/awda/awda/internal/web/api"
 )
 
-// importsClient calls a store's import routes. The commands go through the API,
+// ImportsClient calls a store's import routes. The commands go through the API,
 // since a running Awda has its embedded database to itself.
-type importsClient struct {
+type ImportsClient struct {
 	Store string `arg:"" help:"A store such as salla-1000000001."`
 
 	PublicURL  string `env:"AWDA_PUBLIC_URL" placeholder:"URL" help:"Where Awda is (default: from the listening address)."`
@@ -25,7 +25,7 @@ type importsClient struct {
 }
 
 // request prepares a call to what follows /consents/imports.
-func (c importsClient) request(ctx context.Context, method, rest string, body io.Reader) (*http.Request, error) {
+func (c ImportsClient) request(ctx context.Context, method, rest string, body io.Reader) (*http.Request, error) {
 	if c.AdminToken == "" {
 		return nil, errors.New("AWDA_ADMIN_TOKEN: missing; with the embedded database, it is in the data directory's admin-token file")
 	}
@@ -39,12 +39,12 @@ func (c importsClient) request(ctx context.Context, method, rest string, body io
 }
 
 // call makes a request that has no body, and copies the answer to out.
-func (c importsClient) call(ctx context.Context, method, rest string, out io.Writer) error {
+func (c ImportsClient) call(ctx context.Context, method, rest string, out io.Writer) error {
 	request, err := c.request(ctx, method, rest, nil)
 	if err != nil {
 		return err
 	}
-	answer, err := send(request)
+	answer, err := callAPI(request)
 	if err != nil {
 		return err
 	}
@@ -53,8 +53,8 @@ func (c importsClient) call(ctx context.Context, method, rest string, out io.Wri
 	return err
 }
 
-// send returns the body of a successful answer, and any other as an error.
-func send(request *http.Request) (io.ReadCloser, error) {
+// callAPI returns the body of a successful answer, and any other as an error.
+func callAPI(request *http.Request) (io.ReadCloser, error) {
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("no answer from Awda at %s, which must be running: %w", request.URL.Host, errors.Unwrap(err))
@@ -67,11 +67,11 @@ func send(request *http.Request) (io.ReadCloser, error) {
 	if json.NewDecoder(response.Body).Decode(&problem) != nil || problem.Detail == "" {
 		return nil, fmt.Errorf("%s answered %s", request.URL.Host, response.Status)
 	}
-	return nil, inFlags(&problem)
+	return nil, describeInFlags(&problem)
 }
 
-// inFlags words a refusal with the command's flags for the route's parameters.
-func inFlags(problem *api.ErrorModel) error {
+// describeInFlags words a refusal with the command's flags for the route's parameters.
+func describeInFlags(problem *api.ErrorModel) error {
 	if len(problem.Errors) == 0 {
 		return errors.New(problem.Detail)
 	}

@@ -1,4 +1,4 @@
-package overview
+package view
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/shop"
 )
 
@@ -21,24 +22,24 @@ type DeadLetter struct {
 	BodyCut   bool
 }
 
-// DeadLetters lists dead letters. No body shows a secret, and only for a caller who
-// sees addresses does one show what could tell who a shopper is.
-func (o Overviews) DeadLetters(ctx context.Context, query inbox.DeadLetterQuery, seesAddresses bool) ([]DeadLetter, error) {
-	letters, err := o.Inbox.DeadLetters(ctx, query)
+// DeadLetters lists dead letters. Secrets are masked in every body. For a caller who may not
+// see addresses, so is everything that could identify a shopper.
+func (r Reader) DeadLetters(ctx context.Context, caller access.Caller, query inbox.DeadLetterQuery) ([]DeadLetter, error) {
+	letters, err := r.config.Inbox.DeadLetters(ctx, query)
 	if err != nil {
 		return nil, err
 	}
 	shown := make([]DeadLetter, len(letters))
 	for i, letter := range letters {
-		body, err := o.Inbox.Original(ctx, letter)
+		body, err := r.config.Inbox.Original(ctx, letter)
 		if err != nil && !errors.Is(err, shop.ErrNotFound) {
 			return nil, err
 		}
 		shown[i] = DeadLetter{
 			DeadLetter: letter, HoldsAll: slices.Contains(letter.Stops, shop.Everyone),
-			Body: maskBody(string(body[:min(len(body), maxBodyBytes)]), seesAddresses), BodyCut: len(body) > maxBodyBytes,
+			Body: maskBody(string(body[:min(len(body), maxBodyBytes)]), caller.SeesAddresses()), BodyCut: len(body) > maxBodyBytes,
 		}
-		if shown[i].HeldCarts, err = o.CartViews.CartsStoppedBy(ctx, letter.Store, letter.Stops); err != nil {
+		if shown[i].HeldCarts, err = r.config.Carts.CartsStoppedBy(ctx, letter.Store, letter.Stops); err != nil {
 			return nil, err
 		}
 	}
