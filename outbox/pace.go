@@ -93,11 +93,11 @@ func (d dispatcher) takeTurns(ctx context.Context, p pace, turns int) (time.Time
 // OverLongLimit reports whether a result says that the account is over a limit which
 // waiting a little will not lift.
 func OverLongLimit(result providers.Result) bool {
-	return result.Crowded && result.RetryAfter >= restToAlert
+	return result.RateLimited && result.RetryAfter >= restToAlert
 }
 
 func (d dispatcher) slowDown(ctx context.Context, lane Lane, id shop.AccountID, result providers.Result) error {
-	if !result.Crowded {
+	if !result.RateLimited {
 		return nil
 	}
 	return db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error { return d.SlowDown(ctx, tx, lane, id, result) })

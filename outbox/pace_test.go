@@ -7,7 +7,7 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-var crowded = providers.Result{Outcome: providers.Retry, Code: "crowded", Crowded: true}
+var crowded = providers.Result{Outcome: providers.Retry, Code: "crowded", RateLimited: true}
 
 func (r *rig) wantRest(want time.Duration) {
 	r.Helper()

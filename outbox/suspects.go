@@ -24,7 +24,7 @@ const (
 
 // suspect notes whether a failure may be the account's fault.
 func (m *Message) suspect(result providers.Result, now time.Time) {
-	passing := result.Outcome == providers.Retry && result.Crowded && m.tries < crowdedTries
+	passing := result.Outcome == providers.Retry && result.RateLimited && m.tries < crowdedTries
 	m.SuspectedAt = time.Time{}
 	if result.BlamesAccount() || result.Unexplained() && !passing && !OverLongLimit(result) {
 		m.SuspectedAt = now

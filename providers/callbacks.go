@@ -20,10 +20,10 @@ type Listener interface {
 	Notices(callback Callback) ([]Notice, error)
 }
 
-// Greeter is a Listener whose service tries the callback URL before it uses it.
-type Greeter interface {
-	// Greet returns the answer to a GET with this query, if it comes from the service.
-	Greet(query url.Values) (answer string, ok bool)
+// Handshaker is a Listener whose service tries the callback URL before it uses it.
+type Handshaker interface {
+	// Handshake returns the answer to a GET with this query, if it comes from the service.
+	Handshake(query url.Values) (answer string, ok bool)
 }
 
 // Callback is a POST from a service.
@@ -49,7 +49,7 @@ type Notice struct {
 	Recipient shop.RecipientIDs // the service's other ids for them
 	Text      string            // of a Reply
 
-	Template KeptTemplate // of a Review: its name, status and reason
+	Template StoredTemplate // of a Review: its name, status and reason
 }
 
 // Complaint ends the code of an OptOut that is a report of spam.

@@ -54,15 +54,15 @@ type DailyLimiter interface {
 	DailyLimit(ctx context.Context) (int, error)
 }
 
-// TemplateKeeper is a Sender whose service holds the wording of messages.
-type TemplateKeeper interface {
+// TemplateLister is a Sender whose service holds the wording of messages.
+type TemplateLister interface {
 	// Templates lists the account's templates in Awda's languages. It returns
 	// errors.ErrUnsupported if the account's settings do not say where they are.
-	Templates(ctx context.Context) ([]KeptTemplate, error)
+	Templates(ctx context.Context) ([]StoredTemplate, error)
 }
 
-// KeptTemplate is a template in one language, as its service holds it.
-type KeptTemplate struct {
+// StoredTemplate is a template in one language, as its service holds it.
+type StoredTemplate struct {
 	Name       string
 	Language   shop.Language
 	Status     string // the service's word, in lower case
@@ -104,12 +104,12 @@ type Template struct {
 
 // Result is what a service said, or failed to say, about a message.
 type Result struct {
-	Outcome    Outcome
-	ProviderID string        // the service's own id for the message
-	Code       string        // a short cause such as "unifonic 482"; never an address or a secret
-	RetryAfter time.Duration // the wait that the service asked for
-	Crowded    bool          // the account is over a limit, so its other messages should wait
-	Isolated   bool          // the cause lies with this recipient or this message, so others may well go through
+	Outcome     Outcome
+	ProviderID  string        // the service's own id for the message
+	Code        string        // a short cause such as "unifonic 482"; never an address or a secret
+	RetryAfter  time.Duration // the wait that the service asked for
+	RateLimited bool          // the account is over a limit, so its other messages should wait
+	Isolated    bool          // the cause lies with this recipient or this message, so others may well go through
 
 	Recipient shop.RecipientIDs // with Accepted: the service's other ids for the address
 }

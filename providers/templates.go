@@ -6,12 +6,12 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// TemplateMaker is a TemplateKeeper whose service takes new templates for review.
-type TemplateMaker interface {
-	TemplateKeeper
+// TemplateSubmitter is a TemplateKeeper whose service takes new templates for review.
+type TemplateSubmitter interface {
+	TemplateLister
 	// Submit returns the template with its first status, which is TemplateRejected
 	// if the service will not take it. An error means that it may be tried again.
-	Submit(ctx context.Context, template Submission) (KeptTemplate, error)
+	Submit(ctx context.Context, template Submission) (StoredTemplate, error)
 }
 
 // The statuses of a template that Awda acts on. A service may have more.
@@ -33,8 +33,8 @@ type Submission struct {
 	StopLabel string
 }
 
-// Named is a Sender of SMS.
-type Named interface {
+// NamedSender is a Sender of SMS.
+type NamedSender interface {
 	// SenderName is what a phone shows as the sender, or "" if the service chooses it.
 	SenderName() string
 }

@@ -60,7 +60,7 @@ func (u *unit) applyResult(c *cart, m *outbox.Message, result providers.Result, 
 		if u.paused(m.Channel, m.Account) {
 			u.evidence = append(u.evidence, e)
 		}
-	case m.SuspectedAt.Equal(u.now), m.Status == outbox.Failed && late && result.Crowded:
+	case m.SuspectedAt.Equal(u.now), m.Status == outbox.Failed && late && result.RateLimited:
 		if m.Status == outbox.Failed && result.Outcome == providers.Retry {
 			e.retried = before.SuspectedAt
 		}
@@ -95,7 +95,7 @@ func (u *unit) judgeAccount(ctx context.Context, tx pgx.Tx, id shop.AccountID, e
 		switch {
 		case e.worked:
 			err = u.config.Stores.AccountWorked(ctx, tx, u.store.ID, id, m.PermittedAt, m.Status == outbox.Delivered)
-		case e.late && e.result.Crowded:
+		case e.late && e.result.RateLimited:
 			err = u.slowDown(ctx, tx, e)
 		}
 		if err != nil {

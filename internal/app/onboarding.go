@@ -65,7 +65,7 @@ func (p *parts) wireOnboarding() (err error) {
 		Now: c.Now, Poll: poll, Lease: c.Lease, CallTimeout: c.CallTimeout, Logger: c.Logger,
 	}
 	p.letters = mailer.Service{
-		Words: console.Catalogue{}, PublicURL: c.PublicURL, Pool: p.pool, Stores: p.stores, Sealer: p.keyring,
+		Words: console.Translator{}, PublicURL: c.PublicURL, Pool: p.pool, Stores: p.stores, Sealer: p.keyring,
 		Now: c.Now, Poll: poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	}
 	if p.letters.Sender, err = c.sender(); err != nil {

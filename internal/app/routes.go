@@ -59,7 +59,7 @@ func (p *parts) webServices() web.Services {
 	reader := view.New(view.Config{
 		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler,
 		Carts: p.cartViews, Replies: p.replies, Catalog: p.composer.Details, Quotas: p.quota,
-		Overviews: overview.Overviews{Pool: p.pool, Stores: p.stores, CartViews: p.cartViews, Approvals: p.approvals},
+		Overviews: overview.Overviews{Pool: p.pool, Stores: p.stores, CartViews: p.cartViews, Templates: p.approvals},
 	})
 	return web.Services{
 		View: reader, Access: p.access, Stores: p.stores, Mailer: p.letters, Reports: p.reports,

@@ -11,7 +11,7 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/notice"
-	"github.com/awda/awda/providers/internal/verdict"
+	"github.com/awda/awda/providers/internal/results"
 	"github.com/awda/awda/shop"
 )
 
@@ -34,7 +34,7 @@ func (*sender) Notices(callback providers.Callback) ([]providers.Notice, error) 
 		return nil, errors.New("resend: the callback is not an event")
 	}
 	reference := notice.Reference(data.Get("tags." + referenceTag).Str)
-	result := fate(name, data)
+	result := eventResult(name, data)
 	if reference == "" || result.Outcome == providers.Unknown {
 		return nil, nil
 	}
@@ -54,8 +54,8 @@ func (*sender) Notices(callback providers.Callback) ([]providers.Notice, error) 
 	return []providers.Notice{n}, nil
 }
 
-// fate says what an event proves, or Unknown if Awda has no use for it.
-func fate(event string, data gjson.Result) providers.Result {
+// eventResult says what an event proves, or Unknown if Awda has no use for it.
+func eventResult(event string, data gjson.Result) providers.Result {
 	switch event {
 	case "email.sent", "email.scheduled", "email.delivery_delayed":
 		return providers.Result{Outcome: providers.Accepted}
@@ -64,27 +64,27 @@ func fate(event string, data gjson.Result) providers.Result {
 	case "email.complained":
 		return service.Result(providers.OptedOut, providers.Complaint)
 	case "email.failed":
-		return failure(data.Get("failed.reason").Str)
+		return failedResult(data.Get("failed.reason").Str)
 	case "email.bounced":
-		return bounce(data.Get("bounce.type").Str, data.Get("bounce.subType").Str)
+		return bounceResult(data.Get("bounce.type").Str, data.Get("bounce.subType").Str)
 	case "email.suppressed":
-		return suppression(data.Get("suppressed.reason").Str)
+		return suppressionResult(data.Get("suppressed.reason").Str)
 	}
 	return providers.Result{}
 }
 
-// failure reads why Resend gave up on mail that it had accepted.
-func failure(reason string) providers.Result {
+// failedResult reads why Resend gave up on mail that it had accepted.
+func failedResult(reason string) providers.Result {
 	result := service.Result(providers.Rejected, strings.TrimSpace("failed "+namePattern.FindString(reason)))
 	if strings.HasSuffix(reason, "_quota") {
-		result.Crowded, result.RetryAfter = true, verdict.LongWait
+		result.RateLimited, result.RetryAfter = true, results.LongWait
 	}
 	return result
 }
 
-// bounce takes a soft bounce for a failure only if it names a refusal. One that
+// bounceResult takes a soft bounce for a failure only if it names a refusal. One that
 // names none may be an automatic reply from a mailbox that has the mail.
-func bounce(kind, detail string) providers.Result {
+func bounceResult(kind, detail string) providers.Result {
 	if kind == "Permanent" {
 		return service.Result(providers.Unreachable, "hard bounce")
 	}
@@ -95,7 +95,7 @@ func bounce(kind, detail string) providers.Result {
 	return service.Result(providers.Accepted, "soft bounce")
 }
 
-func suppression(reason string) providers.Result {
+func suppressionResult(reason string) providers.Result {
 	switch reason {
 	case "previous_bounce":
 		return service.Result(providers.Unreachable, reason)

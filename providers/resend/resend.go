@@ -17,15 +17,15 @@ import (
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/email"
 	"github.com/awda/awda/providers/internal/httpapi"
+	"github.com/awda/awda/providers/internal/results"
 	"github.com/awda/awda/providers/internal/setting"
-	"github.com/awda/awda/providers/internal/verdict"
 	"github.com/awda/awda/shop"
 )
 
 var errNotASigningSecret = shop.NewProblem("not_a_signing_secret", "must be the webhook's signing secret, which starts with whsec_")
 
 const (
-	service verdict.Service = "resend"
+	service results.Service = "resend"
 
 	defaultOrigin = "https://api.resend.com"
 	perSecond     = 2              // the lower of the two rates that Resend publishes
@@ -94,7 +94,7 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 	if id := reply.Body.Get("id").Str; reply.OK() && id != "" {
 		return providers.Result{Outcome: providers.Accepted, ProviderID: id}
 	}
-	return refusal(reply)
+	return errorResult(reply)
 }
 
 // Check looks for the sender's domain among the verified ones. A key that may only
@@ -107,11 +107,11 @@ func (s *sender) Check(ctx context.Context) providers.Result {
 	case reply.OK() && reply.Body.IsObject():
 		return s.checkDomain(reply.Body)
 	case reply.Status == http.StatusUnauthorized && reply.Body.Get("name").Str == "restricted_api_key":
-		return service.Because(providers.Accepted, "", providers.SenderUntried)
+		return service.WithCause(providers.Accepted, "", providers.SenderUntried)
 	case reply.Status == http.StatusBadRequest: // the key is all that this request could have wrong
 		return service.Result(providers.BadCredential, cause(reply))
 	}
-	return refusal(reply)
+	return errorResult(reply)
 }
 
 func (s *sender) checkDomain(list gjson.Result) providers.Result {
@@ -123,14 +123,14 @@ func (s *sender) checkDomain(list gjson.Result) providers.Result {
 		case "verified":
 			return providers.Result{Outcome: providers.Accepted}
 		case "not_started", "pending", "failed":
-			return service.Because(providers.BadConfig, "", providers.SenderNotAllowed)
+			return service.WithCause(providers.BadConfig, "", providers.SenderNotAllowed)
 		}
-		return service.Because(providers.Accepted, "", providers.SenderUntried) // the other statuses may allow sending
+		return service.WithCause(providers.Accepted, "", providers.SenderUntried) // the other statuses may allow sending
 	}
 	if !list.Get("data").IsArray() || list.Get("has_more").Bool() {
-		return service.Because(providers.Accepted, "", providers.SenderUntried)
+		return service.WithCause(providers.Accepted, "", providers.SenderUntried)
 	}
-	return service.Because(providers.BadConfig, "", providers.SenderNotAllowed)
+	return service.WithCause(providers.BadConfig, "", providers.SenderNotAllowed)
 }
 
 // ReplayWindow stops short of the time for which Resend remembers a key.

@@ -76,7 +76,7 @@ func TestErrors(t *testing.T) {
 			w.WriteHeader(c.status)
 			fmt.Fprintf(w, `{"name":%q,"message":%q}`, c.name, c.text)
 		})).Send(t.Context(), message)
-		want := providers.Result{Outcome: c.want, Code: fmt.Sprintf("resend %d %s", c.status, c.name), RetryAfter: c.wait, Crowded: c.wait > 0}
+		want := providers.Result{Outcome: c.want, Code: fmt.Sprintf("resend %d %s", c.status, c.name), RetryAfter: c.wait, RateLimited: c.wait > 0}
 		providertest.Same(t, c.text, got, want)
 	}
 }
@@ -162,7 +162,7 @@ func TestEvents(t *testing.T) {
 		}
 		want.Result.Isolated = c.want == providers.Rejected && c.event != "failed"
 		if strings.HasSuffix(c.code, "quota") {
-			want.Result.Crowded, want.Result.RetryAfter = true, time.Hour
+			want.Result.RateLimited, want.Result.RetryAfter = true, time.Hour
 		}
 		if c.event == "complained" {
 			want.Kind = providers.OptOut

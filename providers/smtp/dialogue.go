@@ -19,10 +19,10 @@ import (
 
 const (
 	maxServerBytes = 1 << 20 // all that a server may say in one dialogue
-	quitPatience   = time.Second
+	quitTimeout    = time.Second
 
-	// outsider stands for a shopper in a check. Its domain is reserved, and takes no mail.
-	outsider shop.Address = "awda-check@example.org"
+	// checkRecipient stands for a shopper in a check. Its domain is reserved, and takes no mail.
+	checkRecipient shop.Address = "awda-check@example.org"
 )
 
 var errNoUTF8 = errors.New("the server takes only ASCII addresses")
@@ -45,7 +45,7 @@ func (s *sender) deliver(ctx context.Context, to shop.Address, content []byte) *
 	if failed != nil {
 		return failed
 	}
-	data, failed := s.offer(client, to, content)
+	data, failed := s.writeData(client, to, content)
 	if failed != nil {
 		return failed
 	}
@@ -61,8 +61,8 @@ func (s *sender) deliver(ctx context.Context, to shop.Address, content []byte) *
 	return nil
 }
 
-// visit returns nil if the server would take mail from the account.
-func (s *sender) visit(ctx context.Context) *failure {
+// dryRun returns nil if the server would take mail from the account.
+func (s *sender) dryRun(ctx context.Context) *failure {
 	conn, err := s.dialer.DialContext(ctx, "tcp", s.address)
 	if err != nil {
 		return &failure{connecting, err}
@@ -78,11 +78,11 @@ func (s *sender) visit(ctx context.Context) *failure {
 }
 
 func (s *sender) tryEnvelope(client *wire.Client) *failure {
-	failed := s.envelope(client, outsider)
+	failed := s.envelope(client, checkRecipient)
 	if failed == nil || failed.stage != recipient {
 		return failed
 	}
-	switch result := failed.result(outsider); {
+	switch result := failed.result(checkRecipient); {
 	case result.Outcome == providers.Unreachable || result.Isolated:
 		return nil // the server got as far as judging the address
 	case result.BlamesAccount():
@@ -97,7 +97,7 @@ func (s *sender) tryEnvelope(client *wire.Client) *failure {
 
 // quit is a courtesy: what the server says now changes nothing.
 func quit(client *wire.Client, conn net.Conn) {
-	defer time.AfterFunc(quitPatience, func() { _ = conn.Close() }).Stop()
+	defer time.AfterFunc(quitTimeout, func() { _ = conn.Close() }).Stop()
 	_ = client.Quit()
 }
 
@@ -157,8 +157,8 @@ func (s *sender) envelope(client *wire.Client, to shop.Address) *failure {
 	return nil
 }
 
-// offer sends everything but the final dot.
-func (s *sender) offer(client *wire.Client, to shop.Address, content []byte) (io.Closer, *failure) {
+// writeData sends everything but the final dot.
+func (s *sender) writeData(client *wire.Client, to shop.Address, content []byte) (io.Closer, *failure) {
 	if failed := s.envelope(client, to); failed != nil {
 		return nil, failed
 	}

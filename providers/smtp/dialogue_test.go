@@ -87,14 +87,14 @@ func TestEachStage(t *testing.T) {
 	}
 }
 
-func TestQuotaAtAnyStageIsTheAccountsAndPasses(t *testing.T) {
+func TestQuotaAtAnyStageIsRetriedAndBlamesNoRecipient(t *testing.T) {
 	for _, verb := range []string{"", "AUTH", "MAIL", "RCPT", "DATA", "."} {
 		for _, answer := range []string{
 			"550 Hourly limit exceeded", "451 4.7.1 Daily quota used up", "550 5.4.5 Daily user sending limit exceeded",
 		} {
 			_, sender := serve(t, noTLS, script{verb: answer})
 			got := sender.Send(t.Context(), message)
-			if got.Outcome != providers.Retry || got.Isolated || got.Crowded || providers.CauseIn(got.Code) != providers.QuotaExceeded {
+			if got.Outcome != providers.Retry || got.Isolated || got.RateLimited || providers.CauseIn(got.Code) != providers.QuotaExceeded {
 				t.Errorf("%q to %q: got %+v", answer, verb, got)
 			}
 		}
@@ -228,7 +228,7 @@ func TestOnlyTheAccountsRefusalsSlowItDown(t *testing.T) {
 		false: {{"": drop}, {"MAIL": "553 no"}, {"RCPT": "450 4.2.0 greylisted"}, {".": "452 4.2.2 mailbox full"}},
 	} {
 		for _, replies := range scripts {
-			if _, sender := serve(t, noTLS, replies); sender.Send(t.Context(), message).Crowded != want {
+			if _, sender := serve(t, noTLS, replies); sender.Send(t.Context(), message).RateLimited != want {
 				t.Errorf("%v: crowded is not %v", replies, want)
 			}
 		}

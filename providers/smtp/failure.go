@@ -47,13 +47,13 @@ func (f *failure) result(to shop.Address) providers.Result {
 	case errors.Is(f.err, errNoUTF8): // the mailbox may be alive, and another server may reach it
 		return service.Isolated(providers.Rejected, "address needs SMTPUTF8")
 	case badCertificate && invalid.Reason == x509.Expired:
-		return service.Because(providers.BadConfig, at, providers.CertificateExpired)
+		return service.WithCause(providers.BadConfig, at, providers.CertificateExpired)
 	case badCertificate:
-		return service.Because(providers.BadConfig, at, providers.CertificateInvalid)
+		return service.WithCause(providers.BadConfig, at, providers.CertificateInvalid)
 	case notTLS:
-		return service.Because(providers.BadConfig, at, providers.WrongTLSMode)
+		return service.WithCause(providers.BadConfig, at, providers.WrongTLSMode)
 	case f.stage == greeting: // a port that waits for TLS is silent, but so is a busy server
-		return service.Because(providers.Retry, "", providers.NoGreeting)
+		return service.WithCause(providers.Retry, "", providers.NoGreeting)
 	default:
 		return service.Result(providers.Retry, at+" failed")
 	}

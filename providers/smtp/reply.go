@@ -67,20 +67,20 @@ func (r reply) result() providers.Result {
 	case r.concernsOneMail():
 		return service.Isolated(providers.Retry, r.status())
 	case r.overLimit() && rateWords.MatchString(r.words):
-		return service.Crowded(r.status(), 0)
+		return service.RateLimited(r.status(), 0)
 	case r.overLimit(): // whatever its code, a quota passes with time
 		return r.as(providers.Retry, providers.QuotaExceeded)
 	case r.code == closingChannel, transient && !r.knowsRecipient() && r.at != securing: // it puts off the whole account
-		return service.Crowded(r.status(), 0)
+		return service.RateLimited(r.status(), 0)
 	case !permanent, r.at == greeting:
 		return r.as(providers.Retry, "")
 	}
-	return r.refusal()
+	return r.permanentResult()
 }
 
-// refusal classes a 5xx. BadConfig pauses the channel for every shopper, and Unreachable
+// permanentResult classes a 5xx. BadConfig pauses the channel for every shopper, and Unreachable
 // bars this one for good, so in doubt only this message fails.
-func (r reply) refusal() providers.Result {
+func (r reply) permanentResult() providers.Result {
 	switch fault := r.accountFault(); {
 	case r.at == securing:
 		return r.as(providers.BadConfig, providers.WrongTLSMode)
@@ -142,5 +142,5 @@ func (r reply) status() string {
 }
 
 func (r reply) as(outcome providers.Outcome, cause providers.Cause) providers.Result {
-	return service.Because(outcome, r.status(), cause)
+	return service.WithCause(outcome, r.status(), cause)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/awda/awda/internal/base/netguard"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/email"
+	"github.com/awda/awda/providers/internal/results"
 	"github.com/awda/awda/providers/internal/setting"
-	"github.com/awda/awda/providers/internal/verdict"
 	"github.com/awda/awda/shop"
 )
 
@@ -46,7 +46,7 @@ const (
 	noTLS       security = "none"
 )
 
-const service verdict.Service = "smtp"
+const service results.Service = "smtp"
 
 var hostPattern = regexp.MustCompile(`^([\w-]{1,63}\.)*[\w-]{1,63}\.?$`)
 
@@ -112,8 +112,8 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 // Check goes through a delivery as far as naming a recipient, where many servers first
 // say that they want a sign-in, dislike the sender or will not relay. It offers no mail.
 func (s *sender) Check(ctx context.Context) providers.Result {
-	if failed := s.visit(ctx); failed != nil {
-		return failed.result(outsider)
+	if failed := s.dryRun(ctx); failed != nil {
+		return failed.result(checkRecipient)
 	}
 	return providers.Result{Outcome: providers.Accepted}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Taqnyat answers 400 to most faults, and only its words tell them apart.
-var wordings = []struct {
+var knownErrors = []struct {
 	words   string
 	outcome providers.Outcome
 	cause   providers.Cause
@@ -25,21 +25,21 @@ var wordings = []struct {
 	{"not responding", providers.Unknown, ""},
 }
 
-// refusal classes a reply that is no success.
-func refusal(reply *httpapi.Reply) providers.Result {
+// errorResult classes a reply that is no success.
+func errorResult(reply *httpapi.Reply) providers.Result {
 	explanation := strings.ToLower(reply.Body.Get("message").Str)
 	own := reply.Refused() && reply.Body.Get("statusCode").Exists() && reply.Body.Get("message").Exists()
 	switch {
 	case !own && reply.Status == http.StatusTooManyRequests:
-		return service.Slow(reply.Cause(), reply.RetryAfter)
+		return service.MaybeRateLimited(reply.Cause(), reply.RetryAfter)
 	case !own:
 		return service.Result(providers.Unknown, reply.Cause())
 	case reply.Status == http.StatusTooManyRequests:
-		return service.Crowded(reply.Cause(), reply.RetryAfter)
+		return service.RateLimited(reply.Cause(), reply.RetryAfter)
 	}
-	for _, known := range wordings {
+	for _, known := range knownErrors {
 		if strings.Contains(explanation, known.words) {
-			return service.Because(known.outcome, reply.Cause(), known.cause)
+			return service.WithCause(known.outcome, reply.Cause(), known.cause)
 		}
 	}
 	switch reply.Status {

@@ -11,12 +11,12 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/httpapi"
+	"github.com/awda/awda/providers/internal/results"
 	"github.com/awda/awda/providers/internal/setting"
-	"github.com/awda/awda/providers/internal/verdict"
 )
 
 const (
-	service verdict.Service = "taqnyat"
+	service results.Service = "taqnyat"
 
 	defaultOrigin = "https://api.taqnyat.sa"
 	sendPath      = "/v1/messages"
@@ -44,7 +44,7 @@ type sender struct {
 // These are what the account can do besides sending.
 var _ interface {
 	providers.Checker
-	providers.Named
+	providers.NamedSender
 } = (*sender)(nil)
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
@@ -92,14 +92,14 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 	case reply.OK() && lists("rejected"):
 		return service.Result(providers.Unreachable, "number rejected")
 	}
-	return refusal(reply)
+	return errorResult(reply)
 }
 
 // Check tries the token, the sender's name and the balance.
 func (s *sender) Check(ctx context.Context) providers.Result {
 	result := s.checkSender(ctx)
 	if result.Outcome == providers.Accepted && s.hasNoBalance(ctx) {
-		return service.Because(providers.BadCredential, "", providers.NoBalance)
+		return service.WithCause(providers.BadCredential, "", providers.NoBalance)
 	}
 	return result
 }
@@ -110,11 +110,11 @@ func (s *sender) checkSender(ctx context.Context) providers.Result {
 	case reply == nil:
 		return failure
 	case !reply.OK() || !reply.Body.IsObject():
-		return refusal(reply)
+		return errorResult(reply)
 	}
 	senders := reply.Body.Get("senders")
 	if !senders.IsArray() {
-		return service.Because(providers.Accepted, "", providers.SenderUntried)
+		return service.WithCause(providers.Accepted, "", providers.SenderUntried)
 	}
 	for _, listed := range senders.Array() { // a name is listed once for each destination
 		status := listed.Get("status").Str
@@ -122,7 +122,7 @@ func (s *sender) checkSender(ctx context.Context) providers.Result {
 			return providers.Result{Outcome: providers.Accepted}
 		}
 	}
-	return service.Because(providers.BadConfig, "", providers.SenderNotAllowed)
+	return service.WithCause(providers.BadConfig, "", providers.SenderNotAllowed)
 }
 
 // hasNoBalance reports true only if Taqnyat says so.

@@ -75,7 +75,7 @@ func TestReplies(t *testing.T) {
 		{500, `{"rejected":"[966550000001,]"}`, providers.Unknown},
 	} {
 		got := senderAt(t, providertest.Answering(t, c.status, c.body)).Send(t.Context(), message)
-		if got.Outcome != c.want || got.Crowded != (c.status == http.StatusTooManyRequests) {
+		if got.Outcome != c.want || got.RateLimited != (c.status == http.StatusTooManyRequests) {
 			t.Errorf("%d %s: got %+v, want %v", c.status, c.body, got, c.want)
 		}
 	}

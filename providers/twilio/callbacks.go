@@ -23,7 +23,7 @@ func (s *sender) Verify(callback providers.Callback) bool {
 		return false
 	}
 	fields, ok := signedFields(address.Query(), callback.Body)
-	return ok && slices.ContainsFunc([]string{callback.URL, otherSpelling(*address)}, func(spelling string) bool {
+	return ok && slices.ContainsFunc([]string{callback.URL, withOtherPort(*address)}, func(spelling string) bool {
 		mac := hmac.New(sha1.New, []byte(s.authToken))
 		mac.Write([]byte(spelling + fields))
 		return hmac.Equal([]byte(callback.Header.Get("X-Twilio-Signature")), base64.StdEncoding.AppendEncode(nil, mac.Sum(nil)))
@@ -47,8 +47,8 @@ func signedFields(query url.Values, body []byte) (string, bool) {
 	return fields.String(), err == nil
 }
 
-// otherSpelling drops a URL's port, or adds its default one. Twilio signs either.
-func otherSpelling(address url.URL) string {
+// withOtherPort drops a URL's port, or adds its default one. Twilio signs either.
+func withOtherPort(address url.URL) string {
 	switch port := address.Port(); {
 	case port != "":
 		address.Host = strings.TrimSuffix(address.Host, ":"+port)
@@ -71,7 +71,7 @@ func (*sender) Notices(callback providers.Callback) ([]providers.Notice, error) 
 		return inbound(sid, field), nil
 	}
 	to := notice.Phone(field("To"))
-	result := fate(notice.MessageID(sid), status, field("ErrorCode"), to)
+	result := statusResult(notice.MessageID(sid), status, field("ErrorCode"), to)
 	return []providers.Notice{{
 		Kind:      providers.Receipt,
 		ID:        notice.ID(sid, status, result.Code),

@@ -16,14 +16,14 @@ const (
 	homeCallingCode = "+966"
 )
 
-// refusal classes the reply to a request that failed. A server error proves
+// errorResult classes the reply to a request that failed. A server error proves
 // nothing, whatever its code.
-func refusal(reply *httpapi.Reply, to shop.Address) providers.Result {
+func errorResult(reply *httpapi.Reply, to shop.Address) providers.Result {
 	switch code := int(reply.Body.Get("code").Int()); {
 	case code == 0 || !reply.Refused():
 		return service.Result(providers.Unknown, "http "+reply.Cause())
 	case code == tooManyRequests:
-		return service.Crowded(strconv.Itoa(code), reply.RetryAfter)
+		return service.RateLimited(strconv.Itoa(code), reply.RetryAfter)
 	default:
 		return classify(code, to)
 	}
@@ -52,8 +52,8 @@ func classify(code int, to shop.Address) providers.Result {
 	return service.Result(providers.Rejected, cause)
 }
 
-// fate says what a message's status and error code prove.
-func fate(sid, status, errorCode string, to shop.Address) providers.Result {
+// statusResult says what a message's status and error code prove.
+func statusResult(sid, status, errorCode string, to shop.Address) providers.Result {
 	result := providers.Result{Outcome: providers.Accepted}
 	switch status {
 	case "delivered", "read":
@@ -70,7 +70,7 @@ func fate(sid, status, errorCode string, to shop.Address) providers.Result {
 	return result
 }
 
-// recordedFate reads a message as the API shows it.
-func recordedFate(record gjson.Result, to shop.Address) providers.Result {
-	return fate(record.Get("sid").Str, record.Get("status").Str, record.Get("error_code").String(), to)
+// recordResult reads a message as the API shows it.
+func recordResult(record gjson.Result, to shop.Address) providers.Result {
+	return statusResult(record.Get("sid").Str, record.Get("status").Str, record.Get("error_code").String(), to)
 }

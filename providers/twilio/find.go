@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/awda/awda/providers"
-	"github.com/awda/awda/providers/internal/verdict"
+	"github.com/awda/awda/providers/internal/results"
 )
 
 // maxPages bounds a lookup. Twilio lists the newest first, 50 to a page.
@@ -28,24 +28,24 @@ func (s *sender) Find(ctx context.Context, message providers.Message) providers.
 	for range maxPages {
 		reply, failure := s.api.Get(ctx, s.messagesPath(), query)
 		if reply == nil {
-			return verdict.Unproven(failure)
+			return results.AsUnknown(failure)
 		}
 		if !reply.OK() || !reply.Body.IsObject() {
-			return verdict.Unproven(refusal(reply, message.To))
+			return results.AsUnknown(errorResult(reply, message.To))
 		}
 		var hits []providers.Result
 		for _, record := range reply.Body.Get("messages").Array() {
 			if record.Get("to").Str == string(message.To) && strings.Contains(record.Get("body").Str, link) {
-				hits = append(hits, recordedFate(record, message.To))
+				hits = append(hits, recordResult(record, message.To))
 			}
 		}
 		next, err := url.Parse(reply.Body.Get("next_page_uri").Str)
 		if len(hits) > 0 || err != nil || next.Host != "" || next.Path != s.messagesPath() {
-			return service.Weigh(hits)
+			return service.Strongest(hits)
 		}
 		query = next.Query()
 	}
-	return service.Weigh(nil)
+	return service.Strongest(nil)
 }
 
 // ownLink returns a link in the text that was made for this message: its

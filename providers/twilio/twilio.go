@@ -15,8 +15,8 @@ import (
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/httpapi"
 	"github.com/awda/awda/providers/internal/notice"
+	"github.com/awda/awda/providers/internal/results"
 	"github.com/awda/awda/providers/internal/setting"
-	"github.com/awda/awda/providers/internal/verdict"
 	"github.com/awda/awda/shop"
 )
 
@@ -26,7 +26,7 @@ var (
 )
 
 const (
-	service verdict.Service = "twilio"
+	service results.Service = "twilio"
 
 	defaultOrigin   = "https://api.twilio.com"
 	validitySeconds = "600"          // in Twilio's queue, where the default is ten hours
@@ -70,7 +70,7 @@ var _ interface {
 	providers.Finder
 	providers.Listener
 	providers.Checker
-	providers.Named
+	providers.NamedSender
 } = (*sender)(nil)
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
@@ -123,9 +123,9 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 	case reply == nil:
 		return failure
 	case reply.OK() && reply.Body.Get("sid").Str != "":
-		return recordedFate(reply.Body, message.To)
+		return recordResult(reply.Body, message.To)
 	}
-	return refusal(reply, message.To)
+	return errorResult(reply, message.To)
 }
 
 // Check tries the token, whether the account is active, and whether it owns its number.
@@ -140,12 +140,12 @@ func (s *sender) Check(ctx context.Context) providers.Result {
 	case reply.OK() && (status == "suspended" || status == "closed"):
 		return service.Result(providers.BadCredential, "account "+status)
 	}
-	return refusal(reply, "")
+	return errorResult(reply, "")
 }
 
 // checkSender can try only a number. The account has no list of names or services.
 func (s *sender) checkSender(ctx context.Context) providers.Result {
-	untried := service.Because(providers.Accepted, "", providers.SenderUntried)
+	untried := service.WithCause(providers.Accepted, "", providers.SenderUntried)
 	if !strings.HasPrefix(s.from, "+") {
 		return untried
 	}
@@ -162,7 +162,7 @@ func (s *sender) checkSender(ctx context.Context) providers.Result {
 			return providers.Result{Outcome: providers.Accepted}
 		}
 	}
-	return service.Because(providers.BadConfig, "", providers.SenderNotAllowed)
+	return service.WithCause(providers.BadConfig, "", providers.SenderNotAllowed)
 }
 
 func (s *sender) messagesPath() string { return s.accountPath + "/Messages.json" }

@@ -85,13 +85,13 @@ func TestCodes(t *testing.T) {
 		for _, code := range codes {
 			body, cause := fmt.Sprintf(`{"code":%d,"message":"+966550000001"}`, code), fmt.Sprint("twilio ", code)
 			got := senderAt(t, providertest.Answering(t, http.StatusBadRequest, body)).Send(t.Context(), message)
-			result := providers.Result{Outcome: want, Code: cause, Crowded: want == providers.Retry, Isolated: code == 30003}
+			result := providers.Result{Outcome: want, Code: cause, RateLimited: want == providers.Retry, Isolated: code == 30003}
 			providertest.Same(t, "a reply", got, result)
 			got = senderAt(t, providertest.Answering(t, http.StatusBadGateway, body)).Send(t.Context(), message)
 			providertest.Same(t, cause+" in a server error", got.Outcome, providers.Unknown)
 
 			if result.ProviderID = "SM1"; want == providers.Retry {
-				result.Outcome, result.Crowded = providers.Rejected, false
+				result.Outcome, result.RateLimited = providers.Rejected, false
 			}
 			providertest.Same(t, "a callback", r.Hear(r.Account.FailedWith(fakeproviders.Attempt{ID: "SM1", To: message.To}, code)),
 				providers.Notice{Kind: providers.Receipt, Address: message.To, Result: result})

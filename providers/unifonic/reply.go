@@ -25,8 +25,8 @@ func succeeded(reply *httpapi.Reply) bool {
 	return reply.Status == http.StatusOK && reply.Body.Get("success").String() == "true" && (code == "ER-00" || code == "")
 }
 
-// fate reads what Unifonic knows of one message.
-func fate(record gjson.Result) providers.Result {
+// recordResult reads what Unifonic knows of one message.
+func recordResult(record gjson.Result) providers.Result {
 	id := record.Get("MessageID")
 	if id.Type == gjson.JSON {
 		return service.Result(providers.Unknown, "unreadable reply")
@@ -44,9 +44,9 @@ func fate(record gjson.Result) providers.Result {
 	return found
 }
 
-// refusal classes a reply that is no success. Unifonic has statuses of its own, and
+// errorResult classes a reply that is no success. Unifonic has statuses of its own, and
 // also answers 400 with an error code.
-func refusal(reply *httpapi.Reply) providers.Result {
+func errorResult(reply *httpapi.Reply) providers.Result {
 	own := reply.Refused() && reply.Body.Get("success").String() == "false"
 	cause, code := reply.Cause(), codePattern.FindString(reply.Body.Get("errorCode").Str)
 	if code != "" && code != "ER-"+cause {
@@ -56,17 +56,17 @@ func refusal(reply *httpapi.Reply) providers.Result {
 	case reply.Status == http.StatusOK:
 		return service.Result(providers.Unknown, "200 without success")
 	case !own && reply.Status == http.StatusTooManyRequests:
-		return service.Slow(cause, reply.RetryAfter)
+		return service.MaybeRateLimited(cause, reply.RetryAfter)
 	case !own:
 		return service.Result(providers.Unknown, cause)
 	case code == badNumber:
 		return service.Result(providers.Unreachable, cause)
 	case noBalancePattern.MatchString(reply.Body.Get("message").Str):
-		return service.Because(providers.BadCredential, cause, providers.NoBalance)
+		return service.WithCause(providers.BadCredential, cause, providers.NoBalance)
 	}
 	switch reply.Status {
 	case 429:
-		return service.Crowded(cause, reply.RetryAfter)
+		return service.RateLimited(cause, reply.RetryAfter)
 	case 401, 402, 403, 459: // authentication, no AppSid, IP address, base64
 		return service.Result(providers.BadCredential, cause)
 	case 410, 481, 482, 483: // number, country, operator

@@ -13,12 +13,12 @@ import (
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/httpapi"
 	"github.com/awda/awda/providers/internal/notice"
+	"github.com/awda/awda/providers/internal/results"
 	"github.com/awda/awda/providers/internal/setting"
-	"github.com/awda/awda/providers/internal/verdict"
 )
 
 const (
-	service verdict.Service = "unifonic"
+	service results.Service = "unifonic"
 
 	defaultOrigin = "https://el.cloud.unifonic.com"
 	sendPath      = "/rest/SMS/messages"
@@ -51,7 +51,7 @@ var _ interface {
 	providers.Finder
 	providers.Listener
 	providers.Checker
-	providers.Named
+	providers.NamedSender
 } = (*sender)(nil)
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
@@ -88,25 +88,25 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 	if sent == nil {
 		return failure
 	}
-	return fate(*sent)
+	return recordResult(*sent)
 }
 
 // Find looks a message up by the reference that it was sent with.
 func (s *sender) Find(ctx context.Context, message providers.Message) providers.Result {
 	if message.Reference == "" { // no filter would match every message
-		return service.Weigh(nil)
+		return service.Strongest(nil)
 	}
 	found, failure := s.call(ctx, lookupPath, url.Values{"CorrelationID": {message.Reference}})
 	if found == nil {
-		return verdict.Unproven(failure)
+		return results.AsUnknown(failure)
 	}
 	var hits []providers.Result
 	for _, record := range found.Get("messages").Array() {
 		if record.Get("CorrelationID").String() == message.Reference {
-			hits = append(hits, fate(record))
+			hits = append(hits, recordResult(record))
 		}
 	}
-	return service.Weigh(hits)
+	return service.Strongest(hits)
 }
 
 // Check tries the AppSid by looking up a message that does not exist. Only
@@ -115,11 +115,11 @@ func (s *sender) Check(ctx context.Context) providers.Result {
 	found, failure := s.call(ctx, lookupPath, url.Values{"CorrelationID": {"1"}})
 	switch {
 	case found != nil, failure.Outcome == providers.Rejected: // how Unifonic says "no match" is not published
-		return service.Because(providers.Accepted, "", providers.SenderUntried)
+		return service.WithCause(providers.Accepted, "", providers.SenderUntried)
 	case failure.Outcome == providers.BadCredential:
 		return failure
 	}
-	return verdict.Unproven(failure) // any other refusal is of the lookup, not of the account
+	return results.AsUnknown(failure) // any other refusal is of the lookup, not of the account
 }
 
 // call returns the data of a clear success, or else nil and what the failure proves.
@@ -131,7 +131,7 @@ func (s *sender) call(ctx context.Context, path string, form url.Values) (*gjson
 	case reply == nil:
 		return nil, failure
 	case !succeeded(reply):
-		return nil, refusal(reply)
+		return nil, errorResult(reply)
 	}
 	return new(reply.Body.Get("data")), providers.Result{}
 }

@@ -46,16 +46,16 @@ func (a App) Numbers(ctx context.Context, token, business string) (ids []string,
 
 // Subscribe has a business account's news sent to the app. It may be repeated.
 func (a App) Subscribe(ctx context.Context, token, business string) error {
-	return a.order(ctx, token, url.PathEscape(business)+"/subscribed_apps", map[string]string{})
+	return a.post(ctx, token, url.PathEscape(business)+"/subscribed_apps", map[string]string{})
 }
 
 // Register lets a number send through the Cloud API. It may be repeated with the same
 // PIN, but only ten times in 72 hours.
 func (a App) Register(ctx context.Context, token, number, pin string) error {
-	return a.order(ctx, token, url.PathEscape(number)+"/register", map[string]string{"messaging_product": "whatsapp", "pin": pin})
+	return a.post(ctx, token, url.PathEscape(number)+"/register", map[string]string{"messaging_product": "whatsapp", "pin": pin})
 }
 
-func (a App) order(ctx context.Context, token, path string, fields map[string]string) error {
+func (a App) post(ctx context.Context, token, path string, fields map[string]string) error {
 	_, err := a.call(token, "success", func(api *httpapi.Client) (*httpapi.Reply, providers.Result) {
 		return api.PostJSON(ctx, versionPath+path, nil, fields)
 	})
@@ -77,13 +77,13 @@ func (a App) call(token, field string, ask func(*httpapi.Client) (*httpapi.Reply
 		if value := reply.Body.Get(field); reply.OK() && value.String() != "" && value.Type != gjson.False {
 			return value, nil
 		}
-		failure = refusal(reply)
+		failure = errorResult(reply)
 	}
 	return gjson.Result{}, errors.New(failure.Code)
 }
 
-// Greet answers Meta's handshake for the app's one callback URL.
-func (a App) Greet(query url.Values) (string, bool) { return a.listener().Greet(query) }
+// Handshake answers Meta's handshake for the app's one callback URL.
+func (a App) Handshake(query url.Values) (string, bool) { return a.listener().Handshake(query) }
 
 // Businesses returns the business accounts that a callback is about, if Meta signed it.
 func (a App) Businesses(callback providers.Callback) (ids []string, signed bool) {

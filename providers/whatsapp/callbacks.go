@@ -18,8 +18,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Greet answers Meta's handshake.
-func (s *sender) Greet(query url.Values) (string, bool) {
+// Handshake answers Meta's handshake.
+func (s *sender) Handshake(query url.Values) (string, bool) {
 	if query.Get("hub.mode") != "subscribe" || !hmac.Equal([]byte(query.Get("hub.verify_token")), []byte(s.verifyToken)) {
 		return "", false
 	}
@@ -39,7 +39,7 @@ func (s *sender) Notices(callback providers.Callback) ([]providers.Notice, error
 	if !json.Valid(callback.Body) || !entries.IsArray() {
 		return nil, errors.New("whatsapp: the callback is not a list of entries")
 	}
-	var b batch
+	var b noticeBatch
 	for _, entry := range entries.Array() {
 		for _, change := range entry.Get("changes").Array() {
 			if change.Get("field").Str == "message_template_status_update" && s.businessID != "" && entry.Get("id").String() == s.businessID {
@@ -59,14 +59,14 @@ func (s *sender) Notices(callback providers.Callback) ([]providers.Notice, error
 	return b.notices, nil
 }
 
-// batch gathers the notices of one callback.
-type batch struct {
+// noticeBatch gathers the notices of one callback.
+type noticeBatch struct {
 	notices    []providers.Notice
 	unreadable int
 	contacts   []gjson.Result // of the change that is being read
 }
 
-func (b *batch) each(updates gjson.Result, read func(update gjson.Result) (readable bool)) {
+func (b *noticeBatch) each(updates gjson.Result, read func(update gjson.Result) (readable bool)) {
 	for _, update := range updates.Array() {
 		if !read(update) {
 			b.unreadable++
@@ -74,13 +74,13 @@ func (b *batch) each(updates gjson.Result, read func(update gjson.Result) (reada
 	}
 }
 
-func (b *batch) add(update gjson.Result, n providers.Notice) {
+func (b *noticeBatch) add(update gjson.Result, n providers.Notice) {
 	n.At = notice.Time(time.Unix(update.Get("timestamp").Int(), 0)) // it is text in some updates, a number in others
 	b.notices = append(b.notices, n)
 }
 
-// about adds whom a notice concerns.
-func (b *batch) about(n providers.Notice, who person) providers.Notice {
+// withPerson adds whom a notice concerns.
+func (b *noticeBatch) withPerson(n providers.Notice, who person) providers.Notice {
 	who = who.completedBy(b.contacts)
 	n.Address = who.address()
 	n.Recipient = who.idsBeside(n.Address)
@@ -91,7 +91,7 @@ func namesSomeone(n providers.Notice) bool {
 	return n.Address != "" || n.Recipient != shop.RecipientIDs{}
 }
 
-func (b *batch) status(update gjson.Result) bool {
+func (b *noticeBatch) status(update gjson.Result) bool {
 	id, status := notice.MessageID(update.Get("id").Str), update.Get("status").Str
 	if id == "" || status == "" {
 		return false
@@ -103,12 +103,12 @@ func (b *batch) status(update gjson.Result) bool {
 	case "delivered", "read", "played": // "read" may come with no "delivered" before it
 		result.Outcome = providers.Delivered
 	case "failed":
-		result = failure(update.Get("errors.0.code"))
+		result = failedResult(update.Get("errors.0.code"))
 	default:
 		return true
 	}
 	result.ProviderID = id
-	b.add(update, b.about(providers.Notice{
+	b.add(update, b.withPerson(providers.Notice{
 		Kind:      notice.KindOf(result),
 		ID:        notice.ID(id, status, result.Code),
 		Reference: notice.Reference(update.Get("biz_opaque_callback_data").Str),
@@ -117,7 +117,7 @@ func (b *batch) status(update gjson.Result) bool {
 	return true
 }
 
-func (b *batch) message(update gjson.Result) bool {
+func (b *noticeBatch) message(update gjson.Result) bool {
 	id := update.Get("id").Str
 	if id == "" {
 		return false
@@ -126,7 +126,7 @@ func (b *batch) message(update gjson.Result) bool {
 	if from == (person{}) && len(b.contacts) == 1 {
 		from = contactIn(b.contacts[0])
 	}
-	reply := b.about(providers.Notice{
+	reply := b.withPerson(providers.Notice{
 		Kind:   providers.Reply,
 		ID:     notice.ID(id),
 		Result: providers.Result{ProviderID: notice.MessageID(update.Get("context.id").Str)},
@@ -148,9 +148,9 @@ func (b *batch) message(update gjson.Result) bool {
 
 // preference leaves out a stop that names nobody. Meta enforces it all the
 // same, and the next message then fails with a code that opts its recipient out.
-func (b *batch) preference(update gjson.Result) bool {
+func (b *noticeBatch) preference(update gjson.Result) bool {
 	value := update.Get("value").Str
-	stop := b.about(providers.Notice{Kind: providers.OptOut, Result: service.Result(providers.OptedOut, "preference")}, contactIn(update))
+	stop := b.withPerson(providers.Notice{Kind: providers.OptOut, Result: service.Result(providers.OptedOut, "preference")}, contactIn(update))
 	if value == "stop" && update.Get("category").Str == "marketing_messages" && namesSomeone(stop) {
 		who := cmp.Or(string(stop.Address), string(stop.Recipient.Number), stop.Recipient.User, stop.Recipient.ParentUser)
 		stop.ID = notice.ID(who, value, update.Get("timestamp").String())

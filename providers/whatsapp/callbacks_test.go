@@ -25,7 +25,7 @@ func TestHandshake(t *testing.T) {
 	} {
 		values, err := url.ParseQuery(query + "&hub.challenge=1158201444")
 		providertest.Must(t, err)
-		if got, ok := senderAt(t, nowhere).Greet(values); got != want || ok != (want != "") {
+		if got, ok := senderAt(t, nowhere).Handshake(values); got != want || ok != (want != "") {
 			t.Errorf("%s: got %q, %v", query, got, ok)
 		}
 	}

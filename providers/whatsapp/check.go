@@ -28,9 +28,9 @@ func (s *sender) Check(ctx context.Context) providers.Result {
 	}
 	switch {
 	case s.businessID == "":
-		return service.Because(providers.BadConfig, "", providers.NoBusinessAccount)
+		return service.WithCause(providers.BadConfig, "", providers.NoBusinessAccount)
 	case s.numberIsElsewhere(ctx):
-		return service.Because(providers.BadConfig, "", providers.WrongBusiness)
+		return service.WithCause(providers.BadConfig, "", providers.WrongBusiness)
 	case s.subscribed(ctx):
 		return providers.Result{Outcome: providers.Accepted}
 	}
@@ -40,7 +40,7 @@ func (s *sender) Check(ctx context.Context) providers.Result {
 // numberIsElsewhere reports true only if the business account's whole list of numbers lacks ours.
 func (s *sender) numberIsElsewhere(ctx context.Context) bool {
 	list, _ := s.read(ctx, s.businessID+"/phone_numbers", url.Values{"limit": {"100"}})
-	return list.Get("data").IsArray() && list.Get("paging.next").Str == "" && !holds(list.Get("data.#.id"), s.numberID)
+	return list.Get("data").IsArray() && list.Get("paging.next").Str == "" && !containsID(list.Get("data.#.id"), s.numberID)
 }
 
 // subscribed reports true only if Meta lists the token's own app. Other apps may be
@@ -51,7 +51,7 @@ func (s *sender) subscribed(ctx context.Context) bool {
 		return false
 	}
 	list, _ := s.read(ctx, s.businessID+"/subscribed_apps", nil)
-	return holds(list.Get("data.#.whatsapp_business_api_data.id"), app.Get("id").String())
+	return containsID(list.Get("data.#.whatsapp_business_api_data.id"), app.Get("id").String())
 }
 
 func (s *sender) subscribe(ctx context.Context) providers.Result {
@@ -60,7 +60,7 @@ func (s *sender) subscribe(ctx context.Context) providers.Result {
 		if reply.OK() && reply.Body.Get("success").Bool() {
 			return providers.Result{Outcome: providers.Accepted}
 		}
-		failure = refusal(reply)
+		failure = errorResult(reply)
 	}
 	failure.Code += " " + string(providers.NotSubscribed)
 	return failure
@@ -94,11 +94,11 @@ func (s *sender) read(ctx context.Context, path string, query url.Values) (gjson
 	case reply == nil:
 		return gjson.Result{}, failure
 	case !reply.OK() || !reply.Body.IsObject() || reply.Body.Get("error").Exists():
-		return gjson.Result{}, refusal(reply)
+		return gjson.Result{}, errorResult(reply)
 	}
 	return reply.Body, providers.Result{}
 }
 
-func holds(ids gjson.Result, wanted string) bool {
+func containsID(ids gjson.Result, wanted string) bool {
 	return slices.ContainsFunc(ids.Array(), func(id gjson.Result) bool { return id.String() == wanted })
 }

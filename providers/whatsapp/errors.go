@@ -8,15 +8,15 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/httpapi"
-	"github.com/awda/awda/providers/internal/verdict"
+	"github.com/awda/awda/providers/internal/results"
 )
 
 // recipientInterval is how often one number may write to one person.
 const recipientInterval = 6 * time.Second
 
-// refusal goes by Meta's code, since rate limits come as 400 and some faults of the
+// errorResult goes by Meta's code, since rate limits come as 400 and some faults of the
 // account as 500. A code that is not listed needs a status that refuses.
-func refusal(reply *httpapi.Reply) providers.Result {
+func errorResult(reply *httpapi.Reply) providers.Result {
 	code := reply.Body.Get("error.code")
 	if code.Type != gjson.Number {
 		return service.Result(providers.Unknown, "http "+reply.Cause())
@@ -39,9 +39,9 @@ func classify(code int64) (result providers.Result, listed bool) {
 	case 1, 2, 131000, 131016, 131057, 133004: // outages and unknown errors, of which Meta never says that nothing was sent
 		result.Outcome = providers.Unknown
 	case 4, 80007, 130429: // the app's calls, the account's calls, the number's throughput
-		result = service.Crowded(cause, 0)
+		result = service.RateLimited(cause, 0)
 	case 131048: // over the messaging limit, or restricted after reports of spam
-		result = service.Crowded(cause, verdict.LongWait)
+		result = service.RateLimited(cause, results.LongWait)
 	case 131056: // too many to this one person
 		result.Outcome, result.RetryAfter, result.Isolated = providers.Retry, recipientInterval, true
 	case 131049: // Meta's cap on marketing to one person, who has not opted out
@@ -69,9 +69,9 @@ func classify(code int64) (result providers.Result, listed bool) {
 	return result, true
 }
 
-// failure says what the code of a "failed" status proves. The message has been
+// failedResult says what the code of a "failed" status proves. The message has been
 // accepted by then, so even a limit ends it, though the account must still slow down.
-func failure(code gjson.Result) providers.Result {
+func failedResult(code gjson.Result) providers.Result {
 	if code.Type != gjson.Number {
 		return service.Result(providers.Rejected, "failed without a code")
 	}

@@ -43,8 +43,8 @@ type button struct {
 }
 
 // Submit hands a template to Meta's review.
-func (s *sender) Submit(ctx context.Context, t providers.Submission) (providers.KeptTemplate, error) {
-	kept := providers.KeptTemplate{Name: t.Name, Language: t.Language, Parameters: len(t.Examples), LinkButton: t.LinkBase}
+func (s *sender) Submit(ctx context.Context, t providers.Submission) (providers.StoredTemplate, error) {
+	kept := providers.StoredTemplate{Name: t.Name, Language: t.Language, Parameters: len(t.Examples), LinkButton: t.LinkBase}
 	if s.businessID == "" {
 		return kept, errors.ErrUnsupported
 	}
@@ -62,7 +62,7 @@ func (s *sender) Submit(ctx context.Context, t providers.Submission) (providers.
 	switch {
 	case reply == nil:
 	case reply.OK() && reply.Body.Get("id").Exists():
-		kept.Status = cmp.Or(word(reply.Body, "status"), providers.TemplatePending)
+		kept.Status = cmp.Or(keyword(reply.Body, "status"), providers.TemplatePending)
 		kept.Approved = kept.Status == providers.TemplateApproved
 		return kept, nil
 	case reply.Body.Get("error.code").Int() == badParameter:
@@ -70,14 +70,14 @@ func (s *sender) Submit(ctx context.Context, t providers.Submission) (providers.
 		kept.Reason = cmp.Or(reply.Body.Get("error.error_user_msg").Str, reply.Body.Get("error.message").Str)
 		return kept, nil
 	default:
-		failure = refusal(reply)
+		failure = errorResult(reply)
 	}
 	return kept, errors.New("submit a template: " + failure.Code)
 }
 
 // review reads news of one of the business's templates.
-func (b *batch) review(entry, value gjson.Result) {
-	template := providers.KeptTemplate{Name: value.Get("message_template_name").Str, Status: word(value, "event"), Reason: reason(value, "reason")}
+func (b *noticeBatch) review(entry, value gjson.Result) {
+	template := providers.StoredTemplate{Name: value.Get("message_template_name").Str, Status: keyword(value, "event"), Reason: rejectionReason(value, "reason")}
 	if template.Status == "reinstated" {
 		template.Status = providers.TemplateApproved
 	}
@@ -92,16 +92,16 @@ func (b *batch) review(entry, value gjson.Result) {
 	})
 }
 
-func reason(object gjson.Result, field string) string {
-	if why := word(object, field); why != "none" {
+func rejectionReason(object gjson.Result, field string) string {
+	if why := keyword(object, field); why != "none" {
 		return why
 	}
 	return ""
 }
 
-// spared keeps a fault of a template that Awda submitted from being the account's.
+// excuseAccount keeps a fault of a template that Awda submitted from being the account's.
 // Meta may pause one at any moment, and says so only afterwards.
-func spared(result providers.Result, template providers.Template) providers.Result {
+func excuseAccount(result providers.Result, template providers.Template) providers.Result {
 	if template.Submitted && result.Outcome == providers.BadConfig && result.Isolated {
 		result.Outcome = providers.Rejected
 	}

@@ -28,13 +28,13 @@ var (
 )
 
 // Templates lists the business account's templates that Send could name.
-func (s *sender) Templates(ctx context.Context) ([]providers.KeptTemplate, error) {
+func (s *sender) Templates(ctx context.Context) ([]providers.StoredTemplate, error) {
 	if s.businessID == "" {
 		return nil, errors.ErrUnsupported
 	}
 	languages := map[string]shop.Language{s.languageCode(shop.Arabic): shop.Arabic, s.languageCode(shop.English): shop.English}
 	query := url.Values{"fields": {"name,language,status,rejected_reason,components"}, "limit": {templatesPerPage}}
-	var kept []providers.KeptTemplate
+	var kept []providers.StoredTemplate
 	for range maxTemplatePages {
 		page, err := s.templatePage(ctx, query)
 		if err != nil {
@@ -42,7 +42,7 @@ func (s *sender) Templates(ctx context.Context) ([]providers.KeptTemplate, error
 		}
 		for _, listed := range page.Get("data").Array() {
 			if language, ours := languages[listed.Get("language").Str]; ours {
-				kept = append(kept, describe(listed, language))
+				kept = append(kept, readTemplate(listed, language))
 			}
 		}
 		if page.Get("paging.next").Str == "" {
@@ -60,18 +60,18 @@ func (s *sender) templatePage(ctx context.Context, query url.Values) (gjson.Resu
 		if reply.OK() && reply.Body.Get("data").IsArray() {
 			return reply.Body, nil
 		}
-		failure = refusal(reply)
+		failure = errorResult(reply)
 	}
 	return gjson.Result{}, errors.New("list templates: " + failure.Code)
 }
 
-func describe(listed gjson.Result, language shop.Language) providers.KeptTemplate {
-	status := word(listed, "status")
-	kept := providers.KeptTemplate{Name: listed.Get("name").Str, Language: language, Status: status, Approved: status == "approved"}
-	kept.Reason = reason(listed, "rejected_reason")
+func readTemplate(listed gjson.Result, language shop.Language) providers.StoredTemplate {
+	status := keyword(listed, "status")
+	kept := providers.StoredTemplate{Name: listed.Get("name").Str, Language: language, Status: status, Approved: status == "approved"}
+	kept.Reason = rejectionReason(listed, "rejected_reason")
 	for _, part := range listed.Get("components").Array() {
 		kept.Obstacle = cmp.Or(kept.Obstacle, obstacle(part))
-		switch word(part, "type") {
+		switch keyword(part, "type") {
 		case "body":
 			variables := variablePattern.FindAllString(part.Get("text").Str, -1)
 			slices.Sort(variables)
@@ -88,13 +88,13 @@ func describe(listed gjson.Result, language shop.Language) providers.KeptTemplat
 // obstacle names what a part of a template needs beyond numbered parameters in
 // the body and a token in the first button.
 func obstacle(part gjson.Result) string {
-	switch kind, text := word(part, "type"), part.Get("text").Str; kind {
+	switch kind, text := keyword(part, "type"), part.Get("text").Str; kind {
 	case "body":
 		if namedPattern.MatchString(text) {
 			return "named parameters"
 		}
 	case "header":
-		if format := word(part, "format"); format != "text" {
+		if format := keyword(part, "format"); format != "text" {
 			return "a header of the format " + format
 		}
 		if variablePattern.MatchString(text) {
@@ -111,7 +111,7 @@ func obstacle(part gjson.Result) string {
 
 func buttonObstacle(buttons []gjson.Result) string {
 	for i, button := range buttons {
-		switch kind, link := word(button, "type"), button.Get("url").Str; {
+		switch kind, link := keyword(button, "type"), button.Get("url").Str; {
 		case !slices.Contains([]string{"url", "quick_reply", "phone_number"}, kind):
 			return "a button of the type " + kind
 		case i > 0 && variablePattern.MatchString(link):
@@ -123,5 +123,5 @@ func buttonObstacle(buttons []gjson.Result) string {
 	return ""
 }
 
-// word reads one of Meta's keywords, which it writes in either case.
-func word(object gjson.Result, field string) string { return strings.ToLower(object.Get(field).Str) }
+// keyword reads one of Meta's keywords, which it writes in either case.
+func keyword(object gjson.Result, field string) string { return strings.ToLower(object.Get(field).Str) }

@@ -10,15 +10,15 @@ import (
 
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/httpapi"
+	"github.com/awda/awda/providers/internal/results"
 	"github.com/awda/awda/providers/internal/setting"
-	"github.com/awda/awda/providers/internal/verdict"
 	"github.com/awda/awda/shop"
 )
 
 var errNotAnEnglishCode = shop.NewProblem("not_an_english_code", "must be a code for English, such as en or en_US")
 
 const (
-	service verdict.Service = "whatsapp"
+	service results.Service = "whatsapp"
 
 	defaultOrigin = "https://graph.facebook.com"
 	versionPath   = "/v26.0/"
@@ -60,11 +60,11 @@ type sender struct {
 // These are what the account can do besides sending.
 var _ interface {
 	providers.Listener
-	providers.Greeter
+	providers.Handshaker
 	providers.Checker
 	providers.Pacer
 	providers.DailyLimiter
-	providers.TemplateMaker
+	providers.TemplateSubmitter
 } = (*sender)(nil)
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
@@ -111,7 +111,7 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 		recipient := contactIn(reply.Body.Get("contacts.0")).idsBeside(message.To)
 		return providers.Result{Outcome: providers.Accepted, ProviderID: id, Recipient: recipient}
 	}
-	return spared(refusal(reply), message.Template)
+	return excuseAccount(errorResult(reply), message.Template)
 }
 
 // PerSecond is Meta's default throughput for one number.

@@ -40,10 +40,10 @@ func TestContract(t *testing.T) { providertest.Run(t, provider) }
 type account interface {
 	providers.Sender
 	providers.Listener
-	providers.Greeter
+	providers.Handshaker
 	providers.Checker
 	providers.DailyLimiter
-	providers.TemplateMaker
+	providers.TemplateSubmitter
 }
 
 func senderAt(t *testing.T, origin string) account {
@@ -71,8 +71,8 @@ func TestRequest(t *testing.T) {
 func TestCodes(t *testing.T) {
 	r := providertest.NewRig(t, provider)
 	for want, codes := range map[providers.Result][]int{
-		{Outcome: providers.Retry, Crowded: true}:                               {130429, 4, 80007},
-		{Outcome: providers.Retry, Crowded: true, RetryAfter: time.Hour}:        {131048},
+		{Outcome: providers.Retry, RateLimited: true}:                           {130429, 4, 80007},
+		{Outcome: providers.Retry, RateLimited: true, RetryAfter: time.Hour}:    {131048},
 		{Outcome: providers.Retry, Isolated: true, RetryAfter: 6 * time.Second}: {131056},
 		{Outcome: providers.Rejected, Isolated: true}:                           {131049},
 
@@ -159,9 +159,9 @@ func TestTemplatesAreListedPageByPage(t *testing.T) {
 	r := providertest.NewRig(t, provider)
 	r.Account.PutTemplate(fakeproviders.Template{Name: "other", Language: "fr", Body: "Salut"})
 	r.Account.PutTemplate(fakeproviders.Template{Name: "other", Language: "ar", Body: "a {{1}} {{2}} {{1}} b", ButtonURL: "https://shop.example", Status: "PAUSED"})
-	got, err := r.Sender.(providers.TemplateKeeper).Templates(t.Context())
+	got, err := r.Sender.(providers.TemplateLister).Templates(t.Context())
 	providertest.Must(t, err)
-	providertest.Same(t, "templates", got, []providers.KeptTemplate{
+	providertest.Same(t, "templates", got, []providers.StoredTemplate{
 		{Name: "cart_reminder", Language: shop.Arabic, Status: "approved", Approved: true, Parameters: 1, LinkButton: "https://awda.example/c/"},
 		{Name: "cart_reminder", Language: shop.English, Status: "approved", Approved: true, Parameters: 1, LinkButton: "https://awda.example/c/"},
 		{Name: "other", Language: shop.Arabic, Status: "paused", Parameters: 2},

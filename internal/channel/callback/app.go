@@ -18,14 +18,14 @@ const AppRoute = Route + "meta"
 
 // App is a service's app that many stores' accounts belong to.
 type App interface {
-	providers.Greeter
+	providers.Handshaker
 	// Businesses returns whom a callback is about, if the service signed it.
 	Businesses(callback providers.Callback) (ids []string, signed bool)
 }
 
 // MountApp adds an app's route. Each of the accounts that callers finds reads only its own news.
 func (c Routes) MountApp(router chi.Router, app App, callers func(context.Context, []string) ([]tenant.CallbackAccount, error)) {
-	router.Get(AppRoute, func(w http.ResponseWriter, r *http.Request) { answerGreeting(w, r, app) })
+	router.Get(AppRoute, func(w http.ResponseWriter, r *http.Request) { answerHandshake(w, r, app) })
 	router.Post(AppRoute, func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMiB<<20))
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

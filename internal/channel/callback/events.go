@@ -38,8 +38,8 @@ type stored struct {
 	Address    shop.Address         `json:"address,omitempty"`
 	Text       string               `json:"text,omitempty"`
 
-	Recipient shop.RecipientIDs      `json:"recipient,omitzero"`
-	Template  providers.KeptTemplate `json:"template,omitzero"`
+	Recipient shop.RecipientIDs        `json:"recipient,omitzero"`
+	Template  providers.StoredTemplate `json:"template,omitzero"`
 
 	Problem string `json:"problem,omitempty"`
 	Raw     []byte `json:"raw,omitempty"`
@@ -63,7 +63,7 @@ func (Source) Decode(body []byte) (shop.Event, error) {
 	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
 		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Recipient: s.Recipient, Text: s.Text,
 		Result: providers.Result{
-			Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code, Isolated: s.Isolated, Crowded: s.Crowded, RetryAfter: s.RetryAfter,
+			Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code, Isolated: s.Isolated, RateLimited: s.Crowded, RetryAfter: s.RetryAfter,
 		},
 	}}, nil
 }
@@ -119,7 +119,7 @@ func (d *delivery) readAs(caller tenant.CallbackAccount) (envelopes []inbox.Enve
 		envelope := wrap(caller, string(n.Kind), n.ID, stored{
 			Kind: n.Kind, Channel: caller.Channel, Account: caller.Account, At: n.At, Reference: n.Reference,
 			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code,
-			Isolated: n.Result.Isolated, Crowded: n.Result.Crowded, RetryAfter: n.Result.RetryAfter,
+			Isolated: n.Result.Isolated, Crowded: n.Result.RateLimited, RetryAfter: n.Result.RetryAfter,
 			Address: n.Address, Recipient: n.Recipient, Text: n.Text, Template: n.Template,
 		})
 		envelope.Stops = outbox.Notice{Notice: n, Channel: caller.Channel}.Stops(d.hasher, caller.Store)

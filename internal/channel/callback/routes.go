@@ -61,13 +61,13 @@ func (c Routes) unavailable(w http.ResponseWriter, err error) {
 }
 
 func greet(w http.ResponseWriter, r *http.Request, callers []tenant.CallbackAccount) {
-	greeter, _ := callers[0].Listener.(providers.Greeter)
-	answerGreeting(w, r, greeter)
+	handshaker, _ := callers[0].Listener.(providers.Handshaker)
+	answerHandshake(w, r, handshaker)
 }
 
-func answerGreeting(w http.ResponseWriter, r *http.Request, greeter providers.Greeter) {
-	if greeter != nil {
-		if answer, ok := greeter.Greet(r.URL.Query()); ok {
+func answerHandshake(w http.ResponseWriter, r *http.Request, handshaker providers.Handshaker) {
+	if handshaker != nil {
+		if answer, ok := handshaker.Handshake(r.URL.Query()); ok {
 			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			_, _ = w.Write([]byte(answer)) // a failure means that the client has gone

@@ -89,7 +89,7 @@ func (k Keeper) compare(ctx context.Context, store shop.Store, id shop.AccountID
 	if err != nil {
 		return err
 	}
-	maker, ok := account.Sender.(providers.TemplateMaker)
+	maker, ok := account.Sender.(providers.TemplateSubmitter)
 	if !ok {
 		return errors.New("the account's settings are invalid")
 	}
@@ -101,8 +101,8 @@ func (k Keeper) compare(ctx context.Context, store shop.Store, id shop.AccountID
 		return err
 	}
 	for i, t := range templates {
-		var found providers.KeptTemplate
-		if j := slices.IndexFunc(kept, func(other providers.KeptTemplate) bool { return other.Name == t.Name }); j >= 0 {
+		var found providers.StoredTemplate
+		if j := slices.IndexFunc(kept, func(other providers.StoredTemplate) bool { return other.Name == t.Name }); j >= 0 {
 			found = kept[j]
 		} else if found, err = maker.Submit(ctx, k.submission(store, t)); err != nil {
 			templates[i].Status, templates[i].Reason = Unsubmitted, ""
@@ -114,7 +114,7 @@ func (k Keeper) compare(ctx context.Context, store shop.Store, id shop.AccountID
 }
 
 // take keeps a reason that only a callback gave.
-func (t *Review) take(kept providers.KeptTemplate, linkBase string) {
+func (t *Review) take(kept providers.StoredTemplate, linkBase string) {
 	if kept.Reason != "" || kept.Status != t.Status {
 		t.Reason = plain(kept.Reason)
 	}

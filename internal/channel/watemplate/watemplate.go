@@ -97,7 +97,7 @@ func (k Keeper) Reviews(ctx context.Context, store shop.Store) (s Reviews, err e
 type Verdict struct {
 	shop.Extension
 	Account  shop.AccountID
-	Template providers.KeptTemplate
+	Template providers.StoredTemplate
 }
 
 // Apply follows a store's events, in the inbox's transaction. Callbacks may come out

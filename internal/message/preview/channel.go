@@ -77,7 +77,7 @@ func (t Trials) try(ctx context.Context, store shop.Store, account outbox.Accoun
 			return report, nil
 		}
 	}
-	if keeper, ok := account.Sender.(providers.TemplateKeeper); ok {
+	if keeper, ok := account.Sender.(providers.TemplateLister); ok {
 		report.Templates = call(ctx, account, func(ctx context.Context) *TemplateReport {
 			return checkTemplates(ctx, keeper, test.Document, t.Composer.CartLinkBase())
 		})

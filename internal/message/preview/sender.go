@@ -12,7 +12,7 @@ const maxSenderName = 11
 
 // senderWarnings says why Saudi networks may drop what a provider accepts.
 func senderWarnings(sender providers.Sender) (warnings []*shop.Problem) {
-	named, ok := sender.(providers.Named)
+	named, ok := sender.(providers.NamedSender)
 	if !ok || named.SenderName() == "" {
 		return nil
 	}

@@ -19,7 +19,7 @@ type TemplateReport struct {
 }
 
 // checkTemplates returns nil if the account does not say where its templates are.
-func checkTemplates(ctx context.Context, keeper providers.TemplateKeeper, document policy.Document, linkBase string) *TemplateReport {
+func checkTemplates(ctx context.Context, keeper providers.TemplateLister, document policy.Document, linkBase string) *TemplateReport {
 	kept, err := keeper.Templates(ctx)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
@@ -58,12 +58,12 @@ func naming(own policy.OwnTemplate) policy.Message {
 }
 
 // misfit says why a message could not be sent in a language, or returns nil.
-func misfit(m policy.Message, language shop.Language, kept []providers.KeptTemplate, linkBase string) *shop.Problem {
+func misfit(m policy.Message, language shop.Language, kept []providers.StoredTemplate, linkBase string) *shop.Problem {
 	name := m.Template.In(language)
 	if name == "" {
 		return nil
 	}
-	i := slices.IndexFunc(kept, func(t providers.KeptTemplate) bool { return t.Name == name && t.Language == language })
+	i := slices.IndexFunc(kept, func(t providers.StoredTemplate) bool { return t.Name == name && t.Language == language })
 	if i < 0 {
 		return errTemplateMissing
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Standing is a store among the others.
-type Standing struct {
+// StoreStatus is a store among the others.
+type StoreStatus struct {
 	ID          shop.StoreID    `json:"id"`
 	Name        string          `json:"name"`
 	Mode        shop.Mode       `json:"mode"`
@@ -28,14 +28,14 @@ type Rank struct {
 }
 
 // Rank returns the store's place in the list.
-func (s Standing) Rank() Rank {
+func (s StoreStatus) Rank() Rank {
 	return Rank{Needs: [3]int{s.Alerts, s.DeadLetters, s.InReview}, ID: s.ID}
 }
 
 // Fleet returns up to limit stores that follow a rank: those with the most alerts
 // first, then by dead letters, then by carts in review.
-func (o Overviews) Fleet(ctx context.Context, after Rank, limit int) ([]Standing, error) {
-	return db.Collect(ctx, o.Pool, pgx.RowToStructByPos[Standing], `
+func (o Overviews) Fleet(ctx context.Context, after Rank, limit int) ([]StoreStatus, error) {
+	return db.Collect(ctx, o.Pool, pgx.RowToStructByPos[StoreStatus], `
 		SELECT id, name, mode, paused, connection, alerts, dead, reviewed FROM stores, LATERAL (SELECT
 			(SELECT count(*) FROM alerts WHERE store_id = stores.id AND resolved_at IS NULL) alerts,
 			(SELECT count(*) FROM inbox_queue WHERE store_id = stores.id AND status = 'dead') dead,

@@ -28,7 +28,7 @@ type Overviews struct {
 	Pool      *pgxpool.Pool
 	Stores    *tenant.Stores
 	CartViews cartview.Views
-	Approvals watemplate.Keeper
+	Templates watemplate.Keeper
 }
 
 // Store is one store at a glance.
@@ -56,7 +56,7 @@ func (o Overviews) Store(ctx context.Context, store shop.Store) (s Store, err er
 	if s.Checklist, err = o.checklist(ctx, store); err != nil {
 		return s, err
 	}
-	err = o.qualify(ctx, store, &s)
+	err = o.addReach(ctx, store, &s)
 	return s, err
 }
 

@@ -30,14 +30,14 @@ func (s Store) reachesEnough() bool {
 	return s.Reach.Carts() >= enoughCarts && s.Reach.Percent(s.Reach.Reachable) >= enoughPercent
 }
 
-// qualify adds the store's reach, and marks the steps that are not yet the merchant's to do.
-func (o Overviews) qualify(ctx context.Context, store shop.Store, s *Store) (err error) {
+// addReach adds the store's reach, and marks the steps that are not yet the merchant's to do.
+func (o Overviews) addReach(ctx context.Context, store shop.Store, s *Store) (err error) {
 	if s.Reach, err = o.CartViews.Reach(ctx, store.ID); err != nil {
 		return err
 	}
 	var reviews watemplate.Reviews
 	if _, connected := store.Accounts[shop.WhatsApp]; connected {
-		if reviews, err = o.Approvals.Reviews(ctx, store); err != nil {
+		if reviews, err = o.Templates.Reviews(ctx, store); err != nil {
 			return err
 		}
 	}

@@ -8,11 +8,12 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
 type storeAlert struct {
-	ID         serial       `json:"id"`
+	ID         textID       `json:"id"`
 	Store      shop.StoreID `json:"store,omitempty" doc:"Left out if it concerns the whole installation."`
 	Kind       alert.Kind   `json:"kind"`
 	Subject    string       `json:"subject,omitempty" doc:"Tells apart several of a kind, such as two paused channels."`
@@ -43,16 +44,16 @@ func (s *server) addAlerts(fleet, store scope) {
 }
 
 func (s *server) listAlerts(ctx context.Context, in *alertsRequest) (*reply[alertPage], error) {
-	alerts, next, err := page(in.Paging,
+	alerts, next, err := fetchPage(in.Paging,
 		func(before int64, limit int) ([]alert.Alert, error) {
 			return s.View.Alerts(ctx, alert.Query{Store: storeOf(ctx).ID, OpenOnly: in.Open, Before: before, Limit: limit})
 		},
 		func(last alert.Alert) int64 { return last.ID })
-	return replyWith(alertPage{Alerts: showAll(alerts, showAlert), NextCursor: next}), err
+	return replyWith(alertPage{Alerts: sliceutil.Map(alerts, showAlert), NextCursor: next}), err
 }
 
 func showAlert(a alert.Alert) storeAlert {
 	return storeAlert{
-		ID: serialOf(a.ID), Store: a.Store, Kind: a.Kind, Subject: a.Subject, Detail: a.Detail, Since: a.Since, ResolvedAt: a.ResolvedAt,
+		ID: textIDOf(a.ID), Store: a.Store, Kind: a.Kind, Subject: a.Subject, Detail: a.Detail, Since: a.Since, ResolvedAt: a.ResolvedAt,
 	}
 }

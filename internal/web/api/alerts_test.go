@@ -44,7 +44,7 @@ func TestAlertsAreListedByStoreAndForAll(t *testing.T) {
 	expect(t, "one store's", get[alertRecords](w, mended.Path("/alerts")).lines(), []string{resolved})
 }
 
-func TestPlatformsOutageIsTheInstallationsAlertAndRestsEveryStore(t *testing.T) {
+func TestPlatformOutageRaisesOneAlertAndPausesEveryStoresCalls(t *testing.T) {
 	w, bystander := liveStore(t)
 	failing := []*world.Store{w.LiveStore("A", ""), w.LiveStore("B", ""), w.LiveStore("C", "")}
 	for _, store := range failing {

@@ -50,10 +50,10 @@ func Mount(router chi.Router, config Config) {
 	s := &server{Config: config, api: humachi.New(routes, humaConfig())}
 	fleet, store := scope{server: s, middlewares: huma.Middlewares{s.authorize}}, s.storeScope()
 	s.addStores(fleet, store)
-	s.addLog(store)
+	s.addChanges(store)
 	s.addChannels(store)
 	s.addPolicies(store)
-	s.addTrials(store)
+	s.addPreviews(store)
 	s.addConsents(store)
 	s.addCarts(store)
 	s.addDecisions(store)
@@ -75,9 +75,9 @@ func Mount(router chi.Router, config Config) {
 	s.addStorefront(store)
 	s.addWhatsApp(store)
 	s.addLinkHost(store)
-	s.addWatch(store)
+	s.addAlertEmails(store)
 
-	router.Method(http.MethodGet, basePath+"/openapi.json", describe(s.api))
+	router.Method(http.MethodGet, basePath+"/openapi.json", serveOpenAPI(s.api))
 	router.Mount(basePath, s.authenticate(s.limitRate(routes)))
 }
 
@@ -106,7 +106,7 @@ func humaConfig() huma.Config {
 	}
 }
 
-func describe(api huma.API) http.HandlerFunc {
+func serveOpenAPI(api huma.API) http.HandlerFunc {
 	document, err := json.Marshal(api.OpenAPI())
 	if err != nil {
 		panic(err) // it is made from this package's types alone
@@ -129,7 +129,7 @@ type scope struct {
 func handle[In, Out any](in scope, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	access.Operation(op.OperationID).MustHaveRule()
 	op.Path, op.Parameters, op.Middlewares = in.prefix+op.Path, slices.Clone(in.parameters), in.middlewares
-	in.makeRepeatable(&op)
+	in.acceptIdempotencyKey(&op)
 	op.Middlewares = append(slices.Clip(op.Middlewares), limitBody)
 	huma.Register(in.api, op, func(ctx context.Context, input *In) (*Out, error) {
 		output, err := handler(ctx, input)
@@ -147,12 +147,3 @@ type none struct{}
 type reply[T any] struct{ Body T }
 
 func replyWith[T any](body T) *reply[T] { return &reply[T]{Body: body} }
-
-// showAll converts a list for a reply, in which it is never null.
-func showAll[Row, View any](rows []Row, show func(Row) View) []View {
-	views := make([]View, len(rows))
-	for i, row := range rows {
-		views[i] = show(row)
-	}
-	return views
-}

@@ -7,11 +7,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 )
 
 type auditEntry struct {
-	ID        serial           `json:"id"`
+	ID        textID           `json:"id"`
 	At        time.Time        `json:"at"`
 	Actor     string           `json:"actor"`
 	Operation access.Operation `json:"operation" doc:"An operation id of this document."`
@@ -34,12 +35,12 @@ func (s *server) addAudit(fleet, store scope) {
 }
 
 func (s *server) listAudit(ctx context.Context, in *Paging) (*reply[auditPage], error) {
-	entries, next, err := page(*in,
+	entries, next, err := fetchPage(*in,
 		func(before int64, limit int) ([]access.AuditEntry, error) {
 			return s.Access.AuditLog(ctx, storeOf(ctx).ID, before, limit)
 		},
 		func(last access.AuditEntry) int64 { return last.ID })
-	return replyWith(auditPage{NextCursor: next, Entries: showAll(entries, func(e access.AuditEntry) auditEntry {
-		return auditEntry{ID: serialOf(e.ID), At: e.At.UTC(), Actor: e.Actor, Operation: e.Operation, Subject: e.Subject}
+	return replyWith(auditPage{NextCursor: next, Entries: sliceutil.Map(entries, func(e access.AuditEntry) auditEntry {
+		return auditEntry{ID: textIDOf(e.ID), At: e.At.UTC(), Actor: e.Actor, Operation: e.Operation, Subject: e.Subject}
 	})}), err
 }

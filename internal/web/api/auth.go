@@ -15,25 +15,25 @@ import (
 	"github.com/awda/awda/internal/web/view"
 )
 
-// call is what the middlewares know of a request.
-type call struct {
+// callState is what the middlewares know of a request.
+type callState struct {
 	access.Caller
-	changedNothing bool
+	skipAudit bool
 }
 
 type callKey struct{}
 
-func callOf(ctx context.Context) *call {
-	c, _ := ctx.Value(callKey{}).(*call) // authenticate has put it there
+func callStateOf(ctx context.Context) *callState {
+	c, _ := ctx.Value(callKey{}).(*callState) // authenticate has put it there
 	return c
 }
 
-func callerOf(ctx context.Context) access.Caller { return callOf(ctx).Caller }
+func callerOf(ctx context.Context) access.Caller { return callStateOf(ctx).Caller }
 
 func actorOf(ctx context.Context) string { return callerOf(ctx).Actor() }
 
-// changesNothing keeps a successful call out of the audit log.
-func changesNothing(ctx context.Context) { callOf(ctx).changedNothing = true }
+// skipAudit keeps a successful call out of the audit log.
+func skipAudit(ctx context.Context) { callStateOf(ctx).skipAudit = true }
 
 func (s *server) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -43,20 +43,20 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 		case err != nil:
 			sendProblem(w, s.problem(r.Context(), "authenticate", err))
 		default:
-			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, &call{Caller: caller})))
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, &callState{Caller: caller})))
 		}
 	})
 }
 
 // authorize holds a call to its operation's rule, before its input is read.
 func (s *server) authorize(ctx huma.Context, next func(huma.Context)) {
-	c := callOf(ctx.Context())
+	c := callStateOf(ctx.Context())
 	err := s.Access.Perform(ctx.Context(), access.Request{
 		Caller: c.Caller, Operation: access.Operation(ctx.Operation().OperationID), Store: storeOf(ctx.Context()).ID,
 		Subject: cmp.Or(ctx.Param("id"), ctx.Param("channel"), ctx.Param("version"), ctx.Param("step")),
 	}, func() bool {
 		next(ctx)
-		return !c.changedNothing && ctx.Status()/100 != 4
+		return !c.skipAudit && ctx.Status()/100 != 4
 	})
 	if err != nil {
 		s.refuse(ctx, err)

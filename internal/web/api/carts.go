@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/conversation"
@@ -133,7 +134,7 @@ type stateFilter workflow.State
 
 // Schema implements [huma.SchemaProvider].
 func (stateFilter) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{Type: huma.TypeString, Enum: showAll(workflow.States(), func(s workflow.State) any { return string(s) })}
+	return &huma.Schema{Type: huma.TypeString, Enum: sliceutil.Map(workflow.States(), func(s workflow.State) any { return string(s) })}
 }
 
 type cartRequest struct {
@@ -157,17 +158,17 @@ func (s *server) addCarts(store scope) {
 		Description: "The text is in the body, because URLs are logged.", Tags: tags,
 	}, func(ctx context.Context, in *struct{ Body cartSearch }) (*reply[cartList], error) {
 		carts, err := s.View.Carts.Find(ctx, storeOf(ctx).ID, in.Body.Text)
-		return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
+		return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}), err
 	})
 }
 
 func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPage], error) {
 	query := cartview.Query{State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst}
-	carts, next, err := page(in.Paging, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
+	carts, next, err := fetchPage(in.Paging, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
 		query.After, query.Limit = after, limit
 		return s.View.Carts.Carts(ctx, storeOf(ctx).ID, query)
 	}, cartview.Summary.Position)
-	return replyWith(cartPage{Carts: showAll(carts, showCartSummary), NextCursor: next}), err
+	return replyWith(cartPage{Carts: sliceutil.Map(carts, showCartSummary), NextCursor: next}), err
 }
 
 func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], error) {
@@ -184,7 +185,7 @@ func (s *server) getContents(ctx context.Context, in *cartRequest) (*reply[conte
 		return nil, fmt.Errorf("cart: %w", err)
 	}
 	contents, err := s.View.Contents(ctx, callerOf(ctx), storeOf(ctx).ID, found)
-	return replyWith(contentList{Contents: showAll(slices.Sorted(maps.Keys(contents)), func(attempt int) cartContent {
+	return replyWith(contentList{Contents: sliceutil.Map(slices.Sorted(maps.Keys(contents)), func(attempt int) cartContent {
 		return cartContent{Attempt: attempt, Shown: contents[attempt]}
 	})}), err
 }
@@ -206,11 +207,11 @@ func showCart(record view.Cart) cart {
 		CartSummary: showCartSummary(record.Summary),
 		CheckoutURL: record.CheckoutURL,
 		Actions:     record.Actions(),
-		Messages:    showAll(record.Messages, func(m *outbox.Message) cartMessage { return showMessage(m, changes[m.Attempt]) }),
-		History:     showAll(changes[ofTheCart], showChange),
-		Reads:       showAll(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
-		Clicks:      showAll(record.Clicks, func(c message.Click) cartClick { return cartClick(c) }),
-		Replies:     showAll(record.Replies, func(r conversation.Reply) cartReply { return cartReply(r) }),
+		Messages:    sliceutil.Map(record.Messages, func(m *outbox.Message) cartMessage { return showMessage(m, changes[m.Attempt]) }),
+		History:     sliceutil.Map(changes[ofTheCart], showChange),
+		Reads:       sliceutil.Map(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
+		Clicks:      sliceutil.Map(record.Clicks, func(c message.Click) cartClick { return cartClick(c) }),
+		Replies:     sliceutil.Map(record.Replies, func(r conversation.Reply) cartReply { return cartReply(r) }),
 	}
 }
 
@@ -219,7 +220,7 @@ func showMessage(m *outbox.Message, changes []cartview.Change) cartMessage {
 		Attempt: m.Attempt, Step: m.Step, PolicyVersion: m.PolicyVersion, Channel: m.Channel,
 		Status: m.Status, Reason: m.Reason, Stale: m.Stale, Reference: m.Reference, ProviderID: m.ProviderID,
 		CreatedAt: m.CreatedAt, DueAt: m.DueAt, PermittedAt: m.PermittedAt, AnsweredAt: m.AnsweredAt, DeliveredAt: m.DeliveredAt,
-		History: showAll(changes, showChange),
+		History: sliceutil.Map(changes, showChange),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-func moves(history []world.ChangeView) (all []string) {
+func transitions(history []world.ChangeView) (all []string) {
 	for _, change := range history {
 		all = append(all, change.From+">"+change.To)
 	}
@@ -33,15 +33,15 @@ func TestCartRecord(t *testing.T) {
 	w.Settle()
 
 	view := s.View(cart)
-	expect(t, "the cart's own history", moves(view.History), []string{
+	expect(t, "the cart's own history", transitions(view.History), []string{
 		">observed", "observed>verified_abandoned", "verified_abandoned>eligible", "eligible>scheduled",
 		"scheduled>eligible", "eligible>scheduled", "scheduled>dispatched", "dispatched>converted",
 	})
 	if len(view.Messages) != 2 {
 		t.Fatalf("messages: %+v", view.Messages)
 	}
-	expect(t, "the SMS's history", moves(view.Messages[0].History), []string{">pending", "pending>sending", "sending>failed"})
-	expect(t, "the email's history", moves(view.Messages[1].History), []string{">pending", "pending>sending", "sending>sent"})
+	expect(t, "the SMS's history", transitions(view.Messages[0].History), []string{">pending", "pending>sending", "sending>failed"})
+	expect(t, "the email's history", transitions(view.Messages[1].History), []string{">pending", "pending>sending", "sending>sent"})
 	if permit := view.Messages[1].History[1]; permit.Trigger != "gate" || permit.Read != 3 || permit.PolicyVersion != 2 || permit.Facts == nil {
 		t.Errorf("the permit is not explained: %+v", permit)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
 )
@@ -60,7 +61,7 @@ func (s *server) addChannels(store scope) {
 
 func (s *server) listChannels(ctx context.Context, _ *none) (*reply[channelList], error) {
 	channels, err := s.View.Channels(ctx, callerOf(ctx), storeOf(ctx).ID)
-	return replyWith(channelList{Channels: showAll(channels, showChannel)}), err
+	return replyWith(channelList{Channels: sliceutil.Map(channels, showChannel)}), err
 }
 
 func (s *server) connectChannel(ctx context.Context, in *connectRequest) (*reply[channel], error) {

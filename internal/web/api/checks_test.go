@@ -57,7 +57,7 @@ func TestChannelTestAndBackgroundCheckProveTheAccount(t *testing.T) {
 	}
 }
 
-func TestAccountThatMayHearNothingStillSendsItsSample(t *testing.T) {
+func TestAccountThatGetsNoCallbacksStillSendsItsSample(t *testing.T) {
 	_, s := liveStore(t)
 	connectChanged(t, s, s.WhatsApp, `{"business_account_id": null}`)
 	report := testChannel(s, shop.WhatsApp, `{"to": "0551234567", "policy": {"steps": [{"after": "1h", "messages": [

@@ -45,7 +45,7 @@ type importRequest struct {
 
 // ImportReport is what an import did, or in a dry run would do.
 type ImportReport struct {
-	ID      serial `json:"id,omitempty" doc:"Left out in a dry run."`
+	ID      textID `json:"id,omitempty" doc:"Left out in a dry run."`
 	DryRun  bool   `json:"dry_run"`
 	Preview string `json:"preview" doc:"Stands for the file and every option."`
 	consent.Counts
@@ -110,14 +110,14 @@ func (s *server) importConsents(ctx context.Context, in *importRequest) (*huma.S
 		_ = call.SetReadDeadline(time.Now().Add(uploadTimeout)) // a failure leaves the server's shorter one
 
 		if in.DryRun {
-			changesNothing(ctx)
+			skipAudit(ctx)
 		}
-		job, answer, run := in.job(ctx), importAnswer{w: w}, s.Consent.Ledger.Import
+		job, answer, run := in.job(ctx), importResponse{w: w}, s.Consent.Ledger.Import
 		if job.File = r.Body; in.Progress {
 			run = answer.withProgress(run)
 		}
 		if report, err := run(ctx, storeOf(ctx), job); err != nil {
-			changesNothing(ctx)
+			skipAudit(ctx)
 			bodylimit.Discard(r, importfile.MaxBytes)
 			answer.refuse(s.importProblem(ctx, err))
 		} else if shown := showImport(report, in.DryRun); in.Progress {
@@ -143,7 +143,7 @@ func showImport(r consent.ImportResult, dryRun bool) ImportReport {
 		DryRun: dryRun, Preview: r.Preview, Counts: r.Counts, Layout: importLayout(r.Layout), Skipped: []rowRemark{}, Undated: []rowRemark{},
 	}
 	if !dryRun {
-		shown.ID = serialOf(int64(r.ID))
+		shown.ID = textIDOf(int64(r.ID))
 	}
 	for _, remark := range r.Remarks {
 		if row := (rowRemark{Row: remark.Row, Cause: remark.Cause, Reason: remark.Reason()}); remark.Skipped() {
@@ -172,8 +172,8 @@ func (s *server) importProblem(ctx context.Context, err error) *ErrorModel {
 	return problem
 }
 
-// importAnswer has a status to refuse with only until its first line.
-type importAnswer struct {
+// importResponse has a status to refuse with only until its first line.
+type importResponse struct {
 	w     http.ResponseWriter
 	begun bool
 }
@@ -182,7 +182,7 @@ type importer func(context.Context, shop.Store, consent.Import) (consent.ImportR
 
 // withProgress writes an import's progress from a goroutine of its own, so that a
 // client that does not read cannot hold the import's transaction open.
-func (a *importAnswer) withProgress(run importer) importer {
+func (a *importResponse) withProgress(run importer) importer {
 	return func(ctx context.Context, store shop.Store, job consent.Import) (consent.ImportResult, error) {
 		unwritten := make(chan consent.Progress, progressBacklog)
 		var writer sync.WaitGroup
@@ -203,7 +203,7 @@ func (a *importAnswer) withProgress(run importer) importer {
 	}
 }
 
-func (a *importAnswer) line(line ImportLine) {
+func (a *importResponse) line(line ImportLine) {
 	a.begun = true
 	a.w.Header().Set("Content-Type", jsonLines)
 	// A failure means that the client has gone, which also ends the import's context.
@@ -211,7 +211,7 @@ func (a *importAnswer) line(line ImportLine) {
 	_ = http.NewResponseController(a.w).Flush()
 }
 
-func (a *importAnswer) refuse(problem *ErrorModel) {
+func (a *importResponse) refuse(problem *ErrorModel) {
 	if a.begun {
 		a.line(ImportLine{Problem: problem})
 		return

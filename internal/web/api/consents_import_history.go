@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/consent/importfile"
 	"github.com/awda/awda/shop"
@@ -16,7 +17,7 @@ import (
 
 // PastImport is an import that was recorded.
 type PastImport struct {
-	ID      serial       `json:"id"`
+	ID      textID       `json:"id"`
 	Channel shop.Channel `json:"channel"`
 	Source  string       `json:"source"`
 	Actor   string       `json:"actor"`
@@ -54,17 +55,17 @@ func (s *server) addImportHistory(store scope) {
 }
 
 func (s *server) listImports(ctx context.Context, in *Paging) (*reply[ImportPage], error) {
-	imports, next, err := page(*in,
+	imports, next, err := fetchPage(*in,
 		func(below consent.ImportID, limit int) ([]consent.PastImport, error) {
 			return s.Consent.Ledger.Imports(ctx, storeOf(ctx).ID, below, limit)
 		},
 		func(last consent.PastImport) consent.ImportID { return last.ID })
-	return replyWith(ImportPage{Imports: showAll(imports, showPastImport), NextCursor: next}), err
+	return replyWith(ImportPage{Imports: sliceutil.Map(imports, showPastImport), NextCursor: next}), err
 }
 
 func showPastImport(i consent.PastImport) PastImport {
 	return PastImport{
-		ID: serialOf(int64(i.ID)), Channel: i.Channel, Source: i.Source, Actor: i.Actor, At: i.At, Counts: i.Counts,
+		ID: textIDOf(int64(i.ID)), Channel: i.Channel, Source: i.Source, Actor: i.Actor, At: i.At, Counts: i.Counts,
 		GrantsOnly: i.GrantsOnly, UndoneAt: i.UndoneAt, UndoneBy: i.UndoneBy,
 	}
 }

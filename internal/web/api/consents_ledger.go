@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/shop"
 )
@@ -73,7 +74,7 @@ func (s *server) lookUpConsent(ctx context.Context, in *struct{ Body consentLook
 		Granted: list(ledger.Granted), Unsubscribed: list(ledger.Unsubscribed), Declined: list(ledger.Declined),
 		OptedOut: ledger.OptedOut, OptedOutElsewhere: found.OptedOutElsewhere, Bounced: ledger.Bounced,
 		Erased: engine.Erased, Placeholder: engine.Placeholder, NotificationsOff: engine.Muted,
-		Records: showAll(found.Records, showLedgerRecord),
+		Records: sliceutil.Map(found.Records, showLedgerRecord),
 	}), err
 }
 

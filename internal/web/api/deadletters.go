@@ -9,12 +9,13 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/shop"
 )
 
 type deadLetter struct {
-	ID         serial       `json:"id"`
+	ID         textID       `json:"id"`
 	Store      shop.StoreID `json:"store,omitempty" doc:"Left out if the event named none."`
 	Source     string       `json:"source"`
 	Kind       string       `json:"kind"`
@@ -61,13 +62,13 @@ func (s *server) addDeadLettersIn(in scope, noun string) {
 }
 
 func (s *server) listDeadLetters(ctx context.Context, in *Paging) (*reply[deadLetterPage], error) {
-	letters, next, err := page(*in,
+	letters, next, err := fetchPage(*in,
 		func(after int64, limit int) ([]view.DeadLetter, error) {
 			query := inbox.DeadLetterQuery{Store: storeOf(ctx).ID, After: after, Limit: limit}
 			return s.View.DeadLetters(ctx, callerOf(ctx), query)
 		},
 		func(last view.DeadLetter) int64 { return last.ID })
-	return replyWith(deadLetterPage{DeadLetters: showAll(letters, showDeadLetter), NextCursor: next}), err
+	return replyWith(deadLetterPage{DeadLetters: sliceutil.Map(letters, showDeadLetter), NextCursor: next}), err
 }
 
 func onDeadLetter(act func(context.Context, shop.StoreID, int64) error) func(context.Context, *deadLetterRequest) (*none, error) {
@@ -82,7 +83,7 @@ func onDeadLetter(act func(context.Context, shop.StoreID, int64) error) func(con
 
 func showDeadLetter(d view.DeadLetter) deadLetter {
 	return deadLetter{
-		ID: serialOf(d.ID), Store: d.Store, Source: d.Source, Kind: d.Kind,
+		ID: textIDOf(d.ID), Store: d.Store, Source: d.Source, Kind: d.Kind,
 		ReceivedAt: d.ReceivedAt.UTC(), Attempts: d.Attempts, Error: d.Error, Blocking: d.Blocking(),
 		HoldsAll: d.HoldsAll, HeldCarts: append([]shop.CartID{}, d.HeldCarts...), Body: d.Body, BodyCut: d.BodyCut,
 	}

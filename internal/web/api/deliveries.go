@@ -7,13 +7,14 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/integration/outgoing"
 )
 
 type delivery struct {
-	ID        serial            `json:"id"`
-	Endpoint  serial            `json:"endpoint"`
+	ID        textID            `json:"id"`
+	Endpoint  textID            `json:"endpoint"`
 	WebhookID string            `json:"webhook_id" doc:"The id in its body and its webhook-id header."`
 	Type      feed.Type         `json:"type" doc:"Its event's, or batch or ping."`
 	Events    []string          `json:"events" nullable:"false" doc:"The ids of its events."`
@@ -89,10 +90,10 @@ func (s *server) addDeliveries(store scope) {
 }
 
 func (s *server) listDeliveries(ctx context.Context, in *deliveriesRequest) (*reply[deliveryPage], error) {
-	deliveries, next, err := page(in.Paging, func(before outgoing.DeliveryID, limit int) ([]outgoing.Delivery, error) {
+	deliveries, next, err := fetchPage(in.Paging, func(before outgoing.DeliveryID, limit int) ([]outgoing.Delivery, error) {
 		return s.Webhooks.Outgoing.Deliveries(ctx, storeOf(ctx).ID, outgoing.Query{Endpoint: in.Endpoint, Type: in.Event, Status: in.Status, ID: in.ID, Before: before, Limit: limit})
 	}, func(last outgoing.Delivery) outgoing.DeliveryID { return last.ID })
-	return replyWith(deliveryPage{Deliveries: showAll(deliveries, showDelivery), NextCursor: next}), err
+	return replyWith(deliveryPage{Deliveries: sliceutil.Map(deliveries, showDelivery), NextCursor: next}), err
 }
 
 func replyWithDelivery(d outgoing.Delivery, err error) (*reply[delivery], error) {
@@ -101,9 +102,9 @@ func replyWithDelivery(d outgoing.Delivery, err error) (*reply[delivery], error)
 
 func showDelivery(d outgoing.Delivery) delivery {
 	return delivery{
-		ID: serialOf(int64(d.ID)), Endpoint: serialOf(int64(d.Endpoint)), WebhookID: d.WebhookID, Type: d.Type, Events: d.Events,
+		ID: textIDOf(int64(d.ID)), Endpoint: textIDOf(int64(d.Endpoint)), WebhookID: d.WebhookID, Type: d.Type, Events: d.Events,
 		Status: d.Status, CreatedAt: d.CreatedAt, DueAt: d.DueAt, Body: d.Body,
-		Attempts: showAll(d.Attempts, func(a outgoing.Attempt) deliveryAttempt {
+		Attempts: sliceutil.Map(d.Attempts, func(a outgoing.Attempt) deliveryAttempt {
 			return deliveryAttempt{
 				Number: a.Number, At: a.At, Status: a.Status, HTTPStatus: a.HTTPStatus, DurationMS: a.Duration.Milliseconds(),
 				Failure: a.Failure, Error: a.Failure.Explain(), Reply: a.Reply, NextRetryAt: a.NextRetryAt,

@@ -32,7 +32,7 @@ type DraftRevision struct {
 
 type publishDraftRequest struct {
 	DraftRevision
-	Edition
+	VersionOptions
 }
 
 type comparison struct {
@@ -61,7 +61,7 @@ func (s *server) addDrafts(store scope) {
 		Method: http.MethodPost, Path: path + "/publish", OperationID: "publish-draft", Summary: "Publish the draft", Description: conflict,
 		Tags: tags, DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *publishDraftRequest) (*reply[newVersion], error) {
-		version, err := s.Stores.PublishDraft(ctx, storeOf(ctx).ID, in.Revision, in.by(ctx))
+		version, err := s.Stores.PublishDraft(ctx, storeOf(ctx).ID, in.Revision, in.edition(ctx))
 		return replyWith(newVersion{Version: version}), err
 	})
 	handle(store, huma.Operation{

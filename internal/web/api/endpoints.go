@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/shop"
@@ -15,7 +16,7 @@ import (
 
 // Endpoint is a URL that gets a store's events.
 type Endpoint struct {
-	ID             serial             `json:"id"`
+	ID             textID             `json:"id"`
 	URL            string             `json:"url"`
 	Events         []feed.Type        `json:"events" nullable:"false"`
 	Description    string             `json:"description"`
@@ -94,7 +95,7 @@ func (s *server) addEndpoints(store scope) {
 		Method: http.MethodGet, Path: all, OperationID: "list-endpoints", Summary: "List the webhook endpoints, oldest first", Tags: tags,
 	}, func(ctx context.Context, _ *none) (*reply[endpointList], error) {
 		endpoints, err := s.Webhooks.Outgoing.Endpoints(ctx, storeOf(ctx).ID)
-		return replyWith(endpointList{Endpoints: showAll(endpoints, showEndpoint)}), err
+		return replyWith(endpointList{Endpoints: sliceutil.Map(endpoints, showEndpoint)}), err
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: all, OperationID: "create-endpoint", Summary: "Add a webhook endpoint",
@@ -136,7 +137,7 @@ func showSecret(e outgoing.Endpoint, secret string, err error) (*reply[endpointW
 
 func showEndpoint(e outgoing.Endpoint) Endpoint {
 	return Endpoint{
-		ID: serialOf(int64(e.ID)), URL: e.URL, Events: e.Events, Description: e.Description, Metadata: e.Metadata,
+		ID: textIDOf(int64(e.ID)), URL: e.URL, Events: e.Events, Description: e.Description, Metadata: e.Metadata,
 		Batches: e.Batches, Addresses: e.Addresses, FailureLimit: e.FailureLimit,
 		Enabled: e.Enabled(), DisabledReason: e.OffReason, Failures: e.Failures, OverlapUntil: e.OverlapUntil, CreatedAt: e.CreatedAt,
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/shop"
@@ -20,7 +21,7 @@ type eventType feed.Type
 
 // Schema implements [huma.SchemaProvider].
 func (eventType) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{Type: huma.TypeString, Enum: showAll(feed.Types(), func(t feed.Type) any { return string(t) })}
+	return &huma.Schema{Type: huma.TypeString, Enum: sliceutil.Map(feed.Types(), func(t feed.Type) any { return string(t) })}
 }
 
 // feedTypes keeps nil apart from an empty list.
@@ -28,7 +29,7 @@ func feedTypes(types []eventType) []feed.Type {
 	if types == nil {
 		return nil
 	}
-	return showAll(types, func(t eventType) feed.Type { return feed.Type(t) })
+	return sliceutil.Map(types, func(t eventType) feed.Type { return feed.Type(t) })
 }
 
 type eventsRequest struct {
@@ -85,7 +86,7 @@ func (s *server) lookUpCarts(ctx context.Context, in *struct{ Body cartLookup })
 		}
 	}
 	carts, err := s.View.Carts.Lookup(ctx, storeOf(ctx).ID, in.Body.IDs)
-	return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
+	return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}), err
 }
 
 // describeWebhooks adds every request that an endpoint may get to the document.
@@ -125,7 +126,7 @@ func describeWebhooks(document *huma.OpenAPI) {
 }
 
 func webhookHeaders() []*huma.Param {
-	return showAll([][2]string{
+	return sliceutil.Map([][2]string{
 		{"webhook-id", "The body's id."},
 		{"webhook-timestamp", "Of this attempt, in Unix seconds."},
 		{"webhook-signature", "By Standard Webhooks. There are two while secrets overlap."},

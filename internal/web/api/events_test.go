@@ -25,7 +25,7 @@ func TestOpenAPIDocumentDescribesEveryEvent(t *testing.T) {
 	}
 }
 
-type standing struct {
+type cartState struct {
 	ID, State string
 	Sequence  int
 }
@@ -40,11 +40,11 @@ func TestAfterAnOutageAndALateEventALookupGivesTheCurrentView(t *testing.T) {
 	e.AnswerStatus(http.StatusOK)
 	w.Pass(3 * time.Minute)
 
-	late := world.Decode[struct{ Data standing }](w, world.Reply{Body: e.Received()[1].Body}).Data
+	late := world.Decode[struct{ Data cartState }](w, world.Reply{Body: e.Received()[1].Body}).Data
 	lookUp := func(ids string) world.Reply {
 		return w.Call(http.MethodPost, s.Path("/carts/lookup"), `{"ids": [`+ids+`]}`)
 	}
-	carts := world.Decode[struct{ Carts []standing }](w, lookUp(fmt.Sprintf(`%q, "unknown", %q`, cart.ID, other.ID))).Carts
+	carts := world.Decode[struct{ Carts []cartState }](w, lookUp(fmt.Sprintf(`%q, "unknown", %q`, cart.ID, other.ID))).Carts
 	expect(t, "the late event, and the carts", []string{late.State, carts[0].State, carts[1].State}, []string{"scheduled", "converted", "suppressed"})
 	expect(t, "the sequence shows which is newer", carts[0].Sequence > late.Sequence, true)
 

@@ -28,21 +28,21 @@ const (
 	maxKeyRunes       = 255
 )
 
-// makeRepeatable lets every POST that changes something take a key. An export
+// acceptIdempotencyKey lets every POST that changes something take a key. An export
 // is audited too, but changes nothing, and its reply must not be kept.
-func (s *server) makeRepeatable(op *huma.Operation) {
+func (s *server) acceptIdempotencyKey(op *huma.Operation) {
 	if op.Method != http.MethodPost || !access.Operation(op.OperationID).Audited() || strings.HasPrefix(op.OperationID, "export-") {
 		return
 	}
-	op.Middlewares = append(slices.Clip(op.Middlewares), s.once)
+	op.Middlewares = append(slices.Clip(op.Middlewares), s.idempotent)
 	op.Parameters = append(op.Parameters, &huma.Param{
 		Name: idempotencyHeader, In: "header", Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKeyRunes)},
 		Description: "For 24 hours, the same request under this key gets the first one's reply and does nothing.",
 	})
 }
 
-// once carries a request out only if its key is new.
-func (s *server) once(ctx huma.Context, next func(huma.Context)) {
+// idempotent carries a request out only if its key is new.
+func (s *server) idempotent(ctx huma.Context, next func(huma.Context)) {
 	key := idempotency.Key{Store: storeOf(ctx.Context()).ID, Actor: actorOf(ctx.Context()), Text: ctx.Header(idempotencyHeader)}
 	if key.Text == "" {
 		next(ctx)
@@ -52,28 +52,28 @@ func (s *server) once(ctx huma.Context, next func(huma.Context)) {
 	lasting := context.WithoutCancel(ctx.Context())
 	r, w := humachi.Unwrap(ctx)
 	r = r.WithContext(lasting)
-	request := digestOf(r)
+	request := hashRequest(r)
 	if !shop.IsText(key.Text, maxKeyRunes) {
 		s.refuseKey(ctx, shop.ErrNotShortText(maxKeyRunes))
 		return
 	}
 	switch free, first, err := s.Idempotency.Claim(lasting, key); {
 	case err != nil:
-		changesNothing(lasting)
+		skipAudit(lasting)
 		s.refuse(ctx, err)
 	case free:
 		var body bytes.Buffer
 		recorder := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
 		recorder.Tee(&body)
 		next(humachi.NewContext(ctx.Operation(), r, recorder))
-		s.settleKey(lasting, key, request, idempotency.Reply{Status: recorder.Status(), ContentType: w.Header().Get("Content-Type"), Body: body.Bytes()})
+		s.finishKey(lasting, key, request, idempotency.Reply{Status: recorder.Status(), ContentType: w.Header().Get("Content-Type"), Body: body.Bytes()})
 	case first == nil:
 		ctx.SetHeader("Retry-After", "1")
 		s.refuse(ctx, view.ErrKeyInUse)
 	case !bytes.Equal(first.Request, request.sum()):
 		s.refuseKey(ctx, errIdempotencyKeyReused)
 	default:
-		changesNothing(lasting)
+		skipAudit(lasting)
 		ctx.SetHeader("Idempotent-Replayed", "true")
 		if first.ContentType != "" {
 			ctx.SetHeader("Content-Type", first.ContentType)
@@ -87,15 +87,15 @@ func (s *server) refuseKey(ctx huma.Context, problem *shop.Problem) {
 	s.refuse(ctx, shop.Refuse("header."+idempotencyHeader, problem))
 }
 
-// settleKey leaves the key claimed after a fault of Awda's, which may have come after the commit.
-func (s *server) settleKey(ctx context.Context, key idempotency.Key, request *digest, reply idempotency.Reply) {
+// finishKey leaves the key claimed after a fault of Awda's, which may have come after the commit.
+func (s *server) finishKey(ctx context.Context, key idempotency.Key, request *requestHash, reply idempotency.Reply) {
 	var err error
 	switch {
 	case reply.Status < http.StatusMultipleChoices:
 		reply.Request = request.sum()
 		err = s.Idempotency.Remember(ctx, key, reply)
 	case reply.Status < http.StatusInternalServerError, reply.Status == http.StatusBadGateway, request.broken:
-		changesNothing(ctx)
+		skipAudit(ctx)
 		err = s.Idempotency.Release(ctx, key)
 	}
 	if err != nil {
@@ -103,29 +103,29 @@ func (s *server) settleKey(ctx context.Context, key idempotency.Key, request *di
 	}
 }
 
-// digest hashes a request while its body is read, since an import is too large to hold.
-type digest struct {
+// requestHash hashes a request while its body is read, since an import is too large to hold.
+type requestHash struct {
 	io.ReadCloser
 	hash   hash.Hash
 	ended  bool
 	broken bool // the body did not arrive whole
 }
 
-func digestOf(r *http.Request) *digest {
-	d := &digest{ReadCloser: r.Body, hash: sha256.New()}
+func hashRequest(r *http.Request) *requestHash {
+	d := &requestHash{ReadCloser: r.Body, hash: sha256.New()}
 	fmt.Fprintln(d.hash, r.URL.RequestURI())
 	r.Body = d
 	return d
 }
 
-func (d *digest) Read(p []byte) (int, error) {
+func (d *requestHash) Read(p []byte) (int, error) {
 	n, err := d.ReadCloser.Read(p)
 	d.hash.Write(p[:n])
 	d.ended, d.broken = err != nil, d.broken || err != nil && !errors.Is(err, io.EOF)
 	return n, err
 }
 
-func (d *digest) sum() []byte {
+func (d *requestHash) sum() []byte {
 	if !d.ended {
 		_, _ = io.CopyN(io.Discard, d, importfile.MaxBytes) // a part of a body has another sum than the whole
 	}

@@ -10,12 +10,12 @@ import (
 	"github.com/awda/awda/internal/sandbox/world"
 )
 
-func keyed(token, key string) http.Header {
+func idempotencyHeaders(token, key string) http.Header {
 	return http.Header{"Authorization": {"Bearer " + token}, "Idempotency-Key": {key}, "Content-Type": {"application/json"}}
 }
 
 func postOnce(s *world.Store, key, path, body string) world.Reply {
-	return s.World.Send(http.MethodPost, s.World.URL()+"/api/v1"+s.Path(path), keyed(s.World.Config.AdminToken, key), body)
+	return s.World.Send(http.MethodPost, s.World.URL()+"/api/v1"+s.Path(path), idempotencyHeaders(s.World.Config.AdminToken, key), body)
 }
 
 func TestRepeatUnderAKeyGetsTheFirstReplyAndDoesNothing(t *testing.T) {
@@ -44,7 +44,7 @@ func TestRepeatUnderAKeyGetsTheFirstReplyAndDoesNothing(t *testing.T) {
 	expectProblem(t, w, "a long key", postOnce(s, strings.Repeat("k", 256), "/policies", `{}`), http.StatusUnprocessableEntity, "header.Idempotency-Key")
 
 	version := func(reply world.Reply) int { return world.Decode[struct{ Version int }](w, reply).Version }
-	another := w.Send(http.MethodPost, w.URL()+"/api/v1"+s.Path("/policies"), keyed(s.Key("owner"), "/policies"), `{}`)
+	another := w.Send(http.MethodPost, w.URL()+"/api/v1"+s.Path("/policies"), idempotencyHeaders(s.Key("owner"), "/policies"), `{}`)
 	expect(t, "another caller's key is their own", version(another), version(first["/policies"])+1)
 	w.Skip(24*time.Hour + time.Second)
 	expect(t, "after a day the key is new", version(postOnce(s, "/policies", "/policies", `{}`)), version(another)+1)
@@ -70,7 +70,7 @@ func TestRefusalFreesAKeyAndAFaultDoesNot(t *testing.T) {
 	expectProblem(t, w, "its repeat", postOnce(s, "b", "/api-keys", good), http.StatusConflict)
 }
 
-func TestRequestThatItsClientGaveUpIsFinishedForTheRepeat(t *testing.T) {
+func TestAbandonedRequestRunsToTheEndSoThatItsRepeatGetsTheReply(t *testing.T) {
 	w, s := liveStore(t)
 	e := s.OpenEndpoint(`"events": ["cart.converted"]`)
 	path := "/webhook-endpoints/" + e.ID + "/ping"
@@ -81,7 +81,7 @@ func TestRequestThatItsClientGaveUpIsFinishedForTheRepeat(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	request.Header = keyed(w.Config.AdminToken, "k")
+	request.Header = idempotencyHeaders(w.Config.AdminToken, "k")
 	if response, err := w.Client.Do(request); err == nil {
 		response.Body.Close()
 		t.Error("the client got an answer")

@@ -7,13 +7,14 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/mailer"
 )
 
 // Member is a person or an API key with a role in a store.
 type Member struct {
-	ID           serial      `json:"id"`
+	ID           textID      `json:"id"`
 	Actor        string      `json:"actor" doc:"What histories and logs call it."`
 	Kind         access.Kind `json:"kind" doc:"staff, from Salla's dashboard; guest, by invitation; or key."`
 	Role         access.Role `json:"role"`
@@ -94,12 +95,12 @@ func (s *server) addMembers(store scope) {
 }
 
 func (s *server) listMembers(ctx context.Context, in *Paging) (*reply[memberPage], error) {
-	members, next, err := page(*in,
+	members, next, err := fetchPage(*in,
 		func(after access.MemberID, limit int) ([]access.Member, error) {
 			return s.Access.Members(ctx, storeOf(ctx).ID, after, limit)
 		},
 		func(last access.Member) access.MemberID { return last.ID })
-	return replyWith(memberPage{Members: showAll(members, showMember), NextCursor: next}), err
+	return replyWith(memberPage{Members: sliceutil.Map(members, showMember), NextCursor: next}), err
 }
 
 type roleRequest struct {
@@ -118,7 +119,7 @@ func showInvitation(i mailer.Invitation, err error) (*reply[invitation], error) 
 
 func showMember(m access.Member) Member {
 	return Member{
-		ID: serialOf(int64(m.ID)), Actor: m.ID.Actor(), Kind: m.Kind, Role: m.Role, Name: m.Name, SallaUser: m.PlatformUser,
+		ID: textIDOf(int64(m.ID)), Actor: m.ID.Actor(), Kind: m.Kind, Role: m.Role, Name: m.Name, SallaUser: m.PlatformUser,
 		InvitedUntil: m.InvitedUntil, CreatedAt: m.CreatedAt, RevokedAt: m.RevokedAt, LastOwner: m.LastOwner,
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -55,7 +56,7 @@ func (s *server) describeProviders() {
 		})
 	}
 	slices.SortFunc(choices, func(a, b *huma.Schema) int { return strings.Compare(a.Title, b.Title) })
-	offers := showAll(shop.Channels(), func(c shop.Channel) string { return joinWithOr(namesByChannel[c]) + " for " + string(c) })
+	offers := sliceutil.Map(shop.Channels(), func(c shop.Channel) string { return joinWithOr(namesByChannel[c]) + " for " + string(c) })
 
 	account := schemas.Schema(reflect.TypeFor[channelAccount](), false, "")
 	account.Extensions = map[string]any{"oneOf": choices}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/report/overview"
@@ -46,10 +47,13 @@ type FleetSwitches struct {
 
 type fleetPage struct {
 	FleetSwitches
-	Restored   bool                `json:"restored" doc:"From a backup, and paused ever since."`
-	Stores     []overview.Standing `json:"stores" nullable:"false"`
-	NextCursor *string             `json:"next_cursor"`
+	Restored   bool       `json:"restored" doc:"From a backup, and paused ever since."`
+	Stores     []standing `json:"stores" nullable:"false"`
+	NextCursor *string    `json:"next_cursor"`
 }
+
+// standing gives the schema its published name.
+type standing overview.StoreStatus
 
 type tickRequest struct {
 	Step tenant.SetupStep `path:"step" enum:"reminders,shadow,own_reminders"`
@@ -78,8 +82,8 @@ func (s *server) addOverviews(fleet, store scope) {
 func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview], error) {
 	o, err := s.View.Overviews.Store(ctx, storeOf(ctx))
 	return replyWith(storeOverview{
-		States: showAll(o.States, func(t cartview.StateTotal) stateTotal { return stateTotal(t) }),
-		Days: showAll(o.Days, func(d cartview.DayTotal) dayTotal {
+		States: sliceutil.Map(o.States, func(t cartview.StateTotal) stateTotal { return stateTotal(t) }),
+		Days: sliceutil.Map(o.Days, func(d cartview.DayTotal) dayTotal {
 			return dayTotal{Day: d.Day.Format(time.DateOnly), Left: d.Left, Sent: d.Sent, Withheld: d.Withheld, Recovered: d.Recovered}
 		}),
 		Recovered: o.Recovered, Checklist: o.Checklist, Reach: cartReach(o.Reach),
@@ -91,9 +95,12 @@ func (s *server) getFleet(ctx context.Context, in *Paging) (*reply[fleetPage], e
 	if err != nil {
 		return nil, err
 	}
-	stores, next, err := page(*in,
-		func(after overview.Rank, limit int) ([]overview.Standing, error) {
+	stores, next, err := fetchPage(*in,
+		func(after overview.Rank, limit int) ([]overview.StoreStatus, error) {
 			return s.View.Overviews.Fleet(ctx, after, limit)
-		}, overview.Standing.Rank)
-	return replyWith(fleetPage{FleetSwitches: FleetSwitches{Paused: fleet.Paused}, Restored: fleet.Restored, Stores: stores, NextCursor: next}), err
+		}, overview.StoreStatus.Rank)
+	return replyWith(fleetPage{
+		FleetSwitches: FleetSwitches{Paused: fleet.Paused}, Restored: fleet.Restored, NextCursor: next,
+		Stores: sliceutil.Map(stores, func(status overview.StoreStatus) standing { return standing(status) }),
+	}), err
 }

@@ -12,8 +12,8 @@ type Paging struct {
 	Cursor string `query:"cursor" maxLength:"1000" doc:"The next_cursor of the page before."`
 }
 
-// page gets the page that was asked for, and the cursor of the next if there is one.
-func page[Row, Position any](
+// fetchPage gets the page that was asked for, and the cursor of the next if there is one.
+func fetchPage[Row, Position any](
 	asked Paging, fetch func(after Position, limit int) ([]Row, error), position func(Row) Position,
 ) (rows []Row, next *string, err error) {
 	found, err := paging.Fetch(asked.Cursor, asked.Limit, fetch, position)
@@ -23,7 +23,7 @@ func page[Row, Position any](
 	return found.Rows, next, err
 }
 
-// serial is the id of a row that Awda numbers. Like every id, it is shown as text.
-type serial string
+// textID is the id of a row that Awda numbers. Like every id, it is shown as text.
+type textID string
 
-func serialOf(id int64) serial { return serial(strconv.FormatInt(id, 10)) }
+func textIDOf(id int64) textID { return textID(strconv.FormatInt(id, 10)) }

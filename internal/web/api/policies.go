@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -41,18 +42,18 @@ type newVersion struct {
 	Version int `json:"version"`
 }
 
-// Edition goes with a new version.
-type Edition struct {
+// VersionOptions goes with a new version.
+type VersionOptions struct {
 	Note     string `query:"note" doc:"Kept in the history."`
 	Replaces int    `query:"replaces" minimum:"1" doc:"Answers 409 unless this is the version in force."`
 }
 
-func (e Edition) by(ctx context.Context) tenant.Edition {
+func (e VersionOptions) edition(ctx context.Context) tenant.Edition {
 	return tenant.Edition{Author: actorOf(ctx), Note: e.Note, Replaces: e.Replaces}
 }
 
 type restoreRequest struct {
-	Edition
+	VersionOptions
 	Version int `path:"version" minimum:"1"`
 }
 
@@ -62,7 +63,7 @@ type PolicyChoice struct {
 }
 
 type publishRequest struct {
-	Edition
+	VersionOptions
 	RawBody []byte `contentType:"application/json"`
 }
 
@@ -73,7 +74,7 @@ type versionRequest struct {
 func (s *server) addPolicies(store scope) {
 	tags := []string{"Policies"}
 
-	s.takingPolicy(func(document *huma.RequestBody) {
+	s.withPolicyBody(func(document *huma.RequestBody) {
 		handle(store, huma.Operation{
 			Method: http.MethodPost, Path: "/policies", OperationID: "publish-policy", Summary: "Publish a policy as a new version",
 			Description: "An omitted field takes its default, not the previous version's value.", Tags: tags,
@@ -94,14 +95,14 @@ func (s *server) addPolicies(store scope) {
 		Method: http.MethodPost, Path: "/policies/{version}/restore", OperationID: "restore-policy",
 		Summary: "Publish an old version as a new one", Tags: tags, DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *restoreRequest) (*reply[newVersion], error) {
-		version, err := s.Stores.Restore(ctx, storeOf(ctx).ID, in.Version, in.by(ctx))
+		version, err := s.Stores.Restore(ctx, storeOf(ctx).ID, in.Version, in.edition(ctx))
 		return replyWith(newVersion{Version: version}), err
 	})
 }
 
-// takingPolicy adds a route whose raw body policy.Parse judges. The schema only
+// withPolicyBody adds a route whose raw body policy.Parse judges. The schema only
 // describes it, and goes in last because registering a raw body overwrites it.
-func (s *server) takingPolicy(add func(*huma.RequestBody)) {
+func (s *server) withPolicyBody(add func(*huma.RequestBody)) {
 	document := &huma.RequestBody{}
 	add(document)
 	document.Content["application/json"].Schema = s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[policy.Document](), true, "")
@@ -112,17 +113,17 @@ func (s *server) publishPolicy(ctx context.Context, in *publishRequest) (*reply[
 	if err != nil {
 		return nil, err
 	}
-	version, err := s.Stores.Publish(ctx, storeOf(ctx).ID, document, in.by(ctx))
-	return replyWith(publishedPolicy{Version: version, Warnings: showAll(document.Warnings(), showRemark)}), err
+	version, err := s.Stores.Publish(ctx, storeOf(ctx).ID, document, in.edition(ctx))
+	return replyWith(publishedPolicy{Version: version, Warnings: sliceutil.Map(document.Warnings(), showRemark)}), err
 }
 
 func (s *server) listPolicies(ctx context.Context, in *Paging) (*reply[policyPage], error) {
-	versions, next, err := page(*in,
+	versions, next, err := fetchPage(*in,
 		func(after, limit int) ([]policy.Version, error) {
 			return s.Stores.Policies(ctx, storeOf(ctx).ID, after, limit)
 		},
 		func(last policy.Version) int { return last.Number })
-	return replyWith(policyPage{Policies: showAll(versions, showPolicySummary), NextCursor: next}), err
+	return replyWith(policyPage{Policies: sliceutil.Map(versions, showPolicySummary), NextCursor: next}), err
 }
 
 func (s *server) getCurrentPolicy(ctx context.Context, _ *none) (*reply[policyVersion], error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/shop"
 )
@@ -57,7 +58,7 @@ func showFailure(f view.Failure) *ErrorModel {
 		ErrorModel: huma.ErrorModel{Status: f.Status, Title: http.StatusText(f.Status), Detail: f.Detail},
 		Code:       f.Code,
 		header:     f.Header(),
-		Errors: showAll(f.Fields[:min(len(f.Fields), maxProblemDetails)], func(field shop.FieldError) errorDetail {
+		Errors: sliceutil.Map(f.Fields[:min(len(f.Fields), maxProblemDetails)], func(field shop.FieldError) errorDetail {
 			return errorDetail{huma.ErrorDetail{Location: field.Field, Message: field.Problem.Error()}, codeOf(field.Problem)}
 		}),
 	}

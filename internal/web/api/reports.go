@@ -3,12 +3,9 @@ package api
 import (
 	"context"
 	"io"
-	"mime"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humachi"
-	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/awda/awda/internal/base/sheet"
 	"github.com/awda/awda/internal/report"
@@ -82,7 +79,7 @@ func (s *server) addReports(store scope) {
 		version, err := s.Stores.SetHoldout(ctx, storeOf(ctx).ID, in.Body.Percent, actorOf(ctx))
 		return replyWith(newVersion{Version: version}), err
 	})
-	s.takingPolicy(func(document *huma.RequestBody) {
+	s.withPolicyBody(func(document *huma.RequestBody) {
 		handle(store, huma.Operation{
 			Method: http.MethodPost, Path: "/policies/backtests", OperationID: "backtest-policy", Tags: tags,
 			Summary: "Run a draft over the last 30 days, beside the live policy", RequestBody: document, SkipValidateBody: true,
@@ -105,25 +102,4 @@ func (s *server) exportTable(ctx context.Context, in *exportRequest) (*huma.Stre
 		return nil, err
 	}
 	return s.download(ctx, export.Name, export.MediaType, func(w io.Writer) error { return export.Write(ctx, w) }), nil
-}
-
-// download streams a file, or a problem if none of it could be written.
-func (s *server) download(ctx context.Context, name, mediaType string, write func(io.Writer) error) *huma.StreamResponse {
-	return &huma.StreamResponse{Body: func(call huma.Context) {
-		r, plain := humachi.Unwrap(call)
-		w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
-		w.Header().Set("Content-Type", mediaType)
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-		err := write(w)
-		if err == nil {
-			return
-		}
-		problem := s.problem(ctx, call.Operation().OperationID, err)
-		if w.Status() != 0 {
-			panic(http.ErrAbortHandler) // a part of the file must not pass for the whole
-		}
-		w.Header().Del("Content-Disposition")
-		sendProblem(w, problem)
-	}}
 }

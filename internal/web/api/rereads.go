@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -58,7 +59,7 @@ func (s *server) searchCarts(ctx context.Context, in *struct{ Body shopperQuery 
 	}
 	carts, err := s.View.Carts.Lookup(ctx, storeOf(ctx).ID, ids)
 	carts = slices.DeleteFunc(carts, func(c cartview.Summary) bool { return c.Erased }) // they must not be tied to their shopper again
-	return replyWith(cartList{Carts: showAll(carts, showCartSummary)}), err
+	return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}), err
 }
 
 func (q shopperQuery) person() (shop.Person, error) {

@@ -8,11 +8,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/incoming"
 )
 
 type eventSource struct {
-	ID           serial           `json:"id"`
+	ID           textID           `json:"id"`
 	URL          string           `json:"url" doc:"Give it to the sender."`
 	Preset       incoming.Preset  `json:"preset"`
 	Description  string           `json:"description"`
@@ -64,7 +65,7 @@ type sourceUpdate struct {
 }
 
 type sourceEvent struct {
-	ID         serial           `json:"id"`
+	ID         textID           `json:"id"`
 	Type       string           `json:"type" doc:"The sender's name for it."`
 	Action     incoming.Action  `json:"action,omitempty"`
 	Outcome    incoming.Outcome `json:"outcome" doc:"applied, unmapped or names_nobody."`
@@ -106,7 +107,7 @@ func (s *server) addSources(store scope) {
 		Method: http.MethodGet, Path: all, OperationID: "list-sources", Summary: "List the sources, oldest first", Tags: tags,
 	}, func(ctx context.Context, _ *none) (*reply[sourceList], error) {
 		sources, err := s.Webhooks.Incoming.List(ctx, storeOf(ctx).ID)
-		return replyWith(sourceList{Sources: showAll(sources, showSource)}), err
+		return replyWith(sourceList{Sources: sliceutil.Map(sources, showSource)}), err
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: all, OperationID: "create-source", Summary: "Make a URL that accepts another system's webhooks",
@@ -142,11 +143,11 @@ func (s *server) addSources(store scope) {
 }
 
 func (s *server) listSourceEvents(ctx context.Context, in *sourceEventsRequest) (*reply[sourceEventPage], error) {
-	entries, next, err := page(in.Paging, func(before int64, limit int) ([]incoming.Entry, error) {
+	entries, next, err := fetchPage(in.Paging, func(before int64, limit int) ([]incoming.Entry, error) {
 		return s.Webhooks.Incoming.Events(ctx, storeOf(ctx).ID, in.ID, incoming.Query{Outcome: in.Outcome, Before: before, Limit: limit})
 	}, func(last incoming.Entry) int64 { return last.ID })
-	return replyWith(sourceEventPage{NextCursor: next, Events: showAll(entries, func(e incoming.Entry) sourceEvent {
-		return sourceEvent{ID: serialOf(e.ID), Type: e.Type, Action: e.Action, Outcome: e.Outcome, ReceivedAt: e.ReceivedAt.UTC()}
+	return replyWith(sourceEventPage{NextCursor: next, Events: sliceutil.Map(entries, func(e incoming.Entry) sourceEvent {
+		return sourceEvent{ID: textIDOf(e.ID), Type: e.Type, Action: e.Action, Outcome: e.Outcome, ReceivedAt: e.ReceivedAt.UTC()}
 	})}), err
 }
 
@@ -156,7 +157,7 @@ func replyWithSource(found incoming.Source, err error) (*reply[eventSource], err
 
 func showSource(s incoming.Source) eventSource {
 	return eventSource{
-		ID: serialOf(int64(s.ID)), URL: s.URL, Preset: s.Preset, Description: s.Description, Overrides: s.Overrides, Scheme: s.Scheme(),
+		ID: textIDOf(int64(s.ID)), URL: s.URL, Preset: s.Preset, Description: s.Description, Overrides: s.Overrides, Scheme: s.Scheme(),
 		Mapping: s.Mapping, SilenceHours: s.SilenceHours, CreatedAt: s.CreatedAt, HeardAt: s.HeardAt, Refusal: s.Refusal, RefusedAt: s.RefusedAt,
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
@@ -54,13 +55,19 @@ func (s *server) addStores(fleet, store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPatch, OperationID: "update-store", Summary: "Change a store's switches", Tags: tags,
 	}, s.updateStore)
+	handle(store, huma.Operation{
+		Method: http.MethodDelete, Path: "/holds/plan", OperationID: "lift-plan-hold", Summary: "Let a store send although its plan has lapsed",
+		Description: "A later lapse holds it again.", Tags: tags,
+	}, func(ctx context.Context, _ *none) (*none, error) {
+		return nil, s.Stores.LiftPlanHold(ctx, storeOf(ctx).ID, actorOf(ctx))
+	})
 }
 
 func (s *server) listStores(ctx context.Context, in *Paging) (*reply[storePage], error) {
-	stores, next, err := page(*in,
+	stores, next, err := fetchPage(*in,
 		func(after shop.StoreID, limit int) ([]shop.Store, error) { return s.Stores.List(ctx, after, limit) },
 		func(last shop.Store) shop.StoreID { return last.ID })
-	return replyWith(storePage{Stores: showAll(stores, showStore), NextCursor: next}), err
+	return replyWith(storePage{Stores: sliceutil.Map(stores, showStore), NextCursor: next}), err
 }
 
 func getStore(ctx context.Context, _ *none) (*reply[store], error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/shop"
@@ -23,7 +24,7 @@ type reconciliation struct {
 }
 
 type sweep struct {
-	ID         serial                    `json:"id"`
+	ID         textID                    `json:"id"`
 	Trigger    reconcile.Trigger         `json:"trigger" doc:"authorized, scheduled, requested or searched."`
 	StartedAt  time.Time                 `json:"started_at"`
 	EndedAt    time.Time                 `json:"ended_at,omitzero"`
@@ -41,8 +42,8 @@ type sweepPage struct {
 }
 
 type finding struct {
-	ID         serial            `json:"id"`
-	Sweep      serial            `json:"sweep"`
+	ID         textID            `json:"id"`
+	Sweep      textID            `json:"sweep"`
 	Kind       workflow.Mismatch `json:"kind" doc:"missing_locally, changed_remotely, stale_verification, missing_remotely, missing_order or unreadable_row."`
 	Cart       shop.CartID       `json:"cart,omitempty"`
 	Order      shop.OrderID      `json:"order,omitempty"`
@@ -87,33 +88,33 @@ func (s *server) addSweeps(store scope) {
 }
 
 func (s *server) listSweeps(ctx context.Context, in *Paging) (*reply[sweepPage], error) {
-	sweeps, next, err := page(*in,
+	sweeps, next, err := fetchPage(*in,
 		func(before int64, limit int) ([]reconcile.Sweep, error) {
 			return s.Recovery.Reconciler.Sweeps(ctx, storeOf(ctx).ID, reconcile.Query{Before: before, Limit: limit})
 		},
 		func(last reconcile.Sweep) int64 { return last.ID })
-	return replyWith(sweepPage{Sweeps: showAll(sweeps, showSweep), NextCursor: next}), err
+	return replyWith(sweepPage{Sweeps: sliceutil.Map(sweeps, showSweep), NextCursor: next}), err
 }
 
 func (s *server) listFindings(ctx context.Context, in *findingsRequest) (*reply[findingPage], error) {
-	findings, next, err := page(in.Paging,
+	findings, next, err := fetchPage(in.Paging,
 		func(before int64, limit int) ([]reconcile.Finding, error) {
 			return s.Recovery.Reconciler.Findings(ctx, storeOf(ctx).ID, reconcile.Query{Sweep: in.Sweep, Before: before, Limit: limit})
 		},
 		func(last reconcile.Finding) int64 { return last.ID })
-	return replyWith(findingPage{Findings: showAll(findings, showFinding), NextCursor: next}), err
+	return replyWith(findingPage{Findings: sliceutil.Map(findings, showFinding), NextCursor: next}), err
 }
 
 func showSweep(s reconcile.Sweep) sweep {
 	return sweep{
-		ID: serialOf(s.ID), Trigger: s.Trigger, StartedAt: s.StartedAt, EndedAt: s.EndedAt, Calls: s.Calls,
+		ID: textIDOf(s.ID), Trigger: s.Trigger, StartedAt: s.StartedAt, EndedAt: s.EndedAt, Calls: s.Calls,
 		CartPages: s.CartPages, OrderPages: s.OrderPages, EndedPass: s.EndedPass, Error: s.Error, Findings: s.Findings,
 	}
 }
 
 func showFinding(f reconcile.Finding) finding {
 	shown := finding{
-		ID: serialOf(f.ID), Sweep: serialOf(f.Sweep), Kind: f.Kind, Detail: f.Detail, FoundAt: f.FoundAt,
+		ID: textIDOf(f.ID), Sweep: textIDOf(f.Sweep), Kind: f.Kind, Detail: f.Detail, FoundAt: f.FoundAt,
 		Repair: f.Repair, State: f.State, Reason: f.Reason, RepairedAt: f.RepairedAt,
 	}
 	if f.AboutOrder() {

@@ -43,7 +43,7 @@ func assets() http.Handler {
 	return router
 }
 
-func assetsLike(pattern string) []string {
+func assetsMatching(pattern string) []string {
 	paths, _ := fs.Glob(assetFiles, "assets/"+pattern) // the pattern is valid
 	return sliceutil.Map(paths, path.Base)
 }

@@ -30,8 +30,8 @@ type cartList struct {
 }
 
 func showCarts(v *visit) error {
-	query := cartview.Query{State: workflow.State(v.text("state")), Reason: policy.Reason(v.text("reason")), From: v.dayIn("from", 0), To: v.dayIn("until", 1)}
-	query.Changed = v.dayIn("changed", 0)
+	query := cartview.Query{State: workflow.State(v.text("state")), Reason: policy.Reason(v.text("reason")), From: v.dateField("from", 0), To: v.dateField("until", 1)}
+	query.Changed = v.dateField("changed", 0)
 	carts, err := list(v, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
 		query.After, query.Limit = after, limit
 		return v.View.Carts.Carts(v.ctx, v.store.ID, query)
@@ -42,8 +42,8 @@ func showCarts(v *visit) error {
 	return v.showCartList(cartList{Page: carts})
 }
 
-// dayIn returns the start of the day that lies some days after a field's date.
-func (v *visit) dayIn(name string, daysLater int) time.Time {
+// dateField returns the start of the day that lies some days after a field's date.
+func (v *visit) dateField(name string, daysLater int) time.Time {
 	day, err := time.ParseInLocation(time.DateOnly, shop.Digits(v.text(name)), v.zone())
 	if err != nil {
 		if v.text(name) != "" {
@@ -97,12 +97,12 @@ func searchStore(v *visit) error {
 	if _, err := v.Recovery.Reconciler.Search(v.ctx, v.store.ID, person); err != nil {
 		return err
 	}
-	v.notice = notice{Text: v.words().say("done.searched"), Tone: good}
+	v.notice = notice{Text: v.t("done.searched"), Tone: good}
 	return findCarts(v)
 }
 
 func showCart(v *visit) error {
-	story, err := v.story(shop.CartID(v.param("id")))
+	story, err := v.cartDetail(shop.CartID(v.param("id")))
 	if err == nil && len(story.Items) > 0 {
 		err = v.View.NameItems(v.ctx, v.store.ID, story.Items)
 	}

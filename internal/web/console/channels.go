@@ -36,8 +36,8 @@ func (v *visit) channels() ([]tenant.Channel, error) {
 
 // cause explains a provider's code, or returns "" for one that the console has no sentence for.
 func (r *renderer) cause(code string) string {
-	if key := "cause." + string(providers.CauseIn(code)); r.visit.words().has(key) {
-		return r.visit.words().say(key)
+	if key := "cause." + string(providers.CauseIn(code)); r.locale().has(key) {
+		return r.t(key)
 	}
 	return ""
 }
@@ -96,7 +96,7 @@ func connectChannel(v *visit) error {
 		switch text := v.text("settings." + s.Name); {
 		case text == "":
 		case s.Number:
-			n, err := v.whole("settings." + s.Name)
+			n, err := v.intField("settings." + s.Name)
 			if err != nil {
 				return err
 			}

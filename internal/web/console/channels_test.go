@@ -56,7 +56,7 @@ func TestEveryProviderHasALabelledForm(t *testing.T) {
 		for _, choice := range schemas.Get("ChannelAccount.oneOf").Array() {
 			provider, channel := choice.Get("title").Str, strings.Fields(choice.Get("description").Str)[2]
 			for _, key := range []string{"provider." + provider, "provider_how." + provider} {
-				if (console.Catalogue{}).Say(language, key) == key {
+				if (console.Translator{}).Say(language, key) == key {
 					t.Errorf("%s is missing in %s", key, language)
 				}
 			}

@@ -25,8 +25,10 @@ func share(part, whole int) int { return (100*part + whole/2) / max(whole, 1) }
 
 var negativePattern = regexp.MustCompile(`-[0-9][0-9,.]*`)
 
-// minusLeft keeps a minus sign to the left of its digits in Arabic too.
-func minusLeft(text string) string { return negativePattern.ReplaceAllString(text, "\u2066$0\u2069") }
+// isolateNegatives keeps a minus sign to the left of its digits in Arabic too.
+func isolateNegatives(text string) string {
+	return negativePattern.ReplaceAllString(text, "\u2066$0\u2069")
+}
 
 // figure writes a number with one decimal, or two if it is below one.
 func figure(n float64) string {
@@ -34,32 +36,32 @@ func figure(n float64) string {
 	if n*n >= 1 {
 		decimals = 1
 	}
-	return minusLeft(message.NewPrinter(language.English).Sprint(number.Decimal(n, number.MaxFractionDigits(decimals))))
+	return isolateNegatives(message.NewPrinter(language.English).Sprint(number.Decimal(n, number.MaxFractionDigits(decimals))))
 }
 
 func (r *renderer) sums(amounts report.Amounts) string {
 	if len(amounts) == 0 {
 		return "–"
 	}
-	return minusLeft(strings.Join(sliceutil.Map(amounts.Money(), r.money), " · "))
+	return isolateNegatives(strings.Join(sliceutil.Map(amounts.Money(), r.money), " · "))
 }
 
 // signed writes an amount that may be negative, as an interval's end is.
 func (r *renderer) signed(amount, currency string) string {
-	return minusLeft(r.money(shop.Money{Amount: amount, Currency: currency}))
+	return isolateNegatives(r.money(shop.Money{Amount: amount, Currency: currency}))
 }
 
-// whisker places an interval, and zero, on a line from 0 to 100.
-type whisker struct {
+// intervalPlot places an interval, and zero, on a line from 0 to 100.
+type intervalPlot struct {
 	report.Interval
 	Zero, Start, Width, Point float64
 }
 
-func whiskerOf(i report.Interval) whisker {
+func plotInterval(i report.Interval) intervalPlot {
 	const margin = 8
 	low, high := min(i.Low, 0), max(i.High, 0)
 	place := func(x float64) float64 { return margin + (100-2*margin)*(x-low)/max(high-low, 1e-9) }
-	return whisker{Interval: i, Zero: place(0), Start: place(i.Low), Width: place(i.High) - place(i.Low), Point: place(i.Estimate)}
+	return intervalPlot{Interval: i, Zero: place(0), Start: place(i.Low), Width: place(i.High) - place(i.Low), Point: place(i.Estimate)}
 }
 
 type results struct {

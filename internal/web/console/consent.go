@@ -2,11 +2,8 @@ package console
 
 import (
 	"errors"
-	"mime"
 	"net/http"
 	"strings"
-
-	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/merchant/access"
@@ -51,24 +48,24 @@ func optOut(v *visit) error {
 	if strings.Contains(v.text("address"), "@") {
 		channel = shop.Email
 	}
-	return v.record("stop.", "opted_out", consent.Record{Channel: channel, Status: consent.Revoked, Evidence: v.text("stop.evidence")})
+	return v.recordConsent("stop.", "opted_out", consent.Record{Channel: channel, Status: consent.Revoked, Evidence: v.text("stop.evidence")})
 }
 
 func grant(v *visit) error {
 	if v.text("grant.evidence") == "" {
 		return shop.Refuse("grant.evidence", shop.ErrRequired)
 	}
-	return v.record("grant.", "granted", consent.Record{
+	return v.recordConsent("grant.", "granted", consent.Record{
 		Channel: shop.Channel(v.text("grant.channel")), Status: consent.Granted, Evidence: v.text("grant.evidence"), At: v.Now(),
 	})
 }
 
-func (v *visit) record(prefix, done string, record consent.Record) error {
+func (v *visit) recordConsent(prefix, done string, record consent.Record) error {
 	record.Address, record.Source = v.text("address"), "console"
 	if err := v.Consent.Ledger.Add(v.ctx, v.store.ID, []consent.Record{record}, v.Actor()); err != nil {
-		return renamed(err, func(field string) string { return prefix + strings.TrimPrefix(field, "records[0].") })
+		return renameFields(err, func(field string) string { return prefix + strings.TrimPrefix(field, "records[0].") })
 	}
-	v.notice = notice{Text: v.words().say("done." + done), Tone: good}
+	v.notice = notice{Text: v.t("done." + done), Tone: good}
 	return lookUpConsent(v)
 }
 
@@ -76,22 +73,6 @@ func exportConsents(v *visit) error {
 	return v.download(string(v.store.ID)+"-consents.csv", "text/csv; charset=utf-8", func(w http.ResponseWriter) error {
 		return v.Consent.Ledger.Export(v.ctx, v.store.ID, w, ',')
 	})
-}
-
-// download answers with a file. One that fails half-way is cut off, so that it cannot pass for whole.
-func (v *visit) download(name, contentType string, write func(http.ResponseWriter) error) error {
-	w := middleware.NewWrapResponseWriter(v.w, v.r.ProtoMajor)
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	err := write(w)
-	if err != nil && w.Status() != 0 {
-		v.Logger.Error("a download failed", "store", v.store.ID, "error", err)
-		panic(http.ErrAbortHandler)
-	}
-	if err != nil {
-		w.Header().Del("Content-Disposition")
-	}
-	return err
 }
 
 func showAttestation(v *visit) error {
@@ -119,7 +100,7 @@ func attest(v *visit) error {
 	if err == nil && current.Document.Consent != policy.Attested {
 		current.Document.Consent = policy.Attested
 		_, err = v.Stores.Publish(v.ctx, v.store.ID, current.Document,
-			tenant.Edition{Author: v.Actor(), Note: v.words().say("attestation.note"), Replaces: current.Number})
+			tenant.Edition{Author: v.Actor(), Note: v.t("attestation.note"), Replaces: current.Number})
 	}
 	if err != nil {
 		return err

@@ -36,9 +36,9 @@ type Route struct {
 	// Operations are those of the API that it offers. The first is its rule.
 	Operations []access.Operation
 
-	handle  handler
-	again   handler // shows a refused form, with what was typed
-	maxBody int64
+	handle    handler
+	redisplay handler // shows a refused form, with what was typed
+	maxBody   int64
 }
 
 // A handler answers a visit, or writes nothing and fails.
@@ -48,8 +48,8 @@ func page(path string, handle handler, operations ...access.Operation) Route {
 	return Route{Method: http.MethodGet, Path: path, Operations: operations, handle: handle}
 }
 
-func form(path string, handle, again handler, operations ...access.Operation) Route {
-	return Route{Method: http.MethodPost, Path: path, Operations: operations, handle: handle, again: again}
+func form(path string, handle, redisplay handler, operations ...access.Operation) Route {
+	return Route{Method: http.MethodPost, Path: path, Operations: operations, handle: handle, redisplay: redisplay}
 }
 
 // Routes lists everything that needs a session.
@@ -59,7 +59,7 @@ func Routes() []Route {
 		homeRoutes(), setupRoutes(), settingsRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
 		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
 		endpointRoutes(), deliveryRoutes(), sourceRoutes(),
-		importRoutes(), storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), watchRoutes(),
+		importRoutes(), storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), alertEmailRoutes(),
 	} {
 		for _, route := range group {
 			route.Path = storeRoute + "{store}" + route.Path
@@ -73,22 +73,22 @@ func Routes() []Route {
 func Mount(router chi.Router, config Config) {
 	router.Handle(assetRoute+"*", assets())
 	router.Group(func(pages chi.Router) {
-		pages.Use(config.secure, http.NewCrossOriginProtection().Handler)
-		for _, route := range doors() {
+		pages.Use(config.securityHeaders, http.NewCrossOriginProtection().Handler)
+		for _, route := range publicRoutes() {
 			pages.Method(route.Method, route.Path, config.serve(route, (*visit).run))
 		}
 		for _, route := range Routes() {
 			for _, operation := range route.Operations {
 				operation.MustHaveRule()
 			}
-			pages.Method(route.Method, route.Path, config.serve(route, (*visit).admit))
+			pages.Method(route.Method, route.Path, config.serve(route, (*visit).authorizeAndRun))
 		}
 		pages.Get(storeRoute+"*", config.serve(page("", notFound), (*visit).run))
 	})
 }
 
 // The styles are inline only in previews of email, which inherit the policy.
-func (c Config) secure(next http.Handler) http.Handler {
+func (c Config) securityHeaders(next http.Handler) http.Handler {
 	policy := "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
 		"frame-src 'self' " + c.Channels.Signups.Page.Origin + "; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

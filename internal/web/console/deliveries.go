@@ -33,11 +33,11 @@ func showDeliveries(v *visit) error {
 		return err
 	}
 	l := deliveryList{
-		Endpoints: orAll(sliceutil.Map(endpoints, func(e outgoing.Endpoint) string { return fmt.Sprint(e.ID) })),
-		Types:     orAll(append(feed.Types(), outgoing.BatchType, outgoing.PingType)), Statuses: orAll(outgoing.Statuses()),
+		Endpoints: withAllChoice(sliceutil.Map(endpoints, func(e outgoing.Endpoint) string { return fmt.Sprint(e.ID) })),
+		Types:     withAllChoice(append(feed.Types(), outgoing.BatchType, outgoing.PingType)), Statuses: withAllChoice(outgoing.Statuses()),
 	}
 	query := outgoing.Query{
-		Endpoint: outgoing.EndpointID(serial(v.text("endpoint"))), Type: feed.Type(v.text("event")), Status: outgoing.Status(v.text("delivery")), ID: v.text("id"),
+		Endpoint: outgoing.EndpointID(parseID(v.text("endpoint"))), Type: feed.Type(v.text("event")), Status: outgoing.Status(v.text("delivery")), ID: v.text("id"),
 	}
 	l.Page, err = list(v, func(before outgoing.DeliveryID, limit int) ([]outgoing.Delivery, error) {
 		query.Before, query.Limit = before, limit
@@ -49,10 +49,12 @@ func showDeliveries(v *visit) error {
 	return v.show("deliveries", l)
 }
 
-// orAll puts the choice that filters nothing before the others.
-func orAll[T ~string](values []T) []string { return append([]string{""}, sliceutil.Strings(values)...) }
+// withAllChoice puts the choice that filters nothing before the others.
+func withAllChoice[T ~string](values []T) []string {
+	return append([]string{""}, sliceutil.Strings(values)...)
+}
 
-func (v *visit) delivery() outgoing.DeliveryID { return outgoing.DeliveryID(serial(v.param("id"))) }
+func (v *visit) delivery() outgoing.DeliveryID { return outgoing.DeliveryID(parseID(v.param("id"))) }
 
 func showDelivery(v *visit) error {
 	d, err := v.Webhooks.Outgoing.Delivery(v.ctx, v.store.ID, v.delivery())
@@ -73,10 +75,10 @@ func indent(text string) string {
 }
 
 func resendDelivery(v *visit) error {
-	return v.leadToDelivery(v.Webhooks.Outgoing.Resend(v.ctx, v.store.ID, v.delivery()))
+	return v.redirectToDelivery(v.Webhooks.Outgoing.Resend(v.ctx, v.store.ID, v.delivery()))
 }
 
-func (v *visit) leadToDelivery(d outgoing.Delivery, err error) error {
+func (v *visit) redirectToDelivery(d outgoing.Delivery, err error) error {
 	if err != nil {
 		return err
 	}
@@ -108,7 +110,7 @@ func showFeed(v *visit) error {
 	if err != nil {
 		return err
 	}
-	p := feedPage{Types: orAll(feed.Types())}
+	p := feedPage{Types: withAllChoice(feed.Types())}
 	p.Rows = sliceutil.Map(found.Events, func(e feed.Event) feedRow { return feedRow{Event: e, Name: v.eventName(e.Type)} })
 	if found.More {
 		if p.Next, err = paging.Encode(found.Next); err != nil {

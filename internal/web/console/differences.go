@@ -16,38 +16,38 @@ type difference struct{ Label, Before, After string }
 
 func (v *visit) differences(before, after *policy.Document) []difference {
 	return sliceutil.Map(before.Compare(after), func(d policy.Difference) difference {
-		return difference{Label: v.labelIn(after, d.Field), Before: v.describe(d.Field, d.Before), After: v.describe(d.Field, d.After)}
+		return difference{Label: v.fieldLabel(after, d.Field), Before: v.describe(d.Field, d.Before), After: v.describe(d.Field, d.After)}
 	})
 }
 
 var (
-	placePattern  = regexp.MustCompile(`^steps\[(\d+)\](?:\.messages\[(\d+)\](\.with_coupon)?)?`)
-	suffixPattern = regexp.MustCompile(`\.(ar|en|[A-Z]{3})$`)
+	stepPathPattern = regexp.MustCompile(`^steps\[(\d+)\](?:\.messages\[(\d+)\](\.with_coupon)?)?`)
+	suffixPattern   = regexp.MustCompile(`\.(ar|en|[A-Z]{3})$`)
 )
 
-// labelIn names a field of a document, or of any form, such as "Step 2 · SMS · Text (Arabic)".
-func (v *visit) labelIn(document *policy.Document, name string) string {
+// fieldLabel names a field of a document, or of any form, such as "Step 2 · SMS · Text (Arabic)".
+func (v *visit) fieldLabel(document *policy.Document, name string) string {
 	var parts []string
 	variant := variantPattern.FindString(name)
 	if variant != "" {
 		parts = []string{""}
-		if document, parts[0] = v.variantIn(document, variant); placePattern.MatchString(name[len(variant):]) {
+		if document, parts[0] = v.variantIn(document, variant); stepPathPattern.MatchString(name[len(variant):]) {
 			name = name[len(variant):]
 		}
 	}
-	place := placePattern.FindStringSubmatch(name)
+	place := stepPathPattern.FindStringSubmatch(name)
 	if place != nil {
-		step := int(serial(place[1]))
-		parts = append(parts, v.words().say("policy.step", "Number", step+1))
+		step := int(parseID(place[1]))
+		parts = append(parts, v.t("policy.step", "Number", step+1))
 		if channel := v.channelAt(document, variant, step, place[2]); channel != "" {
 			parts = append(parts, v.term("channel", channel))
 		}
 		if place[3] != "" {
-			parts = append(parts, v.words().say("policy.with_coupon"))
+			parts = append(parts, v.t("policy.with_coupon"))
 		}
 	}
 	if place == nil || place[0] != name {
-		label := v.term("field", keyOf(name))
+		label := v.term("field", localeKey(name))
 		if suffix := suffixPattern.FindStringSubmatch(name); suffix != nil {
 			label += " (" + v.term("language", suffix[1]) + ")"
 		}
@@ -58,7 +58,7 @@ func (v *visit) labelIn(document *policy.Document, name string) string {
 
 // channelAt looks in the form where it has no document.
 func (v *visit) channelAt(document *policy.Document, variant string, step int, message string) shop.Channel {
-	switch i := int(serial(message)); {
+	switch i := int(parseID(message)); {
 	case message == "":
 		return ""
 	case document != nil && step < len(document.Steps) && i < len(document.Steps[step].Messages):
@@ -70,32 +70,32 @@ func (v *visit) channelAt(document *policy.Document, variant string, step int, m
 
 func (r *renderer) label(name string, document ...policy.Document) string {
 	if len(document) == 0 {
-		return r.labelIn(nil, name)
+		return r.fieldLabel(nil, name)
 	}
-	return r.labelIn(&document[0], name)
+	return r.fieldLabel(&document[0], name)
 }
 
 // describe puts a field's value in words.
 func (v *visit) describe(name string, value json.RawMessage) string {
-	key := keyOf(name)
-	if window, ok := decoded[policy.QuietWindow](value); ok && key == "quiet_hours" {
+	key := localeKey(name)
+	if window, ok := tryDecode[policy.QuietWindow](value); ok && key == "quiet_hours" {
 		return v.describeWindow(window)
 	}
-	if variant, ok := decoded[policy.Variant](value); ok && key == "variants" {
-		return v.words().say("variant.summary", "Name", variant.Name, "Percent", strconv.Itoa(variant.Percent)+"%",
-			"Delays", v.listed(sliceutil.Map(variant.Steps, func(step policy.Step) string { return v.length(step.After) })))
+	if variant, ok := tryDecode[policy.Variant](value); ok && key == "variants" {
+		return v.t("variant.summary", "Name", variant.Name, "Percent", strconv.Itoa(variant.Percent)+"%",
+			"Delays", v.joinList(sliceutil.Map(variant.Steps, func(step policy.Step) string { return v.formatDuration(step.After) })))
 	}
-	if step, ok := decoded[policy.Step](value); ok {
-		return v.words().say("policy.step_summary", "Delay", v.length(step.After),
-			"Channels", v.listed(sliceutil.Map(step.Messages, func(m policy.Message) string { return v.term("channel", m.Channel) })))
+	if step, ok := tryDecode[policy.Step](value); ok {
+		return v.t("policy.step_summary", "Delay", v.formatDuration(step.After),
+			"Channels", v.joinList(sliceutil.Map(step.Messages, func(m policy.Message) string { return v.term("channel", m.Channel) })))
 	}
-	if values, ok := decoded[[]string](value); ok {
-		return v.listed(sliceutil.Map(values, func(text string) string { return v.describe(name, asJSON(text)) }))
+	if values, ok := tryDecode[[]string](value); ok {
+		return v.joinList(sliceutil.Map(values, func(text string) string { return v.describe(name, asJSON(text)) }))
 	}
-	if length, ok := decoded[policy.Duration](value); ok && !isProse(name) && string(value) != `"0"` {
-		return v.length(length)
+	if length, ok := tryDecode[policy.Duration](value); ok && !isFreeText(name) && string(value) != `"0"` {
+		return v.formatDuration(length)
 	}
-	text, isText := decoded[string](value)
+	text, isText := tryDecode[string](value)
 	switch {
 	case value == nil:
 		return ""
@@ -103,7 +103,7 @@ func (v *visit) describe(name string, value json.RawMessage) string {
 		return v.term("value", string(value))
 	case key == "messages":
 		return v.term("channel", text)
-	case !isProse(name) && v.words().has(key+"."+text):
+	case !isFreeText(name) && v.locale().has(key+"."+text):
 		return v.term(key, text)
 	default:
 		return text
@@ -111,30 +111,30 @@ func (v *visit) describe(name string, value json.RawMessage) string {
 }
 
 func (v *visit) describeWindow(w policy.QuietWindow) string {
-	parts := []string{v.words().say("quiet.all_day")}
+	parts := []string{v.t("quiet.all_day")}
 	if w.From != w.To {
-		parts[0] = v.words().say("quiet.between", "From", w.From, "To", w.To)
+		parts[0] = v.t("quiet.between", "From", w.From, "To", w.To)
 	}
 	if w.During != "" {
 		parts = append(parts, v.term("quiet_hours_during", w.During))
 	}
 	if len(w.Days) > 0 {
-		parts = append(parts, v.listed(sliceutil.Map(w.Days, func(day policy.Weekday) string { return v.term("weekday", day) })))
+		parts = append(parts, v.joinList(sliceutil.Map(w.Days, func(day policy.Weekday) string { return v.term("weekday", day) })))
 	}
 	if w.Dates != (policy.DateRange{}) {
-		parts = append(parts, v.words().say("quiet.between", "From", w.Dates.From, "To", w.Dates.To))
+		parts = append(parts, v.t("quiet.between", "From", w.Dates.From, "To", w.Dates.To))
 	}
 	if len(w.Channels) > 0 {
-		parts = append(parts, v.listed(sliceutil.Map(w.Channels, func(channel shop.Channel) string { return v.term("channel", channel) })))
+		parts = append(parts, v.joinList(sliceutil.Map(w.Channels, func(channel shop.Channel) string { return v.term("channel", channel) })))
 	}
 	return strings.Join(parts, " · ")
 }
 
-func (v *visit) listed(items []string) string {
-	return strings.Join(items, v.words().say("list.separator"))
+func (v *visit) joinList(items []string) string {
+	return strings.Join(items, v.t("list.separator"))
 }
 
-func decoded[T any](value json.RawMessage) (t T, ok bool) {
+func tryDecode[T any](value json.RawMessage) (t T, ok bool) {
 	err := json.Unmarshal(value, &t)
 	return t, err == nil
 }

@@ -22,7 +22,7 @@ var offeredCurrencies = []string{"SAR", "AED", "KWD", "BHD", "QAR", "OMR", "USD"
 func editorRoutes() []Route {
 	return []Route{
 		page("/policy/edit", openEditor, "get-draft"),
-		form("/policy/edit", arrange, showEditor, "preview-policy"),
+		form("/policy/edit", rearrangeEditor, showEditor, "preview-policy"),
 		form("/policy/edit/preview", previewEdit, nil, "preview-policy"),
 		form("/policy/edit/test", testEdit, showEditor, "test-channel"),
 		form("/policy/edit/save", saveEdit, showEditor, "save-draft"),
@@ -57,7 +57,7 @@ func openEditor(v *visit) error {
 }
 
 func (v *visit) editor() (e editor, err error) {
-	e = editor{policyForm: policyForm{v.form}, Open: int(serial(v.text("open"))), currency: cmp.Or(v.store.Currency, offeredCurrencies[0])}
+	e = editor{policyForm: policyForm{v.form}, Open: int(parseID(v.text("open"))), currency: cmp.Or(v.store.Currency, offeredCurrencies[0])}
 	for _, problem := range slices.Backward(v.problems) {
 		if i := slices.IndexFunc(e.Steps(), func(step string) bool { return strings.HasPrefix(problem.Field, step) }); i >= 0 {
 			e.Open = i
@@ -102,12 +102,12 @@ func previewEdit(v *visit) error {
 	return v.showPart("live_preview", e.Preview)
 }
 
-// arrange changes the form's shape, as "<verb> <name>" asks, and saves nothing.
-func arrange(v *visit) error {
+// rearrangeEditor changes the form's shape, as "<verb> <name>" asks, and saves nothing.
+func rearrangeEditor(v *visit) error {
 	f := policyForm{v.form}
 	verb, name, _ := strings.Cut(v.text("op"), " ")
 	list, index, _ := strings.Cut(lastIndex.ReplaceAllStringFunc(name, func(index string) string { return " " + strings.Trim(index, "[]") }), " ")
-	i, count := int(serial(index)), len(f.rows(list))
+	i, count := int(parseID(index)), len(f.rows(list))
 	switch within := 0 <= i && i < count; {
 	case verb == "open":
 		f.openStep(name)
@@ -119,7 +119,7 @@ func arrange(v *visit) error {
 			return entries
 		})
 	case verb == "add" && list == "quiet_hours":
-		f.Set(row(list, count)+".from", "")
+		f.Set(indexed(list, count)+".from", "")
 	case verb == "add" && list == "variants":
 		f.addVariant()
 	case verb == "add" && strings.HasSuffix(list, "steps"):
@@ -134,17 +134,17 @@ func arrange(v *visit) error {
 func (f policyForm) addStep(list string, index int) {
 	defaults := policy.Default().Steps
 	step := defaults[min(index, len(defaults)-1)]
-	if last, ok := decoded[policy.Duration](f.scalar(row(list, index-1)+".after", durationType)); ok {
+	if last, ok := tryDecode[policy.Duration](f.scalar(indexed(list, index-1)+".after", durationType)); ok {
 		step.After = last + policy.Duration(units[0].length)
 	}
-	f.put(row(list, index), reflect.ValueOf(step))
-	f.openStep(row(list, index))
+	f.encode(indexed(list, index), reflect.ValueOf(step))
+	f.openStep(indexed(list, index))
 }
 
 func (f policyForm) addMessage(list string, channel shop.Channel) {
 	for _, message := range policy.Default().Steps[0].Messages {
 		if message.Channel == channel {
-			f.put(row(list, len(f.rows(list))), reflect.ValueOf(message))
+			f.encode(indexed(list, len(f.rows(list))), reflect.ValueOf(message))
 		}
 	}
 }
@@ -181,7 +181,7 @@ func saveEdit(v *visit) error {
 		return err
 	}
 	_, err = v.Stores.SaveDraft(v.ctx, v.store.ID, tenant.Draft{
-		Revision: serial(cmp.Or(v.text("overwrite"), v.text("revision"))), BasedOn: int(int32(serial(v.text("based_on")))), Document: document, Author: v.Actor(),
+		Revision: parseID(cmp.Or(v.text("overwrite"), v.text("revision"))), BasedOn: int(int32(parseID(v.text("based_on")))), Document: document, Author: v.Actor(),
 	})
 	if err != nil {
 		return err
@@ -206,7 +206,7 @@ func (e editor) Unused(step string) []shop.Channel {
 
 // Delay is a step's, or zero while it cannot be read.
 func (e editor) Delay(step string) policy.Duration {
-	delay, _ := decoded[policy.Duration](e.scalar(step+".after", durationType))
+	delay, _ := tryDecode[policy.Duration](e.scalar(step+".after", durationType))
 	return delay
 }
 
@@ -219,7 +219,7 @@ type amounts struct {
 func (e editor) Amounts(parts ...string) amounts {
 	a := amounts{Name: strings.Join(parts, ""), Used: []string{e.currency}}
 	for name := range e.Values {
-		if currency, ok := strings.CutPrefix(name, a.Name+"."); ok && suffixPattern.MatchString(name) && len(currency) == 3 && currency != e.currency && e.typed(name) != "" {
+		if currency, ok := strings.CutPrefix(name, a.Name+"."); ok && suffixPattern.MatchString(name) && len(currency) == 3 && currency != e.currency && e.value(name) != "" {
 			a.Used = append(a.Used, currency)
 		}
 	}
@@ -228,9 +228,9 @@ func (e editor) Amounts(parts ...string) amounts {
 	return a
 }
 
-// Limited reports whether a step has a condition.
-func (e editor) Limited(step string) bool {
-	return e.get(step+".when", reflect.TypeFor[policy.Condition](), true) != nil
+// HasCondition reports whether a step has a condition.
+func (e editor) HasCondition(step string) bool {
+	return e.decode(step+".when", reflect.TypeFor[policy.Condition](), true) != nil
 }
 
 // wording is the fields of what a message says, with a coupon or without.

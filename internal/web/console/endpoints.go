@@ -73,7 +73,7 @@ type endpointPage struct {
 	Secret  string // just made, and shown this once
 }
 
-func (v *visit) endpoint() outgoing.EndpointID { return outgoing.EndpointID(serial(v.param("id"))) }
+func (v *visit) endpoint() outgoing.EndpointID { return outgoing.EndpointID(parseID(v.param("id"))) }
 
 func endpointPath(id outgoing.EndpointID) string { return fmt.Sprint("/webhooks/endpoints/", id) }
 
@@ -112,13 +112,13 @@ func endpointForm(s outgoing.Settings) url.Values {
 }
 
 func (v *visit) endpointSettings() (outgoing.Patch, error) {
-	limit, err := v.whole("failure_limit")
+	limit, err := v.intField("failure_limit")
 	if err != nil {
 		return outgoing.Patch{}, err
 	}
 	patch := outgoing.Patch{
 		URL: new(v.text("url")), Events: sliceutil.Map(v.form["events"], func(t string) feed.Type { return feed.Type(t) }),
-		Description: new(v.text("description")), Batches: new(v.ticked("batches")), Addresses: new(v.ticked("addresses")), FailureLimit: &limit,
+		Description: new(v.text("description")), Batches: new(v.checked("batches")), Addresses: new(v.checked("addresses")), FailureLimit: &limit,
 	}
 	metadata := []byte(cmp.Or(v.text("metadata"), "{}"))
 	if exceeded, ok := errors.AsType[*bodylimit.Error](bodylimit.Input().Check(metadata)); ok {
@@ -151,7 +151,7 @@ func updateEndpoint(v *visit) error {
 }
 
 func switchEndpoint(v *visit) error {
-	return v.patchEndpoint(outgoing.Patch{Enabled: new(v.ticked("enabled"))})
+	return v.patchEndpoint(outgoing.Patch{Enabled: new(v.checked("enabled"))})
 }
 
 func (v *visit) patchEndpoint(patch outgoing.Patch) error {
@@ -162,7 +162,7 @@ func (v *visit) patchEndpoint(patch outgoing.Patch) error {
 }
 
 func rotateSecret(v *visit) error {
-	hours, err := v.whole("overlap")
+	hours, err := v.intField("overlap")
 	if err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ func deleteEndpoint(v *visit) error {
 }
 
 func pingEndpoint(v *visit) error {
-	return v.leadToDelivery(v.Webhooks.Outgoing.Ping(v.ctx, v.store.ID, v.endpoint()))
+	return v.redirectToDelivery(v.Webhooks.Outgoing.Ping(v.ctx, v.store.ID, v.endpoint()))
 }
 
 func replayDeliveries(v *visit) error {
@@ -189,6 +189,6 @@ func replayDeliveries(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.notice = notice{Text: v.words().say("endpoint.replayed", "Count", count), Tone: good}
+	v.notice = notice{Text: v.t("endpoint.replayed", "Count", count), Tone: good}
 	return showEndpoint(v)
 }

@@ -12,7 +12,7 @@ import (
 
 // fail shows a form again if its sender can mend the cause, and otherwise a page
 // that explains it.
-func (v *visit) fail(err error, again handler) {
+func (v *visit) fail(err error, redisplay handler) {
 	failure := view.Classify(v.ctx, err)
 	switch failure.Code {
 	case view.StoreUnread:
@@ -26,12 +26,12 @@ func (v *visit) fail(err error, again handler) {
 	maps.Copy(v.w.Header(), failure.Header())
 	status := failure.Status
 	v.status, v.problems = status, failure.Fields
-	v.notice = notice{Text: v.words().say("error." + string(failure.Code)), Tone: bad}
+	v.notice = notice{Text: v.t("error." + string(failure.Code)), Tone: bad}
 	switch {
 	case status == http.StatusUnauthorized:
 		err = showSignIn(v)
-	case again != nil && status != http.StatusNotFound && status != http.StatusForbidden:
-		err = again(v)
+	case redisplay != nil && status != http.StatusNotFound && status != http.StatusForbidden:
+		err = redisplay(v)
 	}
 	if err == nil {
 		return
@@ -44,8 +44,8 @@ func (v *visit) fail(err error, again handler) {
 	}
 }
 
-// renamed moves an error's problems to the fields of a form, by a function of their names.
-func renamed(err error, rename func(string) string) error {
+// renameFields moves an error's problems to the fields of a form, by a function of their names.
+func renameFields(err error, rename func(string) string) error {
 	problems, ok := errors.AsType[shop.FieldErrors](err)
 	if !ok {
 		return err
@@ -55,6 +55,6 @@ func renamed(err error, rename func(string) string) error {
 	}))
 }
 
-func under(prefix string) func(string) string {
+func withPrefix(prefix string) func(string) string {
 	return func(field string) string { return prefix + field }
 }

@@ -30,13 +30,13 @@ type option struct {
 }
 
 var (
-	notOfIDs = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+	nonIDCharacters = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 	// What a field's name has beyond its key under "field" and "hint".
-	placeInName = regexp.MustCompile(`^(variants\[\d+\]\.)?steps\[\d+\]\.(messages\[\d+\]\.(with_coupon\.)?)?|\[\d+\]|\.(ar|en|[A-Z]{3})$`)
+	positionPattern = regexp.MustCompile(`^(variants\[\d+\]\.)?steps\[\d+\]\.(messages\[\d+\]\.(with_coupon\.)?)?|\[\d+\]|\.(ar|en|[A-Z]{3})$`)
 )
 
-func keyOf(name string) string {
-	return strings.ReplaceAll(placeInName.ReplaceAllString(name, ""), ".", "_")
+func localeKey(name string) string {
+	return strings.ReplaceAll(positionPattern.ReplaceAllString(name, ""), ".", "_")
 }
 
 // field describes the control whose name is made of some parts.
@@ -47,27 +47,27 @@ func (r *renderer) field(parts ...any) (field, error) {
 		return field{}, err
 	}
 	f := field{
-		Name: name, ID: "f-" + notOfIDs.ReplaceAllString(name, "-"), Value: r.value(name), Problem: problem,
+		Name: name, ID: "f-" + nonIDCharacters.ReplaceAllString(name, "-"), Value: r.value(name), Problem: problem,
 		Type: "text", Dir: "auto", Rows: 3, r: r,
 	}
-	return f.As(keyOf(name))
+	return f.LabelKey(localeKey(name))
 }
 
 func (r *renderer) value(parts ...any) string {
 	return strings.Join(r.form[fmt.Sprint(parts...)], "\n")
 }
 
-// As takes the label and the hint from another key.
-func (f field) As(key string) (_ field, err error) {
-	if f.Hint = ""; f.r.words().has("hint." + key) {
-		f.Hint = f.r.words().say("hint." + key)
+// LabelKey takes the label and the hint from another key.
+func (f field) LabelKey(key string) (_ field, err error) {
+	if f.Hint = ""; f.r.locale().has("hint." + key) {
+		f.Hint = f.r.t("hint." + key)
 	}
-	f.Label, err = f.r.words().localize("field." + key)
+	f.Label, err = f.r.locale().localize("field." + key)
 	return f, err
 }
 
-// Latin is for an id, an address or a key, which reads left to right.
-func (f field) Latin() field {
+// LTR is for an id, an address or a key, which reads left to right.
+func (f field) LTR() field {
 	f.Dir = "ltr"
 	return f
 }
@@ -78,42 +78,42 @@ func (f field) Number() field {
 	return f
 }
 
-func (f field) Typed(kind string) field {
+func (f field) InputType(kind string) field {
 	f.Dir, f.Type = "ltr", kind
 	return f
 }
 
-func (f field) Tall(rows int) field {
+func (f field) WithRows(rows int) field {
 	f.Rows = rows
 	return f
 }
 
-// Of adds to the label what the field is in, such as a currency.
-func (f field) Of(what string) field {
+// LabelSuffix adds to the label what the field is in, such as a currency.
+func (f field) LabelSuffix(what string) field {
 	f.Label += " (" + what + ")"
 	return f
 }
 
-func (f field) In(language string) field {
+func (f field) InLanguage(language string) field {
 	f.Lang, f.Dir = language, map[string]string{"ar": "rtl", "en": "ltr"}[language]
-	return f.Of(f.r.term("language", language))
+	return f.LabelSuffix(f.r.term("language", language))
 }
 
-func (f field) Quiet() field {
+func (f field) NoHint() field {
 	f.Hint = ""
 	return f
 }
 
-// Among gives the choices, each named under a group of keys. The empty one is "<group>.none".
-func (f field) Among(group string, values ...string) field {
+// Choices gives the choices, each named under a group of keys. The empty one is "<group>.none".
+func (f field) Choices(group string, values ...string) field {
 	for _, value := range values {
 		f.Options = append(f.Options, option{Value: value, Label: f.r.term(group, cmp.Or(value, "none")), Chosen: slices.Contains(f.r.form[f.Name], value)})
 	}
 	return f
 }
 
-// AmongAll is Among for a list.
-func (f field) AmongAll(group string, values []string) field { return f.Among(group, values...) }
+// ChoiceList is Among for a list.
+func (f field) ChoiceList(group string, values []string) field { return f.Choices(group, values...) }
 
 // prefill gives a value to a field that was not sent.
 func (v *visit) prefill(name, value string) {
@@ -124,9 +124,9 @@ func (v *visit) prefill(name, value string) {
 
 func (v *visit) text(name string) string { return strings.TrimSpace(v.form.Get(name)) }
 
-func (v *visit) ticked(name string) bool { return v.form.Get(name) != "" }
+func (v *visit) checked(name string) bool { return v.form.Get(name) != "" }
 
-func (v *visit) whole(name string) (int, error) {
+func (v *visit) intField(name string) (int, error) {
 	n, err := strconv.Atoi(shop.Digits(v.text(name)))
 	if err != nil {
 		return 0, shop.Refuse(name, shop.ErrNotAWholeNumber)
@@ -134,8 +134,8 @@ func (v *visit) whole(name string) (int, error) {
 	return n, nil
 }
 
-// serial reads a number that a page put in a link or a hidden field. What is none matches nothing.
-func serial(text string) int64 {
+// parseID reads a number that a page put in a link or a hidden field. What is none matches nothing.
+func parseID(text string) int64 {
 	n, err := strconv.ParseInt(cmp.Or(text, "0"), 10, 64)
 	if err != nil {
 		return -1

@@ -23,9 +23,9 @@ func fleetRoutes() []Route {
 
 func showFleet(v *visit) error {
 	stores, err := list(v,
-		func(after overview.Rank, limit int) ([]overview.Standing, error) {
+		func(after overview.Rank, limit int) ([]overview.StoreStatus, error) {
 			return v.View.Overviews.Fleet(v.ctx, after, limit)
-		}, overview.Standing.Rank)
+		}, overview.StoreStatus.Rank)
 	if err != nil {
 		return err
 	}
@@ -34,14 +34,14 @@ func showFleet(v *visit) error {
 		return err
 	}
 	return v.show("fleet", struct {
-		paging.Page[overview.Standing]
+		paging.Page[overview.StoreStatus]
 		Shown []shownAlert
 	}{stores, sliceutil.Map(alerts, showAlert)})
 }
 
 func pauseFleet(v *visit) error {
-	if err := v.Stores.PauseFleet(v.ctx, v.ticked("paused")); err != nil {
+	if err := v.Stores.PauseFleet(v.ctx, v.checked("paused")); err != nil {
 		return err
 	}
-	return v.redirect(v.back())
+	return v.redirect(v.backPath())
 }

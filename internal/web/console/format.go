@@ -20,17 +20,17 @@ func (r *renderer) money(amount shop.Money) string {
 
 func (v *visit) zone() *time.Location { return cmp.Or(v.store.Zone, time.UTC) }
 
-// moment writes a time as the store's clocks showed it.
-func (v *visit) moment(t time.Time) string {
+// formatTime writes a time as the store's clocks showed it.
+func (v *visit) formatTime(t time.Time) string {
 	if t.IsZero() {
 		return "–"
 	}
 	local := t.In(v.zone())
-	return v.listed([]string{v.day(local), local.Format("15:04")})
+	return v.joinList([]string{v.formatDate(local), local.Format("15:04")})
 }
 
-// day writes a date as it stands, and leaves this year out.
-func (v *visit) day(t time.Time) string {
+// formatDate writes a date as it stands, and leaves this year out.
+func (v *visit) formatDate(t time.Time) string {
 	text := strconv.Itoa(t.Day()) + " " + v.term("month", int(t.Month()))
 	if t.Year() != v.Now().In(v.zone()).Year() {
 		text += " " + strconv.Itoa(t.Year())
@@ -38,9 +38,9 @@ func (v *visit) day(t time.Time) string {
 	return text
 }
 
-func (r *renderer) when(t time.Time) string { return r.moment(t) }
+func (r *renderer) when(t time.Time) string { return r.formatTime(t) }
 
-func (r *renderer) date(t time.Time) string { return r.day(t) }
+func (r *renderer) date(t time.Time) string { return r.formatDate(t) }
 
 // A unit is one in which a form takes a length of time.
 type unit struct {
@@ -58,13 +58,13 @@ func unitOf(d policy.Duration) unit {
 	return units[len(units)-1]
 }
 
-// length says how long something is, as it follows "after" or "within".
-func (v *visit) length(d policy.Duration) string {
+// formatDuration says how long something is, as it follows "after" or "within".
+func (v *visit) formatDuration(d policy.Duration) string {
 	u := unitOf(d)
-	return v.words().say("time."+u.name, "Count", int(time.Duration(d)/u.length))
+	return v.t("time."+u.name, "Count", int(time.Duration(d)/u.length))
 }
 
-func (r *renderer) span(d policy.Duration) string { return r.length(d) }
+func (r *renderer) span(d policy.Duration) string { return r.formatDuration(d) }
 
 // A tone is the colour of a badge or a notice.
 type tone string

@@ -17,7 +17,7 @@ import (
 
 func TestViewerSeesNoAddressOrLink(t *testing.T) {
 	w, s := liveStore(t)
-	cart := doubtful(s, 1)[0]
+	cart := cartsInReview(s, 1)[0]
 	key, number := s.Key("viewer"), cart.Shopper.Phone
 	viewer, api := w.SignIn(key, "en"), w.URL()+"/api/v1"
 	stopLink := w.UnsubscribeLink(s.Received(cart.Shopper)[0])
@@ -47,7 +47,7 @@ func TestViewersKeyGetsNoCheckoutOrCallbackURL(t *testing.T) {
 	}
 }
 
-func TestEveryFormSurvivesNonsense(t *testing.T) {
+func TestEveryFormSurvivesBadInput(t *testing.T) {
 	w, s := liveStore(t)
 	host := w.SignIn(w.Config.AdminToken, "ar")
 	names := []string{
@@ -151,7 +151,7 @@ func TestBackfillShowsItsSizeBeforeAnythingIsSent(t *testing.T) {
 	expect(t, "messages after it", s.SMS.Count(), 2)
 }
 
-func TestAttestationLetsTheWaitingGo(t *testing.T) {
+func TestAttestationReleasesCartsThatLackedConsent(t *testing.T) {
 	w, s := liveStore(t)
 	cart := s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("Sara")})
 	w.Pass(2 * time.Hour)
@@ -165,7 +165,7 @@ func TestAttestationLetsTheWaitingGo(t *testing.T) {
 func TestHostSeesWhatNeedsAttentionAndPausesAll(t *testing.T) {
 	w, calm := liveStore(t)
 	troubled := w.LiveStore("Troubled", worldtest.Policy("", "1h"))
-	doubtful(troubled, 1)
+	cartsInReview(troubled, 1)
 	host := w.SignIn(w.Config.AdminToken, "en")
 	body := host.Get("/fleet").Body
 	if strings.Index(body, string(troubled.StoreID())) > strings.Index(body, string(calm.StoreID())) {

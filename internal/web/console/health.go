@@ -71,7 +71,7 @@ func requestSweep(v *visit) error {
 }
 
 func showFindings(v *visit) error {
-	id := serial(v.param("id"))
+	id := parseID(v.param("id"))
 	sweeps, err := v.Recovery.Reconciler.Sweeps(v.ctx, v.store.ID, reconcile.Query{Sweep: id, Limit: 1})
 	if err != nil {
 		return err
@@ -121,7 +121,7 @@ func replayDeadLetter(v *visit) error { return v.onDeadLetter(v.Recovery.Inbox.R
 func discardDeadLetter(v *visit) error { return v.onDeadLetter(v.Recovery.Inbox.Discard, "discarded") }
 
 func (v *visit) onDeadLetter(act func(context.Context, shop.StoreID, int64) error, done string) error {
-	if err := act(v.ctx, v.store.ID, serial(v.param("id"))); err != nil {
+	if err := act(v.ctx, v.store.ID, parseID(v.param("id"))); err != nil {
 		return err
 	}
 	return v.done(v.deadLettersPath(), done)

@@ -36,8 +36,8 @@ func liveStore(t *testing.T) (*world.World, *world.Store) {
 	return w, w.LiveStore("دار الورد", worldtest.Policy("", "1h", "24h"))
 }
 
-// doubtful returns carts whose first reminder went out unconfirmed, and that now wait for review.
-func doubtful(s *world.Store, count int) (carts []fakesalla.Cart) {
+// cartsInReview returns carts whose first reminder went out unconfirmed, and that now wait for review.
+func cartsInReview(s *world.Store, count int) (carts []fakesalla.Cart) {
 	for range count {
 		shopper := s.Consenting("سارة")
 		s.SMS.Script(shop.Address(shopper.Phone), fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndDrop, Hidden: true})

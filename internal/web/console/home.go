@@ -13,11 +13,12 @@ func homeRoutes() []Route {
 	return []Route{
 		page("", showHome, "get-overview", "list-store-alerts"),
 		form("/pause", pause, nil, "update-store"),
+		form("/holds/plan/lift", liftPlanHold, nil, "lift-plan-hold"),
 	}
 }
 
-// remedies are the pages on which alerts are mended.
-var remedies = map[alert.Kind]string{
+// remedyPages are the pages on which alerts are mended.
+var remedyPages = map[alert.Kind]string{
 	alert.ChannelPaused: "/channels", alert.ChannelLimited: "/channels", alert.CouponsFailing: "/health", alert.CartFlood: "/review",
 	alert.ChannelDailyLimit: "/channels", alert.AccountCheckFailed: "/channels", alert.DeadLetterBlocking: "/health/dead-letters",
 	alert.Reauthorize: "/health", alert.RefreshFailing: "/health", alert.RefreshUnknown: "/health", alert.WebhooksSilent: "/health",
@@ -32,7 +33,7 @@ type shownAlert struct {
 	Remedy string // a page; empty if there is none to go to
 }
 
-func showAlert(a alert.Alert) shownAlert { return shownAlert{Alert: a, Remedy: remedies[a.Kind]} }
+func showAlert(a alert.Alert) shownAlert { return shownAlert{Alert: a, Remedy: remedyPages[a.Kind]} }
 
 type home struct {
 	overview.Store
@@ -76,8 +77,15 @@ func showHome(v *visit) error {
 }
 
 func pause(v *visit) error {
-	if _, err := v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{Paused: new(v.ticked("paused"))}, v.Actor()); err != nil {
+	if _, err := v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{Paused: new(v.checked("paused"))}, v.Actor()); err != nil {
 		return err
 	}
-	return v.redirect(v.back())
+	return v.redirect(v.backPath())
+}
+
+func liftPlanHold(v *visit) error {
+	if err := v.Stores.LiftPlanHold(v.ctx, v.store.ID, v.Actor()); err != nil {
+		return err
+	}
+	return v.done("", "hold_lifted")
 }

@@ -76,7 +76,7 @@ func importList(v *visit) error {
 	dryRun := preview == ""
 	report, err := v.runImport(preview, dryRun)
 	if errors.Is(err, consent.ErrNotPreviewed) {
-		dryRun, v.status, v.notice = true, http.StatusConflict, notice{Text: v.words().say("import.changed"), Tone: careful}
+		dryRun, v.status, v.notice = true, http.StatusConflict, notice{Text: v.t("import.changed"), Tone: careful}
 		report, err = v.runImport("", dryRun)
 	}
 	if err != nil {
@@ -94,12 +94,12 @@ func (v *visit) runImport(preview string, dryRun bool) (consent.ImportResult, er
 		return consent.ImportResult{}, err
 	}
 	defer file.Close()
-	v.changedNothing = dryRun
+	v.skipAudit = dryRun
 	return v.Consent.Ledger.Import(v.ctx, v.store, consent.Import{
 		Job:  v.upload,
 		File: file, Source: v.text("source"), Evidence: v.text("evidence"), Actor: v.Actor(), DryRun: dryRun, Preview: preview,
 		Options: importfile.Options{
-			Channel: shop.Channel(v.text("channel")), OptOuts: v.ticked("opt_outs"), AllConsented: v.ticked("all_consented"),
+			Channel: shop.Channel(v.text("channel")), OptOuts: v.checked("opt_outs"), AllConsented: v.checked("all_consented"),
 			Encoding: v.text("encoding"), Sheet: v.text("sheet"), DateOrder: importfile.DateOrder(v.text("date_order")),
 			Column: shop.Digits(v.text("column")), StatusColumn: shop.Digits(v.text("status_column")),
 			DateColumn: shop.Digits(v.text("date_column")),
@@ -107,7 +107,7 @@ func (v *visit) runImport(preview string, dryRun bool) (consent.ImportResult, er
 	})
 }
 
-// exportPreviewedSkips reads the form's file again, since a preview stores nothing.
+// exportPreviewedSkips reads the form's file redisplay, since a preview stores nothing.
 func exportPreviewedSkips(v *visit) error {
 	report, err := v.runImport("", true)
 	if err != nil {
@@ -131,9 +131,9 @@ func exportSkips(v *visit) error {
 func (v *visit) downloadRemarks(name string, remarks []importfile.Remark) error {
 	return v.download(name, "text/csv; charset=utf-8", func(w http.ResponseWriter) error {
 		return consent.WriteRemarks(w, remarks, func(remark importfile.Remark) string {
-			reason := v.words().say("skip." + string(remark.Cause))
+			reason := v.t("skip." + string(remark.Cause))
 			if remark.OtherRow != 0 {
-				reason += fmt.Sprintf(" (%s %d)", v.words().say("import.rows", "Count", 1), remark.OtherRow)
+				reason += fmt.Sprintf(" (%s %d)", v.t("import.rows", "Count", 1), remark.OtherRow)
 			}
 			return reason
 		})

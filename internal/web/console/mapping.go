@@ -72,7 +72,7 @@ func (v *visit) mappingEditor(saved incoming.Mapping) mappingEditor {
 
 func saveMapping(v *visit) error { return v.patchSource(incoming.Patch{Mapping: v.typedMapping()}) }
 
-type trialPage struct {
+type mappingTrialPage struct {
 	incoming.Trial
 	Source incoming.ID
 	Entry  int64
@@ -88,7 +88,7 @@ func (v *visit) showTrial(draft incoming.Mapping) error {
 	if err != nil {
 		return err
 	}
-	p := trialPage{Source: found.ID, Entry: serial(v.param("event"))}
+	p := mappingTrialPage{Source: found.ID, Entry: parseID(v.param("event"))}
 	if p.Trial, err = v.Webhooks.Incoming.Try(v.ctx, v.store.ID, found.ID, p.Entry, draft); err != nil {
 		return err
 	}

@@ -7,40 +7,40 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 )
 
-// section is an entry of the menu.
-type section struct {
-	Name, Path string // its key under "menu" is also its icon
-	Current    bool
-	Leads      bool // a group
-	needs      access.Operation
+// menuItem is an entry of the menu.
+type menuItem struct {
+	Name, Path  string // its key under "menu" is also its icon
+	Current     bool
+	StartsGroup bool // a group
+	needs       access.Operation
 }
 
 var (
-	storeSections = []section{
+	storeMenu = []menuItem{
 		{Name: "home", needs: "get-overview"},
 		{Name: "setup", Path: "/setup", needs: "get-overview"},
 		{Name: "reports", Path: "/reports", needs: "get-summary"},
-		{Name: "policy", Path: "/policy", Leads: true, needs: "get-current-policy"},
+		{Name: "policy", Path: "/policy", StartsGroup: true, needs: "get-current-policy"},
 		{Name: "carts", Path: "/carts", needs: "list-carts"},
 		{Name: "review", Path: "/review", needs: "list-carts"},
-		{Name: "channels", Path: "/channels", Leads: true, needs: "list-channels"},
+		{Name: "channels", Path: "/channels", StartsGroup: true, needs: "list-channels"},
 		{Name: "consent", Path: "/consent", needs: "look-up-consent"},
-		{Name: "health", Path: "/health", Leads: true, needs: "get-connection"},
+		{Name: "health", Path: "/health", StartsGroup: true, needs: "get-connection"},
 		{Name: "webhooks", Path: "/webhooks", needs: "list-endpoints"},
 		{Name: "team", Path: "/team", needs: "list-members"},
 		{Name: "settings", Path: "/settings", needs: "get-store"},
 	}
-	fleetSections = []section{
+	fleetMenu = []menuItem{
 		{Name: "fleet", needs: "get-fleet"},
 		{Name: "dead_letters", Path: "/dead-letters", needs: "list-dead-letters"},
 		{Name: "audit", Path: "/audit", needs: "list-audit"},
 	}
 )
 
-func (v *visit) sections() (shown []section) {
-	all := storeSections
+func (v *visit) menu() (shown []menuItem) {
+	all := storeMenu
 	if v.store.ID == "" {
-		all = fleetSections
+		all = fleetMenu
 	}
 	for _, s := range all {
 		if v.May(s.needs) {
@@ -53,9 +53,9 @@ func (v *visit) sections() (shown []section) {
 }
 
 // tabs makes a row of links from pairs of a page's name and its path.
-func (r *renderer) tabs(pairs ...string) (tabs []section) {
+func (r *renderer) tabs(pairs ...string) (tabs []menuItem) {
 	for pair := range slices.Chunk(pairs, 2) {
-		tabs = append(tabs, section{Name: pair[0], Path: pair[1], Current: pair[0] == r.page})
+		tabs = append(tabs, menuItem{Name: pair[0], Path: pair[1], Current: pair[0] == r.page})
 	}
 	return tabs
 }

@@ -13,7 +13,7 @@ import (
 
 func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	w, s := liveStore(t)
-	carts := doubtful(s, 5)
+	carts := cartsInReview(s, 5)
 	silent := s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند")})
 	w.Deliver(s.Event("abandoned.cart", json.RawMessage(`"unreadable"`)))
 	w.Settle()

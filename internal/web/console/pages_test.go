@@ -23,13 +23,13 @@ const desktop, phone = 1280, 375
 // markup is what any text of a user's may be. It must stay text.
 const markup = `<img src=x onerror=alert(1)>`
 
-// furnish gives a store something on every page, and returns the ids in their paths.
-func furnish(w *world.World, s *world.Store) (ids map[string]string) {
+// populate gives a store something on every page, and returns the ids in their paths.
+func populate(w *world.World, s *world.Store) (ids map[string]string) {
 	s.Connect(s.WhatsApp)
 	reminded := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("نورة")})
 	s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند"), Total: "1234.5"})
 	s.PutCart(fakesalla.Cart{Shopper: s.Consenting("ريم")})
-	doubtful(s, 2)
+	cartsInReview(s, 2)
 	w.Fetch(http.MethodGet, w.CartLink(s.Received(reminded.Shopper)[0]), "", "")
 	w.Must(http.MethodPost, s.Path("/carts/"+string(reminded.ID)+"/decisions"), `{"action": "stop", "note": "`+markup+`"}`)
 	w.Deliver(s.CartPurchased(reminded), s.Event("abandoned.cart", json.RawMessage(`"unreadable"`)))
@@ -44,7 +44,7 @@ func furnish(w *world.World, s *world.Store) (ids map[string]string) {
 	w.Must(http.MethodPost, s.Path("/consents/imports?channel=sms&source="+url.QueryEscape(markup)), "Phone,Status\n0551234500,no\n0551,yes")
 	s.Key("viewer")
 	sweep := get[struct{ Sweeps []struct{ ID string } }](s, "/sweeps").Sweeps[0].ID
-	ids = furnishWebhooks(s)
+	ids = populateWebhooks(s)
 	maps.Copy(ids, map[string]string{"/carts/": string(reminded.ID), "/versions/": "1", "/sweeps/": sweep, "/channels/": string(shop.SMS)})
 	return ids
 }
@@ -61,17 +61,17 @@ func pagePaths(t *testing.T, s *world.Store, ids map[string]string) (paths []str
 		case !strings.Contains(path, "{"):
 			paths = append(paths, path)
 		case ids != nil:
-			t.Errorf("nothing is furnished for %s", path)
+			t.Errorf("nothing is populated for %s", path)
 		}
 	}
 	return paths
 }
 
 // Each page is audited once in each language: at a desk by day, and on a phone by night.
-func TestEveryPageIsSoundInABrowser(t *testing.T) {
+func TestEveryPagePassesTheBrowserAudit(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("دار الورد", "")
-	paths := append(pagePaths(t, s, furnish(w, s)), "/sign-in", "/join/TOKEN", s.Page("/nowhere"))
+	paths := append(pagePaths(t, s, populate(w, s)), "/sign-in", "/join/TOKEN", s.Page("/nowhere"))
 	for _, look := range []struct {
 		language, theme string
 		audited, other  int64
@@ -98,7 +98,7 @@ func TestEveryPageIsSoundInABrowser(t *testing.T) {
 	}
 }
 
-func TestEveryPageOfANewStoreHasSomethingToSay(t *testing.T) {
+func TestEveryPageOfANewStoreHasAnEmptyState(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.OpenStore(markup)
 	s.Install()

@@ -108,7 +108,7 @@ func showVersions(v *visit) error {
 	return v.show("versions", versions)
 }
 
-func (v *visit) version() int { return int(max(0, serial(v.param("id")))) }
+func (v *visit) version() int { return int(max(0, parseID(v.param("id")))) }
 
 func showVersion(v *visit) error {
 	p, err := v.policyPage(v.version(), "")
@@ -128,7 +128,7 @@ func showVersion(v *visit) error {
 
 // edition is by someone who has been shown the version that the form names.
 func (v *visit) edition() tenant.Edition {
-	return tenant.Edition{Author: v.Actor(), Note: v.text("note"), Replaces: int(serial(v.text("replaces")))}
+	return tenant.Edition{Author: v.Actor(), Note: v.text("note"), Replaces: int(parseID(v.text("replaces")))}
 }
 
 func restoreVersion(v *visit) error {
@@ -166,14 +166,14 @@ func showDraft(v *visit) error {
 }
 
 func publishDraft(v *visit) error {
-	if _, err := v.Stores.PublishDraft(v.ctx, v.store.ID, serial(v.text("revision")), v.edition()); err != nil {
+	if _, err := v.Stores.PublishDraft(v.ctx, v.store.ID, parseID(v.text("revision")), v.edition()); err != nil {
 		return err
 	}
 	return v.done("/policy", "published")
 }
 
 func discardDraft(v *visit) error {
-	if err := v.Stores.DiscardDraft(v.ctx, v.store.ID, serial(v.text("revision"))); err != nil {
+	if err := v.Stores.DiscardDraft(v.ctx, v.store.ID, parseID(v.text("revision"))); err != nil {
 		return err
 	}
 	return v.done("/policy", "draft_discarded")

@@ -26,22 +26,22 @@ type policyForm struct{ url.Values }
 const unitSuffix = ":unit"
 
 var (
-	durationType = reflect.TypeFor[policy.Duration]()
-	prosePattern = regexp.MustCompile(`\.(ar|en|parameters|name)$|^utm\.`)
+	durationType    = reflect.TypeFor[policy.Duration]()
+	freeTextPattern = regexp.MustCompile(`\.(ar|en|parameters|name)$|^utm\.`)
 )
 
-// isProse reports whether a field's digits and commas are to be kept as they were typed.
-func isProse(name string) bool { return prosePattern.MatchString(name) }
+// isFreeText reports whether a field's digits and commas are to be kept as they were typed.
+func isFreeText(name string) bool { return freeTextPattern.MatchString(name) }
 
-func member(at string, f reflect.StructField) (name string, optional bool) {
+func jsonField(at string, f reflect.StructField) (name string, optional bool) {
 	key, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 	return strings.TrimPrefix(at+"."+key, "."), options == "omitzero"
 }
 
-func row(at string, i int) string { return at + "[" + strconv.Itoa(i) + "]" }
+func indexed(at string, i int) string { return at + "[" + strconv.Itoa(i) + "]" }
 
-// put writes a part of a document into the form.
-func (f policyForm) put(at string, value reflect.Value) {
+// encode writes a part of a document into the form.
+func (f policyForm) encode(at string, value reflect.Value) {
 	text, isText := reflect.TypeAssert[encoding.TextMarshaler](value)
 	switch {
 	case value.Type() == durationType:
@@ -52,18 +52,18 @@ func (f policyForm) put(at string, value reflect.Value) {
 		f.Set(at, fmt.Sprint(text))
 	case value.Kind() == reflect.Struct:
 		for field, part := range value.Fields() {
-			if name, optional := member(at, field); !optional || !part.IsZero() {
-				f.put(name, part)
+			if name, optional := jsonField(at, field); !optional || !part.IsZero() {
+				f.encode(name, part)
 			}
 		}
 	case value.Kind() == reflect.Map:
 		for key, part := range value.Seq2() {
-			f.put(at+"."+key.String(), part)
+			f.encode(at+"."+key.String(), part)
 		}
 	case value.Kind() == reflect.Slice:
 		for i := range value.Len() {
 			if part := value.Index(i); part.Kind() == reflect.Struct {
-				f.put(row(at, i), part)
+				f.encode(indexed(at, i), part)
 			} else {
 				f.Add(at, part.String())
 			}
@@ -73,15 +73,15 @@ func (f policyForm) put(at string, value reflect.Value) {
 	}
 }
 
-// get reads a part of a document from the form. It returns nil for an optional one that is blank.
-func (f policyForm) get(at string, t reflect.Type, optional bool) json.RawMessage {
+// decode reads a part of a document from the form. It returns nil for an optional one that is blank.
+func (f policyForm) decode(at string, t reflect.Type, optional bool) json.RawMessage {
 	var part json.RawMessage
 	switch kind := t.Kind(); {
 	case kind == reflect.Struct:
 		members := map[string]json.RawMessage{}
 		for field := range t.Fields() {
-			name, optional := member(at, field)
-			if value := f.get(name, field.Type, optional); value != nil {
+			name, optional := jsonField(at, field)
+			if value := f.decode(name, field.Type, optional); value != nil {
 				members[name[strings.LastIndex(name, ".")+1:]] = value
 			}
 		}
@@ -89,8 +89,8 @@ func (f policyForm) get(at string, t reflect.Type, optional bool) json.RawMessag
 	case kind == reflect.Map:
 		members := map[string]json.RawMessage{}
 		for name := range f.Values {
-			if key, ok := strings.CutPrefix(name, at+"."); ok && f.typed(name) != "" {
-				members[key] = asJSON(f.typed(name))
+			if key, ok := strings.CutPrefix(name, at+"."); ok && f.value(name) != "" {
+				members[key] = asJSON(f.value(name))
 			}
 		}
 		part = asJSON(members)
@@ -113,11 +113,11 @@ func (f policyForm) entries(at string, t reflect.Type) []json.RawMessage {
 	entries := []json.RawMessage{}
 	if t.Kind() == reflect.Struct {
 		for _, name := range f.rows(at) {
-			entries = append(entries, f.get(name, t, false))
+			entries = append(entries, f.decode(name, t, false))
 		}
 		return entries
 	}
-	for entry := range strings.FieldsFuncSeq(f.typed(at), func(r rune) bool { return r == '\n' || !isProse(at) && strings.ContainsRune(" ,،", r) }) {
+	for entry := range strings.FieldsFuncSeq(f.value(at), func(r rune) bool { return r == '\n' || !isFreeText(at) && strings.ContainsRune(" ,،", r) }) {
 		if entries = append(entries, asJSON(strings.TrimSpace(entry))); len(entries) > bodylimit.Input().Entries {
 			break // one too many is enough for Parse to refuse
 		}
@@ -127,7 +127,7 @@ func (f policyForm) entries(at string, t reflect.Type) []json.RawMessage {
 
 // scalar passes on what it cannot read as text, for Parse to refuse.
 func (f policyForm) scalar(at string, t reflect.Type) json.RawMessage {
-	text := f.typed(at)
+	text := f.value(at)
 	number, err := strconv.ParseFloat(text, 64)
 	i := slices.IndexFunc(units, func(u unit) bool { return u.name == f.Get(at+unitSuffix) })
 	switch {
@@ -140,9 +140,9 @@ func (f policyForm) scalar(at string, t reflect.Type) json.RawMessage {
 	return asJSON(text)
 }
 
-func (f policyForm) typed(name string) string {
+func (f policyForm) value(name string) string {
 	text := strings.TrimSpace(strings.Join(f.Values[name], "\n"))
-	if isProse(name) {
+	if isFreeText(name) {
 		return text
 	}
 	return shop.Digits(text)
@@ -151,8 +151,8 @@ func (f policyForm) typed(name string) string {
 // rows returns the names of a list's entries.
 func (f policyForm) rows(at string) (names []string) {
 	const most = 50 // past any limit of the policy's
-	for len(names) < most && f.hasUnder(row(at, len(names))+".") {
-		names = append(names, row(at, len(names)))
+	for len(names) < most && f.hasUnder(indexed(at, len(names))+".") {
+		names = append(names, indexed(at, len(names)))
 	}
 	return names
 }
@@ -166,8 +166,8 @@ func (f policyForm) hasUnder(prefix string) bool {
 	return false
 }
 
-// take removes the fields under a prefix, and returns them without it.
-func (f policyForm) take(prefix string) url.Values {
+// cut removes the fields under a prefix, and returns them without it.
+func (f policyForm) cut(prefix string) url.Values {
 	taken := url.Values{}
 	for name, values := range f.Values {
 		if rest, ok := strings.CutPrefix(name, prefix); ok {
@@ -182,11 +182,11 @@ func (f policyForm) take(prefix string) url.Values {
 func (f policyForm) rearrange(at string, change func([]url.Values) []url.Values) {
 	var entries []url.Values
 	for _, name := range f.rows(at) {
-		entries = append(entries, f.take(name))
+		entries = append(entries, f.cut(name))
 	}
 	for i, entry := range change(entries) {
 		for rest, values := range entry {
-			f.Values[row(at, i)+rest] = values
+			f.Values[indexed(at, i)+rest] = values
 		}
 	}
 }
@@ -195,7 +195,7 @@ func (f policyForm) rearrange(at string, change func([]url.Values) []url.Values)
 func (f policyForm) fill(document policy.Document) {
 	var week week
 	week, document.QuietHours = weekOf(document.QuietHours)
-	f.put("", reflect.ValueOf(document))
+	f.encode("", reflect.ValueOf(document))
 	f.Values[weekField] = week.hours()
 }
 
@@ -207,18 +207,18 @@ func (f policyForm) document() (policy.Document, error) {
 	}
 	special := own.rows("quiet_hours")
 	for _, name := range special {
-		if own.typed(name+".from")+own.typed(name+".to") == "" { // the whole day
+		if own.value(name+".from")+own.value(name+".to") == "" { // the whole day
 			own.Set(name+".from", "00:00")
 			own.Set(name+".to", "00:00")
 		}
-		if own.typed(name+".dates.from")+own.typed(name+".dates.to") == "" {
-			own.take(name + ".dates.")
+		if own.value(name+".dates.from")+own.value(name+".dates.to") == "" {
+			own.cut(name + ".dates.")
 		}
 	}
 	for i, window := range weekWith(own.Values[weekField]).windows() {
-		own.put(row("quiet_hours", len(special)+i), reflect.ValueOf(window))
+		own.encode(indexed("quiet_hours", len(special)+i), reflect.ValueOf(window))
 	}
-	return policy.Parse(own.get("", reflect.TypeFor[policy.Document](), false))
+	return policy.Parse(own.decode("", reflect.TypeFor[policy.Document](), false))
 }
 
 // dropUnusedCoupon leaves out the fields that the page hides for a step's kind of coupon.
@@ -226,9 +226,9 @@ func (f policyForm) dropUnusedCoupon(step string) {
 	coupon := step + ".coupon."
 	switch kind := shop.DiscountKind(f.Get(coupon + "kind")); {
 	case kind == "":
-		f.take(coupon)
+		f.cut(coupon)
 		for _, message := range f.rows(step + ".messages") {
-			f.take(message + ".with_coupon.")
+			f.cut(message + ".with_coupon.")
 		}
 	case kind != shop.Percentage:
 		f.Del(coupon + "percent")

@@ -58,7 +58,7 @@ func TestMistakesAreNamedByTheirFields(t *testing.T) {
 	}
 }
 
-func TestAnyWeekSurvivesItsWindows(t *testing.T) {
+func TestAnyWeekRoundTripsThroughQuietWindows(t *testing.T) {
 	choices := rand.New(rand.NewPCG(1, 0))
 	for range 500 {
 		var want week

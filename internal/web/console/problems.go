@@ -21,14 +21,14 @@ func (r *renderer) explain(problem *shop.Problem) (string, error) {
 	for name, value := range problem.Args() {
 		pairs = append(pairs, name, value)
 	}
-	return r.words().localize("problem."+string(problem.Code()), pairs...)
+	return r.locale().localize("problem."+string(problem.Code()), pairs...)
 }
 
 // problem returns what is wrong with a field or one of its lines, and notes that it was shown.
 func (r *renderer) problem(name string) (string, error) {
 	for _, p := range r.problems {
 		if p.Field == name || lastIndex.ReplaceAllString(p.Field, "") == name {
-			r.claimed[p.Field] = true
+			r.shownProblems[p.Field] = true
 			return r.explain(p.Problem)
 		}
 	}
@@ -37,6 +37,6 @@ func (r *renderer) problem(name string) (string, error) {
 
 var lastIndex = regexp.MustCompile(`\[\d+\]$`)
 
-func (r *renderer) unclaimed() shop.FieldErrors {
-	return slices.DeleteFunc(slices.Clone(r.problems), func(p shop.FieldError) bool { return r.claimed[p.Field] })
+func (r *renderer) unshownProblems() shop.FieldErrors {
+	return slices.DeleteFunc(slices.Clone(r.problems), func(p shop.FieldError) bool { return r.shownProblems[p.Field] })
 }

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"embed"
 	"html/template"
+	"mime"
 	"net/http"
 	"slices"
 	"sync"
+
+	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/merchant/access"
@@ -22,10 +25,10 @@ var templateFiles embed.FS
 // template needs nothing passed down to it, and none is parsed or cloned per page.
 type renderer struct {
 	*visit
-	templates *template.Template
-	page      string
-	claimed   map[string]bool // the problems that are shown beside their fields
-	names     map[string]string
+	templates     *template.Template
+	page          string
+	shownProblems map[string]bool // the problems that are shown beside their fields
+	names         map[string]string
 }
 
 var renderers = sync.Pool{New: func() any {
@@ -38,7 +41,7 @@ func (r *renderer) functions() template.FuncMap {
 	return template.FuncMap{
 		"t": r.translate, "term": r.term, "explain": r.explain, "label": r.label, "tone": toneOf, "actor": r.actor,
 		"number": r.number, "money": r.money, "when": r.when, "date": r.date, "span": r.span,
-		"sums": r.sums, "signed": r.signed, "figure": figure, "share": share, "whisker": whiskerOf,
+		"sums": r.sums, "signed": r.signed, "figure": figure, "share": share, "plot": plotInterval,
 		"cause": r.cause, "field": r.field, "value": r.value, "problem": r.problem,
 		"asset": func(name string) string { return assetBase() + name },
 		"to":    func(path string) string { return r.link(path) },
@@ -51,8 +54,8 @@ func (r *renderer) functions() template.FuncMap {
 	}
 }
 
-// frame is what surrounds a page.
-type frame struct {
+// layoutData is what surrounds a page.
+type layoutData struct {
 	Name, Title string
 	Content     template.HTML
 	access.Session
@@ -60,15 +63,15 @@ type frame struct {
 	FramedSession string
 	Notice        notice
 	Problems      shop.FieldErrors // those that no field showed
-	Sections      []section
+	Menu          []menuItem
 	InReview      int
 	Fleet         tenant.Fleet
 }
 
 // Styles and Scripts are the same on every page, since going to another replaces only the body.
-func (frame) Styles() []string { return assetsLike("*.css") }
+func (layoutData) Styles() []string { return assetsMatching("*.css") }
 
-func (frame) Scripts() []string { return assetsLike("*.js") }
+func (layoutData) Scripts() []string { return assetsMatching("*.js") }
 
 // show answers with a page: the template of that name, titled by the key "<name>.title".
 func (v *visit) show(name string, data any) error {
@@ -78,13 +81,13 @@ func (v *visit) show(name string, data any) error {
 		if err := r.templates.ExecuteTemplate(&content, name, data); err != nil {
 			return err
 		}
-		f := frame{
-			Name: name, Title: v.words().say(name + ".title"), Content: template.HTML(content.String()), // escaped just now
+		f := layoutData{
+			Name: name, Title: v.t(name + ".title"), Content: template.HTML(content.String()), // escaped just now
 			Session: v.Session, Framed: v.framed(), FramedSession: v.framedSession, Notice: v.notice,
-			Problems: r.unclaimed(), Sections: v.sections(),
+			Problems: r.unshownProblems(), Menu: v.menu(),
 		}
-		if key := "done." + v.r.URL.Query().Get("done"); f.Notice.Text == "" && v.words().has(key) {
-			f.Notice = notice{Text: v.words().say(key), Tone: good}
+		if key := "done." + v.r.URL.Query().Get("done"); f.Notice.Text == "" && v.locale().has(key) {
+			f.Notice = notice{Text: v.t(key), Tone: good}
 		}
 		// A page is worth showing even if these fail.
 		if v.store.ID != "" {
@@ -105,7 +108,7 @@ func (v *visit) showPart(name string, data any) error {
 func (v *visit) render(draw func(*renderer, *bytes.Buffer) error) error {
 	r, _ := renderers.Get().(*renderer)
 	defer renderers.Put(r)
-	r.visit, r.claimed, r.names = v, map[string]bool{}, map[string]string{}
+	r.visit, r.shownProblems, r.names = v, map[string]bool{}, map[string]string{}
 	defer func() { r.visit = nil }()
 
 	var out bytes.Buffer
@@ -150,7 +153,23 @@ func (r *renderer) actor(actor string) string {
 
 func (v *visit) nameOf(m access.Member) string {
 	if m.Name == "" {
-		return v.words().say("team.salla_user", "ID", m.PlatformUser)
+		return v.t("team.salla_user", "ID", m.PlatformUser)
 	}
 	return m.Name
+}
+
+// download answers with a file. One that fails half-way is cut off, so that it cannot pass for whole.
+func (v *visit) download(name, contentType string, write func(http.ResponseWriter) error) error {
+	w := middleware.NewWrapResponseWriter(v.w, v.r.ProtoMajor)
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	err := write(w)
+	if err != nil && w.Status() != 0 {
+		v.Logger.Error("a download failed", "store", v.store.ID, "error", err)
+		panic(http.ErrAbortHandler)
+	}
+	if err != nil {
+		w.Header().Del("Content-Disposition")
+	}
+	return err
 }

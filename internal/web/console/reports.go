@@ -26,18 +26,18 @@ func reportRoutes() []Route {
 }
 
 // datedPage is a page whose days may be refused.
-func datedPage(path string, handle, again handler, operation access.Operation) Route {
+func datedPage(path string, handle, redisplay handler, operation access.Operation) Route {
 	route := page(path, handle, operation)
-	route.again = again
+	route.redisplay = redisplay
 	return route
 }
 
-func (v *visit) days() report.Query {
+func (v *visit) reportQuery() report.Query {
 	return report.Query{From: shop.Digits(v.text("from")), To: shop.Digits(v.text("to")), Window: v.text("window")}
 }
 
-// showDays fills the period's form with the days that a report turned out to cover.
-func (v *visit) showDays(p report.Period) {
+// fillPeriod fills the period's form with the days that a report turned out to cover.
+func (v *visit) fillPeriod(p report.Period) {
 	v.form.Set("from", p.From)
 	v.form.Set("to", p.To)
 	v.form.Set("window", p.Window.String())
@@ -53,7 +53,7 @@ func showPeriod(v *visit) error {
 }
 
 func showResults(v *visit) error {
-	summary, err := v.Reports.Summary(v.ctx, v.store, v.days())
+	summary, err := v.Reports.Summary(v.ctx, v.store, v.reportQuery())
 	if err != nil {
 		return err
 	}
@@ -65,13 +65,13 @@ func showResults(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.showDays(summary.Period)
+	v.fillPeriod(summary.Period)
 	v.prefill("percent", strconv.Itoa(cmp.Or(summary.Lift.HoldoutPercent, report.SuggestedHoldout)))
 	return v.show("results", results{Summary: summary, Months: months, Testing: len(current.Document.Variants) > 0})
 }
 
 func saveHoldout(v *visit) error {
-	percent, err := v.whole("percent")
+	percent, err := v.intField("percent")
 	if err != nil {
 		return err
 	}
@@ -81,9 +81,9 @@ func saveHoldout(v *visit) error {
 	return v.done("/reports", "published")
 }
 
-// takeOfferedHoldout is for a form that may have just made the store live.
-func (v *visit) takeOfferedHoldout() (err error) {
-	if v.ticked("with_holdout") {
+// startHoldoutIfChosen is for a form that may have just made the store live.
+func (v *visit) startHoldoutIfChosen() (err error) {
+	if v.checked("with_holdout") {
 		_, err = v.Stores.SetHoldout(v.ctx, v.store.ID, report.SuggestedHoldout, v.Actor())
 	}
 	return err
@@ -98,11 +98,11 @@ func showTests(v *visit) error {
 }
 
 func showShadow(v *visit) error {
-	shadow, err := v.Reports.Shadow(v.ctx, v.store, v.days())
+	shadow, err := v.Reports.Shadow(v.ctx, v.store, v.reportQuery())
 	if err != nil {
 		return err
 	}
-	v.showDays(shadow.Period)
+	v.fillPeriod(shadow.Period)
 	return v.show("shadow_report", shadow)
 }
 
@@ -124,15 +124,15 @@ func showData(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if period, err := v.Reports.Period(v.store, v.days()); err == nil {
-		v.showDays(period)
+	if period, err := v.Reports.Period(v.store, v.reportQuery()); err == nil {
+		v.fillPeriod(period)
 	} else if v.problems == nil {
 		return err
 	}
 	for name, value := range map[string]string{"currency": prices.Currency, "whatsapp": prices.WhatsApp, "sms": prices.SMS, "email": prices.Email} {
 		v.prefill("price."+name, value)
 	}
-	return v.show("data", exports{v.days()})
+	return v.show("data", exports{v.reportQuery()})
 }
 
 func savePrices(v *visit) error {
@@ -140,14 +140,14 @@ func savePrices(v *visit) error {
 	err := v.Reports.SetPrices(v.ctx, v.store.ID,
 		report.Prices{Currency: price("currency"), WhatsApp: price("whatsapp"), SMS: price("sms"), Email: price("email")})
 	if err != nil {
-		return renamed(err, func(field string) string { return "price." + field })
+		return renameFields(err, func(field string) string { return "price." + field })
 	}
 	return v.done("/reports/data", "saved")
 }
 
 func exportTable(v *visit) error {
 	table, format := cmp.Or(report.Table(v.text("table")), report.Carts), cmp.Or(report.Format(v.text("format")), report.CSV)
-	export, err := v.Reports.Export(v.store, table, format, v.days())
+	export, err := v.Reports.Export(v.store, table, format, v.reportQuery())
 	if err != nil {
 		return err
 	}

@@ -24,9 +24,9 @@ func showReview(v *visit) error {
 	if err != nil {
 		return err
 	}
-	queue := paging.Page[story]{Next: carts.Next}
+	queue := paging.Page[cartDetail]{Next: carts.Next}
 	for _, cart := range carts.Rows {
-		s, err := v.story(cart.ID)
+		s, err := v.cartDetail(cart.ID)
 		if err != nil {
 			return err
 		}
@@ -42,9 +42,9 @@ func (v *visit) decide(then string) error {
 	id, action := v.param("id"), workflow.Action(v.text("action"))
 	note := "note[" + id + "]"
 	err := v.Recovery.Engine.Decide(v.ctx, v.store.ID, shop.CartID(id),
-		workflow.Decision{Action: action, Actor: v.Actor(), Note: v.text(note), Seen: int(serial(v.text("seen")))})
+		workflow.Decision{Action: action, Actor: v.Actor(), Note: v.text(note), Seen: int(parseID(v.text("seen")))})
 	if err != nil {
-		return renamed(err, func(string) string { return note })
+		return renameFields(err, func(string) string { return note })
 	}
 	return v.done(then, string(action))
 }
@@ -53,7 +53,7 @@ func stopChosen(v *visit) error {
 	var carts []workflow.Sighting
 	for _, chosen := range v.form["chosen"] {
 		id, seen, _ := strings.Cut(chosen, "@")
-		carts = append(carts, workflow.Sighting{Cart: shop.CartID(id), Seen: int(serial(seen))})
+		carts = append(carts, workflow.Sighting{Cart: shop.CartID(id), Seen: int(parseID(seen))})
 	}
 	if len(carts) == 0 || len(carts) > pageSize {
 		return shop.Refuse("chosen", errNoCartChosen)
@@ -63,9 +63,9 @@ func stopChosen(v *visit) error {
 		return err
 	}
 	v.form.Del("note")
-	v.notice = notice{Text: v.words().say("review.stopped", "Count", len(carts)-len(refused)), Tone: good}
+	v.notice = notice{Text: v.t("review.stopped", "Count", len(carts)-len(refused)), Tone: good}
 	if len(refused) > 0 {
-		v.notice = notice{Text: v.notice.Text + " " + v.words().say("review.refused", "Count", len(refused)), Tone: careful}
+		v.notice = notice{Text: v.notice.Text + " " + v.t("review.refused", "Count", len(refused)), Tone: careful}
 	}
 	return showReview(v)
 }

@@ -41,7 +41,7 @@ func showSettings(v *visit) error {
 }
 
 func saveSettings(v *visit) error {
-	percent, err := v.whole("rollout_percent")
+	percent, err := v.intField("rollout_percent")
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func saveSettings(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if err := v.takeOfferedHoldout(); err != nil {
+	if err := v.startHoldoutIfChosen(); err != nil {
 		return err
 	}
 	return v.done("/settings", "saved")
@@ -80,7 +80,7 @@ func (v *visit) describeChange(c tenant.Change) shownChange {
 	if cause, paused := strings.CutPrefix(c.Value, "paused: "); paused {
 		return shownChange{Change: c, PausedBy: cause}
 	}
-	if v.words().has("provider." + c.Value) {
+	if v.locale().has("provider." + c.Value) {
 		return shownChange{Change: c, Provider: c.Value}
 	}
 	return shownChange{Change: c}

@@ -28,8 +28,8 @@ type setup struct {
 	Backfill int
 }
 
-// Lacking counts the carts that are stopped for a reason.
-func (s setup) Lacking(reason policy.Reason) (carts int) {
+// StoppedFor counts the carts that are stopped for a reason.
+func (s setup) StoppedFor(reason policy.Reason) (carts int) {
 	for _, total := range s.States {
 		if total.State == workflow.Suppressed && total.Reason == reason {
 			carts += total.Carts
@@ -67,14 +67,14 @@ func tick(v *visit) error {
 }
 
 func goLive(v *visit) error {
-	percent, err := v.whole("rollout_percent")
+	percent, err := v.intField("rollout_percent")
 	if err != nil {
 		return err
 	}
 	if _, err := v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{Mode: new(shop.Live), RolloutPercent: &percent}, v.Actor()); err != nil {
 		return err
 	}
-	if err := v.takeOfferedHoldout(); err != nil {
+	if err := v.startHoldoutIfChosen(); err != nil {
 		return err
 	}
 	return v.done("", "live")

@@ -27,10 +27,10 @@ var (
 	frameLimit  = throttle.Limit{What: "dashboard sign-ins", Most: 60, Per: time.Minute}
 )
 
-// doors are the routes that need no session.
-func doors() []Route {
+// publicRoutes are the routes that need no session.
+func publicRoutes() []Route {
 	return []Route{
-		page("/", enter),
+		page("/", showRoot),
 		page("/sign-in", showSignIn),
 		form("/sign-in", signIn, showSignIn),
 		page(access.InvitationRoute+"{token}", showInvitation), // mail scanners fetch links, so only a POST uses it up
@@ -41,11 +41,11 @@ func doors() []Route {
 	}
 }
 
-func enter(v *visit) error {
+func showRoot(v *visit) error {
 	if token := v.form.Get("token"); token != "" {
-		return enterFromDashboard(v, token)
+		return signInFromDashboard(v, token)
 	}
-	switch err := v.identify(); {
+	switch err := v.loadSession(); {
 	case errors.Is(err, access.ErrUnknown):
 		return showSignIn(v)
 	case err != nil:
@@ -54,7 +54,7 @@ func enter(v *visit) error {
 	return v.redirect(homeOf(v.Caller))
 }
 
-func enterFromDashboard(v *visit, token string) (err error) {
+func signInFromDashboard(v *visit, token string) (err error) {
 	if err := frameLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
 		return err
 	}
@@ -91,19 +91,19 @@ func showSignIn(v *visit) error {
 func showInvitation(v *visit) error { return v.show("join", v.r.URL.Path) }
 
 func signIn(v *visit) error {
-	return v.open("key", errWrongKey, func() (access.Caller, error) {
+	return v.startSession("key", errWrongKey, func() (access.Caller, error) {
 		return v.Access.ByKey(v.ctx, strings.TrimSpace(v.form.Get("key")))
 	})
 }
 
 func join(v *visit) error {
-	return v.open("invitation", errInvitationUsed, func() (access.Caller, error) {
+	return v.startSession("invitation", errInvitationUsed, func() (access.Caller, error) {
 		return v.Access.ByInvitation(v.ctx, v.param("token"))
 	})
 }
 
-func (v *visit) open(field string, problem *shop.Problem, identify func() (access.Caller, error)) error {
-	v.Preferences = lookIn(v.form, v.Preferences)
+func (v *visit) startSession(field string, problem *shop.Problem, identify func() (access.Caller, error)) error {
+	v.Preferences = lookFrom(v.form, v.Preferences)
 	if err := signInLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
 		return err
 	}
@@ -131,17 +131,17 @@ func signOut(v *visit) error {
 }
 
 func changeLook(v *visit) error {
-	if err := v.identify(); err != nil {
+	if err := v.loadSession(); err != nil {
 		return err
 	}
-	if err := v.Access.SetPreferences(v.ctx, v.sessionToken(), lookIn(v.form, v.Preferences)); err != nil {
+	if err := v.Access.SetPreferences(v.ctx, v.sessionToken(), lookFrom(v.form, v.Preferences)); err != nil {
 		return err
 	}
-	return v.redirect(v.back())
+	return v.redirect(v.backPath())
 }
 
-// lookIn lays what a query or form asks for over a look.
-func lookIn(values url.Values, look access.Preferences) access.Preferences {
+// lookFrom lays what a query or form asks for over a look.
+func lookFrom(values url.Values, look access.Preferences) access.Preferences {
 	if language := shop.Language(values.Get("lang")); language == shop.Arabic || language == shop.English {
 		look.Language = language
 	}
@@ -176,3 +176,12 @@ func (c Config) cookieName() string {
 }
 
 func (c Config) overTLS() bool { return strings.HasPrefix(c.PublicURL, "https:") }
+
+// askToReinstall answers a real merchant whose store's install never reached Awda.
+func (v *visit) askToReinstall(store shop.StoreID) error {
+	if err := v.Stores.ReportLostInstall(v.ctx, store); err != nil {
+		return err
+	}
+	v.status = http.StatusNotFound
+	return v.show("reinstall", store)
+}

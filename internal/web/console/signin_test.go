@@ -15,24 +15,26 @@ import (
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
-type member struct {
+type jsonField struct {
 	ID, Role  string
 	SallaUser string `json:"salla_user"`
 }
 
-func members(s *world.Store) []member { return get[struct{ Members []member }](s, "/members").Members }
+func members(s *world.Store) []jsonField {
+	return get[struct{ Members []jsonField }](s, "/members").Members
+}
 
 func fromDashboard(s *world.Store, user string) world.Reply {
 	return world.Visitor{World: s.World}.Get("/?lang=en&token=" + s.DashboardToken(user))
 }
 
-func TestInstallerOwnsTheStoreAndOtherStaffLook(t *testing.T) {
+func TestInstallerBecomesOwnerAndOtherStaffViewers(t *testing.T) {
 	w, s := liveStore(t)
 	const colleague = "8000000002"
 	entered := fromDashboard(s, colleague)
 	expectPage(t, entered, http.StatusOK, "Home")
 	fromDashboard(s, fakesalla.Installer)
-	expect(t, "members", members(s), []member{{"1", "viewer", colleague}, {"2", "owner", fakesalla.Installer}})
+	expect(t, "members", members(s), []jsonField{{"1", "viewer", colleague}, {"2", "owner", fakesalla.Installer}})
 
 	session := http.Header{"Awda-Session": {regexp.MustCompile(`data-session="(\w+)"`).FindStringSubmatch(entered.Body)[1]}}
 	pause := func() int {
@@ -46,14 +48,14 @@ func TestInstallerOwnsTheStoreAndOtherStaffLook(t *testing.T) {
 	expectPage(t, fromDashboard(s, colleague), http.StatusForbidden)
 }
 
-func TestOnlySallasWordOpensTheFrame(t *testing.T) {
+func TestDashboardSignInNeedsATokenThatSallaConfirms(t *testing.T) {
 	w, s := liveStore(t)
 	nobody, token := world.Visitor{World: w}, s.DashboardToken(fakesalla.Installer)
 	expectPage(t, nobody.Get("/?lang=en&token=made-up"), http.StatusUnauthorized, "Sign in")
 	expectPage(t, fromDashboard(w.OpenStore("Not installed"), fakesalla.Installer), http.StatusNotFound, "install")
 	w.Skip(time.Hour)
 	expectPage(t, nobody.Get("/?token="+token), http.StatusUnauthorized)
-	expect(t, "members", members(s), []member{})
+	expect(t, "members", members(s), []jsonField{})
 
 	reply := fromDashboard(s, fakesalla.Installer)
 	policy := reply.Header.Get("Content-Security-Policy")

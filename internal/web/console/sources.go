@@ -47,7 +47,7 @@ func createSource(v *visit) error {
 	return v.done(sourcePath(made.ID), "source_made")
 }
 
-func (v *visit) source() incoming.ID { return incoming.ID(serial(v.param("id"))) }
+func (v *visit) source() incoming.ID { return incoming.ID(parseID(v.param("id"))) }
 
 func sourcePath(id incoming.ID) string { return fmt.Sprint("/webhooks/sources/", id) }
 
@@ -67,7 +67,7 @@ func showSource(v *visit) error {
 	if err != nil {
 		return err
 	}
-	p := sourcePage{Source: found, Outcomes: orAll(incoming.Outcomes()), Editor: v.mappingEditor(found.Mapping)}
+	p := sourcePage{Source: found, Outcomes: withAllChoice(incoming.Outcomes()), Editor: v.mappingEditor(found.Mapping)}
 	p.Events, err = list(v, func(before int64, limit int) ([]incoming.Entry, error) {
 		return v.Webhooks.Incoming.Events(v.ctx, v.store.ID, found.ID, incoming.Query{Outcome: incoming.Outcome(v.text("fate")), Before: before, Limit: limit})
 	}, func(last incoming.Entry) int64 { return last.ID })
@@ -113,12 +113,12 @@ func schemeFields(s *incoming.Scheme) []textField {
 }
 
 func updateSource(v *visit) error {
-	hours, err := v.whole("silence_hours")
+	hours, err := v.intField("silence_hours")
 	if err != nil {
 		return err
 	}
 	patch := incoming.Patch{Description: new(v.text("description")), SilenceHours: &hours, Overrides: new(incoming.Scheme)}
-	if patch.Overrides.ToleranceSeconds, err = v.whole(toleranceField); err != nil {
+	if patch.Overrides.ToleranceSeconds, err = v.intField(toleranceField); err != nil {
 		return err
 	}
 	for _, field := range schemeFields(patch.Overrides) {

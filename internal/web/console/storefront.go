@@ -63,7 +63,7 @@ func reword(v *visit) error {
 }
 
 func switchStorefront(v *visit) error {
-	if _, err := v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{StorefrontConsent: new(v.ticked("asking"))}, v.Actor()); err != nil {
+	if _, err := v.Stores.Update(v.ctx, v.store.ID, tenant.Patch{StorefrontConsent: new(v.checked("asking"))}, v.Actor()); err != nil {
 		return err
 	}
 	return v.redirect(v.link(storefrontPath))

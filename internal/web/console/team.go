@@ -53,7 +53,7 @@ func (v *visit) showTeam(t team) (err error) {
 func invite(v *visit) error {
 	invitation, err := v.Mailer.Invite(v.ctx, v.Access, v.store, v.text("guest.name"), access.Role(v.text("guest.role")), v.text("guest.email"))
 	if err != nil {
-		return renamed(err, under("guest."))
+		return renameFields(err, withPrefix("guest."))
 	}
 	return v.showNewInvitation(invitation)
 }
@@ -74,18 +74,18 @@ func (v *visit) showNewInvitation(invitation mailer.Invitation) error {
 func createKey(v *visit) error {
 	_, key, err := v.Access.CreateKey(v.ctx, v.store.ID, v.text("api.name"), access.Role(v.text("api.role")))
 	if err != nil {
-		return renamed(err, under("api."))
+		return renameFields(err, withPrefix("api."))
 	}
 	clear(v.form)
 	return v.showTeam(team{Key: key})
 }
 
-func (v *visit) member() access.MemberID { return access.MemberID(serial(v.param("id"))) }
+func (v *visit) member() access.MemberID { return access.MemberID(parseID(v.param("id"))) }
 
 func changeRole(v *visit) error {
 	name := fmt.Sprintf("role[%d]", v.member())
 	if _, err := v.Access.ChangeRole(v.ctx, v.Caller, v.store.ID, v.member(), access.Role(v.text(name))); err != nil {
-		return renamed(err, func(string) string { return name })
+		return renameFields(err, func(string) string { return name })
 	}
 	return v.done("/team", "saved")
 }

@@ -53,7 +53,7 @@ func (f policyForm) Siblings(step string) []string {
 
 // VariantOf returns the name that was typed for a step's variant, or "".
 func (f policyForm) VariantOf(step string) string {
-	return f.typed(variantPattern.FindString(step) + "name")
+	return f.value(variantPattern.FindString(step) + "name")
 }
 
 // openIn returns the document as the open step's people get it, and that step's number.
@@ -65,29 +65,29 @@ func (e editor) openIn(document policy.Document) (policy.Document, int) {
 // addVariant begins one as a copy of the policy's own steps, and shares people out evenly.
 func (f policyForm) addVariant() {
 	others := f.rows("variants")
-	variant := row("variants", len(others))
+	variant := indexed("variants", len(others))
 	for name, values := range maps.Clone(f.Values) {
 		if strings.HasPrefix(name, "steps[") {
 			f.Values[variant+"."+name] = values
 		}
 	}
 	letter := 'B'
-	for slices.ContainsFunc(others, func(other string) bool { return f.typed(other+".name") == string(letter) }) {
+	for slices.ContainsFunc(others, func(other string) bool { return f.value(other+".name") == string(letter) }) {
 		letter++
 	}
 	f.Set(variant+".name", string(letter))
 	for _, each := range append(others, variant) {
 		f.Set(each+".percent", strconv.Itoa(100/(len(others)+2)))
 	}
-	f.openStep(row(variant+".steps", 0))
+	f.openStep(indexed(variant+".steps", 0))
 }
 
 // variantIn returns the steps of the variant that a field is in, and what that variant is called.
 func (v *visit) variantIn(document *policy.Document, prefix string) (_ *policy.Document, name string) {
-	i := int(serial(variantPattern.FindStringSubmatch(prefix)[1]))
+	i := int(parseID(variantPattern.FindStringSubmatch(prefix)[1]))
 	if document == nil || i < 0 || i >= len(document.Variants) {
-		return nil, v.words().say("variant.named", "Name", v.text(prefix+"name"))
+		return nil, v.t("variant.named", "Name", v.text(prefix+"name"))
 	}
 	name = document.Variants[i].Name
-	return document.As(name), v.words().say("variant.named", "Name", name)
+	return document.As(name), v.t("variant.named", "Name", name)
 }

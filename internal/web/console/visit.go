@@ -44,8 +44,8 @@ type visit struct {
 	notice   notice
 	status   int
 
-	framedSession  string // handed to a page that has just signed in inside the dashboard
-	changedNothing bool
+	framedSession string // handed to a page that has just signed in inside the dashboard
+	skipAudit     bool
 }
 
 // notice is a line above a page.
@@ -57,7 +57,7 @@ type notice struct {
 func (c Config) serve(route Route, enter func(*visit, Route)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{Config: c, w: w, r: r, ctx: r.Context(), form: r.URL.Query(), status: http.StatusOK}
-		v.Preferences = lookIn(v.form, access.Preferences{Language: shop.Arabic})
+		v.Preferences = lookFrom(v.form, access.Preferences{Language: shop.Arabic})
 		if !isText(r.URL.Path) {
 			v.fail(shop.ErrNotFound, nil)
 			return
@@ -66,9 +66,9 @@ func (c Config) serve(route Route, enter func(*visit, Route)) http.HandlerFunc {
 	}
 }
 
-// admit runs a route for those whose session, store and role allow it.
-func (v *visit) admit(route Route) {
-	err := v.identify()
+// authorizeAndRun runs a route for those whose session, store and role allow it.
+func (v *visit) authorizeAndRun(route Route) {
+	err := v.loadSession()
 	if id := shop.StoreID(v.param("store")); err == nil && id != "" {
 		if err = shop.ErrNotFound; v.CanSee(id) {
 			v.store, err = v.Stores.Get(v.ctx, id)
@@ -79,7 +79,7 @@ func (v *visit) admit(route Route) {
 			Caller: v.Caller, Operation: route.Operations[0], Store: v.store.ID, Subject: cmp.Or(v.param("id"), v.param("channel")),
 		}, func() bool {
 			v.run(route)
-			return !v.changedNothing && v.status/100 != 4
+			return !v.skipAudit && v.status/100 != 4
 		})
 	}
 	if err != nil {
@@ -87,7 +87,7 @@ func (v *visit) admit(route Route) {
 	}
 }
 
-func (v *visit) identify() error {
+func (v *visit) loadSession() error {
 	session, err := v.Access.Session(v.ctx, v.sessionToken())
 	if err == nil {
 		v.Session = session
@@ -100,7 +100,7 @@ func (v *visit) run(route Route) {
 	if err := v.readForm(cmp.Or(route.maxBody, maxFormBytes)); err != nil {
 		v.fail(err, nil)
 	} else if err := route.handle(v); err != nil {
-		v.fail(err, route.again)
+		v.fail(err, route.redisplay)
 	}
 }
 
@@ -184,8 +184,8 @@ func (v *visit) redirect(path string) error {
 	return nil
 }
 
-// back returns the page that a form says it is on, if that is one of the console's.
-func (v *visit) back() string {
+// backPath returns the page that a form says it is on, if that is one of the console's.
+func (v *visit) backPath() string {
 	if path := v.form.Get("back"); strings.HasPrefix(path, storeRoute) || strings.HasPrefix(path, fleetRoute) {
 		return path
 	}

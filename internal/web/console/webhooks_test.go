@@ -18,8 +18,8 @@ import (
 
 const senderSecret = "whsec_dGhlIHNlbmRlcidzIG93biBzZWNyZXQga2V5"
 
-// tell sends a store's only source an event, signed by Standard Webhooks.
-func tell(s *world.Store, id, body string) {
+// postSourceEvent sends a store's only source an event, signed by Standard Webhooks.
+func postSourceEvent(s *world.Store, id, body string) {
 	signer, _ := standardwebhooks.NewWebhook(senderSecret) // the secret is valid
 	now := time.Now()
 	signature, _ := signer.Sign(id, now, []byte(body))
@@ -28,8 +28,8 @@ func tell(s *world.Store, id, body string) {
 	s.World.Settle()
 }
 
-// furnishWebhooks is furnish for endpoints and sources.
-func furnishWebhooks(s *world.Store) map[string]string {
+// populateWebhooks is populate for endpoints and sources.
+func populateWebhooks(s *world.Store) map[string]string {
 	w := s.World
 	e := s.OpenEndpoint(`"events": ["consent.granted", "cart.converted"], "description": "نظام العملاء"`)
 	e.Answer(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, markup, http.StatusBadGateway) })
@@ -38,8 +38,8 @@ func furnishWebhooks(s *world.Store) map[string]string {
 	w.Pass(3 * time.Minute)
 	w.Must(http.MethodPost, s.Path("/sources"), `{"preset": "standard", "secret": "`+senderSecret+`", "description": "نقاط البيع",
 		"mapping": [{"event": "sale.closed", "action": "order", "phone": "data.mobile", "email": "data.email", "order": "data.receipt"}]}`)
-	tell(s, "msg_1", `{"type": "sale.closed", "data": {"receipt": 7001, "mobile": "0551234567", "note": "`+markup+`"}}`)
-	tell(s, "msg_2", `{"type": "`+markup+`"}`)
+	postSourceEvent(s, "msg_1", `{"type": "sale.closed", "data": {"receipt": 7001, "mobile": "0551234567", "note": "`+markup+`"}}`)
+	postSourceEvent(s, "msg_2", `{"type": "`+markup+`"}`)
 	delivery := get[struct{ Deliveries []struct{ ID string } }](s, "/webhook-deliveries?endpoint="+e.ID).Deliveries[0].ID
 	return map[string]string{"/endpoints/": e.ID, "/deliveries/": delivery, "/sources/": "1", "/events/": "1"}
 }
@@ -95,7 +95,7 @@ func TestOwnerAddsASourceAndMapsAnEventByTryingIt(t *testing.T) {
 	b.Fill("secret", senderSecret)
 	b.Click("#add")
 	b.Sees("#url", "/webhooks/sources/")
-	tell(s, "msg_1", sale)
+	postSourceEvent(s, "msg_1", sale)
 	b.Click("#events button")
 	b.Sees("#events .rows", "No rule")
 
@@ -108,13 +108,13 @@ func TestOwnerAddsASourceAndMapsAnEventByTryingIt(t *testing.T) {
 	b.Sees("#finding", cart.Shopper.Phone)
 	expect(t, "after a trial", s.View(cart).State, "scheduled")
 	b.Click("#save-mapping")
-	tell(s, "msg_2", sale)
+	postSourceEvent(s, "msg_2", sale)
 	expect(t, "after the next event", s.View(cart).State, "converted")
 }
 
 func TestWebhookFormsKeepWhatTheyDoNotChangeAndExplainRefusals(t *testing.T) {
 	w, s := liveStore(t)
-	ids := furnishWebhooks(s)
+	ids := populateWebhooks(s)
 	endpoint, source := "/webhooks/endpoints/"+ids["/endpoints/"], "/webhooks/sources/"+ids["/sources/"]
 	owner := w.SignIn(s.Key("owner"), "ar")
 	for path, form := range map[string]url.Values{
@@ -134,7 +134,7 @@ func TestWebhookFormsKeepWhatTheyDoNotChangeAndExplainRefusals(t *testing.T) {
 		}
 	}
 	owner.Post(s.Page(source), url.Values{"silence_hours": {"٢٤"}, "overrides.tolerance_seconds": {"60"}, "secret": {""}})
-	tell(s, "msg_3", `{"type": "sale.closed", "data": {"mobile": "0551234567"}}`)
+	postSourceEvent(s, "msg_3", `{"type": "sale.closed", "data": {"mobile": "0551234567"}}`)
 	expect(t, "events applied under the same secret and mapping", len(get[struct{ Events []struct{} }](s, "/sources/1/events?outcome=applied").Events), 2)
 	expect(t, "hours of silence", get[struct {
 		Hours int `json:"silence_hours"`

@@ -41,7 +41,7 @@ func weekOf(windows []policy.QuietWindow) (w week, special []policy.QuietWindow)
 
 func weekWith(hours []string) (w week) {
 	for _, text := range hours {
-		if h := serial(text); 0 <= h && h < hoursPerWeek {
+		if h := parseID(text); 0 <= h && h < hoursPerWeek {
 			w[h] = true
 		}
 	}

@@ -16,13 +16,13 @@ import (
 	"sync/atomic"
 
 	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/results"
 	"github.com/awda/awda/providers/internal/setting"
-	"github.com/awda/awda/providers/internal/verdict"
 )
 
 // Config is one account's way to its API.
 type Config struct {
-	Service       verdict.Service
+	Service       results.Service
 	Origin        string
 	Client        *http.Client // nil means the default client
 	Authorization string       // the header's value, if the API takes one
@@ -31,7 +31,7 @@ type Config struct {
 // Client is safe for concurrent use. Each call returns the reply, whatever its
 // status, or else nil and what the lack of one proves.
 type Client struct {
-	service verdict.Service
+	service results.Service
 	origin  string
 	header  http.Header
 	http    http.Client

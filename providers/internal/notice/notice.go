@@ -15,8 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/internal/results"
 	"github.com/awda/awda/providers/internal/setting"
-	"github.com/awda/awda/providers/internal/verdict"
 	"github.com/awda/awda/shop"
 )
 
@@ -68,7 +68,7 @@ func Phone(text string) shop.Address {
 }
 
 // CheckURL refuses a callback URL that WithReference could not extend. None is allowed.
-func CheckURL(service verdict.Service, callbackURL string) error {
+func CheckURL(service results.Service, callbackURL string) error {
 	if callbackURL != "" && !setting.IsBaseURL(callbackURL) {
 		return fmt.Errorf("%s: the callback URL must be an http or https URL without a query", service)
 	}

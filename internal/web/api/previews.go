@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/preview"
@@ -82,7 +83,7 @@ type templateReport struct {
 	Problems []remark `json:"problems" nullable:"false"`
 }
 
-func (s *server) addTrials(store scope) {
+func (s *server) addPreviews(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/policies/previews", OperationID: "preview-policy", Summary: "Render a policy's messages",
 		Description: "As they would be sent, except that links and coupon codes are samples of the real length.", Tags: []string{"Policies"},
@@ -99,7 +100,7 @@ func (s *server) previewPolicy(ctx context.Context, in *struct{ Body *SampleChoi
 		return nil, err
 	}
 	previews, err := s.Channels.Previews.Preview(ctx, storeOf(ctx), sample)
-	return replyWith(previewList{Previews: showAll(previews, showPreview), Warnings: showAll(sample.Document.Warnings(), showRemark)}), err
+	return replyWith(previewList{Previews: sliceutil.Map(previews, showPreview), Warnings: sliceutil.Map(sample.Document.Warnings(), showRemark)}), err
 }
 
 func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*reply[channelReport], error) {
@@ -110,10 +111,10 @@ func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*repl
 	}
 	report, err := s.Channels.Previews.Test(ctx, storeOf(ctx), preview.Test{Sample: sample, Channel: in.Channel, To: body.To, Step: body.Step, Couponed: body.WithCoupon})
 	shown := channelReport{OK: report.Passed(), Credentials: showAnswer(report.Credentials), Message: showAnswer(report.Message)}
-	shown.Warnings = showAll(report.Warnings, (*shop.Problem).Error)
-	shown.WarningCodes = showAll(report.Warnings, (*shop.Problem).Code)
+	shown.Warnings = sliceutil.Map(report.Warnings, (*shop.Problem).Error)
+	shown.WarningCodes = sliceutil.Map(report.Warnings, (*shop.Problem).Code)
 	if templates := report.Templates; templates != nil {
-		shown.Templates = &templateReport{Failure: templates.Failure, Problems: showAll(templates.Problems, showRemark)}
+		shown.Templates = &templateReport{Failure: templates.Failure, Problems: sliceutil.Map(templates.Problems, showRemark)}
 	}
 	return replyWith(shown), err
 }

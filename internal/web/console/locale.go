@@ -17,18 +17,18 @@ import (
 //go:embed locales
 var localeFiles embed.FS
 
-// words is the catalogue of one language.
-type words struct {
+// locale is the catalogue of one language.
+type locale struct {
 	localizer *i18n.Localizer
 	messages  map[string]*i18n.Message
 }
 
-var catalogues = sync.OnceValue(func() map[shop.Language]words {
-	all := map[shop.Language]words{}
+var locales = sync.OnceValue(func() map[shop.Language]locale {
+	all := map[shop.Language]locale{}
 	for _, code := range []shop.Language{shop.Arabic, shop.English} {
 		bundle := i18n.NewBundle(language.Make(string(code))) // each its own, so that a gap is no fallback
 		bundle.RegisterUnmarshalFunc("toml", toml.Unmarshal)
-		w := words{localizer: i18n.NewLocalizer(bundle), messages: map[string]*i18n.Message{}}
+		l := locale{localizer: i18n.NewLocalizer(bundle), messages: map[string]*i18n.Message{}}
 		paths, _ := fs.Glob(localeFiles, "locales/*."+string(code)+".toml") // the pattern is valid
 		for _, path := range paths {
 			file, err := bundle.LoadMessageFileFS(localeFiles, path)
@@ -36,20 +36,23 @@ var catalogues = sync.OnceValue(func() map[shop.Language]words {
 				panic(err) // it is embedded, and a test loads it
 			}
 			for _, m := range file.Messages {
-				w.messages[m.ID] = m
+				l.messages[m.ID] = m
 			}
 		}
-		all[code] = w
+		all[code] = l
 	}
 	return all
 })
 
-func (v *visit) words() words { return catalogues()[v.Language] }
+func (v *visit) locale() locale { return locales()[v.Language] }
 
-func (w words) has(key string) bool { return w.messages[key] != nil }
+// t translates a key into the visitor's language, as the template function of that name does.
+func (v *visit) t(key string, pairs ...any) string { return v.locale().translate(key, pairs...) }
+
+func (l locale) has(key string) bool { return l.messages[key] != nil }
 
 // localize fills a message from pairs of a name and a value. A "Count" chooses the plural form.
-func (w words) localize(key string, pairs ...any) (string, error) {
+func (l locale) localize(key string, pairs ...any) (string, error) {
 	config, data := i18n.LocalizeConfig{MessageID: key}, map[string]string{}
 	for i := 0; i+1 < len(pairs); i += 2 {
 		name, value := fmt.Sprint(pairs[i]), pairs[i+1]
@@ -59,12 +62,12 @@ func (w words) localize(key string, pairs ...any) (string, error) {
 		data[name] = isolated(fmt.Sprint(value))
 	}
 	config.TemplateData = data
-	return w.localizer.Localize(&config)
+	return l.localizer.Localize(&config)
 }
 
-// say is localize for Go code, whose keys a test checks.
-func (w words) say(key string, pairs ...any) string {
-	text, err := w.localize(key, pairs...)
+// translate is localize for Go code, whose keys a test checks.
+func (l locale) translate(key string, pairs ...any) string {
+	text, err := l.localize(key, pairs...)
 	if err != nil {
 		return key
 	}
@@ -78,13 +81,13 @@ func isolated(text string) string { return "\u2068" + text + "\u2069" }
 func grouped(n any) string { return message.NewPrinter(language.English).Sprint(n) }
 
 func (r *renderer) translate(key string, pairs ...any) (string, error) {
-	return r.words().localize(key, pairs...)
+	return r.locale().localize(key, pairs...)
 }
 
 // term names a value of an open set, such as a reason, which may be a provider's code.
 func (v *visit) term(group string, value any) string {
-	if key := group + "." + fmt.Sprint(value); v.words().has(key) {
-		return v.words().say(key)
+	if key := group + "." + fmt.Sprint(value); v.locale().has(key) {
+		return v.t(key)
 	}
 	return isolated(fmt.Sprint(value))
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-func TestCataloguesHaveTheSameMessages(t *testing.T) {
-	arabic, english := catalogues()[shop.Arabic].messages, catalogues()[shop.English].messages
+func TestLocalesHaveTheSameMessages(t *testing.T) {
+	arabic, english := locales()[shop.Arabic].messages, locales()[shop.English].messages
 	if diff := cmp.Diff(slices.Sorted(maps.Keys(english)), slices.Sorted(maps.Keys(arabic))); diff != "" {
 		t.Fatalf("the keys differ (-English +Arabic):\n%s", diff)
 	}
@@ -40,7 +40,7 @@ func TestCataloguesHaveTheSameMessages(t *testing.T) {
 func TestArabicCountsInSixForms(t *testing.T) {
 	var got []string
 	for _, n := range []int{0, 1, 2, 3, 11, 1000} {
-		got = append(got, strings.NewReplacer("\u2068", "", "\u2069", "").Replace(catalogues()[shop.Arabic].say("fleet.alerts", "Count", n)))
+		got = append(got, strings.NewReplacer("\u2068", "", "\u2069", "").Replace(locales()[shop.Arabic].translate("fleet.alerts", "Count", n)))
 	}
 	if diff := cmp.Diff([]string{"لا تنبيهات", "تنبيه واحد", "تنبيهان", "3 تنبيهات", "11 تنبيهًا", "1,000 تنبيه"}, got); diff != "" {
 		t.Error(diff)
@@ -70,7 +70,7 @@ func wantKeys(t *testing.T, values []string, formats ...string) {
 	t.Helper()
 	for _, value := range values {
 		for _, format := range formats {
-			if key := strings.Replace(format, "*", value, 1); !catalogues()[shop.English].has(key) {
+			if key := strings.Replace(format, "*", value, 1); !locales()[shop.English].has(key) {
 				t.Errorf("there is no message %s", key)
 			}
 		}
@@ -104,7 +104,7 @@ func TestEveryStateAndReasonHasASentence(t *testing.T) {
 
 func TestEveryKeyInUseExists(t *testing.T) {
 	wantKeys(t, found(t, "templates/*.html", `[{( ]t "([\w.]+)"`), "*")
-	wantKeys(t, found(t, "*.go", `say\("([\w.]+\w)"[,)]`), "*")
+	wantKeys(t, found(t, "*.go", `\.t\("([\w.]+\w)"[,)]`), "*")
 	wantKeys(t, found(t, "*.go", `v\.show\("(\w+)"`), "*.title")
 	wantKeys(t, found(t, "*.go", `v\.done\(.*, "(\w+)"\)`), "done.*")
 	wantKeys(t, found(t, "menu.go", `Name: "(\w+)"`), "menu.*")
@@ -118,13 +118,13 @@ func TestEveryFailureHasASentence(t *testing.T) {
 // The test binary links the whole application, so every problem that Awda can raise is declared here.
 func TestEveryProblemHasASentenceThatFitsItsArguments(t *testing.T) {
 	declared := shop.DeclaredProblems()
-	for language, catalogue := range catalogues() {
+	for language, locale := range locales() {
 		for code := range declared {
-			if !catalogue.has("problem." + string(code)) {
+			if !locale.has("problem." + string(code)) {
 				t.Errorf("%s has no sentence in %s", code, language)
 			}
 		}
-		for key, message := range catalogue.messages {
+		for key, message := range locale.messages {
 			code, isProblem := strings.CutPrefix(key, "problem.")
 			if !isProblem {
 				continue

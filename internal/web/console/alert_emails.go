@@ -1,7 +1,6 @@
 package console
 
 import (
-	"net/http"
 	"strings"
 
 	"github.com/awda/awda/internal/base/sliceutil"
@@ -10,11 +9,10 @@ import (
 
 const alertEmailsPath = "/settings/alerts"
 
-func watchRoutes() []Route {
+func alertEmailRoutes() []Route {
 	return []Route{
 		page(alertEmailsPath, showAlertEmails, "get-alert-emails"),
 		form(alertEmailsPath, setAlertEmails, showAlertEmails, "set-alert-emails"),
-		form("/holds/plan/lift", liftPlanHold, nil, "lift-plan-hold"),
 	}
 }
 
@@ -36,20 +34,4 @@ func setAlertEmails(v *visit) error {
 		return err
 	}
 	return v.done(alertEmailsPath, "saved")
-}
-
-func liftPlanHold(v *visit) error {
-	if err := v.Stores.LiftPlanHold(v.ctx, v.store.ID, v.Actor()); err != nil {
-		return err
-	}
-	return v.done("", "hold_lifted")
-}
-
-// askToReinstall answers a real merchant whose store's install never reached Awda.
-func (v *visit) askToReinstall(store shop.StoreID) error {
-	if err := v.Stores.ReportLostInstall(v.ctx, store); err != nil {
-		return err
-	}
-	v.status = http.StatusNotFound
-	return v.show("reinstall", store)
 }

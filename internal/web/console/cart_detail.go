@@ -15,13 +15,13 @@ import (
 	"github.com/awda/awda/workflow"
 )
 
-// story is a cart's record, arranged to answer why something was or was not sent.
-type story struct {
+// cartDetail is a cart's record, arranged to answer why something was or was not sent.
+type cartDetail struct {
 	view.Cart
 	Reminders []reminder
 	WouldHave policy.Reminder // what only a lack of consent or of a channel prevented
 	StoppedBy policy.Reason   // before it was bought or expired
-	Timeline  []moment
+	Timeline  []timelineEntry
 }
 
 // reminder is a message with the grounds on which it passed the gate.
@@ -35,8 +35,8 @@ type reminder struct {
 // Granted reports whether consent came from the ledger, and not from the merchant's statement.
 func (r reminder) Granted() bool { return slices.Contains(r.Facts.Consented, r.Channel) }
 
-// moment is one entry of the timeline. It has one of a change, a read, a click and a reply.
-type moment struct {
+// timelineEntry is one entry of the timeline. It has one of a change, a read, a click and a reply.
+type timelineEntry struct {
 	At      time.Time
 	Change  *cartview.Change
 	Message *outbox.Message // that changed or was clicked
@@ -45,18 +45,18 @@ type moment struct {
 	Reply   *conversation.Reply
 }
 
-// grounds is the part of a change's facts that the page tells.
-type grounds struct {
+// decisionFacts is the part of a change's facts that the page tells.
+type decisionFacts struct {
 	Decision policy.Decision
 	Facts    policy.Facts
 }
 
-func groundsOf(change cartview.Change) (g grounds) {
+func factsOf(change cartview.Change) (g decisionFacts) {
 	_ = json.Unmarshal(change.Facts, &g) // a change without facts has no grounds
 	return g
 }
 
-func (v *visit) story(id shop.CartID) (s story, err error) {
+func (v *visit) cartDetail(id shop.CartID) (s cartDetail, err error) {
 	if s.Cart, err = v.View.Cart(v.ctx, v.Caller, v.store.ID, id); err != nil {
 		return s, err
 	}
@@ -75,21 +75,21 @@ func (v *visit) story(id shop.CartID) (s story, err error) {
 			s.StoppedBy = ""
 		}
 		if change.Attempt == 0 && (s.Reason == policy.NoConsent || s.Reason == policy.NoChannel) {
-			s.WouldHave = groundsOf(change).Decision.Next
+			s.WouldHave = factsOf(change).Decision.Next
 		}
 	}
 	s.Timeline = s.timeline()
 	return s, err
 }
 
-func (s story) reminder(m *outbox.Message) reminder {
+func (s cartDetail) reminder(m *outbox.Message) reminder {
 	r := reminder{Message: m}
 	if m.PermittedAt.IsZero() { // it has had no permit, or its permit was taken back
 		return r
 	}
 	for _, change := range s.Changes {
 		if passed := change.To == string(outbox.Sending) || change.To == string(outbox.Withheld); passed && change.Attempt == m.Attempt {
-			r.Facts = groundsOf(change).Facts
+			r.Facts = factsOf(change).Facts
 			if i := slices.IndexFunc(s.Reads, func(read cartview.Read) bool { return read.Number == change.Read }); i >= 0 {
 				r.ReadAt = s.Reads[i].At
 			}
@@ -98,8 +98,8 @@ func (s story) reminder(m *outbox.Message) reminder {
 	return r
 }
 
-// Doubt returns the reminder whose outcome is unknown, or nil.
-func (s story) Doubt() *reminder {
+// UnknownReminder returns the reminder whose outcome is unknown, or nil.
+func (s cartDetail) UnknownReminder() *reminder {
 	if i := slices.IndexFunc(s.Reminders, func(r reminder) bool { return r.InDoubt() && !r.Waived }); i >= 0 {
 		return &s.Reminders[i]
 	}
@@ -107,36 +107,36 @@ func (s story) Doubt() *reminder {
 }
 
 // Reminded reports whether any message went out, or may have.
-func (s story) Reminded() bool {
+func (s cartDetail) Reminded() bool {
 	return slices.ContainsFunc(s.Messages, func(m *outbox.Message) bool { return m.Accepted() || m.InDoubt() })
 }
 
 // LastRead returns the latest read, or nil.
-func (s story) LastRead() *cartview.Read {
+func (s cartDetail) LastRead() *cartview.Read {
 	if len(s.Reads) == 0 {
 		return nil
 	}
 	return &s.Reads[len(s.Reads)-1]
 }
 
-func (s story) timeline() (moments []moment) {
+func (s cartDetail) timeline() (moments []timelineEntry) {
 	messages := map[int]*outbox.Message{}
 	for _, m := range s.Messages {
 		messages[m.Attempt] = m
 	}
 	for _, read := range s.Reads {
-		moments = append(moments, moment{At: read.At, Read: &read})
+		moments = append(moments, timelineEntry{At: read.At, Read: &read})
 	}
 	for _, change := range s.Changes {
-		moments = append(moments, moment{At: change.At, Change: &change, Message: messages[change.Attempt]})
+		moments = append(moments, timelineEntry{At: change.At, Change: &change, Message: messages[change.Attempt]})
 	}
 	for _, click := range s.Clicks {
-		moments = append(moments, moment{At: click.At, Click: &click, Message: messages[click.Attempt]})
+		moments = append(moments, timelineEntry{At: click.At, Click: &click, Message: messages[click.Attempt]})
 	}
 	for _, reply := range s.Replies {
-		moments = append(moments, moment{At: reply.At, Reply: &reply})
+		moments = append(moments, timelineEntry{At: reply.At, Reply: &reply})
 	}
-	slices.SortStableFunc(moments, func(a, b moment) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(moments, func(a, b timelineEntry) int { return a.At.Compare(b.At) })
 	return moments
 }
 

@@ -20,7 +20,7 @@ type alertEmails struct {
 	Sending bool   `json:"sending" doc:"The host has set a mail server."`
 }
 
-func (s *server) addWatch(store scope) {
+func (s *server) addAlertEmails(store scope) {
 	tags := []string{"Alerts"}
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/alert-emails", OperationID: "get-alert-emails", Summary: "Get who is emailed the store's alerts", Tags: tags,
@@ -32,12 +32,6 @@ func (s *server) addWatch(store scope) {
 			return nil, err
 		}
 		return s.getAlertEmails(ctx, nil)
-	})
-	handle(store, huma.Operation{
-		Method: http.MethodDelete, Path: "/holds/plan", OperationID: "lift-plan-hold", Summary: "Let a store send although its plan has lapsed",
-		Description: "A later lapse holds it again.", Tags: []string{"Stores"},
-	}, func(ctx context.Context, _ *none) (*none, error) {
-		return nil, s.Stores.LiftPlanHold(ctx, storeOf(ctx).ID, actorOf(ctx))
 	})
 }
 

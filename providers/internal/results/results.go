@@ -1,5 +1,5 @@
-// Package verdict makes and weighs the results that providers report.
-package verdict
+// Package results makes and weighs the results that providers report.
+package results
 
 import (
 	"strings"
@@ -20,8 +20,8 @@ func (s Service) Result(outcome providers.Outcome, cause string) providers.Resul
 	return providers.Result{Outcome: outcome, Code: string(s) + " " + cause}
 }
 
-// Because is Result with a named cause after the service's own status, which may be empty.
-func (s Service) Because(outcome providers.Outcome, status string, cause providers.Cause) providers.Result {
+// WithCause is Result with a named cause after the service's own status, which may be empty.
+func (s Service) WithCause(outcome providers.Outcome, status string, cause providers.Cause) providers.Result {
 	return s.Result(outcome, strings.TrimSpace(status+" "+string(cause)))
 }
 
@@ -32,28 +32,28 @@ func (s Service) Isolated(outcome providers.Outcome, cause string) providers.Res
 	return result
 }
 
-// Crowded returns a refusal by a limit on the whole account.
-func (s Service) Crowded(cause string, wait time.Duration) providers.Result {
+// RateLimited returns a refusal by a limit on the whole account.
+func (s Service) RateLimited(cause string, wait time.Duration) providers.Result {
 	result := s.Result(providers.Retry, cause)
-	result.Crowded, result.RetryAfter = true, wait
+	result.RateLimited, result.RetryAfter = true, wait
 	return result
 }
 
-// Slow returns what a 429 proves that may be a proxy's: nothing, but it is reason enough to slow down.
-func (s Service) Slow(cause string, wait time.Duration) providers.Result {
-	result := s.Crowded(cause, wait)
+// MaybeRateLimited returns what a 429 proves that may be a proxy's: nothing, but it is reason enough to slow down.
+func (s Service) MaybeRateLimited(cause string, wait time.Duration) providers.Result {
+	result := s.RateLimited(cause, wait)
 	result.Outcome = providers.Unknown
 	return result
 }
 
-// Unproven turns the failure of a lookup into what it says of the message: nothing.
-func Unproven(failure providers.Result) providers.Result {
+// AsUnknown turns the failure of a lookup into what it says of the message: nothing.
+func AsUnknown(failure providers.Result) providers.Result {
 	return providers.Result{Outcome: providers.Unknown, Code: failure.Code, RetryAfter: failure.RetryAfter}
 }
 
-// Weigh returns what the hits of a lookup prove together. A failure allows
+// Strongest returns what the hits of a lookup prove together. A failure allows
 // another message, so it counts only if no other hit leaves room for doubt.
-func (s Service) Weigh(hits []providers.Result) providers.Result {
+func (s Service) Strongest(hits []providers.Result) providers.Result {
 	if len(hits) == 0 {
 		return s.Result(providers.Unknown, "not found")
 	}
