@@ -12,9 +12,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Erase deletes a shopper's carts, with all that is kept under their ids, and the
-// shopper's orders. It takes the shopper's identifiers off everyone else's records.
-// The transaction must be one of db.Tx, and holds the shopper's locks from here on.
+// Erase deletes a shopper's carts, with all that is kept under their ids, and the shopper's orders. It
+// takes the shopper's identifiers off everyone else's records. The transaction must be one of db.Tx.
+// It keeps the shopper's locks until it ends, so the caller can erase the rest of their data in it.
 func (e *Engine) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, query ShopperQuery) (shop.ErasedShopper, error) {
 	shopper, err := e.FindShopper(ctx, tx, store, query)
 	if err != nil {

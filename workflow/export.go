@@ -18,7 +18,8 @@ import (
 // identifiers, carts and messages, and the ids that providers gave them.
 func (e *Engine) EventNames(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper Shopper) ([]shop.Identifier, error) {
 	names, err := db.Collect(ctx, tx, pgx.RowTo[shop.Identifier],
-		db.ForEach("$2", `SELECT recipient_id FROM recipient_ids WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(shopper.People))
+		db.ForEach("$2", `SELECT recipient_id FROM recipient_ids WHERE store_id = $1 AND identifier = wanted`),
+		store, sliceutil.Strings(shopper.People))
 	if err != nil {
 		return nil, fmt.Errorf("list a shopper's ids: %w", err)
 	}
@@ -62,7 +63,8 @@ type DrawEntry struct {
 // Draws returns the arms that some people were drawn into, oldest first.
 func Draws(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) ([]DrawEntry, error) {
 	each := db.ForEach("$2", `SELECT assigned_at, arm FROM arms WHERE store_id = $1 AND identifier = wanted`)
-	return db.Collect(ctx, tx, pgx.RowToStructByPos[DrawEntry], `SELECT DISTINCT * FROM (`+each+`) t ORDER BY 1`, store, sliceutil.Strings(people))
+	return db.Collect(ctx, tx, pgx.RowToStructByPos[DrawEntry],
+		`SELECT DISTINCT * FROM (`+each+`) t ORDER BY 1`, store, sliceutil.Strings(people))
 }
 
 // AnyMuted reports whether any of some people has switched the store's notifications off.

@@ -94,7 +94,8 @@ func (e *Engine) pruneClosed(ctx context.Context, p db.Pruner, before time.Time)
 	})
 }
 
-// keepOptOuts lets the opt-outs that stop a cart's person outlast the cart.
+// keepOptOuts copies the links between a cart's person and their opt-outs to other
+// tables, so that the opt-outs still stop that person once the cart is deleted.
 func (u *unit) keepOptOuts(c *cart) {
 	own := u.ownPeople(c)
 	u.tieToOptOuts(c.customer.Identifier(u.config.Hasher, u.store.ID), own, c.people)

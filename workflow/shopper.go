@@ -25,8 +25,8 @@ type ShopperQuery struct {
 	Customer shop.CustomerID // needed if several customers have the address
 }
 
-// Shopper is one shopper, as export and erasure see them. Stops and caps match people
-// more loosely, since a wrong match costs only a reminder there.
+// Shopper is one shopper, as export and erasure see them. Stops and caps match people more
+// loosely, since there a wrong match costs only a reminder, and not somebody else's data.
 type Shopper struct {
 	Customer   shop.CustomerID // empty for a guest, or if only its identifier was kept
 	IsCustomer bool
@@ -36,14 +36,14 @@ type Shopper struct {
 	Orders     []shop.OrderID
 }
 
-// trace is a cart, an order or a customer's record, with whom it shows.
+// trace is a cart, an order or a customer's record, with the identifiers that it was seen with.
 type trace struct {
 	cart  shop.CartID
 	order shop.OrderID
 	owner
 	people []shop.Identifier
-	// unnamed says that one of the people is a customer, and that nothing tells which.
-	// A guest has only a phone and an email, so a third identifier gives a customer away.
+	// unnamed says that one of the identifiers is a customer's id, but that it is not known which. A
+	// guest has only a phone and an email, so a third identifier means that the person is a customer.
 	unnamed bool
 }
 
@@ -61,8 +61,8 @@ func (t trace) sameCustomer(other trace) bool {
 	return len(t.people)-len(sliceutil.Without(t.people, other.people)) > 1 // an address alone proves nothing
 }
 
-// shopperSearch follows a shopper's identifiers from trace to trace, and stops at
-// each that another customer has.
+// shopperSearch finds all of a shopper's records. It looks up an identifier's traces, and then the
+// other identifiers in those traces. It does not follow an identifier that another customer has too.
 type shopperSearch struct {
 	Shopper
 	store   shop.StoreID
@@ -95,7 +95,8 @@ func (e *Engine) FindShopper(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	if !known {
 		return Shopper{}, shop.Refuse("customer", errNotTheirAddress)
 	}
-	s.People, s.Shared, s.Carts, s.Orders = sliceutil.SortedSet(s.People), sliceutil.SortedSet(s.Shared), sliceutil.SortedSet(s.Carts), sliceutil.SortedSet(s.Orders)
+	s.People, s.Shared = sliceutil.SortedSet(s.People), sliceutil.SortedSet(s.Shared)
+	s.Carts, s.Orders = sliceutil.SortedSet(s.Carts), sliceutil.SortedSet(s.Orders)
 	return s.Shopper, nil
 }
 
@@ -178,7 +179,8 @@ func (s *shopperSearch) take(t trace) {
 	}
 }
 
-// Each part gives a cart, an order, a customer's id or identifier, and their people.
+// tracesSQL lists the records that have the identifier $2. Each row has a cart's id, an order's id, a customer's id and
+// identifier, the record's identifiers, those of them that were borrowed, and whether the record may hide a customer's id.
 const tracesSQL = `
 	SELECT c.id, '', coalesce(c.customer_id, ''), '', c.identifiers, c.borrowed, c.snapshot_read = 0
 	FROM cart_people p, LATERAL (SELECT * FROM carts WHERE store_id = $1 AND id = p.cart_id OFFSET 0) c
@@ -196,7 +198,8 @@ const tracesSQL = `
 	UNION ALL
 	SELECT '', '', '', identifier, aliases, '{}', false FROM customer_aliases WHERE store_id = $1 AND identifier = $2 AND aliases[1] = $2`
 
-// tracesOf returns all that has itself been seen with an identifier.
+// tracesOf returns the records that were seen with an identifier. It
+// leaves out the carts that only borrowed it from a customer's record.
 func (s *shopperSearch) tracesOf(ctx context.Context, tx pgx.Tx, id shop.Identifier) ([]trace, error) {
 	var customer shop.CustomerID
 	if s.subject != nil && id == s.subject.customer {

@@ -83,7 +83,7 @@ func (l *Ledger) attestation(ctx context.Context, q db.Querier, store shop.Store
 	return latest, nil
 }
 
-// lockAttestations waits for the store's other transactions that record one.
+// lockAttestations makes the transactions that change a store's attestation take turns.
 func lockAttestations(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
 	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("consent", string(store), "attestation"))
 	return err

@@ -73,7 +73,9 @@ func (*Ledger) QueueErasures(reads *pgx.Batch, store shop.StoreID, ids []shop.Id
 	return erasures
 }
 
-// The grant of an address that another customer has taken since speaks for that address alone.
+// liftErasuresSQL ends the erasures from before some grants, and deletes the opt-outs that those
+// erasures left. If another customer has been seen with the granting address since the erasure, the
+// grant may be theirs. It then ends the erasure of that address alone. The erasures of carts never end.
 const liftErasuresSQL = `
 	WITH agreed AS (
 		SELECT e.erased, e.at, EXISTS (SELECT FROM addresses_of_customers WHERE store_id = $1 AND address = e.erased) AS taken
@@ -88,8 +90,8 @@ const liftErasuresSQL = `
 		SELECT place FROM lifted, LATERAL (
 			SELECT ctid AS place FROM consents WHERE store_id = $1 AND identifier = lifted.erased AND digest = $4 OFFSET 0) marks))`
 
-// liftErasures ends the erasure of each shopper who has agreed again since: for the
-// address that agreed, and for their other addresses and customer id with it.
+// liftErasures ends the erasure of each shopper who has since given a dated grant. That
+// covers the address that agreed, and also the shopper's other addresses and customer id.
 func (l *Ledger) liftErasures(ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry) error {
 	grants := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.Status != Granted || !e.dated })
 	if len(grants) == 0 {

@@ -34,8 +34,14 @@ func TestExportKeepsTextAsText(t *testing.T) {
 		lines, err := csv.NewReader(strings.NewReader(r.export(t, store))).ReadAll()
 		must(t, err)
 		if diff := cmp.Diff([][]string{
-			{"\ufeffaddress", "channel", "status", "in_force", "at", "repeated_at", "dated", "imported", "purpose", "source", "evidence", "actor", "recorded_at"},
-			{"'+966501234567", "sms", "granted", "true", "2026-03-01T08:59:00Z", "", "true", "false", "marketing", cell, cell, "merchant", "2026-03-01T09:00:00Z"},
+			{
+				"\ufeffaddress", "channel", "status", "in_force", "at", "repeated_at", "dated", "imported",
+				"purpose", "source", "evidence", "actor", "recorded_at",
+			},
+			{
+				"'+966501234567", "sms", "granted", "true", "2026-03-01T08:59:00Z", "", "true", "false",
+				"marketing", cell, cell, "merchant", "2026-03-01T09:00:00Z",
+			},
 		}, lines); diff != "" {
 			t.Errorf("%q (-want +got):\n%s", text, diff)
 		}
@@ -46,7 +52,8 @@ func TestExportOfSeveralPagesImportsAgain(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	_, err := r.ledger.Import(t.Context(), shop.Store{ID: "b", Zone: storeA.Zone}, smsList(phones(1997)))
 	must(t, err)
-	r.add(t, "b", grant(shop.SMS, minute(-1)), revoke(start), consent.Record{Address: "0561234567", Channel: shop.WhatsApp, Status: consent.Granted})
+	other := consent.Record{Address: "0561234567", Channel: shop.WhatsApp, Status: consent.Granted}
+	r.add(t, "b", grant(shop.SMS, minute(-1)), revoke(start), other)
 
 	report, err := r.ledger.Import(t.Context(), storeA, smsList(r.export(t, "b")))
 	must(t, err)
@@ -54,7 +61,8 @@ func TestExportOfSeveralPagesImportsAgain(t *testing.T) {
 	for _, skip := range report.Remarks {
 		causes[skip.Cause]++
 	}
-	if report.Granted != 1997 || report.Revoked != 1 || !cmp.Equal(causes, map[importfile.Cause]int{importfile.Overruled: 1, importfile.OtherChannel: 1}) {
+	wantCauses := map[importfile.Cause]int{importfile.Overruled: 1, importfile.OtherChannel: 1}
+	if report.Granted != 1997 || report.Revoked != 1 || !cmp.Equal(causes, wantCauses) {
 		t.Errorf("got %+v", report)
 	}
 }

@@ -14,8 +14,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Recorded is a record as the ledger holds it. Its address is normalised, and its
-// time is that of its arrival unless it is Dated.
+// Recorded is a record as the ledger stores it. Its address is normalised. If it is not Dated, its time is when it arrived.
 type Recorded struct {
 	Record
 	Dated      bool
@@ -81,7 +80,7 @@ func (l *Ledger) queryRecords(
 			db.ScanTime(&r.At), db.ScanTime(&r.RepeatedAt), &r.Actor, db.ScanTime(&r.RecordedAt))
 		return r, err
 	}
-	// Tx holds the planner to the index, also while an import has outrun the statistics.
+	// db.Tx makes the planner use the index, even if a large import has left the table's statistics out of date.
 	err = db.Tx(ctx, pool, func(tx pgx.Tx) error {
 		records, err = db.Collect(ctx, tx, scan, query, append([]any{store}, args...)...)
 		return err

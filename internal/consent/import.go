@@ -27,7 +27,7 @@ type Import struct {
 	Evidence string // how the list's consent was collected
 	Actor    string
 	DryRun   bool
-	Preview  string         // optional: the Preview of a dry run's report, to which the import is then held
+	Preview  string         // optional: the Preview of a dry run, which the file and options must then match
 	Progress func(Progress) // optional; first called once the whole file has arrived and its turn has come
 	Job      *longwork.Job  // optional: a place in the queue that the caller took before it received the file
 }
@@ -51,7 +51,7 @@ const (
 // ImportResult is what an import did, or in a dry run would do.
 type ImportResult struct {
 	ID      ImportID // zero for a dry run
-	Preview string   // stands for the file and every option
+	Preview string   // a hash of the file and every option
 	Layout  importfile.Layout
 	Counts
 	Remarks []importfile.Remark // in the file's order
@@ -69,10 +69,10 @@ type Counts struct {
 	UndatedRows  int `json:"undated_rows" doc:"Rows that count, but whose date was dropped."`
 }
 
-// Import records a whole list or none of it. It refuses a file with shop.FieldErrors, subscribers.ErrTooLarge,
-// ErrNotPreviewed or longwork.ErrFull. Once it has returned, no permit begins for an address or on a channel
-// that it barred.
-func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (report ImportResult, err error) {
+// Import records a whole list or none of it. It refuses a file with shop.FieldErrors,
+// importfile.ErrTooLarge, ErrNotPreviewed or longwork.ErrFull. Once it has returned, the
+// gate permits no message to an address that it opted out, or on a channel that it barred.
+func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (result ImportResult, err error) {
 	var problems shop.FieldErrors
 	checkProvenance(in.Source, in.Evidence, problems.Add)
 	if problems != nil {
@@ -97,16 +97,17 @@ func (l *Ledger) Import(ctx context.Context, store shop.Store, in Import) (repor
 		file = spooled
 	}
 	err = in.Job.Run(ctx, func(pool *pgxpool.Pool) (err error) {
-		report, err = l.runImport(ctx, pool, store, in, file)
+		result, err = l.runImport(ctx, pool, store, in, file)
 		return err
 	})
-	return report, err
+	return result, err
 }
 
-// runImport reads the file as well as recording it, since reading is what takes the memory.
+// runImport reads and records the file. Both wait for the store's
+// turn at long work, since reading is what takes the most memory.
 func (l *Ledger) runImport(ctx context.Context, pool *pgxpool.Pool, store shop.Store, in Import, file io.ReadSeeker) (ImportResult, error) {
 	if !in.DryRun {
-		// While another process holds the store, the file is not worth reading yet.
+		// Wait until no other process is writing to the store, so that the list does not sit in memory meanwhile.
 		if err := longwork.Tx(ctx, pool, store.ID, func(pgx.Tx) error { return nil }); err != nil {
 			return ImportResult{}, err
 		}

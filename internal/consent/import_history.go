@@ -37,7 +37,7 @@ type PastImport struct {
 	Actor   string
 	At      time.Time
 	Counts
-	GrantsOnly bool      // it is from before imports noted what they listed, so an undo leaves its opt-outs
+	GrantsOnly bool      // it ran before imports noted their rows, so an undo takes back only its grants
 	UndoneAt   time.Time // zero while it stands
 	UndoneBy   string
 }

@@ -61,7 +61,7 @@ func (r *importRun) record(ctx context.Context, rows []importfile.Entry) error {
 }
 
 func (r *importRun) begin(ctx context.Context) error {
-	// Two lists that overlap would deadlock, and an undo must see every listing.
+	// A store's imports and undos take turns. Two lists with addresses in common would deadlock, and an undo must see every listing.
 	if err := longwork.Lock(ctx, r.tx, r.store); err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (r *importRun) finish(ctx context.Context) error {
 	if err != nil || !r.recheck {
 		return err
 	}
-	// A store has far fewer waiting carts than subscribers.
+	// One event has the workflow look at all waiting carts. That costs less than an event for each subscriber.
 	return r.ledger.config.Inbox.Put(ctx, r.tx, r.store, shop.StoreChanged{What: "consents.imported"})
 }
 
@@ -89,8 +89,8 @@ type existingRecord struct {
 	At, LastAt               time.Time
 }
 
-// classify counts rows, and returns those that belong in the ledger. An opt-out that it
-// is too early to see wins all the same, as over any imported grant.
+// classify counts rows by what becomes of them, and returns those that belong in the ledger. It cannot
+// see an opt-out that is committed later. That is safe, since an opt-out overrules any imported grant.
 func (r *importRun) classify(ctx context.Context, rows []importfile.Entry) (entries []entry, err error) {
 	hasher := r.ledger.config.Hasher
 	addresses := sliceutil.Map(rows, func(row importfile.Entry) shop.Identifier { return row.Address.Identifier(hasher, r.store) })
@@ -100,12 +100,12 @@ func (r *importRun) classify(ctx context.Context, rows []importfile.Entry) (entr
 	if err != nil {
 		return nil, err
 	}
-	held := map[shop.Identifier][]existingRecord{}
+	existing := map[shop.Identifier][]existingRecord{}
 	for _, record := range records {
-		held[record.Address] = append(held[record.Address], record)
+		existing[record.Address] = append(existing[record.Address], record)
 	}
 	for i, row := range rows {
-		e, own := r.entry(row), held[addresses[i]]
+		e, own := r.entry(row), existing[addresses[i]]
 		cause := overruledBecause(e, own)
 		// An opt-out that a later grant overrules is kept, since it still ends the grants from before it.
 		if cause == "" || e.Status != Granted {
@@ -127,19 +127,19 @@ func (r *importRun) classify(ctx context.Context, rows []importfile.Entry) (entr
 	return entries, nil
 }
 
-// overruledBecause says why an imported entry would not be in force beside its address's records, or is "" if it would.
-// It foretells what the view consents_judged will say, which a dry run cannot ask.
+// overruledBecause says why an imported entry would not be in force beside its address's records, or returns "" if it
+// would be. It repeats the rules of the view consents_judged, because a dry run writes no row that the view could judge.
 func overruledBecause(e entry, records []existingRecord) (cause importfile.Cause) {
-	for _, held := range records {
-		sameChannel := held.Channel == e.Channel
+	for _, old := range records {
+		sameChannel := old.Channel == e.Channel
 		switch {
-		case e.Status == Granted && (held.Status == Revoked || held.Status == Unsubscribed && sameChannel):
+		case e.Status == Granted && (old.Status == Revoked || old.Status == Unsubscribed && sameChannel):
 			return importfile.OptedOut
-		case e.Status == Granted && held.Status == Declined && sameChannel && !e.lastAt.After(held.LastAt):
+		case e.Status == Granted && old.Status == Declined && sameChannel && !e.lastAt.After(old.LastAt):
 			cause = importfile.DeclinedLater
-		case e.Status == Granted || held.Status != Granted:
-		case e.Status == Declined && sameChannel && held.LastAt.After(e.lastAt),
-			(sameChannel || e.Status == Revoked) && held.Dated && !held.Imported && held.At.After(e.lastAt):
+		case e.Status == Granted || old.Status != Granted:
+		case e.Status == Declined && sameChannel && old.LastAt.After(e.lastAt),
+			(sameChannel || e.Status == Revoked) && old.Dated && !old.Imported && old.At.After(e.lastAt):
 			return importfile.GrantedLater
 		}
 	}
@@ -162,8 +162,8 @@ func (c *Counts) count(status Status) {
 	}
 }
 
-// entry holds nothing of the file's form, such as the row's number, so that a list
-// that was sorted or saved another way is still a repeat.
+// entry makes a record of a row. It leaves out the row's number and all else about the
+// file's form, so that the same list, sorted or saved another way, adds no new records.
 func (r *importRun) entry(row importfile.Entry) entry {
 	e := entry{address: row.Address, imported: true, lastAt: r.now, Record: Record{
 		Channel: r.in.Options.Channel, Status: Status(row.Status), Purpose: Marketing, At: r.now,
@@ -172,7 +172,7 @@ func (r *importRun) entry(row importfile.Entry) entry {
 	if e.Status == Granted && r.in.Options.AllConsented {
 		e.Evidence += allConsentedEvidence
 	}
-	// A date without a time runs to the end of its day, but nothing in a file is later than its import.
+	// A date without a time counts from the end of its day, but never from later than the import itself.
 	if !row.At.IsZero() && row.Latest().Before(r.now) {
 		e.dated, e.At, e.lastAt = true, row.Latest(), row.Latest()
 	}

@@ -61,7 +61,8 @@ func (r *rig) wantCounts(t *testing.T, wanted map[string]int) {
 func TestImportNeverUndoesAnOptOut(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	r.add(t, "a", revoke(start.AddDate(0, 0, -1)))
-	r.wantImport(t, smsList("\ufeffphone,status,date\n0501234567,subscribed,2026-03-01\n0551234567,subscribed\n0551234567,subscribed\n9.66501E+11,subscribed"),
+	file := "\ufeffphone,status,date\n0501234567,subscribed,2026-03-01\n0551234567,subscribed\n0551234567,subscribed\n9.66501E+11,subscribed"
+	r.wantImport(t, smsList(file),
 		counts{Granted: 1, SkippedRows: 3}, remark{Row: 2, Cause: importfile.OptedOut},
 		remark{Row: 4, Cause: importfile.Repeated, OtherRow: 3}, remark{Row: 5, Cause: importfile.Damaged})
 	r.want(t, "a", phone, optedOut)
@@ -168,7 +169,7 @@ func TestEvidenceHoldsTheCallersWordAndABadDateIsDropped(t *testing.T) {
 	}
 }
 
-func TestImportIsHeldToItsPreview(t *testing.T) {
+func TestImportMustMatchItsPreview(t *testing.T) {
 	r := newRig(t, pgtest.Pool(t), seal.NewKey())
 	const file = "phone,status,date\n0501234567,yes,2026-01-01"
 	dry := smsList(file)

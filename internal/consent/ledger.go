@@ -41,15 +41,16 @@ type Ledger struct {
 // New returns the ledger.
 func New(config Config) *Ledger { return &Ledger{config: config, metrics: newMetrics(config.Metrics)} }
 
-// A repeat adds no row, but the record then counts from its latest time. The last query sees the ledger as it was
-// before the insert, and so finds the repeats that may change what is in force.
+// addSQL adds records to the ledger. A repeat of a record adds no row, but the record then
+// counts from the repeat's time. The last query still sees the ledger as it was before the
+// insert. It returns the new records, and those repeats that may change what is in force.
 const addSQL = `
 	WITH added AS (
 		INSERT INTO consents (store_id, actor, recorded_at, identifier, digest, sealed_address, channel, purpose, status,
 			sealed_source, sealed_evidence, dated, imported, at, last_at, kept_at)
-		SELECT DISTINCT ON (identifier, digest) $1, $2, $3, *, CASE WHEN NOT imported THEN last_at END
-		FROM unnest($4::text[], $5::text[], $6::bytea[], $7::text[], $8::text[], $9::text[], $10::bytea[], $11::bytea[],
-			$12::bool[], $13::bool[], $14::timestamptz[], $15::timestamptz[])
+		SELECT DISTINCT ON (identifier, digest) @store, @actor, @now, *, CASE WHEN NOT imported THEN last_at END
+		FROM unnest(@identifiers::text[], @digests::text[], @addresses::bytea[], @channels::text[], @purposes::text[], @statuses::text[],
+			@sources::bytea[], @evidence::bytea[], @dated::bool[], @imported::bool[], @at::timestamptz[], @last_at::timestamptz[])
 			AS t (identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence, dated, imported, at, last_at)
 		ORDER BY identifier, digest
 		ON CONFLICT (store_id, identifier, digest) DO UPDATE SET last_at = greatest(consents.last_at, excluded.last_at),
@@ -58,7 +59,7 @@ const addSQL = `
 	)
 	SELECT identifier, digest, NOT fresh AS repeat FROM added
 	WHERE fresh OR NOT EXISTS (
-		SELECT FROM consents_judged old WHERE (old.store_id, old.identifier, old.digest) = ($1, added.identifier, added.digest)
+		SELECT FROM consents_judged old WHERE (old.store_id, old.identifier, old.digest) = (@store, added.identifier, added.digest)
 			AND old.in_force AND old.imported = added.imported OFFSET 0)
 	ORDER BY repeat, identifier, digest`
 
@@ -90,8 +91,8 @@ func logChanges(ctx context.Context, tx pgx.Tx, store shop.StoreID, changes []ch
 	return nil
 }
 
-// Add records all of the records or, with shop.FieldErrors, none. Once it has
-// returned, no permit begins for an address that it revoked, or on a channel that it barred.
+// Add records all of the records, or refuses them all with shop.FieldErrors. Once it has returned,
+// the gate permits no message to an address that it opted out, or on a channel that it barred.
 func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, actor string) error {
 	return l.config.LongWork.WriteBeside(ctx, l.config.Pool, store, func(tx pgx.Tx) error {
 		return l.AddIn(ctx, tx, store, records, actor)
@@ -116,24 +117,26 @@ func (l *Ledger) AddIn(ctx context.Context, tx pgx.Tx, store shop.StoreID, recor
 	return l.announce(ctx, tx, store, changed)
 }
 
-// write returns, in order, the addresses whose consent may have changed.
+// write saves entries and logs their events. It returns the sorted addresses whose consent may have changed.
 func (l *Ledger) write(
 	ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry, actor string, now time.Time,
 ) ([]shop.Identifier, error) {
 	hasher, sealer := l.config.Hasher, l.config.Sealer
-	changes, err := db.Collect(ctx, tx, pgx.RowToStructByPos[change], addSQL, store, actor, now,
-		sliceutil.Map(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
-		sliceutil.Map(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
-		sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
-		sliceutil.Map(entries, func(e entry) string { return string(e.Channel) }),
-		sliceutil.Map(entries, func(e entry) string { return e.Purpose }),
-		sliceutil.Map(entries, func(e entry) string { return string(e.Status) }),
-		sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Source)) }),
-		sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
-		sliceutil.Map(entries, func(e entry) bool { return e.dated }),
-		sliceutil.Map(entries, func(e entry) bool { return e.imported }),
-		db.Times(entries, func(e entry) time.Time { return e.At }),
-		db.Times(entries, func(e entry) time.Time { return e.lastAt }))
+	changes, err := db.Collect(ctx, tx, pgx.RowToStructByPos[change], addSQL, pgx.NamedArgs{
+		"store": store, "actor": actor, "now": now,
+		"identifiers": sliceutil.Map(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
+		"digests":     sliceutil.Map(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
+		"addresses":   sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
+		"channels":    sliceutil.Map(entries, func(e entry) string { return string(e.Channel) }),
+		"purposes":    sliceutil.Map(entries, func(e entry) string { return e.Purpose }),
+		"statuses":    sliceutil.Map(entries, func(e entry) string { return string(e.Status) }),
+		"sources":     sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Source)) }),
+		"evidence":    sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
+		"dated":       sliceutil.Map(entries, func(e entry) bool { return e.dated }),
+		"imported":    sliceutil.Map(entries, func(e entry) bool { return e.imported }),
+		"at":          db.Times(entries, func(e entry) time.Time { return e.At }),
+		"last_at":     db.Times(entries, func(e entry) time.Time { return e.lastAt }),
+	})
 	if err != nil {
 		return nil, fmt.Errorf("record consent: %w", err)
 	}
@@ -148,8 +151,10 @@ func (l *Ledger) announce(ctx context.Context, tx pgx.Tx, store shop.StoreID, ch
 	})...)
 }
 
-// InForce returns what the ledger amounts to for each address that it knows.
-func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addresses []shop.Identifier) (map[shop.Identifier]shop.Consent, error) {
+// InForce sums up the records in force for each of the addresses that the ledger knows.
+func (*Ledger) InForce(
+	ctx context.Context, tx pgx.Tx, store shop.StoreID, addresses []shop.Identifier,
+) (map[shop.Identifier]shop.Consent, error) {
 	type row struct {
 		Address shop.Identifier
 		Channel shop.Channel
@@ -165,7 +170,7 @@ func (*Ledger) InForce(ctx context.Context, tx pgx.Tx, store shop.StoreID, addre
 	return consents, err
 }
 
-// addToConsent adds a record that is in force to what an address's ledger amounts to.
+// addToConsent adds one record that is in force to the summary of an address's consent.
 func addToConsent(consent shop.Consent, channel shop.Channel, status Status) shop.Consent {
 	switch status {
 	case Revoked:

@@ -129,7 +129,9 @@ func TestPrecedence(t *testing.T) {
 		},
 		"a later grant wins although it came first": {[]consent.Record{grant(sms, minute(0)), revoke(minute(-1))}, granted(sms)},
 		"a repeated undated revocation counts anew": {[]consent.Record{revoke(undated), grant(sms, minute(1)), revoke(undated)}, optedOut},
-		"a repeated dated revocation does not":      {[]consent.Record{revoke(minute(0)), grant(sms, minute(1)), revoke(minute(0))}, granted(sms)},
+		"a repeated dated revocation does not": {
+			[]consent.Record{revoke(minute(0)), grant(sms, minute(1)), revoke(minute(0))}, granted(sms),
+		},
 		"a grant dated ahead loses to what follows": {[]consent.Record{grant(sms, minute(4)), revoke(undated)}, optedOut},
 		"a fast clock does not reorder its records": {[]consent.Record{revoke(minute(4)), grant(sms, minute(3))}, optedOut},
 

@@ -16,8 +16,10 @@ type metrics struct{ optOuts, complaints prometheus.Counter }
 func newMetrics(registerer prometheus.Registerer) metrics {
 	factory := promauto.With(registerer)
 	return metrics{
-		optOuts:    factory.NewCounter(prometheus.CounterOpts{Name: "awda_opt_outs_total", Help: "Addresses that opted out, imports aside."}),
-		complaints: factory.NewCounter(prometheus.CounterOpts{Name: "awda_complaints_total", Help: "Addresses that reported a reminder as spam."}),
+		optOuts: factory.NewCounter(prometheus.CounterOpts{Name: "awda_opt_outs_total", Help: "Addresses that opted out, imports aside."}),
+		complaints: factory.NewCounter(prometheus.CounterOpts{
+			Name: "awda_complaints_total", Help: "Addresses that reported a reminder as spam.",
+		}),
 	}
 }
 

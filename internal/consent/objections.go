@@ -12,7 +12,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Object records what providers have reported, in the caller's transaction.
+// Object records the opt-outs, bounces and reports of spam that providers have passed on, in the caller's transaction.
 func (l *Ledger) Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error {
 	records := sliceutil.Map(objections, func(o shop.Objection) Record {
 		record := Record{Address: string(o.Address), Channel: o.Channel, Status: Revoked, Source: o.Source, Evidence: o.Evidence, At: o.At}
@@ -34,8 +34,9 @@ func (l *Ledger) saveComplaints(ctx context.Context, tx pgx.Tx, store shop.Store
 	if len(complaints) == 0 {
 		return nil
 	}
+	addresses := sliceutil.Map(complaints, func(o shop.Objection) string { return string(o.Address.Identifier(l.config.Hasher, store)) })
 	added, err := tx.Exec(ctx, `INSERT INTO complaints (store_id, at, identifier) SELECT $1, $2, unnest($3::text[]) ON CONFLICT DO NOTHING`,
-		store, l.config.Now(), sliceutil.Map(complaints, func(o shop.Objection) string { return string(o.Address.Identifier(l.config.Hasher, store)) }))
+		store, l.config.Now(), addresses)
 	db.AfterCommit(tx, func() { l.metrics.complaints.Add(float64(added.RowsAffected())) })
 	return err
 }

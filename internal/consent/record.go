@@ -92,13 +92,13 @@ func normalise(r Record, now time.Time, refuse func(field string, problem *shop.
 		refuse("purpose", shop.ErrNotAChoice("marketing"))
 	}
 	checkProvenance(r.Source, r.Evidence, refuse)
-	// A grant dated ahead would beat every opt-out until then.
+	// A grant with a future date would overrule every opt-out until that date.
 	if r.At.After(now.Add(clockSkew)) {
 		refuse("at", errInTheFuture)
 	}
 	dated := !r.At.IsZero()
-	// A revocation from a fast clock keeps its time, or an earlier grant from the
-	// same clock could overtake it.
+	// A sender's clock may run a little fast. Its grants are set back to the present, but its
+	// opt-outs keep their time, or a grant that it sent earlier could end up later than the opt-out.
 	if !dated || r.At.After(now) && r.Status == Granted {
 		r.At = now
 	}
@@ -115,7 +115,7 @@ func checkProvenance(source, evidence string, refuse func(field string, problem 
 	}
 }
 
-// fingerprint is equal for repeats of one record.
+// fingerprint returns a text that is the same for every repeat of a record.
 func (e entry) fingerprint() string {
 	var at string
 	if e.dated {

@@ -13,7 +13,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Undone is the status in the event for a record that an undo took back. No record has it.
+// Undone is the status in the event for a record that an undo took back. No stored record has this status.
 const Undone Status = "undone"
 
 // unlistSQL deletes an import's listings and locks their records, so that nothing records one of them meanwhile.
@@ -22,8 +22,9 @@ const unlistSQL = `
 	SELECT record.ctid FROM unlisted, LATERAL (
 		SELECT ctid FROM consents WHERE (store_id, identifier, digest) = ($1, unlisted.identifier, unlisted.digest) FOR UPDATE) record`
 
-// takeBackSQL leaves each record as it would be if the import had never come. One that nothing else holds goes.
-// One that only other imports hold becomes the earliest one's. It returns the new places of those that changed.
+// takeBackSQL leaves each record as it would be if the import had never run. It deletes a
+// record that no other source has given. A record that only other imports list takes the actor
+// and time of the earliest of them. It returns the new ctids of the records that it changed.
 const takeBackSQL = `
 	WITH remaining AS (
 		SELECT c.ctid AS place, greatest(c.kept_at, listed.last_at) AS last_at, first.actor, first.at AS recorded_at
@@ -43,7 +44,7 @@ const takeBackSQL = `
 	FROM remaining r WHERE c.ctid = r.place AND r.last_at IS NOT NULL AND (r.last_at <> c.last_at OR r.recorded_at <> c.recorded_at)
 	RETURNING c.ctid`
 
-// logLapsedSQL logs the records that stay, but have been set back to a time at which another overrules them.
+// logLapsedSQL logs the records that stay, but whose time the undo has set so far back that another record now overrules them.
 const logLapsedSQL = eventlog.AppendSQL + `
 	SELECT $1, 'consent.undone', $3, identifier, channel, NULL FROM consents c
 	WHERE ctid = ANY($2::tid[])

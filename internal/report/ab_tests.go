@@ -37,8 +37,8 @@ type VariantFigures struct {
 	ExtraNetRevenue []MoneyInterval `json:"extra_net_revenue_per_hundred,omitempty"`
 }
 
-// Tests returns a store's latest A/B tests, newest first. One that has ended is left
-// out once its carts begin to go, since the rest might name another winner.
+// Tests returns a store's latest A/B tests, newest first. A test that has ended is left out
+// once some of its carts have been pruned, since the remaining ones might name another winner.
 func (r *Reports) Tests(ctx context.Context, store shop.Store) (tests []ABTest, err error) {
 	tests = []ABTest{}
 	err = r.read(ctx, store, func(v *storeView) error {
@@ -61,7 +61,8 @@ func (r *Reports) Tests(ctx context.Context, store shop.Store) (tests []ABTest, 
 
 func (v *storeView) abTest(version policy.Version, ended time.Time) (ABTest, error) {
 	window := testWindow(&version.Document)
-	// The version, not the clock, says who belongs: the day allows for processes that disagree.
+	// People belong to the test by their policy version, and not by time.
+	// The extra day at each end allows for processes whose clocks differ.
 	people, err := v.cohort(version.PublishedAt.Add(-day), cmp.Or(ended, v.now).Add(day), version.Number, window)
 	if err == nil {
 		err = v.purchases(people.first, people.last.Add(window), window, people.addPurchase)

@@ -19,7 +19,7 @@ const (
 	BacktestSpan = 30 * day
 
 	differencesShown = 200
-	familiesPerPart  = 500
+	peoplePerPart    = 500
 )
 
 // Backtest is what a draft and the live policy would each have done with the last
@@ -67,12 +67,12 @@ func (v *storeView) backtest(draft *policy.Document) (Backtest, error) {
 	if err != nil {
 		return Backtest{}, err
 	}
-	families, together := o.LinkedCarts(), familiesPerPart
+	groups, together := o.LinkedCarts(), peoplePerPart
 	if live.DailyCap > 0 || draft.DailyCap > 0 {
-		together += len(families)
+		together += len(groups)
 	}
 	c := backtestBuilder{live: newProjectionBuilder(live), draft: newProjectionBuilder(draft)}
-	for some := range slices.Chunk(families, together) {
+	for some := range slices.Chunk(groups, together) {
 		h, err := v.history(o, slices.Concat(some...))
 		if err == nil {
 			err = c.add(v, h)
@@ -87,7 +87,7 @@ func (v *storeView) backtest(draft *policy.Document) (Backtest, error) {
 	}, nil
 }
 
-// backtestBuilder is a backtest in the making.
+// backtestBuilder adds up a backtest, part by part.
 type backtestBuilder struct {
 	live, draft      *projectionBuilder
 	carts, differing int
@@ -117,7 +117,7 @@ func (c *backtestBuilder) add(v *storeView, h *backtest.History) error {
 	return cmp.Or(c.live.add(v, h.Carts, before), c.draft.add(v, h.Carts, after))
 }
 
-// projectionBuilder is a projection in the making.
+// projectionBuilder adds up what one policy would have done.
 type projectionBuilder struct {
 	Projection
 	document *policy.Document

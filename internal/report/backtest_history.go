@@ -14,8 +14,8 @@ import (
 	"github.com/awda/awda/workflow"
 )
 
-// outline is the part of a store's history that is cheap to hold whole. Its carts have
-// only their ids and identifiers, and its people only orders and earlier messages.
+// outline is the part of a store's history that is small enough to load all at once. Its carts
+// have only their ids and identifiers, and its people only their orders and earlier messages.
 type outline struct {
 	backtest.History
 	failures map[shop.CartID][]policy.Failure
@@ -29,7 +29,8 @@ func (v *storeView) outline(from, lookBack time.Time) (*outline, error) {
 		People: map[shop.Identifier]*backtest.Record{}, Connected: map[shop.Channel][]backtest.Span{},
 	}}
 	var c backtest.Cart
-	err := v.each(`SELECT id, identifiers FROM (`+heardSQL+`) c`, []any{from, v.now, sliceutil.Strings(workflow.States())}, []any{&c.ID, &c.People}, func() error {
+	args := []any{from, v.now, sliceutil.Strings(workflow.States())}
+	err := v.each(`SELECT id, identifiers FROM (`+heardSQL+`) c`, args, []any{&c.ID, &c.People}, func() error {
 		o.Carts, c = append(o.Carts, c), backtest.Cart{}
 		return nil
 	})
@@ -61,7 +62,8 @@ func (v *storeView) history(o *outline, carts []int) (*backtest.History, error) 
 }
 
 var pastCartsSQL = db.ForEach("$2", `
-	SELECT c.id, c.identifiers, coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = c.id), (`+personSQL+`), c.identifiers[1], ''),
+	SELECT c.id, c.identifiers,
+		coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = c.id), (`+personSQL+`), c.identifiers[1], ''),
 		c.heard_at, c.status_changed_at, c.audience IS NOT DISTINCT FROM 'returning', c.state, c.reason, c.bought_at, c.changed_at,
 		ARRAY(SELECT at FROM past_activity WHERE store_id = $1 AND cart_id = c.id) || c.last_activity,
 		ARRAY(SELECT to_json(read) FROM (
@@ -104,7 +106,8 @@ func (v *storeView) loadCarts(h *backtest.History, ids []string, failures map[sh
 	})
 }
 
-// takeReads dates a change that a read found by the cart's own activity, if that moved.
+// takeReads gives the backtest the reads that found the cart active. A read counts from the cart's
+// own last activity if that has moved since the read before, and otherwise from when it was made.
 func (c *pastCart) takeReads() {
 	for _, r := range c.reads {
 		if r.Cart == nil || r.Result != shop.CartActive {
@@ -118,8 +121,8 @@ func (c *pastCart) takeReads() {
 	}
 }
 
-// findEnding takes a cart that a read found bought, gone or changed, at an unknown
-// time, to have ended just after it was last seen active.
+// findEnding works out when and why the cart ended, if it did so for a reason that no policy decides. If a read
+// found it bought, gone or changed at an unknown time, it is taken to have ended just after it was last seen active.
 func (c *pastCart) findEnding() {
 	lastActive, lastResult := c.HeardAt, shop.CartActive
 	for _, read := range c.reads {
@@ -142,7 +145,8 @@ func (c *pastCart) findEnding() {
 	}
 }
 
-// An objection that no longer stands ended when the grant that beat it was recorded, or last repeated.
+// pastConsentsSQL lists some people's consents, each with when it began. A refusal that is no
+// longer in force ended when the grant that overruled it was recorded, or was last repeated.
 var pastConsentsSQL = db.ForEach("$2", `
 	SELECT identifier, status, channel, recorded_at AS since, CASE WHEN status <> 'granted' THEN (
 		SELECT min(CASE WHEN g.dated OR g.recorded_at > this.last_at THEN g.recorded_at ELSE g.last_at END) FROM consents g
@@ -159,20 +163,21 @@ func (v *storeView) loadConsents(h *backtest.History, people []string) error {
 		id      shop.Identifier
 		status  string
 		channel shop.Channel
-		spell   backtest.Span
+		span    backtest.Span
 	)
-	return v.each(pastConsentsSQL, []any{people}, []any{&id, &status, &channel, db.ScanTime(&spell.From), db.ScanTime(&spell.Until)}, func() error {
+	columns := []any{&id, &status, &channel, db.ScanTime(&span.From), db.ScanTime(&span.Until)}
+	return v.each(pastConsentsSQL, []any{people}, columns, func() error {
 		switch record := getOrAdd(h.People, id); status {
 		case "granted":
-			record.Granted = append(record.Granted, backtest.Grant{Channel: channel, From: spell.From})
+			record.Granted = append(record.Granted, backtest.Grant{Channel: channel, From: span.From})
 		case "revoked":
-			record.OptedOut = append(record.OptedOut, spell)
+			record.OptedOut = append(record.OptedOut, span)
 		case "unsubscribed", "declined":
-			record.Refused = append(record.Refused, backtest.Refusal{Channel: channel, Span: spell})
+			record.Refused = append(record.Refused, backtest.Refusal{Channel: channel, Span: span})
 		case "bounced":
-			record.Bounced = append(record.Bounced, spell)
+			record.Bounced = append(record.Bounced, span)
 		default:
-			record.Muted = append(record.Muted, spell)
+			record.Muted = append(record.Muted, span)
 		}
 		return nil
 	})
@@ -199,7 +204,8 @@ func (v *storeView) loadOrders(o *outline, lookBack time.Time) error {
 const pastMessagesSQL = `
 	SELECT m.cart_id, m.permitted_at, c.identifiers, m.status = 'failed', m.step, m.channel, m.unreachable FROM outbox m, LATERAL (
 		SELECT identifiers, heard_at FROM carts WHERE store_id = $1 AND id = m.cart_id OFFSET 0) c
-	WHERE m.store_id = $1 AND m.permitted_at >= $2 AND (m.status = 'failed' OR m.status IN ('sent', 'delivered', 'unknown') AND c.heard_at < $3)`
+	WHERE m.store_id = $1 AND m.permitted_at >= $2
+		AND (m.status = 'failed' OR m.status IN ('sent', 'delivered', 'unknown') AND c.heard_at < $3)`
 
 func (v *storeView) loadMessages(o *outline, from, lookBack time.Time) error {
 	var (
@@ -223,7 +229,7 @@ func (v *storeView) loadMessages(o *outline, from, lookBack time.Time) error {
 	})
 }
 
-// An attestation has no channel.
+// pastSwitchesSQL lists when each channel was connected and, with an empty channel, when an attestation was in force.
 const pastSwitchesSQL = `
 	SELECT channel, connected_at, replaced_at FROM accounts WHERE store_id = $1
 	UNION ALL
@@ -234,13 +240,13 @@ const pastSwitchesSQL = `
 func (v *storeView) loadSwitches(h *backtest.History) error {
 	var (
 		channel shop.Channel
-		spell   backtest.Span
+		span    backtest.Span
 	)
-	return v.each(pastSwitchesSQL, nil, []any{&channel, db.ScanTime(&spell.From), db.ScanTime(&spell.Until)}, func() error {
+	return v.each(pastSwitchesSQL, nil, []any{&channel, db.ScanTime(&span.From), db.ScanTime(&span.Until)}, func() error {
 		if channel == "" {
-			h.Attested = append(h.Attested, spell)
+			h.Attested = append(h.Attested, span)
 		} else {
-			h.Connected[channel] = append(h.Connected[channel], spell)
+			h.Connected[channel] = append(h.Connected[channel], span)
 		}
 		return nil
 	})

@@ -78,7 +78,8 @@ func (m *month) sent(cart fakesalla.Cart) (messages []string) {
 	for _, message := range m.View(cart).Messages {
 		for _, change := range message.History {
 			if change.To == "sent" {
-				messages = append(messages, describe(backtest.PlannedMessage{Step: message.Step, Channel: shop.Channel(message.Channel), At: change.At}))
+				sent := backtest.PlannedMessage{Step: message.Step, Channel: shop.Channel(message.Channel), At: change.At}
+				messages = append(messages, describe(sent))
 			}
 		}
 	}
@@ -148,7 +149,8 @@ func TestABacktestShowsWhatADraftWouldChange(t *testing.T) {
 	want(t, "the live policy beside itself", runBacktest(s, worldtest.Policy("", "1h")).Differing, 0)
 	got := runBacktest(s, worldtest.Policy(`"min_cart_value": {"SAR": "50"}`, "1h", "5h"))
 	want(t, "messages", []any{got.Live.Messages.Count, got.Draft.Messages.Count, sums(got.Draft.Messages.Cost.Total)}, []any{4, 5, "1.00 SAR"})
-	want(t, "differences", []any{got.Differing, got.Differences[0].Cart, string(got.Differences[0].Draft.Reason)}, []any{3, small.ID, "below_min_value"})
+	want(t, "differences", []any{got.Differing, got.Differences[0].Cart, string(got.Differences[0].Draft.Reason)},
+		[]any{3, small.ID, "below_min_value"})
 
 	capped := runBacktest(s, worldtest.Policy(`"daily_cap": 1`, "1h"))
 	want(t, "one a day for three days", capped.Draft.Messages.Count, 3)
@@ -159,7 +161,8 @@ func TestABacktestInPartsCountsEveryCartAndSharesADailyCap(t *testing.T) {
 	const carts = 600
 	s := seeded(t, carts)
 	got := runBacktest(s, worldtest.Policy("", "30m"))
-	want(t, "carts, reminded and differing", []int{got.Carts, got.Draft.Reminded.Count, got.Differing, len(got.Differences)}, []int{carts, carts, carts, 200})
+	want(t, "carts, reminded and differing", []int{got.Carts, got.Draft.Reminded.Count, got.Differing, len(got.Differences)},
+		[]int{carts, carts, carts, 200})
 	if capped := runBacktest(s, worldtest.Policy(`"daily_cap": 1`, "30m")).Draft.Messages.Count; capped == 0 || capped > 30 {
 		t.Errorf("a cap of one a day let %d messages through in four weeks", capped)
 	}

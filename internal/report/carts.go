@@ -29,8 +29,8 @@ type abandonedCart struct {
 	withheld                                           policy.Reason
 }
 
-// heardSQL lists the carts first heard of from $2 until $3. A row that only a stop
-// has named is no abandoned cart.
+// heardSQL lists the carts that were first heard of from $2 until $3. A cart without any
+// activity is left out: only a purchase or another stop has named it, so it was never abandoned.
 const heardSQL = `
 	SELECT c.* FROM unnest($4::text[]) wanted, LATERAL (
 		SELECT * FROM carts WHERE state = wanted AND store_id = $1 AND heard_at >= $2 AND heard_at < $3 OFFSET 0) c
@@ -71,7 +71,7 @@ func (v *storeView) abandonedCarts(p Period) (map[shop.CartID]*abandonedCart, er
 	return carts, nil
 }
 
-// whyNotReminded is for a cart that got no message.
+// whyNotReminded returns the reason why a cart got no message.
 func (c *abandonedCart) whyNotReminded() policy.Reason {
 	rest := backtest.Waiting
 	if c.state == workflow.Converted {
@@ -90,7 +90,8 @@ type byReason map[policy.Reason]*Tally
 
 // sorted puts the commonest first.
 func (tallies byReason) sorted() []ReasonTally {
-	rows := sliceutil.Map(slices.Sorted(maps.Keys(tallies)), func(reason policy.Reason) ReasonTally { return ReasonTally{reason, *tallies[reason]} })
+	reasons := slices.Sorted(maps.Keys(tallies))
+	rows := sliceutil.Map(reasons, func(reason policy.Reason) ReasonTally { return ReasonTally{reason, *tallies[reason]} })
 	slices.SortStableFunc(rows, func(a, b ReasonTally) int { return b.Count - a.Count })
 	return rows
 }

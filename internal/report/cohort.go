@@ -16,8 +16,8 @@ import (
 
 const anyVersion = 0
 
-// cohort is people as they were drawn, each followed for one window from their
-// first draw, whatever was or was not sent to them.
+// cohort is the people who were drawn into arms in some period. Each is followed
+// for one window from their first draw, whether or not anything was sent to them.
 type cohort struct {
 	window     time.Duration
 	closed     map[shop.Identifier]*participant
@@ -49,7 +49,8 @@ func (v *storeView) cohort(from, until time.Time, version int, window time.Durat
 		s      participant
 	)
 	c := &cohort{
-		window: window, closed: map[shop.Identifier]*participant{}, open: map[shop.Identifier]*participant{}, currencies: map[string]bool{}, first: v.now,
+		window: window, first: v.now, currencies: map[string]bool{},
+		closed: map[shop.Identifier]*participant{}, open: map[shop.Identifier]*participant{},
 	}
 	err := v.each(cohortSQL, []any{from, until, version}, []any{&person, db.ScanTime(&s.at), &s.arm, &s.holdout, &s.variant}, func() error {
 		if c.closed[person] != nil || c.open[person] != nil {
@@ -73,7 +74,7 @@ func (v *storeView) cohort(from, until time.Time, version int, window time.Durat
 	return c, nil
 }
 
-// participantAt returns a person if the time lies in their window.
+// participantAt returns a person if their window has closed and includes the time, and otherwise nil.
 func (c *cohort) participantAt(person shop.Identifier, at time.Time) *participant {
 	if s := c.closed[person]; s != nil && !at.Before(s.at) && at.Sub(s.at) < c.window {
 		return s
@@ -117,7 +118,7 @@ func (g group) spending(currency string) (sample lift.Sample) {
 	return sample
 }
 
-// meanCost is that of a person's messages.
+// meanCost returns the mean cost of a person's messages.
 func (g group) meanCost(currency string) float64 {
 	var sample lift.Sample
 	for _, s := range g {

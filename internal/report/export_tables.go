@@ -22,7 +22,8 @@ const cartHeading = `cart_id heard_at last_activity state reason policy_version 
 
 const cartPageSQL = `
 	SELECT c.id, c.heard_at, c.last_activity, c.state, c.reason, c.policy_version, coalesce(c.arm, ''),
-		coalesce((SELECT variant FROM entries WHERE store_id = $1 AND cart_id = c.id), ''), c.bought_at, seen.cart, coalesce(seen.email_domain, '')
+		coalesce((SELECT variant FROM entries WHERE store_id = $1 AND cart_id = c.id), ''),
+		c.bought_at, seen.cart, coalesce(seen.email_domain, '')
 	FROM (
 		SELECT * FROM carts WHERE store_id = $1 AND id > $4 AND heard_at >= $2 AND heard_at < $3 AND last_activity IS NOT NULL
 		ORDER BY id LIMIT $5) c` + lastReadSQL + ` ORDER BY c.id`
@@ -48,7 +49,8 @@ func cartPages(p Period) pager {
 			})
 			rows = append(rows, []sheet.Cell{
 				sheet.Text(id), v.timeCell(heard), v.timeCell(active), sheet.Text(state), sheet.Text(reason), sheet.Count(version),
-				sheet.Text(arm), sheet.Text(variant), sheet.Text(cart.Person.Customer), sheet.Number(cart.Total.Amount), sheet.Text(cart.Total.Currency),
+				sheet.Text(arm), sheet.Text(variant), sheet.Text(cart.Person.Customer),
+				sheet.Number(cart.Total.Amount), sheet.Text(cart.Total.Currency),
 				sheet.Text(strings.Join(products, " | ")), v.timeCell(bought),
 			})
 			return nil
@@ -115,7 +117,8 @@ const orderHeading = `order_id number placed_at standing status payment_method t
 var (
 	orderPageSQL = fmt.Sprintf(creditSQL, fmt.Sprintf(ordersSQL,
 		placedWithin+` AND (o.placed_at, o.id) > ($2, $5) ORDER BY o.placed_at, o.id LIMIT $6`)) + ` ORDER BY p.at, p.id`
-	orderlessPageSQL = fmt.Sprintf(creditSQL, fmt.Sprintf(orderlessSQL, boughtWithin+` AND c.id > $5`)+` ORDER BY c.id LIMIT $6`) + ` ORDER BY p.cart_id`
+	orderlessPageSQL = fmt.Sprintf(creditSQL,
+		fmt.Sprintf(orderlessSQL, boughtWithin+` AND c.id > $5`)+` ORDER BY c.id LIMIT $6`) + ` ORDER BY p.cart_id`
 )
 
 func orderPages(p Period) pager {

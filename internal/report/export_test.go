@@ -48,7 +48,10 @@ func TestExportsKeepArabicPhonesAndLongIDsAndNoWorkingLink(t *testing.T) {
 	link := w.CartLink(s.Received(cart.Shopper)[0])
 	for format, mark := range map[string]string{"xlsx": "", "csv": "'"} {
 		c, m, o := exported(t, s, "carts", format)[0], exported(t, s, "messages", format)[0], exported(t, s, "orders", format)[0]
-		want(t, format, []string{c["cart_id"], c["state"], c["heard_at"][:16], m["to"], m["status"], o["cart_id"], o["total"], o["attribution"], o["matched_by"]},
+		got := []string{
+			c["cart_id"], c["state"], c["heard_at"][:16], m["to"], m["status"], o["cart_id"], o["total"], o["attribution"], o["matched_by"],
+		}
+		want(t, format, got,
 			[]string{mark + id, "converted", "2027-01-04 10:00", mark + cart.Shopper.Phone, "sent", mark + id, "300.5", "attributed", "cart_id"})
 		if !strings.Contains(m["text"], "نورة") || strings.Contains(m["text"], link) {
 			t.Errorf("%s: the text is %q", format, m["text"])
@@ -59,7 +62,9 @@ func TestExportsKeepArabicPhonesAndLongIDsAndNoWorkingLink(t *testing.T) {
 func TestLongExportsHaveEachRowOnceAndAgreeWithTheSummary(t *testing.T) {
 	s := seeded(t, 1100)
 	whole := summary(s)
-	for table, rows := range map[string]int{"carts": whole.Funnel.Abandoned, "messages": whole.Harm.Messages, "orders": whole.Revenue.Attributed.Placed.Count} {
+	for table, rows := range map[string]int{
+		"carts": whole.Funnel.Abandoned, "messages": whole.Harm.Messages, "orders": whole.Revenue.Attributed.Placed.Count,
+	} {
 		lines, keys := exported(t, s, table, "csv"), map[string]bool{}
 		for _, line := range lines {
 			keys[line["cart_id"]+" "+line["attempt"]] = true

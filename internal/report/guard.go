@@ -28,7 +28,7 @@ type Limits struct {
 	StalePercent, UnknownPercent, OptOutPercent, ComplaintPercent float64
 }
 
-// exceeded says, for each limit that is passed, by how much.
+// exceeded returns, for each limit that the incidents exceed, a sentence that says by how much.
 func (l Limits) exceeded(m Incidents) map[alert.Kind]string {
 	reasons := map[alert.Kind]string{}
 	check := func(kind alert.Kind, what string, events int, limit float64) {
@@ -86,7 +86,8 @@ func (g Guard) checkStores(ctx context.Context) error {
 	return err
 }
 
-// checkStore locks only a store that seems to need a pause, since its owner's switches wait for that lock.
+// checkStore first judges a store without its lock, and takes the lock only if it seems to
+// need a pause. The merchant's changes to the store would otherwise wait for every check.
 func (g Guard) checkStore(ctx context.Context, store shop.StoreID) error {
 	var reasons map[alert.Kind]string
 	err := db.Tx(ctx, g.Pool, func(tx pgx.Tx) (err error) {
@@ -99,10 +100,12 @@ func (g Guard) checkStore(ctx context.Context, store shop.StoreID) error {
 	return g.Stores.PauseIf(ctx, store, func(tx pgx.Tx) (map[alert.Kind]string, error) { return g.exceededLimits(ctx, tx, store) })
 }
 
-// exceededLimits starts afresh after a resumption, or what caused a pause would cause the next.
+// exceededLimits counts only what has happened since the store was last
+// resumed. Otherwise the incidents that caused one pause would cause the next.
 func (g Guard) exceededLimits(ctx context.Context, tx pgx.Tx, store shop.StoreID) (map[alert.Kind]string, error) {
 	now := g.Now()
-	since, err := db.One(ctx, tx, pgx.RowTo[time.Time], `SELECT greatest($2, max(resolved_at)) FROM alerts WHERE store_id = $1 AND kind = ANY($3)`,
+	since, err := db.One(ctx, tx, pgx.RowTo[time.Time],
+		`SELECT greatest($2, max(resolved_at)) FROM alerts WHERE store_id = $1 AND kind = ANY($3)`,
 		store, now.Add(-g.Limits.Window), sliceutil.Strings(alert.GuardKinds()))
 	if err != nil {
 		return nil, err

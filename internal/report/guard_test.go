@@ -58,7 +58,8 @@ func awaitPause(s *world.Store) {
 
 func TestTheGuardPausesForEachKindOfHarmAndSaysWhy(t *testing.T) {
 	w := worldtest.New(t, guarded)
-	for kind, harmful := range map[alert.Kind]int{alert.GuardStale: 2, alert.GuardUnknown: 2, alert.GuardOptOuts: 4, alert.GuardComplaints: 2} {
+	harms := map[alert.Kind]int{alert.GuardStale: 2, alert.GuardUnknown: 2, alert.GuardOptOuts: 4, alert.GuardComplaints: 2}
+	for kind, harmful := range harms {
 		s := w.LiveStore(string(kind), worldtest.Policy("", "1h"))
 		withResend(s)
 		remind(s, kind, 6, harmful)
@@ -80,7 +81,9 @@ func TestTheGuardSparesSmallNumbersAndStartsAfreshAfterAResumption(t *testing.T)
 	harmedLongAgo := store(5, 5)
 	w.Skip(day)
 	remind(harmedLongAgo, alert.GuardStale, 1, 1)
-	spared := map[string]*world.Store{"few messages": store(5, 5), "few events": store(6, 1), "at the limit": store(8, 2), "long ago": harmedLongAgo}
+	spared := map[string]*world.Store{
+		"few messages": store(5, 5), "few events": store(6, 1), "at the limit": store(8, 2), "long ago": harmedLongAgo,
+	}
 	s := store(6, 6)
 	awaitPause(s)
 

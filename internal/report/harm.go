@@ -24,7 +24,7 @@ type Harm struct {
 	ReadsPerRecoveredCart float64  `json:"reads_per_recovered_cart" doc:"Reads of the funnel's carts, for each one bought; 0 if none was."`
 }
 
-// Incidents are what the guard watches.
+// Incidents are the kinds of harm that the guard watches.
 type Incidents struct {
 	Messages   int `json:"messages" doc:"That went out, or may have."`
 	Stale      int `json:"stale_messages" doc:"Sent or delivered after a purchase that Awda learned of later."`
@@ -37,7 +37,7 @@ type Incidents struct {
 type Averted struct {
 	CancelledByPurchase int `json:"cancelled_by_purchase" doc:"Waiting messages."`
 	RepeatedEvents      int `json:"repeated_events_stopped" doc:"Webhooks and callbacks that came again, and were dropped."`
-	RepeatedMessages    int `json:"repeated_messages_stopped" doc:"Cancelled since the step had gone out after all, or the person had a newer cart."`
+	RepeatedMessages    int `json:"repeated_messages_stopped" doc:"Cancelled: the step had gone out after all, or there was a newer cart."`
 	UnknownSettled      int `json:"unknown_outcomes_settled" doc:"Messages that were in doubt, and no longer are."`
 }
 

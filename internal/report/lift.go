@@ -30,14 +30,15 @@ const (
 type Lift struct {
 	Verdict          Verdict         `json:"verdict" enum:"not_enough_data,unclear,gain,loss"`
 	HoldoutPercent   int             `json:"holdout_percent" doc:"In force now."`
-	SuggestedHoldout int             `json:"suggested_holdout_percent,omitempty" doc:"Given while there is none, since lift cannot be measured without one."`
+	SuggestedHoldout int             `json:"suggested_holdout_percent,omitempty" doc:"Given while there is no holdout, which lift needs."`
 	Reminded         GroupFigures    `json:"reminded"`
 	Holdout          GroupFigures    `json:"holdout"`
 	StillOpen        int             `json:"still_open" doc:"People left out since their window has not closed."`
-	Uncompared       int             `json:"uncompared" doc:"People left out since nobody was drawn for the other side under their holdout's size."`
+	Uncompared       int             `json:"uncompared" doc:"People left out since their size of holdout had nobody on the other side."`
 	ExtraOrders      Interval        `json:"extra_orders" doc:"Of the reminded, in all. Zero without enough data."`
 	ExtraNetRevenue  []MoneyInterval `json:"extra_net_revenue" nullable:"false" doc:"For each currency with enough orders."`
-	DaysNeeded       int             `json:"days_needed,omitempty" doc:"About how long until the data can tell, at this pace and from the same first day."`
+
+	DaysNeeded int `json:"days_needed,omitempty" doc:"About how long until the data can tell, at this pace and from the same first day."`
 }
 
 // arms is the people who were drawn under one size of holdout.
@@ -92,7 +93,7 @@ func (c *cohort) strata() []arms {
 	return slices.DeleteFunc(bySize, func(s arms) bool { return len(s.reminded) == 0 || len(s.holdout) == 0 })
 }
 
-// extraNetRevenue takes the cost of messages for known, since it varies far less than orders do.
+// extraNetRevenue treats the cost of messages as exact, since it varies far less than orders do.
 func extraNetRevenue(strata []arms, currency string) (lift.Estimate, bool) {
 	var cost float64
 	extra, ok := lift.Extra(sliceutil.Map(strata, func(s arms) lift.Stratum {

@@ -38,7 +38,8 @@ func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
 	s.Abandon(fakesalla.Cart{Shopper: heldOut[2].Shopper}) // the same person again
 
 	early := summary(s).Lift
-	want(t, "while the windows are open", []any{early.Verdict, early.StillOpen, early.DaysNeeded > 7}, []any{report.NotEnoughData, people + 3, true})
+	want(t, "while the windows are open", []any{early.Verdict, early.StillOpen, early.DaysNeeded > 7},
+		[]any{report.NotEnoughData, people + 3, true})
 
 	w.Skip(3 * day)
 	place(s, fakesalla.Order{Shopper: heldOut[0].Shopper, Total: "50"}) // a second order, of no cart
@@ -51,7 +52,8 @@ func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
 	want(t, "orders", []int{got.Reminded.Orders, got.Holdout.Orders}, []int{25, 2})
 	want(t, "the holdout's revenue", sums(got.Holdout.NetRevenue), "150.00 SAR")
 	extra := 25 - 2*float64(len(reminded))/float64(len(heldOut))
-	if e := got.ExtraOrders; got.Verdict != report.Gain || e.Estimate < extra-0.001 || e.Estimate > extra+0.001 || e.Low >= extra || e.High <= extra {
+	e := got.ExtraOrders
+	if got.Verdict != report.Gain || e.Estimate < extra-0.001 || e.Estimate > extra+0.001 || e.Low >= extra || e.High <= extra {
 		t.Errorf("want a gain of %.3f orders, got %+v", extra, got)
 	}
 	if len(got.ExtraNetRevenue) != 1 || !strings.HasPrefix(sums(got.Reminded.NetRevenue), "24") {
@@ -82,7 +84,8 @@ func TestAVariantIsStableForAPersonAndIsJudgedOnEveryoneDrawn(t *testing.T) {
 	control := 0
 	for i, cart := range carts {
 		received := s.Received(cart.Shopper)
-		if i < 10 && (len(received) != 2 || received[0].To != received[1].To || (received[0].Subject == "B") != strings.Contains(received[1].Text, "[variant]")) {
+		if i < 10 && (len(received) != 2 || received[0].To != received[1].To ||
+			(received[0].Subject == "B") != strings.Contains(received[1].Text, "[variant]")) {
 			t.Fatalf("one person got %+v", received)
 		}
 		if len(received) > 0 && received[0].Subject == "" {

@@ -25,7 +25,7 @@ type reminder struct {
 
 func (m reminder) sent() bool { return m.status == outbox.Sent || m.status == outbox.Delivered }
 
-// billed takes a message that may have gone out for one that did.
+// billed reports whether the message is counted as a cost, which it is even if it only may have gone out.
 func (m reminder) billed() bool { return m.sent() || m.status == outbox.Unknown }
 
 // clickedSQL is whether the shopper followed the link of the message m.
@@ -35,7 +35,7 @@ const clickedSQL = `EXISTS (
 // partsSQL is how many times the message m is billed.
 const partsSQL = `coalesce(m.segments, 1)`
 
-// A cart in shadow has no entry, though its person has a draw.
+// remindersSQL falls back on the table arms for a cart's person, because a cart in shadow has no row in entries.
 const remindersSQL = `
 	SELECT policy_version, step, channel, cart_id, status, reason, permitted_at,
 		coalesce(

@@ -65,7 +65,8 @@ func TestFaultsOfEventsAndReadsMoveTheirMetrics(t *testing.T) {
 	w.Deliver(s.CartPurchased(cart))
 	w.Clock.Skip(time.Second)
 	wantMoved(t, before, scrape(t, w),
-		"awda_signature_failures_total", "awda_duplicate_events_total", "awda_dead_letters", "awda_cart_read_failures_total", "awda_inbox_lag_seconds")
+		"awda_signature_failures_total", "awda_duplicate_events_total", "awda_dead_letters",
+		"awda_cart_read_failures_total", "awda_inbox_lag_seconds")
 }
 
 func TestAlertRulesAndTheDashboardNameOnlyMetricsThatExist(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Lift and the ages of reads cannot be added up, so kept months are served one by one.
+// Lift and the ages of reads cannot be added up across months, so a kept summary can be served only for exactly one month.
 
 const reportedFromSQL = `SELECT coalesce(to_char(reported_from, 'YYYY-MM-DD'), '') FROM stores WHERE id = $1`
 
@@ -26,7 +26,8 @@ func (m Month) next() Month { return Month{m.First.AddDate(0, 1, 0)} }
 
 // KeptMonths lists the months whose summaries outlast their rows, newest first.
 func (r *Reports) KeptMonths(ctx context.Context, store shop.StoreID) ([]Month, error) {
-	return db.Collect(ctx, r.config.Pool, pgx.RowToStructByPos[Month], `SELECT month FROM kept_months WHERE store_id = $1 ORDER BY month DESC`, store)
+	return db.Collect(ctx, r.config.Pool, pgx.RowToStructByPos[Month],
+		`SELECT month FROM kept_months WHERE store_id = $1 ORDER BY month DESC`, store)
 }
 
 // KeepTotals must succeed before a store's carts and orders from before a time are
@@ -35,7 +36,8 @@ func (r *Reports) KeepTotals(ctx context.Context, store shop.Store, before time.
 	if before.Before(store.InstalledAt) {
 		return nil
 	}
-	// A day's orders and opt-outs go back to carts from up to the longest window before it.
+	// A day's figures depend on carts from up to the longest window before
+	// it. So the first day that stays complete is that long after the cutoff.
 	firstWhole := dateOf(before.Add(longestWindow), store.Zone).AddDate(0, 0, 1)
 	installed := dateOf(store.InstalledAt, store.Zone)
 	month := Month{installed.AddDate(0, 0, 1-installed.Day())}
@@ -76,7 +78,7 @@ func dateOf(t time.Time, zone *time.Location) time.Time {
 
 func (v *storeView) hasRowsOf(p Period) bool { return p.From >= v.reportedFrom }
 
-// keptSummary refuses what it could answer only in part.
+// keptSummary returns a month's kept summary. It refuses any other period or window, since their rows are partly gone.
 func (v *storeView) keptSummary(p Period) (Summary, error) {
 	summary, err := db.One(v.ctx, v.tx, pgx.RowTo[Summary], `
 		SELECT summary FROM kept_months WHERE store_id = $1 AND month = $2::text::date AND summary->>'to' = $3`, v.store.ID, p.From, p.To)

@@ -37,7 +37,7 @@ func (p Prices) of(channel shop.Channel) string {
 	}
 }
 
-// cost is unknown on a channel that has no price.
+// cost returns what a message of some parts costs. The amount has no currency if the channel has no price.
 func (p Prices) cost(channel shop.Channel, parts int) Amount {
 	price, err := decimal.NewFromString(p.of(channel))
 	if err != nil {

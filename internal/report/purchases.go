@@ -8,15 +8,18 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// The ledger is worked out from how orders and carts stand, never from what the
-// engine made of each event, so the events' number and order cannot change it.
+// Purchases are worked out from the present state of orders and carts, and never from what
+// the engine did with each event. So repeated or reordered events cannot change them.
 
-// purchaseSpanSQL is when an order of its person may be the purchase of the cart c. The
-// store's word that it was bought pins that down, give or take the clocks.
+// purchaseSpanSQL is the time in which an order by the same person may be the purchase of the cart c. If
+// the store has said that the cart was bought, the span is short, with a margin for clocks that differ.
 const purchaseSpanSQL = `CASE c.reason
 	WHEN 'purchased' THEN tstzrange(
-		least(c.last_activity, coalesce(c.bought_at, c.changed_at)) - interval '1 hour', coalesce(c.bought_at, c.changed_at) + interval '24 hours')
-	ELSE tstzrange(least(coalesce(c.last_activity, c.heard_at), c.bought_at), coalesce(c.last_activity, c.heard_at) + interval '720 hours') END`
+		least(c.last_activity, coalesce(c.bought_at, c.changed_at)) - interval '1 hour',
+		coalesce(c.bought_at, c.changed_at) + interval '24 hours')
+	ELSE tstzrange(
+		least(coalesce(c.last_activity, c.heard_at), c.bought_at),
+		coalesce(c.last_activity, c.heard_at) + interval '720 hours') END`
 
 // candidateOrdersSQL lists the orders that could be the purchase of the cart c.
 const candidateOrdersSQL = `
@@ -25,8 +28,8 @@ const candidateOrdersSQL = `
 		FROM order_people WHERE store_id = $1 AND identifier = name OFFSET 0) claim
 	WHERE (name = 'cart:' || c.id OR claim.placed_at <@ ` + purchaseSpanSQL + `)`
 
-// ordersSQL matches each order that the condition %s admits to the cart that it names,
-// or else to its person's latest cart that no other order has a better claim to.
+// ordersSQL lists the orders that meet the condition %s, each with its cart. That is the cart that the order names.
+// Failing that, it is the person's latest cart that is neither named by another order nor matched by an earlier one.
 const ordersSQL = `
 	SELECT o.id, o.number, o.placed_at AS at, o.status, o.payment_method, o.pending_payment, o.total, o.currency,
 		o.discount, o.coupon_codes, matched.id AS cart_id, matched.named, people.names
@@ -44,8 +47,8 @@ const ordersSQL = `
 		ORDER BY link.named DESC, c.reason = 'purchased' DESC, c.last_activity DESC, c.id DESC LIMIT 1) matched ON true
 	WHERE o.store_id = $1 AND %s`
 
-// orderlessSQL lists the carts that the condition %s admits, that the store says
-// were bought and whose order Awda has not seen.
+// orderlessSQL lists the carts that meet the condition %s and that the store says were bought, but whose
+// order Awda has not seen. The total is the one in the store's event, or else that of the cart's latest read.
 const orderlessSQL = `
 	SELECT '' AS id, '' AS number, coalesce(c.bought_at, c.changed_at) AS at, '' AS status, '' AS payment_method, false AS pending_payment,
 		said.total::numeric AS total, said.currency, 0 AS discount, NULL::json AS coupon_codes,
@@ -75,7 +78,7 @@ const creditSQL = `
 		WHERE status IN ('sent', 'delivered') AND NOT stale AND permitted_at BETWEEN p.at - $4::interval AND p.at
 		ORDER BY permitted_at DESC LIMIT 1) m ON true`
 
-// personSQL finds whom the engine draws for, given the identifiers p.names.
+// personSQL finds the identifier under which a person was first drawn into an arm, given all their identifiers in p.names.
 const personSQL = `
 	SELECT person FROM unnest(p.names) wanted, LATERAL (
 		SELECT person, assigned_at FROM arms WHERE store_id = $1 AND identifier = wanted OFFSET 0) drawn
@@ -88,7 +91,7 @@ const (
 
 var purchasesSQL = fmt.Sprintf(creditSQL, fmt.Sprintf(ordersSQL, placedWithin)+` UNION ALL `+fmt.Sprintf(orderlessSQL, boughtWithin))
 
-// purchase is a line of the ledger: an order, or a bought cart whose order is not known.
+// purchase is an order, or a bought cart whose order is not known.
 type purchase struct {
 	order    shop.Order // without its person and money; only its time if it is not known
 	standing shop.Standing
@@ -96,12 +99,12 @@ type purchase struct {
 	discount Amount // of one of Awda's coupons
 
 	cart   shop.CartID
-	named  bool            // by its id, and not by its person
-	person shop.Identifier // empty for one who was never drawn for
+	named  bool            // the cart was matched by its id, and not by its person
+	person shop.Identifier // empty for someone who was never drawn into an arm
 	credit messageOrigin   // zero if it is unaided
 }
 
-// messageOrigin is where in which policy a message comes from.
+// messageOrigin is the policy version, step and channel that a message comes from.
 type messageOrigin struct {
 	version, step int
 	channel       shop.Channel
@@ -109,7 +112,7 @@ type messageOrigin struct {
 
 func (p purchase) attributed() bool { return p.credit != messageOrigin{} }
 
-// purchases visits the ledger from one time until another, in no order.
+// purchases visits the purchases from one time until another, in no order.
 func (v *storeView) purchases(from, until time.Time, window time.Duration, visit func(purchase)) error {
 	return v.eachPurchase(purchasesSQL, []any{from, until, window}, visit)
 }
@@ -132,7 +135,7 @@ func (v *storeView) eachPurchase(sql string, args []any, visit func(purchase)) e
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("read the ledger: %w", err)
+		return fmt.Errorf("read purchases: %w", err)
 	}
 	return nil
 }

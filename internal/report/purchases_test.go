@@ -30,7 +30,7 @@ func TestARecoveryCountsOnceForOneStepAndAnEarlyOrderIsUnaided(t *testing.T) {
 	want(t, "stopped", []int{got.Harm.RepeatedEvents, got.Harm.CancelledByPurchase}, []int{2, 1})
 }
 
-func TestTheLedgerIsTheSameWhateverTheOrderOfEvents(t *testing.T) {
+func TestPurchasesAreTheSameWhateverTheOrderOfEvents(t *testing.T) {
 	const shoppers = 24
 	w, s := liveStore(t, "", "1h")
 	carts := abandon(s, shoppers)
@@ -110,16 +110,20 @@ func TestStandingsAndCurrenciesStayApart(t *testing.T) {
 	}
 	got := summary(s).Revenue.Attributed
 	want(t, "orders", []string{
-		tally(got.Placed), tally(got.Paid), tally(got.PaymentNotShown), tally(got.AwaitingPayment), tally(got.Cancelled), tally(got.Refunded), sums(got.Net),
+		tally(got.Placed), tally(got.Paid), tally(got.PaymentNotShown),
+		tally(got.AwaitingPayment), tally(got.Cancelled), tally(got.Refunded), sums(got.Net),
 	}, []string{
-		"8: 2.125 KWD, 253.00 SAR", "3: 2.125 KWD, 129.00 SAR", "2: 12.00 SAR", "1: 16.00 SAR", "1: 32.00 SAR", "1: 64.00 SAR", "2.125 KWD, 141.00 SAR",
+		"8: 2.125 KWD, 253.00 SAR", "3: 2.125 KWD, 129.00 SAR", "2: 12.00 SAR",
+		"1: 16.00 SAR", "1: 32.00 SAR", "1: 64.00 SAR", "2.125 KWD, 141.00 SAR",
 	})
 }
 
 func TestOnlyAwdasCouponsCountAsDiscounts(t *testing.T) {
 	w := worldtest.New(t)
-	s := w.LiveStore("متجر", worldtest.Policy(`"steps": [{"after": "1h", "coupon": {"kind": "fixed", "amount": "25"}, "messages": [{"channel": "sms",
-		"text": {"en": "{{cart_link}} {{unsubscribe_link}}"}, "with_coupon": {"text": {"en": "<{{coupon_code}}> {{cart_link}} {{unsubscribe_link}}"}}}]}]`))
+	s := w.LiveStore("متجر", worldtest.Policy(`"steps": [{"after": "1h", "coupon": {"kind": "fixed", "amount": "25"},
+		"messages": [{"channel": "sms",
+		"text": {"en": "{{cart_link}} {{unsubscribe_link}}"},
+		"with_coupon": {"text": {"en": "<{{coupon_code}}> {{cart_link}} {{unsubscribe_link}}"}}}]}]`))
 	carts := abandon(s, 2)
 	w.Pass(2 * time.Hour)
 	code := regexp.MustCompile(`[A-Z2-7]{10}`).FindString(s.Received(carts[0].Shopper)[0].Text)

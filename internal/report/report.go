@@ -38,7 +38,7 @@ type Reports struct{ config Config }
 // New returns the reports.
 func New(config Config) *Reports { return &Reports{config: config} }
 
-// storeView is one store at one moment.
+// storeView reads one store's records in one snapshot of the database.
 type storeView struct {
 	Config
 	ctx   context.Context
@@ -53,10 +53,11 @@ type storeView struct {
 	smsParts map[sequence][]int
 }
 
-// Every statement is meant to follow indexes, whatever the statistics say of an average store.
+// The planner's statistics describe an average store, and may lead
+// it to scan a whole table. These settings make it use the indexes.
 const plannerSettings = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 
-// read runs fn on one unchanging view of a store, in the store's turn at long work.
+// read waits for the store's turn at long work, and then runs fn on one snapshot of the store.
 func (r *Reports) read(ctx context.Context, store shop.Store, fn func(*storeView) error) error {
 	return r.config.LongWork.Run(ctx, store.ID, longwork.Read, func(pool *pgxpool.Pool) error { return r.readSnapshot(ctx, pool, store, fn) })
 }

@@ -18,7 +18,8 @@ const seedSQL = `
 	CREATE FUNCTION pg_temp.copy(name regclass, tagged text[]) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
 		EXECUTE (SELECT format('INSERT INTO %s SELECT %s FROM %1$s, copies ORDER BY back DESC', name, string_agg(CASE
 			WHEN attname = 'identifiers' THEN 'ARRAY(SELECT unnest(identifiers) || tag)'
-			WHEN attname = 'snapshot' THEN $s$regexp_replace(replace(snapshot::text, '"2027-', '"2020-'), '("(phone|email|id)":"[^"]+)', '\1' || tag, 'g')::json$s$
+			WHEN attname = 'snapshot' THEN $s$regexp_replace(replace(snapshot::text, '"2027-', '"2020-'),
+				'("(phone|email|id)":"[^"]+)', '\1' || tag, 'g')::json$s$
 			WHEN attname = ANY(tagged) THEN format('%I || tag', attname)
 			WHEN atttypid = 'timestamptz'::regtype THEN format('%I - back', attname)
 			ELSE format('%I', attname) END, ', ' ORDER BY attnum))
@@ -45,7 +46,8 @@ func seeded(tb testing.TB, carts int) *world.Store {
 	w.Config.Poll = time.Second // nothing more falls due, and looking for it would be measured too
 	defer w.AddProcess()
 	// Otherwise a month's pruning and vacuuming would be done during the first report.
-	for _, sql := range []string{strings.Replace(seedSQL, ":copies", strconv.Itoa(carts/seedCarts-1), 1), `UPDATE stores SET pruned_at = 'infinity'`, `VACUUM ANALYZE`} {
+	seed := strings.Replace(seedSQL, ":copies", strconv.Itoa(carts/seedCarts-1), 1)
+	for _, sql := range []string{seed, `UPDATE stores SET pruned_at = 'infinity'`, `VACUUM ANALYZE`} {
 		if _, err := w.Pool.Exec(tb.Context(), sql); err != nil {
 			tb.Fatal(err)
 		}

@@ -49,7 +49,8 @@ type MessagePart struct {
 func newMessageCount() MessageCount { return MessageCount{Parts: []MessagePart{}} }
 
 func (c *MessageCount) add(step int, channel shop.Channel, cost Amount) {
-	i, found := slices.BinarySearchFunc(c.Parts, messageOrigin{step: step, channel: channel}, func(part MessagePart, wanted messageOrigin) int {
+	origin := messageOrigin{step: step, channel: channel}
+	i, found := slices.BinarySearchFunc(c.Parts, origin, func(part MessagePart, wanted messageOrigin) int {
 		return messageOrigin{step: part.Step, channel: part.Channel}.compare(wanted)
 	})
 	if !found {
@@ -125,7 +126,8 @@ func (s *ShadowReport) read(v *storeView) error {
 		return err
 	}
 	err = v.purchases(s.start, s.horizon(), s.window(), func(p purchase) {
-		if c := shadowed[p.cart]; c != nil && !c.Bought && !carts[p.cart].sent && p.standing.Earns() && p.order.PlacedAt.Sub(c.LastAt) <= s.window() {
+		c := shadowed[p.cart]
+		if c != nil && !c.Bought && !carts[p.cart].sent && p.standing.Earns() && p.order.PlacedAt.Sub(c.LastAt) <= s.window() {
 			c.Bought = true
 			s.Bought.add(p.total)
 		}
@@ -173,7 +175,8 @@ func outOfReach(carts map[shop.CartID]*abandonedCart, reached map[shop.CartID]bo
 
 const cancelledSQL = `
 	SELECT cart_id, reason, EXISTS (
-		SELECT FROM cart_log WHERE store_id = $1 AND cart_id = m.cart_id AND attempt = m.attempt AND to_state = 'cancelled' AND trigger = 'gate' OFFSET 0)
+		SELECT FROM cart_log WHERE store_id = $1 AND cart_id = m.cart_id AND attempt = m.attempt
+			AND to_state = 'cancelled' AND trigger = 'gate' OFFSET 0)
 	FROM outbox m WHERE store_id = $1 AND status = 'cancelled' AND created_at >= $2 AND created_at < $3 AND reason <> 'replanned'`
 
 func (v *storeView) stoppedInShadow(carts map[shop.CartID]*abandonedCart, p Period) ([]StoppedMessages, error) {

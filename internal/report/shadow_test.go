@@ -58,7 +58,8 @@ func TestTheShadowReportPricesEachPersonsOwnVariant(t *testing.T) {
 	abandon(s, people)
 	w.Skip(time.Hour)
 	// One segment each would be 2.00, and two each 4.00.
-	if got := get[report.ShadowReport](s, "/reports/shadow").Messages; got.Count != people || sums(got.Cost.Total) <= "2.00 SAR" || sums(got.Cost.Total) >= "4.00 SAR" {
+	got := get[report.ShadowReport](s, "/reports/shadow").Messages
+	if got.Count != people || sums(got.Cost.Total) <= "2.00 SAR" || sums(got.Cost.Total) >= "4.00 SAR" {
 		t.Errorf("got %d messages for %s", got.Count, sums(got.Cost.Total))
 	}
 }

@@ -15,7 +15,8 @@ import (
 // Summary is a store's funnel, revenue, lift and harm over some days.
 type Summary struct {
 	Period
-	Kept        bool          `json:"kept,omitempty" doc:"It is a month's totals as they were kept before its carts went, at the prices of that time."`
+	Kept bool `json:"kept,omitempty" doc:"It is a month's totals as they were kept before its carts went, at the prices of that time."`
+
 	Funnel      Funnel        `json:"funnel"`
 	NotReminded []ReasonTally `json:"not_reminded" nullable:"false" doc:"The funnel's carts that got no message, commonest reason first."`
 	Days        []DayFigures  `json:"days" nullable:"false"`
@@ -83,7 +84,7 @@ func (v *storeView) summary(p Period) (Summary, error) {
 	return s.Summary, err
 }
 
-// summaryBuilder is a summary in the making. It reads each table once.
+// summaryBuilder adds up a summary. It reads each table once.
 type summaryBuilder struct {
 	Summary
 	zone     *time.Location
@@ -121,7 +122,9 @@ func (s *summaryBuilder) day(t time.Time) *DayFigures {
 
 func (s *summaryBuilder) rowsOf(from messageOrigin) [3]*Performance {
 	return [...]*Performance{
-		getOrAdd(s.rows, messageOrigin{step: from.step}), getOrAdd(s.rows, messageOrigin{channel: from.channel}), getOrAdd(s.rows, messageOrigin{version: from.version}),
+		getOrAdd(s.rows, messageOrigin{step: from.step}),
+		getOrAdd(s.rows, messageOrigin{channel: from.channel}),
+		getOrAdd(s.rows, messageOrigin{version: from.version}),
 	}
 }
 

@@ -55,7 +55,8 @@ func TestAStoreWithNoDataGetsZeros(t *testing.T) {
 	}
 	got := summary(s)
 	want(t, "harm", got.Harm, report.Harm{})
-	want(t, "period", []string{got.From, got.To, got.Window.String(), got.Days[29].Day}, []string{"2026-12-06", "2027-01-04", "168h", "2027-01-04"})
+	want(t, "period", []string{got.From, got.To, got.Window.String(), got.Days[29].Day},
+		[]string{"2026-12-06", "2027-01-04", "168h", "2027-01-04"})
 	want(t, "lift", fmt.Sprint(got.Lift.Verdict, got.Lift.ExtraOrders, got.Lift.SuggestedHoldout), "not_enough_data{0 0 0} 10")
 }
 
@@ -145,7 +146,8 @@ func TestHarmIsCountedAndMovesItsMetrics(t *testing.T) {
 	buy(s, carts[3], "10")
 	buy(s, late, "10")
 	w.Skip(time.Minute)
-	s.CallBack(shop.Email, s.Email.Receipt(s.Received(late.Shopper)[0], fakeproviders.Delivered), s.Email.Receipt(s.Received(annoyed.Shopper)[0], fakeproviders.Complained))
+	s.CallBack(shop.Email, s.Email.Receipt(s.Received(late.Shopper)[0], fakeproviders.Delivered),
+		s.Email.Receipt(s.Received(annoyed.Shopper)[0], fakeproviders.Complained))
 	w.Fetch(http.MethodPost, w.UnsubscribeLink(s.Received(carts[4].Shopper)[0]), "", "")
 	s.Revoke(carts[5].Shopper, s.NewShopper("never reminded"))
 

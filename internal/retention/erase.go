@@ -16,10 +16,10 @@ import (
 // Request names the shopper to export or erase.
 type Request struct {
 	Address  string          `json:"address" doc:"A phone number, however it was typed, or an email address."`
-	Customer shop.CustomerID `json:"customer,omitempty" maxLength:"64" doc:"The customer's id in the store. Required if several have the address."`
+	Customer shop.CustomerID `json:"customer,omitempty" maxLength:"64" doc:"The store's customer id. Required if several have the address."`
 }
 
-// prepare checks a request, and makes sure that all of the store's events can be searched.
+// prepare checks a request, and finishes indexing the store's events, so that a search for the shopper misses none.
 func (s Service) prepare(
 	ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, request Request,
 ) (shop.Address, workflow.ShopperQuery, error) {

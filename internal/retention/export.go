@@ -110,8 +110,8 @@ func (d *Dossier) readPerson(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	return err
 }
 
-// addConsents adds the shopper's consents. It also spells their addresses out, which
-// carts keep only as hashes, from wherever the dossier shows one.
+// addConsents adds the shopper's consents and addresses to the dossier. Carts keep addresses
+// only as hashes, so it takes each address's text from a consent or an event that shows it.
 func (s Service) addConsents(ctx context.Context, store shop.StoreID, d *Dossier, shopper workflow.Shopper) error {
 	records, err := s.Consents.RecordsOf(ctx, store, slices.Concat(shopper.People, shopper.Shared))
 	if err != nil {
@@ -180,7 +180,8 @@ func (s Service) cartEntry(ctx context.Context, store shop.StoreID, id shop.Cart
 	return entry, err
 }
 
-// historyEntry leaves the planner's facts out, since they name the carts and orders of whoever shares an address.
+// historyEntry leaves the planner's facts out, since they name the
+// carts and orders of anyone who shares an address with the shopper.
 func historyEntry(c cartview.Change) HistoryEntry {
 	return HistoryEntry{At: c.At, Attempt: c.Attempt, To: c.To, Reason: c.Reason}
 }

@@ -84,7 +84,8 @@ func TestExportAndErasureSpareACustomerWhoSharesAnAddress(t *testing.T) {
 			w.Pass(20 * time.Minute)
 
 			dossier, text := export(s, request(leaving))
-			worldtest.Expect(t, "carts", sliceutil.Map(dossier.Carts, func(c retention.CartEntry) shop.CartID { return c.ID }), []shop.CartID{hers.ID})
+			carts := sliceutil.Map(dossier.Carts, func(c retention.CartEntry) shop.CartID { return c.ID })
+			worldtest.Expect(t, "carts", carts, []shop.CartID{hers.ID})
 			worldtest.Expect(t, "addresses", fmt.Sprint(dossier.Addresses, dossier.Shared), fmt.Sprintf("[%s] [%s]", leaving.Phone, home))
 			for _, others := range []string{staying.Name, staying.Phone[4:], string(staying.ID), string(theirs.ID), string(order.ID)} {
 				if strings.Contains(text, others) {
@@ -96,12 +97,14 @@ func TestExportAndErasureSpareACustomerWhoSharesAnAddress(t *testing.T) {
 			worldtest.Expect(t, "lookups", []string{lookUp(s, leaving.Phone), lookUp(s, staying.Phone), lookUp(s, home)},
 				[]string{isErased, bySMS, byEmail})
 			worldtest.Expect(t, "carts found by either phone", []int{find(s, leaving.Phone), find(s, staying.Phone)}, []int{0, 1})
-			worldtest.Expect(t, "what is left of her", slices.Concat(holding(s, "Leaving"), holding(s, leaving.Phone[4:]), holding(s, string(leaving.ID))), nil)
+			traces := slices.Concat(tablesContaining(s, "Leaving"), tablesContaining(s, leaving.Phone[4:]), tablesContaining(s, string(leaving.ID)))
+			worldtest.Expect(t, "what is left of her", traces, nil)
 			left, _ := export(s, `{"address": "`+home+`"}`)
 			worldtest.Expect(t, "the other's orders and events", []int{len(left.Orders), len(left.Events)}, []int{1, 3})
 			s.Sweep()
 			w.Pass(2 * time.Hour)
-			worldtest.Expect(t, "reminders to either", []int{len(s.SMS.Received(shop.Address(leaving.Phone))), len(s.Received(staying))}, []int{0, 1})
+			reminders := []int{len(s.SMS.Received(shop.Address(leaving.Phone))), len(s.Received(staying))}
+			worldtest.Expect(t, "reminders to either", reminders, []int{0, 1})
 		})
 	}
 }
@@ -170,7 +173,8 @@ func TestErasedStaysErased(t *testing.T) {
 	for _, cart := range []fakesalla.Cart{reminded, next} {
 		w.Must(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/reread"), "")
 		preview := w.Call(http.MethodPost, s.Path("/policies/previews"), `{"cart": "`+string(cart.ID)+`"}`)
-		worldtest.Expect(t, "its preview, a resume and its reason", fmt.Sprint(preview.Status, s.Decide(cart, "resume"), " ", s.View(cart).Reason),
+		got := fmt.Sprint(preview.Status, s.Decide(cart, "resume"), " ", s.View(cart).Reason)
+		worldtest.Expect(t, "its preview, a resume and its reason", got,
 			"404 409 opted_out")
 	}
 	s.Sweep()
@@ -180,9 +184,10 @@ func TestErasedStaysErased(t *testing.T) {
 	worldtest.Expect(t, "carts found in the store",
 		strings.TrimSpace(w.Must(http.MethodPost, s.Path("/carts/search"), `{"phone": "`+her.Phone+`"}`).Body), `{"carts":[]}`)
 	for _, text := range []string{her.Name, her.Phone[4:], her.Email, string(her.ID), "731.5"} {
-		worldtest.Expect(t, "tables with "+text, holding(s, text), nil)
+		worldtest.Expect(t, "tables with "+text, tablesContaining(s, text), nil)
 	}
-	for _, table := range []string{"cart_people", "order_people", "customer_aliases", "customer_addresses", "customers", "cart_reads", "findings"} {
+	personal := []string{"cart_people", "order_people", "customer_aliases", "customer_addresses", "customers", "cart_reads", "findings"}
+	for _, table := range personal {
 		worldtest.Expect(t, "rows of "+table, worldtest.Rows(w, table), 0)
 	}
 	worldtest.Expect(t, "her messages", len(s.Received(her)), 1)
@@ -263,7 +268,8 @@ func TestTheExportHoldsHerOtherAddressAndIsADownload(t *testing.T) {
 	worldtest.Expect(t, "the file", reply.Header.Get("Content-Disposition"), "attachment; filename="+string(s.StoreID())+"-shopper.json")
 	consents := sliceutil.Map(d.Consents, func(c retention.ConsentEntry) string { return fmt.Sprint(c.Address, " ", c.Channel) })
 	worldtest.Expect(t, "consents", consents, []string{her.Email + " email", her.Phone + " sms"})
-	worldtest.Expect(t, "the rest", fmt.Sprint(d.Customer.ID, " ", len(d.Draws), len(d.Carts[0].Activity), len(d.Carts[0].Messages), d.Events[0].Kind),
+	rest := fmt.Sprint(d.Customer.ID, " ", len(d.Draws), len(d.Carts[0].Activity), len(d.Carts[0].Messages), d.Events[0].Kind)
+	worldtest.Expect(t, "the rest", rest,
 		string(her.ID)+" 1 1 1abandoned.cart")
 }
 
@@ -318,8 +324,8 @@ func TestErasureLeavesOtherShoppersEventsWhole(t *testing.T) {
 
 	erase(s, leaving.Phone)
 	for _, text := range []string{"", "'s review", "'s discarded letter", "'s kept letter"} {
-		worldtest.Expect(t, "her "+text, holding(s, "Leaving"+text), nil)
-		worldtest.Expect(t, "the other's "+text, holding(s, "Staying"+text), []string{"inbox_events"})
+		worldtest.Expect(t, "her "+text, tablesContaining(s, "Leaving"+text), nil)
+		worldtest.Expect(t, "the other's "+text, tablesContaining(s, "Staying"+text), []string{"inbox_events"})
 	}
 }
 
@@ -338,7 +344,8 @@ func TestErasureLeavesADeadLetterThatHoldsSomebodyElseBack(t *testing.T) {
 	}
 	w.Pass(2 * time.Hour)
 	worldtest.Expect(t, "letters, alerts, her name and the other's reminders",
-		fmt.Sprint(s.DeadLetters(), s.Alerts(), holding(s, "Leaving"), len(s.Received(staying))), "[order.created] [dead_letter_blocking] [] 0")
+		fmt.Sprint(s.DeadLetters(), s.Alerts(), tablesContaining(s, "Leaving"), len(s.Received(staying))),
+		"[order.created] [dead_letter_blocking] [] 0")
 }
 
 func TestARepeatedWebhookDoesNotWaitForItsStoredEvent(t *testing.T) {

@@ -115,7 +115,7 @@ func TestErasureTakesOrdersDrawsAndEveryAddressOfTheCartsThatGo(t *testing.T) {
 	before := rows()
 
 	erase(s, oldPhone)
-	if got := fmt.Sprint(before, rows(), holding(s, sara.Phone[4:])); got != "[1 1 1 1 1 1 1] [0 0 0 0 0 0 0] []" {
+	if got := fmt.Sprint(before, rows(), tablesContaining(s, sara.Phone[4:])); got != "[1 1 1 1 1 1 1] [0 0 0 0 0 0 0] []" {
 		t.Errorf("got %s, want rows in each table, then none, and the other number nowhere", got)
 	}
 	next := s.Abandon(fakesalla.Cart{Shopper: fakesalla.Shopper{Phone: sara.Phone}})

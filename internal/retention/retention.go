@@ -28,8 +28,8 @@ import (
 
 const (
 	day           = 24 * time.Hour
-	giveUpAfter   = 90 * day // without a working token
-	purgeAfter    = 30 * day // an uninstall
+	giveUpAfter   = 90 * day // a store without a working token then counts as uninstalled
+	purgeAfter    = 30 * day // a store is deleted this long after it was uninstalled
 	pollsWhenIdle = 40
 )
 
@@ -45,7 +45,7 @@ type Owners struct {
 	DeleteStore []func(context.Context, pgx.Tx, shop.StoreID) error
 }
 
-// Service prunes each store once a day.
+// Service prunes each store once a day, and exports or erases a shopper on request.
 type Service struct {
 	Pool      *pgxpool.Pool
 	LongWork  *longwork.Queue
@@ -66,7 +66,7 @@ type Service struct {
 	Logger *slog.Logger
 }
 
-// Run works until the context ends. What one day leaves undone, the next does.
+// Run prunes each store that is due, until the context ends. If a store's pruning fails, the next day's finishes it.
 func (s Service) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		store, err := s.Stores.ClaimPruning(ctx, s.Now().Add(-day))

@@ -33,8 +33,8 @@ func query[T any](w *world.World, sql string, args ...any) []T {
 	return rows
 }
 
-// holding returns the tables in which one of a store's rows has a text, in clear or sealed.
-func holding(s *world.Store, text string) (tables []string) {
+// tablesContaining returns the tables in which one of a store's rows has a text, in clear or sealed.
+func tablesContaining(s *world.Store, text string) (tables []string) {
 	w := s.World
 	keys, _ := seal.ParseKeys(w.Config.SecretKey) // Awda has started with them
 	ring, err := seal.Unlock(w.Host.Context(), w.Pool, keys)
@@ -44,7 +44,8 @@ func holding(s *world.Store, text string) (tables []string) {
 	for _, table := range pgtest.TablesWith(w.Host, w.Pool, "store_id") {
 		content := query[string](w, `SELECT to_jsonb(r)::text FROM `+table+` r WHERE store_id = $1`, s.StoreID())
 		for _, sealed := range query[[]byte](w, `
-			SELECT f.value::bytea FROM `+table+` r, jsonb_each_text(to_jsonb(r)) f WHERE store_id = $1 AND f.key ^@ 'sealed_' AND f.value IS NOT NULL`, s.StoreID()) {
+			SELECT f.value::bytea FROM `+table+` r, jsonb_each_text(to_jsonb(r)) f
+				WHERE store_id = $1 AND f.key ^@ 'sealed_' AND f.value IS NOT NULL`, s.StoreID()) {
 			plain, err := ring.Open(s.StoreID(), sealed)
 			if err != nil {
 				w.Host.Fatalf("%s: %v", table, err)
@@ -71,7 +72,8 @@ func TestErasureLeavesOnlyAHashedOptOut(t *testing.T) {
 	leaving, staying := s.Consenting("Zumurruda"), s.Consenting("Staying")
 	cart, other := s.Abandon(fakesalla.Cart{Shopper: leaving}), s.Abandon(fakesalla.Cart{Shopper: staying})
 	w.Deliver(s.CustomerUpdated(leaving, true))
-	w.Deliver(s.OrderCreated(s.PutOrder(fakesalla.Order{Shopper: leaving, Total: "731.50", CouponCode: "ZUM10", PlacedAt: w.Clock.Now().Add(-9 * day)})))
+	order := fakesalla.Order{Shopper: leaving, Total: "731.50", CouponCode: "ZUM10", PlacedAt: w.Clock.Now().Add(-9 * day)}
+	w.Deliver(s.OrderCreated(s.PutOrder(order)))
 	w.Pass(2 * time.Hour)
 	w.Fetch(http.MethodGet, w.CartLink(s.Received(leaving)[0]), "", "")
 	w.Must(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/decisions"), `{"action": "stop", "note": "Zumurruda called"}`)
@@ -80,7 +82,7 @@ func TestErasureLeavesOnlyAHashedOptOut(t *testing.T) {
 	personal, byEmail := []string{leaving.Name, leaving.Phone[4:], leaving.Email, "ZUM10"}, `{"address": "`+leaving.Email+`"}`
 	dossier := w.Must(http.MethodPost, s.Path("/shoppers/export"), byEmail).Body
 	for _, text := range append(personal, string(cart.ID), "Zumurruda called", "marketing box", "731.5") {
-		if !strings.Contains(dossier, text) || holding(s, text) == nil || strings.Contains(dossier, string(other.ID)) {
+		if !strings.Contains(dossier, text) || tablesContaining(s, text) == nil || strings.Contains(dossier, string(other.ID)) {
 			t.Fatalf("%q is not in the export or not found in a table, or the export has another's cart: %s", text, dossier)
 		}
 	}
@@ -92,7 +94,7 @@ func TestErasureLeavesOnlyAHashedOptOut(t *testing.T) {
 	s.Sweep()
 	w.Pass(2 * day)
 	for _, text := range personal {
-		if tables := holding(s, text); tables != nil {
+		if tables := tablesContaining(s, text); tables != nil {
 			t.Errorf("%q is still in %v", text, tables)
 		}
 	}
@@ -113,15 +115,16 @@ func TestErasureDuringTheLastReadStopsTheSend(t *testing.T) {
 		return nil
 	})
 	w.Pass(2 * time.Hour)
-	if w.StopProcesses(); len(s.Received(cart.Shopper)) > 0 || holding(s, string(cart.ID)) != nil {
-		t.Errorf("%d messages, and the cart is in %v", len(s.Received(cart.Shopper)), holding(s, string(cart.ID)))
+	if w.StopProcesses(); len(s.Received(cart.Shopper)) > 0 || tablesContaining(s, string(cart.ID)) != nil {
+		t.Errorf("%d messages, and the cart is in %v", len(s.Received(cart.Shopper)), tablesContaining(s, string(cart.ID)))
 	}
 }
 
 func TestWhatIsPastKeepingGoes(t *testing.T) {
 	w := worldtest.New(t, keepingLeast)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
-	closed, doubtful := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Closed")}), s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Doubtful")})
+	closed := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Closed")})
+	doubtful := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Doubtful")})
 	s.SMS.Script(shop.Address(doubtful.Shopper.Phone), fakeproviders.Behaviour{Reply: fakeproviders.LoseAndDrop})
 	w.Deliver(s.Event("abandoned.cart", []byte(`"A dead letter"`)))
 	w.Pass(3 * time.Hour)
@@ -131,24 +134,26 @@ func TestWhatIsPastKeepingGoes(t *testing.T) {
 	w.Await("a day's pruning", func() bool {
 		return query[bool](w, `SELECT pruned_at > $1 IS TRUE FROM stores`, w.Clock.Now().Add(-day))[0]
 	})
-	if tables := holding(s, "Closed"); len(tables) != 2 {
+	if tables := tablesContaining(s, "Closed"); len(tables) != 2 {
 		t.Errorf("after 20 days the name is in %v, want its event and its message", tables)
 	}
 	later(w, 12)
-	w.Await("the event and the message to go", func() bool { return holding(s, "Closed") == nil })
-	if s.View(closed).State == "" || fmt.Sprint(holding(s, "Doubtful"), holding(s, "A dead letter")) != "[outbox] [inbox_events]" {
+	w.Await("the event and the message to go", func() bool { return tablesContaining(s, "Closed") == nil })
+	kept := fmt.Sprint(tablesContaining(s, "Doubtful"), tablesContaining(s, "A dead letter"))
+	if s.View(closed).State == "" || kept != "[outbox] [inbox_events]" {
 		t.Error("a closed cart, a doubtful message or a dead letter went too soon")
 	}
 	w.Must(http.MethodGet, s.Path("/carts/"+string(closed.ID)+"/contents"), "")
 
 	later(w, 60)
-	w.Await("the closed cart to go", func() bool { return holding(s, string(closed.ID)) == nil })
+	w.Await("the closed cart to go", func() bool { return tablesContaining(s, string(closed.ID)) == nil })
 	again := s.Abandon(fakesalla.Cart{Shopper: closed.Shopper})
 	w.Settle()
 	if got := fmt.Sprint(s.View(doubtful).State, " ", s.View(again).Reason); got != "review_required opted_out" {
 		t.Errorf("got %s, want the review and the opt-out to stay", got)
 	}
-	totals := fmt.Sprint(query[int](w, `SELECT sum(count) FROM day_totals WHERE event = 'sent'`), query[int](w, `SELECT sum(carts) FROM state_totals`))
+	sent := query[int](w, `SELECT sum(count) FROM day_totals WHERE event = 'sent'`)
+	totals := fmt.Sprint(sent, query[int](w, `SELECT sum(carts) FROM state_totals`))
 	if totals != "[1] [2]" {
 		t.Errorf("got %s, want the one message still counted, and two carts", totals)
 	}
@@ -165,7 +170,7 @@ func TestStoreThatLeftKeepsOnlyItsOptOuts(t *testing.T) {
 	lost.RefuseUser(fakesalla.UserDeleted)
 	lost.Sweep()
 	w.Deliver(left.Uninstalled())
-	if w.Settle(); holding(left, "app_sid") != nil || holding(staying, "app_sid") == nil {
+	if w.Settle(); tablesContaining(left, "app_sid") != nil || tablesContaining(staying, "app_sid") == nil {
 		t.Error("a provider's secret outlasted the uninstall, or another store's went")
 	}
 
@@ -174,7 +179,8 @@ func TestStoreThatLeftKeepsOnlyItsOptOuts(t *testing.T) {
 	}
 	later(w, 32)
 	w.Await("the store to go", func() bool { return connection(left) == "" })
-	if tables := fmt.Sprint(holding(left, string(left.StoreID())), holding(left, gone.Phone), connection(lost)); tables != "[consents] []reauthorize" {
+	tables := fmt.Sprint(tablesContaining(left, string(left.StoreID())), tablesContaining(left, gone.Phone), connection(lost))
+	if tables != "[consents] []reauthorize" {
 		t.Errorf("got %s, want only opt-outs without addresses, and the other store still awaited", tables)
 	}
 	later(w, 60)

@@ -12,7 +12,8 @@ import (
 
 func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
 	w := worldtest.New(t)
-	s := w.LiveStore("Store", worldtest.Policy(`"steps": [{"after": "0s", "messages": [{"channel": "whatsapp", "text": {"ar": "سلتك بانتظارك."}}]}]`))
+	steps := `"steps": [{"after": "0s", "messages": [{"channel": "whatsapp", "text": {"ar": "سلتك بانتظارك."}}]}]`
+	s := w.LiveStore("Store", worldtest.Policy(steps))
 	s.Patch(`{"storefront_consent": true}`)
 	s.ConnectWhatsApp()
 	leaving, staying := s.NewShopper("Leaving"), s.NewShopper("Staying")
@@ -31,7 +32,7 @@ func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
 
 	w.Must(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+leaving.Phone+`"}`)
 	worldtest.Expect(t, "after the erasure", rows(), []int{2, 1})
-	worldtest.Expect(t, "where her reply is", holding(s, "Leaving Street"), nil)
+	worldtest.Expect(t, "where her reply is", tablesContaining(s, "Leaving Street"), nil)
 
 	// Only the read shows whose it is.
 	anonymous := s.PutCart(fakesalla.Cart{Shopper: leaving})
@@ -39,7 +40,7 @@ func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
 	w.Settle()
 	worldtest.Expect(t, "the later cart", s.View(anonymous).Reason, "opted_out")
 	worldtest.Expect(t, "after a later cart", rows(), []int{2, 1})
-	worldtest.Expect(t, "where her email address is", holding(s, leaving.Email), nil)
+	worldtest.Expect(t, "where her email address is", tablesContaining(s, leaving.Email), nil)
 }
 
 func TestUninstallTakesTheTokenOfAnUnfinishedSignup(t *testing.T) {

@@ -43,7 +43,7 @@ const (
 	InstallLost        Kind = "install_lost"
 )
 
-// The kinds that say why the guard paused a store.
+// These kinds say why the guard paused a store.
 const (
 	GuardStale      Kind = "guard_stale"
 	GuardUnknown    Kind = "guard_unknown"
@@ -61,7 +61,7 @@ type Condition struct {
 	Subject string // tells apart several of a kind, such as two paused channels
 }
 
-// Alert is one spell of a condition.
+// Alert is one occurrence of a condition, from when it was raised until it was resolved.
 type Alert struct {
 	Condition
 	ID         int64

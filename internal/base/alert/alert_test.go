@@ -39,7 +39,10 @@ func TestEachSpellOfAConditionIsOneAlert(t *testing.T) {
 	for i := range got {
 		got[i].ID = 0
 	}
-	want := []alert.Alert{{Condition: c, Detail: "again", Since: hour(5)}, {Condition: c, Detail: "worse", Since: hour(1), ResolvedAt: hour(3)}}
+	want := []alert.Alert{
+		{Condition: c, Detail: "again", Since: hour(5)},
+		{Condition: c, Detail: "worse", Since: hour(1), ResolvedAt: hour(3)},
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("alerts (-want +got):\n%s", diff)
 	}

@@ -19,7 +19,7 @@ var (
 	scientific = regexp.MustCompile(`^\+?(\d)(?:[.,٫](\d+))?[eE](\+?)(\d{1,2})$`)
 	// As a spreadsheet shows a number: 966,501,234,567.00
 	formatted = regexp.MustCompile(`^(\d{9,}|\d{1,3}(?:[,٬]\d{3}){2,})(?:[.,٫]0{1,2})?$`)
-	// What 9.66501E+11 becomes once a damaged CSV has been saved as a workbook.
+	// This is what 9.66501E+11 becomes once a damaged CSV has been saved as a workbook.
 	rounded   = regexp.MustCompile(`^[1-9]\d{5}0{6,}$`)
 	ungrouped = strings.NewReplacer(",", "", "٬", "")
 	dialCode  = regexp.MustCompile(`^(?:\+|00)?([1-9]\d{0,2})$`)
@@ -55,7 +55,8 @@ func parsePhone(text string, workbook bool) (shop.Address, Cause) {
 		digits := match[1] + match[2]
 		exponent, _ := strconv.Atoi(match[4]) // two digits at most
 		lacking := exponent + 1 - len(digits)
-		// Some programs store 966501234500 as 9.665012345E11. A shown number has a plus.
+		// Some programs store 966501234500 as 9.665012345E11, which loses
+		// nothing. A number that was rounded for display has a plus after the E.
 		stored := workbook && match[3] == "" && len(digits) > shownDigits
 		if lacking > 0 && !stored {
 			return "", Damaged

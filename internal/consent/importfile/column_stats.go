@@ -6,22 +6,22 @@ import (
 	"github.com/awda/awda/internal/consent/words"
 )
 
-// sampledRows is enough to tell what a column holds, without reading a large file twice.
-// A no in a later row is not lost, since each grant is checked against its whole row.
+// sampledRows is enough rows to tell what a column contains, without reading a large file
+// twice. A no in a later row is not missed, since checkGrant looks at every grant's whole row.
 const sampledRows = 1000
 
-// A columnStats counts the kinds of value that each column holds in a table's first rows.
+// columnStats counts the kinds of value that each column has in a table's first rows.
 type columnStats map[int]valueCounts
 
 type valueCounts struct {
-	answers int // the likes of yes and no
+	answers int // answers such as yes and no
 	bits    int // 0 and 1, which are answers unless other numbers stand beside them
 	numbers int
 	data    int // addresses and dates
 	texts   int
 }
 
-// sampleColumns leaves a table's errors for the full reading to meet.
+// sampleColumns counts the values in a table's first rows. It ignores the table's errors, since readRows reports them.
 func sampleColumns(rows table, h header) columnStats {
 	s, seen := columnStats{}, 0
 	for r, err := range rows {
@@ -66,7 +66,7 @@ func (s columnStats) hasQuantities(column int) bool {
 	return s[column].numbers+s[column].data > 0 && s[column].answers == 0
 }
 
-// hasAnswers reports whether a column is mostly the likes of yes and no, and has no address or date.
+// hasAnswers reports whether a column is mostly answers such as yes and no, and has no address or date.
 func (s columnStats) hasAnswers(column int, h heading) bool {
 	t := s[column]
 	if t.answers == 0 && h.role() == addresses && !h.mentions(ofNamedChannel) {

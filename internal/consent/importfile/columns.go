@@ -105,7 +105,9 @@ func (c columns) choose(role role, option, named string) (int, error) {
 	case len(best) == 1:
 		return best[0], nil
 	case len(best) > 1:
-		return absent, shop.Refuse(option, errAmbiguousColumn(strconv.Quote(c.cell(best[0])), best[0]+1, strconv.Quote(c.cell(best[1])), best[1]+1))
+		first := strconv.Quote(c.cell(best[0]))
+		second := strconv.Quote(c.cell(best[1]))
+		return absent, shop.Refuse(option, errAmbiguousColumn(first, best[0]+1, second, best[1]+1))
 	case named == "":
 		return absent, nil
 	case c.bare:

@@ -44,11 +44,12 @@ var (
 		5: "may مايو", 6: "jun june يونيو يونيه", 7: "jul july يوليو يوليه", 8: "aug august أغسطس",
 		9: "sep sept september سبتمبر", 10: "oct october أكتوبر", 11: "nov november نوفمبر", 12: "dec december ديسمبر",
 	})
-	ignoredDateWords = vocabulary(map[bool]string{true: `at of ah هـ م mon monday tue tuesday wed wednesday thu thursday fri friday sat saturday
+	ignoredDateWords = vocabulary(map[bool]string{true: `at of ah هـ م mon monday tue tuesday wed wednesday
+		thu thursday fri friday sat saturday
 		sun sunday الاثنين الثلاثاء الأربعاء الخميس الجمعة السبت الأحد`})
 )
 
-// dateParts is a date taken apart.
+// dateParts is a date that has been split into its numbers and its time of day.
 type dateParts struct {
 	numbers [3]int
 	order   DateOrder // "" if the spelling does not say

@@ -8,25 +8,25 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// parseEntries parses a draft's addresses and dates, and keeps one row for each address.
-func (r Reader) parseEntries(ctx context.Context, d rawList) (List, error) {
-	order, err := detectDateOrder(d.entries, r.DateOrder)
+// parseEntries parses a raw list's addresses and dates, and keeps one row for each address.
+func (r Reader) parseEntries(ctx context.Context, unparsed rawList) (List, error) {
+	order, err := detectDateOrder(unparsed.entries, r.DateOrder)
 	if err != nil {
 		return List{}, err
 	}
-	dates := dateParser{order: order, zone: r.Now.Location(), date1904: d.date1904}
-	list := List{Layout: d.layout, Skipped: d.skipped, Entries: make([]Entry, 0, d.entries.count)}
-	for done, claim := range d.entries.each() {
+	dates := dateParser{order: order, zone: r.Now.Location(), date1904: unparsed.date1904}
+	list := List{Layout: unparsed.layout, Skipped: unparsed.skipped, Entries: make([]Entry, 0, unparsed.entries.count)}
+	for done, raw := range unparsed.entries.each() {
 		if err := ctx.Err(); err != nil {
 			return List{}, err
 		}
-		if entry, cause := r.parseEntry(claim, dates, d.workbook); cause == "" {
+		if entry, cause := r.parseEntry(raw, dates, unparsed.workbook); cause == "" {
 			list.Entries = append(list.Entries, entry)
 		} else {
-			list.Skipped = append(list.Skipped, Remark{Row: claim.row, Cause: cause})
+			list.Skipped = append(list.Skipped, Remark{Row: raw.row, Cause: cause})
 		}
-		if (done%progressEvery == 0 || done == d.entries.count) && r.OnChecked != nil {
-			r.OnChecked(done, d.entries.count)
+		if (done%progressEvery == 0 || done == unparsed.entries.count) && r.OnChecked != nil {
+			r.OnChecked(done, unparsed.entries.count)
 		}
 	}
 	list.dropRepeats()
@@ -83,8 +83,8 @@ func (l *List) dropRepeats() {
 	l.Entries = slices.DeleteFunc(l.Entries, func(e Entry) bool { return e.Row == 0 })
 }
 
-// outweighs prefers an opt-out to a grant, and of two opt-outs the one that counts
-// from later, as an undated one does.
+// outweighs reports whether the entry should replace an earlier one for the same address. A refusal
+// replaces a grant. Of two equal refusals the later one counts, and an undated one counts as the latest.
 func (e Entry) outweighs(earlier Entry) bool {
 	if e.Status != earlier.Status {
 		return weight[e.Status] > weight[earlier.Status]

@@ -11,7 +11,8 @@ import (
 
 func FuzzCSV(f *testing.F) {
 	f.Add("Phone,Status,Date\n0551234567,subscribed,2026-03-15 14:30 +03:00\n551234567,no,15/03/2026\n9.66501E+11,yes,46096\n", false)
-	f.Add("\ufeffالمشتركون\r\nالجوال;رمز الدولة;الحالة;التاريخ\r\n=\"٠٥٥١٢٣٤٥٦٧\";966;غير مشترك;26/09/1447 هـ\r\n501234567;971;مشترك;1799999999\r\n", false)
+	f.Add("\ufeffالمشتركون\r\nالجوال;رمز الدولة;الحالة;التاريخ\r\n"+
+		"=\"٠٥٥١٢٣٤٥٦٧\";966;غير مشترك;26/09/1447 هـ\r\n501234567;971;مشترك;1799999999\r\n", false)
 	f.Add("Email\tUnsubscribed\tBounced\n\"Sara\n<A@b.co>\"\t\tyes\nc@d.co\tMar 15, 2026\t\n", true)
 	f.Add("\xff\xfe0\x005\x005\x001\x002\x003\x004\x005\x006\x007\x00", false)
 	f.Fuzz(func(t *testing.T, file string, byEmail bool) {
@@ -27,7 +28,8 @@ func FuzzCSV(f *testing.F) {
 // It changes a workbook's parts, since a changed archive would only fail its checksum.
 func FuzzWorkbook(f *testing.F) {
 	parts := []string{firstSheet, "xl/workbook.xml", "xl/sharedStrings.xml", "xl/_rels/workbook.xml.rels"}
-	f.Add(uint8(0), sheetStart+`<row r="3"><c r="A3"><v>966551234567</v></c><c t="s"><v>0</v></c></row><row><c t="n" s="0"><v>5.51234568E8</v></c></row>`+sheetEnd)
+	f.Add(uint8(0), sheetStart+`<row r="3"><c r="A3"><v>966551234567</v></c><c t="s"><v>0</v></c></row>`+
+		`<row><c t="n" s="0"><v>5.51234568E8</v></c></row>`+sheetEnd)
 	f.Add(uint8(0), sheetStart+`<row><c t="s"><v>-1</v></c></row>`+sheetEnd)
 	f.Add(uint8(0), sheetStart+`<row r="-1"><c r="A0" s="-1" t="d"><v>1</v></c></row><row r="99999999999"><c><v>1</v></c></row>`+sheetEnd)
 	f.Add(uint8(1), `<workbook/>`)

@@ -8,8 +8,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// checkGrant refuses a row that would be taken for consent only because the column
-// that says otherwise was not recognised.
+// checkGrant refuses the file if a row that looks like a grant has another cell that may
+// deny consent. Otherwise a column that was not recognised could turn a no into a grant.
 func (o Options) checkGrant(c columns, r row) error {
 	if c.bare && r.width() > 1 {
 		return shop.Refuse(FileField, errFileWithoutHeader(r.number))
@@ -61,37 +61,38 @@ func (c columns) mayWithhold(column int, cell string) bool {
 	}
 }
 
-// A unstatedConsent finds the rows that would be taken for consent although neither they nor the
-// caller say so. Being a customer is not consent, even an active one, and neither is not having opted out.
+// unstatedConsent finds the rows that would be recorded as grants, although neither the row nor the caller says that
+// they consented. Being a customer is not consent, even for an active one, and neither is never having opted out.
 type unstatedConsent struct {
 	silentRow    int  // the first grant that has no status
 	activeRow    int  // the first grant whose "active" may be the state of an account
 	unsubscribed bool // the status column says so somewhere, which shows that its "active" means subscribed
 }
 
-func (p *unstatedConsent) note(o Options, c columns, r row, status Status) {
+func (u *unstatedConsent) note(o Options, c columns, r row, status Status) {
 	if o.AllConsented {
 		return
 	}
 	answer, h := readAnswer(r.cell(c.status)), c.heading(c.status)
-	p.unsubscribed = p.unsubscribed || answer == left
+	u.unsubscribed = u.unsubscribed || answer == left
 	switch {
 	case status != Granted:
 	case slices.ContainsFunc(c.optOuts, func(i int) bool { return readAnswer(r.cell(i)) == joined }):
 	case !c.hasStatus():
-		p.silentRow = cmp.Or(p.silentRow, r.number)
+		u.silentRow = cmp.Or(u.silentRow, r.number)
 	case answer == active && o.StatusColumn == "" && !h.speaksOfConsent():
-		p.activeRow = cmp.Or(p.activeRow, r.number)
+		u.activeRow = cmp.Or(u.activeRow, r.number)
 	}
 }
 
-// err is asked for after the last row, since any row may show what the status column means.
-func (p *unstatedConsent) err() error {
+// err refuses the file if it has such a row. It must be called after
+// the last row, since any row may show what the status column means.
+func (u *unstatedConsent) err() error {
 	switch {
-	case p.silentRow != 0:
-		return shop.Refuse("all_consented", errNoConsentColumn(p.silentRow))
-	case p.activeRow != 0 && !p.unsubscribed:
-		return shop.Refuse("all_consented", errAccountStateColumn(p.activeRow))
+	case u.silentRow != 0:
+		return shop.Refuse("all_consented", errNoConsentColumn(u.silentRow))
+	case u.activeRow != 0 && !u.unsubscribed:
+		return shop.Refuse("all_consented", errAccountStateColumn(u.activeRow))
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ const (
 	minDataDigits   = 5 // more than a year has
 )
 
-// A table yields its rows that are not empty, from the top each time. A row's
-// cells last until the next row.
+// A table yields its rows that are not empty, and starts from the top each time that
+// it is ranged over. A row's cells are valid only until the next row is yielded.
 type table = iter.Seq2[row, error]
 
 type row struct {
@@ -26,7 +26,7 @@ type row struct {
 	cells  []string
 }
 
-// cell returns "" for a column that the row does not reach, and for absent.
+// cell returns a cell's trimmed text, or "" if the column is absent or the row is too short.
 func (r row) cell(column int) string {
 	if column < 0 || column >= len(r.cells) {
 		return ""
@@ -47,7 +47,7 @@ func (r row) width() (n int) {
 
 func filled(cell string) bool { return strings.TrimSpace(cell) != "" }
 
-// isData reports whether a cell holds the likes of an address or a date.
+// isData reports whether a cell looks like an address or a date, and not like a heading or an answer.
 func isData(cell string) bool {
 	digits := 0
 	for _, r := range cell {
@@ -70,8 +70,8 @@ func (h header) beats(other header) bool {
 	return h.found() && !other.found() || h.width() > other.width()
 }
 
-// findHeader looks past titles, which may themselves mention phones or email. It
-// leaves a table's errors for the full reading to meet.
+// findHeader finds the header among a table's first rows. It skips titles, which may themselves
+// mention phones or email. It ignores the table's errors, since readRows reports them.
 func (o Options) findHeader(rows table) (best header) {
 	var first header
 	seen, bare, listed := 0, false, false

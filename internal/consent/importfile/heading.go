@@ -36,7 +36,7 @@ const (
 	ofUnrelated // such as "orders", which is not about consent
 	ofNothing   // a word that changes no meaning
 	ofOther     // a word that is not known, and so may change it all
-	ofAnswers   // not a word: the column's cells hold the likes of yes and no
+	ofAnswers   // not a word: the column's cells hold answers such as yes and no
 
 	ofNamedChannel = ofSMS | ofWhatsApp | ofEmail
 	ofMedium       = ofPhone | ofNamedChannel
@@ -125,7 +125,7 @@ func readHeadingWord(word string) heading {
 	return ofOther
 }
 
-// withAnswers is the heading of a column that is found to hold the likes of yes and no.
+// withAnswers returns the heading as it should be understood once its column is known to contain answers such as yes and no.
 func (h heading) withAnswers() heading {
 	if h.mentions(ofNamedChannel) {
 		h &^= ofPhone // "Mobile WhatsApp" says nothing of SMS
@@ -199,7 +199,7 @@ func (h heading) concerns(channel shop.Channel) bool {
 // names reports whether a column is for the channel by name.
 func (h heading) names(channel shop.Channel) bool { return h.mentions(media[channel] & ofNamedChannel) }
 
-// sharesAddress is concerns, but counts SMS and WhatsApp as one.
+// sharesAddress is like concerns, but treats SMS and WhatsApp as one channel, since they use the same number.
 func (h heading) sharesAddress(channel shop.Channel) bool {
 	return h.concerns(channel) || channel != shop.Email && h.mentions(ofSMS|ofWhatsApp)
 }

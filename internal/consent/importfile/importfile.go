@@ -33,8 +33,8 @@ var ErrTooManyBytes = fmt.Errorf("%w: it is over %d MB; split it, or remove the 
 
 var errTooManyRows = fmt.Errorf("%w: it has over 500,000 rows; split it", ErrTooLarge)
 
-// FileField is the field of a refusal that no option mends. Any other refusal
-// names its option, in snake case.
+// FileField is the field that a refusal names if no option can solve
+// the problem. Any other refusal names its option, in snake case.
 const FileField = "file"
 
 // NoColumn in place of a column's name says to use none.
@@ -96,13 +96,13 @@ func (r Reader) Read(ctx context.Context, file io.Reader) (List, error) {
 	if err != nil {
 		return List{}, err
 	}
-	// Addresses are parsed only once the file is known to be within the limits, and
-	// dates once all of them have had their say on the order of day and month.
-	draft, err := r.readRaw(ctx, content, fallback)
+	// The file is read in two passes. Addresses are parsed only once it is known to be within the limits. Dates are
+	// parsed only once all of them have been seen, since any one may show whether the day or the month comes first.
+	raw, err := r.readRaw(ctx, content, fallback)
 	if err != nil {
 		return List{}, err
 	}
-	return r.parseEntries(ctx, draft)
+	return r.parseEntries(ctx, raw)
 }
 
 // Check refuses, with shop.FieldErrors, options that no file could be read with.

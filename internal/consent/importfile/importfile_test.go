@@ -69,7 +69,8 @@ func want(t *testing.T, file string, o options, lines ...string) {
 func wantRefusal(t *testing.T, file string, o options, field, says string) {
 	t.Helper()
 	_, err := read(t, file, o)
-	if problems, _ := errors.AsType[shop.FieldErrors](err); len(problems) != 1 || problems[0].Field != field || !strings.Contains(problems[0].Problem.Error(), says) {
+	problems, _ := errors.AsType[shop.FieldErrors](err)
+	if len(problems) != 1 || problems[0].Field != field || !strings.Contains(problems[0].Problem.Error(), says) {
 		t.Errorf("%.200q: got %v, want a refusal of %s that says %q", file, err, field, says)
 	}
 }
@@ -143,7 +144,8 @@ func TestRowsAreNumberedAsASpreadsheetShowsThem(t *testing.T) {
 	}
 	list, err := read(t, "قائمة المشتركين\n"+arabic, options{})
 	must(t, err)
-	if diff := cmp.Diff(importfile.Layout{HeaderRow: 2, Column: "رقم الجوال", StatusColumn: "حالة الاشتراك", DateColumn: "التاريخ"}, list.Layout); diff != "" {
+	layout := importfile.Layout{HeaderRow: 2, Column: "رقم الجوال", StatusColumn: "حالة الاشتراك", DateColumn: "التاريخ"}
+	if diff := cmp.Diff(layout, list.Layout); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -176,7 +178,8 @@ func TestOneColumnNeedsNoHeader(t *testing.T) {
 }
 
 func TestStatuses(t *testing.T) {
-	want(t, "Email,Status\na@x.sa,Opted In\nb@x.sa,ألغى الاشتراك\nc@x.sa,cleaned\nd@x.sa,pending\ne@x.sa,\nf@x.sa,maybe\ng@x.sa,-1\nh@x.sa,لا", email,
+	file := "Email,Status\na@x.sa,Opted In\nb@x.sa,ألغى الاشتراك\nc@x.sa,cleaned\nd@x.sa,pending\ne@x.sa,\nf@x.sa,maybe\ng@x.sa,-1\nh@x.sa,لا"
+	want(t, file, email,
 		"2 a@x.sa granted", "3 b@x.sa unsubscribed", "4 c@x.sa bounced", "9 h@x.sa declined",
 		"5 not_subscribed", "6 no_status", "7 unknown_status", "8 unknown_status")
 	want(t, "Phone,Status\n0551234567,bounced", options{}, "2 not_subscribed")
@@ -274,7 +277,8 @@ func TestListWithoutStatusesNeedsTheCallersWord(t *testing.T) {
 }
 
 func TestKlaviyo(t *testing.T) {
-	const file = `Email,Phone Number,Email Marketing Consent,Email Marketing Consent Timestamp,SMS Marketing Consent,SMS Marketing Consent Timestamp,Email Suppressions,Date Added
+	const file = `Email,Phone Number,Email Marketing Consent,Email Marketing Consent Timestamp,` +
+		`SMS Marketing Consent,SMS Marketing Consent Timestamp,Email Suppressions,Date Added
 a@x.sa,+966551234567,SUBSCRIBED,2026-03-15T11:30:00Z,NEVER_SUBSCRIBED,,[],2025-01-01
 b@x.sa,+966551234568,SUBSCRIBED,,SUBSCRIBED,2026-04-02T00:00:00+03:00,USER_SUPPRESSED,2025-01-01`
 	want(t, file, email, "2 a@x.sa granted 2026-03-15 14:30", "3 b@x.sa revoked")

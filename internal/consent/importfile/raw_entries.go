@@ -7,7 +7,7 @@ import (
 
 const entriesPerPage = 1024
 
-// rawEntry is what one row says.
+// rawEntry is what one row says, before its address and date are parsed.
 type rawEntry struct {
 	row           int
 	address, date string
@@ -15,8 +15,8 @@ type rawEntry struct {
 	ownDate       bool // otherwise the date only helps to tell the order of day and month
 }
 
-// rawEntries holds a file's claims in pages. One slice would be held twice each time
-// that it grew, just when a large import is at its peak of memory.
+// rawEntries keeps a file's rows in pages. A single slice would be copied
+// each time that it grew, just when a large import is using the most memory.
 type rawEntries struct {
 	pages [][]packedEntry
 	count int
@@ -34,12 +34,12 @@ func (all *rawEntries) add(c rawEntry) {
 		all.pages = append(all.pages, make([]packedEntry, 0, entriesPerPage))
 	}
 	page := &all.pages[len(all.pages)-1]
-	// The copy lets go of the rest of the row.
+	// The text is cloned, so that the rest of the row can be freed.
 	*page = append(*page, packedEntry{int32(c.row), int32(len(c.address)), strings.Clone(c.address + c.date), c.status, c.ownDate})
 	all.count++
 }
 
-// each yields the claims in the file's order, counting from 1.
+// each yields the entries in the file's order, counting from 1.
 func (all *rawEntries) each() iter.Seq2[int, rawEntry] {
 	return func(yield func(int, rawEntry) bool) {
 		for i := range all.count {

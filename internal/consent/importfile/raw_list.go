@@ -23,8 +23,8 @@ func (r Reader) readRows(ctx context.Context, rows table, h header) (rawList, er
 	if err != nil {
 		return rawList{}, err
 	}
-	d, seen := rawList{layout: c.layout()}, 0
-	var presumed unstatedConsent
+	unparsed, seen := rawList{layout: c.layout()}, 0
+	var unstated unstatedConsent
 	for next, err := range rows {
 		if err != nil {
 			return rawList{}, err
@@ -41,20 +41,20 @@ func (r Reader) readRows(ctx context.Context, rows table, h header) (rawList, er
 		if err := ctx.Err(); err != nil {
 			return rawList{}, err
 		}
-		claim, cause := r.readRow(c, next)
-		if claim.status == Granted {
+		raw, cause := r.readRow(c, next)
+		if raw.status == Granted {
 			if err := r.checkGrant(c, next); err != nil {
 				return rawList{}, err
 			}
 		}
-		presumed.note(r.Options, c, next, claim.status)
+		unstated.note(r.Options, c, next, raw.status)
 		if cause == "" {
-			d.entries.add(claim)
+			unparsed.entries.add(raw)
 		} else {
-			d.skipped = append(d.skipped, Remark{Row: next.number, Cause: cause})
+			unparsed.skipped = append(unparsed.skipped, Remark{Row: next.number, Cause: cause})
 		}
 	}
-	return d, presumed.err()
+	return unparsed, unstated.err()
 }
 
 func (o Options) explainNoHeader(rows table) error {

@@ -32,7 +32,8 @@ func (o Options) readRow(c columns, r row) (rawEntry, Cause) {
 	case status == Bounced && o.Channel != shop.Email:
 		return rawEntry{}, NotSubscribed
 	}
-	// Beside an opt-out, a column called "Date" may as well hold the day of joining or of the last order.
+	// For an opt-out, a column called "Date" may just as well be the day of joining
+	// or of the last order. So it dates an opt-out only if its name says so.
 	ownDate := date != "" || status == Granted || status != Declined && c.heading(c.date).mentions(ofOptOut)
 	if date == "" {
 		date = r.cell(c.date)
@@ -45,7 +46,8 @@ var statusOf = map[answer]Status{
 	ended: Unsubscribed, suspended: Unsubscribed, left: Unsubscribed, suppressed: Revoked, returned: Bounced,
 }
 
-// statedStatus reads a row's status. A row without one is taken for a grant, which the caller must vouch for.
+// statedStatus reads a row's status column. If the list has none, the row
+// counts as a grant, which the caller must confirm with AllConsented.
 func (c columns) statedStatus(r row) (Status, Cause) {
 	answer := yes
 	if c.hasStatus() {
@@ -65,8 +67,8 @@ func (c columns) statedStatus(r row) (Status, Cause) {
 	return status, ""
 }
 
-// markedStatus returns the weightiest of what a row's opt-out and bounce columns say, with
-// its date if they give just one.
+// markedStatus returns the heaviest status that a row's opt-out and bounce columns
+// give. It also returns the date in those columns, if there is exactly one.
 func (c columns) markedStatus(r row, stated Status) (status Status, date string) {
 	var dates []string
 	for _, column := range slices.Concat(c.bounces, c.optOuts) {

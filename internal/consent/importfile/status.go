@@ -19,7 +19,7 @@ const (
 	Revoked      Status = "revoked"      // from every channel
 )
 
-// weight says which of two statements about one address counts. No statement weighs nothing.
+// weight ranks the statuses: of two for one address, the heavier counts. The empty status weighs zero.
 var weight = map[Status]int{Granted: 1, Declined: 2, Bounced: 3, Unsubscribed: 4, Revoked: 5}
 
 // answer is what a cell says about consent.
@@ -80,8 +80,8 @@ func readAnswer(cell string) answer {
 	return answers[words.Fold(ticks.Replace(strings.TrimSuffix(cell, ".0")))]
 }
 
-// isFiller reports whether r may stand for nothing, as in "-" and "[]". Other signs,
-// such as "###" and "???", are what is left of something.
+// isFiller reports whether r may be used to mark an empty cell, as in "-" and "[]". Other
+// signs, as in "###" and "???", mean that the cell had a value which can no longer be read.
 func isFiller(r rune) bool {
 	return unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Pd, unicode.Ps, unicode.Pe) || strings.ContainsRune(`._'"`, r)
 }

@@ -93,7 +93,8 @@ func delimited(text []byte, separator rune) table {
 			for _, cell := range cells {
 				breaks += strings.Count(cell, "\n")
 			}
-			// Read lazily, a quote that is left open would swallow the rows below it.
+			// With LazyQuotes, a quotation mark that is never closed would swallow
+			// the rows below it. So a row of several lines is read again strictly.
 			if innerLines += breaks; breaks > 0 {
 				if _, err := newCSVReader(bytes.NewReader(text[start:records.InputOffset()]), separator).Read(); err != nil {
 					yield(row{}, unclosedQuote(next.number))
@@ -113,8 +114,8 @@ func unclosedQuote(row int) error {
 
 var errEndlessRow = errors.New("the row is far longer than a line may be")
 
-// rowLimiter ends a row that runs on for megabytes, as only one with line breaks in
-// quotation marks can. Each of its cells would take some fifty bytes.
+// rowLimiter fails a row that runs on for megabytes, which can happen when it has line breaks inside
+// quotation marks. The CSV reader would otherwise take about fifty bytes of memory for each of its cells.
 type rowLimiter struct {
 	text  io.Reader
 	taken int // since the row began, without line breaks

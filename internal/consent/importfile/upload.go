@@ -16,7 +16,7 @@ func Spool(file io.Reader) (io.ReadSeekCloser, error) {
 	if err != nil {
 		return nil, fmt.Errorf("keep an upload: %w", err)
 	}
-	// Without a name, the addresses in it do not outlast a crash.
+	// The file is unlinked at once, so that a crash cannot leave its addresses on the disk.
 	if err = os.Remove(spooled.Name()); err == nil {
 		_, err = io.Copy(spooled, &upload{file: file})
 	}
@@ -27,7 +27,7 @@ func Spool(file io.Reader) (io.ReadSeekCloser, error) {
 	return spooled, nil
 }
 
-// upload refuses a file that breaks off or is too long, so that neither passes for a fault of the disk.
+// upload turns a file that breaks off or is too long into a refusal, so that neither is reported as a fault of the disk.
 type upload struct {
 	file io.Reader
 	size int

@@ -25,8 +25,9 @@ func (r Reader) readWorkbook(ctx context.Context, content []byte) (_ rawList, er
 		return rawList{}, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	// A cell's format may hide digits, or the order of day and month. Its value does not.
-	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{RawCellValue: true, UnzipXMLSizeLimit: spillBytes, TmpDir: scratch})
+	// Raw values are read, because a cell's format may hide digits or the order of day and month.
+	options := excelize.Options{RawCellValue: true, UnzipXMLSizeLimit: spillBytes, TmpDir: scratch}
+	book, err := excelize.OpenReader(bytes.NewReader(content), options)
 	if err != nil {
 		return rawList{}, errNotWorkbook
 	}
@@ -39,9 +40,9 @@ func (r Reader) readWorkbook(ctx context.Context, content []byte) (_ rawList, er
 	if err != nil {
 		return rawList{}, err
 	}
-	d, err := r.readRows(ctx, sheet(book, name), found)
-	d.layout.Sheet, d.workbook, d.date1904 = name, true, properties.Date1904 != nil && *properties.Date1904
-	return d, err
+	unparsed, err := r.readRows(ctx, sheet(book, name), found)
+	unparsed.layout.Sheet, unparsed.workbook, unparsed.date1904 = name, true, properties.Date1904 != nil && *properties.Date1904
+	return unparsed, err
 }
 
 func (r Reader) findSheet(book *excelize.File) (name string, found header, err error) {

@@ -44,7 +44,7 @@ func measureWorkbook(content []byte) error {
 	}
 	tags := bufio.NewReaderSize(nil, maxTextBytes)
 	for _, part := range archive.File {
-		// A workbook may keep a sheet under any name, so every part is held to the limits.
+		// A workbook may keep a sheet under any name, so every part is checked against the limits.
 		if err := measurePart(part, tags); errors.Is(err, ErrTooLarge) || err != nil && isTable(part) {
 			return err
 		}
@@ -52,7 +52,7 @@ func measureWorkbook(content []byte) error {
 	return nil
 }
 
-// isTable reports whether excelize knows a part by its name for a sheet or the table of texts.
+// isTable reports whether a part has the name that excelize expects of a sheet or of the shared strings.
 func isTable(part *zip.File) bool {
 	name := strings.ToLower(part.Name)
 	return strings.HasPrefix(name, "xl/worksheets/sheet") || name == "xl/sharedstrings.xml"

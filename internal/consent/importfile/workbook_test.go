@@ -130,7 +130,8 @@ func TestLimitsOfAWorkbook(t *testing.T) {
 	}
 	wantTooLarge(t, stating(firstSheet, 401<<20), "400 MB")
 	wantTooLarge(t, stating("xl/media/image1.png", 17<<20), "16 MB")
-	wantTooLarge(t, withXML(t, firstSheet, sheetStart+strings.Repeat(`<row><c><v>1</v></c></row>`, importfile.MaxRows+1)+sheetEnd), "500,000 rows")
+	rows := strings.Repeat(`<row><c><v>1</v></c></row>`, importfile.MaxRows+1) + sheetEnd
+	wantTooLarge(t, withXML(t, firstSheet, sheetStart+rows), "500,000 rows")
 }
 
 func TestLimitsOfARow(t *testing.T) {

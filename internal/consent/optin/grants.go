@@ -21,7 +21,7 @@ const (
 	rowsPerTurn  = 200
 )
 
-// addresses is the store's half of an opt-in.
+// addresses is the half of an opt-in that comes from the store's own cart. The other half is the storefront's post.
 type addresses struct {
 	Customer shop.CustomerID `json:"customer"`
 	Phone    shop.Address    `json:"phone,omitempty"`
@@ -34,22 +34,23 @@ type optIn struct {
 	postedAt time.Time
 	version  int
 	language shop.Language
-	manner   answerKind
+	manner   manner
 	sealed   []byte
 }
 
 func (o optIn) complete() bool { return !o.postedAt.IsZero() && o.sealed != nil }
 
-const returningOptIns = ` RETURNING cart_id, posted_at, coalesce(version, 0), coalesce(language, ''), coalesce(manner, ''), sealed_addresses`
+const returningOptIns = `
+	RETURNING cart_id, posted_at, coalesce(version, 0), coalesce(language, ''), coalesce(manner, ''), sealed_addresses`
 
 func scanOptIn(row pgx.CollectableRow) (o optIn, err error) {
 	err = row.Scan(&o.cart, db.ScanTime(&o.postedAt), &o.version, &o.language, &o.manner, &o.sealed)
 	return o, err
 }
 
-// Witness takes carts as the store has just shown them. It makes the grants that
-// they bear out, and reports whether there may be any. The other carts wait for a
-// post, so that a late one needs no call to the store.
+// Witness is given carts that have just been read from the store. It records grants for
+// those whose shopper has already said yes, and reports whether there may have been any.
+// It keeps the other carts' addresses, so that a later yes needs no call to the store.
 func (s *Service) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (granted bool, err error) {
 	carts = slices.DeleteFunc(slices.Clone(carts), func(c shop.Cart) bool { return c.Person.Customer == "" })
 	ids := sliceutil.Map(carts, func(c shop.Cart) string { return string(c.ID) })
@@ -81,8 +82,8 @@ func (s *Service) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, ca
 
 var dueStoresSQL = db.DueLanes("opt_ins", "store_id", "expires_at", "true")
 
-// Run grants for the posts that came after their carts, and forgets the halves
-// that have waited too long, until the context ends.
+// Run records the grants for posts that came after their carts, and deletes the posts
+// and carts that have waited too long for each other. It works until the context ends.
 func (s *Service) Run(ctx context.Context) {
 	queue.Turns[shop.StoreID]{
 		Logger: s.config.Logger.With("queue", "opt-ins"), Poll: s.config.Poll,
@@ -128,9 +129,8 @@ func (s *Service) grant(ctx context.Context, tx pgx.Tx, store shop.StoreID, rows
 	return err
 }
 
-// missingGrants returns the grants that the ledger lacks, and none for someone who has
-// opted out. They bear no date of their own, so they could not outrank an opt-out
-// that is being recorded at this moment either.
+// missingGrants returns the grants that the ledger lacks for an opt-in, and none for someone who has opted out.
+// The grants are undated, so they cannot overrule an opt-out that is being recorded at this moment either.
 func (s *Service) missingGrants(ctx context.Context, tx pgx.Tx, store shop.StoreID, row optIn) (records []consent.Record, err error) {
 	plain, err := s.config.Sealer.Open(store, row.sealed)
 	if err != nil {
@@ -166,12 +166,13 @@ func (s *Service) missingGrants(ctx context.Context, tx pgx.Tx, store shop.Store
 	return records, nil
 }
 
-var caveats = map[answerKind]string{
+var caveats = map[manner]string{
 	answeredEarlier: " The browser repeated an answer given for an earlier cart.",
 	wordingAssumed:  " The post named no wording, so this is the one then in force.",
 }
 
 func (o optIn) evidence(store shop.StoreID, customer shop.CustomerID, text Text) string {
 	return fmt.Sprintf("Wording %d (%s): “%s %s” Answer: “%s”. Posted at %s for store %s, cart %s, customer %s.%s",
-		o.version, o.language, text.Question, text.Note, text.Yes, o.postedAt.UTC().Format(time.RFC3339), store, o.cart, customer, caveats[o.manner])
+		o.version, o.language, text.Question, text.Note, text.Yes, o.postedAt.UTC().Format(time.RFC3339),
+		store, o.cart, customer, caveats[o.manner])
 }

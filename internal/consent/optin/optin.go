@@ -19,14 +19,14 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// All of a process's public requests share two queues of statements. So however
-// many come, they take two connections and a few statements a second.
+// All of a process's public requests go through two batches, one for reads and one for writes.
+// So even a flood of requests uses only two connections and a few statements a second.
 const (
 	requestsPerBatch = 512
 	linger           = 20 * time.Millisecond
 )
 
-// Config is what a Desk needs.
+// Config is what a Service needs.
 type Config struct {
 	Pool     *pgxpool.Pool
 	Consents *consent.Ledger
@@ -39,7 +39,7 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// Service takes shoppers' answers, and keeps what they were asked.
+// Service receives shoppers' answers, and keeps the versions of the question that they were asked.
 type Service struct {
 	config  Config
 	lookups *batch.Group[struct{}, shop.StoreID, *storefront]
@@ -47,7 +47,7 @@ type Service struct {
 	rates   rateLimiter
 }
 
-// New returns a desk.
+// New returns a service.
 func New(config Config) *Service {
 	s := &Service{config: config}
 	s.lookups = batch.NewGroup(requestsPerBatch, s.loadStorefronts).Lingering(linger)
@@ -55,8 +55,8 @@ func New(config Config) *Service {
 	return s
 }
 
-// Answers counts what became of a store's question. Only Confirmed is more than
-// browsers' word.
+// Answers counts what became of a store's question. Browsers report
+// all the figures but Confirmed, so only that one cannot be forged.
 type Answers struct {
 	Asked     int `json:"asked"`
 	Agreed    int `json:"agreed"`

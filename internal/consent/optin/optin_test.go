@@ -109,7 +109,8 @@ func TestForgedPostGrantsNothingAndGetsTheSameAnswer(t *testing.T) {
 func TestEvidenceIsTheWordingThatWasShown(t *testing.T) {
 	w := worldtest.New(t)
 	s := storefront(w, "Rose House")
-	const wording = `{"question": {"ar": "هل يراسلك {{store_name}} عبر {{channels}}؟", "en": "May {{store_name}} write by {{channels}}?"}, "channels": [%s]}`
+	const wording = `{"question": {"ar": "هل يراسلك {{store_name}} عبر {{channels}}؟", "en": "May {{store_name}} write by {{channels}}?"},
+		"channels": [%s]}`
 	w.Must(http.MethodPut, s.Path("/storefront"), fmt.Sprintf(wording, `"sms"`))
 	shown := world.Decode[struct {
 		Version  int
@@ -119,7 +120,8 @@ func TestEvidenceIsTheWordingThatWasShown(t *testing.T) {
 	w.Must(http.MethodPut, s.Path("/storefront"), fmt.Sprintf(wording, `"sms", "email"`))
 
 	cart := s.NewCart(s.NewShopper("Sara"))
-	post(w, fmt.Sprintf(`{"store": %q, "cart": %q, "customer": %q, "version": %d, "language": "en"}`, s.Merchant(), cart.ID, cart.Shopper.ID, shown.Version))
+	post(w, fmt.Sprintf(`{"store": %q, "cart": %q, "customer": %q, "version": %d, "language": "en"}`,
+		s.Merchant(), cart.ID, cart.Shopper.ID, shown.Version))
 	s.Agree(cart) // a replay changes nothing
 	s.Abandon(cart)
 	w.Settle()
@@ -128,7 +130,8 @@ func TestEvidenceIsTheWordingThatWasShown(t *testing.T) {
 	if len(records) != 1 || records[0].Channel != "sms" || records[0].Source != "storefront" {
 		t.Fatalf("the ledger has %+v", records)
 	}
-	for _, part := range []string{shown.Question, fmt.Sprintf("Wording %d (en)", shown.Version), "2027-01-04T07:0", string(cart.ID), string(cart.Shopper.ID)} {
+	version := fmt.Sprintf("Wording %d (en)", shown.Version)
+	for _, part := range []string{shown.Question, version, "2027-01-04T07:0", string(cart.ID), string(cart.Shopper.ID)} {
 		if !strings.Contains(records[0].Evidence, part) {
 			t.Errorf("the evidence lacks %q: %s", part, records[0].Evidence)
 		}
@@ -140,10 +143,10 @@ func TestBadInputIsRefusedAndKeepsNothing(t *testing.T) {
 	s := storefront(w, "Ours")
 	for body, status := range map[string]int{
 		`no JSON`: http.StatusBadRequest,
-		`{"store": "` + s.Merchant() + `", "cart": 1, "customer": 2}`:                                               http.StatusBadRequest,
-		`{"store": "` + s.Merchant() + `", "cart": "1\u0000", "customer": "2"}`:                                     http.StatusBadRequest,
-		`{"store": "` + s.Merchant() + `", "event": "confirmed"}`:                                                   http.StatusBadRequest,
-		`{"store": "` + s.Merchant() + `", "cart": "1", "customer": "2", "x": "` + strings.Repeat("x", 4000) + `"}`: http.StatusRequestEntityTooLarge,
+		`{"store": "` + s.Merchant() + `", "cart": 1, "customer": 2}`:                 http.StatusBadRequest,
+		`{"store": "` + s.Merchant() + `", "cart": "1\u0000", "customer": "2"}`:       http.StatusBadRequest,
+		`{"store": "` + s.Merchant() + `", "event": "confirmed"}`:                     http.StatusBadRequest,
+		`{"store": "` + s.Merchant() + `", "x": "` + strings.Repeat("x", 4000) + `"}`: http.StatusRequestEntityTooLarge,
 	} {
 		worldtest.Expect(t, fmt.Sprintf("%.70s", body), post(w, body).Status, status)
 	}

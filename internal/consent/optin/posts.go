@@ -13,30 +13,30 @@ import (
 )
 
 const (
-	// lifetime is how long one half of an opt-in waits for the other.
+	// lifetime is how long a post waits for its cart to be read, or a cart for its post.
 	lifetime = 7 * 24 * time.Hour
-	// maxUnmatched is how many posts a store keeps. The oldest make room, since a
-	// cart is abandoned within hours or not at all.
+	// maxUnmatched is how many posts without a cart a store keeps. The oldest
+	// are deleted first, since a cart is abandoned within hours or not at all.
 	maxUnmatched = 20_000
 )
 
-// answerKind says how a post stands to the wording that its evidence quotes.
-type answerKind string
+// manner says how sure it is that the shopper saw, for this cart, the wording that the evidence quotes.
+type manner string
 
 const (
-	answeredNow     answerKind = "answered"
-	answeredEarlier answerKind = "answered_earlier" // about another cart
-	wordingAssumed  answerKind = "wording_assumed"  // it named no version, so the one in force is quoted
+	answeredNow     manner = "answered"
+	answeredEarlier manner = "answered_earlier" // about another cart
+	wordingAssumed  manner = "wording_assumed"  // it named no version, so the one in force is quoted
 )
 
-// answer is a post to a store that asks.
+// answer is a valid post to a store that has its question switched on.
 type answer struct {
 	post
 	store  shop.StoreID
-	manner answerKind
+	manner manner
 }
 
-// acceptPost commits a post. It does the same work whether or not a cart bears it out.
+// acceptPost commits a post. It does the same work whether or not a cart matches it, so that its timing tells a forger nothing.
 func (s *Service) acceptPost(ctx context.Context, p post, client string) error {
 	store, err := s.findStore(ctx, p.Store)
 	if err != nil || store == nil || p.Version < 0 || p.Version > store.Version {
@@ -56,16 +56,17 @@ func (s *Service) acceptPost(ctx context.Context, p post, client string) error {
 	return err
 }
 
-// A row's first post stands, so that a replay cannot change its evidence. One that
-// completes a row makes it due.
+// savePostsSQL keeps only the first post for a cart, so that a replay cannot change its evidence.
+// If the cart has been read already, the row expires at once, which makes Run record its grants.
 const savePostsSQL = `
 	INSERT INTO opt_ins AS o (store_id, cart_id, identifier, version, language, manner, posted_at, expires_at)
-	SELECT DISTINCT ON (store_id, cart_id, customer) store_id, cart_id, customer, version, language, manner, $7::timestamptz, $8::timestamptz
-	FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::text[], $6::text[])
+	SELECT DISTINCT ON (store_id, cart_id, customer) store_id, cart_id, customer, version, language, manner,
+		@now::timestamptz, @expires_at::timestamptz
+	FROM unnest(@stores::text[], @carts::text[], @customers::text[], @versions::int[], @languages::text[], @manners::text[])
 		WITH ORDINALITY AS p (store_id, cart_id, customer, version, language, manner, position)
 	ORDER BY store_id, cart_id, customer, position
 	ON CONFLICT (store_id, cart_id, identifier) DO UPDATE SET
-		version = excluded.version, language = excluded.language, manner = excluded.manner, posted_at = $7, expires_at = $7
+		version = excluded.version, language = excluded.language, manner = excluded.manner, posted_at = @now, expires_at = @now
 		WHERE o.posted_at IS NULL`
 
 const makeRoomSQL = `
@@ -79,13 +80,15 @@ func (s *Service) savePosts(ctx context.Context, _ struct{}, answers []answer) (
 	storeOf := func(a answer) string { return string(a.store) }
 	return make([]struct{}, len(answers)), db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		var writes pgx.Batch
-		writes.Queue(savePostsSQL, sliceutil.Map(yeses, storeOf),
-			sliceutil.Map(yeses, func(a answer) string { return string(a.Cart) }),
-			sliceutil.Map(yeses, func(a answer) string { return string(a.Customer.Identifier(s.config.Hasher, a.store)) }),
-			sliceutil.Map(yeses, func(a answer) int { return a.Version }),
-			sliceutil.Map(yeses, func(a answer) string { return string(a.Language) }),
-			sliceutil.Map(yeses, func(a answer) string { return string(a.manner) }),
-			now, now.Add(lifetime))
+		writes.Queue(savePostsSQL, pgx.NamedArgs{
+			"now": now, "expires_at": now.Add(lifetime),
+			"stores":    sliceutil.Map(yeses, storeOf),
+			"carts":     sliceutil.Map(yeses, func(a answer) string { return string(a.Cart) }),
+			"customers": sliceutil.Map(yeses, func(a answer) string { return string(a.Customer.Identifier(s.config.Hasher, a.store)) }),
+			"versions":  sliceutil.Map(yeses, func(a answer) int { return a.Version }),
+			"languages": sliceutil.Map(yeses, func(a answer) string { return string(a.Language) }),
+			"manners":   sliceutil.Map(yeses, func(a answer) string { return string(a.manner) }),
+		})
 		writes.Queue(makeRoomSQL, sliceutil.Map(yeses, storeOf), maxUnmatched)
 		writes.Queue(addTotalsSQL, sliceutil.Map(answers, storeOf), sliceutil.Map(answers, func(a answer) string { return string(a.Event) }))
 		return tx.SendBatch(ctx, &writes).Close()

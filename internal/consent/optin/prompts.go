@@ -34,7 +34,7 @@ func (s *Service) Prompt(ctx context.Context, store shop.Store) (Prompt, error) 
 	return s.revise(ctx, store.ID, store.Name, func(kept Wording) Wording { return kept })
 }
 
-// Reword makes a new version, unless the wording is the same.
+// Reword saves a wording as the store's next version, unless it is the same as the current one.
 func (s *Service) Reword(ctx context.Context, store shop.Store, wording Wording) (Prompt, error) {
 	if err := wording.Check(); err != nil {
 		return Prompt{}, err
@@ -54,7 +54,8 @@ func (s *Service) revise(ctx context.Context, store shop.StoreID, name string, c
 			return err
 		}
 		wording := change(prompt.Wording)
-		if prompt.Version > 0 && prompt.storeName == name && wording.Question == prompt.Question && slices.Equal(wording.Channels, prompt.Channels) {
+		sameWording := wording.Question == prompt.Question && slices.Equal(wording.Channels, prompt.Channels)
+		if prompt.Version > 0 && prompt.storeName == name && sameWording {
 			return nil
 		}
 		prompt = Prompt{Version: prompt.Version + 1, Wording: wording, Texts: wording.Texts(name), storeName: name}

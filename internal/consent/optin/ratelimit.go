@@ -16,8 +16,8 @@ const (
 
 var errTooMany = errors.New("too many posts; try again in a minute")
 
-// rateLimiter counts in memory, since refusing a post must cost no statement. Only the
-// posts that it lets through add a key.
+// rateLimiter counts posts in memory, so that refusing one costs the
+// database nothing. A refused post adds no key, which bounds the map's size.
 type rateLimiter struct {
 	mu    sync.Mutex
 	ends  time.Time

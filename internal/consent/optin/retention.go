@@ -20,7 +20,8 @@ type AnswerEntry struct {
 // Export returns some people's opt-ins that have not become grants.
 func Export(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) ([]AnswerEntry, error) {
 	each := db.ForEach("$2", `SELECT cart_id, posted_at FROM opt_ins WHERE store_id = $1 AND identifier = wanted`)
-	return db.Collect(ctx, tx, pgx.RowToStructByPos[AnswerEntry], `SELECT DISTINCT * FROM (`+each+`) t ORDER BY 1`, store, sliceutil.Strings(people))
+	return db.Collect(ctx, tx, pgx.RowToStructByPos[AnswerEntry],
+		`SELECT DISTINCT * FROM (`+each+`) t ORDER BY 1`, store, sliceutil.Strings(people))
 }
 
 // Erase deletes a shopper's opt-ins, also those for carts that the store has not shown.

@@ -21,7 +21,8 @@ const (
 	card = `document.querySelector("awda-consent")?.shadowRoot.querySelector("section")`
 	// watching counts the script's calls, so that a test can tell when it has done all that it will.
 	watching = `window.calls = []; window.busy = 0; { const real = fetch; window.fetch = (url, options) => {
-		calls.push(url); busy++; return real(url, options).then(async (reply) => (await reply.clone().text(), reply)).finally(() => setTimeout(() => busy--)) } };`
+		calls.push(url); busy++;
+			return real(url, options).then(async (reply) => (await reply.clone().text(), reply)).finally(() => setTimeout(() => busy--)) } };`
 )
 
 // visitor is a browser on a shop's own site.
@@ -81,9 +82,11 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 	v.Audit("the question")
 	v.Screenshot("storefront.ar")
 	worldtest.Expect(t, "the card", browsertest.Eval[[]string](v.Browser, `((c, [yes, no]) => [
-		c.querySelector("p").innerText, getComputedStyle(c).direction, getComputedStyle(no).borderColor, String(yes.offsetWidth - no.offsetWidth >> 1 > 0),
+		c.querySelector("p").innerText, getComputedStyle(c).direction, getComputedStyle(no).borderColor,
+			String(yes.offsetWidth - no.offsetWidth >> 1 > 0),
 	])(`+card+`, `+card+`.querySelectorAll("button"))`), []string{
-		"هل تودّ أن يذكّرك <b>دار الورد</b> بسلتك إن لم تُتمّ طلبك، برسائل تسويقية عبر واتساب أو الرسائل النصية أو البريد الإلكتروني؟", "rtl", "rgb(124, 45, 18)", "false",
+		"هل تودّ أن يذكّرك <b>دار الورد</b> بسلتك إن لم تُتمّ طلبك، برسائل تسويقية عبر واتساب أو الرسائل النصية أو البريد الإلكتروني؟",
+		"rtl", "rgb(124, 45, 18)", "false",
 	})
 	v.Press(kb.Enter)
 	worldtest.Expect(t, "asking after a stray Enter", v.asked(), true)

@@ -33,8 +33,7 @@ type Wording struct {
 	Channels []shop.Channel   `json:"channels" enum:"whatsapp,sms,email" doc:"Those that the question names, and that a yes grants."`
 }
 
-// Text is all that a shopper reads. The answers are Awda's, so that neither can be
-// made harder to give.
+// Text is all that a shopper reads. A merchant cannot reword the two answers, so that saying no is always as easy as saying yes.
 type Text struct {
 	Question string `json:"question"`
 	Note     string `json:"note"`

@@ -97,8 +97,8 @@ func phraseAt(said []string) (roles []role, length int) {
 	return []role{misspelt(said[0])}, 1
 }
 
-// longWords are known with a slip of one letter. Shorter ones are not, because a slip
-// makes other words of them: "shop" of "stop", and "remainder" of "reminder".
+// longWords are recognised even with one wrong letter. Shorter words are not, because one
+// letter turns them into other words: "stop" into "shop", and "reminder" into "remainder".
 var longWords = []string{"unsubscribe", "discontinue", "subscription", "notifications", "newsletter", "الاشتراك", "اشتراكي"}
 
 // misspelt returns the role of the long word from which a word differs by one letter that
@@ -119,7 +119,8 @@ type affix struct {
 	role role
 }
 
-// They are spelled as spell leaves them. The empty ones come first, so that a whole word wins.
+// The affixes are spelled as collapseRepeats leaves them. The empty
+// ones come first, so that a word is tried whole before it is split.
 var (
 	conjunctions = []affix{{}, {"و", joining}, {"ف", joining}}
 	prefixes     = []affix{{}, {"ال", 0}, {"بال", 0}, {"هال", 0}, {"ل", 0}, {"ب", 0}, {"لا", dont}, {"ما", not}}

@@ -58,7 +58,7 @@ func requests(verb role, before leadIn, after object, aboutGoods bool) bool {
 		return !after.goods
 	case verb.is(stop):
 		opens := before.opens || before.last.is(messages|offers) && after.has(it) // "الرسايل وقفوها"
-		// Only what comes again and again can be stopped, so "stop sending" needs no object that is understood.
+		// Only something that recurs can be stopped, so "stop sending" is a request even if its object is not understood.
 		return after.namesMessages() || after.has(sending) && !after.has(it) && !after.goods ||
 			opens && (bare || after.complete && after.has(contact))
 	case verb.is(remove):
@@ -78,7 +78,7 @@ func requests(verb role, before leadIn, after object, aboutGoods bool) bool {
 	}
 }
 
-// leadIn is what the words of a clause before a verb amount to.
+// leadIn sums up the words of a clause that come before a verb.
 type leadIn struct {
 	last    role
 	opens   bool // nothing but courtesy or a wish has come since the clause or a reason began or ended

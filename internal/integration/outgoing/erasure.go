@@ -87,7 +87,8 @@ func Export(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Id
 	var reads pgx.Batch
 	reads.Queue(`SET LOCAL enable_bitmapscan = on`) // the index of people can be read in no other way
 	db.Queue(&reads, &deliveries, pgx.RowToStructByPos[DeliveryEntry],
-		`SELECT id::text, type, created_at FROM webhook_deliveries WHERE store_id = $1 AND people && $2 ORDER BY 3`, store, sliceutil.Strings(people))
+		`SELECT id::text, type, created_at FROM webhook_deliveries WHERE store_id = $1 AND people && $2 ORDER BY 3`,
+		store, sliceutil.Strings(people))
 	reads.Queue(`SET LOCAL enable_bitmapscan = off`)
 	err = tx.SendBatch(ctx, &reads).Close()
 	return deliveries, err

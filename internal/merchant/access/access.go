@@ -88,7 +88,8 @@ func MemberOf(actor string) MemberID {
 	return MemberID(id)
 }
 
-// hash is a secret as the database has it. The use keeps one kind from passing for another.
+// hash returns a secret as the database stores it. The use is part of
+// the hash, so that one kind of secret cannot be presented as another.
 func (s *Service) hash(use, secret string) string { return string(s.Hasher.Hash("", use+":"+secret)) }
 
 func (s *Service) isAdminToken(token string) bool {

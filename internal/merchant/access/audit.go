@@ -19,9 +19,9 @@ type Request struct {
 	Subject   string       // the id or channel in its path, if any
 }
 
-// Perform runs a request if its caller's role allows it. A change is entered in
-// the audit log before it is made, so that no crash can hide it, and is struck
-// out if run reports that it changed nothing. After an error it has not run.
+// Perform calls run if the caller's role allows the operation. A change is entered in the
+// audit log before it is made, so that no crash can hide it. The entry is deleted again if
+// run reports that it changed nothing. If Perform returns an error, run was not called.
 func (s *Service) Perform(ctx context.Context, r Request, run func() (changed bool)) error {
 	if !r.May(r.Operation) {
 		return ErrForbidden

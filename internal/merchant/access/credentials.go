@@ -18,7 +18,7 @@ var ErrUnverified = errors.New("the store's platform did not answer")
 // ErrRevoked refuses one of a store's staff whose access was taken away.
 var ErrRevoked = errors.New("your access was revoked")
 
-// Platform vouches for the people who open Awda inside a store's dashboard.
+// Platform identifies the people who open Awda inside a store's dashboard.
 type Platform interface {
 	// Visitor fails with shop.ErrNotFound if the platform refuses the token.
 	Visitor(ctx context.Context, token string) (shop.StoreID, shop.User, error)
@@ -82,7 +82,7 @@ func (s *Service) ByPlatform(ctx context.Context, token string) (Caller, error) 
 	if err != nil || caller.Role == Owner {
 		return caller, err
 	}
-	// If the platform does not say now, the next visit asks again.
+	// An error from the platform is ignored here, since the next visit asks again.
 	if installer, err := s.Platform.Installer(ctx, store); err == nil && installer.ID == user.ID {
 		if owner, err := s.promoteInstaller(ctx, store, caller.Member, installer.Name); !errors.Is(err, ErrUnknown) {
 			return owner, err

@@ -88,11 +88,12 @@ func (s *Service) CreateKey(ctx context.Context, store shop.StoreID, name string
 // Invite returns a token that signs a new person in, once.
 func (s *Service) Invite(ctx context.Context, store shop.StoreID, name string, role Role) (member Member, token string, err error) {
 	token = rand.Text()
-	member, err = s.add(ctx, store, Member{Kind: Guest, Name: name, Role: role, InvitedUntil: s.Now().Add(invitationLife)}, s.hash("invitation", token))
+	guest := Member{Kind: Guest, Name: name, Role: role, InvitedUntil: s.Now().Add(invitationLife)}
+	member, err = s.add(ctx, store, guest, s.hash("invitation", token))
 	return member, token, err
 }
 
-// InviteAgain replaces a guest's invitation, as when their session has ended.
+// InviteAgain gives a guest a new invitation in place of the old one. A guest needs that once their session has ended.
 func (s *Service) InviteAgain(ctx context.Context, store shop.StoreID, id MemberID) (member Member, token string, err error) {
 	token = rand.Text()
 	member, err = db.One(ctx, s.Pool, s.scanMember(store), `
@@ -104,7 +105,8 @@ func (s *Service) InviteAgain(ctx context.Context, store shop.StoreID, id Member
 
 func (s *Service) add(ctx context.Context, store shop.StoreID, m Member, secretHash string) (Member, error) {
 	problems := checkRole(m.Role)
-	if m.Name = strings.TrimSpace(m.Name); m.Name == "" || utf8.RuneCountInString(m.Name) > maxNameRunes || strings.ContainsFunc(m.Name, unicode.IsControl) {
+	m.Name = strings.TrimSpace(m.Name)
+	if m.Name == "" || utf8.RuneCountInString(m.Name) > maxNameRunes || strings.ContainsFunc(m.Name, unicode.IsControl) {
 		problems.Add("name", errMemberName(maxNameRunes))
 	}
 	if problems != nil {
@@ -112,8 +114,10 @@ func (s *Service) add(ctx context.Context, store shop.StoreID, m Member, secretH
 	}
 	return db.One(ctx, s.Pool, s.scanMember(store), `
 		INSERT INTO members (store_id, kind, role, sealed_name, secret_hash, invited_until, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+memberColumns,
-		store, m.Kind, m.Role, s.Sealer.Seal(store, []byte(m.Name)), secretHash, db.Time(m.InvitedUntil), s.Now())
+		VALUES (@store, @kind, @role, @name, @secret_hash, @invited_until, @now) RETURNING `+memberColumns, pgx.NamedArgs{
+		"store": store, "kind": m.Kind, "role": m.Role, "name": s.Sealer.Seal(store, []byte(m.Name)),
+		"secret_hash": secretHash, "invited_until": db.Time(m.InvitedUntil), "now": s.Now(),
+	})
 }
 
 func checkRole(role Role) shop.FieldErrors {

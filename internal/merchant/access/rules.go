@@ -10,7 +10,7 @@ import (
 // the API's operation id, or a part of one that needs a higher role.
 type Operation string
 
-// The parts.
+// These operations are the parts of others that need a higher role.
 const (
 	ConfigureStore Operation = "configure-store" // any switch but the pause
 	GrantConsents  Operation = "grant-consents"  // anything but an opt-out
@@ -159,7 +159,7 @@ var rules = map[Operation]rule{
 // Operations lists those that have a rule.
 func Operations() []Operation { return slices.Sorted(maps.Keys(rules)) }
 
-// MustHaveRule stops a program that offers a route without one.
+// MustHaveRule panics if the operation has no rule, so that a program with an unguarded route does not start.
 func (o Operation) MustHaveRule() {
 	if _, ok := rules[o]; !ok {
 		panic(fmt.Sprintf("access: the operation %q has no rule", o))

@@ -12,7 +12,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Preferences is how someone wants the console shown.
+// Preferences say how someone wants the console shown.
 type Preferences struct {
 	Language shop.Language
 	Theme    string // "light", "dark", or empty for the device's
@@ -35,8 +35,10 @@ func (s *Service) OpenSession(ctx context.Context, session Session, lifetime tim
 			DELETE FROM sessions WHERE ctid = ANY(ARRAY(SELECT ctid FROM sessions WHERE expires_at <= now() LIMIT 10 FOR UPDATE SKIP LOCKED))
 		)
 		INSERT INTO sessions (token_hash, store_id, member_id, admin_hash, language, theme, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, now() + $7::interval)`,
-		s.hash("session", token), db.Text(session.Store), db.Int(session.Member), db.Text(admin), session.Language, session.Theme, lifetime)
+		VALUES (@token, @store, @member, @admin, @language, @theme, now() + @lifetime::interval)`, pgx.NamedArgs{
+		"token": s.hash("session", token), "store": db.Text(session.Store), "member": db.Int(session.Member), "admin": db.Text(admin),
+		"language": session.Language, "theme": session.Theme, "lifetime": lifetime,
+	})
 	return token, err
 }
 
@@ -55,9 +57,10 @@ func (s *Service) Session(ctx context.Context, token string) (Session, error) {
 	return session, err
 }
 
-// SetPreferences is kept for the rest of a session.
+// SetPreferences changes a session's language and theme.
 func (s *Service) SetPreferences(ctx context.Context, token string, preferences Preferences) error {
-	_, err := s.Pool.Exec(ctx, `UPDATE sessions SET language = $2, theme = $3 WHERE token_hash = $1`, s.hash("session", token), preferences.Language, preferences.Theme)
+	_, err := s.Pool.Exec(ctx, `UPDATE sessions SET language = $2, theme = $3 WHERE token_hash = $1`,
+		s.hash("session", token), preferences.Language, preferences.Theme)
 	return err
 }
 

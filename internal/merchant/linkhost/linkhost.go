@@ -86,7 +86,8 @@ func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string)
 	err = h.withStoreLock(ctx, store, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
 			INSERT INTO link_hosts (store_id, host, checked_at, due_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("host, checked_at, due_at, failures, lease_until"), store, host, now, now.Add(checkEvery))
+			ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("host, checked_at, due_at, failures, lease_until"),
+			store, host, now, now.Add(checkEvery))
 		if err != nil {
 			return err
 		}
@@ -98,7 +99,7 @@ func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string)
 	return Host{Host: host, InUse: true, CheckedAt: now}, err
 }
 
-// parse gives each host one spelling, so that no two stores can hold it.
+// parse normalises a host, so that two stores cannot register the same one under different spellings.
 func (h Hosts) parse(typed string) (string, error) {
 	usualPort := ":80"
 	if h.secure() {
@@ -144,8 +145,8 @@ func (h Hosts) setLinkURL(ctx context.Context, tx pgx.Tx, store shop.StoreID, or
 	return alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.LinkHostFailing}, trouble, h.Now())
 }
 
-// Run checks each host again and again, until the context ends. One that has
-// stopped leading here would break the link by which a shopper opts out.
+// Run checks each host periodically, until the context ends. A host that no longer
+// leads to this installation would break the link by which a shopper opts out.
 func (h Hosts) Run(ctx context.Context) {
 	queue.Jobs[shop.StoreID, string]{
 		Logger: h.Logger.With("queue", "link hosts"), Poll: h.Poll, PerLane: 1,

@@ -14,7 +14,7 @@ import (
 	"github.com/awda/awda/internal/base/netguard"
 )
 
-// The proofs are served beside the two kinds of link, since a proxy may pass on nothing else.
+// The proofs are served under the paths of the two kinds of link, since a merchant's proxy may forward no other path.
 var proofRoutes = []string{"/c/proof/", "/u/proof/"}
 
 // Mount adds the routes by which this installation recognises itself.
@@ -40,7 +40,7 @@ func (h Hosts) origin(host string) string {
 	return "http://" + host
 }
 
-// probe asks a host for what only this installation can answer.
+// probe checks that a host leads to this installation. It sends a random challenge, whose answer needs this installation's key.
 func (h Hosts) probe(ctx context.Context, host string) error {
 	guard := netguard.Guard{Trusted: h.Trusted, TrustedOnly: !h.secure()}
 	client := &http.Client{

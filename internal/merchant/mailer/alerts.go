@@ -13,7 +13,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// An alert that nobody could be told of waits until somebody can.
+// storesToMailSQL lists the stores that have unmailed alerts and someone
+// to email. The other stores' alerts wait until they have a contact.
 const storesToMailSQL = `
 	SELECT DISTINCT store_id FROM (` + alert.UnmailedSQL + `) a
 	WHERE store_id = '' AND $2 OR EXISTS (
@@ -30,8 +31,8 @@ func (s Service) runAlerts(ctx context.Context) {
 	}.Run(ctx)
 }
 
-// mailAlerts marks a store's alerts in the transaction that queues their letters, so
-// that each is written once.
+// mailAlerts queues an email for each of a store's unmailed alerts. It marks
+// them as mailed in the same transaction, so that each is emailed once.
 func (s Service) mailAlerts(ctx context.Context, id shop.StoreID) error {
 	store, recipients, err := s.recipientsOf(ctx, id)
 	if err != nil {
@@ -51,7 +52,8 @@ func (s Service) mailAlerts(ctx context.Context, id shop.StoreID) error {
 	})
 }
 
-// recipientsOf makes up a store for the host, who reads the settings and the logs in English.
+// recipientsOf returns a store and those who get its alerts. For the installation's own alerts
+// it returns the hosts and a blank store in English, the language of the settings and the logs.
 func (s Service) recipientsOf(ctx context.Context, id shop.StoreID) (shop.Store, []shop.Address, error) {
 	if id == "" {
 		return shop.Store{Language: shop.English}, s.Hosts, nil

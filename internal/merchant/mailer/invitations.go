@@ -16,7 +16,7 @@ import (
 
 var errNoMailServer = shop.NewProblem("no_mail_server", "cannot be used, since the host has set no mail server")
 
-// Few enough that the host's mail server is no use for anything else.
+// The limit is low enough that nobody can use invitations to send spam through the host's mail server.
 var invitationLimit = throttle.Limit{What: "emailed invitations", Most: 20, Per: 24 * time.Hour}
 
 // Invitation is a way into the console for one guest.
@@ -27,7 +27,9 @@ type Invitation struct {
 }
 
 // Invite makes a guest, and emails the invitation if it is given an address.
-func (s Service) Invite(ctx context.Context, members *access.Service, store shop.Store, name string, role access.Role, email string) (Invitation, error) {
+func (s Service) Invite(
+	ctx context.Context, members *access.Service, store shop.Store, name string, role access.Role, email string,
+) (Invitation, error) {
 	to, err := s.parseRecipient(email)
 	if err != nil {
 		return Invitation{}, err
@@ -37,7 +39,8 @@ func (s Service) Invite(ctx context.Context, members *access.Service, store shop
 
 // InviteAgain replaces a guest's invitation, and emails it where the first one went.
 func (s Service) InviteAgain(ctx context.Context, members *access.Service, store shop.Store, id access.MemberID) (Invitation, error) {
-	to, err := db.One(ctx, s.Pool, pgx.RowTo[[]byte], `SELECT sealed_address FROM invitees WHERE store_id = $1 AND member_id = $2 AND $3`, store.ID, id, s.Enabled())
+	to, err := db.One(ctx, s.Pool, pgx.RowTo[[]byte],
+		`SELECT sealed_address FROM invitees WHERE store_id = $1 AND member_id = $2 AND $3`, store.ID, id, s.Enabled())
 	if err == nil {
 		to, err = s.Sealer.Open(store.ID, to)
 	}
@@ -61,7 +64,9 @@ func (s Service) parseRecipient(email string) (shop.Address, error) {
 	return to, nil
 }
 
-func (s Service) invite(ctx context.Context, store shop.Store, to shop.Address, issue func() (access.Member, string, error)) (Invitation, error) {
+func (s Service) invite(
+	ctx context.Context, store shop.Store, to shop.Address, issue func() (access.Member, string, error),
+) (Invitation, error) {
 	if to != "" {
 		if err := invitationLimit.Take(ctx, s.Pool, store.ID, "", s.Now()); err != nil {
 			return Invitation{}, err
@@ -73,7 +78,7 @@ func (s Service) invite(ctx context.Context, store shop.Store, to shop.Address, 
 		return invitation, err
 	}
 	language, name := store.Language, cmp.Or(store.Name, string(store.ID))
-	letter := s.render(language, content{
+	email := s.render(language, content{
 		Title: s.Words.Say(language, "letter.invitation", "Store", name),
 		Paragraphs: []string{
 			s.Words.Say(language, "letter.invited", "Store", name, "Role", s.Words.Term(language, "role", string(member.Role))),
@@ -87,6 +92,6 @@ func (s Service) invite(ctx context.Context, store shop.Store, to shop.Address, 
 		if err != nil {
 			return err
 		}
-		return s.enqueue(ctx, tx, store.ID, letter, to)
+		return s.enqueue(ctx, tx, store.ID, email, to)
 	})
 }

@@ -25,7 +25,7 @@ const (
 	emailsAtOnce = 4
 )
 
-// Words is the console's catalogue.
+// Words translates an email's texts, from the console's catalogue.
 type Words interface {
 	// Say fills a message from pairs of a name and a value.
 	Say(language shop.Language, key string, pairs ...any) string
@@ -33,7 +33,7 @@ type Words interface {
 	Term(language shop.Language, group, value string) string
 }
 
-// Service writes letters and sends them.
+// Service queues Awda's own emails and sends them.
 type Service struct {
 	Sender    providers.Sender // nil if the host has no mail server
 	Hosts     []shop.Address   // who is told of the installation's own alerts
@@ -64,11 +64,11 @@ func (s Service) Run(ctx context.Context) {
 	loops.Wait()
 }
 
-// enqueue queues a letter to each address.
-func (s Service) enqueue(ctx context.Context, q db.Querier, store shop.StoreID, letter providers.Message, to ...shop.Address) error {
+// enqueue queues a copy of an email for each address.
+func (s Service) enqueue(ctx context.Context, q db.Querier, store shop.StoreID, email providers.Message, to ...shop.Address) error {
 	sealed := sliceutil.Map(to, func(address shop.Address) []byte {
-		letter.To, letter.Reference = address, providers.NewReference()
-		plain, _ := json.Marshal(letter) // only strings
+		email.To, email.Reference = address, providers.NewReference()
+		plain, _ := json.Marshal(email) // only strings
 		return s.Sealer.Seal(store, plain)
 	})
 	_, err := q.Exec(ctx, `INSERT INTO letters (store_id, due_at, sealed_message) SELECT $1, $2, unnest($3::bytea[])`, store, s.Now(), sealed)
@@ -97,20 +97,20 @@ func (s Service) runDeliveries(ctx context.Context) {
 	}.Run(ctx)
 }
 
-// deliver tries again when in doubt. Unlike a reminder, a letter is better doubled
-// than lost, and it keeps its Message-ID.
+// deliver sends one email, and tries again later if the outcome is unknown. Unlike a
+// reminder, such an email is better sent twice than lost. Each try has the same Message-ID.
 func (s Service) deliver(ctx context.Context, store shop.StoreID, q queuedEmail) error {
 	plain, err := s.Sealer.Open(store, q.Sealed)
 	if err != nil {
 		return err
 	}
-	var letter providers.Message
-	if err := json.Unmarshal(plain, &letter); err != nil {
+	var email providers.Message
+	if err := json.Unmarshal(plain, &email); err != nil {
 		return err
 	}
 	call, cancel := context.WithTimeout(ctx, s.Lease/2)
 	defer cancel()
-	if result := s.Sender.Send(call, letter); result.Outcome != providers.Accepted {
+	if result := s.Sender.Send(call, email); result.Outcome != providers.Accepted {
 		again := result.Outcome != providers.Unreachable && result.Outcome != providers.Rejected && q.Failures+1 < maxTries
 		s.Logger.Warn("an email of Awda's own was not sent", "store", store, "cause", result.Code, "will_retry", again)
 		if again {

@@ -31,12 +31,14 @@ func TestAlertIsEmailedOnceForItsConditionInTheStoresLanguage(t *testing.T) {
 	}
 	w.Pass(30 * time.Hour)
 	letters := mail.Received(s.OwnAddress())
-	if len(letters) != 1 || !strings.HasPrefix(letters[0].Subject, "دار الورد · ") || !strings.Contains(letters[0].HTML, `dir="rtl"`) || !strings.Contains(letters[0].Text, "المزوّد") {
+	if len(letters) != 1 || !strings.HasPrefix(letters[0].Subject, "دار الورد · ") ||
+		!strings.Contains(letters[0].HTML, `dir="rtl"`) || !strings.Contains(letters[0].Text, "المزوّد") {
 		t.Fatalf("the store got %+v", letters)
 	}
 
 	s.Patch(`{"language": "en"}`)
-	worldtest.Expect(t, "a bad address", w.Call(http.MethodPut, s.Path("/alert-emails"), `{"emails": ["nobody"]}`).Status, http.StatusUnprocessableEntity)
+	refused := w.Call(http.MethodPut, s.Path("/alert-emails"), `{"emails": ["nobody"]}`).Status
+	worldtest.Expect(t, "a bad address", refused, http.StatusUnprocessableEntity)
 	w.Must(http.MethodPut, s.Path("/alert-emails"), `{"emails": ["a@example.com", "B@example.com", "a@example.com"]}`)
 	for range 3 { // the same dead account, so the channel is paused again each time
 		s.Connect(s.SMS)

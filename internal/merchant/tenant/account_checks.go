@@ -20,13 +20,14 @@ const (
 	checkEvery = 24 * time.Hour
 	// checkLimitEvery is how often an account with a daily limit is checked, since Meta may raise it within hours.
 	checkLimitEvery = 6 * time.Hour
-	// unclearChecksToAlert is how many checks in a row may get no clear answer. A refusal alerts at once.
+	// unclearChecksToAlert is how many checks in a row must get no clear
+	// answer before an alert is raised. A clear refusal raises one at once.
 	unclearChecksToAlert = 4
 )
 
-// firstCheck returns when a new account is checked. WhatsApp's cannot wait, because its
-// check is what lets a shopper's stop arrive. The others leave the merchant a moment
-// to run the test and mend a slip, before anyone is sent an alert.
+// firstCheck returns when a new account is first checked. A WhatsApp account is checked at
+// once, because shoppers' requests to stop cannot arrive until it has been. Other accounts wait
+// a moment, so that the merchant can test them and correct a mistake before an alert is raised.
 func (s *Stores) firstCheck(channel shop.Channel) time.Time {
 	if channel == shop.WhatsApp {
 		return s.config.Now()
@@ -41,9 +42,8 @@ type accountCheck struct {
 	DailyLimit int
 }
 
-// CheckAccounts tries each installed store's accounts without sending anything, until the
-// context ends. A failure raises an alert and never pauses the channel, since an account
-// may be able to send what it cannot show.
+// CheckAccounts checks each installed store's accounts without sending anything, until the context ends. A failure
+// raises an alert but never pauses the channel, since an account that fails its check may still be able to send.
 func (s *Stores) CheckAccounts(ctx context.Context, poll time.Duration) {
 	queue.Jobs[accountKey, accountCheck]{
 		Logger: s.config.Logger.With("queue", "account checks"), Poll: poll, PerLane: 1,
@@ -118,9 +118,11 @@ func (s *Stores) recordCheck(ctx context.Context, tx pgx.Tx, key accountKey, che
 	}
 	now := s.config.Now()
 	_, err = tx.Exec(ctx, `
-		UPDATE accounts SET check_due_at = $3, check_failures = $4, daily_limit = $6, lease_until = NULL,
-			check_failure = CASE WHEN $4 > 0 AND $5 = '' THEN check_failure ELSE $5 END
-		WHERE store_id = $1 AND id = $2`, key.Store, key.ID, now.Add(wait), failures, failure, check.DailyLimit)
+		UPDATE accounts SET check_due_at = @due_at, check_failures = @failures, daily_limit = @daily_limit, lease_until = NULL,
+			check_failure = CASE WHEN @failures > 0 AND @failure = '' THEN check_failure ELSE @failure END
+		WHERE store_id = @store AND id = @id`, pgx.NamedArgs{
+		"store": key.Store, "id": key.ID, "due_at": now.Add(wait), "failures": failures, "failure": failure, "daily_limit": check.DailyLimit,
+	})
 	if err != nil {
 		return err
 	}

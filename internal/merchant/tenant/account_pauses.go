@@ -17,11 +17,12 @@ import (
 
 const (
 	longestProbeWait = 30 * time.Minute
-	// relapseWithin is how soon after a pause a new one goes on from the old one's backoff.
+	// relapseWithin is the time after a resumption in which a new pause continues the previous pause's backoff.
 	relapseWithin = time.Hour
 )
 
-// probeWait is the wait after so many probes of a paused account.
+// probeWait returns how long a paused account waits for its next probe, given how many it has
+// had. A probe is one waiting message that is sent to see whether the account works again.
 func (s *Stores) probeWait(probes int) time.Duration {
 	return backoff.Curve{Base: 4 * s.config.RetryBase, Factor: 2, Ceiling: longestProbeWait}.Delay(probes + 1)
 }
@@ -63,9 +64,12 @@ func changePause(ctx context.Context, tx pgx.Tx, key accountKey, change func(*pa
 		return err
 	}
 	_, err = tx.Exec(ctx, `
-		UPDATE accounts SET paused_by = $3, fails_late = $4, probes = $5, paused_at = $6, probe_at = $7, resume_at = $8, resumed_at = $9
-		WHERE store_id = $1 AND id = $2`, key.Store, key.ID,
-		db.Text(p.cause), p.failsLate, p.probes, db.Time(p.since), db.Time(p.probeAt), db.Time(p.resumeAt), db.Time(p.resumedAt))
+		UPDATE accounts SET paused_by = @cause, fails_late = @fails_late, probes = @probes,
+			paused_at = @paused_at, probe_at = @probe_at, resume_at = @resume_at, resumed_at = @resumed_at
+		WHERE store_id = @store AND id = @id`, pgx.NamedArgs{
+		"store": key.Store, "id": key.ID, "cause": db.Text(p.cause), "fails_late": p.failsLate, "probes": p.probes,
+		"paused_at": db.Time(p.since), "probe_at": db.Time(p.probeAt), "resume_at": db.Time(p.resumeAt), "resumed_at": db.Time(p.resumedAt),
+	})
 	return err
 }
 
@@ -73,15 +77,15 @@ func (p *pause) alert() alert.Condition {
 	return alert.Condition{Store: p.Store, Kind: alert.ChannelPaused, Subject: string(p.channel)}
 }
 
-// LockAccount makes a transaction take its turn among those that pause and resume an
-// account. It returns shop.ErrNotFound for one that has been replaced.
+// LockAccount locks an account against being paused or resumed until the transaction ends, and
+// reports whether it is paused. It returns shop.ErrNotFound for an account that has been replaced.
 func (*Stores) LockAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.AccountID) (paused bool, err error) {
 	p, err := lockPause(ctx, tx, accountKey{store, id})
 	return p.cause != "", err
 }
 
-// PauseAccount leaves a channel nothing to send but probes, unless it has a newer
-// account by now. If it is paused already, it takes the newer cause.
+// PauseAccount stops an account from sending anything but probes. It does nothing if the
+// account has been replaced. If the account is paused already, it only updates the cause.
 func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.AccountID, fault shop.AccountFault) error {
 	return changePause(ctx, tx, accountKey{store, id}, func(p *pause) error {
 		now := s.config.Now()
@@ -95,7 +99,7 @@ func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID
 			if err := s.logChange(ctx, tx, store, actorProvider, "channel."+string(p.channel), "paused: "+fault.Cause); err != nil {
 				return err
 			}
-			// The waiting carts set their timers for taking their next channel.
+			// This makes the waiting carts set their timers for moving on to their next channel.
 			if err := s.announce(ctx, tx, store, "channel"); err != nil {
 				return err
 			}

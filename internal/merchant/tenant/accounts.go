@@ -51,8 +51,8 @@ func (s *Stores) Account(ctx context.Context, store shop.StoreID, id shop.Accoun
 	return account, nil
 }
 
-// misconfigured stands in for settings that were valid when saved and are no
-// longer, so that the channel pauses where the merchant can see it.
+// misconfigured is the sender of an account whose settings were valid when they were saved, but no longer
+// are. It fails every message as bad configuration, which pauses the channel and so tells the merchant.
 type misconfigured struct{}
 
 func (misconfigured) Send(context.Context, providers.Message) providers.Result {

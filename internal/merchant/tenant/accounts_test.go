@@ -23,7 +23,8 @@ func (r *rig) wantChannels(channels ...tenant.Channel) {
 func TestReplacedAccountStaysUsableByItsStoreOnly(t *testing.T) {
 	r := newRig(t)
 	r.create("a", "b")
-	keys := map[shop.AccountID]string{r.connect("a", shop.SMS, "old secret"): "old secret", r.connect("a", shop.SMS, "new secret"): "new secret"}
+	old, current := r.connect("a", shop.SMS, "old secret"), r.connect("a", shop.SMS, "new secret")
+	keys := map[shop.AccountID]string{old: "old secret", current: "new secret"}
 	r.must(r.stores.Disconnect(t.Context(), "a", shop.SMS, "merchant"))
 	for id, key := range keys {
 		account, err := r.stores.Account(t.Context(), "a", id)

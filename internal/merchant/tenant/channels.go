@@ -21,7 +21,7 @@ type Provider struct {
 	Channel   shop.Channel
 	Timeout   time.Duration // of one call
 	CallsBack bool
-	Reserved  bool // for ConnectWith, since its accounts' settings must be proven
+	Reserved  bool // only ConnectWith may use it, since its settings must be verified first
 
 	// Open makes no outside call. It refuses bad settings with shop.FieldErrors.
 	Open func(settings json.RawMessage, callbackURL string) (providers.Sender, error)
@@ -60,13 +60,26 @@ func (s *Stores) scanChannel(row pgx.CollectableRow) (c Channel, err error) {
 
 // Connect gives a channel a new account, which also ends its pause. It refuses
 // a bad provider or settings with shop.FieldErrors.
-func (s *Stores) Connect(ctx context.Context, store shop.StoreID, channel shop.Channel, name string, settings json.RawMessage, actor string) (Channel, error) {
+func (s *Stores) Connect(
+	ctx context.Context, store shop.StoreID, channel shop.Channel, name string, settings json.RawMessage, actor string,
+) (Channel, error) {
 	provider, ok := s.config.Providers[name]
 	if !ok || provider.Channel != channel || provider.Reserved {
 		return Channel{}, shop.Refuse("provider", s.wrongProvider(channel))
 	}
 	return s.ConnectWith(ctx, store, name, settings, actor, func(pgx.Tx, shop.AccountID) error { return nil })
 }
+
+// addAccountSQL gives a new account two things from the channel's earlier ones. It keeps the callback token,
+// since the merchant has given its URL to the provider. It keeps the approved templates until they
+// are checked again, or renewing a secret would send every waiting reminder by its next channel.
+const addAccountSQL = `
+	INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, check_due_at, callback_token, approved_templates)
+	VALUES (@store, @channel, @provider, @settings, @now, @check_due_at,
+		coalesce(
+			(SELECT callback_token FROM accounts WHERE store_id = @store AND channel = @channel AND provider = @provider LIMIT 1), @new_token),
+		coalesce((SELECT approved_templates FROM accounts WHERE store_id = @store AND channel = @channel ORDER BY id DESC LIMIT 1), '{}'))
+	RETURNING ` + channelColumns
 
 // ConnectWith is Connect for any provider, with more to do in the same transaction.
 func (s *Stores) ConnectWith(
@@ -79,17 +92,10 @@ func (s *Stores) ConnectWith(
 	}
 	var connected Channel
 	err := s.replaceAccount(ctx, store, channel, actor, name, func(tx pgx.Tx) (err error) {
-		// The token is kept, since the merchant has given its URL to the provider. So
-		// are the approvals until they are checked, or a renewed secret would send every
-		// waiting reminder by its next channel.
-		connected, err = db.One(ctx, tx, s.scanChannel, `
-			INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, check_due_at,
-				callback_token, approved_templates)
-			VALUES ($1, $2, $3, $4, $5, $7, coalesce(
-				(SELECT callback_token FROM accounts WHERE store_id = $1 AND channel = $2 AND provider = $3 LIMIT 1), $6), coalesce(
-				(SELECT approved_templates FROM accounts WHERE store_id = $1 AND channel = $2 ORDER BY id DESC LIMIT 1), '{}'))
-			RETURNING `+channelColumns,
-			store, channel, name, s.config.Sealer.Seal(store, settings), s.config.Now(), rand.Text(), s.firstCheck(channel))
+		connected, err = db.One(ctx, tx, s.scanChannel, addAccountSQL, pgx.NamedArgs{
+			"store": store, "channel": channel, "provider": name, "settings": s.config.Sealer.Seal(store, settings),
+			"now": s.config.Now(), "check_due_at": s.firstCheck(channel), "new_token": rand.Text(),
+		})
 		if err != nil {
 			return err
 		}
@@ -103,7 +109,9 @@ func (s *Stores) Disconnect(ctx context.Context, store shop.StoreID, channel sho
 	return s.replaceAccount(ctx, store, channel, actor, "disconnected", func(pgx.Tx) error { return nil })
 }
 
-func (s *Stores) replaceAccount(ctx context.Context, store shop.StoreID, channel shop.Channel, actor, outcome string, insert func(pgx.Tx) error) error {
+func (s *Stores) replaceAccount(
+	ctx context.Context, store shop.StoreID, channel shop.Channel, actor, outcome string, insert func(pgx.Tx) error,
+) error {
 	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		if err := lock(ctx, tx, store); err != nil {
 			return err

@@ -44,7 +44,18 @@ func (s *Stores) lockLifecycle(ctx context.Context, tx pgx.Tx, store shop.StoreI
 	return db.One(ctx, tx, s.scanLifecycle, selectLifecycle+` FOR NO KEY UPDATE`, store)
 }
 
-// saveLifecycle also keeps the store's alerts in step with its tokens.
+const lifecycleColumns = `connection, profile_due_at, first_installed_at, installed_at, authorized_at, uninstalled_at, uninstall_heard_at,
+	sealed_grant, grant_expires_at, token_rejected, refusal,
+	refreshed_at, refresh_unknown, refresh_failures, refresh_due_at, refresh_lease_until`
+
+var saveLifecycleSQL = `
+	INSERT INTO stores (id, ` + lifecycleColumns + `)
+	VALUES (@id, @connection, @profile_due_at, @first_installed_at, @installed_at, @authorized_at, @uninstalled_at, @uninstall_heard_at,
+		@sealed_grant, @grant_expires_at, @token_rejected, @refusal,
+		@refreshed_at, @refresh_unknown, @refresh_failures, @refresh_due_at, @refresh_lease_until)
+	ON CONFLICT (id) DO UPDATE SET ` + db.Overwrite(lifecycleColumns)
+
+// saveLifecycle creates or updates a store's row, and raises or resolves the alerts about its tokens.
 func (s *Stores) saveLifecycle(ctx context.Context, tx pgx.Tx, store shop.StoreID, before, l lifecycle) error {
 	var sealed []byte
 	t := l.tokens
@@ -55,18 +66,14 @@ func (s *Stores) saveLifecycle(ctx context.Context, tx pgx.Tx, store shop.StoreI
 		}
 		sealed = s.config.Sealer.Seal(store, plain)
 	}
-	_, err := tx.Exec(ctx, `
-		INSERT INTO stores (id, connection, first_installed_at, installed_at, authorized_at, uninstalled_at,
-			uninstall_heard_at, profile_due_at, sealed_grant, grant_expires_at, token_rejected, refusal,
-			refreshed_at, refresh_unknown, refresh_failures, refresh_due_at, refresh_lease_until)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
-		ON CONFLICT (id) DO UPDATE SET
-			connection = $2, first_installed_at = $3, installed_at = $4, authorized_at = $5, uninstalled_at = $6,
-			uninstall_heard_at = $7, profile_due_at = $8, sealed_grant = $9, grant_expires_at = $10, token_rejected = $11, refusal = $12,
-			refreshed_at = $13, refresh_unknown = $14, refresh_failures = $15, refresh_due_at = $16, refresh_lease_until = $17`,
-		store, l.connection(), db.Time(l.firstInstalledAt), db.Time(l.installedAt), db.Time(l.authorizedAt), db.Time(l.uninstalledAt),
-		db.Time(l.uninstallHeardAt), db.Time(l.profileDueAt), sealed, db.Time(t.grant.ExpiresAt), t.rejected, db.Text(t.refusal),
-		db.Time(t.refreshedAt), t.refreshUnknown, t.refreshFailures, db.Time(t.refreshDueAt), db.Time(t.leaseUntil))
+	_, err := tx.Exec(ctx, saveLifecycleSQL, pgx.NamedArgs{
+		"id": store, "connection": l.connection(), "profile_due_at": db.Time(l.profileDueAt),
+		"first_installed_at": db.Time(l.firstInstalledAt), "installed_at": db.Time(l.installedAt), "authorized_at": db.Time(l.authorizedAt),
+		"uninstalled_at": db.Time(l.uninstalledAt), "uninstall_heard_at": db.Time(l.uninstallHeardAt),
+		"sealed_grant": sealed, "grant_expires_at": db.Time(t.grant.ExpiresAt), "token_rejected": t.rejected, "refusal": db.Text(t.refusal),
+		"refreshed_at": db.Time(t.refreshedAt), "refresh_unknown": t.refreshUnknown, "refresh_failures": t.refreshFailures,
+		"refresh_due_at": db.Time(t.refreshDueAt), "refresh_lease_until": db.Time(t.leaseUntil),
+	})
 	if err != nil {
 		return fmt.Errorf("save the connection: %w", err)
 	}
@@ -82,8 +89,8 @@ func (s *Stores) saveLifecycle(ctx context.Context, tx pgx.Tx, store shop.StoreI
 	return nil
 }
 
-// changeTokens changes a store's tokens under its lock, and makes known what that
-// does to the connection.
+// changeTokens changes a store's tokens under the store's lock. If that changes the
+// connection, it logs the change, and tells the workflow when the store is connected again.
 func (s *Stores) changeTokens(ctx context.Context, store shop.StoreID, change func(tx pgx.Tx, t *tokens, now time.Time) error) error {
 	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		before, err := s.lockLifecycle(ctx, tx, store)

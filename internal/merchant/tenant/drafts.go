@@ -36,9 +36,11 @@ func (s *Stores) Draft(ctx context.Context, store shop.StoreID) (Draft, error) {
 // SaveDraft replaces the revision that the draft names, and returns the new one.
 func (s *Stores) SaveDraft(ctx context.Context, store shop.StoreID, draft Draft) (Draft, error) {
 	draft.SavedAt = s.config.Now()
-	sql := `UPDATE policy_drafts SET revision = DEFAULT, based_on = $3, document = $4, author = $5, saved_at = $6 WHERE store_id = $1 AND revision = $2`
+	sql := `UPDATE policy_drafts SET revision = DEFAULT, based_on = $3, document = $4, author = $5, saved_at = $6
+		WHERE store_id = $1 AND revision = $2`
 	if draft.Revision == 0 {
-		sql = `INSERT INTO policy_drafts (store_id, based_on, document, author, saved_at) SELECT $1, $3, $4, $5, $6 WHERE $2 = 0 ON CONFLICT DO NOTHING`
+		sql = `INSERT INTO policy_drafts (store_id, based_on, document, author, saved_at)
+			SELECT $1, $3, $4, $5, $6 WHERE $2 = 0 ON CONFLICT DO NOTHING`
 	}
 	var err error
 	draft.Revision, err = db.One(ctx, s.config.Pool, pgx.RowTo[int64], sql+` RETURNING revision`,

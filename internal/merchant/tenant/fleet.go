@@ -19,8 +19,8 @@ func (s *Stores) Fleet(ctx context.Context) (Fleet, error) {
 	return db.One(ctx, s.config.Pool, pgx.RowToStructByPos[Fleet], `SELECT paused, restored FROM fleet`)
 }
 
-// PauseFleet holds or frees every store's sending, and leaves each one's own
-// switch as it is. Once it has returned, no permit begins under the old setting.
+// PauseFleet puts every store's sending on hold, or lifts that hold. It leaves each store's own
+// switch as it is. Once it has returned, the gate permits no message under the old setting.
 func (s *Stores) PauseFleet(ctx context.Context, paused bool) error {
 	_, err := s.config.Pool.Exec(ctx, `
 		UPDATE fleet SET paused = $1, restored = restored AND $1, resumed_at = CASE WHEN restored AND NOT $1 THEN $2 ELSE resumed_at END`,
@@ -28,8 +28,8 @@ func (s *Stores) PauseFleet(ctx context.Context, paused bool) error {
 	return err
 }
 
-// NoticeRestore pauses a database that came from one of Awda's own backups. It
-// must run before any work.
+// NoticeRestore pauses all stores if the database came from one of Awda's own backups.
+// Those leave out the fleet's row, which is how it can tell. It must run before any work.
 func NoticeRestore(ctx context.Context, q db.Querier) error {
 	_, err := q.Exec(ctx, `INSERT INTO fleet (paused, restored) VALUES (true, true) ON CONFLICT DO NOTHING`)
 	return err

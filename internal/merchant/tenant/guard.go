@@ -14,9 +14,8 @@ import (
 
 const actorGuard = "guard"
 
-// PauseIf pauses a store's sending if judge finds reasons to, and raises an alert
-// for each. Judge runs under the store's lock, so it cannot undo a resumption that
-// it did not see.
+// PauseIf pauses a store's sending if judge returns any reasons, and raises an alert for each. It calls judge
+// under the store's lock, so that it cannot pause again on figures from before someone resumed the store.
 func (s *Stores) PauseIf(ctx context.Context, id shop.StoreID, judge func(pgx.Tx) (map[alert.Kind]string, error)) error {
 	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		if err := lock(ctx, tx, id); err != nil {

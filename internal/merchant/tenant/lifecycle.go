@@ -12,8 +12,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// lifecycle is the latest of each kind of event, by the events' own times, and
-// the tokens that they left. So the events' order of arrival is moot.
+// lifecycle is the time of a store's latest install, authorize and uninstall event, and the tokens that
+// they left. The times are the events' own, so the order in which the events arrive does not matter.
 type lifecycle struct {
 	firstInstalledAt, installedAt, authorizedAt, uninstalledAt time.Time
 
@@ -67,8 +67,8 @@ func (s *Stores) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 	if !after.authorized() {
 		after.tokens, after.profileDueAt = tokens{}, time.Time{}
 	}
-	// An uninstall counts even if a new authorization comes in the same batch,
-	// but not if one was applied before it.
+	// Note when an uninstall was heard of, even if a new authorization is in the same batch. An uninstall
+	// that is older than an authorization which was already applied is out of date, and is not noted.
 	if after.uninstalledAt.After(before.uninstalledAt) && !before.authorizedAt.After(after.uninstalledAt) {
 		after.uninstallHeardAt = now
 	}
@@ -81,7 +81,8 @@ func (s *Stores) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 		}
 	}
 	if isNew {
-		if _, err := s.config.Policies.Publish(ctx, tx, store, policy.Version{Document: policy.Default(), Author: actorEngine, PublishedAt: now}); err != nil {
+		first := policy.Version{Document: policy.Default(), Author: actorEngine, PublishedAt: now}
+		if _, err := s.config.Policies.Publish(ctx, tx, store, first); err != nil {
 			return err
 		}
 	}
@@ -126,21 +127,21 @@ func (s *Stores) applyEvent(ctx context.Context, tx pgx.Tx, l *lifecycle, store 
 	return nil
 }
 
-// hasNewerTokens reports whether an event's tokens are newer than those held. Where the
-// times cannot tell, the newer token is the one that expires later.
+// hasNewerTokens reports whether an event's tokens are newer than the stored ones.
+// If the events' times cannot tell, the newer token is the one that expires later.
 func (l *lifecycle) hasNewerTokens(event shop.Authorized, spent bool) bool {
-	held := l.tokens
+	stored := l.tokens
 	switch {
 	case event.At.Before(l.authorizedAt):
 		return false
-	case held.grant.AccessToken == "":
+	case stored.grant.AccessToken == "":
 		return true
 	case spent:
 		return false
 	case event.At.Equal(l.authorizedAt):
-		return event.Grant.AccessToken != held.grant.AccessToken && !event.Grant.ExpiresAt.Before(held.grant.ExpiresAt)
-	case event.At.Before(held.refreshedAt) && !held.dead():
-		return event.Grant.ExpiresAt.After(held.grant.ExpiresAt)
+		return event.Grant.AccessToken != stored.grant.AccessToken && !event.Grant.ExpiresAt.Before(stored.grant.ExpiresAt)
+	case event.At.Before(stored.refreshedAt) && !stored.dead():
+		return event.Grant.ExpiresAt.After(stored.grant.ExpiresAt)
 	default:
 		return true
 	}

@@ -21,7 +21,7 @@ func permutations(events []shop.Event) (all [][]shop.Event) {
 	return all
 }
 
-func TestOrderOfArrivalIsMoot(t *testing.T) {
+func TestOrderOfArrivalDoesNotMatter(t *testing.T) {
 	type outcome struct {
 		Connection shop.Connection
 		Token      string
@@ -40,8 +40,12 @@ func TestOrderOfArrivalIsMoot(t *testing.T) {
 		"uninstalled":             {[]shop.Event{installed(1), authorized(2, "old"), uninstalled(3)}, shop.Disconnected, ""},
 		"uninstalled that second": {[]shop.Event{installed(1), authorized(1, "old"), uninstalled(1)}, shop.Disconnected, ""},
 		"installed again":         {[]shop.Event{installed(1), authorized(2, "old"), uninstalled(3), installed(4)}, shop.Reauthorize, ""},
-		"authorized again":        {[]shop.Event{authorized(1, "old"), uninstalled(2), installed(3), authorized(4, "new")}, shop.Connected, "new"},
-		"uninstalled again":       {[]shop.Event{authorized(1, "old"), uninstalled(2), authorized(3, "new"), uninstalled(4)}, shop.Disconnected, ""},
+		"authorized again": {
+			[]shop.Event{authorized(1, "old"), uninstalled(2), installed(3), authorized(4, "new")}, shop.Connected, "new",
+		},
+		"uninstalled again": {
+			[]shop.Event{authorized(1, "old"), uninstalled(2), authorized(3, "new"), uninstalled(4)}, shop.Disconnected, "",
+		},
 	} {
 		for i, events := range permutations(test.events) {
 			together, oneByOne := shop.StoreID(fmt.Sprint(name, " together ", i)), shop.StoreID(fmt.Sprint(name, " one by one ", i))

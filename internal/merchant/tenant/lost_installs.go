@@ -16,7 +16,7 @@ const (
 	keepStrandedFor = 7 * 24 * time.Hour
 )
 
-// ReportLostInstall tells the host of a store that uses Awda but never authorised it.
+// ReportLostInstall alerts the host to a store whose events arrive although its authorize event never came.
 func (s *Stores) ReportLostInstall(ctx context.Context, store shop.StoreID) error {
 	return alert.Raise(ctx, s.config.Pool, alert.Condition{Kind: alert.InstallLost, Subject: string(store)},
 		"No app.store.authorize event has come for this store. Its other events wait for a week.", s.config.Now())

@@ -41,7 +41,7 @@ func planColumn(change shop.PlanChanged) string {
 	}
 }
 
-// LiftPlanHold lets a store send despite the lapses so far. A later one holds it again.
+// LiftPlanHold lets a store send although its plan has lapsed. If the plan lapses again later, the hold returns.
 func (s *Stores) LiftPlanHold(ctx context.Context, store shop.StoreID, actor string) error {
 	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		var writes pgx.Batch
@@ -50,8 +50,8 @@ func (s *Stores) LiftPlanHold(ctx context.Context, store shop.StoreID, actor str
 	})
 }
 
-// A running subscription outlasts the end of the trial before it. Where two events
-// bear one time, as in a change of plan, the start wins.
+// updateLapsedSQL works out whether a store's plan has lapsed, and returns a row if that has changed. A trial's end does not
+// count while a subscription is running. If a start and an end have the same time, as in a change of plan, the start wins.
 const updateLapsedSQL = `
 	UPDATE stores SET plan_lapsed = lapsed FROM (
 		SELECT coalesce(greatest(trial_ended_at, unsubscribed_at) > greatest(trial_at, waived_at, '-infinity'), false)

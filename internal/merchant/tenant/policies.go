@@ -42,7 +42,9 @@ func (s *Stores) Restore(ctx context.Context, store shop.StoreID, number int, ed
 	return s.Publish(ctx, store, old.Document, edition)
 }
 
-func (s *Stores) publish(ctx context.Context, store shop.StoreID, edition Edition, take func(pgx.Tx) (policy.Document, error)) (version int, err error) {
+func (s *Stores) publish(
+	ctx context.Context, store shop.StoreID, edition Edition, take func(pgx.Tx) (policy.Document, error),
+) (version int, err error) {
 	if utf8.RuneCountInString(edition.Note) > maxNoteRunes || strings.ContainsFunc(edition.Note, unicode.IsControl) {
 		return 0, shop.Refuse("note", shop.ErrNotShortLine(maxNoteRunes))
 	}

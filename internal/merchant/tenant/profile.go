@@ -73,13 +73,15 @@ func (s *Stores) readProfile(ctx context.Context, reader ProfileReader, store sh
 	}
 	now := s.config.Now()
 	_, err = s.config.Pool.Exec(ctx, `
-		UPDATE stores SET name = coalesce($2, name), url = coalesce($3, url), currency = coalesce($4, currency),
-			logo_url = coalesce($10, logo_url),
-			profile_tried = profile_tried OR $5, profile_failures = $6, profile_lease_until = NULL,
-			profile_due_at = CASE WHEN connection = 'ok' THEN $7::timestamptz WHEN refusal = $8 THEN $9::timestamptz END
-		WHERE id = $1`,
-		store, db.Text(profile.Name), db.Text(profile.URL), db.Text(profile.Currency), !throttled, failures,
-		now.Add(wait), shop.UserInactive, now.Add(probeWait), db.Text(profile.LogoURL))
+		UPDATE stores SET name = coalesce(@name, name), url = coalesce(@url, url), currency = coalesce(@currency, currency),
+			logo_url = coalesce(@logo_url, logo_url),
+			profile_tried = profile_tried OR @tried, profile_failures = @failures, profile_lease_until = NULL,
+			profile_due_at = CASE WHEN connection = 'ok' THEN @due_at::timestamptz WHEN refusal = @inactive THEN @probe_at::timestamptz END
+		WHERE id = @store`, pgx.NamedArgs{
+		"store": store, "name": db.Text(profile.Name), "url": db.Text(profile.URL), "currency": db.Text(profile.Currency),
+		"logo_url": db.Text(profile.LogoURL), "tried": !throttled, "failures": failures,
+		"due_at": now.Add(wait), "inactive": shop.UserInactive, "probe_at": now.Add(probeWait),
+	})
 	return err
 }
 

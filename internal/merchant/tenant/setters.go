@@ -9,7 +9,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Lock makes a transaction take its turn among those that change a store.
+// Lock locks a store against other changes until the transaction ends.
 func (*Stores) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
 	return lock(ctx, tx, store)
 }

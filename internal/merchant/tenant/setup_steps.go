@@ -28,7 +28,7 @@ func (s SetupStep) SelfReported() bool {
 	return s == StepReminders || s == StepShadow || s == StepOwnReminders
 }
 
-// Tick records a step that leaves no other trace.
+// Tick records that a step of set-up is done. It is for the steps that cannot be told from other data.
 func (s *Stores) Tick(ctx context.Context, store shop.StoreID, step SetupStep) error {
 	_, err := s.config.Pool.Exec(ctx, `INSERT INTO ticks (store_id, step) VALUES ($1, $2) ON CONFLICT DO NOTHING`, store, step)
 	return err

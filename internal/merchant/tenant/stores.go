@@ -18,11 +18,13 @@ import (
 const accountJSON = `json_build_object('ID', a.id, 'Paused', a.paused_by IS NOT NULL, 'DailyLimit', a.daily_limit)`
 
 const selectStores = `
-	SELECT id, name, url, logo_url, currency, colour, attested(id), mode, paused, hold(stores), rollout_percent, timezone, language, connection,
+	SELECT id, name, url, logo_url, currency, colour, attested(id),
+		mode, paused, hold(stores), rollout_percent, timezone, language, connection,
 		first_installed_at, coalesce(went_live_at, first_installed_at), uninstall_heard_at, (SELECT resumed_at FROM fleet),
 		(SELECT coalesce(json_object_agg(channel, ` + accountJSON + `), '{}')
 			FROM accounts a WHERE a.store_id = stores.id AND replaced_at IS NULL),
-		storefront_consent, link_url, (SELECT approved_templates FROM accounts WHERE store_id = stores.id AND channel = 'whatsapp' AND replaced_at IS NULL)
+		storefront_consent, link_url,
+		(SELECT approved_templates FROM accounts WHERE store_id = stores.id AND channel = 'whatsapp' AND replaced_at IS NULL)
 	FROM stores `
 
 func scanStore(row pgx.CollectableRow) (s shop.Store, err error) {
@@ -62,9 +64,8 @@ func exists(ctx context.Context, q db.Querier, id shop.StoreID) (known bool, err
 	return known, err
 }
 
-// Sending returns the accounts with which the stores may send now, with the paused
-// ones whose probe is due. A new store waits for the first read of its profile,
-// so that its messages bear its name.
+// Sending returns the accounts with which the stores may send now, including paused ones whose probe is due. A
+// new store may not send before the first attempt to read its profile, so that its messages can bear its name.
 func (s *Stores) Sending(ctx context.Context, ids []shop.StoreID) (map[shop.StoreID]map[shop.Channel]shop.Account, error) {
 	type row struct {
 		Store    shop.StoreID

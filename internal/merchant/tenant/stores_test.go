@@ -22,7 +22,8 @@ func TestSwitchesAreLoggedAndAnnouncedWhenTheyChange(t *testing.T) {
 	changed := r.update("a", patch)
 	r.update("a", patch)
 	want(r, "the store after an empty patch", r.update("a", tenant.Patch{}), changed)
-	r.wantLog("merchant mode live", "merchant paused true", "merchant rollout_percent 0", "merchant timezone Asia/Dubai", "merchant language en")
+	r.wantLog("merchant mode live", "merchant paused true", "merchant rollout_percent 0",
+		"merchant timezone Asia/Dubai", "merchant language en")
 	r.wantAnnouncements(1)
 
 	riyadh, err := time.LoadLocation("Asia/Riyadh")

@@ -48,8 +48,8 @@ func (p Patch) check() error {
 	return problems.Err()
 }
 
-// Update applies a patch and returns the store. Once it has returned, no permit
-// begins under the old switches. It refuses bad values with shop.FieldErrors.
+// Update applies a patch and returns the store. Once it has returned, the gate permits
+// no message under the old switches. It refuses bad values with shop.FieldErrors.
 func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor string) (after shop.Store, err error) {
 	if err := patch.check(); err != nil {
 		return shop.Store{}, err
@@ -66,12 +66,15 @@ func (s *Stores) Update(ctx context.Context, id shop.StoreID, patch Patch, actor
 			return shop.Refuse("mode", errPrivateLinks)
 		}
 		_, err = tx.Exec(ctx, `
-			UPDATE stores SET mode = coalesce($2, mode), paused = coalesce($3, paused),
-				rollout_percent = coalesce($4, rollout_percent), timezone = coalesce($5, timezone), language = coalesce($6, language),
-				colour = coalesce(lower($8), colour), storefront_consent = coalesce($9, storefront_consent),
-				went_live_at = coalesce(went_live_at, CASE WHEN $2 = 'live' THEN $7::timestamptz END)
-			WHERE id = $1`, id, patch.Mode, patch.Paused, patch.RolloutPercent, patch.Timezone, patch.Language, s.config.Now(), patch.Colour,
-			patch.StorefrontConsent)
+			UPDATE stores SET mode = coalesce(@mode, mode), paused = coalesce(@paused, paused),
+				rollout_percent = coalesce(@rollout, rollout_percent), timezone = coalesce(@timezone, timezone),
+				language = coalesce(@language, language), colour = coalesce(lower(@colour), colour),
+				storefront_consent = coalesce(@storefront_consent, storefront_consent),
+				went_live_at = coalesce(went_live_at, CASE WHEN @mode = 'live' THEN @now::timestamptz END)
+			WHERE id = @store`, pgx.NamedArgs{
+			"store": id, "mode": patch.Mode, "paused": patch.Paused, "rollout": patch.RolloutPercent, "timezone": patch.Timezone,
+			"language": patch.Language, "colour": patch.Colour, "storefront_consent": patch.StorefrontConsent, "now": s.config.Now(),
+		})
 		if err != nil {
 			return err
 		}

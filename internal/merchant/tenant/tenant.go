@@ -69,7 +69,7 @@ func (s *Stores) logChange(ctx context.Context, tx pgx.Tx, store shop.StoreID, a
 	return err
 }
 
-// announce has the workflow look at the store's carts again.
+// announce queues an event that makes the workflow look at the store's carts again.
 func (s *Stores) announce(ctx context.Context, tx pgx.Tx, store shop.StoreID, what string) error {
 	return s.config.Inbox.Put(ctx, tx, store, shop.StoreChanged{What: what + ".changed"})
 }

@@ -77,8 +77,8 @@ func (s *Stores) Refused(ctx context.Context, store shop.StoreID, accessToken st
 	})
 }
 
-// readTokens lets concurrent calls share one query. None gets a token older than
-// the call itself.
+// readTokens reads a store's tokens once for a batch of concurrent callers.
+// The read begins after each of them has asked, so none gets a stale token.
 func (s *Stores) readTokens(ctx context.Context, store shop.StoreID, callers []struct{}) ([]tokens, error) {
 	l, err := db.One(ctx, s.config.Pool, s.scanLifecycle, selectLifecycle, store)
 	if err != nil {

@@ -65,7 +65,7 @@ func TestUnknownRefusalChangesNothing(t *testing.T) {
 
 func TestUninstallResolvesTheTokenAlerts(t *testing.T) {
 	r := newTokenRig(t)
-	r.startHeldRefresh()(errNoAnswer)
+	r.startBlockedRefresh()(errNoAnswer)
 	r.refuse("first", shop.TokenInvalid)
 	r.wantAlerts(alert.Reauthorize, alert.RefreshUnknown)
 	r.apply("a", shop.Uninstalled{At: r.now()})

@@ -22,7 +22,8 @@ type Refresher interface {
 	Refresh(ctx context.Context, refreshToken string) (shop.Grant, error)
 }
 
-// refreshIntent is the one permission to send a refresh token.
+// refreshIntent is the permission to send a refresh token once. It is committed before
+// the token is sent, because a second use of the token would revoke the store's grant.
 type refreshIntent struct {
 	id           int64
 	refreshToken string
@@ -66,7 +67,7 @@ func (s *Stores) claimRefresh(ctx context.Context, store shop.StoreID) ([]refres
 			return nil
 		}
 		id, err := s.markSpent(ctx, tx, store, t.grant.RefreshToken)
-		if errors.Is(err, shop.ErrNotFound) { // by a process that has lost its lease
+		if errors.Is(err, shop.ErrNotFound) { // a process that has since lost its lease spent the token
 			t.refreshUnknown = true
 			t.stopRefreshing(now)
 			return nil
@@ -80,8 +81,7 @@ func (s *Stores) claimRefresh(ctx context.Context, store shop.StoreID) ([]refres
 	return claimed, nil
 }
 
-// markSpent records a refresh token's one use, or returns shop.ErrNotFound if it has
-// had it.
+// markSpent records that a refresh token is about to be used. It returns shop.ErrNotFound if the token has been used already.
 func (s *Stores) markSpent(ctx context.Context, tx pgx.Tx, store shop.StoreID, refreshToken string) (int64, error) {
 	// Whatever the server's default, a crash must not forget this commit.
 	if _, err := tx.Exec(ctx, `SET LOCAL synchronous_commit = on`); err != nil {
@@ -105,7 +105,8 @@ func (s *Stores) refresh(ctx context.Context, refresher Refresher, store shop.St
 		s.config.Logger.Warn("cannot refresh the store's token", "store", store, "error", failure)
 	}
 
-	// The reply exists nowhere else, so it is worth waiting for the database.
+	// The new tokens exist only in this reply, and the old refresh token
+	// is spent. So keep trying to save them while the database is down.
 	saving, cancel := context.WithTimeout(ctx, s.config.Lease)
 	defer cancel()
 	for {
@@ -119,12 +120,12 @@ func (s *Stores) refresh(ctx context.Context, refresher Refresher, store shop.St
 	}
 }
 
-// saveRefresh is safe to repeat, and counts even after the lease has run out.
+// saveRefresh records the result of a refresh. It is safe to repeat, and it applies even after the lease has run out.
 func (s *Stores) saveRefresh(ctx context.Context, store shop.StoreID, claimed refreshIntent, grant shop.Grant, failure error) error {
 	unspent := errors.Is(failure, shop.ErrRefreshUnspent)
 	return s.changeTokens(ctx, store, func(tx pgx.Tx, t *tokens, now time.Time) error {
 		if unspent {
-			// By its id, so that a repeat cannot withdraw a later intent for the same token.
+			// The intent is deleted by its id, so that a repeat of this call cannot delete a later intent for the same token.
 			tag, err := tx.Exec(ctx, `DELETE FROM spent_refresh_tokens WHERE store_id = $1 AND intent = $2`, store, claimed.id)
 			if err != nil || tag.RowsAffected() == 0 {
 				return err

@@ -246,7 +246,7 @@ func TestResultThatOutlivesItsLeaseStillCounts(t *testing.T) {
 		"reauthorize(token_invalid) none": errNoAnswer,
 	} {
 		r := newTokenRig(t)
-		finish := r.startHeldRefresh()
+		finish := r.startBlockedRefresh()
 		r.exec(`UPDATE stores SET refresh_lease_until = now()`)
 		stop := r.keepTokens(r.config, r.issue, neverDown)
 		r.pass(3 * day)
@@ -265,7 +265,7 @@ func TestWhatComesDuringARefreshOutranksItsResult(t *testing.T) {
 	} {
 		for _, result := range []error{nil, shop.ErrGrantRevoked, shop.ErrRefreshUnspent} {
 			r := newTokenRig(t)
-			finish := r.startHeldRefresh()
+			finish := r.startBlockedRefresh()
 			meanwhile(r)
 			finish(result)
 			r.wantState(state)
@@ -279,7 +279,7 @@ func TestLateAuthorizationKeepsRefreshedTokens(t *testing.T) {
 	resent := r.authorization("first")
 	r.skip(time.Hour)
 	late := r.authorization("late")
-	finish := r.startHeldRefresh()
+	finish := r.startBlockedRefresh()
 	r.apply("a", resent)
 	r.apply("a", shop.Authorized{At: start.Add(time.Minute), Grant: resent.Grant})
 	finish(nil)

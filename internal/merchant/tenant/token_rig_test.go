@@ -74,8 +74,8 @@ func (r *tokenRig) keepTokens(config tenant.Config, refresh refreshFunc, down fu
 	return func() { cancel(); running.Wait() }
 }
 
-// startHeldRefresh returns once a refresh is in flight. It ends as finish is told.
-func (r *tokenRig) startHeldRefresh() (finish func(error)) {
+// startBlockedRefresh returns once a refresh is in flight. It ends as finish is told.
+func (r *tokenRig) startBlockedRefresh() (finish func(error)) {
 	began, result := make(chan struct{}), make(chan error)
 	r.skip(refreshAge)
 	stop := r.keepTokens(r.config, func(ctx context.Context, token string) (shop.Grant, error) {

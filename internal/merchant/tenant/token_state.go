@@ -11,8 +11,8 @@ import (
 const (
 	refreshAhead = 3 * 24 * time.Hour
 
-	// freshFor outlasts the longest backoff, so that a call which is retried
-	// cannot cause one refresh after another.
+	// freshFor is how long after a refresh a rejected token is given up, and not refreshed again. It is longer
+	// than any backoff, so that a call which keeps being retried cannot cause one refresh after another.
 	freshFor = 2 * time.Hour
 )
 
@@ -25,7 +25,7 @@ type tokens struct {
 
 	refreshedAt     time.Time // zero if the grant came in an event
 	refreshUnknown  bool      // the refresh token was sent, and nothing came of it
-	refreshFailures int       // in a row, none of which spent it
+	refreshFailures int       // in a row; none of them spent the refresh token
 	refreshDueAt    time.Time
 	leaseUntil      time.Time // of a refresh in flight, by the database's clock
 }
@@ -42,11 +42,11 @@ func (t *tokens) live(now time.Time) bool { return !t.rejected && now.Before(t.g
 
 func (t *tokens) refreshable() bool { return t.grant.RefreshToken != "" && !t.refreshUnknown }
 
-// dead reports whether the grant is past trying. An inactive user's is kept fresh
-// for their return.
+// dead reports whether only a new authorization can restore the grant. An inactive
+// user's grant is not dead: it is kept refreshed in case they become active again.
 func (t *tokens) dead() bool { return t.refusal != "" && t.refusal != shop.UserInactive }
 
-// refuse puts the connection to reauthorize. The first final cause stands.
+// refuse records why the store must reauthorize. Once a cause has killed the grant, later causes do not replace it.
 func (t *tokens) refuse(why shop.Refusal) {
 	if !t.dead() {
 		t.refusal = why
@@ -67,7 +67,7 @@ func (t *tokens) reject(now time.Time) {
 	}
 }
 
-// renew takes the pair that a refresh brought, which mends nothing but a token.
+// renew stores the tokens that a refresh returned. That clears a refusal for an invalid token, but no other kind of refusal.
 func (t *tokens) renew(grant shop.Grant, now time.Time) {
 	old := *t
 	if len(grant.Scopes) == 0 {
@@ -89,7 +89,7 @@ func (t *tokens) renew(grant shop.Grant, now time.Time) {
 // retryRefresh backs off after a refresh that certainly spent nothing.
 func (t *tokens) retryRefresh(now time.Time, retryBase time.Duration) {
 	if t.refreshUnknown && t.refusal == shop.TokenInvalid {
-		t.refusal = "" // it was given up too soon
+		t.refusal = "" // another process gave the token up while this refresh seemed lost
 	}
 	t.refreshUnknown = false
 	if t.dead() {
@@ -102,7 +102,7 @@ func (t *tokens) retryRefresh(now time.Time, retryBase time.Duration) {
 	}
 }
 
-// stopRefreshing lets an access token that cannot be refreshed serve while it lasts.
+// stopRefreshing gives up on refreshing the tokens. The access token is still used until it expires.
 func (t *tokens) stopRefreshing(now time.Time) {
 	t.refreshDueAt, t.refreshFailures, t.leaseUntil = t.grant.ExpiresAt, 0, time.Time{}
 	if t.dead() || !t.live(now) {

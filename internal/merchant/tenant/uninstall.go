@@ -30,7 +30,7 @@ func (s *Stores) wipeSecrets(ctx context.Context, tx pgx.Tx, store shop.StoreID)
 	return err
 }
 
-// UninstallIfAbandoned counts a store as uninstalled if it has had to reauthorize since before a time.
+// UninstallIfAbandoned treats a store as uninstalled if it has needed to reauthorize since before a time.
 func (s *Stores) UninstallIfAbandoned(ctx context.Context, store shop.StoreID, before time.Time) error {
 	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		if err := lock(ctx, tx, store); err != nil {

@@ -71,20 +71,20 @@ type Refusal struct {
 	Span
 }
 
-// Span is a time in which something held. Until is zero if it still does.
+// Span is a time in which something was true. Until is zero if it still is.
 type Span struct{ From, Until time.Time }
 
 func (s Span) covers(t time.Time) bool {
 	return !t.Before(s.From) && (s.Until.IsZero() || t.Before(s.Until))
 }
 
-func during(spells []Span, t time.Time) bool {
-	return slices.ContainsFunc(spells, func(s Span) bool { return s.covers(t) })
+func during(spans []Span, t time.Time) bool {
+	return slices.ContainsFunc(spans, func(s Span) bool { return s.covers(t) })
 }
 
 func edges(lists ...[]Span) (times []time.Time) {
-	for _, spell := range slices.Concat(lists...) {
-		times = append(times, spell.From, spell.Until)
+	for _, span := range slices.Concat(lists...) {
+		times = append(times, span.From, span.Until)
 	}
 	return times
 }
@@ -101,16 +101,16 @@ func (h *History) record(id shop.Identifier) *Record {
 // changes lists, in order, the times at which something changed for the whole store.
 func (h *History) changes() []time.Time {
 	times := append(edges(h.Attested), h.StartedAt)
-	for _, spells := range h.Connected {
-		times = append(times, edges(spells)...)
+	for _, spans := range h.Connected {
+		times = append(times, edges(spans)...)
 	}
 	slices.SortFunc(times, time.Time.Compare)
 	return times
 }
 
-// LinkedCarts groups the carts, by index, that identifiers link to each other. Without
-// a daily cap, one family's outcomes do not depend on another's.
-func (h *History) LinkedCarts() (families [][]int) {
+// LinkedCarts groups the carts, by index, that share identifiers. Unless
+// there is a daily cap, one group's outcomes do not depend on another's.
+func (h *History) LinkedCarts() (groups [][]int) {
 	bearers := map[shop.Identifier][]int{}
 	for i, c := range h.Carts {
 		for _, id := range c.People {
@@ -122,21 +122,21 @@ func (h *History) LinkedCarts() (families [][]int) {
 		if placed[first] {
 			continue
 		}
-		family := []int{first}
+		linked := []int{first}
 		placed[first] = true
-		for n := 0; n < len(family); n++ {
-			for _, id := range h.Carts[family[n]].People {
+		for n := 0; n < len(linked); n++ {
+			for _, id := range h.Carts[linked[n]].People {
 				for _, i := range bearers[id] {
 					if !placed[i] {
-						family, placed[i] = append(family, i), true
+						linked, placed[i] = append(linked, i), true
 					}
 				}
 				delete(bearers, id)
 			}
 		}
-		families = append(families, family)
+		groups = append(groups, linked)
 	}
-	return families
+	return groups
 }
 
 // addReach says how a cart's shopper could be reached at a time.

@@ -37,10 +37,10 @@ type cart struct {
 	failures []policy.Failure
 }
 
-func (r *run) newPerson(family []int) *person {
+func (r *run) newPerson(linked []int) *person {
 	p, seen := new(person), map[shop.Identifier]bool{}
 	var changes []time.Time
-	for _, i := range family {
+	for _, i := range linked {
 		c := r.newCart(i)
 		for _, activity := range c.Activity {
 			p.events = append(p.events, event{at: later(activity, c.HeardAt), activity: activity, cart: c})

@@ -51,8 +51,8 @@ type run struct {
 func (h *History) Run(document *policy.Document) []Outcome {
 	r := &run{History: h, document: document, changes: h.changes(), outcomes: make([]Outcome, len(h.Carts))}
 	var people queue
-	for _, family := range h.LinkedCarts() {
-		people = append(people, r.newPerson(family))
+	for _, linked := range h.LinkedCarts() {
+		people = append(people, r.newPerson(linked))
 	}
 	for heap.Init(&people); len(people) > 0 && !people[0].next.After(h.Until); {
 		if r.visit(people[0]); people[0].next.IsZero() {
@@ -125,7 +125,8 @@ func (r *run) advance(p *person, c *cart, now time.Time) (due time.Time, awake b
 	}
 }
 
-// send spends a step, or finds that its channel failed in fact. It reports false if the day is full.
+// send uses a step up, or records a failure if the channel really failed
+// for this cart. It reports false if the daily cap has been reached.
 func (r *run) send(p *person, c *cart, next policy.Reminder) bool {
 	if !next.At.Before(r.dayEnds) {
 		year, month, day := next.At.In(r.Zone).Date()
@@ -153,14 +154,14 @@ func (r *run) send(p *person, c *cart, next policy.Reminder) bool {
 	return true
 }
 
-// explain says why the cart has had no message, unless a step of it is spent.
+// explain records why the cart has had no message, unless it has used a step.
 func (c *cart) explain(reason policy.Reason) {
 	if c.used.Position == 0 {
 		c.Reason = reason
 	}
 }
 
-// stop keeps the reason of a cart that a newer one finds stopped already.
+// stop stops the cart. A cart that was stopped already keeps its reason when a newer cart supersedes it.
 func (c *cart) stop(reason policy.Reason) {
 	if !c.stopped || reason != policy.Superseded || c.Reason == NeverRead {
 		c.explain(reason)
@@ -168,7 +169,7 @@ func (c *cart) stop(reason policy.Reason) {
 	c.stopped = true
 }
 
-// end keeps the reason of a cart that was stopped already.
+// end stops the cart for good. A cart that was stopped already keeps its reason.
 func (c *cart) end(reason policy.Reason) {
 	if reason == policy.Purchased || reason == policy.Ordered {
 		reason = BoughtFirst

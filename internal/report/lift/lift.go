@@ -18,7 +18,7 @@ const (
 	alpha = 0.05
 	power = 0.8
 
-	// With fewer, no interval is given.
+	// With fewer people in a group, or fewer buyers in all, no interval is given.
 	leastPeople = 20
 	leastBuyers = 10
 )
@@ -74,7 +74,7 @@ func Extra(strata ...Stratum) (Estimate, bool) {
 	return c.difference(distuv.UnitNormal.Quantile(1 - alpha/2)).Times(float64(c.treated.People)), true
 }
 
-// comparison is strata joined, with each one's control weighted up to its treated.
+// comparison is several strata added together. Each stratum's control group is weighted by the size of its treated group.
 type comparison struct {
 	treated, control Sample
 	controlMean      float64
@@ -129,10 +129,9 @@ func wilson(rate, size, z float64) Estimate {
 	return Estimate{rate, centre - reach, centre + reach}
 }
 
-// PeopleNeeded returns about how many people, with this share of them in the
-// control, would show a difference in orders four times in five. It takes the one
-// seen so far, but at least a quarter of the rate; and, while the data are too few,
-// a rise from 6 to 10 orders in a hundred.
+// PeopleNeeded returns about how many people, with this share of them in the control, would show a
+// difference in orders four times in five. It assumes the difference seen so far, but at least a quarter
+// of the rate of orders. While the data are too few, it assumes a rise from 6 to 10 orders in a hundred.
 func PeopleNeeded(controlShare float64, strata ...Stratum) int {
 	return peopleNeeded(distuv.UnitNormal.Quantile(1-alpha/2), controlShare, strata)
 }

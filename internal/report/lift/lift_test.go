@@ -23,7 +23,8 @@ func TestOneOrderEachGivesNewcombesInterval(t *testing.T) {
 }
 
 func TestASaleUnderASmallerHoldoutIsNoLift(t *testing.T) {
-	extra, _ := Extra(Stratum{sampleOf(10, 500), sampleOf(10, 500)}, Stratum{sampleOf(190, 950), sampleOf(10, 50)}, Stratum{Treated: sampleOf(900, 1000)})
+	noHoldout := Stratum{Treated: sampleOf(900, 1000)}
+	extra, _ := Extra(Stratum{sampleOf(10, 500), sampleOf(10, 500)}, Stratum{sampleOf(190, 950), sampleOf(10, 50)}, noHoldout)
 	if math.Abs(extra.Value) > 1e-9 {
 		t.Errorf("got %+v", extra)
 	}

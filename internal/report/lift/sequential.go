@@ -6,7 +6,8 @@ import (
 	"slices"
 )
 
-// tuning makes the intervals narrowest, for their price, at a few hundred buyers.
+// tuning is the parameter of the mixture boundary. This value makes
+// the intervals closest to ordinary ones at a few hundred buyers.
 const tuning = 25
 
 // Contrast estimates how much more each person of a bought than each of b, in a test
@@ -37,7 +38,8 @@ func PeopleNeededToWin(groups []Sample, shares []float64) int {
 	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(groups[b].Mean(), groups[a].Mean()) })
 	first, second := ranks[0], ranks[1]
 	both := shares[first] + shares[second]
-	return int(float64(peopleNeeded(boundary(usualBuyers, len(groups)), shares[second]/both, []Stratum{{groups[first], groups[second]}})) / both)
+	needed := peopleNeeded(boundary(usualBuyers, len(groups)), shares[second]/both, []Stratum{{groups[first], groups[second]}})
+	return int(float64(needed) / both)
 }
 
 // Winner returns the index of the group that is surely ahead of every other.
