@@ -20,28 +20,28 @@ type Listener interface {
 	Notices(callback Callback) ([]Notice, error)
 }
 
-// Handshaker is a Listener whose service tries the callback URL before it uses it.
+// Handshaker is a Listener whose service tests the callback URL with a GET before it uses it.
 type Handshaker interface {
-	// Handshake returns the answer to a GET with this query, if it comes from the service.
+	// Handshake returns the answer to that GET, and reports whether the query really comes from the service.
 	Handshake(query url.Values) (answer string, ok bool)
 }
 
 // Callback is a POST from a service.
 type Callback struct {
-	URL    string // as the service was told it, with the request's query
+	URL    string // the URL that the service was given, with the request's query
 	Header http.Header
 	Body   []byte
 }
 
-// Notice is one piece of news in a callback.
+// Notice is one event that a callback reports.
 type Notice struct {
 	Kind NoticeKind
 	ID   string    // equal for repeats of one notice, and for no two different ones
 	At   time.Time // zero if the service does not say
 
-	// Reference and Result.ProviderID name the message of a Receipt or a Hint; one
-	// of them may be empty. They may also name what a Reply or an OptOut answers,
-	// and do if it has neither an Address nor a Recipient.
+	// For a Receipt or a Hint, Reference and Result.ProviderID identify the message, and one of them may be empty. For a
+	// Reply or an OptOut, they may identify the message that it answers. They always do if it has no Address and no
+	// Recipient.
 	Reference string
 	Result    Result
 
@@ -72,7 +72,7 @@ const (
 	Hint NoticeKind = "hint"
 	// Reply is what someone wrote back, or the button that they pressed.
 	Reply NoticeKind = "reply"
-	// OptOut says that an address wants no more, by a preference or a complaint.
+	// OptOut says that the owner of an address wants no more messages, by a preference or a complaint.
 	OptOut NoticeKind = "opt_out"
 	// Review says what the service has decided about a template.
 	Review NoticeKind = "review"

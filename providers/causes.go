@@ -2,8 +2,8 @@ package providers
 
 import "strings"
 
-// Cause is a fault that a service describes in words and not by a code of its own.
-// Those words may hold an address, so a result's code ends with a Cause instead.
+// Cause names a fault for which a service has only a sentence and no code. The sentence may hold an address, so it is
+// never kept. A result's code ends with the Cause in its place.
 type Cause string
 
 // The causes.
@@ -24,7 +24,7 @@ const (
 	NoBusinessAccount  Cause = "no_business_account"
 	WrongBusiness      Cause = "wrong_business_account"
 
-	// SenderUntried is no fault: it says what a check that passed could not see.
+	// SenderUntried is not a fault. It says that a check passed, but could not test the sender's name or address.
 	SenderUntried Cause = "sender_untried"
 )
 

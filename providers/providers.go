@@ -26,8 +26,8 @@ type Finder interface {
 	Find(ctx context.Context, message Message) Result
 }
 
-// Replayer is a Sender whose service knows a repeat of a message, and delivers it
-// only if the first attempt never arrived.
+// Replayer is a Sender whose service recognises a repeat of a message, and delivers it only if the first attempt never
+// arrived.
 type Replayer interface {
 	// ReplayWindow is how long after the first attempt Send may be given the same
 	// Message again. A repeat that is refused proves nothing of the first attempt.
@@ -42,9 +42,9 @@ type Pacer interface {
 
 // Checker is a Sender whose account can be tried without sending anything.
 type Checker interface {
-	// Check reports Accepted if the service takes the account and its sender,
-	// BadCredential or BadConfig if it does not, and another outcome if it could not
-	// be asked. Where only a message can try the sender, the code names SenderUntried.
+	// Check reports Accepted if the service accepts the account and its sender, and BadCredential or BadConfig if it does
+	// not. Any other outcome means that the service could not be asked. If only a real message can test the sender, the
+	// result's code ends with SenderUntried.
 	Check(ctx context.Context) Result
 }
 
@@ -61,16 +61,17 @@ type TemplateLister interface {
 	Templates(ctx context.Context) ([]StoredTemplate, error)
 }
 
-// StoredTemplate is a template in one language, as its service holds it.
+// StoredTemplate is a template in one language, as its service stores it. The inbox keeps it as JSON under these field
+// names.
 type StoredTemplate struct {
 	Name       string
 	Language   shop.Language
 	Status     string // the service's word, in lower case
 	Approved   bool
-	Parameters int    // in its body
+	Parameters int    // how many its body has
 	LinkButton string // the URL of its first button up to its variable, or "" if it has no such button
-	Obstacle   string // what it needs that a Template cannot give, such as named parameters
-	Reason     string // the service's, for a rejection
+	Obstacle   string // a feature of it that Awda cannot fill, such as named parameters
+	Reason     string // why the service rejected it
 }
 
 // Message is a reminder, rendered and addressed.
@@ -84,7 +85,7 @@ type Message struct {
 	HTML           string        `json:"html,omitempty"` // of an email, beside its Text
 	Template       Template      `json:"template,omitzero"`
 	UnsubscribeURL string        `json:"unsubscribe_url,omitempty"`
-	Segments       int           `json:"-"` // of an SMS; the outbox keeps the number longer than the text
+	Segments       int           `json:"-"` // how many parts an SMS has; the outbox keeps this after it has dropped the text
 }
 
 // NewReference returns an unguessable Reference.
@@ -99,7 +100,7 @@ type Template struct {
 	Name        string   `json:"name"`
 	Parameters  []string `json:"parameters,omitempty"`
 	ButtonToken string   `json:"button_token,omitempty"` // completes the URL of its button
-	Submitted   bool     `json:"submitted,omitempty"`    // by Awda, so a fault of it is not the account's
+	Submitted   bool     `json:"submitted,omitempty"`    // Awda submitted it, so its faults do not pause the account
 }
 
 // Result is what a service said, or failed to say, about a message.
@@ -117,8 +118,8 @@ type Result struct {
 // BlamesAccount reports whether the service says that the account is at fault.
 func (r Result) BlamesAccount() bool { return r.Outcome == BadCredential || r.Outcome == BadConfig }
 
-// Unexplained reports whether the message certainly failed, and nothing says that the
-// fault is the account's or the recipient's. Only a run of such failures can tell.
+// Unexplained reports whether the message certainly failed, for a cause that is blamed on neither the account nor the
+// recipient. Several such failures in a row suggest that the account is at fault.
 func (r Result) Unexplained() bool {
 	return (r.Outcome == Retry || r.Outcome == Rejected) && !r.Isolated
 }
@@ -126,7 +127,7 @@ func (r Result) Unexplained() bool {
 // Outcome classes a result by what it proves.
 type Outcome int
 
-// The outcomes. The zero value is the safe one.
+// The outcomes. The zero value is the safe one. The inbox stores their numbers, so add new ones at the end.
 const (
 	// Unknown means that the message may have gone out.
 	Unknown Outcome = iota
@@ -134,7 +135,7 @@ const (
 	Accepted
 	// Delivered means that the message reached the shopper.
 	Delivered
-	// Retry means that it was certainly not taken, and may be later.
+	// Retry means that the service certainly did not take the message, but may take it later.
 	Retry
 	// Unreachable means that this address cannot be reached on this channel.
 	Unreachable

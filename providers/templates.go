@@ -6,7 +6,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// TemplateSubmitter is a TemplateKeeper whose service takes new templates for review.
+// TemplateSubmitter is a TemplateLister whose service takes new templates for review.
 type TemplateSubmitter interface {
 	TemplateLister
 	// Submit returns the template with its first status, which is TemplateRejected
@@ -21,19 +21,19 @@ const (
 	TemplateRejected = "rejected"
 )
 
-// Submission is a marketing template with a button to the cart, and one that
-// answers with its own label.
+// Submission is a new marketing template. It has a button that opens the cart, and a stop button that sends its own
+// label as a reply.
 type Submission struct {
 	Name      string
 	Language  shop.Language
 	Body      string   // with {{1}}, {{2}} and so on
-	Examples  []string // one for each
+	Examples  []string // a value for each of those
 	LinkLabel string
 	LinkBase  string // the button's URL, up to a Template's ButtonToken
 	StopLabel string
 }
 
-// NamedSender is a Sender of SMS.
+// NamedSender is a Sender of SMS, which has a sender name.
 type NamedSender interface {
 	// SenderName is what a phone shows as the sender, or "" if the service chooses it.
 	SenderName() string

@@ -82,8 +82,8 @@ func failedResult(reason string) providers.Result {
 	return result
 }
 
-// bounceResult takes a soft bounce for a failure only if it names a refusal. One that
-// names none may be an automatic reply from a mailbox that has the mail.
+// bounceResult treats a soft bounce as a failure only if it names why the mail was refused. Any other soft bounce may be
+// an automatic reply from a mailbox that did get the mail.
 func bounceResult(kind, detail string) providers.Result {
 	if kind == "Permanent" {
 		return service.Result(providers.Unreachable, "hard bounce")

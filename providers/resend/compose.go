@@ -8,7 +8,7 @@ import (
 	"github.com/awda/awda/providers/internal/email"
 )
 
-// referenceTag tells our mail from whatever else the account sends.
+// referenceTag names the tag that marks Awda's mail among whatever else the account sends.
 const referenceTag = "awda_ref"
 
 // unquotable drops what could end a display name early.

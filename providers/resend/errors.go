@@ -13,12 +13,13 @@ import (
 // namePattern keeps anything but an error's name out of a result's code.
 var namePattern = regexp.MustCompile(`^[a-z]+(_[a-z]+){1,5}$`)
 
-// errorResult classes Resend's errors. The 409 for a first attempt that is still running
-// proves nothing: as Retry, it would be sent under a new key.
+// errorResult classifies an error from Resend. A 409 because the first attempt is still running is Unknown. If it were
+// Retry, the message would be sent again under a new key.
 func errorResult(reply *httpapi.Reply) providers.Result {
 	outcome := providers.Unknown
 	switch status, name := reply.Status, reply.Body.Get("name").Str; {
-	case name == "invalid_idempotent_request" && status/100 == 4: // the key is this message's alone, so it has been taken
+	// Only this message has ever used the key, so Resend has already taken it.
+	case name == "invalid_idempotent_request" && status/100 == 4:
 		outcome = providers.Accepted
 	case name == "" || name == "concurrent_idempotent_requests" || !reply.Refused():
 	case name == "daily_quota_exceeded", name == "monthly_quota_exceeded":
@@ -35,8 +36,8 @@ func errorResult(reply *httpapi.Reply) providers.Result {
 	return service.Result(outcome, cause(reply))
 }
 
-// validationOutcome tells apart the other refusals. BadConfig pauses the channel for every
-// shopper, so in doubt only this message fails.
+// validationOutcome classifies the remaining errors by their text. When in doubt it fails only this message, because
+// BadConfig would pause the channel for every shopper.
 func validationOutcome(explanation string) providers.Outcome {
 	switch {
 	case strings.HasPrefix(explanation, "Invalid `to` field"):

@@ -1,5 +1,4 @@
-// Package resend sends email through Resend, which knows a repeat of a message
-// by its idempotency key.
+// Package resend sends email through Resend, which recognises a repeat of a message by its idempotency key.
 package resend
 
 import (
@@ -97,8 +96,8 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 	return errorResult(reply)
 }
 
-// Check looks for the sender's domain among the verified ones. A key that may only
-// send is refused that list in a way that shows it to be good.
+// Check looks for the sender's domain among the verified ones. A key that may only send cannot list domains, but
+// Resend's error then shows that the key is valid.
 func (s *sender) Check(ctx context.Context) providers.Result {
 	reply, failure := s.api.Get(ctx, "/domains", url.Values{"limit": {"100"}})
 	switch {
@@ -108,7 +107,7 @@ func (s *sender) Check(ctx context.Context) providers.Result {
 		return s.checkDomain(reply.Body)
 	case reply.Status == http.StatusUnauthorized && reply.Body.Get("name").Str == "restricted_api_key":
 		return service.WithCause(providers.Accepted, "", providers.SenderUntried)
-	case reply.Status == http.StatusBadRequest: // the key is all that this request could have wrong
+	case reply.Status == http.StatusBadRequest: // only the key can be wrong in this request
 		return service.Result(providers.BadCredential, cause(reply))
 	}
 	return errorResult(reply)

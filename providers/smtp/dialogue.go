@@ -21,7 +21,7 @@ const (
 	maxServerBytes = 1 << 20 // all that a server may say in one dialogue
 	quitTimeout    = time.Second
 
-	// checkRecipient stands for a shopper in a check. Its domain is reserved, and takes no mail.
+	// checkRecipient stands in for a shopper during a check. Its domain is reserved, and takes no mail.
 	checkRecipient shop.Address = "awda-check@example.org"
 )
 
@@ -30,7 +30,8 @@ var errNoUTF8 = errors.New("the server takes only ASCII addresses")
 // deliver returns nil if the server took the mail. It aborts only by dropping
 // the connection, because closing the data writer would send the final dot.
 func (s *sender) deliver(ctx context.Context, to shop.Address, content []byte) *failure {
-	// A slow start must leave time for the verdict, or it would end as unknown.
+	// Everything before the final dot gets half of the time. If it used all of it, the wait for the server's answer to the
+	// dot would time out, and the outcome would be unknown.
 	opening, cancel := firstHalf(ctx)
 	defer cancel()
 	conn, err := s.dialer.DialContext(opening, "tcp", s.address)
@@ -88,14 +89,14 @@ func (s *sender) tryEnvelope(client *wire.Client) *failure {
 	case result.BlamesAccount():
 		return failed
 	}
-	// The server may only dislike the made-up address. If so, it takes the sender's own.
+	// The server may be refusing only the made-up address. In that case it accepts the sender's own.
 	if client.Rcpt("<"+s.from.Address+">") == nil {
 		return nil
 	}
 	return failed
 }
 
-// quit is a courtesy: what the server says now changes nothing.
+// quit ends the dialogue politely. The server's answer changes nothing.
 func quit(client *wire.Client, conn net.Conn) {
 	defer time.AfterFunc(quitTimeout, func() { _ = conn.Close() }).Stop()
 	_ = client.Quit()
@@ -147,7 +148,7 @@ func (s *sender) envelope(client *wire.Client, to shop.Address) *failure {
 	if supported, _ := client.Extension("SMTPUTF8"); international && !supported {
 		return &failure{recipient, errNoUTF8}
 	}
-	client.SkipSMTPUTF8(!international) // asking for it binds every later hop
+	client.SkipSMTPUTF8(!international) // asking for SMTPUTF8 would require it of every later server too
 	if err := client.Mail("<" + s.from.Address + ">"); err != nil {
 		return &failure{atSender, err}
 	}

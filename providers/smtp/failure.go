@@ -31,7 +31,7 @@ type failure struct {
 	err   error
 }
 
-// result never quotes the server's text, which may hold the address.
+// result classifies the failure. It never quotes the server's text, which may hold the address.
 func (f *failure) result(to shop.Address) providers.Result {
 	if answer, ok := errors.AsType[*textproto.Error](f.err); ok {
 		return readReply(f.stage, answer, to).result()

@@ -39,7 +39,7 @@ var (
 	relayWords  = regexp.MustCompile(`\b(relay(ing)?|client host)\b`)
 )
 
-// reply is an answer other than the one hoped for.
+// reply is an answer of the server that is not a success.
 type reply struct {
 	at       stage
 	to       shop.Address
@@ -49,7 +49,7 @@ type reply struct {
 }
 
 func readReply(at stage, answer *textproto.Error, to shop.Address) reply {
-	// Words that the shopper chose must not count as the server's.
+	// Addresses are removed, so that a word in the shopper's own address is not read as the server's explanation.
 	words := strings.ReplaceAll(addressPattern.ReplaceAllString(strings.ToLower(answer.Msg), ""), to.Domain(), "")
 	return reply{
 		at: at, to: to, code: answer.Code, enhanced: enhancedPattern.FindString(answer.Msg),
@@ -70,7 +70,7 @@ func (r reply) result() providers.Result {
 		return service.RateLimited(r.status(), 0)
 	case r.overLimit(): // whatever its code, a quota passes with time
 		return r.as(providers.Retry, providers.QuotaExceeded)
-	case r.code == closingChannel, transient && !r.knowsRecipient() && r.at != securing: // it puts off the whole account
+	case r.code == closingChannel, transient && !r.knowsRecipient() && r.at != securing: // the delay applies to the whole account
 		return service.RateLimited(r.status(), 0)
 	case !permanent, r.at == greeting:
 		return r.as(providers.Retry, "")
@@ -78,8 +78,8 @@ func (r reply) result() providers.Result {
 	return r.permanentResult()
 }
 
-// permanentResult classes a 5xx. BadConfig pauses the channel for every shopper, and Unreachable
-// bars this one for good, so in doubt only this message fails.
+// permanentResult classifies a 5xx reply. When in doubt it fails only this message, because BadConfig pauses the channel
+// for every shopper, and Unreachable bars this address for good.
 func (r reply) permanentResult() providers.Result {
 	switch fault := r.accountFault(); {
 	case r.at == securing:
@@ -111,9 +111,10 @@ func (r reply) concernsOneMail() bool {
 
 func (r reply) overLimit() bool { return quotaWords.MatchString(r.words) }
 
-// deadMailbox needs a code or words that name the recipient's mailbox.
+// deadMailbox reports whether the code or the words say that the recipient's mailbox does not exist.
 func (r reply) deadMailbox() bool {
-	if senderWords.MatchString(r.words) { // a server that verifies the sender reports on that mailbox in the same terms
+	// A server that verifies the sender uses the same words about the sender's mailbox.
+	if senderWords.MatchString(r.words) {
 		return false
 	}
 	return slices.Contains(deadMailboxCodes, r.enhanced) || r.at == recipient && deadMailboxWords.MatchString(r.words)

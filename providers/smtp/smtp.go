@@ -109,8 +109,8 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 	return providers.Result{Outcome: providers.Accepted, ProviderID: s.messageID(message)}
 }
 
-// Check goes through a delivery as far as naming a recipient, where many servers first
-// say that they want a sign-in, dislike the sender or will not relay. It offers no mail.
+// Check runs a delivery up to the recipient, and sends no mail. Many servers wait until then to say that they need a
+// sign-in, refuse the sender or will not relay.
 func (s *sender) Check(ctx context.Context) providers.Result {
 	if failed := s.dryRun(ctx); failed != nil {
 		return failed.result(checkRecipient)

@@ -25,7 +25,7 @@ var knownErrors = []struct {
 	{"not responding", providers.Unknown, ""},
 }
 
-// errorResult classes a reply that is no success.
+// errorResult classifies a reply that is not a success.
 func errorResult(reply *httpapi.Reply) providers.Result {
 	explanation := strings.ToLower(reply.Body.Get("message").Str)
 	own := reply.Refused() && reply.Body.Get("statusCode").Exists() && reply.Body.Get("message").Exists()

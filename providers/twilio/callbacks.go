@@ -86,7 +86,7 @@ func inbound(sid string, field func(string) string) []providers.Notice {
 	switch {
 	case n.Address == "":
 		return nil
-	case field("OptOutType") == "STOP": // the merchant may have taught Twilio words that we do not know
+	case field("OptOutType") == "STOP": // the merchant may have set stop words in Twilio that Awda does not know
 		n.Kind, n.Result = providers.OptOut, service.Result(providers.OptedOut, "stop")
 	case field("Body") != "":
 		n.Kind, n.Text = providers.Reply, field("Body")

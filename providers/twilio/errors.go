@@ -16,8 +16,8 @@ const (
 	homeCallingCode = "+966"
 )
 
-// errorResult classes the reply to a request that failed. A server error proves
-// nothing, whatever its code.
+// errorResult classifies the reply to a failed request. After a server error the outcome is unknown, whatever Twilio's
+// code.
 func errorResult(reply *httpapi.Reply, to shop.Address) providers.Result {
 	switch code := int(reply.Body.Get("code").Int()); {
 	case code == 0 || !reply.Refused():
@@ -29,7 +29,7 @@ func errorResult(reply *httpapi.Reply, to shop.Address) providers.Result {
 	}
 }
 
-// classify says whose fault a failure is. A code that is not listed does not say.
+// classify says whose fault a failure is. A code that is not listed is blamed on nobody.
 func classify(code int, to shop.Address) providers.Result {
 	cause := strconv.Itoa(code)
 	switch code {

@@ -143,7 +143,8 @@ func (s *sender) Check(ctx context.Context) providers.Result {
 	return errorResult(reply, "")
 }
 
-// checkSender can try only a number. The account has no list of names or services.
+// checkSender tests the sender only if it is a phone number, because Twilio gives no list of sender names or services to
+// compare with.
 func (s *sender) checkSender(ctx context.Context) providers.Result {
 	untried := service.WithCause(providers.Accepted, "", providers.SenderUntried)
 	if !strings.HasPrefix(s.from, "+") {

@@ -13,7 +13,8 @@ var messageIDPattern = regexp.MustCompile(`^[0-9]{1,20}$`)
 // Verify passes every callback, because Unifonic signs none.
 func (*sender) Verify(providers.Callback) bool { return true }
 
-// Notices believes nothing of a callback but which message to look up.
+// Notices takes from a callback only which message to look up. Callbacks are not signed, so their statuses cannot be
+// trusted.
 func (*sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
 	field := notice.Fields(callback.Body)
 	reference := cmp.Or(notice.ReferenceIn(callback.URL), notice.Reference(field("CorrelationID")))

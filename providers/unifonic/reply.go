@@ -44,8 +44,8 @@ func recordResult(record gjson.Result) providers.Result {
 	return found
 }
 
-// errorResult classes a reply that is no success. Unifonic has statuses of its own, and
-// also answers 400 with an error code.
+// errorResult classifies a reply that is not a success. Unifonic uses HTTP statuses of its own, and also answers 400
+// with an error code.
 func errorResult(reply *httpapi.Reply) providers.Result {
 	own := reply.Refused() && reply.Body.Get("success").String() == "false"
 	cause, code := reply.Cause(), codePattern.FindString(reply.Body.Get("errorCode").Str)

@@ -93,7 +93,7 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 
 // Find looks a message up by the reference that it was sent with.
 func (s *sender) Find(ctx context.Context, message providers.Message) providers.Result {
-	if message.Reference == "" { // no filter would match every message
+	if message.Reference == "" { // a lookup without a filter would match every message
 		return service.Strongest(nil)
 	}
 	found, failure := s.call(ctx, lookupPath, url.Values{"CorrelationID": {message.Reference}})
@@ -119,7 +119,7 @@ func (s *sender) Check(ctx context.Context) providers.Result {
 	case failure.Outcome == providers.BadCredential:
 		return failure
 	}
-	return results.AsUnknown(failure) // any other refusal is of the lookup, not of the account
+	return results.AsUnknown(failure) // any other error concerns the lookup, and not the account
 }
 
 // call returns the data of a clear success, or else nil and what the failure proves.

@@ -44,7 +44,7 @@ func (a App) Numbers(ctx context.Context, token, business string) (ids []string,
 	return ids, err
 }
 
-// Subscribe has a business account's news sent to the app. It may be repeated.
+// Subscribe asks Meta to send a business account's callbacks to the app. It is safe to repeat.
 func (a App) Subscribe(ctx context.Context, token, business string) error {
 	return a.post(ctx, token, url.PathEscape(business)+"/subscribed_apps", map[string]string{})
 }

@@ -138,7 +138,7 @@ func (b *noticeBatch) message(update gjson.Result) bool {
 			update.Get("interactive.list_reply.title").Str,
 		),
 	}, from)
-	// A picture or a voice note has no text to keep, but it may tie an id to a number.
+	// A picture or a voice note has no text to keep, but its notice may still link a user id to a phone number.
 	tiesIDs := reply.Recipient != shop.RecipientIDs{} && (reply.Address != "" || reply.Result.ProviderID != "")
 	if tiesIDs || reply.Text != "" && (namesSomeone(reply) || reply.Result.ProviderID != "") {
 		b.add(update, reply)
@@ -146,8 +146,8 @@ func (b *noticeBatch) message(update gjson.Result) bool {
 	return true
 }
 
-// preference leaves out a stop that names nobody. Meta enforces it all the
-// same, and the next message then fails with a code that opts its recipient out.
+// preference reads a shopper's choice to stop marketing messages. It drops one that names nobody, which is safe: Meta
+// enforces the stop, and the next message fails with a code that opts its recipient out.
 func (b *noticeBatch) preference(update gjson.Result) bool {
 	value := update.Get("value").Str
 	stop := b.withPerson(providers.Notice{Kind: providers.OptOut, Result: service.Result(providers.OptedOut, "preference")}, contactIn(update))

@@ -19,9 +19,8 @@ const limitField = "whatsapp_business_manager_messaging_limit"
 // tierPattern reads a limit such as TIER_250 or TIER_10K.
 var tierPattern = regexp.MustCompile(`^TIER_([0-9]{1,6})(K?)$`)
 
-// Check tries whether the token may read the phone number, and sees to it that the
-// token's app is subscribed to the number's business account. Without that, messages
-// go out and no receipt, reply or stop ever comes back.
+// Check tests that the token may read the phone number, and subscribes the token's app to the business account if it is
+// not subscribed. Without the subscription messages still go out, but no receipt, reply or stop comes back.
 func (s *sender) Check(ctx context.Context) providers.Result {
 	if number, failure := s.read(ctx, s.numberID, url.Values{"fields": {"id,display_phone_number"}}); !number.Exists() {
 		return failure
@@ -43,8 +42,8 @@ func (s *sender) numberIsElsewhere(ctx context.Context) bool {
 	return list.Get("data").IsArray() && list.Get("paging.next").Str == "" && !containsID(list.Get("data.#.id"), s.numberID)
 }
 
-// subscribed reports true only if Meta lists the token's own app. Other apps may be
-// subscribed to the same account, and what they hear does not reach Awda.
+// subscribed reports true only if Meta lists the token's own app. Other apps may be subscribed to the same account, but
+// their callbacks do not reach Awda.
 func (s *sender) subscribed(ctx context.Context) bool {
 	app, _ := s.read(ctx, "app", nil)
 	if app.Get("id").String() == "" {

@@ -63,8 +63,8 @@ func (s *sender) compose(message providers.Message) (request, error) {
 	}, nil
 }
 
-// bodyParameters keeps back what Meta would report as a fault of the template,
-// so that one cart's odd text cannot pause the channel.
+// bodyParameters refuses parameters that Meta would report as a fault of the template. Otherwise one cart's odd text
+// could pause the channel.
 func bodyParameters(texts []string) ([]parameter, error) {
 	var parameters []parameter
 	runes := 0

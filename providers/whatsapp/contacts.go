@@ -12,8 +12,8 @@ import (
 
 var numberPattern = regexp.MustCompile(`^\+?([0-9]{1,32})$`)
 
-// person is someone as Meta names them. The number need not be the one that was
-// dialled, and someone who goes by a username may show none.
+// person holds the ids by which Meta identifies someone. The number may differ from the one that was dialled, and
+// someone who uses a username may have none.
 type person struct{ number, user, parentUser string }
 
 // personIn reads the members numberKey, prefix+"user_id" and prefix+"parent_user_id".

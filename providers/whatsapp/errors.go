@@ -14,8 +14,8 @@ import (
 // recipientInterval is how often one number may write to one person.
 const recipientInterval = 6 * time.Second
 
-// errorResult goes by Meta's code, since rate limits come as 400 and some faults of the
-// account as 500. A code that is not listed needs a status that refuses.
+// errorResult classifies an error by Meta's code, because rate limits come as 400 and some faults of the account as 500.
+// An unlisted code counts as a failure only if the HTTP status is a refusal too.
 func errorResult(reply *httpapi.Reply) providers.Result {
 	code := reply.Body.Get("error.code")
 	if code.Type != gjson.Number {
@@ -31,7 +31,7 @@ func errorResult(reply *httpapi.Reply) providers.Result {
 	return refused
 }
 
-// classify says whose fault a failure is. A code that is not listed does not say.
+// classify says whose fault a failure is. A code that is not listed is blamed on nobody.
 func classify(code int64) (result providers.Result, listed bool) {
 	cause := strconv.FormatInt(code, 10)
 	result = service.Result(providers.Rejected, cause)
@@ -69,8 +69,8 @@ func classify(code int64) (result providers.Result, listed bool) {
 	return result, true
 }
 
-// failedResult says what the code of a "failed" status proves. The message has been
-// accepted by then, so even a limit ends it, though the account must still slow down.
+// failedResult classifies the code of a "failed" status. Meta had already accepted the message, so even a rate limit
+// ends it and is not retried. The account must still slow down.
 func failedResult(code gjson.Result) providers.Result {
 	if code.Type != gjson.Number {
 		return service.Result(providers.Rejected, "failed without a code")

@@ -75,7 +75,7 @@ func (s *sender) Submit(ctx context.Context, t providers.Submission) (providers.
 	return kept, errors.New("submit a template: " + failure.Code)
 }
 
-// review reads news of one of the business's templates.
+// review reads a change in the status of one of the business's templates.
 func (b *noticeBatch) review(entry, value gjson.Result) {
 	template := providers.StoredTemplate{Name: value.Get("message_template_name").Str, Status: keyword(value, "event"), Reason: rejectionReason(value, "reason")}
 	if template.Status == "reinstated" {
@@ -99,8 +99,8 @@ func rejectionReason(object gjson.Result, field string) string {
 	return ""
 }
 
-// excuseAccount keeps a fault of a template that Awda submitted from being the account's.
-// Meta may pause one at any moment, and says so only afterwards.
+// excuseAccount keeps the fault of a template that Awda submitted from pausing the account. Meta may pause such a
+// template at any moment, and reports it only afterwards.
 func excuseAccount(result providers.Result, template providers.Template) providers.Result {
 	if template.Submitted && result.Outcome == providers.BadConfig && result.Isolated {
 		result.Outcome = providers.Rejected

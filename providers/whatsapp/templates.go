@@ -48,7 +48,7 @@ func (s *sender) Templates(ctx context.Context) ([]providers.StoredTemplate, err
 		if page.Get("paging.next").Str == "" {
 			return kept, nil
 		}
-		// The cursor alone is taken, so that no reply can send the token elsewhere.
+		// Only the cursor is taken from the reply, and not its URL, so that a reply cannot send the token to another host.
 		query.Set("after", page.Get("paging.cursors.after").Str)
 	}
 	return nil, fmt.Errorf("list templates: more than %d pages", maxTemplatePages)

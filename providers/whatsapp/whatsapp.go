@@ -1,5 +1,5 @@
-// Package whatsapp sends template messages through Meta's WhatsApp Cloud API.
-// Only a callback that bears our reference can settle an unknown outcome.
+// Package whatsapp sends template messages through Meta's WhatsApp Cloud API. Only a callback that carries Awda's
+// reference can settle an unknown outcome.
 package whatsapp
 
 import (

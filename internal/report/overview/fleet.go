@@ -9,7 +9,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// StoreStatus is a store among the others.
+// StoreStatus is one store's row in the list of all stores.
 type StoreStatus struct {
 	ID          shop.StoreID    `json:"id"`
 	Name        string          `json:"name"`

@@ -20,10 +20,10 @@ import (
 // Days is how far back a store's overview counts.
 const Days = 30
 
-// maxAlerts is more than there are kinds for all channels.
+// maxAlerts is more than one store can have open at once.
 const maxAlerts = 100
 
-// Overviews gathers what other packages keep.
+// Overviews builds overviews from other packages' data.
 type Overviews struct {
 	Pool      *pgxpool.Pool
 	Stores    *tenant.Stores
@@ -60,7 +60,7 @@ func (o Overviews) Store(ctx context.Context, store shop.Store) (s Store, err er
 	return s, err
 }
 
-// Checklist is a store's way from install to its first reminder.
+// Checklist lists the steps from installing the app to sending the first reminder.
 type Checklist []Item
 
 // Item is a step of the checklist.

@@ -9,8 +9,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Until Awda reaches this much, a store would lose more by switching the
-// platform's own reminders off than its shoppers gain.
+// The checklist advises switching the platform's own reminders off only once Awda can reach this share of at least this
+// many carts. Before that, too many shoppers would get no reminder at all.
 const (
 	enoughPercent = 50
 	enoughCarts   = 10
@@ -30,7 +30,8 @@ func (s Store) reachesEnough() bool {
 	return s.Reach.Carts() >= enoughCarts && s.Reach.Percent(s.Reach.Reachable) >= enoughPercent
 }
 
-// addReach adds the store's reach, and marks the steps that are not yet the merchant's to do.
+// addReach adds the share of carts that Awda can reach. It also marks the steps that wait for someone's approval, or are
+// not advised yet.
 func (o Overviews) addReach(ctx context.Context, store shop.Store, s *Store) (err error) {
 	if s.Reach, err = o.CartViews.Reach(ctx, store.ID); err != nil {
 		return err

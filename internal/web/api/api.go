@@ -1,7 +1,7 @@
 // Package api serves the JSON API under /api/v1, and its OpenAPI document.
 //
-// The structs that requests and replies embed are exported only because huma
-// skips unexported fields.
+// The structs that requests and replies embed are exported only because huma skips unexported fields. The name of a type
+// in a body is also its schema's name in the OpenAPI document, so it must not change.
 package api
 
 import (
@@ -117,7 +117,7 @@ func serveOpenAPI(api huma.API) http.HandlerFunc {
 	}
 }
 
-// A scope is what a set of routes shares.
+// A scope is the path prefix, the parameters and the middlewares that a set of routes shares.
 type scope struct {
 	*server
 	prefix      string
@@ -125,7 +125,7 @@ type scope struct {
 	middlewares huma.Middlewares
 }
 
-// handle adds a route. Its handler returns the engine's errors as they are.
+// handle adds a route. The handler may return any error, which is then classified for the client.
 func handle[In, Out any](in scope, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	access.Operation(op.OperationID).MustHaveRule()
 	op.Path, op.Parameters, op.Middlewares = in.prefix+op.Path, slices.Clone(in.parameters), in.middlewares

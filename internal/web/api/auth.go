@@ -15,7 +15,7 @@ import (
 	"github.com/awda/awda/internal/web/view"
 )
 
-// callState is what the middlewares know of a request.
+// callState is what the middlewares and the handler of one request share.
 type callState struct {
 	access.Caller
 	skipAudit bool
@@ -48,7 +48,8 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 	})
 }
 
-// authorize holds a call to its operation's rule, before its input is read.
+// authorize checks that the caller's role allows the operation, before the input is read. It also records the call in
+// the audit log.
 func (s *server) authorize(ctx huma.Context, next func(huma.Context)) {
 	c := callStateOf(ctx.Context())
 	err := s.Access.Perform(ctx.Context(), access.Request{

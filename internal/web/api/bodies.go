@@ -19,8 +19,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// limitBody reads a JSON body ahead of huma, which would decode and validate every
-// member of a list before it looked at the list's length.
+// limitBody reads a JSON body before huma does, and refuses one that holds too much. huma would decode and validate
+// every member of a list before it checked the list's length.
 func limitBody(ctx huma.Context, next func(huma.Context)) {
 	op := ctx.Operation()
 	if op.MaxBodyBytes == 0 { // huma gives a limit to every operation whose body it reads
@@ -36,7 +36,7 @@ func limitBody(ctx huma.Context, next func(huma.Context)) {
 		sendProblem(w, showFailure(bodyFailure(ctx.Context(), err)))
 		return
 	}
-	r.Body = io.NopCloser(&net.Buffers{body}) // unlike a bytes.Reader, it lets go of the body once huma has its copy
+	r.Body = io.NopCloser(&net.Buffers{body}) // unlike a bytes.Reader, this frees the body once huma has copied it
 	next(ctx)
 }
 

@@ -198,7 +198,7 @@ func showCartSummary(c cartview.Summary) CartSummary {
 }
 
 func showCart(record view.Cart) cart {
-	const ofTheCart = 0 // the attempt of a change that is no message's
+	const ofTheCart = 0 // the attempt number of a change to the cart itself
 	changes := map[int][]cartview.Change{}
 	for _, c := range record.Changes {
 		changes[c.Attempt] = append(changes[c.Attempt], c)

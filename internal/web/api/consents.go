@@ -12,7 +12,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// The longest valid call fits, even if its encoder escapes every character.
+// These limits let the longest valid request in, even if its encoder escapes every character.
 const (
 	maxEscapedRuneBytes = len(`\ud83d\uded2`)
 	otherFieldsBytes    = 2 << 10

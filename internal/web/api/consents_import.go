@@ -22,7 +22,7 @@ import (
 const (
 	importOperation = "import-consents"
 	uploadTimeout   = 10 * time.Minute
-	progressBacklog = 512 // lines, which is more than the longest list makes
+	progressBacklog = 512 // more lines of progress than the longest list produces
 	jsonLines       = "application/x-ndjson"
 )
 
@@ -155,8 +155,8 @@ func showImport(r consent.ImportResult, dryRun bool) ImportReport {
 	return shown
 }
 
-// importProblem locates a refusal in the request: at the file, or at the parameter
-// that would mend it.
+// importProblem is problem for an import. It reports a fault of the file at "body", and any other at the query parameter
+// that would correct it.
 func (s *server) importProblem(ctx context.Context, err error) *ErrorModel {
 	if errors.Is(err, consent.ErrNotPreviewed) {
 		err = shop.Refuse("preview", consent.ErrNotPreviewed)
@@ -172,7 +172,8 @@ func (s *server) importProblem(ctx context.Context, err error) *ErrorModel {
 	return problem
 }
 
-// importResponse has a status to refuse with only until its first line.
+// importResponse writes an import's answer. Once a line of progress is sent, the status cannot change, so a problem
+// becomes the last line.
 type importResponse struct {
 	w     http.ResponseWriter
 	begun bool

@@ -39,7 +39,8 @@ type deadLetterRequest struct {
 	ID string `path:"id"`
 }
 
-// With no store in its path, a route covers every store's dead letters and those of none.
+// addDeadLetters adds the routes twice. Those without a store cover every store's dead letters, and the ones that name
+// no store.
 func (s *server) addDeadLetters(fleet, store scope) {
 	s.addDeadLettersIn(fleet, "dead-letter")
 	s.addDeadLettersIn(store, "store-dead-letter")

@@ -24,7 +24,7 @@ func (eventType) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Enum: sliceutil.Map(feed.Types(), func(t feed.Type) any { return string(t) })}
 }
 
-// feedTypes keeps nil apart from an empty list.
+// feedTypes converts a list, and keeps nil as nil: in a patch, nil means that the events do not change.
 func feedTypes(types []eventType) []feed.Type {
 	if types == nil {
 		return nil

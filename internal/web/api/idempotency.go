@@ -28,8 +28,9 @@ const (
 	maxKeyRunes       = 255
 )
 
-// acceptIdempotencyKey lets every POST that changes something take a key. An export
-// is audited too, but changes nothing, and its reply must not be kept.
+// acceptIdempotencyKey lets a POST take an Idempotency-Key if it is audited, which means that it changes something.
+// Exports are left out: they are audited but change nothing, and their replies hold personal data that must not be
+// stored.
 func (s *server) acceptIdempotencyKey(op *huma.Operation) {
 	if op.Method != http.MethodPost || !access.Operation(op.OperationID).Audited() || strings.HasPrefix(op.OperationID, "export-") {
 		return
@@ -41,14 +42,15 @@ func (s *server) acceptIdempotencyKey(op *huma.Operation) {
 	})
 }
 
-// idempotent carries a request out only if its key is new.
+// idempotent runs a request only if its key is new. A repeat gets the stored reply.
 func (s *server) idempotent(ctx huma.Context, next func(huma.Context)) {
 	key := idempotency.Key{Store: storeOf(ctx.Context()).ID, Actor: actorOf(ctx.Context()), Text: ctx.Header(idempotencyHeader)}
 	if key.Text == "" {
 		next(ctx)
 		return
 	}
-	// A client that gives up is the very one who will repeat, so its request runs to the end.
+	// The request runs to its end even if the client disconnects, because that client is likely to repeat it and needs the
+	// reply.
 	lasting := context.WithoutCancel(ctx.Context())
 	r, w := humachi.Unwrap(ctx)
 	r = r.WithContext(lasting)
@@ -87,7 +89,8 @@ func (s *server) refuseKey(ctx huma.Context, problem *shop.Problem) {
 	s.refuse(ctx, shop.Refuse("header."+idempotencyHeader, problem))
 }
 
-// finishKey leaves the key claimed after a fault of Awda's, which may have come after the commit.
+// finishKey stores the reply of a success, and frees the key of a request that certainly did nothing. After an internal
+// error the key stays claimed, because the error may have come after the commit.
 func (s *server) finishKey(ctx context.Context, key idempotency.Key, request *requestHash, reply idempotency.Reply) {
 	var err error
 	switch {
@@ -127,7 +130,7 @@ func (d *requestHash) Read(p []byte) (int, error) {
 
 func (d *requestHash) sum() []byte {
 	if !d.ended {
-		_, _ = io.CopyN(io.Discard, d, importfile.MaxBytes) // a part of a body has another sum than the whole
+		_, _ = io.CopyN(io.Discard, d, importfile.MaxBytes) // a body that is cut short hashes differently anyway
 	}
 	return d.hash.Sum(nil)
 }

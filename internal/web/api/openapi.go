@@ -13,13 +13,12 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// huma validates a request by its schema, but passes a schema's Extensions to the
-// document unread. They describe here what another package judges, in better words.
+// huma validates a request against its schema, but copies a schema's Extensions into the document without reading them.
+// This file uses Extensions to document the bodies that other packages validate with better messages.
 
 const schemaPrefix = "#/components/schemas/"
 
-// describeIDsAsText has the document take each id as replies give it. A URL is text
-// either way, and huma still reads the number in it.
+// describeIDsAsText documents numeric ids in URLs as strings, to match the replies. huma still parses them as numbers.
 func describeIDsAsText(_ *huma.OpenAPI, op *huma.Operation) {
 	for _, p := range op.Parameters {
 		if slices.Contains([]string{"id", "event", "endpoint", "sweep"}, p.Name) && p.Schema.Type == huma.TypeInteger {

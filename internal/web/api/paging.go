@@ -23,7 +23,7 @@ func fetchPage[Row, Position any](
 	return found.Rows, next, err
 }
 
-// textID is the id of a row that Awda numbers. Like every id, it is shown as text.
+// textID is the id of a row that Awda numbers. Like every id in the API, it is shown as a string.
 type textID string
 
 func textIDOf(id int64) textID { return textID(strconv.FormatInt(id, 10)) }

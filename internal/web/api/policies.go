@@ -42,7 +42,7 @@ type newVersion struct {
 	Version int `json:"version"`
 }
 
-// VersionOptions goes with a new version.
+// VersionOptions are the query parameters of every route that publishes a version.
 type VersionOptions struct {
 	Note     string `query:"note" doc:"Kept in the history."`
 	Replaces int    `query:"replaces" minimum:"1" doc:"Answers 409 unless this is the version in force."`
@@ -100,8 +100,8 @@ func (s *server) addPolicies(store scope) {
 	})
 }
 
-// withPolicyBody adds a route whose raw body policy.Parse judges. The schema only
-// describes it, and goes in last because registering a raw body overwrites it.
+// withPolicyBody adds a route whose raw body policy.Parse validates, so the schema only documents it. The schema is set
+// afterwards, because huma overwrites it when it registers a raw body.
 func (s *server) withPolicyBody(add func(*huma.RequestBody)) {
 	document := &huma.RequestBody{}
 	add(document)
@@ -142,7 +142,7 @@ func (s *server) chosenPolicy(ctx context.Context, choice PolicyChoice) (policy.
 	return current.Document, err
 }
 
-// parseAt reads a document that is one field of a body.
+// parseAt parses a policy that is one field of a body, and puts that field's name before the location of each problem.
 func parseAt(field string, text rawPolicy) (policy.Document, error) {
 	document, err := policy.Parse(text.RawMessage)
 	if problems, ok := errors.AsType[shop.FieldErrors](err); ok {

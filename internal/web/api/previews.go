@@ -15,7 +15,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// SampleChoice says what messages are rendered for.
+// SampleChoice says which policy, cart and language to render messages for.
 type SampleChoice struct {
 	PolicyChoice
 	Variant  string        `json:"variant,omitempty" doc:"Whose steps are shown; the document's own if omitted."`
@@ -40,7 +40,7 @@ type previewList struct {
 	Warnings []remark  `json:"warnings" nullable:"false"`
 }
 
-// remark is about one field of a policy.
+// remark is a warning or a problem about one field of a policy.
 type remark struct {
 	Location string `json:"location"`
 	Message  string `json:"message"`

@@ -58,7 +58,8 @@ func (s *server) searchCarts(ctx context.Context, in *struct{ Body shopperQuery 
 		return nil, err
 	}
 	carts, err := s.View.Carts.Lookup(ctx, storeOf(ctx).ID, ids)
-	carts = slices.DeleteFunc(carts, func(c cartview.Summary) bool { return c.Erased }) // they must not be tied to their shopper again
+	// An erased cart is left out, because listing it would link it to its shopper again.
+	carts = slices.DeleteFunc(carts, func(c cartview.Summary) bool { return c.Erased })
 	return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}), err
 }
 

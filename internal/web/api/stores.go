@@ -94,7 +94,8 @@ func showStore(s shop.Store) store {
 
 type storeKey struct{}
 
-// storeScope holds the routes under one store. Another's store is as unknown as none.
+// storeScope is the scope of the routes under one store. A caller from another store gets 404, as if the store did not
+// exist.
 func (s *server) storeScope() scope {
 	return scope{
 		server: s, prefix: "/stores/{store}", middlewares: huma.Middlewares{s.findStore, s.authorize},

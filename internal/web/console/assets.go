@@ -20,7 +20,8 @@ const assetRoute = "/assets/"
 //go:embed assets
 var assetFiles embed.FS
 
-// assetBase changes with any asset, so that browsers may keep them for good.
+// assetBase is the path under which assets are served. It holds a digest of them all, so browsers may cache them for
+// good.
 var assetBase = sync.OnceValue(func() string {
 	digest := sha256.New()
 	_ = fs.WalkDir(assetFiles, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
@@ -31,7 +32,8 @@ var assetBase = sync.OnceValue(func() string {
 	return assetRoute + hex.EncodeToString(digest.Sum(nil)[:6]) + "/"
 })
 
-// assets answers under any version, as it must while processes of two run together.
+// assets serves the embedded files under any digest, because two versions of Awda may run together during an upgrade.
+// Only a request for the current digest may be cached.
 func assets() http.Handler {
 	router := chi.NewRouter()
 	router.With(middleware.Compress(5)).Get(assetRoute+"{version}/*", func(w http.ResponseWriter, r *http.Request) {

@@ -15,20 +15,20 @@ import (
 	"github.com/awda/awda/workflow"
 )
 
-// cartDetail is a cart's record, arranged to answer why something was or was not sent.
+// cartDetail is a cart's record, arranged to explain why a reminder was or was not sent.
 type cartDetail struct {
 	view.Cart
 	Reminders []reminder
-	WouldHave policy.Reminder // what only a lack of consent or of a channel prevented
-	StoppedBy policy.Reason   // before it was bought or expired
+	WouldHave policy.Reminder // the reminder that only a lack of consent or of a channel prevented
+	StoppedBy policy.Reason   // why it was suppressed, before it was bought or expired
 	Timeline  []timelineEntry
 }
 
-// reminder is a message with the grounds on which it passed the gate.
+// reminder is a message, with the facts on which the gate permitted it.
 type reminder struct {
 	*outbox.Message
 	Content *message.Shown
-	ReadAt  time.Time // of the read behind its permit; zero if it has none
+	ReadAt  time.Time // when the cart was read for its permit; zero if it has no permit
 	Facts   policy.Facts
 }
 
@@ -45,14 +45,14 @@ type timelineEntry struct {
 	Reply   *conversation.Reply
 }
 
-// decisionFacts is the part of a change's facts that the page tells.
+// decisionFacts is the part of a change's recorded facts that the page shows.
 type decisionFacts struct {
 	Decision policy.Decision
 	Facts    policy.Facts
 }
 
 func factsOf(change cartview.Change) (g decisionFacts) {
-	_ = json.Unmarshal(change.Facts, &g) // a change without facts has no grounds
+	_ = json.Unmarshal(change.Facts, &g) // a change that has no facts gives the zero value
 	return g
 }
 

@@ -42,7 +42,8 @@ func showCarts(v *visit) error {
 	return v.showCartList(cartList{Page: carts})
 }
 
-// dateField returns the start of the day that lies some days after a field's date.
+// dateField reads a date from the form, and returns the start of the day that is daysLater after it, in the store's time
+// zone. It returns the zero time for an empty or invalid field, and records a problem for an invalid one.
 func (v *visit) dateField(name string, daysLater int) time.Time {
 	day, err := time.ParseInLocation(time.DateOnly, shop.Digits(v.text(name)), v.zone())
 	if err != nil {
@@ -54,7 +55,8 @@ func (v *visit) dateField(name string, daysLater int) time.Time {
 	return day.AddDate(0, 0, daysLater)
 }
 
-// showCartList offers as filters only what some cart has, or was asked for.
+// showCartList shows a list of carts. Its filters offer only the states and reasons that some cart has, and the ones
+// already chosen.
 func (v *visit) showCartList(l cartList) error {
 	totals, err := v.View.Carts.Totals(v.ctx, v.store, 0)
 	if err != nil {

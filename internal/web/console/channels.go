@@ -34,7 +34,8 @@ func (v *visit) channels() ([]tenant.Channel, error) {
 	}), err
 }
 
-// cause explains a provider's code, or returns "" for one that the console has no sentence for.
+// cause translates the cause at the end of a provider's result code. It returns "" if the code names no cause that has a
+// sentence.
 func (r *renderer) cause(code string) string {
 	if key := "cause." + string(providers.CauseIn(code)); r.locale().has(key) {
 		return r.t(key)

@@ -20,12 +20,12 @@ import (
 // The charts are HTML, sized here in percentages, so that they follow the page's
 // direction and theme, and need no script.
 
-// share is a part of a whole in percent, and zero of nothing.
+// share returns a part of a whole as a rounded percentage. It returns zero if both are zero.
 func share(part, whole int) int { return (100*part + whole/2) / max(whole, 1) }
 
 var negativePattern = regexp.MustCompile(`-[0-9][0-9,.]*`)
 
-// isolateNegatives keeps a minus sign to the left of its digits in Arabic too.
+// isolateNegatives keeps each minus sign to the left of its digits, also in right-to-left text.
 func isolateNegatives(text string) string {
 	return negativePattern.ReplaceAllString(text, "\u2066$0\u2069")
 }
@@ -46,12 +46,12 @@ func (r *renderer) sums(amounts report.Amounts) string {
 	return isolateNegatives(strings.Join(sliceutil.Map(amounts.Money(), r.money), " · "))
 }
 
-// signed writes an amount that may be negative, as an interval's end is.
+// signed formats an amount of money that may be negative, such as the low end of an interval.
 func (r *renderer) signed(amount, currency string) string {
 	return isolateNegatives(r.money(shop.Money{Amount: amount, Currency: currency}))
 }
 
-// intervalPlot places an interval, and zero, on a line from 0 to 100.
+// intervalPlot holds the positions of a confidence interval and of zero, as percentages of the plot's width.
 type intervalPlot struct {
 	report.Interval
 	Zero, Start, Width, Point float64
@@ -91,7 +91,7 @@ func (r results) Stages() []stage {
 	return stages
 }
 
-// reportBar is a day of the chart, with heights out of 100.
+// reportBar is one day of the chart. The heights of its two bars are percentages.
 type reportBar struct {
 	report.DayFigures
 	Date              time.Time
@@ -104,7 +104,7 @@ func (r results) Bars() []reportBar {
 		peak = max(peak, day.Sent, day.Attributed)
 	}
 	return sliceutil.Map(r.Days, func(day report.DayFigures) reportBar {
-		date, _ := time.Parse(time.DateOnly, day.Day) // the report wrote it
+		date, _ := time.Parse(time.DateOnly, day.Day) // a report's dates are always valid
 		return reportBar{day, date, share(day.Sent, peak), share(day.Attributed, peak)}
 	})
 }
@@ -115,7 +115,7 @@ type standingRow struct {
 	Attributed, Unaided report.Tally
 }
 
-// Standings leaves out those that no order has.
+// Standings returns the orders by their standing, and leaves out the standings that no order has.
 func (r results) Standings() []standingRow {
 	rows := sliceutil.Map(shop.Standings(), func(s shop.Standing) standingRow {
 		return standingRow{s, *r.Revenue.Attributed.Of(s), *r.Revenue.Unaided.Of(s)}
@@ -123,7 +123,7 @@ func (r results) Standings() []standingRow {
 	return slices.DeleteFunc(rows, func(row standingRow) bool { return row.Attributed.Count+row.Unaided.Count == 0 })
 }
 
-// Breakdowns are three divisions of the same messages, or nil if there are none.
+// Breakdowns returns the messages by step, by channel and by policy version, or nil if none was sent.
 func (r results) Breakdowns() [][]report.Performance {
 	if len(r.ByStep) == 0 {
 		return nil
@@ -133,7 +133,7 @@ func (r results) Breakdowns() [][]report.Performance {
 
 type backtestPart struct{ report.Backtest }
 
-// reasonRow is the carts that a reason keeps from a reminder under each policy.
+// reasonRow counts the carts that get no reminder for one reason, under the live policy and under the draft.
 type reasonRow struct {
 	Reason      policy.Reason
 	Live, Draft int

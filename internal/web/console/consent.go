@@ -91,7 +91,8 @@ func showAttestation(v *visit) error {
 	}{attestation, current.Document.Consent == policy.Attested})
 }
 
-// attest also has the policy rely on the statement, which alone would change nothing.
+// attest records the merchant's statement, and switches the policy to attested consent. The statement alone would change
+// nothing.
 func attest(v *visit) error {
 	if _, err := v.Consent.Ledger.Attest(v.ctx, v.store.ID, v.text("statement"), v.Actor()); err != nil {
 		return err

@@ -33,15 +33,15 @@ const storeRoute = "/s/"
 // Route is a page or a form.
 type Route struct {
 	Method, Path string
-	// Operations are those of the API that it offers. The first is its rule.
+	// Operations are the API operations that this route offers. The first one decides who may use the route.
 	Operations []access.Operation
 
 	handle    handler
-	redisplay handler // shows a refused form, with what was typed
+	redisplay handler // shows a refused form again, with what was typed
 	maxBody   int64
 }
 
-// A handler answers a visit, or writes nothing and fails.
+// A handler writes the answer to a visit. If it returns an error, it must have written nothing.
 type handler func(*visit) error
 
 func page(path string, handle handler, operations ...access.Operation) Route {
@@ -87,7 +87,8 @@ func Mount(router chi.Router, config Config) {
 	})
 }
 
-// The styles are inline only in previews of email, which inherit the policy.
+// securityHeaders sets the headers of every page, and keeps Meta's frame and the other pages on separate origins. Inline
+// styles are allowed because previews of email use them, and inherit this content security policy.
 func (c Config) securityHeaders(next http.Handler) http.Handler {
 	policy := "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
 		"frame-src 'self' " + c.Channels.Signups.Page.Origin + "; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL

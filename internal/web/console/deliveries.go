@@ -49,7 +49,7 @@ func showDeliveries(v *visit) error {
 	return v.show("deliveries", l)
 }
 
-// withAllChoice puts the choice that filters nothing before the others.
+// withAllChoice puts the empty choice, which filters nothing out, before the values.
 func withAllChoice[T ~string](values []T) []string {
 	return append([]string{""}, sliceutil.Strings(values)...)
 }
@@ -64,7 +64,7 @@ func showDelivery(v *visit) error {
 	return v.show("delivery", d)
 }
 
-// indent lays JSON out for reading, unless deep nesting could make it huge.
+// indent formats JSON for reading. It leaves a text as it is if deep nesting could make the result huge.
 func indent(text string) string {
 	const mostBytes = 16 << 20
 	var out bytes.Buffer

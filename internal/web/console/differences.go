@@ -25,7 +25,8 @@ var (
 	suffixPattern   = regexp.MustCompile(`\.(ar|en|[A-Z]{3})$`)
 )
 
-// fieldLabel names a field of a document, or of any form, such as "Step 2 · SMS · Text (Arabic)".
+// fieldLabel returns the full label of a field, such as "Step 2 · SMS · Text (Arabic)". Without a document, it takes the
+// names of variants and channels from the form.
 func (v *visit) fieldLabel(document *policy.Document, name string) string {
 	var parts []string
 	variant := variantPattern.FindString(name)
@@ -56,7 +57,8 @@ func (v *visit) fieldLabel(document *policy.Document, name string) string {
 	return strings.Join(parts, " · ")
 }
 
-// channelAt looks in the form where it has no document.
+// channelAt returns the channel of a step's message, from the document if that has the message, and otherwise from the
+// form.
 func (v *visit) channelAt(document *policy.Document, variant string, step int, message string) shop.Channel {
 	switch i := int(parseID(message)); {
 	case message == "":

@@ -16,7 +16,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// offeredCurrencies have a field even if the policy does not name them.
+// offeredCurrencies each get a field for an amount, even if the policy does not name them.
 var offeredCurrencies = []string{"SAR", "AED", "KWD", "BHD", "QAR", "OMR", "USD"}
 
 func editorRoutes() []Route {
@@ -34,7 +34,7 @@ type editor struct {
 	Open     int // the index of the step that is shown
 	Preview  livePreview
 	Report   *preview.Report
-	Theirs   *tenant.Draft // that someone saved meanwhile
+	Theirs   *tenant.Draft // the draft that someone else saved meanwhile
 	currency string
 }
 
@@ -102,7 +102,8 @@ func previewEdit(v *visit) error {
 	return v.showPart("live_preview", e.Preview)
 }
 
-// rearrangeEditor changes the form's shape, as "<verb> <name>" asks, and saves nothing.
+// rearrangeEditor adds, removes, moves or opens a part of the form, and saves nothing. The button's "op" value says what
+// to do, such as "remove steps[1]". A channel's name as the verb adds a message for that channel.
 func rearrangeEditor(v *visit) error {
 	f := policyForm{v.form}
 	verb, name, _ := strings.Cut(v.text("op"), " ")
@@ -130,7 +131,7 @@ func rearrangeEditor(v *visit) error {
 	return showEditor(v)
 }
 
-// addStep begins a step a day after the last.
+// addStep adds a step with the default wording, due a day after the last one.
 func (f policyForm) addStep(list string, index int) {
 	defaults := policy.Default().Steps
 	step := defaults[min(index, len(defaults)-1)]
@@ -189,7 +190,7 @@ func saveEdit(v *visit) error {
 	return v.done("/policy/draft", "draft_saved")
 }
 
-// What the editor's templates ask.
+// The editor's templates call the methods below.
 
 func (e editor) Messages(step string) []string { return e.rows(step + ".messages") }
 
@@ -204,13 +205,13 @@ func (e editor) Unused(step string) []shop.Channel {
 	})
 }
 
-// Delay is a step's, or zero while it cannot be read.
+// Delay returns a step's delay, or zero if what was typed is not a duration.
 func (e editor) Delay(step string) policy.Duration {
 	delay, _ := tryDecode[policy.Duration](e.scalar(step+".after", durationType))
 	return delay
 }
 
-// amounts are the fields of a sum by currency.
+// amounts describes the fields of an amount, one for each currency. The Others are empty and folded away.
 type amounts struct {
 	Name         string
 	Used, Others []string
@@ -233,7 +234,7 @@ func (e editor) HasCondition(step string) bool {
 	return e.decode(step+".when", reflect.TypeFor[policy.Condition](), true) != nil
 }
 
-// wording is the fields of what a message says, with a coupon or without.
+// wording names the fields that hold a message's text, either with a coupon or without one.
 type wording struct{ Name, Channel string }
 
 func (e editor) Wording(message, variant string) wording {

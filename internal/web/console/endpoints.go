@@ -32,7 +32,7 @@ func endpointRoutes() []Route {
 	}
 }
 
-// eventChoices are a family's events, as a form offers them.
+// eventChoices holds the checkboxes for one family of events.
 type eventChoices struct {
 	Family  feed.Family
 	Options []option
@@ -46,7 +46,7 @@ func (v *visit) eventChoices() []eventChoices {
 	})
 }
 
-// eventName says what changed, in the words that the other pages use for it.
+// eventName translates an event, using the words that other pages use for that state or status.
 func (v *visit) eventName(t feed.Type) string {
 	return v.term(cmp.Or(map[feed.Family]string{feed.Carts: "state", feed.Messages: "status"}[t.Family()], "happened"), t.Change())
 }

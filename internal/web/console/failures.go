@@ -10,8 +10,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// fail shows a form again if its sender can mend the cause, and otherwise a page
-// that explains it.
+// fail answers with an error. If the visitor can correct it, the form is shown again with what they typed. Otherwise a
+// page explains it.
 func (v *visit) fail(err error, redisplay handler) {
 	failure := view.Classify(v.ctx, err)
 	switch failure.Code {
@@ -44,7 +44,7 @@ func (v *visit) fail(err error, redisplay handler) {
 	}
 }
 
-// renameFields moves an error's problems to the fields of a form, by a function of their names.
+// renameFields changes the field names in a shop.FieldErrors to those of a form. It returns any other error as it is.
 func renameFields(err error, rename func(string) string) error {
 	problems, ok := errors.AsType[shop.FieldErrors](err)
 	if !ok {

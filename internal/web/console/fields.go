@@ -31,7 +31,8 @@ type option struct {
 
 var (
 	nonIDCharacters = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-	// What a field's name has beyond its key under "field" and "hint".
+	// positionPattern matches the parts of a field's name that say which step, message, entry, language or currency it is
+	// for.
 	positionPattern = regexp.MustCompile(`^(variants\[\d+\]\.)?steps\[\d+\]\.(messages\[\d+\]\.(with_coupon\.)?)?|\[\d+\]|\.(ar|en|[A-Z]{3})$`)
 )
 
@@ -39,7 +40,7 @@ func localeKey(name string) string {
 	return strings.ReplaceAll(positionPattern.ReplaceAllString(name, ""), ".", "_")
 }
 
-// field describes the control whose name is made of some parts.
+// field describes a control of the form. Its name is the parts joined together.
 func (r *renderer) field(parts ...any) (field, error) {
 	name := fmt.Sprint(parts...)
 	problem, err := r.problem(name)
@@ -57,7 +58,7 @@ func (r *renderer) value(parts ...any) string {
 	return strings.Join(r.form[fmt.Sprint(parts...)], "\n")
 }
 
-// LabelKey takes the label and the hint from another key.
+// LabelKey takes the label and the hint from another key than the field's own.
 func (f field) LabelKey(key string) (_ field, err error) {
 	if f.Hint = ""; f.r.locale().has("hint." + key) {
 		f.Hint = f.r.t("hint." + key)
@@ -72,7 +73,7 @@ func (f field) LTR() field {
 	return f
 }
 
-// Number is a text field, since a browser's own refuses Arabic digits.
+// Number makes a text field for a number, because a browser's own number field refuses Arabic digits.
 func (f field) Number() field {
 	f.Dir, f.InputMode = "ltr", "decimal"
 	return f
@@ -88,7 +89,7 @@ func (f field) WithRows(rows int) field {
 	return f
 }
 
-// LabelSuffix adds to the label what the field is in, such as a currency.
+// LabelSuffix adds a word in brackets to the label, such as a currency.
 func (f field) LabelSuffix(what string) field {
 	f.Label += " (" + what + ")"
 	return f
@@ -104,7 +105,7 @@ func (f field) NoHint() field {
 	return f
 }
 
-// Choices gives the choices, each named under a group of keys. The empty one is "<group>.none".
+// Choices sets the options. Each is labelled by the key "<group>.<value>", and the empty one by "<group>.none".
 func (f field) Choices(group string, values ...string) field {
 	for _, value := range values {
 		f.Options = append(f.Options, option{Value: value, Label: f.r.term(group, cmp.Or(value, "none")), Chosen: slices.Contains(f.r.form[f.Name], value)})
@@ -112,7 +113,7 @@ func (f field) Choices(group string, values ...string) field {
 	return f
 }
 
-// ChoiceList is Among for a list.
+// ChoiceList is Choices for a slice, which a template cannot spread into arguments.
 func (f field) ChoiceList(group string, values []string) field { return f.Choices(group, values...) }
 
 // prefill gives a value to a field that was not sent.
@@ -134,7 +135,8 @@ func (v *visit) intField(name string) (int, error) {
 	return n, nil
 }
 
-// parseID reads a number that a page put in a link or a hidden field. What is none matches nothing.
+// parseID reads a number that a page put in a link or a hidden field. It returns 0 for an empty text, and -1, which
+// matches no record, for a text that is not a number.
 func parseID(text string) int64 {
 	n, err := strconv.ParseInt(cmp.Or(text, "0"), 10, 64)
 	if err != nil {

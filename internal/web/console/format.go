@@ -20,7 +20,7 @@ func (r *renderer) money(amount shop.Money) string {
 
 func (v *visit) zone() *time.Location { return cmp.Or(v.store.Zone, time.UTC) }
 
-// formatTime writes a time as the store's clocks showed it.
+// formatTime writes a time in the store's time zone.
 func (v *visit) formatTime(t time.Time) string {
 	if t.IsZero() {
 		return "–"
@@ -29,7 +29,7 @@ func (v *visit) formatTime(t time.Time) string {
 	return v.joinList([]string{v.formatDate(local), local.Format("15:04")})
 }
 
-// formatDate writes a date as it stands, and leaves this year out.
+// formatDate writes a date without changing its time zone. It leaves out the year if that is the current one.
 func (v *visit) formatDate(t time.Time) string {
 	text := strconv.Itoa(t.Day()) + " " + v.term("month", int(t.Month()))
 	if t.Year() != v.Now().In(v.zone()).Year() {
@@ -58,7 +58,7 @@ func unitOf(d policy.Duration) unit {
 	return units[len(units)-1]
 }
 
-// formatDuration says how long something is, as it follows "after" or "within".
+// formatDuration writes a duration in the grammatical form that follows "after" or "within".
 func (v *visit) formatDuration(d policy.Duration) string {
 	u := unitOf(d)
 	return v.t("time."+u.name, "Count", int(time.Duration(d)/u.length))

@@ -93,7 +93,7 @@ func showFindings(v *visit) error {
 	}{findings, sweeps[0]})
 }
 
-// deadLettersPath is the list's page, of one store or of all.
+// deadLettersPath returns the path of the list of dead letters: a store's, or on the host's pages every store's.
 func (v *visit) deadLettersPath() string {
 	if v.store.ID == "" {
 		return "/dead-letters"

@@ -17,7 +17,7 @@ func homeRoutes() []Route {
 	}
 }
 
-// remedyPages are the pages on which alerts are mended.
+// remedyPages maps each kind of alert to the page on which its cause can be put right.
 var remedyPages = map[alert.Kind]string{
 	alert.ChannelPaused: "/channels", alert.ChannelLimited: "/channels", alert.CouponsFailing: "/health", alert.CartFlood: "/review",
 	alert.ChannelDailyLimit: "/channels", alert.AccountCheckFailed: "/channels", alert.DeadLetterBlocking: "/health/dead-letters",
@@ -40,7 +40,7 @@ type home struct {
 	Shown []shownAlert
 }
 
-// dayBar is a day of the chart, with heights out of 100.
+// dayBar is one day of the chart. The heights of its two bars are percentages.
 type dayBar struct {
 	cartview.DayTotal
 	Reminders, Bought int

@@ -11,7 +11,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// rowsPerCause is how many rows the page names. The download has them all.
+// rowsPerCause is how many skipped rows the page lists for each cause. The download has them all.
 const rowsPerCause = 20
 
 func importRoutes() []Route {
@@ -70,7 +70,8 @@ func (v *visit) showImport(p importPage) (err error) {
 	return v.show("import", p)
 }
 
-// importList records a list only with the code of its own preview. The page keeps the file, and sends it both times.
+// importList previews a file, or imports it if the form carries the code of that preview. The browser sends the file
+// both times. If the file or an option has changed in between, the new one is previewed and nothing is imported.
 func importList(v *visit) error {
 	preview := v.text("preview")
 	dryRun := preview == ""

@@ -17,7 +17,7 @@ import (
 //go:embed locales
 var localeFiles embed.FS
 
-// locale is the catalogue of one language.
+// locale holds the translations of one language.
 type locale struct {
 	localizer *i18n.Localizer
 	messages  map[string]*i18n.Message
@@ -26,7 +26,8 @@ type locale struct {
 var locales = sync.OnceValue(func() map[shop.Language]locale {
 	all := map[shop.Language]locale{}
 	for _, code := range []shop.Language{shop.Arabic, shop.English} {
-		bundle := i18n.NewBundle(language.Make(string(code))) // each its own, so that a gap is no fallback
+		// Each language has its own bundle, so that a missing message is an error and never falls back to the other language.
+		bundle := i18n.NewBundle(language.Make(string(code)))
 		bundle.RegisterUnmarshalFunc("toml", toml.Unmarshal)
 		l := locale{localizer: i18n.NewLocalizer(bundle), messages: map[string]*i18n.Message{}}
 		paths, _ := fs.Glob(localeFiles, "locales/*."+string(code)+".toml") // the pattern is valid
@@ -65,7 +66,7 @@ func (l locale) localize(key string, pairs ...any) (string, error) {
 	return l.localizer.Localize(&config)
 }
 
-// translate is localize for Go code, whose keys a test checks.
+// translate is localize for Go code. It need not return an error, because a test checks that the keys exist.
 func (l locale) translate(key string, pairs ...any) string {
 	text, err := l.localize(key, pairs...)
 	if err != nil {
@@ -74,17 +75,19 @@ func (l locale) translate(key string, pairs ...any) string {
 	return text
 }
 
-// isolated keeps a number, an id or a name from being reordered with the text around it.
+// isolated wraps a text in Unicode bidi isolates, so that a number, an id or a name is not reordered with the text
+// around it.
 func isolated(text string) string { return "\u2068" + text + "\u2069" }
 
-// grouped writes Latin digits in both languages, as Saudi stores do.
+// grouped writes a number with thousands separators. It uses Latin digits in both languages, as Saudi stores do.
 func grouped(n any) string { return message.NewPrinter(language.English).Sprint(n) }
 
 func (r *renderer) translate(key string, pairs ...any) (string, error) {
 	return r.locale().localize(key, pairs...)
 }
 
-// term names a value of an open set, such as a reason, which may be a provider's code.
+// term translates one value of a group, such as a reason. A value without a translation, such as a provider's own code,
+// is shown as it is.
 func (v *visit) term(group string, value any) string {
 	if key := group + "." + fmt.Sprint(value); v.locale().has(key) {
 		return v.t(key)

@@ -84,7 +84,8 @@ func TestEveryStateAndReasonHasASentence(t *testing.T) {
 	}
 	wantKeys(t, constants("workflow", "State"), "state.*", "meaning.*")
 	wantKeys(t, slices.Concat(constants("policy", "Reason"), constants("workflow", "Reason")), "because.*")
-	holding := []string{"quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap"} // never a cart's own
+	// These reasons only delay a message, and are never the reason of a cart's state.
+	holding := []string{"quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap"}
 	wantKeys(t, slices.DeleteFunc(constants("policy", "Reason"), func(reason string) bool { return slices.Contains(holding, reason) }), "reason.*")
 	wantKeys(t, constants("providers", "Cause"), "cause.*")
 	wantKeys(t, constants("outbox", "Status"), "status.*")

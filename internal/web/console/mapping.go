@@ -35,7 +35,8 @@ func ruleFields(i int, r *incoming.Rule) []textField {
 	}, func(f textField) textField { return textField{ruleField(i, f.name), f.value} })
 }
 
-// typedMapping returns the form's rules that name an event, or nil if no such form was sent.
+// typedMapping returns the rules in the form, without those that name no event. It returns nil if the form has no
+// mapping.
 func (v *visit) typedMapping() (mapping incoming.Mapping) {
 	for i := 0; v.form.Has(ruleField(i, "event")) && i <= incoming.MaxRules; i++ {
 		var rule incoming.Rule
@@ -50,8 +51,8 @@ func (v *visit) typedMapping() (mapping incoming.Mapping) {
 	return slices.DeleteFunc(mapping, func(r incoming.Rule) bool { return r.Event == "" })
 }
 
-// mappingEditor shows what was typed, or else the saved mapping. It numbers the
-// form's rules afresh, as their problems are.
+// mappingEditor fills the form with the rules that were typed, or else with the saved ones. It renumbers them without
+// the blank ones, because a problem names its rule by that number.
 func (v *visit) mappingEditor(saved incoming.Mapping) mappingEditor {
 	rules := v.typedMapping()
 	if rules == nil {

@@ -11,7 +11,7 @@ import (
 type menuItem struct {
 	Name, Path  string // its key under "menu" is also its icon
 	Current     bool
-	StartsGroup bool // a group
+	StartsGroup bool // a gap is drawn above it
 	needs       access.Operation
 }
 

@@ -20,7 +20,7 @@ import (
 
 const desktop, phone = 1280, 375
 
-// markup is what any text of a user's may be. It must stay text.
+// markup stands for hostile text from a user. Every page must show it as text.
 const markup = `<img src=x onerror=alert(1)>`
 
 // populate gives a store something on every page, and returns the ids in their paths.
@@ -67,7 +67,7 @@ func pagePaths(t *testing.T, s *world.Store, ids map[string]string) (paths []str
 	return paths
 }
 
-// Each page is audited once in each language: at a desk by day, and on a phone by night.
+// Each page is audited in Arabic at desktop width in the light theme, and in English at phone width in the dark theme.
 func TestEveryPagePassesTheBrowserAudit(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("دار الورد", "")

@@ -23,13 +23,13 @@ func policyRoutes() []Route {
 	}
 }
 
-// policyPage is a version, as its messages and rules read.
+// policyPage shows one version of the policy: previews of its messages, and its rules in words.
 type policyPage struct {
 	policy.Version
 	InForce     int
 	Steps       []shownStep
 	Rules       []difference
-	Differences []difference // that restoring it would make
+	Differences []difference // what restoring this version would change
 	Backfill    int
 	HasDraft    bool
 }
@@ -126,7 +126,8 @@ func showVersion(v *visit) error {
 	return v.show("version", p)
 }
 
-// edition is by someone who has been shown the version that the form names.
+// edition describes the version that the visitor is publishing. The form names the version that they saw in force, so
+// that publishing fails if someone else has replaced it since.
 func (v *visit) edition() tenant.Edition {
 	return tenant.Edition{Author: v.Actor(), Note: v.text("note"), Replaces: int(parseID(v.text("replaces")))}
 }

@@ -18,9 +18,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// A policy's form names each field by its path in the document, as policy.Parse
-// names its problems. So the form can hold whatever was typed, and Parse alone
-// judges it. The walks below follow the document's own type.
+// policyForm holds a policy as the fields of a form. Each field is named by its path in the document, which is also how
+// policy.Parse names its problems. So the form can hold whatever was typed, and only Parse validates it. The methods
+// below find the fields by reflection on policy.Document.
 type policyForm struct{ url.Values }
 
 const unitSuffix = ":unit"
@@ -119,13 +119,13 @@ func (f policyForm) entries(at string, t reflect.Type) []json.RawMessage {
 	}
 	for entry := range strings.FieldsFuncSeq(f.value(at), func(r rune) bool { return r == '\n' || !isFreeText(at) && strings.ContainsRune(" ,،", r) }) {
 		if entries = append(entries, asJSON(strings.TrimSpace(entry))); len(entries) > bodylimit.Input().Entries {
-			break // one too many is enough for Parse to refuse
+			break // Parse refuses the list once it has one entry too many
 		}
 	}
 	return entries
 }
 
-// scalar passes on what it cannot read as text, for Parse to refuse.
+// scalar converts one field to JSON. A value that it cannot convert becomes a JSON string, which Parse then refuses.
 func (f policyForm) scalar(at string, t reflect.Type) json.RawMessage {
 	text := f.value(at)
 	number, err := strconv.ParseFloat(text, 64)
@@ -150,7 +150,7 @@ func (f policyForm) value(name string) string {
 
 // rows returns the names of a list's entries.
 func (f policyForm) rows(at string) (names []string) {
-	const most = 50 // past any limit of the policy's
+	const most = 50 // more than any list of a policy may have
 	for len(names) < most && f.hasUnder(indexed(at, len(names))+".") {
 		names = append(names, indexed(at, len(names)))
 	}

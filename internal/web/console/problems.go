@@ -24,7 +24,8 @@ func (r *renderer) explain(problem *shop.Problem) (string, error) {
 	return r.locale().localize("problem."+string(problem.Code()), pairs...)
 }
 
-// problem returns what is wrong with a field or one of its lines, and notes that it was shown.
+// problem returns what is wrong with a field or with one of its lines. It marks the problem as shown, so that the layout
+// does not list it again.
 func (r *renderer) problem(name string) (string, error) {
 	for _, p := range r.problems {
 		if p.Field == name || lastIndex.ReplaceAllString(p.Field, "") == name {

@@ -21,8 +21,8 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-// A renderer is the templates, bound to functions that know the visit. So a
-// template needs nothing passed down to it, and none is parsed or cloned per page.
+// A renderer is a parsed set of templates whose functions read the current visit. Renderers are pooled, so that no page
+// has to parse or clone the templates, or pass the visit down through them.
 type renderer struct {
 	*visit
 	templates     *template.Template
@@ -54,7 +54,7 @@ func (r *renderer) functions() template.FuncMap {
 	}
 }
 
-// layoutData is what surrounds a page.
+// layoutData is what the layout needs to draw the menu, the top bar and the notice around a page.
 type layoutData struct {
 	Name, Title string
 	Content     template.HTML
@@ -89,7 +89,7 @@ func (v *visit) show(name string, data any) error {
 		if key := "done." + v.r.URL.Query().Get("done"); f.Notice.Text == "" && v.locale().has(key) {
 			f.Notice = notice{Text: v.t(key), Tone: good}
 		}
-		// A page is worth showing even if these fail.
+		// Errors are ignored here, because the page is useful without the count and the fleet's state.
 		if v.store.ID != "" {
 			totals, _ := v.View.Carts.Totals(v.ctx, v.store, 0)
 			f.InReview = totals.In(workflow.ReviewRequired)
@@ -100,7 +100,7 @@ func (v *visit) show(name string, data any) error {
 	})
 }
 
-// showPart answers with one template alone, which the page's script puts in place.
+// showPart answers with one template and no layout. The page's script puts it in place.
 func (v *visit) showPart(name string, data any) error {
 	return v.render(func(r *renderer, out *bytes.Buffer) error { return r.templates.ExecuteTemplate(out, name, data) })
 }
@@ -117,14 +117,14 @@ func (v *visit) render(draw func(*renderer, *bytes.Buffer) error) error {
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	if v.r.Method == http.MethodPost {
-		v.w.Header().Set("HX-Push-Url", "false") // a form's address is no page to come back to
+		v.w.Header().Set("HX-Push-Url", "false") // keeps the form's URL, which answers no GET, out of the history
 	}
 	v.w.WriteHeader(v.status)
 	_, _ = v.w.Write(out.Bytes()) // a failure means that the browser has gone
 	return nil
 }
 
-// here is the page to come back to after a form in the frame.
+// here returns the page to come back to after a form in the top bar, such as the pause switch.
 func (r *renderer) here() string {
 	if r.r.Method != http.MethodGet {
 		return r.link("")
@@ -136,7 +136,7 @@ func (r *renderer) here() string {
 	return target.RequestURI()
 }
 
-// actor puts a name to whoever a record says made a change.
+// actor returns the name of whoever made a recorded change.
 func (r *renderer) actor(actor string) string {
 	id := access.MemberOf(actor)
 	if id == 0 {
@@ -158,7 +158,8 @@ func (v *visit) nameOf(m access.Member) string {
 	return m.Name
 }
 
-// download answers with a file. One that fails half-way is cut off, so that it cannot pass for whole.
+// download answers with a file. If writing fails half-way, it aborts the connection, so that the browser cannot take a
+// part of the file for the whole.
 func (v *visit) download(name, contentType string, write func(http.ResponseWriter) error) error {
 	w := middleware.NewWrapResponseWriter(v.w, v.r.ProtoMajor)
 	w.Header().Set("Content-Type", contentType)

@@ -25,7 +25,7 @@ func reportRoutes() []Route {
 	}
 }
 
-// datedPage is a page whose days may be refused.
+// datedPage is a page that takes a period. If the period is refused, the redisplay handler shows why.
 func datedPage(path string, handle, redisplay handler, operation access.Operation) Route {
 	route := page(path, handle, operation)
 	route.redisplay = redisplay
@@ -43,7 +43,7 @@ func (v *visit) fillPeriod(p report.Period) {
 	v.form.Set("window", p.Window.String())
 }
 
-// showPeriod shows only the form, beside what is wrong with it.
+// showPeriod shows only the form for the period, with what is wrong with it.
 func showPeriod(v *visit) error {
 	months, err := v.Reports.KeptMonths(v.ctx, v.store.ID)
 	if err != nil {
@@ -81,7 +81,7 @@ func saveHoldout(v *visit) error {
 	return v.done("/reports", "published")
 }
 
-// startHoldoutIfChosen is for a form that may have just made the store live.
+// startHoldoutIfChosen starts the suggested holdout if its box was ticked in a form that takes a store live.
 func (v *visit) startHoldoutIfChosen() (err error) {
 	if v.checked("with_holdout") {
 		_, err = v.Stores.SetHoldout(v.ctx, v.store.ID, report.SuggestedHoldout, v.Actor())
@@ -106,7 +106,7 @@ func showShadow(v *visit) error {
 	return v.show("shadow_report", shadow)
 }
 
-// exports are the links of the page of data.
+// exports makes the download links of the data page.
 type exports struct{ report.Query }
 
 func (exports) Tables() []report.Table {
@@ -154,7 +154,7 @@ func exportTable(v *visit) error {
 	return v.download(export.Name, export.MediaType, func(w http.ResponseWriter) error { return export.Write(v.ctx, w) })
 }
 
-// backtestDraft answers apart from the draft's page, which a large store would otherwise wait for.
+// backtestDraft is loaded separately from the draft's page, because a backtest of a large store takes long.
 func backtestDraft(v *visit) error {
 	draft, err := v.Stores.Draft(v.ctx, v.store.ID)
 	if err != nil {

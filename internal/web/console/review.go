@@ -37,7 +37,8 @@ func showReview(v *visit) error {
 
 func decideInReview(v *visit) error { return v.decide("/review") }
 
-// decide carries out the decision of a form that names the cart as its sender saw it.
+// decide applies an operator's decision, and redirects to a page. The form carries the cart's sequence number as the
+// operator saw it, so the decision is refused if the cart has changed since.
 func (v *visit) decide(then string) error {
 	id, action := v.param("id"), workflow.Action(v.text("action"))
 	note := "note[" + id + "]"

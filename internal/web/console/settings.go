@@ -10,7 +10,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// seenPrefix begins the name of a hidden field that holds what another field first showed.
+// seenPrefix starts the name of a hidden field that holds a setting's value from when the page was opened.
 const seenPrefix = "seen."
 
 func settingsRoutes() []Route {
@@ -61,8 +61,8 @@ func saveSettings(v *visit) error {
 	return v.done("/settings", "saved")
 }
 
-// ifEdited returns nil for a field that was left alone. Otherwise a page that was
-// opened earlier could take live again a store that someone has just put in shadow.
+// ifEdited returns the value only if the visitor changed its field, and otherwise nil. Without this, saving an old page
+// could take a store live again after someone else has put it in shadow mode.
 func ifEdited[T any](v *visit, name string, value T) *T {
 	if v.form.Has(seenPrefix+name) && v.text(seenPrefix+name) == v.text(name) {
 		return nil
@@ -70,7 +70,8 @@ func ifEdited[T any](v *visit, name string, value T) *T {
 	return &value
 }
 
-// shownChange tells apart what a change of a channel may hold.
+// shownChange is an entry of a store's log. For a channel, it also has the provider that was connected or the cause of a
+// pause.
 type shownChange struct {
 	tenant.Change
 	Provider, PausedBy string

@@ -11,7 +11,7 @@ import (
 	"github.com/awda/awda/workflow"
 )
 
-// firstRollout is what a store is offered to begin with.
+// firstRollout is the rollout percentage that is suggested when a store goes live.
 const firstRollout = 25
 
 func setupRoutes() []Route {

@@ -12,7 +12,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Inside the dashboard's frame a cookie would be a third party's, so there the
+// Inside Salla's dashboard the console is in a frame, where browsers block its cookies as third-party ones. So there the
 // page's script sends the session in a header.
 const (
 	sessionCookie = "awda_session"
@@ -140,7 +140,7 @@ func changeLook(v *visit) error {
 	return v.redirect(v.backPath())
 }
 
-// lookFrom lays what a query or form asks for over a look.
+// lookFrom returns the look with any language and theme that the query or form asks for.
 func lookFrom(values url.Values, look access.Preferences) access.Preferences {
 	if language := shop.Language(values.Get("lang")); language == shop.Arabic || language == shop.English {
 		look.Language = language
@@ -167,7 +167,8 @@ func (v *visit) setCookie(token string, seconds int) {
 	})
 }
 
-// The prefix keeps a neighbouring subdomain, such as that of Meta's script, from setting the cookie.
+// cookieName uses the __Host- prefix over TLS. It keeps a sibling subdomain, such as the one that runs Meta's script,
+// from setting the cookie.
 func (c Config) cookieName() string {
 	if c.overTLS() {
 		return "__Host-" + sessionCookie
@@ -177,7 +178,7 @@ func (c Config) cookieName() string {
 
 func (c Config) overTLS() bool { return strings.HasPrefix(c.PublicURL, "https:") }
 
-// askToReinstall answers a real merchant whose store's install never reached Awda.
+// askToReinstall answers a merchant whom Salla has confirmed, but whose store's install event never reached Awda.
 func (v *visit) askToReinstall(store shop.StoreID) error {
 	if err := v.Stores.ReportLostInstall(v.ctx, store); err != nil {
 		return err

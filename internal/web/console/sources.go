@@ -59,7 +59,7 @@ type sourcePage struct {
 	Parts    []schemePart
 }
 
-// schemePart is a field of a scheme, and the value that it has unless it is overridden.
+// schemePart is a field of a signature scheme, with the preset's value for it.
 type schemePart struct{ Name, Preset string }
 
 func showSource(v *visit) error {

@@ -5,15 +5,15 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Translator lends the console's words to Awda's own email.
+// Translator gives the console's translations to the emails that Awda sends to merchants.
 type Translator struct{}
 
-// Say fills a message from pairs of a name and a value.
+// Say translates a key, filling its message from pairs of a name and a value.
 func (Translator) Say(language shop.Language, key string, pairs ...any) string {
 	return locales()[language].translate(key, pairs...)
 }
 
-// Term names a value of an open set.
+// Term translates one value of a group, such as a kind of alert. A value without a translation is returned as it is.
 func (Translator) Term(language shop.Language, group, value string) string {
 	return (&visit{Session: access.Session{Preferences: access.Preferences{Language: language}}}).term(group, value)
 }

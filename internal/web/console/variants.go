@@ -10,14 +10,14 @@ import (
 	"github.com/awda/awda/policy"
 )
 
-// The editor shows one step at a time, of the policy's own or of a variant. Its
-// "open" field counts through them all.
+// The editor shows one step at a time. The form's "open" field is that step's index among all steps: first the policy's
+// own, and then each variant's.
 
 var variantPattern = regexp.MustCompile(`^variants\[(\d+)\]\.`)
 
 // sequence is the policy's own steps, or a variant's.
 type sequence struct {
-	Variant string // the name of its fields; empty for the policy's own
+	Variant string // the path of the variant's fields; empty for the policy's own steps
 	List    string
 	Steps   []string
 }
@@ -38,12 +38,12 @@ func (f policyForm) Steps() (steps []string) {
 	return steps
 }
 
-// Place is a step's index among them all, or -1.
+// Place returns a step's index among all steps, or -1.
 func (f policyForm) Place(step string) int { return slices.Index(f.Steps(), step) }
 
 func (f policyForm) openStep(step string) { f.Set("open", strconv.Itoa(f.Place(step))) }
 
-// Number is a step's in its own sequence.
+// Number returns a step's number within its own sequence, from 1.
 func (f policyForm) Number(step string) int { return slices.Index(f.Siblings(step), step) + 1 }
 
 // Siblings returns the steps of a step's sequence.
@@ -56,13 +56,13 @@ func (f policyForm) VariantOf(step string) string {
 	return f.value(variantPattern.FindString(step) + "name")
 }
 
-// openIn returns the document as the open step's people get it, and that step's number.
+// openIn returns the document as it applies to the people who get the open step, and that step's number.
 func (e editor) openIn(document policy.Document) (policy.Document, int) {
-	step := e.Steps()[e.Open] // a valid document has one
+	step := e.Steps()[e.Open] // a valid document has at least one step
 	return *document.As(e.VariantOf(step)), e.Number(step)
 }
 
-// addVariant begins one as a copy of the policy's own steps, and shares people out evenly.
+// addVariant adds a variant as a copy of the policy's own steps, and gives every variant an equal share of people.
 func (f policyForm) addVariant() {
 	others := f.rows("variants")
 	variant := indexed("variants", len(others))
@@ -82,7 +82,8 @@ func (f policyForm) addVariant() {
 	f.openStep(indexed(variant+".steps", 0))
 }
 
-// variantIn returns the steps of the variant that a field is in, and what that variant is called.
+// variantIn takes a field's prefix, such as "variants[0].". It returns the document with that variant's steps, and the
+// variant's label.
 func (v *visit) variantIn(document *policy.Document, prefix string) (_ *policy.Document, name string) {
 	i := int(parseID(variantPattern.FindStringSubmatch(prefix)[1]))
 	if document == nil || i < 0 || i >= len(document.Variants) {

@@ -27,7 +27,7 @@ const (
 	uploadTimeout = 10 * time.Minute
 )
 
-// visit is one request, and all that is known of who makes it.
+// visit is one request to the console, with its session, its store and its form.
 type visit struct {
 	Config
 	access.Session
@@ -37,14 +37,14 @@ type visit struct {
 	ctx   context.Context
 	store shop.Store // zero on a page about no store
 
-	upload *longwork.Job // the place in the queue of a form that may hold a file
+	upload *longwork.Job // this request's place in the queue for long work, if it may upload a file
 
 	form     url.Values // the query and the body, and then the page's defaults
 	problems shop.FieldErrors
 	notice   notice
 	status   int
 
-	framedSession string // handed to a page that has just signed in inside the dashboard
+	framedSession string // the session token, for a page that has just signed in inside the dashboard
 	skipAudit     bool
 }
 
@@ -104,7 +104,8 @@ func (v *visit) run(route Route) {
 	}
 }
 
-// beginUpload takes a place in the queue before the file arrives, so that the queue's length bounds the files on disk.
+// beginUpload joins the queue for long work before the file is read. So the queue's length also limits how many uploads
+// are on disk.
 func (v *visit) beginUpload(limit int64) (err error) {
 	_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(uploadTimeout)) // a failure leaves the server's shorter one
 	if v.upload, err = v.LongWork.Join(v.store.ID, longwork.Write); err != nil {
@@ -113,7 +114,8 @@ func (v *visit) beginUpload(limit int64) (err error) {
 	return err
 }
 
-// endUpload also removes the form's files. The server does that only for the request that it made, of which this is a copy.
+// endUpload leaves the queue, and removes the form's temporary files. The server would remove only those of the original
+// request, and middleware has replaced that with a copy.
 func (v *visit) endUpload() {
 	if v.upload != nil {
 		defer v.upload.Leave()
@@ -142,7 +144,8 @@ func (v *visit) readForm(limit int64) error {
 	if err := cmp.Or(v.r.ParseForm(), v.r.ParseMultipartForm(maxFileMemory)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return errors.Join(view.ErrUnreadableForm, err)
 	}
-	_, _ = io.Copy(io.Discard, v.r.Body) // the server notices a caller leave only once the body has been read to its end
+	// The server notices that a client has gone only after the body has been read to its end.
+	_, _ = io.Copy(io.Discard, v.r.Body)
 	v.form = v.r.Form
 	for name, values := range v.form {
 		for i, value := range values {
@@ -159,7 +162,7 @@ func isText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune
 
 func (v *visit) param(name string) string { return chi.URLParam(v.r, name) }
 
-// link returns the path of one of the store's pages, or else of the host's.
+// link returns the path of a page under the visit's store, or under the fleet if the visit has no store.
 func (v *visit) link(path string) string {
 	if v.store.ID == "" {
 		return fleetRoute + path
@@ -167,7 +170,7 @@ func (v *visit) link(path string) string {
 	return storeRoute + url.PathEscape(string(v.store.ID)) + path
 }
 
-// done leads to a page that says what was done, by a key under "done".
+// done redirects to a page, which then shows the message "done.<what>".
 func (v *visit) done(path, what string) error {
 	target, err := url.Parse(v.link(path))
 	if err != nil {

@@ -28,7 +28,7 @@ func postSourceEvent(s *world.Store, id, body string) {
 	s.World.Settle()
 }
 
-// populateWebhooks is populate for endpoints and sources.
+// populateWebhooks gives a store endpoints, deliveries and a source with events, and returns their ids.
 func populateWebhooks(s *world.Store) map[string]string {
 	w := s.World
 	e := s.OpenEndpoint(`"events": ["consent.granted", "cart.converted"], "description": "نظام العملاء"`)

@@ -19,7 +19,8 @@ var weekdays = []policy.Weekday{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 // week says which hours are quiet in an ordinary week, from Sunday's first.
 type week [hoursPerWeek]bool
 
-// weekOf lays on a week the windows that it can show, and returns the others.
+// weekOf marks on a week the quiet windows that the grid can show: whole hours, all year, on every channel. It returns
+// the other windows as special.
 func weekOf(windows []policy.QuietWindow) (w week, special []policy.QuietWindow) {
 	for _, window := range windows {
 		if window.From%hour != 0 || window.To%hour != 0 || window.During != "" || window.Dates != (policy.DateRange{}) || len(window.Channels) > 0 {
@@ -57,8 +58,8 @@ func (w week) hours() (hours []string) {
 	return hours
 }
 
-// windows returns one for each run of quiet hours, shared by the days that have
-// the same. A run of a day or more is cut at midnight.
+// windows turns the week into quiet windows, one for each run of quiet hours. Days that have the same run share a
+// window. A run of a day or more is cut at midnight.
 func (w week) windows() (windows []policy.QuietWindow) {
 	first := max(0, slices.Index(w[:], false))
 	for start := first; start < first+hoursPerWeek; {

@@ -88,7 +88,8 @@ func (c Config) onMetaOrigin(r *http.Request) bool {
 	return set && strings.EqualFold(r.Host, host)
 }
 
-// showMetaFrame needs no session. It hands Meta's answer to the page around it, which has one.
+// showMetaFrame serves the frame that runs Meta's sign-up script. It needs no session: it passes Meta's answer to the
+// page around it, which has one.
 func showMetaFrame(v *visit) error {
 	meta := v.Channels.Signups.Page
 	origins := meta.ScriptOrigin + " " + meta.DialogOrigin + " https://*.facebook.com"

@@ -10,7 +10,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// maxBodyBytes keeps a page of dead letters small. An event says what it is long before that.
+// maxBodyBytes keeps a page of dead letters small. The start of an event is enough to recognise it.
 const maxBodyBytes = 16 << 10
 
 // DeadLetter is a dead letter with what an operator needs to judge it.

@@ -7,12 +7,13 @@ import (
 
 const dots = "•••"
 
-// A dead letter is often no valid JSON, so these work on its text.
+// A dead letter is often not valid JSON, so these patterns work on its text.
 var (
 	secretValue = regexp.MustCompile(`(?i)((?:token|secret|password)\w*[\\"'\s]*[:=][\\"'\s]*)[^\\"'&\s,}]+`)
-	// A string, perhaps as a key and perhaps unclosed, or else a bare word or number.
+	// jsonPiece matches a string (with its colon if it is a key, and even if it is unclosed), or else a bare word or
+	// number.
 	jsonPiece = regexp.MustCompile(`"(?:[^"\\]|\\.)*(?:"(?:\s*:)?|\\?$)|[^\s{}\[\],:"]+`)
-	// The keys whose values say what happened and not to whom, and the form that such a value has.
+	// A viewer sees a value only if its key is known to identify nobody, and the value is short and plain.
 	impersonalKey   = regexp.MustCompile(`^"(event|type|kind|status|slug|id|cart_id|merchant|total|amount|currency|quantity|\w+_at|date)"`)
 	impersonalValue = regexp.MustCompile(`^"?[\w .:+-]{0,48}"?$`)
 	plainKey        = regexp.MustCompile(`^"[a-zA-Z_]\w*"\s*:$`)

@@ -12,7 +12,7 @@ import (
 
 var errNotAFromAddress = shop.NewProblem1[string]("not_a_from_address", "must be one email address in Latin letters, such as $example")
 
-// MaxHeaderRunes keeps even one unbroken word within a line's 1,000 bytes.
+// MaxHeaderRunes is short enough that even a header of one unbroken word fits SMTP's limit of 1,000 bytes to a line.
 const MaxHeaderRunes = 400
 
 // From reads the "from" setting: an address, with or without a display name.

@@ -20,7 +20,7 @@ import (
 	"github.com/awda/awda/providers/internal/setting"
 )
 
-// Config is one account's way to its API.
+// Config says how one account reaches its API.
 type Config struct {
 	Service       results.Service
 	Origin        string
@@ -28,8 +28,8 @@ type Config struct {
 	Authorization string       // the header's value, if the API takes one
 }
 
-// Client is safe for concurrent use. Each call returns the reply, whatever its
-// status, or else nil and what the lack of one proves.
+// Client is safe for concurrent use. Each call returns the reply, whatever its status. If there is no reply, it returns
+// nil and a result that says whether the request can have arrived.
 type Client struct {
 	service results.Service
 	origin  string
@@ -56,7 +56,7 @@ func New(cfg Config) (*Client, error) {
 	return c, nil
 }
 
-// Get is never for sending, because net/http may repeat a GET.
+// Get makes a GET request. Never send a message with it, because net/http may repeat a GET.
 func (c *Client) Get(ctx context.Context, path string, query url.Values) (*Reply, providers.Result) {
 	if len(query) > 0 {
 		path += "?" + query.Encode()
@@ -100,7 +100,8 @@ func (c *Client) call(ctx context.Context, method, path string, header http.Head
 
 	response, err := c.http.Do(request)
 	if err != nil {
-		// A transport that reports neither event has proved nothing.
+		// The request certainly did not leave only if the transport tried to connect and never did. A custom transport may
+		// report neither event, and then the outcome is unknown.
 		if sought.Load() && !connected.Load() {
 			return nil, c.service.Result(providers.Retry, "no connection")
 		}

@@ -22,14 +22,13 @@ type Reply struct {
 // OK reports whether the status is one of success.
 func (r *Reply) OK() bool { return r.Status == http.StatusOK || r.Status == http.StatusCreated }
 
-// Refused reports whether the status says that the request was not carried out. After
-// a timeout (408) or a conflict (409) it may have been. The status is proof only
-// together with the service's own error body, since a proxy may give it too.
+// Refused reports whether the status says that the request was not carried out. After a timeout (408) or a conflict
+// (409) it may have been. A proxy can give these statuses too, so a caller must also find the service's own error body.
 func (r *Reply) Refused() bool {
 	return r.Status/100 == 4 && r.Status != http.StatusRequestTimeout && r.Status != http.StatusConflict
 }
 
-// Cause names a reply that has nothing but its status to go by.
+// Cause describes a reply by its status alone, for use in a result's code.
 func (r *Reply) Cause() string {
 	if r.OK() {
 		return "unreadable reply"

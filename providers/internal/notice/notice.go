@@ -24,14 +24,13 @@ const referenceParameter = "ref"
 
 var referencePattern = regexp.MustCompile(`^[0-9]{18}$`)
 
-// ID names a notice by the parts that tell it from others. It is a digest,
-// because they may hold an address.
+// ID makes a notice's id from the parts that distinguish it. It hashes them, because they may hold an address.
 func ID(parts ...string) string {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return hex.EncodeToString(digest[:16])
 }
 
-// KindOf returns Receipt, or Hint for news of a message that proves nothing.
+// KindOf returns Hint if the result's outcome is unknown, and otherwise Receipt.
 func KindOf(result providers.Result) providers.NoticeKind {
 	if result.Outcome == providers.Unknown {
 		return providers.Hint
@@ -39,8 +38,8 @@ func KindOf(result providers.Result) providers.NoticeKind {
 	return providers.Receipt
 }
 
-// Reference returns the text if it can be a reference of ours, and otherwise "":
-// other software may use the same account.
+// Reference returns the text if it has the form of Awda's references, and otherwise "". Other software may send through
+// the same account, with references of its own.
 func Reference(text string) string { return referencePattern.FindString(text) }
 
 // MessageID returns a service's id for a message, or "" if it could not be stored.
@@ -52,7 +51,7 @@ func MessageID(text string) string {
 	return text
 }
 
-// Time returns a service's time in UTC, or zero if it is none that a clock could show.
+// Time returns a service's time in UTC, or the zero time if it is implausibly early or late.
 func Time(at time.Time) time.Time {
 	if seconds := at.Unix(); seconds <= 0 || seconds > math.MaxUint32 {
 		return time.Time{}
@@ -67,7 +66,7 @@ func Phone(text string) shop.Address {
 	return address
 }
 
-// CheckURL refuses a callback URL that WithReference could not extend. None is allowed.
+// CheckURL refuses a callback URL to which WithReference could not add a query. It allows an empty one.
 func CheckURL(service results.Service, callbackURL string) error {
 	if callbackURL != "" && !setting.IsBaseURL(callbackURL) {
 		return fmt.Errorf("%s: the callback URL must be an http or https URL without a query", service)

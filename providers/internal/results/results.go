@@ -1,4 +1,4 @@
-// Package results makes and weighs the results that providers report.
+// Package results builds the results that providers report.
 package results
 
 import (
@@ -8,8 +8,7 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-// LongWait is the least wait after a limit that waiting a little will not lift,
-// such as a day's quota.
+// LongWait is the shortest wait after a limit that lasts long, such as a daily quota.
 const LongWait = time.Hour
 
 // Service is a provider's name, which starts the code of each of its results.
@@ -20,7 +19,7 @@ func (s Service) Result(outcome providers.Outcome, cause string) providers.Resul
 	return providers.Result{Outcome: outcome, Code: string(s) + " " + cause}
 }
 
-// WithCause is Result with a named cause after the service's own status, which may be empty.
+// WithCause is Result for a named cause, which follows the service's own status. The status may be empty.
 func (s Service) WithCause(outcome providers.Outcome, status string, cause providers.Cause) providers.Result {
 	return s.Result(outcome, strings.TrimSpace(status+" "+string(cause)))
 }
@@ -32,27 +31,28 @@ func (s Service) Isolated(outcome providers.Outcome, cause string) providers.Res
 	return result
 }
 
-// RateLimited returns a refusal by a limit on the whole account.
+// RateLimited is the result when the service refuses a message because the whole account is over a limit.
 func (s Service) RateLimited(cause string, wait time.Duration) providers.Result {
 	result := s.Result(providers.Retry, cause)
 	result.RateLimited, result.RetryAfter = true, wait
 	return result
 }
 
-// MaybeRateLimited returns what a 429 proves that may be a proxy's: nothing, but it is reason enough to slow down.
+// MaybeRateLimited is the result of a 429 that may come from a proxy. The message may have gone out, so the outcome is
+// Unknown, but the account still slows down.
 func (s Service) MaybeRateLimited(cause string, wait time.Duration) providers.Result {
 	result := s.RateLimited(cause, wait)
 	result.Outcome = providers.Unknown
 	return result
 }
 
-// AsUnknown turns the failure of a lookup into what it says of the message: nothing.
+// AsUnknown turns a failed lookup into an Unknown result, because that failure says nothing about the message.
 func AsUnknown(failure providers.Result) providers.Result {
 	return providers.Result{Outcome: providers.Unknown, Code: failure.Code, RetryAfter: failure.RetryAfter}
 }
 
-// Strongest returns what the hits of a lookup prove together. A failure allows
-// another message, so it counts only if no other hit leaves room for doubt.
+// Strongest combines the records that a lookup found for one message. It reports a failure only if every record failed,
+// because a failure allows another message to be sent.
 func (s Service) Strongest(hits []providers.Result) providers.Result {
 	if len(hits) == 0 {
 		return s.Result(providers.Unknown, "not found")
@@ -64,7 +64,8 @@ func (s Service) Strongest(hits []providers.Result) providers.Result {
 			best = hit
 		}
 	}
-	if best.BlamesAccount() { // it is news of that message, and the account may have been mended since
+	// The record is about an old message, and the account may have been repaired since, so it must not pause the account.
+	if best.BlamesAccount() {
 		best.Outcome = providers.Rejected
 	}
 	return best

@@ -13,7 +13,7 @@ var errNotASettingLine = shop.NewProblem("not_a_setting_line", "must be one line
 
 const maxLineBytes = 1024
 
-// Problems collects what is wrong with a merchant's settings, quoting none of them.
+// Problems collects what is wrong with a merchant's settings. No problem quotes a value, which may be a secret.
 type Problems struct{ found shop.FieldErrors }
 
 // Require notes the problem unless ok.
