@@ -40,7 +40,8 @@ type backupCommand struct {
 }
 
 func (c backupCommand) Run(ctx context.Context) error {
-	return saying("Wrote "+c.File+". It can be read only with the secret key, which it does not hold.", app.Backup(ctx, quietly(c.Settings), c.File))
+	err := app.Backup(ctx, quietly(c.Settings), c.File)
+	return saying("Wrote "+c.File+". It can be read only with the secret key, which it does not hold.", err)
 }
 
 type restoreCommand struct {
@@ -69,7 +70,8 @@ type keysCommand struct {
 type rotateCommand struct{ app.Settings }
 
 func (c rotateCommand) Run(ctx context.Context) error {
-	return saying("Everything is under the newest key. The others are needed only for older backups.", app.RotateKeys(ctx, quietly(c.Settings), os.Stdout))
+	err := app.RotateKeys(ctx, quietly(c.Settings), os.Stdout)
+	return saying("Everything is under the newest key. The others are needed only for older backups.", err)
 }
 
 type doctorCommand struct{ app.Settings }

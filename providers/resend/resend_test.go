@@ -76,7 +76,9 @@ func TestErrors(t *testing.T) {
 			w.WriteHeader(c.status)
 			fmt.Fprintf(w, `{"name":%q,"message":%q}`, c.name, c.text)
 		})).Send(t.Context(), message)
-		want := providers.Result{Outcome: c.want, Code: fmt.Sprintf("resend %d %s", c.status, c.name), RetryAfter: c.wait, RateLimited: c.wait > 0}
+		want := providers.Result{
+			Outcome: c.want, Code: fmt.Sprintf("resend %d %s", c.status, c.name), RetryAfter: c.wait, RateLimited: c.wait > 0,
+		}
 		providertest.Same(t, c.text, got, want)
 	}
 }
@@ -192,7 +194,8 @@ func TestCheckLooksForTheDomain(t *testing.T) {
 }
 
 func TestSettings(t *testing.T) {
-	providertest.Refuses(t, resend.New, resend.Config{APIKey: "re_a", From: "متجر <a@shop.example>", WebhookSecret: webhookSecret}, map[string][]string{
+	good := resend.Config{APIKey: "re_a", From: "متجر <a@shop.example>", WebhookSecret: webhookSecret}
+	providertest.Refuses(t, resend.New, good, map[string][]string{
 		"api_key":        {`""`, `"a\r\nX-Added: 1"`},
 		"from":           {`""`, `"shop"`, `"a@shop.example, b@shop.example"`, `"a@shop.example\r\nBcc: b@shop.example"`},
 		"webhook_secret": {`""`, `"whsec_"`, `"whsec_!"`, `"c2VjcmV0"`},

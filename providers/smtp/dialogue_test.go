@@ -195,8 +195,10 @@ func TestTLS(t *testing.T) {
 		"starttls":                  {mode: startTLS, want: providers.Accepted, heard: slices.Concat(upgrade, secured)},
 		"implicit, bad certificate": {mode: implicitTLS, stranger: true, want: providers.BadConfig},
 		"starttls, bad certificate": {mode: startTLS, stranger: true, want: providers.BadConfig, heard: upgrade},
-		"starttls not offered":      {mode: startTLS, replies: script{"EHLO": "250 hello", "STARTTLS": "502 no"}, want: providers.BadConfig, heard: upgrade},
-		"starttls out of order":     {mode: startTLS, replies: script{"STARTTLS": "454 later"}, want: providers.Retry, heard: upgrade},
+		"starttls not offered": {
+			mode: startTLS, replies: script{"EHLO": "250 hello", "STARTTLS": "502 no"}, want: providers.BadConfig, heard: upgrade,
+		},
+		"starttls out of order": {mode: startTLS, replies: script{"STARTTLS": "454 later"}, want: providers.Retry, heard: upgrade},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server, sender := serve(t, c.mode, c.replies)

@@ -21,7 +21,8 @@ func FuzzCallbacks(f *testing.F) {
 		Signature: "X-Twilio-Signature",
 		Sign:      sign,
 		Bodies: []string{
-			"MessageSid=SM1&MessageStatus=undelivered&ErrorCode=21610&To=%2B966550000001", "MessageSid=SM2&From=%2B966550000001&Body=STOP&OptOutType=STOP",
+			"MessageSid=SM1&MessageStatus=undelivered&ErrorCode=21610&To=%2B966550000001",
+			"MessageSid=SM2&From=%2B966550000001&Body=STOP&OptOutType=STOP",
 			"MessageSid=SM%ff&MessageStatus=sent",
 			`{"MessageSid":"SM3","MessageStatus":"delivered","Note":"100%"}`,
 		},

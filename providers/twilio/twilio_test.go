@@ -100,7 +100,9 @@ func TestCodes(t *testing.T) {
 }
 
 func TestOneShopperDoesNotPauseTheChannel(t *testing.T) {
-	for _, m := range []providers.Message{{To: "+971501234567", Text: "a"}, {To: message.To}, {To: message.To, Text: strings.Repeat("🌴", 801)}} {
+	for _, m := range []providers.Message{
+		{To: "+971501234567", Text: "a"}, {To: message.To}, {To: message.To, Text: strings.Repeat("🌴", 801)},
+	} {
 		got := senderAt(t, providertest.Answering(t, http.StatusBadRequest, `{"code":21408}`)).Send(t.Context(), m)
 		providertest.Same(t, got.Code, got.Outcome == providers.Rejected && got.Isolated, true)
 	}
@@ -189,7 +191,8 @@ func TestAJSONBodyIsSignedByItsHash(t *testing.T) {
 	mac.Write([]byte(address))
 	header := http.Header{"X-Twilio-Signature": {base64.StdEncoding.EncodeToString(mac.Sum(nil))}}
 	for body, want := range map[string]bool{`{"a":1}`: true, `{"a":2}`: false} {
-		providertest.Same(t, body, senderAt(t, "http://127.0.0.1").Verify(providers.Callback{URL: address, Header: header, Body: []byte(body)}), want)
+		providertest.Same(t, body,
+			senderAt(t, "http://127.0.0.1").Verify(providers.Callback{URL: address, Header: header, Body: []byte(body)}), want)
 	}
 }
 
@@ -232,11 +235,13 @@ func TestCheckLooksForTheNumber(t *testing.T) {
 }
 
 func TestSettings(t *testing.T) {
-	providertest.Refuses(t, twilio.New, twilio.Config{AccountSID: accountSID, AuthToken: "a", MessagingServiceSID: serviceSID}, map[string][]string{
+	good := twilio.Config{AccountSID: accountSID, AuthToken: "a", MessagingServiceSID: serviceSID}
+	providertest.Refuses(t, twilio.New, good, map[string][]string{
 		"account_sid":           {`""`, `"` + accountSID + `/.."`, `"` + serviceSID + `"`},
 		"auth_token":            {`""`, `"a\nb"`},
 		"from":                  {`"Dates-AD"`},
 		"messaging_service_sid": {`"MG1"`},
 	})
-	providertest.Refuses(t, twilio.New, twilio.Config{AccountSID: accountSID, AuthToken: "a", From: "Dates-AD"}, map[string][]string{"from": {`""`}})
+	providertest.Refuses(t, twilio.New, twilio.Config{AccountSID: accountSID, AuthToken: "a", From: "Dates-AD"},
+		map[string][]string{"from": {`""`}})
 }

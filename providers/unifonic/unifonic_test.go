@@ -99,8 +99,9 @@ func TestStatuses(t *testing.T) {
 	} {
 		for _, status := range statuses {
 			sender := senderTo(t, answer(status, `{"success":false,"message":"966550000001 secret","data":{}}`))
-			if got, want := sender.Send(t.Context(), message), (providers.Result{Outcome: want, Code: fmt.Sprint("unifonic ", status), RateLimited: status == 429}); got != want {
-				t.Errorf("got %+v, want %+v", got, want)
+			result := providers.Result{Outcome: want, Code: fmt.Sprint("unifonic ", status), RateLimited: status == 429}
+			if got := sender.Send(t.Context(), message); got != result {
+				t.Errorf("got %+v, want %+v", got, result)
 			}
 			expect(t, fmt.Sprint("a lookup answered ", status), sender.Find(t.Context(), message), providers.Unknown)
 		}

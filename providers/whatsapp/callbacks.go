@@ -79,7 +79,7 @@ func (b *noticeBatch) add(update gjson.Result, n providers.Notice) {
 	b.notices = append(b.notices, n)
 }
 
-// withPerson adds whom a notice concerns.
+// withPerson adds the address and the ids of the person whom a notice concerns.
 func (b *noticeBatch) withPerson(n providers.Notice, who person) providers.Notice {
 	who = who.completedBy(b.contacts)
 	n.Address = who.address()

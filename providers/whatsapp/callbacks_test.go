@@ -42,7 +42,9 @@ func TestSignature(t *testing.T) {
 
 func TestABatchGivesWhatItsPartsGive(t *testing.T) {
 	r := providertest.NewRig(t, provider)
-	parts := []fakeproviders.Callback{r.Account.Replied(message.To, "STOP"), r.Account.Replied(message.To, "STOP"), r.Account.StoppedMarketing(message.To)}
+	parts := []fakeproviders.Callback{
+		r.Account.Replied(message.To, "STOP"), r.Account.Replied(message.To, "STOP"), r.Account.StoppedMarketing(message.To),
+	}
 	for _, id := range []string{"wamid.1", "wamid.2"} {
 		for _, status := range []fakeproviders.Status{fakeproviders.Read, fakeproviders.Delivered, fakeproviders.Sent} {
 			parts = append(parts, r.Account.Receipt(fakeproviders.Attempt{ID: id, To: message.To}, status))
@@ -87,14 +89,18 @@ func TestUpdates(t *testing.T) {
 		status + `"status":"failed"`: {{Kind: providers.Receipt, Result: about(providers.Rejected, "whatsapp failed without a code")}},
 		status + `"status":"novel"`:  nil,
 
-		reply + from + `"text":{"body":"إيقاف"}`:                          {{Kind: providers.Reply, Address: message.To, Text: "إيقاف"}},
-		reply + from + `"button":{"payload":"P","text":"Stop"}`:           {{Kind: providers.Reply, Address: message.To, Text: "Stop"}},
-		reply + from + `"interactive":{"button_reply":{"title":"Stop"}}`:  {{Kind: providers.Reply, Address: message.To, Text: "Stop"}},
-		reply + `"context":{"id":"wamid.1"},"text":{"body":"a username"}`: {{Kind: providers.Reply, Result: about(providers.Unknown, ""), Text: "a username"}},
-		reply + from + `"image":{}`:                                       nil,
+		reply + from + `"text":{"body":"إيقاف"}`:                         {{Kind: providers.Reply, Address: message.To, Text: "إيقاف"}},
+		reply + from + `"button":{"payload":"P","text":"Stop"}`:          {{Kind: providers.Reply, Address: message.To, Text: "Stop"}},
+		reply + from + `"interactive":{"button_reply":{"title":"Stop"}}`: {{Kind: providers.Reply, Address: message.To, Text: "Stop"}},
+		reply + `"context":{"id":"wamid.1"},"text":{"body":"a username"}`: {
+			{Kind: providers.Reply, Result: about(providers.Unknown, ""), Text: "a username"},
+		},
+		reply + from + `"image":{}`: nil,
 
 		preference + `"wa_id":"966550000001","value":"stop"`: {
-			{Kind: providers.OptOut, At: at, Address: message.To, Result: providers.Result{Outcome: providers.OptedOut, Code: "whatsapp preference"}},
+			{
+				Kind: providers.OptOut, At: at, Address: message.To, Result: providers.Result{Outcome: providers.OptedOut, Code: "whatsapp preference"},
+			},
 		},
 		preference + `"wa_id":"966550000001","value":"resume"`: nil,
 		preference + `"value":"stop"`:                          nil,

@@ -22,8 +22,10 @@ func FuzzCallbacks(f *testing.F) {
 		Bodies: []string{
 			updates(`"statuses":[{"id":"w1","status":"failed","timestamp":"1800000000","recipient_id":"966550000001",
 				"biz_opaque_callback_data":"900000000000000001","errors":[{"code":131050}]},{"id":"w2","status":"read"}]`),
-			updates(`"messages":[{"id":"w3","from":"966550000001","text":{"body":"STOP"}},{"id":"w4","context":{"id":"w1"},"button":{"text":"إيقاف"}}]`),
-			updates(`"statuses":[{"id":"\u0000","status":"sent"}],"messages":[{"id":"w5","from":"966550000001","context":{"id":"\u0000"},"text":{"body":"STOP"}}]`),
+			updates(`"messages":[{"id":"w3","from":"966550000001","text":{"body":"STOP"}},
+				{"id":"w4","context":{"id":"w1"},"button":{"text":"إيقاف"}}]`),
+			updates(`"statuses":[{"id":"\u0000","status":"sent"}],
+				"messages":[{"id":"w5","from":"966550000001","context":{"id":"\u0000"},"text":{"body":"STOP"}}]`),
 			`{"entry":[{"id":"1","changes":[{"field":"message_template_status_update","value":{"event":"APPROVED","message_template_name":"a"}},
 				{"field":"message_template_status_update","value":{"event":"REJECTED","reason":"SCAM","message_template_name":"\u0000"}}]}]}`,
 			updates(`"user_preferences":[{"wa_id":966550000001,"value":"stop","category":"marketing_messages","timestamp":1800000000}]`),

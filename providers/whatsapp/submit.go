@@ -77,7 +77,9 @@ func (s *sender) Submit(ctx context.Context, t providers.Submission) (providers.
 
 // review reads a change in the status of one of the business's templates.
 func (b *noticeBatch) review(entry, value gjson.Result) {
-	template := providers.StoredTemplate{Name: value.Get("message_template_name").Str, Status: keyword(value, "event"), Reason: rejectionReason(value, "reason")}
+	template := providers.StoredTemplate{
+		Name: value.Get("message_template_name").Str, Status: keyword(value, "event"), Reason: rejectionReason(value, "reason"),
+	}
 	if template.Status == "reinstated" {
 		template.Status = providers.TemplateApproved
 	}

@@ -62,7 +62,8 @@ func TestRequest(t *testing.T) {
 		`{"type":"button","sub_type":"url","index":"0","parameters":[{"type":"text","text":"Cart1"}]}]}}`
 	got := senderAt(t, providertest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		providertest.Same(t, "request", []string{r.RequestURI, r.Header.Get("Idempotency-Key"), string(body)}, []string{"/v26.0/2/messages", "", want})
+		providertest.Same(t, "request", []string{r.RequestURI, r.Header.Get("Idempotency-Key"), string(body)},
+			[]string{"/v26.0/2/messages", "", want})
 		fmt.Fprint(w, `{"messages":[{"id":"wamid.1","message_status":"held_for_quality_assessment"}]}`)
 	})).Send(t.Context(), message)
 	providertest.Same(t, "result", got, providers.Result{Outcome: providers.Accepted, ProviderID: "wamid.1"})
@@ -108,7 +109,9 @@ func TestCodes(t *testing.T) {
 }
 
 func TestRepliesWithoutACodeProveNothing(t *testing.T) {
-	for status, body := range map[int]string{200: `{"messages":[]}`, 400: `{"error":{}}`, 401: `<html>`, 429: ``, 500: `{"error":{"code":"190"}}`} {
+	for status, body := range map[int]string{
+		200: `{"messages":[]}`, 400: `{"error":{}}`, 401: `<html>`, 429: ``, 500: `{"error":{"code":"190"}}`,
+	} {
 		providertest.Same(t, body, senderAt(t, providertest.Answering(t, status, body)).Send(t.Context(), message).Outcome, providers.Unknown)
 	}
 }
@@ -158,7 +161,9 @@ func TestOnlyATemplatesFaultPausesTheChannel(t *testing.T) {
 func TestTemplatesAreListedPageByPage(t *testing.T) {
 	r := providertest.NewRig(t, provider)
 	r.Account.PutTemplate(fakeproviders.Template{Name: "other", Language: "fr", Body: "Salut"})
-	r.Account.PutTemplate(fakeproviders.Template{Name: "other", Language: "ar", Body: "a {{1}} {{2}} {{1}} b", ButtonURL: "https://shop.example", Status: "PAUSED"})
+	r.Account.PutTemplate(fakeproviders.Template{
+		Name: "other", Language: "ar", Body: "a {{1}} {{2}} {{1}} b", ButtonURL: "https://shop.example", Status: "PAUSED",
+	})
 	got, err := r.Sender.(providers.TemplateLister).Templates(t.Context())
 	providertest.Must(t, err)
 	providertest.Same(t, "templates", got, []providers.StoredTemplate{
@@ -171,7 +176,9 @@ func TestTemplatesAreListedPageByPage(t *testing.T) {
 func TestTemplatesThatCannotBeFilled(t *testing.T) {
 	for components, want := range map[string]string{
 		`{"type":"HEADER","format":"TEXT","text":"Hi"},{"type":"FOOTER"},{"type":"BUTTONS","buttons":[{"type":"QUICK_REPLY"}]}`: "",
-		`{"type":"BUTTONS","buttons":[{"type":"QUICK_REPLY"},{"type":"URL","url":"https://a.example/{{1}}"}]}`:                  "a parameter in a button other than the first",
+
+		`{"type":"BUTTONS","buttons":[{"type":"QUICK_REPLY"},
+			{"type":"URL","url":"https://a.example/{{1}}"}]}`: "a parameter in a button other than the first",
 
 		`{"type":"BODY","text":"Hi {{name}}!"}`:                "named parameters",
 		`{"type":"HEADER","format":"IMAGE"}`:                   "a header of the format image",

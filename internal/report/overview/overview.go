@@ -92,7 +92,8 @@ func (o Overviews) checklist(ctx context.Context, store shop.Store) (Checklist, 
 	if err != nil {
 		return nil, err
 	}
-	consented, err := db.One(ctx, o.Pool, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM consents WHERE store_id = $1 AND status = 'granted')`, store.ID)
+	consented, err := db.One(ctx, o.Pool, pgx.RowTo[bool],
+		`SELECT EXISTS (SELECT FROM consents WHERE store_id = $1 AND status = 'granted')`, store.ID)
 	ticked := func(step tenant.SetupStep) Item { return Item{Step: step, Done: slices.Contains(ticks, step)} }
 	return Checklist{
 		{Step: tenant.StepChannel, Done: len(store.Accounts) > 0},

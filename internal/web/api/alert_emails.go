@@ -23,10 +23,12 @@ type alertEmails struct {
 func (s *server) addAlertEmails(store scope) {
 	tags := []string{"Alerts"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/alert-emails", OperationID: "get-alert-emails", Summary: "Get who is emailed the store's alerts", Tags: tags,
+		Method: http.MethodGet, Path: "/alert-emails", OperationID: "get-alert-emails",
+		Summary: "Get who is emailed the store's alerts", Tags: tags,
 	}, s.getAlertEmails)
 	handle(store, huma.Operation{
-		Method: http.MethodPut, Path: "/alert-emails", OperationID: "set-alert-emails", Summary: "Choose who is emailed the store's alerts", Tags: tags,
+		Method: http.MethodPut, Path: "/alert-emails", OperationID: "set-alert-emails",
+		Summary: "Choose who is emailed the store's alerts", Tags: tags,
 	}, func(ctx context.Context, in *struct{ Body EmailChoice }) (*reply[alertEmails], error) {
 		if err := s.Stores.ChooseContacts(ctx, storeOf(ctx).ID, in.Body.Emails); err != nil {
 			return nil, err
@@ -37,5 +39,6 @@ func (s *server) addAlertEmails(store scope) {
 
 func (s *server) getAlertEmails(ctx context.Context, _ *none) (*reply[alertEmails], error) {
 	contacts, err := s.Stores.Contacts(ctx, storeOf(ctx).ID)
-	return replyWith(alertEmails{EmailChoice: EmailChoice{sliceutil.Strings(contacts.Chosen)}, Own: string(contacts.Own), Sending: s.Mailer.Enabled()}), err
+	chosen := EmailChoice{Emails: sliceutil.Strings(contacts.Chosen)}
+	return replyWith(alertEmails{EmailChoice: chosen, Own: string(contacts.Own), Sending: s.Mailer.Enabled()}), err
 }

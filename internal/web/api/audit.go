@@ -27,7 +27,8 @@ type auditPage struct {
 func (s *server) addAudit(fleet, store scope) {
 	tags := []string{"Access"}
 	handle(fleet, huma.Operation{
-		Method: http.MethodGet, Path: "/audit", OperationID: "list-audit", Summary: "List the changes to the installation itself, newest first", Tags: tags,
+		Method: http.MethodGet, Path: "/audit", OperationID: "list-audit",
+		Summary: "List the changes to the installation itself, newest first", Tags: tags,
 	}, s.listAudit)
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/audit", OperationID: "list-store-audit", Summary: "List who changed what, newest first", Tags: tags,

@@ -151,7 +151,8 @@ func (s *server) addCarts(store scope) {
 		Description: "Its lists are oldest first.", Tags: tags,
 	}, s.getCart)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/carts/{id}/contents", OperationID: "get-cart-contents", Summary: "Get what a cart's messages said, and to whom", Tags: tags,
+		Method: http.MethodGet, Path: "/carts/{id}/contents", OperationID: "get-cart-contents",
+		Summary: "Get what a cart's messages said, and to whom", Tags: tags,
 	}, s.getContents)
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/carts/find", OperationID: "find-carts", Summary: "Find up to 200 carts by id, phone or email",
@@ -163,7 +164,9 @@ func (s *server) addCarts(store scope) {
 }
 
 func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPage], error) {
-	query := cartview.Query{State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst}
+	query := cartview.Query{
+		State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst,
+	}
 	carts, next, err := fetchPage(in.Paging, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
 		query.After, query.Limit = after, limit
 		return s.View.Carts.Carts(ctx, storeOf(ctx).ID, query)

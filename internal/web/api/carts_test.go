@@ -42,7 +42,8 @@ func TestCartRecord(t *testing.T) {
 	}
 	expect(t, "the SMS's history", transitions(view.Messages[0].History), []string{">pending", "pending>sending", "sending>failed"})
 	expect(t, "the email's history", transitions(view.Messages[1].History), []string{">pending", "pending>sending", "sending>sent"})
-	if permit := view.Messages[1].History[1]; permit.Trigger != "gate" || permit.Read != 3 || permit.PolicyVersion != 2 || permit.Facts == nil {
+	permit := view.Messages[1].History[1]
+	if permit.Trigger != "gate" || permit.Read != 3 || permit.PolicyVersion != 2 || permit.Facts == nil {
 		t.Errorf("the permit is not explained: %+v", permit)
 	}
 
@@ -90,7 +91,9 @@ func TestEmptyListsAreNotNull(t *testing.T) {
 func TestCartsArePagedAndFiltered(t *testing.T) {
 	w, s := liveStore(t)
 	var ids []withID
-	for _, shopper := range []fakesalla.Shopper{s.Consenting("A"), s.NewShopper("B"), s.Consenting("C"), s.Consenting("D"), s.Consenting("E")} {
+	for _, shopper := range []fakesalla.Shopper{
+		s.Consenting("A"), s.NewShopper("B"), s.Consenting("C"), s.Consenting("D"), s.Consenting("E"),
+	} {
 		ids = slices.Insert(ids, 0, withID{string(s.Abandon(fakesalla.Cart{Shopper: shopper}).ID)})
 		w.Settle()
 	}

@@ -31,7 +31,7 @@ type channelList struct {
 
 type channelAccount struct {
 	Provider string          `json:"provider"`
-	Settings json.RawMessage `json:"settings" doc:"An object of the provider's own settings, never shown again. A refusal names those that are missing."`
+	Settings json.RawMessage `json:"settings"`
 }
 
 type connectRequest struct {
@@ -57,6 +57,8 @@ func (s *server) addChannels(store scope) {
 		Summary: "Disconnect a channel", Tags: tags,
 	}, s.disconnectChannel)
 	s.describeProviders()
+	describeField[channelAccount](s, "settings",
+		"An object of the provider's own settings, never shown again. A refusal names those that are missing.")
 }
 
 func (s *server) listChannels(ctx context.Context, _ *none) (*reply[channelList], error) {

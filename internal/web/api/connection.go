@@ -13,7 +13,7 @@ import (
 
 type connection struct {
 	Connection     shop.Connection          `json:"connection" doc:"ok, reauthorize or uninstalled."`
-	Cause          shop.Refusal             `json:"cause,omitempty" doc:"Why the store must reauthorize: token_invalid, grant_revoked, scope_missing, user_deleted or user_inactive."`
+	Cause          shop.Refusal             `json:"cause,omitempty"`
 	TokenExpiresAt time.Time                `json:"token_expires_at,omitzero"`
 	Scopes         []string                 `json:"scopes,omitempty" doc:"Left out if the store did not say."`
 	Quota          storeQuota               `json:"quota"`
@@ -32,6 +32,8 @@ func (s *server) addConnection(store scope) {
 		Method: http.MethodGet, Path: "/connection", OperationID: "get-connection",
 		Summary: "Get the state of a store's token, quota and webhooks", Tags: []string{"Stores"},
 	}, s.getConnection)
+	describeField[connection](s, "cause",
+		"Why the store must reauthorize: token_invalid, grant_revoked, scope_missing, user_deleted or user_inactive.")
 }
 
 func (s *server) getConnection(ctx context.Context, _ *none) (*reply[connection], error) {

@@ -33,7 +33,8 @@ func TestImportWakesAndStopsCarts(t *testing.T) {
 		Granted, Revoked int
 		Skipped          []skip
 	}
-	file := fmt.Sprintf("\ufeffphone,status\n%s,subscribed\n%s,suppressed\n%s,subscribed\n9.66501E+11,subscribed", sara.Phone, noura.Phone, reem.Phone)
+	file := fmt.Sprintf("\ufeffphone,status\n%s,subscribed\n%s,suppressed\n%s,subscribed\n9.66501E+11,subscribed",
+		sara.Phone, noura.Phone, reem.Phone)
 	importing := func(dryRun string) {
 		reply := w.Must(http.MethodPost, s.Path("/consents/imports?channel=sms&source=till&dry_run="+dryRun), file)
 		expect(t, "the report", world.Decode[report](w, reply), report{1, 1, []skip{{4, "opted_out"}, {5, "damaged"}}})
@@ -73,7 +74,8 @@ func TestImportPastALimit(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(w.Must(http.MethodPost, path+"&progress=true", long).Body), "\n")
 	expect(t, "the first line", lines[0], `{"progress":{"stage":"reading","done":10000}}`)
 	type refusal struct{ Problem struct{ Status int } }
-	expect(t, "the last line", world.Decode[refusal](w, world.Reply{Body: lines[len(lines)-1]}).Problem.Status, http.StatusRequestEntityTooLarge)
+	expect(t, "the last line", world.Decode[refusal](w, world.Reply{Body: lines[len(lines)-1]}).Problem.Status,
+		http.StatusRequestEntityTooLarge)
 
 	neverSent, _ := io.Pipe()
 	defer neverSent.Close()

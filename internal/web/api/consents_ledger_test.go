@@ -38,7 +38,8 @@ func TestAttestationWakesCartsThatLackedConsent(t *testing.T) {
 }
 
 const grantThenOptOut = `{"records": [
-	{"address": "0551234567", "channel": "whatsapp", "status": "revoked", "source": "call", "evidence": "She rang", "at": "2026-02-01T00:00:00Z"},
+	{"address": "0551234567", "channel": "whatsapp", "status": "revoked", "source": "call", "evidence": "She rang",
+		"at": "2026-02-01T00:00:00Z"},
 	{"address": "0551234567", "channel": "sms", "status": "granted", "source": "till", "evidence": "وقّعت", "at": "2026-01-01T00:00:00Z"}]}`
 
 func TestLookupGivesAnAddressesWholeLedger(t *testing.T) {

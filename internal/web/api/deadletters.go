@@ -26,8 +26,10 @@ type deadLetter struct {
 
 	HoldsAll  bool          `json:"holds_all" doc:"It holds back all of the store's reminders."`
 	HeldCarts []shop.CartID `json:"held_carts" nullable:"false" doc:"Up to 200 of the open carts that it holds back now."`
-	Body      string        `json:"body" doc:"As it came, without secrets and, for a viewer, without anything personal. Empty after an erasure."`
-	BodyCut   bool          `json:"body_cut" doc:"The body is longer than the 16 KiB that are shown."`
+
+	Body string `json:"body" doc:"As it came, without secrets and, for a viewer, without anything personal. Empty after an erasure."`
+
+	BodyCut bool `json:"body_cut" doc:"The body is longer than the 16 KiB that are shown."`
 }
 
 type deadLetterPage struct {

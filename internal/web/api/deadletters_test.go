@@ -45,7 +45,8 @@ func TestDeadLettersAreListedAndDiscarded(t *testing.T) {
 	if all[0].Error == "" {
 		t.Error("a dead letter does not say what is wrong")
 	}
-	expect(t, "pages", pages(w, "/dead-letters", 2, func(p deadLetterPage) []deadLetter { return p.DeadLetters }), [][]deadLetter{all[:2], all[2:]})
+	expect(t, "pages", pages(w, "/dead-letters", 2, func(p deadLetterPage) []deadLetter { return p.DeadLetters }),
+		[][]deadLetter{all[:2], all[2:]})
 	expect(t, "one store's", deadLetters(t, w, s.Path(""), 1), all[:1])
 
 	for _, id := range []string{all[1].ID, all[2].ID, "x", "99999999999999999999"} {
@@ -90,7 +91,8 @@ func TestABlockingDeadLetterShowsWhomItHoldsBackAndWhatArrived(t *testing.T) {
 	w.Settle()
 	expect(t, "alerts for a letter that blocks nobody", len(s.Alerts()), 0)
 
-	w.Deliver(s.Event("order.created", fmt.Appendf(nil, `{"status": {"slug": "completed"}, "customer": {"first_name": "Sara", "email": %q}}`, sara.Email)))
+	const unreadable = `{"status": {"slug": "completed"}, "customer": {"first_name": "Sara", "email": %q}}`
+	w.Deliver(s.Event("order.created", fmt.Appendf(nil, unreadable, sara.Email)))
 	id := deadLetters(t, w, s.Path(""), 2)[1].ID
 	expect(t, "alerts", s.Alerts(), []string{"dead_letter_blocking"})
 	for role, seesHer := range map[string]bool{"operator": true, "viewer": false} {

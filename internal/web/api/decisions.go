@@ -54,7 +54,8 @@ func (s *server) stopCarts(ctx context.Context, in *struct{ Body stopOrder }) (*
 }
 
 func (s *server) decideCart(ctx context.Context, in *decisionRequest) (*reply[cart], error) {
-	err := s.Recovery.Engine.Decide(ctx, storeOf(ctx).ID, in.ID, workflow.Decision{Action: in.Body.Action, Actor: actorOf(ctx), Note: in.Body.Note, Seen: in.Body.Sequence})
+	order := workflow.Decision{Action: in.Body.Action, Actor: actorOf(ctx), Note: in.Body.Note, Seen: in.Body.Sequence}
+	err := s.Recovery.Engine.Decide(ctx, storeOf(ctx).ID, in.ID, order)
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}

@@ -18,7 +18,7 @@ type delivery struct {
 	WebhookID string            `json:"webhook_id" doc:"The id in its body and its webhook-id header."`
 	Type      feed.Type         `json:"type" doc:"Its event's, or batch or ping."`
 	Events    []string          `json:"events" nullable:"false" doc:"The ids of its events."`
-	Status    outgoing.Status   `json:"status" doc:"pending, success or exhausted; held, if its endpoint was off; failed, if it was a ping or its endpoint was deleted."`
+	Status    outgoing.Status   `json:"status"`
 	CreatedAt time.Time         `json:"created_at"`
 	DueAt     time.Time         `json:"due_at,omitzero" doc:"Of its next attempt."`
 	Attempts  []deliveryAttempt `json:"attempts" nullable:"false" doc:"Oldest first."`
@@ -61,15 +61,18 @@ type replayCount struct {
 func (s *server) addDeliveries(store scope) {
 	tags := []string{"Webhooks"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/webhook-deliveries", OperationID: "list-deliveries", Summary: "List the last 30 days' deliveries, newest first", Tags: tags,
+		Method: http.MethodGet, Path: "/webhook-deliveries", OperationID: "list-deliveries",
+		Summary: "List the last 30 days' deliveries, newest first", Tags: tags,
 	}, s.listDeliveries)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/webhook-deliveries/{id}", OperationID: "get-delivery", Summary: "Get a delivery with its body", Tags: tags,
+		Method: http.MethodGet, Path: "/webhook-deliveries/{id}", OperationID: "get-delivery",
+		Summary: "Get a delivery with its body", Tags: tags,
 	}, func(ctx context.Context, in *deliveryPath) (*reply[delivery], error) {
 		return replyWithDelivery(s.Webhooks.Outgoing.Delivery(ctx, storeOf(ctx).ID, in.ID))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: "/webhook-deliveries/{id}/resend", OperationID: "resend-delivery", Summary: "Make one more attempt at a delivery",
+		Method: http.MethodPost, Path: "/webhook-deliveries/{id}/resend", OperationID: "resend-delivery",
+		Summary:     "Make one more attempt at a delivery",
 		Description: "It answers once the attempt has ended. A store may make 30 a minute.", Tags: tags,
 	}, func(ctx context.Context, in *deliveryPath) (*reply[delivery], error) {
 		return replyWithDelivery(s.Webhooks.Outgoing.Resend(ctx, storeOf(ctx).ID, in.ID))
@@ -87,11 +90,14 @@ func (s *server) addDeliveries(store scope) {
 		count, err := s.Webhooks.Outgoing.Replay(ctx, storeOf(ctx).ID, in.ID)
 		return replyWith(replayCount{Replayed: count}), err
 	})
+	describeField[delivery](s, "status",
+		"pending, success or exhausted; held, if its endpoint was off; failed, if it was a ping or its endpoint was deleted.")
 }
 
 func (s *server) listDeliveries(ctx context.Context, in *deliveriesRequest) (*reply[deliveryPage], error) {
 	deliveries, next, err := fetchPage(in.Paging, func(before outgoing.DeliveryID, limit int) ([]outgoing.Delivery, error) {
-		return s.Webhooks.Outgoing.Deliveries(ctx, storeOf(ctx).ID, outgoing.Query{Endpoint: in.Endpoint, Type: in.Event, Status: in.Status, ID: in.ID, Before: before, Limit: limit})
+		query := outgoing.Query{Endpoint: in.Endpoint, Type: in.Event, Status: in.Status, ID: in.ID, Before: before, Limit: limit}
+		return s.Webhooks.Outgoing.Deliveries(ctx, storeOf(ctx).ID, query)
 	}, func(last outgoing.Delivery) outgoing.DeliveryID { return last.ID })
 	return replyWith(deliveryPage{Deliveries: sliceutil.Map(deliveries, showDelivery), NextCursor: next}), err
 }

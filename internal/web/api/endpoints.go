@@ -42,12 +42,14 @@ type endpointWithSecret struct {
 
 // EndpointOptions are the settings of an endpoint that have defaults.
 type EndpointOptions struct {
-	Description  *string           `json:"description,omitempty" doc:"Up to 256 characters."`
-	Metadata     map[string]string `json:"metadata,omitempty" doc:"Up to 50 texts of your own."`
-	Batches      *bool             `json:"batches,omitempty" doc:"Sends up to 100 events in a request."`
-	Addresses    *bool             `json:"addresses,omitempty" doc:"Adds shoppers' phone numbers and email addresses to events."`
-	FailureLimit *int              `json:"failure_limit,omitempty" doc:"How many failed attempts in a row switch it off: 10 to 40, which is the default."`
-	Enabled      *bool             `json:"enabled,omitempty"`
+	Description *string           `json:"description,omitempty" doc:"Up to 256 characters."`
+	Metadata    map[string]string `json:"metadata,omitempty" doc:"Up to 50 texts of your own."`
+	Batches     *bool             `json:"batches,omitempty" doc:"Sends up to 100 events in a request."`
+	Addresses   *bool             `json:"addresses,omitempty" doc:"Adds shoppers' phone numbers and email addresses to events."`
+
+	FailureLimit *int `json:"failure_limit,omitempty" doc:"How many failed attempts in a row switch it off: 10 to 40, which is the default."`
+
+	Enabled *bool `json:"enabled,omitempty"`
 }
 
 func (o EndpointOptions) patch(url *string, events []eventType) outgoing.Patch {
@@ -80,7 +82,7 @@ type endpointUpdate struct {
 }
 
 type rotation struct {
-	Overlap string `json:"overlap,omitempty" example:"24h" doc:"How long the old secret signs beside the new one, up to 168h. Without it, the old one ends at once."`
+	Overlap string `json:"overlap,omitempty" example:"24h"`
 }
 
 type rotationRequest struct {
@@ -110,18 +112,21 @@ func (s *server) addEndpoints(store scope) {
 		return replyWith(showEndpoint(e)), err
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPatch, Path: one, OperationID: "update-endpoint", Summary: "Change a webhook endpoint, or switch it on or off", Tags: tags,
+		Method: http.MethodPatch, Path: one, OperationID: "update-endpoint",
+		Summary: "Change a webhook endpoint, or switch it on or off", Tags: tags,
 	}, func(ctx context.Context, in *endpointUpdate) (*reply[Endpoint], error) {
 		e, err := s.Webhooks.Outgoing.Update(ctx, storeOf(ctx).ID, in.ID, in.Body.patch(in.Body.URL, in.Body.Events))
 		return replyWith(showEndpoint(e)), err
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodDelete, Path: one, OperationID: "delete-endpoint", Summary: "Delete a webhook endpoint, and fail its waiting deliveries", Tags: tags,
+		Method: http.MethodDelete, Path: one, OperationID: "delete-endpoint",
+		Summary: "Delete a webhook endpoint, and fail its waiting deliveries", Tags: tags,
 	}, func(ctx context.Context, in *EndpointPath) (*none, error) {
 		return nil, s.Webhooks.Outgoing.Delete(ctx, storeOf(ctx).ID, in.ID)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: one + "/secret", OperationID: "rotate-endpoint-secret", Summary: "Give a webhook endpoint a new secret", Tags: tags,
+		Method: http.MethodPost, Path: one + "/secret", OperationID: "rotate-endpoint-secret",
+		Summary: "Give a webhook endpoint a new secret", Tags: tags,
 	}, func(ctx context.Context, in *rotationRequest) (*reply[endpointWithSecret], error) {
 		overlap, err := time.ParseDuration(cmp.Or(cmp.Or(in.Body, new(rotation)).Overlap, "0s"))
 		if err != nil {
@@ -129,6 +134,8 @@ func (s *server) addEndpoints(store scope) {
 		}
 		return showSecret(s.Webhooks.Outgoing.Rotate(ctx, storeOf(ctx).ID, in.ID, overlap))
 	})
+	describeField[rotation](s, "overlap",
+		"How long the old secret signs beside the new one, up to 168h. Without it, the old one ends at once.")
 }
 
 func showSecret(e outgoing.Endpoint, secret string, err error) (*reply[endpointWithSecret], error) {

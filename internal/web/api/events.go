@@ -34,7 +34,7 @@ func feedTypes(types []eventType) []feed.Type {
 
 type eventsRequest struct {
 	Limit  int         `query:"limit" minimum:"1" maximum:"200" default:"50"`
-	Cursor string      `query:"cursor" maxLength:"50000" doc:"The next_cursor of the last reply. Without one, the feed starts at the store's first event."`
+	Cursor string      `query:"cursor" maxLength:"50000"`
 	Types  []eventType `query:"types" doc:"Separated by commas; all by default."`
 }
 
@@ -53,6 +53,8 @@ func (s *server) addEvents(store scope) {
 		Method: http.MethodGet, Path: "/events", OperationID: "list-events", Summary: "Read the event feed",
 		Description: "Whoever follows the cursors sees every event once. Events carry no addresses.", Tags: []string{"Webhooks"},
 	}, s.listEvents)
+	describeParameter(s.api.OpenAPI().Paths[store.prefix+"/events"].Get, "cursor",
+		"The next_cursor of the last reply. Without one, the feed starts at the store's first event.")
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/carts/lookup", OperationID: "look-up-carts", Summary: "Get where up to 100 carts stand",
 		Description: "They come in the order asked, and unknown ones are left out.", Tags: []string{"Carts"},

@@ -45,7 +45,8 @@ func TestAfterAnOutageAndALateEventALookupGivesTheCurrentView(t *testing.T) {
 		return w.Call(http.MethodPost, s.Path("/carts/lookup"), `{"ids": [`+ids+`]}`)
 	}
 	carts := world.Decode[struct{ Carts []cartState }](w, lookUp(fmt.Sprintf(`%q, "unknown", %q`, cart.ID, other.ID))).Carts
-	expect(t, "the late event, and the carts", []string{late.State, carts[0].State, carts[1].State}, []string{"scheduled", "converted", "suppressed"})
+	expect(t, "the late event, and the carts", []string{late.State, carts[0].State, carts[1].State},
+		[]string{"scheduled", "converted", "suppressed"})
 	expect(t, "the sequence shows which is newer", carts[0].Sequence > late.Sequence, true)
 
 	expect(t, "100 ids", lookUp(strings.Repeat(`"1",`, 99)+`"1"`).Body, "{\"carts\":[]}\n")

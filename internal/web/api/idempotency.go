@@ -68,7 +68,8 @@ func (s *server) idempotent(ctx huma.Context, next func(huma.Context)) {
 		recorder := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
 		recorder.Tee(&body)
 		next(humachi.NewContext(ctx.Operation(), r, recorder))
-		s.finishKey(lasting, key, request, idempotency.Reply{Status: recorder.Status(), ContentType: w.Header().Get("Content-Type"), Body: body.Bytes()})
+		reply := idempotency.Reply{Status: recorder.Status(), ContentType: w.Header().Get("Content-Type"), Body: body.Bytes()}
+		s.finishKey(lasting, key, request, reply)
 	case first == nil:
 		ctx.SetHeader("Retry-After", "1")
 		s.refuse(ctx, view.ErrKeyInUse)

@@ -20,9 +20,10 @@ func postOnce(s *world.Store, key, path, body string) world.Reply {
 
 func TestRepeatUnderAKeyGetsTheFirstReplyAndDoesNothing(t *testing.T) {
 	w, s := liveStore(t)
+	endpoint := s.OpenEndpoint(`"events": ["cart.converted"]`)
 	requests := map[string]string{
 		"/api-keys": `{"name": "CRM", "role": "viewer"}`, "/policies": `{}`, "/sources": `{"preset": "x-ds", "secret": "s"}`, "/reconcile": "",
-		"/webhook-endpoints":                        `{"url": "` + s.OpenEndpoint(`"events": ["cart.converted"]`).URL() + `", "events": ["cart.expired"]}`,
+		"/webhook-endpoints":                        `{"url": "` + endpoint.URL() + `", "events": ["cart.expired"]}`,
 		"/consents/imports?channel=sms&source=till": "phone,status\n0551234567,yes\n",
 	}
 	first := map[string]world.Reply{}
@@ -37,11 +38,13 @@ func TestRepeatUnderAKeyGetsTheFirstReplyAndDoesNothing(t *testing.T) {
 		again := postOnce(s, path, path, body)
 		expect(t, path, []any{again.Status, again.Body, again.Header.Get("Content-Type"), again.Header.Get("Idempotent-Replayed")},
 			[]any{first[path].Status, first[path].Body, first[path].Header.Get("Content-Type"), "true"})
-		expectProblem(t, w, path+" with another body", postOnce(s, path, path, body+" "), http.StatusUnprocessableEntity, "header.Idempotency-Key")
+		expectProblem(t, w, path+" with another body", postOnce(s, path, path, body+" "),
+			http.StatusUnprocessableEntity, "header.Idempotency-Key")
 	}
 	expect(t, "the audit log", w.Must(http.MethodGet, s.Path("/audit"), "").Body, audit)
 	expectProblem(t, w, "another route", postOnce(s, "/policies", "/api-keys", `{}`), http.StatusUnprocessableEntity, "header.Idempotency-Key")
-	expectProblem(t, w, "a long key", postOnce(s, strings.Repeat("k", 256), "/policies", `{}`), http.StatusUnprocessableEntity, "header.Idempotency-Key")
+	expectProblem(t, w, "a long key", postOnce(s, strings.Repeat("k", 256), "/policies", `{}`),
+		http.StatusUnprocessableEntity, "header.Idempotency-Key")
 
 	version := func(reply world.Reply) int { return world.Decode[struct{ Version int }](w, reply).Version }
 	another := w.Send(http.MethodPost, w.URL()+"/api/v1"+s.Path("/policies"), idempotencyHeaders(s.Key("owner"), "/policies"), `{}`)

@@ -22,13 +22,15 @@ func (s *server) addLinkHost(store scope) {
 		return replyWith(host), err
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPut, Path: "/link-host", OperationID: "set-link-host", Summary: "Check a host, and use it for the store's links", Tags: tags,
+		Method: http.MethodPut, Path: "/link-host", OperationID: "set-link-host",
+		Summary: "Check a host, and use it for the store's links", Tags: tags,
 	}, func(ctx context.Context, in *struct{ Body hostChoice }) (*reply[linkhost.Host], error) {
 		host, err := s.Channels.LinkHosts.Set(ctx, storeOf(ctx).ID, in.Body.Host, actorOf(ctx))
 		return replyWith(host), err
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodDelete, Path: "/link-host", OperationID: "remove-link-host", Summary: "Use the installation's host for links again", Tags: tags,
+		Method: http.MethodDelete, Path: "/link-host", OperationID: "remove-link-host",
+		Summary: "Use the installation's host for links again", Tags: tags,
 	}, func(ctx context.Context, _ *none) (*none, error) {
 		return nil, s.Channels.LinkHosts.Remove(ctx, storeOf(ctx).ID, actorOf(ctx))
 	})

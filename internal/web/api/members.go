@@ -69,18 +69,21 @@ func (s *server) addMembers(store scope) {
 		Method: http.MethodGet, Path: "/members", OperationID: "list-members", Summary: "List the people and API keys, oldest first", Tags: tags,
 	}, s.listMembers)
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: "/api-keys", OperationID: "create-api-key", Summary: "Make an API key", Tags: tags, DefaultStatus: http.StatusCreated,
+		Method: http.MethodPost, Path: "/api-keys", OperationID: "create-api-key",
+		Summary: "Make an API key", Tags: tags, DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *struct{ Body newMember }) (*reply[newKey], error) {
 		member, key, err := s.Access.CreateKey(ctx, storeOf(ctx).ID, in.Body.Name, in.Body.Role)
 		return replyWith(newKey{Member: showMember(member), Key: key}), err
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: "/invitations", OperationID: "invite", Summary: "Invite a person to the console", Tags: tags, DefaultStatus: http.StatusCreated,
+		Method: http.MethodPost, Path: "/invitations", OperationID: "invite",
+		Summary: "Invite a person to the console", Tags: tags, DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *struct{ Body newGuest }) (*reply[invitation], error) {
 		return showInvitation(s.Mailer.Invite(ctx, s.Access, storeOf(ctx), in.Body.Name, in.Body.Role, in.Body.Email))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: "/members/{id}/invitation", OperationID: "invite-again", Summary: "Give a guest a new invitation", Tags: tags,
+		Method: http.MethodPost, Path: "/members/{id}/invitation", OperationID: "invite-again",
+		Summary: "Give a guest a new invitation", Tags: tags,
 	}, func(ctx context.Context, in *MemberPath) (*reply[invitation], error) {
 		return showInvitation(s.Mailer.InviteAgain(ctx, s.Access, storeOf(ctx), in.ID))
 	})

@@ -70,3 +70,14 @@ func joinWithOr(names []string) string {
 	}
 	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
+
+// describeField documents a field of a body, where the text is too long for the field's doc tag.
+func describeField[Body any](s *server, field, description string) {
+	s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Body](), false, "").Properties[field].Description = description
+}
+
+// describeParameter is describeField for a parameter of an operation.
+func describeParameter(op *huma.Operation, name, description string) {
+	p := op.Parameters[slices.IndexFunc(op.Parameters, func(p *huma.Param) bool { return p.Name == name })]
+	p.Description, p.Schema.Description = description, description
+}

@@ -65,7 +65,8 @@ func (s *server) addOverviews(fleet, store scope) {
 		Method: http.MethodGet, Path: "/overview", OperationID: "get-overview", Summary: "Get a store's totals and checklist", Tags: tags,
 	}, s.getOverview)
 	handle(store, huma.Operation{
-		Method: http.MethodPut, Path: "/checklist/{step}", OperationID: "tick-step", Summary: "Say that a step of the checklist is done", Tags: tags,
+		Method: http.MethodPut, Path: "/checklist/{step}", OperationID: "tick-step",
+		Summary: "Say that a step of the checklist is done", Tags: tags,
 	}, func(ctx context.Context, in *tickRequest) (*none, error) {
 		return nil, s.Stores.Tick(ctx, storeOf(ctx).ID, in.Step)
 	})

@@ -73,7 +73,8 @@ type channelReport struct {
 }
 
 type providerAnswer struct {
-	Outcome    string `json:"outcome" doc:"accepted, delivered, retry, unreachable, opted_out, rejected, bad_credential, bad_config or unknown."`
+	Outcome string `json:"outcome" doc:"accepted, delivered, retry, unreachable, opted_out, rejected, bad_credential, bad_config or unknown."`
+
 	Code       string `json:"code,omitempty"`
 	ProviderID string `json:"provider_id,omitempty"`
 }
@@ -100,7 +101,9 @@ func (s *server) previewPolicy(ctx context.Context, in *struct{ Body *SampleChoi
 		return nil, err
 	}
 	previews, err := s.Channels.Previews.Preview(ctx, storeOf(ctx), sample)
-	return replyWith(previewList{Previews: sliceutil.Map(previews, showPreview), Warnings: sliceutil.Map(sample.Document.Warnings(), showRemark)}), err
+	return replyWith(previewList{
+		Previews: sliceutil.Map(previews, showPreview), Warnings: sliceutil.Map(sample.Document.Warnings(), showRemark),
+	}), err
 }
 
 func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*reply[channelReport], error) {
@@ -109,7 +112,8 @@ func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*repl
 	if err != nil {
 		return nil, err
 	}
-	report, err := s.Channels.Previews.Test(ctx, storeOf(ctx), preview.Test{Sample: sample, Channel: in.Channel, To: body.To, Step: body.Step, Couponed: body.WithCoupon})
+	test := preview.Test{Sample: sample, Channel: in.Channel, To: body.To, Step: body.Step, Couponed: body.WithCoupon}
+	report, err := s.Channels.Previews.Test(ctx, storeOf(ctx), test)
 	shown := channelReport{OK: report.Passed(), Credentials: showAnswer(report.Credentials), Message: showAnswer(report.Message)}
 	shown.Warnings = sliceutil.Map(report.Warnings, (*shop.Problem).Error)
 	shown.WarningCodes = sliceutil.Map(report.Warnings, (*shop.Problem).Code)

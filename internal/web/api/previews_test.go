@@ -45,15 +45,18 @@ func TestPreviewOfACartIsWhatItsShopperGets(t *testing.T) {
 	expectProblem(t, w, "an unknown cart", w.Call(http.MethodPost, s.Path("/policies/previews"), `{"cart": "7"}`), http.StatusNotFound)
 }
 
-const couponPolicy = `{"steps": [{"after": "1h", "coupon": {"kind": "percentage", "percent": 10, "max_amount": "50"}, "messages": [{"channel": "sms",
+const couponPolicy = `{"steps": [{"after": "1h", "coupon": {"kind": "percentage", "percent": 10, "max_amount": "50"},
+	"messages": [{"channel": "sms",
 	"text": {"ar": "سلتك محجوزة {{cart_link}} {{unsubscribe_link}}", "en": "Hi {{cart_link}} {{unsubscribe_link}}"},
-	"with_coupon": {"text": {"ar": "{{coupon_code}} {{cart_link}} {{unsubscribe_link}}", "en": "{{coupon_code}} {{cart_link}} {{unsubscribe_link}}"}}}]}]}`
+	"with_coupon": {"text": {"ar": "{{coupon_code}} {{cart_link}} {{unsubscribe_link}}",
+		"en": "{{coupon_code}} {{cart_link}} {{unsubscribe_link}}"}}}]}]}`
 
 func TestPreviewOfADraftCountsSegmentsAndWarns(t *testing.T) {
 	w, s := liveStore(t)
 	describe := func(list previewList) (lines []string) {
 		for _, p := range list.Previews {
-			lines = append(lines, fmt.Sprint(p.Language, " ", p.WithCoupon, " ", strings.Fields(p.Text)[0], " ", p.SMS.Encoding, " ", p.SMS.Segments))
+			lines = append(lines,
+				fmt.Sprint(p.Language, " ", p.WithCoupon, " ", strings.Fields(p.Text)[0], " ", p.SMS.Encoding, " ", p.SMS.Segments))
 		}
 		return lines
 	}

@@ -40,13 +40,15 @@ type exportRequest struct {
 func (s *server) addReports(store scope) {
 	tags := []string{"Reports"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/reports/summary", OperationID: "get-summary", Summary: "Get the funnel, revenue, lift and harm", Tags: tags,
+		Method: http.MethodGet, Path: "/reports/summary", OperationID: "get-summary",
+		Summary: "Get the funnel, revenue, lift and harm", Tags: tags,
 	}, func(ctx context.Context, in *ReportDays) (*reply[report.Summary], error) {
 		summary, err := s.Reports.Summary(ctx, storeOf(ctx), report.Query(*in))
 		return replyWith(summary), err
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/reports/shadow", OperationID: "get-shadow-report", Summary: "Get what shadow mode would have sent", Tags: tags,
+		Method: http.MethodGet, Path: "/reports/shadow", OperationID: "get-shadow-report",
+		Summary: "Get what shadow mode would have sent", Tags: tags,
 	}, func(ctx context.Context, in *ReportDays) (*reply[report.ShadowReport], error) {
 		shadow, err := s.Reports.Shadow(ctx, storeOf(ctx), report.Query(*in))
 		return replyWith(shadow), err
@@ -59,7 +61,9 @@ func (s *server) addReports(store scope) {
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/exports/{table}", OperationID: "export-table", Summary: "Export carts, messages or orders", Tags: tags,
-		Responses: map[string]*huma.Response{"200": {Description: "The table", Content: map[string]*huma.MediaType{"text/csv": {}, sheet.XLSXType: {}}}},
+		Responses: map[string]*huma.Response{
+			"200": {Description: "The table", Content: map[string]*huma.MediaType{"text/csv": {}, sheet.XLSXType: {}}},
+		},
 	}, s.exportTable)
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/prices", OperationID: "get-prices", Summary: "Get what messages cost", Tags: tags,

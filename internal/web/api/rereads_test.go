@@ -52,7 +52,8 @@ func TestSearchRepairsOneShoppersCarts(t *testing.T) {
 	w.Skip(time.Minute)
 	changed.Products, changed.UpdatedAt = []shop.ProductID{}, w.Clock.Now()
 	store.PutCart(changed)
-	unheard, strangers := store.PutCart(fakesalla.Cart{Shopper: store.Consenting("Huda")}), store.PutCart(fakesalla.Cart{Shopper: store.Consenting("Noor")})
+	unheard := store.PutCart(fakesalla.Cart{Shopper: store.Consenting("Huda")})
+	strangers := store.PutCart(fakesalla.Cart{Shopper: store.Consenting("Noor")})
 
 	type found struct {
 		ID    shop.CartID
@@ -63,9 +64,11 @@ func TestSearchRepairsOneShoppersCarts(t *testing.T) {
 	}
 	expect(t, "by customer", search(fmt.Sprintf(`{"customer": %q}`, changed.Shopper.ID)), []found{{changed.ID, "suppressed"}})
 	record := get[sweepRecords](w, store.Path("/sweeps")).Sweeps[0]
-	expect(t, "its record", record, sweepRecord{ID: record.ID, Trigger: "searched", Calls: 2, CartPages: 1, Findings: map[string]int{"changed_remotely": 1}})
+	expect(t, "its record", record,
+		sweepRecord{ID: record.ID, Trigger: "searched", Calls: 2, CartPages: 1, Findings: map[string]int{"changed_remotely": 1}})
 
-	expect(t, "by a phone as it is typed", len(search(fmt.Sprintf(`{"phone": %q}`, strings.Replace(unheard.Shopper.Phone, "+966", "0", 1)))), 1)
+	typed := strings.Replace(unheard.Shopper.Phone, "+966", "0", 1)
+	expect(t, "by a phone as it is typed", len(search(fmt.Sprintf(`{"phone": %q}`, typed))), 1)
 	expect(t, "nobody's", search(`{"customer": "1"}`), []found{})
 	w.Settle()
 	expect(t, "states", []string{store.View(unheard).State, store.View(strangers).State}, []string{"scheduled", ""})

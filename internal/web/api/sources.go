@@ -23,7 +23,7 @@ type eventSource struct {
 	SilenceHours int              `json:"silence_hours"`
 	CreatedAt    time.Time        `json:"created_at"`
 	HeardAt      time.Time        `json:"heard_at,omitzero" doc:"Of its latest new event."`
-	Refusal      incoming.Refusal `json:"refusal,omitempty" doc:"What was wrong with the last request that got 401: signature, timestamp or delivery_id."`
+	Refusal      incoming.Refusal `json:"refusal,omitempty"`
 	RefusedAt    time.Time        `json:"refused_at,omitzero"`
 }
 
@@ -131,7 +131,8 @@ func (s *server) addSources(store scope) {
 		return nil, s.Webhooks.Incoming.Delete(ctx, storeOf(ctx).ID, in.ID)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: one + "/events", OperationID: "list-source-events", Summary: "List what became of a source's events, newest first", Tags: tags,
+		Method: http.MethodGet, Path: one + "/events", OperationID: "list-source-events",
+		Summary: "List what became of a source's events, newest first", Tags: tags,
 	}, s.listSourceEvents)
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: one + "/events/{event}/trial", OperationID: "try-mapping", Summary: "Try a mapping on a received event",
@@ -140,6 +141,8 @@ func (s *server) addSources(store scope) {
 		trial, err := s.Webhooks.Incoming.Try(ctx, storeOf(ctx).ID, in.ID, in.Event, cmp.Or(in.Body, new(mappingDraft)).Mapping)
 		return replyWith(mappingTrial(trial)), err
 	})
+	describeField[eventSource](s, "refusal",
+		"What was wrong with the last request that got 401: signature, timestamp or delivery_id.")
 }
 
 func (s *server) listSourceEvents(ctx context.Context, in *sourceEventsRequest) (*reply[sourceEventPage], error) {

@@ -17,7 +17,8 @@ type storefrontPrompt struct {
 func (s *server) addStorefront(store scope) {
 	tags := []string{"Consent"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/storefront", OperationID: "get-storefront", Summary: "Get the storefront's question, and how it was answered", Tags: tags,
+		Method: http.MethodGet, Path: "/storefront", OperationID: "get-storefront",
+		Summary: "Get the storefront's question, and how it was answered", Tags: tags,
 	}, func(ctx context.Context, _ *none) (*reply[storefrontPrompt], error) {
 		prompt, err := s.Consent.OptIns.Prompt(ctx, storeOf(ctx))
 		if err != nil {

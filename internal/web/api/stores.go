@@ -34,12 +34,14 @@ type storePage struct {
 }
 
 type storePatch struct {
-	Mode           *shop.Mode     `json:"mode,omitempty" enum:"shadow,live" doc:"In shadow mode everything is decided and nothing is sent."`
-	Paused         *bool          `json:"paused,omitempty" doc:"Stops sending while collection goes on."`
-	RolloutPercent *int           `json:"rollout_percent,omitempty" minimum:"0" maximum:"100" doc:"The share of people for whom the store is live."`
-	Timezone       *string        `json:"timezone,omitempty" example:"Asia/Riyadh"`
-	Language       *shop.Language `json:"language,omitempty" enum:"ar,en"`
-	Colour         *string        `json:"colour,omitempty" example:"#0f766e"`
+	Mode   *shop.Mode `json:"mode,omitempty" enum:"shadow,live" doc:"In shadow mode everything is decided and nothing is sent."`
+	Paused *bool      `json:"paused,omitempty" doc:"Stops sending while collection goes on."`
+
+	RolloutPercent *int `json:"rollout_percent,omitempty" minimum:"0" maximum:"100" doc:"The share of people for whom the store is live."`
+
+	Timezone *string        `json:"timezone,omitempty" example:"Asia/Riyadh"`
+	Language *shop.Language `json:"language,omitempty" enum:"ar,en"`
+	Colour   *string        `json:"colour,omitempty" example:"#0f766e"`
 
 	StorefrontConsent *bool `json:"storefront_consent,omitempty" doc:"Has the store's pages ask signed-in shoppers for consent."`
 }

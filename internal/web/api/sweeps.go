@@ -42,17 +42,19 @@ type sweepPage struct {
 }
 
 type finding struct {
-	ID         textID            `json:"id"`
-	Sweep      textID            `json:"sweep"`
-	Kind       workflow.Mismatch `json:"kind" doc:"missing_locally, changed_remotely, stale_verification, missing_remotely, missing_order or unreadable_row."`
-	Cart       shop.CartID       `json:"cart,omitempty"`
-	Order      shop.OrderID      `json:"order,omitempty"`
-	Detail     string            `json:"detail,omitempty" doc:"Why a row was skipped or a read failed."`
-	FoundAt    time.Time         `json:"found_at"`
-	Repair     reconcile.Repair  `json:"repair,omitempty" doc:"observed, read, recorded, relisted, skipped or given_up. Left out while it waits."`
-	State      workflow.State    `json:"state,omitempty" doc:"Of the cart, after the repair."`
-	Reason     policy.Reason     `json:"reason,omitempty"`
-	RepairedAt time.Time         `json:"repaired_at,omitzero"`
+	ID      textID            `json:"id"`
+	Sweep   textID            `json:"sweep"`
+	Kind    workflow.Mismatch `json:"kind"`
+	Cart    shop.CartID       `json:"cart,omitempty"`
+	Order   shop.OrderID      `json:"order,omitempty"`
+	Detail  string            `json:"detail,omitempty" doc:"Why a row was skipped or a read failed."`
+	FoundAt time.Time         `json:"found_at"`
+
+	Repair reconcile.Repair `json:"repair,omitempty" doc:"observed, read, recorded, relisted, skipped or given_up. Left out while it waits."`
+
+	State      workflow.State `json:"state,omitempty" doc:"Of the cart, after the repair."`
+	Reason     policy.Reason  `json:"reason,omitempty"`
+	RepairedAt time.Time      `json:"repaired_at,omitzero"`
 }
 
 type findingPage struct {
@@ -83,8 +85,11 @@ func (s *server) addSweeps(store scope) {
 		Method: http.MethodGet, Path: "/sweeps", OperationID: "list-sweeps", Summary: "List sweeps, newest first", Tags: tags,
 	}, s.listSweeps)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/findings", OperationID: "list-findings", Summary: "List what sweeps found and did, newest first", Tags: tags,
+		Method: http.MethodGet, Path: "/findings", OperationID: "list-findings",
+		Summary: "List what sweeps found and did, newest first", Tags: tags,
 	}, s.listFindings)
+	describeField[finding](s, "kind",
+		"missing_locally, changed_remotely, stale_verification, missing_remotely, missing_order or unreadable_row.")
 }
 
 func (s *server) listSweeps(ctx context.Context, in *Paging) (*reply[sweepPage], error) {

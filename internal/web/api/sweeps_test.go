@@ -45,7 +45,8 @@ func TestSweepsAndFindingsAreOnRecord(t *testing.T) {
 		}},
 		{{ID: first, Trigger: "authorized", Calls: 2, CartPages: 1, OrderPages: 1, EndedPass: true, Findings: map[string]int{}}},
 	})
-	expect(t, "findings", pages(w, store.Path("/findings"), 2, func(page findingRecords) []findingRecord { return page.Findings }), [][]findingRecord{
+	findings := pages(w, store.Path("/findings"), 2, func(page findingRecords) []findingRecord { return page.Findings })
+	expect(t, "findings", findings, [][]findingRecord{
 		{
 			{Sweep: latest, Kind: "missing_remotely", Cart: string(gone.ID), Repair: "read", State: "expired", Reason: "not_found"},
 			{Sweep: latest, Kind: "unreadable_row", Cart: string(garbled.ID), Detail: "total is missing or unreadable", Repair: "skipped"},
@@ -54,9 +55,13 @@ func TestSweepsAndFindingsAreOnRecord(t *testing.T) {
 	})
 	count := func(path string) int { return len(get[findingRecords](w, path).Findings) }
 	expect(t, "findings of this sweep, of the first, and through another store",
-		[]int{count(store.Path("/findings?sweep=" + latest)), count(store.Path("/findings?sweep=" + first)), count(other.Path("/findings?sweep=" + latest))},
+		[]int{
+			count(store.Path("/findings?sweep=" + latest)), count(store.Path("/findings?sweep=" + first)),
+			count(other.Path("/findings?sweep=" + latest)),
+		},
 		[]int{3, 0, 0})
-	expectProblem(t, w, "a bad sweep", w.Call(http.MethodGet, store.Path("/findings?sweep=last"), ""), http.StatusUnprocessableEntity, "query.sweep")
+	expectProblem(t, w, "a bad sweep", w.Call(http.MethodGet, store.Path("/findings?sweep=last"), ""),
+		http.StatusUnprocessableEntity, "query.sweep")
 
 	status := get[struct {
 		LastPassEndedAt time.Time `json:"last_pass_ended_at"`

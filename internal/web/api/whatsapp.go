@@ -22,7 +22,8 @@ type signupRetry struct {
 func (s *server) addWhatsApp(store scope) {
 	tags := []string{"Channels"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/whatsapp/templates", OperationID: "list-templates", Summary: "List the templates that the policy's texts need", Tags: tags,
+		Method: http.MethodGet, Path: "/whatsapp/templates", OperationID: "list-templates",
+		Summary: "List the templates that the policy's texts need", Tags: tags,
 	}, func(ctx context.Context, _ *none) (*reply[watemplate.Reviews], error) {
 		reviews, err := s.Channels.Templates.Reviews(ctx, storeOf(ctx))
 		return replyWith(reviews), err
@@ -47,7 +48,8 @@ func (s *server) addWhatsApp(store scope) {
 		return replyWith(progress), err
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: "/whatsapp/signup/retry", OperationID: "resume-signup", Summary: "Repeat a sign-up's failed step", Tags: tags,
+		Method: http.MethodPost, Path: "/whatsapp/signup/retry", OperationID: "resume-signup",
+		Summary: "Repeat a sign-up's failed step", Tags: tags,
 	}, func(ctx context.Context, in *struct{ Body *signupRetry }) (*reply[wasignup.Progress], error) {
 		progress, err := s.Channels.Signups.Resume(ctx, storeOf(ctx).ID, orZero(in.Body).PIN, actorOf(ctx))
 		return replyWith(progress), err

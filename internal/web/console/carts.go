@@ -30,8 +30,10 @@ type cartList struct {
 }
 
 func showCarts(v *visit) error {
-	query := cartview.Query{State: workflow.State(v.text("state")), Reason: policy.Reason(v.text("reason")), From: v.dateField("from", 0), To: v.dateField("until", 1)}
-	query.Changed = v.dateField("changed", 0)
+	query := cartview.Query{
+		State: workflow.State(v.text("state")), Reason: policy.Reason(v.text("reason")),
+		From: v.dateField("from", 0), To: v.dateField("until", 1), Changed: v.dateField("changed", 0),
+	}
 	carts, err := list(v, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
 		query.After, query.Limit = after, limit
 		return v.View.Carts.Carts(v.ctx, v.store.ID, query)

@@ -121,7 +121,8 @@ func testChannel(v *visit) error {
 	if err != nil {
 		return err
 	}
-	report, err := v.Channels.Previews.Test(v.ctx, v.store, preview.Test{Sample: preview.Sample{Document: current.Document}, Channel: p.Channel.Channel, To: v.text("to")})
+	test := preview.Test{Sample: preview.Sample{Document: current.Document}, Channel: p.Channel.Channel, To: v.text("to")}
+	report, err := v.Channels.Previews.Test(v.ctx, v.store, test)
 	if err != nil {
 		return err
 	}

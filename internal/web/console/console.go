@@ -91,7 +91,8 @@ func Mount(router chi.Router, config Config) {
 // styles are allowed because previews of email use them, and inherit this content security policy.
 func (c Config) securityHeaders(next http.Handler) http.Handler {
 	policy := "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
-		"frame-src 'self' " + c.Channels.Signups.Page.Origin + "; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL
+		"frame-src 'self' " + c.Channels.Signups.Page.Origin + "; " +
+		"object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if c.onMetaOrigin(r) != (r.URL.Path == metaFrameRoute) {
 			http.NotFound(w, r)

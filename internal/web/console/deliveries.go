@@ -37,7 +37,8 @@ func showDeliveries(v *visit) error {
 		Types:     withAllChoice(append(feed.Types(), outgoing.BatchType, outgoing.PingType)), Statuses: withAllChoice(outgoing.Statuses()),
 	}
 	query := outgoing.Query{
-		Endpoint: outgoing.EndpointID(parseID(v.text("endpoint"))), Type: feed.Type(v.text("event")), Status: outgoing.Status(v.text("delivery")), ID: v.text("id"),
+		Endpoint: outgoing.EndpointID(parseID(v.text("endpoint"))), Type: feed.Type(v.text("event")),
+		Status: outgoing.Status(v.text("delivery")), ID: v.text("id"),
 	}
 	l.Page, err = list(v, func(before outgoing.DeliveryID, limit int) ([]outgoing.Delivery, error) {
 		query.Before, query.Limit = before, limit
@@ -68,7 +69,8 @@ func showDelivery(v *visit) error {
 func indent(text string) string {
 	const mostBytes = 16 << 20
 	var out bytes.Buffer
-	if depth := strings.Count(text, "{") + strings.Count(text, "["); depth*len(text) > mostBytes || json.Indent(&out, []byte(text), "", "  ") != nil {
+	depth := strings.Count(text, "{") + strings.Count(text, "[") // an upper bound
+	if depth*len(text) > mostBytes || json.Indent(&out, []byte(text), "", "  ") != nil {
 		return text
 	}
 	return out.String()

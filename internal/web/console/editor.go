@@ -57,7 +57,8 @@ func openEditor(v *visit) error {
 }
 
 func (v *visit) editor() (e editor, err error) {
-	e = editor{policyForm: policyForm{v.form}, Open: int(parseID(v.text("open"))), currency: cmp.Or(v.store.Currency, offeredCurrencies[0])}
+	e = editor{policyForm: policyForm{v.form}, Open: int(parseID(v.text("open")))}
+	e.currency = cmp.Or(v.store.Currency, offeredCurrencies[0])
 	for _, problem := range slices.Backward(v.problems) {
 		if i := slices.IndexFunc(e.Steps(), func(step string) bool { return strings.HasPrefix(problem.Field, step) }); i >= 0 {
 			e.Open = i
@@ -107,7 +108,8 @@ func previewEdit(v *visit) error {
 func rearrangeEditor(v *visit) error {
 	f := policyForm{v.form}
 	verb, name, _ := strings.Cut(v.text("op"), " ")
-	list, index, _ := strings.Cut(lastIndex.ReplaceAllStringFunc(name, func(index string) string { return " " + strings.Trim(index, "[]") }), " ")
+	suffix := lastIndex.FindString(name)
+	list, index := strings.TrimSuffix(name, suffix), strings.Trim(suffix, "[]")
 	i, count := int(parseID(index)), len(f.rows(list))
 	switch within := 0 <= i && i < count; {
 	case verb == "open":
@@ -164,7 +166,8 @@ func testEdit(v *visit) error {
 	}
 	document, number := e.openIn(document)
 	report, err := v.Channels.Previews.Test(v.ctx, v.store, preview.Test{
-		Sample: preview.Sample{Document: document, Language: v.previewLanguage()}, Channel: shop.Channel(v.text("test")), To: v.text("to"), Step: number,
+		Sample:  preview.Sample{Document: document, Language: v.previewLanguage()},
+		Channel: shop.Channel(v.text("test")), To: v.text("to"), Step: number,
 	})
 	if errors.Is(err, shop.ErrNotFound) {
 		return shop.Refuse("to", errChannelNotConnected)
@@ -182,7 +185,8 @@ func saveEdit(v *visit) error {
 		return err
 	}
 	_, err = v.Stores.SaveDraft(v.ctx, v.store.ID, tenant.Draft{
-		Revision: parseID(cmp.Or(v.text("overwrite"), v.text("revision"))), BasedOn: int(int32(parseID(v.text("based_on")))), Document: document, Author: v.Actor(),
+		Revision: parseID(cmp.Or(v.text("overwrite"), v.text("revision"))), BasedOn: int(int32(parseID(v.text("based_on")))),
+		Document: document, Author: v.Actor(),
 	})
 	if err != nil {
 		return err
@@ -220,7 +224,9 @@ type amounts struct {
 func (e editor) Amounts(parts ...string) amounts {
 	a := amounts{Name: strings.Join(parts, ""), Used: []string{e.currency}}
 	for name := range e.Values {
-		if currency, ok := strings.CutPrefix(name, a.Name+"."); ok && suffixPattern.MatchString(name) && len(currency) == 3 && currency != e.currency && e.value(name) != "" {
+		currency, ok := strings.CutPrefix(name, a.Name+".")
+		isCurrency := ok && len(currency) == 3 && suffixPattern.MatchString(name)
+		if isCurrency && currency != e.currency && e.value(name) != "" {
 			a.Used = append(a.Used, currency)
 		}
 	}
@@ -245,5 +251,8 @@ func (e editor) Wording(message, variant string) wording {
 func (w wording) Plain() bool { return !strings.HasSuffix(w.Name, ".with_coupon") }
 
 func (editor) Placeholders() []string {
-	return []string{"customer_name", "store_name", "cart_total", "item_count", "product_name", "cart_link", "unsubscribe_link", "coupon_code", "coupon_expiry"}
+	return []string{
+		"customer_name", "store_name", "cart_total", "item_count", "product_name", "cart_link",
+		"unsubscribe_link", "coupon_code", "coupon_expiry",
+	}
 }

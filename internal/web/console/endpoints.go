@@ -98,7 +98,9 @@ func (v *visit) showEndpoint(e outgoing.Endpoint, secret string) error {
 }
 
 func endpointForm(s outgoing.Settings) url.Values {
-	form := url.Values{"url": {s.URL}, "events": sliceutil.Strings(s.Events), "description": {s.Description}, "failure_limit": {strconv.Itoa(s.FailureLimit)}}
+	form := url.Values{
+		"url": {s.URL}, "events": sliceutil.Strings(s.Events), "description": {s.Description}, "failure_limit": {strconv.Itoa(s.FailureLimit)},
+	}
 	for name, ticked := range map[string]bool{"batches": s.Batches, "addresses": s.Addresses} {
 		if ticked {
 			form.Set(name, "on")

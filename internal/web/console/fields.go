@@ -108,7 +108,8 @@ func (f field) NoHint() field {
 // Choices sets the options. Each is labelled by the key "<group>.<value>", and the empty one by "<group>.none".
 func (f field) Choices(group string, values ...string) field {
 	for _, value := range values {
-		f.Options = append(f.Options, option{Value: value, Label: f.r.term(group, cmp.Or(value, "none")), Chosen: slices.Contains(f.r.form[f.Name], value)})
+		label := f.r.term(group, cmp.Or(value, "none"))
+		f.Options = append(f.Options, option{Value: value, Label: label, Chosen: slices.Contains(f.r.form[f.Name], value)})
 	}
 	return f
 }

@@ -78,13 +78,17 @@ const (
 )
 
 var tones = map[string]tone{
-	"converted": good, "delivered": good, "sent": good, "live": good, "ok": good, "granted": good, "in_place": good, "accepted": good,
-	"observed": busy, "verified_abandoned": busy, "eligible": busy, "scheduled": busy, "dispatched": busy, "pending": busy, "sending": busy, "shadow": busy,
-	"review_required": careful, "unknown": careful, "missing": careful, "unsound": careful, "bounced": careful, "retry": careful,
-	"failed": bad, "reauthorize": bad, "revoked": bad, "bad_credential": bad, "bad_config": bad, "rejected": bad, "unreachable": bad,
-	"unsubscribed": bad, "declined": careful,
-	"gain": good, "won": good, "unclear": busy, "loss": bad,
-	"success": good, "applied": good, "held": careful, "names_nobody": careful, "exhausted": bad,
+	"converted": good, "delivered": good, "sent": good, "live": good, "ok": good, "granted": good, "in_place": good,
+	"accepted": good, "gain": good, "won": good, "success": good, "applied": good,
+
+	"observed": busy, "verified_abandoned": busy, "eligible": busy, "scheduled": busy, "dispatched": busy,
+	"pending": busy, "sending": busy, "shadow": busy, "unclear": busy,
+
+	"review_required": careful, "unknown": careful, "missing": careful, "unsound": careful, "bounced": careful,
+	"retry": careful, "declined": careful, "held": careful, "names_nobody": careful,
+
+	"failed": bad, "reauthorize": bad, "revoked": bad, "bad_credential": bad, "bad_config": bad, "rejected": bad,
+	"unreachable": bad, "unsubscribed": bad, "loss": bad, "exhausted": bad,
 }
 
 func toneOf(value any) tone { return cmp.Or(tones[fmt.Sprint(value)], plain) }

@@ -52,7 +52,8 @@ func TestEveryFormSurvivesBadInput(t *testing.T) {
 	host := w.SignIn(w.Config.AdminToken, "ar")
 	names := []string{
 		"op", "open", "revision", "based_on", "replaces", "seen", "action", "chosen", "cursor", "q", "address", "from", "to", "test", "provider",
-		"rollout_percent", "timezone", "quiet", "steps[0].after", "steps[0].messages[0].channel", "quiet_hours[0].from", "min_cart_value.X", "cart",
+		"rollout_percent", "timezone", "quiet", "steps[0].after", "steps[0].messages[0].channel",
+		"quiet_hours[0].from", "min_cart_value.X", "cart",
 	}
 	for _, value := range []string{"", "-1", "99999999999999999999", "remove steps[7]", "NaN", markup, "\x00", "\xff"} {
 		form := url.Values{}
@@ -64,7 +65,8 @@ func TestEveryFormSurvivesBadInput(t *testing.T) {
 			if route.Method == http.MethodGet {
 				path += "?" + form.Encode()
 			}
-			if reply := host.Send(route.Method, path, form, nil); reply.Status == http.StatusInternalServerError || strings.Contains(reply.Body, markup) {
+			reply := host.Send(route.Method, path, form, nil)
+			if reply.Status == http.StatusInternalServerError || strings.Contains(reply.Body, markup) {
 				t.Errorf("%s %s with %q gave %d, or repeated markup", route.Method, route.Path, value, reply.Status)
 			}
 		}
@@ -95,7 +97,8 @@ func TestSettingsComeBackAsTyped(t *testing.T) {
 func TestSettingsLeftAloneDoNotUndoSomeoneElsesChange(t *testing.T) {
 	w, s := liveStore(t)
 	owner, form := w.SignIn(s.Key("owner"), "en"), url.Values{}
-	for _, seen := range regexp.MustCompile(`name="(seen\.(\w+))" value="([^"]*)"`).FindAllStringSubmatch(owner.Get(s.Page("/settings")).Body, -1) {
+	seenField := regexp.MustCompile(`name="(seen\.(\w+))" value="([^"]*)"`)
+	for _, seen := range seenField.FindAllStringSubmatch(owner.Get(s.Page("/settings")).Body, -1) {
 		form.Set(seen[1], seen[3])
 		form.Set(seen[2], seen[3])
 	}

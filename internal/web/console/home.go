@@ -25,7 +25,8 @@ var remedyPages = map[alert.Kind]string{
 	alert.SweepFailing: "/health/sweeps", alert.SubscriptionDrift: "/health", alert.NoWebhookScope: "/health",
 	alert.GuardStale: "/reports", alert.GuardUnknown: "/reports", alert.GuardOptOuts: "/reports", alert.GuardComplaints: "/reports",
 	alert.EndpointOff: "/webhooks", alert.SourceQuiet: "/webhooks/sources",
-	alert.TemplateRejected: whatsAppPath + "/templates", alert.TemplatesStuck: whatsAppPath + "/templates", alert.LinkHostFailing: linkHostPath,
+	alert.TemplateRejected: whatsAppPath + "/templates", alert.TemplatesStuck: whatsAppPath + "/templates",
+	alert.LinkHostFailing: linkHostPath,
 }
 
 type shownAlert struct {

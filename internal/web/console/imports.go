@@ -108,7 +108,7 @@ func (v *visit) runImport(preview string, dryRun bool) (consent.ImportResult, er
 	})
 }
 
-// exportPreviewedSkips reads the form's file redisplay, since a preview stores nothing.
+// exportPreviewedSkips downloads the rows that a preview skipped. It reads the file again, because a preview stores nothing.
 func exportPreviewedSkips(v *visit) error {
 	report, err := v.runImport("", true)
 	if err != nil {

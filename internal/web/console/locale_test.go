@@ -86,7 +86,7 @@ func TestEveryStateAndReasonHasASentence(t *testing.T) {
 	wantKeys(t, slices.Concat(constants("policy", "Reason"), constants("workflow", "Reason")), "because.*")
 	// These reasons only delay a message, and are never the reason of a cart's state.
 	holding := []string{"quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap"}
-	wantKeys(t, slices.DeleteFunc(constants("policy", "Reason"), func(reason string) bool { return slices.Contains(holding, reason) }), "reason.*")
+	wantKeys(t, sliceutil.Without(constants("policy", "Reason"), holding), "reason.*")
 	wantKeys(t, constants("providers", "Cause"), "cause.*")
 	wantKeys(t, constants("outbox", "Status"), "status.*")
 	wantKeys(t, constants("workflow", "Action"), "action.*", "effect.*", "done.*", "trigger.*")

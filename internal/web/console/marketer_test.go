@@ -24,7 +24,8 @@ type version struct {
 func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Dar Alward", "")
-	invitation := world.Decode[struct{ URL string }](w, w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "Marketing", "role": "marketer"}`))
+	invited := w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "Marketing", "role": "marketer"}`)
+	invitation := world.Decode[struct{ URL string }](w, invited)
 	b := browsertest.Open(t)
 	b.Resize(desktop)
 	b.Go(invitation.URL + "?lang=en")
@@ -71,7 +72,9 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	b.Click("#save")
 	b.Sees("#conflict", "Admin saved a draft")
 	b.Click("#overwrite")
-	for _, change := range []string{"Step 2 · Order of channels", "36 hours", "15.50", "From 11:00 to 13:00 · Fri", "After 4 days, by WhatsApp, SMS, Email"} {
+	for _, change := range []string{
+		"Step 2 · Order of channels", "36 hours", "15.50", "From 11:00 to 13:00 · Fri", "After 4 days, by WhatsApp, SMS, Email",
+	} {
 		b.Sees(".differences", change)
 	}
 	b.Screenshot("job-draft")

@@ -27,7 +27,8 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	browsertest.Eval[bool](b, `tell("embedded::theme.change", {theme: "light"})`)
 	b.Enter(w.URL())
 	b.Await(`document.documentElement.dataset.theme === "light"`)
-	expect(t, "the frame's address and direction", browsertest.Eval[string](b, `location.pathname + location.search + " " + document.dir`), s.Page("")+" rtl")
+	expect(t, "the frame's address and direction", browsertest.Eval[string](b, `location.pathname + location.search + " " + document.dir`),
+		s.Page("")+" rtl")
 	b.Click(`.banner a`)
 	b.Audit("the checklist")
 
@@ -53,7 +54,8 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	expect(t, "test messages", len(s.SMS.Received("+966551234567")), 1)
 
 	list := filepath.Join(t.TempDir(), "المشتركون.csv")
-	if err := os.WriteFile(list, []byte("رقم الجوال;الحالة\n"+early.Phone+";مشترك\n"+late.Phone+";مشترك\n9.66501E+11;مشترك\n"), 0o600); err != nil {
+	rows := "رقم الجوال;الحالة\n" + early.Phone + ";مشترك\n" + late.Phone + ";مشترك\n9.66501E+11;مشترك\n"
+	if err := os.WriteFile(list, []byte(rows), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	b.Click(menu("/setup"))

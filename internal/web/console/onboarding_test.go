@@ -40,7 +40,8 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	const button = `document.querySelector("button:enabled")`
 	b.Await(button)
 	expect(t, "what Meta's script gets of the console's page",
-		browsertest.Eval[string](b, `Promise.resolve().then(() => parent.document.body.dataset.session).catch(({name}) => name)`), "SecurityError")
+		browsertest.Eval[string](b,
+			`Promise.resolve().then(() => parent.document.body.dataset.session).catch(({name}) => name)`), "SecurityError")
 	browsertest.Eval[bool](b, button+`.click()`)
 	b.Enter(w.URL())
 	b.Sees("#retry", "تعذّر تسجيل الرقم")
@@ -92,7 +93,8 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	b.Sees("#reach", "100%")
 	b.Click(menu("/consent"))
 	b.Click(`.tabs [href$=storefront]`)
-	expect(t, "asked, agreed, declined and recorded", browsertest.Eval[[]string](b, `[...answers.querySelectorAll("b")].map((b) => b.innerText)`), []string{"1", "1", "0", "1"})
+	expect(t, "asked, agreed, declined and recorded",
+		browsertest.Eval[[]string](b, `[...answers.querySelectorAll("b")].map((b) => b.innerText)`), []string{"1", "1", "0", "1"})
 }
 
 func TestMetasScriptHasAnOriginToItself(t *testing.T) {
@@ -145,7 +147,8 @@ func TestRejectionsWarningsAndHoldsShowInTheConsole(t *testing.T) {
 	expectPage(t, host.Get(s.Page("/channels/whatsapp/templates")), http.StatusOK,
 		"RejectedIts format or its placeholders were not accepted", "In review", "The trial or subscription has ended")
 	expectPage(t, host.Post(s.Page("/channels/sms/test"), nil), http.StatusOK, "The sender name does not end in -AD")
-	expectPage(t, host.Post(s.Page("/channels/link-host"), url.Values{"host": {"shop"}}), http.StatusUnprocessableEntity, "Must be a host name")
+	expectPage(t, host.Post(s.Page("/channels/link-host"), url.Values{"host": {"shop"}}),
+		http.StatusUnprocessableEntity, "Must be a host name")
 	expectPage(t, host.Post(s.Page("/consent/storefront"), url.Values{"question.ar": {"؟"}}), http.StatusUnprocessableEntity,
 		"Must have {{store_name}} and {{channels}}", "Choose at least one channel")
 	host.Post(s.Page("/holds/plan/lift"), nil)

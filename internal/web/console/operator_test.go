@@ -27,7 +27,8 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	b.Press(kb.Escape + "m")
 	b.Sees("main", "marked as sent")
 	history := s.View(carts[0]).History
-	expect(t, "the decision", fmt.Sprint(history[len(history)-1].To, ": ", history[len(history)-1].Note), "dispatched: Seen in the provider's log")
+	expect(t, "the decision", fmt.Sprint(history[len(history)-1].To, ": ", history[len(history)-1].Note),
+		"dispatched: Seen in the provider's log")
 
 	b.Press("ja")
 	b.Sees(".case", "the shopper gets a duplicate")

@@ -38,8 +38,10 @@ func populate(w *world.World, s *world.Store) (ids map[string]string) {
 	w.Pass(time.Hour)
 
 	w.Must(http.MethodPost, s.Path("/policies?note="+url.QueryEscape(markup)), `{"holdout_percent": 10,
-		"variants": [{"name": "B", "percent": 50, "steps": [{"after": "2h", "messages": [{"channel": "whatsapp", "template": {"ar": "b"}, "link_button": true}]}]}]}`)
-	w.Must(http.MethodPut, s.Path("/policies/draft"), `{"revision": 0, "based_on": 1, "document": {"min_gap": "20h", "backfill": "48h", "quiet_hours": [{"from": "21:00", "to": "09:00"}]}}`)
+		"variants": [{"name": "B", "percent": 50, "steps": [{"after": "2h", "messages": [
+			{"channel": "whatsapp", "template": {"ar": "b"}, "link_button": true}]}]}]}`)
+	w.Must(http.MethodPut, s.Path("/policies/draft"), `{"revision": 0, "based_on": 1,
+		"document": {"min_gap": "20h", "backfill": "48h", "quiet_hours": [{"from": "21:00", "to": "09:00"}]}}`)
 	w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "`+markup+`", "role": "marketer"}`)
 	w.Must(http.MethodPost, s.Path("/consents/imports?channel=sms&source="+url.QueryEscape(markup)), "Phone,Status\n0551234500,no\n0551,yes")
 	s.Key("viewer")

@@ -117,7 +117,8 @@ func (f policyForm) entries(at string, t reflect.Type) []json.RawMessage {
 		}
 		return entries
 	}
-	for entry := range strings.FieldsFuncSeq(f.value(at), func(r rune) bool { return r == '\n' || !isFreeText(at) && strings.ContainsRune(" ,،", r) }) {
+	isSeparator := func(r rune) bool { return r == '\n' || !isFreeText(at) && strings.ContainsRune(" ,،", r) }
+	for entry := range strings.FieldsFuncSeq(f.value(at), isSeparator) {
 		if entries = append(entries, asJSON(strings.TrimSpace(entry))); len(entries) > bodylimit.Input().Entries {
 			break // Parse refuses the list once it has one entry too many
 		}

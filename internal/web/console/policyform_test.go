@@ -14,12 +14,15 @@ import (
 
 // richPolicy sets every field to something other than its default.
 const richPolicy = `{
-	"settle": "90s", "min_cart_age": "0s", "max_cart_age": "100h", "backfill": "1.5s", "recent_order": "5h", "min_cart_value": {"SAR": "50.00", "EUR": "9"},
-	"consent": "attested", "min_gap": "0s", "frequency_cap": {"messages": 4, "per": "24h"}, "sequence_cap": {"sequences": 2, "per": "48h"}, "daily_cap": 900,
+	"settle": "90s", "min_cart_age": "0s", "max_cart_age": "100h", "backfill": "1.5s", "recent_order": "5h",
+	"min_cart_value": {"SAR": "50.00", "EUR": "9"},
+	"consent": "attested", "min_gap": "0s", "frequency_cap": {"messages": 4, "per": "24h"},
+	"sequence_cap": {"sequences": 2, "per": "48h"}, "daily_cap": 900,
 	"quiet_hours": [{"from": "22:00", "to": "08:00"}, {"from": "11:30", "to": "13:00", "days": ["fri"], "channels": ["sms", "email"]},
 		{"dates": {"from": "2027-03-09", "to": "2027-03-12"}}, {"from": "20:00", "to": "12:00", "during": "ramadan"}],
 	"holdout_percent": 5, "exclude": {"products": ["1", "2"], "customers": ["3"], "email_domains": ["a.example"], "crawlers": false},
-	"flood": {"carts": 0, "within": "5m", "times_usual": 3}, "coupon_period": "240h", "utm": {"source": "awda ٢", "medium": "m", "campaign": "c"},
+	"flood": {"carts": 0, "within": "5m", "times_usual": 3}, "coupon_period": "240h",
+	"utm": {"source": "awda ٢", "medium": "m", "campaign": "c"},
 	"steps": [{"after": "45m", "when": {"min_value": {"SAR": "10"}, "max_value": {"USD": "90"}, "customers": "returning"},
 		"coupon": {"kind": "percentage", "percent": 10, "max_amount": "30", "valid_for": "36h"}, "messages": [
 		{"channel": "whatsapp", "template": {"ar": "a", "en": "b"}, "parameters": ["{{customer_name}}, ١", "{{cart_total}}"], "link_button": true,
@@ -43,7 +46,8 @@ func TestFormGivesBackTheDocumentThatFilledIt(t *testing.T) {
 
 func TestMistakesAreNamedByTheirFields(t *testing.T) {
 	for name, typed := range map[string]string{
-		"min_gap": "غدًا", "settle": "-1", "daily_cap": "1.5", "holdout_percent": "١٠١", "frequency_cap.messages": "", "min_cart_value.SAR": "كثير",
+		"min_gap": "غدًا", "settle": "-1", "daily_cap": "1.5", "holdout_percent": "١٠١",
+		"frequency_cap.messages": "", "min_cart_value.SAR": "كثير",
 		"steps[1].after": "0", "steps[0].messages[1].text.ar": "{{name}}", "steps[0].messages[0].text.ar": "أهلًا {{customer_name}}",
 		"steps[0].messages[2].subject.en": "", "quiet_hours[0].to": "25:00", "flood.carts": "1", "utm.source": "<b>",
 	} {

@@ -129,7 +129,8 @@ func showData(v *visit) error {
 	} else if v.problems == nil {
 		return err
 	}
-	for name, value := range map[string]string{"currency": prices.Currency, "whatsapp": prices.WhatsApp, "sms": prices.SMS, "email": prices.Email} {
+	saved := map[string]string{"currency": prices.Currency, "whatsapp": prices.WhatsApp, "sms": prices.SMS, "email": prices.Email}
+	for name, value := range saved {
 		v.prefill("price."+name, value)
 	}
 	return v.show("data", exports{v.reportQuery()})

@@ -19,7 +19,8 @@ func reviewRoutes() []Route {
 
 func showReview(v *visit) error {
 	carts, err := list(v, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
-		return v.View.Carts.Carts(v.ctx, v.store.ID, cartview.Query{State: workflow.ReviewRequired, OldestFirst: true, After: after, Limit: limit})
+		query := cartview.Query{State: workflow.ReviewRequired, OldestFirst: true, After: after, Limit: limit}
+		return v.View.Carts.Carts(v.ctx, v.store.ID, query)
 	}, cartview.Summary.Position)
 	if err != nil {
 		return err

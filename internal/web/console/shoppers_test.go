@@ -38,7 +38,8 @@ func TestOwnerDownloadsAndErasesOneOfTwoCustomersWithOneEmail(t *testing.T) {
 	b.Click("#export-shopper")
 	b.Await("window.saved")
 	file := browsertest.Eval[string](b, "window.saved")
-	expect(t, "whose carts the file holds", []bool{strings.Contains(file, string(hers.ID)), strings.Contains(file, string(theirs.ID))}, []bool{true, false})
+	expect(t, "whose carts the file holds", []bool{strings.Contains(file, string(hers.ID)), strings.Contains(file, string(theirs.ID))},
+		[]bool{true, false})
 
 	b.Click("#dossier summary")
 	b.Click("#erase")

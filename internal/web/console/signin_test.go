@@ -59,7 +59,8 @@ func TestDashboardSignInNeedsATokenThatSallaConfirms(t *testing.T) {
 
 	reply := fromDashboard(s, fakesalla.Installer)
 	policy := reply.Header.Get("Content-Security-Policy")
-	if !strings.HasSuffix(policy, "frame-ancestors "+w.Salla.DashboardURL()) || reply.Header.Get("Set-Cookie") != "" || strings.Contains(reply.Body, "embedded-") {
+	if !strings.HasSuffix(policy, "frame-ancestors "+w.Salla.DashboardURL()) ||
+		reply.Header.Get("Set-Cookie") != "" || strings.Contains(reply.Body, "embedded-") {
 		t.Errorf("the policy is %q and the cookie %q, or the page repeats the token", policy, reply.Header.Get("Set-Cookie"))
 	}
 }
@@ -114,7 +115,8 @@ func TestOverTLSOnlyTheConsolesOwnHostCanSetItsCookie(t *testing.T) {
 func TestSignInIsLimitedForEachAddress(t *testing.T) {
 	w, _ := liveStore(t)
 	try := func(address, key string) int {
-		return world.Visitor{World: w}.Send(http.MethodPost, "/sign-in", url.Values{"key": {key}}, http.Header{"X-Forwarded-For": {address}}).Status
+		header := http.Header{"X-Forwarded-For": {address}}
+		return world.Visitor{World: w}.Send(http.MethodPost, "/sign-in", url.Values{"key": {key}}, header).Status
 	}
 	for n := range 20 {
 		expect(t, "a wrong key", try(fmt.Sprintf("198.51.100.%d, 203.0.113.1", n), "awda_wrong"), http.StatusUnprocessableEntity)
@@ -129,7 +131,9 @@ func TestFormsRefuseOtherSites(t *testing.T) {
 	w, s := liveStore(t)
 	host := w.SignIn(w.Config.AdminToken, "en")
 	form := url.Values{"paused": {"on"}, "back": {"https://elsewhere.example/"}}
-	for _, header := range []http.Header{{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"https://elsewhere.example"}}} {
+	for _, header := range []http.Header{
+		{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"https://elsewhere.example"}},
+	} {
 		expect(t, fmt.Sprint(header), host.Send(http.MethodPost, s.Page("/pause"), form, header).Status, http.StatusForbidden)
 	}
 	expect(t, "paused", get[struct{ Paused bool }](s, "").Paused, false)

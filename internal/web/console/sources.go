@@ -35,7 +35,8 @@ func showSources(v *visit) error {
 		return err
 	}
 	v.form.Del("secret")
-	return v.show("sources", sourceList{Sources: sources, Presets: sliceutil.Strings(incoming.Presets()), Full: len(sources) >= incoming.MaxSources})
+	full := len(sources) >= incoming.MaxSources
+	return v.show("sources", sourceList{Sources: sources, Presets: sliceutil.Strings(incoming.Presets()), Full: full})
 }
 
 func createSource(v *visit) error {
@@ -69,7 +70,8 @@ func showSource(v *visit) error {
 	}
 	p := sourcePage{Source: found, Outcomes: withAllChoice(incoming.Outcomes()), Editor: v.mappingEditor(found.Mapping)}
 	p.Events, err = list(v, func(before int64, limit int) ([]incoming.Entry, error) {
-		return v.Webhooks.Incoming.Events(v.ctx, v.store.ID, found.ID, incoming.Query{Outcome: incoming.Outcome(v.text("fate")), Before: before, Limit: limit})
+		query := incoming.Query{Outcome: incoming.Outcome(v.text("fate")), Before: before, Limit: limit}
+		return v.Webhooks.Incoming.Events(v.ctx, v.store.ID, found.ID, query)
 	}, func(last incoming.Entry) int64 { return last.ID })
 	if err != nil {
 		return err

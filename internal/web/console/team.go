@@ -51,7 +51,8 @@ func (v *visit) showTeam(t team) (err error) {
 }
 
 func invite(v *visit) error {
-	invitation, err := v.Mailer.Invite(v.ctx, v.Access, v.store, v.text("guest.name"), access.Role(v.text("guest.role")), v.text("guest.email"))
+	role := access.Role(v.text("guest.role"))
+	invitation, err := v.Mailer.Invite(v.ctx, v.Access, v.store, v.text("guest.name"), role, v.text("guest.email"))
 	if err != nil {
 		return renameFields(err, withPrefix("guest."))
 	}

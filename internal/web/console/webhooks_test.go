@@ -118,24 +118,29 @@ func TestWebhookFormsKeepWhatTheyDoNotChangeAndExplainRefusals(t *testing.T) {
 	endpoint, source := "/webhooks/endpoints/"+ids["/endpoints/"], "/webhooks/sources/"+ids["/sources/"]
 	owner := w.SignIn(s.Key("owner"), "ar")
 	for path, form := range map[string]url.Values{
-		endpoint:             {"url": {"ftp://127.0.0.1"}, "events": {"cart.lost"}, "failure_limit": {"٥"}, "description": {strings.Repeat("ع", 300)}},
+		endpoint: {
+			"url": {"ftp://127.0.0.1"}, "events": {"cart.lost"}, "failure_limit": {"٥"}, "description": {strings.Repeat("ع", 300)},
+		},
 		endpoint + "/secret": {"overlap": {"999"}},
 		source: {
 			"silence_hours": {"-1"}, "overrides.tolerance_seconds": {"-1"}, "secret": {"!"}, "overrides.signed": {"x"}, "overrides.encoding": {"x"},
 			"overrides.signature_header": {"a b"},
 		},
 		source + "/mapping": {
-			"mapping[0].event": {""}, "mapping[1].event": {"a"}, "mapping[1].action": {"grant"}, "mapping[2].event": {"a"}, "mapping[2].action": {"x"},
+			"mapping[0].event": {""}, "mapping[1].event": {"a"}, "mapping[1].action": {"grant"},
+			"mapping[2].event": {"a"}, "mapping[2].action": {"x"},
 		},
 	} {
 		reply := owner.Post(s.Page(path), form)
-		if expectPage(t, reply, http.StatusUnprocessableEntity); !strings.Contains(reply.Body, `class="problem"`) || strings.Contains(reply.Body, "Must ") {
+		expectPage(t, reply, http.StatusUnprocessableEntity)
+		if !strings.Contains(reply.Body, `class="problem"`) || strings.Contains(reply.Body, "Must ") {
 			t.Errorf("%s shows no problem beside a field, or shows one in English", path)
 		}
 	}
 	owner.Post(s.Page(source), url.Values{"silence_hours": {"٢٤"}, "overrides.tolerance_seconds": {"60"}, "secret": {""}})
 	postSourceEvent(s, "msg_3", `{"type": "sale.closed", "data": {"mobile": "0551234567"}}`)
-	expect(t, "events applied under the same secret and mapping", len(get[struct{ Events []struct{} }](s, "/sources/1/events?outcome=applied").Events), 2)
+	expect(t, "events applied under the same secret and mapping",
+		len(get[struct{ Events []struct{} }](s, "/sources/1/events?outcome=applied").Events), 2)
 	expect(t, "hours of silence", get[struct {
 		Hours int `json:"silence_hours"`
 	}](s, "/sources/1").Hours, 24)

@@ -23,7 +23,9 @@ type week [hoursPerWeek]bool
 // the other windows as special.
 func weekOf(windows []policy.QuietWindow) (w week, special []policy.QuietWindow) {
 	for _, window := range windows {
-		if window.From%hour != 0 || window.To%hour != 0 || window.During != "" || window.Dates != (policy.DateRange{}) || len(window.Channels) > 0 {
+		wholeHours := window.From%hour == 0 && window.To%hour == 0
+		allYear := window.During == "" && window.Dates == (policy.DateRange{})
+		if !wholeHours || !allYear || len(window.Channels) > 0 {
 			special = append(special, window)
 			continue
 		}

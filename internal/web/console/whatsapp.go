@@ -93,9 +93,11 @@ func (c Config) onMetaOrigin(r *http.Request) bool {
 func showMetaFrame(v *visit) error {
 	meta := v.Channels.Signups.Page
 	origins := meta.ScriptOrigin + " " + meta.DialogOrigin + " https://*.facebook.com"
-	v.w.Header().Set("Content-Security-Policy", "default-src 'self'; script-src 'self' "+meta.ScriptOrigin+"; style-src 'self' 'unsafe-inline'; "+
-		"connect-src "+origins+"; frame-src "+origins+"; img-src 'self' data: "+origins+"; "+
-		"object-src 'none'; base-uri 'none'; form-action "+origins+"; frame-ancestors "+v.PublicURL+" "+v.DashboardURL)
+	v.w.Header().Set("Content-Security-Policy", strings.Join([]string{
+		"default-src 'self'", "script-src 'self' " + meta.ScriptOrigin, "style-src 'self' 'unsafe-inline'",
+		"connect-src " + origins, "frame-src " + origins, "img-src 'self' data: " + origins,
+		"object-src 'none'", "base-uri 'none'", "form-action " + origins, "frame-ancestors " + v.PublicURL + " " + v.DashboardURL,
+	}, "; "))
 	v.w.Header().Set("Referrer-Policy", "strict-origin") // Meta checks the domain
 	return v.showPart("meta_frame", struct {
 		wasignup.Page

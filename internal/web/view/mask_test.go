@@ -8,7 +8,10 @@ func TestABodyShowsNoSecretAndAViewerNoShopper(t *testing.T) {
 			`{"event":"order.created","data":{"id":7,"total":{"amount":9.5},"customer":{"first_name":"Sara","mobile":551234567}}}`, "",
 			`{"event":"order.created","data":{"id":7,"total":{"amount":9.5},"customer":{"first_name":•••,"mobile":•••}}}`,
 		},
-		{`{"access_token": "abc.def", "refresh_token":"gh`, `{"access_token": "•••", "refresh_token":"•••`, `{"access_token": •••, "refresh_token":•••`},
+		{
+			`{"access_token": "abc.def", "refresh_token":"gh`, `{"access_token": "•••", "refresh_token":"•••`,
+			`{"access_token": •••, "refresh_token":•••`,
+		},
 		{`{"data":"{\"access_token\":\"abc\"}"}`, `{"data":"{\"access_token\":\"•••\"}"}`, `{"data":•••}`},
 		{`From=%2B966551234567&Token=abc&Body=Hi`, `From=%2B966551234567&Token=•••&Body=Hi`, `•••`},
 		{`{"status":"sara@example.com","sara@example.com":1,"id":["a","Sara"]}`, "", `{"status":•••,••••••,"id":["a",•••]}`},
