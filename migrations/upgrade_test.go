@@ -153,6 +153,32 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 	}
 }
 
+func TestMigratingGivesStoredOrdersTheirStanding(t *testing.T) {
+	t.Parallel()
+	url := restore(t)
+	conn := must(pgx.Connect(t.Context(), url))
+	defer conn.Close(t.Context())
+	// Each key is an order's status, payment method and pending flag. Each value is its standing, progress and prepaid flag.
+	want := map[string]string{
+		",,f": "payment_not_shown", ",mada,f": "payment_not_shown t", "awaiting_tailor,mada,f": "payment_not_shown placed t",
+		"shipped,,f": "payment_not_shown accepted", "shipped,cod,f": "payment_not_shown accepted f",
+		"under_review,mada,f": "paid accepted t", "delivered,cod,f": "paid delivered f",
+		"delivered,mada,t": "awaiting_payment delivered t", "payment_pending,bank,f": "awaiting_payment unpaid f",
+		"canceled,,t": "cancelled cancelled", "restoring,mada,f": "refunded refunded t", "restored,,f": "refunded refunded",
+	}
+	must(conn.Exec(t.Context(), `
+		INSERT INTO orders (store_id, id, placed_at, as_of, status, payment_method, pending_payment)
+		SELECT 'added', key, now(), now(), nullif(part[1], ''), nullif(part[2], ''), part[3]::boolean
+		FROM unnest($1::text[]) key, string_to_array(key, ',') part`, slices.Collect(maps.Keys(want))))
+	if err := migrations.Up(t.Context(), url); err != nil {
+		t.Fatal(err)
+	}
+	worldtest.Expect(t, "the added orders", must(db.One(t.Context(), conn, pgx.RowTo[map[string]string],
+		`SELECT jsonb_object_agg(id, concat_ws(' ', standing, progress, prepaid)) FROM orders WHERE store_id = 'added'`)), want)
+	worldtest.Expect(t, "the release's own", must(db.Collect(t.Context(), conn, pgx.RowTo[string],
+		`SELECT standing FROM orders WHERE store_id <> 'added'`)), []string{"paid", "paid", "paid"})
+}
+
 // missing returns the path of something in old that is not in now. New fields do not count.
 func missing(old, now json.RawMessage) (path string) {
 	var (

@@ -7,11 +7,11 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// How long a coupon lasts. Salla refuses an expiry that is less than a day away.
+// How long a coupon may last.
 const (
-	minCouponLife     = Duration(24 * time.Hour)
-	defaultCouponLife = 3 * minCouponLife
-	maxCouponLife     = 90 * minCouponLife
+	minCouponLife     = Duration(shop.MinCouponLife)
+	defaultCouponLife = Duration(3 * 24 * time.Hour)
+	maxCouponLife     = Duration(90 * 24 * time.Hour)
 )
 
 // Coupon is the discount that a step offers.

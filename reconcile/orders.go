@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,30 +16,27 @@ import (
 )
 
 const (
-	// orderSlack is how far each walk reaches back into the last, since a list lags,
-	// its pages shift and some orders are dated hours early.
-	orderSlack = 4 * time.Hour
-	// orderPagesLast is how long a list's later pages are asked for. Salla gives them
-	// for 15 minutes after the first, and the rest is left for a slow call.
-	orderPagesLast = 14 * time.Minute
-	// daysPerListing is how far back a listing must get before its sweep may stop it.
-	// Salla filters by whole days, so a smaller step would leave the next the same pages.
-	daysPerListing = 2
+	// listLag allows for a list that shows an order late, or whose pages shift while they are read.
+	listLag = time.Hour
+	// slowCall is left spare before a list's pages expire, so that a call which has begun can still finish.
+	slowCall = time.Minute
 	// maxStalls is how often a walk may fail at one place before it begins again, so
 	// that a page which keeps failing cannot hide the orders placed since.
 	maxStalls = 3
 )
 
-var (
-	errPageVanished = errors.New("list recent orders: a page that was promised came back empty")
-	errListExpired  = errors.New("list recent orders: the pages of one day could not be read within 15 minutes")
-)
+var errPageVanished = errors.New("list recent orders: a page that was promised came back empty")
+
+// orderOverlap is how far each walk through the orders reaches back into the last one, so that none falls between them.
+func (s *step) orderOverlap() time.Duration {
+	return listLag + s.config.Lists.OrderListLimits().DatedEarly
+}
 
 // listOrders reads the next page of the orders since the last whole walk.
 func (s *step) listOrders(ctx context.Context) error {
-	earliest := s.enrolledAt.Add(-orderSlack) // older ones were never ours to hear of
+	earliest := s.enrolledAt.Add(-s.orderOverlap()) // older ones were never ours to hear of
 	walk, listing := &s.Orders, &s.Sweep.Listing
-	if listing.Done > 0 && s.now.Sub(listing.OpenedAt) >= orderPagesLast {
+	if listing.Done > 0 && s.now.Sub(listing.OpenedAt) >= s.config.Lists.OrderListLimits().PagesExpire-slowCall {
 		s.listingExpired()
 		return s.commit(ctx, nil)
 	}
@@ -86,8 +84,8 @@ func (s *step) turnOrderPage(page shop.Page[shop.Order]) {
 		if walk.Until.IsZero() || spent {
 			s.Sweep.Stage = repairingOrders
 		}
-		*walk, *listing = orderWalk{Since: walk.BeganAt.Add(-orderSlack)}, orderListing{}
-	case spent && listing.Reached.Before(cmp.Or(walk.Until, listing.OpenedAt).AddDate(0, 0, -daysPerListing)):
+		*walk, *listing = orderWalk{Since: walk.BeganAt.Add(-s.orderOverlap())}, orderListing{}
+	case spent && listing.Reached.Before(cmp.Or(walk.Until, listing.OpenedAt).Add(-s.config.Lists.OrderListLimits().Precision)):
 		s.narrowWalk()
 		s.Sweep.Stage = repairingOrders
 	}
@@ -106,7 +104,8 @@ func (s *step) narrowWalk() (moved bool) {
 // listingExpired has the walk go on from page 1, in this sweep if that has pages left.
 func (s *step) listingExpired() {
 	if !s.narrowWalk() {
-		s.listingFailed(errListExpired)
+		minutes := s.config.Lists.OrderListLimits().PagesExpire.Minutes()
+		s.listingFailed(fmt.Errorf("list recent orders: the pages of one day could not be read within %.0f minutes", minutes))
 	} else if s.Sweep.OrderPages >= pagesPerSweep {
 		s.Sweep.Stage = repairingOrders
 	}

@@ -53,8 +53,9 @@ type Lists interface {
 	Carts(ctx context.Context, store shop.StoreID, page int) (shop.Page[shop.Cart], error)
 	FindCarts(ctx context.Context, store shop.StoreID, person shop.Person) (shop.Page[shop.Cart], error)
 	// RecentOrders lists at least the orders between two times, newest first; a zero until
-	// sets no end. Its pages must be read in order, and within orderPagesLast of the first.
+	// sets no end. Its pages must be read in order, and within the limits that OrderListLimits gives.
 	RecentOrders(ctx context.Context, store shop.StoreID, since, until time.Time, page int) (shop.Page[shop.Order], error)
+	OrderListLimits() shop.ListLimits
 	Order(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (shop.Order, error)
 }
 

@@ -17,7 +17,7 @@ import (
 
 // What one sweep may do. The next goes on from there.
 const (
-	pagesPerSweep   = 25  // of each list, though orders may go on: see daysPerListing
+	pagesPerSweep   = 25  // of each list, though orders go on until the list is narrow enough to differ
 	repairsPerSweep = 200 // of carts, and of orders
 )
 
@@ -116,7 +116,7 @@ func (s *step) open(ctx context.Context, tx pgx.Tx) error {
 // standDown is an uninstalled store's sweep. Nobody need act on its alerts, and a
 // reinstall must not pay for every order placed meanwhile.
 func (s *step) standDown(ctx context.Context, tx pgx.Tx) error {
-	s.Orders, s.FailedSweeps, s.resumeAt = orderWalk{Since: s.now.Add(-orderSlack)}, 0, time.Time{}
+	s.Orders, s.FailedSweeps, s.resumeAt = orderWalk{Since: s.now.Add(-s.orderOverlap())}, 0, time.Time{}
 	if _, err := tx.Exec(ctx, `UPDATE sweep_states SET silent_sweeps = 0 WHERE store_id = $1`, s.store); err != nil {
 		return err
 	}

@@ -34,18 +34,3 @@ type Item struct {
 	Quantity int       `json:"quantity"`
 	Total    Money     `json:"total,omitzero"`
 }
-
-// Order is an order, paid or not.
-type Order struct {
-	ID             OrderID
-	Number         string   // the number that people see
-	Carts          []CartID // the carts that it names, if the store says
-	Person         Person   // empty in a list of one person's orders
-	Total          Money
-	Status         string // the store's own slug
-	PaymentMethod  string
-	PendingPayment bool
-	CouponCodes    []string
-	Discount       Money // what those coupons took off; Total is after it
-	PlacedAt       time.Time
-}

@@ -28,6 +28,9 @@ type CouponID string
 // ErrCouponRefused reports that a store certainly did not make a coupon.
 var ErrCouponRefused = errors.New("the store refused the coupon")
 
+// MinCouponLife is the shortest life that a policy may give a coupon. Every adapter must be able to create such a coupon.
+const MinCouponLife = 24 * time.Hour
+
 // Coupon is a code that works once, until it expires.
 type Coupon struct {
 	Code      string

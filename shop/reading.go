@@ -1,6 +1,9 @@
 package shop
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // Purpose says why a store is called. When its quota runs short, calls give way
 // to those listed before them.
@@ -36,6 +39,16 @@ type Page[Row any] struct {
 // end of the list, although the page before it counted that many pages or more.
 func (p Page[Row]) Vanished(number, pagesBefore int) bool {
 	return len(p.Rows)+len(p.Skipped) == 0 && p.Pages < number && number <= pagesBefore
+}
+
+// ListLimits are the ways in which a platform's list of orders falls short of an exact query.
+type ListLimits struct {
+	// PagesExpire is how long after a list's first page the platform still serves its later pages.
+	PagesExpire time.Duration
+	// Precision is how far a list's end must move before the platform is sure to answer with other pages.
+	Precision time.Duration
+	// DatedEarly is how long before its true time an order may be dated.
+	DatedEarly time.Duration
 }
 
 // SkippedRow is a row of a page that could not be read.

@@ -97,17 +97,26 @@ func (b *orderBook) bearingOn(c *cart, person []shop.Identifier, since time.Time
 	return orders
 }
 
-// The newest sighting gives an order its details, and what one leaves out is kept.
+// standingSQL is the shop.Standing of a row that has an order's progress, prepaid and pending_payment.
+const standingSQL = `CASE
+	WHEN progress IN ('cancelled', 'refunded') THEN progress
+	WHEN progress = 'unpaid' OR pending_payment THEN 'awaiting_payment'
+	WHEN progress = 'delivered' OR progress = 'accepted' AND prepaid THEN 'paid'
+	ELSE 'payment_not_shown' END`
+
+// The newest sighting gives an order its details, and what one leaves out is kept. The standing is worked out
+// after that merge, since the status and the payment method may come from different sightings.
 const saveOrdersSQL = `
 	INSERT INTO orders AS o (store_id, id, placed_at, as_of, number, status, total, currency, payment_method,
-		pending_payment, coupon_codes, discount, customer_id, erased)
+		pending_payment, coupon_codes, discount, customer_id, erased, progress, prepaid, standing)
 	SELECT DISTINCT ON (id) $1, id, max(placed_at) OVER (PARTITION BY id), as_of, nullif(number, ''), nullif(status, ''),
 		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes,
-		nullif(discount, '')::numeric, nullif(customer_id, ''), erased
+		nullif(discount, '')::numeric, nullif(customer_id, ''), erased,
+		nullif(progress, ''), CASE WHEN payment_method <> '' THEN prepaid END, ` + standingSQL + `
 	FROM unnest($2::text[], $3::timestamptz[], $4::timestamptz[], $5::text[], $6::text[], $7::text[], $8::text[],
-		$9::text[], $10::bool[], $11::json[], $12::text[], $13::text[], $14::bool[])
+		$9::text[], $10::bool[], $11::json[], $12::text[], $13::text[], $14::bool[], $15::text[], $16::bool[])
 		AS t (id, placed_at, as_of, number, status, total, currency, payment_method, pending_payment, coupon_codes, discount,
-			customer_id, erased)
+			customer_id, erased, progress, prepaid)
 	ORDER BY id, as_of DESC
 	ON CONFLICT (store_id, id) DO UPDATE SET
 		placed_at = greatest(o.placed_at, excluded.placed_at),
@@ -117,12 +126,14 @@ const saveOrdersSQL = `
 		number = coalesce(o.number, excluded.number),
 		coupon_codes = coalesce(o.coupon_codes, excluded.coupon_codes),
 		discount = coalesce(o.discount, excluded.discount),
-		(status, total, currency, payment_method, pending_payment) = (
-			SELECT coalesce(newer.status, older.status), coalesce(newer.total, older.total),
-				coalesce(newer.currency, older.currency), coalesce(newer.payment_method, older.payment_method),
-				newer.pending_payment
-			FROM (SELECT (CASE WHEN excluded.as_of >= o.as_of THEN excluded ELSE o END).*) newer,
-				(SELECT (CASE WHEN excluded.as_of >= o.as_of THEN o ELSE excluded END).*) older)`
+		(status, total, currency, payment_method, pending_payment, progress, prepaid, standing) = (
+			SELECT *, ` + standingSQL + ` FROM (
+				SELECT coalesce(newer.status, older.status), coalesce(newer.total, older.total),
+					coalesce(newer.currency, older.currency), coalesce(newer.payment_method, older.payment_method),
+					newer.pending_payment, coalesce(newer.progress, older.progress) AS progress,
+					coalesce(newer.prepaid, older.prepaid) AS prepaid
+				FROM (SELECT (CASE WHEN excluded.as_of >= o.as_of THEN excluded ELSE o END).*) newer,
+					(SELECT (CASE WHEN excluded.as_of >= o.as_of THEN o ELSE excluded END).*) older) merged)`
 
 func (b *orderBook) save(writes *pgx.Batch, store shop.StoreID) {
 	rows := b.seen
@@ -142,7 +153,9 @@ func (b *orderBook) save(writes *pgx.Batch, store shop.StoreID) {
 		sliceutil.Map(rows, func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }),
 		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Discount.Amount }),
 		sliceutil.Map(rows, func(s orderSighting) string { return string(s.customer) }),
-		sliceutil.Map(rows, func(s orderSighting) bool { return s.erased }))
+		sliceutil.Map(rows, func(s orderSighting) bool { return s.erased }),
+		sliceutil.Map(rows, func(s orderSighting) string { return string(s.order.Progress) }),
+		sliceutil.Map(rows, func(s orderSighting) bool { return s.order.Prepaid }))
 	writes.Queue(`
 		INSERT INTO order_people (store_id, identifier, order_id)
 		SELECT $1, string_to_table(names, ' '), id FROM unnest($2::text[], $3::text[]) AS t (id, names)

@@ -126,7 +126,7 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 	})
 	p.trials = preview.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer, Now: c.Now}
 	p.reports = report.New(report.Config{
-		Pool: pool, LongWork: longWork, Stores: p.stores, Policies: policies, Trials: p.trials, Sealer: keyring, Standing: salla.Standing, Now: c.Now,
+		Pool: pool, LongWork: longWork, Stores: p.stores, Policies: policies, Trials: p.trials, Sealer: keyring, Now: c.Now,
 	})
 	p.reconciler = reconcile.New(reconcile.Config{
 		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Hooks: p.salla,

@@ -31,7 +31,7 @@ const candidateOrdersSQL = `
 // ordersSQL lists the orders that meet the condition %s, each with its cart. That is the cart that the order names.
 // Failing that, it is the person's latest cart that is neither named by another order nor matched by an earlier one.
 const ordersSQL = `
-	SELECT o.id, o.number, o.placed_at AS at, o.status, o.payment_method, o.pending_payment, o.total, o.currency,
+	SELECT o.id, o.number, o.placed_at AS at, o.status, o.payment_method, o.standing, o.total, o.currency,
 		o.discount, o.coupon_codes, matched.id AS cart_id, matched.named, people.names
 	FROM orders o
 	CROSS JOIN LATERAL (SELECT ARRAY(SELECT identifier FROM order_people WHERE store_id = $1 AND order_id = o.id) AS names OFFSET 0) people
@@ -50,8 +50,8 @@ const ordersSQL = `
 // orderlessSQL lists the carts that meet the condition %s and that the store says were bought, but whose
 // order Awda has not seen. The total is the one in the store's event, or else that of the cart's latest read.
 const orderlessSQL = `
-	SELECT '' AS id, '' AS number, coalesce(c.bought_at, c.changed_at) AS at, '' AS status, '' AS payment_method, false AS pending_payment,
-		said.total::numeric AS total, said.currency, 0 AS discount, NULL::json AS coupon_codes,
+	SELECT '' AS id, '' AS number, coalesce(c.bought_at, c.changed_at) AS at, '' AS status, '' AS payment_method,
+		'payment_not_shown' AS standing, said.total::numeric AS total, said.currency, 0 AS discount, NULL::json AS coupon_codes,
 		c.id AS cart_id, true AS named, c.identifiers AS names
 	FROM carts c LEFT JOIN LATERAL (
 		SELECT total, currency FROM (
@@ -64,7 +64,7 @@ const orderlessSQL = `
 
 // creditSQL credits each of the purchases %s to its cart's last reminder within the window $4.
 const creditSQL = `
-	SELECT p.id, coalesce(p.number, ''), p.at, coalesce(p.status, ''), coalesce(p.payment_method, ''), p.pending_payment,
+	SELECT p.id, coalesce(p.number, ''), p.at, coalesce(p.status, ''), coalesce(p.payment_method, ''), p.standing,
 		coalesce(p.total, 0)::text, coalesce(p.currency, ''), coalesce(p.discount, 0)::text,
 		EXISTS (SELECT FROM json_array_elements_text(p.coupon_codes) used, coupons
 			WHERE store_id = $1 AND cart_id = p.cart_id AND code = upper(used) OFFSET 0),
@@ -123,11 +123,11 @@ func (v *storeView) eachPurchase(sql string, args []any, visit func(purchase)) e
 		couponed bool
 	)
 	err := v.each(sql, args, []any{
-		&p.order.ID, &p.order.Number, db.ScanTime(&p.order.PlacedAt), &p.order.Status, &p.order.PaymentMethod, &p.order.PendingPayment,
+		&p.order.ID, &p.order.Number, db.ScanTime(&p.order.PlacedAt), &p.order.Status, &p.order.PaymentMethod, &p.standing,
 		&p.total.Amount, &p.total.Currency, &p.discount.Amount, &couponed,
 		&p.cart, &p.named, &p.person, &p.credit.version, &p.credit.step, &p.credit.channel,
 	}, func() error {
-		p.standing, p.discount.Currency = v.Standing(p.order), ""
+		p.discount.Currency = ""
 		if couponed {
 			p.discount.Currency = p.total.Currency
 		}

@@ -28,7 +28,6 @@ type Config struct {
 	Policies *policy.Versions
 	Trials   preview.Trials // to measure an SMS that was never rendered
 	Sealer   shop.Sealer
-	Standing func(shop.Order) shop.Standing // reads the platform's statuses
 	Now      func() time.Time
 }
 

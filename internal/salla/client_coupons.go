@@ -36,6 +36,7 @@ type couponRequest struct {
 
 // MakeCoupon asks once for a single-use coupon. Unless the error is a
 // *shop.ThrottledError or wraps shop.ErrCouponRefused, the coupon may exist.
+// Salla refuses an expiry that is less than a day away, which shop.MinCouponLife rules out.
 func (c *Client) MakeCoupon(ctx context.Context, store shop.StoreID, coupon shop.Coupon) (_ shop.CouponID, err error) {
 	defer wrap(&err, "make a coupon")
 	discount := coupon.Discount

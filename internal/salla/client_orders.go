@@ -92,12 +92,17 @@ func narrowTo(person shop.Person, query url.Values) error {
 
 // RecentOrders reads one page of everyone's orders between two times, newest first; a
 // zero until sets no end. Some may lie outside, and none names its person: Order does.
-// Salla gives a list's pages only in order, and within 15 minutes of the first.
+// Salla gives a list's pages only in order.
 func (c *Client) RecentOrders(
 	ctx context.Context, store shop.StoreID, since, until time.Time, page int,
 ) (_ shop.Page[shop.Order], err error) {
 	defer wrap(&err, "list recent orders")
 	return orderList(since, until, oneCall(shop.ForSweep)).page(ctx, c, store, page)
+}
+
+// OrderListLimits describes RecentOrders. Salla filters by whole days, and orderList asks for a day more.
+func (*Client) OrderListLimits() shop.ListLimits {
+	return shop.ListLimits{PagesExpire: 15 * time.Minute, Precision: 48 * time.Hour, DatedEarly: zoneSlip}
 }
 
 // Order reads an order with its person and the carts that it names. It fails

@@ -201,7 +201,9 @@ func TestOrderShapes(t *testing.T) {
 		{"order.created", `{"customer":[]}`, func(o *shop.Order) { o.Person = shop.Person{} }},
 		{"order.created", `{"amounts":[],"total":"12.00"}`, func(o *shop.Order) { o.Total, o.CouponCodes = sar("12.00"), nil }},
 		{"order.created", `{"amounts":{"total":"lots","discounts":4}}`, func(o *shop.Order) { o.Total, o.CouponCodes = shop.Money{}, nil }},
-		{"order.created", `{"status":"تم","payment_method":{"a":1}}`, func(o *shop.Order) { o.Status, o.PaymentMethod = "", "" }},
+		{"order.created", `{"status":"تم","payment_method":{"a":1}}`, func(o *shop.Order) {
+			o.Status, o.Progress, o.PaymentMethod = "", "", ""
+		}},
 		{"order.created", `{"date":"yesterday"}`, func(o *shop.Order) { o.PlacedAt = sent }},
 		{"order.created", `{"date":"2026-03-10 11:59:00"}`, func(o *shop.Order) { o.PlacedAt = sent }},
 		{"order.created", `{"date":"2026-03-10 12:01:00"}`, func(o *shop.Order) { o.PlacedAt = sent }},

@@ -24,13 +24,16 @@ func readOrder(data gjson.Result) (shop.Order, error) {
 		return shop.Order{}, err
 	}
 	total := readMoney(first(data, "amounts.total", "total"), scalar(data.Get("currency")))
+	status, method := readCode(data.Get("status.slug")), readCode(data.Get("payment_method"))
 	return shop.Order{
 		ID:             id,
 		Number:         readCode(data.Get("reference_id")),
 		Carts:          namedCarts(data),
 		Total:          total,
-		Status:         readCode(data.Get("status.slug")),
-		PaymentMethod:  readCode(data.Get("payment_method")),
+		Status:         status,
+		Progress:       progress(status),
+		PaymentMethod:  method,
+		Prepaid:        slices.Contains(prepaidMethods, method),
 		PendingPayment: isTrue(data.Get("is_pending_payment")),
 		CouponCodes:    couponCodes(data),
 		Discount:       couponDiscount(data, total.Currency),

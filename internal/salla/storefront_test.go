@@ -33,7 +33,8 @@ func TestStorefrontWebhooks(t *testing.T) {
 	order := dates.PutOrder(fakesalla.Order{ID: "12", Shopper: shopper, Cart: cart.ID, Total: "10.50", CouponCode: "EID25"})
 	ordered := shop.OrderSeen{At: sent, Order: shop.Order{
 		ID: "12", Number: "912", Carts: []shop.CartID{cart.ID}, Person: personOf(shopper), Total: sar("10.50"),
-		Status: "under_review", PaymentMethod: "mada", CouponCodes: []string{"EID25"}, PlacedAt: sent,
+		Status: "under_review", Progress: shop.OrderAccepted, PaymentMethod: "mada", Prepaid: true,
+		CouponCodes: []string{"EID25"}, PlacedAt: sent,
 	}}
 	source := salla.NewWebhooks([]string{"sesame"}, plainHasher{})
 	for _, tt := range []struct {

@@ -91,11 +91,14 @@ func TestLateEventNeverReplacesANewerStateOfAnOrder(t *testing.T) {
 	w.Skip(time.Minute)
 	from.send(placed(1), placed(2))
 	orders, err := db.Collect(t.Context(), w.Pool, pgx.RowTo[string],
-		`SELECT concat_ws(' ', number, status, total, currency) FROM orders WHERE placed_at BETWEEN $1 AND $2 ORDER BY id`, first[0].at, first[3].at)
+		`SELECT concat_ws(' ', number, standing, status, total, currency) FROM orders WHERE placed_at BETWEEN $1 AND $2 ORDER BY id`,
+		first[0].at, first[3].at)
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, "orders, each at its first time", orders, []string{"1 canceled 99.50 SAR", "2 99.50 SAR", "3 restored 99.50 SAR", "4 restored 99.50 SAR"})
+	expect(t, "orders, each at its first time", orders, []string{
+		"1 cancelled canceled 99.50 SAR", "2 payment_not_shown 99.50 SAR", "3 refunded restored 99.50 SAR", "4 refunded restored 99.50 SAR",
+	})
 	expect(t, "a newer cart, after news of old orders", s.View(newer).State, "scheduled")
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// An order's status is in the store's own words, so that reports read every order alike.
-const cancelledStatus, refundedStatus = "canceled", "restored"
+// A source's events carry no status, so exports show these labels in its place. Nothing interprets them.
+const cancelledLabel, refundedLabel = "canceled", "restored"
 
 // unplaced dates an order that is known only by its cancellation. The workflow keeps
 // the later of two times, so the order's own replaces it.
@@ -71,9 +71,9 @@ func (a arrival) amend(order shop.Order, placedAt time.Time) shop.Order {
 	}
 	switch f.Action {
 	case Cancellation:
-		order.Status = cancelledStatus
+		order.Status, order.Progress = cancelledLabel, shop.OrderCancelled
 	case Refund:
-		order.Status = refundedStatus
+		order.Status, order.Progress = refundedLabel, shop.OrderRefunded
 	default:
 		order.Total = cmp.Or(f.Total, order.Total)
 	}

@@ -1,8 +1,6 @@
 package salla
 
 import (
-	"slices"
-
 	"github.com/shopspring/decimal"
 	"github.com/tidwall/gjson"
 
@@ -15,22 +13,23 @@ var prepaidMethods = []string{
 	"mada", "credit_card", "apple_pay", "google_pay", "stc_pay", "paypal", "knet", "tabby_installment", "tamara_installment",
 }
 
-// Standing judges an order by its status and way of payment, since Salla has no
-// flag that says "paid".
-func Standing(order shop.Order) shop.Standing {
-	switch status := order.Status; {
-	case status == "canceled":
-		return shop.Cancelled
-	case status == "restored" || status == "restoring":
-		return shop.Refunded
-	case status == "payment_pending" || order.PendingPayment:
-		return shop.AwaitingPayment
-	case status == "delivered",
-		slices.Contains(prepaidMethods, order.PaymentMethod) &&
-			slices.Contains([]string{"under_review", "in_progress", "completed", "delivering", "shipped"}, status):
-		return shop.Paid
+// progress says what one of Salla's statuses means. Salla has no flag that says "paid".
+func progress(status string) shop.Progress {
+	switch status {
+	case "":
+		return ""
+	case "canceled":
+		return shop.OrderCancelled
+	case "restored", "restoring":
+		return shop.OrderRefunded
+	case "payment_pending":
+		return shop.OrderUnpaid
+	case "delivered":
+		return shop.OrderDelivered
+	case "under_review", "in_progress", "completed", "delivering", "shipped":
+		return shop.OrderAccepted
 	default:
-		return shop.PaymentNotShown
+		return shop.OrderPlaced
 	}
 }
 
