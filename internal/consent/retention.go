@@ -28,7 +28,7 @@ const stripSQL = `
 	SELECT count(*) FROM batch`
 
 // Purge deletes all of a store's ledger but its refusals, bounces and erasures. Those stay,
-// without addresses or evidence, since they must hold if the store is installed again.
+// without addresses or evidence, since they must still apply if the store is installed again.
 func (l *Ledger) Purge(ctx context.Context, p db.Pruner) error {
 	err := p.Repeat(ctx, func(tx pgx.Tx) (int64, error) {
 		return db.One(ctx, tx, pgx.RowTo[int64], stripSQL, p.Store, l.config.Sealer.Seal(p.Store, nil), db.RowsPerBatch)

@@ -25,8 +25,8 @@ const purchaseSpanSQL = `CASE c.reason
 const candidateOrdersSQL = `
 	SELECT FROM unnest(c.identifiers || ('cart:' || c.id)) name, LATERAL (
 		SELECT order_id, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id)
-		FROM order_people WHERE store_id = $1 AND identifier = name OFFSET 0) claim
-	WHERE (name = 'cart:' || c.id OR claim.placed_at <@ ` + purchaseSpanSQL + `)`
+		FROM order_people WHERE store_id = $1 AND identifier = name OFFSET 0) candidate
+	WHERE (name = 'cart:' || c.id OR candidate.placed_at <@ ` + purchaseSpanSQL + `)`
 
 // ordersSQL lists the orders that meet the condition %s, each with its cart. That is the cart that the order names.
 // Failing that, it is the person's latest cart that is neither named by another order nor matched by an earlier one.
@@ -43,7 +43,7 @@ const ordersSQL = `
 				SELECT cart_id, false FROM cart_people WHERE store_id = $1 AND identifier = wanted OFFSET 0) found) link,
 			LATERAL (SELECT * FROM carts WHERE store_id = $1 AND id = link.cart_id OFFSET 0) c
 		WHERE link.named OR o.placed_at <@ ` + purchaseSpanSQL + ` AND NOT EXISTS (` + candidateOrdersSQL + `
-			AND (name = 'cart:' || c.id OR (claim.placed_at, claim.order_id) < (o.placed_at, o.id)) OFFSET 0)
+			AND (name = 'cart:' || c.id OR (candidate.placed_at, candidate.order_id) < (o.placed_at, o.id)) OFFSET 0)
 		ORDER BY link.named DESC, c.reason = 'purchased' DESC, c.last_activity DESC, c.id DESC LIMIT 1) matched ON true
 	WHERE o.store_id = $1 AND %s`
 

@@ -141,11 +141,11 @@ func (s *Service) missingGrants(ctx context.Context, tx pgx.Tx, store shop.Store
 		return nil, err
 	}
 	person := shop.Person{Phone: shown.Phone, Email: shown.Email}
-	standing, err := s.config.Consents.InForce(ctx, tx, store, person.Identifiers(s.config.Hasher, store))
+	inForce, err := s.config.Consents.InForce(ctx, tx, store, person.Identifiers(s.config.Hasher, store))
 	if err != nil {
 		return nil, err
 	}
-	for _, known := range standing {
+	for _, known := range inForce {
 		if known.OptedOut {
 			return nil, nil
 		}
@@ -156,7 +156,7 @@ func (s *Service) missingGrants(ctx context.Context, tx pgx.Tx, store shop.Store
 	}
 	for _, channel := range prompt.Channels {
 		address := person.Address(channel)
-		if address != "" && !address.Landline() && !slices.Contains(standing[address.Identifier(s.config.Hasher, store)].Granted, channel) {
+		if address != "" && !address.Landline() && !slices.Contains(inForce[address.Identifier(s.config.Hasher, store)].Granted, channel) {
 			records = append(records, consent.Record{
 				Address: string(address), Channel: channel, Status: consent.Granted,
 				Source: ledgerSource, Evidence: row.evidence(store, shown.Customer, prompt.Texts[row.language]),
