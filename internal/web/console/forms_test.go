@@ -162,7 +162,7 @@ func TestAttestationReleasesCartsThatLackedConsent(t *testing.T) {
 	owner.Post(s.Page("/consent/attestation"), url.Values{"statement": {"An unticked box at checkout"}})
 	w.Settle()
 	expect(t, "messages", len(s.Received(cart.Shopper)), 1)
-	expectPage(t, owner.Get(s.Page("/team/audit")), http.StatusOK, "The ownerRecorded the attestation")
+	expectPage(t, owner.Get(s.Page("/team/audit")), http.StatusOK, "The owner Recorded the attestation")
 }
 
 func TestHostSeesWhatNeedsAttentionAndPausesAll(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -100,6 +101,8 @@ func TestEveryPagePassesTheBrowserAudit(t *testing.T) {
 	}
 }
 
+var emptyTable = regexp.MustCompile(`<tbody>\s*</tbody>`)
+
 func TestEveryPageOfANewStoreHasAnEmptyState(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.OpenStore(markup)
@@ -110,7 +113,7 @@ func TestEveryPageOfANewStoreHasAnEmptyState(t *testing.T) {
 		for _, path := range pagePaths(t, s, nil) {
 			reply := host.Get(path)
 			expectPage(t, reply, http.StatusOK)
-			if strings.Contains(reply.Body, markup) || strings.Contains(reply.Body, "<tbody></tbody>") {
+			if strings.Contains(reply.Body, markup) || emptyTable.MatchString(reply.Body) {
 				t.Errorf("%s has a user's markup, or an empty table", path)
 			}
 		}
