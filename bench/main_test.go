@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 
 func scaled(n int) int { return max(1, int(float64(n)**scale)) }
 
-func production(config *app.Config) { config.Poll = 0 }
+func production(config *app.Config) { config.Poll, config.Ticks = 0, nil }
 
 func must(tb testing.TB, err error) {
 	tb.Helper()

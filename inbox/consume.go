@@ -59,11 +59,12 @@ type queued struct {
 	Sealed   []byte
 }
 
-// Run feeds the consumer until the context ends.
-func (in *Inbox) Run(ctx context.Context, consumer Consumer) {
+// Queue feeds the consumer.
+func (in *Inbox) Queue(consumer Consumer) queue.Queue {
 	turns := semaphore.NewWeighted(turnsAtOnce)
-	queue.Turns[shop.StoreID]{
-		Logger: in.config.Logger.With("queue", "inbox"),
+	return queue.Turns[shop.StoreID]{
+		Name: "inbox", Backlog: `SELECT due_at, NULL FROM inbox_queue WHERE status = 'due'`,
+		Logger: in.config.Logger,
 		Poll:   in.config.Poll,
 		Due:    in.dueStores,
 		Turn: func(ctx context.Context, store shop.StoreID) (bool, error) {
@@ -76,7 +77,7 @@ func (in *Inbox) Run(ctx context.Context, consumer Consumer) {
 			more, err := in.turn(ctx, consumer, store)
 			return more && !in.inBurst(), err
 		},
-	}.Run(ctx)
+	}
 }
 
 var dueStoresSQL = db.DueLanes("inbox_queue", "store_id", "due_at", "status = 'due'")

@@ -109,7 +109,7 @@ func clearBody(writes *pgx.Batch, store shop.StoreID, key []byte) {
 // such as discarded dead letters. It works until the context ends.
 func (in *Inbox) RunIndexing(ctx context.Context, erased Erasures) {
 	queue.Chore{
-		Logger: in.config.Logger.With("queue", "inbox indexing"), Now: in.config.Now, Poll: in.config.Poll, Every: time.Hour,
+		Name: "inbox indexing", Logger: in.config.Logger, Now: in.config.Now, Poll: in.config.Poll, Every: time.Hour,
 		Do: func(ctx context.Context) (bool, error) {
 			store, err := db.One(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM inbox_unindexed LIMIT 1`)
 			if errors.Is(err, shop.ErrNotFound) {

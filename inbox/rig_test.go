@@ -23,6 +23,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/shop"
@@ -155,7 +156,7 @@ func (r *rig) newProcess() process {
 // consume runs the inbox until the test ends.
 func (p process) consume() {
 	var running sync.WaitGroup
-	running.Go(func() { p.Run(p.Context(), p.rig) })
+	running.Go(func() { p.Queue(p.rig).Run(p.Context(), queue.EveryPoll) })
 	p.Cleanup(running.Wait)
 }
 

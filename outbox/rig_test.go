@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/outbox"
@@ -91,7 +92,7 @@ func (r *rig) use(account shop.AccountID) { r.account.Store(int64(account)) }
 func (r *rig) run() (stop func()) {
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
-	running.Go(func() { r.box.Run(ctx, r) })
+	running.Go(func() { queue.RunAll(ctx, queue.EveryPoll, r.box.Queues(r)...) })
 	stop = func() { cancel(); running.Wait() }
 	r.Cleanup(stop)
 	return stop

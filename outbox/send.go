@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -33,25 +32,37 @@ type sendJob struct {
 	turn    time.Time // by the account's pace
 }
 
-// Run sends due messages and settles unknown outcomes. When the context ends it
-// finishes and records the calls in flight, and returns.
-func (o *Outbox) Run(ctx context.Context, gate Gate) {
+// Queues returns the queue that sends due messages through the gate, and the one that settles unknown outcomes.
+func (o *Outbox) Queues(gate Gate) []queue.Queue {
 	d := dispatcher{Outbox: o, gate: gate}
-	var loops sync.WaitGroup
-	loops.Go(func() {
-		queue.Jobs[Lane, sendJob]{
-			Logger: o.config.Logger.With("queue", "sends"), Poll: o.config.Poll, PerLane: sendsPerLane, Busy: db.Busy(o.config.Pool),
-			Due: d.dueLanes, Claim: d.claimSends, Do: d.send,
-		}.Run(ctx)
-	})
-	loops.Go(func() {
-		queue.Jobs[Lane, lookupJob]{
-			Logger: o.config.Logger.With("queue", "lookups"), Poll: o.config.Poll, PerLane: lookupsPerLane,
-			Due: d.unsettledLanes, Claim: d.claimLookups, Do: d.lookUp,
-		}.Run(ctx)
-	})
-	loops.Wait()
+	sends := queue.Jobs[Lane, sendJob]{
+		Name: "sends", Backlog: sendsBacklog,
+		Logger: o.config.Logger, Poll: o.config.Poll, PerLane: sendsPerLane, Busy: db.Busy(o.config.Pool),
+		Due: d.dueLanes, Claim: d.claimSends, Do: d.send,
+	}
+	lookups := queue.Jobs[Lane, lookupJob]{
+		Name: "lookups", Backlog: lookupsBacklog,
+		Logger: o.config.Logger, Poll: o.config.Poll, PerLane: lookupsPerLane,
+		Due: d.unsettledLanes, Claim: d.claimLookups, Do: d.lookUp,
+	}
+	return []queue.Queue{sends, lookups}
 }
+
+// A claimed message is in flight. Any other waits for its store, its account, and the account's limits.
+const sendsBacklog = `
+	SELECT $1, NULL::timestamptz FROM outbox WHERE status = 'pending' AND claim IS NOT NULL
+	UNION ALL
+	SELECT due_at, greatest(` + queue.WhileStoreBlocked + `, coalesce((
+		SELECT greatest('-infinity', a.blocked_until, p.blocked_until,
+			CASE WHEN p.allowance = 0 AND p.counted_for = a.daily_limit THEN p.recount_at END)
+		FROM ` + queue.OpenAccounts + ` a LEFT JOIN paces p ON p.store_id = a.store_id AND p.account_id = a.id
+		WHERE a.store_id = o.store_id AND a.channel = o.channel), 'infinity'))
+	FROM outbox o WHERE status = 'pending'`
+
+const lookupsBacklog = `
+	SELECT $1, NULL FROM outbox WHERE status <> 'pending' AND claim IS NOT NULL
+	UNION ALL
+	SELECT due_at, NULL FROM outbox WHERE status IN ('unknown', 'sent')`
 
 var dueLanesSQL = db.FreeLanes("outbox", "store_id, channel", "due_at", "status = 'pending'")
 

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
@@ -161,7 +162,7 @@ func TestShutdownRecordsTheCallInFlight(t *testing.T) {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		r.box.Run(ctx, r)
+		queue.RunAll(ctx, queue.EveryPoll, r.box.Queues(r)...)
 	}()
 	send := r.nextSend()
 	shutDown()

@@ -20,9 +20,10 @@ type check struct {
 	Failures int
 }
 
-func (r *Reconciler) runSubscriptionChecks(ctx context.Context) {
-	queue.Jobs[shop.StoreID, check]{
-		Logger: r.config.Logger.With("queue", "subscriptions"), Poll: r.config.Poll, PerLane: 1,
+func (r *Reconciler) subscriptionQueue() queue.Queue {
+	return queue.Jobs[shop.StoreID, check]{
+		Name: "subscriptions", Backlog: `SELECT due_at, NULL FROM subscription_checks`,
+		Logger: r.config.Logger, Poll: r.config.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, r.config.Pool, pgx.RowTo[shop.StoreID],
 				`SELECT store_id FROM subscription_checks WHERE `+unleasedAndDue, r.config.Now())
@@ -33,7 +34,7 @@ func (r *Reconciler) runSubscriptionChecks(ctx context.Context) {
 				WHERE `+unleasedAndDue+` AND store_id = $2 RETURNING due_at, failures`, r.config.Now(), store, r.config.Lease)
 		},
 		Do: r.runCheck,
-	}.Run(ctx)
+	}
 }
 
 func (r *Reconciler) runCheck(ctx context.Context, store shop.StoreID, c check) error {

@@ -10,7 +10,6 @@ package reconcile
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/robfig/cron/v3"
 
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
 )
@@ -75,12 +75,8 @@ func New(config Config) *Reconciler {
 	return &Reconciler{config: config, findings: findings}
 }
 
-// Run works until the context ends. A sweep that is under way goes on from its
-// checkpoint, in this process or another.
-func (r *Reconciler) Run(ctx context.Context) {
-	var loops sync.WaitGroup
-	loops.Go(func() { r.runSchedule(ctx) })
-	loops.Go(func() { r.runSweeps(ctx) })
-	loops.Go(func() { r.runSubscriptionChecks(ctx) })
-	loops.Wait()
+// Queues returns the queues of sweeps and of subscription checks. A sweep that a
+// shutdown interrupts goes on from its checkpoint, in this process or another.
+func (r *Reconciler) Queues() []queue.Queue {
+	return []queue.Queue{r.sweepQueue(), r.subscriptionQueue()}
 }

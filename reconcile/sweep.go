@@ -40,15 +40,16 @@ type step struct {
 	resumeAt   time.Time // zero once the sweep is over
 }
 
-func (r *Reconciler) runSweeps(ctx context.Context) {
-	queue.Jobs[shop.StoreID, *step]{
-		Logger: r.config.Logger.With("queue", "sweeps"), Poll: r.config.Poll, PerLane: 1, Busy: db.Busy(r.config.Pool),
+func (r *Reconciler) sweepQueue() queue.Queue {
+	return queue.Jobs[shop.StoreID, *step]{
+		Name: "sweeps", Backlog: `SELECT due_at, NULL FROM sweep_states`,
+		Logger: r.config.Logger, Poll: r.config.Poll, PerLane: 1, Busy: db.Busy(r.config.Pool),
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, r.config.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM sweep_states WHERE `+unleasedAndDue, r.config.Now())
 		},
 		Claim: r.claimStep,
 		Do:    func(ctx context.Context, _ shop.StoreID, s *step) error { return s.take(ctx) },
-	}.Run(ctx)
+	}
 }
 
 func (r *Reconciler) claimStep(ctx context.Context, store shop.StoreID, _ int) ([]*step, error) {

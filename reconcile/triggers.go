@@ -63,7 +63,8 @@ func holds[Kind shop.Event](events []inbox.Event) bool {
 	return slices.ContainsFunc(events, func(event inbox.Event) bool { _, ok := event.Data.(Kind); return ok })
 }
 
-func (r *Reconciler) runSchedule(ctx context.Context) {
+// RunSchedule asks for sweeps and subscription checks on the cron schedule, until the context ends.
+func (r *Reconciler) RunSchedule(ctx context.Context) {
 	r.request(ctx, `UPDATE subscription_checks SET due_at = $1`, r.config.Now()) // the public URL may have changed
 
 	ticker := cron.New(cron.WithLogger(cron.DiscardLogger))

@@ -21,15 +21,16 @@ const (
 
 var storesWithSpentCouponsSQL = db.FreeLanes("coupons", "store_id", "due_at", "due_at IS NOT NULL")
 
-// runCouponRemovals takes expired, unused coupons out of their stores, with quota that nothing else needs.
-func (e *Engine) runCouponRemovals(ctx context.Context) {
-	queue.Jobs[shop.StoreID, couponRow]{
-		Logger: e.config.Logger.With("queue", "coupons"), Poll: e.config.Poll, PerLane: removalsPerLane,
+// couponRemovalQueue takes expired, unused coupons out of their stores, with quota that nothing else needs.
+func (e *Engine) couponRemovalQueue() queue.Queue {
+	return queue.Jobs[shop.StoreID, couponRow]{
+		Name: "coupons", Backlog: `SELECT due_at, ` + queue.WhileStoreBlocked + ` FROM coupons`,
+		Logger: e.config.Logger, Poll: e.config.Poll, PerLane: removalsPerLane,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.StoreID], storesWithSpentCouponsSQL, e.config.Now())
 		},
 		Claim: e.claimRemovals, Do: e.retireCoupon,
-	}.Run(ctx)
+	}
 }
 
 func (e *Engine) claimRemovals(ctx context.Context, store shop.StoreID, limit int) ([]couponRow, error) {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/batch"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
@@ -154,13 +155,7 @@ func New(config Config) *Engine {
 	return e
 }
 
-// Run verifies carts, keeps their timers and sends their messages. When the
-// context ends it finishes the work in flight, and returns.
-func (e *Engine) Run(ctx context.Context) {
-	var loops sync.WaitGroup
-	loops.Go(func() { e.runTimers(ctx) })
-	loops.Go(func() { e.runVerifications(ctx) })
-	loops.Go(func() { e.runCouponRemovals(ctx) })
-	loops.Go(func() { e.config.Outbox.Run(ctx, newGate(e)) })
-	loops.Wait()
+// Queues returns the engine's work: it verifies carts, keeps their timers, sends their messages and removes spent coupons.
+func (e *Engine) Queues() []queue.Queue {
+	return append(e.config.Outbox.Queues(newGate(e)), e.verificationQueue(), e.timerQueue(), e.couponRemovalQueue())
 }

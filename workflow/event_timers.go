@@ -13,12 +13,13 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// runTimers advances the carts that are due to get their next step, to go to
+// timerQueue advances the carts that are due to get their next step, to go to
 // review or to expire.
-func (e *Engine) runTimers(ctx context.Context) {
-	queue.Turns[shop.StoreID]{
-		Logger: e.config.Logger.With("queue", "timers"), Poll: e.config.Poll, Due: e.storesToWake, Turn: e.wake,
-	}.Run(ctx)
+func (e *Engine) timerQueue() queue.Queue {
+	return queue.Turns[shop.StoreID]{
+		Name: "timers", Backlog: `SELECT wake_at, NULL FROM carts`,
+		Logger: e.config.Logger, Poll: e.config.Poll, Due: e.storesToWake, Turn: e.wake,
+	}
 }
 
 var storesToWakeSQL = db.FreeLanes("carts", "store_id", "wake_at", "wake_at IS NOT NULL")

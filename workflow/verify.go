@@ -36,9 +36,14 @@ type verification struct {
 
 var lanesToVerifySQL = db.FreeLanes("carts", "store_id, swept", "read_at", "read_at IS NOT NULL")
 
-func (e *Engine) runVerifications(ctx context.Context) {
-	queue.Jobs[verifyLane, verification]{
-		Logger: e.config.Logger.With("queue", "verifications"), Poll: e.config.Poll, PerLane: verificationsPerLane, Busy: db.Busy(e.config.Pool),
+// A leased cart is being read, so it no longer waits for the store's quota.
+const verificationsBacklog = `
+	SELECT read_at, CASE WHEN lease_until IS NULL OR lease_until <= now() THEN ` + queue.WhileStoreBlocked + ` END FROM carts`
+
+func (e *Engine) verificationQueue() queue.Queue {
+	return queue.Jobs[verifyLane, verification]{
+		Name: "verifications", Backlog: verificationsBacklog,
+		Logger: e.config.Logger, Poll: e.config.Poll, PerLane: verificationsPerLane, Busy: db.Busy(e.config.Pool),
 		Due: func(ctx context.Context) ([]verifyLane, error) {
 			return db.Collect(ctx, e.config.Pool, pgx.RowToStructByPos[verifyLane], lanesToVerifySQL, e.config.Now())
 		},
@@ -48,7 +53,7 @@ func (e *Engine) runVerifications(ctx context.Context) {
 			_, err := e.verifications.Do(ctx, lane.Store, v)
 			return err
 		},
-	}.Run(ctx)
+	}
 }
 
 // claimVerifications takes only as many carts as the store's quota can pay for.

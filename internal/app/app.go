@@ -10,12 +10,12 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/awda/awda/internal/base/clock"
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/netguard"
+	"github.com/awda/awda/internal/base/queue"
 )
 
 const defaultPoll = 250 * time.Millisecond
@@ -26,6 +26,7 @@ type Config struct {
 	Logger *slog.Logger
 	Now    func() time.Time // business time; nil for the real clock
 	Poll   time.Duration    // between looks for due work; zero for a quarter of a second
+	Ticks  queue.Ticks      // when the queues look; nil for after each Poll
 	Demo   bool             // its shoppers are stand-ins, so stores may go live on any address
 }
 
@@ -33,6 +34,9 @@ type Config struct {
 func (c *Config) complete() error {
 	if c.Now == nil {
 		c.Now = clock.Real
+	}
+	if c.Ticks == nil {
+		c.Ticks = queue.EveryPoll
 	}
 	c.Poll = cmp.Or(c.Poll, defaultPoll)
 	return c.check()
@@ -126,7 +130,7 @@ func (a *App) start(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	a.work(context.WithoutCancel(ctx), parts)
+	a.startWork(context.WithoutCancel(ctx), parts)
 	a.serve(listener, parts.routes(), config.Logger)
 
 	config.Logger.Info("serving", "url", a.url, "public_url", config.PublicURL)
@@ -143,18 +147,4 @@ func (a *App) start(ctx context.Context, config Config) error {
 		config.Logger.Warn("AWDA_SALLA_CLIENT_ID or AWDA_SALLA_CLIENT_SECRET is not set, so no store's token can be refreshed")
 	}
 	return nil
-}
-
-func (a *App) work(ctx context.Context, parts *parts) {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	for _, loop := range parts.loops() {
-		running.Go(func() { loop(ctx) })
-	}
-	a.onStop(func() error {
-		cancel()
-		running.Wait()
-		parts.client.CloseIdleConnections()
-		return nil
-	})
 }

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"errors"
 	"strings"
 
@@ -81,8 +80,4 @@ func (p *parts) mountOnboarding(router chi.Router) {
 	if app, set := p.config.metaApp(p.client); set {
 		callback.Routes{Inbox: p.inbox, Hasher: p.keyring, Logger: p.config.Logger}.MountApp(router, app, p.signups.Callers)
 	}
-}
-
-func (p *parts) watchInstalls(ctx context.Context) {
-	p.stores.WatchInstalls(ctx, pollsPerReview*p.config.Poll)
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/idempotency"
 	"github.com/awda/awda/internal/base/longwork"
-	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/integration/incoming"
@@ -142,31 +141,6 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 	}
 	p.keys = idempotency.Keys{Pool: pool, Hasher: keyring, Sealer: keyring, Now: c.Now}
 	return p, nil
-}
-
-// loops returns the background work. Each runs until its context ends.
-func (p *parts) loops() []func(context.Context) {
-	c := p.config
-	return []func(context.Context){
-		func(ctx context.Context) {
-			p.inbox.Run(ctx, eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.sources, p.approvals})
-		},
-		func(ctx context.Context) { p.stores.RunTokenRefresh(ctx, p.salla, p.quota.Down) },
-		func(ctx context.Context) { p.stores.RunProfileRefresh(ctx, p.salla) },
-		func(ctx context.Context) { p.stores.CheckAccounts(ctx, pollsPerChore*c.Poll) },
-		func(ctx context.Context) { p.stores.ResumeAccounts(ctx, pollsPerChore*c.Poll) },
-		func(ctx context.Context) { p.inbox.RunIndexing(ctx, p.consents) },
-		p.engine.Run,
-		p.reconciler.Run,
-		p.retention().Run,
-		report.Guard{Pool: p.pool, Stores: p.stores, Limits: c.guardLimits(), Now: c.Now, Poll: c.Poll, Logger: c.Logger}.Run,
-		p.hooks.Run,
-		p.sources.Watch,
-		p.sources.Prune,
-		queue.Chore{Logger: c.Logger.With("queue", "idempotency keys"), Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.keys.Prune}.Run,
-		p.optIns.Run, p.approvals.Run, p.linkHosts.Run, p.letters.Run, p.watchInstalls,
-		catalog.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}.Run,
-	}
 }
 
 // eventRouter shows each event to the stores before the workflow and the

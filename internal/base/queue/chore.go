@@ -9,6 +9,7 @@ import (
 // Chore is work that belongs to no lane and that any process may repeat, such as
 // pruning. It runs at the start, and then at intervals of business time.
 type Chore struct {
+	Name   string
 	Logger *slog.Logger
 	Now    func() time.Time
 	Poll   time.Duration
@@ -21,7 +22,7 @@ type Chore struct {
 // Run works until the context ends.
 func (c Chore) Run(ctx context.Context) {
 	var due time.Time
-	turns := Turns[struct{}]{Logger: c.Logger, Poll: c.Poll, Turn: func(step context.Context, _ struct{}) (bool, error) {
+	turns := Turns[struct{}]{Name: c.Name, Logger: c.Logger, Poll: c.Poll, Turn: func(step context.Context, _ struct{}) (bool, error) {
 		began := c.Now()
 		more, err := c.Do(step)
 		if !more && err == nil {

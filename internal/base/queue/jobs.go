@@ -18,6 +18,8 @@ const (
 // Jobs claims leased jobs and runs each in a goroutine. A job is claimed only
 // when it can start at once, so memory does not grow with the backlog.
 type Jobs[Lane comparable, Job any] struct {
+	Name    string
+	Backlog Backlog
 	Logger  *slog.Logger
 	Poll    time.Duration
 	PerLane int // jobs in flight
@@ -34,8 +36,11 @@ type Jobs[Lane comparable, Job any] struct {
 	Do func(ctx context.Context, lane Lane, job Job) error
 }
 
+// Describe implements [Queue].
+func (j Jobs[Lane, Job]) Describe() (string, Backlog) { return j.Name, j.Backlog }
+
 // Run works until the context ends, and returns once every job has.
-func (j Jobs[Lane, Job]) Run(ctx context.Context) {
+func (j Jobs[Lane, Job]) Run(ctx context.Context, ticks Ticks) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	slots, entry := newSlots[Lane](j.PerLane), newTurnstile(j.Busy)
@@ -54,13 +59,13 @@ func (j Jobs[Lane, Job]) Run(ctx context.Context) {
 			running.Go(func() {
 				defer slots.add(lane, -1)
 				if err := j.Do(lasting, lane, job); err != nil {
-					j.Logger.Error("job failed", "lane", lane, "error", err)
+					j.Logger.Error("job failed", "queue", j.Name, "lane", lane, "error", err)
 				}
 			})
 		}
 		return len(jobs) == room, err
 	}
-	Turns[Lane]{Logger: j.Logger, Poll: j.Poll, Due: j.Due, Turn: turn}.Run(ctx)
+	Turns[Lane]{Name: j.Name, Logger: j.Logger, Poll: j.Poll, Due: j.Due, Turn: turn}.Run(ctx, ticks)
 }
 
 // slots counts jobs in flight. Busy lanes share the total equally and each is

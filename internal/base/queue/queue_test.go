@@ -42,7 +42,9 @@ func runQueue(t *testing.T) (q *fakeQueue, stop func(), stopped chan struct{}) {
 	stopped = make(chan struct{})
 	go func() {
 		defer close(stopped)
-		queue.Jobs[int, struct{}]{Logger: quiet, Poll: poll, PerLane: perLane, Busy: q.busy.Load, Due: q.due, Claim: q.claim, Do: q.do}.Run(ctx)
+		queue.Jobs[int, struct{}]{
+			Logger: quiet, Poll: poll, PerLane: perLane, Busy: q.busy.Load, Due: q.due, Claim: q.claim, Do: q.do,
+		}.Run(ctx, queue.EveryPoll)
 	}()
 	return q, stop, stopped
 }
@@ -219,7 +221,7 @@ func TestErrorsAreRetriedAfterARest(t *testing.T) {
 						fail()
 						return true, errors.New("no database")
 					},
-				}.Run(ctx)
+				}.Run(ctx, queue.EveryPoll)
 				if n := failures.Load(); n < 2 || n > polls/3 {
 					t.Errorf("%d failures in the time of %d polls", n, polls)
 				}

@@ -1,5 +1,3 @@
-// Package queue runs queued work so that no lane, such as a store, waits for
-// another.
 package queue
 
 import (
@@ -16,8 +14,10 @@ const (
 
 // Turns gives each lane that has work a goroutine of its own.
 type Turns[Lane comparable] struct {
-	Logger *slog.Logger
-	Poll   time.Duration
+	Name    string
+	Backlog Backlog
+	Logger  *slog.Logger
+	Poll    time.Duration
 
 	// Due lists the lanes that have work now.
 	Due func(ctx context.Context) ([]Lane, error)
@@ -26,14 +26,17 @@ type Turns[Lane comparable] struct {
 	Turn func(ctx context.Context, lane Lane) (more bool, err error)
 }
 
+// Describe implements [Queue].
+func (t Turns[Lane]) Describe() (string, Backlog) { return t.Name, t.Backlog }
+
 // Run works until the context ends, and returns once every turn has.
-func (t Turns[Lane]) Run(ctx context.Context) {
+func (t Turns[Lane]) Run(ctx context.Context, ticks Ticks) {
 	var (
 		busy    sync.Map
 		running sync.WaitGroup
 	)
 	defer running.Wait()
-	for ctx.Err() == nil {
+	for range ticks(ctx, t.Name, t.Poll) {
 		for _, lane := range t.due(ctx) {
 			if _, taken := busy.LoadOrStore(lane, true); !taken {
 				running.Go(func() {
@@ -44,7 +47,6 @@ func (t Turns[Lane]) Run(ctx context.Context) {
 				})
 			}
 		}
-		Sleep(ctx, t.Poll)
 	}
 }
 
@@ -53,7 +55,7 @@ func (t Turns[Lane]) due(ctx context.Context) []Lane {
 	defer cancel()
 	due, err := t.Due(step)
 	if err != nil && ctx.Err() == nil {
-		t.Logger.Error("cannot look for work", "error", err)
+		t.Logger.Error("cannot look for work", "queue", t.Name, "error", err)
 		Sleep(ctx, pollsPerRest*t.Poll)
 	}
 	return due
@@ -64,16 +66,8 @@ func (t Turns[Lane]) turn(ctx context.Context, lane Lane) bool {
 	defer cancel()
 	more, err := t.Turn(step, lane)
 	if err != nil {
-		t.Logger.Error("cannot work", "lane", lane, "error", err)
+		t.Logger.Error("cannot work", "queue", t.Name, "lane", lane, "error", err)
 		Sleep(ctx, pollsPerRest*t.Poll)
 	}
 	return more && err == nil
-}
-
-// Sleep waits for a while, or until the context ends.
-func Sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -36,10 +36,11 @@ type check struct {
 	Failures int
 }
 
-// Run checks the stores' templates as they fall due, until the context ends.
-func (k Keeper) Run(ctx context.Context) {
-	queue.Jobs[shop.StoreID, check]{
-		Logger: k.Logger.With("queue", "templates"), Poll: k.Poll, PerLane: 1,
+// Queue checks the stores' templates as they fall due.
+func (k Keeper) Queue() queue.Queue {
+	return queue.Jobs[shop.StoreID, check]{
+		Name: "templates", Backlog: `SELECT due_at, NULL FROM template_checks`,
+		Logger: k.Logger, Poll: k.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, k.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM template_checks WHERE due_at <= $1`, k.Now())
 		},
@@ -50,7 +51,7 @@ func (k Keeper) Run(ctx context.Context) {
 				RETURNING request, failures`, store, k.Now(), k.Lease)
 		},
 		Do: k.check,
-	}.Run(ctx)
+	}
 }
 
 func (k Keeper) check(ctx context.Context, id shop.StoreID, c check) error {

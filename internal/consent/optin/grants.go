@@ -82,11 +82,12 @@ func (s *Service) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, ca
 
 var dueStoresSQL = db.DueLanes("opt_ins", "store_id", "expires_at", "true")
 
-// Run records the grants for posts that came after their carts, and deletes the posts
-// and carts that have waited too long for each other. It works until the context ends.
-func (s *Service) Run(ctx context.Context) {
-	queue.Turns[shop.StoreID]{
-		Logger: s.config.Logger.With("queue", "opt-ins"), Poll: s.config.Poll,
+// Queue records the grants for posts that came after their carts, and deletes the posts
+// and carts that have waited too long for each other. It works.
+func (s *Service) Queue() queue.Queue {
+	return queue.Turns[shop.StoreID]{
+		Name: "opt-ins", Backlog: `SELECT expires_at, NULL FROM opt_ins`,
+		Logger: s.config.Logger, Poll: s.config.Poll,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], dueStoresSQL, s.config.Now())
 		},
@@ -104,7 +105,7 @@ func (s *Service) Run(ctx context.Context) {
 			})
 			return more, err
 		},
-	}.Run(ctx)
+	}
 }
 
 func (s *Service) grant(ctx context.Context, tx pgx.Tx, store shop.StoreID, rows []optIn) error {

@@ -29,10 +29,13 @@ func (s Source) quietAt() time.Time {
 	return cmp.Or(s.HeardAt, s.CreatedAt).Add(time.Duration(s.SilenceHours) * time.Hour)
 }
 
-// Watch raises an alert for each source that goes quiet, until the context ends.
+// SilenceQueue raises an alert for each source that goes quiet.
 // A sender that has switched its webhook off looks just like one with no orders.
-func (s Sources) Watch(ctx context.Context) {
-	queue.Turns[shop.StoreID]{Logger: s.Logger.With("queue", "quiet sources"), Poll: s.Poll, Due: s.quietStores, Turn: s.reportSilence}.Run(ctx)
+func (s Sources) SilenceQueue() queue.Queue {
+	return queue.Turns[shop.StoreID]{
+		Name: "quiet sources", Backlog: `SELECT quiet_at, NULL FROM sources`,
+		Logger: s.Logger, Poll: s.Poll, Due: s.quietStores, Turn: s.reportSilence,
+	}
 }
 
 func (s Sources) quietStores(ctx context.Context) ([]shop.StoreID, error) {
@@ -71,7 +74,7 @@ func (s Sources) hear(ctx context.Context, tx pgx.Tx, store shop.StoreID, id ID,
 
 // Prune forgets what became of old events, until the context ends. The inbox still knows their repeats.
 func (s Sources) Prune(ctx context.Context) {
-	queue.Chore{Logger: s.Logger.With("queue", "source log"), Now: s.Now, Poll: s.Poll, Every: time.Hour, Do: func(ctx context.Context) (bool, error) {
+	queue.Chore{Name: "source log", Logger: s.Logger, Now: s.Now, Poll: s.Poll, Every: time.Hour, Do: func(ctx context.Context) (bool, error) {
 		return db.Prune(ctx, s.Pool, "source_events", "received_at < $1", s.Now().Add(-logAge))
 	}}.Run(ctx)
 }

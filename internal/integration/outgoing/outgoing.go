@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -90,23 +89,27 @@ func New(config Config) *Hooks {
 	return h
 }
 
-// Run works until the context ends, and returns once every attempt is recorded.
-func (h *Hooks) Run(ctx context.Context) {
+// Queues returns the queue that turns the feed's events into deliveries, and the one that attempts those.
+func (h *Hooks) Queues() []queue.Queue {
 	c := h.config
-	var running sync.WaitGroup
-	running.Go(func() {
-		queue.Turns[lane]{Logger: c.Logger.With("queue", "webhook events"), Poll: c.Poll, Due: h.behind, Turn: h.collect}.Run(ctx)
-	})
-	running.Go(func() {
-		queue.Jobs[lane, job]{
-			Logger: c.Logger.With("queue", "webhooks"), Poll: c.Poll, PerLane: attemptsAtOnce, Busy: db.Busy(c.Pool),
-			Due: h.due, Claim: h.claim, Do: h.attempt,
-		}.Run(ctx)
-	})
-	queue.Chore{Logger: c.Logger.With("queue", "webhook log"), Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: h.prune}.Run(ctx)
-	running.Wait()
-	h.courier.closeIdle()
+	events := queue.Turns[lane]{
+		Name: "webhook events", Backlog: `SELECT $1, NULL FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor)`,
+		Logger: c.Logger, Poll: c.Poll, Due: h.behind, Turn: h.collect,
+	}
+	deliveries := queue.Jobs[lane, job]{
+		Name: "webhooks", Backlog: `SELECT due_at, NULL FROM webhook_deliveries`,
+		Logger: c.Logger, Poll: c.Poll, PerLane: attemptsAtOnce, Busy: db.Busy(c.Pool), Due: h.due, Claim: h.claim, Do: h.attempt,
+	}
+	return []queue.Queue{events, deliveries}
 }
+
+// RunPruning deletes old deliveries, until the context ends.
+func (h *Hooks) RunPruning(ctx context.Context) {
+	queue.Chore{Name: "webhook log", Logger: h.config.Logger, Now: h.config.Now, Poll: h.config.Poll, Every: time.Hour, Do: h.prune}.Run(ctx)
+}
+
+// CloseIdleConnections is for after the queues have stopped.
+func (h *Hooks) CloseIdleConnections() { h.courier.closeIdle() }
 
 // Events reads a store's feed, or returns feed.ErrBadCursor.
 func (h *Hooks) Events(ctx context.Context, store shop.StoreID, query feed.Query) (page feed.Page, err error) {

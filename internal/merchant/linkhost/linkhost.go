@@ -145,11 +145,12 @@ func (h Hosts) setLinkURL(ctx context.Context, tx pgx.Tx, store shop.StoreID, or
 	return alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.LinkHostFailing}, trouble, h.Now())
 }
 
-// Run checks each host periodically, until the context ends. A host that no longer
+// Queue checks each host periodically. A host that no longer
 // leads to this installation would break the link by which a shopper opts out.
-func (h Hosts) Run(ctx context.Context) {
-	queue.Jobs[shop.StoreID, string]{
-		Logger: h.Logger.With("queue", "link hosts"), Poll: h.Poll, PerLane: 1,
+func (h Hosts) Queue() queue.Queue {
+	return queue.Jobs[shop.StoreID, string]{
+		Name: "link hosts", Backlog: `SELECT due_at, NULL FROM link_hosts`,
+		Logger: h.Logger, Poll: h.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, h.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM link_hosts WHERE due_at <= $1`, h.Now())
 		},
@@ -159,7 +160,7 @@ func (h Hosts) Run(ctx context.Context) {
 				WHERE `+db.Unleased("link_hosts", "store_id = $1 AND due_at <= $2", "store_id", "1")+` RETURNING host`, store, h.Now(), h.Lease)
 		},
 		Do: h.recheck,
-	}.Run(ctx)
+	}
 }
 
 func (h Hosts) recheck(ctx context.Context, store shop.StoreID, host string) error {

@@ -3,6 +3,7 @@ package mailer
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,21 +15,23 @@ import (
 )
 
 // storesToMailSQL lists the stores that have unmailed alerts and someone
-// to email. The other stores' alerts wait until they have a contact.
+// to email. The other stores' alerts wait until they have a contact. Its verb is whether the host has an address.
 const storesToMailSQL = `
 	SELECT DISTINCT store_id FROM (` + alert.UnmailedSQL + `) a
-	WHERE store_id = '' AND $2 OR EXISTS (
+	WHERE store_id = '' AND %t OR EXISTS (
 		SELECT FROM contacts c JOIN stores s ON s.id = c.store_id
 		WHERE c.store_id = a.store_id AND coalesce(sealed_chosen, sealed_own) IS NOT NULL AND s.connection <> 'uninstalled')`
 
-func (s Service) runAlerts(ctx context.Context) {
-	queue.Turns[shop.StoreID]{
-		Logger: s.Logger.With("queue", "alerts"), Poll: s.Poll,
+func (s Service) alertQueue() queue.Queue {
+	storesToMail := fmt.Sprintf(storesToMailSQL, len(s.Hosts) > 0)
+	return queue.Turns[shop.StoreID]{
+		Name: "alerts", Backlog: queue.Backlog(`SELECT $1, NULL FROM (` + storesToMail + `) stores`),
+		Logger: s.Logger, Poll: s.Poll,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], storesToMailSQL, s.Now(), len(s.Hosts) > 0)
+			return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], storesToMail, s.Now())
 		},
 		Turn: func(ctx context.Context, store shop.StoreID) (bool, error) { return false, s.mailAlerts(ctx, store) },
-	}.Run(ctx)
+	}
 }
 
 // mailAlerts queues an email for each of a store's unmailed alerts. It marks

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -53,15 +52,12 @@ type Service struct {
 // Enabled reports whether the host has a mail server.
 func (s Service) Enabled() bool { return s.Sender != nil }
 
-// Run works until the context ends.
-func (s Service) Run(ctx context.Context) {
+// Queues returns the queue that turns alerts into emails, and the one that delivers emails. Without a mail server there are none.
+func (s Service) Queues() []queue.Queue {
 	if !s.Enabled() {
-		return
+		return nil
 	}
-	var loops sync.WaitGroup
-	loops.Go(func() { s.runAlerts(ctx) })
-	loops.Go(func() { s.runDeliveries(ctx) })
-	loops.Wait()
+	return []queue.Queue{s.alertQueue(), s.deliveryQueue()}
 }
 
 // enqueue queues a copy of an email for each address.
@@ -81,9 +77,10 @@ type queuedEmail struct {
 	Failures int
 }
 
-func (s Service) runDeliveries(ctx context.Context) {
-	queue.Jobs[shop.StoreID, queuedEmail]{
-		Logger: s.Logger.With("queue", "letters"), Poll: s.Poll, PerLane: emailsAtOnce,
+func (s Service) deliveryQueue() queue.Queue {
+	return queue.Jobs[shop.StoreID, queuedEmail]{
+		Name: "letters", Backlog: `SELECT due_at, NULL FROM letters`,
+		Logger: s.Logger, Poll: s.Poll, PerLane: emailsAtOnce,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], `SELECT DISTINCT store_id FROM letters WHERE due_at <= $1`, s.Now())
 		},
@@ -94,7 +91,7 @@ func (s Service) runDeliveries(ctx context.Context) {
 				RETURNING id, sealed_message, failures`, store, s.Now(), limit, s.Lease)
 		},
 		Do: s.deliver,
-	}.Run(ctx)
+	}
 }
 
 // deliver sends one email, and tries again later if the outcome is unknown. Unlike a

@@ -42,11 +42,13 @@ type accountCheck struct {
 	DailyLimit int
 }
 
-// CheckAccounts checks each installed store's accounts without sending anything, until the context ends. A failure
+// AccountCheckQueue checks each installed store's accounts without sending anything. A failure
 // raises an alert but never pauses the channel, since an account that fails its check may still be able to send.
-func (s *Stores) CheckAccounts(ctx context.Context, poll time.Duration) {
-	queue.Jobs[accountKey, accountCheck]{
-		Logger: s.config.Logger.With("queue", "account checks"), Poll: poll, PerLane: 1,
+func (s *Stores) AccountCheckQueue(poll time.Duration) queue.Queue {
+	return queue.Jobs[accountKey, accountCheck]{
+		Name: "account checks", Backlog: `SELECT a.check_due_at, NULL FROM accounts a JOIN stores s ON s.id = a.store_id
+			WHERE a.replaced_at IS NULL AND s.connection <> 'uninstalled'`,
+		Logger: s.config.Logger, Poll: poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]accountKey, error) {
 			return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[accountKey], `
 				SELECT a.store_id, a.id FROM accounts a JOIN stores s ON s.id = a.store_id
@@ -61,7 +63,7 @@ func (s *Stores) CheckAccounts(ctx context.Context, poll time.Duration) {
 				RETURNING channel, check_failures, daily_limit`, key.Store, key.ID, s.config.Now(), s.config.Lease)
 		},
 		Do: s.checkAccount,
-	}.Run(ctx)
+	}
 }
 
 func (s *Stores) checkAccount(ctx context.Context, key accountKey, check accountCheck) error {

@@ -168,11 +168,11 @@ func (s *Stores) ReturnProbe(ctx context.Context, store shop.StoreID, id shop.Ac
 	return err
 }
 
-// ResumeAccounts resumes the accounts whose accepted probe has not failed in its time,
-// until the context ends.
-func (s *Stores) ResumeAccounts(ctx context.Context, poll time.Duration) {
-	queue.Turns[accountKey]{
-		Logger: s.config.Logger.With("queue", "paused accounts"), Poll: poll,
+// ResumeQueue resumes the accounts whose accepted probe has not failed in its time.
+func (s *Stores) ResumeQueue(poll time.Duration) queue.Queue {
+	return queue.Turns[accountKey]{
+		Name: "paused accounts", Backlog: `SELECT resume_at, NULL FROM accounts WHERE replaced_at IS NULL`,
+		Logger: s.config.Logger, Poll: poll,
 		Due: func(ctx context.Context) ([]accountKey, error) {
 			return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[accountKey],
 				`SELECT store_id, id FROM accounts WHERE resume_at <= $1 AND replaced_at IS NULL`, s.config.Now())
@@ -187,5 +187,5 @@ func (s *Stores) ResumeAccounts(ctx context.Context, poll time.Duration) {
 				})
 			})
 		},
-	}.Run(ctx)
+	}
 }

@@ -25,10 +25,10 @@ func (s *Stores) ReportLostInstall(ctx context.Context, store shop.StoreID) erro
 // WatchInstalls looks for lost installs once in each period, until the context ends.
 func (s *Stores) WatchInstalls(ctx context.Context, period time.Duration) {
 	queue.Turns[struct{}]{
-		Logger: s.config.Logger.With("queue", "installs"), Poll: period,
+		Name: "installs", Logger: s.config.Logger, Poll: period,
 		Due:  func(context.Context) ([]struct{}, error) { return []struct{}{{}}, nil },
 		Turn: func(ctx context.Context, _ struct{}) (bool, error) { return false, s.checkInstalls(ctx) },
-	}.Run(ctx)
+	}.Run(ctx, queue.EveryPoll)
 }
 
 func (s *Stores) checkInstalls(ctx context.Context) error {

@@ -29,12 +29,13 @@ type profileJob struct {
 	Probe    bool // the store's user was inactive when the read began
 }
 
-// RunProfileRefresh reads each store's profile when it is authorised and daily after
-// that, until the context ends. While its user is inactive it tries hourly, and
+// ProfileQueue reads each store's profile when it is authorised and daily after
+// that. While its user is inactive it tries hourly, and
 // a success connects the store again.
-func (s *Stores) RunProfileRefresh(ctx context.Context, reader ProfileReader) {
-	queue.Jobs[shop.StoreID, profileJob]{
-		Logger: s.config.Logger.With("queue", "profiles"), Poll: s.config.Poll, PerLane: 1,
+func (s *Stores) ProfileQueue(reader ProfileReader) queue.Queue {
+	return queue.Jobs[shop.StoreID, profileJob]{
+		Name: "profiles", Backlog: `SELECT profile_due_at, NULL FROM stores`,
+		Logger: s.config.Logger, Poll: s.config.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], `SELECT id FROM stores WHERE `+profileDue, s.config.Now())
 		},
@@ -47,7 +48,7 @@ func (s *Stores) RunProfileRefresh(ctx context.Context, reader ProfileReader) {
 		Do: func(ctx context.Context, store shop.StoreID, job profileJob) error {
 			return s.readProfile(ctx, reader, store, job)
 		},
-	}.Run(ctx)
+	}
 }
 
 func (s *Stores) readProfile(ctx context.Context, reader ProfileReader, store shop.StoreID, job profileJob) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
@@ -156,7 +157,7 @@ func (f profileFunc) Profile(_ context.Context, store shop.StoreID) (shop.Profil
 
 func (r *rig) keepProfiles(read profileFunc) {
 	var running sync.WaitGroup
-	running.Go(func() { r.stores.RunProfileRefresh(r.Context(), read) })
+	running.Go(func() { r.stores.ProfileQueue(read).Run(r.Context(), queue.EveryPoll) })
 	r.Cleanup(running.Wait)
 }
 

@@ -29,12 +29,12 @@ type refreshIntent struct {
 	refreshToken string
 }
 
-// RunTokenRefresh refreshes each store's tokens when they are due, until the context
-// ends. It starts no refresh while the platform is down, since a lost reply would
+// RefreshQueue refreshes each store's tokens when they are due. It starts no refresh while the platform is down, since a lost reply would
 // cost the store its grant.
-func (s *Stores) RunTokenRefresh(ctx context.Context, refresher Refresher, down func(context.Context) (bool, error)) {
-	queue.Jobs[shop.StoreID, refreshIntent]{
-		Logger: s.config.Logger.With("queue", "tokens"), Poll: s.config.Poll, PerLane: 1,
+func (s *Stores) RefreshQueue(refresher Refresher, down func(context.Context) (bool, error)) queue.Queue {
+	return queue.Jobs[shop.StoreID, refreshIntent]{
+		Name: "tokens", Backlog: `SELECT refresh_due_at, ` + queue.WhilePlatformDown + ` FROM stores`,
+		Logger: s.config.Logger, Poll: s.config.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
 			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], `SELECT id FROM stores WHERE `+refreshDue, s.config.Now())
 		},
@@ -47,7 +47,7 @@ func (s *Stores) RunTokenRefresh(ctx context.Context, refresher Refresher, down 
 		Do: func(ctx context.Context, store shop.StoreID, claimed refreshIntent) error {
 			return s.refresh(ctx, refresher, store, claimed)
 		},
-	}.Run(ctx)
+	}
 }
 
 // claimRefresh commits the intent to refresh, if one is due and possible.

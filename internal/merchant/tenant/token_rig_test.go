@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
 )
@@ -69,7 +70,7 @@ func neverDown(context.Context) (bool, error) { return false, nil }
 func (r *tokenRig) keepTokens(config tenant.Config, refresh refreshFunc, down func(context.Context) (bool, error)) (stop func()) {
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
-	running.Go(func() { tenant.New(config).RunTokenRefresh(ctx, refresh, down) })
+	running.Go(func() { tenant.New(config).RefreshQueue(refresh, down).Run(ctx, queue.EveryPoll) })
 	r.Cleanup(running.Wait)
 	return func() { cancel(); running.Wait() }
 }

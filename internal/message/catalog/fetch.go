@@ -49,15 +49,16 @@ type lane struct {
 	Kind  kind
 }
 
-// Run fetches what is wanted until the context ends.
-func (f Fetcher) Run(ctx context.Context) {
-	queue.Jobs[lane, string]{
-		Logger: f.Logger.With("queue", "details"), Poll: f.Poll, PerLane: fetchesPerLane, Busy: db.Busy(f.Pool),
+// Queue fetches what is wanted.
+func (f Fetcher) Queue() queue.Queue {
+	return queue.Jobs[lane, string]{
+		Name: "details", Backlog: `SELECT due_at, ` + queue.WhileStoreBlocked + ` FROM details`,
+		Logger: f.Logger, Poll: f.Poll, PerLane: fetchesPerLane, Busy: db.Busy(f.Pool),
 		Due: func(ctx context.Context) ([]lane, error) {
 			return db.Collect(ctx, f.Pool, pgx.RowToStructByPos[lane], db.FreeLanes("details", "store_id, kind", "due_at", "due_at IS NOT NULL"), f.Now())
 		},
 		Claim: f.claim, Do: f.fetch,
-	}.Run(ctx)
+	}
 }
 
 func (f Fetcher) claim(ctx context.Context, l lane, limit int) ([]string, error) {

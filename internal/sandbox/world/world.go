@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -62,6 +63,7 @@ type World struct {
 
 	launch    func(app.Config) (Process, error)
 	processes []Process
+	backlogs  atomic.Pointer[backlogReader]
 	servers   []*httptest.Server // merchants' endpoints, and the origin of Meta's page
 }
 
@@ -124,6 +126,11 @@ func (w *World) AddProcess() {
 }
 
 func (w *World) addProcess() error {
+	if len(w.processes) == 0 { // Config may have changed since the last one stopped
+		if err := w.watchBacklogs(); err != nil {
+			return err
+		}
+	}
 	process, err := w.launch(w.Config)
 	if err == nil {
 		w.processes = append(w.processes, process)
@@ -177,6 +184,9 @@ func (w *World) Close() (err error) {
 	}
 	if w.Pool != nil {
 		w.Pool.Close()
+	}
+	if reader := w.backlogs.Load(); reader != nil {
+		reader.pool.Close()
 	}
 	return errors.Join(err, w.stopProcesses())
 }

@@ -1,0 +1,99 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/message/catalog"
+	"github.com/awda/awda/internal/report"
+)
+
+// queues returns every queue of stored work.
+func (p *parts) queues() []queue.Queue {
+	c := p.config
+	router := eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.sources, p.approvals}
+	details := catalog.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}
+	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.hooks.Queues(), p.letters.Queues(), []queue.Queue{
+		p.inbox.Queue(router),
+		p.stores.RefreshQueue(p.salla, p.quota.Down),
+		p.stores.ProfileQueue(p.salla),
+		p.stores.AccountCheckQueue(pollsPerChore * c.Poll),
+		p.stores.ResumeQueue(pollsPerChore * c.Poll),
+		p.sources.SilenceQueue(),
+		p.optIns.Queue(),
+		p.approvals.Queue(),
+		p.linkHosts.Queue(),
+		details.Queue(),
+	})
+}
+
+// chores returns the periodic work, which has no stored backlog. Each runs until its context ends.
+func (p *parts) chores() []func(context.Context) {
+	c := p.config
+	return []func(context.Context){
+		p.reconciler.RunSchedule,
+		p.retention().Run,
+		report.Guard{Pool: p.pool, Stores: p.stores, Limits: c.guardLimits(), Now: c.Now, Poll: c.Poll, Logger: c.Logger}.Run,
+		p.hooks.RunPruning,
+		p.sources.Prune,
+		queue.Chore{Name: "idempotency keys", Logger: c.Logger, Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.keys.Prune}.Run,
+		func(ctx context.Context) { p.inbox.RunIndexing(ctx, p.consents) },
+		func(ctx context.Context) { p.stores.WatchInstalls(ctx, pollsPerReview*c.Poll) },
+	}
+}
+
+// startWork starts the queues and chores. Stopping the App waits for them.
+func (a *App) startWork(ctx context.Context, p *parts) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { queue.RunAll(ctx, p.config.Ticks, p.queues()...) })
+	for _, chore := range p.chores() {
+		running.Go(func() { chore(ctx) })
+	}
+	a.onStop(func() error {
+		cancel()
+		running.Wait()
+		p.client.CloseIdleConnections()
+		p.hooks.CloseIdleConnections()
+		return nil
+	})
+}
+
+// blockersSQL defines the tables by which a queue.Backlog says what blocks its work.
+const blockersSQL = `
+	WITH blocked_platform AS (SELECT blocked_until AS until FROM outage),
+	blocked_stores AS (
+		SELECT s.id, CASE WHEN s.connection = 'ok' THEN greatest(q.blocked_until, p.until) ELSE 'infinity' END AS until
+		FROM stores s LEFT JOIN quotas q ON q.store_id = s.id, blocked_platform p),
+	open_accounts AS (
+		SELECT a.store_id, a.channel, a.id, a.daily_limit,
+			CASE WHEN a.paused_by IS NOT NULL THEN coalesce(a.probe_at, 'infinity') END AS blocked_until
+		FROM accounts a JOIN stores s ON s.id = a.store_id WHERE a.replaced_at IS NULL AND NOT s.paused AND hold(s) = '')`
+
+// BacklogSQL returns one statement that asks every queue of an Awda with this configuration when its work is due.
+// It must be one statement: asked in turn, the queues could pass work to each other unseen.
+//
+// It takes the business time as $1, and has a row for each queue that has any work: the queue's name, the earliest time
+// at which any of its work is due, and the earliest at which any can be done (NULL if all is blocked indefinitely).
+func BacklogSQL(config Config) (string, error) {
+	if err := config.complete(); err != nil {
+		return "", err
+	}
+	p, err := wire(config, nil, nil, nil) // wiring only joins the parts, so it needs no database
+	if err != nil {
+		return "", err
+	}
+	selects := sliceutil.Map(p.queues(), func(q queue.Queue) string {
+		name, backlog := q.Describe()
+		return fmt.Sprintf(`
+			SELECT '%s', min(due), nullif(min(greatest(due, blocked::timestamptz)), 'infinity')
+			FROM (%s) work (due, blocked) WHERE due IS NOT NULL HAVING count(*) > 0`, name, backlog)
+	})
+	return blockersSQL + strings.ReplaceAll(strings.Join(selects, " UNION ALL "), "$1", "$1::timestamptz"), nil
+}
