@@ -48,7 +48,9 @@ func (w *World) watchBacklogs() error {
 		return err
 	}
 	config := w.Pool.Config()
-	config.MaxConns, config.ConnConfig.RuntimeParams["plan_cache_mode"] = 1, "force_generic_plan"
+	config.MaxConns = 1
+	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
+	config.ConnConfig.RuntimeParams["jit"] = "off" // compiling the statement would take far longer than running it
 	pool, err := pgxpool.NewWithConfig(w.Host.Context(), config)
 	if err != nil {
 		return err

@@ -41,6 +41,9 @@ type Browser struct {
 // the sandbox off for root alone.
 func Open(tb testing.TB) *Browser {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it needs a browser")
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), lifetime)
 	tb.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],

@@ -1,5 +1,5 @@
-// Package pgtest gives each test a PostgreSQL database of its own. A package
-// that uses it declares:
+// Package pgtest gives each test a PostgreSQL database of its own, and skips the test under -short.
+// A package that uses it declares:
 //
 //	func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 package pgtest
@@ -29,8 +29,17 @@ const (
 )
 
 var (
-	cluster   *embeddedpg.Cluster
-	databases atomic.Int64
+	clusterDir string // Main makes and removes it
+	cluster    *embeddedpg.Cluster
+	databases  atomic.Int64
+
+	// The cluster starts when a test first needs it. With AWDA_TEST_FSYNC=1 its commits are durable, as benchmarks need.
+	startCluster = sync.OnceValue(func() (err error) {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		cluster, err = embeddedpg.Start(ctx, embeddedpg.Config{Dir: clusterDir, Disposable: os.Getenv("AWDA_TEST_FSYNC") != "1"})
+		return err
+	})
 
 	migrateTemplate = sync.OnceValue(func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -39,10 +48,15 @@ var (
 	})
 )
 
-// Main runs the tests beside one cluster, removes it, and returns the exit
-// code. With AWDA_TEST_FSYNC=1 commits are durable, as benchmarks need.
-func Main(m *testing.M) int {
-	code, err := run(m)
+// Main runs the tests, removes their cluster, and returns the exit code.
+func Main(m *testing.M) (code int) {
+	var err error
+	if clusterDir, err = os.MkdirTemp("", "awda-pgtest-"); err == nil {
+		if code = m.Run(); cluster != nil {
+			err = cluster.Stop()
+		}
+		err = errors.Join(err, os.RemoveAll(clusterDir))
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "pgtest:", err)
 		return 1
@@ -50,21 +64,12 @@ func Main(m *testing.M) int {
 	return code
 }
 
-func run(m *testing.M) (code int, err error) {
-	dir, err := os.MkdirTemp("", "awda-pgtest-")
-	if err != nil {
-		return 0, err
+// SkipIfShort is for a test that starts a PostgreSQL of its own.
+func SkipIfShort(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it needs PostgreSQL")
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	cluster, err = embeddedpg.Start(ctx, embeddedpg.Config{Dir: dir, Disposable: os.Getenv("AWDA_TEST_FSYNC") != "1"})
-	if err != nil {
-		return 0, err
-	}
-	code = m.Run()
-	return code, cluster.Stop()
 }
 
 // Empty returns the URL of a new database without tables.
@@ -119,8 +124,12 @@ func Admit(tb testing.TB, url string, allowed bool) {
 
 func requireCluster(tb testing.TB) {
 	tb.Helper()
-	if cluster == nil {
+	SkipIfShort(tb)
+	if clusterDir == "" {
 		tb.Fatal("this package needs: func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }")
+	}
+	if err := startCluster(); err != nil {
+		tb.Fatal(err)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -107,13 +108,16 @@ func humaConfig() huma.Config {
 }
 
 func serveOpenAPI(api huma.API) http.HandlerFunc {
-	document, err := json.Marshal(api.OpenAPI())
-	if err != nil {
-		panic(err) // it is made from this package's types alone
-	}
+	document := sync.OnceValue(func() []byte { // on first use, since encoding it takes longer than the rest of the start
+		encoded, err := json.Marshal(api.OpenAPI())
+		if err != nil {
+			panic(err) // it is made from this package's types alone
+		}
+		return encoded
+	})
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(document) // a failure means that the client has gone
+		_, _ = w.Write(document()) // a failure means that the client has gone
 	}
 }
 
