@@ -49,8 +49,6 @@ func (w *World) watchBacklogs() error {
 	}
 	config := w.Pool.Config()
 	config.MaxConns = 1
-	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	config.ConnConfig.RuntimeParams["jit"] = "off" // compiling the statement would take far longer than running it
 	pool, err := pgxpool.NewWithConfig(w.Host.Context(), config)
 	if err != nil {
 		return err
@@ -62,9 +60,14 @@ func (w *World) watchBacklogs() error {
 }
 
 // Backlogs returns the queues that have work, whether it is due by a time or later.
-func (w *World) Backlogs(ctx context.Context, now time.Time) ([]Backlog, error) {
+func (w *World) Backlogs(ctx context.Context, now time.Time) (backlogs []Backlog, err error) {
 	reader := w.backlogs.Load()
-	return db.Collect(ctx, reader.pool, pgx.RowToStructByPos[Backlog], reader.sql, now)
+	var statements pgx.Batch
+	// Planning the statement anew, or compiling it, would take far longer than running it.
+	statements.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true)`)
+	db.Queue(&statements, &backlogs, pgx.RowToStructByPos[Backlog], reader.sql, now)
+	err = reader.pool.SendBatch(ctx, &statements).Close()
+	return backlogs, err
 }
 
 // nextWork returns the earliest time at which any queue has work that it can do, or a distant one if there is none.
