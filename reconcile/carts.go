@@ -157,7 +157,7 @@ func (s *step) repairCart(ctx context.Context, f Finding) error {
 
 // reread resolves a finding in the transaction that applies the cart's details.
 func (r *Reconciler) reread(ctx context.Context, store shop.StoreID, f Finding, purpose shop.Purpose, also func(pgx.Tx) error) error {
-	return r.config.Engine.Reread(ctx, store, shop.CartID(f.Subject), workflow.Reread{
+	return r.config.Engine.Reread(ctx, store, shop.CartID(f.Subject), workflow.RereadOptions{
 		Purpose: purpose, Trigger: string(f.Kind), Unlisted: f.conclusive,
 		Then: func(tx pgx.Tx, state workflow.State, reason policy.Reason) error {
 			f.Repair, f.State, f.Reason = Read, state, reason

@@ -12,8 +12,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// AddressStanding is what the engine makes of an address, given all that it knows of its owner.
-type AddressStanding struct {
+// AddressStatus is what the engine makes of an address, given all that it knows of its owner.
+type AddressStatus struct {
 	OptedOut    bool // under this address, or under another identifier of the same person
 	Erased      bool
 	Muted       bool // the customer switched the store's notifications off
@@ -21,20 +21,20 @@ type AddressStanding struct {
 	Allowed     []shop.Channel // those on which it may be reminded, if the store has them
 }
 
-// Standing says whether an address may be reminded, by the facts and rules that its carts are planned with.
-func (e *Engine) Standing(ctx context.Context, store shop.StoreID, address shop.Address) (standing AddressStanding, err error) {
+// AddressStatus says whether an address may be reminded, by the facts and rules that its carts are planned with.
+func (e *Engine) AddressStatus(ctx context.Context, store shop.StoreID, address shop.Address) (standing AddressStatus, err error) {
 	id := address.Identifier(e.config.Hasher, store)
 	err = db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error {
 		person, err := e.personAt(ctx, tx, store, id)
 		if err != nil {
 			return err
 		}
-		return e.within(ctx, tx, store, scope{people: append(person, id)}, func(u *unit) error {
-			standing = u.standing(address, person)
-			return errOnlyLooked
+		return e.withUnit(ctx, tx, store, scope{people: append(person, id)}, func(u *unit) error {
+			standing = u.addressStatus(address, person)
+			return errRollBack
 		})
 	})
-	if errors.Is(err, errOnlyLooked) {
+	if errors.Is(err, errRollBack) {
 		err = nil
 	}
 	return standing, err
@@ -55,14 +55,14 @@ func (e *Engine) personAt(ctx context.Context, tx pgx.Tx, store shop.StoreID, ad
 		WHERE NOT EXISTS (SELECT FROM of_carts)`, store, address, maxOwners)
 }
 
-func (u *unit) standing(address shop.Address, person []shop.Identifier) AddressStanding {
+func (u *unit) addressStatus(address shop.Address, person []shop.Identifier) AddressStatus {
 	id := address.Identifier(u.config.Hasher, u.store.ID)
-	standing := AddressStanding{OptedOut: u.consents[id].OptedOut, Erased: u.erasures.Has(id), Placeholder: u.owners.placeholder(id)}
-	if !u.links(id) {
+	standing := AddressStatus{OptedOut: u.consents[id].OptedOut, Erased: u.erasures.Has(id), Placeholder: u.owners.placeholder(id)}
+	if !u.linksPeople(id) {
 		return standing
 	}
 	c := &cart{people: u.withAliases(append(slices.Clip(person), id))}
-	all := names(c, u.kin(c))
+	all := personNames(c, u.siblingCarts(c))
 	standing.OptedOut, standing.Muted = u.optedOut(all), u.mutes.covers(all)
 
 	read := &Snapshot{Phone: id, Landline: address.Landline()}

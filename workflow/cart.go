@@ -92,11 +92,11 @@ func (c *cart) lastMessage(matches func(*outbox.Message) bool) *outbox.Message {
 // verified reports whether the cart is open, and its store has confirmed it.
 func (c *cart) verified() bool { return c.state.open() && c.state != Observed }
 
-// vanished reports whether the cart ended because its store said that it was gone.
-func (c *cart) vanished() bool { return c.state == Expired && c.reason == policy.NotFound }
+// goneFromStore reports whether the cart ended because its store said that it was gone.
+func (c *cart) goneFromStore() bool { return c.state == Expired && c.reason == policy.NotFound }
 
-// resting reports whether the cart's last message is out and nothing is owed yet.
-func (c *cart) resting() bool {
+// awaitsNextStep reports whether the cart's last message is out and nothing is owed yet.
+func (c *cart) awaitsNextStep() bool {
 	return (c.state == Dispatched || c.state == Delivered) && c.latest().Status != outbox.Failed
 }
 
@@ -111,9 +111,9 @@ func (c *cart) newerThan(other *cart) bool {
 // fromTheFuture allows for the difference between two clocks.
 func fromTheFuture(activity, seenAt time.Time) bool { return activity.Sub(seenAt) > time.Minute }
 
-// credible keeps a wrong date from outranking every stop and every other cart
+// clampToSeen keeps a wrong date from outranking every stop and every other cart
 // until that day comes.
-func credible(activity, seenAt time.Time) time.Time {
+func clampToSeen(activity, seenAt time.Time) time.Time {
 	if !seenAt.IsZero() && fromTheFuture(activity, seenAt) {
 		return seenAt
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	removalsPerLane = 2
 	removalRetry    = 6 * time.Hour
-	removalPatience = 30 * 24 * time.Hour // an expired coupon is only clutter
+	removalGiveUp   = 30 * 24 * time.Hour // an expired coupon is only clutter
 )
 
 var storesWithSpentCouponsSQL = db.FreeLanes("coupons", "store_id", "due_at", "due_at IS NOT NULL")
@@ -60,7 +60,7 @@ func (e *Engine) retireCoupon(ctx context.Context, store shop.StoreID, coupon co
 	}
 	if err != nil {
 		status = "" // it stays as it was
-		if now.Sub(coupon.ExpiresAt) < removalPatience {
+		if now.Sub(coupon.ExpiresAt) < removalGiveUp {
 			again = now.Add(cmp.Or(throttledFor(err), removalRetry))
 		}
 		e.config.Logger.Warn("cannot remove an expired coupon", "store", store, "cart", coupon.cart, "error", err)

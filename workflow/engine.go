@@ -137,7 +137,7 @@ type Engine struct {
 	metrics metrics
 
 	verifications *batch.Group[shop.StoreID, verification, struct{}]
-	permits       *batch.Group[shop.StoreID, petition, *outbox.Permit]
+	permits       *batch.Group[shop.StoreID, permitRequest, *outbox.Permit]
 	reports       *batch.Group[shop.StoreID, outbox.Report, struct{}]
 
 	// policies holds each store's document as last seen, for what the gate does
@@ -150,7 +150,7 @@ func New(config Config) *Engine {
 	e := &Engine{config: config, metrics: newMetrics(config.Metrics)}
 	linger := config.Poll / 4 // so that reads and reports gather into larger units; a permit never waits
 	e.verifications = batch.NewGroup(cartsPerUnit, e.applyVerifications).Lingering(linger)
-	e.permits = batch.NewGroup(cartsPerUnit, e.decidePetitions)
+	e.permits = batch.NewGroup(cartsPerUnit, e.decidePermits)
 	e.reports = batch.NewGroup(cartsPerUnit, e.recordReports).Lingering(linger)
 	return e
 }

@@ -25,7 +25,7 @@ func (e *Engine) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, query
 		erased shop.ErasedShopper
 		theirs []*cart
 	)
-	err = e.within(ctx, tx, store, s, func(u *unit) error {
+	err = e.withUnit(ctx, tx, store, s, func(u *unit) error {
 		locked, err := e.FindShopper(ctx, tx, store, query)
 		if err != nil {
 			return err

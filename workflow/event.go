@@ -16,8 +16,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// handler is an event that is ready to be applied to a unit.
-type handler struct {
+// eventHandler is an event that is ready to be applied to a unit.
+type eventHandler struct {
 	scope
 	cause cause
 	apply func(*unit)
@@ -25,7 +25,7 @@ type handler struct {
 
 // Apply applies a store's events to its carts, in the inbox's transaction.
 func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
-	var handlers []handler
+	var handlers []eventHandler
 	for _, event := range events {
 		if h := e.handlerFor(store, event.Data); h.apply != nil {
 			h.cause = causeOf(event)
@@ -52,7 +52,7 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 		return err
 	}
 	all.people = append(all.people, reached...)
-	return e.within(ctx, tx, store, all, func(u *unit) error {
+	return e.withUnit(ctx, tx, store, all, func(u *unit) error {
 		for _, h := range handlers {
 			u.cause = h.cause
 			h.apply(u)
@@ -74,12 +74,12 @@ func causeOf(event inbox.Event) cause {
 	return c
 }
 
-func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h handler) {
+func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h eventHandler) {
 	switch event := event.(type) {
 	case shop.CartSeen:
 		h.carts, h.people = []shop.CartID{event.Cart.ID}, event.Cart.Person.Identifiers(e.config.Hasher, store)
 		h.apply = func(u *unit) {
-			u.cartSeen(event.Cart, credible(event.Cart.UpdatedAt, event.At)).swept = false
+			u.cartSeen(event.Cart, clampToSeen(event.Cart.UpdatedAt, event.At)).swept = false
 		}
 	case shop.CartStatusChanged:
 		h.carts = []shop.CartID{event.Cart}
@@ -109,9 +109,9 @@ func (u *unit) observe(id shop.CartID) *cart {
 		id: id, state: Observed, version: u.policy.Number, heardAt: u.now, observedAt: u.now, verifyAt: u.settledAt(u.now),
 	}}
 	u.carts[id] = c
-	u.explain(c, "", firstSeen, nil)
+	u.setReason(c, "", firstSeen, nil)
 	if u.erasures.Has(id.Identifier()) {
-		u.empty(c)
+		u.emptyCart(c)
 	}
 	return c
 }
@@ -119,10 +119,10 @@ func (u *unit) observe(id shop.CartID) *cart {
 // cartSeen trusts an event only for who and when. The rest is read from the store.
 func (u *unit) cartSeen(seen shop.Cart, activity time.Time) *cart {
 	c := u.observe(seen.ID)
-	if u.identify(c, seen.Person); c.erased {
+	if u.setPerson(c, seen.Person); c.erased {
 		return c
 	}
-	u.noteLikeness(c, seen.Items, activity)
+	u.countForFloods(c, seen.Items, activity)
 	u.noteActivity(c, activity)
 	u.advancePerson(c)
 	return c
@@ -131,7 +131,7 @@ func (u *unit) cartSeen(seen shop.Cart, activity time.Time) *cart {
 func (u *unit) noteActivity(c *cart, activity time.Time) {
 	if activity.After(c.lastActivity) {
 		c.lastActivity = activity
-		u.revive(c)
+		u.reopenOnActivity(c)
 	}
 }
 
@@ -141,7 +141,7 @@ func (u *unit) statusChanged(event shop.CartStatusChanged) {
 		return
 	}
 	if event.Status == shop.CartPurchased {
-		u.convert(c, policy.Purchased, event.At, &grounds{PurchaseTotal: event.Total})
+		u.convert(c, policy.Purchased, event.At, &cartPlan{PurchaseTotal: event.Total})
 	} else {
 		// The event's own time, since the change may itself have moved updated_at.
 		c.statusChangedAt = later(c.statusChangedAt, event.At)
@@ -163,7 +163,7 @@ func (u *unit) orderSeen(event shop.OrderSeen) {
 // customerSeen ties a customer's identifiers to the carts that bear any of them,
 // as when a guest signs up.
 func (u *unit) customerSeen(event shop.CustomerSeen) {
-	people, erased := u.recognise(event.Person)
+	people, erased := u.resolvePerson(event.Person)
 	if erased {
 		return
 	}
@@ -172,8 +172,8 @@ func (u *unit) customerSeen(event shop.CustomerSeen) {
 		u.mutes.set(customer, event.Notifications == shop.Disabled, event.At)
 	}
 	former := u.withAliases(people)
-	u.aliases.tie(people)
-	u.tieToOptOuts(customer, people, former)
+	u.aliases.link(people)
+	u.linkToOptOuts(customer, people, former)
 	for _, c := range u.cartsOf(people) {
 		u.borrow(c, people)
 	}

@@ -19,8 +19,8 @@ import (
 // that tells whose message it answers may still be on its way.
 var errNamelessOptOut = errors.New("an opt-out names no address, and answers a message that Awda does not know")
 
-// placedNotice is a provider's notice, with the message and the addresses that it is about.
-type placedNotice struct {
+// resolvedNotice is a provider's notice, with the message and the addresses that it is about.
+type resolvedNotice struct {
 	outbox.Notice
 	cause     cause
 	ids       []shop.RecipientID
@@ -30,25 +30,25 @@ type placedNotice struct {
 }
 
 // noticesIn takes the ids in the answer to a send for a notice that says nothing else.
-func (e *Engine) noticesIn(store shop.StoreID, events []inbox.Event) (notices []*placedNotice) {
+func (e *Engine) noticesIn(store shop.StoreID, events []inbox.Event) (notices []*resolvedNotice) {
 	for _, event := range events {
 		switch data := event.Data.(type) {
 		case outbox.Notice:
-			notices = append(notices, &placedNotice{Notice: data, cause: causeOf(event), ids: data.RecipientIDs(e.config.Hasher, store)})
+			notices = append(notices, &resolvedNotice{Notice: data, cause: causeOf(event), ids: data.RecipientIDs(e.config.Hasher, store)})
 		case shop.RecipientNamed:
-			notices = append(notices, &placedNotice{addressee: data.Address, ids: data.IDs.Hashed(e.config.Hasher, store)})
+			notices = append(notices, &resolvedNotice{addressee: data.Address, ids: data.IDs.Hashed(e.config.Hasher, store)})
 		}
 	}
 	return notices
 }
 
 // findSubjects finds each notice's message and, where that matters, whom it was for.
-func (e *Engine) findSubjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*placedNotice) error {
-	subjects, err := e.config.Outbox.Subjects(ctx, tx, store, sliceutil.Map(notices, func(n *placedNotice) outbox.Notice { return n.Notice }))
+func (e *Engine) findSubjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*resolvedNotice) error {
+	subjects, err := e.config.Outbox.Subjects(ctx, tx, store, sliceutil.Map(notices, func(n *resolvedNotice) outbox.Notice { return n.Notice }))
 	if err != nil {
 		return err
 	}
-	var personal []*placedNotice
+	var personal []*resolvedNotice
 	for i, n := range notices {
 		if n.subject = subjects[i]; n.subject.Cart == "" {
 			continue
@@ -70,11 +70,11 @@ func (e *Engine) findSubjects(ctx context.Context, tx pgx.Tx, store shop.StoreID
 	return e.findAddressees(ctx, tx, store, personal)
 }
 
-func (e *Engine) findAddressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*placedNotice) error {
+func (e *Engine) findAddressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*resolvedNotice) error {
 	if len(notices) == 0 {
 		return nil
 	}
-	subjects := sliceutil.Map(notices, func(n *placedNotice) outbox.Subject { return n.subject })
+	subjects := sliceutil.Map(notices, func(n *resolvedNotice) outbox.Subject { return n.subject })
 	addressees, err := e.config.Outbox.Addressees(ctx, tx, store, subjects)
 	if err != nil {
 		return fmt.Errorf("find whom the notices' messages were for: %w", err)
@@ -89,10 +89,10 @@ func (e *Engine) findAddressees(ctx context.Context, tx pgx.Tx, store shop.Store
 	return nil
 }
 
-// place works out the notice's addresses, and returns the handlers that keep what it shows
+// resolveAddresses works out the notice's addresses, and returns the handlers that keep what it shows
 // of a provider's ids. Our own record of an address is surer than the provider's spelling of it.
-func (n *placedNotice) place(book *recipientBook) (handlers []handler, err error) {
-	known := book.addressesOf(n.ids)
+func (n *resolvedNotice) resolveAddresses(recipients *recipientTable) (handlers []eventHandler, err error) {
+	known := recipients.addressesOf(n.ids)
 	if n.addressee != "" {
 		known = []shop.Address{n.addressee}
 	}
@@ -101,7 +101,7 @@ func (n *placedNotice) place(book *recipientBook) (handlers []handler, err error
 		n.addresses = sliceutil.SortedSet(known, []shop.Address{n.Address})
 	}
 	for _, address := range n.addresses {
-		handlers = append(handlers, book.tie(address, n.ids))
+		handlers = append(handlers, recipients.link(address, n.ids))
 	}
 	// A stop that shows only a number may still be from the owner of another, which a later receipt will name.
 	tied := n.addressee != "" || slices.ContainsFunc(known, func(address shop.Address) bool { return address != n.Address })
@@ -111,5 +111,5 @@ func (n *placedNotice) place(book *recipientBook) (handlers []handler, err error
 	if n.Address == "" && (n.Result.ProviderID != "" || len(n.ids) == 0) {
 		return nil, errNamelessOptOut
 	}
-	return append(handlers, book.holdStop(n.ids, objectionIn(n.Notice, n.Address))), nil
+	return append(handlers, recipients.keepEarlyStop(n.ids, objectionIn(n.Notice, n.Address))), nil
 }

@@ -21,7 +21,7 @@ const maxQuotedRunes = 2000
 // noticeHandlers answers providers' callbacks, and keeps the replies among them. One about
 // a message that Awda did not send changes no message, since merchants use their accounts
 // for other things.
-func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]handler, error) {
+func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]eventHandler, error) {
 	notices := e.noticesIn(store, events)
 	if len(notices) == 0 {
 		return nil, nil
@@ -29,14 +29,14 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 	if err := e.findSubjects(ctx, tx, store, notices); err != nil {
 		return nil, err
 	}
-	ids := slices.Concat(sliceutil.Map(notices, func(n *placedNotice) []shop.RecipientID { return n.ids })...)
-	book, err := e.loadRecipients(ctx, tx, store, ids)
+	ids := slices.Concat(sliceutil.Map(notices, func(n *resolvedNotice) []shop.RecipientID { return n.ids })...)
+	recipients, err := e.loadRecipients(ctx, tx, store, ids)
 	if err != nil {
 		return nil, err
 	}
-	var handlers []handler
+	var handlers []eventHandler
 	for _, n := range notices {
-		placing, err := n.place(book)
+		placing, err := n.resolveAddresses(recipients)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +50,7 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 	return handlers, e.keepReplies(ctx, tx, store, notices)
 }
 
-func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*placedNotice) error {
+func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*resolvedNotice) error {
 	var replies []IncomingReply
 	for _, n := range notices {
 		if n.Kind == providers.Reply && n.Text != "" {
@@ -64,7 +64,7 @@ func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	return e.config.Replies.Keep(ctx, tx, store, replies)
 }
 
-func (e *Engine) noticeHandler(store shop.StoreID, n *placedNotice) (h handler) {
+func (e *Engine) noticeHandler(store shop.StoreID, n *resolvedNotice) (h eventHandler) {
 	people := e.identifiers(store, n.addresses)
 	switch {
 	case n.Kind == providers.Reply:
@@ -72,7 +72,7 @@ func (e *Engine) noticeHandler(store shop.StoreID, n *placedNotice) (h handler) 
 		h.people = people
 		h.apply = func(u *unit) {
 			for _, address := range n.addresses {
-				u.object(objectionIn(n.Notice, address))
+				u.addObjection(objectionIn(n.Notice, address))
 			}
 			u.advanceCartsOf(people)
 		}
@@ -85,7 +85,7 @@ func (e *Engine) noticeHandler(store shop.StoreID, n *placedNotice) (h handler) 
 		h.people = people
 		h.apply = func(u *unit) {
 			for _, address := range n.addresses {
-				u.blameAddress(address, n.Channel, n.Result)
+				u.objectIfAddressFailed(address, n.Channel, n.Result)
 			}
 			u.advanceCartsOf(people)
 		}
@@ -113,7 +113,7 @@ func (u *unit) receipt(c *cart, subject outbox.Subject, notice outbox.Notice) {
 	if m.Reference != subject.Reference { // it was tried anew while we waited for the lock
 		return
 	}
-	u.blameAddress(notice.Address, m.Channel, notice.Result)
+	u.objectIfAddressFailed(notice.Address, m.Channel, notice.Result)
 	u.applyResult(c, m, notice.Result, true, func() { m.Hear(notice, u.now) })
 	u.advance(c)
 }

@@ -65,7 +65,7 @@ func (e *Engine) Decide(ctx context.Context, store shop.StoreID, id shop.CartID,
 		if decision.Note != "" {
 			u.cause.note = e.config.Sealer.Seal(store, []byte(decision.Note))
 		}
-		if !u.obey(c, decision.Action) {
+		if !u.applyAction(c, decision.Action) {
 			return fmt.Errorf("%s a cart that is %s: %w", decision.Action, c.state, ErrNotAllowed)
 		}
 		u.advance(c)
@@ -73,15 +73,15 @@ func (e *Engine) Decide(ctx context.Context, store shop.StoreID, id shop.CartID,
 	})
 }
 
-// Sighting is a cart as an operator last saw it.
-type Sighting struct {
+// SeenCart is a cart as an operator last saw it.
+type SeenCart struct {
 	Cart shop.CartID
 	Seen int // as in Decision
 }
 
 // StopAll stops each of some carts, and returns those that are unknown, have moved
 // on or cannot be stopped.
-func (e *Engine) StopAll(ctx context.Context, store shop.StoreID, carts []Sighting, actor, note string) (refused []shop.CartID, err error) {
+func (e *Engine) StopAll(ctx context.Context, store shop.StoreID, carts []SeenCart, actor, note string) (refused []shop.CartID, err error) {
 	for _, c := range carts {
 		err := e.Decide(ctx, store, c.Cart, Decision{Action: Stop, Actor: actor, Note: note, Seen: c.Seen})
 		if errors.Is(err, ErrNotAllowed) || errors.Is(err, shop.ErrNotFound) {
@@ -115,14 +115,14 @@ func (c *cart) allows(action Action) bool {
 	return false
 }
 
-// obey reports whether the cart's state allows the action.
-func (u *unit) obey(c *cart, action Action) bool {
+// applyAction reports whether the cart's state allows the action.
+func (u *unit) applyAction(c *cart, action Action) bool {
 	doubt := c.inDoubt()
 	switch {
 	case !c.allows(action):
 		return false
 	case action == Stop && c.state == Suppressed:
-		u.explain(c, c.state, policy.StoppedByOperator, nil)
+		u.setReason(c, c.state, policy.StoppedByOperator, nil)
 	case action == Stop:
 		u.move(c, Suppressed, policy.StoppedByOperator, nil)
 	case action == Resume:
@@ -136,13 +136,13 @@ func (u *unit) obey(c *cart, action Action) bool {
 			c.likeness = 0
 		}
 		c.forgivenAttempts = len(c.messages)
-		c.agree()
+		c.clearContradictions()
 		u.reopen(c, resumed, u.now)
 	case action == MarkSent:
 		u.changeMessage(c, doubt, nil, func() { doubt.MarkSent(string(markedSent)) })
 	case action == SendAgain:
 		doubt.ReleaseStep()
-		u.recordMessage(c, doubt, doubt.Status, string(orderedAnew), nil)
+		u.recordMessage(c, doubt, doubt.Status, string(sendAgainOrdered), nil)
 	}
 	return true
 }

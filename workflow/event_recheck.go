@@ -17,7 +17,7 @@ import (
 // for one page of the store's carts and queues an event for the next, so that a
 // large store locks few people at a time and takes turns with the others. Until
 // its page comes, the gate holds a cart to the new state of things.
-func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]handler, error) {
+func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]eventHandler, error) {
 	change, origin, found := widestChange(events)
 	if !found {
 		return nil, nil
@@ -44,7 +44,7 @@ func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 			return nil, err
 		}
 	}
-	return []handler{{scope: scope{carts: page}, cause: origin, apply: func(u *unit) {
+	return []eventHandler{{scope: scope{carts: page}, cause: origin, apply: func(u *unit) {
 		for _, id := range page {
 			u.recheck(u.carts[id])
 		}

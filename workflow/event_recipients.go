@@ -14,10 +14,10 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// recipientBook ties a provider's ids for people to the addresses that Awda wrote to,
+// recipientTable ties a provider's ids for people to the addresses that Awda wrote to,
 // for one batch of a store's events. Only the inbox changes these ties, and it applies
 // one batch of a store at a time, so a stop and the tie that it needs cannot miss each other.
-type recipientBook struct {
+type recipientTable struct {
 	config    *Config
 	store     shop.StoreID
 	addresses map[shop.Identifier][]shop.Address // by id
@@ -31,8 +31,8 @@ type earlyStop struct {
 	at               time.Time
 }
 
-func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.StoreID, ids []shop.RecipientID) (*recipientBook, error) {
-	b := &recipientBook{
+func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.StoreID, ids []shop.RecipientID) (*recipientTable, error) {
+	b := &recipientTable{
 		config: &e.config, store: store, addresses: map[shop.Identifier][]shop.Address{}, stops: map[shop.Identifier]earlyStop{},
 	}
 	if len(ids) == 0 {
@@ -72,13 +72,13 @@ func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.Store
 }
 
 // addressesOf returns the addresses to which any of the ids is tied.
-func (b *recipientBook) addressesOf(ids []shop.RecipientID) []shop.Address {
+func (b *recipientTable) addressesOf(ids []shop.RecipientID) []shop.Address {
 	return sliceutil.SortedSet(sliceutil.Map(ids, func(id shop.RecipientID) []shop.Address { return b.addresses[id.Identifier] })...)
 }
 
-// tie notes that the ids are those of an address's owner. Its handler keeps the ties, and
+// link notes that the ids are those of an address's owner. Its handler keeps the ties, and
 // opts the address out if a stop has already come under one of the ids.
-func (b *recipientBook) tie(address shop.Address, ids []shop.RecipientID) (h handler) {
+func (b *recipientTable) link(address shop.Address, ids []shop.RecipientID) (h eventHandler) {
 	person := address.Identifier(b.config.Hasher, b.store)
 	if ids = slices.DeleteFunc(slices.Clone(ids), func(id shop.RecipientID) bool { return id.Identifier == person }); len(ids) == 0 {
 		return h
@@ -119,8 +119,8 @@ func (u *unit) hasMessageFor(person shop.Identifier) bool {
 	return slices.ContainsFunc(u.cartsOf([]shop.Identifier{person}), func(c *cart) bool { return len(c.messages) > 0 })
 }
 
-// holdStop keeps a stop under ids that are tied to no address, until one of them is.
-func (b *recipientBook) holdStop(ids []shop.RecipientID, objection shop.Objection) handler {
+// keepEarlyStop keeps a stop under ids that are tied to no address, until one of them is.
+func (b *recipientTable) keepEarlyStop(ids []shop.RecipientID, objection shop.Objection) eventHandler {
 	stop := earlyStop{
 		from:   objection.Address.Identifier(b.config.Hasher, b.store),
 		source: objection.Source, evidence: objection.Evidence, at: b.config.Now(),
@@ -128,7 +128,7 @@ func (b *recipientBook) holdStop(ids []shop.RecipientID, objection shop.Objectio
 	for _, id := range ids {
 		b.stops[id.Identifier] = stop
 	}
-	return handler{apply: func(u *unit) {
+	return eventHandler{apply: func(u *unit) {
 		for _, id := range ids {
 			u.recipients.Queue(`
 				INSERT INTO recipient_stops (store_id, recipient_id, identifier, kind, source, sealed_evidence, at)
@@ -139,7 +139,7 @@ func (b *recipientBook) holdStop(ids []shop.RecipientID, objection shop.Objectio
 	}}
 }
 
-func (b *recipientBook) seal(text string) []byte { return b.config.Sealer.Seal(b.store, []byte(text)) }
+func (b *recipientTable) seal(text string) []byte { return b.config.Sealer.Seal(b.store, []byte(text)) }
 
 // announceRecipients hands the inbox the ids that providers gave in answer to sends.
 func (e *Engine) announceRecipients(ctx context.Context, tx pgx.Tx, store shop.StoreID, reports []outbox.Report) error {

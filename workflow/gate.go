@@ -30,12 +30,12 @@ func newGate(e *Engine) gate {
 	return gate{Engine: e, looks: batch.NewGroup(cartsPerUnit, e.lookAgain), unused: batch.NewGroup(cartsPerUnit, e.takeBack)}
 }
 
-// petition asks for a permit, with the evidence gathered under its claim.
-type petition struct {
+// permitRequest asks for a permit, with the evidence gathered under its claim.
+type permitRequest struct {
 	claim outbox.Claim
 	preparation
 	audience    policy.Audience
-	reading     reading
+	read        cartRead
 	orders      []shop.Order
 	ordersSince time.Time
 	ordersErr   error
@@ -68,49 +68,49 @@ func (g gate) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, e
 }
 
 func (g gate) permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
-	p := petition{claim: claim}
-	switch proceed, err := g.prepare(ctx, &p); {
+	req := permitRequest{claim: claim}
+	switch proceed, err := g.prepare(ctx, &req); {
 	case throttledFor(err) > 0:
-		p.reading.err = err
+		req.read.err = err
 	case err != nil || !proceed:
 		return nil, err
 	default:
-		g.gather(ctx, &p)
+		g.readEvidence(ctx, &req)
 	}
-	return g.permits.Do(ctx, claim.Store, p)
+	return g.permits.Do(ctx, claim.Store, req)
 }
 
-func (e *Engine) gather(ctx context.Context, p *petition) {
-	store, id := p.claim.Store, p.claim.Cart
-	if p.reading = e.read(ctx, store, id, shop.ForGate); !p.reading.active() {
+func (e *Engine) readEvidence(ctx context.Context, req *permitRequest) {
+	store, id := req.claim.Store, req.claim.Cart
+	if req.read = e.readCart(ctx, store, id, shop.ForGate); !req.read.active() {
 		return
 	}
-	person, err := e.searchable(ctx, store, p.reading.cart.Person)
-	if p.ordersErr = err; err != nil {
+	person, err := e.withoutPlaceholders(ctx, store, req.read.cart.Person)
+	if req.ordersErr = err; err != nil {
 		return
 	}
-	if p.askAudience {
-		p.audience, p.ordersErr = e.readAudience(ctx, store, person)
-		if e.noteRead(store, id, "orders", p.ordersErr); p.ordersErr != nil {
+	if req.askAudience {
+		req.audience, req.ordersErr = e.readAudience(ctx, store, person)
+		if e.countRead(store, id, "orders", req.ordersErr); req.ordersErr != nil {
 			return
 		}
 	}
-	p.ordersSince = p.reading.cart.UpdatedAt.Add(-time.Duration(e.lastPolicy(store).RecentOrder))
-	p.orders, p.ordersErr = e.config.Reader.Orders(ctx, store, person, p.ordersSince)
-	if errors.Is(p.ordersErr, shop.ErrUnsearchable) {
-		p.ordersErr = e.recordStoreOrders(ctx, store, person, p.ordersSince)
+	req.ordersSince = req.read.cart.UpdatedAt.Add(-time.Duration(e.lastPolicy(store).RecentOrder))
+	req.orders, req.ordersErr = e.config.Reader.Orders(ctx, store, person, req.ordersSince)
+	if errors.Is(req.ordersErr, shop.ErrUnsearchable) {
+		req.ordersErr = e.recordStoreOrders(ctx, store, person, req.ordersSince)
 	}
-	e.noteRead(store, id, "orders", p.ordersErr)
+	e.countRead(store, id, "orders", req.ordersErr)
 }
 
-func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petitions []petition) (permits []*outbox.Permit, err error) {
+func (e *Engine) decidePermits(ctx context.Context, store shop.StoreID, requests []permitRequest) (permits []*outbox.Permit, err error) {
 	s := scope{claimed: true}
-	for _, p := range petitions {
-		s.carts, s.people = append(s.carts, p.claim.Cart), append(s.people, p.reading.people...)
+	for _, req := range requests {
+		s.carts, s.people = append(s.carts, req.claim.Cart), append(s.people, req.read.people...)
 	}
 	err = e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		issued := time.Now()
-		stopped, err := u.stops(ctx, tx, s)
+		stopped, err := u.loadStops(ctx, tx, s)
 		if err != nil {
 			return err
 		}
@@ -119,18 +119,18 @@ func (e *Engine) decidePetitions(ctx context.Context, store shop.StoreID, petiti
 		}
 		u.cause = byGate
 		// All the evidence first, since what was read for one cart may stop another.
-		heard := sliceutil.Map(petitions, u.hear)
-		begun := make([]*outbox.Message, len(petitions))
-		for i, p := range petitions {
+		heard := sliceutil.Map(requests, u.applyEvidence)
+		begun := make([]*outbox.Message, len(requests))
+		for i, req := range requests {
 			switch {
 			case !heard[i]:
-			case p.claim.Replay:
-				begun[i] = u.decideReplay(p, stopped)
+			case req.claim.Replay:
+				begun[i] = u.decideReplay(req, stopped)
 			default:
-				begun[i] = u.decide(p, stopped)
+				begun[i] = u.decide(req, stopped)
 			}
 		}
-		permits, err = u.issue(ctx, tx, petitions, begun, issued)
+		permits, err = u.issuePermits(ctx, tx, requests, begun, issued)
 		return err
 	})
 	return permits, err
@@ -147,14 +147,14 @@ var stopsSQL = `
 		WHERE recipient_id IN (SELECT unnest(stops) FROM inbox_queue WHERE store_id = $1 AND stops IS NOT NULL)
 	), paused, hold(stores), mode FROM stores WHERE id = $1`
 
-// stops returns those of the unit's carts, people and messages that a stop has
+// loadStops returns those of the unit's carts, people and messages that a stop has
 // named. It asks with one statement: with two, a stop could leave the inbox
 // between them and be seen by neither. The same statement reads the store's
 // switches again, because the unit's locks do not keep them from changing.
-func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) (stopped []shop.Identifier, err error) {
+func (u *unit) loadStops(ctx context.Context, tx pgx.Tx, s scope) (stopped []shop.Identifier, err error) {
 	messages := u.messageNames(slices.Collect(maps.Values(u.carts)))
-	names := slices.Concat(u.everyPerson(s), u.everyCart(s), u.channelNames(s), messages, []shop.Identifier{shop.Everyone})
-	err = tx.QueryRow(ctx, stopsSQL, u.store.ID, sliceutil.Strings(names), sliceutil.Strings(u.everyPerson(s))).
+	names := slices.Concat(u.allPeople(s), u.allCarts(s), u.channelNames(s), messages, []shop.Identifier{shop.Everyone})
+	err = tx.QueryRow(ctx, stopsSQL, u.store.ID, sliceutil.Strings(names), sliceutil.Strings(u.allPeople(s))).
 		Scan(&stopped, &u.store.Paused, &u.store.Hold, &u.store.Mode)
 	if err != nil {
 		return nil, fmt.Errorf("look for stops: %w", err)
@@ -162,28 +162,28 @@ func (u *unit) stops(ctx context.Context, tx pgx.Tx, s scope) (stopped []shop.Id
 	return stopped, nil
 }
 
-// hear takes in a petition's evidence, unless its claim is lost.
-func (u *unit) hear(p petition) bool {
-	c := u.carts[p.claim.Cart]
-	if !c.message(p.claim.Attempt).AwaitsPermit(p.claim) {
+// applyEvidence takes in a petition's evidence, unless its claim is lost.
+func (u *unit) applyEvidence(req permitRequest) bool {
+	c := u.carts[req.claim.Cart]
+	if !c.message(req.claim.Attempt).AwaitsPermit(req.claim) {
 		return false
 	}
-	u.absorb(c, p.reading)
-	c.audience = cmp.Or(p.audience, c.audience)
-	for _, order := range p.orders {
-		u.addOrder(order, p.reading.cart.Person, p.reading.at)
+	u.applyRead(c, req.read)
+	c.audience = cmp.Or(req.audience, c.audience)
+	for _, order := range req.orders {
+		u.addOrder(order, req.read.cart.Person, req.read.at)
 	}
 	return true
 }
 
 // decide is the last word. It returns the message if it has begun sending.
-func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
-	c := u.carts[p.claim.Cart]
-	m, g := c.message(p.claim.Attempt), u.advancePerson(c)
+func (u *unit) decide(req permitRequest, stopped []shop.Identifier) *outbox.Message {
+	c := u.carts[req.claim.Cart]
+	m, plan := c.message(req.claim.Attempt), u.advancePerson(c)
 	postpone := func(reason policy.Reason, wait time.Duration) {
 		u.changeMessage(c, m, nil, func() { u.config.Outbox.Postpone(m, string(reason), wait, u.now) })
 	}
-	switch failure := cmp.Or(p.reading.err, p.ordersErr); {
+	switch failure := cmp.Or(req.read.err, req.ordersErr); {
 	case m.Status != outbox.Pending: // the fresh facts stopped the cart, or planned another message
 	case errors.Is(failure, errOrdersUnclear):
 		postpone(ordersUnclear, 0)
@@ -191,41 +191,41 @@ func (u *unit) decide(p petition, stopped []shop.Identifier) *outbox.Message {
 		postpone(noQuota, throttledFor(failure))
 	case failure != nil:
 		postpone(readFailed, 0)
-	case time.Since(p.reading.answered) > u.config.ReadFreshFor:
+	case time.Since(req.read.answered) > u.config.ReadFreshFor:
 		postpone(readStale, 0)
-	case u.named(c, stopped), c.barred(m.Channel, stopped):
+	case u.isStopped(c, stopped), c.isBarred(m.Channel, stopped):
 		postpone(stopWaiting, 0)
-	case m.DueAt.After(u.now), !u.maySend(m.Channel, p.claim), !u.wellFounded(c, p):
+	case m.DueAt.After(u.now), !u.maySend(m.Channel, req.claim), !u.hasReadEnough(c, req):
 		m.Unclaim()
 	case c.arm != policy.Reminded:
-		u.changeMessage(c, m, g.withArm(c), func() { m.Withhold(string(c.arm), u.now) })
+		u.changeMessage(c, m, plan.withArm(c), func() { m.Withhold(string(c.arm), u.now) })
 		u.advance(c)
 	case u.day.full():
-		postpone(policy.DailyCap, u.tomorrow(c, g).Sub(u.now))
-	case u.offersCoupon(c, m) && !p.couponSettled:
+		postpone(policy.DailyCap, u.tomorrow(c, plan).Sub(u.now))
+	case u.offersCoupon(c, m) && !req.couponSettled:
 		m.Unclaim()
 	default:
 		u.day.sent++
-		g.Coupon = string(p.coupon.Discount.Kind)
-		u.changeMessage(c, m, g.withArm(c), func() { m.Begin(p.claim, u.now) })
+		plan.Coupon = string(req.coupon.Discount.Kind)
+		u.changeMessage(c, m, plan.withArm(c), func() { m.Begin(req.claim, u.now) })
 		return m
 	}
 	return nil
 }
 
-// wellFounded reports whether the petition read all that the current policy needs.
-func (u *unit) wellFounded(c *cart, p petition) bool {
-	return !u.lacksAudience(c) && !p.ordersSince.After(u.ordersSince(c.lastActivity))
+// hasReadEnough reports whether the petition read all that the current policy needs.
+func (u *unit) hasReadEnough(c *cart, req permitRequest) bool {
+	return !u.lacksAudience(c) && !req.ordersSince.After(u.ordersSince(c.lastActivity))
 }
 
-// named reports whether a stop names the cart, its person or any message to them.
-func (u *unit) named(c *cart, stopped []shop.Identifier) bool {
+// isStopped reports whether a stop names the cart, its person or any message to them.
+func (u *unit) isStopped(c *cart, stopped []shop.Identifier) bool {
 	if len(stopped) == 0 {
 		return false
 	}
-	kin := u.kin(c)
-	person := names(c, kin)
-	own := slices.Concat(person, u.messaged.of(person), u.messageNames(append(kin, c)), []shop.Identifier{c.id.Identifier(), shop.Everyone})
+	siblings := u.siblingCarts(c)
+	person := personNames(c, siblings)
+	own := slices.Concat(person, u.messaged.of(person), u.messageNames(append(siblings, c)), []shop.Identifier{c.id.Identifier(), shop.Everyone})
 	return slices.ContainsFunc(stopped, func(name shop.Identifier) bool { return slices.Contains(own, name) })
 }
 
@@ -246,8 +246,8 @@ func (u *unit) maySend(channel shop.Channel, claim outbox.Claim) bool {
 	return usable && !u.store.Paused && u.store.Hold == "" && u.store.Connection == shop.Connected
 }
 
-// issue renders the messages that have begun, and returns a permit for each.
-func (u *unit) issue(ctx context.Context, tx pgx.Tx, petitions []petition, begun []*outbox.Message, issued time.Time) ([]*outbox.Permit, error) {
+// issuePermits renders the messages that have begun, and returns a permit for each.
+func (u *unit) issuePermits(ctx context.Context, tx pgx.Tx, requests []permitRequest, begun []*outbox.Message, issued time.Time) ([]*outbox.Permit, error) {
 	var (
 		drafts   []Draft
 		rendered []int
@@ -258,9 +258,9 @@ func (u *unit) issue(ctx context.Context, tx pgx.Tx, petitions []petition, begun
 			continue
 		}
 		permits[i] = &outbox.Permit{Issued: issued}
-		if p := petitions[i]; !p.claim.Replay {
+		if req := requests[i]; !req.claim.Replay {
 			rendered = append(rendered, i)
-			drafts = append(drafts, Draft{Cart: p.reading.cart, Attempt: m.Attempt, Wording: u.wording(m), Coupon: p.coupon, UTM: u.policy.Document.UTM})
+			drafts = append(drafts, Draft{Cart: req.read.cart, Attempt: m.Attempt, Wording: u.wording(m), Coupon: req.coupon, UTM: u.policy.Document.UTM})
 		}
 	}
 	if len(drafts) == 0 {

@@ -15,7 +15,7 @@ func (u *unit) channelNames(s scope) (names []shop.Identifier) {
 			used[m.Channel] = true
 		}
 	}
-	for _, person := range u.everyPerson(s) {
+	for _, person := range u.allPeople(s) {
 		for channel := range used {
 			names = append(names, person.On(channel))
 		}
@@ -23,7 +23,7 @@ func (u *unit) channelNames(s scope) (names []shop.Identifier) {
 	return names
 }
 
-// barred reports whether a stop names the cart's address on a channel.
-func (c *cart) barred(channel shop.Channel, stopped []shop.Identifier) bool {
+// isBarred reports whether a stop names the cart's address on a channel.
+func (c *cart) isBarred(channel shop.Channel, stopped []shop.Identifier) bool {
 	return c.snapshot != nil && slices.Contains(stopped, c.snapshot.address(channel).On(channel))
 }

@@ -19,8 +19,8 @@ import (
 
 const (
 	couponCodeLength = 10 // 50 random bits
-	// worthRepeating is how long a cart's coupon must still last to be offered again.
-	worthRepeating = 12 * time.Hour
+	// minReusableLife is how long a cart's coupon must still last to be offered again.
+	minReusableLife = 12 * time.Hour
 	// removalDelay lets word of an order that used a coupon at the last moment arrive.
 	removalDelay = 24 * time.Hour
 )
@@ -40,7 +40,7 @@ type couponRow struct {
 	cart      shop.CartID
 	remoteID  shop.CouponID // empty until the store is known to have it
 	createdAt time.Time
-	unasked   bool // this process has just committed it, so may ask the store
+	isNew     bool // this process has just committed it, so may ask the store
 }
 
 const couponColumns = `cart_id, code, kind, percent, amount, coalesce(remote_id, ''), created_at, expires_at`
@@ -60,7 +60,7 @@ func (u *unit) offersCoupon(c *cart, m *outbox.Message) bool {
 // offerCoupon returns the cart's coupon, or commits the code of a new one, or
 // returns none if the person has had theirs. The person's lock makes that hold.
 func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, terms policy.Coupon) (couponRow, error) {
-	carts := sliceutil.Map(append(u.kin(c), c), func(c *cart) string { return string(c.id) })
+	carts := sliceutil.Map(append(u.siblingCarts(c), c), func(c *cart) string { return string(c.id) })
 	earlier, err := db.Collect(ctx, tx, scanCoupon,
 		db.ForEach("$2", `SELECT `+couponColumns+` FROM coupons WHERE store_id = $1 AND cart_id = wanted`), u.store.ID, carts)
 	if err != nil {
@@ -68,7 +68,7 @@ func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, terms policy
 	}
 	hadOne := false
 	for _, coupon := range earlier {
-		if coupon.cart == c.id && coupon.Discount == terms.Discount() && coupon.ExpiresAt.Sub(u.now) > worthRepeating {
+		if coupon.cart == c.id && coupon.Discount == terms.Discount() && coupon.ExpiresAt.Sub(u.now) > minReusableLife {
 			return coupon, nil
 		}
 		hadOne = hadOne || u.now.Sub(coupon.createdAt) < time.Duration(u.policy.Document.CouponPeriod)
@@ -76,7 +76,7 @@ func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, terms policy
 	if hadOne {
 		return couponRow{}, nil
 	}
-	offer := couponRow{cart: c.id, createdAt: u.now, unasked: true, Coupon: terms.Issue(rand.Text()[:couponCodeLength], u.now, u.store.Zone)}
+	offer := couponRow{cart: c.id, createdAt: u.now, isNew: true, Coupon: terms.Issue(rand.Text()[:couponCodeLength], u.now, u.store.Zone)}
 	_, err = tx.Exec(ctx, `
 		INSERT INTO coupons (store_id, cart_id, code, kind, percent, amount, status, created_at, expires_at, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, 'requested', $7, $8, $9)`, u.store.ID, c.id, offer.Code,
@@ -91,7 +91,7 @@ func (e *Engine) obtainCoupon(ctx context.Context, store shop.StoreID, offer cou
 	if offer.remoteID != "" {
 		return offer.Coupon, nil
 	}
-	if offer.unasked {
+	if offer.isNew {
 		offer.remoteID, err = e.config.Coupons.MakeCoupon(ctx, store, offer.Coupon)
 		if throttledFor(err) > 0 || errors.Is(err, shop.ErrCouponRefused) {
 			return shop.Coupon{}, e.withdrawCoupon(ctx, store, offer, err)

@@ -31,9 +31,9 @@ func (u *unit) countDay(ctx context.Context, tx pgx.Tx) (err error) {
 }
 
 // tomorrow returns when the store's next day first allows the cart's reminder.
-func (u *unit) tomorrow(c *cart, g *grounds) time.Time {
+func (u *unit) tomorrow(c *cart, plan *cartPlan) time.Time {
 	start := midnight(u.now, u.store.Zone, 1)
-	if then := u.document(c).Plan(*g.Facts, start); then.Verdict == policy.Send {
+	if then := u.document(c).Plan(*plan.Facts, start); then.Verdict == policy.Send {
 		return then.Next.At
 	}
 	return start

@@ -79,7 +79,7 @@ func (e *Engine) recordOrder(ctx context.Context, store shop.StoreID, id shop.Or
 	if err != nil {
 		return shop.Person{}, err
 	}
-	return e.searchable(ctx, store, order.Person)
+	return e.withoutPlaceholders(ctx, store, order.Person)
 }
 
 // guestHasOrdered answers Reader.HasOrdered for a guest whom the store cannot search for.

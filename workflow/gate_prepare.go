@@ -30,8 +30,8 @@ func (e *Engine) lastPolicy(store shop.StoreID) *policy.Document {
 
 // prepare reports whether the petition is worth a read of the store. Most
 // policies need no preparation, and pay for none.
-func (e *Engine) prepare(ctx context.Context, p *petition) (proceed bool, err error) {
-	claim, guess := p.claim, e.lastPolicy(p.claim.Store)
+func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool, err error) {
+	claim, guess := req.claim, e.lastPolicy(req.claim.Store)
 	if !claim.Replay && !guess.AsksHistory() && !guess.OffersCoupons() {
 		return true, nil
 	}
@@ -43,28 +43,28 @@ func (e *Engine) prepare(ctx context.Context, p *petition) (proceed bool, err er
 		m := c.message(claim.Attempt)
 		u.advance(c)
 		proceed = m.AwaitsPermit(claim) && (!claim.Replay || c.state == Dispatched && u.maySend(m.Channel, claim))
-		p.preparation = preparation{askAudience: u.lacksAudience(c)}
-		if !proceed || claim.Replay || p.askAudience || !u.offersCoupon(c, m) {
+		req.preparation = preparation{askAudience: u.lacksAudience(c)}
+		if !proceed || claim.Replay || req.askAudience || !u.offersCoupon(c, m) {
 			return nil
 		}
-		if p.couponSettled, err = u.seemsClear(ctx, tx, s, c, m, claim); err == nil && p.couponSettled {
+		if req.couponSettled, err = u.likelyToSend(ctx, tx, s, c, m, claim); err == nil && req.couponSettled {
 			offer, err = u.offerCoupon(ctx, tx, c, u.document(c).Steps[m.Step-1].Coupon)
 		}
 		return err
 	})
 	if err == nil && offer.Code != "" {
-		p.coupon, err = e.obtainCoupon(ctx, claim.Store, offer)
+		req.coupon, err = e.obtainCoupon(ctx, claim.Store, offer)
 	}
 	return proceed, err
 }
 
-// seemsClear reports whether only the store's answer could still stop the message.
-func (u *unit) seemsClear(ctx context.Context, tx pgx.Tx, s scope, c *cart, m *outbox.Message, claim outbox.Claim) (bool, error) {
-	stopped, err := u.stops(ctx, tx, s)
+// likelyToSend reports whether only the store's answer could still stop the message.
+func (u *unit) likelyToSend(ctx context.Context, tx pgx.Tx, s scope, c *cart, m *outbox.Message, claim outbox.Claim) (bool, error) {
+	stopped, err := u.loadStops(ctx, tx, s)
 	if err := errors.Join(err, u.findFloods(ctx, tx, s.carts), u.countDay(ctx, tx)); err != nil {
 		return false, err
 	}
-	return !c.flooded && !u.day.full() && !u.named(c, stopped) && !m.DueAt.After(u.now) && u.maySend(m.Channel, claim), nil
+	return !c.flooded && !u.day.full() && !u.isStopped(c, stopped) && !m.DueAt.After(u.now) && u.maySend(m.Channel, claim), nil
 }
 
 func (e *Engine) readAudience(ctx context.Context, store shop.StoreID, person shop.Person) (policy.Audience, error) {

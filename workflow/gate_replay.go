@@ -10,21 +10,21 @@ import (
 
 // decideReplay returns an unknown message if it may be handed to its provider again.
 // The first attempt may never have arrived, so it must be right to send it now.
-func (u *unit) decideReplay(p petition, stopped []shop.Identifier) *outbox.Message {
-	c := u.carts[p.claim.Cart]
-	m := c.message(p.claim.Attempt)
+func (u *unit) decideReplay(req permitRequest, stopped []shop.Identifier) *outbox.Message {
+	c := u.carts[req.claim.Cart]
+	m := c.message(req.claim.Attempt)
 	u.advancePerson(c)
-	g := u.planWithout(c, m)
-	read := p.reading.active() && p.ordersErr == nil && time.Since(p.reading.answered) <= u.config.ReadFreshFor && u.wellFounded(c, p)
-	if !read || u.obstacle(c, m, p.claim, g, stopped) != "" {
+	plan := u.planWithout(c, m)
+	read := req.read.active() && req.ordersErr == nil && time.Since(req.read.answered) <= u.config.ReadFreshFor && u.hasReadEnough(c, req)
+	if !read || u.reasonNotToSend(c, m, req.claim, plan, stopped) != "" {
 		return nil
 	}
-	u.recordMessage(c, m, m.Status, string(replayed), g.withArm(c))
+	u.recordMessage(c, m, m.Status, string(replayed), plan.withArm(c))
 	return m
 }
 
 // planWithout plans as if one of the cart's messages had never been made.
-func (u *unit) planWithout(c *cart, m *outbox.Message) *grounds {
+func (u *unit) planWithout(c *cart, m *outbox.Message) *cartPlan {
 	all := c.messages
 	defer func() { c.messages = all }()
 	c.messages = slices.DeleteFunc(slices.Clone(all), func(other *outbox.Message) bool { return other == m })

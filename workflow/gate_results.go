@@ -37,15 +37,15 @@ func (u *unit) recordReport(report outbox.Report) {
 	if report.Replay && c.state != Dispatched { // the gate would refuse every other, each after it had used a turn of the account's
 		report.MakeLast()
 	}
-	u.blameAddress(report.To, m.Channel, report.Result)
+	u.objectIfAddressFailed(report.To, m.Channel, report.Result)
 	u.applyResult(c, m, report.Result, report.Lookup, func() { u.config.Outbox.Record(m, report, u.now) })
 	u.advance(c)
 }
 
-// blameAddress has the ledger told if a result shows that an address must get no more.
-func (u *unit) blameAddress(address shop.Address, channel shop.Channel, result providers.Result) {
+// objectIfAddressFailed has the ledger told if a result shows that an address must get no more.
+func (u *unit) objectIfAddressFailed(address shop.Address, channel shop.Channel, result providers.Result) {
 	if address != "" && concernsAddress(channel, result) {
-		u.object(shop.Objection{
+		u.addObjection(shop.Objection{
 			Address: address, Channel: channel, Bounce: result.Outcome == providers.Unreachable,
 			Source: "provider", Evidence: "A reminder was refused: " + result.Code + ".",
 		})
@@ -57,8 +57,8 @@ func concernsAddress(channel shop.Channel, result providers.Result) bool {
 	return result.Outcome == providers.OptedOut || result.Outcome == providers.Unreachable && channel == shop.Email
 }
 
-// object takes effect in the unit at once, and in the ledger when the unit is saved.
-func (u *unit) object(objection shop.Objection) {
+// addObjection takes effect in the unit at once, and in the ledger when the unit is saved.
+func (u *unit) addObjection(objection shop.Objection) {
 	u.objections = append(u.objections, objection)
 	address := objection.Address.Identifier(u.config.Hasher, u.store.ID)
 	consent := u.consents[address]
@@ -70,8 +70,8 @@ func (u *unit) object(objection shop.Objection) {
 	u.consents[address] = consent
 }
 
-// passOn tells the stores and the ledger what providers have said of accounts and addresses.
-func (u *unit) passOn(ctx context.Context, tx pgx.Tx) error {
+// saveProviderFeedback tells the stores and the ledger what providers have said of accounts and addresses.
+func (u *unit) saveProviderFeedback(ctx context.Context, tx pgx.Tx) error {
 	if err := u.judgeAccounts(ctx, tx); err != nil {
 		return err
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// errOnlyLooked rolls a look's transaction back. A commit would wait for the disk,
+// errRollBack rolls a look's transaction back. A commit would wait for the disk,
 // which may be the very thing that made the permit slow.
-var errOnlyLooked = errors.New("the transaction only looked")
+var errRollBack = errors.New("the transaction only looked")
 
 // lookRequest asks whether a permit still holds.
 type lookRequest struct {
@@ -47,27 +47,27 @@ func (e *Engine) lookAgain(ctx context.Context, store shop.StoreID, requests []l
 	s := scope{carts: sliceutil.Map(requests, func(r lookRequest) shop.CartID { return r.claim.Cart })}
 	err = e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		at := time.Now()
-		stopped, err := u.stops(ctx, tx, s)
+		stopped, err := u.loadStops(ctx, tx, s)
 		if err != nil {
 			return err
 		}
 		looks = sliceutil.Map(requests, func(r lookRequest) outbox.Look {
-			return outbox.Look{At: at, Obstacle: string(u.obstacleToCall(r.claim, stopped))}
+			return outbox.Look{At: at, Obstacle: string(u.reasonNotToCall(r.claim, stopped))}
 		})
-		return errOnlyLooked
+		return errRollBack
 	})
-	if !errors.Is(err, errOnlyLooked) {
+	if !errors.Is(err, errRollBack) {
 		return nil, err
 	}
 	return looks, nil
 }
 
-func (u *unit) obstacleToCall(claim outbox.Claim, stopped []shop.Identifier) policy.Reason {
+func (u *unit) reasonNotToCall(claim outbox.Claim, stopped []shop.Identifier) policy.Reason {
 	c, m := u.permitted(claim)
 	if m == nil {
 		return replanned
 	}
-	return u.obstacle(c, m, claim, u.planWithout(c, m), stopped)
+	return u.reasonNotToSend(c, m, claim, u.planWithout(c, m), stopped)
 }
 
 // permitted returns the message for which a claim holds a permit. It returns no message
@@ -81,9 +81,9 @@ func (u *unit) permitted(claim outbox.Claim) (*cart, *outbox.Message) {
 	return nil, nil
 }
 
-// obstacle returns why a message that has already passed the gate must not be handed to
+// reasonNotToSend returns why a message that has already passed the gate must not be handed to
 // its provider now, or "" if it may be. The plan must have been made without the message.
-func (u *unit) obstacle(c *cart, m *outbox.Message, claim outbox.Claim, plan *grounds, stopped []shop.Identifier) policy.Reason {
+func (u *unit) reasonNotToSend(c *cart, m *outbox.Message, claim outbox.Claim, plan *cartPlan, stopped []shop.Identifier) policy.Reason {
 	expected := Scheduled
 	if claim.Replay {
 		expected = Dispatched
@@ -95,7 +95,7 @@ func (u *unit) obstacle(c *cart, m *outbox.Message, claim outbox.Claim, plan *gr
 		return cmp.Or(plan.Reason, replanned)
 	case !u.maySend(m.Channel, claim):
 		return sendingPaused
-	case u.named(c, stopped), c.barred(m.Channel, stopped):
+	case u.isStopped(c, stopped), c.isBarred(m.Channel, stopped):
 		return stopWaiting
 	case arm != policy.Reminded:
 		return policy.Reason(arm)

@@ -75,7 +75,7 @@ func (e *Engine) pruneClosed(ctx context.Context, p db.Pruner, before time.Time)
 			return 0, err
 		}
 		var old []*cart
-		err = e.within(ctx, tx, p.Store, scope{carts: ids}, func(u *unit) error {
+		err = e.withUnit(ctx, tx, p.Store, scope{carts: ids}, func(u *unit) error {
 			for _, id := range ids {
 				// The cart may have changed while we waited for its lock.
 				if c := u.carts[id]; c != nil && slices.Contains(closed, c.state) && later(c.changedAt, c.lastActivity).Before(before) {
@@ -98,6 +98,6 @@ func (e *Engine) pruneClosed(ctx context.Context, p db.Pruner, before time.Time)
 // tables, so that the opt-outs still stop that person once the cart is deleted.
 func (u *unit) keepOptOuts(c *cart) {
 	own := u.ownPeople(c)
-	u.tieToOptOuts(c.customer.Identifier(u.config.Hasher, u.store.ID), own, c.people)
+	u.linkToOptOuts(c.customer.Identifier(u.config.Hasher, u.store.ID), own, c.people)
 	u.messaged.note(c, own, slices.DeleteFunc(slices.Clone(own), func(id shop.Identifier) bool { return !u.consents[id].OptedOut }))
 }

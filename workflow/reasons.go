@@ -37,7 +37,7 @@ const (
 	replayed           policy.Reason = "replayed"
 	markedSent         policy.Reason = "marked_sent"
 	wentStale          policy.Reason = "stale"
-	orderedAnew        policy.Reason = "send_again"
+	sendAgainOrdered   policy.Reason = "send_again"
 )
 
 // mendableReasons lapse when their cause is mended, as well as on newer activity.

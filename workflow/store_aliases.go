@@ -11,15 +11,15 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// aliasBook knows which id, phone and email belong to one customer, so that a
+// aliasTable knows which id, phone and email belong to one customer, so that a
 // guest's cart is tied to their orders whether it came before or after they
 // signed up.
-type aliasBook struct {
+type aliasTable struct {
 	of      map[shop.Identifier][]shop.Identifier
 	changed []shop.Identifier
 }
 
-func (b *aliasBook) load(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) error {
+func (b *aliasTable) load(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) error {
 	type row struct {
 		Identifier shop.Identifier
 		Aliases    []shop.Identifier
@@ -34,7 +34,7 @@ func (b *aliasBook) load(ctx context.Context, tx pgx.Tx, store shop.StoreID, peo
 }
 
 // expand returns the identifiers, and after them their customers' others.
-func (b *aliasBook) expand(people []shop.Identifier) []shop.Identifier {
+func (b *aliasTable) expand(people []shop.Identifier) []shop.Identifier {
 	all := slices.Clip(people)
 	for _, person := range people {
 		all = append(all, b.of[person]...)
@@ -42,8 +42,8 @@ func (b *aliasBook) expand(people []shop.Identifier) []shop.Identifier {
 	return all
 }
 
-// tie notes that the identifiers are one customer's.
-func (b *aliasBook) tie(people []shop.Identifier) {
+// link notes that the identifiers are one customer's.
+func (b *aliasTable) link(people []shop.Identifier) {
 	for _, person := range people {
 		if len(people) > 1 && !slices.Equal(b.of[person], people) {
 			b.of[person], b.changed = people, append(b.changed, person)
@@ -51,10 +51,10 @@ func (b *aliasBook) tie(people []shop.Identifier) {
 	}
 }
 
-// tieToOptOuts lets each of a person's identifiers lead to those of some others that
+// linkToOptOuts lets each of a person's identifiers lead to those of some others that
 // have opted out. So an opt-out outlasts the cart or the record that showed whose it was.
 // It leaves out other customers' addresses, since the link to those may end.
-func (u *unit) tieToOptOuts(customer shop.Identifier, people, others []shop.Identifier) {
+func (u *unit) linkToOptOuts(customer shop.Identifier, people, others []shop.Identifier) {
 	b := &u.aliases
 	for _, other := range others {
 		if !u.consents[other].OptedOut || customer != "" && u.owners.onlyOthers(other, customer) {
@@ -70,7 +70,7 @@ func (u *unit) tieToOptOuts(customer shop.Identifier, people, others []shop.Iden
 
 // forget takes an erased shopper's identifiers out of the aliases of all others. An
 // address that led to the shopper's own record then leads nowhere.
-func (b *aliasBook) forget(gone []shop.Identifier) {
+func (b *aliasTable) forget(gone []shop.Identifier) {
 	for person, aliases := range b.of {
 		if slices.Contains(gone, person) || !sliceutil.Overlap(aliases, gone) {
 			continue
@@ -82,7 +82,7 @@ func (b *aliasBook) forget(gone []shop.Identifier) {
 	}
 }
 
-func (b *aliasBook) save(writes *pgx.Batch, store shop.StoreID) {
+func (b *aliasTable) save(writes *pgx.Batch, store shop.StoreID) {
 	if len(b.changed) == 0 {
 		return
 	}

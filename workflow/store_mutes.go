@@ -11,8 +11,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// muteList knows which customers have switched the store's notifications off.
-type muteList struct {
+// muteTable knows which customers have switched the store's notifications off.
+type muteTable struct {
 	known   map[shop.Identifier]mute
 	changed []shop.Identifier
 }
@@ -22,7 +22,7 @@ type mute struct {
 	asOf  time.Time
 }
 
-func (l *muteList) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
+func (l *muteTable) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	l.known = map[shop.Identifier]mute{}
 	reads.Queue(db.ForEach("$2", `SELECT identifier, muted, as_of FROM customers WHERE store_id = $1 AND identifier = wanted`),
 		store, sliceutil.Strings(people)).Query(func(rows pgx.Rows) error {
@@ -39,18 +39,18 @@ func (l *muteList) load(reads *pgx.Batch, store shop.StoreID, people []shop.Iden
 }
 
 // set keeps the newer of two settings and, of two from the same second, the silent one.
-func (l *muteList) set(customer shop.Identifier, muted bool, at time.Time) {
+func (l *muteTable) set(customer shop.Identifier, muted bool, at time.Time) {
 	if known := l.known[customer]; at.After(known.asOf) || at.Equal(known.asOf) && muted {
 		l.known[customer] = mute{muted: muted, asOf: at}
 		l.changed = append(l.changed, customer)
 	}
 }
 
-func (l *muteList) covers(people []shop.Identifier) bool {
+func (l *muteTable) covers(people []shop.Identifier) bool {
 	return slices.ContainsFunc(people, func(person shop.Identifier) bool { return l.known[person].muted })
 }
 
-func (l *muteList) save(writes *pgx.Batch, store shop.StoreID) {
+func (l *muteTable) save(writes *pgx.Batch, store shop.StoreID) {
 	if len(l.changed) == 0 {
 		return
 	}

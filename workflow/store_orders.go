@@ -13,8 +13,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// orderBook holds the orders of a unit's people and carts.
-type orderBook struct {
+// orderTable holds the orders of a unit's people and carts.
+type orderTable struct {
 	placedAt map[shop.OrderID]time.Time
 	of       map[shop.Identifier][]shop.OrderID
 	seen     []orderSighting
@@ -33,7 +33,7 @@ type orderSighting struct {
 // stops carts. Of an erased shopper's order it keeps only the id and the time: they
 // may stop other people's carts, and tell a sweep that the order's event was not lost.
 func (u *unit) addOrder(order shop.Order, person shop.Person, asOf time.Time) []shop.Identifier {
-	people, erased := u.recognise(person)
+	people, erased := u.resolvePerson(person)
 	sighting := orderSighting{order: order, customer: person.Customer, names: slices.Clone(people), asOf: asOf}
 	if erased {
 		sighting.order, sighting.customer, sighting.erased = shop.Order{ID: order.ID, PlacedAt: order.PlacedAt}, "", true
@@ -47,7 +47,7 @@ func (u *unit) addOrder(order shop.Order, person shop.Person, asOf time.Time) []
 	return people
 }
 
-func (b *orderBook) load(reads *pgx.Batch, store shop.StoreID, names []shop.Identifier) {
+func (b *orderTable) load(reads *pgx.Batch, store shop.StoreID, names []shop.Identifier) {
 	b.placedAt, b.of = map[shop.OrderID]time.Time{}, map[shop.Identifier][]shop.OrderID{}
 	reads.Queue(db.ForEach("$2", `
 		SELECT identifier, order_id, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id)
@@ -65,7 +65,7 @@ func (b *orderBook) load(reads *pgx.Batch, store shop.StoreID, names []shop.Iden
 	})
 }
 
-func (b *orderBook) add(sighting orderSighting) {
+func (b *orderTable) add(sighting orderSighting) {
 	b.seen = append(b.seen, sighting)
 	for _, name := range sighting.names {
 		b.index(name, sighting.order.ID, sighting.order.PlacedAt)
@@ -73,15 +73,15 @@ func (b *orderBook) add(sighting orderSighting) {
 }
 
 // index keeps the later of two times for one order: it stops more.
-func (b *orderBook) index(name shop.Identifier, id shop.OrderID, placedAt time.Time) {
+func (b *orderTable) index(name shop.Identifier, id shop.OrderID, placedAt time.Time) {
 	b.placedAt[id] = later(b.placedAt[id], placedAt)
 	if !slices.Contains(b.of[name], id) {
 		b.of[name] = append(b.of[name], id)
 	}
 }
 
-// bearingOn returns the orders that name the cart, and its person's since a time.
-func (b *orderBook) bearingOn(c *cart, person []shop.Identifier, since time.Time) []policy.Order {
+// relevantTo returns the orders that name the cart, and its person's since a time.
+func (b *orderTable) relevantTo(c *cart, person []shop.Identifier, since time.Time) []policy.Order {
 	var orders []policy.Order
 	for _, id := range b.of[c.id.Identifier()] {
 		orders = append(orders, policy.Order{ID: id, PlacedAt: b.placedAt[id], NamesCart: true})
@@ -135,7 +135,7 @@ const saveOrdersSQL = `
 				FROM (SELECT (CASE WHEN excluded.as_of >= o.as_of THEN excluded ELSE o END).*) newer,
 					(SELECT (CASE WHEN excluded.as_of >= o.as_of THEN o ELSE excluded END).*) older) merged)`
 
-func (b *orderBook) save(writes *pgx.Batch, store shop.StoreID) {
+func (b *orderTable) save(writes *pgx.Batch, store shop.StoreID) {
 	rows := b.seen
 	if len(rows) == 0 {
 		return

@@ -97,9 +97,9 @@ func (o *addressOwners) save(writes *pgx.Batch, store shop.StoreID) {
 		sliceutil.Map(o.added, func(row ownedAddress) string { return string(row.id) }))
 }
 
-// searchable returns a person as the store is asked for their orders. A guest is
+// withoutPlaceholders returns a person as the store is asked for their orders. A guest is
 // searched for by address, and a placeholder would find other people's.
-func (e *Engine) searchable(ctx context.Context, store shop.StoreID, person shop.Person) (shop.Person, error) {
+func (e *Engine) withoutPlaceholders(ctx context.Context, store shop.StoreID, person shop.Person) (shop.Person, error) {
 	if person.Customer != "" {
 		return person, nil
 	}

@@ -38,10 +38,10 @@ type unit struct {
 	erasures shop.Erasures
 	owners   addressOwners
 	messaged messagedAddresses
-	aliases  aliasBook
-	orders   orderBook
-	mutes    muteList
-	arms     armBook
+	aliases  aliasTable
+	orders   orderTable
+	mutes    muteTable
+	arms     armTable
 	day      dayCount
 
 	emptied    []*cart
@@ -58,12 +58,12 @@ type unit struct {
 // transact runs fn on a unit in a transaction of its own.
 func (e *Engine) transact(ctx context.Context, store shop.StoreID, s scope, fn func(pgx.Tx, *unit) error) error {
 	return db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error {
-		return e.within(ctx, tx, store, s, func(u *unit) error { return fn(tx, u) })
+		return e.withUnit(ctx, tx, store, s, func(u *unit) error { return fn(tx, u) })
 	})
 }
 
-// within loads a unit, lets fn change it, and writes the changes.
-func (e *Engine) within(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope, fn func(*unit) error) error {
+// withUnit loads a unit, lets fn change it, and writes the changes.
+func (e *Engine) withUnit(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope, fn func(*unit) error) error {
 	u := &unit{config: &e.config, carts: map[shop.CartID]*cart{}, byPerson: map[shop.Identifier][]*cart{}}
 	if err := u.lock(ctx, tx, store, s); err != nil {
 		return err
@@ -73,7 +73,7 @@ func (e *Engine) within(ctx context.Context, tx pgx.Tx, store shop.StoreID, s sc
 	}
 	e.policies.Store(store, &u.policy.Document)
 	u.now = e.config.Now()
-	u.catchUp()
+	u.applyErasuresAndPlaceholders()
 	if err := fn(u); err != nil {
 		return err
 	}
@@ -159,8 +159,8 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 	if u.policy, err = u.config.Policies.Current(ctx, tx, store); err != nil {
 		return fmt.Errorf("load the policy: %w", err)
 	}
-	people := u.everyPerson(s)
-	peopleAndCarts := slices.Concat(people, u.everyCart(s))
+	people := u.allPeople(s)
+	peopleAndCarts := slices.Concat(people, u.allCarts(s))
 	var reads pgx.Batch
 	u.loadSnapshots(&reads)
 	u.erasures = u.config.Consents.QueueErasures(&reads, store, peopleAndCarts)
@@ -172,18 +172,18 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
 		return fmt.Errorf("load facts: %w", err)
 	}
-	if u.consents, err = u.config.Consents.InForce(ctx, tx, store, u.everyPerson(s)); err != nil {
+	if u.consents, err = u.config.Consents.InForce(ctx, tx, store, u.allPeople(s)); err != nil {
 		return fmt.Errorf("load consents: %w", err)
 	}
 	return nil
 }
 
-func (u *unit) everyPerson(s scope) []shop.Identifier {
+func (u *unit) allPeople(s scope) []shop.Identifier {
 	people := sliceutil.SortedSet(slices.Collect(maps.Keys(u.byPerson)), u.aliases.expand(s.people))
 	return sliceutil.SortedSet(people, u.messaged.of(people))
 }
 
-func (u *unit) everyCart(s scope) []shop.Identifier {
+func (u *unit) allCarts(s scope) []shop.Identifier {
 	return sliceutil.Map(sliceutil.SortedSet(slices.Collect(maps.Keys(u.carts)), s.carts), shop.CartID.Identifier)
 }
 
@@ -227,5 +227,5 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 	if err := u.reportFlood(ctx, tx, changed); err != nil {
 		return err
 	}
-	return u.passOn(ctx, tx)
+	return u.saveProviderFeedback(ctx, tx)
 }

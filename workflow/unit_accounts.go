@@ -118,7 +118,7 @@ func (u *unit) slowDown(ctx context.Context, tx pgx.Tx, e accountEvidence) error
 	if err != nil || !outbox.OverLongLimit(e.result) {
 		return err
 	}
-	return u.excuseLater(ctx, tx, []shop.MessageRef{{Cart: m.Cart, Attempt: m.Attempt}})
+	return u.queueExcuses(ctx, tx, []shop.MessageRef{{Cart: m.Cart, Attempt: m.Attempt}})
 }
 
 // judgeFailures pauses an account that its provider blames, or that keeps failing, and
@@ -147,7 +147,7 @@ func (u *unit) judgeFailures(ctx context.Context, tx pgx.Tx, failures []accountE
 		return err
 	}
 	failed := slices.DeleteFunc(suspects, func(s outbox.Suspect) bool { return !s.Failed })
-	return u.excuseLater(ctx, tx, sliceutil.Map(failed, func(s outbox.Suspect) shop.MessageRef { return s.MessageRef }))
+	return u.queueExcuses(ctx, tx, sliceutil.Map(failed, func(s outbox.Suspect) shop.MessageRef { return s.MessageRef }))
 }
 
 var countPeopleSQL = `SELECT count(DISTINCT identifiers) FROM (` +

@@ -12,24 +12,24 @@ import (
 // advance moves a cart to where its facts and the current policy put it, and
 // returns the grounds. It looks only at how things stand, not at what changed,
 // so that the order and repeats of events matter as little as they can.
-func (u *unit) advance(c *cart) *grounds {
+func (u *unit) advance(c *cart) *cartPlan {
 	if c.erased {
-		return u.holdStopped(c)
+		return u.advanceErased(c)
 	}
 	u.followMessages(c)
 	u.notePause(c)
 	c.readAt = time.Time{}
-	g := u.plan(c)
-	u.enterUnreached(c, g)
+	plan := u.plan(c)
+	u.assignUnreached(c, plan)
 	switch {
-	case g.Verdict == policy.Convert:
-		u.convertByOrder(c, g)
+	case plan.Verdict == policy.Convert:
+		u.convertByOrder(c, plan)
 	case c.state == Suppressed:
-		u.reconsider(c, g)
+		u.advanceSuppressed(c, plan)
 	case c.state == ReviewRequired:
-		u.review(c, g)
+		u.advanceInReview(c, plan)
 	case c.state.open():
-		u.pursue(c, g)
+		u.advanceOpen(c, plan)
 	}
 	if c.state != Scheduled {
 		u.cancelPending(c, c.reason)
@@ -38,19 +38,19 @@ func (u *unit) advance(c *cart) *grounds {
 		c.wakeAt = time.Time{}
 	}
 	u.markStale(c)
-	return g
+	return plan
 }
 
 // advancePerson advances a cart and then the person's other open ones, which its
 // activity or its orders may have stopped.
-func (u *unit) advancePerson(c *cart) *grounds {
-	g := u.advance(c)
-	for _, other := range u.kin(c) {
+func (u *unit) advancePerson(c *cart) *cartPlan {
+	plan := u.advance(c)
+	for _, other := range u.siblingCarts(c) {
 		if other.state.open() {
 			u.advance(other)
 		}
 	}
-	return g
+	return plan
 }
 
 // followMessages lets an open cart's state catch up with its latest message.
@@ -73,35 +73,35 @@ func (u *unit) followMessages(c *cart) {
 	}
 }
 
-// pursue carries an open cart on, and sets its timer.
-func (u *unit) pursue(c *cart, g *grounds) {
-	c.wakeAt = g.ExpiresAt
-	reviewAt := u.disputeEnds(c)
+// advanceOpen carries an open cart on, and sets its timer.
+func (u *unit) advanceOpen(c *cart, plan *cartPlan) {
+	c.wakeAt = plan.ExpiresAt
+	reviewAt := u.contradictionDeadline(c)
 	if reviewAt.After(u.now) {
-		c.wakeAt = earlier(reviewAt, g.ExpiresAt)
+		c.wakeAt = earlier(reviewAt, plan.ExpiresAt)
 	}
 	switch doubt := c.inDoubt(); {
-	case g.Verdict == policy.Stop:
-		u.move(c, Suppressed, g.Reason, g)
+	case plan.Verdict == policy.Stop:
+		u.move(c, Suppressed, plan.Reason, plan)
 	case doubt != nil:
 		u.awaitEvidence(c, doubt)
-	case g.Verdict == policy.Expire:
-		u.move(c, Expired, g.Reason, g)
-	case g.Verdict != policy.Rest && !reviewAt.IsZero() && !reviewAt.After(u.now):
-		u.move(c, ReviewRequired, policy.ConflictingEvidence, g)
-	case g.Verdict == policy.Send && c.flooded:
-		u.move(c, ReviewRequired, policy.Flood, g)
-	case g.Verdict == policy.Verify:
+	case plan.Verdict == policy.Expire:
+		u.move(c, Expired, plan.Reason, plan)
+	case plan.Verdict != policy.Rest && !reviewAt.IsZero() && !reviewAt.After(u.now):
+		u.move(c, ReviewRequired, policy.ConflictingEvidence, plan)
+	case plan.Verdict == policy.Send && c.flooded:
+		u.move(c, ReviewRequired, policy.Flood, plan)
+	case plan.Verdict == policy.Verify:
 		c.readAt = c.verifyAt
-	case g.Verdict == policy.Rest:
-		u.rest(c, g)
-	case c.resting() && g.Next.At.After(u.now):
-		c.wakeAt = earlier(g.Next.At, c.wakeAt)
-	case g.Verdict == policy.Skip:
-		u.move(c, Suppressed, g.Reason, g)
+	case plan.Verdict == policy.Rest:
+		u.endSequence(c, plan)
+	case c.awaitsNextStep() && plan.Next.At.After(u.now):
+		c.wakeAt = earlier(plan.Next.At, c.wakeAt)
+	case plan.Verdict == policy.Skip:
+		u.move(c, Suppressed, plan.Reason, plan)
 	default:
-		u.schedule(c, g)
-		u.awaitChannel(c, g)
+		u.schedule(c, plan)
+		u.awaitChannel(c, plan)
 	}
 }
 
@@ -118,15 +118,15 @@ func (u *unit) awaitEvidence(c *cart, m *outbox.Message) {
 }
 
 // schedule makes the planned reminder the cart's one pending message.
-func (u *unit) schedule(c *cart, g *grounds) {
-	next := g.Next
-	u.assign(c)
+func (u *unit) schedule(c *cart, plan *cartPlan) {
+	next := plan.Next
+	u.assignArm(c)
 	if m := c.pending(); m != nil && m.PolicyVersion == u.policy.Number && m.Step == next.Step && m.Channel == next.Channel && m.FinalStep == next.Final {
-		u.changeMessage(c, m, g, func() { m.Reschedule(next.At, u.now, string(next.HeldBy)) })
+		u.changeMessage(c, m, plan, func() { m.Reschedule(next.At, u.now, string(next.HeldBy)) })
 		return
 	}
 	u.cancelPending(c, replanned)
-	u.move(c, Eligible, stepAllowed, g.withArm(c))
+	u.move(c, Eligible, stepAllowed, plan.withArm(c))
 	m := outbox.NewMessage(outbox.Plan{
 		Key:   outbox.Key{Cart: c.id, PolicyVersion: u.policy.Number, Step: next.Step, Attempt: len(c.messages) + 1},
 		After: time.Duration(next.After), FinalStep: next.Final, Channel: next.Channel,
@@ -136,19 +136,19 @@ func (u *unit) schedule(c *cart, g *grounds) {
 	u.move(c, Scheduled, enqueued, nil)
 }
 
-// rest ends a sequence. A cart whose last message went out stays open until it is
+// endSequence ends a sequence. A cart whose last message went out stays open until it is
 // bought or too old; any other has nothing to wait for.
-func (u *unit) rest(c *cart, g *grounds) {
-	u.cancelPending(c, g.Reason)
+func (u *unit) endSequence(c *cart, plan *cartPlan) {
+	u.cancelPending(c, plan.Reason)
 	u.followMessages(c)
 	switch latest := c.latest(); {
-	case c.resting():
+	case c.awaitsNextStep():
 	case latest.Status == outbox.Withheld:
-		u.move(c, Suppressed, policy.Reason(latest.Reason), g)
-	case g.Reason == policy.TooOld:
-		u.move(c, Expired, g.Reason, g)
+		u.move(c, Suppressed, policy.Reason(latest.Reason), plan)
+	case plan.Reason == policy.TooOld:
+		u.move(c, Expired, plan.Reason, plan)
 	default:
-		u.move(c, Suppressed, g.Reason, g)
+		u.move(c, Suppressed, plan.Reason, plan)
 	}
 }
 
@@ -160,20 +160,20 @@ func (u *unit) cancelPending(c *cart, reason policy.Reason) {
 
 // convertByOrder converts a cart and cites the order. A cart that is bought
 // already takes only an order that names it.
-func (u *unit) convertByOrder(c *cart, g *grounds) {
-	orders := g.Facts.Orders
-	order := orders[slices.IndexFunc(orders, func(o policy.Order) bool { return o.ID == g.Order })]
+func (u *unit) convertByOrder(c *cart, plan *cartPlan) {
+	orders := plan.Facts.Orders
+	order := orders[slices.IndexFunc(orders, func(o policy.Order) bool { return o.ID == plan.Order })]
 	if c.state != Converted || order.NamesCart {
 		c.order = order.ID
-		u.convert(c, policy.Ordered, order.PlacedAt, g)
+		u.convert(c, policy.Ordered, order.PlacedAt, plan)
 	}
 }
 
 // convert ends a cart for good. The time is zero if the store did not give one.
-func (u *unit) convert(c *cart, reason policy.Reason, at time.Time, g *grounds) {
+func (u *unit) convert(c *cart, reason policy.Reason, at time.Time, plan *cartPlan) {
 	c.boughtAt = earlier(c.boughtAt, at)
 	if c.state != Converted {
-		u.move(c, Converted, reason, g)
+		u.move(c, Converted, reason, plan)
 	}
 }
 

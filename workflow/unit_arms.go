@@ -12,9 +12,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// armBook remembers each person's draw, so that a new identifier does not move
+// armTable remembers each person's draw, so that a new identifier does not move
 // them between the reminded, the holdout and the shadow.
-type armBook struct {
+type armTable struct {
 	known map[shop.Identifier]assignment
 	added []shop.Identifier
 }
@@ -45,9 +45,9 @@ func (u *unit) assignment(c *cart) assignment {
 	return a
 }
 
-// assign puts an eligible cart in its arm, and gives its identifiers their
+// assignArm puts an eligible cart in its arm, and gives its identifiers their
 // person's first assignment.
-func (u *unit) assign(c *cart) {
+func (u *unit) assignArm(c *cart) {
 	a := u.assignment(c)
 	if c.draw == "" && a.arm != c.arm {
 		c.rollout, c.holdout = a.rollout, a.holdout
@@ -66,7 +66,7 @@ func (u *unit) assign(c *cart) {
 	}
 }
 
-func (b *armBook) first(people []shop.Identifier) (first assignment, found bool) {
+func (b *armTable) first(people []shop.Identifier) (first assignment, found bool) {
 	for _, person := range people {
 		if a, ok := b.known[person]; ok && (!found || a.at.Before(first.at)) {
 			first, found = a, true
@@ -75,7 +75,7 @@ func (b *armBook) first(people []shop.Identifier) (first assignment, found bool)
 	return first, found
 }
 
-func (b *armBook) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
+func (b *armTable) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	b.known = map[shop.Identifier]assignment{}
 	reads.Queue(db.ForEach("$2", `
 		SELECT identifier, person, arm, rollout_percent, holdout_percent, assigned_at
@@ -92,7 +92,7 @@ func (b *armBook) load(reads *pgx.Batch, store shop.StoreID, people []shop.Ident
 	})
 }
 
-func (b *armBook) save(writes *pgx.Batch, store shop.StoreID) {
+func (b *armTable) save(writes *pgx.Batch, store shop.StoreID) {
 	if len(b.added) == 0 {
 		return
 	}

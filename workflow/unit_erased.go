@@ -21,9 +21,9 @@ func (u *unit) ofErasedShopper(c *cart) bool {
 	return u.erasures.Has(c.id.Identifier()) || u.erasures.Covers(c.customer.Identifier(u.config.Hasher, u.store.ID), u.ownPeople(c))
 }
 
-// empty leaves of an erased shopper's cart only what holds it stopped: its id, its
+// emptyCart leaves of an erased shopper's cart only what holds it stopped: its id, its
 // state, and the steps that it has used. The store goes on listing such a cart.
-func (u *unit) empty(c *cart) {
+func (u *unit) emptyCart(c *cart) {
 	if c.erased {
 		return
 	}
@@ -43,18 +43,18 @@ func (u *unit) empty(c *cart) {
 		id: c.id, state: state, erased: true, version: u.policy.Number, heardAt: c.heardAt, observedAt: c.observedAt,
 		logLength: c.stored.logLength, readCount: c.readCount, forgivenAttempts: c.forgivenAttempts,
 	}
-	u.explain(c, "", reason, nil) // its history starts anew
+	u.setReason(c, "", reason, nil) // its history starts anew
 }
 
-// holdStopped is advance for an emptied cart.
-func (u *unit) holdStopped(c *cart) *grounds {
+// advanceErased is advance for an emptied cart.
+func (u *unit) advanceErased(c *cart) *cartPlan {
 	u.cancelPending(c, policy.OptedOut)
 	c.readAt, c.wakeAt = time.Time{}, time.Time{}
-	return &grounds{Facts: &policy.Facts{OptedOut: true}, Decision: policy.Decision{Verdict: policy.Stop, Reason: policy.OptedOut}}
+	return &cartPlan{Facts: &policy.Facts{OptedOut: true}, Decision: policy.Decision{Verdict: policy.Stop, Reason: policy.OptedOut}}
 }
 
-// restore starts an emptied cart over, now that its shopper has agreed again.
-func (u *unit) restore(c *cart) {
+// reopenErased starts an emptied cart over, now that its shopper has agreed again.
+func (u *unit) reopenErased(c *cart) {
 	c.erased = false
 	u.reopen(c, agreedAgain, u.settledAt(u.now))
 }

@@ -11,16 +11,16 @@ import (
 
 // plan asks the current policy about a cart. An observed cart's last read is
 // from before it was stopped, so it does not count.
-func (u *unit) plan(c *cart) *grounds {
+func (u *unit) plan(c *cart) *cartPlan {
 	if c.state == Observed {
 		return u.planWith(c, nil)
 	}
 	return u.planWith(c, c.snapshot)
 }
 
-func (u *unit) planWith(c *cart, read *Snapshot) *grounds {
-	kin := u.kin(c)
-	person := names(c, kin)
+func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
+	siblings := u.siblingCarts(c)
+	person := personNames(c, siblings)
 	facts := &policy.Facts{
 		Zone:            u.store.Zone,
 		StartedAt:       u.store.StartedAt,
@@ -31,12 +31,12 @@ func (u *unit) planWith(c *cart, read *Snapshot) *grounds {
 		Uninstalled:     u.store.Connection == shop.Disconnected || c.observedAt.Before(u.store.UninstalledAt),
 		OptedOut:        u.optedOut(person),
 		Muted:           u.mutes.covers(person),
-		Superseded:      slices.ContainsFunc(kin, func(other *cart) bool { return other.newerThan(c) }),
-		Orders:          u.orders.bearingOn(c, person, u.ordersSince(c.lastActivity)),
+		Superseded:      slices.ContainsFunc(siblings, func(other *cart) bool { return other.newerThan(c) }),
+		Orders:          u.orders.relevantTo(c, person, u.ordersSince(c.lastActivity)),
 		Attested:        u.store.Attested,
 		Used:            usedStep(c),
 		Failures:        u.failures(c),
-		Contacts:        u.contacts(c, kin),
+		Contacts:        u.pastContacts(c, siblings),
 	}
 	if read != nil {
 		u.addReach(facts, c, read)
@@ -46,21 +46,21 @@ func (u *unit) planWith(c *cart, read *Snapshot) *grounds {
 
 // planForAudience plans for a first-time or a returning customer. Only the gate
 // asks the store which, so until then the one who is reminded sooner is assumed.
-func (u *unit) planForAudience(c *cart, facts *policy.Facts) *grounds {
+func (u *unit) planForAudience(c *cart, facts *policy.Facts) *cartPlan {
 	facts.Returning = c.audience == policy.Returning
 	document := u.document(c)
 	facts.Unapproved = u.unapproved(document)
-	g := &grounds{Facts: facts, Decision: document.Plan(*facts, u.now)}
+	plan := &cartPlan{Facts: facts, Decision: document.Plan(*facts, u.now)}
 	if !u.lacksAudience(c) {
-		return g
+		return plan
 	}
 	returning := *facts
 	returning.Returning = true
 	other := document.Plan(returning, u.now)
-	if other.Verdict == policy.Send && (g.Verdict != policy.Send || other.Next.At.Before(g.Next.At)) {
-		return &grounds{Facts: &returning, Decision: other}
+	if other.Verdict == policy.Send && (plan.Verdict != policy.Send || other.Next.At.Before(plan.Next.At)) {
+		return &cartPlan{Facts: &returning, Decision: other}
 	}
-	return g
+	return plan
 }
 
 func (u *unit) unapproved(document *policy.Document) []int {
@@ -121,10 +121,10 @@ func (u *unit) failures(c *cart) (failed []policy.Failure) {
 	return failed
 }
 
-// contacts lists the messages that count toward the person's gap and caps.
+// pastContacts lists the messages that count toward the person's gap and caps.
 // Withheld ones count only where they stand in for real ones.
-func (u *unit) contacts(c *cart, kin []*cart) (contacts []policy.Contact) {
-	for _, owner := range append(kin, c) {
+func (u *unit) pastContacts(c *cart, siblings []*cart) (contacts []policy.Contact) {
+	for _, owner := range append(siblings, c) {
 		for _, m := range owner.messages {
 			if m.Accepted() || m.InDoubt() || m.Status == outbox.Withheld && u.assignment(c).arm != policy.Reminded {
 				contacts = append(contacts, policy.Contact{Cart: owner.id, At: m.PermittedAt})

@@ -18,9 +18,9 @@ import (
 // usualSpan is the history from which a store's usual rate of carts is taken.
 const usualSpan = 7 * 24 * time.Hour
 
-// noteLikeness counts a cart once, by its own time, so that catching up after an
+// countForFloods counts a cart once, by its own time, so that catching up after an
 // outage is no flood.
-func (u *unit) noteLikeness(c *cart, items []shop.Item, activity time.Time) {
+func (u *unit) countForFloods(c *cart, items []shop.Item, activity time.Time) {
 	if !c.leftAt.IsZero() || len(items) == 0 || activity.IsZero() {
 		return
 	}

@@ -40,25 +40,25 @@ var (
 	byLookup       = cause{actor: actorProvider, trigger: "lookup"}
 )
 
-// grounds are the facts behind a change, as the history keeps them.
-type grounds struct {
+// cartPlan are the facts behind a change, as the history keeps them.
+type cartPlan struct {
 	policy.Decision `json:"decision,omitzero"`
 	Facts           *policy.Facts `json:"facts,omitempty"`
-	Arm             *armGrounds   `json:"arm,omitempty"`
+	Arm             *armRecord    `json:"arm,omitempty"`
 	Coupon          string        `json:"coupon,omitempty"` // the kind that the message offers
 	PurchaseTotal   shop.Money    `json:"purchase_total,omitzero"`
 }
 
-type armGrounds struct {
+type armRecord struct {
 	Arm            policy.Arm `json:"arm"`
 	RolloutPercent int        `json:"rollout_percent"`
 	HoldoutPercent int        `json:"holdout_percent"`
 }
 
 // withArm adds the cart's arm to the grounds.
-func (g *grounds) withArm(c *cart) *grounds {
-	g.Arm = &armGrounds{Arm: c.arm, RolloutPercent: c.rollout, HoldoutPercent: c.holdout}
-	return g
+func (plan *cartPlan) withArm(c *cart) *cartPlan {
+	plan.Arm = &armRecord{Arm: c.arm, RolloutPercent: c.rollout, HoldoutPercent: c.holdout}
+	return plan
 }
 
 type logRow struct {
@@ -70,11 +70,11 @@ type logRow struct {
 	from, to      string
 	reason        string
 	version, read int
-	grounds       []byte
+	plan          []byte
 }
 
 // move is the only way in which a cart changes state.
-func (u *unit) move(c *cart, to State, reason policy.Reason, g *grounds) {
+func (u *unit) move(c *cart, to State, reason policy.Reason, plan *cartPlan) {
 	from := c.state
 	state, err := transition(from, to)
 	if err != nil {
@@ -82,42 +82,42 @@ func (u *unit) move(c *cart, to State, reason policy.Reason, g *grounds) {
 		return
 	}
 	c.state = state
-	u.explain(c, from, reason, g)
+	u.setReason(c, from, reason, plan)
 }
 
-// explain gives a cart the reason for its state, and writes its history.
-func (u *unit) explain(c *cart, from State, reason policy.Reason, g *grounds) {
+// setReason gives a cart the reason for its state, and writes its history.
+func (u *unit) setReason(c *cart, from State, reason policy.Reason, plan *cartPlan) {
 	c.reason, c.changedAt = reason, u.now
 	if c.state.open() {
 		c.reason = ""
 	}
-	if g != nil {
+	if plan != nil {
 		c.version = u.policy.Number
 	}
-	u.record(c, logRow{from: string(from), to: string(c.state), reason: string(reason), version: c.version}, g)
+	u.record(c, logRow{from: string(from), to: string(c.state), reason: string(reason), version: c.version}, plan)
 }
 
 // changeMessage runs a change of a message, and writes its history if it shows.
-func (u *unit) changeMessage(c *cart, m *outbox.Message, g *grounds, change func()) {
+func (u *unit) changeMessage(c *cart, m *outbox.Message, plan *cartPlan, change func()) {
 	status, reason := m.Status, m.Reason
 	change()
 	if m.Status != status || m.Reason != reason {
-		u.recordMessage(c, m, status, m.Reason, g)
+		u.recordMessage(c, m, status, m.Reason, plan)
 	}
 }
 
-func (u *unit) recordMessage(c *cart, m *outbox.Message, from outbox.Status, reason string, g *grounds) {
+func (u *unit) recordMessage(c *cart, m *outbox.Message, from outbox.Status, reason string, plan *cartPlan) {
 	u.record(c, logRow{
 		attempt: m.Attempt, channel: m.Channel, from: string(from), to: string(m.Status), reason: reason, version: m.PolicyVersion,
-	}, g)
+	}, plan)
 }
 
-func (u *unit) record(c *cart, row logRow, g *grounds) {
+func (u *unit) record(c *cart, row logRow, plan *cartPlan) {
 	c.logLength++
 	row.cause, row.cart, row.sequence, row.read = u.cause, c.id, c.logLength, c.readCount
-	if g != nil {
+	if plan != nil {
 		var err error
-		row.grounds, err = json.Marshal(g)
+		row.plan, err = json.Marshal(plan)
 		u.err = cmp.Or(u.err, err)
 	}
 	u.log = append(u.log, row)
@@ -143,6 +143,6 @@ func saveLog(writes *pgx.Batch, store shop.StoreID, at time.Time, rows []logRow)
 		sliceutil.Map(rows, func(r logRow) []byte { return r.event }),
 		sliceutil.Map(rows, func(r logRow) int { return r.version }),
 		sliceutil.Map(rows, func(r logRow) pgtype.Int8 { return db.Int(r.read) }),
-		sliceutil.Map(rows, func(r logRow) []byte { return r.grounds }),
+		sliceutil.Map(rows, func(r logRow) []byte { return r.plan }),
 		sliceutil.Map(rows, func(r logRow) []byte { return r.note }))
 }

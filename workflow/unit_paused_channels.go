@@ -14,9 +14,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// channelPatience is how long a due message waits for its paused channel before it takes
+// pausedChannelWait is how long a due message waits for its paused channel before it takes
 // the step's next one. Meanwhile it can be the probe that finds the channel mended.
-const channelPatience = time.Hour
+const pausedChannelWait = time.Hour
 
 // permitProbe lets one waiting message try a paused account, if it passes the gate
 // like any other. One that does not pass leaves the probe to the next.
@@ -48,7 +48,7 @@ func (u *unit) notePause(c *cart) {
 
 // awaitChannel sets the timer of a cart whose message waits on a paused channel, or
 // moves the step to its next channel if it has waited long enough and has one.
-func (u *unit) awaitChannel(c *cart, g *grounds) {
+func (u *unit) awaitChannel(c *cart, plan *cartPlan) {
 	m := c.pending()
 	if !u.store.Accounts[m.Channel].Paused {
 		return
@@ -57,13 +57,13 @@ func (u *unit) awaitChannel(c *cart, g *grounds) {
 	if m.Account != 0 { // each refused probe has made it due anew
 		due = later(m.CreatedAt, c.lastActivity.Add(m.After))
 	}
-	for _, at := range []time.Time{due, due.Add(channelPatience)} {
+	for _, at := range []time.Time{due, due.Add(pausedChannelWait)} {
 		if at.After(u.now) {
 			c.wakeAt = earlier(at, c.wakeAt)
 			return
 		}
 	}
-	facts := *g.Facts
+	facts := *plan.Facts
 	facts.Failures = append(slices.Clip(facts.Failures), policy.Failure{Step: m.Step, Channel: m.Channel})
 	other := u.planForAudience(c, &facts)
 	if other.Verdict == policy.Send && other.Next.Step == m.Step && !u.store.Accounts[other.Next.Channel].Paused {
@@ -81,8 +81,8 @@ func (u *unit) leftPausedChannel(c *cart, m *outbox.Message) bool {
 		}) == nil
 }
 
-// excuseLater goes through the inbox, since the unit has not locked the other messages' carts.
-func (u *unit) excuseLater(ctx context.Context, tx pgx.Tx, messages []shop.MessageRef) error {
+// queueExcuses goes through the inbox, since the unit has not locked the other messages' carts.
+func (u *unit) queueExcuses(ctx context.Context, tx pgx.Tx, messages []shop.MessageRef) error {
 	for some := range slices.Chunk(messages, cartsPerUnit) {
 		if err := u.config.Inbox.Put(ctx, tx, u.store.ID, shop.AccountFailed{Messages: some}); err != nil {
 			return err
@@ -91,20 +91,20 @@ func (u *unit) excuseLater(ctx context.Context, tx pgx.Tx, messages []shop.Messa
 	return nil
 }
 
-func excuseHandler(event shop.AccountFailed) (h handler) {
+func excuseHandler(event shop.AccountFailed) (h eventHandler) {
 	h.carts = sliceutil.Map(event.Messages, func(m shop.MessageRef) shop.CartID { return m.Cart })
 	h.apply = func(u *unit) {
 		for _, ref := range event.Messages {
 			if c := u.carts[ref.Cart]; c != nil { // it may have been erased
-				u.excuse(c, c.message(ref.Attempt))
+				u.excuseFailure(c, c.message(ref.Attempt))
 			}
 		}
 	}
 	return h
 }
 
-// excuse gives a failed message's step back, and reopens a cart that the failure had ended.
-func (u *unit) excuse(c *cart, m *outbox.Message) {
+// excuseFailure gives a failed message's step back, and reopens a cart that the failure had ended.
+func (u *unit) excuseFailure(c *cart, m *outbox.Message) {
 	if m == nil || m.Status != outbox.Failed || m.Excused {
 		return
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// recognise notes which addresses a customer has, and returns the identifiers by which
+// resolvePerson notes which addresses a customer has, and returns the identifiers by which
 // the person is matched to carts and orders. It notes nothing about an erased shopper.
-func (u *unit) recognise(person shop.Person) (people []shop.Identifier, erased bool) {
+func (u *unit) resolvePerson(person shop.Person) (people []shop.Identifier, erased bool) {
 	customer := person.Customer.Identifier(u.config.Hasher, u.store.ID)
 	people = person.Identifiers(u.config.Hasher, u.store.ID)
 	erased = u.erasures.Covers(customer, people)
@@ -23,37 +23,37 @@ func (u *unit) recognise(person shop.Person) (people []shop.Identifier, erased b
 			}
 		}
 	}
-	return u.linking(people), erased
+	return u.linkingOnly(people), erased
 }
 
-// links reports whether an identifier ties carts and orders together. An address
+// linksPeople reports whether an identifier ties carts and orders together. An address
 // that does not is not written to either.
-func (u *unit) links(id shop.Identifier) bool {
+func (u *unit) linksPeople(id shop.Identifier) bool {
 	return !u.owners.placeholder(id) && !u.erasures.Has(id)
 }
 
-func (u *unit) linking(people []shop.Identifier) []shop.Identifier {
-	return slices.DeleteFunc(slices.Clone(people), func(id shop.Identifier) bool { return !u.links(id) })
+func (u *unit) linkingOnly(people []shop.Identifier) []shop.Identifier {
+	return slices.DeleteFunc(slices.Clone(people), func(id shop.Identifier) bool { return !u.linksPeople(id) })
 }
 
 // withAliases returns those of the identifiers that link, and their customers' others.
 func (u *unit) withAliases(people []shop.Identifier) []shop.Identifier {
-	return u.linking(u.aliases.expand(u.linking(people)))
+	return u.linkingOnly(u.aliases.expand(u.linkingOnly(people)))
 }
 
-// identify tells a cart whose it is. It keeps the identifiers that it has: a shopper
+// setPerson tells a cart whose it is. It keeps the identifiers that it has: a shopper
 // who changes their number is still stopped by an order or opt-out under the old one.
-func (u *unit) identify(c *cart, person shop.Person) {
+func (u *unit) setPerson(c *cart, person shop.Person) {
 	if u.erasures.Has(c.id.Identifier()) {
 		return
 	}
-	people, erased := u.recognise(person)
+	people, erased := u.resolvePerson(person)
 	if erased {
-		u.empty(c)
+		u.emptyCart(c)
 		return
 	}
 	if c.erased && c.state == Suppressed && len(people) > 0 {
-		u.restore(c)
+		u.reopenErased(c)
 	}
 	if c.erased {
 		return
@@ -107,17 +107,17 @@ func (u *unit) cartsOf(people []shop.Identifier) []*cart {
 	return carts
 }
 
-// kin returns the same person's other carts.
-func (u *unit) kin(c *cart) []*cart {
+// siblingCarts returns the same person's other carts.
+func (u *unit) siblingCarts(c *cart) []*cart {
 	return slices.DeleteFunc(u.cartsOf(c.people), func(other *cart) bool { return other == c })
 }
 
-// names returns all that a stop of the cart's person may name: its identifiers,
+// personNames returns all that a stop of the cart's person may name: its identifiers,
 // its kin and theirs. So an order or opt-out counts even if only another of the
 // person's carts shows whose it is.
-func names(c *cart, kin []*cart) []shop.Identifier {
+func personNames(c *cart, siblings []*cart) []shop.Identifier {
 	all := slices.Clip(c.people)
-	for _, other := range kin {
+	for _, other := range siblings {
 		all = append(append(all, other.people...), other.id.Identifier())
 	}
 	return all

@@ -7,27 +7,27 @@ import (
 	"github.com/awda/awda/policy"
 )
 
-// reconsider keeps a suppressed cart's reason current, and reopens the cart if
+// advanceSuppressed keeps a suppressed cart's reason current, and reopens the cart if
 // its cause is mended.
-func (u *unit) reconsider(c *cart, g *grounds) {
+func (u *unit) advanceSuppressed(c *cart, plan *cartPlan) {
 	switch {
 	case lasting(c.reason):
-	case g.Verdict == policy.Stop, g.Verdict == policy.Skip && mendable(c.reason):
-		if g.Reason != c.reason {
-			u.explain(c, c.state, g.Reason, g)
+	case plan.Verdict == policy.Stop, plan.Verdict == policy.Skip && mendable(c.reason):
+		if plan.Reason != c.reason {
+			u.setReason(c, c.state, plan.Reason, plan)
 		}
-	case mendable(c.reason) && (g.Verdict == policy.Send || g.Verdict == policy.Verify):
+	case mendable(c.reason) && (plan.Verdict == policy.Send || plan.Verdict == policy.Verify):
 		u.reopen(c, causeMended, u.settledAt(c.heardAt))
-		u.pursue(c, u.plan(c))
+		u.advanceOpen(c, u.plan(c))
 	}
 }
 
-// review takes a cart out of review once evidence or an operator has removed the
+// advanceInReview takes a cart out of review once evidence or an operator has removed the
 // doubt, or an order or a lasting stop has made it moot.
-func (u *unit) review(c *cart, g *grounds) {
+func (u *unit) advanceInReview(c *cart, plan *cartPlan) {
 	switch latest := c.latest(); {
-	case g.Verdict == policy.Stop && (lasting(g.Reason) || g.Reason == policy.RecentOrder):
-		u.move(c, Suppressed, g.Reason, g)
+	case plan.Verdict == policy.Stop && (lasting(plan.Reason) || plan.Reason == policy.RecentOrder):
+		u.move(c, Suppressed, plan.Reason, plan)
 		return
 	case c.reason != policy.UnknownOutcome || c.inDoubt() != nil:
 		return
@@ -38,11 +38,11 @@ func (u *unit) review(c *cart, g *grounds) {
 	default:
 		u.reopen(c, doubtResolved, u.now)
 	}
-	u.pursue(c, u.plan(c))
+	u.advanceOpen(c, u.plan(c))
 }
 
-// revive reopens a closed cart on newer shopper activity, if its reason can lapse.
-func (u *unit) revive(c *cart) {
+// reopenOnActivity reopens a closed cart on newer shopper activity, if its reason can lapse.
+func (u *unit) reopenOnActivity(c *cart) {
 	if c.state != Expired && (c.state != Suppressed || lasting(c.reason)) {
 		return
 	}

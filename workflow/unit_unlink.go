@@ -7,16 +7,16 @@ import (
 	"github.com/awda/awda/policy"
 )
 
-// catchUp brings the loaded carts in line with who is erased, and with which
+// applyErasuresAndPlaceholders brings the loaded carts in line with who is erased, and with which
 // addresses are placeholders. Either can be newer than a cart's row.
-func (u *unit) catchUp() {
+func (u *unit) applyErasuresAndPlaceholders() {
 	var stale []*cart
 	for _, id := range slices.Sorted(maps.Keys(u.carts)) {
 		c := u.carts[id]
 		if len(u.erasures) > 0 && u.ofErasedShopper(c) {
 			u.cause = byErasure
-			u.empty(c)
-		} else if len(u.linking(c.people)) < len(c.people) {
+			u.emptyCart(c)
+		} else if len(u.linkingOnly(c.people)) < len(c.people) {
 			stale = append(stale, c)
 		}
 	}
@@ -30,8 +30,8 @@ func (u *unit) unlink(carts []*cart) {
 	u.cause = byPlaceholder
 	for _, c := range carts {
 		own := u.ownPeople(c)
-		kept := u.linking(own)
-		u.messaged.note(c, kept, slices.DeleteFunc(own, u.links))
+		kept := u.linkingOnly(own)
+		u.messaged.note(c, kept, slices.DeleteFunc(own, u.linksPeople))
 		u.setPeople(c, kept, nil)
 		u.borrow(c, kept)
 	}

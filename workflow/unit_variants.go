@@ -20,20 +20,20 @@ func (u *unit) document(c *cart) *policy.Document {
 	return document.As(document.VariantOf(u.assignment(c).person))
 }
 
-// enterUnreached draws for a cart that its own variant cannot remind but another
+// assignUnreached draws for a cart that its own variant cannot remind but another
 // could. Otherwise a variant would be judged only on the people whom it reaches.
-func (u *unit) enterUnreached(c *cart, g *grounds) {
+func (u *unit) assignUnreached(c *cart, plan *cartPlan) {
 	document := &u.policy.Document
-	unreached := g.Verdict == policy.Skip || g.Verdict == policy.Rest
+	unreached := plan.Verdict == policy.Skip || plan.Verdict == policy.Rest
 	if len(document.Variants) == 0 || c.draw != "" || !unreached || !c.verified() && !mendable(c.reason) {
 		return
 	}
 	if slices.ContainsFunc(document.VariantNames(), func(name string) bool {
-		variant, facts := document.As(name), *g.Facts
+		variant, facts := document.As(name), *plan.Facts
 		facts.Unapproved = u.unapproved(variant)
 		return variant.Plan(facts, u.now).Verdict == policy.Send
 	}) {
-		u.assign(c)
+		u.assignArm(c)
 	}
 }
 

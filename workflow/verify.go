@@ -31,7 +31,7 @@ func (l verifyLane) purpose() shop.Purpose {
 type verification struct {
 	cart     shop.CartID
 	activity time.Time // as known before the read
-	reading  reading
+	read     cartRead
 }
 
 var lanesToVerifySQL = db.FreeLanes("carts", "store_id, swept", "read_at", "read_at IS NOT NULL")
@@ -49,7 +49,7 @@ func (e *Engine) verificationQueue() queue.Queue {
 		},
 		Claim: e.claimVerifications,
 		Do: func(ctx context.Context, lane verifyLane, v verification) error {
-			v.reading = e.read(ctx, lane.Store, v.cart, lane.purpose())
+			v.read = e.readCart(ctx, lane.Store, v.cart, lane.purpose())
 			_, err := e.verifications.Do(ctx, lane.Store, v)
 			return err
 		},
@@ -72,14 +72,14 @@ func (e *Engine) claimVerifications(ctx context.Context, lane verifyLane, limit 
 func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, verifications []verification) ([]struct{}, error) {
 	s := scope{claimed: true}
 	for _, v := range verifications {
-		s.carts, s.people = append(s.carts, v.cart), append(s.people, v.reading.people...)
+		s.carts, s.people = append(s.carts, v.cart), append(s.people, v.read.people...)
 	}
 	return make([]struct{}, len(verifications)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		u.cause = byVerification
 		if err := u.findFloods(ctx, tx, s.carts); err != nil {
 			return err
 		}
-		if err := u.witness(ctx, tx, s, verifications); err != nil {
+		if err := u.confirmOptIns(ctx, tx, s, verifications); err != nil {
 			return err
 		}
 		var waiting []shop.Cart
@@ -87,11 +87,11 @@ func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, ver
 			c := u.carts[v.cart]
 			c.leaseUntil = time.Time{}
 			// Otherwise it was stopped, or another process has read it since.
-			if c.state == Observed || v.reading.cart.Status == shop.CartPurchased {
+			if c.state == Observed || v.read.cart.Status == shop.CartPurchased {
 				u.verify(c, v)
 			}
-			if g := u.advancePerson(c); v.reading.active() && u.worthEnriching(c, g) {
-				waiting = append(waiting, v.reading.cart)
+			if plan := u.advancePerson(c); v.read.active() && u.worthEnriching(c, plan) {
+				waiting = append(waiting, v.read.cart)
 			}
 		}
 		return u.enrich(ctx, tx, waiting...)
@@ -107,26 +107,26 @@ func (u *unit) enrich(ctx context.Context, tx pgx.Tx, carts ...shop.Cart) error 
 
 // worthEnriching reports whether details could come in time for one of the cart's
 // messages, or show that its customer takes notifications again.
-func (u *unit) worthEnriching(c *cart, g *grounds) bool {
+func (u *unit) worthEnriching(c *cart, plan *cartPlan) bool {
 	m := c.pending()
-	return g.Facts.Muted || m != nil && (m.DueAt.After(u.now) || !m.FinalStep)
+	return plan.Facts.Muted || m != nil && (m.DueAt.After(u.now) || !m.FinalStep)
 }
 
 // verify applies a read, and lets an observed cart go on if it is active.
 func (u *unit) verify(c *cart, v verification) {
 	// The shopper went on while we read: the answer is already out of date.
-	overtaken := c.lastActivity.After(v.activity) && c.lastActivity.After(v.reading.cart.UpdatedAt)
-	u.absorb(c, v.reading)
-	switch wait := throttledFor(v.reading.err); {
+	overtaken := c.lastActivity.After(v.activity) && c.lastActivity.After(v.read.cart.UpdatedAt)
+	u.applyRead(c, v.read)
+	switch wait := throttledFor(v.read.err); {
 	case c.state != Observed:
 	case wait > 0:
 		c.verifyAt = u.now.Add(wait)
-	case v.reading.err != nil:
+	case v.read.err != nil:
 		c.readFailures++
 		c.verifyAt = u.now.Add(backoff.Delay(u.config.RetryBase, c.readFailures))
 	case overtaken:
 		c.verifyAt = u.settledAt(u.now)
-	case v.reading.active() && c.inDoubt() == nil:
+	case v.read.active() && c.inDoubt() == nil:
 		u.move(c, VerifiedAbandoned, readActive, nil)
 	}
 }

@@ -44,7 +44,7 @@ func (e *Engine) CompareCarts(ctx context.Context, tx pgx.Tx, store shop.StoreID
 	}
 	people := sliceutil.Map(rows, func(row shop.Cart) []shop.Identifier { return row.Person.Identifiers(e.config.Hasher, store) })
 	s := scope{carts: sliceutil.Map(rows, func(row shop.Cart) shop.CartID { return row.ID }), people: slices.Concat(people...)}
-	err = e.within(ctx, tx, store, s, func(u *unit) error {
+	err = e.withUnit(ctx, tx, store, s, func(u *unit) error {
 		for _, row := range rows {
 			if kind := u.compare(row); kind != "" {
 				differences = append(differences, Difference{Cart: row.ID, Kind: kind})
@@ -70,28 +70,28 @@ func (u *unit) compare(row shop.Cart) Mismatch {
 	u.cause = cause{actor: actorEngine, trigger: string(kind)}
 	switch {
 	case !known, c.erased:
-		c = u.cartSeen(row, credible(row.UpdatedAt, u.now))
+		c = u.cartSeen(row, clampToSeen(row.UpdatedAt, u.now))
 		if c.swept = true; c.erased { // its event was not lost
 			return ""
 		}
 	case c.state == Converted, fromTheFuture(row.UpdatedAt, u.now):
 		return ""
 	case row.UpdatedAt.After(c.lastActivity):
-		c.agree()
+		c.clearContradictions()
 		u.cartSeen(row, row.UpdatedAt)
-	case c.vanished() && u.planWith(c, nil).Verdict != policy.Expire:
-		c.contradict(u.now)
+	case c.goneFromStore() && u.planWith(c, nil).Verdict != policy.Expire:
+		c.addContradiction(u.now)
 		u.reopen(c, foundAgain, u.now)
 		u.advancePerson(c)
 	case !c.verified():
 		return ""
 	case c.snapshot.matches(row):
-		c.agree()
+		c.clearContradictions()
 		return ""
 	case c.contradictions >= maxContradictions: // another read would show no more
 		return ""
 	default:
-		c.contradict(u.now)
+		c.addContradiction(u.now)
 		u.advance(c)
 	}
 	return kind
@@ -122,7 +122,7 @@ func (e *Engine) CompareOrders(ctx context.Context, tx pgx.Tx, store shop.StoreI
 	if err != nil {
 		return nil, fmt.Errorf("look orders up: %w", err)
 	}
-	var changed orderBook
+	var changed orderTable
 	for _, row := range rows {
 		switch i := slices.IndexFunc(known, func(order recorded) bool { return order.ID == row.ID }); {
 		case i < 0:

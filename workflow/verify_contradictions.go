@@ -6,15 +6,15 @@ import "time"
 // disagree about a cart before that is more than a shifted or lagging page.
 const maxContradictions = 3
 
-func (c *cart) contradict(now time.Time) {
+func (c *cart) addContradiction(now time.Time) {
 	c.contradictions, c.contradictedAt = c.contradictions+1, earlier(c.contradictedAt, now)
 }
 
-func (c *cart) agree() { c.contradictions, c.contradictedAt = 0, time.Time{} }
+func (c *cart) clearContradictions() { c.contradictions, c.contradictedAt = 0, time.Time{} }
 
-// disputeEnds returns when the cart goes to review unless its store has stopped
+// contradictionDeadline returns when the cart goes to review unless its store has stopped
 // contradicting itself, or the zero time.
-func (u *unit) disputeEnds(c *cart) time.Time {
+func (u *unit) contradictionDeadline(c *cart) time.Time {
 	if c.contradictions < maxContradictions {
 		return time.Time{}
 	}

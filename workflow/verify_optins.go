@@ -15,27 +15,27 @@ type OptIns interface {
 	Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (bool, error)
 }
 
-// witness lets the carts that were just read bear out their shoppers' answers,
+// confirmOptIns lets the carts that were just read bear out their shoppers' answers,
 // before they are planned. A store that does not ask pays nothing.
-func (u *unit) witness(ctx context.Context, tx pgx.Tx, s scope, verifications []verification) error {
+func (u *unit) confirmOptIns(ctx context.Context, tx pgx.Tx, s scope, verifications []verification) error {
 	if !u.store.StorefrontConsent {
 		return nil
 	}
 	// Nothing is kept for someone who has opted out, as an erased shopper has.
 	var carts []shop.Cart
 	for _, v := range verifications {
-		if !v.reading.active() {
+		if !v.read.active() {
 			continue
 		}
-		if people, erased := u.recognise(v.reading.cart.Person); !erased && !u.optedOut(people) {
-			seen := v.reading.cart
-			seen.Person = keepAddresses(seen.Person, u.config.Hasher, u.store.ID, u.links)
+		if people, erased := u.resolvePerson(v.read.cart.Person); !erased && !u.optedOut(people) {
+			seen := v.read.cart
+			seen.Person = keepAddresses(seen.Person, u.config.Hasher, u.store.ID, u.linksPeople)
 			carts = append(carts, seen)
 		}
 	}
 	granted, err := u.config.OptIns.Witness(ctx, tx, u.store.ID, carts)
 	if err == nil && granted {
-		u.consents, err = u.config.Consents.InForce(ctx, tx, u.store.ID, u.everyPerson(s))
+		u.consents, err = u.config.Consents.InForce(ctx, tx, u.store.ID, u.allPeople(s))
 	}
 	return err
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// reading is the store's answer about one cart.
-type reading struct {
+// cartRead is the store's answer about one cart.
+type cartRead struct {
 	cart     shop.Cart
 	err      error
 	at       time.Time // business time
@@ -46,10 +46,10 @@ func (s *Snapshot) address(channel shop.Channel) shop.Identifier {
 	return s.Phone
 }
 
-// read asks the store about a cart. It runs outside any transaction.
-func (e *Engine) read(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) reading {
+// readCart asks the store about a cart. It runs outside any transaction.
+func (e *Engine) readCart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) cartRead {
 	found, err := e.config.Reader.Cart(ctx, store, id, purpose)
-	r := reading{cart: found, err: err, at: e.config.Now(), answered: time.Now()}
+	r := cartRead{cart: found, err: err, at: e.config.Now(), answered: time.Now()}
 	if r.active() && fromTheFuture(found.UpdatedAt, r.at) {
 		r.err = errors.New("the cart's last activity is in the future")
 	}
@@ -63,11 +63,11 @@ func (e *Engine) read(ctx context.Context, store shop.StoreID, id shop.CartID, p
 		}
 		r.snapshot.encoded, r.err = json.Marshal(r.snapshot)
 	}
-	e.noteRead(store, id, "cart", r.err)
+	e.countRead(store, id, "cart", r.err)
 	return r
 }
 
-func (e *Engine) noteRead(store shop.StoreID, id shop.CartID, of string, err error) {
+func (e *Engine) countRead(store shop.StoreID, id shop.CartID, of string, err error) {
 	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok && !throttled.Called {
 		return
 	}
@@ -78,7 +78,7 @@ func (e *Engine) noteRead(store shop.StoreID, id shop.CartID, of string, err err
 	}
 }
 
-func (r reading) active() bool { return r.err == nil && r.cart.Status == shop.CartActive }
+func (r cartRead) active() bool { return r.err == nil && r.cart.Status == shop.CartActive }
 
 // throttledFor returns how long the store asked us to wait, if it did.
 func throttledFor(err error) time.Duration {
@@ -88,13 +88,13 @@ func throttledFor(err error) time.Duration {
 	return 0
 }
 
-// absorb records a read and takes its facts into the cart.
-func (u *unit) absorb(c *cart, r reading) {
+// applyRead records a read and takes its facts into the cart.
+func (u *unit) applyRead(c *cart, r cartRead) {
 	if throttledFor(r.err) > 0 {
 		return // it was not read
 	}
 	if r.err == nil {
-		u.identify(c, r.cart.Person)
+		u.setPerson(c, r.cart.Person)
 	}
 	if c.erased {
 		return
@@ -113,7 +113,7 @@ func (u *unit) absorb(c *cart, r reading) {
 			row.snapshot, c.snapshot, c.snapshotRead = r.snapshot.encoded, r.snapshot, c.readCount
 		}
 		c.verifiedAt = r.at
-		c.lastActivity, c.readFailures = later(c.lastActivity, credible(r.cart.UpdatedAt, r.at)), 0
+		c.lastActivity, c.readFailures = later(c.lastActivity, clampToSeen(r.cart.UpdatedAt, r.at)), 0
 		if r.cart.Status == shop.CartPurchased {
 			u.convert(c, policy.Purchased, time.Time{}, nil)
 		} else if !r.active() {

@@ -15,8 +15,8 @@ import (
 // ErrUnread reports that a store could not be read, so that nothing was changed.
 var ErrUnread = errors.New("the store could not be read")
 
-// Reread says why a cart is read again.
-type Reread struct {
+// RereadOptions says why a cart is read again.
+type RereadOptions struct {
 	Purpose  shop.Purpose
 	Trigger  string
 	Actor    string // empty for Awda itself
@@ -28,8 +28,8 @@ type Reread struct {
 
 // Reread reads a cart's details and applies them. It never sends, and a used step
 // stays used. It returns shop.ErrNotFound if neither Awda nor the store has the cart.
-func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID, why Reread) error {
-	r := e.read(ctx, store, id, why.Purpose)
+func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID, why RereadOptions) error {
+	r := e.readCart(ctx, store, id, why.Purpose)
 	if r.err != nil && !errors.Is(r.err, shop.ErrNotFound) {
 		return fmt.Errorf("%w: %w", ErrUnread, r.err)
 	}
@@ -43,7 +43,7 @@ func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID,
 		if !c.verifiedAt.After(r.at) || r.cart.Status == shop.CartPurchased {
 			u.refresh(c, r, why.Unlisted)
 		}
-		if g := u.advancePerson(c); r.active() && u.worthEnriching(c, g) {
+		if plan := u.advancePerson(c); r.active() && u.worthEnriching(c, plan) {
 			if err := u.enrich(ctx, tx, r.cart); err != nil {
 				return err
 			}
@@ -55,18 +55,18 @@ func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID,
 	})
 }
 
-func (u *unit) refresh(c *cart, r reading, unlisted bool) {
+func (u *unit) refresh(c *cart, r cartRead, unlisted bool) {
 	if r.active() {
-		if u.identify(c, r.cart.Person); c.erased {
+		if u.setPerson(c, r.cart.Person); c.erased {
 			return
 		}
 		u.noteActivity(c, r.cart.UpdatedAt)
-		if c.vanished() {
+		if c.goneFromStore() {
 			u.reopen(c, foundAgain, u.now)
 		}
 		if unlisted {
-			c.contradict(u.now)
+			c.addContradiction(u.now)
 		}
 	}
-	u.verify(c, verification{activity: r.cart.UpdatedAt, reading: r})
+	u.verify(c, verification{activity: r.cart.UpdatedAt, read: r})
 }

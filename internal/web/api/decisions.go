@@ -48,7 +48,7 @@ func (s *server) addDecisions(store scope) {
 }
 
 func (s *server) stopCarts(ctx context.Context, in *struct{ Body stopOrder }) (*reply[stopReport], error) {
-	carts := sliceutil.Map(in.Body.Carts, func(c sighting) workflow.Sighting { return workflow.Sighting(c) })
+	carts := sliceutil.Map(in.Body.Carts, func(c sighting) workflow.SeenCart { return workflow.SeenCart(c) })
 	refused, err := s.Recovery.Engine.StopAll(ctx, storeOf(ctx).ID, carts, actorOf(ctx), in.Body.Note)
 	return replyWith(stopReport{Refused: append([]shop.CartID{}, refused...)}), err
 }

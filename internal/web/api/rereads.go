@@ -41,7 +41,7 @@ func (s *server) addRereads(store scope) {
 }
 
 func (s *server) rereadCart(ctx context.Context, in *rereadRequest) (*reply[cart], error) {
-	why := workflow.Reread{Purpose: shop.ForGate, Trigger: "reread", Actor: actorOf(ctx)}
+	why := workflow.RereadOptions{Purpose: shop.ForGate, Trigger: "reread", Actor: actorOf(ctx)}
 	err := s.Recovery.Engine.Reread(ctx, storeOf(ctx).ID, in.ID, why)
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)

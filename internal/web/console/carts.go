@@ -119,7 +119,7 @@ func showCart(v *visit) error {
 func decideOnCartPage(v *visit) error { return v.decide("/carts/" + v.param("id")) }
 
 func rereadCart(v *visit) error {
-	why := workflow.Reread{Purpose: shop.ForGate, Trigger: "reread", Actor: v.Actor()}
+	why := workflow.RereadOptions{Purpose: shop.ForGate, Trigger: "reread", Actor: v.Actor()}
 	if err := v.Recovery.Engine.Reread(v.ctx, v.store.ID, shop.CartID(v.param("id")), why); err != nil {
 		return err
 	}

@@ -52,10 +52,10 @@ func (v *visit) decide(then string) error {
 }
 
 func stopChosen(v *visit) error {
-	var carts []workflow.Sighting
+	var carts []workflow.SeenCart
 	for _, chosen := range v.form["chosen"] {
 		id, seen, _ := strings.Cut(chosen, "@")
-		carts = append(carts, workflow.Sighting{Cart: shop.CartID(id), Seen: int(parseID(seen))})
+		carts = append(carts, workflow.SeenCart{Cart: shop.CartID(id), Seen: int(parseID(seen))})
 	}
 	if len(carts) == 0 || len(carts) > pageSize {
 		return shop.Refuse("chosen", errNoCartChosen)

@@ -12,7 +12,7 @@ import (
 // Consent is the ledger of one address, with what the engine concludes from it.
 type Consent struct {
 	consent.History
-	Engine workflow.AddressStanding
+	Engine workflow.AddressStatus
 
 	// OptedOutElsewhere says that the person opted out under another identifier, so
 	// that no consent for this address lets them be reminded.
@@ -28,7 +28,7 @@ func (r Reader) Consent(ctx context.Context, caller access.Caller, store shop.St
 	if err != nil {
 		return Consent{}, err
 	}
-	engine, err := r.config.Engine.Standing(ctx, store, history.Address)
+	engine, err := r.config.Engine.AddressStatus(ctx, store, history.Address)
 	if err != nil {
 		return Consent{}, err
 	}
