@@ -1,8 +1,8 @@
 package shop
 
-// These are the problems that several packages raise. Any other is declared in its own package.
+// This file declares the problems that several packages raise. Any other is declared in its own package.
 
-// Any field.
+// Problems that any field can have.
 var (
 	ErrRequired     = NewProblem("required", "is required")
 	ErrInvalid      = NewProblem1[string]("invalid", "$detail")
@@ -12,21 +12,21 @@ var (
 	ErrNotACurrency = NewProblem("not_a_currency", "is not a currency code such as SAR")
 )
 
-// Numbers and dates.
+// Problems with numbers and dates.
 var (
 	ErrNotAWholeNumber = NewProblem("not_a_whole_number", "must be a whole number")
 	ErrOutOfRange      = NewProblem2[int, int]("out_of_range", "must be from $min to $max")
 	ErrNotADate        = NewProblem1[string]("not_a_date", `must be a date such as "$example"`)
 )
 
-// Text.
+// Problems with text.
 var (
 	ErrTooLong      = NewProblem1[int]("too_long", "must be at most $max characters")
 	ErrNotShortText = NewProblem1[int]("not_short_text", "must be text of at most $max characters")
 	ErrNotShortLine = NewProblem1[int]("not_short_line", "must be one line of at most $max characters")
 )
 
-// Addresses and accounts.
+// Problems with addresses and accounts.
 var (
 	ErrNotAPhone       = NewProblem("not_a_phone", "not a phone number")
 	ErrNotAnEmail      = NewProblem("not_an_email", "not an email address")

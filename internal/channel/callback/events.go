@@ -24,19 +24,19 @@ const SourceName = "callback"
 // stored is an envelope's body. It holds a notice as read, since reading one needs
 // the request and the account, or else a callback that could not be read whole.
 type stored struct {
-	Kind       providers.NoticeKind `json:"kind,omitempty"`
-	Channel    shop.Channel         `json:"channel,omitempty"`
-	Account    shop.AccountID       `json:"account,omitempty"`
-	At         time.Time            `json:"at,omitzero"`
-	Reference  string               `json:"reference,omitempty"`
-	ProviderID string               `json:"provider_id,omitempty"`
-	Outcome    providers.Outcome    `json:"outcome,omitempty"`
-	Code       string               `json:"code,omitempty"`
-	Isolated   bool                 `json:"isolated,omitempty"`
-	Crowded    bool                 `json:"crowded,omitempty"`
-	RetryAfter time.Duration        `json:"retry_after,omitempty"`
-	Address    shop.Address         `json:"address,omitempty"`
-	Text       string               `json:"text,omitempty"`
+	Kind        providers.NoticeKind `json:"kind,omitempty"`
+	Channel     shop.Channel         `json:"channel,omitempty"`
+	Account     shop.AccountID       `json:"account,omitempty"`
+	At          time.Time            `json:"at,omitzero"`
+	Reference   string               `json:"reference,omitempty"`
+	ProviderID  string               `json:"provider_id,omitempty"`
+	Outcome     providers.Outcome    `json:"outcome,omitempty"`
+	Code        string               `json:"code,omitempty"`
+	Isolated    bool                 `json:"isolated,omitempty"`
+	RateLimited bool                 `json:"crowded,omitempty"`
+	RetryAfter  time.Duration        `json:"retry_after,omitempty"`
+	Address     shop.Address         `json:"address,omitempty"`
+	Text        string               `json:"text,omitempty"`
 
 	Recipient shop.RecipientIDs        `json:"recipient,omitzero"`
 	Template  providers.StoredTemplate `json:"template,omitzero"`
@@ -63,7 +63,8 @@ func (Source) Decode(body []byte) (shop.Event, error) {
 	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
 		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Recipient: s.Recipient, Text: s.Text,
 		Result: providers.Result{
-			Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code, Isolated: s.Isolated, RateLimited: s.Crowded, RetryAfter: s.RetryAfter,
+			Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code, Isolated: s.Isolated, RateLimited: s.RateLimited,
+			RetryAfter: s.RetryAfter,
 		},
 	}}, nil
 }
@@ -119,7 +120,7 @@ func (d *delivery) readAs(caller tenant.CallbackAccount) (envelopes []inbox.Enve
 		envelope := wrap(caller, string(n.Kind), n.ID, stored{
 			Kind: n.Kind, Channel: caller.Channel, Account: caller.Account, At: n.At, Reference: n.Reference,
 			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code,
-			Isolated: n.Result.Isolated, Crowded: n.Result.RateLimited, RetryAfter: n.Result.RetryAfter,
+			Isolated: n.Result.Isolated, RateLimited: n.Result.RateLimited, RetryAfter: n.Result.RetryAfter,
 			Address: n.Address, Recipient: n.Recipient, Text: n.Text, Template: n.Template,
 		})
 		envelope.Stops = outbox.Notice{Notice: n, Channel: caller.Channel}.Stops(d.hasher, caller.Store)

@@ -17,8 +17,8 @@ import (
 	"github.com/awda/awda/workflow"
 )
 
-// Days is how far back a store's overview counts.
-const Days = 30
+// totalsDays is how far back a store's overview counts.
+const totalsDays = 30
 
 // maxAlerts is more than one store can have open at once.
 const maxAlerts = 100
@@ -47,7 +47,7 @@ func (s Store) InReview() int { return s.In(workflow.ReviewRequired) }
 
 // Store returns a store's overview.
 func (o Overviews) Store(ctx context.Context, store shop.Store) (s Store, err error) {
-	if s.Totals, err = o.CartViews.Totals(ctx, store, Days); err != nil {
+	if s.Totals, err = o.CartViews.Totals(ctx, store, totalsDays); err != nil {
 		return s, err
 	}
 	if s.Alerts, err = alert.List(ctx, o.Pool, alert.Query{Store: store.ID, OpenOnly: true, Limit: maxAlerts}); err != nil {
