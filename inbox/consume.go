@@ -51,10 +51,10 @@ type Event struct {
 // queued is a row of the queue with its event.
 type queued struct {
 	ID       int64
-	Place    pgtype.TID // of the row, which cannot move while it is locked
+	RowID    pgtype.TID // of the row, which cannot move while it is locked
 	Key      []byte
 	Attempts int
-	Source   string
+	Decoder  string
 	Kind     string
 	Sealed   []byte
 }
@@ -121,7 +121,7 @@ func (in *Inbox) apply(ctx context.Context, consumer Consumer, store shop.StoreI
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
 	err = db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error {
-		if batch, err = in.take(ctx, tx, store, only); err != nil || len(batch) == 0 {
+		if batch, err = in.lockDue(ctx, tx, store, only); err != nil || len(batch) == 0 {
 			return err
 		}
 		return in.deliver(ctx, tx, consumer, store, batch)
@@ -129,7 +129,7 @@ func (in *Inbox) apply(ctx context.Context, consumer Consumer, store shop.StoreI
 	return batch, err
 }
 
-func (in *Inbox) take(ctx context.Context, tx pgx.Tx, store shop.StoreID, only *int64) ([]queued, error) {
+func (in *Inbox) lockDue(ctx context.Context, tx pgx.Tx, store shop.StoreID, only *int64) ([]queued, error) {
 	// One process at a time works on a store's events. Otherwise one could be
 	// set aside to wait just as another process authorises its store.
 	var ours bool
@@ -157,13 +157,13 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 	for _, row := range batch {
 		switch body, data, err := in.decode(store, row); {
 		case err != nil:
-			if err := in.bury(ctx, tx, store, row, err); err != nil {
+			if err := in.markDead(ctx, tx, store, row, err); err != nil {
 				return err
 			}
 		case data == nil:
-			ignored, done = append(ignored, row.Place), append(done, in.mentionIn(store, row, body, nil))
+			ignored, done = append(ignored, row.RowID), append(done, in.mentionIn(store, row, body, nil))
 		default:
-			useful, events = append(useful, row.Place), append(events, Event{Key: row.Key, Kind: row.Kind, Data: data})
+			useful, events = append(useful, row.RowID), append(events, Event{Key: row.Key, Kind: row.Kind, Data: data})
 			mentions = append(mentions, in.mentionIn(store, row, body, data))
 		}
 	}
@@ -208,13 +208,13 @@ func (in *Inbox) decode(store shop.StoreID, row queued) (body []byte, data shop.
 	if body, err = in.config.Sealer.Open(store, row.Sealed); err != nil {
 		return nil, nil, err
 	}
-	switch source, known := in.config.Sources[row.Source]; {
-	case row.Source == ownSource:
+	switch source, known := in.config.Decoders[row.Decoder]; {
+	case row.Decoder == ownDecoder:
 		data, err = decodeOwn(row.Kind, body)
 	case known:
 		data, err = source.Decode(body)
 	default:
-		err = fmt.Errorf("unknown source %q", row.Source)
+		err = fmt.Errorf("unknown source %q", row.Decoder)
 	}
 	if err != nil {
 		return body, nil, err

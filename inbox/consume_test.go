@@ -36,8 +36,8 @@ func TestUnreadableEventsBecomeDeadLettersAtOnce(t *testing.T) {
 
 	const cause = "unreadable \ufffd"
 	want := []inbox.DeadLetter{
-		{Source: "lines", ReceivedAt: start, Attempts: 1, Error: cause},
-		{Store: "a", Source: "lines", Kind: "bought", ReceivedAt: start, Attempts: 1, Error: cause, Stops: []shop.Identifier{"cart:garbled", "buyer"}},
+		{Decoder: "lines", ReceivedAt: start, Attempts: 1, Error: cause},
+		{Store: "a", Decoder: "lines", Kind: "bought", ReceivedAt: start, Attempts: 1, Error: cause, Stops: []shop.Identifier{"cart:garbled", "buyer"}},
 	}
 	var (
 		got   []inbox.DeadLetter

@@ -22,7 +22,7 @@ const (
 type DeadLetter struct {
 	ID         int64
 	Store      shop.StoreID // empty if the event did not say
-	Source     string
+	Decoder    string
 	Kind       string
 	ReceivedAt time.Time
 	Attempts   int
@@ -53,7 +53,7 @@ func (in *Inbox) DeadLetters(ctx context.Context, query DeadLetterQuery) ([]Dead
 // Original returns a dead letter as its sender sent it, or shop.ErrNotFound if an erasure has cleared it.
 func (in *Inbox) Original(ctx context.Context, letter DeadLetter) ([]byte, error) {
 	body, err := in.Body(ctx, letter.Store, letter.Key)
-	return in.original(letter.Source, body), err
+	return in.original(letter.Decoder, body), err
 }
 
 // Replay gives a dead letter a fresh set of attempts. An empty store matches
@@ -89,12 +89,12 @@ func (in *Inbox) changeDeadLetter(ctx context.Context, statement string, args ..
 		if err := in.Put(ctx, tx, letter.Store, shop.StoreChanged{What: "dead_letter.changed"}); err != nil {
 			return err
 		}
-		return in.reportBlocking(ctx, tx, letter.Store)
+		return in.updateBlockingAlert(ctx, tx, letter.Store)
 	})
 }
 
-// reportBlocking keeps an alert open while any of a store's dead letters holds reminders back.
-func (in *Inbox) reportBlocking(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+// updateBlockingAlert keeps an alert open while any of a store's dead letters holds reminders back.
+func (in *Inbox) updateBlockingAlert(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
 	if store == "" { // an event that names no store holds nobody back
 		return nil
 	}
@@ -117,28 +117,28 @@ func (in *Inbox) reportBlocking(ctx context.Context, tx pgx.Tx, store shop.Store
 func (in *Inbox) retryLater(ctx context.Context, store shop.StoreID, event queued, cause error) error {
 	attempts := event.Attempts + 1
 	if attempts >= maxAttempts {
-		return db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error { return in.bury(ctx, tx, store, event, cause) })
+		return db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error { return in.markDead(ctx, tx, store, event, cause) })
 	}
 	in.config.Logger.Warn("event failed", "store", store, "id", event.ID, "kind", event.Kind, "attempts", attempts, "error", cause)
 	_, err := in.config.Pool.Exec(ctx,
 		`UPDATE inbox_queue SET attempts = $3, error = $4, due_at = $5 WHERE store_id = $1 AND id = $2`,
-		store, event.ID, attempts, storable(cause), in.config.Now().Add(backoff.Delay(in.config.RetryBase, attempts)))
+		store, event.ID, attempts, errorText(cause), in.config.Now().Add(backoff.Delay(in.config.RetryBase, attempts)))
 	return err
 }
 
-func (in *Inbox) bury(ctx context.Context, tx pgx.Tx, store shop.StoreID, event queued, cause error) error {
+func (in *Inbox) markDead(ctx context.Context, tx pgx.Tx, store shop.StoreID, event queued, cause error) error {
 	in.config.Logger.Error("dead letter", "store", store, "id", event.ID, "kind", event.Kind, "error", cause)
 	_, err := tx.Exec(ctx,
 		`UPDATE inbox_queue SET status = 'dead', attempts = attempts + 1, error = $3 WHERE store_id = $1 AND id = $2`,
-		store, event.ID, storable(cause))
+		store, event.ID, errorText(cause))
 	if err != nil {
 		return err
 	}
-	return in.reportBlocking(ctx, tx, store)
+	return in.updateBlockingAlert(ctx, tx, store)
 }
 
-// storable makes an error fit a text column, whatever bytes it quotes.
-func storable(err error) string {
+// errorText makes an error fit a text column, whatever bytes it quotes.
+func errorText(err error) string {
 	runes := []rune(strings.ReplaceAll(err.Error(), "\x00", ""))
 	return string(runes[:min(len(runes), maxErrorRunes)])
 }

@@ -15,8 +15,8 @@ import (
 
 var errErased = errors.New("it could not be read, and a shopper's erasure has since cleared its body")
 
-// Stored is an event as its sender sent it.
-type Stored struct {
+// StoredEvent is an event as its sender sent it.
+type StoredEvent struct {
 	Kind       string
 	ReceivedAt time.Time
 	Body       []byte
@@ -34,7 +34,7 @@ func (*Inbox) Suspend(ctx context.Context, tx pgx.Tx, store shop.StoreID) error 
 
 // Mentioning returns the applied events and dead letters that are about any of some
 // people, carts or messages, oldest first. FinishIndexing must have run.
-func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, names []shop.Identifier) ([]Stored, error) {
+func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, names []shop.Identifier) ([]StoredEvent, error) {
 	type candidate struct {
 		queued
 		ReceivedAt time.Time
@@ -46,14 +46,14 @@ func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 			UNION SELECT key FROM inbox_queue WHERE store_id = $1 AND status = 'dead'
 		) keys, LATERAL (SELECT * FROM inbox_events WHERE store_id = $1 AND key = found AND sealed_body IS NOT NULL OFFSET 0) e
 		ORDER BY received_at`, store, sliceutil.Strings(names))
-	var events []Stored
+	var events []StoredEvent
 	for _, c := range candidates {
 		body, data, _ := in.decode(store, c.queued) // what cannot be read is searched as text
 		m := in.mentionIn(store, c.queued, body, data)
 		asked := func(name shop.Identifier) bool { return slices.Contains(names, name) }
 		if slices.ContainsFunc(m.names(), asked) {
 			shared := slices.ContainsFunc(m.searched, func(name shop.Identifier) bool { return name == shop.Everyone || !asked(name) })
-			events = append(events, Stored{Kind: c.Kind, ReceivedAt: c.ReceivedAt, Body: in.original(c.Source, body), Shared: shared, key: c.Key})
+			events = append(events, StoredEvent{Kind: c.Kind, ReceivedAt: c.ReceivedAt, Body: in.original(c.Decoder, body), Shared: shared, key: c.Key})
 		}
 	}
 	return events, err
@@ -83,5 +83,5 @@ func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopp
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return err
 	}
-	return in.reportBlocking(ctx, tx, store)
+	return in.updateBlockingAlert(ctx, tx, store)
 }

@@ -18,10 +18,10 @@ import (
 
 // Config is what an Inbox needs. Only Metrics may be nil.
 type Config struct {
-	Pool    *pgxpool.Pool
-	Sealer  shop.Sealer
-	Hasher  shop.Hasher
-	Sources map[string]Source // by a name that is stored with each event
+	Pool     *pgxpool.Pool
+	Sealer   shop.Sealer
+	Hasher   shop.Hasher
+	Decoders map[string]Decoder // by a name that is stored with each event
 
 	Now       func() time.Time
 	Poll      time.Duration // between looks for due events
@@ -33,17 +33,17 @@ type Config struct {
 
 // Inbox is the durable queue of events. Any number may share a database.
 type Inbox struct {
-	waiting *semaphore.Weighted // bytes of requests that wait for a commit
-	config  Config
-	commits *batch.Group[struct{}, []record, struct{}]
-	metrics metrics
+	waitingBytes *semaphore.Weighted // bytes of requests that wait for a commit
+	config       Config
+	commits      *batch.Group[struct{}, []record, struct{}]
+	metrics      metrics
 
-	crowdedAt atomic.Pointer[time.Time] // when many senders last waited for one commit
+	lastBurstAt atomic.Pointer[time.Time] // when many senders last waited for one commit
 }
 
 // New returns an inbox.
 func New(config Config) *Inbox {
-	in := &Inbox{config: config, waiting: semaphore.NewWeighted(maxWaitingBytes), metrics: newMetrics(config)}
+	in := &Inbox{config: config, waitingBytes: semaphore.NewWeighted(maxWaitingBytes), metrics: newMetrics(config)}
 	in.commits = batch.NewGroup(requestsPerCommit, in.commit)
 	return in
 }

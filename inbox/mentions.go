@@ -55,16 +55,16 @@ func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data sho
 	case shop.ConsentChanged, shop.StoreChanged: // they hold only hashes
 		return mention{}
 	}
-	found := shop.Mentions(hasher, store, string(in.original(row.Source, body)))
+	found := shop.Mentions(hasher, store, string(in.original(row.Decoder, body)))
 	m := mention{key: row.Key, others: slices.Clip(found), searched: found}
-	if named, ok := data.(Naming); ok {
+	if named, ok := data.(identified); ok {
 		m.others = append(m.others, named.Names(hasher, store)...)
 	}
 	return m
 }
 
 func (in *Inbox) original(sourceName string, body []byte) []byte {
-	if source, ok := in.config.Sources[sourceName]; ok {
+	if source, ok := in.config.Decoders[sourceName]; ok {
 		return source.Original(body)
 	}
 	return body

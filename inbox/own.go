@@ -14,7 +14,7 @@ import (
 // Awda's own events travel through the inbox too, so that whoever changes
 // consent or a store need not know who acts on it.
 const (
-	ownSource      = "awda"
+	ownDecoder     = "awda"
 	consentChanged = "consent.changed"
 	accountFailed  = "account.failed"
 	storeChanged   = "store.changed"
@@ -46,7 +46,7 @@ func (in *Inbox) Put(ctx context.Context, tx pgx.Tx, store shop.StoreID, events 
 		e.Store, e.Body = store, body
 		_, _ = rand.Read(e.Key[:]) // documented never to fail
 	}
-	_, err := in.insert(ctx, tx, in.seal(ownSource, envelopes))
+	_, err := in.insert(ctx, tx, in.seal(ownDecoder, envelopes))
 	return err
 }
 

@@ -18,19 +18,19 @@ import (
 
 const (
 	requestsPerCommit = 256
-	crowd             = 16 // requests
-	commitPatience    = 5 * time.Second
+	burstSize         = 16 // requests
+	commitTimeout     = 5 * time.Second
 	// maxWaitingBytes bounds the bodies that wait for a commit. Each counts for at least leastBytes.
-	maxWaitingBytes, leastBytes = 32 << 20, 8 << 10
+	maxWaitingBytes, minRequestWeight = 32 << 20, 8 << 10
 
 	serializationFailure = "40001"
 )
 
-// Endpoint is a URL that one sender posts to.
-type Endpoint struct {
-	Source string // the one in Config.Sources that reads its events
-	Sender Sender
-	MaxMiB int64 // of a request's body
+// Route is a URL that one sender posts to.
+type Route struct {
+	Decoder string // the one in Config.Sources that reads its events
+	Parser  Parser
+	MaxMiB  int64 // of a request's body
 
 	MaxEvents int              // in a request; zero for no limit
 	Limits    bodylimit.Limits // on a body that is JSON; zero for none
@@ -38,57 +38,57 @@ type Endpoint struct {
 
 // Handler receives an endpoint's webhooks. It answers 200 only after their events
 // are committed, and stores nothing from a request that it refuses.
-func (in *Inbox) Handler(at Endpoint) http.Handler {
+func (in *Inbox) Handler(route Route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, at.MaxMiB<<20))
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, route.MaxMiB<<20))
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			http.Error(w, fmt.Sprintf("the body is over %d MiB", at.MaxMiB), http.StatusRequestEntityTooLarge)
+			http.Error(w, fmt.Sprintf("the body is over %d MiB", route.MaxMiB), http.StatusRequestEntityTooLarge)
 			return
 		}
 		if err != nil {
 			http.Error(w, "the body did not arrive whole", http.StatusBadRequest)
 			return
 		}
-		if !at.Sender.Verify(r.Header, body) {
+		if !route.Parser.Verify(r.Header, body) {
 			in.metrics.signatureFailures.Inc()
 			http.Error(w, "the signature does not match", http.StatusUnauthorized)
 			return
 		}
-		if err := at.Limits.Check(body); err != nil {
+		if err := route.Limits.Check(body); err != nil {
 			http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 			return
 		}
-		weight := int64(max(len(body), leastBytes))
-		if !in.waiting.TryAcquire(weight) {
-			askAgain(w)
+		weight := int64(max(len(body), minRequestWeight))
+		if !in.waitingBytes.TryAcquire(weight) {
+			replyUnavailable(w)
 			return
 		}
-		defer in.waiting.Release(weight)
-		envelopes := at.Sender.Split(body)
-		if at.MaxEvents > 0 && len(envelopes) > at.MaxEvents {
-			http.Error(w, fmt.Sprintf("the batch holds over %d events", at.MaxEvents), http.StatusRequestEntityTooLarge)
+		defer in.waitingBytes.Release(weight)
+		envelopes := route.Parser.Split(body)
+		if route.MaxEvents > 0 && len(envelopes) > route.MaxEvents {
+			http.Error(w, fmt.Sprintf("the batch holds over %d events", route.MaxEvents), http.StatusRequestEntityTooLarge)
 			return
 		}
-		ctx, cancel := context.WithTimeout(r.Context(), commitPatience)
+		ctx, cancel := context.WithTimeout(r.Context(), commitTimeout)
 		defer cancel()
-		if _, err := in.commits.Do(ctx, struct{}{}, in.seal(at.Source, envelopes)); err != nil {
-			in.config.Logger.Error("cannot store an event", "source", at.Source, "error", err)
-			askAgain(w)
+		if _, err := in.commits.Do(ctx, struct{}{}, in.seal(route.Decoder, envelopes)); err != nil {
+			in.config.Logger.Error("cannot store an event", "source", route.Decoder, "error", err)
+			replyUnavailable(w)
 			return
 		}
 		w.WriteHeader(http.StatusOK)
 	})
 }
 
-func askAgain(w http.ResponseWriter) {
+func replyUnavailable(w http.ResponseWriter) {
 	w.Header().Set("Retry-After", "5")
 	http.Error(w, "the event was not stored; send it again", http.StatusServiceUnavailable)
 }
 
 // commit stores the events of many requests with one statement.
 func (in *Inbox) commit(ctx context.Context, _ struct{}, requests [][]record) ([]struct{}, error) {
-	if len(requests) >= crowd {
-		in.crowdedAt.Store(new(time.Now()))
+	if len(requests) >= burstSize {
+		in.lastBurstAt.Store(new(time.Now()))
 	}
 	records := slices.Concat(requests...)
 	fresh, err := in.insert(ctx, in.config.Pool, records)
@@ -110,6 +110,6 @@ func (in *Inbox) commit(ctx context.Context, _ struct{}, requests [][]record) ([
 
 // inBurst reports whether senders are queueing for their answers.
 func (in *Inbox) inBurst() bool {
-	at := in.crowdedAt.Load()
+	at := in.lastBurstAt.Load()
 	return at != nil && time.Since(*at) < in.config.Poll
 }

@@ -144,11 +144,11 @@ type process struct {
 func (r *rig) newProcess() process {
 	p := process{rig: r, metrics: prometheus.NewRegistry()}
 	p.Inbox = inbox.New(inbox.Config{
-		Pool: r.pool, Sealer: r.ring, Hasher: r.ring, Sources: map[string]inbox.Source{"lines": lines{}},
+		Pool: r.pool, Sealer: r.ring, Hasher: r.ring, Decoders: map[string]inbox.Decoder{"lines": lines{}},
 		Now: r.now, Poll: 2 * time.Millisecond, RetryBase: retryBase,
 		Logger: slog.New(slog.DiscardHandler), Metrics: p.metrics,
 	})
-	p.server = httptest.NewServer(p.Handler(inbox.Endpoint{Source: "lines", Sender: lines{}, MaxMiB: 1}))
+	p.server = httptest.NewServer(p.Handler(inbox.Route{Decoder: "lines", Parser: lines{}, MaxMiB: 1}))
 	r.Cleanup(p.server.Close)
 	return p
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Sender is whoever posts to an Endpoint.
-type Sender interface {
+// Parser is whoever posts to an Endpoint.
+type Parser interface {
 	// Verify reports whether the sender signed exactly these bytes.
 	Verify(header http.Header, body []byte) bool
 
@@ -16,8 +16,8 @@ type Sender interface {
 	Split(body []byte) []Envelope
 }
 
-// Source is a kind of sender, whose stored events can be read.
-type Source interface {
+// Decoder is a kind of sender, whose stored events can be read.
+type Decoder interface {
 	// Decode reads an envelope's body. It returns no event and no error for a
 	// kind that Awda has no use for. Its errors quote no name, address or token.
 	Decode(body []byte) (shop.Event, error)
@@ -26,8 +26,8 @@ type Source interface {
 	Original(body []byte) []byte
 }
 
-// Naming is an event that can be about someone without giving an address.
-type Naming interface {
+// identified is an event that can be about someone without giving an address.
+type identified interface {
 	Names(hasher shop.Hasher, store shop.StoreID) []shop.Identifier
 }
 

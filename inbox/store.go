@@ -14,16 +14,16 @@ import (
 
 // record is an envelope that is ready to be stored.
 type record struct {
-	store, source, kind string
-	key, digest, sealed []byte
-	stops               string
+	store, decoder, kind string
+	key, digest, sealed  []byte
+	stops                string
 }
 
 func (in *Inbox) seal(source string, envelopes []Envelope) []record {
 	return sliceutil.Map(envelopes, func(e Envelope) record {
 		digest := sha256.Sum256(e.Body)
 		return record{
-			store: string(e.Store), source: source, kind: e.Kind, stops: db.Words(e.Stops),
+			store: string(e.Store), decoder: source, kind: e.Kind, stops: db.Words(e.Stops),
 			key: e.Key[:], digest: digest[:], sealed: in.config.Sealer.Seal(e.Store, e.Body),
 		}
 	})
@@ -60,7 +60,7 @@ func (in *Inbox) insert(ctx context.Context, q db.Querier, records []record) (in
 	tag, err := q.Exec(ctx, insertSQL,
 		sliceutil.Map(records, func(r record) string { return r.store }),
 		sliceutil.Map(records, func(r record) []byte { return r.key }),
-		sliceutil.Map(records, func(r record) string { return r.source }),
+		sliceutil.Map(records, func(r record) string { return r.decoder }),
 		sliceutil.Map(records, func(r record) string { return r.kind }),
 		sliceutil.Map(records, func(r record) []byte { return r.digest }),
 		sliceutil.Map(records, func(r record) []byte { return r.sealed }),

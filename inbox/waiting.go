@@ -10,15 +10,15 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-var strandedSQL = db.DueLanes("inbox_queue", "store_id", "due_at", "status = 'waiting'")
+var waitingStoresSQL = db.DueLanes("inbox_queue", "store_id", "due_at", "status = 'waiting'")
 
-// Stranded returns the unknown stores that have had an event waiting since a time.
-func (in *Inbox) Stranded(ctx context.Context, since time.Time) ([]shop.StoreID, error) {
-	return db.Collect(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], strandedSQL, since)
+// StoresWaitingSince returns the unknown stores that have had an event waiting since a time.
+func (in *Inbox) StoresWaitingSince(ctx context.Context, since time.Time) ([]shop.StoreID, error) {
+	return db.Collect(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], waitingStoresSQL, since)
 }
 
-// Expire deletes the events that have waited for a store since a time, bodies and all.
-func (in *Inbox) Expire(ctx context.Context, store shop.StoreID, since time.Time) error {
+// ExpireWaiting deletes the events that have waited for a store since a time, bodies and all.
+func (in *Inbox) ExpireWaiting(ctx context.Context, store shop.StoreID, since time.Time) error {
 	_, err := in.config.Pool.Exec(ctx, `
 		WITH expired AS (DELETE FROM inbox_queue WHERE store_id = $1 AND status = 'waiting' AND due_at <= $2 RETURNING key)
 		DELETE FROM inbox_events WHERE store_id = $1 AND key = ANY(ARRAY(SELECT key FROM expired))`, store, since)

@@ -20,9 +20,9 @@ const (
 	recountEvery = 10 * time.Minute
 )
 
-// allowance returns how many messages may be claimed under an account's daily limit.
+// dailyAllowance returns how many messages may be claimed under an account's daily limit.
 // Counting a day's messages is costly, so the count is kept and takeTurns spends it.
-func (d dispatcher) allowance(ctx context.Context, lane Lane, account shop.Account) (int, error) {
+func (d dispatcher) dailyAllowance(ctx context.Context, lane Lane, account shop.Account) (int, error) {
 	if account.DailyLimit == 0 {
 		return math.MaxInt, nil
 	}

@@ -47,7 +47,7 @@ type Message struct {
 	Status Status
 	Reason string // for the status or, while pending, for the wait
 
-	HoldsStep   bool // no other message may be made for the step
+	OwnsStep    bool // no other message may be made for the step
 	Unreachable bool // it failed because of its address
 	Excused     bool // it failed because of its account, so its step may use the same channel again
 	Waived      bool // an operator let the cart go on without knowing the outcome
@@ -64,24 +64,24 @@ type Message struct {
 	DeliveredAt time.Time
 	SuspectedAt time.Time // it last failed, if that may have been its account's fault
 
-	hinted  bool // a lookup is wanted once the message is free for one
-	tries   int  // calls that ended in "try again"
-	delays  int  // postponements or empty lookups in a row
-	retryAt time.Time
-	token   int64
-	content *providers.Message // to be stored, with a fresh lease
-	changed bool
+	lookupWanted bool // a lookup is wanted once the message is free for one
+	tries        int  // calls that ended in "try again"
+	delays       int  // postponements or empty lookups in a row
+	retryAt      time.Time
+	claimToken   int64
+	content      *providers.Message // to be stored, with a fresh lease
+	changed      bool
 }
 
 // NewMessage returns a pending message that holds its step. The reason, if any,
 // says what holds it back until it is due.
 func NewMessage(plan Plan, due, now time.Time, reason string) *Message {
-	return &Message{Plan: plan, Status: Pending, Reason: reason, HoldsStep: true, CreatedAt: now, DueAt: due, changed: true}
+	return &Message{Plan: plan, Status: Pending, Reason: reason, OwnsStep: true, CreatedAt: now, DueAt: due, changed: true}
 }
 
 // UsesStep reports whether the message's step is spent.
 func (m *Message) UsesStep() bool {
-	return m.HoldsStep && m.Status != Pending || m.Accepted()
+	return m.OwnsStep && m.Status != Pending || m.Accepted()
 }
 
 // Accepted reports whether the provider is known to have taken the message.
@@ -90,26 +90,28 @@ func (m *Message) Accepted() bool { return m.Status == Sent || m.Status == Deliv
 // InDoubt reports whether the message may or may not have gone out, and nobody
 // has ordered it sent again.
 func (m *Message) InDoubt() bool {
-	return m.HoldsStep && (m.Status == Sending || m.Status == Unknown)
+	return m.OwnsStep && (m.Status == Sending || m.Status == Unknown)
 }
 
 // AwaitsPermit reports whether the claim still holds the message, and it is pending
 // or, for a replay, unknown.
 func (m *Message) AwaitsPermit(claim Claim) bool {
 	if claim.Replay {
-		return m.Status == Unknown && m.HoldsStep && !m.Waived && m.claimedBy(claim)
+		return m.Status == Unknown && m.OwnsStep && !m.Waived && m.claimedBy(claim)
 	}
 	return m.Status == Pending && m.claimedBy(claim)
 }
 
-func (m *Message) claimedBy(claim Claim) bool { return m.token != 0 && m.token == claim.token }
+func (m *Message) claimedBy(claim Claim) bool {
+	return m.claimToken != 0 && m.claimToken == claim.token
+}
 
 // Cancel withdraws a pending message. Any other may already be with its
 // provider, so it keeps its status and its hold.
 func (m *Message) Cancel(reason string) {
 	if m.Status == Pending {
 		m.end(Cancelled, reason)
-		m.HoldsStep = false
+		m.OwnsStep = false
 	}
 }
 
@@ -127,15 +129,15 @@ func (m *Message) Reschedule(due, now time.Time, reason string) {
 // EndBackoff lets the next Reschedule make a postponed message due at once.
 func (m *Message) EndBackoff() { m.retryAt, m.delays, m.changed = time.Time{}, 0, true }
 
-// Await says what keeps a pending message waiting although it is due.
-func (m *Message) Await(reason string) {
+// SetWaitReason says what keeps a pending message waiting although it is due.
+func (m *Message) SetWaitReason(reason string) {
 	if m.Reason != reason {
 		m.Reason, m.changed = reason, true
 	}
 }
 
 // Unclaim gives up the claim on a pending message, which stays due when it was.
-func (m *Message) Unclaim() { m.token, m.changed = 0, true }
+func (m *Message) Unclaim() { m.claimToken, m.changed = 0, true }
 
 // Withhold spends a pending message's step without sending it.
 func (m *Message) Withhold(reason string, now time.Time) {
@@ -168,7 +170,7 @@ func (m *Message) MarkSent(reason string) { m.end(Sent, reason) }
 func (m *Message) Waive() { m.Waived, m.changed = true, true }
 
 // ReleaseStep obeys an operator's order to send a message in doubt again.
-func (m *Message) ReleaseStep() { m.HoldsStep, m.changed = false, true }
+func (m *Message) ReleaseStep() { m.OwnsStep, m.changed = false, true }
 
 // Excuse puts a message's failure down to its account.
 func (m *Message) Excuse() { m.Excused, m.changed = true, true }
@@ -178,11 +180,11 @@ func (m *Message) MarkStale() { m.Stale, m.changed = true, true }
 
 // end leaves the message with no claim and nothing due.
 func (m *Message) end(status Status, reason string) {
-	m.Status, m.Reason, m.token, m.DueAt, m.changed = status, reason, 0, time.Time{}, true
+	m.Status, m.Reason, m.claimToken, m.DueAt, m.changed = status, reason, 0, time.Time{}, true
 }
 
-// randomInt returns an unguessable positive number.
-func randomInt() int64 {
+// newClaimToken returns an unguessable positive number.
+func newClaimToken() int64 {
 	var bytes [8]byte
 	_, _ = rand.Read(bytes[:]) // documented never to fail
 	return max(1, int64(binary.BigEndian.Uint64(bytes[:])>>1))

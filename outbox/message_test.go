@@ -18,13 +18,13 @@ import (
 
 func TestOnlyPendingMessageIsCancelled(t *testing.T) {
 	for _, status := range []outbox.Status{outbox.Sending, outbox.Sent, outbox.Delivered, outbox.Failed, outbox.Unknown, outbox.Withheld} {
-		m := outbox.Message{Status: status, HoldsStep: true}
-		if m.Cancel("purchased"); m.Status != status || !m.HoldsStep {
+		m := outbox.Message{Status: status, OwnsStep: true}
+		if m.Cancel("purchased"); m.Status != status || !m.OwnsStep {
 			t.Errorf("a message that was %s became %+v", status, m)
 		}
 	}
 	m := outbox.NewMessage(outbox.Plan{}, start, start, "")
-	if m.Cancel("purchased"); m.Status != outbox.Cancelled || m.Reason != "purchased" || m.HoldsStep || m.UsesStep() {
+	if m.Cancel("purchased"); m.Status != outbox.Cancelled || m.Reason != "purchased" || m.OwnsStep || m.UsesStep() {
 		t.Errorf("a pending message became %+v", m)
 	}
 }
@@ -34,7 +34,7 @@ func TestMessageIsSavedWholeAndForItsStoreOnly(t *testing.T) {
 	m := r.newMessage(cart, 3, 1)
 	m.Begin(outbox.Claim{Account: 7}, start.Add(time.Minute))
 	delivered := providers.Result{Outcome: providers.Delivered, ProviderID: "theirs"}
-	r.box.Record(m, outbox.Report{Reference: m.Reference, Result: delivered}, start.Add(time.Hour))
+	r.box.Record(m, outbox.Answer{Reference: m.Reference, Result: delivered}, start.Add(time.Hour))
 	m.Waive()
 	m.MarkStale()
 	r.must(r.add(m))
@@ -70,7 +70,7 @@ func TestNewMessageCannotOverwriteOneWithItsKey(t *testing.T) {
 	if r.add(r.newMessage(cart, 1, 1)) == nil {
 		t.Error("the key was used twice")
 	}
-	r.want(r.first(), outbox.Sent, held)
+	r.want(r.first(), outbox.Sent, owned)
 }
 
 func TestPostponingBacksOffAndReschedulingCannotCutItShort(t *testing.T) {

@@ -118,7 +118,7 @@ func (o *Outbox) Addressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 		if err := row.Scan(&sealed); err != nil || sealed == nil {
 			return "", err
 		}
-		content, err := o.open(store, sealed)
+		content, err := o.openContent(store, sealed)
 		return content.To, err
 	}, `
 		SELECT (SELECT sealed_content FROM outbox WHERE store_id = $1 AND cart_id = s.cart AND attempt = s.attempt)
@@ -127,14 +127,14 @@ func (o *Outbox) Addressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 		sliceutil.Map(subjects, func(s Subject) int { return s.Attempt }))
 }
 
-// Hear applies a receipt or a hint. A signed receipt needs no claim, and whatever
+// ApplyNotice applies a receipt or a hint. A signed receipt needs no claim, and whatever
 // their order, a failure beats an acceptance and a delivery beats both.
-func (m *Message) Hear(notice Notice, now time.Time) {
+func (m *Message) ApplyNotice(notice Notice, now time.Time) {
 	switch result := notice.Result; {
 	case notice.Kind == providers.Hint:
-		m.hinted, m.changed = true, true
+		m.lookupWanted, m.changed = true, true
 	case notice.Kind != providers.Receipt, m.Status == Delivered:
-	case proves(result):
+	case showsAcceptance(result):
 		m.accept(result, now)
 		if m.Status == Delivered && notice.At.After(m.PermittedAt) && notice.At.Before(now) {
 			m.DeliveredAt = notice.At
@@ -145,12 +145,12 @@ func (m *Message) Hear(notice Notice, now time.Time) {
 		}
 		m.fail(result, now)
 	}
-	m.followHint(now)
+	m.scheduleWantedLookup(now)
 }
 
-// followHint makes a lookup due, unless a call or another lookup is under way.
-func (m *Message) followHint(now time.Time) {
-	if m.hinted && m.token == 0 && (m.Status == Sent || m.Status == Unknown) {
+// scheduleWantedLookup makes a lookup due, unless a call or another lookup is under way.
+func (m *Message) scheduleWantedLookup(now time.Time) {
+	if m.lookupWanted && m.claimToken == 0 && (m.Status == Sent || m.Status == Unknown) {
 		m.DueAt = now
 	}
 }

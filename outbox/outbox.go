@@ -76,7 +76,7 @@ type Gate interface {
 	TakeBack(ctx context.Context, claim Claim, reason string) error
 
 	// Record commits what a provider said.
-	Record(ctx context.Context, report Report) error
+	Record(ctx context.Context, answer Answer) error
 }
 
 // Claim is one process's lease on a message.
@@ -97,8 +97,8 @@ type Permit struct {
 	Issued  time.Time // by time.Now, before the gate's last check; the call's deadline counts from here
 }
 
-// Report is the result of a call or a lookup.
-type Report struct {
+// Answer is the result of a call or a lookup.
+type Answer struct {
 	Claim
 	Reference string
 	To        shop.Address
@@ -106,7 +106,7 @@ type Report struct {
 	Lookup    bool // the result of asking afterwards, not of sending
 	Paused    bool // the account is paused; the gate sets it
 
-	findable bool
+	canAskAgain bool
 }
 
 // Outbox is the queue of messages. Any number may share a database.

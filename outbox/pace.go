@@ -16,17 +16,17 @@ import (
 )
 
 const (
-	// turnsAhead is how long a claimed message may wait for its turn.
-	turnsAhead = 500 * time.Millisecond
+	// maxBookedAhead is how long a claimed message may wait for its turn.
+	maxBookedAhead = 500 * time.Millisecond
 
 	// After a refusal for crowding an account rests, and then goes slowly for a
 	// while. Each refusal in that while doubles both the rest and the interval.
-	firstRest     = time.Second
+	firstPause    = time.Second
 	firstInterval = 50 * time.Millisecond
 	slowFor       = 10 * time.Minute
 	maxStrikes    = 6
 
-	restToAlert = time.Hour
+	longLimit = time.Hour
 )
 
 // pace is how fast one account may be given messages, by all processes together.
@@ -64,18 +64,18 @@ func (d dispatcher) paceOf(ctx context.Context, lane Lane, id shop.AccountID, ac
 		return p, nil
 	case p.interval == 0:
 		p.room = math.MaxInt
-	case r.Booked < turnsAhead:
-		p.room = 1 + int((turnsAhead-r.Booked)/p.interval)
+	case r.Booked < maxBookedAhead:
+		p.room = 1 + int((maxBookedAhead-r.Booked)/p.interval)
 	}
 	if r.Alerted {
-		return p, d.endLimit(ctx, lane, id)
+		return p, d.resolveLimitAlert(ctx, lane, id)
 	}
 	return p, nil
 }
 
-// takeTurns books the account's next turns, and returns the time of the first. They
+// bookSlots books the account's next turns, and returns the time of the first. They
 // also come off its daily allowance, which is counted again once it runs out.
-func (d dispatcher) takeTurns(ctx context.Context, p pace, turns int) (time.Time, error) {
+func (d dispatcher) bookSlots(ctx context.Context, p pace, turns int) (time.Time, error) {
 	if p.interval == 0 {
 		return time.Time{}, nil
 	}
@@ -93,7 +93,7 @@ func (d dispatcher) takeTurns(ctx context.Context, p pace, turns int) (time.Time
 // OverLongLimit reports whether a result says that the account is over a limit which
 // waiting a little will not lift.
 func OverLongLimit(result providers.Result) bool {
-	return result.RateLimited && result.RetryAfter >= restToAlert
+	return result.RateLimited && result.RetryAfter >= longLimit
 }
 
 func (d dispatcher) slowDown(ctx context.Context, lane Lane, id shop.AccountID, result providers.Result) error {
@@ -116,26 +116,26 @@ func (o *Outbox) SlowDown(ctx context.Context, tx pgx.Tx, lane Lane, id shop.Acc
 				WHEN p.blocked_until > $3 THEN p.strikes
 				WHEN p.blocked_until + $6::interval > $3 THEN least(p.strikes + 1, $7)
 				ELSE 1
-			END) next (n))`, lane.Store, id, now, asked, min(firstRest, o.config.RetryBase), slowFor, maxStrikes, long)
+			END) next (n))`, lane.Store, id, now, asked, min(firstPause, o.config.RetryBase), slowFor, maxStrikes, long)
 	if err != nil || !long {
 		return err
 	}
 	detail := fmt.Sprintf("The account is over a limit of its provider's (%s). Its messages wait until %s.",
 		result.Code, now.Add(asked).UTC().Format(time.RFC3339))
-	return alert.Raise(ctx, tx, lane.limited(), detail, now)
+	return alert.Raise(ctx, tx, lane.limitAlert(), detail, now)
 }
 
-func (d dispatcher) endLimit(ctx context.Context, lane Lane, id shop.AccountID) error {
+func (d dispatcher) resolveLimitAlert(ctx context.Context, lane Lane, id shop.AccountID) error {
 	now := d.config.Now()
 	return db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx, `UPDATE paces SET alerted = false WHERE store_id = $1 AND account_id = $2 AND blocked_until <= $3`, lane.Store, id, now)
 		if err != nil || tag.RowsAffected() == 0 {
 			return err
 		}
-		return alert.Resolve(ctx, tx, lane.limited(), now)
+		return alert.Resolve(ctx, tx, lane.limitAlert(), now)
 	})
 }
 
-func (l Lane) limited() alert.Condition {
+func (l Lane) limitAlert() alert.Condition {
 	return alert.Condition{Store: l.Store, Kind: alert.ChannelLimited, Subject: string(l.Channel)}
 }

@@ -30,49 +30,49 @@ func (o *Outbox) Postpone(m *Message, reason string, wait time.Duration, now tim
 // Acceptance is a fact whoever reports it. Anything else counts only under the
 // current claim: a process that lost its lease must not free a step for which
 // another may since have answered.
-func (o *Outbox) Record(m *Message, report Report, now time.Time) {
+func (o *Outbox) Record(m *Message, answer Answer, now time.Time) {
 	switch {
-	case report.Reference != m.Reference:
-	case proves(report.Result):
-		if report.Replay && m.Status == Unknown { // it may have been the first real send
+	case answer.Reference != m.Reference:
+	case showsAcceptance(answer.Result):
+		if answer.Replay && m.Status == Unknown { // it may have been the first real send
 			m.AnsweredAt = now
 		}
-		m.accept(report.Result, now)
-	case m.claimedBy(report.Claim):
-		o.recordSetback(m, report, now)
+		m.accept(answer.Result, now)
+	case m.claimedBy(answer.Claim):
+		o.recordUnaccepted(m, answer, now)
 	}
-	m.followHint(now)
+	m.scheduleWantedLookup(now)
 }
 
-func proves(result providers.Result) bool {
+func showsAcceptance(result providers.Result) bool {
 	return result.Outcome == providers.Accepted || result.Outcome == providers.Delivered
 }
 
-func (o *Outbox) recordSetback(m *Message, report Report, now time.Time) {
-	result := report.Result
+func (o *Outbox) recordUnaccepted(m *Message, answer Answer, now time.Time) {
+	result := answer.Result
 	if m.Status == Sending {
 		m.AnsweredAt = now
 	}
 	switch outcome := result.Outcome; {
-	case report.Replay: // its refusal says nothing of the first attempt
-		o.doubt(m, report, now)
-	case report.Lookup && (outcome == providers.Unreachable || outcome == providers.OptedOut || outcome == providers.Rejected):
+	case answer.Replay: // its refusal says nothing of the first attempt
+		o.recordUnknown(m, answer, now)
+	case answer.Lookup && (outcome == providers.Unreachable || outcome == providers.OptedOut || outcome == providers.Rejected):
 		m.fail(result, now)
-	case outcome == providers.Unknown || report.Lookup: // a lookup that fails says nothing of the message
-		o.doubt(m, report, now)
+	case outcome == providers.Unknown || answer.Lookup: // a lookup that fails says nothing of the message
+		o.recordUnknown(m, answer, now)
 	default:
-		o.recordRefusal(m, report, now)
+		o.recordRefusal(m, answer, now)
 	}
 }
 
 // recordRefusal is for a call that certainly sent nothing. A message that has to wait
 // for its account loses no try.
-func (o *Outbox) recordRefusal(m *Message, report Report, now time.Time) {
-	switch result := report.Result; {
-	case !m.HoldsStep: // another message has the step by now
+func (o *Outbox) recordRefusal(m *Message, answer Answer, now time.Time) {
+	switch result := answer.Result; {
+	case !m.OwnsStep: // another message has the step by now
 		m.fail(result, now)
-	case result.BlamesAccount(), report.Paused && result.Unexplained():
-		m.suspect(result, now)
+	case result.BlamesAccount(), answer.Paused && result.Unexplained():
+		m.noteSuspicion(result, now)
 		m.requeue(result.Code, now)
 	case result.Outcome == providers.Retry && OverLongLimit(result):
 		m.requeue(result.Code, now.Add(min(result.RetryAfter, maxRetryAfter)))
@@ -100,9 +100,9 @@ func (m *Message) accept(result providers.Result, now time.Time) {
 }
 
 func (m *Message) fail(result providers.Result, now time.Time) {
-	m.suspect(result, now)
+	m.noteSuspicion(result, now)
 	m.end(Failed, result.Code)
-	m.HoldsStep, m.Unreachable = false, result.Outcome == providers.Unreachable
+	m.OwnsStep, m.Unreachable = false, result.Outcome == providers.Unreachable
 }
 
 func (o *Outbox) retry(m *Message, result providers.Result, now time.Time) {
@@ -110,18 +110,18 @@ func (o *Outbox) retry(m *Message, result providers.Result, now time.Time) {
 		m.fail(result, now)
 		return
 	}
-	m.suspect(result, now)
+	m.noteSuspicion(result, now)
 	wait := max(backoff.Delay(o.config.RetryBase, m.tries), min(result.RetryAfter, maxRetryAfter))
 	m.requeue(result.Code, now.Add(wait))
 }
 
-func (o *Outbox) doubt(m *Message, report Report, now time.Time) {
-	askAgain := report.findable && now.Sub(m.AnsweredAt) < lookupPeriod
+func (o *Outbox) recordUnknown(m *Message, answer Answer, now time.Time) {
+	askAgain := answer.canAskAgain && now.Sub(m.AnsweredAt) < lookupPeriod
 	if m.Status == Sent { // it was looked up only on a hint
 		m.end(Sent, m.Reason)
 		askAgain = askAgain && m.delays+1 < lookupsPerHint
 	} else {
-		m.end(Unknown, cmp.Or(m.Reason, report.Result.Code))
+		m.end(Unknown, cmp.Or(m.Reason, answer.Result.Code))
 	}
 	if askAgain {
 		m.delays++
@@ -132,6 +132,6 @@ func (o *Outbox) doubt(m *Message, report Report, now time.Time) {
 // requeue sends a message that certainly has not gone out through the gate again.
 func (m *Message) requeue(reason string, at time.Time) {
 	m.end(Pending, reason)
-	m.DueAt, m.retryAt, m.hinted = at, at, false
+	m.DueAt, m.retryAt, m.lookupWanted = at, at, false
 	m.Reference, m.PermittedAt, m.AnsweredAt = "", time.Time{}, time.Time{}
 }

@@ -147,9 +147,9 @@ func (r *rig) TakeBack(ctx context.Context, claim outbox.Claim, reason string) e
 	return err
 }
 
-func (r *rig) Record(ctx context.Context, report outbox.Report) error {
-	err := r.change(ctx, report.Cart, func(messages []*outbox.Message) []*outbox.Message {
-		r.box.Record(messages[report.Attempt-1], report, r.now())
+func (r *rig) Record(ctx context.Context, answer outbox.Answer) error {
+	err := r.change(ctx, answer.Cart, func(messages []*outbox.Message) []*outbox.Message {
+		r.box.Record(messages[answer.Attempt-1], answer, r.now())
 		return messages
 	})
 	r.records <- err
@@ -307,14 +307,14 @@ func (r *rig) expireLeases() {
 	r.must(db.Found(r.pool.Exec(r.Context(), `UPDATE outbox SET lease_until = now() WHERE lease_until IS NOT NULL`)))
 }
 
-type hold bool
+type ownership bool
 
-const held, released hold = true, false
+const owned, released ownership = true, false
 
-func (r *rig) want(m *outbox.Message, status outbox.Status, holds hold) {
+func (r *rig) want(m *outbox.Message, status outbox.Status, owns ownership) {
 	r.Helper()
-	if m.Status != status || hold(m.HoldsStep) != holds {
-		r.Fatalf("the message is %s (holds its step: %t), want %s (%t)", m.Status, m.HoldsStep, status, holds)
+	if m.Status != status || ownership(m.OwnsStep) != owns {
+		r.Fatalf("the message is %s (owns its step: %t), want %s (%t)", m.Status, m.OwnsStep, status, owns)
 	}
 }
 

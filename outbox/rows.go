@@ -29,7 +29,7 @@ func scanMessage(row pgx.CollectableRow) (*Message, error) {
 	m := new(Message)
 	return m, row.Scan(&m.Cart, &m.PolicyVersion, &m.Step, &m.Attempt, (*int64)(&m.After), &m.FinalStep,
 		&m.Channel, &m.Status, &m.Reason,
-		&m.HoldsStep, &m.Unreachable, &m.Waived, &m.Stale, &m.hinted, &m.tries, &m.delays, &m.token,
+		&m.OwnsStep, &m.Unreachable, &m.Waived, &m.Stale, &m.lookupWanted, &m.tries, &m.delays, &m.claimToken,
 		&m.Account, &m.Reference, &m.ProviderID,
 		db.ScanTime(&m.CreatedAt), db.ScanTime(&m.DueAt), db.ScanTime(&m.retryAt),
 		db.ScanTime(&m.PermittedAt), db.ScanTime(&m.AnsweredAt), db.ScanTime(&m.DeliveredAt), db.ScanTime(&m.SuspectedAt), &m.Excused)
@@ -57,10 +57,10 @@ func (o *Outbox) Content(ctx context.Context, tx pgx.Tx, store shop.StoreID, car
 	if err != nil {
 		return providers.Message{}, err
 	}
-	return o.open(store, sealed)
+	return o.openContent(store, sealed)
 }
 
-func (o *Outbox) open(store shop.StoreID, sealed []byte) (content providers.Message, err error) {
+func (o *Outbox) openContent(store shop.StoreID, sealed []byte) (content providers.Message, err error) {
 	plain, err := o.config.Sealer.Open(store, sealed)
 	if err != nil {
 		return content, fmt.Errorf("open a message: %w", err)
@@ -133,13 +133,13 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		sliceutil.Map(rows, func(m *Message) string { return string(m.Channel) }),
 		sliceutil.Map(rows, func(m *Message) string { return string(m.Status) }),
 		sliceutil.Map(rows, func(m *Message) string { return m.Reason }),
-		sliceutil.Map(rows, func(m *Message) bool { return m.HoldsStep }),
+		sliceutil.Map(rows, func(m *Message) bool { return m.OwnsStep }),
 		sliceutil.Map(rows, func(m *Message) bool { return m.Unreachable }),
 		sliceutil.Map(rows, func(m *Message) bool { return m.Waived }),
 		sliceutil.Map(rows, func(m *Message) bool { return m.Stale }),
 		sliceutil.Map(rows, func(m *Message) int { return m.tries }),
 		sliceutil.Map(rows, func(m *Message) int { return m.delays }),
-		sliceutil.Map(rows, func(m *Message) pgtype.Int8 { return db.Int(m.token) }),
+		sliceutil.Map(rows, func(m *Message) pgtype.Int8 { return db.Int(m.claimToken) }),
 		sliceutil.Map(rows, func(m *Message) pgtype.Int8 { return db.Int(m.Account) }),
 		sliceutil.Map(rows, func(m *Message) pgtype.Text { return db.Text(m.Reference) }),
 		sliceutil.Map(rows, func(m *Message) pgtype.Text { return db.Text(m.ProviderID) }),
@@ -150,7 +150,7 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		db.Times(rows, func(m *Message) time.Time { return m.PermittedAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.AnsweredAt }),
 		db.Times(rows, func(m *Message) time.Time { return m.DeliveredAt }),
-		sliceutil.Map(rows, func(m *Message) bool { return m.hinted }),
+		sliceutil.Map(rows, func(m *Message) bool { return m.lookupWanted }),
 		segments,
 		db.Times(rows, func(m *Message) time.Time { return m.SuspectedAt }),
 		sliceutil.Map(rows, func(m *Message) bool { return m.Excused }))

@@ -23,14 +23,14 @@ type Look struct {
 	Obstacle string    // why the message must not go now; empty if it may
 }
 
-// confirm reports whether a permit may be used at once. If not, it has handed the
+// confirmPermit reports whether a permit may be used at once. If not, it has handed the
 // permit back to the gate, and the provider must not be called.
-func (d dispatcher) confirm(ctx context.Context, claim Claim, account Account, permit Permit) (bool, error) {
+func (d dispatcher) confirmPermit(ctx context.Context, claim Claim, account Account, permit Permit) (bool, error) {
 	obstacle := d.findObstacle(ctx, claim, account, permit)
 	if obstacle == "" {
 		return true, nil
 	}
-	if err := d.persist(ctx, func(ctx context.Context) error { return d.gate.TakeBack(ctx, claim, obstacle) }); err != nil {
+	if err := d.retryWhileUnavailable(ctx, func(ctx context.Context) error { return d.gate.TakeBack(ctx, claim, obstacle) }); err != nil {
 		return false, fmt.Errorf("take back the permit for cart %s: %w", claim.Cart, err)
 	}
 	return false, nil
@@ -69,7 +69,7 @@ func (m *Message) AwaitsCall(claim Claim) bool {
 // pending again, and has used no try.
 func (o *Outbox) TakeBack(m *Message, reason string, now time.Time) {
 	o.Postpone(m, reason, 0, now)
-	if !m.HoldsStep { // an operator has given its step to another message
+	if !m.OwnsStep { // an operator has given its step to another message
 		m.Cancel(reason)
 	}
 }

@@ -60,7 +60,7 @@ func TestUnconfirmedPermitIsTakenBackWithoutACall(t *testing.T) {
 			r.run()
 			r.must(receive(r, r.records)) // a call would wait for an answer, and record nothing
 			m := r.first()
-			r.want(m, outbox.Pending, held)
+			r.want(m, outbox.Pending, owned)
 			tries, err := db.One(t.Context(), r.pool, pgx.RowTo[int], `SELECT tries FROM outbox`)
 			if err != nil || tries != 0 || m.Reason != reason || !m.PermittedAt.IsZero() {
 				t.Errorf("after %d tries (error: %v) the message is %+v", tries, err, m)

@@ -29,7 +29,7 @@ type dispatcher struct {
 type sendJob struct {
 	claim   Claim
 	account Account
-	turn    time.Time // by the account's pace
+	sendAt  time.Time // by the account's pace
 }
 
 // Queues returns the queue that sends due messages through the gate, and the one that settles unknown outcomes.
@@ -89,7 +89,7 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 	if limit = min(limit, pace.room); err != nil || limit == 0 {
 		return nil, err
 	}
-	allowance, err := d.allowance(ctx, lane, current)
+	allowance, err := d.dailyAllowance(ctx, lane, current)
 	if limit = min(limit, allowance); err != nil || limit == 0 {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 	if current.Paused { // one message probes it: the newest, since those that have failed may have faults of their own
 		limit, order = 1, "suspected_at NULLS FIRST, due_at DESC"
 	}
-	token := randomInt()
+	token := newClaimToken()
 	jobs, err := db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
 		job := sendJob{claim: Claim{Store: lane.Store, Account: current.ID, Probe: current.Paused, token: token}, account: account}
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt)
@@ -113,12 +113,12 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 	if err != nil || len(jobs) == 0 {
 		return nil, err
 	}
-	first, err := d.takeTurns(ctx, pace, len(jobs))
+	first, err := d.bookSlots(ctx, pace, len(jobs))
 	if err != nil {
 		return nil, err
 	}
 	for i := range jobs {
-		jobs[i].turn = first.Add(time.Duration(i) * pace.interval)
+		jobs[i].sendAt = first.Add(time.Duration(i) * pace.interval)
 	}
 	return jobs, nil
 }
@@ -126,18 +126,18 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 // send is the whole protocol for one message. Nothing waits between the last look
 // for stops and the call.
 func (d dispatcher) send(ctx context.Context, lane Lane, job sendJob) error {
-	queue.Sleep(ctx, time.Until(job.turn))
+	queue.Sleep(ctx, time.Until(job.sendAt))
 	permit, err := d.gate.Permit(ctx, job.claim)
 	if err != nil || permit == nil {
 		return err
 	}
-	if confirmed, err := d.confirm(ctx, job.claim, job.account, *permit); !confirmed {
+	if confirmed, err := d.confirmPermit(ctx, job.claim, job.account, *permit); !confirmed {
 		return err
 	}
 	result := d.call(ctx, job.account, "send", *permit)
-	crowding := d.slowDown(ctx, lane, job.claim.Account, result)
-	return errors.Join(crowding, d.record(ctx, Report{
-		Claim: job.claim, Reference: permit.Content.Reference, To: permit.Content.To, Result: result, findable: canSettle(job.account),
+	slowDownErr := d.slowDown(ctx, lane, job.claim.Account, result)
+	return errors.Join(slowDownErr, d.record(ctx, Answer{
+		Claim: job.claim, Reference: permit.Content.Reference, To: permit.Content.To, Result: result, canAskAgain: canSettle(job.account),
 	}))
 }
 
@@ -146,26 +146,26 @@ func (d dispatcher) call(ctx context.Context, account Account, kind string, perm
 	// makes no call for which another process has meanwhile answered.
 	ctx, cancel := context.WithDeadline(ctx, permit.Issued.Add(account.Timeout))
 	defer cancel()
-	return d.observe(account, kind, func() providers.Result { return account.Sender.Send(ctx, permit.Content) })
+	return d.timeCall(account, kind, func() providers.Result { return account.Sender.Send(ctx, permit.Content) })
 }
 
-func (d dispatcher) observe(account Account, kind string, call func() providers.Result) providers.Result {
+func (d dispatcher) timeCall(account Account, kind string, call func() providers.Result) providers.Result {
 	began := time.Now()
 	result := call()
 	d.calls.WithLabelValues(account.Provider, kind, result.Outcome.String()).Observe(time.Since(began).Seconds())
 	return result
 }
 
-func (d dispatcher) record(ctx context.Context, report Report) error {
-	if err := d.persist(ctx, func(ctx context.Context) error { return d.gate.Record(ctx, report) }); err != nil {
-		return fmt.Errorf("record %s for cart %s: %w", report.Result.Outcome, report.Cart, err)
+func (d dispatcher) record(ctx context.Context, answer Answer) error {
+	if err := d.retryWhileUnavailable(ctx, func(ctx context.Context) error { return d.gate.Record(ctx, answer) }); err != nil {
+		return fmt.Errorf("record %s for cart %s: %w", answer.Result.Outcome, answer.Cart, err)
 	}
 	return nil
 }
 
-// persist repeats a write while the database is away, for as long as a lease lasts.
+// retryWhileUnavailable repeats a write while the database is away, for as long as a lease lasts.
 // If what became of a permit is never written, its message turns unknown.
-func (d dispatcher) persist(ctx context.Context, write func(context.Context) error) error {
+func (d dispatcher) retryWhileUnavailable(ctx context.Context, write func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, d.config.Lease)
 	defer cancel()
 	for {

@@ -20,20 +20,20 @@ import (
 func TestOutcomeOfASend(t *testing.T) {
 	for outcome, want := range map[providers.Outcome]struct {
 		status outbox.Status
-		hold   hold
+		owns   ownership
 	}{
-		providers.Accepted:    {outbox.Sent, held},
-		providers.Delivered:   {outbox.Delivered, held},
-		providers.Unknown:     {outbox.Unknown, held},
+		providers.Accepted:    {outbox.Sent, owned},
+		providers.Delivered:   {outbox.Delivered, owned},
+		providers.Unknown:     {outbox.Unknown, owned},
 		providers.Rejected:    {outbox.Failed, released},
 		providers.Unreachable: {outbox.Failed, released},
 	} {
 		t.Run(outcome.String(), func(t *testing.T) {
 			r := newRig(t)
 			send := r.sendFirst()
-			r.want(r.first(), outbox.Sending, held)
+			r.want(r.first(), outbox.Sending, owned)
 			m := r.answer(send, outcome)
-			r.want(m, want.status, want.hold)
+			r.want(m, want.status, want.owns)
 			if m.Unreachable != (outcome == providers.Unreachable) || !m.AnsweredAt.Equal(start) || m.Reference != send.message.Reference {
 				t.Errorf("the message is %+v", m)
 			}
@@ -68,7 +68,7 @@ func TestRetriesBackOffToALimitThatAccountErrorsDoNotUse(t *testing.T) {
 		references[send.message.Reference] = true
 		r.use(0) // or a message that is due at once would be claimed before it is seen
 		m := r.answerWith(send, result)
-		r.want(m, outbox.Pending, held)
+		r.want(m, outbox.Pending, owned)
 		r.skipBackoff(m, wait)
 		r.use(findable)
 		if send = r.nextSend(); references[send.message.Reference] {
@@ -108,7 +108,7 @@ func TestExpiredClaimPassesToANewToken(t *testing.T) {
 	r.stalled = make(chan outbox.Claim, 100)
 	r.must(r.add(r.newMessage(cart, 1, 1)))
 	if r.first().AwaitsPermit(outbox.Claim{Store: store, Cart: cart, Attempt: 1}) {
-		t.Error("a claim that was never made holds the message")
+		t.Error("a claim that was never made owns the message")
 	}
 	r.run()
 	old := receive(r, r.stalled)
@@ -166,10 +166,10 @@ func TestShutdownRecordsTheCallInFlight(t *testing.T) {
 	}()
 	send := r.nextSend()
 	shutDown()
-	r.want(r.first(), outbox.Sending, held)
+	r.want(r.first(), outbox.Sending, owned)
 	send.result <- providers.Result{Outcome: providers.Accepted}
 	receive(r, stopped)
-	r.want(r.first(), outbox.Sent, held)
+	r.want(r.first(), outbox.Sent, owned)
 }
 
 func TestResultOutlastsAShortOutage(t *testing.T) {
@@ -185,5 +185,5 @@ func TestResultOutlastsAShortOutage(t *testing.T) {
 	for receive(r, r.records) != nil {
 		continue
 	}
-	r.want(r.first(), outbox.Sent, held)
+	r.want(r.first(), outbox.Sent, owned)
 }

@@ -42,7 +42,7 @@ func (d dispatcher) unsettledLanes(ctx context.Context) ([]Lane, error) {
 }
 
 func (d dispatcher) claimLookups(ctx context.Context, lane Lane, limit int) ([]lookupJob, error) {
-	token := randomInt()
+	token := newClaimToken()
 	return db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (lookupJob, error) {
 		job := lookupJob{claim: Claim{Store: lane.Store, token: token}}
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt, &job.claim.Account,
@@ -57,61 +57,61 @@ func (d dispatcher) claimLookups(ctx context.Context, lane Lane, limit int) ([]l
 
 // lookUp asks the account that sent the message, whichever is current now.
 func (d dispatcher) lookUp(ctx context.Context, lane Lane, job lookupJob) error {
-	report := Report{Claim: job.claim, Reference: job.reference, Result: providers.Result{Code: "lease_expired"}, Lookup: true}
-	if err := d.investigate(ctx, lane, job, &report); err != nil {
+	answer := Answer{Claim: job.claim, Reference: job.reference, Result: providers.Result{Code: "lease_expired"}, Lookup: true}
+	if err := d.askProvider(ctx, lane, job, &answer); err != nil {
 		// The message must still become unknown, or its cart would never reach review.
 		d.config.Logger.Error("cannot settle a message", "store", job.claim.Store, "cart", job.claim.Cart, "error", err)
-		report.findable = true
+		answer.canAskAgain = true
 	}
-	return d.record(ctx, report)
+	return d.record(ctx, answer)
 }
 
-func (d dispatcher) investigate(ctx context.Context, lane Lane, job lookupJob, report *Report) error {
+func (d dispatcher) askProvider(ctx context.Context, lane Lane, job lookupJob, answer *Answer) error {
 	account, accountErr := d.config.Accounts.Account(ctx, lane.Store, job.claim.Account)
-	content, contentErr := d.open(lane.Store, job.sealed)
+	content, contentErr := d.openContent(lane.Store, job.sealed)
 	if err := errors.Join(accountErr, contentErr); err != nil {
 		return err
 	}
-	report.To = content.To
+	answer.To = content.To
 	switch sender := account.Sender.(type) {
 	case providers.Finder:
 		ctx, cancel := context.WithTimeout(ctx, account.Timeout)
 		defer cancel()
-		report.Result = d.observe(account, "lookup", func() providers.Result { return sender.Find(ctx, content) })
-		report.findable = true
+		answer.Result = d.timeCall(account, "lookup", func() providers.Result { return sender.Find(ctx, content) })
+		answer.canAskAgain = true
 	case providers.Replayer:
 		// A tenth of the window is left for the provider's clock and the call itself.
-		report.findable = d.config.Now().Sub(job.permittedAt) < sender.ReplayWindow()/10*9
-		if report.findable && job.status == Unknown {
-			return d.replay(ctx, lane, account, content, report)
+		answer.canAskAgain = d.config.Now().Sub(job.permittedAt) < sender.ReplayWindow()/10*9
+		if answer.canAskAgain && job.status == Unknown {
+			return d.replay(ctx, lane, account, content, answer)
 		}
 	}
 	return nil
 }
 
-// MakeLast keeps another replay or lookup from being planned after this report.
-func (r *Report) MakeLast() { r.findable = false }
+// StopAsking keeps another replay or lookup from being planned after this report.
+func (r *Answer) StopAsking() { r.canAskAgain = false }
 
 // replay sends the same content again. If the first attempt never arrived this is
 // a real send, so it waits for the account's pace and passes the gate.
-func (d dispatcher) replay(ctx context.Context, lane Lane, account Account, content providers.Message, report *Report) error {
-	report.Replay = true
-	pace, err := d.paceOf(ctx, lane, report.Account, account)
+func (d dispatcher) replay(ctx context.Context, lane Lane, account Account, content providers.Message, answer *Answer) error {
+	answer.Replay = true
+	pace, err := d.paceOf(ctx, lane, answer.Account, account)
 	if err != nil || pace.blocked {
 		return err
 	}
-	turn, err := d.takeTurns(ctx, pace, 1)
+	turn, err := d.bookSlots(ctx, pace, 1)
 	if err != nil {
 		return err
 	}
 	queue.Sleep(ctx, time.Until(turn))
-	permit, err := d.gate.Permit(ctx, report.Claim)
+	permit, err := d.gate.Permit(ctx, answer.Claim)
 	if err != nil || permit == nil {
 		return err
 	}
-	if confirmed, err := d.confirm(ctx, report.Claim, account, *permit); !confirmed {
+	if confirmed, err := d.confirmPermit(ctx, answer.Claim, account, *permit); !confirmed {
 		return err
 	}
-	report.Result = d.call(ctx, account, "replay", Permit{Content: content, Issued: permit.Issued})
-	return d.slowDown(ctx, lane, report.Account, report.Result)
+	answer.Result = d.call(ctx, account, "replay", Permit{Content: content, Issued: permit.Issued})
+	return d.slowDown(ctx, lane, answer.Account, answer.Result)
 }

@@ -11,9 +11,9 @@ import (
 func TestOnlyALookupThatFindsTheMessageSettlesIt(t *testing.T) {
 	for found, want := range map[providers.Outcome]struct {
 		status outbox.Status
-		hold   hold
+		owns   ownership
 	}{
-		providers.Accepted: {outbox.Sent, held},
+		providers.Accepted: {outbox.Sent, owned},
 		providers.Rejected: {outbox.Failed, released},
 	} {
 		t.Run(found.String(), func(t *testing.T) {
@@ -23,7 +23,7 @@ func TestOnlyALookupThatFindsTheMessageSettlesIt(t *testing.T) {
 			r.use(3) // the merchant replaces the account
 			wait := retryBase
 			for _, outcome := range []providers.Outcome{providers.Unknown, providers.Retry, providers.BadCredential, found} {
-				r.want(m, outbox.Unknown, held)
+				r.want(m, outbox.Unknown, owned)
 				r.skipBackoff(m, wait)
 				lookup := r.nextLookup()
 				if lookup.account != findable || lookup.message.Reference != send.message.Reference {
@@ -31,7 +31,7 @@ func TestOnlyALookupThatFindsTheMessageSettlesIt(t *testing.T) {
 				}
 				m, wait = r.answer(lookup, outcome), 2*wait
 			}
-			r.want(m, want.status, want.hold)
+			r.want(m, want.status, want.owns)
 		})
 	}
 }
@@ -41,7 +41,7 @@ func TestLookupsEndAfterThreeDays(t *testing.T) {
 	r.answer(r.sendFirst(), providers.Unknown)
 	r.skip(72 * time.Hour)
 	m := r.answer(r.nextLookup(), providers.Unknown)
-	if r.want(m, outbox.Unknown, held); !m.DueAt.IsZero() {
+	if r.want(m, outbox.Unknown, owned); !m.DueAt.IsZero() {
 		t.Errorf("another lookup is due at %v", m.DueAt)
 	}
 }
@@ -60,10 +60,10 @@ func TestSenderThatLostItsLeaseCanRecordOnlyAcceptance(t *testing.T) {
 			r.expireLeases()
 			r.must(receive(r, r.records))
 			m := r.first()
-			if r.want(m, outbox.Unknown, held); m.Reason != "lease_expired" || !m.DueAt.IsZero() {
+			if r.want(m, outbox.Unknown, owned); m.Reason != "lease_expired" || !m.DueAt.IsZero() {
 				t.Errorf("it is unknown because of %q, and due at %v", m.Reason, m.DueAt)
 			}
-			r.want(r.answer(send, late), want, held)
+			r.want(r.answer(send, late), want, owned)
 		})
 	}
 }
@@ -101,18 +101,18 @@ func TestOnlyDeliveryBeatsAFailure(t *testing.T) {
 func TestReportWithoutAClaimUndoesNoAcceptance(t *testing.T) {
 	r := newRig(t)
 	send := r.sendFirst()
-	report := func(reference string, outcome providers.Outcome) *outbox.Message {
+	answer := func(reference string, outcome providers.Outcome) *outbox.Message {
 		return r.edit(func(m *outbox.Message) {
-			r.box.Record(m, outbox.Report{Reference: reference, Result: providers.Result{Outcome: outcome}}, r.now())
+			r.box.Record(m, outbox.Answer{Reference: reference, Result: providers.Result{Outcome: outcome}}, r.now())
 		})
 	}
-	r.want(report("another message's", providers.Delivered), outbox.Sending, held)
-	r.want(report(send.message.Reference, providers.Accepted), outbox.Sent, held)
-	r.want(report(send.message.Reference, providers.Retry), outbox.Sent, held)
+	r.want(answer("another message's", providers.Delivered), outbox.Sending, owned)
+	r.want(answer(send.message.Reference, providers.Accepted), outbox.Sent, owned)
+	r.want(answer(send.message.Reference, providers.Retry), outbox.Sent, owned)
 
-	r.want(report(send.message.Reference, providers.Delivered), outbox.Delivered, held)
+	r.want(answer(send.message.Reference, providers.Delivered), outbox.Delivered, owned)
 	for outcome := providers.Unknown; outcome <= providers.BadConfig; outcome++ {
-		r.want(report(send.message.Reference, outcome), outbox.Delivered, held)
+		r.want(answer(send.message.Reference, outcome), outbox.Delivered, owned)
 	}
-	r.want(r.answer(send, providers.Rejected), outbox.Delivered, held)
+	r.want(r.answer(send, providers.Rejected), outbox.Delivered, owned)
 }

@@ -13,18 +13,18 @@ import (
 )
 
 const (
-	// crowdedTries is how often a message may meet a rate limit before that counts
+	// toleratedRateLimits is how often a message may meet a rate limit before that counts
 	// against its account. A few such refusals are part of any busy minute.
-	crowdedTries = 5
+	toleratedRateLimits = 5
 
-	// runMemory bounds how far back a run of failures reaches, and maxSuspects how long it is.
-	runMemory   = 30 * 24 * time.Hour
-	maxSuspects = 1000
+	// suspectWindow bounds how far back a run of failures reaches, and maxSuspects how long it is.
+	suspectWindow = 30 * 24 * time.Hour
+	maxSuspects   = 1000
 )
 
-// suspect notes whether a failure may be the account's fault.
-func (m *Message) suspect(result providers.Result, now time.Time) {
-	passing := result.Outcome == providers.Retry && result.RateLimited && m.tries < crowdedTries
+// noteSuspicion notes whether a failure may be the account's fault.
+func (m *Message) noteSuspicion(result providers.Result, now time.Time) {
+	passing := result.Outcome == providers.Retry && result.RateLimited && m.tries < toleratedRateLimits
 	m.SuspectedAt = time.Time{}
 	if result.BlamesAccount() || result.Unexplained() && !passing && !OverLongLimit(result) {
 		m.SuspectedAt = now
@@ -70,7 +70,7 @@ const lastSuccessSQL = `
 // newer message proves nothing, since its own failure may still be on its way.
 func (o *Outbox) LastSuccess(ctx context.Context, tx pgx.Tx, store shop.StoreID, failed *Message, late bool) (time.Time, error) {
 	at, err := db.One(ctx, tx, pgx.RowTo[time.Time], lastSuccessSQL, pgx.NamedArgs{
-		"store": store, "account": failed.Account, "late": late, "permitted": failed.PermittedAt, "since": o.config.Now().Add(-runMemory),
+		"store": store, "account": failed.Account, "late": late, "permitted": failed.PermittedAt, "since": o.config.Now().Add(-suspectWindow),
 	})
 	if err != nil {
 		return at, fmt.Errorf("find the account's last success: %w", err)

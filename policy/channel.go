@@ -9,7 +9,7 @@ import (
 // channel returns a step's first channel that is open and that no failure bars.
 func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.Channel, found bool) {
 	for i := range p.Steps[step].Messages {
-		if channel := p.Steps[step].Messages[i].Channel; open(channel) && !p.barred(step, channel) && !p.awaitsApproval(step, channel) {
+		if channel := p.Steps[step].Messages[i].Channel; open(channel) && !p.ruledOutByFailure(step, channel) && !p.awaitsApproval(step, channel) {
 			return channel, true
 		}
 	}
@@ -21,7 +21,7 @@ func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.
 func (d *Document) Allowed(f Facts) []shop.Channel {
 	p := planner{Document: d, Facts: f}
 	return slices.DeleteFunc(shop.Channels(), func(channel shop.Channel) bool {
-		return f.OptedOut || !p.addressed(channel) || !p.consented(channel) || p.barred(0, channel)
+		return f.OptedOut || !p.addressed(channel) || !p.consented(channel) || p.ruledOutByFailure(0, channel)
 	})
 }
 
@@ -34,7 +34,7 @@ func (p *planner) whyUnreachable(first int) Reason {
 		}
 		for i := range step.Messages {
 			channel := step.Messages[i].Channel
-			if p.usable(channel) && p.awaitsApproval(first+n, channel) && !p.barred(first+n, channel) {
+			if p.usable(channel) && p.awaitsApproval(first+n, channel) && !p.ruledOutByFailure(first+n, channel) {
 				return NoChannel // until its texts are approved
 			}
 			if p.usable(channel) {
@@ -71,7 +71,7 @@ func (p *planner) consented(channel shop.Channel) bool {
 
 func (p *planner) refused(channel shop.Channel) bool { return slices.Contains(p.Refused, channel) }
 
-func (p *planner) barred(step int, channel shop.Channel) bool {
+func (p *planner) ruledOutByFailure(step int, channel shop.Channel) bool {
 	return slices.Contains(p.Bounced, channel) || slices.ContainsFunc(p.Failures, func(failure Failure) bool {
 		return failure.Channel == channel && (failure.Unreachable || failure.Step == step+1)
 	})

@@ -37,10 +37,10 @@ func (d *Document) Compare(after *Document) []Difference {
 		old.Variants[i].Steps = align(path("variants").index(i).field("steps"), d.Variants[i].Steps, variant.Steps)
 	}
 	differences := append(compare(root, encoded(old), encoded(changed)), reordered...)
-	for _, window := range windowsLacking(d.QuietHours, after.QuietHours) {
+	for _, window := range windowsNotIn(d.QuietHours, after.QuietHours) {
 		differences = append(differences, Difference{Field: "quiet_hours", Before: window})
 	}
-	for _, window := range windowsLacking(after.QuietHours, d.QuietHours) {
+	for _, window := range windowsNotIn(after.QuietHours, d.QuietHours) {
 		differences = append(differences, Difference{Field: "quiet_hours", After: window})
 	}
 	return differences
@@ -71,7 +71,7 @@ func encoded[T Document | QuietWindow | []shop.Channel](part T) json.RawMessage 
 	return text
 }
 
-func windowsLacking(windows, others []QuietWindow) (lacking []json.RawMessage) {
+func windowsNotIn(windows, others []QuietWindow) (lacking []json.RawMessage) {
 	for _, window := range windows {
 		if text := encoded(window); !slices.ContainsFunc(others, func(other QuietWindow) bool { return bytes.Equal(text, encoded(other)) }) {
 			lacking = append(lacking, text)
@@ -81,7 +81,7 @@ func windowsLacking(windows, others []QuietWindow) (lacking []json.RawMessage) {
 }
 
 func compare(at path, before, after json.RawMessage) (differences []Difference) {
-	before, after = stated(before), stated(after)
+	before, after = nilIfEmpty(before), nilIfEmpty(after)
 	if bytes.Equal(before, after) {
 		return nil
 	}
@@ -110,8 +110,8 @@ func compare(at path, before, after json.RawMessage) (differences []Difference) 
 	return []Difference{{Field: string(at), Before: before, After: after}}
 }
 
-// stated takes the spellings of "nothing" for one.
-func stated(value json.RawMessage) json.RawMessage {
+// nilIfEmpty takes the spellings of "nothing" for one.
+func nilIfEmpty(value json.RawMessage) json.RawMessage {
 	if slices.Contains([]string{"null", "[]", "{}"}, string(value)) {
 		return nil
 	}

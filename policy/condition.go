@@ -19,8 +19,8 @@ const (
 	Returning Audience = "returning"
 )
 
-// AsksHistory reports whether any step depends on Facts.Returning.
-func (d *Document) AsksHistory() bool {
+// NeedsOrderHistory reports whether any step depends on Facts.Returning.
+func (d *Document) NeedsOrderHistory() bool {
 	return d.anyStep(func(step Step) bool { return step.When.Customers != "" })
 }
 
@@ -37,12 +37,12 @@ func (p *planner) anyStepApplies() bool { return p.nextApplying(0) < len(p.Steps
 
 func (p *planner) meets(when Condition) bool {
 	return (when.Customers == "" || p.Returning == (when.Customers == Returning)) &&
-		when.judges(p.Cart.Total.Currency) && p.totalWithin(when.MinValue, when.MaxValue)
+		when.coversCurrency(p.Cart.Total.Currency) && p.totalWithin(when.MinValue, when.MaxValue)
 }
 
-// judges reports whether the bounds, if there are any, speak of a currency.
+// coversCurrency reports whether the bounds, if there are any, speak of a currency.
 // Otherwise a coupon meant for large carts would go to every cart in another one.
-func (c Condition) judges(currency string) bool {
+func (c Condition) coversCurrency(currency string) bool {
 	return len(c.MinValue)+len(c.MaxValue) == 0 || c.MinValue[currency] != "" || c.MaxValue[currency] != ""
 }
 

@@ -44,10 +44,10 @@ func TestConditions(t *testing.T) {
 
 func TestAsksHistory(t *testing.T) {
 	d := policy.Default()
-	if d.Steps[0].When.MinValue = sar("1"); d.AsksHistory() {
+	if d.Steps[0].When.MinValue = sar("1"); d.NeedsOrderHistory() {
 		t.Error("a bound on value asks for the person's history")
 	}
-	if d.Steps[2].When.Customers = policy.FirstTime; !d.AsksHistory() {
+	if d.Steps[2].When.Customers = policy.FirstTime; !d.NeedsOrderHistory() {
 		t.Error("a step for newcomers does not ask for the person's history")
 	}
 }

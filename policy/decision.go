@@ -26,12 +26,12 @@ type Decision struct {
 
 // Reminder is one step on one channel.
 type Reminder struct {
-	Step    int          `json:"step,omitempty"` // from 1
-	After   Duration     `json:"after,omitempty"`
-	Final   bool         `json:"final,omitempty"` // no later step applies to the cart
-	Channel shop.Channel `json:"channel,omitempty"`
-	At      time.Time    `json:"at"`                // never before the time of planning
-	HeldBy  Reason       `json:"held_by,omitempty"` // what moved At past the step's due time
+	Step      int          `json:"step,omitempty"` // from 1
+	After     Duration     `json:"after,omitempty"`
+	Final     bool         `json:"final,omitempty"` // no later step applies to the cart
+	Channel   shop.Channel `json:"channel,omitempty"`
+	At        time.Time    `json:"at"`                // never before the time of planning
+	DelayedBy Reason       `json:"held_by,omitempty"` // what moved At past the step's due time
 }
 
 // Verdict is the kind of a decision.

@@ -35,13 +35,13 @@ func TestAStoredDocumentKeepsItsMeaning(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if d.DailyCap != 0 || d.Flood.Carts != 0 || d.UTM != (policy.UTM{}) || !d.Steps[0].Coupon.IsZero() || d.AsksHistory() {
+	if d.DailyCap != 0 || d.Flood.Carts != 0 || d.UTM != (policy.UTM{}) || !d.Steps[0].Coupon.IsZero() || d.NeedsOrderHistory() {
 		t.Errorf("a newer feature is on: %+v", d)
 	}
 	f := readyFacts()
 	f.EmailDomain = "storebotmail.joonix.net"
 	want := policy.Decision{Verdict: policy.Send, ExpiresAt: at(168), Next: policy.Reminder{
-		Step: 1, After: hours(11), Final: true, Channel: shop.SMS, At: at(23), HeldBy: policy.QuietHours,
+		Step: 1, After: hours(11), Final: true, Channel: shop.SMS, At: at(23), DelayedBy: policy.QuietHours,
 	}}
 	if got := d.Plan(f, activity); got != want {
 		t.Errorf("got %+v, want %+v", got, want)

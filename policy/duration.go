@@ -40,7 +40,7 @@ func (d Duration) after(t time.Time) time.Time { return t.Add(time.Duration(d)) 
 
 func (d Duration) before(t time.Time) time.Time { return t.Add(-time.Duration(d)) }
 
-// Memory is how far back the planner looks at a person's orders and messages.
-func (d *Document) Memory() time.Duration {
+// Lookback is how far back the planner looks at a person's orders and messages.
+func (d *Document) Lookback() time.Duration {
 	return time.Duration(max(d.RecentOrder, d.MinGap, d.FrequencyCap.Per, d.SequenceCap.Per))
 }

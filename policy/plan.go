@@ -15,7 +15,7 @@ func (d *Document) Plan(f Facts, now time.Time) Decision {
 	if p.activityKnown() {
 		p.expiresAt = d.MaxCartAge.after(f.LastActivity)
 	}
-	decision, ended := p.ending()
+	decision, ended := p.checkStops()
 	if !ended {
 		decision = p.nextStep()
 	}
@@ -31,8 +31,8 @@ type planner struct {
 	expiresAt time.Time
 }
 
-// ending finds what ends a cart's sequence wherever it stands.
-func (p *planner) ending() (decision Decision, ended bool) {
+// checkStops finds what ends a cart's sequence wherever it stands.
+func (p *planner) checkStops() (decision Decision, ended bool) {
 	purchase, recent := p.convertingOrder(), p.precedingOrder()
 	switch {
 	case purchase != nil:
@@ -78,7 +78,7 @@ func (p *planner) nextStep() Decision {
 	case !found:
 		return p.skipUnreachable(first)
 	case !next.At.Before(p.expiresAt):
-		return Decision{Verdict: Rest, Reason: TooOld, Next: Reminder{At: next.At, HeldBy: next.HeldBy}}
+		return Decision{Verdict: Rest, Reason: TooOld, Next: Reminder{At: next.At, DelayedBy: next.DelayedBy}}
 	default:
 		return Decision{Verdict: Send, Next: next}
 	}

@@ -96,7 +96,7 @@ func (s *scene) fail(step int, channel shop.Channel, unreachable bool) {
 
 func reminder(step int, channel shop.Channel, hour float64, heldBy policy.Reason) policy.Reminder {
 	after := policy.Default().Steps[step-1].After
-	return policy.Reminder{Step: step, After: after, Final: step == 3, Channel: channel, At: at(hour), HeldBy: heldBy}
+	return policy.Reminder{Step: step, After: after, Final: step == 3, Channel: channel, At: at(hour), DelayedBy: heldBy}
 }
 
 func send(step int, hour float64, heldBy policy.Reason) policy.Decision {
@@ -116,7 +116,7 @@ func wouldSend(reason policy.Reason, next policy.Reminder) policy.Decision {
 }
 
 func dropped(hour float64, heldBy policy.Reason) policy.Decision {
-	return policy.Decision{Verdict: policy.Rest, Reason: policy.TooOld, Next: policy.Reminder{At: at(hour), HeldBy: heldBy}}
+	return policy.Decision{Verdict: policy.Rest, Reason: policy.TooOld, Next: policy.Reminder{At: at(hour), DelayedBy: heldBy}}
 }
 
 func stop(reason policy.Reason) policy.Decision {
@@ -309,7 +309,7 @@ func TestPlanPostpones(t *testing.T) {
 			s.MaxCartAge, s.Backfill, s.MinGap, s.Steps[2].After = math.MaxInt64, math.MaxInt64, math.MaxInt64, math.MaxInt64
 			s.contact("other", 0)
 		}, policy.Decision{
-			Verdict: policy.Rest, Reason: policy.TooOld, Next: policy.Reminder{At: activity.Add(math.MaxInt64), HeldBy: policy.MinGap},
+			Verdict: policy.Rest, Reason: policy.TooOld, Next: policy.Reminder{At: activity.Add(math.MaxInt64), DelayedBy: policy.MinGap},
 		}},
 	})
 }

@@ -65,7 +65,7 @@ func (p *problems) addUnreadable(at path, problem *shop.Problem) {
 	}
 }
 
-// read reports whether a value and all its parts could be read.
-func (p *problems) read(at path) bool { return !slices.ContainsFunc(p.unreadable, at.contains) }
+// readable reports whether a value and all its parts could be read.
+func (p *problems) readable(at path) bool { return !slices.ContainsFunc(p.unreadable, at.contains) }
 
 func (p *problems) full() bool { return len(p.found) == maxProblems }

@@ -40,7 +40,7 @@ func TestSendIsAtTheEarliestAllowedMoment(t *testing.T) {
 		if next.At.Before(due) || !s.allows(next.At, next.Channel) || !next.At.Before(s.LastActivity.Add(time.Duration(s.MaxCartAge))) {
 			t.Fatalf("%+v is not allowed; due at %s", next, due)
 		}
-		if (next.HeldBy != "") != next.At.After(due) {
+		if (next.DelayedBy != "") != next.At.After(due) {
 			t.Fatalf("%+v misreports being held; due at %s", next, due)
 		}
 		for moment := due; moment.Before(next.At); moment = moment.Add(tick) {

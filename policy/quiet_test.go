@@ -89,7 +89,7 @@ func TestQuietHours(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			due, want := instant(t, test.due), instant(t, test.want)
 			got := planDue(test.windows, zone(t, test.zone), due)
-			if got.Verdict != policy.Send || !got.Next.At.Equal(want) || (got.Next.HeldBy == policy.QuietHours) != want.After(due) {
+			if got.Verdict != policy.Send || !got.Next.At.Equal(want) || (got.Next.DelayedBy == policy.QuietHours) != want.After(due) {
 				t.Errorf("got %+v, want a send at %s", got, want.UTC())
 			}
 		})
@@ -138,13 +138,13 @@ func TestRamadanAtTheEdgesOfTheCalendar(t *testing.T) {
 
 func TestEndlessQuietDropsTheStep(t *testing.T) {
 	got := planDue([]policy.QuietWindow{{From: 0, To: 720}, {From: 720, To: 0}}, riyadh, activity)
-	if got.Verdict != policy.Rest || got.Next.HeldBy != policy.QuietHours {
+	if got.Verdict != policy.Rest || got.Next.DelayedBy != policy.QuietHours {
 		t.Errorf("got %+v, want a rest for quiet hours", got)
 	}
 }
 
 func countsAsRamadan(morning time.Time) bool {
-	return planDue([]policy.QuietWindow{{From: 0, To: 720, During: policy.Ramadan}}, riyadh, morning).Next.HeldBy == policy.QuietHours
+	return planDue([]policy.QuietWindow{{From: 0, To: 720, During: policy.Ramadan}}, riyadh, morning).Next.DelayedBy == policy.QuietHours
 }
 
 func instant(t *testing.T, text string) time.Time {

@@ -42,15 +42,15 @@ func (p *planner) due(step int) time.Time {
 // postpone moves a reminder to the first moment that every limit allows. The
 // gap and the caps, once open, stay open; so one pass does, with quiet hours last.
 func (p *planner) postpone(r *Reminder) {
-	r.holdUntil(p.messagesAllow(1, p.MinGap), MinGap)
-	r.holdUntil(p.messagesAllow(p.FrequencyCap.Messages, p.FrequencyCap.Per), FrequencyCap)
-	r.holdUntil(p.sequencesAllow(), SequenceCap)
-	r.holdUntil(afterQuietHours(p.QuietHours, r.Channel, p.Zone, r.At, p.expiresAt), QuietHours)
+	r.delayUntil(p.messagesAllow(1, p.MinGap), MinGap)
+	r.delayUntil(p.messagesAllow(p.FrequencyCap.Messages, p.FrequencyCap.Per), FrequencyCap)
+	r.delayUntil(p.sequencesAllow(), SequenceCap)
+	r.delayUntil(afterQuietHours(p.QuietHours, r.Channel, p.Zone, r.At, p.expiresAt), QuietHours)
 }
 
-func (r *Reminder) holdUntil(t time.Time, reason Reason) {
+func (r *Reminder) delayUntil(t time.Time, reason Reason) {
 	if t.After(r.At) {
-		r.At, r.HeldBy = t, reason
+		r.At, r.DelayedBy = t, reason
 	}
 }
 

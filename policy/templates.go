@@ -53,7 +53,7 @@ func (m Message) OwnTemplate(language shop.Language) (OwnTemplate, bool) {
 func (d *Document) OwnTemplates() iter.Seq2[int, OwnTemplate] {
 	return func(yield func(int, OwnTemplate) bool) {
 		for _, name := range d.VariantNames() {
-			for i, step := range d.As(name).Steps {
+			for i, step := range d.WithVariant(name).Steps {
 				for _, template := range step.ownTemplates() {
 					if !yield(i+1, template) {
 						return

@@ -130,7 +130,7 @@ func (p *problems) checkSteps(at path, steps []Step) {
 		return
 	}
 	for i, step := range steps {
-		if i > 0 && step.After <= steps[i-1].After && p.read(at.index(i-1).field("after")) {
+		if i > 0 && step.After <= steps[i-1].After && p.readable(at.index(i-1).field("after")) {
 			p.add(at.index(i).field("after"), errStepOrder(steps[i-1].After))
 		}
 		p.checkCondition(at.index(i).field("when"), step.When)

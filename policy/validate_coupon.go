@@ -34,7 +34,7 @@ func (p *problems) checkOffer(at path, step Step) {
 		return
 	}
 	p.checkCoupon(coupon, step.Coupon)
-	if !worded && p.read(messages) {
+	if !worded && p.readable(messages) {
 		p.add(coupon, errNeedsCouponWording)
 	}
 }
@@ -77,17 +77,17 @@ func (p *problems) checkDiscountAmount(at path, amount string) {
 
 // checkNamesNoCoupon keeps plain wording fit to send when no coupon was issued.
 func (p *problems) checkNamesNoCoupon(at path, m Message) {
-	for _, passage := range m.passages(at) {
+	for _, field := range m.textFields(at) {
 		for _, placeholder := range []string{couponCode, couponExpiry} {
-			if strings.Contains(passage.text, placeholder) {
-				p.add(passage.at, errCouponPlaceholder(placeholder))
+			if strings.Contains(field.text, placeholder) {
+				p.add(field.at, errCouponPlaceholder(placeholder))
 			}
 		}
 	}
 }
 
 func (p *problems) checkShowsCode(at path, m Message) {
-	for _, lacking := range m.lacking(at, couponCode) {
+	for _, lacking := range m.fieldsWithout(at, couponCode) {
 		p.add(lacking, errNoCouponCode(couponCode))
 	}
 }

@@ -106,7 +106,7 @@ func (p *problems) checkNoForeignFields(at path, m Message) {
 // checkLocalized checks each language that is written, and reports whether any is.
 func (p *problems) checkLocalized(at path, texts Localized, check func(at path, text string)) bool {
 	if texts == (Localized{}) {
-		if p.read(at) {
+		if p.readable(at) {
 			p.add(at, errNoLanguage)
 		}
 		return false

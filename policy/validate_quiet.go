@@ -19,7 +19,7 @@ func (p *problems) checkQuietHours(at path, windows []QuietWindow, used []shop.C
 	for i, window := range windows {
 		p.checkQuietWindow(at.index(i), window)
 	}
-	if !p.read(at) || len(p.found) > before {
+	if !p.readable(at) || len(p.found) > before {
 		return
 	}
 	for _, channel := range used {
@@ -30,7 +30,7 @@ func (p *problems) checkQuietHours(at path, windows []QuietWindow, used []shop.C
 }
 
 func (p *problems) checkQuietWindow(at path, w QuietWindow) {
-	if w.From == w.To && w.From != 0 && p.read(at.field("from")) {
+	if w.From == w.To && w.From != 0 && p.readable(at.field("from")) {
 		p.add(at.field("to"), errEmptyWindow)
 	}
 	if w.During != "" && w.During != Ramadan {
@@ -38,7 +38,7 @@ func (p *problems) checkQuietWindow(at path, w QuietWindow) {
 	}
 	checkChoices(p, at.field("days"), w.Days, weekdays)
 	checkChoices(p, at.field("channels"), w.Channels, shop.Channels())
-	if dates := at.field("dates"); p.read(dates) && (w.Dates.To < w.Dates.From || w.Dates.To >= w.Dates.From+aYear) {
+	if dates := at.field("dates"); p.readable(dates) && (w.Dates.To < w.Dates.From || w.Dates.To >= w.Dates.From+aYear) {
 		p.add(dates.field("to"), errDateRange)
 	}
 }

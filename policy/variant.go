@@ -48,9 +48,9 @@ func (d *Document) VariantNames() []string {
 	return names
 }
 
-// As returns the document with a variant's steps in place of its own. For any other
+// WithVariant returns the document with a variant's steps in place of its own. For any other
 // name it returns the document itself.
-func (d *Document) As(name string) *Document {
+func (d *Document) WithVariant(name string) *Document {
 	i := slices.IndexFunc(d.Variants, func(variant Variant) bool { return variant.Name == name })
 	if i < 0 {
 		return d

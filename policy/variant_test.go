@@ -48,7 +48,7 @@ func TestVariantsGetTheirSharesApartFromTheHoldout(t *testing.T) {
 func TestADocumentWithoutVariantsIsAsItWas(t *testing.T) {
 	document := policy.Default()
 	text, _ := json.Marshal(document)
-	if strings.Contains(string(text), "variants") || document.VariantOf("anyone") != "" || document.As("") != &document {
+	if strings.Contains(string(text), "variants") || document.VariantOf("anyone") != "" || document.WithVariant("") != &document {
 		t.Errorf("got %s", text)
 	}
 }

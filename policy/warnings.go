@@ -48,7 +48,7 @@ func (w *warnings) review(at path, m Message) {
 	if m.LinkButton || m.Channel == shop.WhatsApp && m.Text != (Localized{}) {
 		return
 	}
-	for _, lacking := range m.lacking(at, cartLink) {
+	for _, lacking := range m.fieldsWithout(at, cartLink) {
 		w.add(lacking, errNoCartLink(cartLink))
 	}
 }
@@ -63,9 +63,9 @@ func (w *warnings) compareLanguages(at path, plain, couponed Message) {
 }
 
 func (w *warnings) find(at path, m Message, pattern *regexp.Regexp, problem *shop.Problem) {
-	for _, passage := range m.passages(at) {
-		if pattern.MatchString(simplified(passage.text)) {
-			w.add(passage.at, problem)
+	for _, field := range m.textFields(at) {
+		if pattern.MatchString(simplified(field.text)) {
+			w.add(field.at, problem)
 		}
 	}
 }

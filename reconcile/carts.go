@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	verifiedFor  = 24 * time.Hour
-	cartsPerStep = 500 // in closing a pass
+	maxVerificationAge = 24 * time.Hour
+	cartsPerStep       = 500 // in closing a pass
 )
 
 // listCarts compares a page of the store's carts with ours. A page that fails
@@ -25,17 +25,17 @@ const (
 func (s *step) listCarts(ctx context.Context) error {
 	pass := &s.Carts
 	page, err := s.config.Lists.Carts(ctx, s.store, pass.Done+1)
-	if s.called(err) {
+	if s.countCall(err) {
 		return s.commit(ctx, nil)
 	}
 	if err != nil {
-		s.failed(err)
-		if s.Sweep.Stage = repairingCarts; pass.fail() {
+		s.noteFailure(err)
+		if s.Sweep.Stage = repairingCarts; pass.countFailure() {
 			s.Sweep.Stage = closingPass
 		}
 		return s.commit(ctx, nil)
 	}
-	pass.turn(len(page.Rows)+len(page.Skipped), page.Pages, s.now)
+	pass.countPage(len(page.Rows)+len(page.Skipped), page.Pages, s.now)
 	pass.Rows += len(page.Rows)
 	if s.Sweep.CartPages++; page.Last {
 		s.Sweep.Stage = closingPass
@@ -45,7 +45,7 @@ func (s *step) listCarts(ctx context.Context) error {
 
 	listed := sliceutil.Map(page.Rows, func(cart shop.Cart) string { return string(cart.ID) })
 	for _, row := range page.Skipped {
-		listed, pass.Nameless = append(listed, row.ID), pass.Nameless || row.ID == ""
+		listed, pass.RowWithoutID = append(listed, row.ID), pass.RowWithoutID || row.ID == ""
 	}
 	return s.commit(ctx, func(tx pgx.Tx) error {
 		found, err := s.compare(ctx, tx, s.store, s.Sweep.ID, page)
@@ -64,7 +64,7 @@ func (r *Reconciler) compare(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	if err != nil {
 		return nil, err
 	}
-	if err := r.withdrawAbsences(ctx, tx, store, page.Rows); err != nil {
+	if err := r.resolveRelisted(ctx, tx, store, page.Rows); err != nil {
 		return nil, err
 	}
 	found := unreadable(aboutCart, page.Skipped)
@@ -75,7 +75,7 @@ func (r *Reconciler) compare(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		}
 		found = append(found, f)
 	}
-	return found, r.record(ctx, tx, store, sweep, found)
+	return found, r.recordFindings(ctx, tx, store, sweep, found)
 }
 
 // anyNew reports whether a webhook should have brought one of the carts that were missing.
@@ -114,7 +114,7 @@ func (s *step) closePass(ctx context.Context) error {
 				return err
 			}
 		}
-		return s.record(ctx, tx, s.store, s.Sweep.ID, found)
+		return s.recordFindings(ctx, tx, s.store, s.Sweep.ID, found)
 	})
 }
 
@@ -128,8 +128,8 @@ func (s *step) unlistedOrStale(ctx context.Context, open []workflow.VerifiedCart
 		switch {
 		case !pass.Skipped && cart.ObservedAt.Before(pass.BeganAt) && !slices.Contains(listed, cart.ID):
 			// An empty list may be the store's fault, and a nameless row may be this cart.
-			f.Kind, f.conclusive = workflow.MissingRemotely, pass.Rows > 0 && !pass.Nameless
-		case cart.State == workflow.Scheduled && s.now.Sub(cart.VerifiedAt) > verifiedFor:
+			f.Kind, f.conclusive = workflow.MissingRemotely, pass.Rows > 0 && !pass.RowWithoutID
+		case cart.State == workflow.Scheduled && s.now.Sub(cart.VerifiedAt) > maxVerificationAge:
 			f.Kind = workflow.StaleVerification
 		default:
 			continue
@@ -148,7 +148,7 @@ func (s *step) repairCart(ctx context.Context, f Finding) error {
 	switch {
 	case !errors.Is(err, workflow.ErrUnread):
 		return err
-	case s.called(err):
+	case s.countCall(err):
 		return s.commit(ctx, nil)
 	default:
 		return s.repairFailed(ctx, f, err)

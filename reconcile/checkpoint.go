@@ -74,18 +74,18 @@ type paging struct {
 
 type cartPass struct {
 	paging
-	Rows     int         `json:"rows"`
-	Nameless bool        `json:"nameless"` // a row's id could not be read
-	Checked  shop.CartID `json:"checked"`  // in closing: the last open cart that was looked for
+	Rows         int         `json:"rows"`
+	RowWithoutID bool        `json:"nameless"` // a row's id could not be read
+	Checked      shop.CartID `json:"checked"`  // in closing: the last open cart that was looked for
 }
 
 // next returns the pass that follows. It keeps the list's length, or it could not
 // go past a first page that fails.
 func (p cartPass) next() cartPass { return cartPass{paging: paging{Pages: p.Pages}} }
 
-// fail counts a failure of the next page. One that keeps failing is passed over,
+// countFailure counts a failure of the next page. One that keeps failing is passed over,
 // so that it cannot hide the rest for ever; fail reports whether it was the last.
-func (p *paging) fail() (ended bool) {
+func (p *paging) countFailure() (ended bool) {
 	const sweepsPerPage = 3
 	if p.Failures++; p.Failures < sweepsPerPage {
 		return false
@@ -94,9 +94,9 @@ func (p *paging) fail() (ended bool) {
 	return p.Done >= p.Pages
 }
 
-// turn counts a page that was read. If it is empty where a long list had rows, it
+// countPage counts a page that was read. If it is empty where a long list had rows, it
 // ends the walk but vouches for nothing.
-func (p *paging) turn(rows, pages int, now time.Time) {
+func (p *paging) countPage(rows, pages int, now time.Time) {
 	if p.BeganAt.IsZero() {
 		p.BeganAt = now
 	}

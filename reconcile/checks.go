@@ -40,7 +40,7 @@ func (r *Reconciler) subscriptionQueue() queue.Queue {
 func (r *Reconciler) runCheck(ctx context.Context, store shop.StoreID, c check) error {
 	current, err := r.config.Stores.Get(ctx, store)
 	if err == nil && current.Connection == shop.Connected {
-		_, err = r.MendSubscriptions(ctx, store)
+		_, err = r.RepairSubscriptions(ctx, store)
 	}
 	var again time.Time
 	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok {
@@ -61,29 +61,29 @@ func (r *Reconciler) runCheck(ctx context.Context, store shop.StoreID, c check) 
 
 // LastSubscriptions returns the store's latest recorded check, or shop.ErrNotFound.
 func (r *Reconciler) LastSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
-	return db.One(ctx, r.config.Pool, func(row pgx.CollectableRow) (report Subscriptions, err error) {
-		err = row.Scan(&report)
-		return report, err
+	return db.One(ctx, r.config.Pool, func(row pgx.CollectableRow) (outcome Subscriptions, err error) {
+		err = row.Scan(&outcome)
+		return outcome, err
 	}, `SELECT report FROM subscription_checks WHERE store_id = $1 AND report IS NOT NULL`, store)
 }
 
-func (r *Reconciler) saveSubscriptions(ctx context.Context, store shop.StoreID, report Subscriptions) error {
+func (r *Reconciler) saveSubscriptions(ctx context.Context, store shop.StoreID, outcome Subscriptions) error {
 	var noScope string
-	if report.NoScope {
+	if outcome.NoScope {
 		noScope = "without webhooks.read_write, Awda relies on the events chosen in the Partners portal"
 	}
-	for _, e := range report.Events {
+	for _, e := range outcome.Events {
 		if e.Mended {
 			r.config.Logger.Info("subscription mended", "store", store, "event", e.Event, "was", e.Found)
 		}
 	}
 	return db.Tx(ctx, r.config.Pool, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `UPDATE subscription_checks SET report = $2 WHERE store_id = $1`, store, report); err != nil {
+		if _, err := tx.Exec(ctx, `UPDATE subscription_checks SET report = $2 WHERE store_id = $1`, store, outcome); err != nil {
 			return err
 		}
-		if err := alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.NoWebhookScope}, noScope, report.CheckedAt); err != nil {
+		if err := alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.NoWebhookScope}, noScope, outcome.CheckedAt); err != nil {
 			return err
 		}
-		return alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.SubscriptionDrift}, report.Drift(), report.CheckedAt)
+		return alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.SubscriptionDrift}, outcome.Drift(), outcome.CheckedAt)
 	})
 }

@@ -66,8 +66,8 @@ func unreadable(about subjectKind, rows []shop.SkippedRow) []Finding {
 	})
 }
 
-// record stores findings. A cart or order that already waits for its read gets no second.
-func (r *Reconciler) record(ctx context.Context, tx pgx.Tx, store shop.StoreID, sweep int64, found []Finding) error {
+// recordFindings stores findings. A cart or order that already waits for its read gets no second.
+func (r *Reconciler) recordFindings(ctx context.Context, tx pgx.Tx, store shop.StoreID, sweep int64, found []Finding) error {
 	if len(found) == 0 {
 		return nil
 	}
@@ -106,8 +106,8 @@ func (r *Reconciler) resolve(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	return err
 }
 
-// withdrawAbsences spares the reads that wait for carts which the list shows after all.
-func (r *Reconciler) withdrawAbsences(ctx context.Context, tx pgx.Tx, store shop.StoreID, listed []shop.Cart) error {
+// resolveRelisted spares the reads that wait for carts which the list shows after all.
+func (r *Reconciler) resolveRelisted(ctx context.Context, tx pgx.Tx, store shop.StoreID, listed []shop.Cart) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE findings SET repair = $5, repaired_at = $6
 		WHERE store_id = $1 AND about = $2 AND subject = ANY($3) AND repair IS NULL AND kind = $4`,
@@ -136,7 +136,7 @@ func (s *step) repairNext(ctx context.Context, about subjectKind, repair func(co
 // repairs, so that a store that is down is soon left alone.
 func (s *step) repairFailed(ctx context.Context, f Finding, cause error) error {
 	const failuresPerSweep = 5
-	s.failed(cause)
+	s.noteFailure(cause)
 	s.Sweep.Repairs += repairsPerSweep / failuresPerSweep
 	return s.commit(ctx, func(tx pgx.Tx) error {
 		if f.Detail = cause.Error(); f.tries+1 >= triesPerFinding {

@@ -41,7 +41,7 @@ func (s *step) listOrders(ctx context.Context) error {
 		return s.commit(ctx, nil)
 	}
 	page, err := s.config.Lists.RecentOrders(ctx, s.store, cmp.Or(walk.Since, earliest), walk.Until, listing.Done+1)
-	if s.called(err) {
+	if s.countCall(err) {
 		return s.commit(ctx, nil)
 	}
 	if err == nil && page.Vanished(listing.Done+1, listing.Pages) {
@@ -51,7 +51,7 @@ func (s *step) listOrders(ctx context.Context) error {
 		s.listingFailed(err)
 		return s.commit(ctx, nil)
 	}
-	s.turnOrderPage(page)
+	s.countOrderPage(page)
 
 	listed := slices.DeleteFunc(page.Rows, func(order shop.Order) bool { return order.PlacedAt.Before(earliest) })
 	return s.commit(ctx, func(tx pgx.Tx) error {
@@ -63,12 +63,12 @@ func (s *step) listOrders(ctx context.Context) error {
 		for _, id := range unknown {
 			found = append(found, Finding{Kind: workflow.MissingOrder, about: aboutOrder, Subject: string(id)})
 		}
-		return s.record(ctx, tx, s.store, s.Sweep.ID, found)
+		return s.recordFindings(ctx, tx, s.store, s.Sweep.ID, found)
 	})
 }
 
-// turnOrderPage counts a page that was read, and ends the listing if it has gone far enough.
-func (s *step) turnOrderPage(page shop.Page[shop.Order]) {
+// countOrderPage counts a page that was read, and ends the listing if it has gone far enough.
+func (s *step) countOrderPage(page shop.Page[shop.Order]) {
 	walk, listing := &s.Orders, &s.Sweep.Listing
 	walk.BeganAt, listing.OpenedAt = cmp.Or(walk.BeganAt, s.now), cmp.Or(listing.OpenedAt, s.now)
 	listing.Done, listing.Pages = listing.Done+1, page.Pages
@@ -113,7 +113,7 @@ func (s *step) listingExpired() {
 
 // listingFailed leaves the rest of the walk to the next sweep. Since stays, so no order is passed over.
 func (s *step) listingFailed(cause error) {
-	s.failed(cause)
+	s.noteFailure(cause)
 	s.Sweep.Stage = repairingOrders
 	if s.narrowWalk() {
 		return
@@ -127,7 +127,7 @@ func (s *step) listingFailed(cause error) {
 // shopper nor its cart, and applies it as its event would have been.
 func (s *step) repairOrder(ctx context.Context, f Finding) error {
 	order, err := s.config.Lists.Order(ctx, s.store, shop.OrderID(f.Subject), shop.ForSweep)
-	if s.called(err) {
+	if s.countCall(err) {
 		return s.commit(ctx, nil)
 	}
 	if err != nil {

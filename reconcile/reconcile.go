@@ -24,11 +24,11 @@ import (
 
 // Config is what a Reconciler needs. Only Metrics may be nil.
 type Config struct {
-	Pool   *pgxpool.Pool
-	Engine *workflow.Engine
-	Stores Stores
-	Lists  Lists
-	Hooks  Hooks
+	Pool          *pgxpool.Pool
+	Engine        *workflow.Engine
+	Stores        Stores
+	Lists         Lists
+	Subscriptions SubscriptionAPI
 
 	WebhookURL string // where stores should send their events
 	Schedule   cron.Schedule

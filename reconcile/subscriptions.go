@@ -10,10 +10,10 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Hooks manages a store's webhooks. It has no way to change or remove one at
+// SubscriptionAPI manages a store's webhooks. It has no way to change or remove one at
 // another URL, so other apps' are safe. Without the scope, its calls fail with
 // shop.ErrNoScope.
-type Hooks interface {
+type SubscriptionAPI interface {
 	// NeededEvents lists each event that Awda needs, by its spellings in order of preference.
 	NeededEvents() [][]string
 	OfferedEvents(ctx context.Context, store shop.StoreID) ([]string, error)
@@ -31,21 +31,21 @@ type Subscriptions struct {
 
 // Subscription is one needed event.
 type Subscription struct {
-	Event   string   `json:"event"`
-	Found   Standing `json:"found"`
-	Mended  bool     `json:"mended,omitempty"`
-	Problem string   `json:"problem,omitempty"` // why mending it failed
+	Event   string            `json:"event"`
+	Found   SubscriptionState `json:"found"`
+	Mended  bool              `json:"mended,omitempty"`
+	Problem string            `json:"problem,omitempty"` // why mending it failed
 }
 
-// Standing is how a needed event was found.
-type Standing string
+// SubscriptionState is how a needed event was found.
+type SubscriptionState string
 
 // The standings. All but the first are drift.
 const (
-	InPlace    Standing = "in_place"
-	Missing    Standing = "missing"
-	Unsound    Standing = "unsound" // an old version, or filtered by a rule
-	NotOffered Standing = "not_offered"
+	InPlace       SubscriptionState = "in_place"
+	Missing       SubscriptionState = "missing"
+	Misconfigured SubscriptionState = "unsound" // an old version, or filtered by a rule
+	NotOffered    SubscriptionState = "not_offered"
 )
 
 // Drift describes what is still wrong, and is empty if nothing is.
@@ -61,25 +61,25 @@ func (s Subscriptions) Drift() string {
 
 // InspectSubscriptions compares a store's webhooks with those needed, and changes nothing.
 func (r *Reconciler) InspectSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
-	report := Subscriptions{CheckedAt: r.config.Now()}
-	offered, err := r.config.Hooks.OfferedEvents(ctx, store)
+	outcome := Subscriptions{CheckedAt: r.config.Now()}
+	offered, err := r.config.Subscriptions.OfferedEvents(ctx, store)
 	var registered []shop.Subscription
 	if err == nil {
-		registered, err = r.config.Hooks.Subscriptions(ctx, store)
+		registered, err = r.config.Subscriptions.Subscriptions(ctx, store)
 	}
-	if report.NoScope = errors.Is(err, shop.ErrNoScope); report.NoScope {
-		return report, nil
+	if outcome.NoScope = errors.Is(err, shop.ErrNoScope); outcome.NoScope {
+		return outcome, nil
 	}
 	if err != nil {
 		return Subscriptions{}, err
 	}
-	for _, spellings := range r.config.Hooks.NeededEvents() {
-		report.Events = append(report.Events, r.standing(spellings, offered, registered))
+	for _, spellings := range r.config.Subscriptions.NeededEvents() {
+		outcome.Events = append(outcome.Events, r.inspectEvent(spellings, offered, registered))
 	}
-	return report, nil
+	return outcome, nil
 }
 
-func (r *Reconciler) standing(spellings, offered []string, registered []shop.Subscription) Subscription {
+func (r *Reconciler) inspectEvent(spellings, offered []string, registered []shop.Subscription) Subscription {
 	result := Subscription{Event: spellings[0], Found: NotOffered}
 	if i := slices.IndexFunc(spellings, func(event string) bool { return slices.Contains(offered, event) }); i >= 0 {
 		result = Subscription{Event: spellings[i], Found: Missing}
@@ -87,45 +87,45 @@ func (r *Reconciler) standing(spellings, offered []string, registered []shop.Sub
 	for _, hook := range registered {
 		switch {
 		case hook.URL != r.config.WebhookURL || !slices.Contains(spellings, hook.Event):
-		case hook.Sound:
+		case hook.Usable:
 			return Subscription{Event: hook.Event, Found: InPlace}
 		default:
-			result = Subscription{Event: hook.Event, Found: Unsound}
+			result = Subscription{Event: hook.Event, Found: Misconfigured}
 		}
 	}
 	return result
 }
 
-// MendSubscriptions registers what is missing or unsound, and records the result.
+// RepairSubscriptions registers what is missing or unsound, and records the result.
 // If the store's quota runs out it fails with a *shop.ThrottledError, and may be
 // called again.
-func (r *Reconciler) MendSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
-	report, err := r.InspectSubscriptions(ctx, store)
+func (r *Reconciler) RepairSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
+	outcome, err := r.InspectSubscriptions(ctx, store)
 	if err == nil {
-		err = r.mend(ctx, store, &report)
+		err = r.subscribeMissing(ctx, store, &outcome)
 	}
 	if err != nil {
 		return Subscriptions{}, err
 	}
-	return report, r.saveSubscriptions(ctx, store, report)
+	return outcome, r.saveSubscriptions(ctx, store, outcome)
 }
 
-func (r *Reconciler) mend(ctx context.Context, store shop.StoreID, report *Subscriptions) error {
+func (r *Reconciler) subscribeMissing(ctx context.Context, store shop.StoreID, outcome *Subscriptions) error {
 	subscribed := false
-	for i, e := range report.Events {
-		if e.Found != Missing && e.Found != Unsound {
+	for i, e := range outcome.Events {
+		if e.Found != Missing && e.Found != Misconfigured {
 			continue
 		}
-		switch err := r.config.Hooks.Subscribe(ctx, store, e.Event, r.config.WebhookURL); {
+		switch err := r.config.Subscriptions.Subscribe(ctx, store, e.Event, r.config.WebhookURL); {
 		case err == nil:
 			subscribed = true
 		case errors.Is(err, shop.ErrNoScope):
-			*report = Subscriptions{CheckedAt: report.CheckedAt, NoScope: true}
+			*outcome = Subscriptions{CheckedAt: outcome.CheckedAt, NoScope: true}
 			return nil
 		case errors.As(err, new(*shop.ThrottledError)):
 			return err
 		default:
-			report.Events[i].Problem = err.Error()
+			outcome.Events[i].Problem = err.Error()
 		}
 	}
 	if !subscribed {
@@ -133,15 +133,15 @@ func (r *Reconciler) mend(ctx context.Context, store shop.StoreID, report *Subsc
 	}
 	// Salla may take a second hook at one URL for an update of the first, so only
 	// its list shows what is in place.
-	registered, err := r.config.Hooks.Subscriptions(ctx, store)
+	registered, err := r.config.Subscriptions.Subscriptions(ctx, store)
 	if err != nil {
 		return err
 	}
-	for i, e := range report.Events {
-		inPlace := r.standing([]string{e.Event}, nil, registered).Found == InPlace
-		report.Events[i].Mended = inPlace && e.Found != InPlace
+	for i, e := range outcome.Events {
+		inPlace := r.inspectEvent([]string{e.Event}, nil, registered).Found == InPlace
+		outcome.Events[i].Mended = inPlace && e.Found != InPlace
 		if !inPlace && e.Found == InPlace {
-			report.Events[i].Found = Missing
+			outcome.Events[i].Found = Missing
 		}
 	}
 	return nil

@@ -48,7 +48,7 @@ func (r *Reconciler) sweepQueue() queue.Queue {
 			return db.Collect(ctx, r.config.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM sweep_states WHERE `+unleasedAndDue, r.config.Now())
 		},
 		Claim: r.claimStep,
-		Do:    func(ctx context.Context, _ shop.StoreID, s *step) error { return s.take(ctx) },
+		Do:    func(ctx context.Context, _ shop.StoreID, s *step) error { return s.run(ctx) },
 	}
 }
 
@@ -63,7 +63,7 @@ func (r *Reconciler) claimStep(ctx context.Context, store shop.StoreID, _ int) (
 		RETURNING checkpoint, enrolled_at`, now, store, s.claim, r.config.Lease)
 }
 
-func (s *step) take(ctx context.Context) error {
+func (s *step) run(ctx context.Context) error {
 	switch s.Sweep.Stage {
 	case starting:
 		return s.start(ctx)
@@ -94,7 +94,7 @@ func (s *step) start(ctx context.Context) error {
 		case shop.Connected:
 			err = s.open(ctx, tx)
 		case shop.Disconnected:
-			err = s.standDown(ctx, tx)
+			err = s.skipUninstalled(ctx, tx)
 		case shop.Reauthorize:
 			s.resumeAt = time.Time{}
 		}
@@ -114,9 +114,9 @@ func (s *step) open(ctx context.Context, tx pgx.Tx) error {
 		RETURNING id`, s.store, s.now, Scheduled).Scan(&s.Sweep.ID)
 }
 
-// standDown is an uninstalled store's sweep. Nobody need act on its alerts, and a
+// skipUninstalled is an uninstalled store's sweep. Nobody need act on its alerts, and a
 // reinstall must not pay for every order placed meanwhile.
-func (s *step) standDown(ctx context.Context, tx pgx.Tx) error {
+func (s *step) skipUninstalled(ctx context.Context, tx pgx.Tx) error {
 	s.Orders, s.FailedSweeps, s.resumeAt = orderWalk{Since: s.now.Add(-s.orderOverlap())}, 0, time.Time{}
 	if _, err := tx.Exec(ctx, `UPDATE sweep_states SET silent_sweeps = 0 WHERE store_id = $1`, s.store); err != nil {
 		return err
@@ -162,9 +162,9 @@ func (s *step) noteSilence(ctx context.Context, tx pgx.Tx) error {
 		fmt.Sprintf("%d sweeps have found new carts since the last cart webhook", silent), s.now)
 }
 
-// called counts a call, and reports whether the step must instead be taken again
+// countCall counts a call, and reports whether the step must instead be taken again
 // once the store's quota allows.
-func (s *step) called(err error) (mustWait bool) {
+func (s *step) countCall(err error) (mustWait bool) {
 	throttled, mustWait := errors.AsType[*shop.ThrottledError](err)
 	if mustWait {
 		s.resumeAt = s.config.Now().Add(throttled.Wait)
@@ -175,7 +175,7 @@ func (s *step) called(err error) (mustWait bool) {
 	return mustWait
 }
 
-func (s *step) failed(err error) {
+func (s *step) noteFailure(err error) {
 	s.Sweep.Error = err.Error()
 	s.config.Logger.Warn("a sweep's call failed", "store", s.store, "sweep", s.Sweep.ID, "error", err)
 }

@@ -38,7 +38,7 @@ func (r *Reconciler) Request(ctx context.Context, store shop.StoreID) error {
 // a cart's event shows that webhooks arrive.
 func (r *Reconciler) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
 	now := r.config.Now()
-	if holds[shop.Authorized](events) {
+	if containsEvent[shop.Authorized](events) {
 		_, err := tx.Exec(ctx, `
 			WITH checks AS (
 				INSERT INTO subscription_checks (store_id, due_at) VALUES ($1, $2) ON CONFLICT (store_id) DO UPDATE SET due_at = $2
@@ -49,7 +49,7 @@ func (r *Reconciler) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, e
 			return fmt.Errorf("enrol the store: %w", err)
 		}
 	}
-	if !holds[shop.CartSeen](events) {
+	if !containsEvent[shop.CartSeen](events) {
 		return nil
 	}
 	tag, err := tx.Exec(ctx, `UPDATE sweep_states SET silent_sweeps = 0 WHERE store_id = $1 AND silent_sweeps > 0`, store)
@@ -59,7 +59,7 @@ func (r *Reconciler) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, e
 	return alert.Resolve(ctx, tx, alert.Condition{Store: store, Kind: alert.WebhooksSilent}, now)
 }
 
-func holds[Kind shop.Event](events []inbox.Event) bool {
+func containsEvent[Kind shop.Event](events []inbox.Event) bool {
 	return slices.ContainsFunc(events, func(event inbox.Event) bool { _, ok := event.Data.(Kind); return ok })
 }
 

@@ -43,7 +43,7 @@ func ParseAnyAddress(text string) (Address, error) {
 func ParsePhone(text string) (Address, error) {
 	text = strings.Map(dropInvisible, text)
 	// The library would read letters as a keypad does and skip masking stars.
-	if len(text) > maxPhoneBytes || strings.ContainsFunc(text, foreignToPhones) {
+	if len(text) > maxPhoneBytes || strings.ContainsFunc(text, invalidInPhone) {
 		return "", ErrNotAPhone
 	}
 	text = strings.Join(strings.Fields(text), "")
@@ -63,7 +63,7 @@ func ParsePhone(text string) (Address, error) {
 // ParseEmail normalises a bare address such as "Sara@Example.com".
 func ParseEmail(text string) (Address, error) {
 	text = strings.ToLower(strings.TrimSpace(strings.Map(dropInvisible, text)))
-	if len(text) > maxEmailBytes || strings.ContainsFunc(text, foreignToEmails) {
+	if len(text) > maxEmailBytes || strings.ContainsFunc(text, invalidInEmail) {
 		return "", ErrNotAnEmail
 	}
 	parsed, err := mail.ParseAddress(text)
@@ -114,12 +114,12 @@ func dropInvisible(r rune) rune {
 	return r
 }
 
-func foreignToPhones(r rune) bool {
+func invalidInPhone(r rune) bool {
 	return !unicode.IsDigit(r) && !unicode.IsSpace(r) && !unicode.Is(unicode.Pd, r) && !strings.ContainsRune("+().", r)
 }
 
-// foreignToEmails finds what the mail package allows and no shopper's address
+// invalidInEmail finds what the mail package allows and no shopper's address
 // holds: masking stars and bullets, an IP address in brackets, broken UTF-8.
-func foreignToEmails(r rune) bool {
+func invalidInEmail(r rune) bool {
 	return r == '*' || r == '[' || r > unicode.MaxASCII && !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit)
 }

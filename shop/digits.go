@@ -2,8 +2,8 @@ package shop
 
 import "strings"
 
-// Digits writes Arabic and Persian digits, and the Arabic decimal mark, as Latin ones.
-func Digits(text string) string {
+// LatinDigits writes Arabic and Persian digits, and the Arabic decimal mark, as Latin ones.
+func LatinDigits(text string) string {
 	return strings.Map(func(r rune) rune {
 		for _, zero := range [...]rune{'٠', '۰'} {
 			if zero <= r && r <= zero+9 {

@@ -71,7 +71,7 @@ type Customer struct {
 
 // Subscription is a webhook that is registered with a store, by any app.
 type Subscription struct {
-	Event string
-	URL   string
-	Sound bool // it delivers every such event, in the form that Awda reads
+	Event  string
+	URL    string
+	Usable bool // it delivers every such event, in the form that Awda reads
 }

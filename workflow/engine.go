@@ -138,7 +138,7 @@ type Engine struct {
 
 	verifications *batch.Group[shop.StoreID, verification, struct{}]
 	permits       *batch.Group[shop.StoreID, permitRequest, *outbox.Permit]
-	reports       *batch.Group[shop.StoreID, outbox.Report, struct{}]
+	reports       *batch.Group[shop.StoreID, outbox.Answer, struct{}]
 
 	// policies holds each store's document as last seen, for what the gate does
 	// before the permit loads it.

@@ -114,6 +114,6 @@ func (u *unit) receipt(c *cart, subject outbox.Subject, notice outbox.Notice) {
 		return
 	}
 	u.objectIfAddressFailed(notice.Address, m.Channel, notice.Result)
-	u.applyResult(c, m, notice.Result, true, func() { m.Hear(notice, u.now) })
+	u.applyResult(c, m, notice.Result, true, func() { m.ApplyNotice(notice, u.now) })
 	u.advance(c)
 }

@@ -142,7 +142,7 @@ func (b *recipientTable) keepEarlyStop(ids []shop.RecipientID, objection shop.Ob
 func (b *recipientTable) seal(text string) []byte { return b.config.Sealer.Seal(b.store, []byte(text)) }
 
 // announceRecipients hands the inbox the ids that providers gave in answer to sends.
-func (e *Engine) announceRecipients(ctx context.Context, tx pgx.Tx, store shop.StoreID, reports []outbox.Report) error {
+func (e *Engine) announceRecipients(ctx context.Context, tx pgx.Tx, store shop.StoreID, reports []outbox.Answer) error {
 	var events []shop.Event
 	for _, report := range reports {
 		if ids := report.Result.Recipient; ids != (shop.RecipientIDs{}) {

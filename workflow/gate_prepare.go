@@ -32,7 +32,7 @@ func (e *Engine) lastPolicy(store shop.StoreID) *policy.Document {
 // policies need no preparation, and pay for none.
 func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool, err error) {
 	claim, guess := req.claim, e.lastPolicy(req.claim.Store)
-	if !claim.Replay && !guess.AsksHistory() && !guess.OffersCoupons() {
+	if !claim.Replay && !guess.NeedsOrderHistory() && !guess.OffersCoupons() {
 		return true, nil
 	}
 	var offer couponRow

@@ -12,13 +12,13 @@ import (
 )
 
 // Record commits what a provider said, together with what follows for the cart.
-func (g gate) Record(ctx context.Context, report outbox.Report) error {
+func (g gate) Record(ctx context.Context, report outbox.Answer) error {
 	_, err := g.reports.Do(ctx, report.Store, report)
 	return err
 }
 
-func (e *Engine) recordReports(ctx context.Context, store shop.StoreID, reports []outbox.Report) ([]struct{}, error) {
-	s := scope{carts: sliceutil.Map(reports, func(r outbox.Report) shop.CartID { return r.Cart }), claimed: true}
+func (e *Engine) recordReports(ctx context.Context, store shop.StoreID, reports []outbox.Answer) ([]struct{}, error) {
+	s := scope{carts: sliceutil.Map(reports, func(r outbox.Answer) shop.CartID { return r.Cart }), claimed: true}
 	return make([]struct{}, len(reports)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		for _, report := range reports {
 			u.recordReport(report)
@@ -27,7 +27,7 @@ func (e *Engine) recordReports(ctx context.Context, store shop.StoreID, reports 
 	})
 }
 
-func (u *unit) recordReport(report outbox.Report) {
+func (u *unit) recordReport(report outbox.Answer) {
 	c := u.carts[report.Cart]
 	m := c.message(report.Attempt)
 	if u.cause = byLookup; !report.Lookup {
@@ -35,7 +35,7 @@ func (u *unit) recordReport(report outbox.Report) {
 	}
 	report.Paused = u.paused(m.Channel, report.Account)
 	if report.Replay && c.state != Dispatched { // the gate would refuse every other, each after it had used a turn of the account's
-		report.MakeLast()
+		report.StopAsking()
 	}
 	u.objectIfAddressFailed(report.To, m.Channel, report.Result)
 	u.applyResult(c, m, report.Result, report.Lookup, func() { u.config.Outbox.Record(m, report, u.now) })

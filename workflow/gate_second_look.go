@@ -102,7 +102,7 @@ func (u *unit) reasonNotToSend(c *cart, m *outbox.Message, claim outbox.Claim, p
 	case plan.Next.Step != m.Step || plan.Next.Channel != m.Channel:
 		return replanned
 	case plan.Next.At.After(u.now):
-		return cmp.Or(plan.Next.HeldBy, replanned)
+		return cmp.Or(plan.Next.DelayedBy, replanned)
 	}
 	return ""
 }

@@ -65,7 +65,7 @@ func (u *unit) followMessages(c *cart) {
 	case c.state != Scheduled:
 	case latest.Accepted():
 		u.move(c, Dispatched, accepted, nil)
-	case latest.Status == outbox.Unknown && latest.HoldsStep:
+	case latest.Status == outbox.Unknown && latest.OwnsStep:
 		u.move(c, Dispatched, policy.UnknownOutcome, nil)
 	}
 	if c.state == Dispatched && latest.Status == outbox.Delivered {
@@ -122,7 +122,7 @@ func (u *unit) schedule(c *cart, plan *cartPlan) {
 	next := plan.Next
 	u.assignArm(c)
 	if m := c.pending(); m != nil && m.PolicyVersion == u.policy.Number && m.Step == next.Step && m.Channel == next.Channel && m.FinalStep == next.Final {
-		u.changeMessage(c, m, plan, func() { m.Reschedule(next.At, u.now, string(next.HeldBy)) })
+		u.changeMessage(c, m, plan, func() { m.Reschedule(next.At, u.now, string(next.DelayedBy)) })
 		return
 	}
 	u.cancelPending(c, replanned)
@@ -130,7 +130,7 @@ func (u *unit) schedule(c *cart, plan *cartPlan) {
 	m := outbox.NewMessage(outbox.Plan{
 		Key:   outbox.Key{Cart: c.id, PolicyVersion: u.policy.Number, Step: next.Step, Attempt: len(c.messages) + 1},
 		After: time.Duration(next.After), FinalStep: next.Final, Channel: next.Channel,
-	}, next.At, u.now, string(next.HeldBy))
+	}, next.At, u.now, string(next.DelayedBy))
 	c.messages = append(c.messages, m)
 	u.recordMessage(c, m, "", m.Reason, nil)
 	u.move(c, Scheduled, enqueued, nil)

@@ -71,7 +71,7 @@ func (u *unit) unapproved(document *policy.Document) []int {
 }
 
 func (u *unit) lacksAudience(c *cart) bool {
-	return c.audience == "" && u.policy.Document.AsksHistory()
+	return c.audience == "" && u.policy.Document.NeedsOrderHistory()
 }
 
 // ordersSince is the time from which an order stops a cart with this activity.

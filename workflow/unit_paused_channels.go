@@ -42,7 +42,7 @@ func (u *unit) notePause(c *cart) {
 		return
 	}
 	if account := u.store.Accounts[m.Channel]; account.Paused && m.Account != account.ID {
-		u.changeMessage(c, m, nil, func() { m.Await(string(channelPaused)) })
+		u.changeMessage(c, m, nil, func() { m.SetWaitReason(string(channelPaused)) })
 	}
 }
 

@@ -17,7 +17,7 @@ func (u *unit) document(c *cart) *policy.Document {
 	if len(document.Variants) == 0 {
 		return document
 	}
-	return document.As(document.VariantOf(u.assignment(c).person))
+	return document.WithVariant(document.VariantOf(u.assignment(c).person))
 }
 
 // assignUnreached draws for a cart that its own variant cannot remind but another
@@ -29,7 +29,7 @@ func (u *unit) assignUnreached(c *cart, plan *cartPlan) {
 		return
 	}
 	if slices.ContainsFunc(document.VariantNames(), func(name string) bool {
-		variant, facts := document.As(name), *plan.Facts
+		variant, facts := document.WithVariant(name), *plan.Facts
 		facts.Unapproved = u.unapproved(variant)
 		return variant.Plan(facts, u.now).Verdict == policy.Send
 	}) {

@@ -18,8 +18,8 @@ import (
 func (p *parts) queues() []queue.Queue {
 	c := p.config
 	router := eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.sources, p.approvals}
-	details := catalog.Fetcher{Pool: p.pool, Source: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}
-	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.hooks.Queues(), p.letters.Queues(), []queue.Queue{
+	details := catalog.Fetcher{Pool: p.pool, Reader: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}
+	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.outgoing.Queues(), p.letters.Queues(), []queue.Queue{
 		p.inbox.Queue(router),
 		p.stores.RefreshQueue(p.salla, p.quota.Down),
 		p.stores.ProfileQueue(p.salla),
@@ -40,7 +40,7 @@ func (p *parts) chores() []func(context.Context) {
 		p.reconciler.RunSchedule,
 		p.retention().Run,
 		report.Guard{Pool: p.pool, Stores: p.stores, Limits: c.guardLimits(), Now: c.Now, Poll: c.Poll, Logger: c.Logger}.Run,
-		p.hooks.RunPruning,
+		p.outgoing.RunPruning,
 		p.sources.Prune,
 		queue.Chore{Name: "idempotency keys", Logger: c.Logger, Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.keys.Prune}.Run,
 		func(ctx context.Context) { p.inbox.RunIndexing(ctx, p.consents) },
@@ -60,7 +60,7 @@ func (a *App) startWork(ctx context.Context, p *parts) {
 		cancel()
 		running.Wait()
 		p.client.CloseIdleConnections()
-		p.hooks.CloseIdleConnections()
+		p.outgoing.CloseIdleConnections()
 		return nil
 	})
 }

@@ -25,7 +25,7 @@ const (
 // onboarding are the parts that take a store from install to reachable shoppers.
 type onboarding struct {
 	optIns    *optin.Service
-	approvals watemplate.Keeper
+	approvals watemplate.Service
 	signups   wasignup.Signups
 	linkHosts linkhost.Hosts
 	letters   mailer.Service
@@ -45,7 +45,7 @@ func (p *parts) wireOnboarding() (err error) {
 	p.optIns = optin.New(optin.Config{
 		Pool: p.pool, Consents: p.consents, Hasher: p.keyring, Sealer: p.keyring, StoreID: salla.StoreID, Now: c.Now, Poll: poll, Logger: c.Logger,
 	})
-	p.approvals = watemplate.Keeper{
+	p.approvals = watemplate.Service{
 		Pool: p.pool, Stores: p.stores, LinkBase: p.composer.CartLinkBase(),
 		Now: c.Now, Poll: poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	}
@@ -78,6 +78,6 @@ func (p *parts) mountOnboarding(router chi.Router) {
 	p.optIns.Mount(router)
 	p.linkHosts.Mount(router)
 	if app, set := p.config.metaApp(p.client); set {
-		callback.Routes{Inbox: p.inbox, Hasher: p.keyring, Logger: p.config.Logger}.MountApp(router, app, p.signups.Callers)
+		callback.Routes{Inbox: p.inbox, Hasher: p.keyring, Logger: p.config.Logger}.MountApp(router, app, p.signups.CallbackAccounts)
 	}
 }

@@ -50,7 +50,7 @@ func (p *parts) owners() retention.Owners {
 		Erase: []func(context.Context, pgx.Tx, shop.StoreID, shop.ErasedShopper) error{
 			reconcile.Erase,
 			p.inbox.Erase,
-			p.hooks.Erase, // it locks the endpoints, so that none reads an event which is about to go
+			p.outgoing.Erase, // it locks the endpoints, so that none reads an event which is about to go
 			eventlog.Erase,
 			idempotency.Erase,
 			catalog.Erase,

@@ -33,7 +33,7 @@ func (p *parts) routes() http.Handler {
 	router := chi.NewRouter()
 	router.Use(p.observeRequests(), impatient)
 
-	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(inbox.Endpoint{Source: sallaSource, Sender: p.webhooks, MaxMiB: sallaWebhookMiB}))
+	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(inbox.Route{Decoder: sallaSource, Parser: p.webhooks, MaxMiB: sallaWebhookMiB}))
 	callback.Routes{PublicURL: c.PublicURL, Stores: p.stores, Inbox: p.inbox, Hasher: p.keyring, Logger: c.Logger}.Mount(router)
 	p.sources.Mount(router)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -66,9 +66,9 @@ func (p *parts) webServices() web.Services {
 		Recovery: web.Recovery{Engine: p.engine, Inbox: p.inbox, Reconciler: p.reconciler},
 		Consent:  web.Consent{Ledger: p.consents, OptIns: p.optIns, Retention: p.retention()},
 		Channels: web.Channels{
-			Providers: p.connectableProviders(), Previews: p.trials, Templates: p.approvals, Signups: p.signups, LinkHosts: p.linkHosts,
+			Providers: p.connectableProviders(), Previews: p.previews, Templates: p.approvals, Signups: p.signups, LinkHosts: p.linkHosts,
 		},
-		Webhooks: web.Webhooks{Outgoing: p.hooks, Incoming: p.sources},
+		Webhooks: web.Webhooks{Outgoing: p.outgoing, Incoming: p.sources},
 	}
 }
 

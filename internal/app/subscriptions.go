@@ -36,7 +36,7 @@ func (c SubscriptionCheck) run(ctx context.Context, p *parts) error {
 	if err != nil {
 		return err
 	}
-	examine := p.reconciler.MendSubscriptions
+	examine := p.reconciler.RepairSubscriptions
 	if c.DryRun {
 		examine = p.reconciler.InspectSubscriptions
 	}

@@ -64,11 +64,11 @@ type parts struct {
 	replies    conversation.Replies
 	composer   message.Composer
 	access     *access.Service
-	trials     preview.Trials
+	previews   preview.Service
 	reports    *report.Reports
 	quota      *quota.Quota
 	reconciler *reconcile.Reconciler
-	hooks      *outgoing.Hooks
+	outgoing   *outgoing.Service
 	sources    incoming.Sources
 	keys       idempotency.Keys
 	onboarding
@@ -86,8 +86,8 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 	p.webhooks = salla.NewWebhooks(c.SallaWebhookSecret, keyring)
 	p.inbox = inbox.New(inbox.Config{
 		Pool: pool, Sealer: keyring, Hasher: keyring,
-		Sources: map[string]inbox.Source{sallaSource: p.webhooks, callback.SourceName: callback.Source{}, incoming.Name: incoming.Decoder{}},
-		Now:     c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
+		Decoders: map[string]inbox.Decoder{sallaSource: p.webhooks, callback.DecoderName: callback.Decoder{}, incoming.DecoderName: incoming.Decoder{}},
+		Now:      c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.stores = tenant.New(tenant.Config{
 		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Hasher: keyring,
@@ -123,16 +123,16 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 		Now:         c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.trials = preview.Trials{Pool: pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer, Now: c.Now}
+	p.previews = preview.Service{Pool: pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer, Now: c.Now}
 	p.reports = report.New(report.Config{
-		Pool: pool, LongWork: longWork, Stores: p.stores, Policies: policies, Trials: p.trials, Sealer: keyring, Now: c.Now,
+		Pool: pool, LongWork: longWork, Stores: p.stores, Policies: policies, Previews: p.previews, Sealer: keyring, Now: c.Now,
 	})
 	p.reconciler = reconcile.New(reconcile.Config{
-		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Hooks: p.salla,
+		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Subscriptions: p.salla,
 		WebhookURL: c.PublicURL + sallaWebhookPath, Schedule: schedule,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.hooks = outgoing.New(outgoing.Config{
+	p.outgoing = outgoing.New(outgoing.Config{
 		Pool: pool, Hasher: keyring, Sealer: keyring, Trusted: c.TrustedNetworks,
 		Now: c.Now, Poll: c.Poll, Timeout: c.CallTimeout, Lease: c.Lease, Logger: c.Logger, Metrics: p.metrics,
 	})
@@ -151,7 +151,7 @@ type eventRouter struct {
 	engine     *workflow.Engine
 	reconciler *reconcile.Reconciler
 	sources    incoming.Sources
-	approvals  watemplate.Keeper
+	approvals  watemplate.Service
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {

@@ -75,7 +75,7 @@ func (v Views) Carts(ctx context.Context, store shop.StoreID, query Query) (cart
 // Find returns the carts, newest first, that a text could name: as a cart's or a
 // customer's id, a phone number or an email address, however it was typed.
 func (v Views) Find(ctx context.Context, store shop.StoreID, text string) ([]Summary, error) {
-	id := shop.Digits(strings.TrimSpace(text))
+	id := shop.LatinDigits(strings.TrimSpace(text))
 	person := shop.Person{Customer: shop.CustomerID(id)}
 	person.Phone, _ = shop.ParsePhone(text) // what is no address matches none
 	person.Email, _ = shop.ParseEmail(text)

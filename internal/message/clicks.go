@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// reflex is quicker than people read a message and tap, or tap both of its links.
-	reflex        = 10 * time.Second
+	// minHumanDelay is quicker than people read a message and tap, or tap both of its links.
+	minHumanDelay = 10 * time.Second
 	clicksPerLink = 100
 )
 
@@ -50,12 +50,12 @@ var (
 	robotAgent   = regexp.MustCompile(`(?i)bot[/;)-]|bot$|crawl|spider|preview|externalhit|headless|scan|proofpoint|mimecast|barracuda|ms-office|google-|https?://`)
 )
 
-func suspect(r *http.Request, m *outbox.Message, now time.Time) Suspicion {
+func suspicionOf(r *http.Request, m *outbox.Message, now time.Time) Suspicion {
 	agent, prefetch := r.UserAgent(), r.Header.Get("Sec-Purpose")+r.Header.Get("Purpose")
 	switch {
 	case r.Method != http.MethodGet || prefetch != "" || !browserAgent.MatchString(agent) || robotAgent.MatchString(agent):
 		return NotABrowser
-	case now.Sub(m.PermittedAt) < reflex || now.Sub(m.DeliveredAt) < reflex:
+	case now.Sub(m.PermittedAt) < minHumanDelay || now.Sub(m.DeliveredAt) < minHumanDelay:
 		return TooSoon
 	default:
 		return ""
@@ -72,7 +72,7 @@ func (l Links) noteClick(ctx context.Context, from link, suspicion Suspicion) {
 		)
 		INSERT INTO clicks (store_id, cart_id, attempt, at, suspicion)
 		SELECT $1, $2, attempt, $5, coalesce($6, CASE WHEN stop_seen_at > $7 THEN $8 END) FROM counted`,
-		from.Store, from.Cart, from.CartToken, clicksPerLink, now, db.Text(suspicion), now.Add(-reflex), EveryLink)
+		from.Store, from.Cart, from.CartToken, clicksPerLink, now, db.Text(suspicion), now.Add(-minHumanDelay), EveryLink)
 	if err != nil {
 		l.Logger.Warn("cannot record a click", "store", from.Store, "cart", from.Cart, "error", err)
 	}
@@ -86,7 +86,7 @@ func (l Links) noteStopPage(ctx context.Context, from link) {
 	writes.Queue(`UPDATE links SET stop_seen_at = $4 WHERE store_id = $1 AND cart_id = $2 AND cart_token = $3`,
 		from.Store, from.Cart, from.CartToken, now)
 	writes.Queue(`UPDATE clicks SET suspicion = $5 WHERE store_id = $1 AND cart_id = $2 AND attempt = $3 AND at > $4 AND suspicion IS NULL`,
-		from.Store, from.Cart, from.Attempt, now.Add(-reflex), EveryLink)
+		from.Store, from.Cart, from.Attempt, now.Add(-minHumanDelay), EveryLink)
 	if err := l.Pool.SendBatch(ctx, &writes).Close(); err != nil {
 		l.Logger.Warn("cannot record a visit", "store", from.Store, "cart", from.Cart, "error", err)
 	}

@@ -146,7 +146,7 @@ func (l Links) openCart(ctx context.Context, w http.ResponseWriter, r *http.Requ
 		return nil
 	}
 	if i := slices.IndexFunc(cart.Messages, func(m *outbox.Message) bool { return m.Attempt == from.Attempt }); i >= 0 {
-		l.noteClick(ctx, from, suspect(r, cart.Messages[i], l.Now()))
+		l.noteClick(ctx, from, suspicionOf(r, cart.Messages[i], l.Now()))
 		target = from.UTM.Tag(target, from.Channel, cart.Messages[i].Step)
 	}
 	w.Header().Set("Location", target)

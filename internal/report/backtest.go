@@ -63,7 +63,7 @@ func (r *Reports) Backtest(ctx context.Context, store shop.Store, draft policy.D
 // each one's reminders depend on everyone's.
 func (v *storeView) backtest(draft *policy.Document) (Backtest, error) {
 	live, from := &v.versions[0].Document, v.now.Add(-BacktestSpan)
-	o, err := v.outline(from, from.Add(-max(live.Memory(), draft.Memory())))
+	o, err := v.outline(from, from.Add(-max(live.Lookback(), draft.Lookback())))
 	if err != nil {
 		return Backtest{}, err
 	}

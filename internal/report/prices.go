@@ -107,8 +107,8 @@ func (v *storeView) estimateCost(of sequence, step int, channel shop.Channel) (A
 		return v.prices.cost(channel, 1), nil
 	}
 	if v.smsParts[of] == nil {
-		document := of.document.As(of.variant)
-		previews, err := v.Trials.Preview(v.ctx, v.store, preview.Sample{Document: *document})
+		document := of.document.WithVariant(of.variant)
+		previews, err := v.Previews.Preview(v.ctx, v.store, preview.Sample{Document: *document})
 		if err != nil {
 			return Amount{}, err
 		}

@@ -26,7 +26,7 @@ type Config struct {
 	LongWork *longwork.Queue
 	Stores   *tenant.Stores
 	Policies *policy.Versions
-	Trials   preview.Trials // to measure an SMS that was never rendered
+	Previews preview.Service // to measure an SMS that was never rendered
 	Sealer   shop.Sealer
 	Now      func() time.Time
 }

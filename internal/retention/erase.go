@@ -27,7 +27,7 @@ func (s Service) prepare(
 	if err != nil {
 		return "", workflow.ShopperQuery{}, err
 	}
-	customer := shop.CustomerID(shop.Digits(strings.TrimSpace(string(request.Customer))))
+	customer := shop.CustomerID(shop.LatinDigits(strings.TrimSpace(string(request.Customer))))
 	query := workflow.ShopperQuery{Address: address.Identifier(s.Hasher, store), Customer: customer}
 	return address, query, s.Inbox.FinishIndexing(ctx, pool, store, s.Consents)
 }

@@ -80,7 +80,7 @@ func (s Service) events(ctx context.Context, tx pgx.Tx, store shop.StoreID, shop
 		return nil, err
 	}
 	events, err := s.Inbox.Mentioning(ctx, tx, store, names)
-	return sliceutil.Map(events, func(event inbox.Stored) EventEntry {
+	return sliceutil.Map(events, func(event inbox.StoredEvent) EventEntry {
 		if event.Shared {
 			event.Body = nil
 		}

@@ -100,7 +100,7 @@ func (s Service) prune(ctx context.Context, id shop.StoreID) error {
 	}
 	// A cart that the policy could still remind of, or count toward a cap, must not be forgotten.
 	rules := &current.Document
-	keepCarts := max(s.KeepCarts, rules.Memory(), time.Duration(rules.MaxCartAge), time.Duration(rules.CouponPeriod))
+	keepCarts := max(s.KeepCarts, rules.Lookback(), time.Duration(rules.MaxCartAge), time.Duration(rules.CouponPeriod))
 	before := shop.Cutoffs{Events: now.Add(-s.KeepEvents), Carts: now.Add(-keepCarts), Backtests: now.Add(-report.BacktestSpan)}
 	if err = s.Reports.KeepTotals(ctx, store, before.Carts); err != nil {
 		before.Carts = time.Time{} // nothing that the totals count may go until they are kept

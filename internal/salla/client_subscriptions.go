@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	hookName     = "Awda"
-	hookVersion  = 2
-	hooksPerPage = 60
-	maxHookPages = 10
+	webhookName     = "Awda"
+	webhookVersion  = 2
+	webhooksPerPage = 60
+	maxWebhookPages = 10
 )
 
 // NeededEvents returns the smallest set of events that Awda must receive. Each
@@ -58,9 +58,9 @@ func (c *Client) Subscriptions(ctx context.Context, store shop.StoreID) (_ []sho
 	defer wrap(&err, "list subscriptions")
 	return list[shop.Subscription]{
 		request: request{path: "/webhooks", scope: readWebhooks, cost: oneCall(shop.ForVerification)},
-		perPage: hooksPerPage,
+		perPage: webhooksPerPage,
 		readRow: readSubscription,
-	}.all(ctx, c, store, maxHookPages)
+	}.all(ctx, c, store, maxWebhookPages)
 }
 
 // readSubscription asks little of a row, so that another app's odd hook cannot hide Awda's own.
@@ -69,9 +69,9 @@ func readSubscription(row gjson.Result) (shop.Subscription, error) {
 		return shop.Subscription{}, unreadableError("webhook")
 	}
 	return shop.Subscription{
-		Event: readCode(row.Get("event")),
-		URL:   readURL(row.Get("url")),
-		Sound: scalar(row.Get("version")) == strconv.Itoa(hookVersion) && isEmpty(row.Get("rule")),
+		Event:  readCode(row.Get("event")),
+		URL:    readURL(row.Get("url")),
+		Usable: scalar(row.Get("version")) == strconv.Itoa(webhookVersion) && isEmpty(row.Get("rule")),
 	}, nil
 }
 
@@ -85,7 +85,7 @@ func (c *Client) Subscribe(ctx context.Context, store shop.StoreID, event, url s
 		URL     string  `json:"url"`
 		Version int     `json:"version"`
 		Rule    *string `json:"rule"` // null clears one
-	}{Name: hookName, Event: event, URL: url, Version: hookVersion})
+	}{Name: webhookName, Event: event, URL: url, Version: webhookVersion})
 	if err != nil {
 		return err
 	}

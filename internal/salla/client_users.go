@@ -23,7 +23,7 @@ func (c *Client) Visitor(ctx context.Context, token string) (_ shop.StoreID, _ s
 	if err != nil {
 		return "", shop.User{}, err
 	}
-	data, err := c.ask(ctx, http.MethodPost, c.origin+"/exchange-authority/v1/introspect", body,
+	data, err := c.callService(ctx, http.MethodPost, c.origin+"/exchange-authority/v1/introspect", body,
 		http.Header{"S-Source": {c.appID}, "Content-Type": {"application/json"}})
 	if err != nil {
 		return "", shop.User{}, err
@@ -42,16 +42,16 @@ func (c *Client) Installer(ctx context.Context, store shop.StoreID) (_ shop.User
 	if err != nil {
 		return shop.User{}, err
 	}
-	data, err := c.ask(ctx, http.MethodGet, c.accounts+"/oauth2/user/info", nil, http.Header{"Authorization": {"Bearer " + grant.AccessToken}})
+	data, err := c.callService(ctx, http.MethodGet, c.accounts+"/oauth2/user/info", nil, http.Header{"Authorization": {"Bearer " + grant.AccessToken}})
 	if err == nil && storeID(scalar(data.Get("merchant.id"))) != store {
 		err = errors.New("the reply is not about this store")
 	}
 	return shop.User{ID: scalar(data.Get("id")), Name: readName(data.Get("name"))}, err
 }
 
-// ask calls a service beside the merchant API, which has no quota and may leave
+// callService calls a service beside the merchant API, which has no quota and may leave
 // out the "data" around its answer.
-func (c *Client) ask(ctx context.Context, method, url string, body []byte, header http.Header) (gjson.Result, error) {
+func (c *Client) callService(ctx context.Context, method, url string, body []byte, header http.Header) (gjson.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))

@@ -52,7 +52,7 @@ func (l list[Row]) page(ctx context.Context, c *Client, store shop.StoreID, numb
 	if len(rows) == 0 && paging.promisesRows(number, l.perPage) {
 		return shop.Page[Row]{}, errEmptyPage
 	}
-	page := shop.Page[Row]{Last: len(rows) == 0 || !paging.goesOn(number, len(rows))}
+	page := shop.Page[Row]{Last: len(rows) == 0 || !paging.hasNext(number, len(rows))}
 	page.Pages, _ = paging.pages()
 	for _, raw := range rows {
 		row, err := l.readRow(raw)
@@ -102,8 +102,8 @@ func (l list[Row]) all(ctx context.Context, c *Client, store shop.StoreID, maxPa
 // pagination is what a reply says about its list. Any part may be missing.
 type pagination struct{ object gjson.Result }
 
-// goesOn takes the best sign that another page follows one with so many rows.
-func (p pagination) goesOn(page, rows int) bool {
+// hasNext takes the best sign that another page follows one with so many rows.
+func (p pagination) hasNext(page, rows int) bool {
 	if pages, ok := p.pages(); ok {
 		return page < pages
 	}

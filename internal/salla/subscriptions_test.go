@@ -47,7 +47,7 @@ func TestSubscribeAddsAndMends(t *testing.T) {
 		t.Helper()
 		want := slices.Clone(others)
 		for _, event := range events {
-			want = append(want, shop.Subscription{Event: event, URL: hookURL, Sound: sound})
+			want = append(want, shop.Subscription{Event: event, URL: hookURL, Usable: sound})
 		}
 		got, err := dates.client.Subscriptions(t.Context(), store)
 		if err != nil {

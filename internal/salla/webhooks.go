@@ -21,7 +21,7 @@ type Webhooks struct {
 	hasher  shop.Hasher
 }
 
-var _ inbox.Source = (*Webhooks)(nil)
+var _ inbox.Decoder = (*Webhooks)(nil)
 
 // NewWebhooks accepts deliveries signed with any of the secrets, so that one
 // can be rotated. An empty secret verifies nothing.
@@ -79,7 +79,7 @@ func (*Webhooks) Decode(body []byte) (shop.Event, error) {
 	return event, nil
 }
 
-// Original implements [inbox.Source]. A delivery is stored as it came.
+// Original implements [inbox.Decoder]. A delivery is stored as it came.
 func (*Webhooks) Original(body []byte) []byte { return body }
 
 // stops names whatever can be read, so that a stop that becomes a dead letter

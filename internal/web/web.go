@@ -54,14 +54,14 @@ type Consent struct {
 // Channels sets up and tries the ways of reaching shoppers.
 type Channels struct {
 	Providers []providers.Description // those that a merchant may connect, in the order in which they are offered
-	Previews  preview.Trials
-	Templates watemplate.Keeper
+	Previews  preview.Service
+	Templates watemplate.Service
 	Signups   wasignup.Signups
 	LinkHosts linkhost.Hosts
 }
 
 // Webhooks connects a store to the merchant's other systems.
 type Webhooks struct {
-	Outgoing *outgoing.Hooks
+	Outgoing *outgoing.Service
 	Incoming incoming.Sources
 }

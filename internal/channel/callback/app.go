@@ -13,8 +13,8 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-// AppRoute is the one callback URL of the host's Meta app.
-const AppRoute = Route + "meta"
+// appRoute is the one callback URL of the host's Meta app.
+const appRoute = Route + "meta"
 
 // App is a service's app that many stores' accounts belong to.
 type App interface {
@@ -25,8 +25,8 @@ type App interface {
 
 // MountApp adds an app's route. Each of the accounts that callers finds reads only its own news.
 func (c Routes) MountApp(router chi.Router, app App, callers func(context.Context, []string) ([]tenant.CallbackAccount, error)) {
-	router.Get(AppRoute, func(w http.ResponseWriter, r *http.Request) { answerHandshake(w, r, app) })
-	router.Post(AppRoute, func(w http.ResponseWriter, r *http.Request) {
+	router.Get(appRoute, func(w http.ResponseWriter, r *http.Request) { answerHandshake(w, r, app) })
+	router.Post(appRoute, func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMiB<<20))
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 			http.Error(w, "the body is too large", http.StatusRequestEntityTooLarge)
@@ -42,7 +42,7 @@ func (c Routes) MountApp(router chi.Router, app App, callers func(context.Contex
 			c.unavailable(w, err)
 		case len(found) > 0: // news of any other business is acknowledged, or the service would give the app up
 			r.Body = io.NopCloser(bytes.NewReader(body))
-			c.handler(&delivery{callers: found, hasher: c.Hasher}).ServeHTTP(w, r)
+			c.handler(&request{accounts: found, hasher: c.Hasher}).ServeHTTP(w, r)
 		}
 	})
 }

@@ -76,7 +76,7 @@ func (s sent) wantStatus(want string) {
 func (s sent) wantStored(want int) {
 	s.t.Helper()
 	var got int
-	err := s.World.Pool.QueryRow(s.t.Context(), `SELECT count(*) FROM inbox_events WHERE source = $1`, callback.SourceName).Scan(&got)
+	err := s.World.Pool.QueryRow(s.t.Context(), `SELECT count(*) FROM inbox_events WHERE source = $1`, callback.DecoderName).Scan(&got)
 	if err != nil || got != want {
 		s.t.Fatalf("the inbox has %d notices (%v), want %d", got, err, want)
 	}

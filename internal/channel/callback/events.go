@@ -18,12 +18,12 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// SourceName is what the inbox calls Source.
-const SourceName = "callback"
+// DecoderName is what the inbox calls Source.
+const DecoderName = "callback"
 
-// stored is an envelope's body. It holds a notice as read, since reading one needs
+// storedNotice is an envelope's body. It holds a notice as read, since reading one needs
 // the request and the account, or else a callback that could not be read whole.
-type stored struct {
+type storedNotice struct {
 	Kind        providers.NoticeKind `json:"kind,omitempty"`
 	Channel     shop.Channel         `json:"channel,omitempty"`
 	Account     shop.AccountID       `json:"account,omitempty"`
@@ -45,12 +45,12 @@ type stored struct {
 	Raw     []byte `json:"raw,omitempty"`
 }
 
-// Source reads the callbacks that the inbox has stored.
-type Source struct{}
+// Decoder reads the callbacks that the inbox has stored.
+type Decoder struct{}
 
-// Decode implements [inbox.Source].
-func (Source) Decode(body []byte) (shop.Event, error) {
-	var s stored
+// Decode implements [inbox.Decoder].
+func (Decoder) Decode(body []byte) (shop.Event, error) {
+	var s storedNotice
 	if err := json.Unmarshal(body, &s); err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (Source) Decode(body []byte) (shop.Event, error) {
 		return nil, errors.New(s.Problem)
 	}
 	if s.Kind == providers.Review {
-		return watemplate.Verdict{Account: s.Account, Template: s.Template}, nil
+		return watemplate.ReviewEvent{Account: s.Account, Template: s.Template}, nil
 	}
 	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
 		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Recipient: s.Recipient, Text: s.Text,
@@ -69,40 +69,40 @@ func (Source) Decode(body []byte) (shop.Event, error) {
 	}}, nil
 }
 
-// Original implements [inbox.Source]. Of a callback that could be read, only the notices are stored.
-func (Source) Original(body []byte) []byte {
-	var s stored
+// Original implements [inbox.Decoder]. Of a callback that could be read, only the notices are stored.
+func (Decoder) Original(body []byte) []byte {
+	var s storedNotice
 	if json.Unmarshal(body, &s) == nil && s.Raw != nil {
 		return s.Raw
 	}
 	return body
 }
 
-// delivery is one request to a callback URL.
-type delivery struct {
-	callers  []tenant.CallbackAccount // newest first
+// request is one request to a callback URL.
+type request struct {
+	accounts []tenant.CallbackAccount // newest first
 	hasher   shop.Hasher
 	callback providers.Callback
 }
 
-// Verify implements [inbox.Sender], and keeps the accounts that may have signed.
-func (d *delivery) Verify(header http.Header, body []byte) bool {
-	d.callback.Header, d.callback.Body = header, body
-	d.callers = slices.DeleteFunc(d.callers, func(c tenant.CallbackAccount) bool { return !c.Listener.Verify(d.callback) })
-	return len(d.callers) > 0
+// Verify implements [inbox.Parser], and keeps the accounts that may have signed.
+func (req *request) Verify(header http.Header, body []byte) bool {
+	req.callback.Header, req.callback.Body = header, body
+	req.accounts = slices.DeleteFunc(req.accounts, func(c tenant.CallbackAccount) bool { return !c.Listener.Verify(req.callback) })
+	return len(req.accounts) > 0
 }
 
-// Split implements [inbox.Sender]. Accounts may share a secret and each read only
+// Split implements [inbox.Parser]. Accounts may share a secret and each read only
 // its own news, as two WhatsApp numbers of one app do. What several of them read
 // is the newest one's.
-func (d *delivery) Split([]byte) (envelopes []inbox.Envelope) {
+func (req *request) Split([]byte) (envelopes []inbox.Envelope) {
 	type event struct {
 		store shop.StoreID
 		key   [sha256.Size]byte
 	}
 	seen := map[event]bool{}
-	for _, caller := range d.callers {
-		for _, envelope := range d.readAs(caller) {
+	for _, account := range req.accounts {
+		for _, envelope := range req.readAs(account) {
 			if e := (event{envelope.Store, envelope.Key}); !seen[e] {
 				seen[e], envelopes = true, append(envelopes, envelope)
 			}
@@ -111,29 +111,29 @@ func (d *delivery) Split([]byte) (envelopes []inbox.Envelope) {
 	return envelopes
 }
 
-func (d *delivery) readAs(caller tenant.CallbackAccount) (envelopes []inbox.Envelope) {
-	notices, err := caller.Listener.Notices(d.callback)
+func (req *request) readAs(account tenant.CallbackAccount) (envelopes []inbox.Envelope) {
+	notices, err := account.Listener.Notices(req.callback)
 	for _, n := range notices {
 		if n.Kind == providers.Reply && stopreply.IsStop(n.Text) {
 			n.Kind, n.Result.Code = providers.OptOut, "reply"
 		}
-		envelope := wrap(caller, string(n.Kind), n.ID, stored{
-			Kind: n.Kind, Channel: caller.Channel, Account: caller.Account, At: n.At, Reference: n.Reference,
+		envelope := newEnvelope(account, string(n.Kind), n.ID, storedNotice{
+			Kind: n.Kind, Channel: account.Channel, Account: account.Account, At: n.At, Reference: n.Reference,
 			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code,
 			Isolated: n.Result.Isolated, RateLimited: n.Result.RateLimited, RetryAfter: n.Result.RetryAfter,
 			Address: n.Address, Recipient: n.Recipient, Text: n.Text, Template: n.Template,
 		})
-		envelope.Stops = outbox.Notice{Notice: n, Channel: caller.Channel}.Stops(d.hasher, caller.Store)
+		envelope.Stops = outbox.Notice{Notice: n, Channel: account.Channel}.Stops(req.hasher, account.Store)
 		envelopes = append(envelopes, envelope)
 	}
-	if body := d.callback.Body; err != nil {
-		envelopes = append(envelopes, wrap(caller, "unreadable", string(body), stored{Problem: err.Error(), Raw: body}))
+	if body := req.callback.Body; err != nil {
+		envelopes = append(envelopes, newEnvelope(account, "unreadable", string(body), storedNotice{Problem: err.Error(), Raw: body}))
 	}
 	return envelopes
 }
 
-func wrap(caller tenant.CallbackAccount, kind, id string, content stored) inbox.Envelope {
-	kind = fmt.Sprintf("%s.%s", caller.Channel, kind)
+func newEnvelope(account tenant.CallbackAccount, kind, id string, content storedNotice) inbox.Envelope {
+	kind = fmt.Sprintf("%s.%s", account.Channel, kind)
 	body, _ := json.Marshal(content) // only a time past the year 9999 fails, and no body is a dead letter
-	return inbox.Envelope{Store: caller.Store, Kind: kind, Key: sha256.Sum256([]byte(kind + "\x00" + id)), Body: body}
+	return inbox.Envelope{Store: account.Store, Kind: kind, Key: sha256.Sum256([]byte(kind + "\x00" + id)), Body: body}
 }

@@ -34,15 +34,15 @@ type Routes struct {
 
 // Mount adds the routes to a router.
 func (c Routes) Mount(router chi.Router) {
-	router.Get(Route+"{token}", c.withCallers(greet))
-	router.Post(Route+"{token}", c.withCallers(c.receive))
+	router.Get(Route+"{token}", c.withAccounts(serveHandshake))
+	router.Post(Route+"{token}", c.withAccounts(c.receive))
 }
 
-func (c Routes) withCallers(serve func(http.ResponseWriter, *http.Request, []tenant.CallbackAccount)) http.HandlerFunc {
+func (c Routes) withAccounts(serve func(http.ResponseWriter, *http.Request, []tenant.CallbackAccount)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		callers, err := []tenant.CallbackAccount(nil), shop.ErrNotFound
+		accounts, err := []tenant.CallbackAccount(nil), shop.ErrNotFound
 		if token := chi.URLParam(r, "token"); tokenPattern.MatchString(token) {
-			callers, err = c.Stores.CallbackAccounts(r.Context(), token)
+			accounts, err = c.Stores.CallbackAccounts(r.Context(), token)
 		}
 		switch {
 		case errors.Is(err, shop.ErrNotFound):
@@ -50,7 +50,7 @@ func (c Routes) withCallers(serve func(http.ResponseWriter, *http.Request, []ten
 		case err != nil:
 			c.unavailable(w, err)
 		default:
-			serve(w, r, callers)
+			serve(w, r, accounts)
 		}
 	}
 }
@@ -60,8 +60,8 @@ func (c Routes) unavailable(w http.ResponseWriter, err error) {
 	http.Error(w, "the callback was not stored; send it again", http.StatusServiceUnavailable)
 }
 
-func greet(w http.ResponseWriter, r *http.Request, callers []tenant.CallbackAccount) {
-	handshaker, _ := callers[0].Listener.(providers.Handshaker)
+func serveHandshake(w http.ResponseWriter, r *http.Request, accounts []tenant.CallbackAccount) {
+	handshaker, _ := accounts[0].Listener.(providers.Handshaker)
 	answerHandshake(w, r, handshaker)
 }
 
@@ -77,16 +77,16 @@ func answerHandshake(w http.ResponseWriter, r *http.Request, handshaker provider
 	http.Error(w, "the handshake does not match", http.StatusForbidden)
 }
 
-func (c Routes) receive(w http.ResponseWriter, r *http.Request, callers []tenant.CallbackAccount) {
+func (c Routes) receive(w http.ResponseWriter, r *http.Request, accounts []tenant.CallbackAccount) {
 	// The URL as the provider was told it, whatever a proxy has made of the request.
 	url := c.PublicURL + Route + chi.URLParam(r, "token")
 	if r.URL.RawQuery != "" {
 		url += "?" + r.URL.RawQuery
 	}
-	sender := &delivery{callers: callers, hasher: c.Hasher, callback: providers.Callback{URL: url}}
+	sender := &request{accounts: accounts, hasher: c.Hasher, callback: providers.Callback{URL: url}}
 	c.handler(sender).ServeHTTP(w, r)
 }
 
-func (c Routes) handler(sender *delivery) http.Handler {
-	return c.Inbox.Handler(inbox.Endpoint{Source: SourceName, Sender: sender, MaxMiB: maxMiB, Limits: bodylimit.Events()})
+func (c Routes) handler(sender *request) http.Handler {
+	return c.Inbox.Handler(inbox.Route{Decoder: DecoderName, Parser: sender, MaxMiB: maxMiB, Limits: bodylimit.Events()})
 }

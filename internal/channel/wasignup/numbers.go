@@ -15,8 +15,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// heldFor outlasts one run through the steps.
-const heldFor = 10 * time.Minute
+// reservedFor outlasts one run through the steps.
+const reservedFor = 10 * time.Minute
 
 var errTaken = errors.New("number_taken")
 
@@ -34,7 +34,7 @@ const claimSQL = `
 func (s Signups) claim(ctx context.Context, q db.Querier, a attempt, account shop.AccountID) error {
 	var until time.Time
 	if account == 0 {
-		until = s.Now().Add(heldFor)
+		until = s.Now().Add(reservedFor)
 	}
 	err := db.Found(q.Exec(ctx, claimSQL, a.Number, a.store, a.Business, db.Int(account), s.Now(), db.Time(until)))
 	if errors.Is(err, shop.ErrNotFound) {
@@ -53,9 +53,9 @@ func (s Signups) pinOf(a attempt) string {
 	return fmt.Sprintf("%06d", binary.BigEndian.Uint64(digest[:])%1_000_000)
 }
 
-// Callers returns the accounts that signed up under some business accounts. A
+// CallbackAccounts returns the accounts that signed up under some business accounts. A
 // replaced one is heard for a while, since a shopper may yet answer with a stop.
-func (s Signups) Callers(ctx context.Context, businesses []string) ([]tenant.CallbackAccount, error) {
+func (s Signups) CallbackAccounts(ctx context.Context, businesses []string) ([]tenant.CallbackAccount, error) {
 	found, err := db.Collect(ctx, s.Pool, pgx.RowToStructByNameLax[tenant.CallbackAccount], `
 		SELECT a.store_id AS store, a.channel, a.id AS account
 		FROM signed_up_numbers n JOIN accounts a ON a.store_id = n.store_id AND a.id = n.account_id

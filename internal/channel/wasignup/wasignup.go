@@ -130,10 +130,10 @@ type attempt struct {
 
 // Begin takes a sign-up as far as it will go. A step that fails is no error.
 func (s Signups) Begin(ctx context.Context, store shop.StoreID, result Dialogue, actor string) (Progress, error) {
-	if err := s.admit(ctx, store, result.check()); err != nil {
+	if err := s.checkAllowed(ctx, store, result.check()); err != nil {
 		return Progress{}, err
 	}
-	ctx, cancel := s.patience(ctx)
+	ctx, cancel := s.detach(ctx)
 	defer cancel()
 	token, failure := s.Meta.Exchange(ctx, result.Code)
 	if failure != nil {
@@ -156,7 +156,7 @@ func (s Signups) Resume(ctx context.Context, store shop.StoreID, pin, actor stri
 	if pin != "" && !pinPattern.MatchString(pin) {
 		problem = shop.Refuse("pin", errNotAPIN)
 	}
-	if err := s.admit(ctx, store, problem); err != nil {
+	if err := s.checkAllowed(ctx, store, problem); err != nil {
 		return Progress{}, err
 	}
 	if progress, err := s.Progress(ctx, store); err != nil || progress.Step != "" && !progress.Repeatable() {
@@ -174,7 +174,7 @@ func (s Signups) Resume(ctx context.Context, store shop.StoreID, pin, actor stri
 	if err != nil {
 		return Progress{}, fmt.Errorf("unfinished sign-up: %w", err)
 	}
-	ctx, cancel := s.patience(ctx)
+	ctx, cancel := s.detach(ctx)
 	defer cancel()
 	return s.advance(ctx, a, actor)
 }
@@ -188,7 +188,7 @@ func (s Signups) Progress(ctx context.Context, store shop.StoreID) (Progress, er
 	return progress, err
 }
 
-func (s Signups) admit(ctx context.Context, store shop.StoreID, problem error) error {
+func (s Signups) checkAllowed(ctx context.Context, store shop.StoreID, problem error) error {
 	switch {
 	case !s.Offered():
 		return errNoApp
@@ -198,8 +198,8 @@ func (s Signups) admit(ctx context.Context, store shop.StoreID, problem error) e
 	return limit.Take(ctx, s.Pool, store, "", s.Now())
 }
 
-// patience outlasts a browser that leaves, since the code cannot be used again.
-func (s Signups) patience(ctx context.Context) (context.Context, context.CancelFunc) {
+// detach outlasts a browser that leaves, since the code cannot be used again.
+func (s Signups) detach(ctx context.Context) (context.Context, context.CancelFunc) {
 	const calls = 4
 	return context.WithTimeout(context.WithoutCancel(ctx), calls*s.CallTimeout)
 }

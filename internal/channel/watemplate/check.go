@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	whileAwaited    = 10 * time.Minute
-	onceDecided     = 6 * time.Hour
+	pendingInterval = 10 * time.Minute
+	decidedInterval = 6 * time.Hour
 	failuresToAlert = 5
 )
 
@@ -37,29 +37,29 @@ type check struct {
 }
 
 // Queue checks the stores' templates as they fall due.
-func (k Keeper) Queue() queue.Queue {
+func (s Service) Queue() queue.Queue {
 	return queue.Jobs[shop.StoreID, check]{
 		Name: "templates", Backlog: `SELECT due_at, NULL FROM template_checks`,
-		Logger: k.Logger, Poll: k.Poll, PerLane: 1,
+		Logger: s.Logger, Poll: s.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, k.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM template_checks WHERE due_at <= $1`, k.Now())
+			return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM template_checks WHERE due_at <= $1`, s.Now())
 		},
 		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]check, error) {
-			return db.Claim(ctx, k.Pool, pgx.RowToStructByPos[check], `
+			return db.Claim(ctx, s.Pool, pgx.RowToStructByPos[check], `
 				UPDATE template_checks SET lease_until = now() + $3::interval
 				WHERE `+db.Unleased("template_checks", "store_id = $1 AND due_at <= $2", "store_id", "1")+`
-				RETURNING request, failures`, store, k.Now(), k.Lease)
+				RETURNING request, failures`, store, s.Now(), s.Lease)
 		},
-		Do: k.check,
+		Do: s.check,
 	}
 }
 
-func (k Keeper) check(ctx context.Context, id shop.StoreID, c check) error {
-	store, err := k.Stores.Get(ctx, id)
+func (s Service) check(ctx context.Context, id shop.StoreID, c check) error {
+	store, err := s.Stores.Get(ctx, id)
 	if err != nil {
 		return err
 	}
-	reviews, err := k.Reviews(ctx, store)
+	reviews, err := s.Reviews(ctx, store)
 	if err != nil {
 		return err
 	}
@@ -68,25 +68,25 @@ func (k Keeper) check(ctx context.Context, id shop.StoreID, c check) error {
 	if !connected || store.Connection == shop.Disconnected {
 		reviews.Templates = nil
 	} else if len(reviews.Templates) > 0 {
-		failure = k.compare(ctx, store, account.ID, reviews.Templates)
+		failure = s.listAndSubmit(ctx, store, account.ID, reviews.Templates)
 	}
-	return db.Tx(ctx, k.Pool, func(tx pgx.Tx) error {
-		if err := k.Stores.Lock(ctx, tx, id); err != nil {
+	return db.Tx(ctx, s.Pool, func(tx pgx.Tx) error {
+		if err := s.Stores.Lock(ctx, tx, id); err != nil {
 			return err
 		}
-		if err := k.save(ctx, tx, id, account.ID, reviews.Templates); err != nil {
+		if err := s.save(ctx, tx, id, account.ID, reviews.Templates); err != nil {
 			return err
 		}
-		return k.finish(ctx, tx, id, c, reviews.Templates, failure)
+		return s.finish(ctx, tx, id, c, reviews.Templates, failure)
 	})
 }
 
-// compare gives each template its status, and submits those that the service
+// listAndSubmit gives each template its status, and submits those that the service
 // lacks. It lists first, so a submission whose answer was lost is not repeated.
-func (k Keeper) compare(ctx context.Context, store shop.Store, id shop.AccountID, templates []Review) error {
-	ctx, cancel := context.WithTimeout(ctx, k.Lease/2)
+func (s Service) listAndSubmit(ctx context.Context, store shop.Store, id shop.AccountID, templates []Review) error {
+	ctx, cancel := context.WithTimeout(ctx, s.Lease/2)
 	defer cancel()
-	account, err := k.Stores.Account(ctx, store.ID, id)
+	account, err := s.Stores.Account(ctx, store.ID, id)
 	if err != nil {
 		return err
 	}
@@ -105,27 +105,27 @@ func (k Keeper) compare(ctx context.Context, store shop.Store, id shop.AccountID
 		var found providers.StoredTemplate
 		if j := slices.IndexFunc(kept, func(other providers.StoredTemplate) bool { return other.Name == t.Name }); j >= 0 {
 			found = kept[j]
-		} else if found, err = maker.Submit(ctx, k.submission(store, t)); err != nil {
-			templates[i].Status, templates[i].Reason = Unsubmitted, ""
+		} else if found, err = maker.Submit(ctx, s.submission(store, t)); err != nil {
+			templates[i].Status, templates[i].Reason = unsubmitted, ""
 			return err
 		}
-		templates[i].take(found, k.LinkBase)
+		templates[i].update(found, s.LinkBase)
 	}
 	return nil
 }
 
-// take keeps a reason that only a callback gave.
-func (t *Review) take(kept providers.StoredTemplate, linkBase string) {
+// update keeps a reason that only a callback gave.
+func (t *Review) update(kept providers.StoredTemplate, linkBase string) {
 	if kept.Reason != "" || kept.Status != t.Status {
-		t.Reason = plain(kept.Reason)
+		t.Reason = cleanText(kept.Reason)
 	}
-	t.Status = plain(kept.Status)
+	t.Status = cleanText(kept.Status)
 	if kept.LinkButton != linkBase { // another installation made it, or this one has moved
 		t.Status, t.Reason = providers.TemplateRejected, "wrong_link"
 	}
 }
 
-func (k Keeper) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, templates []Review) error {
+func (s Service) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, templates []Review) error {
 	if _, err := tx.Exec(ctx, `DELETE FROM templates WHERE store_id = $1`, store); err != nil {
 		return err
 	}
@@ -138,29 +138,29 @@ func (k Keeper) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, account
 	if err != nil {
 		return err
 	}
-	return k.publish(ctx, tx, store, account)
+	return s.publish(ctx, tx, store, account)
 }
 
 // finish sets the next check, unless one was asked for meanwhile, and the alerts.
-func (k Keeper) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c check, templates []Review, failure error) error {
+func (s Service) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c check, templates []Review, failure error) error {
 	var (
 		next         time.Time
 		failures     int
 		cause, stuck string
 	)
-	now := k.Now()
+	now := s.Now()
 	switch {
 	case errors.Is(failure, errNoBusiness): // only a new account can mend it
 		cause, stuck = failure.Error(), failure.Error()
 	case failure != nil:
 		cause, failures = failure.Error(), c.Failures+1
-		if next = now.Add(backoff.Delay(k.RetryBase, failures)); failures >= failuresToAlert {
+		if next = now.Add(backoff.Delay(s.RetryBase, failures)); failures >= failuresToAlert {
 			stuck = cause
 		}
 	case slices.ContainsFunc(templates, Review.Awaited):
-		next = now.Add(whileAwaited)
+		next = now.Add(pendingInterval)
 	case len(templates) > 0:
-		next = now.Add(onceDecided)
+		next = now.Add(decidedInterval)
 	}
 	_, err := tx.Exec(ctx, `
 		UPDATE template_checks SET due_at = CASE request WHEN $2 THEN $3 ELSE due_at END, failures = $4, failure = $5, lease_until = NULL
@@ -184,7 +184,7 @@ func refusals(templates []Review) string {
 	return strings.Join(lines, "\n")
 }
 
-// plain makes a service's words fit to store and show.
-func plain(text string) string {
+// cleanText makes a service's words fit to store and show.
+func cleanText(text string) string {
 	return fmt.Sprintf("%.500s", strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), ""))
 }

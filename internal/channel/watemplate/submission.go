@@ -27,14 +27,14 @@ var examples = map[shop.Language]policy.Values{
 	shop.English: {CustomerName: "Sara", StoreName: "our store", CartTotal: "SAR 249", ProductName: "Saudi coffee", CouponExpiry: "15 March"},
 }
 
-func (k Keeper) submission(store shop.Store, t Review) providers.Submission {
+func (s Service) submission(store shop.Store, t Review) providers.Submission {
 	values := examples[t.Language]
 	values.StoreName, values.ItemCount, values.CouponCode = cmp.Or(store.Name, values.StoreName), "2", "SAMPLE2345"
-	values.CartLink, values.UnsubscribeLink = k.LinkBase+"sample", k.LinkBase+"sample"
+	values.CartLink, values.UnsubscribeLink = s.LinkBase+"sample", s.LinkBase+"sample"
 	body, placeholders := policy.OwnTemplate{Language: t.Language, Text: t.Text}.Numbered()
 	buttons := ButtonsIn(t.Language)
 	return providers.Submission{
 		Name: t.Name, Language: t.Language, Body: body, Examples: sliceutil.Map(placeholders, values.Fill),
-		LinkLabel: buttons.Cart, LinkBase: k.LinkBase, StopLabel: buttons.Stop,
+		LinkLabel: buttons.Cart, LinkBase: s.LinkBase, StopLabel: buttons.Stop,
 	}
 }

@@ -19,11 +19,11 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Unsubmitted is the status of a template that the service has not been given yet.
-const Unsubmitted = "unsubmitted"
+// unsubmitted is the status of a template that the service has not been given yet.
+const unsubmitted = "unsubmitted"
 
-// Keeper keeps every store's templates in step with its policy.
-type Keeper struct {
+// Service keeps every store's templates in step with its policy.
+type Service struct {
 	Pool     *pgxpool.Pool
 	Stores   *tenant.Stores
 	LinkBase string // of the cart button
@@ -50,7 +50,7 @@ func (t Review) Approved() bool { return t.Status == providers.TemplateApproved 
 
 // Awaited reports whether the template is on its way through review.
 func (t Review) Awaited() bool {
-	return t.Status == Unsubmitted || t.Status == providers.TemplatePending
+	return t.Status == unsubmitted || t.Status == providers.TemplatePending
 }
 
 // Reviews is how a store's templates stand.
@@ -65,7 +65,7 @@ func needed(document *policy.Document) []Review {
 		name := own.Name()
 		i := slices.IndexFunc(templates, func(t Review) bool { return t.Name == name })
 		if i < 0 {
-			i, templates = len(templates), append(templates, Review{Name: name, Language: own.Language, Text: own.Text, Status: Unsubmitted})
+			i, templates = len(templates), append(templates, Review{Name: name, Language: own.Language, Text: own.Text, Status: unsubmitted})
 		}
 		if !slices.Contains(templates[i].Steps, step) {
 			templates[i].Steps = append(templates[i].Steps, step)
@@ -75,13 +75,13 @@ func needed(document *policy.Document) []Review {
 }
 
 // Reviews returns the templates that a store's policy needs, as last heard of.
-func (k Keeper) Reviews(ctx context.Context, store shop.Store) (s Reviews, err error) {
-	current, err := k.Stores.Policy(ctx, store.ID, tenant.Current)
+func (s Service) Reviews(ctx context.Context, store shop.Store) (s Reviews, err error) {
+	current, err := s.Stores.Policy(ctx, store.ID, tenant.Current)
 	if err != nil {
 		return s, err
 	}
 	var heard map[string]Review
-	err = k.Pool.QueryRow(ctx, `
+	err = s.Pool.QueryRow(ctx, `
 		SELECT coalesce(json_object_agg(name, templates), '{}'), coalesce((SELECT failure FROM template_checks WHERE store_id = $1), '')
 		FROM templates WHERE store_id = $1 AND account_id = $2`, store.ID, store.Accounts[shop.WhatsApp].ID).Scan(&heard, &s.Failure)
 	s.Templates = needed(&current.Document)
@@ -93,8 +93,8 @@ func (k Keeper) Reviews(ctx context.Context, store shop.Store) (s Reviews, err e
 	return s, err
 }
 
-// Verdict is the event of a callback about a template.
-type Verdict struct {
+// ReviewEvent is the event of a callback about a template.
+type ReviewEvent struct {
 	shop.Extension
 	Account  shop.AccountID
 	Template providers.StoredTemplate
@@ -102,7 +102,7 @@ type Verdict struct {
 
 // Apply follows a store's events, in the inbox's transaction. Callbacks may come out
 // of order, so a verdict counts only until the check that it asks for.
-func (k Keeper) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
+func (s Service) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
 	stale := false
 	for _, event := range events {
 		switch event := event.Data.(type) {
@@ -110,8 +110,8 @@ func (k Keeper) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events
 			stale = stale || event.After == "" && (event.What == "policy.changed" || event.What == "channel.changed")
 		case shop.Authorized:
 			stale = true
-		case Verdict:
-			ours, err := k.hear(ctx, tx, store, event)
+		case ReviewEvent:
+			ours, err := s.applyReview(ctx, tx, store, event)
 			if err != nil {
 				return err
 			}
@@ -121,45 +121,45 @@ func (k Keeper) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events
 	if !stale {
 		return nil
 	}
-	return k.request(ctx, tx, store)
+	return s.requestCheck(ctx, tx, store)
 }
 
-func (k Keeper) hear(ctx context.Context, tx pgx.Tx, store shop.StoreID, v Verdict) (ours bool, err error) {
-	if err := k.Stores.Lock(ctx, tx, store); err != nil {
+func (s Service) applyReview(ctx context.Context, tx pgx.Tx, store shop.StoreID, v ReviewEvent) (ours bool, err error) {
+	if err := s.Stores.Lock(ctx, tx, store); err != nil {
 		return false, err
 	}
 	tag, err := tx.Exec(ctx, `UPDATE templates SET status = $4, reason = $5 WHERE store_id = $1 AND account_id = $2 AND name = $3`,
-		store, v.Account, plain(v.Template.Name), plain(v.Template.Status), plain(v.Template.Reason))
+		store, v.Account, cleanText(v.Template.Name), cleanText(v.Template.Status), cleanText(v.Template.Reason))
 	if err != nil || tag.RowsAffected() == 0 {
 		return false, err
 	}
-	return true, k.publish(ctx, tx, store, v.Account)
+	return true, s.publish(ctx, tx, store, v.Account)
 }
 
 // Recheck has a store's templates checked now, and the missing ones submitted.
-func (k Keeper) Recheck(ctx context.Context, store shop.StoreID) error {
-	if err := recheckLimit.Take(ctx, k.Pool, store, "", k.Now()); err != nil {
+func (s Service) Recheck(ctx context.Context, store shop.StoreID) error {
+	if err := recheckLimit.Take(ctx, s.Pool, store, "", s.Now()); err != nil {
 		return err
 	}
-	return k.request(ctx, k.Pool, store)
+	return s.requestCheck(ctx, s.Pool, store)
 }
 
-func (k Keeper) request(ctx context.Context, q db.Querier, store shop.StoreID) error {
+func (s Service) requestCheck(ctx context.Context, q db.Querier, store shop.StoreID) error {
 	_, err := q.Exec(ctx, `
 		INSERT INTO template_checks AS c (store_id, due_at)
 		SELECT $1, $2 WHERE EXISTS (SELECT FROM accounts WHERE store_id = $1 AND channel = 'whatsapp')
-		ON CONFLICT (store_id) DO UPDATE SET due_at = $2, request = c.request + 1`, store, k.Now())
+		ON CONFLICT (store_id) DO UPDATE SET due_at = $2, request = c.request + 1`, store, s.Now())
 	return err
 }
 
 // publish lets the workflow know which of an account's templates are approved.
-func (k Keeper) publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID) error {
+func (s Service) publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID) error {
 	approved, err := db.Collect(ctx, tx, pgx.RowTo[string],
 		`SELECT name FROM templates WHERE store_id = $1 AND account_id = $2 AND status = $3 ORDER BY name`, store, account, providers.TemplateApproved)
 	if err != nil {
 		return err
 	}
-	return k.Stores.SetTemplates(ctx, tx, store, account, approved)
+	return s.Stores.SetTemplates(ctx, tx, store, account, approved)
 }
 
 // Purge deletes what is known of a store's templates.

@@ -14,7 +14,7 @@ import (
 // punctuation, emoji, diacritics, hamzas and tatweel, and spells ة as ه and ى as ي.
 func Fold(text string) string {
 	// Decomposing parts a hamza from its seat, and undoes presentation forms.
-	return strings.Join(strings.Fields(strings.Map(fold, norm.NFKD.String(shop.Digits(text)))), " ")
+	return strings.Join(strings.Fields(strings.Map(fold, norm.NFKD.String(shop.LatinDigits(text)))), " ")
 }
 
 func fold(r rune) rune {
@@ -39,7 +39,7 @@ func Plain(text string) string {
 			return -1
 		}
 		return r
-	}, shop.Digits(text)))
+	}, shop.LatinDigits(text)))
 }
 
 // Clause is the words between two marks of punctuation, as Fold leaves them.

@@ -86,7 +86,7 @@ type entry struct {
 	PolicyVersion    int
 	Attempt, Step    int
 	Channel          shop.Channel
-	Read             reading
+	Read             cartSnapshot
 	Order            shop.OrderID
 
 	Subject                   string
@@ -96,8 +96,8 @@ type entry struct {
 	SealedRecipient []byte
 }
 
-// reading is the part of a cart's snapshot that events tell.
-type reading struct {
+// cartSnapshot is the part of a cart's snapshot that events tell.
+type cartSnapshot struct {
 	Cart struct {
 		Person shop.Person
 		Total  shop.Money

@@ -14,39 +14,39 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// arrival is one of a source's events, and its place in the inbox's batch.
-type arrival struct {
+// batchedEvent is one of a source's events, and its place in the inbox's batch.
+type batchedEvent struct {
 	event
 	key   []byte
-	place int
+	index int
 }
 
 // Apply logs the sources' events among a store's, and records their consents. It
 // returns the batch with their orders in the workflow's own words.
 func (s Sources) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]inbox.Event, error) {
-	var arrivals []arrival
+	var batched []batchedEvent
 	bySource := map[ID][]event{}
 	for i, e := range events {
 		if data, ours := e.Data.(event); ours {
-			arrivals, bySource[data.Source] = append(arrivals, arrival{data, e.Key, i}), append(bySource[data.Source], data)
+			batched, bySource[data.Source] = append(batched, batchedEvent{data, e.Key, i}), append(bySource[data.Source], data)
 		}
 	}
-	if arrivals == nil {
+	if batched == nil {
 		return events, nil
 	}
 	for _, id := range slices.Sorted(maps.Keys(bySource)) {
 		own := bySource[id]
-		if err := s.hear(ctx, tx, store, id, own[len(own)-1].ReceivedAt); err != nil {
+		if err := s.noteLastEvent(ctx, tx, store, id, own[len(own)-1].ReceivedAt); err != nil {
 			return nil, fmt.Errorf("note a source's events: %w", err)
 		}
 		if err := s.Consents.AddIn(ctx, tx, store, slices.Concat(sliceutil.Map(own, event.consents)...), id.actor()); err != nil {
 			return nil, err
 		}
 	}
-	if err := logArrivals(ctx, tx, store, arrivals); err != nil {
+	if err := logEvents(ctx, tx, store, batched); err != nil {
 		return nil, fmt.Errorf("log a source's events: %w", err)
 	}
-	return s.withOrders(ctx, tx, store, events, slices.DeleteFunc(arrivals, func(a arrival) bool { return !a.isOrder() }))
+	return s.withOrders(ctx, tx, store, events, slices.DeleteFunc(batched, func(e batchedEvent) bool { return !e.isOrder() }))
 }
 
 func (id ID) actor() string { return fmt.Sprintf("source:%d", id) }

@@ -104,7 +104,7 @@ func checkDelivery(t *testing.T, preset Preset, rules, body string) {
 		return
 	}
 	split := func(now time.Time) []inbox.Envelope {
-		return (&delivery{from: from, scheme: from.Scheme(), hasher: digester{}, now: now}).Split([]byte(body))
+		return (&request{from: from, scheme: from.Scheme(), hasher: digester{}, now: now}).Split([]byte(body))
 	}
 	envelopes := split(fuzzNow)
 	if !slices.EqualFunc(envelopes, split(fuzzNow.Add(time.Hour)), func(a, b inbox.Envelope) bool { return a.Key == b.Key }) {

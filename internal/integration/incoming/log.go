@@ -30,16 +30,16 @@ type Query struct {
 	Limit   int
 }
 
-func logArrivals(ctx context.Context, tx pgx.Tx, store shop.StoreID, arrivals []arrival) error {
+func logEvents(ctx context.Context, tx pgx.Tx, store shop.StoreID, batched []batchedEvent) error {
 	_, err := tx.Exec(ctx, `
 		INSERT INTO source_events (store_id, source_id, key, type, action, outcome, received_at)
 		SELECT $1, * FROM unnest($2::bigint[], $3::bytea[], $4::text[], $5::text[], $6::text[], $7::timestamptz[])`, store,
-		sliceutil.Map(arrivals, func(a arrival) int64 { return int64(a.Source) }),
-		sliceutil.Map(arrivals, func(a arrival) []byte { return a.key }),
-		sliceutil.Map(arrivals, func(a arrival) string { return a.Type }),
-		sliceutil.Map(arrivals, func(a arrival) string { return string(a.Finding.Action) }),
-		sliceutil.Map(arrivals, func(a arrival) string { return string(a.Finding.Outcome) }),
-		db.Times(arrivals, func(a arrival) time.Time { return a.ReceivedAt }))
+		sliceutil.Map(batched, func(e batchedEvent) int64 { return int64(e.Source) }),
+		sliceutil.Map(batched, func(e batchedEvent) []byte { return e.key }),
+		sliceutil.Map(batched, func(e batchedEvent) string { return e.Type }),
+		sliceutil.Map(batched, func(e batchedEvent) string { return string(e.Finding.Action) }),
+		sliceutil.Map(batched, func(e batchedEvent) string { return string(e.Finding.Outcome) }),
+		db.Times(batched, func(e batchedEvent) time.Time { return e.ReceivedAt }))
 	return err
 }
 
@@ -54,34 +54,34 @@ func (s Sources) Events(ctx context.Context, store shop.StoreID, id ID, query Qu
 		ORDER BY id DESC LIMIT $5`, store, id, db.Int(query.Before), query.Outcome, query.Limit)
 }
 
-// Trial is a received event, and what a mapping would make of it.
-type Trial struct {
+// DryRun is a received event, and what a mapping would make of it.
+type DryRun struct {
 	EventID string // the sender's
 	Type    string
 	Body    string
 	Finding
 }
 
-// Try reads a received event by a mapping, or by the source's own if that is nil. It changes nothing.
-func (s Sources) Try(ctx context.Context, store shop.StoreID, id ID, entry int64, mapping Mapping) (Trial, error) {
+// DryRun reads a received event by a mapping, or by the source's own if that is nil. It changes nothing.
+func (s Sources) DryRun(ctx context.Context, store shop.StoreID, id ID, entry int64, mapping Mapping) (DryRun, error) {
 	from, err := s.Get(ctx, store, id)
 	if err != nil {
-		return Trial{}, err
+		return DryRun{}, err
 	}
 	if err := (Patch{Mapping: mapping}).apply(&from); err != nil {
-		return Trial{}, err
+		return DryRun{}, err
 	}
 	key, err := db.One(ctx, s.Pool, pgx.RowTo[[]byte], `SELECT key FROM source_events WHERE store_id = $1 AND source_id = $2 AND id = $3`, store, id, entry)
 	if err != nil {
-		return Trial{}, err
+		return DryRun{}, err
 	}
 	body, err := s.Inbox.Body(ctx, store, key)
 	if err != nil {
-		return Trial{}, err
+		return DryRun{}, err
 	}
 	var e event
 	err = json.Unmarshal(body, &e)
-	return Trial{
+	return DryRun{
 		EventID: e.ID, Type: e.Type, Body: strings.ToValidUTF8(string(e.Raw), "\uFFFD"),
 		Finding: from.Mapping.read(e.Type, gjson.ParseBytes(e.Raw), e.ReceivedAt),
 	}, err

@@ -115,7 +115,7 @@ func (m Mapping) read(name string, event gjson.Result, now time.Time) Finding {
 		return Finding{Outcome: Unmapped}
 	}
 	rule := m[i]
-	f := Finding{Outcome: NamesNobody, Action: rule.Action, PlacedAt: past(rule.PlacedAt.text(event), now)}
+	f := Finding{Outcome: NamesNobody, Action: rule.Action, PlacedAt: parsePastTime(rule.PlacedAt.text(event), now)}
 	f.Cart, f.Order = shop.CartID(idPattern.FindString(rule.Cart.text(event))), idPattern.FindString(rule.Order.text(event))
 	f.Phone, _ = shop.ParsePhone(rule.Phone.text(event))
 	f.Email, _ = shop.ParseEmail(rule.Email.text(event))
@@ -140,8 +140,8 @@ func (m Mapping) read(name string, event gjson.Result, now time.Time) Finding {
 	return f
 }
 
-// past reads a time that has come. One ahead would outrank every stop and every grant until then.
-func past(text string, now time.Time) time.Time {
+// parsePastTime reads a time that has come. One ahead would outrank every stop and every grant until then.
+func parsePastTime(text string, now time.Time) time.Time {
 	if at := parseTime(text); !at.After(now) {
 		return at
 	}

@@ -43,28 +43,28 @@ func (s Sources) receive(w http.ResponseWriter, r *http.Request) {
 		s.Logger.Error("cannot find a source", "error", err)
 		http.Error(w, "the event was not stored; send it again", http.StatusServiceUnavailable)
 	default:
-		d := &delivery{from: from, scheme: from.Scheme(), hasher: s.Hasher, now: s.Now()}
-		endpoint := inbox.Endpoint{Source: Name, Sender: d, MaxMiB: maxMiB, MaxEvents: maxEvents, Limits: bodylimit.Events()}
+		req := &request{from: from, scheme: from.Scheme(), hasher: s.Hasher, now: s.Now()}
+		endpoint := inbox.Route{Decoder: DecoderName, Parser: req, MaxMiB: maxMiB, MaxEvents: maxEvents, Limits: bodylimit.Events()}
 		s.Inbox.Handler(endpoint).ServeHTTP(w, r)
-		s.noteRefusal(r.Context(), d)
+		s.noteRefusal(r.Context(), req)
 	}
 }
 
 // noteRefusal helps a merchant to find the right overrides. Anyone can cause one,
 // so it writes at most once a second.
-func (s Sources) noteRefusal(ctx context.Context, d *delivery) {
-	if d.refusal == "" || d.now.Sub(d.from.RefusedAt) < time.Second {
+func (s Sources) noteRefusal(ctx context.Context, req *request) {
+	if req.refusal == "" || req.now.Sub(req.from.RefusedAt) < time.Second {
 		return
 	}
 	_, err := s.Pool.Exec(ctx, `UPDATE sources SET refusal = $3, refused_at = $4 WHERE ctid = (
-		SELECT ctid FROM sources WHERE store_id = $1 AND id = $2 FOR UPDATE SKIP LOCKED)`, d.from.store, d.from.ID, d.refusal, d.now)
+		SELECT ctid FROM sources WHERE store_id = $1 AND id = $2 FOR UPDATE SKIP LOCKED)`, req.from.store, req.from.ID, req.refusal, req.now)
 	if err != nil {
-		s.Logger.Warn("cannot note a source's refusal", "store", d.from.store, "source", d.from.ID, "error", err)
+		s.Logger.Warn("cannot note a source's refusal", "store", req.from.store, "source", req.from.ID, "error", err)
 	}
 }
 
-// delivery is one request to a source's URL.
-type delivery struct {
+// request is one request to a source's URL.
+type request struct {
 	from    Source
 	scheme  Scheme
 	hasher  shop.Hasher
@@ -73,32 +73,32 @@ type delivery struct {
 	refusal Refusal
 }
 
-// Verify implements [inbox.Sender]. The sender's clock is the real one, not business time.
-func (d *delivery) Verify(header http.Header, body []byte) bool {
-	d.header, d.refusal = header, d.scheme.refusal(d.from.secret, header, body, time.Now())
-	return d.refusal == ""
+// Verify implements [inbox.Parser]. The sender's clock is the real one, not business time.
+func (req *request) Verify(header http.Header, body []byte) bool {
+	req.header, req.refusal = header, req.scheme.refusal(req.from.secret, header, body, time.Now())
+	return req.refusal == ""
 }
 
-// Split implements [inbox.Sender].
-func (d *delivery) Split(body []byte) (envelopes []inbox.Envelope) {
+// Split implements [inbox.Parser].
+func (req *request) Split(body []byte) (envelopes []inbox.Envelope) {
 	if !json.Valid(body) {
-		return []inbox.Envelope{d.wrap(event{Problem: "the body is not JSON", Raw: body})}
+		return []inbox.Envelope{req.envelope(event{Problem: "the body is not JSON", Raw: body})}
 	}
 	whole := gjson.ParseBytes(body)
-	batch := d.scheme.BatchPath.in(whole)
-	if !d.isBatch(whole, batch) {
-		return []inbox.Envelope{d.wrap(d.read(whole, d.header))}
+	batch := req.scheme.BatchPath.in(whole)
+	if !req.isBatch(whole, batch) {
+		return []inbox.Envelope{req.envelope(req.read(whole, req.header))}
 	}
 	batch.ForEach(func(_, one gjson.Result) bool {
-		envelopes = append(envelopes, d.wrap(d.read(one, nil)))
+		envelopes = append(envelopes, req.envelope(req.read(one, nil)))
 		return len(envelopes) <= maxEvents // one more is enough for the inbox to refuse
 	})
 	return envelopes
 }
 
 // isBatch tells a list of events from a lone event's own list that has the same path.
-func (d *delivery) isBatch(whole, list gjson.Result) bool {
-	named := func(e gjson.Result) bool { return d.scheme.TypePath.text(e) != "" }
+func (req *request) isBatch(whole, list gjson.Result) bool {
+	named := func(e gjson.Result) bool { return req.scheme.TypePath.text(e) != "" }
 	if !list.IsArray() || !named(whole) {
 		return list.IsArray()
 	}
@@ -108,13 +108,13 @@ func (d *delivery) isBatch(whole, list gjson.Result) bool {
 }
 
 // read maps an event as it arrives, since what it stops must be known before it is acknowledged.
-func (d *delivery) read(raw gjson.Result, header http.Header) event {
+func (req *request) read(raw gjson.Result, header http.Header) event {
 	e := event{
-		ID:   cmp.Or(header.Get(d.scheme.IDHeader), d.scheme.IDPath.text(raw)),
-		Type: cmp.Or(d.scheme.TypePath.text(raw), header.Get(d.scheme.TypeHeader)),
-		At:   past(d.scheme.TimePath.text(raw), d.now), Raw: []byte(raw.Raw),
+		ID:   cmp.Or(header.Get(req.scheme.IDHeader), req.scheme.IDPath.text(raw)),
+		Type: cmp.Or(req.scheme.TypePath.text(raw), header.Get(req.scheme.TypeHeader)),
+		At:   parsePastTime(req.scheme.TimePath.text(raw), req.now), Raw: []byte(raw.Raw),
 	}
-	e.Finding = d.from.Mapping.read(e.Type, raw, d.now)
+	e.Finding = req.from.Mapping.read(e.Type, raw, req.now)
 	switch {
 	case !raw.IsObject():
 		e.Problem = "the event is not a JSON object"
@@ -126,16 +126,16 @@ func (d *delivery) read(raw gjson.Result, header http.Header) event {
 	return e
 }
 
-func (d *delivery) wrap(e event) inbox.Envelope {
-	e.Source, e.ReceivedAt = d.from.ID, d.now
+func (req *request) envelope(e event) inbox.Envelope {
+	e.Source, e.ReceivedAt = req.from.ID, req.now
 	kind, identity := e.Type, "id:"+e.ID
 	if e.Problem != "" {
 		kind, identity = "unreadable", "raw:"+string(e.Raw)
 	}
 	body, _ := json.Marshal(e) // its times are none of them ahead, so it cannot fail
 	return inbox.Envelope{
-		Store: d.from.store, Kind: kind, Body: body, Stops: e.Finding.stops(d.hasher, d.from.store),
-		Key: sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s", Name, e.Source, identity)),
+		Store: req.from.store, Kind: kind, Body: body, Stops: e.Finding.stops(req.hasher, req.from.store),
+		Key: sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s", DecoderName, e.Source, identity)),
 	}
 }
 
@@ -156,7 +156,7 @@ type event struct {
 // Decoder reads the sources' events that the inbox has stored.
 type Decoder struct{}
 
-// Decode implements [inbox.Source].
+// Decode implements [inbox.Decoder].
 func (Decoder) Decode(body []byte) (shop.Event, error) {
 	var e event
 	if err := json.Unmarshal(body, &e); err != nil {
@@ -168,7 +168,7 @@ func (Decoder) Decode(body []byte) (shop.Event, error) {
 	return e, nil
 }
 
-// Original implements [inbox.Source].
+// Original implements [inbox.Decoder].
 func (Decoder) Original(body []byte) []byte {
 	var e event
 	if json.Unmarshal(body, &e) != nil {

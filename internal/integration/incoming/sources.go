@@ -20,14 +20,14 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Name is what the inbox calls Decoder.
-const Name = "source"
+// DecoderName is what the inbox calls Decoder.
+const DecoderName = "source"
 
 // Limits on a store's sources.
 const (
 	MaxSources          = 10
-	MaxDescriptionRunes = 256
-	MaxSilenceHours     = 90 * 24
+	maxDescriptionRunes = 256
+	maxSilenceHours     = 90 * 24
 
 	defaultSilenceHours = 72
 	maxSecretRunes      = 500
@@ -103,8 +103,8 @@ func (patch Patch) apply(s *Source) error {
 	p.Require(s.secret != "", "secret", shop.ErrRequired)
 	p.Require(shop.IsText(s.secret, maxSecretRunes), "secret", shop.ErrNotShortText(maxSecretRunes))
 	p.Require(s.secret == "" || len(s.Scheme().key(s.secret)) > 0, "secret", errSourceSecret)
-	p.Require(shop.IsText(s.Description, MaxDescriptionRunes), "description", shop.ErrNotShortText(MaxDescriptionRunes))
-	p.Require(s.SilenceHours >= 0 && s.SilenceHours <= MaxSilenceHours, "silence_hours", shop.ErrOutOfRange(0, MaxSilenceHours))
+	p.Require(shop.IsText(s.Description, maxDescriptionRunes), "description", shop.ErrNotShortText(maxDescriptionRunes))
+	p.Require(s.SilenceHours >= 0 && s.SilenceHours <= maxSilenceHours, "silence_hours", shop.ErrOutOfRange(0, maxSilenceHours))
 	s.Scheme().check(&p)
 	s.Mapping.check(&p)
 	return p.Err()
@@ -171,7 +171,7 @@ func (s Sources) Update(ctx context.Context, store shop.StoreID, id ID, patch Pa
 		if stillQuiet := changed.SilenceHours > 0 && !changed.quietAt().After(s.Now()); err != nil || stillQuiet {
 			return err
 		}
-		return alert.Resolve(ctx, tx, silence(store, id), s.Now())
+		return alert.Resolve(ctx, tx, quietAlert(store, id), s.Now())
 	})
 	return changed, err
 }
@@ -188,6 +188,6 @@ func (s Sources) Delete(ctx context.Context, store shop.StoreID, id ID) error {
 		if err := db.Found(tx.Exec(ctx, `DELETE FROM sources WHERE store_id = $1 AND id = $2`, store, id)); err != nil {
 			return err
 		}
-		return alert.Resolve(ctx, tx, silence(store, id), s.Now())
+		return alert.Resolve(ctx, tx, quietAlert(store, id), s.Now())
 	})
 }

@@ -17,7 +17,7 @@ import (
 
 const logAge = 30 * 24 * time.Hour
 
-func silence(store shop.StoreID, id ID) alert.Condition {
+func quietAlert(store shop.StoreID, id ID) alert.Condition {
 	return alert.Condition{Store: store, Kind: alert.SourceQuiet, Subject: strconv.FormatInt(int64(id), 10)}
 }
 
@@ -34,7 +34,7 @@ func (s Source) quietAt() time.Time {
 func (s Sources) SilenceQueue() queue.Queue {
 	return queue.Turns[shop.StoreID]{
 		Name: "quiet sources", Backlog: `SELECT quiet_at, NULL FROM sources`,
-		Logger: s.Logger, Poll: s.Poll, Due: s.quietStores, Turn: s.reportSilence,
+		Logger: s.Logger, Poll: s.Poll, Due: s.quietStores, Turn: s.raiseQuietAlerts,
 	}
 }
 
@@ -42,7 +42,7 @@ func (s Sources) quietStores(ctx context.Context) ([]shop.StoreID, error) {
 	return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], `SELECT DISTINCT store_id FROM sources WHERE quiet_at <= $1`, s.Now())
 }
 
-func (s Sources) reportSilence(ctx context.Context, store shop.StoreID) (more bool, err error) {
+func (s Sources) raiseQuietAlerts(ctx context.Context, store shop.StoreID) (more bool, err error) {
 	type quiet struct {
 		ID        ID
 		Hours     int
@@ -54,22 +54,22 @@ func (s Sources) reportSilence(ctx context.Context, store shop.StoreID) (more bo
 			RETURNING id, silence_hours, EXISTS (SELECT FROM stores WHERE id = $1 AND connection <> 'uninstalled')`, store, s.Now())
 		for _, q := range sources {
 			if err == nil && q.Installed {
-				err = alert.Raise(ctx, tx, silence(store, q.ID), fmt.Sprintf("Source %d has sent no event for %d hours.", q.ID, q.Hours), s.Now())
+				err = alert.Raise(ctx, tx, quietAlert(store, q.ID), fmt.Sprintf("Source %d has sent no event for %d hours.", q.ID, q.Hours), s.Now())
 			}
 		}
 		return err
 	})
 }
 
-// hear ends a source's silence.
-func (s Sources) hear(ctx context.Context, tx pgx.Tx, store shop.StoreID, id ID, at time.Time) error {
+// noteLastEvent ends a source's silence.
+func (s Sources) noteLastEvent(ctx context.Context, tx pgx.Tx, store shop.StoreID, id ID, at time.Time) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE sources SET heard_at = greatest(heard_at, $3), quiet_at = greatest(heard_at, $3) + nullif(silence_hours, 0) * interval '1 hour'
 		WHERE store_id = $1 AND id = $2`, store, id, at)
 	if err != nil {
 		return err
 	}
-	return alert.Resolve(ctx, tx, silence(store, id), s.Now())
+	return alert.Resolve(ctx, tx, quietAlert(store, id), s.Now())
 }
 
 // Prune forgets what became of old events, until the context ends. The inbox still knows their repeats.

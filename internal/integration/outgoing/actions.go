@@ -17,20 +17,20 @@ var (
 	pingLimit   = throttle.Limit{What: "pings", Most: 10, Per: time.Minute}
 	resendLimit = throttle.Limit{What: "resends", Most: 30, Per: time.Minute}
 
-	extraSQL = leaseSQL(`store_id = $1 AND id = $5 AND (lease_until IS NULL OR lease_until <= now())`)
+	manualLeaseSQL = leaseSQL(`store_id = $1 AND id = $5 AND (lease_until IS NULL OR lease_until <= now())`)
 )
 
 // Ping sends a test webhook, once, and returns its delivery.
-func (h *Hooks) Ping(ctx context.Context, store shop.StoreID, id EndpointID) (Delivery, error) {
-	ping := h.notice(store, PingType)
+func (s *Service) Ping(ctx context.Context, store shop.StoreID, id EndpointID) (Delivery, error) {
+	ping := s.notice(store, PingType)
 	body, err := json.Marshal(ping)
 	if err != nil {
 		return Delivery{}, err
 	}
 	at := lane{store, id}
-	return h.attemptNow(ctx, at, pingLimit, func(tx pgx.Tx) (DeliveryID, error) {
+	return s.attemptNow(ctx, at, pingLimit, func(tx pgx.Tx) (DeliveryID, error) {
 		// It counts as failed until it succeeds, so that no crash leaves it waiting.
-		ids, err := h.enqueue(ctx, tx, at, Failed, []parcel{{id: ping.ID, kind: PingType, sealed: h.config.Sealer.Seal(store, body)}})
+		ids, err := s.enqueue(ctx, tx, at, Failed, []newDelivery{{id: ping.ID, kind: PingType, sealed: s.config.Sealer.Seal(store, body)}})
 		if err != nil {
 			return 0, err
 		}
@@ -39,32 +39,32 @@ func (h *Hooks) Ping(ctx context.Context, store shop.StoreID, id EndpointID) (De
 }
 
 // Resend makes one more attempt at any delivery. If that fails, the delivery stays as it was.
-func (h *Hooks) Resend(ctx context.Context, store shop.StoreID, id DeliveryID) (Delivery, error) {
-	d, err := h.Delivery(ctx, store, id)
+func (s *Service) Resend(ctx context.Context, store shop.StoreID, id DeliveryID) (Delivery, error) {
+	d, err := s.Delivery(ctx, store, id)
 	if err != nil {
 		return Delivery{}, err
 	}
-	d, err = h.attemptNow(ctx, lane{store, d.Endpoint}, resendLimit, func(pgx.Tx) (DeliveryID, error) { return id, nil })
+	d, err = s.attemptNow(ctx, lane{store, d.Endpoint}, resendLimit, func(pgx.Tx) (DeliveryID, error) { return id, nil })
 	if errors.Is(err, shop.ErrNotFound) {
 		err = ErrOff
 	}
 	return d, err
 }
 
-func (h *Hooks) attemptNow(ctx context.Context, at lane, limit throttle.Limit, pick func(pgx.Tx) (DeliveryID, error)) (Delivery, error) {
+func (s *Service) attemptNow(ctx context.Context, at lane, limit throttle.Limit, pick func(pgx.Tx) (DeliveryID, error)) (Delivery, error) {
 	var j job
-	_, err := h.change(ctx, at, func(tx pgx.Tx, e *Endpoint) error {
+	_, err := s.withLockedEndpoint(ctx, at, func(tx pgx.Tx, e *Endpoint) error {
 		if !e.Enabled() {
 			return ErrOff
 		}
-		if err := limit.Take(ctx, tx, at.Store, "", h.config.Now()); err != nil {
+		if err := limit.Take(ctx, tx, at.Store, "", s.config.Now()); err != nil {
 			return err
 		}
 		id, err := pick(tx)
 		if err != nil {
 			return err
 		}
-		j, err = db.One(ctx, tx, pgx.RowToStructByPos[job], extraSQL, at.Store, at.Endpoint, h.config.Now(), h.config.Lease, id)
+		j, err = db.One(ctx, tx, pgx.RowToStructByPos[job], manualLeaseSQL, at.Store, at.Endpoint, s.config.Now(), s.config.Lease, id)
 		if errors.Is(err, shop.ErrNotFound) {
 			return ErrBusy
 		}
@@ -73,24 +73,24 @@ func (h *Hooks) attemptNow(ctx context.Context, at lane, limit throttle.Limit, p
 	if err != nil {
 		return Delivery{}, err
 	}
-	j.extra = true
+	j.manual = true
 	// A caller who leaves is no fault of the endpoint's.
-	if err := h.attempt(context.WithoutCancel(ctx), at, j); err != nil {
+	if err := s.attempt(context.WithoutCancel(ctx), at, j); err != nil {
 		return Delivery{}, err
 	}
-	return h.Delivery(ctx, at.Store, j.ID)
+	return s.Delivery(ctx, at.Store, j.ID)
 }
 
 // Replay gives fresh attempts to an endpoint's exhausted deliveries, and to those
 // held while it was off. It returns their number.
-func (h *Hooks) Replay(ctx context.Context, store shop.StoreID, id EndpointID) (count int, err error) {
-	_, err = h.change(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
+func (s *Service) Replay(ctx context.Context, store shop.StoreID, id EndpointID) (count int, err error) {
+	_, err = s.withLockedEndpoint(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
 		if !e.Enabled() {
 			return ErrOff
 		}
 		tag, err := tx.Exec(ctx, `
 			UPDATE webhook_deliveries SET status = 'pending', failures = 0, due_at = $3, touched_at = $3
-			WHERE store_id = $1 AND endpoint_id = $2 AND status IN ('exhausted', 'held')`, store, id, h.config.Now())
+			WHERE store_id = $1 AND endpoint_id = $2 AND status IN ('exhausted', 'held')`, store, id, s.config.Now())
 		count = int(tag.RowsAffected())
 		return err
 	})

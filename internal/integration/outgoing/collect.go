@@ -41,8 +41,8 @@ type Batch struct {
 	Events []feed.Event `json:"events" nullable:"false" doc:"Up to 100."`
 }
 
-// parcel is a delivery that is yet to be stored.
-type parcel struct {
+// newDelivery is a delivery that is yet to be stored.
+type newDelivery struct {
 	id     string
 	kind   feed.Type
 	events []feed.Event
@@ -50,16 +50,16 @@ type parcel struct {
 	people []shop.Identifier // whose addresses it holds
 }
 
-// behind lists the endpoints that have events to collect. A store without one is never looked at.
-func (h *Hooks) behind(ctx context.Context) ([]lane, error) {
-	return db.Collect(ctx, h.config.Pool, pgx.RowToStructByPos[lane], `SELECT store_id, id FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor)`)
+// endpointsWithNewEvents lists the endpoints that have events to collect. A store without one is never looked at.
+func (s *Service) endpointsWithNewEvents(ctx context.Context) ([]lane, error) {
+	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[lane], `SELECT store_id, id FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor)`)
 }
 
 // collect makes deliveries of an endpoint's next events, in the transaction that moves its cursor past them.
-func (h *Hooks) collect(ctx context.Context, at lane) (more bool, err error) {
-	err = sparingly(ctx, h.collecting, func() error {
-		_, err := h.change(ctx, at, func(tx pgx.Tx, e *Endpoint) error {
-			page, err := h.next(ctx, tx, e)
+func (s *Service) collect(ctx context.Context, at lane) (more bool, err error) {
+	err = withSemaphore(ctx, s.collecting, func() error {
+		_, err := s.withLockedEndpoint(ctx, at, func(tx pgx.Tx, e *Endpoint) error {
+			page, err := s.nextEvents(ctx, tx, e)
 			if err != nil {
 				return err
 			}
@@ -67,15 +67,15 @@ func (h *Hooks) collect(ctx context.Context, at lane) (more bool, err error) {
 			if _, err := tx.Exec(ctx, `UPDATE webhook_endpoints SET feed_cursor = $3 WHERE store_id = $1 AND id = $2`, e.store, e.ID, page.Next); err != nil {
 				return err
 			}
-			parcels, err := h.pack(e, page.Events)
-			if err != nil || len(parcels) == 0 {
+			deliveries, err := s.buildDeliveries(e, page.Events)
+			if err != nil || len(deliveries) == 0 {
 				return err
 			}
 			status := Pending
 			if !e.Enabled() {
-				status = Held
+				status = Parked
 			}
-			_, err = h.enqueue(ctx, tx, at, status, parcels)
+			_, err = s.enqueue(ctx, tx, at, status, deliveries)
 			return err
 		})
 		return err
@@ -86,28 +86,28 @@ func (h *Hooks) collect(ctx context.Context, at lane) (more bool, err error) {
 	return more, err
 }
 
-func (h *Hooks) next(ctx context.Context, tx pgx.Tx, e *Endpoint) (feed.Page, error) {
-	page, err := h.feed.Read(ctx, tx, e.store, feed.Query{Cursor: e.cursor, Types: e.Events, Addresses: e.Addresses, Limit: eventsPerTurn})
+func (s *Service) nextEvents(ctx context.Context, tx pgx.Tx, e *Endpoint) (feed.Page, error) {
+	page, err := s.feed.Read(ctx, tx, e.store, feed.Query{Cursor: e.cursor, Types: e.Events, Addresses: e.Addresses, Limit: eventsPerTurn})
 	if errors.Is(err, feed.ErrBadCursor) {
 		// The restored events bear ids that this cluster's transactions have yet to
 		// reach, and would then pass for new.
-		h.config.Logger.Warn("the database has moved to another cluster, so an endpoint goes on from now", "store", e.store, "endpoint", e.ID)
+		s.config.Logger.Warn("the database has moved to another cluster, so an endpoint goes on from now", "store", e.store, "endpoint", e.ID)
 		page.Next, err = feed.End(ctx, tx)
-		page.Next.Since = h.config.Now()
+		page.Next.Since = s.config.Now()
 	}
 	return page, err
 }
 
-func (h *Hooks) pack(e *Endpoint, events []feed.Event) (parcels []parcel, err error) {
+func (s *Service) buildDeliveries(e *Endpoint, events []feed.Event) (deliveries []newDelivery, err error) {
 	size := 1
 	if e.Batches {
 		size = eventsPerBatch
 	}
 	for chunk := range slices.Chunk(events, size) {
-		p := parcel{id: chunk[0].ID, kind: chunk[0].Type, events: chunk}
+		p := newDelivery{id: chunk[0].ID, kind: chunk[0].Type, events: chunk}
 		var body []byte
 		if e.Batches {
-			head := h.notice(e.store, BatchType)
+			head := s.notice(e.store, BatchType)
 			p.id, p.kind = head.ID, head.Type
 			body, err = json.Marshal(Batch{Notice: head, Events: chunk})
 		} else {
@@ -116,35 +116,35 @@ func (h *Hooks) pack(e *Endpoint, events []feed.Event) (parcels []parcel, err er
 		if err != nil {
 			return nil, err
 		}
-		p.sealed = h.config.Sealer.Seal(e.store, body)
+		p.sealed = s.config.Sealer.Seal(e.store, body)
 		if e.Addresses {
-			p.people = h.peopleIn(e.store, body)
+			p.people = s.peopleIn(e.store, body)
 		}
-		parcels = append(parcels, p)
+		deliveries = append(deliveries, p)
 	}
-	return parcels, nil
+	return deliveries, nil
 }
 
-func (h *Hooks) notice(store shop.StoreID, kind feed.Type) Notice {
-	return Notice{ID: string(kind) + "_" + rand.Text(), Type: kind, Timestamp: h.config.Now(), Store: store}
+func (s *Service) notice(store shop.StoreID, kind feed.Type) Notice {
+	return Notice{ID: string(kind) + "_" + rand.Text(), Type: kind, Timestamp: s.config.Now(), Store: store}
 }
 
-func (h *Hooks) enqueue(ctx context.Context, tx pgx.Tx, at lane, status Status, parcels []parcel) ([]DeliveryID, error) {
+func (s *Service) enqueue(ctx context.Context, tx pgx.Tx, at lane, status Status, deliveries []newDelivery) ([]DeliveryID, error) {
 	return db.Collect(ctx, tx, pgx.RowTo[DeliveryID], `
 		INSERT INTO webhook_deliveries (store_id, endpoint_id, status, due_at, created_at, touched_at,
 			webhook_id, type, event_ids, event_types, sealed_body, people)
 		SELECT $1, $2, $3, CASE WHEN $3 = 'pending' THEN $4::timestamptz END, $4, $4,
 			id, type, string_to_array(ids, ' '), ARRAY(SELECT DISTINCT string_to_table(types, ' ')), body, string_to_array(nullif(people, ''), ' ')
 		FROM unnest($5::text[], $6::text[], $7::text[], $8::text[], $9::bytea[], $10::text[]) AS p (id, type, ids, types, body, people)
-		RETURNING id`, at.Store, at.Endpoint, status, h.config.Now(),
-		sliceutil.Map(parcels, func(p parcel) string { return p.id }),
-		sliceutil.Map(parcels, func(p parcel) string { return string(p.kind) }),
-		sliceutil.Map(parcels, func(p parcel) string {
+		RETURNING id`, at.Store, at.Endpoint, status, s.config.Now(),
+		sliceutil.Map(deliveries, func(p newDelivery) string { return p.id }),
+		sliceutil.Map(deliveries, func(p newDelivery) string { return string(p.kind) }),
+		sliceutil.Map(deliveries, func(p newDelivery) string {
 			return db.Words(sliceutil.Map(p.events, func(e feed.Event) string { return e.ID }))
 		}),
-		sliceutil.Map(parcels, func(p parcel) string {
+		sliceutil.Map(deliveries, func(p newDelivery) string {
 			return db.Words(sliceutil.Map(p.events, func(e feed.Event) feed.Type { return e.Type }))
 		}),
-		sliceutil.Map(parcels, func(p parcel) []byte { return p.sealed }),
-		sliceutil.Map(parcels, func(p parcel) string { return db.Words(p.people) }))
+		sliceutil.Map(deliveries, func(p newDelivery) []byte { return p.sealed }),
+		sliceutil.Map(deliveries, func(p newDelivery) string { return db.Words(p.people) }))
 }

@@ -18,11 +18,11 @@ import (
 )
 
 const (
-	maxReplyRunes  = 2000
-	maxHeaderBytes = 64 << 10
-	replyPatience  = time.Second     // the status has decided; the body is only for the log
-	idleTimeout    = 4 * time.Second // shorter than servers wait
-	maxRetryAfter  = 24 * time.Hour
+	maxReplyRunes    = 2000
+	maxHeaderBytes   = 64 << 10
+	replyBodyTimeout = time.Second     // the status has decided; the body is only for the log
+	idleTimeout      = 4 * time.Second // shorter than servers wait
+	maxRetryAfter    = 24 * time.Hour
 )
 
 // Failure says why an attempt failed.
@@ -52,8 +52,8 @@ func (f Failure) Explain() string {
 	}[f]
 }
 
-// answer is what came of one request.
-type answer struct {
+// postResult is what came of one request.
+type postResult struct {
 	status     int // zero if there was none
 	failure    Failure
 	reply      string
@@ -61,14 +61,14 @@ type answer struct {
 	took       time.Duration
 }
 
-// courier makes requests. It uses bare transports, which follow no redirect and know no proxy.
-type courier struct {
+// client makes requests. It uses bare transports, which follow no redirect and know no proxy.
+type client struct {
 	transports map[string]*http.Transport // by scheme
 	timeout    time.Duration
 }
 
-func newCourier(g gate, timeout time.Duration) courier {
-	c := courier{transports: map[string]*http.Transport{}, timeout: timeout}
+func newClient(g urlChecker, timeout time.Duration) client {
+	c := client{transports: map[string]*http.Transport{}, timeout: timeout}
 	for _, scheme := range []string{"http", "https"} {
 		dialer := g.guard(scheme).Dialer()
 		dialer.Timeout = timeout // a transport lets a dial outlive its request
@@ -80,27 +80,27 @@ func newCourier(g gate, timeout time.Duration) courier {
 	return c
 }
 
-func (c courier) closeIdle() {
+func (c client) closeIdle() {
 	for _, transport := range c.transports {
 		transport.CloseIdleConnections()
 	}
 }
 
-func (c courier) post(ctx context.Context, url string, header http.Header, body []byte) answer {
+func (c client) post(ctx context.Context, url string, header http.Header, body []byte) postResult {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
-		return answer{failure: Unreachable}
+		return postResult{failure: Unreachable}
 	}
 	request.Header = header
 	began := time.Now()
 	response, err := c.transports[request.URL.Scheme].RoundTrip(request)
 	if err != nil {
-		return answer{failure: classify(err), took: time.Since(began)}
+		return postResult{failure: classify(err), took: time.Since(began)}
 	}
 	defer response.Body.Close()
-	a := answer{status: response.StatusCode, retryAfter: retryAfter(response.Header), took: time.Since(began)}
+	a := postResult{status: response.StatusCode, retryAfter: retryAfter(response.Header), took: time.Since(began)}
 	switch a.status / 100 {
 	case 2:
 	case 3:
@@ -109,7 +109,7 @@ func (c courier) post(ctx context.Context, url string, header http.Header, body 
 		a.failure = Refused
 	}
 	// Closing ends the read, also of an upgraded connection, which no context does.
-	defer time.AfterFunc(replyPatience, func() { cancel(); response.Body.Close() }).Stop()
+	defer time.AfterFunc(replyBodyTimeout, func() { cancel(); response.Body.Close() }).Stop()
 	start, _ := io.ReadAll(io.LimitReader(response.Body, maxReplyRunes*utf8.UTFMax)) // what came is kept
 	a.reply = printable(start)
 	return a

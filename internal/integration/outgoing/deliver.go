@@ -36,7 +36,7 @@ type job struct {
 
 	SealedBody, SealedURL, SealedSecret, SealedOldSecret []byte
 
-	extra bool // a person asked for it, so it is outside the schedule
+	manual bool // a person asked for it, so it is outside the schedule
 }
 
 var (
@@ -58,48 +58,48 @@ func leaseSQL(which string) string {
 		FROM leased d, endpoint e`
 }
 
-func (h *Hooks) due(ctx context.Context) ([]lane, error) {
-	return db.Collect(ctx, h.config.Pool, pgx.RowToStructByPos[lane], dueSQL, h.config.Now())
+func (s *Service) due(ctx context.Context) ([]lane, error) {
+	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[lane], dueSQL, s.config.Now())
 }
 
-func (h *Hooks) claim(ctx context.Context, at lane, limit int) (jobs []job, err error) {
-	err = sparingly(ctx, h.delivering, func() error {
-		jobs, err = db.Claim(ctx, h.config.Pool, pgx.RowToStructByPos[job], claimSQL, at.Store, at.Endpoint, h.config.Now(), h.config.Lease, limit)
+func (s *Service) claim(ctx context.Context, at lane, limit int) (jobs []job, err error) {
+	err = withSemaphore(ctx, s.delivering, func() error {
+		jobs, err = db.Claim(ctx, s.config.Pool, pgx.RowToStructByPos[job], claimSQL, at.Store, at.Endpoint, s.config.Now(), s.config.Lease, limit)
 		return err
 	})
 	return jobs, err
 }
 
 // attempt sends a delivery once, and records what came of it.
-func (h *Hooks) attempt(ctx context.Context, at lane, j job) error {
-	url, err := h.config.Sealer.Open(at.Store, j.SealedURL)
+func (s *Service) attempt(ctx context.Context, at lane, j job) error {
+	url, err := s.config.Sealer.Open(at.Store, j.SealedURL)
 	if err != nil {
 		return fmt.Errorf("open an endpoint's URL: %w", err)
 	}
-	body, err := h.config.Sealer.Open(at.Store, j.SealedBody)
+	body, err := s.config.Sealer.Open(at.Store, j.SealedBody)
 	if err != nil {
 		return fmt.Errorf("open a delivery: %w", err)
 	}
-	header, err := h.sign(at.Store, j, body)
+	header, err := s.sign(at.Store, j, body)
 	if err != nil {
 		return fmt.Errorf("sign a delivery: %w", err)
 	}
-	began := h.config.Now()
-	a, err := h.results.Do(ctx, at, result{job: j, began: began, answer: h.courier.post(ctx, string(url), header, body)})
+	began := s.config.Now()
+	a, err := s.results.Do(ctx, at, result{job: j, began: began, postResult: s.client.post(ctx, string(url), header, body)})
 	if err == nil {
-		h.attempts.WithLabelValues(string(a.Status)).Inc()
+		s.attempts.WithLabelValues(string(a.Status)).Inc()
 	}
 	return err
 }
 
-func (h *Hooks) sign(store shop.StoreID, j job, body []byte) (http.Header, error) {
+func (s *Service) sign(store shop.StoreID, j job, body []byte) (http.Header, error) {
 	now := time.Now() // the receiver compares it with its own clock, so it is not business time
 	var signatures []string
 	for _, sealed := range [][]byte{j.SealedSecret, j.SealedOldSecret} {
 		if sealed == nil {
 			continue
 		}
-		secret, err := h.config.Sealer.Open(store, sealed)
+		secret, err := s.config.Sealer.Open(store, sealed)
 		if err != nil {
 			return nil, err
 		}

@@ -47,40 +47,40 @@ const selectEndpoints = `
 		off_reason, failures, exhaustions, erasures, overlap_until, feed_cursor, created_at
 	FROM webhook_endpoints WHERE store_id = $1 `
 
-func (h *Hooks) scanEndpoint(row pgx.CollectableRow) (e Endpoint, err error) {
+func (s *Service) scanEndpoint(row pgx.CollectableRow) (e Endpoint, err error) {
 	var url []byte
 	err = row.Scan(&e.store, &e.ID, &url, &e.Events, &e.Description, &e.Metadata, &e.Batches, &e.Addresses, &e.FailureLimit,
 		&e.OffReason, &e.Failures, &e.exhaustions, &e.erasures, db.ScanTime(&e.OverlapUntil), &e.cursor, db.ScanTime(&e.CreatedAt))
 	if err != nil {
 		return e, err
 	}
-	if !e.OverlapUntil.After(h.config.Now()) {
+	if !e.OverlapUntil.After(s.config.Now()) {
 		e.OverlapUntil = time.Time{}
 	}
-	url, err = h.config.Sealer.Open(e.store, url)
+	url, err = s.config.Sealer.Open(e.store, url)
 	e.URL = string(url)
 	return e, err
 }
 
 // Endpoints lists a store's endpoints, oldest first.
-func (h *Hooks) Endpoints(ctx context.Context, store shop.StoreID) ([]Endpoint, error) {
-	return db.Collect(ctx, h.config.Pool, h.scanEndpoint, selectEndpoints+`ORDER BY id`, store)
+func (s *Service) Endpoints(ctx context.Context, store shop.StoreID) ([]Endpoint, error) {
+	return db.Collect(ctx, s.config.Pool, s.scanEndpoint, selectEndpoints+`ORDER BY id`, store)
 }
 
 // Endpoint returns an endpoint. Like all that take an id, it may return shop.ErrNotFound.
-func (h *Hooks) Endpoint(ctx context.Context, store shop.StoreID, id EndpointID) (Endpoint, error) {
-	return db.One(ctx, h.config.Pool, h.scanEndpoint, selectEndpoints+`AND id = $2`, store, id)
+func (s *Service) Endpoint(ctx context.Context, store shop.StoreID, id EndpointID) (Endpoint, error) {
+	return db.One(ctx, s.config.Pool, s.scanEndpoint, selectEndpoints+`AND id = $2`, store, id)
 }
 
 // lock comes before any change to an endpoint's deliveries, other than a lease.
-func (h *Hooks) lock(ctx context.Context, tx pgx.Tx, at lane) (Endpoint, error) {
-	return db.One(ctx, tx, h.scanEndpoint, selectEndpoints+`AND id = $2 FOR UPDATE`, at.Store, at.Endpoint)
+func (s *Service) lock(ctx context.Context, tx pgx.Tx, at lane) (Endpoint, error) {
+	return db.One(ctx, tx, s.scanEndpoint, selectEndpoints+`AND id = $2 FOR UPDATE`, at.Store, at.Endpoint)
 }
 
-// change runs fn on a locked endpoint, and returns what it made of it.
-func (h *Hooks) change(ctx context.Context, at lane, fn func(pgx.Tx, *Endpoint) error) (e Endpoint, err error) {
-	err = db.Tx(ctx, h.config.Pool, func(tx pgx.Tx) error {
-		if e, err = h.lock(ctx, tx, at); err != nil {
+// withLockedEndpoint runs fn on a locked endpoint, and returns what it made of it.
+func (s *Service) withLockedEndpoint(ctx context.Context, at lane, fn func(pgx.Tx, *Endpoint) error) (e Endpoint, err error) {
+	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+		if e, err = s.lock(ctx, tx, at); err != nil {
 			return err
 		}
 		return fn(tx, &e)
@@ -89,14 +89,14 @@ func (h *Hooks) change(ctx context.Context, at lane, fn func(pgx.Tx, *Endpoint) 
 }
 
 // Create adds an endpoint, which gets the events from now on. Its secret is returned this once.
-func (h *Hooks) Create(ctx context.Context, store shop.StoreID, settings Patch) (e Endpoint, secret string, err error) {
+func (s *Service) Create(ctx context.Context, store shop.StoreID, settings Patch) (e Endpoint, secret string, err error) {
 	settings.URL, settings.Events = cmp.Or(settings.URL, new("")), append([]feed.Type{}, settings.Events...) // both are required
-	if err := settings.check(ctx, h.gate); err != nil {
+	if err := settings.check(ctx, s.urls); err != nil {
 		return Endpoint{}, "", err
 	}
 	secret = newSecret()
-	err = db.Tx(ctx, h.config.Pool, func(tx pgx.Tx) error {
-		e = Endpoint{store: store, Settings: Settings{Metadata: map[string]string{}, FailureLimit: MaxFailureLimit}, CreatedAt: h.config.Now()}
+	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+		e = Endpoint{store: store, Settings: Settings{Metadata: map[string]string{}, FailureLimit: MaxFailureLimit}, CreatedAt: s.config.Now()}
 		switch fits, err := db.Room(ctx, tx, "webhook_endpoints", store, MaxEndpoints); {
 		case err != nil:
 			return err
@@ -110,59 +110,59 @@ func (h *Hooks) Create(ctx context.Context, store shop.StoreID, settings Patch) 
 		e.ID, err = db.One(ctx, tx, pgx.RowTo[EndpointID], `
 			INSERT INTO webhook_endpoints (`+settingsColumns+`, store_id, sealed_secret, feed_cursor, created_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
-			append(h.settingsValues(&e), store, h.config.Sealer.Seal(store, []byte(secret)), e.cursor, e.CreatedAt)...)
+			append(s.settingsValues(&e), store, s.config.Sealer.Seal(store, []byte(secret)), e.cursor, e.CreatedAt)...)
 		if err != nil {
 			return err
 		}
-		return h.setEnabled(ctx, tx, &e, settings.Enabled)
+		return s.setEnabled(ctx, tx, &e, settings.Enabled)
 	})
 	return e, secret, err
 }
 
 // Update changes an endpoint, or switches it on or off.
-func (h *Hooks) Update(ctx context.Context, store shop.StoreID, id EndpointID, patch Patch) (Endpoint, error) {
-	if err := patch.check(ctx, h.gate); err != nil {
+func (s *Service) Update(ctx context.Context, store shop.StoreID, id EndpointID, patch Patch) (Endpoint, error) {
+	if err := patch.check(ctx, s.urls); err != nil {
 		return Endpoint{}, err
 	}
-	return h.change(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
+	return s.withLockedEndpoint(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
 		patch.apply(&e.Settings)
 		_, err := tx.Exec(ctx, `UPDATE webhook_endpoints SET (`+settingsColumns+`) = ($1, $2, $3, $4, $5, $6, $7) WHERE store_id = $8 AND id = $9`,
-			append(h.settingsValues(e), store, id)...)
+			append(s.settingsValues(e), store, id)...)
 		if err != nil {
 			return err
 		}
-		return h.setEnabled(ctx, tx, e, patch.Enabled)
+		return s.setEnabled(ctx, tx, e, patch.Enabled)
 	})
 }
 
 const settingsColumns = `sealed_url, events, description, metadata, batches, addresses, failure_limit`
 
-func (h *Hooks) settingsValues(e *Endpoint) []any {
-	return []any{h.config.Sealer.Seal(e.store, []byte(e.URL)), sliceutil.Strings(e.Events), e.Description, e.Metadata, e.Batches, e.Addresses, e.FailureLimit}
+func (s *Service) settingsValues(e *Endpoint) []any {
+	return []any{s.config.Sealer.Seal(e.store, []byte(e.URL)), sliceutil.Strings(e.Events), e.Description, e.Metadata, e.Batches, e.Addresses, e.FailureLimit}
 }
 
 // Rotate gives an endpoint a new secret. The old one signs beside it for the overlap, which may be zero.
-func (h *Hooks) Rotate(ctx context.Context, store shop.StoreID, id EndpointID, overlap time.Duration) (Endpoint, string, error) {
+func (s *Service) Rotate(ctx context.Context, store shop.StoreID, id EndpointID, overlap time.Duration) (Endpoint, string, error) {
 	if overlap < 0 || overlap > MaxOverlap {
 		return Endpoint{}, "", shop.Refuse("overlap", errOverlapRange)
 	}
 	secret := newSecret()
-	e, err := h.change(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
+	e, err := s.withLockedEndpoint(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
 		if e.OverlapUntil = (time.Time{}); overlap > 0 {
-			e.OverlapUntil = h.config.Now().Add(overlap)
+			e.OverlapUntil = s.config.Now().Add(overlap)
 		}
 		_, err := tx.Exec(ctx, `
 			UPDATE webhook_endpoints
 			SET sealed_secret = $3, overlap_until = $4, sealed_old_secret = CASE WHEN $4::timestamptz IS NOT NULL THEN sealed_secret END
-			WHERE store_id = $1 AND id = $2`, store, id, h.config.Sealer.Seal(store, []byte(secret)), db.Time(e.OverlapUntil))
+			WHERE store_id = $1 AND id = $2`, store, id, s.config.Sealer.Seal(store, []byte(secret)), db.Time(e.OverlapUntil))
 		return err
 	})
 	return e, secret, err
 }
 
 // Delete removes an endpoint and fails its waiting deliveries. Its log stays.
-func (h *Hooks) Delete(ctx context.Context, store shop.StoreID, id EndpointID) error {
-	_, err := h.change(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
+func (s *Service) Delete(ctx context.Context, store shop.StoreID, id EndpointID) error {
+	_, err := s.withLockedEndpoint(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
 		_, err := tx.Exec(ctx, `
 			WITH deleted AS (DELETE FROM webhook_endpoints WHERE store_id = $1 AND id = $2)
 			UPDATE webhook_deliveries SET status = 'failed', due_at = NULL
@@ -170,7 +170,7 @@ func (h *Hooks) Delete(ctx context.Context, store shop.StoreID, id EndpointID) e
 		if err != nil {
 			return err
 		}
-		return alert.Resolve(ctx, tx, e.condition(), h.config.Now())
+		return alert.Resolve(ctx, tx, e.offAlert(), s.config.Now())
 	})
 	return err
 }

@@ -19,14 +19,14 @@ import (
 // where the quotation marks would be escaped.
 var addressMember = regexp.MustCompile(`,"(?:phone|email|address)":("(?:[^"\\]|\\.)*")`)
 
-func (h *Hooks) personIn(store shop.StoreID, member []byte) shop.Identifier {
+func (s *Service) personIn(store shop.StoreID, member []byte) shop.Identifier {
 	var address shop.Address
 	_ = json.Unmarshal(addressMember.FindSubmatch(member)[1], &address) // we wrote it
-	return address.Identifier(h.config.Hasher, store)
+	return address.Identifier(s.config.Hasher, store)
 }
 
-func (h *Hooks) peopleIn(store shop.StoreID, body []byte) []shop.Identifier {
-	people := sliceutil.Map(addressMember.FindAll(body, -1), func(member []byte) shop.Identifier { return h.personIn(store, member) })
+func (s *Service) peopleIn(store shop.StoreID, body []byte) []shop.Identifier {
+	people := sliceutil.Map(addressMember.FindAll(body, -1), func(member []byte) shop.Identifier { return s.personIn(store, member) })
 	slices.Sort(people)
 	return slices.Compact(people)
 }
@@ -35,7 +35,7 @@ const clearReplies = `UPDATE webhook_attempts SET sealed_reply = NULL, people = 
 
 // Erase takes a shopper's addresses out of a store's deliveries, which still go out. It clears
 // the endpoints' replies to those deliveries, and any other reply that holds one of the addresses.
-func (h *Hooks) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper shop.ErasedShopper) error {
+func (s *Service) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper shop.ErasedShopper) error {
 	people := shopper.People
 	// This locks the endpoints, so that no delivery is being made and no reply logged.
 	if _, err := tx.Exec(ctx, `UPDATE webhook_endpoints SET erasures = erasures + 1 WHERE store_id = $1`, store); err != nil {
@@ -56,18 +56,18 @@ func (h *Hooks) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shoppe
 	}
 	var writes pgx.Batch
 	for _, d := range naming {
-		body, err := h.config.Sealer.Open(store, d.Sealed)
+		body, err := s.config.Sealer.Open(store, d.Sealed)
 		if err != nil {
 			return fmt.Errorf("open a delivery: %w", err)
 		}
 		body = addressMember.ReplaceAllFunc(body, func(member []byte) []byte {
-			if slices.Contains(people, h.personIn(store, member)) {
+			if slices.Contains(people, s.personIn(store, member)) {
 				return nil
 			}
 			return member
 		})
 		writes.Queue(`UPDATE webhook_deliveries SET sealed_body = $3, people = $4 WHERE store_id = $1 AND id = $2`,
-			store, d.ID, h.config.Sealer.Seal(store, body), sliceutil.Strings(h.peopleIn(store, body)))
+			store, d.ID, s.config.Sealer.Seal(store, body), sliceutil.Strings(s.peopleIn(store, body)))
 		writes.Queue(clearReplies+`delivery_id = $2`, store, d.ID)
 	}
 	writes.Queue(clearReplies+`people && $2`, store, append(sliceutil.Strings(people), string(shop.Everyone)))

@@ -22,19 +22,19 @@ const (
 // A public name ends in a top-level domain, which begins with a letter.
 var publicName = regexp.MustCompile(`\.\pL[^.]+\.?$`)
 
-// gate says which URLs may be called.
-type gate struct {
+// urlChecker says which URLs may be called.
+type urlChecker struct {
 	trusted []netip.Prefix
 	resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
-func (g gate) guard(scheme string) netguard.Guard {
+func (g urlChecker) guard(scheme string) netguard.Guard {
 	return netguard.Guard{Trusted: g.trusted, TrustedOnly: scheme != "https"}
 }
 
-// objection says what is wrong with a URL, or returns nil. It dials nothing. A name
+// check says what is wrong with a URL, or returns nil. It dials nothing. A name
 // that does not resolve yet passes, since every connection is checked again.
-func (g gate) objection(ctx context.Context, text string) *shop.Problem {
+func (g urlChecker) check(ctx context.Context, text string) *shop.Problem {
 	u, err := url.Parse(text)
 	if err != nil || len(text) > maxURLBytes || strings.ContainsAny(text, "# ") || !wellFormed(u) {
 		return errNotAnEndpointURL
@@ -57,7 +57,7 @@ func wellFormed(u *url.URL) bool {
 	return (u.Scheme == "https" || u.Scheme == "http") && u.Hostname() != "" && u.User == nil && (u.Port() == "" || err == nil && port > 0)
 }
 
-func (g gate) addresses(ctx context.Context, host string) []netip.Addr {
+func (g urlChecker) addresses(ctx context.Context, host string) []netip.Addr {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{address}
 	}

@@ -19,7 +19,7 @@ func TestOnlyPublicHTTPSOrTrustedURLsMayBeSaved(t *testing.T) {
 		"crm.example.com": {"93.184.215.14"}, "inside.example.com": {"10.1.2.3"}, "both.example.com": {"93.184.215.14", "192.168.0.1"},
 		"localhost": {"127.0.0.1"}, "trusted": {"10.9.0.1"},
 	}
-	g := gate{trusted: []netip.Prefix{netip.MustParsePrefix("10.9.0.0/16")}, resolve: func(_ context.Context, _, host string) ([]netip.Addr, error) {
+	g := urlChecker{trusted: []netip.Prefix{netip.MustParsePrefix("10.9.0.0/16")}, resolve: func(_ context.Context, _, host string) ([]netip.Addr, error) {
 		if names[host] == nil {
 			return nil, &net.DNSError{IsNotFound: true}
 		}
@@ -38,7 +38,7 @@ func TestOnlyPublicHTTPSOrTrustedURLsMayBeSaved(t *testing.T) {
 		},
 	} {
 		for _, url := range urls {
-			if got := g.objection(t.Context(), url); got != want {
+			if got := g.check(t.Context(), url); got != want {
 				t.Errorf("%.60q: got %q, want %q", url, got, want)
 			}
 		}

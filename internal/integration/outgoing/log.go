@@ -21,14 +21,14 @@ type Status string
 // The statuses.
 const (
 	Pending   Status = "pending"
-	Held      Status = "held" // its endpoint was off; it waits for a replay
+	Parked    Status = "held" // its endpoint was off; it waits for a replay
 	Success   Status = "success"
 	Failed    Status = "failed" // of a delivery: it was a ping, or its endpoint was deleted
 	Exhausted Status = "exhausted"
 )
 
 // Statuses lists every status.
-func Statuses() []Status { return []Status{Pending, Held, Success, Failed, Exhausted} }
+func Statuses() []Status { return []Status{Pending, Parked, Success, Failed, Exhausted} }
 
 // DeliveryID names a delivery.
 type DeliveryID int64
@@ -72,13 +72,13 @@ type Query struct {
 const deliveryColumns = `id, endpoint_id, webhook_id, type, event_ids, status, created_at, due_at`
 
 // Deliveries lists deliveries, each with its attempts.
-func (h *Hooks) Deliveries(ctx context.Context, store shop.StoreID, query Query) ([]Delivery, error) {
+func (s *Service) Deliveries(ctx context.Context, store shop.StoreID, query Query) ([]Delivery, error) {
 	number, _ := strconv.ParseInt(query.ID, 10, 64) // zero matches none
 	undone := ""
 	if query.Status != "" && query.Status != Success {
 		undone = `AND status = $5 AND status <> 'success'` // spelt out for the index
 	}
-	return h.deliveries(ctx, store, `
+	return s.deliveries(ctx, store, `
 		SELECT `+deliveryColumns+`, NULL::bytea FROM webhook_deliveries
 		WHERE store_id = $1 AND id < coalesce($2, 9223372036854775807) AND $3::bigint IN (0, endpoint_id)
 			AND ($4 IN ('', type) OR $4 = ANY(event_types)) AND $5 IN ('', status) `+undone+`
@@ -88,8 +88,8 @@ func (h *Hooks) Deliveries(ctx context.Context, store shop.StoreID, query Query)
 }
 
 // Delivery returns a delivery with its attempts and its body.
-func (h *Hooks) Delivery(ctx context.Context, store shop.StoreID, id DeliveryID) (Delivery, error) {
-	found, err := h.deliveries(ctx, store, `SELECT `+deliveryColumns+`, sealed_body FROM webhook_deliveries WHERE store_id = $1 AND id = $2`, store, id)
+func (s *Service) Delivery(ctx context.Context, store shop.StoreID, id DeliveryID) (Delivery, error) {
+	found, err := s.deliveries(ctx, store, `SELECT `+deliveryColumns+`, sealed_body FROM webhook_deliveries WHERE store_id = $1 AND id = $2`, store, id)
 	if err != nil {
 		return Delivery{}, err
 	}
@@ -99,13 +99,13 @@ func (h *Hooks) Delivery(ctx context.Context, store shop.StoreID, id DeliveryID)
 	return found[0], nil
 }
 
-func (h *Hooks) deliveries(ctx context.Context, store shop.StoreID, sql string, args ...any) (found []Delivery, err error) {
-	err = db.Snapshot(ctx, h.config.Pool, func(tx pgx.Tx) error {
+func (s *Service) deliveries(ctx context.Context, store shop.StoreID, sql string, args ...any) (found []Delivery, err error) {
+	err = db.Snapshot(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		found, err = db.Collect(ctx, tx, func(row pgx.CollectableRow) (d Delivery, err error) {
 			var body []byte
 			err = row.Scan(&d.ID, &d.Endpoint, &d.WebhookID, &d.Type, &d.Events, &d.Status, db.ScanTime(&d.CreatedAt), db.ScanTime(&d.DueAt), &body)
 			if err == nil && body != nil {
-				body, err = h.config.Sealer.Open(store, body)
+				body, err = s.config.Sealer.Open(store, body)
 			}
 			d.Body = string(body)
 			return d, err
@@ -113,12 +113,12 @@ func (h *Hooks) deliveries(ctx context.Context, store shop.StoreID, sql string, 
 		if err != nil {
 			return err
 		}
-		return h.addAttempts(ctx, tx, store, found)
+		return s.addAttempts(ctx, tx, store, found)
 	})
 	return found, err
 }
 
-func (h *Hooks) addAttempts(ctx context.Context, tx pgx.Tx, store shop.StoreID, deliveries []Delivery) error {
+func (s *Service) addAttempts(ctx context.Context, tx pgx.Tx, store shop.StoreID, deliveries []Delivery) error {
 	rows, err := tx.Query(ctx, `
 		SELECT place - 1, a.* FROM unnest($2::bigint[]) WITH ORDINALITY AS d (id, place), LATERAL (
 			SELECT number, at, status, http_status, milliseconds * interval '1 ms', failure, sealed_reply, next_retry_at
@@ -136,7 +136,7 @@ func (h *Hooks) addAttempts(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 		func() (err error) {
 			var reply []byte
 			if sealed != nil {
-				reply, err = h.config.Sealer.Open(store, sealed)
+				reply, err = s.config.Sealer.Open(store, sealed)
 			}
 			a.Reply = string(reply)
 			deliveries[i].Attempts = append(deliveries[i].Attempts, a)
@@ -146,10 +146,10 @@ func (h *Hooks) addAttempts(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 }
 
 // prune forgets old attempts, and the deliveries that have none left and expect none.
-func (h *Hooks) prune(ctx context.Context) (more bool, err error) {
-	before := h.config.Now().Add(-logAge)
-	if more, err = db.Prune(ctx, h.config.Pool, "webhook_attempts", "at < $1", before); more || err != nil {
+func (s *Service) prune(ctx context.Context) (more bool, err error) {
+	before := s.config.Now().Add(-logAge)
+	if more, err = db.Prune(ctx, s.config.Pool, "webhook_attempts", "at < $1", before); more || err != nil {
 		return more, err
 	}
-	return db.Prune(ctx, h.config.Pool, "webhook_deliveries", "touched_at < $1 AND due_at IS NULL", before)
+	return db.Prune(ctx, s.config.Pool, "webhook_deliveries", "touched_at < $1 AND due_at IS NULL", before)
 }

@@ -53,12 +53,12 @@ type Config struct {
 	Metrics prometheus.Registerer
 }
 
-// Hooks keeps endpoints and delivers to them. Any number may share a database.
-type Hooks struct {
+// Service keeps endpoints and delivers to them. Any number may share a database.
+type Service struct {
 	config   Config
 	feed     feed.Feed
-	gate     gate
-	courier  courier
+	urls     urlChecker
+	client   client
 	results  *batch.Group[lane, result, Attempt]
 	attempts *prometheus.CounterVec
 
@@ -72,56 +72,56 @@ type lane struct {
 }
 
 // New returns the hooks.
-func New(config Config) *Hooks {
-	h := &Hooks{
+func New(config Config) *Service {
+	s := &Service{
 		config: config, feed: feed.Feed{Hasher: config.Hasher, Sealer: config.Sealer},
-		gate:       gate{trusted: config.Trusted, resolve: net.DefaultResolver.LookupNetIP},
+		urls:       urlChecker{trusted: config.Trusted, resolve: net.DefaultResolver.LookupNetIP},
 		collecting: semaphore.NewWeighted(connections), delivering: semaphore.NewWeighted(connections),
 		attempts: promauto.With(config.Metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "awda_webhook_attempts_total", Help: "Attempts to deliver a webhook to a merchant's endpoint.",
 		}, []string{"status"}),
 	}
 	for _, status := range []Status{Success, Failed, Exhausted} {
-		h.attempts.WithLabelValues(string(status))
+		s.attempts.WithLabelValues(string(status))
 	}
-	h.courier = newCourier(h.gate, config.Timeout)
-	h.results = batch.NewGroup(attemptsAtOnce, h.record)
-	return h
+	s.client = newClient(s.urls, config.Timeout)
+	s.results = batch.NewGroup(attemptsAtOnce, s.record)
+	return s
 }
 
 // Queues returns the queue that turns the feed's events into deliveries, and the one that attempts those.
-func (h *Hooks) Queues() []queue.Queue {
-	c := h.config
+func (s *Service) Queues() []queue.Queue {
+	c := s.config
 	events := queue.Turns[lane]{
 		Name: "webhook events", Backlog: `SELECT $1, NULL FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor)`,
-		Logger: c.Logger, Poll: c.Poll, Due: h.behind, Turn: h.collect,
+		Logger: c.Logger, Poll: c.Poll, Due: s.endpointsWithNewEvents, Turn: s.collect,
 	}
 	deliveries := queue.Jobs[lane, job]{
 		Name: "webhooks", Backlog: `SELECT due_at, NULL FROM webhook_deliveries`,
-		Logger: c.Logger, Poll: c.Poll, PerLane: attemptsAtOnce, Busy: db.Busy(c.Pool), Due: h.due, Claim: h.claim, Do: h.attempt,
+		Logger: c.Logger, Poll: c.Poll, PerLane: attemptsAtOnce, Busy: db.Busy(c.Pool), Due: s.due, Claim: s.claim, Do: s.attempt,
 	}
 	return []queue.Queue{events, deliveries}
 }
 
 // RunPruning deletes old deliveries, until the context ends.
-func (h *Hooks) RunPruning(ctx context.Context) {
-	queue.Chore{Name: "webhook log", Logger: h.config.Logger, Now: h.config.Now, Poll: h.config.Poll, Every: time.Hour, Do: h.prune}.Run(ctx)
+func (s *Service) RunPruning(ctx context.Context) {
+	queue.Chore{Name: "webhook log", Logger: s.config.Logger, Now: s.config.Now, Poll: s.config.Poll, Every: time.Hour, Do: s.prune}.Run(ctx)
 }
 
 // CloseIdleConnections is for after the queues have stopped.
-func (h *Hooks) CloseIdleConnections() { h.courier.closeIdle() }
+func (s *Service) CloseIdleConnections() { s.client.closeIdle() }
 
 // Events reads a store's feed, or returns feed.ErrBadCursor.
-func (h *Hooks) Events(ctx context.Context, store shop.StoreID, query feed.Query) (page feed.Page, err error) {
-	err = db.Tx(ctx, h.config.Pool, func(tx pgx.Tx) error {
-		page, err = h.feed.Read(ctx, tx, store, query)
+func (s *Service) Events(ctx context.Context, store shop.StoreID, query feed.Query) (page feed.Page, err error) {
+	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+		page, err = s.feed.Read(ctx, tx, store, query)
 		return err
 	})
 	return page, err
 }
 
-// sparingly runs background work on one of the few connections that it may use.
-func sparingly(ctx context.Context, share *semaphore.Weighted, work func() error) error {
+// withSemaphore runs background work on one of the few connections that it may use.
+func withSemaphore(ctx context.Context, share *semaphore.Weighted, work func() error) error {
 	if err := share.Acquire(ctx, 1); err != nil {
 		return err
 	}

@@ -22,25 +22,25 @@ var schedule = backoff.Curve{Base: 2 * time.Minute, Factor: 4, Ceiling: 6 * time
 // result is an attempt that is yet to be recorded.
 type result struct {
 	job
-	answer
+	postResult
 	began time.Time
 }
 
-// entry is an attempt as it is stored, and what it makes of its delivery.
-type entry struct {
+// attemptRecord is an attempt as it is stored, and what it makes of its delivery.
+type attemptRecord struct {
 	Attempt
 	delivery DeliveryID
 	becomes  Status // empty if the delivery stays as it is
 }
 
-func (r result) judge(now time.Time, deleted bool) entry {
-	e := entry{delivery: r.ID, Attempt: Attempt{
+func (r result) toRecord(now time.Time, deleted bool) attemptRecord {
+	e := attemptRecord{delivery: r.ID, Attempt: Attempt{
 		Number: r.Number, At: r.began, Status: Failed, HTTPStatus: r.status, Duration: r.took, Failure: r.failure, Reply: r.reply,
 	}}
 	switch failures := r.Failures + 1; {
 	case r.failure == "":
 		e.Status, e.becomes = Success, Success
-	case r.extra, deleted:
+	case r.manual, deleted:
 	case failures >= maxAttempts:
 		e.Status, e.becomes = Exhausted, Exhausted
 	default:
@@ -69,60 +69,60 @@ const recordSQL = `
 	FROM results r WHERE d.store_id = $1 AND d.id = ANY($3) AND d.id = r.delivery_id AND d.attempts = r.number`
 
 // record stores some of an endpoint's results, and switches it off if they call for that.
-func (h *Hooks) record(ctx context.Context, at lane, results []result) (attempts []Attempt, err error) {
-	err = sparingly(ctx, h.delivering, func() error {
-		return db.Tx(ctx, h.config.Pool, func(tx pgx.Tx) error {
-			e, err := h.lock(ctx, tx, at)
+func (s *Service) record(ctx context.Context, at lane, results []result) (attempts []Attempt, err error) {
+	err = withSemaphore(ctx, s.delivering, func() error {
+		return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
+			e, err := s.lock(ctx, tx, at)
 			deleted := errors.Is(err, shop.ErrNotFound)
 			if err != nil && !deleted {
 				return err
 			}
-			entries := sliceutil.Map(results, func(r result) entry {
+			entries := sliceutil.Map(results, func(r result) attemptRecord {
 				if deleted || r.Erasures != e.erasures { // it may name a shopper who has been erased meanwhile
 					r.reply = ""
 				}
-				return r.judge(h.config.Now(), deleted)
+				return r.toRecord(s.config.Now(), deleted)
 			})
-			attempts = sliceutil.Map(entries, func(e entry) Attempt { return e.Attempt })
-			if err := h.save(ctx, tx, at.Store, e.Enabled(), entries); err != nil || deleted || !e.Enabled() {
+			attempts = sliceutil.Map(entries, func(e attemptRecord) Attempt { return e.Attempt })
+			if err := s.save(ctx, tx, at.Store, e.Enabled(), entries); err != nil || deleted || !e.Enabled() {
 				return err
 			}
-			return h.weigh(ctx, tx, &e, attempts)
+			return s.updateHealth(ctx, tx, &e, attempts)
 		})
 	})
 	return attempts, err
 }
 
-func (h *Hooks) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, enabled bool, entries []entry) error {
+func (s *Service) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, enabled bool, entries []attemptRecord) error {
 	_, err := tx.Exec(ctx, recordSQL, store, enabled,
-		sliceutil.Map(entries, func(e entry) int64 { return int64(e.delivery) }),
-		sliceutil.Map(entries, func(e entry) int { return e.Number }),
-		db.Times(entries, func(e entry) time.Time { return e.At }),
-		sliceutil.Map(entries, func(e entry) string { return string(e.Status) }),
-		sliceutil.Map(entries, func(e entry) int { return e.HTTPStatus }),
-		sliceutil.Map(entries, func(e entry) int64 { return e.Duration.Milliseconds() }),
-		sliceutil.Map(entries, func(e entry) string { return string(e.Failure) }),
-		sliceutil.Map(entries, func(e entry) []byte {
+		sliceutil.Map(entries, func(e attemptRecord) int64 { return int64(e.delivery) }),
+		sliceutil.Map(entries, func(e attemptRecord) int { return e.Number }),
+		db.Times(entries, func(e attemptRecord) time.Time { return e.At }),
+		sliceutil.Map(entries, func(e attemptRecord) string { return string(e.Status) }),
+		sliceutil.Map(entries, func(e attemptRecord) int { return e.HTTPStatus }),
+		sliceutil.Map(entries, func(e attemptRecord) int64 { return e.Duration.Milliseconds() }),
+		sliceutil.Map(entries, func(e attemptRecord) string { return string(e.Failure) }),
+		sliceutil.Map(entries, func(e attemptRecord) []byte {
 			if e.Reply == "" {
 				return nil
 			}
-			return h.config.Sealer.Seal(store, []byte(e.Reply))
+			return s.config.Sealer.Seal(store, []byte(e.Reply))
 		}),
-		db.Times(entries, func(e entry) time.Time { return e.NextRetryAt }),
-		sliceutil.Map(entries, func(e entry) string { return string(e.becomes) }),
-		sliceutil.Map(entries, func(e entry) string { return db.Words(shop.Mentions(h.config.Hasher, store, e.Reply)) }))
+		db.Times(entries, func(e attemptRecord) time.Time { return e.NextRetryAt }),
+		sliceutil.Map(entries, func(e attemptRecord) string { return string(e.becomes) }),
+		sliceutil.Map(entries, func(e attemptRecord) string { return db.Words(shop.Mentions(s.config.Hasher, store, e.Reply)) }))
 	return err
 }
 
-func (h *Hooks) weigh(ctx context.Context, tx pgx.Tx, e *Endpoint, attempts []Attempt) error {
+func (s *Service) updateHealth(ctx context.Context, tx pgx.Tx, e *Endpoint, attempts []Attempt) error {
 	var reason OffReason
 	changed := e.Failures > 0
 	for _, a := range attempts {
-		reason, changed = cmp.Or(reason, e.note(a)), changed || a.Status != Success
+		reason, changed = cmp.Or(reason, e.countAttempt(a)), changed || a.Status != Success
 	}
 	switch {
 	case reason != "":
-		return h.switchOff(ctx, tx, e, reason)
+		return s.switchOff(ctx, tx, e, reason)
 	case changed:
 		return saveHealth(ctx, tx, e)
 	}

@@ -12,8 +12,8 @@ import (
 // Limits on a store's endpoints.
 const (
 	MaxEndpoints        = 5
-	MaxDescriptionRunes = 256
-	MinFailureLimit     = 10
+	maxDescriptionRunes = 256
+	minFailureLimit     = 10
 	MaxFailureLimit     = 40
 
 	maxMetadataKeys  = 50
@@ -64,10 +64,10 @@ func set[T any](field, value *T) {
 }
 
 // check returns shop.FieldErrors. It may look a name up, so it runs in no transaction.
-func (p Patch) check(ctx context.Context, g gate) error {
+func (p Patch) check(ctx context.Context, g urlChecker) error {
 	var problems shop.FieldErrors
 	if p.URL != nil {
-		objection := g.objection(ctx, *p.URL)
+		objection := g.check(ctx, *p.URL)
 		problems.Require(objection == nil, "url", objection)
 	}
 	problems.Require(p.Events == nil || len(p.Events) > 0, "events", errNoEvents)
@@ -75,14 +75,14 @@ func (p Patch) check(ctx context.Context, g gate) error {
 	for i, event := range p.Events {
 		problems.Require(slices.Contains(known, event), fmt.Sprintf("events[%d]", i), errUnknownEvent)
 	}
-	problems.Require(p.Description == nil || shop.IsText(*p.Description, MaxDescriptionRunes),
-		"description", shop.ErrNotShortText(MaxDescriptionRunes))
+	problems.Require(p.Description == nil || shop.IsText(*p.Description, maxDescriptionRunes),
+		"description", shop.ErrNotShortText(maxDescriptionRunes))
 	fits := len(p.Metadata) <= maxMetadataKeys
 	for key, value := range p.Metadata {
 		fits = fits && key != "" && shop.IsText(key, maxMetadataRunes) && shop.IsText(value, maxMetadataRunes)
 	}
 	problems.Require(fits, "metadata", errMetadataTooLarge(maxMetadataKeys, maxMetadataRunes))
-	problems.Require(p.FailureLimit == nil || MinFailureLimit <= *p.FailureLimit && *p.FailureLimit <= MaxFailureLimit,
-		"failure_limit", shop.ErrOutOfRange(MinFailureLimit, MaxFailureLimit))
+	problems.Require(p.FailureLimit == nil || minFailureLimit <= *p.FailureLimit && *p.FailureLimit <= MaxFailureLimit,
+		"failure_limit", shop.ErrOutOfRange(minFailureLimit, MaxFailureLimit))
 	return problems.Err()
 }

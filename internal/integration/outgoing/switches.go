@@ -29,12 +29,12 @@ const (
 	OftenExhausted OffReason = "exhausted_deliveries"
 )
 
-func (e Endpoint) condition() alert.Condition {
+func (e Endpoint) offAlert() alert.Condition {
 	return alert.Condition{Store: e.store, Kind: alert.EndpointOff, Subject: strconv.FormatInt(int64(e.ID), 10)}
 }
 
-// note counts an attempt toward switching off, and returns the reason to, if there is one.
-func (e *Endpoint) note(a Attempt) OffReason {
+// countAttempt counts an attempt toward switching off, and returns the reason to, if there is one.
+func (e *Endpoint) countAttempt(a Attempt) OffReason {
 	if a.Status == Success {
 		e.Failures = 0
 		return ""
@@ -55,27 +55,27 @@ func (e *Endpoint) note(a Attempt) OffReason {
 	return ""
 }
 
-func (h *Hooks) setEnabled(ctx context.Context, tx pgx.Tx, e *Endpoint, enabled *bool) error {
+func (s *Service) setEnabled(ctx context.Context, tx pgx.Tx, e *Endpoint, enabled *bool) error {
 	switch {
 	case enabled == nil || *enabled == e.Enabled():
 		return nil
 	case *enabled:
-		return h.switchOn(ctx, tx, e)
+		return s.switchOn(ctx, tx, e)
 	default:
-		return h.switchOff(ctx, tx, e, ByMerchant)
+		return s.switchOff(ctx, tx, e, ByMerchant)
 	}
 }
 
 // switchOn lets the waiting deliveries go at once. Those held meanwhile wait for a replay.
-func (h *Hooks) switchOn(ctx context.Context, tx pgx.Tx, e *Endpoint) error {
+func (s *Service) switchOn(ctx context.Context, tx pgx.Tx, e *Endpoint) error {
 	e.OffReason, e.Failures, e.exhaustions = "", 0, nil
-	if err := saveSwitch(ctx, tx, e, new(h.config.Now())); err != nil {
+	if err := saveSwitch(ctx, tx, e, new(s.config.Now())); err != nil {
 		return err
 	}
-	return alert.Resolve(ctx, tx, e.condition(), h.config.Now())
+	return alert.Resolve(ctx, tx, e.offAlert(), s.config.Now())
 }
 
-func (h *Hooks) switchOff(ctx context.Context, tx pgx.Tx, e *Endpoint, reason OffReason) error {
+func (s *Service) switchOff(ctx context.Context, tx pgx.Tx, e *Endpoint, reason OffReason) error {
 	e.OffReason = reason
 	if err := saveSwitch(ctx, tx, e, nil); err != nil || reason == ByMerchant {
 		return err
@@ -85,7 +85,7 @@ func (h *Hooks) switchOff(ctx context.Context, tx pgx.Tx, e *Endpoint, reason Of
 		TooManyFailed:  fmt.Sprintf("%d attempts in a row failed", e.FailureLimit),
 		OftenExhausted: fmt.Sprintf("%d deliveries ran out of attempts within 7 days", maxExhaustions),
 	}[reason]
-	return alert.Raise(ctx, tx, e.condition(), fmt.Sprintf("Webhook endpoint %d was switched off: %s.", e.ID, detail), h.config.Now())
+	return alert.Raise(ctx, tx, e.offAlert(), fmt.Sprintf("Webhook endpoint %d was switched off: %s.", e.ID, detail), s.config.Now())
 }
 
 func saveSwitch(ctx context.Context, tx pgx.Tx, e *Endpoint, due *time.Time) error {

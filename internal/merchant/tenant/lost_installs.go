@@ -33,7 +33,7 @@ func (s *Stores) WatchInstalls(ctx context.Context, period time.Duration) {
 
 func (s *Stores) checkInstalls(ctx context.Context) error {
 	now := s.config.Now()
-	stranded, err := s.config.Inbox.Stranded(ctx, now.Add(-installGrace))
+	stranded, err := s.config.Inbox.StoresWaitingSince(ctx, now.Add(-installGrace))
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (s *Stores) checkInstalls(ctx context.Context) error {
 		if err := s.ReportLostInstall(ctx, store); err != nil {
 			return err
 		}
-		if err := s.config.Inbox.Expire(ctx, store, now.Add(-keepStrandedFor)); err != nil {
+		if err := s.config.Inbox.ExpireWaiting(ctx, store, now.Add(-keepStrandedFor)); err != nil {
 			return err
 		}
 	}

@@ -24,8 +24,8 @@ const (
 	failureFreshFor  = time.Hour // nothing is retried until another cart wants it
 )
 
-// Source asks a store. A call that must wait for quota fails with a *shop.ThrottledError.
-type Source interface {
+// Reader asks a store. A call that must wait for quota fails with a *shop.ThrottledError.
+type Reader interface {
 	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error)
 	Product(ctx context.Context, store shop.StoreID, id shop.ProductID) (shop.Product, error)
 	Customer(ctx context.Context, store shop.StoreID, id shop.CustomerID) (shop.Customer, error)
@@ -34,7 +34,7 @@ type Source interface {
 // Fetcher fills the cache.
 type Fetcher struct {
 	Pool   *pgxpool.Pool
-	Source Source
+	Reader Reader
 	Engine *workflow.Engine
 
 	Now    func() time.Time
@@ -62,7 +62,7 @@ func (f Fetcher) Queue() queue.Queue {
 }
 
 func (f Fetcher) claim(ctx context.Context, l lane, limit int) ([]string, error) {
-	allowed, err := f.Source.Allowance(ctx, l.Store, shop.ForEnrichment)
+	allowed, err := f.Reader.Allowance(ctx, l.Store, shop.ForEnrichment)
 	if err != nil || allowed == 0 {
 		return nil, err
 	}
@@ -81,9 +81,9 @@ func (f Fetcher) fetch(ctx context.Context, l lane, id string) error {
 		freshFor = productFreshFor
 	)
 	if l.Kind == product {
-		item, err = f.Source.Product(ctx, l.Store, shop.ProductID(id))
+		item, err = f.Reader.Product(ctx, l.Store, shop.ProductID(id))
 	} else {
-		shopper, err = f.Source.Customer(ctx, l.Store, shop.CustomerID(id))
+		shopper, err = f.Reader.Customer(ctx, l.Store, shop.CustomerID(id))
 		freshFor = customerFreshFor
 	}
 	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok {

@@ -28,16 +28,16 @@ type Test struct {
 	Couponed bool
 }
 
-// Report is what a test found. A part that was not tried is nil.
-type Report struct {
+// TestResult is what a test found. A part that was not tried is nil.
+type TestResult struct {
 	Credentials *providers.Result
-	Templates   *TemplateReport
+	Templates   *TemplateCheck
 	Message     *providers.Result
 	Warnings    []*shop.Problem // of what a provider accepts and networks may not
 }
 
 // Passed reports whether every part that was tried works.
-func (r Report) Passed() bool {
+func (r TestResult) Passed() bool {
 	return works(r.Credentials) && works(r.Message) && (r.Templates == nil || len(r.Templates.Problems) == 0 && r.Templates.Failure == "")
 }
 
@@ -47,55 +47,55 @@ func works(r *providers.Result) bool {
 
 // Test checks a channel's account and templates, and sends one sample if it has an
 // address. It neither pauses nor resumes the channel, but a pass has it probed at once.
-func (t Trials) Test(ctx context.Context, store shop.Store, test Test) (Report, error) {
+func (s Service) Test(ctx context.Context, store shop.Store, test Test) (TestResult, error) {
 	connected, ok := store.Accounts[test.Channel]
 	if !ok {
-		return Report{}, fmt.Errorf("connected channel: %w", shop.ErrNotFound)
+		return TestResult{}, fmt.Errorf("connected channel: %w", shop.ErrNotFound)
 	}
-	account, err := t.Stores.Account(ctx, store.ID, connected.ID)
+	account, err := s.Stores.Account(ctx, store.ID, connected.ID)
 	if err != nil {
-		return Report{}, err
+		return TestResult{}, err
 	}
-	report, err := t.try(ctx, store, account, test)
-	if err != nil || !works(report.Credentials) || !works(report.Message) {
-		return report, err
+	result, err := s.try(ctx, store, account, test)
+	if err != nil || !works(result.Credentials) || !works(result.Message) {
+		return result, err
 	}
-	return report, t.Stores.AccountPassedTest(ctx, store.ID, connected.ID)
+	return result, s.Stores.AccountPassedTest(ctx, store.ID, connected.ID)
 }
 
-func (t Trials) try(ctx context.Context, store shop.Store, account outbox.Account, test Test) (report Report, err error) {
-	sample, err := t.sampleToSend(ctx, store, test)
+func (s Service) try(ctx context.Context, store shop.Store, account outbox.Account, test Test) (result TestResult, err error) {
+	sample, err := s.sampleToSend(ctx, store, test)
 	if err != nil {
-		return report, err
+		return result, err
 	}
-	if err := checkLimit.Take(ctx, t.Pool, store.ID, "", t.Now()); err != nil {
-		return report, err
+	if err := checkLimit.Take(ctx, s.Pool, store.ID, "", s.Now()); err != nil {
+		return result, err
 	}
-	report.Warnings = senderWarnings(account.Sender)
+	result.Warnings = senderWarnings(account.Sender)
 	if checker, ok := account.Sender.(providers.Checker); ok {
-		if report.Credentials = new(call(ctx, account, checker.Check)); cannotSend(*report.Credentials) {
-			return report, nil
+		if result.Credentials = new(call(ctx, account, checker.Check)); cannotSend(*result.Credentials) {
+			return result, nil
 		}
 	}
 	if keeper, ok := account.Sender.(providers.TemplateLister); ok {
-		report.Templates = call(ctx, account, func(ctx context.Context) *TemplateReport {
-			return checkTemplates(ctx, keeper, test.Document, t.Composer.CartLinkBase())
+		result.Templates = call(ctx, account, func(ctx context.Context) *TemplateCheck {
+			return checkTemplates(ctx, keeper, test.Document, s.Composer.CartLinkBase())
 		})
 	}
 	if sample.To == "" {
-		return report, nil
+		return result, nil
 	}
-	if err := sendLimit.Take(ctx, t.Pool, store.ID, "", t.Now()); err != nil {
-		return report, err
+	if err := sendLimit.Take(ctx, s.Pool, store.ID, "", s.Now()); err != nil {
+		return result, err
 	}
-	report.Message = new(call(ctx, account, func(ctx context.Context) providers.Result { return account.Sender.Send(ctx, sample) }))
-	if !works(report.Message) {
-		return report, nil
+	result.Message = new(call(ctx, account, func(ctx context.Context) providers.Result { return account.Sender.Send(ctx, sample) }))
+	if !works(result.Message) {
+		return result, nil
 	}
-	if checked := report.Credentials; checked != nil && providers.CauseIn(checked.Code) == providers.SenderUntried {
+	if checked := result.Credentials; checked != nil && providers.CauseIn(checked.Code) == providers.SenderUntried {
 		checked.Code = "" // the sample has tried it
 	}
-	return report, t.Stores.Tick(ctx, store.ID, tenant.StepTest)
+	return result, s.Stores.Tick(ctx, store.ID, tenant.StepTest)
 }
 
 // cannotSend leaves out the faults of an account that sends but may hear nothing back.
@@ -111,7 +111,7 @@ func call[T any](ctx context.Context, account outbox.Account, ask func(context.C
 }
 
 // sampleToSend returns the zero message if the test has no address.
-func (t Trials) sampleToSend(ctx context.Context, store shop.Store, test Test) (sample providers.Message, err error) {
+func (s Service) sampleToSend(ctx context.Context, store shop.Store, test Test) (sample providers.Message, err error) {
 	if test.To == "" {
 		return sample, nil
 	}
@@ -122,14 +122,14 @@ func (t Trials) sampleToSend(ctx context.Context, store shop.Store, test Test) (
 	if to.Landline() {
 		return sample, shop.Refuse("to", shop.ErrLandline)
 	}
-	history, err := t.Consents.History(ctx, store.ID, string(to))
+	history, err := s.Consents.History(ctx, store.ID, string(to))
 	if err != nil {
 		return sample, err
 	}
 	if history.InForce.OptedOut || history.InForce.Bars(test.Channel) {
 		return sample, shop.Refuse("to", errOptedOut)
 	}
-	previews, err := t.Preview(ctx, store, test.Sample)
+	previews, err := s.Preview(ctx, store, test.Sample)
 	if err != nil {
 		return sample, err
 	}

@@ -37,8 +37,8 @@ type Preview struct {
 }
 
 // Preview renders every message of a policy: plain and, if it has such wording, with a coupon.
-func (t Trials) Preview(ctx context.Context, store shop.Store, sample Sample) ([]Preview, error) {
-	cart, known, err := t.cartFor(ctx, store, sample)
+func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) ([]Preview, error) {
+	cart, known, err := s.cartFor(ctx, store, sample)
 	if err != nil {
 		return nil, err
 	}
@@ -50,11 +50,11 @@ func (t Trials) Preview(ctx context.Context, store shop.Store, sample Sample) ([
 		for _, wording := range step.Messages {
 			coupons := []shop.Coupon{{}}
 			if _, worded := wording.Couponed(); worded && !step.Coupon.IsZero() {
-				coupons = append(coupons, step.Coupon.Issue(sampleCode, t.Now(), store.Zone))
+				coupons = append(coupons, step.Coupon.Issue(sampleCode, s.Now(), store.Zone))
 			}
 			for _, coupon := range coupons {
 				preview := Preview{Step: i + 1, Channel: wording.Channel, Couponed: coupon.Code != ""}
-				preview.Message = t.Composer.Sample(store, workflow.Draft{Cart: cart, Wording: wording, Coupon: coupon}, known)
+				preview.Message = s.Composer.Sample(store, workflow.Draft{Cart: cart, Wording: wording, Coupon: coupon}, known)
 				if wording.Channel == shop.SMS {
 					preview.Size = message.Segments(preview.Message.Text)
 				}
@@ -65,23 +65,23 @@ func (t Trials) Preview(ctx context.Context, store shop.Store, sample Sample) ([
 	return previews, nil
 }
 
-func (t Trials) cartFor(ctx context.Context, store shop.Store, sample Sample) (cart shop.Cart, known catalog.Known, err error) {
+func (s Service) cartFor(ctx context.Context, store shop.Store, sample Sample) (cart shop.Cart, known catalog.Known, err error) {
 	if sample.Cart == "" {
 		return madeUpCart(cmp.Or(sample.Language, store.Language), cmp.Or(store.Currency, "SAR")), known, nil
 	}
 	// A cart's record holds no name, so only the store can say how it would be greeted.
-	cart, err = t.Reader.Cart(ctx, store.ID, sample.Cart, shop.ForVerification)
+	cart, err = s.Reader.Cart(ctx, store.ID, sample.Cart, shop.ForVerification)
 	if _, throttled := errors.AsType[*shop.ThrottledError](err); throttled || errors.Is(err, shop.ErrNotFound) {
 		return cart, known, fmt.Errorf("cart: %w", err)
 	}
 	if err != nil {
 		return cart, known, fmt.Errorf("%w: %w", workflow.ErrUnread, err)
 	}
-	if err := t.Engine.RefuseErased(ctx, store.ID, cart); err != nil {
+	if err := s.Engine.RefuseErased(ctx, store.ID, cart); err != nil {
 		return shop.Cart{}, known, fmt.Errorf("cart: %w", err)
 	}
-	err = db.Snapshot(ctx, t.Pool, func(tx pgx.Tx) (err error) {
-		known, err = t.Composer.Details.Lookup(ctx, tx, store.ID, []shop.Cart{cart})
+	err = db.Snapshot(ctx, s.Pool, func(tx pgx.Tx) (err error) {
+		known, err = s.Composer.Details.Lookup(ctx, tx, store.ID, []shop.Cart{cart})
 		return err
 	})
 	return cart, known, err

@@ -13,8 +13,8 @@ import (
 	"github.com/awda/awda/workflow"
 )
 
-// Trials renders and sends samples.
-type Trials struct {
+// Service renders and sends samples.
+type Service struct {
 	Pool     *pgxpool.Pool
 	Stores   *tenant.Stores
 	Consents *consent.Ledger

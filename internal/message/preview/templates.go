@@ -12,30 +12,30 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// TemplateReport compares the templates that a policy names with an account's.
-type TemplateReport struct {
+// TemplateCheck compares the templates that a policy names with an account's.
+type TemplateCheck struct {
 	Failure  string            // why the account's could not be listed
 	Problems []shop.FieldError // each at its place in the policy
 }
 
 // checkTemplates returns nil if the account does not say where its templates are.
-func checkTemplates(ctx context.Context, keeper providers.TemplateLister, document policy.Document, linkBase string) *TemplateReport {
+func checkTemplates(ctx context.Context, keeper providers.TemplateLister, document policy.Document, linkBase string) *TemplateCheck {
 	kept, err := keeper.Templates(ctx)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}
 	if err != nil {
-		return &TemplateReport{Failure: err.Error()}
+		return &TemplateCheck{Failure: err.Error()}
 	}
-	var report TemplateReport
+	var result TemplateCheck
 	compare := func(field string, m policy.Message) {
 		for _, language := range []shop.Language{shop.Arabic, shop.English} {
 			field, m := field+".template."+string(language), m
 			if own, ok := m.OwnTemplate(language); ok {
-				field, m = strings.Replace(field, ".template.", ".text.", 1), naming(own)
+				field, m = strings.Replace(field, ".template.", ".text.", 1), messageFor(own)
 			}
-			if problem := misfit(m, language, kept, linkBase); problem != nil {
-				report.Problems = append(report.Problems, shop.FieldError{Field: field, Problem: problem})
+			if problem := templateProblem(m, language, kept, linkBase); problem != nil {
+				result.Problems = append(result.Problems, shop.FieldError{Field: field, Problem: problem})
 			}
 		}
 	}
@@ -48,17 +48,17 @@ func checkTemplates(ctx context.Context, keeper providers.TemplateLister, docume
 			}
 		}
 	}
-	return &report
+	return &result
 }
 
-// naming returns the message that names a template which Awda submitted.
-func naming(own policy.OwnTemplate) policy.Message {
+// messageFor returns the message that names a template which Awda submitted.
+func messageFor(own policy.OwnTemplate) policy.Message {
 	_, parameters := own.Numbered()
 	return policy.Message{Template: policy.Localized{Arabic: own.Name(), English: own.Name()}, Parameters: parameters, LinkButton: true}
 }
 
-// misfit says why a message could not be sent in a language, or returns nil.
-func misfit(m policy.Message, language shop.Language, kept []providers.StoredTemplate, linkBase string) *shop.Problem {
+// templateProblem says why a message could not be sent in a language, or returns nil.
+func templateProblem(m policy.Message, language shop.Language, kept []providers.StoredTemplate, linkBase string) *shop.Problem {
 	name := m.Template.In(language)
 	if name == "" {
 		return nil

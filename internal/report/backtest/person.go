@@ -72,7 +72,7 @@ func byTime(a, b event) int { return a.at.Compare(b.at) }
 func (r *run) newCart(i int) *cart {
 	c := &cart{Cart: &r.Carts[i], Outcome: &r.outcomes[i], heardAt: r.Carts[i].HeardAt}
 	c.Variant, c.Reason = r.document.VariantOf(c.Drawn), Waiting
-	c.document = r.document.As(c.Variant)
+	c.document = r.document.WithVariant(c.Variant)
 	return c
 }
 

@@ -28,7 +28,7 @@ type Overviews struct {
 	Pool      *pgxpool.Pool
 	Stores    *tenant.Stores
 	CartViews cartview.Views
-	Templates watemplate.Keeper
+	Templates watemplate.Service
 }
 
 // Store is one store at a glance.

@@ -14,9 +14,9 @@ const (
 	customerPeriod = 10 * time.Minute
 	longestReset   = time.Minute
 
-	gateFloor   = 0.10
-	lowestFloor = gateFloor / 2 // for the sweeps' sure share
-	sureShare   = 0.05          // of the rate
+	gateFloor    = 0.10
+	lowestFloor  = gateFloor / 2 // for the sweeps' sure share
+	sweepReserve = 0.05          // of the rate
 
 	roundoff = 1e-6 // of a call
 )
@@ -81,7 +81,7 @@ func (b *budget) storeBucket() bucket {
 
 func (b *budget) shareBucket() bucket {
 	store := b.storeBucket()
-	return bucket{max(1, sureShare*store.size), sureShare * store.perSecond}
+	return bucket{max(1, sweepReserve*store.size), sweepReserve * store.perSecond}
 }
 
 // refill brings the budget up to now, which fills a new one. A process whose
@@ -136,14 +136,14 @@ func (b *budget) allowance(purpose shop.Purpose) int {
 func (b *budget) learn(cost Cost, reply Reply, now time.Time) bool {
 	before := *b
 	if cost.Customers && b.hasCallsLeft(reply) {
-		b.restCustomers(reply.RetryAfter)
+		b.blockCustomers(reply.RetryAfter)
 	} else {
 		b.block(now, reply.RetryAfter)
 	}
 	switch {
 	case reply.Limit <= 0:
 	case !cost.Customers || reply.Limit == b.statedLimit:
-		b.follow(reply, now)
+		b.applyHeaders(reply, now)
 	case reply.Limit == customerLimit:
 		b.customers = lowered(b.customers, reply.Remaining)
 	}
@@ -159,15 +159,15 @@ func (b *budget) hasCallsLeft(reply Reply) bool {
 	return reply.Limit == customerLimit
 }
 
-// restCustomers makes the customer endpoints wait at least so long, and no others.
-func (b *budget) restCustomers(wait time.Duration) {
+// blockCustomers makes the customer endpoints wait at least so long, and no others.
+func (b *budget) blockCustomers(wait time.Duration) {
 	if wait > 0 {
 		b.customers = min(b.customers, floors[shop.ForEnrichment]*customerBucket.size-wait.Seconds()*customerBucket.perSecond)
 	}
 }
 
-// follow applies the store's own limit headers.
-func (b *budget) follow(reply Reply, now time.Time) {
+// applyHeaders applies the store's own limit headers.
+func (b *budget) applyHeaders(reply Reply, now time.Time) {
 	remaining := min(max(reply.Remaining, 0), reply.Limit)
 	switch b.statedLimit {
 	case reply.Limit:

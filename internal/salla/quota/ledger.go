@@ -10,45 +10,45 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// ledger is a store's budget as it was read, refilled to that moment.
-type ledger struct {
+// storeState is a store's budget as it was read, refilled to that moment.
+type storeState struct {
 	budget      budget
 	version     int64 // zero if the store has no row yet
 	outageUntil time.Time
 	now         time.Time
 }
 
-func (l *ledger) blockedFor() time.Duration {
+func (l *storeState) blockedFor() time.Duration {
 	return max(0, l.budget.blockedUntil.Sub(l.now), l.outageUntil.Sub(l.now))
 }
 
-// entry is a cost to debit or, if it has a reply, a call to learn from.
-type entry struct {
+// operation is a cost to debit or, if it has a reply, a call to learn from.
+type operation struct {
 	cost  Cost
 	reply *Reply
 }
 
 // rank puts replies before debits, and debits in the order of their purposes.
-func (e entry) rank() float64 {
+func (e operation) rank() float64 {
 	if e.reply != nil {
 		return 0
 	}
 	return floors[e.cost.Purpose]
 }
 
-type receipt struct {
+type operationResult struct {
 	wait time.Duration // zero if the cost was debited
 	left budget        // after the whole batch
 }
 
-func (l *ledger) apply(entries []entry) []receipt {
+func (l *storeState) apply(entries []operation) []operationResult {
 	order := make([]int, len(entries))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(entries[a].rank(), entries[b].rank()) })
 
-	receipts := make([]receipt, len(entries))
+	receipts := make([]operationResult, len(entries))
 	for _, i := range order {
 		switch e, blocked := entries[i], l.blockedFor(); {
 		case e.reply != nil:
@@ -66,9 +66,9 @@ func (l *ledger) apply(entries []entry) []receipt {
 	return receipts
 }
 
-// post applies a batch with one read and at most one write. It holds no lock
+// applyBatch applies a batch with one read and at most one write. It holds no lock
 // between the two, and starts again if another process wrote first.
-func (q *Quota) post(ctx context.Context, store shop.StoreID, entries []entry) ([]receipt, error) {
+func (q *Quota) applyBatch(ctx context.Context, store shop.StoreID, entries []operation) ([]operationResult, error) {
 	for {
 		l, err := q.load(ctx, store)
 		if err != nil {
@@ -85,7 +85,7 @@ func (q *Quota) post(ctx context.Context, store shop.StoreID, entries []entry) (
 	}
 }
 
-func (q *Quota) load(ctx context.Context, store shop.StoreID) (l ledger, err error) {
+func (q *Quota) load(ctx context.Context, store shop.StoreID) (l storeState, err error) {
 	var failing bool
 	b := &l.budget
 	err = q.config.Pool.QueryRow(ctx, `
@@ -106,7 +106,7 @@ func (q *Quota) load(ctx context.Context, store shop.StoreID) (l ledger, err err
 }
 
 // save reports false if the row has changed since it was read.
-func (q *Quota) save(ctx context.Context, store shop.StoreID, l ledger) (bool, error) {
+func (q *Quota) save(ctx context.Context, store shop.StoreID, l storeState) (bool, error) {
 	b := l.budget
 	tag, err := q.config.Pool.Exec(ctx, `
 		INSERT INTO quotas (store_id, version, stated_limit, balance, sweep_share, customers, refilled_at, blocked_until)

@@ -9,9 +9,9 @@ import (
 )
 
 func TestBatchHearsRepliesAndThenServesTheGateFirst(t *testing.T) {
-	l := ledger{budget: budget{statedLimit: 100, balance: 100}}
+	l := storeState{budget: budget{statedLimit: 100, balance: 100}}
 	var waits []time.Duration
-	for _, receipt := range l.apply([]entry{
+	for _, receipt := range l.apply([]operation{
 		{cost: Cost{Purpose: shop.ForBacklog, Calls: 1}},
 		{cost: Cost{Purpose: shop.ForGate, Calls: 1}},
 		{reply: &Reply{Limit: 100, Remaining: 51}},

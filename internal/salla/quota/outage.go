@@ -17,8 +17,8 @@ import (
 const (
 	// Each backoff takes a run this long and this wide, so that one broken store
 	// can neither start an outage nor prolong it.
-	runFailures = 10
-	runStores   = 3
+	outageFailures = 10
+	outageStores   = 3
 
 	longestBackoff = 5 * time.Minute
 
@@ -59,10 +59,10 @@ func (o *outage) record(call outcome, now time.Time, retryBase time.Duration) {
 		return // it set out before the backoff began
 	}
 	o.failures, o.failedAt = o.failures+1, now
-	if len(o.stores) < runStores && !slices.Contains(o.stores, string(call.store)) {
+	if len(o.stores) < outageStores && !slices.Contains(o.stores, string(call.store)) {
 		o.stores = append(o.stores, string(call.store))
 	}
-	if o.failures >= runFailures && len(o.stores) == runStores {
+	if o.failures >= outageFailures && len(o.stores) == outageStores {
 		o.failures, o.stores, o.backoffs = 0, nil, o.backoffs+1
 		o.blockedUntil = now.Add(min(backoff.Delay(retryBase, o.backoffs), longestBackoff))
 	}

@@ -29,10 +29,10 @@ type Config struct {
 
 // Quota is the quota of every store.
 type Quota struct {
-	config   Config
-	metrics  metrics
-	entries  *batch.Group[shop.StoreID, entry, receipt]
-	outcomes *batch.Group[struct{}, outcome, struct{}]
+	config     Config
+	metrics    metrics
+	operations *batch.Group[shop.StoreID, operation, operationResult]
+	outcomes   *batch.Group[struct{}, outcome, struct{}]
 
 	// sawFailure says that a run of failures may be open. Without one, a success
 	// is not worth a statement.
@@ -42,7 +42,7 @@ type Quota struct {
 // New returns the quota.
 func New(config Config) *Quota {
 	q := &Quota{config: config, metrics: newMetrics(config.Metrics)}
-	q.entries = batch.NewGroup(batchSize, q.post)
+	q.operations = batch.NewGroup(batchSize, q.applyBatch)
 	q.outcomes = batch.NewGroup(batchSize, q.recordOutcomes)
 	return q
 }
@@ -74,7 +74,7 @@ func (q *Quota) Take(ctx context.Context, store shop.StoreID, cost Cost) (Ticket
 	if _, known := floors[cost.Purpose]; !known || cost.Calls < 0 {
 		return Ticket{}, fmt.Errorf("quota: cannot take %d calls for %q", cost.Calls, cost.Purpose)
 	}
-	got, err := q.entries.Do(ctx, store, entry{cost: cost})
+	got, err := q.operations.Do(ctx, store, operation{cost: cost})
 	if err != nil {
 		return Ticket{}, fmt.Errorf("debit the quota: %w", err)
 	}
@@ -94,7 +94,7 @@ func (q *Quota) Settle(ctx context.Context, ticket Ticket, reply Reply) error {
 		q.metrics.refusals.Inc()
 	}
 	if expected := ticket.left; expected.learn(ticket.cost, reply, q.config.Now()) {
-		if _, err := q.entries.Do(ctx, ticket.store, entry{cost: ticket.cost, reply: &reply}); err != nil {
+		if _, err := q.operations.Do(ctx, ticket.store, operation{cost: ticket.cost, reply: &reply}); err != nil {
 			return fmt.Errorf("correct the quota: %w", err)
 		}
 	}

@@ -19,10 +19,10 @@ var guards = map[string]guard{
 	"stop-check":  {"workflow/gate.go", `case u.named(c, stopped),`, `case u.named(c, stopped) && false,`},
 	"second-look": {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge {`, `time.Since(look.At) > maxLookAge && false {`},
 	"unknown-outcome": {
-		"outbox/send.go", `	crowding := d.slowDown(`,
+		"outbox/send.go", `	slowDownErr := d.slowDown(`,
 		"	if result.Outcome == providers.Unknown {\nresult.Outcome = providers.Retry\n}\ncrowding := d.slowDown(",
 	},
-	"commit-first": {"inbox/receive.go", `in.seal(at.Source, envelopes)); err != nil {`, `in.seal(at.Source, envelopes)); err != nil && false {`},
+	"commit-first": {"inbox/receive.go", `in.seal(route.Decoder, envelopes)); err != nil {`, `in.seal(route.Decoder, envelopes)); err != nil && false {`},
 }
 
 // build leaves the checkout as it is, and shows the compiler a changed copy of one file.

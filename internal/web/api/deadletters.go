@@ -86,7 +86,7 @@ func onDeadLetter(act func(context.Context, shop.StoreID, int64) error) func(con
 
 func showDeadLetter(d view.DeadLetter) deadLetter {
 	return deadLetter{
-		ID: textIDOf(d.ID), Store: d.Store, Source: d.Source, Kind: d.Kind,
+		ID: textIDOf(d.ID), Store: d.Store, Source: d.Decoder, Kind: d.Kind,
 		ReceivedAt: d.ReceivedAt.UTC(), Attempts: d.Attempts, Error: d.Error, Blocking: d.Blocking(),
 		HoldsAll: d.HoldsAll, HeldCarts: append([]shop.CartID{}, d.HeldCarts...), Body: d.Body, BodyCut: d.BodyCut,
 	}

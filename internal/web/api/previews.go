@@ -131,7 +131,7 @@ func (s *server) sample(ctx context.Context, choice SampleChoice) (preview.Sampl
 	if err == nil && choice.Variant != "" && !slices.Contains(document.VariantNames(), choice.Variant) {
 		err = shop.Refuse("variant", errUnknownVariant)
 	}
-	return preview.Sample{Document: *document.As(choice.Variant), Cart: choice.Cart, Language: choice.Language}, err
+	return preview.Sample{Document: *document.WithVariant(choice.Variant), Cart: choice.Cart, Language: choice.Language}, err
 }
 
 func showPreview(p preview.Preview) Preview {

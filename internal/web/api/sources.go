@@ -138,7 +138,7 @@ func (s *server) addSources(store scope) {
 		Method: http.MethodPost, Path: one + "/events/{event}/trial", OperationID: "try-mapping", Summary: "Try a mapping on a received event",
 		Description: "It changes nothing.", Tags: tags,
 	}, func(ctx context.Context, in *mappingRequest) (*reply[mappingTrial], error) {
-		trial, err := s.Webhooks.Incoming.Try(ctx, storeOf(ctx).ID, in.ID, in.Event, cmp.Or(in.Body, new(mappingDraft)).Mapping)
+		trial, err := s.Webhooks.Incoming.DryRun(ctx, storeOf(ctx).ID, in.ID, in.Event, cmp.Or(in.Body, new(mappingDraft)).Mapping)
 		return replyWith(mappingTrial(trial)), err
 	})
 	describeField[eventSource](s, "refusal",

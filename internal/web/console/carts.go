@@ -47,7 +47,7 @@ func showCarts(v *visit) error {
 // dateField reads a date from the form, and returns the start of the day that is daysLater after it, in the store's time
 // zone. It returns the zero time for an empty or invalid field, and records a problem for an invalid one.
 func (v *visit) dateField(name string, daysLater int) time.Time {
-	day, err := time.ParseInLocation(time.DateOnly, shop.Digits(v.text(name)), v.zone())
+	day, err := time.ParseInLocation(time.DateOnly, shop.LatinDigits(v.text(name)), v.zone())
 	if err != nil {
 		if v.text(name) != "" {
 			v.problems.Add(name, shop.ErrNotADate("2026-03-20"))
@@ -93,7 +93,7 @@ func searchStore(v *visit) error {
 	var person shop.Person
 	if phone, err := shop.ParsePhone(v.text("q")); err == nil {
 		person.Phone = phone
-	} else if id := shop.Digits(v.text("q")); id != "" && strings.Trim(id, "0123456789") == "" {
+	} else if id := shop.LatinDigits(v.text("q")); id != "" && strings.Trim(id, "0123456789") == "" {
 		person.Customer = shop.CustomerID(id)
 	} else {
 		return shop.Refuse("q", shop.ErrCustomerOrPhone)

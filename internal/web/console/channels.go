@@ -55,7 +55,7 @@ type channelPage struct {
 	tenant.Channel
 	Offered []providers.Description
 	Chosen  providers.Description
-	Report  *preview.Report
+	Report  *preview.TestResult
 
 	SignupOffered bool
 }

@@ -33,7 +33,7 @@ type editor struct {
 	policyForm
 	Open     int // the index of the step that is shown
 	Preview  livePreview
-	Report   *preview.Report
+	Report   *preview.TestResult
 	Theirs   *tenant.Draft // the draft that someone else saved meanwhile
 	currency string
 }

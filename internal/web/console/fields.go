@@ -129,7 +129,7 @@ func (v *visit) text(name string) string { return strings.TrimSpace(v.form.Get(n
 func (v *visit) checked(name string) bool { return v.form.Get(name) != "" }
 
 func (v *visit) intField(name string) (int, error) {
-	n, err := strconv.Atoi(shop.Digits(v.text(name)))
+	n, err := strconv.Atoi(shop.LatinDigits(v.text(name)))
 	if err != nil {
 		return 0, shop.Refuse(name, shop.ErrNotAWholeNumber)
 	}

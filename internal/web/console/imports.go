@@ -102,8 +102,8 @@ func (v *visit) runImport(preview string, dryRun bool) (consent.ImportResult, er
 		Options: importfile.Options{
 			Channel: shop.Channel(v.text("channel")), OptOuts: v.checked("opt_outs"), AllConsented: v.checked("all_consented"),
 			Encoding: v.text("encoding"), Sheet: v.text("sheet"), DateOrder: importfile.DateOrder(v.text("date_order")),
-			Column: shop.Digits(v.text("column")), StatusColumn: shop.Digits(v.text("status_column")),
-			DateColumn: shop.Digits(v.text("date_column")),
+			Column: shop.LatinDigits(v.text("column")), StatusColumn: shop.LatinDigits(v.text("status_column")),
+			DateColumn: shop.LatinDigits(v.text("date_column")),
 		},
 	})
 }

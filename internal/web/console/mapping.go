@@ -74,7 +74,7 @@ func (v *visit) mappingEditor(saved incoming.Mapping) mappingEditor {
 func saveMapping(v *visit) error { return v.patchSource(incoming.Patch{Mapping: v.typedMapping()}) }
 
 type mappingTrialPage struct {
-	incoming.Trial
+	incoming.DryRun
 	Source incoming.ID
 	Entry  int64
 	Editor mappingEditor
@@ -90,7 +90,7 @@ func (v *visit) showTrial(draft incoming.Mapping) error {
 		return err
 	}
 	p := mappingTrialPage{Source: found.ID, Entry: parseID(v.param("event"))}
-	if p.Trial, err = v.Webhooks.Incoming.Try(v.ctx, v.store.ID, found.ID, p.Entry, draft); err != nil {
+	if p.DryRun, err = v.Webhooks.Incoming.DryRun(v.ctx, v.store.ID, found.ID, p.Entry, draft); err != nil {
 		return err
 	}
 	p.Editor = v.mappingEditor(found.Mapping)

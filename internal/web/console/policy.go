@@ -51,7 +51,7 @@ func (v *visit) policyPage(number int, cart shop.CartID) (p policyPage, err erro
 		sample.Language = v.previewLanguage()
 	}
 	for _, name := range p.Document.VariantNames() {
-		if sample.Document = *p.Document.As(name); len(p.Document.Variants) == 0 {
+		if sample.Document = *p.Document.WithVariant(name); len(p.Document.Variants) == 0 {
 			name = ""
 		}
 		previews, err := v.Channels.Previews.Preview(v.ctx, v.store, sample)

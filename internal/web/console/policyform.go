@@ -146,7 +146,7 @@ func (f policyForm) value(name string) string {
 	if isFreeText(name) {
 		return text
 	}
-	return shop.Digits(text)
+	return shop.LatinDigits(text)
 }
 
 // rows returns the names of a list's entries.

@@ -33,7 +33,7 @@ func datedPage(path string, handle, redisplay handler, operation access.Operatio
 }
 
 func (v *visit) reportQuery() report.Query {
-	return report.Query{From: shop.Digits(v.text("from")), To: shop.Digits(v.text("to")), Window: v.text("window")}
+	return report.Query{From: shop.LatinDigits(v.text("from")), To: shop.LatinDigits(v.text("to")), Window: v.text("window")}
 }
 
 // fillPeriod fills the period's form with the days that a report turned out to cover.
@@ -137,7 +137,7 @@ func showData(v *visit) error {
 }
 
 func savePrices(v *visit) error {
-	price := func(name string) string { return shop.Digits(v.text("price." + name)) }
+	price := func(name string) string { return shop.LatinDigits(v.text("price." + name)) }
 	err := v.Reports.SetPrices(v.ctx, v.store.ID,
 		report.Prices{Currency: price("currency"), WhatsApp: price("whatsapp"), SMS: price("sms"), Email: price("email")})
 	if err != nil {

@@ -50,7 +50,7 @@ func saveSettings(v *visit) error {
 		RolloutPercent: ifEdited(v, "rollout_percent", percent),
 		Timezone:       ifEdited(v, "timezone", v.text("timezone")),
 		Language:       ifEdited(v, "language", shop.Language(v.text("language"))),
-		Colour:         ifEdited(v, "colour", shop.Digits(v.text("colour"))),
+		Colour:         ifEdited(v, "colour", shop.LatinDigits(v.text("colour"))),
 	}, v.Actor())
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func (f policyForm) VariantOf(step string) string {
 // openIn returns the document as it applies to the people who get the open step, and that step's number.
 func (e editor) openIn(document policy.Document) (policy.Document, int) {
 	step := e.Steps()[e.Open] // a valid document has at least one step
-	return *document.As(e.VariantOf(step)), e.Number(step)
+	return *document.WithVariant(e.VariantOf(step)), e.Number(step)
 }
 
 // addVariant adds a variant as a copy of the policy's own steps, and gives every variant an equal share of people.
@@ -90,5 +90,5 @@ func (v *visit) variantIn(document *policy.Document, prefix string) (_ *policy.D
 		return nil, v.t("variant.named", "Name", v.text(prefix+"name"))
 	}
 	name = document.Variants[i].Name
-	return document.As(name), v.t("variant.named", "Name", name)
+	return document.WithVariant(name), v.t("variant.named", "Name", name)
 }

@@ -70,7 +70,7 @@ func signUp(v *visit) error {
 }
 
 func resumeSignup(v *visit) error {
-	return v.afterSignup(v.Channels.Signups.Resume(v.ctx, v.store.ID, shop.Digits(v.text("pin")), v.Actor()))
+	return v.afterSignup(v.Channels.Signups.Resume(v.ctx, v.store.ID, shop.LatinDigits(v.text("pin")), v.Actor()))
 }
 
 func (v *visit) afterSignup(progress wasignup.Progress, err error) error {
