@@ -18,8 +18,8 @@ import (
 
 const (
 	eventsPerTurn = 128
-	turnsAtOnce   = 4                // stores queue for these in order, and so take turns
-	applyTimeout  = 12 * time.Second // a batch and one of its events fit in a turn
+	turnsAtOnce   = 4                // how many stores' events are applied at once; the others wait in order
+	applyTimeout  = 12 * time.Second // short enough that a batch, and then one event of it alone, can time out within a turn
 )
 
 // Consumer applies events.
@@ -51,10 +51,10 @@ type Event struct {
 // queued is a row of the queue with its event.
 type queued struct {
 	ID       int64
-	RowID    pgtype.TID // of the row, which cannot move while it is locked
+	RowID    pgtype.TID // the row's ctid, which cannot change while the row is locked
 	Key      []byte
 	Attempts int
-	Decoder  string
+	Decoder  string `db:"source"`
 	Kind     string
 	Sealed   []byte
 }
@@ -72,8 +72,9 @@ func (in *Inbox) Queue(consumer Consumer) queue.Queue {
 				return false, err
 			}
 			defer turns.Release(1)
-			// In a burst a store gets one turn at each poll. A sender that waits gives
-			// up, while a stored event only grows older, and a stop holds from the start.
+			// During a burst a store gets only one turn at each poll, which leaves the database free to store webhooks. A sender
+			// that is kept waiting gives up, whereas a stored event can safely wait: it blocks the reminders that it would stop
+			// from the moment that it is stored.
 			more, err := in.turn(ctx, consumer, store)
 			return more && !in.inBurst(), err
 		},
@@ -86,8 +87,8 @@ func (in *Inbox) dueStores(ctx context.Context) ([]shop.StoreID, error) {
 	return db.Collect(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], dueStoresSQL, in.config.Now())
 }
 
-// turn applies a batch. If that fails it applies the events one by one, and only
-// those that fail alone are charged an attempt.
+// turn applies a batch of a store's events. If the batch fails, it applies them one by one, so that only the events
+// which fail by themselves use up an attempt.
 func (in *Inbox) turn(ctx context.Context, consumer Consumer, store shop.StoreID) (more bool, err error) {
 	batch, err := in.apply(ctx, consumer, store, nil)
 	if err == nil || len(batch) == 0 || databaseLost(err) {
@@ -99,7 +100,7 @@ func (in *Inbox) turn(ctx context.Context, consumer Consumer, store shop.StoreID
 		case err == nil:
 		case databaseLost(err):
 			return false, err
-		case errors.Is(err, context.DeadlineExceeded): // it has used the turn up
+		case errors.Is(err, context.DeadlineExceeded): // no time is left in this turn for the other events
 			return true, in.retryLater(ctx, store, event, err)
 		default:
 			if err := in.retryLater(ctx, store, event, err); err != nil {
@@ -110,13 +111,14 @@ func (in *Inbox) turn(ctx context.Context, consumer Consumer, store shop.StoreID
 	return true, nil
 }
 
-// databaseLost leaves out a timeout: an event that always takes too long must
-// become a dead letter like any other.
+// databaseLost reports whether an error is the database's fault and not the event's. A timeout counts as the event's,
+// because an event that always takes too long must become a dead letter like any other.
 func databaseLost(err error) bool {
 	return db.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded)
 }
 
-// apply takes the store's next due events, or only one, and returns them.
+// apply applies the store's next due events in one transaction, and returns them. If only is set, it applies just the
+// event with that id.
 func (in *Inbox) apply(ctx context.Context, consumer Consumer, store shop.StoreID, only *int64) (batch []queued, err error) {
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
@@ -130,8 +132,8 @@ func (in *Inbox) apply(ctx context.Context, consumer Consumer, store shop.StoreI
 }
 
 func (in *Inbox) lockDue(ctx context.Context, tx pgx.Tx, store shop.StoreID, only *int64) ([]queued, error) {
-	// One process at a time works on a store's events. Otherwise one could be
-	// set aside to wait just as another process authorises its store.
+	// Only one process at a time may work on a store's events. Otherwise one process could mark an event as waiting for
+	// its store just as another authorises the store, and nothing would wake the event.
 	var ours bool
 	err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1)`, consumerLock(store)).Scan(&ours)
 	if err != nil || !ours {
@@ -184,9 +186,9 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 	return err
 }
 
-// admit returns the range of the events that may be applied now: all, if the
-// store exists. Otherwise they wait for a shop.Authorized. That goes alone, so
-// that the next turn takes the rest in order with those that have waited.
+// admit returns the range of the events that may be applied now. If the store exists, that is all of them. If it does
+// not, the events are set to wait until a shop.Authorized comes. That event is applied by itself, so that the next turn
+// can apply the waiting events and the newer ones in their order of arrival.
 func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, events []Event, places []pgtype.TID) (from, to int, err error) {
 	if known, err := consumer.Knows(ctx, tx, store); err != nil || known {
 		return 0, len(events), err
@@ -200,7 +202,7 @@ func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store 
 	return i, i + 1, err
 }
 
-// decode also returns the body, if it could be opened.
+// decode opens and decodes a stored event. If it can be opened but not decoded, the body is returned with the error.
 func (in *Inbox) decode(store shop.StoreID, row queued) (body []byte, data shop.Event, err error) {
 	if row.Sealed == nil {
 		return nil, nil, errErased
@@ -208,11 +210,11 @@ func (in *Inbox) decode(store shop.StoreID, row queued) (body []byte, data shop.
 	if body, err = in.config.Sealer.Open(store, row.Sealed); err != nil {
 		return nil, nil, err
 	}
-	switch source, known := in.config.Decoders[row.Decoder]; {
+	switch decoder, known := in.config.Decoders[row.Decoder]; {
 	case row.Decoder == ownDecoder:
 		data, err = decodeOwn(row.Kind, body)
 	case known:
-		data, err = source.Decode(body)
+		data, err = decoder.Decode(body)
 	default:
 		err = fmt.Errorf("unknown source %q", row.Decoder)
 	}

@@ -27,11 +27,11 @@ type DeadLetter struct {
 	ReceivedAt time.Time
 	Attempts   int
 	Error      string
-	Stops      []shop.Identifier // the carts and people that get no reminder while it lies here
+	Stops      []shop.Identifier // the carts and people that get no reminder until it is replayed or discarded
 	Key        []byte
 }
 
-// Blocking reports whether the letter holds anyone's reminders back.
+// Blocking reports whether the dead letter blocks anyone's reminders.
 func (d DeadLetter) Blocking() bool { return len(d.Stops) > 0 }
 
 // DeadLetterQuery selects a page of dead letters, oldest first.
@@ -85,7 +85,7 @@ func (in *Inbox) changeDeadLetter(ctx context.Context, statement string, args ..
 		if err != nil || !letter.Blocking || letter.Store == "" {
 			return err
 		}
-		// The messages that it held back have backed off, and need not wait that out.
+		// The messages that the dead letter blocked are in backoff. This event has them looked at again at once.
 		if err := in.Put(ctx, tx, letter.Store, shop.StoreChanged{What: "dead_letter.changed"}); err != nil {
 			return err
 		}
@@ -93,12 +93,13 @@ func (in *Inbox) changeDeadLetter(ctx context.Context, statement string, args ..
 	})
 }
 
-// updateBlockingAlert keeps an alert open while any of a store's dead letters holds reminders back.
+// updateBlockingAlert keeps an alert open for as long as any of a store's dead letters blocks reminders.
 func (in *Inbox) updateBlockingAlert(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
-	if store == "" { // an event that names no store holds nobody back
+	if store == "" { // an event that names no store blocks nobody
 		return nil
 	}
-	// Otherwise two transactions that each clear one of the last two letters would both leave it open.
+	// Without the lock, two transactions that each clear one of the last two dead letters would each still see the
+	// other's, and the alert would stay open.
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("dead letters", string(store))); err != nil {
 		return err
 	}
@@ -137,7 +138,7 @@ func (in *Inbox) markDead(ctx context.Context, tx pgx.Tx, store shop.StoreID, ev
 	return in.updateBlockingAlert(ctx, tx, store)
 }
 
-// errorText makes an error fit a text column, whatever bytes it quotes.
+// errorText makes an error's message fit a text column, whatever bytes it quotes.
 func errorText(err error) string {
 	runes := []rune(strings.ReplaceAll(err.Error(), "\x00", ""))
 	return string(runes[:min(len(runes), maxErrorRunes)])

@@ -25,8 +25,8 @@ type StoredEvent struct {
 	key []byte
 }
 
-// Suspend keeps a store's events from being applied or indexed until the transaction
-// ends. They are still received. It must come before the lock of any person.
+// Suspend keeps a store's events from being applied or indexed until the transaction ends. They are still received. To
+// avoid a deadlock, call it before locking any person.
 func (*Inbox) Suspend(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
 	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1), pg_advisory_xact_lock($2)`, consumerLock(store), indexingLock(store))
 	return err
@@ -59,9 +59,11 @@ func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	return events, err
 }
 
-// Erase clears the bodies of the events that Mentioning returns. A dead letter that would stop
-// one of the people loses its body too. It is dropped, unless it holds somebody else back as
-// well: that is for an operator to judge. An event that is still to be applied loses its body then.
+// Erase clears the bodies of the events that are about a shopper, as Mentioning finds them.
+//
+// A dead letter that blocks the shopper's reminders loses its body too, and leaves the queue. If it also blocks
+// somebody else's, it stays for an operator to decide on. An event that has not been applied yet is left alone here,
+// and loses its body when it is applied.
 func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper shop.ErasedShopper) error {
 	names := shopper.EventNames
 	events, err := in.Mentioning(ctx, tx, store, names)

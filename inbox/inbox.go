@@ -7,10 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/shop"
@@ -21,7 +20,7 @@ type Config struct {
 	Pool     *pgxpool.Pool
 	Sealer   shop.Sealer
 	Hasher   shop.Hasher
-	Decoders map[string]Decoder // by a name that is stored with each event
+	Decoders map[string]Decoder // by name; each stored event keeps the name of its decoder
 
 	Now       func() time.Time
 	Poll      time.Duration // between looks for due events
@@ -38,7 +37,7 @@ type Inbox struct {
 	commits      *batch.Group[struct{}, []record, struct{}]
 	metrics      metrics
 
-	lastBurstAt atomic.Pointer[time.Time] // when many senders last waited for one commit
+	lastBurstAt atomic.Pointer[time.Time] // when burstSize requests or more last shared one commit
 }
 
 // New returns an inbox.

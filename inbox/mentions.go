@@ -26,8 +26,8 @@ type mention struct {
 	searched []shop.Identifier // those of the others that a search of its text found
 }
 
-// names returns what the event is found by. A customer's needs only one name, which
-// keeps it apart from the events of another customer who has the same address.
+// names returns the identifiers under which the event is indexed. A customer's event is indexed under the customer id
+// alone, so that it is not mistaken for that of another customer with the same address.
 func (m mention) names() []shop.Identifier {
 	if m.customer != "" {
 		return []shop.Identifier{m.customer}
@@ -35,8 +35,8 @@ func (m mention) names() []shop.Identifier {
 	return m.others
 }
 
-// mentionIn reads whom an event is about from its data. If that is of a kind that has
-// no one person, or is nil, it searches the sender's own text for addresses.
+// mentionIn works out whom an event is about. Carts, orders and customers say so in their data. For any other event,
+// and for one that could not be decoded, it searches the sender's own text for addresses.
 func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data shop.Event) mention {
 	hasher := in.config.Hasher
 	of := func(person shop.Person, carts ...shop.CartID) mention {
@@ -63,9 +63,9 @@ func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data sho
 	return m
 }
 
-func (in *Inbox) original(sourceName string, body []byte) []byte {
-	if source, ok := in.config.Decoders[sourceName]; ok {
-		return source.Original(body)
+func (in *Inbox) original(decoderName string, body []byte) []byte {
+	if decoder, ok := in.config.Decoders[decoderName]; ok {
+		return decoder.Original(body)
 	}
 	return body
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Awda's own events travel through the inbox too, so that whoever changes
-// consent or a store need not know who acts on it.
+// Awda's own events travel through the inbox too, so that the code which changes consent or a store need not know who
+// acts on the change.
 const (
 	ownDecoder     = "awda"
 	consentChanged = "consent.changed"
@@ -32,7 +32,7 @@ func (in *Inbox) Put(ctx context.Context, tx pgx.Tx, store shop.StoreID, events 
 			e.Kind = consentChanged
 		case shop.StoreChanged:
 			e.Kind = storeChanged
-		case shop.RecipientNamed: // a stop may already have come under one of its ids
+		case shop.RecipientNamed: // an opt-out may already have come under one of the ids that it ties to the address
 			e.Kind, e.Stops = recipientNamed, []shop.Identifier{event.Identifier}
 		case shop.AccountFailed:
 			e.Kind = accountFailed

@@ -18,17 +18,18 @@ import (
 
 const (
 	requestsPerCommit = 256
-	burstSize         = 16 // requests
+	burstSize         = 16 // requests in one commit that count as a burst
 	commitTimeout     = 5 * time.Second
-	// maxWaitingBytes bounds the bodies that wait for a commit. Each counts for at least leastBytes.
+	// maxWaitingBytes bounds the memory of the bodies that wait for a commit. Even a small body counts as
+	// minRequestWeight, so that their number is bounded too.
 	maxWaitingBytes, minRequestWeight = 32 << 20, 8 << 10
 
 	serializationFailure = "40001"
 )
 
-// Route is a URL that one sender posts to.
+// Route describes a URL that one sender posts its webhooks to.
 type Route struct {
-	Decoder string // the one in Config.Sources that reads its events
+	Decoder string // the name, in Config.Decoders, of the decoder that reads its events
 	Parser  Parser
 	MaxMiB  int64 // of a request's body
 
@@ -36,8 +37,8 @@ type Route struct {
 	Limits    bodylimit.Limits // on a body that is JSON; zero for none
 }
 
-// Handler receives an endpoint's webhooks. It answers 200 only after their events
-// are committed, and stores nothing from a request that it refuses.
+// Handler receives a route's webhooks. It answers 200 only after their events are committed, and stores nothing from a
+// request that it refuses.
 func (in *Inbox) Handler(route Route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, route.MaxMiB<<20))
@@ -92,8 +93,9 @@ func (in *Inbox) commit(ctx context.Context, _ struct{}, requests [][]record) ([
 	}
 	records := slices.Concat(requests...)
 	fresh, err := in.insert(ctx, in.config.Pool, records)
-	// A lone statement saves two round trips, but runs at the server's default
-	// isolation. A stricter one refuses a repeat that another process is storing.
+	// A statement outside a transaction saves two round trips, but it runs at the server's default isolation level. If
+	// that is stricter than read committed, the statement fails when another process is storing the same event. The second
+	// try uses a transaction, which sets the level itself.
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == serializationFailure {
 		err = db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) (err error) {
 			fresh, err = in.insert(ctx, tx, records)
@@ -108,7 +110,7 @@ func (in *Inbox) commit(ctx context.Context, _ struct{}, requests [][]record) ([
 	return make([]struct{}, len(requests)), nil
 }
 
-// inBurst reports whether senders are queueing for their answers.
+// inBurst reports whether so many webhooks have just arrived that their senders are queueing for an answer.
 func (in *Inbox) inBurst() bool {
 	at := in.lastBurstAt.Load()
 	return at != nil && time.Since(*at) < in.config.Poll

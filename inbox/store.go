@@ -19,20 +19,22 @@ type record struct {
 	stops                string
 }
 
-func (in *Inbox) seal(source string, envelopes []Envelope) []record {
+func (in *Inbox) seal(decoder string, envelopes []Envelope) []record {
 	return sliceutil.Map(envelopes, func(e Envelope) record {
 		digest := sha256.Sum256(e.Body)
 		return record{
-			store: string(e.Store), decoder: source, kind: e.Kind, stops: db.Words(e.Stops),
+			store: string(e.Store), decoder: decoder, kind: e.Kind, stops: db.Words(e.Stops),
 			key: e.Key[:], digest: digest[:], sealed: in.config.Sealer.Seal(e.Store, e.Body),
 		}
 	})
 }
 
-// Keys are inserted in order, so that two processes that are given the same
-// events cannot deadlock; the queue keeps the order of arrival. Known repeats are
-// left out first, because a conflict would wait for whoever is changing the stored
-// event, and every store's webhooks would wait with it.
+// insertSQL stores a batch of events and queues those that are new.
+//
+// It inserts the events in the order of their keys, so that two processes with the same events cannot deadlock. The
+// queue still gets them in their order of arrival. It filters out known repeats before the insert, because a conflict
+// would wait for any transaction that is changing the stored event, and the webhooks of every store in the batch would
+// wait too.
 const insertSQL = `
 	WITH arrived AS (
 		SELECT DISTINCT ON (store_id, key) *

@@ -12,12 +12,13 @@ import (
 
 var waitingStoresSQL = db.DueLanes("inbox_queue", "store_id", "due_at", "status = 'waiting'")
 
-// StoresWaitingSince returns the unknown stores that have had an event waiting since a time.
+// StoresWaitingSince returns the stores that were never authorised, and have had an event waiting since the given time
+// or longer.
 func (in *Inbox) StoresWaitingSince(ctx context.Context, since time.Time) ([]shop.StoreID, error) {
 	return db.Collect(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], waitingStoresSQL, since)
 }
 
-// ExpireWaiting deletes the events that have waited for a store since a time, bodies and all.
+// ExpireWaiting deletes the events that have waited for a store since the given time or longer, with their bodies.
 func (in *Inbox) ExpireWaiting(ctx context.Context, store shop.StoreID, since time.Time) error {
 	_, err := in.config.Pool.Exec(ctx, `
 		WITH expired AS (DELETE FROM inbox_queue WHERE store_id = $1 AND status = 'waiting' AND due_at <= $2 RETURNING key)

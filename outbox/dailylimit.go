@@ -16,12 +16,12 @@ import (
 
 const (
 	limitWindow = 24 * time.Hour
-	// recountEvery is how soon the places that failed messages have freed are noticed.
+	// recountEvery is how often the allowance is counted afresh, which gives back what failed messages had used.
 	recountEvery = 10 * time.Minute
 )
 
-// dailyAllowance returns how many messages may be claimed under an account's daily limit.
-// Counting a day's messages is costly, so the count is kept and takeTurns spends it.
+// dailyAllowance returns how many messages may be claimed under an account's daily limit. Counting a day's messages is
+// costly, so the result is stored, and bookSlots subtracts from it.
 func (d dispatcher) dailyAllowance(ctx context.Context, lane Lane, account shop.Account) (int, error) {
 	if account.DailyLimit == 0 {
 		return math.MaxInt, nil
@@ -41,13 +41,15 @@ func (d dispatcher) dailyAllowance(ctx context.Context, lane Lane, account shop.
 	return left, nil
 }
 
-// dayCount is a lane's use of its last 24 hours. A cart stands for a person, which can only count too many.
+// dayCount is how much of its limit a lane has used in the last 24 hours. The limit is on people and this counts carts,
+// so it may be too high but never too low.
 type dayCount struct {
 	reached, claimed, waiting int
 	oldest                    time.Time // of the messages that reached someone
 }
 
-// It counts the whole channel, since connecting a number again does not give it a new limit.
+// dayCountSQL counts the messages of the whole channel and not of one account, because connecting the same number again
+// makes a new account but does not reset the provider's limit.
 const dayCountSQL = `
 	SELECT * FROM
 		(SELECT count(DISTINCT cart_id), min(permitted_at) FROM outbox

@@ -32,7 +32,7 @@ type Key struct {
 	Attempt       int // counts the cart's messages, from 1
 }
 
-// Plan is what a message is for.
+// Plan says which step of which cart a message sends, and on which channel.
 type Plan struct {
 	Key
 	After     time.Duration // the step's delay under its version
@@ -45,7 +45,7 @@ type Plan struct {
 type Message struct {
 	Plan
 	Status Status
-	Reason string // for the status or, while pending, for the wait
+	Reason string // why it has its status or, while it is pending, why it waits
 
 	OwnsStep    bool // no other message may be made for the step
 	Unreachable bool // it failed because of its address
@@ -58,28 +58,27 @@ type Message struct {
 	ProviderID string
 
 	CreatedAt   time.Time
-	DueAt       time.Time // of the send or, after it, of the next lookup
-	PermittedAt time.Time // it passed the gate, to be sent or withheld
-	AnsweredAt  time.Time // the call ended, or was given up for lost
+	DueAt       time.Time // when to send it or, once it was sent, when to look it up
+	PermittedAt time.Time // when it passed the gate, to be sent or withheld
+	AnsweredAt  time.Time // when the call ended, or was given up as lost
 	DeliveredAt time.Time
-	SuspectedAt time.Time // it last failed, if that may have been its account's fault
+	SuspectedAt time.Time // when it last failed, if that may have been its account's fault
 
-	lookupWanted bool // a lookup is wanted once the message is free for one
+	lookupWanted bool // a callback hinted at news, so a lookup follows once no call is under way
 	tries        int  // calls that ended in "try again"
 	delays       int  // postponements or empty lookups in a row
 	retryAt      time.Time
 	claimToken   int64
-	content      *providers.Message // to be stored, with a fresh lease
+	content      *providers.Message // not yet saved; saving it also renews the lease
 	changed      bool
 }
 
-// NewMessage returns a pending message that holds its step. The reason, if any,
-// says what holds it back until it is due.
+// NewMessage returns a pending message that owns its step. The reason, if there is one, says why it is not due sooner.
 func NewMessage(plan Plan, due, now time.Time, reason string) *Message {
 	return &Message{Plan: plan, Status: Pending, Reason: reason, OwnsStep: true, CreatedAt: now, DueAt: due, changed: true}
 }
 
-// UsesStep reports whether the message's step is spent.
+// UsesStep reports whether the message has used its step up, so that the cart goes on to the next one.
 func (m *Message) UsesStep() bool {
 	return m.OwnsStep && m.Status != Pending || m.Accepted()
 }
@@ -93,8 +92,8 @@ func (m *Message) InDoubt() bool {
 	return m.OwnsStep && (m.Status == Sending || m.Status == Unknown)
 }
 
-// AwaitsPermit reports whether the claim still holds the message, and it is pending
-// or, for a replay, unknown.
+// AwaitsPermit reports whether the claim is still the message's current one, and the message is ready for the gate. It
+// must be pending or, for a replay, unknown.
 func (m *Message) AwaitsPermit(claim Claim) bool {
 	if claim.Replay {
 		return m.Status == Unknown && m.OwnsStep && !m.Waived && m.claimedBy(claim)
@@ -106,8 +105,8 @@ func (m *Message) claimedBy(claim Claim) bool {
 	return m.claimToken != 0 && m.claimToken == claim.token
 }
 
-// Cancel withdraws a pending message. Any other may already be with its
-// provider, so it keeps its status and its hold.
+// Cancel withdraws a pending message. A message in any other status may already be with its provider, so it keeps that
+// status and still owns its step.
 func (m *Message) Cancel(reason string) {
 	if m.Status == Pending {
 		m.end(Cancelled, reason)
@@ -115,8 +114,8 @@ func (m *Message) Cancel(reason string) {
 	}
 }
 
-// Reschedule moves a pending message to a new time, but not into a backoff. One
-// that is due, and stays due, keeps its place in the queue.
+// Reschedule moves a pending message to a new time, but never to before the end of its backoff. A message that is due
+// both before and after the move is left alone, so that it keeps its place in the queue.
 func (m *Message) Reschedule(due, now time.Time, reason string) {
 	if m.retryAt.After(due) {
 		due, reason = m.retryAt, m.Reason
@@ -139,7 +138,7 @@ func (m *Message) SetWaitReason(reason string) {
 // Unclaim gives up the claim on a pending message, which stays due when it was.
 func (m *Message) Unclaim() { m.claimToken, m.changed = 0, true }
 
-// Withhold spends a pending message's step without sending it.
+// Withhold uses a pending message's step up without sending it, as shadow mode and the holdout do.
 func (m *Message) Withhold(reason string, now time.Time) {
 	m.end(Withheld, reason)
 	m.PermittedAt = now
@@ -155,24 +154,25 @@ func (m *Message) Begin(claim Claim, now time.Time) {
 	m.PermittedAt, m.DueAt, m.delays, m.changed = now, now, 0, true
 }
 
-// Attach keeps the content of a message that has begun, and returns it with the
-// message's reference.
+// Attach gives a message its content after Begin, for Save to store. It returns the content with the message's
+// reference filled in.
 func (m *Message) Attach(content providers.Message) providers.Message {
 	content.Reference = m.Reference
 	m.content = &content
 	return content
 }
 
-// MarkSent takes an operator's word that a message in doubt went out.
+// MarkSent records an operator's decision that a message in doubt did go out.
 func (m *Message) MarkSent(reason string) { m.end(Sent, reason) }
 
-// Waive lets the cart go on past a message in doubt, whose step stays spent.
+// Waive lets the cart go on to its next step although the message is in doubt. The message's own step is not sent
+// again.
 func (m *Message) Waive() { m.Waived, m.changed = true, true }
 
-// ReleaseStep obeys an operator's order to send a message in doubt again.
+// ReleaseStep frees the step of a message in doubt, because an operator has asked for the step to be sent again.
 func (m *Message) ReleaseStep() { m.OwnsStep, m.changed = false, true }
 
-// Excuse puts a message's failure down to its account.
+// Excuse records that a message failed through its account's fault, so that its step may use the same channel again.
 func (m *Message) Excuse() { m.Excused, m.changed = true, true }
 
 // MarkStale notes that the message went out although its cart was bought.
@@ -183,7 +183,7 @@ func (m *Message) end(status Status, reason string) {
 	m.Status, m.Reason, m.claimToken, m.DueAt, m.changed = status, reason, 0, time.Time{}, true
 }
 
-// newClaimToken returns an unguessable positive number.
+// newClaimToken returns a random positive number. Zero is left to mean that a message has no claim.
 func newClaimToken() int64 {
 	var bytes [8]byte
 	_, _ = rand.Read(bytes[:]) // documented never to fail

@@ -14,18 +14,18 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Notice is the event of a provider's callback.
+// Notice is an inbox event that carries one item of a provider's callback, such as a receipt or a reply.
 type Notice struct {
 	shop.Extension
 	providers.Notice
 
 	Channel shop.Channel
-	Account shop.AccountID // whose secret signed it
+	Account shop.AccountID // the account whose secret signed the callback
 }
 
-// Stops names what must get no permit while the notice waits to be applied: its
-// address, the provider's other ids for that person, and its message, since the address
-// may be missing or spelled otherwise.
+// Stops returns the identifiers that must get no permit while the notice waits in the inbox. They are its address, the
+// provider's other ids for that person, and its message. The message is among them because a provider may leave the
+// address out or spell it differently.
 func (n Notice) Stops(hasher shop.Hasher, store shop.StoreID) []shop.Identifier {
 	if !n.mayStop() {
 		return nil
@@ -40,8 +40,9 @@ func (n Notice) Stops(hasher shop.Hasher, store shop.StoreID) []shop.Identifier 
 	return stops
 }
 
-// mayStop counts a delivery, because it stops the fallback after a receipt of failure. It
-// counts whatever may tie an id to an address, because a stop may have come under that id.
+// mayStop reports whether applying the notice could prevent a reminder. A receipt of delivery could, because it cancels
+// the fallback that an earlier receipt of failure planned. So could any notice that ties a provider's id to an address,
+// because an opt-out may already have come under that id.
 func (n Notice) mayStop() bool {
 	if n.Kind == providers.Receipt {
 		return n.Result.Outcome != providers.Accepted || n.Channel == shop.WhatsApp
@@ -49,8 +50,8 @@ func (n Notice) mayStop() bool {
 	return n.Kind == providers.OptOut || n.Recipient != shop.RecipientIDs{}
 }
 
-// RecipientIDs returns every id by which WhatsApp names the notice's person. Its address is
-// one, since it need not be the number that was dialled. Other channels have no such ids.
+// RecipientIDs returns every id by which WhatsApp names the notice's person. The notice's address counts as one,
+// because WhatsApp may report another number than the one that Awda sent to. Other channels have no such ids.
 func (n Notice) RecipientIDs(hasher shop.Hasher, store shop.StoreID) []shop.RecipientID {
 	if n.Channel != shop.WhatsApp {
 		return nil
@@ -60,7 +61,7 @@ func (n Notice) RecipientIDs(hasher shop.Hasher, store shop.StoreID) []shop.Reci
 	return ids.Hashed(hasher, store)
 }
 
-// Names returns what the stops of a notice about the message may call it.
+// Names returns the identifiers by which [Notice.Stops] would refer to this message.
 func (m *Message) Names(hasher shop.Hasher, store shop.StoreID) []shop.Identifier {
 	return messageNames(hasher, store, m.Reference, m.ProviderID)
 }
@@ -81,9 +82,9 @@ type Subject struct {
 	Reference string
 }
 
-// Subjects finds each notice's message: by our reference, which is known before the
-// call returns, and else by the provider's id. An account that was replaced cannot
-// speak for its successors' messages.
+// Subjects finds the message that each notice is about. It looks first by Awda's reference, which is stored before the
+// call is made, and then by the provider's id. A notice signed by a replaced account never matches a message that a
+// newer account sent.
 func (*Outbox) Subjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []Notice) ([]Subject, error) {
 	subjects, err := db.Collect(ctx, tx, pgx.RowToStructByPos[Subject], `
 		SELECT coalesce(m.cart_id, ''), coalesce(m.attempt, 0), coalesce(m.reference, '')
@@ -105,13 +106,14 @@ func (*Outbox) Subjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, noti
 	return subjects, nil
 }
 
-// Names returns what the notice calls its message and its person, other than their address.
+// Names returns the identifiers of the notice's message and of the provider's ids for its person. The inbox indexes the
+// notice by them, so that an erasure finds it even if it holds no address.
 func (n Notice) Names(hasher shop.Hasher, store shop.StoreID) []shop.Identifier {
 	ids := sliceutil.Map(n.Recipient.Hashed(hasher, store), func(id shop.RecipientID) shop.Identifier { return id.Identifier })
 	return append(ids, messageNames(hasher, store, n.Reference, n.Result.ProviderID)...)
 }
 
-// Addressees returns whom each message was for, or "" if its content is past keeping.
+// Addressees returns the address that each message was sent to, or "" if its content has been pruned or erased.
 func (o *Outbox) Addressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, subjects []Subject) ([]shop.Address, error) {
 	return db.Collect(ctx, tx, func(row pgx.CollectableRow) (shop.Address, error) {
 		var sealed []byte
@@ -127,8 +129,8 @@ func (o *Outbox) Addressees(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 		sliceutil.Map(subjects, func(s Subject) int { return s.Attempt }))
 }
 
-// ApplyNotice applies a receipt or a hint. A signed receipt needs no claim, and whatever
-// their order, a failure beats an acceptance and a delivery beats both.
+// ApplyNotice applies a receipt or a hint. A receipt is signed, so it needs no claim. Receipts may arrive in any order,
+// so a failure always overrides an acceptance, and a delivery overrides both.
 func (m *Message) ApplyNotice(notice Notice, now time.Time) {
 	switch result := notice.Result; {
 	case notice.Kind == providers.Hint:

@@ -27,7 +27,7 @@ type Config struct {
 
 	Now       func() time.Time
 	Poll      time.Duration // between looks for due messages
-	Lease     time.Duration // how long a dead process holds its claims
+	Lease     time.Duration // how long a dead process's claims last
 	RetryBase time.Duration // the first wait before another try or lookup
 
 	Logger  *slog.Logger
@@ -52,27 +52,27 @@ type Lane struct {
 	Channel shop.Channel
 }
 
-// Gate has the last word on each message, and owns the transactions in which
-// messages change.
+// Gate decides whether each message may be sent. It owns the transactions in which messages change, so that a message
+// and its cart always change together.
 type Gate interface {
-	// Admit returns the lanes that may send now, each with its account. An account
-	// that is paused is among them only while a probe of it is due.
+	// Admit returns the lanes that may send now, each with its account. It leaves out a paused account, unless a probe of
+	// that account is due.
 	Admit(ctx context.Context, lanes []Lane) (map[Lane]shop.Account, error)
 
 	// Room returns how many of a store's messages the gate could decide on now.
 	Room(ctx context.Context, store shop.StoreID) (int, error)
 
-	// Permit decides on a claimed message. It returns a permit only after it has
-	// committed the message as Sending, and nil if the message must not go now. The
-	// permit for a replay leaves the message Unknown, and needs no content.
+	// Permit decides on a claimed message. It returns a permit only after it has committed the message as Sending, and nil
+	// if the message must not go now. A permit to replay a message leaves it Unknown and needs no content, since a replay
+	// sends what was stored.
 	Permit(ctx context.Context, claim Claim) (*Permit, error)
 
-	// LookAgain looks for stops once more, for a permit that has grown old before its
-	// call. It changes nothing, and gives up at about the deadline.
+	// LookAgain checks for stops once more, because time has passed since the permit and the shopper may have paid
+	// meanwhile. It changes nothing, and gives up at about the deadline.
 	LookAgain(ctx context.Context, claim Claim, deadline time.Time) (Look, error)
 
-	// TakeBack commits that a permit was not used, and why. After a replay's permit the
-	// message stays Unknown and claimed.
+	// TakeBack records that a permit was not used, and why. If the permit was for a replay, the message stays Unknown and
+	// claimed.
 	TakeBack(ctx context.Context, claim Claim, reason string) error
 
 	// Record commits what a provider said.
@@ -85,8 +85,8 @@ type Claim struct {
 	Cart    shop.CartID
 	Attempt int
 	Account shop.AccountID
-	Replay  bool // of an unknown message, to a provider that knows a repeat
-	Probe   bool // of an account that is paused
+	Replay  bool // the message is Unknown, and is sent again to a provider that recognises a repeat
+	Probe   bool // the message tests whether a paused account works again
 
 	token int64
 }
@@ -94,10 +94,10 @@ type Claim struct {
 // Permit allows one call to a provider.
 type Permit struct {
 	Content providers.Message
-	Issued  time.Time // by time.Now, before the gate's last check; the call's deadline counts from here
+	Issued  time.Time // the real time just before the gate's last check; the call's deadline counts from here
 }
 
-// Answer is the result of a call or a lookup.
+// Answer is what a provider said about a claimed message, when it was sent or when it was looked up.
 type Answer struct {
 	Claim
 	Reference string
@@ -106,7 +106,7 @@ type Answer struct {
 	Lookup    bool // the result of asking afterwards, not of sending
 	Paused    bool // the account is paused; the gate sets it
 
-	canAskAgain bool
+	canAskAgain bool // if the outcome stays unknown, a later lookup or replay may still settle it
 }
 
 // Outbox is the queue of messages. Any number may share a database.

@@ -16,16 +16,18 @@ import (
 )
 
 const (
-	// maxBookedAhead is how long a claimed message may wait for its turn.
+	// maxBookedAhead is how long a claimed message may wait for its slot. No more are claimed than fit in that time.
 	maxBookedAhead = 500 * time.Millisecond
 
-	// After a refusal for crowding an account rests, and then goes slowly for a
-	// while. Each refusal in that while doubles both the rest and the interval.
+	// After a provider refuses a message for its rate limit, the account sends nothing for firstPause. It then leaves
+	// firstInterval between messages until slowFor has passed. Each further refusal in that time is a strike, which
+	// doubles both the pause and the interval.
 	firstPause    = time.Second
 	firstInterval = 50 * time.Millisecond
 	slowFor       = 10 * time.Minute
 	maxStrikes    = 6
 
+	// longLimit is the shortest Retry-After that raises an alert.
 	longLimit = time.Hour
 )
 
@@ -73,9 +75,9 @@ func (d dispatcher) paceOf(ctx context.Context, lane Lane, id shop.AccountID, ac
 	return p, nil
 }
 
-// bookSlots books the account's next turns, and returns the time of the first. They
-// also come off its daily allowance, which is counted again once it runs out.
-func (d dispatcher) bookSlots(ctx context.Context, p pace, turns int) (time.Time, error) {
+// bookSlots reserves the account's next times to send, and returns the first. The slots also come off the account's
+// daily allowance, which is counted afresh once it runs out.
+func (d dispatcher) bookSlots(ctx context.Context, p pace, slots int) (time.Time, error) {
 	if p.interval == 0 {
 		return time.Time{}, nil
 	}
@@ -83,7 +85,7 @@ func (d dispatcher) bookSlots(ctx context.Context, p pace, turns int) (time.Time
 		INSERT INTO paces AS p (store_id, account_id, free_at) VALUES ($1, $2, clock_timestamp() + $3::interval)
 		ON CONFLICT (store_id, account_id) DO UPDATE SET free_at = greatest(p.free_at, clock_timestamp()) + $3::interval,
 			allowance = greatest(p.allowance - $4, 0), recount_at = CASE WHEN p.allowance > $4 THEN p.recount_at END
-		RETURNING free_at - $3::interval - clock_timestamp()`, p.store, p.account, time.Duration(turns)*p.interval, turns)
+		RETURNING free_at - $3::interval - clock_timestamp()`, p.store, p.account, time.Duration(slots)*p.interval, slots)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("book the account's turns: %w", err)
 	}
@@ -103,8 +105,8 @@ func (d dispatcher) slowDown(ctx context.Context, lane Lane, id shop.AccountID, 
 	return db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error { return d.SlowDown(ctx, tx, lane, id, result) })
 }
 
-// SlowDown rests an account that its provider calls crowded. The refusals of
-// messages that were already in flight count as one.
+// SlowDown pauses an account's sending after its provider has refused a message for a rate limit. Refusals that arrive
+// during the pause add no strike, because those messages were already on their way.
 func (o *Outbox) SlowDown(ctx context.Context, tx pgx.Tx, lane Lane, id shop.AccountID, result providers.Result) error {
 	now, asked, long := o.config.Now(), min(result.RetryAfter, maxRetryAfter), OverLongLimit(result)
 	_, err := tx.Exec(ctx, `

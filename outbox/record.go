@@ -25,11 +25,10 @@ func (o *Outbox) Postpone(m *Message, reason string, wait time.Duration, now tim
 	m.requeue(reason, now.Add(wait))
 }
 
-// Record applies a report to its message.
+// Record applies a provider's answer to its message.
 //
-// Acceptance is a fact whoever reports it. Anything else counts only under the
-// current claim: a process that lost its lease must not free a step for which
-// another may since have answered.
+// An acceptance always counts, whichever process brings it. Any other answer counts only under the message's current
+// claim. Otherwise a process that had lost its lease could free a step that another process has since sent.
 func (o *Outbox) Record(m *Message, answer Answer, now time.Time) {
 	switch {
 	case answer.Reference != m.Reference:
@@ -54,19 +53,19 @@ func (o *Outbox) recordUnaccepted(m *Message, answer Answer, now time.Time) {
 		m.AnsweredAt = now
 	}
 	switch outcome := result.Outcome; {
-	case answer.Replay: // its refusal says nothing of the first attempt
+	case answer.Replay: // a refused replay does not show whether the first call went out
 		o.recordUnknown(m, answer, now)
 	case answer.Lookup && (outcome == providers.Unreachable || outcome == providers.OptedOut || outcome == providers.Rejected):
 		m.fail(result, now)
-	case outcome == providers.Unknown || answer.Lookup: // a lookup that fails says nothing of the message
+	case outcome == providers.Unknown || answer.Lookup: // a failed lookup does not show whether the message went out
 		o.recordUnknown(m, answer, now)
 	default:
 		o.recordRefusal(m, answer, now)
 	}
 }
 
-// recordRefusal is for a call that certainly sent nothing. A message that has to wait
-// for its account loses no try.
+// recordRefusal handles a call that certainly sent nothing. If the account is at fault and not the message, the message
+// is queued again without using up one of its tries.
 func (o *Outbox) recordRefusal(m *Message, answer Answer, now time.Time) {
 	switch result := answer.Result; {
 	case !m.OwnsStep: // another message has the step by now
@@ -93,7 +92,7 @@ func (m *Message) accept(result providers.Result, now time.Time) {
 	case result.Outcome == providers.Delivered:
 		m.end(Delivered, "")
 		m.DeliveredAt, m.SuspectedAt = now, time.Time{}
-	case m.Status != Failed: // a late acceptance is older news than a failure
+	case m.Status != Failed: // the acceptance came before the failure, even if it is recorded after it
 		m.end(Sent, "")
 		m.delays, m.SuspectedAt = 0, time.Time{}
 	}
@@ -115,6 +114,8 @@ func (o *Outbox) retry(m *Message, result providers.Result, now time.Time) {
 	m.requeue(result.Code, now.Add(wait))
 }
 
+// recordUnknown handles an answer that does not show what became of the message, and plans another lookup if one could
+// help.
 func (o *Outbox) recordUnknown(m *Message, answer Answer, now time.Time) {
 	askAgain := answer.canAskAgain && now.Sub(m.AnsweredAt) < lookupPeriod
 	if m.Status == Sent { // it was looked up only on a hint
@@ -129,7 +130,8 @@ func (o *Outbox) recordUnknown(m *Message, answer Answer, now time.Time) {
 	}
 }
 
-// requeue sends a message that certainly has not gone out through the gate again.
+// requeue makes a message pending again, so that it must pass the gate once more. The caller must be certain that it
+// has not gone out.
 func (m *Message) requeue(reason string, at time.Time) {
 	m.end(Pending, reason)
 	m.DueAt, m.retryAt, m.lookupWanted = at, at, false

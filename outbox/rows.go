@@ -8,13 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/awda/awda/providers"
-
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
 
@@ -69,8 +68,8 @@ func (o *Outbox) openContent(store shop.StoreID, sealed []byte) (content provide
 	return content, err
 }
 
-// Lock locks and returns the messages of carts that the caller has locked, each
-// cart's oldest first.
+// Lock locks and returns the messages of some carts, which the caller must have locked already. Each cart's messages
+// come oldest first.
 func (*Outbox) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.CartID) ([]*Message, error) {
 	messages, err := db.Collect(ctx, tx, scanMessage, db.ForEach("$2", selectSQL+` FOR UPDATE`), store, sliceutil.Strings(carts))
 	if err != nil {
@@ -104,9 +103,9 @@ const saveSQL = `
 		END
 	WHERE o.created_at = excluded.created_at`
 
-// Save writes the messages that are new or have changed since Lock. Each cart's
-// must come oldest first, so that a step is released before it is held again.
-// It refuses a new message with the key of an older one.
+// Save writes the messages that are new or have changed since Lock. Each cart's messages must come oldest first, so
+// that an old message frees its step before a new one takes it. Save refuses a new message that has the key of an older
+// one.
 func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messages []*Message) error {
 	rows := slices.DeleteFunc(slices.Clone(messages), func(m *Message) bool { return !m.changed })
 	if len(rows) == 0 {

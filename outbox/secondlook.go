@@ -19,7 +19,7 @@ const (
 
 // Look is what a gate found when it looked for stops again.
 type Look struct {
-	At       time.Time // by time.Now; it saw every stop that was acknowledged before this
+	At       time.Time // the real time; the look saw every stop that was acknowledged before it
 	Obstacle string    // why the message must not go now; empty if it may
 }
 
@@ -36,11 +36,12 @@ func (d dispatcher) confirmPermit(ctx context.Context, claim Claim, account Acco
 	return false, nil
 }
 
-// findObstacle looks for stops until it finds one, or its latest look is recent. The
-// permit's own look counts as the first, so a permit that was quick costs nothing more.
+// findObstacle returns why the permit must not be used, or "" if it may be. It asks the gate to look for stops until
+// one is found or the latest look is recent enough. Issuing the permit counts as the first look, so a quick permit
+// needs no other.
 func (d dispatcher) findObstacle(ctx context.Context, claim Claim, account Account, permit Permit) string {
-	// A call that began in the last quarter of its time would probably be cut off,
-	// and leave unknown a message that can simply go through the gate again.
+	// A call that began in the last quarter of its time would probably be cut off, and its outcome would then be unknown.
+	// It is better to send the message through the gate again.
 	lastStart := permit.Issued.Add(account.Timeout - account.Timeout/4)
 	look := Look{At: permit.Issued}
 	for look.Obstacle == "" && time.Since(look.At) > maxLookAge {
@@ -57,7 +58,8 @@ func (d dispatcher) findObstacle(ctx context.Context, claim Claim, account Accou
 	return look.Obstacle
 }
 
-// AwaitsCall reports whether the claim still holds the message as its permit left it.
+// AwaitsCall reports whether the claim is still the message's current one, and nothing has changed its status since the
+// permit.
 func (m *Message) AwaitsCall(claim Claim) bool {
 	if claim.Replay {
 		return m.AwaitsPermit(claim)

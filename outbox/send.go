@@ -20,7 +20,7 @@ const (
 	recordPause  = 250 * time.Millisecond
 )
 
-// dispatcher works the outbox for one gate.
+// dispatcher sends and looks up the outbox's messages, under the control of one gate.
 type dispatcher struct {
 	*Outbox
 	gate Gate
@@ -29,7 +29,7 @@ type dispatcher struct {
 type sendJob struct {
 	claim   Claim
 	account Account
-	sendAt  time.Time // by the account's pace
+	sendAt  time.Time // the slot that the account's pace gives it
 }
 
 // Queues returns the queue that sends due messages through the gate, and the one that settles unknown outcomes.
@@ -98,7 +98,8 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 		return nil, err
 	}
 	order := "due_at"
-	if current.Paused { // one message probes it: the newest, since those that have failed may have faults of their own
+	if current.Paused {
+		// One message probes a paused account. The newest is chosen, since those that failed may have faults of their own.
 		limit, order = 1, "suspected_at NULLS FIRST, due_at DESC"
 	}
 	token := newClaimToken()
@@ -123,8 +124,8 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 	return jobs, nil
 }
 
-// send is the whole protocol for one message. Nothing waits between the last look
-// for stops and the call.
+// send takes one message through every stage: it waits for the slot, gets a permit, calls the provider and records the
+// answer. Nothing may wait between the last look for stops and the call.
 func (d dispatcher) send(ctx context.Context, lane Lane, job sendJob) error {
 	queue.Sleep(ctx, time.Until(job.sendAt))
 	permit, err := d.gate.Permit(ctx, job.claim)
@@ -142,8 +143,8 @@ func (d dispatcher) send(ctx context.Context, lane Lane, job sendJob) error {
 }
 
 func (d dispatcher) call(ctx context.Context, account Account, kind string, permit Permit) providers.Result {
-	// A process that stalls after the permit finds this deadline passed, and so
-	// makes no call for which another process has meanwhile answered.
+	// The deadline counts from the permit. A process that stalls after the permit therefore makes no call at all, which
+	// matters because another process may have taken the message over by then.
 	ctx, cancel := context.WithDeadline(ctx, permit.Issued.Add(account.Timeout))
 	defer cancel()
 	return d.timeCall(account, kind, func() providers.Result { return account.Sender.Send(ctx, permit.Content) })
@@ -163,8 +164,8 @@ func (d dispatcher) record(ctx context.Context, answer Answer) error {
 	return nil
 }
 
-// retryWhileUnavailable repeats a write while the database is away, for as long as a lease lasts.
-// If what became of a permit is never written, its message turns unknown.
+// retryWhileUnavailable repeats a write while the database cannot be reached, for as long as a lease lasts. It is worth
+// the wait: if a call's outcome is never written, its message becomes Unknown.
 func (d dispatcher) retryWhileUnavailable(ctx context.Context, write func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, d.config.Lease)
 	defer cancel()

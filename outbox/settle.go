@@ -55,7 +55,8 @@ func (d dispatcher) claimLookups(ctx context.Context, lane Lane, limit int) ([]l
 		d.config.Now(), lane.Store, lane.Channel, limit, token, d.config.Lease)
 }
 
-// lookUp asks the account that sent the message, whichever is current now.
+// lookUp tries to learn what became of a message. It asks through the account that sent it, even if that has been
+// replaced.
 func (d dispatcher) lookUp(ctx context.Context, lane Lane, job lookupJob) error {
 	answer := Answer{Claim: job.claim, Reference: job.reference, Result: providers.Result{Code: "lease_expired"}, Lookup: true}
 	if err := d.askProvider(ctx, lane, job, &answer); err != nil {
@@ -89,10 +90,10 @@ func (d dispatcher) askProvider(ctx context.Context, lane Lane, job lookupJob, a
 	return nil
 }
 
-// StopAsking keeps another replay or lookup from being planned after this report.
+// StopAsking keeps any further replay or lookup from being planned when this answer is recorded.
 func (r *Answer) StopAsking() { r.canAskAgain = false }
 
-// replay sends the same content again. If the first attempt never arrived this is
+// replay sends the same content again, to a provider that recognises a repeat. If the first call never arrived this is
 // a real send, so it waits for the account's pace and passes the gate.
 func (d dispatcher) replay(ctx context.Context, lane Lane, account Account, content providers.Message, answer *Answer) error {
 	answer.Replay = true

@@ -17,16 +17,16 @@ const (
 	// against its account. A few such refusals are part of any busy minute.
 	toleratedRateLimits = 5
 
-	// suspectWindow bounds how far back a run of failures reaches, and maxSuspects how long it is.
+	// suspectWindow and maxSuspects bound the age and the number of the failures that count against an account.
 	suspectWindow = 30 * 24 * time.Hour
 	maxSuspects   = 1000
 )
 
-// noteSuspicion notes whether a failure may be the account's fault.
+// noteSuspicion sets SuspectedAt if the failure may be the account's fault, and clears it otherwise.
 func (m *Message) noteSuspicion(result providers.Result, now time.Time) {
-	passing := result.Outcome == providers.Retry && result.RateLimited && m.tries < toleratedRateLimits
+	transient := result.Outcome == providers.Retry && result.RateLimited && m.tries < toleratedRateLimits
 	m.SuspectedAt = time.Time{}
-	if result.BlamesAccount() || result.Unexplained() && !passing && !OverLongLimit(result) {
+	if result.BlamesAccount() || result.Unexplained() && !transient && !OverLongLimit(result) {
 		m.SuspectedAt = now
 	}
 }
@@ -35,8 +35,8 @@ func (m *Message) noteSuspicion(result providers.Result, now time.Time) {
 type Suspect struct {
 	shop.MessageRef
 	At     time.Time
-	Failed bool // for good; otherwise it waits for another try, or has been cancelled
-	Repeat bool // a failure of its cart has been put down to this account before
+	Failed bool // it has failed for good; otherwise it waits for another try, or was cancelled
+	Repeat bool // an earlier message of its cart was already excused as this account's fault
 }
 
 // Suspects returns an account's suspects since a time, newest first.
@@ -55,7 +55,8 @@ func (*Outbox) Suspects(ctx context.Context, tx pgx.Tx, store shop.StoreID, acco
 	return suspects, nil
 }
 
-// The index orders messages by their permits, so the latest news is looked for among the latest few hundred.
+// The index orders messages by the time of their permit and not of their success. So the query takes the 200 latest by
+// permit, and finds the latest success among them.
 const lastSuccessSQL = `
 	SELECT coalesce(max(at), @since) FROM (
 		SELECT CASE WHEN @late THEN coalesce(delivered_at, answered_at) ELSE answered_at END AS at FROM outbox
@@ -63,11 +64,11 @@ const lastSuccessSQL = `
 			AND (status = 'delivered' OR status = 'sent' AND (NOT @late OR permitted_at < @permitted))
 		ORDER BY permitted_at DESC LIMIT 200) latest`
 
-// LastSuccess returns when the account of a failed message last showed that it works,
-// or else the earliest time from which its failures count.
+// LastSuccess returns when the account that sent a failed message last had a success. If it has had none, LastSuccess
+// returns the earliest time from which failures count.
 //
-// A late failure is one that follows acceptance. Against that, the acceptance of a
-// newer message proves nothing, since its own failure may still be on its way.
+// Late says that the provider accepted the message and failed it afterwards. A newer message that has only been
+// accepted is then no success, since its own failure may still be on its way.
 func (o *Outbox) LastSuccess(ctx context.Context, tx pgx.Tx, store shop.StoreID, failed *Message, late bool) (time.Time, error) {
 	at, err := db.One(ctx, tx, pgx.RowTo[time.Time], lastSuccessSQL, pgx.NamedArgs{
 		"store": store, "account": failed.Account, "late": late, "permitted": failed.PermittedAt, "since": o.config.Now().Add(-suspectWindow),

@@ -30,8 +30,8 @@ func Assign(person shop.Identifier, rolloutPercent, holdoutPercent int) Arm {
 	}
 }
 
-// draw returns a person's number from 0 to 99, independent between lotteries.
-// Any change to it would move people between arms in mid-experiment.
+// draw returns a person's fixed number from 0 to 99. Each lottery, such as "holdout", gives an independent one. The
+// formula must never change, because people would move between arms in the middle of an experiment.
 func draw(lottery string, person shop.Identifier) int {
 	digest := sha256.Sum256([]byte(lottery + ":" + string(person)))
 	return int(binary.BigEndian.Uint64(digest[:]) % 100)

@@ -49,7 +49,8 @@ func (d *Date) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// calendarDay returns a moment's local date as midnight in UTC, where every day has one.
+// calendarDay returns a moment's local date as midnight in UTC. In a zone with daylight saving, a day may have no
+// midnight.
 func calendarDay(local time.Time) time.Time {
 	year, month, day := local.Date()
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)

@@ -6,7 +6,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// channel returns a step's first channel that is open and that no failure bars.
+// channel returns the first of a step's channels that open allows, that no failure rules out, and whose text is
+// approved.
 func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.Channel, found bool) {
 	for i := range p.Steps[step].Messages {
 		if channel := p.Steps[step].Messages[i].Channel; open(channel) && !p.ruledOutByFailure(step, channel) && !p.awaitsApproval(step, channel) {
@@ -38,7 +39,7 @@ func (p *planner) whyUnreachable(first int) Reason {
 				return NoChannel // until its texts are approved
 			}
 			if p.usable(channel) {
-				return Undeliverable // only a failure or a bounce can have barred it
+				return Undeliverable // only a failure or a bounce can have ruled it out
 			}
 			if p.addressed(channel) {
 				addressed = true

@@ -18,8 +18,8 @@ type Difference struct {
 	After  json.RawMessage `json:"after,omitempty"`
 }
 
-// Compare lists what another document changes. A step that only one of them has is
-// one difference, and so are a step's order of channels and each quiet window.
+// Compare lists what another document changes. Most differences are single values. A step that only one document has, a
+// change in the order of a step's channels, and an added or removed quiet window each count as one difference.
 func (d *Document) Compare(after *Document) []Difference {
 	old, changed := *d, *after
 	old.QuietHours, changed.QuietHours = nil, nil
@@ -54,7 +54,8 @@ func (s Step) channels() json.RawMessage {
 	return encoded(channels)
 }
 
-// alignedWith returns the step's message, or a blank one, for each of another's channels.
+// alignedWith returns the step's messages in the order of another step's channels, so that the two can be compared
+// position by position. A channel that this step lacks gets a blank message.
 func (s Step) alignedWith(other Step) []Message {
 	aligned := make([]Message, len(other.Messages))
 	for i, m := range other.Messages {
@@ -110,7 +111,7 @@ func compare(at path, before, after json.RawMessage) (differences []Difference) 
 	return []Difference{{Field: string(at), Before: before, After: after}}
 }
 
-// nilIfEmpty takes the spellings of "nothing" for one.
+// nilIfEmpty makes null, an empty list and an empty object compare as equal.
 func nilIfEmpty(value json.RawMessage) json.RawMessage {
 	if slices.Contains([]string{"null", "[]", "{}"}, string(value)) {
 		return nil

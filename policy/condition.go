@@ -2,8 +2,8 @@ package policy
 
 import "github.com/awda/awda/shop"
 
-// Condition limits a step to some carts. The zero value admits all; bounds admit
-// only the currencies that they list.
+// Condition limits a step to some carts. The zero value admits every cart. If it has bounds on the total, it admits
+// only carts in a currency that they list.
 type Condition struct {
 	MinValue  map[string]string `json:"min_value,omitzero" doc:"The least total, as a decimal, by currency code."`
 	MaxValue  map[string]string `json:"max_value,omitzero" doc:"The greatest total, as a decimal, by currency code."`
@@ -40,14 +40,14 @@ func (p *planner) meets(when Condition) bool {
 		when.coversCurrency(p.Cart.Total.Currency) && p.totalWithin(when.MinValue, when.MaxValue)
 }
 
-// coversCurrency reports whether the bounds, if there are any, speak of a currency.
-// Otherwise a coupon meant for large carts would go to every cart in another one.
+// coversCurrency reports whether the condition has no bounds, or has one in this currency. Without this check, a coupon
+// meant for large carts would go to every cart in an unlisted currency.
 func (c Condition) coversCurrency(currency string) bool {
 	return len(c.MinValue)+len(c.MaxValue) == 0 || c.MinValue[currency] != "" || c.MaxValue[currency] != ""
 }
 
-// totalWithin includes both bounds. An unlisted currency has none, and a cart
-// without a total is within no bounds at all.
+// totalWithin reports whether the cart's total lies between the bounds for its currency, both included. A currency that
+// is not listed has no bound. A cart without a total passes only if there are no bounds at all.
 func (p *planner) totalWithin(least, most map[string]string) bool {
 	total := p.Cart.Total
 	if total == (shop.Money{}) {

@@ -16,9 +16,8 @@ type Decision struct {
 	// crawler's, so reports should leave it out.
 	Crawler bool `json:"crawler,omitempty"`
 
-	// Next is the reminder to send. With Skip it has at least the time at which
-	// a step falls due; with NoConsent or NoChannel it is what would have been
-	// sent otherwise, if anything.
+	// Next is the reminder to send. If the verdict is Skip, Next.At is still the time at which a step falls due. If the
+	// reason is NoConsent or NoChannel, Next is the reminder that would otherwise have been sent, if any.
 	Next Reminder `json:"next,omitzero"`
 
 	ExpiresAt time.Time `json:"expires_at,omitzero"` // from then on the cart is too old
@@ -50,7 +49,7 @@ const (
 	// Skip: a step remains, but the cart does not qualify for it.
 	Skip Verdict = "skip"
 	// Rest: no step remains (NoStepsLeft), or none fits before the cart is too
-	// old (TooOld, with the obstacle in Next.HeldBy).
+	// old (TooOld, with the obstacle in Next.DelayedBy).
 	Rest Verdict = "rest"
 	// Send: Next should go out at its time.
 	Send Verdict = "send"
@@ -79,7 +78,7 @@ const (
 	Undeliverable Reason = "undeliverable"
 )
 
-// Reasons to suppress that lapse when their cause is mended.
+// Reasons to suppress that lapse when their cause is put right.
 const (
 	NoConsent Reason = "no_consent"
 	NoChannel Reason = "no_channel"
@@ -108,7 +107,7 @@ const (
 	Flood               Reason = "flood"
 )
 
-// Reasons to hold a step back.
+// Reasons to delay a step.
 const (
 	QuietHours   Reason = "quiet_hours"
 	MinGap       Reason = "min_gap"

@@ -33,8 +33,8 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A duration may be as long as its type allows, so it is only ever added to a
-// time, never to another duration.
+// A policy may state any duration that the type can represent, so the sum of two could overflow. Durations are
+// therefore only ever added to a time, with these two methods.
 
 func (d Duration) after(t time.Time) time.Time { return t.Add(time.Duration(d)) }
 

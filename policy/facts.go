@@ -11,7 +11,8 @@ import (
 type Facts struct {
 	Zone      *time.Location `json:"-"`
 	StartedAt time.Time      `json:"started_at"` // the store went live, or else was installed
-	// RestoredAt is when a database that had forgotten some sends was resumed.
+	// RestoredAt is when sending was resumed after a restore from backup. Sends from before then may be missing from the
+	// record.
 	RestoredAt time.Time `json:"restored_at,omitzero"`
 
 	HeardAt         time.Time `json:"heard_at"`
@@ -23,10 +24,11 @@ type Facts struct {
 	Muted       bool    `json:"muted,omitempty"`      // the customer switched the store's notifications off
 	Superseded  bool    `json:"superseded,omitempty"` // the person has a cart with newer activity
 	Attested    bool    `json:"attested,omitempty"`   // the merchant has recorded how checkout collects consent
-	Returning   bool    `json:"returning,omitempty"`  // the person has ordered before; needed only if the policy AsksHistory
+	Returning   bool    `json:"returning,omitempty"`  // the person has ordered before; needed only if NeedsOrderHistory
 	Orders      []Order `json:"orders,omitempty"`
 
-	// Cart is nil until the store has confirmed the cart. Its read is recorded apart.
+	// Cart is nil until it has been read from the store. It is left out of the JSON because each read is recorded
+	// separately.
 	Cart        *shop.Cart     `json:"-"`
 	EmailDomain string         `json:"-"`
 	Addressed   []shop.Channel `json:"addressed,omitempty"`  // the cart has an address for these
@@ -48,7 +50,7 @@ type Order struct {
 	NamesCart bool         `json:"names_cart,omitempty"`
 }
 
-// UsedStep is how far a cart's sequence has come, under whichever versions.
+// UsedStep is the last step that a cart has used. It may have been used under an earlier version of the policy.
 type UsedStep struct {
 	Position int      `json:"position"` // from 1; 0 if no step is used
 	After    Duration `json:"after"`

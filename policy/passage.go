@@ -7,7 +7,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// textField is a piece of a message that a shopper reads.
+// textField is one text of a message that a shopper reads, with its path in the document.
 type textField struct {
 	at   path
 	text string
@@ -30,7 +30,7 @@ func (l Localized) textFields(at path) (written []textField) {
 	return written
 }
 
-// fieldsWithout returns where a message's body should have a placeholder and does not.
+// fieldsWithout returns the paths at which a message's body should have a placeholder and does not.
 func (m Message) fieldsWithout(at path, placeholder string) (places []path) {
 	has := func(text string) bool { return strings.Contains(text, placeholder) }
 	if m.Channel == shop.WhatsApp && m.Text == (Localized{}) {

@@ -31,7 +31,8 @@ type planner struct {
 	expiresAt time.Time
 }
 
-// checkStops finds what ends a cart's sequence wherever it stands.
+// checkStops looks for anything that ends a cart's sequence, whichever step it has reached. The cases are in order of
+// precedence.
 func (p *planner) checkStops() (decision Decision, ended bool) {
 	purchase, recent := p.convertingOrder(), p.precedingOrder()
 	switch {
@@ -92,8 +93,8 @@ func (p *planner) skip(reason Reason, first int) Decision {
 	return Decision{Verdict: Skip, Reason: reason, Next: Reminder{At: at}}
 }
 
-// skipUnreachable also says what consent and a provider would have led to, so
-// that a store with neither still learns something from shadow mode.
+// skipUnreachable skips a cart that no channel can reach. If only consent or a provider is missing, the decision also
+// says what would have been sent, so that a store with neither still learns something from shadow mode.
 func (p *planner) skipUnreachable(first int) Decision {
 	decision := p.skip(p.whyUnreachable(first), first)
 	if decision.Reason == NoConsent || decision.Reason == NoChannel {
@@ -126,7 +127,7 @@ func (p *planner) convertingOrder() *Order {
 	return following
 }
 
-// precedingOrder returns the earliest order since recent_order before the last activity.
+// precedingOrder returns the earliest order that was placed no more than recent_order before the cart's last activity.
 func (p *planner) precedingOrder() *Order {
 	var recent *Order
 	for i, order := range p.Orders {
@@ -161,9 +162,9 @@ func (p *planner) firstRemainingStep() int {
 	return len(p.Steps)
 }
 
-// firstStepSinceRestore skips the steps that may have gone out in the time that
-// a restore forgot. It counts from the cart's creation, since the activity that
-// such a step followed may be forgotten too.
+// firstStepSinceRestore returns the first step that cannot have been sent before a restore from backup. An earlier step
+// may have gone out although the restored database does not show it. Delays are counted from the cart's creation,
+// because the backup may also lack the activity that such a step followed.
 func (p *planner) firstStepSinceRestore() (first int) {
 	for p.Cart != nil && first < len(p.Steps) && p.Steps[first].After.after(p.Cart.CreatedAt).Before(p.RestoredAt) {
 		first++
@@ -188,7 +189,8 @@ func (p *planner) disqualification() Reason {
 	}
 }
 
-// beforeGoLive drops the start's fraction of a second, which a store's own times lack.
+// beforeGoLive reports whether the cart was left too long before the store went live. It compares whole seconds,
+// because a store's own times have no fractions.
 func (p *planner) beforeGoLive() bool {
 	return p.LastActivity.Before(p.Backfill.before(p.StartedAt.Truncate(time.Second)))
 }

@@ -195,7 +195,7 @@ func (s *scene) quiet(moment time.Time, channel shop.Channel) bool {
 	inRamadan := func(day time.Time) bool { return !day.Before(ramadanStart) && day.Before(ramadanEnd) }
 	for _, window := range s.QuietHours {
 		for _, day := range []time.Time{today.AddDate(0, 0, -1), today} {
-			if !holds(window, day, channel) {
+			if !windowApplies(window, day, channel) {
 				continue
 			}
 			start := day.Add(time.Duration(window.From) * time.Minute)
@@ -208,7 +208,7 @@ func (s *scene) quiet(moment time.Time, channel shop.Channel) bool {
 	return false
 }
 
-func holds(w policy.QuietWindow, day time.Time, channel shop.Channel) bool {
+func windowApplies(w policy.QuietWindow, day time.Time, channel shop.Channel) bool {
 	date := day.Format(time.DateOnly)
 	return (w.Channels == nil || slices.Contains(w.Channels, channel)) &&
 		(w.Days == nil || slices.Contains(w.Days, policy.Weekday(strings.ToLower(day.Format("Mon"))))) &&

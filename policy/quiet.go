@@ -52,9 +52,9 @@ func (w QuietWindow) spans(clock TimeOfDay) bool {
 	return w.From <= clock || clock < w.To
 }
 
-// covers counts a window that crosses midnight to the day on which it began. It
-// reads Ramadan the safe way: such a window holds on the first morning of the
-// month, and also on the morning after its last day.
+// covers reports whether the window includes a moment. A window that crosses midnight belongs to the day on which it
+// began. For Ramadan it errs towards silence: such a window applies on the month's first morning, and also on the
+// morning after its last day.
 func (w QuietWindow) covers(local time.Time) bool {
 	clock := timeOfDay(local)
 	if !w.spans(clock) {
@@ -73,8 +73,8 @@ func (w QuietWindow) beginsOn(day time.Time) bool {
 		(w.Dates == DateRange{} || w.Dates.includes(day))
 }
 
-// remaining returns how long a window that covers a moment surely goes on: to
-// its end, or to a change of the clocks, after which they must be read again.
+// remaining returns how much longer a window that covers a moment is certain to last. That is until its end, or until
+// the clocks change, after which the caller must check again.
 func (w QuietWindow) remaining(local time.Time) time.Duration {
 	minutes := w.To - timeOfDay(local)
 	if minutes <= 0 {

@@ -10,8 +10,8 @@ import (
 // usualContacts is how many contacts the caps can sort without allocating.
 const usualContacts = 16
 
-// schedule picks the first remaining step that applies and has a channel, unless a
-// later one would be due by the time that it could go: one reminder then stands for both.
+// schedule picks the first remaining step that applies and has a channel. If that step is delayed until a later one is
+// due as well, it picks the later one, so that the shopper gets one reminder and not two together.
 func (p *planner) schedule(first int, open func(shop.Channel) bool) (next Reminder, found bool) {
 	for i := first; i < len(p.Steps); i = p.nextApplying(i + 1) {
 		channel, ok := p.channel(i, open)
@@ -39,8 +39,8 @@ func (p *planner) due(step int) time.Time {
 	return due
 }
 
-// postpone moves a reminder to the first moment that every limit allows. The
-// gap and the caps, once open, stay open; so one pass does, with quiet hours last.
+// postpone moves a reminder to the first moment that every limit allows. Once the gap or a cap allows a message, it
+// allows one at any later time too. So a single pass is enough, provided that quiet hours come last.
 func (p *planner) postpone(r *Reminder) {
 	r.delayUntil(p.messagesAllow(1, p.MinGap), MinGap)
 	r.delayUntil(p.messagesAllow(p.FrequencyCap.Messages, p.FrequencyCap.Per), FrequencyCap)

@@ -26,8 +26,8 @@ type OwnTemplate struct {
 	Text     string
 }
 
-// Name is made from the text. So a changed text is a new template, and an old
-// version's keeps its meaning.
+// Name derives the template's name from its text. A changed text is therefore a new template, and the name that an
+// older version of the policy used still means the older text.
 func (t OwnTemplate) Name() string {
 	digest := sha256.Sum256([]byte(t.Text))
 	return "awda_" + string(t.Language) + "_" + hex.EncodeToString(digest[:8])
@@ -81,9 +81,8 @@ func (s *Step) ownTemplates() (templates []OwnTemplate) {
 	return templates
 }
 
-// StepsAwaiting returns those of its own steps, from 1, that need a template beyond those named.
-// All of a step's are needed, since the language and the coupon are settled only
-// at the gate.
+// StepsAwaiting returns the numbers, from 1, of the steps that need a template which is not among the approved ones. It
+// ignores variants. A step needs all of its templates, because the language and the coupon are chosen only at the gate.
 func (d *Document) StepsAwaiting(approved []string) (steps []int) {
 	for i := range d.Steps {
 		if slices.ContainsFunc(d.Steps[i].ownTemplates(), func(t OwnTemplate) bool { return !slices.Contains(approved, t.Name()) }) {

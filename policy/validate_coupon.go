@@ -10,8 +10,8 @@ import (
 
 var discountPattern = regexp.MustCompile(`^[0-9]{1,9}(\.[0-9]{1,3})?$`)
 
-// checkCouponPeriod matters most to a version stored without the field: it is
-// served with "0s", and a coupon added to that copy would have no limit.
+// checkCouponPeriod requires a period if any step offers a coupon. A version that was stored before the field existed
+// is served with "0s", and a merchant who added a coupon to that copy would otherwise have no limit.
 func (p *problems) checkCouponPeriod(at path, d *Document) {
 	if d.CouponPeriod == 0 && d.OffersCoupons() {
 		p.add(at, errCouponPeriod)
@@ -75,7 +75,7 @@ func (p *problems) checkDiscountAmount(at path, amount string) {
 	}
 }
 
-// checkNamesNoCoupon keeps plain wording fit to send when no coupon was issued.
+// checkNamesNoCoupon refuses coupon placeholders in a message's plain wording, which is sent when no coupon was issued.
 func (p *problems) checkNamesNoCoupon(at path, m Message) {
 	for _, field := range m.textFields(at) {
 		for _, placeholder := range []string{couponCode, couponExpiry} {

@@ -57,7 +57,8 @@ func checkChoices[T ~string](p *problems, at path, chosen, choices []T) {
 	}
 }
 
-// coverOrdinaryWeek leaves out the windows of Ramadan and of dates, which pass.
+// coverOrdinaryWeek reports whether the windows leave a channel no time at all in a week. It ignores the windows of
+// Ramadan and of given dates, since those come to an end.
 func coverOrdinaryWeek(windows []QuietWindow, channel shop.Channel) bool {
 	weekly := slices.DeleteFunc(slices.Clone(windows), func(w QuietWindow) bool { return w.During != "" || w.Dates != DateRange{} })
 	start := time.Unix(0, 0).UTC()

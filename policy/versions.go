@@ -52,7 +52,8 @@ func (v *Versions) Current(ctx context.Context, tx pgx.Tx, store shop.StoreID) (
 	if err != nil {
 		return nil, err
 	}
-	// The time tells a version from one of the same number that was rolled back.
+	// The time is compared too, because a cached version may come from a transaction that was rolled back, and its number
+	// may have been used again.
 	entry, _ := v.latest.Load(store)
 	if cached, ok := entry.(*Version); ok && cached.Number == head.Number && cached.PublishedAt.Equal(head.PublishedAt) {
 		return cached, nil

@@ -17,11 +17,11 @@ import (
 
 const (
 	maxVerificationAge = 24 * time.Hour
-	cartsPerStep       = 500 // in closing a pass
+	cartsPerStep       = 500 // how many open carts one step of closePass checks
 )
 
-// listCarts compares a page of the store's carts with ours. A page that fails
-// says nothing of any cart, and is asked for again by the next sweep.
+// listCarts compares a page of the store's carts with Awda's. If the page cannot be read, no cart is changed, and the
+// next sweep asks for the page again.
 func (s *step) listCarts(ctx context.Context) error {
 	pass := &s.Carts
 	page, err := s.config.Lists.Carts(ctx, s.store, pass.Done+1)
@@ -58,7 +58,7 @@ func (s *step) listCarts(ctx context.Context) error {
 	})
 }
 
-// compare has the workflow take a page in, and records what differed.
+// compare hands a page of carts to the workflow, and records a finding for each that differed.
 func (r *Reconciler) compare(ctx context.Context, tx pgx.Tx, store shop.StoreID, sweep int64, page shop.Page[shop.Cart]) ([]Finding, error) {
 	differences, err := r.config.Engine.CompareCarts(ctx, tx, store, page.Rows)
 	if err != nil {
@@ -78,7 +78,8 @@ func (r *Reconciler) compare(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	return found, r.recordFindings(ctx, tx, store, sweep, found)
 }
 
-// anyNew reports whether a webhook should have brought one of the carts that were missing.
+// anyNew reports whether any missing cart was active after the store was enrolled, which means that its webhook was
+// lost.
 func (s *step) anyNew(found []Finding, rows []shop.Cart) bool {
 	return slices.ContainsFunc(rows, func(cart shop.Cart) bool {
 		return cart.UpdatedAt.After(s.enrolledAt) && slices.ContainsFunc(found, func(f Finding) bool {
@@ -87,9 +88,9 @@ func (s *step) anyNew(found []Finding, rows []shop.Cart) bool {
 	})
 }
 
-// closePass looks, some at a time, for our open carts that the pass did not list
-// or that have not been read for too long. Pages shift, so absence only earns a
-// cart a read of its details.
+// closePass ends a pass, a batch of carts at each step. It looks for Awda's open carts that the pass did not list, or
+// that have not been read for too long. Pages shift while they are read, so a cart's absence proves nothing by itself:
+// the finding only leads to a read of that cart.
 func (s *step) closePass(ctx context.Context) error {
 	pass := s.Carts
 	var found []Finding
@@ -127,7 +128,8 @@ func (s *step) unlistedOrStale(ctx context.Context, open []workflow.VerifiedCart
 		f := Finding{about: aboutCart, Subject: string(cart.ID)}
 		switch {
 		case !pass.Skipped && cart.ObservedAt.Before(pass.BeganAt) && !slices.Contains(listed, cart.ID):
-			// An empty list may be the store's fault, and a nameless row may be this cart.
+			// Absence is not conclusive if the list was empty, which may be the platform's fault, or if a row had no readable
+			// id, since that row may be this cart.
 			f.Kind, f.conclusive = workflow.MissingRemotely, pass.Rows > 0 && !pass.RowWithoutID
 		case cart.State == workflow.Scheduled && s.now.Sub(cart.VerifiedAt) > maxVerificationAge:
 			f.Kind = workflow.StaleVerification

@@ -46,8 +46,8 @@ type progress struct {
 	Listing orderListing `json:"listing,omitzero"`
 }
 
-// orderWalk goes through a store's orders from the newest back to Since, and may take
-// several sweeps. It keeps its place by date, because a page number is void by the next sweep.
+// orderWalk goes through a store's orders from the newest back to Since, and may take several sweeps. It remembers its
+// place as a date, because the list's pages will have expired by the next sweep.
 type orderWalk struct {
 	Since   time.Time `json:"since,omitzero"`
 	Until   time.Time `json:"until,omitzero"` // the orders after it have been read; zero if none has
@@ -55,7 +55,8 @@ type orderWalk struct {
 	Stalls  int       `json:"stalls,omitempty"` // failed listings in a row that did not move Until
 }
 
-// orderListing is one reading of what is left of a walk, from page 1. It ends with its sweep.
+// orderListing is one query for the orders that a walk has yet to read, followed from page 1. It never outlasts its
+// sweep.
 type orderListing struct {
 	OpenedAt time.Time `json:"opened_at,omitzero"`
 	Done     int       `json:"done"`             // pages
@@ -69,22 +70,22 @@ type paging struct {
 	Done     int       `json:"done"`     // pages
 	Pages    int       `json:"pages"`    // in the list, when it last said
 	Failures int       `json:"failures"` // of the next page, in a row
-	Skipped  bool      `json:"skipped"`  // a page, so the walk is not whole
+	Skipped  bool      `json:"skipped"`  // a page was passed over, so the pass is incomplete
 }
 
 type cartPass struct {
 	paging
 	Rows         int         `json:"rows"`
 	RowWithoutID bool        `json:"nameless"` // a row's id could not be read
-	Checked      shop.CartID `json:"checked"`  // in closing: the last open cart that was looked for
+	Checked      shop.CartID `json:"checked"`  // the last open cart that closePass has checked
 }
 
-// next returns the pass that follows. It keeps the list's length, or it could not
-// go past a first page that fails.
+// next returns the pass that follows. It keeps the number of pages, since a pass whose first page keeps failing would
+// otherwise not know that there are more.
 func (p cartPass) next() cartPass { return cartPass{paging: paging{Pages: p.Pages}} }
 
-// countFailure counts a failure of the next page. One that keeps failing is passed over,
-// so that it cannot hide the rest for ever; fail reports whether it was the last.
+// countFailure counts a failure of the next page. A page that keeps failing is passed over, so that it cannot hide the
+// later pages for ever. It reports whether the page that it passed over was the last.
 func (p *paging) countFailure() (ended bool) {
 	const sweepsPerPage = 3
 	if p.Failures++; p.Failures < sweepsPerPage {
@@ -94,8 +95,8 @@ func (p *paging) countFailure() (ended bool) {
 	return p.Done >= p.Pages
 }
 
-// countPage counts a page that was read. If it is empty where a long list had rows, it
-// ends the walk but vouches for nothing.
+// countPage counts a page that was read. If the page is empty although the list was known to be longer, the pass is
+// marked incomplete, so that no cart is judged by its absence.
 func (p *paging) countPage(rows, pages int, now time.Time) {
 	if p.BeganAt.IsZero() {
 		p.BeganAt = now

@@ -33,7 +33,7 @@ type Finding struct {
 	RepairedAt time.Time
 
 	about      subjectKind
-	conclusive bool
+	conclusive bool // the cart was absent from a pass that can be trusted
 	tries      int
 }
 
@@ -66,7 +66,7 @@ func unreadable(about subjectKind, rows []shop.SkippedRow) []Finding {
 	})
 }
 
-// recordFindings stores findings. A cart or order that already waits for its read gets no second.
+// recordFindings stores findings. It drops a finding about a cart or an order that already has an open one.
 func (r *Reconciler) recordFindings(ctx context.Context, tx pgx.Tx, store shop.StoreID, sweep int64, found []Finding) error {
 	if len(found) == 0 {
 		return nil
@@ -106,7 +106,8 @@ func (r *Reconciler) resolve(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	return err
 }
 
-// resolveRelisted spares the reads that wait for carts which the list shows after all.
+// resolveRelisted closes the open findings of absence for carts that the list shows after all, which saves a read of
+// each.
 func (r *Reconciler) resolveRelisted(ctx context.Context, tx pgx.Tx, store shop.StoreID, listed []shop.Cart) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE findings SET repair = $5, repaired_at = $6
@@ -132,8 +133,8 @@ func (s *step) repairNext(ctx context.Context, about subjectKind, repair func(co
 	}
 }
 
-// repairFailed leaves a finding to the next sweep. A failure counts for many
-// repairs, so that a store that is down is soon left alone.
+// repairFailed leaves a finding to the next sweep, or gives it up after its last try. A failure uses up a large part of
+// the sweep's repairs, so that the sweep soon stops calling a store that is down.
 func (s *step) repairFailed(ctx context.Context, f Finding, cause error) error {
 	const failuresPerSweep = 5
 	s.noteFailure(cause)

@@ -32,9 +32,9 @@ func (s *step) orderOverlap() time.Duration {
 	return listLag + s.config.Lists.OrderListLimits().DatedEarly
 }
 
-// listOrders reads the next page of the orders since the last whole walk.
+// listOrders reads the next page of the orders that were placed since the last complete walk.
 func (s *step) listOrders(ctx context.Context) error {
-	earliest := s.enrolledAt.Add(-s.orderOverlap()) // older ones were never ours to hear of
+	earliest := s.enrolledAt.Add(-s.orderOverlap()) // older orders were placed before Awda was installed
 	walk, listing := &s.Orders, &s.Sweep.Listing
 	if listing.Done > 0 && s.now.Sub(listing.OpenedAt) >= s.config.Lists.OrderListLimits().PagesExpire-slowCall {
 		s.listingExpired()
@@ -73,7 +73,8 @@ func (s *step) countOrderPage(page shop.Page[shop.Order]) {
 	walk.BeganAt, listing.OpenedAt = cmp.Or(walk.BeganAt, s.now), cmp.Or(listing.OpenedAt, s.now)
 	listing.Done, listing.Pages = listing.Done+1, page.Pages
 	if len(page.Rows) > 0 {
-		// The page's newest order, so that one which is dated too early cannot carry the walk past others.
+		// The walk moves only as far as the page's newest order. Its oldest may be dated too early, and the walk would then
+		// skip the orders in between.
 		listing.Reached = slices.MaxFunc(page.Rows, func(a, b shop.Order) int { return a.PlacedAt.Compare(b.PlacedAt) }).PlacedAt
 	}
 	s.Sweep.OrderPages++
@@ -91,7 +92,8 @@ func (s *step) countOrderPage(page shop.Page[shop.Order]) {
 	}
 }
 
-// narrowWalk ends the listing, and leaves the walk only what that did not reach.
+// narrowWalk ends the listing, and shortens the walk to the orders that the listing did not reach. It reports whether
+// the walk got any shorter.
 func (s *step) narrowWalk() (moved bool) {
 	walk, reached := &s.Orders, s.Sweep.Listing.Reached
 	s.Sweep.Listing = orderListing{}
@@ -101,7 +103,8 @@ func (s *step) narrowWalk() (moved bool) {
 	return moved
 }
 
-// listingExpired has the walk go on from page 1, in this sweep if that has pages left.
+// listingExpired handles a listing whose pages have expired. The walk goes on with a new listing, in this sweep if it
+// may still read more pages.
 func (s *step) listingExpired() {
 	if !s.narrowWalk() {
 		minutes := s.config.Lists.OrderListLimits().PagesExpire.Minutes()
@@ -111,7 +114,8 @@ func (s *step) listingExpired() {
 	}
 }
 
-// listingFailed leaves the rest of the walk to the next sweep. Since stays, so no order is passed over.
+// listingFailed leaves the rest of the walk to the next sweep. The walk's Since does not change, so no order is passed
+// over.
 func (s *step) listingFailed(cause error) {
 	s.noteFailure(cause)
 	s.Sweep.Stage = repairingOrders

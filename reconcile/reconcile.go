@@ -35,7 +35,7 @@ type Config struct {
 
 	Now       func() time.Time
 	Poll      time.Duration // between looks for due work
-	Lease     time.Duration // how long a dead process holds a store
+	Lease     time.Duration // how long a dead process's claim on a store lasts
 	RetryBase time.Duration // the wait after a failed check of subscriptions
 
 	Logger  *slog.Logger
@@ -47,8 +47,8 @@ type Stores interface {
 	Get(ctx context.Context, id shop.StoreID) (shop.Store, error)
 }
 
-// Lists reads a store's lists, the carts in no known order. A call that must wait for quota
-// fails with a *shop.ThrottledError.
+// Lists reads a store's carts and orders from its platform. Carts are listed in no known order. A call that must wait
+// for quota fails with a *shop.ThrottledError.
 type Lists interface {
 	Carts(ctx context.Context, store shop.StoreID, page int) (shop.Page[shop.Cart], error)
 	FindCarts(ctx context.Context, store shop.StoreID, person shop.Person) (shop.Page[shop.Cart], error)

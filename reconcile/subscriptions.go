@@ -10,9 +10,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// SubscriptionAPI manages a store's webhooks. It has no way to change or remove one at
-// another URL, so other apps' are safe. Without the scope, its calls fail with
-// shop.ErrNoScope.
+// SubscriptionAPI manages the webhooks that are registered with a store. It has no way to change or remove one at
+// another URL, so other apps' webhooks are safe. Without the scope, its calls fail with shop.ErrNoScope.
 type SubscriptionAPI interface {
 	// NeededEvents lists each event that Awda needs, by its spellings in order of preference.
 	NeededEvents() [][]string
@@ -34,13 +33,13 @@ type Subscription struct {
 	Event   string            `json:"event"`
 	Found   SubscriptionState `json:"found"`
 	Mended  bool              `json:"mended,omitempty"`
-	Problem string            `json:"problem,omitempty"` // why mending it failed
+	Problem string            `json:"problem,omitempty"` // why repairing it failed
 }
 
-// SubscriptionState is how a needed event was found.
+// SubscriptionState says how the store's webhook for a needed event was set up when it was checked.
 type SubscriptionState string
 
-// The standings. All but the first are drift.
+// The states of a subscription. All but the first count as drift.
 const (
 	InPlace       SubscriptionState = "in_place"
 	Missing       SubscriptionState = "missing"
@@ -84,19 +83,19 @@ func (r *Reconciler) inspectEvent(spellings, offered []string, registered []shop
 	if i := slices.IndexFunc(spellings, func(event string) bool { return slices.Contains(offered, event) }); i >= 0 {
 		result = Subscription{Event: spellings[i], Found: Missing}
 	}
-	for _, hook := range registered {
+	for _, webhook := range registered {
 		switch {
-		case hook.URL != r.config.WebhookURL || !slices.Contains(spellings, hook.Event):
-		case hook.Usable:
-			return Subscription{Event: hook.Event, Found: InPlace}
+		case webhook.URL != r.config.WebhookURL || !slices.Contains(spellings, webhook.Event):
+		case webhook.Usable:
+			return Subscription{Event: webhook.Event, Found: InPlace}
 		default:
-			result = Subscription{Event: hook.Event, Found: Misconfigured}
+			result = Subscription{Event: webhook.Event, Found: Misconfigured}
 		}
 	}
 	return result
 }
 
-// RepairSubscriptions registers what is missing or unsound, and records the result.
+// RepairSubscriptions registers what is missing or misconfigured, and records the result.
 // If the store's quota runs out it fails with a *shop.ThrottledError, and may be
 // called again.
 func (r *Reconciler) RepairSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
@@ -131,8 +130,8 @@ func (r *Reconciler) subscribeMissing(ctx context.Context, store shop.StoreID, o
 	if !subscribed {
 		return nil
 	}
-	// Salla may take a second hook at one URL for an update of the first, so only
-	// its list shows what is in place.
+	// A platform may treat a second webhook at one URL as an update of the first. So the list is read again to learn what
+	// is really in place.
 	registered, err := r.config.Subscriptions.Subscriptions(ctx, store)
 	if err != nil {
 		return err

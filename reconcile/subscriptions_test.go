@@ -31,8 +31,8 @@ func openShop(t *testing.T) fixture {
 	return fixture{Store: w.OpenStore("Oud House"), t: t, w: w}
 }
 
-// soundEvents lists what the store would send to a URL, unfiltered and as version 2.
-func (f fixture) soundEvents(url string) (events []string) {
+// usableEvents lists what the store would send to a URL, unfiltered and as version 2.
+func (f fixture) usableEvents(url string) (events []string) {
 	for _, hook := range f.Hooks() {
 		if hook.URL == url && hook.Version == 2 && hook.Rule == "" {
 			events = append(events, hook.Event)
@@ -56,7 +56,7 @@ func TestInstallationRegistersTheNeededEventsOnce(t *testing.T) {
 	f := openShop(t)
 	f.Install()
 	f.w.Settle()
-	wantAll(f, "events", f.soundEvents(webhookURL), neededEvents...)
+	wantAll(f, "events", f.usableEvents(webhookURL), neededEvents...)
 
 	calls := f.cost(func() { f.authorize(fakesalla.AllScopes()...) })
 	want(f, "the next check's calls", []int{calls[fakesalla.EventList], calls[fakesalla.HookList], calls[fakesalla.Subscribe]}, []int{1, 1, 0})
@@ -84,7 +84,7 @@ func TestOnlyWhatIsMissingOrUnsoundIsRegistered(t *testing.T) {
 	want(f, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 3)
 	wantAll(f, "drift", f.drift(),
 		"abandoned.cart unsound mended=true", "abandoned.cart.status.changed unsound mended=true", "order.created missing mended=true")
-	want(f, "sound hooks", len(f.soundEvents(webhookURL)), len(neededEvents))
+	want(f, "sound hooks", len(f.usableEvents(webhookURL)), len(neededEvents))
 	want(f, "other apps' hooks", f.Hooks()[:len(others)], others)
 }
 
@@ -94,7 +94,7 @@ func TestStartingUnderANewURLSubscribesIt(t *testing.T) {
 	f.w.Settle()
 	f.w.Config.PublicURL = "https://moved.example"
 	f.w.Restart()
-	f.w.Await("hooks at the new URL", func() bool { return slices.Equal(f.soundEvents("https://moved.example/webhooks/salla"), neededEvents) })
+	f.w.Await("hooks at the new URL", func() bool { return slices.Equal(f.usableEvents("https://moved.example/webhooks/salla"), neededEvents) })
 }
 
 func TestDriftThatCannotBeMendedIsAnAlertUntilItIs(t *testing.T) {
@@ -130,7 +130,7 @@ func TestFailedListOfHooksRegistersNothingAndIsTriedAgain(t *testing.T) {
 	want(f, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 0)
 	f.OnCall(nil)
 	f.w.Skip(time.Minute)
-	wantAll(f, "events", f.soundEvents(webhookURL), neededEvents...)
+	wantAll(f, "events", f.usableEvents(webhookURL), neededEvents...)
 }
 
 func TestMissingWebhookScopeIsSaidOnceAndStopsNothing(t *testing.T) {

@@ -15,14 +15,14 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// What one sweep may do. The next goes on from there.
+// These bound the work of one sweep. The next sweep goes on from where it stopped.
 const (
-	pagesPerSweep   = 25  // of each list, though orders go on until the list is narrow enough to differ
+	pagesPerSweep   = 25  // of each list; orders go on until stopping would let the next sweep start further back
 	repairsPerSweep = 200 // of carts, and of orders
 )
 
-// sweepsToAlert is how many sweeps in a row must fail, or find carts that no
-// webhook brought, before it is taken for a condition.
+// sweepsToAlert is how many sweeps in a row must fail, or find carts that no webhook brought, before an alert is
+// raised.
 const sweepsToAlert = 3
 
 const unleasedAndDue = `due_at <= $1 AND (lease_until IS NULL OR lease_until <= now())`
@@ -82,8 +82,8 @@ func (s *step) run(ctx context.Context) error {
 	}
 }
 
-// start answers the request for a sweep. A store that cannot be read gets none;
-// its next authorization asks again.
+// start begins the sweep that was requested. A store that cannot be read gets no sweep, and its next authorization
+// requests a new one.
 func (s *step) start(ctx context.Context) error {
 	store, err := s.config.Stores.Get(ctx, s.store)
 	if err != nil {
@@ -114,8 +114,9 @@ func (s *step) open(ctx context.Context, tx pgx.Tx) error {
 		RETURNING id`, s.store, s.now, Scheduled).Scan(&s.Sweep.ID)
 }
 
-// skipUninstalled is an uninstalled store's sweep. Nobody need act on its alerts, and a
-// reinstall must not pay for every order placed meanwhile.
+// skipUninstalled takes the place of a sweep for an uninstalled store. It resolves the store's alerts, since nobody
+// need act on them. It also moves the walk of orders up to now, so that a reinstall does not read every order placed
+// meanwhile.
 func (s *step) skipUninstalled(ctx context.Context, tx pgx.Tx) error {
 	s.Orders, s.FailedSweeps, s.resumeAt = orderWalk{Since: s.now.Add(-s.orderOverlap())}, 0, time.Time{}
 	if _, err := tx.Exec(ctx, `UPDATE sweep_states SET silent_sweeps = 0 WHERE store_id = $1`, s.store); err != nil {
@@ -162,8 +163,8 @@ func (s *step) noteSilence(ctx context.Context, tx pgx.Tx) error {
 		fmt.Sprintf("%d sweeps have found new carts since the last cart webhook", silent), s.now)
 }
 
-// countCall counts a call, and reports whether the step must instead be taken again
-// once the store's quota allows.
+// countCall counts a call to the store. It reports whether the call was throttled, in which case the step must run
+// again once the store's quota allows.
 func (s *step) countCall(err error) (mustWait bool) {
 	throttled, mustWait := errors.AsType[*shop.ThrottledError](err)
 	if mustWait {
@@ -193,7 +194,8 @@ func (s *step) commit(ctx context.Context, work func(pgx.Tx) error) error {
 	})
 }
 
-// save comes last in its transaction, since the inbox too locks people first.
+// save stores the checkpoint and gives the claim up. It must come last in its transaction: the inbox locks people
+// before this row, and the opposite order could deadlock.
 func (s *step) save(ctx context.Context, tx pgx.Tx) error {
 	tag, err := tx.Exec(ctx, `
 		WITH tally AS (

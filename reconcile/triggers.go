@@ -74,8 +74,8 @@ func (r *Reconciler) RunSchedule(ctx context.Context) {
 	<-ticker.Stop().Done()
 }
 
-// tick gives each store a moment of its own before the next tick. Every process
-// ticks, and the first to reach a store speaks for all.
+// tick schedules a sweep of each store. It spreads them over the time until the next tick, so that they do not all
+// start together. Every process ticks, but only the first to reach a store schedules it.
 func (r *Reconciler) tick(ctx context.Context) {
 	interval := time.Until(r.config.Schedule.Next(time.Now()))
 	r.request(ctx, `

@@ -18,7 +18,8 @@ const (
 	maxEmailBytes = 254
 	homeRegion    = "SA"
 
-	// A shorter number without its + is likelier a mistyped Saudi one than a foreign one.
+	// A number without a + is tried as a foreign one only if it has this many digits. A shorter one is more likely a
+	// mistyped Saudi number.
 	minBareForeignDigits = 11
 )
 
@@ -42,7 +43,8 @@ func ParseAnyAddress(text string) (Address, error) {
 // country code is Saudi.
 func ParsePhone(text string) (Address, error) {
 	text = strings.Map(dropInvisible, text)
-	// The library would read letters as a keypad does and skip masking stars.
+	// Letters and stars are refused here, because the library would turn letters into keypad digits and skip the stars of
+	// a masked number.
 	if len(text) > maxPhoneBytes || strings.ContainsFunc(text, invalidInPhone) {
 		return "", ErrNotAPhone
 	}
@@ -79,8 +81,8 @@ func (a Address) Domain() string {
 	return domain
 }
 
-// Landline reports whether the address is a phone number that takes no SMS or WhatsApp message:
-// a fixed line, or a service number. Where a country's numbers do not show which they are, none is.
+// Landline reports whether the address is a phone number that cannot receive an SMS or a WhatsApp message: a fixed line
+// or a service number. It reports false in countries whose fixed and mobile numbers look alike.
 func (a Address) Landline() bool {
 	if !strings.HasPrefix(string(a), "+") || a.Domain() != "" {
 		return false

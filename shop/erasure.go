@@ -28,9 +28,8 @@ func (e Erasures) Has(id Identifier) bool {
 	return erased
 }
 
-// Covers reports whether someone with these identifiers is an erased shopper. The
-// customer's is empty for a guest. Another customer who has an erased customer's
-// address is somebody else.
+// Covers reports whether someone with these identifiers is an erased shopper. The customer identifier is empty for a
+// guest. A different customer who merely shares an erased customer's address is not covered.
 func (e Erasures) Covers(customer Identifier, others []Identifier) bool {
 	return e.Has(customer) || slices.ContainsFunc(others, func(id Identifier) bool {
 		return e.Has(id) && (customer == "" || !e[id].OfCustomer)

@@ -6,7 +6,7 @@ import "time"
 // sender gave it, not the time that it arrived.
 type Event interface{ event() }
 
-// Installed says that the merchant installed the app. Its Grant comes apart.
+// Installed says that the merchant installed the app. The store's tokens come in a separate Authorized event.
 type Installed struct{ At time.Time }
 
 // Authorized brings a store's tokens.
@@ -66,11 +66,10 @@ type ConsentChanged struct {
 	Address Identifier `json:"address"`
 }
 
-// StoreChanged says that a store's policy, channels or switches changed, so its
-// carts need another look.
+// StoreChanged says that a store's policy, channels or switches changed, so its carts must be planned again.
 type StoreChanged struct {
 	What  string `json:"what"`
-	After CartID `json:"after,omitempty"` // the carts up to this one have had their look
+	After CartID `json:"after,omitempty"` // the carts up to this one have been planned again already
 }
 
 // AccountFailed says that some messages failed through the fault of their account,
@@ -85,7 +84,7 @@ type MessageRef struct {
 	Attempt int    `json:"attempt"`
 }
 
-// Extension is embedded by an event that needs more words than this package has.
+// Extension lets another package define an Event, by embedding it.
 type Extension struct{}
 
 func (Extension) event()         {}

@@ -12,7 +12,7 @@ const maxCandidates = 1000
 var (
 	jsonEscape = regexp.MustCompile(`\\(u[0-9a-fA-F]{4}|[nrt])`)
 
-	// A phone number is looked for twice, since a space may lie within one or between two.
+	// Phone numbers have two patterns, because a space may lie inside one number or between two numbers.
 	addressShapes = []*regexp.Regexp{
 		regexp.MustCompile(`[\pL\d._%+-]+@[\pL\d.-]+\pL`),
 		regexp.MustCompile(`\+?\p{Nd}{8,17}`),
@@ -20,7 +20,7 @@ var (
 	}
 )
 
-// Mentions returns the identifiers of the AddressesIn a text or, if it has too many, Everyone.
+// Mentions returns the identifiers of the addresses in a text. If the text has too many to search, it returns Everyone.
 func Mentions(h Hasher, store StoreID, text string) (mentions []Identifier) {
 	addresses, complete := AddressesIn(text)
 	if !complete {

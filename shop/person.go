@@ -63,7 +63,7 @@ func (a Address) Identifier(h Hasher, store StoreID) Identifier {
 	return h.Hash(store, "address:"+string(a))
 }
 
-// Identifier lets a cart be named among people, wherever a stop can name either.
+// Identifier returns the cart's identifier. A stop can name carts as well as people, so both kinds share one type.
 func (c CartID) Identifier() Identifier { return Identifier("cart:" + c) }
 
 // IsCart reports whether the identifier is a cart's, and not a person's.
@@ -72,16 +72,16 @@ func (id Identifier) IsCart() bool { return strings.HasPrefix(string(id), "cart:
 // Everyone is the identifier that a stop of a whole store names.
 const Everyone Identifier = "*"
 
-// On names an address on one channel, wherever a stop can bar that channel alone.
+// On returns the identifier of an address on one channel, for a stop that applies to that channel alone.
 func (id Identifier) On(channel Channel) Identifier { return id + "@" + Identifier(channel) }
 
-// Consent is what a store's ledger amounts to for one address. No channel that it bars is among the Granted.
+// Consent sums up a store's ledger for one address. Granted never lists a channel that the address has refused.
 type Consent struct {
 	OptedOut     bool // of every channel
 	Bounced      bool // mail to it came back for good
 	Granted      []Channel
-	Unsubscribed []Channel // barred until a grant that is explicitly dated later, and not imported
-	Declined     []Channel // barred by a plain no, until any grant is made
+	Unsubscribed []Channel // refused until a grant that states a later date; an imported grant does not count
+	Declined     []Channel // answered with a plain no, which any later grant overrides
 }
 
 // Bars reports whether the address has refused this channel in particular.
@@ -89,7 +89,7 @@ func (c Consent) Bars(channel Channel) bool {
 	return slices.Contains(c.Unsubscribed, channel) || slices.Contains(c.Declined, channel)
 }
 
-// Objection is a provider's word that an address must get no more.
+// Objection is a provider's notice that an address must get no more messages: an opt-out, a complaint or a bounce.
 type Objection struct {
 	Address   Address
 	Channel   Channel

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Purpose says why a store is called. When its quota runs short, calls give way
-// to those listed before them.
+// Purpose says why a store's API is called. When its quota runs short, each purpose has priority over those listed
+// after it.
 type Purpose string
 
 // The purposes.
@@ -16,11 +16,11 @@ const (
 	// ForVerification is the first read of a cart that an event named, and the
 	// store's own upkeep.
 	ForVerification Purpose = "verification"
-	// ForSweep is a sweep's own calls. They are sure of a small share.
+	// ForSweep is a sweep's own calls. A small share of the quota is reserved for them.
 	ForSweep Purpose = "sweep"
 	// ForBacklog is the first read of a cart that a sweep found.
 	ForBacklog Purpose = "backlog"
-	// ForEnrichment is what only makes a message better.
+	// ForEnrichment is a read that only improves a message, such as that of a product's image.
 	ForEnrichment Purpose = "enrichment"
 )
 

@@ -23,7 +23,7 @@ type Store struct {
 
 	StorefrontConsent bool     // its pages ask shoppers for consent
 	LinkURL           string   // its own origin for links; empty for the installation's
-	Templates         []string // the approved ones, of those that Awda submitted for it
+	Templates         []string // the names of the WhatsApp templates that Awda submitted for it and Meta approved
 }
 
 // Mode says whether a store's reminders really go out.
@@ -80,7 +80,7 @@ type Profile struct {
 	URL      string
 	LogoURL  string
 	Currency string
-	Email    Address // only as read from the store; a Store leaves it out
+	Email    Address // set only in a profile fresh from the platform, and empty within a Store
 }
 
 // Sealer encrypts what is stored, so that it opens for one store only.

@@ -9,7 +9,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Addressee reads a message's address off its links, which outlast its text.
+// Addressee returns the address that a message was sent to. It reads it from the message's links, which are kept for
+// longer than its text.
 func (c Composer) Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID, attempt int) (shop.Address, error) {
 	sealed, err := db.Collect(ctx, tx, pgx.RowTo[[]byte],
 		`SELECT sealed_address FROM links WHERE store_id = $1 AND cart_id = $2 AND attempt = $3`, store, cart, attempt)

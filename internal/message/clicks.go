@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// minHumanDelay is quicker than people read a message and tap, or tap both of its links.
+	// minHumanDelay is less than a person takes to read a message and tap its link, or to tap both of its links.
 	minHumanDelay = 10 * time.Second
 	clicksPerLink = 100
 )
@@ -62,7 +62,7 @@ func suspicionOf(r *http.Request, m *outbox.Message, now time.Time) Suspicion {
 	}
 }
 
-// noteClick never fails the visit: the shopper matters more than the count.
+// noteClick records a click. It only logs a failure, since reaching the cart matters more than the count.
 func (l Links) noteClick(ctx context.Context, from link, suspicion Suspicion) {
 	now := l.Now()
 	_, err := l.Pool.Exec(ctx, `
@@ -78,7 +78,8 @@ func (l Links) noteClick(ctx context.Context, from link, suspicion Suspicion) {
 	}
 }
 
-// noteStopPage casts doubt on the clicks around a fetch of the unsubscribe page.
+// noteStopPage records a fetch of the unsubscribe page, and marks the clicks just before it as suspect. A mail scanner
+// fetches both links together, and a shopper does not.
 func (l Links) noteStopPage(ctx context.Context, from link) {
 	now := l.Now()
 	// Two statements, so that the second sees a click whose row lock the first waited for.

@@ -25,8 +25,8 @@ import (
 )
 
 const (
-	// A store's host serves no other's links. The exception is the host that a link was
-	// sent with, or whoever took that host over could keep a shopper from opting out.
+	// A store's link host serves only that store's links. The exception is a link that was sent with this host, which
+	// always works. Otherwise a store that took the host over could keep another store's shoppers from opting out.
 	selectLink = `
 		SELECT store_id, cart_id, attempt, cart_token, channel, language, sealed_address, coalesce(utm, '{}') FROM links l
 		WHERE (host = lower($2) OR NOT EXISTS (SELECT FROM link_hosts h WHERE h.host = lower($2) AND h.store_id <> l.store_id)) `
@@ -80,7 +80,7 @@ type link struct {
 	UTM           policy.UTM
 }
 
-// A visit answers the holder of a good link, or writes nothing and fails.
+// A visit answers a request for a valid link. If it fails, it must not have written anything.
 type visit func(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error
 
 func (l Links) serve(query string, answer visit, failed notice) http.HandlerFunc {
@@ -127,7 +127,8 @@ func (l Links) find(ctx context.Context, query string, t token, host string) (li
 	return db.One(ctx, l.Pool, pgx.RowToStructByPos[link], query, t.stored(l.Hasher), host)
 }
 
-// openCart works for everyone, scanners too.
+// openCart redirects to the cart's checkout, or to the store if the cart is gone. It does so even for a suspected
+// scanner, in case the suspicion is wrong.
 func (l Links) openCart(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error {
 	cart, err := l.Carts.Record(ctx, from.Store, from.Cart)
 	if err != nil {
@@ -164,7 +165,8 @@ func (l Links) askToStop(ctx context.Context, w http.ResponseWriter, _ *http.Req
 	return nil
 }
 
-// stop ignores the body: the page's form and a mail program's one click both end here.
+// stop records the opt-out. It ignores the request's body, so that it serves both the page's form and a mail program's
+// one-click unsubscribe.
 func (l Links) stop(ctx context.Context, w http.ResponseWriter, _ *http.Request, from link) error {
 	store, err := l.Stores.Get(ctx, from.Store)
 	if err != nil {
@@ -174,7 +176,7 @@ func (l Links) stop(ctx context.Context, w http.ResponseWriter, _ *http.Request,
 	if err != nil {
 		return fmt.Errorf("open the link's address: %w", err)
 	}
-	// Nothing here varies between visits, so the ledger takes a repeat for what it is.
+	// The record is the same on every visit, so the ledger recognises a repeat and stores it once.
 	err = l.Consents.Add(ctx, from.Store, []consent.Record{{
 		Address: string(address), Channel: from.Channel, Status: consent.Revoked,
 		Source: "unsubscribe_link", Evidence: "Confirmed through the unsubscribe link of a reminder.",

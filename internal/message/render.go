@@ -11,7 +11,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Draft is all that one message is made from. What is not known stays zero.
+// Draft is everything that one message is made from. A field that is not known stays zero.
 type Draft struct {
 	Wording  policy.Message // as the policy has it, with or without a coupon
 	Language shop.Language  // the shopper's
@@ -32,7 +32,7 @@ type Storefront struct {
 	Zone     *time.Location
 }
 
-// URLs are the ways back from one message.
+// URLs are the links in one message.
 type URLs struct {
 	Cart        string
 	CartToken   string // the end of Cart, for a WhatsApp button

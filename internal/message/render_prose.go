@@ -30,8 +30,8 @@ var (
 	anyLink      = regexp.MustCompile(regexp.QuoteMeta(cartPlaceholder) + "|" + regexp.QuoteMeta(unsubscribePlaceholder))
 )
 
-// prose puts the cart where its link has a line to itself, or else after the
-// text. It divides the text before filling it, so no value can shape the layout.
+// prose lays the merchant's text out. The cart goes where its link has a line to itself, or else after the text. The
+// text is divided before its placeholders are filled, so that no value can change the layout.
 func (r rendering) prose() prose {
 	body, footer := cutFooter(strings.ReplaceAll(r.text(), "\r\n", "\n"))
 	before, after := body, ""
@@ -41,7 +41,7 @@ func (r rendering) prose() prose {
 	return prose{Before: r.paragraphs(before), After: r.paragraphs(after), Footer: r.paragraph(footer)}
 }
 
-// cutFooter takes a closing paragraph as small print if its only business is unsubscribing.
+// cutFooter splits off the last paragraph as the footer, if it has the unsubscribe link and not the cart's.
 func cutFooter(text string) (body, footer string) {
 	parts := splitParagraphs(text)
 	if last := len(parts) - 1; last > 0 && strings.Contains(parts[last], unsubscribePlaceholder) &&

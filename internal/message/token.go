@@ -22,7 +22,7 @@ const (
 // token is the secret part of a link.
 type token string
 
-// sampleToken stands in previews and test messages.
+// sampleToken takes the place of a real token in previews and test messages.
 const sampleToken token = "TestMessage0"
 
 func newToken() token {
@@ -47,5 +47,5 @@ var tokenSpelling = regexp.MustCompile(fmt.Sprintf("[%s]{%d}", tokenAlphabet, to
 // characters that could be a token and ignores the rest.
 func tokenIn(path string) token { return token(tokenSpelling.FindString(words.Plain(path))) }
 
-// stored is the token as the database has it, which is no use as a link.
+// stored returns the hash under which the token is stored, so that a copy of the database gives nobody a working link.
 func (t token) stored(hasher shop.Hasher) string { return string(hasher.Hash("", "link:"+string(t))) }

@@ -94,8 +94,8 @@ func (c *Client) refused(ctx context.Context, store shop.StoreID, grant shop.Gra
 	return errors.Join(err, ownError("record refusal", c.tokens.Refused(ctx, store, grant.AccessToken, why)))
 }
 
-// ownError labels a failure of Awda's own records. It keeps shop.ErrNotFound
-// back: passed on, that would say that Salla has no such cart.
+// ownError labels a failure to read or write Awda's own records. It does not wrap shop.ErrNotFound, because the caller
+// would take that to mean that Salla has no such cart.
 func ownError(what string, err error) error {
 	switch {
 	case err == nil:

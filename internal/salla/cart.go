@@ -46,8 +46,8 @@ func readTotal(v gjson.Result, currency string) (shop.Money, error) {
 	return total, nil
 }
 
-// readActivity takes no earlier time in place of an unreadable one, since that
-// would bring a reminder forward.
+// readActivity reads a cart's last activity, or returns the fallback if none is stated. An unreadable time is an error,
+// because an earlier time in its place would bring a reminder forward.
 func readActivity(v gjson.Result, fallback time.Time) (time.Time, error) {
 	at := fallback
 	if !isEmpty(v) {

@@ -19,12 +19,11 @@ const (
 	maxStoreOrderPages = 20 // of everyone's, in one read by the gate
 )
 
-// Orders lists a person's orders since the given time, newest first. Salla
-// filters by whole days, so some may be older. A missed order would mean a
-// reminder after payment, so the list is complete or the read fails. For a
-// person without a customer id or a phone it fails with shop.ErrUnsearchable.
+// Orders lists a person's orders since the given time, newest first. Salla filters by whole days, so some may be older.
+// A missed order would mean a reminder after payment, so either the list is complete or the read fails. For a person
+// without a customer id or a phone it fails with shop.ErrUnsearchable.
 //
-// It is the gate's second read: Cart has paid for its first page.
+// The gate calls it after Cart, which has already taken the quota for its first page.
 func (c *Client) Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) (_ []shop.Order, err error) {
 	defer wrap(&err, "list orders")
 	search := orderList(since, time.Time{}, quota.Cost{Purpose: shop.ForGate})
@@ -34,10 +33,11 @@ func (c *Client) Orders(ctx context.Context, store shop.StoreID, person shop.Per
 	return c.allOrders(ctx, store, search, maxOrderPages)
 }
 
-// StoreOrders lists every order that may have been placed since the given time, or ever
-// if that is zero. None names its person. The list is complete or the read fails.
+// StoreOrders lists every order that may have been placed since the given time, or ever if that is zero. The orders do
+// not name their shoppers. Either the list is complete or the read fails.
 //
-// With a time it takes the place of Orders, so Cart has paid for its first page.
+// When it is given a time, the gate is calling it instead of Orders, so Cart has already taken the quota for its first
+// page.
 func (c *Client) StoreOrders(ctx context.Context, store shop.StoreID, since time.Time) (_ []shop.Order, err error) {
 	defer wrap(&err, "list the store's orders")
 	cost := quota.Cost{Purpose: shop.ForGate}
@@ -149,8 +149,8 @@ func startOfDay(t time.Time) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, riyadh)
 }
 
-// dropOrdersBefore takes the extra day out of a page, and ends the list once it has
-// plainly reached that day. One old row proves nothing, since it may be misdated.
+// dropOrdersBefore removes the orders of the extra day that orderList asked for. It ends the list once a sorted page
+// has two such orders. One is not enough, since a single order may be misdated.
 func dropOrdersBefore(firstDay time.Time, page *shop.Page[shop.Order]) {
 	listed := len(page.Rows)
 	newestFirst := slices.IsSortedFunc(page.Rows, newerFirst)

@@ -63,7 +63,8 @@ func (c *Client) Subscriptions(ctx context.Context, store shop.StoreID) (_ []sho
 	}.all(ctx, c, store, maxWebhookPages)
 }
 
-// readSubscription asks little of a row, so that another app's odd hook cannot hide Awda's own.
+// readSubscription accepts any object as a row. One unreadable row fails the whole list, so another app's odd webhook
+// would otherwise hide Awda's own.
 func readSubscription(row gjson.Result) (shop.Subscription, error) {
 	if !row.IsObject() {
 		return shop.Subscription{}, unreadableError("webhook")
@@ -75,7 +76,7 @@ func readSubscription(row gjson.Result) (shop.Subscription, error) {
 	}, nil
 }
 
-// Subscribe registers a webhook, or mends the one with that event and URL. It
+// Subscribe registers a webhook, or corrects the one with that event and URL. It
 // sends no secret, since the merchant can read what is registered.
 func (c *Client) Subscribe(ctx context.Context, store shop.StoreID, event, url string) (err error) {
 	defer wrap(&err, "subscribe to "+event)

@@ -44,8 +44,8 @@ func (e envelope) requireTime() error {
 	return nil
 }
 
-// statusChange lets a purchase go without a time, since it is final. Any other
-// change needs one, or older activity would reopen the cart.
+// statusChange reads a change of a cart's status. A purchase may lack a time, since it is final. Any other change needs
+// one, because without it an older event could reopen the cart.
 func (e envelope) statusChange(status shop.CartStatus) (shop.Event, error) {
 	cart, err := requireID[shop.CartID](e.resource, "id")
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Each level of nesting is scanned once more, so values deeper than any that
-// Salla sends are taken as they are spelled.
+// maxCanonicalDepth bounds the work on a deeply nested body, since each level is scanned once more. Salla sends nothing
+// this deep, and anything deeper is hashed as it is written.
 const maxCanonicalDepth = 16
 
 // key identifies an event. Salla gives events no id and dates them to the

@@ -25,7 +25,7 @@ type list[Row any] struct {
 	request
 	perPage int
 	readRow func(gjson.Result) (Row, error)
-	trim    func(*shop.Page[Row]) // optional; takes out the rows that the query could not
+	trim    func(*shop.Page[Row]) // optional; removes the rows that Salla's filters are too coarse to leave out
 }
 
 // page reads one page, counting from 1. An unreadable row is skipped.
@@ -102,7 +102,7 @@ func (l list[Row]) all(ctx context.Context, c *Client, store shop.StoreID, maxPa
 // pagination is what a reply says about its list. Any part may be missing.
 type pagination struct{ object gjson.Result }
 
-// hasNext takes the best sign that another page follows one with so many rows.
+// hasNext reports whether another page follows, by the most reliable sign that the reply gives.
 func (p pagination) hasNext(page, rows int) bool {
 	if pages, ok := p.pages(); ok {
 		return page < pages
@@ -131,7 +131,8 @@ func (p pagination) promisesRows(page, askedPerPage int) bool {
 	}
 }
 
-// linksToNext takes a link only as a sign: following it would send the token wherever it points.
+// linksToNext reports whether the reply links to a next page. The link is never followed, since that would send the
+// access token wherever it points.
 func (p pagination) linksToNext() bool { return first(p.object, "next", "links.next").Exists() }
 
 func (p pagination) pages() (int, bool) { return p.count("totalPages", "total_pages") }

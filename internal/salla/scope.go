@@ -23,8 +23,8 @@ const (
 // isEssential reports whether no reminder can be sent without the scope.
 func (s scope) isEssential() bool { return s == readCarts || s == readOrders }
 
-// isWithheldBy reports whether the grant shows that a call would be wasted. For
-// an essential scope, only Salla's own refusal counts.
+// isWithheldBy reports whether the grant lacks the scope, so that a call would be wasted. A call that needs an
+// essential scope is always tried, since only Salla's own refusal is trusted to disconnect a store.
 func (s scope) isWithheldBy(grant shop.Grant) bool {
 	if s == "" || s.isEssential() || len(grant.Scopes) == 0 {
 		return false

@@ -15,7 +15,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Webhooks is Salla as a source of events.
+// Webhooks verifies and decodes Salla's webhooks for the inbox.
 type Webhooks struct {
 	secrets [][]byte
 	hasher  shop.Hasher
@@ -35,7 +35,7 @@ func NewWebhooks(secrets []string, hasher shop.Hasher) *Webhooks {
 	return w
 }
 
-// Verify accepts the Signature strategy alone: the others do not vouch for the body.
+// Verify accepts only Salla's Signature strategy, since its other strategies do not prove that the body is unchanged.
 func (w *Webhooks) Verify(header http.Header, body []byte) bool {
 	if !strings.EqualFold(header.Get("X-Salla-Security-Strategy"), "Signature") {
 		return false
@@ -82,8 +82,8 @@ func (*Webhooks) Decode(body []byte) (shop.Event, error) {
 // Original implements [inbox.Decoder]. A delivery is stored as it came.
 func (*Webhooks) Original(body []byte) []byte { return body }
 
-// stops names whatever can be read, so that a stop that becomes a dead letter
-// still holds its reminders.
+// stops returns the carts and people whose reminders the event would stop. It uses whatever can be read, so that a stop
+// still blocks their reminders if it becomes a dead letter.
 func (w *Webhooks) stops(e envelope) []shop.Identifier {
 	switch e.kind {
 	case uninstalled, planEnded:

@@ -16,15 +16,16 @@ import (
 // appRoute is the one callback URL of the host's Meta app.
 const appRoute = Route + "meta"
 
-// App is a service's app that many stores' accounts belong to.
+// App is the host's app at a provider, such as Meta, whose one callback URL serves many stores' accounts.
 type App interface {
 	providers.Handshaker
 	// Businesses returns whom a callback is about, if the service signed it.
 	Businesses(callback providers.Callback) (ids []string, signed bool)
 }
 
-// MountApp adds an app's route. Each of the accounts that callers finds reads only its own news.
-func (c Routes) MountApp(router chi.Router, app App, callers func(context.Context, []string) ([]tenant.CallbackAccount, error)) {
+// MountApp adds an app's route. The lookUp function finds the accounts of the businesses that a callback names, and
+// each of those accounts reads only the notices that are about it.
+func (c Routes) MountApp(router chi.Router, app App, lookUp func(context.Context, []string) ([]tenant.CallbackAccount, error)) {
 	router.Get(appRoute, func(w http.ResponseWriter, r *http.Request) { answerHandshake(w, r, app) })
 	router.Post(appRoute, func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMiB<<20))
@@ -37,10 +38,10 @@ func (c Routes) MountApp(router chi.Router, app App, callers func(context.Contex
 			http.Error(w, "the signature does not match", http.StatusUnauthorized)
 			return
 		}
-		switch found, err := callers(r.Context(), businesses); {
+		switch found, err := lookUp(r.Context(), businesses); {
 		case err != nil:
 			c.unavailable(w, err)
-		case len(found) > 0: // news of any other business is acknowledged, or the service would give the app up
+		case len(found) > 0: // any other callback still gets 200, or the provider would stop calling the app
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			c.handler(&request{accounts: found, hasher: c.Hasher}).ServeHTTP(w, r)
 		}

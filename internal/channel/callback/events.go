@@ -18,11 +18,12 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// DecoderName is what the inbox calls Source.
+// DecoderName is the name under which the inbox stores the events that Decoder reads.
 const DecoderName = "callback"
 
-// storedNotice is an envelope's body. It holds a notice as read, since reading one needs
-// the request and the account, or else a callback that could not be read whole.
+// storedNotice is an envelope's body. It holds a notice that has already been parsed, because parsing needs the request
+// and the account, which the decoder will not have. If the callback could not be parsed whole, it holds the raw
+// callback and the problem instead.
 type storedNotice struct {
 	Kind        providers.NoticeKind `json:"kind,omitempty"`
 	Channel     shop.Channel         `json:"channel,omitempty"`
@@ -92,9 +93,9 @@ func (req *request) Verify(header http.Header, body []byte) bool {
 	return len(req.accounts) > 0
 }
 
-// Split implements [inbox.Parser]. Accounts may share a secret and each read only
-// its own news, as two WhatsApp numbers of one app do. What several of them read
-// is the newest one's.
+// Split implements [inbox.Parser]. Several accounts may share a secret, as two WhatsApp numbers of one app do, so each
+// account reads the request for the notices that are about it. A notice that several accounts of one store read is
+// stored once, under the newest account.
 func (req *request) Split([]byte) (envelopes []inbox.Envelope) {
 	type event struct {
 		store shop.StoreID
@@ -134,6 +135,6 @@ func (req *request) readAs(account tenant.CallbackAccount) (envelopes []inbox.En
 
 func newEnvelope(account tenant.CallbackAccount, kind, id string, content storedNotice) inbox.Envelope {
 	kind = fmt.Sprintf("%s.%s", account.Channel, kind)
-	body, _ := json.Marshal(content) // only a time past the year 9999 fails, and no body is a dead letter
+	body, _ := json.Marshal(content) // only a time past the year 9999 fails, and the empty body then becomes a dead letter
 	return inbox.Envelope{Store: account.Store, Kind: kind, Key: sha256.Sum256([]byte(kind + "\x00" + id)), Body: body}
 }

@@ -15,13 +15,13 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// reservedFor outlasts one run through the steps.
+// reservedFor is how long a number is reserved for a sign-up. It is longer than one run through the steps can take.
 const reservedFor = 10 * time.Minute
 
 var errTaken = errors.New("number_taken")
 
-// A number is another store's while that one is signing it up, or is installed and
-// sends with it.
+// claimSQL assigns a number to a store, unless another store has it. A store has a number while it is signing it up,
+// and while it is installed and sends with it.
 const claimSQL = `
 	INSERT INTO signed_up_numbers AS n (number_id, store_id, business_id, account_id, held_until) VALUES ($1, $2, $3, $4, $6)
 	ON CONFLICT (number_id) DO UPDATE SET store_id = $2, business_id = $3, held_until = $6,
@@ -30,7 +30,7 @@ const claimSQL = `
 		SELECT FROM accounts a JOIN stores s ON s.id = a.store_id
 		WHERE a.store_id = n.store_id AND a.id = n.account_id AND a.replaced_at IS NULL AND s.connection <> 'uninstalled')`
 
-// claim makes a number the store's: for an account or, without one, for a while.
+// claim assigns a number to the store's account. If the account is zero, it only reserves the number for the sign-up.
 func (s Signups) claim(ctx context.Context, q db.Querier, a attempt, account shop.AccountID) error {
 	var until time.Time
 	if account == 0 {
@@ -43,8 +43,8 @@ func (s Signups) claim(ctx context.Context, q db.Querier, a attempt, account sho
 	return err
 }
 
-// pinOf derives a PIN from the permanent hash key, since the first registration
-// sets it and every later one must repeat it.
+// pinOf returns the PIN that the merchant gave, or else derives one from the permanent hash key. The first registration
+// sets a number's PIN, and every later one must give the same.
 func (s Signups) pinOf(a attempt) string {
 	if a.pin != "" {
 		return a.pin
@@ -53,8 +53,8 @@ func (s Signups) pinOf(a attempt) string {
 	return fmt.Sprintf("%06d", binary.BigEndian.Uint64(digest[:])%1_000_000)
 }
 
-// CallbackAccounts returns the accounts that signed up under some business accounts. A
-// replaced one is heard for a while, since a shopper may yet answer with a stop.
+// CallbackAccounts returns the accounts that signed up under some business accounts. It includes one that was replaced
+// recently, since a shopper may still answer its messages with an opt-out.
 func (s Signups) CallbackAccounts(ctx context.Context, businesses []string) ([]tenant.CallbackAccount, error) {
 	found, err := db.Collect(ctx, s.Pool, pgx.RowToStructByNameLax[tenant.CallbackAccount], `
 		SELECT a.store_id AS store, a.channel, a.id AS account

@@ -1,5 +1,5 @@
-// Package wasignup connects a store's WhatsApp through the host's Meta app, by
-// Embedded Signup, and knows whose each such number is.
+// Package wasignup connects a store's WhatsApp through the host's Meta app, by Embedded Signup. It also records which
+// store each such number belongs to.
 package wasignup
 
 import (
@@ -88,7 +88,7 @@ type Progress struct {
 	Failure string `json:"failure,omitempty" doc:"no_number, not_your_number, number_taken, too_many_registrations, or Meta's code."`
 }
 
-// Meta's refusals of a registration that no repeat can mend, while each would count toward its limit.
+// Repeating a registration cannot get past these refusals, and each repeat would count toward Meta's limit.
 const (
 	numberUnverified = "whatsapp 133006"
 	numberLocked     = "whatsapp 133016"
@@ -198,14 +198,14 @@ func (s Signups) checkAllowed(ctx context.Context, store shop.StoreID, problem e
 	return limit.Take(ctx, s.Pool, store, "", s.Now())
 }
 
-// detach outlasts a browser that leaves, since the code cannot be used again.
+// detach returns a context that goes on if the browser disconnects, because Meta's code cannot be used a second time.
 func (s Signups) detach(ctx context.Context) (context.Context, context.CancelFunc) {
 	const calls = 4
 	return context.WithTimeout(context.WithoutCancel(ctx), calls*s.CallTimeout)
 }
 
-// advance always starts by confirming the number, since that is what entitles the
-// store to it. Meta takes a subscription any number of times.
+// advance runs the steps that follow the exchange. It always starts by confirming the number, since that is what
+// entitles the store to it. Repeating the subscription is harmless.
 func (s Signups) advance(ctx context.Context, a attempt, actor string) (Progress, error) {
 	lasting := context.WithoutCancel(ctx)
 	stop := func(step Step, failure error) (Progress, error) {

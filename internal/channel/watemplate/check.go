@@ -114,7 +114,8 @@ func (s Service) listAndSubmit(ctx context.Context, store shop.Store, id shop.Ac
 	return nil
 }
 
-// update keeps a reason that only a callback gave.
+// update copies the provider's status of a template. If the status is unchanged and the provider's list gives no
+// reason, it keeps the reason that a callback gave.
 func (t *Review) update(kept providers.StoredTemplate, linkBase string) {
 	if kept.Reason != "" || kept.Status != t.Status {
 		t.Reason = cleanText(kept.Reason)
@@ -141,7 +142,7 @@ func (s Service) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, accoun
 	return s.publish(ctx, tx, store, account)
 }
 
-// finish sets the next check, unless one was asked for meanwhile, and the alerts.
+// finish schedules the next check, unless one was requested meanwhile, and updates the store's alerts.
 func (s Service) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c check, templates []Review, failure error) error {
 	var (
 		next         time.Time
@@ -150,7 +151,7 @@ func (s Service) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c ch
 	)
 	now := s.Now()
 	switch {
-	case errors.Is(failure, errNoBusiness): // only a new account can mend it
+	case errors.Is(failure, errNoBusiness): // trying again is no use until the merchant connects another account
 		cause, stuck = failure.Error(), failure.Error()
 	case failure != nil:
 		cause, failures = failure.Error(), c.Failures+1

@@ -75,33 +75,33 @@ func needed(document *policy.Document) []Review {
 }
 
 // Reviews returns the templates that a store's policy needs, as last heard of.
-func (s Service) Reviews(ctx context.Context, store shop.Store) (s Reviews, err error) {
+func (s Service) Reviews(ctx context.Context, store shop.Store) (reviews Reviews, err error) {
 	current, err := s.Stores.Policy(ctx, store.ID, tenant.Current)
 	if err != nil {
-		return s, err
+		return reviews, err
 	}
 	var heard map[string]Review
 	err = s.Pool.QueryRow(ctx, `
 		SELECT coalesce(json_object_agg(name, templates), '{}'), coalesce((SELECT failure FROM template_checks WHERE store_id = $1), '')
-		FROM templates WHERE store_id = $1 AND account_id = $2`, store.ID, store.Accounts[shop.WhatsApp].ID).Scan(&heard, &s.Failure)
-	s.Templates = needed(&current.Document)
-	for i, t := range s.Templates {
+		FROM templates WHERE store_id = $1 AND account_id = $2`, store.ID, store.Accounts[shop.WhatsApp].ID).Scan(&heard, &reviews.Failure)
+	reviews.Templates = needed(&current.Document)
+	for i, t := range reviews.Templates {
 		if known, ok := heard[t.Name]; ok {
-			s.Templates[i].Status, s.Templates[i].Reason = known.Status, known.Reason
+			reviews.Templates[i].Status, reviews.Templates[i].Reason = known.Status, known.Reason
 		}
 	}
-	return s, err
+	return reviews, err
 }
 
-// ReviewEvent is the event of a callback about a template.
+// ReviewEvent is the inbox event for a callback about a template's review.
 type ReviewEvent struct {
 	shop.Extension
 	Account  shop.AccountID
 	Template providers.StoredTemplate
 }
 
-// Apply follows a store's events, in the inbox's transaction. Callbacks may come out
-// of order, so a verdict counts only until the check that it asks for.
+// Apply takes note of a store's events, in the inbox's transaction. Callbacks may come out of order, so each one also
+// requests a check, whose result replaces what the callback said.
 func (s Service) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
 	stale := false
 	for _, event := range events {

@@ -17,12 +17,12 @@ var ErrBadCursor = errors.New("the cursor is not of this feed")
 
 // Cursor is a place in a store's feed. Its zero value is the start.
 //
-// A serial number would not do: a transaction may take a low one and commit late.
-// So the feed is read in windows. Each holds what had committed by one database
-// snapshot and not by the one before. That set never changes, and a transaction
-// that is still running falls into a later window without holding this one up.
+// A serial number would not work as a cursor, because a transaction may take a low number and commit after a reader has
+// passed it. So the feed is read in windows. A window is the events that one database snapshot sees and the snapshot
+// before it did not. That set never changes, and a transaction that is still running falls into a later window without
+// delaying this one.
 type Cursor struct {
-	Seen  snapshot  `json:"seen,omitempty"`  // all that it shows has been read
+	Seen  snapshot  `json:"seen,omitempty"`  // every event that this snapshot sees has been read
 	Until snapshot  `json:"until,omitempty"` // ends a window that is partly read
 	After position  `json:"after,omitzero"`  // within that window
 	Since time.Time `json:"since,omitzero"`  // older events are left out
@@ -48,7 +48,7 @@ func End(ctx context.Context, q db.Querier) (Cursor, error) {
 
 // window returns the cursor with both ends of its window set.
 func (c Cursor) window(ctx context.Context, q db.Querier) (Cursor, error) {
-	if _, err := c.Since.MarshalJSON(); err != nil { // more can be read than written
+	if _, err := c.Since.MarshalJSON(); err != nil { // JSON can decode some times that it cannot encode again
 		return c, ErrBadCursor
 	}
 	if c.Seen == "" {

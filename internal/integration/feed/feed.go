@@ -96,7 +96,7 @@ type entry struct {
 	SealedRecipient []byte
 }
 
-// cartSnapshot is the part of a cart's snapshot that events tell.
+// cartSnapshot is the part of a stored read of a cart that events include.
 type cartSnapshot struct {
 	Cart struct {
 		Person shop.Person
@@ -111,7 +111,7 @@ func (f Feed) Read(ctx context.Context, tx pgx.Tx, store shop.StoreID, query Que
 	if err != nil {
 		return Page{}, err
 	}
-	// Statistics from before the store grew would have its whole log sorted for each page.
+	// If the table's statistics date from when the store was small, the planner would sort its whole log for each page.
 	if _, err := tx.Exec(ctx, `SET LOCAL enable_sort = off`); err != nil {
 		return Page{}, err
 	}
@@ -171,7 +171,8 @@ func (f Feed) event(store shop.StoreID, e entry, ledger addressBook) (event Even
 		sealed, err = f.Sealer.Open(store, sealed)
 		return shop.Address(sealed)
 	}
-	// A cart that is deleted and then heard of again counts from 1 again.
+	// The id includes the transaction, because a cart that is deleted and then heard of again numbers its changes from 1
+	// again.
 	id := f.Hasher.Hash(store, fmt.Sprintf("event:%d:%s:%d", e.Tx, e.Cart, e.Number))
 	event = Event{ID: "evt_" + string(id), Type: e.Type, Timestamp: e.At.UTC(), Store: store}
 	switch change := e.Type.Change(); e.Type.Family() {

@@ -14,15 +14,15 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// batchedEvent is one of a source's events, and its place in the inbox's batch.
+// batchedEvent is one of a source's events, with its position in the inbox's batch.
 type batchedEvent struct {
 	event
 	key   []byte
 	index int
 }
 
-// Apply logs the sources' events among a store's, and records their consents. It
-// returns the batch with their orders in the workflow's own words.
+// Apply handles those of a store's events that came from its sources: it logs them and records their consents. It
+// returns the batch with each event about an order replaced by a shop.OrderSeen, for the workflow to apply.
 func (s Sources) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]inbox.Event, error) {
 	var batched []batchedEvent
 	bySource := map[ID][]event{}
@@ -51,9 +51,9 @@ func (s Sources) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 
 func (id ID) actor() string { return fmt.Sprintf("source:%d", id) }
 
-// consents are dated by the sender, so the ledger lets no late one replace a newer.
-// Their evidence leaves the event's id out: two systems that echo each other's
-// opt-outs then make one record, not an endless series.
+// consents returns the ledger records that the event makes. They carry the sender's date, so that a late event cannot
+// replace a newer record. Their evidence leaves out the event's id, so that two systems which echo each other's
+// opt-outs make one record and not an endless series.
 func (e event) consents() (records []consent.Record) {
 	f := e.Finding
 	status, channels := consent.Granted, f.Channels

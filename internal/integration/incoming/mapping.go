@@ -105,10 +105,12 @@ type Finding struct {
 	Unread   []string       `json:"unread,omitempty" doc:"The rule's fields whose paths led to nothing usable."`
 }
 
-// An identifier of the inbox may hold no space, and no broken UTF-8, which matches as U+FFFD.
+// idPattern matches an id that the inbox can store: one without spaces or broken UTF-8, which the pattern sees as
+// U+FFFD.
 var idPattern = regexp.MustCompile(`^[^\pC\pZ\x{FFFD}]{1,100}$`)
 
-// read loses a field that it cannot read, and keeps the others: one address is enough to stop a reminder.
+// read applies the mapping to an event. It drops a field that it cannot read and keeps the others, since one address is
+// enough to stop a reminder.
 func (m Mapping) read(name string, event gjson.Result, now time.Time) Finding {
 	i := m.find(name)
 	if i < 0 {
@@ -140,7 +142,8 @@ func (m Mapping) read(name string, event gjson.Result, now time.Time) Finding {
 	return f
 }
 
-// parsePastTime reads a time that has come. One ahead would outrank every stop and every grant until then.
+// parsePastTime reads a time, and returns zero if it lies in the future. A future time would outrank every stop and
+// every grant until that time came.
 func parsePastTime(text string, now time.Time) time.Time {
 	if at := parseTime(text); !at.After(now) {
 		return at

@@ -18,8 +18,8 @@ import (
 // A source's events carry no status, so exports show these labels in its place. Nothing interprets them.
 const cancelledLabel, refundedLabel = "canceled", "restored"
 
-// unknownOrderTime dates an order that is known only by its cancellation. The workflow keeps
-// the later of two times, so the order's own replaces it.
+// unknownOrderTime stands in for the time of an order that is known only by its cancellation or refund. The workflow
+// keeps the later of two times, so the real time replaces this one when it arrives.
 var unknownOrderTime = time.Unix(0, 0).UTC()
 
 func (e event) isOrder() bool {
@@ -28,14 +28,15 @@ func (e event) isOrder() bool {
 
 func (e event) when() time.Time { return cmp.Or(e.At, e.ReceivedAt) }
 
-// orderID keeps a sender's numbers apart from the store's, and from other senders'.
+// orderID prefixes the sender's order number with the source, so that it cannot clash with the store's or another
+// source's.
 func (e batchedEvent) orderID() shop.OrderID {
 	return shop.OrderID(fmt.Sprintf("%s:%s", e.Source.actor(), cmp.Or(e.Finding.Order, fmt.Sprintf("%.8x", e.key))))
 }
 
-// withOrders gives all of an order's events the same facts, since the workflow takes
-// the newest event's. Only a cancellation or a refund states a status, so no
-// other event can undo one.
+// withOrders replaces each event about an order with a shop.OrderSeen. It first merges the batch's events about one
+// order, because the workflow keeps only the newest of them. Only a cancellation or a refund sets a status, so no other
+// event can undo one.
 func (s Sources) withOrders(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event, batched []batchedEvent) ([]inbox.Event, error) {
 	buyers := func(e batchedEvent) []buyer {
 		return sliceutil.Map(e.Finding.stops(s.Hasher, store), func(name shop.Identifier) buyer { return buyer{e.orderID(), name} })
@@ -86,11 +87,12 @@ type buyer struct {
 	name  shop.Identifier
 }
 
-// orderTimes are the times of the orders that are known.
+// orderTimes says when each known order was placed.
 type orderTimes map[buyer]time.Time
 
-// placedAt keeps an order's first time, so that news of an old one converts no newer
-// cart. That holds only for the same buyer: a till may use a number again.
+// placedAt returns when an event's order was placed. A known order keeps its first time, so that later news of it
+// cannot convert a newer cart. This applies only if the buyer is the same too, because a till may use an order number
+// again.
 func (p orderTimes) placedAt(e batchedEvent, buyers []buyer) time.Time {
 	if e.Finding.Action != Order {
 		return cmp.Or(e.Finding.PlacedAt, unknownOrderTime)

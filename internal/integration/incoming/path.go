@@ -17,7 +17,8 @@ type Path string
 
 const maxPathBytes = 300
 
-// This is a small part of what gjson reads; the rest could be made to cost without bound.
+// pathPattern allows only a small part of gjson's syntax, because its queries and modifiers can be made arbitrarily
+// expensive.
 var pathPattern = regexp.MustCompile(`^([\pL\pN_$:-]+([.|][\pL\pN_$:-]+)*)?$`)
 
 type namedPath struct {

@@ -50,8 +50,8 @@ func (s Sources) receive(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// noteRefusal helps a merchant to find the right overrides. Anyone can cause one,
-// so it writes at most once a second.
+// noteRefusal records why a request was refused, which helps the merchant to find the right overrides. Anyone can cause
+// a refusal, so it writes at most once a second.
 func (s Sources) noteRefusal(ctx context.Context, req *request) {
 	if req.refusal == "" || req.now.Sub(req.from.RefusedAt) < time.Second {
 		return
@@ -96,7 +96,8 @@ func (req *request) Split(body []byte) (envelopes []inbox.Envelope) {
 	return envelopes
 }
 
-// isBatch tells a list of events from a lone event's own list that has the same path.
+// isBatch reports whether the list at the batch path is a list of events. A single event may have a list of its own
+// data at the same path.
 func (req *request) isBatch(whole, list gjson.Result) bool {
 	named := func(e gjson.Result) bool { return req.scheme.TypePath.text(e) != "" }
 	if !list.IsArray() || !named(whole) {
@@ -132,7 +133,7 @@ func (req *request) envelope(e event) inbox.Envelope {
 	if e.Problem != "" {
 		kind, identity = "unreadable", "raw:"+string(e.Raw)
 	}
-	body, _ := json.Marshal(e) // its times are none of them ahead, so it cannot fail
+	body, _ := json.Marshal(e) // only a time in the far future could fail, and the event has none
 	return inbox.Envelope{
 		Store: req.from.store, Kind: kind, Body: body, Stops: e.Finding.stops(req.hasher, req.from.store),
 		Key: sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s", DecoderName, e.Source, identity)),

@@ -44,7 +44,7 @@ type Scheme struct {
 	TimePath     Path `json:"time_path,omitempty" doc:"In an event."`
 }
 
-// over lays overrides over a preset's scheme.
+// over returns the base scheme with each field that s sets overridden.
 func (s Scheme) over(base Scheme) Scheme {
 	return Scheme{
 		Signed: cmp.Or(s.Signed, base.Signed), Encoding: cmp.Or(s.Encoding, base.Encoding),
@@ -69,7 +69,7 @@ var (
 	signedPattern = regexp.MustCompile(`^(\{(timestamp|id|body)\}|[^{}\x00]){1,100}$`)
 )
 
-// check judges the scheme in force, and names the overrides that are to blame.
+// check validates the scheme in force. A preset is always valid, so each problem is given as that of an override.
 func (s Scheme) check(p *shop.FieldErrors) {
 	require := func(ok bool, field string, problem *shop.Problem) { p.Require(ok, "overrides."+field, problem) }
 	require(signedPattern.MatchString(s.Signed) && strings.Count(s.Signed, "{body}") == 1,

@@ -20,7 +20,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// DecoderName is what the inbox calls Decoder.
+// DecoderName is the name under which the inbox stores the events that Decoder reads.
 const DecoderName = "source"
 
 // Limits on a store's sources.

@@ -61,7 +61,7 @@ func (s Sources) raiseQuietAlerts(ctx context.Context, store shop.StoreID) (more
 	})
 }
 
-// noteLastEvent ends a source's silence.
+// noteLastEvent records when a source last sent an event, and resolves the alert about its silence.
 func (s Sources) noteLastEvent(ctx context.Context, tx pgx.Tx, store shop.StoreID, id ID, at time.Time) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE sources SET heard_at = greatest(heard_at, $3), quiet_at = greatest(heard_at, $3) + nullif(silence_hours, 0) * interval '1 hour'

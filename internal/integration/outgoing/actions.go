@@ -29,7 +29,7 @@ func (s *Service) Ping(ctx context.Context, store shop.StoreID, id EndpointID) (
 	}
 	at := lane{store, id}
 	return s.attemptNow(ctx, at, pingLimit, func(tx pgx.Tx) (DeliveryID, error) {
-		// It counts as failed until it succeeds, so that no crash leaves it waiting.
+		// The ping is stored as failed until it succeeds, so that a crash cannot leave it pending.
 		ids, err := s.enqueue(ctx, tx, at, Failed, []newDelivery{{id: ping.ID, kind: PingType, sealed: s.config.Sealer.Seal(store, body)}})
 		if err != nil {
 			return 0, err
@@ -74,7 +74,7 @@ func (s *Service) attemptNow(ctx context.Context, at lane, limit throttle.Limit,
 		return Delivery{}, err
 	}
 	j.manual = true
-	// A caller who leaves is no fault of the endpoint's.
+	// The attempt goes on if the caller disconnects, since a cancelled request would count against the endpoint.
 	if err := s.attempt(context.WithoutCancel(ctx), at, j); err != nil {
 		return Delivery{}, err
 	}
@@ -82,7 +82,7 @@ func (s *Service) attemptNow(ctx context.Context, at lane, limit throttle.Limit,
 }
 
 // Replay gives fresh attempts to an endpoint's exhausted deliveries, and to those
-// held while it was off. It returns their number.
+// parked while it was off. It returns their number.
 func (s *Service) Replay(ctx context.Context, store shop.StoreID, id EndpointID) (count int, err error) {
 	_, err = s.withLockedEndpoint(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
 		if !e.Enabled() {

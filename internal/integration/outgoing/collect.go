@@ -16,7 +16,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// The types of the webhooks that are no event of the feed.
+// The types of the webhooks that do not come from the feed.
 const (
 	BatchType feed.Type = "batch"
 	PingType  feed.Type = "ping"
@@ -50,7 +50,8 @@ type newDelivery struct {
 	people []shop.Identifier // whose addresses it holds
 }
 
-// endpointsWithNewEvents lists the endpoints that have events to collect. A store without one is never looked at.
+// endpointsWithNewEvents lists the endpoints whose cursors are behind their store's feed. A store that has no endpoint
+// costs nothing.
 func (s *Service) endpointsWithNewEvents(ctx context.Context) ([]lane, error) {
 	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[lane], `SELECT store_id, id FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor)`)
 }
@@ -89,8 +90,8 @@ func (s *Service) collect(ctx context.Context, at lane) (more bool, err error) {
 func (s *Service) nextEvents(ctx context.Context, tx pgx.Tx, e *Endpoint) (feed.Page, error) {
 	page, err := s.feed.Read(ctx, tx, e.store, feed.Query{Cursor: e.cursor, Types: e.Events, Addresses: e.Addresses, Limit: eventsPerTurn})
 	if errors.Is(err, feed.ErrBadCursor) {
-		// The restored events bear ids that this cluster's transactions have yet to
-		// reach, and would then pass for new.
+		// The restored events carry transaction ids from the old cluster. This cluster will reach the same ids later, and the
+		// events would then look new. Setting Since leaves them out.
 		s.config.Logger.Warn("the database has moved to another cluster, so an endpoint goes on from now", "store", e.store, "endpoint", e.ID)
 		page.Next, err = feed.End(ctx, tx)
 		page.Next.Since = s.config.Now()

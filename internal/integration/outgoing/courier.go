@@ -20,8 +20,8 @@ import (
 const (
 	maxReplyRunes    = 2000
 	maxHeaderBytes   = 64 << 10
-	replyBodyTimeout = time.Second     // the status has decided; the body is only for the log
-	idleTimeout      = 4 * time.Second // shorter than servers wait
+	replyBodyTimeout = time.Second     // short, because the status decides the attempt and the body is only logged
+	idleTimeout      = 4 * time.Second // shorter than common servers keep an idle connection
 	maxRetryAfter    = 24 * time.Hour
 )
 
@@ -61,16 +61,17 @@ type postResult struct {
 	took       time.Duration
 }
 
-// client makes requests. It uses bare transports, which follow no redirect and know no proxy.
+// client posts webhooks. It uses transports directly and not an http.Client, so it follows no redirect and uses no
+// proxy.
 type client struct {
 	transports map[string]*http.Transport // by scheme
 	timeout    time.Duration
 }
 
-func newClient(g urlChecker, timeout time.Duration) client {
+func newClient(urls urlChecker, timeout time.Duration) client {
 	c := client{transports: map[string]*http.Transport{}, timeout: timeout}
 	for _, scheme := range []string{"http", "https"} {
-		dialer := g.guard(scheme).Dialer()
+		dialer := urls.guard(scheme).Dialer()
 		dialer.Timeout = timeout // a transport lets a dial outlive its request
 		c.transports[scheme] = &http.Transport{
 			DialContext: dialer.DialContext, TLSHandshakeTimeout: timeout, DisableCompression: true,
@@ -108,9 +109,9 @@ func (c client) post(ctx context.Context, url string, header http.Header, body [
 	default:
 		a.failure = Refused
 	}
-	// Closing ends the read, also of an upgraded connection, which no context does.
+	// The body is closed as well, because cancelling the context does not end a read from an upgraded connection.
 	defer time.AfterFunc(replyBodyTimeout, func() { cancel(); response.Body.Close() }).Stop()
-	start, _ := io.ReadAll(io.LimitReader(response.Body, maxReplyRunes*utf8.UTFMax)) // what came is kept
+	start, _ := io.ReadAll(io.LimitReader(response.Body, maxReplyRunes*utf8.UTFMax)) // after an error, the part that arrived is still logged
 	a.reply = printable(start)
 	return a
 }
@@ -145,7 +146,7 @@ func retryAfter(header http.Header) time.Duration {
 	return 0
 }
 
-// printable makes the start of a reply text, whatever its bytes.
+// printable turns the start of a reply into valid text, whatever its bytes.
 func printable(reply []byte) string {
 	runes := []rune(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && !unicode.IsSpace(r) {

@@ -16,7 +16,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// The headers that come beside those of Standard Webhooks.
+// The headers that Awda adds to those of Standard Webhooks.
 const (
 	EventHeader    = "Awda-Event"
 	DeliveryHeader = "Awda-Delivery"
@@ -32,7 +32,7 @@ type job struct {
 	Type      feed.Type
 	Number    int // of this attempt
 	Failures  int
-	Erasures  int // of its endpoint, when it was leased
+	Erasures  int // the endpoint's count of erasures when the delivery was leased
 
 	SealedBody, SealedURL, SealedSecret, SealedOldSecret []byte
 

@@ -30,7 +30,7 @@ type Endpoint struct {
 	Settings
 	OffReason    OffReason // empty while it is on
 	Failures     int       // attempts in a row
-	OverlapUntil time.Time // the secret before this one signs too; zero if it does not
+	OverlapUntil time.Time // until then the previous secret signs too; zero if it does not
 	CreatedAt    time.Time
 
 	store       shop.StoreID
@@ -72,12 +72,12 @@ func (s *Service) Endpoint(ctx context.Context, store shop.StoreID, id EndpointI
 	return db.One(ctx, s.config.Pool, s.scanEndpoint, selectEndpoints+`AND id = $2`, store, id)
 }
 
-// lock comes before any change to an endpoint's deliveries, other than a lease.
+// lock locks an endpoint. Every change to its deliveries must take this lock first, except for leasing one.
 func (s *Service) lock(ctx context.Context, tx pgx.Tx, at lane) (Endpoint, error) {
 	return db.One(ctx, tx, s.scanEndpoint, selectEndpoints+`AND id = $2 FOR UPDATE`, at.Store, at.Endpoint)
 }
 
-// withLockedEndpoint runs fn on a locked endpoint, and returns what it made of it.
+// withLockedEndpoint runs fn on a locked endpoint, and returns the endpoint as fn left it.
 func (s *Service) withLockedEndpoint(ctx context.Context, at lane, fn func(pgx.Tx, *Endpoint) error) (e Endpoint, err error) {
 	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		if e, err = s.lock(ctx, tx, at); err != nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// addressMember matches an address in a body of ours, and nothing within a string,
-// where the quotation marks would be escaped.
+// addressMember matches a JSON member that holds an address, in a body that Awda wrote. It cannot match inside a
+// string, where the quotation marks would be escaped.
 var addressMember = regexp.MustCompile(`,"(?:phone|email|address)":("(?:[^"\\]|\\.)*")`)
 
 func (s *Service) personIn(store shop.StoreID, member []byte) shop.Identifier {
@@ -41,7 +41,7 @@ func (s *Service) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shop
 	if _, err := tx.Exec(ctx, `UPDATE webhook_endpoints SET erasures = erasures + 1 WHERE store_id = $1`, store); err != nil {
 		return err
 	}
-	// The indexes of people can be read in no other way.
+	// The index on people can be used only by a bitmap scan, which Awda's transactions normally switch off.
 	if _, err := tx.Exec(ctx, `SET LOCAL enable_bitmapscan = on`); err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ type DeliveryEntry struct {
 // Export returns the deliveries that hold an address of some people, oldest first.
 func Export(ctx context.Context, tx pgx.Tx, store shop.StoreID, people []shop.Identifier) (deliveries []DeliveryEntry, err error) {
 	var reads pgx.Batch
-	reads.Queue(`SET LOCAL enable_bitmapscan = on`) // the index of people can be read in no other way
+	reads.Queue(`SET LOCAL enable_bitmapscan = on`) // the index on people can be used only by a bitmap scan
 	db.Queue(&reads, &deliveries, pgx.RowToStructByPos[DeliveryEntry],
 		`SELECT id::text, type, created_at FROM webhook_deliveries WHERE store_id = $1 AND people && $2 ORDER BY 3`,
 		store, sliceutil.Strings(people))

@@ -74,14 +74,14 @@ const deliveryColumns = `id, endpoint_id, webhook_id, type, event_ids, status, c
 // Deliveries lists deliveries, each with its attempts.
 func (s *Service) Deliveries(ctx context.Context, store shop.StoreID, query Query) ([]Delivery, error) {
 	number, _ := strconv.ParseInt(query.ID, 10, 64) // zero matches none
-	undone := ""
+	unfinished := ""
 	if query.Status != "" && query.Status != Success {
-		undone = `AND status = $5 AND status <> 'success'` // spelt out for the index
+		unfinished = `AND status = $5 AND status <> 'success'` // the last part lets the planner use the partial index
 	}
 	return s.deliveries(ctx, store, `
 		SELECT `+deliveryColumns+`, NULL::bytea FROM webhook_deliveries
 		WHERE store_id = $1 AND id < coalesce($2, 9223372036854775807) AND $3::bigint IN (0, endpoint_id)
-			AND ($4 IN ('', type) OR $4 = ANY(event_types)) AND $5 IN ('', status) `+undone+`
+			AND ($4 IN ('', type) OR $4 = ANY(event_types)) AND $5 IN ('', status) `+unfinished+`
 			AND ($6 IN ('', webhook_id) OR $6 = ANY(event_ids) OR id = $7)
 		ORDER BY id DESC LIMIT $8`,
 		store, db.Int(query.Before), query.Endpoint, query.Type, query.Status, query.ID, number, query.Limit)
@@ -145,7 +145,7 @@ func (s *Service) addAttempts(ctx context.Context, tx pgx.Tx, store shop.StoreID
 	return err
 }
 
-// prune forgets old attempts, and the deliveries that have none left and expect none.
+// prune deletes old attempts, and then the old deliveries that have no further attempt planned.
 func (s *Service) prune(ctx context.Context) (more bool, err error) {
 	before := s.config.Now().Add(-logAge)
 	if more, err = db.Prune(ctx, s.config.Pool, "webhook_attempts", "at < $1", before); more || err != nil {

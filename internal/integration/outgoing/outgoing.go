@@ -1,5 +1,5 @@
-// Package outgoing delivers a store's events to its merchant's endpoints, signed by
-// Standard Webhooks. It follows the feed from behind, so the engine never waits for it.
+// Package outgoing delivers a store's events to its merchant's endpoints as webhooks, signed as Standard Webhooks
+// specifies. It reads the feed after the events are committed, so the workflow never waits for it.
 package outgoing
 
 import (
@@ -26,8 +26,8 @@ import (
 const (
 	attemptsAtOnce = 16 // for each endpoint
 
-	// Collecting and delivering each use few of the pool's connections, so that
-	// reminders always find one and a backlog of events holds no result up.
+	// Collecting and delivering may each use this many of the pool's connections. That leaves connections free for
+	// reminders, and a backlog of events to collect cannot delay the recording of attempts.
 	connections = 2
 )
 
@@ -37,7 +37,7 @@ var (
 	ErrBusy = errors.New("an attempt at this delivery is under way")
 )
 
-// Config is what Hooks needs. Only Trusted and Metrics may be nil.
+// Config is what a Service needs. Only Trusted and Metrics may be nil.
 type Config struct {
 	Pool    *pgxpool.Pool
 	Hasher  shop.Hasher
@@ -53,7 +53,7 @@ type Config struct {
 	Metrics prometheus.Registerer
 }
 
-// Service keeps endpoints and delivers to them. Any number may share a database.
+// Service manages endpoints and delivers webhooks to them. Any number may share a database.
 type Service struct {
 	config   Config
 	feed     feed.Feed
@@ -65,13 +65,13 @@ type Service struct {
 	collecting, delivering *semaphore.Weighted
 }
 
-// lane is an endpoint among every store's.
+// lane identifies one endpoint of one store. Each has its own queue of deliveries.
 type lane struct {
 	Store    shop.StoreID
 	Endpoint EndpointID
 }
 
-// New returns the hooks.
+// New returns a service.
 func New(config Config) *Service {
 	s := &Service{
 		config: config, feed: feed.Feed{Hasher: config.Hasher, Sealer: config.Sealer},
@@ -120,7 +120,7 @@ func (s *Service) Events(ctx context.Context, store shop.StoreID, query feed.Que
 	return page, err
 }
 
-// withSemaphore runs background work on one of the few connections that it may use.
+// withSemaphore runs background work once it has one of the few connections that such work may use.
 func withSemaphore(ctx context.Context, share *semaphore.Weighted, work func() error) error {
 	if err := share.Acquire(ctx, 1); err != nil {
 		return err

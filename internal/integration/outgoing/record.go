@@ -26,7 +26,7 @@ type result struct {
 	began time.Time
 }
 
-// attemptRecord is an attempt as it is stored, and what it makes of its delivery.
+// attemptRecord is an attempt as it is stored, with the status that it gives its delivery.
 type attemptRecord struct {
 	Attempt
 	delivery DeliveryID
@@ -49,7 +49,7 @@ func (r result) toRecord(now time.Time, deleted bool) attemptRecord {
 	return e
 }
 
-// Every attempt is logged, but one whose lease was taken over changes nothing else.
+// recordSQL logs every attempt. An attempt changes its delivery only if no later attempt has taken the lease over.
 const recordSQL = `
 	WITH results AS (
 		SELECT * FROM unnest($3::bigint[], $4::int[], $5::timestamptz[], $6::text[], $7::int[], $8::int[], $9::text[], $10::bytea[],
@@ -78,7 +78,7 @@ func (s *Service) record(ctx context.Context, at lane, results []result) (attemp
 				return err
 			}
 			entries := sliceutil.Map(results, func(r result) attemptRecord {
-				if deleted || r.Erasures != e.erasures { // it may name a shopper who has been erased meanwhile
+				if deleted || r.Erasures != e.erasures { // the reply may name a shopper who has been erased meanwhile
 					r.reply = ""
 				}
 				return r.toRecord(s.config.Now(), deleted)

@@ -63,12 +63,13 @@ func set[T any](field, value *T) {
 	}
 }
 
-// check returns shop.FieldErrors. It may look a name up, so it runs in no transaction.
-func (p Patch) check(ctx context.Context, g urlChecker) error {
+// check validates the patch, and returns shop.FieldErrors. It may make a DNS lookup, so it must not run in a
+// transaction.
+func (p Patch) check(ctx context.Context, urls urlChecker) error {
 	var problems shop.FieldErrors
 	if p.URL != nil {
-		objection := g.check(ctx, *p.URL)
-		problems.Require(objection == nil, "url", objection)
+		problem := urls.check(ctx, *p.URL)
+		problems.Require(problem == nil, "url", problem)
 	}
 	problems.Require(p.Events == nil || len(p.Events) > 0, "events", errNoEvents)
 	known := feed.Types()

@@ -33,7 +33,8 @@ func (e Endpoint) offAlert() alert.Condition {
 	return alert.Condition{Store: e.store, Kind: alert.EndpointOff, Subject: strconv.FormatInt(int64(e.ID), 10)}
 }
 
-// countAttempt counts an attempt toward switching off, and returns the reason to, if there is one.
+// countAttempt adds an attempt to the endpoint's counts of failures. It returns the reason to switch the endpoint off,
+// or "".
 func (e *Endpoint) countAttempt(a Attempt) OffReason {
 	if a.Status == Success {
 		e.Failures = 0
@@ -66,7 +67,8 @@ func (s *Service) setEnabled(ctx context.Context, tx pgx.Tx, e *Endpoint, enable
 	}
 }
 
-// switchOn lets the waiting deliveries go at once. Those held meanwhile wait for a replay.
+// switchOn makes the pending deliveries due at once. Those that were parked while the endpoint was off wait for a
+// replay.
 func (s *Service) switchOn(ctx context.Context, tx pgx.Tx, e *Endpoint) error {
 	e.OffReason, e.Failures, e.exhaustions = "", 0, nil
 	if err := saveSwitch(ctx, tx, e, new(s.config.Now())); err != nil {

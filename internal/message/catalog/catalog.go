@@ -1,5 +1,5 @@
-// Package catalog fetches what makes a message better but that no send waits for:
-// products' names and images, and customers' language and notification setting.
+// Package catalog fetches and caches the details that improve a message: products' names and images, and customers'
+// language and notification setting. No send ever waits for them.
 package catalog
 
 import (
@@ -67,7 +67,7 @@ type Known struct {
 	Languages map[shop.CustomerID]shop.Language
 }
 
-// Lookup never calls a store.
+// Lookup returns what the cache has for the carts. It never calls a store.
 func (Cache) Lookup(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (Known, error) {
 	type row struct {
 		subject

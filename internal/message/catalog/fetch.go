@@ -24,7 +24,7 @@ const (
 	failureFreshFor  = time.Hour // nothing is retried until another cart wants it
 )
 
-// Reader asks a store. A call that must wait for quota fails with a *shop.ThrottledError.
+// Reader reads details from a store's platform. A call that must wait for quota fails with a *shop.ThrottledError.
 type Reader interface {
 	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error)
 	Product(ctx context.Context, store shop.StoreID, id shop.ProductID) (shop.Product, error)
@@ -112,8 +112,8 @@ func (f Fetcher) fetch(ctx context.Context, l lane, id string) error {
 	})
 }
 
-// wait puts a fetch off, and rests its slot a little so that the rest of the lane
-// is not run through against the same limit.
+// wait postpones a throttled fetch. It also sleeps briefly, since the lane's other fetches would otherwise be claimed
+// at once and meet the same limit.
 func (f Fetcher) wait(ctx context.Context, l lane, id string, wait time.Duration) error {
 	defer queue.Sleep(ctx, min(wait, fetchesPerLane*f.Poll))
 	_, err := f.Pool.Exec(ctx, `UPDATE details SET due_at = $4, lease_until = NULL WHERE store_id = $1 AND kind = $2 AND id = $3`,

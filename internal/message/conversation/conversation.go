@@ -15,7 +15,7 @@ import (
 	"github.com/awda/awda/workflow"
 )
 
-// A number may serve for all of a store's chats, so only some are taken for answers to a reminder.
+// A store may use one number for all of its chats, so only messages within these limits count as replies to a reminder.
 const (
 	replyWindow    = 7 * 24 * time.Hour
 	repliesPerCart = 50

@@ -15,7 +15,7 @@ import (
 
 var (
 	checkLimit = throttle.Limit{What: "channel tests", Most: 60, Per: time.Hour}
-	// Few enough that the route is no way around consent.
+	// Test messages need no consent, so the limit is too low for them to be used as marketing.
 	sendLimit = throttle.Limit{What: "test messages", Most: 10, Per: time.Hour}
 )
 
@@ -33,7 +33,7 @@ type TestResult struct {
 	Credentials *providers.Result
 	Templates   *TemplateCheck
 	Message     *providers.Result
-	Warnings    []*shop.Problem // of what a provider accepts and networks may not
+	Warnings    []*shop.Problem // about settings that the provider accepts but mobile networks may not
 }
 
 // Passed reports whether every part that was tried works.
@@ -45,8 +45,8 @@ func works(r *providers.Result) bool {
 	return r == nil || r.Outcome == providers.Accepted || r.Outcome == providers.Delivered
 }
 
-// Test checks a channel's account and templates, and sends one sample if it has an
-// address. It neither pauses nor resumes the channel, but a pass has it probed at once.
+// Test checks a channel's account and templates, and sends one sample message if it is given an address. It neither
+// pauses nor resumes the channel. If a paused channel passes, its next probe becomes due at once.
 func (s Service) Test(ctx context.Context, store shop.Store, test Test) (TestResult, error) {
 	connected, ok := store.Accounts[test.Channel]
 	if !ok {
@@ -77,9 +77,9 @@ func (s Service) try(ctx context.Context, store shop.Store, account outbox.Accou
 			return result, nil
 		}
 	}
-	if keeper, ok := account.Sender.(providers.TemplateLister); ok {
+	if lister, ok := account.Sender.(providers.TemplateLister); ok {
 		result.Templates = call(ctx, account, func(ctx context.Context) *TemplateCheck {
-			return checkTemplates(ctx, keeper, test.Document, s.Composer.CartLinkBase())
+			return checkTemplates(ctx, lister, test.Document, s.Composer.CartLinkBase())
 		})
 	}
 	if sample.To == "" {
@@ -98,10 +98,11 @@ func (s Service) try(ctx context.Context, store shop.Store, account outbox.Accou
 	return result, s.Stores.Tick(ctx, store.ID, tenant.StepTest)
 }
 
-// cannotSend leaves out the faults of an account that sends but may hear nothing back.
+// cannotSend reports whether a check shows that the account cannot send. Faults that only keep its callbacks from
+// arriving do not count.
 func cannotSend(check providers.Result) bool {
-	deaf := []providers.Cause{providers.NoBusinessAccount, providers.WrongBusiness, providers.NotSubscribed}
-	return check.BlamesAccount() && !slices.Contains(deaf, providers.CauseIn(check.Code))
+	callbackFaults := []providers.Cause{providers.NoBusinessAccount, providers.WrongBusiness, providers.NotSubscribed}
+	return check.BlamesAccount() && !slices.Contains(callbackFaults, providers.CauseIn(check.Code))
 }
 
 func call[T any](ctx context.Context, account outbox.Account, ask func(context.Context) T) T {

@@ -13,7 +13,7 @@ import (
 	"github.com/awda/awda/workflow"
 )
 
-// Service renders and sends samples.
+// Service renders previews and sends test messages.
 type Service struct {
 	Pool     *pgxpool.Pool
 	Stores   *tenant.Stores

@@ -19,8 +19,8 @@ type TemplateCheck struct {
 }
 
 // checkTemplates returns nil if the account does not say where its templates are.
-func checkTemplates(ctx context.Context, keeper providers.TemplateLister, document policy.Document, linkBase string) *TemplateCheck {
-	kept, err := keeper.Templates(ctx)
+func checkTemplates(ctx context.Context, lister providers.TemplateLister, document policy.Document, linkBase string) *TemplateCheck {
+	kept, err := lister.Templates(ctx)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}
@@ -51,7 +51,8 @@ func checkTemplates(ctx context.Context, keeper providers.TemplateLister, docume
 	return &result
 }
 
-// messageFor returns the message that names a template which Awda submitted.
+// messageFor returns a message that refers by name to a template which Awda submitted, so that it can be checked like
+// any other.
 func messageFor(own policy.OwnTemplate) policy.Message {
 	_, parameters := own.Numbered()
 	return policy.Message{Template: policy.Localized{Arabic: own.Name(), English: own.Name()}, Parameters: parameters, LinkButton: true}

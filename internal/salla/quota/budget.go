@@ -15,14 +15,14 @@ const (
 	longestReset   = time.Minute
 
 	gateFloor    = 0.10
-	lowestFloor  = gateFloor / 2 // for the sweeps' sure share
-	sweepReserve = 0.05          // of the rate
+	lowestFloor  = gateFloor / 2 // how low the sweeps' reserve may take the balance
+	sweepReserve = 0.05          // the part of the rate that sweeps get however busy the store is
 
 	roundoff = 1e-6 // of a call
 )
 
-// floors is the part of a limit that each purpose must leave. So the lower its
-// floor, the longer a purpose is served when calls run short.
+// floors gives the part of the limit that each purpose must leave unused. The lower its floor, the longer a purpose is
+// served when calls run short.
 var floors = map[shop.Purpose]float64{
 	shop.ForGate:         gateFloor,
 	shop.ForVerification: 0.25,
@@ -45,8 +45,8 @@ func (b bucket) refill(balance float64, elapsed time.Duration) float64 {
 	return min(b.size, balance+b.perSecond*elapsed.Seconds())
 }
 
-// wait is how long it takes until calls can be drawn and the floor left. A full
-// bucket grants anything, or a large cost would wait for ever.
+// wait returns how long it takes until the calls can be drawn without going below the floor. A full bucket grants any
+// cost, since a large one would otherwise wait for ever.
 func (b bucket) wait(balance, calls, floor float64) time.Duration {
 	short := min(b.size, floor*b.size+calls) - balance
 	if short <= roundoff {
@@ -150,8 +150,8 @@ func (b *budget) learn(cost Cost, reply Reply, now time.Time) bool {
 	return *b != before
 }
 
-// hasCallsLeft reports whether a reply shows that the store's own limit cannot be
-// the one that a call has met.
+// hasCallsLeft reports whether a reply shows that the store's general limit is not used up. A refusal must then have
+// come from the separate limit on customers.
 func (b *budget) hasCallsLeft(reply Reply) bool {
 	if reply.Limit == b.statedLimit {
 		return reply.Remaining > 0
@@ -172,7 +172,7 @@ func (b *budget) applyHeaders(reply Reply, now time.Time) {
 	switch b.statedLimit {
 	case reply.Limit:
 		b.balance = lowered(b.balance, remaining)
-	case 0: // the first reply may not count the calls that set out with it
+	case 0: // the first reply may not count the calls that were sent at the same time
 		b.balance = max(0, min(float64(remaining), float64(reply.Limit-assumedLimit)+b.balance))
 	default:
 		b.balance = float64(remaining)
@@ -185,7 +185,8 @@ func (b *budget) applyHeaders(reply Reply, now time.Time) {
 	}
 }
 
-// lowered allows for the fraction of a call that a header rounds away.
+// lowered brings a balance down to what a header states. It ignores a difference of less than one call, which may be
+// the header's rounding.
 func lowered(balance float64, remaining int) float64 {
 	if stated := float64(max(remaining, 0)); stated+1 <= balance {
 		return stated

@@ -22,7 +22,7 @@ func (l *storeState) blockedFor() time.Duration {
 	return max(0, l.budget.blockedUntil.Sub(l.now), l.outageUntil.Sub(l.now))
 }
 
-// operation is a cost to debit or, if it has a reply, a call to learn from.
+// operation is a cost to debit or, if it has a reply, a finished call to correct the budget by.
 type operation struct {
 	cost  Cost
 	reply *Reply
@@ -66,8 +66,8 @@ func (l *storeState) apply(entries []operation) []operationResult {
 	return receipts
 }
 
-// applyBatch applies a batch with one read and at most one write. It holds no lock
-// between the two, and starts again if another process wrote first.
+// applyBatch applies a batch with one read and at most one write. It takes no lock, and starts again if another process
+// wrote in between.
 func (q *Quota) applyBatch(ctx context.Context, store shop.StoreID, entries []operation) ([]operationResult, error) {
 	for {
 		l, err := q.load(ctx, store)

@@ -15,15 +15,15 @@ import (
 )
 
 const (
-	// Each backoff takes a run this long and this wide, so that one broken store
-	// can neither start an outage nor prolong it.
+	// A backoff begins only after this many failures in a row across this many stores, so that one broken store can
+	// neither start an outage nor prolong it.
 	outageFailures = 10
 	outageStores   = 3
 
 	longestBackoff = 5 * time.Minute
 
-	// An outage that no call confirms for this long stops holding refreshes up:
-	// if every token has expired, no call can succeed before one.
+	// Down forgets an outage that no call has confirmed for this long. Tokens are not refreshed during an outage, so if
+	// every token had expired, no call could ever succeed and end it.
 	outageMemory = 5 * time.Minute
 )
 
@@ -56,7 +56,7 @@ func (o *outage) record(call outcome, now time.Time, retryBase time.Duration) {
 		return
 	}
 	if now.Before(o.blockedUntil) {
-		return // it set out before the backoff began
+		return // the call was made before the backoff began
 	}
 	o.failures, o.failedAt = o.failures+1, now
 	if len(o.stores) < outageStores && !slices.Contains(o.stores, string(call.store)) {

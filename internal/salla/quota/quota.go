@@ -34,8 +34,7 @@ type Quota struct {
 	operations *batch.Group[shop.StoreID, operation, operationResult]
 	outcomes   *batch.Group[struct{}, outcome, struct{}]
 
-	// sawFailure says that a run of failures may be open. Without one, a success
-	// is not worth a statement.
+	// sawFailure says that failures may be on record. If none is, a success has nothing to reset and needs no write.
 	sawFailure atomic.Bool
 }
 
@@ -54,7 +53,7 @@ type Cost struct {
 	Customers bool // the customer endpoints have a limit of their own as well
 }
 
-// Ticket is leave to call a store.
+// Ticket shows that a call to a store has been paid for. Settle takes it back with the reply.
 type Ticket struct {
 	store shop.StoreID
 	cost  Cost
@@ -68,8 +67,8 @@ type Reply struct {
 	Failed            bool // no answer, or a 5xx
 }
 
-// Take debits calls before they are made, or returns a *shop.ThrottledError with
-// the wait after which it would, if nobody else drew. It never sleeps.
+// Take debits calls before they are made. If the quota is short, it returns a *shop.ThrottledError with the wait after
+// which the calls would be granted if nobody else drew any. It never sleeps.
 func (q *Quota) Take(ctx context.Context, store shop.StoreID, cost Cost) (Ticket, error) {
 	if _, known := floors[cost.Purpose]; !known || cost.Calls < 0 {
 		return Ticket{}, fmt.Errorf("quota: cannot take %d calls for %q", cost.Calls, cost.Purpose)
@@ -85,8 +84,8 @@ func (q *Quota) Take(ctx context.Context, store shop.StoreID, cost Cost) (Ticket
 	return Ticket{store: store, cost: cost, left: got.left}, nil
 }
 
-// Settle learns from a call's reply, even if the context has ended. A reply that
-// tells nothing new costs no statement.
+// Settle corrects the quota by a call's reply, even if the context has ended. It writes nothing if the reply is as
+// expected.
 func (q *Quota) Settle(ctx context.Context, ticket Ticket, reply Reply) error {
 	ctx = context.WithoutCancel(ctx)
 	q.metrics.calls.WithLabelValues(string(ticket.cost.Purpose)).Inc()
