@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/spawn"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
@@ -21,7 +22,7 @@ import (
 func apart(b *testing.B) (w *world.World, process *spawn.Process) {
 	binary := filepath.Join(b.TempDir(), "awda")
 	b.Chdir("..") // to the product's own module
-	must(b, spawn.Build(b.Context(), binary))
+	assert.NoError(b, spawn.Build(b.Context(), binary))
 	w, err := world.Start(b, world.Config{
 		DatabaseURL: pgtest.Migrated(b), Start: time.Now(), Logger: slog.Default(),
 		Launch: func(config app.Config) (_ world.Process, err error) {
@@ -29,8 +30,8 @@ func apart(b *testing.B) (w *world.World, process *spawn.Process) {
 			return process, err
 		},
 	})
-	must(b, err)
-	b.Cleanup(func() { must(b, w.Close()) })
+	assert.NoError(b, err)
+	b.Cleanup(func() { assert.NoError(b, w.Close()) })
 	return w, process
 }
 

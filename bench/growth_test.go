@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -41,7 +42,7 @@ func multiply(b *testing.B, w *world.World, carts int) {
 		"outbox": {"cart_id", "reference", "provider_id"}, "links": {"cart_id", "cart_token", "stop_token"}, "consents": {"identifier"}, "inbox_events": {"key"},
 	} {
 		var copying string
-		must(b, w.Pool.QueryRow(ctx, copyingSQL, table, keys).Scan(&copying))
+		assert.NoError(b, w.Pool.QueryRow(ctx, copyingSQL, table, keys).Scan(&copying))
 		tables.Go(func() error {
 			var statements pgx.Batch
 			statements.Queue(`SET LOCAL session_replication_role = replica`) // without foreign keys, the tables need not wait for each other
@@ -49,8 +50,8 @@ func multiply(b *testing.B, w *world.World, carts int) {
 			return w.Pool.SendBatch(ctx, &statements).Close()
 		})
 	}
-	must(b, tables.Wait())
+	assert.NoError(b, tables.Wait())
 	_, err := w.Pool.Exec(b.Context(), `VACUUM ANALYZE`)
-	must(b, err)
+	assert.NoError(b, err)
 	wantCount(b, w, "carts", carts)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -57,7 +58,7 @@ func BenchmarkIngest(b *testing.B) {
 func plainReceiver(b *testing.B, w *world.World) string {
 	w.StopProcesses()
 	pool, err := db.Open(b.Context(), w.Config.DatabaseURL)
-	must(b, err)
+	assert.NoError(b, err)
 	b.Cleanup(pool.Close)
 	router, verifier := chi.NewRouter(), salla.NewWebhooks(w.Config.SallaWebhookSecret, nil)
 	router.Post("/webhooks/salla", func(reply http.ResponseWriter, r *http.Request) {

@@ -16,6 +16,7 @@ import (
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
@@ -36,13 +37,6 @@ func TestMain(m *testing.M) {
 func scaled(n int) int { return max(1, int(float64(n)**scale)) }
 
 func production(config *app.Config) { config.Poll, config.Ticks = 0, nil }
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 // side is one of two things that are compared. It returns its rate.
 type side struct {
@@ -98,7 +92,7 @@ func post(tb testing.TB, w *world.World, url string, webhooks []fakesalla.Webhoo
 
 func count(tb testing.TB, w *world.World, sql string) (n int) {
 	tb.Helper()
-	must(tb, w.Pool.QueryRow(tb.Context(), sql).Scan(&n))
+	assert.NoError(tb, w.Pool.QueryRow(tb.Context(), sql).Scan(&n))
 	return n
 }
 

@@ -25,6 +25,7 @@ import (
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/unifonic"
@@ -71,29 +72,29 @@ func startRiver(b *testing.B, w *world.World, stores []*world.Store) string {
 	ctx, client := b.Context(), &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 2 * workersPerQueue}}
 	b.Cleanup(client.CloseIdleConnections)
 	pool, err := db.Open(ctx, w.Config.DatabaseURL)
-	must(b, err)
+	assert.NoError(b, err)
 	b.Cleanup(pool.Close)
 	keys, err := seal.ParseKeys(w.Config.SecretKey)
-	must(b, err)
+	assert.NoError(b, err)
 	p := &peer{pool: pool, stores: map[shop.StoreID]peerStore{}}
 	p.keyring, err = seal.Unlock(ctx, pool, keys)
-	must(b, err)
+	assert.NoError(b, err)
 	p.policy, err = policy.Parse([]byte(duePolicy))
-	must(b, err)
+	assert.NoError(b, err)
 	p.webhooks = salla.NewWebhooks(w.Config.SallaWebhookSecret, p.keyring)
 	p.salla = salla.NewClient(salla.ClientConfig{Origin: w.Salla.URL(), HTTP: client, Tokens: p, Quota: p})
 	for _, store := range stores {
 		config := unifonic.Config{Origin: w.Carriers.UnifonicURL(), Client: client, CallbackURL: "http://127.0.0.1/callbacks/river"}
-		must(b, json.Unmarshal(store.SMS.Settings(), &config))
+		assert.NoError(b, json.Unmarshal(store.SMS.Settings(), &config))
 		sender, err := unifonic.New(config)
-		must(b, err)
+		assert.NoError(b, err)
 		p.stores[store.StoreID()] = peerStore{store.AccessToken(), sender}
 	}
 
 	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	must(b, err)
+	assert.NoError(b, err)
 	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	must(b, err)
+	assert.NoError(b, err)
 	workers, queue := river.NewWorkers(), river.QueueConfig{MaxWorkers: workersPerQueue}
 	river.AddWorker(workers, river.WorkFunc(p.apply))
 	river.AddWorker(workers, river.WorkFunc(p.verify))
@@ -103,9 +104,9 @@ func startRiver(b *testing.B, w *world.World, stores []*world.Store) string {
 		FetchCooldown: fetchCooldown, FetchPollInterval: 100 * time.Millisecond,
 		Logger: slog.New(slog.NewTextHandler(b.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
-	must(b, err)
-	must(b, p.jobs.Start(context.WithoutCancel(ctx)))
-	b.Cleanup(func() { must(b, p.jobs.Stop(context.WithoutCancel(ctx))) })
+	assert.NoError(b, err)
+	assert.NoError(b, p.jobs.Start(context.WithoutCancel(ctx)))
+	b.Cleanup(func() { assert.NoError(b, p.jobs.Stop(context.WithoutCancel(ctx))) })
 	server := httptest.NewServer(p.receiver())
 	b.Cleanup(server.Close)
 	return server.URL

@@ -7,6 +7,7 @@ import (
 
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -14,7 +15,7 @@ import (
 // every event of carts and messages.
 func BenchmarkEndpoints(b *testing.B) {
 	events, err := json.Marshal(append(feed.Carts.Types(), feed.Messages.Types()...))
-	must(b, err)
+	assert.NoError(b, err)
 	open := func(s *world.Store) *world.Endpoint { return s.OpenEndpoint(`"events": ` + string(events)) }
 	with := func(name string, prepare func(*world.Store)) side {
 		return side{name, func(b *testing.B) float64 {

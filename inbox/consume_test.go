@@ -12,6 +12,8 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/shop"
 )
 
@@ -36,8 +38,8 @@ func TestUnreadableEventsBecomeDeadLettersAtOnce(t *testing.T) {
 
 	const cause = "unreadable \ufffd"
 	want := []inbox.DeadLetter{
-		{Decoder: "lines", ReceivedAt: start, Attempts: 1, Error: cause},
-		{Store: "a", Decoder: "lines", Kind: "bought", ReceivedAt: start, Attempts: 1, Error: cause, Stops: []shop.Identifier{"cart:garbled", "buyer"}},
+		{Decoder: "lines", ReceivedAt: testrig.Start, Attempts: 1, Error: cause},
+		{Store: "a", Decoder: "lines", Kind: "bought", ReceivedAt: testrig.Start, Attempts: 1, Error: cause, Stops: []shop.Identifier{"cart:garbled", "buyer"}},
 	}
 	var (
 		got   []inbox.DeadLetter
@@ -65,13 +67,13 @@ func TestBadEventBacksOffAndDiesAlone(t *testing.T) {
 			p.wantApplied("b", "1")
 
 			for _, minutes := range []int{1, 2, 4, 8, 16, 32, 60} {
-				due, err := db.One(t.Context(), p.pool, pgx.RowTo[time.Time], `SELECT due_at FROM inbox_queue WHERE status = 'due'`)
-				p.must(err)
-				wait, least := due.Sub(p.now()), time.Duration(minutes)*time.Minute
+				due, err := db.One(t.Context(), p.Pool, pgx.RowTo[time.Time], `SELECT due_at FROM inbox_queue WHERE status = 'due'`)
+				assert.NoError(p, err)
+				wait, least := due.Sub(p.Now()), time.Duration(minutes)*time.Minute
 				if wait < least || wait > least+least/10 {
 					t.Fatalf("the wait is %v, want about %v", wait, least)
 				}
-				p.skip(wait)
+				p.Advance(wait)
 				p.settle()
 			}
 			letters := p.deadLetters("a")
@@ -87,7 +89,7 @@ func TestBadEventBacksOffAndDiesAlone(t *testing.T) {
 func TestLostConnectionCostsNoAttempt(t *testing.T) {
 	p := newRig(t).newProcess()
 	p.post("a seen 1")
-	p.must(db.Tx(t.Context(), p.pool, func(tx pgx.Tx) error {
+	assert.NoError(p, db.Tx(t.Context(), p.Pool, func(tx pgx.Tx) error {
 		_, err := tx.Exec(t.Context(), `LOCK applied`)
 		p.consume()
 		p.await(`(SELECT bool_or(pg_terminate_backend(pid)) FROM pg_stat_activity
@@ -119,13 +121,13 @@ func TestOperatorReplaysOrDiscardsOnlyTheStoresDeadLetters(t *testing.T) {
 	refused("another store's", "b", ofA[0].ID)
 	p.wantStops("a", "buyer", "cart:fails")
 
-	p.must(p.Replay(t.Context(), "a", ofA[0].ID))
+	assert.NoError(p, p.Replay(t.Context(), "a", ofA[0].ID))
 	p.settle()
 	p.wantQueue("due", "dead") // it failed again, and has attempts left
 	p.mended.Store(true)
-	p.must(p.Discard(t.Context(), "b", ofB[0].ID))
+	assert.NoError(p, p.Discard(t.Context(), "b", ofB[0].ID))
 	p.post("b bought fails")
-	p.skip(2 * retryBase)
+	p.Advance(2 * retryBase)
 	const wakeCarts = "store.changed dead_letter.changed"
 	p.wantApplied("a", wakeCarts, "fails")
 	p.wantApplied("b", wakeCarts)

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/shop"
 )
@@ -23,7 +24,7 @@ import (
 func TestAnswerWaitsForTheCommit(t *testing.T) {
 	p := newRig(t).newProcess()
 	answered := make(chan struct{})
-	p.must(db.Tx(t.Context(), p.pool, func(tx pgx.Tx) error {
+	assert.NoError(p, db.Tx(t.Context(), p.Pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(t.Context(), `LOCK inbox_queue`); err != nil {
 			return err
 		}
@@ -48,10 +49,10 @@ func TestRefusedRequestsStoreNothing(t *testing.T) {
 	padded := func(event string, size int) string { return event + strings.Repeat(" ", size-len(event)) }
 	p.request("forged", "a seen 1", http.StatusUnauthorized)
 	p.request(signature, padded("a seen 2", 1<<20+1), http.StatusRequestEntityTooLarge)
-	pgtest.Admit(t, p.pool.Config().ConnString(), false)
+	pgtest.Admit(t, p.Pool.Config().ConnString(), false)
 	p.request(signature, "a seen 3", http.StatusServiceUnavailable)
-	pgtest.Admit(t, p.pool.Config().ConnString(), true)
-	p.pool.Reset()
+	pgtest.Admit(t, p.Pool.Config().ConnString(), true)
+	p.Pool.Reset()
 	p.want("stored events", p.column(`SELECT kind FROM inbox_events`))
 
 	p.post(padded("a seen 4", 1<<20))
@@ -86,8 +87,8 @@ func TestTwoProcessesApplyConcurrentRepeatsOnce(t *testing.T) {
 	for _, isolation := range []string{"read committed", "serializable"} {
 		t.Run("by default "+isolation, func(t *testing.T) {
 			r := newRig(t)
-			r.column(fmt.Sprintf(`ALTER DATABASE %s SET default_transaction_isolation = '%s'`, r.pool.Config().ConnConfig.Database, isolation))
-			r.pool.Reset()
+			r.column(fmt.Sprintf(`ALTER DATABASE %s SET default_transaction_isolation = '%s'`, r.Pool.Config().ConnConfig.Database, isolation))
+			r.Pool.Reset()
 			var events, carts []string
 			for i := range 60 {
 				events, carts = append(events, fmt.Sprintf("a seen %02d", i)), append(carts, fmt.Sprintf("%02d", i))
@@ -112,7 +113,7 @@ func TestTwoProcessesApplyConcurrentRepeatsOnce(t *testing.T) {
 func TestPutSharesTheFateOfItsTransaction(t *testing.T) {
 	p := newRig(t).newProcess()
 	put := func(end error, events ...shop.Event) error {
-		return db.Tx(t.Context(), p.pool, func(tx pgx.Tx) error {
+		return db.Tx(t.Context(), p.Pool, func(tx pgx.Tx) error {
 			return errors.Join(p.Put(t.Context(), tx, "a", events...), end)
 		})
 	}
@@ -120,7 +121,7 @@ func TestPutSharesTheFateOfItsTransaction(t *testing.T) {
 		t.Error("a transaction that should have failed committed")
 	}
 	changed := shop.StoreChanged{What: "policy"}
-	p.must(put(nil, shop.ConsentChanged{Address: "sara"}, changed, changed))
+	assert.NoError(p, put(nil, shop.ConsentChanged{Address: "sara"}, changed, changed))
 	p.consume()
 	p.wantApplied("a", "consent.changed sara", "store.changed policy", "store.changed policy")
 }
@@ -130,7 +131,7 @@ func TestMetrics(t *testing.T) {
 	want := func(want map[string]float64) {
 		t.Helper()
 		families, err := p.metrics.Gather()
-		p.must(err)
+		assert.NoError(p, err)
 		got := map[string]float64{}
 		for _, family := range families {
 			if _, asked := want[family.GetName()]; asked {
@@ -145,13 +146,13 @@ func TestMetrics(t *testing.T) {
 	p.request("forged", "a seen 1", http.StatusUnauthorized)
 	p.post("a seen 1", "a seen 1", "a seen garbled", "new seen 1", "new seen 2")
 	p.post("a seen 1")
-	p.skip(90 * time.Second)
+	p.Advance(90 * time.Second)
 	want(map[string]float64{
 		"awda_events_total": 4, "awda_duplicate_events_total": 2, "awda_signature_failures_total": 1, "awda_inbox_lag_seconds": 90,
 	})
 	p.consume()
 	p.settle()
 	want(map[string]float64{"awda_dead_letters": 1, "awda_waiting_events": 2, "awda_inbox_lag_seconds": 0})
-	pgtest.Admit(t, p.pool.Config().ConnString(), false)
+	pgtest.Admit(t, p.Pool.Config().ConnString(), false)
 	want(map[string]float64{"awda_dead_letters": math.NaN()})
 }

@@ -4,43 +4,31 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
-	"go.uber.org/goleak"
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/queue"
-	"github.com/awda/awda/internal/base/seal"
-	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/shop"
 )
 
-type withPostgres struct{ *testing.M }
-
-func (m withPostgres) Run() int { return pgtest.Main(m.M) }
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(withPostgres{m}) }
+func TestMain(m *testing.M) { testrig.Main(m) }
 
 const (
 	retryBase = time.Minute
 	signature = "valid"
 )
-
-var start = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
 
 // lines is a source whose requests hold an event a line: "store kind cart".
 type lines struct{}
@@ -79,27 +67,15 @@ func (lines) Decode(body []byte) (shop.Event, error) {
 // rig is a database with a clock that stands still, and a consumer that lists
 // what it applies in a table. It knows the stores a and b from the start.
 type rig struct {
-	*testing.T
-	pool    *pgxpool.Pool
-	ring    *seal.Keyring
-	skipped atomic.Int64
-	mended  atomic.Bool // until then the carts "fails" and "panics" do so
+	*testrig.Rig
+	mended atomic.Bool // until then the carts "fails" and "panics" do so
 }
 
 func newRig(t *testing.T) *rig {
-	r := &rig{T: t, pool: pgtest.Pool(t)}
-	keys, err := seal.ParseKeys([]string{seal.NewKey()})
-	r.must(err)
-	r.ring, err = seal.Unlock(t.Context(), r.pool, keys)
-	r.must(err)
-	_, err = r.pool.Exec(t.Context(), `CREATE TABLE applied (position serial, store_id text, name text)`)
-	r.must(err)
+	r := &rig{Rig: testrig.New(t)}
+	r.Exec(`CREATE TABLE applied (position serial, store_id text, name text)`)
 	return r
 }
-
-func (r *rig) now() time.Time { return start.Add(time.Duration(r.skipped.Load())) }
-
-func (r *rig) skip(d time.Duration) { r.skipped.Add(int64(d)) }
 
 func (*rig) Knows(ctx context.Context, tx pgx.Tx, store shop.StoreID) (bool, error) {
 	return db.One(ctx, tx, pgx.RowTo[bool],
@@ -144,9 +120,9 @@ type process struct {
 func (r *rig) newProcess() process {
 	p := process{rig: r, metrics: prometheus.NewRegistry()}
 	p.Inbox = inbox.New(inbox.Config{
-		Pool: r.pool, Sealer: r.ring, Hasher: r.ring, Decoders: map[string]inbox.Decoder{"lines": lines{}},
-		Now: r.now, Poll: 2 * time.Millisecond, RetryBase: retryBase,
-		Logger: slog.New(slog.DiscardHandler), Metrics: p.metrics,
+		Pool: r.Pool, Sealer: r.Keyring, Hasher: r.Keyring, Decoders: map[string]inbox.Decoder{"lines": lines{}},
+		Now: r.Now, Poll: testrig.Poll, RetryBase: retryBase,
+		Logger: r.Logger, Metrics: p.metrics,
 	})
 	p.server = httptest.NewServer(p.Handler(inbox.Route{Decoder: "lines", Parser: lines{}, MaxMiB: 1}))
 	r.Cleanup(p.server.Close)
@@ -154,11 +130,7 @@ func (r *rig) newProcess() process {
 }
 
 // consume runs the inbox until the test ends.
-func (p process) consume() {
-	var running sync.WaitGroup
-	running.Go(func() { p.Queue(p.rig).Run(p.Context(), queue.EveryPoll) })
-	p.Cleanup(running.Wait)
-}
+func (p process) consume() { p.RunQueues(p.Queue(p.rig)) }
 
 func (p process) request(signature, body string, want int) {
 	p.Helper()
@@ -187,53 +159,40 @@ func (p process) post(events ...string) {
 func (p process) deadLetters(store shop.StoreID) []inbox.DeadLetter {
 	p.Helper()
 	letters, err := p.DeadLetters(p.Context(), inbox.DeadLetterQuery{Store: store, Limit: 100})
-	p.must(err)
+	assert.NoError(p, err)
 	return letters
-}
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
 }
 
 func (r *rig) column(sql string, args ...any) []string {
 	r.Helper()
-	values, err := db.Collect(r.Context(), r.pool, pgx.RowTo[string], sql, args...)
-	r.must(err)
+	values, err := db.Collect(r.Context(), r.Pool, pgx.RowTo[string], sql, args...)
+	assert.NoError(r, err)
 	return values
 }
 
 func (r *rig) await(condition string, args ...any) {
 	r.Helper()
-	for deadline := time.Now().Add(20 * time.Second); len(r.column(`SELECT '' WHERE `+condition, args...)) == 0; time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("it never held that %s", condition)
-		}
-	}
+	assert.Eventually(r, condition, func() bool { return len(r.column(`SELECT '' WHERE `+condition, args...)) > 0 })
 }
 
 // settle waits until no event is due.
 func (r *rig) settle() {
 	r.Helper()
-	r.await(`NOT EXISTS (SELECT FROM inbox_queue WHERE status = 'due' AND due_at <= $1)`, r.now())
+	r.await(`NOT EXISTS (SELECT FROM inbox_queue WHERE status = 'due' AND due_at <= $1)`, r.Now())
 }
 
 // exhaust lets every failing event use up its attempts.
 func (r *rig) exhaust() {
 	r.Helper()
 	for range 8 {
-		r.skip(2 * time.Hour)
+		r.Advance(2 * time.Hour)
 		r.settle()
 	}
 }
 
 func (r *rig) want(what string, got []string, want ...string) {
 	r.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		r.Errorf("%s (-want +got):\n%s", what, diff)
-	}
+	assert.Equal(r, what, got, want, cmpopts.EquateEmpty())
 }
 
 func (r *rig) applied(store shop.StoreID) []string {

@@ -24,6 +24,7 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
@@ -103,7 +104,7 @@ func TestEveryTableHasOneOwner(t *testing.T) {
 		listed = slices.AppendSeq(listed, maps.Keys(tables))
 	}
 	slices.Sort(listed)
-	worldtest.Expect(t, "the tables in the map of owners", listed, pgtest.TablesWith(t, pgtest.Pool(t)))
+	assert.Equal(t, "the tables in the map of owners", listed, pgtest.TablesWith(t, pgtest.Pool(t)))
 }
 
 // anyTable lists the packages that write a table whose name they are given: the helpers
@@ -302,10 +303,10 @@ func TestADeletedStoreLeavesOnlyItsOptOutsAndErasures(t *testing.T) {
 	withRows := func() []string {
 		return slices.DeleteFunc(slices.Clone(tables), func(table string) bool { return worldtest.Rows(w, table) == 0 })
 	}
-	worldtest.Expect(t, "the tables with a row of the store's", withRows(), tables)
+	assert.Equal(t, "the tables with a row of the store's", withRows(), tables)
 
 	w.Clock.Skip(31 * 24 * time.Hour)
 	w.AddProcess()
 	w.Await("the store to go", func() bool { return worldtest.Rows(w, "stores") == 0 })
-	worldtest.Expect(t, "the tables that keep a row", withRows(), []string{"consents", "erasures"})
+	assert.Equal(t, "the tables that keep a row", withRows(), []string{"consents", "erasures"})
 }

@@ -7,35 +7,30 @@ import (
 
 	"github.com/pressly/goose/v3"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/migrations"
 )
 
 func TestStoredAccountsAreCheckedAndPausedOnesProbed(t *testing.T) {
 	const schemaWithoutChecks = 15
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	url := pgtest.Empty(t)
 	database, err := sql.Open("pgx", url)
-	must(err)
+	assert.NoError(t, err)
 	defer database.Close()
 	provider, err := goose.NewProvider(goose.DialectPostgres, database, os.DirFS("."))
-	must(err)
+	assert.NoError(t, err)
 	_, err = provider.UpTo(t.Context(), schemaWithoutChecks)
-	must(err)
+	assert.NoError(t, err)
 	_, err = database.ExecContext(t.Context(), `
 		INSERT INTO stores (id, connection, first_installed_at, authorized_at) VALUES ('a', 'ok', now(), now());
 		INSERT INTO accounts (store_id, channel, provider, sealed_settings, callback_token, connected_at, paused_by)
 		VALUES ('a', 'whatsapp', 'whatsapp', '', 'a', now(), NULL), ('a', 'sms', 'unifonic', '', 'b', now(), 'unifonic 401')`)
-	must(err)
-	must(migrations.Up(t.Context(), url))
+	assert.NoError(t, err)
+	assert.NoError(t, migrations.Up(t.Context(), url))
 
 	var checked, probed string
-	must(database.QueryRowContext(t.Context(), `
+	assert.NoError(t, database.QueryRowContext(t.Context(), `
 		SELECT string_agg(channel, ' ' ORDER BY channel) FILTER (WHERE check_due_at <= now()),
 			string_agg(channel, ' ') FILTER (WHERE probe_at <= now())
 		FROM accounts`).Scan(&checked, &probed))

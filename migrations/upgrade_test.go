@@ -19,6 +19,7 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/migrations"
@@ -38,22 +39,15 @@ type release struct {
 
 const schema15 = "testdata/schema15/"
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // restore returns a new database as the release left it.
 func restore(t *testing.T) (url string) {
 	t.Helper()
-	file := must(os.Open(schema15 + "database.sql.gz"))
+	file := assert.Must(os.Open(schema15 + "database.sql.gz"))
 	defer file.Close()
 	url = pgtest.Empty(t)
-	conn := must(pgx.Connect(t.Context(), url))
+	conn := assert.Must(pgx.Connect(t.Context(), url))
 	defer conn.Close(t.Context())
-	must(conn.Exec(t.Context(), string(must(io.ReadAll(must(gzip.NewReader(file)))))))
+	assert.Must(conn.Exec(t.Context(), string(assert.Must(io.ReadAll(assert.Must(gzip.NewReader(file)))))))
 	return url
 }
 
@@ -69,7 +63,7 @@ func upgrade(t *testing.T) upgraded {
 	t.Helper()
 	t.Parallel()
 	u := upgraded{t: t}
-	if err := json.Unmarshal(must(os.ReadFile(schema15+"answers.json")), &u.release); err != nil {
+	if err := json.Unmarshal(assert.Must(os.ReadFile(schema15+"answers.json")), &u.release); err != nil {
 		t.Fatal(err)
 	}
 	u.w = worldtest.NewAt(t, u.Now, func(c *app.Config) { c.SecretKey = u.Key })
@@ -122,14 +116,14 @@ func (u upgraded) reasonOfNewCart(s *world.Store, shopper string) string {
 func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 	t.Parallel()
 	url := restore(t)
-	conn := must(pgx.Connect(t.Context(), url))
+	conn := assert.Must(pgx.Connect(t.Context(), url))
 	defer conn.Close(t.Context())
 	tables := append(pgtest.TablesWith(t, conn, "store_id"), "stores", "hash_key", "fleet")
 	read := func() map[string][]map[string]json.RawMessage {
 		rows := map[string][]map[string]json.RawMessage{}
 		for _, table := range tables {
 			// An erasure's records are rearranged, and some carts are woken; the other tests see to both.
-			rows[table] = must(db.Collect(t.Context(), conn, pgx.RowTo[map[string]json.RawMessage],
+			rows[table] = assert.Must(db.Collect(t.Context(), conn, pgx.RowTo[map[string]json.RawMessage],
 				`SELECT to_jsonb(r) - 'wake_at' FROM `+table+` r WHERE to_jsonb(r) ->> 'digest' IS DISTINCT FROM 'erasure'`))
 		}
 		return rows
@@ -144,7 +138,7 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 			if !slices.ContainsFunc(after[table], func(now map[string]json.RawMessage) bool {
 				return !slices.ContainsFunc(slices.Collect(maps.Keys(row)), func(column string) bool { return string(now[column]) != string(row[column]) })
 			}) {
-				t.Errorf("%s has lost the row %s", table, must(json.Marshal(row)))
+				t.Errorf("%s has lost the row %s", table, assert.Must(json.Marshal(row)))
 			}
 		}
 	}
@@ -156,7 +150,7 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 func TestMigratingGivesStoredOrdersTheirStanding(t *testing.T) {
 	t.Parallel()
 	url := restore(t)
-	conn := must(pgx.Connect(t.Context(), url))
+	conn := assert.Must(pgx.Connect(t.Context(), url))
 	defer conn.Close(t.Context())
 	// Each key is an order's status, payment method and pending flag. Each value is its standing, progress and prepaid flag.
 	want := map[string]string{
@@ -166,16 +160,16 @@ func TestMigratingGivesStoredOrdersTheirStanding(t *testing.T) {
 		"delivered,mada,t": "awaiting_payment delivered t", "payment_pending,bank,f": "awaiting_payment unpaid f",
 		"canceled,,t": "cancelled cancelled", "restoring,mada,f": "refunded refunded t", "restored,,f": "refunded refunded",
 	}
-	must(conn.Exec(t.Context(), `
+	assert.Must(conn.Exec(t.Context(), `
 		INSERT INTO orders (store_id, id, placed_at, as_of, status, payment_method, pending_payment)
 		SELECT 'added', key, now(), now(), nullif(part[1], ''), nullif(part[2], ''), part[3]::boolean
 		FROM unnest($1::text[]) key, string_to_array(key, ',') part`, slices.Collect(maps.Keys(want))))
 	if err := migrations.Up(t.Context(), url); err != nil {
 		t.Fatal(err)
 	}
-	worldtest.Expect(t, "the added orders", must(db.One(t.Context(), conn, pgx.RowTo[map[string]string],
+	assert.Equal(t, "the added orders", assert.Must(db.One(t.Context(), conn, pgx.RowTo[map[string]string],
 		`SELECT jsonb_object_agg(id, concat_ws(' ', standing, progress, prepaid)) FROM orders WHERE store_id = 'added'`)), want)
-	worldtest.Expect(t, "the release's own", must(db.Collect(t.Context(), conn, pgx.RowTo[string],
+	assert.Equal(t, "the release's own", assert.Must(db.Collect(t.Context(), conn, pgx.RowTo[string],
 		`SELECT standing FROM orders WHERE store_id <> 'added'`)), []string{"paid", "paid", "paid"})
 }
 
@@ -221,7 +215,7 @@ func TestAnUpgradedDatabaseGivesTheSameAnswersAndGoesOn(t *testing.T) {
 		}
 	}
 	// Those that had their first reminder get only the second.
-	worldtest.Expect(t, "reminders since the upgrade", got, map[string]int{
+	assert.Equal(t, "reminders since the upgrade", got, map[string]int{
 		"observed": 2, "scheduled": 2, "dispatched": 1, "delivered": 1, "converted": 0, "suppressed": 0, "expired": 0, "review_required": 0,
 	})
 }
@@ -229,33 +223,33 @@ func TestAnUpgradedDatabaseGivesTheSameAnswersAndGoesOn(t *testing.T) {
 func TestAnEarlierImportGivesBackOnlyItsGrants(t *testing.T) {
 	u := upgrade(t)
 	u.reconnect()
-	worldtest.Expect(t, "an imported subscriber's cart", u.reasonOfNewCart(u.states, "imported"), "scheduled")
+	assert.Equal(t, "an imported subscriber's cart", u.reasonOfNewCart(u.states, "imported"), "scheduled")
 	imports := worldtest.Get[struct{ Imports []struct{ ID string } }](u.states, "/consents/imports").Imports
 	if len(imports) != 1 {
 		t.Fatalf("the imports are %v", imports)
 	}
 	u.w.Must(http.MethodDelete, u.states.Path("/consents/imports/"+imports[0].ID), "")
-	worldtest.Expect(t, "their next", u.reasonOfNewCart(u.states, "imported"), "suppressed no_consent")
-	worldtest.Expect(t, "an imported opt-out's", u.reasonOfNewCart(u.states, "imported opt-out"), "suppressed opted_out")
+	assert.Equal(t, "their next", u.reasonOfNewCart(u.states, "imported"), "suppressed no_consent")
+	assert.Equal(t, "an imported opt-out's", u.reasonOfNewCart(u.states, "imported opt-out"), "suppressed opted_out")
 }
 
 func TestEarlierErasuresHoldUntilTheirShopperAgreesAgain(t *testing.T) {
 	u := upgrade(t)
 	u.reconnect()
 	erased := u.Shoppers["erased"]
-	worldtest.Expect(t, "her next cart", u.reasonOfNewCart(u.people, "erased"), "suppressed opted_out")
-	worldtest.Expect(t, "carts found by her phone and id", u.cartsFound(erased.Phone)+u.cartsFound(string(erased.ID)), 0)
-	worldtest.Expect(t, "reads of her cart", worldtest.Rows(u.w, `cart_reads WHERE cart_id = '`+string(u.Carts["erased"].ID)+`'`), 0)
+	assert.Equal(t, "her next cart", u.reasonOfNewCart(u.people, "erased"), "suppressed opted_out")
+	assert.Equal(t, "carts found by her phone and id", u.cartsFound(erased.Phone)+u.cartsFound(string(erased.ID)), 0)
+	assert.Equal(t, "reads of her cart", worldtest.Rows(u.w, `cart_reads WHERE cart_id = '`+string(u.Carts["erased"].ID)+`'`), 0)
 
-	worldtest.Expect(t, "the next cart of one who agreed again", u.reasonOfNewCart(u.people, "returned"), "scheduled")
+	assert.Equal(t, "the next cart of one who agreed again", u.reasonOfNewCart(u.people, "returned"), "scheduled")
 	u.people.Sweep()
 	u.w.Pass(2 * time.Hour)
-	worldtest.Expect(t, "her reminders, of that cart alone", len(u.people.Received(u.Shoppers["returned"])), 1)
+	assert.Equal(t, "her reminders, of that cart alone", len(u.people.Received(u.Shoppers["returned"])), 1)
 
 	u.w.Must(http.MethodPost, u.people.Path("/consents"), fmt.Sprintf(
 		`{"records": [{"address": %q, "channel": "sms", "status": "granted", "source": "checkout", "evidence": "The box", "at": %q}]}`,
 		erased.Phone, u.w.Clock.Now().Format(time.RFC3339)))
-	worldtest.Expect(t, "the next cart of one who agrees after the upgrade", u.reasonOfNewCart(u.people, "erased"), "scheduled")
+	assert.Equal(t, "the next cart of one who agrees after the upgrade", u.reasonOfNewCart(u.people, "erased"), "scheduled")
 }
 
 func TestCartsThatAPlaceholderHadLinkedGoOnAfterAnUpgrade(t *testing.T) {
@@ -264,7 +258,7 @@ func TestCartsThatAPlaceholderHadLinkedGoOnAfterAnUpgrade(t *testing.T) {
 	u.w.Pass(2 * time.Hour)
 	for i := range 6 {
 		shopper := u.Shoppers[fmt.Sprint("placeholder ", i+1)]
-		worldtest.Expect(t, "reminders to "+shopper.Phone, len(u.people.Received(shopper)), 1)
+		assert.Equal(t, "reminders to "+shopper.Phone, len(u.people.Received(shopper)), 1)
 	}
 }
 
@@ -272,7 +266,8 @@ func TestErasureTellsCustomersApartInWhatAReleaseStored(t *testing.T) {
 	u := upgrade(t)
 	for _, pair := range []string{"buyer", "sister"} {
 		leaving, staying := u.Shoppers[pair+" 1"], u.Shoppers[pair+" 2"]
-		worldtest.Expect(t, "an erasure by the "+pair+"s' address", u.post(u.people, "/shoppers/erase", leaving.Email).Status, http.StatusUnprocessableEntity)
+		assert.Equal(t, "an erasure by the "+pair+"s' address",
+			u.post(u.people, "/shoppers/erase", leaving.Email).Status, http.StatusUnprocessableEntity)
 		export := u.post(u.people, "/shoppers/export", leaving.Phone).Body
 		if !strings.Contains(export, `"events":[{`) || strings.Contains(export, staying.Phone[4:]) {
 			t.Errorf("the export lacks her events, or holds the other's: %s", export)
@@ -280,8 +275,8 @@ func TestErasureTellsCustomersApartInWhatAReleaseStored(t *testing.T) {
 		kept := worldtest.Rows(u.w, "inbox_events WHERE sealed_body IS NULL")
 		events := len(world.Decode[struct{ Events []struct{} }](u.w, world.Reply{Body: export}).Events)
 
-		worldtest.Expect(t, "an erasure by her phone", u.post(u.people, "/shoppers/erase", leaving.Phone).Status, http.StatusNoContent)
-		worldtest.Expect(t, "cleared events", worldtest.Rows(u.w, "inbox_events WHERE sealed_body IS NULL")-kept, events)
+		assert.Equal(t, "an erasure by her phone", u.post(u.people, "/shoppers/erase", leaving.Phone).Status, http.StatusNoContent)
+		assert.Equal(t, "cleared events", worldtest.Rows(u.w, "inbox_events WHERE sealed_body IS NULL")-kept, events)
 		for _, address := range []string{staying.Phone, staying.Email} {
 			ledger := u.post(u.people, "/consents/lookup", address).Body
 			if !strings.Contains(ledger, `"opted_out":false`) || strings.Contains(ledger, `"granted":[]`) {
@@ -292,7 +287,7 @@ func TestErasureTellsCustomersApartInWhatAReleaseStored(t *testing.T) {
 			t.Errorf("the other has lost her events: %s", theirs)
 		}
 	}
-	worldtest.Expect(t, "orders, and the sisters' carts", fmt.Sprint(
+	assert.Equal(t, "orders, and the sisters' carts", fmt.Sprint(
 		worldtest.Rows(u.w, `orders WHERE store_id = '`+string(u.people.StoreID())+`'`),
 		u.cartsFound(u.Shoppers["sister 1"].Phone), u.cartsFound(u.Shoppers["sister 2"].Phone)), "1 0 1")
 }
@@ -301,8 +296,8 @@ func TestAnEarlierRevocationHoldsAndAnEarlierDeadLetterRaisesItsAlert(t *testing
 	u := upgrade(t)
 	u.reconnect()
 	visit := world.Visitor{World: u.w}.Get("/?token=" + u.states.DashboardToken(fakesalla.Installer))
-	worldtest.Expect(t, "the installer's visit", visit.Status, http.StatusForbidden)
-	worldtest.Expect(t, "which stores have the alert", []bool{
+	assert.Equal(t, "the installer's visit", visit.Status, http.StatusForbidden)
+	assert.Equal(t, "which stores have the alert", []bool{
 		slices.Contains(u.states.Alerts(), "dead_letter_blocking"), slices.Contains(u.people.Alerts(), "dead_letter_blocking"),
 	}, []bool{false, true})
 }

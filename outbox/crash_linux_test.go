@@ -8,6 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/migrations"
 	"github.com/awda/awda/outbox"
 )
@@ -37,19 +38,19 @@ func newCrashableRig(t *testing.T) *rig {
 func TestClaimLostInACrashGivesOnePermit(t *testing.T) {
 	r := newCrashableRig(t)
 	r.stalled = make(chan outbox.Claim, 100)
-	r.must(r.add(r.newMessage(cart, 1, 1)))
-	writer, err := db.One(t.Context(), r.pool, pgx.RowTo[int], `SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'`)
-	r.must(err)
-	r.must(syscall.Kill(writer, syscall.SIGSTOP))
+	assert.NoError(r, r.add(r.newMessage(cart, 1, 1)))
+	writer, err := db.One(t.Context(), r.Pool, pgx.RowTo[int], `SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'`)
+	assert.NoError(r, err)
+	assert.NoError(r, syscall.Kill(writer, syscall.SIGSTOP))
 	lost := func() outbox.Claim {
-		defer func() { r.must(syscall.Kill(writer, syscall.SIGKILL)) }()
+		defer func() { assert.NoError(r, syscall.Kill(writer, syscall.SIGKILL)) }()
 		r.run()
 		return receive(r, r.stalled)
 	}()
 
 	// The first lease has most of a minute to run, so only its loss allows this claim.
 	current := receive(r, r.stalled)
-	r.pool.Reset()
+	r.Pool.Reset()
 	for _, try := range []struct {
 		name  string
 		claim outbox.Claim
@@ -60,7 +61,7 @@ func TestClaimLostInACrashGivesOnePermit(t *testing.T) {
 		{"the lost claim, afterwards", lost, false},
 	} {
 		permit, err := r.decide(t.Context(), try.claim)
-		r.must(err)
+		assert.NoError(r, err)
 		if got := permit != nil; got != try.want {
 			t.Fatalf("%s got a permit: %t", try.name, got)
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -23,7 +25,7 @@ func TestOnlyPendingMessageIsCancelled(t *testing.T) {
 			t.Errorf("a message that was %s became %+v", status, m)
 		}
 	}
-	m := outbox.NewMessage(outbox.Plan{}, start, start, "")
+	m := outbox.NewMessage(outbox.Plan{}, testrig.Start, testrig.Start, "")
 	if m.Cancel("purchased"); m.Status != outbox.Cancelled || m.Reason != "purchased" || m.OwnsStep || m.UsesStep() {
 		t.Errorf("a pending message became %+v", m)
 	}
@@ -32,16 +34,16 @@ func TestOnlyPendingMessageIsCancelled(t *testing.T) {
 func TestMessageIsSavedWholeAndForItsStoreOnly(t *testing.T) {
 	r := newRig(t)
 	m := r.newMessage(cart, 3, 1)
-	m.Begin(outbox.Claim{Account: 7}, start.Add(time.Minute))
+	m.Begin(outbox.Claim{Account: 7}, testrig.Start.Add(time.Minute))
 	delivered := providers.Result{Outcome: providers.Delivered, ProviderID: "theirs"}
-	r.box.Record(m, outbox.Answer{Reference: m.Reference, Result: delivered}, start.Add(time.Hour))
+	r.box.Record(m, outbox.Answer{Reference: m.Reference, Result: delivered}, testrig.Start.Add(time.Hour))
 	m.Waive()
 	m.MarkStale()
-	r.must(r.add(m))
+	assert.NoError(r, r.add(m))
 	if diff := cmp.Diff(m, r.first(), cmpopts.IgnoreUnexported(outbox.Message{})); diff != "" {
 		t.Errorf("the message (-saved +read):\n%s", diff)
 	}
-	r.must(db.Tx(t.Context(), r.pool, func(tx pgx.Tx) error {
+	assert.NoError(r, db.Tx(t.Context(), r.Pool, func(tx pgx.Tx) error {
 		others, err := r.box.Lock(t.Context(), tx, "b", []shop.CartID{cart})
 		if len(others) != 0 {
 			t.Error("another store sees the message")
@@ -52,12 +54,12 @@ func TestMessageIsSavedWholeAndForItsStoreOnly(t *testing.T) {
 
 func TestOneMessageHoldsAStepAcrossPolicyVersions(t *testing.T) {
 	r := newRig(t)
-	r.must(r.add(r.newMessage(cart, 1, 1)))
+	assert.NoError(r, r.add(r.newMessage(cart, 1, 1)))
 	err := r.add(r.newMessage(cart, 2, 2))
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.ConstraintName != "outbox_one_holds_the_step" {
 		t.Fatalf("a second holder got %v", err)
 	}
-	r.must(r.change(t.Context(), cart, func(messages []*outbox.Message) []*outbox.Message {
+	assert.NoError(r, r.change(t.Context(), cart, func(messages []*outbox.Message) []*outbox.Message {
 		messages[0].Cancel("replanned")
 		return append(messages, r.newMessage(cart, 2, 2))
 	}))
@@ -66,7 +68,7 @@ func TestOneMessageHoldsAStepAcrossPolicyVersions(t *testing.T) {
 func TestNewMessageCannotOverwriteOneWithItsKey(t *testing.T) {
 	r := newRig(t)
 	r.answer(r.sendFirst(), providers.Accepted)
-	r.skip(time.Second)
+	r.Advance(time.Second)
 	if r.add(r.newMessage(cart, 1, 1)) == nil {
 		t.Error("the key was used twice")
 	}
@@ -75,21 +77,21 @@ func TestNewMessageCannotOverwriteOneWithItsKey(t *testing.T) {
 
 func TestPostponingBacksOffAndReschedulingCannotCutItShort(t *testing.T) {
 	r := newRig(t)
-	r.must(r.add(r.newMessage(cart, 1, 1)))
+	assert.NoError(r, r.add(r.newMessage(cart, 1, 1)))
 	postpone := func(wait time.Duration) *outbox.Message {
-		return r.edit(func(m *outbox.Message) { r.box.Postpone(m, "read_failed", wait, r.now()) })
+		return r.edit(func(m *outbox.Message) { r.box.Postpone(m, "read_failed", wait, r.Now()) })
 	}
 	reschedule := func(due time.Time) *outbox.Message {
-		return r.edit(func(m *outbox.Message) { m.Reschedule(due, r.now(), "quiet_hours") })
+		return r.edit(func(m *outbox.Message) { m.Reschedule(due, r.Now(), "quiet_hours") })
 	}
 	r.skipBackoff(postpone(0), retryBase)
 	r.skipBackoff(postpone(time.Second), time.Second)
 	postpone(0)
-	r.skipBackoff(reschedule(r.now()), 2*retryBase)
+	r.skipBackoff(reschedule(r.Now()), 2*retryBase)
 
-	place := r.now()
-	r.skip(time.Minute)
-	if m := reschedule(r.now()); !m.DueAt.Equal(place) {
+	place := r.Now()
+	r.Advance(time.Minute)
+	if m := reschedule(r.Now()); !m.DueAt.Equal(place) {
 		t.Errorf("a message that stayed due moved from %v to %v", place, m.DueAt)
 	}
 	if m := reschedule(place.Add(time.Hour)); !m.DueAt.Equal(place.Add(time.Hour)) || m.Reason != "quiet_hours" {

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/providers"
 )
 
@@ -12,15 +13,15 @@ var crowded = providers.Result{Outcome: providers.Retry, Code: "crowded", RateLi
 func (r *rig) wantRest(want time.Duration) {
 	r.Helper()
 	var until time.Time
-	r.must(r.pool.QueryRow(r.Context(), `SELECT blocked_until FROM paces`).Scan(&until))
-	if got := until.Sub(r.now()); got != want {
+	assert.NoError(r, r.Pool.QueryRow(r.Context(), `SELECT blocked_until FROM paces`).Scan(&until))
+	if got := until.Sub(r.Now()); got != want {
 		r.Fatalf("the account rests for %v, want %v", got, want)
 	}
 }
 
 func TestRestDoublesWithEachSpellOfCrowdingAndIsForgotten(t *testing.T) {
 	r := newRig(t)
-	r.must(r.add(r.newMessage(numbered(2), 1, 1)))
+	assert.NoError(r, r.add(r.newMessage(numbered(2), 1, 1)))
 	inFlight := []call{r.sendFirst(), r.nextSend()}
 	for _, c := range inFlight {
 		r.answerWith(c, crowded)
@@ -29,8 +30,8 @@ func TestRestDoublesWithEachSpellOfCrowdingAndIsForgotten(t *testing.T) {
 
 	refuseAnother := func(n int, after time.Duration, result providers.Result) {
 		t.Helper()
-		r.skip(after)
-		r.must(r.add(r.newMessage(numbered(n), 1, 1)))
+		r.Advance(after)
+		assert.NoError(r, r.add(r.newMessage(numbered(n), 1, 1)))
 		r.answerWith(r.nextSend(), result)
 	}
 	refuseAnother(3, time.Second, crowded)
@@ -42,7 +43,7 @@ func TestRestDoublesWithEachSpellOfCrowdingAndIsForgotten(t *testing.T) {
 	refuseAnother(5, 4*time.Second, asked)
 	r.wantRest(asked.RetryAfter)
 
-	r.skip(time.Hour)
+	r.Advance(time.Hour)
 	r.answerWith(r.nextSend(), crowded)
 	r.wantRest(time.Second)
 }

@@ -3,31 +3,25 @@ package outbox_test
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"math"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"go.uber.org/goleak"
 
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
 
-type withPostgres struct{ *testing.M }
-
-func (m withPostgres) Run() int { return pgtest.Main(m.M) }
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(withPostgres{m}) }
+func TestMain(m *testing.M) { testrig.Main(m) }
 
 const (
 	store shop.StoreID = "a"
@@ -41,20 +35,14 @@ const (
 	findable, unfindable shop.AccountID = 1, 2
 )
 
-var (
-	start   = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
-	content = providers.Message{To: "+966501234567", Text: "Your cart is waiting"}
-)
+var content = providers.Message{To: "+966501234567", Text: "Your cart is waiting"}
 
 // rig is an outbox with a clock that stands still, its gate, and a provider
 // whose every call waits for the test's answer.
 type rig struct {
-	*testing.T
-	box  *outbox.Outbox
-	pool *pgxpool.Pool
-	ring *seal.Keyring
+	*testrig.Rig
+	box *outbox.Outbox
 
-	skipped atomic.Int64
 	account atomic.Int64 // zero while the lane is closed
 	calls   chan call
 	records chan error // the result of each Record and TakeBack
@@ -68,35 +56,20 @@ type rig struct {
 func newRig(t *testing.T) *rig { return newRigOn(t, pgtest.Pool(t)) }
 
 func newRigOn(t *testing.T, pool *pgxpool.Pool) *rig {
-	r := &rig{T: t, pool: pool, calls: make(chan call), records: make(chan error, 1000)}
-	keys, err := seal.ParseKeys([]string{seal.NewKey()})
-	r.must(err)
-	r.ring, err = seal.Unlock(t.Context(), r.pool, keys)
-	r.must(err)
+	r := &rig{Rig: testrig.On(t, pool, seal.NewKey()), calls: make(chan call), records: make(chan error, 1000)}
 	r.use(findable)
 	r.box = outbox.New(outbox.Config{
-		Pool: r.pool, Sealer: r.ring, Accounts: r,
-		Now: r.now, Poll: 2 * time.Millisecond, Lease: time.Minute, RetryBase: retryBase,
-		Logger: slog.New(slog.DiscardHandler),
+		Pool: r.Pool, Sealer: r.Keyring, Accounts: r,
+		Now: r.Now, Poll: testrig.Poll, Lease: time.Minute, RetryBase: retryBase,
+		Logger: r.Logger,
 	})
 	return r
 }
 
-func (r *rig) now() time.Time { return start.Add(time.Duration(r.skipped.Load())) }
-
-func (r *rig) skip(d time.Duration) { r.skipped.Add(int64(d)) }
-
 func (r *rig) use(account shop.AccountID) { r.account.Store(int64(account)) }
 
 // run works the outbox until the test ends, or until stop, which waits for it.
-func (r *rig) run() (stop func()) {
-	ctx, cancel := context.WithCancel(r.Context())
-	var running sync.WaitGroup
-	running.Go(func() { queue.RunAll(ctx, queue.EveryPoll, r.box.Queues(r)...) })
-	stop = func() { cancel(); running.Wait() }
-	r.Cleanup(stop)
-	return stop
-}
+func (r *rig) run() (stop func()) { return r.RunQueues(r.box.Queues(r)...) }
 
 func (r *rig) Admit(_ context.Context, lanes []outbox.Lane) (map[outbox.Lane]shop.Account, error) {
 	admitted := map[outbox.Lane]shop.Account{}
@@ -121,7 +94,7 @@ func (r *rig) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, e
 func (r *rig) decide(ctx context.Context, claim outbox.Claim) (permit *outbox.Permit, err error) {
 	err = r.change(ctx, claim.Cart, func(messages []*outbox.Message) []*outbox.Message {
 		if m := messages[claim.Attempt-1]; m.AwaitsPermit(claim) {
-			m.Begin(claim, r.now())
+			m.Begin(claim, r.Now())
 			permit = &outbox.Permit{Content: m.Attach(content), Issued: time.Now().Add(-r.permitAge)}
 		}
 		return messages
@@ -139,7 +112,7 @@ func (r *rig) LookAgain(_ context.Context, _ outbox.Claim, deadline time.Time) (
 func (r *rig) TakeBack(ctx context.Context, claim outbox.Claim, reason string) error {
 	err := r.change(ctx, claim.Cart, func(messages []*outbox.Message) []*outbox.Message {
 		if m := messages[claim.Attempt-1]; m.AwaitsCall(claim) {
-			r.box.TakeBack(m, reason, r.now())
+			r.box.TakeBack(m, reason, r.Now())
 		}
 		return messages
 	})
@@ -149,7 +122,7 @@ func (r *rig) TakeBack(ctx context.Context, claim outbox.Claim, reason string) e
 
 func (r *rig) Record(ctx context.Context, answer outbox.Answer) error {
 	err := r.change(ctx, answer.Cart, func(messages []*outbox.Message) []*outbox.Message {
-		r.box.Record(messages[answer.Attempt-1], answer, r.now())
+		r.box.Record(messages[answer.Attempt-1], answer, r.Now())
 		return messages
 	})
 	r.records <- err
@@ -157,7 +130,7 @@ func (r *rig) Record(ctx context.Context, answer outbox.Answer) error {
 }
 
 func (r *rig) change(ctx context.Context, cart shop.CartID, edit func([]*outbox.Message) []*outbox.Message) error {
-	return db.Tx(ctx, r.pool, func(tx pgx.Tx) error {
+	return db.Tx(ctx, r.Pool, func(tx pgx.Tx) error {
 		messages, err := r.box.Lock(ctx, tx, store, []shop.CartID{cart})
 		if err != nil {
 			return err
@@ -251,21 +224,14 @@ func (r *rig) answer(c call, outcome providers.Outcome) *outbox.Message {
 func (r *rig) answerWith(c call, result providers.Result) *outbox.Message {
 	r.Helper()
 	c.result <- result
-	r.must(receive(r, r.records))
+	assert.NoError(r, receive(r, r.records))
 	return r.first()
-}
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
 }
 
 // newMessage returns a message for step 1 that is due now.
 func (r *rig) newMessage(cart shop.CartID, version, attempt int) *outbox.Message {
 	key := outbox.Key{Cart: cart, PolicyVersion: version, Step: 1, Attempt: attempt}
-	return outbox.NewMessage(outbox.Plan{Key: key, After: time.Hour, FinalStep: true, Channel: shop.SMS}, r.now(), r.now(), "")
+	return outbox.NewMessage(outbox.Plan{Key: key, After: time.Hour, FinalStep: true, Channel: shop.SMS}, r.Now(), r.Now(), "")
 }
 
 func (r *rig) add(m *outbox.Message) error {
@@ -275,7 +241,7 @@ func (r *rig) add(m *outbox.Message) error {
 // sendFirst runs the outbox with one message, and returns its call.
 func (r *rig) sendFirst() call {
 	r.Helper()
-	r.must(r.add(r.newMessage(cart, 1, 1)))
+	assert.NoError(r, r.add(r.newMessage(cart, 1, 1)))
 	r.run()
 	return r.nextSend()
 }
@@ -283,7 +249,7 @@ func (r *rig) sendFirst() call {
 // edit changes the cart's first message, and returns it as it was saved.
 func (r *rig) edit(edit func(*outbox.Message)) *outbox.Message {
 	r.Helper()
-	r.must(r.change(r.Context(), cart, func(messages []*outbox.Message) []*outbox.Message {
+	assert.NoError(r, r.change(r.Context(), cart, func(messages []*outbox.Message) []*outbox.Message {
 		edit(messages[0])
 		return messages
 	}))
@@ -292,7 +258,7 @@ func (r *rig) edit(edit func(*outbox.Message)) *outbox.Message {
 
 func (r *rig) first() (m *outbox.Message) {
 	r.Helper()
-	r.must(db.Snapshot(r.Context(), r.pool, func(tx pgx.Tx) error {
+	assert.NoError(r, db.Snapshot(r.Context(), r.Pool, func(tx pgx.Tx) error {
 		messages, err := r.box.List(r.Context(), tx, store, cart)
 		if err == nil {
 			m = messages[0]
@@ -304,7 +270,7 @@ func (r *rig) first() (m *outbox.Message) {
 
 func (r *rig) expireLeases() {
 	r.Helper()
-	r.must(db.Found(r.pool.Exec(r.Context(), `UPDATE outbox SET lease_until = now() WHERE lease_until IS NOT NULL`)))
+	assert.NoError(r, db.Found(r.Pool.Exec(r.Context(), `UPDATE outbox SET lease_until = now() WHERE lease_until IS NOT NULL`)))
 }
 
 type ownership bool
@@ -321,11 +287,11 @@ func (r *rig) want(m *outbox.Message, status outbox.Status, owns ownership) {
 // skipBackoff checks that a message waits about so long, and skips the wait.
 func (r *rig) skipBackoff(m *outbox.Message, least time.Duration) {
 	r.Helper()
-	wait := m.DueAt.Sub(r.now())
+	wait := m.DueAt.Sub(r.Now())
 	if wait < least || wait > least+least/10 {
 		r.Fatalf("the wait is %v, want about %v", wait, least)
 	}
-	r.skip(wait)
+	r.Advance(wait)
 }
 
 func numbered(n int) shop.CartID { return shop.CartID(fmt.Sprint(n)) }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/outbox"
 )
 
@@ -56,12 +57,12 @@ func TestUnconfirmedPermitIsTakenBackWithoutACall(t *testing.T) {
 			r := newRig(t)
 			r.permitAge = c.permitAge
 			r.look = func(time.Time) (outbox.Look, error) { return c.look, c.err }
-			r.must(r.add(r.newMessage(cart, 1, 1)))
+			assert.NoError(r, r.add(r.newMessage(cart, 1, 1)))
 			r.run()
-			r.must(receive(r, r.records)) // a call would wait for an answer, and record nothing
+			assert.NoError(r, receive(r, r.records)) // a call would wait for an answer, and record nothing
 			m := r.first()
 			r.want(m, outbox.Pending, owned)
-			tries, err := db.One(t.Context(), r.pool, pgx.RowTo[int], `SELECT tries FROM outbox`)
+			tries, err := db.One(t.Context(), r.Pool, pgx.RowTo[int], `SELECT tries FROM outbox`)
 			if err != nil || tries != 0 || m.Reason != reason || !m.PermittedAt.IsZero() {
 				t.Errorf("after %d tries (error: %v) the message is %+v", tries, err, m)
 			}

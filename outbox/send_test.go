@@ -12,7 +12,9 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 )
@@ -34,7 +36,7 @@ func TestOutcomeOfASend(t *testing.T) {
 			r.want(r.first(), outbox.Sending, owned)
 			m := r.answer(send, outcome)
 			r.want(m, want.status, want.owns)
-			if m.Unreachable != (outcome == providers.Unreachable) || !m.AnsweredAt.Equal(start) || m.Reference != send.message.Reference {
+			if m.Unreachable != (outcome == providers.Unreachable) || !m.AnsweredAt.Equal(testrig.Start) || m.Reference != send.message.Reference {
 				t.Errorf("the message is %+v", m)
 			}
 		})
@@ -45,15 +47,15 @@ func TestContentIsKeptSealed(t *testing.T) {
 	r := newRig(t)
 	send := r.sendFirst()
 	r.answer(send, providers.Accepted)
-	sealed, err := db.One(t.Context(), r.pool, pgx.RowTo[[]byte], `SELECT sealed_content FROM outbox`)
-	r.must(err)
+	sealed, err := db.One(t.Context(), r.Pool, pgx.RowTo[[]byte], `SELECT sealed_content FROM outbox`)
+	assert.NoError(r, err)
 	if bytes.Contains(sealed, []byte(content.To)) {
 		t.Error("the address is stored in clear")
 	}
-	plain, err := r.ring.Open(store, sealed)
-	r.must(err)
+	plain, err := r.Keyring.Open(store, sealed)
+	assert.NoError(r, err)
 	var kept providers.Message
-	r.must(json.Unmarshal(plain, &kept))
+	assert.NoError(r, json.Unmarshal(plain, &kept))
 	if diff := cmp.Diff(send.message, kept); diff != "" {
 		t.Errorf("the content (-sent +kept):\n%s", diff)
 	}
@@ -94,10 +96,10 @@ func TestRetriesBackOffToALimitThatAccountErrorsDoNotUse(t *testing.T) {
 func TestOnlyDueMessagesAreClaimed(t *testing.T) {
 	r := newRig(t)
 	later := r.newMessage("later", 1, 1)
-	later.Reschedule(start.Add(time.Microsecond), start, "quiet_hours")
-	r.must(r.add(later))
+	later.Reschedule(testrig.Start.Add(time.Microsecond), testrig.Start, "quiet_hours")
+	assert.NoError(r, r.add(later))
 	r.sendFirst()
-	claimed, err := db.Collect(t.Context(), r.pool, pgx.RowTo[string], `SELECT cart_id FROM outbox WHERE claim IS NOT NULL`)
+	claimed, err := db.Collect(t.Context(), r.Pool, pgx.RowTo[string], `SELECT cart_id FROM outbox WHERE claim IS NOT NULL`)
 	if err != nil || !cmp.Equal(claimed, []string{string(cart)}) {
 		t.Errorf("the claimed carts are %q, %v", claimed, err)
 	}
@@ -106,13 +108,13 @@ func TestOnlyDueMessagesAreClaimed(t *testing.T) {
 func TestExpiredClaimPassesToANewToken(t *testing.T) {
 	r := newRig(t)
 	r.stalled = make(chan outbox.Claim, 100)
-	r.must(r.add(r.newMessage(cart, 1, 1)))
+	assert.NoError(r, r.add(r.newMessage(cart, 1, 1)))
 	if r.first().AwaitsPermit(outbox.Claim{Store: store, Cart: cart, Attempt: 1}) {
 		t.Error("a claim that was never made owns the message")
 	}
 	r.run()
 	old := receive(r, r.stalled)
-	r.must(r.add(r.newMessage("marker", 1, 1)))
+	assert.NoError(r, r.add(r.newMessage("marker", 1, 1)))
 	if next := receive(r, r.stalled); next.Cart != "marker" || !r.first().AwaitsPermit(old) {
 		t.Fatal("the message was claimed again under a live lease")
 	}
@@ -131,7 +133,7 @@ func TestTwoProcessesSendEachMessageOnce(t *testing.T) {
 	const carts = 100
 	r := newRig(t)
 	for n := range carts {
-		r.must(r.add(r.newMessage(numbered(n), 1, 1)))
+		assert.NoError(r, r.add(r.newMessage(numbered(n), 1, 1)))
 	}
 	stops := []func(){r.run(), r.run()}
 	for range carts {
@@ -140,7 +142,7 @@ func TestTwoProcessesSendEachMessageOnce(t *testing.T) {
 	for _, stop := range stops {
 		stop()
 	}
-	sent, err := db.One(t.Context(), r.pool, pgx.RowTo[int], `SELECT count(*) FROM outbox WHERE status = 'sent'`)
+	sent, err := db.One(t.Context(), r.Pool, pgx.RowTo[int], `SELECT count(*) FROM outbox WHERE status = 'sent'`)
 	if err != nil || sent != carts || len(r.records) != carts {
 		t.Errorf("%d calls sent %d messages (error: %v), want %d", len(r.records), sent, err, carts)
 	}
@@ -156,7 +158,7 @@ func TestDeadlineCountsFromThePermit(t *testing.T) {
 
 func TestShutdownRecordsTheCallInFlight(t *testing.T) {
 	r := newRig(t)
-	r.must(r.add(r.newMessage(cart, 1, 1)))
+	assert.NoError(r, r.add(r.newMessage(cart, 1, 1)))
 	ctx, shutDown := context.WithCancel(t.Context())
 	defer shutDown()
 	stopped := make(chan struct{})
@@ -175,13 +177,13 @@ func TestShutdownRecordsTheCallInFlight(t *testing.T) {
 func TestResultOutlastsAShortOutage(t *testing.T) {
 	r := newRig(t)
 	send := r.sendFirst()
-	pgtest.Admit(t, r.pool.Config().ConnString(), false)
+	pgtest.Admit(t, r.Pool.Config().ConnString(), false)
 	send.result <- providers.Result{Outcome: providers.Accepted}
 	if receive(r, r.records) == nil {
 		t.Fatal("the result was recorded without a database")
 	}
-	pgtest.Admit(t, r.pool.Config().ConnString(), true)
-	r.pool.Reset()
+	pgtest.Admit(t, r.Pool.Config().ConnString(), true)
+	r.Pool.Reset()
 	for receive(r, r.records) != nil {
 		continue
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 )
@@ -39,7 +40,7 @@ func TestOnlyALookupThatFindsTheMessageSettlesIt(t *testing.T) {
 func TestLookupsEndAfterThreeDays(t *testing.T) {
 	r := newRig(t)
 	r.answer(r.sendFirst(), providers.Unknown)
-	r.skip(72 * time.Hour)
+	r.Advance(72 * time.Hour)
 	m := r.answer(r.nextLookup(), providers.Unknown)
 	if r.want(m, outbox.Unknown, owned); !m.DueAt.IsZero() {
 		t.Errorf("another lookup is due at %v", m.DueAt)
@@ -58,7 +59,7 @@ func TestSenderThatLostItsLeaseCanRecordOnlyAcceptance(t *testing.T) {
 			r.use(unfindable)
 			send := r.sendFirst()
 			r.expireLeases()
-			r.must(receive(r, r.records))
+			assert.NoError(r, receive(r, r.records))
 			m := r.first()
 			if r.want(m, outbox.Unknown, owned); m.Reason != "lease_expired" || !m.DueAt.IsZero() {
 				t.Errorf("it is unknown because of %q, and due at %v", m.Reason, m.DueAt)
@@ -80,7 +81,7 @@ func TestReleasedHoldIsNeverRegained(t *testing.T) {
 			send := r.sendFirst()
 			r.use(0)
 			r.edit((*outbox.Message).ReleaseStep)
-			r.must(r.add(r.newMessage(cart, 1, 2)))
+			assert.NoError(r, r.add(r.newMessage(cart, 1, 2)))
 			r.want(r.answer(send, late), want, released)
 		})
 	}
@@ -103,7 +104,7 @@ func TestReportWithoutAClaimUndoesNoAcceptance(t *testing.T) {
 	send := r.sendFirst()
 	answer := func(reference string, outcome providers.Outcome) *outbox.Message {
 		return r.edit(func(m *outbox.Message) {
-			r.box.Record(m, outbox.Answer{Reference: reference, Result: providers.Result{Outcome: outcome}}, r.now())
+			r.box.Record(m, outbox.Answer{Reference: reference, Result: providers.Result{Outcome: outcome}}, r.Now())
 		})
 	}
 	r.want(answer("another message's", providers.Delivered), outbox.Sending, owned)

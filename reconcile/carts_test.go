@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -12,13 +13,13 @@ func TestCartWhoseEventWasLostIsRemindedOnce(t *testing.T) {
 	f := setUp(t, remindAfter("1h"))
 	cart := f.abandonUnheard()
 	f.sweeps(2)
-	want(f, "state", f.state(cart), "scheduled")
+	assert.Equal(f.t, "state", f.state(cart), "scheduled")
 
 	f.w.Pass(time.Hour)
 	f.w.Deliver(f.At(cart.UpdatedAt).CartAbandoned(cart))
 	f.sweeps(2)
 	wantAll(f, "findings", findings(f, cart.ID), "missing_locally observed observed")
-	want(f, "reminders", f.reminders(cart), 1)
+	assert.Equal(f.t, "reminders", f.reminders(cart), 1)
 }
 
 func TestLostUpdatePutsTheReminderOff(t *testing.T) {
@@ -31,10 +32,10 @@ func TestLostUpdatePutsTheReminderOff(t *testing.T) {
 	wantAll(f, "findings", findings(f, cart.ID), "changed_remotely read scheduled")
 
 	f.w.Pass(30 * time.Minute)
-	want(f, "reads by the old time", len(f.Reads(cart.ID)), 2)
-	want(f, "reminders by the old time", f.reminders(cart), 0)
+	assert.Equal(f.t, "reads by the old time", len(f.Reads(cart.ID)), 2)
+	assert.Equal(f.t, "reminders by the old time", f.reminders(cart), 0)
 	f.w.Pass(15 * time.Minute)
-	want(f, "reminders", f.reminders(cart), 1)
+	assert.Equal(f.t, "reminders", f.reminders(cart), 1)
 }
 
 func TestLostUpdateReopensAStoppedCart(t *testing.T) {
@@ -42,12 +43,12 @@ func TestLostUpdateReopensAStoppedCart(t *testing.T) {
 	cart := f.abandon()
 	f.w.Deliver(f.CartStatusChanged(cart, shop.CartActive))
 	f.sweeps(1)
-	want(f, "state while it is merely listed", f.state(cart), "suppressed status_changed")
+	assert.Equal(f.t, "state while it is merely listed", f.state(cart), "suppressed status_changed")
 
 	cart.UpdatedAt = f.w.Clock.Now()
 	f.PutCart(cart)
 	f.sweeps(1)
-	want(f, "state", f.state(cart), "scheduled")
+	assert.Equal(f.t, "state", f.state(cart), "scheduled")
 }
 
 func TestScheduledCartIsReadAgainAfterADay(t *testing.T) {
@@ -60,7 +61,7 @@ func TestScheduledCartIsReadAgainAfterADay(t *testing.T) {
 	f.w.Skip(time.Hour)
 	f.sweeps(2)
 	wantAll(f, "findings", findings(f, cart.ID), "stale_verification read scheduled")
-	want(f, "reads", len(f.Reads(cart.ID)), 2)
+	assert.Equal(f.t, "reads", len(f.Reads(cart.ID)), 2)
 }
 
 func TestCartAbsentFromAPassIsJudgedByItsDetails(t *testing.T) {
@@ -77,7 +78,7 @@ func TestCartAbsentFromAPassIsJudgedByItsDetails(t *testing.T) {
 	wantAll(f, "gone", findings(f, gone.ID), "missing_remotely read expired")
 	wantAll(f, "hidden", findings(f, hidden.ID), "missing_remotely read scheduled")
 	f.w.Pass(time.Hour)
-	want(f, "reminders", []int{f.reminders(listed), f.reminders(bought), f.reminders(gone), f.reminders(hidden)}, []int{1, 0, 0, 1})
+	assert.Equal(f.t, "reminders", []int{f.reminders(listed), f.reminders(bought), f.reminders(gone), f.reminders(hidden)}, []int{1, 0, 0, 1})
 }
 
 func TestCartThatComesBackFromA404KeepsItsUsedStep(t *testing.T) {
@@ -86,13 +87,13 @@ func TestCartThatComesBackFromA404KeepsItsUsedStep(t *testing.T) {
 	f.w.Pass(time.Hour)
 	f.RemoveCart(cart.ID)
 	f.sweeps(1)
-	want(f, "state while it is gone", f.state(cart), "expired not_found")
+	assert.Equal(f.t, "state while it is gone", f.state(cart), "expired not_found")
 
 	f.PutCart(cart)
 	f.sweeps(1)
-	want(f, "reminders on its return", f.reminders(cart), 1)
+	assert.Equal(f.t, "reminders on its return", f.reminders(cart), 1)
 	f.w.Pass(day)
-	want(f, "reminders", f.reminders(cart), 2)
+	assert.Equal(f.t, "reminders", f.reminders(cart), 2)
 }
 
 func TestLastingContradictionGoesToReview(t *testing.T) {
@@ -115,13 +116,13 @@ func TestLastingContradictionGoesToReview(t *testing.T) {
 			_, cart := f.abandon(), f.abandon()
 			contradict(f, cart)
 			f.sweeps(4)
-			want(f, "in review within the grace period", f.View(cart).State == "review_required", false)
+			assert.Equal(f.t, "in review within the grace period", f.View(cart).State == "review_required", false)
 
 			f.sweeps(5)
-			want(f, "state", f.state(cart), "review_required conflicting_evidence")
-			want(f, "a later sweep's reads", f.cost(f.Sweep)[fakesalla.CartDetails], 0)
+			assert.Equal(f.t, "state", f.state(cart), "review_required conflicting_evidence")
+			assert.Equal(f.t, "a later sweep's reads", f.cost(f.Sweep)[fakesalla.CartDetails], 0)
 			f.w.Pass(day)
-			want(f, "reminders", f.reminders(cart), 0)
+			assert.Equal(f.t, "reminders", f.reminders(cart), 0)
 		})
 	}
 }
@@ -134,7 +135,7 @@ func TestContradictionThatEndsIsForgotten(t *testing.T) {
 		f.sweeps(2)
 	}
 	f.w.Pass(3 * time.Hour)
-	want(f, "reminders", f.reminders(cart), 1)
+	assert.Equal(f.t, "reminders", f.reminders(cart), 1)
 }
 
 func TestSweepsAfterAnOutageSendOnlyTheLatestOverdueStep(t *testing.T) {
@@ -157,7 +158,7 @@ func TestSweepsAfterAnOutageSendOnlyTheLatestOverdueStep(t *testing.T) {
 		wantAll(f, "reminders", texts, "[step 2]")
 	}
 	skipped := f.View(heard).Messages[0]
-	want(f, "the first step", skipped.Status+" "+skipped.Reason, "cancelled replanned")
+	assert.Equal(f.t, "the first step", skipped.Status+" "+skipped.Reason, "cancelled replanned")
 }
 
 func TestOldCartsFoundAtInstallationAreNeitherReadNorReminded(t *testing.T) {
@@ -176,11 +177,11 @@ func TestOldCartsFoundAtInstallationAreNeitherReadNorReminded(t *testing.T) {
 	calls := f.cost(func() {
 		f.authorize(fakesalla.AllScopes()...)
 		f.sweeps(3)
-		want(f, "carts", f.census(), map[string]int{"expired too_old": carts - len(recent), "suppressed before_go_live": len(recent)})
+		assert.Equal(f.t, "carts", f.census(), map[string]int{"expired too_old": carts - len(recent), "suppressed before_go_live": len(recent)})
 		f.Publish(remindAfter("1h", "24h", "72h"))
 		f.sweeps(1)
 		f.w.Pass(4 * day)
 	})
-	want(f, "reads", calls[fakesalla.CartDetails], 0)
-	want(f, "messages", len(f.SMS.Attempts())+len(f.Email.Attempts()), 0)
+	assert.Equal(f.t, "reads", calls[fakesalla.CartDetails], 0)
+	assert.Equal(f.t, "messages", len(f.SMS.Attempts())+len(f.Email.Attempts()), 0)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -17,10 +18,10 @@ func TestCostOfAReminder(t *testing.T) {
 	f := setUp(t, remindAfter("1h", "24h"))
 	f.PutProduct(fakesalla.Product{ID: fakesalla.DefaultProduct, Name: "Oud oil"})
 	var cart fakesalla.Cart
-	want(f, "a new cart", f.cost(func() { cart = f.abandon() }),
+	assert.Equal(f.t, "a new cart", f.cost(func() { cart = f.abandon() }),
 		bill{fakesalla.CartDetails: 1, fakesalla.ProductDetails: 1, fakesalla.CustomerDetails: 1})
-	want(f, "its reminder", f.cost(func() { f.w.Pass(time.Hour) }), bill{fakesalla.CartDetails: 1, fakesalla.OrderList: 1})
-	want(f, "reminders", f.reminders(cart), 1)
+	assert.Equal(f.t, "its reminder", f.cost(func() { f.w.Pass(time.Hour) }), bill{fakesalla.CartDetails: 1, fakesalla.OrderList: 1})
+	assert.Equal(f.t, "reminders", f.reminders(cart), 1)
 }
 
 func TestFiftyUpdatesWithinTheSettleTimeCostOneRead(t *testing.T) {
@@ -36,8 +37,8 @@ func TestFiftyUpdatesWithinTheSettleTimeCostOneRead(t *testing.T) {
 		f.w.Deliver(f.CartUpdated(cart))
 	}
 	f.w.Pass(30 * time.Minute)
-	want(f, "state", f.state(cart), "scheduled")
-	want(f, "reads", len(f.Reads(cart.ID)), 1)
+	assert.Equal(f.t, "state", f.state(cart), "scheduled")
+	assert.Equal(f.t, "reads", len(f.Reads(cart.ID)), 1)
 }
 
 // The two halves share a store, since finding its carts is most of the work.
@@ -56,8 +57,8 @@ func TestLargeStoreIsSweptWithinItsQuotaAndThenCostsOnlyItsPages(t *testing.T) {
 		f.w.Await("the backlog", func() bool { return len(f.Calls()) > read })
 	}
 	f.w.Settle()
-	want(f, "carts", f.census(), map[string]int{"scheduled": largeStore, "converted purchased": 1})
-	want(f, "their reads, and the reminded cart's two", tally(f.Calls())[fakesalla.CartDetails], largeStore+2)
+	assert.Equal(f.t, "carts", f.census(), map[string]int{"scheduled": largeStore, "converted purchased": 1})
+	assert.Equal(f.t, "their reads, and the reminded cart's two", tally(f.Calls())[fakesalla.CartDetails], largeStore+2)
 	f.passOverUnchangedCarts()
 }
 
@@ -87,13 +88,14 @@ func (f fixture) findCartsUnderASmallQuota(due fakesalla.Cart) {
 		sweep()
 	}
 
-	want(f, "a whole pass", f.lastSweep().EndedPass, true)
-	want(f, "a backlog remains", f.census()["observed"] > largeStore/2, true)
-	want(f, "a quarter of the quota was always there for the gate", lowest >= quota/4, true)
+	assert.Equal(f.t, "a whole pass", f.lastSweep().EndedPass, true)
+	assert.Equal(f.t, "a backlog remains", f.census()["observed"] > largeStore/2, true)
+	assert.Equal(f.t, "a quarter of the quota was always there for the gate", lowest >= quota/4, true)
 	for _, change := range f.View(due).Messages[0].History {
-		want(f, "the reminder waited for quota", change.Reason == "quota", false)
+		assert.Equal(f.t, "the reminder waited for quota", change.Reason == "quota", false)
 	}
-	want(f, "a 429", slices.ContainsFunc(f.Calls(), func(call fakesalla.Call) bool { return call.Status == http.StatusTooManyRequests }), false)
+	assert.Equal(f.t, "a 429",
+		slices.ContainsFunc(f.Calls(), func(call fakesalla.Call) bool { return call.Status == http.StatusTooManyRequests }), false)
 }
 
 func (f fixture) passOverUnchangedCarts() {
@@ -108,12 +110,12 @@ func (f fixture) passOverUnchangedCarts() {
 	}
 	calls := f.cost(func() {
 		f.sweeps(sweeps - 1)
-		want(f, "pages read before the last sweep", f.status().PagesRead, 75)
+		assert.Equal(f.t, "pages read before the last sweep", f.status().PagesRead, 75)
 		f.sweeps(1)
 	})
-	want(f, "a pass over unchanged carts", calls,
+	assert.Equal(f.t, "a pass over unchanged carts", calls,
 		bill{fakesalla.CartList: 100, fakesalla.OrderList: sweeps * orderPages, fakesalla.OrderDetails: lostOrders})
-	want(f, "it was whole", f.lastSweep().EndedPass, true)
-	want(f, "the calls on its record",
+	assert.Equal(f.t, "it was whole", f.lastSweep().EndedPass, true)
+	assert.Equal(f.t, "the calls on its record",
 		ask[int](f, `SELECT sum(calls) FROM (SELECT calls FROM sweeps ORDER BY id DESC LIMIT $1) t`, sweeps), 100+sweeps*orderPages+lostOrders)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -45,7 +46,7 @@ func TestBadPageNeverSaysThatCartsAreGone(t *testing.T) {
 			f.fail(fault, ofKind(fakesalla.CartList))
 			f.sweeps(4)
 			f.w.Pass(3 * time.Hour)
-			want(f, "reminders", f.reminders(cart), 1)
+			assert.Equal(f.t, "reminders", f.reminders(cart), 1)
 		})
 	}
 }
@@ -57,8 +58,8 @@ func TestEmptyPageInALongListCostsNoReads(t *testing.T) {
 			f.abandonManyUnheard(2*cartsPerPage + 1)
 			f.sweeps(1)
 			f.fail(emptyPage, cartPage(page))
-			want(f, "calls", f.cost(func() { f.sweeps(1) }), bill{fakesalla.OrderList: 1, fakesalla.CartList: page})
-			want(f, "a whole pass", f.lastSweep().EndedPass, false)
+			assert.Equal(f.t, "calls", f.cost(func() { f.sweeps(1) }), bill{fakesalla.OrderList: 1, fakesalla.CartList: page})
+			assert.Equal(f.t, "a whole pass", f.lastSweep().EndedPass, false)
 		})
 	}
 }
@@ -73,7 +74,7 @@ func TestCartListedAgainIsSparedItsRead(t *testing.T) {
 
 	cart.Unlisted = false
 	f.PutCart(cart)
-	want(f, "reads", f.cost(f.Sweep)[fakesalla.CartDetails], 0)
+	assert.Equal(f.t, "reads", f.cost(f.Sweep)[fakesalla.CartDetails], 0)
 	wantAll(f, "findings", findings(f, cart.ID), "missing_remotely relisted")
 }
 
@@ -82,13 +83,13 @@ func TestNextSweepGoesOnFromTheFailedPage(t *testing.T) {
 	carts := f.abandonManyUnheard(2*cartsPerPage + 1)
 	f.fail(fakesalla.Fault{}, cartPage(2))
 	f.sweeps(1)
-	want(f, "the error", f.lastSweep().Error, "salla: list carts: HTTP status 500")
-	want(f, "pages read", f.status().PagesRead, 1)
+	assert.Equal(f.t, "the error", f.lastSweep().Error, "salla: list carts: HTTP status 500")
+	assert.Equal(f.t, "pages read", f.status().PagesRead, 1)
 
 	f.OnCall(nil)
-	want(f, "pages that the next sweep reads", f.cost(f.Sweep)[fakesalla.CartList], 2)
-	want(f, "carts", f.census(), map[string]int{"scheduled": len(carts)})
-	want(f, "a whole pass", f.lastSweep().EndedPass, true)
+	assert.Equal(f.t, "pages that the next sweep reads", f.cost(f.Sweep)[fakesalla.CartList], 2)
+	assert.Equal(f.t, "carts", f.census(), map[string]int{"scheduled": len(carts)})
+	assert.Equal(f.t, "a whole pass", f.lastSweep().EndedPass, true)
 }
 
 func TestPageThatKeepsFailingDoesNotHideTheRest(t *testing.T) {
@@ -100,9 +101,9 @@ func TestPageThatKeepsFailingDoesNotHideTheRest(t *testing.T) {
 	f.sweeps(3)
 	wantAll(f, "alerts", f.Alerts(), "sweep_failing")
 
-	want(f, "calls past it", f.cost(f.Sweep), bill{fakesalla.OrderList: 1, fakesalla.CartList: 1})
-	want(f, "its error", f.lastSweep().Error, "")
-	want(f, "the last whole pass", f.status().LastPassEndedAt, whole)
+	assert.Equal(f.t, "calls past it", f.cost(f.Sweep), bill{fakesalla.OrderList: 1, fakesalla.CartList: 1})
+	assert.Equal(f.t, "its error", f.lastSweep().Error, "")
+	assert.Equal(f.t, "the last whole pass", f.status().LastPassEndedAt, whole)
 	wantAll(f, "alerts afterwards", f.Alerts())
 }
 
@@ -112,8 +113,8 @@ func TestDetailsThatKeepFailingAreGivenUpAndFoundAgain(t *testing.T) {
 	cart.Status = shop.CartPurchased
 	f.PutCart(cart)
 	f.fail(fakesalla.Fault{}, ofKind(fakesalla.CartDetails))
-	want(f, "reads", f.cost(func() { f.sweeps(3) })[fakesalla.CartDetails], 3)
-	want(f, "state meanwhile", f.state(cart), "scheduled")
+	assert.Equal(f.t, "reads", f.cost(func() { f.sweeps(3) })[fakesalla.CartDetails], 3)
+	assert.Equal(f.t, "state meanwhile", f.state(cart), "scheduled")
 
 	f.OnCall(nil)
 	f.sweeps(1)
@@ -126,13 +127,13 @@ func TestSweepObeysRetryAfter(t *testing.T) {
 	f.fail(fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: 5 * time.Minute}, ofKind(fakesalla.CartList))
 	f.Sweep()
 	f.OnCall(nil)
-	want(f, "calls while it waits", f.cost(func() { f.w.Pass(4 * time.Minute) }), bill{})
-	want(f, "sweeping", f.status().Sweeping, true)
+	assert.Equal(f.t, "calls while it waits", f.cost(func() { f.w.Pass(4 * time.Minute) }), bill{})
+	assert.Equal(f.t, "sweeping", f.status().Sweeping, true)
 
 	f.w.Pass(2 * time.Minute)
-	want(f, "state", f.state(cart), "scheduled")
-	want(f, "the sweep's calls", f.lastSweep().Calls, 3)
-	want(f, "its error", f.lastSweep().Error, "")
+	assert.Equal(f.t, "state", f.state(cart), "scheduled")
+	assert.Equal(f.t, "the sweep's calls", f.lastSweep().Calls, 3)
+	assert.Equal(f.t, "its error", f.lastSweep().Error, "")
 }
 
 // cutOnce ends the session of the first transaction that makes a matching write,
@@ -181,10 +182,11 @@ func TestCrashLosesNoFindingAndRepeatsNoRepair(t *testing.T) {
 			f.endLease()
 			f.w.Pass(2 * time.Hour)
 
-			want(f, "the sweep's findings", f.lastSweep().Findings, map[string]int{"missing_order": 1, "missing_locally": 1, "missing_remotely": 1})
+			assert.Equal(f.t, "the sweep's findings",
+				f.lastSweep().Findings, map[string]int{"missing_order": 1, "missing_locally": 1, "missing_remotely": 1})
 			wantAll(f, "the order", findings(f, order.ID), "missing_order recorded")
 			wantAll(f, "the bought cart", findings(f, bought.ID), "missing_remotely read converted")
-			want(f, "reminders", []int{f.reminders(bought), f.reminders(unheard)}, []int{0, 1})
+			assert.Equal(f.t, "reminders", []int{f.reminders(bought), f.reminders(unheard)}, []int{0, 1})
 		})
 	}
 }
@@ -209,6 +211,6 @@ func TestProcessThatOutlivesItsLeaseChangesNothing(t *testing.T) {
 	close(overtaken)
 	f.w.Restart()
 
-	want(f, "findings", f.lastSweep().Findings, map[string]int{"unreadable_row": 1})
-	want(f, "sweeping", f.status().Sweeping, false)
+	assert.Equal(f.t, "findings", f.lastSweep().Findings, map[string]int{"unreadable_row": 1})
+	assert.Equal(f.t, "sweeping", f.status().Sweeping, false)
 }

@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
@@ -197,13 +195,6 @@ func ask[T any](f fixture, query string, args ...any) (answer T) {
 }
 
 func (f fixture) reminders(cart fakesalla.Cart) int { return len(f.Received(cart.Shopper)) }
-
-func want[T any](f fixture, what string, got, want T) {
-	f.t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		f.t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func wantAll(f fixture, what string, got []string, wanted ...string) {
 	f.t.Helper()

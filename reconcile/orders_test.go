@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func (f fixture) recorded(order fakesalla.Order) string {
@@ -17,14 +18,14 @@ func TestLostOrderStopsItsShoppersCartsAndIsRecorded(t *testing.T) {
 	cart, strangers := f.abandon(), f.abandon()
 	f.w.Pass(2 * time.Hour)
 	order := f.PutOrder(fakesalla.Order{Shopper: cart.Shopper, Total: "300.25"})
-	want(f, "details calls", f.cost(func() { f.sweeps(3) })[fakesalla.OrderDetails], 1)
+	assert.Equal(f.t, "details calls", f.cost(func() { f.sweeps(3) })[fakesalla.OrderDetails], 1)
 
 	wantAll(f, "findings", findings(f, order.ID), "missing_order recorded")
-	want(f, "state", f.state(cart), "converted ordered")
-	want(f, "the order cited", f.View(cart).Order, string(order.ID))
-	want(f, "the order", f.recorded(order), "under_review 300.25 SAR")
+	assert.Equal(f.t, "state", f.state(cart), "converted ordered")
+	assert.Equal(f.t, "the order cited", f.View(cart).Order, string(order.ID))
+	assert.Equal(f.t, "the order", f.recorded(order), "under_review 300.25 SAR")
 	f.w.Pass(day)
-	want(f, "reminders", []int{f.reminders(cart), f.reminders(strangers)}, []int{1, 2})
+	assert.Equal(f.t, "reminders", []int{f.reminders(cart), f.reminders(strangers)}, []int{1, 2})
 }
 
 func TestLostOrderStopsTheCartThatItNamesUnderAnotherIdentity(t *testing.T) {
@@ -43,8 +44,8 @@ func TestKnownOrdersLostStatusCostsNoDetailsCall(t *testing.T) {
 	f.w.Deliver(f.OrderCreated(order))
 	order.Status = "canceled"
 	f.PutOrder(order)
-	want(f, "calls", f.cost(func() { f.sweeps(1) }), bill{fakesalla.OrderList: 1, fakesalla.CartList: 1})
-	want(f, "the order", f.recorded(order), "canceled 300.25 SAR")
+	assert.Equal(f.t, "calls", f.cost(func() { f.sweeps(1) }), bill{fakesalla.OrderList: 1, fakesalla.CartList: 1})
+	assert.Equal(f.t, "the order", f.recorded(order), "canceled 300.25 SAR")
 }
 
 func TestOrdersOfDaysWhoseSweepsFailedAreFound(t *testing.T) {
@@ -63,13 +64,13 @@ func TestOrdersOfDaysWhoseSweepsFailedAreFound(t *testing.T) {
 func TestOrdersFromWhenAwdaWasNotInstalledAreNotRead(t *testing.T) {
 	f := setUp(t, remindAfter("1h"))
 	f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda"), PlacedAt: f.w.Clock.Now().Add(-5 * time.Hour)})
-	want(f, "reads from before the first installation", f.cost(f.Sweep)[fakesalla.OrderDetails], 0)
+	assert.Equal(f.t, "reads from before the first installation", f.cost(f.Sweep)[fakesalla.OrderDetails], 0)
 
 	f.w.Deliver(f.Uninstalled())
 	f.w.Skip(day)
 	f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Huda")})
 	f.w.Skip(30 * day)
-	want(f, "an uninstalled store's sweep", f.cost(f.Sweep), bill{})
+	assert.Equal(f.t, "an uninstalled store's sweep", f.cost(f.Sweep), bill{})
 	calls := f.cost(func() { f.authorize(fakesalla.AllScopes()...) })
-	want(f, "pages and reads on reinstalling", []int{calls[fakesalla.OrderList], calls[fakesalla.OrderDetails]}, []int{1, 0})
+	assert.Equal(f.t, "pages and reads on reinstalling", []int{calls[fakesalla.OrderList], calls[fakesalla.OrderDetails]}, []int{1, 0})
 }

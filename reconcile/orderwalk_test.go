@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 const ordersPerPage = 30
@@ -51,12 +52,12 @@ func TestBacklogOfOrdersIsNarrowedByDate(t *testing.T) {
 	oldest := f.loseOrder()
 	f.w.Skip(8 * day)
 	f.placeKnownOrders(28*ordersPerPage, 12*time.Minute) // over seven days
-	want(f, "the first sweep's pages", len(f.orderPages(f.Sweep)), 25)
+	assert.Equal(f.t, "the first sweep's pages", len(f.orderPages(f.Sweep)), 25)
 	wantAll(f, "the oldest order so far", findings(f, oldest.ID))
 
 	f.w.Skip(time.Hour)
 	newest := f.loseOrder()
-	want(f, "the next sweep's first page", f.orderPages(f.Sweep)[0], 1)
+	assert.Equal(f.t, "the next sweep's first page", f.orderPages(f.Sweep)[0], 1)
 	wantAll(f, "the oldest order", findings(f, oldest.ID), "missing_order recorded")
 	wantAll(f, "an order placed meanwhile", findings(f, newest.ID), "missing_order recorded")
 }
@@ -78,7 +79,7 @@ func TestNoPageOfOrdersIsSkipped(t *testing.T) {
 			f.w.Skip(3 * day)
 			f.placeKnownOrders(ordersPerPage, time.Second)
 			f.fail(fault, orderPage(2))
-			want(f, "pages", f.orderPages(func() { f.sweeps(4) }), []int{1, 2, 1, 2, 1, 2, 1, 2})
+			assert.Equal(f.t, "pages", f.orderPages(func() { f.sweeps(4) }), []int{1, 2, 1, 2, 1, 2, 1, 2})
 			wantAll(f, "alerts", f.Alerts(), "sweep_failing")
 
 			f.w.Skip(3 * day)
@@ -100,9 +101,9 @@ func TestListOfOrdersThatGrewOldStartsAgainAtPageOne(t *testing.T) {
 	f.fail(fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: 20 * time.Minute}, orderPage(2))
 	f.Sweep()
 	f.OnCall(nil)
-	want(f, "pages after the wait", f.orderPages(func() { f.w.Pass(25 * time.Minute) })[:2], []int{1, 2})
+	assert.Equal(f.t, "pages after the wait", f.orderPages(func() { f.w.Pass(25 * time.Minute) })[:2], []int{1, 2})
 	wantAll(f, "findings", findings(f, hidden.ID), "missing_order recorded")
-	want(f, "the sweep's error", f.lastSweep().Error, "")
+	assert.Equal(f.t, "the sweep's error", f.lastSweep().Error, "")
 }
 
 func TestCheckpointThatNamesAPageOfOrdersStartsAtPageOne(t *testing.T) {
@@ -110,6 +111,6 @@ func TestCheckpointThatNamesAPageOfOrdersStartsAtPageOne(t *testing.T) {
 	lost, now := f.loseOrder(), f.w.Clock.Now().Format(time.RFC3339)
 	stored := fmt.Sprintf(`{"orders": {"began_at": %q, "done": 25, "pages": 40, "failures": 2, "skipped": true, "since": %q}}`, now, now)
 	ask[string](f, `UPDATE sweep_states SET checkpoint = $1 RETURNING store_id`, stored)
-	want(f, "pages", f.orderPages(f.Sweep), []int{1})
+	assert.Equal(f.t, "pages", f.orderPages(f.Sweep), []int{1})
 	wantAll(f, "findings", findings(f, lost.ID), "missing_order recorded")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/reconcile"
 )
@@ -59,7 +60,8 @@ func TestInstallationRegistersTheNeededEventsOnce(t *testing.T) {
 	wantAll(f, "events", f.usableEvents(webhookURL), neededEvents...)
 
 	calls := f.cost(func() { f.authorize(fakesalla.AllScopes()...) })
-	want(f, "the next check's calls", []int{calls[fakesalla.EventList], calls[fakesalla.HookList], calls[fakesalla.Subscribe]}, []int{1, 1, 0})
+	assert.Equal(f.t, "the next check's calls",
+		[]int{calls[fakesalla.EventList], calls[fakesalla.HookList], calls[fakesalla.Subscribe]}, []int{1, 1, 0})
 	wantAll(f, "drift", f.drift())
 	wantAll(f, "alerts", f.Alerts())
 }
@@ -81,11 +83,11 @@ func TestOnlyWhatIsMissingOrUnsoundIsRegistered(t *testing.T) {
 		f.PutHook(hook)
 	}
 
-	want(f, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 3)
+	assert.Equal(f.t, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 3)
 	wantAll(f, "drift", f.drift(),
 		"abandoned.cart unsound mended=true", "abandoned.cart.status.changed unsound mended=true", "order.created missing mended=true")
-	want(f, "sound hooks", len(f.usableEvents(webhookURL)), len(neededEvents))
-	want(f, "other apps' hooks", f.Hooks()[:len(others)], others)
+	assert.Equal(f.t, "sound hooks", len(f.usableEvents(webhookURL)), len(neededEvents))
+	assert.Equal(f.t, "other apps' hooks", f.Hooks()[:len(others)], others)
 }
 
 func TestStartingUnderANewURLSubscribesIt(t *testing.T) {
@@ -127,7 +129,7 @@ func TestDriftThatCannotBeMendedIsAnAlertUntilItIs(t *testing.T) {
 func TestFailedListOfHooksRegistersNothingAndIsTriedAgain(t *testing.T) {
 	f := openShop(t)
 	f.fail(fakesalla.Fault{}, ofKind(fakesalla.HookList))
-	want(f, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 0)
+	assert.Equal(f.t, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 0)
 	f.OnCall(nil)
 	f.w.Skip(time.Minute)
 	wantAll(f, "events", f.usableEvents(webhookURL), neededEvents...)
@@ -145,9 +147,10 @@ func TestMissingWebhookScopeIsSaidOnceAndStopsNothing(t *testing.T) {
 				f.authorize(scopes...)
 				f.authorize(scopes...)
 			})
-			want(f, "registrations", calls[fakesalla.Subscribe], 0)
-			want(f, "alerts ever", get[struct{ Alerts []struct{ Kind string } }](f, "/alerts").Alerts, []struct{ Kind string }{{"no_webhook_scope"}})
-			want(f, "the cart was swept", f.state(cart) != "", true)
+			assert.Equal(f.t, "registrations", calls[fakesalla.Subscribe], 0)
+			assert.Equal(f.t, "alerts ever",
+				get[struct{ Alerts []struct{ Kind string } }](f, "/alerts").Alerts, []struct{ Kind string }{{"no_webhook_scope"}})
+			assert.Equal(f.t, "the cart was swept", f.state(cart) != "", true)
 
 			f.authorize(fakesalla.AllScopes()...)
 			wantAll(f, "alerts with the scope", f.Alerts())

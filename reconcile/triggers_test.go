@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func everySecond(c *app.Config) { c.ReconcileSchedule = "@every 1s" }
@@ -18,7 +19,7 @@ func TestScheduleSweepsAndChecksSubscriptions(t *testing.T) {
 	cart := f.abandonUnheard()
 	f.RemoveHook(f.Hooks()[0].ID)
 	f.w.Await("the cart and the hook", func() bool { return f.state(cart) == "scheduled" && len(f.Hooks()) == len(neededEvents) })
-	want(f, "the trigger", f.lastSweep().Trigger, "scheduled")
+	assert.Equal(f.t, "the trigger", f.lastSweep().Trigger, "scheduled")
 }
 
 func TestScheduleSpreadsStoresOverItsInterval(t *testing.T) {
@@ -36,7 +37,7 @@ func TestScheduleSpreadsStoresOverItsInterval(t *testing.T) {
 	f.w.Await("a moment for each store", func() bool {
 		return ask[int](f, `SELECT count(DISTINCT requested_for) FROM sweep_states`) == stores
 	})
-	want(f, "all within the interval", ask[bool](f, `SELECT max(requested_for) < $1 FROM sweep_states`, now.Add(time.Second)), true)
+	assert.Equal(f.t, "all within the interval", ask[bool](f, `SELECT max(requested_for) < $1 FROM sweep_states`, now.Add(time.Second)), true)
 }
 
 func TestRequestsDuringASweepMakeOneMoreAfterIt(t *testing.T) {
@@ -59,7 +60,7 @@ func TestRequestsDuringASweepMakeOneMoreAfterIt(t *testing.T) {
 		}
 		close(requested)
 	})
-	want(f, "pages", calls[fakesalla.CartList], 2)
+	assert.Equal(f.t, "pages", calls[fakesalla.CartList], 2)
 }
 
 func (f fixture) fallSilent() {

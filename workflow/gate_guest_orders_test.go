@@ -8,7 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 // abandonAsGuest has a guest with only an email leave a cart.
@@ -88,7 +88,7 @@ func TestGuestIsRemindedOnceEveryOrderIsKnownToBeAnothers(t *testing.T) {
 	}
 	f.World.Pass(2 * time.Hour)
 	f.wantSteps(cart, 1)
-	worldtest.Expect(t, "orders read in full", f.orderReads(), 25)
+	assert.Equal(t, "orders read in full", f.orderReads(), 25)
 }
 
 func TestGuestIsNotRemindedWhileAnOrderMayBeHers(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -92,7 +93,7 @@ func TestAPlaceholderIsNotWrittenTo(t *testing.T) {
 		Allowed     []string
 	}
 	found := world.Decode[ledger](f.w, f.w.Must(http.MethodPost, f.Path("/consents/lookup"), `{"address": "`+madeUp+`"}`))
-	worldtest.Expect(t, "the lookup", found, ledger{Placeholder: true, Allowed: []string{}})
+	assert.Equal(t, "the lookup", found, ledger{Placeholder: true, Allowed: []string{}})
 }
 
 func TestAnotherCustomersOrderNoLongerHoldsACartBack(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
@@ -182,7 +183,7 @@ func TestAnEmptyBalanceCostsNoReminderThatEmailCanCarry(t *testing.T) {
 			f.w.Pass(11*time.Hour + 30*time.Minute) // past any quiet hours, and short of the second step
 			f.wantAlerts()
 			for _, cart := range carts {
-				worldtest.Expect(t, "reminders", len(f.Received(cart.Shopper)), 1)
+				assert.Equal(t, "reminders", len(f.Received(cart.Shopper)), 1)
 			}
 		})
 	}

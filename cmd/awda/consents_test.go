@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -54,7 +55,7 @@ func TestConsentsImport(t *testing.T) {
 	if len(listed) < 3 || !strings.Contains(listed[1], "possible") || !strings.Contains(listed[2], "undone") {
 		t.Errorf("the list is %q", listed)
 	}
-	worldtest.Expect(t, "the download names the row", strings.Contains(consents(true, "skipped", store, "2"), "3,true,damaged"), true)
+	assert.Equal(t, "the download names the row", strings.Contains(consents(true, "skipped", store, "2"), "3,true,damaged"), true)
 	consents(true, "undo", store, "2")
-	worldtest.Expect(t, "records once both are undone", worldtest.Rows(w, "consents"), 0)
+	assert.Equal(t, "records once both are undone", worldtest.Rows(w, "consents"), 0)
 }

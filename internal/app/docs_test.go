@@ -16,6 +16,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/internal/web/console"
 )
@@ -70,7 +71,7 @@ func apiRoutes(t *testing.T, document string) (sections string) {
 			Tags    []string
 		}
 	}
-	must(t, json.Unmarshal([]byte(document), &api))
+	assert.NoError(t, json.Unmarshal([]byte(document), &api))
 	rows := map[string][]string{}
 	for _, path := range sortedKeys(api.Paths) {
 		shown := strings.Replace("/api/v1"+path, "/api/v1/stores/{store}/", "/", 1)
@@ -89,7 +90,7 @@ func apiRoutes(t *testing.T, document string) (sections string) {
 // otherRoutes returns a section for what the router serves besides the API and the pages that need a session.
 func otherRoutes(t *testing.T, router chi.Routes) string {
 	methods := map[string][]string{}
-	must(t, chi.Walk(router, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	assert.NoError(t, chi.Walk(router, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		if !strings.HasPrefix(path, "/api/") && !strings.HasSuffix(path, "*") {
 			methods[path] = append(methods[path], method)
 		}
@@ -151,7 +152,7 @@ func wantGenerated(t *testing.T, page, want string) {
 	case !marked:
 		t.Errorf("%s has lost the comments that mark its generated part", path)
 	case *update:
-		must(t, os.WriteFile(path, []byte(before+begin+want+end+after), 0o600))
+		assert.NoError(t, os.WriteFile(path, []byte(before+begin+want+end+after), 0o600))
 	case got != want:
 		t.Errorf("%s is out of date; run make docs", path)
 	}

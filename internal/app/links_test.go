@@ -8,6 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -36,11 +37,11 @@ func TestStoreCannotGoLiveOnLinksThatNoShopperCanOpen(t *testing.T) {
 		}
 	}
 	already.Patch(`{"mode": "live", "rollout_percent": 50}`)
-	worldtest.Expect(t, "the modes", []string{mode(already), mode(s)}, []string{"live", "shadow"})
+	assert.Equal(t, "the modes", []string{mode(already), mode(s)}, []string{"live", "shadow"})
 
 	w.Must(http.MethodPut, s.Path("/link-host"), `{"host": "`+strings.TrimPrefix(w.URL(), "http://")+`"}`)
 	s.Patch(`{"mode": "live"}`)
-	worldtest.Expect(t, "the mode with a link host", mode(s), "live")
+	assert.Equal(t, "the mode with a link host", mode(s), "live")
 }
 
 func TestDemoGoesLiveOnAnyAddress(t *testing.T) {
@@ -48,7 +49,7 @@ func TestDemoGoesLiveOnAnyAddress(t *testing.T) {
 	s := w.OpenStore("Store")
 	s.Install()
 	s.Patch(`{"mode": "live"}`)
-	worldtest.Expect(t, "the mode", mode(s), "live")
+	assert.Equal(t, "the mode", mode(s), "live")
 }
 
 func TestDoctorFailsLiveStoresWithPrivateLinksOrNoMailServer(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -47,10 +48,10 @@ func newNeighbours(t *testing.T) neighbours {
 func (n neighbours) hold(lock func(pgx.Tx) error) (release func()) {
 	n.Helper()
 	tx, err := n.w.Pool.Begin(n.Context())
-	must(n.T, err)
+	assert.NoError(n.T, err)
 	release = func() { _ = tx.Rollback(context.WithoutCancel(n.Context())) }
 	n.Cleanup(release)
-	must(n.T, lock(tx))
+	assert.NoError(n.T, lock(tx))
 	return release
 }
 
@@ -95,13 +96,13 @@ func (n neighbours) call(method, path, body string) func() world.Reply {
 func (n neighbours) upload() func() world.Reply {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
-	must(n.T, form.WriteField("channel", "sms"))
-	must(n.T, form.WriteField("all_consented", "on"))
+	assert.NoError(n.T, form.WriteField("channel", "sms"))
+	assert.NoError(n.T, form.WriteField("all_consented", "on"))
 	file, err := form.CreateFormFile("file", "list.csv")
-	must(n.T, err)
+	assert.NoError(n.T, err)
 	_, err = io.WriteString(file, oneNumber+strings.Repeat("\n", 100<<10))
-	must(n.T, err)
-	must(n.T, form.Close())
+	assert.NoError(n.T, err)
+	assert.NoError(n.T, form.Close())
 	session := n.w.SignIn(n.greedy.Key("owner"), "en").Session
 	header := http.Header{"Content-Type": {form.FormDataContentType()}, "Cookie": {session.Name + "=" + session.Value}}
 	return func() world.Reply {
@@ -115,7 +116,7 @@ func (n neighbours) wantReminder(store *world.Store) {
 	shopper := store.Consenting("Sara")
 	store.Abandon(fakesalla.Cart{Shopper: shopper})
 	n.w.Skip(time.Hour)
-	worldtest.Expect(n.T, "reminders", len(store.Received(shopper)), 1)
+	assert.Equal(n.T, "reminders", len(store.Received(shopper)), 1)
 }
 
 func TestLongWorkOfOneStoreLeavesAnotherAlone(t *testing.T) {
@@ -146,13 +147,13 @@ func TestLongWorkOfOneStoreLeavesAnotherAlone(t *testing.T) {
 		answered, finish := n.ask(crowd, c.request)
 
 		n.wantReminder(n.other)
-		worldtest.Expect(t, c.kind+" that went round the queue", answered(), 0)
-		worldtest.Expect(t, "connections that "+c.kind+" wait on", n.blocked(), 1)
+		assert.Equal(t, c.kind+" that went round the queue", answered(), 0)
+		assert.Equal(t, "connections that "+c.kind+" wait on", n.blocked(), 1)
 
 		release()
 		n.wantReminder(n.other)
-		worldtest.Expect(t, "the first import", finishFirst(), map[int]int{200: 1})
-		worldtest.Expect(t, c.kind, finish(), map[int]int{c.status: crowd})
+		assert.Equal(t, "the first import", finishFirst(), map[int]int{200: 1})
+		assert.Equal(t, c.kind, finish(), map[int]int{c.status: crowd})
 	}
 	n.w.Await("the uploads to be removed", func() bool {
 		left, err := os.ReadDir(os.TempDir())
@@ -168,14 +169,14 @@ func TestWorkThatWaitsForAnotherProcessHoldsNoConnection(t *testing.T) {
 
 	n.w.Must(http.MethodPost, n.other.Path(importsPath), oneNumber)
 	n.w.Must(http.MethodGet, n.greedy.Path("/reports/summary"), "")
-	worldtest.Expect(t, "connections that wait", n.blocked(), 0)
+	assert.Equal(t, "connections that wait", n.blocked(), 0)
 	for _, request := range []func() world.Reply{n.upload(), n.call(http.MethodPost, "/shoppers/erase", `{"address": "0551234567"}`)} {
 		_, refused := n.ask(1, request)
-		worldtest.Expect(t, "more work", refused(), map[int]int{429: 1})
+		assert.Equal(t, "more work", refused(), map[int]int{429: 1})
 	}
 
 	release()
-	worldtest.Expect(t, "the imports", finish(), map[int]int{200: longwork.MaxPerStore, 429: 1})
+	assert.Equal(t, "the imports", finish(), map[int]int{200: longwork.MaxPerStore, 429: 1})
 }
 
 func TestSlowUploadsHoldNoTurnAndLeaveWithTheirCallers(t *testing.T) {
@@ -188,7 +189,7 @@ func TestSlowUploadsHoldNoTurnAndLeaveWithTheirCallers(t *testing.T) {
 		file, _ := io.Pipe()
 		context.AfterFunc(ctx, func() { _ = file.Close() })
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.w.URL()+"/api/v1"+n.greedy.Path(importsPath), file)
-		must(t, err)
+		assert.NoError(t, err)
 		request.Header = http.Header{"Authorization": {"Bearer " + n.w.Config.AdminToken}, "Expect": {"100-continue"}}
 		uploading.Go(func() {
 			if response, err := http.DefaultClient.Do(request); err == nil {
@@ -220,12 +221,12 @@ func TestAnImportsRowLocksHoldNeitherStopsNorTheGate(t *testing.T) {
 		"evidence": "form The importer stated that everyone on the list had consented (all_consented)."}]}`, reminded.Phone)))
 	n.greedy.Revoke(stopping)
 	n.w.Skip(time.Hour)
-	worldtest.Expect(t, "reminders after the stop", len(n.greedy.Received(stopping)), 0)
-	worldtest.Expect(t, "reminders to a listed shopper", len(n.greedy.Received(reminded)), 1)
+	assert.Equal(t, "reminders after the stop", len(n.greedy.Received(stopping)), 0)
+	assert.Equal(t, "reminders to a listed shopper", len(n.greedy.Received(reminded)), 1)
 	n.w.Await("the repeats to give their connections up", func() bool { return n.blocked() == 1 })
-	worldtest.Expect(t, "repeats that did not wait", answered(), 0)
+	assert.Equal(t, "repeats that did not wait", answered(), 0)
 
 	release()
-	worldtest.Expect(t, "the import", finishImport(), map[int]int{200: 1})
-	worldtest.Expect(t, "the repeats", finish(), map[int]int{200: 6})
+	assert.Equal(t, "the import", finishImport(), map[int]int{200: 1})
+	assert.Equal(t, "the repeats", finish(), map[int]int{200: 6})
 }

@@ -17,24 +17,11 @@ import (
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/migrations"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, phrase string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), phrase) {
-		t.Errorf("got %v, want an error that says %q", err, phrase)
-	}
-}
 
 func steps(s *world.Store, cart fakesalla.Cart) (all string) {
 	for _, reminder := range s.Received(cart.Shopper) {
@@ -56,9 +43,9 @@ func TestRestoreSendsNothingTwice(t *testing.T) {
 			late := s.Consenting("Known only after the backup")
 			known := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Waiting in the backup")})
 			w.Settle()
-			must(t, app.Backup(t.Context(), w.Config, file))
-			wantError(t, app.Backup(t.Context(), w.Config, file), "exists")
-			wantError(t, app.Restore(t.Context(), w.Config, file), "not empty")
+			assert.NoError(t, app.Backup(t.Context(), w.Config, file))
+			assert.ErrorContains(t, app.Backup(t.Context(), w.Config, file), "exists")
+			assert.ErrorContains(t, app.Restore(t.Context(), w.Config, file), "not empty")
 			forgotten := s.Abandon(fakesalla.Cart{Shopper: late})
 			w.Pass(2 * time.Hour)
 			forgotten.UpdatedAt = w.Clock.Now()
@@ -66,7 +53,7 @@ func TestRestoreSendsNothingTwice(t *testing.T) {
 
 			w.StopProcesses()
 			w.MoveTo(pgtest.Empty(t))
-			must(t, restore(t.Context(), w.Config, file))
+			assert.NoError(t, restore(t.Context(), w.Config, file))
 			w.AddProcess()
 			s.Sweep()
 			if fleet := w.Must(http.MethodGet, "/fleet", "").Body; !strings.Contains(fleet, `"paused":true,"restored":true`) {
@@ -88,7 +75,7 @@ func TestDatabaseRestoredByOtherMeansCanBeMarked(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", worldtest.Policy("", "1h"))
 	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
-	must(t, app.MarkRestored(t.Context(), w.Config))
+	assert.NoError(t, app.MarkRestored(t.Context(), w.Config))
 	w.Pass(2 * time.Hour)
 	w.Must(http.MethodPatch, "/fleet", `{"paused": false}`)
 	if w.Pass(time.Hour); steps(s, cart) != "" || s.View(cart).Reason != "no_steps_left" {
@@ -101,10 +88,10 @@ func TestRestoreThatFailsLaterIsPausedAllTheSame(t *testing.T) {
 	w.StopProcesses()
 	_, err := w.Pool.Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, true)`)
 	file := filepath.Join(t.TempDir(), "plain")
-	must(t, errors.Join(err, embeddedpg.Dump(t.Context(), w.Config.DatabaseURL, file, "sessions"))) // with the fleet's row, unpaused
+	assert.NoError(t, errors.Join(err, embeddedpg.Dump(t.Context(), w.Config.DatabaseURL, file, "sessions"))) // with the fleet's row, unpaused
 	w.MoveTo(pgtest.Empty(t))
-	wantError(t, app.Restore(t.Context(), w.Config, file), "restored and paused, but: migrate: the database is newer")
-	worldtest.Expect(t, "paused fleets", worldtest.Rows(w, "fleet WHERE paused AND restored"), 1)
+	assert.ErrorContains(t, app.Restore(t.Context(), w.Config, file), "restored and paused, but: migrate: the database is newer")
+	assert.Equal(t, "paused fleets", worldtest.Rows(w, "fleet WHERE paused AND restored"), 1)
 }
 
 func TestCommandWithoutTheServersSettingsMakesNoDatabase(t *testing.T) {
@@ -114,7 +101,7 @@ func TestCommandWithoutTheServersSettingsMakesNoDatabase(t *testing.T) {
 		app.Migrate(t.Context(), config, false, io.Discard), app.Backup(t.Context(), config, filepath.Join(t.TempDir(), "backup")),
 		app.MarkRestored(t.Context(), config), app.RotateKeys(t.Context(), config, io.Discard),
 	} {
-		wantError(t, err, "there is no database in "+config.DataDir)
+		assert.ErrorContains(t, err, "there is no database in "+config.DataDir)
 	}
 	if _, err := os.Stat(config.DataDir); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the data directory was made: %v", err)
@@ -125,7 +112,7 @@ func TestCommandWithANewKeyLeavesTheServerAbleToRestart(t *testing.T) {
 	w := worldtest.New(t)
 	early := w.Config
 	early.SecretKey = []string{seal.NewKey(), w.Config.SecretKey[0]}
-	wantError(t, app.RotateKeys(t.Context(), early, io.Discard), "still connected")
+	assert.ErrorContains(t, app.RotateKeys(t.Context(), early, io.Discard), "still connected")
 	var out strings.Builder
 	if app.Doctor(t.Context(), early, &out) == nil || !strings.Contains(out.String(), "has not taken up") {
 		t.Errorf("the doctor said:\n%s", &out)
@@ -136,12 +123,12 @@ func TestCommandWithANewKeyLeavesTheServerAbleToRestart(t *testing.T) {
 func TestDamagedBackupRestoresNothing(t *testing.T) {
 	w := worldtest.New(t)
 	file := filepath.Join(t.TempDir(), "backup")
-	must(t, app.Backup(t.Context(), w.Config, file))
+	assert.NoError(t, app.Backup(t.Context(), w.Config, file))
 	info, err := os.Stat(file)
-	must(t, errors.Join(err, os.Truncate(file, info.Size()-200)))
+	assert.NoError(t, errors.Join(err, os.Truncate(file, info.Size()-200)))
 	config := w.Config
 	config.DatabaseURL = pgtest.Empty(t)
-	wantError(t, app.Restore(t.Context(), config, file), "pg_restore")
+	assert.ErrorContains(t, app.Restore(t.Context(), config, file), "pg_restore")
 	if tables := dump(t, config.DatabaseURL); len(tables) > 0 || info.Mode().Perm() != 0o600 {
 		t.Errorf("%d tables were left, and the backup's mode was %s", len(tables), info.Mode())
 	}
@@ -168,7 +155,7 @@ func TestRotationLetsTheOldKeyGoAndKeepsOptOuts(t *testing.T) {
 	optOut(t, w, w.UnsubscribeLink(farewell))
 
 	w.Config.SecretKey = []string{seal.NewKey(), w.Config.SecretKey[0]}
-	wantError(t, app.RotateKeys(t.Context(), w.Config, io.Discard), "still connected")
+	assert.ErrorContains(t, app.RotateKeys(t.Context(), w.Config, io.Discard), "still connected")
 	w.Restart()
 	w.Await("the old process's connections to end", func() bool {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -179,7 +166,7 @@ func TestRotationLetsTheOldKeyGoAndKeepsOptOuts(t *testing.T) {
 	alone.SecretKey = alone.SecretKey[:1]
 	_ = wantRefusal(t, alone, "AWDA_SECRET_KEY is wrong")
 
-	must(t, app.RotateKeys(t.Context(), w.Config, io.Discard))
+	assert.NoError(t, app.RotateKeys(t.Context(), w.Config, io.Discard))
 	w.Config = alone
 	w.Restart()
 	again := s.Abandon(fakesalla.Cart{Shopper: gone})
@@ -196,15 +183,15 @@ func TestSchemaMustBeThisBinarys(t *testing.T) {
 	w := worldtest.New(t)
 	empty := w.Config
 	empty.DatabaseURL = pgtest.Empty(t)
-	wantError(t, app.Migrate(t.Context(), empty, true, io.Discard), "run `awda migrate`")
+	assert.ErrorContains(t, app.Migrate(t.Context(), empty, true, io.Discard), "run `awda migrate`")
 	if tables := dump(t, empty.DatabaseURL); len(tables) > 0 {
 		t.Errorf("asking made %d tables", len(tables))
 	}
-	must(t, app.Migrate(t.Context(), empty, false, io.Discard))
-	must(t, app.Migrate(t.Context(), empty, true, io.Discard))
+	assert.NoError(t, app.Migrate(t.Context(), empty, false, io.Discard))
+	assert.NoError(t, app.Migrate(t.Context(), empty, true, io.Discard))
 
 	_, err := w.Pool.Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, true)`)
-	must(t, err)
+	assert.NoError(t, err)
 	_ = wantRefusal(t, w.Config, migrations.ErrNewer.Error())
 }
 
@@ -230,7 +217,8 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 		return &fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Second}
 	})
 	examine(config, true, "skip "+string(sound.StoreID()))
-	must(t, alert.Raise(t.Context(), w.Pool, alert.Condition{Kind: alert.InstallLost, Subject: "salla:1"}, "Ask them to reinstall.", w.Clock.Now()))
+	assert.NoError(t,
+		alert.Raise(t.Context(), w.Pool, alert.Condition{Kind: alert.InstallLost, Subject: "salla:1"}, "Ask them to reinstall.", w.Clock.Now()))
 	examine(config, false, "FAIL The installation's alerts")
 	sound.OnCall(nil)
 	w.Skip(time.Minute)

@@ -17,6 +17,7 @@ import (
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -24,7 +25,7 @@ import (
 func serverPID(t *testing.T, dir string) int {
 	t.Helper()
 	pid, err := strconv.Atoi(strings.Fields(readFile(t, filepath.Join(dir, "postgres", "data", "postmaster.pid")))[0])
-	must(t, err)
+	assert.NoError(t, err)
 	return pid
 }
 
@@ -38,7 +39,7 @@ func TestEmbeddedDatabaseIsStartedAgainOrAwdaExits(t *testing.T) {
 
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		pid := serverPID(t, dir)
-		must(t, syscall.Kill(pid, signal))
+		assert.NoError(t, syscall.Kill(pid, signal))
 		w.Await("the server's end", func() bool { return syscall.Kill(pid, 0) != nil })
 		w.Await("a new server to store a webhook", func() bool {
 			return w.Post(store.Installed()) == http.StatusOK
@@ -58,10 +59,10 @@ func TestEmbeddedDatabaseIsStartedAgainOrAwdaExits(t *testing.T) {
 		t.Fatal(err)
 	}
 	writeFile(t, filepath.Join(dir, "postgres", "data", "postgresql.auto.conf"), "no_such_setting = 1\n")
-	must(t, syscall.Kill(serverPID(t, dir), syscall.SIGKILL))
+	assert.NoError(t, syscall.Kill(serverPID(t, dir), syscall.SIGKILL))
 	err := <-ended
-	wantError(t, err, "the embedded PostgreSQL is down after 5 restarts")
-	wantError(t, err, "no_such_setting")
+	assert.ErrorContains(t, err, "the embedded PostgreSQL is down after 5 restarts")
+	assert.ErrorContains(t, err, "no_such_setting")
 }
 
 // onMessage replaces the logger by one that closes a channel when it is given a message.
@@ -80,25 +81,25 @@ func TestNoWebhookIsRefusedAfterAReadOnlySpell(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("Store", "")
 	admin, err := pgx.Connect(t.Context(), w.Config.DatabaseURL)
-	must(t, err)
+	assert.NoError(t, err)
 	defer admin.Close(t.Context())
 	setReadOnly := func(on bool) {
 		const alter = `ALTER DATABASE %s SET default_transaction_read_only = %t`
 		_, err := admin.Exec(t.Context(), fmt.Sprintf(alter, admin.Config().Database, on))
-		must(t, err)
+		assert.NoError(t, err)
 	}
 
 	setReadOnly(true)
 	w.Await("Awda's sessions to be read-only", func() bool {
 		_, err := admin.Exec(t.Context(), `
 			SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = current_database() AND application_name <> ''`)
-		must(t, err)
+		assert.NoError(t, err)
 		return postCarts(s, 20)[http.StatusOK] == 0
 	})
 	w.Await("a read during the spell", func() bool { return w.Call(http.MethodGet, s.Path(""), "").Status == http.StatusOK })
 
 	setReadOnly(false)
-	worldtest.Expect(t, "the answers afterwards", postCarts(s, 60), map[int]int{http.StatusOK: 60})
+	assert.Equal(t, "the answers afterwards", postCarts(s, 60), map[int]int{http.StatusOK: 60})
 }
 
 // postCarts posts the webhooks of new carts, and counts the answers by status.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -31,24 +32,25 @@ func TestLapsedPlanHoldsSendingUntilItIsRenewedOrLifted(t *testing.T) {
 	bought := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("هند")})
 	w.Deliver(planEvent(s, "subscription.started", 0), s.CartPurchased(bought))
 	w.Pass(time.Hour)
-	worldtest.Expect(t, "while it has lapsed", []string{holdOf(s), s.View(held).State, s.View(bought).State}, []string{"plan", "scheduled", "converted"})
-	worldtest.Expect(t, "messages", s.SMS.Count(), 0)
-	worldtest.Expect(t, "alerts", s.Alerts(), []string{"plan_lapsed"})
+	assert.Equal(t, "while it has lapsed",
+		[]string{holdOf(s), s.View(held).State, s.View(bought).State}, []string{"plan", "scheduled", "converted"})
+	assert.Equal(t, "messages", s.SMS.Count(), 0)
+	assert.Equal(t, "alerts", s.Alerts(), []string{"plan_lapsed"})
 
 	w.Deliver(planEvent(s, "subscription.renewed", 20), planEvent(s, "subscription.canceled", 15),
 		s.Event("app.subscription.expired", json.RawMessage(`{"item_type": "addon"}`)))
 	w.Pass(time.Hour)
-	worldtest.Expect(t, "once renewed", holdOf(s), "")
-	worldtest.Expect(t, "messages then", s.SMS.Count(), 1)
-	worldtest.Expect(t, "alerts then", s.Alerts(), []string{})
+	assert.Equal(t, "once renewed", holdOf(s), "")
+	assert.Equal(t, "messages then", s.SMS.Count(), 1)
+	assert.Equal(t, "alerts then", s.Alerts(), []string{})
 
 	w.Deliver(planEvent(s, "subscription.expired", 40))
-	worldtest.Expect(t, "lapsed again", holdOf(s), "plan")
+	assert.Equal(t, "lapsed again", holdOf(s), "plan")
 	w.Must(http.MethodDelete, s.Path("/holds/plan"), "")
 	w.Deliver(planEvent(s, "subscription.canceled", 30))
-	worldtest.Expect(t, "lifted, with an older lapse arriving late", holdOf(s), "")
+	assert.Equal(t, "lifted, with an older lapse arriving late", holdOf(s), "")
 	w.Deliver(planEvent(s, "subscription.expired", 50))
-	worldtest.Expect(t, "a newer lapse", holdOf(s), "plan")
+	assert.Equal(t, "a newer lapse", holdOf(s), "plan")
 }
 
 func TestPlanIsJudgedByItsEventsTimesInAnyOrder(t *testing.T) {
@@ -70,7 +72,7 @@ func TestPlanIsJudgedByItsEventsTimesInAnyOrder(t *testing.T) {
 				minute := (first + len(names) - i) % len(names)
 				w.Deliver(planEvent(s, names[minute], minute))
 			}
-			worldtest.Expect(t, story+", beginning with "+names[first], holdOf(s), want)
+			assert.Equal(t, story+", beginning with "+names[first], holdOf(s), want)
 		}
 	}
 }
@@ -89,18 +91,18 @@ func TestLostInstallAlertsTheHostAndAsksTheMerchantToReinstall(t *testing.T) {
 
 	kept := visited.Abandon(fakesalla.Cart{Shopper: visited.NewShopper("هند")})
 	page := w.Fetch(http.MethodGet, w.URL()+"/?lang=en&token="+visited.DashboardToken("1"), "", "")
-	worldtest.Expect(t, "the merchant is asked to reinstall", strings.Contains(page.Body, "<h1>Reinstall Awda</h1>"), true)
-	worldtest.Expect(t, "alerts after the visit", lost(), 2)
+	assert.Equal(t, "the merchant is asked to reinstall", strings.Contains(page.Body, "<h1>Reinstall Awda</h1>"), true)
+	assert.Equal(t, "alerts after the visit", lost(), 2)
 	fleet := w.SignIn(w.Config.AdminToken, "en").Get("/fleet").Body
-	worldtest.Expect(t, "the host's page names the store", strings.Contains(fleet, string(forgotten.StoreID())), true)
+	assert.Equal(t, "the host's page names the store", strings.Contains(fleet, string(forgotten.StoreID())), true)
 
 	w.Skip(3*24*time.Hour + time.Hour)
 	w.Await("the first store's alert to end", func() bool { return lost() == 1 })
-	worldtest.Expect(t, "events and bodies left", []int{worldtest.Rows(w, "inbox_queue"), worldtest.Rows(w, "inbox_events")}, []int{1, 1})
-	worldtest.Expect(t, "letters to the host", len(mail.Received(world.HostEmail)), 2)
+	assert.Equal(t, "events and bodies left", []int{worldtest.Rows(w, "inbox_queue"), worldtest.Rows(w, "inbox_events")}, []int{1, 1})
+	assert.Equal(t, "letters to the host", len(mail.Received(world.HostEmail)), 2)
 
 	visited.Install()
 	w.Await("the second store's alert to end", func() bool { return lost() == 0 })
 	w.Settle()
-	worldtest.Expect(t, "the cart that waited is known", visited.View(kept).State != "", true)
+	assert.Equal(t, "the cart that waited is known", visited.View(kept).State != "", true)
 }

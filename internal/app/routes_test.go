@@ -9,6 +9,7 @@ import (
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
@@ -46,10 +47,10 @@ func TestRequestsAreRefusedWhileTheDatabaseHasNoRoom(t *testing.T) {
 	w.Config.DatabaseURL += "&pool_max_conns=1"
 	w.Restart()
 	jam, err := w.Pool.Begin(t.Context())
-	must(t, err)
-	defer func() { must(t, jam.Rollback(t.Context())) }()
+	assert.NoError(t, err)
+	defer func() { assert.NoError(t, jam.Rollback(t.Context())) }()
 	_, err = jam.Exec(t.Context(), `LOCK inbox_queue`)
-	must(t, err)
+	assert.NoError(t, err)
 	w.Await("the one connection to be stuck", func() bool {
 		return worldtest.Rows(w, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") > 0
 	})
@@ -60,7 +61,7 @@ func TestRequestsAreRefusedWhileTheDatabaseHasNoRoom(t *testing.T) {
 		"/callbacks/" + token: http.MethodPost, "/webhooks/sources/" + token: http.MethodPost, "/api/v1" + store.Path("/carts"): http.MethodGet,
 	} {
 		asking.Go(func() {
-			worldtest.Expect(t, path, w.Fetch(method, w.URL()+path, w.Config.AdminToken, "").Status, http.StatusServiceUnavailable)
+			assert.Equal(t, path, w.Fetch(method, w.URL()+path, w.Config.AdminToken, "").Status, http.StatusServiceUnavailable)
 		})
 	}
 	asking.Wait()

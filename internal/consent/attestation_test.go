@@ -5,24 +5,23 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
 func TestOnlyAChangeOfAttestationIsRecordedAndAnnounced(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	for i, step := range []struct {
 		statement string // "" withdraws
 		changes   int
 	}{{"", 0}, {"A box at checkout", 1}, {"A box at checkout", 1}, {"مربع عند الدفع", 2}, {"", 3}, {"", 3}, {"A box at checkout", 4}} {
 		attested := 0
 		if step.statement == "" {
-			must(t, r.ledger.WithdrawAttestation(t.Context(), "a", "merchant"))
+			assert.NoError(t, r.ledger.WithdrawAttestation(t.Context(), "a", "merchant"))
 		} else {
 			_, err := r.ledger.Attest(t.Context(), "a", step.statement, "merchant")
-			must(t, err)
+			assert.NoError(t, err)
 			attested = 1
 		}
 		current, err := r.ledger.Attestation(t.Context(), "a")
@@ -38,7 +37,7 @@ func TestOnlyAChangeOfAttestationIsRecordedAndAnnounced(t *testing.T) {
 }
 
 func TestStatementMustSaySomething(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	for _, statement := range []string{" \n", "\x00", strings.Repeat("ع", consent.MaxStatementRunes+1)} {
 		_, err := r.ledger.Attest(t.Context(), "a", statement, "merchant")
 		if _, refused := errors.AsType[shop.FieldErrors](err); !refused {

@@ -7,22 +7,22 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/consent/importfile"
-	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/shop"
 )
 
 func (r *rig) export(t *testing.T, store shop.StoreID) string {
 	t.Helper()
 	var file strings.Builder
-	must(t, r.ledger.Export(t.Context(), store, &file, ','))
+	assert.NoError(t, r.ledger.Export(t.Context(), store, &file, ','))
 	return file.String()
 }
 
 func TestExportKeepsTextAsText(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	for text, cell := range map[string]string{
 		"وافقت عند الدفع": "وافقت عند الدفع", `She said "yes", twice`: `She said "yes", twice`, "": "",
 		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t'=1", " =1": "' =1", "＝1": "'＝1",
@@ -32,7 +32,7 @@ func TestExportKeepsTextAsText(t *testing.T) {
 		record.Source, record.Evidence = text, text
 		r.add(t, store, record)
 		lines, err := csv.NewReader(strings.NewReader(r.export(t, store))).ReadAll()
-		must(t, err)
+		assert.NoError(t, err)
 		if diff := cmp.Diff([][]string{
 			{
 				"\ufeffaddress", "channel", "status", "in_force", "at", "repeated_at", "dated", "imported",
@@ -49,14 +49,14 @@ func TestExportKeepsTextAsText(t *testing.T) {
 }
 
 func TestExportOfSeveralPagesImportsAgain(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	_, err := r.ledger.Import(t.Context(), shop.Store{ID: "b", Zone: storeA.Zone}, smsList(phones(1997)))
-	must(t, err)
+	assert.NoError(t, err)
 	other := consent.Record{Address: "0561234567", Channel: shop.WhatsApp, Status: consent.Granted}
-	r.add(t, "b", grant(shop.SMS, minute(-1)), revoke(start), other)
+	r.add(t, "b", grant(shop.SMS, minute(-1)), revoke(testrig.Start), other)
 
 	report, err := r.ledger.Import(t.Context(), storeA, smsList(r.export(t, "b")))
-	must(t, err)
+	assert.NoError(t, err)
 	causes := map[importfile.Cause]int{}
 	for _, skip := range report.Remarks {
 		causes[skip.Cause]++

@@ -14,10 +14,10 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/consent/importfile"
-	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/shop"
 )
 
@@ -31,12 +31,12 @@ func BenchmarkImport(b *testing.B) {
 		for _, rows := range []int{50_000, 150_000, importfile.MaxRows, importfile.MaxRows + 1} {
 			b.Run(fmt.Sprint(format.name, "/", rows), func(b *testing.B) {
 				file, err := os.Create(filepath.Join(b.TempDir(), "list"))
-				must(b, err)
+				assert.NoError(b, err)
 				defer file.Close()
 				format.write(b, file, rows)
 				size, err := file.Seek(0, io.SeekCurrent)
-				must(b, err)
-				r := newRig(b, pgtest.Pool(b), seal.NewKey())
+				assert.NoError(b, err)
+				r := newRig(b)
 				resetPeakMemory(b)
 
 				for run := 0; b.Loop(); run++ {
@@ -68,7 +68,7 @@ func subscriber(i int) []string {
 	}
 	return []string{
 		fmt.Sprint("سارة علي ", i), fmt.Sprintf("+966 55 %07d", i), fmt.Sprintf("shopper%d@example.com", i), status,
-		start.AddDate(0, 0, -1-i%700).Format("02/01/2006 15:04"),
+		testrig.Start.AddDate(0, 0, -1-i%700).Format("02/01/2006 15:04"),
 	}
 }
 
@@ -77,25 +77,25 @@ func writeCSV(tb testing.TB, file io.Writer, rows int) {
 	for i := range rows + 1 {
 		fmt.Fprintln(out, strings.Join(subscriber(i), ","))
 	}
-	must(tb, out.Flush())
+	assert.NoError(tb, out.Flush())
 }
 
 // writeWorkbook shares its texts between cells, as Excel does. That costs a reader
 // more than the inline texts of excelize's stream writer.
 func writeWorkbook(tb testing.TB, file io.Writer, rows int) {
 	empty, err := excelize.NewFile().WriteToBuffer()
-	must(tb, err)
+	assert.NoError(tb, err)
 	parts, err := zip.NewReader(strings.NewReader(empty.String()), int64(empty.Len()))
-	must(tb, err)
+	assert.NoError(tb, err)
 	const sheetPart, textsPart = "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml"
 	archive := zip.NewWriter(file)
 	for _, part := range parts.File {
 		if part.Name != sheetPart && part.Name != textsPart {
-			must(tb, archive.Copy(part))
+			assert.NoError(tb, archive.Copy(part))
 		}
 	}
 	sheet, err := archive.Create(sheetPart)
-	must(tb, err)
+	assert.NoError(tb, err)
 	var texts strings.Builder
 	index := map[string]int{}
 	fmt.Fprint(sheet, "<worksheet><sheetData>")
@@ -112,22 +112,22 @@ func writeWorkbook(tb testing.TB, file io.Writer, rows int) {
 	}
 	fmt.Fprint(sheet, "</sheetData></worksheet>")
 	shared, err := archive.Create(textsPart)
-	must(tb, err)
+	assert.NoError(tb, err)
 	fmt.Fprint(shared, "<sst>", texts.String(), "</sst>")
-	must(tb, archive.Close())
+	assert.NoError(tb, archive.Close())
 }
 
 func resetPeakMemory(b *testing.B) {
 	debug.FreeOSMemory()
-	must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+	assert.NoError(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 }
 
 // peakMemory is the most that this process has had resident, in bytes.
 func peakMemory(b *testing.B) (bytes float64) {
 	status, err := os.ReadFile("/proc/self/status")
-	must(b, err)
+	assert.NoError(b, err)
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	_, err = fmt.Sscan(peak, &bytes)
-	must(b, err)
+	assert.NoError(b, err)
 	return bytes * 1024
 }

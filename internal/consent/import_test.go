@@ -12,10 +12,10 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/consent/importfile"
-	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/shop"
 )
 
@@ -42,7 +42,7 @@ type (
 func (r *rig) wantImport(t *testing.T, in consent.Import, want counts, remarks ...remark) consent.ImportResult {
 	t.Helper()
 	got, err := r.ledger.Import(t.Context(), storeA, in)
-	must(t, err)
+	assert.NoError(t, err)
 	if diff := cmp.Diff(want, got.Counts) + cmp.Diff(remarks, got.Remarks, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("report (-want +got):\n%s", diff)
 	}
@@ -59,8 +59,8 @@ func (r *rig) wantCounts(t *testing.T, wanted map[string]int) {
 }
 
 func TestImportNeverUndoesAnOptOut(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
-	r.add(t, "a", revoke(start.AddDate(0, 0, -1)))
+	r := newRig(t)
+	r.add(t, "a", revoke(testrig.Start.AddDate(0, 0, -1)))
 	file := "\ufeffphone,status,date\n0501234567,subscribed,2026-03-01\n0551234567,subscribed\n0551234567,subscribed\n9.66501E+11,subscribed"
 	r.wantImport(t, smsList(file),
 		counts{Granted: 1, SkippedRows: 3}, remark{Row: 2, Cause: importfile.OptedOut},
@@ -74,7 +74,7 @@ func TestImportNeverUndoesAnOptOut(t *testing.T) {
 }
 
 func TestNoUnderTheChannelsNameBarsAnActiveCustomer(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	r.wantImport(t, smsList("الاسم,الجوال,الحالة,يقبل رسائل SMS\nنورة,0551110041,نشط,لا\nسارة,0551110042,نشط,نعم"),
 		counts{Granted: 1, Declined: 1})
 	r.want(t, "a", "+966551110042", granted(shop.SMS))
@@ -82,26 +82,26 @@ func TestNoUnderTheChannelsNameBarsAnActiveCustomer(t *testing.T) {
 }
 
 func TestImportedGrantLosesToAnOptOutThatIsReportedLate(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	r.wantImport(t, smsList("phone,date\n0501234567,2026-03-01"), counts{Granted: 1})
-	r.add(t, "a", revoke(start.AddDate(0, -1, 0)))
+	r.add(t, "a", revoke(testrig.Start.AddDate(0, -1, 0)))
 	r.want(t, "a", phone, optedOut)
 }
 
 func TestRepeatedImportAddsNothing(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	r.wantImport(t, smsList("phone,status\n0501234567,no\n0551234567,yes"), counts{Granted: 1, Declined: 1})
 	before := map[string]int{"consents": 2, "inbox_queue": 1, "event_log": 2}
 	r.wantCounts(t, before)
 
-	r.now = minute(2)
+	r.SetTime(minute(2))
 	r.wantImport(t, smsList("الحالة;الجوال\nنعم;966551234567\nلا;966501234567"), counts{Granted: 1, Declined: 1, Unchanged: 2})
 	r.wantCounts(t, before)
 }
 
 // Each step is a minute after the last. The report must say what the ledger then does.
 func TestListsInEachOrderOfArrival(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	skipped := counts{SkippedRows: 1}
 	for i, step := range []struct {
 		status, date string
@@ -119,7 +119,7 @@ func TestListsInEachOrderOfArrival(t *testing.T) {
 		{"unsubscribed", "", counts{Revoked: 1, Unsubscribed: 1}, "", unsubscribed, 6},
 		{"yes", "", skipped, importfile.OptedOut, unsubscribed, 6},
 	} {
-		r.now = minute(i)
+		r.SetTime(minute(i))
 		var remarks []remark
 		if step.cause != "" {
 			remarks = []remark{{Row: 2, Cause: step.cause}}
@@ -132,7 +132,7 @@ func TestListsInEachOrderOfArrival(t *testing.T) {
 
 func TestImportedOptOutBesideADatedGrant(t *testing.T) {
 	left := counts{Revoked: 1, Unsubscribed: 1}
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	for i, c := range []struct {
 		header, date string
 		granted      time.Time
@@ -141,8 +141,8 @@ func TestImportedOptOutBesideADatedGrant(t *testing.T) {
 		{"Date", "2026-03-01", minute(-1), false},
 		{"Date", "2025-01-15", minute(-1), false},
 		{"Unsubscribed at", "2026-03-01", minute(-1), false},
-		{"Unsubscribed at", "2026-02-28", start.Add(-10 * time.Hour), false},
-		{"Unsubscribed at", "2026-02-28 22:00", start.Add(-10 * time.Hour), true},
+		{"Unsubscribed at", "2026-02-28", testrig.Start.Add(-10 * time.Hour), false},
+		{"Unsubscribed at", "2026-02-28 22:00", testrig.Start.Add(-10 * time.Hour), true},
 		{"Unsubscribed at", "2026-02-28", minute(-1), true},
 	} {
 		address := shop.Address(fmt.Sprint("+96655123456", i))
@@ -159,7 +159,7 @@ func TestImportedOptOutBesideADatedGrant(t *testing.T) {
 }
 
 func TestEvidenceHoldsTheCallersWordAndABadDateIsDropped(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	in := smsList("phone,date\n0501234567,last Eid")
 	in.Evidence = "A form at the till."
 	r.wantImport(t, in, counts{Granted: 1, UndatedRows: 1}, remark{Row: 2, Cause: importfile.BadDate})
@@ -170,7 +170,7 @@ func TestEvidenceHoldsTheCallersWordAndABadDateIsDropped(t *testing.T) {
 }
 
 func TestImportMustMatchItsPreview(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	const file = "phone,status,date\n0501234567,yes,2026-01-01"
 	dry := smsList(file)
 	dry.DryRun = true
@@ -197,7 +197,7 @@ func TestImportMustMatchItsPreview(t *testing.T) {
 }
 
 func TestDryRunReportsTheSameAndGrantsMakeOneEvent(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	file := "phone,opt out\n0501234567,yes\n0501234568,yes\n" + phones(2500)
 	report := counts{Granted: 2500, Revoked: 2}
 	var progress []consent.Progress
@@ -220,7 +220,7 @@ func TestDryRunReportsTheSameAndGrantsMakeOneEvent(t *testing.T) {
 }
 
 func TestImportThatFailsChangesNothing(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	_, err := r.ledger.Import(t.Context(), storeA, smsList("phone\n"+phones(2500)+"\xff"))
 	if _, refused := errors.AsType[shop.FieldErrors](err); !refused {
 		t.Errorf("a file that ends badly gave %v", err)
@@ -241,7 +241,7 @@ func TestImportThatFailsChangesNothing(t *testing.T) {
 }
 
 func TestImportsAtOnceRecordAListOnce(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	var imports errgroup.Group
 	for range 3 {
 		imports.Go(func() error {
@@ -249,12 +249,12 @@ func TestImportsAtOnceRecordAListOnce(t *testing.T) {
 			return err
 		})
 	}
-	must(t, imports.Wait())
+	assert.NoError(t, imports.Wait())
 	r.wantCounts(t, map[string]int{"consents": 500, "inbox_queue": 1})
 }
 
 func TestOptOutDuringAnImportDoesNotWaitAndWins(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	in := smsList(string(phone))
 	in.Progress = func(p consent.Progress) {
 		if p.Stage == consent.Recording {

@@ -17,7 +17,9 @@ import (
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/shop"
 )
 
@@ -26,13 +28,12 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 const phone shop.Address = "+966501234567"
 
 var (
-	start        = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
 	optedOut     = shop.Consent{OptedOut: true}
 	declined     = shop.Consent{Declined: []shop.Channel{shop.SMS}}
 	unsubscribed = shop.Consent{Unsubscribed: []shop.Channel{shop.SMS}}
 )
 
-func minute(n int) time.Time { return start.Add(time.Duration(n) * time.Minute) }
+func minute(n int) time.Time { return testrig.Start.Add(time.Duration(n) * time.Minute) }
 
 func grant(channel shop.Channel, at time.Time) consent.Record {
 	return consent.Record{Address: string(phone), Channel: channel, Status: consent.Granted, At: at}
@@ -49,49 +50,39 @@ func refusal(status consent.Status, at time.Time) consent.Record {
 func granted(channels ...shop.Channel) shop.Consent { return shop.Consent{Granted: channels} }
 
 type rig struct {
-	pool   *pgxpool.Pool
-	ring   *seal.Keyring
+	*testrig.Rig
 	ledger *consent.Ledger
-	now    time.Time
 }
 
-func newRig(t testing.TB, pool *pgxpool.Pool, encodedKeys ...string) *rig {
+func newRig(tb testing.TB) *rig { return newRigOn(tb, pgtest.Pool(tb), seal.NewKey()) }
+
+func newRigOn(t testing.TB, pool *pgxpool.Pool, encodedKeys ...string) *rig {
 	t.Helper()
-	keys, err := seal.ParseKeys(encodedKeys)
-	must(t, err)
-	r := &rig{pool: pool, now: start}
-	r.ring, err = seal.Unlock(t.Context(), pool, keys)
-	must(t, err)
-	now := func() time.Time { return r.now }
-	events := inbox.New(inbox.Config{Pool: pool, Sealer: r.ring, Now: now})
-	r.ledger = consent.New(consent.Config{Pool: pool, LongWork: longwork.New(pool), Inbox: events, Hasher: r.ring, Sealer: r.ring, Now: now})
+	r := &rig{Rig: testrig.On(t, pool, encodedKeys...)}
+	events := inbox.New(inbox.Config{Pool: pool, Sealer: r.Keyring, Now: r.Now})
+	r.ledger = consent.New(consent.Config{
+		Pool: pool, LongWork: longwork.New(pool), Inbox: events, Hasher: r.Keyring, Sealer: r.Keyring, Now: r.Now,
+	})
 	return r
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (r *rig) add(t *testing.T, store shop.StoreID, records ...consent.Record) {
 	t.Helper()
-	must(t, r.ledger.Add(t.Context(), store, records, "merchant"))
+	assert.NoError(t, r.ledger.Add(t.Context(), store, records, "merchant"))
 }
 
 func (r *rig) count(t *testing.T, rows string, args ...any) int {
 	t.Helper()
-	n, err := db.One(t.Context(), r.pool, pgx.RowTo[int], `SELECT count(*) FROM `+rows, args...)
-	must(t, err)
+	n, err := db.One(t.Context(), r.Pool, pgx.RowTo[int], `SELECT count(*) FROM `+rows, args...)
+	assert.NoError(t, err)
 	return n
 }
 
 // want checks what is in force, and that the gate sees a stop for an opt-out or a barred channel only.
 func (r *rig) want(t *testing.T, store shop.StoreID, address shop.Address, want shop.Consent) {
 	t.Helper()
-	id := address.Identifier(r.ring, store)
-	must(t, db.Snapshot(t.Context(), r.pool, func(tx pgx.Tx) error {
+	id := address.Identifier(r.Keyring, store)
+	assert.NoError(t, db.Snapshot(t.Context(), r.Pool, func(tx pgx.Tx) error {
 		consents, err := r.ledger.InForce(t.Context(), tx, store, []shop.Identifier{id})
 		if diff := cmp.Diff(want, consents[id]); diff != "" {
 			t.Errorf("in force (-want +got):\n%s", diff)
@@ -109,7 +100,7 @@ func (r *rig) want(t *testing.T, store shop.StoreID, address shop.Address, want 
 }
 
 func TestPrecedence(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	var undated time.Time
 	sms, whatsApp := shop.SMS, shop.WhatsApp
 	no, left := refusal(consent.Declined, undated), refusal(consent.Unsubscribed, undated)
@@ -153,7 +144,7 @@ func TestPrecedence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for i, record := range test.records {
-				r.now = minute(i)
+				r.SetTime(minute(i))
 				r.add(t, shop.StoreID(name), record)
 			}
 			r.want(t, shop.StoreID(name), phone, test.want)
@@ -162,7 +153,7 @@ func TestPrecedence(t *testing.T) {
 }
 
 func TestBounceIsNoOptOutAndYieldsToALaterGrant(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	const email = "sara@example.com"
 	bounced := shop.Consent{Bounced: true, Granted: []shop.Channel{shop.Email}}
 	for i, step := range []struct {
@@ -177,25 +168,25 @@ func TestBounceIsNoOptOutAndYieldsToALaterGrant(t *testing.T) {
 		{consent.Bounced, time.Time{}, bounced},
 		{consent.Revoked, time.Time{}, shop.Consent{Bounced: true, OptedOut: true}},
 	} {
-		r.now = minute(i)
+		r.SetTime(minute(i))
 		r.add(t, "a", consent.Record{Address: email, Channel: shop.Email, Status: step.status, At: step.at})
 		r.want(t, "a", email, step.want)
 	}
 }
 
 func TestAddInRollsBackWithItsTransaction(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
-	tx, err := r.pool.Begin(t.Context())
-	must(t, err)
-	must(t, r.ledger.AddIn(t.Context(), tx, "a", []consent.Record{revoke(start)}, "shopper"))
-	must(t, tx.Rollback(t.Context()))
+	r := newRig(t)
+	tx, err := r.Pool.Begin(t.Context())
+	assert.NoError(t, err)
+	assert.NoError(t, r.ledger.AddIn(t.Context(), tx, "a", []consent.Record{revoke(testrig.Start)}, "shopper"))
+	assert.NoError(t, tx.Rollback(t.Context()))
 	if stored := r.count(t, "consents") + r.count(t, "inbox_queue"); stored != 0 {
 		t.Errorf("%d rows were stored", stored)
 	}
 }
 
 func TestSpellingsOfAnAddressAreOneRecordAndOneEvent(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	var records []consent.Record
 	for _, spelling := range []string{"050 123 4567", "00966501234567", "٠٥٠١٢٣٤٥٦٧"} {
 		records = append(records, consent.Record{Address: spelling, Channel: shop.SMS, Status: consent.Revoked})
@@ -209,8 +200,8 @@ func TestSpellingsOfAnAddressAreOneRecordAndOneEvent(t *testing.T) {
 }
 
 func TestOneBadRecordRefusesAll(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
-	good := grant(shop.SMS, start)
+	r := newRig(t)
+	good := grant(shop.SMS, testrig.Start)
 	good.Source, good.Evidence = strings.Repeat("ع", consent.MaxSourceRunes), strings.Repeat("ع", consent.MaxEvidenceRunes)
 	refused := func(field string, records ...consent.Record) {
 		t.Helper()
@@ -247,8 +238,8 @@ func TestOneBadRecordRefusesAll(t *testing.T) {
 }
 
 func TestNoAddressOrEvidenceIsStoredInClear(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
-	record := grant(shop.SMS, start)
+	r := newRig(t)
+	record := grant(shop.SMS, testrig.Start)
 	record.Source, record.Evidence = "checkout", "Sara ticked the box"
 	r.add(t, "a", record)
 	for text, want := range map[string]int{"501234567": 0, record.Evidence: 0, record.Source: 0, consent.Marketing: 1} {
@@ -261,9 +252,9 @@ func TestNoAddressOrEvidenceIsStoredInClear(t *testing.T) {
 }
 
 func TestStoresKeepSeparateLedgers(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	r.add(t, "a", grant(shop.SMS, minute(-1)))
-	r.add(t, "b", revoke(start))
+	r.add(t, "b", revoke(testrig.Start))
 	r.want(t, "a", phone, granted(shop.SMS))
 	r.want(t, "b", phone, optedOut)
 	r.want(t, "c", phone, shop.Consent{})
@@ -271,6 +262,6 @@ func TestStoresKeepSeparateLedgers(t *testing.T) {
 
 func TestOptOutSurvivesKeyRotation(t *testing.T) {
 	pool, oldKey := pgtest.Pool(t), seal.NewKey()
-	newRig(t, pool, oldKey).add(t, "a", revoke(start))
-	newRig(t, pool, seal.NewKey(), oldKey).want(t, "a", phone, optedOut)
+	newRigOn(t, pool, oldKey).add(t, "a", revoke(testrig.Start))
+	newRigOn(t, pool, seal.NewKey(), oldKey).want(t, "a", phone, optedOut)
 }

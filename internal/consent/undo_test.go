@@ -7,40 +7,39 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
-	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
 // importAt imports the phone with a status, as the source "till" with the evidence "A form".
 func (r *rig) importAt(t *testing.T, at time.Time, status string) consent.ImportID {
 	t.Helper()
-	r.now = at
+	r.SetTime(at)
 	in := smsList("phone,status\n0501234567," + status)
 	in.Options.AllConsented, in.Source, in.Evidence, in.Actor = false, "till", "A form", at.Format(time.Kitchen)
 	report, err := r.ledger.Import(t.Context(), storeA, in)
-	must(t, err)
+	assert.NoError(t, err)
 	return report.ID
 }
 
 func (r *rig) undo(t *testing.T, id consent.ImportID) {
 	t.Helper()
-	must(t, r.ledger.Undo(t.Context(), "a", id, "owner"))
+	assert.NoError(t, r.ledger.Undo(t.Context(), "a", id, "owner"))
 }
 
 // only returns the phone's one record.
 func (r *rig) only(t *testing.T) consent.Recorded {
 	t.Helper()
 	history, err := r.ledger.History(t.Context(), "a", string(phone))
-	if must(t, err); len(history.Records) != 1 {
+	if assert.NoError(t, err); len(history.Records) != 1 {
 		t.Fatalf("the records are %+v, want one", history.Records)
 	}
 	return history.Records[0]
 }
 
 func TestRecordStaysWhileAnotherImportListsIt(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	first, second := r.importAt(t, minute(0), "unsubscribed"), r.importAt(t, minute(5), "unsubscribed")
 	r.undo(t, first)
 	r.undo(t, first)
@@ -55,9 +54,9 @@ func TestRecordStaysWhileAnotherImportListsIt(t *testing.T) {
 }
 
 func TestUndoSetsARepeatedOptOutBackToItsEarlierTime(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	r.importAt(t, minute(0), "unsubscribed")
-	r.now = minute(1)
+	r.SetTime(minute(1))
 	r.add(t, "a", grant(shop.SMS, minute(1)))
 	second, third := r.importAt(t, minute(2), "unsubscribed"), r.importAt(t, minute(3), "unsubscribed")
 	r.undo(t, third)
@@ -71,7 +70,7 @@ func TestRecordStaysIfAnythingElseRecordedTheVerySame(t *testing.T) {
 	same := refusal(consent.Revoked, time.Time{})
 	same.Source, same.Evidence = "till", "A form"
 	t.Run("before", func(t *testing.T) {
-		r := newRig(t, pgtest.Pool(t), seal.NewKey())
+		r := newRig(t)
 		r.add(t, "a", same)
 		r.undo(t, r.importAt(t, minute(1), "revoked"))
 		if got := r.only(t); !got.InForce || !got.RepeatedAt.IsZero() || got.Actor != "merchant" {
@@ -79,9 +78,9 @@ func TestRecordStaysIfAnythingElseRecordedTheVerySame(t *testing.T) {
 		}
 	})
 	t.Run("after", func(t *testing.T) {
-		r := newRig(t, pgtest.Pool(t), seal.NewKey())
+		r := newRig(t)
 		id := r.importAt(t, minute(0), "revoked")
-		r.now = minute(1)
+		r.SetTime(minute(1))
 		r.add(t, "a", same)
 		r.undo(t, id)
 		if got := r.only(t); !got.InForce || got.Imported || !got.RepeatedAt.Equal(minute(1)) {
@@ -91,7 +90,7 @@ func TestRecordStaysIfAnythingElseRecordedTheVerySame(t *testing.T) {
 }
 
 func TestImportsAreListedAndUndoneWithinTheirStore(t *testing.T) {
-	r := newRig(t, pgtest.Pool(t), seal.NewKey())
+	r := newRig(t)
 	first, second := r.importAt(t, minute(0), "yes"), r.importAt(t, minute(1), "no")
 	_, err := r.ledger.Remarks(t.Context(), "b", first)
 	ctx := t.Context()
@@ -101,7 +100,7 @@ func TestImportsAreListedAndUndoneWithinTheirStore(t *testing.T) {
 		}
 	}
 	r.want(t, "a", phone, declined)
-	r.now = minute(2)
+	r.SetTime(minute(2))
 	r.undo(t, second)
 	r.want(t, "a", phone, granted(shop.SMS))
 
@@ -114,7 +113,7 @@ func TestImportsAreListedAndUndoneWithinTheirStore(t *testing.T) {
 	}
 	for below, want := range map[consent.ImportID][]consent.PastImport{0: all, second: all[1:]} {
 		got, err := r.ledger.Imports(t.Context(), "a", below, 10)
-		must(t, err)
+		assert.NoError(t, err)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("below %d (-want +got):\n%s", below, diff)
 		}

@@ -11,7 +11,9 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/migrations"
 	"github.com/awda/awda/shop"
 )
@@ -20,20 +22,20 @@ func TestImportsFromBeforeListingsGiveBackOnlyTheirGrants(t *testing.T) {
 	const schemaWithoutListings = 15
 	url := pgtest.Empty(t)
 	database, err := sql.Open("pgx", url)
-	must(t, err)
+	assert.NoError(t, err)
 	defer database.Close()
 	provider, err := goose.NewProvider(goose.DialectPostgres, database, os.DirFS("../../migrations"))
-	must(t, err)
+	assert.NoError(t, err)
 	_, err = provider.UpTo(t.Context(), schemaWithoutListings)
-	must(t, err)
+	assert.NoError(t, err)
 	pool, err := db.Open(t.Context(), url)
-	must(t, err)
+	assert.NoError(t, err)
 	defer pool.Close()
-	r := newRig(t, pool, seal.NewKey())
+	r := newRigOn(t, pool, seal.NewKey())
 
 	_, err = pool.Exec(t.Context(),
-		`INSERT INTO stores (id, connection, first_installed_at, authorized_at) VALUES ('a', 'ok', $1, $1)`, start)
-	must(t, err)
+		`INSERT INTO stores (id, connection, first_installed_at, authorized_at) VALUES ('a', 'ok', $1, $1)`, testrig.Start)
+	assert.NoError(t, err)
 	const listed, left, later, direct shop.Address = "+966551234561", "+966551234562", "+966551234563", "+966551234564"
 	for _, old := range []struct {
 		address  shop.Address
@@ -45,14 +47,14 @@ func TestImportsFromBeforeListingsGiveBackOnlyTheirGrants(t *testing.T) {
 			INSERT INTO consents (store_id, identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence,
 				dated, imported, at, last_at, actor, recorded_at)
 			VALUES ('a', $1, 'old', $2, 'sms', 'marketing', $3, $4, $4, false, $5, $6, $6, 'admin', $6)`,
-			old.address.Identifier(r.ring, "a"), r.ring.Seal("a", []byte(old.address)), old.status, r.ring.Seal("a", []byte("till")),
+			old.address.Identifier(r.Keyring, "a"), r.Keyring.Seal("a", []byte(old.address)), old.status, r.Keyring.Seal("a", []byte("till")),
 			old.imported, minute(old.minute))
-		must(t, err)
+		assert.NoError(t, err)
 	}
-	must(t, migrations.Up(t.Context(), url))
+	assert.NoError(t, migrations.Up(t.Context(), url))
 
 	imports, err := r.ledger.Imports(t.Context(), "a", 0, 10)
-	must(t, err)
+	assert.NoError(t, err)
 	if diff := cmp.Diff([]consent.PastImport{
 		{ID: 2, Channel: shop.SMS, Source: "till", Actor: "admin", At: minute(-5), Counts: counts{Granted: 1}, GrantsOnly: true},
 		{ID: 1, Channel: shop.SMS, Source: "till", Actor: "admin", At: minute(-9), Counts: counts{Granted: 1, Revoked: 1}, GrantsOnly: true},

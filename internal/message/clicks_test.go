@@ -9,6 +9,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -61,10 +62,10 @@ func TestProgramsAreLetThroughAndMarked(t *testing.T) {
 		{http.MethodGet, agent("Mozilla/5.0 (Macintosh) Safari/601.2.4 facebookexternalhit/1.1 Facebot Twitterbot/1.0"), "not_a_browser"},
 		{http.MethodGet, agent(""), "not_a_browser"},
 	} {
-		expect(t, "the target", r.visit(t, c.method, r.cartLink, c.header), r.cart.CheckoutURL)
+		assert.Equal(t, "the target", r.visit(t, c.method, r.cartLink, c.header), r.cart.CheckoutURL)
 		want = append(want, c.suspicion)
 	}
-	expect(t, "suspicions", r.suspicions(), want)
+	assert.Equal(t, "suspicions", r.suspicions(), want)
 }
 
 func TestScannerThatLooksLikeABrowserEarnsNoClick(t *testing.T) {
@@ -77,9 +78,9 @@ func TestScannerThatLooksLikeABrowserEarnsNoClick(t *testing.T) {
 	r.tap(t, r.stopLink)
 
 	r.Skip(time.Hour)
-	expect(t, "the shopper's target", r.tap(t, r.cartLink), r.cart.CheckoutURL)
-	expect(t, "suspicions", r.suspicions(), []string{"too_soon", counted})
-	expect(t, "opt-outs", len(r.optOuts(t)), 0)
+	assert.Equal(t, "the shopper's target", r.tap(t, r.cartLink), r.cart.CheckoutURL)
+	assert.Equal(t, "suspicions", r.suspicions(), []string{"too_soon", counted})
+	assert.Equal(t, "opt-outs", len(r.optOuts(t)), 0)
 }
 
 func TestFetchingBothLinksAtOnceIsSuspectInEitherOrder(t *testing.T) {
@@ -90,22 +91,22 @@ func TestFetchingBothLinksAtOnceIsSuspectInEitherOrder(t *testing.T) {
 			r.tap(t, link)
 		}
 	}
-	expect(t, "suspicions", r.suspicions(), []string{counted, "every_link", "every_link", counted})
+	assert.Equal(t, "suspicions", r.suspicions(), []string{counted, "every_link", "every_link", counted})
 }
 
 func TestLinkWorksOnAfterItsClicksAreNoLongerKept(t *testing.T) {
 	r := remind(t, "Dar Alward", "ar")
 	for range 101 {
-		expect(t, "the target", r.tap(t, r.cartLink), r.cart.CheckoutURL)
+		assert.Equal(t, "the target", r.tap(t, r.cartLink), r.cart.CheckoutURL)
 	}
-	expect(t, "clicks", len(r.suspicions()), 100)
+	assert.Equal(t, "clicks", len(r.suspicions()), 100)
 }
 
 func TestLinkLeadsToTheStoreAfterAPurchase(t *testing.T) {
 	r := remind(t, "Dar Alward", "ar")
 	r.Deliver(r.store.CartPurchased(r.cart))
 	r.Settle()
-	expect(t, "the target", r.tap(t, r.cartLink), "https://shop.example.com")
+	assert.Equal(t, "the target", r.tap(t, r.cartLink), "https://shop.example.com")
 }
 
 func TestLinkKeepsTheTagsOfItsOwnMessage(t *testing.T) {
@@ -113,9 +114,10 @@ func TestLinkKeepsTheTagsOfItsOwnMessage(t *testing.T) {
 	r.store.Publish(worldtest.Policy(`"utm": {"source": "awda", "campaign": "eid sale"}, ` + bilingualPolicy))
 	r.Pass(24 * time.Hour)
 	second := r.CartLink(r.store.Received(r.cart.Shopper)[1])
-	expect(t, "the first target", r.tap(t, r.cartLink), r.cart.CheckoutURL)
-	expect(t, "the second target", r.tap(t, second), r.cart.CheckoutURL+"?utm_campaign=eid+sale&utm_content=step_2&utm_medium=sms&utm_source=awda")
-	expect(t, "clicks", r.store.View(r.cart).Clicks, []world.ClickView{{Attempt: 1}, {Attempt: 2}})
+	assert.Equal(t, "the first target", r.tap(t, r.cartLink), r.cart.CheckoutURL)
+	assert.Equal(t, "the second target",
+		r.tap(t, second), r.cart.CheckoutURL+"?utm_campaign=eid+sale&utm_content=step_2&utm_medium=sms&utm_source=awda")
+	assert.Equal(t, "clicks", r.store.View(r.cart).Clicks, []world.ClickView{{Attempt: 1}, {Attempt: 2}})
 }
 
 func TestWhatsAppButtonLeadsToTheCart(t *testing.T) {
@@ -126,6 +128,6 @@ func TestWhatsAppButtonLeadsToTheCart(t *testing.T) {
 	r.store.GrantWhatsApp(shopper)
 	r.cart = r.store.Abandon(fakesalla.Cart{Shopper: shopper})
 	w.Pass(2 * time.Hour)
-	expect(t, "the target", r.tap(t, w.CartLink(r.store.Received(shopper)[0])), r.cart.CheckoutURL)
-	expect(t, "suspicions", r.suspicions(), []string{counted})
+	assert.Equal(t, "the target", r.tap(t, w.CartLink(r.store.Received(shopper)[0])), r.cart.CheckoutURL)
+	assert.Equal(t, "suspicions", r.suspicions(), []string{counted})
 }

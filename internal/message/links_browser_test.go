@@ -5,6 +5,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 )
 
@@ -15,13 +16,13 @@ func TestShopperUnsubscribesInABrowser(t *testing.T) {
 	browsertest.Run(browser, chromedp.EmulateViewport(320, 640, chromedp.EmulateMobile))
 	browsertest.Run(browser, chromedp.Navigate(r.stopLink+"/،")) // the form posts to the link as it was opened
 
-	expect(t, "the store's name", browsertest.Run(browser, chromedp.Text(chromedp.CSS(".store"))), storeName)
-	expect(t, "styles that the policy let in", browsertest.Run(browser, chromedp.Evaluate[int](`document.styleSheets.length`)), 1)
-	expect(t, "the page's width", browsertest.Run(browser, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)), 320)
-	expect(t, "opt-outs before the click", r.optOuts(t), nil)
+	assert.Equal(t, "the store's name", browsertest.Run(browser, chromedp.Text(chromedp.CSS(".store"))), storeName)
+	assert.Equal(t, "styles that the policy let in", browsertest.Run(browser, chromedp.Evaluate[int](`document.styleSheets.length`)), 1)
+	assert.Equal(t, "the page's width", browsertest.Run(browser, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)), 320)
+	assert.Equal(t, "opt-outs before the click", r.optOuts(t), nil)
 
 	browser.Click("button")
 	browser.Sees("h2", saysStopped)
-	expect(t, "opt-outs", r.optOuts(t), oneOptOut)
-	expect(t, "reason", r.store.View(r.cart).Reason, "opted_out")
+	assert.Equal(t, "opt-outs", r.optOuts(t), oneOptOut)
+	assert.Equal(t, "reason", r.store.View(r.cart).Reason, "opted_out")
 }

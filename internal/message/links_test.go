@@ -9,10 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
@@ -63,16 +62,9 @@ func (r reminder) optOuts(t *testing.T) (all []string) {
 
 var oneOptOut = []string{"shopper"}
 
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func expectPage(t *testing.T, reply world.Reply, status int, texts ...string) {
 	t.Helper()
-	expect(t, "status", reply.Status, status)
+	assert.Equal(t, "status", reply.Status, status)
 	for _, text := range texts {
 		if !strings.Contains(reply.Body, text) {
 			t.Errorf("the page lacks %q", text)
@@ -94,9 +86,9 @@ func TestCartLinkLeadsToTheCurrentCheckout(t *testing.T) {
 		t.Helper()
 		for _, method := range []string{http.MethodGet, http.MethodHead} {
 			reply := r.Fetch(method, r.cartLink, "", "")
-			expect(t, method+" status", reply.Status, http.StatusFound)
-			expect(t, "Location", reply.Header.Get("Location"), url)
-			expect(t, "Cache-Control", reply.Header.Get("Cache-Control"), "no-store")
+			assert.Equal(t, method+" status", reply.Status, http.StatusFound)
+			assert.Equal(t, "Location", reply.Header.Get("Location"), url)
+			assert.Equal(t, "Cache-Control", reply.Header.Get("Cache-Control"), "no-store")
 		}
 	}
 	leadsTo(r.cart.CheckoutURL)
@@ -112,7 +104,7 @@ func TestCartWithoutACheckoutLeadsToTheStore(t *testing.T) {
 	r.cart.CheckoutURL = "not a URL"
 	r.store.PutCart(r.cart)
 	r.Pass(24 * time.Hour)
-	expect(t, "the target", r.Fetch(http.MethodGet, r.cartLink, "", "").Header.Get("Location"), "https://shop.example.com")
+	assert.Equal(t, "the target", r.Fetch(http.MethodGet, r.cartLink, "", "").Header.Get("Location"), "https://shop.example.com")
 }
 
 // Mail scanners fetch every link of a message before its recipient sees it.
@@ -129,20 +121,20 @@ func TestOnlyAPostUnsubscribes(t *testing.T) {
 
 	expectPage(t, r.Fetch(http.MethodHead, r.stopLink, "", ""), http.StatusOK)
 	expectPage(t, r.Fetch(http.MethodGet, r.stopLink, "", ""), http.StatusOK, `<form method="post">`)
-	expect(t, "opt-outs after HEAD and GET", r.optOuts(t), nil)
-	expect(t, "messages after HEAD and GET", statuses(), []string{"sent", "pending"})
+	assert.Equal(t, "opt-outs after HEAD and GET", r.optOuts(t), nil)
+	assert.Equal(t, "messages after HEAD and GET", statuses(), []string{"sent", "pending"})
 
 	for range 2 {
 		expectPage(t, r.Fetch(http.MethodPost, r.stopLink, "", ""), http.StatusOK, saysStopped)
 		r.Skip(time.Minute)
 	}
-	expect(t, "opt-outs", r.optOuts(t), oneOptOut)
-	expect(t, "messages", statuses(), []string{"sent", "cancelled"})
-	expect(t, "reason", r.store.View(r.cart).Reason, "opted_out")
+	assert.Equal(t, "opt-outs", r.optOuts(t), oneOptOut)
+	assert.Equal(t, "messages", statuses(), []string{"sent", "cancelled"})
+	assert.Equal(t, "reason", r.store.View(r.cart).Reason, "opted_out")
 
 	r.store.Patch(`{"paused": false}`)
 	r.Pass(24 * time.Hour)
-	expect(t, "messages received", len(r.store.Received(r.cart.Shopper)), 1)
+	assert.Equal(t, "messages received", len(r.store.Received(r.cart.Shopper)), 1)
 }
 
 func TestOneClickPostsUnsubscribe(t *testing.T) {
@@ -161,8 +153,8 @@ func TestOneClickPostsUnsubscribe(t *testing.T) {
 			t.Fatal(err)
 		}
 		response.Body.Close()
-		expect(t, "the status for "+contentType, response.StatusCode, http.StatusOK)
-		expect(t, "opt-outs", r.optOuts(t), oneOptOut)
+		assert.Equal(t, "the status for "+contentType, response.StatusCode, http.StatusOK)
+		assert.Equal(t, "opt-outs", r.optOuts(t), oneOptOut)
 	}
 }
 
@@ -181,7 +173,7 @@ func TestTokenWorksOnItsOwnRouteOnly(t *testing.T) {
 	} {
 		expectPage(t, r.Fetch(c.method, c.url, "", ""), http.StatusNotFound, "هذا الرابط لا يعمل", "This link")
 	}
-	expect(t, "opt-outs", r.optOuts(t), nil)
+	assert.Equal(t, "opt-outs", r.optOuts(t), nil)
 }
 
 func TestLinksOutlastWhatAPhoneOrASentenceAdds(t *testing.T) {
@@ -201,11 +193,11 @@ func TestLinksOutlastWhatAPhoneOrASentenceAdds(t *testing.T) {
 		}
 		for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost} {
 			target := r.Fetch(method, passedOn(r.cartLink), "", "").Header.Get("Location")
-			expect(t, method+" of the cart's "+form, target, r.cart.CheckoutURL)
-			expect(t, method+" of the opt-out's "+form, r.Fetch(method, passedOn(r.stopLink), "", "").Status, http.StatusOK)
+			assert.Equal(t, method+" of the cart's "+form, target, r.cart.CheckoutURL)
+			assert.Equal(t, method+" of the opt-out's "+form, r.Fetch(method, passedOn(r.stopLink), "", "").Status, http.StatusOK)
 		}
 	}
-	expect(t, "opt-outs", r.optOuts(t), oneOptOut)
+	assert.Equal(t, "opt-outs", r.optOuts(t), oneOptOut)
 }
 
 func TestPageSpeaksTheMessagesLanguageFirst(t *testing.T) {

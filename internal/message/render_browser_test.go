@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -36,8 +37,8 @@ func TestEmailFitsAPhone(t *testing.T) {
 	const button = `getComputedStyle(document.querySelector('a[href="/cart"]'))`
 	for language, direction := range map[string]string{"ar": "rtl", "en": "ltr"} {
 		browsertest.Run(browser, chromedp.Navigate(server.URL+"/"+language))
-		expect(t, language+" width", browsertest.Run(browser, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)), 320)
-		expect(t, language+" direction", browsertest.Run(browser, chromedp.Evaluate[string](button+`.direction`)), direction)
-		expect(t, language+" text on yellow", browsertest.Run(browser, chromedp.Evaluate[string](button+`.color`)), "rgb(0, 0, 0)")
+		assert.Equal(t, language+" width", browsertest.Run(browser, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)), 320)
+		assert.Equal(t, language+" direction", browsertest.Run(browser, chromedp.Evaluate[string](button+`.direction`)), direction)
+		assert.Equal(t, language+" text on yellow", browsertest.Run(browser, chromedp.Evaluate[string](button+`.color`)), "rgb(0, 0, 0)")
 	}
 }

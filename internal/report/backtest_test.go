@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -120,7 +121,7 @@ func TestABacktestOfTheLivePolicyReproducesTheEnginesMonth(t *testing.T) {
 
 	calls, messages := len(s.Calls()), s.SMS.Count()+s.Email.Count()
 	got := runBacktest(s, worldtest.Policy(`"max_cart_age": "0s"`, "1h")) // under which every cart differs
-	want(t, "calls and messages", []int{len(s.Calls()), s.SMS.Count() + s.Email.Count()}, []int{calls, messages})
+	assert.Equal(t, "calls and messages", []int{len(s.Calls()), s.SMS.Count() + s.Email.Count()}, []int{calls, messages})
 	planned := map[shop.CartID][]string{}
 	for _, difference := range got.Differences {
 		if reason := string(difference.Live.Reason); reason != "" && !m.gave(difference.Cart, reason) {
@@ -131,9 +132,10 @@ func TestABacktestOfTheLivePolicyReproducesTheEnginesMonth(t *testing.T) {
 		}
 	}
 	for _, cart := range m.carts {
-		want(t, "cart "+string(cart.ID), planned[cart.ID], m.sent(cart))
+		assert.Equal(t, "cart "+string(cart.ID), planned[cart.ID], m.sent(cart))
 	}
-	want(t, "totals", []int{got.Carts, got.Live.Messages.Count, got.Draft.Messages.Count}, []int{len(m.carts), summary(s).Harm.Messages, 0})
+	assert.Equal(t, "totals",
+		[]int{got.Carts, got.Live.Messages.Count, got.Draft.Messages.Count}, []int{len(m.carts), summary(s).Harm.Messages, 0})
 	t.Logf("%d carts, %d messages, and %v", got.Carts, got.Live.Messages.Count, reasons(got.Live.NotReminded))
 }
 
@@ -146,22 +148,23 @@ func TestABacktestShowsWhatADraftWouldChange(t *testing.T) {
 	buy(s, carts[0], "10")
 	w.Skip(2 * day)
 
-	want(t, "the live policy beside itself", runBacktest(s, worldtest.Policy("", "1h")).Differing, 0)
+	assert.Equal(t, "the live policy beside itself", runBacktest(s, worldtest.Policy("", "1h")).Differing, 0)
 	got := runBacktest(s, worldtest.Policy(`"min_cart_value": {"SAR": "50"}`, "1h", "5h"))
-	want(t, "messages", []any{got.Live.Messages.Count, got.Draft.Messages.Count, sums(got.Draft.Messages.Cost.Total)}, []any{4, 5, "1.00 SAR"})
-	want(t, "differences", []any{got.Differing, got.Differences[0].Cart, string(got.Differences[0].Draft.Reason)},
+	assert.Equal(t, "messages",
+		[]any{got.Live.Messages.Count, got.Draft.Messages.Count, sums(got.Draft.Messages.Cost.Total)}, []any{4, 5, "1.00 SAR"})
+	assert.Equal(t, "differences", []any{got.Differing, got.Differences[0].Cart, string(got.Differences[0].Draft.Reason)},
 		[]any{3, small.ID, "below_min_value"})
 
 	capped := runBacktest(s, worldtest.Policy(`"daily_cap": 1`, "1h"))
-	want(t, "one a day for three days", capped.Draft.Messages.Count, 3)
-	want(t, "the version in force", get[struct{ Version int }](s, "/policies/current").Version, got.LiveVersion)
+	assert.Equal(t, "one a day for three days", capped.Draft.Messages.Count, 3)
+	assert.Equal(t, "the version in force", get[struct{ Version int }](s, "/policies/current").Version, got.LiveVersion)
 }
 
 func TestABacktestInPartsCountsEveryCartAndSharesADailyCap(t *testing.T) {
 	const carts = 600
 	s := seeded(t, carts)
 	got := runBacktest(s, worldtest.Policy("", "30m"))
-	want(t, "carts, reminded and differing", []int{got.Carts, got.Draft.Reminded.Count, got.Differing, len(got.Differences)},
+	assert.Equal(t, "carts, reminded and differing", []int{got.Carts, got.Draft.Reminded.Count, got.Differing, len(got.Differences)},
 		[]int{carts, carts, carts, 200})
 	if capped := runBacktest(s, worldtest.Policy(`"daily_cap": 1`, "30m")).Draft.Messages.Count; capped == 0 || capped > 30 {
 		t.Errorf("a cap of one a day let %d messages through in four weeks", capped)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -22,7 +23,7 @@ func BenchmarkReports(b *testing.B) {
 				b.Run(name, func(b *testing.B) {
 					own, database := processorTimes(b, s.World)
 					for b.Loop() {
-						want(b, "carts", run(), carts)
+						assert.Equal(b, "carts", run(), carts)
 					}
 					ownAfter, databaseAfter := processorTimes(b, s.World)
 					b.ReportMetric(float64((ownAfter-own).Microseconds())/float64(b.N*carts), "awda-µs/cart")
@@ -75,6 +76,6 @@ func heapDuringExport(b *testing.B, s *world.Store, file string) (peak uint64) {
 		peak = max(peak, memory.HeapAlloc)
 		_, err = io.CopyN(io.Discard, response.Body, 256<<10)
 	}
-	want(b, "the end of the file", []any{response.StatusCode, err.Error()}, []any{http.StatusOK, "EOF"})
+	assert.Equal(b, "the end of the file", []any{response.StatusCode, err.Error()}, []any{http.StatusOK, "EOF"})
 	return peak
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 // exported returns a table's rows, each by its headings.
@@ -51,7 +52,7 @@ func TestExportsKeepArabicPhonesAndLongIDsAndNoWorkingLink(t *testing.T) {
 		got := []string{
 			c["cart_id"], c["state"], c["heard_at"][:16], m["to"], m["status"], o["cart_id"], o["total"], o["attribution"], o["matched_by"],
 		}
-		want(t, format, got,
+		assert.Equal(t, format, got,
 			[]string{mark + id, "converted", "2027-01-04 10:00", mark + cart.Shopper.Phone, "sent", mark + id, "300.5", "attributed", "cart_id"})
 		if !strings.Contains(m["text"], "نورة") || strings.Contains(m["text"], link) {
 			t.Errorf("%s: the text is %q", format, m["text"])
@@ -69,7 +70,7 @@ func TestLongExportsHaveEachRowOnceAndAgreeWithTheSummary(t *testing.T) {
 		for _, line := range lines {
 			keys[line["cart_id"]+" "+line["attempt"]] = true
 		}
-		want(t, table, []int{len(lines), len(keys)}, []int{rows, rows})
+		assert.Equal(t, table, []int{len(lines), len(keys)}, []int{rows, rows})
 	}
-	want(t, "carts", whole.Funnel.Abandoned, 1100)
+	assert.Equal(t, "carts", whole.Funnel.Abandoned, 1100)
 }

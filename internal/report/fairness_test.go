@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -25,7 +26,7 @@ func TestOneStoresBacktestsLeaveRoomForAnothersSummary(t *testing.T) {
 	defer func() { _ = tx.Rollback(t.Context()) }()
 	for range 8 {
 		backtests.Go(func() {
-			want(t, "a backtest", w.Call(http.MethodPost, greedy.Path("/policies/backtests"), "{}").Status, http.StatusOK)
+			assert.Equal(t, "a backtest", w.Call(http.MethodPost, greedy.Path("/policies/backtests"), "{}").Status, http.StatusOK)
 		})
 	}
 	running := func() (count int) {
@@ -38,5 +39,5 @@ func TestOneStoresBacktestsLeaveRoomForAnothersSummary(t *testing.T) {
 	}
 	w.Await("the backtests to begin", func() bool { return running() >= 1 })
 	summary(other)
-	want(t, "backtests under way", running(), 1)
+	assert.Equal(t, "backtests under way", running(), 1)
 }

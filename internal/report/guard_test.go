@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -64,7 +65,7 @@ func TestTheGuardPausesForEachKindOfHarmAndSaysWhy(t *testing.T) {
 		withResend(s)
 		remind(s, kind, 6, harmful)
 		awaitPause(s)
-		want(t, "alerts", s.Alerts(), []string{string(kind)})
+		assert.Equal(t, "alerts", s.Alerts(), []string{string(kind)})
 		if alerts := w.Must(http.MethodGet, s.Path("/alerts"), "").Body; !strings.Contains(alerts, "in 6 messages is") {
 			t.Errorf("%s: got %s", kind, alerts)
 		}
@@ -89,14 +90,14 @@ func TestTheGuardSparesSmallNumbersAndStartsAfreshAfterAResumption(t *testing.T)
 
 	waiting := abandon(s, 1)[0]
 	w.Skip(2 * time.Hour)
-	want(t, "a cart during the pause", []any{s.View(waiting).State, len(s.Received(waiting.Shopper))}, []any{"scheduled", 0})
+	assert.Equal(t, "a cart during the pause", []any{s.View(waiting).State, len(s.Received(waiting.Shopper))}, []any{"scheduled", 0})
 	s.Patch(`{"paused": false}`)
 	w.Settle()
-	want(t, "after resuming", []int{len(s.Alerts()), len(s.Received(waiting.Shopper))}, []int{0, 1})
+	assert.Equal(t, "after resuming", []int{len(s.Alerts()), len(s.Received(waiting.Shopper))}, []int{0, 1})
 
 	awaitPause(store(6, 6)) // so the guard has been round again
 	spared["resumed"] = s
 	for name, s := range spared {
-		want(t, name, paused(s), false)
+		assert.Equal(t, name, paused(s), false)
 	}
 }

@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -78,13 +76,6 @@ func reasons(rows []report.ReasonTally) map[string]int {
 		counts[string(row.Reason)] = row.Count
 	}
 	return counts
-}
-
-func want[T any](tb testing.TB, what string, got, wanted T) {
-	tb.Helper()
-	if diff := cmp.Diff(wanted, got); diff != "" {
-		tb.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 // variant returns a policy's field for a test in which half of people get another document's steps.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -38,7 +39,7 @@ func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
 	s.Abandon(fakesalla.Cart{Shopper: heldOut[2].Shopper}) // the same person again
 
 	early := summary(s).Lift
-	want(t, "while the windows are open", []any{early.Verdict, early.StillOpen, early.DaysNeeded > 7},
+	assert.Equal(t, "while the windows are open", []any{early.Verdict, early.StillOpen, early.DaysNeeded > 7},
 		[]any{report.NotEnoughData, people + 3, true})
 
 	w.Skip(3 * day)
@@ -48,9 +49,10 @@ func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
 	abandon(s, 2)
 
 	got := summary(s).Lift
-	want(t, "people", []int{got.Reminded.People, got.Holdout.People, got.StillOpen, got.Uncompared}, []int{len(reminded), len(heldOut), 2, 3})
-	want(t, "orders", []int{got.Reminded.Orders, got.Holdout.Orders}, []int{25, 2})
-	want(t, "the holdout's revenue", sums(got.Holdout.NetRevenue), "150.00 SAR")
+	assert.Equal(t, "people",
+		[]int{got.Reminded.People, got.Holdout.People, got.StillOpen, got.Uncompared}, []int{len(reminded), len(heldOut), 2, 3})
+	assert.Equal(t, "orders", []int{got.Reminded.Orders, got.Holdout.Orders}, []int{25, 2})
+	assert.Equal(t, "the holdout's revenue", sums(got.Holdout.NetRevenue), "150.00 SAR")
 	extra := 25 - 2*float64(len(reminded))/float64(len(heldOut))
 	e := got.ExtraOrders
 	if got.Verdict != report.Gain || e.Estimate < extra-0.001 || e.Estimate > extra+0.001 || e.Low >= extra || e.High <= extra {
@@ -95,21 +97,21 @@ func TestAVariantIsStableForAPersonAndIsJudgedOnEveryoneDrawn(t *testing.T) {
 	}
 	type list struct{ Tests []report.ABTest }
 	running := get[list](s, "/reports/tests").Tests[0]
-	want(t, "at first", []any{running.Verdict, running.StillOpen, running.DaysNeeded > 0}, []any{report.NotEnoughData, people, true})
+	assert.Equal(t, "at first", []any{running.Verdict, running.StillOpen, running.DaysNeeded > 0}, []any{report.NotEnoughData, people, true})
 
 	s.Publish(worldtest.Policy("", "1h"))
 	abandon(s, 1)
 	w.Skip(8 * day)
 	ended := get[list](s, "/reports/tests").Tests[0]
 	a, b := ended.Variants[0], ended.Variants[1]
-	want(t, "the verdict", []any{ended.Verdict, ended.Winner, ended.EndedAt.IsZero()}, []any{report.Won, "control", false})
-	want(t, "people and orders", []int{a.People, a.Orders, b.People, b.Orders}, []int{control, control, people - control, 0})
-	want(t, "the variant's lead", []any{b.ExtraOrders.Estimate, b.ExtraNetRevenue[0].Estimate}, []any{-100.0, "-10000.00"})
+	assert.Equal(t, "the verdict", []any{ended.Verdict, ended.Winner, ended.EndedAt.IsZero()}, []any{report.Won, "control", false})
+	assert.Equal(t, "people and orders", []int{a.People, a.Orders, b.People, b.Orders}, []int{control, control, people - control, 0})
+	assert.Equal(t, "the variant's lead", []any{b.ExtraOrders.Estimate, b.ExtraNetRevenue[0].Estimate}, []any{-100.0, "-10000.00"})
 }
 
 func TestTheSameHoldoutLeavesATestRunning(t *testing.T) {
 	w, s := liveStore(t, `"holdout_percent": 10, `+variant("later", worldtest.Policy("", "2h")), "1h")
 	w.Must(http.MethodPut, s.Path("/holdout"), `{"percent": 10}`)
 	tests := get[struct{ Tests []report.ABTest }](s, "/reports/tests").Tests
-	want(t, "tests, and whether the latest runs", []any{len(tests), tests[0].EndedAt.IsZero()}, []any{1, true})
+	assert.Equal(t, "tests, and whether the latest runs", []any{len(tests), tests[0].EndedAt.IsZero()}, []any{1, true})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -22,12 +23,12 @@ func TestARecoveryCountsOnceForOneStepAndAnEarlyOrderIsUnaided(t *testing.T) {
 	w.Deliver(event, event, event)
 
 	got := summary(s)
-	want(t, "attributed", tally(got.Revenue.Attributed.Placed), "1: 300.00 SAR")
-	want(t, "unaided", tally(got.Revenue.Unaided.Placed), "1: 120.00 SAR")
-	want(t, "by step", []string{tally(got.ByStep[0].Orders), tally(got.ByStep[1].Orders)}, []string{"0: ", "1: 300.00 SAR"})
-	want(t, "funnel", []int{got.Funnel.Abandoned, got.Funnel.Sent, got.Funnel.Bought, got.Funnel.BoughtUnaided}, []int{2, 1, 1, 1})
-	want(t, "not reminded", reasons(got.NotReminded), map[string]int{"bought_first": 1})
-	want(t, "stopped", []int{got.Harm.RepeatedEvents, got.Harm.CancelledByPurchase}, []int{2, 1})
+	assert.Equal(t, "attributed", tally(got.Revenue.Attributed.Placed), "1: 300.00 SAR")
+	assert.Equal(t, "unaided", tally(got.Revenue.Unaided.Placed), "1: 120.00 SAR")
+	assert.Equal(t, "by step", []string{tally(got.ByStep[0].Orders), tally(got.ByStep[1].Orders)}, []string{"0: ", "1: 300.00 SAR"})
+	assert.Equal(t, "funnel", []int{got.Funnel.Abandoned, got.Funnel.Sent, got.Funnel.Bought, got.Funnel.BoughtUnaided}, []int{2, 1, 1, 1})
+	assert.Equal(t, "not reminded", reasons(got.NotReminded), map[string]int{"bought_first": 1})
+	assert.Equal(t, "stopped", []int{got.Harm.RepeatedEvents, got.Harm.CancelledByPurchase}, []int{2, 1})
 }
 
 func TestPurchasesAreTheSameWhateverTheOrderOfEvents(t *testing.T) {
@@ -60,8 +61,8 @@ func TestPurchasesAreTheSameWhateverTheOrderOfEvents(t *testing.T) {
 		w.Settle()
 	}
 	got := summary(s)
-	want(t, "attributed", tally(got.Revenue.Attributed.Placed), "24: 2400.00 SAR")
-	want(t, "unaided", tally(got.Revenue.Unaided.Placed), "24: 168.00 SAR")
+	assert.Equal(t, "attributed", tally(got.Revenue.Attributed.Placed), "24: 2400.00 SAR")
+	assert.Equal(t, "unaided", tally(got.Revenue.Unaided.Placed), "24: 168.00 SAR")
 }
 
 func TestAPurchaseEventStandsInUntilItsOrderComes(t *testing.T) {
@@ -70,13 +71,13 @@ func TestAPurchaseEventStandsInUntilItsOrderComes(t *testing.T) {
 	w.Pass(2 * time.Hour)
 	w.Deliver(s.CartPurchased(cart), s.CartPurchased(s.PutCart(fakesalla.Cart{Status: shop.CartPurchased})))
 	got := summary(s)
-	want(t, "before the order", tally(got.Revenue.Attributed.PaymentNotShown), "1: 249.50 SAR")
-	want(t, "a cart that was never abandoned", []int{got.Funnel.Abandoned, got.Revenue.Unaided.Placed.Count}, []int{1, 0})
+	assert.Equal(t, "before the order", tally(got.Revenue.Attributed.PaymentNotShown), "1: 249.50 SAR")
+	assert.Equal(t, "a cart that was never abandoned", []int{got.Funnel.Abandoned, got.Revenue.Unaided.Placed.Count}, []int{1, 0})
 
 	place(s, fakesalla.Order{Shopper: cart.Shopper, Total: "270"})
 	got = summary(s)
-	want(t, "after it", tally(got.Revenue.Attributed.Placed), "1: 270.00 SAR")
-	want(t, "unaided", got.Revenue.Unaided.Placed.Count, 0)
+	assert.Equal(t, "after it", tally(got.Revenue.Attributed.Placed), "1: 270.00 SAR")
+	assert.Equal(t, "unaided", got.Revenue.Unaided.Placed.Count, 0)
 }
 
 func TestAnOrderGoesToOneOfAPersonsCarts(t *testing.T) {
@@ -87,7 +88,7 @@ func TestAnOrderGoesToOneOfAPersonsCarts(t *testing.T) {
 	w.Pass(2 * time.Hour)
 	place(s, fakesalla.Order{Shopper: first.Shopper})
 	got := summary(s)
-	want(t, "funnel", []int{got.Funnel.Sent, got.Funnel.Bought, got.Revenue.Attributed.Placed.Count}, []int{2, 1, 1})
+	assert.Equal(t, "funnel", []int{got.Funnel.Sent, got.Funnel.Bought, got.Revenue.Attributed.Placed.Count}, []int{2, 1, 1})
 }
 
 func TestStandingsAndCurrenciesStayApart(t *testing.T) {
@@ -109,7 +110,7 @@ func TestStandingsAndCurrenciesStayApart(t *testing.T) {
 		place(s, order)
 	}
 	got := summary(s).Revenue.Attributed
-	want(t, "orders", []string{
+	assert.Equal(t, "orders", []string{
 		tally(got.Placed), tally(got.Paid), tally(got.PaymentNotShown),
 		tally(got.AwaitingPayment), tally(got.Cancelled), tally(got.Refunded), sums(got.Net),
 	}, []string{
@@ -130,5 +131,5 @@ func TestOnlyAwdasCouponsCountAsDiscounts(t *testing.T) {
 	place(s, fakesalla.Order{Shopper: carts[0].Shopper, Total: "200", CouponCode: strings.ToLower(code), Discount: "25.00"})
 	place(s, fakesalla.Order{Shopper: carts[1].Shopper, Total: "100", CouponCode: "RAMADAN", Discount: "40.00"})
 	got := summary(s).Revenue
-	want(t, "discounts and net", []string{tally(got.Discounts), sums(got.Net)}, []string{"1: 25.00 SAR", "300.00 SAR"})
+	assert.Equal(t, "discounts and net", []string{tally(got.Discounts), sums(got.Net)}, []string{"1: 25.00 SAR", "300.00 SAR"})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -32,19 +33,21 @@ func TestTheShadowReportSaysWhatWouldHaveHappened(t *testing.T) {
 	buy(s, carts[4], "30")
 
 	got := get[report.ShadowReport](s, "/reports/shadow")
-	want(t, "carts", []string{tally(got.Carts), tally(got.Bought), tally(got.StillOpen), tally(got.NotBought)},
+	assert.Equal(t, "carts", []string{tally(got.Carts), tally(got.Bought), tally(got.StillOpen), tally(got.NotBought)},
 		[]string{"2: 499.00 SAR", "1: 200.00 SAR", "1: 249.50 SAR", "0: "})
-	want(t, "messages", []any{got.Messages.Count, len(got.Messages.Parts), sums(got.Messages.Cost.Total)}, []any{4, 2, "0.80 SAR"})
+	assert.Equal(t, "messages", []any{got.Messages.Count, len(got.Messages.Parts), sums(got.Messages.Cost.Total)}, []any{4, 2, "0.80 SAR"})
 	for _, cart := range got.Latest {
-		want(t, "to whom", cart.Customer, map[bool]shop.CustomerID{true: carts[2].Shopper.ID, false: carts[3].Shopper.ID}[cart.Bought])
+		assert.Equal(t, "to whom", cart.Customer, map[bool]shop.CustomerID{true: carts[2].Shopper.ID, false: carts[3].Shopper.ID}[cart.Bought])
 	}
-	want(t, "stopped", got.Stopped, []report.StoppedMessages{{Reason: "ordered", Count: 1}, {Reason: "purchased", Count: 1, AtGate: 1}})
-	want(t, "out of reach", []string{tally(got.OutOfReach[0].Carts), tally(got.OutOfReach[0].NotBought), tally(got.OutOfReach[1].Carts)},
+	assert.Equal(t, "stopped",
+		got.Stopped, []report.StoppedMessages{{Reason: "ordered", Count: 1}, {Reason: "purchased", Count: 1, AtGate: 1}})
+	assert.Equal(t, "out of reach",
+		[]string{tally(got.OutOfReach[0].Carts), tally(got.OutOfReach[0].NotBought), tally(got.OutOfReach[1].Carts)},
 		[]string{"2: 70.00 SAR", "1: 40.00 SAR", "1: 249.50 SAR"})
-	want(t, "sent", []int{s.SMS.Count(), summary(s).Harm.Messages}, []int{0, 0})
+	assert.Equal(t, "sent", []int{s.SMS.Count(), summary(s).Harm.Messages}, []int{0, 0})
 
 	w.Skip(8 * day)
-	want(t, "a week later", tally(get[report.ShadowReport](s, "/reports/shadow").NotBought), "1: 249.50 SAR")
+	assert.Equal(t, "a week later", tally(get[report.ShadowReport](s, "/reports/shadow").NotBought), "1: 249.50 SAR")
 }
 
 func TestTheShadowReportPricesEachPersonsOwnVariant(t *testing.T) {

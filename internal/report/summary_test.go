@@ -12,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -54,10 +55,10 @@ func TestAStoreWithNoDataGetsZeros(t *testing.T) {
 		}
 	}
 	got := summary(s)
-	want(t, "harm", got.Harm, report.Harm{})
-	want(t, "period", []string{got.From, got.To, got.Window.String(), got.Days[29].Day},
+	assert.Equal(t, "harm", got.Harm, report.Harm{})
+	assert.Equal(t, "period", []string{got.From, got.To, got.Window.String(), got.Days[29].Day},
 		[]string{"2026-12-06", "2027-01-04", "168h", "2027-01-04"})
-	want(t, "lift", fmt.Sprint(got.Lift.Verdict, got.Lift.ExtraOrders, got.Lift.SuggestedHoldout), "not_enough_data{0 0 0} 10")
+	assert.Equal(t, "lift", fmt.Sprint(got.Lift.Verdict, got.Lift.ExtraOrders, got.Lift.SuggestedHoldout), "not_enough_data{0 0 0} 10")
 }
 
 func TestBadRangesAndPricesAreRefusedByName(t *testing.T) {
@@ -84,7 +85,7 @@ func TestBadRangesAndPricesAreRefusedByName(t *testing.T) {
 	} {
 		refused(w.Call(http.MethodPut, s.Path("/prices"), body), field)
 	}
-	want(t, "prices", get[report.Prices](s, "/prices"), report.Prices{Currency: "SAR", SMS: "0.10", Email: "0.01"})
+	assert.Equal(t, "prices", get[report.Prices](s, "/prices"), report.Prices{Currency: "SAR", SMS: "0.10", Email: "0.01"})
 	refused(w.Call(http.MethodPost, s.Path("/policies/backtests"), `{"settle": "soon"}`), "settle")
 }
 
@@ -102,23 +103,23 @@ func TestTheFunnelItsCostsAndItsReasons(t *testing.T) {
 	w.Fetch(http.MethodGet, w.CartLink(s.Received(texted.Shopper)[0]), "", "") // a program, not a browser
 	buy(s, mailed, "300")
 	buy(s, silent, "80")
-	want(t, "unpriced", summary(s).Revenue.MessageCosts.Unpriced, 2)
+	assert.Equal(t, "unpriced", summary(s).Revenue.MessageCosts.Unpriced, 2)
 	setPrices(s)
 
 	got := summary(s)
 	f := got.Funnel
-	want(t, "funnel", []int{f.Abandoned, f.Sent, f.Delivered, f.Clicked, f.Bought, f.BoughtUnaided}, []int{4, 2, 1, 1, 1, 1})
-	want(t, "value", sums(f.Value), "599.00 SAR")
-	want(t, "reasons", reasons(got.NotReminded), map[string]int{"no_consent": 1, "below_min_value": 1})
-	want(t, "a reason's value", tally(got.NotReminded[0].Tally), "1: 20.00 SAR")
+	assert.Equal(t, "funnel", []int{f.Abandoned, f.Sent, f.Delivered, f.Clicked, f.Bought, f.BoughtUnaided}, []int{4, 2, 1, 1, 1, 1})
+	assert.Equal(t, "value", sums(f.Value), "599.00 SAR")
+	assert.Equal(t, "reasons", reasons(got.NotReminded), map[string]int{"no_consent": 1, "below_min_value": 1})
+	assert.Equal(t, "a reason's value", tally(got.NotReminded[0].Tally), "1: 20.00 SAR")
 	parts := message.Segments(s.Received(texted.Shopper)[0].Text).Segments
-	want(t, "costs", sums(got.Revenue.MessageCosts.Total), fmt.Sprintf("0.%d1 SAR", parts))
-	want(t, "net", sums(got.Revenue.Net), fmt.Sprintf("299.%d9 SAR", 9-parts))
+	assert.Equal(t, "costs", sums(got.Revenue.MessageCosts.Total), fmt.Sprintf("0.%d1 SAR", parts))
+	assert.Equal(t, "net", sums(got.Revenue.Net), fmt.Sprintf("299.%d9 SAR", 9-parts))
 	email := got.ByChannel[0]
-	want(t, "email", fmt.Sprint(email.Channel, email.Sent, email.Delivered, email.Clicked, email.Orders.Count), "email1 1 1 1")
-	want(t, "version", []int{got.ByVersion[0].Version, got.ByVersion[0].Sent}, []int{2, 2})
-	want(t, "reads", got.Harm.ReadsPerRecoveredCart, 6)
-	want(t, "in a shorter window", get[report.Summary](s, "/reports/summary?window=1h").Revenue.Attributed.Placed.Count, 0)
+	assert.Equal(t, "email", fmt.Sprint(email.Channel, email.Sent, email.Delivered, email.Clicked, email.Orders.Count), "email1 1 1 1")
+	assert.Equal(t, "version", []int{got.ByVersion[0].Version, got.ByVersion[0].Sent}, []int{2, 2})
+	assert.Equal(t, "reads", got.Harm.ReadsPerRecoveredCart, 6)
+	assert.Equal(t, "in a shorter window", get[report.Summary](s, "/reports/summary?window=1h").Revenue.Attributed.Placed.Count, 0)
 }
 
 func TestDaysAreTheStores(t *testing.T) {
@@ -126,10 +127,10 @@ func TestDaysAreTheStores(t *testing.T) {
 	w.Skip(13*time.Hour + 30*time.Minute) // 23:30 in Riyadh, and still Monday in UTC an hour later
 	abandon(s, 1)
 	w.Pass(2 * time.Hour)
-	want(t, "days", get[report.Summary](s, "/reports/summary?from=2027-01-04").Days,
+	assert.Equal(t, "days", get[report.Summary](s, "/reports/summary?from=2027-01-04").Days,
 		[]report.DayFigures{{Day: "2027-01-04", Abandoned: 1}, {Day: "2027-01-05", Sent: 1}})
 	monday := get[report.Summary](s, "/reports/summary?from=2027-01-04&to=2027-01-04")
-	want(t, "Monday's cart and messages", []int{monday.Funnel.Sent, monday.Harm.Messages}, []int{1, 0})
+	assert.Equal(t, "Monday's cart and messages", []int{monday.Funnel.Sent, monday.Harm.Messages}, []int{1, 0})
 }
 
 func TestHarmIsCountedAndMovesItsMetrics(t *testing.T) {
@@ -152,9 +153,9 @@ func TestHarmIsCountedAndMovesItsMetrics(t *testing.T) {
 	s.Revoke(carts[5].Shopper, s.NewShopper("never reminded"))
 
 	got := summary(s)
-	want(t, "mishaps", got.Harm.Incidents, report.Incidents{Messages: 7, Stale: 2, Unknown: 1, OptOuts: 3, Complaints: 1})
-	want(t, "rates", []float64{got.Harm.OptOutsPerThousand, got.Harm.ComplaintsPerThousand}, []float64{428.571, 142.857})
-	want(t, "recoveries", got.Funnel.Bought, 1)
+	assert.Equal(t, "mishaps", got.Harm.Incidents, report.Incidents{Messages: 7, Stale: 2, Unknown: 1, OptOuts: 3, Complaints: 1})
+	assert.Equal(t, "rates", []float64{got.Harm.OptOutsPerThousand, got.Harm.ComplaintsPerThousand}, []float64{428.571, 142.857})
+	assert.Equal(t, "recoveries", got.Funnel.Bought, 1)
 	if age := got.Harm.ReadAge; age.Median < 0 || age.Longest > w.Config.CallTimeout.Seconds() || age.Longest < age.Median {
 		t.Errorf("read ages: %+v", age)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
@@ -85,8 +86,8 @@ func TestExportAndErasureSpareACustomerWhoSharesAnAddress(t *testing.T) {
 
 			dossier, text := export(s, request(leaving))
 			carts := sliceutil.Map(dossier.Carts, func(c retention.CartEntry) shop.CartID { return c.ID })
-			worldtest.Expect(t, "carts", carts, []shop.CartID{hers.ID})
-			worldtest.Expect(t, "addresses", fmt.Sprint(dossier.Addresses, dossier.Shared), fmt.Sprintf("[%s] [%s]", leaving.Phone, home))
+			assert.Equal(t, "carts", carts, []shop.CartID{hers.ID})
+			assert.Equal(t, "addresses", fmt.Sprint(dossier.Addresses, dossier.Shared), fmt.Sprintf("[%s] [%s]", leaving.Phone, home))
 			for _, others := range []string{staying.Name, staying.Phone[4:], string(staying.ID), string(theirs.ID), string(order.ID)} {
 				if strings.Contains(text, others) {
 					t.Errorf("her export holds the other's %s: %s", others, text)
@@ -94,17 +95,17 @@ func TestExportAndErasureSpareACustomerWhoSharesAnAddress(t *testing.T) {
 			}
 
 			w.Must(http.MethodPost, s.Path("/shoppers/erase"), request(leaving))
-			worldtest.Expect(t, "lookups", []string{lookUp(s, leaving.Phone), lookUp(s, staying.Phone), lookUp(s, home)},
+			assert.Equal(t, "lookups", []string{lookUp(s, leaving.Phone), lookUp(s, staying.Phone), lookUp(s, home)},
 				[]string{isErased, bySMS, byEmail})
-			worldtest.Expect(t, "carts found by either phone", []int{find(s, leaving.Phone), find(s, staying.Phone)}, []int{0, 1})
+			assert.Equal(t, "carts found by either phone", []int{find(s, leaving.Phone), find(s, staying.Phone)}, []int{0, 1})
 			traces := slices.Concat(tablesContaining(s, "Leaving"), tablesContaining(s, leaving.Phone[4:]), tablesContaining(s, string(leaving.ID)))
-			worldtest.Expect(t, "what is left of her", traces, nil)
+			assert.Equal(t, "what is left of her", traces, nil)
 			left, _ := export(s, `{"address": "`+home+`"}`)
-			worldtest.Expect(t, "the other's orders and events", []int{len(left.Orders), len(left.Events)}, []int{1, 3})
+			assert.Equal(t, "the other's orders and events", []int{len(left.Orders), len(left.Events)}, []int{1, 3})
 			s.Sweep()
 			w.Pass(2 * time.Hour)
 			reminders := []int{len(s.SMS.Received(shop.Address(leaving.Phone))), len(s.Received(staying))}
-			worldtest.Expect(t, "reminders to either", reminders, []int{0, 1})
+			assert.Equal(t, "reminders to either", reminders, []int{0, 1})
 		})
 	}
 }
@@ -121,9 +122,9 @@ func TestASharedAddressAsksWhichCustomerIsMeant(t *testing.T) {
 			t.Errorf("%s: %d %s", route, reply.Status, reply.Body)
 		}
 		mistyped := w.Call(http.MethodPost, s.Path(route), fmt.Sprintf(`{"address": %q, "customer": %q}`, first.Phone, second.ID))
-		worldtest.Expect(t, "a customer who lacks the address", mistyped.Status, http.StatusUnprocessableEntity)
+		assert.Equal(t, "a customer who lacks the address", mistyped.Status, http.StatusUnprocessableEntity)
 	}
-	worldtest.Expect(t, "the address", lookUp(s, home), byEmail)
+	assert.Equal(t, "the address", lookUp(s, home), byEmail)
 }
 
 func TestErasingOneOfManyGuestsSparesTheRest(t *testing.T) {
@@ -137,7 +138,7 @@ func TestErasingOneOfManyGuestsSparesTheRest(t *testing.T) {
 	}
 	w.Settle()
 	erase(s, phones[0])
-	worldtest.Expect(t, "carts, and another's phone", fmt.Sprint(find(s, home), lookUp(s, phones[1])), "4"+bySMS)
+	assert.Equal(t, "carts, and another's phone", fmt.Sprint(find(s, home), lookUp(s, phones[1])), "4"+bySMS)
 }
 
 func TestACustomerMetAfterAnErasureKeepsHerOwnAddress(t *testing.T) {
@@ -151,9 +152,9 @@ func TestACustomerMetAfterAnErasureKeepsHerOwnAddress(t *testing.T) {
 	sister.Email = home
 	s.Abandon(fakesalla.Cart{Shopper: sister})
 	w.Pass(2 * time.Hour)
-	worldtest.Expect(t, "her reminders", len(s.Received(sister)), 1)
+	assert.Equal(t, "her reminders", len(s.Received(sister)), 1)
 	agreeNow(s, home, shop.Email)
-	worldtest.Expect(t, "after her consent", []string{lookUp(s, home), lookUp(s, leaving.Phone)}, []string{byEmail, isErased})
+	assert.Equal(t, "after her consent", []string{lookUp(s, home), lookUp(s, leaving.Phone)}, []string{byEmail, isErased})
 }
 
 func TestErasedStaysErased(t *testing.T) {
@@ -174,23 +175,23 @@ func TestErasedStaysErased(t *testing.T) {
 		w.Must(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/reread"), "")
 		preview := w.Call(http.MethodPost, s.Path("/policies/previews"), `{"cart": "`+string(cart.ID)+`"}`)
 		got := fmt.Sprint(preview.Status, s.Decide(cart, "resume"), " ", s.View(cart).Reason)
-		worldtest.Expect(t, "its preview, a resume and its reason", got,
+		assert.Equal(t, "its preview, a resume and its reason", got,
 			"404 409 opted_out")
 	}
 	s.Sweep()
 	w.Pass(2 * day)
 
-	worldtest.Expect(t, "carts found", []int{find(s, her.Phone), find(s, her.Email), find(s, string(her.ID))}, []int{0, 0, 0})
-	worldtest.Expect(t, "carts found in the store",
+	assert.Equal(t, "carts found", []int{find(s, her.Phone), find(s, her.Email), find(s, string(her.ID))}, []int{0, 0, 0})
+	assert.Equal(t, "carts found in the store",
 		strings.TrimSpace(w.Must(http.MethodPost, s.Path("/carts/search"), `{"phone": "`+her.Phone+`"}`).Body), `{"carts":[]}`)
 	for _, text := range []string{her.Name, her.Phone[4:], her.Email, string(her.ID), "731.5"} {
-		worldtest.Expect(t, "tables with "+text, tablesContaining(s, text), nil)
+		assert.Equal(t, "tables with "+text, tablesContaining(s, text), nil)
 	}
 	personal := []string{"cart_people", "order_people", "customer_aliases", "customer_addresses", "customers", "cart_reads", "findings"}
 	for _, table := range personal {
-		worldtest.Expect(t, "rows of "+table, worldtest.Rows(w, table), 0)
+		assert.Equal(t, "rows of "+table, worldtest.Rows(w, table), 0)
 	}
-	worldtest.Expect(t, "her messages", len(s.Received(her)), 1)
+	assert.Equal(t, "her messages", len(s.Received(her)), 1)
 }
 
 func TestAGuestsCartIsEmptiedOnceItShowsAnErasedCustomer(t *testing.T) {
@@ -205,7 +206,7 @@ func TestAGuestsCartIsEmptiedOnceItShowsAnErasedCustomer(t *testing.T) {
 	cart.Shopper = her
 	s.PutCart(cart)
 	w.Pass(2 * day)
-	worldtest.Expect(t, "the cart", fmt.Sprint(s.View(cart).Reason, " ", s.SMS.Count(), find(s, guest.Phone), worldtest.Rows(w, "cart_reads")),
+	assert.Equal(t, "the cart", fmt.Sprint(s.View(cart).Reason, " ", s.SMS.Count(), find(s, guest.Phone), worldtest.Rows(w, "cart_reads")),
 		"opted_out 1 0 0")
 }
 
@@ -220,13 +221,13 @@ func TestADatedConsentBringsAnErasedShopperBackWholly(t *testing.T) {
 	erase(s, her.Phone) // a second erasure must not split her in two
 	waiting := s.Abandon(fakesalla.Cart{Shopper: her})
 	s.Grant(her)
-	worldtest.Expect(t, "after an undated consent", lookUp(s, her.Phone), isErased)
+	assert.Equal(t, "after an undated consent", lookUp(s, her.Phone), isErased)
 
 	agreeNow(s, her.Email, shop.Email)
-	worldtest.Expect(t, "her addresses", []string{lookUp(s, her.Email), lookUp(s, her.Phone)}, []string{byEmail, bySMS})
+	assert.Equal(t, "her addresses", []string{lookUp(s, her.Email), lookUp(s, her.Phone)}, []string{byEmail, bySMS})
 	s.Sweep()
 	w.Pass(2 * time.Hour)
-	worldtest.Expect(t, "the reminded cart, the other and her messages",
+	assert.Equal(t, "the reminded cart, the other and her messages",
 		fmt.Sprint(s.View(reminded).Reason, " ", s.View(waiting).State, " ", len(s.Received(her))), "opted_out dispatched 2")
 }
 
@@ -242,18 +243,18 @@ func TestTheLookupSaysWhatTheEngineWillDo(t *testing.T) {
 	} {
 		her := s.Consenting("Sara")
 		meet(her)
-		worldtest.Expect(t, "known by "+name, lookUp(s, her.Email), byEmail)
+		assert.Equal(t, "known by "+name, lookUp(s, her.Email), byEmail)
 		s.Revoke(fakesalla.Shopper{Phone: her.Phone})
-		worldtest.Expect(t, "known by "+name+", and opted out by phone", lookUp(s, her.Email), elsewhere)
+		assert.Equal(t, "known by "+name+", and opted out by phone", lookUp(s, her.Email), elsewhere)
 	}
 
 	muted, stranger := s.Consenting("Muted"), s.NewShopper("Stranger")
 	w.Deliver(s.CustomerUpdated(muted, false))
-	worldtest.Expect(t, "with notifications off", lookUp(s, muted.Email), strings.Replace(byEmail, "Allowed:[email]", "Allowed:[]", 1))
-	worldtest.Expect(t, "without consent", lookUp(s, stranger.Email), unknown)
+	assert.Equal(t, "with notifications off", lookUp(s, muted.Email), strings.Replace(byEmail, "Allowed:[email]", "Allowed:[]", 1))
+	assert.Equal(t, "without consent", lookUp(s, stranger.Email), unknown)
 	w.Must(http.MethodPut, s.Path("/consents/attestation"), `{"statement": "Checkout asks everyone."}`)
 	s.Publish(`{"consent": "attested"}`)
-	worldtest.Expect(t, "under an attestation", lookUp(s, stranger.Email), strings.Replace(unknown, "Allowed:[]", "Allowed:[email]", 1))
+	assert.Equal(t, "under an attestation", lookUp(s, stranger.Email), strings.Replace(unknown, "Allowed:[]", "Allowed:[email]", 1))
 }
 
 func TestTheExportHoldsHerOtherAddressAndIsADownload(t *testing.T) {
@@ -265,11 +266,11 @@ func TestTheExportHoldsHerOtherAddressAndIsADownload(t *testing.T) {
 	w.Pass(2 * time.Hour)
 	reply := w.Must(http.MethodPost, s.Path("/shoppers/export"), `{"address": "`+her.Phone+`"}`)
 	d := world.Decode[retention.Dossier](w, reply)
-	worldtest.Expect(t, "the file", reply.Header.Get("Content-Disposition"), "attachment; filename="+string(s.StoreID())+"-shopper.json")
+	assert.Equal(t, "the file", reply.Header.Get("Content-Disposition"), "attachment; filename="+string(s.StoreID())+"-shopper.json")
 	consents := sliceutil.Map(d.Consents, func(c retention.ConsentEntry) string { return fmt.Sprint(c.Address, " ", c.Channel) })
-	worldtest.Expect(t, "consents", consents, []string{her.Email + " email", her.Phone + " sms"})
+	assert.Equal(t, "consents", consents, []string{her.Email + " email", her.Phone + " sms"})
 	rest := fmt.Sprint(d.Customer.ID, " ", len(d.Draws), len(d.Carts[0].Activity), len(d.Carts[0].Messages), d.Events[0].Kind)
-	worldtest.Expect(t, "the rest", rest,
+	assert.Equal(t, "the rest", rest,
 		string(her.ID)+" 1 1 1abandoned.cart")
 }
 
@@ -324,8 +325,8 @@ func TestErasureLeavesOtherShoppersEventsWhole(t *testing.T) {
 
 	erase(s, leaving.Phone)
 	for _, text := range []string{"", "'s review", "'s discarded letter", "'s kept letter"} {
-		worldtest.Expect(t, "her "+text, tablesContaining(s, "Leaving"+text), nil)
-		worldtest.Expect(t, "the other's "+text, tablesContaining(s, "Staying"+text), []string{"inbox_events"})
+		assert.Equal(t, "her "+text, tablesContaining(s, "Leaving"+text), nil)
+		assert.Equal(t, "the other's "+text, tablesContaining(s, "Staying"+text), []string{"inbox_events"})
 	}
 }
 
@@ -343,7 +344,7 @@ func TestErasureLeavesADeadLetterThatHoldsSomebodyElseBack(t *testing.T) {
 		erase(s, shopper.Phone)
 	}
 	w.Pass(2 * time.Hour)
-	worldtest.Expect(t, "letters, alerts, her name and the other's reminders",
+	assert.Equal(t, "letters, alerts, her name and the other's reminders",
 		fmt.Sprint(s.DeadLetters(), s.Alerts(), tablesContaining(s, "Leaving"), len(s.Received(staying))),
 		"[order.created] [dead_letter_blocking] [] 0")
 }
@@ -363,5 +364,5 @@ func TestARepeatedWebhookDoesNotWaitForItsStoredEvent(t *testing.T) {
 	if _, err := erasure.Exec(t.Context(), `UPDATE inbox_events SET sealed_body = NULL`); err != nil {
 		t.Fatal(err)
 	}
-	worldtest.Expect(t, "the repeat's answer", w.Post(webhook), http.StatusOK)
+	assert.Equal(t, "the repeat's answer", w.Post(webhook), http.StatusOK)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
@@ -36,11 +37,7 @@ func query[T any](w *world.World, sql string, args ...any) []T {
 // tablesContaining returns the tables in which one of a store's rows has a text, in clear or sealed.
 func tablesContaining(s *world.Store, text string) (tables []string) {
 	w := s.World
-	keys, _ := seal.ParseKeys(w.Config.SecretKey) // Awda has started with them
-	ring, err := seal.Unlock(w.Host.Context(), w.Pool, keys)
-	if err != nil {
-		w.Host.Fatalf("%v", err)
-	}
+	ring := assert.Must(seal.Unlock(w.Host.Context(), w.Pool, assert.Must(seal.ParseKeys(w.Config.SecretKey))))
 	for _, table := range pgtest.TablesWith(w.Host, w.Pool, "store_id") {
 		content := query[string](w, `SELECT to_jsonb(r)::text FROM `+table+` r WHERE store_id = $1`, s.StoreID())
 		for _, sealed := range query[[]byte](w, `

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -28,19 +29,19 @@ func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
 		w.Settle()
 		return []int{worldtest.Rows(w, "opt_ins"), worldtest.Rows(w, "replies")}
 	}
-	worldtest.Expect(t, "opt-ins and replies", rows(), []int{4, 2})
+	assert.Equal(t, "opt-ins and replies", rows(), []int{4, 2})
 
 	w.Must(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+leaving.Phone+`"}`)
-	worldtest.Expect(t, "after the erasure", rows(), []int{2, 1})
-	worldtest.Expect(t, "where her reply is", tablesContaining(s, "Leaving Street"), nil)
+	assert.Equal(t, "after the erasure", rows(), []int{2, 1})
+	assert.Equal(t, "where her reply is", tablesContaining(s, "Leaving Street"), nil)
 
 	// Only the read shows whose it is.
 	anonymous := s.PutCart(fakesalla.Cart{Shopper: leaving})
 	w.Deliver(s.Event("abandoned.cart", json.RawMessage(`{"id": `+string(anonymous.ID)+`}`)))
 	w.Settle()
-	worldtest.Expect(t, "the later cart", s.View(anonymous).Reason, "opted_out")
-	worldtest.Expect(t, "after a later cart", rows(), []int{2, 1})
-	worldtest.Expect(t, "where her email address is", tablesContaining(s, leaving.Email), nil)
+	assert.Equal(t, "the later cart", s.View(anonymous).Reason, "opted_out")
+	assert.Equal(t, "after a later cart", rows(), []int{2, 1})
+	assert.Equal(t, "where her email address is", tablesContaining(s, leaving.Email), nil)
 }
 
 func TestUninstallTakesTheTokenOfAnUnfinishedSignup(t *testing.T) {
@@ -49,8 +50,8 @@ func TestUninstallTakesTheTokenOfAnUnfinishedSignup(t *testing.T) {
 	meta.FailOnce("register")
 	dialogue, _ := json.Marshal(meta.SignUp(meta.OpenBusiness()))
 	w.Must(http.MethodPost, s.Path("/whatsapp/signup"), string(dialogue))
-	worldtest.Expect(t, "sign-ups", worldtest.Rows(w, "signups"), 1)
+	assert.Equal(t, "sign-ups", worldtest.Rows(w, "signups"), 1)
 	w.Deliver(s.Uninstalled())
 	w.Settle()
-	worldtest.Expect(t, "after the uninstall", worldtest.Rows(w, "signups"), 0)
+	assert.Equal(t, "after the uninstall", worldtest.Rows(w, "signups"), 0)
 }

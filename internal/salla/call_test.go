@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -68,8 +69,8 @@ func TestEachCallPaysAndSettles(t *testing.T) {
 			if err := call.run(t.Context(), dates.client); err != nil {
 				t.Fatal(err)
 			}
-			same(t, "costs", dates.costs, []quota.Cost{call.cost})
-			same(t, "replies", dates.replies, []quota.Reply{{Limit: 120, Remaining: 100, Reset: 10 * time.Second}})
+			assert.Equal(t, "costs", dates.costs, []quota.Cost{call.cost})
+			assert.Equal(t, "replies", dates.replies, []quota.Reply{{Limit: 120, Remaining: 100, Reset: 10 * time.Second}})
 		})
 	}
 }
@@ -84,7 +85,7 @@ func TestLaterOrderPagesAreNotPrepaid(t *testing.T) {
 		t.Fatal(err)
 	}
 	later := quota.Cost{Purpose: shop.ForGate, Calls: 1}
-	same(t, "costs", dates.costs, []quota.Cost{{Purpose: shop.ForGate}, later, later})
+	assert.Equal(t, "costs", dates.costs, []quota.Cost{{Purpose: shop.ForGate}, later, later})
 }
 
 func TestMissingScopes(t *testing.T) {
@@ -97,13 +98,13 @@ func TestMissingScopes(t *testing.T) {
 				if err := call.run(t.Context(), dates.client); !errors.Is(err, shop.ErrNoScope) {
 					t.Errorf("got %v, want ErrNoScope", err)
 				}
-				same(t, "called", len(dates.Calls()) > 0, call.essential || listed == nil)
-				same(t, "payments", len(dates.costs), len(dates.Calls()))
+				assert.Equal(t, "called", len(dates.Calls()) > 0, call.essential || listed == nil)
+				assert.Equal(t, "payments", len(dates.costs), len(dates.Calls()))
 				var want []shop.Refusal
 				if call.essential {
 					want = []shop.Refusal{shop.ScopeMissing}
 				}
-				same(t, "refusals", dates.refusals, want)
+				assert.Equal(t, "refusals", dates.refusals, want)
 			})
 		}
 	}
@@ -135,7 +136,7 @@ func TestKindsOf401(t *testing.T) {
 			if err := dates.profile(t.Context()); err == nil || errors.Is(err, shop.ErrNoScope) {
 				t.Errorf("got %v, want a plain failure", err)
 			}
-			same(t, "refusals", dates.refusals, tt.want)
+			assert.Equal(t, "refusals", dates.refusals, tt.want)
 			if len(dates.replies) != 1 || dates.replies[0].Failed {
 				t.Errorf("settled %+v, want one reply that is no outage", dates.replies)
 			}
@@ -172,7 +173,7 @@ func TestWhatIsSettled(t *testing.T) {
 		if _, err := clientOf(t, b, tt.handler).Profile(t.Context(), store); err == nil {
 			t.Errorf("%s: no error", name)
 		}
-		same(t, name, b.replies, []quota.Reply{tt.want})
+		assert.Equal(t, name, b.replies, []quota.Reply{tt.want})
 	}
 }
 
@@ -183,7 +184,7 @@ func TestTimeoutIsSallaFailing(t *testing.T) {
 	if _, err := salla.NewClient(dates.config).Profile(t.Context(), store); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want the deadline", err)
 	}
-	same(t, "replies", dates.replies, []quota.Reply{{Failed: true}})
+	assert.Equal(t, "replies", dates.replies, []quota.Reply{{Failed: true}})
 }
 
 func TestCancellationIsNotSallaFailing(t *testing.T) {
@@ -197,7 +198,7 @@ func TestCancellationIsNotSallaFailing(t *testing.T) {
 	if err := dates.profile(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the cancellation", err)
 	}
-	same(t, "replies", dates.replies, []quota.Reply{{}})
+	assert.Equal(t, "replies", dates.replies, []quota.Reply{{}})
 }
 
 func TestFailuresOfOurOwn(t *testing.T) {
@@ -218,7 +219,7 @@ func TestFailuresOfOurOwn(t *testing.T) {
 			if passOn := !errors.Is(cause, shop.ErrNotFound); err == nil || errors.Is(err, cause) != passOn {
 				t.Errorf("%s failed with %q: got %v; want the cause, unless it says that the cart is gone", name, cause, err)
 			}
-			same(t, name+": calls", len(dates.Calls()), tt.calls)
+			assert.Equal(t, name+": calls", len(dates.Calls()), tt.calls)
 		}
 	}
 }
@@ -238,7 +239,7 @@ func TestAllowance(t *testing.T) {
 func wantThrottle(t *testing.T, err error, wait time.Duration) {
 	t.Helper()
 	throttled, _ := errors.AsType[*shop.ThrottledError](err)
-	same(t, "throttle", throttled, &shop.ThrottledError{Wait: wait, Called: true})
+	assert.Equal(t, "throttle", throttled, &shop.ThrottledError{Wait: wait, Called: true})
 }
 
 func TestQuotaRunsOutAndLeaks(t *testing.T) {
@@ -252,6 +253,6 @@ func TestQuotaRunsOutAndLeaks(t *testing.T) {
 		wantThrottle(t, dates.profile(t.Context()), 2*time.Second)
 		dates.skip(2 * time.Second)
 	}
-	same(t, "cost", dates.costs[0], quota.Cost{Purpose: shop.ForVerification, Calls: 1})
-	same(t, "status", dates.Calls()[1].Status, http.StatusTooManyRequests)
+	assert.Equal(t, "cost", dates.costs[0], quota.Cost{Purpose: shop.ForVerification, Calls: 1})
+	assert.Equal(t, "status", dates.Calls()[1].Status, http.StatusTooManyRequests)
 }

@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	gocmp "github.com/google/go-cmp/cmp"
-
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
@@ -127,10 +125,3 @@ func (c *connection) authorize(t *testing.T) {
 func (c *connection) profile(ctx context.Context) error { return errorOf(c.client.Profile(ctx, store)) }
 
 func errorOf[T any](_ T, err error) error { return err }
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := gocmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}

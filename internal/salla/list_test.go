@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -37,17 +38,17 @@ func TestAPassOverTheCarts(t *testing.T) {
 			}
 			skipped = append(skipped, page.Skipped...)
 		}
-		same(t, "carts", slices.Sorted(slices.Values(listed)), want)
-		same(t, "skipped", skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: "total is missing or unreadable"}})
+		assert.Equal(t, "carts", slices.Sorted(slices.Values(listed)), want)
+		assert.Equal(t, "skipped", skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: "total is missing or unreadable"}})
 		return listed
 	}
 	first := pass()
-	same(t, "a second pass", pass(), first)
+	assert.Equal(t, "a second pass", pass(), first)
 	dates.Shuffle(rand.New(rand.NewPCG(1, 2)))
 	if slices.IsSorted(first) || slices.Equal(pass(), first) {
 		t.Error("the order is not arbitrary")
 	}
-	same(t, "second call", dates.Calls()[1], fakesalla.Call{Kind: fakesalla.CartList, At: sent, Page: 2, Status: http.StatusOK})
+	assert.Equal(t, "second call", dates.Calls()[1], fakesalla.Call{Kind: fakesalla.CartList, At: sent, Page: 2, Status: http.StatusOK})
 	if _, err := dates.client.Cart(t.Context(), store, want[130], shop.ForSweep); !errors.Is(err, shop.ErrNotFound) {
 		t.Errorf("a cart that is gone gave %v", err)
 	}
@@ -90,7 +91,7 @@ func TestOddPages(t *testing.T) {
 			if err == nil {
 				got = &summary{len(page.Rows), len(page.Skipped), page.Last}
 			}
-			same(t, "page", got, tt.want)
+			assert.Equal(t, "page", got, tt.want)
 		})
 	}
 }
@@ -105,8 +106,8 @@ func TestFindCarts(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		same(t, "page", page, shop.Page[shop.Cart]{Rows: []shop.Cart{cartOf(cart, "")}, Last: true, Pages: 1})
-		same(t, "keyword", dates.Calls()[i].Keyword, []string{string(known.Customer), cart.Shopper.Phone[1:]}[i])
+		assert.Equal(t, "page", page, shop.Page[shop.Cart]{Rows: []shop.Cart{cartOf(cart, "")}, Last: true, Pages: 1})
+		assert.Equal(t, "keyword", dates.Calls()[i].Keyword, []string{string(known.Customer), cart.Shopper.Phone[1:]}[i])
 	}
 }
 
@@ -129,20 +130,20 @@ func TestRecentOrders(t *testing.T) {
 	if err != nil || len(page.Rows) != 1 || page.Rows[0].ID != slipped.ID || !page.Last {
 		t.Errorf("page 2: %+v, error %v", page, err)
 	}
-	same(t, "skipped", page.Skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: "date is missing or unreadable"}})
+	assert.Equal(t, "skipped", page.Skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: "date is missing or unreadable"}})
 }
 
 func TestOrderDetails(t *testing.T) {
 	client := clientOf(t, new(books), func(w http.ResponseWriter, r *http.Request) {
-		same(t, "path", r.URL.Path, "/admin/v2/orders/3300000007")
-		same(t, "query", r.URL.Query(), url.Values{"format": {"light"}})
+		assert.Equal(t, "path", r.URL.Path, "/admin/v2/orders/3300000007")
+		assert.Equal(t, "query", r.URL.Query(), url.Values{"format": {"light"}})
 		replying(200, succeeded(fullOrder))(w, r)
 	})
 	order, err := client.Order(t.Context(), store, wantOrder().ID, shop.ForSweep)
 	if err != nil {
 		t.Fatal(err)
 	}
-	same(t, "order", order, wantOrder())
+	assert.Equal(t, "order", order, wantOrder())
 
 	for _, changes := range []string{`{"id":1}`, `{"date":"?"}`, `{"customer":7}`} {
 		client := clientOf(t, new(books), replying(200, succeeded(with(fullOrder, changes))))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -42,19 +43,20 @@ func TestRefreshTokenWorksOnce(t *testing.T) {
 	if dates.grant, err = dates.client.Refresh(t.Context(), first.RefreshToken); err != nil {
 		t.Fatal(err)
 	}
-	same(t, "expiry", dates.grant.ExpiresAt, dates.now().Add(time.Hour))
-	same(t, "scopes", dates.grant.Scopes, fakesalla.AllScopes())
+	assert.Equal(t, "expiry", dates.grant.ExpiresAt, dates.now().Add(time.Hour))
+	assert.Equal(t, "scopes", dates.grant.Scopes, fakesalla.AllScopes())
 	if err := dates.profile(t.Context()); err != nil {
 		t.Errorf("the new token: %v", err)
 	}
 
 	for _, token := range []string{first.RefreshToken, dates.grant.RefreshToken} {
-		same(t, "after a reuse", verdict(errorOf(dates.client.Refresh(t.Context(), token))), "revoked")
+		assert.Equal(t, "after a reuse", verdict(errorOf(dates.client.Refresh(t.Context(), token))), "revoked")
 	}
 	if dates.profile(t.Context()) == nil {
 		t.Error("the access token outlived the reuse")
 	}
-	same(t, "refreshes", dates.Refreshes(), []fakesalla.RefreshResult{fakesalla.Refreshed, fakesalla.InvalidGrant, fakesalla.InvalidGrant})
+	assert.Equal(t, "refreshes",
+		dates.Refreshes(), []fakesalla.RefreshResult{fakesalla.Refreshed, fakesalla.InvalidGrant, fakesalla.InvalidGrant})
 }
 
 func TestUnspentTokenStillWorks(t *testing.T) {
@@ -76,9 +78,9 @@ func TestUnspentTokenStillWorks(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			arrange(dates, cancel)
-			same(t, "first try", verdict(errorOf(salla.NewClient(dates.config).Refresh(ctx, dates.grant.RefreshToken))), "unspent")
+			assert.Equal(t, "first try", verdict(errorOf(salla.NewClient(dates.config).Refresh(ctx, dates.grant.RefreshToken))), "unspent")
 			dates.BeforeRefresh(nil)
-			same(t, "second try", verdict(errorOf(dates.client.Refresh(t.Context(), dates.grant.RefreshToken))), "refreshed")
+			assert.Equal(t, "second try", verdict(errorOf(dates.client.Refresh(t.Context(), dates.grant.RefreshToken))), "refreshed")
 		})
 	}
 }
@@ -91,9 +93,9 @@ func TestLostRefreshReply(t *testing.T) {
 		cancel()
 		return &fakesalla.Fault{Hang: true}
 	})
-	same(t, "verdict", verdict(errorOf(dates.client.Refresh(ctx, dates.grant.RefreshToken))), "unknown")
-	same(t, "refreshes", dates.Refreshes(), []fakesalla.RefreshResult{fakesalla.Refreshed})
-	same(t, "calls", dates.Calls(), []fakesalla.Call{{Kind: fakesalla.Refresh, At: sent}})
+	assert.Equal(t, "verdict", verdict(errorOf(dates.client.Refresh(ctx, dates.grant.RefreshToken))), "unknown")
+	assert.Equal(t, "refreshes", dates.Refreshes(), []fakesalla.RefreshResult{fakesalla.Refreshed})
+	assert.Equal(t, "calls", dates.Calls(), []fakesalla.Call{{Kind: fakesalla.Refresh, At: sent}})
 	dates.OnCall(nil)
 	if err := dates.profile(t.Context()); err != nil {
 		t.Errorf("the old access token: %v", err)
@@ -121,8 +123,8 @@ func TestRefreshWithUnknownResultIsSentOnce(t *testing.T) {
 				}
 			})
 			_, _ = client.Profile(t.Context(), store) // net/http repeats only on a connection that it has used
-			same(t, "verdict", verdict(errorOf(client.Refresh(t.Context(), "SECRET"))), "unknown")
-			same(t, "attempts", attempts.Load(), 1)
+			assert.Equal(t, "verdict", verdict(errorOf(client.Refresh(t.Context(), "SECRET"))), "unknown")
+			assert.Equal(t, "attempts", attempts.Load(), 1)
 		})
 	}
 }
@@ -136,7 +138,7 @@ func (silentTransport) RoundTrip(*http.Request) (*http.Response, error) {
 func TestTransportThatReportsNothingProvesNothing(t *testing.T) {
 	dates := connect(t)
 	dates.config.HTTP = &http.Client{Transport: silentTransport{}}
-	same(t, "verdict", verdict(errorOf(salla.NewClient(dates.config).Refresh(t.Context(), "SECRET"))), "unknown")
+	assert.Equal(t, "verdict", verdict(errorOf(salla.NewClient(dates.config).Refresh(t.Context(), "SECRET"))), "unknown")
 }
 
 func TestRefreshExpiry(t *testing.T) {

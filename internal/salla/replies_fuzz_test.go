@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/internal/salla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -83,7 +84,7 @@ func FuzzCartReplies(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		if cart, err := canned(body).client().Cart(t.Context(), store, "5", shop.ForGate); readable(t, body, err) {
 			checkCart(t, cart)
-			same(t, "the id, and whether it has a status", []any{cart.ID, cart.Status != ""}, []any{shop.CartID("5"), true})
+			assert.Equal(t, "the id, and whether it has a status", []any{cart.ID, cart.Status != ""}, []any{shop.CartID("5"), true})
 		}
 	})
 }
@@ -94,7 +95,7 @@ func FuzzOrderReplies(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		if order, err := canned(body).client().Order(t.Context(), store, "5", shop.ForSweep); readable(t, body, err) {
 			checkOrder(t, order)
-			same(t, "the id", order.ID, "5")
+			assert.Equal(t, "the id", order.ID, "5")
 		}
 	})
 }
@@ -106,7 +107,7 @@ func FuzzListReplies(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		client, rows := canned(body).client(), gjson.Get(body, "data").Array()
 		if page, err := client.Carts(t.Context(), store, 1); readable(t, body, err) {
-			same(t, "rows that were read or skipped", len(page.Rows)+len(page.Skipped), len(rows))
+			assert.Equal(t, "rows that were read or skipped", len(page.Rows)+len(page.Skipped), len(rows))
 			for _, cart := range page.Rows {
 				checkCart(t, cart)
 			}

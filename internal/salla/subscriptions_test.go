@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -20,7 +21,7 @@ func TestNeededEventsAreOfferedAndUnderstood(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	same(t, "offered", offered, fakesalla.DefaultEvents())
+	assert.Equal(t, "offered", offered, fakesalla.DefaultEvents())
 	data := with(fullCart, `{"order":`+fullOrder+`}`)
 	for _, spellings := range dates.client.NeededEvents() {
 		if !slices.Contains(offered, spellings[0]) {
@@ -53,7 +54,7 @@ func TestSubscribeAddsAndMends(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		same(t, "subscriptions", got, want)
+		assert.Equal(t, "subscriptions", got, want)
 	}
 	events := []string{"abandoned.cart", "order.created", "order.status.updated"}
 	expect(false, events[:2]...)
@@ -68,8 +69,8 @@ func TestSubscribeAddsAndMends(t *testing.T) {
 func TestSubscribeSendsNoSecret(t *testing.T) {
 	client := clientOf(t, new(books), func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		same(t, "type", r.Header.Get("Content-Type"), "application/json")
-		same(t, "body", string(body), `{"name":"Awda","event":"order.created","url":"`+hookURL+`","version":2,"rule":null}`)
+		assert.Equal(t, "type", r.Header.Get("Content-Type"), "application/json")
+		assert.Equal(t, "body", string(body), `{"name":"Awda","event":"order.created","url":"`+hookURL+`","version":2,"rule":null}`)
 		replying(200, succeeded(`{}`))(w, r)
 	})
 	if err := client.Subscribe(t.Context(), store, "order.created", hookURL); err != nil {
@@ -93,7 +94,7 @@ func TestSubscribeRefused(t *testing.T) {
 	if err := dates.client.Subscribe(t.Context(), store, "order.created", hookURL); !errors.Is(err, shop.ErrNoScope) {
 		t.Errorf("with leave only to read: %v", err)
 	}
-	same(t, "hooks", len(dates.Hooks()), 0)
+	assert.Equal(t, "hooks", len(dates.Hooks()), 0)
 }
 
 func TestWebhookListsAreWholeOrFail(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/resend"
@@ -40,7 +41,7 @@ type account interface {
 func senderAt(t *testing.T, origin string) account {
 	t.Helper()
 	sender, err := resend.New(resend.Config{APIKey: "re_secret", From: "carts@shop.example", WebhookSecret: webhookSecret, Origin: origin})
-	providertest.Must(t, err)
+	assert.NoError(t, err)
 	return sender.(account)
 }
 
@@ -131,7 +132,7 @@ func notices(t *testing.T, event, tags, detail string) []providers.Notice {
 	body := fmt.Appendf(nil, `{"type":"email.%s","created_at":"2026-03-01T12:00:05.000Z",
 		"data":{"email_id":"e1","to":["Noura@example.com"],"tags":{%s}%s}}`, event, tags, detail)
 	got, err := senderAt(t, "http://127.0.0.1").Notices(providers.Callback{Body: body})
-	providertest.Must(t, err)
+	assert.NoError(t, err)
 	return got
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 // Besides replies, a script may hold these.
@@ -56,7 +57,7 @@ func serve(t *testing.T, mode security, replies script) (*server, *sender) {
 	s := &server{script: replies, tls: &tls.Config{Certificates: issuer.TLS.Certificates}}
 
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
+	assert.NoError(t, err)
 	var serving sync.WaitGroup
 	t.Cleanup(func() {
 		listener.Close()
@@ -73,7 +74,7 @@ func serve(t *testing.T, mode security, replies script) (*server, *sender) {
 		Host: "127.0.0.1", Port: int(netip.MustParseAddrPort(listener.Addr().String()).Port()), TLS: string(mode),
 		From: "carts@shop.example", Username: "user", Password: "pass", Trusted: fakeproviders.Networks(),
 	})
-	must(t, err)
+	assert.NoError(t, err)
 	sender := opened.(*sender)
 	sender.tls.RootCAs = x509.NewCertPool()
 	sender.tls.RootCAs.AddCert(issuer.Certificate())
@@ -127,11 +128,4 @@ func (s *server) heard() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.lines)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/internal/email"
@@ -30,17 +31,17 @@ func TestContract(t *testing.T) {
 func open(t *testing.T) (*fakeproviders.Account, Config) {
 	t.Helper()
 	c, err := fakeproviders.Start()
-	must(t, err)
-	t.Cleanup(func() { must(t, c.Close()) })
+	assert.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 	account, cfg := c.OpenSMTP(), Config{Trusted: fakeproviders.Networks()}
-	must(t, json.Unmarshal(account.Settings(), &cfg))
+	assert.NoError(t, json.Unmarshal(account.Settings(), &cfg))
 	return account, cfg
 }
 
 func send(t *testing.T, cfg Config, message providers.Message, want providers.Outcome) {
 	t.Helper()
 	sender, err := New(cfg)
-	must(t, err)
+	assert.NoError(t, err)
 	expect(t, sender.Send(t.Context(), message), want)
 }
 
@@ -125,7 +126,7 @@ func TestPublicHostsNeedTLS(t *testing.T) {
 	for mode, allowed := range map[string]bool{"starttls": true, "implicit": true, "none": false} {
 		cfg.TLS = mode
 		opened, err := New(cfg)
-		must(t, err)
+		assert.NoError(t, err)
 		// Control is the check alone: nothing is dialled.
 		if err := opened.(*sender).dialer.Control("tcp4", "93.184.1.1:25", nil); (err == nil) != allowed {
 			t.Errorf("%s: got %v", mode, err)

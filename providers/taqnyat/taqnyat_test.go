@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/taqnyat"
@@ -34,7 +35,7 @@ type account interface {
 func senderAt(t *testing.T, origin string) account {
 	t.Helper()
 	sender, err := taqnyat.New(taqnyat.Config{Token: "secret", Sender: "Dates-AD", Origin: origin})
-	providertest.Must(t, err)
+	assert.NoError(t, err)
 	return sender.(account)
 }
 

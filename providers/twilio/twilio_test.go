@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/twilio"
@@ -54,7 +55,7 @@ func senderAt(t *testing.T, origin string) account {
 	sender, err := twilio.New(twilio.Config{
 		AccountSID: accountSID, AuthToken: "12345", MessagingServiceSID: serviceSID, Origin: origin, CallbackURL: "http://127.0.0.1/cb",
 	})
-	providertest.Must(t, err)
+	assert.NoError(t, err)
 	return sender.(account)
 }
 
@@ -211,7 +212,7 @@ func TestInboundMessages(t *testing.T) {
 		"From=Shop&Body=STOP":             nil,
 	} {
 		got, err := senderAt(t, "http://127.0.0.1").Notices(providers.Callback{Body: []byte("MessageSid=SM2&" + body)})
-		providertest.Must(t, err)
+		assert.NoError(t, err)
 		providertest.Same(t, body, got, want)
 	}
 }
@@ -229,7 +230,7 @@ func TestCheckLooksForTheNumber(t *testing.T) {
 	} {
 		origin := providertest.Answering(t, http.StatusOK, `{"status":"active","incoming_phone_numbers":[`+numbers+`]}`)
 		sender, err := twilio.New(twilio.Config{AccountSID: accountSID, AuthToken: "a", From: "+15005550006", Origin: origin})
-		providertest.Must(t, err)
+		assert.NoError(t, err)
 		providertest.Same(t, numbers, sender.(account).Check(t.Context()).Outcome, want)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/unifonic"
@@ -238,7 +239,7 @@ func TestCallbacksAreHints(t *testing.T) {
 		`{"MessageID":"7 or 8","CorrelationID":"another's"}`:   nil,
 	} {
 		got, err := senderAt(t, "http://127.0.0.1", nil).Notices(providers.Callback{Body: []byte(body)})
-		providertest.Must(t, err)
+		assert.NoError(t, err)
 		providertest.Same(t, body, got, want)
 	}
 }

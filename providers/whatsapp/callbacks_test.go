@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -24,7 +25,7 @@ func TestHandshake(t *testing.T) {
 		"hub.mode=unsubscribe&hub.verify_token=hello": "",
 	} {
 		values, err := url.ParseQuery(query + "&hub.challenge=1158201444")
-		providertest.Must(t, err)
+		assert.NoError(t, err)
 		if got, ok := senderAt(t, nowhere).Handshake(values); got != want || ok != (want != "") {
 			t.Errorf("%s: got %q, %v", query, got, ok)
 		}
@@ -106,11 +107,11 @@ func TestUpdates(t *testing.T) {
 		preference + `"value":"stop"`:                          nil,
 	} {
 		got, err := notices(t, config.PhoneNumberID, update+"}]")
-		providertest.Must(t, err)
+		assert.NoError(t, err)
 		providertest.Same(t, update, got, want)
 
 		got, err = notices(t, "3", update+"}]")
-		providertest.Must(t, err)
+		assert.NoError(t, err)
 		providertest.Same(t, "for another number, "+update, got, nil)
 	}
 }

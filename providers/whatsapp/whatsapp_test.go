@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/providers/whatsapp"
@@ -51,7 +52,7 @@ func senderAt(t *testing.T, origin string) account {
 	cfg := config
 	cfg.Origin = origin
 	sender, err := whatsapp.New(cfg)
-	providertest.Must(t, err)
+	assert.NoError(t, err)
 	return sender.(account)
 }
 
@@ -165,7 +166,7 @@ func TestTemplatesAreListedPageByPage(t *testing.T) {
 		Name: "other", Language: "ar", Body: "a {{1}} {{2}} {{1}} b", ButtonURL: "https://shop.example", Status: "PAUSED",
 	})
 	got, err := r.Sender.(providers.TemplateLister).Templates(t.Context())
-	providertest.Must(t, err)
+	assert.NoError(t, err)
 	providertest.Same(t, "templates", got, []providers.StoredTemplate{
 		{Name: "cart_reminder", Language: shop.Arabic, Status: "approved", Approved: true, Parameters: 1, LinkButton: "https://awda.example/c/"},
 		{Name: "cart_reminder", Language: shop.English, Status: "approved", Approved: true, Parameters: 1, LinkButton: "https://awda.example/c/"},
@@ -188,7 +189,7 @@ func TestTemplatesThatCannotBeFilled(t *testing.T) {
 	} {
 		body := `{"data":[{"language":"en_US","components":[` + components + `]}]}`
 		got, err := senderAt(t, providertest.Answering(t, http.StatusOK, body)).Templates(t.Context())
-		providertest.Must(t, err)
+		assert.NoError(t, err)
 		if len(got) != 1 || got[0].Obstacle != want {
 			t.Errorf("%s: got %+v, want %q", components, got, want)
 		}
@@ -206,7 +207,7 @@ func TestTemplatesThatCannotBeListed(t *testing.T) {
 	cfg := config
 	cfg.BusinessAccountID, cfg.Origin = "", providertest.Answering(t, http.StatusOK, `{"data":[]}`)
 	sender, err := whatsapp.New(cfg)
-	providertest.Must(t, err)
+	assert.NoError(t, err)
 	if _, err := sender.(account).Templates(t.Context()); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("without a business account: got %v", err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
@@ -17,25 +18,18 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 func hour(n int) time.Time { return time.Date(2026, 3, 1, n, 0, 0, 0, time.UTC) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestEachSpellOfAConditionIsOneAlert(t *testing.T) {
 	pool, c := pgtest.Pool(t), alert.Condition{Store: "a", Kind: alert.SweepFailing}
 	var raisers errgroup.Group
 	for range 4 {
 		raisers.Go(func() error { return alert.Raise(t.Context(), pool, c, "first", hour(1)) })
 	}
-	must(t, raisers.Wait())
+	assert.NoError(t, raisers.Wait())
 	for i, detail := range []string{"worse", "", "", "again"} {
-		must(t, alert.Set(t.Context(), pool, c, detail, hour(2+i)))
+		assert.NoError(t, alert.Set(t.Context(), pool, c, detail, hour(2+i)))
 	}
 	got, err := alert.List(t.Context(), pool, alert.Query{Limit: 10})
-	must(t, err)
+	assert.NoError(t, err)
 	for i := range got {
 		got[i].ID = 0
 	}
@@ -55,9 +49,9 @@ func TestListFiltersAndPages(t *testing.T) {
 	other := alert.Condition{Store: "b", Kind: alert.ChannelPaused, Subject: "sms"}
 	platform := alert.Condition{Kind: alert.PlatformDown}
 	for _, c := range []alert.Condition{sms, email, other, platform} {
-		must(t, alert.Raise(t.Context(), pool, c, "detail", hour(1)))
+		assert.NoError(t, alert.Raise(t.Context(), pool, c, "detail", hour(1)))
 	}
-	must(t, alert.Resolve(t.Context(), pool, sms, hour(2)))
+	assert.NoError(t, alert.Resolve(t.Context(), pool, sms, hour(2)))
 	for query, want := range map[alert.Query][]alert.Condition{
 		{Limit: 2}:                 {platform, other},
 		{Limit: 9, Before: 3}:      {email, sms},
@@ -65,7 +59,7 @@ func TestListFiltersAndPages(t *testing.T) {
 		{Limit: 9, OpenOnly: true}: {platform, other, email},
 	} {
 		got, err := alert.List(t.Context(), pool, query)
-		must(t, err)
+		assert.NoError(t, err)
 		if diff := cmp.Diff(want, sliceutil.Map(got, func(a alert.Alert) alert.Condition { return a.Condition })); diff != "" {
 			t.Errorf("%+v (-want +got):\n%s", query, diff)
 		}

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func start(t *testing.T, cfg Config) *Cluster {
@@ -20,40 +22,26 @@ func start(t *testing.T, cfg Config) *Cluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { must(t, cluster.Stop()) })
+	t.Cleanup(func() { assert.NoError(t, cluster.Stop()) })
 	return cluster
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // ask runs a statement and returns its one value, if it has one.
 func ask(t *testing.T, cluster *Cluster, statement string) string {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), cluster.URL(Database))
-	must(t, err)
+	assert.NoError(t, err)
 	defer conn.Close(t.Context())
 	var value string
 	if err := conn.QueryRow(t.Context(), statement).Scan(&value); !errors.Is(err, pgx.ErrNoRows) {
-		must(t, err)
+		assert.NoError(t, err)
 	}
 	return value
 }
 
-func wantError(t *testing.T, err error, words string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) {
-		t.Fatalf("got error %v, want one with %q", err, words)
-	}
-}
-
 func TestLifeOfACluster(t *testing.T) {
 	closed := t.TempDir()
-	must(t, os.Chmod(closed, 0o700))
+	assert.NoError(t, os.Chmod(closed, 0o700))
 	cfg := Config{Dir: filepath.Join(closed, "a b&c"), Disposable: true}
 	data := filepath.Join(cfg.Dir, "data")
 	cluster := start(t, cfg)
@@ -77,20 +65,20 @@ func TestLifeOfACluster(t *testing.T) {
 	t.Run("it is private and not root's", func(t *testing.T) {
 		for _, dir := range []string{closed, cfg.Dir, cluster.socket.dir} {
 			info, err := os.Stat(dir)
-			must(t, err)
+			assert.NoError(t, err)
 			if info.Mode().Perm() != 0o700 {
 				t.Errorf("%s has mode %v", dir, info.Mode())
 			}
 		}
 		var stat syscall.Stat_t
-		must(t, syscall.Stat(filepath.Join(data, "postmaster.pid"), &stat))
+		assert.NoError(t, syscall.Stat(filepath.Join(data, "postmaster.pid"), &stat))
 		if stat.Uid == 0 {
 			t.Error("the server runs as root")
 		}
 	})
 	t.Run("Ctrl-C does not reach it", func(t *testing.T) {
 		group, err := syscall.Getpgid(cluster.server.cmd.Process.Pid)
-		must(t, err)
+		assert.NoError(t, err)
 		if group == syscall.Getpgrp() {
 			t.Error("the server shares our process group")
 		}
@@ -102,21 +90,21 @@ func TestLifeOfACluster(t *testing.T) {
 		ask(t, cluster, "SELECT 'still running'")
 	})
 
-	must(t, cluster.Stop())
+	assert.NoError(t, cluster.Stop())
 	if _, err := pgx.Connect(t.Context(), cluster.URL(Database)); err == nil {
 		t.Fatal("a stopped cluster took a connection")
 	}
 
 	t.Run("a server that cannot start says why", func(t *testing.T) {
 		overrides := filepath.Join(data, "postgresql.auto.conf")
-		must(t, os.WriteFile(overrides, []byte("no_such_setting = 1\n"), 0o600))
+		assert.NoError(t, os.WriteFile(overrides, []byte("no_such_setting = 1\n"), 0o600))
 		_, err := Start(t.Context(), cfg)
-		must(t, os.Truncate(overrides, 0))
-		wantError(t, err, "no_such_setting")
+		assert.NoError(t, os.Truncate(overrides, 0))
+		assert.ErrorContains(t, err, "no_such_setting")
 	})
 	t.Run("a server left behind is replaced", func(t *testing.T) {
 		orphan := start(t, cfg)
-		must(t, orphan.lock.Close()) // as the death of its Awda would
+		assert.NoError(t, orphan.lock.Close()) // as the death of its Awda would
 		orphan.lock = nil
 		successor := start(t, cfg)
 		<-orphan.server.exited
@@ -133,13 +121,13 @@ func TestLifeOfACluster(t *testing.T) {
 func TestLongPathAndInterruptedInitdb(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), strings.Repeat("long", 30))
 	leftover := filepath.Join(dir, stagingPrefix+"1")
-	must(t, os.MkdirAll(filepath.Join(leftover, "base"), 0o700))
+	assert.NoError(t, os.MkdirAll(filepath.Join(leftover, "base"), 0o700))
 
 	cluster := start(t, Config{Dir: dir, Disposable: true})
 	if got := ask(t, cluster, "SELECT current_database()"); got != Database {
 		t.Errorf("connected to %q", got)
 	}
-	must(t, cluster.Stop())
+	assert.NoError(t, cluster.Stop())
 	for _, path := range []string{leftover, cluster.socket.dir} {
 		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s was left behind", path)
@@ -155,13 +143,13 @@ func TestForeignDataIsLeftAlone(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			dir := t.TempDir()
 			path := filepath.Join(dir, "data", file)
-			must(t, os.Mkdir(filepath.Dir(path), 0o700))
-			must(t, os.WriteFile(path, []byte("999\n"), 0o600))
+			assert.NoError(t, os.Mkdir(filepath.Dir(path), 0o700))
+			assert.NoError(t, os.WriteFile(path, []byte("999\n"), 0o600))
 
 			_, err := Start(t.Context(), Config{Dir: dir})
-			wantError(t, err, words)
+			assert.ErrorContains(t, err, words)
 			_, err = os.Stat(path)
-			must(t, err)
+			assert.NoError(t, err)
 		})
 	}
 }
@@ -180,7 +168,7 @@ func TestChoiceOfVersion(t *testing.T) {
 		for _, major := range majors {
 			dir := t.TempDir()
 			script := "#!/bin/sh\necho 'postgres (PostgreSQL) " + strconv.Itoa(major) + ".2 (Homebrew)'\n"
-			must(t, os.WriteFile(filepath.Join(dir, "postgres"), []byte(script), 0o700))
+			assert.NoError(t, os.WriteFile(filepath.Join(dir, "postgres"), []byte(script), 0o700))
 			dirs = append(dirs, dir)
 		}
 		return findInstallations(t.Context(), "postgres", dirs)
@@ -192,7 +180,7 @@ func TestChoiceOfVersion(t *testing.T) {
 		}
 	}
 	_, err := choose(install(14), anyMajor)
-	wantError(t, err, "found PostgreSQL 14 but need 15")
+	assert.ErrorContains(t, err, "found PostgreSQL 14 but need 15")
 	_, err = choose(install(), anyMajor)
-	wantError(t, err, "apt-get install postgresql")
+	assert.ErrorContains(t, err, "apt-get install postgresql")
 }

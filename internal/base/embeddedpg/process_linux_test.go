@@ -14,6 +14,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func TestServerStopsWhenAwdaIsKilled(t *testing.T) {
@@ -21,7 +23,7 @@ func TestServerStopsWhenAwdaIsKilled(t *testing.T) {
 	if dir := os.Getenv(dirVariable); dir != "" { // this is the process to be killed
 		fmt.Println(start(t, Config{Dir: dir, Disposable: true}).URL(Database))
 		_, err := io.Copy(io.Discard, os.Stdin)
-		must(t, err)
+		assert.NoError(t, err)
 		return
 	}
 
@@ -31,20 +33,20 @@ func TestServerStopsWhenAwdaIsKilled(t *testing.T) {
 	victim := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
 	victim.Env = append(os.Environ(), dirVariable+"="+dir)
 	_, err := victim.StdinPipe()
-	must(t, err)
+	assert.NoError(t, err)
 	output, err := victim.StdoutPipe()
-	must(t, err)
-	must(t, victim.Start())
+	assert.NoError(t, err)
+	assert.NoError(t, victim.Start())
 	url, err := bufio.NewReader(output).ReadString('\n')
-	must(t, err)
+	assert.NoError(t, err)
 	conn, err := pgx.Connect(ctx, strings.TrimSpace(url))
-	must(t, err)
+	assert.NoError(t, err)
 	defer conn.Close(ctx)
 	_, err = conn.Exec(ctx, `CREATE TABLE kept AS SELECT 'yes' AS word`)
-	must(t, err)
+	assert.NoError(t, err)
 
-	must(t, victim.Process.Kill())
-	wantError(t, victim.Wait(), "killed")
+	assert.NoError(t, victim.Process.Kill())
+	assert.ErrorContains(t, victim.Wait(), "killed")
 	const adminShutdown = "57P01"
 	_, err = conn.WaitForNotification(ctx)
 	if farewell, ok := errors.AsType[*pgconn.PgError](err); !ok || farewell.Code != adminShutdown {

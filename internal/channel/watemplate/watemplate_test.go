@@ -14,6 +14,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -63,60 +64,62 @@ func messages(s *world.Store, cart fakesalla.Cart) []string {
 func TestDefaultTextsAreSubmittedOnceOnConnecting(t *testing.T) {
 	w, s := connected(t, "")
 	submitted := s.WhatsApp.Submitted()
-	worldtest.Expect(t, "languages", sliceutil.Map(submitted, func(t fakeproviders.Template) string { return t.Language }), []string{"ar", "en", "ar", "en", "ar", "en"})
-	worldtest.Expect(t, "the button", submitted[0].ButtonURL, w.URL()+"/c/{{1}}")
+	assert.Equal(t, "languages",
+		sliceutil.Map(submitted, func(t fakeproviders.Template) string { return t.Language }), []string{"ar", "en", "ar", "en", "ar", "en"})
+	assert.Equal(t, "the button", submitted[0].ButtonURL, w.URL()+"/c/{{1}}")
 
 	s.WhatsApp.ApproveAll() // whose callback is lost
 	s.Connect(s.WhatsApp)
 	w.Settle()
-	worldtest.Expect(t, "templates after connecting again", len(s.WhatsApp.Submitted()), 6)
-	worldtest.Expect(t, "their statuses", strings.Join(statuses(s), ""), strings.Repeat("approved", 6))
+	assert.Equal(t, "templates after connecting again", len(s.WhatsApp.Submitted()), 6)
+	assert.Equal(t, "their statuses", strings.Join(statuses(s), ""), strings.Repeat("approved", 6))
 	report := world.Decode[struct{ OK bool }](w, w.Must(http.MethodPost, s.Path("/channels/whatsapp/test"), `{"to": "0551234567"}`))
-	worldtest.Expect(t, "the channel's test", report.OK, true)
+	assert.Equal(t, "the channel's test", report.OK, true)
 
 	for i, template := range submitted[:2] {
 		phone := shop.Address(fmt.Sprint("+96655000000", i))
 		s.CallBack(shop.WhatsApp, s.WhatsApp.Replied(phone, template.QuickReply))
 	}
 	w.Settle()
-	worldtest.Expect(t, "opt-outs by the stop buttons", worldtest.Rows(w, "consents WHERE status = 'revoked'"), 2)
+	assert.Equal(t, "opt-outs by the stop buttons", worldtest.Rows(w, "consents WHERE status = 'revoked'"), 2)
 }
 
 func TestStepUsesItsNextChannelUntilPollingFindsItsTemplateApproved(t *testing.T) {
 	w, s := connected(t, saying(greeting))
-	worldtest.Expect(t, "while in review", messages(s, remind(s)), []string{"sms sent"})
+	assert.Equal(t, "while in review", messages(s, remind(s)), []string{"sms sent"})
 	shopper := s.NewShopper("هند")
 	s.GrantWhatsApp(shopper)
 	waiting := s.Abandon(fakesalla.Cart{Shopper: shopper})
 	w.Settle()
-	worldtest.Expect(t, "a cart with no other channel", s.View(waiting).Reason, "no_channel")
-	worldtest.Expect(t, "attempts", len(s.WhatsApp.Attempts()), 0)
+	assert.Equal(t, "a cart with no other channel", s.View(waiting).Reason, "no_channel")
+	assert.Equal(t, "attempts", len(s.WhatsApp.Attempts()), 0)
 
 	s.WhatsApp.ApproveAll()
 	w.Pass(11 * time.Minute)
-	worldtest.Expect(t, "what she gets", sliceutil.Map(s.Received(shopper), func(a fakeproviders.Attempt) string { return a.Text }),
+	assert.Equal(t, "what she gets", sliceutil.Map(s.Received(shopper), func(a fakeproviders.Attempt) string { return a.Text }),
 		[]string{"أهلًا هند، سلتك في دار الورد بانتظارك."})
-	worldtest.Expect(t, "the button's link", w.Fetch(http.MethodGet, w.CartLink(s.Received(shopper)[0]), "", "").Header.Get("Location") != "", true)
+	assert.Equal(t, "the button's link",
+		w.Fetch(http.MethodGet, w.CartLink(s.Received(shopper)[0]), "", "").Header.Get("Location") != "", true)
 }
 
 func TestRejectedTemplateIsExplainedAndPausesNothing(t *testing.T) {
 	w, s := connected(t, saying(greeting))
 	s.CallBack(shop.WhatsApp, s.WhatsApp.Review("REJECTED", "ABUSIVE_CONTENT", s.WhatsApp.Submitted()...))
 	w.Settle()
-	worldtest.Expect(t, "the status", statuses(s), []string{"rejected abusive_content"})
-	worldtest.Expect(t, "the reminder", messages(s, remind(s)), []string{"sms sent"})
-	worldtest.Expect(t, "alerts", s.Alerts(), []string{"template_rejected"})
+	assert.Equal(t, "the status", statuses(s), []string{"rejected abusive_content"})
+	assert.Equal(t, "the reminder", messages(s, remind(s)), []string{"sms sent"})
+	assert.Equal(t, "alerts", s.Alerts(), []string{"template_rejected"})
 
 	s.Publish(saying("أهلًا {{customer_name}}{{store_name}} هنا."))
 	w.Settle()
-	worldtest.Expect(t, "a text refused at once", statuses(s), []string{"rejected (#100) Refused"})
+	assert.Equal(t, "a text refused at once", statuses(s), []string{"rejected (#100) Refused"})
 
 	s.Publish(saying("سلتك بانتظارك."))
 	w.Settle()
 	s.CallBack(shop.WhatsApp, s.WhatsApp.Review("APPROVED", "NONE", s.WhatsApp.Submitted()[1]))
 	w.Settle()
-	worldtest.Expect(t, "the mended reminder", messages(s, remind(s)), []string{"whatsapp sent"})
-	worldtest.Expect(t, "alerts afterwards", s.Alerts(), []string{})
+	assert.Equal(t, "the mended reminder", messages(s, remind(s)), []string{"whatsapp sent"})
+	assert.Equal(t, "alerts afterwards", s.Alerts(), []string{})
 }
 
 func TestChangedTextIsANewTemplateAndARestoredVersionKeepsItsOwn(t *testing.T) {
@@ -124,14 +127,14 @@ func TestChangedTextIsANewTemplateAndARestoredVersionKeepsItsOwn(t *testing.T) {
 	first := s.WhatsApp.Submitted()[0]
 	version := s.Publish(saying("يا {{customer_name}}، نص آخر."))
 	w.Settle()
-	worldtest.Expect(t, "the new text", statuses(s), []string{"pending"})
-	worldtest.Expect(t, "the old template", s.WhatsApp.Submitted()[0], first)
-	worldtest.Expect(t, "meanwhile", messages(s, remind(s)), []string{"sms sent"})
+	assert.Equal(t, "the new text", statuses(s), []string{"pending"})
+	assert.Equal(t, "the old template", s.WhatsApp.Submitted()[0], first)
+	assert.Equal(t, "meanwhile", messages(s, remind(s)), []string{"sms sent"})
 
 	w.Must(http.MethodPost, s.Path(fmt.Sprintf("/policies/%d/restore", version-1)), "")
 	w.Settle()
-	worldtest.Expect(t, "the template of the restored version", s.Received(remind(s).Shopper)[0].Template.Name, first.Name)
-	worldtest.Expect(t, "templates", len(s.WhatsApp.Submitted()), 2)
+	assert.Equal(t, "the template of the restored version", s.Received(remind(s).Shopper)[0].Template.Name, first.Name)
+	assert.Equal(t, "templates", len(s.WhatsApp.Submitted()), 2)
 }
 
 func TestTemplateWithdrawnWithoutNoticeFailsOverAndPausesNothing(t *testing.T) {
@@ -142,13 +145,13 @@ func TestTemplateWithdrawnWithoutNoticeFailsOverAndPausesNothing(t *testing.T) {
 	s.CallBack(shop.WhatsApp, s.WhatsApp.FailedWith(s.Received(taken.Shopper)[0], 132015))
 	refused := remind(s)
 	for _, cart := range []fakesalla.Cart{taken, refused} {
-		worldtest.Expect(t, "messages", messages(s, cart), []string{"whatsapp failed", "sms sent"})
+		assert.Equal(t, "messages", messages(s, cart), []string{"whatsapp failed", "sms sent"})
 	}
-	worldtest.Expect(t, "alerts", s.Alerts(), []string{})
+	assert.Equal(t, "alerts", s.Alerts(), []string{})
 
 	s.CallBack(shop.WhatsApp, stale)
 	w.Settle()
-	worldtest.Expect(t, "the status after a late approval", statuses(s), []string{"paused"})
+	assert.Equal(t, "the status after a late approval", statuses(s), []string{"paused"})
 }
 
 func TestRemindersThatWaitedForANewSecretStayOnWhatsApp(t *testing.T) {
@@ -158,7 +161,7 @@ func TestRemindersThatWaitedForANewSecretStayOnWhatsApp(t *testing.T) {
 	s.Connect(s.WhatsApp)
 	s.Patch(`{"paused": false}`)
 	w.Settle()
-	worldtest.Expect(t, "messages", messages(s, cart), []string{"whatsapp sent"})
+	assert.Equal(t, "messages", messages(s, cart), []string{"whatsapp sent"})
 }
 
 func TestVariantWaitsOnlyForItsOwnTexts(t *testing.T) {
@@ -166,7 +169,7 @@ func TestVariantWaitsOnlyForItsOwnTexts(t *testing.T) {
 	s.Publish(strings.Replace(saying(greeting), "{", `{"variants": [{"name": "B", "percent": 50, "steps": [{"after": "0s", "messages": [
 		{"channel": "whatsapp", "text": {"ar": "نص آخر."}}, {"channel": "sms", "text": {"ar": "B {{unsubscribe_link}}"}}]}]}],`, 1))
 	w.Settle()
-	worldtest.Expect(t, "the statuses", statuses(s), []string{"approved", "pending"})
+	assert.Equal(t, "the statuses", statuses(s), []string{"approved", "pending"})
 	for range 8 {
 		got := s.Received(remind(s).Shopper)
 		if len(got) != 1 || got[0].Template.Name == "" && !strings.HasPrefix(got[0].Text, "B ") {
@@ -186,8 +189,8 @@ func TestStoredTextThatCouldNoLongerBePublishedStillRuns(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Connect(s.WhatsApp)
-	worldtest.Expect(t, "the reminder", messages(s, remind(s)), []string{"sms sent"})
-	worldtest.Expect(t, "alerts", s.Alerts(), []string{"template_rejected"})
+	assert.Equal(t, "the reminder", messages(s, remind(s)), []string{"sms sent"})
+	assert.Equal(t, "alerts", s.Alerts(), []string{"template_rejected"})
 	w.Must(http.MethodPost, s.Path("/policies/previews"), "")
 }
 
@@ -199,15 +202,15 @@ func TestAccountThatCannotTakeTemplatesRaisesAnAlert(t *testing.T) {
 	delete(settings, "business_account_id")
 	body, _ := json.Marshal(map[string]any{"provider": "whatsapp", "settings": settings})
 	w.Must(http.MethodPut, s.Path("/channels/whatsapp"), string(body))
-	worldtest.Expect(t, "the reminder", messages(s, remind(s)), []string{"sms sent"})
-	worldtest.Expect(t, "alerts", slices.Sorted(slices.Values(s.Alerts())), []string{"account_check_failed", "templates_stuck"})
+	assert.Equal(t, "the reminder", messages(s, remind(s)), []string{"sms sent"})
+	assert.Equal(t, "alerts", slices.Sorted(slices.Values(s.Alerts())), []string{"account_check_failed", "templates_stuck"})
 
 	s.Connect(s.WhatsApp)
 	w.Settle()
-	worldtest.Expect(t, "alerts with a whole account", s.Alerts(), []string{})
+	assert.Equal(t, "alerts with a whole account", s.Alerts(), []string{})
 	s.WhatsApp.Revoke()
 	w.Pass(time.Hour)
-	worldtest.Expect(t, "alerts with a dead token", s.Alerts(), []string{"templates_stuck"})
+	assert.Equal(t, "alerts with a dead token", s.Alerts(), []string{"templates_stuck"})
 }
 
 func TestRepliesOtherThanAStopAreKeptWithTheirCart(t *testing.T) {
@@ -224,11 +227,12 @@ func TestRepliesOtherThanAStopAreKeptWithTheirCart(t *testing.T) {
 		return sliceutil.Map(world.Decode[replies](w, reply).Replies, func(r struct{ Text string }) string { return r.Text })
 	}
 	operator, viewer := s.Key("operator"), s.Key("viewer")
-	worldtest.Expect(t, "hers", texts(operator, cart), []string{"متى يصل الطلب؟", "شكرًا"})
-	worldtest.Expect(t, "another's", texts(operator, other), []string{})
-	worldtest.Expect(t, "as a viewer sees them", texts(viewer, cart), []string{"", ""})
+	assert.Equal(t, "hers", texts(operator, cart), []string{"متى يصل الطلب؟", "شكرًا"})
+	assert.Equal(t, "another's", texts(operator, other), []string{})
+	assert.Equal(t, "as a viewer sees them", texts(viewer, cart), []string{"", ""})
 	for key, shown := range map[string]bool{operator: true, viewer: false} {
 		page := w.SignIn(key, "en").Get(s.Page("/carts/" + string(cart.ID))).Body
-		worldtest.Expect(t, "the timeline", []bool{strings.Contains(page, "The shopper replied"), strings.Contains(page, "متى يصل الطلب؟")}, []bool{true, shown})
+		assert.Equal(t, "the timeline",
+			[]bool{strings.Contains(page, "The shopper replied"), strings.Contains(page, "متى يصل الطلب؟")}, []bool{true, shown})
 	}
 }

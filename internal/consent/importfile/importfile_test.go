@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -82,17 +83,10 @@ func wantTooLarge(t *testing.T, file, says string) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func encode(t *testing.T, in encoding.Encoding, text string) string {
 	t.Helper()
 	encoded, err := in.NewEncoder().String(text)
-	must(t, err)
+	assert.NoError(t, err)
 	return encoded
 }
 
@@ -143,7 +137,7 @@ func TestRowsAreNumberedAsASpreadsheetShowsThem(t *testing.T) {
 		want(t, title+"\n\n"+strings.Replace(english, "\n0551234568", "\n,,,\n \n0551234568", 1), options{}, clean(4, 7)...)
 	}
 	list, err := read(t, "قائمة المشتركين\n"+arabic, options{})
-	must(t, err)
+	assert.NoError(t, err)
 	layout := importfile.Layout{HeaderRow: 2, Column: "رقم الجوال", StatusColumn: "حالة الاشتراك", DateColumn: "التاريخ"}
 	if diff := cmp.Diff(layout, list.Layout); diff != "" {
 		t.Error(diff)

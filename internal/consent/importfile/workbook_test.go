@@ -12,6 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 const firstSheet = "xl/worksheets/sheet1.xml"
@@ -21,16 +22,16 @@ type cells = []any
 func fill(t *testing.T, book *excelize.File, sheet string, rows ...cells) {
 	t.Helper()
 	_, err := book.NewSheet(sheet)
-	must(t, err)
+	assert.NoError(t, err)
 	for i, row := range rows {
-		must(t, book.SetSheetRow(sheet, "B"+strconv.Itoa(i+1), &row))
+		assert.NoError(t, book.SetSheetRow(sheet, "B"+strconv.Itoa(i+1), &row))
 	}
 }
 
 func save(t *testing.T, book *excelize.File) string {
 	t.Helper()
 	saved, err := book.WriteToBuffer()
-	must(t, err)
+	assert.NoError(t, err)
 	return saved.String()
 }
 
@@ -46,16 +47,16 @@ func withPart(t *testing.T, name string, write func(*zip.Writer) error) string {
 	t.Helper()
 	empty := workbook(t)
 	parts, err := zip.NewReader(strings.NewReader(empty), int64(len(empty)))
-	must(t, err)
+	assert.NoError(t, err)
 	var file strings.Builder
 	archive := zip.NewWriter(&file)
 	for _, part := range parts.File {
 		if part.Name != name {
-			must(t, archive.Copy(part))
+			assert.NoError(t, archive.Copy(part))
 		}
 	}
-	must(t, write(archive))
-	must(t, archive.Close())
+	assert.NoError(t, write(archive))
+	assert.NoError(t, archive.Close())
 	return file.String()
 }
 
@@ -80,13 +81,13 @@ func TestWorkbookIsReadByValueNotByFormat(t *testing.T) {
 	t.Setenv("TMPDIR", scratch)
 	for _, date1904 := range []bool{false, true} {
 		book := excelize.NewFile()
-		must(t, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &date1904}))
+		assert.NoError(t, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &date1904}))
 		fill(t, book, "Sheet1", cells{"المشتركون"}, nil, cells{"الجوال", "مشترك", "التاريخ"},
 			cells{966551234567, true, time.Date(2026, 3, 15, 0, 0, 0, 0, time.UTC)}, nil,
 			cells{551234568, false, time.Date(2026, 4, 2, 0, 0, 0, 0, time.UTC)})
 		scientific, err := book.NewStyle(&excelize.Style{NumFmt: 11})
-		must(t, err)
-		must(t, book.SetCellStyle("Sheet1", "B4", "B6", scientific))
+		assert.NoError(t, err)
+		assert.NoError(t, book.SetCellStyle("Sheet1", "B4", "B6", scientific))
 		want(t, save(t, book), options{}, "4 +966551234567 granted 2026-03-15 00:00", "6 +966551234568 declined")
 	}
 	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
@@ -110,7 +111,7 @@ func TestChoiceOfSheet(t *testing.T) {
 	wantRefusal(t, save(t, book), options{Sheet: "May"}, "sheet", `"April"`)
 	want(t, save(t, book), options{Sheet: "april"}, "2 +966551234568 granted")
 
-	must(t, book.SetSheetVisible("April", false))
+	assert.NoError(t, book.SetSheetVisible("April", false))
 	want(t, save(t, book), options{}, "2 +966551234567 granted")
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -64,7 +65,7 @@ func TestFloodOfPostsHoldsUpNoWebhookOrReminder(t *testing.T) {
 
 	s.Abandon(fakesalla.Cart{Shopper: shopper})
 	w.Pass(time.Hour + time.Minute)
-	worldtest.Expect(t, "reminders during the flood", len(s.Received(shopper)), 1)
+	assert.Equal(t, "reminders during the flood", len(s.Received(shopper)), 1)
 	if connections := stuck(); connections > 1 {
 		t.Errorf("the flood holds %d connections", connections)
 	}
@@ -75,14 +76,14 @@ func TestFloodOfPostsHoldsUpNoWebhookOrReminder(t *testing.T) {
 func TestFloodOfPostsFillsNoTable(t *testing.T) {
 	w := worldtest.New(t)
 	s, other := storefront(w, "Ours"), storefront(w, "Theirs")
-	worldtest.Expect(t, "posts taken from one client", flood(t, s, 1, 150)(), 120)
-	worldtest.Expect(t, "another client's", s.Agree(s.NewCart(s.NewShopper("سارة"))).Status, http.StatusAccepted)
+	assert.Equal(t, "posts taken from one client", flood(t, s, 1, 150)(), 120)
+	assert.Equal(t, "another client's", s.Agree(s.NewCart(s.NewShopper("سارة"))).Status, http.StatusAccepted)
 	taken := 121
 	for range 10 {
 		taken += flood(t, s, 130, 1)()
 	}
-	worldtest.Expect(t, "posts taken in a minute", taken, 1200)
-	worldtest.Expect(t, "another store's", other.Agree(other.NewCart(other.NewShopper("هند"))).Status, http.StatusAccepted)
+	assert.Equal(t, "posts taken in a minute", taken, 1200)
+	assert.Equal(t, "another store's", other.Agree(other.NewCart(other.NewShopper("هند"))).Status, http.StatusAccepted)
 
 	// As an hour of that would leave it.
 	_, err := w.Pool.Exec(t.Context(), `
@@ -94,10 +95,10 @@ func TestFloodOfPostsFillsNoTable(t *testing.T) {
 	w.Skip(time.Minute)
 	cart := s.NewCart(s.NewShopper("ريم"))
 	s.Agree(cart)
-	worldtest.Expect(t, "posts kept, with the other store's", worldtest.Rows(w, "opt_ins"), 20_001)
-	worldtest.Expect(t, "totals kept", worldtest.Rows(w, "prompt_totals"), 2)
-	worldtest.Expect(t, "events made", worldtest.Rows(w, "inbox_events WHERE kind = 'consent.changed'")+worldtest.Rows(w, "throttles"), 0)
+	assert.Equal(t, "posts kept, with the other store's", worldtest.Rows(w, "opt_ins"), 20_001)
+	assert.Equal(t, "totals kept", worldtest.Rows(w, "prompt_totals"), 2)
+	assert.Equal(t, "events made", worldtest.Rows(w, "inbox_events WHERE kind = 'consent.changed'")+worldtest.Rows(w, "throttles"), 0)
 	s.Abandon(cart)
 	w.Settle()
-	worldtest.Expect(t, "the newest post's cart", s.View(cart).State, "scheduled")
+	assert.Equal(t, "the newest post's cart", s.View(cart).State, "scheduled")
 }

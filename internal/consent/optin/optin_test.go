@@ -10,6 +10,7 @@ import (
 	"github.com/awda/awda/internal/consent/optin"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -40,28 +41,28 @@ func TestYesGrantsOnceTheStoreShowsTheCartInEitherOrder(t *testing.T) {
 	early, late := s.NewCart(s.NewShopper("سارة")), s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند")})
 	w.Settle()
 	calls := len(s.Calls())
-	worldtest.Expect(t, "the answer", s.Agree(early).Status, http.StatusAccepted)
+	assert.Equal(t, "the answer", s.Agree(early).Status, http.StatusAccepted)
 	w.Settle()
-	worldtest.Expect(t, "grants before any cart", worldtest.Rows(w, "consents"), 0)
-	worldtest.Expect(t, "calls to Salla", len(s.Calls()), calls)
-	worldtest.Expect(t, "the late one's reason", s.View(late).Reason, "no_consent")
+	assert.Equal(t, "grants before any cart", worldtest.Rows(w, "consents"), 0)
+	assert.Equal(t, "calls to Salla", len(s.Calls()), calls)
+	assert.Equal(t, "the late one's reason", s.View(late).Reason, "no_consent")
 
 	s.Abandon(early)
 	s.Agree(late)
 	w.Pass(2 * time.Hour)
 	for _, cart := range []fakesalla.Cart{early, late} {
-		worldtest.Expect(t, "reminders", len(s.Received(cart.Shopper)), 1)
-		worldtest.Expect(t, "grants for the phone", len(ledger(s, cart.Shopper.Phone)), 2)
-		worldtest.Expect(t, "grants for the email", len(ledger(s, cart.Shopper.Email)), 1)
+		assert.Equal(t, "reminders", len(s.Received(cart.Shopper)), 1)
+		assert.Equal(t, "grants for the phone", len(ledger(s, cart.Shopper.Phone)), 2)
+		assert.Equal(t, "grants for the email", len(ledger(s, cart.Shopper.Email)), 1)
 	}
 
 	again := s.NewCart(early.Shopper)
 	s.Agree(again)
 	s.Abandon(again)
 	w.Settle()
-	worldtest.Expect(t, "grants after a later cart", worldtest.Rows(w, "consents"), 6)
-	worldtest.Expect(t, "confirmed", totals(s).Confirmed, 2)
-	worldtest.Expect(t, "posts left waiting", worldtest.Rows(w, "opt_ins WHERE posted_at IS NOT NULL"), 0)
+	assert.Equal(t, "grants after a later cart", worldtest.Rows(w, "consents"), 6)
+	assert.Equal(t, "confirmed", totals(s).Confirmed, 2)
+	assert.Equal(t, "posts left waiting", worldtest.Rows(w, "opt_ins WHERE posted_at IS NOT NULL"), 0)
 }
 
 func TestForgedPostGrantsNothingAndGetsTheSameAnswer(t *testing.T) {
@@ -93,9 +94,9 @@ func TestForgedPostGrantsNothingAndGetsTheSameAnswer(t *testing.T) {
 	w.Settle()
 	replies = append(replies, forge()...)
 	w.Pass(2 * time.Hour)
-	worldtest.Expect(t, "records besides the opt-out", worldtest.Rows(w, "consents")-1, 0)
-	worldtest.Expect(t, "messages", s.SMS.Count()+s.Email.Count()+silent.SMS.Count(), 0)
-	worldtest.Expect(t, "the opted-out cart", s.View(optedOut).Reason, "opted_out")
+	assert.Equal(t, "records besides the opt-out", worldtest.Rows(w, "consents")-1, 0)
+	assert.Equal(t, "messages", s.SMS.Count()+s.Email.Count()+silent.SMS.Count(), 0)
+	assert.Equal(t, "the opted-out cart", s.View(optedOut).Reason, "opted_out")
 
 	for _, reply := range append(replies, s.Agree(victim)) {
 		if reply.Status != http.StatusAccepted || reply.Body != "" {
@@ -103,7 +104,7 @@ func TestForgedPostGrantsNothingAndGetsTheSameAnswer(t *testing.T) {
 		}
 	}
 	w.Settle()
-	worldtest.Expect(t, "reminders after the real yes", len(s.Received(victim.Shopper)), 1)
+	assert.Equal(t, "reminders after the real yes", len(s.Received(victim.Shopper)), 1)
 }
 
 func TestEvidenceIsTheWordingThatWasShown(t *testing.T) {
@@ -116,7 +117,7 @@ func TestEvidenceIsTheWordingThatWasShown(t *testing.T) {
 		Version  int
 		Question string
 	}](w, w.Fetch(http.MethodGet, w.URL()+"/storefront/prompts/"+s.Merchant()+"?language=en", "", ""))
-	worldtest.Expect(t, "the question", shown.Question, "May Rose House write by SMS?")
+	assert.Equal(t, "the question", shown.Question, "May Rose House write by SMS?")
 	w.Must(http.MethodPut, s.Path("/storefront"), fmt.Sprintf(wording, `"sms", "email"`))
 
 	cart := s.NewCart(s.NewShopper("Sara"))
@@ -125,7 +126,7 @@ func TestEvidenceIsTheWordingThatWasShown(t *testing.T) {
 	s.Agree(cart) // a replay changes nothing
 	s.Abandon(cart)
 	w.Settle()
-	worldtest.Expect(t, "grants for a channel that was not named", len(ledger(s, cart.Shopper.Email)), 0)
+	assert.Equal(t, "grants for a channel that was not named", len(ledger(s, cart.Shopper.Email)), 0)
 	records := ledger(s, cart.Shopper.Phone)
 	if len(records) != 1 || records[0].Channel != "sms" || records[0].Source != "storefront" {
 		t.Fatalf("the ledger has %+v", records)
@@ -148,16 +149,16 @@ func TestBadInputIsRefusedAndKeepsNothing(t *testing.T) {
 		`{"store": "` + s.Merchant() + `", "event": "confirmed"}`:                     http.StatusBadRequest,
 		`{"store": "` + s.Merchant() + `", "x": "` + strings.Repeat("x", 4000) + `"}`: http.StatusRequestEntityTooLarge,
 	} {
-		worldtest.Expect(t, fmt.Sprintf("%.70s", body), post(w, body).Status, status)
+		assert.Equal(t, fmt.Sprintf("%.70s", body), post(w, body).Status, status)
 	}
-	worldtest.Expect(t, "rows", worldtest.Rows(w, "opt_ins")+worldtest.Rows(w, "prompt_totals"), 0)
+	assert.Equal(t, "rows", worldtest.Rows(w, "opt_ins")+worldtest.Rows(w, "prompt_totals"), 0)
 
 	for _, body := range []string{
 		`{"question": {"ar": "هل نراسلك؟", "en": "{{store_name}} {{channels}}"}, "channels": ["sms"]}`,
 		`{"question": {"ar": "{{store_name}} {{channels}}", "en": "{{store_name}} {{channels}} {{x}}"}, "channels": ["sms"]}`,
 		`{"question": {"ar": "{{store_name}} {{channels}}", "en": "{{store_name}} {{channels}}"}, "channels": []}`,
 	} {
-		worldtest.Expect(t, body, w.Call(http.MethodPut, s.Path("/storefront"), body).Status, http.StatusUnprocessableEntity)
+		assert.Equal(t, body, w.Call(http.MethodPut, s.Path("/storefront"), body).Status, http.StatusUnprocessableEntity)
 	}
 }
 
@@ -168,10 +169,10 @@ func TestUnmatchedHalvesExpire(t *testing.T) {
 	s.Agree(cart)
 	s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند")})
 	w.Skip(6 * 24 * time.Hour)
-	worldtest.Expect(t, "rows after six days", worldtest.Rows(w, "opt_ins"), 2)
+	assert.Equal(t, "rows after six days", worldtest.Rows(w, "opt_ins"), 2)
 	w.Skip(25 * time.Hour)
-	worldtest.Expect(t, "rows after a week", worldtest.Rows(w, "opt_ins"), 0)
+	assert.Equal(t, "rows after a week", worldtest.Rows(w, "opt_ins"), 0)
 	s.Abandon(cart)
 	w.Settle()
-	worldtest.Expect(t, "the cart", s.View(cart).Reason, "no_consent")
+	assert.Equal(t, "the cart", s.View(cart).Reason, "no_consent")
 }

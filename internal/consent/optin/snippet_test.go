@@ -12,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/consent/optin"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
@@ -74,14 +75,14 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 
 	first := s.NewCart(s.NewShopper("سارة"))
 	v.open(first, fakesalla.Page{})
-	worldtest.Expect(t, "calls with an empty cart", v.calls(), 0)
+	assert.Equal(t, "calls with an empty cart", v.calls(), 0)
 	v.open(first, fakesalla.Page{Guest: true, Filled: true})
-	worldtest.Expect(t, "calls for a guest", v.calls(), 0)
+	assert.Equal(t, "calls for a guest", v.calls(), 0)
 	v.Click("#sign-in")
 	v.Await(card)
 	v.Audit("the question")
 	v.Screenshot("storefront.ar")
-	worldtest.Expect(t, "the card", browsertest.Eval[[]string](v.Browser, `((c, [yes, no]) => [
+	assert.Equal(t, "the card", browsertest.Eval[[]string](v.Browser, `((c, [yes, no]) => [
 		c.querySelector("p").innerText, getComputedStyle(c).direction, getComputedStyle(no).borderColor,
 			String(yes.offsetWidth - no.offsetWidth >> 1 > 0),
 	])(`+card+`, `+card+`.querySelectorAll("button"))`), []string{
@@ -89,16 +90,16 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 		"rtl", "rgb(124, 45, 18)", "false",
 	})
 	v.Press(kb.Enter)
-	worldtest.Expect(t, "asking after a stray Enter", v.asked(), true)
+	assert.Equal(t, "asking after a stray Enter", v.asked(), true)
 	v.Press(kb.Tab + kb.Enter)
-	worldtest.Expect(t, "asking after a yes", v.asked(), false)
+	assert.Equal(t, "asking after a yes", v.asked(), false)
 	v.open(first, fakesalla.Page{Filled: true})
-	worldtest.Expect(t, "calls for the same cart", v.calls(), 0)
+	assert.Equal(t, "calls for the same cart", v.calls(), 0)
 
 	later := s.NewCart(first.Shopper) // the first was bought, so Awda never hears of it
 	v.open(later, fakesalla.Page{})
 	v.Click("#add")
-	worldtest.Expect(t, "asking about a later cart", v.asked(), false)
+	assert.Equal(t, "asking about a later cart", v.asked(), false)
 	s.Abandon(later)
 
 	refused := s.NewCart(s.NewShopper("Hind"))
@@ -108,7 +109,7 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 	v.Press(kb.Tab + kb.Tab + kb.Enter)
 	v.rest()
 	v.open(s.NewCart(refused.Shopper), fakesalla.Page{Filled: true})
-	worldtest.Expect(t, "calls after a no", v.calls(), 0)
+	assert.Equal(t, "calls after a no", v.calls(), 0)
 	s.Abandon(refused)
 
 	ignored := s.NewCart(s.NewShopper("ريم"))
@@ -117,11 +118,11 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 	v.rest()
 	browsertest.Eval[bool](v.Browser, `sessionStorage.clear()`)
 	v.open(ignored, fakesalla.Page{Filled: true})
-	worldtest.Expect(t, "asking in a later visit", v.asked(), false)
+	assert.Equal(t, "asking in a later visit", v.asked(), false)
 
 	w.Settle()
-	worldtest.Expect(t, "the carts", []string{s.View(later).State, s.View(refused).Reason}, []string{"scheduled", "no_consent"})
-	worldtest.Expect(t, "the totals", totals(s), optin.Answers{Asked: 3, Agreed: 1, Declined: 1, Confirmed: 1})
+	assert.Equal(t, "the carts", []string{s.View(later).State, s.View(refused).Reason}, []string{"scheduled", "no_consent"})
+	assert.Equal(t, "the totals", totals(s), optin.Answers{Asked: 3, Agreed: 1, Declined: 1, Confirmed: 1})
 }
 
 func TestScriptKeepsItsQuestionUntilTheCartHoldsSomething(t *testing.T) {
@@ -129,10 +130,10 @@ func TestScriptKeepsItsQuestionUntilTheCartHoldsSomething(t *testing.T) {
 	v, cart := visit(t, s), s.NewCart(s.NewShopper("سارة"))
 	v.open(cart, fakesalla.Page{Guest: true})
 	v.Click("#sign-in")
-	worldtest.Expect(t, "asking on signing in with an empty cart", v.asked(), false)
+	assert.Equal(t, "asking on signing in with an empty cart", v.asked(), false)
 	v.open(cart, fakesalla.Page{})
-	worldtest.Expect(t, "asking on the next page", v.asked(), false)
-	worldtest.Expect(t, "what the browser remembers", browsertest.Eval[int](v.Browser, `localStorage.length`), 0)
+	assert.Equal(t, "asking on the next page", v.asked(), false)
+	assert.Equal(t, "what the browser remembers", browsertest.Eval[int](v.Browser, `localStorage.length`), 0)
 
 	browsertest.Eval[bool](v.Browser, `sessionStorage.clear()`) // a later visit
 	v.open(cart, fakesalla.Page{})
@@ -140,8 +141,8 @@ func TestScriptKeepsItsQuestionUntilTheCartHoldsSomething(t *testing.T) {
 	v.Await(card)
 	v.rest()
 	v.open(cart, fakesalla.Page{})
-	worldtest.Expect(t, "asking once the cart is emptied", v.asked(), false)
-	worldtest.Expect(t, "the totals", totals(s), optin.Answers{Asked: 1})
+	assert.Equal(t, "asking once the cart is emptied", v.asked(), false)
+	assert.Equal(t, "the totals", totals(s), optin.Answers{Asked: 1})
 }
 
 func TestScriptLeavesTheShopAloneIfAwdaIsOffOrDown(t *testing.T) {
@@ -151,9 +152,9 @@ func TestScriptLeavesTheShopAloneIfAwdaIsOffOrDown(t *testing.T) {
 	untouched := func(when string) {
 		v.open(cart, fakesalla.Page{Filled: true})
 		v.Click("#add")
-		worldtest.Expect(t, "asking "+when, v.asked(), false)
-		worldtest.Expect(t, "the shop's own button "+when, v.Text("#count"), "2")
-		worldtest.Expect(t, "storage "+when, browsertest.Eval[int](v.Browser, `localStorage.length`), 0)
+		assert.Equal(t, "asking "+when, v.asked(), false)
+		assert.Equal(t, "the shop's own button "+when, v.Text("#count"), "2")
+		assert.Equal(t, "storage "+when, browsertest.Eval[int](v.Browser, `localStorage.length`), 0)
 	}
 	untouched("when switched off")
 	down := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))

@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 // stops are the ways in which a source can stop a cart, by the reason that each gives.
@@ -45,7 +46,7 @@ func TestStopHoldsARemindersPermitWhileItWaitsInTheInbox(t *testing.T) {
 	if _, err := stall.Exec(t.Context(), `SELECT pg_advisory_xact_lock($1)`, db.LockKey("inbox", string(s.StoreID()))); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, "the answer", from.post(from.request(time.Now(), events...)), http.StatusOK)
+	assert.Equal(t, "the answer", from.post(from.request(time.Now(), events...)), http.StatusOK)
 	w.Clock.Skip(time.Hour + time.Second)
 	w.Await("the bystander's reminder", func() bool { return len(s.Received(bystander.Shopper)) == 1 })
 	for _, cart := range carts {
@@ -56,20 +57,20 @@ func TestStopHoldsARemindersPermitWhileItWaitsInTheInbox(t *testing.T) {
 	}
 	w.Pass(time.Hour)
 	for i, cart := range carts {
-		expect(t, "the reason", s.View(cart).Reason, reasons[i])
-		expect(t, "reminders", len(s.Received(cart.Shopper)), 0)
+		assert.Equal(t, "the reason", s.View(cart).Reason, reasons[i])
+		assert.Equal(t, "reminders", len(s.Received(cart.Shopper)), 0)
 	}
-	expect(t, "the same shopper in another store", other.View(elsewhere).State != "converted", true)
+	assert.Equal(t, "the same shopper in another store", other.View(elsewhere).State != "converted", true)
 }
 
 func TestSourceMakesNoCartButItsOrderWaitsForOne(t *testing.T) {
 	w, s := liveStore(t)
 	from, cart := open(t, s, "taketheme", mapping), s.PutCart(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 	from.send(from.event("placed", `"cart": %q, "phone": %q`, cart.ID, cart.Shopper.Phone))
-	expect(t, "the cart's state", s.View(cart).State, "")
+	assert.Equal(t, "the cart's state", s.View(cart).State, "")
 	w.Deliver(s.CartAbandoned(cart))
 	w.Settle()
-	expect(t, "once the store names it", s.View(cart).State, "converted")
+	assert.Equal(t, "once the store names it", s.View(cart).State, "converted")
 }
 
 func TestLateEventNeverReplacesANewerStateOfAnOrder(t *testing.T) {
@@ -96,10 +97,10 @@ func TestLateEventNeverReplacesANewerStateOfAnOrder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, "orders, each at its first time", orders, []string{
+	assert.Equal(t, "orders, each at its first time", orders, []string{
 		"1 cancelled canceled 99.50 SAR", "2 payment_not_shown 99.50 SAR", "3 refunded restored 99.50 SAR", "4 refunded restored 99.50 SAR",
 	})
-	expect(t, "a newer cart, after news of old orders", s.View(newer).State, "scheduled")
+	assert.Equal(t, "a newer cart, after news of old orders", s.View(newer).State, "scheduled")
 }
 
 func TestOrderNumberThatIsUsedAgainStopsItsNewBuyer(t *testing.T) {
@@ -110,7 +111,7 @@ func TestOrderNumberThatIsUsedAgainStopsItsNewBuyer(t *testing.T) {
 	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 	w.Skip(time.Minute)
 	from.send(from.event("placed", `"order": 17, "phone": %q`, cart.Shopper.Phone))
-	expect(t, "the cart", s.View(cart).State, "converted")
+	assert.Equal(t, "the cart", s.View(cart).State, "converted")
 }
 
 func TestLateEventNeverReplacesANewerConsent(t *testing.T) {
@@ -127,10 +128,11 @@ func TestLateEventNeverReplacesANewerConsent(t *testing.T) {
 		return len(s.Received(shopper)) > 0
 	}
 	moved := func(e event, by time.Duration) event { e.at = e.at.Add(by); return e }
-	expect(t, "after a grant", reminded(func(granted, _ event) []event { return []event{granted} }), true)
-	expect(t, "a late grant", reminded(func(granted, left event) []event { return []event{left, moved(granted, -time.Hour)} }), false)
-	expect(t, "a grant dated ahead", reminded(func(granted, left event) []event { return []event{left, moved(granted, time.Hour)} }), false)
-	expect(t, "a late opt-out", reminded(func(granted, left event) []event { return []event{granted, moved(left, -time.Hour)} }), true)
+	assert.Equal(t, "after a grant", reminded(func(granted, _ event) []event { return []event{granted} }), true)
+	assert.Equal(t, "a late grant", reminded(func(granted, left event) []event { return []event{left, moved(granted, -time.Hour)} }), false)
+	assert.Equal(t, "a grant dated ahead",
+		reminded(func(granted, left event) []event { return []event{left, moved(granted, time.Hour)} }), false)
+	assert.Equal(t, "a late opt-out", reminded(func(granted, left event) []event { return []event{granted, moved(left, -time.Hour)} }), true)
 }
 
 func TestPresetsStopOnlyWhereTheirPayloadsNameAShopper(t *testing.T) {
@@ -140,8 +142,9 @@ func TestPresetsStopOnlyWhereTheirPayloadsNameAShopper(t *testing.T) {
 	theme.send(theme.event("order.placed", `"id": "ord_1", "customer": {"email": %q}`, bought.Shopper.Email))
 	panel.send(panel.event("order.completed", `"order": 7001, "status_key": "completed", "buyer": [{"mobile": %q}]`, waiting.Shopper.Phone))
 	parcels.send(parcels.event("ping", ""))
-	expect(t, "outcomes", [][]string{theme.outcomes(), panel.outcomes(), parcels.outcomes()}, [][]string{{"applied"}, {"names_nobody"}, {"unmapped"}})
-	expect(t, "filtered", len(panel.log("outcome=applied")), 0)
+	assert.Equal(t, "outcomes",
+		[][]string{theme.outcomes(), panel.outcomes(), parcels.outcomes()}, [][]string{{"applied"}, {"names_nobody"}, {"unmapped"}})
+	assert.Equal(t, "filtered", len(panel.log("outcome=applied")), 0)
 
 	type trial struct {
 		Outcome, Phone, Order string
@@ -149,13 +152,15 @@ func TestPresetsStopOnlyWhereTheirPayloadsNameAShopper(t *testing.T) {
 	}
 	path := panel.path("/events/" + panel.log("")[0].ID + "/trial")
 	own := w.Must(http.MethodPost, path, "")
-	expect(t, "by its own mapping", world.Decode[trial](w, own), trial{Outcome: "names_nobody", Order: "7001"})
-	expect(t, "the event is shown", strings.Contains(own.Body, "status_key"), true)
+	assert.Equal(t, "by its own mapping", world.Decode[trial](w, own), trial{Outcome: "names_nobody", Order: "7001"})
+	assert.Equal(t, "the event is shown", strings.Contains(own.Body, "status_key"), true)
 	draft := w.Must(http.MethodPost, path, `{"mapping": [{"event": "order.completed", "action": "order", "phone": "data.phone|data.buyer.0.mobile", "email": "data.email"}]}`)
-	expect(t, "by a draft", world.Decode[trial](w, draft), trial{Outcome: "applied", Phone: waiting.Shopper.Phone, Unread: []string{"email"}})
-	expect(t, "through another source", w.Call(http.MethodPost, strings.Replace(path, panel.path(""), theme.path(""), 1), "").Status, http.StatusNotFound)
+	assert.Equal(t, "by a draft",
+		world.Decode[trial](w, draft), trial{Outcome: "applied", Phone: waiting.Shopper.Phone, Unread: []string{"email"}})
+	assert.Equal(t, "through another source",
+		w.Call(http.MethodPost, strings.Replace(path, panel.path(""), theme.path(""), 1), "").Status, http.StatusNotFound)
 	w.Settle()
-	expect(t, "carts", []string{s.View(bought).State, s.View(waiting).State}, []string{"converted", "scheduled"})
+	assert.Equal(t, "carts", []string{s.View(bought).State, s.View(waiting).State}, []string{"converted", "scheduled"})
 
 	w.Skip(31 * 24 * time.Hour)
 	w.Await("old events to go", func() bool { return len(panel.log("")) == 0 })
@@ -181,6 +186,6 @@ func TestQuietSourceRaisesAnAlertUntilItSpeaks(t *testing.T) {
 	} {
 		step.act()
 		w.Settle()
-		expect(t, fmt.Sprint("alerts after step ", i), s.Alerts(), step.want)
+		assert.Equal(t, fmt.Sprint("alerts after step ", i), s.Alerts(), step.want)
 	}
 }

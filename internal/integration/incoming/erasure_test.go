@@ -17,27 +17,21 @@ import (
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
 var base64Text = regexp.MustCompile(`[A-Za-z0-9+/]{16,}=*`)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // holding returns the tables that have a text of the store's: in clear, sealed, or as base64 under a seal.
 func holding(s *world.Store, text string) []string {
 	w, ctx := s.World, s.World.Host.Context()
-	ring := must(seal.Unlock(ctx, w.Pool, must(seal.ParseKeys(w.Config.SecretKey))))
+	ring := assert.Must(seal.Unlock(ctx, w.Pool, assert.Must(seal.ParseKeys(w.Config.SecretKey))))
 	return slices.DeleteFunc(pgtest.TablesWith(w.Host, w.Pool, "store_id"), func(table string) bool {
 		fields := ` FROM ` + table + ` r, jsonb_each_text(to_jsonb(r)) f WHERE store_id = $1 AND f.value IS NOT NULL`
-		content := must(db.Collect(ctx, w.Pool, pgx.RowTo[string], `SELECT f.value`+fields, s.StoreID()))
-		for _, sealed := range must(db.Collect(ctx, w.Pool, pgx.RowTo[[]byte], `SELECT f.value::bytea`+fields+` AND f.key ^@ 'sealed_'`, s.StoreID())) {
-			plain := string(must(ring.Open(s.StoreID(), sealed)))
+		content := assert.Must(db.Collect(ctx, w.Pool, pgx.RowTo[string], `SELECT f.value`+fields, s.StoreID()))
+		for _, sealed := range assert.Must(db.Collect(ctx, w.Pool, pgx.RowTo[[]byte], `SELECT f.value::bytea`+fields+` AND f.key ^@ 'sealed_'`, s.StoreID())) {
+			plain := string(assert.Must(ring.Open(s.StoreID(), sealed)))
 			content = append(content, plain, base64Text.ReplaceAllStringFunc(plain, func(encoded string) string {
 				decoded, _ := base64.StdEncoding.DecodeString(encoded) // most such text is no base64
 				return string(decoded)
@@ -69,14 +63,16 @@ func TestErasureReachesWebhooksInBothDirections(t *testing.T) {
 	resend()
 	before := holding(s, leaving.Phone)
 	for _, table := range []string{"idempotency_keys", "inbox_events", "webhook_attempts", "webhook_deliveries"} {
-		expect(t, table+" has the address at first", slices.Contains(before, table), true)
+		assert.Equal(t, table+" has the address at first", slices.Contains(before, table), true)
 	}
 
 	w.Must(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+leaving.Email+`"}`)
-	expect(t, "tables with an address", slices.Concat(holding(s, leaving.Phone[4:]), holding(s, leaving.Email)), nil)
-	expect(t, "a repeat whose reply is gone", resend().Status, http.StatusConflict)
-	expect(t, "a trial on a cleared event", w.Call(http.MethodPost, from.path("/events/"+from.log("")[0].ID+"/trial"), "").Status, http.StatusNotFound)
-	expect(t, "another's stop still blocks", strings.Contains(w.Must(http.MethodGet, s.Path("/dead-letters"), "").Body, `"blocking":true`), true)
+	assert.Equal(t, "tables with an address", slices.Concat(holding(s, leaving.Phone[4:]), holding(s, leaving.Email)), nil)
+	assert.Equal(t, "a repeat whose reply is gone", resend().Status, http.StatusConflict)
+	assert.Equal(t, "a trial on a cleared event",
+		w.Call(http.MethodPost, from.path("/events/"+from.log("")[0].ID+"/trial"), "").Status, http.StatusNotFound)
+	assert.Equal(t, "another's stop still blocks",
+		strings.Contains(w.Must(http.MethodGet, s.Path("/dead-letters"), "").Body, `"blocking":true`), true)
 
 	crm.AnswerStatus(http.StatusOK)
 	w.Must(http.MethodPost, s.Path("/webhook-deliveries/1/resend"), "")
@@ -87,7 +83,7 @@ func TestErasureReachesWebhooksInBothDirections(t *testing.T) {
 	for _, e := range world.Decode[batch](w, world.Reply{Body: crm.Received()[len(crm.Received())-1].Body}).Events {
 		addresses = append(addresses, e.Data.Address)
 	}
-	expect(t, "the batch that both were in", slices.Sorted(slices.Values(addresses)), []string{"", "", staying.Phone, staying.Email})
+	assert.Equal(t, "the batch that both were in", slices.Sorted(slices.Values(addresses)), []string{"", "", staying.Phone, staying.Email})
 }
 
 func TestReplyThatComesAfterAnErasureIsNotLogged(t *testing.T) {
@@ -99,5 +95,5 @@ func TestReplyThatComesAfterAnErasureIsNotLogged(t *testing.T) {
 	})
 	s.GrantWhatsApp(shopper)
 	w.Settle()
-	expect(t, "requests, and tables with the address", []int{len(crm.Received()), len(holding(s, shopper.Phone))}, []int{1, 0})
+	assert.Equal(t, "requests, and tables with the address", []int{len(crm.Received()), len(holding(s, shopper.Phone))}, []int{1, 0})
 }

@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
@@ -49,13 +49,6 @@ func openStore(t *testing.T) (*world.World, *world.Store) {
 	return w, w.LiveStore("Dar Alward", worldtest.Policy("", "1h"))
 }
 
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 // sender plays a platform, as its own pages describe it.
 type sender struct {
 	t          *testing.T
@@ -66,7 +59,7 @@ type sender struct {
 func open(t *testing.T, s *world.Store, preset, settings string) sender {
 	t.Helper()
 	reply := s.World.Must(http.MethodPost, s.Path("/sources"), fmt.Sprintf(`{"preset": %q, "secret": %q, %s}`, preset, secret, settings))
-	expect(t, "the status of a new source", reply.Status, http.StatusCreated)
+	assert.Equal(t, "the status of a new source", reply.Status, http.StatusCreated)
 	return sender{t: t, store: s, preset: preset, id: world.Decode[struct{ ID string }](s.World, reply).ID}
 }
 
@@ -140,7 +133,7 @@ func (s sender) post(r world.Request) int {
 // send delivers events, and waits until they are applied.
 func (s sender) send(events ...event) {
 	s.t.Helper()
-	expect(s.t, "the answer to "+events[0].name, s.post(s.request(time.Now(), events...)), http.StatusOK)
+	assert.Equal(s.t, "the answer to "+events[0].name, s.post(s.request(time.Now(), events...)), http.StatusOK)
 	s.store.World.Settle()
 }
 

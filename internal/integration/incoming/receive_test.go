@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func forEachPreset(t *testing.T, test func(*testing.T, *world.Store, sender)) {
@@ -26,11 +27,11 @@ func TestOneDeliverySentTwiceMakesOneUpdate(t *testing.T) {
 	forEachPreset(t, func(t *testing.T, s *world.Store, from sender) {
 		cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 		request := from.request(time.Now(), from.event("placed", `"cart": %s`, cart.ID))
-		expect(t, "answers", []int{from.post(request), from.post(request)}, []int{200, 200})
+		assert.Equal(t, "answers", []int{from.post(request), from.post(request)}, []int{200, 200})
 		s.World.Pass(2 * time.Hour)
-		expect(t, "outcomes", from.outcomes(), []string{"applied"})
-		expect(t, "the cart", s.View(cart).State, "converted")
-		expect(t, "reminders", len(s.Received(cart.Shopper)), 0)
+		assert.Equal(t, "outcomes", from.outcomes(), []string{"applied"})
+		assert.Equal(t, "the cart", s.View(cart).State, "converted")
+		assert.Equal(t, "reminders", len(s.Received(cart.Shopper)), 0)
 	})
 }
 
@@ -43,10 +44,10 @@ func TestOneEventInTwoDeliveriesWithARestartBetweenIsAppliedOnce(t *testing.T) {
 			from.send(other, repeated)
 		} else {
 			from.send(other)
-			expect(t, "a later attempt", from.post(from.request(time.Now().Add(time.Minute), repeated)), http.StatusOK)
+			assert.Equal(t, "a later attempt", from.post(from.request(time.Now().Add(time.Minute), repeated)), http.StatusOK)
 			s.World.Settle()
 		}
-		expect(t, "outcomes", from.outcomes(), []string{"applied", "unmapped"})
+		assert.Equal(t, "outcomes", from.outcomes(), []string{"applied", "unmapped"})
 	})
 }
 
@@ -55,8 +56,8 @@ func TestAChangedByteOrAnOldTimestampIsRefused(t *testing.T) {
 		e := from.event("left", `"phone": "0551234567"`)
 		refused := func(what string, r world.Request, why string) {
 			s.World.Skip(time.Second)
-			expect(t, what, from.post(r), http.StatusUnauthorized)
-			expect(t, what+": the reason shown", from.view().Refusal, why)
+			assert.Equal(t, what, from.post(r), http.StatusUnauthorized)
+			assert.Equal(t, what+": the reason shown", from.view().Refusal, why)
 		}
 		changed := from.request(time.Now(), e)
 		changed.Body = strings.Replace(changed.Body, "567", "568", 1)
@@ -67,9 +68,9 @@ func TestAChangedByteOrAnOldTimestampIsRefused(t *testing.T) {
 		if from.preset == "taketheme" || from.preset == "notpanel" {
 			refused("another delivery's id", from.sign(time.Now(), "dlv_other", changed.Body), "delivery_id")
 		}
-		expect(t, "within the tolerance", from.post(from.request(time.Now().Add(-4*time.Minute), from.event("ping", ""))), http.StatusOK)
+		assert.Equal(t, "within the tolerance", from.post(from.request(time.Now().Add(-4*time.Minute), from.event("ping", ""))), http.StatusOK)
 		s.World.Settle()
-		expect(t, "outcomes", from.outcomes(), []string{"unmapped"})
+		assert.Equal(t, "outcomes", from.outcomes(), []string{"unmapped"})
 	})
 }
 
@@ -79,29 +80,30 @@ func TestTooMuchIsRefusedAndAnUnreadableEventIsADeadLetter(t *testing.T) {
 	many := func(count int) world.Request {
 		return from.request(time.Now(), sliceutil.Map(make([]int, count), func(int) event { return from.event("ping", "") })...)
 	}
-	expect(t, "over 1 MiB", from.post(from.request(time.Now(), from.event("ping", `"pad": %q`, strings.Repeat("x", 1<<20)))), http.StatusRequestEntityTooLarge)
-	expect(t, "1,001 events", from.post(many(1001)), http.StatusRequestEntityTooLarge)
+	assert.Equal(t, "over 1 MiB",
+		from.post(from.request(time.Now(), from.event("ping", `"pad": %q`, strings.Repeat("x", 1<<20)))), http.StatusRequestEntityTooLarge)
+	assert.Equal(t, "1,001 events", from.post(many(1001)), http.StatusRequestEntityTooLarge)
 	long := from.event("ping", `"pad": [%s0]`, strings.Repeat("0,", 10_000))
-	expect(t, "a list of 10,001", from.post(from.request(time.Now(), long)), http.StatusRequestEntityTooLarge)
+	assert.Equal(t, "a list of 10,001", from.post(from.request(time.Now(), long)), http.StatusRequestEntityTooLarge)
 
 	held := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
-	expect(t, "a batch with unreadable events", from.post(from.batch(time.Now(),
+	assert.Equal(t, "a batch with unreadable events", from.post(from.batch(time.Now(),
 		from.event("left", `"phone": "0551234567"`).json("event"), `7`, `{"id": "a", "event": "\u0000"}`,
 		fmt.Sprintf(`{"event": "placed", "data": {"phone": %q}}`, held.Shopper.Phone), from.event("ping", "").json("event"))), http.StatusOK)
-	expect(t, "a body that is no JSON", from.post(from.sign(time.Now(), "dlv_1", "\xff{")), http.StatusOK)
+	assert.Equal(t, "a body that is no JSON", from.post(from.sign(time.Now(), "dlv_1", "\xff{")), http.StatusOK)
 	w.Skip(2 * time.Hour)
-	expect(t, "the others count", from.outcomes(), []string{"applied", "unmapped"})
+	assert.Equal(t, "the others count", from.outcomes(), []string{"applied", "unmapped"})
 	type letter struct{ Blocking bool }
 	letters := world.Decode[struct {
 		Letters []letter `json:"dead_letters"`
 	}](w, w.Must(http.MethodGet, s.Path("/dead-letters"), "")).Letters
-	expect(t, "dead letters", letters, []letter{{}, {}, {Blocking: true}, {}})
-	expect(t, "reminders for the shopper of an order without an id", len(s.Received(held.Shopper)), 0)
-	expect(t, "1,000 events", from.post(many(1000)), http.StatusOK)
+	assert.Equal(t, "dead letters", letters, []letter{{}, {}, {Blocking: true}, {}})
+	assert.Equal(t, "reminders for the shopper of an order without an id", len(s.Received(held.Shopper)), 0)
+	assert.Equal(t, "1,000 events", from.post(many(1000)), http.StatusOK)
 
 	url := from.view().URL
 	w.Must(http.MethodDelete, from.path(""), "")
-	expect(t, "a deleted source", w.Send(http.MethodPost, url, http.Header{}, "{}").Status, http.StatusNotFound)
+	assert.Equal(t, "a deleted source", w.Send(http.MethodPost, url, http.Header{}, "{}").Status, http.StatusNotFound)
 }
 
 func TestLoneEventWithAListOfItsOwnIsNoBatch(t *testing.T) {
@@ -109,10 +111,10 @@ func TestLoneEventWithAListOfItsOwnIsNoBatch(t *testing.T) {
 	from := open(t, s, "standard", mapping)
 	for i, list := range []string{`[]`, `["paid", {"at": 5}]`} {
 		body := `{"type": "left", "events": ` + list + `, "data": {"phone": "0551234567"}}`
-		expect(t, list, from.post(from.sign(time.Now(), fmt.Sprint("msg_", i), body)), http.StatusOK)
+		assert.Equal(t, list, from.post(from.sign(time.Now(), fmt.Sprint("msg_", i), body)), http.StatusOK)
 	}
 	w.Settle()
-	expect(t, "outcomes", from.outcomes(), []string{"applied", "applied"})
+	assert.Equal(t, "outcomes", from.outcomes(), []string{"applied", "applied"})
 }
 
 func TestSignedStringHeadersToleranceAndPathsCanBeOverridden(t *testing.T) {
@@ -121,15 +123,16 @@ func TestSignedStringHeadersToleranceAndPathsCanBeOverridden(t *testing.T) {
 		"tolerance_seconds": 3600, "id_header": "-", "batch_path": "page.items", "id_path": "ref", "type_path": "meta.kind"}`)
 	const body = `{"page": {"items": [{"ref": 1, "meta": {"kind": "left"}, "data": {"email": "Sara@Example.com"}}]}}`
 	at := fmt.Sprint(time.Now().Add(-50 * time.Minute).UnixMilli())
-	expect(t, "as overridden", from.post(world.Request{Body: body, Header: http.Header{"At": {at}, "Sig": {"sha256=" + hexMAC("v0:"+at+":"+body)}}}), http.StatusOK)
-	expect(t, "as the preset has it", from.post(from.sign(time.Now(), "evt_1", body)), http.StatusUnauthorized)
+	assert.Equal(t, "as overridden",
+		from.post(world.Request{Body: body, Header: http.Header{"At": {at}, "Sig": {"sha256=" + hexMAC("v0:"+at+":"+body)}}}), http.StatusOK)
+	assert.Equal(t, "as the preset has it", from.post(from.sign(time.Now(), "evt_1", body)), http.StatusUnauthorized)
 	w.Settle()
-	expect(t, "outcomes", from.outcomes(), []string{"applied"})
+	assert.Equal(t, "outcomes", from.outcomes(), []string{"applied"})
 
 	w.Must(http.MethodPatch, from.path(""), `{"overrides": {}}`)
 	from.send(from.event("ping", ""))
 	w.Must(http.MethodPatch, from.path(""), `{"secret": "another"}`)
-	expect(t, "under the old secret", from.post(from.request(time.Now(), from.event("ping", ""))), http.StatusUnauthorized)
+	assert.Equal(t, "under the old secret", from.post(from.request(time.Now(), from.event("ping", ""))), http.StatusUnauthorized)
 }
 
 func TestInvalidSourceIsRefusedByField(t *testing.T) {
@@ -152,8 +155,9 @@ func TestInvalidSourceIsRefusedByField(t *testing.T) {
 	for range 10 {
 		open(t, s, "x-ds", `"description": ""`)
 	}
-	expect(t, "an eleventh", w.Call(http.MethodPost, s.Path("/sources"), `{"preset": "x-ds", "secret": "s"}`).Status, http.StatusUnprocessableEntity)
-	expect(t, "the list shows a secret", strings.Contains(w.Must(http.MethodGet, s.Path("/sources"), "").Body, secret), false)
+	assert.Equal(t, "an eleventh",
+		w.Call(http.MethodPost, s.Path("/sources"), `{"preset": "x-ds", "secret": "s"}`).Status, http.StatusUnprocessableEntity)
+	assert.Equal(t, "the list shows a secret", strings.Contains(w.Must(http.MethodGet, s.Path("/sources"), "").Body, secret), false)
 }
 
 func TestOneAwdasWebhooksStopRemindersAtAnother(t *testing.T) {
@@ -189,8 +193,8 @@ func TestOneAwdasWebhooksStopRemindersAtAnother(t *testing.T) {
 				return slices.Concat(in.outcomes(), back.outcomes())
 			}
 			outcomes := settle()
-			expect(t, "our carts", []string{ours.View(bought).Reason, ours.View(left).Reason}, []string{"ordered", "opted_out"})
-			expect(t, "although each tells the other, the echo ends", settle(), outcomes)
+			assert.Equal(t, "our carts", []string{ours.View(bought).Reason, ours.View(left).Reason}, []string{"ordered", "opted_out"})
+			assert.Equal(t, "although each tells the other, the echo ends", settle(), outcomes)
 		})
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func TestEventsAreSignedAndCarryAddressesOnlyIfAsked(t *testing.T) {
@@ -31,26 +32,32 @@ func TestEventsAreSignedAndCarryAddressesOnlyIfAsked(t *testing.T) {
 	w.Settle()
 
 	got := eventsAt(t, plain)
-	expect(t, "types", sliceutil.Map(got, func(e event) string { return e.Type }), []string{"consent.granted", "consent.granted", "message.sent", "cart.converted"})
+	assert.Equal(t, "types", sliceutil.Map(got, func(e event) string { return e.Type }),
+		[]string{"consent.granted", "consent.granted", "message.sent", "cart.converted"})
 	for i, r := range plain.Received() {
-		expect(t, "the library accepts it", verifies(t, plain.Secret, r), true)
-		expect(t, "but not under another endpoint's secret", verifies(t, addressed.Secret, r), false)
-		expect(t, "headers", sliceutil.Map([]string{"Webhook-Id", "Awda-Event", "Awda-Attempt", "User-Agent", "Content-Type"}, r.Header.Get),
+		assert.Equal(t, "the library accepts it", verifies(t, plain.Secret, r), true)
+		assert.Equal(t, "but not under another endpoint's secret", verifies(t, addressed.Secret, r), false)
+		assert.Equal(t, "headers",
+			sliceutil.Map([]string{"Webhook-Id", "Awda-Event", "Awda-Attempt", "User-Agent", "Content-Type"}, r.Header.Get),
 			[]string{got[i].ID, got[i].Type, "1", "Awda-Webhooks/1", "application/json"})
 		if strings.Contains(r.Body, shopper.Phone[1:]) || strings.Contains(r.Body, shopper.Email) || strings.Contains(r.Body, shopper.Name) {
 			t.Errorf("it names the shopper: %s", r.Body)
 		}
 	}
 	sent, converted := got[2].Data, got[3].Data
-	expect(t, "the message", fmt.Sprint(sent.Cart, sent.Step, sent.Channel, sent.Previous), fmt.Sprint(string(cart.ID), 1, "sms", "sending"))
-	expect(t, "the cart", []string{got[3].Store, converted.Cart, converted.Reason, converted.Order, converted.Customer, converted.Total.Amount},
+	assert.Equal(t, "the message",
+		fmt.Sprint(sent.Cart, sent.Step, sent.Channel, sent.Previous), fmt.Sprint(string(cart.ID), 1, "sms", "sending"))
+	assert.Equal(t, "the cart",
+		[]string{got[3].Store, converted.Cart, converted.Reason, converted.Order, converted.Customer, converted.Total.Amount},
 		[]string{string(s.StoreID()), string(cart.ID), "ordered", string(order.ID), string(shopper.ID), "250.50"})
-	expect(t, "the cart's sequence has grown", converted.Sequence > sent.Sequence, true)
+	assert.Equal(t, "the cart's sequence has grown", converted.Sequence > sent.Sequence, true)
 
 	full := eventsAt(t, addressed)
-	expect(t, "the id at another endpoint", full[3].ID, got[3].ID)
-	expect(t, "consents' addresses", slices.Sorted(slices.Values([]string{full[0].Data.Address, full[1].Data.Address})), []string{shopper.Phone, shopper.Email})
-	expect(t, "other addresses", []string{full[2].Data.Address, full[3].Data.Phone, full[3].Data.Email}, []string{shopper.Phone, shopper.Phone, shopper.Email})
+	assert.Equal(t, "the id at another endpoint", full[3].ID, got[3].ID)
+	assert.Equal(t, "consents' addresses",
+		slices.Sorted(slices.Values([]string{full[0].Data.Address, full[1].Data.Address})), []string{shopper.Phone, shopper.Email})
+	assert.Equal(t, "other addresses",
+		[]string{full[2].Data.Address, full[3].Data.Phone, full[3].Data.Email}, []string{shopper.Phone, shopper.Phone, shopper.Email})
 }
 
 func TestProcessesDeliverEachEventOnceAloneOrInBatches(t *testing.T) {
@@ -63,12 +70,13 @@ func TestProcessesDeliverEachEventOnceAloneOrInBatches(t *testing.T) {
 		return slices.Sorted(slices.Values(sliceutil.Map(events, func(e event) string { return e.ID })))
 	}
 	batches := eventsAt(t, batched)
-	expect(t, "sizes", slices.Sorted(slices.Values(sliceutil.Map(batches, func(b event) int { return len(b.Events) }))), []int{20, 100})
-	expect(t, "the same events", ids(slices.Concat(batches[0].Events, batches[1].Events)), ids(eventsAt(t, single)))
-	expect(t, "distinct events", len(slices.Compact(ids(eventsAt(t, single)))), 120)
-	expect(t, "a batch's id and type", []string{batched.Received()[0].Header.Get("Webhook-Id"), batches[0].Type}, []string{batches[0].ID, "batch"})
-	expect(t, "the library accepts a batch", verifies(t, batched.Secret, batched.Received()[0]), true)
-	expect(t, "the log finds an event in both", len(logOf(s, "event=consent.granted&id="+batches[0].Events[7].ID)), 2)
+	assert.Equal(t, "sizes", slices.Sorted(slices.Values(sliceutil.Map(batches, func(b event) int { return len(b.Events) }))), []int{20, 100})
+	assert.Equal(t, "the same events", ids(slices.Concat(batches[0].Events, batches[1].Events)), ids(eventsAt(t, single)))
+	assert.Equal(t, "distinct events", len(slices.Compact(ids(eventsAt(t, single)))), 120)
+	assert.Equal(t, "a batch's id and type",
+		[]string{batched.Received()[0].Header.Get("Webhook-Id"), batches[0].Type}, []string{batches[0].ID, "batch"})
+	assert.Equal(t, "the library accepts a batch", verifies(t, batched.Secret, batched.Received()[0]), true)
+	assert.Equal(t, "the log finds an event in both", len(logOf(s, "event=consent.granted&id="+batches[0].Events[7].ID)), 2)
 }
 
 func TestEightAttemptsKeepToTheScheduleAndThenItIsExhausted(t *testing.T) {
@@ -76,7 +84,7 @@ func TestEightAttemptsKeepToTheScheduleAndThenItIsExhausted(t *testing.T) {
 	e := s.OpenEndpoint(grants)
 	e.AnswerStatus(http.StatusInternalServerError)
 	cause(s, 1)
-	expect(t, "attempts made at once", len(e.Received()), 1)
+	assert.Equal(t, "attempts made at once", len(e.Received()), 1)
 	w.Restart()
 	w.Pass(2 * day)
 
@@ -91,20 +99,21 @@ func TestEightAttemptsKeepToTheScheduleAndThenItIsExhausted(t *testing.T) {
 		if jittered = jittered || share < 0.99 || share > 1.01; share < 0.85 || share > 1.2 || next.At.Before(a.NextRetryAt) || next.At.Sub(a.NextRetryAt) > time.Minute {
 			t.Errorf("attempt %d came at %s, after %+v; want about %v minutes later", i+2, next.At, a, minutes)
 		}
-		expect(t, "a failed attempt", fmt.Sprint(a.Status, a.HTTPStatus, a.Reply), fmt.Sprint("failed", 500, "Internal Server Error\n"))
-		expect(t, "its repeat", []string{next.Body, next.Header.Get("Webhook-Id"), next.Header.Get("Awda-Delivery"), next.Header.Get("Awda-Attempt")},
+		assert.Equal(t, "a failed attempt", fmt.Sprint(a.Status, a.HTTPStatus, a.Reply), fmt.Sprint("failed", 500, "Internal Server Error\n"))
+		assert.Equal(t, "its repeat",
+			[]string{next.Body, next.Header.Get("Webhook-Id"), next.Header.Get("Awda-Delivery"), next.Header.Get("Awda-Attempt")},
 			[]string{requests[0].Body, d.WebhookID, d.ID, strconv.Itoa(i + 2)})
-		expect(t, "the library accepts it", verifies(t, e.Secret, next), true)
+		assert.Equal(t, "the library accepts it", verifies(t, e.Secret, next), true)
 	}
-	expect(t, "jitter", jittered, true)
-	expect(t, "the end", []string{d.Status, d.Attempts[7].Status}, []string{"exhausted", "exhausted"})
+	assert.Equal(t, "jitter", jittered, true)
+	assert.Equal(t, "the end", []string{d.Status, d.Attempts[7].Status}, []string{"exhausted", "exhausted"})
 
-	expect(t, "replayed", replay(e), 1)
-	expect(t, "a replay has fresh attempts", statuses(s), map[string]int{"pending": 1})
+	assert.Equal(t, "replayed", replay(e), 1)
+	assert.Equal(t, "a replay has fresh attempts", statuses(s), map[string]int{"pending": 1})
 	e.AnswerStatus(http.StatusAccepted)
 	w.Pass(3 * time.Minute)
-	expect(t, "after the endpoint is mended", statuses(s), map[string]int{"success": 1})
-	expect(t, "replayed again", replay(e), 0)
+	assert.Equal(t, "after the endpoint is mended", statuses(s), map[string]int{"success": 1})
+	assert.Equal(t, "replayed again", replay(e), 0)
 }
 
 func TestRetryAfterPutsTheNextAttemptOff(t *testing.T) {
@@ -116,9 +125,9 @@ func TestRetryAfterPutsTheNextAttemptOff(t *testing.T) {
 	})
 	cause(s, 1)
 	w.Pass(59 * time.Minute)
-	expect(t, "requests within the hour", len(e.Received()), 1)
+	assert.Equal(t, "requests within the hour", len(e.Received()), 1)
 	w.Pass(2 * time.Minute)
-	expect(t, "and after it", len(e.Received()), 2)
+	assert.Equal(t, "and after it", len(e.Received()), 2)
 }
 
 func TestEachWayToAnswerIsLoggedForWhatItIs(t *testing.T) {
@@ -141,8 +150,8 @@ func TestEachWayToAnswerIsLoggedForWhatItIs(t *testing.T) {
 	} {
 		e.Answer(c.answer)
 		before, a := len(e.Received()), ping(e).Attempts[0]
-		expect(t, c.name, fmt.Sprintf("%s %d %s", a.Status, a.HTTPStatus, a.Failure), c.want)
-		expect(t, c.name+": requests", len(e.Received())-before, 1)
+		assert.Equal(t, c.name, fmt.Sprintf("%s %d %s", a.Status, a.HTTPStatus, a.Failure), c.want)
+		assert.Equal(t, c.name+": requests", len(e.Received())-before, 1)
 		if !strings.Contains(a.Error, c.inError) || a.Failure == "timeout" && a.DurationMS < 1900 {
 			t.Errorf("%s: %+v", c.name, a)
 		}
@@ -154,19 +163,20 @@ func TestEachWayToAnswerIsLoggedForWhatItIs(t *testing.T) {
 		}
 	})
 	reply := ping(e).Attempts[0].Reply
-	expect(t, "an endless reply's start", strings.TrimRight(reply, "ع"), "\uFFFD\uFFFD<b>")
-	expect(t, "its length", utf8.RuneCountInString(reply), 2000)
+	assert.Equal(t, "an endless reply's start", strings.TrimRight(reply, "ع"), "\uFFFD\uFFFD<b>")
+	assert.Equal(t, "its length", utf8.RuneCountInString(reply), 2000)
 
 	selfSigned := httptest.NewUnstartedServer(nil)
 	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
 	selfSigned.StartTLS()
 	defer selfSigned.Close()
 	patch(e, `{"url": "`+selfSigned.URL+`"}`)
-	expect(t, "a certificate that nobody vouches for", ping(e).Attempts[0].Failure, "tls")
+	assert.Equal(t, "a certificate that nobody vouches for", ping(e).Attempts[0].Failure, "tls")
 
 	before := len(logOf(s, "status=failed"))
 	w.Pass(day)
-	expect(t, "failed pings, none of them retried", []int{before, len(logOf(s, "status=failed")), len(logOf(s, "")[0].Attempts)}, []int{4, 4, 1})
+	assert.Equal(t, "failed pings, none of them retried",
+		[]int{before, len(logOf(s, "status=failed")), len(logOf(s, "")[0].Attempts)}, []int{4, 4, 1})
 }
 
 func TestHangingEndpointDelaysNoReminderAndNoOtherEndpoint(t *testing.T) {
@@ -181,7 +191,7 @@ func TestHangingEndpointDelaysNoReminderAndNoOtherEndpoint(t *testing.T) {
 	w.Await("the cart", func() bool { return strings.Contains(w.Must(http.MethodGet, s.Path("/carts"), "").Body, "scheduled") })
 	w.Clock.Skip(time.Hour)
 	w.Await("the reminder, and word of it", func() bool { return len(s.Received(shopper)) == 1 && len(healthy.Received()) == 53 })
-	expect(t, "attempts at the hanging endpoint", len(hanging.Received()), 16)
+	assert.Equal(t, "attempts at the hanging endpoint", len(hanging.Received()), 16)
 }
 
 func TestDeliveryOfADeadProcessIsTakenOver(t *testing.T) {
@@ -202,7 +212,7 @@ func TestDeliveryOfADeadProcessIsTakenOver(t *testing.T) {
 	w.Settle()
 	close(release)
 	w.Await("both attempts to be logged", func() bool { return len(logOf(s, "")[0].Attempts) == 2 })
-	expect(t, "the late failure changes nothing", statuses(s), map[string]int{"success": 1})
+	assert.Equal(t, "the late failure changes nothing", statuses(s), map[string]int{"success": 1})
 }
 
 func TestStoreWithoutAnEndpointHasNoDeliveries(t *testing.T) {
@@ -215,5 +225,5 @@ func TestStoreWithoutAnEndpointHasNoDeliveries(t *testing.T) {
 	if err := w.Pool.QueryRow(t.Context(), `SELECT count(*) FROM webhook_deliveries`).Scan(&rows); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, "reminders and deliveries", []int{len(s.Received(shopper)), rows}, []int{1, 0})
+	assert.Equal(t, "reminders and deliveries", []int{len(s.Received(shopper)), rows}, []int{1, 0})
 }

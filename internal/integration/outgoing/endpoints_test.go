@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func TestEndpointIsCreatedReadChangedAndDeleted(t *testing.T) {
@@ -18,29 +19,29 @@ func TestEndpointIsCreatedReadChangedAndDeleted(t *testing.T) {
 	list := func() []endpoint {
 		return call[struct{ Endpoints []endpoint }](w, http.MethodGet, s.Path("/webhook-endpoints"), "").Endpoints
 	}
-	expect(t, "the secret's prefix", e.Secret[:6], "whsec_")
-	expect(t, "read, without its secret", stateOf(e), want)
-	expect(t, "listed, without its secret", list(), []endpoint{want})
+	assert.Equal(t, "the secret's prefix", e.Secret[:6], "whsec_")
+	assert.Equal(t, "read, without its secret", stateOf(e), want)
+	assert.Equal(t, "listed, without its secret", list(), []endpoint{want})
 
 	want.Events, want.Metadata, want.URL = []string{"cart.converted"}, map[string]string{}, e.URL()+"/v2"
-	expect(t, "changed", patch(e, `{"events": ["cart.converted", "cart.converted"], "metadata": {}, "url": "`+want.URL+`"}`), want)
+	assert.Equal(t, "changed", patch(e, `{"events": ["cart.converted", "cart.converted"], "metadata": {}, "url": "`+want.URL+`"}`), want)
 	cause(s, 1)
-	expect(t, "events that it no longer asks for", len(e.Received()), 0)
+	assert.Equal(t, "events that it no longer asks for", len(e.Received()), 0)
 
 	other := w.LiveStore("Other", "")
 	ping(e)
 	for _, path := range []string{"/webhook-endpoints/" + e.ID, "/webhook-deliveries/" + logOf(s, "")[0].ID} {
-		expect(t, "another store's "+path, w.Call(http.MethodGet, other.Path(path), "").Status, http.StatusNotFound)
+		assert.Equal(t, "another store's "+path, w.Call(http.MethodGet, other.Path(path), "").Status, http.StatusNotFound)
 	}
 	for _, path := range []string{
 		"/webhook-endpoints/" + e.ID + "/ping", "/webhook-endpoints/" + e.ID + "/replay", "/webhook-endpoints/" + e.ID + "/secret",
 		"/webhook-deliveries/" + logOf(s, "")[0].ID + "/resend",
 	} {
-		expect(t, "another store's "+path, w.Call(http.MethodPost, other.Path(path), "").Status, http.StatusNotFound)
+		assert.Equal(t, "another store's "+path, w.Call(http.MethodPost, other.Path(path), "").Status, http.StatusNotFound)
 	}
-	expect(t, "another store's log", len(logOf(other, "endpoint="+e.ID)), 0)
+	assert.Equal(t, "another store's log", len(logOf(other, "endpoint="+e.ID)), 0)
 	w.Must(http.MethodDelete, e.Path(""), "")
-	expect(t, "after deleting", list(), []endpoint{})
+	assert.Equal(t, "after deleting", list(), []endpoint{})
 }
 
 func TestInvalidEndpointIsRefusedByField(t *testing.T) {
@@ -62,9 +63,10 @@ func TestInvalidEndpointIsRefusedByField(t *testing.T) {
 		}
 	}
 	for _, overlap := range []string{"soon", "-1h", "169h"} {
-		expect(t, "an overlap of "+overlap, w.Call(http.MethodPost, e.Path("/secret"), `{"overlap": "`+overlap+`"}`).Status, http.StatusUnprocessableEntity)
+		assert.Equal(t, "an overlap of "+overlap,
+			w.Call(http.MethodPost, e.Path("/secret"), `{"overlap": "`+overlap+`"}`).Status, http.StatusUnprocessableEntity)
 	}
-	expect(t, "the endpoint", stateOf(e), before)
+	assert.Equal(t, "the endpoint", stateOf(e), before)
 }
 
 func TestStoreHasAtMostFiveEndpoints(t *testing.T) {
@@ -75,8 +77,8 @@ func TestStoreHasAtMostFiveEndpoints(t *testing.T) {
 		clients.Go(func() { w.Call(http.MethodPost, s.Path("/webhook-endpoints"), body) })
 	}
 	clients.Wait()
-	expect(t, "endpoints", len(call[struct{ Endpoints []endpoint }](w, http.MethodGet, s.Path("/webhook-endpoints"), "").Endpoints), 5)
-	expect(t, "a sixth", w.Call(http.MethodPost, s.Path("/webhook-endpoints"), body).Status, http.StatusUnprocessableEntity)
+	assert.Equal(t, "endpoints", len(call[struct{ Endpoints []endpoint }](w, http.MethodGet, s.Path("/webhook-endpoints"), "").Endpoints), 5)
+	assert.Equal(t, "a sixth", w.Call(http.MethodPost, s.Path("/webhook-endpoints"), body).Status, http.StatusUnprocessableEntity)
 }
 
 func TestSecretRotatesAtOnceOrWithAnOverlap(t *testing.T) {
@@ -94,15 +96,15 @@ func TestSecretRotatesAtOnceOrWithAnOverlap(t *testing.T) {
 		return valid
 	}
 	rotate("")
-	expect(t, "at once", signers(), []bool{false, true})
+	assert.Equal(t, "at once", signers(), []bool{false, true})
 	rotate(`{"overlap": "24h"}`)
 	w.Skip(day - time.Minute)
-	expect(t, "within the overlap", signers(), []bool{false, true, true})
+	assert.Equal(t, "within the overlap", signers(), []bool{false, true, true})
 	w.Skip(time.Minute)
-	expect(t, "after it", signers(), []bool{false, false, true})
+	assert.Equal(t, "after it", signers(), []bool{false, false, true})
 	rotate(`{"overlap": "24h"}`)
 	rotate("{}")
-	expect(t, "at once, during an overlap", signers(), []bool{false, false, false, false, true})
+	assert.Equal(t, "at once, during an overlap", signers(), []bool{false, false, false, false, true})
 }
 
 func TestAddressIsCheckedAgainWhenDialling(t *testing.T) {
@@ -111,9 +113,9 @@ func TestAddressIsCheckedAgainWhenDialling(t *testing.T) {
 	w.Config.TrustedNetworks = nil
 	w.Restart()
 	cause(s, 1)
-	expect(t, "the failure", logOf(s, "")[0].Attempts[0].Failure, "address")
-	expect(t, "requests", len(e.Received()), 0)
-	expect(t, "saving it again", w.Call(http.MethodPatch, e.Path(""), `{"url": "`+e.URL()+`"}`).Status, http.StatusUnprocessableEntity)
+	assert.Equal(t, "the failure", logOf(s, "")[0].Attempts[0].Failure, "address")
+	assert.Equal(t, "requests", len(e.Received()), 0)
+	assert.Equal(t, "saving it again", w.Call(http.MethodPatch, e.Path(""), `{"url": "`+e.URL()+`"}`).Status, http.StatusUnprocessableEntity)
 }
 
 func TestDeletingAnEndpointFailsItsWaitingDeliveries(t *testing.T) {
@@ -126,12 +128,13 @@ func TestDeletingAnEndpointFailsItsWaitingDeliveries(t *testing.T) {
 	e.Answer(func(w http.ResponseWriter, _ *http.Request) { <-release; w.WriteHeader(http.StatusBadGateway) })
 	grant(s, 1)
 	w.Await("an attempt to be under way", func() bool { return len(e.Received()) == 4 })
-	expect(t, "a resend meanwhile", w.Call(http.MethodPost, s.Path("/webhook-deliveries/"+logOf(s, "")[0].ID+"/resend"), "").Status, http.StatusConflict)
+	assert.Equal(t, "a resend meanwhile",
+		w.Call(http.MethodPost, s.Path("/webhook-deliveries/"+logOf(s, "")[0].ID+"/resend"), "").Status, http.StatusConflict)
 
 	w.Must(http.MethodDelete, e.Path(""), "")
 	close(release)
 	w.Await("the attempt to be logged", func() bool { return len(logOf(s, "")[0].Attempts) == 1 })
 	w.Pass(day)
-	expect(t, "deliveries", statuses(s), map[string]int{"success": 1, "failed": 3})
-	expect(t, "requests", len(e.Received()), 4)
+	assert.Equal(t, "deliveries", statuses(s), map[string]int{"success": 1, "failed": 3})
+	assert.Equal(t, "requests", len(e.Received()), 4)
 }

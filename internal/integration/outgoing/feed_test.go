@@ -17,6 +17,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -77,14 +78,15 @@ func TestFeedTellsACartsStory(t *testing.T) {
 	w.Pass(time.Hour)
 	cause(w.LiveStore("Other", ""), 1)
 	r := reader{store: s}
-	expect(t, "events", types(r.catchUp("limit=3")), []string{
+	assert.Equal(t, "events", types(r.catchUp("limit=3")), []string{
 		"consent.granted", "consent.granted", "cart.observed", "cart.verified_abandoned", "cart.eligible", "message.pending", "cart.scheduled",
 		"message.sending", "message.sent", "cart.dispatched",
 	})
 	w.Deliver(s.CartPurchased(cart))
 	w.Settle()
-	expect(t, "what is new", types(r.catchUp("")), []string{"cart.converted"})
-	expect(t, "by type", types((&reader{store: s}).catchUp("types=message.sent,cart.converted")), []string{"message.sent", "cart.converted"})
+	assert.Equal(t, "what is new", types(r.catchUp("")), []string{"cart.converted"})
+	assert.Equal(t, "by type",
+		types((&reader{store: s}).catchUp("types=message.sent,cart.converted")), []string{"message.sent", "cart.converted"})
 }
 
 func TestCartThatIsHeardOfAgainAfterItsErasureHasNewEventIDs(t *testing.T) {
@@ -111,8 +113,8 @@ func TestAnErasureIsOneOptOutForEachAddress(t *testing.T) {
 	}
 	phoneAndEmail := slices.Compact(subjects("types=consent.granted"))
 	w.Must(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+cart.Shopper.Phone+`"}`)
-	expect(t, "reminders and addresses", []int{len(s.Received(cart.Shopper)), len(phoneAndEmail)}, []int{1, 2})
-	expect(t, "the opt-outs' subjects", subjects("types=consent.revoked"), phoneAndEmail)
+	assert.Equal(t, "reminders and addresses", []int{len(s.Received(cart.Shopper)), len(phoneAndEmail)}, []int{1, 2})
+	assert.Equal(t, "the opt-outs' subjects", subjects("types=consent.revoked"), phoneAndEmail)
 }
 
 func TestOnlyAConsentThatTakesEffectIsAnEvent(t *testing.T) {
@@ -128,11 +130,11 @@ func TestOnlyAConsentThatTakesEffectIsAnEvent(t *testing.T) {
 			`{"records": [{"address": "0551234567", "channel": "sms", "status": "`+status+`", "source": "till", "evidence": "A form"`+at+`}]}`)
 		return types(r.catchUp(""))
 	}
-	expect(t, "a revocation", record("revoked", false), []string{"consent.revoked"})
-	expect(t, "its repeat", record("revoked", false), []string{})
-	expect(t, "a grant that it overrules", record("granted", false), []string{})
-	expect(t, "a grant dated later", record("granted", true), []string{"consent.granted"})
-	expect(t, "the same revocation after that", record("revoked", false), []string{"consent.revoked"})
+	assert.Equal(t, "a revocation", record("revoked", false), []string{"consent.revoked"})
+	assert.Equal(t, "its repeat", record("revoked", false), []string{})
+	assert.Equal(t, "a grant that it overrules", record("granted", false), []string{})
+	assert.Equal(t, "a grant dated later", record("granted", true), []string{"consent.granted"})
+	assert.Equal(t, "the same revocation after that", record("revoked", false), []string{"consent.revoked"})
 }
 
 func TestTransactionThatCommitsLateIsNeitherSkippedNorWaitedFor(t *testing.T) {
@@ -147,13 +149,13 @@ func TestTransactionThatCommitsLateIsNeitherSkippedNorWaitedFor(t *testing.T) {
 		t.Fatal(err)
 	}
 	cause(s, 1)
-	expect(t, "while it runs", types(r.catchUp("")), []string{"consent.granted"})
+	assert.Equal(t, "while it runs", types(r.catchUp("")), []string{"consent.granted"})
 	if err := slow.Commit(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	w.Settle()
-	expect(t, "once it has committed", types(r.catchUp("")), []string{"alert.raised", "cart.observed"})
-	expect(t, "at the endpoint", types(eventsAt(t, e)), []string{"consent.granted", "cart.observed"})
+	assert.Equal(t, "once it has committed", types(r.catchUp("")), []string{"alert.raised", "cart.observed"})
+	assert.Equal(t, "at the endpoint", types(eventsAt(t, e)), []string{"consent.granted", "cart.observed"})
 }
 
 func TestReaderSeesEveryEventOfConcurrentWritersOnce(t *testing.T) {
@@ -208,9 +210,10 @@ func TestReaderSeesEveryEventOfConcurrentWritersOnce(t *testing.T) {
 		t.Fatalf("%d events were read while the writers ran: %v", len(seen), err)
 	}
 	want := slices.Sorted(slices.Values(slices.Concat(committed[:]...)))
-	expect(t, "read from the feed", names(append(seen, r.catchUp("")...)), want)
+	assert.Equal(t, "read from the feed", names(append(seen, r.catchUp("")...)), want)
 	w.Settle()
-	expect(t, "delivered", names(slices.Concat(sliceutil.Map(eventsAt(t, e), func(batch event) []event { return batch.Events })...)), want)
+	assert.Equal(t, "delivered",
+		names(slices.Concat(sliceutil.Map(eventsAt(t, e), func(batch event) []event { return batch.Events })...)), want)
 }
 
 func TestCursorOfAnotherClusterIsRefusedAndAnEndpointGoesOn(t *testing.T) {
@@ -218,7 +221,7 @@ func TestCursorOfAnotherClusterIsRefusedAndAnEndpointGoesOn(t *testing.T) {
 	w, s := liveStore(t)
 	for _, cursor := range []string{ahead, `{"seen": "soon"}`, `{"until": "5:1:"}`, `[]`} {
 		reply := w.Call(http.MethodGet, s.Path("/events?cursor="+base64.RawURLEncoding.EncodeToString([]byte(cursor))), "")
-		expect(t, cursor, reply.Status, http.StatusUnprocessableEntity)
+		assert.Equal(t, cursor, reply.Status, http.StatusUnprocessableEntity)
 	}
 	e := s.OpenEndpoint(grants)
 	if _, err := w.Pool.Exec(t.Context(), `UPDATE webhook_endpoints SET feed_cursor = $1`, ahead); err != nil {
@@ -226,5 +229,5 @@ func TestCursorOfAnotherClusterIsRefusedAndAnEndpointGoesOn(t *testing.T) {
 	}
 	w.Settle()
 	cause(s, 1)
-	expect(t, "requests", len(e.Received()), 1)
+	assert.Equal(t, "requests", len(e.Received()), 1)
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/awda/awda/internal/app"
@@ -43,13 +42,6 @@ func grant(s *world.Store, count int) {
 func cause(s *world.Store, count int) {
 	grant(s, count)
 	s.World.Settle()
-}
-
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func call[T any](w *world.World, method, path, body string) T {

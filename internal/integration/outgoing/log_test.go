@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func TestLogIsFilteredSearchedPagedAndKeptForThirtyDays(t *testing.T) {
@@ -18,18 +19,19 @@ func TestLogIsFilteredSearchedPagedAndKeptForThirtyDays(t *testing.T) {
 		"": 5, "endpoint=" + bad.ID: 2, "event=ping": 1, "event=consent.granted": 4, "status=pending": 2, "status=success&event=consent.granted": 2,
 		"id=" + pinged.ID: 1, "id=" + pinged.WebhookID: 1, "id=" + eventsAt(t, good)[0].ID: 2, "id=nothing": 0,
 	} {
-		expect(t, "deliveries for "+query, len(logOf(s, query)), want)
+		assert.Equal(t, "deliveries for "+query, len(logOf(s, query)), want)
 	}
 	first := call[deliveryPage](w, http.MethodGet, s.Path("/webhook-deliveries?limit=3"), "")
-	expect(t, "two pages", append(first.Deliveries, logOf(s, "limit=3&cursor="+first.Next)...), logOf(s, ""))
-	expect(t, "the body sent", call[delivery](w, http.MethodGet, s.Path("/webhook-deliveries/"+pinged.ID), "").Body, good.Received()[2].Body)
+	assert.Equal(t, "two pages", append(first.Deliveries, logOf(s, "limit=3&cursor="+first.Next)...), logOf(s, ""))
+	assert.Equal(t, "the body sent",
+		call[delivery](w, http.MethodGet, s.Path("/webhook-deliveries/"+pinged.ID), "").Body, good.Received()[2].Body)
 
 	bad.AnswerStatus(http.StatusOK)
 	w.Skip(29 * day)
-	expect(t, "after 29 days", len(logOf(s, "")), 5)
+	assert.Equal(t, "after 29 days", len(logOf(s, "")), 5)
 	w.Skip(day + time.Hour)
 	w.Await("old deliveries to go", func() bool { return len(logOf(s, "")) == 2 })
-	expect(t, "the attempts that are left", sliceutil.Map(logOf(s, "")[0].Attempts, func(a attempt) int { return a.Number }), []int{2})
+	assert.Equal(t, "the attempts that are left", sliceutil.Map(logOf(s, "")[0].Attempts, func(a attempt) int { return a.Number }), []int{2})
 }
 
 func TestResendIsOneMoreAttempt(t *testing.T) {
@@ -41,19 +43,19 @@ func TestResendIsOneMoreAttempt(t *testing.T) {
 	cause(s, 1)
 	e.AnswerStatus(http.StatusBadGateway)
 	d := resend()
-	expect(t, "a successful delivery, resent in vain", []string{d.Status, d.Attempts[1].Status}, []string{"success", "failed"})
-	expect(t, "the same body", e.Received()[1].Body, e.Received()[0].Body)
+	assert.Equal(t, "a successful delivery, resent in vain", []string{d.Status, d.Attempts[1].Status}, []string{"success", "failed"})
+	assert.Equal(t, "the same body", e.Received()[1].Body, e.Received()[0].Body)
 	w.Pass(day)
-	expect(t, "requests", len(e.Received()), 2)
+	assert.Equal(t, "requests", len(e.Received()), 2)
 
 	cause(s, 1)
 	resend()
 	w.Pass(3 * time.Minute)
-	expect(t, "a waiting one keeps its schedule", len(logOf(s, "")[0].Attempts), 3)
+	assert.Equal(t, "a waiting one keeps its schedule", len(logOf(s, "")[0].Attempts), 3)
 	e.AnswerStatus(http.StatusOK)
-	expect(t, "until a resend succeeds", resend().Status, "success")
+	assert.Equal(t, "until a resend succeeds", resend().Status, "success")
 	w.Pass(day)
-	expect(t, "requests", len(e.Received()), 6)
+	assert.Equal(t, "requests", len(e.Received()), 6)
 }
 
 func TestPingsAndResendsAreLimited(t *testing.T) {
@@ -70,5 +72,5 @@ func TestPingsAndResendsAreLimited(t *testing.T) {
 		w.Skip(time.Minute)
 		w.Must(http.MethodPost, path, "")
 	}
-	expect(t, "requests", len(e.Received()), 1+11+31)
+	assert.Equal(t, "requests", len(e.Received()), 1+11+31)
 }

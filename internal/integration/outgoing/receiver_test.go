@@ -12,6 +12,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func receiver(hook *standardwebhooks.Webhook, bought func(eventID, cart string)) http.HandlerFunc {
@@ -50,5 +51,5 @@ func TestTheDocumentedReceiverHearsOfAPurchase(t *testing.T) {
 		t.Errorf("it did not hear of the cart once: %+v", logOf(s, ""))
 	}
 	w.Must(http.MethodPost, e.Path("/secret"), "")
-	expect(t, "under a secret that it does not know", ping(e).Attempts[0].HTTPStatus, http.StatusUnauthorized)
+	assert.Equal(t, "under a secret that it does not know", ping(e).Attempts[0].HTTPStatus, http.StatusUnauthorized)
 }

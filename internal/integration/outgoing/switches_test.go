@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func TestThreeExhaustedDeliveriesInAWeekSwitchItOff(t *testing.T) {
@@ -22,14 +23,14 @@ func TestThreeExhaustedDeliveriesInAWeekSwitchItOff(t *testing.T) {
 	exhaust(1)
 	w.Skip(6 * day)
 	exhaust(2)
-	expect(t, "with the first more than a week before the third", stateOf(e).Enabled, true)
+	assert.Equal(t, "with the first more than a week before the third", stateOf(e).Enabled, true)
 	exhaust(1)
-	expect(t, "the reason", stateOf(e).Reason, "exhausted_deliveries")
-	expect(t, "alerts", s.Alerts(), []string{"endpoint_off"})
+	assert.Equal(t, "the reason", stateOf(e).Reason, "exhausted_deliveries")
+	assert.Equal(t, "alerts", s.Alerts(), []string{"endpoint_off"})
 
 	patch(e, `{"enabled": true}`)
 	exhaust(1)
-	expect(t, "switching on forgets the earlier ones", stateOf(e).Enabled, true)
+	assert.Equal(t, "switching on forgets the earlier ones", stateOf(e).Enabled, true)
 }
 
 func TestARunOfFailuresSwitchesItOffAndASuccessResetsTheRun(t *testing.T) {
@@ -39,17 +40,17 @@ func TestARunOfFailuresSwitchesItOffAndASuccessResetsTheRun(t *testing.T) {
 			e := s.OpenEndpoint(grants + settings)
 			e.AnswerStatus(http.StatusInternalServerError)
 			cause(s, limit-1)
-			expect(t, "failures", stateOf(e).Failures, limit-1)
+			assert.Equal(t, "failures", stateOf(e).Failures, limit-1)
 			e.AnswerStatus(http.StatusOK)
 			ping(e)
-			expect(t, "after a good ping", stateOf(e).Failures, 0)
+			assert.Equal(t, "after a good ping", stateOf(e).Failures, 0)
 
 			e.AnswerStatus(http.StatusInternalServerError)
 			cause(s, limit-1)
-			expect(t, "one short of the limit", stateOf(e).Enabled, true)
+			assert.Equal(t, "one short of the limit", stateOf(e).Enabled, true)
 			ping(e)
-			expect(t, "a failed ping counts", stateOf(e).Reason, "failed_attempts")
-			expect(t, "alerts", s.Alerts(), []string{"endpoint_off"})
+			assert.Equal(t, "a failed ping counts", stateOf(e).Reason, "failed_attempts")
+			assert.Equal(t, "alerts", s.Alerts(), []string{"endpoint_off"})
 		})
 	}
 }
@@ -61,28 +62,28 @@ func TestGoneSwitchesItOffAndItsEventsAreKeptForAReplay(t *testing.T) {
 	e, watcher := s.OpenEndpoint(grants), s.OpenEndpoint(`"events": ["alert.raised", "alert.resolved"]`)
 	e.AnswerStatus(http.StatusGone)
 	cause(s, 1)
-	expect(t, "the reason", stateOf(e).Reason, "gone")
+	assert.Equal(t, "the reason", stateOf(e).Reason, "gone")
 	cause(s, 2)
 	w.Pass(3 * day)
-	expect(t, "while it is off", statuses(s), map[string]int{"pending": 1, "held": 2, "success": 1})
-	expect(t, "requests", len(e.Received()), 1)
+	assert.Equal(t, "while it is off", statuses(s), map[string]int{"pending": 1, "held": 2, "success": 1})
+	assert.Equal(t, "requests", len(e.Received()), 1)
 	if letters := mail.Received(s.OwnAddress()); len(letters) != 1 || !strings.Contains(letters[0].Subject, "A webhook endpoint was switched off") {
 		t.Errorf("the store was emailed %+v", letters)
 	}
 	for _, path := range []string{e.Path("/ping"), e.Path("/replay"), s.Path("/webhook-deliveries/" + logOf(s, "status=held")[0].ID + "/resend")} {
-		expect(t, path, w.Call(http.MethodPost, path, "").Status, http.StatusConflict)
+		assert.Equal(t, path, w.Call(http.MethodPost, path, "").Status, http.StatusConflict)
 	}
 
 	e.AnswerStatus(http.StatusOK)
 	on := patch(e, `{"enabled": true}`)
-	expect(t, "switched on", endpoint{Enabled: on.Enabled, Reason: on.Reason, Failures: on.Failures}, endpoint{Enabled: true})
+	assert.Equal(t, "switched on", endpoint{Enabled: on.Enabled, Reason: on.Reason, Failures: on.Failures}, endpoint{Enabled: true})
 	w.Settle()
-	expect(t, "the waiting one goes by itself", len(e.Received()), 2)
-	expect(t, "replayed", replay(e), 2)
-	expect(t, "in the end", statuses(s), map[string]int{"success": 5})
-	expect(t, "the alert's events", sliceutil.Map(eventsAt(t, watcher), func(e event) string { return e.Type + " " + e.Data.Kind }),
+	assert.Equal(t, "the waiting one goes by itself", len(e.Received()), 2)
+	assert.Equal(t, "replayed", replay(e), 2)
+	assert.Equal(t, "in the end", statuses(s), map[string]int{"success": 5})
+	assert.Equal(t, "the alert's events", sliceutil.Map(eventsAt(t, watcher), func(e event) string { return e.Type + " " + e.Data.Kind }),
 		[]string{"alert.raised endpoint_off", "alert.resolved endpoint_off"})
 
-	expect(t, "switched off by hand", patch(e, `{"enabled": false}`).Reason, "switched_off")
-	expect(t, "alerts", s.Alerts(), []string{})
+	assert.Equal(t, "switched off by hand", patch(e, `{"enabled": false}`).Reason, "switched_off")
+	assert.Equal(t, "alerts", s.Alerts(), []string{})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -68,27 +69,27 @@ func TestHostIsUsedOnlyWhileItLeadsHere(t *testing.T) {
 	f := newFront(t, w, "/c/")
 	own, shared := [2]string{f.URL, f.URL}, [2]string{w.URL(), w.URL()}
 	refused(t, set(s, f.host()), "does not lead to this installation")
-	worldtest.Expect(t, "links before", origins(s), shared)
+	assert.Equal(t, "links before", origins(s), shared)
 
 	f.prefix.Store("/")
-	worldtest.Expect(t, "the answer", set(s, f.host()).Status, http.StatusOK)
+	assert.Equal(t, "the answer", set(s, f.host()).Status, http.StatusOK)
 	refused(t, set(other, f.host()), "another store")
-	worldtest.Expect(t, "links", origins(s), own)
-	worldtest.Expect(t, "another store's", origins(other), shared)
+	assert.Equal(t, "links", origins(s), own)
+	assert.Equal(t, "another store's", origins(other), shared)
 
 	f.prefix.Store("/nothing")
 	w.Pass(6*time.Hour + 5*time.Minute)
-	worldtest.Expect(t, "after one failure", origins(s), own)
+	assert.Equal(t, "after one failure", origins(s), own)
 	w.Pass(20 * time.Minute)
-	worldtest.Expect(t, "after three", origins(s), shared)
-	worldtest.Expect(t, "alerts", s.Alerts(), []string{"link_host_failing"})
+	assert.Equal(t, "after three", origins(s), shared)
+	assert.Equal(t, "alerts", s.Alerts(), []string{"link_host_failing"})
 
 	f.prefix.Store("/")
 	w.Pass(11 * time.Minute)
-	worldtest.Expect(t, "once mended", origins(s), own)
-	worldtest.Expect(t, "alerts then", s.Alerts(), []string{})
+	assert.Equal(t, "once mended", origins(s), own)
+	assert.Equal(t, "alerts then", s.Alerts(), []string{})
 	w.Must(http.MethodDelete, s.Path("/link-host"), "")
-	worldtest.Expect(t, "once removed", origins(s), shared)
+	assert.Equal(t, "once removed", origins(s), shared)
 }
 
 func TestHostServesOnlyItsOwnStoresLinks(t *testing.T) {
@@ -111,16 +112,16 @@ func TestHostServesOnlyItsOwnStoresLinks(t *testing.T) {
 	refused(t, set(s, strings.TrimPrefix(w.URL(), "http://")), "all stores share")
 	set(s, f.host())
 	ours, theirs := newLinks(s), newLinks(other)
-	worldtest.Expect(t, "its own", throughFront(ours), served)
-	worldtest.Expect(t, "another store's", throughFront(theirs), unknown)
-	worldtest.Expect(t, "its own, as a phone passes them on", throughFront([]string{ours[0] + "/", ours[1] + ").%E2%80%8F"}), served)
-	worldtest.Expect(t, "another store's, likewise", throughFront([]string{theirs[0] + "/", theirs[1] + "/"}), unknown)
-	worldtest.Expect(t, "an opt-out", w.Fetch(http.MethodPost, ours[1]+"/", "", "").Status, http.StatusOK)
+	assert.Equal(t, "its own", throughFront(ours), served)
+	assert.Equal(t, "another store's", throughFront(theirs), unknown)
+	assert.Equal(t, "its own, as a phone passes them on", throughFront([]string{ours[0] + "/", ours[1] + ").%E2%80%8F"}), served)
+	assert.Equal(t, "another store's, likewise", throughFront([]string{theirs[0] + "/", theirs[1] + "/"}), unknown)
+	assert.Equal(t, "an opt-out", w.Fetch(http.MethodPost, ours[1]+"/", "", "").Status, http.StatusOK)
 
 	w.Must(http.MethodDelete, s.Path("/link-host"), "")
-	worldtest.Expect(t, "taking it over", set(other, f.host()).Status, http.StatusOK)
-	worldtest.Expect(t, "those that were sent with it before", throughFront(ours), served)
-	worldtest.Expect(t, "its former store's new ones", throughFront(newLinks(s)), unknown)
+	assert.Equal(t, "taking it over", set(other, f.host()).Status, http.StatusOK)
+	assert.Equal(t, "those that were sent with it before", throughFront(ours), served)
+	assert.Equal(t, "its former store's new ones", throughFront(newLinks(s)), unknown)
 }
 
 func TestHostOutsideTheTrustedNetworksIsNeverCalled(t *testing.T) {
@@ -131,5 +132,5 @@ func TestHostOutsideTheTrustedNetworksIsNeverCalled(t *testing.T) {
 	for _, host := range []string{"", "shop", f.host() + "/path", "user@" + f.host(), f.host() + "?q"} {
 		refused(t, set(s, host), "must be a host name")
 	}
-	worldtest.Expect(t, "requests", f.requests.Load(), 0)
+	assert.Equal(t, "requests", f.requests.Load(), 0)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -38,16 +39,16 @@ func TestAlertIsEmailedOnceForItsConditionInTheStoresLanguage(t *testing.T) {
 
 	s.Patch(`{"language": "en"}`)
 	refused := w.Call(http.MethodPut, s.Path("/alert-emails"), `{"emails": ["nobody"]}`).Status
-	worldtest.Expect(t, "a bad address", refused, http.StatusUnprocessableEntity)
+	assert.Equal(t, "a bad address", refused, http.StatusUnprocessableEntity)
 	w.Must(http.MethodPut, s.Path("/alert-emails"), `{"emails": ["a@example.com", "B@example.com", "a@example.com"]}`)
 	for range 3 { // the same dead account, so the channel is paused again each time
 		s.Connect(s.SMS)
 		w.Pass(time.Hour)
 	}
 	for _, to := range []shop.Address{"a@example.com", "b@example.com"} {
-		worldtest.Expect(t, "a condition that comes and goes", subjects(mail, to), []string{"دار الورد · A channel is paused: SMS"})
+		assert.Equal(t, "a condition that comes and goes", subjects(mail, to), []string{"دار الورد · A channel is paused: SMS"})
 	}
-	worldtest.Expect(t, "letters in all", mail.Count(), 3)
+	assert.Equal(t, "letters in all", mail.Count(), 3)
 }
 
 func TestAnyKindOfAlertReachesTheHost(t *testing.T) {
@@ -59,8 +60,8 @@ func TestAnyKindOfAlertReachesTheHost(t *testing.T) {
 		}
 		w.Settle()
 	}
-	worldtest.Expect(t, "subjects", subjects(mail, world.HostEmail), []string{"Awda · Salla is not answering", "Awda · of_a_later_kind"})
-	worldtest.Expect(t, "markup in the detail", strings.Contains(mail.Received(world.HostEmail)[0].HTML, "<b>"), false)
+	assert.Equal(t, "subjects", subjects(mail, world.HostEmail), []string{"Awda · Salla is not answering", "Awda · of_a_later_kind"})
+	assert.Equal(t, "markup in the detail", strings.Contains(mail.Received(world.HostEmail)[0].HTML, "<b>"), false)
 }
 
 func TestInvitationIsEmailedAndRenewedToTheSameAddress(t *testing.T) {
@@ -70,10 +71,10 @@ func TestInvitationIsEmailedAndRenewedToTheSameAddress(t *testing.T) {
 	invite := func(email string) world.Reply {
 		return w.Call(http.MethodPost, s.Path("/invitations"), `{"name": "Sara", "role": "marketer", "email": "`+email+`"}`)
 	}
-	worldtest.Expect(t, "without a mail server", invite("sara@example.com").Status, http.StatusUnprocessableEntity)
+	assert.Equal(t, "without a mail server", invite("sara@example.com").Status, http.StatusUnprocessableEntity)
 	mail := w.UseMailServer()
-	worldtest.Expect(t, "with a bad address", invite("sara").Status, http.StatusUnprocessableEntity)
-	worldtest.Expect(t, "members made by those", worldtest.Rows(w, "members"), 0)
+	assert.Equal(t, "with a bad address", invite("sara").Status, http.StatusUnprocessableEntity)
+	assert.Equal(t, "members made by those", worldtest.Rows(w, "members"), 0)
 
 	type invitation struct{ ID, URL string }
 	first := world.Decode[invitation](w, invite("sara@example.com"))
@@ -84,11 +85,11 @@ func TestInvitationIsEmailedAndRenewedToTheSameAddress(t *testing.T) {
 	if len(letters) != 2 || !strings.Contains(letters[0].Text, first.URL) || !strings.Contains(letters[1].HTML, second.URL) {
 		t.Fatalf("she got %+v", letters)
 	}
-	worldtest.Expect(t, "the subject", letters[0].Subject, "An invitation to Rose House in Awda")
+	assert.Equal(t, "the subject", letters[0].Subject, "An invitation to Rose House in Awda")
 
 	for range 18 {
 		invite("many@example.com")
 	}
-	worldtest.Expect(t, "the twenty-first in a day", invite("many@example.com").Status, http.StatusTooManyRequests)
-	worldtest.Expect(t, "one that is not emailed", invite("").Status, http.StatusCreated)
+	assert.Equal(t, "the twenty-first in a day", invite("many@example.com").Status, http.StatusTooManyRequests)
+	assert.Equal(t, "one that is not emailed", invite("").Status, http.StatusCreated)
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -16,7 +18,7 @@ import (
 func (r *rig) wantChannels(channels ...tenant.Channel) {
 	r.Helper()
 	got, err := r.stores.Channels(r.Context(), "a")
-	r.must(err)
+	assert.NoError(r, err)
 	want(r, "channels", got, channels)
 }
 
@@ -25,16 +27,16 @@ func TestReplacedAccountStaysUsableByItsStoreOnly(t *testing.T) {
 	r.create("a", "b")
 	old, current := r.connect("a", shop.SMS, "old secret"), r.connect("a", shop.SMS, "new secret")
 	keys := map[shop.AccountID]string{old: "old secret", current: "new secret"}
-	r.must(r.stores.Disconnect(t.Context(), "a", shop.SMS, "merchant"))
+	assert.NoError(r, r.stores.Disconnect(t.Context(), "a", shop.SMS, "merchant"))
 	for id, key := range keys {
 		account, err := r.stores.Account(t.Context(), "a", id)
-		r.must(err)
+		assert.NoError(r, err)
 		want(r, "the account", account, outbox.Account{Provider: "texts", Sender: keyed{Key: key}, Timeout: callTimeout})
 		if _, err := r.stores.Account(t.Context(), "b", id); err == nil {
 			t.Error("another store got the account")
 		}
 	}
-	want(r, "sealed accounts", r.count(`accounts WHERE position('secret' IN sealed_settings) = 0`), 2)
+	want(r, "sealed accounts", r.Count(`accounts WHERE position('secret' IN sealed_settings) = 0`), 2)
 	r.wantChannels()
 	r.wantLog("merchant channel.sms texts", "merchant channel.sms texts", "merchant channel.sms disconnected")
 	r.wantAnnouncements(3)
@@ -55,7 +57,7 @@ func TestOnlyTheCurrentAccountPausesUntilItIsReplaced(t *testing.T) {
 	r := newRig(t)
 	r.create("a", "b")
 	old, current := r.connect("a", shop.SMS, "old"), r.connect("a", shop.SMS, "current")
-	working := tenant.Channel{Channel: shop.SMS, Provider: "texts", ConnectedAt: start, Account: current}
+	working := tenant.Channel{Channel: shop.SMS, Provider: "texts", ConnectedAt: testrig.Start, Account: current}
 	r.pause("a", old)
 	r.pause("b", current)
 	r.wantChannels(working)
@@ -63,7 +65,7 @@ func TestOnlyTheCurrentAccountPausesUntilItIsReplaced(t *testing.T) {
 	r.pause("a", current)
 	r.pause("a", current)
 	paused := working
-	paused.PausedBy, paused.ProbeAt = "bad key", start.Add(4*retryBase)
+	paused.PausedBy, paused.ProbeAt = "bad key", testrig.Start.Add(4*retryBase)
 	r.wantChannels(paused)
 	want(r, "the account", r.get("a").Accounts[shop.SMS], shop.Account{ID: current, Paused: true})
 
@@ -79,7 +81,7 @@ func TestSettingsThatTurnedInvalidReportBadConfig(t *testing.T) {
 	id := r.connect("a", shop.SMS, "key")
 	r.stricter = true
 	account, err := r.stores.Account(t.Context(), "a", id)
-	r.must(err)
+	assert.NoError(r, err)
 	want(r, "the outcome", account.Sender.Send(t.Context(), providers.Message{}).Outcome, providers.BadConfig)
 }
 
@@ -93,7 +95,7 @@ func TestSendingListsOnlyWhatMaySend(t *testing.T) {
 	}
 	sending := func() accounts {
 		got, err := r.stores.Sending(t.Context(), asked)
-		r.must(err)
+		assert.NoError(r, err)
 		return got
 	}
 	want(r, "before any profile is tried", sending(), nil)
@@ -103,7 +105,7 @@ func TestSendingListsOnlyWhatMaySend(t *testing.T) {
 	r.update("paused", tenant.Patch{Paused: new(true)})
 	r.apply("uninstalled", uninstalled(1))
 	r.apply("reinstalled", uninstalled(1), installed(2))
-	r.must(r.stores.Disconnect(t.Context(), "disconnected", shop.SMS, "merchant"))
+	assert.NoError(r, r.stores.Disconnect(t.Context(), "disconnected", shop.SMS, "merchant"))
 	r.pause("ready", r.connect("ready", shop.Email, "key"))
 	current := r.connect("ready", shop.SMS, "new key")
 	want(r, "sending", sending(), accounts{"ready": {shop.SMS: {ID: current}}})
@@ -116,8 +118,8 @@ func TestPausedChannelHasAnAlertUntilItsAccountGoes(t *testing.T) {
 	r.pause("a", r.connect("a", shop.Email, "key"))
 	r.wantAlerts(alert.ChannelPaused, alert.ChannelPaused)
 	r.connect("a", shop.SMS, "new key")
-	want(r, "open for email", r.count(`alerts WHERE resolved_at IS NULL AND subject = 'email'`), 1)
+	want(r, "open for email", r.Count(`alerts WHERE resolved_at IS NULL AND subject = 'email'`), 1)
 	r.wantAlerts(alert.ChannelPaused)
-	r.must(r.stores.Disconnect(t.Context(), "a", shop.Email, "merchant"))
+	assert.NoError(r, r.stores.Disconnect(t.Context(), "a", shop.Email, "merchant"))
 	r.wantAlerts()
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/shop"
 )
 
@@ -72,13 +73,13 @@ func TestOrderOfArrivalDoesNotMatter(t *testing.T) {
 func TestTokensAreSealedAndAnUninstallWipesThem(t *testing.T) {
 	r := newRig(t)
 	r.apply("a", authorized(1, "secret-token"))
-	want(r, "sealed grants", r.count(`stores WHERE position('secret-token' IN sealed_grant) = 0`), 1)
-	want(r, "stops", r.count(`stops('a', '{}')`), 0)
+	want(r, "sealed grants", r.Count(`stores WHERE position('secret-token' IN sealed_grant) = 0`), 1)
+	want(r, "stops", r.Count(`stops('a', '{}')`), 0)
 
 	r.apply("a", uninstalled(2))
 	r.apply("a", authorized(1, "secret-token"))
-	want(r, "grants", r.count(`stores WHERE sealed_grant IS NOT NULL`), 0)
-	want(r, "stops", r.count(`stops('a', '{}') name WHERE name = $1`, shop.Everyone), 1)
+	want(r, "grants", r.Count(`stores WHERE sealed_grant IS NOT NULL`), 0)
+	want(r, "stops", r.Count(`stops('a', '{}') name WHERE name = $1`, shop.Everyone), 1)
 	r.wantLog("store connection uninstalled")
 }
 
@@ -88,16 +89,16 @@ func TestUninstallIsNotedUnlessItIsOldNews(t *testing.T) {
 		batches [][]shop.Event // applied an hour apart
 		want    time.Time
 	}{
-		"before a new authorization": {[][]shop.Event{{uninstalled(1)}, {authorized(2, "new")}}, start},
-		"with a new authorization":   {[][]shop.Event{{uninstalled(1), authorized(2, "new")}}, start},
+		"before a new authorization": {[][]shop.Event{{uninstalled(1)}, {authorized(2, "new")}}, testrig.Start},
+		"with a new authorization":   {[][]shop.Event{{uninstalled(1), authorized(2, "new")}}, testrig.Start},
 		"after a new authorization":  {[][]shop.Event{{authorized(2, "new")}, {uninstalled(1)}}, time.Time{}},
-		"twice":                      {[][]shop.Event{{uninstalled(1)}, {uninstalled(1)}}, start},
+		"twice":                      {[][]shop.Event{{uninstalled(1)}, {uninstalled(1)}}, testrig.Start},
 	} {
-		r.skipped.Store(0)
+		r.SetTime(testrig.Start)
 		r.create(name)
 		for _, batch := range test.batches {
 			r.apply(name, batch...)
-			r.skip(time.Hour)
+			r.Advance(time.Hour)
 		}
 		want(r, string(name), r.get(name).UninstalledAt, test.want)
 	}

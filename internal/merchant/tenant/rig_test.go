@@ -4,47 +4,35 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
-	"go.uber.org/goleak"
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/queue"
-	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
-	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
 
-type withPostgres struct{ *testing.M }
-
-func (m withPostgres) Run() int { return pgtest.Main(m.M) }
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(withPostgres{m}) }
+func TestMain(m *testing.M) { testrig.Main(m) }
 
 const (
 	retryBase   = time.Minute
 	callTimeout = 7 * time.Second
 )
 
-var start = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
-
 // The events below are dated in minutes, from an hour before the start.
-func minute(n int) time.Time { return start.Add(time.Duration(n-60) * time.Minute) }
+func minute(n int) time.Time { return testrig.Start.Add(time.Duration(n-60) * time.Minute) }
 
 func installed(n int) shop.Event   { return shop.Installed{At: minute(n)} }
 func uninstalled(n int) shop.Event { return shop.Uninstalled{At: minute(n)} }
@@ -61,20 +49,14 @@ type keyed struct {
 
 // rig is the stores of one database, with a clock that stands still.
 type rig struct {
-	*testing.T
+	*testrig.Rig
 	stores   *tenant.Stores
 	config   tenant.Config
-	pool     *pgxpool.Pool
-	skipped  atomic.Int64
 	stricter bool // the providers refuse settings that they used to take
 }
 
 func newRig(t *testing.T) *rig {
-	r := &rig{T: t, pool: pgtest.Pool(t)}
-	keys, err := seal.ParseKeys([]string{seal.NewKey()})
-	r.must(err)
-	ring, err := seal.Unlock(t.Context(), r.pool, keys)
-	r.must(err)
+	r := &rig{Rig: testrig.New(t)}
 	open := func(settings json.RawMessage, _ string) (providers.Sender, error) {
 		var sender keyed
 		if json.Unmarshal(settings, &sender.Key) != nil || r.stricter {
@@ -83,32 +65,21 @@ func newRig(t *testing.T) *rig {
 		return sender, nil
 	}
 	r.config = tenant.Config{
-		Pool: r.pool, Sealer: ring, Hasher: ring, Policies: new(policy.Versions),
-		Inbox: inbox.New(inbox.Config{Pool: r.pool, Sealer: ring, Now: r.now}),
+		Pool: r.Pool, Sealer: r.Keyring, Hasher: r.Keyring, Policies: new(policy.Versions),
+		Inbox: inbox.New(inbox.Config{Pool: r.Pool, Sealer: r.Keyring, Now: r.Now}),
 		Providers: map[string]tenant.Provider{
 			"texts": {Channel: shop.SMS, Timeout: callTimeout, Open: open},
 			"mail":  {Channel: shop.Email, Timeout: callTimeout, Open: open},
 		},
-		Now: r.now, Poll: 2 * time.Millisecond, Lease: time.Minute, RetryBase: retryBase, Logger: slog.New(slog.DiscardHandler),
+		Now: r.Now, Poll: testrig.Poll, Lease: time.Minute, RetryBase: retryBase, Logger: r.Logger,
 	}
 	r.stores = tenant.New(r.config)
 	return r
 }
 
-func (r *rig) now() time.Time { return start.Add(time.Duration(r.skipped.Load())) }
-
-func (r *rig) skip(d time.Duration) { r.skipped.Add(int64(d)) }
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
 func (r *rig) apply(store shop.StoreID, events ...shop.Event) {
 	r.Helper()
-	r.must(db.Tx(r.Context(), r.pool, func(tx pgx.Tx) error {
+	assert.NoError(r, db.Tx(r.Context(), r.Pool, func(tx pgx.Tx) error {
 		return r.stores.Apply(r.Context(), tx, store, sliceutil.Map(events, func(e shop.Event) inbox.Event { return inbox.Event{Data: e} }))
 	}))
 }
@@ -123,14 +94,14 @@ func (r *rig) create(stores ...shop.StoreID) {
 func (r *rig) get(id shop.StoreID) shop.Store {
 	r.Helper()
 	store, err := r.stores.Get(r.Context(), id)
-	r.must(err)
+	assert.NoError(r, err)
 	return store
 }
 
 func (r *rig) update(id shop.StoreID, patch tenant.Patch) shop.Store {
 	r.Helper()
 	store, err := r.stores.Update(r.Context(), id, patch, "merchant")
-	r.must(err)
+	assert.NoError(r, err)
 	return store
 }
 
@@ -138,13 +109,13 @@ func (r *rig) connect(store shop.StoreID, channel shop.Channel, key string) shop
 	r.Helper()
 	provider := map[shop.Channel]string{shop.SMS: "texts", shop.Email: "mail"}[channel]
 	_, err := r.stores.Connect(r.Context(), store, channel, provider, json.RawMessage(`"`+key+`"`), "merchant")
-	r.must(err)
+	assert.NoError(r, err)
 	return r.get(store).Accounts[channel].ID
 }
 
 func (r *rig) pause(store shop.StoreID, account shop.AccountID) {
 	r.Helper()
-	r.must(db.Tx(r.Context(), r.pool, func(tx pgx.Tx) error {
+	assert.NoError(r, db.Tx(r.Context(), r.Pool, func(tx pgx.Tx) error {
 		return r.stores.PauseAccount(r.Context(), tx, store, account, shop.AccountFault{Cause: "bad key"})
 	}))
 }
@@ -155,45 +126,17 @@ func (f profileFunc) Profile(_ context.Context, store shop.StoreID) (shop.Profil
 	return f(store)
 }
 
-func (r *rig) keepProfiles(read profileFunc) {
-	var running sync.WaitGroup
-	running.Go(func() { r.stores.ProfileQueue(read).Run(r.Context(), queue.EveryPoll) })
-	r.Cleanup(running.Wait)
-}
-
-func (r *rig) await(what string, holds func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatal("gave up waiting for", what)
-		}
-	}
-}
+func (r *rig) keepProfiles(read profileFunc) { r.RunQueues(r.stores.ProfileQueue(read)) }
 
 // settle waits until no profile is due.
 func (r *rig) settle() {
 	r.Helper()
-	r.await("the profiles", func() bool { return r.count(`stores WHERE profile_due_at <= $1`, r.now()) == 0 })
-}
-
-func (r *rig) exec(sql string) {
-	r.Helper()
-	_, err := r.pool.Exec(r.Context(), sql)
-	r.must(err)
-}
-
-func (r *rig) count(rows string, args ...any) int {
-	r.Helper()
-	n, err := db.One(r.Context(), r.pool, pgx.RowTo[int], `SELECT count(*) FROM `+rows, args...)
-	r.must(err)
-	return n
+	assert.Eventually(r, "the profiles", func() bool { return r.Count(`stores WHERE profile_due_at <= $1`, r.Now()) == 0 })
 }
 
 func want[T any](r *rig, what string, got, want T) {
 	r.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.Comparer(sameZone)); diff != "" {
-		r.Errorf("%s (-want +got):\n%s", what, diff)
-	}
+	assert.Equal(r, what, got, want, cmpopts.EquateEmpty(), cmp.Comparer(sameZone))
 }
 
 func sameZone(a, b *time.Location) bool { return a.String() == b.String() }
@@ -202,9 +145,9 @@ func sameZone(a, b *time.Location) bool { return a.String() == b.String() }
 func (r *rig) wantLog(entries ...string) {
 	r.Helper()
 	creation, err := r.stores.Changes(r.Context(), "a", 0, 1)
-	r.must(err)
+	assert.NoError(r, err)
 	changes, err := r.stores.Changes(r.Context(), "a", creation[0].ID, 100)
-	r.must(err)
+	assert.NoError(r, err)
 	want(r, "the log", sliceutil.Map(changes, func(c tenant.Change) string {
 		return strings.Join([]string{c.Actor, c.Setting, c.Value}, " ")
 	}), entries)
@@ -212,7 +155,7 @@ func (r *rig) wantLog(entries ...string) {
 
 func (r *rig) wantAnnouncements(n int) {
 	r.Helper()
-	want(r, "announcements", r.count(`inbox_events WHERE kind = 'store.changed'`), n)
+	want(r, "announcements", r.Count(`inbox_events WHERE kind = 'store.changed'`), n)
 }
 
 func (r *rig) wantRefusal(err error, fields ...string) {
@@ -224,7 +167,7 @@ func (r *rig) wantRefusal(err error, fields ...string) {
 // wantAlerts checks the open alerts of store a, newest first.
 func (r *rig) wantAlerts(kinds ...alert.Kind) {
 	r.Helper()
-	open, err := alert.List(r.Context(), r.pool, alert.Query{Store: "a", OpenOnly: true, Limit: 100})
-	r.must(err)
+	open, err := alert.List(r.Context(), r.Pool, alert.Query{Store: "a", OpenOnly: true, Limit: 100})
+	assert.NoError(r, err)
 	want(r, "open alerts", sliceutil.Map(open, func(a alert.Alert) alert.Kind { return a.Kind }), kinds)
 }

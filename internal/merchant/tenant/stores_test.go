@@ -9,6 +9,8 @@ import (
 
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -27,9 +29,9 @@ func TestSwitchesAreLoggedAndAnnouncedWhenTheyChange(t *testing.T) {
 	r.wantAnnouncements(1)
 
 	riyadh, err := time.LoadLocation("Asia/Riyadh")
-	r.must(err)
+	assert.NoError(r, err)
 	rest, err := r.stores.List(t.Context(), "a", 10)
-	r.must(err)
+	assert.NoError(r, err)
 	want(r, "the untouched store", rest, []shop.Store{{
 		ID: "b", Mode: shop.Shadow, RolloutPercent: 100, Zone: riyadh, Language: shop.Arabic, Connection: shop.Connected,
 		InstalledAt: minute(0), StartedAt: minute(0),
@@ -54,8 +56,8 @@ func TestStoreStartsWhenItFirstGoesLive(t *testing.T) {
 	r.create("a")
 	want(r, "in shadow", r.update("a", tenant.Patch{Mode: new(shop.Shadow)}).StartedAt, minute(0))
 	for _, mode := range []shop.Mode{shop.Live, shop.Shadow, shop.Live} {
-		want(r, "since it went live", r.update("a", tenant.Patch{Mode: &mode}).StartedAt, start)
-		r.skip(time.Hour)
+		want(r, "since it went live", r.update("a", tenant.Patch{Mode: &mode}).StartedAt, testrig.Start)
+		r.Advance(time.Hour)
 	}
 }
 
@@ -79,9 +81,9 @@ func TestPublishFollowsTheDefaultPolicy(t *testing.T) {
 	r.create("a")
 	r.apply("a", uninstalled(1), authorized(2, "new"))
 	_, err := r.stores.Publish(t.Context(), "a", policy.Default(), tenant.Edition{Author: "merchant"})
-	r.must(err)
+	assert.NoError(r, err)
 	versions, err := r.stores.Policies(t.Context(), "a", 0, 10)
-	r.must(err)
+	assert.NoError(r, err)
 	want(r, "authors", sliceutil.Map(versions, func(v policy.Version) string { return v.Author }), []string{"merchant", "awda"})
 	r.wantAnnouncements(1)
 }
@@ -114,9 +116,9 @@ func TestProfileIsReadDailyAndRetriedWithBackoff(t *testing.T) {
 		{23 * time.Hour, false, 4},
 	} {
 		failing.Store(step.failing)
-		r.skip(step.skip)
+		r.Advance(step.Advance)
 		r.settle()
-		want(r, "reads by "+r.now().Sub(start).String(), reads.Load(), step.reads)
+		want(r, "reads by "+r.Now().Sub(testrig.Start).String(), reads.Load(), step.reads)
 		want(r, "the name", r.get("a").Name, "متجر الورد")
 	}
 }
@@ -125,14 +127,14 @@ func TestThrottledProfileReadIsNeitherAFailureNorATry(t *testing.T) {
 	r := newRig(t)
 	r.create("a")
 	r.keepProfiles(func(shop.StoreID) (shop.Profile, error) {
-		if r.now().Equal(start) {
+		if r.Now().Equal(testrig.Start) {
 			return shop.Profile{}, &shop.ThrottledError{Wait: time.Second}
 		}
 		return shop.Profile{Name: "Rose"}, nil
 	})
 	r.settle()
-	want(r, "untried stores", r.count(`stores WHERE NOT profile_tried AND profile_failures = 0`), 1)
-	r.skip(time.Second)
+	want(r, "untried stores", r.Count(`stores WHERE NOT profile_tried AND profile_failures = 0`), 1)
+	r.Advance(time.Second)
 	r.settle()
 	want(r, "the name", r.get("a").Name, "Rose")
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -68,7 +69,7 @@ func TestUninstallResolvesTheTokenAlerts(t *testing.T) {
 	r.startBlockedRefresh()(errNoAnswer)
 	r.refuse("first", shop.TokenInvalid)
 	r.wantAlerts(alert.Reauthorize, alert.RefreshUnknown)
-	r.apply("a", shop.Uninstalled{At: r.now()})
+	r.apply("a", shop.Uninstalled{At: r.Now()})
 	r.refuse("", shop.UserDeleted)
 	r.wantState("uninstalled() none")
 	r.wantAlerts()
@@ -91,7 +92,7 @@ func TestInactiveUserIsProbedHourlyAndComesBack(t *testing.T) {
 	for halfHours := range int64(5) {
 		r.settle()
 		want(r.rig, "probes", probes.Load(), halfHours/2)
-		r.skip(30 * time.Minute)
+		r.Advance(30 * time.Minute)
 	}
 	r.wantState("reauthorize(user_inactive) first")
 	r.pass(refreshAge)
@@ -100,7 +101,7 @@ func TestInactiveUserIsProbedHourlyAndComesBack(t *testing.T) {
 	r.wantAlerts(alert.Reauthorize)
 
 	active.Store(true)
-	r.skip(time.Hour)
+	r.Advance(time.Hour)
 	r.settle()
 	r.wantState("ok() first+")
 	r.wantAlerts()
@@ -113,6 +114,6 @@ func TestProfileReadThatBeganBeforeARefusalDoesNotUndoIt(t *testing.T) {
 	r.keepProfiles(func(store shop.StoreID) (shop.Profile, error) {
 		return shop.Profile{Name: "Rose"}, r.stores.Refused(t.Context(), store, "first", shop.UserInactive)
 	})
-	r.await("the profile", func() bool { return r.get("a").Name == "Rose" })
+	assert.Eventually(r, "the profile", func() bool { return r.get("a").Name == "Rose" })
 	r.wantState("reauthorize(user_inactive) first")
 }

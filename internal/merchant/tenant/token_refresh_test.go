@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/shop"
 )
 
@@ -22,20 +24,20 @@ func TestTokenIsRefreshedThreeDaysEarly(t *testing.T) {
 	r.wantState("ok() first")
 	r.pass(time.Second)
 	grant, err := r.stores.Grant(t.Context(), "a")
-	r.must(err)
-	want(r.rig, "the grant", grant, shop.Grant{AccessToken: "first+", ExpiresAt: r.now().Add(tokenLifetime), Scopes: []string{"carts.read"}})
+	assert.NoError(r, err)
+	want(r.rig, "the grant", grant, shop.Grant{AccessToken: "first+", ExpiresAt: r.Now().Add(tokenLifetime), Scopes: []string{"carts.read"}})
 	r.pass(refreshAge)
 	r.wantState("ok() first++")
-	want(r.rig, "hashed tokens", r.count(`spent_refresh_tokens WHERE token_hash NOT LIKE '%first%'`), 2)
+	want(r.rig, "hashed tokens", r.Count(`spent_refresh_tokens WHERE token_hash NOT LIKE '%first%'`), 2)
 	r.wantLog()
 	r.wantAlerts()
 }
 
 func TestShortTokenIsRefreshedAtHalfItsLife(t *testing.T) {
 	r := newTokenRig(t)
-	r.skip(time.Second)
+	r.Advance(time.Second)
 	brief := r.authorization("brief")
-	brief.Grant.ExpiresAt = r.now().Add(time.Hour)
+	brief.Grant.ExpiresAt = r.Now().Add(time.Hour)
 	r.apply("a", brief)
 	r.keepTokens(r.config, r.issue, neverDown)
 	r.pass(29 * time.Minute)
@@ -46,7 +48,7 @@ func TestShortTokenIsRefreshedAtHalfItsLife(t *testing.T) {
 
 func TestTokenWithNoRefreshTokenServesUntilItExpires(t *testing.T) {
 	r := newTokenRig(t)
-	r.skip(time.Second)
+	r.Advance(time.Second)
 	lone := r.authorization("lone")
 	lone.Grant.RefreshToken = ""
 	r.apply("a", lone)
@@ -64,16 +66,16 @@ func TestNoRefreshStartsWhileThePlatformIsDown(t *testing.T) {
 		asked atomic.Int64
 		up    atomic.Bool
 	)
-	r.skip(tokenLifetime)
+	r.Advance(tokenLifetime)
 	r.keepTokens(r.config, r.issue, func(context.Context) (bool, error) {
 		if asked.Add(1)%2 == 0 && !up.Load() {
 			return false, errors.New("cannot tell")
 		}
 		return !up.Load(), nil
 	})
-	r.await("several looks", func() bool { return asked.Load() > 4 })
+	assert.Eventually(r, "several looks", func() bool { return asked.Load() > 4 })
 	r.wantState("ok() wait")
-	want(r.rig, "intents", r.count(`spent_refresh_tokens`), 0)
+	want(r.rig, "intents", r.Count(`spent_refresh_tokens`), 0)
 	up.Store(true)
 	r.pass(0)
 	r.wantState("ok() first+")
@@ -91,7 +93,7 @@ func TestRacingProcessesUseEachRefreshTokenOnce(t *testing.T) {
 		r.pass(refreshAge)
 	}
 	want(r.rig, "refreshes", r.uses(), (others+1)*rounds)
-	want(r.rig, "alerts", r.count(`alerts`), 0)
+	want(r.rig, "alerts", r.Count(`alerts`), 0)
 	r.wantState("ok() first++++")
 }
 
@@ -145,7 +147,7 @@ func TestRefreshThatBringsNothingUsableAsksToReauthorize(t *testing.T) {
 	} {
 		r := newTokenRig(t)
 		r.keepTokens(r.config, func(context.Context, string) (shop.Grant, error) {
-			return shop.Grant{AccessToken: "expired", RefreshToken: "next", ExpiresAt: r.now()}, failure
+			return shop.Grant{AccessToken: "expired", RefreshToken: "next", ExpiresAt: r.Now()}, failure
 		}, neverDown)
 		r.pass(refreshAge)
 		r.wantState(state)
@@ -156,7 +158,7 @@ func TestRefreshThatBringsNothingUsableAsksToReauthorize(t *testing.T) {
 // cutCommits ends the session of each transaction that makes a matching write,
 // as it commits.
 func (r *tokenRig) cutCommits(write, when string) {
-	r.exec(`
+	r.Exec(`
 		CREATE SEQUENCE cuts;
 		CREATE FUNCTION cut() RETURNS trigger LANGUAGE plpgsql AS $$
 		BEGIN PERFORM nextval('cuts'), pg_terminate_backend(pg_backend_pid()), pg_sleep(10); RETURN NULL; END $$;
@@ -164,12 +166,12 @@ func (r *tokenRig) cutCommits(write, when string) {
 }
 
 func (r *tokenRig) awaitCut() {
-	r.await("a cut session", func() bool { return r.count(`cuts WHERE is_called`) == 1 })
+	assert.Eventually(r, "a cut session", func() bool { return r.Count(`cuts WHERE is_called`) == 1 })
 }
 
 func (r *tokenRig) cutSaves() { r.cutCommits("UPDATE ON stores", "new.refreshed_at IS NOT NULL") }
 
-func (r *tokenRig) stopCutting() { r.exec(`DROP FUNCTION cut CASCADE`) }
+func (r *tokenRig) stopCutting() { r.Exec(`DROP FUNCTION cut CASCADE`) }
 
 func TestLostProcessNeverCausesASecondUse(t *testing.T) {
 	// lose runs a process with a short lease until it has met its end.
@@ -214,7 +216,7 @@ func TestLostProcessNeverCausesASecondUse(t *testing.T) {
 	} {
 		t.Run(step, func(t *testing.T) {
 			r := newTokenRig(t)
-			r.skip(refreshAge)
+			r.Advance(refreshAge)
 			test.lose(r)
 			r.keepTokens(r.config, r.issue, neverDown)
 			r.pass(0)
@@ -230,7 +232,7 @@ func TestLostProcessNeverCausesASecondUse(t *testing.T) {
 func TestNewPairIsSavedThroughADatabaseOutage(t *testing.T) {
 	r := newTokenRig(t)
 	r.cutSaves()
-	r.skip(refreshAge)
+	r.Advance(refreshAge)
 	r.keepTokens(r.config, r.issue, neverDown)
 	r.awaitCut()
 	r.stopCutting()
@@ -247,7 +249,7 @@ func TestResultThatOutlivesItsLeaseStillCounts(t *testing.T) {
 	} {
 		r := newTokenRig(t)
 		finish := r.startBlockedRefresh()
-		r.exec(`UPDATE stores SET refresh_lease_until = now()`)
+		r.Exec(`UPDATE stores SET refresh_lease_until = now()`)
 		stop := r.keepTokens(r.config, r.issue, neverDown)
 		r.pass(3 * day)
 		stop()
@@ -260,7 +262,7 @@ func TestResultThatOutlivesItsLeaseStillCounts(t *testing.T) {
 func TestWhatComesDuringARefreshOutranksItsResult(t *testing.T) {
 	for state, meanwhile := range map[string]func(*tokenRig){
 		"ok() second":                     func(r *tokenRig) { r.apply("a", r.authorization("second")) },
-		"uninstalled() none":              func(r *tokenRig) { r.apply("a", shop.Uninstalled{At: r.now()}) },
+		"uninstalled() none":              func(r *tokenRig) { r.apply("a", shop.Uninstalled{At: r.Now()}) },
 		"reauthorize(scope_missing) none": func(r *tokenRig) { r.refuse("first", shop.ScopeMissing) },
 	} {
 		for _, result := range []error{nil, shop.ErrGrantRevoked, shop.ErrRefreshUnspent} {
@@ -269,7 +271,7 @@ func TestWhatComesDuringARefreshOutranksItsResult(t *testing.T) {
 			meanwhile(r)
 			finish(result)
 			r.wantState(state)
-			want(r.rig, "other alerts", r.count(`alerts WHERE kind <> 'reauthorize'`), 0)
+			want(r.rig, "other alerts", r.Count(`alerts WHERE kind <> 'reauthorize'`), 0)
 		}
 	}
 }
@@ -277,11 +279,11 @@ func TestWhatComesDuringARefreshOutranksItsResult(t *testing.T) {
 func TestLateAuthorizationKeepsRefreshedTokens(t *testing.T) {
 	r := newTokenRig(t)
 	resent := r.authorization("first")
-	r.skip(time.Hour)
+	r.Advance(time.Hour)
 	late := r.authorization("late")
 	finish := r.startBlockedRefresh()
 	r.apply("a", resent)
-	r.apply("a", shop.Authorized{At: start.Add(time.Minute), Grant: resent.Grant})
+	r.apply("a", shop.Authorized{At: testrig.Start.Add(time.Minute), Grant: resent.Grant})
 	finish(nil)
 	for _, event := range []shop.Event{resent, late, r.authorization("first")} {
 		r.apply("a", event)
@@ -293,8 +295,8 @@ func TestSpentRefreshTokenDoesNotComeBackAfterAnUninstall(t *testing.T) {
 	r := newTokenRig(t)
 	r.keepTokens(r.config, r.issue, neverDown)
 	r.pass(refreshAge)
-	r.apply("a", shop.Uninstalled{At: r.now()})
-	r.skip(time.Second)
+	r.apply("a", shop.Uninstalled{At: r.Now()})
+	r.Advance(time.Second)
 	r.apply("a", r.authorization("first"))
 	r.pass(refreshAge)
 	r.wantState("ok() first")

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -42,8 +42,8 @@ func newTokenRig(t *testing.T) *tokenRig {
 
 // authorization is an event that is dated now.
 func (r *tokenRig) authorization(token string) shop.Authorized {
-	return shop.Authorized{At: r.now(), Grant: shop.Grant{
-		AccessToken: token, RefreshToken: "refresh-" + token, ExpiresAt: r.now().Add(tokenLifetime), Scopes: []string{"carts.read"},
+	return shop.Authorized{At: r.Now(), Grant: shop.Grant{
+		AccessToken: token, RefreshToken: "refresh-" + token, ExpiresAt: r.Now().Add(tokenLifetime), Scopes: []string{"carts.read"},
 	}}
 }
 
@@ -55,7 +55,7 @@ func (r *tokenRig) issue(_ context.Context, token string) (shop.Grant, error) {
 		return shop.Grant{}, shop.ErrGrantRevoked
 	}
 	r.used = append(r.used, token)
-	return shop.Grant{AccessToken: token[len("refresh-"):] + "+", RefreshToken: token + "+", ExpiresAt: r.now().Add(tokenLifetime)}, nil
+	return shop.Grant{AccessToken: token[len("refresh-"):] + "+", RefreshToken: token + "+", ExpiresAt: r.Now().Add(tokenLifetime)}, nil
 }
 
 func (r *tokenRig) uses() int {
@@ -68,17 +68,13 @@ func neverDown(context.Context) (bool, error) { return false, nil }
 
 // keepTokens starts a process, and returns what stops it.
 func (r *tokenRig) keepTokens(config tenant.Config, refresh refreshFunc, down func(context.Context) (bool, error)) (stop func()) {
-	ctx, cancel := context.WithCancel(r.Context())
-	var running sync.WaitGroup
-	running.Go(func() { tenant.New(config).RefreshQueue(refresh, down).Run(ctx, queue.EveryPoll) })
-	r.Cleanup(running.Wait)
-	return func() { cancel(); running.Wait() }
+	return r.RunQueues(tenant.New(config).RefreshQueue(refresh, down))
 }
 
 // startBlockedRefresh returns once a refresh is in flight. It ends as finish is told.
 func (r *tokenRig) startBlockedRefresh() (finish func(error)) {
 	began, result := make(chan struct{}), make(chan error)
-	r.skip(refreshAge)
+	r.Advance(refreshAge)
 	stop := r.keepTokens(r.config, func(ctx context.Context, token string) (shop.Grant, error) {
 		if token != "refresh-first" {
 			return r.issue(ctx, token)
@@ -100,13 +96,13 @@ func (r *tokenRig) startBlockedRefresh() (finish func(error)) {
 // pass moves the clock and waits until no refresh is due.
 func (r *tokenRig) pass(d time.Duration) {
 	r.Helper()
-	r.skip(d)
-	r.await("the refreshes", func() bool { return r.count(`stores WHERE refresh_due_at <= $1`, r.now()) == 0 })
+	r.Advance(d)
+	assert.Eventually(r, "the refreshes", func() bool { return r.Count(`stores WHERE refresh_due_at <= $1`, r.Now()) == 0 })
 }
 
 func (r *tokenRig) refuse(token string, why shop.Refusal) {
 	r.Helper()
-	r.must(r.stores.Refused(r.Context(), "a", token, why))
+	assert.NoError(r, r.stores.Refused(r.Context(), "a", token, why))
 }
 
 // wantState checks store a as "connection(cause) token", with "wait" or "none"
@@ -121,14 +117,14 @@ func (r *tokenRig) wantState(state string) {
 	case errors.Is(err, tenant.ErrNoGrant):
 		token = "none"
 	default:
-		r.must(err)
+		assert.NoError(r, err)
 	}
 	authorization, err := r.stores.Authorization(r.Context(), "a")
-	r.must(err)
+	assert.NoError(r, err)
 	connection := r.get("a").Connection
 	want(r.rig, "the state", fmt.Sprintf("%s(%s) %s", connection, authorization.Cause, token), state)
 
 	usable, err := r.stores.Usable(r.Context(), "a")
-	r.must(err)
+	assert.NoError(r, err)
 	want(r.rig, "usable", usable, connection == shop.Connected && grant.AccessToken != "")
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -19,16 +20,17 @@ func (r *rig) fail(calls int, stores ...shop.StoreID) {
 func (r *rig) succeed() {
 	r.Helper()
 	ticket, err := r.other.Take(r.Context(), "healthy", prepaid)
-	r.must(err)
-	r.must(r.other.Settle(r.Context(), ticket, quota.Reply{}))
+	assert.NoError(r, err)
+	assert.NoError(r, r.other.Settle(r.Context(), ticket, quota.Reply{}))
 }
 
 func (r *rig) wantDown(down bool, openAlerts int) {
 	r.Helper()
 	got, err := r.other.Down(r.Context())
-	r.must(err)
-	want(r, "down", got, down)
-	want(r, "open alerts", r.number(`SELECT count(*) FROM alerts WHERE store_id = '' AND kind = 'platform_down' AND resolved_at IS NULL`), openAlerts)
+	assert.NoError(r, err)
+	assert.Equal(r, "down", got, down)
+	assert.Equal(r, "open alerts",
+		r.number(`SELECT count(*) FROM alerts WHERE store_id = '' AND kind = 'platform_down' AND resolved_at IS NULL`), openAlerts)
 }
 
 func TestFewStoresOrBrokenRunsAreNoOutage(t *testing.T) {
@@ -50,14 +52,14 @@ func TestOutageBacksEveryStoreOffUntilASuccess(t *testing.T) {
 		if wait < least || wait > min(least+least/10, 5*time.Minute) {
 			t.Errorf("the backoff is %s, want about %s", wait, least)
 		}
-		want(r, "the allowance", r.allowance(shop.ForGate), 0)
-		r.skip(wait)
+		assert.Equal(r, "the allowance", r.allowance(shop.ForGate), 0)
+		r.Advance(wait)
 		r.wantDown(true, 1)
 	}
 	r.fail(20, "a") // one store cannot keep the others waiting
 	r.succeed()
 	r.wantDown(false, 0)
-	want(r, "alerts in all", r.number(`SELECT count(*) FROM alerts`), 1)
+	assert.Equal(r, "alerts in all", r.number(`SELECT count(*) FROM alerts`), 1)
 }
 
 func TestCallsInFlightCanEndABackoffButNotLengthenIt(t *testing.T) {
@@ -66,23 +68,23 @@ func TestCallsInFlightCanEndABackoffButNotLengthenIt(t *testing.T) {
 	for i := range tickets {
 		var err error
 		tickets[i], err = r.quota.Take(t.Context(), shop.StoreID(rune('a'+i%3)), prepaid)
-		r.must(err)
+		assert.NoError(r, err)
 	}
 	for _, ticket := range tickets[1:] {
-		r.must(r.quota.Settle(t.Context(), ticket, quota.Reply{Failed: true}))
+		assert.NoError(r, r.quota.Settle(t.Context(), ticket, quota.Reply{Failed: true}))
 	}
-	want(r, "the first backoff holds", r.wait("a", prepaid).Truncate(retryBase), retryBase)
-	r.must(r.quota.Settle(t.Context(), tickets[0], quota.Reply{}))
-	want(r, "the wait", r.wait("a", prepaid), 0)
+	assert.Equal(r, "the first backoff holds", r.wait("a", prepaid).Truncate(retryBase), retryBase)
+	assert.NoError(r, r.quota.Settle(t.Context(), tickets[0], quota.Reply{}))
+	assert.Equal(r, "the wait", r.wait("a", prepaid), 0)
 	r.wantDown(false, 0)
 }
 
 func TestOutageThatNoCallConfirmsStopsHoldingRefreshesUp(t *testing.T) {
 	r := newRig(t)
 	r.fail(10, "a", "b", "c")
-	r.skip(5 * time.Minute)
+	r.Advance(5 * time.Minute)
 	r.wantDown(true, 1)
-	r.skip(time.Minute)
+	r.Advance(time.Minute)
 	r.wantDown(false, 1)
 	r.fail(1, "a")
 	r.wantDown(true, 1)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -17,32 +18,32 @@ func TestEachPurposeStopsAtItsFloorAndIsToldATrueWait(t *testing.T) {
 	for purpose, calls := range map[shop.Purpose]int{
 		shop.ForGate: 108, shop.ForVerification: 90, shop.ForSweep: 72 + 6, shop.ForBacklog: 60, shop.ForEnrichment: 48,
 	} {
-		r.skip(time.Hour)
-		want(r, "the allowance for "+string(purpose), r.allowance(purpose), calls)
-		want(r, "calls for "+string(purpose), r.drain(one(purpose)), calls)
-		want(r, "the allowance afterwards", r.allowance(purpose), 0)
-		r.skip(r.wait("a", one(purpose)) - time.Millisecond)
-		want(r, "the rest of the wait", r.wait("a", one(purpose)), time.Millisecond)
-		r.skip(time.Millisecond)
-		want(r, "calls after the wait", r.drain(one(purpose)), 1)
+		r.Advance(time.Hour)
+		assert.Equal(r, "the allowance for "+string(purpose), r.allowance(purpose), calls)
+		assert.Equal(r, "calls for "+string(purpose), r.drain(one(purpose)), calls)
+		assert.Equal(r, "the allowance afterwards", r.allowance(purpose), 0)
+		r.Advance(r.wait("a", one(purpose)) - time.Millisecond)
+		assert.Equal(r, "the rest of the wait", r.wait("a", one(purpose)), time.Millisecond)
+		r.Advance(time.Millisecond)
+		assert.Equal(r, "calls after the wait", r.drain(one(purpose)), 1)
 	}
 }
 
 func TestSweepsKeepTheirShareDownToHalfTheGatesFloor(t *testing.T) {
 	r := newRig(t)
 	r.hear(120, 9)
-	want(r, "the gate's calls", r.drain(one(shop.ForGate)), 0)
-	want(r, "the sweep's allowance", r.allowance(shop.ForSweep), 3)
-	want(r, "the sweep's calls", r.drain(one(shop.ForSweep)), 3)
-	want(r, "the wait of a prepaid call", r.wait("a", prepaid), 0)
+	assert.Equal(r, "the gate's calls", r.drain(one(shop.ForGate)), 0)
+	assert.Equal(r, "the sweep's allowance", r.allowance(shop.ForSweep), 3)
+	assert.Equal(r, "the sweep's calls", r.drain(one(shop.ForSweep)), 3)
+	assert.Equal(r, "the wait of a prepaid call", r.wait("a", prepaid), 0)
 }
 
 func TestCostAboveTheLimitIsGrantedFromAFullBucket(t *testing.T) {
 	r := newRig(t)
 	r.hear(1, 1)
-	want(r, "the allowance", r.allowance(shop.ForGate), 1)
-	want(r, "grants", r.drain(quota.Cost{Purpose: shop.ForGate, Calls: 2}), 1)
-	want(r, "the wait", r.wait("a", one(shop.ForGate)), 2*time.Minute)
+	assert.Equal(r, "the allowance", r.allowance(shop.ForGate), 1)
+	assert.Equal(r, "grants", r.drain(quota.Cost{Purpose: shop.ForGate, Calls: 2}), 1)
+	assert.Equal(r, "the wait", r.wait("a", one(shop.ForGate)), 2*time.Minute)
 }
 
 func TestBadCostIsRefused(t *testing.T) {
@@ -56,7 +57,7 @@ func TestBadCostIsRefused(t *testing.T) {
 
 func TestHeadersSetANewLimitAndOtherwiseOnlyLower(t *testing.T) {
 	r := newRig(t)
-	want(r, "at first", r.status(), shop.Quota{Limit: 60, Assumed: true, Balance: 60})
+	assert.Equal(r, "at first", r.status(), shop.Quota{Limit: 60, Assumed: true, Balance: 60})
 	r.wait("a", quota.Cost{Purpose: shop.ForGate, Calls: 20})
 	for _, step := range []struct{ limit, remaining, wantLimit, wantBalance, wantVersion int }{
 		{120, 119, 120, 100, 2}, // the other calls are still on their way
@@ -68,8 +69,8 @@ func TestHeadersSetANewLimitAndOtherwiseOnlyLower(t *testing.T) {
 		{100, 900, 100, 100, 5},
 	} {
 		r.hear(step.limit, step.remaining)
-		want(r, "the status", r.status(), shop.Quota{Limit: step.wantLimit, Balance: step.wantBalance})
-		want(r, "writes", r.number(`SELECT version FROM quotas`), step.wantVersion)
+		assert.Equal(r, "the status", r.status(), shop.Quota{Limit: step.wantLimit, Balance: step.wantBalance})
+		assert.Equal(r, "writes", r.number(`SELECT version FROM quotas`), step.wantVersion)
 	}
 }
 
@@ -77,9 +78,9 @@ func TestReplyWithNoNewsNeedsNoDatabase(t *testing.T) {
 	r := newRig(t)
 	r.hear(120, 120)
 	ticket, err := r.quota.Take(t.Context(), "a", one(shop.ForGate))
-	r.must(err)
-	r.pool.Close()
-	r.must(r.quota.Settle(t.Context(), ticket, quota.Reply{Limit: 120, Remaining: 119, Reset: time.Second}))
+	assert.NoError(r, err)
+	r.Pool.Close()
+	assert.NoError(r, r.quota.Settle(t.Context(), ticket, quota.Reply{Limit: 120, Remaining: 119, Reset: time.Second}))
 }
 
 func TestNearlyEmptyQuotaWaitsForItsReset(t *testing.T) {
@@ -88,9 +89,9 @@ func TestNearlyEmptyQuotaWaitsForItsReset(t *testing.T) {
 		remaining   int
 		reset, want time.Duration
 	}{{6, time.Minute, 0}, {4, 40 * time.Second, 40 * time.Second}, {0, time.Hour, time.Minute}} {
-		r.skip(time.Hour)
+		r.Advance(time.Hour)
 		r.call("a", prepaid, quota.Reply{Limit: 120, Remaining: test.remaining, Reset: test.reset})
-		want(r, "the wait", r.wait("a", prepaid), test.want)
+		assert.Equal(r, "the wait", r.wait("a", prepaid), test.want)
 	}
 }
 
@@ -98,38 +99,38 @@ func TestRetryAfterBlocksOneStoreForEveryPurpose(t *testing.T) {
 	const retryAfter = 90 * time.Second
 	r := newRig(t)
 	ticket, err := r.quota.Take(t.Context(), "a", one(shop.ForEnrichment))
-	r.must(err)
+	assert.NoError(r, err)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	r.must(r.quota.Settle(ended, ticket, quota.Reply{RetryAfter: retryAfter}))
-	r.must(r.quota.Settle(ended, ticket, quota.Reply{RetryAfter: time.Second}))
+	assert.NoError(r, r.quota.Settle(ended, ticket, quota.Reply{RetryAfter: retryAfter}))
+	assert.NoError(r, r.quota.Settle(ended, ticket, quota.Reply{RetryAfter: time.Second}))
 
-	want(r, "blocked until", r.status().BlockedUntil, r.now.Add(retryAfter))
+	assert.Equal(r, "blocked until", r.status().BlockedUntil, r.Now().Add(retryAfter))
 	for _, purpose := range purposes {
-		want(r, "the wait", r.wait("a", one(purpose)), retryAfter)
-		want(r, "the allowance", r.allowance(purpose), 0)
+		assert.Equal(r, "the wait", r.wait("a", one(purpose)), retryAfter)
+		assert.Equal(r, "the allowance", r.allowance(purpose), 0)
 	}
-	want(r, "the wait of a prepaid call", r.wait("a", prepaid), retryAfter)
-	want(r, "another store's wait", r.wait("b", one(shop.ForGate)), 0)
-	r.skip(retryAfter)
-	want(r, "the wait afterwards", r.wait("a", one(shop.ForGate)), 0)
+	assert.Equal(r, "the wait of a prepaid call", r.wait("a", prepaid), retryAfter)
+	assert.Equal(r, "another store's wait", r.wait("b", one(shop.ForGate)), 0)
+	r.Advance(retryAfter)
+	assert.Equal(r, "the wait afterwards", r.wait("a", one(shop.ForGate)), 0)
 }
 
 func TestCustomerEndpointsHaveALimitOfTheirOwn(t *testing.T) {
 	r := newRig(t)
 	r.hear(6000, 6000)
 	customers := quota.Cost{Purpose: shop.ForEnrichment, Calls: 10, Customers: true}
-	want(r, "grants", r.drain(customers), 20)
-	want(r, "the wait", r.wait("a", customers), 24*time.Second)
-	want(r, "the wait of another endpoint", r.wait("a", one(shop.ForEnrichment)), 0)
-	want(r, "the store's balance", r.status().Balance, 6000-201)
+	assert.Equal(r, "grants", r.drain(customers), 20)
+	assert.Equal(r, "the wait", r.wait("a", customers), 24*time.Second)
+	assert.Equal(r, "the wait of another endpoint", r.wait("a", one(shop.ForEnrichment)), 0)
+	assert.Equal(r, "the store's balance", r.status().Balance, 6000-201)
 
-	r.skip(time.Hour)
+	r.Advance(time.Hour)
 	r.call("a", customers, quota.Reply{Limit: 500, Remaining: 330})
-	want(r, "after the endpoint's headers", r.status(), shop.Quota{Limit: 6000, Balance: 5990})
-	want(r, "grants after them", r.drain(customers), 3)
+	assert.Equal(r, "after the endpoint's headers", r.status(), shop.Quota{Limit: 6000, Balance: 5990})
+	assert.Equal(r, "grants after them", r.drain(customers), 3)
 	r.call("a", quota.Cost{Purpose: shop.ForGate, Customers: true}, quota.Reply{Limit: 6000, Remaining: 4000})
-	want(r, "after the store's headers", r.status().Balance, 4000)
+	assert.Equal(r, "after the store's headers", r.status().Balance, 4000)
 }
 
 func TestNoTenMinutesHoldMoreCustomerCallsThanTheirLimit(t *testing.T) {
@@ -138,10 +139,10 @@ func TestNoTenMinutesHoldMoreCustomerCallsThanTheirLimit(t *testing.T) {
 	customers := quota.Cost{Purpose: shop.ForEnrichment, Calls: 10, Customers: true}
 	grants := r.drain(customers)
 	for range 10 {
-		r.skip(time.Minute)
+		r.Advance(time.Minute)
 		grants += r.drain(customers)
 	}
-	want(r, "calls", grants*customers.Calls, 450)
+	assert.Equal(r, "calls", grants*customers.Calls, 450)
 }
 
 func TestCustomerEndpointsRetryAfterHoldsNoOtherCallUp(t *testing.T) {
@@ -158,11 +159,11 @@ func TestCustomerEndpointsRetryAfterHoldsNoOtherCallUp(t *testing.T) {
 	} {
 		r := newRig(t)
 		r.hear(120, 120)
-		r.skip(time.Minute)
+		r.Advance(time.Minute)
 		test.reply.RetryAfter = retryAfter
 		r.call("a", customer, test.reply)
-		want(r, name+": the gate's wait", r.wait("a", one(shop.ForGate)), test.gateWaits)
-		want(r, name+": customers wait", r.wait("a", customer) >= retryAfter, true)
+		assert.Equal(r, name+": the gate's wait", r.wait("a", one(shop.ForGate)), test.gateWaits)
+		assert.Equal(r, name+": customers wait", r.wait("a", customer) >= retryAfter, true)
 	}
 }
 
@@ -184,7 +185,7 @@ func TestProcessesTogetherTakeNoMoreThanOneWould(t *testing.T) {
 		}
 	}
 	callers.Wait()
-	want(r, "grants", granted.Load(), 54)
+	assert.Equal(r, "grants", granted.Load(), 54)
 }
 
 func TestMetricsCountByPurposeAlone(t *testing.T) {
@@ -192,9 +193,9 @@ func TestMetricsCountByPurposeAlone(t *testing.T) {
 	r.call("a", one(shop.ForGate), quota.Reply{})
 	r.call("b", prepaid, quota.Reply{RetryAfter: time.Second})
 	_, err := r.quota.Take(t.Context(), "b", one(shop.ForSweep))
-	want(r, "throttled", err != nil, true)
+	assert.Equal(r, "throttled", err != nil, true)
 	families, err := r.metrics.Gather()
-	r.must(err)
+	assert.NoError(r, err)
 	got := map[string]float64{}
 	for _, family := range families {
 		for _, metric := range family.GetMetric() {
@@ -205,7 +206,7 @@ func TestMetricsCountByPurposeAlone(t *testing.T) {
 			got[name] = metric.GetCounter().GetValue()
 		}
 	}
-	want(r, "metrics", got, map[string]float64{
+	assert.Equal(r, "metrics", got, map[string]float64{
 		"awda_store_calls_total gate": 2, "awda_store_rate_limited_total": 1,
 		"awda_store_throttles_total gate": 0, "awda_store_throttles_total sweep": 1,
 	})

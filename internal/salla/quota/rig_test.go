@@ -2,21 +2,18 @@ package quota_test
 
 import (
 	"errors"
-	"log/slog"
-	"os"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/awda/awda/internal/salla/quota"
-	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/testrig"
 	"github.com/awda/awda/shop"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+func TestMain(m *testing.M) { testrig.Main(m) }
 
 const retryBase = 30 * time.Second
 
@@ -29,29 +26,18 @@ func one(purpose shop.Purpose) quota.Cost { return quota.Cost{Purpose: purpose, 
 
 // rig is two processes on one database, with a clock that stands still.
 type rig struct {
-	testing.TB
-	pool         *pgxpool.Pool
+	*testrig.Rig
 	metrics      *prometheus.Registry // of the first process
 	quota, other *quota.Quota
-	now          time.Time
 }
 
 func newRig(tb testing.TB) *rig {
-	r := &rig{TB: tb, pool: pgtest.Pool(tb), metrics: prometheus.NewRegistry(), now: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
-	config := quota.Config{Pool: r.pool, Now: func() time.Time { return r.now }, RetryBase: retryBase, Logger: slog.New(slog.DiscardHandler)}
+	r := &rig{Rig: testrig.New(tb), metrics: prometheus.NewRegistry()}
+	config := quota.Config{Pool: r.Pool, Now: r.Now, RetryBase: retryBase, Logger: r.Logger}
 	r.other = quota.New(config)
 	config.Metrics = r.metrics
 	r.quota = quota.New(config)
 	return r
-}
-
-func (r *rig) skip(d time.Duration) { r.now = r.now.Add(d) }
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
 }
 
 // wait takes a cost in the other process, and returns zero if it was granted.
@@ -61,7 +47,7 @@ func (r *rig) wait(store shop.StoreID, cost quota.Cost) time.Duration {
 	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok {
 		return throttled.Wait
 	}
-	r.must(err)
+	assert.NoError(r, err)
 	return 0
 }
 
@@ -77,8 +63,8 @@ func (r *rig) drain(cost quota.Cost) (grants int) {
 func (r *rig) call(store shop.StoreID, cost quota.Cost, reply quota.Reply) {
 	r.Helper()
 	ticket, err := r.quota.Take(r.Context(), store, cost)
-	r.must(err)
-	r.must(r.quota.Settle(r.Context(), ticket, reply))
+	assert.NoError(r, err)
+	assert.NoError(r, r.quota.Settle(r.Context(), ticket, reply))
 }
 
 func (r *rig) hear(limit, remaining int) {
@@ -89,26 +75,19 @@ func (r *rig) hear(limit, remaining int) {
 func (r *rig) status() shop.Quota {
 	r.Helper()
 	status, err := r.other.Status(r.Context(), "a")
-	r.must(err)
+	assert.NoError(r, err)
 	return status
 }
 
 func (r *rig) allowance(purpose shop.Purpose) int {
 	r.Helper()
 	calls, err := r.other.Allowance(r.Context(), "a", purpose)
-	r.must(err)
+	assert.NoError(r, err)
 	return calls
 }
 
 func (r *rig) number(query string) (n int) {
 	r.Helper()
-	r.must(r.pool.QueryRow(r.Context(), query).Scan(&n))
+	assert.NoError(r, r.Pool.QueryRow(r.Context(), query).Scan(&n))
 	return n
-}
-
-func want[T any](r *rig, what string, got, want T) {
-	r.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		r.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }

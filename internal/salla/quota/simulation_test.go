@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -41,12 +42,12 @@ func (s *leakyStore) answer(purpose shop.Purpose) quota.Reply {
 func simulate(t *testing.T, seed uint64, perSecond float64, gateEvery time.Duration) (store *leakyStore, gateRefusals int) {
 	r, random := newRig(t), rand.New(rand.NewPCG(seed, 0))
 	store = &leakyStore{perSecond: perSecond, left: modelLimit, lowest: modelLimit, calls: map[shop.Purpose]int{}}
-	for gateDue, end := r.now, r.now.Add(modelMinutes*time.Minute); r.now.Before(end); {
+	for gateDue, end := r.Now(), r.Now().Add(modelMinutes*time.Minute); r.Now().Before(end); {
 		var callers errgroup.Group
 		for _, purpose := range purposes {
 			process := []*quota.Quota{r.quota, r.other}[random.IntN(2)]
 			callers.Go(func() error {
-				for purpose != shop.ForGate || !gateDue.After(r.now) {
+				for purpose != shop.ForGate || !gateDue.After(r.Now()) {
 					ticket, err := process.Take(t.Context(), "a", one(purpose))
 					if _, throttled := errors.AsType[*shop.ThrottledError](err); throttled {
 						if purpose == shop.ForGate {
@@ -67,9 +68,9 @@ func simulate(t *testing.T, seed uint64, perSecond float64, gateEvery time.Durat
 				return nil
 			})
 		}
-		r.must(callers.Wait())
+		assert.NoError(r, callers.Wait())
 		step := time.Duration(100+random.IntN(1400)) * time.Millisecond
-		r.skip(step)
+		r.Advance(step)
 		store.left = min(modelLimit, store.left+perSecond*step.Seconds())
 	}
 	t.Logf("seed %d: calls %v, lowest balance %.1f", seed, store.calls, store.lowest)

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
@@ -29,7 +30,7 @@ type Site struct {
 
 // With returns the config with the account's settings added.
 func With[Config any](site Site, cfg Config) Config {
-	Must(site.t, json.Unmarshal(site.settings, &cfg))
+	assert.NoError(site.t, json.Unmarshal(site.settings, &cfg))
 	return cfg
 }
 
@@ -50,15 +51,15 @@ type Rig struct {
 func NewRig(t *testing.T, provider Provider) *Rig {
 	t.Helper()
 	c, err := fakeproviders.Start()
-	Must(t, err)
-	t.Cleanup(func() { Must(t, c.Close()) })
+	assert.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 	r := &Rig{T: t, Account: provider.Open(c), provider: provider, carriers: c, callbacks: make(chan providers.Callback, 1)}
 	r.callbackURL = Serve(t, func(_ http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body) // a part of one fails the test
 		r.callbacks <- providers.Callback{URL: "http://" + request.Host + request.RequestURI, Header: request.Header, Body: body}
 	}) + "/callbacks/token"
 	r.Sender, err = provider.New(Site{Carriers: c, CallbackURL: r.callbackURL, t: t, settings: r.Account.Settings()})
-	Must(t, err)
+	assert.NoError(t, err)
 	r.secret = gjson.GetBytes(r.Account.Settings(), provider.Secret).Str
 	return r
 }
@@ -138,7 +139,7 @@ func (r *Rig) Find(message providers.Message, want providers.Outcome) providers.
 func (r *Rig) Receive(callback fakeproviders.Callback) providers.Callback {
 	r.Helper()
 	_, err := callback.Post(r.Context(), http.DefaultClient, r.callbackURL)
-	Must(r.T, err)
+	assert.NoError(r.T, err)
 	return <-r.callbacks
 }
 
@@ -150,7 +151,7 @@ func (r *Rig) HearAll(callback fakeproviders.Callback) []providers.Notice {
 		r.Fatalf("a genuine callback was refused: %s", received.Body)
 	}
 	notices, err := listener.Notices(received)
-	Must(r.T, err)
+	assert.NoError(r.T, err)
 	return notices
 }
 

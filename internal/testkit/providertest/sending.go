@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/providers"
 )
 
@@ -128,7 +129,7 @@ func checked(r *Rig) {
 	r.Saw(0, 0)
 	r.Account.Revoke()
 	check(providers.BadCredential)
-	Must(r.T, r.carriers.Close())
+	assert.NoError(r.T, r.carriers.Close())
 	if got := r.Sender.(providers.Checker).Check(r.Context()); got.Outcome != providers.Retry && got.Outcome != providers.Unknown {
 		r.Errorf("without a connection: got %+v", got)
 	}

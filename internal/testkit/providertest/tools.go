@@ -11,17 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
-
-// Must ends the test at an error.
-func Must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // Answering returns the origin of a server that has one answer to everything.
 func Answering(t *testing.T, status int, body string) string {
@@ -44,10 +37,10 @@ func Same[T any](t *testing.T, situation string, got, want T) {
 func Refuses[Config, Sender any](t *testing.T, build func(Config) (Sender, error), good Config, bad map[string][]string) {
 	t.Helper()
 	_, err := build(good)
-	Must(t, err)
+	assert.NoError(t, err)
 	with := func(settings string) Config {
 		cfg := good
-		Must(t, json.Unmarshal([]byte(settings), &cfg))
+		assert.NoError(t, json.Unmarshal([]byte(settings), &cfg))
 		return cfg
 	}
 	for field, values := range bad {

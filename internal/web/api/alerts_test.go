@@ -7,6 +7,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -39,9 +40,9 @@ func TestAlertsAreListedByStoreAndForAll(t *testing.T) {
 
 	resolved := string(mended.StoreID()) + " no_webhook_scope explained=true resolved=true"
 	open := string(lacking.StoreID()) + " no_webhook_scope explained=true resolved=false"
-	expect(t, "all", pages(w, "/alerts", 1, alertRecords.lines), [][]string{{open}, {resolved}})
-	expect(t, "the open ones", get[alertRecords](w, "/alerts?open=true").lines(), []string{open})
-	expect(t, "one store's", get[alertRecords](w, mended.Path("/alerts")).lines(), []string{resolved})
+	assert.Equal(t, "all", pages(w, "/alerts", 1, alertRecords.lines), [][]string{{open}, {resolved}})
+	assert.Equal(t, "the open ones", get[alertRecords](w, "/alerts?open=true").lines(), []string{open})
+	assert.Equal(t, "one store's", get[alertRecords](w, mended.Path("/alerts")).lines(), []string{resolved})
 }
 
 func TestPlatformOutageRaisesOneAlertAndPausesEveryStoresCalls(t *testing.T) {
@@ -53,11 +54,11 @@ func TestPlatformOutageRaisesOneAlertAndPausesEveryStoresCalls(t *testing.T) {
 	for i := range 10 {
 		reread(failing[i%len(failing)], "1")
 	}
-	expect(t, "alerts", get[alertRecords](w, "/alerts").lines(), []string{" platform_down explained=true resolved=false"})
+	assert.Equal(t, "alerts", get[alertRecords](w, "/alerts").lines(), []string{" platform_down explained=true resolved=false"})
 	calls := len(bystander.Calls())
 	bystander.Sweep()
-	expect(t, "another store's calls", len(bystander.Calls()), calls)
+	assert.Equal(t, "another store's calls", len(bystander.Calls()), calls)
 
 	w.Pass(time.Minute)
-	expect(t, "alerts after a success", get[alertRecords](w, "/alerts").lines(), []string{" platform_down explained=true resolved=true"})
+	assert.Equal(t, "alerts after a success", get[alertRecords](w, "/alerts").lines(), []string{" platform_down explained=true resolved=true"})
 }

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
@@ -23,13 +22,6 @@ func liveStore(t *testing.T) (*world.World, *world.Store) {
 	t.Helper()
 	w := worldtest.New(t)
 	return w, w.LiveStore("Dar Alward", worldtest.Policy("", "1h"))
-}
-
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func get[T any](w *world.World, path string) T {
@@ -52,8 +44,8 @@ func expectProblem(t *testing.T, w *world.World, what string, reply world.Reply,
 	for _, detail := range problem.Errors {
 		named = append(named, detail.Location)
 	}
-	expect(t, what+": the problem's status", problem.Status, status)
-	expect(t, what+": the fields named", named, fields)
+	assert.Equal(t, what+": the problem's status", problem.Status, status)
+	assert.Equal(t, what+": the fields named", named, fields)
 }
 
 // route is an operation of the OpenAPI document.
@@ -86,7 +78,7 @@ func routes(t *testing.T, w *world.World) (all []route) {
 func TestOpenAPIDocumentIsPublic(t *testing.T) {
 	w := worldtest.New(t)
 	reply := w.Fetch(http.MethodGet, w.URL()+"/api/v1/openapi.json", "", "")
-	expect(t, "status", reply.Status, http.StatusOK)
+	assert.Equal(t, "status", reply.Status, http.StatusOK)
 
 	type schema struct {
 		Ref        string `json:"$ref"`
@@ -105,9 +97,9 @@ func TestOpenAPIDocumentIsPublic(t *testing.T) {
 			Schemas         map[string]schema
 		}
 	}](w, reply)
-	expect(t, "security", document.Security, []map[string][]string{{"bearer": {}}})
-	expect(t, "scheme", document.Components.SecuritySchemes["bearer"], map[string]string{"type": "http", "scheme": "bearer"})
-	expect(t, "a policy's schema", document.Paths["/stores/{store}/policies"]["post"].RequestBody.Content["application/json"].Schema.Ref,
+	assert.Equal(t, "security", document.Security, []map[string][]string{{"bearer": {}}})
+	assert.Equal(t, "scheme", document.Components.SecuritySchemes["bearer"], map[string]string{"type": "http", "scheme": "bearer"})
+	assert.Equal(t, "a policy's schema", document.Paths["/stores/{store}/policies"]["post"].RequestBody.Content["application/json"].Schema.Ref,
 		"#/components/schemas/Document")
 	for name, field := range map[string]string{"Document": "quiet_hours", "Cart": "state", "PolicyVersion": "version"} {
 		if _, ok := document.Components.Schemas[name].Properties[field]; !ok {
@@ -181,7 +173,7 @@ func TestBadURLs(t *testing.T) {
 
 	reply := w.Call(http.MethodDelete, s.Path(""), "")
 	expectProblem(t, w, "DELETE of a store", reply, http.StatusMethodNotAllowed)
-	expect(t, "Allow", reply.Header.Values("Allow"), []string{http.MethodGet, http.MethodPatch})
+	assert.Equal(t, "Allow", reply.Header.Values("Allow"), []string{http.MethodGet, http.MethodPatch})
 }
 
 // pages walks a list, and returns what pick makes of each page.

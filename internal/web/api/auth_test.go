@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/internal/web/api"
 )
@@ -18,10 +19,10 @@ func TestEveryRouteNeedsTheAdminToken(t *testing.T) {
 		for _, token := range []string{"", "wrong", admin[1:], admin + "x", w.Config.MetricsToken} {
 			reply := w.Fetch(r.method, w.URL()+"/api/v1"+r.path(string(s.StoreID())), token, `{"paused": true}`)
 			expectProblem(t, w, r.String()+" with token "+token, reply, http.StatusUnauthorized)
-			expect(t, "WWW-Authenticate", reply.Header.Get("WWW-Authenticate"), "Bearer")
+			assert.Equal(t, "WWW-Authenticate", reply.Header.Get("WWW-Authenticate"), "Bearer")
 		}
 	}
-	expect(t, "paused", get[storeView](w, s.Path("")).Paused, false)
+	assert.Equal(t, "paused", get[storeView](w, s.Path("")).Paused, false)
 }
 
 func TestRequireToken(t *testing.T) {
@@ -35,6 +36,6 @@ func TestRequireToken(t *testing.T) {
 		request, recorder := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), httptest.NewRecorder()
 		request.Header.Set("Authorization", header)
 		guarded.ServeHTTP(recorder, request)
-		expect(t, "the status for "+header, recorder.Code, status)
+		assert.Equal(t, "the status for "+header, recorder.Code, status)
 	}
 }

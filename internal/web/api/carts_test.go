@@ -12,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -33,15 +34,15 @@ func TestCartRecord(t *testing.T) {
 	w.Settle()
 
 	view := s.View(cart)
-	expect(t, "the cart's own history", transitions(view.History), []string{
+	assert.Equal(t, "the cart's own history", transitions(view.History), []string{
 		">observed", "observed>verified_abandoned", "verified_abandoned>eligible", "eligible>scheduled",
 		"scheduled>eligible", "eligible>scheduled", "scheduled>dispatched", "dispatched>converted",
 	})
 	if len(view.Messages) != 2 {
 		t.Fatalf("messages: %+v", view.Messages)
 	}
-	expect(t, "the SMS's history", transitions(view.Messages[0].History), []string{">pending", "pending>sending", "sending>failed"})
-	expect(t, "the email's history", transitions(view.Messages[1].History), []string{">pending", "pending>sending", "sending>sent"})
+	assert.Equal(t, "the SMS's history", transitions(view.Messages[0].History), []string{">pending", "pending>sending", "sending>failed"})
+	assert.Equal(t, "the email's history", transitions(view.Messages[1].History), []string{">pending", "pending>sending", "sending>sent"})
 	permit := view.Messages[1].History[1]
 	if permit.Trigger != "gate" || permit.Read != 3 || permit.PolicyVersion != 2 || permit.Facts == nil {
 		t.Errorf("the permit is not explained: %+v", permit)
@@ -63,7 +64,7 @@ func TestCartRecord(t *testing.T) {
 		Reads                 []read
 	}
 	reply := w.Must(http.MethodGet, s.Path("/carts/"+string(cart.ID)), "")
-	expect(t, "the record", world.Decode[record](w, reply), record{
+	assert.Equal(t, "the record", world.Decode[record](w, reply), record{
 		ID: string(cart.ID), State: "converted", Arm: "reminded", Order: string(order.ID),
 		Total: shop.Money{Amount: "103.50", Currency: "SAR"}, CheckoutURL: cart.CheckoutURL,
 		Messages: []message{{1, 1, "sms", "failed"}, {2, 1, "email", "sent"}},
@@ -85,7 +86,7 @@ func TestEmptyListsAreNotNull(t *testing.T) {
 	w.Deliver(s.CartPurchased(cart))
 	w.Settle()
 	record := get[map[string]json.RawMessage](w, s.Path("/carts/"+string(cart.ID)))
-	expect(t, "messages and reads", string(record["messages"])+string(record["reads"]), "[][]")
+	assert.Equal(t, "messages and reads", string(record["messages"])+string(record["reads"]), "[][]")
 }
 
 func TestCartsArePagedAndFiltered(t *testing.T) {
@@ -98,14 +99,14 @@ func TestCartsArePagedAndFiltered(t *testing.T) {
 		w.Settle()
 	}
 	carts := func(p struct{ Carts []withID }) []withID { return p.Carts }
-	expect(t, "pages", pages(w, s.Path("/carts"), 2, carts), [][]withID{ids[:2], ids[2:4], ids[4:]})
-	expect(t, "suppressed", get[struct{ Carts []withID }](w, s.Path("/carts?state=suppressed")).Carts, ids[3:4])
+	assert.Equal(t, "pages", pages(w, s.Path("/carts"), 2, carts), [][]withID{ids[:2], ids[2:4], ids[4:]})
+	assert.Equal(t, "suppressed", get[struct{ Carts []withID }](w, s.Path("/carts?state=suppressed")).Carts, ids[3:4])
 	if body := w.Must(http.MethodGet, s.Path("/carts"), "").Body; strings.Contains(body, "checkout") {
 		t.Errorf("the list shows checkout URLs: %s", body)
 	}
 
 	execute(t, w, `UPDATE carts SET heard_at = (SELECT min(heard_at) FROM carts)`)
-	expect(t, "pages of carts heard of at once", pages(w, s.Path("/carts"), 3, carts), [][]withID{ids[:3], ids[3:]})
+	assert.Equal(t, "pages of carts heard of at once", pages(w, s.Path("/carts"), 3, carts), [][]withID{ids[:3], ids[3:]})
 }
 
 func TestAnotherStoresCartIsNotFound(t *testing.T) {
@@ -116,8 +117,8 @@ func TestAnotherStoresCartIsNotFound(t *testing.T) {
 	path := other.Path("/carts/" + string(cart.ID))
 	expectProblem(t, w, "its record", w.Call(http.MethodGet, path, ""), http.StatusNotFound)
 	expectProblem(t, w, "a decision", w.Call(http.MethodPost, path+"/decisions", `{"action": "stop"}`), http.StatusNotFound)
-	expect(t, "the other store's list", get[struct{ Carts []withID }](w, other.Path("/carts")).Carts, []withID{})
-	expect(t, "state", s.View(cart).State, "scheduled")
+	assert.Equal(t, "the other store's list", get[struct{ Carts []withID }](w, other.Path("/carts")).Carts, []withID{})
+	assert.Equal(t, "state", s.View(cart).State, "scheduled")
 }
 
 func TestDecisions(t *testing.T) {
@@ -137,10 +138,10 @@ func TestDecisions(t *testing.T) {
 	}
 	stopped := world.Decode[world.CartView](w, reply)
 	last := stopped.History[len(stopped.History)-1]
-	expect(t, "the stopped cart", []string{stopped.State, stopped.Reason, last.Actor, last.Trigger, last.Note},
+	assert.Equal(t, "the stopped cart", []string{stopped.State, stopped.Reason, last.Actor, last.Trigger, last.Note},
 		[]string{"suppressed", "stopped_by_operator", "admin", "stop", "اتصلت <b>"})
 
-	expect(t, "resume", decide("resume").Status, http.StatusOK)
+	assert.Equal(t, "resume", decide("resume").Status, http.StatusOK)
 	w.Settle()
-	expect(t, "state", s.View(cart).State, "scheduled")
+	assert.Equal(t, "state", s.View(cart).State, "scheduled")
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func TestChannelPausesResumesAndDisconnects(t *testing.T) {
@@ -17,21 +18,21 @@ func TestChannelPausesResumesAndDisconnects(t *testing.T) {
 	}
 	list := func() []channel { return get[struct{ Channels []channel }](w, s.Path("/channels")).Channels }
 	email, sms := channel{"email", "smtp", false}, channel{"sms", "unifonic", false}
-	expect(t, "connected", list(), []channel{email, sms})
+	assert.Equal(t, "connected", list(), []channel{email, sms})
 
 	s.SMS.Revoke()
 	s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 	w.Pass(2 * time.Hour)
-	expect(t, "after a refused credential", list(), []channel{email, {"sms", "unifonic", true}})
+	assert.Equal(t, "after a refused credential", list(), []channel{email, {"sms", "unifonic", true}})
 	body := w.Must(http.MethodGet, s.Path("/channels"), "").Body
-	expect(t, "causes in "+body, strings.Count(body, `"pause_cause"`), 1)
-	expect(t, "null callback URLs in "+body, strings.Count(body, `"callback_url":null`), 1)
+	assert.Equal(t, "causes in "+body, strings.Count(body, `"pause_cause"`), 1)
+	assert.Equal(t, "null callback URLs in "+body, strings.Count(body, `"callback_url":null`), 1)
 
 	s.Connect(w.Carriers.OpenUnifonic())
-	expect(t, "connected again", list(), []channel{email, sms})
+	assert.Equal(t, "connected again", list(), []channel{email, sms})
 
-	expect(t, "status", w.Call(http.MethodDelete, s.Path("/channels/email"), "").Status, http.StatusNoContent)
-	expect(t, "disconnected", list(), []channel{sms})
+	assert.Equal(t, "status", w.Call(http.MethodDelete, s.Path("/channels/email"), "").Status, http.StatusNoContent)
+	assert.Equal(t, "disconnected", list(), []channel{sms})
 }
 
 func TestSecretsNeverComeBack(t *testing.T) {
@@ -49,7 +50,7 @@ func TestSecretsNeverComeBack(t *testing.T) {
 		`{"settings": {"app_sid": "hush-7431"}}`:                                                      422,
 	} {
 		reply := w.Call(http.MethodPut, s.Path("/channels/sms"), body)
-		expect(t, "the status for "+body, reply.Status, status)
+		assert.Equal(t, "the status for "+body, reply.Status, status)
 		replies = append(replies, reply.Body)
 	}
 	for _, r := range routes(t, w) {

@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -46,14 +47,14 @@ func TestChannelTestAndBackgroundCheckProveTheAccount(t *testing.T) {
 			t.Errorf("with %s the test gave %s", c.changes, test)
 		}
 		w.Skip(2 * time.Minute)
-		expect(t, "alerts with "+c.changes, s.Alerts(), []string{"account_check_failed"})
+		assert.Equal(t, "alerts with "+c.changes, s.Alerts(), []string{"account_check_failed"})
 		list := w.Must(http.MethodGet, s.Path("/channels"), "").Body
 		if !strings.Contains(list, c.cause) || strings.Contains(list, `"paused":true`) {
 			t.Errorf("with %s the channels are %s", c.changes, list)
 		}
 		s.Connect(c.account)
 		w.Skip(2 * time.Minute)
-		expect(t, "alerts once mended", s.Alerts(), []string{})
+		assert.Equal(t, "alerts once mended", s.Alerts(), []string{})
 	}
 }
 
@@ -62,7 +63,7 @@ func TestAccountThatGetsNoCallbacksStillSendsItsSample(t *testing.T) {
 	connectChanged(t, s, s.WhatsApp, `{"business_account_id": null}`)
 	report := testChannel(s, shop.WhatsApp, `{"to": "0551234567", "policy": {"steps": [{"after": "1h", "messages": [
 		{"channel": "whatsapp", "template": {"ar": "cart_reminder"}, "parameters": ["{{customer_name}}"], "link_button": true}]}]}}`)
-	expect(t, "the report", fmt.Sprint(report.OK, report.Credentials, report.Message), "false {bad_config} {accepted}")
+	assert.Equal(t, "the report", fmt.Sprint(report.OK, report.Credentials, report.Message), "false {bad_config} {accepted}")
 }
 
 func TestWhatsAppIsSubscribedOnceInTheBackground(t *testing.T) {
@@ -70,11 +71,11 @@ func TestWhatsAppIsSubscribedOnceInTheBackground(t *testing.T) {
 	w.Carriers.Meta.FailOnce("subscribed_apps")
 	s.Connect(s.WhatsApp)
 	w.Pass(5 * time.Minute)
-	expect(t, "what was done", w.Carriers.Meta.Done(s.WhatsApp), []string{"subscribed_apps"})
-	expect(t, "the test", testChannel(s, shop.WhatsApp, "").Credentials.Outcome, "accepted")
+	assert.Equal(t, "what was done", w.Carriers.Meta.Done(s.WhatsApp), []string{"subscribed_apps"})
+	assert.Equal(t, "the test", testChannel(s, shop.WhatsApp, "").Credentials.Outcome, "accepted")
 	w.Skip(25 * time.Hour)
-	expect(t, "what was done in all", w.Carriers.Meta.Done(s.WhatsApp), []string{"subscribed_apps"})
-	expect(t, "alerts", s.Alerts(), []string{})
+	assert.Equal(t, "what was done in all", w.Carriers.Meta.Done(s.WhatsApp), []string{"subscribed_apps"})
+	assert.Equal(t, "alerts", s.Alerts(), []string{})
 }
 
 func TestFailedCheckHoldsNothingAndEndsByItself(t *testing.T) {
@@ -84,9 +85,9 @@ func TestFailedCheckHoldsNothingAndEndsByItself(t *testing.T) {
 	s.Connect(s.SMS)
 	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 	w.Pass(50 * time.Minute)
-	expect(t, "alerts", s.Alerts(), []string{"account_check_failed"})
+	assert.Equal(t, "alerts", s.Alerts(), []string{"account_check_failed"})
 	s.SMS.Recover()
 	w.Pass(90 * time.Minute)
-	expect(t, "messages", len(s.SMS.Received(shop.Address(cart.Shopper.Phone))), 1)
-	expect(t, "alerts after a top-up", s.Alerts(), []string{})
+	assert.Equal(t, "messages", len(s.SMS.Received(shop.Address(cart.Shopper.Phone))), 1)
+	assert.Equal(t, "alerts after a top-up", s.Alerts(), []string{})
 }

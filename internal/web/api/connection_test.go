@@ -6,6 +6,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 type connectionState struct{ Connection, Cause string }
@@ -20,10 +21,10 @@ func TestConnectionShowsTheTokenAndTheQuota(t *testing.T) {
 		Scopes         []string
 		Quota          struct{ Limit int }
 	}](w, store.Path("/connection"))
-	expect(t, "state", view.connectionState, connectionState{Connection: "ok"})
-	expect(t, "the token's life", view.TokenExpiresAt.Sub(w.Clock.Now()).Round(time.Hour), 14*24*time.Hour)
-	expect(t, "scopes", view.Scopes, fakesalla.AllScopes())
-	expect(t, "the limit", view.Quota.Limit, 360)
+	assert.Equal(t, "state", view.connectionState, connectionState{Connection: "ok"})
+	assert.Equal(t, "the token's life", view.TokenExpiresAt.Sub(w.Clock.Now()).Round(time.Hour), 14*24*time.Hour)
+	assert.Equal(t, "scopes", view.Scopes, fakesalla.AllScopes())
+	assert.Equal(t, "the limit", view.Quota.Limit, 360)
 }
 
 func TestRefusedStoreSendsNothingLosesNoEventAndGoesOnAfterwards(t *testing.T) {
@@ -48,9 +49,9 @@ func TestRefusedStoreSendsNothingLosesNoEventAndGoesOnAfterwards(t *testing.T) {
 			meanwhile := abandon()
 			w.Deliver(store.CartPurchased(bought))
 			w.Skip(2 * time.Hour)
-			expect(t, "state", get[connectionState](w, store.Path("/connection")), connectionState{"reauthorize", cause})
-			expect(t, "alerts", store.Alerts(), []string{"reauthorize"})
-			expect(t, "messages meanwhile", len(store.SMS.Attempts()), 0)
+			assert.Equal(t, "state", get[connectionState](w, store.Path("/connection")), connectionState{"reauthorize", cause})
+			assert.Equal(t, "alerts", store.Alerts(), []string{"reauthorize"})
+			assert.Equal(t, "messages meanwhile", len(store.SMS.Attempts()), 0)
 
 			store.OnCall(nil)
 			store.SetScopes(fakesalla.AllScopes()...)
@@ -58,10 +59,10 @@ func TestRefusedStoreSendsNothingLosesNoEventAndGoesOnAfterwards(t *testing.T) {
 				w.Deliver(store.Authorized())
 			}
 			w.Pass(2 * time.Hour)
-			expect(t, "state afterwards", get[connectionState](w, store.Path("/connection")), connectionState{Connection: "ok"})
-			expect(t, "alerts afterwards", len(store.Alerts()), 0)
+			assert.Equal(t, "state afterwards", get[connectionState](w, store.Path("/connection")), connectionState{Connection: "ok"})
+			assert.Equal(t, "alerts afterwards", len(store.Alerts()), 0)
 			reminders := func(cart fakesalla.Cart) int { return len(store.Received(cart.Shopper)) }
-			expect(t, "reminders", []int{reminders(before), reminders(meanwhile), reminders(bought)}, []int{1, 1, 0})
+			assert.Equal(t, "reminders", []int{reminders(before), reminders(meanwhile), reminders(bought)}, []int{1, 1, 0})
 		})
 	}
 }

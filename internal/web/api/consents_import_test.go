@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/consent/importfile"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func TestImportWakesAndStopsCarts(t *testing.T) {
@@ -37,15 +38,15 @@ func TestImportWakesAndStopsCarts(t *testing.T) {
 		sara.Phone, noura.Phone, reem.Phone)
 	importing := func(dryRun string) {
 		reply := w.Must(http.MethodPost, s.Path("/consents/imports?channel=sms&source=till&dry_run="+dryRun), file)
-		expect(t, "the report", world.Decode[report](w, reply), report{1, 1, []skip{{4, "opted_out"}, {5, "damaged"}}})
+		assert.Equal(t, "the report", world.Decode[report](w, reply), report{1, 1, []skip{{4, "opted_out"}, {5, "damaged"}}})
 	}
 	importing("true")
-	expect(t, "after a dry run", reasons(), []string{"no_consent", "scheduled", "opted_out"})
+	assert.Equal(t, "after a dry run", reasons(), []string{"no_consent", "scheduled", "opted_out"})
 	importing("false")
 	w.Settle()
-	expect(t, "the imported opt-out", s.View(carts[1]).Reason, "opted_out")
+	assert.Equal(t, "the imported opt-out", s.View(carts[1]).Reason, "opted_out")
 	w.Pass(2 * time.Hour)
-	expect(t, "reminders", []int{len(s.Received(sara)), len(s.Received(noura)), len(s.Received(reem))}, []int{1, 0, 0})
+	assert.Equal(t, "reminders", []int{len(s.Received(sara)), len(s.Received(noura)), len(s.Received(reem))}, []int{1, 0, 0})
 }
 
 func TestRefusedImportNamesItsRemedy(t *testing.T) {
@@ -63,7 +64,7 @@ func TestRefusedImportNamesItsRemedy(t *testing.T) {
 	} {
 		expectProblem(t, w, c[0], w.Call(http.MethodPost, s.Path("/consents/imports?"+c[0]), c[1]), 422, c[2])
 	}
-	expect(t, "records", countConsents(t, w), 0)
+	assert.Equal(t, "records", countConsents(t, w), 0)
 }
 
 func TestImportPastALimit(t *testing.T) {
@@ -72,9 +73,9 @@ func TestImportPastALimit(t *testing.T) {
 	expectProblem(t, w, "too many rows", w.Call(http.MethodPost, path, long), http.StatusRequestEntityTooLarge)
 
 	lines := strings.Split(strings.TrimSpace(w.Must(http.MethodPost, path+"&progress=true", long).Body), "\n")
-	expect(t, "the first line", lines[0], `{"progress":{"stage":"reading","done":10000}}`)
+	assert.Equal(t, "the first line", lines[0], `{"progress":{"stage":"reading","done":10000}}`)
 	type refusal struct{ Problem struct{ Status int } }
-	expect(t, "the last line", world.Decode[refusal](w, world.Reply{Body: lines[len(lines)-1]}).Problem.Status,
+	assert.Equal(t, "the last line", world.Decode[refusal](w, world.Reply{Body: lines[len(lines)-1]}).Problem.Status,
 		http.StatusRequestEntityTooLarge)
 
 	neverSent, _ := io.Pipe()
@@ -90,5 +91,5 @@ func TestImportPastALimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	expect(t, "too many bytes, before any is sent", response.StatusCode, http.StatusRequestEntityTooLarge)
+	assert.Equal(t, "too many bytes, before any is sent", response.StatusCode, http.StatusRequestEntityTooLarge)
 }

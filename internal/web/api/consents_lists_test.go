@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/internal/web/api"
 	"github.com/awda/awda/shop"
@@ -47,13 +48,13 @@ func TestAnUntickedBoxIsNoOptOutFromEverything(t *testing.T) {
 	importList(s, "channel=sms", file...)
 	carts := sliceutil.Map(shoppers, func(who fakesalla.Shopper) fakesalla.Cart { return s.Abandon(fakesalla.Cart{Shopper: who}) })
 	w.Pass(13 * time.Hour)
-	expect(t, "channels", sliceutil.Map(shoppers, func(who fakesalla.Shopper) string { return remindedOn(s, who) }),
+	assert.Equal(t, "channels", sliceutil.Map(shoppers, func(who fakesalla.Shopper) string { return remindedOn(s, who) }),
 		[]string{"sms", "email", "sms", ""})
-	expect(t, "the cart with no yes", s.View(carts[3]).Reason, "no_consent")
+	assert.Equal(t, "the cart with no yes", s.View(carts[3]).Reason, "no_consent")
 
 	s.Grant(shoppers[3])
 	w.Pass(time.Minute)
-	expect(t, "after a grant", remindedOn(s, shoppers[3]), "sms")
+	assert.Equal(t, "after a grant", remindedOn(s, shoppers[3]), "sms")
 }
 
 func TestBarredChannelsAndLandlinesHoldInAttestedModeAndItsBacktest(t *testing.T) {
@@ -70,7 +71,7 @@ func TestBarredChannelsAndLandlinesHoldInAttestedModeAndItsBacktest(t *testing.T
 	importList(s, "channel=sms", "Phone,Status", shoppers[0].Phone+",no", shoppers[1].Phone+",unsubscribed")
 	importList(s, "channel=whatsapp", "Phone,Status", shoppers[2].Phone+",unsubscribed")
 	w.Pass(2 * time.Hour)
-	expect(t, "channels", sliceutil.Map(shoppers, func(who fakesalla.Shopper) string { return remindedOn(s, who) }),
+	assert.Equal(t, "channels", sliceutil.Map(shoppers, func(who fakesalla.Shopper) string { return remindedOn(s, who) }),
 		[]string{"email", "email", "sms", "email"})
 
 	const smsOnly = `"consent": "attested", "steps": [{"after": "1h", "messages": [
@@ -78,7 +79,7 @@ func TestBarredChannelsAndLandlinesHoldInAttestedModeAndItsBacktest(t *testing.T
 	backtest := world.Decode[struct {
 		Draft struct{ Messages struct{ Count int } }
 	}](w, w.Must(http.MethodPost, s.Path("/policies/backtests"), worldtest.Policy(smsOnly)))
-	expect(t, "SMS in a backtest", backtest.Draft.Messages.Count, 1)
+	assert.Equal(t, "SMS in a backtest", backtest.Draft.Messages.Count, 1)
 
 	landline := `{"records": [{"address": "0112345678", "channel": "sms", "status": %q, "source": "till", "evidence": "A form"}]}`
 	expectProblem(t, w, "a landline's grant", w.Call(http.MethodPost, s.Path("/consents"), fmt.Sprintf(landline, "granted")),
@@ -86,7 +87,7 @@ func TestBarredChannelsAndLandlinesHoldInAttestedModeAndItsBacktest(t *testing.T
 	w.Must(http.MethodPost, s.Path("/consents"), fmt.Sprintf(landline, "revoked"))
 	cart := s.Abandon(fakesalla.Cart{Shopper: shoppers[3]})
 	w.Settle()
-	expect(t, "a cart after its landline opted out", s.View(cart).Reason, "opted_out")
+	assert.Equal(t, "a cart after its landline opted out", s.View(cart).Reason, "opted_out")
 }
 
 func TestUndoingAnImportReplansWaitingCarts(t *testing.T) {
@@ -101,15 +102,15 @@ func TestUndoingAnImportReplansWaitingCarts(t *testing.T) {
 		w.Settle()
 		return []string{s.View(carts[0]).State, s.View(carts[1]).State}
 	}
-	expect(t, "the carts after the import", states(), []string{"scheduled", "suppressed"})
-	expect(t, "undated and skipped rows", []int{report.Undated[0].Row, report.Skipped[0].Row}, []int{2, 4})
+	assert.Equal(t, "the carts after the import", states(), []string{"scheduled", "suppressed"})
+	assert.Equal(t, "undated and skipped rows", []int{report.Undated[0].Row, report.Skipped[0].Row}, []int{2, 4})
 
 	path := s.Path("/consents/imports/" + string(report.ID))
-	expect(t, "the download", w.Must(http.MethodGet, path+"/skipped", "").Body, "\ufeffrow,skipped,cause,reason\r\n"+
+	assert.Equal(t, "the download", w.Must(http.MethodGet, path+"/skipped", "").Body, "\ufeffrow,skipped,cause,reason\r\n"+
 		"2,false,bad_date,\"recorded without its date, which cannot be read\"\r\n4,true,bad_phone,not a phone number\r\n")
-	expect(t, "the undo", w.Call(http.MethodDelete, path, "").Status, http.StatusNoContent)
-	expect(t, "the carts after it", states(), []string{"suppressed", "scheduled"})
+	assert.Equal(t, "the undo", w.Call(http.MethodDelete, path, "").Status, http.StatusNoContent)
+	assert.Equal(t, "the carts after it", states(), []string{"suppressed", "scheduled"})
 	past := worldtest.Get[api.ImportPage](s, "/consents/imports").Imports[0]
-	expect(t, "the list", []any{past.ID, past.Source, past.Counts, past.UndoneBy}, []any{report.ID, "till", report.Counts, "admin"})
+	assert.Equal(t, "the list", []any{past.ID, past.Source, past.Counts, past.UndoneBy}, []any{report.ID, "till", report.Counts, "admin"})
 	expectProblem(t, w, "an unknown import", w.Call(http.MethodDelete, path+"x", ""), http.StatusNotFound)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func countConsents(t *testing.T, w *world.World) (count int) {
@@ -29,8 +30,8 @@ func TestFullBatchOfLongEvidenceFits(t *testing.T) {
 			`{"address": "s%d@example.com", "channel": "email", "status": "granted", "source": "till", "evidence": "%s"}`, i, evidence)
 	}
 	reply := w.Must(http.MethodPost, s.Path("/consents"), `{"records": [`+strings.Join(records, ",")+`]}`)
-	expect(t, "reply", world.Decode[map[string]int](w, reply), map[string]int{"recorded": consent.MaxRecords})
-	expect(t, "rows", countConsents(t, w), consent.MaxRecords)
+	assert.Equal(t, "reply", world.Decode[map[string]int](w, reply), map[string]int{"recorded": consent.MaxRecords})
+	assert.Equal(t, "rows", countConsents(t, w), consent.MaxRecords)
 }
 
 func TestRecordKeepsItsOwnTime(t *testing.T) {
@@ -42,5 +43,5 @@ func TestRecordKeepsItsOwnTime(t *testing.T) {
 		{"address": %[1]q, "channel": "sms", "status": "revoked", "source": "call", "evidence": "", "at": "2026-01-01T00:00:00Z"}]}`, sara.Phone))
 	s.Abandon(fakesalla.Cart{Shopper: sara})
 	w.Pass(2 * time.Hour)
-	expect(t, "reminders under a grant dated after the revocation", len(s.Received(sara)), 1)
+	assert.Equal(t, "reminders under a grant dated after the revocation", len(s.Received(sara)), 1)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 type deadLetter struct {
@@ -40,14 +41,14 @@ func TestDeadLettersAreListedAndDiscarded(t *testing.T) {
 		fakesalla.Sign(w.Config.SallaWebhookSecret[0], []byte("not JSON")),
 	)
 	all := deadLetters(t, w, "", 3)
-	expect(t, "stores and kinds", []string{all[0].Store, all[0].Kind, all[1].Store, all[1].Kind, all[2].Store},
+	assert.Equal(t, "stores and kinds", []string{all[0].Store, all[0].Kind, all[1].Store, all[1].Kind, all[2].Store},
 		[]string{string(s.StoreID()), "abandoned.cart", string(other.StoreID()), "order.created", ""})
 	if all[0].Error == "" {
 		t.Error("a dead letter does not say what is wrong")
 	}
-	expect(t, "pages", pages(w, "/dead-letters", 2, func(p deadLetterPage) []deadLetter { return p.DeadLetters }),
+	assert.Equal(t, "pages", pages(w, "/dead-letters", 2, func(p deadLetterPage) []deadLetter { return p.DeadLetters }),
 		[][]deadLetter{all[:2], all[2:]})
-	expect(t, "one store's", deadLetters(t, w, s.Path(""), 1), all[:1])
+	assert.Equal(t, "one store's", deadLetters(t, w, s.Path(""), 1), all[:1])
 
 	for _, id := range []string{all[1].ID, all[2].ID, "x", "99999999999999999999"} {
 		path := s.Path("/dead-letters/" + id)
@@ -55,14 +56,14 @@ func TestDeadLettersAreListedAndDiscarded(t *testing.T) {
 		expectProblem(t, w, "discard "+path, w.Call(http.MethodDelete, path, ""), http.StatusNotFound)
 	}
 
-	expect(t, "replay", w.Call(http.MethodPost, "/dead-letters/"+all[2].ID+"/replay", "").Status, http.StatusAccepted)
-	expect(t, "still unreadable", deadLetters(t, w, "", 3), all)
+	assert.Equal(t, "replay", w.Call(http.MethodPost, "/dead-letters/"+all[2].ID+"/replay", "").Status, http.StatusAccepted)
+	assert.Equal(t, "still unreadable", deadLetters(t, w, "", 3), all)
 
 	for _, path := range []string{s.Path("/dead-letters/" + all[0].ID), "/dead-letters/" + all[2].ID} {
-		expect(t, "discard "+path, w.Call(http.MethodDelete, path, "").Status, http.StatusNoContent)
+		assert.Equal(t, "discard "+path, w.Call(http.MethodDelete, path, "").Status, http.StatusNoContent)
 		expectProblem(t, w, "discard again "+path, w.Call(http.MethodDelete, path, ""), http.StatusNotFound)
 	}
-	expect(t, "those left", deadLetters(t, w, "", 1), all[1:2])
+	assert.Equal(t, "those left", deadLetters(t, w, "", 1), all[1:2])
 }
 
 func TestReplayAppliesADeadLetter(t *testing.T) {
@@ -72,14 +73,14 @@ func TestReplayAppliesADeadLetter(t *testing.T) {
 	w.Deliver(s.CartPurchased(cart))
 	w.Pass(12 * time.Hour)
 	letter := deadLetters(t, w, s.Path(""), 1)[0]
-	expect(t, "blocking", letter.Blocking, true)
-	expect(t, "alerts", s.Alerts(), []string{"dead_letter_blocking"})
+	assert.Equal(t, "blocking", letter.Blocking, true)
+	assert.Equal(t, "alerts", s.Alerts(), []string{"dead_letter_blocking"})
 
 	execute(t, w, `ALTER TABLE carts DROP CONSTRAINT fault`)
-	expect(t, "replay", w.Call(http.MethodPost, s.Path("/dead-letters/"+letter.ID+"/replay"), "").Status, http.StatusAccepted)
+	assert.Equal(t, "replay", w.Call(http.MethodPost, s.Path("/dead-letters/"+letter.ID+"/replay"), "").Status, http.StatusAccepted)
 	deadLetters(t, w, s.Path(""), 0)
-	expect(t, "state", s.View(cart).State, "converted")
-	expect(t, "alerts after it", len(s.Alerts()), 0)
+	assert.Equal(t, "state", s.View(cart).State, "converted")
+	assert.Equal(t, "alerts after it", len(s.Alerts()), 0)
 }
 
 func TestABlockingDeadLetterShowsWhomItHoldsBackAndWhatArrived(t *testing.T) {
@@ -89,28 +90,28 @@ func TestABlockingDeadLetterShowsWhomItHoldsBackAndWhatArrived(t *testing.T) {
 	s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Hind")})
 	w.Deliver(s.Event("abandoned.cart", json.RawMessage(`{"access_token": "very-secret"}`)))
 	w.Settle()
-	expect(t, "alerts for a letter that blocks nobody", len(s.Alerts()), 0)
+	assert.Equal(t, "alerts for a letter that blocks nobody", len(s.Alerts()), 0)
 
 	const unreadable = `{"status": {"slug": "completed"}, "customer": {"first_name": "Sara", "email": %q}}`
 	w.Deliver(s.Event("order.created", fmt.Appendf(nil, unreadable, sara.Email)))
 	id := deadLetters(t, w, s.Path(""), 2)[1].ID
-	expect(t, "alerts", s.Alerts(), []string{"dead_letter_blocking"})
+	assert.Equal(t, "alerts", s.Alerts(), []string{"dead_letter_blocking"})
 	for role, seesHer := range map[string]bool{"operator": true, "viewer": false} {
 		key := s.Key(role)
 		listed := w.Fetch(http.MethodGet, w.URL()+"/api/v1"+s.Path("/dead-letters"), key, "").Body
 		page := w.SignIn(key, "en").Get(s.Page("/health/dead-letters")).Body
 		for _, shown := range []string{listed, page} {
 			holds := func(text string) bool { return strings.Contains(shown, text) }
-			expect(t, "what a "+role+" is shown",
+			assert.Equal(t, "what a "+role+" is shown",
 				[]bool{holds(string(hers.ID)), holds("completed"), holds("very-secret"), holds("Sara"), holds(sara.Email)},
 				[]bool{true, true, false, seesHer, seesHer})
 		}
-		expect(t, "the held carts", strings.Contains(listed, `"held_carts":["`+string(hers.ID)+`"]`), true)
+		assert.Equal(t, "the held carts", strings.Contains(listed, `"held_carts":["`+string(hers.ID)+`"]`), true)
 	}
 
 	w.Pass(3 * time.Hour)
-	expect(t, "her reminders meanwhile", len(s.Received(sara)), 0)
+	assert.Equal(t, "her reminders meanwhile", len(s.Received(sara)), 0)
 	w.Must(http.MethodDelete, s.Path("/dead-letters/"+id), "")
 	w.Settle()
-	expect(t, "alerts and her reminders once it is discarded", []int{len(s.Alerts()), len(s.Received(sara))}, []int{0, 1})
+	assert.Equal(t, "alerts and her reminders once it is discarded", []int{len(s.Alerts()), len(s.Received(sara))}, []int{0, 1})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -28,14 +29,14 @@ func TestTwoEditorsCannotOverwriteEachOther(t *testing.T) {
 		{"publishing over it knowingly", http.MethodPost, "/draft/publish?revision=1&replaces=3&note=Sooner", "", 201},
 		{"saving the published draft", http.MethodPut, "/draft", `{"revision": 1, "based_on": 2, "document": {}}`, 409},
 	} {
-		expect(t, c.what, w.Call(c.method, s.Path("/policies"+c.path), c.body).Status, c.status)
+		assert.Equal(t, c.what, w.Call(c.method, s.Path("/policies"+c.path), c.body).Status, c.status)
 	}
 	type version struct {
 		Version int
 		Note    string
 	}
-	expect(t, "the version in force", get[version](w, s.Path("/policies/current")), version{4, "Sooner"})
-	expect(t, "a comparison", strings.TrimSpace(w.Must(http.MethodPost, s.Path("/policies/comparisons"), `{"policy": {}}`).Body),
+	assert.Equal(t, "the version in force", get[version](w, s.Path("/policies/current")), version{4, "Sooner"})
+	assert.Equal(t, "a comparison", strings.TrimSpace(w.Must(http.MethodPost, s.Path("/policies/comparisons"), `{"policy": {}}`).Body),
 		`{"differences":[{"location":"min_gap","before":"1h","after":"16h"}],"backfill":0}`)
 }
 
@@ -67,7 +68,7 @@ func TestOverviewAgreesWithTheCarts(t *testing.T) {
 		Days      []day
 		Recovered []shop.Money
 	}](w, s.Path("/overview"))
-	expect(t, "states", got.States, []state{{"converted", "purchased", 2}, {"suppressed", "undeliverable", 1}})
-	expect(t, "the last days", got.Days[28:], []day{{Day: "2027-01-03"}, {"2027-01-04", 3, 1, 1}})
-	expect(t, "recovered", got.Recovered, []shop.Money{{Amount: "100.25", Currency: "SAR"}})
+	assert.Equal(t, "states", got.States, []state{{"converted", "purchased", 2}, {"suppressed", "undeliverable", 1}})
+	assert.Equal(t, "the last days", got.Days[28:], []day{{Day: "2027-01-03"}, {"2027-01-04", 3, 1, 1}})
+	assert.Equal(t, "recovered", got.Recovered, []shop.Money{{Amount: "100.25", Currency: "SAR"}})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -45,11 +46,11 @@ func TestAfterAnOutageAndALateEventALookupGivesTheCurrentView(t *testing.T) {
 		return w.Call(http.MethodPost, s.Path("/carts/lookup"), `{"ids": [`+ids+`]}`)
 	}
 	carts := world.Decode[struct{ Carts []cartState }](w, lookUp(fmt.Sprintf(`%q, "unknown", %q`, cart.ID, other.ID))).Carts
-	expect(t, "the late event, and the carts", []string{late.State, carts[0].State, carts[1].State},
+	assert.Equal(t, "the late event, and the carts", []string{late.State, carts[0].State, carts[1].State},
 		[]string{"scheduled", "converted", "suppressed"})
-	expect(t, "the sequence shows which is newer", carts[0].Sequence > late.Sequence, true)
+	assert.Equal(t, "the sequence shows which is newer", carts[0].Sequence > late.Sequence, true)
 
-	expect(t, "100 ids", lookUp(strings.Repeat(`"1",`, 99)+`"1"`).Body, "{\"carts\":[]}\n")
+	assert.Equal(t, "100 ids", lookUp(strings.Repeat(`"1",`, 99)+`"1"`).Body, "{\"carts\":[]}\n")
 	expectProblem(t, w, "101 ids", lookUp(strings.Repeat(`"1",`, 100)+`"1"`), http.StatusUnprocessableEntity, "ids")
 	expectProblem(t, w, "an id with NUL", lookUp(`"\u0000"`), http.StatusUnprocessableEntity, "ids[0]")
 }
@@ -60,10 +61,10 @@ func TestCartsCanBeListedByWhenTheyChanged(t *testing.T) {
 	s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Hind")})
 	w.Skip(10 * time.Minute)
 	path := s.Path("/carts?updated_since=" + w.Clock.Now().Format(time.RFC3339))
-	expect(t, "before the change", get[struct{ Carts []withID }](w, path).Carts, []withID{})
+	assert.Equal(t, "before the change", get[struct{ Carts []withID }](w, path).Carts, []withID{})
 	w.Deliver(s.CartPurchased(changed))
 	w.Settle()
-	expect(t, "after it", get[struct{ Carts []withID }](w, path).Carts, []withID{{string(changed.ID)}})
+	assert.Equal(t, "after it", get[struct{ Carts []withID }](w, path).Carts, []withID{{string(changed.ID)}})
 }
 
 func TestEachKeyHasARateLimitAndTheAdminTokenNone(t *testing.T) {
@@ -73,17 +74,17 @@ func TestEachKeyHasARateLimitAndTheAdminTokenNone(t *testing.T) {
 		reply := w.Fetch(http.MethodGet, w.URL()+"/api/v1"+s.Path(""), key, "")
 		return fmt.Sprint(reply.Status, " ", reply.Header.Get("X-RateLimit-Remaining"), "/", reply.Header.Get("X-RateLimit-Limit"))
 	}
-	expect(t, "the first call", call(key), "200 599/600")
+	assert.Equal(t, "the first call", call(key), "200 599/600")
 	execute(t, w, `UPDATE throttles SET used = 599`)
-	expect(t, "the last", call(key), "200 0/600")
+	assert.Equal(t, "the last", call(key), "200 0/600")
 	refused := w.Fetch(http.MethodGet, w.URL()+"/api/v1"+s.Path(""), key, "")
 	expectProblem(t, w, "one more", refused, http.StatusTooManyRequests)
 	if wait, err := time.ParseDuration(refused.Header.Get("Retry-After") + "s"); err != nil || wait <= 0 || wait > time.Minute ||
 		refused.Header.Get("X-RateLimit-Reset") != refused.Header.Get("Retry-After") {
 		t.Errorf("its headers: %v", refused.Header)
 	}
-	expect(t, "another key", call(s.Key("viewer")), "200 599/600")
-	expect(t, "the admin token", call(w.Config.AdminToken), "200 /")
+	assert.Equal(t, "another key", call(s.Key("viewer")), "200 599/600")
+	assert.Equal(t, "the admin token", call(w.Config.AdminToken), "200 /")
 	w.Skip(time.Minute)
-	expect(t, "a minute later", call(key), "200 599/600")
+	assert.Equal(t, "a minute later", call(key), "200 599/600")
 }

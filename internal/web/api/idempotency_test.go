@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func idempotencyHeaders(token, key string) http.Header {
@@ -36,39 +37,39 @@ func TestRepeatUnderAKeyGetsTheFirstReplyAndDoesNothing(t *testing.T) {
 	w.Restart()
 	for path, body := range requests {
 		again := postOnce(s, path, path, body)
-		expect(t, path, []any{again.Status, again.Body, again.Header.Get("Content-Type"), again.Header.Get("Idempotent-Replayed")},
+		assert.Equal(t, path, []any{again.Status, again.Body, again.Header.Get("Content-Type"), again.Header.Get("Idempotent-Replayed")},
 			[]any{first[path].Status, first[path].Body, first[path].Header.Get("Content-Type"), "true"})
 		expectProblem(t, w, path+" with another body", postOnce(s, path, path, body+" "),
 			http.StatusUnprocessableEntity, "header.Idempotency-Key")
 	}
-	expect(t, "the audit log", w.Must(http.MethodGet, s.Path("/audit"), "").Body, audit)
+	assert.Equal(t, "the audit log", w.Must(http.MethodGet, s.Path("/audit"), "").Body, audit)
 	expectProblem(t, w, "another route", postOnce(s, "/policies", "/api-keys", `{}`), http.StatusUnprocessableEntity, "header.Idempotency-Key")
 	expectProblem(t, w, "a long key", postOnce(s, strings.Repeat("k", 256), "/policies", `{}`),
 		http.StatusUnprocessableEntity, "header.Idempotency-Key")
 
 	version := func(reply world.Reply) int { return world.Decode[struct{ Version int }](w, reply).Version }
 	another := w.Send(http.MethodPost, w.URL()+"/api/v1"+s.Path("/policies"), idempotencyHeaders(s.Key("owner"), "/policies"), `{}`)
-	expect(t, "another caller's key is their own", version(another), version(first["/policies"])+1)
+	assert.Equal(t, "another caller's key is their own", version(another), version(first["/policies"])+1)
 	w.Skip(24*time.Hour + time.Second)
-	expect(t, "after a day the key is new", version(postOnce(s, "/policies", "/policies", `{}`)), version(another)+1)
+	assert.Equal(t, "after a day the key is new", version(postOnce(s, "/policies", "/policies", `{}`)), version(another)+1)
 }
 
 func TestExportIsNotRememberedUnderAKey(t *testing.T) {
 	w, s := liveStore(t)
 	for range 2 {
-		expect(t, "the status", postOnce(s, "k", "/shoppers/export", `{"address": "0551234567"}`).Status, http.StatusOK)
+		assert.Equal(t, "the status", postOnce(s, "k", "/shoppers/export", `{"address": "0551234567"}`).Status, http.StatusOK)
 	}
-	expect(t, "audited exports", strings.Count(w.Must(http.MethodGet, s.Path("/audit"), "").Body, "export-shopper"), 2)
+	assert.Equal(t, "audited exports", strings.Count(w.Must(http.MethodGet, s.Path("/audit"), "").Body, "export-shopper"), 2)
 }
 
 func TestRefusalFreesAKeyAndAFaultDoesNot(t *testing.T) {
 	w, s := liveStore(t)
 	const good = `{"name": "CRM", "role": "viewer"}`
-	expect(t, "a refused request", postOnce(s, "a", "/api-keys", `{}`).Status, http.StatusUnprocessableEntity)
-	expect(t, "mended, under the same key", postOnce(s, "a", "/api-keys", good).Status, http.StatusCreated)
+	assert.Equal(t, "a refused request", postOnce(s, "a", "/api-keys", `{}`).Status, http.StatusUnprocessableEntity)
+	assert.Equal(t, "mended, under the same key", postOnce(s, "a", "/api-keys", good).Status, http.StatusCreated)
 
 	execute(t, w, `ALTER TABLE members RENAME TO misplaced`)
-	expect(t, "a fault", postOnce(s, "b", "/api-keys", good).Status, http.StatusInternalServerError)
+	assert.Equal(t, "a fault", postOnce(s, "b", "/api-keys", good).Status, http.StatusInternalServerError)
 	execute(t, w, `ALTER TABLE misplaced RENAME TO members`)
 	expectProblem(t, w, "its repeat", postOnce(s, "b", "/api-keys", good), http.StatusConflict)
 }
@@ -92,5 +93,5 @@ func TestAbandonedRequestRunsToTheEndSoThatItsRepeatGetsTheReply(t *testing.T) {
 	expectProblem(t, w, "a repeat while it runs", postOnce(s, "k", path, ""), http.StatusConflict)
 	close(release)
 	w.Await("the first reply", func() bool { return postOnce(s, "k", path, "").Status == http.StatusOK })
-	expect(t, "pings", len(e.Received()), 1)
+	assert.Equal(t, "pings", len(e.Received()), 1)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -34,7 +35,7 @@ func TestOpenAPIDocumentFitsTheReplies(t *testing.T) {
 				}
 			}
 		}
-		expect(t, "the parameters that are numbers", slices.Sorted(maps.Keys(numbers)),
+		assert.Equal(t, "the parameters that are numbers", slices.Sorted(maps.Keys(numbers)),
 			[]string{"path.version", "query.limit", "query.replaces", "query.revision"})
 	})
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -13,8 +14,8 @@ func TestPolicyVersions(t *testing.T) {
 	w := worldtest.New(t)
 	s, other := w.LiveStore("Dar Alward", ""), w.LiveStore("Another", "")
 	reply := w.Call(http.MethodPost, s.Path("/policies"), `{"settle": "5m"}`)
-	expect(t, "status", reply.Status, http.StatusCreated)
-	expect(t, "reply", strings.TrimSpace(reply.Body), `{"version":2,"warnings":[]}`)
+	assert.Equal(t, "status", reply.Status, http.StatusCreated)
+	assert.Equal(t, "reply", strings.TrimSpace(reply.Body), `{"version":2,"warnings":[]}`)
 	s.Publish(`{"min_gap": "1h"}`)
 
 	type document struct {
@@ -26,9 +27,9 @@ func TestPolicyVersions(t *testing.T) {
 		Author   string
 		Document document
 	}
-	expect(t, "version 2", get[version](w, s.Path("/policies/2")), version{2, "admin", document{"5m", "16h"}})
-	expect(t, "the current one", get[version](w, s.Path("/policies/current")), version{3, "admin", document{"15m", "1h"}})
-	expect(t, "pages", pages(w, s.Path("/policies"), 2, func(p struct{ Policies []version }) []version { return p.Policies }),
+	assert.Equal(t, "version 2", get[version](w, s.Path("/policies/2")), version{2, "admin", document{"5m", "16h"}})
+	assert.Equal(t, "the current one", get[version](w, s.Path("/policies/current")), version{3, "admin", document{"15m", "1h"}})
+	assert.Equal(t, "pages", pages(w, s.Path("/policies"), 2, func(p struct{ Policies []version }) []version { return p.Policies }),
 		[][]version{{{Version: 3, Author: "admin"}, {Version: 2, Author: "admin"}}, {{Version: 1, Author: "awda"}}})
 	for _, path := range []string{s.Path("/policies/0"), s.Path("/policies/4"), s.Path("/policies/5000000000"), other.Path("/policies/2")} {
 		expectProblem(t, w, path, w.Call(http.MethodGet, path, ""), http.StatusNotFound)
@@ -38,6 +39,6 @@ func TestPolicyVersions(t *testing.T) {
 		return string(get[struct{ Document json.RawMessage }](w, s.Path("/policies/current")).Document)
 	}
 	before := shown()
-	expect(t, "the version of a document sent back", s.Publish(before), 4)
-	expect(t, "the document sent back", shown(), before)
+	assert.Equal(t, "the version of a document sent back", s.Publish(before), 4)
+	assert.Equal(t, "the document sent back", shown(), before)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -41,7 +42,7 @@ func TestPreviewOfACartIsWhatItsShopperGets(t *testing.T) {
 	w.Pass(2 * time.Hour)
 
 	sent := regexp.MustCompile(`(/[cu]/)\w{12}\b`).ReplaceAllString(s.Received(shopper)[0].Text, "${1}TestMessage0")
-	expect(t, "the text", preview.Text, sent)
+	assert.Equal(t, "the text", preview.Text, sent)
 	expectProblem(t, w, "an unknown cart", w.Call(http.MethodPost, s.Path("/policies/previews"), `{"cart": "7"}`), http.StatusNotFound)
 }
 
@@ -61,14 +62,14 @@ func TestPreviewOfADraftCountsSegmentsAndWarns(t *testing.T) {
 		return lines
 	}
 	arabic := previews(s, `{"policy": `+couponPolicy+`}`)
-	expect(t, "in the store's language", describe(arabic), []string{"ar false سلتك ucs2 2", "ar true SAMPLE2345 gsm7 1"})
-	expect(t, "in English", describe(previews(s, `{"language": "en", "policy": `+couponPolicy+`}`)),
+	assert.Equal(t, "in the store's language", describe(arabic), []string{"ar false سلتك ucs2 2", "ar true SAMPLE2345 gsm7 1"})
+	assert.Equal(t, "in English", describe(previews(s, `{"language": "en", "policy": `+couponPolicy+`}`)),
 		[]string{"en false Hi gsm7 1", "en true SAMPLE2345 gsm7 1"})
 
 	published := world.Decode[struct{ Warnings []remark }](w, w.Must(http.MethodPost, s.Path("/policies"), couponPolicy))
-	expect(t, "the warnings on publishing", published.Warnings, arabic.Warnings)
-	expect(t, "the place warned of", arabic.Warnings[0].Location, "steps[0].messages[0].text.ar")
-	expect(t, "the version in force", describe(previews(s, "")), describe(arabic))
+	assert.Equal(t, "the warnings on publishing", published.Warnings, arabic.Warnings)
+	assert.Equal(t, "the place warned of", arabic.Warnings[0].Location, "steps[0].messages[0].text.ar")
+	assert.Equal(t, "the version in force", describe(previews(s, "")), describe(arabic))
 	expectProblem(t, w, "a bad draft", w.Call(http.MethodPost, s.Path("/policies/previews"), `{"policy": {"settle": "soon"}}`),
 		http.StatusUnprocessableEntity, "policy.settle")
 }
@@ -86,19 +87,19 @@ func testChannel(s *world.Store, channel shop.Channel, body string) channelRepor
 func TestChannelTestChecksAndSends(t *testing.T) {
 	w, s := liveStore(t)
 	report := testChannel(s, shop.SMS, "")
-	expect(t, "without an address", []string{report.Credentials.Outcome, report.Message.Outcome}, []string{"accepted", ""})
+	assert.Equal(t, "without an address", []string{report.Credentials.Outcome, report.Message.Outcome}, []string{"accepted", ""})
 
 	report = testChannel(s, shop.SMS, `{"to": "٠٥٥١٢٣٤٥٦٧"}`)
 	received := s.SMS.Received("+966551234567")
 	if !report.OK || len(received) != 1 {
 		t.Fatalf("got %+v and %d messages", report, len(received))
 	}
-	expect(t, "a sample's link", w.Fetch(http.MethodGet, w.CartLink(received[0]), "", "").Status, http.StatusOK)
+	assert.Equal(t, "a sample's link", w.Fetch(http.MethodGet, w.CartLink(received[0]), "", "").Status, http.StatusOK)
 
 	s.SMS.Revoke()
 	report = testChannel(s, shop.SMS, `{"to": "0551234567"}`)
-	expect(t, "a refused credential", fmt.Sprint(report.OK, report.Credentials, report.Message), "false {bad_credential} {}")
-	expect(t, "alerts", s.Alerts(), []string{})
+	assert.Equal(t, "a refused credential", fmt.Sprint(report.OK, report.Credentials, report.Message), "false {bad_credential} {}")
+	assert.Equal(t, "alerts", s.Alerts(), []string{})
 }
 
 func TestChannelTestIsNoWayAroundConsent(t *testing.T) {
@@ -114,7 +115,7 @@ func TestChannelTestIsNoWayAroundConsent(t *testing.T) {
 	expectProblem(t, w, "no account", call("whatsapp", "0551234567"), http.StatusNotFound)
 
 	for range 10 {
-		expect(t, "within the limit", call("sms", "0551234567").Status, http.StatusOK)
+		assert.Equal(t, "within the limit", call("sms", "0551234567").Status, http.StatusOK)
 	}
 	refused := call("sms", "0551234567")
 	expectProblem(t, w, "past the limit", refused, http.StatusTooManyRequests)
@@ -123,7 +124,7 @@ func TestChannelTestIsNoWayAroundConsent(t *testing.T) {
 	}
 	w.Skip(time.Hour)
 	call("sms", "0551234567")
-	expect(t, "messages", s.SMS.Count(), 11)
+	assert.Equal(t, "messages", s.SMS.Count(), 11)
 }
 
 func TestChannelTestComparesWhatsAppTemplates(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -24,25 +25,25 @@ func TestRereadAppliesWhatTheStoreSaysAndNeverResends(t *testing.T) {
 	w, store := liveStore(t)
 	w.Skip(time.Minute)
 	cart := store.PutCart(fakesalla.Cart{Shopper: store.Consenting("Sara")})
-	expect(t, "a cart that was unheard of", world.Decode[world.CartView](w, reread(store, cart.ID)).State, "scheduled")
+	assert.Equal(t, "a cart that was unheard of", world.Decode[world.CartView](w, reread(store, cart.ID)).State, "scheduled")
 
 	w.Pass(time.Hour)
-	expect(t, "status after its reminder", reread(store, cart.ID).Status, http.StatusOK)
+	assert.Equal(t, "status after its reminder", reread(store, cart.ID).Status, http.StatusOK)
 	w.Pass(time.Hour)
-	expect(t, "reminders", len(store.Received(cart.Shopper)), 1)
+	assert.Equal(t, "reminders", len(store.Received(cart.Shopper)), 1)
 
 	cart.Status = shop.CartPurchased
 	store.PutCart(cart)
 	history := world.Decode[world.CartView](w, reread(store, cart.ID)).History
 	last := history[len(history)-1]
-	expect(t, "the last change", []string{last.To, last.Trigger}, []string{"converted", "reread"})
+	assert.Equal(t, "the last change", []string{last.To, last.Trigger}, []string{"converted", "reread"})
 }
 
 func TestRereadOfNoCartLeavesNoRecord(t *testing.T) {
 	w, store := liveStore(t)
 	expectProblem(t, w, "an unknown id", reread(store, "404"), http.StatusNotFound)
 	expectProblem(t, w, "no id at all", reread(store, "my%20cart"), http.StatusUnprocessableEntity, "path.id")
-	expect(t, "its state", store.View(fakesalla.Cart{ID: "404"}).State, "")
+	assert.Equal(t, "its state", store.View(fakesalla.Cart{ID: "404"}).State, "")
 }
 
 func TestSearchRepairsOneShoppersCarts(t *testing.T) {
@@ -62,16 +63,16 @@ func TestSearchRepairsOneShoppersCarts(t *testing.T) {
 	search := func(query string) []found {
 		return world.Decode[struct{ Carts []found }](w, searchCarts(store, query)).Carts
 	}
-	expect(t, "by customer", search(fmt.Sprintf(`{"customer": %q}`, changed.Shopper.ID)), []found{{changed.ID, "suppressed"}})
+	assert.Equal(t, "by customer", search(fmt.Sprintf(`{"customer": %q}`, changed.Shopper.ID)), []found{{changed.ID, "suppressed"}})
 	record := get[sweepRecords](w, store.Path("/sweeps")).Sweeps[0]
-	expect(t, "its record", record,
+	assert.Equal(t, "its record", record,
 		sweepRecord{ID: record.ID, Trigger: "searched", Calls: 2, CartPages: 1, Findings: map[string]int{"changed_remotely": 1}})
 
 	typed := strings.Replace(unheard.Shopper.Phone, "+966", "0", 1)
-	expect(t, "by a phone as it is typed", len(search(fmt.Sprintf(`{"phone": %q}`, typed))), 1)
-	expect(t, "nobody's", search(`{"customer": "1"}`), []found{})
+	assert.Equal(t, "by a phone as it is typed", len(search(fmt.Sprintf(`{"phone": %q}`, typed))), 1)
+	assert.Equal(t, "nobody's", search(`{"customer": "1"}`), []found{})
 	w.Settle()
-	expect(t, "states", []string{store.View(unheard).State, store.View(strangers).State}, []string{"scheduled", ""})
+	assert.Equal(t, "states", []string{store.View(unheard).State, store.View(strangers).State}, []string{"scheduled", ""})
 }
 
 func TestSearchNeedsOneWayToNameAShopper(t *testing.T) {
@@ -99,7 +100,7 @@ func TestStoreThatCannotBeAskedChangesNothing(t *testing.T) {
 		expectProblem(t, w, "a reread", reread(store, cart.ID), test.status)
 		reply := searchCarts(store, `{"customer": "1"}`)
 		expectProblem(t, w, "a search", reply, test.status)
-		expect(t, "it says when to try again", reply.Header.Get("Retry-After") != "", test.fault.RetryAfter > 0)
+		assert.Equal(t, "it says when to try again", reply.Header.Get("Retry-After") != "", test.fault.RetryAfter > 0)
 	}
-	expect(t, "state", store.View(cart).State, "scheduled")
+	assert.Equal(t, "state", store.View(cart).State, "scheduled")
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 type sweepRecord struct {
@@ -33,12 +34,12 @@ func TestSweepsAndFindingsAreOnRecord(t *testing.T) {
 	garbled := store.PutCart(fakesalla.Cart{Garbled: true})
 	order := store.PutOrder(fakesalla.Order{Shopper: store.NewShopper("Huda")})
 	began := w.Clock.Now()
-	expect(t, "the request's status", w.Call(http.MethodPost, store.Path("/reconcile"), "").Status, http.StatusAccepted)
+	assert.Equal(t, "the request's status", w.Call(http.MethodPost, store.Path("/reconcile"), "").Status, http.StatusAccepted)
 	w.Settle()
 
 	sweeps := pages(w, store.Path("/sweeps"), 1, func(page sweepRecords) []sweepRecord { return page.Sweeps })
 	latest, first := sweeps[0][0].ID, sweeps[1][0].ID
-	expect(t, "sweeps", sweeps, [][]sweepRecord{
+	assert.Equal(t, "sweeps", sweeps, [][]sweepRecord{
 		{{
 			ID: latest, Trigger: "requested", Calls: 4, CartPages: 1, OrderPages: 1, EndedPass: true,
 			Findings: map[string]int{"missing_order": 1, "unreadable_row": 1, "missing_remotely": 1},
@@ -46,7 +47,7 @@ func TestSweepsAndFindingsAreOnRecord(t *testing.T) {
 		{{ID: first, Trigger: "authorized", Calls: 2, CartPages: 1, OrderPages: 1, EndedPass: true, Findings: map[string]int{}}},
 	})
 	findings := pages(w, store.Path("/findings"), 2, func(page findingRecords) []findingRecord { return page.Findings })
-	expect(t, "findings", findings, [][]findingRecord{
+	assert.Equal(t, "findings", findings, [][]findingRecord{
 		{
 			{Sweep: latest, Kind: "missing_remotely", Cart: string(gone.ID), Repair: "read", State: "expired", Reason: "not_found"},
 			{Sweep: latest, Kind: "unreadable_row", Cart: string(garbled.ID), Detail: "total is missing or unreadable", Repair: "skipped"},
@@ -54,7 +55,7 @@ func TestSweepsAndFindingsAreOnRecord(t *testing.T) {
 		{{Sweep: latest, Kind: "missing_order", Order: string(order.ID), Repair: "recorded"}},
 	})
 	count := func(path string) int { return len(get[findingRecords](w, path).Findings) }
-	expect(t, "findings of this sweep, of the first, and through another store",
+	assert.Equal(t, "findings of this sweep, of the first, and through another store",
 		[]int{
 			count(store.Path("/findings?sweep=" + latest)), count(store.Path("/findings?sweep=" + first)),
 			count(other.Path("/findings?sweep=" + latest)),
@@ -66,5 +67,5 @@ func TestSweepsAndFindingsAreOnRecord(t *testing.T) {
 	status := get[struct {
 		LastPassEndedAt time.Time `json:"last_pass_ended_at"`
 	}](w, store.Path("/reconcile"))
-	expect(t, "the last whole pass is this one", status.LastPassEndedAt.After(began), true)
+	assert.Equal(t, "the last whole pass is this one", status.LastPassEndedAt.After(began), true)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 func TestInvalidInputIsNamedAndChangesNothing(t *testing.T) {
@@ -73,8 +74,8 @@ func TestInvalidInputIsNamedAndChangesNothing(t *testing.T) {
 
 	w.Settle()
 	bodies, consents := state()
-	expect(t, "the store", bodies, bodiesBefore)
-	expect(t, "consents", consents, consentsBefore)
+	assert.Equal(t, "the store", bodies, bodiesBefore)
+	assert.Equal(t, "consents", consents, consentsBefore)
 }
 
 func TestBadPaging(t *testing.T) {
@@ -103,8 +104,8 @@ func TestRefusalsCarryCodes(t *testing.T) {
 		{"DELETE ", "", `["method_not_allowed"]`},
 	} {
 		method, path, _ := strings.Cut(c.request, " ")
-		expect(t, c.request, gjson.Get(w.Call(method, s.Path(path), c.body).Body, "[code,errors.#.code,errors.#.args]").Raw, c.want)
+		assert.Equal(t, c.request, gjson.Get(w.Call(method, s.Path(path), c.body).Body, "[code,errors.#.code,errors.#.args]").Raw, c.want)
 	}
 	warning := gjson.Get(w.Must(http.MethodPost, s.Path("/policies"), couponPolicy).Body, "warnings.0.code")
-	expect(t, "a warning's code", warning.Str, "promises_stock")
+	assert.Equal(t, "a warning's code", warning.Str, "promises_stock")
 }

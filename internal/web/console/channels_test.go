@@ -13,6 +13,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/web/console"
 	"github.com/awda/awda/shop"
 )
@@ -73,6 +74,6 @@ func TestEveryProviderHasALabelledForm(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"access_token", "api_key", "app_secret", "app_sid", "auth_token", "password", "token", "webhook_secret"} {
-		expect(t, name+" is hidden as it is typed", slices.Contains(secrets, name), true)
+		assert.Equal(t, name+" is hidden as it is typed", slices.Contains(secrets, name), true)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/internal/web/console"
 	"github.com/awda/awda/shop"
@@ -43,7 +44,7 @@ func TestViewersKeyGetsNoCheckoutOrCallbackURL(t *testing.T) {
 		shown := func(key string) bool {
 			return strings.Contains(w.Fetch(http.MethodGet, w.URL()+"/api/v1"+s.Path(path), key, "").Body, secret)
 		}
-		expect(t, path+" shows it to the owner, and to a viewer", []bool{shown(owner), shown(viewer)}, []bool{true, false})
+		assert.Equal(t, path+" shows it to the owner, and to a viewer", []bool{shown(owner), shown(viewer)}, []bool{true, false})
 	}
 }
 
@@ -91,7 +92,7 @@ func TestSettingsComeBackAsTyped(t *testing.T) {
 		Timezone string
 		Percent  int `json:"rollout_percent"`
 	}
-	expect(t, "the store", get[switches](s, ""), switches{"Asia/Dubai", 40})
+	assert.Equal(t, "the store", get[switches](s, ""), switches{"Asia/Dubai", 40})
 }
 
 func TestSettingsLeftAloneDoNotUndoSomeoneElsesChange(t *testing.T) {
@@ -109,7 +110,7 @@ func TestSettingsLeftAloneDoNotUndoSomeoneElsesChange(t *testing.T) {
 		Mode, Colour string
 		Percent      int `json:"rollout_percent"`
 	}
-	expect(t, "the store", get[switches](s, ""), switches{"shadow", "#112233", 5})
+	assert.Equal(t, "the store", get[switches](s, ""), switches{"shadow", "#112233", 5})
 }
 
 func TestCartsPageByCursorWithinTheirFilter(t *testing.T) {
@@ -131,7 +132,7 @@ func TestCartsPageByCursorWithinTheirFilter(t *testing.T) {
 		}
 		sizes, next = append(sizes, len(ids)), regexp.MustCompile(`href="([^"]*cursor=[^"]*)"`).FindStringSubmatch(body)
 	}
-	expect(t, "pages, and carts in all", append(sizes, len(seen)), []int{25, 5, 30})
+	assert.Equal(t, "pages, and carts in all", append(sizes, len(seen)), []int{25, 5, 30})
 }
 
 func TestBackfillShowsItsSizeBeforeAnythingIsSent(t *testing.T) {
@@ -148,10 +149,10 @@ func TestBackfillShowsItsSizeBeforeAnythingIsSent(t *testing.T) {
 	w.Must(http.MethodPut, s.Path("/policies/draft"), `{"revision": 0, "based_on": 1, "document": `+draft+`}`)
 	w.Pass(time.Hour)
 	expectPage(t, w.SignIn(s.Key("marketer"), "en").Get(s.Page("/policy/draft")), http.StatusOK, "The backfill takes in 2 carts")
-	expect(t, "messages before publishing", s.SMS.Count(), 0)
+	assert.Equal(t, "messages before publishing", s.SMS.Count(), 0)
 	w.Must(http.MethodPost, s.Path("/policies/draft/publish?revision=1"), "")
 	w.Pass(time.Hour)
-	expect(t, "messages after it", s.SMS.Count(), 2)
+	assert.Equal(t, "messages after it", s.SMS.Count(), 2)
 }
 
 func TestAttestationReleasesCartsThatLackedConsent(t *testing.T) {
@@ -161,7 +162,7 @@ func TestAttestationReleasesCartsThatLackedConsent(t *testing.T) {
 	owner := w.SignIn(s.Key("owner"), "en")
 	owner.Post(s.Page("/consent/attestation"), url.Values{"statement": {"An unticked box at checkout"}})
 	w.Settle()
-	expect(t, "messages", len(s.Received(cart.Shopper)), 1)
+	assert.Equal(t, "messages", len(s.Received(cart.Shopper)), 1)
 	expectPage(t, owner.Get(s.Page("/team/audit")), http.StatusOK, "The owner Recorded the attestation")
 }
 
@@ -184,9 +185,9 @@ func TestHostSeesWhatNeedsAttentionAndPausesAll(t *testing.T) {
 	})
 	w.Pass(2 * time.Hour)
 	calm.OnCall(nil)
-	expect(t, "messages while all are paused", len(calm.Received(cart.Shopper)), 0)
+	assert.Equal(t, "messages while all are paused", len(calm.Received(cart.Shopper)), 0)
 	expectPage(t, w.SignIn(calm.Key("owner"), "en").Get(calm.Page("")), http.StatusOK, "The host has paused")
 	host.Post("/fleet/pause", nil)
 	w.Settle()
-	expect(t, "messages afterwards", len(calm.Received(cart.Shopper)), 1)
+	assert.Equal(t, "messages afterwards", len(calm.Received(cart.Shopper)), 1)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
@@ -32,7 +33,7 @@ func TestOnlyWhatWasPreviewedIsSavedAndItCanBeUndone(t *testing.T) {
 
 	b.Upload("file", listFile(t, "Name,Mobile\nSara,0551234567\nNoura,0551234568\n"+strings.Repeat("Reem,0112345678\n", 25)))
 	b.Sees("#outdated", "Preview it again")
-	expect(t, "buttons to import with", browsertest.Eval[int](b, `document.querySelectorAll("#confirm").length`), 0)
+	assert.Equal(t, "buttons to import with", browsertest.Eval[int](b, `document.querySelectorAll("#confirm").length`), 0)
 	b.Click("#check")
 	browsertest.Eval[bool](b, `URL.createObjectURL = (file) => { file.text().then((text) => { window.saved = text }); return "#" };
 		HTMLAnchorElement.prototype.click = () => {}; true`)
@@ -43,15 +44,15 @@ func TestOnlyWhatWasPreviewedIsSavedAndItCanBeUndone(t *testing.T) {
 	browsertest.Eval[bool](b, `document.querySelector("[name=channel]").value = "whatsapp"; true`)
 	b.Click("#confirm")
 	b.Sees("main", "Nothing was saved")
-	expect(t, "records after a stale preview", worldtest.Rows(w, "consents"), 0)
+	assert.Equal(t, "records after a stale preview", worldtest.Rows(w, "consents"), 0)
 	b.Click("#confirm")
 	b.Sees("#imports", "Rows skipped: 25")
-	expect(t, "records", worldtest.Rows(w, "consents WHERE channel = 'whatsapp'"), 2)
+	assert.Equal(t, "records", worldtest.Rows(w, "consents WHERE channel = 'whatsapp'"), 2)
 
 	b.Click("#imports summary")
 	b.Audit("an import and its undo")
 	b.Screenshot("job-undo")
 	b.Click("#imports button")
 	b.Sees("#imports", "Undone")
-	expect(t, "records after the undo", worldtest.Rows(w, "consents"), 0)
+	assert.Equal(t, "records after the undo", worldtest.Rows(w, "consents"), 0)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/policy"
@@ -44,7 +45,7 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	b.Click("#open-0")
 	b.Click("#save")
 	b.Sees(fmt.Sprintf(".field:has([name=%q]) .problem", sms+"text.en"), "{{unsubscribe_link}}")
-	expect(t, "what was typed", b.Value(sms+"text.en")+" "+b.Value("steps[1].after"), "Come back, {{customer_name}} ٣٦")
+	assert.Equal(t, "what was typed", b.Value(sms+"text.en")+" "+b.Value("steps[1].after"), "Come back, {{customer_name}} ٣٦")
 	b.Screenshot("job-editor-mistake")
 
 	b.Fill(sms+"text.en", "Come back, {{customer_name}} {{cart_link}} {{unsubscribe_link}}")
@@ -84,13 +85,13 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 
 	published := get[version](s, "/policies/current")
 	step := published.Document.Steps[1]
-	expect(t, "the step", fmt.Sprint(step.After, " ", step.Coupon.Amount, " ", step.Messages[0].Channel), "36h 15.50 "+string(shop.SMS))
-	expect(t, "exclusions", published.Document.Exclude.EmailDomains, []string{"staff.example", "test.example"})
-	expect(t, "the note", published.Note, "Friday prayer")
+	assert.Equal(t, "the step", fmt.Sprint(step.After, " ", step.Coupon.Amount, " ", step.Messages[0].Channel), "36h 15.50 "+string(shop.SMS))
+	assert.Equal(t, "exclusions", published.Document.Exclude.EmailDomains, []string{"staff.example", "test.example"})
+	assert.Equal(t, "the note", published.Note, "Friday prayer")
 
 	b.Click(`.tabs [href$="/versions"]`)
 	b.Click(`[href$="/versions/1"]`)
 	b.Click("#restore")
 	b.Sees("main", "Version 3")
-	expect(t, "the restored document", get[version](s, "/policies/current").Document, policy.Default())
+	assert.Equal(t, "the restored document", get[version](s, "/policies/current").Document, policy.Default())
 }

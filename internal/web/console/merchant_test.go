@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/storage"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
@@ -27,7 +28,8 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	browsertest.Eval[bool](b, `tell("embedded::theme.change", {theme: "light"})`)
 	b.Enter(w.URL())
 	b.Await(`document.documentElement.dataset.theme === "light"`)
-	expect(t, "the frame's address and direction", browsertest.Eval[string](b, `location.pathname + location.search + " " + document.dir`),
+	assert.Equal(t, "the frame's address and direction",
+		browsertest.Eval[string](b, `location.pathname + location.search + " " + document.dir`),
 		s.Page("")+" rtl")
 	b.Click(`.banner a`)
 	b.Audit("the checklist")
@@ -44,14 +46,14 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	b.Fill("settings.app_sid", account.AppSID)
 	b.Click("#connect")
 	b.Sees(".field:has([name='settings.sender_id']) .problem", "هذا الحقل مطلوب")
-	expect(t, "what was typed", b.Value("settings.app_sid"), account.AppSID)
+	assert.Equal(t, "what was typed", b.Value("settings.app_sid"), account.AppSID)
 	b.Fill("settings.sender_id", account.SenderID)
 	b.Click("#connect")
 	b.Fill("to", "٠٥٥١٢٣٤٥٦٧")
 	b.Press("\r")
 	b.Sees("#report", "نجح الاختبار")
 	b.Screenshot("job-channel")
-	expect(t, "test messages", len(s.SMS.Received("+966551234567")), 1)
+	assert.Equal(t, "test messages", len(s.SMS.Received("+966551234567")), 1)
 
 	list := filepath.Join(t.TempDir(), "المشتركون.csv")
 	rows := "رقم الجوال;الحالة\n" + early.Phone + ";مشترك\n" + late.Phone + ";مشترك\n9.66501E+11;مشترك\n"
@@ -65,7 +67,7 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	b.Sees("#outcome", "الصف: 4")
 	b.Audit("the import's preview")
 	b.Screenshot("job-import")
-	expect(t, "consent after a preview", get[struct{ Checklist []struct{ Done bool } }](s, "/overview").Checklist[2].Done, false)
+	assert.Equal(t, "consent after a preview", get[struct{ Checklist []struct{ Done bool } }](s, "/overview").Checklist[2].Done, false)
 	b.Click("#confirm")
 	b.Sees("#outcome", "تم الاستيراد")
 
@@ -92,10 +94,10 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	b.Click("#pause")
 	b.Sees(".top", "الإرسال متوقف")
 	w.Pass(2 * time.Hour)
-	expect(t, "messages in shadow mode and while paused", len(s.Received(early))+len(s.Received(late)), 0)
+	assert.Equal(t, "messages in shadow mode and while paused", len(s.Received(early))+len(s.Received(late)), 0)
 	b.Click("#pause")
 	w.Settle()
-	expect(t, "the first real reminders", len(s.Received(late)), 1)
+	assert.Equal(t, "the first real reminders", len(s.Received(late)), 1)
 	b.Click(`[name=lang]`)
 	b.Sees(".figures", "Reminders sent\n1")
 	b.Await(`document.dir === "ltr"`)
@@ -106,7 +108,7 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	}; true`)
 	b.Click("[data-download]")
 	b.Await(`window.saved?.endsWith("-consents.csv")`)
-	expect(t, "cookies", len(browsertest.Call(b, storage.GetCookies, storage.GetCookiesParams{}).Cookies), 0)
+	assert.Equal(t, "cookies", len(browsertest.Call(b, storage.GetCookies, storage.GetCookiesParams{}).Cookies), 0)
 
 	if _, err := w.Pool.Exec(t.Context(), `UPDATE sessions SET expires_at = now()`); err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
@@ -39,7 +40,7 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	b.Enter(w.Config.MetaPageURL)
 	const button = `document.querySelector("button:enabled")`
 	b.Await(button)
-	expect(t, "what Meta's script gets of the console's page",
+	assert.Equal(t, "what Meta's script gets of the console's page",
 		browsertest.Eval[string](b,
 			`Promise.resolve().then(() => parent.document.body.dataset.session).catch(({name}) => name)`), "SecurityError")
 	browsertest.Eval[bool](b, button+`.click()`)
@@ -87,13 +88,13 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	}
 	w.CallApp(s.WhatsApp.Receipt(received[0], fakeproviders.Delivered))
 	w.Settle()
-	expect(t, "the cart", s.View(cart).State, "delivered")
+	assert.Equal(t, "the cart", s.View(cart).State, "delivered")
 
 	enter()
 	b.Sees("#reach", "100%")
 	b.Click(menu("/consent"))
 	b.Click(`.tabs [href$=storefront]`)
-	expect(t, "asked, agreed, declined and recorded",
+	assert.Equal(t, "asked, agreed, declined and recorded",
 		browsertest.Eval[[]string](b, `[...answers.querySelectorAll("b")].map((b) => b.innerText)`), []string{"1", "1", "0", "1"})
 }
 
@@ -106,12 +107,12 @@ func TestMetasScriptHasAnOriginToItself(t *testing.T) {
 	}
 	apart := func(path string) world.Reply { return w.Fetch(http.MethodGet, w.Config.MetaPageURL+path, "", "") }
 	for _, path := range append(pagePaths(t, s, nil), "/sign-in") {
-		expect(t, path+" allows it", allows(host.Get(path)), false)
-		expect(t, path+" on its origin", apart(path).Status, http.StatusNotFound)
+		assert.Equal(t, path+" allows it", allows(host.Get(path)), false)
+		assert.Equal(t, path+" on its origin", apart(path).Status, http.StatusNotFound)
 	}
 	frame := apart("/meta-signup")
-	expect(t, "its frame allows it", frame.Status == http.StatusOK && allows(frame), true)
-	expect(t, "its frame on the console's origin", host.Get("/meta-signup").Status, http.StatusNotFound)
+	assert.Equal(t, "its frame allows it", frame.Status == http.StatusOK && allows(frame), true)
+	assert.Equal(t, "its frame on the console's origin", host.Get("/meta-signup").Status, http.StatusNotFound)
 }
 
 func TestChecklistSuggestsDroppingSallasRemindersOnlyOnceCartsCanBeReached(t *testing.T) {
@@ -152,7 +153,7 @@ func TestRejectionsWarningsAndHoldsShowInTheConsole(t *testing.T) {
 	expectPage(t, host.Post(s.Page("/consent/storefront"), url.Values{"question.ar": {"؟"}}), http.StatusUnprocessableEntity,
 		"Must have {{store_name}} and {{channels}}", "Choose at least one channel")
 	host.Post(s.Page("/holds/plan/lift"), nil)
-	expect(t, "the hold", get[struct{ Hold string }](s, "").Hold, "")
+	assert.Equal(t, "the hold", get[struct{ Hold string }](s, "").Hold, "")
 	host.Post(s.Page("/settings/alerts"), url.Values{"emails": {"a@example.com، b@example.com"}})
-	expect(t, "who is told", get[struct{ Emails []string }](s, "/alert-emails").Emails, []string{"a@example.com", "b@example.com"})
+	assert.Equal(t, "who is told", get[struct{ Emails []string }](s, "/alert-emails").Emails, []string{"a@example.com", "b@example.com"})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 )
 
@@ -19,25 +20,25 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	w.Settle()
 	b := signIn(t, w, s.Key("operator"))
 	b.Click(menu("/review"))
-	expect(t, "the first in the queue", b.Text(".case h2 a"), string(carts[0].ID))
+	assert.Equal(t, "the first in the queue", b.Text(".case h2 a"), string(carts[0].ID))
 
 	b.Press("jn")
-	expect(t, "the focus", browsertest.Eval[string](b, `document.activeElement.name`), "note["+string(carts[0].ID)+"]")
+	assert.Equal(t, "the focus", browsertest.Eval[string](b, `document.activeElement.name`), "note["+string(carts[0].ID)+"]")
 	b.Fill("note["+string(carts[0].ID)+"]", "Seen in the provider's log")
 	b.Press(kb.Escape + "m")
 	b.Sees("main", "marked as sent")
 	history := s.View(carts[0]).History
-	expect(t, "the decision", fmt.Sprint(history[len(history)-1].To, ": ", history[len(history)-1].Note),
+	assert.Equal(t, "the decision", fmt.Sprint(history[len(history)-1].To, ": ", history[len(history)-1].Note),
 		"dispatched: Seen in the provider's log")
 
 	b.Press("ja")
 	b.Sees(".case", "the shopper gets a duplicate")
 	b.Screenshot("job-review")
-	expect(t, "before the warning is accepted", s.View(carts[1]).State, "review_required")
+	assert.Equal(t, "before the warning is accepted", s.View(carts[1]).State, "review_required")
 	b.Press("\r")
 	b.Sees("main", "will be sent again")
 	w.Settle()
-	expect(t, "messages after send_again", len(s.Received(carts[1].Shopper)), 2)
+	assert.Equal(t, "messages after send_again", len(s.Received(carts[1].Shopper)), 2)
 
 	w.Deliver(s.At(w.Clock.Now()).CartStatusChanged(carts[2], "active"))
 	s.Decide(carts[2], "mark_sent")
@@ -48,7 +49,7 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	b.Click("#bulk button")
 	b.Sees("main", "2 carts were stopped")
 	b.Sees("main", "Nothing is waiting")
-	expect(t, "reasons", s.View(carts[3]).Reason+" "+s.View(carts[4]).Reason, "stopped_by_operator stopped_by_operator")
+	assert.Equal(t, "reasons", s.View(carts[3]).Reason+" "+s.View(carts[4]).Reason, "stopped_by_operator stopped_by_operator")
 
 	b.Click(menu("/carts"))
 	b.Fill("q", "0"+carts[0].Shopper.Phone[4:])
@@ -62,7 +63,7 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	b.Click(menu("/carts"))
 	b.Set("reason", "no_consent")
 	b.Click(".filters form:last-child button")
-	expect(t, "the filtered list", b.Text("tbody a"), string(silent.ID))
+	assert.Equal(t, "the filtered list", b.Text("tbody a"), string(silent.ID))
 	b.Click("tbody a")
 	b.Sees("#why", "Why was nothing sent?")
 	b.Sees("#why", "has not agreed to messages")
@@ -77,7 +78,7 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	b.Audit("an address's ledger")
 	b.Screenshot("job-consent")
 	w.Settle()
-	expect(t, "the cart of the opted-out address", s.View(carts[0]).Reason, "opted_out")
+	assert.Equal(t, "the cart of the opted-out address", s.View(carts[0]).Reason, "opted_out")
 
 	b.Click(menu("/health"))
 	b.Click(`.tabs [href$="/dead-letters"]`)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 const secondOwner = "8000000002"
@@ -27,7 +28,7 @@ func TestDecisionAboutTheInstallerHoldsUntilAReinstall(t *testing.T) {
 	w, s := twoOwners(t)
 	w.Must(http.MethodPatch, s.Path("/members/1"), `{"role": "viewer"}`)
 	expectPage(t, fromDashboard(s, fakesalla.Installer), http.StatusOK)
-	expect(t, "the role after a visit", members(s)[0].Role, "viewer")
+	assert.Equal(t, "the role after a visit", members(s)[0].Role, "viewer")
 
 	w.Must(http.MethodDelete, s.Path("/members/1"), "")
 	expectPage(t, fromDashboard(s, fakesalla.Installer), http.StatusForbidden, "Your access to Awda in this store was revoked")
@@ -51,8 +52,8 @@ func TestLastOwnerAmongTheStaffStays(t *testing.T) {
 	fromDashboard(s, fakesalla.Installer)
 	w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "Guest", "role": "owner"}`)
 	w.Must(http.MethodPost, s.Path("/api-keys"), `{"name": "Key", "role": "owner"}`)
-	expect(t, "a revocation", w.Call(http.MethodDelete, s.Path("/members/1"), "").Status, http.StatusConflict)
-	expect(t, "a demotion", w.Call(http.MethodPatch, s.Path("/members/1"), `{"role": "marketer"}`).Status, http.StatusConflict)
+	assert.Equal(t, "a revocation", w.Call(http.MethodDelete, s.Path("/members/1"), "").Status, http.StatusConflict)
+	assert.Equal(t, "a demotion", w.Call(http.MethodPatch, s.Path("/members/1"), `{"role": "marketer"}`).Status, http.StatusConflict)
 	w.Must(http.MethodPatch, s.Path("/members/1"), `{"role": "owner"}`)
 
 	host := w.SignIn(w.Config.AdminToken, "en")

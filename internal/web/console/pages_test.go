@@ -13,6 +13,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/internal/web/console"
@@ -90,7 +91,7 @@ func TestEveryPagePassesTheBrowserAudit(t *testing.T) {
 				if page := browsertest.Eval[string](b, `app.dataset.page`); (page == "failure") != strings.HasSuffix(path, "/nowhere") {
 					t.Errorf("%s shows the page %q", path, page)
 				}
-				expect(t, path+": users' markup", browsertest.Eval[int](b, `document.querySelectorAll("[onerror]").length`), 0)
+				assert.Equal(t, path+": users' markup", browsertest.Eval[int](b, `document.querySelectorAll("[onerror]").length`), 0)
 				b.Audit(name)
 				b.Screenshot(fmt.Sprint("page-", name, ".", look.audited))
 				b.Resize(look.other)

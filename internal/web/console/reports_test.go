@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -47,7 +48,8 @@ func TestMarketerBacktestsAVariantAndPublishesIt(t *testing.T) {
 
 	published := get[version](s, "/policies/current").Document
 	variant := published.Variants[0]
-	expect(t, "the variant", fmt.Sprintln(variant.Name, variant.Percent, variant.Steps[0].After, published.Steps[0].After), "Later 90 3h 1h\n")
+	assert.Equal(t, "the variant",
+		fmt.Sprintln(variant.Name, variant.Percent, variant.Steps[0].After, published.Steps[0].After), "Later 90 3h 1h\n")
 	b.Click("#edit")
 	b.Click("#save")
 	b.Sees("main", "Nothing differs")
@@ -87,5 +89,5 @@ func TestGoingLiveOffersAHoldout(t *testing.T) {
 		expectPage(t, owner.Get(s.Page(path)), http.StatusOK, "Leave 10% of shoppers unreminded")
 	}
 	expectPage(t, owner.Post(s.Page("/setup/live"), url.Values{"rollout_percent": {"100"}, "with_holdout": {"on"}}), http.StatusSeeOther)
-	expect(t, "the holdout", get[version](s, "/policies/current").Document.HoldoutPercent, 10)
+	assert.Equal(t, "the holdout", get[version](s, "/policies/current").Document.HoldoutPercent, 10)
 }

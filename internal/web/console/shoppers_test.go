@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/browsertest"
 )
 
@@ -38,7 +39,7 @@ func TestOwnerDownloadsAndErasesOneOfTwoCustomersWithOneEmail(t *testing.T) {
 	b.Click("#export-shopper")
 	b.Await("window.saved")
 	file := browsertest.Eval[string](b, "window.saved")
-	expect(t, "whose carts the file holds", []bool{strings.Contains(file, string(hers.ID)), strings.Contains(file, string(theirs.ID))},
+	assert.Equal(t, "whose carts the file holds", []bool{strings.Contains(file, string(hers.ID)), strings.Contains(file, string(theirs.ID))},
 		[]bool{true, false})
 
 	b.Click("#dossier summary")

@@ -12,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -34,17 +35,17 @@ func TestInstallerBecomesOwnerAndOtherStaffViewers(t *testing.T) {
 	entered := fromDashboard(s, colleague)
 	expectPage(t, entered, http.StatusOK, "Home")
 	fromDashboard(s, fakesalla.Installer)
-	expect(t, "members", members(s), []jsonField{{"1", "viewer", colleague}, {"2", "owner", fakesalla.Installer}})
+	assert.Equal(t, "members", members(s), []jsonField{{"1", "viewer", colleague}, {"2", "owner", fakesalla.Installer}})
 
 	session := http.Header{"Awda-Session": {regexp.MustCompile(`data-session="(\w+)"`).FindStringSubmatch(entered.Body)[1]}}
 	pause := func() int {
 		return world.Visitor{World: w}.Send(http.MethodPost, s.Page("/pause"), url.Values{"paused": {"on"}}, session).Status
 	}
-	expect(t, "a viewer's pause", pause(), http.StatusForbidden)
+	assert.Equal(t, "a viewer's pause", pause(), http.StatusForbidden)
 	w.Must(http.MethodPatch, s.Path("/members/1"), `{"role": "operator"}`)
-	expect(t, "after promotion, in the same session", pause(), http.StatusSeeOther)
+	assert.Equal(t, "after promotion, in the same session", pause(), http.StatusSeeOther)
 	w.Must(http.MethodDelete, s.Path("/members/1"), "")
-	expect(t, "after revocation", pause(), http.StatusUnauthorized)
+	assert.Equal(t, "after revocation", pause(), http.StatusUnauthorized)
 	expectPage(t, fromDashboard(s, colleague), http.StatusForbidden)
 }
 
@@ -55,7 +56,7 @@ func TestDashboardSignInNeedsATokenThatSallaConfirms(t *testing.T) {
 	expectPage(t, fromDashboard(w.OpenStore("Not installed"), fakesalla.Installer), http.StatusNotFound, "install")
 	w.Skip(time.Hour)
 	expectPage(t, nobody.Get("/?token="+token), http.StatusUnauthorized)
-	expect(t, "members", members(s), []jsonField{})
+	assert.Equal(t, "members", members(s), []jsonField{})
 
 	reply := fromDashboard(s, fakesalla.Installer)
 	policy := reply.Header.Get("Content-Security-Policy")
@@ -73,7 +74,7 @@ func TestInvitationWorksOnceWithinAWeek(t *testing.T) {
 	}
 	first := path(w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "Support", "role": "operator"}`))
 	expectPage(t, nobody.Get(first), http.StatusOK)
-	expect(t, "where it leads", nobody.Post(first, nil).Header.Get("Location"), s.Page(""))
+	assert.Equal(t, "where it leads", nobody.Post(first, nil).Header.Get("Location"), s.Page(""))
 	expectPage(t, nobody.Post(first+"?lang=en", nil), http.StatusUnprocessableEntity, "has been used")
 
 	second := path(w.Must(http.MethodPost, s.Path("/members/1/invitation"), ""))
@@ -92,13 +93,13 @@ func TestSessionEndsWithItsCredential(t *testing.T) {
 		return fmt.Sprint(byKey.Get(s.Page("")).Status, leaving.Get(s.Page("")).Status, host.Get(s.Page("")).Status)
 	}
 	leaving.Post("/sign-out", nil)
-	expect(t, "after one signs out", statuses(), "200 401 200")
+	assert.Equal(t, "after one signs out", statuses(), "200 401 200")
 	w.Must(http.MethodDelete, s.Path("/members/1"), "")
-	expect(t, "after the key is revoked", statuses(), "401 401 200")
-	expect(t, "the key itself", w.Fetch(http.MethodGet, w.URL()+"/api/v1"+s.Path(""), key, "").Status, http.StatusUnauthorized)
+	assert.Equal(t, "after the key is revoked", statuses(), "401 401 200")
+	assert.Equal(t, "the key itself", w.Fetch(http.MethodGet, w.URL()+"/api/v1"+s.Path(""), key, "").Status, http.StatusUnauthorized)
 	w.Config.AdminToken = "another token"
 	w.Restart()
-	expect(t, "after the admin token changes", statuses(), "401 401 401")
+	assert.Equal(t, "after the admin token changes", statuses(), "401 401 401")
 }
 
 func TestOverTLSOnlyTheConsolesOwnHostCanSetItsCookie(t *testing.T) {
@@ -107,9 +108,9 @@ func TestOverTLSOnlyTheConsolesOwnHostCanSetItsCookie(t *testing.T) {
 	if cookie := host.Session; cookie.Name != "__Host-awda_session" || !cookie.Secure || cookie.Domain != "" {
 		t.Errorf("the cookie is %s", cookie)
 	}
-	expect(t, "with it", host.Get("/fleet").Status, http.StatusOK)
+	assert.Equal(t, "with it", host.Get("/fleet").Status, http.StatusOK)
 	host.Session.Name = "awda_session"
-	expect(t, "with one that a neighbour could set", host.Get("/fleet").Status, http.StatusUnauthorized)
+	assert.Equal(t, "with one that a neighbour could set", host.Get("/fleet").Status, http.StatusUnauthorized)
 }
 
 func TestSignInIsLimitedForEachAddress(t *testing.T) {
@@ -119,12 +120,12 @@ func TestSignInIsLimitedForEachAddress(t *testing.T) {
 		return world.Visitor{World: w}.Send(http.MethodPost, "/sign-in", url.Values{"key": {key}}, header).Status
 	}
 	for n := range 20 {
-		expect(t, "a wrong key", try(fmt.Sprintf("198.51.100.%d, 203.0.113.1", n), "awda_wrong"), http.StatusUnprocessableEntity)
+		assert.Equal(t, "a wrong key", try(fmt.Sprintf("198.51.100.%d, 203.0.113.1", n), "awda_wrong"), http.StatusUnprocessableEntity)
 	}
-	expect(t, "the right one, too late", try("203.0.113.1", w.Config.AdminToken), http.StatusTooManyRequests)
-	expect(t, "someone else", try("203.0.113.2", w.Config.AdminToken), http.StatusSeeOther)
+	assert.Equal(t, "the right one, too late", try("203.0.113.1", w.Config.AdminToken), http.StatusTooManyRequests)
+	assert.Equal(t, "someone else", try("203.0.113.2", w.Config.AdminToken), http.StatusSeeOther)
 	w.Skip(5 * time.Minute)
-	expect(t, "later", try("203.0.113.1", w.Config.AdminToken), http.StatusSeeOther)
+	assert.Equal(t, "later", try("203.0.113.1", w.Config.AdminToken), http.StatusSeeOther)
 }
 
 func TestFormsRefuseOtherSites(t *testing.T) {
@@ -134,9 +135,9 @@ func TestFormsRefuseOtherSites(t *testing.T) {
 	for _, header := range []http.Header{
 		{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"https://elsewhere.example"}},
 	} {
-		expect(t, fmt.Sprint(header), host.Send(http.MethodPost, s.Page("/pause"), form, header).Status, http.StatusForbidden)
+		assert.Equal(t, fmt.Sprint(header), host.Send(http.MethodPost, s.Page("/pause"), form, header).Status, http.StatusForbidden)
 	}
-	expect(t, "paused", get[struct{ Paused bool }](s, "").Paused, false)
-	expect(t, "the way back", host.Post(s.Page("/pause"), form).Header.Get("Location"), "/")
-	expect(t, "the API with a cookie", host.Get("/api/v1"+s.Path("")).Status, http.StatusUnauthorized)
+	assert.Equal(t, "paused", get[struct{ Paused bool }](s, "").Paused, false)
+	assert.Equal(t, "the way back", host.Post(s.Page("/pause"), form).Header.Get("Location"), "/")
+	assert.Equal(t, "the API with a cookie", host.Get("/api/v1"+s.Path("")).Status, http.StatusUnauthorized)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 )
 
 const senderSecret = "whsec_dGhlIHNlbmRlcidzIG93biBzZWNyZXQga2V5"
@@ -63,7 +64,7 @@ func TestOwnerAddsAnEndpointTestsItAndMendsIt(t *testing.T) {
 	b.Click("#ping")
 	b.Sees("#attempts", markup)
 	ping := server.Received()[0]
-	expect(t, "the secret that was shown verifies the ping", signer.Verify([]byte(ping.Body), ping.Header), nil)
+	assert.Equal(t, "the secret that was shown verifies the ping", signer.Verify([]byte(ping.Body), ping.Header), nil)
 	server.AnswerStatus(http.StatusGone)
 	b.Click("#resend")
 	b.Sees("#attempts", "HTTP 410")
@@ -77,12 +78,12 @@ func TestOwnerAddsAnEndpointTestsItAndMendsIt(t *testing.T) {
 	b.Click("#replay")
 	b.Sees("[role=status]", "deliveries will be sent again")
 	w.Settle()
-	expect(t, "requests", len(server.Received()), 4)
+	assert.Equal(t, "requests", len(server.Received()), 4)
 	b.Click("#rotate")
 	b.Sees("main", "The old secret signs too")
 	b.Click("summary:not(.card *)")
 	b.Click("button.danger")
-	expect(t, "endpoints", len(get[struct{ Endpoints []struct{} }](s, "/webhook-endpoints").Endpoints), 1)
+	assert.Equal(t, "endpoints", len(get[struct{ Endpoints []struct{} }](s, "/webhook-endpoints").Endpoints), 1)
 }
 
 func TestOwnerAddsASourceAndMapsAnEventByTryingIt(t *testing.T) {
@@ -106,10 +107,10 @@ func TestOwnerAddsASourceAndMapsAnEventByTryingIt(t *testing.T) {
 	b.Fill("mapping[0].phone", "data.mobile")
 	b.Click("#try")
 	b.Sees("#finding", cart.Shopper.Phone)
-	expect(t, "after a trial", s.View(cart).State, "scheduled")
+	assert.Equal(t, "after a trial", s.View(cart).State, "scheduled")
 	b.Click("#save-mapping")
 	postSourceEvent(s, "msg_2", sale)
-	expect(t, "after the next event", s.View(cart).State, "converted")
+	assert.Equal(t, "after the next event", s.View(cart).State, "converted")
 }
 
 func TestWebhookFormsKeepWhatTheyDoNotChangeAndExplainRefusals(t *testing.T) {
@@ -139,9 +140,9 @@ func TestWebhookFormsKeepWhatTheyDoNotChangeAndExplainRefusals(t *testing.T) {
 	}
 	owner.Post(s.Page(source), url.Values{"silence_hours": {"٢٤"}, "overrides.tolerance_seconds": {"60"}, "secret": {""}})
 	postSourceEvent(s, "msg_3", `{"type": "sale.closed", "data": {"mobile": "0551234567"}}`)
-	expect(t, "events applied under the same secret and mapping",
+	assert.Equal(t, "events applied under the same secret and mapping",
 		len(get[struct{ Events []struct{} }](s, "/sources/1/events?outcome=applied").Events), 2)
-	expect(t, "hours of silence", get[struct {
+	assert.Equal(t, "hours of silence", get[struct {
 		Hours int `json:"silence_hours"`
 	}](s, "/sources/1").Hours, 24)
 }

@@ -2,20 +2,9 @@ package worldtest
 
 import (
 	"net/http"
-	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/awda/awda/internal/sandbox/world"
 )
-
-// Expect fails the test, and lets it go on, unless two values are equal.
-func Expect[T any](tb testing.TB, what string, got, want T) {
-	tb.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		tb.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 // Get reads something of a store's from the API.
 func Get[T any](s *world.Store, path string) T {
