@@ -149,9 +149,9 @@ type Engine struct {
 func New(config Config) *Engine {
 	e := &Engine{config: config, metrics: newMetrics(config.Metrics)}
 	linger := config.Poll / 4 // so that reads and reports gather into larger units; a permit never waits
-	e.verifications = batch.NewGroup(cartsPerUnit, e.applyVerifications).Lingering(linger)
+	e.verifications = batch.NewGroup(cartsPerUnit, e.applyVerifications).WithLinger(linger)
 	e.permits = batch.NewGroup(cartsPerUnit, e.decidePermits)
-	e.reports = batch.NewGroup(cartsPerUnit, e.recordReports).Lingering(linger)
+	e.reports = batch.NewGroup(cartsPerUnit, e.recordReports).WithLinger(linger)
 	return e
 }
 

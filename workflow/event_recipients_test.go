@@ -30,7 +30,7 @@ var (
 func (f fixture) remindOnWhatsApp(identity fakeproviders.Identity, behaviours ...fakeproviders.Behaviour) fakesalla.Cart {
 	f.t.Helper()
 	cart := f.abandonOnWhatsApp()
-	f.WhatsApp.Know(phoneOf(cart), identity)
+	f.WhatsApp.SetIdentity(phoneOf(cart), identity)
 	f.WhatsApp.Script(phoneOf(cart), behaviours...)
 	f.w.Skip(time.Hour)
 	return cart
@@ -132,7 +132,7 @@ func TestConsentAfterAnUntiedStopOverrulesIt(t *testing.T) {
 	f.w.Must(http.MethodPost, f.Path("/consents"), fmt.Sprintf(
 		`{"records": [{"address": %q, "channel": "whatsapp", "status": "granted", "source": "checkout", "evidence": "A box", "at": %q}]}`,
 		shopper.Phone, f.w.Clock.Now().Format(time.RFC3339)))
-	f.WhatsApp.Know(shop.Address(shopper.Phone), username)
+	f.WhatsApp.SetIdentity(shop.Address(shopper.Phone), username)
 	cart := f.abandonAs(shopper)
 	f.w.Skip(time.Hour)
 	f.receipts(f.WhatsApp, f.lastTo(cart), fakeproviders.Delivered)

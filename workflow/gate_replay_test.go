@@ -13,7 +13,7 @@ import (
 // doubtfulEmail returns a cart whose first email, by Resend, has just had no answer.
 func (f fixture) doubtfulEmail(behaviours ...fakeproviders.Behaviour) fakesalla.Cart {
 	f.t.Helper()
-	f.use(f.w.Carriers.OpenResend())
+	f.use(f.w.Providers.OpenResend())
 	cart := f.abandonByEmail()
 	f.Email.Script(emailOf(cart), behaviours...)
 	f.w.Skip(time.Hour)
@@ -66,7 +66,7 @@ func TestReplayPassesTheGate(t *testing.T) {
 		"opt-out":                       func(f fixture, c fakesalla.Cart) { f.Revoke(c.Shopper) },
 		"pause":                         func(f fixture, _ fakesalla.Cart) { f.Patch(`{"paused": true}`) },
 		"shadow mode":                   func(f fixture, _ fakesalla.Cart) { f.Patch(`{"mode": "shadow"}`) },
-		"another account":               func(f fixture, _ fakesalla.Cart) { f.Connect(f.w.Carriers.OpenResend()) },
+		"another account":               func(f fixture, _ fakesalla.Cart) { f.Connect(f.w.Providers.OpenResend()) },
 		"quiet hours": func(f fixture, _ fakesalla.Cart) {
 			f.Publish(twoSteps(`"quiet_hours": [{"from": "11:00", "to": "15:00"}]`))
 		},

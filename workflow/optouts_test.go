@@ -41,9 +41,9 @@ func TestOptOutByCallbackStopsWhatWaits(t *testing.T) {
 			return a.Receipt(m, status)
 		}
 	}
-	whatsApp, twilio, resend := (*fakeproviders.Carriers).OpenWhatsApp, (*fakeproviders.Carriers).OpenTwilio, (*fakeproviders.Carriers).OpenResend
+	whatsApp, twilio, resend := (*fakeproviders.Providers).OpenWhatsApp, (*fakeproviders.Providers).OpenTwilio, (*fakeproviders.Providers).OpenResend
 	for name, c := range map[string]struct {
-		open     func(*fakeproviders.Carriers) *fakeproviders.Account
+		open     func(*fakeproviders.Providers) *fakeproviders.Account
 		object   objection
 		evidence string
 	}{
@@ -71,7 +71,7 @@ func TestOptOutByCallbackStopsWhatWaits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, twoSteps(""))
-			account, abandon := c.open(f.w.Carriers), f.abandonOnWhatsApp
+			account, abandon := c.open(f.w.Providers), f.abandonOnWhatsApp
 			switch f.use(account); account.Channel {
 			case shop.WhatsApp:
 				f.Publish(whatsAppSteps())
@@ -183,7 +183,7 @@ func TestHardBounceSuppressesTheAddressButNotThePerson(t *testing.T) {
 			f.w.Skip(time.Hour)
 		},
 		"by callback": func(f fixture, cart fakesalla.Cart) {
-			f.use(f.w.Carriers.OpenResend())
+			f.use(f.w.Providers.OpenResend())
 			f.w.Skip(time.Hour)
 			f.receipts(f.Email, f.lastTo(cart), fakeproviders.Failed)
 		},

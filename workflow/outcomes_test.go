@@ -91,7 +91,7 @@ func TestExpiredCredentialPausesTheChannel(t *testing.T) {
 		t.Errorf("the channels do not show why one is paused: %s", channels)
 	}
 
-	f.SMS = f.w.Carriers.OpenUnifonic()
+	f.SMS = f.w.Providers.OpenUnifonic()
 	f.Connect(f.SMS)
 	for _, cart := range append(rest, first) {
 		f.wantMessages(cart, "1 sms sent")
@@ -202,7 +202,7 @@ func TestLookupFollowsTheAccountThatSent(t *testing.T) {
 	cart := f.abandon()
 	f.scriptSMS(cart, lost)
 	f.w.Skip(time.Hour)
-	replacement := f.w.Carriers.OpenUnifonic()
+	replacement := f.w.Providers.OpenUnifonic()
 	f.Connect(replacement)
 	f.w.Restart()
 	f.SMS.Reveal(shop.Address(cart.Shopper.Phone), fakeproviders.Sent)
@@ -220,7 +220,7 @@ func TestAccountReplacedDuringTheReadIsNotUsed(t *testing.T) {
 	f.w.Clock.Skip(time.Hour)
 	await()
 	old := f.SMS
-	f.SMS = f.w.Carriers.OpenUnifonic()
+	f.SMS = f.w.Providers.OpenUnifonic()
 	f.Connect(f.SMS)
 	answer()
 	f.wantSteps(cart, 1)

@@ -184,7 +184,7 @@ func TestCallbackSettlesAnUnknownOutcome(t *testing.T) {
 
 func TestTwilioSettlesAnUnknownOutcomeByLookupOrCallback(t *testing.T) {
 	f := setUp(t, oneStep(""))
-	f.use(f.w.Carriers.OpenTwilio())
+	f.use(f.w.Providers.OpenTwilio())
 	listed, reported := f.abandon(), f.abandon()
 	f.scriptSMS(listed, acceptedUnheard)
 	f.scriptSMS(reported, lost)
@@ -236,7 +236,7 @@ func TestHintDuringTheCallIsFollowedAfterIt(t *testing.T) {
 
 func TestFailureWithAnUnlistedCodeOutlastsALateAcceptance(t *testing.T) {
 	f := setUp(t, oneStep(""))
-	f.use(f.w.Carriers.OpenTwilio())
+	f.use(f.w.Providers.OpenTwilio())
 	cart := f.abandon()
 	f.w.Skip(time.Hour)
 	releaseInbox := f.holdInbox()

@@ -22,7 +22,7 @@ func (f fixture) wantNoSoonerThan(calls []fakeproviders.Attempt, first time.Time
 
 func TestProcessesShareAnAccountsPublishedRate(t *testing.T) {
 	f := setUp(t, oneStep(""))
-	f.use(f.w.Carriers.OpenResend())
+	f.use(f.w.Providers.OpenResend())
 	f.w.AddProcess()
 	for range 5 {
 		f.abandonByEmail()
@@ -91,7 +91,7 @@ func TestFaultOfTheAccountPausesItsChannelWithAnAlert(t *testing.T) {
 				t.Errorf("%d calls and %d fallbacks, want one call, three probes and no fallback", calls, fallbacks)
 			}
 
-			f.use(f.w.Carriers.OpenWhatsApp())
+			f.use(f.w.Providers.OpenWhatsApp())
 			f.wantAlerts()
 			for _, cart := range carts {
 				f.wantMessages(cart, "1 whatsapp sent")
@@ -105,7 +105,7 @@ func TestTemplateErrorInAReceiptPausesOnlyTheAccountThatSent(t *testing.T) {
 	old, ofOld := f.WhatsApp, f.abandonOnWhatsApp()
 	f.w.Skip(time.Hour)
 	oldMessage := f.lastTo(ofOld)
-	f.use(f.w.Carriers.OpenWhatsApp())
+	f.use(f.w.Providers.OpenWhatsApp())
 	f.CallBack(shop.WhatsApp, old.FailedWith(oldMessage, metaTemplatePaused))
 	f.wantAlerts()
 

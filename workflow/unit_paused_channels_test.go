@@ -30,20 +30,21 @@ const (
 var unlisted = fakeproviders.Behaviour{Reply: fakeproviders.Unlisted}
 
 // everyProvider opens an account of each, by the code of its unlisted refusal.
-var everyProvider = map[string]func(*fakeproviders.Carriers) *fakeproviders.Account{
-	"unifonic 400 ER-98":        (*fakeproviders.Carriers).OpenUnifonic,
-	"taqnyat 400":               (*fakeproviders.Carriers).OpenTaqnyat,
-	"twilio 21999":              (*fakeproviders.Carriers).OpenTwilio,
-	"whatsapp 131999":           (*fakeproviders.Carriers).OpenWhatsApp,
-	"resend 451 security_error": (*fakeproviders.Carriers).OpenResend,
-	"smtp final dot 550":        (*fakeproviders.Carriers).OpenSMTP,
+var everyProvider = map[string]func(*fakeproviders.Providers) *fakeproviders.Account{
+	"unifonic 400 ER-98":        (*fakeproviders.Providers).OpenUnifonic,
+	"taqnyat 400":               (*fakeproviders.Providers).OpenTaqnyat,
+	"twilio 21999":              (*fakeproviders.Providers).OpenTwilio,
+	"whatsapp 131999":           (*fakeproviders.Providers).OpenWhatsApp,
+	"resend 451 security_error": (*fakeproviders.Providers).OpenResend,
+	"smtp final dot 550":        (*fakeproviders.Providers).OpenSMTP,
 }
 
 // onlyBy returns a store whose one step, which is due at once, has only the account's channel.
-func onlyBy(t *testing.T, open func(*fakeproviders.Carriers) *fakeproviders.Account, tune ...func(*app.Config)) (fixture, *fakeproviders.Account) {
+func onlyBy(t *testing.T, open func(*fakeproviders.Providers) *fakeproviders.Account,
+	tune ...func(*app.Config)) (fixture, *fakeproviders.Account) {
 	t.Helper()
 	f := setUp(t, "", tune...)
-	account := open(f.w.Carriers)
+	account := open(f.w.Providers)
 	f.use(account)
 	const text = `"text": {"ar": "[step 1] {{cart_link}} {{unsubscribe_link}}"}`
 	wording := map[shop.Channel]string{
@@ -131,7 +132,7 @@ func TestProbeWhoseAnswerIsLostIsNotSentAgain(t *testing.T) {
 }
 
 func TestProcessesThatFailTogetherPauseTheAccount(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenUnifonic)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenUnifonic)
 	f.w.AddProcess()
 	f.Patch(`{"paused": true}`)
 	carts := f.abandonMany(20)
@@ -144,7 +145,7 @@ func TestProcessesThatFailTogetherPauseTheAccount(t *testing.T) {
 }
 
 func TestEmptyBalanceIsProbedWithBackoffUntilATopUp(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenTaqnyat)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenTaqnyat)
 	f.w.AddProcess()
 	account.RefuseAll(fakeproviders.NoBalance)
 	carts := f.abandonInTurn(3)
@@ -169,7 +170,7 @@ func TestAnEmptyBalanceCostsNoReminderThatEmailCanCarry(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := storeIn(t, worldtest.NewAt(t, start), "")
-			f.use(f.w.Carriers.OpenTaqnyat())
+			f.use(f.w.Providers.OpenTaqnyat())
 			f.SMS.RefuseAll(fakeproviders.NoBalance)
 			bySMSOnly := f.Consenting("Hind")
 			bySMSOnly.Email = ""
@@ -191,7 +192,7 @@ func TestAnEmptyBalanceCostsNoReminderThatEmailCanCarry(t *testing.T) {
 
 func TestAStepWhoseNextChannelFailsGoesBackToItsPausedOne(t *testing.T) {
 	f := setUp(t, oneStep(""))
-	f.use(f.w.Carriers.OpenTaqnyat())
+	f.use(f.w.Providers.OpenTaqnyat())
 	f.SMS.RefuseAll(fakeproviders.NoBalance)
 	cart := f.abandon()
 	f.Email.Script(emailOf(cart), unlisted)
@@ -203,7 +204,7 @@ func TestAStepWhoseNextChannelFailsGoesBackToItsPausedOne(t *testing.T) {
 }
 
 func TestProbeThatTheGateRefusesIsLeftToTheNextCart(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenTaqnyat)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenTaqnyat)
 	account.RefuseAll(fakeproviders.NoBalance)
 	carts := f.abandonInTurn(2)
 	carts[1].Status = shop.CartPurchased
@@ -216,7 +217,7 @@ func TestProbeThatTheGateRefusesIsLeftToTheNextCart(t *testing.T) {
 }
 
 func TestPassedTestBringsTheProbeForward(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenTaqnyat)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenTaqnyat)
 	account.RefuseAll(fakeproviders.NoBalance)
 	carts := f.abandonInTurn(1)
 	f.w.Pass(time.Hour + 5*time.Minute)
@@ -227,7 +228,7 @@ func TestPassedTestBringsTheProbeForward(t *testing.T) {
 }
 
 func TestCartThatExpiresOnAPausedChannelSaysSo(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenTaqnyat)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenTaqnyat)
 	account.RefuseAll(fakeproviders.NoBalance)
 	cart := f.abandonInTurn(2)[1]
 	f.w.Skip(8 * day)
@@ -247,7 +248,7 @@ func TestFailuresThatDoNotShowAFaultOfTheAccount(t *testing.T) {
 		"a success between": {unlisted, unlisted, unlisted, unlisted, {}, unlisted},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, account := onlyBy(t, (*fakeproviders.Carriers).OpenUnifonic)
+			f, account := onlyBy(t, (*fakeproviders.Providers).OpenUnifonic)
 			for _, reply := range replies {
 				shopper := f.Consenting("Sara")
 				account.Script(shop.Address(shopper.Phone), reply)
@@ -258,7 +259,7 @@ func TestFailuresThatDoNotShowAFaultOfTheAccount(t *testing.T) {
 		})
 	}
 	t.Run("one person", func(t *testing.T) {
-		f, account := onlyBy(t, (*fakeproviders.Carriers).OpenUnifonic)
+		f, account := onlyBy(t, (*fakeproviders.Providers).OpenUnifonic)
 		account.RefuseAll(fakeproviders.Unlisted)
 		shopper := f.Consenting("Sara")
 		for range 5 {
@@ -273,7 +274,7 @@ func TestFailuresThatDoNotShowAFaultOfTheAccount(t *testing.T) {
 }
 
 func TestCartsWithFaultsOfTheirOwnPauseTheAccountOnlyOnce(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenUnifonic)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenUnifonic)
 	account.OnAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour { return unlisted })
 	refused := f.abandonInTurn(5)
 	f.wantAlerts("channel_paused")
@@ -304,7 +305,7 @@ func TestCartsThatFailedBeforeThePauseKeepTheirNextChannel(t *testing.T) {
 }
 
 func TestLoneCartThatUsesAllItsTriesPausesTheAccount(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenSMTP)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenSMTP)
 	account.RefuseAll(fakeproviders.NoBalance)
 	carts := f.abandonInTurn(1)
 	f.w.Pass(80 * time.Minute)
@@ -327,7 +328,7 @@ func TestFailuresByCallbackPauseTheAccount(t *testing.T) {
 		"until a probe stays accepted": func(f fixture, _ fakeproviders.Attempt) { f.w.Pass(firstProbe) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, account := onlyBy(t, (*fakeproviders.Carriers).OpenWhatsApp)
+			f, account := onlyBy(t, (*fakeproviders.Providers).OpenWhatsApp)
 			nthCall := func(n int) fakeproviders.Attempt {
 				t.Helper()
 				f.w.Settle()
@@ -362,7 +363,7 @@ func TestFailuresByCallbackPauseTheAccount(t *testing.T) {
 }
 
 func TestCapOnOnePersonByCallbackPausesNothing(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenWhatsApp)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenWhatsApp)
 	f.abandonInTurn(5)
 	f.CallBack(shop.WhatsApp, sliceutil.Map(account.Attempts(), func(a fakeproviders.Attempt) fakeproviders.Callback {
 		return account.FailedWith(a, metaMarketingCap)
@@ -371,7 +372,7 @@ func TestCapOnOnePersonByCallbackPausesNothing(t *testing.T) {
 }
 
 func TestLimitByCallbackRestsTheAccountAndKeepsTheStep(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenWhatsApp)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenWhatsApp)
 	failed := f.abandonOnWhatsApp()
 	f.CallBack(shop.WhatsApp, account.FailedWith(account.Attempts()[0], metaOverLimit))
 	f.wantAlerts("channel_limited")
@@ -386,7 +387,7 @@ func TestLimitByCallbackRestsTheAccountAndKeepsTheStep(t *testing.T) {
 }
 
 func TestLongLimitUsesNoTries(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenResend)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenResend)
 	account.RefuseAll(fakeproviders.NoBalance)
 	cart := f.abandon()
 	for range 9 {
@@ -399,7 +400,7 @@ func TestLongLimitUsesNoTries(t *testing.T) {
 }
 
 func TestMessagesArePacedToTheDailyLimit(t *testing.T) {
-	f, account := onlyBy(t, func(c *fakeproviders.Carriers) *fakeproviders.Account {
+	f, account := onlyBy(t, func(c *fakeproviders.Providers) *fakeproviders.Account {
 		account := c.OpenWhatsApp()
 		account.SetMessagingLimit("TIER_2")
 		return account
@@ -426,7 +427,7 @@ func TestMessagesArePacedToTheDailyLimit(t *testing.T) {
 
 // Field case: the sender's own limit is recorded as a dead mailbox.
 func TestSendersLimitIsNoBounce(t *testing.T) {
-	f, account := onlyBy(t, (*fakeproviders.Carriers).OpenSMTP)
+	f, account := onlyBy(t, (*fakeproviders.Providers).OpenSMTP)
 	account.RefuseAll(fakeproviders.NoBalance) // "550 Hourly limit exceeded"
 	first := f.abandon()
 	if bounces := f.count(`SELECT count(*) FROM consents WHERE status = 'bounced'`); bounces != 0 || len(account.Attempts()) != 1 {
@@ -442,9 +443,9 @@ func TestSendersLimitIsNoBounce(t *testing.T) {
 // Field case: a plain refusal is taken for an unknown outcome.
 func TestPlainRefusalAsksNobodyWhetherItWentOut(t *testing.T) {
 	t.Parallel()
-	for name, open := range map[string]func(*fakeproviders.Carriers) *fakeproviders.Account{
-		"whatsapp 131030": (*fakeproviders.Carriers).OpenWhatsApp,
-		"twilio 21606":    (*fakeproviders.Carriers).OpenTwilio,
+	for name, open := range map[string]func(*fakeproviders.Providers) *fakeproviders.Account{
+		"whatsapp 131030": (*fakeproviders.Providers).OpenWhatsApp,
+		"twilio 21606":    (*fakeproviders.Providers).OpenTwilio,
 	} {
 		t.Run(name, func(t *testing.T) {
 			origin := providertest.Answering(t, http.StatusBadRequest, `{"error": {"code": 131030}, "code": 21606}`)

@@ -36,7 +36,7 @@ func (a *App) connect(ctx context.Context, config Config) (*pgxpool.Pool, seal.K
 	if err != nil {
 		return nil, nil, fmt.Errorf("AWDA_SECRET_KEY: %w", err)
 	}
-	pool, longPool, err := db.OpenAs(ctx, config.DatabaseURL, keys.ClientName())
+	pool, longPool, err := db.OpenPools(ctx, config.DatabaseURL, keys.ClientName())
 	if err != nil {
 		return nil, nil, fmt.Errorf("AWDA_DATABASE_URL: %w", err)
 	}
@@ -65,7 +65,7 @@ func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, 
 	}
 	unlock := seal.Unlock
 	if a.command {
-		unlock = seal.Borrow
+		unlock = seal.UnlockExisting
 	}
 	keyring, err := unlock(ctx, pool, keys)
 	return pool, keyring, err

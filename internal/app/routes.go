@@ -75,7 +75,7 @@ func (p *parts) webServices() web.Services {
 // impatient has a request refused, and not queued, while the database has no room for it.
 func impatient(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		next.ServeHTTP(w, r.WithContext(db.Impatient(r.Context())))
+		next.ServeHTTP(w, r.WithContext(db.WithAcquireTimeout(r.Context())))
 	})
 }
 

@@ -94,7 +94,7 @@ func logChanges(ctx context.Context, tx pgx.Tx, store shop.StoreID, changes []ch
 // Add records all of the records, or refuses them all with shop.FieldErrors. Once it has returned,
 // the gate permits no message to an address that it opted out, or on a channel that it barred.
 func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, actor string) error {
-	return l.config.LongWork.WriteBeside(ctx, l.config.Pool, store, func(tx pgx.Tx) error {
+	return l.config.LongWork.WriteShort(ctx, l.config.Pool, store, func(tx pgx.Tx) error {
 		return l.AddIn(ctx, tx, store, records, actor)
 	})
 }

@@ -90,7 +90,7 @@ func messagePages(p Period) pager {
 			rows = append(rows, []sheet.Cell{
 				sheet.Text(m.Cart), sheet.Count(m.Attempt), sheet.Count(m.PolicyVersion), sheet.Count(m.Step), sheet.Text(m.Channel),
 				sheet.Text(m.Status), sheet.Text(m.Reason), v.timeCell(m.CreatedAt), v.timeCell(m.PermittedAt), v.timeCell(m.DeliveredAt),
-				sheet.Flag(clicked), sheet.Flag(m.Stale), sheet.Text(shown.To), sheet.Text(shown.Subject),
+				sheet.Bool(clicked), sheet.Bool(m.Stale), sheet.Text(shown.To), sheet.Text(shown.Subject),
 				sheet.Text(cmp.Or(shown.Text, shown.Template)), amountCell(cost), sheet.Text(cost.Currency),
 			})
 			return err

@@ -37,7 +37,7 @@ func byEmail(s *world.Store) fakesalla.Cart {
 }
 
 func withResend(s *world.Store) {
-	s.Email = s.World.Carriers.OpenResend()
+	s.Email = s.World.Providers.OpenResend()
 	s.Connect(s.Email)
 }
 

@@ -46,7 +46,7 @@ func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
 
 func TestUninstallTakesTheTokenOfAnUnfinishedSignup(t *testing.T) {
 	w := worldtest.New(t)
-	s, meta := w.LiveStore("Store", ""), w.Carriers.Meta
+	s, meta := w.LiveStore("Store", ""), w.Providers.Meta
 	meta.FailOnce("register")
 	dialogue, _ := json.Marshal(meta.SignUp(meta.OpenBusiness()))
 	w.Must(http.MethodPost, s.Path("/whatsapp/signup"), string(dialogue))

@@ -21,7 +21,7 @@ const webhookSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
 var message = providers.Message{Reference: "900000000000000001", To: "noura@example.com", Subject: "Your cart", Text: "It waits."}
 
 var provider = providertest.Provider{
-	Open:   (*fakeproviders.Carriers).OpenResend,
+	Open:   (*fakeproviders.Providers).OpenResend,
 	Secret: "api_key",
 	Can:    providertest.Abilities{Replay: true, Listen: true, PerSecond: 2},
 	New: func(site providertest.Site) (providers.Sender, error) {
@@ -100,7 +100,7 @@ func TestAChangedReplaySendsNothing(t *testing.T) {
 	changed.Text = "It still waits."
 	r.Send(message, providers.Accepted)
 	r.Send(changed, providers.Accepted)
-	r.Saw(2, 1)
+	r.WantAttempts(2, 1)
 }
 
 func TestSignatures(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 
 func TestContract(t *testing.T) {
 	providertest.Run(t, providertest.Provider{
-		Open:   (*fakeproviders.Carriers).OpenSMTP,
+		Open:   (*fakeproviders.Providers).OpenSMTP,
 		Secret: "password",
 		New: func(site providertest.Site) (providers.Sender, error) {
 			return New(providertest.With(site, Config{Trusted: fakeproviders.Networks()}))

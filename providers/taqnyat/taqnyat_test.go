@@ -17,7 +17,7 @@ var message = providers.Message{Reference: "900000000000000001", To: "+966550000
 
 func TestContract(t *testing.T) {
 	providertest.Run(t, providertest.Provider{
-		Open:        (*fakeproviders.Carriers).OpenTaqnyat,
+		Open:        (*fakeproviders.Providers).OpenTaqnyat,
 		Secret:      "token",
 		NoReference: true,
 		New: func(site providertest.Site) (providers.Sender, error) {

@@ -32,7 +32,7 @@ var message = providers.Message{
 }
 
 var provider = providertest.Provider{
-	Open:   (*fakeproviders.Carriers).OpenTwilio,
+	Open:   (*fakeproviders.Providers).OpenTwilio,
 	Secret: "auth_token",
 	Can:    providertest.Abilities{Find: true, Listen: true},
 	New: func(site providertest.Site) (providers.Sender, error) {
@@ -94,7 +94,7 @@ func TestCodes(t *testing.T) {
 			if result.ProviderID = "SM1"; want == providers.Retry {
 				result.Outcome, result.RateLimited = providers.Rejected, false
 			}
-			providertest.Same(t, "a callback", r.Hear(r.Account.FailedWith(fakeproviders.Attempt{ID: "SM1", To: message.To}, code)),
+			providertest.Same(t, "a callback", r.Notice(r.Account.FailedWith(fakeproviders.Attempt{ID: "SM1", To: message.To}, code)),
 				providers.Notice{Kind: providers.Receipt, Address: message.To, Result: result})
 		}
 	}
@@ -199,7 +199,7 @@ func TestAJSONBodyIsSignedByItsHash(t *testing.T) {
 
 func TestInboundMessages(t *testing.T) {
 	r := providertest.NewRig(t, provider)
-	first, second := r.Hear(r.Account.Replied(message.To, "إيقاف")), r.Hear(r.Account.Replied(message.To, "إيقاف"))
+	first, second := r.Notice(r.Account.Replied(message.To, "إيقاف")), r.Notice(r.Account.Replied(message.To, "إيقاف"))
 	providertest.Same(t, "a reply", first, providers.Notice{Kind: providers.Reply, Address: message.To, Text: "إيقاف"})
 	if first.ID == second.ID {
 		t.Error("two replies share an id")

@@ -25,7 +25,7 @@ var message = providers.Message{Reference: "900000000000000001", To: "+966550000
 
 func TestContract(t *testing.T) {
 	providertest.Run(t, providertest.Provider{
-		Open:     (*fakeproviders.Carriers).OpenUnifonic,
+		Open:     (*fakeproviders.Providers).OpenUnifonic,
 		Secret:   "app_sid",
 		Can:      providertest.Abilities{Find: true, Listen: true},
 		Unsigned: true,

@@ -51,12 +51,12 @@ func TestABatchGivesWhatItsPartsGive(t *testing.T) {
 			parts = append(parts, r.Account.Receipt(fakeproviders.Attempt{ID: id, To: message.To}, status))
 		}
 	}
-	batched, ids := r.HearAll(r.Account.Batch(parts...)), map[string]bool{}
+	batched, ids := r.Notices(r.Account.Batch(parts...)), map[string]bool{}
 	if len(batched) != len(parts) {
 		t.Fatalf("%d notices from %d parts", len(batched), len(parts))
 	}
 	for i, part := range parts {
-		if alone := r.Hear(part); alone != batched[i] || ids[alone.ID] {
+		if alone := r.Notice(part); alone != batched[i] || ids[alone.ID] {
 			t.Errorf("alone %+v, batched %+v, after %v", alone, batched[i], ids)
 		}
 		ids[batched[i].ID] = true

@@ -23,7 +23,7 @@ var message = providers.Message{
 }
 
 var provider = providertest.Provider{
-	Open:   (*fakeproviders.Carriers).OpenWhatsApp,
+	Open:   (*fakeproviders.Providers).OpenWhatsApp,
 	Secret: "access_token",
 	Can:    providertest.Abilities{Listen: true, PerSecond: 80},
 	New: func(site providertest.Site) (providers.Sender, error) {
@@ -103,7 +103,7 @@ func TestCodes(t *testing.T) {
 			case providers.Unknown:
 				kind = providers.Hint
 			}
-			got := r.Hear(r.Account.FailedWith(fakeproviders.Attempt{ID: "wamid.1", To: message.To}, code))
+			got := r.Notice(r.Account.FailedWith(fakeproviders.Attempt{ID: "wamid.1", To: message.To}, code))
 			providertest.Same(t, "a callback", got, providers.Notice{Kind: kind, At: got.At, Result: later, Address: message.To})
 		}
 	}
@@ -156,7 +156,7 @@ func TestOnlyATemplatesFaultPausesTheChannel(t *testing.T) {
 			r.Send(m, want)
 		}
 	}
-	r.Saw(4, 0)
+	r.WantAttempts(4, 0)
 }
 
 func TestTemplatesAreListedPageByPage(t *testing.T) {

@@ -38,9 +38,9 @@ func NewGroup[Key comparable, In, Out any](limit int, flush Flush[Key, In, Out])
 	return &Group[Key, In, Out]{flush: flush, limit: limit, waiting: map[Key][]*call[In, Out]{}}
 }
 
-// Lingering has each batch wait a moment for company, which suits calls that
+// WithLinger has each batch wait a moment for company, which suits calls that
 // are costly and in no hurry. It must be set before the first call.
-func (g *Group[Key, In, Out]) Lingering(wait time.Duration) *Group[Key, In, Out] {
+func (g *Group[Key, In, Out]) WithLinger(wait time.Duration) *Group[Key, In, Out] {
 	g.linger = wait
 	return g
 }

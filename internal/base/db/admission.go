@@ -16,9 +16,9 @@ type (
 	waitKey     struct{}
 )
 
-// Impatient returns a context whose first wait for a connection soon fails as
+// WithAcquireTimeout returns a context whose first wait for a connection soon fails as
 // Unavailable. Later waits do not, so that work that has begun can be recorded.
-func Impatient(ctx context.Context) context.Context {
+func WithAcquireTimeout(ctx context.Context) context.Context {
 	return context.WithValue(ctx, admittedKey{}, new(atomic.Bool))
 }
 

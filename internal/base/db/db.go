@@ -40,9 +40,9 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	return open(ctx, config)
 }
 
-// OpenAs is Open with a name by which the server's other clients can tell its connections.
+// OpenPools is Open with a name by which the server's other clients can tell its connections.
 // It sets a fifth of them aside in a pool for long work. Each pool has at least one.
-func OpenAs(ctx context.Context, url, name string) (shared, long *pgxpool.Pool, err error) {
+func OpenPools(ctx context.Context, url, name string) (shared, long *pgxpool.Pool, err error) {
 	config, err := configure(url, name)
 	if err != nil {
 		return nil, nil, err

@@ -8,11 +8,11 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Room reports whether a store has fewer than some number of rows in a table. Other
+// UnderLimit reports whether a store has fewer than some number of rows in a table. Other
 // callers wait until the transaction ends, so the answer holds. The table is SQL.
-func Room(ctx context.Context, tx pgx.Tx, table string, store shop.StoreID, most int) (bool, error) {
+func UnderLimit(ctx context.Context, tx pgx.Tx, table string, store shop.StoreID, limit int) (bool, error) {
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, LockKey(table, string(store))); err != nil {
 		return false, err
 	}
-	return One(ctx, tx, pgx.RowTo[bool], `SELECT count(*) < $2 FROM `+table+` WHERE store_id = $1`, store, most)
+	return One(ctx, tx, pgx.RowTo[bool], `SELECT count(*) < $2 FROM `+table+` WHERE store_id = $1`, store, limit)
 }

@@ -14,10 +14,10 @@ import (
 
 const lockNotAvailable = "55P03"
 
-// WriteBeside is [db.Tx] on the shared pool, for a short write of rows that a long one
+// WriteShort is [db.Tx] on the shared pool, for a short write of rows that a long one
 // may have locked. If it meets such a row it goes behind the long write in the queue,
 // since callers that waited minutes for the row would take every shared connection.
-func (q *Queue) WriteBeside(ctx context.Context, shared *pgxpool.Pool, store shop.StoreID, write func(pgx.Tx) error) error {
+func (q *Queue) WriteShort(ctx context.Context, shared *pgxpool.Pool, store shop.StoreID, write func(pgx.Tx) error) error {
 	for {
 		err := db.Tx(ctx, shared, func(tx pgx.Tx) error {
 			if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '250ms'`); err != nil {

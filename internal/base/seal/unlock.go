@@ -27,8 +27,8 @@ func Unlock(ctx context.Context, pool *pgxpool.Pool, keys Keys) (*Keyring, error
 	return unlock(ctx, pool, keys, true)
 }
 
-// Borrow is Unlock for a command, which must not make the server need another key.
-func Borrow(ctx context.Context, pool *pgxpool.Pool, keys Keys) (*Keyring, error) {
+// UnlockExisting is Unlock for a command, which must not make the server need another key.
+func UnlockExisting(ctx context.Context, pool *pgxpool.Pool, keys Keys) (*Keyring, error) {
 	return unlock(ctx, pool, keys, false)
 }
 

@@ -39,8 +39,8 @@ func Count(n int) Cell {
 	return Number(strconv.Itoa(n))
 }
 
-// Flag is a cell that says true or false.
-func Flag(set bool) Cell { return Text(strconv.FormatBool(set)) }
+// Bool is a cell that says true or false.
+func Bool(set bool) Cell { return Text(strconv.FormatBool(set)) }
 
 // Time is a cell with what a clock in a zone read at a time, or blank for the zero time.
 func Time(t time.Time, zone *time.Location) Cell {

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// Client names who is knocking. A peer on a private network is taken for the
+// ClientNetwork names who is knocking. A peer on a private network is taken for the
 // host's own proxy, which adds the real address to the end of X-Forwarded-For.
-func Client(r *http.Request) string {
+func ClientNetwork(r *http.Request) string {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // the server wrote it
 	address := peer.Addr().Unmap()
 	if address.IsLoopback() || address.IsPrivate() {

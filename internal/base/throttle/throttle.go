@@ -13,7 +13,7 @@ import (
 // Limit allows something a number of times in a window that opens with the first.
 type Limit struct {
 	What string // a plural, such as "test messages"
-	Most int
+	Max  int
 	Per  time.Duration
 }
 
@@ -41,7 +41,7 @@ const takeSQL = `
 
 // Take counts one use by someone, or returns an *ExceededError. The store and who may be empty.
 func (l Limit) Take(ctx context.Context, q db.Querier, store shop.StoreID, who string, now time.Time) error {
-	_, err := l.Spend(ctx, q, store, who, now)
+	_, err := l.TakeWithBalance(ctx, q, store, who, now)
 	return err
 }
 
@@ -51,17 +51,17 @@ type Balance struct {
 	Ends time.Duration // from now
 }
 
-// Spend is Take for a caller who reports the balance, which it gets also with an *ExceededError.
-func (l Limit) Spend(ctx context.Context, q db.Querier, store shop.StoreID, who string, now time.Time) (Balance, error) {
+// TakeWithBalance is Take for a caller who reports the balance, which it gets also with an *ExceededError.
+func (l Limit) TakeWithBalance(ctx context.Context, q db.Querier, store shop.StoreID, who string, now time.Time) (Balance, error) {
 	var (
 		used int
 		ends time.Time
 	)
-	if err := q.QueryRow(ctx, takeSQL, store, l.What+":"+who, now, now.Add(l.Per), l.Most).Scan(&used, &ends); err != nil {
+	if err := q.QueryRow(ctx, takeSQL, store, l.What+":"+who, now, now.Add(l.Per), l.Max).Scan(&used, &ends); err != nil {
 		return Balance{}, fmt.Errorf("count %s: %w", l.What, err)
 	}
-	balance := Balance{Left: max(l.Most-used, 0), Ends: ends.Sub(now)}
-	if used > l.Most {
+	balance := Balance{Left: max(l.Max-used, 0), Ends: ends.Sub(now)}
+	if used > l.Max {
 		return balance, &ExceededError{Limit: l, Wait: balance.Ends}
 	}
 	return balance, nil

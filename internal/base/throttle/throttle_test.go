@@ -15,7 +15,7 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 func TestLimitHoldsForEachStoreUntilItsWindowEnds(t *testing.T) {
 	pool, start := pgtest.Pool(t), time.Date(2027, time.March, 1, 9, 0, 0, 0, time.UTC)
-	limit := throttle.Limit{What: "knocks", Most: 2, Per: time.Hour}
+	limit := throttle.Limit{What: "knocks", Max: 2, Per: time.Hour}
 	for i, step := range []struct {
 		store    shop.StoreID
 		at, wait time.Duration

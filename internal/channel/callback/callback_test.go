@@ -31,15 +31,15 @@ type sent struct {
 	message fakeproviders.Attempt
 }
 
-func send(t *testing.T, open func(*fakeproviders.Carriers) *fakeproviders.Account) sent {
+func send(t *testing.T, open func(*fakeproviders.Providers) *fakeproviders.Account) sent {
 	t.Helper()
 	t.Parallel()
 	return sendIn(t, worldtest.New(t), open)
 }
 
-func sendIn(t *testing.T, w *world.World, open func(*fakeproviders.Carriers) *fakeproviders.Account) sent {
+func sendIn(t *testing.T, w *world.World, open func(*fakeproviders.Providers) *fakeproviders.Account) sent {
 	t.Helper()
-	s := sent{Store: w.OpenStore("Oud House"), t: t, account: open(w.Carriers)}
+	s := sent{Store: w.OpenStore("Oud House"), t: t, account: open(w.Providers)}
 	s.Install()
 	s.Connect(s.account)
 	w.Settle()
@@ -84,8 +84,8 @@ func (s sent) wantStored(want int) {
 
 func TestOnlyASignedCallbackCounts(t *testing.T) {
 	t.Parallel()
-	for name, open := range map[string]func(*fakeproviders.Carriers) *fakeproviders.Account{
-		"whatsapp": (*fakeproviders.Carriers).OpenWhatsApp, "twilio": (*fakeproviders.Carriers).OpenTwilio, "resend": (*fakeproviders.Carriers).OpenResend,
+	for name, open := range map[string]func(*fakeproviders.Providers) *fakeproviders.Account{
+		"whatsapp": (*fakeproviders.Providers).OpenWhatsApp, "twilio": (*fakeproviders.Providers).OpenTwilio, "resend": (*fakeproviders.Providers).OpenResend,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := send(t, open)
@@ -101,7 +101,7 @@ func TestOnlyASignedCallbackCounts(t *testing.T) {
 }
 
 func TestBodyIsLimitedTo3MiB(t *testing.T) {
-	s := send(t, (*fakeproviders.Carriers).OpenUnifonic)
+	s := send(t, (*fakeproviders.Providers).OpenUnifonic)
 	for size, want := range map[int]int{3 << 20: http.StatusOK, 3<<20 + 1: http.StatusRequestEntityTooLarge} {
 		if got := s.World.Fetch(http.MethodPost, s.url, "", strings.Repeat(" ", size)).Status; got != want {
 			t.Errorf("%d bytes got %d, want %d", size, got, want)
@@ -111,7 +111,7 @@ func TestBodyIsLimitedTo3MiB(t *testing.T) {
 }
 
 func TestUnknownTokenIsNotFound(t *testing.T) {
-	s := send(t, (*fakeproviders.Carriers).OpenWhatsApp)
+	s := send(t, (*fakeproviders.Providers).OpenWhatsApp)
 	for _, token := range []string{strings.Repeat("A", 26), "short", "%00" + strings.Repeat("A", 26)} {
 		s.url = s.World.URL() + callback.Route + token
 		s.post(s.delivered(), http.StatusNotFound)
@@ -123,7 +123,7 @@ func TestUnknownTokenIsNotFound(t *testing.T) {
 }
 
 func TestWhatsAppHandshake(t *testing.T) {
-	s := send(t, (*fakeproviders.Carriers).OpenWhatsApp)
+	s := send(t, (*fakeproviders.Providers).OpenWhatsApp)
 	var settings struct {
 		VerifyToken string `json:"verify_token"`
 	}
@@ -150,14 +150,14 @@ func TestWhatsAppHandshake(t *testing.T) {
 func TestReplacedAccountIsStillHeard(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		first func(*fakeproviders.Carriers) *fakeproviders.Account
+		first func(*fakeproviders.Providers) *fakeproviders.Account
 		next  func(sent) *fakeproviders.Account
 	}{
-		"by itself":           {(*fakeproviders.Carriers).OpenWhatsApp, func(s sent) *fakeproviders.Account { return s.account }},
-		"by another account":  {(*fakeproviders.Carriers).OpenWhatsApp, func(s sent) *fakeproviders.Account { return s.WhatsApp }},
-		"by another provider": {(*fakeproviders.Carriers).OpenTwilio, func(s sent) *fakeproviders.Account { return s.SMS }},
+		"by itself":           {(*fakeproviders.Providers).OpenWhatsApp, func(s sent) *fakeproviders.Account { return s.account }},
+		"by another account":  {(*fakeproviders.Providers).OpenWhatsApp, func(s sent) *fakeproviders.Account { return s.WhatsApp }},
+		"by another provider": {(*fakeproviders.Providers).OpenTwilio, func(s sent) *fakeproviders.Account { return s.SMS }},
 		"by another number of its app": {
-			(*fakeproviders.Carriers).OpenWhatsApp, func(s sent) *fakeproviders.Account { return s.World.Carriers.OpenWhatsAppBeside(s.account) },
+			(*fakeproviders.Providers).OpenWhatsApp, func(s sent) *fakeproviders.Account { return s.World.Providers.OpenWhatsAppBeside(s.account) },
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -176,7 +176,7 @@ func TestReplacedAccountIsStillHeard(t *testing.T) {
 }
 
 func TestReplacedAccountCannotSpeakForItsSuccessor(t *testing.T) {
-	s := send(t, (*fakeproviders.Carriers).OpenWhatsApp)
+	s := send(t, (*fakeproviders.Providers).OpenWhatsApp)
 	s.ConnectWhatsApp()
 	shopper := s.NewShopper("Huda")
 	s.GrantWhatsApp(shopper)
@@ -190,8 +190,8 @@ func TestReplacedAccountCannotSpeakForItsSuccessor(t *testing.T) {
 }
 
 func TestCallbackStaysInItsStore(t *testing.T) {
-	ours := send(t, (*fakeproviders.Carriers).OpenWhatsApp)
-	theirs := sendIn(t, ours.World, (*fakeproviders.Carriers).OpenWhatsApp)
+	ours := send(t, (*fakeproviders.Providers).OpenWhatsApp)
+	theirs := sendIn(t, ours.World, (*fakeproviders.Providers).OpenWhatsApp)
 	theirs.post(ours.delivered(), http.StatusUnauthorized)
 	theirs.post(theirs.account.Receipt(ours.message, fakeproviders.Failed), http.StatusOK)
 	theirs.post(theirs.account.Replied(ours.message.To, "STOP"), http.StatusOK)
@@ -203,7 +203,7 @@ func TestCallbackStaysInItsStore(t *testing.T) {
 }
 
 func TestUnreadableUpdateCostsItsBatchNothing(t *testing.T) {
-	s := send(t, (*fakeproviders.Carriers).OpenWhatsApp)
+	s := send(t, (*fakeproviders.Providers).OpenWhatsApp)
 	nameless := s.account.Receipt(fakeproviders.Attempt{}, fakeproviders.Delivered)
 	s.post(s.account.Batch(nameless, s.delivered()), http.StatusOK)
 	s.wantStatus("delivered")

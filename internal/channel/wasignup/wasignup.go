@@ -28,11 +28,11 @@ const Provider = "whatsapp_signup"
 var (
 	idPattern  = regexp.MustCompile(`^[0-9]{1,32}$`)
 	pinPattern = regexp.MustCompile(`^[0-9]{6}$`)
-	limit      = throttle.Limit{What: "sign-ups", Most: 20, Per: time.Hour}
+	limit      = throttle.Limit{What: "sign-ups", Max: 20, Per: time.Hour}
 
 	// Meta locks a number after ten registrations in any 72 hours. Two of our windows
 	// can fall within one of Meta's, so each allows half.
-	registrations = throttle.Limit{What: "registrations", Most: 5, Per: 72 * time.Hour}
+	registrations = throttle.Limit{What: "registrations", Max: 5, Per: 72 * time.Hour}
 
 	errTooManyRegistrations = errors.New("too_many_registrations")
 	errNoApp                = fmt.Errorf("the host's Meta app: %w", shop.ErrNotFound)

@@ -19,7 +19,7 @@ var done = wasignup.Progress{Step: wasignup.Done}
 
 func installed(w *world.World) *world.Store {
 	s := w.OpenStore("دار الورد")
-	s.WhatsApp = w.Carriers.Meta.OpenBusiness()
+	s.WhatsApp = w.Providers.Meta.OpenBusiness()
 	s.Install()
 	return s
 }
@@ -44,7 +44,7 @@ func optOuts(s *world.Store) int {
 
 func TestFailedStepCanBeRepeated(t *testing.T) {
 	w := worldtest.New(t)
-	s, meta := installed(w), w.Carriers.Meta
+	s, meta := installed(w), w.Providers.Meta
 	meta.FailOnce("subscribed_apps")
 	meta.SetPIN(s.WhatsApp, "246810")
 	result := meta.SignUp(s.WhatsApp)
@@ -67,7 +67,7 @@ func TestFailedStepCanBeRepeated(t *testing.T) {
 
 func TestRegistrationStaysUnderMetasLimit(t *testing.T) {
 	w := worldtest.New(t)
-	s, meta := installed(w), w.Carriers.Meta
+	s, meta := installed(w), w.Providers.Meta
 	meta.SetPIN(s.WhatsApp, "246810")
 	progress := begin(s, meta.SignUp(s.WhatsApp))
 	for range 12 {
@@ -82,7 +82,7 @@ func TestRegistrationStaysUnderMetasLimit(t *testing.T) {
 
 func TestUnverifiedNumberIsNotRegisteredAgain(t *testing.T) {
 	w := worldtest.New(t)
-	s, meta := installed(w), w.Carriers.Meta
+	s, meta := installed(w), w.Providers.Meta
 	meta.LeaveUnverified(s.WhatsApp)
 	failed := wasignup.Progress{Step: wasignup.Register, Failure: "whatsapp 133006"}
 	assert.Equal(t, "the first try", begin(s, meta.SignUp(s.WhatsApp)), failed)
@@ -92,7 +92,7 @@ func TestUnverifiedNumberIsNotRegisteredAgain(t *testing.T) {
 
 func TestStoreCannotClaimAnothersNumber(t *testing.T) {
 	w := worldtest.New(t)
-	owner, rival, meta := installed(w), installed(w), w.Carriers.Meta
+	owner, rival, meta := installed(w), installed(w), w.Providers.Meta
 	theirs := meta.SignUp(owner.WhatsApp)
 	assert.Equal(t, "the owner's", begin(owner, theirs), done)
 
@@ -120,7 +120,7 @@ func TestStoreCannotClaimAnothersNumber(t *testing.T) {
 
 func TestAppsOneCallbackReachesTheRightStore(t *testing.T) {
 	w := worldtest.New(t)
-	first, second, meta := installed(w), installed(w), w.Carriers.Meta
+	first, second, meta := installed(w), installed(w), w.Providers.Meta
 	begin(first, meta.SignUp(first.WhatsApp))
 	begin(second, meta.SignUp(second.WhatsApp))
 	url := w.URL() + "/callbacks/meta"
@@ -145,7 +145,7 @@ func TestAppsOneCallbackReachesTheRightStore(t *testing.T) {
 func TestStoreStopsHearingANumberAMonthAfterLettingItGo(t *testing.T) {
 	w := worldtest.New(t)
 	s := installed(w)
-	begin(s, w.Carriers.Meta.SignUp(s.WhatsApp))
+	begin(s, w.Providers.Meta.SignUp(s.WhatsApp))
 	w.Must(http.MethodDelete, s.Path("/channels/whatsapp"), "")
 	w.CallApp(s.WhatsApp.Replied("+966551234567", "STOP"))
 	assert.Equal(t, "opt-outs soon after", optOuts(s), 1)

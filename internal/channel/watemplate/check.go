@@ -27,7 +27,7 @@ const (
 )
 
 var (
-	recheckLimit  = throttle.Limit{What: "checks of templates", Most: 30, Per: time.Hour}
+	recheckLimit  = throttle.Limit{What: "checks of templates", Max: 30, Per: time.Hour}
 	errNoBusiness = errors.New("the account has no business_account_id")
 )
 

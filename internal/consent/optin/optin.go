@@ -50,8 +50,8 @@ type Service struct {
 // New returns a service.
 func New(config Config) *Service {
 	s := &Service{config: config}
-	s.lookups = batch.NewGroup(requestsPerBatch, s.loadStorefronts).Lingering(linger)
-	s.writes = batch.NewGroup(requestsPerBatch, s.savePosts).Lingering(linger)
+	s.lookups = batch.NewGroup(requestsPerBatch, s.loadStorefronts).WithLinger(linger)
+	s.writes = batch.NewGroup(requestsPerBatch, s.savePosts).WithLinger(linger)
 	return s
 }
 

@@ -114,7 +114,7 @@ func (s *Service) handlePost(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
-	switch err := s.acceptPost(ctx, p, throttle.Client(r)); {
+	switch err := s.acceptPost(ctx, p, throttle.ClientNetwork(r)); {
 	case errors.Is(err, errTooMany):
 		w.Header().Set("Retry-After", strconv.Itoa(int(rateWindow.Seconds())))
 		http.Error(w, err.Error(), http.StatusTooManyRequests)

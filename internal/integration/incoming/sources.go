@@ -143,7 +143,7 @@ func (s Sources) Create(ctx context.Context, store shop.StoreID, preset Preset, 
 		return Source{}, err
 	}
 	err := db.Tx(ctx, s.Pool, func(tx pgx.Tx) error {
-		switch fits, err := db.Room(ctx, tx, "sources", store, MaxSources); {
+		switch fits, err := db.UnderLimit(ctx, tx, "sources", store, MaxSources); {
 		case err != nil:
 			return err
 		case !fits:

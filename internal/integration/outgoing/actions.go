@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	pingLimit   = throttle.Limit{What: "pings", Most: 10, Per: time.Minute}
-	resendLimit = throttle.Limit{What: "resends", Most: 30, Per: time.Minute}
+	pingLimit   = throttle.Limit{What: "pings", Max: 10, Per: time.Minute}
+	resendLimit = throttle.Limit{What: "resends", Max: 30, Per: time.Minute}
 
 	manualLeaseSQL = leaseSQL(`store_id = $1 AND id = $5 AND (lease_until IS NULL OR lease_until <= now())`)
 )

@@ -97,7 +97,7 @@ func (s *Service) Create(ctx context.Context, store shop.StoreID, settings Patch
 	secret = newSecret()
 	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		e = Endpoint{store: store, Settings: Settings{Metadata: map[string]string{}, FailureLimit: MaxFailureLimit}, CreatedAt: s.config.Now()}
-		switch fits, err := db.Room(ctx, tx, "webhook_endpoints", store, MaxEndpoints); {
+		switch fits, err := db.UnderLimit(ctx, tx, "webhook_endpoints", store, MaxEndpoints); {
 		case err != nil:
 			return err
 		case !fits:

@@ -33,7 +33,7 @@ const (
 
 var (
 	hostPattern = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.){1,8}[a-z0-9-]{1,63}(:[1-9][0-9]{0,4})?$`)
-	setLimit    = throttle.Limit{What: "checks of a link host", Most: 20, Per: time.Hour}
+	setLimit    = throttle.Limit{What: "checks of a link host", Max: 20, Per: time.Hour}
 )
 
 // Hosts keeps the stores' link hosts.

@@ -17,7 +17,7 @@ import (
 var errNoMailServer = shop.NewProblem("no_mail_server", "cannot be used, since the host has set no mail server")
 
 // The limit is low enough that nobody can use invitations to send spam through the host's mail server.
-var invitationLimit = throttle.Limit{What: "emailed invitations", Most: 20, Per: 24 * time.Hour}
+var invitationLimit = throttle.Limit{What: "emailed invitations", Max: 20, Per: 24 * time.Hour}
 
 // Invitation is a way into the console for one guest.
 type Invitation struct {

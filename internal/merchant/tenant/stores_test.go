@@ -116,7 +116,7 @@ func TestProfileIsReadDailyAndRetriedWithBackoff(t *testing.T) {
 		{23 * time.Hour, false, 4},
 	} {
 		failing.Store(step.failing)
-		r.Advance(step.Advance)
+		r.Advance(step.skip)
 		r.settle()
 		want(r, "reads by "+r.Now().Sub(testrig.Start).String(), reads.Load(), step.reads)
 		want(r, "the name", r.get("a").Name, "متجر الورد")

@@ -14,9 +14,9 @@ import (
 )
 
 var (
-	checkLimit = throttle.Limit{What: "channel tests", Most: 60, Per: time.Hour}
+	checkLimit = throttle.Limit{What: "channel tests", Max: 60, Per: time.Hour}
 	// Test messages need no consent, so the limit is too low for them to be used as marketing.
-	sendLimit = throttle.Limit{What: "test messages", Most: 10, Per: time.Hour}
+	sendLimit = throttle.Limit{What: "test messages", Max: 10, Per: time.Hour}
 )
 
 // Test asks for a channel to be tried.

@@ -17,8 +17,8 @@ import (
 	"github.com/emersion/go-smtp"
 )
 
-// Carriers is a stand-in for each provider, each with any number of accounts.
-type Carriers struct {
+// Providers is a stand-in for each provider, each with any number of accounts.
+type Providers struct {
 	Meta *MetaApp
 
 	web, mail  net.Listener
@@ -35,7 +35,7 @@ type Carriers struct {
 type credential struct{ provider, secret string }
 
 // Start starts the stand-ins on free ports.
-func Start() (*Carriers, error) {
+func Start() (*Providers, error) {
 	web, err := listen()
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func Start() (*Carriers, error) {
 	if err != nil {
 		return nil, errors.Join(err, web.Close())
 	}
-	c := &Carriers{web: web, mail: mail, accounts: map[credential]*Account{}}
+	c := &Providers{web: web, mail: mail, accounts: map[credential]*Account{}}
 	c.lastID.Store(1 << 60) // ids with more digits than a float holds
 	c.Meta = newMetaApp(c)
 	c.close = sync.OnceValue(c.shutDown)
@@ -65,12 +65,12 @@ func Start() (*Carriers, error) {
 
 // Close drops every connection and refuses new ones. Accounts stay readable.
 // It may be called more than once.
-func (c *Carriers) Close() error { return c.close() }
+func (c *Providers) Close() error { return c.close() }
 
 // Networks returns what a sender must trust in order to reach the stand-ins.
 func Networks() []netip.Prefix { return []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")} }
 
-func (c *Carriers) shutDown() error {
+func (c *Providers) shutDown() error {
 	err := errors.Join(c.webServer.Close(), c.mailServer.Close())
 	_ = c.mail.Close() // the server misses it if it had not begun to serve
 	c.serving.Wait()
@@ -82,7 +82,7 @@ func listen() (net.Listener, error) {
 }
 
 // register returns the new account's secret.
-func (c *Carriers) register(account *Account) string {
+func (c *Providers) register(account *Account) string {
 	account.lastID = &c.lastID
 	secret := rand.Text()
 	c.mu.Lock()
@@ -91,7 +91,7 @@ func (c *Carriers) register(account *Account) string {
 	return secret
 }
 
-func (c *Carriers) account(provider, secret string) *Account {
+func (c *Providers) account(provider, secret string) *Account {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.accounts[credential{provider, secret}]

@@ -56,11 +56,11 @@ type keyUse struct {
 }
 
 // ResendURL returns the origin of the stand-in for Resend.
-func (c *Carriers) ResendURL() string { return c.origin() }
+func (c *Providers) ResendURL() string { return c.origin() }
 
 // OpenResend opens an email account whose key may only send. It remembers the
 // idempotency keys of accepted mail for good.
-func (c *Carriers) OpenResend() *Account {
+func (c *Providers) OpenResend() *Account {
 	account := newAccount(resend, shop.Email)
 	account.signingKey = rand.Text()
 	account.settings = object{
@@ -71,7 +71,7 @@ func (c *Carriers) OpenResend() *Account {
 	return account
 }
 
-func (c *Carriers) routeResend(routes *http.ServeMux) {
+func (c *Providers) routeResend(routes *http.ServeMux) {
 	routes.Handle("POST /emails", c.withBearer(resend, resendBadKey.write, sendResend))
 	routes.Handle("GET /domains", c.withBearer(resend, resendBadKey.write, func(w http.ResponseWriter, _ *http.Request, account *Account) {
 		if account.revoked.Load() {

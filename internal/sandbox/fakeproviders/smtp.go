@@ -34,7 +34,7 @@ var (
 )
 
 // OpenSMTP opens an email account. It has no TLS, so its sender must trust Networks.
-func (c *Carriers) OpenSMTP() *Account {
+func (c *Providers) OpenSMTP() *Account {
 	account := newAccount(smtpProvider, shop.Email)
 	server := netip.MustParseAddrPort(c.mail.Addr().String())
 	account.settings = fmt.Appendf(nil, `{"host":%q,"port":%d,"tls":"none","from":%q,"username":%q,"password":%q}`,
@@ -43,13 +43,13 @@ func (c *Carriers) OpenSMTP() *Account {
 }
 
 type mailSession struct {
-	carriers *Carriers
+	carriers *Providers
 	conn     net.Conn
 	account  *Account
 	from, to shop.Address
 }
 
-func (c *Carriers) newMailSession(conn *smtp.Conn) (smtp.Session, error) {
+func (c *Providers) newMailSession(conn *smtp.Conn) (smtp.Session, error) {
 	return &mailSession{carriers: c, conn: conn.Conn()}, nil
 }
 

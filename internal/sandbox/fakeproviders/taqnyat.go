@@ -9,16 +9,16 @@ import (
 const taqnyat = "taqnyat"
 
 // TaqnyatURL returns the origin of the stand-in for Taqnyat.
-func (c *Carriers) TaqnyatURL() string { return c.origin() }
+func (c *Providers) TaqnyatURL() string { return c.origin() }
 
 // OpenTaqnyat opens an SMS account.
-func (c *Carriers) OpenTaqnyat() *Account {
+func (c *Providers) OpenTaqnyat() *Account {
 	account := newAccount(taqnyat, shop.SMS)
 	account.settings = object{"token": c.register(account), "sender": senderID}.encode()
 	return account
 }
 
-func (c *Carriers) routeTaqnyat(routes *http.ServeMux) {
+func (c *Providers) routeTaqnyat(routes *http.ServeMux) {
 	routes.Handle("POST /v1/messages", c.withBearer(taqnyat, refuseTaqnyatToken, sendTaqnyat))
 	routes.Handle("GET /v1/messages/senders", c.withBearer(taqnyat, refuseTaqnyatToken, listTaqnyatSenders))
 	routes.Handle("GET /account/balance", c.withBearer(taqnyat, refuseTaqnyatToken, showTaqnyatBalance))

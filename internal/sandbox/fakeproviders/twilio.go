@@ -50,10 +50,10 @@ var (
 )
 
 // TwilioURL returns the origin of the stand-in for Twilio.
-func (c *Carriers) TwilioURL() string { return c.origin() }
+func (c *Providers) TwilioURL() string { return c.origin() }
 
 // OpenTwilio opens an SMS account.
-func (c *Carriers) OpenTwilio() *Account {
+func (c *Providers) OpenTwilio() *Account {
 	account := newAccount(twilio, shop.SMS)
 	account.signingKey = c.register(account)
 	account.id = account.newSID("AC")
@@ -65,13 +65,13 @@ func (a *Account) newSID(prefix string) string {
 	return fmt.Sprintf("%s%032x", prefix, a.lastID.Add(1))
 }
 
-func (c *Carriers) routeTwilio(routes *http.ServeMux) {
+func (c *Providers) routeTwilio(routes *http.ServeMux) {
 	routes.Handle("POST /2010-04-01/Accounts/{sid}/Messages.json", c.withAuthToken("", sendTwilio))
 	routes.Handle("GET /2010-04-01/Accounts/{sid}/Messages.json", c.withAuthToken("", listTwilio))
 	routes.Handle("GET /2010-04-01/Accounts/{sid}", c.withAuthToken(".json", showTwilioAccount))
 }
 
-func (c *Carriers) withAuthToken(suffix string, handle accountHandler) http.HandlerFunc {
+func (c *Providers) withAuthToken(suffix string, handle accountHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		sid, token, _ := r.BasicAuth()
 		if account := c.account(twilio, token); account != nil && sid == account.id && r.PathValue("sid") == sid+suffix {

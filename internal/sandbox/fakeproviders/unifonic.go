@@ -24,21 +24,21 @@ const (
 var unifonicFates = map[Status]string{Sent: "Sent", Delivered: "Delivered", Failed: "Undeliverable"}
 
 // UnifonicURL returns the origin of the stand-in for Unifonic.
-func (c *Carriers) UnifonicURL() string { return c.origin() }
+func (c *Providers) UnifonicURL() string { return c.origin() }
 
 // OpenUnifonic opens an SMS account.
-func (c *Carriers) OpenUnifonic() *Account {
+func (c *Providers) OpenUnifonic() *Account {
 	account := newAccount(unifonic, shop.SMS)
 	account.settings = object{"app_sid": c.register(account), "sender_id": senderID}.encode()
 	return account
 }
 
-func (c *Carriers) routeUnifonic(routes *http.ServeMux) {
+func (c *Providers) routeUnifonic(routes *http.ServeMux) {
 	routes.Handle("POST /rest/SMS/messages", c.withAppSID(sendUnifonic))
 	routes.Handle("POST /rest/SMS/Messages/GetMessagesDetails", c.withAppSID(lookUpUnifonic))
 }
 
-func (c *Carriers) withAppSID(handle accountHandler) http.HandlerFunc {
+func (c *Providers) withAppSID(handle accountHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		appSID := r.FormValue("AppSid")
 		switch account := c.account(unifonic, appSID); {

@@ -33,7 +33,7 @@ func (o object) write(w http.ResponseWriter, status int) {
 }
 
 // routes serves every web API on one origin, since no two share a path.
-func (c *Carriers) routes() http.Handler {
+func (c *Providers) routes() http.Handler {
 	routes := http.NewServeMux()
 	c.routeUnifonic(routes)
 	c.routeWhatsApp(routes)
@@ -43,14 +43,14 @@ func (c *Carriers) routes() http.Handler {
 	return routes
 }
 
-func (c *Carriers) origin() string { return "http://" + c.web.Addr().String() }
+func (c *Providers) origin() string { return "http://" + c.web.Addr().String() }
 
 // accountHandler serves a request whose credential names an account, which may
 // have been revoked.
 type accountHandler func(http.ResponseWriter, *http.Request, *Account)
 
 // withBearer finds the account by its token, or else calls refuse.
-func (c *Carriers) withBearer(provider string, refuse func(http.ResponseWriter), handle accountHandler) http.HandlerFunc {
+func (c *Providers) withBearer(provider string, refuse func(http.ResponseWriter), handle accountHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 		if account := c.account(provider, token); isBearer && account != nil {

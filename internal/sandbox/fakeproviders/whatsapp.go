@@ -49,19 +49,19 @@ var (
 )
 
 // WhatsAppURL returns the origin of the stand-in for WhatsApp's Cloud API.
-func (c *Carriers) WhatsAppURL() string { return c.origin() }
+func (c *Providers) WhatsAppURL() string { return c.origin() }
 
 // OpenWhatsApp opens an account with one approved template, "cart_reminder", in
 // "ar" and "en". It takes one parameter and a token for its button.
-func (c *Carriers) OpenWhatsApp() *Account { return c.openWhatsApp(rand.Text()) }
+func (c *Providers) OpenWhatsApp() *Account { return c.openWhatsApp(rand.Text()) }
 
 // OpenWhatsAppBeside opens another number in an account's Meta app, whose secret
 // signs the callbacks of both.
-func (c *Carriers) OpenWhatsAppBeside(other *Account) *Account {
+func (c *Providers) OpenWhatsAppBeside(other *Account) *Account {
 	return c.openWhatsApp(other.signingKey)
 }
 
-func (c *Carriers) openWhatsApp(appSecret string) *Account {
+func (c *Providers) openWhatsApp(appSecret string) *Account {
 	account := newAccount(whatsapp, shop.WhatsApp)
 	token := c.register(account)
 	account.id, account.businessID, account.signingKey = account.newID(), account.newID(), appSecret
@@ -75,7 +75,7 @@ func (c *Carriers) openWhatsApp(appSecret string) *Account {
 	return account
 }
 
-func (c *Carriers) routeWhatsApp(routes *http.ServeMux) {
+func (c *Providers) routeWhatsApp(routes *http.ServeMux) {
 	badToken := func(w http.ResponseWriter) { refuseWhatsApp(w, metaBadToken) }
 	routes.Handle("POST /v26.0/{id}/messages", c.withBearer(whatsapp, badToken, sendWhatsApp))
 	routes.Handle("GET /v26.0/{id}", c.withBearer(whatsapp, badToken, showWhatsAppNumber))

@@ -12,8 +12,8 @@ type Identity struct {
 	User, ParentUser string
 }
 
-// Know makes WhatsApp name an address's owner so, in its answers to sends and in its receipts.
-func (a *Account) Know(address shop.Address, identity Identity) {
+// SetIdentity makes WhatsApp name an address's owner so, in its answers to sends and in its receipts.
+func (a *Account) SetIdentity(address shop.Address, identity Identity) {
 	a.identities.Store(address, identity)
 }
 

@@ -24,7 +24,7 @@ const (
 type MetaApp struct {
 	ID, Secret, ConfigID, VerifyToken string
 
-	carriers *Carriers
+	carriers *Providers
 	mu       sync.Mutex
 	visitor  *Account            // whoever opens the dialogue next
 	codes    map[string]*Account // the unused ones
@@ -36,7 +36,7 @@ type MetaApp struct {
 	unverified    map[*Account]bool
 }
 
-func newMetaApp(c *Carriers) *MetaApp {
+func newMetaApp(c *Providers) *MetaApp {
 	return &MetaApp{
 		ID: "700000000000001", Secret: rand.Text(), ConfigID: "700000000000002", VerifyToken: rand.Text(), carriers: c,
 		codes: map[string]*Account{}, pins: map[*Account]string{}, done: map[*Account][]string{}, failing: map[string]bool{},

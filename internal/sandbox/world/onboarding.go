@@ -19,7 +19,7 @@ import (
 const HostEmail = "host@awda.example"
 
 func (w *World) metaSettings() app.MetaSettings {
-	meta := w.Carriers.Meta
+	meta := w.Providers.Meta
 	// A second origin, as the host's proxy would serve it.
 	page := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.Out.URL.Scheme, r.Out.URL.Host, _ = strings.Cut(w.URL(), "://")
@@ -27,14 +27,14 @@ func (w *World) metaSettings() app.MetaSettings {
 	w.servers = append(w.servers, page)
 	return app.MetaSettings{
 		MetaAppID: meta.ID, MetaAppSecret: meta.Secret, MetaConfigID: meta.ConfigID, MetaVerifyToken: meta.VerifyToken,
-		MetaPageURL: page.URL, MetaScriptURL: w.Carriers.WhatsAppURL(), MetaDialogURL: w.Carriers.WhatsAppURL(),
+		MetaPageURL: page.URL, MetaScriptURL: w.Providers.WhatsAppURL(), MetaDialogURL: w.Providers.WhatsAppURL(),
 	}
 }
 
 // UseMailServer restarts Awda with a mail server of the host's own, and returns its account.
 func (w *World) UseMailServer() *fakeproviders.Account {
 	w.Host.Helper()
-	account := w.Carriers.OpenSMTP()
+	account := w.Providers.OpenSMTP()
 	setting := func(name string) string { return gjson.GetBytes(account.Settings(), name).String() }
 	server := url.URL{
 		Scheme: "smtp", User: url.UserPassword(setting("username"), setting("password")), Host: setting("host") + ":" + setting("port"),

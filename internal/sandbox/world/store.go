@@ -24,7 +24,7 @@ type Store struct {
 func (w *World) OpenStore(name string) *Store {
 	return &Store{
 		Shop: w.Salla.OpenShop(name), World: w,
-		SMS: w.Carriers.OpenUnifonic(), Email: w.Carriers.OpenSMTP(), WhatsApp: w.Carriers.OpenWhatsApp(),
+		SMS: w.Providers.OpenUnifonic(), Email: w.Providers.OpenSMTP(), WhatsApp: w.Providers.OpenWhatsApp(),
 	}
 }
 

@@ -51,12 +51,12 @@ type Process interface {
 // World is Awda, Salla and the carriers. Its methods fail their Host rather than
 // return errors.
 type World struct {
-	Host     Host
-	Clock    *clock.Skipping
-	Salla    *fakesalla.Salla
-	Carriers *fakeproviders.Carriers
-	Client   *http.Client  // follows no redirect
-	Pool     *pgxpool.Pool // on Awda's database
+	Host      Host
+	Clock     *clock.Skipping
+	Salla     *fakesalla.Salla
+	Providers *fakeproviders.Providers
+	Client    *http.Client  // follows no redirect
+	Pool      *pgxpool.Pool // on Awda's database
 
 	// Config is what the next process starts with.
 	Config app.Config
@@ -84,7 +84,7 @@ func (w *World) start(config Config) (err error) {
 	if w.Salla, err = fakesalla.Start(fakesalla.Config{Now: w.Clock.Now, Secret: secret, ClientID: clientID, ClientSecret: clientSecret}); err != nil {
 		return err
 	}
-	if w.Carriers, err = fakeproviders.Start(); err != nil {
+	if w.Providers, err = fakeproviders.Start(); err != nil {
 		return err
 	}
 	if w.Pool, err = pgxpool.New(w.Host.Context(), config.DatabaseURL); err != nil {
@@ -97,8 +97,8 @@ func (w *World) start(config Config) (err error) {
 			SecretKey: []string{seal.NewKey()}, AdminToken: rand.Text(), SallaWebhookSecret: []string{secret},
 			SallaAppID: fakesalla.AppID, SallaDashboardURL: w.Salla.DashboardURL(), SallaAPIURL: w.Salla.URL(), SallaAccountsURL: w.Salla.URL(), SallaClientID: clientID, SallaClientSecret: clientSecret,
 			ReconcileSchedule: "@every 8760h", // cron keeps the real time, so sweeps are asked for
-			UnifonicAPIURL:    w.Carriers.UnifonicURL(), TwilioAPIURL: w.Carriers.TwilioURL(), TaqnyatAPIURL: w.Carriers.TaqnyatURL(),
-			WhatsAppAPIURL: w.Carriers.WhatsAppURL(), ResendAPIURL: w.Carriers.ResendURL(), TrustedNetworks: fakeproviders.Networks(),
+			UnifonicAPIURL:    w.Providers.UnifonicURL(), TwilioAPIURL: w.Providers.TwilioURL(), TaqnyatAPIURL: w.Providers.TaqnyatURL(),
+			WhatsAppAPIURL: w.Providers.WhatsAppURL(), ResendAPIURL: w.Providers.ResendURL(), TrustedNetworks: fakeproviders.Networks(),
 			CallTimeout: 10 * time.Second, Lease: time.Minute, RetryBase: 30 * time.Second, UnknownGrace: time.Hour,
 			KeepEvents: 30 * 24 * time.Hour, KeepCarts: 397 * 24 * time.Hour,
 			MetaSettings: w.metaSettings(),
@@ -179,8 +179,8 @@ func (w *World) Close() (err error) {
 	if w.Salla != nil {
 		w.Salla.Close()
 	}
-	if w.Carriers != nil {
-		err = w.Carriers.Close()
+	if w.Providers != nil {
+		err = w.Providers.Close()
 	}
 	if w.Pool != nil {
 		w.Pool.Close()

@@ -16,7 +16,7 @@ var mailing = checks{
 func oneClick(r *Rig) {
 	message := r.Message(1)
 	r.Send(message, providers.Accepted)
-	r.Saw(1, 1)
+	r.WantAttempts(1, 1)
 	headers := r.Account.Attempts()[0].Headers
 	for name, want := range map[string]string{
 		"List-Unsubscribe":      "<" + message.UnsubscribeURL + ">",
@@ -38,7 +38,7 @@ func injected(r *Rig) {
 		message := r.Message(n)
 		message.Subject, message.StoreName = text, text
 		r.Send(message, providers.Accepted)
-		r.Saw(n+1, n+1)
+		r.WantAttempts(n+1, n+1)
 		plain, got := r.Account.Attempts()[0], r.Account.Attempts()[n]
 		from, err := got.Headers.AddressList("From")
 		if err != nil || len(from) != 1 || !strings.HasPrefix(from[0].Address, "carts@") ||
@@ -56,5 +56,5 @@ func injected(r *Rig) {
 	r.Send(link, providers.Rejected)
 	r.Send(reference, providers.Rejected)
 	r.Send(address, providers.Unreachable)
-	r.Saw(len(texts), len(texts))
+	r.WantAttempts(len(texts), len(texts))
 }

@@ -14,7 +14,7 @@ import (
 // Provider connects the contract to one implementation.
 type Provider struct {
 	// Open opens an account with its stand-in.
-	Open func(*fakeproviders.Carriers) *fakeproviders.Account
+	Open func(*fakeproviders.Providers) *fakeproviders.Account
 	// New makes a sender for that account.
 	New func(Site) (providers.Sender, error)
 	// Secret names the setting that must never show in a result.

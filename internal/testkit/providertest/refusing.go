@@ -17,7 +17,7 @@ func unlisted(r *Rig) {
 	if result := r.Send(message, providers.Rejected); !result.Unexplained() {
 		r.Errorf("%+v would not count toward a pause", result)
 	}
-	r.Saw(1, 0)
+	r.WantAttempts(1, 0)
 }
 
 func recovered(r *Rig) {
@@ -26,14 +26,14 @@ func recovered(r *Rig) {
 	for n := range shoppers {
 		r.Send(r.Message(n), providers.Rejected)
 	}
-	r.Saw(shoppers, 0)
+	r.WantAttempts(shoppers, 0)
 	r.Account.Recover()
 	for n := range shoppers {
 		message := r.Message(n)
 		message.Reference = providers.NewReference()
 		r.Send(message, providers.Accepted)
 	}
-	r.Saw(2*shoppers, shoppers)
+	r.WantAttempts(2*shoppers, shoppers)
 }
 
 func emptyBalance(r *Rig) {
@@ -44,5 +44,5 @@ func emptyBalance(r *Rig) {
 	}
 	r.Account.Recover()
 	r.Send(r.Message(2), providers.Accepted)
-	r.Saw(2, 1)
+	r.WantAttempts(2, 1)
 }

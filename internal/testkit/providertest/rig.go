@@ -21,7 +21,7 @@ import (
 
 // Site is where a sender under test finds its stand-in, and is found by it.
 type Site struct {
-	*fakeproviders.Carriers
+	*fakeproviders.Providers
 	CallbackURL string
 
 	t        *testing.T
@@ -41,7 +41,7 @@ type Rig struct {
 	Sender  providers.Sender
 
 	provider    Provider
-	carriers    *fakeproviders.Carriers
+	carriers    *fakeproviders.Providers
 	secret      string
 	callbackURL string
 	callbacks   chan providers.Callback
@@ -58,7 +58,7 @@ func NewRig(t *testing.T, provider Provider) *Rig {
 		body, _ := io.ReadAll(request.Body) // a part of one fails the test
 		r.callbacks <- providers.Callback{URL: "http://" + request.Host + request.RequestURI, Header: request.Header, Body: body}
 	}) + "/callbacks/token"
-	r.Sender, err = provider.New(Site{Carriers: c, CallbackURL: r.callbackURL, t: t, settings: r.Account.Settings()})
+	r.Sender, err = provider.New(Site{Providers: c, CallbackURL: r.callbackURL, t: t, settings: r.Account.Settings()})
 	assert.NoError(t, err)
 	r.secret = gjson.GetBytes(r.Account.Settings(), provider.Secret).Str
 	return r
@@ -143,8 +143,8 @@ func (r *Rig) Receive(callback fakeproviders.Callback) providers.Callback {
 	return <-r.callbacks
 }
 
-// HearAll returns the notices of a callback, which must be genuine and readable.
-func (r *Rig) HearAll(callback fakeproviders.Callback) []providers.Notice {
+// Notices returns the notices of a callback, which must be genuine and readable.
+func (r *Rig) Notices(callback fakeproviders.Callback) []providers.Notice {
 	r.Helper()
 	listener, received := r.Sender.(providers.Listener), r.Receive(callback)
 	if !listener.Verify(received) {
@@ -155,18 +155,18 @@ func (r *Rig) HearAll(callback fakeproviders.Callback) []providers.Notice {
 	return notices
 }
 
-// Hear returns the only notice of a callback.
-func (r *Rig) Hear(callback fakeproviders.Callback) providers.Notice {
+// Notice returns the only notice of a callback.
+func (r *Rig) Notice(callback fakeproviders.Callback) providers.Notice {
 	r.Helper()
-	notices := r.HearAll(callback)
+	notices := r.Notices(callback)
 	if len(notices) != 1 {
 		r.Fatalf("got %+v, want one notice", notices)
 	}
 	return notices[0]
 }
 
-// Saw requires that the carrier had so many attempts, and accepted so many.
-func (r *Rig) Saw(attempts, accepted int) {
+// WantAttempts requires that the carrier had so many attempts, and accepted so many.
+func (r *Rig) WantAttempts(attempts, accepted int) {
 	r.Helper()
 	if got := len(r.Account.Attempts()); got != attempts || r.Account.Count() != accepted {
 		r.Fatalf("the carrier saw %d attempts and accepted %d, want %d and %d", got, r.Account.Count(), attempts, accepted)

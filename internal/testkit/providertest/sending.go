@@ -31,7 +31,7 @@ func accepted(r *Rig) {
 	if r.Send(message, providers.Accepted).ProviderID == "" {
 		r.Error("no provider id")
 	}
-	r.Saw(1, 1)
+	r.WantAttempts(1, 1)
 	if got := r.Account.Attempts()[0]; !r.isOf(got, message) {
 		r.Errorf("sent %+v, received %+v", message, got)
 	}
@@ -39,38 +39,38 @@ func accepted(r *Rig) {
 
 func busy(r *Rig) {
 	r.sendMeeting(fakeproviders.Busy, r.Message(1), providers.Retry)
-	r.Saw(1, 0)
+	r.WantAttempts(1, 0)
 	r.Send(r.Message(1), providers.Accepted)
-	r.Saw(2, 1)
+	r.WantAttempts(2, 1)
 }
 
 func badRecipient(r *Rig) {
 	r.sendMeeting(fakeproviders.BadRecipient, r.Message(1), providers.Unreachable)
-	r.Saw(1, 0)
+	r.WantAttempts(1, 0)
 }
 
 func revoked(r *Rig) {
 	r.Account.Revoke()
 	r.Send(r.Message(1), providers.BadCredential)
-	r.Saw(1, 0)
+	r.WantAttempts(1, 0)
 }
 
 func serverError(r *Rig) {
 	r.sendMeeting(fakeproviders.ServerError, r.Message(1), providers.Unknown)
-	r.Saw(1, 0)
+	r.WantAttempts(1, 0)
 }
 
 func dropped(r *Rig) {
 	// It is on a reused connection that HTTP clients repeat a request.
 	r.Send(r.Message(1), providers.Accepted)
 	r.sendMeeting(fakeproviders.AcceptAndDrop, r.Message(2), providers.Unknown)
-	r.Saw(2, 2)
+	r.WantAttempts(2, 2)
 }
 
 func lost(r *Rig) {
 	r.Send(r.Message(1), providers.Accepted)
 	r.sendMeeting(fakeproviders.LoseAndDrop, r.Message(2), providers.Unknown)
-	r.Saw(2, 1)
+	r.WantAttempts(2, 1)
 }
 
 func timedOut(r *Rig) {
@@ -79,7 +79,7 @@ func timedOut(r *Rig) {
 	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 	defer cancel()
 	r.sendWithin(ctx, r.Message(1), providers.Unknown)
-	r.Saw(2, 2)
+	r.WantAttempts(2, 2)
 }
 
 func cancelled(r *Rig) {
@@ -87,7 +87,7 @@ func cancelled(r *Rig) {
 	defer cancel()
 	r.Account.Script(r.Message(1).To, fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndHang, During: cancel})
 	r.sendWithin(ctx, r.Message(1), providers.Unknown)
-	r.Saw(1, 1)
+	r.WantAttempts(1, 1)
 }
 
 func refusedConnection(r *Rig) {
@@ -102,7 +102,7 @@ func doneContext(r *Rig) {
 	ctx, cancel := context.WithCancel(r.Context())
 	cancel()
 	r.sendWithin(ctx, r.Message(2), providers.Retry)
-	r.Saw(1, 1)
+	r.WantAttempts(1, 1)
 }
 
 func concurrent(r *Rig) {
@@ -112,7 +112,7 @@ func concurrent(r *Rig) {
 		sends.Go(func() { r.Send(r.Message(n), providers.Accepted) })
 	}
 	sends.Wait()
-	r.Saw(shoppers, shoppers)
+	r.WantAttempts(shoppers, shoppers)
 	for n := range shoppers {
 		if got := r.Account.Received(r.Message(n).To); len(got) != 1 || !r.isOf(got[0], r.Message(n)) {
 			r.Errorf("shopper %d received %+v", n, got)
@@ -126,7 +126,7 @@ func checked(r *Rig) {
 		r.judge(r.Sender.(providers.Checker).Check(r.Context()), r.Message(1), want)
 	}
 	check(providers.Accepted)
-	r.Saw(0, 0)
+	r.WantAttempts(0, 0)
 	r.Account.Revoke()
 	check(providers.BadCredential)
 	assert.NoError(r.T, r.carriers.Close())

@@ -46,7 +46,7 @@ func followed(r *Rig) {
 		}
 	}
 	r.Find(r.Message(2), providers.Unknown)
-	r.Saw(1, 1)
+	r.WantAttempts(1, 1)
 }
 
 func failedLookup(r *Rig) {
@@ -72,19 +72,19 @@ func replayedAfterAcceptance(r *Rig) {
 			r.Errorf("provider id %q, want %q", got, id)
 		}
 	}
-	r.Saw(3, 1)
+	r.WantAttempts(3, 1)
 }
 
 func replayedAfterLoss(r *Rig) {
 	r.sendMeeting(fakeproviders.LoseAndDrop, r.Message(1), providers.Unknown)
 	r.Send(r.Message(1), providers.Accepted)
-	r.Saw(2, 1)
+	r.WantAttempts(2, 1)
 }
 
 func replayedTooSoon(r *Rig) {
 	r.Account.Script(r.Message(1).To, fakeproviders.Behaviour{During: func() { r.Send(r.Message(1), providers.Unknown) }})
 	r.Send(r.Message(1), providers.Accepted)
-	r.Saw(2, 1)
+	r.WantAttempts(2, 1)
 }
 
 func calledBack(r *Rig) {
@@ -97,17 +97,17 @@ func calledBack(r *Rig) {
 			kind, outcome = providers.Hint, providers.Unknown
 		}
 		callback := r.Account.Receipt(attempt, status)
-		got := r.Hear(callback)
+		got := r.Notice(callback)
 		if got.Kind != kind || got.Reference != message.Reference || got.Result.ProviderID != attempt.ID {
 			r.Errorf("got %+v, want a %s for %+v", got, kind, attempt)
 		}
 		r.judge(got.Result, message, outcome)
-		if repeat := r.Hear(callback); repeat.ID != got.ID || seen[got.ID] {
+		if repeat := r.Notice(callback); repeat.ID != got.ID || seen[got.ID] {
 			r.Errorf("id %q, then %q; others had %v", got.ID, repeat.ID, seen)
 		}
 		seen[got.ID] = true
 	}
-	r.Saw(1, 1)
+	r.WantAttempts(1, 1)
 }
 
 func forged(r *Rig) {

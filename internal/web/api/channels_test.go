@@ -28,7 +28,7 @@ func TestChannelPausesResumesAndDisconnects(t *testing.T) {
 	assert.Equal(t, "causes in "+body, strings.Count(body, `"pause_cause"`), 1)
 	assert.Equal(t, "null callback URLs in "+body, strings.Count(body, `"callback_url":null`), 1)
 
-	s.Connect(w.Carriers.OpenUnifonic())
+	s.Connect(w.Providers.OpenUnifonic())
 	assert.Equal(t, "connected again", list(), []channel{email, sms})
 
 	assert.Equal(t, "status", w.Call(http.MethodDelete, s.Path("/channels/email"), "").Status, http.StatusNoContent)

@@ -37,7 +37,7 @@ func TestChannelTestAndBackgroundCheckProveTheAccount(t *testing.T) {
 	}{
 		{s.Email, `{"username": null, "password": null}`, "sign_in_required"},
 		{s.Email, `{"from": "carts@other.example"}`, "sender_not_allowed"},
-		{w.Carriers.OpenTaqnyat(), `{"sender": "Other-AD"}`, "sender_not_allowed"},
+		{w.Providers.OpenTaqnyat(), `{"sender": "Other-AD"}`, "sender_not_allowed"},
 		{s.WhatsApp, `{"business_account_id": null}`, "no_business_account"},
 		{s.WhatsApp, `{"business_account_id": "1"}`, "not_subscribed"},
 	} {
@@ -68,19 +68,19 @@ func TestAccountThatGetsNoCallbacksStillSendsItsSample(t *testing.T) {
 
 func TestWhatsAppIsSubscribedOnceInTheBackground(t *testing.T) {
 	w, s := liveStore(t)
-	w.Carriers.Meta.FailOnce("subscribed_apps")
+	w.Providers.Meta.FailOnce("subscribed_apps")
 	s.Connect(s.WhatsApp)
 	w.Pass(5 * time.Minute)
-	assert.Equal(t, "what was done", w.Carriers.Meta.Done(s.WhatsApp), []string{"subscribed_apps"})
+	assert.Equal(t, "what was done", w.Providers.Meta.Done(s.WhatsApp), []string{"subscribed_apps"})
 	assert.Equal(t, "the test", testChannel(s, shop.WhatsApp, "").Credentials.Outcome, "accepted")
 	w.Skip(25 * time.Hour)
-	assert.Equal(t, "what was done in all", w.Carriers.Meta.Done(s.WhatsApp), []string{"subscribed_apps"})
+	assert.Equal(t, "what was done in all", w.Providers.Meta.Done(s.WhatsApp), []string{"subscribed_apps"})
 	assert.Equal(t, "alerts", s.Alerts(), []string{})
 }
 
 func TestFailedCheckHoldsNothingAndEndsByItself(t *testing.T) {
 	w, s := liveStore(t)
-	s.SMS = w.Carriers.OpenTaqnyat()
+	s.SMS = w.Providers.OpenTaqnyat()
 	s.SMS.RefuseAll(fakeproviders.NoBalance)
 	s.Connect(s.SMS)
 	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})

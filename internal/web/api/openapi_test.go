@@ -49,8 +49,8 @@ func TestOpenAPIDocumentFitsTheReplies(t *testing.T) {
 
 	t.Run("settings", func(t *testing.T) {
 		for _, account := range []*fakeproviders.Account{
-			w.Carriers.OpenWhatsApp(), w.Carriers.OpenUnifonic(), w.Carriers.OpenTaqnyat(),
-			w.Carriers.OpenTwilio(), w.Carriers.OpenResend(), w.Carriers.OpenSMTP(),
+			w.Providers.OpenWhatsApp(), w.Providers.OpenUnifonic(), w.Providers.OpenTaqnyat(),
+			w.Providers.OpenTwilio(), w.Providers.OpenResend(), w.Providers.OpenSMTP(),
 		} {
 			choice := schemas["ChannelAccount"].Get(`oneOf.#(properties.provider.enum.0=="` + account.Provider + `")`)
 			schema := follow(choice.Get("properties.settings"))

@@ -129,7 +129,7 @@ func TestChannelTestIsNoWayAroundConsent(t *testing.T) {
 
 func TestChannelTestComparesWhatsAppTemplates(t *testing.T) {
 	w, s := liveStore(t)
-	account, button := w.Carriers.OpenWhatsApp(), w.URL()+"/c/{{1}}"
+	account, button := w.Providers.OpenWhatsApp(), w.URL()+"/c/{{1}}"
 	s.Connect(account)
 	const draft = `{"policy": {"steps": [{"after": "1h", "messages": [
 		{"channel": "whatsapp", "template": {"ar": "nudge"}, "parameters": ["{{customer_name}}"], "link_button": true}]}]}}`

@@ -11,7 +11,7 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 )
 
-var keyRateLimit = throttle.Limit{What: "calls with this key", Most: 600, Per: time.Minute}
+var keyRateLimit = throttle.Limit{What: "calls with this key", Max: 600, Per: time.Minute}
 
 // limitRate counts the calls of each API key. The admin token has no limit.
 func (s *server) limitRate(next http.Handler) http.Handler {
@@ -21,11 +21,11 @@ func (s *server) limitRate(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		balance, err := keyRateLimit.Spend(r.Context(), s.Pool, caller.Store, caller.Actor(), s.Now())
+		balance, err := keyRateLimit.TakeWithBalance(r.Context(), s.Pool, caller.Store, caller.Actor(), s.Now())
 		_, exceeded := errors.AsType[*throttle.ExceededError](err)
 		reset := strconv.Itoa(int(math.Ceil(balance.Ends.Seconds())))
 		if err == nil || exceeded {
-			w.Header().Set("X-RateLimit-Limit", strconv.Itoa(keyRateLimit.Most))
+			w.Header().Set("X-RateLimit-Limit", strconv.Itoa(keyRateLimit.Max))
 			w.Header().Set("X-RateLimit-Remaining", strconv.Itoa(balance.Left))
 			w.Header().Set("X-RateLimit-Reset", reset)
 		}

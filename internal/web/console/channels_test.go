@@ -20,7 +20,7 @@ import (
 
 func TestPausedChannelShowsItsCauseAndResumesAfterATest(t *testing.T) {
 	w, s := liveStore(t)
-	s.SMS = w.Carriers.OpenTaqnyat()
+	s.SMS = w.Providers.OpenTaqnyat()
 	s.Connect(s.SMS)
 	w.Skip(5 * time.Minute)
 	s.SMS.RefuseAll(fakeproviders.NoBalance)

@@ -19,7 +19,7 @@ import (
 
 func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	w := worldtest.New(t)
-	s, meta := w.OpenStore("دار الورد"), w.Carriers.Meta
+	s, meta := w.OpenStore("دار الورد"), w.Providers.Meta
 	s.WhatsApp = meta.OpenBusiness()
 	s.Install()
 	w.Settle()

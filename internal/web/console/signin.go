@@ -23,8 +23,8 @@ const (
 )
 
 var (
-	signInLimit = throttle.Limit{What: "sign-ins", Most: 20, Per: 5 * time.Minute}
-	frameLimit  = throttle.Limit{What: "dashboard sign-ins", Most: 60, Per: time.Minute}
+	signInLimit = throttle.Limit{What: "sign-ins", Max: 20, Per: 5 * time.Minute}
+	frameLimit  = throttle.Limit{What: "dashboard sign-ins", Max: 60, Per: time.Minute}
 )
 
 // publicRoutes are the routes that need no session.
@@ -55,7 +55,7 @@ func showRoot(v *visit) error {
 }
 
 func signInFromDashboard(v *visit, token string) (err error) {
-	if err := frameLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
+	if err := frameLimit.Take(v.ctx, v.Pool, "", throttle.ClientNetwork(v.r), v.Now()); err != nil {
 		return err
 	}
 	caller, err := v.Access.ByPlatform(v.ctx, token)
@@ -104,7 +104,7 @@ func join(v *visit) error {
 
 func (v *visit) startSession(field string, problem *shop.Problem, identify func() (access.Caller, error)) error {
 	v.Preferences = lookFrom(v.form, v.Preferences)
-	if err := signInLimit.Take(v.ctx, v.Pool, "", throttle.Client(v.r), v.Now()); err != nil {
+	if err := signInLimit.Take(v.ctx, v.Pool, "", throttle.ClientNetwork(v.r), v.Now()); err != nil {
 		return err
 	}
 	caller, err := identify()
