@@ -30,7 +30,8 @@ func TestDemoLeavesServesDataAlone(t *testing.T) {
 	}
 	defer conn.Close(t.Context())
 	var tables int
-	if err := conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`).Scan(&tables); err != nil || tables > 0 {
+	err = conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`).Scan(&tables)
+	if err != nil || tables > 0 {
 		t.Errorf("the database has %d tables, %v; want none", tables, err)
 	}
 }

@@ -65,7 +65,8 @@ func main() {
 	command.FatalIfErrorf(command.Run())
 }
 
-// unsetEmptyVariables lets a default stand where a template left a variable blank.
+// unsetEmptyVariables treats an empty AWDA_ variable as unset, so that its default applies. Deployment templates
+// often leave variables blank.
 func unsetEmptyVariables() {
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWDA_") && value == "" {

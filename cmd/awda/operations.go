@@ -11,14 +11,15 @@ import (
 	"github.com/awda/awda/internal/app"
 )
 
-// quietly configures a command, whose own output says what it does.
-func quietly(settings app.Settings) app.Config {
+// commandConfig returns the configuration for a command. It logs only warnings and errors, since the command prints its
+// own results.
+func commandConfig(settings app.Settings) app.Config {
 	options := &slog.HandlerOptions{Level: max(settings.LogLevel, slog.LevelWarn)}
 	return app.Config{Settings: settings, Logger: slog.New(slog.NewTextHandler(os.Stderr, options))}
 }
 
-// saying prints a line unless there is an error.
-func saying(line string, err error) error {
+// printOnSuccess prints a line unless there is an error.
+func printOnSuccess(line string, err error) error {
 	if err == nil {
 		fmt.Println(line)
 	}
@@ -31,7 +32,7 @@ type migrateCommand struct {
 }
 
 func (c migrateCommand) Run(ctx context.Context) error {
-	return app.Migrate(ctx, quietly(c.Settings), c.Status, os.Stdout)
+	return app.Migrate(ctx, commandConfig(c.Settings), c.Status, os.Stdout)
 }
 
 type backupCommand struct {
@@ -40,8 +41,8 @@ type backupCommand struct {
 }
 
 func (c backupCommand) Run(ctx context.Context) error {
-	err := app.Backup(ctx, quietly(c.Settings), c.File)
-	return saying("Wrote "+c.File+". It can be read only with the secret key, which it does not hold.", err)
+	err := app.Backup(ctx, commandConfig(c.Settings), c.File)
+	return printOnSuccess("Wrote "+c.File+". It can be read only with the secret key, which it does not hold.", err)
 }
 
 type restoreCommand struct {
@@ -57,9 +58,9 @@ func (c restoreCommand) Run(ctx context.Context) error {
 	case c.MarkOnly == (c.File != ""):
 		return errors.New("give either a file or --mark-only")
 	case c.MarkOnly:
-		return saying("Marked. "+paused, app.MarkRestored(ctx, quietly(c.Settings)))
+		return printOnSuccess("Marked. "+paused, app.MarkRestored(ctx, commandConfig(c.Settings)))
 	default:
-		return saying("Restored. "+paused, app.Restore(ctx, quietly(c.Settings), c.File))
+		return printOnSuccess("Restored. "+paused, app.Restore(ctx, commandConfig(c.Settings), c.File))
 	}
 }
 
@@ -70,14 +71,14 @@ type keysCommand struct {
 type rotateCommand struct{ app.Settings }
 
 func (c rotateCommand) Run(ctx context.Context) error {
-	err := app.RotateKeys(ctx, quietly(c.Settings), os.Stdout)
-	return saying("Everything is under the newest key. The others are needed only for older backups.", err)
+	err := app.RotateKeys(ctx, commandConfig(c.Settings), os.Stdout)
+	return printOnSuccess("Everything is under the newest key. The others are needed only for older backups.", err)
 }
 
 type doctorCommand struct{ app.Settings }
 
 func (c doctorCommand) Run(ctx context.Context) error {
-	return app.Doctor(ctx, quietly(c.Settings), os.Stdout)
+	return app.Doctor(ctx, commandConfig(c.Settings), os.Stdout)
 }
 
 type versionCommand struct{}

@@ -16,7 +16,7 @@ import (
 	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
-const patience = 5 * time.Minute
+const processTimeout = 5 * time.Minute
 
 var binary string
 
@@ -30,7 +30,8 @@ func buildAndTest(m *testing.M) int {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	binary = filepath.Join(dir, "awda")
-	if output, err := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-o", binary, ".").CombinedOutput(); err != nil {
+	build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-o", binary, ".")
+	if output, err := build.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "build: %v\n%s", err, output)
 		return 1
 	}
@@ -46,17 +47,17 @@ type process struct {
 	output  strings.Builder // what has been read of stdout and stderr
 }
 
-// start runs awda with no variables but these. It listens on a free port and can
-// call nobody, unless they say otherwise.
+// start runs awda with only these environment variables. Unless they say otherwise, it listens on a free port and
+// cannot reach any other service.
 func start(t *testing.T, variables []string, args ...string) *process {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), processTimeout)
 	p := &process{t: t, command: exec.CommandContext(ctx, binary, args...), home: t.TempDir()}
 	p.command.Dir = p.home
 	p.command.Env = slices.Concat([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "TMPDIR=" + p.home,
 		"AWDA_LISTEN=127.0.0.1:0",
-	}, deadEnds(), variables)
+	}, unreachableURLs(), variables)
 	pipe, err := p.command.StdoutPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -72,8 +73,9 @@ func start(t *testing.T, variables []string, args ...string) *process {
 	return p
 }
 
-func deadEnds() (variables []string) {
-	for _, service := range []string{"SALLA_API", "SALLA_ACCOUNTS", "UNIFONIC_API", "WHATSAPP_API", "TWILIO_API", "TAQNYAT_API", "RESEND_API"} {
+func unreachableURLs() (variables []string) {
+	services := []string{"SALLA_API", "SALLA_ACCOUNTS", "UNIFONIC_API", "WHATSAPP_API", "TWILIO_API", "TAQNYAT_API", "RESEND_API"}
+	for _, service := range services {
 		variables = append(variables, "AWDA_"+service+"_URL=http://127.0.0.1:0")
 	}
 	return variables

@@ -12,8 +12,8 @@ import (
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
-// A stall holds a refresh at one of its steps. It returns once the process that
-// launch starts has got there; release comes after that process is dead.
+// A stall blocks a token refresh at one of its steps. It calls launch to start a process, and returns once that
+// process is blocked. The test calls release after it has killed the process.
 type stall func(t *testing.T, store *world.Store, launch func()) (release func())
 
 // stallWrite holds a matching write before its transaction commits.
@@ -40,7 +40,7 @@ func stallWrite(write, when string) stall {
 // stallCall holds the call at Salla, in the hook that is given.
 func stallCall(hook func(store *world.Store, hold func() *fakesalla.Fault)) stall {
 	return func(t *testing.T, store *world.Store, launch func()) func() {
-		called, markCalled := context.WithTimeout(t.Context(), patience)
+		called, markCalled := context.WithTimeout(t.Context(), processTimeout)
 		defer markCalled()
 		released, release := context.WithCancel(t.Context())
 		hook(store, func() *fakesalla.Fault {
@@ -84,10 +84,10 @@ func TestKilledProcessNeverCausesASecondUseOfARefreshToken(t *testing.T) {
 			w.StopProcesses()
 			w.Clock.SkipTo(time.Now())
 
-			var doomed *process
-			release := test.stall(t, store, func() { doomed = start(t, sallaVariables(w), "serve") })
-			doomed.signal(syscall.SIGKILL)
-			_ = doomed.command.Wait() // it reports the kill
+			var killed *process
+			release := test.stall(t, store, func() { killed = start(t, sallaVariables(w), "serve") })
+			killed.signal(syscall.SIGKILL)
+			_ = killed.command.Wait() // it reports the kill
 			release()
 			const endLeases = `
 				UPDATE stores SET refresh_lease_until = now(), profile_lease_until = now();

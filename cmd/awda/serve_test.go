@@ -86,7 +86,7 @@ func TestSIGTERMFinishesACallInFlight(t *testing.T) {
 	shopper := store.Consenting("Shopper")
 	w.StopProcesses()
 
-	called, markCalled := context.WithTimeout(t.Context(), patience)
+	called, markCalled := context.WithTimeout(t.Context(), processTimeout)
 	defer markCalled()
 	answered, answer := context.WithCancel(t.Context())
 	defer answer()

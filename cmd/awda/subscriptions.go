@@ -15,5 +15,6 @@ type subscriptionsCommand struct {
 }
 
 func (c subscriptionsCommand) Run(ctx context.Context) error {
-	return app.CheckSubscriptions(ctx, quietly(c.Settings), app.SubscriptionCheck{Stores: c.Stores, DryRun: c.DryRun, Out: os.Stdout})
+	check := app.SubscriptionCheck{Stores: c.Stores, DryRun: c.DryRun, Out: os.Stdout}
+	return app.CheckSubscriptions(ctx, commandConfig(c.Settings), check)
 }

@@ -24,9 +24,9 @@ func sallaVariables(w *world.World) []string {
 func TestSubscriptionsCommand(t *testing.T) {
 	const publicURL = "https://awda.example"
 	w := worldtest.NewAt(t, time.Now(), func(c *app.Config) { c.PublicURL = publicURL }) // the binary has the real clock
-	sound, drifted, scopeless, gone := w.OpenStore("Sound"), w.OpenStore("Drifted"), w.OpenStore("Scopeless"), w.OpenStore("Gone")
+	intact, drifted, scopeless, gone := w.OpenStore("Sound"), w.OpenStore("Drifted"), w.OpenStore("Scopeless"), w.OpenStore("Gone")
 	scopeless.SetScopes("carts.read", "orders.read")
-	for _, store := range []*world.Store{sound, drifted, scopeless, gone} {
+	for _, store := range []*world.Store{intact, drifted, scopeless, gone} {
 		store.Install()
 	}
 	w.Deliver(gone.At(time.Now().Add(time.Second)).Uninstalled())
@@ -48,7 +48,8 @@ func TestSubscriptionsCommand(t *testing.T) {
 
 	drifted.RemoveHook(drifted.Hooks()[0].ID)
 	run(false, []string{"--dry-run"},
-		line(sound, "in place"), line(drifted, "drift: abandoned.cart: missing"), line(scopeless, "no webhook scopes"), line(gone, "skipped"), "1 of 4 stores")
+		line(intact, "in place"), line(drifted, "drift: abandoned.cart: missing"),
+		line(scopeless, "no webhook scopes"), line(gone, "skipped"), "1 of 4 stores")
 	run(true, nil, line(drifted, "registered abandoned.cart\n"))
 	run(true, append(only, "--dry-run"), line(drifted, "in place"))
 

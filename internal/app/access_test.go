@@ -14,8 +14,8 @@ import (
 	"github.com/awda/awda/internal/web/console"
 )
 
-// allowed says, apart from the product's own table, which roles may do what. The
-// host may do everything.
+// allowed says which roles may do what. It is written apart from the product's own table, so that each checks the
+// other. The host may do everything.
 var allowed = map[string][]access.Operation{
 	"owner marketer operator viewer": {
 		"get-store", "get-overview", "get-connection", "list-store-changes", "list-store-alerts", "list-channels",
@@ -45,33 +45,36 @@ var allowed = map[string][]access.Operation{
 		"create-endpoint", "update-endpoint", "rotate-endpoint-secret", "delete-endpoint", "create-source", "update-source", "delete-source",
 		"get-signup", "sign-up", "resume-signup", "set-link-host", "remove-link-host", "get-alert-emails", "set-alert-emails",
 	},
-	"": {"lift-plan-hold", "list-stores", "get-fleet", "update-fleet", "list-alerts", "list-audit", "list-dead-letters", "replay-dead-letter", "discard-dead-letter"},
+	"": {
+		"lift-plan-hold", "list-stores", "get-fleet", "update-fleet", "list-alerts", "list-audit",
+		"list-dead-letters", "replay-dead-letter", "discard-dead-letter",
+	},
 }
 
-// door is a route of the API or the console.
-type door struct {
+// endpoint is a route of the API or the console.
+type endpoint struct {
 	method, path string
 	operation    access.Operation
 }
 
-func apiDoors(w *world.World) (doors []door) {
+func apiEndpoints(w *world.World) (endpoints []endpoint) {
 	document := world.Decode[struct {
 		Paths map[string]map[string]struct{ OperationID access.Operation }
 	}](w, w.Must(http.MethodGet, "/openapi.json", ""))
 	for path, methods := range document.Paths {
 		for method, operation := range methods {
-			doors = append(doors, door{strings.ToUpper(method), "/api/v1" + path, operation.OperationID})
+			endpoints = append(endpoints, endpoint{strings.ToUpper(method), "/api/v1" + path, operation.OperationID})
 		}
 	}
-	return doors
+	return endpoints
 }
 
 func TestEveryRouteKeepsToItsRule(t *testing.T) {
 	w := worldtest.New(t)
 	s, other := w.LiveStore("Ours", ""), w.LiveStore("Theirs", "")
-	doors := apiDoors(w)
+	endpoints := apiEndpoints(w)
 	for _, route := range console.Routes() {
-		doors = append(doors, door{route.Method, route.Path, route.Operations[0]})
+		endpoints = append(endpoints, endpoint{route.Method, route.Path, route.Operations[0]})
 	}
 	rules := map[access.Operation][]string{}
 	for roles, operations := range allowed {
@@ -89,25 +92,25 @@ func TestEveryRouteKeepsToItsRule(t *testing.T) {
 		if key != "" {
 			visitor = w.SignIn(key, "en")
 		}
-		for _, d := range doors {
-			path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(d.path, "{store}", string(s.StoreID()), 1), "999")
-			reply := visitor.Send(d.method, path, nil, http.Header{"Authorization": {"Bearer " + key}})
+		for _, e := range endpoints {
+			path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(e.path, "{store}", string(s.StoreID()), 1), "999")
+			reply := visitor.Send(e.method, path, nil, http.Header{"Authorization": {"Bearer " + key}})
 			refusal := http.StatusForbidden
-			switch roles, ruled := rules[d.operation]; {
-			case !ruled:
-				t.Fatalf("%s %s has no rule here", d.method, d.path)
+			switch roles, hasRule := rules[e.operation]; {
+			case !hasRule:
+				t.Fatalf("%s %s has no rule here", e.method, e.path)
 			case slices.Contains(roles, who):
 				if slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusInternalServerError}, reply.Status) {
-					t.Errorf("%s %s gave the %s %d", d.method, d.path, who, reply.Status)
+					t.Errorf("%s %s gave the %s %d", e.method, e.path, who, reply.Status)
 				}
 				continue
 			case who == "nobody":
 				refusal = http.StatusUnauthorized
-			case who == "stranger" && strings.Contains(d.path, "{store}"):
+			case who == "stranger" && strings.Contains(e.path, "{store}"):
 				refusal = http.StatusNotFound
 			}
 			if reply.Status != refusal || strings.Contains(reply.Body, "Ours") && refusal != http.StatusForbidden {
-				t.Errorf("%s %s gave the %s %d, want %d and no word of the store", d.method, d.path, who, reply.Status, refusal)
+				t.Errorf("%s %s gave the %s %e, want %d and no word of the store", e.method, e.path, who, reply.Status, refusal)
 			}
 		}
 	}
@@ -116,8 +119,8 @@ func TestEveryRouteKeepsToItsRule(t *testing.T) {
 func TestConsoleAndAPIOfferTheSameOperations(t *testing.T) {
 	parts := map[access.Operation]bool{access.ConfigureStore: true, access.GrantConsents: true, access.PreviewCart: true}
 	inAPI, inConsole := maps.Clone(parts), map[access.Operation]bool{}
-	for _, d := range apiDoors(worldtest.New(t)) {
-		inAPI[d.operation] = true
+	for _, e := range apiEndpoints(worldtest.New(t)) {
+		inAPI[e.operation] = true
 	}
 	for _, route := range console.Routes() {
 		for _, operation := range route.Operations {
@@ -151,7 +154,7 @@ func TestPartOfACallMayNeedAHigherRoleAndOnlyChangesAreAudited(t *testing.T) {
 		{w.Config.AdminToken, http.MethodPost, "/consents/imports?channel=sms&dry_run=true&all_consented=true", "Phone\n0551234567\n", 200},
 	} {
 		if reply := w.Fetch(c.method, w.URL()+"/api/v1"+s.Path(c.path), c.key, c.body); reply.Status != c.status {
-			t.Errorf("%s %s %s gave %d, want %d", c.method, c.path, c.body, reply.Status, c.status)
+			t.Errorf("%s %s %s gave %e, want %d", c.method, c.path, c.body, reply.Status, c.status)
 		}
 	}
 	type entry struct{ Actor, Operation string }

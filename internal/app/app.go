@@ -20,18 +20,18 @@ import (
 
 const defaultPoll = 250 * time.Millisecond
 
-// Config is the settings and the surroundings of one process.
+// Config is the settings of one process, with the dependencies that tests and the demo replace.
 type Config struct {
 	Settings
 	Logger *slog.Logger
 	Now    func() time.Time // business time; nil for the real clock
 	Poll   time.Duration    // between looks for due work; zero for a quarter of a second
 	Ticks  queue.Ticks      // when the queues look; nil for after each Poll
-	Demo   bool             // its shoppers are stand-ins, so stores may go live on any address
+	Demo   bool             // lets stores go live on a public URL that no real shopper could open
 }
 
-// complete checks the settings and fills in the defaults.
-func (c *Config) complete() error {
+// checkAndFill checks the settings and fills in the defaults.
+func (c *Config) checkAndFill() error {
 	if c.Now == nil {
 		c.Now = clock.Real
 	}
@@ -42,19 +42,20 @@ func (c *Config) complete() error {
 	return c.check()
 }
 
-// privateLinks reports whether links under the public URL are of no use to a shopper.
+// privateLinks reports whether the public URL is on a private network, where shoppers could not open a message's
+// links.
 func (c *Config) privateLinks() bool {
 	return !c.Demo && !netguard.Guard{Trusted: c.TrustedNetworks}.Reachable(c.PublicURL)
 }
 
 // App is a running Awda.
 type App struct {
-	url     string
-	failed  chan error
-	closers []func() error // run last to first
-	command bool           // it does one job and ends, beside any Awda that is serving
+	url       string
+	failed    chan error
+	closers   []func() error // run last to first
+	isCommand bool           // it runs one command, such as a backup, and another process may be serving meanwhile
 
-	longWork *longwork.Queue // once it has connected
+	longWork *longwork.Queue // nil until the App has connected to its database
 }
 
 // Serve runs Awda until the context ends, and then drains it.
@@ -77,7 +78,7 @@ func Serve(ctx context.Context, config Config) error {
 // Start migrates the database and returns once Awda is serving and working. The
 // context bounds the start only.
 func Start(ctx context.Context, config Config) (*App, error) {
-	if err := config.complete(); err != nil {
+	if err := config.checkAndFill(); err != nil {
 		return nil, err
 	}
 	app := &App{failed: make(chan error, 1)}

@@ -14,20 +14,28 @@ import (
 	"github.com/awda/awda/internal/report"
 )
 
+// Nobody waits by the second for work such as emailing an alert, so it is looked for only once in several polls.
+const (
+	pollsPerSlowPoll     = 4
+	pollsPerInstallCheck = 20
+)
+
+func (c Config) slowPoll() time.Duration { return pollsPerSlowPoll * c.Poll }
+
 // queues returns every queue of stored work.
 func (p *parts) queues() []queue.Queue {
 	c := p.config
-	router := eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.sources, p.approvals}
+	router := eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.incoming, p.templates}
 	details := catalog.Fetcher{Pool: p.pool, Reader: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}
-	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.outgoing.Queues(), p.letters.Queues(), []queue.Queue{
+	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.outgoing.Queues(), p.mailer.Queues(), []queue.Queue{
 		p.inbox.Queue(router),
 		p.stores.RefreshQueue(p.salla, p.quota.Down),
 		p.stores.ProfileQueue(p.salla),
-		p.stores.AccountCheckQueue(pollsPerChore * c.Poll),
-		p.stores.ResumeQueue(pollsPerChore * c.Poll),
-		p.sources.SilenceQueue(),
+		p.stores.AccountCheckQueue(c.slowPoll()),
+		p.stores.ResumeQueue(c.slowPoll()),
+		p.incoming.SilenceQueue(),
 		p.optIns.Queue(),
-		p.approvals.Queue(),
+		p.templates.Queue(),
 		p.linkHosts.Queue(),
 		details.Queue(),
 	})
@@ -41,10 +49,10 @@ func (p *parts) chores() []func(context.Context) {
 		p.retention().Run,
 		report.Guard{Pool: p.pool, Stores: p.stores, Limits: c.guardLimits(), Now: c.Now, Poll: c.Poll, Logger: c.Logger}.Run,
 		p.outgoing.RunPruning,
-		p.sources.Prune,
-		queue.Chore{Name: "idempotency keys", Logger: c.Logger, Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.keys.Prune}.Run,
+		p.incoming.Prune,
+		queue.Chore{Name: "idempotency keys", Logger: c.Logger, Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.idempotency.Prune}.Run,
 		func(ctx context.Context) { p.inbox.RunIndexing(ctx, p.consents) },
-		func(ctx context.Context) { p.stores.WatchInstalls(ctx, pollsPerReview*c.Poll) },
+		func(ctx context.Context) { p.stores.WatchInstalls(ctx, pollsPerInstallCheck*c.Poll) },
 	}
 }
 
@@ -65,7 +73,8 @@ func (a *App) startWork(ctx context.Context, p *parts) {
 	})
 }
 
-// blockersSQL defines the tables by which a queue.Backlog says what blocks its work.
+// blockersSQL defines the tables that a queue.Backlog reads to say what blocks its work: an outage of Salla, a
+// store that cannot be called, or a paused provider account.
 const blockersSQL = `
 	WITH blocked_platform AS (SELECT blocked_until AS until FROM outage),
 	blocked_stores AS (
@@ -82,7 +91,7 @@ const blockersSQL = `
 // It takes the business time as $1, and has a row for each queue that has any work: the queue's name, the earliest time
 // at which any of its work is due, and the earliest at which any can be done (NULL if all is blocked indefinitely).
 func BacklogSQL(config Config) (string, error) {
-	if err := config.complete(); err != nil {
+	if err := config.checkAndFill(); err != nil {
 		return "", err
 	}
 	p, err := wire(config, nil, nil, nil) // wiring only joins the parts, so it needs no database

@@ -9,10 +9,12 @@ import (
 	"github.com/awda/awda/internal/base/embeddedpg"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/migrations"
 )
 
-// Migrate brings the schema up to date. With onlyReport it fails instead, if that is needed.
+// Migrate brings the schema up to date. With onlyReport it changes nothing, and fails if the schema is not this
+// binary's.
 func Migrate(ctx context.Context, config Config, onlyReport bool, out io.Writer) error {
 	return withDatabase(ctx, config, func(_ *App, config Config) error {
 		if !onlyReport {
@@ -25,7 +27,7 @@ func Migrate(ctx context.Context, config Config, onlyReport bool, out io.Writer)
 			return err
 		}
 		fmt.Fprintf(out, "The database has schema %d of %d.\n", status.Database, status.Binary)
-		return outOfStep(status)
+		return checkSchemaVersion(status)
 	})
 }
 
@@ -39,18 +41,19 @@ func Backup(ctx context.Context, config Config, path string) error {
 		if status.Database == 0 {
 			return errors.New("the database is empty; check AWDA_DATABASE_URL or AWDA_DATA_DIR")
 		}
-		// However the file is restored, the missing row pauses it: see tenant.NoticeRestore.
+		// The backup leaves out the fleet's one row. Awda starts paused when that row is missing (see
+		// tenant.NoticeRestore), so it does even if the file is restored with PostgreSQL's own tools.
 		return embeddedpg.Dump(ctx, config.DatabaseURL, path, "fleet")
 	})
 }
 
 // Restore fills an empty database from a backup, whole or not at all.
 func Restore(ctx context.Context, config Config, path string) error {
-	if config.DatabaseURL == "" && len(config.SecretKey) == 0 && !config.keeps(secretKeyFile) { // or a new one would be made
+	if config.DatabaseURL == "" && len(config.SecretKey) == 0 && !config.hasDataFile(secretKeyFile) { // a new key would not open it
 		return errors.New("AWDA_SECRET_KEY: missing; set it, or put the secret-key file back in the data directory")
 	}
-	return withNewDatabase(ctx, config, func(command *App, config Config) error {
-		pool, keys, err := command.connect(ctx, config)
+	return withNewDatabase(ctx, config, func(app *App, config Config) error {
+		pool, keys, err := app.connect(ctx, config)
 		if err != nil {
 			return err
 		}
@@ -64,21 +67,22 @@ func Restore(ctx context.Context, config Config, path string) error {
 		if err := embeddedpg.Restore(ctx, config.DatabaseURL, path); err != nil {
 			return err
 		}
-		// Before anything else can fail: a plain pg_dump comes back unpaused.
+		// Pause before any later step can fail. A backup made with plain pg_dump has the fleet's row, and would otherwise
+		// come back unpaused.
 		if err := tenant.MarkRestored(context.WithoutCancel(ctx), pool); err != nil {
 			return fmt.Errorf("restored, but not paused; run `awda restore --mark-only` before Awda serves: %w", err)
 		}
 		if err = migrations.Up(ctx, config.DatabaseURL); err == nil {
 			_, err = seal.Unlock(ctx, pool, keys)
 		}
-		return despite("restored and paused", err)
+		return partlyDone("restored and paused", err)
 	})
 }
 
-// MarkRestored pauses a database that was restored by other means, whatever the key.
+// MarkRestored pauses a database that was restored by other means. It pauses it even if the secret key is wrong.
 func MarkRestored(ctx context.Context, config Config) error {
-	return withDatabase(ctx, config, func(command *App, config Config) error {
-		pool, keys, err := command.connect(ctx, config)
+	return withDatabase(ctx, config, func(app *App, config Config) error {
+		pool, keys, err := app.connect(ctx, config)
 		if err != nil {
 			return err
 		}
@@ -86,11 +90,12 @@ func MarkRestored(ctx context.Context, config Config) error {
 			return err
 		}
 		_, err = seal.Unlock(ctx, pool, keys)
-		return despite("marked and paused", err)
+		return partlyDone("marked and paused", err)
 	})
 }
 
-func despite(done string, err error) error {
+// partlyDone adds to an error what the command had already done, so that the user does not do it again.
+func partlyDone(done string, err error) error {
 	if err != nil {
 		return fmt.Errorf("%s, but: %w", done, err)
 	}
@@ -99,14 +104,22 @@ func despite(done string, err error) error {
 
 // RotateKeys reseals everything under the newest key, after which no other is needed.
 func RotateKeys(ctx context.Context, config Config, out io.Writer) error {
-	return withDatabase(ctx, config, func(command *App, config Config) error {
-		pool, keys, err := command.connect(ctx, config)
+	return withDatabase(ctx, config, func(app *App, config Config) error {
+		pool, keys, err := app.connect(ctx, config)
 		if err != nil {
 			return err
 		}
-		if err := command.prepareSchema(ctx, config.DatabaseURL); err != nil {
+		if err := app.prepareSchema(ctx, config.DatabaseURL); err != nil {
 			return err
 		}
 		return seal.Reseal(ctx, pool, keys, func(column string, values int) { fmt.Fprintf(out, "%s: %d resealed\n", column, values) })
 	})
+}
+
+// Snippet returns the storefront script of the installation at a URL.
+func Snippet(publicURL string) (string, error) {
+	if !isBaseURL(publicURL) {
+		return "", errors.New("AWDA_PUBLIC_URL: must be an http or https URL with no query")
+	}
+	return salla.Snippet(publicURL), nil
 }

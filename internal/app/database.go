@@ -14,17 +14,17 @@ import (
 	"github.com/awda/awda/migrations"
 )
 
-// findDatabase sets the configuration's database URL, starting the embedded one if it has none.
-func (a *App) findDatabase(ctx context.Context, config *Config) error {
+// ensureDatabase starts the embedded database and sets the configuration's URL to it, unless there is a URL already.
+func (a *App) ensureDatabase(ctx context.Context, config *Config) error {
 	if config.DatabaseURL != "" {
 		return nil
 	}
-	cluster, err := config.embed(ctx, a.command)
+	cluster, err := config.startEmbedded(ctx, a.isCommand)
 	if err != nil {
 		return err
 	}
 	a.onStop(cluster.Stop)
-	if !a.command {
+	if !a.isCommand {
 		a.keepRunning(context.WithoutCancel(ctx), cluster, config.Logger)
 	}
 	config.Logger.Info("the embedded database is up; secrets that were not set are in files beside it", "dir", config.DataDir)
@@ -50,7 +50,7 @@ func (a *App) connect(ctx context.Context, config Config) (*pgxpool.Pool, seal.K
 }
 
 func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, *seal.Keyring, error) {
-	if err := a.findDatabase(ctx, config); err != nil {
+	if err := a.ensureDatabase(ctx, config); err != nil {
 		return nil, nil, err
 	}
 	pool, keys, err := a.connect(ctx, *config)
@@ -64,26 +64,27 @@ func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, 
 		return nil, nil, err
 	}
 	unlock := seal.Unlock
-	if a.command {
+	if a.isCommand {
 		unlock = seal.UnlockExisting
 	}
 	keyring, err := unlock(ctx, pool, keys)
 	return pool, keyring, err
 }
 
-// prepareSchema lets only a server migrate, so that no command upgrades a database by the way.
+// prepareSchema migrates the database for a server. For a command it only checks the schema's version, so that no
+// command upgrades a database as a side effect.
 func (a *App) prepareSchema(ctx context.Context, url string) error {
-	if !a.command {
+	if !a.isCommand {
 		return migrations.Up(ctx, url)
 	}
 	status, err := migrations.Inspect(ctx, url)
 	if err != nil {
 		return err
 	}
-	return outOfStep(status)
+	return checkSchemaVersion(status)
 }
 
-func outOfStep(status migrations.Status) error {
+func checkSchemaVersion(status migrations.Status) error {
 	switch {
 	case status.Database > status.Binary:
 		return migrations.ErrNewer
@@ -93,36 +94,37 @@ func outOfStep(status migrations.Status) error {
 	return nil
 }
 
-// withDatabase runs a command that needs only to know where the database is. It makes
-// none: a command that was not given the server's settings would seem to succeed on it.
+// withDatabase runs a command once the database's URL is known, without connecting to it. It refuses to create an
+// embedded database: a command that was not given the server's settings would seem to succeed on the empty one.
 func withDatabase(ctx context.Context, config Config, run func(*App, Config) error) error {
-	if config.DatabaseURL == "" && !config.keeps(clusterDir) {
-		return fmt.Errorf("AWDA_DATABASE_URL is not set, and there is no database in %s; give the command the settings of `awda serve`", config.DataDir)
+	if config.DatabaseURL == "" && !config.hasDataFile(clusterDir) {
+		return fmt.Errorf("AWDA_DATABASE_URL is not set, and there is no database in %s; "+
+			"give the command the settings of `awda serve`", config.DataDir)
 	}
 	return withNewDatabase(ctx, config, run)
 }
 
-// withNewDatabase is withDatabase for a command that may make the embedded one.
+// withNewDatabase is withDatabase for a command that may create the embedded database.
 func withNewDatabase(ctx context.Context, config Config, run func(*App, Config) error) (err error) {
-	if err := config.complete(); err != nil {
+	if err := config.checkAndFill(); err != nil {
 		return err
 	}
-	command := &App{command: true}
-	defer func() { err = errors.Join(err, command.Stop()) }()
-	if err := command.findDatabase(ctx, &config); err != nil {
+	app := &App{isCommand: true}
+	defer func() { err = errors.Join(err, app.Stop()) }()
+	if err := app.ensureDatabase(ctx, &config); err != nil {
 		return err
 	}
-	return run(command, config)
+	return run(app, config)
 }
 
 // withParts runs a command with everything wired, and no background work.
 func withParts(ctx context.Context, config Config, run func(*parts) error) error {
-	return withDatabase(ctx, config, func(command *App, config Config) error {
-		pool, keyring, err := command.openDatabase(ctx, &config)
+	return withDatabase(ctx, config, func(app *App, config Config) error {
+		pool, keyring, err := app.openDatabase(ctx, &config)
 		if err != nil {
 			return err
 		}
-		p, err := wire(config, pool, command.longWork, keyring)
+		p, err := wire(config, pool, app.longWork, keyring)
 		if err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ import (
 
 // Doctor checks an installation and says how to mend what is wrong. It fails if anything is.
 func Doctor(ctx context.Context, config Config, out io.Writer) error {
-	e := examination{out: out}
+	e := checklist{out: out}
 	e.report("Salla's app", config.checkSallaApp())
 	e.report("The public URL", config.checkPublicURL(ctx))
 	e.report("The settings, database and key", withParts(ctx, config, func(p *parts) error {
@@ -50,12 +50,13 @@ func Doctor(ctx context.Context, config Config, out io.Writer) error {
 	return nil
 }
 
-type examination struct {
+// checklist prints the result of each check, and counts the failures.
+type checklist struct {
 	out            io.Writer
 	checks, failed int
 }
 
-var errNotAsked = errors.New("not checked, since its quota is spent or Salla is being left alone; try again in a minute")
+var errSkipped = errors.New("not checked, since its quota is spent or Salla is being left alone; try again in a minute")
 
 // warningError is a problem that harms no shopper yet, and so fails no check.
 type warningError struct{ error }
@@ -67,13 +68,13 @@ func asWarning(problem error) error {
 	return warningError{problem}
 }
 
-func (e *examination) report(what string, problem error) {
+func (e *checklist) report(what string, problem error) {
 	_, isWarning := errors.AsType[warningError](problem)
 	switch e.checks++; {
 	case problem == nil:
 		fmt.Fprintln(e.out, "ok  ", what)
 		return
-	case errors.Is(problem, errNotAsked):
+	case errors.Is(problem, errSkipped):
 		fmt.Fprintln(e.out, "skip", what)
 	case isWarning:
 		fmt.Fprintln(e.out, "warn", what)
@@ -100,7 +101,8 @@ func (s Settings) checkSallaApp() (err error) {
 	return err
 }
 
-// checkPublicURL sends no token, since the URL may lead to a stranger.
+// checkPublicURL checks that the public URL leads to a ready Awda. It sends no token, since a wrong URL may lead
+// to someone else's server.
 func (s Settings) checkPublicURL(ctx context.Context) error {
 	if s.PublicURL == "" {
 		return errors.New("AWDA_PUBLIC_URL is not set; set it to the HTTPS address at which Salla, providers and shoppers reach Awda")
@@ -131,19 +133,20 @@ func (s Settings) checkPublicURL(ctx context.Context) error {
 	return nil
 }
 
-// checkLinks judges the public URL by its address, since one that answers here may answer nowhere else.
+// checkLinks checks that shoppers can open the links in messages. It goes by the public URL's address and makes no
+// request, since a URL that answers on this machine may be unreachable from anywhere else.
 func (p *parts) checkLinks(live []shop.Store) error {
 	const remedy = "set it to a public HTTPS address"
-	var stranded []string
+	var affected []string
 	for _, store := range live {
 		if !p.stores.LinksOpen(store) {
-			stranded = append(stranded, string(store.ID))
+			affected = append(affected, string(store.ID))
 		}
 	}
 	switch {
-	case len(stranded) > 0:
+	case len(affected) > 0:
 		return fmt.Errorf("no shopper can open AWDA_PUBLIC_URL, to return to a cart or to opt out; %s\n"+
-			"these live stores send such links: %s", remedy, strings.Join(stranded, ", "))
+			"these live stores send such links: %s", remedy, strings.Join(affected, ", "))
 	case p.config.privateLinks():
 		return asWarning(errors.New("no shopper can open AWDA_PUBLIC_URL, so a store can go live only with its own link host; " + remedy))
 	case !netguard.Guard{}.Reachable(p.config.PublicURL):
@@ -205,12 +208,12 @@ func (p *parts) checkStore(ctx context.Context, store shop.Store) error {
 	if store.Connection == shop.Reauthorize {
 		return errors.Join(err, errors.New("it has no working token; ask the merchant to reinstall the app"))
 	}
-	_, unread := p.salla.Profile(ctx, store.ID)
-	if _, throttled := errors.AsType[*shop.ThrottledError](unread); throttled {
-		return cmp.Or(err, errNotAsked)
+	_, readErr := p.salla.Profile(ctx, store.ID)
+	if _, throttled := errors.AsType[*shop.ThrottledError](readErr); throttled {
+		return cmp.Or(err, errSkipped)
 	}
-	if unread != nil {
-		return errors.Join(err, fmt.Errorf("%w\ncheck AWDA_SALLA_API_URL, and the app's trusted IPs in the Partners portal", unread))
+	if readErr != nil {
+		return errors.Join(err, fmt.Errorf("%w\ncheck AWDA_SALLA_API_URL, and the app's trusted IPs in the Partners portal", readErr))
 	}
 	return err
 }

@@ -16,15 +16,15 @@ import (
 	"github.com/awda/awda/internal/base/seal"
 )
 
-// In the data directory.
+// The names of files in the data directory.
 const (
 	clusterDir    = "postgres"
 	secretKeyFile = "secret-key"
 )
 
-// embed starts Awda's own database, and completes the settings with its URL and
-// with the secrets that are kept beside it. A command may join one that is running.
-func (s *Settings) embed(ctx context.Context, join bool) (*embeddedpg.Cluster, error) {
+// startEmbedded starts Awda's own database, and completes the settings with its URL and with the secrets that are kept
+// beside it. With join, it uses the database that another process is running, if there is one.
+func (s *Settings) startEmbedded(ctx context.Context, join bool) (*embeddedpg.Cluster, error) {
 	if err := s.makeDataDir(); err != nil {
 		return nil, fmt.Errorf("AWDA_DATA_DIR: %w", err)
 	}
@@ -34,7 +34,7 @@ func (s *Settings) embed(ctx context.Context, join bool) (*embeddedpg.Cluster, e
 		if exists(dir) && !exists(path) { // a new key could open none of the data
 			return nil, fmt.Errorf("AWDA_SECRET_KEY: missing, and so is %s; restore the key that this database was sealed with", path)
 		}
-		keys, err := keep(path, seal.NewKey)
+		keys, err := loadOrCreateSecret(path, seal.NewKey)
 		if err != nil {
 			return nil, fmt.Errorf("AWDA_SECRET_KEY: %w", err)
 		}
@@ -42,7 +42,7 @@ func (s *Settings) embed(ctx context.Context, join bool) (*embeddedpg.Cluster, e
 	}
 	if s.AdminToken == "" {
 		var err error
-		if s.AdminToken, err = keep(filepath.Join(s.DataDir, "admin-token"), rand.Text); err != nil {
+		if s.AdminToken, err = loadOrCreateSecret(filepath.Join(s.DataDir, "admin-token"), rand.Text); err != nil {
 			return nil, fmt.Errorf("AWDA_ADMIN_TOKEN: %w", err)
 		}
 	}
@@ -97,8 +97,8 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// keep returns the secret in a file, and makes the file if there is none.
-func keep(path string, generate func() string) (string, error) {
+// loadOrCreateSecret returns the secret in a file, and makes the file if there is none.
+func loadOrCreateSecret(path string, generate func() string) (string, error) {
 	if !exists(path) {
 		if err := writeOnce(path, generate()+"\n"); err != nil {
 			return "", err
@@ -130,6 +130,6 @@ func writeOnce(path, content string) error {
 	return nil
 }
 
-func (s *Settings) keeps(name string) bool {
+func (s *Settings) hasDataFile(name string) bool {
 	return s.findDataDir() == nil && exists(filepath.Join(s.DataDir, name))
 }

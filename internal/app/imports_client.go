@@ -14,8 +14,7 @@ import (
 	"github.com/awda/awda/internal/web/api"
 )
 
-// ImportsClient calls a store's import routes. The commands go through the API,
-// since a running Awda has its embedded database to itself.
+// ImportsClient calls a store's import routes on a running Awda, for the `awda consents` commands.
 type ImportsClient struct {
 	Store string `arg:"" help:"A store such as salla-1000000001."`
 
@@ -24,7 +23,7 @@ type ImportsClient struct {
 	AdminToken string `env:"AWDA_ADMIN_TOKEN" placeholder:"TOKEN" help:"The API's bearer token."`
 }
 
-// request prepares a call to what follows /consents/imports.
+// request prepares a call to one of the import routes. Rest is the part of the URL after /consents/imports.
 func (c ImportsClient) request(ctx context.Context, method, rest string, body io.Reader) (*http.Request, error) {
 	if c.AdminToken == "" {
 		return nil, errors.New("AWDA_ADMIN_TOKEN: missing; with the embedded database, it is in the data directory's admin-token file")
@@ -70,7 +69,8 @@ func callAPI(request *http.Request) (io.ReadCloser, error) {
 	return nil, describeInFlags(&problem)
 }
 
-// describeInFlags words a refusal with the command's flags for the route's parameters.
+// describeInFlags turns the API's refusal into an error that names the command's flags instead of the route's
+// query parameters.
 func describeInFlags(problem *api.ErrorModel) error {
 	if len(problem.Errors) == 0 {
 		return errors.New(problem.Detail)

@@ -57,7 +57,7 @@ func TestDoctorFailsLiveStoresWithPrivateLinksOrNoMailServer(t *testing.T) {
 	s := w.LiveStore("Store", "")
 	config := w.Config
 	config.PublicURL, config.TrustedNetworks = w.URL(), nil
-	examine := func(healthy bool, phrases ...string) {
+	runDoctor := func(healthy bool, phrases ...string) {
 		t.Helper()
 		var out strings.Builder
 		err := app.Doctor(t.Context(), config, &out)
@@ -67,7 +67,7 @@ func TestDoctorFailsLiveStoresWithPrivateLinksOrNoMailServer(t *testing.T) {
 			}
 		}
 	}
-	examine(false, "FAIL The links", "send such links: "+string(s.StoreID()), "FAIL The mail server", "AWDA_SMTP_URL")
+	runDoctor(false, "FAIL The links", "send such links: "+string(s.StoreID()), "FAIL The mail server", "AWDA_SMTP_URL")
 	s.Patch(`{"mode": "shadow"}`)
-	examine(true, "warn The links", "warn The mail server", "ok   The tools for backups")
+	runDoctor(true, "warn The links", "warn The mail server", "ok   The tools for backups")
 }

@@ -17,14 +17,15 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
-// idleConfig is valid, and is for tests in which Awda calls nobody.
+// idleConfig returns a valid configuration for tests in which Awda calls no other service.
 func idleConfig(t *testing.T) app.Config {
 	const nobody = "http://127.0.0.1:0"
 	return app.Config{
 		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
 		Settings: app.Settings{
 			DataDir: t.TempDir() + "/data", Listen: "127.0.0.1:0",
-			SallaAPIURL: nobody, SallaAccountsURL: nobody, SallaDashboardURL: nobody, KeepEvents: 720 * time.Hour, KeepCarts: 9528 * time.Hour, ReconcileSchedule: "@daily",
+			SallaAPIURL: nobody, SallaAccountsURL: nobody, SallaDashboardURL: nobody,
+			KeepEvents: 720 * time.Hour, KeepCarts: 9528 * time.Hour, ReconcileSchedule: "@daily",
 			UnifonicAPIURL: nobody, WhatsAppAPIURL: nobody, TwilioAPIURL: nobody, TaqnyatAPIURL: nobody, ResendAPIURL: nobody,
 			CallTimeout: time.Second, Lease: 4 * time.Second, RetryBase: time.Second,
 		},

@@ -134,10 +134,10 @@ func TestDamagedBackupRestoresNothing(t *testing.T) {
 	}
 }
 
-// interruption ends a context at the first line that it is given.
-type interruption context.CancelFunc
+// cancellingWriter ends a context at the first line that it is given.
+type cancellingWriter context.CancelFunc
 
-func (i interruption) Write(line []byte) (int, error) {
+func (i cancellingWriter) Write(line []byte) (int, error) {
 	i()
 	return len(line), nil
 }
@@ -150,9 +150,9 @@ func TestRotationLetsTheOldKeyGoAndKeepsOptOuts(t *testing.T) {
 		crowd[i] = s.NewShopper("One of several batches")
 	}
 	s.Grant(crowd...)
-	cart, farewell := remind(t, s, gone)
+	cart, lastReminder := remind(t, s, gone)
 	s.Decide(cart, "stop")
-	optOut(t, w, w.UnsubscribeLink(farewell))
+	optOut(t, w, w.UnsubscribeLink(lastReminder))
 
 	w.Config.SecretKey = []string{seal.NewKey(), w.Config.SecretKey[0]}
 	assert.ErrorContains(t, app.RotateKeys(t.Context(), w.Config, io.Discard), "still connected")
@@ -160,7 +160,7 @@ func TestRotationLetsTheOldKeyGoAndKeepsOptOuts(t *testing.T) {
 	w.Await("the old process's connections to end", func() bool {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		return errors.Is(app.RotateKeys(ctx, w.Config, interruption(cancel)), context.Canceled)
+		return errors.Is(app.RotateKeys(ctx, w.Config, cancellingWriter(cancel)), context.Canceled)
 	})
 	alone := w.Config
 	alone.SecretKey = alone.SecretKey[:1]
@@ -198,8 +198,8 @@ func TestSchemaMustBeThisBinarys(t *testing.T) {
 func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 	w := worldtest.New(t)
 	w.UseMailServer()
-	sound, broken := w.LiveStore("Sound", ""), w.LiveStore("Broken", "")
-	examine := func(config app.Config, healthy bool, phrases ...string) {
+	working, broken := w.LiveStore("Sound", ""), w.LiveStore("Broken", "")
+	runDoctor := func(config app.Config, healthy bool, phrases ...string) {
 		t.Helper()
 		var out strings.Builder
 		err := app.Doctor(t.Context(), config, &out)
@@ -211,22 +211,23 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 	}
 	config := w.Config
 	config.PublicURL = w.URL()
-	examine(config, true, "ok   "+string(sound.StoreID()))
+	runDoctor(config, true, "ok   "+string(working.StoreID()))
 
-	sound.OnCall(func(fakesalla.Call) *fakesalla.Fault {
+	working.OnCall(func(fakesalla.Call) *fakesalla.Fault {
 		return &fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Second}
 	})
-	examine(config, true, "skip "+string(sound.StoreID()))
+	runDoctor(config, true, "skip "+string(working.StoreID()))
 	assert.NoError(t,
 		alert.Raise(t.Context(), w.Pool, alert.Condition{Kind: alert.InstallLost, Subject: "salla:1"}, "Ask them to reinstall.", w.Clock.Now()))
-	examine(config, false, "FAIL The installation's alerts")
-	sound.OnCall(nil)
+	runDoctor(config, false, "FAIL The installation's alerts")
+	working.OnCall(nil)
 	w.Skip(time.Minute)
 
 	broken.RefuseUser(fakesalla.UserDeleted)
 	broken.Sweep()
 	config.PublicURL, config.SallaAppID = w.Salla.URL(), ""
-	examine(config, false, "ok   "+string(sound.StoreID()), "FAIL "+string(broken.StoreID()), "reinstall", "AWDA_SALLA_APP_ID is not set", "404")
+	runDoctor(config, false, "ok   "+string(working.StoreID()), "FAIL "+string(broken.StoreID()), "reinstall",
+		"AWDA_SALLA_APP_ID is not set", "404")
 	config.SecretKey = []string{seal.NewKey()}
-	examine(config, false, "AWDA_SECRET_KEY is wrong")
+	runDoctor(config, false, "AWDA_SECRET_KEY is wrong")
 }

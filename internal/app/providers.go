@@ -10,15 +10,14 @@ import (
 	"slices"
 
 	"github.com/awda/awda/internal/channel/wasignup"
-	"github.com/awda/awda/providers/resend"
-	"github.com/awda/awda/providers/taqnyat"
-	"github.com/awda/awda/providers/twilio"
-	"github.com/awda/awda/providers/whatsapp"
-
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/resend"
 	"github.com/awda/awda/providers/smtp"
+	"github.com/awda/awda/providers/taqnyat"
+	"github.com/awda/awda/providers/twilio"
 	"github.com/awda/awda/providers/unifonic"
+	"github.com/awda/awda/providers/whatsapp"
 	"github.com/awda/awda/shop"
 )
 
@@ -27,7 +26,7 @@ var (
 	errWrongType      = shop.NewProblem("wrong_type", "has the wrong type")
 )
 
-// offeredProvider is a provider under its name.
+// offeredProvider is a provider that stores can connect, with the description from which its form is drawn.
 type offeredProvider struct {
 	tenant.Provider
 	description providers.Description
@@ -79,7 +78,8 @@ func (p *parts) connectableProviders() (descriptions []providers.Description) {
 	return descriptions
 }
 
-// offer completes a provider. Opening one of its accounts lays the merchant's settings over the host's.
+// offer describes a provider and gives it its Open function. Opening an account starts from the host's part of the
+// configuration, which base returns, and decodes the merchant's settings into it.
 func offer[Config any](
 	name string, provider tenant.Provider, open func(Config) (providers.Sender, error), base func(callbackURL string) Config,
 ) offeredProvider {
@@ -99,7 +99,7 @@ func offer[Config any](
 	return offeredProvider{provider, providers.Description{Name: name, Channel: provider.Channel, Config: reflect.TypeFor[Config]()}}
 }
 
-// decodeSettings reads one field at a time, so that each refusal has a name.
+// decodeSettings decodes one field at a time, so that each error can name its field.
 func decodeSettings[Config any](settings json.RawMessage, config *Config) error {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(settings, &fields) != nil {

@@ -40,8 +40,8 @@ func TestSecretKeyRotates(t *testing.T) {
 	emailed := fakesalla.Shopper{Email: "emailed@example.com"}
 	store.Grant(emailed)
 	cart, reminder := remind(t, store, waiting)
-	_, farewell := remind(t, store, gone)
-	optOut(t, w, w.UnsubscribeLink(farewell))
+	_, lastReminder := remind(t, store, gone)
+	optOut(t, w, w.UnsubscribeLink(lastReminder))
 
 	w.Config.SecretKey = append([]string{seal.NewKey()}, w.Config.SecretKey...)
 	w.Restart()

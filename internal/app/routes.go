@@ -8,21 +8,20 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/awda/awda/inbox"
-	"github.com/awda/awda/internal/channel/callback"
-	"github.com/awda/awda/internal/web/console"
-
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/channel/callback"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/internal/web"
 	"github.com/awda/awda/internal/web/api"
+	"github.com/awda/awda/internal/web/console"
 	"github.com/awda/awda/internal/web/view"
 )
 
@@ -31,11 +30,12 @@ const readyTimeout = 3 * time.Second
 func (p *parts) routes() http.Handler {
 	c := p.config
 	router := chi.NewRouter()
-	router.Use(p.observeRequests(), impatient)
+	router.Use(p.observeRequests(), limitConnectionWait)
 
-	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(inbox.Route{Decoder: sallaSource, Parser: p.webhooks, MaxMiB: sallaWebhookMiB}))
+	sallaRoute := inbox.Route{Decoder: sallaSource, Parser: p.sallaWebhooks, MaxMiB: sallaWebhookMiB}
+	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(sallaRoute))
 	callback.Routes{PublicURL: c.PublicURL, Stores: p.stores, Inbox: p.inbox, Hasher: p.keyring, Logger: c.Logger}.Mount(router)
-	p.sources.Mount(router)
+	p.incoming.Mount(router)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", p.ready)
 	router.Method(http.MethodGet, "/metrics",
@@ -45,9 +45,13 @@ func (p *parts) routes() http.Handler {
 		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.cartViews, Stores: p.stores, Consents: p.consents,
 		Now: c.Now, Logger: c.Logger,
 	}.Mount(router)
-	p.mountOnboarding(router)
+	p.optIns.Mount(router)
+	p.linkHosts.Mount(router)
+	if app, set := c.metaApp(p.client); set {
+		callback.Routes{Inbox: p.inbox, Hasher: p.keyring, Logger: c.Logger}.MountApp(router, app, p.signups.CallbackAccounts)
+	}
 	services := p.webServices()
-	api.Mount(router, api.Config{Services: services, Idempotency: p.keys, Pool: p.pool, Now: c.Now, Logger: c.Logger})
+	api.Mount(router, api.Config{Services: services, Idempotency: p.idempotency, Pool: p.pool, Now: c.Now, Logger: c.Logger})
 	console.Mount(router, console.Config{
 		Services: services, LongWork: p.longWork, Pool: p.pool,
 		PublicURL: c.PublicURL, DashboardURL: c.SallaDashboardURL, Now: c.Now, Logger: c.Logger,
@@ -59,27 +63,28 @@ func (p *parts) webServices() web.Services {
 	reader := view.New(view.Config{
 		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler,
 		Carts: p.cartViews, Replies: p.replies, Catalog: p.composer.Details, Quotas: p.quota,
-		Overviews: overview.Overviews{Pool: p.pool, Stores: p.stores, CartViews: p.cartViews, Templates: p.approvals},
+		Overviews: overview.Overviews{Pool: p.pool, Stores: p.stores, CartViews: p.cartViews, Templates: p.templates},
 	})
 	return web.Services{
-		View: reader, Access: p.access, Stores: p.stores, Mailer: p.letters, Reports: p.reports,
+		View: reader, Access: p.access, Stores: p.stores, Mailer: p.mailer, Reports: p.reports,
 		Recovery: web.Recovery{Engine: p.engine, Inbox: p.inbox, Reconciler: p.reconciler},
 		Consent:  web.Consent{Ledger: p.consents, OptIns: p.optIns, Retention: p.retention()},
 		Channels: web.Channels{
-			Providers: p.connectableProviders(), Previews: p.previews, Templates: p.approvals, Signups: p.signups, LinkHosts: p.linkHosts,
+			Providers: p.connectableProviders(), Previews: p.previews, Templates: p.templates, Signups: p.signups, LinkHosts: p.linkHosts,
 		},
-		Webhooks: web.Webhooks{Outgoing: p.outgoing, Incoming: p.sources},
+		Webhooks: web.Webhooks{Outgoing: p.outgoing, Incoming: p.incoming},
 	}
 }
 
-// impatient has a request refused, and not queued, while the database has no room for it.
-func impatient(next http.Handler) http.Handler {
+// limitConnectionWait makes a request fail with 503 if it cannot soon get a database connection, instead of queueing without
+// limit.
+func limitConnectionWait(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		next.ServeHTTP(w, r.WithContext(db.WithAcquireTimeout(r.Context())))
 	})
 }
 
-// ready need not ask about migrations: nothing is served before they are done.
+// ready answers /readyz. It need not check the migrations, since nothing is served before they are done.
 func (p *parts) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
 	defer cancel()
@@ -91,7 +96,8 @@ func (p *parts) ready(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintln(w, "ok")
 }
 
-// observeRequests names a request by its route, since paths hold tokens.
+// observeRequests times and logs each request. It records the route's pattern and not the path, since paths hold
+// tokens.
 func (p *parts) observeRequests() func(http.Handler) http.Handler {
 	durations := promauto.With(p.metrics).NewHistogramVec(prometheus.HistogramOpts{
 		Name: "awda_http_request_seconds", Help: "Requests served.", Buckets: []float64{0.01, 0.03, 0.1, 0.3, 1, 3},

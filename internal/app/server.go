@@ -28,14 +28,14 @@ func (a *App) serve(listener net.Listener, handler http.Handler, logger *slog.Lo
 		ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
-			return server.Close() // a client that will not finish was promised nothing
+			return server.Close() // a request that is cut off was never acknowledged, so nothing is lost
 		}
 		return nil
 	})
 }
 
-// timedListener limits each write. The server's own limit is on a whole reply,
-// and would cut long exports short.
+// timedListener gives each write to a connection its own deadline. The server's WriteTimeout applies to a whole
+// response, and would cut long exports short.
 type timedListener struct{ net.Listener }
 
 func (l timedListener) Accept() (net.Conn, error) {

@@ -14,10 +14,11 @@ import (
 	"github.com/awda/awda/internal/report"
 )
 
-// callsPerLease leaves a claim time for two reads, a permit and a call.
+// callsPerLease is how many call timeouts must fit in a lease: a send needs time for two reads of the store, the
+// permit, and the call to the provider.
 const callsPerLease = 4
 
-// Settings is what an operator sets. The tags make each a flag and a variable.
+// Settings is what the host sets. The tags make each field a flag and an environment variable.
 type Settings struct {
 	DatabaseURL string `env:"AWDA_DATABASE_URL" placeholder:"URL" help:"PostgreSQL 15 or later. Without it, Awda runs its own under the data directory."`
 	DataDir     string `env:"AWDA_DATA_DIR" placeholder:"DIR" help:"Where the embedded database and its secrets live (default: ~/.local/share/awda)."`
@@ -102,9 +103,9 @@ func (s Settings) check() error {
 	percent("AWDA_GUARD_OPT_OUT_PERCENT", s.GuardOptOutPercent)
 	percent("AWDA_GUARD_COMPLAINT_PERCENT", s.GuardComplaintPercent)
 	s.checkMeta(require)
-	_, err = s.sender()
+	_, err = s.mailSender()
 	require(err == nil, "AWDA_SMTP_URL", fmt.Sprint(err))
-	_, err = s.hosts()
+	_, err = s.hostAddresses()
 	require(err == nil, "AWDA_HOST_EMAIL", fmt.Sprint(err))
 
 	embedded := s.DatabaseURL == ""

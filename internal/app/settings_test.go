@@ -22,7 +22,7 @@ func TestInvalidSettingIsRefusedByNameAndCreatesNothing(t *testing.T) {
 	defer taken.Close()
 	const secret = "hunter2"
 
-	for name, spoil := range map[string]func(*app.Config){
+	for name, invalidate := range map[string]func(*app.Config){
 		"AWDA_LISTEN without a port":          func(c *app.Config) { c.Listen = "127.0.0.1" },
 		"AWDA_LISTEN past the last port":      func(c *app.Config) { c.Listen = "127.0.0.1:65536" },
 		"AWDA_LISTEN in use":                  func(c *app.Config) { c.Listen = taken.Addr().String() },
@@ -49,7 +49,7 @@ func TestInvalidSettingIsRefusedByNameAndCreatesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			config := idleConfig(t)
 			dir := config.DataDir
-			spoil(&config)
+			invalidate(&config)
 			if err := wantRefusal(t, config, strings.Fields(name)[0]+":"); strings.Contains(err.Error(), secret) {
 				t.Errorf("the refusal shows a secret: %v", err)
 			}

@@ -36,24 +36,24 @@ func (c SubscriptionCheck) run(ctx context.Context, p *parts) error {
 	if err != nil {
 		return err
 	}
-	examine := p.reconciler.RepairSubscriptions
+	inspect := p.reconciler.RepairSubscriptions
 	if c.DryRun {
-		examine = p.reconciler.InspectSubscriptions
+		inspect = p.reconciler.InspectSubscriptions
 	}
-	unsound := 0
+	failed := 0
 	for _, store := range stores {
 		if store.Connection != shop.Connected {
 			fmt.Fprintf(c.Out, "%s: skipped, since its connection is %q\n", store.ID, store.Connection)
 			continue
 		}
-		report, err := patiently(ctx, func() (reconcile.Subscriptions, error) { return examine(ctx, store.ID) })
+		report, err := retryWhileThrottled(ctx, func() (reconcile.Subscriptions, error) { return inspect(ctx, store.ID) })
 		if err != nil || report.Drift() != "" {
-			unsound++
+			failed++
 		}
-		fmt.Fprintf(c.Out, "%s: %s\n", store.ID, describe(report, err))
+		fmt.Fprintf(c.Out, "%s: %s\n", store.ID, describeSubscriptions(report, err))
 	}
-	if unsound > 0 {
-		return fmt.Errorf("%d of %d stores are not subscribed as they should be", unsound, len(stores))
+	if failed > 0 {
+		return fmt.Errorf("%d of %d stores are not subscribed as they should be", failed, len(stores))
 	}
 	return nil
 }
@@ -72,15 +72,16 @@ func (c SubscriptionCheck) stores(ctx context.Context, p *parts) ([]shop.Store, 
 	return stores, nil
 }
 
-// patiently waits for a store's quota, but not so long as to hang a deployment.
-func patiently(ctx context.Context, examine func() (reconcile.Subscriptions, error)) (reconcile.Subscriptions, error) {
+// retryWhileThrottled repeats a check while the store's quota is spent. It gives up after two minutes, so that it cannot
+// hang a deployment.
+func retryWhileThrottled(ctx context.Context, inspect func() (reconcile.Subscriptions, error)) (reconcile.Subscriptions, error) {
 	for left := 2 * time.Minute; ; {
-		report, err := examine()
+		report, err := inspect()
 		throttled, ok := errors.AsType[*shop.ThrottledError](err)
 		if !ok || ctx.Err() != nil {
 			return report, err
 		}
-		// Long enough for the quota to pay for a whole check, which starts over.
+		// The check starts again from the beginning, so wait until the quota has refilled enough for all of it.
 		wait := max(throttled.Wait, 10*time.Second)
 		if left -= wait; left < 0 {
 			return report, err
@@ -89,7 +90,7 @@ func patiently(ctx context.Context, examine func() (reconcile.Subscriptions, err
 	}
 }
 
-func describe(report reconcile.Subscriptions, err error) string {
+func describeSubscriptions(report reconcile.Subscriptions, err error) string {
 	var mended []string
 	for _, event := range report.Events {
 		if event.Mended {

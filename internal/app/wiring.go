@@ -2,17 +2,10 @@ package app
 
 import (
 	"context"
+	"errors"
 	"net/http"
+	"strings"
 	"time"
-
-	"github.com/awda/awda/internal/cartview"
-	"github.com/awda/awda/internal/channel/callback"
-	"github.com/awda/awda/internal/channel/wasignup"
-	"github.com/awda/awda/internal/channel/watemplate"
-	"github.com/awda/awda/internal/consent/optin"
-	"github.com/awda/awda/internal/merchant/access"
-	"github.com/awda/awda/internal/message/conversation"
-	"github.com/awda/awda/internal/message/preview"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -23,15 +16,26 @@ import (
 	"github.com/awda/awda/internal/base/idempotency"
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/cartview"
+	"github.com/awda/awda/internal/channel/callback"
+	"github.com/awda/awda/internal/channel/wasignup"
+	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/consent/optin"
 	"github.com/awda/awda/internal/integration/incoming"
 	"github.com/awda/awda/internal/integration/outgoing"
+	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/linkhost"
+	"github.com/awda/awda/internal/merchant/mailer"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/catalog"
+	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/salla/quota"
+	"github.com/awda/awda/internal/web/console"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/reconcile"
@@ -45,7 +49,7 @@ const (
 	sallaWebhookMiB  = 1
 )
 
-// parts are the packages of one process, joined.
+// parts holds the services of one process, each built with its dependencies.
 type parts struct {
 	config  Config
 	pool    *pgxpool.Pool
@@ -53,135 +57,196 @@ type parts struct {
 	client  *http.Client
 	metrics *prometheus.Registry
 
-	longWork   *longwork.Queue
-	inbox      *inbox.Inbox
-	stores     *tenant.Stores
-	consents   *consent.Ledger
-	webhooks   *salla.Webhooks
-	salla      *salla.Client
-	engine     *workflow.Engine
-	cartViews  cartview.Views
-	replies    conversation.Replies
-	composer   message.Composer
-	access     *access.Service
-	previews   preview.Service
-	reports    *report.Reports
-	quota      *quota.Quota
-	reconciler *reconcile.Reconciler
-	outgoing   *outgoing.Service
-	sources    incoming.Sources
-	keys       idempotency.Keys
-	onboarding
+	longWork      *longwork.Queue
+	inbox         *inbox.Inbox
+	stores        *tenant.Stores
+	consents      *consent.Ledger
+	sallaWebhooks *salla.Webhooks
+	salla         *salla.Client
+	policies      *policy.Versions
+	outbox        *outbox.Outbox
+	engine        *workflow.Engine
+	cartViews     cartview.Views
+	replies       conversation.Replies
+	composer      message.Composer
+	access        *access.Service
+	previews      preview.Service
+	reports       *report.Reports
+	quota         *quota.Quota
+	reconciler    *reconcile.Reconciler
+	outgoing      *outgoing.Service
+	incoming      incoming.Sources
+	idempotency   idempotency.Keys
+	optIns        *optin.Service
+	templates     watemplate.Service
+	signups       wasignup.Signups
+	linkHosts     linkhost.Hosts
+	mailer        mailer.Service
 }
 
+// wire builds every part. It touches neither the database nor the network.
 func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.Keyring) (*parts, error) {
-	schedule, err := parseSchedule(c.ReconcileSchedule)
-	if err != nil {
-		return nil, err
+	p := &parts{
+		config: c, pool: pool, longWork: longWork, keyring: keyring,
+		client: newClient(), metrics: prometheus.NewRegistry(), policies: new(policy.Versions),
 	}
-	p := &parts{config: c, pool: pool, longWork: longWork, keyring: keyring, client: newClient(), metrics: prometheus.NewRegistry()}
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	policies := new(policy.Versions)
 
-	p.webhooks = salla.NewWebhooks(c.SallaWebhookSecret, keyring)
+	// The order matters, since each area uses parts that the earlier ones have built.
+	p.wireInbox(c)
+	p.wireStores(c)
+	p.wireConsent(c)
+	p.wireRecovery(c)
+	p.wireReports(c)
+	p.wireChannelSetup(c)
+	p.wireIntegrations(c)
+	return p, errors.Join(p.wireTeam(c), p.wireReconciler(c))
+}
+
+// wireInbox builds the inbox, with a decoder for each kind of sender.
+func (p *parts) wireInbox(c Config) {
+	p.sallaWebhooks = salla.NewWebhooks(c.SallaWebhookSecret, p.keyring)
 	p.inbox = inbox.New(inbox.Config{
-		Pool: pool, Sealer: keyring, Hasher: keyring,
-		Decoders: map[string]inbox.Decoder{sallaSource: p.webhooks, callback.DecoderName: callback.Decoder{}, incoming.DecoderName: incoming.Decoder{}},
-		Now:      c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
+		Pool: p.pool, Sealer: p.keyring, Hasher: p.keyring,
+		Decoders: map[string]inbox.Decoder{
+			sallaSource: p.sallaWebhooks, callback.DecoderName: callback.Decoder{}, incoming.DecoderName: incoming.Decoder{},
+		},
+		Now: c.Now, Poll: c.Poll, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
+}
+
+// wireStores builds the record of stores, and the client that calls Salla with each store's token and quota.
+func (p *parts) wireStores(c Config) {
 	p.stores = tenant.New(tenant.Config{
-		Pool: pool, Inbox: p.inbox, Policies: policies, Sealer: keyring, Hasher: keyring,
+		Pool: p.pool, Inbox: p.inbox, Policies: p.policies, Sealer: p.keyring, Hasher: p.keyring,
 		OnUninstall: []func(context.Context, pgx.Tx, shop.StoreID) error{wasignup.Abandon},
 		Providers:   p.providersByName(), CallbackURL: c.PublicURL + callback.Route, PrivateLinks: c.privateLinks(),
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	})
-	p.consents = consent.New(consent.Config{
-		Pool: pool, LongWork: longWork, Inbox: p.inbox, Hasher: keyring, Sealer: keyring, Now: c.Now, Metrics: p.metrics,
-	})
-	p.quota = quota.New(quota.Config{Pool: pool, Now: c.Now, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics})
+	p.quota = quota.New(quota.Config{Pool: p.pool, Now: c.Now, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics})
 	p.salla = salla.NewClient(salla.ClientConfig{
 		Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Now: c.Now, Tokens: p.stores, Quota: p.quota, AppID: c.SallaAppID,
 		AccountsOrigin: c.SallaAccountsURL, ClientID: c.SallaClientID, ClientSecret: c.SallaClientSecret,
 	})
-	p.access = &access.Service{Pool: pool, Hasher: keyring, Sealer: keyring, Platform: p.salla, AdminToken: c.AdminToken, Now: c.Now, Logger: c.Logger}
-	details := catalog.Cache{Now: c.Now}
-	p.composer = message.Composer{PublicURL: c.PublicURL, Details: details, Hasher: keyring, Sealer: keyring}
-	if err := p.wireOnboarding(); err != nil {
-		return nil, err
-	}
-	messages := outbox.New(outbox.Config{
-		Pool: pool, Sealer: keyring, Accounts: p.stores,
+}
+
+// wireConsent builds the consent ledger, and the storefront's prompt that adds to it.
+func (p *parts) wireConsent(c Config) {
+	p.consents = consent.New(consent.Config{
+		Pool: p.pool, LongWork: p.longWork, Inbox: p.inbox, Hasher: p.keyring, Sealer: p.keyring, Now: c.Now, Metrics: p.metrics,
+	})
+	p.optIns = optin.New(optin.Config{
+		Pool: p.pool, Consents: p.consents, Hasher: p.keyring, Sealer: p.keyring, StoreID: salla.StoreID,
+		Now: c.Now, Poll: c.slowPoll(), Logger: c.Logger,
+	})
+}
+
+// wireRecovery builds the path from an abandoned cart to a reminder, and the reads of what happened on it.
+func (p *parts) wireRecovery(c Config) {
+	p.composer = message.Composer{PublicURL: c.PublicURL, Details: catalog.Cache{Now: c.Now}, Hasher: p.keyring, Sealer: p.keyring}
+	p.outbox = outbox.New(outbox.Config{
+		Pool: p.pool, Sealer: p.keyring, Accounts: p.stores,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.cartViews = cartview.Views{Pool: pool, Outbox: messages, Hasher: keyring, Sealer: keyring, Now: c.Now}
-	p.replies = conversation.Replies{Pool: pool, Sealer: keyring, Now: c.Now}
+	p.replies = conversation.Replies{Pool: p.pool, Sealer: p.keyring, Now: c.Now}
 	p.engine = workflow.New(workflow.Config{
-		Pool: pool, Inbox: p.inbox, Policies: policies, Outbox: messages, Replies: p.replies,
-		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents, Enricher: details, Hasher: keyring, Sealer: keyring,
-		Composer: p.composer, OptIns: p.optIns,
+		Pool: p.pool, Inbox: p.inbox, Policies: p.policies, Outbox: p.outbox, Replies: p.replies,
+		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents,
+		Enricher: p.composer.Details, Hasher: p.keyring, Sealer: p.keyring, Composer: p.composer, OptIns: p.optIns,
 		CartErasers: []func(*pgx.Batch, shop.StoreID, []shop.CartID){message.EraseCarts, conversation.EraseCarts, optin.EraseCarts},
 		Now:         c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.previews = preview.Service{Pool: pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer, Now: c.Now}
+	p.cartViews = cartview.Views{Pool: p.pool, Outbox: p.outbox, Hasher: p.keyring, Sealer: p.keyring, Now: c.Now}
+}
+
+// wireReports builds the reports, and the previews of messages that they use.
+func (p *parts) wireReports(c Config) {
+	p.previews = preview.Service{
+		Pool: p.pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer,
+		Now: c.Now,
+	}
 	p.reports = report.New(report.Config{
-		Pool: pool, LongWork: longWork, Stores: p.stores, Policies: policies, Previews: p.previews, Sealer: keyring, Now: c.Now,
+		Pool: p.pool, LongWork: p.longWork, Stores: p.stores, Policies: p.policies, Previews: p.previews,
+		Sealer: p.keyring, Now: c.Now,
 	})
-	p.reconciler = reconcile.New(reconcile.Config{
-		Pool: pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Subscriptions: p.salla,
-		WebhookURL: c.PublicURL + sallaWebhookPath, Schedule: schedule,
-		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
-	})
+}
+
+// wireChannelSetup builds what prepares a store's channels: WhatsApp's templates and sign-up, and link hosts.
+func (p *parts) wireChannelSetup(c Config) {
+	p.templates = watemplate.Service{
+		Pool: p.pool, Stores: p.stores, LinkBase: p.composer.CartLinkBase(),
+		Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
+	}
+	p.signups = wasignup.Signups{
+		Page: wasignup.Page{
+			AppID: c.MetaAppID, ConfigID: c.MetaConfigID, Origin: strings.ToLower(strings.TrimRight(c.MetaPageURL, "/")),
+			ScriptOrigin: strings.TrimRight(c.MetaScriptURL, "/"), DialogOrigin: strings.TrimRight(c.MetaDialogURL, "/"),
+		},
+		Pool: p.pool, Stores: p.stores, Sealer: p.keyring, Hasher: p.keyring, CallTimeout: c.CallTimeout, Now: c.Now,
+	}
+	if app, set := c.metaApp(p.client); set {
+		p.signups.Meta = app
+	}
+	p.linkHosts = linkhost.Hosts{
+		Pool: p.pool, Stores: p.stores, Hasher: p.keyring, PublicURL: c.PublicURL, Trusted: c.TrustedNetworks,
+		Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, CallTimeout: c.CallTimeout, Logger: c.Logger,
+	}
+}
+
+// wireIntegrations builds what merchants' own systems use: webhooks in both directions, and idempotency keys.
+func (p *parts) wireIntegrations(c Config) {
 	p.outgoing = outgoing.New(outgoing.Config{
-		Pool: pool, Hasher: keyring, Sealer: keyring, Trusted: c.TrustedNetworks,
+		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Trusted: c.TrustedNetworks,
 		Now: c.Now, Poll: c.Poll, Timeout: c.CallTimeout, Lease: c.Lease, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.sources = incoming.Sources{
-		Pool: pool, Inbox: p.inbox, Consents: p.consents, Hasher: keyring, Sealer: keyring, PublicURL: c.PublicURL, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
+	p.incoming = incoming.Sources{
+		Pool: p.pool, Inbox: p.inbox, Consents: p.consents, Hasher: p.keyring, Sealer: p.keyring, PublicURL: c.PublicURL,
+		Now: c.Now, Poll: c.Poll, Logger: c.Logger,
 	}
-	p.keys = idempotency.Keys{Pool: pool, Hasher: keyring, Sealer: keyring, Now: c.Now}
-	return p, nil
+	p.idempotency = idempotency.Keys{Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Now: c.Now}
 }
 
-// eventRouter shows each event to the stores before the workflow and the
-// reconciler, which need the store to exist.
-type eventRouter struct {
-	*tenant.Stores
-	inbox.Erasures
-	engine     *workflow.Engine
-	reconciler *reconcile.Reconciler
-	sources    incoming.Sources
-	approvals  watemplate.Service
-}
-
-func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
-	if err := r.Apply(ctx, tx, store, events); err != nil {
+// wireTeam builds the sign-in of a store's team, and the mailer of their alerts and invitations.
+func (p *parts) wireTeam(c Config) (err error) {
+	p.access = &access.Service{
+		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Platform: p.salla, AdminToken: c.AdminToken,
+		Now: c.Now, Logger: c.Logger,
+	}
+	p.mailer = mailer.Service{
+		Words: console.Translator{}, PublicURL: c.PublicURL, Pool: p.pool, Stores: p.stores, Sealer: p.keyring,
+		Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
+	}
+	if p.mailer.Sender, err = c.mailSender(); err != nil {
 		return err
 	}
-	translated, err := r.sources.Apply(ctx, tx, store, events)
+	p.mailer.Hosts, err = c.hostAddresses()
+	return err
+}
+
+// wireReconciler builds the sweeps and the checks of webhook subscriptions.
+func (p *parts) wireReconciler(c Config) error {
+	schedule, err := parseSchedule(c.ReconcileSchedule)
 	if err != nil {
 		return err
 	}
-	if err := r.ApplyPlans(ctx, tx, store, events); err != nil {
-		return err
-	}
-	if err := r.approvals.Apply(ctx, tx, store, events); err != nil {
-		return err
-	}
-	if err := r.engine.Apply(ctx, tx, store, translated); err != nil {
-		return err
-	}
-	return r.reconciler.Apply(ctx, tx, store, events)
+	p.reconciler = reconcile.New(reconcile.Config{
+		Pool: p.pool, Engine: p.engine, Stores: p.stores, Lists: p.salla, Subscriptions: p.salla,
+		WebhookURL: c.PublicURL + sallaWebhookPath, Schedule: schedule,
+		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
+	})
+	return nil
 }
 
-// newClient returns the client for the origins that the operator has set.
+// newClient returns the HTTP client for Salla and the providers. The host sets their URLs, so it needs no guard
+// against private addresses.
 func newClient() *http.Client {
 	return &http.Client{Transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: 256,
-		// Shorter than servers wait: a send on a connection that the other side
-		// has just closed would be an unknown outcome.
+		// Drop idle connections sooner than servers do. A send on a connection that the server has just closed would have
+		// an unknown outcome.
 		IdleConnTimeout: 4 * time.Second,
 	}}
 }

@@ -28,7 +28,8 @@ func (s Settings) checkMeta(require func(ok bool, name, problem string)) {
 	require(s.MetaAppSecret != "", "AWDA_META_APP_SECRET", missing)
 	require(s.MetaConfigID != "", "AWDA_META_CONFIG_ID", missing)
 	require(s.MetaVerifyToken != "", "AWDA_META_VERIFY_TOKEN", missing)
-	require(isBaseURL(s.MetaPageURL) && hostOf(s.MetaPageURL) != hostOf(s.PublicURL), "AWDA_META_PAGE_URL", notURL+" other than AWDA_PUBLIC_URL")
+	secondOrigin := isBaseURL(s.MetaPageURL) && hostOf(s.MetaPageURL) != hostOf(s.PublicURL)
+	require(secondOrigin, "AWDA_META_PAGE_URL", notURL+" other than AWDA_PUBLIC_URL")
 	require(isBaseURL(s.MetaScriptURL), "AWDA_META_SCRIPT_URL", notURL)
 	require(isBaseURL(s.MetaDialogURL), "AWDA_META_DIALOG_URL", notURL)
 }
@@ -42,5 +43,6 @@ func hostOf(address string) string {
 }
 
 func (s Settings) metaApp(client *http.Client) (app whatsapp.App, set bool) {
-	return whatsapp.App{ID: s.MetaAppID, Secret: s.MetaAppSecret, VerifyToken: s.MetaVerifyToken, Origin: s.WhatsAppAPIURL, Client: client}, s.MetaAppID != ""
+	app = whatsapp.App{ID: s.MetaAppID, Secret: s.MetaAppSecret, VerifyToken: s.MetaVerifyToken, Origin: s.WhatsAppAPIURL, Client: client}
+	return app, s.MetaAppID != ""
 }

@@ -14,7 +14,7 @@ func TestMailServerURLIsCheckedWithoutShowingItsPassword(t *testing.T) {
 		"smtp://user:secret@mail.example.com:x?from=a@example.com":  false,
 		"https://user:secret@mail.example.com?from=a@example.com":   false,
 	} {
-		_, err := MailSettings{SMTPURL: url}.sender()
+		_, err := MailSettings{SMTPURL: url}.mailSender()
 		if (err == nil) != valid || err != nil && strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: %v", url, err)
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-// parseSchedule also refuses what the library would panic on, run every second
-// or never run.
+// parseSchedule parses a cron spec. It also refuses the specs that the library would panic on, would run every
+// second, or would never run.
 func parseSchedule(spec string) (cron.Schedule, error) {
 	const want = `must be a cron spec such as "*/10 * * * *" or "@every 10m"`
 	if strings.Contains(spec, "TZ=") && !strings.Contains(spec, " ") {

@@ -18,11 +18,12 @@ type MailSettings struct {
 	HostEmails []string `env:"AWDA_HOST_EMAIL" name:"host-email" placeholder:"ADDRESS" help:"Who is emailed the installation's own alerts."`
 }
 
-// The host may keep a mail server on any network.
-var anywhere = []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
+// The host chooses this mail server, and no merchant does, so it may be on any network.
+var allNetworks = []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
 
-// sender returns nil if no server is set. Its errors do not quote the URL, which holds a password.
-func (s MailSettings) sender() (providers.Sender, error) {
+// mailSender returns the sender of Awda's own email, or nil if no server is set. Its errors do not quote the URL,
+// which holds a password.
+func (s MailSettings) mailSender() (providers.Sender, error) {
 	if s.SMTPURL == "" {
 		return nil, nil
 	}
@@ -34,15 +35,15 @@ func (s MailSettings) sender() (providers.Sender, error) {
 	if u.Scheme == "smtps" {
 		security, usualPort = "implicit", "465"
 	}
-	port, _ := strconv.Atoi(cmp.Or(u.Port(), usualPort)) // what is no port is refused below
+	port, _ := strconv.Atoi(cmp.Or(u.Port(), usualPort)) // smtp.New refuses a bad port
 	password, _ := u.User.Password()
 	return smtp.New(smtp.Config{
-		Host: u.Hostname(), Port: port, TLS: cmp.Or(u.Query().Get("tls"), security), Trusted: anywhere,
+		Host: u.Hostname(), Port: port, TLS: cmp.Or(u.Query().Get("tls"), security), Trusted: allNetworks,
 		From: cmp.Or(u.Query().Get("from"), u.User.Username()), Username: u.User.Username(), Password: password,
 	})
 }
 
-func (s MailSettings) hosts() (addresses []shop.Address, err error) {
+func (s MailSettings) hostAddresses() (addresses []shop.Address, err error) {
 	for _, text := range s.HostEmails {
 		address, err := shop.ParseEmail(text)
 		if err != nil {

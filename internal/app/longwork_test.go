@@ -23,16 +23,16 @@ import (
 )
 
 const (
-	crowd       = 25
-	importsPath = "/consents/imports?channel=sms&all_consented=true&source=crm&evidence=form"
-	oneNumber   = "phone\n0551234567\n"
+	requestsAtOnce = 25
+	importsPath    = "/consents/imports?channel=sms&all_consented=true&source=crm&evidence=form"
+	oneNumber      = "phone\n0551234567\n"
 )
 
-// neighbours is a process with three shared connections and one for long work.
+// neighbours is two stores in a process that has three shared connections and one for long work.
 type neighbours struct {
 	*testing.T
-	w             *world.World
-	greedy, other *world.Store
+	w           *world.World
+	busy, other *world.Store
 }
 
 func newNeighbours(t *testing.T) neighbours {
@@ -44,7 +44,7 @@ func newNeighbours(t *testing.T) neighbours {
 	return neighbours{t, w, w.LiveStore("Greedy", policy), w.LiveStore("Other", policy)}
 }
 
-// hold keeps locks, as a far larger store or another process would, until release is called.
+// hold keeps database locks until release is called, as a far larger store or another process would.
 func (n neighbours) hold(lock func(pgx.Tx) error) (release func()) {
 	n.Helper()
 	tx, err := n.w.Pool.Begin(n.Context())
@@ -67,8 +67,8 @@ func (n neighbours) blocked() int {
 	return worldtest.Rows(n.w, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
 }
 
-// ask makes one request many times at once. finish waits for them, and counts their statuses.
-func (n neighbours) ask(times int, request func() world.Reply) (answered func() int, finish func() map[int]int) {
+// sendMany makes one request many times at once. finish waits for them, and counts their statuses.
+func (n neighbours) sendMany(times int, request func() world.Reply) (answered func() int, finish func() map[int]int) {
 	var asking sync.WaitGroup
 	replies := make(chan world.Reply, times)
 	for range times {
@@ -89,7 +89,7 @@ func (n neighbours) ask(times int, request func() world.Reply) (answered func() 
 }
 
 func (n neighbours) call(method, path, body string) func() world.Reply {
-	return func() world.Reply { return n.w.Call(method, n.greedy.Path(path), body) }
+	return func() world.Reply { return n.w.Call(method, n.busy.Path(path), body) }
 }
 
 // upload previews a list in the console. Its file is too large to be kept in memory.
@@ -103,10 +103,10 @@ func (n neighbours) upload() func() world.Reply {
 	_, err = io.WriteString(file, oneNumber+strings.Repeat("\n", 100<<10))
 	assert.NoError(n.T, err)
 	assert.NoError(n.T, form.Close())
-	session := n.w.SignIn(n.greedy.Key("owner"), "en").Session
+	session := n.w.SignIn(n.busy.Key("owner"), "en").Session
 	header := http.Header{"Content-Type": {form.FormDataContentType()}, "Cookie": {session.Name + "=" + session.Value}}
 	return func() world.Reply {
-		return n.w.Send(http.MethodPost, n.w.URL()+n.greedy.Page("/consent/import"), header, body.String())
+		return n.w.Send(http.MethodPost, n.w.URL()+n.busy.Page("/consent/import"), header, body.String())
 	}
 }
 
@@ -142,9 +142,9 @@ func TestLongWorkOfOneStoreLeavesAnotherAlone(t *testing.T) {
 	} {
 		// The first in the queue is an import that cannot end, however fast the machine.
 		release := n.holdTable("import_listings")
-		_, finishFirst := n.ask(1, n.call(http.MethodPost, importsPath, "phone\n0557654321\n"))
+		_, finishFirst := n.sendMany(1, n.call(http.MethodPost, importsPath, "phone\n0557654321\n"))
 		n.w.Await("the first import to stall", func() bool { return n.blocked() == 1 })
-		answered, finish := n.ask(crowd, c.request)
+		answered, finish := n.sendMany(requestsAtOnce, c.request)
 
 		n.wantReminder(n.other)
 		assert.Equal(t, c.kind+" that went round the queue", answered(), 0)
@@ -153,7 +153,7 @@ func TestLongWorkOfOneStoreLeavesAnotherAlone(t *testing.T) {
 		release()
 		n.wantReminder(n.other)
 		assert.Equal(t, "the first import", finishFirst(), map[int]int{200: 1})
-		assert.Equal(t, c.kind, finish(), map[int]int{c.status: crowd})
+		assert.Equal(t, c.kind, finish(), map[int]int{c.status: requestsAtOnce})
 	}
 	n.w.Await("the uploads to be removed", func() bool {
 		left, err := os.ReadDir(os.TempDir())
@@ -163,15 +163,15 @@ func TestLongWorkOfOneStoreLeavesAnotherAlone(t *testing.T) {
 
 func TestWorkThatWaitsForAnotherProcessHoldsNoConnection(t *testing.T) {
 	n := newNeighbours(t)
-	release := n.hold(func(tx pgx.Tx) error { return longwork.Lock(t.Context(), tx, n.greedy.StoreID()) })
-	answered, finish := n.ask(longwork.MaxPerStore+1, n.call(http.MethodPost, importsPath, oneNumber))
+	release := n.hold(func(tx pgx.Tx) error { return longwork.Lock(t.Context(), tx, n.busy.StoreID()) })
+	answered, finish := n.sendMany(longwork.MaxPerStore+1, n.call(http.MethodPost, importsPath, oneNumber))
 	n.w.Await("the queue to be full", func() bool { return answered() == 1 })
 
 	n.w.Must(http.MethodPost, n.other.Path(importsPath), oneNumber)
-	n.w.Must(http.MethodGet, n.greedy.Path("/reports/summary"), "")
+	n.w.Must(http.MethodGet, n.busy.Path("/reports/summary"), "")
 	assert.Equal(t, "connections that wait", n.blocked(), 0)
 	for _, request := range []func() world.Reply{n.upload(), n.call(http.MethodPost, "/shoppers/erase", `{"address": "0551234567"}`)} {
-		_, refused := n.ask(1, request)
+		_, refused := n.sendMany(1, request)
 		assert.Equal(t, "more work", refused(), map[int]int{429: 1})
 	}
 
@@ -188,7 +188,7 @@ func TestSlowUploadsHoldNoTurnAndLeaveWithTheirCallers(t *testing.T) {
 	for range cap(refused) {
 		file, _ := io.Pipe()
 		context.AfterFunc(ctx, func() { _ = file.Close() })
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.w.URL()+"/api/v1"+n.greedy.Path(importsPath), file)
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.w.URL()+"/api/v1"+n.busy.Path(importsPath), file)
 		assert.NoError(t, err)
 		request.Header = http.Header{"Authorization": {"Bearer " + n.w.Config.AdminToken}, "Expect": {"100-continue"}}
 		uploading.Go(func() {
@@ -208,21 +208,21 @@ func TestSlowUploadsHoldNoTurnAndLeaveWithTheirCallers(t *testing.T) {
 
 func TestAnImportsRowLocksHoldNeitherStopsNorTheGate(t *testing.T) {
 	n := newNeighbours(t)
-	stopping, reminded := n.greedy.Consenting("Huda"), n.greedy.Consenting("Sara")
-	n.greedy.Abandon(fakesalla.Cart{Shopper: stopping})
-	n.greedy.Abandon(fakesalla.Cart{Shopper: reminded})
+	stopping, reminded := n.busy.Consenting("Huda"), n.busy.Consenting("Sara")
+	n.busy.Abandon(fakesalla.Cart{Shopper: stopping})
+	n.busy.Abandon(fakesalla.Cart{Shopper: reminded})
 	release := n.holdTable("import_listings") // which an import writes after its records
-	_, finishImport := n.ask(1, n.call(http.MethodPost, importsPath, fmt.Sprintf("phone\n%s\n%s\n", stopping.Phone, reminded.Phone)))
+	_, finishImport := n.sendMany(1, n.call(http.MethodPost, importsPath, fmt.Sprintf("phone\n%s\n%s\n", stopping.Phone, reminded.Phone)))
 	n.w.Await("the import to stall", func() bool { return n.blocked() == 1 })
 
 	// These repeat one of the import's own records, so they must wait for it.
-	answered, finish := n.ask(6, n.call(http.MethodPost, "/consents", fmt.Sprintf(`{"records": [{"address": %q, "channel": "sms",
+	answered, finish := n.sendMany(6, n.call(http.MethodPost, "/consents", fmt.Sprintf(`{"records": [{"address": %q, "channel": "sms",
 		"status": "granted", "source": "crm",
 		"evidence": "form The importer stated that everyone on the list had consented (all_consented)."}]}`, reminded.Phone)))
-	n.greedy.Revoke(stopping)
+	n.busy.Revoke(stopping)
 	n.w.Skip(time.Hour)
-	assert.Equal(t, "reminders after the stop", len(n.greedy.Received(stopping)), 0)
-	assert.Equal(t, "reminders to a listed shopper", len(n.greedy.Received(reminded)), 1)
+	assert.Equal(t, "reminders after the stop", len(n.busy.Received(stopping)), 0)
+	assert.Equal(t, "reminders to a listed shopper", len(n.busy.Received(reminded)), 1)
 	n.w.Await("the repeats to give their connections up", func() bool { return n.blocked() == 1 })
 	assert.Equal(t, "repeats that did not wait", answered(), 0)
 

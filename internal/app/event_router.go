@@ -1,0 +1,46 @@
+package app
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/channel/watemplate"
+	"github.com/awda/awda/internal/integration/incoming"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/reconcile"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
+)
+
+// eventRouter is the inbox's consumer. It passes each batch of events to every package that acts on them. The
+// stores go first, since the others need the store to exist.
+type eventRouter struct {
+	*tenant.Stores
+	inbox.Erasures
+	engine     *workflow.Engine
+	reconciler *reconcile.Reconciler
+	incoming   incoming.Sources
+	templates  watemplate.Service
+}
+
+func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
+	if err := r.Apply(ctx, tx, store, events); err != nil {
+		return err
+	}
+	translated, err := r.incoming.Apply(ctx, tx, store, events)
+	if err != nil {
+		return err
+	}
+	if err := r.ApplyPlans(ctx, tx, store, events); err != nil {
+		return err
+	}
+	if err := r.templates.Apply(ctx, tx, store, events); err != nil {
+		return err
+	}
+	if err := r.engine.Apply(ctx, tx, store, translated); err != nil {
+		return err
+	}
+	return r.reconciler.Apply(ctx, tx, store, events)
+}
