@@ -15,6 +15,7 @@ linters:
     - gocheckcompilerdirectives
     - gocritic
     - intrange
+    - lll
     - makezero
     - misspell
     - nilerr
@@ -44,6 +45,9 @@ linters:
       enable:
         - nilness
         - unusedwrite
+    lll:
+      line-length: 140
+      tab-width: 1
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -51,6 +55,9 @@ linters:
     rules:
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(.*\)$'
+      # A setting's name, default and help are one struct tag, and Go cannot break a tag across lines.
+      - linters: [lll]
+        source: '`env:"AWDA_'
 
 formatters:
   enable:
