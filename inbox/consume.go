@@ -189,7 +189,9 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 // admit returns the range of the events that may be applied now. If the store exists, that is all of them. If it does
 // not, the events are set to wait until a shop.Authorized comes. That event is applied by itself, so that the next turn
 // can apply the waiting events and the newer ones in their order of arrival.
-func (in *Inbox) admit(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, events []Event, places []pgtype.TID) (from, to int, err error) {
+func (in *Inbox) admit(
+	ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, events []Event, places []pgtype.TID,
+) (from, to int, err error) {
 	if known, err := consumer.Knows(ctx, tx, store); err != nil || known {
 		return 0, len(events), err
 	}

@@ -39,7 +39,10 @@ func TestUnreadableEventsBecomeDeadLettersAtOnce(t *testing.T) {
 	const cause = "unreadable \ufffd"
 	want := []inbox.DeadLetter{
 		{Decoder: "lines", ReceivedAt: testrig.Start, Attempts: 1, Error: cause},
-		{Store: "a", Decoder: "lines", Kind: "bought", ReceivedAt: testrig.Start, Attempts: 1, Error: cause, Stops: []shop.Identifier{"cart:garbled", "buyer"}},
+		{
+			Store: "a", Decoder: "lines", Kind: "bought", ReceivedAt: testrig.Start, Attempts: 1, Error: cause,
+			Stops: []shop.Identifier{"cart:garbled", "buyer"},
+		},
 	}
 	var (
 		got   []inbox.DeadLetter

@@ -53,7 +53,8 @@ func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 		asked := func(name shop.Identifier) bool { return slices.Contains(names, name) }
 		if slices.ContainsFunc(m.names(), asked) {
 			shared := slices.ContainsFunc(m.searched, func(name shop.Identifier) bool { return name == shop.Everyone || !asked(name) })
-			events = append(events, StoredEvent{Kind: c.Kind, ReceivedAt: c.ReceivedAt, Body: in.original(c.Decoder, body), Shared: shared, key: c.Key})
+			original := in.original(c.Decoder, body)
+			events = append(events, StoredEvent{Kind: c.Kind, ReceivedAt: c.ReceivedAt, Body: original, Shared: shared, key: c.Key})
 		}
 	}
 	return events, err

@@ -81,7 +81,8 @@ func upgrade(t *testing.T) upgraded {
 }
 
 func (u upgraded) storeOf(cart string) *world.Store {
-	if slices.ContainsFunc([]string{"erased", "returned", "sister", "placeholder"}, func(p string) bool { return strings.HasPrefix(cart, p) }) {
+	prefixes := []string{"erased", "returned", "sister", "placeholder"}
+	if slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(cart, p) }) {
 		return u.people
 	}
 	return u.states
@@ -136,7 +137,8 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 	for table, rows := range before {
 		for _, row := range rows {
 			if !slices.ContainsFunc(after[table], func(now map[string]json.RawMessage) bool {
-				return !slices.ContainsFunc(slices.Collect(maps.Keys(row)), func(column string) bool { return string(now[column]) != string(row[column]) })
+				changed := func(column string) bool { return string(now[column]) != string(row[column]) }
+				return !slices.ContainsFunc(slices.Collect(maps.Keys(row)), changed)
 			}) {
 				t.Errorf("%s has lost the row %s", table, assert.Must(json.Marshal(row)))
 			}

@@ -130,7 +130,8 @@ func (o *Outbox) SlowDown(ctx context.Context, tx pgx.Tx, lane Lane, id shop.Acc
 func (d dispatcher) resolveLimitAlert(ctx context.Context, lane Lane, id shop.AccountID) error {
 	now := d.config.Now()
 	return db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `UPDATE paces SET alerted = false WHERE store_id = $1 AND account_id = $2 AND blocked_until <= $3`, lane.Store, id, now)
+		tag, err := tx.Exec(ctx, `UPDATE paces SET alerted = false WHERE store_id = $1 AND account_id = $2 AND blocked_until <= $3`,
+			lane.Store, id, now)
 		if err != nil || tag.RowsAffected() == 0 {
 			return err
 		}

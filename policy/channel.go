@@ -10,7 +10,8 @@ import (
 // approved.
 func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.Channel, found bool) {
 	for i := range p.Steps[step].Messages {
-		if channel := p.Steps[step].Messages[i].Channel; open(channel) && !p.ruledOutByFailure(step, channel) && !p.awaitsApproval(step, channel) {
+		channel := p.Steps[step].Messages[i].Channel
+		if open(channel) && !p.ruledOutByFailure(step, channel) && !p.awaitsApproval(step, channel) {
 			return channel, true
 		}
 	}

@@ -16,11 +16,13 @@ const (
 
 // Coupon is the discount that a step offers.
 type Coupon struct {
-	Kind      shop.DiscountKind `json:"kind" enum:"percentage,fixed,free_shipping"`
-	Percent   int               `json:"percent,omitzero" doc:"For percentage: from 1 to 100."`
-	Amount    string            `json:"amount,omitzero" doc:"For fixed: a decimal in the store's currency."`
-	MaxAmount string            `json:"max_amount,omitzero" doc:"For percentage: the most that it takes off, as a decimal in the store's currency."`
-	ValidFor  Duration          `json:"valid_for" required:"false" doc:"From 24h to 2160h; 72h if omitted."`
+	Kind    shop.DiscountKind `json:"kind" enum:"percentage,fixed,free_shipping"`
+	Percent int               `json:"percent,omitzero" doc:"For percentage: from 1 to 100."`
+
+	Amount    string `json:"amount,omitzero" doc:"For fixed: a decimal in the store's currency."`
+	MaxAmount string `json:"max_amount,omitzero" doc:"For percentage: the most that it takes off, as a decimal in the store's currency."`
+
+	ValidFor Duration `json:"valid_for" required:"false" doc:"From 24h to 2160h; 72h if omitted."`
 }
 
 // IsZero reports whether the step offers no coupon.

@@ -42,7 +42,10 @@ func TestCouponsAreRead(t *testing.T) {
 	}{
 		{freeShipping, shop.Discount{Kind: shop.FreeShipping}, 72},
 		{`{"kind":"fixed","amount":"0.250","valid_for":"24h"}`, shop.Discount{Kind: shop.FixedAmount, Amount: "0.250"}, 24},
-		{`{"kind":"percentage","percent":100,"max_amount":"50","valid_for":"2160h"}`, shop.Discount{Kind: shop.Percentage, Percent: 100, Amount: "50"}, 2160},
+		{
+			`{"kind":"percentage","percent":100,"max_amount":"50","valid_for":"2160h"}`,
+			shop.Discount{Kind: shop.Percentage, Percent: 100, Amount: "50"}, 2160,
+		},
 	} {
 		d := mustParse(t, withCoupon(test.json))
 		if got := d.Steps[0].Coupon; got.Discount() != test.discount || got.ValidFor != hours(test.life) {
@@ -62,7 +65,10 @@ func TestCouponsAreRefused(t *testing.T) {
 		{"bare fixed", withCoupon(`{"kind":"fixed"}`), "$.amount"},
 		{"nothing off", withCoupon(`{"kind":"fixed","amount":"0.00"}`), "$.amount"},
 		{"negative", withCoupon(`{"kind":"fixed","amount":"-5"}`), "$.amount"},
-		{"the others' fields", withCoupon(`{"kind":"free_shipping","percent":5,"max_amount":"5","amount":"5"}`), "$.percent $.max_amount $.amount"},
+		{
+			"the others' fields", withCoupon(`{"kind":"free_shipping","percent":5,"max_amount":"5","amount":"5"}`),
+			"$.percent $.max_amount $.amount",
+		},
 		{"too brief", withCoupon(`{"kind":"free_shipping","valid_for":"23h59m"}`), "$.valid_for"},
 		{"too lasting", withCoupon(`{"kind":"free_shipping","valid_for":"2161h"}`), "$.valid_for"},
 		{"no period", `{"coupon_period":"0s",` + withCoupon(freeShipping)[1:], "coupon_period"},
@@ -72,12 +78,16 @@ func TestCouponsAreRefused(t *testing.T) {
 		{"wording alone", withMessages(couponSMS(showsCode)), "~.with_coupon"},
 		{"no code", withOffer(freeShipping, couponSMS(`{"text":{"en":"{{unsubscribe_link}}"}}`)), "~.with_coupon.text.en"},
 		{"no way to opt out", withOffer(freeShipping, couponSMS(`{"text":{"en":"{{coupon_code}}"}}`)), "~.with_coupon.text.en"},
-		{"unknown placeholder", withOffer(freeShipping, couponSMS(`{"text":{"en":"{{coupon_code}} {{percent}} {{unsubscribe_link}}"}}`)), "~.with_coupon.text.en"},
+		{
+			"unknown placeholder", withOffer(freeShipping, couponSMS(`{"text":{"en":"{{coupon_code}} {{percent}} {{unsubscribe_link}}"}}`)),
+			"~.with_coupon.text.en",
+		},
 		{"a coupon in the plain wording", withOffer(freeShipping,
 			`{"channel":"email","subject":{"en":"{{coupon_expiry}}"},"text":{"en":"{{coupon_code}}"},
 			"with_coupon":{"subject":{"en":"x"},"text":{"en":"{{coupon_code}}"}}}`), "~.subject.en ~.text.en"},
 		{"the code in the subject only", withOffer(freeShipping,
-			`{"channel":"email","subject":{"en":"x"},"text":{"en":"x"},"with_coupon":{"subject":{"en":"{{coupon_code}}"},"text":{"en":"x"}}}`), "~.with_coupon.text.en"},
+			`{"channel":"email","subject":{"en":"x"},"text":{"en":"x"},
+			"with_coupon":{"subject":{"en":"{{coupon_code}}"},"text":{"en":"x"}}}`), "~.with_coupon.text.en"},
 		{"a template without the code", withOffer(freeShipping,
 			`{"channel":"whatsapp","template":{"ar":"a"},"with_coupon":{"template":{"ar":"b"}}}`), "~.with_coupon.parameters"},
 		{"the code without a template", withOffer(freeShipping,

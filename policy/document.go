@@ -8,25 +8,30 @@ import "github.com/awda/awda/shop"
 // field filled in. A stored one lacks the fields that were added after it, so a
 // new field's zero value must mean "off".
 type Document struct {
-	Settle         Duration          `json:"settle" required:"false" doc:"How long to wait after first hearing of a cart."`
-	MinCartAge     Duration          `json:"min_cart_age" required:"false" doc:"How long to wait after a cart's creation."`
-	MaxCartAge     Duration          `json:"max_cart_age" required:"false" doc:"How long after its last activity a cart expires."`
-	Backfill       Duration          `json:"backfill" required:"false" doc:"How long before the store went live a cart's last activity may lie."`
-	RecentOrder    Duration          `json:"recent_order" required:"false" doc:"An order this long before a cart's last activity stops the cart."`
-	MinCartValue   map[string]string `json:"min_cart_value" required:"false" doc:"The least total, as a decimal, by currency code."`
-	Consent        ConsentRule       `json:"consent" required:"false" enum:"explicit,attested"`
-	MinGap         Duration          `json:"min_gap" required:"false" doc:"The least time between two messages to one person."`
-	FrequencyCap   FrequencyLimit    `json:"frequency_cap" required:"false"`
-	SequenceCap    SequenceLimit     `json:"sequence_cap" required:"false"`
-	DailyCap       int               `json:"daily_cap" required:"false" doc:"The most messages that the store sends in a day of its time zone; 0 for no cap."`
-	QuietHours     []QuietWindow     `json:"quiet_hours" required:"false" doc:"When nothing is sent, in the store's time zone."`
-	HoldoutPercent int               `json:"holdout_percent" required:"false" doc:"The share of people who are left unreminded, to measure lift."`
-	Exclude        Exclusions        `json:"exclude" required:"false"`
-	Flood          FloodLimit        `json:"flood" required:"false" doc:"When look-alike carts are held for review."`
-	CouponPeriod   Duration          `json:"coupon_period" required:"false" doc:"One person gets at most one coupon in this time."`
-	UTM            UTM               `json:"utm,omitzero" doc:"Tags for the page that the cart link leads to."`
-	Steps          []Step            `json:"steps" required:"false"`
-	Variants       []Variant         `json:"variants,omitzero" doc:"An A/B test: other sequences of steps, each for a share of people."`
+	Settle      Duration `json:"settle" required:"false" doc:"How long to wait after first hearing of a cart."`
+	MinCartAge  Duration `json:"min_cart_age" required:"false" doc:"How long to wait after a cart's creation."`
+	MaxCartAge  Duration `json:"max_cart_age" required:"false" doc:"How long after its last activity a cart expires."`
+	Backfill    Duration `json:"backfill" required:"false" doc:"How long before the store went live a cart's last activity may lie."`
+	RecentOrder Duration `json:"recent_order" required:"false" doc:"An order this long before a cart's last activity stops the cart."`
+
+	MinCartValue map[string]string `json:"min_cart_value" required:"false" doc:"The least total, as a decimal, by currency code."`
+	Consent      ConsentRule       `json:"consent" required:"false" enum:"explicit,attested"`
+	MinGap       Duration          `json:"min_gap" required:"false" doc:"The least time between two messages to one person."`
+	FrequencyCap FrequencyLimit    `json:"frequency_cap" required:"false"`
+	SequenceCap  SequenceLimit     `json:"sequence_cap" required:"false"`
+
+	DailyCap int `json:"daily_cap" required:"false" doc:"The most messages that the store sends in a day of its time zone; 0 for no cap."`
+
+	QuietHours []QuietWindow `json:"quiet_hours" required:"false" doc:"When nothing is sent, in the store's time zone."`
+
+	HoldoutPercent int `json:"holdout_percent" required:"false" doc:"The share of people who are left unreminded, to measure lift."`
+
+	Exclude      Exclusions `json:"exclude" required:"false"`
+	Flood        FloodLimit `json:"flood" required:"false" doc:"When look-alike carts are held for review."`
+	CouponPeriod Duration   `json:"coupon_period" required:"false" doc:"One person gets at most one coupon in this time."`
+	UTM          UTM        `json:"utm,omitzero" doc:"Tags for the page that the cart link leads to."`
+	Steps        []Step     `json:"steps" required:"false"`
+	Variants     []Variant  `json:"variants,omitzero" doc:"An A/B test: other sequences of steps, each for a share of people."`
 }
 
 // ConsentRule says what counts as consent.
@@ -55,9 +60,10 @@ type SequenceLimit struct {
 // FloodLimit says how many look-alike carts make a flood. The engine detects
 // one; the planner sees a cart at a time.
 type FloodLimit struct {
-	Carts      int      `json:"carts" required:"false" doc:"The least carts with the same products and quantities; 0 switches the check off."`
-	Within     Duration `json:"within" required:"false" doc:"The window in which they are counted."`
-	TimesUsual int      `json:"times_usual" required:"false" doc:"They must also be this many times the store's usual carts for such a window."`
+	Carts  int      `json:"carts" required:"false" doc:"The least carts with the same products and quantities; 0 switches the check off."`
+	Within Duration `json:"within" required:"false" doc:"The window in which they are counted."`
+
+	TimesUsual int `json:"times_usual" required:"false" doc:"They must also be this many times the store's usual carts for such a window."`
 }
 
 // Exclusions name the carts that get no reminder.

@@ -22,7 +22,8 @@ const storedWithoutNewerFields = `{"settle":"15m","min_cart_age":"30m","max_cart
 func TestAStoredDocumentKeepsItsMeaning(t *testing.T) {
 	var d policy.Document
 	err := db.Tx(t.Context(), pgtest.Pool(t), func(tx pgx.Tx) error {
-		if _, err := tx.Exec(t.Context(), `INSERT INTO policies (store_id, version, document, author, note, published_at) VALUES ('a', 1, $1, 'merchant', '', $2)`,
+		if _, err := tx.Exec(t.Context(), `
+			INSERT INTO policies (store_id, version, document, author, note, published_at) VALUES ('a', 1, $1, 'merchant', '', $2)`,
 			storedWithoutNewerFields, activity); err != nil {
 			return err
 		}

@@ -59,7 +59,8 @@ var accepted = []struct {
 	{"a window inherits no season", `{"quiet_hours":[{"from":"00:00","to":"02:00"},{"from":"3:00","to":"04:30"}]}`, func(d *policy.Document) {
 		d.QuietHours = []policy.QuietWindow{{From: 0, To: 120}, {From: 180, To: 270}}
 	}},
-	{"all of Ramadan quiet", `{"quiet_hours":[{"from":"00:00","to":"12:00"},{"from":"12:00","to":"00:00","during":"ramadan"}]}`, func(d *policy.Document) {
+	{"all of Ramadan quiet", `{"quiet_hours":[{"from":"00:00","to":"12:00"},
+		{"from":"12:00","to":"00:00","during":"ramadan"}]}`, func(d *policy.Document) {
 		d.QuietHours = []policy.QuietWindow{{From: 0, To: 720}, {From: 720, To: 0, During: policy.Ramadan}}
 	}},
 	{"a message inherits no template", withMessages(smsJSON), func(d *policy.Document) {
@@ -88,7 +89,8 @@ var accepted = []struct {
 			{Dates: policy.DateRange{From: 20260320, To: 20270319}},
 		}
 	}},
-	{"a channel that no step uses may keep quiet", `{"quiet_hours":[{"channels":["email"]}],"steps":[` + stepJSON("1h") + `]}`, func(d *policy.Document) {
+	{"a channel that no step uses may keep quiet", `{"quiet_hours":[{"channels":["email"]}],
+		"steps":[` + stepJSON("1h") + `]}`, func(d *policy.Document) {
 		d.QuietHours, d.Steps = []policy.QuietWindow{{Channels: only(shop.Email)}}, oneSMS()
 	}},
 	{"a condition", withCondition(`{"min_value":{"SAR":"5"},"max_value":{"SAR":"5.00"},"customers":"returning"}`), func(d *policy.Document) {
@@ -118,13 +120,19 @@ var refused = []struct{ name, json, fields string }{
 	{"repeated key", `{"settle":"1m","s\u0065ttle":"1m"}`, "settle"},
 	{"repeated currency", `{"min_cart_value":{"SAR":"1","SAR":"2"}}`, "min_cart_value.SAR"},
 	{"durations", `{"settle":"soon","backfill":"-1s","min_gap":"2562048h","recent_order":5}`, "settle backfill min_gap recent_order"},
-	{"types", `{"holdout_percent":"5","exclude":[],"steps":{},"consent":1,"min_cart_value":3}`, "holdout_percent exclude steps consent min_cart_value"},
+	{
+		"types", `{"holdout_percent":"5","exclude":[],"steps":{},"consent":1,"min_cart_value":3}`,
+		"holdout_percent exclude steps consent min_cart_value",
+	},
 	{"fraction", `{"holdout_percent":1.5}`, "holdout_percent"},
 	{"unread and invalid together", `{"settle":"","consent":"assumed","holdout_percent":101}`, "settle consent holdout_percent"},
 	{"negative percentage", `{"holdout_percent":-1}`, "holdout_percent"},
 	{"caps", `{"frequency_cap":{"messages":0},"sequence_cap":{"sequences":0}}`, "frequency_cap.messages sequence_cap.sequences"},
 	{"currencies", `{"min_cart_value":{"ZZZ":"1","sar":"1"}}`, "min_cart_value.ZZZ min_cart_value.sar"},
-	{"amounts", `{"min_cart_value":{"AED":50,"EUR":null,"KWD":"-1","SAR":"1e3"}}`, "min_cart_value.AED min_cart_value.EUR min_cart_value.KWD min_cart_value.SAR"},
+	{
+		"amounts", `{"min_cart_value":{"AED":50,"EUR":null,"KWD":"-1","SAR":"1e3"}}`,
+		"min_cart_value.AED min_cart_value.EUR min_cart_value.KWD min_cart_value.SAR",
+	},
 	{
 		"exclusions", `{"exclude":{"products":[7,""],"customers":["a b"],"email_domains":["@a.example","example"]}}`,
 		"exclude.products[0] exclude.products[1] exclude.customers[0] exclude.email_domains[0] exclude.email_domains[1]",
@@ -140,7 +148,10 @@ var refused = []struct{ name, json, fields string }{
 	{"a window of nothing", `{"quiet_hours":[{}]}`, "quiet_hours"},
 	{"a used channel always quiet", `{"quiet_hours":[{"channels":["sms"]}]}`, "quiet_hours"},
 	{"every day quiet", `{"quiet_hours":[{"days":["sun","mon","tue"]},{"days":["wed","thu","fri","sat"]}]}`, "quiet_hours"},
-	{"days", `{"quiet_hours":[{"days":["Friday","fri","fri"]},{"days":[]}]}`, "quiet_hours[0].days[0] quiet_hours[0].days[2] quiet_hours[1].days"},
+	{
+		"days", `{"quiet_hours":[{"days":["Friday","fri","fri"]},{"days":[]}]}`,
+		"quiet_hours[0].days[0] quiet_hours[0].days[2] quiet_hours[1].days",
+	},
 	{"channels", `{"quiet_hours":[{"channels":["fax"]},{"channels":[]}]}`, "quiet_hours[0].channels[0] quiet_hours[1].channels"},
 	{"no such date", `{"quiet_hours":[{"dates":{"from":"2026-02-30","to":"2026-03-01"}}]}`, "quiet_hours[0].dates.from"},
 	{"dates without an end", `{"quiet_hours":[{"dates":{"from":"2026-03-20"}}]}`, "quiet_hours[0].dates.to"},
@@ -148,8 +159,14 @@ var refused = []struct{ name, json, fields string }{
 	{"a year of dates", `{"quiet_hours":[{"dates":{"from":"2026-03-20","to":"2027-03-20"}}]}`, "quiet_hours[0].dates.to"},
 	{"too many windows", `{"quiet_hours":` + repeated(`{"from":"01:00","to":"02:00"}`, 21) + `}`, "quiet_hours"},
 
-	{"too little", `{"daily_cap":-1,"flood":{"carts":1,"within":"0s","times_usual":0}}`, "daily_cap flood.carts flood.within flood.times_usual"},
-	{"too much", `{"daily_cap":10000001,"flood":{"carts":1000001,"within":"25h","times_usual":1001}}`, "daily_cap flood.carts flood.within flood.times_usual"},
+	{
+		"too little", `{"daily_cap":-1,"flood":{"carts":1,"within":"0s","times_usual":0}}`,
+		"daily_cap flood.carts flood.within flood.times_usual",
+	},
+	{
+		"too much", `{"daily_cap":10000001,"flood":{"carts":1000001,"within":"25h","times_usual":1001}}`,
+		"daily_cap flood.carts flood.within flood.times_usual",
+	},
 	{"tags", `{"utm":{"medium":"a&b=c","campaign":"` + strings.Repeat("x", 101) + `"}}`, "utm.source utm.medium utm.campaign"},
 	{"condition", withCondition(`{"min_value":{"SAR":"x"},"customers":"new"}`), "steps[0].when.min_value.SAR steps[0].when.customers"},
 	{"bounds crossed", withCondition(`{"min_value":{"SAR":"10"},"max_value":{"SAR":"9.99"}}`), "steps[0].when.max_value.SAR"},
@@ -167,18 +184,27 @@ var refused = []struct{ name, json, fields string }{
 	{"bare email", withMessages(`{"channel":"email"}`), "~.subject ~.text"},
 	{"WhatsApp with text and a template", withMessages(`{"channel":"whatsapp","text":{"ar":"x"},"template":{"ar":"x"}}`), "~.template"},
 	{
-		"SMS with the others' fields", withMessages(`{"channel":"sms","text":{"ar":"{{unsubscribe_link}}"},"subject":{"ar":"x"},"template":{"ar":"x"},"parameters":["x"],"link_button":true}`),
+		"SMS with the others' fields", withMessages(`{"channel":"sms","text":{"ar":"{{unsubscribe_link}}"},
+			"subject":{"ar":"x"},"template":{"ar":"x"},"parameters":["x"],"link_button":true}`),
 		"~.subject ~.template ~.parameters ~.link_button",
 	},
 	{"unknown language", withMessages(`{"channel":"sms","text":{"fr":"x"}}`), "~.text.fr"},
 	{"languages differ", withMessages(`{"channel":"email","subject":{"ar":"x"},"text":{"en":"x"}}`), "~.text.ar ~.subject.en"},
 	{"subject of two lines", withMessages(`{"channel":"email","subject":{"en":"a\nb"},"text":{"en":"x"}}`), "~.subject.en"},
-	{"long email", withMessages(`{"channel":"email","subject":{"en":"` + strings.Repeat("x", 201) + `"},"text":{"en":"` + strings.Repeat("x", 10001) + `"}}`), "~.subject.en ~.text.en"},
+	{
+		"long email",
+		withMessages(`{"channel":"email","subject":{"en":"` + strings.Repeat("x", 201) +
+			`"},"text":{"en":"` + strings.Repeat("x", 10001) + `"}}`),
+		"~.subject.en ~.text.en",
+	},
 	{
 		"template and parameters", withMessages(`{"channel":"whatsapp","template":{"ar":"Cart Reminder"},"parameters":["","a\tb","{{x}}"]}`),
 		"~.template.ar ~.parameters[0] ~.parameters[1] ~.parameters[2]",
 	},
-	{"too many parameters", withMessages(`{"channel":"whatsapp","template":{"ar":"a"},"parameters":` + repeated(`"x"`, 11) + `}`), "~.parameters"},
+	{
+		"too many parameters", withMessages(`{"channel":"whatsapp","template":{"ar":"a"},"parameters":` + repeated(`"x"`, 11) + `}`),
+		"~.parameters",
+	},
 	{"blank text", withMessages(`{"channel":"email","subject":{"en":"x"},"text":{"en":" "}}`), "~.text.en"},
 	{"SMS with no way to opt out", withMessages(`{"channel":"sms","text":{"ar":"{{unsubscribe_link}}","en":"Reply STOP"}}`), "~.text.en"},
 	{"long SMS", withText(strings.Repeat("x", 1001-len(optOut))), "~.text.en"},

@@ -254,7 +254,10 @@ func TestPlanChoosesTheChannel(t *testing.T) {
 		{"attested needs a statement", func(s *scene) { s.Consented, s.Consent = nil, policy.Attested }, wouldSend(policy.NoConsent, wouldBe)},
 		{"attested", func(s *scene) { s.Consented, s.Consent, s.Attested = nil, policy.Attested, true }, firstStep},
 		{"a statement under explicit", func(s *scene) { s.Consented, s.Attested = nil, true }, wouldSend(policy.NoConsent, wouldBe)},
-		{"attested, but muted", func(s *scene) { s.Consent, s.Attested, s.Muted = policy.Attested, true, true }, wouldSend(policy.NoConsent, wouldBe)},
+		{
+			"attested, but muted", func(s *scene) { s.Consent, s.Attested, s.Muted = policy.Attested, true, true },
+			wouldSend(policy.NoConsent, wouldBe),
+		},
 		{
 			"attested, but opted out", func(s *scene) { s.Consent, s.Attested, s.OptedOut = policy.Attested, true, true },
 			policy.Decision{Verdict: policy.Stop, Reason: policy.OptedOut},
@@ -266,11 +269,17 @@ func TestPlanChoosesTheChannel(t *testing.T) {
 			}, sendBy(shop.SMS, 1, 1),
 		},
 		{"a bounce bars its channel", func(s *scene) { s.Bounced = only(shop.WhatsApp) }, sendBy(shop.SMS, 1, 1)},
-		{"the only address bounced", func(s *scene) { s.Addressed, s.Bounced = only(shop.Email), only(shop.Email) }, skip(policy.Undeliverable, 1)},
+		{
+			"the only address bounced", func(s *scene) { s.Addressed, s.Bounced = only(shop.Email), only(shop.Email) },
+			skip(policy.Undeliverable, 1),
+		},
 		{"muted", func(s *scene) { s.Muted = true }, wouldSend(policy.NoConsent, wouldBe)},
 		{"no provider", func(s *scene) { s.Connected = nil }, wouldSend(policy.NoChannel, wouldBe)},
 		{"neither", func(s *scene) { s.Consented, s.Connected = nil, nil }, wouldSend(policy.NoConsent, wouldBe)},
-		{"each on another channel", func(s *scene) { s.Consented, s.Connected = only(shop.SMS), only(shop.Email) }, wouldSend(policy.NoConsent, wouldBe)},
+		{
+			"each on another channel", func(s *scene) { s.Consented, s.Connected = only(shop.SMS), only(shop.Email) },
+			wouldSend(policy.NoConsent, wouldBe),
+		},
 		{
 			"a provider without an address", func(s *scene) { s.Addressed, s.Connected = only(shop.Email), only(shop.SMS) },
 			wouldSend(policy.NoChannel, reminder(1, shop.Email, 1, "")),

@@ -13,10 +13,12 @@ import (
 // midnight if To is earlier than From, and is the whole day if both are zero.
 // Each of the other fields narrows it.
 type QuietWindow struct {
-	From     TimeOfDay      `json:"from" required:"false" dependentRequired:"to" doc:"Included. Omit from and to for the whole day."`
-	To       TimeOfDay      `json:"to" required:"false" dependentRequired:"from" doc:"Excluded."`
-	During   Season         `json:"during,omitzero" enum:"ramadan" doc:"All year if omitted."`
-	Days     []Weekday      `json:"days,omitzero" enum:"sun,mon,tue,wed,thu,fri,sat" doc:"The weekdays on which the window begins; all if omitted."`
+	From   TimeOfDay `json:"from" required:"false" dependentRequired:"to" doc:"Included. Omit from and to for the whole day."`
+	To     TimeOfDay `json:"to" required:"false" dependentRequired:"from" doc:"Excluded."`
+	During Season    `json:"during,omitzero" enum:"ramadan" doc:"All year if omitted."`
+
+	Days []Weekday `json:"days,omitzero" enum:"sun,mon,tue,wed,thu,fri,sat" doc:"The weekdays on which it begins; all if omitted."`
+
 	Dates    DateRange      `json:"dates,omitzero" doc:"The dates on which the window begins; all if omitted."`
 	Channels []shop.Channel `json:"channels,omitzero" enum:"whatsapp,sms,email" doc:"The channels that keep quiet; all if omitted."`
 }

@@ -31,7 +31,8 @@ func TestConcurrentPublishesGetDistinctNumbers(t *testing.T) {
 	for i := range numbers {
 		publishers.Go(func() error {
 			return db.Tx(t.Context(), pool, func(tx pgx.Tx) (err error) {
-				numbers[i], err = versions.Publish(t.Context(), tx, []shop.StoreID{"a", "b"}[i%2], policy.Version{Document: policy.Default(), Author: "merchant", PublishedAt: activity})
+				version := policy.Version{Document: policy.Default(), Author: "merchant", PublishedAt: activity}
+				numbers[i], err = versions.Publish(t.Context(), tx, []shop.StoreID{"a", "b"}[i%2], version)
 				return err
 			})
 		})
@@ -67,7 +68,9 @@ func TestCurrentFollowsWhatAnyProcessCommits(t *testing.T) {
 		number int
 		end    error
 	}{{1, nil}, {2, errRollBack}, {2, nil}, {3, nil}} {
-		want := policy.Version{Number: step.number, Document: policy.Default(), Author: "merchant", PublishedAt: activity.Add(time.Duration(i) * time.Second)}
+		want := policy.Version{
+			Number: step.number, Document: policy.Default(), Author: "merchant", PublishedAt: activity.Add(time.Duration(i) * time.Second),
+		}
 		want.Document.HoldoutPercent = i
 		err := db.Tx(t.Context(), pool, func(tx pgx.Tx) error {
 			if _, err := theirs.Publish(t.Context(), tx, "a", want); err != nil {

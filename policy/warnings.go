@@ -13,9 +13,12 @@ import (
 // The patterns read text as [simplified] leaves it. Arabic joins prefixes and
 // suffixes to a word, so its stems match anywhere.
 var (
-	promisePattern = regexp.MustCompile(`\b(reserved|reserving|reservation|held|holding|on hold|(set|put) aside|locked|guaranteed|price guarantee|` +
-		`(we|we.ll|will) (reserve|hold|guarantee))\b|محجوز|حجزنا|نحجز|تم (ال)?حجز|مضمون|نضمن|ضمان السعر|(ثبتنا|تثبيت)( لك)? السعر|سعر\S* (ثابت|مثبت|محفوظ)`)
-	offerPattern = regexp.MustCompile(`\b(discount(s|ed)?|coupons?|vouchers?|promo|(use|with) code|free (shipping|delivery))\b|[0-9%] ?(sar )?off\b|` +
+	promisePattern = regexp.MustCompile(
+		`\b(reserved|reserving|reservation|held|holding|on hold|(set|put) aside|locked|guaranteed|price guarantee|` +
+			`(we|we.ll|will) (reserve|hold|guarantee))\b|` +
+			`محجوز|حجزنا|نحجز|تم (ال)?حجز|مضمون|نضمن|ضمان السعر|(ثبتنا|تثبيت)( لك)? السعر|سعر\S* (ثابت|مثبت|محفوظ)`)
+	offerPattern = regexp.MustCompile(`\b(discount(s|ed)?|coupons?|vouchers?|promo|(use|with) code|free (shipping|delivery))\b|` +
+		`[0-9%] ?(sar )?off\b|` +
 		`خصم|خصوم|كوبون|قسيم[ةت]|تخفيض|(شحن|توصيل) (ال)?مجان`)
 
 	harmlessPhrases = strings.NewReplacer("rights reserved", "", "holding you back", "", "held you back", "")

@@ -65,11 +65,20 @@ func TestWarningsNameTheirFields(t *testing.T) {
 	}{
 		{"the default", `{}`, nil},
 		{"a subject", withMessages(`{"channel":"email","subject":{"en":"Reserved"},"text":{"en":"{{cart_link}}"}}`), []string{"~.subject.en"}},
-		{"a parameter", withMessages(`{"channel":"whatsapp","template":{"ar":"a"},"parameters":["{{cart_link}}","محجوز"]}`), []string{"~.parameters[1]"}},
+		{
+			"a parameter", withMessages(`{"channel":"whatsapp","template":{"ar":"a"},"parameters":["{{cart_link}}","محجوز"]}`),
+			[]string{"~.parameters[1]"},
+		},
 		{"an SMS that leads nowhere", withText("Hello "), []string{"~.text.en"}},
 		{"a template that leads nowhere", withMessages(`{"channel":"whatsapp","template":{"ar":"a"}}`), []string{"~.parameters"}},
-		{"coupon wording", withOffer(freeShipping, couponSMS(strings.Replace(showsCode, "{{coupon_expiry}}", "reserved", 1))), []string{"~.with_coupon.text.en"}},
-		{"a coupon in the other language", withOffer(freeShipping, couponSMS(strings.Replace(showsCode, `"en"`, `"ar"`, 1))), []string{"~.with_coupon"}},
+		{
+			"coupon wording", withOffer(freeShipping, couponSMS(strings.Replace(showsCode, "{{coupon_expiry}}", "reserved", 1))),
+			[]string{"~.with_coupon.text.en"},
+		},
+		{
+			"a coupon in the other language", withOffer(freeShipping, couponSMS(strings.Replace(showsCode, `"en"`, `"ar"`, 1))),
+			[]string{"~.with_coupon"},
+		},
 	} {
 		if diff := cmp.Diff(test.want, warned(t, test.json)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", test.name, diff)

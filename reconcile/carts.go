@@ -59,7 +59,9 @@ func (s *step) listCarts(ctx context.Context) error {
 }
 
 // compare hands a page of carts to the workflow, and records a finding for each that differed.
-func (r *Reconciler) compare(ctx context.Context, tx pgx.Tx, store shop.StoreID, sweep int64, page shop.Page[shop.Cart]) ([]Finding, error) {
+func (r *Reconciler) compare(
+	ctx context.Context, tx pgx.Tx, store shop.StoreID, sweep int64, page shop.Page[shop.Cart],
+) ([]Finding, error) {
 	differences, err := r.config.Engine.CompareCarts(ctx, tx, store, page.Rows)
 	if err != nil {
 		return nil, err

@@ -96,7 +96,9 @@ func TestStartingUnderANewURLSubscribesIt(t *testing.T) {
 	f.w.Settle()
 	f.w.Config.PublicURL = "https://moved.example"
 	f.w.Restart()
-	f.w.Await("hooks at the new URL", func() bool { return slices.Equal(f.usableEvents("https://moved.example/webhooks/salla"), neededEvents) })
+	f.w.Await("webhooks at the new URL", func() bool {
+		return slices.Equal(f.usableEvents("https://moved.example/webhooks/salla"), neededEvents)
+	})
 }
 
 func TestDriftThatCannotBeMendedIsAnAlertUntilItIs(t *testing.T) {

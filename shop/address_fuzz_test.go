@@ -10,7 +10,10 @@ import (
 
 // An opt-out finds its shopper only if every spelling of a number, and the result itself, give one address.
 func FuzzPhones(f *testing.F) {
-	for _, text := range []string{"0551234567", "+966 (0)55-123-4567", "\u200e٠٠٩٦٦٥٥١٢٣٤٥٦٧", "971501234567", "+39 06 6988 3712", "+54 9 11 2345 6789", "055***4567"} {
+	for _, text := range []string{
+		"0551234567", "+966 (0)55-123-4567", "\u200e٠٠٩٦٦٥٥١٢٣٤٥٦٧", "971501234567", "+39 06 6988 3712", "+54 9 11 2345 6789",
+		"055***4567",
+	} {
 		f.Add(text)
 	}
 	e164 := regexp.MustCompile(`^\+[1-9][0-9]{4,18}$`)

@@ -47,7 +47,8 @@ func Clicks(ctx context.Context, q db.Querier, store shop.StoreID, cart shop.Car
 // Every browser calls itself Mozilla. So do some robots, which then give their name too.
 var (
 	browserAgent = regexp.MustCompile(`^(Mozilla|Opera)/`)
-	robotAgent   = regexp.MustCompile(`(?i)bot[/;)-]|bot$|crawl|spider|preview|externalhit|headless|scan|proofpoint|mimecast|barracuda|ms-office|google-|https?://`)
+	robotAgent   = regexp.MustCompile(`(?i)bot[/;)-]|bot$|crawl|spider|preview|externalhit|headless|scan|` +
+		`proofpoint|mimecast|barracuda|ms-office|google-|https?://`)
 )
 
 func suspicionOf(r *http.Request, m *outbox.Message, now time.Time) Suspicion {

@@ -74,10 +74,14 @@ func TestEmailReads(t *testing.T) {
 	}{
 		{
 			"with a coupon", func(*Draft) {},
-			"Dar Sara: AW7K2M by 4 June " + cart + "10% off, up to SAR 50.00 AW7K2M Single use, valid until 4 June " + button + " Regards Enough? Unsubscribe",
+			"Dar Sara: AW7K2M by 4 June " + cart + "10% off, up to SAR 50.00 AW7K2M Single use, valid until 4 June " +
+				button + " Regards Enough? Unsubscribe",
 		},
 		{"no links of its own", saying("Hello"), "Dar Hello " + cart + button + " Unsubscribe"},
-		{"links within a line", saying("See {{cart_link}} or {{unsubscribe_link}}"), "Dar See View your cart or Unsubscribe " + cart + button + " Unsubscribe"},
+		{
+			"links within a line", saying("See {{cart_link}} or {{unsubscribe_link}}"),
+			"Dar See View your cart or Unsubscribe " + cart + button + " Unsubscribe",
+		},
 		{"Windows line ends", saying("A\r\n {{cart_link}} \r\nB\r\n\r\n{{unsubscribe_link}}\r\n"), "Dar A " + cart + button + " B Unsubscribe"},
 		{"a link alone", saying("{{cart_link}}"), "Dar " + cart + button + " Unsubscribe"},
 		{"a coupon without wording", func(d *Draft) {
@@ -89,7 +93,8 @@ func TestEmailReads(t *testing.T) {
 		}, "Hi friend " + button + " Unsubscribe"},
 		{"a long cart", func(d *Draft) {
 			saying("{{item_count}}")(d)
-			d.Cart = shop.Cart{Items: append([]shop.Item{{Name: "Removed"}, {Quantity: 3}}, slices.Repeat([]shop.Item{{Name: "Oud", Quantity: 2}}, 6)...)}
+			d.Cart = shop.Cart{Items: append([]shop.Item{{Name: "Removed"}, {Quantity: 3}},
+				slices.Repeat([]shop.Item{{Name: "Oud", Quantity: 2}}, 6)...)}
 		}, "Dar 15 " + strings.Repeat("Oud Quantity: 2 ", 5) + "Other items: 5 " + button + " Unsubscribe"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -168,9 +173,15 @@ func TestLanguageIsTheShoppersThenTheStores(t *testing.T) {
 
 func TestTemplateFollowsTheCoupon(t *testing.T) {
 	d := offerDraft()
-	d.Wording = policy.Message{Channel: shop.WhatsApp, Template: policy.Localized{Arabic: "cart_reminder"}, Parameters: []string{"{{customer_name}}"}, LinkButton: true}
-	d.Wording.WithCoupon = policy.CouponWording{Template: policy.Localized{Arabic: "offer"}, Parameters: []string{"{{coupon_code}}", "{{coupon_expiry}}"}}
-	if got := Render(d).Template; got.Name != "offer" || !slices.Equal(got.Parameters, []string{"AW7K2M", "4 يونيو"}) || got.ButtonToken != "T" {
+	d.Wording = policy.Message{
+		Channel: shop.WhatsApp, Template: policy.Localized{Arabic: "cart_reminder"}, Parameters: []string{"{{customer_name}}"},
+		LinkButton: true,
+	}
+	d.Wording.WithCoupon = policy.CouponWording{
+		Template: policy.Localized{Arabic: "offer"}, Parameters: []string{"{{coupon_code}}", "{{coupon_expiry}}"},
+	}
+	got := Render(d).Template
+	if got.Name != "offer" || !slices.Equal(got.Parameters, []string{"AW7K2M", "4 يونيو"}) || got.ButtonToken != "T" {
 		t.Errorf("with a coupon: %+v", got)
 	}
 	d.Coupon = shop.Coupon{}

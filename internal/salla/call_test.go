@@ -43,17 +43,31 @@ func scopedCalls() map[string]apiCall {
 			quota.Cost{Purpose: shop.ForEnrichment, Calls: 1, Customers: true},
 			false,
 		},
-		"cart":       {func(ctx context.Context, c client) error { return errorOf(c.Cart(ctx, store, "5", shop.ForBacklog)) }, one(shop.ForBacklog), true},
+		"cart": {
+			func(ctx context.Context, c client) error { return errorOf(c.Cart(ctx, store, "5", shop.ForBacklog)) }, one(shop.ForBacklog),
+			true,
+		},
 		"carts":      {func(ctx context.Context, c client) error { return errorOf(c.Carts(ctx, store, 1)) }, one(shop.ForSweep), true},
 		"find carts": {func(ctx context.Context, c client) error { return errorOf(c.FindCarts(ctx, store, noura)) }, one(shop.ForGate), true},
 		"recent orders": {func(ctx context.Context, c client) error {
 			return errorOf(c.RecentOrders(ctx, store, sent, time.Time{}, 1))
 		}, one(shop.ForSweep), true},
-		"order":         {func(ctx context.Context, c client) error { return errorOf(c.Order(ctx, store, "5", shop.ForSweep)) }, one(shop.ForSweep), true},
-		"product":       {func(ctx context.Context, c client) error { return errorOf(c.Product(ctx, store, "5")) }, one(shop.ForEnrichment), false},
-		"events":        {func(ctx context.Context, c client) error { return errorOf(c.OfferedEvents(ctx, store)) }, one(shop.ForVerification), false},
-		"subscriptions": {func(ctx context.Context, c client) error { return errorOf(c.Subscriptions(ctx, store)) }, one(shop.ForVerification), false},
-		"subscribe":     {func(ctx context.Context, c client) error { return c.Subscribe(ctx, store, "order.created", hookURL) }, one(shop.ForVerification), false},
+		"order": {
+			func(ctx context.Context, c client) error { return errorOf(c.Order(ctx, store, "5", shop.ForSweep)) }, one(shop.ForSweep), true,
+		},
+		"product": {
+			func(ctx context.Context, c client) error { return errorOf(c.Product(ctx, store, "5")) }, one(shop.ForEnrichment), false,
+		},
+		"events": {
+			func(ctx context.Context, c client) error { return errorOf(c.OfferedEvents(ctx, store)) }, one(shop.ForVerification), false,
+		},
+		"subscriptions": {
+			func(ctx context.Context, c client) error { return errorOf(c.Subscriptions(ctx, store)) }, one(shop.ForVerification), false,
+		},
+		"subscribe": {
+			func(ctx context.Context, c client) error { return c.Subscribe(ctx, store, "order.created", hookURL) }, one(shop.ForVerification),
+			false,
+		},
 	}
 }
 
@@ -167,7 +181,9 @@ func TestWhatIsSettled(t *testing.T) {
 		"throttled":            {headed(429, "120", "0", "5"), quota.Reply{Limit: 120, Reset: 40 * time.Second, RetryAfter: 5 * time.Second}},
 		"unavailable":          {headed(503, "", "", "5"), quota.Reply{Reset: 40 * time.Second, RetryAfter: 5 * time.Second, Failed: true}},
 		"dropped connection":   {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, quota.Reply{Failed: true}},
-		"body cut short":       {func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") }, quota.Reply{Failed: true}},
+		"body cut short": {
+			func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") }, quota.Reply{Failed: true},
+		},
 	} {
 		b := new(books)
 		if _, err := clientOf(t, b, tt.handler).Profile(t.Context(), store); err == nil {

@@ -51,7 +51,9 @@ func (c *Client) MakeCoupon(ctx context.Context, store shop.StoreID, coupon shop
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", shop.ErrCouponRefused, err)
 	}
-	reply, err := c.call(ctx, store, request{method: http.MethodPost, path: couponsPath, body: body, scope: writeCoupons, cost: oneCall(shop.ForGate)})
+	reply, err := c.call(ctx, store, request{
+		method: http.MethodPost, path: couponsPath, body: body, scope: writeCoupons, cost: oneCall(shop.ForGate),
+	})
 	if refusal, ok := errors.AsType[statusError](err); ok && refusal.fromSalla && refusal.status/100 == 4 || errors.Is(err, shop.ErrNoScope) {
 		return "", fmt.Errorf("%w: %w", shop.ErrCouponRefused, err)
 	}
@@ -95,7 +97,8 @@ func (c *Client) RemoveCoupon(ctx context.Context, store shop.StoreID, id shop.C
 	_, err = c.call(ctx, store, request{
 		method: http.MethodDelete, path: couponsPath + "/" + string(id), scope: writeCoupons, cost: oneCall(shop.ForEnrichment),
 	})
-	if refusal, ok := errors.AsType[statusError](err); ok && (refusal.status/100 == 2 || refusal.fromSalla && refusal.status == http.StatusNotFound) {
+	refusal, ok := errors.AsType[statusError](err)
+	if ok && (refusal.status/100 == 2 || refusal.fromSalla && refusal.status == http.StatusNotFound) {
 		return nil
 	}
 	return err

@@ -42,7 +42,8 @@ func (c *Client) Installer(ctx context.Context, store shop.StoreID) (_ shop.User
 	if err != nil {
 		return shop.User{}, err
 	}
-	data, err := c.callService(ctx, http.MethodGet, c.accounts+"/oauth2/user/info", nil, http.Header{"Authorization": {"Bearer " + grant.AccessToken}})
+	header := http.Header{"Authorization": {"Bearer " + grant.AccessToken}}
+	data, err := c.callService(ctx, http.MethodGet, c.accounts+"/oauth2/user/info", nil, header)
 	if err == nil && storeID(scalar(data.Get("merchant.id"))) != store {
 		err = errors.New("the reply is not about this store")
 	}

@@ -101,7 +101,8 @@ func FuzzOrderReplies(f *testing.F) {
 }
 
 func FuzzListReplies(f *testing.F) {
-	f.Add(`{"success":true,"data":[` + fullCart + `,{"id":2}],"pagination":{"count":2,"total":61,"perPage":60,"currentPage":1,"totalPages":2}}`)
+	f.Add(`{"success":true,"data":[` + fullCart + `,{"id":2}],` +
+		`"pagination":{"count":2,"total":61,"perPage":60,"currentPage":1,"totalPages":2}}`)
 	f.Add(`{"success":true,"data":[` + fullOrder + `,{"id":2,"date":"2026-03-11"}],"pagination":{"links":{"next":null}}}`)
 	f.Add(`{"success":true,"data":[],"pagination":{"total":3}}`)
 	f.Fuzz(func(t *testing.T, body string) {

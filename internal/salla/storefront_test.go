@@ -77,7 +77,11 @@ func TestStorefrontCartAndProfile(t *testing.T) {
 	}
 
 	profile, err := dates.client.Profile(t.Context(), dates.StoreID())
-	if want := (shop.Profile{Name: "تمور القصيم", URL: "https://shop.example.com", LogoURL: "https://shop.example.com/logo.png", Currency: "SAR", Email: dates.OwnAddress()}); err != nil || profile != want {
+	want := shop.Profile{
+		Name: "تمور القصيم", URL: "https://shop.example.com", LogoURL: "https://shop.example.com/logo.png",
+		Currency: "SAR", Email: dates.OwnAddress(),
+	}
+	if err != nil || profile != want {
 		t.Errorf("got %+v, %v; want %+v", profile, err, want)
 	}
 }

@@ -85,7 +85,8 @@ func (s sent) wantStored(want int) {
 func TestOnlyASignedCallbackCounts(t *testing.T) {
 	t.Parallel()
 	for name, open := range map[string]func(*fakeproviders.Providers) *fakeproviders.Account{
-		"whatsapp": (*fakeproviders.Providers).OpenWhatsApp, "twilio": (*fakeproviders.Providers).OpenTwilio, "resend": (*fakeproviders.Providers).OpenResend,
+		"whatsapp": (*fakeproviders.Providers).OpenWhatsApp, "twilio": (*fakeproviders.Providers).OpenTwilio,
+		"resend": (*fakeproviders.Providers).OpenResend,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := send(t, open)

@@ -155,7 +155,8 @@ func (s Service) requestCheck(ctx context.Context, q db.Querier, store shop.Stor
 // publish lets the workflow know which of an account's templates are approved.
 func (s Service) publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID) error {
 	approved, err := db.Collect(ctx, tx, pgx.RowTo[string],
-		`SELECT name FROM templates WHERE store_id = $1 AND account_id = $2 AND status = $3 ORDER BY name`, store, account, providers.TemplateApproved)
+		`SELECT name FROM templates WHERE store_id = $1 AND account_id = $2 AND status = $3 ORDER BY name`,
+		store, account, providers.TemplateApproved)
 	if err != nil {
 		return err
 	}

@@ -116,7 +116,8 @@ func (f Feed) Read(ctx context.Context, tx pgx.Tx, store shop.StoreID, query Que
 		return Page{}, err
 	}
 	entries, err := db.Collect(ctx, tx, pgx.RowToStructByPos[entry], readSQL, store, at.Seen, at.Until,
-		strconv.FormatUint(at.After.Tx, 10), at.After.Cart, at.After.Number, sliceutil.Strings(query.Types), at.Since, query.Limit, query.Addresses)
+		strconv.FormatUint(at.After.Tx, 10), at.After.Cart, at.After.Number,
+		sliceutil.Strings(query.Types), at.Since, query.Limit, query.Addresses)
 	if err != nil {
 		return Page{}, fmt.Errorf("read the feed: %w", err)
 	}
@@ -154,7 +155,8 @@ func loadAddresses(ctx context.Context, tx pgx.Tx, store shop.StoreID, entries [
 	}
 	// The opt-out that an erasure leaves has an empty address.
 	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row], db.ForEach("$2", `
-		SELECT identifier, sealed_address FROM consents WHERE store_id = $1 AND identifier = wanted ORDER BY length(sealed_address) DESC LIMIT 1`),
+		SELECT identifier, sealed_address FROM consents WHERE store_id = $1 AND identifier = wanted
+		ORDER BY length(sealed_address) DESC LIMIT 1`),
 		store, sliceutil.Strings(slices.Compact(wanted)))
 	book := make(addressBook, len(rows))
 	for _, r := range rows {

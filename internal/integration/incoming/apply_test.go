@@ -137,7 +137,8 @@ func TestLateEventNeverReplacesANewerConsent(t *testing.T) {
 
 func TestPresetsStopOnlyWhereTheirPayloadsNameAShopper(t *testing.T) {
 	w, s := liveStore(t)
-	theme, panel, parcels := open(t, s, "taketheme", `"description": ""`), open(t, s, "notpanel", `"description": ""`), open(t, s, "x-ds", `"description": ""`)
+	const defaults = `"description": ""`
+	theme, panel, parcels := open(t, s, "taketheme", defaults), open(t, s, "notpanel", defaults), open(t, s, "x-ds", defaults)
 	bought, waiting := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")}), s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Hind")})
 	theme.send(theme.event("order.placed", `"id": "ord_1", "customer": {"email": %q}`, bought.Shopper.Email))
 	panel.send(panel.event("order.completed", `"order": 7001, "status_key": "completed", "buyer": [{"mobile": %q}]`, waiting.Shopper.Phone))
@@ -154,7 +155,8 @@ func TestPresetsStopOnlyWhereTheirPayloadsNameAShopper(t *testing.T) {
 	own := w.Must(http.MethodPost, path, "")
 	assert.Equal(t, "by its own mapping", world.Decode[trial](w, own), trial{Outcome: "names_nobody", Order: "7001"})
 	assert.Equal(t, "the event is shown", strings.Contains(own.Body, "status_key"), true)
-	draft := w.Must(http.MethodPost, path, `{"mapping": [{"event": "order.completed", "action": "order", "phone": "data.phone|data.buyer.0.mobile", "email": "data.email"}]}`)
+	draft := w.Must(http.MethodPost, path,
+		`{"mapping": [{"event": "order.completed", "action": "order", "phone": "data.phone|data.buyer.0.mobile", "email": "data.email"}]}`)
 	assert.Equal(t, "by a draft",
 		world.Decode[trial](w, draft), trial{Outcome: "applied", Phone: waiting.Shopper.Phone, Unread: []string{"email"}})
 	assert.Equal(t, "through another source",

@@ -30,7 +30,8 @@ func holding(s *world.Store, text string) []string {
 	return slices.DeleteFunc(pgtest.TablesWith(w.Host, w.Pool, "store_id"), func(table string) bool {
 		fields := ` FROM ` + table + ` r, jsonb_each_text(to_jsonb(r)) f WHERE store_id = $1 AND f.value IS NOT NULL`
 		content := assert.Must(db.Collect(ctx, w.Pool, pgx.RowTo[string], `SELECT f.value`+fields, s.StoreID()))
-		for _, sealed := range assert.Must(db.Collect(ctx, w.Pool, pgx.RowTo[[]byte], `SELECT f.value::bytea`+fields+` AND f.key ^@ 'sealed_'`, s.StoreID())) {
+		sealedSQL := `SELECT f.value::bytea` + fields + ` AND f.key ^@ 'sealed_'`
+		for _, sealed := range assert.Must(db.Collect(ctx, w.Pool, pgx.RowTo[[]byte], sealedSQL, s.StoreID())) {
 			plain := string(assert.Must(ring.Open(s.StoreID(), sealed)))
 			content = append(content, plain, base64Text.ReplaceAllStringFunc(plain, func(encoded string) string {
 				decoded, _ := base64.StdEncoding.DecodeString(encoded) // most such text is no base64

@@ -70,7 +70,8 @@ func FuzzSignatures(f *testing.F) {
 }
 
 const (
-	fuzzRules = `[{"event": "a", "action": "order", "cart": "c", "phone": "p|q.0", "email": "e", "order": "o", "placed_at": "t", "total": "m", "currency": "u"},
+	fuzzRules = `[{"event": "a", "action": "order", "cart": "c", "phone": "p|q.0", "email": "e", "order": "o",
+			"placed_at": "t", "total": "m", "currency": "u"},
 		{"event": "b", "action": "opt_out", "phone": "p", "email": "e"}, {"event": "c", "action": "refund", "order": "o"},
 		{"event": "d", "action": "grant", "phone": "p", "email": "e", "channels": ["sms", "email"]}]`
 	fuzzOrder = `{"id": 1, "type": "a", "event": "a", "timestamp": 1799999999.5, "c": 7, "q": ["٠٥٥١٢٣٤٥٦٧"], "e": "A@b.co", "o": "x",
@@ -80,7 +81,8 @@ const (
 func FuzzBatches(f *testing.F) {
 	for n := range uint8(len(Presets())) {
 		f.Add(n, fuzzOrder)
-		f.Add(n, `{"events": [`+fuzzOrder+`, 7, {"event": "b", "p": "0551234567"}, {"id": "2", "event": "d", "e": "a@b.co"}, {"id": 3, "event": "c", "o": 1}]}`)
+		f.Add(n, `{"events": [`+fuzzOrder+`, 7, {"event": "b", "p": "0551234567"}, `+
+			`{"id": "2", "event": "d", "e": "a@b.co"}, {"id": 3, "event": "c", "o": 1}]}`)
 	}
 	f.Add(uint8(0), "\xff{")
 	f.Add(uint8(0), "{\"id\": 1, \"type\": \"a\", \"c\": \"7\xff\"}")

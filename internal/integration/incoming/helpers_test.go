@@ -107,7 +107,8 @@ func (s sender) request(at time.Time, events ...event) world.Request {
 
 func (s sender) batch(at time.Time, events ...string) world.Request {
 	delivery := "dlv_" + rand.Text()
-	return s.sign(at, delivery, fmt.Sprintf(`{"events": [%s], "timestamp": %d, "deliveryId": %q}`, strings.Join(events, ","), at.Unix(), delivery))
+	return s.sign(at, delivery,
+		fmt.Sprintf(`{"events": [%s], "timestamp": %d, "deliveryId": %q}`, strings.Join(events, ","), at.Unix(), delivery))
 }
 
 func (s sender) sign(at time.Time, id, body string) world.Request {

@@ -71,7 +71,8 @@ func (s Sources) DryRun(ctx context.Context, store shop.StoreID, id ID, entry in
 	if err := (Patch{Mapping: mapping}).apply(&from); err != nil {
 		return DryRun{}, err
 	}
-	key, err := db.One(ctx, s.Pool, pgx.RowTo[[]byte], `SELECT key FROM source_events WHERE store_id = $1 AND source_id = $2 AND id = $3`, store, id, entry)
+	key, err := db.One(ctx, s.Pool, pgx.RowTo[[]byte],
+		`SELECT key FROM source_events WHERE store_id = $1 AND source_id = $2 AND id = $3`, store, id, entry)
 	if err != nil {
 		return DryRun{}, err
 	}

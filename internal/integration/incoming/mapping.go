@@ -60,7 +60,13 @@ func (m Mapping) check(p *shop.FieldErrors) {
 		p.Require(m.find(r.Event) == i, at+"event", errRuleRepeated)
 		p.Require(slices.Contains(Actions(), r.Action), at+"action", errRuleAction)
 		checkPaths(p, at, []namedPath{
-			{"cart", r.Cart}, {"phone", r.Phone}, {"email", r.Email}, {"order", r.Order}, {"placed_at", r.PlacedAt}, {"total", r.Total}, {"currency", r.Currency},
+			{"cart", r.Cart},
+			{"phone", r.Phone},
+			{"email", r.Email},
+			{"order", r.Order},
+			{"placed_at", r.PlacedAt},
+			{"total", r.Total},
+			{"currency", r.Currency},
 		})
 		p.Require(r.Order != "" || r.Action != Cancellation && r.Action != Refund, at+"order", shop.ErrRequired)
 		unknown := slices.ContainsFunc(r.Channels, func(c shop.Channel) bool { return !slices.Contains(shop.Channels(), c) })

@@ -37,7 +37,9 @@ func (e batchedEvent) orderID() shop.OrderID {
 // withOrders replaces each event about an order with a shop.OrderSeen. It first merges the batch's events about one
 // order, because the workflow keeps only the newest of them. Only a cancellation or a refund sets a status, so no other
 // event can undo one.
-func (s Sources) withOrders(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event, batched []batchedEvent) ([]inbox.Event, error) {
+func (s Sources) withOrders(
+	ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event, batched []batchedEvent,
+) ([]inbox.Event, error) {
 	buyers := func(e batchedEvent) []buyer {
 		return sliceutil.Map(e.Finding.stops(s.Hasher, store), func(name shop.Identifier) buyer { return buyer{e.orderID(), name} })
 	}

@@ -24,8 +24,11 @@ func (p Preset) Scheme() Scheme {
 		IDPath: "id", TypePath: "type|event", TimePath: "timestamp|createdAt|created_at",
 	}
 	return map[Preset]Scheme{
-		TakeTheme: {SignatureHeader: "X-TakeTheme-Signature", DeliveryHeader: "X-TakeTheme-Delivery", DeliveryPath: "id", TypeHeader: "X-TakeTheme-Event"},
-		XDS:       {SignatureHeader: "X-DS-Signature", TimestampHeader: "X-DS-Timestamp", IDHeader: "X-DS-Event-Id", TypeHeader: "X-DS-Event"},
+		TakeTheme: {
+			SignatureHeader: "X-TakeTheme-Signature", DeliveryHeader: "X-TakeTheme-Delivery", DeliveryPath: "id",
+			TypeHeader: "X-TakeTheme-Event",
+		},
+		XDS: {SignatureHeader: "X-DS-Signature", TimestampHeader: "X-DS-Timestamp", IDHeader: "X-DS-Event-Id", TypeHeader: "X-DS-Event"},
 		NotPanel: {
 			SignatureHeader: "X-Webhook-Signature", TimestampHeader: "X-Webhook-Timestamp",
 			DeliveryHeader: "X-Webhook-Delivery-Id", DeliveryPath: "deliveryId", BatchPath: "events", TypePath: "event",

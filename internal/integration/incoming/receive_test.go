@@ -143,7 +143,8 @@ func TestInvalidSourceIsRefusedByField(t *testing.T) {
 		`"overrides": {"signed": "{timestamp}"}`: "overrides.signed", `"overrides": {"signed": "{when}.{body}"}`: "overrides.signed",
 		`"overrides": {"signature_header": "-"}`: "overrides.signature_header", `"overrides": {"id_header": "-"}`: "overrides.id_header",
 		`"overrides": {"tolerance_seconds": -5}`: "overrides.tolerance_seconds", `"overrides": {"encoding": "text"}`: "overrides.encoding",
-		rule(`"phone": "@pretty"`): "mapping[0].phone", rule(`"event": "\u0000"`): "mapping[0].event", rule(`"action": "cart"`): "mapping[0].action",
+		rule(`"phone": "@pretty"`): "mapping[0].phone", rule(`"event": "\u0000"`): "mapping[0].event",
+		rule(`"action": "cart"`):   "mapping[0].action",
 		rule(`"action": "refund"`): "mapping[0].order", rule(`"action": "grant"`): "mapping[0].channels",
 		`"mapping": [{"event": "a", "action": "order"}, {"event": "a", "action": "opt_out"}]`: "mapping[1].event",
 	} {

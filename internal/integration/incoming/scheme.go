@@ -26,10 +26,12 @@ const (
 // Scheme is how a sender signs its requests and lays out their bodies. Among
 // overrides, an empty field keeps the preset's value.
 type Scheme struct {
-	Signed           string   `json:"signed,omitempty" doc:"What the HMAC-SHA256 is taken of: {body}, with any of {timestamp}, {id} and other text."`
-	Encoding         Encoding `json:"encoding,omitempty" doc:"Of the signature: hex or base64."`
-	SecretEncoding   Encoding `json:"secret_encoding,omitempty" doc:"text, or base64 if the key is what the secret decodes to after any whsec_."`
-	ToleranceSeconds int      `json:"tolerance_seconds,omitempty" doc:"How far a request's timestamp may be from now."`
+	Signed string `json:"signed,omitempty" doc:"What the HMAC-SHA256 is taken of: {body}, with any of {timestamp}, {id} and other text."`
+
+	Encoding       Encoding `json:"encoding,omitempty" doc:"Of the signature: hex or base64."`
+	SecretEncoding Encoding `json:"secret_encoding,omitempty" doc:"text, or base64 if the key is what the secret decodes to after whsec_."`
+
+	ToleranceSeconds int `json:"tolerance_seconds,omitempty" doc:"How far a request's timestamp may be from now."`
 
 	SignatureHeader string `json:"signature_header,omitempty"`
 	TimestampHeader string `json:"timestamp_header,omitempty" doc:"Without one, the timestamp is the t= part of the signature's header."`
@@ -88,7 +90,11 @@ func (s Scheme) check(p *shop.FieldErrors) {
 		require(headerPattern.MatchString(header[1]), header[0], errNotAHeaderName)
 	}
 	checkPaths(p, "overrides.", []namedPath{
-		{"delivery_path", s.DeliveryPath}, {"batch_path", s.BatchPath}, {"id_path", s.IDPath}, {"type_path", s.TypePath}, {"time_path", s.TimePath},
+		{"delivery_path", s.DeliveryPath},
+		{"batch_path", s.BatchPath},
+		{"id_path", s.IDPath},
+		{"type_path", s.TypePath},
+		{"time_path", s.TimePath},
 	})
 	require(s.IDHeader != "" || s.IDPath != "", "id_path", shop.ErrRequired)
 	require(s.TypeHeader != "" || s.TypePath != "", "type_path", shop.ErrRequired)

@@ -111,7 +111,8 @@ func (patch Patch) apply(s *Source) error {
 }
 
 const selectSources = `
-	SELECT store_id, id, token, preset, description, sealed_secret, overrides, mapping, silence_hours, created_at, heard_at, refusal, refused_at
+	SELECT store_id, id, token, preset, description, sealed_secret, overrides, mapping, silence_hours,
+		created_at, heard_at, refusal, refused_at
 	FROM sources WHERE `
 
 func (s Sources) scan(row pgx.CollectableRow) (found Source, err error) {
@@ -138,7 +139,10 @@ func (s Sources) Get(ctx context.Context, store shop.StoreID, id ID) (Source, er
 // Create adds a source. Without a mapping it has its preset's.
 func (s Sources) Create(ctx context.Context, store shop.StoreID, preset Preset, settings Patch) (Source, error) {
 	token := rand.Text()
-	made := Source{store: store, URL: s.PublicURL + route + token, Preset: preset, Mapping: preset.mapping(), SilenceHours: defaultSilenceHours, CreatedAt: s.Now()}
+	made := Source{
+		store: store, URL: s.PublicURL + route + token, Preset: preset, Mapping: preset.mapping(), SilenceHours: defaultSilenceHours,
+		CreatedAt: s.Now(),
+	}
 	if err := settings.apply(&made); err != nil {
 		return Source{}, err
 	}

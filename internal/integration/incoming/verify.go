@@ -60,7 +60,8 @@ func (s Scheme) refusal(secret string, header http.Header, body []byte, now time
 	if dated && now.Sub(parseTime(timestamp)).Abs() > time.Duration(s.ToleranceSeconds)*time.Second {
 		return BadTimestamp
 	}
-	if told, written := header.Get(s.DeliveryHeader), s.DeliveryPath.text(gjson.ParseBytes(body)); told != "" && written != "" && told != written {
+	inHeader, inBody := header.Get(s.DeliveryHeader), s.DeliveryPath.text(gjson.ParseBytes(body))
+	if inHeader != "" && inBody != "" && inHeader != inBody {
 		return OtherDelivery
 	}
 	return ""

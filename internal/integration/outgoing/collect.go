@@ -53,7 +53,8 @@ type newDelivery struct {
 // endpointsWithNewEvents lists the endpoints whose cursors are behind their store's feed. A store that has no endpoint
 // costs nothing.
 func (s *Service) endpointsWithNewEvents(ctx context.Context) ([]lane, error) {
-	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[lane], `SELECT store_id, id FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor)`)
+	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[lane],
+		`SELECT store_id, id FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor)`)
 }
 
 // collect makes deliveries of an endpoint's next events, in the transaction that moves its cursor past them.
@@ -65,7 +66,8 @@ func (s *Service) collect(ctx context.Context, at lane) (more bool, err error) {
 				return err
 			}
 			more = page.More
-			if _, err := tx.Exec(ctx, `UPDATE webhook_endpoints SET feed_cursor = $3 WHERE store_id = $1 AND id = $2`, e.store, e.ID, page.Next); err != nil {
+			_, err = tx.Exec(ctx, `UPDATE webhook_endpoints SET feed_cursor = $3 WHERE store_id = $1 AND id = $2`, e.store, e.ID, page.Next)
+			if err != nil {
 				return err
 			}
 			deliveries, err := s.buildDeliveries(e, page.Events)

@@ -64,7 +64,8 @@ func (s *Service) due(ctx context.Context) ([]lane, error) {
 
 func (s *Service) claim(ctx context.Context, at lane, limit int) (jobs []job, err error) {
 	err = withSemaphore(ctx, s.delivering, func() error {
-		jobs, err = db.Claim(ctx, s.config.Pool, pgx.RowToStructByPos[job], claimSQL, at.Store, at.Endpoint, s.config.Now(), s.config.Lease, limit)
+		jobs, err = db.Claim(ctx, s.config.Pool, pgx.RowToStructByPos[job], claimSQL,
+			at.Store, at.Endpoint, s.config.Now(), s.config.Lease, limit)
 		return err
 	})
 	return jobs, err

@@ -96,7 +96,8 @@ func TestEightAttemptsKeepToTheScheduleAndThenItIsExhausted(t *testing.T) {
 	for i, minutes := range []float64{2, 8, 32, 128, 360, 360, 360} {
 		a, next := d.Attempts[i], requests[i+1]
 		share := a.NextRetryAt.Sub(a.At).Minutes() / minutes
-		if jittered = jittered || share < 0.99 || share > 1.01; share < 0.85 || share > 1.2 || next.At.Before(a.NextRetryAt) || next.At.Sub(a.NextRetryAt) > time.Minute {
+		jittered = jittered || share < 0.99 || share > 1.01
+		if share < 0.85 || share > 1.2 || next.At.Before(a.NextRetryAt) || next.At.Sub(a.NextRetryAt) > time.Minute {
 			t.Errorf("attempt %d came at %s, after %+v; want about %v minutes later", i+2, next.At, a, minutes)
 		}
 		assert.Equal(t, "a failed attempt", fmt.Sprint(a.Status, a.HTTPStatus, a.Reply), fmt.Sprint("failed", 500, "Internal Server Error\n"))

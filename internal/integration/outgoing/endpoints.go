@@ -126,7 +126,8 @@ func (s *Service) Update(ctx context.Context, store shop.StoreID, id EndpointID,
 	}
 	return s.withLockedEndpoint(ctx, lane{store, id}, func(tx pgx.Tx, e *Endpoint) error {
 		patch.apply(&e.Settings)
-		_, err := tx.Exec(ctx, `UPDATE webhook_endpoints SET (`+settingsColumns+`) = ($1, $2, $3, $4, $5, $6, $7) WHERE store_id = $8 AND id = $9`,
+		_, err := tx.Exec(ctx,
+			`UPDATE webhook_endpoints SET (`+settingsColumns+`) = ($1, $2, $3, $4, $5, $6, $7) WHERE store_id = $8 AND id = $9`,
 			append(s.settingsValues(e), store, id)...)
 		if err != nil {
 			return err
@@ -138,7 +139,8 @@ func (s *Service) Update(ctx context.Context, store shop.StoreID, id EndpointID,
 const settingsColumns = `sealed_url, events, description, metadata, batches, addresses, failure_limit`
 
 func (s *Service) settingsValues(e *Endpoint) []any {
-	return []any{s.config.Sealer.Seal(e.store, []byte(e.URL)), sliceutil.Strings(e.Events), e.Description, e.Metadata, e.Batches, e.Addresses, e.FailureLimit}
+	sealedURL := s.config.Sealer.Seal(e.store, []byte(e.URL))
+	return []any{sealedURL, sliceutil.Strings(e.Events), e.Description, e.Metadata, e.Batches, e.Addresses, e.FailureLimit}
 }
 
 // Rotate gives an endpoint a new secret. The old one signs beside it for the overlap, which may be zero.

@@ -15,7 +15,10 @@ import (
 func TestEndpointIsCreatedReadChangedAndDeleted(t *testing.T) {
 	w, s := liveStore(t)
 	e := s.OpenEndpoint(grants + `, "description": "إلى CRM", "metadata": {"team": "sales"}`)
-	want := endpoint{ID: e.ID, URL: e.URL(), Description: "إلى CRM", Events: []string{"consent.granted"}, Metadata: map[string]string{"team": "sales"}, Enabled: true}
+	want := endpoint{
+		ID: e.ID, URL: e.URL(), Description: "إلى CRM", Events: []string{"consent.granted"}, Metadata: map[string]string{"team": "sales"},
+		Enabled: true,
+	}
 	list := func() []endpoint {
 		return call[struct{ Endpoints []endpoint }](w, http.MethodGet, s.Path("/webhook-endpoints"), "").Endpoints
 	}

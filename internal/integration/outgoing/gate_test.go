@@ -19,14 +19,18 @@ func TestOnlyPublicHTTPSOrTrustedURLsMayBeSaved(t *testing.T) {
 		"crm.example.com": {"93.184.215.14"}, "inside.example.com": {"10.1.2.3"}, "both.example.com": {"93.184.215.14", "192.168.0.1"},
 		"localhost": {"127.0.0.1"}, "trusted": {"10.9.0.1"},
 	}
-	g := urlChecker{trusted: []netip.Prefix{netip.MustParsePrefix("10.9.0.0/16")}, resolve: func(_ context.Context, _, host string) ([]netip.Addr, error) {
+	trusted := []netip.Prefix{netip.MustParsePrefix("10.9.0.0/16")}
+	g := urlChecker{trusted: trusted, resolve: func(_ context.Context, _, host string) ([]netip.Addr, error) {
 		if names[host] == nil {
 			return nil, &net.DNSError{IsNotFound: true}
 		}
 		return sliceutil.Map(names[host], netip.MustParseAddr), nil
 	}}
 	for want, urls := range map[*shop.Problem][]string{
-		nil:            {"https://crm.example.com/a?b=c", "HTTPS://crm.example.com:8443", "https://soon.example.com", "http://trusted:8080", "https://10.9.1.1"},
+		nil: {
+			"https://crm.example.com/a?b=c", "HTTPS://crm.example.com:8443", "https://soon.example.com", "http://trusted:8080",
+			"https://10.9.1.1",
+		},
 		errURLNotHTTPS: {"http://crm.example.com", "http://soon.example.com", "http://93.184.215.14"},
 		errURLNotPublic: {
 			"https://inside.example.com", "https://both.example.com", "https://localhost", "http://localhost", "https://127.0.0.1", "https://[::1]",
@@ -34,7 +38,8 @@ func TestOnlyPublicHTTPSOrTrustedURLsMayBeSaved(t *testing.T) {
 		},
 		errNotAnEndpointURL: {
 			"", "crm.example.com", "ftp://crm.example.com", "https://", "https://me:pw@crm.example.com", "https://crm.example.com/#a",
-			"https://crm.example.com:0", "https://crm.example.com:70000", "https://crm.example.com/\x00", "https://crm.example.com/" + strings.Repeat("a", 2000),
+			"https://crm.example.com:0", "https://crm.example.com:70000", "https://crm.example.com/\x00",
+			"https://crm.example.com/" + strings.Repeat("a", 2000),
 		},
 	} {
 		for _, url := range urls {

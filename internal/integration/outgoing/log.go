@@ -89,7 +89,8 @@ func (s *Service) Deliveries(ctx context.Context, store shop.StoreID, query Quer
 
 // Delivery returns a delivery with its attempts and its body.
 func (s *Service) Delivery(ctx context.Context, store shop.StoreID, id DeliveryID) (Delivery, error) {
-	found, err := s.deliveries(ctx, store, `SELECT `+deliveryColumns+`, sealed_body FROM webhook_deliveries WHERE store_id = $1 AND id = $2`, store, id)
+	found, err := s.deliveries(ctx, store,
+		`SELECT `+deliveryColumns+`, sealed_body FROM webhook_deliveries WHERE store_id = $1 AND id = $2`, store, id)
 	if err != nil {
 		return Delivery{}, err
 	}
@@ -132,16 +133,18 @@ func (s *Service) addAttempts(ctx context.Context, tx pgx.Tx, store shop.StoreID
 		a      Attempt
 		sealed []byte
 	)
-	_, err = pgx.ForEachRow(rows, []any{&i, &a.Number, db.ScanTime(&a.At), &a.Status, &a.HTTPStatus, &a.Duration, &a.Failure, &sealed, db.ScanTime(&a.NextRetryAt)},
-		func() (err error) {
-			var reply []byte
-			if sealed != nil {
-				reply, err = s.config.Sealer.Open(store, sealed)
-			}
-			a.Reply = string(reply)
-			deliveries[i].Attempts = append(deliveries[i].Attempts, a)
-			return err
-		})
+	columns := []any{
+		&i, &a.Number, db.ScanTime(&a.At), &a.Status, &a.HTTPStatus, &a.Duration, &a.Failure, &sealed, db.ScanTime(&a.NextRetryAt),
+	}
+	_, err = pgx.ForEachRow(rows, columns, func() (err error) {
+		var reply []byte
+		if sealed != nil {
+			reply, err = s.config.Sealer.Open(store, sealed)
+		}
+		a.Reply = string(reply)
+		deliveries[i].Attempts = append(deliveries[i].Attempts, a)
+		return err
+	})
 	return err
 }
 

@@ -16,8 +16,9 @@ func TestLogIsFilteredSearchedPagedAndKeptForThirtyDays(t *testing.T) {
 	cause(s, 2)
 	pinged := ping(good)
 	for query, want := range map[string]int{
-		"": 5, "endpoint=" + bad.ID: 2, "event=ping": 1, "event=consent.granted": 4, "status=pending": 2, "status=success&event=consent.granted": 2,
-		"id=" + pinged.ID: 1, "id=" + pinged.WebhookID: 1, "id=" + eventsAt(t, good)[0].ID: 2, "id=nothing": 0,
+		"": 5, "endpoint=" + bad.ID: 2, "event=ping": 1, "event=consent.granted": 4, "status=pending": 2,
+		"status=success&event=consent.granted": 2,
+		"id=" + pinged.ID:                      1, "id=" + pinged.WebhookID: 1, "id=" + eventsAt(t, good)[0].ID: 2, "id=nothing": 0,
 	} {
 		assert.Equal(t, "deliveries for "+query, len(logOf(s, query)), want)
 	}

@@ -34,7 +34,8 @@ func TestTheDocumentedReceiverHearsOfAPurchase(t *testing.T) {
 	w, s := liveStore(t)
 	manual, _ := os.ReadFile("../../../docs/reference/webhooks.md")
 	source, _ := os.ReadFile("receiver_test.go")
-	if sample := regexp.MustCompile("(?s)```go\n(.+?)```").FindSubmatch(manual); sample == nil || !strings.Contains(string(source), string(sample[1])) {
+	sample := regexp.MustCompile("(?s)```go\n(.+?)```").FindSubmatch(manual)
+	if sample == nil || !strings.Contains(string(source), string(sample[1])) {
 		t.Fatal("docs/reference/webhooks.md does not show this file's receiver")
 	}
 	e := s.OpenEndpoint(`"events": ["cart.converted"]`)

@@ -56,7 +56,8 @@ const recordSQL = `
 			$11::timestamptz[], $12::text[], $13::text[])
 			AS r (delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at, becomes, people)
 	), logged AS (
-		INSERT INTO webhook_attempts (store_id, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at, people)
+		INSERT INTO webhook_attempts (store_id, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply,
+			next_retry_at, people)
 		SELECT $1, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at,
 			string_to_array(nullif(people, ''), ' ')
 		FROM results

@@ -94,7 +94,8 @@ func saveSwitch(ctx context.Context, tx pgx.Tx, e *Endpoint, due *time.Time) err
 	if err := saveHealth(ctx, tx, e); err != nil {
 		return err
 	}
-	_, err := tx.Exec(ctx, `UPDATE webhook_deliveries SET due_at = $3 WHERE store_id = $1 AND endpoint_id = $2 AND status = 'pending'`, e.store, e.ID, due)
+	_, err := tx.Exec(ctx, `UPDATE webhook_deliveries SET due_at = $3 WHERE store_id = $1 AND endpoint_id = $2 AND status = 'pending'`,
+		e.store, e.ID, due)
 	return err
 }
 

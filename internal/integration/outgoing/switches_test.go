@@ -67,10 +67,13 @@ func TestGoneSwitchesItOffAndItsEventsAreKeptForAReplay(t *testing.T) {
 	w.Pass(3 * day)
 	assert.Equal(t, "while it is off", statuses(s), map[string]int{"pending": 1, "held": 2, "success": 1})
 	assert.Equal(t, "requests", len(e.Received()), 1)
-	if letters := mail.Received(s.OwnAddress()); len(letters) != 1 || !strings.Contains(letters[0].Subject, "A webhook endpoint was switched off") {
+	letters := mail.Received(s.OwnAddress())
+	if len(letters) != 1 || !strings.Contains(letters[0].Subject, "A webhook endpoint was switched off") {
 		t.Errorf("the store was emailed %+v", letters)
 	}
-	for _, path := range []string{e.Path("/ping"), e.Path("/replay"), s.Path("/webhook-deliveries/" + logOf(s, "status=held")[0].ID + "/resend")} {
+	for _, path := range []string{
+		e.Path("/ping"), e.Path("/replay"), s.Path("/webhook-deliveries/" + logOf(s, "status=held")[0].ID + "/resend"),
+	} {
 		assert.Equal(t, path, w.Call(http.MethodPost, path, "").Status, http.StatusConflict)
 	}
 

@@ -35,7 +35,8 @@ func setUp(t *testing.T) fixture {
 	t.Helper()
 	t.Parallel()
 	w := worldtest.New(t)
-	f := fixture{t: t, w: w, Store: w.LiveStore("Oud House", worldtest.Policy(`"steps": [{"after": "1h", "messages": [{"channel": "sms", "text": {
+	f := fixture{t: t, w: w, Store: w.LiveStore("Oud House", worldtest.Policy(`
+		"steps": [{"after": "1h", "messages": [{"channel": "sms", "text": {
 		"ar": "ar: {{product_name}} | {{cart_link}} {{unsubscribe_link}}",
 		"en": "en: {{product_name}} | {{cart_link}} {{unsubscribe_link}}"}}]}]`))}
 	f.PutProduct(fakesalla.Product{ID: fakesalla.DefaultProduct, Name: "Oud oil", ImageURL: "https://cdn.example/oud.jpg"})

@@ -43,6 +43,8 @@ type Fetcher struct {
 	Logger *slog.Logger
 }
 
+var dueLanesSQL = db.FreeLanes("details", "store_id, kind", "due_at", "due_at IS NOT NULL")
+
 // lane keeps customers, who have a limit of their own, apart from products.
 type lane struct {
 	Store shop.StoreID
@@ -55,7 +57,7 @@ func (f Fetcher) Queue() queue.Queue {
 		Name: "details", Backlog: `SELECT due_at, ` + queue.WhileStoreBlocked + ` FROM details`,
 		Logger: f.Logger, Poll: f.Poll, PerLane: fetchesPerLane, Busy: db.Busy(f.Pool),
 		Due: func(ctx context.Context) ([]lane, error) {
-			return db.Collect(ctx, f.Pool, pgx.RowToStructByPos[lane], db.FreeLanes("details", "store_id, kind", "due_at", "due_at IS NOT NULL"), f.Now())
+			return db.Collect(ctx, f.Pool, pgx.RowToStructByPos[lane], dueLanesSQL, f.Now())
 		},
 		Claim: f.claim, Do: f.fetch,
 	}
@@ -98,7 +100,9 @@ func (f Fetcher) fetch(ctx context.Context, l lane, id string) error {
 	return db.Tx(ctx, f.Pool, func(tx pgx.Tx) error {
 		if shopper.Notifications != shop.Unstated {
 			// Events are dated in whole seconds, and one from this second must not look older.
-			seen := shop.CustomerSeen{At: asked.Truncate(time.Second), Person: shop.Person{Customer: shop.CustomerID(id)}, Notifications: shopper.Notifications}
+			seen := shop.CustomerSeen{
+				At: asked.Truncate(time.Second), Person: shop.Person{Customer: shop.CustomerID(id)}, Notifications: shopper.Notifications,
+			}
 			if err := f.Engine.Apply(ctx, tx, l.Store, []inbox.Event{{Kind: "customer.read", Data: seen}}); err != nil {
 				return err
 			}

@@ -96,7 +96,8 @@ func (q *Quota) recordOutcomes(ctx context.Context, _ struct{}, calls []outcome)
 			return err
 		case down:
 			db.AfterCommit(tx, func() { q.config.Logger.Warn("the platform is failing; backing off for every store") })
-			return alert.Raise(ctx, tx, platformDown, "Calls to several stores keep failing. Every store waits, and is tried again at intervals.", now)
+			return alert.Raise(ctx, tx, platformDown,
+				"Calls to several stores keep failing. Every store waits, and is tried again at intervals.", now)
 		default:
 			db.AfterCommit(tx, func() { q.config.Logger.Info("the platform answers again") })
 			return alert.Resolve(ctx, tx, platformDown, now)

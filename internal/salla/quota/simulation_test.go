@@ -34,7 +34,9 @@ func (s *leakyStore) answer(purpose shop.Purpose) quota.Reply {
 	s.left--
 	s.lowest = min(s.lowest, s.left) // below zero, this would be a 429
 	s.calls[purpose]++
-	return quota.Reply{Limit: modelLimit, Remaining: int(s.left), Reset: time.Duration((modelLimit - s.left) / s.perSecond * float64(time.Second))}
+	return quota.Reply{
+		Limit: modelLimit, Remaining: int(s.left), Reset: time.Duration((modelLimit - s.left) / s.perSecond * float64(time.Second)),
+	}
 }
 
 // simulate has a caller of each purpose take all it can, at random moments and in

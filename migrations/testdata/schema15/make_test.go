@@ -118,7 +118,9 @@ func TestMakeDatabase(t *testing.T) {
 	ask := func(method, path, request string) {
 		answers = append(answers, answer{method, states.Path(path), request, json.RawMessage(w.Must(method, states.Path(path), request).Body)})
 	}
-	for _, state := range []string{"observed", "scheduled", "dispatched", "delivered", "converted", "suppressed", "expired", "review_required"} {
+	for _, state := range []string{
+		"observed", "scheduled", "dispatched", "delivered", "converted", "suppressed", "expired", "review_required",
+	} {
 		worldtest.Expect(t, "a cart's state", states.View(carts[state]).State, state)
 		ask(http.MethodGet, "/carts/"+string(carts[state].ID), "")
 		ask(http.MethodGet, "/carts/"+string(carts[state].ID)+"/contents", "")
@@ -140,7 +142,8 @@ func TestMakeDatabase(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dump := exec.Command("sh", "-c", `pg_dump --no-owner --rows-per-insert=100 "$0" | grep -v '^\\' | gzip -9n > "$OUT/database.sql.gz"`, w.Config.DatabaseURL)
+	dump := exec.Command("sh", "-c", `pg_dump --no-owner --rows-per-insert=100 "$0" | grep -v '^\\' | gzip -9n > "$OUT/database.sql.gz"`,
+		w.Config.DatabaseURL)
 	if output, err := dump.CombinedOutput(); err != nil || len(output) > 0 {
 		t.Fatal(err, string(output))
 	}
