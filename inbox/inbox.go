@@ -1,5 +1,3 @@
-// Package inbox makes events durable before it acknowledges them, and then
-// hands each to a consumer exactly once.
 package inbox
 
 import (

@@ -1,4 +1,3 @@
-// Package migrations holds Awda's database schema.
 package migrations
 
 import (

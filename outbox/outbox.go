@@ -1,9 +1,3 @@
-// Package outbox keeps the messages that are to be sent, and hands each to its
-// provider at most once.
-//
-// Messages are made and changed in the caller's transaction, between Lock and
-// Save. Run claims the due ones, asks a Gate for a permit, calls the provider and
-// gives the Gate the result to record.
 package outbox
 
 import (

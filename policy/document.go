@@ -1,5 +1,3 @@
-// Package policy holds a store's rules for reminders: the document that states
-// them, its immutable versions, and a pure planner that applies them to a cart.
 package policy
 
 import "github.com/awda/awda/shop"

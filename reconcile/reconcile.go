@@ -1,10 +1,3 @@
-// Package reconcile repairs what webhooks missed. It compares a store's carts,
-// orders and subscriptions with Awda's, and hands each difference to the
-// workflow. It never sends.
-//
-// A sweep is a run of steps, each of at most one call and one transaction. The
-// transaction holds the step's findings, their repairs and the checkpoint, so a
-// crash loses no finding and repeats no repair.
 package reconcile
 
 import (

@@ -1,5 +1,3 @@
-// Package shop is the vocabulary that Awda's packages share. It belongs to no
-// platform and imports nothing else of Awda's.
 package shop
 
 import (
