@@ -16,7 +16,7 @@ type guard struct{ file, line, without string }
 
 // guards are lines of the source, each with what takes its place when it is left out.
 var guards = map[string]guard{
-	"stop-check":  {"workflow/gate.go", `case u.named(c, stopped),`, `case u.named(c, stopped) && false,`},
+	"stop-check":  {"workflow/gate.go", `case u.isStopped(c, stopped),`, `case u.isStopped(c, stopped) && false,`},
 	"second-look": {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge {`, `time.Since(look.At) > maxLookAge && false {`},
 	"unknown-outcome": {
 		"outbox/send.go", `	slowDownErr := d.slowDown(`,
