@@ -12,11 +12,9 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
-	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
@@ -57,9 +55,7 @@ func BenchmarkIngest(b *testing.B) {
 // plainReceiver checks the signature and inserts the body, and neither parses, seals nor queues it.
 func plainReceiver(b *testing.B, w *world.World) string {
 	w.StopProcesses()
-	pool, err := db.Open(b.Context(), w.Config.DatabaseURL)
-	assert.NoError(b, err)
-	b.Cleanup(pool.Close)
+	pool := peerPool(b, w)
 	router, verifier := chi.NewRouter(), salla.NewWebhooks(w.Config.SallaWebhookSecret, nil)
 	router.Post("/webhooks/salla", func(reply http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -101,4 +103,9 @@ func wantCount(tb testing.TB, w *world.World, rows string, want int) {
 	if got := count(tb, w, `SELECT count(*) FROM `+rows); got != want {
 		tb.Fatalf("%s: %d rows, want %d", rows, got, want)
 	}
+}
+
+// peerPool gives a peer 20 connections, as many as Awda's two pools have together. The other four are those for long work.
+func peerPool(b *testing.B, w *world.World) *pgxpool.Pool {
+	return pgtest.Open(b, w.Config.DatabaseURL+"&pool_max_conns=24")
 }

@@ -71,9 +71,7 @@ func (*peer) Settle(context.Context, quota.Ticket, quota.Reply) error { return n
 func startRiver(b *testing.B, w *world.World, stores []*world.Store) string {
 	ctx, client := b.Context(), &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 2 * workersPerQueue}}
 	b.Cleanup(client.CloseIdleConnections)
-	pool, err := db.Open(ctx, w.Config.DatabaseURL)
-	assert.NoError(b, err)
-	b.Cleanup(pool.Close)
+	pool := peerPool(b, w)
 	keys, err := seal.ParseKeys(w.Config.SecretKey)
 	assert.NoError(b, err)
 	p := &peer{pool: pool, stores: map[shop.StoreID]peerStore{}}

@@ -18,12 +18,12 @@ var files embed.FS
 // ErrNewer reports a database that a later version of Awda has migrated.
 var ErrNewer = errors.New("the database is newer than this binary; run the newer Awda, or restore a backup from before the upgrade")
 
-// Status is a database's schema beside this binary's.
+// Status gives the version of a database's schema, and the version that this binary needs.
 type Status struct{ Database, Binary int64 }
 
-// Inspect changes nothing.
+// Inspect returns a database's Status, and changes nothing in it.
 func Inspect(ctx context.Context, databaseURL string) (status Status, err error) {
-	err = with(databaseURL, func(database *sql.DB, provider *goose.Provider) error {
+	err = withProvider(databaseURL, func(database *sql.DB, provider *goose.Provider) error {
 		status, err = inspect(ctx, database, provider)
 		return err
 	})
@@ -33,8 +33,9 @@ func Inspect(ctx context.Context, databaseURL string) (status Status, err error)
 func inspect(ctx context.Context, database *sql.DB, provider *goose.Provider) (status Status, err error) {
 	sources := provider.ListSources()
 	status.Binary = sources[len(sources)-1].Version
-	var begun bool // goose would make its table
-	if err := database.QueryRowContext(ctx, `SELECT to_regclass($1) IS NOT NULL`, goose.DefaultTablename).Scan(&begun); err != nil || !begun {
+	var hasTable bool // asking goose would create its table
+	if err := database.QueryRowContext(ctx, `SELECT to_regclass($1) IS NOT NULL`,
+		goose.DefaultTablename).Scan(&hasTable); err != nil || !hasTable {
 		return status, err
 	}
 	status.Database, err = provider.GetDBVersion(ctx)
@@ -44,10 +45,10 @@ func inspect(ctx context.Context, database *sql.DB, provider *goose.Provider) (s
 // Up brings a database to the current schema. Any number of processes may call
 // it at once.
 func Up(ctx context.Context, databaseURL string) error {
-	return with(databaseURL, func(database *sql.DB, provider *goose.Provider) error { return up(ctx, database, provider) })
+	return withProvider(databaseURL, func(database *sql.DB, provider *goose.Provider) error { return up(ctx, database, provider) })
 }
 
-func with(databaseURL string, use func(*sql.DB, *goose.Provider) error) error {
+func withProvider(databaseURL string, use func(*sql.DB, *goose.Provider) error) error {
 	config, err := pgxpool.ParseConfig(databaseURL)
 	if err != nil {
 		return fmt.Errorf("migrate: %w", err)
@@ -65,14 +66,14 @@ func with(databaseURL string, use func(*sql.DB, *goose.Provider) error) error {
 }
 
 func up(ctx context.Context, database *sql.DB, provider *goose.Provider) error {
-	// goose's own lock is a session's, which a transaction-mode pooler would
-	// hand to another client. A transaction on a second connection holds ours.
-	turn, err := database.BeginTx(ctx, nil)
+	// goose's own lock belongs to a session, which a pooler in transaction mode would hand to
+	// another client. So the lock is held by a transaction on a second connection instead.
+	lock, err := database.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = turn.Rollback() }()
-	if _, err := turn.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('awda'), hashtext('migrations'))`); err != nil {
+	defer func() { _ = lock.Rollback() }()
+	if _, err := lock.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('awda'), hashtext('migrations'))`); err != nil {
 		return err
 	}
 	status, err := inspect(ctx, database, provider)

@@ -36,7 +36,7 @@ func (a *App) connect(ctx context.Context, config Config) (*pgxpool.Pool, seal.K
 	if err != nil {
 		return nil, nil, fmt.Errorf("AWDA_SECRET_KEY: %w", err)
 	}
-	pool, longPool, err := db.OpenPools(ctx, config.DatabaseURL, keys.ClientName())
+	pool, longPool, err := db.Open(ctx, config.DatabaseURL, keys.ClientName())
 	if err != nil {
 		return nil, nil, fmt.Errorf("AWDA_DATABASE_URL: %w", err)
 	}

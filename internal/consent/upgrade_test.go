@@ -8,7 +8,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/pressly/goose/v3"
 
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/testkit/assert"
@@ -28,9 +27,7 @@ func TestImportsFromBeforeListingsGiveBackOnlyTheirGrants(t *testing.T) {
 	assert.NoError(t, err)
 	_, err = provider.UpTo(t.Context(), schemaWithoutListings)
 	assert.NoError(t, err)
-	pool, err := db.Open(t.Context(), url)
-	assert.NoError(t, err)
-	defer pool.Close()
+	pool := pgtest.Open(t, url)
 	r := newRigOn(t, pool, seal.NewKey())
 
 	_, err = pool.Exec(t.Context(),

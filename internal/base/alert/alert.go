@@ -70,8 +70,8 @@ type Alert struct {
 	ResolvedAt time.Time // zero while it is open
 }
 
-// The installation's own alerts have no store, and so are in no store's feed. A row that
-// an upsert has inserted has no xmax, while one that it has updated has.
+// Both statements also log an event for the store's feed. The installation's own alerts have no store, so they log none.
+// PostgreSQL leaves xmax at zero in a row that an upsert has inserted, which tells a new alert from an updated one.
 const (
 	raiseSQL = `
 		WITH raised AS (
@@ -105,7 +105,7 @@ func Resolve(ctx context.Context, q db.Querier, c Condition, now time.Time) erro
 	return nil
 }
 
-// Set raises the condition if there is a detail to give, and resolves it if not.
+// Set raises the condition with a detail, or resolves it if the detail is empty.
 func Set(ctx context.Context, q db.Querier, c Condition, detail string, now time.Time) error {
 	if detail == "" {
 		return Resolve(ctx, q, c, now)
@@ -149,7 +149,7 @@ func MarkMailed(ctx context.Context, tx pgx.Tx, store shop.StoreID, now time.Tim
 		RETURNING kind, subject, detail`, now, store)
 }
 
-// Prune deletes a store's alerts that were resolved long ago.
+// Prune deletes a store's alerts that were resolved before the cutoff for carts.
 func Prune(ctx context.Context, p db.Pruner, before shop.Cutoffs) error {
 	return p.DeleteWhere(ctx, "alerts", `resolved_at < $2`, before.Carts)
 }

@@ -14,8 +14,8 @@ const flushTimeout = 15 * time.Second
 // for each. It may be given an input again after it has failed.
 type Flush[Key comparable, In, Out any] func(ctx context.Context, key Key, inputs []In) ([]Out, error)
 
-// Group gathers the calls that arrive while a key's previous batch is being
-// flushed. A lone call waits for nothing.
+// Group gathers calls into batches by key. Calls that arrive while a key's batch is being
+// flushed form its next batch, so a call that arrives alone is flushed at once.
 type Group[Key comparable, In, Out any] struct {
 	flush  Flush[Key, In, Out]
 	limit  int
@@ -26,7 +26,7 @@ type Group[Key comparable, In, Out any] struct {
 }
 
 type call[In, Out any] struct {
-	abandoned func() error
+	cancelled func() error
 	in        In
 	out       Out
 	err       error
@@ -38,8 +38,8 @@ func NewGroup[Key comparable, In, Out any](limit int, flush Flush[Key, In, Out])
 	return &Group[Key, In, Out]{flush: flush, limit: limit, waiting: map[Key][]*call[In, Out]{}}
 }
 
-// WithLinger has each batch wait a moment for company, which suits calls that
-// are costly and in no hurry. It must be set before the first call.
+// WithLinger makes each batch that is not full wait a moment for more calls. That suits
+// calls that are costly and not urgent. It must be called before the first Do.
 func (g *Group[Key, In, Out]) WithLinger(wait time.Duration) *Group[Key, In, Out] {
 	g.linger = wait
 	return g
@@ -49,7 +49,7 @@ func (g *Group[Key, In, Out]) WithLinger(wait time.Duration) *Group[Key, In, Out
 // can withdraw an input only before its flush begins: after that Do waits, so
 // that no caller misses something that was committed for it.
 func (g *Group[Key, In, Out]) Do(ctx context.Context, key Key, in In) (Out, error) {
-	c := &call[In, Out]{abandoned: ctx.Err, in: in, done: make(chan struct{})}
+	c := &call[In, Out]{cancelled: ctx.Err, in: in, done: make(chan struct{})}
 	g.mu.Lock()
 	queue, running := g.waiting[key]
 	g.waiting[key] = append(queue, c)
@@ -110,7 +110,7 @@ func (g *Group[Key, In, Out]) run(ctx context.Context, key Key, calls []*call[In
 	live := make([]*call[In, Out], 0, len(calls))
 	inputs := make([]In, 0, len(calls))
 	for _, c := range calls {
-		if c.err = c.abandoned(); c.err != nil {
+		if c.err = c.cancelled(); c.err != nil {
 			close(c.done)
 			continue
 		}

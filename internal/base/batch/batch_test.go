@@ -117,22 +117,22 @@ func TestBadInputFailsAlone(t *testing.T) {
 	})
 }
 
-func TestAbandonedCallIsWithdrawnOnlyBeforeItsFlush(t *testing.T) {
+func TestCancelledCallIsWithdrawnOnlyBeforeItsFlush(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDoubler()
-		ctx, abandon := context.WithCancel(t.Context())
-		abandoned := d.start(ctx, "held", 1, 2)
-		patient := d.start(t.Context(), "held", 3)
-		abandon()
+		ctx, cancel := context.WithCancel(t.Context())
+		cancelled := d.start(ctx, "held", 1, 2)
+		other := d.start(t.Context(), "held", 3)
+		cancel()
 		synctest.Wait()
-		if abandoned[0].returned {
+		if cancelled[0].returned {
 			t.Error("a call returned during its flush")
 		}
-		if c := abandoned[1]; !errors.Is(c.err, context.Canceled) {
+		if c := cancelled[1]; !errors.Is(c.err, context.Canceled) {
 			t.Errorf("the waiting call is %+v, want it withdrawn without waiting for the flush ahead", *c)
 		}
 		d.release(t, []int{1}, []int{3})
-		wantDoubled(t, abandoned[0], patient[0])
+		wantDoubled(t, cancelled[0], other[0])
 	})
 }
 

@@ -26,11 +26,11 @@ type Limits struct {
 	Depth   int // of lists and objects within each other
 }
 
-// Input returns the limits on what is written for Awda: API calls, policy documents and forms.
+// Input returns the limits on bodies that are written for Awda's own formats: API calls, policy documents and forms.
 func Input() Limits { return Limits{Entries: 1000, Values: 100_000, Depth: 32} }
 
-// Events returns the limits on other systems' webhooks. They are wider, since
-// their senders do not write for Awda, and a refused event may have been a stop.
+// Events returns the limits on other systems' webhooks. They are wider than Input's, since those systems know
+// nothing of Awda's limits, and a refused event may be a purchase or an opt-out that had to stop a reminder.
 func Events() Limits { return Limits{Entries: 10_000, Values: 200_000, Depth: 1000} }
 
 // Error names the limit that a body is past.
@@ -65,11 +65,11 @@ func (l Limits) Reader(text io.Reader) io.Reader {
 	return io.TeeReader(text, &scanner{limits: l})
 }
 
-// Discard reads and drops what is left of a refused request's body, up to some bytes.
-// Many clients read no answer until they have sent it all, and would report a broken
-// connection in its place. One that asked before sending is not made to send.
-func Discard(r *http.Request, most int64) {
+// Discard reads and drops what is left of a refused request's body, up to a number of bytes. Many clients read
+// no response until they have sent the whole body, and would otherwise report a broken connection instead of the
+// refusal. A client that sent an Expect header is still waiting for leave to send, so nothing is read from it.
+func Discard(r *http.Request, maxBytes int64) {
 	if r.Header.Get("Expect") == "" {
-		_, _ = io.CopyN(io.Discard, r.Body, most) // the refusal stands, whatever becomes of the body
+		_, _ = io.CopyN(io.Discard, r.Body, maxBytes) // the refusal stands, whatever becomes of the body
 	}
 }

@@ -62,7 +62,7 @@ func TestFormReader(t *testing.T) {
 	}
 }
 
-// FuzzCheck holds the scanner to the standard decoder's count of the same text.
+// FuzzCheck compares the scanner with the standard decoder's count of the same text.
 func FuzzCheck(f *testing.F) {
 	for text := range refusals {
 		f.Add(text)

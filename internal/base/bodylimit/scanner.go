@@ -5,12 +5,11 @@ import (
 	"strings"
 )
 
-// maxKeyBytes is as much of a key as a refusal repeats.
+// maxKeyBytes is how much of an object's key is kept for the path in an error.
 const maxKeyBytes = 64
 
-// scanner counts the JSON that is written to it. Unlike json.Decoder's tokens, it
-// takes no memory for a value, and does not stop at a fault that a lenient
-// decoder would read past.
+// scanner counts the values and the nesting of the JSON that is written to it. It is used instead of json.Decoder's tokens
+// because it keeps no value in memory, and because it goes on past a syntax error that a more lenient decoder might accept.
 type scanner struct {
 	limits Limits
 	open   []container // outermost first

@@ -1,4 +1,5 @@
-// Package clock is the source of business time.
+// Package clock is the source of business time: the time by which reminders fall due, and
+// which tests and the demo can skip ahead.
 package clock
 
 import (

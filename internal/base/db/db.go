@@ -31,30 +31,21 @@ type Querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
-// Open returns a pool that has reached its database once.
-func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	config, err := configure(url, "awda")
-	if err != nil {
-		return nil, err
-	}
-	return open(ctx, config)
-}
-
-// OpenPools is Open with a name by which the server's other clients can tell its connections.
-// It sets a fifth of them aside in a pool for long work. Each pool has at least one.
-func OpenPools(ctx context.Context, url, name string) (shared, long *pgxpool.Pool, err error) {
+// Open opens two pools on one database: a fifth of the connections for long work, and the rest for everything
+// else. Each pool has at least one connection. The name is their application_name, which other sessions can see.
+func Open(ctx context.Context, url, name string) (shared, long *pgxpool.Pool, err error) {
 	config, err := configure(url, name)
 	if err != nil {
 		return nil, nil, err
 	}
-	aside := config.Copy()
-	aside.MaxConns, aside.MinConns, aside.MinIdleConns = min(max(config.MaxConns/5, 1), maxLongConns), 0, 0
-	config.MaxConns = max(config.MaxConns-aside.MaxConns, 1)
+	longConfig := config.Copy()
+	longConfig.MaxConns, longConfig.MinConns, longConfig.MinIdleConns = min(max(config.MaxConns/5, 1), maxLongConns), 0, 0
+	config.MaxConns = max(config.MaxConns-longConfig.MaxConns, 1)
 	config.MinConns = min(config.MinConns, config.MaxConns)
 	if shared, err = open(ctx, config); err != nil {
 		return nil, nil, err
 	}
-	if long, err = pgxpool.NewWithConfig(ctx, aside); err != nil {
+	if long, err = pgxpool.NewWithConfig(ctx, longConfig); err != nil {
 		shared.Close()
 		return nil, nil, err
 	}
@@ -67,7 +58,7 @@ func configure(url, name string) (*pgxpool.Config, error) {
 		return nil, err
 	}
 	config.ConnConfig.RuntimeParams["application_name"] = name
-	config.ConnConfig.Tracer = admission{}
+	config.ConnConfig.Tracer = acquireTracer{}
 	dropReadOnlyConns(config)
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize
@@ -90,8 +81,8 @@ func open(ctx context.Context, config *pgxpool.Config) (*pgxpool.Pool, error) {
 	return pool, nil
 }
 
-// Busy returns a test of whether half of the pool is in use. Work that can wait
-// then does, which leaves the rest to webhooks, pages and work already begun.
+// Busy returns a function that reports whether half of the pool is in use. Background work holds
+// back while it is, which leaves the other half to webhooks, pages and work that has already begun.
 func Busy(pool *pgxpool.Pool) func() bool {
 	return func() bool {
 		stat := pool.Stat()
@@ -133,7 +124,7 @@ func Unavailable(err error) bool {
 
 // Writable reports why the database cannot commit a write, if it cannot.
 func Writable(ctx context.Context, q Querier) error {
-	// Taking a transaction id fails on a standby; the setting covers the rest.
+	// Asking for a transaction id fails on a standby. The setting shows whether a primary has been made read-only.
 	var readOnly bool
 	err := q.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean FROM pg_current_xact_id()`).Scan(&readOnly)
 	if err != nil {

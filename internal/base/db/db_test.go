@@ -21,11 +21,7 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 // open returns a pool on a database with a table of numbers and the given defaults.
 func open(t *testing.T, defaults ...string) *pgxpool.Pool {
 	t.Helper()
-	pool, err := db.Open(t.Context(), pgtest.Empty(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(pool.Close)
+	pool := pgtest.Open(t, pgtest.Empty(t))
 	exec(t, pool, `CREATE TABLE numbers (n integer)`)
 	for _, setting := range defaults {
 		exec(t, pool, fmt.Sprintf(`ALTER DATABASE %s SET %s`, pool.Config().ConnConfig.Database, setting))
@@ -61,7 +57,7 @@ func TestLostDatabaseIsUnavailable(t *testing.T) {
 		return nil
 	})
 	errs["closed"] = db.Writable(t.Context(), pool)
-	_, errs["open"] = db.Open(t.Context(), address)
+	_, _, errs["open"] = db.Open(t.Context(), address, "awda")
 	for name, err := range errs {
 		if !db.Unavailable(err) {
 			t.Errorf("%s: %v does not count as unavailable", name, err)

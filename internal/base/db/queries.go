@@ -11,9 +11,9 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 )
 
-// DueLanes returns the query for the lanes of a queue that have a row due by $1.
-// It hops from lane to lane in an index on (lane, due), limited to the rows that
-// match queued, so a backlog costs it nothing. The arguments are SQL.
+// DueLanes returns the query for the lanes of a queue that have a row due by $1. The arguments are SQL: the
+// table, the lane's columns, the due time's column, and the condition that queued rows match. The query
+// reads only the first row of each lane from an index on (lane, due), so a large backlog does not slow it.
 func DueLanes(table, lane, due, queued string) string {
 	return fmt.Sprintf(`
 		WITH RECURSIVE earliest AS (
@@ -34,9 +34,9 @@ func FreeLanes(table, lane, due, queued string) string {
 
 const unleased = `(lease_until IS NULL OR lease_until <= now())`
 
-// ForEach returns a query that runs another for each "wanted" in an array of
-// text, in the array's order. Asked for "key = ANY(array)" instead, the planner
-// may scan all of a store's rows, since it takes every store for an average one.
+// ForEach returns a query that runs another once for each element of an array of text, in the array's
+// order. The inner query calls the element "wanted". Use it instead of "key = ANY(array)", for which
+// PostgreSQL may scan all of a store's rows, since it assumes that every store is of average size.
 func ForEach(array, query string) string {
 	return `SELECT found.* FROM unnest(` + array + `::text[]) wanted, LATERAL (` + query + ` OFFSET 0) found`
 }
@@ -50,9 +50,9 @@ func Unleased(table, matches, order, limit string) string {
 		ORDER BY %s LIMIT %s FOR UPDATE SKIP LOCKED))`, table, matches, unleased, order, limit)
 }
 
-// A queue's statistics are always out of date, and would have it sorted whole. A
-// lease that a crash of the server loses costs nothing, so it need not wait for
-// the disk.
+// claimSettings makes a claim follow the queue's index. A queue's statistics are always out of
+// date, and with them PostgreSQL may choose to sort the whole table. The commit does not wait
+// for the disk either: if the server crashes and loses a lease, the row is simply claimed again.
 const claimSettings = `SELECT set_config(name, 'off', true)
 	FROM unnest('{enable_sort,enable_seqscan,enable_bitmapscan,jit,synchronous_commit}'::text[]) name`
 

@@ -20,10 +20,9 @@ const (
 	rollbackTimeout = 5 * time.Second
 	deadlock        = "40P01"
 
-	// Each statement must see what committed while it waited for a lock, whatever
-	// the server's default. The timeout frees the locks of a frozen process.
-	// Every statement is meant to use an index, although a table was empty when it
-	// was planned.
+	// READ COMMITTED lets each statement see what was committed while it waited for a lock, whatever the server's
+	// default is. The timeout frees the locks of a process that has frozen. Scans are discouraged because every
+	// statement is meant to use an index, even if its plan was cached while the table was still empty.
 	begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '30s';
 		SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 )
@@ -72,7 +71,7 @@ func runTx(ctx context.Context, pool *pgxpool.Pool, options pgx.TxOptions, fn fu
 		_ = inner.Rollback(ctx) // a no-op after a commit; a failure closes the connection
 	}()
 	defer func() {
-		// Otherwise one odd row would crash every process that claims it, in turn.
+		// Without this, one row that causes a panic would crash each process in turn as it claimed the row.
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}

@@ -21,16 +21,16 @@ func Dump(ctx context.Context, databaseURL, path, emptied string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists, and was left as it is", path)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".awda-backup-")
+	temp, err := os.CreateTemp(filepath.Dir(path), ".awda-backup-")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	err = runClient(ctx, "pg_dump", databaseURL, "--format=custom", "--exclude-table-data="+emptied, "--file="+draft.Name())
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	defer func() { _ = os.Remove(temp.Name()) }()
+	err = runClient(ctx, "pg_dump", databaseURL, "--format=custom", "--exclude-table-data="+emptied, "--file="+temp.Name())
+	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), path)
+	return os.Rename(temp.Name(), path)
 }
 
 // Restore loads a dump in one transaction.
@@ -42,7 +42,7 @@ func Restore(ctx context.Context, databaseURL, path string) error {
 	return err
 }
 
-// CheckBackupTools reports whether Dump and Restore lack a program for a database's server.
+// CheckBackupTools returns an error unless pg_dump and pg_restore are installed in the version of a database's server.
 func CheckBackupTools(ctx context.Context, databaseURL string) error {
 	major, err := serverMajor(ctx, databaseURL)
 	if err != nil {
@@ -86,7 +86,7 @@ func findClient(ctx context.Context, program string, major int, dirs []string) (
 }
 
 func runClient(ctx context.Context, program, databaseURL string, args ...string) error {
-	target, password, err := forClients(databaseURL)
+	target, password, err := splitURL(databaseURL)
 	if err != nil {
 		return err
 	}
@@ -98,21 +98,21 @@ func runClient(ctx context.Context, program, databaseURL string, args ...string)
 	if err != nil {
 		return err
 	}
-	var complaints bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, path, append([]string{"--no-password", "--dbname=" + target}, args...)...)
-	cmd.Stderr, cmd.Env = &complaints, append(os.Environ(), "LC_ALL=C") // Restore reads its complaints, in English
+	cmd.Stderr, cmd.Env = &stderr, append(os.Environ(), "LC_ALL=C") // Restore looks for English words in the errors
 	if password != "" {
 		cmd.Env = append(cmd.Env, "PGPASSWORD="+password)
 	}
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", program, err, bytes.TrimSpace(complaints.Bytes()))
+		return fmt.Errorf("%s: %w\n%s", program, err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return nil
 }
 
-// forClients takes out of a URL the password, which other users could read in a
+// splitURL takes out of a URL the password, which other users could read in a
 // process's arguments, and the options that only pgx knows.
-func forClients(databaseURL string) (target, password string, err error) {
+func splitURL(databaseURL string) (target, password string, err error) {
 	u, err := url.Parse(databaseURL)
 	if err != nil || u.Scheme == "" {
 		return "", "", errors.New("the database must be given as a postgres:// URL")
@@ -124,7 +124,8 @@ func forClients(databaseURL string) (target, password string, err error) {
 		}
 	}
 	for name := range query {
-		if name == "password" || name == "default_query_exec_mode" || strings.HasPrefix(name, "pool_") || strings.HasSuffix(name, "_cache_capacity") {
+		pgxOnly := name == "default_query_exec_mode" || strings.HasPrefix(name, "pool_") || strings.HasSuffix(name, "_cache_capacity")
+		if name == "password" || pgxOnly {
 			query.Del(name)
 		}
 	}

@@ -69,8 +69,8 @@ func Join(dir string) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts, err := os.ReadFile(filepath.Join(data, "postmaster.pid"))
-	lines := strings.Split(string(facts), "\n")
+	pidFile, err := os.ReadFile(filepath.Join(data, "postmaster.pid"))
+	lines := strings.Split(string(pidFile), "\n")
 	if err != nil || len(lines) <= socketLine {
 		return nil, ErrInUse // by a process whose server is not up yet
 	}
@@ -113,7 +113,7 @@ func (c *Cluster) start(ctx context.Context, cfg Config) error {
 			return err
 		}
 	}
-	if c.socket, err = placeSocket(data, c.tools.account); err != nil {
+	if c.socket, err = placeSocket(data, c.tools.osUser); err != nil {
 		return err
 	}
 	c.dir, c.flags = dir, settings(cfg, c.socket)
@@ -199,7 +199,7 @@ func ensureDatabase(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-// release undoes as much of start as was done.
+// release stops the server and frees the socket and the lock, as far as start had got with them.
 func (c *Cluster) release() error {
 	var errs []error
 	if c.server != nil {

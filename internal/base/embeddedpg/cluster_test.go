@@ -26,8 +26,8 @@ func start(t *testing.T, cfg Config) *Cluster {
 	return cluster
 }
 
-// ask runs a statement and returns its one value, if it has one.
-func ask(t *testing.T, cluster *Cluster, statement string) string {
+// queryValue runs a statement and returns its one value, if it has one.
+func queryValue(t *testing.T, cluster *Cluster, statement string) string {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), cluster.URL(Database))
 	assert.NoError(t, err)
@@ -45,7 +45,7 @@ func TestLifeOfACluster(t *testing.T) {
 	cfg := Config{Dir: filepath.Join(closed, "a b&c"), Disposable: true}
 	data := filepath.Join(cfg.Dir, "data")
 	cluster := start(t, cfg)
-	ask(t, cluster, `CREATE TABLE kept AS SELECT 'عودة' AS word`)
+	queryValue(t, cluster, `CREATE TABLE kept AS SELECT 'عودة' AS word`)
 
 	t.Run("settings", func(t *testing.T) {
 		for query, want := range map[string]string{
@@ -57,7 +57,7 @@ func TestLifeOfACluster(t *testing.T) {
 			"SELECT max(datcollate) FROM pg_database": "C",
 			"SELECT count(*)::text FROM pg_file_settings WHERE name = 'datestyle'": "1", // its files stay readable,
 		} {
-			if got := ask(t, cluster, query); got != want {
+			if got := queryValue(t, cluster, query); got != want {
 				t.Errorf("%s gives %q, want %q", query, got, want)
 			}
 		}
@@ -87,7 +87,7 @@ func TestLifeOfACluster(t *testing.T) {
 		if _, err := Start(t.Context(), cfg); !errors.Is(err, ErrInUse) {
 			t.Errorf("got %v, want ErrInUse", err)
 		}
-		ask(t, cluster, "SELECT 'still running'")
+		queryValue(t, cluster, "SELECT 'still running'")
 	})
 
 	assert.NoError(t, cluster.Stop())
@@ -108,11 +108,11 @@ func TestLifeOfACluster(t *testing.T) {
 		orphan.lock = nil
 		successor := start(t, cfg)
 		<-orphan.server.exited
-		ask(t, successor, "SELECT word FROM kept")
+		queryValue(t, successor, "SELECT word FROM kept")
 	})
 	t.Run("a durable restart finds the data", func(t *testing.T) {
 		again := start(t, Config{Dir: cfg.Dir})
-		if got := ask(t, again, `SELECT word || ' ' || current_setting('fsync') FROM kept`); got != "عودة on" {
+		if got := queryValue(t, again, `SELECT word || ' ' || current_setting('fsync') FROM kept`); got != "عودة on" {
 			t.Errorf("got %q", got)
 		}
 	})
@@ -124,7 +124,7 @@ func TestLongPathAndInterruptedInitdb(t *testing.T) {
 	assert.NoError(t, os.MkdirAll(filepath.Join(leftover, "base"), 0o700))
 
 	cluster := start(t, Config{Dir: dir, Disposable: true})
-	if got := ask(t, cluster, "SELECT current_database()"); got != Database {
+	if got := queryValue(t, cluster, "SELECT current_database()"); got != Database {
 		t.Errorf("connected to %q", got)
 	}
 	assert.NoError(t, cluster.Stop())

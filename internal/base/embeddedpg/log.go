@@ -21,7 +21,7 @@ func openLog(path string) (serverLog, error) {
 	return serverLog{file, start}, err
 }
 
-// sinceOpened returns the first things that the server said in this run.
+// sinceOpened returns the beginning of what the server has logged in this run.
 func (l serverLog) sinceOpened() []byte {
 	text := make([]byte, 4096)
 	n, _ := l.ReadAt(text, l.start) // a shorter log ends in EOF

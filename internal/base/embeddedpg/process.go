@@ -10,7 +10,7 @@ import (
 const (
 	fastShutdown      = syscall.SIGINT  // ends sessions and writes a checkpoint
 	immediateShutdown = syscall.SIGQUIT // leaves recovery to the next start
-	shutdownPatience  = time.Minute
+	shutdownTimeout   = time.Minute
 )
 
 // process is a running child.
@@ -24,7 +24,8 @@ func launch(cmd *exec.Cmd) (*process, error) {
 	p := &process{cmd: cmd, exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
-		// To Linux the parent is this thread, so it must last as long as the child.
+		// Linux sends the parent-death signal when the thread that started the child ends, so this
+		// thread must last as long as the child.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		defer close(p.exited)
@@ -43,8 +44,8 @@ func launch(cmd *exec.Cmd) (*process, error) {
 func (p *process) shutDown() error {
 	// Signalling fails only if the process has exited, and then p.err says how.
 	_ = p.cmd.Process.Signal(fastShutdown)
-	impatience := time.AfterFunc(shutdownPatience, func() { _ = p.cmd.Process.Signal(immediateShutdown) })
-	defer impatience.Stop()
+	force := time.AfterFunc(shutdownTimeout, func() { _ = p.cmd.Process.Signal(immediateShutdown) })
+	defer force.Stop()
 	<-p.exited
 	return p.err
 }

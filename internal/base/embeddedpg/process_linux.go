@@ -7,6 +7,6 @@ import (
 
 func stopWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = fastShutdown }
 
-// inheritedPath names a child's first extra file. By that name another user
-// reaches its own directory even below one that is closed to it, such as /root.
+// inheritedPath returns the path by which a child process reaches the first file that it inherits. Through
+// it, PostgreSQL's user can reach its data even under a directory that it may not enter, such as /root.
 func inheritedPath(*os.File) string { return "/proc/self/fd/3" }

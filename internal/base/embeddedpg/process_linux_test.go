@@ -30,13 +30,13 @@ func TestServerStopsWhenAwdaIsKilled(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	dir := t.TempDir()
-	victim := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
-	victim.Env = append(os.Environ(), dirVariable+"="+dir)
-	_, err := victim.StdinPipe()
+	child := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), dirVariable+"="+dir)
+	_, err := child.StdinPipe()
 	assert.NoError(t, err)
-	output, err := victim.StdoutPipe()
+	output, err := child.StdoutPipe()
 	assert.NoError(t, err)
-	assert.NoError(t, victim.Start())
+	assert.NoError(t, child.Start())
 	url, err := bufio.NewReader(output).ReadString('\n')
 	assert.NoError(t, err)
 	conn, err := pgx.Connect(ctx, strings.TrimSpace(url))
@@ -45,15 +45,15 @@ func TestServerStopsWhenAwdaIsKilled(t *testing.T) {
 	_, err = conn.Exec(ctx, `CREATE TABLE kept AS SELECT 'yes' AS word`)
 	assert.NoError(t, err)
 
-	assert.NoError(t, victim.Process.Kill())
-	assert.ErrorContains(t, victim.Wait(), "killed")
+	assert.NoError(t, child.Process.Kill())
+	assert.ErrorContains(t, child.Wait(), "killed")
 	const adminShutdown = "57P01"
 	_, err = conn.WaitForNotification(ctx)
-	if farewell, ok := errors.AsType[*pgconn.PgError](err); !ok || farewell.Code != adminShutdown {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); !ok || pgErr.Code != adminShutdown {
 		t.Errorf("the session ended with %v, want a shutdown", err)
 	}
 
-	if got := ask(t, start(t, Config{Dir: dir, Disposable: true}), "SELECT word FROM kept"); got != "yes" {
+	if got := queryValue(t, start(t, Config{Dir: dir, Disposable: true}), "SELECT word FROM kept"); got != "yes" {
 		t.Errorf("after a restart got %q", got)
 	}
 }

@@ -10,7 +10,7 @@ import (
 const (
 	maxRestarts      = 5 // in a row
 	firstRestartWait = 200 * time.Millisecond
-	steadyAfter      = time.Minute // a server that ran this long ends the row
+	stableAfter      = time.Minute // a server that ran this long resets the count of restarts
 )
 
 // KeepRunning starts the server again whenever it exits, at the same URL. It returns
@@ -24,7 +24,7 @@ func (c *Cluster) KeepRunning(ctx context.Context, logger *slog.Logger) error {
 			return nil
 		case <-c.server.exited:
 		}
-		if time.Since(upSince) >= steadyAfter {
+		if time.Since(upSince) >= stableAfter {
 			restarts = 0
 		}
 		for err := fmt.Errorf("the server exited: %s", c.server.cmd.ProcessState); err != nil; restarts++ {
@@ -41,7 +41,8 @@ func (c *Cluster) KeepRunning(ctx context.Context, logger *slog.Logger) error {
 	}
 }
 
-// restart never makes a new cluster: if the data is gone, an empty database would hide the loss.
+// restart waits, and starts the server on the existing data. It never creates a new cluster:
+// if the data is gone, an empty database would hide the loss.
 func (c *Cluster) restart(ctx context.Context, wait time.Duration) error {
 	select {
 	case <-ctx.Done():

@@ -18,7 +18,7 @@ type socket struct {
 }
 
 // placeSocket prefers the data directory, where pg_dump and psql can find it.
-func placeSocket(data string, owner account) (socket, error) {
+func placeSocket(data string, owner osUser) (socket, error) {
 	fits := len(filepath.Join(data, ".s.PGSQL."+port)) <= maxSocketPath
 	if fits && !strings.Contains(data, ",") { // to a client, a comma separates hosts
 		return socket{dir: data}, nil
@@ -27,13 +27,13 @@ func placeSocket(data string, owner account) (socket, error) {
 	if err != nil {
 		return socket{}, err
 	}
-	if err := owner.give(dir); err != nil {
+	if err := owner.chown(dir); err != nil {
 		return socket{}, errors.Join(err, os.Remove(dir))
 	}
 	return socket{dir: dir, temporary: true}, nil
 }
 
-// setting names the directory to the server, which works in the data directory.
+// setting returns the value of unix_socket_directories. A relative path starts from the data directory.
 func (s socket) setting() string {
 	if s.temporary {
 		return s.dir

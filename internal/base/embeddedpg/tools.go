@@ -17,8 +17,8 @@ const stagingPrefix = "unfinished-initdb-"
 
 // tools runs one installation's programs as one account.
 type tools struct {
-	bin     string
-	account account
+	bin    string
+	osUser osUser
 }
 
 func toolsFor(ctx context.Context, data string) (tools, error) {
@@ -37,12 +37,12 @@ func toolsFor(ctx context.Context, data string) (tools, error) {
 	if err != nil {
 		return tools{}, err
 	}
-	owner, err := accountFor(data)
+	owner, err := osUserFor(data)
 	return tools{chosen.dir, owner}, err
 }
 
-// initdb builds the cluster aside and renames it into place, so that data is
-// either whole or absent.
+// initdb builds the cluster in a staging directory and then renames it, so that the data
+// directory is either complete or absent.
 func (t tools) initdb(ctx context.Context, data string, disposable bool) error {
 	parent := filepath.Dir(data)
 	removeStaging(parent)
@@ -51,7 +51,7 @@ func (t tools) initdb(ctx context.Context, data string, disposable bool) error {
 	if err != nil {
 		return err
 	}
-	if err := t.account.give(path); err != nil {
+	if err := t.osUser.chown(path); err != nil {
 		return err
 	}
 	staging, err := os.Open(path)
@@ -65,9 +65,9 @@ func (t tools) initdb(ctx context.Context, data string, disposable bool) error {
 		flags = append(flags, "--no-sync")
 	}
 	if err := run(ctx, t.command("initdb", staging, flags...)); err != nil {
-		if t.account.isOther() {
+		if t.osUser.isOther() {
 			err = fmt.Errorf("%w\nPostgreSQL runs as user %d, who must be able to reach %s and %s",
-				err, t.account.credential.Uid, t.bin, parent)
+				err, t.osUser.credential.Uid, t.bin, parent)
 		}
 		return err
 	}
@@ -77,8 +77,8 @@ func (t tools) initdb(ctx context.Context, data string, disposable bool) error {
 	return syncDir(parent)
 }
 
-// removeStaging clears what an interrupted initdb left. No server ever ran
-// there, and what cannot be cleared is in nobody's way.
+// removeStaging removes what an interrupted initdb left. That is safe because no server ever
+// ran there, and errors are ignored because a leftover directory does no harm.
 func removeStaging(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
@@ -118,9 +118,9 @@ func (t tools) takeOver(ctx context.Context, data *os.File) error {
 	if !errors.Is(err, ErrInUse) {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, shutdownPatience)
+	ctx, cancel := context.WithTimeout(ctx, shutdownTimeout)
 	defer cancel()
-	// This fails if the server is already on its way out. The lock decides.
+	// pg_ctl fails if the server is already stopping, so its error is ignored. Getting the lock shows that the server has gone.
 	_ = run(ctx, t.command("pg_ctl", data, "stop", "--mode=fast", "--no-wait"))
 	for errors.Is(err, ErrInUse) {
 		select {
@@ -135,11 +135,12 @@ func (t tools) takeOver(ctx context.Context, data *os.File) error {
 
 func (t tools) command(program string, data *os.File, args ...string) *exec.Cmd {
 	path := filepath.Join(t.bin, program)
-	// In a session of its own it misses the terminal's Ctrl-C, and Awda drains first.
-	attributes := &syscall.SysProcAttr{Setsid: true, Credential: t.account.credential}
+	// In a session of its own, the server does not get the terminal's Ctrl-C. Awda can then
+	// finish its work before it stops the server.
+	attributes := &syscall.SysProcAttr{Setsid: true, Credential: t.osUser.credential}
 	stopWithParent(attributes)
 	pgdata := data.Name()
-	if t.account.isOther() {
+	if t.osUser.isOther() {
 		pgdata = inheritedPath(data)
 	}
 	return &exec.Cmd{
@@ -153,8 +154,8 @@ func (t tools) command(program string, data *os.File, args ...string) *exec.Cmd 
 }
 
 func run(ctx context.Context, cmd *exec.Cmd) error {
-	var complaints bytes.Buffer
-	cmd.Stderr = &complaints
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
 	p, err := launch(cmd)
 	if err != nil {
 		return err
@@ -166,7 +167,7 @@ func run(ctx context.Context, cmd *exec.Cmd) error {
 	case <-p.exited:
 	}
 	if p.err != nil {
-		return fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), p.err, bytes.TrimSpace(complaints.Bytes()))
+		return fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), p.err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package eventlog owns the log of the events that are about no cart: changes of consent, and alerts.
-// The feed reads it beside the carts' own history.
+// Package eventlog owns the log of the events that do not belong to a cart: changes of
+// consent, and alerts. The feed reads it beside the carts' own history.
 package eventlog
 
 import (

@@ -1,5 +1,5 @@
-// Package idempotency remembers the replies to requests that bear a key, so that a
-// repeat gets the same reply and does nothing.
+// Package idempotency remembers the replies to requests that have an Idempotency-Key header,
+// so that a repeated request gets the same reply and has no further effect.
 package idempotency
 
 import (
@@ -25,7 +25,7 @@ type Keys struct {
 	Now    func() time.Time
 }
 
-// Key is one caller's name for one request.
+// Key is an idempotency key, with the store and the caller that it belongs to.
 type Key struct {
 	Store shop.StoreID
 	Actor string
@@ -57,7 +57,8 @@ func (k Keys) Claim(ctx context.Context, key Key) (free bool, first *Reply, err 
 		if free = tag.RowsAffected() == 1; err != nil || free {
 			return err
 		}
-		return tx.QueryRow(ctx, `SELECT sealed_reply FROM idempotency_keys WHERE store_id = $1 AND key = $2`, key.Store, k.hash(key)).Scan(&sealed)
+		const replySQL = `SELECT sealed_reply FROM idempotency_keys WHERE store_id = $1 AND key = $2`
+		return tx.QueryRow(ctx, replySQL, key.Store, k.hash(key)).Scan(&sealed)
 	})
 	if err != nil || free || sealed == nil {
 		return free, nil, err
@@ -92,8 +93,8 @@ func (k Keys) Prune(ctx context.Context) (more bool, err error) {
 	return db.Prune(ctx, k.Pool, "idempotency_keys", "claimed_at < $1", k.Now().Add(-lifetime))
 }
 
-// Erase clears a store's replies, since nothing tells which of them name a shopper.
-// Their keys stay claimed, so that no repeat takes effect.
+// Erase clears all of a store's remembered replies, since there is no record of which ones
+// mention the shopper. Their keys stay claimed, so a repeated request still has no effect.
 func Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, _ shop.ErasedShopper) error {
 	_, err := tx.Exec(ctx, `UPDATE idempotency_keys SET sealed_reply = NULL WHERE store_id = $1 AND sealed_reply IS NOT NULL`, store)
 	return err

@@ -18,12 +18,12 @@ var errLocked = errors.New("another process is doing long work for the store")
 
 func lockKey(store shop.StoreID) int64 { return db.LockKey("long work", string(store)) }
 
-// Lock keeps a store's long writes in other processes out until the transaction
-// ends, so that none of them waits for this one's rows. It never waits itself: if it
-// fails, return its error to [Job.Run], which waits without a connection or a turn.
+// Lock takes the store's lock for long writes until the transaction ends, so that a long write in
+// another process cannot end up waiting for this one's rows. It does not wait for the lock. If it
+// fails, return its error to [Job.Run], which tries again later and holds no connection meanwhile.
 func Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
-	ours, err := db.One(ctx, tx, pgx.RowTo[bool], `SELECT pg_try_advisory_xact_lock($1)`, lockKey(store))
-	if err == nil && !ours {
+	locked, err := db.One(ctx, tx, pgx.RowTo[bool], `SELECT pg_try_advisory_xact_lock($1)`, lockKey(store))
+	if err == nil && !locked {
 		return errLocked
 	}
 	return err
@@ -39,7 +39,7 @@ func Tx(ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, write func(
 	})
 }
 
-// Write joins the queue for a job that is one Tx.
+// Write queues a long write that is a single [Tx], and waits for it.
 func (q *Queue) Write(ctx context.Context, store shop.StoreID, write func(pgx.Tx) error) error {
 	return q.Run(ctx, store, Write, func(pool *pgxpool.Pool) error { return Tx(ctx, pool, store, write) })
 }

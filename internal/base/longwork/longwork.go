@@ -1,6 +1,6 @@
-// Package longwork queues the work that takes longer the more a store has: imports,
-// exports, reports, backtests and erasures. It runs on a pool of its own, so it
-// cannot take a connection from webhooks or the gate, and it waits without one.
+// Package longwork queues the work that takes longer the more data a store has: imports,
+// exports, reports, backtests and erasures. The work runs on a pool of its own, so it cannot
+// take a connection from webhooks or the gate, and a job that waits holds no connection.
 package longwork
 
 import (
@@ -29,7 +29,7 @@ const (
 // disk that waiting uploads take.
 const (
 	MaxPerStore = 32
-	maxInAll    = 128
+	maxTotal    = 128
 )
 
 // RetryAfter is how long a caller who got ErrFull should wait.
@@ -44,14 +44,14 @@ type Queue struct {
 	slots int
 
 	mu      sync.Mutex
-	stores  map[shop.StoreID]*tally // those with a job in the queue
-	all     tally
+	stores  map[shop.StoreID]*jobCounts // those with a job in the queue
+	all     jobCounts
 	waiting []*waiter // in the order of their coming
 	tickets uint64
 }
 
-// tally counts the jobs of a store, or of all stores.
-type tally struct {
+// jobCounts counts the jobs of a store, or of all stores.
+type jobCounts struct {
 	joined, running [kinds]int
 	ticket          uint64 // of the stores that wait, the one with the lowest goes next
 }
@@ -59,34 +59,34 @@ type tally struct {
 // New returns a queue that runs as many jobs at once as the pool has connections.
 // Nothing else should use the pool.
 func New(pool *pgxpool.Pool) *Queue {
-	return &Queue{pool: pool, slots: int(pool.Stat().MaxConns()), stores: map[shop.StoreID]*tally{}}
+	return &Queue{pool: pool, slots: int(pool.Stat().MaxConns()), stores: map[shop.StoreID]*jobCounts{}}
 }
 
 // Job is a place in the queue. It costs no connection until it runs, so it may be
 // held while a slow client uploads or downloads.
 type Job struct {
-	queue *Queue
-	store shop.StoreID
-	kind  Kind
-	own   *tally
+	queue  *Queue
+	store  shop.StoreID
+	kind   Kind
+	counts *jobCounts
 }
 
 // Join takes a place in the queue, or returns ErrFull. The caller must Leave.
 func (q *Queue) Join(store shop.StoreID, kind Kind) (*Job, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	own := q.stores[store]
-	if own == nil {
-		own = &tally{ticket: q.nextTicket()}
-		q.stores[store] = own
+	counts := q.stores[store]
+	if counts == nil {
+		counts = &jobCounts{ticket: q.nextTicket()}
+		q.stores[store] = counts
 	}
 	// A store's first job always has a place, so that other stores cannot shut it out.
-	if joined := own.joined[kind]; joined >= MaxPerStore || joined > 0 && q.all.joined[kind] >= maxInAll {
+	if joined := counts.joined[kind]; joined >= MaxPerStore || joined > 0 && q.all.joined[kind] >= maxTotal {
 		return nil, ErrFull
 	}
-	own.joined[kind]++
+	counts.joined[kind]++
 	q.all.joined[kind]++
-	return &Job{queue: q, store: store, kind: kind, own: own}, nil
+	return &Job{queue: q, store: store, kind: kind, counts: counts}, nil
 }
 
 // Leave gives the job's place up.
@@ -94,9 +94,9 @@ func (j *Job) Leave() {
 	q := j.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	j.own.joined[j.kind]--
+	j.counts.joined[j.kind]--
 	q.all.joined[j.kind]--
-	if j.own.joined == [kinds]int{} {
+	if j.counts.joined == [kinds]int{} {
 		delete(q.stores, j.store)
 	}
 }
@@ -120,8 +120,8 @@ func (j *Job) Run(ctx context.Context, work func(*pgxpool.Pool) error) error {
 }
 
 func (j *Job) runOnce(ctx context.Context, work func(*pgxpool.Pool) error) error {
-	turn := j.queue.ask(j)
-	defer j.queue.end(turn)
+	turn := j.queue.requestTurn(j)
+	defer j.queue.endTurn(turn)
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
@@ -130,7 +130,7 @@ func (j *Job) runOnce(ctx context.Context, work func(*pgxpool.Pool) error) error
 	}
 }
 
-// Run joins the queue for a job that runs once.
+// Run queues a job that needs only one turn, and waits for it.
 func (q *Queue) Run(ctx context.Context, store shop.StoreID, kind Kind, work func(*pgxpool.Pool) error) error {
 	job, err := q.Join(store, kind)
 	if err != nil {

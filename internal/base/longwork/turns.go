@@ -8,7 +8,7 @@ type waiter struct {
 	begun chan struct{}
 }
 
-func (q *Queue) ask(job *Job) *waiter {
+func (q *Queue) requestTurn(job *Job) *waiter {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	w := &waiter{Job: job, begun: make(chan struct{})}
@@ -17,17 +17,17 @@ func (q *Queue) ask(job *Job) *waiter {
 	return w
 }
 
-// end ends a turn, or the wait for one that has not begun.
-func (q *Queue) end(w *waiter) {
+// endTurn ends a turn, or the wait for one that has not begun.
+func (q *Queue) endTurn(w *waiter) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if i := slices.Index(q.waiting, w); i >= 0 {
 		q.waiting = slices.Delete(q.waiting, i, i+1)
 		return
 	}
-	w.own.running[w.kind]--
+	w.counts.running[w.kind]--
 	q.all.running[w.kind]--
-	w.own.ticket = q.nextTicket() // behind every store that came during its turn
+	w.counts.ticket = q.nextTicket() // behind every store that came during its turn
 	q.startWaiters()
 }
 
@@ -36,7 +36,7 @@ func (q *Queue) startWaiters() {
 	for q.all.running[Read]+q.all.running[Write] < q.slots {
 		next := -1
 		for i, w := range q.waiting {
-			if q.mayStart(w.Job) && (next < 0 || w.own.ticket < q.waiting[next].own.ticket) {
+			if q.mayStart(w.Job) && (next < 0 || w.counts.ticket < q.waiting[next].counts.ticket) {
 				next = i
 			}
 		}
@@ -45,9 +45,9 @@ func (q *Queue) startWaiters() {
 		}
 		w := q.waiting[next]
 		q.waiting = slices.Delete(q.waiting, next, next+1)
-		w.own.running[w.kind]++
+		w.counts.running[w.kind]++
 		q.all.running[w.kind]++
-		w.own.ticket = q.nextTicket()
+		w.counts.ticket = q.nextTicket()
 		close(w.begun)
 	}
 }
@@ -55,7 +55,7 @@ func (q *Queue) startWaiters() {
 // mayStart gives writes only half of the slots. An import can take minutes and
 // hundreds of megabytes, and the pages that show reports must open meanwhile.
 func (q *Queue) mayStart(job *Job) bool {
-	return job.own.running[job.kind] == 0 && (job.kind == Read || 2*q.all.running[Write] < q.slots)
+	return job.counts.running[job.kind] == 0 && (job.kind == Read || 2*q.all.running[Write] < q.slots)
 }
 
 func (q *Queue) nextTicket() uint64 {

@@ -1,5 +1,5 @@
-// Package netguard keeps the hosts that merchants enter from leading into the
-// operator's own network.
+// Package netguard guards against server-side request forgery: it keeps the host names that
+// merchants enter from leading into the private network in which Awda runs.
 package netguard
 
 import (
@@ -37,9 +37,8 @@ func (g Guard) Check(address netip.Addr) error {
 	return nil
 }
 
-// Dialer checks each address after it is resolved and before it is dialled, so
-// a name cannot change its meaning in between. An http.Transport that uses it
-// must have no proxy, or only the proxy's address would be checked.
+// Dialer returns a dialer that checks each address after it is resolved and before it is dialled, so that DNS cannot change
+// its answer in between. An http.Transport that uses it must have no proxy, or only the proxy's address would be checked.
 func (g Guard) Dialer() *net.Dialer {
 	return &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 		resolved, err := netip.ParseAddrPort(address)

@@ -17,9 +17,11 @@ type Page[Row any] struct {
 	Next string // the cursor of the next page; empty on the last
 }
 
-// Fetch gets the page that a cursor leads to, or the first. Rows returns those that
-// follow a position, which is zero at the start.
-func Fetch[Row, Position any](cursor string, limit int, rows func(after Position, limit int) ([]Row, error), position func(Row) Position) (Page[Row], error) {
+// Fetch returns the page that a cursor leads to, or the first page if the cursor is empty. The function rows loads the
+// rows that follow a position, which is the zero value for the first page. The function position gives a row's position.
+func Fetch[Row, Position any](
+	cursor string, limit int, rows func(after Position, limit int) ([]Row, error), position func(Row) Position,
+) (Page[Row], error) {
 	var after Position
 	if err := Decode(cursor, &after); err != nil {
 		return Page[Row]{}, err

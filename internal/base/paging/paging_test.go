@@ -17,7 +17,10 @@ func FuzzCursors(f *testing.F) {
 		ID     string    `json:"id"`
 		Number int64     `json:"n"`
 	}
-	for _, text := range []string{`{"t":"2026-03-01T12:00:00.5+03:00","id":"7","n":3}`, `{"id":"\u0000"}`, `{"id":"\ud800"}`, `{"id":"\u005cu0000"}`, `null`, `7`, "e30", ""} {
+	for _, text := range []string{
+		`{"t":"2026-03-01T12:00:00.5+03:00","id":"7","n":3}`, `{"id":"\u0000"}`, `{"id":"\ud800"}`, `{"id":"\u005cu0000"}`,
+		`null`, `7`, "e30", "",
+	} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -10,9 +10,9 @@ import (
 const (
 	// totalJobs is about how many jobs of one kind a process runs at once.
 	totalJobs = 1024
-	// gatherFor is how long a busy lane waits for half of its slots. Jobs that start
-	// together share their statements, and a claim of one costs as much as of many.
-	gatherFor = 500 * time.Millisecond
+	// gatherTimeout is how long a busy lane waits for half of its slots to be free before it claims more jobs.
+	// Claiming many jobs costs no more than claiming one, and jobs that start together can share their statements.
+	gatherTimeout = 500 * time.Millisecond
 )
 
 // Jobs claims leased jobs and runs each in a goroutine. A job is claimed only
@@ -24,8 +24,8 @@ type Jobs[Lane comparable, Job any] struct {
 	Poll    time.Duration
 	PerLane int // jobs in flight
 
-	// Busy, if set, holds new jobs back while it is true. Under overload they would
-	// only slow the running ones, until those missed their deadlines and all was waste.
+	// Busy, if set, holds new jobs back while it returns true. Under overload, more jobs would only
+	// slow the running ones until those missed their deadlines, and then no work would finish.
 	Busy func() bool
 	// Due lists the lanes that have work now.
 	Due func(ctx context.Context) ([]Lane, error)
@@ -43,22 +43,22 @@ func (j Jobs[Lane, Job]) Describe() (string, Backlog) { return j.Name, j.Backlog
 func (j Jobs[Lane, Job]) Run(ctx context.Context, ticks Ticks) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	slots, entry := newSlots[Lane](j.PerLane), newTurnstile(j.Busy)
-	lasting := context.WithoutCancel(ctx)
+	slots, limiter := newSlots[Lane](j.PerLane), newBusyLimiter(j.Busy)
+	uncancelled := context.WithoutCancel(ctx)
 
 	turn := func(_ context.Context, lane Lane) (bool, error) {
 		room := slots.await(lane)
-		if entry.pass(ctx); ctx.Err() != nil {
+		if limiter.wait(ctx); ctx.Err() != nil {
 			return false, nil
 		}
-		step, cancel := context.WithTimeout(lasting, stepTimeout) // counted from here, since the wait may be longer
+		step, cancel := context.WithTimeout(uncancelled, stepTimeout) // counted from here, since the wait may be longer
 		defer cancel()
 		jobs, err := j.Claim(step, lane, room)
 		for _, job := range jobs {
 			slots.add(lane, 1)
 			running.Go(func() {
 				defer slots.add(lane, -1)
-				if err := j.Do(lasting, lane, job); err != nil {
+				if err := j.Do(uncancelled, lane, job); err != nil {
 					j.Logger.Error("job failed", "queue", j.Name, "lane", lane, "error", err)
 				}
 			})
@@ -68,8 +68,8 @@ func (j Jobs[Lane, Job]) Run(ctx context.Context, ticks Ticks) {
 	Turns[Lane]{Name: j.Name, Logger: j.Logger, Poll: j.Poll, Due: j.Due, Turn: turn}.Run(ctx, ticks)
 }
 
-// slots counts jobs in flight. Busy lanes share the total equally and each is
-// sure of one slot, so lanes that hang cannot starve the others.
+// slots counts the jobs in flight in each lane. Busy lanes share the total equally, and each
+// always gets at least one slot, so lanes that hang cannot starve the others.
 type slots[Lane comparable] struct {
 	perLane int
 	freed   *sync.Cond
@@ -84,16 +84,16 @@ func newSlots[Lane comparable](perLane int) *slots[Lane] {
 func (s *slots[Lane]) await(lane Lane) int {
 	s.freed.L.Lock()
 	defer s.freed.L.Unlock()
-	patient := true
-	defer time.AfterFunc(gatherFor, func() {
+	gathering := true
+	defer time.AfterFunc(gatherTimeout, func() {
 		s.freed.L.Lock()
 		defer s.freed.L.Unlock()
-		patient = false
+		gathering = false
 		s.freed.Broadcast()
 	}).Stop()
 	for {
 		share := min(s.perLane, max(1, totalJobs/(len(s.used)+1)))
-		if room := share - s.used[lane]; room > 0 && (!patient || 2*room >= share) {
+		if room := share - s.used[lane]; room > 0 && (!gathering || 2*room >= share) {
 			return room
 		}
 		s.freed.Wait()

@@ -8,11 +8,11 @@ import (
 )
 
 const (
-	stepTimeout  = 30 * time.Second
-	pollsPerRest = 4 // after an error, so that a lost database is not hammered
+	stepTimeout     = 30 * time.Second
+	pollsAfterError = 4 // after an error, so that a lost database is not hammered
 )
 
-// Turns gives each lane that has work a goroutine of its own.
+// Turns is a queue that gives each lane with due work a goroutine of its own, which calls Turn until the lane has no more.
 type Turns[Lane comparable] struct {
 	Name    string
 	Backlog Backlog
@@ -56,7 +56,7 @@ func (t Turns[Lane]) due(ctx context.Context) []Lane {
 	due, err := t.Due(step)
 	if err != nil && ctx.Err() == nil {
 		t.Logger.Error("cannot look for work", "queue", t.Name, "error", err)
-		Sleep(ctx, pollsPerRest*t.Poll)
+		Sleep(ctx, pollsAfterError*t.Poll)
 	}
 	return due
 }
@@ -67,7 +67,7 @@ func (t Turns[Lane]) turn(ctx context.Context, lane Lane) bool {
 	more, err := t.Turn(step, lane)
 	if err != nil {
 		t.Logger.Error("cannot work", "queue", t.Name, "lane", lane, "error", err)
-		Sleep(ctx, pollsPerRest*t.Poll)
+		Sleep(ctx, pollsAfterError*t.Poll)
 	}
 	return more && err == nil
 }

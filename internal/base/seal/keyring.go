@@ -78,20 +78,21 @@ func (k *Keyring) Seal(store shop.StoreID, plain []byte) []byte {
 
 // Open decrypts what Seal made for the same store.
 func (k *Keyring) Open(store shop.StoreID, sealed []byte) ([]byte, error) {
-	key, ok := k.keys.sealerOf(sealed)
+	key, ok := k.keys.keyOf(sealed)
 	if !ok {
 		return nil, errors.New("sealed under a key that AWDA_SECRET_KEY does not list")
 	}
 	return key.cipher.Open(nil, nil, sealed[fingerprintSize:], []byte(store))
 }
 
-// Hash stands for a value within a store. It does not change when keys rotate.
+// Hash returns a keyed hash of a value, by which it can be looked up within one store. It
+// does not change when the secret keys rotate.
 func (k *Keyring) Hash(store shop.StoreID, value string) shop.Identifier {
 	sum := mac(k.hashKey, string(store)+"\x00"+value)
 	return shop.Identifier(base64.RawURLEncoding.EncodeToString(sum[:identifierSize]))
 }
 
-func (keys Keys) sealerOf(sealed []byte) (key, bool) {
+func (keys Keys) keyOf(sealed []byte) (key, bool) {
 	for _, k := range keys {
 		if bytes.HasPrefix(sealed, k.fingerprint) {
 			return k, true

@@ -21,16 +21,18 @@ const (
 )
 
 // ErrOldKeyInUse reports a process that would go on sealing under another key.
-var ErrOldKeyInUse = errors.New("an Awda that seals with another key is still connected; restart every process with the new key first in AWDA_SECRET_KEY")
+var ErrOldKeyInUse = errors.New("an Awda that seals with another key is still connected; " +
+	"restart every process with the new key first in AWDA_SECRET_KEY")
 
-// ClientName is what a process calls itself to the database, so that a rotation
-// can see which key it seals with.
+// ClientName is the application_name with which a process connects to the database. It names the
+// process's newest key, so that Reseal can see whether any process still seals with an older one.
 func (keys Keys) ClientName() string { return clientPrefix + hex.EncodeToString(keys[0].fingerprint) }
 
-// column is a sealed one. Its names are quoted, and Store is the SQL for the store that a row is sealed for.
+// column is a column of sealed values. Table and Name are quoted for SQL, and Store is the
+// SQL for the store that a row is sealed for.
 type column struct{ Table, Name, Store string }
 
-// The schema is asked, so that no new column can be forgotten.
+// columnsSQL finds the sealed columns by their names in the catalog, so that a new one cannot be forgotten.
 const columnsSQL = `
 	SELECT attrelid::regclass::text, quote_ident(attname), CASE
 		WHEN EXISTS (SELECT FROM pg_attribute s WHERE s.attrelid = a.attrelid AND s.attname = 'store_id') THEN 'store_id'
@@ -79,7 +81,8 @@ func (c column) stale() string {
 	return fmt.Sprintf(`substr(%s, 1, %d) <> $1`, c.Name, fingerprintSize)
 }
 
-// resealColumn goes through the table until nothing is left, since the engine may hold or move a row meanwhile.
+// resealColumn passes over the table until no value is left under an old key. One pass may
+// miss some, since a running Awda may lock or move a row meanwhile.
 func (k *Keyring) resealColumn(ctx context.Context, pool *pgxpool.Pool, c column) (resealed int, err error) {
 	for {
 		left, err := db.One(ctx, pool, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM `+c.Table+` WHERE `+c.stale()+`)`, k.keys[0].fingerprint)
@@ -87,16 +90,16 @@ func (k *Keyring) resealColumn(ctx context.Context, pool *pgxpool.Pool, c column
 			return resealed, err
 		}
 		for after := (pgtype.TID{Valid: true}); after.Valid; {
-			var places []pgtype.TID
+			var ctids []pgtype.TID
 			err := db.Tx(ctx, pool, func(tx pgx.Tx) (err error) {
-				places, err = k.resealBatch(ctx, tx, c, after)
+				ctids, err = k.resealBatch(ctx, tx, c, after)
 				return err
 			})
 			if err != nil {
 				return resealed, err
 			}
-			if resealed, after = resealed+len(places), (pgtype.TID{}); len(places) == valuesPerBatch {
-				after = places[len(places)-1]
+			if resealed, after = resealed+len(ctids), (pgtype.TID{}); len(ctids) == valuesPerBatch {
+				after = ctids[len(ctids)-1]
 			}
 		}
 	}
@@ -104,7 +107,7 @@ func (k *Keyring) resealColumn(ctx context.Context, pool *pgxpool.Pool, c column
 
 func (k *Keyring) resealBatch(ctx context.Context, tx pgx.Tx, c column, after pgtype.TID) ([]pgtype.TID, error) {
 	type row struct {
-		Place  pgtype.TID
+		CTID   pgtype.TID
 		Store  shop.StoreID
 		Sealed []byte
 	}
@@ -121,7 +124,7 @@ func (k *Keyring) resealBatch(ctx context.Context, tx pgx.Tx, c column, after pg
 		if err != nil {
 			return nil, fmt.Errorf("a value of the store %q: %w", r.Store, err)
 		}
-		writes.Queue(`UPDATE `+c.Table+` SET `+c.Name+` = $2 WHERE ctid = $1`, r.Place, k.Seal(r.Store, plain))
+		writes.Queue(`UPDATE `+c.Table+` SET `+c.Name+` = $2 WHERE ctid = $1`, r.CTID, k.Seal(r.Store, plain))
 	}
-	return sliceutil.Map(rows, func(r row) pgtype.TID { return r.Place }), tx.SendBatch(ctx, &writes).Close()
+	return sliceutil.Map(rows, func(r row) pgtype.TID { return r.CTID }), tx.SendBatch(ctx, &writes).Close()
 }

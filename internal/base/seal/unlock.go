@@ -27,7 +27,8 @@ func Unlock(ctx context.Context, pool *pgxpool.Pool, keys Keys) (*Keyring, error
 	return unlock(ctx, pool, keys, true)
 }
 
-// UnlockExisting is Unlock for a command, which must not make the server need another key.
+// UnlockExisting is Unlock for a command. It refuses a first key that the database has not
+// used yet, since the server would then be unable to restart without that key.
 func UnlockExisting(ctx context.Context, pool *pgxpool.Pool, keys Keys) (*Keyring, error) {
 	return unlock(ctx, pool, keys, false)
 }
@@ -48,7 +49,7 @@ func unlock(ctx context.Context, pool *pgxpool.Pool, keys Keys, mayAddKey bool) 
 			return err
 		}
 		for _, fingerprint := range used {
-			if _, ok := keys.sealerOf(fingerprint); !ok {
+			if _, ok := keys.keyOf(fingerprint); !ok {
 				return ErrWrongKey
 			}
 		}

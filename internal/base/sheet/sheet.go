@@ -22,7 +22,7 @@ type kind int
 const (
 	text kind = iota
 	number
-	moment
+	dateTime
 )
 
 // Text is a cell that stays as it is, even if it looks like a number or a formula.
@@ -42,12 +42,12 @@ func Count(n int) Cell {
 // Bool is a cell that says true or false.
 func Bool(set bool) Cell { return Text(strconv.FormatBool(set)) }
 
-// Time is a cell with what a clock in a zone read at a time, or blank for the zero time.
+// Time is a cell with a time in a zone, or blank for the zero time.
 func Time(t time.Time, zone *time.Location) Cell {
 	if t.IsZero() {
 		return Cell{}
 	}
-	return Cell{kind: moment, value: t.In(zone).Format(time.DateTime), time: t.In(zone)}
+	return Cell{kind: dateTime, value: t.In(zone).Format(time.DateTime), time: t.In(zone)}
 }
 
 // Writer writes a table. The table is whole only once Close has returned nil.
@@ -103,8 +103,8 @@ var (
 	innerFormula = regexp.MustCompile(`([,;\t\r\n][\s"]*)([-=+@＝＋－＠])`)
 )
 
-// AsText puts an apostrophe before what a spreadsheet would run as a formula or
-// round as a number, if it found it in CSV.
+// AsText escapes a text for CSV. It puts an apostrophe before anything that a spreadsheet
+// would run as a formula or round as a number.
 func AsText(text string) string {
 	if !safeStart.MatchString(text) {
 		text = "'" + text

@@ -32,7 +32,8 @@ func TestAWorkbookKeepsTextAsTextAndGoesOnInNewSheets(t *testing.T) {
 	var rows [][]Cell
 	var wanted, got [][]string
 	for _, text := range awkward {
-		rows = append(rows, []Cell{Text(text), Number("-12.5"), Count(0), Time(time.Date(2027, 1, 4, 22, 0, 1, 0, time.UTC), time.FixedZone("", 3*3600))})
+		at := time.Date(2027, 1, 4, 22, 0, 1, 0, time.UTC)
+		rows = append(rows, []Cell{Text(text), Number("-12.5"), Count(0), Time(at, time.FixedZone("", 3*3600))})
 		wanted = append(wanted, []string{text, "-12.5", "", "2027-01-05 01:00:01"})
 	}
 	write(t, w, rows...)

@@ -32,7 +32,7 @@ const (
 		`<xf numFmtId="49" applyNumberFormat="1" quotePrefix="1"/><xf numFmtId="164" applyNumberFormat="1"/></cellXfs></styleSheet>`
 )
 
-// escapeLike is what Excel would read as the code of a character.
+// escapeLike matches text that Excel would read as an escaped character, such as _x0041_.
 var escapeLike = regexp.MustCompile(`_(x[0-9A-Fa-f]{4})`)
 
 type xlsxWriter struct {
@@ -76,7 +76,7 @@ func (x *xlsxWriter) writeCell(cell Cell) {
 		fmt.Fprint(x.out, `<c/>`)
 	case cell.kind == number:
 		fmt.Fprintf(x.out, `<c><v>%s</v></c>`, cell.value)
-	case cell.kind == moment:
+	case cell.kind == dateTime:
 		_, offset := cell.time.Zone()
 		fmt.Fprintf(x.out, `<c s="2"><v>%.8f</v></c>`, daysTo1970+float64(cell.time.Unix()+int64(offset))/secondsPerDay)
 	default:
@@ -96,7 +96,8 @@ func (x *xlsxWriter) beginSheet() error {
 		return err
 	}
 	x.out = bufio.NewWriter(part)
-	fmt.Fprintf(x.out, xml.Header+`<worksheet`+mainNS+`><cols><col min="1" max="%d" width="22" customWidth="1"/></cols><sheetData>`, len(x.heading))
+	fmt.Fprintf(x.out,
+		xml.Header+`<worksheet`+mainNS+`><cols><col min="1" max="%d" width="22" customWidth="1"/></cols><sheetData>`, len(x.heading))
 	return x.Write(x.heading)
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// ClientNetwork names who is knocking. A peer on a private network is taken for the
-// host's own proxy, which adds the real address to the end of X-Forwarded-For.
+// ClientNetwork returns the network that a request came from, as a key for a limit. A peer on a private
+// network is assumed to be the host's own proxy, which adds the real address to the end of X-Forwarded-For.
 func ClientNetwork(r *http.Request) string {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // the server wrote it
 	address := peer.Addr().Unmap()

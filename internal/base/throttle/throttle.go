@@ -10,7 +10,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Limit allows something a number of times in a window that opens with the first.
+// Limit allows something Max times in a window of time, which opens with the first use.
 type Limit struct {
 	What string // a plural, such as "test messages"
 	Max  int
@@ -27,7 +27,7 @@ func (e *ExceededError) Error() string {
 	return fmt.Sprintf("too many %s; try again in %s", e.What, e.Wait.Round(time.Second))
 }
 
-// Each call clears a few ended windows, so the table needs no keeper.
+// takeSQL counts one use. It also deletes a few windows that have ended, so the table needs no separate pruning.
 const takeSQL = `
 	WITH cleared AS (
 		DELETE FROM throttles WHERE ctid = ANY(ARRAY(
@@ -51,7 +51,7 @@ type Balance struct {
 	Ends time.Duration // from now
 }
 
-// TakeWithBalance is Take for a caller who reports the balance, which it gets also with an *ExceededError.
+// TakeWithBalance is Take for a caller that reports what is left. The balance is valid with an *ExceededError too.
 func (l Limit) TakeWithBalance(ctx context.Context, q db.Querier, store shop.StoreID, who string, now time.Time) (Balance, error) {
 	var (
 		used int

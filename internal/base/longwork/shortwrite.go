@@ -14,9 +14,9 @@ import (
 
 const lockNotAvailable = "55P03"
 
-// WriteShort is [db.Tx] on the shared pool, for a short write of rows that a long one
-// may have locked. If it meets such a row it goes behind the long write in the queue,
-// since callers that waited minutes for the row would take every shared connection.
+// WriteShort runs a short write in a [db.Tx] on the shared pool, for rows that a long write such as an
+// import may have locked. If it meets such a row, it gives its connection back and queues behind the
+// long write. Callers that each waited minutes for the row would otherwise take every shared connection.
 func (q *Queue) WriteShort(ctx context.Context, shared *pgxpool.Pool, store shop.StoreID, write func(pgx.Tx) error) error {
 	for {
 		err := db.Tx(ctx, shared, func(tx pgx.Tx) error {
@@ -28,7 +28,7 @@ func (q *Queue) WriteShort(ctx context.Context, shared *pgxpool.Pool, store shop
 		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != lockNotAvailable {
 			return err
 		}
-		// If the store has no long write, the row is another short one's and will soon be free.
+		// If the store has no long write running, another short write holds the row and will soon release it, so try again.
 		switch free, err := db.One(ctx, shared, pgx.RowTo[bool], `SELECT pg_try_advisory_xact_lock_shared($1)`, lockKey(store)); {
 		case err != nil:
 			return err

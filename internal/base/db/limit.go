@@ -8,8 +8,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// UnderLimit reports whether a store has fewer than some number of rows in a table. Other
-// callers wait until the transaction ends, so the answer holds. The table is SQL.
+// UnderLimit reports whether a store has fewer rows in a table than a limit. It takes a lock that makes other
+// callers wait until the transaction ends, so two of them cannot both add the last row. The table is SQL.
 func UnderLimit(ctx context.Context, tx pgx.Tx, table string, store shop.StoreID, limit int) (bool, error) {
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, LockKey(table, string(store))); err != nil {
 		return false, err

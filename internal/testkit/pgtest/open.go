@@ -1,0 +1,20 @@
+package pgtest
+
+import (
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/assert"
+)
+
+// Open returns a pool that is set up like the shared pool of a running Awda. It is closed when the test ends.
+func Open(tb testing.TB, url string) *pgxpool.Pool {
+	tb.Helper()
+	shared, long, err := db.Open(tb.Context(), url, "awda")
+	assert.NoError(tb, err)
+	long.Close()
+	tb.Cleanup(shared.Close)
+	return shared
+}
