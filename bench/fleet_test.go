@@ -18,8 +18,8 @@ import (
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
-// apart starts a world whose Awda is a process of its own, so that its memory can be told.
-func apart(b *testing.B) (w *world.World, process *spawn.Process) {
+// startSeparateProcess starts a world whose Awda runs as a separate process, so that its memory can be measured.
+func startSeparateProcess(b *testing.B) (w *world.World, process *spawn.Process) {
 	binary := filepath.Join(b.TempDir(), "awda")
 	b.Chdir("..") // to the product's own module
 	assert.NoError(b, spawn.Build(b.Context(), binary))
@@ -53,9 +53,10 @@ func lateness(store *world.Store, while func(left int) bool) (late []time.Durati
 
 // BenchmarkBacklog has a large store's carts all fall due at once, beside a small store.
 func BenchmarkBacklog(b *testing.B) {
-	w, process := apart(b)
+	w, process := startSeparateProcess(b)
 	large, small := w.LiveStore("Large", duePolicy), w.LiveStore("Small", "")
-	fmt.Printf("lateness_p99=%s with no backlog\n", quantile(lateness(w.LiveStore("Alone", ""), func(left int) bool { return left < 200 }), 0.99).Round(time.Millisecond))
+	baseline := lateness(w.LiveStore("Alone", ""), func(left int) bool { return left < 200 })
+	fmt.Printf("lateness_p99=%s with no backlog\n", quantile(baseline, 0.99).Round(time.Millisecond))
 
 	large.Patch(`{"paused": true}`)
 	l := newLoad([]*world.Store{large}, scaled(50_000))
@@ -71,7 +72,7 @@ func BenchmarkBacklog(b *testing.B) {
 
 func BenchmarkIdleStores(b *testing.B) {
 	const watch = 30 * time.Second
-	w, _ := apart(b)
+	w, _ := startSeparateProcess(b)
 	for range scaled(1000) {
 		w.Deliver(w.OpenStore("Idle").Authorized())
 	}

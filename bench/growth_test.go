@@ -14,18 +14,19 @@ import (
 )
 
 func BenchmarkGrowth(b *testing.B) {
-	holding := func(name string, carts int) side {
-		w := worldtest.NewAt(b, time.Now(), production)
+	withCarts := func(name string, carts int) side {
+		w := worldtest.NewAt(b, time.Now(), productionPolling)
 		stores := openStores(w, pipelineStores)
 		newLoad(stores, scaled(1000)).run(b, w.URL())
-		multiply(b, w, scaled(carts))
+		copyCarts(b, w, scaled(carts))
 		fmt.Printf("bytes_per_cart=%d with %d stored\n", count(b, w, `SELECT pg_database_size(current_database())`)/scaled(carts), scaled(carts))
 		return side{name, func(b *testing.B) float64 { return newLoad(stores, scaled(5000)).run(b, w.URL()) }}
 	}
-	compare(b, "growth_ratio", "carts/s", holding("million", 1_000_000), holding("hundred_thousand", 100_000))
+	compare(b, "growth_ratio", "carts/s", withCarts("million", 1_000_000), withCarts("hundred_thousand", 100_000))
 }
 
-// Each copy has keys of its own, spread among the others as real ones would be.
+// copyingSQL builds the statement that copies a table's rows. Each copy gets hashed keys,
+// which spread through the indexes as real ones would.
 const copyingSQL = `
 	SELECT format('INSERT INTO %s SELECT %s FROM generate_series(1, $1) n, %1$s', attrelid::regclass, string_agg(CASE
 		WHEN attname <> ALL($2) THEN quote_ident(attname)
@@ -33,13 +34,15 @@ const copyingSQL = `
 		ELSE format('left(md5(%I || n), 20)', attname) END, ', ' ORDER BY attnum))
 	FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped GROUP BY attrelid`
 
-// multiply copies the rows that the engine has made, until there are so many carts.
-func multiply(b *testing.B, w *world.World, carts int) {
+// copyCarts copies the rows that the engine has made, until there are so many carts.
+func copyCarts(b *testing.B, w *world.World, carts int) {
 	copies := carts/count(b, w, `SELECT count(*) FROM carts`) - 1
 	tables, ctx := errgroup.WithContext(b.Context())
 	for table, keys := range map[string][]string{
-		"carts": {"id"}, "cart_people": {"identifier", "cart_id"}, "cart_log": {"cart_id"}, "cart_reads": {"cart_id"}, "arms": {"identifier"}, "entries": {"cart_id"},
-		"outbox": {"cart_id", "reference", "provider_id"}, "links": {"cart_id", "cart_token", "stop_token"}, "consents": {"identifier"}, "inbox_events": {"key"},
+		"carts": {"id"}, "cart_people": {"identifier", "cart_id"}, "cart_log": {"cart_id"}, "cart_reads": {"cart_id"},
+		"arms": {"identifier"}, "entries": {"cart_id"},
+		"outbox": {"cart_id", "reference", "provider_id"}, "links": {"cart_id", "cart_token", "stop_token"},
+		"consents": {"identifier"}, "inbox_events": {"key"},
 	} {
 		var copying string
 		assert.NoError(b, w.Pool.QueryRow(ctx, copyingSQL, table, keys).Scan(&copying))

@@ -23,7 +23,7 @@ import (
 func BenchmarkIngest(b *testing.B) {
 	var waits []time.Duration
 	ingest := func(b *testing.B, receiver func(*world.World) string) (rate float64, waits []time.Duration) {
-		w := worldtest.New(b, production)
+		w := worldtest.New(b, productionPolling)
 		store, webhooks := w.LiveStore("Bench", ""), make([]fakesalla.Webhook, scaled(20_000))
 		for i := range webhooks {
 			webhooks[i] = store.CartAbandoned(store.PutCart(fakesalla.Cart{
@@ -64,7 +64,8 @@ func plainReceiver(b *testing.B, w *world.World) string {
 			return
 		}
 		key := sha256.Sum256(body)
-		_, err = pool.Exec(r.Context(), `INSERT INTO inbox_events VALUES ('plain', $1, 'salla', 'abandoned.cart', $1, $2, now()) ON CONFLICT DO NOTHING`, key[:], body)
+		_, err = pool.Exec(r.Context(), `
+			INSERT INTO inbox_events VALUES ('plain', $1, 'salla', 'abandoned.cart', $1, $2, now()) ON CONFLICT DO NOTHING`, key[:], body)
 		if err != nil {
 			reply.WriteHeader(http.StatusServiceUnavailable)
 		}

@@ -38,7 +38,8 @@ func TestMain(m *testing.M) {
 
 func scaled(n int) int { return max(1, int(float64(n)**scale)) }
 
-func production(config *app.Config) { config.Poll, config.Ticks = 0, nil }
+// productionPolling makes the queues poll as they do in production, instead of being woken by the test world.
+func productionPolling(config *app.Config) { config.Poll, config.Ticks = 0, nil }
 
 // side is one of two things that are compared. It returns its rate.
 type side struct {

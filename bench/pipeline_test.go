@@ -15,7 +15,7 @@ const pipelineStores = 4
 
 var duePolicy = worldtest.Policy(`"backfill": "24h"`, "1h")
 
-// load is carts that are due as soon as they are heard of.
+// load is a set of carts whose reminders are due as soon as their webhooks arrive.
 type load struct {
 	world    *world.World
 	stores   []*world.Store
@@ -75,7 +75,7 @@ func (l load) run(b *testing.B, url string) float64 {
 }
 
 func freshLoad(b *testing.B) load {
-	return newLoad(openStores(worldtest.NewAt(b, time.Now(), production), pipelineStores), scaled(10_000))
+	return newLoad(openStores(worldtest.NewAt(b, time.Now(), productionPolling), pipelineStores), scaled(10_000))
 }
 
 func onAwda(b *testing.B) float64 {

@@ -82,7 +82,7 @@ func startRiver(b *testing.B, w *world.World, stores []*world.Store) string {
 	p.webhooks = salla.NewWebhooks(w.Config.SallaWebhookSecret, p.keyring)
 	p.salla = salla.NewClient(salla.ClientConfig{Origin: w.Salla.URL(), HTTP: client, Tokens: p, Quota: p})
 	for _, store := range stores {
-		config := unifonic.Config{Origin: w.Providers.UnifonicURL(), Client: client, CallbackURL: "http://127.0.0.1/callbacks/river"}
+		config := unifonic.Config{Origin: w.Providers.URL(), Client: client, CallbackURL: "http://127.0.0.1/callbacks/river"}
 		assert.NoError(b, json.Unmarshal(store.SMS.Settings(), &config))
 		sender, err := unifonic.New(config)
 		assert.NoError(b, err)

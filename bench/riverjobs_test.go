@@ -53,12 +53,12 @@ func (p *peer) change(ctx context.Context, next river.JobArgs, write func(pgx.Tx
 	})
 }
 
-// history writes entries from a sequence number on. The first has the grounds.
-func (k cartKey) history(writes *pgx.Batch, first int, grounds []byte, states ...string) {
+// history queues entries of the cart's history, from a sequence number on. The first holds the planner's facts.
+func (k cartKey) history(writes *pgx.Batch, first int, decisionJSON []byte, states ...string) {
 	writes.Queue(`
 		INSERT INTO cart_log (store_id, cart_id, sequence, at, from_state, to_state, reason, actor, trigger, policy_version, facts)
 		SELECT $1, $2, $3 + n - 1, now(), 'before', state, 'reason', 'awda', 'job', 2, CASE WHEN n = 1 THEN $4::json END
-		FROM unnest($5::text[]) WITH ORDINALITY AS t (state, n)`, k.Store, k.Cart, first, grounds, states)
+		FROM unnest($5::text[]) WITH ORDINALITY AS t (state, n)`, k.Store, k.Cart, first, decisionJSON, states)
 }
 
 func (k cartKey) read(writes *pgx.Batch, number int, snapshot []byte) {
@@ -67,7 +67,8 @@ func (k cartKey) read(writes *pgx.Batch, number int, snapshot []byte) {
 
 func (p *peer) apply(ctx context.Context, job *river.Job[applyArgs]) error {
 	store := job.Args.Store
-	sealed, err := db.One(ctx, p.pool, pgx.RowTo[[]byte], `SELECT sealed_body FROM inbox_events WHERE store_id = $1 AND key = $2`, store, job.Args.Key)
+	sealed, err := db.One(ctx, p.pool, pgx.RowTo[[]byte],
+		`SELECT sealed_body FROM inbox_events WHERE store_id = $1 AND key = $2`, store, job.Args.Key)
 	if err != nil {
 		return err
 	}
@@ -94,7 +95,7 @@ func (p *peer) apply(ctx context.Context, job *river.Job[applyArgs]) error {
 }
 
 // plan locks a cart and its person, loads what could stop it, and asks the policy.
-func (p *peer) plan(ctx context.Context, tx pgx.Tx, k cartKey, cart shop.Cart) (grounds []byte, err error) {
+func (p *peer) plan(ctx context.Context, tx pgx.Tx, k cartKey, cart shop.Cart) (decisionJSON []byte, err error) {
 	people := sliceutil.Strings(cart.Person.Identifiers(p.keyring, k.Store))
 	sms := []shop.Channel{shop.SMS}
 	facts := policy.Facts{Zone: time.UTC, Cart: &cart, LastActivity: cart.UpdatedAt, Addressed: sms, Connected: sms}
@@ -128,10 +129,10 @@ func (p *peer) verify(ctx context.Context, job *river.Job[verifyArgs]) error {
 		return err
 	}
 	return p.change(ctx, sendArgs(k), func(tx pgx.Tx, writes *pgx.Batch) error {
-		grounds, planErr := p.plan(ctx, tx, k, cart)
+		decisionJSON, planErr := p.plan(ctx, tx, k, cart)
 		snapshot, err := json.Marshal(cart)
 		k.read(writes, 1, snapshot)
-		k.history(writes, 2, grounds, "verified_abandoned", "eligible", "pending", "scheduled")
+		k.history(writes, 2, decisionJSON, "verified_abandoned", "eligible", "pending", "scheduled")
 		writes.Queue(`
 			UPDATE carts SET state = 'scheduled', arm = 'reminded', changed_at = now(), log_length = 5, read_count = 1, snapshot_read = 1
 			WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
@@ -161,14 +162,15 @@ func (p *peer) send(ctx context.Context, job *river.Job[sendArgs]) error {
 	})
 	content.Reference = providers.NewReference()
 	err = p.change(ctx, nil, func(tx pgx.Tx, writes *pgx.Batch) error {
-		grounds, planErr := p.plan(ctx, tx, k, cart)
+		decisionJSON, planErr := p.plan(ctx, tx, k, cart)
 		rendered, err := json.Marshal(content)
 		k.read(writes, 2, nil)
-		k.history(writes, 6, grounds, "sending")
+		k.history(writes, 6, decisionJSON, "sending")
 		writes.Queue(`UPDATE carts SET log_length = 6, read_count = 2 WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
 		writes.Queue(`INSERT INTO links VALUES ($1, $2, 1, $3, $4, 'sms', 'ar', $5)`,
 			k.Store, k.Cart, p.keyring.Hash("", cartToken), p.keyring.Hash("", stopToken), p.keyring.Seal(k.Store, []byte(content.To)))
-		writes.Queue(`UPDATE outbox SET status = 'sending', reference = $3, sealed_content = $4, permitted_at = now() WHERE store_id = $1 AND cart_id = $2`,
+		writes.Queue(`UPDATE outbox SET status = 'sending', reference = $3, sealed_content = $4, permitted_at = now()
+			WHERE store_id = $1 AND cart_id = $2`,
 			k.Store, k.Cart, content.Reference, p.keyring.Seal(k.Store, rendered))
 		return errors.Join(planErr, err)
 	})
@@ -178,7 +180,8 @@ func (p *peer) send(ctx context.Context, job *river.Job[sendArgs]) error {
 	result := p.stores[k.Store].sender.Send(ctx, content)
 	return p.change(ctx, nil, func(_ pgx.Tx, writes *pgx.Batch) error {
 		writes.Queue(`UPDATE carts SET state = 'dispatched', changed_at = now(), log_length = 8 WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
-		writes.Queue(`UPDATE outbox SET status = 'sent', provider_id = $3, answered_at = now() WHERE store_id = $1 AND cart_id = $2`, k.Store, k.Cart, result.ProviderID)
+		writes.Queue(`UPDATE outbox SET status = 'sent', provider_id = $3, answered_at = now() WHERE store_id = $1 AND cart_id = $2`,
+			k.Store, k.Cart, result.ProviderID)
 		k.history(writes, 7, nil, "sent", "dispatched")
 		return nil
 	})

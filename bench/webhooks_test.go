@@ -19,7 +19,7 @@ func BenchmarkEndpoints(b *testing.B) {
 	open := func(s *world.Store) *world.Endpoint { return s.OpenEndpoint(`"events": ` + string(events)) }
 	with := func(name string, prepare func(*world.Store)) side {
 		return side{name, func(b *testing.B) float64 {
-			w := worldtest.NewAt(b, time.Now(), production)
+			w := worldtest.NewAt(b, time.Now(), productionPolling)
 			stores := openStores(w, 20)
 			for _, store := range stores {
 				prepare(store)

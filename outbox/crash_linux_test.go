@@ -9,27 +9,19 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/embeddedpg"
 	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/migrations"
 	"github.com/awda/awda/outbox"
 )
 
 // newCrashableRig returns a rig on a server of its own.
 func newCrashableRig(t *testing.T) *rig {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	cluster, err := embeddedpg.Start(t.Context(), embeddedpg.Config{Dir: t.TempDir(), Disposable: true})
-	must(err)
-	t.Cleanup(func() { must(cluster.Stop()) })
+	assert.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, cluster.Stop()) })
 	url := cluster.URL(embeddedpg.Database)
-	must(migrations.Up(t.Context(), url))
-	pool, err := db.Open(t.Context(), url)
-	must(err)
-	t.Cleanup(pool.Close)
-	return newRigOn(t, pool)
+	assert.NoError(t, migrations.Up(t.Context(), url))
+	return newRigOn(t, pgtest.Open(t, url))
 }
 
 // A claim's commit does not wait for the disk. Here the server's log writer is stopped

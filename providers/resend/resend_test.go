@@ -25,7 +25,7 @@ var provider = providertest.Provider{
 	Secret: "api_key",
 	Can:    providertest.Abilities{Replay: true, Listen: true, PerSecond: 2},
 	New: func(site providertest.Site) (providers.Sender, error) {
-		return resend.New(providertest.With(site, resend.Config{Origin: site.ResendURL()}))
+		return resend.New(providertest.With(site, resend.Config{Origin: site.URL()}))
 	},
 }
 

@@ -21,7 +21,7 @@ func TestContract(t *testing.T) {
 		Secret:      "token",
 		NoReference: true,
 		New: func(site providertest.Site) (providers.Sender, error) {
-			return taqnyat.New(providertest.With(site, taqnyat.Config{Origin: site.TaqnyatURL()}))
+			return taqnyat.New(providertest.With(site, taqnyat.Config{Origin: site.URL()}))
 		},
 	})
 }

@@ -36,7 +36,7 @@ var provider = providertest.Provider{
 	Secret: "auth_token",
 	Can:    providertest.Abilities{Find: true, Listen: true},
 	New: func(site providertest.Site) (providers.Sender, error) {
-		return twilio.New(providertest.With(site, twilio.Config{Origin: site.TwilioURL(), CallbackURL: site.CallbackURL}))
+		return twilio.New(providertest.With(site, twilio.Config{Origin: site.URL(), CallbackURL: site.CallbackURL}))
 	},
 }
 

@@ -30,7 +30,7 @@ func TestContract(t *testing.T) {
 		Can:      providertest.Abilities{Find: true, Listen: true},
 		Unsigned: true,
 		New: func(site providertest.Site) (providers.Sender, error) {
-			return unifonic.New(providertest.With(site, unifonic.Config{Origin: site.UnifonicURL(), CallbackURL: site.CallbackURL}))
+			return unifonic.New(providertest.With(site, unifonic.Config{Origin: site.URL(), CallbackURL: site.CallbackURL}))
 		},
 	})
 }

@@ -27,7 +27,7 @@ var provider = providertest.Provider{
 	Secret: "access_token",
 	Can:    providertest.Abilities{Listen: true, PerSecond: 80},
 	New: func(site providertest.Site) (providers.Sender, error) {
-		return whatsapp.New(providertest.With(site, whatsapp.Config{Origin: site.WhatsAppURL()}))
+		return whatsapp.New(providertest.With(site, whatsapp.Config{Origin: site.URL()}))
 	},
 }
 

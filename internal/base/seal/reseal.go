@@ -20,8 +20,8 @@ const (
 	clientPrefix   = "awda key "
 )
 
-// ErrOldKeyInUse reports a process that would go on sealing under another key.
-var ErrOldKeyInUse = errors.New("an Awda that seals with another key is still connected; " +
+// errOldKeyInUse reports a process that would go on sealing under another key.
+var errOldKeyInUse = errors.New("an Awda that seals with another key is still connected; " +
 	"restart every process with the new key first in AWDA_SECRET_KEY")
 
 // ClientName is the application_name with which a process connects to the database. It names the
@@ -72,7 +72,7 @@ func (keys Keys) checkClients(ctx context.Context, pool *pgxpool.Pool) error {
 		SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name ^@ $1 AND application_name <> $2)`,
 		clientPrefix, keys.ClientName())
 	if others {
-		return ErrOldKeyInUse
+		return errOldKeyInUse
 	}
 	return err
 }

@@ -12,35 +12,35 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
-// fate is the one thing that is aimed at a cart.
-type fate string
+// cartFault is the one fault that is injected for a cart.
+type cartFault string
 
 const (
-	undisturbed       fate = ""
-	repeated          fate = "repeated event"
-	reordered         fate = "reordered events"
-	dropped           fate = "dropped event"
-	boughtFirst       fate = "purchase before its cart"
-	stoppedAnyTime    fate = "stop at any time"
-	stoppedDuringRead fate = "stop during the last read"
-	stoppedAfterRead  fate = "stop between the last read and the permit"
-	stalled           fate = "stalled permit"
-	stoppedInStall    fate = "stop during a stalled permit"
-	pausedInStall     fate = "pause during a stalled permit"
-	stoppedAtCarrier  fate = "stop between the permit and the send"
-	shopLimits        fate = "Salla's 429"
-	shopFails         fate = "Salla's 5xx"
-	shopHangs         fate = "Salla hangs"
-	carrierBusy       fate = "provider is busy"
-	carrierHangs      fate = "provider accepts and hangs"
-	carrierDrops      fate = "provider accepts and drops"
-	carrierLoses      fate = "provider loses and drops"
-	earlyReceipts     fate = "receipts"
+	noFault           cartFault = ""
+	repeated          cartFault = "repeated event"
+	reordered         cartFault = "reordered events"
+	dropped           cartFault = "dropped event"
+	boughtFirst       cartFault = "purchase before its cart"
+	stoppedAnyTime    cartFault = "stop at any time"
+	stoppedDuringRead cartFault = "stop during the last read"
+	stoppedAfterRead  cartFault = "stop between the last read and the permit"
+	stalled           cartFault = "stalled permit"
+	stoppedInStall    cartFault = "stop during a stalled permit"
+	pausedInStall     cartFault = "pause during a stalled permit"
+	stoppedAtProvider cartFault = "stop between the permit and the send"
+	sallaThrottles    cartFault = "Salla's 429"
+	sallaFails        cartFault = "Salla's 5xx"
+	sallaHangs        cartFault = "Salla hangs"
+	providerBusy      cartFault = "provider is busy"
+	providerHangs     cartFault = "provider accepts and hangs"
+	providerDrops     cartFault = "provider accepts and drops"
+	providerLoses     cartFault = "provider loses and drops"
+	earlyReceipts     cartFault = "receipts"
 )
 
-// In ten thousand carts. A 429 or a busy provider slows a whole store, so those are rare.
-var fates = []struct {
-	fate  fate
+// cartFaults says how many carts in ten thousand get each fault. A 429 or a busy provider slows a whole store, so those are rare.
+var cartFaults = []struct {
+	fault cartFault
 	share int
 }{
 	{repeated, 800},
@@ -53,70 +53,70 @@ var fates = []struct {
 	{stalled, 30},
 	{stoppedInStall, 100},
 	{pausedInStall, 20},
-	{stoppedAtCarrier, 50},
-	{shopLimits, 20},
-	{shopFails, 150},
-	{shopHangs, 50},
-	{carrierBusy, 10},
-	{carrierHangs, 60},
-	{carrierDrops, 60},
-	{carrierLoses, 40},
+	{stoppedAtProvider, 50},
+	{sallaThrottles, 20},
+	{sallaFails, 150},
+	{sallaHangs, 50},
+	{providerBusy, 10},
+	{providerHangs, 60},
+	{providerDrops, 60},
+	{providerLoses, 40},
 	{earlyReceipts, 500},
 }
 
-func drawFate(choices *rand.Rand) fate {
-	n := choices.IntN(10_000)
-	for _, f := range fates {
+func drawFault(random *rand.Rand) cartFault {
+	n := random.IntN(10_000)
+	for _, f := range cartFaults {
 		if n -= f.share; n < 0 {
-			return f.fate
+			return f.fault
 		}
 	}
-	return undisturbed
+	return noFault
 }
 
-// cart is what the stand-ins know of one. The shop goes on calling a stopped cart
-// active, so only the acknowledged event can save its shopper.
+// cart is a cart with what the stand-ins have seen of it. The fake Salla goes on calling a
+// stopped cart active, so only the acknowledged event can prevent its reminder.
 type cart struct {
 	fakesalla.Cart
 	store *store
-	fate  fate
-	delay time.Duration // of its stop, if that comes at any time; its parity picks the kind
+	fault cartFault
+	delay time.Duration // before a stoppedAnyTime stop; its parity also picks between two kinds of a fault
 	fired atomic.Bool
 
 	stopping sync.Mutex
 
 	mu            sync.Mutex
-	heard         bool // an event of it was acknowledged
+	acknowledged  bool // an event of it was acknowledged
 	stoppedAt     time.Time
 	lastRead      time.Time
-	gateReads     []time.Time // when the gate's last question was answered
+	gateReads     []time.Time // when each of the gate's last reads was answered
 	sent          []int       // by step
 	sentAt        []time.Time
-	barred        bool // a stop or a pause was acknowledged while its permit was stalled, and still holds
+	mustNotSend   bool // a stop or a pause was acknowledged while its permit was stalled, and still holds
 	sentAfterStop bool
 	stoppedLate   bool // before a send, but after its reads
 }
 
-func (k *cart) note(change func()) {
+func (k *cart) locked(change func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	change()
 }
 
-// once reports whether its fate has yet to strike, and counts it.
-func (k *cart) once() bool {
-	first := !k.store.campaign.calm.Load() && !k.fired.Swap(true)
+// injectOnce reports whether the cart's fault should be injected now. That is true only the first time, and is counted.
+func (k *cart) injectOnce() bool {
+	first := !k.store.run.faultsOff.Load() && !k.fired.Swap(true)
 	if first {
-		k.store.campaign.strike(string(k.fate))
+		k.store.run.countFault(string(k.fault))
 	}
 	return first
 }
 
-func (k *cart) optsOut() bool { return k.fate != boughtFirst && k.delay.Milliseconds()%2 == 1 }
+func (k *cart) optsOut() bool { return k.fault != boughtFirst && k.delay.Milliseconds()%2 == 1 }
 
-// leave puts the cart in its shop, and returns the errand that tells Awda.
-func (k *cart) leave() (errand func()) {
-	s, c := k.store, k.store.campaign
+// abandon puts the cart in its store, and returns the function that delivers its webhooks.
+func (k *cart) abandon() (deliver func()) {
+	s, c := k.store, k.store.run
 	k.Cart = s.PutCart(k.Cart)
 	s.mu.Lock()
 	s.byName[string(k.ID)], s.byName[string(k.Shopper.ID)], s.byName[k.Shopper.Phone] = k, k, k
@@ -124,26 +124,26 @@ func (k *cart) leave() (errand func()) {
 	event := s.CartAbandoned(k.Cart)
 	return func() {
 		switch {
-		case k.fate == dropped && k.once():
+		case k.fault == dropped && k.injectOnce():
 			return
-		case k.fate == reordered && k.once():
+		case k.fault == reordered && k.injectOnce():
 			c.post(s.At(k.UpdatedAt.Add(time.Second)).CartUpdated(k.Cart))
-		case k.fate == boughtFirst && k.once():
+		case k.fault == boughtFirst && k.injectOnce():
 			k.stop()
-		case k.fate == repeated && k.once():
-			c.errands.Go(func() { c.post(event) })
+		case k.fault == repeated && k.injectOnce():
+			c.deliveries.Go(func() { c.post(event) })
 			defer c.post(event)
-		case k.fate == stoppedAnyTime && k.once():
+		case k.fault == stoppedAnyTime && k.injectOnce():
 			defer k.stop()
 			defer time.Sleep(k.delay)
 		}
-		heard := !c.post(event).IsZero()
-		k.note(func() { k.heard = heard })
+		acknowledged := !c.post(event).IsZero()
+		k.locked(func() { k.acknowledged = acknowledged })
 	}
 }
 
 func (k *cart) stop() {
-	s, c := k.store, k.store.campaign
+	s, c := k.store, k.store.run
 	var acknowledged time.Time
 	if k.optsOut() {
 		acknowledged = c.call(http.MethodPost, s.Path("/consents"), fmt.Sprintf(
@@ -151,47 +151,49 @@ func (k *cart) stop() {
 	} else {
 		acknowledged = c.post(s.CartPurchased(k.Cart))
 	}
-	k.note(func() { k.stoppedAt = acknowledged })
+	k.locked(func() { k.stoppedAt = acknowledged })
 }
 
-// stopBeforeAnswer holds back every read until the stop is acknowledged. A gate that
-// has lost its claim may ask beside its successor, and a send does not say whose it is.
+// stopBeforeAnswer stops the cart, and holds back every read of it until the stop is
+// acknowledged. All reads must wait, because a worker that has lost its claim may be reading
+// beside the one that took over, and a send does not show which of them made it.
 func (k *cart) stopBeforeAnswer() {
 	k.stopping.Lock()
 	defer k.stopping.Unlock()
-	if k.once() {
+	if k.injectOnce() {
 		k.stop()
 	}
 }
 
-// beforeRead aims at the gate's read, which is any but the first.
+// beforeRead injects the cart's fault into a read by the gate. The first read is the verification, so it is left alone.
 func (k *cart) beforeRead() *fakesalla.Fault {
 	var first bool
-	if k.note(func() { first = k.lastRead.IsZero() }); first {
+	if k.locked(func() { first = k.lastRead.IsZero() }); first {
 		return nil
 	}
-	if k.fate == stoppedDuringRead {
+	if k.fault == stoppedDuringRead {
 		k.stopBeforeAnswer()
 	}
-	fault, aimed := map[fate]*fakesalla.Fault{
-		shopLimits: {Status: http.StatusTooManyRequests, RetryAfter: time.Second},
-		shopFails:  {Status: http.StatusBadGateway},
-		shopHangs:  {Hang: true},
-	}[k.fate]
-	if !aimed || !k.once() {
+	fault, planned := map[cartFault]*fakesalla.Fault{
+		sallaThrottles: {Status: http.StatusTooManyRequests, RetryAfter: time.Second},
+		sallaFails:     {Status: http.StatusBadGateway},
+		sallaHangs:     {Hang: true},
+	}[k.fault]
+	if !planned || !k.injectOnce() {
 		return nil
 	}
 	return fault
 }
 
-func (k *cart) atSend() fakeproviders.Behaviour {
-	if k.fate == stoppedAtCarrier && k.once() {
+func (k *cart) providerBehaviour() fakeproviders.Behaviour {
+	if k.fault == stoppedAtProvider && k.injectOnce() {
 		k.stop()
 	}
-	reply, aimed := map[fate]fakeproviders.Reply{
-		carrierBusy: fakeproviders.Busy, carrierHangs: fakeproviders.AcceptAndHang, carrierDrops: fakeproviders.AcceptAndDrop, carrierLoses: fakeproviders.LoseAndDrop,
-	}[k.fate]
-	if !aimed || !k.once() {
+	reply, planned := map[cartFault]fakeproviders.Reply{
+		providerBusy: fakeproviders.Busy, providerHangs: fakeproviders.AcceptAndHang,
+		providerDrops: fakeproviders.AcceptAndDrop, providerLoses: fakeproviders.LoseAndDrop,
+	}[k.fault]
+	if !planned || !k.injectOnce() {
 		return fakeproviders.Behaviour{}
 	}
 	return fakeproviders.Behaviour{Reply: reply, Hidden: k.delay.Milliseconds()%2 == 1}

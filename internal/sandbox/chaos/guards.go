@@ -14,18 +14,22 @@ import (
 
 type guard struct{ file, line, without string }
 
-// guards are lines of the source, each with what takes its place when it is left out.
+// guards are the lines of source that the --without flag can disable, each with the text that
+// replaces it. A run without one must fail, which shows that the run can detect that kind of fault.
 var guards = map[string]guard{
 	"stop-check":  {"workflow/gate.go", `case u.isStopped(c, stopped),`, `case u.isStopped(c, stopped) && false,`},
 	"second-look": {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge {`, `time.Since(look.At) > maxLookAge && false {`},
 	"unknown-outcome": {
 		"outbox/send.go", `	slowDownErr := d.slowDown(`,
-		"	if result.Outcome == providers.Unknown {\nresult.Outcome = providers.Retry\n}\ncrowding := d.slowDown(",
+		"	if result.Outcome == providers.Unknown {\nresult.Outcome = providers.Retry\n}\nslowDownErr := d.slowDown(",
 	},
-	"commit-first": {"inbox/receive.go", `in.seal(route.Decoder, envelopes)); err != nil {`, `in.seal(route.Decoder, envelopes)); err != nil && false {`},
+	"commit-first": {
+		"inbox/receive.go", `in.seal(route.Decoder, envelopes)); err != nil {`,
+		`in.seal(route.Decoder, envelopes)); err != nil && false {`,
+	},
 }
 
-// build leaves the checkout as it is, and shows the compiler a changed copy of one file.
+// build compiles Awda, without a guard if one is named. It changes no source file, but gives the compiler an overlay.
 func build(ctx context.Context, binary, without string) error {
 	guard, ok := guards[without]
 	if !ok {

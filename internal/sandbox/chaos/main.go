@@ -1,5 +1,5 @@
-// Chaos runs real Awda processes on one PostgreSQL through every fault that they
-// promise to survive, and judges them by what the stand-ins saw.
+// Chaos runs real Awda processes on one PostgreSQL, and injects every fault that they promise to survive. It then
+// checks, from what the stand-ins saw, that no reminder was sent twice or after a stop, and that no event was lost.
 package main
 
 import (
@@ -9,12 +9,12 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
-	"runtime"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/awda/awda/internal/sandbox/world"
 )
 
 type options struct {
@@ -40,32 +40,16 @@ func main() {
 
 func run(ctx context.Context, o options) (err error) {
 	fmt.Printf("seed=%d carts=%d stores=%d\n", o.Seed, o.Carts, o.Stores)
-	c := &campaign{options: o, host: &host{ctx: ctx}, began: time.Now()}
+	c := &chaosRun{options: o, host: world.NewRunner(ctx), began: time.Now()}
 	defer func() { err = errors.Join(err, c.close()) }()
-	var running sync.WaitGroup
-	running.Go(func() { // a goroutine of its own, for the host to end
+	var broken error
+	failure := c.host.Run(func() {
 		c.setUp()
-		c.storm()
+		c.injectFaults()
 		c.drain()
-		v := c.judge()
-		v.lostEvents = append(v.lostEvents, c.unremembered()...)
-		err = v.print(c)
+		r := c.check()
+		r.lostEvents = append(r.lostEvents, c.findLostEvents()...)
+		broken = r.print(c)
 	})
-	running.Wait()
-	return errors.Join(err, c.host.failure)
-}
-
-// host lets the world end the run, from the run's own goroutine.
-type host struct {
-	ctx     context.Context
-	failure error
-}
-
-func (h *host) Context() context.Context { return h.ctx }
-
-func (*host) Helper() {}
-
-func (h *host) Fatalf(format string, args ...any) {
-	h.failure = fmt.Errorf(format, args...)
-	runtime.Goexit()
+	return errors.Join(broken, failure)
 }

@@ -29,9 +29,9 @@ max_client_conn = 200
 server_login_retry = 1
 `
 
-// startPgBouncer returns the URL that leads through it. It prepares no statement,
-// which a PgBouncer older than 1.21 could not follow.
-func (c *campaign) startPgBouncer(databaseURL string) string {
+// startPgBouncer starts PgBouncer, and returns a URL that leads through it. The URL turns
+// prepared statements off, since a PgBouncer older than 1.21 cannot handle them.
+func (c *chaosRun) startPgBouncer(databaseURL string) string {
 	config, err := pgx.ParseConfig(databaseURL)
 	c.must(err)
 	relay, free := c.listen(), c.listen()
@@ -65,18 +65,18 @@ func (c *campaign) startPgBouncer(databaseURL string) string {
 
 	url := fmt.Sprintf("postgres://%s@%s/awda?sslmode=disable&default_query_exec_mode=cache_describe", config.User, free.Addr())
 	for tries := 0; ; tries++ {
-		conn, err := pgx.Connect(c.host.ctx, url)
+		conn, err := pgx.Connect(c.host.Context(), url)
 		if err == nil || tries == 100 {
 			c.must(err)
-			c.must(conn.Close(c.host.ctx))
+			c.must(conn.Close(c.host.Context()))
 			return url
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
 }
 
-func (c *campaign) listen() net.Listener {
-	listener, err := new(net.ListenConfig).Listen(c.host.ctx, "tcp", "127.0.0.1:0")
+func (c *chaosRun) listen() net.Listener {
+	listener, err := new(net.ListenConfig).Listen(c.host.Context(), "tcp", "127.0.0.1:0")
 	c.must(err)
 	return listener
 }

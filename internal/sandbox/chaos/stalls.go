@@ -9,8 +9,8 @@ import (
 	"github.com/awda/awda/internal/base/queue"
 )
 
-// stallFor is how long a permit stays stalled after the stop that is aimed at it has
-// been acknowledged. It is longer than the 250 ms for which Awda may trust a look.
+// stallFor is how long a permit stays stalled after the cart's stop has been acknowledged. It is longer
+// than the 250 ms for which Awda trusts its last check for stops, so Awda has to take a second look.
 const stallFor = 400 * time.Millisecond
 
 // With this trigger, whoever holds a cart's advisory lock stalls the write of its permit.
@@ -23,22 +23,21 @@ const stallTriggerSQL = `
 	CREATE TRIGGER stall AFTER UPDATE ON outbox FOR EACH ROW
 		WHEN (OLD.status = 'pending' AND NEW.status = 'sending') EXECUTE FUNCTION stall()`
 
-func (c *campaign) installStalls() {
-	_, err := c.world.Pool.Exec(c.host.ctx, stallTriggerSQL)
+func (c *chaosRun) installStalls() {
+	_, err := c.world.Pool.Exec(c.host.Context(), stallTriggerSQL)
 	c.must(err)
 }
 
-// stallPermit runs before the answer to the gate's last read, and makes the write of
-// the permit that follows wait. A fault of the database may spoil the stall, and the
-// cart is then judged like any other.
+// stallPermit makes the write of the cart's next permit wait. It is called before the gate's last
+// read is answered. If a fault of the database spoils the stall, the cart is checked like any other.
 func (k *cart) stallPermit() {
 	k.stopping.Lock()
 	defer k.stopping.Unlock()
-	if !k.once() {
+	if !k.injectOnce() {
 		return
 	}
-	c := k.store.campaign
-	ctx := c.host.ctx
+	c := k.store.run
+	ctx := c.host.Context()
 	conn, err := pgx.Connect(ctx, c.directURL) // a session's lock cannot be held through a pooler
 	if err != nil {
 		return
@@ -50,7 +49,7 @@ func (k *cart) stallPermit() {
 	go func() {
 		defer conn.Close(ctx)
 		if awaitStalled(ctx, conn) {
-			k.strikeInStall(ctx, conn)
+			k.stopInStall(ctx, conn)
 		}
 	}()
 }
@@ -67,32 +66,32 @@ func awaitStalled(ctx context.Context, conn *pgx.Conn) (waiting bool) {
 	return waiting
 }
 
-// strikeInStall aims the cart's stop, if it has one, at its stalled permit.
-func (k *cart) strikeInStall(ctx context.Context, conn *pgx.Conn) {
+// stopInStall stops the cart or pauses its store while its permit is stalled, if its fault calls for that.
+func (k *cart) stopInStall(ctx context.Context, conn *pgx.Conn) {
 	s := k.store
 	switch {
-	case k.fate == stoppedInStall:
+	case k.fault == stoppedInStall:
 		k.stop()
 		k.endStall(ctx, conn)
-	case k.fate == pausedInStall && s.pausing.TryLock():
+	case k.fault == pausedInStall && s.pausing.TryLock():
 		defer s.pausing.Unlock()
 		s.pause()
 		k.endStall(ctx, conn)
 		queue.Sleep(ctx, pauseFor)
-		k.note(func() { k.barred = false })
+		k.locked(func() { k.mustNotSend = false })
 		s.resume()
 	default:
 		queue.Sleep(ctx, stallFor)
 	}
 }
 
-// endStall lets the permit go on. If the lock has held until now, no send can have been
-// under way when the stop was acknowledged, and so any send is a fault.
+// endStall lets the permit go on. If the lock has held until now, no send was under way when
+// the stop was acknowledged, so any send from here on is a violation.
 func (k *cart) endStall(ctx context.Context, conn *pgx.Conn) {
 	queue.Sleep(ctx, stallFor)
 	if conn.Ping(ctx) == nil {
-		k.store.campaign.strike("stop that a stalled permit had to see")
-		k.note(func() { k.barred = true })
+		k.store.run.countFault("stop that a stalled permit had to see")
+		k.locked(func() { k.mustNotSend = true })
 	}
 	_ = conn.Close(ctx) // the lock ends with the session, however that ends
 }

@@ -5,6 +5,7 @@ package demo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -15,7 +16,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/world"
 )
 
-// callTimeout is short because one scene really waits for it.
+// callTimeout is short because one scene waits for it in real time.
 const callTimeout = 2 * time.Second
 
 var errInterrupted = errors.New("the demo was stopped before its end")
@@ -25,7 +26,7 @@ type Config struct {
 	Out    io.Writer
 	Logger *slog.Logger // the engine's
 	Listen string
-	Exit   bool // end with the story, rather than with the context
+	Exit   bool // exit when the story ends, instead of serving until the context does
 }
 
 // Run tells the story and leaves nothing behind. It fails if an outcome was wrong.
@@ -43,7 +44,7 @@ func (c Config) tune(settings *app.Config) {
 
 func run(ctx context.Context, config Config, tune func(*app.Config)) (err error) {
 	out := newTerminal(config.Out)
-	out.introduce()
+	out.printIntro()
 
 	dir, err := os.MkdirTemp("", "awda-demo-")
 	if err != nil {
@@ -58,38 +59,39 @@ func run(ctx context.Context, config Config, tune func(*app.Config)) (err error)
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 
 	// The story begins early enough for the simulated month to end today.
-	host, opening := &host{ctx: ctx}, sendingHourOn(time.Now().AddDate(0, 0, -2*historyDays))
+	host, start := world.NewRunner(ctx), sendingHourOn(time.Now().AddDate(0, 0, -2*historyDays))
 	w, err := world.Start(host, world.Config{
-		DatabaseURL: cluster.URL(embeddedpg.Database), Start: opening, Logger: config.Logger, Tune: tune,
+		DatabaseURL: cluster.URL(embeddedpg.Database), Start: start, Logger: config.Logger, Tune: tune,
 	})
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}
 	defer func() { err = errors.Join(err, w.Close()) }()
 
-	s := newStory(w, out, opening)
-	if err := host.run(s.tell); err != nil {
-		return unlessInterrupted(ctx, err)
+	s := newStory(w, out, start)
+	if err := host.Run(s.play); err != nil {
+		return unlessInterrupted(ctx, fmt.Errorf("the story cannot go on: %w", err))
 	}
 	if !config.Exit {
-		if err := stayUp(ctx, host, s); err != nil {
+		if err := servePlayground(ctx, host, s); err != nil {
 			return unlessInterrupted(ctx, err)
 		}
 	}
-	return s.verdict()
+	return s.result()
 }
 
-// stayUp gives the console something to show, and serves the playground until the context ends.
-func stayUp(ctx context.Context, host *host, s *story) error {
+// servePlayground simulates a month of shoppers so that the console has something to show, and then
+// serves the playground until the context ends.
+func servePlayground(ctx context.Context, host *world.Runner, s *story) error {
 	s.out.line("\nSimulated shoppers are now spending a month in another store…")
 	var p *playground
-	if err := host.run(func() { p = newPlayground(host, simulateMonth(s.world)) }); err != nil {
+	if err := host.Run(func() { p = newPlayground(host, simulateMonth(s.world)) }); err != nil {
 		return err
 	}
-	return p.serve(ctx, func(url string) { s.out.invite(url, s.world.Config.AdminToken, s.sights) })
+	return p.serve(ctx, func(url string) { s.out.printLinks(url, s.world.Config.AdminToken, s.suggestions) })
 }
 
-// unlessInterrupted keeps Ctrl-C from being reported as whatever it cut short.
+// unlessInterrupted returns errInterrupted after Ctrl-C, instead of the error of whatever step was cut short.
 func unlessInterrupted(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return errInterrupted

@@ -13,9 +13,8 @@ import (
 	"github.com/awda/awda/internal/app"
 )
 
-// stage returns a demo's config and its output, and checks at the end of the test
-// that the demo left no file behind.
-func stage(t *testing.T) (Config, *strings.Builder) {
+// testConfig returns a demo's configuration and its output. At the end of the test it checks that the demo left no file behind.
+func testConfig(t *testing.T) (Config, *strings.Builder) {
 	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
@@ -29,7 +28,7 @@ func stage(t *testing.T) (Config, *strings.Builder) {
 }
 
 func TestEveryOutcomeIsRight(t *testing.T) {
-	config, out := stage(t)
+	config, out := testConfig(t)
 	if err := Run(t.Context(), config); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -53,7 +52,7 @@ func TestEveryOutcomeIsRight(t *testing.T) {
 }
 
 func TestWrongOutcomeFailsTheDemo(t *testing.T) {
-	config, out := stage(t)
+	config, out := testConfig(t)
 	err := run(t.Context(), config, func(settings *app.Config) {
 		config.tune(settings)
 		settings.UnknownGrace = 5 * time.Hour
@@ -67,7 +66,7 @@ func TestWrongOutcomeFailsTheDemo(t *testing.T) {
 }
 
 func TestBrokenWorldEndsTheStory(t *testing.T) {
-	config, _ := stage(t)
+	config, _ := testConfig(t)
 	err := run(t.Context(), config, func(settings *app.Config) { settings.SallaWebhookSecret = []string{"not Salla's"} })
 	if err == nil || !strings.Contains(err.Error(), "got 401") {
 		t.Errorf("got %v, want the refusal of the first webhook", err)
@@ -98,7 +97,7 @@ func TestInterruption(t *testing.T) {
 		"in mid-story, to exit": {cue: "Day 2", exit: true, want: errInterrupted},
 	} {
 		t.Run(name, func(t *testing.T) {
-			config, _ := stage(t)
+			config, _ := testConfig(t)
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			config.Out, config.Exit = interrupter{c.cue, interrupt}, c.exit

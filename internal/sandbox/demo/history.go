@@ -33,21 +33,22 @@ const (
 	optsOut      = 0.01
 )
 
-// month is a store whose shoppers follow a seed. All that becomes of their carts is the engine's doing.
+// month simulates a store's shoppers from a fixed seed. It scripts only what the shoppers
+// do, and the real engine decides the rest.
 type month struct {
 	*world.Store
 	chance   *rand.Rand
 	products []shop.ProductID
-	open     []*visit
+	open     []*openCart
 }
 
-// visit is a cart whose shopper may still act.
-type visit struct {
+// openCart is a cart whose shopper may still act.
+type openCart struct {
 	fakesalla.Cart
 	seen int // reminders that they have reacted to
 }
 
-// simulateMonth returns the store, just after 13:00 on its last day.
+// simulateMonth opens a store and runs it for a month. It leaves the clock in the afternoon of the last day.
 func simulateMonth(w *world.World) *world.Store {
 	w.Skip(max(0, time.Now().AddDate(0, 0, -historyDays).Sub(w.Clock.Now())))
 	m := &month{Store: w.LiveStore(historyStore, testedPolicy()), chance: rand.New(rand.NewPCG(1, 0))}
@@ -80,14 +81,15 @@ func testedPolicy() string {
 	document := policy.Default()
 	document.HoldoutPercent = 25
 	document.Variants = []policy.Variant{{Name: "تذكير واحد", Percent: 50, Steps: document.Steps[:1]}} // "one reminder"
-	text, _ := json.Marshal(document)                                                                  // every field of a document can be written
+
+	text, _ := json.Marshal(document) // a document always encodes
 	return string(text)
 }
 
 func (m *month) happens(chance float64) bool { return m.chance.Float64() < chance }
 
-// leaveCarts ends the month with a few lost answers and a lost event, so that
-// there is something to review and to sweep.
+// leaveCarts abandons one day's carts. On the last days it loses a few of the provider's answers
+// and one webhook, so that the console has carts to review and a sweep has something to find.
 func (m *month) leaveCarts(daysLeft int) {
 	var agreeing, onWhatsApp []fakesalla.Shopper
 	var events []fakesalla.Webhook
@@ -106,7 +108,7 @@ func (m *month) leaveCarts(daysLeft int) {
 		cart := m.PutCart(fakesalla.Cart{
 			Shopper: shopper, Total: strconv.Itoa(45+int(m.chance.ExpFloat64()*220)) + ".00", Products: m.products[first : first+1+m.chance.IntN(2)],
 		})
-		if m.open = append(m.open, &visit{Cart: cart}); daysLeft > 1 || n != 2 {
+		if m.open = append(m.open, &openCart{Cart: cart}); daysLeft > 1 || n != 2 {
 			events = append(events, m.CartAbandoned(cart))
 		}
 	}
@@ -116,7 +118,7 @@ func (m *month) leaveCarts(daysLeft int) {
 }
 
 // act lets a shopper react to what has reached them, and reports whether they are done.
-func (m *month) act(v *visit) (done bool) {
+func (m *month) act(v *openCart) (done bool) {
 	received := m.Received(v.Shopper)
 	buys := m.happens(buysAnyway)
 	for _, reminder := range received[v.seen:] {
@@ -140,7 +142,8 @@ func (m *month) click(reminder fakeproviders.Attempt) {
 	if reminder.Template.Name == "" {
 		path = m.World.CartLink(reminder)[len(m.World.URL()):]
 	}
-	if reply := (world.Visitor{World: m.World}).Send(http.MethodGet, path, nil, http.Header{"User-Agent": {browserAgent}}); reply.Status != http.StatusFound {
+	reply := world.Visitor{World: m.World}.Send(http.MethodGet, path, nil, http.Header{"User-Agent": {browserAgent}})
+	if reply.Status != http.StatusFound {
 		m.World.Host.Fatalf("a cart link answered %d", reply.Status)
 	}
 }

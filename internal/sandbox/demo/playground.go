@@ -27,10 +27,10 @@ var playgroundSource string
 
 var playgroundPage = template.Must(template.New("").Parse(playgroundSource))
 
-// playground lets a visitor be a shopper, Salla and a provider. It is a server of
-// its own, so the engine knows nothing of it.
+// playground is a page on which a visitor plays the shopper, Salla and the provider. It is a
+// server of its own, so that the engine has no code for it.
 type playground struct {
-	host    *host
+	host    *world.Runner
 	shown   *world.Store // the one that the console opens on
 	store   *world.Store
 	session *http.Cookie
@@ -42,7 +42,7 @@ type playground struct {
 	dropping, hanging bool
 }
 
-func newPlayground(host *host, shown *world.Store) *playground {
+func newPlayground(host *world.Runner, shown *world.Store) *playground {
 	w := shown.World
 	store := w.LiveStore(playgroundStore, "")
 	store.Patch(`{"storefront_consent": true}`)
@@ -52,7 +52,8 @@ func newPlayground(host *host, shown *world.Store) *playground {
 	}
 }
 
-// serve listens on Awda's own host, because a browser shares cookies between a host's ports.
+// serve serves the playground until the context ends. It listens on Awda's own host name: a browser
+// shares cookies between a host's ports, so the playground can sign its visitor in to the console.
 func (p *playground) serve(ctx context.Context, listening func(url string)) error {
 	awda, err := url.Parse(p.store.World.URL())
 	if err != nil {
@@ -101,7 +102,7 @@ func (p *playground) show(w http.ResponseWriter, _ *http.Request) {
 	}
 	if page.Playing {
 		page.Messages = p.store.Received(p.cart.Shopper)
-		if err := p.host.run(func() { page.Unseen = p.store.View(p.cart).State == "" }); err != nil {
+		if err := p.host.Run(func() { page.Unseen = p.store.View(p.cart).State == "" }); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
@@ -112,7 +113,7 @@ func (p *playground) show(w http.ResponseWriter, _ *http.Request) {
 func (p *playground) play(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err := p.host.run(func() { p.move(r.FormValue("move")) }); err != nil {
+	if err := p.host.Run(func() { p.move(r.FormValue("move")) }); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -129,12 +130,12 @@ func (p *playground) move(name string) {
 	switch name {
 	case "abandon":
 		p.cart = s.PutCart(fakesalla.Cart{Shopper: s.Consenting(shopperName)})
-		p.tell(s.CartAbandoned(p.cart))
+		p.deliver(s.CartAbandoned(p.cart))
 	case "leave":
 		p.leaveShop()
 	case "buy":
 		if p.cart.Status == shop.CartActive {
-			p.tell(buy(s, p.cart)...)
+			p.deliver(buy(s, p.cart)...)
 			p.cart.Status = shop.CartPurchased
 		}
 	case "drop":
@@ -151,8 +152,8 @@ func (p *playground) move(name string) {
 	p.hanging = p.hanging && len(s.SMS.Attempts()) == before
 }
 
-// tell delivers a move's events, unless they are to be dropped.
-func (p *playground) tell(events ...fakesalla.Webhook) {
+// deliver delivers a move's webhooks, unless the visitor has chosen to drop them.
+func (p *playground) deliver(events ...fakesalla.Webhook) {
 	if !p.dropping {
 		p.store.World.Deliver(events...)
 	}

@@ -11,7 +11,7 @@ func (p *playground) showShop(w http.ResponseWriter, _ *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var snippet string
-	if err := p.host.run(func() { snippet = p.store.World.Snippet() }); err != nil {
+	if err := p.host.Run(func() { snippet = p.store.World.Snippet() }); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -23,6 +23,6 @@ func (p *playground) showShop(w http.ResponseWriter, _ *http.Request) {
 func (p *playground) leaveShop() {
 	if p.browsing.ID != "" {
 		p.cart, p.browsing = p.store.PutCart(p.browsing), fakesalla.Cart{}
-		p.tell(p.store.CartAbandoned(p.cart))
+		p.deliver(p.store.CartAbandoned(p.cart))
 	}
 }

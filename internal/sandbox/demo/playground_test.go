@@ -20,7 +20,7 @@ func (c linkCatcher) Write(line []byte) (int, error) {
 
 func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	b := browsertest.Open(t) // first, or its files would count as the demo's litter
-	config, _ := stage(t)
+	config, _ := testConfig(t)
 	links, ended := make(linkCatcher, 1), make(chan error, 1)
 	config.Out, config.Exit = links, false
 	ctx, stop := context.WithCancel(t.Context())
@@ -80,7 +80,8 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	b.Go(link + "console")
 	b.Sees(".top", historyStore)
 	b.Screenshot("demo-home")
-	if days := browsertest.Eval[int](b, `[...document.querySelectorAll(".bars .reminders")].filter((bar) => bar.offsetHeight).length`); days < 25 {
+	days := browsertest.Eval[int](b, `[...document.querySelectorAll(".bars .reminders")].filter((bar) => bar.offsetHeight).length`)
+	if days < 25 {
 		t.Errorf("reminders went out on %d days of the month", days)
 	}
 	b.Click("[name=lang]")

@@ -87,7 +87,8 @@ func lastMomentPurchase(s *story) {
 	s.expect("The shopper got", s.received(cart), nothing)
 }
 
-// postFromSalla does not end the story if it fails, so a stand-in's hook may call it.
+// postFromSalla posts a webhook, and returns the answer in words. It does not end the story
+// if it fails, so it is safe to call from a stand-in's hook, which runs in another goroutine.
 func (s *story) postFromSalla(webhook fakesalla.Webhook) string {
 	status, err := webhook.Post(s.world.Host.Context(), s.world.Client, s.world.URL()+"/webhooks/salla")
 	if err != nil {
@@ -120,7 +121,7 @@ func providerTimeout(s *story) {
 	s.pass(time.Hour)
 	s.expect("Cart", s.state(cart), "review_required (unknown_outcome)")
 	s.expect("With no retry and no fallback to email, the shopper got", s.received(cart), oneSMS)
-	s.out.aside("An operator now asks the provider, and chooses mark_sent, send_again, resume or stop.")
+	s.out.note("An operator now asks the provider, and chooses mark_sent, send_again, resume or stop.")
 
 	path := s.store.Path("/carts/" + string(cart.ID))
 	s.suggestCall("The cart that waits for review", path)
@@ -186,7 +187,7 @@ func whatsAppReceipt(s *story) {
 	s.expect("Cart", s.state(cart), "delivered")
 }
 
-// postFromMeta also waits for what follows from the callback.
+// postFromMeta posts a WhatsApp callback, waits until Awda has acted on it, and returns the answer in words.
 func (s *story) postFromMeta(callback fakeproviders.Callback) string {
 	status := s.world.PostCallback(s.store.CallbackURL(shop.WhatsApp), callback)
 	s.world.Settle()

@@ -23,38 +23,38 @@ func sendingHourOn(t time.Time) time.Time {
 
 // story is what the scenes share: one store, and the tally of their outcomes.
 type story struct {
-	world   *world.World
-	store   *world.Store
-	out     terminal
-	opening time.Time
+	world *world.World
+	store *world.Store
+	out   terminal
+	start time.Time
 
 	shoppers, outcomes, wrong int
-	sights                    []sight
+	suggestions               []suggestion
 }
 
-// sight is something to look at once the story is over.
-type sight struct{ title, how string }
+// suggestion is a command or a URL that the demo suggests trying once the story is over.
+type suggestion struct{ title, how string }
 
-func newStory(w *world.World, out terminal, opening time.Time) *story {
-	return &story{world: w, store: w.OpenStore(storeName), out: out, opening: opening}
+func newStory(w *world.World, out terminal, start time.Time) *story {
+	return &story{world: w, store: w.OpenStore(storeName), out: out, start: start}
 }
 
-// tell gives each scene a day of its own, so that none runs into quiet hours.
-func (s *story) tell() {
+// play plays every scene. Each begins at 13:00 on a day of its own, so that none runs into quiet hours.
+func (s *story) play() {
 	s.suggestCall("Every cart, with its state and reason", s.store.Path("/carts"))
 	for i, scene := range scenes {
 		if i > 0 {
 			now := s.world.Clock.Now()
 			s.world.Pass(sendingHourOn(now.Add(day)).Sub(now))
 		}
-		s.out.heading(1+int(s.world.Clock.Now().Sub(s.opening).Round(day)/day), scene.title)
+		s.out.heading(1+int(s.world.Clock.Now().Sub(s.start).Round(day)/day), scene.title)
 		scene.play(s)
 	}
 	s.suggest("The API's description, which needs no token", "curl "+s.world.URL()+"/api/v1/openapi.json")
-	s.out.conclude(s.outcomes, s.verdict())
+	s.out.printResult(s.outcomes, s.result())
 }
 
-func (s *story) verdict() error {
+func (s *story) result() error {
 	if s.wrong > 0 {
 		return fmt.Errorf("%d of %d outcomes went wrong", s.wrong, s.outcomes)
 	}
@@ -63,7 +63,7 @@ func (s *story) verdict() error {
 
 func (s *story) timeOfDay() string { return s.world.Clock.Now().In(riyadh).Format("15:04") }
 
-// say tells what someone does. What comes of it is for expect to say.
+// say prints what someone does. Outcomes are printed by expect.
 func (s *story) say(text string) { s.out.action(s.timeOfDay(), text) }
 
 // expect shows an outcome as it was read, and marks it right or wrong.
@@ -102,7 +102,9 @@ func (s *story) leaveCart() fakesalla.Cart {
 	return cart
 }
 
-func (s *story) suggest(title, how string) { s.sights = append(s.sights, sight{title, how}) }
+func (s *story) suggest(title, how string) {
+	s.suggestions = append(s.suggestions, suggestion{title, how})
+}
 
 // suggestCall suggests a GET of a path under /api/v1.
 func (s *story) suggestCall(title, path string) {

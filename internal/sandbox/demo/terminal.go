@@ -49,7 +49,7 @@ func (t terminal) paint(s style, text string) string {
 
 func (t terminal) line(parts ...string) { fmt.Fprintln(t.out, strings.Join(parts, "")) }
 
-func (t terminal) introduce() {
+func (t terminal) printIntro() {
 	t.line(t.paint(bold, "Awda"), " reminds shoppers of carts they left in a Salla store, and knows when to stop.")
 	t.line("This is the real engine on a throwaway PostgreSQL, with a clock that skips ahead. The store, the")
 	t.line("shoppers and the providers are a sandbox on this machine, so no message leaves it.")
@@ -64,10 +64,9 @@ func (t terminal) action(at, text string) { t.line("  ", t.paint(faint, at), "  
 
 func (t terminal) skip(at, span string) { t.action(at, t.paint(faint, "» "+span+" later")) }
 
-func (t terminal) aside(text string) { t.line(margin, text) }
+func (t terminal) note(text string) { t.line(margin, text) }
 
-// quote keeps a message on lines of its own, where right-to-left text cannot
-// reorder the story's.
+// quote prints a message on lines of its own, so that its right-to-left text cannot reorder the English around it.
 func (t terminal) quote(text string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		t.line(margin, "    ", t.paint(cyan, line))
@@ -80,21 +79,21 @@ func (t terminal) wrong(what, got, want string) {
 	t.line(margin, t.paint(red, fmt.Sprintf("✗ %s: %s, but expected %s", what, got, want)))
 }
 
-func (t terminal) conclude(outcomes int, verdict error) {
-	if verdict != nil {
-		t.line("\n", t.paint(red, verdict.Error()+"."))
+func (t terminal) printResult(outcomes int, result error) {
+	if result != nil {
+		t.line("\n", t.paint(red, result.Error()+"."))
 		return
 	}
 	t.line("\n", t.paint(green, fmt.Sprintf("All %d outcomes were right.", outcomes)))
 }
 
-func (t terminal) invite(playground, token string, sights []sight) {
+func (t terminal) printLinks(playground, token string, suggestions []suggestion) {
 	t.line("\n", t.paint(bold, "Awda is still up."))
 	t.line("\n  The console, signed in:  ", t.paint(cyan, playground+"console"))
 	t.line("  The playground:          ", t.paint(cyan, playground))
 	t.line("\nOr look around from another terminal:")
 	t.line("\n  ", t.paint(cyan, "AUTH='Authorization: Bearer "+token+"'"))
-	for _, s := range sights {
+	for _, s := range suggestions {
 		t.line("  ", t.paint(faint, "# "+s.title))
 		t.line("  ", t.paint(cyan, s.how))
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Account is one merchant's account with a carrier, and all that was sent
+// Account is one merchant's account with a provider, and all that was sent
 // through it. It is safe for concurrent use.
 type Account struct {
 	Provider string
@@ -46,8 +46,8 @@ type message struct {
 	status  Status
 }
 
-// hit is a message as a lookup finds it.
-type hit struct {
+// lookupResult is a message as a lookup finds it.
+type lookupResult struct {
 	Attempt
 	status Status
 }
@@ -188,24 +188,24 @@ func (a *Account) record(attempt Attempt, hidden bool) {
 	a.attempts = append(a.attempts, attempt)
 }
 
-func (a *Account) findByReference(reference string) []hit {
+func (a *Account) findByReference(reference string) []lookupResult {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.visible(a.byReference[reference])
 }
 
-func (a *Account) findByAddress(address shop.Address) []hit {
+func (a *Account) findByAddress(address shop.Address) []lookupResult {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.visible(a.byAddress[address])
 }
 
-func (a *Account) visible(messages []*message) []hit {
-	var hits []hit
+func (a *Account) visible(messages []*message) []lookupResult {
+	var results []lookupResult
 	for _, m := range messages {
 		if !m.hidden {
-			hits = append(hits, hit{a.attempts[m.attempt], m.status})
+			results = append(results, lookupResult{a.attempts[m.attempt], m.status})
 		}
 	}
-	return hits
+	return results
 }

@@ -10,7 +10,7 @@ import (
 // Attempt is one request to send a message.
 type Attempt struct {
 	At time.Time // by the wall clock
-	ID string    // the carrier's own
+	ID string    // the provider's own
 	// Reference is the sender's: the CorrelationID, the Message-ID before its @, the
 	// callback data, the idempotency key or the callback's "ref". Taqnyat has none.
 	Reference   string
@@ -34,7 +34,7 @@ type TemplateUse struct {
 	ButtonToken string
 }
 
-// Behaviour is what a carrier does with one attempt. The zero value accepts it.
+// Behaviour is what a provider does with one attempt. The zero value accepts it.
 type Behaviour struct {
 	Reply Reply
 	// Hidden keeps an accepted message out of lookups until Account.Reveal.
@@ -43,7 +43,7 @@ type Behaviour struct {
 	During func()
 }
 
-// Reply is a carrier's answer. The mail server gives it at the final dot.
+// Reply is a provider's answer. The mail server gives it at the final dot.
 type Reply int
 
 // The replies.
@@ -70,7 +70,7 @@ const (
 	// Restricted refuses it for an hour or more. Only WhatsApp can say so; the others
 	// answer as for ServerError.
 	Restricted
-	// Unlisted refuses it in the carrier's own error format, for a reason that no list of codes has.
+	// Unlisted refuses it in the provider's own error format, for a reason that no list of codes has.
 	Unlisted
 	// NoBalance refuses it because the account has used up its credit or its quota.
 	NoBalance

@@ -19,8 +19,8 @@ const (
 	formType = "application/x-www-form-urlencoded"
 )
 
-// Callback is a POST that a carrier is ready to make, as often as it is told to.
-// One that its carrier would never make fails with errors.ErrUnsupported.
+// Callback is a provider's request to Awda, which can be posted any number of times. Posting
+// one that the real provider would never make fails with errors.ErrUnsupported.
 type Callback struct {
 	contentType string
 	body        []byte
@@ -30,13 +30,13 @@ type Callback struct {
 	changes     []object // of a WhatsApp callback
 }
 
-// Receipt reports on an attempt. It does not change what lookups say: Reveal does.
+// Receipt returns the callback that reports an attempt's status. It does not change what lookups say, which Reveal does.
 func (a *Account) Receipt(attempt Attempt, status Status) Callback {
 	switch a.Provider {
 	case whatsapp:
-		return a.whatsAppReceipt(attempt, whatsAppFates[status])
+		return a.whatsAppReceipt(attempt, whatsAppWireStatuses[status])
 	case twilio:
-		return a.twilioReceipt(attempt, twilioFates[status])
+		return a.twilioReceipt(attempt, twilioWireStatuses[status])
 	case resend:
 		return a.resendReceipt(attempt, status)
 	case unifonic:
@@ -45,18 +45,18 @@ func (a *Account) Receipt(attempt Attempt, status Status) Callback {
 	return Callback{}
 }
 
-// FailedWith reports that an attempt failed with one of WhatsApp's or Twilio's codes.
+// FailedWith returns the callback for an attempt that failed with one of WhatsApp's or Twilio's codes.
 func (a *Account) FailedWith(attempt Attempt, code int) Callback {
 	switch a.Provider {
 	case whatsapp:
-		return a.whatsAppReceipt(attempt, fate{"failed", code})
+		return a.whatsAppReceipt(attempt, wireStatus{"failed", code})
 	case twilio:
-		return a.twilioReceipt(attempt, fate{"undelivered", code})
+		return a.twilioReceipt(attempt, wireStatus{"undelivered", code})
 	}
 	return Callback{}
 }
 
-// Replied reports what a shopper wrote back, by WhatsApp or Twilio.
+// Replied returns the callback for a shopper's reply, by WhatsApp or Twilio.
 func (a *Account) Replied(from shop.Address, text string) Callback {
 	switch a.Provider {
 	case whatsapp:
@@ -67,8 +67,8 @@ func (a *Account) Replied(from shop.Address, text string) Callback {
 	return Callback{}
 }
 
-// fate is a Status in a carrier's own words.
-type fate struct {
+// wireStatus is a Status in a provider's own words.
+type wireStatus struct {
 	status string
 	code   int
 }
@@ -83,7 +83,7 @@ func (c Callback) Forged() Callback {
 // callback URL had. It returns the status of the answer.
 func (c Callback) Post(ctx context.Context, client *http.Client, callbackURL string) (int, error) {
 	if c.body == nil {
-		return 0, fmt.Errorf("this carrier makes no such callback: %w", errors.ErrUnsupported)
+		return 0, fmt.Errorf("this provider makes no such callback: %w", errors.ErrUnsupported)
 	}
 	if c.query != "" {
 		callbackURL += "?" + c.query

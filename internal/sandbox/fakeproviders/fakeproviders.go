@@ -1,5 +1,5 @@
-// Package fakeproviders stands in for the services that carry messages. They listen
-// on loopback, speak the real wire formats, and misbehave on request.
+// Package fakeproviders has a stand-in for each provider. The stand-ins listen on loopback,
+// speak the real wire formats, and misbehave on request.
 package fakeproviders
 
 import (
@@ -44,36 +44,36 @@ func Start() (*Providers, error) {
 	if err != nil {
 		return nil, errors.Join(err, web.Close())
 	}
-	c := &Providers{web: web, mail: mail, accounts: map[credential]*Account{}}
-	c.lastID.Store(1 << 60) // ids with more digits than a float holds
-	c.Meta = newMetaApp(c)
-	c.close = sync.OnceValue(c.shutDown)
+	p := &Providers{web: web, mail: mail, accounts: map[credential]*Account{}}
+	p.lastID.Store(1 << 60) // ids with more digits than a float holds
+	p.Meta = newMetaApp(p)
+	p.close = sync.OnceValue(p.shutDown)
 
 	quiet := log.New(io.Discard, "", 0) // dropped connections are routine here
-	c.webServer = &http.Server{Handler: c.routes(), ErrorLog: quiet}
-	c.mailServer = smtp.NewServer(smtp.BackendFunc(c.newMailSession))
-	c.mailServer.Domain = mailDomain
-	c.mailServer.AllowInsecureAuth = true
-	c.mailServer.EnableSMTPUTF8 = true
-	c.mailServer.ErrorLog = quiet
+	p.webServer = &http.Server{Handler: p.routes(), ErrorLog: quiet}
+	p.mailServer = smtp.NewServer(smtp.BackendFunc(p.newMailSession))
+	p.mailServer.Domain = mailDomain
+	p.mailServer.AllowInsecureAuth = true
+	p.mailServer.EnableSMTPUTF8 = true
+	p.mailServer.ErrorLog = quiet
 
 	// Both return only once their listener is closed.
-	c.serving.Go(func() { _ = c.webServer.Serve(web) })
-	c.serving.Go(func() { _ = c.mailServer.Serve(mail) })
-	return c, nil
+	p.serving.Go(func() { _ = p.webServer.Serve(web) })
+	p.serving.Go(func() { _ = p.mailServer.Serve(mail) })
+	return p, nil
 }
 
 // Close drops every connection and refuses new ones. Accounts stay readable.
 // It may be called more than once.
-func (c *Providers) Close() error { return c.close() }
+func (p *Providers) Close() error { return p.close() }
 
 // Networks returns what a sender must trust in order to reach the stand-ins.
 func Networks() []netip.Prefix { return []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")} }
 
-func (c *Providers) shutDown() error {
-	err := errors.Join(c.webServer.Close(), c.mailServer.Close())
-	_ = c.mail.Close() // the server misses it if it had not begun to serve
-	c.serving.Wait()
+func (p *Providers) shutDown() error {
+	err := errors.Join(p.webServer.Close(), p.mailServer.Close())
+	_ = p.mail.Close() // the server misses it if it had not begun to serve
+	p.serving.Wait()
 	return err
 }
 
@@ -81,18 +81,18 @@ func listen() (net.Listener, error) {
 	return new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 }
 
-// register returns the new account's secret.
-func (c *Providers) register(account *Account) string {
-	account.lastID = &c.lastID
+// register adds an account, and returns the secret by which a sender signs in to it.
+func (p *Providers) register(account *Account) string {
+	account.lastID = &p.lastID
 	secret := rand.Text()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.accounts[credential{account.Provider, secret}] = account
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.accounts[credential{account.Provider, secret}] = account
 	return secret
 }
 
-func (c *Providers) account(provider, secret string) *Account {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.accounts[credential{provider, secret}]
+func (p *Providers) account(provider, secret string) *Account {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.accounts[credential{provider, secret}]
 }

@@ -55,25 +55,22 @@ type keyUse struct {
 	id   string // empty while it runs
 }
 
-// ResendURL returns the origin of the stand-in for Resend.
-func (c *Providers) ResendURL() string { return c.origin() }
-
 // OpenResend opens an email account whose key may only send. It remembers the
 // idempotency keys of accepted mail for good.
-func (c *Providers) OpenResend() *Account {
+func (p *Providers) OpenResend() *Account {
 	account := newAccount(resend, shop.Email)
 	account.signingKey = rand.Text()
 	account.settings = object{
-		"api_key":        c.register(account),
+		"api_key":        p.register(account),
 		"from":           "carts@" + mailDomain,
 		"webhook_secret": "whsec_" + base64.StdEncoding.EncodeToString([]byte(account.signingKey)),
 	}.encode()
 	return account
 }
 
-func (c *Providers) routeResend(routes *http.ServeMux) {
-	routes.Handle("POST /emails", c.withBearer(resend, resendBadKey.write, sendResend))
-	routes.Handle("GET /domains", c.withBearer(resend, resendBadKey.write, func(w http.ResponseWriter, _ *http.Request, account *Account) {
+func (p *Providers) routeResend(routes *http.ServeMux) {
+	routes.Handle("POST /emails", p.withBearer(resend, resendBadKey.write, sendResend))
+	routes.Handle("GET /domains", p.withBearer(resend, resendBadKey.write, func(w http.ResponseWriter, _ *http.Request, account *Account) {
 		if account.revoked.Load() {
 			resendBadKey.write(w)
 			return
@@ -106,7 +103,7 @@ func sendResend(w http.ResponseWriter, r *http.Request, account *Account) {
 	} else {
 		account.keys.Delete(attempt.Reference)
 	}
-	switch unlessSilent(r, reply) {
+	switch hangOrDrop(r, reply) {
 	case Accept:
 		object{"id": attempt.ID}.write(w, http.StatusOK)
 	case Busy:

@@ -34,23 +34,23 @@ var (
 )
 
 // OpenSMTP opens an email account. It has no TLS, so its sender must trust Networks.
-func (c *Providers) OpenSMTP() *Account {
+func (p *Providers) OpenSMTP() *Account {
 	account := newAccount(smtpProvider, shop.Email)
-	server := netip.MustParseAddrPort(c.mail.Addr().String())
+	server := netip.MustParseAddrPort(p.mail.Addr().String())
 	account.settings = fmt.Appendf(nil, `{"host":%q,"port":%d,"tls":"none","from":%q,"username":%q,"password":%q}`,
-		server.Addr(), server.Port(), "carts@"+mailDomain, mailUser, c.register(account))
+		server.Addr(), server.Port(), "carts@"+mailDomain, mailUser, p.register(account))
 	return account
 }
 
 type mailSession struct {
-	carriers *Providers
+	standIns *Providers
 	conn     net.Conn
 	account  *Account
 	from, to shop.Address
 }
 
-func (c *Providers) newMailSession(conn *smtp.Conn) (smtp.Session, error) {
-	return &mailSession{carriers: c, conn: conn.Conn()}, nil
+func (p *Providers) newMailSession(conn *smtp.Conn) (smtp.Session, error) {
+	return &mailSession{standIns: p, conn: conn.Conn()}, nil
 }
 
 func (*mailSession) AuthMechanisms() []string { return []string{sasl.Plain} }
@@ -60,7 +60,7 @@ func (s *mailSession) Auth(mechanism string) (sasl.Server, error) {
 		return nil, smtp.ErrAuthUnknownMechanism
 	}
 	return sasl.NewPlainServer(func(_, username, password string) error {
-		account := s.carriers.account(smtpProvider, password)
+		account := s.standIns.account(smtpProvider, password)
 		if account == nil || username != mailUser {
 			return smtp.ErrAuthFailed
 		}

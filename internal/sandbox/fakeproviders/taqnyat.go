@@ -8,20 +8,17 @@ import (
 
 const taqnyat = "taqnyat"
 
-// TaqnyatURL returns the origin of the stand-in for Taqnyat.
-func (c *Providers) TaqnyatURL() string { return c.origin() }
-
 // OpenTaqnyat opens an SMS account.
-func (c *Providers) OpenTaqnyat() *Account {
+func (p *Providers) OpenTaqnyat() *Account {
 	account := newAccount(taqnyat, shop.SMS)
-	account.settings = object{"token": c.register(account), "sender": senderID}.encode()
+	account.settings = object{"token": p.register(account), "sender": senderID}.encode()
 	return account
 }
 
-func (c *Providers) routeTaqnyat(routes *http.ServeMux) {
-	routes.Handle("POST /v1/messages", c.withBearer(taqnyat, refuseTaqnyatToken, sendTaqnyat))
-	routes.Handle("GET /v1/messages/senders", c.withBearer(taqnyat, refuseTaqnyatToken, listTaqnyatSenders))
-	routes.Handle("GET /account/balance", c.withBearer(taqnyat, refuseTaqnyatToken, showTaqnyatBalance))
+func (p *Providers) routeTaqnyat(routes *http.ServeMux) {
+	routes.Handle("POST /v1/messages", p.withBearer(taqnyat, refuseTaqnyatToken, sendTaqnyat))
+	routes.Handle("GET /v1/messages/senders", p.withBearer(taqnyat, refuseTaqnyatToken, listTaqnyatSenders))
+	routes.Handle("GET /account/balance", p.withBearer(taqnyat, refuseTaqnyatToken, showTaqnyatBalance))
 }
 
 func sendTaqnyat(w http.ResponseWriter, r *http.Request, account *Account) {
@@ -37,7 +34,7 @@ func sendTaqnyat(w http.ResponseWriter, r *http.Request, account *Account) {
 	case !phonePattern.MatchString(string(attempt.To)):
 		answerTaqnyat(w, attempt, BadRecipient)
 	default:
-		answerTaqnyat(w, attempt, unlessSilent(r, account.receive(attempt)))
+		answerTaqnyat(w, attempt, hangOrDrop(r, account.receive(attempt)))
 		return
 	}
 	account.refuse(attempt)

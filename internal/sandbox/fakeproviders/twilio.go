@@ -39,23 +39,20 @@ const (
 )
 
 var (
-	twilioFates = map[Status]fate{
+	twilioWireStatuses = map[Status]wireStatus{
 		Sent: {"sent", 0}, Delivered: {"delivered", 0}, Read: {"read", 0},
 		Failed: {"undelivered", twilioNoSuchPhone}, Refused: {"failed", twilioOptedOut},
 	}
-	twilioStatuses = map[int]int{
+	twilioHTTPStatuses = map[int]int{
 		twilioBadToken: http.StatusUnauthorized, twilioTooMany: http.StatusTooManyRequests, twilioServerError: http.StatusInternalServerError,
 	}
 	twilioCallbackPattern = regexp.MustCompile(`^(https?://[A-Za-z0-9.:-]+(/\S*)?)?$`) // no underscore in the host
 )
 
-// TwilioURL returns the origin of the stand-in for Twilio.
-func (c *Providers) TwilioURL() string { return c.origin() }
-
 // OpenTwilio opens an SMS account.
-func (c *Providers) OpenTwilio() *Account {
+func (p *Providers) OpenTwilio() *Account {
 	account := newAccount(twilio, shop.SMS)
-	account.signingKey = c.register(account)
+	account.signingKey = p.register(account)
 	account.id = account.newSID("AC")
 	account.settings = object{"account_sid": account.id, "auth_token": account.signingKey, "from": senderID}.encode()
 	return account
@@ -65,16 +62,16 @@ func (a *Account) newSID(prefix string) string {
 	return fmt.Sprintf("%s%032x", prefix, a.lastID.Add(1))
 }
 
-func (c *Providers) routeTwilio(routes *http.ServeMux) {
-	routes.Handle("POST /2010-04-01/Accounts/{sid}/Messages.json", c.withAuthToken("", sendTwilio))
-	routes.Handle("GET /2010-04-01/Accounts/{sid}/Messages.json", c.withAuthToken("", listTwilio))
-	routes.Handle("GET /2010-04-01/Accounts/{sid}", c.withAuthToken(".json", showTwilioAccount))
+func (p *Providers) routeTwilio(routes *http.ServeMux) {
+	routes.Handle("POST /2010-04-01/Accounts/{sid}/Messages.json", p.withAuthToken("", sendTwilio))
+	routes.Handle("GET /2010-04-01/Accounts/{sid}/Messages.json", p.withAuthToken("", listTwilio))
+	routes.Handle("GET /2010-04-01/Accounts/{sid}", p.withAuthToken(".json", showTwilioAccount))
 }
 
-func (c *Providers) withAuthToken(suffix string, handle accountHandler) http.HandlerFunc {
+func (p *Providers) withAuthToken(suffix string, handle accountHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		sid, token, _ := r.BasicAuth()
-		if account := c.account(twilio, token); account != nil && sid == account.id && r.PathValue("sid") == sid+suffix {
+		if account := p.account(twilio, token); account != nil && sid == account.id && r.PathValue("sid") == sid+suffix {
 			handle(w, r, account)
 			return
 		}
@@ -95,9 +92,9 @@ func sendTwilio(w http.ResponseWriter, r *http.Request, account *Account) {
 		refuseTwilio(w, code)
 		return
 	}
-	switch unlessSilent(r, account.receive(attempt)) {
+	switch hangOrDrop(r, account.receive(attempt)) {
 	case Accept:
-		twilioRecord(attempt, fate{"queued", 0}).write(w, http.StatusCreated)
+		twilioRecord(attempt, wireStatus{"queued", 0}).write(w, http.StatusCreated)
 	case Busy:
 		refuseTwilio(w, twilioTooMany)
 	case BadRecipient:
@@ -142,7 +139,7 @@ func listTwilio(w http.ResponseWriter, r *http.Request, account *Account) {
 	query := r.URL.Query()
 	records := []object{}
 	for _, found := range slices.Backward(account.findByAddress(shop.Address(query.Get("To")))) {
-		records = append(records, twilioRecord(found.Attempt, twilioFates[found.status]))
+		records = append(records, twilioRecord(found.Attempt, twilioWireStatuses[found.status]))
 	}
 	records, next := pageOf(records, query.Get("PageToken"), twilioPageSize)
 	page := object{"messages": records, "page_size": twilioPageSize, "next_page_uri": nil}
@@ -161,7 +158,7 @@ func showTwilioAccount(w http.ResponseWriter, _ *http.Request, account *Account)
 	object{"sid": account.id, "status": "active"}.write(w, http.StatusOK)
 }
 
-func twilioRecord(attempt Attempt, f fate) object {
+func twilioRecord(attempt Attempt, f wireStatus) object {
 	record := object{"sid": attempt.ID, "to": attempt.To, "from": senderID, "body": attempt.Text, "status": f.status, "error_code": nil}
 	if f.code != 0 {
 		record["error_code"] = f.code
@@ -170,11 +167,11 @@ func twilioRecord(attempt Attempt, f fate) object {
 }
 
 func refuseTwilio(w http.ResponseWriter, code int) {
-	status := cmp.Or(twilioStatuses[code], http.StatusBadRequest)
+	status := cmp.Or(twilioHTTPStatuses[code], http.StatusBadRequest)
 	object{"code": code, "message": "Refused", "status": status}.write(w, status)
 }
 
-func (a *Account) twilioReceipt(attempt Attempt, f fate) Callback {
+func (a *Account) twilioReceipt(attempt Attempt, f wireStatus) Callback {
 	if f.status == "" {
 		return Callback{}
 	}

@@ -21,27 +21,24 @@ const (
 	statusBadRecipient = 482
 )
 
-var unifonicFates = map[Status]string{Sent: "Sent", Delivered: "Delivered", Failed: "Undeliverable"}
-
-// UnifonicURL returns the origin of the stand-in for Unifonic.
-func (c *Providers) UnifonicURL() string { return c.origin() }
+var unifonicWireStatuses = map[Status]string{Sent: "Sent", Delivered: "Delivered", Failed: "Undeliverable"}
 
 // OpenUnifonic opens an SMS account.
-func (c *Providers) OpenUnifonic() *Account {
+func (p *Providers) OpenUnifonic() *Account {
 	account := newAccount(unifonic, shop.SMS)
-	account.settings = object{"app_sid": c.register(account), "sender_id": senderID}.encode()
+	account.settings = object{"app_sid": p.register(account), "sender_id": senderID}.encode()
 	return account
 }
 
-func (c *Providers) routeUnifonic(routes *http.ServeMux) {
-	routes.Handle("POST /rest/SMS/messages", c.withAppSID(sendUnifonic))
-	routes.Handle("POST /rest/SMS/Messages/GetMessagesDetails", c.withAppSID(lookUpUnifonic))
+func (p *Providers) routeUnifonic(routes *http.ServeMux) {
+	routes.Handle("POST /rest/SMS/messages", p.withAppSID(sendUnifonic))
+	routes.Handle("POST /rest/SMS/Messages/GetMessagesDetails", p.withAppSID(lookUpUnifonic))
 }
 
-func (c *Providers) withAppSID(handle accountHandler) http.HandlerFunc {
+func (p *Providers) withAppSID(handle accountHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		appSID := r.FormValue("AppSid")
-		switch account := c.account(unifonic, appSID); {
+		switch account := p.account(unifonic, appSID); {
 		case appSID == "":
 			refuseUnifonic(w, statusNoAppSID)
 		case account == nil:
@@ -66,7 +63,7 @@ func sendUnifonic(w http.ResponseWriter, r *http.Request, account *Account) {
 		refuseUnifonic(w, status)
 		return
 	}
-	switch unlessSilent(r, account.receive(attempt)) {
+	switch hangOrDrop(r, account.receive(attempt)) {
 	case Accept:
 		success := []string{`true`, `"true"`}[id%2] // Unifonic uses both
 		answerUnifonic(w, success, unifonicRecord(attempt, "Queued"))
@@ -75,9 +72,9 @@ func sendUnifonic(w http.ResponseWriter, r *http.Request, account *Account) {
 	case BadRecipient, OptedOut:
 		refuseUnifonic(w, statusBadRecipient)
 	case Unlisted:
-		explainUnifonic(w, http.StatusBadRequest, "ER-98", "Refused")
+		refuseUnifonicWith(w, http.StatusBadRequest, "ER-98", "Refused")
 	case NoBalance: // the real code is not published
-		explainUnifonic(w, http.StatusBadRequest, "ER-99", "Insufficient balance")
+		refuseUnifonicWith(w, http.StatusBadRequest, "ER-99", "Insufficient balance")
 	default:
 		refuseUnifonic(w, http.StatusInternalServerError)
 	}
@@ -108,7 +105,7 @@ func lookUpUnifonic(w http.ResponseWriter, r *http.Request, account *Account) {
 	records := []object{}
 	for _, found := range account.findByReference(r.FormValue("CorrelationID")) {
 		record := unifonicRecord(found.Attempt, "Sent")
-		record["MessageBody"], record["DLR"] = found.Text, unifonicFates[found.status]
+		record["MessageBody"], record["DLR"] = found.Text, unifonicWireStatuses[found.status]
 		records = append(records, record)
 	}
 	answerUnifonic(w, `true`, object{"messages": records, "TotalTextMessages": len(records)})
@@ -117,7 +114,7 @@ func lookUpUnifonic(w http.ResponseWriter, r *http.Request, account *Account) {
 // unifonicReceipt is unsigned, and has the fields of Unifonic's older platform:
 // the present ones are not published.
 func unifonicReceipt(attempt Attempt, status Status) Callback {
-	receipt, known := unifonicFates[status]
+	receipt, known := unifonicWireStatuses[status]
 	if !known {
 		return Callback{}
 	}
@@ -134,9 +131,9 @@ func answerUnifonic(w http.ResponseWriter, success string, data object) {
 }
 
 func refuseUnifonic(w http.ResponseWriter, status int) {
-	explainUnifonic(w, status, "ER-"+strconv.Itoa(status), "Refused")
+	refuseUnifonicWith(w, status, "ER-"+strconv.Itoa(status), "Refused")
 }
 
-func explainUnifonic(w http.ResponseWriter, status int, code, explanation string) {
+func refuseUnifonicWith(w http.ResponseWriter, status int, code, explanation string) {
 	object{"success": false, "message": explanation, "errorCode": code, "data": object{}}.write(w, status)
 }

@@ -15,7 +15,7 @@ import (
 
 var phonePattern = regexp.MustCompile(`^\+[1-9][0-9]{7,14}$`)
 
-// object is a JSON object as a carrier writes it.
+// object is a JSON object as a provider writes it.
 type object map[string]any
 
 func (o object) encode() []byte {
@@ -33,27 +33,28 @@ func (o object) write(w http.ResponseWriter, status int) {
 }
 
 // routes serves every web API on one origin, since no two share a path.
-func (c *Providers) routes() http.Handler {
+func (p *Providers) routes() http.Handler {
 	routes := http.NewServeMux()
-	c.routeUnifonic(routes)
-	c.routeWhatsApp(routes)
-	c.routeResend(routes)
-	c.routeTwilio(routes)
-	c.routeTaqnyat(routes)
+	p.routeUnifonic(routes)
+	p.routeWhatsApp(routes)
+	p.routeResend(routes)
+	p.routeTwilio(routes)
+	p.routeTaqnyat(routes)
 	return routes
 }
 
-func (c *Providers) origin() string { return "http://" + c.web.Addr().String() }
+// URL returns the origin that serves the web API of every provider.
+func (p *Providers) URL() string { return "http://" + p.web.Addr().String() }
 
 // accountHandler serves a request whose credential names an account, which may
 // have been revoked.
 type accountHandler func(http.ResponseWriter, *http.Request, *Account)
 
 // withBearer finds the account by its token, or else calls refuse.
-func (c *Providers) withBearer(provider string, refuse func(http.ResponseWriter), handle accountHandler) http.HandlerFunc {
+func (p *Providers) withBearer(provider string, refuse func(http.ResponseWriter), handle accountHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-		if account := c.account(provider, token); isBearer && account != nil {
+		if account := p.account(provider, token); isBearer && account != nil {
 			handle(w, r, account)
 			return
 		}
@@ -70,8 +71,9 @@ func readJSON(r *http.Request) gjson.Result {
 	return gjson.ParseBytes(body)
 }
 
-// unlessSilent returns a reply that has words. Any other ends the request here.
-func unlessSilent(r *http.Request, reply Reply) Reply {
+// hangOrDrop hangs or drops the connection if the reply says so, and then does not return.
+// Any other reply is returned for the caller to write.
+func hangOrDrop(r *http.Request, reply Reply) Reply {
 	if reply.hangs() {
 		<-r.Context().Done()
 	}

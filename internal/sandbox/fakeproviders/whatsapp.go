@@ -42,50 +42,47 @@ const (
 
 var (
 	// Every other code comes as 400, rate limits included.
-	metaStatuses = map[int]int{
+	metaHTTPStatuses = map[int]int{
 		metaBadToken: http.StatusUnauthorized, metaNoTemplate: http.StatusNotFound, metaServerError: http.StatusInternalServerError,
 	}
 	badWhitespace = regexp.MustCompile(`[\n\t]| {5}`)
 )
 
-// WhatsAppURL returns the origin of the stand-in for WhatsApp's Cloud API.
-func (c *Providers) WhatsAppURL() string { return c.origin() }
-
 // OpenWhatsApp opens an account with one approved template, "cart_reminder", in
 // "ar" and "en". It takes one parameter and a token for its button.
-func (c *Providers) OpenWhatsApp() *Account { return c.openWhatsApp(rand.Text()) }
+func (p *Providers) OpenWhatsApp() *Account { return p.openWhatsApp(rand.Text()) }
 
 // OpenWhatsAppBeside opens another number in an account's Meta app, whose secret
 // signs the callbacks of both.
-func (c *Providers) OpenWhatsAppBeside(other *Account) *Account {
-	return c.openWhatsApp(other.signingKey)
+func (p *Providers) OpenWhatsAppBeside(other *Account) *Account {
+	return p.openWhatsApp(other.signingKey)
 }
 
-func (c *Providers) openWhatsApp(appSecret string) *Account {
+func (p *Providers) openWhatsApp(appSecret string) *Account {
 	account := newAccount(whatsapp, shop.WhatsApp)
-	token := c.register(account)
+	token := p.register(account)
 	account.id, account.businessID, account.signingKey = account.newID(), account.newID(), appSecret
 	account.settings = object{
 		"phone_number_id": account.id, "business_account_id": account.businessID,
 		"access_token": token, "app_secret": account.signingKey, "verify_token": rand.Text(),
 	}.encode()
-	for _, template := range CartReminders("https://awda.example/c/") {
+	for _, template := range cartReminders("https://awda.example/c/") {
 		account.PutTemplate(template)
 	}
 	return account
 }
 
-func (c *Providers) routeWhatsApp(routes *http.ServeMux) {
+func (p *Providers) routeWhatsApp(routes *http.ServeMux) {
 	badToken := func(w http.ResponseWriter) { refuseWhatsApp(w, metaBadToken) }
-	routes.Handle("POST /v26.0/{id}/messages", c.withBearer(whatsapp, badToken, sendWhatsApp))
-	routes.Handle("GET /v26.0/{id}", c.withBearer(whatsapp, badToken, showWhatsAppNumber))
-	routes.Handle("GET /v26.0/{id}/message_templates", c.withBearer(whatsapp, badToken, listTemplates))
-	routes.Handle("POST /v26.0/{id}/message_templates", c.withBearer(whatsapp, badToken, makeTemplate))
-	c.Meta.route(routes, func(handle accountHandler) http.HandlerFunc { return c.withBearer(whatsapp, badToken, handle) })
+	routes.Handle("POST /v26.0/{id}/messages", p.withBearer(whatsapp, badToken, sendWhatsApp))
+	routes.Handle("GET /v26.0/{id}", p.withBearer(whatsapp, badToken, showWhatsAppNumber))
+	routes.Handle("GET /v26.0/{id}/message_templates", p.withBearer(whatsapp, badToken, listTemplates))
+	routes.Handle("POST /v26.0/{id}/message_templates", p.withBearer(whatsapp, badToken, makeTemplate))
+	p.Meta.route(routes, func(handle accountHandler) http.HandlerFunc { return p.withBearer(whatsapp, badToken, handle) })
 }
 
-// checkAccess returns Meta's code for a request about anything but the object
-// with this id, or 0.
+// checkAccess returns Meta's error code if the account is revoked or the request's path
+// names another object than id. Otherwise it returns 0.
 func checkAccess(r *http.Request, account *Account, id string) int {
 	switch {
 	case account.revoked.Load():
@@ -111,7 +108,7 @@ func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
 		refuseWhatsApp(w, code)
 		return
 	}
-	switch unlessSilent(r, account.receive(attempt)) {
+	switch hangOrDrop(r, account.receive(attempt)) {
 	case Accept:
 		number := cmp.Or(account.identityOf(attempt.To).Number, digits(attempt.To))
 		object{
@@ -188,5 +185,5 @@ func (a *Account) SetMessagingLimit(tier string) {
 
 func refuseWhatsApp(w http.ResponseWriter, code int) {
 	refusal := object{"message": "(#" + strconv.Itoa(code) + ") Refused", "type": "OAuthException", "code": code}
-	object{"error": refusal}.write(w, cmp.Or(metaStatuses[code], http.StatusBadRequest))
+	object{"error": refusal}.write(w, cmp.Or(metaHTTPStatuses[code], http.StatusBadRequest))
 }

@@ -12,19 +12,19 @@ import (
 
 const businessPhone = "966500000099"
 
-var whatsAppFates = map[Status]fate{
+var whatsAppWireStatuses = map[Status]wireStatus{
 	Sent: {"sent", 0}, Delivered: {"delivered", 0}, Read: {"read", 0},
 	Failed: {"failed", metaUndeliverable}, Refused: {"failed", metaOptedOut},
 }
 
-// StoppedMarketing reports that a shopper turned the business's marketing off in WhatsApp.
+// StoppedMarketing returns the callback for a shopper who has turned the business's marketing off in WhatsApp.
 func (a *Account) StoppedMarketing(address shop.Address) Callback {
 	preference := object{"category": "marketing_messages", "value": "stop", "timestamp": time.Now().Unix()}
 	return a.whatsAppUpdate("user_preferences", "user_preferences", a.identityOf(address).addTo(preference, "wa_id", ""))
 }
 
-// Quoted reports a WhatsApp reply from a shopper who goes by a username, so that
-// only the message which it quotes says who wrote it.
+// Quoted returns the callback for a WhatsApp reply from a shopper who hides their number
+// behind a username. Only the message that the reply quotes shows who wrote it.
 func (a *Account) Quoted(attempt Attempt, text string) Callback {
 	message := a.whatsAppText(text)
 	message["context"] = object{"id": attempt.ID}
@@ -40,7 +40,7 @@ func (a *Account) Batch(callbacks ...Callback) Callback {
 	return a.whatsAppCallback(changes)
 }
 
-func (a *Account) whatsAppReceipt(attempt Attempt, f fate) Callback {
+func (a *Account) whatsAppReceipt(attempt Attempt, f wireStatus) Callback {
 	if f.status == "" {
 		return Callback{}
 	}

@@ -12,7 +12,7 @@ type Identity struct {
 	User, ParentUser string
 }
 
-// SetIdentity makes WhatsApp name an address's owner so, in its answers to sends and in its receipts.
+// SetIdentity sets how WhatsApp identifies an address's owner in its answers to sends and in its receipts.
 func (a *Account) SetIdentity(address shop.Address, identity Identity) {
 	a.identities.Store(address, identity)
 }
@@ -23,7 +23,7 @@ func (a *Account) identityOf(address shop.Address) Identity {
 	return cmp.Or(identity, Identity{Number: digits(address)})
 }
 
-// WrittenBy reports a WhatsApp message that quotes nothing.
+// WrittenBy returns the callback for an incoming WhatsApp message that quotes nothing.
 func (a *Account) WrittenBy(from Identity, text string) Callback {
 	return a.whatsAppUpdate("messages", "messages", from.addTo(a.whatsAppText(text), "from", "from_"))
 }

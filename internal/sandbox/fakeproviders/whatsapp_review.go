@@ -17,7 +17,7 @@ var (
 
 // Submitted returns the templates that were made through the API, as they stand.
 func (a *Account) Submitted() (submitted []Template) {
-	for _, t := range a.keptTemplates() {
+	for _, t := range a.allTemplates() {
 		if t.QuickReply != "" {
 			submitted = append(submitted, t)
 		}
@@ -62,7 +62,7 @@ func makeTemplate(w http.ResponseWriter, r *http.Request, account *Account) {
 	object{"id": account.newID(), "status": t.Status, "category": "MARKETING"}.write(w, http.StatusOK)
 }
 
-// wellFormed wants an example for each variable, and words around it.
+// wellFormed reports whether a template's body has an example for each variable, and words around each.
 func wellFormed(body gjson.Result) bool {
 	text := body.Get("text").Str
 	return len(variablePattern.FindAllString(text, -1)) == len(body.Get(`example.body_text.0.#(!="")#`).Array()) &&

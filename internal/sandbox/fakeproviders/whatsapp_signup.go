@@ -24,7 +24,7 @@ const (
 type MetaApp struct {
 	ID, Secret, ConfigID, VerifyToken string
 
-	carriers *Providers
+	standIns *Providers
 	mu       sync.Mutex
 	visitor  *Account            // whoever opens the dialogue next
 	codes    map[string]*Account // the unused ones
@@ -36,9 +36,9 @@ type MetaApp struct {
 	unverified    map[*Account]bool
 }
 
-func newMetaApp(c *Providers) *MetaApp {
+func newMetaApp(p *Providers) *MetaApp {
 	return &MetaApp{
-		ID: "700000000000001", Secret: rand.Text(), ConfigID: "700000000000002", VerifyToken: rand.Text(), carriers: c,
+		ID: "700000000000001", Secret: rand.Text(), ConfigID: "700000000000002", VerifyToken: rand.Text(), standIns: p,
 		codes: map[string]*Account{}, pins: map[*Account]string{}, done: map[*Account][]string{}, failing: map[string]bool{},
 		registrations: map[*Account]int{}, unverified: map[*Account]bool{},
 	}
@@ -53,7 +53,7 @@ type Signup struct {
 
 // OpenBusiness returns an account with no templates, whose owner is the next to open the dialogue.
 func (m *MetaApp) OpenBusiness() *Account {
-	account := m.carriers.openWhatsApp(m.Secret)
+	account := m.standIns.openWhatsApp(m.Secret)
 	account.templates = nil
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -121,14 +121,14 @@ func (m *MetaApp) route(routes *http.ServeMux, withToken func(accountHandler) ht
 	}))
 	routes.Handle("GET /v26.0/{id}/subscribed_apps", withToken(m.listSubscribed))
 	routes.Handle("POST /v26.0/{id}/subscribed_apps", withToken(func(w http.ResponseWriter, r *http.Request, account *Account) {
-		m.obey(w, account, "subscribed_apps", checkAccess(r, account, account.businessID))
+		m.respond(w, account, "subscribed_apps", checkAccess(r, account, account.businessID))
 	}))
 	routes.Handle("POST /v26.0/{id}/register", withToken(func(w http.ResponseWriter, r *http.Request, account *Account) {
 		code := checkAccess(r, account, account.id)
 		if code == 0 {
 			code = m.checkRegistration(account, readJSON(r))
 		}
-		m.obey(w, account, "register", code)
+		m.respond(w, account, "register", code)
 	}))
 }
 
@@ -176,7 +176,8 @@ func (m *MetaApp) checkRegistration(account *Account, request gjson.Result) int 
 	return 0
 }
 
-func (m *MetaApp) obey(w http.ResponseWriter, account *Account, edge string, code int) {
+// respond answers a call to an edge with an error code, or records its success if the code is 0.
+func (m *MetaApp) respond(w http.ResponseWriter, account *Account, edge string, code int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.failing[edge] {
@@ -190,7 +191,8 @@ func (m *MetaApp) obey(w http.ResponseWriter, account *Account, edge string, cod
 	object{"success": true}.write(w, http.StatusOK)
 }
 
-// The dialogue is a frame that finishes by itself, where Meta's is a window with forms.
+// serveSDK serves a stand-in for Meta's script. Its dialogue is a hidden frame that finishes
+// by itself, whereas Meta's is a window with forms.
 func (m *MetaApp) serveSDK(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "text/javascript")
 	fmt.Fprintf(w, `window.FB = {
@@ -201,7 +203,7 @@ func (m *MetaApp) serveSDK(w http.ResponseWriter, _ *http.Request) {
 			document.body.append(Object.assign(document.createElement("iframe"), {src: %q, hidden: true}));
 		},
 	};
-	fbAsyncInit();`, m.ID, m.ConfigID, m.carriers.origin()+"/dialog/oauth")
+	fbAsyncInit();`, m.ID, m.ConfigID, m.standIns.URL()+"/dialog/oauth")
 }
 
 func (m *MetaApp) serveDialogue(w http.ResponseWriter, _ *http.Request) {
@@ -215,5 +217,6 @@ func (m *MetaApp) serveDialogue(w http.ResponseWriter, _ *http.Request) {
 	}
 	s := m.SignUp(visitor)
 	result := object{"type": "WA_EMBEDDED_SIGNUP", "event": "FINISH", "data": object{"waba_id": s.Business, "phone_number_id": s.Number}}
-	fmt.Fprintf(w, `<script>parent.postMessage(%q, "*"); parent.postMessage({login: {authResponse: {code: %q}}}, "*")</script>`, result.encode(), s.Code)
+	fmt.Fprintf(w, `<script>parent.postMessage(%q, "*"); parent.postMessage({login: {authResponse: {code: %q}}}, "*")</script>`,
+		result.encode(), s.Code)
 }

@@ -27,9 +27,9 @@ type Template struct {
 	Reason     string // for a rejection
 }
 
-// CartReminders returns the templates that an account starts with, with their
+// cartReminders returns the templates that an account starts with, with their
 // button leading to linkBase and a token.
-func CartReminders(linkBase string) []Template {
+func cartReminders(linkBase string) []Template {
 	const name = "cart_reminder"
 	return []Template{
 		{Name: name, Language: "ar", Body: "أهلًا {{1}}، سلتك ما زالت بانتظارك.", ButtonURL: linkBase + "{{1}}"},
@@ -46,8 +46,8 @@ func (a *Account) PutTemplate(template Template) {
 	a.templates = append(slices.DeleteFunc(slices.Clone(a.templates), same), template)
 }
 
-// keptTemplates returns a list that nothing changes afterwards.
-func (a *Account) keptTemplates() []Template {
+// allTemplates returns a list that nothing changes afterwards.
+func (a *Account) allTemplates() []Template {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.templates
@@ -55,7 +55,7 @@ func (a *Account) keptTemplates() []Template {
 
 // template returns the one that a message names, or the zero Template.
 func (a *Account) template(use TemplateUse) Template {
-	for _, template := range a.keptTemplates() {
+	for _, template := range a.allTemplates() {
 		if template.Name == use.Name && template.Language == use.Language {
 			return template
 		}
@@ -98,12 +98,15 @@ func listTemplates(w http.ResponseWriter, r *http.Request, account *Account) {
 		return
 	}
 	listed := []object{}
-	for _, t := range account.keptTemplates() {
+	for _, t := range account.allTemplates() {
 		components := []object{{"type": "BODY", "text": t.Body}}
 		if t.ButtonURL != "" {
 			components = append(components, object{"type": "BUTTONS", "buttons": []object{{"type": "URL", "text": "Open", "url": t.ButtonURL}}})
 		}
-		listed = append(listed, object{"name": t.Name, "language": t.Language, "status": t.Status, "rejected_reason": cmp.Or(t.Reason, "NONE"), "components": components})
+		listed = append(listed, object{
+			"name": t.Name, "language": t.Language, "status": t.Status,
+			"rejected_reason": cmp.Or(t.Reason, "NONE"), "components": components,
+		})
 	}
 	page, next := pageOf(listed, r.FormValue("after"), templatePageSize)
 	paging := object{"cursors": object{"after": cmp.Or(next, strconv.Itoa(len(listed)))}}

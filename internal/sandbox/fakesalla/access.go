@@ -13,7 +13,7 @@ const (
 	invalidToken = "The access token is invalid"
 )
 
-// UserRefusal is what is wrong with the user who installed the app.
+// UserRefusal is the message with which Salla refuses a call because of the user who installed the app.
 type UserRefusal string
 
 // The refusals, in Salla's words.
@@ -35,7 +35,9 @@ type access struct {
 
 // AllScopes lists the scopes that a new shop grants.
 func AllScopes() []string {
-	return []string{"carts.read", "orders.read", "products.read", "customers.read", "marketing.read_write", "webhooks.read_write", "offline_access"}
+	return []string{
+		"carts.read", "orders.read", "products.read", "customers.read", "marketing.read_write", "webhooks.read_write", "offline_access",
+	}
 }
 
 // SetScopes sets the scopes that later grants list. The API enforces them at
@@ -86,8 +88,8 @@ func (a *access) revoke() {
 	a.refreshToken = ""
 }
 
-// objection returns the message of the 401 that a call gets, or "".
-func (a *access) objection(token, scope string, now time.Time) string {
+// authError returns the message with which a call is refused as unauthorised, or "" if it is allowed.
+func (a *access) authError(token, scope string, now time.Time) string {
 	switch {
 	case !now.Before(a.expiries[token]):
 		return invalidToken
@@ -119,7 +121,8 @@ func (s *Shop) issue(at time.Time) (grant grantJSON, lifetime time.Duration) {
 	s.salla.mu.Lock()
 	defer s.salla.mu.Unlock()
 	s.salla.owners[a.accessToken], s.salla.owners[a.refreshToken] = s, s
-	return grantJSON{AccessToken: a.accessToken, RefreshToken: a.refreshToken, Scope: strings.Join(a.scopes, " "), TokenType: "bearer"}, a.lifetime
+	grant = grantJSON{AccessToken: a.accessToken, RefreshToken: a.refreshToken, Scope: strings.Join(a.scopes, " "), TokenType: "bearer"}
+	return grant, a.lifetime
 }
 
 func (s *Salla) owner(token string) *Shop {

@@ -36,17 +36,17 @@ func (s *Shop) Refreshes() []RefreshResult {
 }
 
 func (s *Salla) refresh(w http.ResponseWriter, r *http.Request) {
-	var objection RefreshResult
+	var refusal RefreshResult
 	switch {
 	case r.PostFormValue("client_id") != s.clientID, r.PostFormValue("client_secret") != s.clientSecret:
-		objection = InvalidClient
+		refusal = InvalidClient
 	case r.PostFormValue("grant_type") != "refresh_token":
-		objection = InvalidGrantType
+		refusal = InvalidGrantType
 	}
 	token := r.PostFormValue("refresh_token")
 	owner := s.owner(token)
 	if owner == nil {
-		s.send(w, cmp.Or(objection, InvalidGrant).refusal())
+		s.send(w, cmp.Or(refusal, InvalidGrant).response())
 		return
 	}
 
@@ -55,7 +55,7 @@ func (s *Salla) refresh(w http.ResponseWriter, r *http.Request) {
 		owner.finish(w, r, &call, fault.response(http.Header{}))
 		return
 	}
-	answer := owner.redeem(token, objection, s.now())
+	answer := owner.redeem(token, refusal, s.now())
 	if fault := owner.begin(&call); fault != nil {
 		answer = fault.response(http.Header{})
 	}
@@ -79,25 +79,25 @@ func (s *Shop) intercept(call *Call) *Fault {
 	return fault
 }
 
-// redeem spends a refresh token, unless there is an objection to the request.
-// Earlier access tokens last until they lapse.
-func (s *Shop) redeem(token string, objection RefreshResult, now time.Time) response {
+// redeem spends a refresh token and issues a new pair, unless the request has already been
+// refused. Earlier access tokens stay valid until they expire.
+func (s *Shop) redeem(token string, refusal RefreshResult, now time.Time) response {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if objection == "" && token != s.access.refreshToken {
-		objection = InvalidGrant
+	if refusal == "" && token != s.access.refreshToken {
+		refusal = InvalidGrant
 		s.access.revoke()
 	}
-	s.refreshes = append(s.refreshes, cmp.Or(objection, Refreshed))
-	if objection != "" {
-		return objection.refusal()
+	s.refreshes = append(s.refreshes, cmp.Or(refusal, Refreshed))
+	if refusal != "" {
+		return refusal.response()
 	}
 	grant, lifetime := s.issue(now)
 	grant.ExpiresIn = int64(lifetime / time.Second)
 	return response{status: http.StatusOK, body: encode(grant)}
 }
 
-func (r RefreshResult) refusal() response {
+func (r RefreshResult) response() response {
 	status := http.StatusUnauthorized
 	if r == InvalidGrantType {
 		status = http.StatusBadRequest

@@ -12,8 +12,8 @@ const (
 	maxPerPage     = 60
 )
 
-// endpoint says what a request asks for, and fixes the reply's content. It
-// changes nothing, since the call may yet be refused.
+// endpoint handles one route. It returns the record of the call and the reply. It must change
+// nothing itself, since the call may yet be refused: a write goes in the reply's commit function.
 type endpoint func(*Shop, *http.Request) (Call, replyJSON)
 
 func (s *Salla) routes() http.Handler {
@@ -68,8 +68,8 @@ func (s *Salla) handle(scope string, answer endpoint) http.HandlerFunc {
 func (s *Shop) admit(call Call, token, scope string, header http.Header) (refusal replyJSON, refused bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if objection := s.access.objection(token, scope, call.At); objection != "" {
-		return unauthorized(objection), true
+	if message := s.access.authError(token, scope, call.At); message != "" {
+		return unauthorized(message), true
 	}
 	wait := s.quota.take(call.At, call.Kind == CustomerDetails)
 	s.quota.report(header)
@@ -86,7 +86,7 @@ func unauthorized(message string) replyJSON {
 
 func (s *Shop) storeInfo(*http.Request) (Call, replyJSON) {
 	return Call{Kind: StoreInfo}, success(storeJSON{
-		ID: numeral(s.merchant), Name: s.name, Plan: "pro", Status: "active", Currency: DefaultCurrency, Domain: shopURL,
+		ID: numeral(s.merchant), Name: s.name, Plan: "pro", Status: "active", Currency: defaultCurrency, Domain: shopURL,
 		Avatar: shopURL + "/logo.png", Email: string(s.OwnAddress()),
 	})
 }

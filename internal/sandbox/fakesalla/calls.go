@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -95,11 +96,7 @@ func (s *Shop) Reads(cart shop.CartID) []Call {
 }
 
 func copyCalls(recorded []*Call) []Call {
-	calls := make([]Call, len(recorded))
-	for i, call := range recorded {
-		calls[i] = *call
-	}
-	return calls
+	return sliceutil.Map(recorded, func(call *Call) Call { return *call })
 }
 
 // begin records a call and runs the hook.

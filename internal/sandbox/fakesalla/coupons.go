@@ -29,7 +29,7 @@ func (s *Shop) Coupons() []Coupon {
 	return slices.Clone(s.coupons)
 }
 
-// makeCoupon takes a code twice, since nothing says that Salla would not.
+// makeCoupon accepts a code that already exists, since Salla's documentation does not say that it refuses one.
 func (s *Shop) makeCoupon(r *http.Request) (Call, replyJSON) {
 	var coupon Coupon
 	if json.NewDecoder(r.Body).Decode(&coupon) != nil || !coupon.valid(s.salla.now()) {

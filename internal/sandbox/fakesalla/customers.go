@@ -22,8 +22,8 @@ func (s *Shop) PutCustomer(customer Customer) {
 	s.customers[customer.Shopper.ID] = customer
 }
 
-// meet makes a shopper a customer, and keeps their preferences. The caller holds s.mu.
-func (s *Shop) meet(shopper Shopper) {
+// addCustomer makes a shopper a customer, and keeps their preferences. The caller holds s.mu.
+func (s *Shop) addCustomer(shopper Shopper) {
 	if shopper.ID != "" {
 		customer := s.customers[shopper.ID]
 		customer.Shopper = shopper

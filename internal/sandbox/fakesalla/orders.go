@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	maxOrdersPerPage = 30
-	orderPagesLast   = 15 * time.Minute
+	maxOrdersPerPage  = 30
+	orderListLifetime = 15 * time.Minute
 )
 
 func (s *Shop) orderList(r *http.Request) (Call, replyJSON) {
@@ -34,8 +34,8 @@ func (s *Shop) orderList(r *http.Request) (Call, replyJSON) {
 	query.Set("per_page", strconv.Itoa(min(positive(query.Get("per_page"), defaultPerPage), maxOrdersPerPage)))
 	filters := maps.Clone(query)
 	filters.Del("page")
-	cursor, inTurn := s.nextOrderPage(filters.Encode(), call.Page)
-	if !inTurn {
+	cursor, inOrder := s.nextOrderPage(filters.Encode(), call.Page)
+	if !inOrder {
 		return call, paged(nil, query, Order.row)
 	}
 	reply := paged(orders, query, func(order Order) orderJSON {
@@ -59,15 +59,15 @@ type orderCursor struct {
 	page     int
 }
 
-// nextOrderPage reports whether a list's page is asked for in its turn and in time.
-// Any other comes back empty, as at Salla.
-func (s *Shop) nextOrderPage(filters string, page int) (_ orderCursor, inTurn bool) {
+// nextOrderPage reports whether a page of orders is asked for right after the page before
+// it, and before the list has expired. Any other page comes back empty, as it does at Salla.
+func (s *Shop) nextOrderPage(filters string, page int) (_ orderCursor, inOrder bool) {
 	now := s.salla.now()
 	if page == 1 {
 		return orderCursor{now, page}, true
 	}
 	last, _ := lookUp(s, s.orderCursors, filters)
-	return orderCursor{last.openedAt, page}, page == last.page+1 && now.Sub(last.openedAt) <= orderPagesLast
+	return orderCursor{last.openedAt, page}, page == last.page+1 && now.Sub(last.openedAt) <= orderListLifetime
 }
 
 func (s *Shop) orderDetails(r *http.Request) (Call, replyJSON) {

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	ampleQuota = 1_000_000
+	defaultQuota = 1_000_000
 
 	customerLimit  = 500
 	customerWindow = 10 * time.Minute

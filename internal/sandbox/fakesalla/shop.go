@@ -15,8 +15,8 @@ import (
 
 // What a cart or an order has if the caller does not say.
 const (
-	DefaultTotal                   = "249.50"
-	DefaultCurrency                = "SAR"
+	defaultTotal                   = "249.50"
+	defaultCurrency                = "SAR"
 	DefaultProduct  shop.ProductID = "7000000001"
 )
 
@@ -98,20 +98,20 @@ type Shop struct {
 // OpenShop adds a store. Its API takes no calls until Authorized issues a token.
 func (s *Salla) OpenShop(name string) *Shop {
 	opened := &Shop{
-		salla:     s,
-		merchant:  s.newID(merchantIDs),
-		name:      name,
-		access:    access{scopes: AllScopes(), lifetime: defaultTokenLifetime, expiries: map[string]time.Time{}},
-		quota:     quota{perMinute: ampleQuota},
-		carts:     map[shop.CartID]Cart{},
-		orders:    map[shop.OrderID]Order{},
-		ordersBy:  map[string][]shop.OrderID{},
-		products:  map[shop.ProductID]Product{},
-		customers: map[shop.CustomerID]Customer{},
-		offered:   DefaultEvents(),
-		reads:     map[shop.CartID][]*Call{},
+		salla:        s,
+		merchant:     s.newID(merchantIDs),
+		name:         name,
+		access:       access{scopes: AllScopes(), lifetime: defaultTokenLifetime, expiries: map[string]time.Time{}},
+		quota:        quota{perMinute: defaultQuota},
+		carts:        map[shop.CartID]Cart{},
+		orders:       map[shop.OrderID]Order{},
+		ordersBy:     map[string][]shop.OrderID{},
+		orderCursors: map[string]orderCursor{},
+		products:     map[shop.ProductID]Product{},
+		customers:    map[shop.CustomerID]Customer{},
+		offered:      DefaultEvents(),
+		reads:        map[shop.CartID][]*Call{},
 	}
-	opened.orderCursors = map[string]orderCursor{}
 	opened.Events = Events{shop: opened}
 	return opened
 }
@@ -139,8 +139,8 @@ func (s *Shop) PutCart(cart Cart) Cart {
 	if cart.Products == nil {
 		cart.Products = []shop.ProductID{DefaultProduct}
 	}
-	cart.Total = cmp.Or(cart.Total, DefaultTotal)
-	cart.Currency = cmp.Or(cart.Currency, DefaultCurrency)
+	cart.Total = cmp.Or(cart.Total, defaultTotal)
+	cart.Currency = cmp.Or(cart.Currency, defaultCurrency)
 	cart.CheckoutURL = cmp.Or(cart.CheckoutURL, shopURL+"/checkout/"+string(cart.ID))
 	cart.Status = cmp.Or(cart.Status, shop.CartActive)
 	cart.UpdatedAt = firstTime(cart.UpdatedAt, cart.CreatedAt, s.salla.now())
@@ -151,7 +151,7 @@ func (s *Shop) PutCart(cart Cart) Cart {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.carts[cart.ID], s.listed = kept, nil
-	s.meet(cart.Shopper)
+	s.addCustomer(cart.Shopper)
 	return cart
 }
 
@@ -169,8 +169,8 @@ func (s *Shop) PutOrder(order Order) Order {
 	if order.ID == "" {
 		order.ID = shop.OrderID(s.salla.newID(orderIDs))
 	}
-	order.Total = cmp.Or(order.Total, DefaultTotal)
-	order.Currency = cmp.Or(order.Currency, DefaultCurrency)
+	order.Total = cmp.Or(order.Total, defaultTotal)
+	order.Currency = cmp.Or(order.Currency, defaultCurrency)
 	order.Status = cmp.Or(order.Status, "under_review")
 	order.PaymentMethod = cmp.Or(order.PaymentMethod, "mada")
 	order.PlacedAt = firstTime(order.PlacedAt, s.salla.now())
@@ -184,7 +184,7 @@ func (s *Shop) PutOrder(order Order) Order {
 		s.ordersBy[term] = append(s.ordersBy[term], order.ID)
 	}
 	s.orders[order.ID] = order
-	s.meet(order.Shopper)
+	s.addCustomer(order.Shopper)
 	return order
 }
 

@@ -168,7 +168,7 @@ type itemJSON struct {
 	Quantity int     `json:"quantity"`
 }
 
-// wire leaves out the status, as events do.
+// wire returns the cart as Salla writes it in an event, which has no status.
 func (c Cart) wire(now time.Time) cartJSON {
 	total := moneyJSON{numeral(c.Total), c.Currency}
 	cart := cartJSON{

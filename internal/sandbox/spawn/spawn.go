@@ -35,7 +35,7 @@ type Process struct {
 	err     error
 }
 
-// Start returns once the process serves. It keeps the real time, and its log goes to a writer.
+// Start runs the binary, and returns once it serves. The process uses the real clock, and its log goes to a writer.
 func Start(binary string, settings app.Settings, log io.Writer) (*Process, error) {
 	p := &Process{command: exec.CommandContext(context.Background(), binary, "serve"), ended: make(chan struct{})}
 	p.command.Env = variables(settings)
@@ -85,23 +85,23 @@ func variables(settings app.Settings) (all []string) {
 // URL returns the address that it listens on.
 func (p *Process) URL() string { return p.url }
 
-// Signal does nothing to a process that has ended.
+// Signal sends a signal to the process, and does nothing if the process has ended.
 func (p *Process) Signal(signal os.Signal) { _ = p.command.Process.Signal(signal) }
 
-// Kill ends it at once, and waits.
+// Kill ends the process at once, and waits for it.
 func (p *Process) Kill() {
 	p.Signal(os.Kill)
 	<-p.ended
 }
 
-// Stop has it drain, and waits.
+// Stop asks the process to drain, and waits for it.
 func (p *Process) Stop() error {
 	p.Signal(syscall.SIGTERM)
 	<-p.ended
 	return p.err
 }
 
-// PeakMemory returns the most bytes that it held. It must have ended.
+// PeakMemory returns the most memory that the process used, in bytes. The process must have ended.
 func (p *Process) PeakMemory() int64 {
 	usage, _ := p.command.ProcessState.SysUsage().(*syscall.Rusage)
 	if runtime.GOOS == "darwin" {

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Visitor uses the console without a browser. The zero session is nobody's.
+// Visitor uses the console without a browser. Without a session, it is not signed in.
 type Visitor struct {
 	World   *World
 	Session *http.Cookie
@@ -58,5 +58,5 @@ func (v Visitor) Send(method, path string, form url.Values, header http.Header) 
 	if v.Session != nil {
 		request.AddCookie(v.Session)
 	}
-	return w.Do(request)
+	return w.do(request)
 }

@@ -19,19 +19,27 @@ type Reply struct {
 // Fetch makes a request to any URL, with a bearer token if one is given.
 func (w *World) Fetch(method, url, token, body string) Reply {
 	w.Host.Helper()
-	request, err := http.NewRequestWithContext(w.Host.Context(), method, url, strings.NewReader(body))
-	w.must(err)
+	header := http.Header{}
 	if body != "" {
-		request.Header.Set("Content-Type", "application/json")
+		header.Set("Content-Type", "application/json")
 	}
 	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
+		header.Set("Authorization", "Bearer "+token)
 	}
-	return w.Do(request)
+	return w.Send(method, url, header, body)
 }
 
-// Do makes any request.
-func (w *World) Do(request *http.Request) Reply {
+// Send makes a request to any URL, with any headers.
+func (w *World) Send(method, url string, header http.Header, body string) Reply {
+	w.Host.Helper()
+	request, err := http.NewRequestWithContext(w.Host.Context(), method, url, strings.NewReader(body))
+	w.must(err)
+	request.Header = header
+	return w.do(request)
+}
+
+// do makes a request, and reads the whole response.
+func (w *World) do(request *http.Request) Reply {
 	w.Host.Helper()
 	response, err := w.Client.Do(request)
 	w.must(err)

@@ -20,14 +20,14 @@ const HostEmail = "host@awda.example"
 
 func (w *World) metaSettings() app.MetaSettings {
 	meta := w.Providers.Meta
-	// A second origin, as the host's proxy would serve it.
+	// Meta's script must run on a second origin, which the host's proxy would serve.
 	page := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.Out.URL.Scheme, r.Out.URL.Host, _ = strings.Cut(w.URL(), "://")
 	}})
 	w.servers = append(w.servers, page)
 	return app.MetaSettings{
 		MetaAppID: meta.ID, MetaAppSecret: meta.Secret, MetaConfigID: meta.ConfigID, MetaVerifyToken: meta.VerifyToken,
-		MetaPageURL: page.URL, MetaScriptURL: w.Providers.WhatsAppURL(), MetaDialogURL: w.Providers.WhatsAppURL(),
+		MetaPageURL: page.URL, MetaScriptURL: w.Providers.URL(), MetaDialogURL: w.Providers.URL(),
 	}
 }
 
@@ -53,7 +53,7 @@ func (w *World) Snippet() string {
 	return script
 }
 
-// Agree posts a yes for a cart and its shopper, as anyone could.
+// Agree posts the storefront's consent for a cart and its shopper. That route is public, so anyone could.
 func (s *Store) Agree(cart fakesalla.Cart) Reply {
 	s.World.Host.Helper()
 	return s.World.Fetch(http.MethodPost, s.World.URL()+"/storefront/consents", "",

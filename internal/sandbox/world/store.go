@@ -11,7 +11,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Store is a Salla shop, its accounts with the carriers, and its merchant's view
+// Store is a Salla shop, its accounts with the providers, and its merchant's view
 // of Awda.
 type Store struct {
 	*fakesalla.Shop
@@ -142,7 +142,7 @@ func (s *Store) Alerts() []string {
 	return sliceutil.Map(page.Alerts, func(a alert) string { return a.Kind })
 }
 
-// Decide gives an operator's order, and returns the status of the answer.
+// Decide makes an operator's decision on a cart, and returns the status of the answer.
 func (s *Store) Decide(cart fakesalla.Cart, action string) int {
 	s.World.Host.Helper()
 	body := fmt.Sprintf(`{"action": %q, "note": "Checked in the provider's dashboard"}`, action)

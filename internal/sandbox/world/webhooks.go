@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 )
@@ -39,13 +38,14 @@ func (s *Store) OpenEndpoint(settings string) *Endpoint {
 	e.AnswerStatus(http.StatusOK)
 	e.server = httptest.NewServer(http.HandlerFunc(e.serve))
 	w.servers = append(w.servers, e.server)
-	made := Decode[struct{ ID, Secret string }](w, w.Must(http.MethodPost, s.Path("/webhook-endpoints"), fmt.Sprintf(`{"url": %q, %s}`, e.URL(), settings)))
+	reply := w.Must(http.MethodPost, s.Path("/webhook-endpoints"), fmt.Sprintf(`{"url": %q, %s}`, e.URL(), settings))
+	made := Decode[struct{ ID, Secret string }](w, reply)
 	e.ID, e.Secret = made.ID, made.Secret
 	return e
 }
 
 func (e *Endpoint) serve(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body) // a part would fail its signature
+	body, _ := io.ReadAll(r.Body) // a truncated body would fail its signature check
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	e.mu.Lock()
 	e.received = append(e.received, Request{Header: r.Header, Body: string(body), At: e.Store.World.Clock.Now()})
@@ -82,13 +82,4 @@ func (e *Endpoint) Received() []Request {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Clone(e.received)
-}
-
-// Send makes a request to any URL, with any headers.
-func (w *World) Send(method, url string, header http.Header, body string) Reply {
-	w.Host.Helper()
-	request, err := http.NewRequestWithContext(w.Host.Context(), method, url, strings.NewReader(body))
-	w.must(err)
-	request.Header = header
-	return w.Do(request)
 }

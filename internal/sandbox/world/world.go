@@ -4,7 +4,6 @@
 package world
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"log/slog"
@@ -25,13 +24,6 @@ import (
 
 const clientID = "sandbox"
 
-// Host is whoever runs the world; *testing.T is one. Fatalf does not return.
-type Host interface {
-	Context() context.Context
-	Helper()
-	Fatalf(format string, args ...any)
-}
-
 // Config describes a world.
 type Config struct {
 	DatabaseURL string
@@ -48,7 +40,7 @@ type Process interface {
 	Stop() error
 }
 
-// World is Awda, Salla and the carriers. Its methods fail their Host rather than
+// World is Awda, Salla and the providers. Its methods fail their Host rather than
 // return errors.
 type World struct {
 	Host      Host
@@ -81,7 +73,8 @@ func Start(host Host, config Config) (*World, error) {
 
 func (w *World) start(config Config) (err error) {
 	secret, clientSecret := rand.Text(), rand.Text()
-	if w.Salla, err = fakesalla.Start(fakesalla.Config{Now: w.Clock.Now, Secret: secret, ClientID: clientID, ClientSecret: clientSecret}); err != nil {
+	salla := fakesalla.Config{Now: w.Clock.Now, Secret: secret, ClientID: clientID, ClientSecret: clientSecret}
+	if w.Salla, err = fakesalla.Start(salla); err != nil {
 		return err
 	}
 	if w.Providers, err = fakeproviders.Start(); err != nil {
@@ -95,10 +88,12 @@ func (w *World) start(config Config) (err error) {
 		Settings: app.Settings{
 			DatabaseURL: config.DatabaseURL, Listen: "127.0.0.1:0",
 			SecretKey: []string{seal.NewKey()}, AdminToken: rand.Text(), SallaWebhookSecret: []string{secret},
-			SallaAppID: fakesalla.AppID, SallaDashboardURL: w.Salla.DashboardURL(), SallaAPIURL: w.Salla.URL(), SallaAccountsURL: w.Salla.URL(), SallaClientID: clientID, SallaClientSecret: clientSecret,
+			SallaAppID: fakesalla.AppID, SallaDashboardURL: w.Salla.DashboardURL(),
+			SallaAPIURL: w.Salla.URL(), SallaAccountsURL: w.Salla.URL(),
+			SallaClientID: clientID, SallaClientSecret: clientSecret,
 			ReconcileSchedule: "@every 8760h", // cron keeps the real time, so sweeps are asked for
-			UnifonicAPIURL:    w.Providers.UnifonicURL(), TwilioAPIURL: w.Providers.TwilioURL(), TaqnyatAPIURL: w.Providers.TaqnyatURL(),
-			WhatsAppAPIURL: w.Providers.WhatsAppURL(), ResendAPIURL: w.Providers.ResendURL(), TrustedNetworks: fakeproviders.Networks(),
+			UnifonicAPIURL:    w.Providers.URL(), TwilioAPIURL: w.Providers.URL(), TaqnyatAPIURL: w.Providers.URL(),
+			WhatsAppAPIURL: w.Providers.URL(), ResendAPIURL: w.Providers.URL(), TrustedNetworks: fakeproviders.Networks(),
 			CallTimeout: 10 * time.Second, Lease: time.Minute, RetryBase: 30 * time.Second, UnknownGrace: time.Hour,
 			KeepEvents: 30 * 24 * time.Hour, KeepCarts: 397 * 24 * time.Hour,
 			MetaSettings: w.metaSettings(),

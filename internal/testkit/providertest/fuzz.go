@@ -21,7 +21,7 @@ type Callbacks struct {
 	Bodies    []string
 }
 
-// FuzzCallbacks holds a listener to its contract, whatever the body and its signature.
+// FuzzCallbacks checks that a listener keeps its contract, whatever the body and its signature.
 func FuzzCallbacks(f *testing.F, c Callbacks) {
 	for _, body := range append(c.Bodies, "", "\xff{") {
 		f.Add(body, "v1,b2xk")
@@ -41,19 +41,19 @@ func FuzzCallbacks(f *testing.F, c Callbacks) {
 		if !listener.Verify(callback) {
 			t.Error("a genuine callback was refused")
 		}
-		notices, _ := listener.Notices(callback) // with an error come the rest
+		notices, _ := listener.Notices(callback) // the readable notices are returned even with an error
 		if again, _ := listener.Notices(callback); !slices.EqualFunc(notices, again, func(a, b providers.Notice) bool { return a.ID == b.ID }) {
 			t.Error("a repeat has other ids")
 		}
 		for _, n := range notices {
-			if fault := faultOf(n, c.Sign != nil); fault != "" {
+			if fault := violation(n, c.Sign != nil); fault != "" {
 				t.Errorf("%#v %s", n, fault)
 			}
 		}
 	})
 }
 
-func faultOf(n providers.Notice, signed bool) string {
+func violation(n providers.Notice, signed bool) string {
 	const longest = 1000 // an index takes no longer key
 	channel := shop.SMS
 	if strings.Contains(string(n.Address), "@") {
@@ -61,6 +61,7 @@ func faultOf(n providers.Notice, signed bool) string {
 	}
 	address, _ := shop.ParseAddress(channel, string(n.Address))
 	_, err := json.Marshal(n.At)
+	stored := n.Reference + n.Result.ProviderID + n.Result.Code + n.Template.Name + n.Template.Status + n.Template.Reason
 	switch {
 	case n.ID == "":
 		return "has no id"
@@ -72,7 +73,7 @@ func faultOf(n providers.Notice, signed bool) string {
 		return "names nobody and no message"
 	case address != n.Address:
 		return "has an address that is not normalised"
-	case err != nil || !shop.IsText(n.Reference+n.Result.ProviderID+n.Result.Code+n.Template.Name+n.Template.Status+n.Template.Reason, longest):
+	case err != nil || !shop.IsText(stored, longest):
 		return fmt.Sprint("cannot be stored: ", err)
 	}
 	return ""

@@ -1,5 +1,5 @@
-// Package providertest is the contract that every provider must keep, and the
-// tools that their own tests share.
+// Package providertest has the contract tests that every provider must pass, and the helpers
+// that the providers' own tests share.
 package providertest
 
 import (
@@ -19,7 +19,7 @@ type Provider struct {
 	New func(Site) (providers.Sender, error)
 	// Secret names the setting that must never show in a result.
 	Secret string
-	// Can is all that the service allows. The sender must offer no more and no less.
+	// Can lists what the real service allows. The sender must implement exactly the matching interfaces.
 	Can Abilities
 
 	Unsigned    bool // the service signs no callback
@@ -42,17 +42,17 @@ func Run(t *testing.T, provider Provider) {
 	if can != provider.Can {
 		t.Fatalf("the sender offers %+v, want %+v", can, provider.Can)
 	}
-	all := maps.Clone(sending)
+	all := maps.Clone(sendChecks)
 	add := func(more checks, applies bool) {
 		if applies {
 			maps.Copy(all, more)
 		}
 	}
-	maps.Copy(all, refusing)
-	add(finding, can.Find)
-	add(replaying, can.Replay)
-	add(listening, can.Listen)
-	add(mailing, rig.Account.Channel == shop.Email)
+	maps.Copy(all, refusalChecks)
+	add(lookupChecks, can.Find)
+	add(replayChecks, can.Replay)
+	add(callbackChecks, can.Listen)
+	add(emailChecks, rig.Account.Channel == shop.Email)
 	for name, check := range all {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

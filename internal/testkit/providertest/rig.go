@@ -19,7 +19,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Site is where a sender under test finds its stand-in, and is found by it.
+// Site has what is needed to build a sender under test: the stand-ins, and the URL for their callbacks.
 type Site struct {
 	*fakeproviders.Providers
 	CallbackURL string
@@ -41,7 +41,7 @@ type Rig struct {
 	Sender  providers.Sender
 
 	provider    Provider
-	carriers    *fakeproviders.Providers
+	standIns    *fakeproviders.Providers
 	secret      string
 	callbackURL string
 	callbacks   chan providers.Callback
@@ -53,9 +53,9 @@ func NewRig(t *testing.T, provider Provider) *Rig {
 	c, err := fakeproviders.Start()
 	assert.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
-	r := &Rig{T: t, Account: provider.Open(c), provider: provider, carriers: c, callbacks: make(chan providers.Callback, 1)}
+	r := &Rig{T: t, Account: provider.Open(c), provider: provider, standIns: c, callbacks: make(chan providers.Callback, 1)}
 	r.callbackURL = Serve(t, func(_ http.ResponseWriter, request *http.Request) {
-		body, _ := io.ReadAll(request.Body) // a part of one fails the test
+		body, _ := io.ReadAll(request.Body) // a truncated body fails the test later
 		r.callbacks <- providers.Callback{URL: "http://" + request.Host + request.RequestURI, Header: request.Header, Body: body}
 	}) + "/callbacks/token"
 	r.Sender, err = provider.New(Site{Providers: c, CallbackURL: r.callbackURL, t: t, settings: r.Account.Settings()})
@@ -92,8 +92,8 @@ func (r *Rig) Message(n int) providers.Message {
 	return message
 }
 
-// isOf reports whether the carrier got the message intact.
-func (r *Rig) isOf(got fakeproviders.Attempt, message providers.Message) bool {
+// arrivedIntact reports whether the provider got the message intact.
+func (r *Rig) arrivedIntact(got fakeproviders.Attempt, message providers.Message) bool {
 	if got.To != message.To || got.Reference != message.Reference && !r.provider.NoReference {
 		return false
 	}
@@ -113,15 +113,15 @@ func (r *Rig) Send(message providers.Message, want providers.Outcome) providers.
 func (r *Rig) sendWithin(ctx context.Context, message providers.Message, want providers.Outcome) providers.Result {
 	r.Helper()
 	result := r.Sender.Send(ctx, message)
-	r.judge(result, message, want)
+	r.checkResult(result, message, want)
 	if result.Code == "" && want != providers.Accepted {
 		r.Errorf("%v came without a cause", result.Outcome)
 	}
 	return result
 }
 
-// sendMeeting sends a message that the carrier answers with reply.
-func (r *Rig) sendMeeting(reply fakeproviders.Reply, message providers.Message, want providers.Outcome) {
+// sendWithReply sends a message that the provider answers with reply.
+func (r *Rig) sendWithReply(reply fakeproviders.Reply, message providers.Message, want providers.Outcome) {
 	r.Helper()
 	r.Account.Script(message.To, fakeproviders.Behaviour{Reply: reply})
 	r.Send(message, want)
@@ -131,12 +131,12 @@ func (r *Rig) sendMeeting(reply fakeproviders.Reply, message providers.Message, 
 func (r *Rig) Find(message providers.Message, want providers.Outcome) providers.Result {
 	r.Helper()
 	result := r.Sender.(providers.Finder).Find(r.Context(), message)
-	r.judge(result, message, want)
+	r.checkResult(result, message, want)
 	return result
 }
 
-// Receive has the carrier post a callback, and returns it as it arrived.
-func (r *Rig) Receive(callback fakeproviders.Callback) providers.Callback {
+// receive has the provider post a callback, and returns it as it arrived.
+func (r *Rig) receive(callback fakeproviders.Callback) providers.Callback {
 	r.Helper()
 	_, err := callback.Post(r.Context(), http.DefaultClient, r.callbackURL)
 	assert.NoError(r.T, err)
@@ -146,7 +146,7 @@ func (r *Rig) Receive(callback fakeproviders.Callback) providers.Callback {
 // Notices returns the notices of a callback, which must be genuine and readable.
 func (r *Rig) Notices(callback fakeproviders.Callback) []providers.Notice {
 	r.Helper()
-	listener, received := r.Sender.(providers.Listener), r.Receive(callback)
+	listener, received := r.Sender.(providers.Listener), r.receive(callback)
 	if !listener.Verify(received) {
 		r.Fatalf("a genuine callback was refused: %s", received.Body)
 	}
@@ -165,15 +165,16 @@ func (r *Rig) Notice(callback fakeproviders.Callback) providers.Notice {
 	return notices[0]
 }
 
-// WantAttempts requires that the carrier had so many attempts, and accepted so many.
+// WantAttempts requires that the provider had so many attempts, and accepted so many.
 func (r *Rig) WantAttempts(attempts, accepted int) {
 	r.Helper()
 	if got := len(r.Account.Attempts()); got != attempts || r.Account.Count() != accepted {
-		r.Fatalf("the carrier saw %d attempts and accepted %d, want %d and %d", got, r.Account.Count(), attempts, accepted)
+		r.Fatalf("the provider saw %d attempts and accepted %d, want %d and %d", got, r.Account.Count(), attempts, accepted)
 	}
 }
 
-func (r *Rig) judge(result providers.Result, message providers.Message, want providers.Outcome) {
+// checkResult requires a result to have the wanted outcome, and to reveal neither the secret nor the address.
+func (r *Rig) checkResult(result providers.Result, message providers.Message, want providers.Outcome) {
 	r.Helper()
 	if result.Outcome != want {
 		r.Errorf("got %v (%s), want %v", result.Outcome, result.Code, want)

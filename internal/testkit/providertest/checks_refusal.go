@@ -5,7 +5,7 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-var refusing = checks{
+var refusalChecks = checks{
 	"an unlisted refusal is a refusal":              unlisted,
 	"an account that refuses everything recovers":   recovered,
 	"an empty balance is no fault of any shopper's": emptyBalance,

@@ -30,34 +30,34 @@ const (
 	unknownGrace = 5 * time.Second
 )
 
-// campaign is one run.
-type campaign struct {
+// chaosRun is one chaos run: its database, processes, stores and carts, and the record of the faults injected.
+type chaosRun struct {
 	options
-	host  *host
+	host  *world.Runner
 	began time.Time
 
 	dir, binary string
 	log         *os.File
 	cluster     *embeddedpg.Cluster
-	directURL   string // of the database, past any pooler
+	directURL   string // the database's own URL, which bypasses PgBouncer
 	world       *world.World
 	stores      []*store
 	carts       []*cart
 	processes   []*process
 	closers     []func() error
 
-	errands sync.WaitGroup // deliveries that go on until they are acknowledged
-	calm    atomic.Bool    // no more faults
+	deliveries sync.WaitGroup // webhook deliveries, each retried until it is acknowledged
+	faultsOff  atomic.Bool    // set once no more faults may be injected
 
 	mu           sync.Mutex
-	struck       map[string]int
-	upsets       []span // of the faults that may touch any cart
+	faultCounts  map[string]int
+	outages      []span // when a process or the database was down, which may affect any cart
 	acknowledged []fakesalla.Webhook
 }
 
 type span struct{ from, to time.Time }
 
-// process keeps its address through every kill.
+// process is one Awda process. It is restarted on the same address whenever it is killed.
 type process struct {
 	url     string
 	current *spawn.Process
@@ -67,25 +67,26 @@ func (p *process) URL() string { return p.url }
 
 func (p *process) Stop() error { return p.current.Stop() }
 
-func (c *campaign) must(err error) {
+func (c *chaosRun) must(err error) {
 	if err != nil {
 		c.host.Fatalf("%w", err)
 	}
 }
 
-func (c *campaign) say(text string) {
+func (c *chaosRun) logProgress(text string) {
 	fmt.Printf("%6s  %s\n", time.Since(c.began).Round(time.Second), text)
 }
 
-func (c *campaign) strike(fault string) {
+// countFault counts an injected fault for the final report.
+func (c *chaosRun) countFault(fault string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.struck[fault]++
+	c.faultCounts[fault]++
 }
 
-func (c *campaign) setUp() {
+func (c *chaosRun) setUp() {
 	var err error
-	c.struck = map[string]int{}
+	c.faultCounts = map[string]int{}
 	c.dir, err = os.MkdirTemp("", "awda-chaos-")
 	c.must(err)
 	c.closers = append(c.closers, func() error { return os.RemoveAll(c.dir) })
@@ -93,7 +94,7 @@ func (c *campaign) setUp() {
 	c.must(err)
 	c.closers = append(c.closers, c.log.Close)
 	c.binary = filepath.Join(c.dir, "awda")
-	c.must(build(c.host.ctx, c.binary, c.Without))
+	c.must(build(c.host.Context(), c.binary, c.Without))
 	c.must(c.startDatabase())
 	c.closers = append(c.closers, func() error { return c.cluster.Stop() })
 
@@ -111,23 +112,24 @@ func (c *campaign) setUp() {
 	}
 	c.installStalls()
 	c.openStores()
-	c.say("the stores are open")
+	c.logProgress("the stores are open")
 }
 
 func tune(c *app.Config) {
-	c.CallTimeout, c.Lease, c.UnknownGrace, c.RetryBase, c.ReconcileSchedule = callTimeout, lease, unknownGrace, 500*time.Millisecond, "@every 3m"
+	c.CallTimeout, c.Lease, c.UnknownGrace = callTimeout, lease, unknownGrace
+	c.RetryBase, c.ReconcileSchedule = 500*time.Millisecond, "@every 3m"
 	c.GuardStalePercent, c.GuardUnknownPercent, c.GuardOptOutPercent = 100, 100, 100
 }
 
-func (c *campaign) startDatabase() error {
-	cluster, err := embeddedpg.Start(context.WithoutCancel(c.host.ctx), embeddedpg.Config{Dir: c.dir})
+func (c *chaosRun) startDatabase() error {
+	cluster, err := embeddedpg.Start(context.WithoutCancel(c.host.Context()), embeddedpg.Config{Dir: c.dir})
 	if err == nil {
 		c.cluster = cluster
 	}
 	return err
 }
 
-func (c *campaign) launch(config app.Config) (world.Process, error) {
+func (c *chaosRun) launch(config app.Config) (world.Process, error) {
 	started, err := spawn.Start(c.binary, config.Settings, c.log)
 	if err != nil {
 		return nil, err
@@ -136,18 +138,19 @@ func (c *campaign) launch(config app.Config) (world.Process, error) {
 	return c.processes[len(c.processes)-1], nil
 }
 
-func (c *campaign) close() (err error) {
+func (c *chaosRun) close() (err error) {
 	for _, closer := range slices.Backward(c.closers) {
 		err = errors.Join(err, closer())
 	}
 	return err
 }
 
-// insist makes a request of one process after another, as a sender behind a load
-// balancer would, until one acknowledges it. It returns when that was.
-func (c *campaign) insist(ctx context.Context, method, path string, header http.Header, body string) (acknowledged time.Time) {
+// sendUntilAcknowledged sends a request to one process after another, as a sender behind a load balancer
+// would, until one acknowledges it. It returns the time of the acknowledgement.
+func (c *chaosRun) sendUntilAcknowledged(ctx context.Context, method,
+	path string, header http.Header, body string) (acknowledged time.Time) {
 	for try := rand.IntN(processCount); ctx.Err() == nil; try++ {
-		if c.ask(ctx, method, c.processes[try%processCount].url+path, header, body) {
+		if c.trySend(ctx, method, c.processes[try%processCount].url+path, header, body) {
 			return time.Now()
 		}
 		time.Sleep(100 * time.Millisecond)
@@ -155,7 +158,8 @@ func (c *campaign) insist(ctx context.Context, method, path string, header http.
 	return time.Time{}
 }
 
-func (c *campaign) ask(ctx context.Context, method, url string, header http.Header, body string) bool {
+// trySend makes one request, and reports whether it succeeded.
+func (c *chaosRun) trySend(ctx context.Context, method, url string, header http.Header, body string) bool {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
@@ -172,13 +176,13 @@ func (c *campaign) ask(ctx context.Context, method, url string, header http.Head
 	return response.StatusCode < http.StatusMultipleChoices
 }
 
-func (c *campaign) call(method, path, body string) time.Time {
+func (c *chaosRun) call(method, path, body string) time.Time {
 	header := http.Header{"Authorization": {"Bearer " + c.world.Config.AdminToken}, "Content-Type": {"application/json"}}
-	return c.insist(c.host.ctx, method, "/api/v1"+path, header, body)
+	return c.sendUntilAcknowledged(c.host.Context(), method, "/api/v1"+path, header, body)
 }
 
-func (c *campaign) post(webhook fakesalla.Webhook) time.Time {
-	at := c.insist(c.host.ctx, http.MethodPost, "/webhooks/salla", webhook.Header, string(webhook.Body))
+func (c *chaosRun) post(webhook fakesalla.Webhook) time.Time {
+	at := c.sendUntilAcknowledged(c.host.Context(), http.MethodPost, "/webhooks/salla", webhook.Header, string(webhook.Body))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.acknowledged = append(c.acknowledged, webhook) // unless the run is being interrupted

@@ -22,21 +22,22 @@ import (
 // lease, the grace, and a backoff after several failures.
 const quietFor = 90 * time.Second
 
-type verdict struct {
+// results lists the carts for which a promise was broken, and counts two outcomes that are allowed.
+type results struct {
 	duplicates, sentAfterStop, lostEvents, stuck []string // each describes a case
 	inReview, stoppedTooLate                     int
 }
 
 // drain sweeps for the dropped events, and waits while carts are still being finished.
-func (c *campaign) drain() {
-	queue.Sleep(c.host.ctx, 5*time.Second) // for the last carts' fates
-	c.calm.Store(true)
-	c.say("draining")
+func (c *chaosRun) drain() {
+	queue.Sleep(c.host.Context(), 5*time.Second) // for the last carts' faults
+	c.faultsOff.Store(true)
+	c.logProgress("draining")
 	for least, progressed := len(c.carts)+1, time.Now(); time.Since(progressed) < quietFor; {
-		v := c.judge()
-		open := len(v.stuck) + len(v.lostEvents)
+		r := c.check()
+		open := len(r.stuck) + len(r.lostEvents)
 		if open == 0 {
-			queue.Sleep(c.host.ctx, lease) // for any duplicate that is still to come
+			queue.Sleep(c.host.Context(), lease) // for any duplicate that is still to come
 			return
 		}
 		if open < least {
@@ -47,42 +48,42 @@ func (c *campaign) drain() {
 				c.call(http.MethodPost, s.Path("/reconcile"), "")
 			}
 		}
-		queue.Sleep(c.host.ctx, 5*time.Second+time.Duration(len(c.carts))*100*time.Microsecond)
+		queue.Sleep(c.host.Context(), 5*time.Second+time.Duration(len(c.carts))*100*time.Microsecond)
 	}
 }
 
 func (k *cart) unread() (unread bool) {
-	k.note(func() { unread = k.fate == dropped && k.lastRead.IsZero() })
+	k.locked(func() { unread = k.fault == dropped && k.lastRead.IsZero() })
 	return unread
 }
 
-// judge takes from Awda only what its API tells a merchant: each cart's state.
-func (c *campaign) judge() (v verdict) {
+// check checks every cart. From Awda it takes only what the API tells a merchant, which is the cart's state.
+func (c *chaosRun) check() (r results) {
 	states := c.states()
 	for _, k := range c.carts {
-		k.note(func() {
+		k.locked(func() {
 			state, stopped := states[k.ID], !k.stoppedAt.IsZero()
-			blame := func(list *[]string) { *list = append(*list, k.describe(state)) }
+			addTo := func(list *[]string) { *list = append(*list, k.describe(state)) }
 			if slices.Max(k.sent) > 1 {
-				blame(&v.duplicates)
+				addTo(&r.duplicates)
 			}
 			if k.sentAfterStop {
-				blame(&v.sentAfterStop)
+				addTo(&r.sentAfterStop)
 			}
 			switch reminded := k.sent[len(k.sent)-1] > 0; {
-			case k.heard && state == "", stopped && state != map[bool]string{true: "suppressed", false: "converted"}[k.optsOut()]:
-				blame(&v.lostEvents)
+			case k.acknowledged && state == "", stopped && state != map[bool]string{true: "suppressed", false: "converted"}[k.optsOut()]:
+				addTo(&r.lostEvents)
 			case k.stoppedLate:
-				v.stoppedTooLate++
+				r.stoppedTooLate++
 			case stopped:
-			case state == "review_required" && (slices.Max(k.sent) > 0 || c.touched(k)):
-				v.inReview++
+			case state == "review_required" && (slices.Max(k.sent) > 0 || c.explainsReview(k)):
+				r.inReview++
 			case !reminded:
-				blame(&v.stuck)
+				addTo(&r.stuck)
 			}
 		})
 	}
-	return v
+	return r
 }
 
 // describe gives times as the processes' log does, so that the two can be read together.
@@ -96,19 +97,20 @@ func (k *cart) describe(state string) string {
 		return texts
 	}
 	return fmt.Sprintf("cart %s of %s (%s) is %q, and its steps went out %v times; read %v, stopped %v, sent %v",
-		k.ID, k.store.StoreID(), k.fate, state, k.sent, clock(k.gateReads...), clock(k.stoppedAt), clock(k.sentAt...))
+		k.ID, k.store.StoreID(), k.fault, state, k.sent, clock(k.gateReads...), clock(k.stoppedAt), clock(k.sentAt...))
 }
 
-// touched reports whether a fault was aimed at the cart, or struck while it was at the gate.
-func (c *campaign) touched(k *cart) bool {
-	return k.fate == carrierLoses || slices.ContainsFunc(k.gateReads, func(read time.Time) bool {
-		return slices.ContainsFunc(c.upsets, func(upset span) bool {
-			return read.After(upset.from.Add(-2*callTimeout)) && read.Before(upset.to.Add(callTimeout))
+// explainsReview reports whether a fault explains why the cart is in review: its send was lost, or
+// a process or the database was down while it was at the gate.
+func (c *chaosRun) explainsReview(k *cart) bool {
+	return k.fault == providerLoses || slices.ContainsFunc(k.gateReads, func(read time.Time) bool {
+		return slices.ContainsFunc(c.outages, func(outage span) bool {
+			return read.After(outage.from.Add(-2*callTimeout)) && read.Before(outage.to.Add(callTimeout))
 		})
 	})
 }
 
-func (c *campaign) states() map[shop.CartID]string {
+func (c *chaosRun) states() map[shop.CartID]string {
 	type page struct {
 		Carts []struct {
 			ID    shop.CartID
@@ -129,16 +131,16 @@ func (c *campaign) states() map[shop.CartID]string {
 	return states
 }
 
-// unremembered sends every acknowledged event again, and describes those that Awda takes
-// for new. The carts' states cannot show such a loss, since sweeps make up for it.
-func (c *campaign) unremembered() []string {
+// findLostEvents sends every acknowledged event again, and describes those that Awda treats as
+// new, and so had lost. The carts' states cannot show such a loss, since sweeps make up for it.
+func (c *chaosRun) findLostEvents() []string {
 	const senders = 64
 	before := c.eventsStored()
 	var sending errgroup.Group
 	sending.SetLimit(senders)
 	for _, webhook := range c.acknowledged {
 		sending.Go(func() error {
-			c.insist(c.host.ctx, http.MethodPost, "/webhooks/salla", webhook.Header, string(webhook.Body))
+			c.sendUntilAcknowledged(c.host.Context(), http.MethodPost, "/webhooks/salla", webhook.Header, string(webhook.Body))
 			return nil
 		})
 	}
@@ -148,7 +150,7 @@ func (c *campaign) unremembered() []string {
 
 var eventsMetric = regexp.MustCompile(`(?m)^awda_events_total (.+)$`)
 
-func (c *campaign) eventsStored() (events int) {
+func (c *chaosRun) eventsStored() (events int) {
 	for _, url := range c.world.URLs() {
 		sample := eventsMetric.FindStringSubmatch(c.world.Fetch(http.MethodGet, url+"/metrics", c.world.Config.AdminToken, "").Body)
 		count, err := strconv.ParseFloat(sample[1], 64)
@@ -158,21 +160,24 @@ func (c *campaign) eventsStored() (events int) {
 	return events
 }
 
-func (v verdict) print(c *campaign) error {
+func (r results) print(c *chaosRun) error {
 	const examples = 5
-	c.say("done")
-	for _, fault := range slices.Sorted(maps.Keys(c.struck)) {
-		fmt.Printf("%8d  %s\n", c.struck[fault], fault)
+	c.logProgress("done")
+	for _, fault := range slices.Sorted(maps.Keys(c.faultCounts)) {
+		fmt.Printf("%8d  %s\n", c.faultCounts[fault], fault)
 	}
-	fmt.Printf("reminders=%d in_review=%d stops_between_read_and_send=%d\n", c.reminders(), v.inReview, v.stoppedTooLate)
+	fmt.Printf("reminders=%d in_review=%d stops_between_read_and_send=%d\n", c.reminders(), r.inReview, r.stoppedTooLate)
 	failures := 0
-	for name, carts := range map[string][]string{"duplicate": v.duplicates, "after a stop": v.sentAfterStop, "lost event": v.lostEvents, "stuck": v.stuck} {
+	for name, carts := range map[string][]string{
+		"duplicate": r.duplicates, "after a stop": r.sentAfterStop, "lost event": r.lostEvents, "stuck": r.stuck,
+	} {
 		failures += len(carts)
 		for _, cart := range carts[:min(len(carts), examples)] {
 			fmt.Printf("%s: %s\n", name, cart)
 		}
 	}
-	fmt.Printf("duplicates=%d sent_after_stop=%d lost_events=%d stuck=%d\n", len(v.duplicates), len(v.sentAfterStop), len(v.lostEvents), len(v.stuck))
+	fmt.Printf("duplicates=%d sent_after_stop=%d lost_events=%d stuck=%d\n",
+		len(r.duplicates), len(r.sentAfterStop), len(r.lostEvents), len(r.stuck))
 	if failures > 0 {
 		return errors.New("a promise was broken; the processes' log is " + c.log.Name())
 	}

@@ -32,8 +32,8 @@ func Same[T any](t *testing.T, situation string, got, want T) {
 	}
 }
 
-// Refuses requires that each bad JSON value, put into a good config, is refused
-// under its field's name, and that no merchant can set what is the operator's.
+// Refuses puts each bad JSON value into a good config, and requires that it is refused under its field's
+// name. It also requires that a merchant's settings cannot change the fields that only the host may set.
 func Refuses[Config, Sender any](t *testing.T, build func(Config) (Sender, error), good Config, bad map[string][]string) {
 	t.Helper()
 	_, err := build(good)
@@ -51,7 +51,8 @@ func Refuses[Config, Sender any](t *testing.T, build func(Config) (Sender, error
 			}
 		}
 	}
-	if cfg := with(`{"origin":"http://127.0.0.1","callbackURL":"http://127.0.0.1","client":{},"trusted":["10.0.0.0/8"]}`); !reflect.DeepEqual(cfg, good) {
+	const hostOnly = `{"origin":"http://127.0.0.1","callbackURL":"http://127.0.0.1","client":{},"trusted":["10.0.0.0/8"]}`
+	if cfg := with(hostOnly); !reflect.DeepEqual(cfg, good) {
 		t.Errorf("a merchant's settings gave %+v", cfg)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-var sending = checks{
+var sendChecks = checks{
 	"an accepted message arrives intact":     accepted,
 	"a busy service sends nothing":           busy,
 	"a bad recipient is unreachable":         badRecipient,
@@ -32,20 +32,20 @@ func accepted(r *Rig) {
 		r.Error("no provider id")
 	}
 	r.WantAttempts(1, 1)
-	if got := r.Account.Attempts()[0]; !r.isOf(got, message) {
+	if got := r.Account.Attempts()[0]; !r.arrivedIntact(got, message) {
 		r.Errorf("sent %+v, received %+v", message, got)
 	}
 }
 
 func busy(r *Rig) {
-	r.sendMeeting(fakeproviders.Busy, r.Message(1), providers.Retry)
+	r.sendWithReply(fakeproviders.Busy, r.Message(1), providers.Retry)
 	r.WantAttempts(1, 0)
 	r.Send(r.Message(1), providers.Accepted)
 	r.WantAttempts(2, 1)
 }
 
 func badRecipient(r *Rig) {
-	r.sendMeeting(fakeproviders.BadRecipient, r.Message(1), providers.Unreachable)
+	r.sendWithReply(fakeproviders.BadRecipient, r.Message(1), providers.Unreachable)
 	r.WantAttempts(1, 0)
 }
 
@@ -56,20 +56,20 @@ func revoked(r *Rig) {
 }
 
 func serverError(r *Rig) {
-	r.sendMeeting(fakeproviders.ServerError, r.Message(1), providers.Unknown)
+	r.sendWithReply(fakeproviders.ServerError, r.Message(1), providers.Unknown)
 	r.WantAttempts(1, 0)
 }
 
 func dropped(r *Rig) {
 	// It is on a reused connection that HTTP clients repeat a request.
 	r.Send(r.Message(1), providers.Accepted)
-	r.sendMeeting(fakeproviders.AcceptAndDrop, r.Message(2), providers.Unknown)
+	r.sendWithReply(fakeproviders.AcceptAndDrop, r.Message(2), providers.Unknown)
 	r.WantAttempts(2, 2)
 }
 
 func lost(r *Rig) {
 	r.Send(r.Message(1), providers.Accepted)
-	r.sendMeeting(fakeproviders.LoseAndDrop, r.Message(2), providers.Unknown)
+	r.sendWithReply(fakeproviders.LoseAndDrop, r.Message(2), providers.Unknown)
 	r.WantAttempts(2, 1)
 }
 
@@ -91,7 +91,7 @@ func cancelled(r *Rig) {
 }
 
 func refusedConnection(r *Rig) {
-	if err := r.carriers.Close(); err != nil {
+	if err := r.standIns.Close(); err != nil {
 		r.Fatal(err)
 	}
 	r.Send(r.Message(1), providers.Retry)
@@ -114,7 +114,7 @@ func concurrent(r *Rig) {
 	sends.Wait()
 	r.WantAttempts(shoppers, shoppers)
 	for n := range shoppers {
-		if got := r.Account.Received(r.Message(n).To); len(got) != 1 || !r.isOf(got[0], r.Message(n)) {
+		if got := r.Account.Received(r.Message(n).To); len(got) != 1 || !r.arrivedIntact(got[0], r.Message(n)) {
 			r.Errorf("shopper %d received %+v", n, got)
 		}
 	}
@@ -123,13 +123,13 @@ func concurrent(r *Rig) {
 func checked(r *Rig) {
 	check := func(want providers.Outcome) {
 		r.Helper()
-		r.judge(r.Sender.(providers.Checker).Check(r.Context()), r.Message(1), want)
+		r.checkResult(r.Sender.(providers.Checker).Check(r.Context()), r.Message(1), want)
 	}
 	check(providers.Accepted)
 	r.WantAttempts(0, 0)
 	r.Account.Revoke()
 	check(providers.BadCredential)
-	assert.NoError(r.T, r.carriers.Close())
+	assert.NoError(r.T, r.standIns.Close())
 	if got := r.Sender.(providers.Checker).Check(r.Context()); got.Outcome != providers.Retry && got.Outcome != providers.Unknown {
 		r.Errorf("without a connection: got %+v", got)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-var mailing = checks{
+var emailChecks = checks{
 	"mail offers one-click unsubscribing": oneClick,
 	"text adds no header or recipient":    injected,
 }

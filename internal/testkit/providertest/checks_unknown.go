@@ -7,24 +7,24 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-var finding = checks{
+var lookupChecks = checks{
 	"a lookup follows a message":     followed,
 	"a failed lookup proves nothing": failedLookup,
 }
 
-var replaying = checks{
+var replayChecks = checks{
 	"a replay of what arrived sends nothing": replayedAfterAcceptance,
 	"a replay of what was lost sends it":     replayedAfterLoss,
 	"a replay of what still runs is unknown": replayedTooSoon,
 }
 
-var listening = checks{
+var callbackChecks = checks{
 	"a callback names a message whose reply was lost": calledBack,
 	"a forged callback proves nothing":                forged,
 	"a malformed callback proves nothing":             malformed,
 }
 
-var fates = map[fakeproviders.Status]providers.Outcome{
+var outcomes = map[fakeproviders.Status]providers.Outcome{
 	fakeproviders.Sent:      providers.Accepted,
 	fakeproviders.Delivered: providers.Delivered,
 	fakeproviders.Failed:    providers.Unreachable,
@@ -39,7 +39,7 @@ func followed(r *Rig) {
 	r.Send(message, providers.Unknown)
 	r.Find(message, providers.Unknown)
 
-	for status, want := range fates {
+	for status, want := range outcomes {
 		r.Account.Reveal(message.To, status)
 		if got, id := r.Find(message, want).ProviderID, r.Account.Attempts()[0].ID; got != id {
 			r.Errorf("provider id %q, want %q", got, id)
@@ -54,9 +54,9 @@ func failedLookup(r *Rig) {
 	r.Account.Revoke()
 	r.Find(r.Message(1), providers.Unknown)
 	if got := r.Account.Lookups(); got != 1 {
-		r.Errorf("the carrier saw %d lookups, want 1", got)
+		r.Errorf("the provider saw %d lookups, want 1", got)
 	}
-	if err := r.carriers.Close(); err != nil {
+	if err := r.standIns.Close(); err != nil {
 		r.Fatal(err)
 	}
 	r.Find(r.Message(1), providers.Unknown)
@@ -66,7 +66,7 @@ func replayedAfterAcceptance(r *Rig) {
 	if window := r.Sender.(providers.Replayer).ReplayWindow(); window <= 0 || window >= 24*time.Hour {
 		r.Errorf("the window is %v, and a key lasts 24h", window)
 	}
-	r.sendMeeting(fakeproviders.AcceptAndDrop, r.Message(1), providers.Unknown)
+	r.sendWithReply(fakeproviders.AcceptAndDrop, r.Message(1), providers.Unknown)
 	for range 2 {
 		if got, id := r.Send(r.Message(1), providers.Accepted).ProviderID, r.Account.Attempts()[0].ID; got != id {
 			r.Errorf("provider id %q, want %q", got, id)
@@ -76,7 +76,7 @@ func replayedAfterAcceptance(r *Rig) {
 }
 
 func replayedAfterLoss(r *Rig) {
-	r.sendMeeting(fakeproviders.LoseAndDrop, r.Message(1), providers.Unknown)
+	r.sendWithReply(fakeproviders.LoseAndDrop, r.Message(1), providers.Unknown)
 	r.Send(r.Message(1), providers.Accepted)
 	r.WantAttempts(2, 1)
 }
@@ -89,9 +89,9 @@ func replayedTooSoon(r *Rig) {
 
 func calledBack(r *Rig) {
 	message := r.Message(1)
-	r.sendMeeting(fakeproviders.AcceptAndDrop, message, providers.Unknown)
+	r.sendWithReply(fakeproviders.AcceptAndDrop, message, providers.Unknown)
 	attempt, seen := r.Account.Attempts()[0], map[string]bool{}
-	for status, outcome := range fates {
+	for status, outcome := range outcomes {
 		kind := providers.Receipt
 		if r.provider.Unsigned {
 			kind, outcome = providers.Hint, providers.Unknown
@@ -101,7 +101,7 @@ func calledBack(r *Rig) {
 		if got.Kind != kind || got.Reference != message.Reference || got.Result.ProviderID != attempt.ID {
 			r.Errorf("got %+v, want a %s for %+v", got, kind, attempt)
 		}
-		r.judge(got.Result, message, outcome)
+		r.checkResult(got.Result, message, outcome)
 		if repeat := r.Notice(callback); repeat.ID != got.ID || seen[got.ID] {
 			r.Errorf("id %q, then %q; others had %v", got.ID, repeat.ID, seen)
 		}
@@ -113,11 +113,11 @@ func calledBack(r *Rig) {
 func forged(r *Rig) {
 	r.Send(r.Message(1), providers.Accepted)
 	receipt := r.Account.Receipt(r.Account.Attempts()[0], fakeproviders.Failed)
-	altered, bare := r.Receive(receipt), r.Receive(receipt)
+	altered, bare := r.receive(receipt), r.receive(receipt)
 	altered.Body = append(altered.Body, ' ')
 	bare.Header = nil
 	for name, callback := range map[string]providers.Callback{
-		"another key": r.Receive(receipt.Forged()), "another body": altered, "no signature": bare,
+		"another key": r.receive(receipt.Forged()), "another body": altered, "no signature": bare,
 	} {
 		if r.provider.Unsigned {
 			r.provesNothing(callback)

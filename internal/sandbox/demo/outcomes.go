@@ -13,7 +13,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Each reading asks Awda or a stand-in, and puts the answer into words.
+// The functions in this file read an outcome from Awda or a stand-in, and put it into words for the story.
 
 func (s *story) mode() string {
 	return world.Decode[struct{ Mode string }](s.world, s.world.Must(http.MethodGet, s.store.Path(""), "")).Mode
