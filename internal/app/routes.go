@@ -41,7 +41,7 @@ func (p *parts) routes() http.Handler {
 	router.Method(http.MethodGet, "/metrics",
 		api.RequireToken(promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{}), c.MetricsToken, c.AdminToken))
 
-	message.Links{
+	message.Handler{
 		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.cartViews, Stores: p.stores, Consents: p.consents,
 		Now: c.Now, Logger: c.Logger,
 	}.Mount(router)

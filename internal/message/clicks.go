@@ -64,9 +64,9 @@ func suspicionOf(r *http.Request, m *outbox.Message, now time.Time) Suspicion {
 }
 
 // noteClick records a click. It only logs a failure, since reaching the cart matters more than the count.
-func (l Links) noteClick(ctx context.Context, from link, suspicion Suspicion) {
-	now := l.Now()
-	_, err := l.Pool.Exec(ctx, `
+func (h Handler) noteClick(ctx context.Context, from link, suspicion Suspicion) {
+	now := h.Now()
+	_, err := h.Pool.Exec(ctx, `
 		WITH counted AS (
 			UPDATE links SET clicks = clicks + 1 WHERE store_id = $1 AND cart_id = $2 AND cart_token = $3 AND clicks < $4
 			RETURNING attempt, stop_seen_at
@@ -75,21 +75,21 @@ func (l Links) noteClick(ctx context.Context, from link, suspicion Suspicion) {
 		SELECT $1, $2, attempt, $5, coalesce($6, CASE WHEN stop_seen_at > $7 THEN $8 END) FROM counted`,
 		from.Store, from.Cart, from.CartToken, clicksPerLink, now, db.Text(suspicion), now.Add(-minHumanDelay), EveryLink)
 	if err != nil {
-		l.Logger.Warn("cannot record a click", "store", from.Store, "cart", from.Cart, "error", err)
+		h.Logger.Warn("cannot record a click", "store", from.Store, "cart", from.Cart, "error", err)
 	}
 }
 
 // noteStopPage records a fetch of the unsubscribe page, and marks the clicks just before it as suspect. A mail scanner
 // fetches both links together, and a shopper does not.
-func (l Links) noteStopPage(ctx context.Context, from link) {
-	now := l.Now()
+func (h Handler) noteStopPage(ctx context.Context, from link) {
+	now := h.Now()
 	// Two statements, so that the second sees a click whose row lock the first waited for.
 	var writes pgx.Batch
 	writes.Queue(`UPDATE links SET stop_seen_at = $4 WHERE store_id = $1 AND cart_id = $2 AND cart_token = $3`,
 		from.Store, from.Cart, from.CartToken, now)
 	writes.Queue(`UPDATE clicks SET suspicion = $5 WHERE store_id = $1 AND cart_id = $2 AND attempt = $3 AND at > $4 AND suspicion IS NULL`,
 		from.Store, from.Cart, from.Attempt, now.Add(-minHumanDelay), EveryLink)
-	if err := l.Pool.SendBatch(ctx, &writes).Close(); err != nil {
-		l.Logger.Warn("cannot record a visit", "store", from.Store, "cart", from.Cart, "error", err)
+	if err := h.Pool.SendBatch(ctx, &writes).Close(); err != nil {
+		h.Logger.Warn("cannot record a visit", "store", from.Store, "cart", from.Cart, "error", err)
 	}
 }

@@ -36,8 +36,8 @@ const (
 	visitTimeout = 10 * time.Second
 )
 
-// Links serves the two links of every message.
-type Links struct {
+// Handler serves the two links of every message.
+type Handler struct {
 	Pool   *pgxpool.Pool
 	Hasher shop.Hasher
 	Sealer shop.Sealer
@@ -54,7 +54,7 @@ type Links struct {
 
 // Mount adds the links' routes to a router. Only a POST changes consent, since
 // mail scanners fetch every link that they see.
-func (l Links) Mount(router chi.Router) {
+func (h Handler) Mount(router chi.Router) {
 	mount := func(route string, handler http.Handler, methods ...string) {
 		for _, method := range methods {
 			// A link that was cut short or added to still gets one of the shopper's pages.
@@ -63,9 +63,9 @@ func (l Links) Mount(router chi.Router) {
 			}
 		}
 	}
-	mount(cartRoute, l.serve(byCartToken, l.openCart, unavailable), http.MethodGet, http.MethodHead, http.MethodPost)
-	mount(unsubscribeRoute, l.serve(byStopToken, l.askToStop, unavailable), http.MethodGet, http.MethodHead)
-	mount(unsubscribeRoute, l.serve(byStopToken, l.stop, notStopped), http.MethodPost)
+	mount(CartRoute, h.serve(byCartToken, h.openCart, unavailable), http.MethodGet, http.MethodHead, http.MethodPost)
+	mount(UnsubscribeRoute, h.serve(byStopToken, h.askToStop, unavailable), http.MethodGet, http.MethodHead)
+	mount(UnsubscribeRoute, h.serve(byStopToken, h.stop, notStopped), http.MethodPost)
 }
 
 // link is the message that a token belongs to.
@@ -83,7 +83,7 @@ type link struct {
 // A visit answers a request for a valid link. If it fails, it must not have written anything.
 type visit func(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error
 
-func (l Links) serve(query string, answer visit, failed notice) http.HandlerFunc {
+func (h Handler) serve(query string, answer visit, failed notice) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		// An opt-out counts even if its sender does not wait for the answer.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), visitTimeout)
@@ -91,11 +91,11 @@ func (l Links) serve(query string, answer visit, failed notice) http.HandlerFunc
 		keepPrivate(w.Header())
 
 		t := tokenIn(r.URL.Path)
-		if t == sampleToken {
+		if t == SampleToken {
 			sampleLink.show(w, http.StatusOK, shop.Arabic, "")
 			return
 		}
-		from, err := l.find(ctx, query, t, r.Host)
+		from, err := h.find(ctx, query, t, r.Host)
 		if err == nil {
 			err = answer(ctx, w, r, from)
 		}
@@ -104,10 +104,10 @@ func (l Links) serve(query string, answer visit, failed notice) http.HandlerFunc
 		case errors.Is(err, shop.ErrNotFound):
 			unknownLink.show(w, http.StatusNotFound, from.Language, "")
 		case db.Unavailable(err):
-			l.Logger.Warn("a link has no database", "method", r.Method, "error", err)
+			h.Logger.Warn("a link has no database", "method", r.Method, "error", err)
 			failed.show(w, http.StatusServiceUnavailable, from.Language, "")
 		default:
-			l.Logger.Error("a link failed", "method", r.Method, "store", from.Store, "cart", from.Cart, "error", err)
+			h.Logger.Error("a link failed", "method", r.Method, "store", from.Store, "cart", from.Cart, "error", err)
 			failed.show(w, http.StatusInternalServerError, from.Language, "")
 		}
 	}
@@ -120,23 +120,23 @@ func keepPrivate(header http.Header) {
 	header.Set("X-Robots-Tag", "noindex")
 }
 
-func (l Links) find(ctx context.Context, query string, t token, host string) (link, error) {
+func (h Handler) find(ctx context.Context, query string, t Token, host string) (link, error) {
 	if t == "" {
 		return link{}, shop.ErrNotFound
 	}
-	return db.One(ctx, l.Pool, pgx.RowToStructByPos[link], query, t.stored(l.Hasher), host)
+	return db.One(ctx, h.Pool, pgx.RowToStructByPos[link], query, t.stored(h.Hasher), host)
 }
 
 // openCart redirects to the cart's checkout, or to the store if the cart is gone. It does so even for a suspected
 // scanner, in case the suspicion is wrong.
-func (l Links) openCart(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error {
-	cart, err := l.Carts.Record(ctx, from.Store, from.Cart)
+func (h Handler) openCart(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error {
+	cart, err := h.Carts.Record(ctx, from.Store, from.Cart)
 	if err != nil {
 		return err
 	}
 	target := cart.CheckoutURL
 	if cart.State == workflow.Converted || cart.Reason == policy.NotFound || target == "" {
-		store, err := l.Stores.Get(ctx, from.Store)
+		store, err := h.Stores.Get(ctx, from.Store)
 		if err != nil {
 			return err
 		}
@@ -147,7 +147,7 @@ func (l Links) openCart(ctx context.Context, w http.ResponseWriter, r *http.Requ
 		return nil
 	}
 	if i := slices.IndexFunc(cart.Messages, func(m *outbox.Message) bool { return m.Attempt == from.Attempt }); i >= 0 {
-		l.noteClick(ctx, from, suspicionOf(r, cart.Messages[i], l.Now()))
+		h.noteClick(ctx, from, suspicionOf(r, cart.Messages[i], h.Now()))
 		target = from.UTM.Tag(target, from.Channel, cart.Messages[i].Step)
 	}
 	w.Header().Set("Location", target)
@@ -155,29 +155,29 @@ func (l Links) openCart(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	return nil
 }
 
-func (l Links) askToStop(ctx context.Context, w http.ResponseWriter, _ *http.Request, from link) error {
-	store, err := l.Stores.Get(ctx, from.Store)
+func (h Handler) askToStop(ctx context.Context, w http.ResponseWriter, _ *http.Request, from link) error {
+	store, err := h.Stores.Get(ctx, from.Store)
 	if err != nil {
 		return err
 	}
-	l.noteStopPage(ctx, from)
+	h.noteStopPage(ctx, from)
 	confirmStop.show(w, http.StatusOK, from.Language, store.Name)
 	return nil
 }
 
 // stop records the opt-out. It ignores the request's body, so that it serves both the page's form and a mail program's
 // one-click unsubscribe.
-func (l Links) stop(ctx context.Context, w http.ResponseWriter, _ *http.Request, from link) error {
-	store, err := l.Stores.Get(ctx, from.Store)
+func (h Handler) stop(ctx context.Context, w http.ResponseWriter, _ *http.Request, from link) error {
+	store, err := h.Stores.Get(ctx, from.Store)
 	if err != nil {
 		return err
 	}
-	address, err := l.Sealer.Open(from.Store, from.SealedAddress)
+	address, err := h.Sealer.Open(from.Store, from.SealedAddress)
 	if err != nil {
 		return fmt.Errorf("open the link's address: %w", err)
 	}
 	// The record is the same on every visit, so the ledger recognises a repeat and stores it once.
-	err = l.Consents.Add(ctx, from.Store, []consent.Record{{
+	err = h.Consents.Add(ctx, from.Store, []consent.Record{{
 		Address: string(address), Channel: from.Channel, Status: consent.Revoked,
 		Source: "unsubscribe_link", Evidence: "Confirmed through the unsubscribe link of a reminder.",
 	}}, "shopper")

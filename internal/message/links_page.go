@@ -48,7 +48,7 @@ type passage struct {
 // show writes the page. Arabic comes first unless the message was in English.
 func (n notice) show(w http.ResponseWriter, status int, first shop.Language, storeName string) {
 	p := page{
-		Style: template.CSS(pageCSS), Icon: n.icon, Store: label(storeName),
+		Style: template.CSS(pageCSS), Icon: n.icon, Store: shop.Label(storeName),
 		First:  passage{wording: n.arabic, Language: shop.Arabic, Direction: "rtl"},
 		Second: passage{wording: n.english, Language: shop.English, Direction: "ltr"},
 	}

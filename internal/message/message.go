@@ -4,14 +4,11 @@ package message
 import (
 	"cmp"
 	"context"
-	"fmt"
-
-	"github.com/awda/awda/internal/base/sliceutil"
-	"github.com/awda/awda/internal/message/catalog"
-	"github.com/awda/awda/policy"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -32,43 +29,39 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 		return nil, err
 	}
 	messages := make([]providers.Message, len(drafts))
-	cartTokens, stopTokens := make([]string, len(drafts)), make([]string, len(drafts))
+	pairs := make([]Pair, len(drafts))
 	for i, draft := range drafts {
-		cart, stop := newToken(), newToken()
-		cartTokens[i], stopTokens[i] = cart.stored(c.Hasher), stop.stored(c.Hasher)
+		cart, stop := NewToken(), NewToken()
 		if messages[i] = c.render(store, draft, known, cart, stop); draft.Wording.Channel == shop.SMS {
 			messages[i].Segments = Segments(messages[i].Text).Segments
 		}
+		pairs[i] = Pair{
+			Cart: draft.Cart.ID, Attempt: draft.Attempt, CartToken: cart, StopToken: stop,
+			Channel: draft.Wording.Channel, Language: messages[i].Language, To: messages[i].To, UTM: draft.UTM,
+		}
 	}
-	_, err = tx.Exec(ctx, `
-		INSERT INTO links (store_id, host, cart_id, attempt, cart_token, stop_token, channel, language, sealed_address, utm)
-		SELECT $1, lower(split_part($10, '/', 3)), *
-		FROM unnest($2::text[], $3::int[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[], $9::json[])`, store.ID,
-		sliceutil.Map(drafts, func(d workflow.Draft) string { return string(d.Cart.ID) }),
-		sliceutil.Map(drafts, func(d workflow.Draft) int { return d.Attempt }),
-		cartTokens, stopTokens,
-		sliceutil.Map(drafts, func(d workflow.Draft) string { return string(d.Wording.Channel) }),
-		sliceutil.Map(messages, func(m providers.Message) string { return string(m.Language) }),
-		sliceutil.Map(messages, func(m providers.Message) []byte { return c.Sealer.Seal(store.ID, []byte(m.To)) }),
-		sliceutil.Map(drafts, func(d workflow.Draft) policy.UTM { return d.UTM }), c.origin(store))
-	if err != nil {
-		return nil, fmt.Errorf("store links: %w", err)
-	}
-	return messages, nil
+	return messages, c.table().Save(ctx, tx, store.ID, c.origin(store), pairs)
 }
+
+// Addressee returns the address that a message was rendered for, or "" if it never was.
+func (c Composer) Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID, attempt int) (shop.Address, error) {
+	return c.table().Addressee(ctx, tx, store, cart, attempt)
+}
+
+func (c Composer) table() Table { return Table{Hasher: c.Hasher, Sealer: c.Sealer} }
 
 // Sample renders a draft as Compose would, with links of the same length that lead
 // to a page which says that it was a test.
 func (c Composer) Sample(store shop.Store, draft workflow.Draft, known catalog.Known) providers.Message {
-	return c.render(store, draft, known, sampleToken, sampleToken)
+	return c.render(store, draft, known, SampleToken, SampleToken)
 }
 
 // CartLinkBase is what a WhatsApp template's button must lead to, before its token.
-func (c Composer) CartLinkBase() string { return c.PublicURL + cartRoute }
+func (c Composer) CartLinkBase() string { return c.PublicURL + CartRoute }
 
 func (c Composer) origin(store shop.Store) string { return cmp.Or(store.LinkURL, c.PublicURL) }
 
-func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.Known, cart, stop token) providers.Message {
+func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.Known, cart, stop Token) providers.Message {
 	origin := c.origin(store)
 	return Render(Draft{
 		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon,
@@ -76,6 +69,6 @@ func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.K
 		Store: Storefront{
 			Name: store.Name, LogoURL: store.LogoURL, Color: store.Colour, Currency: store.Currency, Language: store.Language, Zone: store.Zone,
 		},
-		Links: URLs{Cart: origin + cartRoute + string(cart), CartToken: string(cart), Unsubscribe: origin + unsubscribeRoute + string(stop)},
+		Links: URLs{Cart: origin + CartRoute + string(cart), CartToken: string(cart), Unsubscribe: origin + UnsubscribeRoute + string(stop)},
 	})
 }

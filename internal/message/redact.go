@@ -7,7 +7,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-var tokenPattern = regexp.MustCompile(`(` + cartRoute + `|` + unsubscribeRoute + `)[0-9A-Za-z]{12}\b`)
+var tokenPattern = regexp.MustCompile(`(` + CartRoute + `|` + UnsubscribeRoute + `)[0-9A-Za-z]{12}\b`)
 
 // Shown is a sent message as a store's people may see it. It has no working link,
 // since one opens the shopper's checkout and the other opts them out.

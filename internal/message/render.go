@@ -46,7 +46,7 @@ func Render(d Draft) providers.Message {
 	message := providers.Message{
 		To:             d.Cart.Person.Address(d.Wording.Channel),
 		Language:       r.language,
-		StoreName:      label(d.Store.Name),
+		StoreName:      shop.Label(d.Store.Name),
 		UnsubscribeURL: d.Links.Unsubscribe,
 	}
 	switch d.Wording.Channel {
@@ -80,7 +80,7 @@ func newRendering(d Draft) rendering {
 	neutral := neutralValues(language)
 	return rendering{Draft: d, language: language, items: items, values: policy.Values{
 		CustomerName:    cmp.Or(firstName(d.Cart.Person.Name), neutral.CustomerName),
-		StoreName:       cmp.Or(label(d.Store.Name), neutral.StoreName),
+		StoreName:       cmp.Or(shop.Label(d.Store.Name), neutral.StoreName),
 		CartTotal:       cmp.Or(FormatMoney(d.Cart.Total, language), neutral.CartTotal),
 		ItemCount:       strconv.Itoa(itemCount(items)),
 		ProductName:     cmp.Or(productName(items), neutral.ProductName),
@@ -106,7 +106,7 @@ func (d Draft) chooseLanguage() shop.Language {
 func (d Draft) namedItems() []shop.Item {
 	items := slices.DeleteFunc(slices.Clone(d.Cart.Items), func(item shop.Item) bool { return item.Quantity < 1 })
 	for i, item := range items {
-		items[i].Name = cmp.Or(label(item.Name), label(d.Products[item.Product].Name))
+		items[i].Name = cmp.Or(shop.Label(item.Name), shop.Label(d.Products[item.Product].Name))
 	}
 	return items
 }

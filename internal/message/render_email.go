@@ -57,7 +57,7 @@ func (r rendering) emailText() string {
 func (r rendering) emailHTML() string {
 	e := email{
 		Language: r.language, Say: phrasesIn(r.language), Colors: paletteOf(r.Store.Color),
-		Subject: r.subject(), StoreName: label(r.Store.Name), LogoURL: imageURL(r.Store.LogoURL), CartURL: r.Links.Cart,
+		Subject: r.subject(), StoreName: shop.Label(r.Store.Name), LogoURL: imageURL(r.Store.LogoURL), CartURL: r.Links.Cart,
 		Prose: r.prose(), Cart: r.listing(),
 	}
 	if r.Coupon.Code != "" {

@@ -10,7 +10,7 @@ import (
 func FormatMoney(money shop.Money, language shop.Language) string {
 	amount, err := currency.NewAmount(money.Amount, money.Currency)
 	if err != nil {
-		return oneLine(money.Amount + " " + money.Currency)
+		return shop.OneLine(money.Amount + " " + money.Currency)
 	}
 	formatter := currency.NewFormatter(currency.NewLocale(string(language)))
 	formatter.MaxDigits = currency.DefaultDigits
@@ -18,5 +18,5 @@ func FormatMoney(money shop.Money, language shop.Language) string {
 		// One symbol outside the SMS alphabet would halve what a segment holds.
 		formatter.CurrencyDisplay = currency.DisplayCode
 	}
-	return oneLine(formatter.Format(amount))
+	return shop.OneLine(formatter.Format(amount))
 }

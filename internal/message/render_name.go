@@ -5,13 +5,11 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/awda/awda/shop"
 )
 
-// Lengths in characters.
-const (
-	maxFirstNameLength = 30
-	maxLabelLength     = 80
-)
+const maxFirstNameLength = 30 // characters
 
 var (
 	// A name is words of letters. Nothing else is let through, so it cannot hold
@@ -28,7 +26,7 @@ var (
 // firstName returns what to greet a shopper by, or "" if the name will not do.
 // The shopper typed it, and it may reach someone else's phone in the store's name.
 func firstName(name string) string {
-	name = oneLine(strings.Map(blankOrnament, name))
+	name = shop.OneLine(strings.Map(blankOrnament, name))
 	name = strings.TrimSpace(leadingName.FindString(honorific.ReplaceAllString(name, "")))
 	if utf8.RuneCountInString(name) > maxFirstNameLength || !plainName.MatchString(name) {
 		return ""
@@ -44,24 +42,4 @@ func blankOrnament(r rune) rune {
 	return r
 }
 
-// label fits a store's or a product's name on one short line.
-func label(name string) string {
-	name = oneLine(name)
-	if utf8.RuneCountInString(name) > maxLabelLength {
-		return string([]rune(name)[:maxLabelLength]) + "..."
-	}
-	return name
-}
-
-// oneLine drops what cannot be seen, direction marks included, and leaves single
-// plain spaces between words.
-func oneLine(text string) string { return singleSpaced(strings.Map(dropInvisible, text)) }
-
 func singleSpaced(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func dropInvisible(r rune) rune {
-	if !unicode.IsSpace(r) && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-		return -1
-	}
-	return r
-}

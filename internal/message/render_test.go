@@ -124,7 +124,7 @@ func TestFirstName(t *testing.T) {
 }
 
 func TestLabelIsBounded(t *testing.T) {
-	if got, want := label(strings.Repeat("س", 81)), strings.Repeat("س", 80)+"..."; got != want {
+	if got, want := shop.Label(strings.Repeat("س", 81)), strings.Repeat("س", 80)+"..."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -9,23 +9,27 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+// The paths of the two links, up to their tokens.
 const (
-	cartRoute        = "/c/"
-	unsubscribeRoute = "/u/"
+	CartRoute        = "/c/"
+	UnsubscribeRoute = "/u/"
+)
 
+const (
 	// Twelve characters hold 71 random bits. None is punctuation, which a phone
 	// might leave out of the link.
 	tokenLength   = 12
 	tokenAlphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 )
 
-// token is the secret part of a link.
-type token string
+// Token is the secret part of a link.
+type Token string
 
-// sampleToken takes the place of a real token in previews and test messages.
-const sampleToken token = "TestMessage0"
+// SampleToken takes the place of a real token in previews and test messages.
+const SampleToken Token = "TestMessage0"
 
-func newToken() token {
+// NewToken returns a random token.
+func NewToken() Token {
 	text := make([]byte, 0, tokenLength)
 	for len(text) < tokenLength {
 		var random [tokenLength]byte
@@ -37,7 +41,7 @@ func newToken() token {
 			}
 		}
 	}
-	return token(text)
+	return Token(text)
 }
 
 var tokenSpelling = regexp.MustCompile(fmt.Sprintf("[%s]{%d}", tokenAlphabet, tokenLength))
@@ -45,7 +49,7 @@ var tokenSpelling = regexp.MustCompile(fmt.Sprintf("[%s]{%d}", tokenAlphabet, to
 // tokenIn finds the token in a link's decoded path, or returns "". Phones and sentences add
 // punctuation, direction marks and the next words to a link, so it takes the first
 // characters that could be a token and ignores the rest.
-func tokenIn(path string) token { return token(tokenSpelling.FindString(words.Plain(path))) }
+func tokenIn(path string) Token { return Token(tokenSpelling.FindString(words.Plain(path))) }
 
 // stored returns the hash under which the token is stored, so that a copy of the database gives nobody a working link.
-func (t token) stored(hasher shop.Hasher) string { return string(hasher.Hash("", "link:"+string(t))) }
+func (t Token) stored(hasher shop.Hasher) string { return string(hasher.Hash("", "link:"+string(t))) }

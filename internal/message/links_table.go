@@ -1,0 +1,62 @@
+package message
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+// Pair is the two links of one message, with what their pages need to know about it.
+type Pair struct {
+	Cart                 shop.CartID
+	Attempt              int
+	CartToken, StopToken Token
+	Channel              shop.Channel
+	Language             shop.Language
+	To                   shop.Address
+	UTM                  policy.UTM
+}
+
+// Table stores the links of messages.
+type Table struct {
+	Hasher shop.Hasher
+	Sealer shop.Sealer
+}
+
+// Save stores the links of some messages. The origin is the URL that the links begin with.
+func (t Table) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, origin string, pairs []Pair) error {
+	_, err := tx.Exec(ctx, `
+		INSERT INTO links (store_id, host, cart_id, attempt, cart_token, stop_token, channel, language, sealed_address, utm)
+		SELECT $1, lower(split_part($10, '/', 3)), *
+		FROM unnest($2::text[], $3::int[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[], $9::json[])`, store,
+		sliceutil.Map(pairs, func(p Pair) string { return string(p.Cart) }),
+		sliceutil.Map(pairs, func(p Pair) int { return p.Attempt }),
+		sliceutil.Map(pairs, func(p Pair) string { return p.CartToken.stored(t.Hasher) }),
+		sliceutil.Map(pairs, func(p Pair) string { return p.StopToken.stored(t.Hasher) }),
+		sliceutil.Map(pairs, func(p Pair) string { return string(p.Channel) }),
+		sliceutil.Map(pairs, func(p Pair) string { return string(p.Language) }),
+		sliceutil.Map(pairs, func(p Pair) []byte { return t.Sealer.Seal(store, []byte(p.To)) }),
+		sliceutil.Map(pairs, func(p Pair) policy.UTM { return p.UTM }), origin)
+	if err != nil {
+		return fmt.Errorf("store links: %w", err)
+	}
+	return nil
+}
+
+// Addressee returns the address that a message was sent to. It reads it from the message's links, which are kept for
+// longer than its text.
+func (t Table) Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID, attempt int) (shop.Address, error) {
+	sealed, err := db.Collect(ctx, tx, pgx.RowTo[[]byte],
+		`SELECT sealed_address FROM links WHERE store_id = $1 AND cart_id = $2 AND attempt = $3`, store, cart, attempt)
+	if err != nil || len(sealed) == 0 {
+		return "", err
+	}
+	address, err := t.Sealer.Open(store, sealed[0])
+	return shop.Address(address), err
+}
