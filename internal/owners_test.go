@@ -80,7 +80,7 @@ var owners = map[string]map[string]erasure{
 	"internal/consent/optin":        {"opt_ins": deleted, "prompts": impersonal, "prompt_totals": impersonal},
 	"internal/channel/wasignup":     {"signups": impersonal, "signed_up_numbers": impersonal},
 	"internal/channel/watemplate":   {"templates": impersonal, "template_checks": impersonal},
-	"internal/message":              {"links": deleted, "clicks": deleted},
+	"internal/message/links":        {"links": deleted, "clicks": deleted},
 	"internal/message/conversation": {"replies": deleted},
 	"internal/message/catalog":      {"details": deleted},
 	"internal/integration/incoming": {"sources": impersonal, "source_events": impersonal},

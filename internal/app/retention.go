@@ -20,9 +20,9 @@ import (
 	"github.com/awda/awda/internal/merchant/linkhost"
 	"github.com/awda/awda/internal/merchant/mailer"
 	"github.com/awda/awda/internal/merchant/tenant"
-	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/salla/quota"
@@ -60,7 +60,7 @@ func (p *parts) owners() retention.Owners {
 		Purge: []func(context.Context, db.Pruner) error{
 			p.engine.Purge,
 			outbox.Purge, // after the carts, whose steps could otherwise be sent again
-			p.consents.Purge, optin.Purge, message.Purge, conversation.Purge, catalog.Purge, reconcile.Purge, report.Purge, quota.Purge,
+			p.consents.Purge, optin.Purge, links.Purge, conversation.Purge, catalog.Purge, reconcile.Purge, report.Purge, quota.Purge,
 			outgoing.Purge, incoming.Purge, wasignup.Purge, watemplate.Purge, linkhost.Purge, mailer.Purge, access.Purge, tenant.Purge,
 			idempotency.Purge, alert.Purge,
 			eventlog.Purge, p.inbox.Purge, // last, since the work above may add events

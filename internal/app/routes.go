@@ -17,7 +17,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/channel/callback"
-	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/internal/web"
 	"github.com/awda/awda/internal/web/api"
@@ -41,7 +41,7 @@ func (p *parts) routes() http.Handler {
 	router.Method(http.MethodGet, "/metrics",
 		api.RequireToken(promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{}), c.MetricsToken, c.AdminToken))
 
-	message.Handler{
+	links.Handler{
 		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.cartViews, Stores: p.stores, Consents: p.consents,
 		Now: c.Now, Logger: c.Logger,
 	}.Mount(router)

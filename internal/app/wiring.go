@@ -31,6 +31,7 @@ import (
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/salla"
@@ -153,7 +154,7 @@ func (p *parts) wireRecovery(c Config) {
 		Pool: p.pool, Inbox: p.inbox, Policies: p.policies, Outbox: p.outbox, Replies: p.replies,
 		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents,
 		Enricher: p.composer.Details, Hasher: p.keyring, Sealer: p.keyring, Composer: p.composer, OptIns: p.optIns,
-		CartErasers: []func(*pgx.Batch, shop.StoreID, []shop.CartID){message.EraseCarts, conversation.EraseCarts, optin.EraseCarts},
+		CartErasers: []func(*pgx.Batch, shop.StoreID, []shop.CartID){links.EraseCarts, conversation.EraseCarts, optin.EraseCarts},
 		Now:         c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})

@@ -1,4 +1,4 @@
-// Package message renders reminders, and serves the links in them.
+// Package message renders reminders: it fills a policy's wording in for one cart, as an SMS, an email or a WhatsApp template.
 package message
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/message/catalog"
+	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -29,13 +30,13 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 		return nil, err
 	}
 	messages := make([]providers.Message, len(drafts))
-	pairs := make([]Pair, len(drafts))
+	pairs := make([]links.Pair, len(drafts))
 	for i, draft := range drafts {
-		cart, stop := NewToken(), NewToken()
+		cart, stop := links.NewToken(), links.NewToken()
 		if messages[i] = c.render(store, draft, known, cart, stop); draft.Wording.Channel == shop.SMS {
 			messages[i].Segments = Segments(messages[i].Text).Segments
 		}
-		pairs[i] = Pair{
+		pairs[i] = links.Pair{
 			Cart: draft.Cart.ID, Attempt: draft.Attempt, CartToken: cart, StopToken: stop,
 			Channel: draft.Wording.Channel, Language: messages[i].Language, To: messages[i].To, UTM: draft.UTM,
 		}
@@ -48,20 +49,20 @@ func (c Composer) Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	return c.table().Addressee(ctx, tx, store, cart, attempt)
 }
 
-func (c Composer) table() Table { return Table{Hasher: c.Hasher, Sealer: c.Sealer} }
+func (c Composer) table() links.Table { return links.Table{Hasher: c.Hasher, Sealer: c.Sealer} }
 
 // Sample renders a draft as Compose would, with links of the same length that lead
 // to a page which says that it was a test.
 func (c Composer) Sample(store shop.Store, draft workflow.Draft, known catalog.Known) providers.Message {
-	return c.render(store, draft, known, SampleToken, SampleToken)
+	return c.render(store, draft, known, links.SampleToken, links.SampleToken)
 }
 
 // CartLinkBase is what a WhatsApp template's button must lead to, before its token.
-func (c Composer) CartLinkBase() string { return c.PublicURL + CartRoute }
+func (c Composer) CartLinkBase() string { return c.PublicURL + links.CartRoute }
 
 func (c Composer) origin(store shop.Store) string { return cmp.Or(store.LinkURL, c.PublicURL) }
 
-func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.Known, cart, stop Token) providers.Message {
+func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.Known, cart, stop links.Token) providers.Message {
 	origin := c.origin(store)
 	return Render(Draft{
 		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon,
@@ -69,6 +70,9 @@ func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.K
 		Store: Storefront{
 			Name: store.Name, LogoURL: store.LogoURL, Color: store.Colour, Currency: store.Currency, Language: store.Language, Zone: store.Zone,
 		},
-		Links: URLs{Cart: origin + CartRoute + string(cart), CartToken: string(cart), Unsubscribe: origin + UnsubscribeRoute + string(stop)},
+		Links: URLs{
+			Cart: origin + links.CartRoute + string(cart), CartToken: string(cart),
+			Unsubscribe: origin + links.UnsubscribeRoute + string(stop),
+		},
 	})
 }

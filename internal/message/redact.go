@@ -3,11 +3,12 @@ package message
 import (
 	"regexp"
 
+	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
 
-var tokenPattern = regexp.MustCompile(`(` + CartRoute + `|` + UnsubscribeRoute + `)[0-9A-Za-z]{12}\b`)
+var tokenPattern = regexp.MustCompile(`(` + links.CartRoute + `|` + links.UnsubscribeRoute + `)[0-9A-Za-z]{12}\b`)
 
 // Shown is a sent message as a store's people may see it. It has no working link,
 // since one opens the shopper's checkout and the other opts them out.

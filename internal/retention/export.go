@@ -21,6 +21,7 @@ import (
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -156,7 +157,7 @@ func (s Service) cartEntry(ctx context.Context, store shop.StoreID, id shop.Cart
 	if err != nil {
 		return CartEntry{}, err
 	}
-	clicks, err := message.Clicks(ctx, s.Pool, store, id)
+	clicks, err := links.Clicks(ctx, s.Pool, store, id)
 	if err != nil {
 		return CartEntry{}, err
 	}
@@ -169,7 +170,7 @@ func (s Service) cartEntry(ctx context.Context, store shop.StoreID, id shop.Cart
 		History:   sliceutil.Map(record.Changes, historyEntry),
 		Attempts:  sliceutil.Map(record.Messages, attemptEntry),
 		Messages:  sliceutil.Map(attempts, func(attempt int) message.Shown { return message.Show(contents[attempt], true) }),
-		Clicks:    sliceutil.Map(clicks, func(c message.Click) time.Time { return c.At }),
+		Clicks:    sliceutil.Map(clicks, func(c links.Click) time.Time { return c.At }),
 		Replies:   sliceutil.Map(replies, func(r conversation.Reply) string { return r.Text }),
 		Notes:     slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" })),
 	}

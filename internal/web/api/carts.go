@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
@@ -70,9 +71,9 @@ type cartReply struct {
 }
 
 type cartClick struct {
-	Attempt   int               `json:"attempt" doc:"Of the message whose cart link was opened."`
-	At        time.Time         `json:"at"`
-	Suspicion message.Suspicion `json:"suspicion,omitempty" doc:"not_a_browser, too_soon or every_link, if it was probably not the shopper."`
+	Attempt   int             `json:"attempt" doc:"Of the message whose cart link was opened."`
+	At        time.Time       `json:"at"`
+	Suspicion links.Suspicion `json:"suspicion,omitempty" doc:"not_a_browser, too_soon or every_link, if it was probably not the shopper."`
 }
 
 type cartMessage struct {
@@ -213,7 +214,7 @@ func showCart(record view.Cart) cart {
 		Messages:    sliceutil.Map(record.Messages, func(m *outbox.Message) cartMessage { return showMessage(m, changes[m.Attempt]) }),
 		History:     sliceutil.Map(changes[ofTheCart], showChange),
 		Reads:       sliceutil.Map(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
-		Clicks:      sliceutil.Map(record.Clicks, func(c message.Click) cartClick { return cartClick(c) }),
+		Clicks:      sliceutil.Map(record.Clicks, func(c links.Click) cartClick { return cartClick(c) }),
 		Replies:     sliceutil.Map(record.Replies, func(r conversation.Reply) cartReply { return cartReply(r) }),
 	}
 }

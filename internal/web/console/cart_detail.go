@@ -8,6 +8,7 @@ import (
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
@@ -41,7 +42,7 @@ type timelineEntry struct {
 	Change  *cartview.Change
 	Message *outbox.Message // that changed or was clicked
 	Read    *cartview.Read
-	Click   *message.Click
+	Click   *links.Click
 	Reply   *conversation.Reply
 }
 

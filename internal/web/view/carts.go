@@ -12,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -29,7 +30,7 @@ type CartLists interface {
 type Cart struct {
 	cartview.Record
 	Items   []shop.Item // as they were last read from the store
-	Clicks  []message.Click
+	Clicks  []links.Click
 	Replies []conversation.Reply
 }
 
@@ -39,7 +40,7 @@ func (r Reader) Cart(ctx context.Context, caller access.Caller, store shop.Store
 	if cart.Record, err = r.config.Carts.Record(ctx, store, id); err != nil {
 		return Cart{}, err
 	}
-	if cart.Clicks, err = message.Clicks(ctx, r.config.Pool, store, id); err != nil {
+	if cart.Clicks, err = links.Clicks(ctx, r.config.Pool, store, id); err != nil {
 		return Cart{}, err
 	}
 	if cart.Replies, err = r.config.Replies.To(ctx, store, id); err != nil {

@@ -1,4 +1,4 @@
-package message
+package links
 
 import (
 	"crypto/sha256"
@@ -11,9 +11,9 @@ import (
 )
 
 var (
-	//go:embed links_page.html
+	//go:embed page.html
 	pageHTML string
-	//go:embed links_page.css
+	//go:embed page.css
 	pageCSS string
 
 	pageTemplate = template.Must(template.New("page").Parse(pageHTML))

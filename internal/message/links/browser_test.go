@@ -1,4 +1,4 @@
-package message_test
+package links_test
 
 import (
 	"testing"

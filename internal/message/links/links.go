@@ -1,4 +1,5 @@
-package message
+// Package links serves the two links of every message: one back to the cart, and one to unsubscribe. It also records clicks.
+package links
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package message
+package links
 
 // Like the default reminders, the Arabic gives the shopper no gender.
 var (
