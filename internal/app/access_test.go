@@ -110,7 +110,7 @@ func TestEveryRouteKeepsToItsRule(t *testing.T) {
 				refusal = http.StatusNotFound
 			}
 			if reply.Status != refusal || strings.Contains(reply.Body, "Ours") && refusal != http.StatusForbidden {
-				t.Errorf("%s %s gave the %s %e, want %d and no word of the store", e.method, e.path, who, reply.Status, refusal)
+				t.Errorf("%s %s gave the %s %d, want %d and no word of the store", e.method, e.path, who, reply.Status, refusal)
 			}
 		}
 	}
@@ -154,7 +154,7 @@ func TestPartOfACallMayNeedAHigherRoleAndOnlyChangesAreAudited(t *testing.T) {
 		{w.Config.AdminToken, http.MethodPost, "/consents/imports?channel=sms&dry_run=true&all_consented=true", "Phone\n0551234567\n", 200},
 	} {
 		if reply := w.Fetch(c.method, w.URL()+"/api/v1"+s.Path(c.path), c.key, c.body); reply.Status != c.status {
-			t.Errorf("%s %s %s gave %e, want %d", c.method, c.path, c.body, reply.Status, c.status)
+			t.Errorf("%s %s %s gave %d, want %d", c.method, c.path, c.body, reply.Status, c.status)
 		}
 	}
 	type entry struct{ Actor, Operation string }

@@ -12,20 +12,17 @@ import (
 	"github.com/awda/awda/internal/sandbox/spawn"
 )
 
-type guard struct{ file, line, without string }
+// guard is a safety check in the source. Inserting some text between two pieces of one line disables it.
+type guard struct{ file, before, insert, after string }
 
-// guards are the lines of source that the --without flag can disable, each with the text that
-// replaces it. A run without one must fail, which shows that the run can detect that kind of fault.
+// guards are those that the --without flag can disable. A run without one must fail,
+// which shows that the run can detect that kind of fault.
 var guards = map[string]guard{
-	"stop-check":  {"workflow/gate.go", `case u.isStopped(c, stopped),`, `case u.isStopped(c, stopped) && false,`},
-	"second-look": {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge {`, `time.Since(look.At) > maxLookAge && false {`},
+	"stop-check":   {"workflow/gate.go", `case u.isStopped(c, stopped)`, ` && false`, `,`},
+	"second-look":  {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge`, ` && false`, ` {`},
+	"commit-first": {"inbox/receive.go", `in.seal(route.Decoder, envelopes)); err != nil`, ` && false`, ` {`},
 	"unknown-outcome": {
-		"outbox/send.go", `	slowDownErr := d.slowDown(`,
-		"	if result.Outcome == providers.Unknown {\nresult.Outcome = providers.Retry\n}\nslowDownErr := d.slowDown(",
-	},
-	"commit-first": {
-		"inbox/receive.go", `in.seal(route.Decoder, envelopes)); err != nil {`,
-		`in.seal(route.Decoder, envelopes)); err != nil && false {`,
+		"outbox/send.go", "\t", `if result.Outcome == providers.Unknown { result.Outcome = providers.Retry }; `, `slowDownErr := d.slowDown(`,
 	},
 }
 
@@ -49,14 +46,15 @@ func build(ctx context.Context, binary, without string) error {
 	return spawn.Build(ctx, binary, "-overlay="+overlay)
 }
 
-// removed returns the guard's file without it.
+// removed returns the source of the guard's file with the guard disabled.
 func (g guard) removed(root string) (string, error) {
 	source, err := os.ReadFile(filepath.Join(root, g.file))
 	if err != nil {
 		return "", fmt.Errorf("%w; run from the repository's root", err)
 	}
-	if strings.Count(string(source), g.line) != 1 {
-		return "", fmt.Errorf("%s no longer has the line %q once", g.file, g.line)
+	line := g.before + g.after
+	if strings.Count(string(source), line) != 1 {
+		return "", fmt.Errorf("%s no longer has the line %q once", g.file, line)
 	}
-	return strings.Replace(string(source), g.line, g.without, 1), nil
+	return strings.Replace(string(source), line, g.before+g.insert+g.after, 1), nil
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -36,10 +37,7 @@ func (s *Shop) listedCarts() []Cart {
 		}
 	}
 	slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.cart, b.cart)) })
-	s.listed = make([]Cart, len(places))
-	for i, place := range places {
-		s.listed[i] = s.carts[place.cart]
-	}
+	s.listed = sliceutil.Map(places, func(p place) Cart { return s.carts[p.cart] })
 	return s.listed
 }
 
