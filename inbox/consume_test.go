@@ -127,7 +127,7 @@ func TestOperatorReplaysOrDiscardsOnlyTheStoresDeadLetters(t *testing.T) {
 	assert.NoError(p, p.Replay(t.Context(), "a", ofA[0].ID))
 	p.settle()
 	p.wantQueue("due", "dead") // it failed again, and has attempts left
-	p.mended.Store(true)
+	p.fixed.Store(true)
 	assert.NoError(p, p.Discard(t.Context(), "b", ofB[0].ID))
 	p.post("b bought fails")
 	p.Advance(2 * retryBase)

@@ -68,7 +68,7 @@ func (lines) Decode(body []byte) (shop.Event, error) {
 // what it applies in a table. It knows the stores a and b from the start.
 type rig struct {
 	*testrig.Rig
-	mended atomic.Bool // until then the carts "fails" and "panics" do so
+	fixed atomic.Bool // until then the carts "fails" and "panics" do so
 }
 
 func newRig(t *testing.T) *rig {
@@ -99,7 +99,7 @@ func (r *rig) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events
 			return err
 		}
 		switch {
-		case r.mended.Load():
+		case r.fixed.Load():
 		case name == "fails":
 			return errors.New("the cart fails")
 		case name == "panics":

@@ -69,7 +69,7 @@ func TestSenderThatLostItsLeaseCanRecordOnlyAcceptance(t *testing.T) {
 	}
 }
 
-func TestReleasedHoldIsNeverRegained(t *testing.T) {
+func TestReleasedStepIsNeverOwnedAgain(t *testing.T) {
 	for late, want := range map[providers.Outcome]outbox.Status{
 		providers.Accepted:      outbox.Sent,
 		providers.Delivered:     outbox.Delivered,
@@ -99,7 +99,7 @@ func TestOnlyDeliveryBeatsAFailure(t *testing.T) {
 	}
 }
 
-func TestReportWithoutAClaimUndoesNoAcceptance(t *testing.T) {
+func TestAnswerWithoutAClaimUndoesNoAcceptance(t *testing.T) {
 	r := newRig(t)
 	send := r.sendFirst()
 	answer := func(reference string, outcome providers.Outcome) *outbox.Message {

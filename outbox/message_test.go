@@ -52,7 +52,7 @@ func TestMessageIsSavedWholeAndForItsStoreOnly(t *testing.T) {
 	}))
 }
 
-func TestOneMessageHoldsAStepAcrossPolicyVersions(t *testing.T) {
+func TestOneMessageOwnsAStepAcrossPolicyVersions(t *testing.T) {
 	r := newRig(t)
 	assert.NoError(r, r.add(r.newMessage(cart, 1, 1)))
 	err := r.add(r.newMessage(cart, 2, 2))

@@ -8,9 +8,9 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-var crowded = providers.Result{Outcome: providers.Retry, Code: "crowded", RateLimited: true}
+var rateLimited = providers.Result{Outcome: providers.Retry, Code: "crowded", RateLimited: true}
 
-func (r *rig) wantRest(want time.Duration) {
+func (r *rig) wantPause(want time.Duration) {
 	r.Helper()
 	var until time.Time
 	assert.NoError(r, r.Pool.QueryRow(r.Context(), `SELECT blocked_until FROM paces`).Scan(&until))
@@ -19,14 +19,14 @@ func (r *rig) wantRest(want time.Duration) {
 	}
 }
 
-func TestRestDoublesWithEachSpellOfCrowdingAndIsForgotten(t *testing.T) {
+func TestPauseDoublesWithEachRateLimitAndIsForgotten(t *testing.T) {
 	r := newRig(t)
 	assert.NoError(r, r.add(r.newMessage(numbered(2), 1, 1)))
 	inFlight := []call{r.sendFirst(), r.nextSend()}
 	for _, c := range inFlight {
-		r.answerWith(c, crowded)
+		r.answerWith(c, rateLimited)
 	}
-	r.wantRest(time.Second) // the two refusals count as one
+	r.wantPause(time.Second) // the two refusals count as one
 
 	refuseAnother := func(n int, after time.Duration, result providers.Result) {
 		t.Helper()
@@ -34,16 +34,16 @@ func TestRestDoublesWithEachSpellOfCrowdingAndIsForgotten(t *testing.T) {
 		assert.NoError(r, r.add(r.newMessage(numbered(n), 1, 1)))
 		r.answerWith(r.nextSend(), result)
 	}
-	refuseAnother(3, time.Second, crowded)
-	r.wantRest(2 * time.Second)
-	refuseAnother(4, 2*time.Second, crowded)
-	r.wantRest(4 * time.Second)
-	asked := crowded
+	refuseAnother(3, time.Second, rateLimited)
+	r.wantPause(2 * time.Second)
+	refuseAnother(4, 2*time.Second, rateLimited)
+	r.wantPause(4 * time.Second)
+	asked := rateLimited
 	asked.RetryAfter = 20 * time.Second
 	refuseAnother(5, 4*time.Second, asked)
-	r.wantRest(asked.RetryAfter)
+	r.wantPause(asked.RetryAfter)
 
 	r.Advance(time.Hour)
-	r.answerWith(r.nextSend(), crowded)
-	r.wantRest(time.Second)
+	r.answerWith(r.nextSend(), rateLimited)
+	r.wantPause(time.Second)
 }

@@ -23,7 +23,7 @@ func at(n float64) time.Time { return activity.Add(time.Duration(hours(n))) }
 
 func only(channels ...shop.Channel) []shop.Channel { return channels }
 
-// readyFacts describe a cart that nothing holds back.
+// readyFacts describe a cart that nothing stops or delays.
 func readyFacts() policy.Facts {
 	return policy.Facts{
 		Zone:         riyadh,

@@ -101,7 +101,7 @@ func TestStartingUnderANewURLSubscribesIt(t *testing.T) {
 	})
 }
 
-func TestDriftThatCannotBeMendedIsAnAlertUntilItIs(t *testing.T) {
+func TestDriftThatCannotBeRepairedIsAnAlertUntilItIs(t *testing.T) {
 	f := openShop(t)
 	f.OfferEvents("abandoned.cart", "abandoned.cart.updated", "abandoned.cart.purchased", "order.created", "order.status.updated")
 	f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
@@ -128,7 +128,7 @@ func TestDriftThatCannotBeMendedIsAnAlertUntilItIs(t *testing.T) {
 	wantAll(f, "alerts afterwards", f.Alerts())
 }
 
-func TestFailedListOfHooksRegistersNothingAndIsTriedAgain(t *testing.T) {
+func TestFailedListOfWebhooksRegistersNothingAndIsTriedAgain(t *testing.T) {
 	f := openShop(t)
 	f.fail(fakesalla.Fault{}, ofKind(fakesalla.HookList))
 	assert.Equal(f.t, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 0)

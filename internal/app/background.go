@@ -49,7 +49,7 @@ func (p *parts) chores() []func(context.Context) {
 		p.retention().Run,
 		report.Guard{Pool: p.pool, Stores: p.stores, Limits: c.guardLimits(), Now: c.Now, Poll: c.Poll, Logger: c.Logger}.Run,
 		p.outgoing.RunPruning,
-		p.incoming.Prune,
+		p.incoming.RunPruning,
 		queue.Chore{Name: "idempotency keys", Logger: c.Logger, Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.idempotency.Prune}.Run,
 		func(ctx context.Context) { p.inbox.RunIndexing(ctx, p.consents) },
 		func(ctx context.Context) { p.stores.WatchInstalls(ctx, pollsPerInstallCheck*c.Poll) },

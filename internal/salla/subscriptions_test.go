@@ -33,7 +33,7 @@ func TestNeededEventsAreOfferedAndUnderstood(t *testing.T) {
 	}
 }
 
-func TestSubscribeAddsAndMends(t *testing.T) {
+func TestSubscribeAddsAndCorrects(t *testing.T) {
 	const otherURL = "https://other.example.com/hook"
 	dates := connect(t)
 	var others []shop.Subscription

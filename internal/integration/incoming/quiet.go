@@ -72,8 +72,8 @@ func (s Sources) noteLastEvent(ctx context.Context, tx pgx.Tx, store shop.StoreI
 	return alert.Resolve(ctx, tx, quietAlert(store, id), s.Now())
 }
 
-// Prune forgets what became of old events, until the context ends. The inbox still knows their repeats.
-func (s Sources) Prune(ctx context.Context) {
+// RunPruning deletes old entries of the log, until the context ends. The inbox still recognises a repeat of those events.
+func (s Sources) RunPruning(ctx context.Context) {
 	queue.Chore{Name: "source log", Logger: s.Logger, Now: s.Now, Poll: s.Poll, Every: time.Hour, Do: func(ctx context.Context) (bool, error) {
 		return db.Prune(ctx, s.Pool, "source_events", "received_at < $1", s.Now().Add(-logAge))
 	}}.Run(ctx)

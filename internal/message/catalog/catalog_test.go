@@ -203,7 +203,7 @@ func TestSendDoesNotWaitForAFetch(t *testing.T) {
 	f.wantReminders(customer, plain)
 }
 
-func TestCustomerEndpointsRetryAfterHoldsNoSendUp(t *testing.T) {
+func TestCustomerEndpointsRetryAfterDelaysNoSend(t *testing.T) {
 	f := setUp(t)
 	customer := f.customer()
 	cart := f.abandon(customer)

@@ -79,7 +79,7 @@ func TestCallsInFlightCanEndABackoffButNotLengthenIt(t *testing.T) {
 	r.wantDown(false, 0)
 }
 
-func TestOutageThatNoCallConfirmsStopsHoldingRefreshesUp(t *testing.T) {
+func TestOutageThatNoCallConfirmsStopsBlockingRefreshes(t *testing.T) {
 	r := newRig(t)
 	r.fail(10, "a", "b", "c")
 	r.Advance(5 * time.Minute)

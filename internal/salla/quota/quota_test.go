@@ -145,7 +145,7 @@ func TestNoTenMinutesHoldMoreCustomerCallsThanTheirLimit(t *testing.T) {
 	assert.Equal(r, "calls", grants*customers.Calls, 450)
 }
 
-func TestCustomerEndpointsRetryAfterHoldsNoOtherCallUp(t *testing.T) {
+func TestCustomerEndpointsRetryAfterDelaysNoOtherCall(t *testing.T) {
 	const retryAfter = 5 * time.Minute
 	customer := quota.Cost{Purpose: shop.ForEnrichment, Calls: 1, Customers: true}
 	for name, test := range map[string]struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-func TestBatchHearsRepliesAndThenServesTheGateFirst(t *testing.T) {
+func TestBatchAppliesRepliesAndThenServesTheGateFirst(t *testing.T) {
 	l := storeState{budget: budget{statedLimit: 100, balance: 100}}
 	var waits []time.Duration
 	for _, receipt := range l.apply([]operation{
