@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -89,9 +90,10 @@ func TestKilledProcessNeverCausesASecondUseOfARefreshToken(t *testing.T) {
 			killed.signal(syscall.SIGKILL)
 			_ = killed.command.Wait() // it reports the kill
 			release()
-			const endLeases = `
-				UPDATE stores SET refresh_lease_until = now(), profile_lease_until = now();
-				UPDATE subscription_checks SET lease_until = now()`
+			endLeases := `UPDATE stores SET refresh_lease_until = now(), profile_lease_until = now()`
+			for _, table := range pgtest.TablesWith(t, w.Pool, "lease_until") {
+				endLeases += `; UPDATE ` + table + ` SET lease_until = now() WHERE lease_until IS NOT NULL`
+			}
 			if _, err := w.Pool.Exec(t.Context(), endLeases); err != nil {
 				t.Fatal(err)
 			}

@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/db"
 )
 
@@ -35,38 +33,13 @@ type Backlog struct {
 	Ready *time.Time // when the first of it is due and no longer blocked; nil if that is not known
 }
 
-// backlogReader asks the queues over one connection, so that their long statement is planned only once.
-type backlogReader struct {
-	pool *pgxpool.Pool
-	sql  string
-}
-
-// watchBacklogs points Backlogs at the database and the queues of Config.
-func (w *World) watchBacklogs() error {
-	sql, err := app.BacklogSQL(w.Config)
-	if err != nil {
-		return err
-	}
-	config := w.Pool.Config()
-	config.MaxConns = 1
-	pool, err := pgxpool.NewWithConfig(w.Host.Context(), config)
-	if err != nil {
-		return err
-	}
-	if old := w.backlogs.Swap(&backlogReader{pool, sql}); old != nil {
-		old.pool.Close()
-	}
-	return nil
-}
-
 // Backlogs returns the queues that have work, whether it is due by a time or later.
 func (w *World) Backlogs(ctx context.Context, now time.Time) (backlogs []Backlog, err error) {
-	reader := w.backlogs.Load()
 	var statements pgx.Batch
 	// Planning the statement anew, or compiling it, would take far longer than running it.
 	statements.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true)`)
-	db.Queue(&statements, &backlogs, pgx.RowToStructByPos[Backlog], reader.sql, now)
-	err = reader.pool.SendBatch(ctx, &statements).Close()
+	db.Queue(&statements, &backlogs, pgx.RowToStructByPos[Backlog], *w.backlogSQL.Load(), now)
+	err = w.backlogPool.Load().SendBatch(ctx, &statements).Close()
 	return backlogs, err
 }
 
@@ -89,14 +62,9 @@ func (w *World) nextWork(now time.Time) time.Time {
 func (w *World) Settle() (next time.Time) {
 	w.Host.Helper()
 	w.Await("Awda to finish what is due", func() bool {
-		// It takes two idle looks in a row, since work that is queued just after the clock was read is not yet due by it.
-		for range 2 {
-			now := w.Clock.Now()
-			if next = w.nextWork(now); !next.After(now) {
-				return false
-			}
-		}
-		return true
+		next = w.nextWork(w.Clock.Now())
+		// The clock is read again, since work that was queued while the queues were being asked is due by now.
+		return next.After(w.Clock.Now())
 	})
 	return next
 }

@@ -55,8 +55,10 @@ type World struct {
 
 	launch    func(app.Config) (Process, error)
 	processes []Process
-	backlogs  atomic.Pointer[backlogReader]
 	servers   []*httptest.Server // merchants' endpoints, and the origin of Meta's page
+
+	backlogSQL  atomic.Pointer[string]
+	backlogPool atomic.Pointer[pgxpool.Pool] // it has one connection, so that the long statement is planned only once
 }
 
 // Start starts the stand-ins and one Awda process.
@@ -80,7 +82,7 @@ func (w *World) start(config Config) (err error) {
 	if w.Providers, err = fakeproviders.Start(); err != nil {
 		return err
 	}
-	if w.Pool, err = pgxpool.New(w.Host.Context(), config.DatabaseURL); err != nil {
+	if err = w.connect(config.DatabaseURL); err != nil {
 		return err
 	}
 	w.Config = app.Config{
@@ -108,6 +110,29 @@ func (w *World) start(config Config) (err error) {
 	return w.addProcess()
 }
 
+// connect points the world's own pools at a database.
+func (w *World) connect(databaseURL string) (err error) {
+	w.disconnect()
+	if w.Pool, err = pgxpool.New(w.Host.Context(), databaseURL); err != nil {
+		return err
+	}
+	single := w.Pool.Config()
+	single.MaxConns = 1
+	pool, err := pgxpool.NewWithConfig(w.Host.Context(), single)
+	if err == nil {
+		w.backlogPool.Store(pool)
+	}
+	return err
+}
+
+func (w *World) disconnect() {
+	for _, pool := range []*pgxpool.Pool{w.Pool, w.backlogPool.Load()} {
+		if pool != nil {
+			pool.Close()
+		}
+	}
+}
+
 // URL returns the first process's address.
 func (w *World) URL() string { return w.processes[0].URL() }
 
@@ -122,9 +147,11 @@ func (w *World) AddProcess() {
 
 func (w *World) addProcess() error {
 	if len(w.processes) == 0 { // Config may have changed since the last one stopped
-		if err := w.watchBacklogs(); err != nil {
+		sql, err := app.BacklogSQL(w.Config)
+		if err != nil {
 			return err
 		}
+		w.backlogSQL.Store(&sql)
 	}
 	process, err := w.launch(w.Config)
 	if err == nil {
@@ -151,10 +178,8 @@ func (w *World) stopProcesses() (err error) {
 // MoveTo gives later processes another database.
 func (w *World) MoveTo(databaseURL string) {
 	w.Host.Helper()
-	pool, err := pgxpool.New(w.Host.Context(), databaseURL)
-	w.must(err)
-	w.Pool.Close()
-	w.Pool, w.Config.DatabaseURL = pool, databaseURL
+	w.must(w.connect(databaseURL))
+	w.Config.DatabaseURL = databaseURL
 }
 
 // Restart replaces every Awda by one that starts with Config.
@@ -177,12 +202,7 @@ func (w *World) Close() (err error) {
 	if w.Providers != nil {
 		err = w.Providers.Close()
 	}
-	if w.Pool != nil {
-		w.Pool.Close()
-	}
-	if reader := w.backlogs.Load(); reader != nil {
-		reader.pool.Close()
-	}
+	w.disconnect()
 	return errors.Join(err, w.stopProcesses())
 }
 

@@ -38,6 +38,9 @@ func NewAt(tb testing.TB, start time.Time, tune ...func(*app.Config)) *world.Wor
 			for _, change := range tune {
 				change(config)
 			}
+			if config.DatabaseURL == "" { // Awda starts a database of its own, whose backlogs the world cannot read
+				config.Ticks = nil
+			}
 		},
 	})
 	if err != nil {
