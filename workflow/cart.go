@@ -15,15 +15,16 @@ type cart struct {
 	stored cartRow // as loaded, to tell whether it must be written
 
 	people       []shop.Identifier // those that it has been seen with, and the borrowed ones
-	borrowed     []shop.Identifier // only a customer's record ties these to it
+	borrowed     []shop.Identifier // those of people that only a customer's record connects to it
 	storedPeople []shop.Identifier // as loaded
 
 	snapshot *Snapshot         // of the latest successful read
 	messages []*outbox.Message // oldest first
-	flooded  bool              // as far as this unit has looked
+	flooded  bool              // it came in a flood; only findFloods sets this
 }
 
-// cartRow is a row of carts; the schema explains its columns.
+// cartRow is a row of the table carts, whose migrations explain each column. It holds no slices, so that it can be
+// compared with ==.
 type cartRow struct {
 	id      shop.CartID
 	state   State
@@ -41,7 +42,7 @@ type cartRow struct {
 	arm, draw        policy.Arm
 	rollout, holdout int
 
-	peopleChanges int // no column: it makes a cart whose identifiers changed differ from the stored one
+	peopleChanges int // not a column: it counts changes to the cart's identifiers, so that == notices them
 
 	forgivenAttempts, logLength           int
 	readCount, snapshotRead, readFailures int
@@ -95,7 +96,7 @@ func (c *cart) verified() bool { return c.state.open() && c.state != Observed }
 // goneFromStore reports whether the cart ended because its store said that it was gone.
 func (c *cart) goneFromStore() bool { return c.state == Expired && c.reason == policy.NotFound }
 
-// awaitsNextStep reports whether the cart's last message is out and nothing is owed yet.
+// awaitsNextStep reports whether the cart's last message has gone out, and no fallback is owed for it.
 func (c *cart) awaitsNextStep() bool {
 	return (c.state == Dispatched || c.state == Delivered) && c.latest().Status != outbox.Failed
 }
@@ -108,11 +109,11 @@ func (c *cart) newerThan(other *cart) bool {
 	return c.lastActivity.After(other.lastActivity)
 }
 
-// fromTheFuture allows for the difference between two clocks.
+// fromTheFuture reports whether an activity is dated after it was seen, by more than two clocks may differ.
 func fromTheFuture(activity, seenAt time.Time) bool { return activity.Sub(seenAt) > time.Minute }
 
-// clampToSeen keeps a wrong date from outranking every stop and every other cart
-// until that day comes.
+// clampToSeen replaces a time of activity that lies in the future by the time at which it was seen. Otherwise a wrong
+// date would make the cart newer than every stop and every other cart until that day came.
 func clampToSeen(activity, seenAt time.Time) time.Time {
 	if !seenAt.IsZero() && fromTheFuture(activity, seenAt) {
 		return seenAt

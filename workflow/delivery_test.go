@@ -103,7 +103,8 @@ func TestEventsInAnyOrderEndAlike(t *testing.T) {
 		"converted purchased":       f.CartPurchased,
 		"suppressed status_changed": func(c fakesalla.Cart) fakesalla.Webhook { return f.CartStatusChanged(c, "active") },
 		"converted ordered": func(c fakesalla.Cart) fakesalla.Webhook {
-			return f.OrderCreated(fakesalla.Order{ID: shop.OrderID(c.ID), Shopper: c.Shopper, Total: "10", Currency: "SAR", PlacedAt: f.w.Clock.Now()})
+			order := fakesalla.Order{ID: shop.OrderID(c.ID), Shopper: c.Shopper, Total: "10", Currency: "SAR", PlacedAt: f.w.Clock.Now()}
+			return f.OrderCreated(order)
 		},
 	}
 	for want, stop := range stops {

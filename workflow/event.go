@@ -16,7 +16,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// eventHandler is an event that is ready to be applied to a unit.
+// eventHandler is one event, ready to be applied: which carts and people must be locked for it, and what it then
+// changes.
 type eventHandler struct {
 	scope
 	cause cause
@@ -99,8 +100,8 @@ func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h eventHandle
 	return h
 }
 
-// observe returns a cart, and makes it if this is the first word of it. So a stop
-// that overtakes its cart leaves a row for the cart to find.
+// observe returns a cart, and creates it if Awda has not heard of it before. So a stop that arrives before its cart's
+// first event is still on record when that event comes.
 func (u *unit) observe(id shop.CartID) *cart {
 	if c, ok := u.carts[id]; ok {
 		return c
@@ -116,7 +117,8 @@ func (u *unit) observe(id shop.CartID) *cart {
 	return c
 }
 
-// cartSeen trusts an event only for who and when. The rest is read from the store.
+// cartSeen applies an event about a cart. It trusts the event only for whose cart it is and when it was active; the
+// rest is read from the store later.
 func (u *unit) cartSeen(seen shop.Cart, activity time.Time) *cart {
 	c := u.observe(seen.ID)
 	if u.setPerson(c, seen.Person); c.erased {
@@ -180,8 +182,8 @@ func (u *unit) customerSeen(event shop.CustomerSeen) {
 	u.advanceCartsOf(people)
 }
 
-// reachedByConsents returns whom else the changes of consent among some events may
-// stop: the other identifiers of their addresses' carts, and whoever was messaged there.
+// reachedByConsents returns the further identifiers that must be locked to apply the changes of consent among some
+// events: those of every cart with such an address, and those of whoever was messaged at it.
 func reachedByConsents(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]shop.Identifier, error) {
 	var addresses []string
 	for _, event := range events {
@@ -200,7 +202,8 @@ func reachedByConsents(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 		WHERE p.store_id = $1 AND p.identifier = wanted`), store, addresses)
 }
 
-// consentChanged also advances the carts that an opt-out reaches through the address's own.
+// consentChanged advances the carts with an address. After an opt-out it also advances every other cart of the same
+// people.
 func (u *unit) consentChanged(address shop.Identifier) {
 	people := []shop.Identifier{address}
 	if u.consents[address].OptedOut {

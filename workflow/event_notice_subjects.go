@@ -29,7 +29,8 @@ type resolvedNotice struct {
 	addresses []shop.Address // all that it concerns
 }
 
-// noticesIn takes the ids in the answer to a send for a notice that says nothing else.
+// noticesIn picks the providers' notices out of some events. When a provider's answer to a send gave its ids for the
+// recipient, that counts as a notice too, which says nothing else.
 func (e *Engine) noticesIn(store shop.StoreID, events []inbox.Event) (notices []*resolvedNotice) {
 	for _, event := range events {
 		switch data := event.Data.(type) {
@@ -44,7 +45,8 @@ func (e *Engine) noticesIn(store shop.StoreID, events []inbox.Event) (notices []
 
 // findSubjects finds each notice's message and, where that matters, whom it was for.
 func (e *Engine) findSubjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*resolvedNotice) error {
-	subjects, err := e.config.Outbox.Subjects(ctx, tx, store, sliceutil.Map(notices, func(n *resolvedNotice) outbox.Notice { return n.Notice }))
+	asReceived := sliceutil.Map(notices, func(n *resolvedNotice) outbox.Notice { return n.Notice })
+	subjects, err := e.config.Outbox.Subjects(ctx, tx, store, asReceived)
 	if err != nil {
 		return err
 	}
@@ -89,8 +91,9 @@ func (e *Engine) findAddressees(ctx context.Context, tx pgx.Tx, store shop.Store
 	return nil
 }
 
-// resolveAddresses works out the notice's addresses, and returns the handlers that keep what it shows
-// of a provider's ids. Our own record of an address is surer than the provider's spelling of it.
+// resolveAddresses works out which addresses a notice is about, and returns the handlers that link those to the
+// provider's ids for the person. It prefers Awda's own record of where a message went to the provider's spelling of
+// the address.
 func (n *resolvedNotice) resolveAddresses(recipients *recipientTable) (handlers []eventHandler, err error) {
 	known := recipients.addressesOf(n.ids)
 	if n.addressee != "" {

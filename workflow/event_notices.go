@@ -18,9 +18,9 @@ import (
 // maxQuotedRunes keeps a long reply within what the ledger takes as evidence.
 const maxQuotedRunes = 2000
 
-// noticeHandlers answers providers' callbacks, and keeps the replies among them. One about
-// a message that Awda did not send changes no message, since merchants use their accounts
-// for other things.
+// noticeHandlers returns the handlers for providers' callbacks, and stores the shoppers' replies among them. A
+// callback about a message that Awda did not send is no error, since merchants use their accounts for other things
+// too.
 func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]eventHandler, error) {
 	notices := e.noticesIn(store, events)
 	if len(notices) == 0 {

@@ -115,7 +115,7 @@ func (c *cart) allows(action Action) bool {
 	return false
 }
 
-// applyAction reports whether the cart's state allows the action.
+// applyAction carries out an operator's action, and reports whether the cart's state allowed it.
 func (u *unit) applyAction(c *cart, action Action) bool {
 	doubt := c.inDoubt()
 	switch {
@@ -129,7 +129,7 @@ func (u *unit) applyAction(c *cart, action Action) bool {
 		if c.state == ReviewRequired && doubt != nil {
 			doubt.Waive()
 		}
-		if c.reason == policy.StatusChanged { // otherwise the operator has not seen it
+		if c.reason == policy.StatusChanged { // under another reason the operator has not seen the change of status, so it stands
 			c.statusChangedAt = time.Time{}
 		}
 		if c.reason == policy.Flood {

@@ -13,10 +13,10 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// recheckPage answers the events that concern a whole store. It returns a handler
-// for one page of the store's carts and queues an event for the next, so that a
-// large store locks few people at a time and takes turns with the others. Until
-// its page comes, the gate holds a cart to the new state of things.
+// recheckPage handles the events that concern a whole store, such as a new policy. It returns a handler for one page
+// of the store's carts, and queues an event for the next page, so that a large store locks few people at a time and
+// takes turns with other stores. A cart whose page has not come yet is safe, since the gate checks the store's current
+// state.
 func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]eventHandler, error) {
 	change, origin, found := widestChange(events)
 	if !found {
@@ -51,8 +51,8 @@ func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	}}}, nil
 }
 
-// widestChange picks the change that has the most carts still to visit. Its pass
-// serves the others too.
+// widestChange picks, among the events that concern a whole store, the one that has the most carts still to visit. Its
+// pass over the carts does the others' work too.
 func widestChange(events []inbox.Event) (widest shop.StoreChanged, origin cause, found bool) {
 	for _, event := range events {
 		change, ok := event.Data.(shop.StoreChanged)
@@ -66,6 +66,7 @@ func widestChange(events []inbox.Event) (widest shop.StoreChanged, origin cause,
 	return widest, origin, found
 }
 
+// recheck advances a cart after a change to its whole store.
 func (u *unit) recheck(c *cart) {
 	if c.state == Observed && c.readFailures == 0 {
 		c.verifyAt = earlier(c.verifyAt, u.settledAt(c.observedAt)) // the settle time may have shrunk

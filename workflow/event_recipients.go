@@ -14,9 +14,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// recipientTable ties a provider's ids for people to the addresses that Awda wrote to,
-// for one batch of a store's events. Only the inbox changes these ties, and it applies
-// one batch of a store at a time, so a stop and the tie that it needs cannot miss each other.
+// recipientTable links a provider's ids for people to the addresses that Awda wrote to. WhatsApp may name the sender
+// of a stop only by such an id. Only the inbox changes these links, and it applies one batch of a store's events at a
+// time, so a stop and the link that it needs cannot miss each other.
 type recipientTable struct {
 	config    *Config
 	store     shop.StoreID
@@ -142,12 +142,12 @@ func (b *recipientTable) keepEarlyStop(ids []shop.RecipientID, objection shop.Ob
 func (b *recipientTable) seal(text string) []byte { return b.config.Sealer.Seal(b.store, []byte(text)) }
 
 // announceRecipients hands the inbox the ids that providers gave in answer to sends.
-func (e *Engine) announceRecipients(ctx context.Context, tx pgx.Tx, store shop.StoreID, reports []outbox.Answer) error {
+func (e *Engine) announceRecipients(ctx context.Context, tx pgx.Tx, store shop.StoreID, answers []outbox.Answer) error {
 	var events []shop.Event
-	for _, report := range reports {
-		if ids := report.Result.Recipient; ids != (shop.RecipientIDs{}) {
-			person := report.To.Identifier(e.config.Hasher, store)
-			events = append(events, shop.RecipientNamed{Address: report.To, Identifier: person, IDs: ids})
+	for _, answer := range answers {
+		if ids := answer.Result.Recipient; ids != (shop.RecipientIDs{}) {
+			person := answer.To.Identifier(e.config.Hasher, store)
+			events = append(events, shop.RecipientNamed{Address: answer.To, Identifier: person, IDs: ids})
 		}
 	}
 	if len(events) == 0 {

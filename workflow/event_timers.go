@@ -28,8 +28,8 @@ func (e *Engine) storesToWake(ctx context.Context) ([]shop.StoreID, error) {
 	return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.StoreID], storesToWakeSQL, e.config.Now())
 }
 
-// wake leases its carts, so that processes share the work and carts that fail do
-// not stay at the head of the queue.
+// wake advances a batch of a store's carts whose timer is due. It leases them first, so that processes share the work,
+// and a cart that keeps failing does not stay at the head of the queue.
 func (e *Engine) wake(ctx context.Context, store shop.StoreID) (more bool, err error) {
 	due, err := db.Claim(ctx, e.config.Pool, pgx.RowTo[shop.CartID], leaseCarts("wake_at", "true")+`RETURNING id`,
 		store, e.config.Now(), cartsPerUnit, e.config.Lease)
@@ -52,8 +52,8 @@ func (e *Engine) wake(ctx context.Context, store shop.StoreID) (more bool, err e
 	return len(due) == cartsPerUnit, err
 }
 
-// leaseCarts returns the statement that leases, for $4, up to $3 carts of the store
-// $1 that are due by $2. It never waits for a lock, so it needs no person's.
+// leaseCarts returns a statement that leases up to $3 carts of the store $1 whose column due is at most $2, for the
+// interval $4. It skips locked rows instead of waiting for them, so it needs no person's lock.
 func leaseCarts(due, matches string) string {
 	return `UPDATE carts SET lease_until = clock_timestamp() + $4::interval WHERE ` +
 		db.Unleased("carts", "store_id = $1 AND "+due+" <= $2 AND "+matches, due, "$3")

@@ -40,7 +40,7 @@ type couponRow struct {
 	cart      shop.CartID
 	remoteID  shop.CouponID // empty until the store is known to have it
 	createdAt time.Time
-	isNew     bool // this process has just committed it, so may ask the store
+	isNew     bool // this process has just saved it, so it alone may ask the store to create it
 }
 
 const couponColumns = `cart_id, code, kind, percent, amount, coalesce(remote_id, ''), created_at, expires_at`
@@ -51,14 +51,16 @@ func scanCoupon(row pgx.CollectableRow) (c couponRow, err error) {
 	return c, err
 }
 
-// offersCoupon is for a message that was planned under the current policy.
+// offersCoupon reports whether a message is to carry a coupon. The message must have been planned under the current
+// policy.
 func (u *unit) offersCoupon(c *cart, m *outbox.Message) bool {
 	_, worded := u.wording(m).Couponed()
 	return worded && c.arm == policy.Reminded && !u.document(c).Steps[m.Step-1].Coupon.IsZero()
 }
 
-// offerCoupon returns the cart's coupon, or commits the code of a new one, or
-// returns none if the person has had theirs. The person's lock makes that hold.
+// offerCoupon returns the coupon for a cart's next message: its earlier one if that still lasts, or else a new code,
+// which it saves. It returns none if the person has had a coupon within the policy's period. The person's lock keeps
+// two of their carts from each getting one.
 func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, terms policy.Coupon) (couponRow, error) {
 	carts := sliceutil.Map(append(u.siblingCarts(c), c), func(c *cart) string { return string(c.id) })
 	earlier, err := db.Collect(ctx, tx, scanCoupon,
@@ -84,8 +86,8 @@ func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, terms policy
 	return offer, err
 }
 
-// obtainCoupon returns the coupon once the store is known to have it, and none if
-// that is in doubt. A code is asked for once; after that it is only looked for.
+// obtainCoupon makes sure that the store has a coupon, and returns none if that cannot be confirmed. It asks the store
+// to create a code only once. If that answer is lost, later attempts only search for the code.
 func (e *Engine) obtainCoupon(ctx context.Context, store shop.StoreID, offer couponRow) (shop.Coupon, error) {
 	var err error
 	if offer.remoteID != "" {
@@ -114,7 +116,8 @@ func (e *Engine) obtainCoupon(ctx context.Context, store shop.StoreID, offer cou
 	})
 }
 
-// withdrawCoupon forgets a coupon that was certainly not made. It passes a wait for quota on.
+// withdrawCoupon deletes a coupon that the store certainly did not create. If the cause was a lack of quota, it
+// returns that error so that the message waits. Otherwise it raises an alert, and the message goes without a coupon.
 func (e *Engine) withdrawCoupon(ctx context.Context, store shop.StoreID, offer couponRow, cause error) error {
 	_, err := e.config.Pool.Exec(ctx, `DELETE FROM coupons WHERE store_id = $1 AND cart_id = $2 AND code = $3`, store, offer.cart, offer.Code)
 	switch {

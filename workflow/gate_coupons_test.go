@@ -26,7 +26,8 @@ func couponSteps(coupon string, delays ...string) string {
 		offer := strings.Replace(plain, "] ", "] Discount {{coupon_code}} until {{coupon_expiry}}. ", 1)
 		steps[i] = fmt.Sprintf(`{"after": %q, "coupon": %s, "messages": [
 			{"channel": "sms", %s, "with_coupon": {%s}},
-			{"channel": "email", "subject": {"en": "Cart"}, %[3]s, "with_coupon": {"subject": {"en": "Gift"}, %[4]s}}]}`, after, coupon, plain, offer)
+			{"channel": "email", "subject": {"en": "Cart"}, %[3]s, "with_coupon": {"subject": {"en": "Gift"}, %[4]s}}]}`,
+			after, coupon, plain, offer)
 	}
 	return `"steps": [` + strings.Join(steps, ",") + `]`
 }

@@ -16,7 +16,8 @@ type dayCount struct{ sent, limit int }
 
 func (d dayCount) full() bool { return d.limit > 0 && d.sent >= d.limit }
 
-// countDay makes the permits of a store with a cap take turns, after all their other locks.
+// countDay counts the messages that a store with a daily cap has sent today. It takes a lock for the whole store, so
+// that two permits cannot both use the day's last message. That lock comes after those of people and carts.
 func (u *unit) countDay(ctx context.Context, tx pgx.Tx) (err error) {
 	if u.day.limit = u.policy.Document.DailyCap; u.day.limit == 0 {
 		return nil

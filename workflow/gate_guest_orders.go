@@ -18,13 +18,13 @@ import (
 // has read stays recorded, so the next attempt goes on from there.
 const detailsPerAttempt = 20
 
-// errOrdersUnclear holds a message back, with the ordinary backoff even if the cause is
-// the store's quota: a long read that began again at every refill would use all of it.
+// errOrdersUnclear postpones a message with the ordinary backoff, even if the cause is a lack of quota. If this long
+// read began again whenever some quota came back, it would use all of it.
 var errOrdersUnclear = errors.New("cannot tell whether the guest has ordered")
 
-// recordStoreOrders stands in for a search that the store cannot make. It sees to it that
-// every order since a time is recorded under its own person, so that the permit finds the
-// guest's among the records. A nil error therefore means that she has no other.
+// recordStoreOrders is for a guest whose orders the store cannot search for. It makes sure that all of the store's
+// orders since a time are recorded, each with its person, so that the gate finds the guest's among Awda's own records.
+// A nil error means that the guest has no order that is not recorded.
 func (e *Engine) recordStoreOrders(ctx context.Context, store shop.StoreID, guest shop.Person, since time.Time) (err error) {
 	defer func() {
 		if err != nil {
@@ -82,8 +82,8 @@ func (e *Engine) recordOrder(ctx context.Context, store shop.StoreID, id shop.Or
 	return e.withoutPlaceholders(ctx, store, order.Person)
 }
 
-// guestHasOrdered answers Reader.HasOrdered for a guest whom the store cannot search for.
-// One recorded order proves a yes, but a no takes the store's whole history.
+// guestHasOrdered answers Reader.HasOrdered for a guest whom the store cannot search for. One recorded order proves a
+// yes, but a no needs the store's whole history.
 func (e *Engine) guestHasOrdered(ctx context.Context, store shop.StoreID, guest shop.Person) (bool, error) {
 	recorded := func() (bool, error) {
 		return db.One(ctx, e.config.Pool, pgx.RowTo[bool],

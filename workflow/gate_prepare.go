@@ -11,15 +11,16 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// preparation is what the gate settles before its read, since nothing may wait
-// between the read and the call.
+// preparation is the slow work that the gate does before it reads the store, since nothing may wait between that read
+// and the provider's call.
 type preparation struct {
 	askAudience   bool
-	couponSettled bool        // one was issued, or it is certain that none will be
+	couponSettled bool        // the coupon was obtained, or it is certain that there will be none
 	coupon        shop.Coupon // zero for none
 }
 
-// lastPolicy is only a guess: the permit refuses a petition that it misled.
+// lastPolicy returns a store's policy as this process last saw it, which spares a query before each read. It may be
+// out of date. If that made a request read too little, decide gives the claim up and the message is tried again.
 func (e *Engine) lastPolicy(store shop.StoreID) *policy.Document {
 	seen, _ := e.policies.Load(store)
 	if document, ok := seen.(*policy.Document); ok {
@@ -28,8 +29,9 @@ func (e *Engine) lastPolicy(store shop.StoreID) *policy.Document {
 	return new(policy.Default())
 }
 
-// prepare reports whether the petition is worth a read of the store. Most
-// policies need no preparation, and pay for none.
+// prepare obtains a message's coupon, and finds out whether the store must be asked if the person has ordered before.
+// It reports false if the message can no longer be sent, so that no read is wasted on it. Under most policies there is
+// nothing to prepare, and it makes no query.
 func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool, err error) {
 	claim, guess := req.claim, e.lastPolicy(req.claim.Store)
 	if !claim.Replay && !guess.NeedsOrderHistory() && !guess.OffersCoupons() {
@@ -58,7 +60,8 @@ func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool,
 	return proceed, err
 }
 
-// likelyToSend reports whether only the store's answer could still stop the message.
+// likelyToSend reports whether nothing that Awda knows yet would stop a message. A coupon is made only for such a
+// message, so that the store is not left with unused ones.
 func (u *unit) likelyToSend(ctx context.Context, tx pgx.Tx, s scope, c *cart, m *outbox.Message, claim outbox.Claim) (bool, error) {
 	stopped, err := u.loadStops(ctx, tx, s)
 	if err := errors.Join(err, u.findFloods(ctx, tx, s.carts), u.countDay(ctx, tx)); err != nil {

@@ -15,8 +15,9 @@ func (u *unit) decideReplay(req permitRequest, stopped []shop.Identifier) *outbo
 	m := c.message(req.claim.Attempt)
 	u.advancePerson(c)
 	plan := u.planWithout(c, m)
-	read := req.read.active() && req.ordersErr == nil && time.Since(req.read.answered) <= u.config.ReadFreshFor && u.hasReadEnough(c, req)
-	if !read || u.reasonNotToSend(c, m, req.claim, plan, stopped) != "" {
+	readOK := req.read.active() && req.ordersErr == nil && u.hasReadEnough(c, req)
+	fresh := time.Since(req.read.answered) <= u.config.ReadFreshFor
+	if !readOK || !fresh || u.reasonNotToSend(c, m, req.claim, plan, stopped) != "" {
 		return nil
 	}
 	u.recordMessage(c, m, m.Status, string(replayed), plan.withArm(c))

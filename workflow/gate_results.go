@@ -12,37 +12,40 @@ import (
 )
 
 // Record commits what a provider said, together with what follows for the cart.
-func (g gate) Record(ctx context.Context, report outbox.Answer) error {
-	_, err := g.reports.Do(ctx, report.Store, report)
+func (g gate) Record(ctx context.Context, answer outbox.Answer) error {
+	_, err := g.answers.Do(ctx, answer.Store, answer)
 	return err
 }
 
-func (e *Engine) recordReports(ctx context.Context, store shop.StoreID, reports []outbox.Answer) ([]struct{}, error) {
-	s := scope{carts: sliceutil.Map(reports, func(r outbox.Answer) shop.CartID { return r.Cart }), claimed: true}
-	return make([]struct{}, len(reports)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
-		for _, report := range reports {
-			u.recordReport(report)
+func (e *Engine) recordAnswers(ctx context.Context, store shop.StoreID, answers []outbox.Answer) ([]struct{}, error) {
+	s := scope{carts: sliceutil.Map(answers, func(r outbox.Answer) shop.CartID { return r.Cart }), claimed: true}
+	return make([]struct{}, len(answers)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
+		for _, answer := range answers {
+			u.recordAnswer(answer)
 		}
-		return e.announceRecipients(ctx, tx, store, reports)
+		return e.announceRecipients(ctx, tx, store, answers)
 	})
 }
 
-func (u *unit) recordReport(report outbox.Answer) {
-	c := u.carts[report.Cart]
-	m := c.message(report.Attempt)
-	if u.cause = byLookup; !report.Lookup {
-		u.cause = byReply
+func (u *unit) recordAnswer(answer outbox.Answer) {
+	c := u.carts[answer.Cart]
+	m := c.message(answer.Attempt)
+	u.cause = byReply
+	if answer.Lookup {
+		u.cause = byLookup
 	}
-	report.Paused = u.paused(m.Channel, report.Account)
-	if report.Replay && c.state != Dispatched { // the gate would refuse every other, each after it had used a turn of the account's
-		report.StopAsking()
+	answer.Paused = u.paused(m.Channel, answer.Account)
+	if answer.Replay && c.state != Dispatched {
+		// Stop replaying: the cart has moved on, so the gate would refuse each replay, and each would waste a send slot.
+		answer.StopAsking()
 	}
-	u.objectIfAddressFailed(report.To, m.Channel, report.Result)
-	u.applyResult(c, m, report.Result, report.Lookup, func() { u.config.Outbox.Record(m, report, u.now) })
+	u.objectIfAddressFailed(answer.To, m.Channel, answer.Result)
+	u.applyResult(c, m, answer.Result, answer.Lookup, func() { u.config.Outbox.Record(m, answer, u.now) })
 	u.advance(c)
 }
 
-// objectIfAddressFailed has the ledger told if a result shows that an address must get no more.
+// objectIfAddressFailed records an opt-out or a bounce if a provider's result shows that an address must get no more
+// messages.
 func (u *unit) objectIfAddressFailed(address shop.Address, channel shop.Channel, result providers.Result) {
 	if address != "" && concernsAddress(channel, result) {
 		u.addObjection(shop.Objection{
@@ -52,12 +55,14 @@ func (u *unit) objectIfAddressFailed(address shop.Address, channel shop.Channel,
 	}
 }
 
-// concernsAddress leaves out an unreachable phone, which may be only switched off or not on WhatsApp yet.
+// concernsAddress reports whether a result bars its address. An unreachable phone does not, since it may only be
+// switched off, or not on WhatsApp yet.
 func concernsAddress(channel shop.Channel, result providers.Result) bool {
 	return result.Outcome == providers.OptedOut || result.Outcome == providers.Unreachable && channel == shop.Email
 }
 
-// addObjection takes effect in the unit at once, and in the ledger when the unit is saved.
+// addObjection applies an opt-out or a bounce to the unit at once. It reaches the consent ledger when the unit is
+// saved.
 func (u *unit) addObjection(objection shop.Objection) {
 	u.objections = append(u.objections, objection)
 	address := objection.Address.Identifier(u.config.Hasher, u.store.ID)
@@ -70,7 +75,8 @@ func (u *unit) addObjection(objection shop.Objection) {
 	u.consents[address] = consent
 }
 
-// saveProviderFeedback tells the stores and the ledger what providers have said of accounts and addresses.
+// saveProviderFeedback passes on what providers' results showed: about accounts to the stores, and about addresses to
+// the consent ledger.
 func (u *unit) saveProviderFeedback(ctx context.Context, tx pgx.Tx) error {
 	if err := u.judgeAccounts(ctx, tx); err != nil {
 		return err

@@ -15,8 +15,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// errRollBack rolls a look's transaction back. A commit would wait for the disk,
-// which may be the very thing that made the permit slow.
+// errRollBack ends a transaction that only read. Committing would wait for the disk, and a slow disk may be the very
+// reason for a second look.
 var errRollBack = errors.New("the transaction only looked")
 
 // lookRequest asks whether a permit still holds.
@@ -38,8 +38,8 @@ func (g gate) LookAgain(ctx context.Context, claim outbox.Claim, deadline time.T
 	return g.looks.Do(ctx, claim.Store, lookRequest{claim, deadline})
 }
 
-// lookAgain takes the same locks and loads the same facts as the permit, so whatever
-// would refuse a permit now also refuses the call.
+// lookAgain answers a batch of second looks. It takes the same locks and loads the same facts as a permit does, so
+// whatever would refuse a permit now also refuses the call.
 func (e *Engine) lookAgain(ctx context.Context, store shop.StoreID, requests []lookRequest) (looks []outbox.Look, err error) {
 	last := slices.MaxFunc(requests, func(a, b lookRequest) int { return a.deadline.Compare(b.deadline) })
 	ctx, cancel := context.WithDeadline(ctx, last.deadline)

@@ -123,7 +123,8 @@ func TestPermitLocksThePersonBeforeTheCart(t *testing.T) {
 	release := f.hold(fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d)`, db.LockKey(string(f.StoreID()), person)))
 	f.w.Clock.Skip(time.Hour)
 	f.w.Await("the permit to wait, or to go ahead", func() bool {
-		return f.SMS.Count() > 0 || f.count(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`) > 0
+		const waitingSQL = `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`
+		return f.SMS.Count() > 0 || f.count(waitingSQL) > 0
 	})
 	if f.SMS.Count() > 0 {
 		t.Fatal("a permit was issued while another writer held the person")

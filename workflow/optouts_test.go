@@ -41,7 +41,8 @@ func TestOptOutByCallbackStopsWhatWaits(t *testing.T) {
 			return a.Receipt(m, status)
 		}
 	}
-	whatsApp, twilio, resend := (*fakeproviders.Providers).OpenWhatsApp, (*fakeproviders.Providers).OpenTwilio, (*fakeproviders.Providers).OpenResend
+	whatsApp := (*fakeproviders.Providers).OpenWhatsApp
+	twilio, resend := (*fakeproviders.Providers).OpenTwilio, (*fakeproviders.Providers).OpenResend
 	for name, c := range map[string]struct {
 		open     func(*fakeproviders.Providers) *fakeproviders.Account
 		object   objection

@@ -190,7 +190,8 @@ func (s *storm) judgeTheEnd() {
 		view := s.View(c.cart)
 		went := path(view)
 		// P1: what was acknowledged took effect, and once.
-		if len(went) == 0 || view.History[0].From != "" || slices.ContainsFunc(view.History[1:], func(c world.ChangeView) bool { return c.From == "" }) {
+		isFirst := func(c world.ChangeView) bool { return c.From == "" }
+		if len(went) == 0 || !isFirst(view.History[0]) || slices.ContainsFunc(view.History[1:], isFirst) {
 			t.Errorf("P1: cart %s went %v", c.cart.ID, went)
 		}
 		if c.bought && slices.Index(went, "converted") != len(went)-1 {

@@ -27,7 +27,8 @@ var (
 // receipts has an account report on a message, one callback for each status.
 func (f fixture) receipts(account *fakeproviders.Account, message fakeproviders.Attempt, statuses ...fakeproviders.Status) {
 	f.t.Helper()
-	f.CallBack(account.Channel, sliceutil.Map(statuses, func(s fakeproviders.Status) fakeproviders.Callback { return account.Receipt(message, s) })...)
+	receipts := sliceutil.Map(statuses, func(s fakeproviders.Status) fakeproviders.Callback { return account.Receipt(message, s) })
+	f.CallBack(account.Channel, receipts...)
 }
 
 // wantStatuses checks every status that the cart's first message has had.
@@ -251,7 +252,8 @@ func TestHintWithoutALookupChangesNothing(t *testing.T) {
 	sent, unknown := f.abandonOnWhatsApp(), f.abandonOnWhatsApp()
 	f.WhatsApp.Script(phoneOf(unknown), acceptedUnheard)
 	f.w.Skip(time.Hour)
-	f.CallBack(shop.WhatsApp, f.WhatsApp.FailedWith(f.lastTo(sent), metaUnknownError), f.WhatsApp.FailedWith(f.lastTo(unknown), metaUnknownError))
+	f.CallBack(shop.WhatsApp,
+		f.WhatsApp.FailedWith(f.lastTo(sent), metaUnknownError), f.WhatsApp.FailedWith(f.lastTo(unknown), metaUnknownError))
 	f.wantStatuses(sent, "pending", "sending", "sent")
 	f.wantStatuses(unknown, "pending", "sending", "unknown")
 	if due := f.count(`SELECT count(due_at) FROM outbox`); due != 0 {

@@ -81,10 +81,12 @@ func TestHistoryExplainsEachChange(t *testing.T) {
 	if err := json.Unmarshal(grounds, &permit); err != nil {
 		t.Fatal(err)
 	}
-	if permit.Decision.Verdict != "send" || !slices.Contains(permit.Facts.Consented, "sms") || permit.Arm.Arm != "reminded" || permit.Arm.Rollout != 100 {
+	if permit.Decision.Verdict != "send" || !slices.Contains(permit.Facts.Consented, "sms") ||
+		permit.Arm.Arm != "reminded" || permit.Arm.Rollout != 100 {
 		t.Errorf("the permit's grounds are %s", grounds)
 	}
-	if reads, snapshots := f.count(`SELECT count(*) FROM cart_reads`), f.count(`SELECT count(snapshot) FROM cart_reads`); reads != 2 || snapshots != 1 {
+	reads, snapshots := f.count(`SELECT count(*) FROM cart_reads`), f.count(`SELECT count(snapshot) FROM cart_reads`)
+	if reads != 2 || snapshots != 1 {
 		t.Errorf("%d reads hold %d snapshots, want 2 and 1: a repeat needs only its time", reads, snapshots)
 	}
 }

@@ -11,9 +11,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// aliasTable knows which id, phone and email belong to one customer, so that a
-// guest's cart is tied to their orders whether it came before or after they
-// signed up.
+// aliasTable knows which customer id, phone and email belong together. Through it a guest's cart is matched to the
+// same shopper's orders, whether the cart came before or after they signed up.
 type aliasTable struct {
 	of      map[shop.Identifier][]shop.Identifier
 	changed []shop.Identifier
@@ -25,7 +24,8 @@ func (b *aliasTable) load(ctx context.Context, tx pgx.Tx, store shop.StoreID, pe
 		Aliases    []shop.Identifier
 	}
 	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
-		db.ForEach("$2", `SELECT identifier, aliases FROM customer_aliases WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(people))
+		db.ForEach("$2", `SELECT identifier, aliases FROM customer_aliases WHERE store_id = $1 AND identifier = wanted`),
+		store, sliceutil.Strings(people))
 	b.of = make(map[shop.Identifier][]shop.Identifier, len(rows))
 	for _, r := range rows {
 		b.of[r.Identifier] = r.Aliases
@@ -33,7 +33,7 @@ func (b *aliasTable) load(ctx context.Context, tx pgx.Tx, store shop.StoreID, pe
 	return err
 }
 
-// expand returns the identifiers, and after them their customers' others.
+// expand returns the identifiers, followed by the other identifiers of the same customers.
 func (b *aliasTable) expand(people []shop.Identifier) []shop.Identifier {
 	all := slices.Clip(people)
 	for _, person := range people {
@@ -51,9 +51,9 @@ func (b *aliasTable) link(people []shop.Identifier) {
 	}
 }
 
-// linkToOptOuts lets each of a person's identifiers lead to those of some others that
-// have opted out. So an opt-out outlasts the cart or the record that showed whose it was.
-// It leaves out other customers' addresses, since the link to those may end.
+// linkToOptOuts makes those of others that have opted out into aliases of a person's identifiers. The opt-out then
+// still stops the person after the cart or record that connected them is gone. It skips addresses that belong only to
+// other customers, since that connection may end.
 func (u *unit) linkToOptOuts(customer shop.Identifier, people, others []shop.Identifier) {
 	b := &u.aliases
 	for _, other := range others {
@@ -68,8 +68,8 @@ func (u *unit) linkToOptOuts(customer shop.Identifier, people, others []shop.Ide
 	}
 }
 
-// forget takes an erased shopper's identifiers out of the aliases of all others. An
-// address that led to the shopper's own record then leads nowhere.
+// forget removes an erased shopper's identifiers from everyone else's aliases. An address whose aliases were the
+// shopper's own customer record is left with none.
 func (b *aliasTable) forget(gone []shop.Identifier) {
 	for person, aliases := range b.of {
 		if slices.Contains(gone, person) || !sliceutil.Overlap(aliases, gone) {

@@ -5,10 +5,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
 
@@ -39,62 +38,55 @@ func scanCart(row pgx.CollectableRow) (*cart, error) {
 	return c, err
 }
 
-const cartColumns = `
-	id, state, reason, policy_version, heard_at, observed_at, changed_at,
-	last_activity, status_changed_at, bought_at, order_id, arm, rollout_percent, holdout_percent,
-	forgiven_attempts, log_length, read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until, draw,
-	read_at, verified_at, swept, contradictions, contradicted_at, audience, likeness, left_at, customer_id, erased`
+var cartColumns = db.Columns[*cart]{
+	db.TextColumn("id", func(c *cart) shop.CartID { return c.id }),
+	db.TextColumn("state", func(c *cart) State { return c.state }),
+	db.TextColumn("reason", func(c *cart) policy.Reason { return c.reason }),
+	db.ColumnOf("policy_version", "int", func(c *cart) int { return c.version }),
+	db.NullTextColumn("customer_id", func(c *cart) shop.CustomerID { return c.customer }),
+	db.ColumnOf("erased", "bool", func(c *cart) bool { return c.erased }),
+	db.TimeColumn("heard_at", func(c *cart) time.Time { return c.heardAt }),
+	db.TimeColumn("observed_at", func(c *cart) time.Time { return c.observedAt }),
+	db.TimeColumn("changed_at", func(c *cart) time.Time { return c.changedAt }),
+	db.TimeColumn("last_activity", func(c *cart) time.Time { return c.lastActivity }),
+	db.TimeColumn("status_changed_at", func(c *cart) time.Time { return c.statusChangedAt }),
+	db.TimeColumn("bought_at", func(c *cart) time.Time { return c.boughtAt }),
+	db.NullTextColumn("order_id", func(c *cart) shop.OrderID { return c.order }),
+	db.NullTextColumn("arm", func(c *cart) policy.Arm { return c.arm }),
+	db.NullTextColumn("draw", func(c *cart) policy.Arm { return c.draw }),
+	db.ColumnOf("rollout_percent", "int", func(c *cart) int { return c.rollout }),
+	db.ColumnOf("holdout_percent", "int", func(c *cart) int { return c.holdout }),
+	db.ColumnOf("forgiven_attempts", "int", func(c *cart) int { return c.forgivenAttempts }),
+	db.ColumnOf("log_length", "int", func(c *cart) int { return c.logLength }),
+	db.ColumnOf("read_count", "int", func(c *cart) int { return c.readCount }),
+	db.ColumnOf("snapshot_read", "int", func(c *cart) int { return c.snapshotRead }),
+	db.ColumnOf("read_failures", "int", func(c *cart) int { return c.readFailures }),
+	db.NullTextColumn("audience", func(c *cart) policy.Audience { return c.audience }),
+	db.NullIntColumn("likeness", func(c *cart) int64 { return c.likeness }),
+	db.TimeColumn("left_at", func(c *cart) time.Time { return c.leftAt }),
+	db.ColumnOf("swept", "bool", func(c *cart) bool { return c.swept }),
+	db.ColumnOf("contradictions", "int", func(c *cart) int { return c.contradictions }),
+	db.TimeColumn("contradicted_at", func(c *cart) time.Time { return c.contradictedAt }),
+	db.TimeColumn("verified_at", func(c *cart) time.Time { return c.verifiedAt }),
+	db.TimeColumn("verify_at", func(c *cart) time.Time { return c.verifyAt }),
+	db.TimeColumn("read_at", func(c *cart) time.Time { return c.readAt }),
+	db.TimeColumn("wake_at", func(c *cart) time.Time { return c.wakeAt }),
+	db.TimeColumn("lease_until", func(c *cart) time.Time { return c.leaseUntil }),
+}
+
+// The two lists of identifiers travel as words, since unnest cannot give each row an array of its own.
+var cartColumnsWithPeople = append(slices.Clip(cartColumns),
+	db.TextColumn("people", func(c *cart) string { return db.Words(c.people) }),
+	db.TextColumn("borrowed", func(c *cart) string { return db.Words(c.borrowed) }))
 
 var saveCartsSQL = `
-	INSERT INTO carts (store_id, identifiers, borrowed, ` + cartColumns + `)
-	SELECT $1, string_to_array(people, ' '), string_to_array(borrowed, ' '), ` + cartColumns + `
-	FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::timestamptz[], $8::timestamptz[],
-		$9::timestamptz[], $10::timestamptz[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::text[],
-		$15::int[], $16::int[], $17::int[], $18::int[], $19::int[], $20::int[], $21::int[],
-		$22::timestamptz[], $23::timestamptz[], $24::timestamptz[], $25::text[],
-		$26::timestamptz[], $27::timestamptz[], $28::bool[], $29::int[], $30::timestamptz[],
-		$31::text[], $32::bigint[], $33::timestamptz[], $34::text[], $35::bool[], $36::text[])
-	AS t (people, ` + cartColumns + `, borrowed)
-	ON CONFLICT (store_id, id) DO UPDATE SET ` + db.Overwrite("identifiers, borrowed, "+cartColumns)
+	INSERT INTO carts (store_id, identifiers, borrowed, ` + cartColumns.Names() + `)
+	SELECT $1, string_to_array(people, ' '), string_to_array(borrowed, ' '), ` + cartColumns.Names() + `
+	FROM ` + cartColumnsWithPeople.Table(2) + `
+	ON CONFLICT (store_id, id) DO UPDATE SET ` + db.Overwrite("identifiers, borrowed, "+cartColumns.Names())
 
 func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
-	if len(carts) == 0 {
-		return
+	if len(carts) > 0 {
+		writes.Queue(saveCartsSQL, cartColumnsWithPeople.Args(carts, store)...)
 	}
-	writes.Queue(saveCartsSQL, store,
-		sliceutil.Map(carts, func(c *cart) string { return db.Words(c.people) }),
-		sliceutil.Map(carts, func(c *cart) string { return string(c.id) }),
-		sliceutil.Map(carts, func(c *cart) string { return string(c.state) }),
-		sliceutil.Map(carts, func(c *cart) string { return string(c.reason) }),
-		sliceutil.Map(carts, func(c *cart) int { return c.version }),
-		db.Times(carts, func(c *cart) time.Time { return c.heardAt }),
-		db.Times(carts, func(c *cart) time.Time { return c.observedAt }),
-		db.Times(carts, func(c *cart) time.Time { return c.changedAt }),
-		db.Times(carts, func(c *cart) time.Time { return c.lastActivity }),
-		db.Times(carts, func(c *cart) time.Time { return c.statusChangedAt }),
-		db.Times(carts, func(c *cart) time.Time { return c.boughtAt }),
-		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.order) }),
-		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.arm) }),
-		sliceutil.Map(carts, func(c *cart) int { return c.rollout }),
-		sliceutil.Map(carts, func(c *cart) int { return c.holdout }),
-		sliceutil.Map(carts, func(c *cart) int { return c.forgivenAttempts }),
-		sliceutil.Map(carts, func(c *cart) int { return c.logLength }),
-		sliceutil.Map(carts, func(c *cart) int { return c.readCount }),
-		sliceutil.Map(carts, func(c *cart) int { return c.snapshotRead }),
-		sliceutil.Map(carts, func(c *cart) int { return c.readFailures }),
-		db.Times(carts, func(c *cart) time.Time { return c.verifyAt }),
-		db.Times(carts, func(c *cart) time.Time { return c.wakeAt }),
-		db.Times(carts, func(c *cart) time.Time { return c.leaseUntil }),
-		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.draw) }),
-		db.Times(carts, func(c *cart) time.Time { return c.readAt }),
-		db.Times(carts, func(c *cart) time.Time { return c.verifiedAt }),
-		sliceutil.Map(carts, func(c *cart) bool { return c.swept }),
-		sliceutil.Map(carts, func(c *cart) int { return c.contradictions }),
-		db.Times(carts, func(c *cart) time.Time { return c.contradictedAt }),
-		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.audience) }),
-		sliceutil.Map(carts, func(c *cart) pgtype.Int8 { return db.Int(c.likeness) }),
-		db.Times(carts, func(c *cart) time.Time { return c.leftAt }),
-		sliceutil.Map(carts, func(c *cart) pgtype.Text { return db.Text(c.customer) }),
-		sliceutil.Map(carts, func(c *cart) bool { return c.erased }),
-		sliceutil.Map(carts, func(c *cart) string { return db.Words(c.borrowed) }))
 }

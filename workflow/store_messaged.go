@@ -57,8 +57,8 @@ func (m *messagedAddresses) stoppedBy(addresses []shop.Identifier) (people []sho
 	return sliceutil.SortedSet(people)
 }
 
-// note lets the addresses stop a cart's people, if the cart's messages may have gone
-// there. Saving finds out which did.
+// note says that a cart is losing some addresses. If any of its messages may have gone out, an opt-out of those
+// addresses goes on stopping its people. saveMessaged later keeps only the addresses that were really written to.
 func (m *messagedAddresses) note(c *cart, people, addresses []shop.Identifier) {
 	if len(addresses) == 0 || !slices.ContainsFunc(c.messages, mayHaveGone) {
 		return
@@ -71,7 +71,8 @@ func (m *messagedAddresses) note(c *cart, people, addresses []shop.Identifier) {
 
 func mayHaveGone(m *outbox.Message) bool { return m.Accepted() || m.InDoubt() }
 
-// saveMessaged must run while the noted carts still have their links.
+// saveMessaged saves the noted addresses that were really written to. It must run before the carts' links are deleted,
+// since those record where each message went.
 func (u *unit) saveMessaged(ctx context.Context, tx pgx.Tx, writes *pgx.Batch) error {
 	for _, lost := range u.messaged.noted {
 		for _, m := range lost.cart.messages {

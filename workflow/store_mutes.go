@@ -38,7 +38,7 @@ func (l *muteTable) load(reads *pgx.Batch, store shop.StoreID, people []shop.Ide
 	})
 }
 
-// set keeps the newer of two settings and, of two from the same second, the silent one.
+// set keeps the newer of two settings. If both are from the same second, it keeps the one that mutes.
 func (l *muteTable) set(customer shop.Identifier, muted bool, at time.Time) {
 	if known := l.known[customer]; at.After(known.asOf) || at.Equal(known.asOf) && muted {
 		l.known[customer] = mute{muted: muted, asOf: at}

@@ -72,7 +72,7 @@ func (b *orderTable) add(sighting orderSighting) {
 	}
 }
 
-// index keeps the later of two times for one order: it stops more.
+// index notes an order under a name. Of two times for one order it keeps the later, which stops more carts.
 func (b *orderTable) index(name shop.Identifier, id shop.OrderID, placedAt time.Time) {
 	b.placedAt[id] = later(b.placedAt[id], placedAt)
 	if !slices.Contains(b.of[name], id) {
@@ -80,7 +80,7 @@ func (b *orderTable) index(name shop.Identifier, id shop.OrderID, placedAt time.
 	}
 }
 
-// relevantTo returns the orders that name the cart, and its person's since a time.
+// relevantTo returns the orders that name a cart, and those that its person has placed since a time.
 func (b *orderTable) relevantTo(c *cart, person []shop.Identifier, since time.Time) []policy.Order {
 	var orders []policy.Order
 	for _, id := range b.of[c.id.Identifier()] {
@@ -97,6 +97,24 @@ func (b *orderTable) relevantTo(c *cart, person []shop.Identifier, since time.Ti
 	return orders
 }
 
+var orderColumns = db.Columns[orderSighting]{
+	db.TextColumn("id", func(s orderSighting) shop.OrderID { return s.order.ID }),
+	db.TimeColumn("placed_at", func(s orderSighting) time.Time { return s.order.PlacedAt }),
+	db.TimeColumn("as_of", func(s orderSighting) time.Time { return s.asOf }),
+	db.TextColumn("number", func(s orderSighting) string { return s.order.Number }),
+	db.TextColumn("status", func(s orderSighting) string { return s.order.Status }),
+	db.TextColumn("total", func(s orderSighting) string { return s.order.Total.Amount }),
+	db.TextColumn("currency", func(s orderSighting) string { return s.order.Total.Currency }),
+	db.TextColumn("payment_method", func(s orderSighting) string { return s.order.PaymentMethod }),
+	db.ColumnOf("pending_payment", "bool", func(s orderSighting) bool { return s.order.PendingPayment }),
+	db.ColumnOf("coupon_codes", "json", func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }),
+	db.TextColumn("discount", func(s orderSighting) string { return s.order.Discount.Amount }),
+	db.TextColumn("customer_id", func(s orderSighting) shop.CustomerID { return s.customer }),
+	db.ColumnOf("erased", "bool", func(s orderSighting) bool { return s.erased }),
+	db.TextColumn("progress", func(s orderSighting) string { return string(s.order.Progress) }),
+	db.ColumnOf("prepaid", "bool", func(s orderSighting) bool { return s.order.Prepaid }),
+}
+
 // standingSQL is the shop.Standing of a row that has an order's progress, prepaid and pending_payment.
 const standingSQL = `CASE
 	WHEN progress IN ('cancelled', 'refunded') THEN progress
@@ -106,17 +124,14 @@ const standingSQL = `CASE
 
 // The newest sighting gives an order its details, and what one leaves out is kept. The standing is worked out
 // after that merge, since the status and the payment method may come from different sightings.
-const saveOrdersSQL = `
+var saveOrdersSQL = `
 	INSERT INTO orders AS o (store_id, id, placed_at, as_of, number, status, total, currency, payment_method,
 		pending_payment, coupon_codes, discount, customer_id, erased, progress, prepaid, standing)
 	SELECT DISTINCT ON (id) $1, id, max(placed_at) OVER (PARTITION BY id), as_of, nullif(number, ''), nullif(status, ''),
 		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes,
 		nullif(discount, '')::numeric, nullif(customer_id, ''), erased,
 		nullif(progress, ''), CASE WHEN payment_method <> '' THEN prepaid END, ` + standingSQL + `
-	FROM unnest($2::text[], $3::timestamptz[], $4::timestamptz[], $5::text[], $6::text[], $7::text[], $8::text[],
-		$9::text[], $10::bool[], $11::json[], $12::text[], $13::text[], $14::bool[], $15::text[], $16::bool[])
-		AS t (id, placed_at, as_of, number, status, total, currency, payment_method, pending_payment, coupon_codes, discount,
-			customer_id, erased, progress, prepaid)
+	FROM ` + orderColumns.Table(2) + `
 	ORDER BY id, as_of DESC
 	ON CONFLICT (store_id, id) DO UPDATE SET
 		placed_at = greatest(o.placed_at, excluded.placed_at),
@@ -140,22 +155,7 @@ func (b *orderTable) save(writes *pgx.Batch, store shop.StoreID) {
 	if len(rows) == 0 {
 		return
 	}
-	writes.Queue(saveOrdersSQL, store,
-		sliceutil.Map(rows, func(s orderSighting) string { return string(s.order.ID) }),
-		db.Times(rows, func(s orderSighting) time.Time { return s.order.PlacedAt }),
-		db.Times(rows, func(s orderSighting) time.Time { return s.asOf }),
-		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Number }),
-		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Status }),
-		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Total.Amount }),
-		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Total.Currency }),
-		sliceutil.Map(rows, func(s orderSighting) string { return s.order.PaymentMethod }),
-		sliceutil.Map(rows, func(s orderSighting) bool { return s.order.PendingPayment }),
-		sliceutil.Map(rows, func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }),
-		sliceutil.Map(rows, func(s orderSighting) string { return s.order.Discount.Amount }),
-		sliceutil.Map(rows, func(s orderSighting) string { return string(s.customer) }),
-		sliceutil.Map(rows, func(s orderSighting) bool { return s.erased }),
-		sliceutil.Map(rows, func(s orderSighting) string { return string(s.order.Progress) }),
-		sliceutil.Map(rows, func(s orderSighting) bool { return s.order.Prepaid }))
+	writes.Queue(saveOrdersSQL, orderColumns.Args(rows, store)...)
 	writes.Queue(`
 		INSERT INTO order_people (store_id, identifier, order_id)
 		SELECT $1, string_to_table(names, ' '), id FROM unnest($2::text[], $3::text[]) AS t (id, names)

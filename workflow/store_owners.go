@@ -97,8 +97,8 @@ func (o *addressOwners) save(writes *pgx.Batch, store shop.StoreID) {
 		sliceutil.Map(o.added, func(row ownedAddress) string { return string(row.id) }))
 }
 
-// withoutPlaceholders returns a person as the store is asked for their orders. A guest is
-// searched for by address, and a placeholder would find other people's.
+// withoutPlaceholders returns a person as the store should be asked for their orders. A guest is searched for by
+// address, and a placeholder address would find other people's orders.
 func (e *Engine) withoutPlaceholders(ctx context.Context, store shop.StoreID, person shop.Person) (shop.Person, error) {
 	if person.Customer != "" {
 		return person, nil

@@ -84,7 +84,8 @@ func saveStateTotals(writes *pgx.Batch, store shop.StoreID, states []stateChange
 	}
 }
 
-// messageEvents counts a message on the day of its permit, and takes it back if it then fails.
+// messageEvents counts each message that went out or was withheld on the day of its permit. If a sent message later
+// fails, it subtracts it again.
 func (u *unit) messageEvents() (events []dayEvent) {
 	counted := map[string]string{string(outbox.Sent): DaySent, string(outbox.Delivered): DaySent, string(outbox.Withheld): DayWithheld}
 	for _, row := range u.log {

@@ -16,11 +16,11 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// scope is what a unit is about.
+// scope names the carts and people that a piece of work is about.
 type scope struct {
 	carts   []shop.CartID
 	people  []shop.Identifier // beyond those that the carts already have
-	claimed bool              // the carts were there a moment ago, and the work is moot if one has been erased
+	claimed bool              // the carts existed a moment ago, so the work is dropped if one has been erased since
 }
 
 // unit is one transaction's view of some of a store's carts: those in its scope,
@@ -55,14 +55,14 @@ type unit struct {
 	err error // the first illegal transition; it fails the transaction
 }
 
-// transact runs fn on a unit in a transaction of its own.
+// transact is withUnit in a transaction of its own.
 func (e *Engine) transact(ctx context.Context, store shop.StoreID, s scope, fn func(pgx.Tx, *unit) error) error {
 	return db.Tx(ctx, e.config.Pool, func(tx pgx.Tx) error {
 		return e.withUnit(ctx, tx, store, s, func(u *unit) error { return fn(tx, u) })
 	})
 }
 
-// withUnit loads a unit, lets fn change it, and writes the changes.
+// withUnit locks and loads a unit, lets fn change it in memory, and writes the changes.
 func (e *Engine) withUnit(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope, fn func(*unit) error) error {
 	u := &unit{config: &e.config, carts: map[shop.CartID]*cart{}, byPerson: map[shop.Identifier][]*cart{}}
 	if err := u.lock(ctx, tx, store, s); err != nil {
@@ -87,11 +87,11 @@ func (e *Engine) withUnit(ctx context.Context, tx pgx.Tx, store shop.StoreID, s 
 	return u.save(ctx, tx)
 }
 
-// lock takes the people, then the carts, then their messages. Every writer comes
-// through here, so all take them in that order.
+// lock locks the scope's people, then their carts, then those carts' messages. Every writer comes through here, so all
+// take their locks in that order.
 //
-// A row lock alone would not do: an order must exclude a permit for a cart that
-// it does not name, and two carts of one person must not pass the same cap.
+// Locking only the cart's row would not do. An order must exclude a permit for a cart that it does not name, and two
+// carts of one person must not both pass the same cap.
 func (u *unit) lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope) error {
 	people, err := u.findPeople(ctx, tx, store, s)
 	if err != nil {

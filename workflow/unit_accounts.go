@@ -68,9 +68,8 @@ func (u *unit) applyResult(c *cart, m *outbox.Message, result providers.Result, 
 	}
 }
 
-// judgeAccounts pauses and resumes accounts by the unit's evidence. It runs after the
-// messages are saved and under each account's lock, so of two processes that each
-// record a failure, the later one sees both.
+// judgeAccounts pauses and resumes provider accounts by what their messages' results show. It runs after the messages
+// are saved, and under each account's lock, so if two processes each record a failure, the later one sees both.
 func (u *unit) judgeAccounts(ctx context.Context, tx pgx.Tx) error {
 	for _, id := range sliceutil.SortedSet(sliceutil.Map(u.evidence, func(e accountEvidence) shop.AccountID { return e.message.Account })) {
 		evidence := slices.DeleteFunc(slices.Clone(u.evidence), func(e accountEvidence) bool { return e.message.Account != id })
@@ -111,7 +110,8 @@ func (u *unit) judgeAccount(ctx context.Context, tx pgx.Tx, id shop.AccountID, e
 	return u.judgeFailures(ctx, tx, suspected, paused)
 }
 
-// slowDown obeys a limit that was reported after acceptance. The outbox sees to those that answer a call.
+// slowDown obeys a rate limit that a callback reported after the message was accepted. The outbox itself obeys those
+// in the answer to a call.
 func (u *unit) slowDown(ctx context.Context, tx pgx.Tx, e accountEvidence) error {
 	m := e.message
 	err := u.config.Outbox.SlowDown(ctx, tx, outbox.Lane{Store: u.store.ID, Channel: m.Channel}, m.Account, e.result)
@@ -121,8 +121,8 @@ func (u *unit) slowDown(ctx context.Context, tx pgx.Tx, e accountEvidence) error
 	return u.queueExcuses(ctx, tx, []shop.MessageRef{{Cart: m.Cart, Attempt: m.Attempt}})
 }
 
-// judgeFailures pauses an account that its provider blames, or that keeps failing, and
-// gives the messages that it has failed their steps back.
+// judgeFailures pauses an account if its provider blames it, or if it keeps failing. The messages that it has failed
+// then get their steps back.
 func (u *unit) judgeFailures(ctx context.Context, tx pgx.Tx, failures []accountEvidence, paused bool) error {
 	telling := failures[max(0, slices.IndexFunc(failures, func(e accountEvidence) bool { return e.result.BlamesAccount() }))]
 	account, lastSuccess := telling.message.Account, u.now

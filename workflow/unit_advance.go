@@ -9,9 +9,9 @@ import (
 	"github.com/awda/awda/policy"
 )
 
-// advance moves a cart to where its facts and the current policy put it, and
-// returns the grounds. It looks only at how things stand, not at what changed,
-// so that the order and repeats of events matter as little as they can.
+// advance moves a cart to the state that its facts and the current policy call for, and returns the plan that it
+// followed. It looks only at how things stand now, not at what has just changed, so the order and the repeats of
+// events matter as little as they can.
 func (u *unit) advance(c *cart) *cartPlan {
 	if c.erased {
 		return u.advanceErased(c)
@@ -41,8 +41,8 @@ func (u *unit) advance(c *cart) *cartPlan {
 	return plan
 }
 
-// advancePerson advances a cart and then the person's other open ones, which its
-// activity or its orders may have stopped.
+// advancePerson advances a cart, and then the same person's other open carts, since the first cart's activity or an
+// order may have stopped them.
 func (u *unit) advancePerson(c *cart) *cartPlan {
 	plan := u.advance(c)
 	for _, other := range u.siblingCarts(c) {
@@ -53,7 +53,8 @@ func (u *unit) advancePerson(c *cart) *cartPlan {
 	return plan
 }
 
-// followMessages lets an open cart's state catch up with its latest message.
+// followMessages moves a cart's state along with its latest message: to dispatched once that has gone out, and to
+// delivered once it has arrived. If a message that seemed to fail went out after all, it cancels the fallback.
 func (u *unit) followMessages(c *cart) {
 	if fallback := c.pending(); fallback != nil && c.lastMessage(func(m *outbox.Message) bool {
 		return m.Step == fallback.Step && m.Accepted()
@@ -73,7 +74,8 @@ func (u *unit) followMessages(c *cart) {
 	}
 }
 
-// advanceOpen carries an open cart on, and sets its timer.
+// advanceOpen takes the next step for a cart that may still be reminded, and sets the time at which it is looked at
+// again.
 func (u *unit) advanceOpen(c *cart, plan *cartPlan) {
 	c.wakeAt = plan.ExpiresAt
 	reviewAt := u.contradictionDeadline(c)
@@ -105,8 +107,8 @@ func (u *unit) advanceOpen(c *cart, plan *cartPlan) {
 	}
 }
 
-// awaitEvidence holds everything back while a message may or may not have gone
-// out, and asks an operator once the grace period is over.
+// awaitEvidence keeps a cart from sending anything while one of its messages may or may not have gone out. Once the
+// grace period is over it hands the cart to an operator.
 func (u *unit) awaitEvidence(c *cart, m *outbox.Message) {
 	if m.Status == outbox.Sending {
 		c.wakeAt = time.Time{} // its result, or the end of its lease, brings the cart back
@@ -121,7 +123,10 @@ func (u *unit) awaitEvidence(c *cart, m *outbox.Message) {
 func (u *unit) schedule(c *cart, plan *cartPlan) {
 	next := plan.Next
 	u.assignArm(c)
-	if m := c.pending(); m != nil && m.PolicyVersion == u.policy.Number && m.Step == next.Step && m.Channel == next.Channel && m.FinalStep == next.Final {
+	planned := func(m *outbox.Message) bool {
+		return m.PolicyVersion == u.policy.Number && m.Step == next.Step && m.Channel == next.Channel && m.FinalStep == next.Final
+	}
+	if m := c.pending(); m != nil && planned(m) {
 		u.changeMessage(c, m, plan, func() { m.Reschedule(next.At, u.now, string(next.DelayedBy)) })
 		return
 	}
@@ -136,8 +141,8 @@ func (u *unit) schedule(c *cart, plan *cartPlan) {
 	u.move(c, Scheduled, enqueued, nil)
 }
 
-// endSequence ends a sequence. A cart whose last message went out stays open until it is
-// bought or too old; any other has nothing to wait for.
+// endSequence deals with a cart that has no step left to send. If its last message went out, it stays open until it is
+// bought or too old. Otherwise it closes now.
 func (u *unit) endSequence(c *cart, plan *cartPlan) {
 	u.cancelPending(c, plan.Reason)
 	u.followMessages(c)
@@ -158,8 +163,8 @@ func (u *unit) cancelPending(c *cart, reason policy.Reason) {
 	}
 }
 
-// convertByOrder converts a cart and cites the order. A cart that is bought
-// already takes only an order that names it.
+// convertByOrder converts a cart and records which order bought it. For a cart that is already converted, it records
+// only an order that names the cart.
 func (u *unit) convertByOrder(c *cart, plan *cartPlan) {
 	orders := plan.Facts.Orders
 	order := orders[slices.IndexFunc(orders, func(o policy.Order) bool { return o.ID == plan.Order })]
@@ -177,8 +182,8 @@ func (u *unit) convert(c *cart, reason policy.Reason, at time.Time, plan *cartPl
 	}
 }
 
-// markStale owns up to messages that went out, or were delivered, after a purchase
-// that no check could have known of.
+// markStale marks the messages that went out, or were delivered, after the cart was bought. No check could have known
+// of such a purchase, and reports count these messages instead of hiding them.
 func (u *unit) markStale(c *cart) {
 	for _, m := range c.messages {
 		if m.Accepted() && !m.Stale && !c.boughtAt.IsZero() && c.boughtAt.Before(later(m.AnsweredAt, m.DeliveredAt)) {

@@ -12,8 +12,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// armTable remembers each person's draw, so that a new identifier does not move
-// them between the reminded, the holdout and the shadow.
+// armTable remembers the arm that each person was first put in, so that gaining an identifier does not move them
+// between the reminded, the holdout and the shadow.
 type armTable struct {
 	known map[shop.Identifier]assignment
 	added []shop.Identifier
@@ -26,8 +26,8 @@ type assignment struct {
 	at               time.Time
 }
 
-// assignment returns the arm that the cart is in as things stand. Shadow follows
-// the store's switches at once. Between reminded and holdout a cart never moves.
+// assignment returns the arm that a cart belongs in now. Whether it is in shadow follows the store's mode and rollout
+// at once, but a cart never moves between reminded and holdout.
 func (u *unit) assignment(c *cart) assignment {
 	a := assignment{person: c.id.Identifier(), holdout: u.policy.Document.HoldoutPercent, at: u.now}
 	if first, ok := u.arms.first(c.people); ok {
@@ -45,8 +45,8 @@ func (u *unit) assignment(c *cart) assignment {
 	return a
 }
 
-// assignArm puts an eligible cart in its arm, and gives its identifiers their
-// person's first assignment.
+// assignArm records an eligible cart's arm. Any of its identifiers that have no arm yet get the one that their person
+// was first given.
 func (u *unit) assignArm(c *cart) {
 	a := u.assignment(c)
 	if c.draw == "" && a.arm != c.arm {

@@ -21,8 +21,8 @@ func (u *unit) ofErasedShopper(c *cart) bool {
 	return u.erasures.Has(c.id.Identifier()) || u.erasures.Covers(c.customer.Identifier(u.config.Hasher, u.store.ID), u.ownPeople(c))
 }
 
-// emptyCart leaves of an erased shopper's cart only what holds it stopped: its id, its
-// state, and the steps that it has used. The store goes on listing such a cart.
+// emptyCart erases a cart's contents and history. It keeps the id, the state and the used steps, because the store
+// goes on listing the cart, and Awda would otherwise take it for a new one.
 func (u *unit) emptyCart(c *cart) {
 	if c.erased {
 		return
@@ -46,14 +46,14 @@ func (u *unit) emptyCart(c *cart) {
 	u.setReason(c, "", reason, nil) // its history starts anew
 }
 
-// advanceErased is advance for an emptied cart.
+// advanceErased is advance for an erased shopper's cart, which stays stopped.
 func (u *unit) advanceErased(c *cart) *cartPlan {
 	u.cancelPending(c, policy.OptedOut)
 	c.readAt, c.wakeAt = time.Time{}, time.Time{}
 	return &cartPlan{Facts: &policy.Facts{OptedOut: true}, Decision: policy.Decision{Verdict: policy.Stop, Reason: policy.OptedOut}}
 }
 
-// reopenErased starts an emptied cart over, now that its shopper has agreed again.
+// reopenErased starts an emptied cart over, now that its shopper has consented again.
 func (u *unit) reopenErased(c *cart) {
 	c.erased = false
 	u.reopen(c, agreedAgain, u.settledAt(u.now))

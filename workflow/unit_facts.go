@@ -9,8 +9,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// plan asks the current policy about a cart. An observed cart's last read is
-// from before it was stopped, so it does not count.
+// plan asks the current policy what a cart needs. It ignores the last read of an observed cart: such a cart has been
+// reopened, and that read is from before it was closed.
 func (u *unit) plan(c *cart) *cartPlan {
 	if c.state == Observed {
 		return u.planWith(c, nil)
@@ -18,6 +18,8 @@ func (u *unit) plan(c *cart) *cartPlan {
 	return u.planWith(c, c.snapshot)
 }
 
+// planWith gathers the facts about a cart and asks the planner. The read is nil to plan as if the cart had not been
+// read.
 func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
 	siblings := u.siblingCarts(c)
 	person := personNames(c, siblings)
@@ -44,8 +46,8 @@ func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
 	return u.planForAudience(c, facts)
 }
 
-// planForAudience plans for a first-time or a returning customer. Only the gate
-// asks the store which, so until then the one who is reminded sooner is assumed.
+// planForAudience runs the planner. A policy may treat first-time and returning customers differently, and only the
+// gate asks the store which the person is. Until then it assumes whichever is reminded sooner.
 func (u *unit) planForAudience(c *cart, facts *policy.Facts) *cartPlan {
 	facts.Returning = c.audience == policy.Returning
 	document := u.document(c)
@@ -63,6 +65,7 @@ func (u *unit) planForAudience(c *cart, facts *policy.Facts) *cartPlan {
 	return plan
 }
 
+// unapproved returns the steps whose WhatsApp template is not approved yet.
 func (u *unit) unapproved(document *policy.Document) []int {
 	if _, connected := u.store.Accounts[shop.WhatsApp]; !connected {
 		return nil
@@ -79,11 +82,13 @@ func (u *unit) ordersSince(activity time.Time) time.Time {
 	return activity.Add(-time.Duration(u.policy.Document.RecentOrder))
 }
 
+// addReach adds to the facts the cart as it was read, and on which channels its shopper has an address, has consented,
+// and so on.
 func (u *unit) addReach(facts *policy.Facts, c *cart, read *Snapshot) {
 	facts.Cart, facts.EmailDomain = &read.Cart, read.EmailDomain
 	for _, channel := range shop.Channels() {
 		address := read.address(channel)
-		if slices.Contains(c.people, address) { // it bears no address that links nobody
+		if slices.Contains(c.people, address) { // a placeholder or an erased address is not among them
 			facts.Addressed = append(facts.Addressed, channel)
 		}
 		if slices.Contains(u.consents[address].Granted, channel) {
@@ -101,7 +106,8 @@ func (u *unit) addReach(facts *policy.Facts, c *cart, read *Snapshot) {
 	}
 }
 
-// usedStep is read off the messages, which outlive any state and policy version.
+// usedStep returns the furthest step that a cart has used. It is worked out from the messages, since they outlast any
+// change of state or policy.
 func usedStep(c *cart) (used policy.UsedStep) {
 	for _, m := range c.messages {
 		if m.UsesStep() {
@@ -121,8 +127,8 @@ func (u *unit) failures(c *cart) (failed []policy.Failure) {
 	return failed
 }
 
-// pastContacts lists the messages that count toward the person's gap and caps.
-// Withheld ones count only where they stand in for real ones.
+// pastContacts lists the messages that count toward a person's minimum gap and caps. A withheld message counts only
+// for a cart in shadow or holdout, where it stands for the one that would have been sent.
 func (u *unit) pastContacts(c *cart, siblings []*cart) (contacts []policy.Contact) {
 	for _, owner := range append(siblings, c) {
 		for _, m := range owner.messages {

@@ -18,8 +18,8 @@ import (
 // usualSpan is the history from which a store's usual rate of carts is taken.
 const usualSpan = 7 * 24 * time.Hour
 
-// countForFloods counts a cart once, by its own time, so that catching up after an
-// outage is no flood.
+// countForFloods gives a new cart its likeness, a hash of its products and quantities, and has it counted. It is
+// counted at the time of its own activity, so that catching up after an outage does not look like a flood.
 func (u *unit) countForFloods(c *cart, items []shop.Item, activity time.Time) {
 	if !c.leftAt.IsZero() || len(items) == 0 || activity.IsZero() {
 		return
@@ -41,8 +41,9 @@ func saveCounts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 		db.Times(carts, func(c *cart) time.Time { return c.leftAt }), sliceutil.Map(carts, func(c *cart) int64 { return c.likeness }))
 }
 
-// For each cart, the most look-alikes in any window that holds it; and, only if
-// those are many, all the store's carts in the week before.
+// floodsSQL returns the indexes of the carts that came in a flood. For each cart it finds the most carts of the same
+// likeness in any window of length $4 that contains it. That is a flood if it is at least $5, and at least $6 times
+// the store's carts of the week before.
 const floodsSQL = `
 	SELECT t.position - 1
 	FROM unnest($2::timestamptz[], $3::bigint[]) WITH ORDINALITY AS t (left_at, likeness, position), LATERAL (
@@ -86,7 +87,8 @@ func (u *unit) reportFlood(ctx context.Context, tx pgx.Tx, changed []*cart) erro
 	}
 	detail, err := db.One(ctx, tx, pgx.RowTo[string], `
 		SELECT CASE WHEN EXISTS (SELECT FROM carts WHERE state = $2 AND store_id = $1 AND reason = $3) THEN $4 ELSE '' END`,
-		u.store.ID, ReviewRequired, policy.Flood, "Many look-alike carts came at once, and wait for review. Stop them, or resume those that are real.")
+		u.store.ID, ReviewRequired, policy.Flood,
+		"Many look-alike carts came at once, and wait for review. Stop them, or resume those that are real.")
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -40,7 +38,8 @@ var (
 	byLookup       = cause{actor: actorProvider, trigger: "lookup"}
 )
 
-// cartPlan are the facts behind a change, as the history keeps them.
+// cartPlan is what the planner decided for a cart, and the facts that it was given. The history keeps it with each
+// change.
 type cartPlan struct {
 	policy.Decision `json:"decision,omitzero"`
 	Facts           *policy.Facts `json:"facts,omitempty"`
@@ -85,7 +84,7 @@ func (u *unit) move(c *cart, to State, reason policy.Reason, plan *cartPlan) {
 	u.setReason(c, from, reason, plan)
 }
 
-// setReason gives a cart the reason for its state, and writes its history.
+// setReason records why a cart is in its state. An open cart keeps no reason of its own, though its history does.
 func (u *unit) setReason(c *cart, from State, reason policy.Reason, plan *cartPlan) {
 	c.reason, c.changedAt = reason, u.now
 	if c.state.open() {
@@ -97,7 +96,7 @@ func (u *unit) setReason(c *cart, from State, reason policy.Reason, plan *cartPl
 	u.record(c, logRow{from: string(from), to: string(c.state), reason: string(reason), version: c.version}, plan)
 }
 
-// changeMessage runs a change of a message, and writes its history if it shows.
+// changeMessage runs a change to a message, and adds a history entry if its status or reason has changed.
 func (u *unit) changeMessage(c *cart, m *outbox.Message, plan *cartPlan, change func()) {
 	status, reason := m.Status, m.Reason
 	change()
@@ -123,26 +122,26 @@ func (u *unit) record(c *cart, row logRow, plan *cartPlan) {
 	u.log = append(u.log, row)
 }
 
+var logColumns = db.Columns[logRow]{
+	db.TextColumn("cart_id", func(r logRow) shop.CartID { return r.cart }),
+	db.ColumnOf("sequence", "int", func(r logRow) int { return r.sequence }),
+	db.NullIntColumn("attempt", func(r logRow) int { return r.attempt }),
+	db.TextColumn("from_state", func(r logRow) string { return r.from }),
+	db.TextColumn("to_state", func(r logRow) string { return r.to }),
+	db.TextColumn("reason", func(r logRow) string { return r.reason }),
+	db.TextColumn("actor", func(r logRow) string { return r.actor }),
+	db.TextColumn("trigger", func(r logRow) string { return r.trigger }),
+	db.ColumnOf("event_key", "bytea", func(r logRow) []byte { return r.event }),
+	db.ColumnOf("policy_version", "int", func(r logRow) int { return r.version }),
+	db.NullIntColumn("read", func(r logRow) int { return r.read }),
+	db.ColumnOf("facts", "json", func(r logRow) []byte { return r.plan }),
+	db.ColumnOf("sealed_note", "bytea", func(r logRow) []byte { return r.note }),
+}
+
+var saveLogSQL = `INSERT INTO cart_log (store_id, at, ` + logColumns.Names() + `) SELECT $1, $2, * FROM ` + logColumns.Table(3)
+
 func saveLog(writes *pgx.Batch, store shop.StoreID, at time.Time, rows []logRow) {
-	if len(rows) == 0 {
-		return
+	if len(rows) > 0 {
+		writes.Queue(saveLogSQL, logColumns.Args(rows, store, at)...)
 	}
-	writes.Queue(`
-		INSERT INTO cart_log (store_id, at, cart_id, sequence, attempt, from_state, to_state, reason, actor, trigger,
-			event_key, policy_version, read, facts, sealed_note)
-		SELECT $1, $2, * FROM unnest($3::text[], $4::int[], $5::bigint[], $6::text[], $7::text[], $8::text[], $9::text[],
-			$10::text[], $11::bytea[], $12::int[], $13::bigint[], $14::json[], $15::bytea[])`, store, at,
-		sliceutil.Map(rows, func(r logRow) string { return string(r.cart) }),
-		sliceutil.Map(rows, func(r logRow) int { return r.sequence }),
-		sliceutil.Map(rows, func(r logRow) pgtype.Int8 { return db.Int(r.attempt) }),
-		sliceutil.Map(rows, func(r logRow) string { return r.from }),
-		sliceutil.Map(rows, func(r logRow) string { return r.to }),
-		sliceutil.Map(rows, func(r logRow) string { return r.reason }),
-		sliceutil.Map(rows, func(r logRow) string { return r.actor }),
-		sliceutil.Map(rows, func(r logRow) string { return r.trigger }),
-		sliceutil.Map(rows, func(r logRow) []byte { return r.event }),
-		sliceutil.Map(rows, func(r logRow) int { return r.version }),
-		sliceutil.Map(rows, func(r logRow) pgtype.Int8 { return db.Int(r.read) }),
-		sliceutil.Map(rows, func(r logRow) []byte { return r.plan }),
-		sliceutil.Map(rows, func(r logRow) []byte { return r.note }))
 }

@@ -25,7 +25,7 @@ func (g gate) permitProbe(ctx context.Context, claim outbox.Claim) (*outbox.Perm
 	if err != nil {
 		return nil, err
 	}
-	claim.Probe = taken // if another process was first, the gate finds the account paused and gives up the claim
+	claim.Probe = taken // if another process took the probe, decide finds the account paused and gives the claim up
 	permit, err := g.permit(ctx, claim)
 	if taken && permit == nil {
 		return nil, errors.Join(err, g.config.Stores.ReturnProbe(ctx, claim.Store, claim.Account))
@@ -33,9 +33,9 @@ func (g gate) permitProbe(ctx context.Context, claim outbox.Claim) (*outbox.Perm
 	return permit, err
 }
 
-// notePause has an overdue message name its paused channel, so that the history shows
-// why if its step is passed over or its cart expires. One that this account has
-// refused already bears the provider's code.
+// notePause gives an overdue message the reason that its channel is paused, so that the history shows why if its step
+// is later passed over or its cart expires. It leaves a message that the paused account has refused, which has the
+// provider's code as its reason.
 func (u *unit) notePause(c *cart) {
 	m := c.pending()
 	if m == nil || m.DueAt.After(u.now) {
@@ -72,8 +72,8 @@ func (u *unit) awaitChannel(c *cart, plan *cartPlan) {
 	}
 }
 
-// leftPausedChannel reports whether a message gave way to its step's next channel, and
-// that still holds. If the next channel fails, the step goes back to waiting.
+// leftPausedChannel reports whether a message was cancelled so that its step could use the next channel, and the first
+// is still to be avoided. That ends when the first resumes, or when the next one fails too.
 func (u *unit) leftPausedChannel(c *cart, m *outbox.Message) bool {
 	return m.Status == outbox.Cancelled && m.Reason == string(channelStillPaused) && u.store.Accounts[m.Channel].Paused &&
 		c.lastMessage(func(next *outbox.Message) bool {
@@ -81,7 +81,8 @@ func (u *unit) leftPausedChannel(c *cart, m *outbox.Message) bool {
 		}) == nil
 }
 
-// queueExcuses goes through the inbox, since the unit has not locked the other messages' carts.
+// queueExcuses puts events in the inbox that excuse some messages' failures. It cannot change those messages itself,
+// since this unit has not locked their carts.
 func (u *unit) queueExcuses(ctx context.Context, tx pgx.Tx, messages []shop.MessageRef) error {
 	for some := range slices.Chunk(messages, cartsPerUnit) {
 		if err := u.config.Inbox.Put(ctx, tx, u.store.ID, shop.AccountFailed{Messages: some}); err != nil {
@@ -103,7 +104,8 @@ func excuseHandler(event shop.AccountFailed) (h eventHandler) {
 	return h
 }
 
-// excuseFailure gives a failed message's step back, and reopens a cart that the failure had ended.
+// excuseFailure puts a message's failure down to its account, so that its step can be tried again. It reopens the cart
+// if that failure had closed it.
 func (u *unit) excuseFailure(c *cart, m *outbox.Message) {
 	if m == nil || m.Status != outbox.Failed || m.Excused {
 		return

@@ -10,8 +10,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// resolvePerson notes which addresses a customer has, and returns the identifiers by which
-// the person is matched to carts and orders. It notes nothing about an erased shopper.
+// resolvePerson records which addresses a customer has been seen with, and returns the identifiers by which the person
+// is matched to carts and orders. It records nothing about an erased shopper.
 func (u *unit) resolvePerson(person shop.Person) (people []shop.Identifier, erased bool) {
 	customer := person.Customer.Identifier(u.config.Hasher, u.store.ID)
 	people = person.Identifiers(u.config.Hasher, u.store.ID)
@@ -26,8 +26,8 @@ func (u *unit) resolvePerson(person shop.Person) (people []shop.Identifier, eras
 	return u.linkingOnly(people), erased
 }
 
-// linksPeople reports whether an identifier ties carts and orders together. An address
-// that does not is not written to either.
+// linksPeople reports whether an identifier may be used to match carts and orders to one person. A placeholder or an
+// erased address may not, and is not written to either.
 func (u *unit) linksPeople(id shop.Identifier) bool {
 	return !u.owners.placeholder(id) && !u.erasures.Has(id)
 }
@@ -41,8 +41,8 @@ func (u *unit) withAliases(people []shop.Identifier) []shop.Identifier {
 	return u.linkingOnly(u.aliases.expand(u.linkingOnly(people)))
 }
 
-// setPerson tells a cart whose it is. It keeps the identifiers that it has: a shopper
-// who changes their number is still stopped by an order or opt-out under the old one.
+// setPerson records whose cart it is. The cart keeps the identifiers that it had, so a shopper who changes their
+// number is still stopped by an order or an opt-out under the old one.
 func (u *unit) setPerson(c *cart, person shop.Person) {
 	if u.erasures.Has(c.id.Identifier()) {
 		return
@@ -63,7 +63,8 @@ func (u *unit) setPerson(c *cart, person shop.Person) {
 	u.setPeople(c, c.people, sliceutil.Without(c.borrowed, people))
 }
 
-// borrow gives a cart some identifiers and their aliases, as a customer's record ties them to it.
+// borrow adds some identifiers and their aliases to a cart. They are marked as borrowed: the cart itself has not been
+// seen with them, and only a customer's record connects them to it.
 func (u *unit) borrow(c *cart, people []shop.Identifier) {
 	for _, person := range u.withAliases(people) {
 		if !slices.Contains(c.people, person) {
@@ -112,9 +113,9 @@ func (u *unit) siblingCarts(c *cart) []*cart {
 	return slices.DeleteFunc(u.cartsOf(c.people), func(other *cart) bool { return other == c })
 }
 
-// personNames returns all that a stop of the cart's person may name: its identifiers,
-// its kin and theirs. So an order or opt-out counts even if only another of the
-// person's carts shows whose it is.
+// personNames returns every name under which a stop may apply to a cart's person: the cart's identifiers, the person's
+// other carts, and those carts' identifiers. So an order or an opt-out counts even if only another cart shows whose it
+// is.
 func personNames(c *cart, siblings []*cart) []shop.Identifier {
 	all := slices.Clip(c.people)
 	for _, other := range siblings {

@@ -7,8 +7,8 @@ import (
 	"github.com/awda/awda/policy"
 )
 
-// advanceSuppressed keeps a suppressed cart's reason current, and reopens the cart if
-// its cause is mended.
+// advanceSuppressed updates a suppressed cart's reason if another now applies, and reopens the cart if its cause has
+// been mended, as when consent arrives.
 func (u *unit) advanceSuppressed(c *cart, plan *cartPlan) {
 	switch {
 	case lasting(c.reason):
@@ -22,8 +22,8 @@ func (u *unit) advanceSuppressed(c *cart, plan *cartPlan) {
 	}
 }
 
-// advanceInReview takes a cart out of review once evidence or an operator has removed the
-// doubt, or an order or a lasting stop has made it moot.
+// advanceInReview takes a cart out of review if evidence or an operator has removed the doubt, or if an order or a
+// lasting stop means that nothing will be sent anyway.
 func (u *unit) advanceInReview(c *cart, plan *cartPlan) {
 	switch latest := c.latest(); {
 	case plan.Verdict == policy.Stop && (lasting(plan.Reason) || plan.Reason == policy.RecentOrder):
@@ -59,8 +59,8 @@ func (u *unit) reopen(c *cart, reason policy.Reason, verifyAt time.Time) {
 	c.observedAt, c.verifyAt, c.readFailures, c.audience = u.now, verifyAt, 0, ""
 }
 
-// settledAt is when a cart heard of at a time is read. Updates until then cost
-// no read of their own.
+// settledAt returns when to read a cart that Awda heard of at a time. The wait lets a burst of updates to the cart
+// cost one read.
 func (u *unit) settledAt(heard time.Time) time.Time {
 	return later(u.now, heard.Add(time.Duration(u.policy.Document.Settle)))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/awda/awda/policy"
 )
 
-// applyErasuresAndPlaceholders brings the loaded carts in line with who is erased, and with which
-// addresses are placeholders. Either can be newer than a cart's row.
+// applyErasuresAndPlaceholders updates the loaded carts for the shoppers who have been erased, and the addresses that
+// have become placeholders, since those carts were last written.
 func (u *unit) applyErasuresAndPlaceholders() {
 	var stale []*cart
 	for _, id := range slices.Sorted(maps.Keys(u.carts)) {
@@ -23,8 +23,8 @@ func (u *unit) applyErasuresAndPlaceholders() {
 	u.unlink(stale)
 }
 
-// unlink takes from some carts the identifiers that link nobody, and whatever
-// they borrowed through those. A cart that only such a link had stopped goes on.
+// unlink removes from some carts the identifiers that may no longer match people, and whatever they borrowed through
+// those. It reopens a cart that had been stopped only because such an identifier matched it to someone else.
 func (u *unit) unlink(carts []*cart) {
 	defer func(before cause) { u.cause = before }(u.cause)
 	u.cause = byPlaceholder
@@ -40,7 +40,7 @@ func (u *unit) unlink(carts []*cart) {
 		if stoppedByOthers && u.planWith(c, nil).Verdict == policy.Verify {
 			u.reopen(c, unlinked, u.settledAt(c.heardAt))
 		}
-		// This unit may lack the person's other carts, so the timer's does the planning.
+		// This unit may not have locked the person's other carts, so it leaves the planning to the cart's timer.
 		if c.state.open() {
 			c.wakeAt = u.now
 		}

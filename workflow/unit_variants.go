@@ -20,8 +20,8 @@ func (u *unit) document(c *cart) *policy.Document {
 	return document.WithVariant(document.VariantOf(u.assignment(c).person))
 }
 
-// assignUnreached draws for a cart that its own variant cannot remind but another
-// could. Otherwise a variant would be judged only on the people whom it reaches.
+// assignUnreached enters a cart into an A/B test although its own variant cannot remind it, if another variant could.
+// Otherwise each variant would be judged only on the people whom it reaches.
 func (u *unit) assignUnreached(c *cart, plan *cartPlan) {
 	document := &u.policy.Document
 	unreached := plan.Verdict == policy.Skip || plan.Verdict == policy.Rest
@@ -37,7 +37,8 @@ func (u *unit) assignUnreached(c *cart, plan *cartPlan) {
 	}
 }
 
-// saveEntries keeps the carts that this unit drew for, as lift and A/B tests need them.
+// saveEntries records the carts that this unit put in the reminded or the holdout arm. Lift and A/B tests are measured
+// on these rows.
 func (u *unit) saveEntries(writes *pgx.Batch, changed []*cart) {
 	drawn := slices.DeleteFunc(slices.Clone(changed), func(c *cart) bool { return c.draw == c.stored.draw })
 	if len(drawn) == 0 {
@@ -56,7 +57,7 @@ func (u *unit) saveEntries(writes *pgx.Batch, changed []*cart) {
 		sliceutil.Map(people, func(a assignment) string { return document.VariantOf(a.person) }))
 }
 
-// savePastActivity keeps the times that newer activity has replaced.
+// savePastActivity keeps each cart's earlier times of activity, which backtests replay.
 func (u *unit) savePastActivity(writes *pgx.Batch, changed []*cart) {
 	touched := slices.DeleteFunc(slices.Clone(changed), func(c *cart) bool {
 		return c.stored.lastActivity.IsZero() || c.lastActivity.Equal(c.stored.lastActivity)

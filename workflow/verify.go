@@ -86,7 +86,7 @@ func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, ver
 		for _, v := range verifications {
 			c := u.carts[v.cart]
 			c.leaseUntil = time.Time{}
-			// Otherwise it was stopped, or another process has read it since.
+			// A cart that is no longer observed was stopped, or read by another process, meanwhile. Only a purchase still counts.
 			if c.state == Observed || v.read.cart.Status == shop.CartPurchased {
 				u.verify(c, v)
 			}
@@ -105,8 +105,8 @@ func (u *unit) enrich(ctx context.Context, tx pgx.Tx, carts ...shop.Cart) error 
 	return u.config.Enricher.Want(ctx, tx, u.store.ID, carts)
 }
 
-// worthEnriching reports whether details could come in time for one of the cart's
-// messages, or show that its customer takes notifications again.
+// worthEnriching reports whether to fetch a cart's product and customer details. They are of use if they could arrive
+// before one of its messages goes, or could show that a muted customer takes notifications again.
 func (u *unit) worthEnriching(c *cart, plan *cartPlan) bool {
 	m := c.pending()
 	return plan.Facts.Muted || m != nil && (m.DueAt.After(u.now) || !m.FinalStep)

@@ -36,8 +36,8 @@ type Difference struct {
 	Reason    policy.Reason
 }
 
-// CompareCarts takes a page of a store's list in, as its lost events would have
-// been, and returns what differed. It runs in the caller's transaction.
+// CompareCarts compares a page of a store's list of carts with Awda's records, applies each difference as the lost
+// event would have been applied, and returns the differences. It runs in the caller's transaction.
 func (e *Engine) CompareCarts(ctx context.Context, tx pgx.Tx, store shop.StoreID, rows []shop.Cart) (differences []Difference, err error) {
 	if len(rows) == 0 {
 		return nil, nil
@@ -97,8 +97,8 @@ func (u *unit) compare(row shop.Cart) Mismatch {
 	return kind
 }
 
-// matches reports whether a row of the list could be of the cart as it was read.
-// An older row is only a list that lags.
+// matches reports whether a row of the store's list agrees with the cart as it was last read. A row that is older than
+// the read counts as agreeing, since the list may lag.
 func (s *Snapshot) matches(row shop.Cart) bool {
 	sameItem := func(a, b shop.Item) bool { return a.Product == b.Product && a.Quantity == b.Quantity }
 	read := s.Cart
@@ -144,8 +144,8 @@ type VerifiedCart struct {
 	VerifiedAt time.Time
 }
 
-// VerifiedCarts returns up to limit such carts whose ids follow after, leaving out
-// those of which another read would show no more.
+// VerifiedCarts returns up to limit such carts, in order of id from after on. It leaves out those that the store has
+// contradicted itself about so often that another read would show nothing new.
 func (e *Engine) VerifiedCarts(ctx context.Context, store shop.StoreID, after shop.CartID, limit int) ([]VerifiedCart, error) {
 	return db.Collect(ctx, e.config.Pool, pgx.RowToStructByPos[VerifiedCart], `
 		SELECT id, state, observed_at, verified_at FROM carts

@@ -12,8 +12,8 @@ func (c *cart) addContradiction(now time.Time) {
 
 func (c *cart) clearContradictions() { c.contradictions, c.contradictedAt = 0, time.Time{} }
 
-// contradictionDeadline returns when the cart goes to review unless its store has stopped
-// contradicting itself, or the zero time.
+// contradictionDeadline returns when a cart goes to review if its store's list and details still disagree about it. It
+// is zero until they have disagreed often enough.
 func (u *unit) contradictionDeadline(c *cart) time.Time {
 	if c.contradictions < maxContradictions {
 		return time.Time{}

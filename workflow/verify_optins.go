@@ -15,8 +15,9 @@ type OptIns interface {
 	Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (bool, error)
 }
 
-// confirmOptIns lets the carts that were just read bear out their shoppers' answers,
-// before they are planned. A store that does not ask pays nothing.
+// confirmOptIns shows the carts that were just read to the storefront's opt-ins, which turn a shopper's answer into
+// consent once the store confirms the cart's address. It runs before the carts are planned, and does nothing for a
+// store that does not ask on its storefront.
 func (u *unit) confirmOptIns(ctx context.Context, tx pgx.Tx, s scope, verifications []verification) error {
 	if !u.store.StorefrontConsent {
 		return nil

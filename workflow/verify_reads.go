@@ -88,7 +88,7 @@ func throttledFor(err error) time.Duration {
 	return 0
 }
 
-// applyRead records a read and takes its facts into the cart.
+// applyRead records a read of a cart, and updates the cart from what the store said.
 func (u *unit) applyRead(c *cart, r cartRead) {
 	if throttledFor(r.err) > 0 {
 		return // it was not read

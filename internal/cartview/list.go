@@ -122,5 +122,6 @@ func (v Views) Backfill(ctx context.Context, store shop.Store, document policy.D
 	return db.One(ctx, v.Pool, pgx.RowTo[int], `
 		SELECT count(*) FROM carts
 		WHERE store_id = $1 AND (state = ANY($2) OR reason = ANY($3) AND reason <> '') AND last_activity >= $4 AND last_activity < $5`,
-		store.ID, sliceutil.Strings([]workflow.State{workflow.Observed, workflow.Scheduled}), sliceutil.Strings(workflow.MendableReasons()), since, start)
+		store.ID, sliceutil.Strings([]workflow.State{workflow.Observed, workflow.Scheduled}),
+		sliceutil.Strings(workflow.MendableReasons()), since, start)
 }

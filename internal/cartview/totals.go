@@ -65,7 +65,10 @@ func (v Views) Totals(ctx context.Context, store shop.Store, days int) (t Totals
 // Sum adds the days up.
 func (t Totals) Sum() (sum DayTotal) {
 	for _, day := range t.Days {
-		sum.Left, sum.Sent, sum.Withheld, sum.Recovered = sum.Left+day.Left, sum.Sent+day.Sent, sum.Withheld+day.Withheld, sum.Recovered+day.Recovered
+		sum.Left += day.Left
+		sum.Sent += day.Sent
+		sum.Withheld += day.Withheld
+		sum.Recovered += day.Recovered
 	}
 	return sum
 }

@@ -18,7 +18,7 @@ type guard struct{ file, before, insert, after string }
 // guards are those that the --without flag can disable. A run without one must fail,
 // which shows that the run can detect that kind of fault.
 var guards = map[string]guard{
-	"stop-check":   {"workflow/gate.go", `case u.isStopped(c, stopped)`, ` && false`, `,`},
+	"stop-check":   {"workflow/gate_decide.go", `case u.isStopped(c, stopped)`, ` && false`, `,`},
 	"second-look":  {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge`, ` && false`, ` {`},
 	"commit-first": {"inbox/receive.go", `in.seal(route.Decoder, envelopes)); err != nil`, ` && false`, ` {`},
 	"unknown-outcome": {
