@@ -58,7 +58,7 @@ func newScene() *scene {
 func (s *scene) addCart(id shop.CartID, person shop.Person, left time.Time) *cart {
 	c := s.observe(id)
 	s.setPerson(c, person)
-	c.state, c.lastActivity = VerifiedAbandoned, left
+	c.state, c.heardAt, c.lastActivity = VerifiedAbandoned, left, left
 	c.snapshot = &Snapshot{Phone: s.phone, Cart: shop.Cart{
 		ID: id, Status: shop.CartActive, Person: person, UpdatedAt: left, CheckoutURL: "https://shop.example/cart",
 		Total: shop.Money{Amount: "250", Currency: "SAR"}, Items: []shop.Item{{Product: "9", Quantity: 1}},
