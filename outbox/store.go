@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
@@ -78,16 +76,49 @@ func (*Outbox) Lock(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []
 	return messages, nil
 }
 
-const saveSQL = `
-	INSERT INTO outbox AS o (store_id, cart_id, policy_version, step, attempt, step_after, final_step, channel,
-		status, reason, holds_step, unreachable, waived, stale, tries, delays, claim, account_id, reference,
-		provider_id, sealed_content, created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, hinted, segments,
-		suspected_at, excused)
-	SELECT $1, * FROM unnest($3::text[], $4::int[], $5::int[], $6::int[], $7::bigint[], $8::bool[], $9::text[],
-		$10::text[], $11::text[], $12::bool[], $13::bool[], $14::bool[], $15::bool[], $16::int[], $17::int[],
-		$18::bigint[], $19::bigint[], $20::text[], $21::text[], $22::bytea[], $23::timestamptz[],
-		$24::timestamptz[], $25::timestamptz[], $26::timestamptz[], $27::timestamptz[], $28::timestamptz[], $29::bool[], $30::bigint[],
-		$31::timestamptz[], $32::bool[])
+// savedMessage is a message with its new content, if it has any, ready to be stored.
+type savedMessage struct {
+	*Message
+	sealed   []byte
+	segments int
+}
+
+var savedColumns = db.Columns[savedMessage]{
+	db.TextColumn("cart_id", func(m savedMessage) shop.CartID { return m.Cart }),
+	db.ColumnOf("policy_version", "int", func(m savedMessage) int { return m.PolicyVersion }),
+	db.ColumnOf("step", "int", func(m savedMessage) int { return m.Step }),
+	db.ColumnOf("attempt", "int", func(m savedMessage) int { return m.Attempt }),
+	db.ColumnOf("step_after", "bigint", func(m savedMessage) int64 { return int64(m.After) }),
+	db.ColumnOf("final_step", "bool", func(m savedMessage) bool { return m.FinalStep }),
+	db.TextColumn("channel", func(m savedMessage) shop.Channel { return m.Channel }),
+	db.TextColumn("status", func(m savedMessage) Status { return m.Status }),
+	db.ColumnOf("reason", "text", func(m savedMessage) string { return m.Reason }),
+	db.ColumnOf("holds_step", "bool", func(m savedMessage) bool { return m.OwnsStep }),
+	db.ColumnOf("unreachable", "bool", func(m savedMessage) bool { return m.Unreachable }),
+	db.ColumnOf("waived", "bool", func(m savedMessage) bool { return m.Waived }),
+	db.ColumnOf("stale", "bool", func(m savedMessage) bool { return m.Stale }),
+	db.ColumnOf("tries", "int", func(m savedMessage) int { return m.tries }),
+	db.ColumnOf("delays", "int", func(m savedMessage) int { return m.delays }),
+	db.NullIntColumn("claim", func(m savedMessage) int64 { return m.claimToken }),
+	db.NullIntColumn("account_id", func(m savedMessage) shop.AccountID { return m.Account }),
+	db.NullTextColumn("reference", func(m savedMessage) string { return m.Reference }),
+	db.NullTextColumn("provider_id", func(m savedMessage) string { return m.ProviderID }),
+	db.ColumnOf("sealed_content", "bytea", func(m savedMessage) []byte { return m.sealed }),
+	db.TimeColumn("created_at", func(m savedMessage) time.Time { return m.CreatedAt }),
+	db.TimeColumn("due_at", func(m savedMessage) time.Time { return m.DueAt }),
+	db.TimeColumn("retry_at", func(m savedMessage) time.Time { return m.retryAt }),
+	db.TimeColumn("permitted_at", func(m savedMessage) time.Time { return m.PermittedAt }),
+	db.TimeColumn("answered_at", func(m savedMessage) time.Time { return m.AnsweredAt }),
+	db.TimeColumn("delivered_at", func(m savedMessage) time.Time { return m.DeliveredAt }),
+	db.ColumnOf("hinted", "bool", func(m savedMessage) bool { return m.lookupWanted }),
+	db.NullIntColumn("segments", func(m savedMessage) int { return m.segments }),
+	db.TimeColumn("suspected_at", func(m savedMessage) time.Time { return m.SuspectedAt }),
+	db.ColumnOf("excused", "bool", func(m savedMessage) bool { return m.Excused }),
+}
+
+var saveSQL = `
+	INSERT INTO outbox AS o (store_id, ` + savedColumns.Names() + `)
+	SELECT $1, * FROM ` + savedColumns.Table(3) + `
 	ON CONFLICT (store_id, cart_id, policy_version, step, attempt) DO UPDATE SET
 		status = excluded.status, reason = excluded.reason, holds_step = excluded.holds_step,
 		unreachable = excluded.unreachable, waived = excluded.waived, stale = excluded.stale, hinted = excluded.hinted,
@@ -107,52 +138,25 @@ const saveSQL = `
 // that an old message frees its step before a new one takes it. Save refuses a new message that has the key of an older
 // one.
 func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messages []*Message) error {
-	rows := slices.DeleteFunc(slices.Clone(messages), func(m *Message) bool { return !m.changed })
+	var rows []savedMessage
+	for _, m := range messages {
+		if !m.changed {
+			continue
+		}
+		row := savedMessage{Message: m}
+		if m.content != nil {
+			plain, err := json.Marshal(m.content)
+			if err != nil {
+				return fmt.Errorf("save messages: %w", err)
+			}
+			row.sealed, row.segments = o.config.Sealer.Seal(store, plain), m.content.Segments
+		}
+		rows = append(rows, row)
+	}
 	if len(rows) == 0 {
 		return nil
 	}
-	contents, segments := make([][]byte, len(rows)), make([]pgtype.Int8, len(rows))
-	for i, m := range rows {
-		if m.content == nil {
-			continue
-		}
-		plain, err := json.Marshal(m.content)
-		if err != nil {
-			return fmt.Errorf("save messages: %w", err)
-		}
-		contents[i], segments[i] = o.config.Sealer.Seal(store, plain), db.Int(m.content.Segments)
-	}
-	tag, err := tx.Exec(ctx, saveSQL, store, o.config.Lease,
-		sliceutil.Map(rows, func(m *Message) string { return string(m.Cart) }),
-		sliceutil.Map(rows, func(m *Message) int { return m.PolicyVersion }),
-		sliceutil.Map(rows, func(m *Message) int { return m.Step }),
-		sliceutil.Map(rows, func(m *Message) int { return m.Attempt }),
-		sliceutil.Map(rows, func(m *Message) int64 { return int64(m.After) }),
-		sliceutil.Map(rows, func(m *Message) bool { return m.FinalStep }),
-		sliceutil.Map(rows, func(m *Message) string { return string(m.Channel) }),
-		sliceutil.Map(rows, func(m *Message) string { return string(m.Status) }),
-		sliceutil.Map(rows, func(m *Message) string { return m.Reason }),
-		sliceutil.Map(rows, func(m *Message) bool { return m.OwnsStep }),
-		sliceutil.Map(rows, func(m *Message) bool { return m.Unreachable }),
-		sliceutil.Map(rows, func(m *Message) bool { return m.Waived }),
-		sliceutil.Map(rows, func(m *Message) bool { return m.Stale }),
-		sliceutil.Map(rows, func(m *Message) int { return m.tries }),
-		sliceutil.Map(rows, func(m *Message) int { return m.delays }),
-		sliceutil.Map(rows, func(m *Message) pgtype.Int8 { return db.Int(m.claimToken) }),
-		sliceutil.Map(rows, func(m *Message) pgtype.Int8 { return db.Int(m.Account) }),
-		sliceutil.Map(rows, func(m *Message) pgtype.Text { return db.Text(m.Reference) }),
-		sliceutil.Map(rows, func(m *Message) pgtype.Text { return db.Text(m.ProviderID) }),
-		contents,
-		db.Times(rows, func(m *Message) time.Time { return m.CreatedAt }),
-		db.Times(rows, func(m *Message) time.Time { return m.DueAt }),
-		db.Times(rows, func(m *Message) time.Time { return m.retryAt }),
-		db.Times(rows, func(m *Message) time.Time { return m.PermittedAt }),
-		db.Times(rows, func(m *Message) time.Time { return m.AnsweredAt }),
-		db.Times(rows, func(m *Message) time.Time { return m.DeliveredAt }),
-		sliceutil.Map(rows, func(m *Message) bool { return m.lookupWanted }),
-		segments,
-		db.Times(rows, func(m *Message) time.Time { return m.SuspectedAt }),
-		sliceutil.Map(rows, func(m *Message) bool { return m.Excused }))
+	tag, err := tx.Exec(ctx, saveSQL, savedColumns.Args(rows, store, o.config.Lease)...)
 	if err != nil {
 		return fmt.Errorf("save messages: %w", err)
 	}
