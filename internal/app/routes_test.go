@@ -42,7 +42,8 @@ func TestDatabaseOutage(t *testing.T) {
 }
 
 func TestRequestsAreRefusedWhileTheDatabaseHasNoRoom(t *testing.T) {
-	w := worldtest.New(t)
+	// The queues poll as they do in production, so that it is Awda's own connection that meets the lock.
+	w := worldtest.New(t, func(c *app.Config) { c.Ticks = nil })
 	store := w.LiveStore("Store", "")
 	w.Config.DatabaseURL += "&pool_max_conns=1"
 	w.Restart()
