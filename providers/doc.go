@@ -13,7 +13,7 @@
 // Awda finds out what else a Sender can do by type assertion. A [Finder], a [Replayer] and a
 // [Listener] can each settle an unknown outcome later. A [Checker] tests its account without
 // sending. A [Pacer] and a [DailyLimiter] state the service's limits. A [TemplateLister] and a
-// [TemplateSubmitter] manage wording that the service stores, and a [Named] sender has a name
+// [TemplateSubmitter] manage wording that the service stores, and a [NamedSender] has a name
 // that phones show.
 //
 // # Adding a provider

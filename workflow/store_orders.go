@@ -127,12 +127,12 @@ const standingSQL = `CASE
 var saveOrdersSQL = `
 	INSERT INTO orders AS o (store_id, id, placed_at, as_of, number, status, total, currency, payment_method,
 		pending_payment, coupon_codes, discount, customer_id, erased, progress, prepaid, standing)
-	SELECT DISTINCT ON (id) $1, id, max(placed_at) OVER (PARTITION BY id), as_of, nullif(number, ''), nullif(status, ''),
+	SELECT $1, id, placed_at, as_of, nullif(number, ''), nullif(status, ''),
 		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes,
 		nullif(discount, '')::numeric, nullif(customer_id, ''), erased,
 		nullif(progress, ''), CASE WHEN payment_method <> '' THEN prepaid END, ` + standingSQL + `
 	FROM ` + orderColumns.Table(2) + `
-	ORDER BY id, as_of DESC
+	ORDER BY id
 	ON CONFLICT (store_id, id) DO UPDATE SET
 		placed_at = greatest(o.placed_at, excluded.placed_at),
 		as_of = greatest(o.as_of, excluded.as_of),
@@ -155,13 +155,30 @@ func (b *orderTable) save(writes *pgx.Batch, store shop.StoreID) {
 	if len(rows) == 0 {
 		return
 	}
-	writes.Queue(saveOrdersSQL, orderColumns.Args(rows, store)...)
+	for _, round := range oncePerOrder(rows) {
+		writes.Queue(saveOrdersSQL, orderColumns.Args(round, store)...)
+	}
 	writes.Queue(`
 		INSERT INTO order_people (store_id, identifier, order_id)
 		SELECT $1, string_to_table(names, ' '), id FROM unnest($2::text[], $3::text[]) AS t (id, names)
 		ON CONFLICT DO NOTHING`, store,
 		sliceutil.Map(rows, func(s orderSighting) string { return string(s.order.ID) }),
 		sliceutil.Map(rows, func(s orderSighting) string { return db.Words(s.names) }))
+}
+
+// oncePerOrder splits sightings into rounds in which no order appears twice. One statement can change
+// a row only once, and each sighting may have a detail that the others lack.
+func oncePerOrder(sightings []orderSighting) (rounds [][]orderSighting) {
+	seen := map[shop.OrderID]int{}
+	for _, s := range sightings {
+		round := seen[s.order.ID]
+		if round == len(rounds) {
+			rounds = append(rounds, nil)
+		}
+		rounds[round] = append(rounds[round], s)
+		seen[s.order.ID]++
+	}
+	return rounds
 }
 
 // jsonList encodes texts as a JSON array, and none as NULL.
