@@ -66,7 +66,7 @@ func (in *Inbox) Queue(consumer Consumer) queue.Queue {
 		Name: "inbox", Backlog: `SELECT due_at, NULL FROM inbox_queue WHERE status = 'due'`,
 		Logger: in.config.Logger,
 		Poll:   in.config.Poll,
-		Due:    in.dueStores,
+		Due:    db.DueStores(in.config.Pool, in.config.Now, dueStoresSQL),
 		Turn: func(ctx context.Context, store shop.StoreID) (bool, error) {
 			if err := turns.Acquire(ctx, 1); err != nil {
 				return false, err
@@ -82,10 +82,6 @@ func (in *Inbox) Queue(consumer Consumer) queue.Queue {
 }
 
 var dueStoresSQL = db.DueLanes("inbox_queue", "store_id", "due_at", "status = 'due'")
-
-func (in *Inbox) dueStores(ctx context.Context) ([]shop.StoreID, error) {
-	return db.Collect(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], dueStoresSQL, in.config.Now())
-}
 
 // turn applies a batch of a store's events. If the batch fails, it applies them one by one, so that only the events
 // which fail by themselves use up an attempt.

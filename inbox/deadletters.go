@@ -100,7 +100,7 @@ func (in *Inbox) updateBlockingAlert(ctx context.Context, tx pgx.Tx, store shop.
 	}
 	// Without the lock, two transactions that each clear one of the last two dead letters would each still see the
 	// other's, and the alert would stay open.
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("dead letters", string(store))); err != nil {
+	if err := db.LockStore(ctx, tx, store, "dead letters"); err != nil {
 		return err
 	}
 	blocking, err := db.One(ctx, tx, pgx.RowTo[bool],

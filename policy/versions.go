@@ -30,7 +30,7 @@ type Versions struct {
 // Publish stores a version whose document Parse or Default made, and returns the
 // number that it gets.
 func (*Versions) Publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, v Version) (int, error) {
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("policy", string(store))); err != nil {
+	if err := db.LockStore(ctx, tx, store, "policy"); err != nil {
 		return 0, fmt.Errorf("publish a policy: %w", err)
 	}
 	var number int

@@ -24,10 +24,7 @@ func (r *Reconciler) subscriptionQueue() queue.Queue {
 	return queue.Jobs[shop.StoreID, check]{
 		Name: "subscriptions", Backlog: `SELECT due_at, NULL FROM subscription_checks`,
 		Logger: r.config.Logger, Poll: r.config.Poll, PerLane: 1,
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, r.config.Pool, pgx.RowTo[shop.StoreID],
-				`SELECT store_id FROM subscription_checks WHERE `+unleasedAndDue, r.config.Now())
-		},
+		Due: db.DueStores(r.config.Pool, r.config.Now, `SELECT store_id FROM subscription_checks WHERE `+unleasedAndDue),
 		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]check, error) {
 			return db.Collect(ctx, r.config.Pool, pgx.RowToStructByPos[check], `
 				UPDATE subscription_checks SET lease_until = clock_timestamp() + $3::interval

@@ -44,9 +44,7 @@ func (r *Reconciler) sweepQueue() queue.Queue {
 	return queue.Jobs[shop.StoreID, *step]{
 		Name: "sweeps", Backlog: `SELECT due_at, NULL FROM sweep_states`,
 		Logger: r.config.Logger, Poll: r.config.Poll, PerLane: 1, Busy: db.Busy(r.config.Pool),
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, r.config.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM sweep_states WHERE `+unleasedAndDue, r.config.Now())
-		},
+		Due:   db.DueStores(r.config.Pool, r.config.Now, `SELECT store_id FROM sweep_states WHERE `+unleasedAndDue),
 		Claim: r.claimStep,
 		Do:    func(ctx context.Context, _ shop.StoreID, s *step) error { return s.run(ctx) },
 	}

@@ -45,24 +45,20 @@ func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.Store
 		sealed []byte
 		stop   earlyStop
 	)
-	reads.Queue(db.ForEach("$2", `SELECT recipient_id, sealed_address FROM recipient_ids WHERE store_id = $1 AND recipient_id = wanted`),
-		store, wanted).Query(func(rows pgx.Rows) error {
-		_, err := pgx.ForEachRow(rows, []any{&id, &sealed}, func() error {
-			address, err := e.config.Sealer.Open(store, sealed)
-			b.addresses[id] = append(b.addresses[id], shop.Address(address))
-			return err
-		})
+	addresses := reads.Queue(db.ForEach("$2", `SELECT recipient_id, sealed_address FROM recipient_ids WHERE store_id = $1 AND recipient_id = wanted`),
+		store, wanted)
+	db.EachRow(addresses, []any{&id, &sealed}, func() error {
+		address, err := e.config.Sealer.Open(store, sealed)
+		b.addresses[id] = append(b.addresses[id], shop.Address(address))
 		return err
 	})
-	reads.Queue(db.ForEach("$2", `
+	stops := reads.Queue(db.ForEach("$2", `
 		SELECT recipient_id, identifier, source, sealed_evidence, at FROM recipient_stops WHERE store_id = $1 AND recipient_id = wanted`),
-		store, wanted).Query(func(rows pgx.Rows) error {
-		_, err := pgx.ForEachRow(rows, []any{&id, &stop.from, &stop.source, &sealed, &stop.at}, func() error {
-			evidence, err := e.config.Sealer.Open(store, sealed)
-			stop.evidence = string(evidence)
-			b.stops[id] = stop
-			return err
-		})
+		store, wanted)
+	db.EachRow(stops, []any{&id, &stop.from, &stop.source, &sealed, &stop.at}, func() error {
+		evidence, err := e.config.Sealer.Open(store, sealed)
+		stop.evidence = string(evidence)
+		b.stops[id] = stop
 		return err
 	})
 	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {

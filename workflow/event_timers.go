@@ -18,15 +18,11 @@ import (
 func (e *Engine) timerQueue() queue.Queue {
 	return queue.Turns[shop.StoreID]{
 		Name: "timers", Backlog: `SELECT wake_at, NULL FROM carts`,
-		Logger: e.config.Logger, Poll: e.config.Poll, Due: e.storesToWake, Turn: e.wake,
+		Logger: e.config.Logger, Poll: e.config.Poll, Due: db.DueStores(e.config.Pool, e.config.Now, storesToWakeSQL), Turn: e.wake,
 	}
 }
 
 var storesToWakeSQL = db.FreeLanes("carts", "store_id", "wake_at", "wake_at IS NOT NULL")
-
-func (e *Engine) storesToWake(ctx context.Context) ([]shop.StoreID, error) {
-	return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.StoreID], storesToWakeSQL, e.config.Now())
-}
 
 // wake advances a batch of a store's carts whose timer is due. It leases them first, so that processes share the work,
 // and a cart that keeps failing does not stay at the head of the queue.

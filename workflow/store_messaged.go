@@ -28,14 +28,12 @@ type lostAddresses struct {
 
 func (m *messagedAddresses) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	m.by = map[shop.Identifier][]shop.Identifier{}
-	reads.Queue(db.ForEach("$2", `SELECT identifier, address FROM messaged_addresses WHERE store_id = $1 AND identifier = wanted`),
-		store, sliceutil.Strings(people)).Query(func(rows pgx.Rows) error {
-		var person, address shop.Identifier
-		_, err := pgx.ForEachRow(rows, []any{&person, &address}, func() error {
-			m.by[person] = append(m.by[person], address)
-			return nil
-		})
-		return err
+	var person, address shop.Identifier
+	query := reads.Queue(db.ForEach("$2", `SELECT identifier, address FROM messaged_addresses WHERE store_id = $1 AND identifier = wanted`),
+		store, sliceutil.Strings(people))
+	db.EachRow(query, []any{&person, &address}, func() error {
+		m.by[person] = append(m.by[person], address)
+		return nil
 	})
 }
 

@@ -24,17 +24,15 @@ type mute struct {
 
 func (l *muteTable) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	l.known = map[shop.Identifier]mute{}
-	reads.Queue(db.ForEach("$2", `SELECT identifier, muted, as_of FROM customers WHERE store_id = $1 AND identifier = wanted`),
-		store, sliceutil.Strings(people)).Query(func(rows pgx.Rows) error {
-		var (
-			customer shop.Identifier
-			row      mute
-		)
-		_, err := pgx.ForEachRow(rows, []any{&customer, &row.muted, &row.asOf}, func() error {
-			l.known[customer] = row
-			return nil
-		})
-		return err
+	var (
+		customer shop.Identifier
+		row      mute
+	)
+	query := reads.Queue(db.ForEach("$2", `SELECT identifier, muted, as_of FROM customers WHERE store_id = $1 AND identifier = wanted`),
+		store, sliceutil.Strings(people))
+	db.EachRow(query, []any{&customer, &row.muted, &row.asOf}, func() error {
+		l.known[customer] = row
+		return nil
 	})
 }
 

@@ -49,19 +49,17 @@ func (u *unit) addOrder(order shop.Order, person shop.Person, asOf time.Time) []
 
 func (b *orderTable) load(reads *pgx.Batch, store shop.StoreID, names []shop.Identifier) {
 	b.placedAt, b.of = map[shop.OrderID]time.Time{}, map[shop.Identifier][]shop.OrderID{}
-	reads.Queue(db.ForEach("$2", `
+	var (
+		name     shop.Identifier
+		id       shop.OrderID
+		placedAt time.Time
+	)
+	query := reads.Queue(db.ForEach("$2", `
 		SELECT identifier, order_id, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id)
-		FROM order_people WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(names)).Query(func(rows pgx.Rows) error {
-		var (
-			name     shop.Identifier
-			id       shop.OrderID
-			placedAt time.Time
-		)
-		_, err := pgx.ForEachRow(rows, []any{&name, &id, db.ScanTime(&placedAt)}, func() error {
-			b.index(name, id, placedAt)
-			return nil
-		})
-		return err
+		FROM order_people WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(names))
+	db.EachRow(query, []any{&name, &id, db.ScanTime(&placedAt)}, func() error {
+		b.index(name, id, placedAt)
+		return nil
 	})
 }
 

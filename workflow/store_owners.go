@@ -43,18 +43,16 @@ var ownersSQL = db.ForEach("$2", `SELECT * FROM (
 
 func (o *addressOwners) load(reads *pgx.Batch, store shop.StoreID, hasher shop.Hasher, addresses []shop.Identifier) {
 	o.of = map[shop.Identifier][]owner{}
-	reads.Queue(ownersSQL, store, sliceutil.Strings(addresses), ownersLoaded).Query(func(rows pgx.Rows) error {
-		var (
-			address shop.Identifier
-			row     owner
-		)
-		_, err := pgx.ForEachRow(rows, []any{&address, &row.id, &row.customer}, func() error {
-			if row.customer = cmp.Or(row.customer, row.id.Identifier(hasher, store)); o.find(address, row.customer) < 0 {
-				o.of[address] = append(o.of[address], row)
-			}
-			return nil
-		})
-		return err
+	var (
+		address shop.Identifier
+		row     owner
+	)
+	query := reads.Queue(ownersSQL, store, sliceutil.Strings(addresses), ownersLoaded)
+	db.EachRow(query, []any{&address, &row.id, &row.customer}, func() error {
+		if row.customer = cmp.Or(row.customer, row.id.Identifier(hasher, store)); o.find(address, row.customer) < 0 {
+			o.of[address] = append(o.of[address], row)
+		}
+		return nil
 	})
 }
 

@@ -77,18 +77,16 @@ func (b *armTable) first(people []shop.Identifier) (first assignment, found bool
 
 func (b *armTable) load(reads *pgx.Batch, store shop.StoreID, people []shop.Identifier) {
 	b.known = map[shop.Identifier]assignment{}
-	reads.Queue(db.ForEach("$2", `
+	var (
+		id shop.Identifier
+		a  assignment
+	)
+	query := reads.Queue(db.ForEach("$2", `
 		SELECT identifier, person, arm, rollout_percent, holdout_percent, assigned_at
-		FROM arms WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(people)).Query(func(rows pgx.Rows) error {
-		var (
-			id shop.Identifier
-			a  assignment
-		)
-		_, err := pgx.ForEachRow(rows, []any{&id, &a.person, &a.arm, &a.rollout, &a.holdout, &a.at}, func() error {
-			b.known[id] = a
-			return nil
-		})
-		return err
+		FROM arms WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(people))
+	db.EachRow(query, []any{&id, &a.person, &a.arm, &a.rollout, &a.holdout, &a.at}, func() error {
+		b.known[id] = a
+		return nil
 	})
 }
 

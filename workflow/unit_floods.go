@@ -82,7 +82,7 @@ func (u *unit) reportFlood(ctx context.Context, tx pgx.Tx, changed []*cart) erro
 		return nil
 	}
 	// Otherwise two units that each clear one of the last two carts would both leave it open.
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("flood", string(u.store.ID))); err != nil {
+	if err := db.LockStore(ctx, tx, u.store.ID, "flood"); err != nil {
 		return err
 	}
 	detail, err := db.One(ctx, tx, pgx.RowTo[string], `

@@ -44,9 +44,7 @@ func (e *Engine) verificationQueue() queue.Queue {
 	return queue.Jobs[verifyLane, verification]{
 		Name: "verifications", Backlog: verificationsBacklog,
 		Logger: e.config.Logger, Poll: e.config.Poll, PerLane: verificationsPerLane, Busy: db.Busy(e.config.Pool),
-		Due: func(ctx context.Context) ([]verifyLane, error) {
-			return db.Collect(ctx, e.config.Pool, pgx.RowToStructByPos[verifyLane], lanesToVerifySQL, e.config.Now())
-		},
+		Due:   db.Due[verifyLane](e.config.Pool, e.config.Now, lanesToVerifySQL),
 		Claim: e.claimVerifications,
 		Do: func(ctx context.Context, lane verifyLane, v verification) error {
 			v.read = e.readCart(ctx, lane.Store, v.cart, lane.purpose())

@@ -142,21 +142,19 @@ func (u *unit) loadSnapshots(reads *pgx.Batch) {
 	if len(carts) == 0 {
 		return
 	}
-	reads.Queue(`
+	var (
+		id      shop.CartID
+		encoded []byte
+	)
+	query := reads.Queue(`
 		SELECT id, (SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = t.id AND number = t.number)
 		FROM unnest($2::text[], $3::int[]) AS t (id, number)`, u.store.ID,
 		sliceutil.Map(carts, func(c *cart) string { return string(c.id) }),
 		sliceutil.Map(carts, func(c *cart) int { return c.snapshotRead }),
-	).Query(func(rows pgx.Rows) error {
-		var (
-			id      shop.CartID
-			encoded []byte
-		)
-		_, err := pgx.ForEachRow(rows, []any{&id, &encoded}, func() error {
-			u.carts[id].snapshot = &Snapshot{encoded: encoded}
-			return json.Unmarshal(encoded, u.carts[id].snapshot)
-		})
-		return err
+	)
+	db.EachRow(query, []any{&id, &encoded}, func() error {
+		u.carts[id].snapshot = &Snapshot{encoded: encoded}
+		return json.Unmarshal(encoded, u.carts[id].snapshot)
 	})
 }
 

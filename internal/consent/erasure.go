@@ -58,17 +58,15 @@ func (l *Ledger) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopp
 // The map is filled once the batch is closed.
 func (*Ledger) QueueErasures(reads *pgx.Batch, store shop.StoreID, ids []shop.Identifier) shop.Erasures {
 	erasures := shop.Erasures{}
-	reads.Queue(db.ForEach("$2", `SELECT erased, of_customer FROM erasures WHERE store_id = $1 AND erased = wanted`),
-		store, sliceutil.Strings(ids)).Query(func(rows pgx.Rows) error {
-		var (
-			id      shop.Identifier
-			erasure shop.Erasure
-		)
-		_, err := pgx.ForEachRow(rows, []any{&id, &erasure.OfCustomer}, func() error {
-			erasures[id] = erasure
-			return nil
-		})
-		return err
+	var (
+		id      shop.Identifier
+		erasure shop.Erasure
+	)
+	query := reads.Queue(db.ForEach("$2", `SELECT erased, of_customer FROM erasures WHERE store_id = $1 AND erased = wanted`),
+		store, sliceutil.Strings(ids))
+	db.EachRow(query, []any{&id, &erasure.OfCustomer}, func() error {
+		erasures[id] = erasure
+		return nil
 	})
 	return erasures
 }

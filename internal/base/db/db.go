@@ -107,6 +107,14 @@ func Queue[T any](batch *pgx.Batch, target *[]T, scan pgx.RowToFunc[T], sql stri
 	})
 }
 
+// EachRow scans each row of a batch's query into targets, and then calls visit. That happens when the batch is closed.
+func EachRow(query *pgx.QueuedQuery, targets []any, visit func() error) {
+	query.Query(func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, targets, visit)
+		return err
+	})
+}
+
 // Unavailable reports whether an error means that the database cannot be
 // reached or cannot write for now, rather than that a statement was wrong.
 func Unavailable(err error) bool {

@@ -4,12 +4,30 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/awda/awda/shop"
+
 	"github.com/awda/awda/internal/base/sliceutil"
 )
+
+// Due returns the function that lists the lanes of a queue that have work now. In the
+// query, $1 is the business time, and the columns are the lane's fields in their order.
+func Due[Lane any](q Querier, now func() time.Time, sql string) func(context.Context) ([]Lane, error) {
+	return func(ctx context.Context) ([]Lane, error) {
+		return Collect(ctx, q, pgx.RowToStructByPos[Lane], sql, now())
+	}
+}
+
+// DueStores is Due for a queue whose lanes are stores.
+func DueStores(q Querier, now func() time.Time, sql string) func(context.Context) ([]shop.StoreID, error) {
+	return func(ctx context.Context) ([]shop.StoreID, error) {
+		return Collect(ctx, q, pgx.RowTo[shop.StoreID], sql, now())
+	}
+}
 
 // DueLanes returns the query for the lanes of a queue that have a row due by $1. The arguments are SQL: the
 // table, the lane's columns, the due time's column, and the condition that queued rows match. The query

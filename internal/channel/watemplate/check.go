@@ -41,9 +41,7 @@ func (s Service) Queue() queue.Queue {
 	return queue.Jobs[shop.StoreID, check]{
 		Name: "templates", Backlog: `SELECT due_at, NULL FROM template_checks`,
 		Logger: s.Logger, Poll: s.Poll, PerLane: 1,
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM template_checks WHERE due_at <= $1`, s.Now())
-		},
+		Due: db.DueStores(s.Pool, s.Now, `SELECT store_id FROM template_checks WHERE due_at <= $1`),
 		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]check, error) {
 			return db.Claim(ctx, s.Pool, pgx.RowToStructByPos[check], `
 				UPDATE template_checks SET lease_until = now() + $3::interval

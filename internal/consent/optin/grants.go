@@ -67,13 +67,9 @@ func (s *Service) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, ca
 		ORDER BY cart, customer
 		ON CONFLICT (store_id, cart_id, identifier) DO UPDATE SET `+db.Overwrite("sealed_addresses, expires_at"),
 		store, s.config.Now().Add(lifetime), ids, customers, sealed)
-	writes.Queue(`
+	db.Queue(&writes, &rows, scanOptIn, `
 		DELETE FROM opt_ins o USING unnest($2::text[], $3::text[]) AS c (cart, person)
-		WHERE store_id = $1 AND cart_id = c.cart AND identifier = c.person AND posted_at IS NOT NULL`+returningOptIns, store, ids, customers,
-	).Query(func(found pgx.Rows) (err error) {
-		rows, err = pgx.CollectRows(found, scanOptIn)
-		return err
-	})
+		WHERE store_id = $1 AND cart_id = c.cart AND identifier = c.person AND posted_at IS NOT NULL`+returningOptIns, store, ids, customers)
 	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
 		return false, fmt.Errorf("match carts with opt-ins: %w", err)
 	}
@@ -88,9 +84,7 @@ func (s *Service) Queue() queue.Queue {
 	return queue.Turns[shop.StoreID]{
 		Name: "opt-ins", Backlog: `SELECT expires_at, NULL FROM opt_ins`,
 		Logger: s.config.Logger, Poll: s.config.Poll,
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], dueStoresSQL, s.config.Now())
-		},
+		Due: db.DueStores(s.config.Pool, s.config.Now, dueStoresSQL),
 		Turn: func(ctx context.Context, store shop.StoreID) (more bool, err error) {
 			err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 				rows, err := db.Collect(ctx, tx, scanOptIn, `

@@ -44,7 +44,7 @@ func (s *Service) Reword(ctx context.Context, store shop.Store, wording Wording)
 
 func (s *Service) revise(ctx context.Context, store shop.StoreID, name string, change func(Wording) Wording) (prompt Prompt, err error) {
 	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("prompt", string(store))); err != nil {
+		if err := db.LockStore(ctx, tx, store, "prompt"); err != nil {
 			return err
 		}
 		prompt, err = db.One(ctx, tx, scanPrompt, selectPrompts+`ORDER BY version DESC LIMIT 1`, store)

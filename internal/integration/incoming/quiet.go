@@ -34,12 +34,9 @@ func (s Source) quietAt() time.Time {
 func (s Sources) SilenceQueue() queue.Queue {
 	return queue.Turns[shop.StoreID]{
 		Name: "quiet sources", Backlog: `SELECT quiet_at, NULL FROM sources`,
-		Logger: s.Logger, Poll: s.Poll, Due: s.quietStores, Turn: s.raiseQuietAlerts,
+		Logger: s.Logger, Poll: s.Poll, Turn: s.raiseQuietAlerts,
+		Due: db.DueStores(s.Pool, s.Now, `SELECT DISTINCT store_id FROM sources WHERE quiet_at <= $1`),
 	}
-}
-
-func (s Sources) quietStores(ctx context.Context) ([]shop.StoreID, error) {
-	return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], `SELECT DISTINCT store_id FROM sources WHERE quiet_at <= $1`, s.Now())
 }
 
 func (s Sources) raiseQuietAlerts(ctx context.Context, store shop.StoreID) (more bool, err error) {

@@ -58,10 +58,6 @@ func leaseSQL(which string) string {
 		FROM leased d, endpoint e`
 }
 
-func (s *Service) due(ctx context.Context) ([]lane, error) {
-	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[lane], dueSQL, s.config.Now())
-}
-
 func (s *Service) claim(ctx context.Context, at lane, limit int) (jobs []job, err error) {
 	err = withSemaphore(ctx, s.delivering, func() error {
 		jobs, err = db.Claim(ctx, s.config.Pool, pgx.RowToStructByPos[job], claimSQL,

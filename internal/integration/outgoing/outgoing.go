@@ -98,7 +98,8 @@ func (s *Service) Queues() []queue.Queue {
 	}
 	deliveries := queue.Jobs[lane, job]{
 		Name: "webhooks", Backlog: `SELECT due_at, NULL FROM webhook_deliveries`,
-		Logger: c.Logger, Poll: c.Poll, PerLane: attemptsAtOnce, Busy: db.Busy(c.Pool), Due: s.due, Claim: s.claim, Do: s.attempt,
+		Logger: c.Logger, Poll: c.Poll, PerLane: attemptsAtOnce, Busy: db.Busy(c.Pool),
+		Due: db.Due[lane](c.Pool, c.Now, dueSQL), Claim: s.claim, Do: s.attempt,
 	}
 	return []queue.Queue{events, deliveries}
 }

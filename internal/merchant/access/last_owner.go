@@ -27,7 +27,7 @@ const (
 // could be removed at once, each on the grounds that the other remains.
 func (s *Service) changeTeam(ctx context.Context, store shop.StoreID, change func(pgx.Tx) error) error {
 	return db.Tx(ctx, s.Pool, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, db.LockKey("team", string(store))); err != nil {
+		if err := db.LockStore(ctx, tx, store, "team"); err != nil {
 			return err
 		}
 		return change(tx)

@@ -151,9 +151,7 @@ func (h Hosts) Queue() queue.Queue {
 	return queue.Jobs[shop.StoreID, string]{
 		Name: "link hosts", Backlog: `SELECT due_at, NULL FROM link_hosts`,
 		Logger: h.Logger, Poll: h.Poll, PerLane: 1,
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, h.Pool, pgx.RowTo[shop.StoreID], `SELECT store_id FROM link_hosts WHERE due_at <= $1`, h.Now())
-		},
+		Due: db.DueStores(h.Pool, h.Now, `SELECT store_id FROM link_hosts WHERE due_at <= $1`),
 		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]string, error) {
 			return db.Claim(ctx, h.Pool, pgx.RowTo[string], `
 				UPDATE link_hosts SET lease_until = now() + $3::interval

@@ -27,9 +27,7 @@ func (s Service) alertQueue() queue.Queue {
 	return queue.Turns[shop.StoreID]{
 		Name: "alerts", Backlog: queue.Backlog(`SELECT $1, NULL FROM (` + storesToMail + `) stores`),
 		Logger: s.Logger, Poll: s.Poll,
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], storesToMail, s.Now())
-		},
+		Due:  db.DueStores(s.Pool, s.Now, storesToMail),
 		Turn: func(ctx context.Context, store shop.StoreID) (bool, error) { return false, s.mailAlerts(ctx, store) },
 	}
 }

@@ -81,9 +81,7 @@ func (s Service) deliveryQueue() queue.Queue {
 	return queue.Jobs[shop.StoreID, queuedEmail]{
 		Name: "letters", Backlog: `SELECT due_at, NULL FROM letters`,
 		Logger: s.Logger, Poll: s.Poll, PerLane: emailsAtOnce,
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, s.Pool, pgx.RowTo[shop.StoreID], `SELECT DISTINCT store_id FROM letters WHERE due_at <= $1`, s.Now())
-		},
+		Due: db.DueStores(s.Pool, s.Now, `SELECT DISTINCT store_id FROM letters WHERE due_at <= $1`),
 		Claim: func(ctx context.Context, store shop.StoreID, limit int) ([]queuedEmail, error) {
 			return db.Claim(ctx, s.Pool, pgx.RowToStructByPos[queuedEmail], `
 				UPDATE letters SET lease_until = now() + $4::interval

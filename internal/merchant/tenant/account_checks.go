@@ -49,13 +49,11 @@ func (s *Stores) AccountCheckQueue(poll time.Duration) queue.Queue {
 		Name: "account checks", Backlog: `SELECT a.check_due_at, NULL FROM accounts a JOIN stores s ON s.id = a.store_id
 			WHERE a.replaced_at IS NULL AND s.connection <> 'uninstalled'`,
 		Logger: s.config.Logger, Poll: poll, PerLane: 1,
-		Due: func(ctx context.Context) ([]accountKey, error) {
-			return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[accountKey], `
-				SELECT a.store_id, a.id FROM accounts a JOIN stores s ON s.id = a.store_id
-				WHERE a.replaced_at IS NULL AND a.check_due_at <= $1 AND coalesce(a.lease_until <= now(), true)
-					AND s.connection <> 'uninstalled'
-				ORDER BY a.check_due_at LIMIT 50`, s.config.Now())
-		},
+		Due: db.Due[accountKey](s.config.Pool, s.config.Now, `
+			SELECT a.store_id, a.id FROM accounts a JOIN stores s ON s.id = a.store_id
+			WHERE a.replaced_at IS NULL AND a.check_due_at <= $1 AND coalesce(a.lease_until <= now(), true)
+				AND s.connection <> 'uninstalled'
+			ORDER BY a.check_due_at LIMIT 50`),
 		Claim: func(ctx context.Context, key accountKey, _ int) ([]accountCheck, error) {
 			return db.Claim(ctx, s.config.Pool, pgx.RowToStructByPos[accountCheck], `
 				UPDATE accounts SET lease_until = clock_timestamp() + $4::interval

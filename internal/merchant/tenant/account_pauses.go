@@ -173,10 +173,8 @@ func (s *Stores) ResumeQueue(poll time.Duration) queue.Queue {
 	return queue.Turns[accountKey]{
 		Name: "paused accounts", Backlog: `SELECT resume_at, NULL FROM accounts WHERE replaced_at IS NULL`,
 		Logger: s.config.Logger, Poll: poll,
-		Due: func(ctx context.Context) ([]accountKey, error) {
-			return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[accountKey],
-				`SELECT store_id, id FROM accounts WHERE resume_at <= $1 AND replaced_at IS NULL`, s.config.Now())
-		},
+		Due: db.Due[accountKey](s.config.Pool, s.config.Now,
+			`SELECT store_id, id FROM accounts WHERE resume_at <= $1 AND replaced_at IS NULL`),
 		Turn: func(ctx context.Context, key accountKey) (bool, error) {
 			return false, db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 				return changePause(ctx, tx, key, func(p *pause) error {

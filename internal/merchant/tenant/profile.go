@@ -36,9 +36,7 @@ func (s *Stores) ProfileQueue(reader ProfileReader) queue.Queue {
 	return queue.Jobs[shop.StoreID, profileJob]{
 		Name: "profiles", Backlog: `SELECT profile_due_at, NULL FROM stores`,
 		Logger: s.config.Logger, Poll: s.config.Poll, PerLane: 1,
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], `SELECT id FROM stores WHERE `+profileDue, s.config.Now())
-		},
+		Due: db.DueStores(s.config.Pool, s.config.Now, `SELECT id FROM stores WHERE `+profileDue),
 		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]profileJob, error) {
 			return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[profileJob], `
 				UPDATE stores SET profile_lease_until = clock_timestamp() + $3::interval

@@ -35,9 +35,7 @@ func (s *Stores) RefreshQueue(refresher Refresher, down func(context.Context) (b
 	return queue.Jobs[shop.StoreID, refreshIntent]{
 		Name: "tokens", Backlog: `SELECT refresh_due_at, ` + queue.WhilePlatformDown + ` FROM stores`,
 		Logger: s.config.Logger, Poll: s.config.Poll, PerLane: 1,
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], `SELECT id FROM stores WHERE `+refreshDue, s.config.Now())
-		},
+		Due: db.DueStores(s.config.Pool, s.config.Now, `SELECT id FROM stores WHERE `+refreshDue),
 		Claim: func(ctx context.Context, store shop.StoreID, _ int) ([]refreshIntent, error) {
 			if isDown, err := down(ctx); isDown || err != nil {
 				return nil, err

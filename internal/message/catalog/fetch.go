@@ -56,9 +56,7 @@ func (f Fetcher) Queue() queue.Queue {
 	return queue.Jobs[lane, string]{
 		Name: "details", Backlog: `SELECT due_at, ` + queue.WhileStoreBlocked + ` FROM details`,
 		Logger: f.Logger, Poll: f.Poll, PerLane: fetchesPerLane, Busy: db.Busy(f.Pool),
-		Due: func(ctx context.Context) ([]lane, error) {
-			return db.Collect(ctx, f.Pool, pgx.RowToStructByPos[lane], dueLanesSQL, f.Now())
-		},
+		Due:   db.Due[lane](f.Pool, f.Now, dueLanesSQL),
 		Claim: f.claim, Do: f.fetch,
 	}
 }

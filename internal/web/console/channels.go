@@ -117,7 +117,7 @@ func testChannel(v *visit) error {
 	if err != nil {
 		return err
 	}
-	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	current, err := v.currentPolicy()
 	if err != nil {
 		return err
 	}

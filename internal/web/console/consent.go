@@ -80,7 +80,7 @@ func showAttestation(v *visit) error {
 	if err != nil && !errors.Is(err, shop.ErrNotFound) {
 		return err
 	}
-	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	current, err := v.currentPolicy()
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func attest(v *visit) error {
 	if _, err := v.Consent.Ledger.Attest(v.ctx, v.store.ID, v.text("statement"), v.Actor()); err != nil {
 		return err
 	}
-	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	current, err := v.currentPolicy()
 	if err == nil && current.Document.Consent != policy.Attested {
 		current.Document.Consent = policy.Attested
 		_, err = v.Stores.Publish(v.ctx, v.store.ID, current.Document,

@@ -41,6 +41,10 @@ type shownStep struct {
 	Previews []preview.Preview
 }
 
+func (v *visit) currentPolicy() (policy.Version, error) {
+	return v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+}
+
 func (v *visit) policyPage(number int, cart shop.CartID) (p policyPage, err error) {
 	if p.Version, err = v.Stores.Policy(v.ctx, v.store.ID, number); err != nil {
 		return p, err
@@ -115,7 +119,7 @@ func showVersion(v *visit) error {
 	if err != nil {
 		return err
 	}
-	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	current, err := v.currentPolicy()
 	if err != nil {
 		return err
 	}
@@ -152,7 +156,7 @@ func showDraft(v *visit) error {
 	if err != nil {
 		return err
 	}
-	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	current, err := v.currentPolicy()
 	if err != nil {
 		return err
 	}

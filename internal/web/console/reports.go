@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/awda/awda/internal/merchant/access"
-	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/shop"
 )
@@ -61,7 +60,7 @@ func showResults(v *visit) error {
 	if err != nil {
 		return err
 	}
-	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	current, err := v.currentPolicy()
 	if err != nil {
 		return err
 	}

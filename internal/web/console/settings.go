@@ -22,7 +22,7 @@ func settingsRoutes() []Route {
 }
 
 func showSettings(v *visit) error {
-	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	current, err := v.currentPolicy()
 	if err != nil {
 		return err
 	}

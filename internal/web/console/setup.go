@@ -43,7 +43,7 @@ func showSetup(v *visit) error {
 	if err != nil {
 		return err
 	}
-	current, err := v.Stores.Policy(v.ctx, v.store.ID, tenant.Current)
+	current, err := v.currentPolicy()
 	if err != nil {
 		return err
 	}
