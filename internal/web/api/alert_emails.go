@@ -21,14 +21,11 @@ type alertEmails struct {
 }
 
 func (s *server) addAlertEmails(store scope) {
-	tags := []string{"Alerts"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/alert-emails", OperationID: "get-alert-emails",
-		Summary: "Get who is emailed the store's alerts", Tags: tags,
+		Method: http.MethodGet, Path: "/alert-emails", OperationID: "get-alert-emails", Summary: "Get who is emailed the store's alerts",
 	}, s.getAlertEmails)
 	handle(store, huma.Operation{
-		Method: http.MethodPut, Path: "/alert-emails", OperationID: "set-alert-emails",
-		Summary: "Choose who is emailed the store's alerts", Tags: tags,
+		Method: http.MethodPut, Path: "/alert-emails", OperationID: "set-alert-emails", Summary: "Choose who is emailed the store's alerts",
 	}, func(ctx context.Context, in *struct{ Body EmailChoice }) (*reply[alertEmails], error) {
 		if err := s.Stores.ChooseContacts(ctx, storeOf(ctx).ID, in.Body.Emails); err != nil {
 			return nil, err
@@ -40,5 +37,5 @@ func (s *server) addAlertEmails(store scope) {
 func (s *server) getAlertEmails(ctx context.Context, _ *none) (*reply[alertEmails], error) {
 	contacts, err := s.Stores.Contacts(ctx, storeOf(ctx).ID)
 	chosen := EmailChoice{Emails: sliceutil.Strings(contacts.Chosen)}
-	return replyWith(alertEmails{EmailChoice: chosen, Own: string(contacts.Own), Sending: s.Mailer.Enabled()}), err
+	return replyWith(alertEmails{EmailChoice: chosen, Own: string(contacts.Own), Sending: s.Mailer.Enabled()}, err)
 }

@@ -33,13 +33,12 @@ type alertsRequest struct {
 }
 
 func (s *server) addAlerts(fleet, store scope) {
-	tags := []string{"Alerts"}
 	handle(fleet, huma.Operation{
 		Method: http.MethodGet, Path: "/alerts", OperationID: "list-alerts",
-		Summary: "List every store's alerts and the installation's own, newest first", Tags: tags,
+		Summary: "List every store's alerts and the installation's own, newest first",
 	}, s.listAlerts)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/alerts", OperationID: "list-store-alerts", Summary: "List a store's alerts, newest first", Tags: tags,
+		Method: http.MethodGet, Path: "/alerts", OperationID: "list-store-alerts", Summary: "List a store's alerts, newest first",
 	}, s.listAlerts)
 }
 
@@ -49,7 +48,7 @@ func (s *server) listAlerts(ctx context.Context, in *alertsRequest) (*reply[aler
 			return s.View.Alerts(ctx, alert.Query{Store: storeOf(ctx).ID, OpenOnly: in.Open, Before: before, Limit: limit})
 		},
 		func(last alert.Alert) int64 { return last.ID })
-	return replyWith(alertPage{Alerts: sliceutil.Map(alerts, showAlert), NextCursor: next}), err
+	return replyWith(alertPage{Alerts: sliceutil.Map(alerts, showAlert), NextCursor: next}, err)
 }
 
 func showAlert(a alert.Alert) storeAlert {

@@ -50,33 +50,33 @@ func Mount(router chi.Router, config Config) {
 
 	s := &server{Config: config, api: humachi.New(routes, humaConfig())}
 	fleet, store := scope{server: s, middlewares: huma.Middlewares{s.authorize}}, s.storeScope()
-	s.addStores(fleet, store)
-	s.addChanges(store)
-	s.addChannels(store)
-	s.addPolicies(store)
+	s.addStores(fleet.tagged("Stores"), store.tagged("Stores"))
+	s.addChanges(store.tagged("Stores"))
+	s.addChannels(store.tagged("Channels"))
+	s.addPolicies(store.tagged("Policies"))
 	s.addPreviews(store)
-	s.addConsents(store)
-	s.addCarts(store)
-	s.addDecisions(store)
-	s.addDeadLetters(fleet, store)
-	s.addConnection(store)
-	s.addSweeps(store)
-	s.addRereads(store)
-	s.addAlerts(fleet, store)
-	s.addOverviews(fleet, store)
-	s.addDrafts(store)
-	s.addReports(store)
-	s.addMembers(store)
-	s.addShoppers(store)
-	s.addAudit(fleet, store)
+	s.addConsents(store.tagged("Consents"))
+	s.addCarts(store.tagged("Carts"))
+	s.addDecisions(store.tagged("Carts"))
+	s.addDeadLetters(fleet.tagged("Dead letters"), store.tagged("Dead letters"))
+	s.addConnection(store.tagged("Stores"))
+	s.addSweeps(store.tagged("Reconciliation"))
+	s.addRereads(store.tagged("Reconciliation"))
+	s.addAlerts(fleet.tagged("Alerts"), store.tagged("Alerts"))
+	s.addOverviews(fleet.tagged("Stores"), store.tagged("Stores"))
+	s.addDrafts(store.tagged("Policies"))
+	s.addReports(store.tagged("Reports"))
+	s.addMembers(store.tagged("Access"))
+	s.addShoppers(store.tagged("Consents"))
+	s.addAudit(fleet.tagged("Access"), store.tagged("Access"))
 	s.addEvents(store)
-	s.addEndpoints(store)
-	s.addDeliveries(store)
-	s.addSources(store)
-	s.addStorefront(store)
-	s.addWhatsApp(store)
-	s.addLinkHost(store)
-	s.addAlertEmails(store)
+	s.addEndpoints(store.tagged("Webhooks"))
+	s.addDeliveries(store.tagged("Webhooks"))
+	s.addSources(store.tagged("Sources"))
+	s.addStorefront(store.tagged("Consent"))
+	s.addWhatsApp(store.tagged("Channels"))
+	s.addLinkHost(store.tagged("Channels"))
+	s.addAlertEmails(store.tagged("Alerts"))
 
 	router.Method(http.MethodGet, basePath+"/openapi.json", serveOpenAPI(s.api))
 	router.Mount(basePath, s.authenticate(s.limitRate(routes)))
@@ -121,18 +121,26 @@ func serveOpenAPI(api huma.API) http.HandlerFunc {
 	}
 }
 
-// A scope is the path prefix, the parameters and the middlewares that a set of routes shares.
+// A scope is the path prefix, the parameters, the middlewares and the OpenAPI tags that a set of routes shares.
 type scope struct {
 	*server
 	prefix      string
 	parameters  []*huma.Param
 	middlewares huma.Middlewares
+	tags        []string
+}
+
+// tagged returns a scope whose routes the OpenAPI document lists under a heading.
+func (in scope) tagged(heading string) scope {
+	in.tags = []string{heading}
+	return in
 }
 
 // handle adds a route. The handler may return any error, which is then classified for the client.
 func handle[In, Out any](in scope, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	access.Operation(op.OperationID).MustHaveRule()
 	op.Path, op.Parameters, op.Middlewares = in.prefix+op.Path, slices.Clone(in.parameters), in.middlewares
+	op.Tags = append(op.Tags, in.tags...)
 	in.acceptIdempotencyKey(&op)
 	op.Middlewares = append(slices.Clip(op.Middlewares), limitBody)
 	huma.Register(in.api, op, func(ctx context.Context, input *In) (*Out, error) {
@@ -150,4 +158,5 @@ type none struct{}
 // reply is a reply with a JSON body.
 type reply[T any] struct{ Body T }
 
-func replyWith[T any](body T) *reply[T] { return &reply[T]{Body: body} }
+// replyWith makes a handler's results of a body and an error. The body is not sent if there is an error.
+func replyWith[T any](body T, err error) (*reply[T], error) { return &reply[T]{Body: body}, err }

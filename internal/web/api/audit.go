@@ -25,13 +25,11 @@ type auditPage struct {
 }
 
 func (s *server) addAudit(fleet, store scope) {
-	tags := []string{"Access"}
 	handle(fleet, huma.Operation{
-		Method: http.MethodGet, Path: "/audit", OperationID: "list-audit",
-		Summary: "List the changes to the installation itself, newest first", Tags: tags,
+		Method: http.MethodGet, Path: "/audit", OperationID: "list-audit", Summary: "List the changes to the installation itself, newest first",
 	}, s.listAudit)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/audit", OperationID: "list-store-audit", Summary: "List who changed what, newest first", Tags: tags,
+		Method: http.MethodGet, Path: "/audit", OperationID: "list-store-audit", Summary: "List who changed what, newest first",
 	}, s.listAudit)
 }
 
@@ -43,5 +41,5 @@ func (s *server) listAudit(ctx context.Context, in *Paging) (*reply[auditPage], 
 		func(last access.AuditEntry) int64 { return last.ID })
 	return replyWith(auditPage{NextCursor: next, Entries: sliceutil.Map(entries, func(e access.AuditEntry) auditEntry {
 		return auditEntry{ID: textIDOf(e.ID), At: e.At.UTC(), Actor: e.Actor, Operation: e.Operation, Subject: e.Subject}
-	})}), err
+	})}, err)
 }

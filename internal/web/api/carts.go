@@ -143,24 +143,23 @@ type cartRequest struct {
 }
 
 func (s *server) addCarts(store scope) {
-	tags := []string{"Carts"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/carts", OperationID: "list-carts", Summary: "List carts, those heard of last coming first", Tags: tags,
+		Method: http.MethodGet, Path: "/carts", OperationID: "list-carts", Summary: "List carts, those heard of last coming first",
 	}, s.listCarts)
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/carts/{id}", OperationID: "get-cart", Summary: "Get a cart's whole record",
-		Description: "Its lists are oldest first.", Tags: tags,
+		Description: "Its lists are oldest first.",
 	}, s.getCart)
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/carts/{id}/contents", OperationID: "get-cart-contents",
-		Summary: "Get what a cart's messages said, and to whom", Tags: tags,
+		Summary: "Get what a cart's messages said, and to whom",
 	}, s.getContents)
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/carts/find", OperationID: "find-carts", Summary: "Find up to 200 carts by id, phone or email",
-		Description: "The text is in the body, because URLs are logged.", Tags: tags,
+		Description: "The text is in the body, because URLs are logged.",
 	}, func(ctx context.Context, in *struct{ Body cartSearch }) (*reply[cartList], error) {
 		carts, err := s.View.Carts.Find(ctx, storeOf(ctx).ID, in.Body.Text)
-		return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}), err
+		return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}, err)
 	})
 }
 
@@ -172,7 +171,7 @@ func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPa
 		query.After, query.Limit = after, limit
 		return s.View.Carts.Carts(ctx, storeOf(ctx).ID, query)
 	}, cartview.Summary.Position)
-	return replyWith(cartPage{Carts: sliceutil.Map(carts, showCartSummary), NextCursor: next}), err
+	return replyWith(cartPage{Carts: sliceutil.Map(carts, showCartSummary), NextCursor: next}, err)
 }
 
 func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], error) {
@@ -180,7 +179,7 @@ func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], er
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}
-	return replyWith(showCart(found)), nil
+	return replyWith(showCart(found), nil)
 }
 
 func (s *server) getContents(ctx context.Context, in *cartRequest) (*reply[contentList], error) {
@@ -191,7 +190,7 @@ func (s *server) getContents(ctx context.Context, in *cartRequest) (*reply[conte
 	contents, err := s.View.Contents(ctx, callerOf(ctx), storeOf(ctx).ID, found)
 	return replyWith(contentList{Contents: sliceutil.Map(slices.Sorted(maps.Keys(contents)), func(attempt int) cartContent {
 		return cartContent{Attempt: attempt, Shown: contents[attempt]}
-	})}), err
+	})}, err)
 }
 
 func showCartSummary(c cartview.Summary) CartSummary {

@@ -26,8 +26,7 @@ type storeChangePage struct {
 
 func (s *server) addChanges(store scope) {
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/log", OperationID: "list-store-changes",
-		Summary: "List a store's changes, oldest first", Tags: []string{"Stores"},
+		Method: http.MethodGet, Path: "/log", OperationID: "list-store-changes", Summary: "List a store's changes, oldest first",
 	}, s.listStoreChanges)
 }
 
@@ -37,7 +36,7 @@ func (s *server) listStoreChanges(ctx context.Context, in *Paging) (*reply[store
 			return s.Stores.Changes(ctx, storeOf(ctx).ID, after, limit)
 		},
 		func(last tenant.Change) int64 { return last.ID })
-	return replyWith(storeChangePage{Changes: sliceutil.Map(changes, showStoreChange), NextCursor: next}), err
+	return replyWith(storeChangePage{Changes: sliceutil.Map(changes, showStoreChange), NextCursor: next}, err)
 }
 
 func showStoreChange(c tenant.Change) storeChange {

@@ -44,17 +44,15 @@ type disconnectRequest struct {
 }
 
 func (s *server) addChannels(store scope) {
-	tags := []string{"Channels"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/channels", OperationID: "list-channels", Summary: "List the connected channels", Tags: tags,
+		Method: http.MethodGet, Path: "/channels", OperationID: "list-channels", Summary: "List the connected channels",
 	}, s.listChannels)
 	handle(store, huma.Operation{
 		Method: http.MethodPut, Path: "/channels/{channel}", OperationID: "connect-channel",
-		Summary: "Connect a channel", Description: "Makes no outside call, and resumes a paused channel.", Tags: tags,
+		Summary: "Connect a channel", Description: "Makes no outside call, and resumes a paused channel.",
 	}, s.connectChannel)
 	handle(store, huma.Operation{
-		Method: http.MethodDelete, Path: "/channels/{channel}", OperationID: "disconnect-channel",
-		Summary: "Disconnect a channel", Tags: tags,
+		Method: http.MethodDelete, Path: "/channels/{channel}", OperationID: "disconnect-channel", Summary: "Disconnect a channel",
 	}, s.disconnectChannel)
 	s.describeProviders()
 	describeField[channelAccount](s, "settings",
@@ -63,12 +61,12 @@ func (s *server) addChannels(store scope) {
 
 func (s *server) listChannels(ctx context.Context, _ *none) (*reply[channelList], error) {
 	channels, err := s.View.Channels(ctx, callerOf(ctx), storeOf(ctx).ID)
-	return replyWith(channelList{Channels: sliceutil.Map(channels, showChannel)}), err
+	return replyWith(channelList{Channels: sliceutil.Map(channels, showChannel)}, err)
 }
 
 func (s *server) connectChannel(ctx context.Context, in *connectRequest) (*reply[channel], error) {
 	connected, err := s.Stores.Connect(ctx, storeOf(ctx).ID, in.Channel, in.Body.Provider, in.Body.Settings, actorOf(ctx))
-	return replyWith(showChannel(connected)), err
+	return replyWith(showChannel(connected), err)
 }
 
 func (s *server) disconnectChannel(ctx context.Context, in *disconnectRequest) (*none, error) {

@@ -30,7 +30,7 @@ type storeQuota struct {
 func (s *server) addConnection(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/connection", OperationID: "get-connection",
-		Summary: "Get the state of a store's token, quota and webhooks", Tags: []string{"Stores"},
+		Summary: "Get the state of a store's token, quota and webhooks",
 	}, s.getConnection)
 	describeField[connection](s, "cause",
 		"Why the store must reauthorize: token_invalid, grant_revoked, scope_missing, user_deleted or user_inactive.")
@@ -42,5 +42,5 @@ func (s *server) getConnection(ctx context.Context, _ *none) (*reply[connection]
 	return replyWith(connection{
 		Connection: store.Connection, Cause: c.Grant.Cause, TokenExpiresAt: c.Grant.ExpiresAt.UTC(), Scopes: c.Grant.Scopes,
 		Quota: storeQuota(c.Quota), Subscriptions: c.Subscriptions,
-	}), err
+	}, err)
 }

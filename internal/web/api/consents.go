@@ -21,8 +21,6 @@ const (
 	consentsReadTimeout = time.Minute
 )
 
-var consentTags = []string{"Consents"}
-
 type consentRecord struct {
 	Address  string         `json:"address" doc:"A phone number, however it was typed, or an email address."`
 	Channel  shop.Channel   `json:"channel" enum:"sms,whatsapp,email"`
@@ -44,7 +42,7 @@ type consentCount struct {
 func (s *server) addConsents(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/consents", OperationID: "record-consents", Summary: "Record grants and revocations",
-		Description: "Records all of them or none.", Tags: consentTags,
+		Description:  "Records all of them or none.",
 		MaxBodyBytes: maxConsentsBytes, BodyReadTimeout: consentsReadTimeout,
 	}, s.recordConsents)
 	s.addConsentLedger(store)
@@ -61,5 +59,5 @@ func (s *server) recordConsents(ctx context.Context, in *struct{ Body consentBat
 			return nil, access.ErrForbidden
 		}
 	}
-	return replyWith(consentCount{Recorded: len(records)}), s.Consent.Ledger.Add(ctx, storeOf(ctx).ID, records, actorOf(ctx))
+	return replyWith(consentCount{Recorded: len(records)}, s.Consent.Ledger.Add(ctx, storeOf(ctx).ID, records, actorOf(ctx)))
 }

@@ -22,24 +22,24 @@ func (s *server) addAttestation(store scope) {
 	const path = "/consents/attestation"
 	handle(store, huma.Operation{
 		Method: http.MethodPut, Path: path, OperationID: "attest", Summary: "Record how checkout collects consent",
-		Description: "A policy whose consent is attested then reminds anyone who has not opted out.", Tags: consentTags,
+		Description: "A policy whose consent is attested then reminds anyone who has not opted out.",
 	}, s.attest)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: path, OperationID: "get-attestation", Summary: "Get the statement in force", Tags: consentTags,
+		Method: http.MethodGet, Path: path, OperationID: "get-attestation", Summary: "Get the statement in force",
 	}, s.getAttestation)
 	handle(store, huma.Operation{
-		Method: http.MethodDelete, Path: path, OperationID: "withdraw-attestation", Summary: "Withdraw the statement", Tags: consentTags,
+		Method: http.MethodDelete, Path: path, OperationID: "withdraw-attestation", Summary: "Withdraw the statement",
 	}, s.withdrawAttestation)
 }
 
 func (s *server) attest(ctx context.Context, in *struct{ Body attestationStatement }) (*reply[attestation], error) {
 	current, err := s.Consent.Ledger.Attest(ctx, storeOf(ctx).ID, in.Body.Statement, actorOf(ctx))
-	return replyWith(attestation(current)), err
+	return replyWith(attestation(current), err)
 }
 
 func (s *server) getAttestation(ctx context.Context, _ *none) (*reply[attestation], error) {
 	current, err := s.Consent.Ledger.Attestation(ctx, storeOf(ctx).ID)
-	return replyWith(attestation(current)), err
+	return replyWith(attestation(current), err)
 }
 
 func (s *server) withdrawAttestation(ctx context.Context, _ *none) (*none, error) {

@@ -87,7 +87,7 @@ func (s *server) addConsentImports(store scope) {
 	file := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/consents/imports", OperationID: importOperation, Summary: "Import a list of subscribers",
-		Description: "The body is a CSV or xlsx file of up to 500,000 rows and 50 MB. An import never undoes an opt-out.", Tags: consentTags,
+		Description: "The body is a CSV or xlsx file of up to 500,000 rows and 50 MB. An import never undoes an opt-out.",
 		RequestBody: &huma.RequestBody{Content: map[string]*huma.MediaType{"application/octet-stream": file}},
 		Responses: map[string]*huma.Response{"200": {Description: "What was recorded and what was skipped", Content: map[string]*huma.MediaType{
 			"application/json": {Schema: schemas.Schema(reflect.TypeFor[ImportReport](), true, "")},
@@ -143,7 +143,7 @@ func showImport(r consent.ImportResult, dryRun bool) ImportReport {
 		DryRun: dryRun, Preview: r.Preview, Counts: r.Counts, Layout: importLayout(r.Layout), Skipped: []rowRemark{}, Undated: []rowRemark{},
 	}
 	if !dryRun {
-		shown.ID = textIDOf(int64(r.ID))
+		shown.ID = textIDOf(r.ID)
 	}
 	for _, remark := range r.Remarks {
 		if row := (rowRemark{Row: remark.Row, Cause: remark.Cause, Reason: remark.Reason()}); remark.Skipped() {

@@ -41,16 +41,15 @@ type pastImportRequest struct {
 func (s *server) addImportHistory(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/consents/imports", OperationID: "list-imports", Summary: "List the imports, newest first",
-		Tags: consentTags,
 	}, s.listImports)
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/consents/imports/{id}/skipped", OperationID: "export-skipped-rows",
-		Summary: "Download the rows that an import skipped or recorded undated, as CSV", Tags: consentTags,
+		Summary:   "Download the rows that an import skipped or recorded undated, as CSV",
 		Responses: map[string]*huma.Response{"200": {Description: "The rows", Content: map[string]*huma.MediaType{"text/csv": {}}}},
 	}, s.exportSkippedRows)
 	handle(store, huma.Operation{
 		Method: http.MethodDelete, Path: "/consents/imports/{id}", OperationID: "undo-import", Summary: "Take back what an import recorded",
-		Description: "A record stays while another import lists it, or if anything else has recorded it.", Tags: consentTags,
+		Description: "A record stays while another import lists it, or if anything else has recorded it.",
 	}, s.undoImport)
 }
 
@@ -60,12 +59,12 @@ func (s *server) listImports(ctx context.Context, in *Paging) (*reply[ImportPage
 			return s.Consent.Ledger.Imports(ctx, storeOf(ctx).ID, below, limit)
 		},
 		func(last consent.PastImport) consent.ImportID { return last.ID })
-	return replyWith(ImportPage{Imports: sliceutil.Map(imports, showPastImport), NextCursor: next}), err
+	return replyWith(ImportPage{Imports: sliceutil.Map(imports, showPastImport), NextCursor: next}, err)
 }
 
 func showPastImport(i consent.PastImport) PastImport {
 	return PastImport{
-		ID: textIDOf(int64(i.ID)), Channel: i.Channel, Source: i.Source, Actor: i.Actor, At: i.At, Counts: i.Counts,
+		ID: textIDOf(i.ID), Channel: i.Channel, Source: i.Source, Actor: i.Actor, At: i.At, Counts: i.Counts,
 		GrantsOnly: i.GrantsOnly, UndoneAt: i.UndoneAt, UndoneBy: i.UndoneBy,
 	}
 }

@@ -57,10 +57,10 @@ type consentExport struct {
 func (s *server) addConsentLedger(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/consents/lookup", OperationID: "look-up-consent", Summary: "Get one address's whole ledger",
-		Description: "The address is in the body, because URLs are logged.", Tags: consentTags,
+		Description: "The address is in the body, because URLs are logged.",
 	}, s.lookUpConsent)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/consents/export", OperationID: "export-consents", Summary: "Export the ledger as CSV", Tags: consentTags,
+		Method: http.MethodGet, Path: "/consents/export", OperationID: "export-consents", Summary: "Export the ledger as CSV",
 		Responses: map[string]*huma.Response{"200": {Description: "The ledger", Content: map[string]*huma.MediaType{"text/csv": {}}}},
 	}, s.exportConsents)
 }
@@ -75,7 +75,7 @@ func (s *server) lookUpConsent(ctx context.Context, in *struct{ Body consentLook
 		OptedOut: ledger.OptedOut, OptedOutElsewhere: found.OptedOutElsewhere, Bounced: ledger.Bounced,
 		Erased: engine.Erased, Placeholder: engine.Placeholder, NotificationsOff: engine.Muted,
 		Records: sliceutil.Map(found.Records, showLedgerRecord),
-	}), err
+	}, err)
 }
 
 func showLedgerRecord(r consent.Recorded) ledgerRecord {

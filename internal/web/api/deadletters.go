@@ -49,18 +49,17 @@ func (s *server) addDeadLetters(fleet, store scope) {
 }
 
 func (s *server) addDeadLettersIn(in scope, noun string) {
-	tags := []string{"Dead letters"}
 	handle(in, huma.Operation{
 		Method: http.MethodGet, Path: "/dead-letters", OperationID: "list-" + noun + "s",
-		Summary: "List the events that could not be applied, oldest first", Tags: tags,
+		Summary: "List the events that could not be applied, oldest first",
 	}, s.listDeadLetters)
 	handle(in, huma.Operation{
 		Method: http.MethodPost, Path: "/dead-letters/{id}/replay", OperationID: "replay-" + noun,
-		Summary: "Give a dead letter a fresh set of attempts", Tags: tags, DefaultStatus: http.StatusAccepted,
+		Summary: "Give a dead letter a fresh set of attempts", DefaultStatus: http.StatusAccepted,
 	}, onDeadLetter(s.Recovery.Inbox.Replay))
 	handle(in, huma.Operation{
 		Method: http.MethodDelete, Path: "/dead-letters/{id}", OperationID: "discard-" + noun,
-		Summary: "Give up on a dead letter, which then blocks nothing", Tags: tags,
+		Summary: "Give up on a dead letter, which then blocks nothing",
 	}, onDeadLetter(s.Recovery.Inbox.Discard))
 }
 
@@ -71,7 +70,7 @@ func (s *server) listDeadLetters(ctx context.Context, in *Paging) (*reply[deadLe
 			return s.View.DeadLetters(ctx, callerOf(ctx), query)
 		},
 		func(last view.DeadLetter) int64 { return last.ID })
-	return replyWith(deadLetterPage{DeadLetters: sliceutil.Map(letters, showDeadLetter), NextCursor: next}), err
+	return replyWith(deadLetterPage{DeadLetters: sliceutil.Map(letters, showDeadLetter), NextCursor: next}, err)
 }
 
 func onDeadLetter(act func(context.Context, shop.StoreID, int64) error) func(context.Context, *deadLetterRequest) (*none, error) {

@@ -40,17 +40,17 @@ type decisionRequest struct {
 func (s *server) addDecisions(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/carts/{id}/decisions", OperationID: "decide-cart", Summary: "Give an operator's order for a cart",
-		Description: "Answers with the cart, or with 409 if its state does not allow the action.", Tags: []string{"Carts"},
+		Description: "Answers with the cart, or with 409 if its state does not allow the action.",
 	}, s.decideCart)
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: "/carts/stop", OperationID: "stop-carts", Summary: "Stop many carts", Tags: []string{"Carts"},
+		Method: http.MethodPost, Path: "/carts/stop", OperationID: "stop-carts", Summary: "Stop many carts",
 	}, s.stopCarts)
 }
 
 func (s *server) stopCarts(ctx context.Context, in *struct{ Body stopOrder }) (*reply[stopReport], error) {
 	carts := sliceutil.Map(in.Body.Carts, func(c sighting) workflow.SeenCart { return workflow.SeenCart(c) })
 	refused, err := s.Recovery.Engine.StopAll(ctx, storeOf(ctx).ID, carts, actorOf(ctx), in.Body.Note)
-	return replyWith(stopReport{Refused: append([]shop.CartID{}, refused...)}), err
+	return replyWith(stopReport{Refused: append([]shop.CartID{}, refused...)}, err)
 }
 
 func (s *server) decideCart(ctx context.Context, in *decisionRequest) (*reply[cart], error) {

@@ -59,36 +59,34 @@ type replayCount struct {
 }
 
 func (s *server) addDeliveries(store scope) {
-	tags := []string{"Webhooks"}
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/webhook-deliveries", OperationID: "list-deliveries",
-		Summary: "List the last 30 days' deliveries, newest first", Tags: tags,
+		Summary: "List the last 30 days' deliveries, newest first",
 	}, s.listDeliveries)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/webhook-deliveries/{id}", OperationID: "get-delivery",
-		Summary: "Get a delivery with its body", Tags: tags,
+		Method: http.MethodGet, Path: "/webhook-deliveries/{id}", OperationID: "get-delivery", Summary: "Get a delivery with its body",
 	}, func(ctx context.Context, in *deliveryPath) (*reply[delivery], error) {
 		return replyWithDelivery(s.Webhooks.Outgoing.Delivery(ctx, storeOf(ctx).ID, in.ID))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/webhook-deliveries/{id}/resend", OperationID: "resend-delivery",
 		Summary:     "Make one more attempt at a delivery",
-		Description: "It answers once the attempt has ended. A store may make 30 a minute.", Tags: tags,
+		Description: "It answers once the attempt has ended. A store may make 30 a minute.",
 	}, func(ctx context.Context, in *deliveryPath) (*reply[delivery], error) {
 		return replyWithDelivery(s.Webhooks.Outgoing.Resend(ctx, storeOf(ctx).ID, in.ID))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/webhook-endpoints/{id}/ping", OperationID: "ping-endpoint", Summary: "Send a test webhook",
-		Description: "It answers once the attempt has ended, and is never retried. A store may send 10 a minute.", Tags: tags,
+		Description: "It answers once the attempt has ended, and is never retried. A store may send 10 a minute.",
 	}, func(ctx context.Context, in *EndpointPath) (*reply[delivery], error) {
 		return replyWithDelivery(s.Webhooks.Outgoing.Ping(ctx, storeOf(ctx).ID, in.ID))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/webhook-endpoints/{id}/replay", OperationID: "replay-deliveries",
-		Summary: "Give fresh attempts to an endpoint's exhausted and held deliveries", Tags: tags,
+		Summary: "Give fresh attempts to an endpoint's exhausted and held deliveries",
 	}, func(ctx context.Context, in *EndpointPath) (*reply[replayCount], error) {
 		count, err := s.Webhooks.Outgoing.Replay(ctx, storeOf(ctx).ID, in.ID)
-		return replyWith(replayCount{Replayed: count}), err
+		return replyWith(replayCount{Replayed: count}, err)
 	})
 	describeField[delivery](s, "status",
 		"pending, success or exhausted; held, if its endpoint was off; failed, if it was a ping or its endpoint was deleted.")
@@ -99,16 +97,16 @@ func (s *server) listDeliveries(ctx context.Context, in *deliveriesRequest) (*re
 		query := outgoing.Query{Endpoint: in.Endpoint, Type: in.Event, Status: in.Status, ID: in.ID, Before: before, Limit: limit}
 		return s.Webhooks.Outgoing.Deliveries(ctx, storeOf(ctx).ID, query)
 	}, func(last outgoing.Delivery) outgoing.DeliveryID { return last.ID })
-	return replyWith(deliveryPage{Deliveries: sliceutil.Map(deliveries, showDelivery), NextCursor: next}), err
+	return replyWith(deliveryPage{Deliveries: sliceutil.Map(deliveries, showDelivery), NextCursor: next}, err)
 }
 
 func replyWithDelivery(d outgoing.Delivery, err error) (*reply[delivery], error) {
-	return replyWith(showDelivery(d)), err
+	return replyWith(showDelivery(d), err)
 }
 
 func showDelivery(d outgoing.Delivery) delivery {
 	return delivery{
-		ID: textIDOf(int64(d.ID)), Endpoint: textIDOf(int64(d.Endpoint)), WebhookID: d.WebhookID, Type: d.Type, Events: d.Events,
+		ID: textIDOf(d.ID), Endpoint: textIDOf(d.Endpoint), WebhookID: d.WebhookID, Type: d.Type, Events: d.Events,
 		Status: d.Status, CreatedAt: d.CreatedAt, DueAt: d.DueAt, Body: d.Body,
 		Attempts: sliceutil.Map(d.Attempts, func(a outgoing.Attempt) deliveryAttempt {
 			return deliveryAttempt{

@@ -42,31 +42,30 @@ type comparison struct {
 
 func (s *server) addDrafts(store scope) {
 	const path, conflict = "/policies/draft", "Answers 409 if someone else has changed the draft since the revision named."
-	tags := []string{"Policies"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: path, OperationID: "get-draft", Summary: "Get the store's draft", Tags: tags,
+		Method: http.MethodGet, Path: path, OperationID: "get-draft", Summary: "Get the store's draft",
 	}, func(ctx context.Context, _ *none) (*reply[draft], error) {
 		current, err := s.Stores.Draft(ctx, storeOf(ctx).ID)
-		return replyWith(draft(current)), err
+		return replyWith(draft(current), err)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPut, Path: path, OperationID: "save-draft", Summary: "Save the draft", Description: conflict, Tags: tags,
+		Method: http.MethodPut, Path: path, OperationID: "save-draft", Summary: "Save the draft", Description: conflict,
 	}, s.saveDraft)
 	handle(store, huma.Operation{
-		Method: http.MethodDelete, Path: path, OperationID: "discard-draft", Summary: "Discard the draft", Description: conflict, Tags: tags,
+		Method: http.MethodDelete, Path: path, OperationID: "discard-draft", Summary: "Discard the draft", Description: conflict,
 	}, func(ctx context.Context, in *DraftRevision) (*none, error) {
 		return nil, s.Stores.DiscardDraft(ctx, storeOf(ctx).ID, in.Revision)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: path + "/publish", OperationID: "publish-draft", Summary: "Publish the draft", Description: conflict,
-		Tags: tags, DefaultStatus: http.StatusCreated,
+		DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *publishDraftRequest) (*reply[newVersion], error) {
 		version, err := s.Stores.PublishDraft(ctx, storeOf(ctx).ID, in.Revision, in.edition(ctx))
-		return replyWith(newVersion{Version: version}), err
+		return replyWith(newVersion{Version: version}, err)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/policies/comparisons", OperationID: "compare-policy",
-		Summary: "List what a document would change, and size its backfill", Tags: tags,
+		Summary: "List what a document would change, and size its backfill",
 	}, s.comparePolicy)
 }
 
@@ -77,7 +76,7 @@ func (s *server) saveDraft(ctx context.Context, in *struct{ Body draftChange }) 
 	}
 	saved, err := s.Stores.SaveDraft(ctx, storeOf(ctx).ID,
 		tenant.Draft{Revision: in.Body.Revision, BasedOn: in.Body.BasedOn, Document: document, Author: actorOf(ctx)})
-	return replyWith(draft(saved)), err
+	return replyWith(draft(saved), err)
 }
 
 func (s *server) comparePolicy(ctx context.Context, in *struct{ Body *PolicyChoice }) (*reply[comparison], error) {
@@ -90,5 +89,5 @@ func (s *server) comparePolicy(ctx context.Context, in *struct{ Body *PolicyChoi
 		return nil, err
 	}
 	backfill, err := s.View.Carts.Backfill(ctx, storeOf(ctx), document)
-	return replyWith(comparison{Differences: append([]policy.Difference{}, current.Document.Compare(&document)...), Backfill: backfill}), err
+	return replyWith(comparison{Differences: append([]policy.Difference{}, current.Document.Compare(&document)...), Backfill: backfill}, err)
 }

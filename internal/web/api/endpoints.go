@@ -92,43 +92,40 @@ type rotationRequest struct {
 
 func (s *server) addEndpoints(store scope) {
 	const all, one = "/webhook-endpoints", "/webhook-endpoints/{id}"
-	tags := []string{"Webhooks"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: all, OperationID: "list-endpoints", Summary: "List the webhook endpoints, oldest first", Tags: tags,
+		Method: http.MethodGet, Path: all, OperationID: "list-endpoints", Summary: "List the webhook endpoints, oldest first",
 	}, func(ctx context.Context, _ *none) (*reply[endpointList], error) {
 		endpoints, err := s.Webhooks.Outgoing.Endpoints(ctx, storeOf(ctx).ID)
-		return replyWith(endpointList{Endpoints: sliceutil.Map(endpoints, showEndpoint)}), err
+		return replyWith(endpointList{Endpoints: sliceutil.Map(endpoints, showEndpoint)}, err)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: all, OperationID: "create-endpoint", Summary: "Add a webhook endpoint",
-		Description: "It gets the events from now on. A store may have five.", Tags: tags, DefaultStatus: http.StatusCreated,
+		Description: "It gets the events from now on. A store may have five.", DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *struct{ Body newEndpoint }) (*reply[endpointWithSecret], error) {
 		return showSecret(s.Webhooks.Outgoing.Create(ctx, storeOf(ctx).ID, in.Body.patch(&in.Body.URL, in.Body.Events)))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: one, OperationID: "get-endpoint", Summary: "Get a webhook endpoint", Tags: tags,
+		Method: http.MethodGet, Path: one, OperationID: "get-endpoint", Summary: "Get a webhook endpoint",
 	}, func(ctx context.Context, in *EndpointPath) (*reply[Endpoint], error) {
 		e, err := s.Webhooks.Outgoing.Endpoint(ctx, storeOf(ctx).ID, in.ID)
-		return replyWith(showEndpoint(e)), err
+		return replyWith(showEndpoint(e), err)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPatch, Path: one, OperationID: "update-endpoint",
-		Summary: "Change a webhook endpoint, or switch it on or off", Tags: tags,
+		Method: http.MethodPatch, Path: one, OperationID: "update-endpoint", Summary: "Change a webhook endpoint, or switch it on or off",
 	}, func(ctx context.Context, in *endpointUpdate) (*reply[Endpoint], error) {
 		e, err := s.Webhooks.Outgoing.Update(ctx, storeOf(ctx).ID, in.ID, in.Body.patch(in.Body.URL, in.Body.Events))
-		return replyWith(showEndpoint(e)), err
+		return replyWith(showEndpoint(e), err)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodDelete, Path: one, OperationID: "delete-endpoint",
-		Summary: "Delete a webhook endpoint, and fail its waiting deliveries", Tags: tags,
+		Summary: "Delete a webhook endpoint, and fail its waiting deliveries",
 	}, func(ctx context.Context, in *EndpointPath) (*none, error) {
 		return nil, s.Webhooks.Outgoing.Delete(ctx, storeOf(ctx).ID, in.ID)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: one + "/secret", OperationID: "rotate-endpoint-secret",
-		Summary: "Give a webhook endpoint a new secret", Tags: tags,
+		Method: http.MethodPost, Path: one + "/secret", OperationID: "rotate-endpoint-secret", Summary: "Give a webhook endpoint a new secret",
 	}, func(ctx context.Context, in *rotationRequest) (*reply[endpointWithSecret], error) {
-		overlap, err := time.ParseDuration(cmp.Or(cmp.Or(in.Body, new(rotation)).Overlap, "0s"))
+		overlap, err := time.ParseDuration(cmp.Or(orZero(in.Body).Overlap, "0s"))
 		if err != nil {
 			return nil, shop.Refuse("overlap", errNotAnOverlap)
 		}
@@ -139,12 +136,12 @@ func (s *server) addEndpoints(store scope) {
 }
 
 func showSecret(e outgoing.Endpoint, secret string, err error) (*reply[endpointWithSecret], error) {
-	return replyWith(endpointWithSecret{Endpoint: showEndpoint(e), Secret: secret}), err
+	return replyWith(endpointWithSecret{Endpoint: showEndpoint(e), Secret: secret}, err)
 }
 
 func showEndpoint(e outgoing.Endpoint) Endpoint {
 	return Endpoint{
-		ID: textIDOf(int64(e.ID)), URL: e.URL, Events: e.Events, Description: e.Description, Metadata: e.Metadata,
+		ID: textIDOf(e.ID), URL: e.URL, Events: e.Events, Description: e.Description, Metadata: e.Metadata,
 		Batches: e.Batches, Addresses: e.Addresses, FailureLimit: e.FailureLimit,
 		Enabled: e.Enabled(), DisabledReason: e.OffReason, Failures: e.Failures, OverlapUntil: e.OverlapUntil, CreatedAt: e.CreatedAt,
 	}

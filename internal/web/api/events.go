@@ -78,7 +78,7 @@ func (s *server) listEvents(ctx context.Context, in *eventsRequest) (*reply[even
 		return nil, err
 	}
 	next, err := paging.Encode(found.Next)
-	return replyWith(eventPage{Events: found.Events, NextCursor: next, HasMore: found.More}), err
+	return replyWith(eventPage{Events: found.Events, NextCursor: next, HasMore: found.More}, err)
 }
 
 func (s *server) lookUpCarts(ctx context.Context, in *struct{ Body cartLookup }) (*reply[cartList], error) {
@@ -88,7 +88,7 @@ func (s *server) lookUpCarts(ctx context.Context, in *struct{ Body cartLookup })
 		}
 	}
 	carts, err := s.View.Carts.Lookup(ctx, storeOf(ctx).ID, in.Body.IDs)
-	return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}), err
+	return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}, err)
 }
 
 // describeWebhooks adds every request that an endpoint may get to the document.

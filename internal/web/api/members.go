@@ -64,34 +64,31 @@ type MemberPath struct {
 }
 
 func (s *server) addMembers(store scope) {
-	tags := []string{"Access"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/members", OperationID: "list-members", Summary: "List the people and API keys, oldest first", Tags: tags,
+		Method: http.MethodGet, Path: "/members", OperationID: "list-members", Summary: "List the people and API keys, oldest first",
 	}, s.listMembers)
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: "/api-keys", OperationID: "create-api-key",
-		Summary: "Make an API key", Tags: tags, DefaultStatus: http.StatusCreated,
+		Method: http.MethodPost, Path: "/api-keys", OperationID: "create-api-key", Summary: "Make an API key", DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *struct{ Body newMember }) (*reply[newKey], error) {
 		member, key, err := s.Access.CreateKey(ctx, storeOf(ctx).ID, in.Body.Name, in.Body.Role)
-		return replyWith(newKey{Member: showMember(member), Key: key}), err
+		return replyWith(newKey{Member: showMember(member), Key: key}, err)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/invitations", OperationID: "invite",
-		Summary: "Invite a person to the console", Tags: tags, DefaultStatus: http.StatusCreated,
+		Summary: "Invite a person to the console", DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *struct{ Body newGuest }) (*reply[invitation], error) {
 		return showInvitation(s.Mailer.Invite(ctx, s.Access, storeOf(ctx), in.Body.Name, in.Body.Role, in.Body.Email))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: "/members/{id}/invitation", OperationID: "invite-again",
-		Summary: "Give a guest a new invitation", Tags: tags,
+		Method: http.MethodPost, Path: "/members/{id}/invitation", OperationID: "invite-again", Summary: "Give a guest a new invitation",
 	}, func(ctx context.Context, in *MemberPath) (*reply[invitation], error) {
 		return showInvitation(s.Mailer.InviteAgain(ctx, s.Access, storeOf(ctx), in.ID))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPatch, Path: "/members/{id}", OperationID: "change-role", Summary: "Change a member's role", Tags: tags,
+		Method: http.MethodPatch, Path: "/members/{id}", OperationID: "change-role", Summary: "Change a member's role",
 	}, s.changeRole)
 	handle(store, huma.Operation{
-		Method: http.MethodDelete, Path: "/members/{id}", OperationID: "revoke-member", Summary: "Revoke a person or an API key", Tags: tags,
+		Method: http.MethodDelete, Path: "/members/{id}", OperationID: "revoke-member", Summary: "Revoke a person or an API key",
 	}, func(ctx context.Context, in *MemberPath) (*none, error) {
 		return nil, s.Access.Revoke(ctx, storeOf(ctx).ID, in.ID)
 	})
@@ -103,7 +100,7 @@ func (s *server) listMembers(ctx context.Context, in *Paging) (*reply[memberPage
 			return s.Access.Members(ctx, storeOf(ctx).ID, after, limit)
 		},
 		func(last access.Member) access.MemberID { return last.ID })
-	return replyWith(memberPage{Members: sliceutil.Map(members, showMember), NextCursor: next}), err
+	return replyWith(memberPage{Members: sliceutil.Map(members, showMember), NextCursor: next}, err)
 }
 
 type roleRequest struct {
@@ -113,16 +110,16 @@ type roleRequest struct {
 
 func (s *server) changeRole(ctx context.Context, in *roleRequest) (*reply[Member], error) {
 	member, err := s.Access.ChangeRole(ctx, callerOf(ctx), storeOf(ctx).ID, in.ID, in.Body.Role)
-	return replyWith(showMember(member)), err
+	return replyWith(showMember(member), err)
 }
 
 func showInvitation(i mailer.Invitation, err error) (*reply[invitation], error) {
-	return replyWith(invitation{Member: showMember(i.Member), URL: i.URL, Emailed: i.Emailed}), err
+	return replyWith(invitation{Member: showMember(i.Member), URL: i.URL, Emailed: i.Emailed}, err)
 }
 
 func showMember(m access.Member) Member {
 	return Member{
-		ID: textIDOf(int64(m.ID)), Actor: m.ID.Actor(), Kind: m.Kind, Role: m.Role, Name: m.Name, SallaUser: m.PlatformUser,
+		ID: textIDOf(m.ID), Actor: m.ID.Actor(), Kind: m.Kind, Role: m.Role, Name: m.Name, SallaUser: m.PlatformUser,
 		InvitedUntil: m.InvitedUntil, CreatedAt: m.CreatedAt, RevokedAt: m.RevokedAt, LastOwner: m.LastOwner,
 	}
 }

@@ -60,23 +60,21 @@ type tickRequest struct {
 }
 
 func (s *server) addOverviews(fleet, store scope) {
-	tags := []string{"Stores"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/overview", OperationID: "get-overview", Summary: "Get a store's totals and checklist", Tags: tags,
+		Method: http.MethodGet, Path: "/overview", OperationID: "get-overview", Summary: "Get a store's totals and checklist",
 	}, s.getOverview)
 	handle(store, huma.Operation{
-		Method: http.MethodPut, Path: "/checklist/{step}", OperationID: "tick-step",
-		Summary: "Say that a step of the checklist is done", Tags: tags,
+		Method: http.MethodPut, Path: "/checklist/{step}", OperationID: "tick-step", Summary: "Say that a step of the checklist is done",
 	}, func(ctx context.Context, in *tickRequest) (*none, error) {
 		return nil, s.Stores.Tick(ctx, storeOf(ctx).ID, in.Step)
 	})
 	handle(fleet, huma.Operation{
-		Method: http.MethodGet, Path: "/fleet", OperationID: "get-fleet", Summary: "List the stores, those that need attention first", Tags: tags,
+		Method: http.MethodGet, Path: "/fleet", OperationID: "get-fleet", Summary: "List the stores, those that need attention first",
 	}, s.getFleet)
 	handle(fleet, huma.Operation{
-		Method: http.MethodPatch, Path: "/fleet", OperationID: "update-fleet", Summary: "Pause or resume every store", Tags: tags,
+		Method: http.MethodPatch, Path: "/fleet", OperationID: "update-fleet", Summary: "Pause or resume every store",
 	}, func(ctx context.Context, in *struct{ Body FleetSwitches }) (*reply[FleetSwitches], error) {
-		return replyWith(in.Body), s.Stores.PauseFleet(ctx, in.Body.Paused)
+		return replyWith(in.Body, s.Stores.PauseFleet(ctx, in.Body.Paused))
 	})
 }
 
@@ -88,7 +86,7 @@ func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview
 			return dayTotal{Day: d.Day.Format(time.DateOnly), Left: d.Left, Sent: d.Sent, Withheld: d.Withheld, Recovered: d.Recovered}
 		}),
 		Recovered: o.Recovered, Checklist: o.Checklist, Reach: cartReach(o.Reach),
-	}), err
+	}, err)
 }
 
 func (s *server) getFleet(ctx context.Context, in *Paging) (*reply[fleetPage], error) {
@@ -103,5 +101,5 @@ func (s *server) getFleet(ctx context.Context, in *Paging) (*reply[fleetPage], e
 	return replyWith(fleetPage{
 		FleetSwitches: FleetSwitches{Paused: fleet.Paused}, Restored: fleet.Restored, NextCursor: next,
 		Stores: sliceutil.Map(stores, func(status overview.StoreStatus) standing { return standing(status) }),
-	}), err
+	}, err)
 }

@@ -26,4 +26,4 @@ func fetchPage[Row, Position any](
 // textID is the id of a row that Awda numbers. Like every id in the API, it is shown as a string.
 type textID string
 
-func textIDOf(id int64) textID { return textID(strconv.FormatInt(id, 10)) }
+func textIDOf[ID ~int64](id ID) textID { return textID(strconv.FormatInt(int64(id), 10)) }

@@ -72,31 +72,30 @@ type versionRequest struct {
 }
 
 func (s *server) addPolicies(store scope) {
-	tags := []string{"Policies"}
 
 	s.withPolicyBody(func(document *huma.RequestBody) {
 		handle(store, huma.Operation{
 			Method: http.MethodPost, Path: "/policies", OperationID: "publish-policy", Summary: "Publish a policy as a new version",
-			Description: "An omitted field takes its default, not the previous version's value.", Tags: tags,
+			Description:   "An omitted field takes its default, not the previous version's value.",
 			DefaultStatus: http.StatusCreated, RequestBody: document, SkipValidateBody: true,
 		}, s.publishPolicy)
 	})
 
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/policies", OperationID: "list-policies", Summary: "List the versions, newest first", Tags: tags,
+		Method: http.MethodGet, Path: "/policies", OperationID: "list-policies", Summary: "List the versions, newest first",
 	}, s.listPolicies)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/policies/current", OperationID: "get-current-policy", Summary: "Get the version in force", Tags: tags,
+		Method: http.MethodGet, Path: "/policies/current", OperationID: "get-current-policy", Summary: "Get the version in force",
 	}, s.getCurrentPolicy)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/policies/{version}", OperationID: "get-policy", Summary: "Get one version", Tags: tags,
+		Method: http.MethodGet, Path: "/policies/{version}", OperationID: "get-policy", Summary: "Get one version",
 	}, s.getPolicy)
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/policies/{version}/restore", OperationID: "restore-policy",
-		Summary: "Publish an old version as a new one", Tags: tags, DefaultStatus: http.StatusCreated,
+		Summary: "Publish an old version as a new one", DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *restoreRequest) (*reply[newVersion], error) {
 		version, err := s.Stores.Restore(ctx, storeOf(ctx).ID, in.Version, in.edition(ctx))
-		return replyWith(newVersion{Version: version}), err
+		return replyWith(newVersion{Version: version}, err)
 	})
 }
 
@@ -114,7 +113,7 @@ func (s *server) publishPolicy(ctx context.Context, in *publishRequest) (*reply[
 		return nil, err
 	}
 	version, err := s.Stores.Publish(ctx, storeOf(ctx).ID, document, in.edition(ctx))
-	return replyWith(publishedPolicy{Version: version, Warnings: sliceutil.Map(document.Warnings(), showRemark)}), err
+	return replyWith(publishedPolicy{Version: version, Warnings: sliceutil.Map(document.Warnings(), showRemark)}, err)
 }
 
 func (s *server) listPolicies(ctx context.Context, in *Paging) (*reply[policyPage], error) {
@@ -123,7 +122,7 @@ func (s *server) listPolicies(ctx context.Context, in *Paging) (*reply[policyPag
 			return s.Stores.Policies(ctx, storeOf(ctx).ID, after, limit)
 		},
 		func(last policy.Version) int { return last.Number })
-	return replyWith(policyPage{Policies: sliceutil.Map(versions, showPolicySummary), NextCursor: next}), err
+	return replyWith(policyPage{Policies: sliceutil.Map(versions, showPolicySummary), NextCursor: next}, err)
 }
 
 func (s *server) getCurrentPolicy(ctx context.Context, _ *none) (*reply[policyVersion], error) {
@@ -154,7 +153,7 @@ func parseAt(field string, text rawPolicy) (policy.Document, error) {
 }
 
 func showPolicy(v policy.Version, err error) (*reply[policyVersion], error) {
-	return replyWith(policyVersion{PolicySummary: showPolicySummary(v), Document: v.Document}), err
+	return replyWith(policyVersion{PolicySummary: showPolicySummary(v), Document: v.Document}, err)
 }
 
 func showPolicySummary(v policy.Version) PolicySummary {

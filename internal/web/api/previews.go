@@ -103,7 +103,7 @@ func (s *server) previewPolicy(ctx context.Context, in *struct{ Body *SampleChoi
 	previews, err := s.Channels.Previews.Preview(ctx, storeOf(ctx), sample)
 	return replyWith(previewList{
 		Previews: sliceutil.Map(previews, showPreview), Warnings: sliceutil.Map(sample.Document.Warnings(), showRemark),
-	}), err
+	}, err)
 }
 
 func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*reply[channelReport], error) {
@@ -120,7 +120,7 @@ func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*repl
 	if templates := report.Templates; templates != nil {
 		shown.Templates = &templateReport{Failure: templates.Failure, Problems: sliceutil.Map(templates.Problems, showRemark)}
 	}
-	return replyWith(shown), err
+	return replyWith(shown, err)
 }
 
 func (s *server) sample(ctx context.Context, choice SampleChoice) (preview.Sample, error) {

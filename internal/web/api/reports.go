@@ -38,54 +38,48 @@ type exportRequest struct {
 }
 
 func (s *server) addReports(store scope) {
-	tags := []string{"Reports"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/reports/summary", OperationID: "get-summary",
-		Summary: "Get the funnel, revenue, lift and harm", Tags: tags,
+		Method: http.MethodGet, Path: "/reports/summary", OperationID: "get-summary", Summary: "Get the funnel, revenue, lift and harm",
 	}, func(ctx context.Context, in *ReportDays) (*reply[report.Summary], error) {
-		summary, err := s.Reports.Summary(ctx, storeOf(ctx), report.Query(*in))
-		return replyWith(summary), err
+		return replyWith(s.Reports.Summary(ctx, storeOf(ctx), report.Query(*in)))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/reports/shadow", OperationID: "get-shadow-report",
-		Summary: "Get what shadow mode would have sent", Tags: tags,
+		Method: http.MethodGet, Path: "/reports/shadow", OperationID: "get-shadow-report", Summary: "Get what shadow mode would have sent",
 	}, func(ctx context.Context, in *ReportDays) (*reply[report.ShadowReport], error) {
-		shadow, err := s.Reports.Shadow(ctx, storeOf(ctx), report.Query(*in))
-		return replyWith(shadow), err
+		return replyWith(s.Reports.Shadow(ctx, storeOf(ctx), report.Query(*in)))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/reports/tests", OperationID: "list-ab-tests", Summary: "Judge the latest five A/B tests", Tags: tags,
+		Method: http.MethodGet, Path: "/reports/tests", OperationID: "list-ab-tests", Summary: "Judge the latest five A/B tests",
 	}, func(ctx context.Context, _ *none) (*reply[abTestList], error) {
 		tests, err := s.Reports.Tests(ctx, storeOf(ctx))
-		return replyWith(abTestList{Tests: tests}), err
+		return replyWith(abTestList{Tests: tests}, err)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/exports/{table}", OperationID: "export-table", Summary: "Export carts, messages or orders", Tags: tags,
+		Method: http.MethodGet, Path: "/exports/{table}", OperationID: "export-table", Summary: "Export carts, messages or orders",
 		Responses: map[string]*huma.Response{
 			"200": {Description: "The table", Content: map[string]*huma.MediaType{"text/csv": {}, sheet.XLSXType: {}}},
 		},
 	}, s.exportTable)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/prices", OperationID: "get-prices", Summary: "Get what messages cost", Tags: tags,
+		Method: http.MethodGet, Path: "/prices", OperationID: "get-prices", Summary: "Get what messages cost",
 	}, func(ctx context.Context, _ *none) (*reply[report.Prices], error) {
-		prices, err := s.Reports.Prices(ctx, storeOf(ctx))
-		return replyWith(prices), err
+		return replyWith(s.Reports.Prices(ctx, storeOf(ctx)))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPut, Path: "/prices", OperationID: "set-prices", Summary: "Say what messages cost", Tags: tags,
+		Method: http.MethodPut, Path: "/prices", OperationID: "set-prices", Summary: "Say what messages cost",
 	}, func(ctx context.Context, in *struct{ Body report.Prices }) (*reply[report.Prices], error) {
-		return replyWith(in.Body), s.Reports.SetPrices(ctx, storeOf(ctx).ID, in.Body)
+		return replyWith(in.Body, s.Reports.SetPrices(ctx, storeOf(ctx).ID, in.Body))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPut, Path: "/holdout", OperationID: "set-holdout", Summary: "Change the holdout's size", Tags: tags,
+		Method: http.MethodPut, Path: "/holdout", OperationID: "set-holdout", Summary: "Change the holdout's size",
 		Description: "Publishes the policy in force, with only this changed, as a new version.",
 	}, func(ctx context.Context, in *struct{ Body holdoutChange }) (*reply[newVersion], error) {
 		version, err := s.Stores.SetHoldout(ctx, storeOf(ctx).ID, in.Body.Percent, actorOf(ctx))
-		return replyWith(newVersion{Version: version}), err
+		return replyWith(newVersion{Version: version}, err)
 	})
 	s.withPolicyBody(func(document *huma.RequestBody) {
 		handle(store, huma.Operation{
-			Method: http.MethodPost, Path: "/policies/backtests", OperationID: "backtest-policy", Tags: tags,
+			Method: http.MethodPost, Path: "/policies/backtests", OperationID: "backtest-policy",
 			Summary: "Run a draft over the last 30 days, beside the live policy", RequestBody: document, SkipValidateBody: true,
 		}, s.backtest)
 	})
@@ -96,8 +90,7 @@ func (s *server) backtest(ctx context.Context, in *backtestRequest) (*reply[repo
 	if err != nil {
 		return nil, err
 	}
-	backtest, err := s.Reports.Backtest(ctx, storeOf(ctx), draft)
-	return replyWith(backtest), err
+	return replyWith(s.Reports.Backtest(ctx, storeOf(ctx), draft))
 }
 
 func (s *server) exportTable(ctx context.Context, in *exportRequest) (*huma.StreamResponse, error) {

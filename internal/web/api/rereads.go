@@ -29,14 +29,13 @@ type cartList struct {
 
 func (s *server) addRereads(store scope) {
 	const failures = "Answers 429 if the store's quota is used up, and 502 if the store cannot be read."
-	tags := []string{"Reconciliation"}
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/carts/{id}/reread", OperationID: "reread-cart",
-		Summary: "Read a cart from the store now, also one that Awda has not heard of", Description: failures, Tags: tags,
+		Summary: "Read a cart from the store now, also one that Awda has not heard of", Description: failures,
 	}, s.rereadCart)
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/carts/search", OperationID: "search-carts",
-		Summary: "Look a shopper's carts up in the store, and repair what differs", Description: failures, Tags: tags,
+		Summary: "Look a shopper's carts up in the store, and repair what differs", Description: failures,
 	}, s.searchCarts)
 }
 
@@ -61,7 +60,7 @@ func (s *server) searchCarts(ctx context.Context, in *struct{ Body shopperQuery 
 	carts, err := s.View.Carts.Lookup(ctx, storeOf(ctx).ID, ids)
 	// An erased cart is left out, because listing it would link it to its shopper again.
 	carts = slices.DeleteFunc(carts, func(c cartview.Summary) bool { return c.Erased })
-	return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}), err
+	return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}, err)
 }
 
 func (q shopperQuery) person() (shop.Person, error) {

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -102,44 +101,43 @@ type mappingTrial struct {
 
 func (s *server) addSources(store scope) {
 	const all, one = "/sources", "/sources/{id}"
-	tags := []string{"Sources"}
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: all, OperationID: "list-sources", Summary: "List the sources, oldest first", Tags: tags,
+		Method: http.MethodGet, Path: all, OperationID: "list-sources", Summary: "List the sources, oldest first",
 	}, func(ctx context.Context, _ *none) (*reply[sourceList], error) {
 		sources, err := s.Webhooks.Incoming.List(ctx, storeOf(ctx).ID)
-		return replyWith(sourceList{Sources: sliceutil.Map(sources, showSource)}), err
+		return replyWith(sourceList{Sources: sliceutil.Map(sources, showSource)}, err)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: all, OperationID: "create-source", Summary: "Make a URL that accepts another system's webhooks",
-		Tags: tags, DefaultStatus: http.StatusCreated,
+		DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, in *struct{ Body newSource }) (*reply[eventSource], error) {
 		return replyWithSource(s.Webhooks.Incoming.Create(ctx, storeOf(ctx).ID, in.Body.Preset, in.Body.patch(&in.Body.Secret)))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: one, OperationID: "get-source", Summary: "Get a source", Tags: tags,
+		Method: http.MethodGet, Path: one, OperationID: "get-source", Summary: "Get a source",
 	}, func(ctx context.Context, in *SourcePath) (*reply[eventSource], error) {
 		return replyWithSource(s.Webhooks.Incoming.Get(ctx, storeOf(ctx).ID, in.ID))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPatch, Path: one, OperationID: "update-source", Summary: "Change a source", Tags: tags,
+		Method: http.MethodPatch, Path: one, OperationID: "update-source", Summary: "Change a source",
 	}, func(ctx context.Context, in *sourceUpdate) (*reply[eventSource], error) {
 		return replyWithSource(s.Webhooks.Incoming.Update(ctx, storeOf(ctx).ID, in.ID, in.Body.patch(in.Body.Secret)))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodDelete, Path: one, OperationID: "delete-source", Summary: "Close a source's URL", Tags: tags,
+		Method: http.MethodDelete, Path: one, OperationID: "delete-source", Summary: "Close a source's URL",
 	}, func(ctx context.Context, in *SourcePath) (*none, error) {
 		return nil, s.Webhooks.Incoming.Delete(ctx, storeOf(ctx).ID, in.ID)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: one + "/events", OperationID: "list-source-events",
-		Summary: "List what became of a source's events, newest first", Tags: tags,
+		Summary: "List what became of a source's events, newest first",
 	}, s.listSourceEvents)
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: one + "/events/{event}/trial", OperationID: "try-mapping", Summary: "Try a mapping on a received event",
-		Description: "It changes nothing.", Tags: tags,
+		Description: "It changes nothing.",
 	}, func(ctx context.Context, in *mappingRequest) (*reply[mappingTrial], error) {
-		trial, err := s.Webhooks.Incoming.DryRun(ctx, storeOf(ctx).ID, in.ID, in.Event, cmp.Or(in.Body, new(mappingDraft)).Mapping)
-		return replyWith(mappingTrial(trial)), err
+		trial, err := s.Webhooks.Incoming.DryRun(ctx, storeOf(ctx).ID, in.ID, in.Event, orZero(in.Body).Mapping)
+		return replyWith(mappingTrial(trial), err)
 	})
 	describeField[eventSource](s, "refusal",
 		"What was wrong with the last request that got 401: signature, timestamp or delivery_id.")
@@ -151,16 +149,16 @@ func (s *server) listSourceEvents(ctx context.Context, in *sourceEventsRequest) 
 	}, func(last incoming.Entry) int64 { return last.ID })
 	return replyWith(sourceEventPage{NextCursor: next, Events: sliceutil.Map(entries, func(e incoming.Entry) sourceEvent {
 		return sourceEvent{ID: textIDOf(e.ID), Type: e.Type, Action: e.Action, Outcome: e.Outcome, ReceivedAt: e.ReceivedAt.UTC()}
-	})}), err
+	})}, err)
 }
 
 func replyWithSource(found incoming.Source, err error) (*reply[eventSource], error) {
-	return replyWith(showSource(found)), err
+	return replyWith(showSource(found), err)
 }
 
 func showSource(s incoming.Source) eventSource {
 	return eventSource{
-		ID: textIDOf(int64(s.ID)), URL: s.URL, Preset: s.Preset, Description: s.Description, Overrides: s.Overrides, Scheme: s.Scheme(),
+		ID: textIDOf(s.ID), URL: s.URL, Preset: s.Preset, Description: s.Description, Overrides: s.Overrides, Scheme: s.Scheme(),
 		Mapping: s.Mapping, SilenceHours: s.SilenceHours, CreatedAt: s.CreatedAt, HeardAt: s.HeardAt, Refusal: s.Refusal, RefusedAt: s.RefusedAt,
 	}
 }

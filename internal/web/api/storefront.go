@@ -15,23 +15,21 @@ type storefrontPrompt struct {
 }
 
 func (s *server) addStorefront(store scope) {
-	tags := []string{"Consent"}
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/storefront", OperationID: "get-storefront",
-		Summary: "Get the storefront's question, and how it was answered", Tags: tags,
+		Summary: "Get the storefront's question, and how it was answered",
 	}, func(ctx context.Context, _ *none) (*reply[storefrontPrompt], error) {
 		prompt, err := s.Consent.OptIns.Prompt(ctx, storeOf(ctx))
 		if err != nil {
 			return nil, err
 		}
 		totals, err := s.Consent.OptIns.Answers(ctx, storeOf(ctx).ID)
-		return replyWith(storefrontPrompt{Prompt: prompt, Totals: totals}), err
+		return replyWith(storefrontPrompt{Prompt: prompt, Totals: totals}, err)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPut, Path: "/storefront", OperationID: "reword-storefront", Summary: "Change the storefront's question",
-		Description: "A change makes a new version. The store's storefront_consent switches the question on.", Tags: tags,
+		Description: "A change makes a new version. The store's storefront_consent switches the question on.",
 	}, func(ctx context.Context, in *struct{ Body optin.Wording }) (*reply[optin.Prompt], error) {
-		prompt, err := s.Consent.OptIns.Reword(ctx, storeOf(ctx), in.Body)
-		return replyWith(prompt), err
+		return replyWith(s.Consent.OptIns.Reword(ctx, storeOf(ctx), in.Body))
 	})
 }

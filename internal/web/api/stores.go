@@ -47,19 +47,18 @@ type storePatch struct {
 }
 
 func (s *server) addStores(fleet, store scope) {
-	tags := []string{"Stores"}
 	handle(fleet, huma.Operation{
-		Method: http.MethodGet, Path: "/stores", OperationID: "list-stores", Summary: "List the stores, by id", Tags: tags,
+		Method: http.MethodGet, Path: "/stores", OperationID: "list-stores", Summary: "List the stores, by id",
 	}, s.listStores)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, OperationID: "get-store", Summary: "Get a store", Tags: tags,
+		Method: http.MethodGet, OperationID: "get-store", Summary: "Get a store",
 	}, getStore)
 	handle(store, huma.Operation{
-		Method: http.MethodPatch, OperationID: "update-store", Summary: "Change a store's switches", Tags: tags,
+		Method: http.MethodPatch, OperationID: "update-store", Summary: "Change a store's switches",
 	}, s.updateStore)
 	handle(store, huma.Operation{
 		Method: http.MethodDelete, Path: "/holds/plan", OperationID: "lift-plan-hold", Summary: "Let a store send although its plan has lapsed",
-		Description: "A later lapse holds it again.", Tags: tags,
+		Description: "A later lapse holds it again.",
 	}, func(ctx context.Context, _ *none) (*none, error) {
 		return nil, s.Stores.LiftPlanHold(ctx, storeOf(ctx).ID, actorOf(ctx))
 	})
@@ -69,11 +68,11 @@ func (s *server) listStores(ctx context.Context, in *Paging) (*reply[storePage],
 	stores, next, err := fetchPage(*in,
 		func(after shop.StoreID, limit int) ([]shop.Store, error) { return s.Stores.List(ctx, after, limit) },
 		func(last shop.Store) shop.StoreID { return last.ID })
-	return replyWith(storePage{Stores: sliceutil.Map(stores, showStore), NextCursor: next}), err
+	return replyWith(storePage{Stores: sliceutil.Map(stores, showStore), NextCursor: next}, err)
 }
 
 func getStore(ctx context.Context, _ *none) (*reply[store], error) {
-	return replyWith(showStore(storeOf(ctx))), nil
+	return replyWith(showStore(storeOf(ctx)), nil)
 }
 
 func (s *server) updateStore(ctx context.Context, in *struct{ Body storePatch }) (*reply[store], error) {
@@ -84,7 +83,7 @@ func (s *server) updateStore(ctx context.Context, in *struct{ Body storePatch })
 	if err != nil {
 		return nil, err
 	}
-	return replyWith(showStore(updated)), nil
+	return replyWith(showStore(updated), nil)
 }
 
 func showStore(s shop.Store) store {

@@ -68,25 +68,23 @@ type findingsRequest struct {
 }
 
 func (s *server) addSweeps(store scope) {
-	tags := []string{"Reconciliation"}
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/reconcile", OperationID: "request-sweep", Summary: "Start a sweep now",
-		Description: "If one is under way, it starts after that.", Tags: tags, DefaultStatus: http.StatusAccepted,
+		Description: "If one is under way, it starts after that.", DefaultStatus: http.StatusAccepted,
 	}, func(ctx context.Context, _ *none) (*none, error) {
 		return &none{}, s.Recovery.Reconciler.Request(ctx, storeOf(ctx).ID)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/reconcile", OperationID: "get-reconciliation", Summary: "Get how far reconciliation has come", Tags: tags,
+		Method: http.MethodGet, Path: "/reconcile", OperationID: "get-reconciliation", Summary: "Get how far reconciliation has come",
 	}, func(ctx context.Context, _ *none) (*reply[reconciliation], error) {
 		status, err := s.Recovery.Reconciler.Status(ctx, storeOf(ctx).ID)
-		return replyWith(reconciliation(status)), err
+		return replyWith(reconciliation(status), err)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/sweeps", OperationID: "list-sweeps", Summary: "List sweeps, newest first", Tags: tags,
+		Method: http.MethodGet, Path: "/sweeps", OperationID: "list-sweeps", Summary: "List sweeps, newest first",
 	}, s.listSweeps)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/findings", OperationID: "list-findings",
-		Summary: "List what sweeps found and did, newest first", Tags: tags,
+		Method: http.MethodGet, Path: "/findings", OperationID: "list-findings", Summary: "List what sweeps found and did, newest first",
 	}, s.listFindings)
 	describeField[finding](s, "kind",
 		"missing_locally, changed_remotely, stale_verification, missing_remotely, missing_order or unreadable_row.")
@@ -98,7 +96,7 @@ func (s *server) listSweeps(ctx context.Context, in *Paging) (*reply[sweepPage],
 			return s.Recovery.Reconciler.Sweeps(ctx, storeOf(ctx).ID, reconcile.Query{Before: before, Limit: limit})
 		},
 		func(last reconcile.Sweep) int64 { return last.ID })
-	return replyWith(sweepPage{Sweeps: sliceutil.Map(sweeps, showSweep), NextCursor: next}), err
+	return replyWith(sweepPage{Sweeps: sliceutil.Map(sweeps, showSweep), NextCursor: next}, err)
 }
 
 func (s *server) listFindings(ctx context.Context, in *findingsRequest) (*reply[findingPage], error) {
@@ -107,7 +105,7 @@ func (s *server) listFindings(ctx context.Context, in *findingsRequest) (*reply[
 			return s.Recovery.Reconciler.Findings(ctx, storeOf(ctx).ID, reconcile.Query{Sweep: in.Sweep, Before: before, Limit: limit})
 		},
 		func(last reconcile.Finding) int64 { return last.ID })
-	return replyWith(findingPage{Findings: sliceutil.Map(findings, showFinding), NextCursor: next}), err
+	return replyWith(findingPage{Findings: sliceutil.Map(findings, showFinding), NextCursor: next}, err)
 }
 
 func showSweep(s reconcile.Sweep) sweep {
