@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -97,8 +98,7 @@ func compare(at path, before, after json.RawMessage) (differences []Difference) 
 	case isEntry && (before == nil || after == nil):
 	case fields[0] != nil || fields[1] != nil:
 		names := slices.AppendSeq(slices.Collect(maps.Keys(fields[0])), maps.Keys(fields[1]))
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		for _, name := range sliceutil.SortedSet(names) {
 			differences = append(differences, compare(at.field(name), fields[0][name], fields[1][name])...)
 		}
 		return differences

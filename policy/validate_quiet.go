@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -60,7 +61,7 @@ func checkChoices[T ~string](p *problems, at path, chosen, choices []T) {
 // coverOrdinaryWeek reports whether the windows leave a channel no time at all in a week. It ignores the windows of
 // Ramadan and of given dates, since those come to an end.
 func coverOrdinaryWeek(windows []QuietWindow, channel shop.Channel) bool {
-	weekly := slices.DeleteFunc(slices.Clone(windows), func(w QuietWindow) bool { return w.During != "" || w.Dates != DateRange{} })
+	weekly := sliceutil.WithoutFunc(windows, func(w QuietWindow) bool { return w.During != "" || w.Dates != DateRange{} })
 	start := time.Unix(0, 0).UTC()
 	end := start.AddDate(0, 0, len(weekdays))
 	return !afterQuietHours(weekly, channel, time.UTC, start, end).Before(end)

@@ -115,6 +115,24 @@ func Refuse(field string, problem *Problem) error {
 	return FieldErrors{{Field: field, Problem: problem}}
 }
 
+// RenameFields changes the names of the fields in a FieldErrors. It returns any other error as it is.
+func RenameFields(err error, rename func(string) string) error {
+	problems, ok := errors.AsType[FieldErrors](err)
+	if !ok {
+		return err
+	}
+	var renamed FieldErrors
+	for _, p := range problems {
+		renamed.Add(rename(p.Field), p.Problem)
+	}
+	return renamed
+}
+
+// PrefixFields is RenameFields for an input that is part of a larger one.
+func PrefixFields(err error, prefix string) error {
+	return RenameFields(err, func(field string) string { return prefix + field })
+}
+
 // Add records a problem with a field.
 func (e *FieldErrors) Add(field string, problem *Problem) {
 	*e = append(*e, FieldError{Field: field, Problem: problem})

@@ -45,7 +45,8 @@ func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.Store
 		sealed []byte
 		stop   earlyStop
 	)
-	addresses := reads.Queue(db.ForEach("$2", `SELECT recipient_id, sealed_address FROM recipient_ids WHERE store_id = $1 AND recipient_id = wanted`),
+	addresses := reads.Queue(db.ForEach("$2", `
+		SELECT recipient_id, sealed_address FROM recipient_ids WHERE store_id = $1 AND recipient_id = wanted`),
 		store, wanted)
 	db.EachRow(addresses, []any{&id, &sealed}, func() error {
 		address, err := e.config.Sealer.Open(store, sealed)
@@ -76,7 +77,7 @@ func (b *recipientTable) addressesOf(ids []shop.RecipientID) []shop.Address {
 // opts the address out if a stop has already come under one of the ids.
 func (b *recipientTable) link(address shop.Address, ids []shop.RecipientID) (h eventHandler) {
 	person := address.Identifier(b.config.Hasher, b.store)
-	if ids = slices.DeleteFunc(slices.Clone(ids), func(id shop.RecipientID) bool { return id.Identifier == person }); len(ids) == 0 {
+	if ids = sliceutil.WithoutFunc(ids, func(id shop.RecipientID) bool { return id.Identifier == person }); len(ids) == 0 {
 		return h
 	}
 	stops := map[shop.Identifier]earlyStop{}

@@ -99,5 +99,5 @@ func (e *Engine) pruneClosed(ctx context.Context, p db.Pruner, before time.Time)
 func (u *unit) keepOptOuts(c *cart) {
 	own := u.ownPeople(c)
 	u.linkToOptOuts(c.customer.Identifier(u.config.Hasher, u.store.ID), own, c.people)
-	u.messaged.note(c, own, slices.DeleteFunc(slices.Clone(own), func(id shop.Identifier) bool { return !u.consents[id].OptedOut }))
+	u.messaged.note(c, own, sliceutil.WithoutFunc(own, func(id shop.Identifier) bool { return !u.consents[id].OptedOut }))
 }

@@ -72,7 +72,7 @@ func (u *unit) applyResult(c *cart, m *outbox.Message, result providers.Result, 
 // are saved, and under each account's lock, so if two processes each record a failure, the later one sees both.
 func (u *unit) judgeAccounts(ctx context.Context, tx pgx.Tx) error {
 	for _, id := range sliceutil.SortedSet(sliceutil.Map(u.evidence, func(e accountEvidence) shop.AccountID { return e.message.Account })) {
-		evidence := slices.DeleteFunc(slices.Clone(u.evidence), func(e accountEvidence) bool { return e.message.Account != id })
+		evidence := sliceutil.WithoutFunc(u.evidence, func(e accountEvidence) bool { return e.message.Account != id })
 		if err := u.judgeAccount(ctx, tx, id, evidence); err != nil {
 			return fmt.Errorf("judge account %d: %w", id, err)
 		}

@@ -33,7 +33,7 @@ func (u *unit) linksPeople(id shop.Identifier) bool {
 }
 
 func (u *unit) linkingOnly(people []shop.Identifier) []shop.Identifier {
-	return slices.DeleteFunc(slices.Clone(people), func(id shop.Identifier) bool { return !u.linksPeople(id) })
+	return sliceutil.WithoutFunc(people, func(id shop.Identifier) bool { return !u.linksPeople(id) })
 }
 
 // withAliases returns those of the identifiers that link, and their customers' others.

@@ -40,7 +40,7 @@ func (u *unit) assignUnreached(c *cart, plan *cartPlan) {
 // saveEntries records the carts that this unit put in the reminded or the holdout arm. Lift and A/B tests are measured
 // on these rows.
 func (u *unit) saveEntries(writes *pgx.Batch, changed []*cart) {
-	drawn := slices.DeleteFunc(slices.Clone(changed), func(c *cart) bool { return c.draw == c.stored.draw })
+	drawn := sliceutil.WithoutFunc(changed, func(c *cart) bool { return c.draw == c.stored.draw })
 	if len(drawn) == 0 {
 		return
 	}
@@ -59,7 +59,7 @@ func (u *unit) saveEntries(writes *pgx.Batch, changed []*cart) {
 
 // savePastActivity keeps each cart's earlier times of activity, which backtests replay.
 func (u *unit) savePastActivity(writes *pgx.Batch, changed []*cart) {
-	touched := slices.DeleteFunc(slices.Clone(changed), func(c *cart) bool {
+	touched := sliceutil.WithoutFunc(changed, func(c *cart) bool {
 		return c.stored.lastActivity.IsZero() || c.lastActivity.Equal(c.stored.lastActivity)
 	})
 	if len(touched) == 0 {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -31,7 +30,7 @@ func Doctor(ctx context.Context, config Config, out io.Writer) error {
 		e.report("The pause of all stores", p.checkFleet(ctx))
 		e.report("The installation's alerts", p.checkAlerts(ctx, alert.Query{Storeless: true}))
 		stores, err := p.stores.List(ctx, "", math.MaxInt32)
-		live := slices.DeleteFunc(slices.Clone(stores), func(store shop.Store) bool {
+		live := sliceutil.WithoutFunc(stores, func(store shop.Store) bool {
 			return store.Mode != shop.Live || store.Connection == shop.Disconnected
 		})
 		e.report("The links in messages", p.checkLinks(live))

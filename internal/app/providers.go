@@ -89,12 +89,7 @@ func offer[Config any](
 			return nil, err
 		}
 		sender, err := open(config)
-		if problems, ok := errors.AsType[shop.FieldErrors](err); ok {
-			for i := range problems {
-				problems[i].Field = "settings." + problems[i].Field
-			}
-		}
-		return sender, err
+		return sender, shop.PrefixFields(err, "settings.")
 	}
 	return offeredProvider{provider, providers.Description{Name: name, Channel: provider.Channel, Config: reflect.TypeFor[Config]()}}
 }

@@ -3,7 +3,6 @@ package consent
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -37,7 +36,7 @@ var addErasuresSQL = `
 // Erase replaces a shopper's records by opt-outs that hold no address, and notes that the shopper was erased.
 func (l *Ledger) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopper shop.ErasedShopper) error {
 	now, sealer, customer := l.config.Now(), l.config.Sealer, shopper.Customer.Identifier(l.config.Hasher, store)
-	addresses := slices.DeleteFunc(slices.Clone(shopper.People), func(id shop.Identifier) bool { return id == customer })
+	addresses := sliceutil.WithoutFunc(shopper.People, func(id shop.Identifier) bool { return id == customer })
 	reminded := sliceutil.Map(shopper.Reminded, shop.CartID.Identifier)
 
 	var writes pgx.Batch
@@ -91,7 +90,7 @@ const liftErasuresSQL = `
 // liftErasures ends the erasure of each shopper who has since given a dated grant. That
 // covers the address that agreed, and also the shopper's other addresses and customer id.
 func (l *Ledger) liftErasures(ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry) error {
-	grants := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.Status != Granted || !e.dated })
+	grants := sliceutil.WithoutFunc(entries, func(e entry) bool { return e.Status != Granted || !e.dated })
 	if len(grants) == 0 {
 		return nil
 	}

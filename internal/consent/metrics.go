@@ -1,13 +1,12 @@
 package consent
 
 import (
-	"slices"
-
 	"github.com/jackc/pgx/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -31,6 +30,6 @@ func (l *Ledger) countOptOuts(tx pgx.Tx, store shop.StoreID, entries []entry, ch
 			revoked[e.address.Identifier(l.config.Hasher, store)] = true
 		}
 	}
-	fresh := slices.DeleteFunc(slices.Clone(changed), func(address shop.Identifier) bool { return !revoked[address] })
+	fresh := sliceutil.WithoutFunc(changed, func(address shop.Identifier) bool { return !revoked[address] })
 	db.AfterCommit(tx, func() { l.metrics.optOuts.Add(float64(len(fresh))) })
 }

@@ -30,7 +30,7 @@ func (l *Ledger) Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, obje
 }
 
 func (l *Ledger) saveComplaints(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error {
-	complaints := slices.DeleteFunc(slices.Clone(objections), func(o shop.Objection) bool { return !o.Complaint })
+	complaints := sliceutil.WithoutFunc(objections, func(o shop.Objection) bool { return !o.Complaint })
 	if len(complaints) == 0 {
 		return nil
 	}

@@ -2,10 +2,10 @@ package message
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"time"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -104,7 +104,7 @@ func (d Draft) chooseLanguage() shop.Language {
 
 // namedItems returns the lines that have a quantity, each with its name if one is known.
 func (d Draft) namedItems() []shop.Item {
-	items := slices.DeleteFunc(slices.Clone(d.Cart.Items), func(item shop.Item) bool { return item.Quantity < 1 })
+	items := sliceutil.WithoutFunc(d.Cart.Items, func(item shop.Item) bool { return item.Quantity < 1 })
 	for i, item := range items {
 		items[i].Name = cmp.Or(shop.Label(item.Name), shop.Label(d.Products[item.Product].Name))
 	}

@@ -133,8 +133,7 @@ func (s Service) addConsents(ctx context.Context, store shop.StoreID, d *Dossier
 		found, _ := shop.AddressesIn(event.Body) // a text with too many gives none
 		spelled = append(spelled, found...)
 	}
-	slices.Sort(spelled)
-	for _, address := range slices.Compact(spelled) {
+	for _, address := range sliceutil.SortedSet(spelled) {
 		if id := address.Identifier(s.Hasher, store); slices.Contains(shopper.People, id) {
 			d.Addresses = append(d.Addresses, address)
 		} else if slices.Contains(shopper.Shared, id) {

@@ -115,6 +115,14 @@ func EachRow(query *pgx.QueuedQuery, targets []any, visit func() error) {
 	})
 }
 
+// ErrorCode returns the SQLSTATE of an error that PostgreSQL gave, and "" for any other error.
+func ErrorCode(err error) string {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return failure.Code
+	}
+	return ""
+}
+
 // Unavailable reports whether an error means that the database cannot be
 // reached or cannot write for now, rather than that a statement was wrong.
 func Unavailable(err error) bool {

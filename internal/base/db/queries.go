@@ -9,9 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/shop"
-
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/shop"
 )
 
 // Due returns the function that lists the lanes of a queue that have work now. In the

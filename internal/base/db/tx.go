@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -38,8 +37,7 @@ type hookedTx struct {
 func Tx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
 	for run := 1; ; run++ {
 		err := runTx(ctx, pool, pgx.TxOptions{BeginQuery: begin}, fn)
-		failure, _ := errors.AsType[*pgconn.PgError](err)
-		if again := errors.Is(err, ErrRetry) || failure != nil && failure.Code == deadlock; !again || run == maxRuns {
+		if again := errors.Is(err, ErrRetry) || ErrorCode(err) == deadlock; !again || run == maxRuns {
 			return err
 		}
 	}

@@ -2,10 +2,8 @@ package longwork
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/base/db"
@@ -25,7 +23,7 @@ func (q *Queue) WriteShort(ctx context.Context, shared *pgxpool.Pool, store shop
 			}
 			return write(tx)
 		})
-		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != lockNotAvailable {
+		if db.ErrorCode(err) != lockNotAvailable {
 			return err
 		}
 		// If the store has no long write running, another short write holds the row and will soon release it, so try again.

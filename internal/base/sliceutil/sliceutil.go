@@ -20,9 +20,19 @@ func Strings[Text ~string](texts []Text) []string {
 	return Map(texts, func(text Text) string { return string(text) })
 }
 
+// FromStrings is the reverse of Strings.
+func FromStrings[Text ~string](texts []string) []Text {
+	return Map(texts, func(text string) Text { return Text(text) })
+}
+
 // Without returns the members of a list that are not in unwanted.
 func Without[T comparable](list, unwanted []T) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(member T) bool { return slices.Contains(unwanted, member) })
+	return WithoutFunc(list, func(member T) bool { return slices.Contains(unwanted, member) })
+}
+
+// WithoutFunc returns the members of a list for which unwanted is false.
+func WithoutFunc[List ~[]T, T any](list List, unwanted func(T) bool) List {
+	return slices.DeleteFunc(slices.Clone(list), unwanted)
 }
 
 // Overlap reports whether two lists have a member in common.

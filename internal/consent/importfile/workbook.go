@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -50,7 +50,7 @@ func (r Reader) findSheet(book *excelize.File) (name string, found header, err e
 	if len(all) == 0 {
 		return "", header{}, errNotWorkbook
 	}
-	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+	names := sliceutil.WithoutFunc(all, func(name string) bool {
 		if r.Sheet != "" {
 			return !strings.EqualFold(name, r.Sheet)
 		}

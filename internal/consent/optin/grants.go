@@ -52,7 +52,7 @@ func scanOptIn(row pgx.CollectableRow) (o optIn, err error) {
 // those whose shopper has already said yes, and reports whether there may have been any.
 // It keeps the other carts' addresses, so that a later yes needs no call to the store.
 func (s *Service) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (granted bool, err error) {
-	carts = slices.DeleteFunc(slices.Clone(carts), func(c shop.Cart) bool { return c.Person.Customer == "" })
+	carts = sliceutil.WithoutFunc(carts, func(c shop.Cart) bool { return c.Person.Customer == "" })
 	ids := sliceutil.Map(carts, func(c shop.Cart) string { return string(c.ID) })
 	customers := sliceutil.Map(carts, func(c shop.Cart) string { return string(c.Person.Customer.Identifier(s.config.Hasher, store)) })
 	sealed := sliceutil.Map(carts, func(c shop.Cart) []byte {

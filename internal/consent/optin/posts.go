@@ -2,7 +2,6 @@ package optin
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -76,7 +75,7 @@ const makeRoomSQL = `
 
 func (s *Service) savePosts(ctx context.Context, _ struct{}, answers []answer) ([]struct{}, error) {
 	now := s.config.Now()
-	yeses := slices.DeleteFunc(slices.Clone(answers), func(a answer) bool { return !a.Event.consents() })
+	yeses := sliceutil.WithoutFunc(answers, func(a answer) bool { return !a.Event.consents() })
 	storeOf := func(a answer) string { return string(a.store) }
 	return make([]struct{}, len(answers)), db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		var writes pgx.Batch

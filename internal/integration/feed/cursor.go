@@ -3,10 +3,10 @@ package feed
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/awda/awda/internal/base/db"
 )
@@ -60,7 +60,7 @@ func (c Cursor) window(ctx context.Context, q db.Querier) (Cursor, error) {
 		FROM CAST($1::text AS pg_snapshot) seen, coalesce($2::text::pg_snapshot, pg_current_snapshot()) until`,
 		c.Seen, db.Text(c.Until)).Scan(&c.Until, &ours)
 	const dataException = "22"
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code[:2] == dataException || err == nil && !ours {
+	if strings.HasPrefix(db.ErrorCode(err), dataException) || err == nil && !ours {
 		return c, ErrBadCursor
 	}
 	return c, err

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/base/alert"
@@ -93,7 +92,7 @@ func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string)
 		}
 		return h.setLinkURL(ctx, tx, store, h.origin(host), "", actor)
 	})
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == uniqueViolation {
+	if db.ErrorCode(err) == uniqueViolation {
 		return Host{}, shop.Refuse("host", errHostTaken)
 	}
 	return Host{Host: host, InUse: true, CheckedAt: now}, err

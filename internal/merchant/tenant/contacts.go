@@ -40,7 +40,7 @@ func (s *Stores) Contacts(ctx context.Context, store shop.StoreID) (Contacts, er
 		if err == nil && chosen != nil {
 			chosen, err = s.config.Sealer.Open(store, chosen)
 		}
-		addresses := sliceutil.Map(strings.Fields(string(chosen)), func(a string) shop.Address { return shop.Address(a) })
+		addresses := sliceutil.FromStrings[shop.Address](strings.Fields(string(chosen)))
 		return Contacts{shop.Address(own), addresses}, err
 	}, `SELECT sealed_own, sealed_chosen FROM contacts WHERE store_id = $1`, store)
 	if errors.Is(err, shop.ErrNotFound) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/merchant/tenant"
@@ -74,7 +75,7 @@ type Item struct {
 
 // Done counts the finished steps.
 func (c Checklist) Done() int {
-	return len(slices.DeleteFunc(slices.Clone(c), func(item Item) bool { return !item.Done }))
+	return len(sliceutil.WithoutFunc(c, func(item Item) bool { return !item.Done }))
 }
 
 // Next returns the first unfinished step, or "".

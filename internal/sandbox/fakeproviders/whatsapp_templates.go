@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/awda/awda/internal/base/sliceutil"
 )
 
 // templatePageSize is small, so that a few templates already need a cursor.
@@ -43,7 +45,7 @@ func (a *Account) PutTemplate(template Template) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	same := func(t Template) bool { return t.Name == template.Name && t.Language == template.Language }
-	a.templates = append(slices.DeleteFunc(slices.Clone(a.templates), same), template)
+	a.templates = append(sliceutil.WithoutFunc(a.templates, same), template)
 }
 
 // allTemplates returns a list that nothing changes afterwards.

@@ -46,7 +46,7 @@ func (s *Shop) cartList(r *http.Request) (Call, replyJSON) {
 	call := Call{Kind: CartList, Page: pageNumber(query), Keyword: query.Get("keyword")}
 	carts := s.listedCarts()
 	if term := searchTerm(call.Keyword); term != "" {
-		carts = slices.DeleteFunc(slices.Clone(carts), func(cart Cart) bool {
+		carts = sliceutil.WithoutFunc(carts, func(cart Cart) bool {
 			return term != string(cart.Shopper.ID) && term != searchTerm(cart.Shopper.Phone)
 		})
 	}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"reflect"
 	"time"
@@ -144,12 +143,7 @@ func (s *server) chosenPolicy(ctx context.Context, choice PolicyChoice) (policy.
 // parseAt parses a policy that is one field of a body, and puts that field's name before the location of each problem.
 func parseAt(field string, text rawPolicy) (policy.Document, error) {
 	document, err := policy.Parse(text.RawMessage)
-	if problems, ok := errors.AsType[shop.FieldErrors](err); ok {
-		for i := range problems {
-			problems[i].Field = field + "." + problems[i].Field
-		}
-	}
-	return document, err
+	return document, shop.PrefixFields(err, field+".")
 }
 
 func showPolicy(v policy.Version, err error) (*reply[policyVersion], error) {

@@ -1,11 +1,11 @@
 package console
 
 import (
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/awda/awda/internal/base/paging"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -73,8 +73,7 @@ func (v *visit) showCartList(l cartList) error {
 	for _, total := range totals.States {
 		l.Reasons = append(l.Reasons, string(total.Reason))
 	}
-	slices.Sort(l.Reasons)
-	l.Reasons = slices.Compact(l.Reasons)
+	l.Reasons = sliceutil.SortedSet(l.Reasons)
 	return v.show("carts", l)
 }
 

@@ -63,7 +63,7 @@ func grant(v *visit) error {
 func (v *visit) recordConsent(prefix, done string, record consent.Record) error {
 	record.Address, record.Source = v.text("address"), "console"
 	if err := v.Consent.Ledger.Add(v.ctx, v.store.ID, []consent.Record{record}, v.Actor()); err != nil {
-		return renameFields(err, func(field string) string { return prefix + strings.TrimPrefix(field, "records[0].") })
+		return shop.RenameFields(err, func(field string) string { return prefix + strings.TrimPrefix(field, "records[0].") })
 	}
 	v.notice = notice{Text: v.t("done." + done), Tone: good}
 	return lookUpConsent(v)

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/policy"
@@ -231,7 +232,7 @@ func (e editor) Amounts(parts ...string) amounts {
 		}
 	}
 	slices.Sort(a.Used[1:])
-	a.Others = slices.DeleteFunc(slices.Clone(offeredCurrencies), func(currency string) bool { return slices.Contains(a.Used, currency) })
+	a.Others = sliceutil.Without(offeredCurrencies, a.Used)
 	return a
 }
 

@@ -119,7 +119,7 @@ func (v *visit) endpointSettings() (outgoing.Patch, error) {
 		return outgoing.Patch{}, err
 	}
 	patch := outgoing.Patch{
-		URL: new(v.text("url")), Events: sliceutil.Map(v.form["events"], func(t string) feed.Type { return feed.Type(t) }),
+		URL: new(v.text("url")), Events: sliceutil.FromStrings[feed.Type](v.form["events"]),
 		Description: new(v.text("description")), Batches: new(v.checked("batches")), Addresses: new(v.checked("addresses")), FailureLimit: &limit,
 	}
 	metadata := []byte(cmp.Or(v.text("metadata"), "{}"))

@@ -1,13 +1,10 @@
 package console
 
 import (
-	"errors"
 	"maps"
 	"net/http"
 
-	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/web/view"
-	"github.com/awda/awda/shop"
 )
 
 // fail answers with an error. If the visitor can correct it, the form is shown again with what they typed. Otherwise a
@@ -42,19 +39,4 @@ func (v *visit) fail(err error, redisplay handler) {
 		v.Logger.Error("the console cannot show a failure", "error", err)
 		http.Error(v.w, http.StatusText(status), status)
 	}
-}
-
-// renameFields changes the field names in a shop.FieldErrors to those of a form. It returns any other error as it is.
-func renameFields(err error, rename func(string) string) error {
-	problems, ok := errors.AsType[shop.FieldErrors](err)
-	if !ok {
-		return err
-	}
-	return shop.FieldErrors(sliceutil.Map(problems, func(p shop.FieldError) shop.FieldError {
-		return shop.FieldError{Field: rename(p.Field), Problem: p.Problem}
-	}))
-}
-
-func withPrefix(prefix string) func(string) string {
-	return func(field string) string { return prefix + field }
 }

@@ -44,7 +44,7 @@ func (v *visit) typedMapping() (mapping incoming.Mapping) {
 			*field.value = v.text(field.name)
 		}
 		if rule.Action == incoming.Grant {
-			rule.Channels = sliceutil.Map(v.form[ruleField(i, "channels")], func(c string) shop.Channel { return shop.Channel(c) })
+			rule.Channels = sliceutil.FromStrings[shop.Channel](v.form[ruleField(i, "channels")])
 		}
 		mapping = append(mapping, rule)
 	}

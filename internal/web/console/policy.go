@@ -1,8 +1,7 @@
 package console
 
 import (
-	"slices"
-
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/preview"
@@ -80,7 +79,7 @@ func (v *visit) previewLanguage() shop.Language {
 }
 
 func ofStep(previews []preview.Preview, step int) []preview.Preview {
-	return slices.DeleteFunc(slices.Clone(previews), func(p preview.Preview) bool { return p.Step != step })
+	return sliceutil.WithoutFunc(previews, func(p preview.Preview) bool { return p.Step != step })
 }
 
 func showPolicy(v *visit) error { return v.showCurrentPolicy("") }

@@ -2,8 +2,8 @@ package console
 
 import (
 	"regexp"
-	"slices"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -39,5 +39,5 @@ func (r *renderer) problem(name string) (string, error) {
 var lastIndex = regexp.MustCompile(`\[\d+\]$`)
 
 func (r *renderer) unshownProblems() shop.FieldErrors {
-	return slices.DeleteFunc(slices.Clone(r.problems), func(p shop.FieldError) bool { return r.shownProblems[p.Field] })
+	return sliceutil.WithoutFunc(r.problems, func(p shop.FieldError) bool { return r.shownProblems[p.Field] })
 }

@@ -140,7 +140,7 @@ func savePrices(v *visit) error {
 	err := v.Reports.SetPrices(v.ctx, v.store.ID,
 		report.Prices{Currency: price("currency"), WhatsApp: price("whatsapp"), SMS: price("sms"), Email: price("email")})
 	if err != nil {
-		return renameFields(err, func(field string) string { return "price." + field })
+		return shop.PrefixFields(err, "price.")
 	}
 	return v.done("/reports/data", "saved")
 }

@@ -46,7 +46,7 @@ func (v *visit) decide(then string) error {
 	err := v.Recovery.Engine.Decide(v.ctx, v.store.ID, shop.CartID(id),
 		workflow.Decision{Action: action, Actor: v.Actor(), Note: v.text(note), Seen: int(parseID(v.text("seen")))})
 	if err != nil {
-		return renameFields(err, func(string) string { return note })
+		return shop.RenameFields(err, func(string) string { return note })
 	}
 	return v.done(then, string(action))
 }

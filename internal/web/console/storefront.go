@@ -49,7 +49,7 @@ func showStorefront(v *visit) error {
 func (v *visit) question() optin.Wording {
 	return optin.Wording{
 		Question: policy.Localized{Arabic: v.text("question.ar"), English: v.text("question.en")},
-		Channels: sliceutil.Map(v.form["channels"], func(name string) shop.Channel { return shop.Channel(name) }),
+		Channels: sliceutil.FromStrings[shop.Channel](v.form["channels"]),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/mailer"
+	"github.com/awda/awda/shop"
 )
 
 func teamRoutes() []Route {
@@ -54,7 +55,7 @@ func invite(v *visit) error {
 	role := access.Role(v.text("guest.role"))
 	invitation, err := v.Mailer.Invite(v.ctx, v.Access, v.store, v.text("guest.name"), role, v.text("guest.email"))
 	if err != nil {
-		return renameFields(err, withPrefix("guest."))
+		return shop.PrefixFields(err, "guest.")
 	}
 	return v.showNewInvitation(invitation)
 }
@@ -75,7 +76,7 @@ func (v *visit) showNewInvitation(invitation mailer.Invitation) error {
 func createKey(v *visit) error {
 	_, key, err := v.Access.CreateKey(v.ctx, v.store.ID, v.text("api.name"), access.Role(v.text("api.role")))
 	if err != nil {
-		return renameFields(err, withPrefix("api."))
+		return shop.PrefixFields(err, "api.")
 	}
 	clear(v.form)
 	return v.showTeam(team{Key: key})
@@ -86,7 +87,7 @@ func (v *visit) member() access.MemberID { return access.MemberID(parseID(v.para
 func changeRole(v *visit) error {
 	name := fmt.Sprintf("role[%d]", v.member())
 	if _, err := v.Access.ChangeRole(v.ctx, v.Caller, v.store.ID, v.member(), access.Role(v.text(name))); err != nil {
-		return renameFields(err, func(string) string { return name })
+		return shop.RenameFields(err, func(string) string { return name })
 	}
 	return v.done("/team", "saved")
 }

@@ -18,9 +18,7 @@ type Problems struct{ found shop.FieldErrors }
 
 // Require notes the problem unless ok.
 func (p *Problems) Require(field string, ok bool, problem *shop.Problem) {
-	if !ok {
-		p.found.Add(field, problem)
-	}
+	p.found.Require(ok, field, problem)
 }
 
 // Line requires one line of text.
