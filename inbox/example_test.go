@@ -1,6 +1,7 @@
 package inbox_test
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -37,7 +38,8 @@ func ExampleInbox_Handler() {
 
 	for _, body := range []string{"42", strings.Repeat("4", 2<<20)} {
 		response := httptest.NewRecorder()
-		handler.ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/webhooks", strings.NewReader(body)))
+		request := httptest.NewRequestWithContext(context.Background(), http.MethodPost, "/webhooks", strings.NewReader(body))
+		handler.ServeHTTP(response, request)
 		fmt.Print(response.Code, " ", response.Body)
 	}
 	// Output:

@@ -44,7 +44,8 @@ func TestCouponsAreRead(t *testing.T) {
 		{`{"kind":"fixed","amount":"0.250","valid_for":"24h"}`, shop.Discount{Kind: shop.FixedAmount, Amount: "0.250"}, 24},
 		{
 			`{"kind":"percentage","percent":100,"max_amount":"50","valid_for":"2160h"}`,
-			shop.Discount{Kind: shop.Percentage, Percent: 100, Amount: "50"}, 2160,
+			shop.Discount{Kind: shop.Percentage, Percent: 100, Amount: "50"},
+			2160,
 		},
 	} {
 		d := mustParse(t, withCoupon(test.json))

@@ -52,7 +52,9 @@ func TestQuietHours(t *testing.T) {
 		{"end excluded", "Asia/Riyadh", usual, "2026-06-02T09:00:00+03:00", "2026-06-02T09:00:00+03:00"},
 		{"the store's zone", "Asia/Tokyo", usual, "2026-06-01T15:00:00+03:00", "2026-06-02T09:00:00+09:00"},
 		{
-			"a chain of windows", "UTC", windows{{From: 180, To: 300}, {From: 90, To: 180}, {From: 60, To: 120}}, "2026-06-01T01:10:00Z",
+			"a chain of windows", "UTC",
+			windows{{From: 180, To: 300}, {From: 90, To: 180}, {From: 60, To: 120}},
+			"2026-06-01T01:10:00Z",
 			"2026-06-01T05:00:00Z",
 		},
 
@@ -62,7 +64,9 @@ func TestQuietHours(t *testing.T) {
 		{"the end comes twice", "Europe/Paris", untilHalfPastTwo, "2026-10-24T23:00:00+02:00", "2026-10-25T02:30:00+02:00"},
 		{"the repeated hour is quiet again", "Europe/Paris", untilHalfPastTwo, "2026-10-25T02:10:00+01:00", "2026-10-25T02:30:00+01:00"},
 		{
-			"clocks go back out of a window", "Europe/Paris", windows{{From: 150, To: 300}}, "2026-10-25T02:40:00+02:00",
+			"clocks go back out of a window", "Europe/Paris",
+			windows{{From: 150, To: 300}},
+			"2026-10-25T02:40:00+02:00",
 			"2026-10-25T02:00:00+01:00",
 		},
 		{"midnight is skipped", "Africa/Cairo", windows{{From: 22 * 60, To: 0}}, "2024-04-25T23:00:00+02:00", "2024-04-26T01:00:00+03:00"},

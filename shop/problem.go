@@ -21,7 +21,7 @@ type Code string
 //	return shop.Refuse("note", errTooLong(200))
 //
 // The console needs a sentence for each code in its problems.*.toml files. Its tests compare those with [DeclaredProblems].
-type Problem struct {
+type Problem struct { //nolint:errname // a warning is a Problem too
 	code    Code
 	message string
 	args    map[string]string

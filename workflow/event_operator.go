@@ -66,7 +66,7 @@ func (e *Engine) Decide(ctx context.Context, store shop.StoreID, id shop.CartID,
 			u.cause.note = e.config.Sealer.Seal(store, []byte(decision.Note))
 		}
 		if !u.applyAction(c, decision.Action) {
-			return fmt.Errorf("%s a cart that is %s: %w", decision.Action, c.state, ErrNotAllowed)
+			return fmt.Errorf("%w: %s is not possible while it is %s", ErrNotAllowed, decision.Action, c.state)
 		}
 		u.advance(c)
 		return nil

@@ -19,12 +19,12 @@ import (
 //  2. It reads the cart and its person's orders from the store, outside any transaction (readEvidence).
 //  3. It locks the person and the cart, looks for stops, and decides (gate_decide.go).
 //
-// Nothing waits between the read and the provider's call, so a purchase has little time to slip in. If the permit is
-// slow to commit, the outbox asks for a second look (gate_second_look.go).
+// No backoff, pacing or other outside call comes between the reads and the provider's call, so a purchase has little
+// time to slip in. If the permit is slow to commit, the outbox asks for a second look (gate_second_look.go).
 type gate struct {
 	*Engine
 
-	// Like the engine's permits, these gather one store's concurrent calls into one transaction.
+	// Each of these gathers one store's concurrent calls into one transaction.
 	looks  *batch.Group[shop.StoreID, lookRequest, outbox.Look]
 	unused *batch.Group[shop.StoreID, unusedPermit, struct{}]
 }
@@ -84,7 +84,8 @@ func (g gate) permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, e
 	default:
 		g.readEvidence(ctx, &req)
 	}
-	return g.permits.Do(ctx, claim.Store, req) // joins the store's next call of decidePermits
+	// The store's concurrent requests share one call of decidePermits, which starts as soon as the one before has ended.
+	return g.permits.Do(ctx, claim.Store, req)
 }
 
 // readEvidence fills a request with the store's answers. It keeps a failed read in the request

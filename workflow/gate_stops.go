@@ -13,9 +13,16 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// stopsSQL returns those of the names $2 that a stop names, and the store's switches. The SQL function stops() finds them
-// among the events that still wait in the inbox, and among the stops that have been applied. The second half finds an
-// opt-out that waits under one of WhatsApp's ids for a person, and returns the address in $3 that the id belongs to.
+// A stop says what it applies to by names. A name is a shop.Identifier: the keyed hash of an address or a customer id,
+// the id of a cart or a message, or shop.Everyone for the whole store.
+//
+// stopsSQL takes the names of the unit's carts and people as $2, and returns those that are stopped, with the store's
+// switches. The SQL function stops() finds the names that an event in the inbox carries, the addresses that the consent
+// ledger bars, and a disconnected store; its current definition is in migrations/00016_lists.sql. A purchase that has
+// left the inbox is not among them: it is in the unit's facts by then, and planning cancels the message.
+//
+// The second half finds an opt-out that waits under one of WhatsApp's ids for a person, and returns the address in $3
+// that the id belongs to.
 var stopsSQL = `
 	SELECT ARRAY(
 		SELECT * FROM stops($1, $2)
@@ -26,8 +33,7 @@ var stopsSQL = `
 		WHERE recipient_id IN (SELECT unnest(stops) FROM inbox_queue WHERE store_id = $1 AND stops IS NOT NULL)
 	), paused, hold(stores), mode FROM stores WHERE id = $1`
 
-// loadStops returns the names, among those of the unit's carts, people and messages, that some stop applies to.
-// A name is a shop.Identifier: a keyed hash of an address or customer id, or the id of a cart or message.
+// loadStops returns the stopped names among those of the unit's carts, people and messages.
 //
 // It must ask in one statement. With two, the inbox could apply a stop between them, and neither would see it.
 // The same statement reads the store's switches again, because the unit's locks do not keep them from changing.

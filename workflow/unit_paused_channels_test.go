@@ -41,7 +41,8 @@ var everyProvider = map[string]func(*fakeproviders.Providers) *fakeproviders.Acc
 
 // onlyBy returns a store whose one step, which is due at once, has only the account's channel.
 func onlyBy(t *testing.T, open func(*fakeproviders.Providers) *fakeproviders.Account,
-	tune ...func(*app.Config)) (fixture, *fakeproviders.Account) {
+	tune ...func(*app.Config),
+) (fixture, *fakeproviders.Account) {
 	t.Helper()
 	f := setUp(t, "", tune...)
 	account := open(f.w.Providers)

@@ -148,7 +148,8 @@ func (c *chaosRun) close() (err error) {
 // sendUntilAcknowledged sends a request to one process after another, as a sender behind a load balancer
 // would, until one acknowledges it. It returns the time of the acknowledgement.
 func (c *chaosRun) sendUntilAcknowledged(ctx context.Context, method,
-	path string, header http.Header, body string) (acknowledged time.Time) {
+	path string, header http.Header, body string,
+) (acknowledged time.Time) {
 	for try := rand.IntN(processCount); ctx.Err() == nil; try++ {
 		if c.trySend(ctx, method, c.processes[try%processCount].url+path, header, body) {
 			return time.Now()

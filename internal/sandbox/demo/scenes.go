@@ -51,7 +51,8 @@ func recovery(s *story) {
 	reminder := s.reminder(cart)
 	s.out.quote(reminder.Text)
 
-	s.say("They follow the first link, and place an order.")
+	s.say("Ten minutes later they follow the link, and place an order.")
+	s.pass(10 * time.Minute) // a click or a purchase in the second of the send would count as a scanner's, or as stale
 	s.expect("The link leads to", s.world.Fetch(http.MethodGet, s.world.CartLink(reminder), "", "").Header.Get("Location"), cart.CheckoutURL)
 	s.world.Deliver(s.store.OrderCreated(s.store.PutOrder(fakesalla.Order{Shopper: cart.Shopper, Cart: cart.ID})))
 	s.world.Settle()

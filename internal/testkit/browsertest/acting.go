@@ -41,7 +41,8 @@ func (b *Browser) Fill(name, text string) {
 // Set gives a value to a named field that is not typed into, such as a list or a date.
 func (b *Browser) Set(name, value string) {
 	b.tb.Helper()
-	got := Eval[string](b, fmt.Sprintf(`((e) => { e.value = %q; e.dispatchEvent(new Event("input", {bubbles: true})); return e.value })(%s)`, value, b.find(named(name))))
+	const script = `((e) => { e.value = %q; e.dispatchEvent(new Event("input", {bubbles: true})); return e.value })(%s)`
+	got := Eval[string](b, fmt.Sprintf(script, value, b.find(named(name))))
 	if got != value {
 		b.tb.Fatalf("%s does not take %q", name, value)
 	}
@@ -77,7 +78,8 @@ func (b *Browser) Value(name string) string {
 // Sees waits until some match says a text.
 func (b *Browser) Sees(selector, text string) {
 	b.tb.Helper()
-	b.Await(fmt.Sprintf(`[...document.querySelectorAll(%q)].some((e) => e.checkVisibility() && e.innerText.replace(/[\u2068\u2069]/g, "").includes(%q))`, selector, text))
+	b.Await(fmt.Sprintf(`[...document.querySelectorAll(%q)]
+		.some((e) => e.checkVisibility() && e.innerText.replace(/[\u2068\u2069]/g, "").includes(%q))`, selector, text))
 }
 
 func named(name string) string { return fmt.Sprintf(`[name=%q]`, name) }

@@ -83,7 +83,9 @@ func (b *Browser) hear(event any) {
 			b.contexts = append(b.contexts, event.Context)
 		}
 	case *runtime.EventExecutionContextDestroyed:
-		b.contexts = slices.DeleteFunc(b.contexts, func(c *runtime.ExecutionContextDescription) bool { return c.UniqueID == event.ExecutionContextUniqueID })
+		b.contexts = slices.DeleteFunc(b.contexts, func(c *runtime.ExecutionContextDescription) bool {
+			return c.UniqueID == event.ExecutionContextUniqueID
+		})
 	case *runtime.EventExecutionContextsCleared:
 		b.contexts = nil
 	case *runtime.EventExceptionThrown:

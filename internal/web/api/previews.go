@@ -23,6 +23,7 @@ type SampleChoice struct {
 	Language shop.Language `json:"language,omitempty" enum:"ar,en" doc:"In place of the shopper's."`
 }
 
+// Preview is one rendered message. It is exported only because a package has the lower-case name.
 type Preview struct {
 	Step       int                `json:"step"`
 	Channel    shop.Channel       `json:"channel"`

@@ -28,7 +28,7 @@ const (
 )
 
 // ErrorModel is the body of every refusal: huma's problem document, with a code beside each message.
-type ErrorModel struct {
+type ErrorModel struct { //nolint:errname // the name is the schema's in the OpenAPI document
 	huma.ErrorModel
 	Code   shop.Code     `json:"code" example:"invalid_fields" doc:"Names the kind of refusal. Unlike the detail, it never changes."`
 	Errors []errorDetail `json:"errors,omitempty" doc:"Optional list of individual error details"`
@@ -37,7 +37,7 @@ type ErrorModel struct {
 }
 
 // errorDetail is what is wrong with one field.
-type errorDetail struct {
+type errorDetail struct { //nolint:errname // the name is the schema's in the OpenAPI document
 	huma.ErrorDetail
 	Coded
 }

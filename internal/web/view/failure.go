@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -8,8 +9,6 @@ import (
 	"net/http"
 	"strconv"
 	"time"
-
-	"cmp"
 
 	"github.com/awda/awda/internal/base/bodylimit"
 	"github.com/awda/awda/internal/base/db"
@@ -91,7 +90,8 @@ var classes = []class{
 	{is(workflow.ErrUnread), http.StatusBadGateway, StoreUnread, ""},
 	{is(shop.ErrNotFound), http.StatusNotFound, "not_found", ""},
 
-	{is(workflow.ErrNotAllowed), http.StatusConflict, "moved_on", ""},
+	{is(workflow.ErrMovedOn), http.StatusConflict, "moved_on", ""},
+	{is(workflow.ErrNotAllowed), http.StatusConflict, "not_allowed", ""},
 	{is(tenant.ErrOvertaken), http.StatusConflict, "overtaken", ""},
 	{is(access.ErrLastOwner), http.StatusConflict, "last_owner", ""},
 	{is(outgoing.ErrOff), http.StatusConflict, "endpoint_off", ""},

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,7 +36,8 @@ func TestClassify(t *testing.T) {
 		{t.Context(), longwork.ErrFull, "429 queue_full 30"},
 		{t.Context(), secret, "500 unexpected "},
 		{cancelled, secret, "499 cancelled "},
-		{cancelled, workflow.ErrNotAllowed, "409 moved_on "},
+		{cancelled, workflow.ErrMovedOn, "409 moved_on "},
+		{cancelled, workflow.ErrNotAllowed, "409 not_allowed "},
 	}
 	for _, test := range tests {
 		failure := Classify(test.ctx, test.err)
@@ -43,6 +46,18 @@ func TestClassify(t *testing.T) {
 		}
 		if failure.Detail == "" || failure.Detail == secret.Error() {
 			t.Errorf("%v: the detail is %q", test.err, failure.Detail)
+		}
+	}
+}
+
+func TestTheReferenceNamesEveryCode(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/reference/api.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, code := range view.Codes() {
+		if code != view.Cancelled && !strings.Contains(string(page), "`"+string(code)+"`") { // no client sees that one
+			t.Errorf("docs/reference/api.md lacks %s", code)
 		}
 	}
 }
