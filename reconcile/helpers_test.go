@@ -25,7 +25,7 @@ const (
 )
 
 // fixture is one live store in a world of its own. Tests judge by what the store
-// was asked, what the carriers received and what the API says.
+// was asked, what the providers received and what the API says.
 type fixture struct {
 	*world.Store
 	t *testing.T

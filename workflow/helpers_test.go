@@ -26,7 +26,7 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 const day = 24 * time.Hour
 
 // fixture is one live store in a world of its own. Tests judge by what the
-// carriers received and what the API says.
+// providers received and what the API says.
 type fixture struct {
 	*world.Store
 	t *testing.T

@@ -19,7 +19,7 @@ var seeds = flag.Uint64("seeds", 4, "run TestPromisesHold from seeds 1 to `n`")
 
 // TestPromisesHold drives two processes with random events, repeats, reorderings,
 // faults and policy changes, mostly without waiting for them. A referee at the
-// store and the carriers judges each call. A seed replays the choices, though not
+// store and the providers judges each call. A seed replays the choices, though not
 // the interleaving.
 func TestPromisesHold(t *testing.T) {
 	t.Parallel()

@@ -13,7 +13,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// referee stands at the store and the carriers, injects their faults, and checks
+// referee stands at the store and the providers, injects their faults, and checks
 // P2 to P4 on every call. It knows nothing of Awda's tables.
 type referee struct {
 	t      *testing.T

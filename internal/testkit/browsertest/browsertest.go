@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	lifetime = 15 * time.Minute
-	patience = 2 * time.Minute
-	glance   = 10 * time.Millisecond
+	lifetime     = 15 * time.Minute
+	timeout      = 2 * time.Minute
+	pollInterval = 10 * time.Millisecond
 )
 
 // Browser is one tab. Its methods fail the test, and so does any script error or
@@ -47,7 +47,7 @@ func Open(tb testing.TB) *Browser {
 	ctx, cancel := context.WithTimeout(context.Background(), lifetime)
 	tb.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.DisableGPU, chromedp.WSURLReadTimeout(timeout),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-site-isolation-trials", true), // so that one connection reaches every frame
@@ -183,12 +183,12 @@ func Eval[T any](b *Browser, script string) (value T) {
 // Await waits until a script gives something true, through any change of page.
 func (b *Browser) Await(condition string) {
 	b.tb.Helper()
-	for began := time.Now(); ; time.Sleep(glance) {
+	for began := time.Now(); ; time.Sleep(pollInterval) {
 		result, err := b.evaluate("Boolean("+condition+")", true)
 		if err == nil && string(result.Value) == "true" {
 			return
 		}
-		if time.Since(began) > patience {
+		if time.Since(began) > timeout {
 			b.tb.Fatalf("waited for %s (%v) on a page that says:\n%s", condition, err, Eval[string](b, `document.body.innerText`))
 		}
 	}

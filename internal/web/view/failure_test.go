@@ -55,8 +55,8 @@ func TestTheReferenceNamesEveryCode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, code := range view.Codes() {
-		if code != view.Cancelled && !strings.Contains(string(page), "`"+string(code)+"`") { // no client sees that one
+	for _, code := range Codes() {
+		if code != Cancelled && !strings.Contains(string(page), "`"+string(code)+"`") { // no client sees that one
 			t.Errorf("docs/reference/api.md lacks %s", code)
 		}
 	}
