@@ -43,7 +43,7 @@ func TestFiftyUpdatesWithinTheSettleTimeCostOneRead(t *testing.T) {
 
 // The two halves share a store, since finding its carts is most of the work.
 func TestLargeStoreIsSweptWithinItsQuotaAndThenCostsOnlyItsPages(t *testing.T) {
-	f := setUp(t, remindAfter("72h"))
+	f := setUp(t, remindAfter("72h"), worldtest.FullPool)
 	f.withoutEnrichment()
 	due := f.abandon()
 	f.w.Skip(72*time.Hour - 2*time.Minute)

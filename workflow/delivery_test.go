@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
 )
 
 func TestRepeatedWebhookTakesEffectOnce(t *testing.T) {
-	f := setUp(t, oneStep(""))
+	f := setUp(t, oneStep(""), worldtest.FullPool)
 	f.w.AddProcess()
 	cart := f.PutCart(fakesalla.Cart{Shopper: f.Consenting("Sara")})
 	webhook := f.CartAbandoned(cart)
@@ -65,7 +66,7 @@ func TestBadSignatureChangesNothing(t *testing.T) {
 }
 
 func TestRetryAfterOurAnswerWasLost(t *testing.T) {
-	f := setUp(t, oneStep(""))
+	f := setUp(t, oneStep(""), worldtest.FullPool)
 	cart := f.PutCart(fakesalla.Cart{Shopper: f.Consenting("Sara")})
 	webhook := f.CartAbandoned(cart)
 	f.w.Settle()

@@ -12,13 +12,17 @@ import (
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // lookGrowsOld is longer than a look for stops is trusted. A look's age is real time.
 const lookGrowsOld = 300 * time.Millisecond
 
 // patientCalls keeps a stalled permit from running out of time on a loaded machine.
-func patientCalls(c *app.Config) { c.CallTimeout, c.Lease = time.Minute, 4*time.Minute }
+func patientCalls(c *app.Config) {
+	c.CallTimeout, c.Lease = time.Minute, 4*time.Minute
+	worldtest.FullPool(c) // the stalled work holds connections
+}
 
 func (f fixture) exec(statement string) {
 	f.t.Helper()

@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 // stopEvents are the webhooks that stop a cart, with the state that each leaves it in.
@@ -82,7 +83,7 @@ func TestSwitchBetweenTheLastReadAndTheCall(t *testing.T) {
 // The permit has already loaded the ledger when the opt-out commits, and no stop
 // waits in the inbox: only its last statement can see it.
 func TestStopAppliedDuringThePermit(t *testing.T) {
-	f := setUp(t, oneStep(""))
+	f := setUp(t, oneStep(""), worldtest.FullPool)
 	cart := f.abandon()
 	release := f.hold(`LOCK arms`)
 	f.w.Clock.Skip(time.Hour)
@@ -114,7 +115,7 @@ func TestDeadLetteredStopHoldsItsCartOnly(t *testing.T) {
 }
 
 func TestPermitLocksThePersonBeforeTheCart(t *testing.T) {
-	f := setUp(t, oneStep(""))
+	f := setUp(t, oneStep(""), worldtest.FullPool)
 	cart := f.abandon()
 	var person string
 	if err := f.w.Pool.QueryRow(t.Context(), `SELECT max(identifier) FROM cart_people`).Scan(&person); err != nil {
@@ -136,7 +137,7 @@ func TestPermitLocksThePersonBeforeTheCart(t *testing.T) {
 
 // Field case: cancellation overtakes scheduling.
 func TestPurchaseWhileAWorkerIsQueuing(t *testing.T) {
-	f := setUp(t, oneStep(`"backfill": "24h"`))
+	f := setUp(t, oneStep(`"backfill": "24h"`), worldtest.FullPool)
 	release := f.hold(`LOCK outbox IN SHARE MODE`)
 	cart := f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Sara"), UpdatedAt: f.w.Clock.Now().Add(-2 * time.Hour)})
 	f.awaitBlocked()
@@ -214,7 +215,7 @@ func TestFailedReadNeverSends(t *testing.T) {
 
 func TestOldReadEarnsNoPermit(t *testing.T) {
 	const callTimeout = 2 * time.Second
-	f := setUp(t, oneStep(""), func(c *app.Config) { c.CallTimeout = callTimeout })
+	f := setUp(t, oneStep(""), func(c *app.Config) { c.CallTimeout = callTimeout }, worldtest.FullPool)
 	cart := f.abandon()
 	release := f.hold(`LOCK arms`)
 	f.w.Clock.Skip(time.Hour)
@@ -254,7 +255,7 @@ func TestEightWorkersMakeOneCall(t *testing.T) {
 
 // The first worker stalls in its read until its claim has passed to a second.
 func TestTwoWorkersOnOneCart(t *testing.T) {
-	f := setUp(t, oneStep(""))
+	f := setUp(t, oneStep(""), worldtest.FullPool)
 	cart := f.abandon()
 	var reads atomic.Int64
 	arrived, proceed := [2]chan struct{}{make(chan struct{}), make(chan struct{})}, [2]chan struct{}{make(chan struct{}), make(chan struct{})}

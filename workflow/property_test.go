@@ -25,7 +25,7 @@ func TestPromisesHold(t *testing.T) {
 	t.Parallel()
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed+1), func(t *testing.T) {
-			s := newStorm(setUp(t, stormPolicies[0]), seed+1)
+			s := newStorm(setUp(t, stormPolicies[0], worldtest.FullPool), seed+1)
 			for range 250 {
 				s.act()
 			}

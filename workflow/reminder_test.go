@@ -190,7 +190,7 @@ func TestStoresShareNothing(t *testing.T) {
 }
 
 func TestSlowStoreAndSlowProviderHoldUpNoOther(t *testing.T) {
-	slowStore := setUp(t, oneStep(""))
+	slowStore := setUp(t, oneStep(""), worldtest.FullPool)
 	w := slowStore.w
 	slowSMS, healthy := storeIn(t, w, oneStep("")), storeIn(t, w, oneStep(""))
 	const backlog = 210 // more than one lane takes at once

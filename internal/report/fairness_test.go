@@ -10,8 +10,8 @@ import (
 )
 
 func TestOneStoresBacktestsLeaveRoomForAnothersSummary(t *testing.T) {
-	w, greedy := liveStore(t, "", "1h")
-	other := w.LiveStore("another", worldtest.Policy("", "1h"))
+	w := worldtest.New(t, worldtest.FullPool)
+	greedy, other := w.LiveStore("greedy", worldtest.Policy("", "1h")), w.LiveStore("another", worldtest.Policy("", "1h"))
 	abandon(greedy, 1)
 	w.Settle()
 	tx, err := w.Pool.Begin(t.Context())

@@ -351,7 +351,7 @@ func TestErasureLeavesADeadLetterThatHoldsSomebodyElseBack(t *testing.T) {
 
 func TestARepeatedWebhookDoesNotWaitForItsStoredEvent(t *testing.T) {
 	t.Parallel()
-	w := worldtest.New(t)
+	w := worldtest.New(t, worldtest.FullPool)
 	s := w.LiveStore("Store", "")
 	webhook := s.CartAbandoned(s.PutCart(fakesalla.Cart{Shopper: s.NewShopper("Sara")}))
 	w.Deliver(webhook)

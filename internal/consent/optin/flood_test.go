@@ -46,7 +46,7 @@ func flood(t *testing.T, s *world.Store, clients, each int) (accepted func() int
 
 // The posts' table is locked, so every one of them is stuck for as long as the test likes.
 func TestFloodOfPostsHoldsUpNoWebhookOrReminder(t *testing.T) {
-	w := worldtest.New(t)
+	w := worldtest.New(t, worldtest.FullPool)
 	s := storefront(w, "Ours")
 	shopper := s.Consenting("سارة")
 	jam, err := w.Pool.Begin(t.Context())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 func TestEndpointIsCreatedReadChangedAndDeleted(t *testing.T) {
@@ -73,7 +74,7 @@ func TestInvalidEndpointIsRefusedByField(t *testing.T) {
 }
 
 func TestStoreHasAtMostFiveEndpoints(t *testing.T) {
-	w, s := liveStore(t)
+	w, s := liveStore(t, worldtest.FullPool)
 	body := fmt.Sprintf(`{"url": %q, %s}`, s.OpenEndpoint(grants).URL(), grants)
 	var clients sync.WaitGroup
 	for range 8 {

@@ -4,11 +4,13 @@
 package world
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,13 +18,17 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/clock"
+	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 )
 
-const clientID = "sandbox"
+const (
+	clientID = "sandbox"
+	poll     = 20 * time.Millisecond
+)
 
 // Config describes a world.
 type Config struct {
@@ -57,8 +63,11 @@ type World struct {
 	processes []Process
 	servers   []*httptest.Server // merchants' endpoints, and the origin of Meta's page
 
-	backlogSQL  atomic.Pointer[string]
-	backlogPool atomic.Pointer[pgxpool.Pool] // it has one connection, so that the long statement is planned only once
+	backlogSQL   atomic.Pointer[string]
+	backlogPool  atomic.Pointer[pgxpool.Pool] // it has one connection, so that the long statement is planned only once
+	due          dueTicks
+	nextWatch    atomic.Pointer[time.Time] // each reading of the backlogs puts it off
+	stopWatching func()
 }
 
 // Start starts the stand-ins and one Awda process.
@@ -67,6 +76,11 @@ func Start(host Host, config Config) (*World, error) {
 		Transport:     &http.Transport{MaxIdleConnsPerHost: 256},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
+	w.due.waiting = map[chan struct{}]string{}
+	ctx, cancel := context.WithCancel(host.Context())
+	var watching sync.WaitGroup
+	watching.Go(func() { w.watch(ctx) })
+	w.stopWatching = func() { cancel(); watching.Wait() }
 	if err := w.start(config); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
@@ -86,7 +100,7 @@ func (w *World) start(config Config) (err error) {
 		return err
 	}
 	w.Config = app.Config{
-		Logger: config.Logger, Now: w.Clock.Now, Poll: 20 * time.Millisecond,
+		Logger: config.Logger, Now: w.Clock.Now, Poll: poll, Ticks: w.due.ticks,
 		Settings: app.Settings{
 			DatabaseURL: config.DatabaseURL, Listen: "127.0.0.1:0",
 			SecretKey: []string{seal.NewKey()}, AdminToken: rand.Text(), SallaWebhookSecret: []string{secret},
@@ -106,6 +120,9 @@ func (w *World) start(config Config) (err error) {
 	}
 	if config.Tune != nil {
 		config.Tune(&w.Config)
+	}
+	if w.Config.DatabaseURL == "" { // Awda starts a database of its own, whose backlogs the world cannot read
+		w.Config.Ticks = queue.EveryPoll
 	}
 	return w.addProcess()
 }
@@ -191,6 +208,7 @@ func (w *World) Restart() {
 
 // Close stops everything. The stand-ins go first, so that no call is left hanging.
 func (w *World) Close() (err error) {
+	w.stopWatching()
 	for _, server := range w.servers {
 		_ = server.Listener.Close() // it is only ever closed here
 		server.CloseClientConnections()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -28,28 +27,23 @@ func New(tb testing.TB, tune ...func(*app.Config)) *world.World {
 // NewAt is New with the clock set to another time.
 func NewAt(tb testing.TB, start time.Time, tune ...func(*app.Config)) *world.World {
 	tb.Helper()
-	ticks := &dueTicks{waiting: map[chan struct{}]string{}}
 	w, err := world.Start(tb, world.Config{
 		DatabaseURL: pgtest.Migrated(tb),
 		Start:       start,
 		Logger:      slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 		Tune: func(config *app.Config) {
-			config.Ticks = ticks.ticks
 			for _, change := range tune {
 				change(config)
 			}
-			if config.DatabaseURL == "" { // Awda starts a database of its own, whose backlogs the world cannot read
-				config.Ticks = nil
-			}
+		},
+		Launch: func(config app.Config) (world.Process, error) {
+			return app.Start(tb.Context(), withSmallPool(tb, config))
 		},
 	})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	var watching sync.WaitGroup
-	watching.Go(func() { ticks.watch(tb.Context(), w) })
 	tb.Cleanup(func() {
-		watching.Wait()
 		if err := w.Close(); err != nil {
 			tb.Error(err)
 		}

@@ -1,0 +1,71 @@
+package world
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/awda/awda/internal/base/queue"
+)
+
+const watchTimeout = time.Second
+
+// dueTicks makes a queue look for work only when its backlog says that some is due. Twenty queues that each poll
+// would cost more than most tests do. It also checks every backlog: work that one leaves out is never done.
+type dueTicks struct {
+	mu      sync.Mutex
+	waiting map[chan struct{}]string // each running queue's signal, and its name
+}
+
+// ticks is a queue.Ticks.
+func (d *dueTicks) ticks(ctx context.Context, name string, _ time.Duration) func(yield func() bool) {
+	return func(yield func() bool) {
+		due := make(chan struct{}, 1)
+		d.change(func() { d.waiting[due] = name })
+		defer d.change(func() { delete(d.waiting, due) })
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-due:
+				if !yield() {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (d *dueTicks) change(change func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	change()
+}
+
+// wake signals the queues that have work which is due by a time, blocked or not.
+// If the backlogs could not be read, as when a test has cut the database off, it signals them all.
+func (d *dueTicks) wake(backlogs []backlog, unread bool, now time.Time) {
+	d.change(func() {
+		for signal, name := range d.waiting {
+			due := slices.ContainsFunc(backlogs, func(b backlog) bool { return b.Queue == name && !b.Due.After(now) })
+			if (due || unread) && len(signal) == 0 {
+				signal <- struct{}{}
+			}
+		}
+	})
+}
+
+// watch reads the backlogs again and again, until the context ends.
+// It has nothing to do while no queue waits for a signal, or while Settle is reading them anyway.
+func (w *World) watch(ctx context.Context) {
+	for ; ctx.Err() == nil; queue.Sleep(ctx, awaitPoll) {
+		var waiting bool
+		w.due.change(func() { waiting = len(w.due.waiting) > 0 })
+		if next := w.nextWatch.Load(); waiting && (next == nil || next.Before(time.Now())) {
+			step, cancel := context.WithTimeout(ctx, watchTimeout)
+			_, _ = w.readBacklogs(step) // the queues that it wakes will meet the error too, and report it
+			cancel()
+		}
+	}
+}
