@@ -1,4 +1,4 @@
-.PHONY: build demo test lint docs chaos chaos-short bench bench-parts fuzz dist
+.PHONY: build demo test test-race lint docs chaos chaos-short bench bench-parts fuzz dist
 
 BENCH ?= .
 FUZZTIME ?= 30s
@@ -10,9 +10,19 @@ demo: build
 	@scripts/setup postgres
 	bin/awda demo
 
+# The slowest packages are named first, so that none of them is left to run alone at the end.
+PACKAGES = ./workflow ./internal/web/console ./reconcile ./internal/sandbox/demo ./cmd/awda ./...
+
+# Tests spend much of their time waiting, so two packages run for each core, and as many tests in each package.
+AT_ONCE = $$((2 * $$(getconf _NPROCESSORS_ONLN)))
+
 test:
+	@scripts/setup postgres chromium
+	GOGC=400 go test -count=1 -timeout 15m -p $(AT_ONCE) -parallel $(AT_ONCE) $(PACKAGES)
+
+test-race:
 	@scripts/setup postgres cc chromium
-	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./...
+	CGO_ENABLED=1 go test -race -count=1 -timeout 30m $(PACKAGES)
 
 lint:
 	@scripts/golangci-lint run ./...

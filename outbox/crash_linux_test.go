@@ -16,6 +16,7 @@ import (
 
 // newCrashableRig returns a rig on a server of its own.
 func newCrashableRig(t *testing.T) *rig {
+	pgtest.SkipIfShort(t)
 	cluster, err := embeddedpg.Start(t.Context(), embeddedpg.Config{Dir: t.TempDir(), Disposable: true})
 	assert.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, cluster.Stop()) })

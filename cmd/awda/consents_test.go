@@ -11,6 +11,7 @@ import (
 )
 
 func TestConsentsImport(t *testing.T) {
+	t.Parallel()
 	w := worldtest.New(t)
 	store := string(w.LiveStore("Store", worldtest.Policy("", "1h")).StoreID())
 	file := filepath.Join(t.TempDir(), "list.csv")

@@ -14,6 +14,7 @@ import (
 )
 
 func TestDemoLeavesServesDataAlone(t *testing.T) {
+	t.Parallel()
 	database, dataDir := pgtest.Empty(t), t.TempDir()
 	p := start(t, []string{
 		"AWDA_DATABASE_URL=" + database, "AWDA_DATA_DIR=" + dataDir, "AWDA_LISTEN=nowhere", "AWDA_LEASE=never", "AWDA_SECRET_KEY=short",
@@ -37,6 +38,7 @@ func TestDemoLeavesServesDataAlone(t *testing.T) {
 }
 
 func TestDemoStaysUpAndItsSuggestionsWork(t *testing.T) {
+	t.Parallel()
 	p := start(t, nil, "demo")
 	for _, link := range []string{p.await(`signed in: +(\S+)`), p.await(`playground: +(\S+)`)} {
 		jar, _ := cookiejar.New(nil) // it never fails
@@ -76,6 +78,7 @@ func TestDemoStaysUpAndItsSuggestionsWork(t *testing.T) {
 }
 
 func TestDemoThatCannotStartFails(t *testing.T) {
+	t.Parallel()
 	p := start(t, nil, "demo", "--exit", "--listen=nowhere")
 	if output := p.wantExit(false); !strings.Contains(output, "--listen") {
 		t.Errorf("the refusal does not name the flag:\n%s", output)

@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,24 +20,28 @@ import (
 
 const processTimeout = 5 * time.Minute
 
-var binary string
+// binaryDir is made and removed by TestMain.
+var binaryDir string
 
-func TestMain(m *testing.M) { os.Exit(buildAndTest(m)) }
-
-func buildAndTest(m *testing.M) int {
-	dir, err := os.MkdirTemp("", "awda-binary-")
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	binary = filepath.Join(dir, "awda")
-	build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-o", binary, ".")
+// buildBinary builds awda when a test first needs it, and returns its path.
+var buildBinary = sync.OnceValues(func() (string, error) {
+	binary := filepath.Join(binaryDir, "awda")
+	// Without its symbols and debugging data, it links in half the time.
+	build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", binary, ".")
 	if output, err := build.CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "build: %v\n%s", err, output)
-		return 1
+		return "", fmt.Errorf("build: %w\n%s", err, output)
 	}
-	return pgtest.Main(m)
+	return binary, nil
+})
+
+func TestMain(m *testing.M) {
+	var err error
+	if binaryDir, err = os.MkdirTemp("", "awda-binary-"); err != nil {
+		log.Fatal(err)
+	}
+	code := pgtest.Main(m)
+	_ = os.RemoveAll(binaryDir)
+	os.Exit(code)
 }
 
 // process is a running awda.
@@ -51,6 +57,11 @@ type process struct {
 // cannot reach any other service.
 func start(t *testing.T, variables []string, args ...string) *process {
 	t.Helper()
+	pgtest.SkipIfShort(t)
+	binary, err := buildBinary()
+	if err != nil {
+		t.Fatal(err)
+	}
 	ctx, cancel := context.WithTimeout(t.Context(), processTimeout)
 	p := &process{t: t, command: exec.CommandContext(ctx, binary, args...), home: t.TempDir()}
 	p.command.Dir = p.home

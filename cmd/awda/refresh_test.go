@@ -67,6 +67,7 @@ func afterSpending(store *world.Store, hold func() *fakesalla.Fault) {
 }
 
 func TestKilledProcessNeverCausesASecondUseOfARefreshToken(t *testing.T) {
+	t.Parallel()
 	unknown := []string{"refresh_unknown"}
 	for step, test := range map[string]struct {
 		stall  stall

@@ -39,6 +39,7 @@ func TestInvalidVariableIsRefusedByName(t *testing.T) {
 }
 
 func TestEmptyVariableIsUnset(t *testing.T) {
+	t.Parallel()
 	var variables []string
 	for field := range reflect.TypeFor[app.Settings]().Fields() {
 		variables = append(variables, field.Tag.Get("env")+"=")
@@ -81,6 +82,7 @@ func TestProcessesStartTogetherOnAnEmptyDatabase(t *testing.T) {
 }
 
 func TestSIGTERMFinishesACallInFlight(t *testing.T) {
+	t.Parallel()
 	w := worldtest.NewAt(t, time.Now()) // the binary has the real clock
 	store := w.LiveStore("Store", worldtest.Policy(`"backfill": "1h"`, "0s"))
 	shopper := store.Consenting("Shopper")

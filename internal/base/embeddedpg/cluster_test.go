@@ -16,6 +16,14 @@ import (
 	"github.com/awda/awda/internal/testkit/assert"
 )
 
+// skipIfShort is pgtest.SkipIfShort, which these tests cannot use because pgtest imports this package.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs PostgreSQL")
+	}
+}
+
 func start(t *testing.T, cfg Config) *Cluster {
 	t.Helper()
 	cluster, err := Start(t.Context(), cfg)
@@ -40,6 +48,7 @@ func queryValue(t *testing.T, cluster *Cluster, statement string) string {
 }
 
 func TestLifeOfACluster(t *testing.T) {
+	skipIfShort(t)
 	closed := t.TempDir()
 	assert.NoError(t, os.Chmod(closed, 0o700))
 	cfg := Config{Dir: filepath.Join(closed, "a b&c"), Disposable: true}
@@ -119,6 +128,7 @@ func TestLifeOfACluster(t *testing.T) {
 }
 
 func TestLongPathAndInterruptedInitdb(t *testing.T) {
+	skipIfShort(t)
 	dir := filepath.Join(t.TempDir(), strings.Repeat("long", 30))
 	leftover := filepath.Join(dir, stagingPrefix+"1")
 	assert.NoError(t, os.MkdirAll(filepath.Join(leftover, "base"), 0o700))
@@ -136,6 +146,7 @@ func TestLongPathAndInterruptedInitdb(t *testing.T) {
 }
 
 func TestForeignDataIsLeftAlone(t *testing.T) {
+	skipIfShort(t)
 	for file, words := range map[string]string{
 		"PG_VERSION": "needs PostgreSQL 999, which is not installed\nThe data was left as it is.\nInstall that version again",
 		"notes.txt":  "is not a cluster",

@@ -19,6 +19,7 @@ import (
 )
 
 func TestServerStopsWhenAwdaIsKilled(t *testing.T) {
+	skipIfShort(t)
 	const dirVariable = "AWDA_TEST_VICTIM_DIR"
 	if dir := os.Getenv(dirVariable); dir != "" { // this is the process to be killed
 		fmt.Println(start(t, Config{Dir: dir, Disposable: true}).URL(Database))

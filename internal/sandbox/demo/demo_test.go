@@ -11,11 +11,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
 // testConfig returns a demo's configuration and its output. At the end of the test it checks that the demo left no file behind.
 func testConfig(t *testing.T) (Config, *strings.Builder) {
 	t.Helper()
+	pgtest.SkipIfShort(t)
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
 	t.Cleanup(func() {

@@ -5,7 +5,10 @@ import _ "embed" // for axe-core
 //go:embed axe/axe.min.js
 var axe string
 
-const findings = `axe.run({iframes: false, resultTypes: ["violations"]}).then(({violations}) => violations
+// The rules that can have only minor or moderate findings are not run, since those would be ignored.
+const findings = `axe.run({iframes: false, resultTypes: ["violations"], rules: Object.fromEntries(axe._audit.rules
+	.filter(({impact}) => impact === "minor" || impact === "moderate").map(({id}) => [id, {enabled: false}]))
+}).then(({violations}) => violations
 	.filter(({impact}) => impact === "serious" || impact === "critical")
 	.map(({id, nodes}) => id + " at " + nodes.slice(0, 3).map((node) => node.target + " (" + node.failureSummary + ")").join(", ")))`
 

@@ -25,6 +25,9 @@ const (
 	pollInterval = 10 * time.Millisecond
 )
 
+// toolbarPages are the features by which Chromium draws its own toolbar with web pages, even when it is headless.
+const toolbarPages = "InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI"
+
 // Browser is one tab. Its methods fail the test, and so does any script error or
 // breach of a content security policy.
 type Browser struct {
@@ -51,7 +54,8 @@ func Open(tb testing.TB) *Browser {
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-site-isolation-trials", true), // so that one connection reaches every frame
-		chromedp.Flag("disable-features", "site-per-process,IsolateSandboxedIframes"),
+		chromedp.Flag("disable-features", "site-per-process,IsolateSandboxedIframes,"+toolbarPages),
+		chromedp.Flag("disable-component-extensions-with-background-pages", true),
 		chromedp.Flag("test-third-party-cookie-phaseout", true),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),

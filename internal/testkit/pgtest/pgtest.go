@@ -31,6 +31,7 @@ const (
 var (
 	clusterDir string // Main makes and removes it
 	cluster    *embeddedpg.Cluster
+	admin      *pgxpool.Pool // outside the tests' databases
 	databases  atomic.Int64
 
 	// The cluster starts when a test first needs it. With AWDA_TEST_FSYNC=1 its commits are durable, as benchmarks need.
@@ -38,6 +39,9 @@ var (
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
 		cluster, err = embeddedpg.Start(ctx, embeddedpg.Config{Dir: clusterDir, Disposable: os.Getenv("AWDA_TEST_FSYNC") != "1"})
+		if err == nil {
+			admin, err = pgxpool.New(ctx, cluster.URL("postgres"))
+		}
 		return err
 	})
 
@@ -52,7 +56,10 @@ var (
 func Main(m *testing.M) (code int) {
 	var err error
 	if clusterDir, err = os.MkdirTemp("", "awda-pgtest-"); err == nil {
-		if code = m.Run(); cluster != nil {
+		if code = m.Run(); admin != nil {
+			admin.Close()
+		}
+		if cluster != nil {
 			err = cluster.Stop()
 		}
 		err = errors.Join(err, os.RemoveAll(clusterDir))
@@ -147,12 +154,7 @@ func administer(tb testing.TB, statement string, args ...any) int64 {
 	tb.Helper()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(tb.Context()), patience)
 	defer cancel()
-	conn, err := pgx.Connect(ctx, cluster.URL("postgres"))
-	if err != nil {
-		tb.Fatal(err)
-	}
-	defer conn.Close(ctx)
-	tag, err := conn.Exec(ctx, statement, args...)
+	tag, err := admin.Exec(ctx, statement, args...)
 	if err != nil {
 		tb.Fatalf("%s: %v", statement, err)
 	}

@@ -19,6 +19,7 @@ import (
 )
 
 func TestPausedChannelShowsItsCauseAndResumesAfterATest(t *testing.T) {
+	t.Parallel()
 	w, s := liveStore(t)
 	s.SMS = w.Providers.OpenTaqnyat()
 	s.Connect(s.SMS)

@@ -21,6 +21,7 @@ func listFile(t *testing.T, content string) string {
 }
 
 func TestOnlyWhatWasPreviewedIsSavedAndItCanBeUndone(t *testing.T) {
+	t.Parallel()
 	w, s := liveStore(t)
 	b := signIn(t, w, s.Key("marketer"))
 	b.Go(w.URL() + s.Page("/consent/import"))

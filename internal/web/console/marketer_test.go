@@ -23,6 +23,7 @@ type version struct {
 }
 
 func TestMarketerEditsPublishesAndRestores(t *testing.T) {
+	t.Parallel()
 	w := worldtest.New(t)
 	s := w.LiveStore("Dar Alward", "")
 	invited := w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "Marketing", "role": "marketer"}`)

@@ -16,6 +16,7 @@ import (
 )
 
 func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
+	t.Parallel()
 	w := worldtest.New(t)
 	s := w.OpenStore("دار الورد")
 	s.Install()

@@ -18,6 +18,7 @@ import (
 )
 
 func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
+	t.Parallel()
 	w := worldtest.New(t)
 	s, meta := w.OpenStore("دار الورد"), w.Providers.Meta
 	s.WhatsApp = meta.OpenBusiness()

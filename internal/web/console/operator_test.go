@@ -13,6 +13,7 @@ import (
 )
 
 func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
+	t.Parallel()
 	w, s := liveStore(t)
 	carts := cartsInReview(s, 5)
 	silent := s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند")})

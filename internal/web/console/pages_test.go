@@ -73,6 +73,7 @@ func pagePaths(t *testing.T, s *world.Store, ids map[string]string) (paths []str
 
 // Each page is audited in Arabic at desktop width in the light theme, and in English at phone width in the dark theme.
 func TestEveryPagePassesTheBrowserAudit(t *testing.T) {
+	t.Parallel()
 	w := worldtest.New(t)
 	s := w.LiveStore("دار الورد", "")
 	paths := append(pagePaths(t, s, populate(w, s)), "/sign-in", "/join/TOKEN", s.Page("/nowhere"))

@@ -14,6 +14,7 @@ import (
 )
 
 func TestMarketerBacktestsAVariantAndPublishesIt(t *testing.T) {
+	t.Parallel()
 	w, s := liveStore(t)
 	for range 20 {
 		s.Abandon(fakesalla.Cart{Shopper: s.Consenting("سارة")})

@@ -10,6 +10,7 @@ import (
 )
 
 func TestOwnerDownloadsAndErasesOneOfTwoCustomersWithOneEmail(t *testing.T) {
+	t.Parallel()
 	w, s := liveStore(t)
 	leaving, staying := s.Consenting("Leaving"), s.Consenting("Staying")
 	staying.Email = leaving.Email

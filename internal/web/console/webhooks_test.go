@@ -46,6 +46,7 @@ func populateWebhooks(s *world.Store) map[string]string {
 }
 
 func TestOwnerAddsAnEndpointTestsItAndMendsIt(t *testing.T) {
+	t.Parallel()
 	w, s := liveStore(t)
 	server := s.OpenEndpoint(`"events": ["cart.expired"]`)
 	b := signIn(t, w, s.Key("owner"))
@@ -87,6 +88,7 @@ func TestOwnerAddsAnEndpointTestsItAndMendsIt(t *testing.T) {
 }
 
 func TestOwnerAddsASourceAndMapsAnEventByTryingIt(t *testing.T) {
+	t.Parallel()
 	w, s := liveStore(t)
 	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara")})
 	sale := fmt.Sprintf(`{"type": "sale.closed", "data": {"mobile": %q}}`, cart.Shopper.Phone)
