@@ -135,5 +135,5 @@ func (s *sender) hasNoBalance(ctx context.Context) bool {
 	return err == nil && balance <= 0
 }
 
-// SenderName implements [providers.Named].
+// SenderName implements [providers.NamedSender].
 func (s *sender) SenderName() string { return s.name }

@@ -168,5 +168,5 @@ func (s *sender) checkSender(ctx context.Context) providers.Result {
 
 func (s *sender) messagesPath() string { return s.accountPath + "/Messages.json" }
 
-// SenderName implements [providers.Named].
+// SenderName implements [providers.NamedSender].
 func (s *sender) SenderName() string { return s.from }

@@ -136,5 +136,5 @@ func (s *sender) call(ctx context.Context, path string, form url.Values) (*gjson
 	return new(reply.Body.Get("data")), providers.Result{}
 }
 
-// SenderName implements [providers.Named].
+// SenderName implements [providers.NamedSender].
 func (s *sender) SenderName() string { return s.senderID }
