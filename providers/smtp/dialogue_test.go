@@ -165,6 +165,9 @@ func TestNoAddressPausesTheChannel(t *testing.T) {
 }
 
 func TestSilenceBeforeTheDotIsRetry(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for real timeouts")
+	}
 	for _, verb := range []string{"", "STARTTLS", "AUTH", "RCPT", "DATA"} {
 		t.Run(verb, func(t *testing.T) {
 			server, sender := serve(t, startTLS, script{verb: hang})

@@ -329,6 +329,9 @@ func TestBrokenUploadIsNotAShorterList(t *testing.T) {
 }
 
 func TestLimitsOfText(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads very large files")
+	}
 	full := "Phone,Status\n" + strings.Repeat(",x\n\n", importfile.MaxRows)
 	list, err := read(t, full, options{})
 	if err != nil || len(list.Skipped) != importfile.MaxRows {

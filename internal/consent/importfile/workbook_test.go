@@ -136,6 +136,9 @@ func TestLimitsOfAWorkbook(t *testing.T) {
 }
 
 func TestLimitsOfARow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads very large files")
+	}
 	row := func(cells string, times int) string {
 		return sheetStart + `<row><c><v>551234567</v></c>` + strings.Repeat(cells, times) + `</row>` + sheetEnd
 	}

@@ -120,6 +120,9 @@ func (m market) firstCall(carts, days int, rates []float64) int {
 }
 
 func TestDailyLooksSeldomCallAWinnerBetweenEquals(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it simulates many experiments")
+	}
 	for _, test := range []struct{ carts, days, variants int }{{1000, 30, 2}, {10_000, 30, 2}, {10_000, 180, 2}, {10_000, 30, 4}} {
 		t.Run(fmt.Sprintf("%+v", test), func(t *testing.T) {
 			m, called := newMarket(2), 0

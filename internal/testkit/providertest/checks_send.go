@@ -3,6 +3,7 @@ package providertest
 import (
 	"context"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
@@ -74,6 +75,9 @@ func lost(r *Rig) {
 }
 
 func timedOut(r *Rig) {
+	if testing.Short() {
+		r.Skip("it waits for a real timeout")
+	}
 	r.Send(r.Message(2), providers.Accepted) // leaves a connection to reuse
 	r.Account.Script(r.Message(1).To, fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndHang})
 	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
