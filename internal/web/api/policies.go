@@ -71,7 +71,6 @@ type versionRequest struct {
 }
 
 func (s *server) addPolicies(store scope) {
-
 	s.withPolicyBody(func(document *huma.RequestBody) {
 		handle(store, huma.Operation{
 			Method: http.MethodPost, Path: "/policies", OperationID: "publish-policy", Summary: "Publish a policy as a new version",
