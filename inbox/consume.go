@@ -46,6 +46,8 @@ type Event struct {
 	Key  []byte
 	Kind string
 	Data shop.Event
+
+	Sender string // who told of it, for the history, if that was neither the store, a provider nor Awda
 }
 
 // queued is a row of the queue with its event.
@@ -54,6 +56,7 @@ type queued struct {
 	RowID    pgtype.TID // the row's ctid, which cannot change while the row is locked
 	Key      []byte
 	Attempts int
+	Replayed bool   // it is a dead letter that someone has asked to be tried again
 	Decoder  string `db:"source"`
 	Kind     string
 	Sealed   []byte
@@ -97,7 +100,7 @@ func (in *Inbox) turn(ctx context.Context, consumer Consumer, store shop.StoreID
 		case databaseLost(err):
 			return false, err
 		case errors.Is(err, context.DeadlineExceeded): // no time is left in this turn for the other events
-			return true, in.retryLater(ctx, store, event, err)
+			return true, in.retryLater(ctx, store, event, shop.Explained(err, sayTooSlow))
 		default:
 			if err := in.retryLater(ctx, store, event, err); err != nil {
 				return false, err
@@ -136,9 +139,9 @@ func (in *Inbox) lockDue(ctx context.Context, tx pgx.Tx, store shop.StoreID, onl
 		return nil, err
 	}
 	return db.Collect(ctx, tx, pgx.RowToStructByPos[queued], `
-		SELECT q.id, q.ctid, q.key, q.attempts, e.source, e.kind, e.sealed_body
+		SELECT q.id, q.ctid, q.key, q.attempts, q.replayed_at IS NOT NULL, e.source, e.kind, e.sealed_body
 		FROM (
-			SELECT id, ctid, key, attempts, due_at FROM inbox_queue
+			SELECT id, ctid, key, attempts, replayed_at, due_at FROM inbox_queue
 			WHERE store_id = $1 AND status = 'due' AND due_at <= $2 AND id = coalesce($3, id)
 			ORDER BY due_at, id LIMIT $4
 			FOR UPDATE SKIP LOCKED
@@ -179,7 +182,10 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 		return err
 	}
 	_, err := tx.Exec(ctx, `DELETE FROM inbox_queue WHERE ctid = ANY($1)`, append(useful, ignored...))
-	return err
+	if err != nil || !slices.ContainsFunc(batch, func(row queued) bool { return row.Replayed }) {
+		return err
+	}
+	return in.updateBlockingAlert(ctx, tx, store)
 }
 
 // admit returns the range of the events that may be applied now. If the store exists, that is all of them. If it does
@@ -206,7 +212,7 @@ func (in *Inbox) decode(store shop.StoreID, row queued) (body []byte, data shop.
 		return nil, nil, errErased
 	}
 	if body, err = in.config.Sealer.Open(store, row.Sealed); err != nil {
-		return nil, nil, err
+		return nil, nil, shop.Explained(err, sayUnopenable)
 	}
 	switch decoder, known := in.config.Decoders[row.Decoder]; {
 	case row.Decoder == ownDecoder:

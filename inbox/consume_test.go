@@ -2,6 +2,7 @@ package inbox_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/testrig"
@@ -36,7 +38,7 @@ func TestUnreadableEventsBecomeDeadLettersAtOnce(t *testing.T) {
 	p.wantApplied("a", "1")
 	p.wantQueue("dead", "dead")
 
-	const cause = "unreadable \ufffd"
+	cause := shop.Explain(errors.New("unreadable \ufffd"))
 	want := []inbox.DeadLetter{
 		{Decoder: "lines", ReceivedAt: testrig.Start, Attempts: 1, Error: cause},
 		{
@@ -80,7 +82,7 @@ func TestBadEventBacksOffAndDiesAlone(t *testing.T) {
 				p.settle()
 			}
 			letters := p.deadLetters("a")
-			if len(letters) != 1 || letters[0].Attempts != 8 || !strings.Contains(letters[0].Error, "the cart "+cart) {
+			if len(letters) != 1 || letters[0].Attempts != 8 || !strings.Contains(letters[0].Error.English, "the cart "+cart) {
 				t.Errorf("the dead letters are %+v", letters)
 			}
 			p.post("a seen 3")
@@ -124,15 +126,25 @@ func TestOperatorReplaysOrDiscardsOnlyTheStoresDeadLetters(t *testing.T) {
 	refused("another store's", "b", ofA[0].ID)
 	p.wantStops("a", "buyer", "cart:fails")
 
+	alerts := func() string {
+		all, err := alert.List(t.Context(), p.Pool, alert.Query{Store: "a", Limit: 9})
+		assert.NoError(p, err)
+		return fmt.Sprintf("%d, open: %t", len(all), all[0].ResolvedAt.IsZero())
+	}
 	assert.NoError(p, p.Replay(t.Context(), "a", ofA[0].ID))
+	assert.Equal(t, "dead letters at once", len(p.deadLetters("a")), 1)
 	p.settle()
-	p.wantQueue("due", "dead") // it failed again, and has attempts left
+	again := p.deadLetters("a")[0]
+	assert.Equal(t, "after failing again", []any{again.Attempts, again.Replaying, again.ReplayedAt.IsZero(), alerts()},
+		[]any{9, false, false, "1, open: true"})
+
 	p.fixed.Store(true)
+	assert.NoError(p, p.Replay(t.Context(), "a", ofA[0].ID))
 	assert.NoError(p, p.Discard(t.Context(), "b", ofB[0].ID))
 	p.post("b bought fails")
-	p.Advance(2 * retryBase)
 	const wakeCarts = "store.changed dead_letter.changed"
-	p.wantApplied("a", wakeCarts, "fails")
+	p.wantApplied("a", wakeCarts, "fails", wakeCarts)
+	assert.Equal(t, "alerts once it is applied", alerts(), "1, open: false")
 	p.wantApplied("b", wakeCarts)
 	p.wantStops("b")
 	refused("applied", "a", ofA[0].ID)

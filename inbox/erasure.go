@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -12,8 +11,6 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
-
-var errErased = errors.New("it could not be read, and a shopper's erasure has since cleared its body")
 
 // StoredEvent is an event as its sender sent it.
 type StoredEvent struct {
@@ -43,7 +40,7 @@ func (in *Inbox) Mentioning(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	candidates, err := db.Collect(ctx, tx, pgx.RowToStructByNameLax[candidate], `
 		SELECT key, source, kind, sealed_body AS sealed, received_at FROM (
 			`+db.ForEach("$2", `SELECT key AS found FROM inbox_mentions WHERE store_id = $1 AND mentioned = wanted`)+`
-			UNION SELECT key FROM inbox_queue WHERE store_id = $1 AND status = 'dead'
+			UNION SELECT key FROM inbox_queue WHERE store_id = $1 AND `+isDeadLetterSQL+`
 		) keys, LATERAL (SELECT * FROM inbox_events WHERE store_id = $1 AND key = found AND sealed_body IS NOT NULL OFFSET 0) e
 		ORDER BY received_at`, store, sliceutil.Strings(names))
 	var events []StoredEvent
@@ -75,7 +72,7 @@ func (in *Inbox) Erase(ctx context.Context, tx pgx.Tx, store shop.StoreID, shopp
 	for _, event := range events {
 		clearBody(&writes, store, event.key)
 	}
-	const theirs = `store_id = $1 AND status = 'dead' AND stops && $2`
+	const theirs = `store_id = $1 AND ` + isDeadLetterSQL + ` AND stops && $2`
 	for _, statement := range []string{
 		`UPDATE inbox_events SET sealed_body = NULL WHERE store_id = $1 AND key = ANY(ARRAY(SELECT key FROM inbox_queue WHERE ` + theirs + `))`,
 		`DELETE FROM inbox_queue WHERE ` + theirs + ` AND stops <@ $2`,

@@ -51,7 +51,8 @@ var owners = map[string]map[string]erasure{
 		"carts": deleted, "cart_log": deleted, "cart_people": deleted, "cart_reads": deleted, "past_activity": deleted, "coupons": deleted,
 		"orders": deleted, "order_people": deleted, "arms": deleted, "entries": deleted,
 		"customers": deleted, "customer_addresses": deleted, "customer_aliases": deleted, "messaged_addresses": deleted,
-		"recipient_ids": deleted, "recipient_stops": deleted, "cart_counts": impersonal, "day_totals": impersonal, "state_totals": impersonal,
+		"recipient_ids": deleted, "recipient_stops": deleted, "cart_counts": impersonal, "state_totals": impersonal,
+		"flood_decisions": impersonal,
 	},
 	"policy": {"policies": impersonal},
 	"outbox": {"outbox": deleted, "paces": impersonal},
@@ -64,13 +65,14 @@ var owners = map[string]map[string]erasure{
 	"internal/base/eventlog":    {"event_log": deleted},
 	"internal/base/idempotency": {"idempotency_keys": cleared},
 	"internal/base/seal":        {"hash_key": impersonal, "sealing_keys": impersonal},
+	"internal/base/spell":       {"spells": impersonal},
 	"internal/base/throttle":    {"throttles": impersonal},
 	"internal/salla/quota":      {"quotas": impersonal, "outage": impersonal},
 	"internal/merchant/tenant": {
 		"stores": impersonal, "store_log": impersonal, "spent_refresh_tokens": impersonal, "accounts": impersonal, "contacts": impersonal,
-		"plans": impersonal, "policy_drafts": impersonal, "ticks": impersonal, "fleet": impersonal,
+		"plans": impersonal, "policy_drafts": impersonal, "ticks": impersonal, "fleet": impersonal, "guard_pauses": impersonal,
 	},
-	"internal/merchant/access":   {"members": impersonal, "sessions": impersonal, "audit_log": impersonal},
+	"internal/merchant/access":   {"members": impersonal, "sessions": impersonal, "audit_log": impersonal, "audit_facts": impersonal},
 	"internal/merchant/linkhost": {"link_hosts": impersonal},
 	"internal/merchant/mailer":   {"letters": impersonal, "invitees": impersonal},
 	"internal/consent": {
@@ -85,7 +87,9 @@ var owners = map[string]map[string]erasure{
 	"internal/message/catalog":      {"details": deleted},
 	"internal/integration/incoming": {"sources": impersonal, "source_events": impersonal},
 	"internal/integration/outgoing": {"webhook_deliveries": cleared, "webhook_attempts": cleared, "webhook_endpoints": impersonal},
-	"internal/report":               {"prices": impersonal, "kept_months": impersonal},
+	"internal/report":               {"prices": impersonal, "kept_months": impersonal, "recent_figures": impersonal},
+	"internal/report/schedule":      {"report_tasks": impersonal},
+	"internal/report/weekly":        {"weekly_emails": impersonal},
 }
 
 func ownerOf(table string) (owner string, treatment erasure) {

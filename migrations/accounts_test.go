@@ -12,7 +12,7 @@ import (
 	"github.com/awda/awda/migrations"
 )
 
-func TestStoredAccountsAreCheckedAndPausedOnesProbed(t *testing.T) {
+func TestStoredAccountsAreCheckedAndWhatIsPausedIsNamed(t *testing.T) {
 	const schemaWithoutChecks = 15
 	url := pgtest.Empty(t)
 	database, err := sql.Open("pgx", url)
@@ -23,7 +23,8 @@ func TestStoredAccountsAreCheckedAndPausedOnesProbed(t *testing.T) {
 	_, err = provider.UpTo(t.Context(), schemaWithoutChecks)
 	assert.NoError(t, err)
 	_, err = database.ExecContext(t.Context(), `
-		INSERT INTO stores (id, connection, first_installed_at, authorized_at) VALUES ('a', 'ok', now(), now());
+		INSERT INTO stores (id, connection, first_installed_at, authorized_at, paused) VALUES ('a', 'ok', now(), now(), true);
+		INSERT INTO store_log (store_id, at, actor, setting, value) VALUES ('a', '2026-05-01 12:00Z', 'guard', 'paused', 'true');
 		INSERT INTO accounts (store_id, channel, provider, sealed_settings, callback_token, connected_at, paused_by)
 		VALUES ('a', 'whatsapp', 'whatsapp', '', 'a', now(), NULL), ('a', 'sms', 'unifonic', '', 'b', now(), 'unifonic 401')`)
 	assert.NoError(t, err)
@@ -37,4 +38,9 @@ func TestStoredAccountsAreCheckedAndPausedOnesProbed(t *testing.T) {
 	if checked != "sms whatsapp" || probed != "sms" {
 		t.Errorf("checks are due for %q and probes for %q", checked, probed)
 	}
+
+	var spells string
+	assert.NoError(t, database.QueryRowContext(t.Context(), `
+		SELECT string_agg(concat_ws(' ', cause, holds, ended_at, began_at < '2026-06-01'), ', ' ORDER BY cause) FROM spells`).Scan(&spells))
+	assert.Equal(t, "the spells", spells, "channel sms infinity f, guard sending infinity t")
 }

@@ -120,6 +120,7 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 	conn := assert.Must(pgx.Connect(t.Context(), url))
 	defer conn.Close(t.Context())
 	tables := append(pgtest.TablesWith(t, conn, "store_id"), "stores", "hash_key", "fleet")
+	tables = slices.DeleteFunc(tables, func(table string) bool { return table == "day_totals" }) // it only counted other tables' rows
 	read := func() map[string][]map[string]json.RawMessage {
 		rows := map[string][]map[string]json.RawMessage{}
 		for _, table := range tables {
@@ -149,7 +150,7 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 	}
 }
 
-func TestMigratingGivesStoredOrdersTheirStanding(t *testing.T) {
+func TestMigratingFillsInWhatOrdersAndMessagesNowRecord(t *testing.T) {
 	t.Parallel()
 	url := restore(t)
 	conn := assert.Must(pgx.Connect(t.Context(), url))
@@ -173,6 +174,12 @@ func TestMigratingGivesStoredOrdersTheirStanding(t *testing.T) {
 		`SELECT jsonb_object_agg(id, concat_ws(' ', standing, progress, prepaid)) FROM orders WHERE store_id = 'added'`)), want)
 	assert.Equal(t, "the release's own", assert.Must(db.Collect(t.Context(), conn, pgx.RowTo[string],
 		`SELECT standing FROM orders WHERE store_id <> 'added'`)), []string{"paid", "paid", "paid"})
+	assert.Equal(t, "those that would hold nothing back if they were cancelled", assert.Must(db.Collect(t.Context(), conn, pgx.RowTo[string],
+		`SELECT id FROM orders WHERE NOT may_be_paid ORDER BY id`)),
+		[]string{"canceled,,t", "payment_pending,bank,f", "shipped,cod,f"})
+	assert.Equal(t, "the products that its reminders were about", assert.Must(db.Collect(t.Context(), conn, pgx.RowTo[string], `
+		SELECT DISTINCT coalesce(products, 'none') FROM outbox m JOIN carts c ON c.store_id = m.store_id AND c.id = m.cart_id
+		WHERE permitted_at IS NOT NULL AND c.state <> 'converted'`)), []string{string(fakesalla.DefaultProduct)})
 }
 
 // missing returns the path of something in old that is not in now. New fields do not count.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/spell"
 	"github.com/awda/awda/shop"
 )
 
@@ -79,9 +80,12 @@ func (d dispatcher) recount(ctx context.Context, tx pgx.Tx, lane Lane, account s
 	if err != nil {
 		return 0, err
 	}
-	var trouble string
+	var trouble shop.Explanation
 	if day.waiting > left {
-		trouble = fmt.Sprintf("The provider lets the account reach %d people in 24 hours. Further messages wait.", account.DailyLimit)
+		if err := spell.Expect(ctx, tx, lane.overLimit(), now, next); err != nil {
+			return 0, err
+		}
+		trouble = sayDailyLimit(account.DailyLimit)
 	}
 	full := alert.Condition{Store: lane.Store, Kind: alert.ChannelDailyLimit, Subject: string(lane.Channel)}
 	return left, alert.Set(ctx, tx, full, trouble, now)

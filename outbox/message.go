@@ -3,6 +3,7 @@ package outbox
 import (
 	"crypto/rand"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/awda/awda/providers"
@@ -35,10 +36,14 @@ type Key struct {
 // Plan says which step of which cart a message sends, and on which channel.
 type Plan struct {
 	Key
+	Refill    int           // which of the cart's sequences the step is of: 0 for the first, 1 after its first refill
 	After     time.Duration // the step's delay under its version
 	FinalStep bool
 	Channel   shop.Channel
 }
+
+// SameStep reports whether two plans are for one step of one sequence, whatever their versions and channels.
+func (p Plan) SameStep(other Plan) bool { return p.Refill == other.Refill && p.Step == other.Step }
 
 // Message is one attempt at one step of one cart. Read its fields, and change it
 // only through its methods: they keep the rule that a step goes out once.
@@ -53,6 +58,8 @@ type Message struct {
 	Waived      bool // an operator let the cart go on without knowing the outcome
 	Stale       bool // the cart was bought before the provider's answer
 
+	Products []shop.ProductID // those in the cart when it passed the gate
+
 	Account    shop.AccountID
 	Reference  string
 	ProviderID string
@@ -62,6 +69,7 @@ type Message struct {
 	PermittedAt time.Time // when it passed the gate, to be sent or withheld
 	AnsweredAt  time.Time // when the call ended, or was given up as lost
 	DeliveredAt time.Time
+	ReadAt      time.Time // by the shopper, if the provider says
 	SuspectedAt time.Time // when it last failed, if that may have been its account's fault
 
 	lookupWanted bool // a callback hinted at news, so a lookup follows once no call is under way
@@ -125,6 +133,9 @@ func (m *Message) Reschedule(due, now time.Time, reason string) {
 	}
 }
 
+// Postponed reports whether a pending message's backoff is Awda's own, and not one that its provider caused.
+func (m *Message) Postponed() bool { return m.delays > 0 }
+
 // EndBackoff lets the next Reschedule make a postponed message due at once.
 func (m *Message) EndBackoff() { m.retryAt, m.delays, m.changed = time.Time{}, 0, true }
 
@@ -154,6 +165,13 @@ func (m *Message) Begin(claim Claim, now time.Time) {
 	m.PermittedAt, m.DueAt, m.delays, m.changed = now, now, 0, true
 }
 
+// SetProducts records what the message is about.
+func (m *Message) SetProducts(products []shop.ProductID) {
+	if !slices.Equal(m.Products, products) {
+		m.Products, m.changed = products, true
+	}
+}
+
 // Attach gives a message its content after Begin, for Save to store. It returns the content with the message's
 // reference filled in.
 func (m *Message) Attach(content providers.Message) providers.Message {
@@ -162,8 +180,14 @@ func (m *Message) Attach(content providers.Message) providers.Message {
 	return content
 }
 
-// MarkSent records an operator's decision that a message in doubt did go out.
-func (m *Message) MarkSent(reason string) { m.end(Sent, reason) }
+// MarkSent records that a message in doubt did go out, on other evidence than its provider's: an operator's word, or a
+// visit to its link.
+func (m *Message) MarkSent(reason string, now time.Time) {
+	if m.Status == Sending {
+		m.AnsweredAt = now
+	}
+	m.end(Sent, reason)
+}
 
 // Waive lets the cart go on to its next step although the message is in doubt. The message's own step is not sent
 // again.

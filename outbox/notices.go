@@ -138,8 +138,8 @@ func (m *Message) ApplyNotice(notice Notice, now time.Time) {
 	case notice.Kind != providers.Receipt, m.Status == Delivered:
 	case showsAcceptance(result):
 		m.accept(result, now)
-		if m.Status == Delivered && notice.At.After(m.PermittedAt) && notice.At.Before(now) {
-			m.DeliveredAt = notice.At
+		if m.Status == Delivered {
+			m.DeliveredAt = m.timeOf(notice, now)
 		}
 	case result.Outcome != providers.Unknown && m.Status != Failed:
 		if m.Status == Sending {
@@ -147,7 +147,18 @@ func (m *Message) ApplyNotice(notice Notice, now time.Time) {
 		}
 		m.fail(result, now)
 	}
+	if notice.Read && m.Status == Delivered && m.ReadAt.IsZero() {
+		m.ReadAt, m.changed = m.timeOf(notice, now), true
+	}
 	m.scheduleWantedLookup(now)
+}
+
+// timeOf returns a receipt's own time if that can be true, and otherwise the time of its arrival.
+func (m *Message) timeOf(notice Notice, now time.Time) time.Time {
+	if notice.At.After(m.PermittedAt) && notice.At.Before(now) {
+		return notice.At
+	}
+	return now
 }
 
 // scheduleWantedLookup makes a lookup due, unless a call or another lookup is under way.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/spell"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
@@ -109,7 +110,7 @@ func (d dispatcher) slowDown(ctx context.Context, lane Lane, id shop.AccountID, 
 // during the pause add no strike, because those messages were already on their way.
 func (o *Outbox) SlowDown(ctx context.Context, tx pgx.Tx, lane Lane, id shop.AccountID, result providers.Result) error {
 	now, asked, long := o.config.Now(), min(result.RetryAfter, maxRetryAfter), OverLongLimit(result)
-	_, err := tx.Exec(ctx, `
+	until, err := db.One(ctx, tx, pgx.RowTo[time.Time], `
 		INSERT INTO paces AS p (store_id, account_id, strikes, blocked_until, alerted)
 		VALUES ($1, $2, 1, $3::timestamptz + greatest($4::interval, $5::interval), $8)
 		ON CONFLICT (store_id, account_id) DO UPDATE SET alerted = p.alerted OR $8, (strikes, blocked_until) = (
@@ -118,13 +119,15 @@ func (o *Outbox) SlowDown(ctx context.Context, tx pgx.Tx, lane Lane, id shop.Acc
 				WHEN p.blocked_until > $3 THEN p.strikes
 				WHEN p.blocked_until + $6::interval > $3 THEN least(p.strikes + 1, $7)
 				ELSE 1
-			END) next (n))`, lane.Store, id, now, asked, min(firstPause, o.config.RetryBase), slowFor, maxStrikes, long)
-	if err != nil || !long {
+			END) next (n))
+		RETURNING blocked_until`, lane.Store, id, now, asked, min(firstPause, o.config.RetryBase), slowFor, maxStrikes, long)
+	if err != nil {
 		return err
 	}
-	detail := fmt.Sprintf("The account is over a limit of its provider's (%s). Its messages wait until %s.",
-		result.Code, now.Add(asked).UTC().Format(time.RFC3339))
-	return alert.Raise(ctx, tx, lane.limitAlert(), detail, now)
+	if err := spell.Expect(ctx, tx, lane.overLimit(), now, until); err != nil || !long {
+		return err
+	}
+	return alert.Raise(ctx, tx, lane.limitAlert(), sayOverLimit(result.Code, now.Add(asked)), now)
 }
 
 func (d dispatcher) resolveLimitAlert(ctx context.Context, lane Lane, id shop.AccountID) error {
@@ -141,4 +144,8 @@ func (d dispatcher) resolveLimitAlert(ctx context.Context, lane Lane, id shop.Ac
 
 func (l Lane) limitAlert() alert.Condition {
 	return alert.Condition{Store: l.Store, Kind: alert.ChannelLimited, Subject: string(l.Channel)}
+}
+
+func (l Lane) overLimit() spell.Obstacle {
+	return spell.Obstacle{Store: l.Store, Cause: shop.WaitChannelLimit, Holds: spell.On(l.Channel)}
 }

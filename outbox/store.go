@@ -19,7 +19,8 @@ const selectSQL = `
 	SELECT cart_id, policy_version, step, attempt, step_after, final_step, channel, status, reason,
 		holds_step, unreachable, waived, stale, hinted, tries, delays, coalesce(claim, 0),
 		coalesce(account_id, 0), coalesce(reference, ''), coalesce(provider_id, ''),
-		created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, suspected_at, excused
+		created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, suspected_at, excused,
+		refill, string_to_array(products, ' '), read_at
 	FROM outbox WHERE store_id = $1 AND cart_id = wanted ORDER BY attempt`
 
 func scanMessage(row pgx.CollectableRow) (*Message, error) {
@@ -29,7 +30,8 @@ func scanMessage(row pgx.CollectableRow) (*Message, error) {
 		&m.OwnsStep, &m.Unreachable, &m.Waived, &m.Stale, &m.lookupWanted, &m.tries, &m.delays, &m.claimToken,
 		&m.Account, &m.Reference, &m.ProviderID,
 		db.ScanTime(&m.CreatedAt), db.ScanTime(&m.DueAt), db.ScanTime(&m.retryAt),
-		db.ScanTime(&m.PermittedAt), db.ScanTime(&m.AnsweredAt), db.ScanTime(&m.DeliveredAt), db.ScanTime(&m.SuspectedAt), &m.Excused)
+		db.ScanTime(&m.PermittedAt), db.ScanTime(&m.AnsweredAt), db.ScanTime(&m.DeliveredAt), db.ScanTime(&m.SuspectedAt), &m.Excused,
+		&m.Refill, &m.Products, db.ScanTime(&m.ReadAt))
 }
 
 // List returns a cart's messages, oldest first.
@@ -110,10 +112,13 @@ var savedColumns = db.Columns[savedMessage]{
 	db.TimeColumn("permitted_at", func(m savedMessage) time.Time { return m.PermittedAt }),
 	db.TimeColumn("answered_at", func(m savedMessage) time.Time { return m.AnsweredAt }),
 	db.TimeColumn("delivered_at", func(m savedMessage) time.Time { return m.DeliveredAt }),
+	db.TimeColumn("read_at", func(m savedMessage) time.Time { return m.ReadAt }),
 	db.ColumnOf("hinted", "bool", func(m savedMessage) bool { return m.lookupWanted }),
 	db.NullIntColumn("segments", func(m savedMessage) int { return m.segments }),
 	db.TimeColumn("suspected_at", func(m savedMessage) time.Time { return m.SuspectedAt }),
 	db.ColumnOf("excused", "bool", func(m savedMessage) bool { return m.Excused }),
+	db.ColumnOf("refill", "int", func(m savedMessage) int { return m.Refill }),
+	db.NullTextColumn("products", func(m savedMessage) string { return db.Words(m.Products) }),
 }
 
 var saveSQL = `
@@ -126,8 +131,8 @@ var saveSQL = `
 		account_id = excluded.account_id, reference = excluded.reference, provider_id = excluded.provider_id,
 		sealed_content = coalesce(excluded.sealed_content, o.sealed_content), segments = coalesce(excluded.segments, o.segments),
 		due_at = excluded.due_at, retry_at = excluded.retry_at, permitted_at = excluded.permitted_at,
-		answered_at = excluded.answered_at, delivered_at = excluded.delivered_at,
-		suspected_at = excluded.suspected_at, excused = excluded.excused,
+		answered_at = excluded.answered_at, delivered_at = excluded.delivered_at, read_at = excluded.read_at,
+		suspected_at = excluded.suspected_at, excused = excluded.excused, products = excluded.products,
 		lease_until = CASE
 			WHEN excluded.sealed_content IS NOT NULL THEN clock_timestamp() + $2::interval
 			WHEN excluded.claim IS NOT NULL THEN o.lease_until

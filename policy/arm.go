@@ -17,6 +17,9 @@ const (
 	Shadow   Arm = "shadow"
 )
 
+// LargestUsefulHoldout is the percentage at which lift shows soonest. A larger holdout only costs more reminders.
+const LargestUsefulHoldout = 50
+
 // Assign returns a person's arm: Shadow outside the rollout, else Holdout inside
 // the holdout. Raising either percentage only adds people to its group.
 func Assign(person shop.Identifier, rolloutPercent, holdoutPercent int) Arm {

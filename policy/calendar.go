@@ -32,6 +32,11 @@ func dateOf(t time.Time) Date {
 	return Date(year*10000 + int(month)*100 + day)
 }
 
+// midnight returns the start of the date in UTC.
+func (d Date) midnight() time.Time {
+	return time.Date(int(d/10000), time.Month(d/100%100), int(d%100), 0, 0, 0, 0, time.UTC)
+}
+
 func (d Date) String() string {
 	return fmt.Sprintf("%04d-%02d-%02d", int(d/10000), int(d/100%100), int(d%100))
 }

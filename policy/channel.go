@@ -27,10 +27,10 @@ func (d *Document) Allowed(f Facts) []shop.Channel {
 	})
 }
 
-// whyUnreachable says why no step from the first remaining one has a channel.
-func (p *planner) whyUnreachable(first int) Reason {
+// whyUnreachable says why none of the steps from one index up to another has a channel.
+func (p *planner) whyUnreachable(first, end int) Reason {
 	var addressed, connected, consented bool
-	for n, step := range p.Steps[first:] {
+	for n, step := range p.Steps[first:end] {
 		if !p.meets(step.When) {
 			continue
 		}
@@ -75,6 +75,6 @@ func (p *planner) refused(channel shop.Channel) bool { return slices.Contains(p.
 
 func (p *planner) ruledOutByFailure(step int, channel shop.Channel) bool {
 	return slices.Contains(p.Bounced, channel) || slices.ContainsFunc(p.Failures, func(failure Failure) bool {
-		return failure.Channel == channel && (failure.Unreachable || failure.Step == step+1)
+		return failure.Channel == channel && (failure.Unreachable || failure.Step == step+1 && failure.Refill == p.Used.Refill)
 	})
 }

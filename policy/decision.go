@@ -20,6 +20,12 @@ type Decision struct {
 	// reason is NoConsent or NoChannel, Next is the reminder that would otherwise have been sent, if any.
 	Next Reminder `json:"next,omitzero"`
 
+	// Passed lists the remaining steps that the cart does not get: with Send those before Next, and with Rest or Expire all.
+	Passed []PassedStep `json:"passed,omitempty"`
+
+	// Refilled says that the cart's last sequence is over, and that the decision is about a new one.
+	Refilled bool `json:"refilled,omitempty"`
+
 	ExpiresAt time.Time `json:"expires_at,omitzero"` // from then on the cart is too old
 }
 
@@ -27,10 +33,17 @@ type Decision struct {
 type Reminder struct {
 	Step      int          `json:"step,omitempty"` // from 1
 	After     Duration     `json:"after,omitempty"`
-	Final     bool         `json:"final,omitempty"` // no later step applies to the cart
+	Final     bool         `json:"final,omitempty"`  // no later step applies to the cart
+	Refill    int          `json:"refill,omitempty"` // as in UsedStep
 	Channel   shop.Channel `json:"channel,omitempty"`
 	At        time.Time    `json:"at"`                // never before the time of planning
 	DelayedBy Reason       `json:"held_by,omitempty"` // what moved At past the step's due time
+}
+
+// Delay is a rule that holds a message until a time.
+type Delay struct {
+	Rule  Reason    `json:"rule" enum:"settle,min_cart_age,min_gap,frequency_cap,sequence_cap,quiet_hours,shopper_quiet_hours"`
+	Until time.Time `json:"until"`
 }
 
 // Verdict is the kind of a decision.
@@ -109,9 +122,26 @@ const (
 
 // Reasons to delay a step.
 const (
-	QuietHours   Reason = "quiet_hours"
-	MinGap       Reason = "min_gap"
-	FrequencyCap Reason = "frequency_cap"
-	SequenceCap  Reason = "sequence_cap"
-	DailyCap     Reason = "daily_cap" // given by the gate, never by the planner
+	QuietHours        Reason = "quiet_hours"
+	ShopperQuietHours Reason = "shopper_quiet_hours" // the same windows, on her own clock
+	MinGap            Reason = "min_gap"
+	FrequencyCap      Reason = "frequency_cap"
+	SequenceCap       Reason = "sequence_cap"
+	DailyCap          Reason = "daily_cap" // given by the gate, never by the planner
+)
+
+// Reasons for which a step falls due later than its own delay says. Only a journey names them.
+const (
+	Settle     Reason = "settle"
+	MinCartAge Reason = "min_cart_age"
+)
+
+// Template is what holds a step that is passed over with NoChannel only because Meta has not approved its text.
+const Template Reason = "template"
+
+// Reasons to pass over one step, besides TooOld and those for a cart that no channel reaches.
+const (
+	Overtaken       Reason = "overtaken" // the next step's own time came first
+	ConditionNotMet Reason = "condition_not_met"
+	BeforeRestore   Reason = "before_restore" // it may have gone out, although the restored database does not show it
 )

@@ -43,21 +43,21 @@ func (p *problems) decodeStruct(at path, raw json.RawMessage, target reflect.Val
 	for field, value := range target.Fields() {
 		fields[jsonName(field)] = value
 	}
-	given := map[string]bool{}
+	given := func(name string) bool { return p.stated[at.field(name)] }
 	p.eachMember(at, raw, func(key string, value json.RawMessage) {
 		if field, known := fields[key]; !known {
 			p.addUnreadable(at.field(key), errUnknownField)
 		} else if !isNull(value) {
-			given[key] = true
+			p.stated[at.field(key)] = true
 			p.decode(at.field(key), value, field)
 		}
 	})
 	for field := range target.Fields() {
 		name, partner := jsonName(field), field.Tag.Get("dependentRequired")
-		if isRequired(field) && !given[name] {
+		if isRequired(field) && !given(name) {
 			p.addUnreadable(at.field(name), shop.ErrRequired)
 		}
-		if partner != "" && given[name] && !given[partner] {
+		if partner != "" && given(name) && !given(partner) {
 			p.addUnreadable(at.field(partner), errRequiredWith(strconv.Quote(name)))
 		}
 	}

@@ -7,22 +7,25 @@ import (
 )
 
 // Default returns the policy that a new store starts with. Its values also
-// stand in for the fields that a document omits.
+// stand in for the fields that a document omits, except the limits that follow the steps.
 func Default() Document {
 	const minute, hour = Duration(time.Minute), Duration(time.Hour)
 	return Document{
 		Settle:       15 * minute,
 		MinCartAge:   30 * minute,
-		MaxCartAge:   168 * hour,
+		MaxCartAge:   usualMaxCartAge,
 		RecentOrder:  24 * hour,
 		MinCartValue: map[string]string{},
 		Consent:      Explicit,
-		MinGap:       16 * hour,
-		FrequencyCap: FrequencyLimit{Messages: 3, Per: 168 * hour},
+		MinGap:       usualMinGap,
+		FrequencyCap: FrequencyLimit{Messages: usualMessages, Per: 168 * hour},
 		SequenceCap:  SequenceLimit{Sequences: 3, Per: 720 * hour},
 		QuietHours: []QuietWindow{
-			{From: 20 * 60, To: 9 * 60},
-			{From: 20 * 60, To: 12 * 60, During: Ramadan},
+			// Some SMS providers stop advertising at 20:00. The other channels keep to the Saudi regulator's 22:00.
+			{From: 20 * 60, To: 9 * 60, Channels: []shop.Channel{shop.SMS}},
+			{From: 20 * 60, To: 12 * 60, Channels: []shop.Channel{shop.SMS}, During: Ramadan},
+			{From: 22 * 60, To: 9 * 60, Channels: []shop.Channel{shop.WhatsApp, shop.Email}},
+			{From: 22 * 60, To: 12 * 60, Channels: []shop.Channel{shop.WhatsApp, shop.Email}, During: Ramadan},
 		},
 		Exclude:      Exclusions{Products: []shop.ProductID{}, Customers: []shop.CustomerID{}, EmailDomains: []string{}, Crawlers: true},
 		Flood:        FloodLimit{Carts: 350, Within: 10 * minute, TimesUsual: 10},

@@ -12,7 +12,9 @@ func TestDefaultAsServed(t *testing.T) {
 	const want = `{"settle":"15m","min_cart_age":"30m","max_cart_age":"168h","backfill":"0s","recent_order":"24h",` +
 		`"min_cart_value":{},"consent":"explicit","min_gap":"16h",` +
 		`"frequency_cap":{"messages":3,"per":"168h"},"sequence_cap":{"sequences":3,"per":"720h"},"daily_cap":0,` +
-		`"quiet_hours":[{"from":"20:00","to":"09:00"},{"from":"20:00","to":"12:00","during":"ramadan"}],` +
+		`"quiet_hours":[{"from":"20:00","to":"09:00","channels":["sms"]},{"from":"20:00","to":"12:00","during":"ramadan","channels":["sms"]},` +
+		`{"from":"22:00","to":"09:00","channels":["whatsapp","email"]},` +
+		`{"from":"22:00","to":"12:00","during":"ramadan","channels":["whatsapp","email"]}],` +
 		`"holdout_percent":0,"exclude":{"products":[],"customers":[],"email_domains":[],"crawlers":true},` +
 		`"flood":{"carts":350,"within":"10m","times_usual":10},"coupon_period":"720h",` +
 		`"steps":[{"after":"1h","messages":[{"channel":"whatsapp","text":{"ar":`

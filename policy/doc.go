@@ -10,7 +10,8 @@
 // the facts and acts on the decision, and a backtest runs the same planner over past carts.
 //
 // [Assign] and [Document.VariantOf] divide people into the groups of a holdout or an A/B test. They use a hash and not a
-// random number, so a person stays in the same group.
+// random number, so a person stays in the same group. [Document.EndsTest] says which changes a running test does not
+// survive.
 //
 // docs/reference/policy.md describes every field of the document.
 package policy

@@ -1,6 +1,10 @@
 package policy
 
-import "github.com/awda/awda/shop"
+import (
+	"slices"
+
+	"github.com/awda/awda/shop"
+)
 
 // Document is a store's policy. Parse and Default return valid ones, with every
 // field filled in. A stored one lacks the fields that were added after it, so a
@@ -20,7 +24,7 @@ type Document struct {
 
 	DailyCap int `json:"daily_cap" required:"false" doc:"The most messages that the store sends in a day of its time zone; 0 for no cap."`
 
-	QuietHours []QuietWindow `json:"quiet_hours" required:"false" doc:"When nothing is sent, in the store's time zone."`
+	QuietHours []QuietWindow `json:"quiet_hours" required:"false" doc:"When nothing is sent, on the store's clock and the shopper's."`
 
 	HoldoutPercent int `json:"holdout_percent" required:"false" doc:"The share of people who are left unreminded, to measure lift."`
 
@@ -45,7 +49,7 @@ const (
 
 // FrequencyLimit caps the messages to one person within a sliding window.
 type FrequencyLimit struct {
-	Messages int      `json:"messages" required:"false"`
+	Messages int      `json:"messages" required:"false" doc:"If omitted: 3, or the number of steps if that is more."`
 	Per      Duration `json:"per" required:"false"`
 }
 
@@ -80,6 +84,14 @@ type Step struct {
 	Messages []Message `json:"messages" doc:"In order of preference: the first that can be sent is used."`
 }
 
+// MessageOn returns what the step says on a channel, or a blank message if it does not use that one.
+func (s Step) MessageOn(channel shop.Channel) Message {
+	if i := slices.IndexFunc(s.Messages, func(m Message) bool { return m.Channel == channel }); i >= 0 {
+		return s.Messages[i]
+	}
+	return Message{}
+}
+
 // Message is what a step says on one channel.
 type Message struct {
 	Channel    shop.Channel  `json:"channel" enum:"whatsapp,sms,email"`
@@ -89,6 +101,8 @@ type Message struct {
 	Parameters []string      `json:"parameters,omitzero" doc:"For WhatsApp: the values of the template's body."`
 	LinkButton bool          `json:"link_button,omitzero" doc:"For WhatsApp: fill the template's URL button with the cart link's token."`
 	WithCoupon CouponWording `json:"with_coupon,omitzero" doc:"What is said instead when a coupon was issued."`
+
+	WaitForApproval bool `json:"wait_for_approval,omitzero" doc:"For a WhatsApp text: never send its last approved one in its place."`
 }
 
 // Localized is a text in one language or both.
@@ -107,4 +121,17 @@ func (l Localized) In(language shop.Language) string {
 	default:
 		return ""
 	}
+}
+
+// Choose returns the first of some languages that the text is written in, or else whichever it has.
+func (l Localized) Choose(preferred ...shop.Language) shop.Language {
+	for _, language := range preferred {
+		if l.In(language) != "" {
+			return language
+		}
+	}
+	if l.Arabic != "" {
+		return shop.Arabic
+	}
+	return shop.English
 }

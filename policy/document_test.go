@@ -3,6 +3,7 @@ package policy_test
 import (
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
@@ -44,7 +45,7 @@ func TestAStoredDocumentKeepsItsMeaning(t *testing.T) {
 	want := policy.Decision{Verdict: policy.Send, ExpiresAt: at(168), Next: policy.Reminder{
 		Step: 1, After: hours(11), Final: true, Channel: shop.SMS, At: at(23), DelayedBy: policy.QuietHours,
 	}}
-	if got := d.Plan(f, activity); got != want {
+	if got := d.Plan(f, activity); !cmp.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 

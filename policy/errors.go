@@ -26,7 +26,6 @@ var (
 	errDailyCapRange    = shop.NewProblem1[int]("daily_cap_range", "must be from 1 to $max messages, or 0 for no cap")
 	errFloodCartsRange  = shop.NewProblem1[int]("flood_carts_range", "must be from 2 to $max, or 0 to switch the check off")
 	errFloodWindowRange = shop.NewProblem1[Duration]("flood_window_range", "must be more than 0s and at most $max")
-	errNotAnAmount      = shop.NewProblem("not_an_amount", `must be a decimal amount from zero up, such as "50.00"`)
 	errNotADomain       = shop.NewProblem("not_a_domain", `must be a domain such as "example.com"`)
 	errNotAnID          = shop.NewProblem("not_an_id", "must be an id of 1 to 64 ASCII characters, without spaces")
 	errRequiredWithTags = shop.NewProblem("required_with_tags", "is required with the other tags")
@@ -87,4 +86,43 @@ var (
 	errNoCartLink       = shop.NewProblem1[string]("no_cart_link", "has no $placeholder to lead back to the cart")
 	errCouponLanguage   = shop.NewProblem1[string]("coupon_language",
 		"is not written in $language, so those shoppers get their coupon in the other language")
+)
+
+// Warnings of steps and coupons that carts would not get.
+var (
+	errStepAfterExpiry  = shop.NewProblem("step_after_expiry", "is never sent, because the cart is past max_cart_age by then")
+	errStepBelowMinimum = shop.NewProblem("step_below_minimum", "is never sent, because it is only for carts below min_cart_value")
+	errStepNotConnected = shop.NewProblem("step_not_connected", "is never sent, because none of its channels is connected")
+	errStepWaitsForGap  = shop.NewProblem("step_waits_for_gap", "is closer to the step before than min_gap, so it goes later than written")
+
+	// errStepHeld is by the rule that holds a step until its cart is too old.
+	errStepHeld = map[Reason]struct{ always, sometimes *shop.Problem }{
+		MinGap: {
+			shop.NewProblem("step_lost_to_gap", "is never sent, because min_gap holds it until the cart is too old"),
+			shop.NewProblem("step_at_risk_from_gap", "is not sent for some carts, because min_gap holds it until they are too old"),
+		},
+		FrequencyCap: {
+			shop.NewProblem("step_lost_to_cap", "is never sent, because frequency_cap holds it until the cart is too old"),
+			shop.NewProblem("step_at_risk_from_cap", "is not sent for some carts, because frequency_cap holds it until they are too old"),
+		},
+		QuietHours: {
+			shop.NewProblem("step_lost_to_quiet", "is never sent, because quiet hours hold it until the cart is too old"),
+			shop.NewProblem("step_at_risk_from_quiet", "is not sent for some carts, because quiet hours hold it until they are too old"),
+		},
+	}
+
+	errTextRepeated = shop.NewProblem("text_repeated", "has the same text as an earlier step")
+	errOtherOffer   = shop.NewProblem("other_offer", "states another discount than the step's coupon gives")
+
+	errCouponNotShown          = shop.NewProblem("coupon_not_shown", "is never offered: no connected channel's message has with_coupon")
+	errCouponNotOnFirstChannel = shop.NewProblem("coupon_not_on_first_channel",
+		"is not offered by the step's first connected channel, whose message has no with_coupon")
+	errCouponAfterAnother = shop.NewProblem("coupon_after_another",
+		"is not offered to a shopper who had an earlier step's coupon, because coupon_period allows only one")
+
+	errNightOpen = map[shop.Channel]*shop.Problem{
+		shop.WhatsApp: shop.NewProblem("night_open_whatsapp", "let WhatsApp messages go out between midnight and 06:00"),
+		shop.SMS:      shop.NewProblem("night_open_sms", "let SMS go out between midnight and 06:00"),
+		shop.Email:    shop.NewProblem("night_open_email", "let emails go out between midnight and 06:00"),
+	}
 )

@@ -9,8 +9,9 @@ import (
 // Facts is all that the planner knows about a cart. It holds no name or
 // address, so it can be recorded beside the decision that it led to.
 type Facts struct {
-	Zone      *time.Location `json:"-"`
-	StartedAt time.Time      `json:"started_at"` // the store went live, or else was installed
+	Zone        *time.Location `json:"-"`
+	ShopperZone *time.Location `json:"-"`          // nil unless her phone's country has one zone
+	StartedAt   time.Time      `json:"started_at"` // the store went live, or else was installed
 	// RestoredAt is when sending was resumed after a restore from backup. Sends from before then may be missing from the
 	// record.
 	RestoredAt time.Time `json:"restored_at,omitzero"`
@@ -38,9 +39,10 @@ type Facts struct {
 	Bounced     []shop.Channel `json:"bounced,omitempty"`    // the address for these is known to be dead
 	Unapproved  []int          `json:"unapproved,omitempty"` // steps, from 1, whose WhatsApp texts await approval
 
-	Used     UsedStep  `json:"used,omitzero"`
-	Failures []Failure `json:"failures,omitempty"`
-	Contacts []Contact `json:"contacts,omitempty"`
+	Used     UsedStep         `json:"used,omitzero"`
+	Reminded []shop.ProductID `json:"reminded,omitempty"` // the products that the cart's used steps were about
+	Failures []Failure        `json:"failures,omitempty"`
+	Contacts []Contact        `json:"contacts,omitempty"`
 }
 
 // Order is an order that names the cart or was placed by its person.
@@ -48,18 +50,22 @@ type Order struct {
 	ID        shop.OrderID `json:"id"`
 	PlacedAt  time.Time    `json:"placed_at"`
 	NamesCart bool         `json:"names_cart,omitempty"`
+	Void      bool         `json:"void,omitempty"` // it was cancelled without ever having been paid
 }
 
 // UsedStep is the last step that a cart has used. It may have been used under an earlier version of the policy.
 type UsedStep struct {
-	Position int      `json:"position"` // from 1; 0 if no step is used
-	After    Duration `json:"after"`
-	Final    bool     `json:"final,omitempty"` // no later step of its version applied
+	Position int       `json:"position"` // from 1; 0 if no step is used
+	After    Duration  `json:"after"`
+	Final    bool      `json:"final,omitempty"`  // no later step of its version applied
+	Refill   int       `json:"refill,omitempty"` // which sequence it is of: 0 for the cart's first, 1 after its first refill
+	At       time.Time `json:"at,omitzero"`
 }
 
 // Failure is a proven failure to send one of the cart's steps.
 type Failure struct {
 	Step        int          `json:"step"`
+	Refill      int          `json:"refill,omitempty"` // as in UsedStep
 	Channel     shop.Channel `json:"channel"`
 	Unreachable bool         `json:"unreachable,omitempty"` // so the channel is no use for later steps either
 }
@@ -67,6 +73,7 @@ type Failure struct {
 // Contact is a message to the person, about any cart, that counts toward the
 // gap and the caps.
 type Contact struct {
-	Cart shop.CartID `json:"cart"`
-	At   time.Time   `json:"at"`
+	Cart   shop.CartID `json:"cart"`
+	Refill int         `json:"refill,omitempty"` // as in UsedStep
+	At     time.Time   `json:"at"`
 }

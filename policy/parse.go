@@ -14,10 +14,10 @@ import (
 const maxDocumentBytes = 512 << 10
 
 // Parse reads a document strictly. A field that is omitted or null takes its
-// value from Default. The error is a shop.FieldErrors, which names each bad
-// field by its path, and the whole as "document".
+// value from Default, or from the steps if it is a limit that follows them. The
+// error is a shop.FieldErrors, which names each bad field by its path, and the whole as "document".
 func Parse(data []byte) (Document, error) {
-	var p problems
+	p := problems{stated: map[path]bool{}}
 	d := p.parse(data)
 	if len(p.found) > 0 {
 		return Document{}, p.found
@@ -49,6 +49,7 @@ func (p *problems) parse(data []byte) Document {
 	for i, domain := range d.Exclude.EmailDomains {
 		d.Exclude.EmailDomains[i] = strings.ToLower(domain)
 	}
+	d.fillLimits(p.stated)
 	p.checkDocument(&d)
 	if stored, _ := json.Marshal(d); len(stored) > maxDocumentBytes {
 		p.add(root, errExpandedTooLarge(maxDocumentBytes))

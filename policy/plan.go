@@ -17,7 +17,12 @@ func (d *Document) Plan(f Facts, now time.Time) Decision {
 	}
 	decision, ended := p.checkStops()
 	if !ended {
+		refilled := p.refilled()
+		if refilled {
+			p.Used = UsedStep{Refill: p.Used.Refill + 1}
+		}
 		decision = p.nextStep()
+		decision.Refilled = refilled
 	}
 	decision.ExpiresAt, decision.Crawler = p.expiresAt, p.crawler()
 	return decision
@@ -45,7 +50,7 @@ func (p *planner) checkStops() (decision Decision, ended bool) {
 	case !p.StatusChangedAt.IsZero() && !p.LastActivity.After(p.StatusChangedAt):
 		return Decision{Verdict: Stop, Reason: StatusChanged}, true
 	case p.activityKnown() && !p.now.Before(p.expiresAt):
-		return Decision{Verdict: Expire, Reason: TooOld}, true
+		return Decision{Verdict: Expire, Reason: TooOld, Passed: p.passedOver(len(p.Steps))}, true
 	case recent != nil:
 		return Decision{Verdict: Stop, Reason: RecentOrder, Order: recent.ID}, true
 	case p.Superseded:
@@ -65,7 +70,7 @@ func (p *planner) nextStep() Decision {
 	}
 	applying := p.nextApplying(first)
 	if first == len(p.Steps) || applying == len(p.Steps) && p.anyStepApplies() {
-		return Decision{Verdict: Rest, Reason: NoStepsLeft}
+		return Decision{Verdict: Rest, Reason: NoStepsLeft, Passed: p.passedOver(len(p.Steps))}
 	}
 	if applying < len(p.Steps) {
 		first = applying
@@ -79,9 +84,10 @@ func (p *planner) nextStep() Decision {
 	case !found:
 		return p.skipUnreachable(first)
 	case !next.At.Before(p.expiresAt):
-		return Decision{Verdict: Rest, Reason: TooOld, Next: Reminder{At: next.At, DelayedBy: next.DelayedBy}}
+		late := Reminder{At: next.At, DelayedBy: next.DelayedBy}
+		return Decision{Verdict: Rest, Reason: TooOld, Next: late, Passed: p.passedOver(len(p.Steps))}
 	default:
-		return Decision{Verdict: Send, Next: next}
+		return Decision{Verdict: Send, Next: next, Passed: p.passedOver(next.Step - 1)}
 	}
 }
 
@@ -96,7 +102,7 @@ func (p *planner) skip(reason Reason, first int) Decision {
 // skipUnreachable skips a cart that no channel can reach. If only consent or a provider is missing, the decision also
 // says what would have been sent, so that a store with neither still learns something from shadow mode.
 func (p *planner) skipUnreachable(first int) Decision {
-	decision := p.skip(p.whyUnreachable(first), first)
+	decision := p.skip(p.whyUnreachable(first, len(p.Steps)), first)
 	if decision.Reason == NoConsent || decision.Reason == NoChannel {
 		p.Unapproved = nil
 		open := func(channel shop.Channel) bool { return p.addressed(channel) && !p.refused(channel) }
@@ -128,10 +134,11 @@ func (p *planner) convertingOrder() *Order {
 }
 
 // precedingOrder returns the earliest order that was placed no more than recent_order before the cart's last activity.
+// An order that came to nothing holds no later cart back.
 func (p *planner) precedingOrder() *Order {
 	var recent *Order
 	for i, order := range p.Orders {
-		if p.activityKnown() && !order.PlacedAt.Before(p.RecentOrder.before(p.LastActivity)) {
+		if p.activityKnown() && !order.Void && !order.PlacedAt.Before(p.RecentOrder.before(p.LastActivity)) {
 			recent = earlier(recent, &p.Orders[i])
 		}
 	}

@@ -1,11 +1,13 @@
 package policy_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -56,7 +58,7 @@ type scene struct {
 type planTest struct {
 	name    string
 	arrange func(s *scene)
-	want    policy.Decision // without ExpiresAt, which is always checked
+	want    policy.Decision // without ExpiresAt, which is always checked, and Passed, which TestPlanNamesEachPassedStep does
 }
 
 func runPlanTests(t *testing.T, tests []planTest) {
@@ -69,7 +71,7 @@ func runPlanTests(t *testing.T, tests []planTest) {
 			if !s.LastActivity.IsZero() {
 				want.ExpiresAt = s.LastActivity.Add(time.Duration(s.MaxCartAge))
 			}
-			if diff := cmp.Diff(want, s.Plan(s.Facts, s.now)); diff != "" {
+			if diff := cmp.Diff(want, s.Plan(s.Facts, s.now), cmpopts.IgnoreFields(want, "Passed")); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
@@ -173,6 +175,8 @@ func TestPlanStops(t *testing.T) {
 		{"naming order preferred", func(s *scene) { s.order("a", 1, false); s.order("b", 2, true) }, convert("b")},
 		{"naming order however old", func(s *scene) { s.order("a", -500, true) }, convert("a")},
 		{"order before recent_order", func(s *scene) { s.order("a", -24.01, false) }, firstStep},
+		{"an earlier order that came to nothing", func(s *scene) { s.order("a", -1, false); s.Orders[0].Void = true }, firstStep},
+		{"a later one still converts", func(s *scene) { s.order("a", 1, false); s.Orders[0].Void = true }, convert("a")},
 		{"activity after a status change", func(s *scene) { s.StatusChangedAt = at(-0.01) }, firstStep},
 		{"no activity, naming order", func(s *scene) { unheard(s); s.order("a", 0, true) }, convert("a")},
 		{"no activity, other order", func(s *scene) { unheard(s); s.order("a", 0, false) }, verify},
@@ -225,8 +229,7 @@ func TestPlanChoosesTheStep(t *testing.T) {
 		}},
 		{"settle", func(s *scene) { s.HeardAt = at(2) }, send(1, 2.25, "")},
 		{"min_cart_age", func(s *scene) { s.MinCartAge = hours(4) }, send(1, 3, "")},
-		{"held until the next is due", func(s *scene) { s.contact("other", 8) }, send(2, 24, "")},
-		{"held past the next", func(s *scene) { s.contact("other", 9) }, send(2, 25, policy.MinGap)},
+		{"held past the next one's delay", func(s *scene) { s.contact("other", 9) }, send(1, 25, policy.MinGap)},
 		{"due when too old", func(s *scene) { s.use(2); s.MaxCartAge = hours(72) }, dropped(72, "")},
 	})
 }
@@ -311,9 +314,9 @@ func TestPlanPostpones(t *testing.T) {
 			s.contact("a", -300)
 			s.contact("this", 1)
 		}, send(2, 24, "")},
-		{"gap, then quiet hours", func(s *scene) { s.contact("other", -5) }, send(1, 23, policy.QuietHours)},
+		{"gap, then quiet hours", func(s *scene) { s.contact("other", -3) }, send(1, 23, policy.QuietHours)},
 		{"dropped by the gap", func(s *scene) { s.MinGap = hours(180); s.contact("other", 0) }, dropped(180, policy.MinGap)},
-		{"dropped by quiet hours", func(s *scene) { s.now, s.MaxCartAge = at(11), hours(23) }, dropped(23, policy.QuietHours)},
+		{"dropped by quiet hours", func(s *scene) { s.now, s.MaxCartAge = at(13), hours(23) }, dropped(23, policy.QuietHours)},
 		{"the longest durations", func(s *scene) {
 			s.MaxCartAge, s.Backfill, s.MinGap, s.Steps[2].After = math.MaxInt64, math.MaxInt64, math.MaxInt64, math.MaxInt64
 			s.contact("other", 0)
@@ -327,7 +330,73 @@ func TestPlanAfterAnOutage(t *testing.T) {
 	runPlanTests(t, []planTest{
 		{"only the latest overdue step goes", func(s *scene) { s.now = at(30) }, send(2, 30, "")},
 		{"the passed step never follows", func(s *scene) { s.now = at(30); s.use(2); s.contact("this", 30) }, send(3, 72, "")},
+		{"until the next one's time", func(s *scene) { s.now = at(23.9) }, send(1, 23.9, "")},
+		{"and that is its shifted time", func(s *scene) { s.now, s.MinGap = at(30), hours(30) }, send(1, 30, "")},
+		{"a step that just missed the evening", func(s *scene) {
+			s.Steps[0].After, s.Steps[1].After, s.MinGap, s.now = hours(11.9), hours(14), hours(2), at(12.1)
+		}, policy.Decision{Verdict: policy.Send, Next: policy.Reminder{
+			Step: 1, After: hours(11.9), Channel: shop.WhatsApp, At: at(23), DelayedBy: policy.QuietHours,
+		}}},
+		{"the next one would be too late", func(s *scene) {
+			s.Steps[1].Messages, s.MaxCartAge, s.now = s.Steps[1].Messages[1:2], hours(40), at(35)
+		}, send(1, 35, "")},
 		{"all overdue", func(s *scene) { s.now = at(100) }, send(3, 100, "")},
+	})
+}
+
+func TestPlanNamesEachPassedStep(t *testing.T) {
+	for want, arrange := range map[string]func(*scene){
+		"[]":                              func(*scene) {},
+		"[{1 overtaken } {2 overtaken }]": func(s *scene) { s.now = at(100) },
+		"[{1 condition_not_met }]":        func(s *scene) { s.Steps[0].When.Customers = policy.Returning },
+		"[{1 before_restore }]":           func(s *scene) { s.RestoredAt = at(2) },
+		"[{1 undeliverable }]":            func(s *scene) { s.Connected = only(shop.SMS); s.fail(1, shop.SMS, false) },
+		"[{1 no_channel template}]":       func(s *scene) { s.Connected, s.Unapproved = only(shop.WhatsApp), []int{1} },
+		"[{1 no_consent }]": func(s *scene) {
+			s.Consented, s.Steps[0].Messages = only(shop.Email), s.Steps[0].Messages[:2]
+		},
+		"[{3 too_old }]": func(s *scene) { s.use(2); s.MaxCartAge = hours(72) },
+		"[{2 too_old min_gap} {3 too_old min_gap}]": func(s *scene) { s.use(1); s.contact("this", 1); s.MinGap = hours(200) },
+	} {
+		s := scene{policy.Default(), readyFacts(), activity}
+		arrange(&s)
+		if got := fmt.Sprint(s.Plan(s.Facts, s.now).Passed); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestPlanStartsARefilledCartAgain(t *testing.T) {
+	ended := func(s *scene) {
+		s.use(3)
+		s.Used.At, s.Reminded = at(-120), []shop.ProductID{"p1"}
+		s.contact("this", -192, -168, -120)
+	}
+	again := func(decision policy.Decision) policy.Decision {
+		decision.Refilled, decision.Next.Refill = true, 1
+		return decision
+	}
+	runPlanTests(t, []planTest{
+		{"a new product", ended, again(firstStep)},
+		{"the same products", func(s *scene) { ended(s); s.Reminded = []shop.ProductID{"p1", "p2", "p3"} }, finished},
+		{"a line without a quantity", func(s *scene) { ended(s); s.Cart.Items[1].Quantity = 0 }, finished},
+		{"not added by the shopper", func(s *scene) { ended(s); s.Used.At = at(0.1) }, finished},
+		{"nothing is known of its reminders", func(s *scene) { ended(s); s.Reminded = nil }, finished},
+		{"a sequence under way goes on", func(s *scene) { ended(s); s.use(1) }, send(2, 24, "")},
+		{"one whose last step cannot reach her", func(s *scene) {
+			ended(s)
+			s.use(2)
+			s.Addressed, s.Steps[2].Messages = only(shop.WhatsApp), s.Steps[2].Messages[2:]
+		}, again(firstStep)},
+		{"it counts toward the sequence cap", func(s *scene) {
+			ended(s)
+			s.SequenceCap = policy.SequenceLimit{Sequences: 1, Per: hours(196)}
+		}, again(send(1, 4, policy.SequenceCap))},
+		{"an earlier sequence's failure is forgotten", func(s *scene) { ended(s); s.fail(1, shop.WhatsApp, false) }, again(firstStep)},
+		{"its own is not", func(s *scene) {
+			ended(s)
+			s.Failures = []policy.Failure{{Step: 1, Refill: 1, Channel: shop.WhatsApp}}
+		}, again(sendBy(shop.SMS, 1, 1))},
 	})
 }
 

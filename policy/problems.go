@@ -43,6 +43,7 @@ const maxProblems = 100
 type problems struct {
 	found      shop.FieldErrors
 	unreadable []path
+	stated     map[path]bool // the fields that the document gives a value
 }
 
 // add records a field's first problem, unless it only follows from a value that

@@ -48,9 +48,6 @@ func TestSendIsAtTheEarliestAllowedMoment(t *testing.T) {
 				t.Fatalf("%+v could have gone at %s", next, moment)
 			}
 		}
-		if next.Step < len(s.Steps) && !s.due(next.Step+1).After(next.At) {
-			t.Fatalf("%+v goes although the next step is due", next)
-		}
 	})
 }
 

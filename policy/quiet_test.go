@@ -29,7 +29,7 @@ func planDue(windows []policy.QuietWindow, zone *time.Location, due time.Time) p
 
 func TestQuietHours(t *testing.T) {
 	type windows = []policy.QuietWindow
-	usual := policy.Default().QuietHours
+	usual := windows{{From: 20 * 60, To: 9 * 60}, {From: 20 * 60, To: 12 * 60, During: policy.Ramadan}}
 	night := windows{{From: 22 * 60, To: 9 * 60}}
 	untilHalfPastTwo := windows{{From: 22 * 60, To: 150}}
 	ramadanNight := windows{{From: 20 * 60, To: 12 * 60, During: policy.Ramadan}}

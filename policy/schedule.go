@@ -1,92 +1,118 @@
 package policy
 
 import (
-	"slices"
 	"time"
 
 	"github.com/awda/awda/shop"
 )
 
-// usualContacts is how many contacts the caps can sort without allocating.
-const usualContacts = 16
+// leastChance is how long a shifted step may take to go out before the next one overtakes it, if min_gap gives it less.
+// Without it, two steps that quiet hours shift to the same moment would leave the first no time at all.
+const leastChance = Duration(time.Hour)
 
-// schedule picks the first remaining step that applies and has a channel. If that step is delayed until a later one is
-// due as well, it picks the later one, so that the shopper gets one reminder and not two together.
+// schedule picks the first remaining step that applies and has a channel. It passes over that step only if it cannot go
+// before the next one's own time, as after an outage. The shopper then gets one reminder, and not a backlog.
 func (p *planner) schedule(first int, open func(shop.Channel) bool) (next Reminder, found bool) {
+	var onTime time.Time // when next would have gone, had Awda heard of the cart at once and never been held up
 	for i := first; i < len(p.Steps); i = p.nextApplying(i + 1) {
 		channel, ok := p.channel(i, open)
 		if !ok {
 			continue
 		}
-		due := p.due(i)
-		if found && (due.After(next.At) || !due.Before(p.expiresAt)) {
+		if !found {
+			next, found, onTime = p.reminder(i, channel), true, p.allowedFrom(p.dueIfHeardAtOnce(i), channel)
+			continue
+		}
+		onTime = p.overtakesAt(next, onTime, i, channel)
+		if next.At.Before(onTime) && next.At.Before(p.expiresAt) {
 			break
 		}
-		final := p.nextApplying(i+1) == len(p.Steps)
-		next, found = Reminder{Step: i + 1, After: p.Steps[i].After, Final: final, Channel: channel, At: due}, true
-		p.postpone(&next)
+		if later := p.reminder(i, channel); later.At.Before(p.expiresAt) {
+			next = later
+		}
 	}
 	return next, found
 }
 
+// overtakesAt returns a step's own shifted time, given that the reminder before it goes on time. The steps keep their
+// order and their gap, so quiet hours and caps move the whole sequence, and never make one step overtake another.
+func (p *planner) overtakesAt(before Reminder, onTime time.Time, step int, channel shop.Channel) time.Time {
+	room := max(p.MinGap, min(p.Steps[step].After-before.After, leastChance))
+	at := latest(p.dueIfHeardAtOnce(step), room.after(onTime))
+	// The earlier reminder may have missed the start of quiet hours by a moment. It keeps its turn when they end.
+	if opening := p.afterQuiet(at, before.Channel); opening.After(at) {
+		at = room.after(opening)
+	}
+	return p.allowedFrom(at, channel)
+}
+
+// reminder returns a step at the first moment that it is due and every limit allows.
+func (p *planner) reminder(step int, channel shop.Channel) Reminder {
+	r := Reminder{
+		Step: step + 1, After: p.Steps[step].After, Final: p.nextApplying(step+1) == len(p.Steps), Refill: p.Used.Refill,
+		Channel: channel, At: p.due(step),
+	}
+	for _, limit := range p.limits(r.At, channel) {
+		if limit.Until.After(r.At) {
+			r.At, r.DelayedBy = limit.Until, limit.Rule
+		}
+	}
+	return r
+}
+
+// Delays returns when a reminder that Plan has just chosen falls due, and until when each rule holds it after that.
+func (d *Document) Delays(f Facts, now time.Time, r Reminder) (due time.Time, delays [5]Delay) {
+	p := planner{Document: d, Facts: f, now: now, expiresAt: d.MaxCartAge.after(f.LastActivity)}
+	if r.Refill > f.Used.Refill {
+		p.Used = UsedStep{Refill: r.Refill}
+	}
+	due = p.due(r.Step - 1)
+	return due, p.limits(due, r.Channel)
+}
+
 // due returns when a step falls due, or now if it already has.
 func (p *planner) due(step int) time.Time {
-	due := latest(p.now, p.Steps[step].After.after(p.LastActivity))
-	due = latest(due, p.Settle.after(p.HeardAt))
+	return latest(p.now, latest(p.Settle.after(p.HeardAt), p.dueByCart(step)))
+}
+
+// dueIfHeardAtOnce returns when a step would have fallen due, had Awda heard of the cart as soon as it was left.
+func (p *planner) dueIfHeardAtOnce(step int) time.Time {
+	heard := p.HeardAt
+	if heard.After(p.LastActivity) {
+		heard = p.LastActivity
+	}
+	return latest(p.Settle.after(heard), p.dueByCart(step))
+}
+
+// dueByCart returns when a step falls due by the cart's own times.
+func (p *planner) dueByCart(step int) time.Time {
+	due := p.Steps[step].After.after(p.LastActivity)
 	if p.Cart != nil {
 		due = latest(due, p.MinCartAge.after(p.Cart.CreatedAt))
 	}
 	return due
 }
 
-// postpone moves a reminder to the first moment that every limit allows. Once the gap or a cap allows a message, it
-// allows one at any later time too. So a single pass is enough, provided that quiet hours come last.
-func (p *planner) postpone(r *Reminder) {
-	r.delayUntil(p.messagesAllow(1, p.MinGap), MinGap)
-	r.delayUntil(p.messagesAllow(p.FrequencyCap.Messages, p.FrequencyCap.Per), FrequencyCap)
-	r.delayUntil(p.sequencesAllow(), SequenceCap)
-	r.delayUntil(afterQuietHours(p.QuietHours, r.Channel, p.Zone, r.At, p.expiresAt), QuietHours)
-}
-
-func (r *Reminder) delayUntil(t time.Time, reason Reason) {
-	if t.After(r.At) {
-		r.At, r.DelayedBy = t, reason
+// limits returns, for each rule in turn, until when it holds a message that is due at a time. Once the gap or a cap
+// allows a message, it allows one at any later time too. So a single pass is enough, provided that quiet hours come last.
+func (p *planner) limits(due time.Time, channel shop.Channel) [5]Delay {
+	gap := latest(due, p.messagesAllow(1, p.MinGap))
+	messages := latest(gap, p.messagesAllow(p.FrequencyCap.Messages, p.FrequencyCap.Per))
+	sequences := latest(messages, p.sequencesAllow())
+	onBothClocks := p.afterQuiet(sequences, channel)
+	onStoreClock := p.afterQuietIn(sequences, channel, p.Zone)
+	if onStoreClock.After(onBothClocks) { // the two clocks share no open hour, and the shopper's has decided
+		onStoreClock = sequences
+	}
+	return [...]Delay{
+		{MinGap, gap}, {FrequencyCap, messages}, {SequenceCap, sequences}, {QuietHours, onStoreClock}, {ShopperQuietHours, onBothClocks},
 	}
 }
 
-// messagesAllow returns when the person may next get a message under a limit.
-func (p *planner) messagesAllow(limit int, per Duration) time.Time {
-	times := make([]time.Time, 0, usualContacts)
-	for _, contact := range p.Contacts {
-		times = append(times, contact.At)
-	}
-	return windowOpens(times, limit, per)
-}
-
-// sequencesAllow returns when the cart may start a sequence; one that has begun may go on.
-func (p *planner) sequencesAllow() time.Time {
-	carts, starts := make([]shop.CartID, 0, usualContacts), make([]time.Time, 0, usualContacts)
-	for _, contact := range p.Contacts {
-		switch i := slices.Index(carts, contact.Cart); {
-		case contact.Cart == p.Cart.ID:
-			return time.Time{}
-		case i < 0:
-			carts, starts = append(carts, contact.Cart), append(starts, contact.At)
-		case contact.At.Before(starts[i]):
-			starts[i] = contact.At
-		}
-	}
-	return windowOpens(starts, p.SequenceCap.Sequences, p.SequenceCap.Per)
-}
-
-// windowOpens returns the moment from which a sliding window holds fewer than
-// limit of the times, or the zero time if it always does. It sorts the times.
-func windowOpens(times []time.Time, limit int, per Duration) time.Time {
-	if limit < 1 || len(times) < limit {
-		return time.Time{}
-	}
-	slices.SortFunc(times, time.Time.Compare)
-	return per.after(times[len(times)-limit])
+// allowedFrom returns the first moment from a time on that every limit allows.
+func (p *planner) allowedFrom(due time.Time, channel shop.Channel) time.Time {
+	limits := p.limits(due, channel)
+	return limits[len(limits)-1].Until
 }
 
 func latest(a, b time.Time) time.Time {

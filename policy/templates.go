@@ -49,9 +49,17 @@ func (m Message) OwnTemplate(language shop.Language) (OwnTemplate, bool) {
 	return OwnTemplate{Language: language, Text: text}, m.Channel == shop.WhatsApp && text != ""
 }
 
+// StepTemplate is one template that a step needs.
+type StepTemplate struct {
+	OwnTemplate
+	Coupon   Coupon // the step's
+	Couponed bool   // it is the wording that shows that coupon
+	Waits    bool   // no earlier text may go in its place
+}
+
 // OwnTemplates yields every template that the document and its variants need, with its step from 1.
-func (d *Document) OwnTemplates() iter.Seq2[int, OwnTemplate] {
-	return func(yield func(int, OwnTemplate) bool) {
+func (d *Document) OwnTemplates() iter.Seq2[int, StepTemplate] {
+	return func(yield func(int, StepTemplate) bool) {
 		for _, name := range d.VariantNames() {
 			for i, step := range d.WithVariant(name).Steps {
 				for _, template := range step.ownTemplates() {
@@ -64,32 +72,16 @@ func (d *Document) OwnTemplates() iter.Seq2[int, OwnTemplate] {
 	}
 }
 
-func (s *Step) ownTemplates() (templates []OwnTemplate) {
-	for _, plain := range s.Messages {
-		wordings := []Message{plain}
-		if couponed, ok := plain.Couponed(); ok {
-			wordings = append(wordings, couponed)
-		}
-		for _, wording := range wordings {
-			for _, language := range languages() {
-				if template, ok := wording.OwnTemplate(language); ok {
-					templates = append(templates, template)
-				}
+func (s Step) ownTemplates() (templates []StepTemplate) {
+	m := s.MessageOn(shop.WhatsApp)
+	for i, texts := range []Localized{m.Text, m.WithCoupon.Text} {
+		for _, language := range languages() {
+			if text := texts.In(language); text != "" {
+				templates = append(templates, StepTemplate{OwnTemplate{language, text}, s.Coupon, i == 1, m.WaitForApproval})
 			}
 		}
 	}
 	return templates
-}
-
-// StepsAwaiting returns the numbers, from 1, of the steps that need a template which is not among the approved ones. It
-// ignores variants. A step needs all of its templates, because the language and the coupon are chosen only at the gate.
-func (d *Document) StepsAwaiting(approved []string) (steps []int) {
-	for i := range d.Steps {
-		if slices.ContainsFunc(d.Steps[i].ownTemplates(), func(t OwnTemplate) bool { return !slices.Contains(approved, t.Name()) }) {
-			steps = append(steps, i+1)
-		}
-	}
-	return steps
 }
 
 func (p *planner) awaitsApproval(step int, channel shop.Channel) bool {

@@ -3,6 +3,7 @@ package policy_test
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/awda/awda/policy"
@@ -26,22 +27,96 @@ func TestWhatsAppTextIsRefusedWhereMetaWouldRefuseIt(t *testing.T) {
 	}
 }
 
-func TestStepAwaitsEveryOneOfItsTemplates(t *testing.T) {
-	d, err := policy.Parse([]byte(`{"steps": [
-		{"after": "1h", "messages": [{"channel": "whatsapp", "template": {"ar": "cart_reminder"}}]},
-		{"after": "2h", "coupon": {"kind": "free_shipping"}, "messages": [{"channel": "whatsapp",
-			"text": {"ar": "أهلًا.", "en": "Hello."}, "with_coupon": {"text": {"en": "Use {{coupon_code}} at {{store_name}} today."}}}]}]}`))
-	if err != nil {
-		t.Fatal(err)
+// saying returns a document with a WhatsApp step an hour apart for each text, which is written "arabic|english".
+func saying(texts ...string) *policy.Document {
+	d := new(policy.Document)
+	for i, text := range texts {
+		arabic, english, _ := strings.Cut(text, "|")
+		message := policy.Message{Channel: shop.WhatsApp, Text: policy.Localized{Arabic: arabic, English: english}}
+		d.Steps = append(d.Steps, policy.Step{After: hours(float64(i + 1)), Messages: []policy.Message{message}})
 	}
-	var approved []string
-	for _, template := range d.OwnTemplates() {
-		if got := d.StepsAwaiting(approved); !slices.Equal(got, []int{2}) {
-			t.Errorf("with %v approved, steps %v wait", approved, got)
+	return d
+}
+
+func with(d *policy.Document, change func(*policy.Step)) *policy.Document {
+	change(&d.Steps[0])
+	return d
+}
+
+func approving(texts ...string) (a policy.Approvals) {
+	for _, template := range saying(texts...).OwnTemplates() {
+		a.Approved = append(a.Approved, template.Name())
+	}
+	return a
+}
+
+func TestOnlyTheTextThatIsSentNeedBeApproved(t *testing.T) {
+	const ar, en = shop.Arabic, shop.English
+	couponed := with(saying("a|e"), func(s *policy.Step) { s.Messages[0].WithCoupon.Text.English = "code" })
+	for name, test := range map[string]struct {
+		document       *policy.Document
+		approved       policy.Approvals
+		shopper, store shop.Language
+		waits          bool
+	}{
+		"nothing":                       {saying("a|e"), approving(), ar, ar, true},
+		"hers and the store's":          {saying("a|e"), approving("a"), "", ar, false},
+		"hers":                          {saying("a|e"), approving("|e"), en, ar, false},
+		"the store's":                   {saying("a|e"), approving("a"), en, ar, false},
+		"neither hers nor the store's":  {saying("a|e"), approving("|e"), "", ar, true},
+		"the only one that is written":  {saying("|e"), approving("|e"), ar, ar, false},
+		"not the wording with a coupon": {couponed, approving("a|e"), ar, ar, true},
+		"both wordings":                 {couponed, approving("a|code"), ar, ar, false},
+		"the merchant's own template": {
+			with(saying(""), func(s *policy.Step) { s.Messages[0].Template.Arabic = "own" }), approving(), ar, ar, false,
+		},
+	} {
+		if got := test.approved.StepsAwaiting(test.document.Steps, test.shopper, test.store); (got != nil) != test.waits {
+			t.Errorf("%s: steps %v wait", name, got)
 		}
-		approved = append(approved, template.Name())
 	}
-	if got := d.StepsAwaiting(approved); got != nil || len(approved) != 3 {
-		t.Errorf("with %v approved, steps %v wait", approved, got)
+}
+
+func TestTheLastApprovedTextGoesOnUnlessItsOfferDiffers(t *testing.T) {
+	type versions = []*policy.Document // newest first
+	waits := func(s *policy.Step) { s.Messages[0].WaitForApproval = true }
+	percent := func(n int) func(*policy.Step) {
+		return func(s *policy.Step) { s.Coupon = policy.Coupon{Kind: shop.Percentage, Percent: n} }
+	}
+	sooner := with(saying("new", "b"), func(s *policy.Step) { s.After = hours(0.5) })
+	sooner.Steps[1].After = hours(1)
+	tested := func(control, variant string) *policy.Document {
+		d := saying(control)
+		d.Variants = []policy.Variant{{Name: "B", Percent: 50, Steps: saying(variant).Steps}}
+		return d
+	}
+	for name, test := range map[string]struct {
+		versions versions
+		approved policy.Approvals
+		want     []string // what each step says
+	}{
+		"a typo":                      {versions{saying("cart"), saying("crat")}, approving("crat"), []string{"crat"}},
+		"until it is approved":        {versions{saying("cart"), saying("crat")}, approving("crat", "cart"), []string{"cart"}},
+		"the newest approved one":     {versions{saying("d"), saying("c"), saying("b"), saying("a")}, approving("a", "b"), []string{"b"}},
+		"the marketer says otherwise": {versions{with(saying("b"), waits), saying("a")}, approving("a"), []string{""}},
+		"or said so before":           {versions{saying("c"), with(saying("b"), waits), saying("a")}, approving("a"), []string{""}},
+		"the same coupon":             {versions{with(saying("b"), percent(10)), with(saying("a"), percent(10))}, approving("a"), []string{"a"}},
+		"another coupon":              {versions{with(saying("b"), percent(20)), with(saying("a"), percent(10))}, approving("a"), []string{""}},
+		"another figure in the text":  {versions{saying("خصم ٢٠٪"), saying("خصم ١٠٪")}, approving("خصم ١٠٪"), []string{""}},
+		"another code in the text":    {versions{saying("use EIDSALE"), saying("use SUMMER")}, approving("use SUMMER"), []string{""}},
+		"an offer that is withdrawn":  {versions{saying("hello"), saying("free shipping")}, approving("free shipping"), []string{""}},
+		"a step added before it":      {versions{sooner, saying("a")}, approving("a"), []string{"", "a"}},
+		"a text that a variant has":   {versions{tested("b", "a"), tested("a", "a")}, approving("a"), []string{"a"}},
+		"a text that moved":           {versions{saying("b", "c"), saying("a", "b")}, approving("a", "b"), []string{"b", ""}},
+	} {
+		current := test.versions[0]
+		test.approved.Earlier = current.EarlierTexts(test.versions[1:])
+		var got []string
+		for _, step := range current.Steps {
+			got = append(got, test.approved.Wording(step).Text.Arabic)
+		}
+		if !slices.Equal(got, test.want) {
+			t.Errorf("%s: the steps say %q, want %q", name, got, test.want)
+		}
 	}
 }

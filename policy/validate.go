@@ -71,7 +71,7 @@ func (p *problems) checkAmounts(at path, amounts map[string]string) {
 		if code == "" || !currency.IsValid(code) {
 			p.add(at.field(code), shop.ErrNotACurrency)
 		} else if _, err := shop.NewMoney(amount, code); err != nil || strings.HasPrefix(amount, "-") {
-			p.add(at.field(code), errNotAnAmount)
+			p.add(at.field(code), shop.ErrNotAnAmount)
 		}
 	}
 }

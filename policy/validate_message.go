@@ -101,6 +101,7 @@ func (p *problems) checkNoForeignFields(at path, m Message) {
 	refuse("template", m.Channel != shop.WhatsApp && m.Template != Localized{})
 	refuse("parameters", m.Channel != shop.WhatsApp && len(m.Parameters) > 0)
 	refuse("link_button", m.Channel != shop.WhatsApp && m.LinkButton)
+	refuse("wait_for_approval", m.Channel != shop.WhatsApp && m.WaitForApproval)
 }
 
 // checkLocalized checks each language that is written, and reports whether any is.

@@ -27,7 +27,7 @@ type Variant struct {
 // The draw depends on the variants' names, so that the same test keeps its groups
 // from version to version and a new one does not inherit them.
 func (d *Document) VariantOf(person shop.Identifier) string {
-	if len(d.Variants) == 0 {
+	if !d.HasTest() {
 		return ""
 	}
 	number := draw(strings.Join(d.VariantNames(), "/"), person)

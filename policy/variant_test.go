@@ -40,7 +40,8 @@ func TestVariantsGetTheirSharesApartFromTheHoldout(t *testing.T) {
 			t.Errorf("%s got %d people, want about %d", name, drawn[name], people)
 		}
 	}
-	if warnings := document.Warnings(); len(warnings) != 2 || !strings.HasPrefix(warnings[1].Field, "variants[1].steps[0].messages[0]") {
+	warnings := document.Warnings(shop.Store{}, activity)
+	if len(warnings) != 2 || !strings.HasPrefix(warnings[1].Field, "variants[1].steps[0].messages[0]") {
 		t.Errorf("want a warning of each variant's missing link, got %v", warnings)
 	}
 }

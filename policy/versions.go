@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -19,7 +20,12 @@ type Version struct {
 	Author      string
 	Note        string
 	PublishedAt time.Time
+
+	Earlier EarlierTexts `db:"-"` // set only in the version that Current returns
 }
+
+// versionsSearched is how many versions back Current looks for a WhatsApp text that may stand in for a changed one.
+const versionsSearched = 50
 
 // Versions keeps the versions of every store in one database. Its zero value is
 // ready for use.
@@ -58,12 +64,14 @@ func (v *Versions) Current(ctx context.Context, tx pgx.Tx, store shop.StoreID) (
 	if cached, ok := entry.(*Version); ok && cached.Number == head.Number && cached.PublishedAt.Equal(head.PublishedAt) {
 		return cached, nil
 	}
-	versions, err := v.List(ctx, tx, store, head.Number, 1)
+	versions, err := v.List(ctx, tx, store, head.Number, 1+versionsSearched)
 	if err != nil {
 		return nil, err
 	}
-	v.latest.Store(store, &versions[0])
-	return &versions[0], nil
+	current := versions[0]
+	current.Earlier = current.Document.EarlierTexts(sliceutil.Map(versions[1:], func(v Version) *Document { return &v.Document }))
+	v.latest.Store(store, &current)
+	return &current, nil
 }
 
 // List returns up to limit of the store's versions, counting down from a number.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
@@ -83,7 +84,7 @@ func TestCurrentFollowsWhatAnyProcessCommits(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			if diff := cmp.Diff(&want, current); diff != "" {
+			if diff := cmp.Diff(&want, current, cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("after publish %d (-want +got):\n%s", i+1, diff)
 			}
 			return step.end

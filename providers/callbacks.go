@@ -44,6 +44,7 @@ type Notice struct {
 	// Recipient.
 	Reference string
 	Result    Result
+	Read      bool // a Receipt of delivery also says that the person has read the message
 
 	Address   shop.Address      // whom it concerns, if the service says
 	Recipient shop.RecipientIDs // the service's other ids for them

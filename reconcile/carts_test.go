@@ -158,7 +158,7 @@ func TestSweepsAfterAnOutageSendOnlyTheLatestOverdueStep(t *testing.T) {
 		wantAll(f, "reminders", texts, "[step 2]")
 	}
 	skipped := f.View(heard).Messages[0]
-	assert.Equal(f.t, "the first step", skipped.Status+" "+skipped.Reason, "cancelled replanned")
+	assert.Equal(f.t, "the first step", skipped.Status+" "+skipped.Reason, "cancelled overtaken")
 }
 
 func TestOldCartsFoundAtInstallationAreNeitherReadNorReminded(t *testing.T) {

@@ -35,13 +35,14 @@ type progress struct {
 	ID    int64 `json:"id"`
 	Stage stage `json:"stage"`
 
-	Calls      int    `json:"calls"`
-	CartPages  int    `json:"cart_pages"`
-	OrderPages int    `json:"order_pages"`
-	Repairs    int    `json:"repairs"` // in this stage
-	FoundNew   bool   `json:"found_new"`
-	EndedPass  bool   `json:"ended_pass"`
-	Error      string `json:"error"`
+	Calls      int  `json:"calls"`
+	CartPages  int  `json:"cart_pages"`
+	OrderPages int  `json:"order_pages"`
+	Repairs    int  `json:"repairs"` // in this stage
+	FoundNew   bool `json:"found_new"`
+	EndedPass  bool `json:"ended_pass"`
+
+	Error shop.Explanation `json:"error,omitzero"`
 
 	Listing orderListing `json:"listing,omitzero"`
 }

@@ -2,12 +2,12 @@ package reconcile
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
@@ -23,8 +23,8 @@ type Finding struct {
 	ID      int64
 	Sweep   int64
 	Kind    workflow.Mismatch
-	Subject string // the id of the cart or order; empty if a row's is unreadable
-	Detail  string // why a row was skipped or a read failed
+	Subject string           // the id of the cart or order; empty if a row's is unreadable
+	Detail  shop.Explanation // why a row was skipped or a read failed
 	FoundAt time.Time
 
 	Repair     Repair // empty while it waits for its details call
@@ -66,26 +66,31 @@ func unreadable(about subjectKind, rows []shop.SkippedRow) []Finding {
 	})
 }
 
+var findingColumns = db.Columns[Finding]{
+	db.TextColumn("kind", func(f Finding) workflow.Mismatch { return f.Kind }),
+	db.TextColumn("about", func(f Finding) subjectKind { return f.about }),
+	db.TextColumn("subject", func(f Finding) string { return f.Subject }),
+	db.TextColumn("detail", func(f Finding) string { return f.Detail.English }),
+	db.ColumnOf("sentences", "jsonb", func(f Finding) []byte {
+		encoded, _ := json.Marshal(f.Detail.Sentences) // it holds only strings
+		return encoded
+	}),
+	db.ColumnOf("conclusive", "bool", func(f Finding) bool { return f.conclusive }),
+	db.NullTextColumn("repair", func(f Finding) Repair { return f.Repair }),
+	db.TextColumn("state", func(f Finding) workflow.State { return f.State }),
+	db.TextColumn("reason", func(f Finding) policy.Reason { return f.Reason }),
+}
+
 // recordFindings stores findings. It drops a finding about a cart or an order that already has an open one.
 func (r *Reconciler) recordFindings(ctx context.Context, tx pgx.Tx, store shop.StoreID, sweep int64, found []Finding) error {
 	if len(found) == 0 {
 		return nil
 	}
 	kinds, err := db.Collect(ctx, tx, pgx.RowTo[string], `
-		INSERT INTO findings (store_id, sweep_id, found_at, kind, about, subject, detail, conclusive, repair, state, reason, repaired_at)
-		SELECT $1, $2, $3, *, CASE WHEN repair IS NOT NULL THEN $3::timestamptz END
-		FROM unnest($4::text[], $5::text[], $6::text[], $7::text[], $8::bool[], $9::text[], $10::text[], $11::text[])
-			AS t (kind, about, subject, detail, conclusive, repair, state, reason)
+		INSERT INTO findings (store_id, sweep_id, found_at, `+findingColumns.Names()+`, repaired_at)
+		SELECT $1, $2, $3, *, CASE WHEN repair IS NOT NULL THEN $3::timestamptz END FROM `+findingColumns.Table(4)+`
 		ON CONFLICT DO NOTHING
-		RETURNING kind`, store, sweep, r.config.Now(),
-		sliceutil.Map(found, func(f Finding) string { return string(f.Kind) }),
-		sliceutil.Map(found, func(f Finding) string { return string(f.about) }),
-		sliceutil.Map(found, func(f Finding) string { return f.Subject }),
-		sliceutil.Map(found, func(f Finding) string { return f.Detail }),
-		sliceutil.Map(found, func(f Finding) bool { return f.conclusive }),
-		sliceutil.Map(found, func(f Finding) pgtype.Text { return db.Text(f.Repair) }),
-		sliceutil.Map(found, func(f Finding) string { return string(f.State) }),
-		sliceutil.Map(found, func(f Finding) string { return string(f.Reason) }))
+		RETURNING kind`, findingColumns.Args(found, store, sweep, r.config.Now())...)
 	if err != nil {
 		return fmt.Errorf("record findings: %w", err)
 	}
@@ -100,9 +105,9 @@ func (r *Reconciler) recordFindings(ctx context.Context, tx pgx.Tx, store shop.S
 // resolve closes the subject's open finding.
 func (r *Reconciler) resolve(ctx context.Context, tx pgx.Tx, store shop.StoreID, f Finding) error {
 	_, err := tx.Exec(ctx, `
-		UPDATE findings SET repair = $4, state = $5, reason = $6, detail = $7, repaired_at = $8
+		UPDATE findings SET repair = $4, state = $5, reason = $6, detail = $7, sentences = $8, repaired_at = $9
 		WHERE store_id = $1 AND about = $2 AND subject = $3 AND repair IS NULL`,
-		store, f.about, f.Subject, f.Repair, f.State, f.Reason, f.Detail, r.config.Now())
+		store, f.about, f.Subject, f.Repair, f.State, f.Reason, f.Detail.English, f.Detail.Sentences, r.config.Now())
 	return err
 }
 
@@ -140,22 +145,24 @@ func (s *step) repairFailed(ctx context.Context, f Finding, cause error) error {
 	s.noteFailure(cause)
 	s.Sweep.Repairs += repairsPerSweep / failuresPerSweep
 	return s.commit(ctx, func(tx pgx.Tx) error {
-		if f.Detail = cause.Error(); f.tries+1 >= triesPerFinding {
+		if f.Detail = shop.Explain(cause); f.tries+1 >= triesPerFinding {
 			f.Repair = GivenUp
 			return s.resolve(ctx, tx, s.store, f)
 		}
-		_, err := tx.Exec(ctx, `UPDATE findings SET tries = tries + 1, tried_in = $3, detail = $4 WHERE store_id = $1 AND id = $2`,
-			s.store, f.ID, s.Sweep.ID, f.Detail)
+		_, err := tx.Exec(ctx, `
+			UPDATE findings SET tries = tries + 1, tried_in = $3, detail = $4, sentences = $5 WHERE store_id = $1 AND id = $2`,
+			s.store, f.ID, s.Sweep.ID, f.Detail.English, f.Detail.Sentences)
 		return err
 	})
 }
 
 const selectFindings = `
-	SELECT id, sweep_id, kind, subject, detail, found_at, coalesce(repair, ''), state, reason, repaired_at, about, conclusive, tries
+	SELECT id, sweep_id, kind, subject, detail, sentences, found_at, coalesce(repair, ''), state, reason, repaired_at,
+		about, conclusive, tries
 	FROM findings `
 
 func scanFinding(row pgx.CollectableRow) (f Finding, err error) {
-	err = row.Scan(&f.ID, &f.Sweep, &f.Kind, &f.Subject, &f.Detail, db.ScanTime(&f.FoundAt),
+	err = row.Scan(&f.ID, &f.Sweep, &f.Kind, &f.Subject, &f.Detail.English, &f.Detail.Sentences, db.ScanTime(&f.FoundAt),
 		&f.Repair, &f.State, &f.Reason, db.ScanTime(&f.RepairedAt), &f.about, &f.conclusive, &f.tries)
 	return f, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -108,7 +107,7 @@ func (s *step) narrowWalk() (moved bool) {
 func (s *step) listingExpired() {
 	if !s.narrowWalk() {
 		minutes := s.config.Lists.OrderListLimits().PagesExpire.Minutes()
-		s.listingFailed(fmt.Errorf("list recent orders: the pages of one day could not be read within %.0f minutes", minutes))
+		s.listingFailed(sayOrdersTooSlow(int(minutes)).AsError())
 	} else if s.Sweep.OrderPages >= pagesPerSweep {
 		s.Sweep.Stage = repairingOrders
 	}

@@ -43,9 +43,12 @@ type Sweep struct {
 	CartPages  int
 	OrderPages int
 	EndedPass  bool
-	Error      string // the last call that failed
+	Error      shop.Explanation // the last call that failed
 	Findings   map[workflow.Mismatch]int
 }
+
+// Failed reports whether one of the sweep's calls failed, so that it may have missed differences.
+func (s Sweep) Failed() bool { return !s.Error.IsZero() }
 
 // Query selects a page of a store's sweeps or findings, newest first.
 type Query struct {
@@ -58,10 +61,10 @@ type Query struct {
 func (r *Reconciler) Sweeps(ctx context.Context, store shop.StoreID, query Query) ([]Sweep, error) {
 	return db.Collect(ctx, r.config.Pool, func(row pgx.CollectableRow) (s Sweep, err error) {
 		err = row.Scan(&s.ID, &s.Trigger, db.ScanTime(&s.StartedAt), db.ScanTime(&s.EndedAt),
-			&s.Calls, &s.CartPages, &s.OrderPages, &s.EndedPass, &s.Error, &s.Findings)
+			&s.Calls, &s.CartPages, &s.OrderPages, &s.EndedPass, &s.Error.English, &s.Error.Sentences, &s.Findings)
 		return s, err
 	}, `
-		SELECT id, trigger, started_at, ended_at, calls, cart_pages, order_pages, ended_pass, error, (
+		SELECT id, trigger, started_at, ended_at, calls, cart_pages, order_pages, ended_pass, error, sentences, (
 			SELECT coalesce(json_object_agg(kind, n), '{}')
 			FROM (SELECT kind, count(*) n FROM findings WHERE store_id = $1 AND sweep_id = s.id GROUP BY kind) counts)
 		FROM sweeps s WHERE store_id = $1 AND $2::bigint IN (0, id) AND ($3::bigint = 0 OR id < $3)

@@ -65,9 +65,9 @@ func (r *Reconciler) LastSubscriptions(ctx context.Context, store shop.StoreID) 
 }
 
 func (r *Reconciler) saveSubscriptions(ctx context.Context, store shop.StoreID, outcome Subscriptions) error {
-	var noScope string
+	var noScope shop.Explanation
 	if outcome.NoScope {
-		noScope = "without webhooks.read_write, Awda relies on the events chosen in the Partners portal"
+		noScope = sayNoWebhookScope
 	}
 	for _, e := range outcome.Events {
 		if e.Mended {

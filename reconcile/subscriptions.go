@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/awda/awda/shop"
@@ -33,7 +32,7 @@ type Subscription struct {
 	Event   string            `json:"event"`
 	Found   SubscriptionState `json:"found"`
 	Mended  bool              `json:"mended,omitempty"`
-	Problem string            `json:"problem,omitempty"` // why repairing it failed
+	Problem shop.Explanation  `json:"problem,omitzero"` // why repairing it failed
 }
 
 // SubscriptionState says how the store's webhook for a needed event was set up when it was checked.
@@ -47,15 +46,15 @@ const (
 	NotOffered    SubscriptionState = "not_offered"
 )
 
-// Drift describes what is still wrong, and is empty if nothing is.
-func (s Subscriptions) Drift() string {
-	var wrong []string
+// Drift describes what is still wrong, and is zero if nothing is.
+func (s Subscriptions) Drift() shop.Explanation {
+	var wrong []shop.Explanation
 	for _, e := range s.Events {
 		if e.Found != InPlace && !e.Mended {
-			wrong = append(wrong, strings.TrimSuffix(e.Event+": "+string(e.Found)+", "+e.Problem, ", "))
+			wrong = append(wrong, shop.JoinExplanations(", ", sayDrift(e.Event, e.Found), e.Problem))
 		}
 	}
-	return strings.Join(wrong, "; ")
+	return shop.JoinExplanations("; ", wrong...)
 }
 
 // InspectSubscriptions compares a store's webhooks with those needed, and changes nothing.
@@ -124,7 +123,7 @@ func (r *Reconciler) subscribeMissing(ctx context.Context, store shop.StoreID, o
 		case errors.As(err, new(*shop.ThrottledError)):
 			return err
 		default:
-			outcome.Events[i].Problem = err.Error()
+			outcome.Events[i].Problem = shop.Explain(err)
 		}
 	}
 	if !subscribed {

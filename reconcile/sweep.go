@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -129,8 +128,8 @@ func (s *step) skipUninstalled(ctx context.Context, tx pgx.Tx) error {
 }
 
 func (s *step) finish(ctx context.Context) error {
-	sweep, failing := s.Sweep, ""
-	if s.FailedSweeps++; sweep.Error == "" {
+	sweep, failing := s.Sweep, shop.Explanation{}
+	if s.FailedSweeps++; sweep.Error.IsZero() {
 		s.FailedSweeps = 0
 	} else if s.FailedSweeps >= sweepsToAlert {
 		failing = sweep.Error
@@ -157,8 +156,7 @@ func (s *step) noteSilence(ctx context.Context, tx pgx.Tx) error {
 	if err != nil || silent < sweepsToAlert {
 		return err
 	}
-	return alert.Raise(ctx, tx, alert.Condition{Store: s.store, Kind: alert.WebhooksSilent},
-		fmt.Sprintf("%d sweeps have found new carts since the last cart webhook", silent), s.now)
+	return alert.Raise(ctx, tx, alert.Condition{Store: s.store, Kind: alert.WebhooksSilent}, sayWebhooksSilent(silent), s.now)
 }
 
 // countCall counts a call to the store. It reports whether the call was throttled, in which case the step must run
@@ -175,7 +173,7 @@ func (s *step) countCall(err error) (mustWait bool) {
 }
 
 func (s *step) noteFailure(err error) {
-	s.Sweep.Error = err.Error()
+	s.Sweep.Error = shop.Explain(err)
 	s.config.Logger.Warn("a sweep's call failed", "store", s.store, "sweep", s.Sweep.ID, "error", err)
 }
 
@@ -197,12 +195,12 @@ func (s *step) commit(ctx context.Context, work func(pgx.Tx) error) error {
 func (s *step) save(ctx context.Context, tx pgx.Tx) error {
 	tag, err := tx.Exec(ctx, `
 		WITH tally AS (
-			UPDATE sweeps SET calls = $6, cart_pages = $7, order_pages = $8, ended_pass = $9, error = $10
+			UPDATE sweeps SET calls = $6, cart_pages = $7, order_pages = $8, ended_pass = $9, error = $10, sentences = $11
 			WHERE store_id = $1 AND id = $5
 		)
 		UPDATE sweep_states SET checkpoint = $3, resume_at = $4, claim = NULL, lease_until = NULL
 		WHERE store_id = $1 AND claim = $2`, s.store, s.claim, s.checkpoint, db.Time(s.resumeAt),
-		s.Sweep.ID, s.Sweep.Calls, s.Sweep.CartPages, s.Sweep.OrderPages, s.Sweep.EndedPass, s.Sweep.Error)
+		s.Sweep.ID, s.Sweep.Calls, s.Sweep.CartPages, s.Sweep.OrderPages, s.Sweep.EndedPass, s.Sweep.Error.English, s.Sweep.Error.Sentences)
 	if err == nil && tag.RowsAffected() == 0 {
 		return errLeaseLost
 	}

@@ -34,3 +34,13 @@ type Item struct {
 	Quantity int       `json:"quantity"`
 	Total    Money     `json:"total,omitzero"`
 }
+
+// Products lists the products of which the cart holds any.
+func (c Cart) Products() (products []ProductID) {
+	for _, item := range c.Items {
+		if item.Quantity > 0 && item.Product != "" {
+			products = append(products, item.Product)
+		}
+	}
+	return products
+}

@@ -12,6 +12,9 @@ type Money struct {
 	Currency string `json:"currency"` // ISO 4217
 }
 
+// HomeCurrency is taken to be a store's currency until its profile has been read.
+const HomeCurrency = "SAR"
+
 var (
 	decimalPattern  = regexp.MustCompile(`^-?[0-9]{1,18}(\.[0-9]{1,18})?$`)
 	currencyPattern = regexp.MustCompile(`^[A-Z]{3}$`)

@@ -14,10 +14,23 @@ type Order struct {
 	Progress       Progress // what the adapter says that Status means; empty if Status is
 	PaymentMethod  string   // the store's own word too
 	Prepaid        bool     // the adapter says that PaymentMethod takes the money at checkout
+	PayOnDelivery  bool     // the adapter says that PaymentMethod takes no money before the goods arrive
 	PendingPayment bool
 	CouponCodes    []string
 	Discount       Money // what those coupons took off; Total is after it
 	PlacedAt       time.Time
+}
+
+// MayBePaid reports whether the order, as shown, has been paid or might have been.
+func (o Order) MayBePaid() bool {
+	switch o.Progress {
+	case OrderDelivered, OrderRefunded:
+		return true
+	case OrderUnpaid, OrderCancelled:
+		return false
+	default:
+		return !o.PendingPayment && !o.PayOnDelivery
+	}
 }
 
 // Progress is the meaning of an order's status, in words that belong to no platform.

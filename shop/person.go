@@ -82,6 +82,8 @@ type Consent struct {
 	Granted      []Channel
 	Unsubscribed []Channel // refused until a grant that states a later date; an imported grant does not count
 	Declined     []Channel // answered with a plain no, which any later grant overrides
+
+	GrantedSince time.Time // the date of the oldest grant in force
 }
 
 // Bars reports whether the address has refused this channel in particular.
@@ -96,6 +98,6 @@ type Objection struct {
 	Bounce    bool // the address is dead; otherwise its owner wants no more
 	Complaint bool // its owner reported a reminder as spam
 	Source    string
-	Evidence  string
+	Evidence  Explanation
 	At        time.Time // zero for now
 }

@@ -1,7 +1,6 @@
 package shop
 
 import (
-	"errors"
 	"time"
 )
 
@@ -25,7 +24,7 @@ const (
 )
 
 // ErrNoScope reports that a store has not granted the scope that a call needs.
-var ErrNoScope = errors.New("the store has not granted the scope for this call")
+var ErrNoScope = NewSentence("no_scope", "the store has not granted the scope for this call").AsError()
 
 // Page is one page of a store's list.
 type Page[Row any] struct {
@@ -53,8 +52,8 @@ type ListLimits struct {
 
 // SkippedRow is a row of a page that could not be read.
 type SkippedRow struct {
-	ID      string // empty if that is unreadable too
-	Problem string // names a field, and quotes no value
+	ID      string      // empty if that is unreadable too
+	Problem Explanation // names a field, and quotes no value
 }
 
 // Product is what a message can say about a product.

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Code names a kind of problem. The API shows it and the console translates by it, so it never changes.
+// Code names a kind of problem or sentence. The API shows it and the console translates by it, so it never changes.
 type Code string
 
 // Problem says what is wrong with a value: in English for a person, and as a code with arguments for a program.
@@ -71,27 +71,33 @@ func NewProblem4[A, B, C, D any](code Code, message string) func(A, B, C, D) *Pr
 	return func(a A, b B, c C, d D) *Problem { return build(a, b, c, d) }
 }
 
-// declared is written only while packages are initialised.
-var declared = map[Code][]string{}
+// declarations holds the names of each code's arguments. It is written only while packages are initialised.
+type declarations map[Code][]string
 
-// DeclaredProblems returns the code of every problem in the program, with the names of its arguments.
-func DeclaredProblems() map[Code][]string { return maps.Clone(declared) }
-
-// declare panics at a faulty declaration, so that no program or test that holds one can start.
-func declare(code Code, message string, arity int) func(values ...any) *Problem {
-	var names []string
+// add returns the names of a message's arguments. It panics at a faulty declaration, so that no program or test that
+// holds one can start.
+func (d declarations) add(code Code, message string, arity int) (names []string) {
 	os.Expand(message, func(name string) string {
 		names = append(names, name)
 		return ""
 	})
-	if _, taken := declared[code]; taken {
-		panic(fmt.Sprintf("the problem %q is declared twice", code))
+	if _, taken := d[code]; taken {
+		panic(fmt.Sprintf("%q is declared twice", code))
 	}
 	if len(names) != arity {
-		panic(fmt.Sprintf("the problem %q takes %d arguments, but its message names %q", code, arity, names))
+		panic(fmt.Sprintf("%q takes %d arguments, but its message names %q", code, arity, names))
 	}
-	declared[code] = names
+	d[code] = names
+	return names
+}
 
+var declared = declarations{}
+
+// DeclaredProblems returns the code of every problem in the program, with the names of its arguments.
+func DeclaredProblems() map[Code][]string { return maps.Clone(declared) }
+
+func declare(code Code, message string, arity int) func(values ...any) *Problem {
+	names := declared.add(code, message, arity)
 	return func(values ...any) *Problem {
 		args := map[string]string{}
 		for i, name := range names {

@@ -9,6 +9,8 @@ var (
 	ErrNotAChoice   = NewProblem1[string]("not_a_choice", "must be $choices")
 	ErrNotOneOf     = NewProblem1[string]("not_one_of", "must be one of $choices")
 	ErrNotAnObject  = NewProblem("not_an_object", "must be an object")
+	ErrNotATimeZone = NewProblem("not_a_time_zone", "must be a time zone such as Asia/Riyadh")
+	ErrNotAnAmount  = NewProblem("not_an_amount", `must be a decimal amount from zero up, such as "50.00"`)
 	ErrNotACurrency = NewProblem("not_a_currency", "is not a currency code such as SAR")
 )
 

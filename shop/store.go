@@ -65,8 +65,12 @@ type AccountID int64
 type Account struct {
 	ID         AccountID
 	Paused     bool // it may send only probes
+	Guarded    bool // the guard has paused its channel, so it may send nothing
 	DailyLimit int  // how many people its provider lets it reach in any 24 hours; zero for no limit
 }
+
+// Halted reports whether the channel's reminders must wait, for either kind of pause.
+func (a Account) Halted() bool { return a.Paused || a.Guarded }
 
 // AccountFault is why an account is paused.
 type AccountFault struct {

@@ -21,6 +21,9 @@ type cart struct {
 	snapshot *Snapshot         // of the latest successful read
 	messages []*outbox.Message // oldest first
 	flooded  bool              // it came in a flood; only findFloods sets this
+
+	lastPlan  *cartPlan      // that it followed in this unit, if it was advanced
+	readDelay shop.WaitCause // why this unit has put its first read off, if that was not for a failure
 }
 
 // cartRow is a row of the table carts, whose migrations explain each column. It holds no slices, so that it can be
@@ -46,6 +49,9 @@ type cartRow struct {
 
 	forgivenAttempts, logLength           int
 	readCount, snapshotRead, readFailures int
+
+	passedSteps string // a list of PassedStep, as JSON
+	waits       string // a list of Wait, as JSON
 
 	audience policy.Audience
 	likeness int64
@@ -99,6 +105,15 @@ func (c *cart) goneFromStore() bool { return c.state == Expired && c.reason == p
 // awaitsNextStep reports whether the cart's last message has gone out, and no fallback is owed for it.
 func (c *cart) awaitsNextStep() bool {
 	return (c.state == Dispatched || c.state == Delivered) && c.latest().Status != outbox.Failed
+}
+
+// boughtBefore reports whether the cart is known to have been bought before a time. A store dates a purchase only to the
+// second, so within one second the purchase came first only if Awda had already heard of it.
+func (c *cart) boughtBefore(t time.Time) bool {
+	if c.boughtAt.IsZero() || !c.boughtAt.Before(t) {
+		return false
+	}
+	return c.boughtAt.Before(t.Truncate(time.Second)) || c.changedAt.Before(t)
 }
 
 // newerThan orders a person's carts. The id breaks a tie, so that exactly one wins.

@@ -19,10 +19,11 @@ type Reader interface {
 
 	// Cart returns shop.ErrNotFound only if the store says that the cart is gone.
 	Cart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) (shop.Cart, error)
-	// Orders returns at least the person's orders since a time. It and HasOrdered
+	// Orders returns at least the person's orders since a time. It and OrderHistory
 	// return shop.ErrUnsearchable if the store cannot search for the person.
 	Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) ([]shop.Order, error)
-	HasOrdered(ctx context.Context, store shop.StoreID, person shop.Person) (bool, error)
+	// OrderHistory returns some of all the orders that the person has ever placed, and whether there are more.
+	OrderHistory(ctx context.Context, store shop.StoreID, person shop.Person) (orders []shop.Order, more bool, err error)
 	// StoreOrders returns everyone's orders since a time, or ever if it is zero. Only Order says whose one is.
 	StoreOrders(ctx context.Context, store shop.StoreID, since time.Time) ([]shop.Order, error)
 	Order(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (shop.Order, error)
@@ -55,6 +56,8 @@ type Composer interface {
 // Enricher learns, in its own time, what makes a cart's messages better.
 type Enricher interface {
 	Want(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) error
+	// Languages returns those that are known so far of some customers'.
+	Languages(ctx context.Context, tx pgx.Tx, store shop.StoreID, customers []shop.CustomerID) (map[shop.CustomerID]shop.Language, error)
 }
 
 // Replies keeps what shoppers write back.

@@ -1,17 +1,17 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
-
-	"github.com/awda/awda/outbox"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -52,7 +52,11 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 	if err != nil {
 		return err
 	}
-	all.people = append(all.people, reached...)
+	freed, err := reachedByCancellations(ctx, tx, store, events)
+	if err != nil {
+		return err
+	}
+	all.people = slices.Concat(all.people, reached, freed)
 	return e.withUnit(ctx, tx, store, all, func(u *unit) error {
 		for _, h := range handlers {
 			u.cause = h.cause
@@ -63,7 +67,7 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 }
 
 func causeOf(event inbox.Event) cause {
-	c := cause{actor: actorStore, trigger: event.Kind, event: event.Key}
+	c := cause{actor: cmp.Or(event.Sender, actorStore), trigger: event.Kind, event: event.Key}
 	switch data := event.Data.(type) {
 	case shop.ConsentChanged, shop.AccountFailed:
 		c.actor = actorEngine
@@ -124,8 +128,9 @@ func (u *unit) cartSeen(seen shop.Cart, activity time.Time) *cart {
 	if u.setPerson(c, seen.Person); c.erased {
 		return c
 	}
-	u.countForFloods(c, seen.Items, activity)
+	u.countForFloods(c, seen, activity)
 	u.noteActivity(c, activity)
+	u.reopenIfRefilled(c, seen.Items, activity)
 	u.advancePerson(c)
 	return c
 }
@@ -149,17 +154,6 @@ func (u *unit) statusChanged(event shop.CartStatusChanged) {
 		c.statusChangedAt = later(c.statusChangedAt, event.At)
 	}
 	u.advance(c)
-}
-
-func (u *unit) orderSeen(event shop.OrderSeen) {
-	order := event.Order
-	people := u.addOrder(order, order.Person, later(event.At, order.PlacedAt))
-	for _, id := range order.Carts {
-		if c, ok := u.carts[id]; ok {
-			u.advancePerson(c)
-		}
-	}
-	u.advanceCartsOf(people)
 }
 
 // customerSeen ties a customer's identifiers to the carts that bear any of them,

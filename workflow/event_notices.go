@@ -99,11 +99,11 @@ func (e *Engine) identifiers(store shop.StoreID, addresses []shop.Address) []sho
 
 func objectionIn(notice outbox.Notice, address shop.Address) shop.Objection {
 	objection := shop.Objection{
-		Address: address, Channel: notice.Channel, Source: "provider", Evidence: "The provider reported: " + notice.Result.Code + ".",
+		Address: address, Channel: notice.Channel, Source: "provider", Evidence: sayProviderReported(notice.Result.Code),
 		Complaint: notice.IsComplaint(),
 	}
 	if notice.Text != "" {
-		objection.Source, objection.Evidence = "reply", fmt.Sprintf("Replied: %.*s", maxQuotedRunes, notice.Text)
+		objection.Source, objection.Evidence = "reply", sayReplied(shop.Quote(fmt.Sprintf("%.*s", maxQuotedRunes, notice.Text)))
 	}
 	return objection
 }

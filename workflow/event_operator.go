@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -33,12 +35,22 @@ const (
 	SendAgain Action = "send_again"
 )
 
+// Actions lists the actions, in the order in which they are offered.
+func Actions() []Action { return []Action{MarkSent, SendAgain, Resume, Stop} }
+
 // Decision is an operator's order.
 type Decision struct {
 	Action Action
 	Actor  string
 	Note   string
-	Seen   int // the cart's Sequence when the operator looked; zero for any
+
+	CartNotes map[shop.CartID]string // for a decision about many carts: what is noted for one of them, besides Note
+}
+
+// SeenCart is a cart as an operator last saw it.
+type SeenCart struct {
+	Cart shop.CartID
+	Seen int // the cart's Sequence when the operator looked; zero for any
 }
 
 // ErrNotAllowed reports that a cart's state does not allow a decision.
@@ -47,58 +59,47 @@ var ErrNotAllowed = errors.New("the cart's state does not allow this")
 // ErrMovedOn reports that a cart has changed since the operator looked.
 var ErrMovedOn = fmt.Errorf("%w, since it has changed meanwhile", ErrNotAllowed)
 
-// Decide carries out an operator's decision. It returns shop.ErrNotFound for an
-// unknown cart.
-func (e *Engine) Decide(ctx context.Context, store shop.StoreID, id shop.CartID, decision Decision) error {
-	if utf8.RuneCountInString(decision.Note) > maxNoteRunes {
-		return shop.Refuse("note", shop.ErrTooLong(maxNoteRunes))
+func (d Decision) validate() error {
+	for _, note := range slices.AppendSeq([]string{d.Note}, maps.Values(d.CartNotes)) {
+		if utf8.RuneCountInString(note) > maxNoteRunes {
+			return shop.Refuse("note", shop.ErrTooLong(maxNoteRunes))
+		}
 	}
-	return e.transact(ctx, store, scope{carts: []shop.CartID{id}}, func(_ pgx.Tx, u *unit) error {
-		c, ok := u.carts[id]
-		if !ok {
-			return shop.ErrNotFound
-		}
-		if decision.Seen != 0 && decision.Seen != c.logLength {
-			return ErrMovedOn
-		}
-		u.cause = cause{actor: decision.Actor, trigger: string(decision.Action)}
-		if decision.Note != "" {
-			u.cause.note = e.config.Sealer.Seal(store, []byte(decision.Note))
-		}
-		if !u.applyAction(c, decision.Action) {
-			return fmt.Errorf("%w: %s is not possible while it is %s", ErrNotAllowed, decision.Action, c.state)
-		}
-		u.advance(c)
-		return nil
+	return nil
+}
+
+// Decide carries out an operator's decision. It returns shop.ErrNotFound for an unknown cart.
+func (e *Engine) Decide(ctx context.Context, store shop.StoreID, cart SeenCart, decision Decision) error {
+	if err := decision.validate(); err != nil {
+		return err
+	}
+	audit.Note(ctx, audit.Action, decision.Action)
+	return e.transact(ctx, store, scope{carts: []shop.CartID{cart.Cart}}, func(_ pgx.Tx, u *unit) error {
+		return u.carryOut(decision, cart)
 	})
 }
 
-// SeenCart is a cart as an operator last saw it.
-type SeenCart struct {
-	Cart shop.CartID
-	Seen int // as in Decision
-}
-
-// StopAll stops each of some carts, and returns those that are unknown, have moved
-// on or cannot be stopped.
-func (e *Engine) StopAll(ctx context.Context, store shop.StoreID, carts []SeenCart, actor, note string) (refused []shop.CartID, err error) {
-	for _, c := range carts {
-		err := e.Decide(ctx, store, c.Cart, Decision{Action: Stop, Actor: actor, Note: note, Seen: c.Seen})
-		if errors.Is(err, ErrNotAllowed) || errors.Is(err, shop.ErrNotFound) {
-			refused = append(refused, c.Cart)
-		} else if err != nil {
-			return nil, err
-		}
+// carryOut applies a decision to one cart. If it returns an error, it has changed nothing.
+func (u *unit) carryOut(decision Decision, seen SeenCart) error {
+	c, ok := u.carts[seen.Cart]
+	switch {
+	case !ok:
+		return shop.ErrNotFound
+	case seen.Seen != 0 && seen.Seen != c.logLength:
+		return ErrMovedOn
+	case !c.allows(decision.Action):
+		return fmt.Errorf("%w: %s is not possible while it is %s", ErrNotAllowed, decision.Action, c.state)
 	}
-	return refused, nil
+	u.cause = cause{actor: decision.Actor, trigger: string(decision.Action)}
+	if note := strings.TrimSpace(decision.Note + "\n" + decision.CartNotes[c.id]); note != "" {
+		u.cause.note = u.config.Sealer.Seal(u.store.ID, []byte(note))
+	}
+	u.applyAction(c, decision.Action)
+	u.advance(c)
+	return nil
 }
 
-// AllowedActions lists what an operator can order for a cart in a state, for a reason, with some messages.
-func AllowedActions(state State, reason policy.Reason, messages []*outbox.Message) []Action {
-	c := cart{cartRow: cartRow{state: state, reason: reason}, messages: messages}
-	return slices.DeleteFunc([]Action{MarkSent, SendAgain, Resume, Stop}, func(action Action) bool { return !c.allows(action) })
-}
-
+// allows reports whether a cart's state permits an action. Options says whether the action is of any use.
 func (c *cart) allows(action Action) bool {
 	if c.erased {
 		return false
@@ -115,12 +116,10 @@ func (c *cart) allows(action Action) bool {
 	return false
 }
 
-// applyAction carries out an operator's action, and reports whether the cart's state allowed it.
-func (u *unit) applyAction(c *cart, action Action) bool {
+// applyAction carries out an action that the cart's state allows.
+func (u *unit) applyAction(c *cart, action Action) {
 	doubt := c.inDoubt()
 	switch {
-	case !c.allows(action):
-		return false
 	case action == Stop && c.state == Suppressed:
 		u.setReason(c, c.state, policy.StoppedByOperator, nil)
 	case action == Stop:
@@ -132,17 +131,16 @@ func (u *unit) applyAction(c *cart, action Action) bool {
 		if c.reason == policy.StatusChanged { // under another reason the operator has not seen the change of status, so it stands
 			c.statusChangedAt = time.Time{}
 		}
-		if c.reason == policy.Flood {
+		if c.reason == policy.Flood || c.reason == policy.StoppedByOperator { // the operator vouches for the cart
 			c.likeness = 0
 		}
 		c.forgivenAttempts = len(c.messages)
 		c.clearContradictions()
 		u.reopen(c, resumed, u.now)
 	case action == MarkSent:
-		u.changeMessage(c, doubt, nil, func() { doubt.MarkSent(string(markedSent)) })
+		u.changeMessage(c, doubt, nil, func() { doubt.MarkSent(string(markedSent), u.now) })
 	case action == SendAgain:
 		doubt.ReleaseStep()
 		u.recordMessage(c, doubt, doubt.Status, string(sendAgainOrdered), nil)
 	}
-	return true
 }

@@ -1,12 +1,15 @@
 package workflow_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
 
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
 
@@ -119,4 +122,69 @@ func TestResumeDoesNotOverruleAStatusChangeThatItHid(t *testing.T) {
 	f.w.Settle()
 	f.wantDecision(cart, "resume", http.StatusOK)
 	f.wantState(cart, "suppressed status_changed")
+}
+
+func TestOneDecisionForAllThatMatch(t *testing.T) {
+	f := setUp(t, oneStep(""))
+	seen := f.reviewed(3)
+	asOf := f.review().AsOf
+	unseen := f.reviewed(1)[0]
+	for _, body := range []string{
+		`{"action": "send_again", "matching": {"reason": "unknown_outcome"}}`,
+		`{"action": "mark_sent", "matching": {"reason": "flood"}}`,
+		`{"action": "stop", "matching": {"reason": "unknown_outcome", "flood": "ab"}}`,
+		`{"action": "stop", "matching": {"reason": "unknown_outcome"}, "carts": [{"id": "1"}]}`,
+		`{"action": "stop"}`,
+	} {
+		assert.Equal(t, body, f.w.Call(http.MethodPost, f.Path("/carts/decisions"), body).Status, http.StatusUnprocessableEntity)
+	}
+	f.wantDecided(`{"action": "stop", "matching": {"reason": "conflicting_evidence"}}`, 0)
+	f.wantDecided(fmt.Sprintf(`{"action": "mark_sent", "matching": {"reason": "unknown_outcome", "as_of": %q}}`, asOf), 3)
+	for _, cart := range seen {
+		f.wantMessages(cart, "1 sms sent")
+		history := f.View(cart).History
+		assert.Equal(t, "on whose word it was sent", history[len(history)-1].Reason, "marked_sent")
+	}
+	f.wantState(unseen, "review_required unknown_outcome")
+	f.wantDecided(fmt.Sprintf(`{"action": "stop", "carts": [{"id": %q}, {"id": %q, "sequence": 1}, {"id": "404"}]}`, unseen.ID, seen[0].ID), 1)
+	f.wantState(seen[0], "dispatched")
+}
+
+// wantOffered checks the actions that the API offers for a cart, and those that it calls futile.
+func (f fixture) wantOffered(cart fakesalla.Cart, want string) {
+	f.t.Helper()
+	f.w.Settle()
+	got := world.Decode[struct {
+		Actions []string                          `json:"useful_actions"`
+		Futile  []struct{ Action, Reason string } `json:"futile_actions"`
+	}](f.w, f.w.Must(http.MethodGet, f.Path("/carts/"+string(cart.ID)), ""))
+	assert.Equal(f.t, "what is offered", fmt.Sprint(got.Actions, got.Futile), want)
+}
+
+func TestOnlyActionsWithAnEffectAreOffered(t *testing.T) {
+	f := setUp(t, twoSteps(""))
+	reviewed := f.reviewed(2)
+	doubtful, gone := reviewed[0], reviewed[1]
+	f.RemoveCart(gone.ID)
+	f.w.Must(http.MethodPost, f.Path("/carts/"+string(gone.ID)+"/reread"), "")
+	f.wantOffered(gone, "[mark_sent resume stop] [{send_again not_found}]")
+	f.wantOffered(doubtful, "[mark_sent send_again resume stop] []")
+
+	stopped, optedOut, changed, unwilling := f.abandon(), f.abandon(), f.abandon(), f.abandonAs(f.NewShopper("Hind"))
+	f.wantOffered(stopped, "[stop] []")
+	f.wantDecision(stopped, "stop", http.StatusOK)
+	f.wantOffered(stopped, "[resume] []")
+	f.Revoke(stopped.Shopper, optedOut.Shopper)
+	f.wantOffered(stopped, "[] [{resume opted_out}]")
+	f.wantOffered(optedOut, "[] [{resume opted_out}]")
+	f.w.Deliver(f.CartStatusChanged(changed, "active"))
+	f.wantOffered(changed, "[resume stop] []")
+	f.wantOffered(unwilling, "[stop] [{resume no_consent}]")
+
+	f.w.Skip(day)
+	f.wantOffered(doubtful, "[mark_sent resume stop] [{send_again overtaken}]")
+	f.w.Skip(week)
+	f.wantOffered(doubtful, "[mark_sent resume stop] [{send_again too_old}]")
+	f.wantOffered(changed, "[stop] [{resume too_old}]")
+	f.wantMessages(doubtful, "1 sms unknown") // trying the actions out changed nothing
 }

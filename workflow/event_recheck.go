@@ -71,8 +71,8 @@ func (u *unit) recheck(c *cart) {
 	if c.state == Observed && c.readFailures == 0 {
 		c.verifyAt = earlier(c.verifyAt, u.settledAt(c.observedAt)) // the settle time may have shrunk
 	}
-	if m := c.pending(); m != nil && m.Reason == string(stopWaiting) { // the change may be that the stop has gone
-		m.EndBackoff()
+	if m := c.pending(); m != nil && (m.Reason == string(stopWaiting) || m.Reason == string(deadLetter)) {
+		m.EndBackoff() // the change may be that the stop has gone
 	}
 	u.advance(c)
 }

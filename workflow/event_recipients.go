@@ -26,9 +26,10 @@ type recipientTable struct {
 
 // earlyStop is a stop that came under an id before that id was tied to an address.
 type earlyStop struct {
-	from             shop.Identifier // the number that it came from, if it showed one
-	source, evidence string
-	at               time.Time
+	from     shop.Identifier // the number that it came from, if it showed one
+	source   string
+	evidence shop.Explanation
+	at       time.Time
 }
 
 func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.StoreID, ids []shop.RecipientID) (*recipientTable, error) {
@@ -58,7 +59,7 @@ func (e *Engine) loadRecipients(ctx context.Context, tx pgx.Tx, store shop.Store
 		store, wanted)
 	db.EachRow(stops, []any{&id, &stop.from, &stop.source, &sealed, &stop.at}, func() error {
 		evidence, err := e.config.Sealer.Open(store, sealed)
-		stop.evidence = string(evidence)
+		stop.evidence = shop.UnpackExplanation(string(evidence))
 		b.stops[id] = stop
 		return err
 	})
@@ -131,7 +132,7 @@ func (b *recipientTable) keepEarlyStop(ids []shop.RecipientID, objection shop.Ob
 				INSERT INTO recipient_stops (store_id, recipient_id, identifier, kind, source, sealed_evidence, at)
 				VALUES ($1, $2, $3, $4, $5, $6, $7)
 				ON CONFLICT (store_id, recipient_id) DO UPDATE SET `+db.Overwrite("identifier, source, sealed_evidence, at"),
-				b.store, id.Identifier, stop.from, id.Kind, stop.source, b.seal(stop.evidence), stop.at)
+				b.store, id.Identifier, stop.from, id.Kind, stop.source, b.seal(stop.evidence.Pack()), stop.at)
 		}
 	}}
 }

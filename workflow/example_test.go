@@ -3,21 +3,18 @@ package workflow_test
 import (
 	"fmt"
 
-	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/workflow"
 )
 
-// When a provider's answer is lost, Awda cannot know whether the message went out. It never guesses:
-// the cart goes to review, and an operator chooses among the actions that its state allows.
-func ExampleAllowedActions() {
-	inDoubt := []*outbox.Message{{Status: outbox.Unknown, OwnsStep: true}}
-
-	fmt.Println(workflow.AllowedActions(workflow.ReviewRequired, policy.UnknownOutcome, inDoubt))
-	fmt.Println(workflow.AllowedActions(workflow.Scheduled, "", nil))
-	fmt.Println(workflow.AllowedActions(workflow.Converted, policy.Purchased, nil))
+// When a provider's answer is lost, Awda cannot know whether the message went out. It never guesses: the cart goes to
+// review. An operator may decide many such carts at once, except to send their messages again.
+func ExampleBulkActions() {
+	fmt.Println(workflow.Actions())
+	fmt.Println(workflow.BulkActions(policy.UnknownOutcome))
+	fmt.Println(workflow.BulkActions(policy.Flood))
 	// Output:
 	// [mark_sent send_again resume stop]
-	// [stop]
-	// []
+	// [mark_sent resume stop]
+	// [resume stop]
 }

@@ -19,8 +19,6 @@ import (
 
 const (
 	couponCodeLength = 10 // 50 random bits
-	// minReusableLife is how long a cart's coupon must still last to be offered again.
-	minReusableLife = 12 * time.Hour
 	// removalDelay lets word of an order that used a coupon at the last moment arrive.
 	removalDelay = 24 * time.Hour
 )
@@ -70,10 +68,10 @@ func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, terms policy
 	}
 	hadOne := false
 	for _, coupon := range earlier {
-		if coupon.cart == c.id && coupon.Discount == terms.Discount() && coupon.ExpiresAt.Sub(u.now) > minReusableLife {
+		if coupon.cart == c.id && terms.Reuses(coupon.Coupon, u.now) {
 			return coupon, nil
 		}
-		hadOne = hadOne || u.now.Sub(coupon.createdAt) < time.Duration(u.policy.Document.CouponPeriod)
+		hadOne = hadOne || !u.policy.Document.AllowsAnotherCoupon(coupon.createdAt, u.now)
 	}
 	if hadOne {
 		return couponRow{}, nil
@@ -127,6 +125,6 @@ func (e *Engine) withdrawCoupon(ctx context.Context, store shop.StoreID, offer c
 		return cause
 	default:
 		return alert.Raise(ctx, e.config.Pool, alert.Condition{Store: store, Kind: alert.CouponsFailing},
-			"Reminders go out without their coupons ("+cause.Error()+").", e.config.Now())
+			sayCouponsFailing(shop.Explain(cause)), e.config.Now())
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -91,6 +90,8 @@ func (u *unit) decide(req permitRequest, stopped []shop.Identifier) *outbox.Mess
 		postpone(readFailed, 0)
 	case time.Since(req.read.answered) > u.config.ReadFreshFor:
 		postpone(readStale, 0)
+	case u.isStopped(c, u.deadLetters):
+		postpone(deadLetter, 0)
 	case u.isStopped(c, stopped), c.isBarred(m.Channel, stopped):
 		// A stop has been acknowledged but not yet applied to this cart. Applying it will cancel the message.
 		postpone(stopWaiting, 0)
@@ -100,6 +101,7 @@ func (u *unit) decide(req permitRequest, stopped []shop.Identifier) *outbox.Mess
 		m.Unclaim()
 	case c.arm != policy.Reminded:
 		// Shadow and holdout carts pass every check above, so that their records show what would have been sent.
+		m.SetProducts(c.snapshot.Cart.Products())
 		u.changeMessage(c, m, plan.withArm(c), func() { m.Withhold(string(c.arm), u.now) })
 		u.advance(c)
 	case u.day.full():
@@ -108,6 +110,7 @@ func (u *unit) decide(req permitRequest, stopped []shop.Identifier) *outbox.Mess
 		m.Unclaim()
 	default:
 		u.day.sent++
+		m.SetProducts(c.snapshot.Cart.Products())
 		plan.Coupon = string(req.coupon.Discount.Kind)
 		u.changeMessage(c, m, plan.withArm(c), func() { m.Begin(req.claim, u.now) })
 		return m
@@ -125,7 +128,7 @@ func (u *unit) hasReadEnough(c *cart, req permitRequest) bool {
 // account and may be used. A paused account may be used only for a probe.
 func (u *unit) maySend(channel shop.Channel, claim outbox.Claim) bool {
 	account := u.store.Accounts[channel]
-	usable := account.ID == claim.Account && (!account.Paused || claim.Probe)
+	usable := account.ID == claim.Account && !account.Guarded && (!account.Paused || claim.Probe)
 	return usable && !u.store.Paused && u.store.Hold == "" && u.store.Connection == shop.Connected
 }
 
@@ -160,10 +163,4 @@ func (u *unit) issuePermits(
 		permits[i].Content = permitted[i].Attach(contents[n])
 	}
 	return permits, nil
-}
-
-// wording returns the policy's text for a message. The message must have been planned under the current policy.
-func (u *unit) wording(m *outbox.Message) policy.Message {
-	wordings := u.document(u.carts[m.Cart]).Steps[m.Step-1].Messages
-	return wordings[slices.IndexFunc(wordings, func(w policy.Message) bool { return w.Channel == m.Channel })]
 }

@@ -81,21 +81,3 @@ func (e *Engine) recordOrder(ctx context.Context, store shop.StoreID, id shop.Or
 	}
 	return e.withoutPlaceholders(ctx, store, order.Person)
 }
-
-// guestHasOrdered answers Reader.HasOrdered for a guest whom the store cannot search for. One recorded order proves a
-// yes, but a no needs the store's whole history.
-func (e *Engine) guestHasOrdered(ctx context.Context, store shop.StoreID, guest shop.Person) (bool, error) {
-	recorded := func() (bool, error) {
-		return db.One(ctx, e.config.Pool, pgx.RowTo[bool],
-			`SELECT EXISTS (SELECT FROM order_people WHERE store_id = $1 AND identifier = $2)`,
-			store, guest.Email.Identifier(e.config.Hasher, store))
-	}
-	if ordered, err := recorded(); ordered || err != nil {
-		return ordered, err
-	}
-	doubt := e.recordStoreOrders(ctx, store, guest, time.Time{})
-	if ordered, err := recorded(); ordered || err != nil {
-		return ordered, err
-	}
-	return false, doubt
-}

@@ -69,18 +69,3 @@ func (u *unit) likelyToSend(ctx context.Context, tx pgx.Tx, s scope, c *cart, m 
 	}
 	return !c.flooded && !u.day.full() && !u.isStopped(c, stopped) && !m.DueAt.After(u.now) && u.maySend(m.Channel, claim), nil
 }
-
-func (e *Engine) readAudience(ctx context.Context, store shop.StoreID, person shop.Person) (policy.Audience, error) {
-	ordered, err := e.config.Reader.HasOrdered(ctx, store, person)
-	if errors.Is(err, shop.ErrUnsearchable) {
-		ordered, err = e.guestHasOrdered(ctx, store, person)
-	}
-	switch {
-	case err != nil:
-		return "", err
-	case ordered:
-		return policy.Returning, nil
-	default:
-		return policy.FirstTime, nil
-	}
-}

@@ -50,7 +50,7 @@ func (u *unit) objectIfAddressFailed(address shop.Address, channel shop.Channel,
 	if address != "" && concernsAddress(channel, result) {
 		u.addObjection(shop.Objection{
 			Address: address, Channel: channel, Bounce: result.Outcome == providers.Unreachable,
-			Source: "provider", Evidence: "A reminder was refused: " + result.Code + ".",
+			Source: "provider", Evidence: sayReminderRefused(result.Code),
 		})
 	}
 }

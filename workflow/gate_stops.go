@@ -33,6 +33,9 @@ var stopsSQL = `
 		WHERE recipient_id IN (SELECT unnest(stops) FROM inbox_queue WHERE store_id = $1 AND stops IS NOT NULL)
 	), paused, hold(stores), mode FROM stores WHERE id = $1`
 
+const deadLettersSQL = `
+	SELECT unnest($2::text[]) INTERSECT SELECT unnest(stops) FROM inbox_queue WHERE store_id = $1 AND stops IS NOT NULL AND status = 'dead'`
+
 // loadStops returns the stopped names among those of the unit's carts, people and messages.
 //
 // It must ask in one statement. With two, the inbox could apply a stop between them, and neither would see it.
@@ -42,6 +45,9 @@ func (u *unit) loadStops(ctx context.Context, tx pgx.Tx, s scope) (stopped []sho
 	names := slices.Concat(u.allPeople(s), u.allCarts(s), u.channelNames(s), messages, []shop.Identifier{shop.Everyone})
 	err = tx.QueryRow(ctx, stopsSQL, u.store.ID, sliceutil.Strings(names), sliceutil.Strings(u.allPeople(s))).
 		Scan(&stopped, &u.store.Paused, &u.store.Hold, &u.store.Mode)
+	if u.deadLetters = nil; err == nil && len(stopped) > 0 { // this only names the cause, so it may come a moment later
+		u.deadLetters, err = db.Collect(ctx, tx, pgx.RowTo[shop.Identifier], deadLettersSQL, u.store.ID, sliceutil.Strings(stopped))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("look for stops: %w", err)
 	}

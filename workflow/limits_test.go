@@ -1,7 +1,6 @@
 package workflow_test
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -9,13 +8,6 @@ import (
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/testkit/worldtest"
-	"github.com/awda/awda/shop"
-)
-
-const (
-	week = 7 * day
-	// smallFlood is five look-alikes, and a thousand times the usual: about a week's carts.
-	smallFlood = `"flood": {"carts": 5, "within": "10m", "times_usual": 1000}`
 )
 
 func (f fixture) wantSMSCount(want int) {
@@ -36,85 +28,6 @@ func TestCrawlersCartIsSuppressedAndMarked(t *testing.T) {
 	history := f.View(cart).History
 	if facts := string(history[len(history)-1].Facts); !strings.Contains(facts, `"crawler":true`) {
 		t.Errorf("reports could not leave it out: %s", facts)
-	}
-}
-
-func TestFloodOfLookAlikesIsHeldForReview(t *testing.T) {
-	f := setUp(t, oneStep(""))
-	f.w.Skip(week)
-	f.abandonMany(20)
-	f.w.Skip(day)
-	f.wantSMSCount(20)
-
-	guests := make([]fakesalla.Shopper, 400)
-	for i := range guests {
-		guests[i].Phone = f.NewShopper("").Phone
-	}
-	f.Grant(guests...)
-	for _, guest := range guests {
-		f.Abandon(fakesalla.Cart{Shopper: guest})
-	}
-	different := f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Huda"), Products: []shop.ProductID{"7000000002"}})
-	f.w.Skip(time.Hour)
-	f.wantSMSCount(21)
-	f.wantSteps(different, 1)
-	f.wantAlerts("cart_flood")
-	if held := f.count(`SELECT count(*) FROM carts WHERE state = 'review_required' AND reason = 'flood'`); held != 400 {
-		t.Errorf("%d carts wait for review, want 400", held)
-	}
-}
-
-func TestOperatorClearsAFlood(t *testing.T) {
-	f := setUp(t, worldtest.Policy(smallFlood+", "+couponSteps(tenPercent, "1h")))
-	f.w.Skip(week + time.Minute)
-	carts := f.abandonMany(5)
-	f.w.Pass(day)
-	f.wantState(carts[0], "review_required flood")
-	f.wantCouponRequests(0)
-
-	f.wantDecision(carts[0], "resume", http.StatusOK)
-	f.wantSteps(carts[0], 1)
-	for _, cart := range carts[1:] {
-		f.wantAlerts("cart_flood")
-		f.wantDecision(cart, "stop", http.StatusOK)
-	}
-	f.wantAlerts()
-	f.wantSMSCount(1)
-}
-
-func TestWhatIsNoFlood(t *testing.T) {
-	t.Parallel()
-	for name, arrive := range map[string]func(fixture) []fakesalla.Cart{
-		"a store's first week": func(f fixture) []fakesalla.Cart { return f.abandonMany(5) },
-		"too few, however often updated": func(f fixture) []fakesalla.Cart {
-			f.w.Skip(week + time.Minute)
-			carts := f.abandonMany(4)
-			f.touch(f.touch(carts[0]))
-			return carts
-		},
-		"usual for the store": func(f fixture) []fakesalla.Cart {
-			f.w.Skip(6 * day)
-			f.abandonMany(6)
-			f.w.Skip(2 * day)
-			return f.abandonMany(5)
-		},
-		"catching up after an outage": func(f fixture) (carts []fakesalla.Cart) {
-			f.w.Skip(week + day)
-			for i := range 5 {
-				left := f.w.Clock.Now().Add(-time.Duration(i) * time.Hour)
-				carts = append(carts, f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Sara"), UpdatedAt: left}))
-			}
-			return carts
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := setUp(t, oneStep(smallFlood))
-			carts := arrive(f)
-			f.w.Skip(2 * time.Hour)
-			for _, cart := range carts {
-				f.wantSteps(cart, 1)
-			}
-		})
 	}
 }
 

@@ -46,6 +46,11 @@ func (m metrics) countRecovered(carts map[shop.CartID]*cart) {
 	}
 }
 
+func (c *cart) justRecovered() bool {
+	return c.state == Converted && c.stored.state != Converted && c.snapshot != nil &&
+		c.lastMessage(func(m *outbox.Message) bool { return m.Accepted() && !m.Stale }) != nil
+}
+
 // count tallies a unit's committed changes.
 func (m metrics) count(log []logRow) {
 	for _, row := range log {

@@ -25,6 +25,7 @@ func (e *Engine) Prune(ctx context.Context, p db.Pruner, before shop.Cutoffs) er
 		p.DeleteWhere(ctx, "past_activity", `(SELECT heard_at FROM carts WHERE store_id = $1 AND id = cart_id) < $2`, before.Backtests),
 		e.pruneClosed(ctx, p, before.Carts),
 		p.DeleteWhere(ctx, "cart_counts", `minute < $2::timestamptz - interval '8 days'`, before.Events), // floods look back a week
+		p.DeleteWhere(ctx, "flood_decisions", `until < $2::timestamptz - interval '8 days'`, before.Events),
 		p.DeleteWhere(ctx, "recipient_ids", `seen_at < $2`, before.Carts),
 		p.DeleteWhere(ctx, "recipient_stops", `at < $2`, before.Carts),
 		pruneOrders(ctx, p, before.Carts),
@@ -38,8 +39,8 @@ func (e *Engine) Purge(ctx context.Context, p db.Pruner) error {
 		return err
 	}
 	return p.DeleteAll(ctx, "arms", "cart_counts", "cart_log", "cart_people", "cart_reads", "carts", "coupons", "customer_addresses",
-		"customer_aliases", "customers", "day_totals", "entries", "messaged_addresses", "order_people", "orders", "past_activity",
-		"recipient_ids", "recipient_stops", "state_totals")
+		"customer_aliases", "customers", "entries", "messaged_addresses", "order_people", "orders", "past_activity",
+		"flood_decisions", "recipient_ids", "recipient_stops", "state_totals")
 }
 
 // pruneContents spares the carts in review, since an operator needs their messages to decide.

@@ -80,7 +80,7 @@ func deleteShopper(writes *pgx.Batch, store shop.StoreID, shopper Shopper) {
 }
 
 // deleteCarts adds to a batch the statements that delete saved carts, with all that
-// is kept under their ids. It leaves the days' totals as they are.
+// is kept under their ids.
 func (config *Config) deleteCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 	for _, c := range carts {
 		deletePeople(writes, store, c.id, c.people)

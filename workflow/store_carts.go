@@ -11,18 +11,23 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// lockCartsSQL locks and returns the carts $2 and those of the people $3, in order.
-var lockCartsSQL = db.ForEach(
-	`ARRAY(SELECT unnest($2::text[]) UNION `+
-		db.ForEach("$3", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`)+` ORDER BY 1)`, `
+// These return the carts $2 and those of the people $3, in order.
+var (
+	lockCartsSQL = db.ForEach(unitCartsSQL, selectCartSQL+` FOR UPDATE`)
+	readCartsSQL = db.ForEach(unitCartsSQL, selectCartSQL)
+)
+
+var unitCartsSQL = `ARRAY(SELECT unnest($2::text[]) UNION ` +
+	db.ForEach("$3", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`) + ` ORDER BY 1)`
+
+const selectCartSQL = `
 		SELECT id, state, reason, policy_version, identifiers, heard_at, observed_at, changed_at,
 			last_activity, status_changed_at, bought_at, coalesce(order_id, ''),
 			coalesce(arm, ''), coalesce(draw, ''), rollout_percent, holdout_percent, forgiven_attempts, log_length,
 			read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until,
 			read_at, verified_at, swept, contradictions, contradicted_at, coalesce(audience, ''), coalesce(likeness, 0), left_at,
-			coalesce(customer_id, ''), borrowed, erased
-		FROM carts WHERE store_id = $1 AND id = wanted
-		FOR UPDATE`)
+			coalesce(customer_id, ''), borrowed, erased, coalesce(passed_steps::text, ''), coalesce(waits::text, '')
+		FROM carts WHERE store_id = $1 AND id = wanted`
 
 func scanCart(row pgx.CollectableRow) (*cart, error) {
 	c := new(cart)
@@ -33,7 +38,7 @@ func scanCart(row pgx.CollectableRow) (*cart, error) {
 		&c.readCount, &c.snapshotRead, &c.readFailures,
 		db.ScanTime(&c.verifyAt), db.ScanTime(&c.wakeAt), db.ScanTime(&c.leaseUntil),
 		db.ScanTime(&c.readAt), db.ScanTime(&c.verifiedAt), &c.swept, &c.contradictions, db.ScanTime(&c.contradictedAt),
-		&c.audience, &c.likeness, db.ScanTime(&c.leftAt), &c.customer, &c.borrowed, &c.erased)
+		&c.audience, &c.likeness, db.ScanTime(&c.leftAt), &c.customer, &c.borrowed, &c.erased, &c.passedSteps, &c.waits)
 	c.stored, c.storedPeople = c.cartRow, slices.Clone(c.people)
 	return c, err
 }
@@ -61,6 +66,8 @@ var cartColumns = db.Columns[*cart]{
 	db.ColumnOf("read_count", "int", func(c *cart) int { return c.readCount }),
 	db.ColumnOf("snapshot_read", "int", func(c *cart) int { return c.snapshotRead }),
 	db.ColumnOf("read_failures", "int", func(c *cart) int { return c.readFailures }),
+	db.ColumnOf("passed_steps", "json", func(c *cart) []byte { return nilIfEmpty(c.passedSteps) }),
+	db.ColumnOf("waits", "json", func(c *cart) []byte { return nilIfEmpty(c.waits) }),
 	db.NullTextColumn("audience", func(c *cart) policy.Audience { return c.audience }),
 	db.NullIntColumn("likeness", func(c *cart) int64 { return c.likeness }),
 	db.TimeColumn("left_at", func(c *cart) time.Time { return c.leftAt }),
@@ -89,4 +96,11 @@ func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 	if len(carts) > 0 {
 		writes.Queue(saveCartsSQL, cartColumnsWithPeople.Args(carts, store)...)
 	}
+}
+
+func nilIfEmpty(text string) []byte {
+	if text == "" {
+		return nil
+	}
+	return []byte(text)
 }

@@ -15,9 +15,27 @@ import (
 
 // orderTable holds the orders of a unit's people and carts.
 type orderTable struct {
-	placedAt map[shop.OrderID]time.Time
-	of       map[shop.Identifier][]shop.OrderID
-	seen     []orderSighting
+	known map[shop.OrderID]knownOrder
+	of    map[shop.Identifier][]shop.OrderID
+	seen  []orderSighting
+}
+
+// knownOrder is what the planner needs to know of an order, from all its sightings.
+type knownOrder struct {
+	placedAt, asOf       time.Time
+	cancelled, mayBePaid bool
+}
+
+// void reports whether the order was cancelled without ever having been paid. The view real_orders leaves those out.
+func (k knownOrder) void() bool { return k.cancelled && !k.mayBePaid }
+
+// merge takes in a sighting as saveOrdersSQL does. Of two times for one order it keeps the later, which stops more carts.
+func (k knownOrder) merge(s orderSighting) knownOrder {
+	if s.order.Progress != "" && !s.asOf.Before(k.asOf) {
+		k.cancelled = s.order.Progress == shop.OrderCancelled
+	}
+	k.placedAt, k.asOf, k.mayBePaid = later(k.placedAt, s.order.PlacedAt), later(k.asOf, s.asOf), k.mayBePaid || s.order.MayBePaid()
+	return k
 }
 
 // orderSighting is an order as one event or read showed it.
@@ -48,47 +66,68 @@ func (u *unit) addOrder(order shop.Order, person shop.Person, asOf time.Time) []
 }
 
 func (b *orderTable) load(reads *pgx.Batch, store shop.StoreID, names []shop.Identifier) {
-	b.placedAt, b.of = map[shop.OrderID]time.Time{}, map[shop.Identifier][]shop.OrderID{}
+	b.known, b.of = map[shop.OrderID]knownOrder{}, map[shop.Identifier][]shop.OrderID{}
 	var (
-		name     shop.Identifier
-		id       shop.OrderID
-		placedAt time.Time
+		name  shop.Identifier
+		id    shop.OrderID
+		order knownOrder
 	)
 	query := reads.Queue(db.ForEach("$2", `
-		SELECT identifier, order_id, (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id)
-		FROM order_people WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(names))
-	db.EachRow(query, []any{&name, &id, db.ScanTime(&placedAt)}, func() error {
-		b.index(name, id, placedAt)
+		SELECT identifier, order_id, o.* FROM order_people, LATERAL (
+			SELECT placed_at, as_of, standing = 'cancelled', may_be_paid FROM orders WHERE store_id = $1 AND id = order_id OFFSET 0) o
+		WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(names))
+	columns := []any{&name, &id, db.ScanTime(&order.placedAt), db.ScanTime(&order.asOf), &order.cancelled, &order.mayBePaid}
+	db.EachRow(query, columns, func() error {
+		b.known[id] = order
+		b.index(name, id)
 		return nil
 	})
 }
 
 func (b *orderTable) add(sighting orderSighting) {
-	b.seen = append(b.seen, sighting)
+	id := sighting.order.ID
+	b.seen, b.known[id] = append(b.seen, sighting), b.known[id].merge(sighting)
 	for _, name := range sighting.names {
-		b.index(name, sighting.order.ID, sighting.order.PlacedAt)
+		b.index(name, id)
 	}
 }
 
-// index notes an order under a name. Of two times for one order it keeps the later, which stops more carts.
-func (b *orderTable) index(name shop.Identifier, id shop.OrderID, placedAt time.Time) {
-	b.placedAt[id] = later(b.placedAt[id], placedAt)
+func (b *orderTable) index(name shop.Identifier, id shop.OrderID) {
 	if !slices.Contains(b.of[name], id) {
 		b.of[name] = append(b.of[name], id)
 	}
 }
 
+// namesOf returns the names under which the unit has an order.
+func (b *orderTable) namesOf(id shop.OrderID) (names []shop.Identifier) {
+	for name, ids := range b.of {
+		if slices.Contains(ids, id) {
+			names = append(names, name)
+		}
+	}
+	return sliceutil.SortedSet(names)
+}
+
+// anyBefore reports whether a person placed an order before a time. A void order does not count.
+func (b *orderTable) anyBefore(person shop.Identifier, before time.Time) bool {
+	return slices.ContainsFunc(b.of[person], func(id shop.OrderID) bool { return !b.known[id].void() && b.known[id].placedAt.Before(before) })
+}
+
 // relevantTo returns the orders that name a cart, and those that its person has placed since a time.
 func (b *orderTable) relevantTo(c *cart, person []shop.Identifier, since time.Time) []policy.Order {
 	var orders []policy.Order
+	add := func(id shop.OrderID, namesCart bool) {
+		order := b.known[id]
+		orders = append(orders, policy.Order{ID: id, PlacedAt: order.placedAt, NamesCart: namesCart, Void: order.void()})
+	}
 	for _, id := range b.of[c.id.Identifier()] {
-		orders = append(orders, policy.Order{ID: id, PlacedAt: b.placedAt[id], NamesCart: true})
+		add(id, true)
 	}
 	for _, name := range person {
 		for _, id := range b.of[name] {
 			listed := slices.ContainsFunc(orders, func(o policy.Order) bool { return o.ID == id })
-			if !listed && !b.placedAt[id].Before(since) {
-				orders = append(orders, policy.Order{ID: id, PlacedAt: b.placedAt[id]})
+			if !listed && !b.known[id].placedAt.Before(since) {
+				add(id, false)
 			}
 		}
 	}
@@ -111,6 +150,7 @@ var orderColumns = db.Columns[orderSighting]{
 	db.ColumnOf("erased", "bool", func(s orderSighting) bool { return s.erased }),
 	db.TextColumn("progress", func(s orderSighting) string { return string(s.order.Progress) }),
 	db.ColumnOf("prepaid", "bool", func(s orderSighting) bool { return s.order.Prepaid }),
+	db.ColumnOf("may_be_paid", "bool", func(s orderSighting) bool { return s.order.MayBePaid() }),
 }
 
 // standingSQL is the shop.Standing of a row that has an order's progress, prepaid and pending_payment.
@@ -124,10 +164,10 @@ const standingSQL = `CASE
 // after that merge, since the status and the payment method may come from different sightings.
 var saveOrdersSQL = `
 	INSERT INTO orders AS o (store_id, id, placed_at, as_of, number, status, total, currency, payment_method,
-		pending_payment, coupon_codes, discount, customer_id, erased, progress, prepaid, standing)
+		pending_payment, coupon_codes, discount, customer_id, erased, may_be_paid, progress, prepaid, standing)
 	SELECT $1, id, placed_at, as_of, nullif(number, ''), nullif(status, ''),
 		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes,
-		nullif(discount, '')::numeric, nullif(customer_id, ''), erased,
+		nullif(discount, '')::numeric, nullif(customer_id, ''), erased, may_be_paid,
 		nullif(progress, ''), CASE WHEN payment_method <> '' THEN prepaid END, ` + standingSQL + `
 	FROM ` + orderColumns.Table(2) + `
 	ORDER BY id
@@ -136,6 +176,7 @@ var saveOrdersSQL = `
 		as_of = greatest(o.as_of, excluded.as_of),
 		customer_id = coalesce(excluded.customer_id, o.customer_id),
 		erased = o.erased AND excluded.erased,
+		may_be_paid = o.may_be_paid OR excluded.may_be_paid,
 		number = coalesce(o.number, excluded.number),
 		coupon_codes = coalesce(o.coupon_codes, excluded.coupon_codes),
 		discount = coalesce(o.discount, excluded.discount),

@@ -32,17 +32,20 @@ type unit struct {
 	policy *policy.Version
 	cause  cause // of the changes being made
 
-	carts    map[shop.CartID]*cart
-	byPerson map[shop.Identifier][]*cart
-	consents map[shop.Identifier]shop.Consent
-	erasures shop.Erasures
-	owners   addressOwners
-	messaged messagedAddresses
-	aliases  aliasTable
-	orders   orderTable
-	mutes    muteTable
-	arms     armTable
-	day      dayCount
+	carts     map[shop.CartID]*cart
+	byPerson  map[shop.Identifier][]*cart
+	consents  map[shop.Identifier]shop.Consent
+	languages map[shop.CustomerID]shop.Language // only where they decide which WhatsApp text can be sent
+	erasures  shop.Erasures
+	owners    addressOwners
+	messaged  messagedAddresses
+	aliases   aliasTable
+	orders    orderTable
+	mutes     muteTable
+	arms      armTable
+	day       dayCount
+
+	deadLetters []shop.Identifier // those of the stopped names that a dead letter carries; only loadStops sets this
 
 	emptied    []*cart
 	newReads   []readRow
@@ -76,6 +79,9 @@ func (e *Engine) withUnit(ctx context.Context, tx pgx.Tx, store shop.StoreID, s 
 	u.applyErasuresAndPlaceholders()
 	if err := fn(u); err != nil {
 		return err
+	}
+	for _, c := range u.carts {
+		u.noteWaits(c)
 	}
 	if u.err != nil {
 		return u.err
@@ -175,7 +181,7 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 	if u.consents, err = u.config.Consents.InForce(ctx, tx, store, u.allPeople(s)); err != nil {
 		return fmt.Errorf("load consents: %w", err)
 	}
-	return nil
+	return u.loadLanguages(ctx, tx)
 }
 
 func (u *unit) allPeople(s scope) []shop.Identifier {

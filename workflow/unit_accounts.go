@@ -51,8 +51,11 @@ func (u *unit) paused(channel shop.Channel, id shop.AccountID) bool {
 
 // applyResult changes a message by what its provider said, and keeps what that shows of its account.
 func (u *unit) applyResult(c *cart, m *outbox.Message, result providers.Result, late bool, change func()) {
-	before := *m
+	before, logged := *m, len(u.log)
 	u.changeMessage(c, m, nil, change)
+	if len(u.log) > logged && m.Reason != "" && m.Reason == result.Code {
+		u.log[logged].outcome = result.Outcome.String()
+	}
 	e := accountEvidence{message: m, result: result, worked: m.Accepted(), late: late}
 	switch {
 	case m.Status == before.Status: // it is a repeat, or came too late to count

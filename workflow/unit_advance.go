@@ -20,6 +20,7 @@ func (u *unit) advance(c *cart) *cartPlan {
 	u.notePause(c)
 	c.readAt = time.Time{}
 	plan := u.plan(c)
+	c.lastPlan = plan
 	u.assignUnreached(c, plan)
 	switch {
 	case plan.Verdict == policy.Convert:
@@ -57,7 +58,7 @@ func (u *unit) advancePerson(c *cart) *cartPlan {
 // delivered once it has arrived. If a message that seemed to fail went out after all, it cancels the fallback.
 func (u *unit) followMessages(c *cart) {
 	if fallback := c.pending(); fallback != nil && c.lastMessage(func(m *outbox.Message) bool {
-		return m.Step == fallback.Step && m.Accepted()
+		return m.SameStep(fallback.Plan) && m.Accepted()
 	}) != nil {
 		u.cancelPending(c, wentOutAfterAll)
 	}
@@ -65,7 +66,7 @@ func (u *unit) followMessages(c *cart) {
 	switch {
 	case c.state != Scheduled:
 	case latest.Accepted():
-		u.move(c, Dispatched, accepted, nil)
+		u.move(c, Dispatched, whySent(latest), nil)
 	case latest.Status == outbox.Unknown && latest.OwnsStep:
 		u.move(c, Dispatched, policy.UnknownOutcome, nil)
 	}
@@ -77,6 +78,8 @@ func (u *unit) followMessages(c *cart) {
 // advanceOpen takes the next step for a cart that may still be reminded, and sets the time at which it is looked at
 // again.
 func (u *unit) advanceOpen(c *cart, plan *cartPlan) {
+	c.lastPlan = plan
+	u.notePassedSteps(c, plan)
 	c.wakeAt = plan.ExpiresAt
 	reviewAt := u.contradictionDeadline(c)
 	if reviewAt.After(u.now) {
@@ -121,21 +124,25 @@ func (u *unit) awaitEvidence(c *cart, m *outbox.Message) {
 
 // schedule makes the planned reminder the cart's one pending message.
 func (u *unit) schedule(c *cart, plan *cartPlan) {
+	c.lastPlan = plan
 	next := plan.Next
 	u.assignArm(c)
-	planned := func(m *outbox.Message) bool {
-		return m.PolicyVersion == u.policy.Number && m.Step == next.Step && m.Channel == next.Channel && m.FinalStep == next.Final
+	planned := outbox.Plan{
+		Key:    outbox.Key{Cart: c.id, PolicyVersion: u.policy.Number, Step: next.Step, Attempt: len(c.messages) + 1},
+		Refill: next.Refill, After: time.Duration(next.After), FinalStep: next.Final, Channel: next.Channel,
 	}
-	if m := c.pending(); m != nil && planned(m) {
+	switch m := c.pending(); {
+	case m == nil:
+	case m.SameStep(planned) && m.PolicyVersion == planned.PolicyVersion && m.Channel == planned.Channel && m.FinalStep == planned.FinalStep:
 		u.changeMessage(c, m, plan, func() { m.Reschedule(next.At, u.now, string(next.DelayedBy)) })
 		return
+	case plan.Passes(m.Step) == policy.Overtaken:
+		u.cancelPending(c, policy.Overtaken)
+	default:
+		u.cancelPending(c, replanned)
 	}
-	u.cancelPending(c, replanned)
 	u.move(c, Eligible, stepAllowed, plan.withArm(c))
-	m := outbox.NewMessage(outbox.Plan{
-		Key:   outbox.Key{Cart: c.id, PolicyVersion: u.policy.Number, Step: next.Step, Attempt: len(c.messages) + 1},
-		After: time.Duration(next.After), FinalStep: next.Final, Channel: next.Channel,
-	}, next.At, u.now, string(next.DelayedBy))
+	m := outbox.NewMessage(planned, next.At, u.now, string(next.DelayedBy))
 	c.messages = append(c.messages, m)
 	u.recordMessage(c, m, "", m.Reason, nil)
 	u.move(c, Scheduled, enqueued, nil)
@@ -186,7 +193,7 @@ func (u *unit) convert(c *cart, reason policy.Reason, at time.Time, plan *cartPl
 // of such a purchase, and reports count these messages instead of hiding them.
 func (u *unit) markStale(c *cart) {
 	for _, m := range c.messages {
-		if m.Accepted() && !m.Stale && !c.boughtAt.IsZero() && c.boughtAt.Before(later(m.AnsweredAt, m.DeliveredAt)) {
+		if m.Accepted() && !m.Stale && c.boughtBefore(later(m.AnsweredAt, m.DeliveredAt)) {
 			m.MarkStale()
 			u.recordMessage(c, m, m.Status, string(wentStale), nil)
 		}

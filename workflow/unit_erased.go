@@ -28,6 +28,9 @@ func (u *unit) emptyCart(c *cart) {
 		return
 	}
 	u.cancelPending(c, policy.OptedOut)
+	for _, m := range c.messages {
+		m.SetProducts(nil)
+	}
 	u.setPeople(c, nil, nil)
 	u.log = slices.DeleteFunc(u.log, func(row logRow) bool { return row.cart == c.id })
 	u.newReads = slices.DeleteFunc(u.newReads, func(row readRow) bool { return row.cart == c.id })

@@ -37,6 +37,7 @@ func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
 		Orders:          u.orders.relevantTo(c, person, u.ordersSince(c.lastActivity)),
 		Attested:        u.store.Attested,
 		Used:            usedStep(c),
+		Reminded:        remindedProducts(c),
 		Failures:        u.failures(c),
 		Contacts:        u.pastContacts(c, siblings),
 	}
@@ -51,7 +52,7 @@ func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
 func (u *unit) planForAudience(c *cart, facts *policy.Facts) *cartPlan {
 	facts.Returning = c.audience == policy.Returning
 	document := u.document(c)
-	facts.Unapproved = u.unapproved(document)
+	facts.Unapproved = u.unapproved(c, document)
 	plan := &cartPlan{Facts: facts, Decision: document.Plan(*facts, u.now)}
 	if !u.lacksAudience(c) {
 		return plan
@@ -63,14 +64,6 @@ func (u *unit) planForAudience(c *cart, facts *policy.Facts) *cartPlan {
 		return &cartPlan{Facts: &returning, Decision: other}
 	}
 	return plan
-}
-
-// unapproved returns the steps whose WhatsApp template is not approved yet.
-func (u *unit) unapproved(document *policy.Document) []int {
-	if _, connected := u.store.Accounts[shop.WhatsApp]; !connected {
-		return nil
-	}
-	return document.StepsAwaiting(u.store.Templates)
 }
 
 func (u *unit) lacksAudience(c *cart) bool {
@@ -85,7 +78,7 @@ func (u *unit) ordersSince(activity time.Time) time.Time {
 // addReach adds to the facts the cart as it was read, and on which channels its shopper has an address, has consented,
 // and so on.
 func (u *unit) addReach(facts *policy.Facts, c *cart, read *Snapshot) {
-	facts.Cart, facts.EmailDomain = &read.Cart, read.EmailDomain
+	facts.Cart, facts.EmailDomain, facts.ShopperZone = &read.Cart, read.EmailDomain, read.Zone.Location()
 	for _, channel := range shop.Channels() {
 		address := read.address(channel)
 		if slices.Contains(c.people, address) { // a placeholder or an erased address is not among them
@@ -106,14 +99,18 @@ func (u *unit) addReach(facts *policy.Facts, c *cart, read *Snapshot) {
 	}
 }
 
-// usedStep returns the furthest step that a cart has used. It is worked out from the messages, since they outlast any
-// change of state or policy.
+// usedStep returns the furthest step that a cart has used in its latest sequence. It is worked out from the messages,
+// since they outlast any change of state or policy.
 func usedStep(c *cart) (used policy.UsedStep) {
 	for _, m := range c.messages {
-		if m.UsesStep() {
-			used.Position, used.After = max(used.Position, m.Step), max(used.After, policy.Duration(m.After))
-			used.Final = used.Final || m.FinalStep
+		if !m.UsesStep() || m.Refill < used.Refill {
+			continue
 		}
+		if m.Refill > used.Refill {
+			used = policy.UsedStep{Refill: m.Refill}
+		}
+		used.Position, used.After = max(used.Position, m.Step), max(used.After, policy.Duration(m.After))
+		used.Final, used.At = used.Final || m.FinalStep, later(used.At, m.PermittedAt)
 	}
 	return used
 }
@@ -121,7 +118,7 @@ func usedStep(c *cart) (used policy.UsedStep) {
 func (u *unit) failures(c *cart) (failed []policy.Failure) {
 	for _, m := range c.messages {
 		if m.Status == outbox.Failed && m.Attempt > c.forgivenAttempts && !c.mayRepeat(m) || u.leftPausedChannel(c, m) {
-			failed = append(failed, policy.Failure{Step: m.Step, Channel: m.Channel, Unreachable: m.Unreachable})
+			failed = append(failed, policy.Failure{Step: m.Step, Refill: m.Refill, Channel: m.Channel, Unreachable: m.Unreachable})
 		}
 	}
 	return failed
@@ -133,7 +130,7 @@ func (u *unit) pastContacts(c *cart, siblings []*cart) (contacts []policy.Contac
 	for _, owner := range append(siblings, c) {
 		for _, m := range owner.messages {
 			if m.Accepted() || m.InDoubt() || m.Status == outbox.Withheld && u.assignment(c).arm != policy.Reminded {
-				contacts = append(contacts, policy.Contact{Cart: owner.id, At: m.PermittedAt})
+				contacts = append(contacts, policy.Contact{Cart: owner.id, Refill: m.Refill, At: m.PermittedAt})
 			}
 		}
 	}

@@ -47,7 +47,7 @@ func newScene() *scene {
 		carts:    map[shop.CartID]*cart{},
 		byPerson: map[shop.Identifier][]*cart{},
 		consents: map[shop.Identifier]shop.Consent{s.phone: {Granted: []shop.Channel{shop.SMS}}},
-		orders:   orderTable{placedAt: map[shop.OrderID]time.Time{}, of: map[shop.Identifier][]shop.OrderID{}},
+		orders:   orderTable{known: map[shop.OrderID]knownOrder{}, of: map[shop.Identifier][]shop.OrderID{}},
 		mutes:    muteTable{known: map[shop.Identifier]mute{}},
 		arms:     armTable{known: map[shop.Identifier]assignment{}},
 	}

@@ -25,6 +25,7 @@ const (
 	actorStore    = "store"
 	actorEngine   = "awda"
 	actorProvider = "provider"
+	actorShopper  = "shopper"
 )
 
 var (
@@ -35,6 +36,7 @@ var (
 	byReply        = cause{actor: actorProvider, trigger: "reply"}
 	byPlaceholder  = cause{actor: actorEngine, trigger: "placeholder"}
 	byErasure      = cause{actor: actorEngine, trigger: "erasure"}
+	byVisit        = cause{actor: actorShopper, trigger: "visit"}
 	byLookup       = cause{actor: actorProvider, trigger: "lookup"}
 )
 
@@ -68,6 +70,7 @@ type logRow struct {
 	channel       shop.Channel
 	from, to      string
 	reason        string
+	outcome       string // the class of the provider's answer, if the reason is its code
 	version, read int
 	plan          []byte
 }
@@ -129,6 +132,7 @@ var logColumns = db.Columns[logRow]{
 	db.TextColumn("from_state", func(r logRow) string { return r.from }),
 	db.TextColumn("to_state", func(r logRow) string { return r.to }),
 	db.TextColumn("reason", func(r logRow) string { return r.reason }),
+	db.NullTextColumn("outcome", func(r logRow) string { return r.outcome }),
 	db.TextColumn("actor", func(r logRow) string { return r.actor }),
 	db.TextColumn("trigger", func(r logRow) string { return r.trigger }),
 	db.ColumnOf("event_key", "bytea", func(r logRow) []byte { return r.event }),

@@ -15,7 +15,8 @@ import (
 )
 
 // pausedChannelWait is how long a due message waits for its paused channel before it takes
-// the step's next one. Meanwhile it can be the probe that finds the channel mended.
+// the step's next one. Meanwhile it can be the probe that finds the channel mended, or a person can
+// end the guard's pause before a dearer channel is used.
 const pausedChannelWait = time.Hour
 
 // permitProbe lets one waiting message try a paused account, if it passes the gate
@@ -41,7 +42,10 @@ func (u *unit) notePause(c *cart) {
 	if m == nil || m.DueAt.After(u.now) {
 		return
 	}
-	if account := u.store.Accounts[m.Channel]; account.Paused && m.Account != account.ID {
+	switch account := u.store.Accounts[m.Channel]; {
+	case account.Guarded:
+		u.changeMessage(c, m, nil, func() { m.SetWaitReason(string(channelGuarded)) })
+	case account.Paused && m.Account != account.ID:
 		u.changeMessage(c, m, nil, func() { m.SetWaitReason(string(channelPaused)) })
 	}
 }
@@ -50,7 +54,7 @@ func (u *unit) notePause(c *cart) {
 // moves the step to its next channel if it has waited long enough and has one.
 func (u *unit) awaitChannel(c *cart, plan *cartPlan) {
 	m := c.pending()
-	if !u.store.Accounts[m.Channel].Paused {
+	if !u.store.Accounts[m.Channel].Halted() {
 		return
 	}
 	due := m.DueAt
@@ -63,21 +67,35 @@ func (u *unit) awaitChannel(c *cart, plan *cartPlan) {
 			return
 		}
 	}
-	facts := *plan.Facts
-	facts.Failures = append(slices.Clip(facts.Failures), policy.Failure{Step: m.Step, Channel: m.Channel})
-	other := u.planForAudience(c, &facts)
-	if other.Verdict == policy.Send && other.Next.Step == m.Step && !u.store.Accounts[other.Next.Channel].Paused {
-		u.cancelPending(c, channelStillPaused)
-		u.schedule(c, other)
+	halted := slices.DeleteFunc(shop.Channels(), func(channel shop.Channel) bool { return !u.store.Accounts[channel].Halted() })
+	if open := u.planAvoiding(c, plan, m, halted...); open.Verdict != policy.Send || open.Next.Step != m.Step {
+		return
 	}
+	// The very next channel may be paused too. The step passes through it, so that the history names each that held it.
+	next := u.planAvoiding(c, plan, m, m.Channel)
+	if next.Verdict != policy.Send || next.Next.Step != m.Step {
+		return
+	}
+	u.cancelPending(c, channelStillPaused)
+	u.schedule(c, next)
+	u.awaitChannel(c, next)
+}
+
+// planAvoiding plans again as if a message's step had failed on some channels.
+func (u *unit) planAvoiding(c *cart, plan *cartPlan, m *outbox.Message, channels ...shop.Channel) *cartPlan {
+	facts := *plan.Facts
+	facts.Failures = slices.Concat(facts.Failures, sliceutil.Map(channels, func(channel shop.Channel) policy.Failure {
+		return policy.Failure{Step: m.Step, Refill: m.Refill, Channel: channel}
+	}))
+	return u.planForAudience(c, &facts)
 }
 
 // leftPausedChannel reports whether a message was cancelled so that its step could use the next channel, and the first
 // is still to be avoided. That ends when the first resumes, or when the next one fails too.
 func (u *unit) leftPausedChannel(c *cart, m *outbox.Message) bool {
-	return m.Status == outbox.Cancelled && m.Reason == string(channelStillPaused) && u.store.Accounts[m.Channel].Paused &&
+	return m.Status == outbox.Cancelled && m.Reason == string(channelStillPaused) && u.store.Accounts[m.Channel].Halted() &&
 		c.lastMessage(func(next *outbox.Message) bool {
-			return next.Step == m.Step && next.Attempt > m.Attempt && next.Status == outbox.Failed
+			return next.SameStep(m.Plan) && next.Attempt > m.Attempt && next.Status == outbox.Failed
 		}) == nil
 }
 
@@ -122,5 +140,5 @@ func (u *unit) excuseFailure(c *cart, m *outbox.Message) {
 // the step waits to go by its next channel, it stays there.
 func (c *cart) mayRepeat(m *outbox.Message) bool {
 	next := c.pending()
-	return m.Excused && (next == nil || next.Step != m.Step || next.Channel == m.Channel)
+	return m.Excused && (next == nil || !next.SameStep(m.Plan) || next.Channel == m.Channel)
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"slices"
 	"time"
 
 	"github.com/awda/awda/outbox"
@@ -19,8 +20,13 @@ func (u *unit) advanceSuppressed(c *cart, plan *cartPlan) {
 	case mendable(c.reason) && (plan.Verdict == policy.Send || plan.Verdict == policy.Verify):
 		u.reopen(c, causeMended, u.settledAt(c.heardAt))
 		u.advanceOpen(c, u.plan(c))
+	case c.reason == policy.RecentOrder && plan.Verdict != policy.Expire && slices.ContainsFunc(plan.Facts.Orders, isVoid):
+		u.reopen(c, orderCancelled, u.settledAt(c.heardAt))
+		u.advanceOpen(c, u.plan(c))
 	}
 }
+
+func isVoid(order policy.Order) bool { return order.Void }
 
 // advanceInReview takes a cart out of review if evidence or an operator has removed the doubt, or if an order or a
 // lasting stop means that nothing will be sent anyway.
@@ -34,7 +40,7 @@ func (u *unit) advanceInReview(c *cart, plan *cartPlan) {
 	case latest.Status == outbox.Delivered:
 		u.move(c, Delivered, confirmed, nil)
 	case latest.Status == outbox.Sent:
-		u.move(c, Dispatched, accepted, nil)
+		u.move(c, Dispatched, whySent(latest), nil)
 	default:
 		u.reopen(c, doubtResolved, u.now)
 	}

@@ -14,7 +14,7 @@ import (
 // document returns the current policy with the steps that the cart's person gets.
 func (u *unit) document(c *cart) *policy.Document {
 	document := &u.policy.Document
-	if len(document.Variants) == 0 {
+	if !document.HasTest() {
 		return document
 	}
 	return document.WithVariant(document.VariantOf(u.assignment(c).person))
@@ -25,12 +25,12 @@ func (u *unit) document(c *cart) *policy.Document {
 func (u *unit) assignUnreached(c *cart, plan *cartPlan) {
 	document := &u.policy.Document
 	unreached := plan.Verdict == policy.Skip || plan.Verdict == policy.Rest
-	if len(document.Variants) == 0 || c.draw != "" || !unreached || !c.verified() && !mendable(c.reason) {
+	if !document.HasTest() || c.draw != "" || !unreached || !c.verified() && !mendable(c.reason) {
 		return
 	}
 	if slices.ContainsFunc(document.VariantNames(), func(name string) bool {
 		variant, facts := document.WithVariant(name), *plan.Facts
-		facts.Unapproved = u.unapproved(variant)
+		facts.Unapproved = u.unapproved(c, variant)
 		return variant.Plan(facts, u.now).Verdict == policy.Send
 	}) {
 		u.assignArm(c)

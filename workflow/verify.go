@@ -118,7 +118,7 @@ func (u *unit) verify(c *cart, v verification) {
 	switch wait := throttledFor(v.read.err); {
 	case c.state != Observed:
 	case wait > 0:
-		c.verifyAt = u.now.Add(wait)
+		c.verifyAt, c.readDelay = u.now.Add(wait), shop.WaitQuota
 	case v.read.err != nil:
 		c.readFailures++
 		c.verifyAt = u.now.Add(backoff.Delay(u.config.RetryBase, c.readFailures))

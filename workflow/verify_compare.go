@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
@@ -76,7 +77,7 @@ func (u *unit) compare(row shop.Cart) Mismatch {
 		}
 	case c.state == Converted, fromTheFuture(row.UpdatedAt, u.now):
 		return ""
-	case row.UpdatedAt.After(c.lastActivity):
+	case row.UpdatedAt.After(c.lastActivity), u.looksRefilled(c, row.Items, row.UpdatedAt):
 		c.clearContradictions()
 		u.cartSeen(row, row.UpdatedAt)
 	case c.goneFromStore() && u.planWith(c, nil).Verdict != policy.Expire:
@@ -122,14 +123,23 @@ func (e *Engine) CompareOrders(ctx context.Context, tx pgx.Tx, store shop.StoreI
 	if err != nil {
 		return nil, fmt.Errorf("look orders up: %w", err)
 	}
-	var changed orderTable
+	var (
+		changed       orderTable
+		cancellations []inbox.Event
+	)
 	for _, row := range rows {
 		switch i := slices.IndexFunc(known, func(order recorded) bool { return order.ID == row.ID }); {
 		case i < 0:
 			unknown = append(unknown, row.ID)
-		case known[i].Status != row.Status && !known[i].Erased:
+		case known[i].Status == row.Status || known[i].Erased:
+		case row.Progress == shop.OrderCancelled: // carts that it held back may go on
+			cancellations = append(cancellations, inbox.Event{Kind: string(ChangedRemotely), Data: shop.OrderSeen{At: e.config.Now(), Order: row}})
+		default:
 			changed.seen = append(changed.seen, orderSighting{order: row, asOf: e.config.Now()})
 		}
+	}
+	if err := e.Apply(ctx, tx, store, cancellations); err != nil {
+		return nil, err
 	}
 	var writes pgx.Batch
 	changed.save(&writes, store)

@@ -32,6 +32,7 @@ type Snapshot struct {
 	Email       shop.Identifier `json:"email,omitempty"`
 	EmailDomain string          `json:"email_domain,omitempty"`
 	Landline    bool            `json:"landline,omitempty"` // the phone still matches a person, but no message can reach it
+	Zone        shop.ZoneName   `json:"zone,omitempty"`     // of the phone's country
 
 	encoded []byte
 }
@@ -59,7 +60,7 @@ func (e *Engine) readCart(ctx context.Context, store shop.StoreID, id shop.CartI
 		r.snapshot = &Snapshot{
 			Cart:  found,
 			Phone: person.Phone.Identifier(hasher, store), Email: person.Email.Identifier(hasher, store),
-			EmailDomain: person.Email.Domain(), Landline: person.Phone.Landline(),
+			EmailDomain: person.Email.Domain(), Landline: person.Phone.Landline(), Zone: person.Phone.Zone(),
 		}
 		r.snapshot.encoded, r.err = json.Marshal(r.snapshot)
 	}

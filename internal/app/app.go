@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/clock"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/netguard"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/migrations"
 )
 
 const defaultPoll = 250 * time.Millisecond
@@ -23,11 +25,13 @@ const defaultPoll = 250 * time.Millisecond
 // Config is the settings of one process, with the dependencies that tests and the demo replace.
 type Config struct {
 	Settings
-	Logger *slog.Logger
-	Now    func() time.Time // business time; nil for the real clock
-	Poll   time.Duration    // between looks for due work; zero for a quarter of a second
-	Ticks  queue.Ticks      // when the queues look; nil for after each Poll
-	Demo   bool             // lets stores go live on a public URL that no real shopper could open
+	Logger    *slog.Logger
+	Now       func() time.Time                            // business time; nil for the real clock
+	Poll      time.Duration                               // between looks for due work; zero for a quarter of a second
+	Ticks     queue.Ticks                                 // when the queues look; nil for after each Poll
+	OpenPools db.Opener                                   // nil for db.Open
+	Migrate   func(ctx context.Context, url string) error // nil for migrations.Up
+	Demo      bool                                        // lets stores go live on a public URL that no real shopper could open
 }
 
 // checkAndFill checks the settings and fills in the defaults.
@@ -37,6 +41,12 @@ func (c *Config) checkAndFill() error {
 	}
 	if c.Ticks == nil {
 		c.Ticks = queue.EveryPoll
+	}
+	if c.OpenPools == nil {
+		c.OpenPools = db.Open
+	}
+	if c.Migrate == nil {
+		c.Migrate = migrations.Up
 	}
 	c.Poll = cmp.Or(c.Poll, defaultPoll)
 	return c.check()

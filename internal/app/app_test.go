@@ -15,6 +15,7 @@ import (
 func TestStopLeavesNoGoroutine(t *testing.T) {
 	w := worldtest.New(t)
 	w.StopProcesses()
+	w.Config.OpenPools = nil           // the tests' own pools outlive a process
 	standIns := goleak.IgnoreCurrent() // they stay up, so a connection left open to them shows
 
 	w.AddProcess()

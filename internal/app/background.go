@@ -10,8 +10,10 @@ import (
 
 	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/salla/quota"
 )
 
 // Nobody waits by the second for work such as emailing an alert, so it is looked for only once in several polls.
@@ -25,9 +27,9 @@ func (c Config) slowPoll() time.Duration { return pollsPerSlowPoll * c.Poll }
 // queues returns every queue of stored work.
 func (p *parts) queues() []queue.Queue {
 	c := p.config
-	router := eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.incoming, p.templates}
+	router := eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.incoming, p.templates, p.overviews()}
 	details := catalog.Fetcher{Pool: p.pool, Reader: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}
-	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.outgoing.Queues(), p.mailer.Queues(), []queue.Queue{
+	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.outgoing.Queues(), p.mailer.Queues(), p.weekly.Queues(), []queue.Queue{
 		p.inbox.Queue(router),
 		p.stores.RefreshQueue(p.salla, p.quota.Down),
 		p.stores.ProfileQueue(p.salla),
@@ -38,6 +40,8 @@ func (p *parts) queues() []queue.Queue {
 		p.templates.Queue(),
 		p.linkHosts.Queue(),
 		details.Queue(),
+		p.reports.RecountQueue(),
+		p.overviews().ReachQueue(),
 	})
 }
 
@@ -73,18 +77,6 @@ func (a *App) startWork(ctx context.Context, p *parts) {
 	})
 }
 
-// blockersSQL defines the tables that a queue.Backlog reads to say what blocks its work: an outage of Salla, a
-// store that cannot be called, or a paused provider account.
-const blockersSQL = `
-	WITH blocked_platform AS (SELECT blocked_until AS until FROM outage),
-	blocked_stores AS (
-		SELECT s.id, CASE WHEN s.connection = 'ok' THEN greatest(q.blocked_until, p.until) ELSE 'infinity' END AS until
-		FROM stores s LEFT JOIN quotas q ON q.store_id = s.id, blocked_platform p),
-	open_accounts AS (
-		SELECT a.store_id, a.channel, a.id, a.daily_limit,
-			CASE WHEN a.paused_by IS NOT NULL THEN coalesce(a.probe_at, 'infinity') END AS blocked_until
-		FROM accounts a JOIN stores s ON s.id = a.store_id WHERE a.replaced_at IS NULL AND NOT s.paused AND hold(s) = '')`
-
 // BacklogSQL returns one statement that asks every queue of an Awda with this configuration when its work is due.
 // It must be one statement: asked in turn, the queues could pass work to each other unseen.
 //
@@ -104,5 +96,6 @@ func BacklogSQL(config Config) (string, error) {
 			SELECT '%s', min(due), nullif(min(greatest(due, blocked::timestamptz)), 'infinity')
 			FROM (%s) work (due, blocked) WHERE due IS NOT NULL HAVING count(*) > 0`, name, backlog)
 	})
-	return blockersSQL + strings.ReplaceAll(strings.Join(selects, " UNION ALL "), "$1", "$1::timestamptz"), nil
+	const blockers = `WITH ` + quota.BlockersSQL + `, ` + tenant.BlockersSQL
+	return blockers + strings.ReplaceAll(strings.Join(selects, " UNION ALL "), "$1", "$1::timestamptz"), nil
 }

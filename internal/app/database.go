@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/merchant/tenant"
@@ -36,17 +35,16 @@ func (a *App) connect(ctx context.Context, config Config) (*pgxpool.Pool, seal.K
 	if err != nil {
 		return nil, nil, fmt.Errorf("AWDA_SECRET_KEY: %w", err)
 	}
-	pool, longPool, err := db.Open(ctx, config.DatabaseURL, keys.ClientName())
+	pools, err := config.OpenPools(ctx, config.DatabaseURL, keys.ClientName())
 	if err != nil {
 		return nil, nil, fmt.Errorf("AWDA_DATABASE_URL: %w", err)
 	}
-	a.longWork = longwork.New(longPool)
+	a.longWork = longwork.New(pools.Long)
 	a.onStop(func() error {
-		longPool.Close()
-		pool.Close()
+		pools.Close()
 		return nil
 	})
-	return pool, keys, nil
+	return pools.Shared, keys, nil
 }
 
 func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, *seal.Keyring, error) {
@@ -57,10 +55,10 @@ func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, 
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := a.prepareSchema(ctx, config.DatabaseURL); err != nil {
+	if err := a.prepareSchema(ctx, *config); err != nil {
 		return nil, nil, err
 	}
-	if err := tenant.NoticeRestore(ctx, pool); err != nil {
+	if err := tenant.NoticeRestore(ctx, pool, config.Now()); err != nil {
 		return nil, nil, err
 	}
 	unlock := seal.Unlock
@@ -73,11 +71,11 @@ func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, 
 
 // prepareSchema migrates the database for a server. For a command it only checks the schema's version, so that no
 // command upgrades a database as a side effect.
-func (a *App) prepareSchema(ctx context.Context, url string) error {
+func (a *App) prepareSchema(ctx context.Context, config Config) error {
 	if !a.isCommand {
-		return migrations.Up(ctx, url)
+		return config.Migrate(ctx, config.DatabaseURL)
 	}
-	status, err := migrations.Inspect(ctx, url)
+	status, err := migrations.Inspect(ctx, config.DatabaseURL)
 	if err != nil {
 		return err
 	}

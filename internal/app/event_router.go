@@ -9,6 +9,7 @@ import (
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/integration/incoming"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -23,6 +24,7 @@ type eventRouter struct {
 	reconciler *reconcile.Reconciler
 	incoming   incoming.Sources
 	templates  watemplate.Service
+	overviews  overview.Overviews
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
@@ -37,6 +39,9 @@ func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		return err
 	}
 	if err := r.templates.Apply(ctx, tx, store, events); err != nil {
+		return err
+	}
+	if err := r.overviews.Apply(ctx, tx, store, events); err != nil {
 		return err
 	}
 	if err := r.engine.Apply(ctx, tx, store, translated); err != nil {

@@ -29,6 +29,11 @@ func TestStoreCannotGoLiveOnLinksThatNoShopperCanOpen(t *testing.T) {
 	refusals := map[string]string{"en": "shoppers could not open the links", "ar": "لن يستطيعوا فتح الروابط"}
 	for language, words := range refusals {
 		console := w.SignIn(w.Config.AdminToken, language)
+		for _, page := range []string{"/setup", "/settings"} {
+			if body := console.Get(s.Page(page)).Body; !strings.Contains(body, words) || strings.Contains(body, "/setup/live") {
+				t.Errorf("%s in %s offers to go live, or does not say why it cannot", page, language)
+			}
+		}
 		for _, page := range []string{"/setup/live", "/settings"} {
 			reply := console.Post(s.Page(page), form)
 			if reply.Status != http.StatusUnprocessableEntity || !strings.Contains(reply.Body, words) {

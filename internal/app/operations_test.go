@@ -21,6 +21,7 @@ import (
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/migrations"
+	"github.com/awda/awda/shop"
 )
 
 func steps(s *world.Store, cart fakesalla.Cart) (all string) {
@@ -218,7 +219,8 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 	})
 	runDoctor(config, true, "skip "+string(working.StoreID()))
 	assert.NoError(t,
-		alert.Raise(t.Context(), w.Pool, alert.Condition{Kind: alert.InstallLost, Subject: "salla:1"}, "Ask them to reinstall.", w.Clock.Now()))
+		alert.Raise(t.Context(), w.Pool, alert.Condition{Kind: alert.InstallLost, Subject: "salla:1"},
+			shop.Quote("Ask them to reinstall."), w.Clock.Now()))
 	runDoctor(config, false, "FAIL The installation's alerts")
 	working.OnCall(nil)
 	w.Skip(time.Minute)

@@ -10,6 +10,7 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/eventlog"
 	"github.com/awda/awda/internal/base/idempotency"
+	"github.com/awda/awda/internal/base/spell"
 	"github.com/awda/awda/internal/channel/wasignup"
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/consent"
@@ -24,6 +25,8 @@ import (
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/report/schedule"
+	"github.com/awda/awda/internal/report/weekly"
 	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/outbox"
@@ -45,7 +48,7 @@ func (p *parts) retention() retention.Service {
 func (p *parts) owners() retention.Owners {
 	return retention.Owners{
 		Prune: []func(context.Context, db.Pruner, shop.Cutoffs) error{
-			inbox.Prune, p.engine.Prune, reconcile.Prune, catalog.Prune, consent.Prune, alert.Prune, eventlog.Prune,
+			inbox.Prune, p.engine.Prune, reconcile.Prune, catalog.Prune, consent.Prune, alert.Prune, spell.Prune, eventlog.Prune,
 		},
 		Erase: []func(context.Context, pgx.Tx, shop.StoreID, shop.ErasedShopper) error{
 			reconcile.Erase,
@@ -62,7 +65,7 @@ func (p *parts) owners() retention.Owners {
 			outbox.Purge, // after the carts, whose steps could otherwise be sent again
 			p.consents.Purge, optin.Purge, links.Purge, conversation.Purge, catalog.Purge, reconcile.Purge, report.Purge, quota.Purge,
 			outgoing.Purge, incoming.Purge, wasignup.Purge, watemplate.Purge, linkhost.Purge, mailer.Purge, access.Purge, tenant.Purge,
-			idempotency.Purge, alert.Purge,
+			schedule.Purge, weekly.Purge, idempotency.Purge, alert.Purge, spell.Purge,
 			eventlog.Purge, p.inbox.Purge, // last, since the work above may add events
 		},
 		DeleteStore: []func(context.Context, pgx.Tx, shop.StoreID) error{reconcile.DeleteStore, policy.DeleteStore, tenant.DeleteStore},

@@ -18,7 +18,6 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/channel/callback"
 	"github.com/awda/awda/internal/message/links"
-	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/internal/web"
 	"github.com/awda/awda/internal/web/api"
 	"github.com/awda/awda/internal/web/console"
@@ -43,7 +42,7 @@ func (p *parts) routes() http.Handler {
 
 	links.Handler{
 		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.cartViews, Stores: p.stores, Consents: p.consents,
-		Now: c.Now, Logger: c.Logger,
+		Engine: p.engine, Now: c.Now, Logger: c.Logger,
 	}.Mount(router)
 	p.optIns.Mount(router)
 	p.linkHosts.Mount(router)
@@ -53,7 +52,7 @@ func (p *parts) routes() http.Handler {
 	services := p.webServices()
 	api.Mount(router, api.Config{Services: services, Idempotency: p.idempotency, Pool: p.pool, Now: c.Now, Logger: c.Logger})
 	console.Mount(router, console.Config{
-		Services: services, LongWork: p.longWork, Pool: p.pool,
+		Services: services, LongWork: p.longWork, Pool: p.pool, Sealer: p.keyring,
 		PublicURL: c.PublicURL, DashboardURL: c.SallaDashboardURL, Now: c.Now, Logger: c.Logger,
 	})
 	return router
@@ -63,10 +62,10 @@ func (p *parts) webServices() web.Services {
 	reader := view.New(view.Config{
 		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler,
 		Carts: p.cartViews, Replies: p.replies, Catalog: p.composer.Details, Quotas: p.quota,
-		Overviews: overview.Overviews{Pool: p.pool, Stores: p.stores, CartViews: p.cartViews, Templates: p.templates},
+		Overviews: p.overviews(),
 	})
 	return web.Services{
-		View: reader, Access: p.access, Stores: p.stores, Mailer: p.mailer, Reports: p.reports,
+		View: reader, Access: p.access, Stores: p.stores, Mailer: p.mailer, Reports: p.reports, Weekly: p.weekly,
 		Recovery: web.Recovery{Engine: p.engine, Inbox: p.inbox, Reconciler: p.reconciler},
 		Consent:  web.Consent{Ledger: p.consents, OptIns: p.optIns, Retention: p.retention()},
 		Channels: web.Channels{

@@ -54,12 +54,12 @@ type Settings struct {
 	KeepEvents            time.Duration `env:"AWDA_KEEP_EVENTS" default:"720h" help:"How long applied events and rendered messages are kept; at least four days."`
 	KeepCarts             time.Duration `env:"AWDA_KEEP_CARTS" default:"9528h" help:"How long closed carts and orders are kept; at least 90 days."`
 	GuardWindow           time.Duration `env:"AWDA_GUARD_WINDOW" default:"24h" help:"How far back the guard looks."`
-	GuardMessages         int           `env:"AWDA_GUARD_MESSAGES" default:"200" help:"The fewest messages on which the guard judges a store."`
-	GuardEvents           int           `env:"AWDA_GUARD_EVENTS" default:"10" help:"The fewest events of one kind for which the guard pauses a store."`
+	GuardMessages         int           `env:"AWDA_GUARD_MESSAGES" default:"200" help:"The fewest messages on which the guard judges a store or a channel."`
+	GuardEvents           int           `env:"AWDA_GUARD_EVENTS" default:"10" help:"The fewest events of one kind for which the guard pauses anything."`
 	GuardStalePercent     float64       `env:"AWDA_GUARD_STALE_PERCENT" default:"3" help:"The most stale messages in a hundred; 0 for no limit."`
 	GuardUnknownPercent   float64       `env:"AWDA_GUARD_UNKNOWN_PERCENT" default:"4" help:"The most unknown outcomes in a hundred; 0 for no limit."`
-	GuardOptOutPercent    float64       `env:"AWDA_GUARD_OPT_OUT_PERCENT" default:"4" help:"The most opt-outs, for every hundred messages; 0 for no limit."`
-	GuardComplaintPercent float64       `env:"AWDA_GUARD_COMPLAINT_PERCENT" default:"0.3" help:"The most complaints, for every hundred messages; 0 for no limit."`
+	GuardOptOutPercent    float64       `env:"AWDA_GUARD_OPT_OUT_PERCENT" default:"4" help:"The most opt-outs, for every hundred messages of a channel; 0 for no limit."`
+	GuardComplaintPercent float64       `env:"AWDA_GUARD_COMPLAINT_PERCENT" default:"0.3" help:"The most complaints, for every hundred messages of a channel; 0 for no limit."`
 	MetaSettings
 	MailSettings
 
@@ -121,7 +121,6 @@ func (s Settings) guardLimits() report.Limits {
 	return report.Limits{
 		Window: s.GuardWindow, Messages: s.GuardMessages, Events: s.GuardEvents,
 		StalePercent: s.GuardStalePercent, UnknownPercent: s.GuardUnknownPercent,
-		OptOutPercent: s.GuardOptOutPercent, ComplaintPercent: s.GuardComplaintPercent,
 	}
 }
 

@@ -47,7 +47,7 @@ func (c SubscriptionCheck) run(ctx context.Context, p *parts) error {
 			continue
 		}
 		report, err := retryWhileThrottled(ctx, func() (reconcile.Subscriptions, error) { return inspect(ctx, store.ID) })
-		if err != nil || report.Drift() != "" {
+		if err != nil || !report.Drift().IsZero() {
 			failed++
 		}
 		fmt.Fprintf(c.Out, "%s: %s\n", store.ID, describeSubscriptions(report, err))
@@ -106,8 +106,8 @@ func describeSubscriptions(report reconcile.Subscriptions, err error) string {
 		return "failed: " + err.Error()
 	case report.NoScope:
 		return "no webhook scopes, so it relies on the events chosen in the Partners portal"
-	case report.Drift() != "":
-		parts = append(parts, "drift: "+report.Drift())
+	case !report.Drift().IsZero():
+		parts = append(parts, "drift: "+report.Drift().English)
 	}
 	return cmp.Or(strings.Join(parts, "; "), "in place")
 }

@@ -34,6 +34,8 @@ import (
 	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/internal/report/weekly"
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/internal/web/console"
@@ -83,6 +85,7 @@ type parts struct {
 	signups       wasignup.Signups
 	linkHosts     linkhost.Hosts
 	mailer        mailer.Service
+	weekly        weekly.Emails
 }
 
 // wire builds every part. It touches neither the database nor the network.
@@ -122,6 +125,7 @@ func (p *parts) wireStores(c Config) {
 		Pool: p.pool, Inbox: p.inbox, Policies: p.policies, Sealer: p.keyring, Hasher: p.keyring,
 		OnUninstall: []func(context.Context, pgx.Tx, shop.StoreID) error{wasignup.Abandon},
 		Providers:   p.providersByName(), CallbackURL: c.PublicURL + callback.Route, PrivateLinks: c.privateLinks(),
+		OptOutPercent: c.GuardOptOutPercent, ComplaintPercent: c.GuardComplaintPercent,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	})
 	p.quota = quota.New(quota.Config{Pool: p.pool, Now: c.Now, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics})
@@ -169,8 +173,16 @@ func (p *parts) wireReports(c Config) {
 	}
 	p.reports = report.New(report.Config{
 		Pool: p.pool, LongWork: p.longWork, Stores: p.stores, Policies: p.policies, Previews: p.previews,
-		Sealer: p.keyring, Now: c.Now,
+		Catalog: p.composer.Details, Sealer: p.keyring, Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, Logger: c.Logger,
 	})
+}
+
+func (p *parts) overviews() overview.Overviews {
+	c := p.config
+	return overview.Overviews{
+		Pool: p.pool, Stores: p.stores, Reports: p.reports, CartViews: p.cartViews, Templates: p.templates, Policies: p.policies,
+		Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, Logger: c.Logger,
+	}
 }
 
 // wireChannelSetup builds what prepares a store's channels: WhatsApp's templates and sign-up, and link hosts.
@@ -208,7 +220,7 @@ func (p *parts) wireIntegrations(c Config) {
 	p.idempotency = idempotency.Keys{Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Now: c.Now}
 }
 
-// wireTeam builds the sign-in of a store's team, and the mailer of their alerts and invitations.
+// wireTeam builds the sign-in of a store's team, and their emails: alerts, invitations and the week's figures.
 func (p *parts) wireTeam(c Config) (err error) {
 	p.access = &access.Service{
 		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Platform: p.salla, AdminToken: c.AdminToken,
@@ -222,6 +234,10 @@ func (p *parts) wireTeam(c Config) (err error) {
 		return err
 	}
 	p.mailer.Hosts, err = c.hostAddresses()
+	p.weekly = weekly.Emails{
+		Pool: p.pool, Stores: p.stores, Reports: p.reports, Mailer: p.mailer,
+		Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, Logger: c.Logger,
+	}
 	return err
 }
 

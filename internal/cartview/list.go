@@ -21,10 +21,11 @@ const maxFound = 200
 
 // Query selects a page of a store's carts, those heard of last coming first.
 type Query struct {
-	State       workflow.State // empty for all
-	Reason      policy.Reason  // empty for all
-	From, To    time.Time      // when they were heard of, To excluded; zero for no bound
-	Changed     time.Time      // the earliest ChangedAt; zero for no bound
+	State       workflow.State   // empty for all
+	Reasons     []policy.Reason  // any of them; an empty one is ignored, and none means all
+	Flood       workflow.FloodID // empty for all
+	From, To    time.Time        // when they were heard of, To excluded; zero for no bound
+	Changed     time.Time        // the earliest ChangedAt; zero for no bound
 	OldestFirst bool
 	After       Position // zero for the first page
 	Limit       int
@@ -45,8 +46,8 @@ func (v Views) Carts(ctx context.Context, store shop.StoreID, query Query) (cart
 	if query.State != "" {
 		wanted = []string{string(query.State)}
 	}
-	if query.Reason != "" {
-		wanted, matches = []string{string(query.Reason)}, `reason = wanted AND reason <> ''`
+	if reasons := sliceutil.Without(query.Reasons, []policy.Reason{""}); len(reasons) > 0 {
+		wanted, matches = sliceutil.Strings(reasons), `reason = wanted AND reason <> ''`
 	}
 	beyond, order := `< (coalesce($3::timestamptz, 'infinity'), $4)`, `heard_at DESC, id DESC`
 	if query.OldestFirst {
@@ -60,13 +61,13 @@ func (v Views) Carts(ctx context.Context, store shop.StoreID, query Query) (cart
 					SELECT * FROM carts
 					WHERE %[1]s AND store_id = $1 AND (heard_at, id) %[2]s AND $8 IN ('', state)
 						AND heard_at >= coalesce($6::timestamptz, '-infinity') AND heard_at < coalesce($7::timestamptz, 'infinity')
-						AND changed_at >= coalesce($9::timestamptz, '-infinity')
+						AND changed_at >= coalesce($9::timestamptz, '-infinity') AND ($10 = '' OR $10 = to_hex(likeness))
 					ORDER BY %[3]s LIMIT $5) page
 				ORDER BY %[3]s LIMIT $5
 			) c
 			ORDER BY %[3]s`, matches, beyond, order),
 			store, wanted, db.Time(query.After.HeardAt), query.After.ID, query.Limit, db.Time(query.From), db.Time(query.To), query.State,
-			db.Time(query.Changed))
+			db.Time(query.Changed), query.Flood)
 		return err
 	})
 	return carts, err

@@ -38,17 +38,20 @@ type Summary struct {
 // Record is all that is known of a cart. Its lists are oldest first.
 type Record struct {
 	Summary
+	Waiting
 	Messages []*outbox.Message
 	Changes  []Change
 	Reads    []Read
 }
 
-// Actions lists what an operator can order for the cart as it stands.
-func (r Record) Actions() []workflow.Action {
-	if r.Erased {
-		return []workflow.Action{}
+// Outcome returns the class of the provider's answer, if a message's reason is that provider's code.
+func (r Record) Outcome(m *outbox.Message) (outcome string) {
+	for _, change := range r.Changes {
+		if change.Attempt == m.Attempt && change.Reason == m.Reason && change.Outcome != "" {
+			outcome = change.Outcome
+		}
 	}
-	return workflow.AllowedActions(r.State, r.Reason, r.Messages)
+	return outcome
 }
 
 // Change is an entry of a cart's history.
@@ -58,6 +61,7 @@ type Change struct {
 	Attempt       int    // of the message that changed; 0 if the cart did
 	From, To      string // states, or a message's statuses
 	Reason        string
+	Outcome       string // the class of the provider's answer, if the reason is its code
 	Actor         string
 	Trigger       string
 	PolicyVersion int
@@ -113,6 +117,9 @@ func (v Views) Record(ctx context.Context, store shop.StoreID, id shop.CartID) (
 		if record.Messages, err = v.Outbox.List(ctx, tx, store, id); err != nil {
 			return err
 		}
+		if record.Waiting, err = v.waiting(ctx, tx, store, record.Summary); err != nil {
+			return err
+		}
 		if record.Changes, err = v.changes(ctx, tx, store, id); err != nil {
 			return err
 		}
@@ -128,7 +135,7 @@ func (v Views) Record(ctx context.Context, store shop.StoreID, id shop.CartID) (
 func (v Views) changes(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.CartID) ([]Change, error) {
 	return db.Collect(ctx, tx, func(row pgx.CollectableRow) (c Change, err error) {
 		var note []byte
-		err = row.Scan(&c.Sequence, db.ScanTime(&c.At), &c.Attempt, &c.From, &c.To, &c.Reason, &c.Actor, &c.Trigger,
+		err = row.Scan(&c.Sequence, db.ScanTime(&c.At), &c.Attempt, &c.From, &c.To, &c.Reason, &c.Outcome, &c.Actor, &c.Trigger,
 			&c.PolicyVersion, &c.Read, (*[]byte)(&c.Facts), &note)
 		if err == nil && note != nil {
 			note, err = v.Sealer.Open(store, note)
@@ -136,7 +143,7 @@ func (v Views) changes(ctx context.Context, tx pgx.Tx, store shop.StoreID, id sh
 		c.Note = string(note)
 		return c, err
 	}, `
-		SELECT sequence, at, coalesce(attempt, 0), from_state, to_state, reason, actor, trigger, policy_version,
+		SELECT sequence, at, coalesce(attempt, 0), from_state, to_state, reason, coalesce(outcome, ''), actor, trigger, policy_version,
 			coalesce(read, 0), facts, sealed_note
 		FROM cart_log WHERE store_id = $1 AND cart_id = $2 ORDER BY sequence`, store, id)
 }

@@ -3,7 +3,6 @@ package consent
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -73,19 +72,19 @@ func (*Ledger) QueueErasures(reads *pgx.Batch, store shop.StoreID, ids []shop.Id
 // liftErasuresSQL ends the erasures from before some grants, and deletes the opt-outs that those
 // erasures left. If another customer has been seen with the granting address since the erasure, the
 // grant may be theirs. It then ends the erasure of that address alone. The erasures of carts never end.
+// liftErasuresSQL is a format, for the table of the grants.
 const liftErasuresSQL = `
 	WITH agreed AS (
 		SELECT e.erased, e.at, EXISTS (SELECT FROM addresses_of_customers WHERE store_id = $1 AND address = e.erased) AS taken
-		FROM unnest($2::text[], $3::timestamptz[]) AS grants (address, at),
-			LATERAL (SELECT * FROM erasures WHERE store_id = $1 AND erased = grants.address AND at < grants.at OFFSET 0) e
+		FROM %s, LATERAL (SELECT * FROM erasures WHERE store_id = $1 AND erased = t.identifier AND at < t.at OFFSET 0) e
 	), lifted AS (
 		DELETE FROM erasures e USING agreed
-		WHERE e.store_id = $1 AND e.at = agreed.at AND (e.erased = agreed.erased OR NOT taken AND e.erased NOT LIKE 'cart:%')
+		WHERE e.store_id = $1 AND e.at = agreed.at AND (e.erased = agreed.erased OR NOT taken AND e.erased NOT LIKE 'cart:%%')
 		RETURNING e.erased
 	)
 	DELETE FROM consents WHERE ctid = ANY(ARRAY(
 		SELECT place FROM lifted, LATERAL (
-			SELECT ctid AS place FROM consents WHERE store_id = $1 AND identifier = lifted.erased AND digest = $4 OFFSET 0) marks))`
+			SELECT ctid AS place FROM consents WHERE store_id = $1 AND identifier = lifted.erased AND digest = $2 OFFSET 0) marks))`
 
 // liftErasures ends the erasure of each shopper who has since given a dated grant. That
 // covers the address that agreed, and also the shopper's other addresses and customer id.
@@ -94,10 +93,8 @@ func (l *Ledger) liftErasures(ctx context.Context, tx pgx.Tx, store shop.StoreID
 	if len(grants) == 0 {
 		return nil
 	}
-	_, err := tx.Exec(ctx, liftErasuresSQL, store,
-		sliceutil.Map(grants, func(e entry) string { return string(e.address.Identifier(l.config.Hasher, store)) }),
-		db.Times(grants, func(e entry) time.Time { return e.At }), erasureDigest)
-	if err != nil {
+	columns := db.Columns[entry]{l.identifierColumn(store), atColumn}
+	if _, err := tx.Exec(ctx, fmt.Sprintf(liftErasuresSQL, columns.Table(3)), columns.Args(grants, store, erasureDigest)...); err != nil {
 		return fmt.Errorf("end an erasure: %w", err)
 	}
 	return nil

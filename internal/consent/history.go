@@ -58,7 +58,7 @@ func (l *Ledger) History(ctx context.Context, store shop.StoreID, typed string) 
 	history.Records, err = l.RecordsOf(ctx, store, []shop.Identifier{address.Identifier(l.config.Hasher, store)})
 	for _, record := range history.Records {
 		if record.InForce {
-			history.InForce = addToConsent(history.InForce, record.Channel, record.Status)
+			history.InForce = addToConsent(history.InForce, record.Channel, record.Status, record.At)
 		}
 	}
 	return history, err
@@ -75,9 +75,11 @@ func (l *Ledger) queryRecords(
 	ctx context.Context, pool *pgxpool.Pool, store shop.StoreID, query string, args ...any,
 ) (records []Recorded, err error) {
 	scan := func(row pgx.CollectableRow) (r Recorded, err error) {
+		var evidence string
 		err = row.Scan(&r.identifier, &r.digest, l.unsealed(store, &r.Address), &r.Channel, &r.Purpose, &r.Status,
-			l.unsealed(store, &r.Source), l.unsealed(store, &r.Evidence), &r.Dated, &r.Imported, &r.InForce,
+			l.unsealed(store, &r.Source), l.unsealed(store, &evidence), &r.Dated, &r.Imported, &r.InForce,
 			db.ScanTime(&r.At), db.ScanTime(&r.RepeatedAt), &r.Actor, db.ScanTime(&r.RecordedAt))
+		r.Record = r.Citing(shop.UnpackExplanation(evidence))
 		return r, err
 	}
 	// db.Tx makes the planner use the index, even if a large import has left the table's statistics out of date.
@@ -112,7 +114,7 @@ func (u unsealer) ScanBytes(sealed []byte) error {
 func (h History) Masked() History {
 	h.Address, h.Records = shop.Address(h.Address.Masked()), slices.Clone(h.Records)
 	for i := range h.Records {
-		h.Records[i].Address, h.Records[i].Evidence = string(h.Address), ""
+		h.Records[i].Address, h.Records[i].Evidence, h.Records[i].Sentences = string(h.Address), "", nil
 	}
 	return h
 }

@@ -18,9 +18,7 @@ import (
 const (
 	importBatch = 2000
 
-	defaultSource        = "import"
-	defaultEvidence      = "Listed in an imported file."
-	allConsentedEvidence = " The importer stated that everyone on the list had consented (all_consented)."
+	defaultSource = "import"
 )
 
 // importRun is an import within its transaction.
@@ -167,11 +165,16 @@ func (c *Counts) count(status Status) {
 func (r *importRun) entry(row importfile.Entry) entry {
 	e := entry{address: row.Address, imported: true, lastAt: r.now, Record: Record{
 		Channel: r.in.Options.Channel, Status: Status(row.Status), Purpose: Marketing, At: r.now,
-		Source: cmp.Or(r.in.Source, defaultSource), Evidence: cmp.Or(r.in.Evidence, defaultEvidence),
+		Source: cmp.Or(r.in.Source, defaultSource),
 	}}
-	if e.Status == Granted && r.in.Options.AllConsented {
-		e.Evidence += allConsentedEvidence
+	evidence := shop.Explanation{English: r.in.Evidence}
+	if evidence.IsZero() {
+		evidence = sayListed
 	}
+	if e.Status == Granted && r.in.Options.AllConsented {
+		evidence = shop.JoinExplanations(" ", evidence, sayAllConsented)
+	}
+	e.Record = e.Citing(evidence)
 	// A date without a time counts from the end of its day, but never from later than the import itself.
 	if !row.At.IsZero() && row.Latest().Before(r.now) {
 		e.dated, e.At, e.lastAt = true, row.Latest(), row.Latest()
@@ -187,22 +190,22 @@ func (r *importRun) write(ctx context.Context, entries []entry) error {
 	if err != nil {
 		return err
 	}
-	hasher := r.ledger.config.Hasher
-	addresses := sliceutil.Map(entries, func(e entry) shop.Identifier { return e.address.Identifier(hasher, r.store) })
-	if _, err := r.tx.Exec(ctx, `
-		INSERT INTO import_listings (store_id, import_id, identifier, digest, at)
-		SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::timestamptz[])`,
-		r.store, r.result.ID, sliceutil.Strings(addresses),
-		sliceutil.Map(entries, func(e entry) string { return string(hasher.Hash(r.store, e.fingerprint())) }),
-		db.Times(entries, func(e entry) time.Time { return e.lastAt })); err != nil {
+	listing := db.Columns[entry]{
+		db.ColumnOf("import_id", "bigint", func(entry) int64 { return int64(r.result.ID) }),
+		r.ledger.identifierColumn(r.store),
+		r.ledger.digestColumn(r.store),
+		db.TimeColumn("at", func(e entry) time.Time { return e.lastAt }),
+	}
+	if _, err := r.tx.Exec(ctx, listing.Insert("import_listings"), listing.Args(entries, r.store)...); err != nil {
 		return err
 	}
 	var stopped []shop.Identifier
-	for i, e := range entries {
-		switch _, found := slices.BinarySearch(changed, addresses[i]); {
+	for _, e := range entries {
+		address := e.address.Identifier(r.ledger.config.Hasher, r.store)
+		switch _, found := slices.BinarySearch(changed, address); {
 		case !found:
 		case e.Status == Revoked || e.Status == Bounced:
-			stopped = append(stopped, addresses[i])
+			stopped = append(stopped, address)
 		default:
 			r.recheck = true
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/eventlog"
 	"github.com/awda/awda/internal/base/longwork"
@@ -44,14 +45,11 @@ func New(config Config) *Ledger { return &Ledger{config: config, metrics: newMet
 // addSQL adds records to the ledger. A repeat of a record adds no row, but the record then
 // counts from the repeat's time. The last query still sees the ledger as it was before the
 // insert. It returns the new records, and those repeats that may change what is in force.
+// It is a format, for the entries' columns and their table.
 const addSQL = `
 	WITH added AS (
-		INSERT INTO consents (store_id, actor, recorded_at, identifier, digest, sealed_address, channel, purpose, status,
-			sealed_source, sealed_evidence, dated, imported, at, last_at, kept_at)
-		SELECT DISTINCT ON (identifier, digest) @store, @actor, @now, *, CASE WHEN NOT imported THEN last_at END
-		FROM unnest(@identifiers::text[], @digests::text[], @addresses::bytea[], @channels::text[], @purposes::text[], @statuses::text[],
-			@sources::bytea[], @evidence::bytea[], @dated::bool[], @imported::bool[], @at::timestamptz[], @last_at::timestamptz[])
-			AS t (identifier, digest, sealed_address, channel, purpose, status, sealed_source, sealed_evidence, dated, imported, at, last_at)
+		INSERT INTO consents (store_id, actor, recorded_at, %s, kept_at)
+		SELECT DISTINCT ON (identifier, digest) $1, $2, $3, *, CASE WHEN NOT imported THEN last_at END FROM %s
 		ORDER BY identifier, digest
 		ON CONFLICT (store_id, identifier, digest) DO UPDATE SET last_at = greatest(consents.last_at, excluded.last_at),
 			kept_at = greatest(consents.kept_at, excluded.kept_at), imported = consents.imported AND excluded.imported
@@ -59,7 +57,7 @@ const addSQL = `
 	)
 	SELECT identifier, digest, NOT fresh AS repeat FROM added
 	WHERE fresh OR NOT EXISTS (
-		SELECT FROM consents_judged old WHERE (old.store_id, old.identifier, old.digest) = (@store, added.identifier, added.digest)
+		SELECT FROM consents_judged old WHERE (old.store_id, old.identifier, old.digest) = ($1, added.identifier, added.digest)
 			AND old.in_force AND old.imported = added.imported OFFSET 0)
 	ORDER BY repeat, identifier, digest`
 
@@ -94,6 +92,13 @@ func logChanges(ctx context.Context, tx pgx.Tx, store shop.StoreID, changes []ch
 // Add records all of the records, or refuses them all with shop.FieldErrors. Once it has returned,
 // the gate permits no message to an address that it opted out, or on a channel that it barred.
 func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, actor string) error {
+	counts := map[Status]int{}
+	for _, r := range records {
+		counts[r.Status]++
+	}
+	for status, count := range counts {
+		audit.Note(ctx, audit.Records+string(status), count)
+	}
 	return l.config.LongWork.WriteShort(ctx, l.config.Pool, store, func(tx pgx.Tx) error {
 		return l.AddIn(ctx, tx, store, records, actor)
 	})
@@ -121,28 +126,38 @@ func (l *Ledger) AddIn(ctx context.Context, tx pgx.Tx, store shop.StoreID, recor
 func (l *Ledger) write(
 	ctx context.Context, tx pgx.Tx, store shop.StoreID, entries []entry, actor string, now time.Time,
 ) ([]shop.Identifier, error) {
-	hasher, sealer := l.config.Hasher, l.config.Sealer
-	changes, err := db.Collect(ctx, tx, pgx.RowToStructByPos[change], addSQL, pgx.NamedArgs{
-		"store": store, "actor": actor, "now": now,
-		"identifiers": sliceutil.Map(entries, func(e entry) string { return string(e.address.Identifier(hasher, store)) }),
-		"digests":     sliceutil.Map(entries, func(e entry) string { return string(hasher.Hash(store, e.fingerprint())) }),
-		"addresses":   sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.address)) }),
-		"channels":    sliceutil.Map(entries, func(e entry) string { return string(e.Channel) }),
-		"purposes":    sliceutil.Map(entries, func(e entry) string { return e.Purpose }),
-		"statuses":    sliceutil.Map(entries, func(e entry) string { return string(e.Status) }),
-		"sources":     sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Source)) }),
-		"evidence":    sliceutil.Map(entries, func(e entry) []byte { return sealer.Seal(store, []byte(e.Evidence)) }),
-		"dated":       sliceutil.Map(entries, func(e entry) bool { return e.dated }),
-		"imported":    sliceutil.Map(entries, func(e entry) bool { return e.imported }),
-		"at":          db.Times(entries, func(e entry) time.Time { return e.At }),
-		"last_at":     db.Times(entries, func(e entry) time.Time { return e.lastAt }),
-	})
+	sealed := func(text string) []byte { return l.config.Sealer.Seal(store, []byte(text)) }
+	columns := db.Columns[entry]{
+		l.identifierColumn(store),
+		l.digestColumn(store),
+		db.ColumnOf("sealed_address", "bytea", func(e entry) []byte { return sealed(string(e.address)) }),
+		db.TextColumn("channel", func(e entry) shop.Channel { return e.Channel }),
+		db.TextColumn("purpose", func(e entry) string { return e.Purpose }),
+		db.TextColumn("status", func(e entry) Status { return e.Status }),
+		db.ColumnOf("sealed_source", "bytea", func(e entry) []byte { return sealed(e.Source) }),
+		db.ColumnOf("sealed_evidence", "bytea", func(e entry) []byte { return sealed(e.Explanation().Pack()) }),
+		db.ColumnOf("dated", "bool", func(e entry) bool { return e.dated }),
+		db.ColumnOf("imported", "bool", func(e entry) bool { return e.imported }),
+		atColumn,
+		db.TimeColumn("last_at", func(e entry) time.Time { return e.lastAt }),
+	}
+	changes, err := db.Collect(ctx, tx, pgx.RowToStructByPos[change],
+		fmt.Sprintf(addSQL, columns.Names(), columns.Table(4)), columns.Args(entries, store, actor, now)...)
 	if err != nil {
 		return nil, fmt.Errorf("record consent: %w", err)
 	}
 	changed := sliceutil.Map(changes, func(c change) shop.Identifier { return c.Address })
-	slices.Sort(changed)
-	return slices.Compact(changed), logChanges(ctx, tx, store, changes, now)
+	return sliceutil.SortedSet(changed), logChanges(ctx, tx, store, changes, now)
+}
+
+var atColumn = db.TimeColumn("at", func(e entry) time.Time { return e.At })
+
+func (l *Ledger) identifierColumn(store shop.StoreID) db.Column[entry] {
+	return db.TextColumn("identifier", func(e entry) shop.Identifier { return e.address.Identifier(l.config.Hasher, store) })
+}
+
+func (l *Ledger) digestColumn(store shop.StoreID) db.Column[entry] {
+	return db.TextColumn("digest", func(e entry) shop.Identifier { return l.config.Hasher.Hash(store, e.fingerprint()) })
 }
 
 func (l *Ledger) announce(ctx context.Context, tx pgx.Tx, store shop.StoreID, changed []shop.Identifier) error {
@@ -159,19 +174,20 @@ func (*Ledger) InForce(
 		Address shop.Identifier
 		Channel shop.Channel
 		Status  Status
+		At      time.Time
 	}
 	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
-		db.ForEach("$2", `SELECT identifier, channel, status FROM consents_in_force WHERE store_id = $1 AND identifier = wanted`),
+		db.ForEach("$2", `SELECT identifier, channel, status, at FROM consents_judged WHERE store_id = $1 AND identifier = wanted AND in_force`),
 		store, sliceutil.Strings(addresses))
 	consents := make(map[shop.Identifier]shop.Consent, len(rows))
 	for _, r := range rows {
-		consents[r.Address] = addToConsent(consents[r.Address], r.Channel, r.Status)
+		consents[r.Address] = addToConsent(consents[r.Address], r.Channel, r.Status, r.At)
 	}
 	return consents, err
 }
 
 // addToConsent adds one record that is in force to the summary of an address's consent.
-func addToConsent(consent shop.Consent, channel shop.Channel, status Status) shop.Consent {
+func addToConsent(consent shop.Consent, channel shop.Channel, status Status, at time.Time) shop.Consent {
 	switch status {
 	case Revoked:
 		consent.OptedOut = true
@@ -183,6 +199,9 @@ func addToConsent(consent shop.Consent, channel shop.Channel, status Status) sho
 		consent.Declined = withChannel(consent.Declined, channel)
 	case Granted:
 		consent.Granted = withChannel(consent.Granted, channel)
+		if consent.GrantedSince.IsZero() || at.Before(consent.GrantedSince) {
+			consent.GrantedSince = at
+		}
 	}
 	return consent
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -84,7 +85,7 @@ func (r *rig) want(t *testing.T, store shop.StoreID, address shop.Address, want 
 	id := address.Identifier(r.Keyring, store)
 	assert.NoError(t, db.Snapshot(t.Context(), r.Pool, func(tx pgx.Tx) error {
 		consents, err := r.ledger.InForce(t.Context(), tx, store, []shop.Identifier{id})
-		if diff := cmp.Diff(want, consents[id]); diff != "" {
+		if diff := cmp.Diff(want, consents[id], cmpopts.IgnoreFields(want, "GrantedSince")); diff != "" {
 			t.Errorf("in force (-want +got):\n%s", diff)
 		}
 		return err

@@ -15,7 +15,7 @@ import (
 // Object records the opt-outs, bounces and reports of spam that providers have passed on, in the caller's transaction.
 func (l *Ledger) Object(ctx context.Context, tx pgx.Tx, store shop.StoreID, objections []shop.Objection) error {
 	records := sliceutil.Map(objections, func(o shop.Objection) Record {
-		record := Record{Address: string(o.Address), Channel: o.Channel, Status: Revoked, Source: o.Source, Evidence: o.Evidence, At: o.At}
+		record := Record{Address: string(o.Address), Channel: o.Channel, Status: Revoked, Source: o.Source, At: o.At}.Citing(o.Evidence)
 		if o.Bounce {
 			record.Status = Bounced
 		}

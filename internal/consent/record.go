@@ -46,6 +46,19 @@ type Record struct {
 	Source   string
 	Evidence string
 	At       time.Time // zero if it came with no time of its own
+
+	Sentences []shop.Sentence // the evidence for translation, if Awda wrote it
+}
+
+// Citing returns the record with evidence that Awda has written.
+func (r Record) Citing(evidence shop.Explanation) Record {
+	r.Evidence, r.Sentences = evidence.English, evidence.Sentences
+	return r
+}
+
+// Explanation returns the evidence with its sentences.
+func (r Record) Explanation() shop.Explanation {
+	return shop.Explanation{English: r.Evidence, Sentences: r.Sentences}
 }
 
 // entry is a valid record.

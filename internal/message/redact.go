@@ -8,7 +8,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-var tokenPattern = regexp.MustCompile(`(` + links.CartRoute + `|` + links.UnsubscribeRoute + `)[0-9A-Za-z]{12}\b`)
+// tokenPattern matches a token whatever follows it, since a link with a word joined to it still works.
+var tokenPattern = regexp.MustCompile(`(` + links.CartRoute + `|` + links.UnsubscribeRoute + `)[0-9A-Za-z]{12}`)
 
 // Shown is a sent message as a store's people may see it. It has no working link,
 // since one opens the shopper's checkout and the other opts them out.

@@ -76,7 +76,7 @@ func newRendering(d Draft) rendering {
 	} else {
 		d.Coupon = shop.Coupon{}
 	}
-	language, items := d.chooseLanguage(), d.namedItems()
+	language, items := cmp.Or(d.Wording.Text, d.Wording.Template).Choose(d.Language, d.Store.Language), d.namedItems()
 	neutral := neutralValues(language)
 	return rendering{Draft: d, language: language, items: items, values: policy.Values{
 		CustomerName:    cmp.Or(firstName(d.Cart.Person.Name), neutral.CustomerName),
@@ -89,17 +89,6 @@ func newRendering(d Draft) rendering {
 		CouponCode:      d.Coupon.Code,
 		CouponExpiry:    formatExpiry(d.Coupon.ExpiresAt.In(cmp.Or(d.Store.Zone, time.UTC)), language),
 	}}
-}
-
-// chooseLanguage returns the shopper's language, the store's, or whichever the wording has.
-func (d Draft) chooseLanguage() shop.Language {
-	wording := cmp.Or(d.Wording.Text, d.Wording.Template)
-	for _, language := range []shop.Language{d.Language, d.Store.Language, shop.Arabic} {
-		if wording.In(language) != "" {
-			return language
-		}
-	}
-	return shop.English
 }
 
 // namedItems returns the lines that have a quantity, each with its name if one is known.

@@ -14,18 +14,19 @@ import (
 
 const testsShown = 5
 
-// ABTest is one policy version with variants, judged on everyone who was drawn
-// under it. It takes no range of days, so none can be picked to suit a variant.
+// ABTest is a run of policy versions that have the same variants and steps, judged on everyone
+// who was drawn under them. It takes no range of days, so none can be picked to suit a variant.
 type ABTest struct {
-	Version    int              `json:"policy_version"`
-	StartedAt  time.Time        `json:"started_at"`
-	EndedAt    time.Time        `json:"ended_at,omitzero"`
-	Window     policy.Duration  `json:"window"`
-	Verdict    Verdict          `json:"verdict" enum:"not_enough_data,unclear,won"`
-	Winner     string           `json:"winner,omitempty" doc:"The variant with surely the most orders for each person."`
-	StillOpen  int              `json:"still_open" doc:"People left out since their window has not closed."`
-	DaysNeeded int              `json:"days_needed,omitempty" doc:"About how long until a running test can tell."`
-	Variants   []VariantFigures `json:"variants" nullable:"false" doc:"The control first."`
+	Version     int              `json:"policy_version" doc:"The version that began it."`
+	LastVersion int              `json:"last_policy_version" doc:"The latest that carried it on."`
+	StartedAt   time.Time        `json:"started_at"`
+	EndedAt     time.Time        `json:"ended_at,omitzero"`
+	Window      policy.Duration  `json:"window"`
+	Verdict     Verdict          `json:"verdict" enum:"not_enough_data,unclear,won"`
+	Winner      string           `json:"winner,omitempty" doc:"The variant with surely the most orders for each person."`
+	StillOpen   int              `json:"still_open" doc:"People left out since their window has not closed."`
+	DaysNeeded  int              `json:"days_needed,omitempty" doc:"About how long until a running test can tell."`
+	Variants    []VariantFigures `json:"variants" nullable:"false" doc:"The control first."`
 }
 
 // VariantFigures is one variant beside the control. Its intervals hold however often they are looked at.
@@ -33,6 +34,7 @@ type VariantFigures struct {
 	Name    string `json:"name"`
 	Percent int    `json:"percent"`
 	GroupFigures
+	SoFar           GroupFigures    `json:"so_far" doc:"With the people whose window is open too. No verdict or interval rests on it."`
 	ExtraOrders     *Interval       `json:"extra_orders_per_hundred,omitempty" doc:"Over the control, for a hundred people."`
 	ExtraNetRevenue []MoneyInterval `json:"extra_net_revenue_per_hundred,omitempty"`
 }
@@ -42,28 +44,49 @@ type VariantFigures struct {
 func (r *Reports) Tests(ctx context.Context, store shop.Store) (tests []ABTest, err error) {
 	tests = []ABTest{}
 	err = r.read(ctx, store, func(v *storeView) error {
-		var ended time.Time
-		for _, version := range v.versions {
-			whole := ended.IsZero() || version.PublishedAt.In(store.Zone).Format(time.DateOnly) >= v.reportedFrom
-			if len(version.Document.Variants) > 0 && whole && len(tests) < testsShown {
-				test, err := v.abTest(version, ended)
+		for _, run := range testRuns(v.versions) {
+			whole := run.ended.IsZero() || run.first.PublishedAt.In(store.Zone).Format(time.DateOnly) >= v.reportedFrom
+			if whole && len(tests) < testsShown {
+				test, err := v.abTest(run)
 				if err != nil {
 					return err
 				}
 				tests = append(tests, test)
 			}
-			ended = version.PublishedAt.UTC()
 		}
 		return nil
 	})
 	return tests, err
 }
 
-func (v *storeView) abTest(version policy.Version, ended time.Time) (ABTest, error) {
-	window := testWindow(&version.Document)
+// testRun is the versions of one A/B test.
+type testRun struct {
+	first, last *policy.Version
+	ended       time.Time // zero while it runs
+}
+
+// testRuns finds the A/B tests in a store's versions. Both lists are newest first.
+func testRuns(versions []policy.Version) (runs []testRun) {
+	for i := range versions {
+		switch version := &versions[i]; {
+		case !version.Document.HasTest():
+		case i == 0:
+			runs = append(runs, testRun{first: version, last: version})
+		case versions[i-1].Document.ContinuesTest(&version.Document):
+			runs[len(runs)-1].first = version
+		default:
+			runs = append(runs, testRun{first: version, last: version, ended: versions[i-1].PublishedAt.UTC()})
+		}
+	}
+	return runs
+}
+
+func (v *storeView) abTest(run testRun) (ABTest, error) {
+	document, started := &run.last.Document, run.first.PublishedAt.UTC()
+	window, versions := testWindow(document), versionRange{run.first.Number, run.last.Number}
 	// People belong to the test by their policy version, and not by time.
 	// The extra day at each end allows for processes whose clocks differ.
-	people, err := v.cohort(version.PublishedAt.Add(-day), cmp.Or(ended, v.now).Add(day), version.Number, window)
+	people, err := v.cohort(started.Add(-day), cmp.Or(run.ended, v.now).Add(day), versions, window)
 	if err == nil {
 		err = v.purchases(people.first, people.last.Add(window), window, people.addPurchase)
 	}
@@ -76,8 +99,8 @@ func (v *storeView) abTest(version policy.Version, ended time.Time) (ABTest, err
 	if err != nil {
 		return ABTest{}, err
 	}
-	t := ABTest{Version: version.Number, StartedAt: version.PublishedAt.UTC(), EndedAt: ended, Window: policy.Duration(window)}
-	t.judge(&version.Document, people, v.now)
+	t := ABTest{Version: versions.first, LastVersion: versions.last, StartedAt: started, EndedAt: run.ended, Window: policy.Duration(window)}
+	t.judge(document, people, v.now)
 	return t, nil
 }
 
@@ -93,16 +116,7 @@ func testWindow(document *policy.Document) time.Duration {
 
 func (t *ABTest) judge(document *policy.Document, people *cohort, now time.Time) {
 	names := document.VariantNames()
-	groups := make([]group, len(names))
-	for _, s := range people.closed {
-		if s.arm == policy.Reminded {
-			i := slices.Index(names, s.variant)
-			groups[i] = append(groups[i], s)
-		}
-	}
-	for _, s := range people.open {
-		t.StillOpen += oneIf(s.arm == policy.Reminded)
-	}
+	groups, open := byVariant(people.closed, names), byVariant(people.open, names)
 	orders := sliceutil.Map(groups, group.orders)
 	t.Verdict, t.Variants = NotEnoughData, []VariantFigures{{Name: policy.Control, Percent: 100, GroupFigures: groups[0].figures()}}
 	for i, variant := range document.Variants {
@@ -113,12 +127,28 @@ func (t *ABTest) judge(document *policy.Document, people *cohort, now time.Time)
 		t.Variants[0].Percent -= variant.Percent
 		t.Variants = append(t.Variants, figures)
 	}
+	for i := range t.Variants {
+		t.Variants[i].SoFar = slices.Concat(groups[i], open[i]).figures()
+		t.StillOpen += len(open[i])
+	}
 	if best, found := lift.Winner(orders); found {
 		t.Verdict, t.Winner = Won, names[best]
 	} else if t.EndedAt.IsZero() && document.HoldoutPercent < 100 {
 		shares := sliceutil.Map(t.Variants, func(f VariantFigures) float64 { return float64(f.Percent*(100-document.HoldoutPercent)) / 1e4 })
 		t.DaysNeeded = people.daysToGather(lift.PeopleNeededToWin(orders, shares)-len(people.closed)-len(people.open), now)
 	}
+}
+
+// byVariant groups those who were drawn to be reminded, in the order of the variants' names.
+func byVariant(people map[shop.Identifier]*participant, names []string) []group {
+	groups := make([]group, len(names))
+	for _, s := range people {
+		if s.arm == policy.Reminded {
+			i := slices.Index(names, s.variant)
+			groups[i] = append(groups[i], s)
+		}
+	}
+	return groups
 }
 
 func contrast(variant, control group, groups int, currencies []string) VariantFigures {

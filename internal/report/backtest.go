@@ -39,7 +39,7 @@ type Backtest struct {
 type Projection struct {
 	Reminded    Tally         `json:"reminded" doc:"Carts."`
 	Messages    MessageCount  `json:"messages"`
-	WithCoupon  int           `json:"with_coupon" doc:"Messages of steps that offer a coupon."`
+	WithCoupon  int           `json:"with_coupon" doc:"Messages that show a coupon."`
 	NotReminded []ReasonTally `json:"not_reminded" nullable:"false"`
 }
 

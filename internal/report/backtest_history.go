@@ -67,7 +67,7 @@ var pastCartsSQL = db.ForEach("$2", `
 		c.heard_at, c.status_changed_at, c.audience IS NOT DISTINCT FROM 'returning', c.state, c.reason, c.bought_at, c.changed_at,
 		ARRAY(SELECT at FROM past_activity WHERE store_id = $1 AND cart_id = c.id) || c.last_activity,
 		ARRAY(SELECT to_json(read) FROM (
-			SELECT at, result, cart, phone, email, email_domain, landline FROM cart_snapshots
+			SELECT at, result, cart, phone, email, email_domain, landline, zone FROM cart_snapshots
 			WHERE store_id = $1 AND cart_id = c.id AND result <> 'failed' ORDER BY number) read)
 	FROM carts c, LATERAL (SELECT c.identifiers AS names) p
 	WHERE c.store_id = $1 AND c.id = wanted`)
@@ -90,6 +90,7 @@ type pastRead struct {
 	Email       shop.Identifier `json:"email"`
 	EmailDomain string          `json:"email_domain"`
 	Landline    bool            `json:"landline"`
+	Zone        shop.ZoneName   `json:"zone"`
 }
 
 func (v *storeView) loadCarts(h *backtest.History, ids []string, failures map[shop.CartID][]policy.Failure) error {
@@ -113,7 +114,9 @@ func (c *pastCart) takeReads() {
 		if r.Cart == nil || r.Result != shop.CartActive {
 			continue
 		}
-		read := backtest.Read{From: r.At, Cart: *r.Cart, Phone: r.Phone, Email: r.Email, EmailDomain: r.EmailDomain, Landline: r.Landline}
+		read := backtest.Read{
+			From: r.At, Cart: *r.Cart, Phone: r.Phone, Email: r.Email, EmailDomain: r.EmailDomain, Landline: r.Landline, Zone: r.Zone,
+		}
 		if len(c.Reads) == 0 || read.Cart.UpdatedAt.After(c.Reads[len(c.Reads)-1].Cart.UpdatedAt) {
 			read.From = read.Cart.UpdatedAt
 		}
@@ -184,7 +187,8 @@ func (v *storeView) loadConsents(h *backtest.History, people []string) error {
 }
 
 const pastOrdersSQL = `
-	SELECT p.identifier, o.id, o.placed_at FROM orders o, LATERAL (
+	SELECT p.identifier, o.id, o.placed_at, NOT EXISTS (SELECT FROM real_orders WHERE store_id = $1 AND id = o.id)
+	FROM orders o, LATERAL (
 		SELECT identifier FROM order_people WHERE store_id = $1 AND order_id = o.id OFFSET 0) p
 	WHERE o.store_id = $1 AND o.placed_at >= $2`
 
@@ -193,7 +197,7 @@ func (v *storeView) loadOrders(o *outline, lookBack time.Time) error {
 		id    shop.Identifier
 		order policy.Order
 	)
-	return v.each(pastOrdersSQL, []any{lookBack}, []any{&id, &order.ID, db.ScanTime(&order.PlacedAt)}, func() error {
+	return v.each(pastOrdersSQL, []any{lookBack}, []any{&id, &order.ID, db.ScanTime(&order.PlacedAt), &order.Void}, func() error {
 		record := getOrAdd(o.People, id)
 		record.Orders = append(record.Orders, order)
 		return nil
@@ -202,7 +206,8 @@ func (v *storeView) loadOrders(o *outline, lookBack time.Time) error {
 
 // pastMessagesSQL lists the failures, and what went out for carts heard of before $3.
 const pastMessagesSQL = `
-	SELECT m.cart_id, m.permitted_at, c.identifiers, m.status = 'failed', m.step, m.channel, m.unreachable FROM outbox m, LATERAL (
+	SELECT m.cart_id, m.permitted_at, c.identifiers, m.status = 'failed', m.step, m.refill, m.channel, m.unreachable
+	FROM outbox m, LATERAL (
 		SELECT identifiers, heard_at FROM carts WHERE store_id = $1 AND id = m.cart_id OFFSET 0) c
 	WHERE m.store_id = $1 AND m.permitted_at >= $2
 		AND (m.status = 'failed' OR m.status IN ('sent', 'delivered', 'unknown') AND c.heard_at < $3)`
@@ -215,12 +220,13 @@ func (v *storeView) loadMessages(o *outline, from, lookBack time.Time) error {
 		failure policy.Failure
 	)
 	return v.each(pastMessagesSQL, []any{lookBack, from}, []any{
-		&contact.Cart, db.ScanTime(&contact.At), &people, &failed, &failure.Step, &failure.Channel, &failure.Unreachable,
+		&contact.Cart, db.ScanTime(&contact.At), &people, &failed, &failure.Step, &failure.Refill, &failure.Channel, &failure.Unreachable,
 	}, func() error {
 		if failed {
 			o.failures[contact.Cart] = append(o.failures[contact.Cart], failure)
 			return nil
 		}
+		contact.Refill = failure.Refill
 		for _, id := range people {
 			record := getOrAdd(o.People, id)
 			record.Earlier = append(record.Earlier, contact)

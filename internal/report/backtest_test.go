@@ -170,3 +170,31 @@ func TestABacktestInPartsCountsEveryCartAndSharesADailyCap(t *testing.T) {
 		t.Errorf("a cap of one a day let %d messages through in four weeks", capped)
 	}
 }
+
+func TestABacktestCountsOnlyTheCouponsThatShoppersWouldSee(t *testing.T) {
+	w, s := liveStore(t, "", "1h")
+	abandon(s, 1)
+	w.Pass(2 * time.Hour)
+	w.Skip(day)
+
+	const (
+		sms    = `"channel": "sms", "text": {"en": "{{cart_link}} {{unsubscribe_link}}"}`
+		email  = `"channel": "email", "subject": {"en": "Hello"}, "text": {"en": "{{cart_link}}"}`
+		onSMS  = `{` + sms + `, "with_coupon": {"text": {"en": "{{coupon_code}} {{unsubscribe_link}}"}}}`
+		onMail = `{` + sms + `}, {` + email + `, "with_coupon": {"subject": {"en": "Hello"}, "text": {"en": "{{coupon_code}}"}}}`
+	)
+	step := func(after, amount, messages string) string {
+		return `{"after": "` + after + `", "coupon": {"kind": "fixed", "amount": "` + amount + `"}, "messages": [` + messages + `]}`
+	}
+	for name, c := range map[string]struct {
+		steps string
+		want  int
+	}{
+		"worded for another channel only":   {step("1h", "25", onMail) + "," + step("2h", "25", onMail), 0},
+		"the same coupon again":             {step("1h", "25", onSMS) + "," + step("2h", "25", onSMS), 2},
+		"a second coupon within the period": {step("1h", "25", onSMS) + "," + step("2h", "50", onSMS), 1},
+	} {
+		got := runBacktest(s, worldtest.Policy(`"steps": [`+c.steps+`]`)).Draft
+		assert.Equal(t, name+": messages, and those with a coupon", []int{got.Messages.Count, got.WithCoupon}, []int{2, c.want})
+	}
+}

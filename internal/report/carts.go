@@ -9,6 +9,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/report/backtest"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -20,13 +21,18 @@ type abandonedCart struct {
 	heardAt  time.Time
 	state    workflow.State
 	arm      policy.Arm
-	obstacle policy.Reason // what stood in the way of its next reminder, before any purchase
+	obstacle policy.Reason  // what stood in the way of its next reminder, before any purchase
+	lostTo   shop.WaitCause // what held its reminder, if the obstacle is that it grew too old
 	value    Amount
 	customer shop.CustomerID
+	revenue  Amounts // of its attributed orders
+	items    []shop.Item
 	reads    int
 
-	sent, delivered, clicked, recovered, boughtUnaided bool
-	withheld                                           policy.Reason
+	sent, delivered, opened, clicked   bool
+	recovered, boughtUnaided, inShadow bool
+	doubtful                           bool // one of its messages may have gone out
+	withheld                           policy.Reason
 }
 
 // heardSQL lists the carts that were first heard of from $2 until $3. A cart without any
@@ -45,7 +51,8 @@ const abandonedSQL = `
 		CASE WHEN c.state <> 'converted' THEN c.reason ELSE coalesce((
 			SELECT CASE WHEN to_state IN ('suppressed', 'expired', 'review_required') THEN reason END FROM cart_log
 			WHERE store_id = $1 AND cart_id = c.id AND attempt IS NULL AND to_state <> 'converted' ORDER BY sequence DESC LIMIT 1), '') END,
-		coalesce(seen.total, '0'), coalesce(seen.currency, ''), coalesce(seen.customer_id, ''), coalesce(seen.email_domain, '')
+		coalesce(seen.total, '0'), coalesce(seen.currency, ''), coalesce(seen.customer_id, ''), coalesce(seen.email_domain, ''),
+		seen.cart -> 'items'
 	FROM (` + heardSQL + `) c` + lastReadSQL
 
 // abandonedCarts returns the period's carts, without those of crawlers.
@@ -58,11 +65,13 @@ func (v *storeView) abandonedCarts(p Period) (map[shop.CartID]*abandonedCart, er
 	)
 	carts := map[shop.CartID]*abandonedCart{}
 	err := v.each(abandonedSQL, []any{p.start, p.end, sliceutil.Strings(workflow.States())}, []any{
-		&id, db.ScanTime(&c.heardAt), &c.state, &c.arm, &c.reads, &version, &c.obstacle, &c.value.Amount, &c.value.Currency, &c.customer, &domain,
+		&id, db.ScanTime(&c.heardAt), &c.state, &c.arm, &c.reads, &version, &c.obstacle,
+		&c.value.Amount, &c.value.Currency, &c.customer, &domain, &c.items,
 	}, func() error {
 		if !v.document(version).ExcludesAsCrawler(domain) {
 			carts[id] = new(c)
 		}
+		c.items = nil // or the next row would be decoded into this cart's
 		return nil
 	})
 	if err != nil {
@@ -71,8 +80,26 @@ func (v *storeView) abandonedCarts(p Period) (map[shop.CartID]*abandonedCart, er
 	return carts, nil
 }
 
-// whyNotReminded returns the reason why a cart got no message.
+// explainTooOld finds what held each of the carts that grew too old without a reminder.
+func (v *storeView) explainTooOld(carts map[shop.CartID]*abandonedCart) error {
+	var tooOld []shop.CartID
+	for id, c := range carts {
+		if !c.sent && c.whyNotReminded() == policy.TooOld {
+			tooOld = append(tooOld, id)
+		}
+	}
+	causes, err := cartview.LostTo(v.ctx, v.tx, v.store.ID, tooOld, v.now)
+	for id, cause := range causes {
+		carts[id].lostTo = cause
+	}
+	return err
+}
+
+// whyNotReminded returns the reason why a cart is not known to have had a message.
 func (c *abandonedCart) whyNotReminded() policy.Reason {
+	if c.doubtful {
+		return policy.UnknownOutcome
+	}
 	rest := backtest.Waiting
 	if c.state == workflow.Converted {
 		rest = backtest.BoughtFirst
@@ -84,6 +111,7 @@ func (c *abandonedCart) whyNotReminded() policy.Reason {
 type ReasonTally struct {
 	Reason policy.Reason `json:"reason"`
 	Tally
+	HeldBy map[shop.WaitCause]int `json:"held_by,omitempty" doc:"With too_old: how many of the carts each cause had held until then."`
 }
 
 type byReason map[policy.Reason]*Tally
@@ -91,7 +119,7 @@ type byReason map[policy.Reason]*Tally
 // sorted puts the commonest first.
 func (tallies byReason) sorted() []ReasonTally {
 	reasons := slices.Sorted(maps.Keys(tallies))
-	rows := sliceutil.Map(reasons, func(reason policy.Reason) ReasonTally { return ReasonTally{reason, *tallies[reason]} })
+	rows := sliceutil.Map(reasons, func(reason policy.Reason) ReasonTally { return ReasonTally{Reason: reason, Tally: *tallies[reason]} })
 	slices.SortStableFunc(rows, func(a, b ReasonTally) int { return b.Count - a.Count })
 	return rows
 }

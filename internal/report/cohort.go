@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -14,7 +16,10 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-const anyVersion = 0
+// versionRange is a run of policy versions, with both ends included.
+type versionRange struct{ first, last int }
+
+var anyVersion = versionRange{last: math.MaxInt32}
 
 // cohort is the people who were drawn into arms in some period. Each is followed
 // for one window from their first draw, whether or not anything was sent to them.
@@ -40,10 +45,10 @@ type participant struct {
 
 const cohortSQL = `
 	SELECT person, at, arm, holdout_percent, variant FROM entries
-	WHERE store_id = $1 AND at >= $2 AND at < $3 AND $4 IN (0, policy_version)
+	WHERE store_id = $1 AND at >= $2 AND at < $3 AND policy_version BETWEEN $4 AND $5
 	ORDER BY at`
 
-func (v *storeView) cohort(from, until time.Time, version int, window time.Duration) (*cohort, error) {
+func (v *storeView) cohort(from, until time.Time, versions versionRange, window time.Duration) (*cohort, error) {
 	var (
 		person shop.Identifier
 		s      participant
@@ -52,7 +57,8 @@ func (v *storeView) cohort(from, until time.Time, version int, window time.Durat
 		window: window, first: v.now, currencies: map[string]bool{},
 		closed: map[shop.Identifier]*participant{}, open: map[shop.Identifier]*participant{},
 	}
-	err := v.each(cohortSQL, []any{from, until, version}, []any{&person, db.ScanTime(&s.at), &s.arm, &s.holdout, &s.variant}, func() error {
+	args := []any{from, until, versions.first, versions.last}
+	err := v.each(cohortSQL, args, []any{&person, db.ScanTime(&s.at), &s.arm, &s.holdout, &s.variant}, func() error {
 		if c.closed[person] != nil || c.open[person] != nil {
 			return nil
 		}
@@ -74,9 +80,9 @@ func (v *storeView) cohort(from, until time.Time, version int, window time.Durat
 	return c, nil
 }
 
-// participantAt returns a person if their window has closed and includes the time, and otherwise nil.
+// participantAt returns a person if their window includes the time, and otherwise nil.
 func (c *cohort) participantAt(person shop.Identifier, at time.Time) *participant {
-	if s := c.closed[person]; s != nil && !at.Before(s.at) && at.Sub(s.at) < c.window {
+	if s := cmp.Or(c.closed[person], c.open[person]); s != nil && !at.Before(s.at) && at.Sub(s.at) < c.window {
 		return s
 	}
 	return nil
@@ -127,7 +133,7 @@ func (g group) meanCost(currency string) float64 {
 	return sample.Mean()
 }
 
-// GroupFigures is the people of one arm or variant whose window has closed.
+// GroupFigures is some people of one arm or variant, and what they did in their windows.
 type GroupFigures struct {
 	People           int     `json:"people"`
 	Orders           int     `json:"orders"`

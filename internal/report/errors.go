@@ -10,6 +10,7 @@ var (
 	errCartsNotKept   = shop.NewProblem1[string]("carts_not_kept", "must be $earliest or later, since older carts are no longer kept")
 	errMonthNotKept   = shop.NewProblem1[string]("month_not_kept",
 		"must be $earliest or later, unless the days are one whole month whose totals were kept")
-	errKeptMonthWindow = shop.NewProblem("kept_month_window", "must be 168h for a month of which only the totals are kept")
-	errNotAPrice       = shop.NewProblem("not_a_price", `must be a price with up to 6 decimals, such as "0.085"`)
+	errKeptMonthWindow      = shop.NewProblem("kept_month_window", "must be 168h for a month of which only the totals are kept")
+	errKeptMonthAttribution = shop.NewProblem("kept_month_attribution", "must be send for a month of which only the totals are kept")
+	errNotAPrice            = shop.NewProblem("not_a_price", `must be a price with up to 6 decimals, such as "0.085"`)
 )

@@ -60,10 +60,10 @@ func cartPages(p Period) pager {
 }
 
 const messageHeading = `cart_id attempt policy_version step channel status reason planned_at permitted_at delivered_at clicked stale
-	to subject text cost currency`
+	to subject text cost currency read_at`
 
 const messagePageSQL = `
-	SELECT cart_id, policy_version, step, attempt, channel, status, reason, created_at, permitted_at, delivered_at,
+	SELECT cart_id, policy_version, step, attempt, channel, status, reason, created_at, permitted_at, delivered_at, read_at,
 		` + clickedSQL + `, stale, sealed_content, ` + partsSQL + `
 	FROM outbox m
 	WHERE store_id = $1 AND (cart_id, policy_version, step, attempt) > ($4, $5, $6, $7)
@@ -80,7 +80,8 @@ func messagePages(p Period) pager {
 		)
 		err = v.each(messagePageSQL, []any{p.start, p.end, m.Cart, m.PolicyVersion, m.Step, m.Attempt, exportPage}, []any{
 			&m.Cart, &m.PolicyVersion, &m.Step, &m.Attempt, &m.Channel, &m.Status, &m.Reason,
-			db.ScanTime(&m.CreatedAt), db.ScanTime(&m.PermittedAt), db.ScanTime(&m.DeliveredAt), &clicked, &m.Stale, &sealed, &parts,
+			db.ScanTime(&m.CreatedAt), db.ScanTime(&m.PermittedAt), db.ScanTime(&m.DeliveredAt), db.ScanTime(&m.ReadAt),
+			&clicked, &m.Stale, &sealed, &parts,
 		}, func() error {
 			content, err := v.openContent(sealed)
 			shown, cost := message.Show(content, true), Amount{}
@@ -91,7 +92,7 @@ func messagePages(p Period) pager {
 				sheet.Text(m.Cart), sheet.Count(m.Attempt), sheet.Count(m.PolicyVersion), sheet.Count(m.Step), sheet.Text(m.Channel),
 				sheet.Text(m.Status), sheet.Text(m.Reason), v.timeCell(m.CreatedAt), v.timeCell(m.PermittedAt), v.timeCell(m.DeliveredAt),
 				sheet.Bool(clicked), sheet.Bool(m.Stale), sheet.Text(shown.To), sheet.Text(shown.Subject),
-				sheet.Text(cmp.Or(shown.Text, shown.Template)), amountCell(cost), sheet.Text(cost.Currency),
+				sheet.Text(cmp.Or(shown.Text, shown.Template)), amountCell(cost), sheet.Text(cost.Currency), v.timeCell(m.ReadAt),
 			})
 			return err
 		})
@@ -112,7 +113,7 @@ func (v *storeView) openContent(sealed []byte) (content providers.Message, err e
 }
 
 const orderHeading = `order_id number placed_at standing status payment_method total currency coupon_discount
-	cart_id matched_by attribution policy_version step channel`
+	cart_id matched_by attribution policy_version step channel other_coupon`
 
 var (
 	orderPageSQL = fmt.Sprintf(creditSQL, fmt.Sprintf(ordersSQL,
@@ -125,7 +126,7 @@ func orderPages(p Period) pager {
 	last := shop.Order{PlacedAt: p.start}
 	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
 		err = v.eachPurchase(orderPageSQL, []any{last.PlacedAt, p.end, p.window(), last.ID, exportPage}, func(line purchase) {
-			rows, last = append(rows, v.purchaseCells(line)), line.order
+			rows, last = append(rows, v.purchaseCells(line.under(p.Attribution))), line.order
 		})
 		return rows, len(rows) == exportPage, err
 	}
@@ -135,7 +136,7 @@ func orderlessPages(p Period) pager {
 	var last shop.CartID
 	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
 		err = v.eachPurchase(orderlessPageSQL, []any{p.start, p.end, p.window(), last, exportPage}, func(line purchase) {
-			rows, last = append(rows, v.purchaseCells(line)), line.cart
+			rows, last = append(rows, v.purchaseCells(line.under(p.Attribution))), line.cart
 		})
 		return rows, len(rows) == exportPage, err
 	}
@@ -155,11 +156,15 @@ func (v *storeView) purchaseCells(p purchase) []sheet.Cell {
 	if p.attributed() {
 		attribution = "attributed"
 	}
+	var discount Amount
+	if p.coupon.Source == AwdasCoupon {
+		discount = p.discount
+	}
 	return []sheet.Cell{
 		sheet.Text(p.order.ID), sheet.Text(p.order.Number), v.timeCell(p.order.PlacedAt), sheet.Text(p.standing), sheet.Text(p.order.Status),
-		sheet.Text(p.order.PaymentMethod), amountCell(p.total), sheet.Text(p.total.Currency), amountCell(p.discount),
+		sheet.Text(p.order.PaymentMethod), amountCell(p.total), sheet.Text(p.total.Currency), amountCell(discount),
 		sheet.Text(p.cart), sheet.Text(matchedBy), sheet.Text(attribution),
-		sheet.Count(p.credit.version), sheet.Count(p.credit.step), sheet.Text(p.credit.channel),
+		sheet.Count(p.credit.version), sheet.Count(p.credit.step), sheet.Text(p.credit.channel), sheet.Text(p.coupon.Code),
 	}
 }
 

@@ -19,32 +19,42 @@ import (
 
 const guardInterval = 15 * time.Second
 
-// Limits say when the guard pauses a store. A percentage of zero sets no limit.
+// Limits say when the guard pauses a store. A percentage of zero sets no limit. The limits for opt-outs and
+// complaints, which pause only a channel, are each store's tenant.GuardLimits.
 type Limits struct {
 	Window   time.Duration
-	Messages int // the least on which a store is judged
+	Messages int // the least on which a store or a channel is judged
 	Events   int // the least of one kind
 
-	StalePercent, UnknownPercent, OptOutPercent, ComplaintPercent float64
+	StalePercent, UnknownPercent float64
 }
 
+func (l Limits) enough(events, messages int) bool {
+	return messages >= max(l.Messages, 1) && events >= l.Events
+}
+
+var (
+	sayTooManyStale = shop.NewSentence4[int, int, string, float64]("guard_stale",
+		"Sending is paused: $events stale messages in $messages messages is $percent%, and the limit is $limit%.")
+	sayTooManyUnknown = shop.NewSentence4[int, int, string, float64]("guard_unknown",
+		"Sending is paused: $events unknown outcomes in $messages messages is $percent%, and the limit is $limit%.")
+)
+
 // exceeded returns, for each limit that the incidents exceed, a sentence that says by how much.
-func (l Limits) exceeded(m Incidents) map[alert.Kind]string {
-	reasons := map[alert.Kind]string{}
-	check := func(kind alert.Kind, what string, events int, limit float64) {
-		if limit > 0 && m.Messages >= max(l.Messages, 1) && events >= l.Events && float64(100*events) > limit*float64(m.Messages) {
-			reasons[kind] = fmt.Sprintf("Sending is paused: %d %s in %d messages is %.1f%%, and the limit is %g%%.",
-				events, what, m.Messages, ratio(100*events, m.Messages), limit)
+func (l Limits) exceeded(m Incidents) tenant.PauseReasons {
+	reasons := tenant.PauseReasons{}
+	check := func(kind alert.Kind, say func(int, int, string, float64) shop.Explanation, events int, limit float64) {
+		if limit > 0 && l.enough(events, m.Messages) && float64(100*events) > limit*float64(m.Messages) {
+			reasons[kind] = say(events, m.Messages, fmt.Sprintf("%.1f", ratio(100*events, m.Messages)), limit)
 		}
 	}
-	check(alert.GuardStale, "stale messages", m.Stale, l.StalePercent)
-	check(alert.GuardUnknown, "unknown outcomes", m.Unknown, l.UnknownPercent)
-	check(alert.GuardOptOuts, "opt-outs", m.OptOuts, l.OptOutPercent)
-	check(alert.GuardComplaints, "complaints", m.Complaints, l.ComplaintPercent)
+	check(alert.GuardStale, sayTooManyStale, m.Stale, l.StalePercent)
+	check(alert.GuardUnknown, sayTooManyUnknown, m.Unknown, l.UnknownPercent)
 	return reasons
 }
 
-// Guard pauses a store whose reminders do too much harm. Only a person resumes it.
+// Guard stops reminders that do too much harm. Opt-outs and complaints pause the channel that drew them. Stale
+// messages and unknown outcomes pause the whole store. Only a person resumes either.
 type Guard struct {
 	Pool   *pgxpool.Pool
 	Stores *tenant.Stores
@@ -89,27 +99,36 @@ func (g Guard) checkStores(ctx context.Context) error {
 // checkStore first judges a store without its lock, and takes the lock only if it seems to
 // need a pause. The merchant's changes to the store would otherwise wait for every check.
 func (g Guard) checkStore(ctx context.Context, store shop.StoreID) error {
-	var reasons map[alert.Kind]string
+	var (
+		channels []tenant.GuardPause
+		reasons  tenant.PauseReasons
+	)
 	err := db.Tx(ctx, g.Pool, func(tx pgx.Tx) (err error) {
-		reasons, err = g.exceededLimits(ctx, tx, store)
+		if channels, err = g.channelsToPause(ctx, tx, store); err == nil {
+			reasons, err = g.exceededLimits(ctx, tx, store)
+		}
 		return err
 	})
+	if err == nil && len(channels) > 0 {
+		err = g.Stores.PauseChannelsIf(ctx, store, func(tx pgx.Tx) ([]tenant.GuardPause, error) { return g.channelsToPause(ctx, tx, store) })
+	}
 	if err != nil || len(reasons) == 0 {
 		return err
 	}
-	return g.Stores.PauseIf(ctx, store, func(tx pgx.Tx) (map[alert.Kind]string, error) { return g.exceededLimits(ctx, tx, store) })
+	return g.Stores.PauseIf(ctx, store, func(tx pgx.Tx) (tenant.PauseReasons, error) { return g.exceededLimits(ctx, tx, store) })
 }
 
 // exceededLimits counts only what has happened since the store was last
 // resumed. Otherwise the incidents that caused one pause would cause the next.
-func (g Guard) exceededLimits(ctx context.Context, tx pgx.Tx, store shop.StoreID) (map[alert.Kind]string, error) {
+func (g Guard) exceededLimits(ctx context.Context, tx pgx.Tx, store shop.StoreID) (tenant.PauseReasons, error) {
 	now := g.Now()
 	since, err := db.One(ctx, tx, pgx.RowTo[time.Time],
-		`SELECT greatest($2, max(resolved_at)) FROM alerts WHERE store_id = $1 AND kind = ANY($3)`,
+		`SELECT greatest($2, max(resolved_at)) FROM alerts WHERE store_id = $1 AND kind = ANY($3) AND subject = ''`,
 		store, now.Add(-g.Limits.Window), sliceutil.Strings(alert.GuardKinds()))
 	if err != nil {
 		return nil, err
 	}
-	mishaps, err := countIncidents(ctx, tx, store, since, now)
-	return g.Limits.exceeded(mishaps), err
+	var sent Incidents
+	err = tx.QueryRow(ctx, messageIncidentsSQL, store, since, now).Scan(&sent.Messages, &sent.Stale, &sent.Unknown)
+	return g.Limits.exceeded(sent), err
 }

@@ -57,13 +57,11 @@ func awaitPause(s *world.Store) {
 	})
 }
 
-func TestTheGuardPausesForEachKindOfHarmAndSaysWhy(t *testing.T) {
+func TestStaleMessagesAndUnknownOutcomesPauseTheStoreAndSayWhy(t *testing.T) {
 	w := worldtest.New(t, guarded)
-	harms := map[alert.Kind]int{alert.GuardStale: 2, alert.GuardUnknown: 2, alert.GuardOptOuts: 4, alert.GuardComplaints: 2}
-	for kind, harmful := range harms {
+	for _, kind := range []alert.Kind{alert.GuardStale, alert.GuardUnknown} {
 		s := w.LiveStore(string(kind), worldtest.Policy("", "1h"))
-		withResend(s)
-		remind(s, kind, 6, harmful)
+		remind(s, kind, 6, 2)
 		awaitPause(s)
 		assert.Equal(t, "alerts", s.Alerts(), []string{string(kind)})
 		if alerts := w.Must(http.MethodGet, s.Path("/alerts"), "").Body; !strings.Contains(alerts, "in 6 messages is") {

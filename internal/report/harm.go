@@ -1,17 +1,14 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/shop"
 )
 
 // Harm is what the period's reminders did wrong, and what was stopped in time.
@@ -48,12 +45,14 @@ type ReadAges struct {
 	Longest float64 `json:"longest"`
 }
 
+const messageIncidentsSQL = `
+	SELECT count(*), count(*) FILTER (WHERE stale), count(*) FILTER (WHERE status = 'unknown') FROM outbox
+	WHERE store_id = $1 AND permitted_at >= $2 AND permitted_at < $3 AND status IN ('sent', 'delivered', 'unknown')`
+
 // A person may opt out with two addresses, so opt-outs are counted by the cart
 // that they were last reminded of.
 const incidentsSQL = `
-	SELECT * FROM (
-		SELECT count(*), count(*) FILTER (WHERE stale), count(*) FILTER (WHERE status = 'unknown') FROM outbox
-		WHERE store_id = $1 AND permitted_at >= $2 AND permitted_at < $3 AND status IN ('sent', 'delivered', 'unknown')) messages, (
+	SELECT * FROM (` + messageIncidentsSQL + `) messages, (
 		SELECT count(DISTINCT m.cart_id), count(DISTINCT m.cart_id) FILTER (WHERE EXISTS (
 			SELECT FROM complaints WHERE store_id = $1 AND identifier = r.identifier AND at >= $2 AND at < $3))
 		FROM consents r, LATERAL (
@@ -63,10 +62,6 @@ const incidentsSQL = `
 			ORDER BY sent.permitted_at DESC LIMIT 1) m
 		WHERE r.store_id = $1 AND r.status IN ('revoked', 'unsubscribed') AND NOT r.imported
 			AND r.recorded_at >= $2 AND r.recorded_at < $3) objections`
-
-func countIncidents(ctx context.Context, tx pgx.Tx, store shop.StoreID, from, until time.Time) (Incidents, error) {
-	return db.One(ctx, tx, pgx.RowToStructByPos[Incidents], incidentsSQL, store, from, until)
-}
 
 const avertedSQL = `
 	SELECT count(*) FILTER (WHERE reason IN ('purchased', 'ordered')),
@@ -79,7 +74,7 @@ const avertedSQL = `
 		AND (SELECT arm FROM carts WHERE store_id = $1 AND id = m.cart_id) = 'reminded'`
 
 func (v *storeView) harm(p Period, readAges []float64, readsPerRecoveredCart float64) (h Harm, err error) {
-	if h.Incidents, err = countIncidents(v.ctx, v.tx, v.store.ID, p.start, p.end); err != nil {
+	if h.Incidents, err = db.One(v.ctx, v.tx, pgx.RowToStructByPos[Incidents], incidentsSQL, v.store.ID, p.start, p.end); err != nil {
 		return h, fmt.Errorf("count harm: %w", err)
 	}
 	if h.Averted, err = db.One(v.ctx, v.tx, pgx.RowToStructByPos[Averted], avertedSQL, v.store.ID, p.start, p.end); err != nil {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -9,10 +8,8 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/report/lift"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
 )
-
-// SuggestedHoldout is the percentage offered to a store that has no holdout.
-const SuggestedHoldout = 10
 
 // Verdict is what a comparison shows so far.
 type Verdict string
@@ -26,64 +23,71 @@ const (
 	Won           Verdict = "won" // of an A/B test
 )
 
-// Lift compares the people who were drawn to be reminded with those who were held out.
+// Lift compares the people who were drawn to be reminded with those who were held out. Its own figures are those of a
+// period, which anyone may choose and choose again, so its verdict and its forecast are those of the running lift.
 type Lift struct {
-	Verdict          Verdict         `json:"verdict" enum:"not_enough_data,unclear,gain,loss"`
-	HoldoutPercent   int             `json:"holdout_percent" doc:"In force now."`
-	SuggestedHoldout int             `json:"suggested_holdout_percent,omitempty" doc:"Given while there is no holdout, which lift needs."`
-	Reminded         GroupFigures    `json:"reminded"`
-	Holdout          GroupFigures    `json:"holdout"`
-	StillOpen        int             `json:"still_open" doc:"People left out since their window has not closed."`
-	Uncompared       int             `json:"uncompared" doc:"People left out since their size of holdout had nobody on the other side."`
-	ExtraOrders      Interval        `json:"extra_orders" doc:"Of the reminded, in all. Zero without enough data."`
-	ExtraNetRevenue  []MoneyInterval `json:"extra_net_revenue" nullable:"false" doc:"For each currency with enough orders."`
+	Verdict          Verdict `json:"verdict" enum:"not_enough_data,unclear,gain,loss" doc:"That of running, whatever the period."`
+	DaysNeeded       int     `json:"days_needed,omitempty" doc:"That of running."`
+	HoldoutPercent   int     `json:"holdout_percent" doc:"In force now."`
+	SuggestedHoldout int     `json:"suggested_holdout_percent,omitempty" doc:"That of offer, given while there is no holdout."`
+	Comparison
 
-	DaysNeeded int `json:"days_needed,omitempty" doc:"About how long until the data can tell, at this pace and from the same first day."`
+	Running *RunningLift `json:"running,omitempty" doc:"Left out if the store has never had a holdout."`
+	Offer   HoldoutOffer `json:"offer,omitzero"`
 }
+
+// Comparison is what the reminded people bought beside those who were held out.
+type Comparison struct {
+	Reminded        GroupFigures    `json:"reminded"`
+	Holdout         GroupFigures    `json:"holdout"`
+	StillOpen       int             `json:"still_open" doc:"People left out since their window has not closed."`
+	Uncompared      int             `json:"uncompared" doc:"People left out since their size of holdout had nobody on the other side."`
+	ExtraOrders     Interval        `json:"extra_orders" doc:"Of the reminded, in all. Zero without enough data."`
+	ExtraNetRevenue []MoneyInterval `json:"extra_net_revenue" nullable:"false" doc:"For each currency with enough orders."`
+}
+
+// Estimated reports whether there were enough people and orders for an estimate.
+func (c Comparison) Estimated() bool { return c.ExtraOrders != Interval{} }
+
+// An estimator is lift.Extra or lift.Running.
+type estimator func(...lift.Stratum) (lift.Estimate, bool)
 
 // arms is the people who were drawn under one size of holdout.
 type arms struct{ reminded, holdout group }
 
-func (c *cohort) lift(v *storeView, p Period) Lift {
-	l := Lift{Verdict: NotEnoughData, StillOpen: len(c.open), ExtraNetRevenue: []MoneyInterval{}}
-	l.setHoldout(v)
+func (a arms) orders() lift.Stratum {
+	return lift.Stratum{Treated: a.reminded.orders(), Control: a.holdout.orders()}
+}
+
+// periodLift returns a period's figures. Reports.Summary adds the rest.
+func (c *cohort) periodLift() Lift {
+	return Lift{Verdict: NotEnoughData, Comparison: c.compare(lift.Extra)}
+}
+
+func (c *cohort) compare(estimate estimator) Comparison {
+	result := Comparison{StillOpen: len(c.open), ExtraNetRevenue: []MoneyInterval{}}
 	var all arms
-	strata := c.strata()
+	strata := stratify(c.closed)
 	for _, s := range strata {
 		all.reminded, all.holdout = append(all.reminded, s.reminded...), append(all.holdout, s.holdout...)
 	}
-	l.Reminded, l.Holdout = all.reminded.figures(), all.holdout.figures()
-	l.Uncompared = len(c.closed) - l.Reminded.People - l.Holdout.People
-
-	orders := sliceutil.Map(strata, func(s arms) lift.Stratum {
-		return lift.Stratum{Treated: s.reminded.orders(), Control: s.holdout.orders()}
-	})
-	if extra, ok := lift.Extra(orders...); ok {
-		l.ExtraOrders, l.Verdict = intervalOf(extra), verdictOn(extra)
+	result.Reminded, result.Holdout = all.reminded.figures(), all.holdout.figures()
+	result.Uncompared = len(c.closed) - result.Reminded.People - result.Holdout.People
+	if extra, ok := estimate(sliceutil.Map(strata, arms.orders)...); ok {
+		result.ExtraOrders = intervalOf(extra)
 	}
 	for _, currency := range c.currencyCodes() {
-		if extra, ok := extraNetRevenue(strata, currency); ok {
-			l.ExtraNetRevenue = append(l.ExtraNetRevenue, moneyIntervalOf(extra, currency))
+		if extra, ok := extraNetRevenue(estimate, strata, currency); ok {
+			result.ExtraNetRevenue = append(result.ExtraNetRevenue, moneyIntervalOf(extra, currency))
 		}
 	}
-	if undecided := l.Verdict == NotEnoughData || l.Verdict == Unclear; undecided && l.HoldoutPercent%100 != 0 {
-		counting := slices.DeleteFunc(slices.Collect(maps.Values(c.open)), func(s *participant) bool { return s.holdout == 0 })
-		lacking := lift.PeopleNeeded(float64(l.HoldoutPercent)/100, orders...) - l.Reminded.People - l.Holdout.People - len(counting)
-		l.DaysNeeded = c.daysToGather(lacking, slices.MinFunc([]time.Time{v.now, p.end}, time.Time.Compare))
-	}
-	return l
+	return result
 }
 
-func (l *Lift) setHoldout(v *storeView) {
-	if l.HoldoutPercent, l.SuggestedHoldout = v.versions[0].Document.HoldoutPercent, 0; l.HoldoutPercent == 0 {
-		l.SuggestedHoldout = SuggestedHoldout
-	}
-}
-
-// strata leaves out the sizes of holdout that have people on one side only.
-func (c *cohort) strata() []arms {
+// stratify leaves out the sizes of holdout that have people on one side only.
+func stratify(people map[shop.Identifier]*participant) []arms {
 	bySize := make([]arms, 101)
-	for _, s := range c.closed {
+	for _, s := range people {
 		if stratum := &bySize[s.holdout]; s.arm == policy.Holdout {
 			stratum.holdout = append(stratum.holdout, s)
 		} else {
@@ -94,24 +98,13 @@ func (c *cohort) strata() []arms {
 }
 
 // extraNetRevenue treats the cost of messages as exact, since it varies far less than orders do.
-func extraNetRevenue(strata []arms, currency string) (lift.Estimate, bool) {
+func extraNetRevenue(estimate estimator, strata []arms, currency string) (lift.Estimate, bool) {
 	var cost float64
-	extra, ok := lift.Extra(sliceutil.Map(strata, func(s arms) lift.Stratum {
+	extra, ok := estimate(sliceutil.Map(strata, func(s arms) lift.Stratum {
 		cost += float64(len(s.reminded)) * (s.reminded.meanCost(currency) - s.holdout.meanCost(currency))
 		return lift.Stratum{Treated: s.reminded.spending(currency), Control: s.holdout.spending(currency)}
 	})...)
 	return extra.Minus(cost), ok
-}
-
-func verdictOn(e lift.Estimate) Verdict {
-	switch {
-	case e.Low > 0:
-		return Gain
-	case e.High < 0:
-		return Loss
-	default:
-		return Unclear
-	}
 }
 
 // daysToGather returns how long it takes to draw more people, at the pace until a

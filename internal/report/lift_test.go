@@ -61,6 +61,28 @@ func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
 	if len(got.ExtraNetRevenue) != 1 || !strings.HasPrefix(sums(got.Reminded.NetRevenue), "24") {
 		t.Errorf("want revenue less the messages' cost, got %+v", got)
 	}
+
+	running := *got.Running
+	assert.Equal(t, "the running lift's groups", []report.GroupFigures{running.Reminded, running.Holdout},
+		[]report.GroupFigures{got.Reminded, got.Holdout})
+	assert.Equal(t, "its estimate, and whether its interval is wider",
+		[]any{running.ExtraOrders.Estimate, running.ExtraOrders.Low < e.Low, running.Uncompared}, []any{e.Estimate, true, 0})
+	otherDays := get[report.Summary](s, "/reports/summary?window=1h&from="+w.Clock.Now().Format(time.DateOnly)).Lift
+	assert.Equal(t, "with other days and another window", []any{otherDays.Estimated(), otherDays.Verdict, otherDays.Running.ExtraOrders},
+		[]any{false, report.Gain, running.ExtraOrders})
+
+	setHoldout := func(percent string) report.Lift {
+		w.Must(http.MethodPut, s.Path("/holdout"), `{"percent": `+percent+`}`)
+		w.Skip(time.Minute)
+		return summary(s).Lift
+	}
+	assert.Equal(t, "after resizing", setHoldout("20").Running.Since, running.Since)
+	ended := setHoldout("0")
+	assert.Equal(t, "once it has ended", []any{ended.Verdict, ended.Running.EndedAt.IsZero(), ended.SuggestedHoldout, len(ended.Offer.Sizes)},
+		[]any{report.Gain, false, ended.Offer.Percent, 4})
+	anew := setHoldout("10")
+	assert.Equal(t, "a new holdout", []any{anew.Verdict, anew.Running.Holdout.People, anew.DaysNeeded},
+		[]any{report.NotEnoughData, 0, anew.Offer.Sizes[0].Days})
 }
 
 func TestAVariantIsStableForAPersonAndIsJudgedOnEveryoneDrawn(t *testing.T) {
@@ -107,11 +129,4 @@ func TestAVariantIsStableForAPersonAndIsJudgedOnEveryoneDrawn(t *testing.T) {
 	assert.Equal(t, "the verdict", []any{ended.Verdict, ended.Winner, ended.EndedAt.IsZero()}, []any{report.Won, "control", false})
 	assert.Equal(t, "people and orders", []int{a.People, a.Orders, b.People, b.Orders}, []int{control, control, people - control, 0})
 	assert.Equal(t, "the variant's lead", []any{b.ExtraOrders.Estimate, b.ExtraNetRevenue[0].Estimate}, []any{-100.0, "-10000.00"})
-}
-
-func TestTheSameHoldoutLeavesATestRunning(t *testing.T) {
-	w, s := liveStore(t, `"holdout_percent": 10, `+variant("later", worldtest.Policy("", "2h")), "1h")
-	w.Must(http.MethodPut, s.Path("/holdout"), `{"percent": 10}`)
-	tests := get[struct{ Tests []report.ABTest }](s, "/reports/tests").Tests
-	assert.Equal(t, "tests, and whether the latest runs", []any{len(tests), tests[0].EndedAt.IsZero()}, []any{1, true})
 }

@@ -19,6 +19,7 @@ type reminder struct {
 	reason  policy.Reason
 	at      time.Time
 	readAt  time.Time // of the cart, last before it
+	opened  bool      // the shopper read it
 	clicked bool
 	cost    Amount
 }
@@ -42,7 +43,7 @@ const remindersSQL = `
 			(SELECT person FROM entries WHERE store_id = $1 AND cart_id = m.cart_id),
 			(SELECT (` + personSQL + `) FROM (SELECT identifiers AS names FROM carts WHERE store_id = $1 AND id = m.cart_id) p), ''),
 		(SELECT at FROM cart_reads WHERE store_id = $1 AND cart_id = m.cart_id AND at <= m.permitted_at ORDER BY number DESC LIMIT 1),
-		` + clickedSQL + `, ` + partsSQL + `
+		read_at IS NOT NULL, ` + clickedSQL + `, ` + partsSQL + `
 	FROM outbox m WHERE store_id = $1 AND permitted_at >= $2 AND permitted_at < $3
 	ORDER BY permitted_at`
 
@@ -53,7 +54,8 @@ func (v *storeView) reminders(from, until time.Time, visit func(reminder) error)
 		parts int
 	)
 	err := v.each(remindersSQL, []any{from, until}, []any{
-		&m.version, &m.step, &m.channel, &m.cart, &m.status, &m.reason, db.ScanTime(&m.at), &m.person, db.ScanTime(&m.readAt), &m.clicked, &parts,
+		&m.version, &m.step, &m.channel, &m.cart, &m.status, &m.reason, db.ScanTime(&m.at), &m.person, db.ScanTime(&m.readAt),
+		&m.opened, &m.clicked, &parts,
 	}, func() error {
 		m.cost = v.prices.cost(m.channel, parts)
 		return visit(m)

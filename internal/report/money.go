@@ -42,6 +42,12 @@ func (sums *Amounts) add(a Amount) {
 	}
 }
 
+func (sums *Amounts) addAll(more Amounts) {
+	for _, a := range more {
+		sums.add(a)
+	}
+}
+
 func (sums Amounts) in(code string) float64 {
 	for _, sum := range sums {
 		if sum.Currency == code {

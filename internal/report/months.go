@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -59,13 +60,14 @@ func (r *Reports) KeepTotals(ctx context.Context, store shop.Store, before time.
 func (r *Reports) keepMonth(ctx context.Context, store shop.Store, month Month) error {
 	var summary Summary
 	err := r.read(ctx, store, func(v *storeView) (err error) {
-		summary, err = v.summary(newPeriod(month.First, month.Last(), store.Zone, DefaultWindow))
+		summary, err = v.summary(newPeriod(month.First, month.Last(), store.Zone, DefaultWindow, AfterSend))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	summary.Kept, summary.Lift.DaysNeeded = true, 0
+	summary.Previous = nil // that month is kept in its own row
+	summary.Kept = true
 	_, err = r.config.Pool.Exec(ctx, `INSERT INTO kept_months (store_id, month, summary) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 		store.ID, month.First, summary)
 	return err
@@ -78,10 +80,10 @@ func dateOf(t time.Time, zone *time.Location) time.Time {
 
 func (v *storeView) hasRowsOf(p Period) bool { return p.From >= v.reportedFrom }
 
-// keptSummary returns a month's kept summary. It refuses any other period or window, since their rows are partly gone.
+// keptSummary returns a month's kept summary, beside the month before. It refuses any other period, window or
+// attribution, since their rows are partly gone.
 func (v *storeView) keptSummary(p Period) (Summary, error) {
-	summary, err := db.One(v.ctx, v.tx, pgx.RowTo[Summary], `
-		SELECT summary FROM kept_months WHERE store_id = $1 AND month = $2::text::date AND summary->>'to' = $3`, v.store.ID, p.From, p.To)
+	summary, err := v.loadMonth(p)
 	switch {
 	case errors.Is(err, shop.ErrNotFound):
 		return Summary{}, shop.Refuse("from", errMonthNotKept(v.reportedFrom))
@@ -89,10 +91,38 @@ func (v *storeView) keptSummary(p Period) (Summary, error) {
 		return Summary{}, err
 	case summary.Window != p.Window:
 		return Summary{}, shop.Refuse("window", errKeptMonthWindow)
+	case summary.Attribution != p.Attribution:
+		return Summary{}, shop.Refuse("attribution", errKeptMonthAttribution)
 	}
-	summary.Lift.setHoldout(v)
-	return summary, nil
+	summary.Previous, err = v.keptFigures(p.previous(v.store.Zone))
+	return summary, err
 }
 
-// Purge deletes a store's kept months and its prices.
-func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "kept_months", "prices") }
+// keptFigures returns nil unless the period is a kept month, and was counted by the same rules.
+func (v *storeView) keptFigures(p Period) (*Figures, error) {
+	switch summary, err := v.loadMonth(p); {
+	case err == nil && summary.Window == p.Window && summary.Attribution == p.Attribution:
+		return &summary.Figures, nil
+	case err == nil || errors.Is(err, shop.ErrNotFound):
+		return nil, nil
+	default:
+		return nil, err
+	}
+}
+
+func (v *storeView) loadMonth(p Period) (Summary, error) {
+	// A month that an earlier version kept lacks these fields, and its totals.
+	summary := Summary{Figures: Figures{Period: Period{Attribution: AfterSend}, ByProduct: []ProductFigures{}, ByCoupon: []CouponFigures{}}}
+	kept, err := db.One(v.ctx, v.tx, pgx.RowTo[[]byte], `
+		SELECT summary FROM kept_months WHERE store_id = $1 AND month = $2::text::date AND summary->>'to' = $3`, v.store.ID, p.From, p.To)
+	if err == nil {
+		err = json.Unmarshal(kept, &summary)
+	}
+	summary.addUp()
+	return summary, err
+}
+
+// Purge deletes a store's kept figures and its prices.
+func Purge(ctx context.Context, p db.Pruner) error {
+	return p.DeleteAll(ctx, "kept_months", "prices", "recent_figures")
+}

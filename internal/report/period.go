@@ -21,10 +21,20 @@ const (
 	longestWindow  = 30 * day
 )
 
+// Attribution is the rule by which an order is credited to a reminder.
+type Attribution string
+
+// The rules.
+const (
+	AfterSend  Attribution = "send"  // to the last reminder that was sent before it
+	AfterClick Attribution = "click" // to the last one whose link was followed before it
+)
+
 // Query chooses a report's days. Each field is as it was typed, and may be empty.
 type Query struct {
-	From, To string // dates in the store's time zone, both included
-	Window   string // a duration
+	From, To    string // dates in the store's time zone, both included
+	Window      string // a duration
+	Attribution string
 }
 
 // Period is the days that a report covers.
@@ -33,6 +43,8 @@ type Period struct {
 	To       string          `json:"to" format:"date" doc:"Included."`
 	Timezone string          `json:"timezone"`
 	Window   policy.Duration `json:"window" doc:"How long after a reminder, or after a person's draw, an order counts."`
+
+	Attribution Attribution `json:"attribution" enum:"send,click" doc:"What an order must follow, to be credited to a reminder."`
 
 	start, end time.Time
 }
@@ -64,16 +76,20 @@ func (r *Reports) Period(store shop.Store, q Query) (Period, error) {
 	if err != nil || window < shortestWindow || window > longestWindow {
 		problems.Add("window", errWindowRange)
 	}
+	rule := cmp.Or(Attribution(q.Attribution), AfterSend)
+	if rule != AfterSend && rule != AfterClick {
+		problems.Add("attribution", shop.ErrNotAChoice("send or click"))
+	}
 	if problems != nil {
 		return Period{}, problems
 	}
-	return newPeriod(first, last, zone, window), nil
+	return newPeriod(first, last, zone, window, rule), nil
 }
 
-func newPeriod(first, last time.Time, zone *time.Location, window time.Duration) Period {
+func newPeriod(first, last time.Time, zone *time.Location, window time.Duration, rule Attribution) Period {
 	return Period{
 		From: first.Format(time.DateOnly), To: last.Format(time.DateOnly), Timezone: zone.String(), Window: policy.Duration(window),
-		start: startOf(first, zone), end: startOf(last.AddDate(0, 0, 1), zone),
+		Attribution: rule, start: startOf(first, zone), end: startOf(last.AddDate(0, 0, 1), zone),
 	}
 }
 
@@ -93,11 +109,37 @@ func (p Period) window() time.Duration { return time.Duration(p.Window) }
 // horizon is how far the period's carts and people are followed.
 func (p Period) horizon() time.Time { return p.end.Add(longestWindow) }
 
+// follows reports whether what happens to the period's carts at a time still counts.
+func (p Period) follows(t time.Time) bool { return !t.Before(p.start) && t.Before(p.horizon()) }
+
+// First returns the first day, at midnight in UTC.
+func (p Period) First() time.Time { return parseDay(p.From) }
+
+// Last returns the last day, at midnight in UTC.
+func (p Period) Last() time.Time { return parseDay(p.To) }
+
+// Date returns the day, at midnight in UTC.
+func (d DayFigures) Date() time.Time { return parseDay(d.Day) }
+
+func parseDay(text string) time.Time {
+	date, _ := time.Parse(time.DateOnly, text) // it was formatted from a time
+	return date
+}
+
+// previous returns the period to compare with: the month before a calendar month, and otherwise as many days just before.
+func (p Period) previous(zone *time.Location) Period {
+	first, last := p.First(), p.Last()
+	from := first.Add(-last.Sub(first) - day)
+	if first.Day() == 1 && last.Equal(Month{first}.Last()) {
+		from = first.AddDate(0, -1, 0)
+	}
+	return newPeriod(from, first.AddDate(0, 0, -1), zone, p.window(), p.Attribution)
+}
+
 // dates lists the period's days.
 func (p Period) dates() (dates []string) {
-	date, _ := time.Parse(time.DateOnly, p.From) // it was formatted from a time
-	for dates == nil || dates[len(dates)-1] != p.To {
-		dates, date = append(dates, date.Format(time.DateOnly)), date.AddDate(0, 0, 1)
+	for date, last := p.First(), p.Last(); !date.After(last); date = date.AddDate(0, 0, 1) {
+		dates = append(dates, date.Format(time.DateOnly))
 	}
 	return dates
 }

@@ -68,7 +68,7 @@ func loadPrices(ctx context.Context, q db.Querier, store shop.Store) (Prices, er
 		SELECT currency, coalesce(whatsapp::text, ''), coalesce(sms::text, ''), coalesce(email::text, '')
 		FROM prices WHERE store_id = $1`, store.ID)
 	if errors.Is(err, shop.ErrNotFound) {
-		return Prices{Currency: cmp.Or(store.Currency, "SAR")}, nil
+		return Prices{Currency: cmp.Or(store.Currency, shop.HomeCurrency)}, nil
 	}
 	return prices, err
 }

@@ -62,21 +62,35 @@ const orderlessSQL = `
 	WHERE c.store_id = $1 AND c.reason = 'purchased' AND c.reason <> '' AND c.last_activity IS NOT NULL AND %s
 		AND NOT EXISTS (` + candidateOrdersSQL + ` OFFSET 0)`
 
-// creditSQL credits each of the purchases %s to its cart's last reminder within the window $4.
+// creditSQL finds two reminders for each of the purchases %s, among those of its cart within the window $4 before it: the
+// last one sent, and the last one whose link was followed before the purchase.
 const creditSQL = `
 	SELECT p.id, coalesce(p.number, ''), p.at, coalesce(p.status, ''), coalesce(p.payment_method, ''), p.standing,
 		coalesce(p.total, 0)::text, coalesce(p.currency, ''), coalesce(p.discount, 0)::text,
-		EXISTS (SELECT FROM json_array_elements_text(p.coupon_codes) used, coupons
-			WHERE store_id = $1 AND cart_id = p.cart_id AND code = upper(used) OFFSET 0),
+		coalesce(used.code, ''), coalesce(used.kind, ''), coalesce(used.percent, 0), coalesce(used.amount, ''),
 		coalesce(p.cart_id, ''), coalesce(p.named, false),
 		coalesce(
 			(SELECT person FROM entries WHERE store_id = $1 AND cart_id = p.cart_id),
 			(` + personSQL + `), ''),
-		coalesce(m.policy_version, 0), coalesce(m.step, 0), coalesce(m.channel, '')
-	FROM (%s) p LEFT JOIN LATERAL (
-		SELECT * FROM (SELECT * FROM outbox WHERE store_id = $1 AND cart_id = p.cart_id OFFSET 0) sent
-		WHERE status IN ('sent', 'delivered') AND NOT stale AND permitted_at BETWEEN p.at - $4::interval AND p.at
-		ORDER BY permitted_at DESC LIMIT 1) m ON true`
+		coalesce(m.policy_version, 0), coalesce(m.step, 0), coalesce(m.channel, ''),
+		coalesce(clicked.policy_version, 0), coalesce(clicked.step, 0), coalesce(clicked.channel, '')
+	FROM (%s) p
+	LEFT JOIN LATERAL (` + creditableSQL + ` ORDER BY permitted_at DESC LIMIT 1) m ON true
+	LEFT JOIN LATERAL (
+		SELECT sent.* FROM (SELECT attempt, at FROM clicks WHERE store_id = $1 AND cart_id = p.cart_id AND suspicion IS NULL OFFSET 0) click
+		JOIN (` + creditableSQL + `) sent USING (attempt)
+		WHERE date_trunc('second', click.at) <= p.at ORDER BY click.at DESC LIMIT 1) clicked ON true
+	LEFT JOIN LATERAL (
+		SELECT upper(typed) AS code, kind, percent, amount FROM json_array_elements_text(p.coupon_codes) typed
+		LEFT JOIN LATERAL (SELECT * FROM coupons WHERE store_id = $1 AND cart_id = p.cart_id AND code = upper(typed) OFFSET 0) ours ON true
+		WHERE typed <> '' ORDER BY kind IS NULL, 1 LIMIT 1) used ON true`
+
+// creditableSQL lists the reminders that the purchase p may be credited to.
+const creditableSQL = `
+	SELECT * FROM (
+		SELECT policy_version, step, channel, attempt, status, stale, permitted_at FROM outbox
+		WHERE store_id = $1 AND cart_id = p.cart_id OFFSET 0) message
+	WHERE status IN ('sent', 'delivered') AND NOT stale AND permitted_at BETWEEN p.at - $4::interval AND p.at`
 
 // personSQL finds the identifier under which a person was first drawn into an arm, given all their identifiers in p.names.
 const personSQL = `
@@ -96,12 +110,15 @@ type purchase struct {
 	order    shop.Order // without its person and money; only its time if it is not known
 	standing shop.Standing
 	total    Amount
-	discount Amount // of one of Awda's coupons
+	discount Amount // what its coupons took off
+	coupon   Coupon // Awda's if it used one, and otherwise its first
 
 	cart   shop.CartID
 	named  bool            // the cart was matched by its id, and not by its person
 	person shop.Identifier // empty for someone who was never drawn into an arm
-	credit messageOrigin   // zero if it is unaided
+
+	credit      messageOrigin // zero if it is unaided
+	clickCredit messageOrigin // the credit if a click is required
 }
 
 // messageOrigin is the policy version, step and channel that a message comes from.
@@ -112,24 +129,34 @@ type messageOrigin struct {
 
 func (p purchase) attributed() bool { return p.credit != messageOrigin{} }
 
+// under returns the purchase with the credit that a rule gives.
+func (p purchase) under(rule Attribution) purchase {
+	if rule == AfterClick {
+		p.credit = p.clickCredit
+	}
+	return p
+}
+
 // purchases visits the purchases from one time until another, in no order.
 func (v *storeView) purchases(from, until time.Time, window time.Duration, visit func(purchase)) error {
 	return v.eachPurchase(purchasesSQL, []any{from, until, window}, visit)
 }
 
 func (v *storeView) eachPurchase(sql string, args []any, visit func(purchase)) error {
-	var (
-		p        purchase
-		couponed bool
-	)
+	var p purchase
 	err := v.each(sql, args, []any{
 		&p.order.ID, &p.order.Number, db.ScanTime(&p.order.PlacedAt), &p.order.Status, &p.order.PaymentMethod, &p.standing,
-		&p.total.Amount, &p.total.Currency, &p.discount.Amount, &couponed,
+		&p.total.Amount, &p.total.Currency, &p.discount.Amount, &p.coupon.Code, &p.coupon.Kind, &p.coupon.Percent, &p.coupon.Amount,
 		&p.cart, &p.named, &p.person, &p.credit.version, &p.credit.step, &p.credit.channel,
+		&p.clickCredit.version, &p.clickCredit.step, &p.clickCredit.channel,
 	}, func() error {
-		p.discount.Currency = ""
-		if couponed {
-			p.discount.Currency = p.total.Currency
+		switch p.discount.Currency = p.total.Currency; {
+		case p.coupon.Kind != "":
+			p.coupon.Source, p.coupon.Code = AwdasCoupon, ""
+		case p.coupon.Code != "":
+			p.coupon.Source = OtherCoupon
+		default:
+			p.coupon.Source = NoCoupon
 		}
 		visit(p)
 		return nil

@@ -132,4 +132,6 @@ func TestOnlyAwdasCouponsCountAsDiscounts(t *testing.T) {
 	place(s, fakesalla.Order{Shopper: carts[1].Shopper, Total: "100", CouponCode: "RAMADAN", Discount: "40.00"})
 	got := summary(s).Revenue
 	assert.Equal(t, "discounts and net", []string{tally(got.Discounts), sums(got.Net)}, []string{"1: 25.00 SAR", "300.00 SAR"})
+	assert.Equal(t, "by coupon", coupons(summary(s)),
+		[]string{"awda 25, 2 issued, 1: 200.00 SAR, less 25.00 SAR", "other RAMADAN, 0 issued, 1: 100.00 SAR, less 40.00 SAR"})
 }

@@ -6,6 +6,7 @@ package report
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"math"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -27,8 +29,13 @@ type Config struct {
 	Stores   *tenant.Stores
 	Policies *policy.Versions
 	Previews preview.Service // to measure an SMS that was never rendered
+	Catalog  catalog.Cache   // for products' names
 	Sealer   shop.Sealer
-	Now      func() time.Time
+
+	Now    func() time.Time
+	Poll   time.Duration
+	Lease  time.Duration
+	Logger *slog.Logger
 }
 
 // Reports makes every store's reports.

@@ -49,7 +49,7 @@ func (r *Revenue) add(p purchase) {
 		return
 	}
 	totals.Net.add(p.total)
-	if p.attributed() && p.discount.Currency != "" {
+	if p.attributed() && p.coupon.Source == AwdasCoupon {
 		r.Discounts.add(p.discount)
 	}
 }

@@ -23,9 +23,13 @@ type ShadowReport struct {
 	Messages MessageCount `json:"messages" doc:"That would have been sent."`
 	Latest   []ShadowCart `json:"latest" nullable:"false" doc:"Up to 50 of those carts; the export of messages has all."`
 
-	Bought    Tally `json:"bought_anyway" doc:"Those carts' orders within the window after a withheld message."`
-	NotBought Tally `json:"not_bought"`
-	StillOpen Tally `json:"still_open" doc:"Not bought so far, with the window still open."`
+	// The carts are divided among these four.
+	BoughtCarts   Tally `json:"bought_carts" doc:"Bought within the window after a withheld message."`
+	NotBought     Tally `json:"not_bought" doc:"Within that window."`
+	StillOpen     Tally `json:"still_open" doc:"Not bought so far, with the window still open."`
+	RemindedLater Tally `json:"reminded_later" doc:"They got a real reminder too, so they do not show what happens without one."`
+
+	Bought Tally `json:"bought_anyway" doc:"The orders of bought_carts, at the orders' own totals."`
 
 	Stopped    []StoppedMessages `json:"stopped" nullable:"false" doc:"Planned messages that would not have gone out."`
 	OutOfReach []OutOfReach      `json:"out_of_reach" nullable:"false" doc:"Carts, in shadow or not, that lacked only consent or a channel."`
@@ -147,7 +151,10 @@ func (s *ShadowReport) follow(shadowed map[shop.CartID]*ShadowCart, carts map[sh
 		c.ID, c.Customer = id, carts[id].customer
 		c.Value.add(value)
 		switch s.Carts.add(value); {
-		case c.Bought, carts[id].sent: // one that was reminded after going live shows nothing
+		case carts[id].sent:
+			s.RemindedLater.add(value)
+		case c.Bought:
+			s.BoughtCarts.add(value)
 		case now.Sub(c.LastAt) < s.window():
 			s.StillOpen.add(value)
 		default:

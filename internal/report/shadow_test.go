@@ -17,7 +17,7 @@ func TestTheShadowReportSaysWhatWouldHaveHappened(t *testing.T) {
 	s := w.OpenStore("متجر")
 	s.Install()
 	s.Connect(s.SMS)
-	s.Publish(worldtest.Policy("", "1h", "2h"))
+	s.Publish(worldtest.Policy(`"backfill": "24h"`, "1h", "2h"))
 	setPrices(s)
 	carts := abandon(s, 4)
 	byEmail(s)
@@ -45,6 +45,16 @@ func TestTheShadowReportSaysWhatWouldHaveHappened(t *testing.T) {
 		[]string{tally(got.OutOfReach[0].Carts), tally(got.OutOfReach[0].NotBought), tally(got.OutOfReach[1].Carts)},
 		[]string{"2: 70.00 SAR", "1: 40.00 SAR", "1: 249.50 SAR"})
 	assert.Equal(t, "sent", []int{s.SMS.Count(), summary(s).Harm.Messages}, []int{0, 0})
+
+	assert.Equal(t, "the bought cart at its own value", tally(got.BoughtCarts), "1: 249.50 SAR")
+
+	abandon(s, 1)
+	w.Pass(90 * time.Minute)
+	s.Patch(`{"mode": "live"}`)
+	w.Pass(time.Hour)
+	got = get[report.ShadowReport](s, "/reports/shadow")
+	assert.Equal(t, "after going live", []int{got.Carts.Count, got.BoughtCarts.Count, got.StillOpen.Count, got.RemindedLater.Count},
+		[]int{3, 1, 1, 1})
 
 	w.Skip(8 * day)
 	assert.Equal(t, "a week later", tally(get[report.ShadowReport](s, "/reports/shadow").NotBought), "1: 249.50 SAR")

@@ -72,6 +72,7 @@ func TestBadRangesAndPricesAreRefusedByName(t *testing.T) {
 	for query, field := range map[string]string{
 		"from=2027-01-04&to=2027-01-03": "from", "from=yesterday": "from", "to=2027-02-30": "to", "from=2020-01-01": "from",
 		"from=2030-01-01": "from", "to=0000-01-01": "to", "window=0s": "window", "window=721h": "window", "window=week": "window",
+		"attribution=open": "attribution",
 	} {
 		for _, path := range []string{"/reports/summary?", "/reports/shadow?", "/exports/orders?"} {
 			refused(w.Call(http.MethodGet, s.Path(path+query), ""), field)

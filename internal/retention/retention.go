@@ -1,5 +1,5 @@
 // Package retention deletes what is past keeping, and exports or erases what is
-// kept about one shopper. Opt-outs and the days' and months' totals outlast both.
+// kept about one shopper. Opt-outs and the months' totals outlast both.
 //
 // It owns no table. It decides when data must go, and asks each table's owner to delete it.
 package retention

@@ -149,10 +149,8 @@ func TestWhatIsPastKeepingGoes(t *testing.T) {
 	if got := fmt.Sprint(s.View(doubtful).State, " ", s.View(again).Reason); got != "review_required opted_out" {
 		t.Errorf("got %s, want the review and the opt-out to stay", got)
 	}
-	sent := query[int](w, `SELECT sum(count) FROM day_totals WHERE event = 'sent'`)
-	totals := fmt.Sprint(sent, query[int](w, `SELECT sum(carts) FROM state_totals`))
-	if totals != "[1] [2]" {
-		t.Errorf("got %s, want the one message still counted, and two carts", totals)
+	if totals := fmt.Sprint(query[int](w, `SELECT sum(carts) FROM state_totals`)); totals != "[2]" {
+		t.Errorf("got %s, want two carts counted", totals)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -37,19 +38,21 @@ func TestAMonthsSummaryOutlastsItsMessagesAndItsCarts(t *testing.T) {
 			strings.Count(w.Must(http.MethodGet, s.Path("/reports/tests"), "").Body, "verdict"))
 	}
 	later(w, 10)
+	// The holdout on offer follows the store's present volume, whatever the period.
+	withoutOffer := cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "offer" || key == "suggested_holdout_percent" })
 	wanted := summary()
 	if got := rows(); got != "[1 1 1 1 1] 1" || !strings.Contains(fmt.Sprint(wanted["revenue"]), "299.80") {
 		t.Fatalf("at first there are %s, and %v", got, wanted["revenue"])
 	}
 
 	prunedAfter(w, 21)
-	if diff := cmp.Diff(wanted, summary()); diff != "" || rows() != "[0 0 1 1 1] 1" {
+	if diff := cmp.Diff(wanted, summary(), withoutOffer); diff != "" || rows() != "[0 0 1 1 1] 1" {
 		t.Errorf("after a month there are %s, and the summary differs:\n%s", rows(), diff)
 	}
 
 	prunedAfter(w, 58)
 	wanted["kept"] = true
-	if diff := cmp.Diff(wanted, summary()); diff != "" || rows() != "[0 0 0 0 0] 0" {
+	if diff := cmp.Diff(wanted, summary(), withoutOffer); diff != "" || rows() != "[0 0 0 0 0] 0" {
 		t.Errorf("after three months there are %s, and the summary differs:\n%s", rows(), diff)
 	}
 	w.Must(http.MethodGet, s.Path("/reports/summary"), "")

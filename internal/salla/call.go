@@ -84,7 +84,7 @@ func (c *Client) send(ctx context.Context, token string, r request) (reply, erro
 
 // refused records a refusal, unless Awda can work on without the call, and returns it as an error.
 func (c *Client) refused(ctx context.Context, store shop.StoreID, grant shop.Grant, needed scope, why shop.Refusal) error {
-	err := fmt.Errorf("the access token was refused: %s", why)
+	err := sayTokenRefused(why).AsError()
 	if why == shop.ScopeMissing {
 		err = needed.missing()
 		if !needed.isEssential() {
@@ -123,7 +123,7 @@ func (c *Client) details(ctx context.Context, store shop.StoreID, id string, r r
 	}
 	data := body.Get("data")
 	if scalar(data.Get("id")) != id {
-		return gjson.Result{}, errors.New("the reply is not about this id")
+		return gjson.Result{}, badReply("the reply is not about this id")
 	}
 	return data, nil
 }

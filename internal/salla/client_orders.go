@@ -65,16 +65,16 @@ func (c *Client) allOrders(ctx context.Context, store shop.StoreID, search list[
 	return orders, nil
 }
 
-// HasOrdered reports whether a person has ever placed an order. It fails with
-// shop.ErrUnsearchable where Orders does.
-func (c *Client) HasOrdered(ctx context.Context, store shop.StoreID, person shop.Person) (_ bool, err error) {
+// OrderHistory reads one page of all the orders that a person has ever placed, and reports whether there are more. It
+// fails with shop.ErrUnsearchable where Orders does.
+func (c *Client) OrderHistory(ctx context.Context, store shop.StoreID, person shop.Person) (_ []shop.Order, more bool, err error) {
 	defer wrap(&err, "look for an earlier order")
 	search := orderList(time.Time{}, time.Time{}, oneCall(shop.ForGate))
 	if err := narrowTo(person, search.query); err != nil {
-		return false, err
+		return nil, false, err
 	}
 	page, err := search.page(ctx, c, store, 1)
-	return len(page.Rows)+len(page.Skipped) > 0, err
+	return page.Rows, !page.Last && len(page.Rows) > 0 || len(page.Skipped) > 0, err
 }
 
 // narrowTo limits a list of orders to a person's. Salla's keyword does not match an email.

@@ -94,7 +94,7 @@ func (c *Client) Subscribe(ctx context.Context, store shop.StoreID, event, url s
 		method: http.MethodPost, path: "/webhooks/subscribe", body: body, scope: writeWebhooks, cost: oneCall(shop.ForVerification),
 	})
 	if errors.Is(err, statusError{status: http.StatusUnprocessableEntity, fromSalla: true}) {
-		return fmt.Errorf(`%w: the event must be on offer, and the URL must be public and contain neither "localhost" nor "test."`, err)
+		return shop.Explained(fmt.Errorf("%w: %s", err, sayBadWebhook), sayBadWebhook)
 	}
 	return err
 }

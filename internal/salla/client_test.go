@@ -63,7 +63,7 @@ func TestNoCallIsMade(t *testing.T) {
 	}
 	for _, guest := range []shop.Person{{Name: "Noura"}, {Email: noura.Email}} {
 		_, listErr := client.Orders(t.Context(), store, guest, sent)
-		_, historyErr := client.HasOrdered(t.Context(), store, guest)
+		_, _, historyErr := client.OrderHistory(t.Context(), store, guest)
 		if !errors.Is(listErr, shop.ErrUnsearchable) || !errors.Is(historyErr, shop.ErrUnsearchable) {
 			t.Errorf("the orders of %+v: %v and %v", guest, listErr, historyErr)
 		}

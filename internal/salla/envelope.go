@@ -2,7 +2,6 @@ package salla
 
 import (
 	"encoding/json"
-	"errors"
 	"strings"
 	"time"
 
@@ -56,7 +55,7 @@ var kinds = map[string]kind{
 	"app.subscription.canceled":     planEnded,
 }
 
-var errNotJSON = errors.New("the body is not JSON")
+var errNotJSON = sayNotJSON.AsError()
 
 // envelope is a delivery with its data still unread.
 type envelope struct {

@@ -3,7 +3,6 @@ package salla
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -18,7 +17,7 @@ import (
 // defaultPerPage is the length of a full page if Salla ignores per_page.
 const defaultPerPage = 15
 
-var errEmptyPage = errors.New("the page is empty, though its pagination says otherwise")
+var errEmptyPage = badReply("the page is empty, though its pagination says otherwise")
 
 // list is one of Salla's lists that come in pages.
 type list[Row any] struct {
@@ -43,7 +42,7 @@ func (l list[Row]) page(ctx context.Context, c *Client, store shop.StoreID, numb
 
 	data, paging := body.Get("data"), pagination{body.Get("pagination")}
 	if current, ok := paging.count("currentPage", "current_page"); ok && current != number {
-		return shop.Page[Row]{}, fmt.Errorf("asked for page %d and got page %d", number, current)
+		return shop.Page[Row]{}, badReply("asked for page %d and got page %d", number, current)
 	}
 	if !data.IsArray() {
 		return shop.Page[Row]{}, unreadableError("data")
@@ -58,7 +57,9 @@ func (l list[Row]) page(ctx context.Context, c *Client, store shop.StoreID, numb
 		row, err := l.readRow(raw)
 		if err != nil {
 			id, _ := readID[string](raw.Get("id"))
-			page.Skipped = append(page.Skipped, shop.SkippedRow{ID: id, Problem: strings.ReplaceAll(err.Error(), "\n", "; ")})
+			problem := shop.Explain(err)
+			problem.English = strings.ReplaceAll(problem.English, "\n", "; ")
+			page.Skipped = append(page.Skipped, shop.SkippedRow{ID: id, Problem: problem})
 			continue
 		}
 		page.Rows = append(page.Rows, row)
@@ -82,7 +83,7 @@ func (l list[Row]) all(ctx context.Context, c *Client, store shop.StoreID, maxPa
 			return nil, err
 		}
 		if len(page.Skipped) > 0 {
-			return nil, errors.New(page.Skipped[0].Problem)
+			return nil, page.Skipped[0].Problem.AsError()
 		}
 		if page.Vanished(number, pages) {
 			return nil, errEmptyPage
@@ -96,7 +97,7 @@ func (l list[Row]) all(ctx context.Context, c *Client, store shop.StoreID, maxPa
 		}
 		l.cost.Calls = 1
 	}
-	return nil, fmt.Errorf("the list goes on past page %d", maxPages)
+	return nil, badReply("the list goes on past page %d", maxPages)
 }
 
 // pagination is what a reply says about its list. Any part may be missing.

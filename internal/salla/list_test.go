@@ -39,7 +39,7 @@ func TestAPassOverTheCarts(t *testing.T) {
 			skipped = append(skipped, page.Skipped...)
 		}
 		assert.Equal(t, "carts", slices.Sorted(slices.Values(listed)), want)
-		assert.Equal(t, "skipped", skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: "total is missing or unreadable"}})
+		assert.Equal(t, "skipped", skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: unreadableField("total")}})
 		return listed
 	}
 	first := pass()
@@ -130,7 +130,7 @@ func TestRecentOrders(t *testing.T) {
 	if err != nil || len(page.Rows) != 1 || page.Rows[0].ID != slipped.ID || !page.Last {
 		t.Errorf("page 2: %+v, error %v", page, err)
 	}
-	assert.Equal(t, "skipped", page.Skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: "date is missing or unreadable"}})
+	assert.Equal(t, "skipped", page.Skipped, []shop.SkippedRow{{ID: string(garbled.ID), Problem: unreadableField("date")}})
 }
 
 func TestOrderDetails(t *testing.T) {
@@ -163,5 +163,12 @@ func TestOnlySallas404OfOneRecordIsNotFound(t *testing.T) {
 				t.Errorf("%s: %s gave %v, want not found %t", name, body, err, want)
 			}
 		}
+	}
+}
+
+func unreadableField(name string) shop.Explanation {
+	return shop.Explanation{
+		English:   name + " is missing or unreadable",
+		Sentences: []shop.Sentence{{Code: "unreadable_field", Args: map[string]string{"field": name}}},
 	}
 }

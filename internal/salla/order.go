@@ -34,6 +34,7 @@ func readOrder(data gjson.Result) (shop.Order, error) {
 		Progress:       progress(status),
 		PaymentMethod:  method,
 		Prepaid:        slices.Contains(prepaidMethods, method),
+		PayOnDelivery:  method == cashOnDelivery,
 		PendingPayment: isTrue(data.Get("is_pending_payment")),
 		CouponCodes:    couponCodes(data),
 		Discount:       couponDiscount(data, total.Currency),

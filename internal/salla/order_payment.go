@@ -7,6 +7,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+const cashOnDelivery = "cod"
+
 // prepaidMethods take the money at checkout. Cash on delivery, a bank transfer and
 // any method that Awda does not know may leave an accepted order unpaid.
 var prepaidMethods = []string{

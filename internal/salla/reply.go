@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -17,8 +16,8 @@ import (
 const maxReplyBytes = 4 << 20
 
 var (
-	errReplyTooLong = errors.New("the reply is too long")
-	errNoSuccess    = errors.New("the reply does not report success")
+	errReplyTooLong = badReply("the reply is too long")
+	errNoSuccess    = badReply("the reply does not report success")
 )
 
 // statusError is a refusal. It leaves out Salla's message, which may repeat the query.
@@ -27,7 +26,9 @@ type statusError struct {
 	fromSalla bool // it came in Salla's error envelope, so not from a proxy on the way
 }
 
-func (e statusError) Error() string { return "HTTP status " + strconv.Itoa(e.status) }
+func (e statusError) Error() string { return e.Explain().English }
+
+func (e statusError) Explain() shop.Explanation { return sayStatus(e.status) }
 
 // reply is an HTTP answer. The zero reply stands for none.
 type reply struct {
@@ -42,7 +43,7 @@ func (c *Client) exchange(request *http.Request) (reply, error) {
 	request.Header.Set("Accept", "application/json")
 	response, err := c.http.Do(request)
 	if err != nil {
-		return reply{}, withoutURL(err)
+		return reply{}, shop.Explained(withoutURL(err), saySilent)
 	}
 	defer response.Body.Close()
 
@@ -56,7 +57,10 @@ func (c *Client) exchange(request *http.Request) (reply, error) {
 	default:
 		r.body = gjson.ParseBytes(body)
 	}
-	return r, err
+	if err != nil {
+		return r, shop.Explained(err, saySilent)
+	}
+	return r, nil
 }
 
 // withoutURL drops the request's URL, whose query may hold a phone or an email.

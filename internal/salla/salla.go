@@ -14,4 +14,6 @@ func storeID(merchant string) shop.StoreID { return shop.StoreID("salla-" + merc
 // unreadableError names a field that Awda needs and cannot read.
 type unreadableError string
 
-func (field unreadableError) Error() string { return string(field) + " is missing or unreadable" }
+func (field unreadableError) Error() string { return field.Explain().English }
+
+func (field unreadableError) Explain() shop.Explanation { return sayUnreadable(string(field)) }

@@ -16,6 +16,7 @@ import (
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/report/weekly"
 	"github.com/awda/awda/internal/retention"
 	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/providers"
@@ -30,6 +31,7 @@ type Services struct {
 	Stores  *tenant.Stores
 	Mailer  mailer.Service
 	Reports *report.Reports
+	Weekly  weekly.Emails
 
 	Recovery Recovery
 	Consent  Consent

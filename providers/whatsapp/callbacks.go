@@ -113,6 +113,7 @@ func (b *noticeBatch) status(update gjson.Result) bool {
 		ID:        notice.ID(id, status, result.Code),
 		Reference: notice.Reference(update.Get("biz_opaque_callback_data").Str),
 		Result:    result,
+		Read:      status == "read" || status == "played",
 	}, personIn(update, "recipient_id", "recipient_")))
 	return true
 }

@@ -82,7 +82,7 @@ func TestUpdates(t *testing.T) {
 	}
 	for update, want := range map[string][]providers.Notice{
 		status + `"status":"read","timestamp":"1798200100","biz_opaque_callback_data":"900000000000000001"`: {
-			{Kind: providers.Receipt, At: at, Reference: message.Reference, Result: about(providers.Delivered, "")},
+			{Kind: providers.Receipt, At: at, Reference: message.Reference, Result: about(providers.Delivered, ""), Read: true},
 		},
 		status + `"status":"sent","timestamp":"1798200100000","biz_opaque_callback_data":"campaign 7"`: {
 			{Kind: providers.Receipt, Result: about(providers.Accepted, "")},

@@ -72,7 +72,7 @@ func (s *sender) Submit(ctx context.Context, t providers.Submission) (providers.
 	default:
 		failure = errorResult(reply)
 	}
-	return kept, errors.New("submit a template: " + failure.Code)
+	return kept, callFailed("submit a template", failure)
 }
 
 // review reads a change in the status of one of the business's templates.

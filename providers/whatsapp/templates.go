@@ -62,7 +62,7 @@ func (s *sender) templatePage(ctx context.Context, query url.Values) (gjson.Resu
 		}
 		failure = errorResult(reply)
 	}
-	return gjson.Result{}, errors.New("list templates: " + failure.Code)
+	return gjson.Result{}, callFailed("list templates", failure)
 }
 
 func readTemplate(listed gjson.Result, language shop.Language) providers.StoredTemplate {
@@ -125,3 +125,9 @@ func buttonObstacle(buttons []gjson.Result) string {
 
 // keyword reads one of Meta's keywords, which it writes in either case.
 func keyword(object gjson.Result, field string) string { return strings.ToLower(object.Get(field).Str) }
+
+var sayCallFailed = shop.NewSentence1[string]("meta_call_failed", "$code")
+
+func callFailed(doing string, failure providers.Result) error {
+	return fmt.Errorf("%s: %w", doing, sayCallFailed(failure.Code).AsError())
+}

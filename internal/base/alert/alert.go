@@ -40,10 +40,11 @@ const (
 	TemplatesStuck     Kind = "templates_stuck"
 	LinkHostFailing    Kind = "link_host_failing"
 	PlanLapsed         Kind = "plan_lapsed"
+	NobodyReachable    Kind = "nobody_reachable"
 	InstallLost        Kind = "install_lost"
 )
 
-// These kinds say why the guard paused a store.
+// These kinds say why the guard paused a store, or the channel that is the alert's subject.
 const (
 	GuardStale      Kind = "guard_stale"
 	GuardUnknown    Kind = "guard_unknown"
@@ -65,7 +66,7 @@ type Condition struct {
 type Alert struct {
 	Condition
 	ID         int64
-	Detail     string // holds no name, address or secret
+	Detail     shop.Explanation // holds no name, address or secret
 	Since      time.Time
 	ResolvedAt time.Time // zero while it is open
 }
@@ -75,9 +76,10 @@ type Alert struct {
 const (
 	raiseSQL = `
 		WITH raised AS (
-			INSERT INTO alerts (store_id, kind, subject, detail, since) VALUES ($1, $2, $3, $4, $5)
+			INSERT INTO alerts (store_id, kind, subject, detail, since, sentences) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (store_id, kind, subject) WHERE resolved_at IS NULL
-			DO UPDATE SET detail = excluded.detail WHERE alerts.detail <> excluded.detail
+			DO UPDATE SET detail = excluded.detail, sentences = excluded.sentences
+			WHERE (alerts.detail, alerts.sentences) IS DISTINCT FROM (excluded.detail, excluded.sentences)
 			RETURNING store_id, id, xmax = 0 AS inserted
 		) ` + eventlog.AppendSQL + `SELECT store_id, 'alert.raised', $5, id, NULL, NULL FROM raised WHERE inserted AND store_id <> ''`
 	resolveSQL = `
@@ -88,8 +90,9 @@ const (
 )
 
 // Raise opens an alert for the condition and logs that as an event, or updates the open alert's detail.
-func Raise(ctx context.Context, q db.Querier, c Condition, detail string, now time.Time) error {
-	_, err := q.Exec(ctx, raiseSQL, c.Store, c.Kind, c.Subject, detail, now)
+// Declare the detail with [shop.NewSentence], so that the console and the emails can translate it.
+func Raise(ctx context.Context, q db.Querier, c Condition, detail shop.Explanation, now time.Time) error {
+	_, err := q.Exec(ctx, raiseSQL, c.Store, c.Kind, c.Subject, detail.English, now, detail.Sentences)
 	if err != nil {
 		return fmt.Errorf("raise the alert %s: %w", c.Kind, err)
 	}
@@ -105,9 +108,9 @@ func Resolve(ctx context.Context, q db.Querier, c Condition, now time.Time) erro
 	return nil
 }
 
-// Set raises the condition with a detail, or resolves it if the detail is empty.
-func Set(ctx context.Context, q db.Querier, c Condition, detail string, now time.Time) error {
-	if detail == "" {
+// Set raises the condition with a detail, or resolves it if the detail is zero.
+func Set(ctx context.Context, q db.Querier, c Condition, detail shop.Explanation, now time.Time) error {
+	if detail.IsZero() {
 		return Resolve(ctx, q, c, now)
 	}
 	return Raise(ctx, q, c, detail, now)
@@ -122,13 +125,18 @@ type Query struct {
 	Limit     int
 }
 
+const columns = `store_id, kind, subject, id, detail, sentences, since, resolved_at`
+
+func scanAlert(row pgx.CollectableRow) (a Alert, err error) {
+	err = row.Scan(&a.Store, &a.Kind, &a.Subject, &a.ID, &a.Detail.English, &a.Detail.Sentences,
+		db.ScanTime(&a.Since), db.ScanTime(&a.ResolvedAt))
+	return a, err
+}
+
 // List lists alerts.
 func List(ctx context.Context, q db.Querier, query Query) ([]Alert, error) {
-	return db.Collect(ctx, q, func(row pgx.CollectableRow) (a Alert, err error) {
-		err = row.Scan(&a.Store, &a.Kind, &a.Subject, &a.ID, &a.Detail, db.ScanTime(&a.Since), db.ScanTime(&a.ResolvedAt))
-		return a, err
-	}, `
-		SELECT store_id, kind, subject, id, detail, since, resolved_at FROM alerts
+	return db.Collect(ctx, q, scanAlert, `
+		SELECT `+columns+` FROM alerts
 		WHERE ($1 = '' AND NOT $5 OR store_id = $1) AND (NOT $2 OR resolved_at IS NULL) AND ($3::bigint = 0 OR id < $3)
 		ORDER BY id DESC LIMIT $4`, query.Store, query.OpenOnly, query.Before, query.Limit, query.Storeless)
 }
@@ -140,13 +148,13 @@ const UnmailedSQL = `
 		SELECT FROM alerts WHERE store_id = this.store_id AND kind = this.kind AND subject = this.subject
 			AND mailed_at > $1::timestamptz - interval '24 hours')`
 
-// MarkMailed marks a store's unmailed alerts as emailed, and returns their kinds, subjects and details.
+// MarkMailed marks a store's unmailed alerts as emailed, and returns them.
 // The transaction should also queue the emails, so that each is written once.
 func MarkMailed(ctx context.Context, tx pgx.Tx, store shop.StoreID, now time.Time) ([]Alert, error) {
-	return db.Collect(ctx, tx, pgx.RowToStructByNameLax[Alert], `
+	return db.Collect(ctx, tx, scanAlert, `
 		UPDATE alerts SET mailed_at = $1
 		WHERE store_id = $2 AND mailed_at IS NULL AND id IN (SELECT id FROM (`+UnmailedSQL+`) unmailed WHERE store_id = $2)
-		RETURNING kind, subject, detail`, now, store)
+		RETURNING `+columns, now, store)
 }
 
 // Prune deletes a store's alerts that were resolved before the cutoff for carts.

@@ -12,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
+	"github.com/awda/awda/shop"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -22,11 +23,11 @@ func TestEachSpellOfAConditionIsOneAlert(t *testing.T) {
 	pool, c := pgtest.Pool(t), alert.Condition{Store: "a", Kind: alert.SweepFailing}
 	var raisers errgroup.Group
 	for range 4 {
-		raisers.Go(func() error { return alert.Raise(t.Context(), pool, c, "first", hour(1)) })
+		raisers.Go(func() error { return alert.Raise(t.Context(), pool, c, shop.Quote("first"), hour(1)) })
 	}
 	assert.NoError(t, raisers.Wait())
 	for i, detail := range []string{"worse", "", "", "again"} {
-		assert.NoError(t, alert.Set(t.Context(), pool, c, detail, hour(2+i)))
+		assert.NoError(t, alert.Set(t.Context(), pool, c, shop.Quote(detail), hour(2+i)))
 	}
 	got, err := alert.List(t.Context(), pool, alert.Query{Limit: 10})
 	assert.NoError(t, err)
@@ -34,8 +35,8 @@ func TestEachSpellOfAConditionIsOneAlert(t *testing.T) {
 		got[i].ID = 0
 	}
 	want := []alert.Alert{
-		{Condition: c, Detail: "again", Since: hour(5)},
-		{Condition: c, Detail: "worse", Since: hour(1), ResolvedAt: hour(3)},
+		{Condition: c, Detail: shop.Quote("again"), Since: hour(5)},
+		{Condition: c, Detail: shop.Quote("worse"), Since: hour(1), ResolvedAt: hour(3)},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("alerts (-want +got):\n%s", diff)
@@ -49,7 +50,7 @@ func TestListFiltersAndPages(t *testing.T) {
 	other := alert.Condition{Store: "b", Kind: alert.ChannelPaused, Subject: "sms"}
 	platform := alert.Condition{Kind: alert.PlatformDown}
 	for _, c := range []alert.Condition{sms, email, other, platform} {
-		assert.NoError(t, alert.Raise(t.Context(), pool, c, "detail", hour(1)))
+		assert.NoError(t, alert.Raise(t.Context(), pool, c, shop.Quote("detail"), hour(1)))
 	}
 	assert.NoError(t, alert.Resolve(t.Context(), pool, sms, hour(2)))
 	for query, want := range map[alert.Query][]alert.Condition{

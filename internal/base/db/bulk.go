@@ -34,6 +34,11 @@ func (columns Columns[Row]) Table(first int) string {
 	return "unnest(" + strings.Join(parameters, ", ") + ") AS t (" + columns.Names() + ")"
 }
 
+// Insert returns a statement that adds the rows to a table, for the store that is $1.
+func (columns Columns[Row]) Insert(table string) string {
+	return "INSERT INTO " + table + " (store_id, " + columns.Names() + ") SELECT $1, * FROM " + columns.Table(2)
+}
+
 // Args returns a statement's arguments: the leading ones, and then the arrays that Table reads.
 func (columns Columns[Row]) Args(rows []Row, leading ...any) []any {
 	return append(leading, sliceutil.Map(columns, func(c Column[Row]) any { return c.array(rows) })...)

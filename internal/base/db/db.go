@@ -31,25 +31,36 @@ type Querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
+// Pools are the connections of one process to one database.
+type Pools struct {
+	Shared, Long *pgxpool.Pool
+	Close        func()
+}
+
+// Opener is [Open], or what a test puts in its place to use connections that are open already.
+type Opener func(ctx context.Context, url, name string) (Pools, error)
+
 // Open opens two pools on one database: a fifth of the connections for long work, and the rest for everything
 // else. Each pool has at least one connection. The name is their application_name, which other sessions can see.
-func Open(ctx context.Context, url, name string) (shared, long *pgxpool.Pool, err error) {
+func Open(ctx context.Context, url, name string) (Pools, error) {
 	config, err := configure(url, name)
 	if err != nil {
-		return nil, nil, err
+		return Pools{}, err
 	}
 	longConfig := config.Copy()
 	longConfig.MaxConns, longConfig.MinConns, longConfig.MinIdleConns = min(max(config.MaxConns/5, 1), maxLongConns), 0, 0
 	config.MaxConns = max(config.MaxConns-longConfig.MaxConns, 1)
 	config.MinConns = min(config.MinConns, config.MaxConns)
-	if shared, err = open(ctx, config); err != nil {
-		return nil, nil, err
+	shared, err := open(ctx, config)
+	if err != nil {
+		return Pools{}, err
 	}
-	if long, err = pgxpool.NewWithConfig(ctx, longConfig); err != nil {
+	long, err := pgxpool.NewWithConfig(ctx, longConfig)
+	if err != nil {
 		shared.Close()
-		return nil, nil, err
+		return Pools{}, err
 	}
-	return shared, long, nil
+	return Pools{shared, long, func() { long.Close(); shared.Close() }}, nil
 }
 
 func configure(url, name string) (*pgxpool.Config, error) {

@@ -57,7 +57,7 @@ func TestLostDatabaseIsUnavailable(t *testing.T) {
 		return nil
 	})
 	errs["closed"] = db.Writable(t.Context(), pool)
-	_, _, errs["open"] = db.Open(t.Context(), address, "awda")
+	_, errs["open"] = db.Open(t.Context(), address, "awda")
 	for name, err := range errs {
 		if !db.Unavailable(err) {
 			t.Errorf("%s: %v does not count as unavailable", name, err)

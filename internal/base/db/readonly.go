@@ -12,11 +12,6 @@ import (
 // the database was read-only, or on a server that has become a standby, stays read-only after new sessions
 // can write again, so the pool replaces it before a caller gets it. A read-only connection is handed out
 // only if it was opened for this very caller, which keeps reads working while the database is read-only.
-//
-// A session that began in a read-only spell, or on a server that has become a standby,
-// stays read-only when new sessions can write again. So the pool replaces it before a
-// caller sees it. Only a connection that was opened for this very caller is handed out
-// read-only, which keeps reads working for as long as the spell lasts.
 func dropReadOnlyConns(config *pgxpool.Config) {
 	config.AfterConnect = recordConnInfo
 	config.PrepareConn = func(ctx context.Context, conn *pgx.Conn) (usable bool, err error) {

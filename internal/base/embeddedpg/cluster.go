@@ -34,6 +34,8 @@ type Config struct {
 	Dir string
 	// Disposable turns fsync off, so that a crash of the machine may ruin the data.
 	Disposable bool
+	// Settings are more of the server's settings, each written as name=value.
+	Settings []string
 }
 
 // Cluster is a running PostgreSQL server.
@@ -158,6 +160,9 @@ func settings(cfg Config, socket socket) []string {
 	}
 	if cfg.Disposable {
 		flags = append(flags, "--fsync=off", "--full_page_writes=off")
+	}
+	for _, setting := range cfg.Settings {
+		flags = append(flags, "--"+setting)
 	}
 	return flags
 }

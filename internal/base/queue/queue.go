@@ -23,10 +23,12 @@ type Queue interface {
 // something else blocks it (NULL if nothing does, infinity if no end is known). It may use $1, the business time.
 type Backlog string
 
-// A Backlog says what blocks its work with these pieces of SQL. The statement that runs the backlogs defines what they read.
+// A Backlog says what blocks its work with these pieces of SQL. They read tables that the packages quota and
+// tenant define, each in its BlockersSQL.
 const (
 	// WhileStoreBlocked is for work that calls the store that its store_id column names.
-	WhileStoreBlocked = `(SELECT until FROM blocked_stores WHERE id = store_id)`
+	WhileStoreBlocked = `greatest((SELECT until FROM disconnected_stores WHERE id = store_id),
+		(SELECT until FROM blocked_quotas WHERE id = store_id), ` + WhilePlatformDown + `)`
 	// WhilePlatformDown is for work that calls the stores' platform, but uses none of a store's quota.
 	WhilePlatformDown = `(SELECT until FROM blocked_platform)`
 	// OpenAccounts is a table of the provider accounts of the stores that may send, with the columns store_id, channel,

@@ -33,6 +33,7 @@ type storedNotice struct {
 	ProviderID  string               `json:"provider_id,omitempty"`
 	Outcome     providers.Outcome    `json:"outcome,omitempty"`
 	Code        string               `json:"code,omitempty"`
+	Read        bool                 `json:"read,omitempty"`
 	Isolated    bool                 `json:"isolated,omitempty"`
 	RateLimited bool                 `json:"crowded,omitempty"`
 	RetryAfter  time.Duration        `json:"retry_after,omitempty"`
@@ -46,6 +47,8 @@ type storedNotice struct {
 	Raw     []byte `json:"raw,omitempty"`
 }
 
+var sayUnreadable = shop.NewSentence("callback_unreadable", "the callback could not be read whole")
+
 // Decoder reads the callbacks that the inbox has stored.
 type Decoder struct{}
 
@@ -56,13 +59,13 @@ func (Decoder) Decode(body []byte) (shop.Event, error) {
 		return nil, err
 	}
 	if s.Problem != "" {
-		return nil, errors.New(s.Problem)
+		return nil, shop.Explained(errors.New(s.Problem), sayUnreadable)
 	}
 	if s.Kind == providers.Review {
 		return watemplate.ReviewEvent{Account: s.Account, Template: s.Template}, nil
 	}
 	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
-		Kind: s.Kind, At: s.At, Reference: s.Reference, Address: s.Address, Recipient: s.Recipient, Text: s.Text,
+		Kind: s.Kind, At: s.At, Reference: s.Reference, Read: s.Read, Address: s.Address, Recipient: s.Recipient, Text: s.Text,
 		Result: providers.Result{
 			Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code, Isolated: s.Isolated, RateLimited: s.RateLimited,
 			RetryAfter: s.RetryAfter,
@@ -120,7 +123,7 @@ func (req *request) readAs(account tenant.CallbackAccount) (envelopes []inbox.En
 		}
 		envelope := newEnvelope(account, string(n.Kind), n.ID, storedNotice{
 			Kind: n.Kind, Channel: account.Channel, Account: account.Account, At: n.At, Reference: n.Reference,
-			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code,
+			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code, Read: n.Read,
 			Isolated: n.Result.Isolated, RateLimited: n.Result.RateLimited, RetryAfter: n.Result.RetryAfter,
 			Address: n.Address, Recipient: n.Recipient, Text: n.Text, Template: n.Template,
 		})

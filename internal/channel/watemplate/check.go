@@ -28,7 +28,10 @@ const (
 
 var (
 	recheckLimit  = throttle.Limit{What: "checks of templates", Max: 30, Per: time.Hour}
-	errNoBusiness = errors.New("the account has no business_account_id")
+	errNoBusiness = shop.NewSentence("no_business_account", "the account has no business_account_id").AsError()
+	errBadAccount = shop.NewSentence("invalid_account", "the account's settings are invalid").AsError()
+	sayRefused    = shop.NewSentence3[int, shop.Language, string]("template_refused", "Step $step ($language) is $template_status.")
+	sayRejection  = shop.NewSentence1[string]("template_rejection", "$rejection")
 )
 
 type check struct {
@@ -64,15 +67,15 @@ func (s Service) check(ctx context.Context, id shop.StoreID, c check) error {
 	var failure error
 	account, connected := store.Accounts[shop.WhatsApp]
 	if !connected || store.Connection == shop.Disconnected {
-		reviews.Templates = nil
+		reviews = Reviews{}
 	} else if len(reviews.Templates) > 0 {
-		failure = s.listAndSubmit(ctx, store, account.ID, reviews.Templates)
+		failure = s.listAndSubmit(ctx, store, account.ID, reviews)
 	}
 	return db.Tx(ctx, s.Pool, func(tx pgx.Tx) error {
 		if err := s.Stores.Lock(ctx, tx, id); err != nil {
 			return err
 		}
-		if err := s.save(ctx, tx, id, account.ID, reviews.Templates); err != nil {
+		if err := s.save(ctx, tx, id, account.ID, append(reviews.stillStandingIn(), reviews.Templates...)); err != nil {
 			return err
 		}
 		return s.finish(ctx, tx, id, c, reviews.Templates, failure)
@@ -81,7 +84,7 @@ func (s Service) check(ctx context.Context, id shop.StoreID, c check) error {
 
 // listAndSubmit gives each template its status, and submits those that the service
 // lacks. It lists first, so a submission whose answer was lost is not repeated.
-func (s Service) listAndSubmit(ctx context.Context, store shop.Store, id shop.AccountID, templates []Review) error {
+func (s Service) listAndSubmit(ctx context.Context, store shop.Store, id shop.AccountID, reviews Reviews) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Lease/2)
 	defer cancel()
 	account, err := s.Stores.Account(ctx, store.ID, id)
@@ -90,7 +93,7 @@ func (s Service) listAndSubmit(ctx context.Context, store shop.Store, id shop.Ac
 	}
 	maker, ok := account.Sender.(providers.TemplateSubmitter)
 	if !ok {
-		return errors.New("the account's settings are invalid")
+		return errBadAccount
 	}
 	kept, err := maker.Templates(ctx)
 	if errors.Is(err, errors.ErrUnsupported) {
@@ -99,17 +102,34 @@ func (s Service) listAndSubmit(ctx context.Context, store shop.Store, id shop.Ac
 	if err != nil {
 		return err
 	}
-	for i, t := range templates {
-		var found providers.StoredTemplate
-		if j := slices.IndexFunc(kept, func(other providers.StoredTemplate) bool { return other.Name == t.Name }); j >= 0 {
-			found = kept[j]
-		} else if found, err = maker.Submit(ctx, s.submission(store, t)); err != nil {
-			templates[i].Status, templates[i].Reason = unsubmitted, ""
-			return err
+	find := func(t Review) (providers.StoredTemplate, bool) {
+		if i := slices.IndexFunc(kept, func(other providers.StoredTemplate) bool { return other.Name == t.Name }); i >= 0 {
+			return kept[i], true
 		}
-		templates[i].update(found, s.LinkBase)
+		return providers.StoredTemplate{}, false
+	}
+	for i, t := range reviews.standIns {
+		found, _ := find(t) // one that has been deleted is no longer approved
+		reviews.standIns[i].update(found, s.LinkBase)
+	}
+	for i, t := range reviews.Templates {
+		found, ok := find(t)
+		if !ok {
+			if found, err = maker.Submit(ctx, s.submission(store, t)); err != nil {
+				reviews.Templates[i].Status, reviews.Templates[i].Reason = unsubmitted, ""
+				return err
+			}
+		}
+		reviews.Templates[i].update(found, s.LinkBase)
 	}
 	return nil
+}
+
+// stillStandingIn returns the stand-ins whose successors have not been approved yet.
+func (r Reviews) stillStandingIn() []Review {
+	return sliceutil.WithoutFunc(r.standIns, func(standIn Review) bool {
+		return !slices.ContainsFunc(r.Templates, func(t Review) bool { return t.Meanwhile == standIn.Text && !t.Approved() })
+	})
 }
 
 // update copies the provider's status of a template. If the status is unchanged and the provider's list gives no
@@ -145,14 +165,14 @@ func (s Service) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c ch
 	var (
 		next         time.Time
 		failures     int
-		cause, stuck string
+		cause, stuck shop.Explanation
 	)
 	now := s.Now()
 	switch {
 	case errors.Is(failure, errNoBusiness): // trying again is no use until the merchant connects another account
-		cause, stuck = failure.Error(), failure.Error()
+		cause, stuck = shop.Explain(failure), shop.Explain(failure)
 	case failure != nil:
-		cause, failures = failure.Error(), c.Failures+1
+		cause, failures = shop.Explain(failure), c.Failures+1
 		if next = now.Add(backoff.Delay(s.RetryBase, failures)); failures >= failuresToAlert {
 			stuck = cause
 		}
@@ -162,8 +182,9 @@ func (s Service) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c ch
 		next = now.Add(decidedInterval)
 	}
 	_, err := tx.Exec(ctx, `
-		UPDATE template_checks SET due_at = CASE request WHEN $2 THEN $3 ELSE due_at END, failures = $4, failure = $5, lease_until = NULL
-		WHERE store_id = $1`, store, c.Request, db.Time(next), failures, cause)
+		UPDATE template_checks SET due_at = CASE request WHEN $2 THEN $3 ELSE due_at END, failures = $4, failure = $5, sentences = $6,
+			lease_until = NULL
+		WHERE store_id = $1`, store, c.Request, db.Time(next), failures, cause.English, cause.Sentences)
 	if err != nil {
 		return err
 	}
@@ -173,14 +194,14 @@ func (s Service) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c ch
 	return alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.TemplateRejected}, refusals(templates), now)
 }
 
-func refusals(templates []Review) string {
-	var lines []string
+func refusals(templates []Review) shop.Explanation {
+	var lines []shop.Explanation
 	for _, t := range templates {
 		if !t.Approved() && !t.Awaited() {
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("Step %d (%s) is %s. %s", t.Steps[0], t.Language, t.Status, t.Reason)))
+			lines = append(lines, shop.JoinExplanations(" ", sayRefused(t.Steps[0], t.Language, t.Status), sayRejection(t.Reason)))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return shop.JoinExplanations("\n", lines...)
 }
 
 // cleanText makes a service's words fit to store and show.

@@ -43,6 +43,8 @@ type Review struct {
 	Steps    []int         `json:"steps" doc:"Those that use it, from 1."`
 	Status   string        `json:"status" doc:"unsubmitted, or Meta's word: pending, approved, rejected, paused, disabled and so on."`
 	Reason   string        `json:"reason,omitempty" doc:"Meta's, for a rejection."`
+
+	Meanwhile string `json:"meanwhile,omitempty" doc:"Until it is approved: the step's last approved text, which goes out in its place."`
 }
 
 // Approved reports whether the template may be sent.
@@ -57,34 +59,59 @@ func (t Review) Awaited() bool {
 type Reviews struct {
 	Templates []Review `json:"templates" nullable:"false"`
 	Failure   string   `json:"failure,omitempty" doc:"Why the last check of them failed."`
+
+	failureSentences []shop.Sentence
+
+	// standIns are the templates that go out in place of some of those. They are followed too, since Meta may pause one.
+	// Once its successor is approved, a stand-in is forgotten, and so never comes back.
+	standIns []Review
 }
 
-func needed(document *policy.Document) []Review {
-	templates := []Review{}
-	for step, own := range document.OwnTemplates() {
-		name := own.Name()
-		i := slices.IndexFunc(templates, func(t Review) bool { return t.Name == name })
-		if i < 0 {
-			i, templates = len(templates), append(templates, Review{Name: name, Language: own.Language, Text: own.Text, Status: unsubmitted})
-		}
-		if !slices.Contains(templates[i].Steps, step) {
-			templates[i].Steps = append(templates[i].Steps, step)
+// WhyFailed returns Failure with its sentences.
+func (r Reviews) WhyFailed() shop.Explanation {
+	return shop.Explanation{English: r.Failure, Sentences: r.failureSentences}
+}
+
+// list adds the templates that a version needs, and those that stand in for them.
+func (r *Reviews) list(version *policy.Version, approved []string) {
+	approvals := policy.Approvals{Approved: approved, Earlier: version.Earlier}
+	r.Templates = []Review{}
+	for step, own := range version.Document.OwnTemplates() {
+		review := addOnce(&r.Templates, own.OwnTemplate, step)
+		if standIn, ok := approvals.Sendable(own); ok && standIn != own.OwnTemplate {
+			review.Meanwhile = standIn.Text
+			addOnce(&r.standIns, standIn, step).Status = providers.TemplateApproved
 		}
 	}
-	return templates
+}
+
+// addOnce notes that a step uses a template, and returns that template's entry.
+func addOnce(reviews *[]Review, t policy.OwnTemplate, step int) *Review {
+	name := t.Name()
+	i := slices.IndexFunc(*reviews, func(r Review) bool { return r.Name == name })
+	if i < 0 {
+		i, *reviews = len(*reviews), append(*reviews, Review{Name: name, Language: t.Language, Text: t.Text, Status: unsubmitted})
+	}
+	review := &(*reviews)[i]
+	if !slices.Contains(review.Steps, step) {
+		review.Steps = append(review.Steps, step)
+	}
+	return review
 }
 
 // Reviews returns the templates that a store's policy needs, as last heard of.
 func (s Service) Reviews(ctx context.Context, store shop.Store) (reviews Reviews, err error) {
-	current, err := s.Stores.Policy(ctx, store.ID, tenant.Current)
+	current, err := s.Stores.InForce(ctx, store.ID)
 	if err != nil {
 		return reviews, err
 	}
 	var heard map[string]Review
 	err = s.Pool.QueryRow(ctx, `
-		SELECT coalesce(json_object_agg(name, templates), '{}'), coalesce((SELECT failure FROM template_checks WHERE store_id = $1), '')
-		FROM templates WHERE store_id = $1 AND account_id = $2`, store.ID, store.Accounts[shop.WhatsApp].ID).Scan(&heard, &reviews.Failure)
-	reviews.Templates = needed(&current.Document)
+		SELECT coalesce(json_object_agg(name, templates), '{}'), coalesce((SELECT failure FROM template_checks WHERE store_id = $1), ''),
+			(SELECT sentences FROM template_checks WHERE store_id = $1)
+		FROM templates WHERE store_id = $1 AND account_id = $2`, store.ID, store.Accounts[shop.WhatsApp].ID).
+		Scan(&heard, &reviews.Failure, &reviews.failureSentences)
+	reviews.list(current, store.Templates)
 	for i, t := range reviews.Templates {
 		if known, ok := heard[t.Name]; ok {
 			reviews.Templates[i].Status, reviews.Templates[i].Reason = known.Status, known.Reason

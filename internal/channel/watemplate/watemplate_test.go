@@ -122,19 +122,50 @@ func TestRejectedTemplateIsExplainedAndPausesNothing(t *testing.T) {
 	assert.Equal(t, "alerts afterwards", s.Alerts(), []string{})
 }
 
-func TestChangedTextIsANewTemplateAndARestoredVersionKeepsItsOwn(t *testing.T) {
+func TestTheOldTextGoesOnUntilTheChangedOneIsApprovedAndARestoredVersionKeepsItsOwn(t *testing.T) {
 	w, s := approved(t)
 	first := s.WhatsApp.Submitted()[0]
 	version := s.Publish(saying("يا {{customer_name}}، نص آخر."))
 	w.Settle()
 	assert.Equal(t, "the new text", statuses(s), []string{"pending"})
 	assert.Equal(t, "the old template", s.WhatsApp.Submitted()[0], first)
-	assert.Equal(t, "meanwhile", messages(s, remind(s)), []string{"sms sent"})
+	assert.Equal(t, "meanwhile", s.Received(remind(s).Shopper)[0].Template.Name, first.Name)
+	assert.Equal(t, "what the API says of that", worldtest.Get[watemplate.Reviews](s, "/whatsapp/templates").Templates[0].Meanwhile, greeting)
+
+	s.CallBack(shop.WhatsApp, s.WhatsApp.ApproveAll())
+	second := s.WhatsApp.Submitted()[1]
+	assert.Equal(t, "once it is approved", s.Received(remind(s).Shopper)[0].Template.Name, second.Name)
+	s.CallBack(shop.WhatsApp, s.WhatsApp.Review("PAUSED", "NONE", second))
+	assert.Equal(t, "and the old text does not come back", messages(s, remind(s)), []string{"sms sent"})
 
 	w.Must(http.MethodPost, s.Path(fmt.Sprintf("/policies/%d/restore", version-1)), "")
 	w.Settle()
 	assert.Equal(t, "the template of the restored version", s.Received(remind(s).Shopper)[0].Template.Name, first.Name)
 	assert.Equal(t, "templates", len(s.WhatsApp.Submitted()), 2)
+}
+
+func TestOneApprovedLanguageIsEnoughForThoseWhoReadIt(t *testing.T) {
+	w, s := connected(t, "")
+	s.Patch(`{"language": "en"}`)
+	inBoth := strings.Replace(saying(greeting), `"text":{"ar"`, `"text":{"en":"Your cart waits.","ar"`, 1)
+	s.Publish(strings.Replace(inBoth, `"after":"0s"`, `"after":"1h"`, 1))
+	w.Settle()
+	submitted := s.WhatsApp.Submitted()
+	arabic := slices.IndexFunc(submitted, func(t fakeproviders.Template) bool { return strings.HasSuffix(t.Body, "بانتظارك.") })
+	s.CallBack(shop.WhatsApp, s.WhatsApp.Review("APPROVED", "NONE", submitted[arabic]))
+	w.Settle()
+	assert.Equal(t, "the statuses", statuses(s), []string{"approved", "pending"})
+
+	carts := map[shop.Language]fakesalla.Cart{}
+	for _, language := range []shop.Language{shop.Arabic, shop.English} {
+		shopper := s.Consenting("سارة")
+		s.GrantWhatsApp(shopper)
+		s.PutCustomer(fakesalla.Customer{Shopper: shopper, Language: language})
+		carts[language] = s.Abandon(fakesalla.Cart{Shopper: shopper})
+	}
+	w.Pass(2 * time.Hour)
+	assert.Equal(t, "in Arabic", s.Received(carts[shop.Arabic].Shopper)[0].Text, "أهلًا سارة، سلتك في دار الورد بانتظارك.")
+	assert.Equal(t, "in English", messages(s, carts[shop.English]), []string{"sms sent"})
 }
 
 func TestTemplateWithdrawnWithoutNoticeFailsOverAndPausesNothing(t *testing.T) {

@@ -153,21 +153,25 @@ func (s *Service) missingGrants(ctx context.Context, tx pgx.Tx, store shop.Store
 		address := person.Address(channel)
 		if address != "" && !address.Landline() && !slices.Contains(inForce[address.Identifier(s.config.Hasher, store)].Granted, channel) {
 			records = append(records, consent.Record{
-				Address: string(address), Channel: channel, Status: consent.Granted,
-				Source: ledgerSource, Evidence: row.evidence(store, shown.Customer, prompt.Texts[row.language]),
-			})
+				Address: string(address), Channel: channel, Status: consent.Granted, Source: ledgerSource,
+			}.Citing(row.evidence(store, shown.Customer, prompt.Texts[row.language])))
 		}
 	}
 	return records, nil
 }
 
-var caveats = map[manner]string{
-	answeredEarlier: " The browser repeated an answer given for an earlier cart.",
-	wordingAssumed:  " The post named no wording, so this is the one then in force.",
-}
+var (
+	sayWording = shop.NewSentence4[int, shop.Language, string, string]("opt_in_wording",
+		"Wording $version ($language): “$question” Answer: “$answer”.")
+	sayPosted = shop.NewSentence4[time.Time, shop.StoreID, shop.CartID, shop.CustomerID]("opt_in_posted",
+		"Posted at $time for store $store, cart $cart, customer $customer.")
+	caveats = map[manner]shop.Explanation{
+		answeredEarlier: shop.NewSentence("opt_in_repeated", "The browser repeated an answer given for an earlier cart."),
+		wordingAssumed:  shop.NewSentence("opt_in_assumed", "The post named no wording, so this is the one then in force."),
+	}
+)
 
-func (o optIn) evidence(store shop.StoreID, customer shop.CustomerID, text Text) string {
-	return fmt.Sprintf("Wording %d (%s): “%s %s” Answer: “%s”. Posted at %s for store %s, cart %s, customer %s.%s",
-		o.version, o.language, text.Question, text.Note, text.Yes, o.postedAt.UTC().Format(time.RFC3339),
-		store, o.cart, customer, caveats[o.manner])
+func (o optIn) evidence(store shop.StoreID, customer shop.CustomerID, text Text) shop.Explanation {
+	return shop.JoinExplanations(" ", sayWording(o.version, o.language, text.Question+" "+text.Note, text.Yes),
+		sayPosted(o.postedAt, store, o.cart, customer), caveats[o.manner])
 }

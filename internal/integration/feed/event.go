@@ -96,6 +96,7 @@ type MessageChange struct {
 	Sequence      int             `json:"sequence" doc:"Orders the events of a cart and all its messages. It may skip numbers."`
 	Attempt       int             `json:"attempt" doc:"Counts the cart's messages, from 1."`
 	Step          int             `json:"step"`
+	Refill        int             `json:"refill,omitempty" doc:"1 after the cart's first refill, and so on. Left out in its first sequence."`
 	Channel       shop.Channel    `json:"channel"`
 	Status        outbox.Status   `json:"status"`
 	Previous      outbox.Status   `json:"previous,omitempty"`

@@ -62,7 +62,7 @@ const readSQL = `
 		ORDER BY tx, cart_id, number LIMIT $9
 	)
 	SELECT p.tx::text::numeric, p.cart_id, p.number, p.type, p.at, p.from_state, p.reason, p.policy_version,
-		coalesce(p.attempt, 0), coalesce(m.step, 0), coalesce(m.channel, p.channel COLLATE "C", ''),
+		coalesce(p.attempt, 0), coalesce(m.step, 0), coalesce(m.refill, 0), coalesce(m.channel, p.channel COLLATE "C", ''),
 		coalesce((
 			SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = p.cart_id AND number <= p.read AND snapshot IS NOT NULL
 			ORDER BY number DESC LIMIT 1), '{}'),
@@ -71,7 +71,7 @@ const readSQL = `
 		(SELECT sealed_address FROM links WHERE $10 AND store_id = $1 AND cart_id = p.cart_id AND attempt = p.attempt LIMIT 1)
 	FROM page p
 	LEFT JOIN LATERAL (
-		SELECT step, channel FROM outbox WHERE store_id = $1 AND cart_id = p.cart_id AND attempt = p.attempt LIMIT 1) m ON true
+		SELECT step, refill, channel FROM outbox WHERE store_id = $1 AND cart_id = p.cart_id AND attempt = p.attempt LIMIT 1) m ON true
 	LEFT JOIN LATERAL (
 		SELECT kind, subject, detail FROM alerts
 		WHERE store_id = $1 AND id = CASE WHEN p.type LIKE 'alert.%' THEN p.subject::bigint END LIMIT 1) a ON true
@@ -84,7 +84,8 @@ type entry struct {
 	At               time.Time
 	Previous, Reason string
 	PolicyVersion    int
-	Attempt, Step    int
+	Attempt          int
+	Step, Refill     int
 	Channel          shop.Channel
 	Read             cartSnapshot
 	Order            shop.OrderID
@@ -186,7 +187,7 @@ func (f Feed) event(store shop.StoreID, e entry, ledger addressBook) (event Even
 		}
 	case Messages:
 		event.Data = MessageChange{
-			Cart: shop.CartID(e.Cart), Sequence: int(e.Number), Attempt: e.Attempt, Step: e.Step, Channel: e.Channel,
+			Cart: shop.CartID(e.Cart), Sequence: int(e.Number), Attempt: e.Attempt, Step: e.Step, Refill: e.Refill, Channel: e.Channel,
 			Status: outbox.Status(change), Previous: outbox.Status(e.Previous), Reason: e.Reason, PolicyVersion: e.PolicyVersion,
 			Customer: e.Read.Cart.Person.Customer, Address: open(e.SealedRecipient),
 		}

@@ -63,8 +63,8 @@ func (e event) consents() (records []consent.Record) {
 	for _, channel := range channels {
 		if address := f.person().Address(channel); address != "" && (status != consent.Granted || !address.Landline()) {
 			records = append(records, consent.Record{
-				Address: string(address), Channel: channel, Status: status, Source: e.Source.actor(), Evidence: "The signed event " + e.Type, At: e.At,
-			})
+				Address: string(address), Channel: channel, Status: status, Source: e.Source.actor(), At: e.At,
+			}.Citing(saySignedEvent(e.Type)))
 		}
 	}
 	return records

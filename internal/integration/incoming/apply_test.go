@@ -60,6 +60,8 @@ func TestStopHoldsARemindersPermitWhileItWaitsInTheInbox(t *testing.T) {
 		assert.Equal(t, "the reason", s.View(cart).Reason, reasons[i])
 		assert.Equal(t, "reminders", len(s.Received(cart.Shopper)), 0)
 	}
+	history := s.View(carts[0]).History
+	assert.Equal(t, "who told of the order", strings.HasPrefix(history[len(history)-1].Actor, "source:"), true)
 	assert.Equal(t, "the same shopper in another store", other.View(elsewhere).State != "converted", true)
 }
 

@@ -1,6 +1,11 @@
 package incoming
 
-import "github.com/awda/awda/shop"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/awda/awda/shop"
+)
 
 var (
 	errTooManySources    = shop.NewProblem1[int]("too_many_sources", "would be more than the $max sources that a store may have")
@@ -17,3 +22,15 @@ var (
 	errRuleAction        = shop.NewProblem("rule_action", "must be order, cancellation, refund, grant or opt_out")
 	errRuleChannels      = shop.NewProblem("rule_channels", "must list sms, whatsapp or email for a grant, and for nothing else")
 )
+
+var errRuleFindsNobody = map[Action]*shop.Problem{
+	Order:  shop.NewProblem("rule_without_buyer", "is required, unless the rule has email or cart"),
+	OptOut: shop.NewProblem("rule_without_address", "is required, unless the rule has email"),
+	Grant:  shop.NewProblem("rule_without_channel_address", "is required for the channels that the rule grants"),
+}
+
+// ErrMappingChanged refuses a mapping that was written over one which is no longer the source's.
+var ErrMappingChanged = errors.New("someone has changed the mapping since that revision")
+
+// ErrEventErased reports an event that is still listed, although an erasure has cleared its body.
+var ErrEventErased = fmt.Errorf("the event's body is no longer kept: %w", shop.ErrNotFound)

@@ -3,6 +3,7 @@ package incoming
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 	"time"
 
@@ -10,7 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -30,16 +30,17 @@ type Query struct {
 	Limit   int
 }
 
+var eventColumns = db.Columns[batchedEvent]{
+	db.ColumnOf("source_id", "bigint", func(e batchedEvent) int64 { return int64(e.Source) }),
+	db.ColumnOf("key", "bytea", func(e batchedEvent) []byte { return e.key }),
+	db.TextColumn("type", func(e batchedEvent) string { return e.Type }),
+	db.TextColumn("action", func(e batchedEvent) Action { return e.Finding.Action }),
+	db.TextColumn("outcome", func(e batchedEvent) Outcome { return e.Finding.Outcome }),
+	db.TimeColumn("received_at", func(e batchedEvent) time.Time { return e.ReceivedAt }),
+}
+
 func logEvents(ctx context.Context, tx pgx.Tx, store shop.StoreID, batched []batchedEvent) error {
-	_, err := tx.Exec(ctx, `
-		INSERT INTO source_events (store_id, source_id, key, type, action, outcome, received_at)
-		SELECT $1, * FROM unnest($2::bigint[], $3::bytea[], $4::text[], $5::text[], $6::text[], $7::timestamptz[])`, store,
-		sliceutil.Map(batched, func(e batchedEvent) int64 { return int64(e.Source) }),
-		sliceutil.Map(batched, func(e batchedEvent) []byte { return e.key }),
-		sliceutil.Map(batched, func(e batchedEvent) string { return e.Type }),
-		sliceutil.Map(batched, func(e batchedEvent) string { return string(e.Finding.Action) }),
-		sliceutil.Map(batched, func(e batchedEvent) string { return string(e.Finding.Outcome) }),
-		db.Times(batched, func(e batchedEvent) time.Time { return e.ReceivedAt }))
+	_, err := tx.Exec(ctx, eventColumns.Insert("source_events"), eventColumns.Args(batched, store)...)
 	return err
 }
 
@@ -77,6 +78,9 @@ func (s Sources) DryRun(ctx context.Context, store shop.StoreID, id ID, entry in
 		return DryRun{}, err
 	}
 	body, err := s.Inbox.Body(ctx, store, key)
+	if errors.Is(err, shop.ErrNotFound) {
+		return DryRun{}, ErrEventErased
+	}
 	if err != nil {
 		return DryRun{}, err
 	}

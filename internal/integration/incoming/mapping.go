@@ -1,6 +1,8 @@
 package incoming
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -72,6 +74,43 @@ func (m Mapping) check(p *shop.FieldErrors) {
 		unknown := slices.ContainsFunc(r.Channels, func(c shop.Channel) bool { return !slices.Contains(shop.Channels(), c) })
 		p.Require(!unknown && (len(r.Channels) > 0) == (r.Action == Grant), at+"channels", errRuleChannels)
 	}
+}
+
+// MatchesNobody reports whether the rule lacks every path by which its action could find a shopper.
+func (r Rule) MatchesNobody() bool { return r.missingPath() != "" }
+
+// missingPath returns the field that the rule needs before it can find anyone, or "".
+func (r Rule) missingPath() string {
+	byPhone := slices.Contains(r.Channels, shop.SMS) || slices.Contains(r.Channels, shop.WhatsApp)
+	byEmail := slices.Contains(r.Channels, shop.Email)
+	switch {
+	case r.Action == Grant && (byPhone && r.Phone != "" || byEmail && r.Email != ""):
+		return ""
+	case r.Action == Order && r.Cart == "" && r.Phone == "" && r.Email == "",
+		r.Action == OptOut && r.Phone == "" && r.Email == "",
+		r.Action == Grant && byPhone:
+		return "phone"
+	case r.Action == Grant && byEmail:
+		return "email"
+	default:
+		return ""
+	}
+}
+
+// checkNewRules refuses the rules that can find nobody. It lets those pass that the source has already, such as a
+// preset's whose paths are not known, so that they do not stand in the way of every other change.
+func (m Mapping) checkNewRules(p *shop.FieldErrors, saved Mapping) {
+	for i, r := range m[:min(len(m), MaxRules)] {
+		if j := saved.find(r.Event); r.MatchesNobody() && (j < 0 || (Mapping{r}).Revision() != saved[j:j+1].Revision()) {
+			p.Add(fmt.Sprintf("mapping[%d].%s", i, r.missingPath()), errRuleFindsNobody[r.Action])
+		}
+	}
+}
+
+// Revision is a text that changes whenever the rules do.
+func (m Mapping) Revision() string {
+	rules, _ := json.Marshal(append(Mapping{}, m...)) // it holds only strings
+	return fmt.Sprintf("%.8x", sha256.Sum256(rules))
 }
 
 func (m Mapping) find(event string) int {

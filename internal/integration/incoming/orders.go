@@ -61,7 +61,7 @@ func (s Sources) withOrders(
 				order.Carts = []shop.CartID{e.Finding.Cart}
 			}
 		}
-		events[e.index].Data = shop.OrderSeen{At: e.when(), Order: order}
+		events[e.index].Data, events[e.index].Sender = shop.OrderSeen{At: e.when(), Order: order}, e.Source.actor()
 	}
 	return events, nil
 }

@@ -3,7 +3,6 @@ package incoming
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -51,7 +50,7 @@ func (s Sources) raiseQuietAlerts(ctx context.Context, store shop.StoreID) (more
 			RETURNING id, silence_hours, EXISTS (SELECT FROM stores WHERE id = $1 AND connection <> 'uninstalled')`, store, s.Now())
 		for _, q := range sources {
 			if err == nil && q.Installed {
-				err = alert.Raise(ctx, tx, quietAlert(store, q.ID), fmt.Sprintf("Source %d has sent no event for %d hours.", q.ID, q.Hours), s.Now())
+				err = alert.Raise(ctx, tx, quietAlert(store, q.ID), saySourceQuiet(q.ID, q.Hours), s.Now())
 			}
 		}
 		return err

@@ -82,7 +82,7 @@ func (req *request) Verify(header http.Header, body []byte) bool {
 // Split implements [inbox.Parser].
 func (req *request) Split(body []byte) (envelopes []inbox.Envelope) {
 	if !json.Valid(body) {
-		return []inbox.Envelope{req.envelope(event{Problem: "the body is not JSON", Raw: body})}
+		return []inbox.Envelope{req.envelope(event{Problem: sayNotJSON, Raw: body})}
 	}
 	whole := gjson.ParseBytes(body)
 	batch := req.scheme.BatchPath.in(whole)
@@ -118,11 +118,11 @@ func (req *request) read(raw gjson.Result, header http.Header) event {
 	e.Finding = req.from.Mapping.read(e.Type, raw, req.now)
 	switch {
 	case !raw.IsObject():
-		e.Problem = "the event is not a JSON object"
+		e.Problem = sayNotAnObject
 	case e.ID == "":
-		e.Problem = "the event has no id"
+		e.Problem = sayNoID
 	case !isName(e.Type):
-		e.Problem = "the event has no readable name"
+		e.Problem = sayNoName
 	}
 	return e
 }
@@ -130,7 +130,7 @@ func (req *request) read(raw gjson.Result, header http.Header) event {
 func (req *request) envelope(e event) inbox.Envelope {
 	e.Source, e.ReceivedAt = req.from.ID, req.now
 	kind, identity := e.Type, "id:"+e.ID
-	if e.Problem != "" {
+	if !e.Problem.IsZero() {
 		kind, identity = "unreadable", "raw:"+string(e.Raw)
 	}
 	body, _ := json.Marshal(e) // only a time in the far future could fail, and the event has none
@@ -150,8 +150,9 @@ type event struct {
 	At         time.Time `json:"at,omitzero"` // zero if the sender gave none that can be trusted
 	ReceivedAt time.Time `json:"received_at"`
 	Finding    Finding   `json:"finding"`
-	Problem    string    `json:"problem,omitempty"`
 	Raw        []byte    `json:"raw"`
+
+	Problem shop.Explanation `json:"problem,omitzero"`
 }
 
 // Decoder reads the sources' events that the inbox has stored.
@@ -163,8 +164,8 @@ func (Decoder) Decode(body []byte) (shop.Event, error) {
 	if err := json.Unmarshal(body, &e); err != nil {
 		return nil, err
 	}
-	if e.Problem != "" {
-		return nil, fmt.Errorf("source %d: %s", e.Source, e.Problem)
+	if !e.Problem.IsZero() {
+		return nil, sayUnreadableEvent(e.Source, e.Problem).AsError()
 	}
 	return e, nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/shop"
@@ -77,10 +78,18 @@ type Patch struct {
 	Overrides    *Scheme
 	Mapping      Mapping
 	SilenceHours *int
+
+	MappingRevision string // that of the mapping which Mapping replaces; empty for whichever the source has
 }
 
 // apply changes the source, and returns shop.FieldErrors if that leaves it invalid.
 func (patch Patch) apply(s *Source) error {
+	saved := s.Mapping
+	// Saving the same rules again, as a second click does, overwrites nothing.
+	if patch.Mapping != nil && !slices.Contains([]string{"", saved.Revision()}, patch.MappingRevision) &&
+		patch.Mapping.Revision() != saved.Revision() {
+		return ErrMappingChanged
+	}
 	if patch.Secret != nil {
 		s.secret = *patch.Secret
 	}
@@ -107,6 +116,7 @@ func (patch Patch) apply(s *Source) error {
 	p.Require(s.SilenceHours >= 0 && s.SilenceHours <= maxSilenceHours, "silence_hours", shop.ErrOutOfRange(0, maxSilenceHours))
 	s.Scheme().check(&p)
 	s.Mapping.check(&p)
+	s.Mapping.checkNewRules(&p, saved)
 	return p.Err()
 }
 
@@ -158,6 +168,7 @@ func (s Sources) Create(ctx context.Context, store shop.StoreID, preset Preset, 
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id`,
 			append(s.settingsValues(made), store, token, preset, made.CreatedAt)...).Scan(&made.ID)
 	})
+	audit.Note(ctx, audit.Source, made.ID)
 	return made, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
@@ -116,6 +117,7 @@ func (s *Service) Create(ctx context.Context, store shop.StoreID, settings Patch
 		}
 		return s.setEnabled(ctx, tx, &e, settings.Enabled)
 	})
+	audit.Note(ctx, audit.Endpoint, e.ID)
 	return e, secret, err
 }
 

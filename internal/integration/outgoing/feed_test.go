@@ -19,6 +19,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
+	"github.com/awda/awda/shop"
 )
 
 // reader follows a store's feed.
@@ -54,7 +55,7 @@ func types(events []event) []string {
 func logChange(ctx context.Context, tx pgx.Tx, s *world.Store, cart string, sequence int) ([]string, error) {
 	name := fmt.Sprint(cart, "/", sequence)
 	flood := alert.Condition{Store: s.StoreID(), Kind: alert.CartFlood, Subject: name}
-	if err := alert.Raise(ctx, tx, flood, "", time.Now()); err != nil {
+	if err := alert.Raise(ctx, tx, flood, shop.Explanation{}, time.Now()); err != nil {
 		return nil, err
 	}
 	_, err := tx.Exec(ctx, `

@@ -2,7 +2,6 @@ package outgoing
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/alert"
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -82,12 +82,12 @@ func (s *Service) switchOff(ctx context.Context, tx pgx.Tx, e *Endpoint, reason 
 	if err := saveSwitch(ctx, tx, e, nil); err != nil || reason == ByMerchant {
 		return err
 	}
-	detail := map[OffReason]string{
-		Gone:           "it answered 410 Gone",
-		TooManyFailed:  fmt.Sprintf("%d attempts in a row failed", e.FailureLimit),
-		OftenExhausted: fmt.Sprintf("%d deliveries ran out of attempts within 7 days", maxExhaustions),
+	detail := map[OffReason]shop.Explanation{
+		Gone:           sayGone(e.ID),
+		TooManyFailed:  sayTooManyFailed(e.ID, e.FailureLimit),
+		OftenExhausted: sayOftenExhausted(e.ID, maxExhaustions),
 	}[reason]
-	return alert.Raise(ctx, tx, e.offAlert(), fmt.Sprintf("Webhook endpoint %d was switched off: %s.", e.ID, detail), s.config.Now())
+	return alert.Raise(ctx, tx, e.offAlert(), detail, s.config.Now())
 }
 
 func saveSwitch(ctx context.Context, tx pgx.Tx, e *Endpoint, due *time.Time) error {

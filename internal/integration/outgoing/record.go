@@ -50,12 +50,9 @@ func (r result) toRecord(now time.Time, deleted bool) attemptRecord {
 }
 
 // recordSQL logs every attempt. An attempt changes its delivery only if no later attempt has taken the lease over.
+// It follows the definition of results, whose first column is $3.
 const recordSQL = `
-	WITH results AS (
-		SELECT * FROM unnest($3::bigint[], $4::int[], $5::timestamptz[], $6::text[], $7::int[], $8::int[], $9::text[], $10::bytea[],
-			$11::timestamptz[], $12::text[], $13::text[])
-			AS r (delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at, becomes, people)
-	), logged AS (
+	logged AS (
 		INSERT INTO webhook_attempts (store_id, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply,
 			next_retry_at, people)
 		SELECT $1, delivery_id, number, at, status, http_status, milliseconds, failure, sealed_reply, next_retry_at,
@@ -95,23 +92,25 @@ func (s *Service) record(ctx context.Context, at lane, results []result) (attemp
 }
 
 func (s *Service) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, enabled bool, entries []attemptRecord) error {
-	_, err := tx.Exec(ctx, recordSQL, store, enabled,
-		sliceutil.Map(entries, func(e attemptRecord) int64 { return int64(e.delivery) }),
-		sliceutil.Map(entries, func(e attemptRecord) int { return e.Number }),
-		db.Times(entries, func(e attemptRecord) time.Time { return e.At }),
-		sliceutil.Map(entries, func(e attemptRecord) string { return string(e.Status) }),
-		sliceutil.Map(entries, func(e attemptRecord) int { return e.HTTPStatus }),
-		sliceutil.Map(entries, func(e attemptRecord) int64 { return e.Duration.Milliseconds() }),
-		sliceutil.Map(entries, func(e attemptRecord) string { return string(e.Failure) }),
-		sliceutil.Map(entries, func(e attemptRecord) []byte {
+	columns := db.Columns[attemptRecord]{
+		db.ColumnOf("delivery_id", "bigint", func(e attemptRecord) int64 { return int64(e.delivery) }),
+		db.ColumnOf("number", "int", func(e attemptRecord) int { return e.Number }),
+		db.TimeColumn("at", func(e attemptRecord) time.Time { return e.At }),
+		db.TextColumn("status", func(e attemptRecord) Status { return e.Status }),
+		db.ColumnOf("http_status", "int", func(e attemptRecord) int { return e.HTTPStatus }),
+		db.ColumnOf("milliseconds", "int", func(e attemptRecord) int64 { return e.Duration.Milliseconds() }),
+		db.TextColumn("failure", func(e attemptRecord) Failure { return e.Failure }),
+		db.ColumnOf("sealed_reply", "bytea", func(e attemptRecord) []byte {
 			if e.Reply == "" {
 				return nil
 			}
 			return s.config.Sealer.Seal(store, []byte(e.Reply))
 		}),
-		db.Times(entries, func(e attemptRecord) time.Time { return e.NextRetryAt }),
-		sliceutil.Map(entries, func(e attemptRecord) string { return string(e.becomes) }),
-		sliceutil.Map(entries, func(e attemptRecord) string { return db.Words(shop.Mentions(s.config.Hasher, store, e.Reply)) }))
+		db.TimeColumn("next_retry_at", func(e attemptRecord) time.Time { return e.NextRetryAt }),
+		db.TextColumn("becomes", func(e attemptRecord) Status { return e.becomes }),
+		db.TextColumn("people", func(e attemptRecord) string { return db.Words(shop.Mentions(s.config.Hasher, store, e.Reply)) }),
+	}
+	_, err := tx.Exec(ctx, `WITH results AS (SELECT * FROM `+columns.Table(3)+`),`+recordSQL, columns.Args(entries, store, enabled)...)
 	return err
 }
 

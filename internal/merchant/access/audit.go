@@ -3,10 +3,13 @@ package access
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/shop"
 )
@@ -19,15 +22,37 @@ type Request struct {
 	Subject   string       // the id or channel in its path, if any
 }
 
-// Perform calls run if the caller's role allows the operation. A change is entered in the
-// audit log before it is made, so that no crash can hide it. The entry is deleted again if
-// run reports that it changed nothing. If Perform returns an error, run was not called.
-func (s *Service) Perform(ctx context.Context, r Request, run func() (changed bool)) error {
+// Result is what came of a request.
+type Result int
+
+// The results.
+const (
+	Unchanged Result = iota // it was refused, or only previewed
+	Done
+	Failed // by a fault of the server, so its change may or may not have been made
+)
+
+// ResultOf returns the result of a request from its HTTP status.
+func ResultOf(status int, preview bool) Result {
+	switch {
+	case preview || status/100 == 4:
+		return Unchanged
+	case status/100 == 5:
+		return Failed
+	default:
+		return Done
+	}
+}
+
+// Perform calls run if the caller's role allows the operation. A change is entered in the audit log before it is made,
+// so that no crash can hide it. The entry is deleted again if run changed nothing, and gains the facts that run noted if
+// it succeeded. If Perform returns an error, run was not called.
+func (s *Service) Perform(ctx context.Context, r Request, run func(context.Context) Result) error {
 	if !r.May(r.Operation) {
 		return ErrForbidden
 	}
 	if !r.Operation.Audited() {
-		run()
+		run(ctx)
 		return nil
 	}
 	id, err := db.One(ctx, s.Pool, pgx.RowTo[int64],
@@ -36,11 +61,16 @@ func (s *Service) Perform(ctx context.Context, r Request, run func() (changed bo
 	if err != nil {
 		return fmt.Errorf("write the audit log: %w", err)
 	}
-	if run() {
-		return nil
+	var result Result
+	facts := audit.Gather(ctx, func(ctx context.Context) { result = run(ctx) })
+	switch ctx := context.WithoutCancel(ctx); {
+	case result == Unchanged:
+		_, err = s.Pool.Exec(ctx, `DELETE FROM audit_log WHERE store_id = $1 AND id = $2`, r.Store, id)
+	case result == Done && len(facts) > 0:
+		_, err = s.Pool.Exec(ctx, `INSERT INTO audit_facts (store_id, entry_id, facts) VALUES ($1, $2, $3)`, r.Store, id, facts)
 	}
-	if _, err := s.Pool.Exec(context.WithoutCancel(ctx), `DELETE FROM audit_log WHERE store_id = $1 AND id = $2`, r.Store, id); err != nil {
-		s.Logger.Warn("a request that changed nothing stays in the audit log", "store", r.Store, "entry", id, "error", err)
+	if err != nil {
+		s.Logger.Warn("an entry of the audit log stays as it was begun", "store", r.Store, "entry", id, "error", err)
 	}
 	return nil
 }
@@ -52,12 +82,83 @@ type AuditEntry struct {
 	Actor     string
 	Operation Operation
 	Subject   string
+	Facts     audit.Facts
+
+	By     *Member // nil for the host
+	Member *Member // whom it was about, as they are now; nil unless the operation is about the team
 }
 
 // AuditLog returns up to limit of a store's entries, newest first. Before is the last
 // id of the page before, or zero.
 func (s *Service) AuditLog(ctx context.Context, store shop.StoreID, before int64, limit int) ([]AuditEntry, error) {
-	return db.Collect(ctx, s.Pool, pgx.RowToStructByPos[AuditEntry], `
-		SELECT id, at, actor, operation, subject FROM audit_log
-		WHERE store_id = $1 AND id < coalesce($2, 9223372036854775807) ORDER BY id DESC LIMIT $3`, store, db.Int(before), limit)
+	entries, err := db.Collect(ctx, s.Pool, pgx.RowToStructByNameLax[AuditEntry], `
+		SELECT id, at, actor, operation, subject, (SELECT facts FROM audit_facts WHERE store_id = $1 AND entry_id = id) AS facts
+		FROM audit_log WHERE store_id = $1 AND id < coalesce($2, 9223372036854775807) ORDER BY id DESC LIMIT $3`, store, db.Int(before), limit)
+	if err != nil {
+		return nil, err
+	}
+	var ids []int64
+	for _, e := range entries {
+		ids = append(ids, int64(MemberOf(e.Actor)), int64(e.memberID()))
+	}
+	members, err := db.Collect(ctx, s.Pool, s.scanMember(store),
+		`SELECT `+memberColumns+` FROM members WHERE store_id = $1 AND id = ANY($2)`, store, ids)
+	byID := map[MemberID]*Member{}
+	for _, m := range members {
+		byID[m.ID] = &m
+	}
+	for i, e := range entries {
+		entries[i].By, entries[i].Member = byID[MemberOf(e.Actor)], byID[e.memberID()]
+	}
+	return entries, err
+}
+
+// memberID returns the member whom the entry is about, or zero.
+func (e AuditEntry) memberID() MemberID {
+	text := e.Facts[audit.Member]
+	if e.Operation.About() == AboutMember {
+		text = e.Subject
+	}
+	id, _ := strconv.ParseInt(text, 10, 64)
+	return MemberID(id)
+}
+
+// SubjectKind says what an entry's subject is the id of.
+type SubjectKind string
+
+// The kinds of subject.
+const (
+	AboutMember     SubjectKind = "member"
+	AboutCart       SubjectKind = "cart"
+	AboutChannel    SubjectKind = "channel"
+	AboutVersion    SubjectKind = "version"
+	AboutStep       SubjectKind = "setup_step"
+	AboutImport     SubjectKind = "import"
+	AboutDeadLetter SubjectKind = "dead_letter"
+	AboutEndpoint   SubjectKind = "endpoint"
+	AboutDelivery   SubjectKind = "delivery"
+	AboutSource     SubjectKind = "source"
+)
+
+var subjects = map[SubjectKind][]Operation{
+	AboutMember:     {"invite-again", "change-role", "revoke-member"},
+	AboutCart:       {"decide-cart", "reread-cart"},
+	AboutChannel:    {"connect-channel", "disconnect-channel", "test-channel", "resume-channel"},
+	AboutVersion:    {"restore-policy", "adopt-variant"},
+	AboutStep:       {"tick-step"},
+	AboutImport:     {"undo-import"},
+	AboutDeadLetter: {"replay-store-dead-letter", "discard-store-dead-letter", "replay-dead-letter", "discard-dead-letter"},
+	AboutEndpoint:   {"update-endpoint", "delete-endpoint", "rotate-endpoint-secret", "ping-endpoint", "replay-deliveries"},
+	AboutDelivery:   {"resend-delivery"},
+	AboutSource:     {"update-source", "delete-source"},
+}
+
+// About returns the kind of the operation's subject, or "" if it has none.
+func (o Operation) About() SubjectKind {
+	for kind, operations := range subjects {
+		if slices.Contains(operations, o) {
+			return kind
+		}
+	}
+	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -53,10 +54,48 @@ func (s *Service) ByKey(ctx context.Context, key string) (Caller, error) {
 	}
 }
 
-// ByInvitation accepts an invitation, and uses it up.
+// Invitation is what a token invites its holder to.
+type Invitation struct {
+	State InvitationState
+	Store shop.StoreID // these two are given only while it is open
+	Role  Role
+}
+
+// InvitationState says whether an invitation can be accepted, or why not.
+type InvitationState string
+
+// The states of an invitation.
+const (
+	InvitationOpen    InvitationState = "open"
+	InvitationUsed    InvitationState = "used"
+	InvitationExpired InvitationState = "expired"
+	InvitationUnknown InvitationState = "unknown" // replaced by a newer one, revoked, or never made
+)
+
+// Invitation looks an invitation up without using it.
+func (s *Service) Invitation(ctx context.Context, token string) (Invitation, error) {
+	var until time.Time
+	open := Invitation{State: InvitationOpen}
+	err := s.Pool.QueryRow(ctx, `SELECT store_id, role, invited_until FROM members WHERE secret_hash = $1`, s.hash("invitation", token)).
+		Scan(&open.Store, &open.Role, db.ScanTime(&until))
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return Invitation{State: InvitationUnknown}, nil
+	case err != nil:
+		return Invitation{}, err
+	case until.IsZero():
+		return Invitation{State: InvitationUsed}, nil
+	case !until.After(s.Now()):
+		return Invitation{State: InvitationExpired}, nil
+	default:
+		return open, nil
+	}
+}
+
+// ByInvitation accepts an invitation, and uses it up. Its hash stays, so that the link can say that it was used.
 func (s *Service) ByInvitation(ctx context.Context, token string) (Caller, error) {
 	return queryCaller(ctx, s.Pool, `
-		UPDATE members SET secret_hash = NULL, invited_until = NULL WHERE secret_hash = $1 AND invited_until > $2
+		UPDATE members SET invited_until = NULL WHERE secret_hash = $1 AND invited_until > $2
 		RETURNING `+callerColumns, s.hash("invitation", token), s.Now())
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/shop"
 )
@@ -112,12 +113,15 @@ func (s *Service) add(ctx context.Context, store shop.StoreID, m Member, secretH
 	if problems != nil {
 		return Member{}, problems
 	}
-	return db.One(ctx, s.Pool, s.scanMember(store), `
+	added, err := db.One(ctx, s.Pool, s.scanMember(store), `
 		INSERT INTO members (store_id, kind, role, sealed_name, secret_hash, invited_until, created_at)
 		VALUES (@store, @kind, @role, @name, @secret_hash, @invited_until, @now) RETURNING `+memberColumns, pgx.NamedArgs{
 		"store": store, "kind": m.Kind, "role": m.Role, "name": s.Sealer.Seal(store, []byte(m.Name)),
 		"secret_hash": secretHash, "invited_until": db.Time(m.InvitedUntil), "now": s.Now(),
 	})
+	audit.Note(ctx, audit.Member, added.ID)
+	audit.Note(ctx, audit.Role, added.Role)
+	return added, err
 }
 
 func checkRole(role Role) shop.FieldErrors {
@@ -142,6 +146,12 @@ func (s *Service) ChangeRole(ctx context.Context, by Caller, store shop.StoreID,
 				return err
 			}
 		}
+		previous, err := db.One(ctx, tx, pgx.RowTo[Role], `SELECT role FROM members WHERE store_id = $1 AND id = $2`, store, id)
+		if err != nil {
+			return err
+		}
+		audit.Note(ctx, audit.PreviousRole, previous)
+		audit.Note(ctx, audit.Role, role)
 		member, err = db.One(ctx, tx, s.scanMember(store), `
 			UPDATE members SET role = $3, revoked_at = NULL, decided_at = $4
 			WHERE store_id = $1 AND id = $2 AND (revoked_at IS NULL OR kind = 'staff') RETURNING `+memberColumns, store, id, role, s.Now())

@@ -48,6 +48,9 @@ var rules = map[Operation]rule{
 	"connect-channel":    audited(owners),
 	"disconnect-channel": audited(owners),
 	"test-channel":       audited(marketers),
+	"resume-channel":     audited(staff),
+	"get-guard":          reads(everyone),
+	"set-guard-limits":   audited(owners),
 
 	"list-templates":    reads(everyone),
 	"check-templates":   audited(marketers),
@@ -61,6 +64,8 @@ var rules = map[Operation]rule{
 	"reword-storefront": audited(marketers),
 	"get-alert-emails":  reads(owners),
 	"set-alert-emails":  audited(owners),
+	"get-weekly-email":  reads(owners),
+	"set-weekly-email":  audited(owners),
 	"lift-plan-hold":    audited(hostOnly),
 
 	"list-policies":      reads(everyone),
@@ -68,6 +73,7 @@ var rules = map[Operation]rule{
 	"get-current-policy": reads(everyone),
 	"get-draft":          reads(everyone),
 	"preview-policy":     reads(everyone),
+	"plan-journey":       reads(everyone),
 	"compare-policy":     reads(everyone),
 	PreviewCart:          reads(staff),
 	"save-draft":         audited(marketers),
@@ -83,6 +89,7 @@ var rules = map[Operation]rule{
 	"get-prices":        reads(everyone),
 	"set-prices":        audited(marketers),
 	"set-holdout":       audited(marketers),
+	"adopt-variant":     audited(marketers),
 	"export-table":      audited(marketers),
 
 	"look-up-consent":      reads(everyone),
@@ -104,6 +111,8 @@ var rules = map[Operation]rule{
 	"get-cart-contents": reads(everyone),
 	"get-cart":          reads(everyone),
 	"decide-cart":       audited(operators),
+	"get-review":        reads(everyone),
+	"decide-carts":      audited(operators),
 	"stop-carts":        audited(operators),
 	"reread-cart":       audited(operators),
 	"search-carts":      audited(operators),

@@ -12,3 +12,11 @@ var (
 	errHostSilent      = shop.NewProblem("host_silent", "does not answer")
 	errHostElsewhere   = shop.NewProblem("host_elsewhere", "does not lead to this installation")
 )
+
+// troubles gives the alert's detail for each way in which a probe can fail.
+var troubles = map[error]func(host string) shop.Explanation{
+	errHostNotPublic:   shop.NewSentence1[string]("host_not_public", "$host leads to an address that is not allowed."),
+	errHostCertificate: shop.NewSentence1[string]("host_certificate", "$host has no valid certificate."),
+	errHostSilent:      shop.NewSentence1[string]("host_silent", "$host does not answer."),
+	errHostElsewhere:   shop.NewSentence1[string]("host_elsewhere", "$host does not lead to this installation."),
+}

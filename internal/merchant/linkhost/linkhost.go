@@ -90,7 +90,7 @@ func (h Hosts) Set(ctx context.Context, store shop.StoreID, typed, actor string)
 		if err != nil {
 			return err
 		}
-		return h.setLinkURL(ctx, tx, store, h.origin(host), "", actor)
+		return h.setLinkURL(ctx, tx, store, h.origin(host), shop.Explanation{}, actor)
 	})
 	if db.ErrorCode(err) == uniqueViolation {
 		return Host{}, shop.Refuse("host", errHostTaken)
@@ -124,7 +124,7 @@ func (h Hosts) Remove(ctx context.Context, store shop.StoreID, actor string) err
 		if _, err := tx.Exec(ctx, `DELETE FROM link_hosts WHERE store_id = $1`, store); err != nil {
 			return err
 		}
-		return h.setLinkURL(ctx, tx, store, "", "", actor)
+		return h.setLinkURL(ctx, tx, store, "", shop.Explanation{}, actor)
 	})
 }
 
@@ -137,7 +137,9 @@ func (h Hosts) withStoreLock(ctx context.Context, store shop.StoreID, fn func(pg
 	})
 }
 
-func (h Hosts) setLinkURL(ctx context.Context, tx pgx.Tx, store shop.StoreID, origin, trouble, actor string) error {
+func (h Hosts) setLinkURL(
+	ctx context.Context, tx pgx.Tx, store shop.StoreID, origin string, trouble shop.Explanation, actor string,
+) error {
 	if err := h.Stores.SetLinkURL(ctx, tx, store, origin, actor); err != nil {
 		return err
 	}
@@ -177,9 +179,9 @@ func (h Hosts) recheck(ctx context.Context, store shop.StoreID, host string) err
 		case err != nil:
 			return err
 		case failures >= failuresToGiveUp:
-			return h.setLinkURL(ctx, tx, store, "", host+" "+failure.Error()+".", "awda")
+			return h.setLinkURL(ctx, tx, store, "", troubles[failure](host), "awda")
 		default:
-			return h.setLinkURL(ctx, tx, store, h.origin(host), "", "awda")
+			return h.setLinkURL(ctx, tx, store, h.origin(host), shop.Explanation{}, "awda")
 		}
 	})
 }

@@ -80,6 +80,6 @@ func (s Service) alertEmail(store shop.Store, a alert.Alert) providers.Message {
 	return s.render(language, content{
 		Title:      cmp.Or(store.Name, string(store.ID), s.Words.Say(language, "app.name")) + " · " + title,
 		Paragraphs: []string{s.Words.Term(language, "remedy", string(a.Kind)), s.Words.Say(language, closing)},
-		Detail:     a.Detail, Link: link, Action: s.Words.Say(language, "letter.open"),
+		Detail:     s.Words.Explain(store, s.Now(), a.Detail), Link: link, Action: s.Words.Say(language, "letter.open"),
 	})
 }

@@ -1,4 +1,4 @@
-// Package mailer emails alerts and invitations through the host's own mail server.
+// Package mailer emails alerts, invitations and digests through the host's own mail server.
 package mailer
 
 import (
@@ -30,6 +30,8 @@ type Words interface {
 	Say(language shop.Language, key string, pairs ...any) string
 	// Term names a value, or repeats it if the catalogue has no name for it.
 	Term(language shop.Language, group, value string) string
+	// Explain translates an explanation into the store's language, with its times in the store's zone.
+	Explain(store shop.Store, now time.Time, explanation shop.Explanation) string
 }
 
 // Service queues Awda's own emails and sends them.

@@ -55,7 +55,7 @@ func TestAnyKindOfAlertReachesTheHost(t *testing.T) {
 	w := worldtest.New(t)
 	mail := w.UseMailServer()
 	for _, kind := range []alert.Kind{alert.PlatformDown, "of_a_later_kind"} {
-		if err := alert.Raise(t.Context(), w.Pool, alert.Condition{Kind: kind}, "<b>detail</b>", w.Clock.Now()); err != nil {
+		if err := alert.Raise(t.Context(), w.Pool, alert.Condition{Kind: kind}, shop.Quote("<b>detail</b>"), w.Clock.Now()); err != nil {
 			t.Fatal(err)
 		}
 		w.Settle()

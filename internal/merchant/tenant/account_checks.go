@@ -138,7 +138,7 @@ func (s *Stores) recordCheck(ctx context.Context, tx pgx.Tx, key accountKey, che
 	case failures == 0:
 		return alert.Resolve(ctx, tx, about(alert.AccountCheckFailed), now)
 	case failure != "" && p.cause == "": // a paused channel has an alert already
-		return alert.Raise(ctx, tx, about(alert.AccountCheckFailed), "The account did not pass its check ("+failure+").", now)
+		return alert.Raise(ctx, tx, about(alert.AccountCheckFailed), sayCheckFailed(failure), now)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/base/backoff"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/spell"
 	"github.com/awda/awda/shop"
 )
 
@@ -99,6 +100,9 @@ func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID
 			if err := s.logChange(ctx, tx, store, actorProvider, "channel."+string(p.channel), "paused: "+fault.Cause); err != nil {
 				return err
 			}
+			if err := spell.Begin(ctx, tx, channelHeld(store, p.channel, shop.WaitChannel), now); err != nil {
+				return err
+			}
 			// This makes the waiting carts set their timers for moving on to their next channel.
 			if err := s.announce(ctx, tx, store, "channel"); err != nil {
 				return err
@@ -108,9 +112,7 @@ func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID
 		if p.probeAt.IsZero() {
 			p.probeAt = now.Add(s.probeWait(p.probes))
 		}
-		detail := "The account's messages are failing (" + fault.Cause + "). They wait until one goes through, " +
-			"or take their next channel after an hour."
-		return alert.Raise(ctx, tx, p.alert(), detail, now)
+		return alert.Raise(ctx, tx, p.alert(), sayAccountFailing(fault.Cause), now)
 	})
 }
 
@@ -137,6 +139,9 @@ func (s *Stores) resume(ctx context.Context, tx pgx.Tx, p *pause) error {
 	*p = pause{accountKey: p.accountKey, channel: p.channel, probes: p.probes, resumedAt: now}
 	db.AfterCommit(tx, func() { s.config.Logger.Info("channel resumed", "store", p.Store, "channel", p.channel) })
 	if err := alert.Resolve(ctx, tx, p.alert(), now); err != nil {
+		return err
+	}
+	if err := spell.End(ctx, tx, channelHeld(p.Store, p.channel, shop.WaitChannel), now); err != nil {
 		return err
 	}
 	if err := s.repeatFailedCheck(ctx, tx, p.accountKey); err != nil {

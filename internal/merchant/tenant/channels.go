@@ -38,12 +38,25 @@ type Channel struct {
 	ProbeAt      time.Time // from when a waiting message may try the paused account; zero while one awaits its receipt
 	CheckFailure string    // why the account did not pass its background check; empty if it did
 	DailyLimit   int       // people in any 24 hours; zero for no limit
+
+	GuardPauses []GuardPause // why the guard has paused it, if it has
 }
+
+// Paused reports whether its provider's refusals or the guard have paused the channel.
+func (c Channel) Paused() bool { return c.PausedBy != "" || len(c.GuardPauses) > 0 }
 
 // Channels lists a store's connected channels.
 func (s *Stores) Channels(ctx context.Context, store shop.StoreID) ([]Channel, error) {
-	return db.Collect(ctx, s.config.Pool, s.scanChannel,
+	channels, err := db.Collect(ctx, s.config.Pool, s.scanChannel,
 		`SELECT `+channelColumns+` FROM accounts WHERE store_id = $1 AND replaced_at IS NULL ORDER BY channel`, store)
+	if err != nil {
+		return nil, err
+	}
+	pauses, err := guardPauses(ctx, s.config.Pool, store)
+	for i, c := range channels {
+		channels[i].GuardPauses = pausesOf(c.Channel, pauses)
+	}
+	return channels, err
 }
 
 const channelColumns = `channel, provider, connected_at, callback_token, id, coalesce(paused_by, ''), probe_at, check_failure, daily_limit`
@@ -58,8 +71,8 @@ func (s *Stores) scanChannel(row pgx.CollectableRow) (c Channel, err error) {
 	return c, err
 }
 
-// Connect gives a channel a new account, which also ends its pause. It refuses
-// a bad provider or settings with shop.FieldErrors.
+// Connect gives a channel a new account, which ends a pause for the old one's failures, but not one by the guard.
+// It refuses a bad provider or settings with shop.FieldErrors.
 func (s *Stores) Connect(
 	ctx context.Context, store shop.StoreID, channel shop.Channel, name string, settings json.RawMessage, actor string,
 ) (Channel, error) {
@@ -99,6 +112,11 @@ func (s *Stores) ConnectWith(
 		if err != nil {
 			return err
 		}
+		pauses, err := guardPauses(ctx, tx, store)
+		if err != nil {
+			return err
+		}
+		connected.GuardPauses = pausesOf(channel, pauses)
 		return also(tx, connected.Account)
 	})
 	return connected, err
@@ -128,6 +146,9 @@ func (s *Stores) replaceAccount(
 			if err := alert.Resolve(ctx, tx, alert.Condition{Store: store, Kind: kind, Subject: string(channel)}, s.config.Now()); err != nil {
 				return err
 			}
+		}
+		if err := s.endAccountSpells(ctx, tx, store, channel); err != nil {
+			return err
 		}
 		if err := s.logChange(ctx, tx, store, actor, "channel."+string(channel), outcome); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/spell"
 	"github.com/awda/awda/shop"
 )
 
@@ -79,7 +80,7 @@ func (s *Stores) saveLifecycle(ctx context.Context, tx pgx.Tx, store shop.StoreI
 	}
 	was, is := before.tokens.alerts(), t.alerts()
 	for _, kind := range []alert.Kind{alert.RefreshFailing, alert.RefreshUnknown, alert.Reauthorize} {
-		if is[kind] == was[kind] {
+		if is[kind].English == was[kind].English {
 			continue
 		}
 		if err := alert.Set(ctx, tx, alert.Condition{Store: store, Kind: kind}, is[kind], s.config.Now()); err != nil {
@@ -128,6 +129,9 @@ func (s *Stores) changeTokens(ctx context.Context, store shop.StoreID, change fu
 }
 
 func (s *Stores) logConnection(ctx context.Context, tx pgx.Tx, store shop.StoreID, actor string, l lifecycle) error {
+	if err := spell.Set(ctx, tx, tokenRefused(store), l.connection() == shop.Reauthorize, s.config.Now()); err != nil {
+		return err
+	}
 	value := string(l.connection())
 	if l.tokens.refusal != "" {
 		value += ": " + string(l.tokens.refusal)

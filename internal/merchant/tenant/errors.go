@@ -3,7 +3,6 @@ package tenant
 import "github.com/awda/awda/shop"
 
 var (
-	errNotATimeZone    = shop.NewProblem("not_a_time_zone", "must be a time zone such as Asia/Riyadh")
 	errNotAColour      = shop.NewProblem1[string]("not_a_colour", "must be a colour such as $example, or empty")
 	errTooManyContacts = shop.NewProblem1[int]("too_many_contacts", "must be at most $max addresses")
 	errNoProvider      = shop.NewProblem1[shop.Channel]("no_provider", "there is no provider for $channel")

@@ -14,9 +14,12 @@ import (
 
 const actorGuard = "guard"
 
+// PauseReasons holds the detail of each alert that pausing a store raises.
+type PauseReasons map[alert.Kind]shop.Explanation
+
 // PauseIf pauses a store's sending if judge returns any reasons, and raises an alert for each. It calls judge
 // under the store's lock, so that it cannot pause again on figures from before someone resumed the store.
-func (s *Stores) PauseIf(ctx context.Context, id shop.StoreID, judge func(pgx.Tx) (map[alert.Kind]string, error)) error {
+func (s *Stores) PauseIf(ctx context.Context, id shop.StoreID, judge func(pgx.Tx) (PauseReasons, error)) error {
 	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		if err := lock(ctx, tx, id); err != nil {
 			return err
@@ -43,7 +46,7 @@ func (s *Stores) PauseIf(ctx context.Context, id shop.StoreID, judge func(pgx.Tx
 	})
 }
 
-// resolveGuardAlerts closes the guard's alerts once someone has resumed sending.
+// resolveGuardAlerts closes the guard's alerts about the whole store, once someone has resumed it. Those about a channel stay.
 func (s *Stores) resolveGuardAlerts(ctx context.Context, tx pgx.Tx, id shop.StoreID) error {
 	return errors.Join(sliceutil.Map(alert.GuardKinds(), func(kind alert.Kind) error {
 		return alert.Resolve(ctx, tx, alert.Condition{Store: id, Kind: kind}, s.config.Now())

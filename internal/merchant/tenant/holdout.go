@@ -5,12 +5,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
 
 // SetHoldout publishes the policy in force with another size of holdout, and returns its version.
-// The same size publishes nothing, since a new version ends an A/B test.
+// The same size publishes nothing.
 func (s *Stores) SetHoldout(ctx context.Context, store shop.StoreID, percent int, author string) (int, error) {
 	if percent < 0 || percent > 100 {
 		return 0, shop.Refuse("percent", shop.ErrOutOfRange(0, 100))
@@ -25,6 +26,7 @@ func (s *Stores) SetHoldout(ctx context.Context, store shop.StoreID, percent int
 		}
 		document := current.Document
 		document.HoldoutPercent = percent
+		audit.Note(ctx, audit.Holdout, percent)
 		return document, nil
 	})
 }

@@ -18,8 +18,7 @@ const (
 
 // ReportLostInstall alerts the host to a store whose events arrive although its authorize event never came.
 func (s *Stores) ReportLostInstall(ctx context.Context, store shop.StoreID) error {
-	return alert.Raise(ctx, s.config.Pool, alert.Condition{Kind: alert.InstallLost, Subject: string(store)},
-		"No app.store.authorize event has come for this store. Its other events wait for a week.", s.config.Now())
+	return alert.Raise(ctx, s.config.Pool, alert.Condition{Kind: alert.InstallLost, Subject: string(store)}, sayInstallLost, s.config.Now())
 }
 
 // WatchInstalls looks for lost installs once in each period, until the context ends.

@@ -9,6 +9,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/spell"
 	"github.com/awda/awda/shop"
 )
 
@@ -70,11 +71,14 @@ func (s *Stores) changePlan(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	if err != nil || len(changed) == 0 {
 		return err
 	}
-	lapsed, detail := changed[0], ""
+	lapsed, detail := changed[0], shop.Explanation{}
 	if lapsed {
-		detail = "The trial or subscription has ended. Sending is held, and carts are still collected."
+		detail = sayPlanLapsed
 	}
 	if err := alert.Set(ctx, tx, alert.Condition{Store: store, Kind: alert.PlanLapsed}, detail, s.config.Now()); err != nil {
+		return err
+	}
+	if err := spell.Set(ctx, tx, storeHeld(store, shop.WaitPlan), lapsed, s.config.Now()); err != nil {
 		return err
 	}
 	return s.logChange(ctx, tx, store, actor, "plan_lapsed", strconv.FormatBool(lapsed))

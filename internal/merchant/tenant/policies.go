@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -64,6 +65,7 @@ func (s *Stores) publish(
 		if edition.Replaces != 0 && edition.Replaces != version-1 {
 			return ErrOvertaken
 		}
+		audit.Note(ctx, audit.Version, version)
 		return s.announce(ctx, tx, store, "policy")
 	})
 	return version, err
@@ -96,4 +98,14 @@ func (s *Stores) Policy(ctx context.Context, store shop.StoreID, number int) (po
 		return policy.Version{}, fmt.Errorf("policy version: %w", shop.ErrNotFound)
 	}
 	return versions[0], nil
+}
+
+// InForce returns the current version as the workflow sees it, with the texts that its steps had before. Callers share
+// the result and must not change it.
+func (s *Stores) InForce(ctx context.Context, store shop.StoreID) (version *policy.Version, err error) {
+	err = db.Snapshot(ctx, s.config.Pool, func(tx pgx.Tx) error {
+		version, err = s.config.Policies.Current(ctx, tx, store)
+		return err
+	})
+	return version, err
 }

@@ -41,6 +41,7 @@ func DeleteStore(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
 	var writes pgx.Batch
 	writes.Queue(`DELETE FROM spent_refresh_tokens WHERE store_id = $1`, store)
 	writes.Queue(`DELETE FROM store_log WHERE store_id = $1`, store)
+	writes.Queue(`DELETE FROM guard_pauses WHERE store_id = $1`, store)
 	writes.Queue(`DELETE FROM accounts WHERE store_id = $1`, store)
 	writes.Queue(`DELETE FROM stores WHERE id = $1`, store)
 	return tx.SendBatch(ctx, &writes).Close()

@@ -2,10 +2,7 @@ package tenant
 
 import (
 	"context"
-	"errors"
-	"sync"
-	"time"
-	_ "time/tzdata" // stores' zones must not depend on the host's files
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -15,7 +12,8 @@ import (
 )
 
 // accountJSON is a shop.Account, made from the row a.
-const accountJSON = `json_build_object('ID', a.id, 'Paused', a.paused_by IS NOT NULL, 'DailyLimit', a.daily_limit)`
+const accountJSON = `json_build_object(
+	'ID', a.id, 'Paused', a.paused_by IS NOT NULL, 'Guarded', ` + guardedSQL + `, 'DailyLimit', a.daily_limit)`
 
 const selectStores = `
 	SELECT id, name, url, logo_url, currency, colour, attested(id),
@@ -28,13 +26,13 @@ const selectStores = `
 	FROM stores `
 
 func scanStore(row pgx.CollectableRow) (s shop.Store, err error) {
-	var zone string
+	var zone shop.ZoneName
 	err = row.Scan(&s.ID, &s.Name, &s.URL, &s.LogoURL, &s.Currency, &s.Colour, &s.Attested,
 		&s.Mode, &s.Paused, &s.Hold, &s.RolloutPercent, &zone, &s.Language, &s.Connection,
 		db.ScanTime(&s.InstalledAt), db.ScanTime(&s.StartedAt), db.ScanTime(&s.UninstalledAt), db.ScanTime(&s.RestoredAt), &s.Accounts,
 		&s.StorefrontConsent, &s.LinkURL, &s.Templates)
-	if err == nil {
-		s.Zone, err = loadZone(zone)
+	if s.Zone = zone.Location(); err == nil && s.Zone == nil {
+		err = fmt.Errorf("unknown time zone %q", zone)
 	}
 	return s, err
 }
@@ -75,7 +73,7 @@ func (s *Stores) Sending(ctx context.Context, ids []shop.StoreID) (map[shop.Stor
 		SELECT s.id, json_object_agg(a.channel, `+accountJSON+`)
 		FROM stores s JOIN accounts a ON a.store_id = s.id
 		WHERE s.id = ANY($1) AND NOT s.paused AND hold(s) = '' AND s.connection = 'ok' AND s.profile_tried
-			AND a.replaced_at IS NULL AND (a.paused_by IS NULL OR a.probe_at <= $2)
+			AND a.replaced_at IS NULL AND (a.paused_by IS NULL OR a.probe_at <= $2) AND NOT `+guardedSQL+`
 		GROUP BY s.id`, sliceutil.Strings(ids), s.config.Now())
 	sending := make(map[shop.StoreID]map[shop.Channel]shop.Account, len(rows))
 	for _, r := range rows {
@@ -85,19 +83,3 @@ func (s *Stores) Sending(ctx context.Context, ids []shop.StoreID) (map[shop.Stor
 }
 
 // Loading a zone parses its whole history, so each is loaded once.
-var zones sync.Map
-
-func loadZone(name string) (*time.Location, error) {
-	cached, _ := zones.Load(name)
-	if zone, ok := cached.(*time.Location); ok {
-		return zone, nil
-	}
-	if name == "" || name == "Local" { // the library would take these for UTC and the host's zone
-		return nil, errors.New("unknown time zone")
-	}
-	zone, err := time.LoadLocation(name)
-	if err == nil {
-		zones.Store(name, zone)
-	}
-	return zone, err
-}

@@ -34,10 +34,8 @@ func (p Patch) check() error {
 	if p.RolloutPercent != nil && (*p.RolloutPercent < 0 || *p.RolloutPercent > 100) {
 		problems.Add("rollout_percent", shop.ErrOutOfRange(0, 100))
 	}
-	if p.Timezone != nil {
-		if _, err := loadZone(*p.Timezone); err != nil {
-			problems.Add("timezone", errNotATimeZone)
-		}
+	if p.Timezone != nil && shop.ZoneName(*p.Timezone).Location() == nil {
+		problems.Add("timezone", shop.ErrNotATimeZone)
 	}
 	if p.Language != nil && *p.Language != shop.Arabic && *p.Language != shop.English {
 		problems.Add("language", shop.ErrNotAChoice("ar or en"))
@@ -112,6 +110,11 @@ func switches(s shop.Store) []setting {
 }
 
 func (s *Stores) logSwitches(ctx context.Context, tx pgx.Tx, before, after shop.Store, actor string) error {
+	if before.Paused != after.Paused {
+		if err := s.recordPause(ctx, tx, after, actor); err != nil {
+			return err
+		}
+	}
 	old, changed := switches(before), false
 	for i, current := range switches(after) {
 		if current == old[i] {

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/policy"
@@ -41,6 +42,9 @@ type Config struct {
 	// PrivateLinks says that no shopper can open the installation's own links.
 	PrivateLinks bool
 
+	// These are the host's limits for the guard, which an owner can only lower. Zero sets no limit.
+	OptOutPercent, ComplaintPercent float64
+
 	Now       func() time.Time
 	Poll      time.Duration
 	Lease     time.Duration
@@ -64,6 +68,7 @@ func New(config Config) *Stores {
 
 // logChange appends to the store's log.
 func (s *Stores) logChange(ctx context.Context, tx pgx.Tx, store shop.StoreID, actor, setting, value string) error {
+	audit.Note(ctx, setting, value)
 	_, err := tx.Exec(ctx, `INSERT INTO store_log (store_id, at, actor, setting, value) VALUES ($1, $2, $3, $4, $5)`,
 		store, s.config.Now(), actor, setting, value)
 	return err

@@ -2,7 +2,6 @@ package tenant
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,7 +18,7 @@ const (
 )
 
 // ErrNoGrant reports that a store is uninstalled or must reauthorize.
-var ErrNoGrant = errors.New("the store is not connected")
+var ErrNoGrant = shop.NewSentence("not_connected", "the store is not connected").AsError()
 
 // Grant returns the grant for a call to the store, without its refresh token, or
 // a *shop.ThrottledError while it waits for a refresh. An inactive user's grant is

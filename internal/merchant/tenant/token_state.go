@@ -110,23 +110,14 @@ func (t *tokens) stopRefreshing(now time.Time) {
 	}
 }
 
-var remedies = map[shop.Refusal]string{
-	shop.TokenInvalid: "The access token no longer works and cannot be renewed. The merchant must authorize the app again.",
-	shop.GrantRevoked: "The store refused the refresh token. The merchant must install the app again.",
-	shop.ScopeMissing: "The store has not granted a scope that Awda needs. The merchant must authorize the app with it.",
-	shop.UserDeleted:  "The user who installed the app was deleted. Another user must install it.",
-	shop.UserInactive: "The user who installed the app is inactive. Awda checks every hour, and goes on once they are active.",
-}
-
 // alerts returns the detail of each alert that should be open.
-func (t *tokens) alerts() map[alert.Kind]string {
-	details := map[alert.Kind]string{alert.Reauthorize: remedies[t.refusal]}
+func (t *tokens) alerts() map[alert.Kind]shop.Explanation {
+	details := map[alert.Kind]shop.Explanation{alert.Reauthorize: remedies[t.refusal]}
 	if t.refreshFailures > 0 {
-		details[alert.RefreshFailing] = "The store's token could not be refreshed. Awda keeps trying."
+		details[alert.RefreshFailing] = sayRefreshFailing
 	}
 	if t.refreshUnknown {
-		details[alert.RefreshUnknown] = "A refresh had no known result and cannot be repeated. " +
-			"The merchant must authorize the app again by " + t.grant.ExpiresAt.UTC().Format(time.RFC3339) + "."
+		details[alert.RefreshUnknown] = sayRefreshUnknown(t.grant.ExpiresAt)
 	}
 	return details
 }

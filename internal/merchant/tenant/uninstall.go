@@ -19,6 +19,11 @@ func (s *Stores) wipeSecrets(ctx context.Context, tx pgx.Tx, store shop.StoreID)
 			return err
 		}
 	}
+	for _, channel := range shop.Channels() {
+		if err := s.endAccountSpells(ctx, tx, store, channel); err != nil {
+			return err
+		}
+	}
 	ids, err := db.Collect(ctx, tx, pgx.RowTo[shop.AccountID],
 		`UPDATE accounts SET sealed_settings = $2, replaced_at = coalesce(replaced_at, $3) WHERE store_id = $1 RETURNING id`,
 		store, s.config.Sealer.Seal(store, []byte(`{}`)), s.config.Now())

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -65,6 +66,15 @@ func (c Cache) Want(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []
 type Known struct {
 	Products  map[shop.ProductID]shop.Product
 	Languages map[shop.CustomerID]shop.Language
+}
+
+// Languages returns the languages that the cache has for some customers.
+func (c Cache) Languages(
+	ctx context.Context, tx pgx.Tx, store shop.StoreID, customers []shop.CustomerID,
+) (map[shop.CustomerID]shop.Language, error) {
+	carts := sliceutil.Map(customers, func(id shop.CustomerID) shop.Cart { return shop.Cart{Person: shop.Person{Customer: id}} })
+	known, err := c.Lookup(ctx, tx, store, carts)
+	return known.Languages, err
 }
 
 // Lookup returns what the cache has for the carts. It never calls a store.

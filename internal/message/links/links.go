@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
 )
@@ -44,6 +44,10 @@ type Handler struct {
 	Sealer shop.Sealer
 	Carts  interface {
 		Record(ctx context.Context, store shop.StoreID, id shop.CartID) (cartview.Record, error)
+		Contents(ctx context.Context, store shop.StoreID, record cartview.Record) (map[int]providers.Message, error)
+	}
+	Engine interface {
+		ProveSent(ctx context.Context, store shop.StoreID, visited *outbox.Message) error
 	}
 	Stores interface {
 		Get(ctx context.Context, id shop.StoreID) (shop.Store, error)
@@ -135,6 +139,7 @@ func (h Handler) openCart(ctx context.Context, w http.ResponseWriter, r *http.Re
 	if err != nil {
 		return err
 	}
+	h.settleDoubt(ctx, r, from, cart)
 	target := cart.CheckoutURL
 	if cart.State == workflow.Converted || cart.Reason == policy.NotFound || target == "" {
 		store, err := h.Stores.Get(ctx, from.Store)
@@ -147,28 +152,29 @@ func (h Handler) openCart(ctx context.Context, w http.ResponseWriter, r *http.Re
 		cartGone.show(w, http.StatusNotFound, from.Language, "")
 		return nil
 	}
-	if i := slices.IndexFunc(cart.Messages, func(m *outbox.Message) bool { return m.Attempt == from.Attempt }); i >= 0 {
-		h.noteClick(ctx, from, suspicionOf(r, cart.Messages[i], h.Now()))
-		target = from.UTM.Tag(target, from.Channel, cart.Messages[i].Step)
+	if m := messageOf(cart, from); m != nil {
+		h.noteClick(ctx, from, suspicionOf(r, m, h.Now()))
+		target = from.UTM.Tag(target, from.Channel, m.Step)
 	}
 	w.Header().Set("Location", target)
 	w.WriteHeader(http.StatusFound)
 	return nil
 }
 
-func (h Handler) askToStop(ctx context.Context, w http.ResponseWriter, _ *http.Request, from link) error {
+func (h Handler) askToStop(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error {
 	store, err := h.Stores.Get(ctx, from.Store)
 	if err != nil {
 		return err
 	}
 	h.noteStopPage(ctx, from)
+	h.settleDoubtByStopLink(ctx, r, from)
 	confirmStop.show(w, http.StatusOK, from.Language, store.Name)
 	return nil
 }
 
 // stop records the opt-out. It ignores the request's body, so that it serves both the page's form and a mail program's
 // one-click unsubscribe.
-func (h Handler) stop(ctx context.Context, w http.ResponseWriter, _ *http.Request, from link) error {
+func (h Handler) stop(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error {
 	store, err := h.Stores.Get(ctx, from.Store)
 	if err != nil {
 		return err
@@ -178,13 +184,12 @@ func (h Handler) stop(ctx context.Context, w http.ResponseWriter, _ *http.Reques
 		return fmt.Errorf("open the link's address: %w", err)
 	}
 	// The record is the same on every visit, so the ledger recognises a repeat and stores it once.
-	err = h.Consents.Add(ctx, from.Store, []consent.Record{{
-		Address: string(address), Channel: from.Channel, Status: consent.Revoked,
-		Source: "unsubscribe_link", Evidence: "Confirmed through the unsubscribe link of a reminder.",
-	}}, "shopper")
+	optOut := consent.Record{Address: string(address), Channel: from.Channel, Status: consent.Revoked, Source: "unsubscribe_link"}
+	err = h.Consents.Add(ctx, from.Store, []consent.Record{optOut.Citing(sayUnsubscribed)}, "shopper")
 	if err != nil {
 		return err
 	}
+	h.settleDoubtByStopLink(ctx, r, from)
 	stopped.show(w, http.StatusOK, from.Language, store.Name)
 	return nil
 }

@@ -38,7 +38,7 @@ type TestResult struct {
 
 // Passed reports whether every part that was tried works.
 func (r TestResult) Passed() bool {
-	return works(r.Credentials) && works(r.Message) && (r.Templates == nil || len(r.Templates.Problems) == 0 && r.Templates.Failure == "")
+	return works(r.Credentials) && works(r.Message) && (r.Templates == nil || len(r.Templates.Problems) == 0 && r.Templates.Failure.IsZero())
 }
 
 func works(r *providers.Result) bool {

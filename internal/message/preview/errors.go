@@ -8,6 +8,8 @@ var (
 	errNoSuchMessage = shop.NewProblem("no_such_message", "the policy has no such message on this channel")
 )
 
+var errYearRange = shop.NewProblem2[int, int]("year_range", "must be a time from the year $first to $last")
+
 // The name of an SMS sender.
 var (
 	errSenderNameSuffix = shop.NewProblem("sender_name_suffix",

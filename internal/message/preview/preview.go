@@ -20,6 +20,8 @@ import (
 // sampleCode is as long as a real one.
 const sampleCode = "SAMPLE2345"
 
+const madeUpTotal = "249"
+
 // Sample says what messages are rendered for.
 type Sample struct {
 	Document policy.Document
@@ -67,7 +69,7 @@ func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) (
 
 func (s Service) cartFor(ctx context.Context, store shop.Store, sample Sample) (cart shop.Cart, known catalog.Known, err error) {
 	if sample.Cart == "" {
-		return madeUpCart(cmp.Or(sample.Language, store.Language), cmp.Or(store.Currency, "SAR")), known, nil
+		return madeUpCart(cmp.Or(sample.Language, store.Language), cmp.Or(store.Currency, shop.HomeCurrency)), known, nil
 	}
 	// A cart's record holds no name, so only the store can say how it would be greeted.
 	cart, err = s.Reader.Cart(ctx, store.ID, sample.Cart, shop.ForVerification)
@@ -93,7 +95,7 @@ func madeUpCart(language shop.Language, currency string) shop.Cart {
 	}
 	costing := func(amount string) shop.Money { return shop.Money{Amount: amount, Currency: currency} }
 	return shop.Cart{
-		Person: shop.Person{Name: in("سارة", "Sara")}, Total: costing("249"),
+		Person: shop.Person{Name: in("سارة", "Sara")}, Total: costing(madeUpTotal),
 		Items: []shop.Item{
 			{Name: in("قهوة سعودية بالهيل", "Saudi coffee with cardamom"), Quantity: 2, Total: costing("130")},
 			{Name: in("تمر سكري فاخر", "Premium Sukkari dates"), Quantity: 1, Total: costing("119")},

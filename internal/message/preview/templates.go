@@ -14,7 +14,7 @@ import (
 
 // TemplateCheck compares the templates that a policy names with an account's.
 type TemplateCheck struct {
-	Failure  string            // why the account's could not be listed
+	Failure  shop.Explanation  // why the account's could not be listed
 	Problems []shop.FieldError // each at its place in the policy
 }
 
@@ -25,7 +25,7 @@ func checkTemplates(ctx context.Context, lister providers.TemplateLister, docume
 		return nil
 	}
 	if err != nil {
-		return &TemplateCheck{Failure: err.Error()}
+		return &TemplateCheck{Failure: shop.Explain(err)}
 	}
 	var result TemplateCheck
 	compare := func(field string, m policy.Message) {

@@ -48,6 +48,7 @@ type Read struct {
 	Email       shop.Identifier
 	EmailDomain string
 	Landline    bool
+	Zone        shop.ZoneName
 }
 
 // Record is what is known under one identifier.
@@ -147,7 +148,7 @@ func (h *History) addReach(facts *policy.Facts, c *Cart, now time.Time) {
 			read = &c.Reads[i]
 		}
 	}
-	facts.Cart, facts.EmailDomain = &read.Cart, read.EmailDomain
+	facts.Cart, facts.EmailDomain, facts.ShopperZone = &read.Cart, read.EmailDomain, read.Zone.Location()
 	for _, channel := range shop.Channels() {
 		address := read.Phone
 		if channel == shop.Email {

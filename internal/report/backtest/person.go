@@ -16,6 +16,8 @@ type person struct {
 	events []event   // still to come, in order
 	awake  []*cart
 	newest *cart
+
+	coupons []issuedCoupon
 }
 
 // event is a time at which some fact changes. With a cart, that is its activity.
@@ -34,6 +36,7 @@ type cart struct {
 	stopped  bool      // by its last plan
 	over     bool      // no activity brings it back
 	used     policy.UsedStep
+	reminded []shop.ProductID
 	failures []policy.Failure
 }
 
@@ -123,7 +126,7 @@ func (r *run) facts(p *person, c *cart, now time.Time) policy.Facts {
 	facts := policy.Facts{
 		Zone: r.Zone, StartedAt: r.InstalledAt, HeardAt: c.heardAt, LastActivity: c.activity,
 		OptedOut: during(p.OptedOut, now), Muted: during(p.Muted, now), Attested: during(r.Attested, now),
-		Superseded: p.newest != c, Returning: c.Returning, Used: c.used, Failures: c.failures, Contacts: p.Earlier,
+		Superseded: p.newest != c, Returning: c.Returning, Used: c.used, Reminded: c.reminded, Failures: c.failures, Contacts: p.Earlier,
 	}
 	if !now.Before(r.StartedAt) {
 		facts.StartedAt = r.StartedAt

@@ -28,7 +28,7 @@ type PlannedMessage struct {
 	Step    int          `json:"step"`
 	Channel shop.Channel `json:"channel"`
 	At      time.Time    `json:"at"`
-	Coupon  bool         `json:"coupon,omitempty" doc:"Its step offers one."`
+	Coupon  bool         `json:"coupon,omitempty" doc:"It shows a coupon."`
 }
 
 // Same reports whether two outcomes are alike, whatever their variants are called.
@@ -95,7 +95,8 @@ func (r *run) advance(p *person, c *cart, now time.Time) (due time.Time, awake b
 		return due, false
 	}
 	for {
-		decision := c.document.Plan(r.facts(p, c, now), now)
+		facts := r.facts(p, c, now)
+		decision := c.document.Plan(facts, now)
 		switch decision.Verdict {
 		case policy.Convert:
 			c.end(decision.Reason)
@@ -110,8 +111,8 @@ func (r *run) advance(p *person, c *cart, now time.Time) (due time.Time, awake b
 			return due, false
 		case policy.Stop, policy.Skip, policy.Rest:
 			c.stop(decision.Reason)
-			c.over = decision.Reason == policy.OptedOut || decision.Reason == policy.NoStepsLeft
-			return due, !c.over && decision.Verdict != policy.Stop
+			c.over = decision.Reason == policy.OptedOut
+			return due, decision.Verdict != policy.Stop && decision.Reason != policy.NoStepsLeft
 		case policy.Send:
 			c.stopped = false
 			c.explain(Waiting)
@@ -119,7 +120,7 @@ func (r *run) advance(p *person, c *cart, now time.Time) (due time.Time, awake b
 		if decision.Next.At.After(now) {
 			return decision.Next.At, true
 		}
-		if !r.send(p, c, decision.Next) {
+		if !r.send(p, c, decision.Next, facts.Cart) {
 			return r.dayEnds, true
 		}
 	}
@@ -127,13 +128,13 @@ func (r *run) advance(p *person, c *cart, now time.Time) (due time.Time, awake b
 
 // send uses a step up, or records a failure if the channel really failed
 // for this cart. It reports false if the daily cap has been reached.
-func (r *run) send(p *person, c *cart, next policy.Reminder) bool {
+func (r *run) send(p *person, c *cart, next policy.Reminder, read *shop.Cart) bool {
 	if !next.At.Before(r.dayEnds) {
 		year, month, day := next.At.In(r.Zone).Date()
 		r.dayEnds, r.sentToday = later(time.Date(year, month, day+1, 0, 0, 0, 0, r.Zone), next.At.Add(time.Minute)), 0
 	}
 	failed := slices.IndexFunc(c.Failures, func(f policy.Failure) bool {
-		return f.Channel == next.Channel && (f.Unreachable || f.Step == next.Step)
+		return f.Channel == next.Channel && (f.Unreachable || f.Step == next.Step && f.Refill == next.Refill)
 	})
 	switch {
 	case policy.Assign(c.Drawn, 100, r.document.HoldoutPercent) == policy.Holdout:
@@ -146,11 +147,12 @@ func (r *run) send(p *person, c *cart, next policy.Reminder) bool {
 	default:
 		r.sentToday++
 		c.Reason, c.Messages = "", append(c.Messages, PlannedMessage{
-			Step: next.Step, Channel: next.Channel, At: next.At.UTC(), Coupon: !c.document.Steps[next.Step-1].Coupon.IsZero(),
+			Step: next.Step, Channel: next.Channel, At: next.At.UTC(), Coupon: r.offerCoupon(p, c, next),
 		})
 	}
-	c.used = policy.UsedStep{Position: next.Step, After: next.After, Final: next.Final}
-	p.Earlier = append(p.Earlier, policy.Contact{Cart: c.ID, At: next.At})
+	c.used = policy.UsedStep{Position: next.Step, After: next.After, Final: next.Final, Refill: next.Refill, At: next.At}
+	c.reminded = append(c.reminded, read.Products()...)
+	p.Earlier = append(p.Earlier, policy.Contact{Cart: c.ID, Refill: next.Refill, At: next.At})
 	return true
 }
 

@@ -37,6 +37,11 @@ func (s *Sample) Add(outcome float64) {
 	}
 }
 
+// SampleOf returns the sample of some people, of whom the buyers made one order each.
+func SampleOf(buyers, people int) Sample {
+	return Sample{People: people, Buyers: buyers, Sum: float64(buyers), squares: float64(buyers)}
+}
+
 // Mean is the outcome for each person, and zero for nobody.
 func (s Sample) Mean() float64 { return s.Sum / float64(max(s.People, 1)) }
 
@@ -65,7 +70,7 @@ type Stratum struct{ Treated, Control Sample }
 func (s Stratum) Comparable() bool { return s.Treated.People > 0 && s.Control.People > 0 }
 
 // Extra estimates how much more the treated bought, in all, than they would have
-// untreated. It reports false if the data are too few to say.
+// untreated. It reports false if the data are too few to say. Its interval is good for one look; see [Running].
 func Extra(strata ...Stratum) (Estimate, bool) {
 	c := compare(strata)
 	if !c.enough() {
@@ -127,22 +132,4 @@ func wilson(rate, size, z float64) Estimate {
 	k := z * z / size
 	centre, reach := (rate+k/2)/(1+k), math.Sqrt(k*rate*(1-rate)+k*k/4)/(1+k)
 	return Estimate{rate, centre - reach, centre + reach}
-}
-
-// PeopleNeeded returns about how many people, with this share of them in the control, would show a
-// difference in orders four times in five. It assumes the difference seen so far, but at least a quarter
-// of the rate of orders. While the data are too few, it assumes a rise from 6 to 10 orders in a hundred.
-func PeopleNeeded(controlShare float64, strata ...Stratum) int {
-	return peopleNeeded(distuv.UnitNormal.Quantile(1-alpha/2), controlShare, strata)
-}
-
-func peopleNeeded(z, controlShare float64, strata []Stratum) int {
-	rate, unit, gap := 0.08, 1.0, 0.04
-	if c := compare(strata); c.enough() {
-		rate, unit = c.treated.plus(c.control).Mean(), c.unit()
-		gap = max(math.Abs(c.treated.Mean()-c.controlMean), rate/4)
-	}
-	z += distuv.UnitNormal.Quantile(power)
-	needed := z * z * rate * (unit - rate) / (gap * gap * controlShare * (1 - controlShare))
-	return int(math.Ceil(max(needed, leastPeople/min(controlShare, 1-controlShare))))
 }

@@ -7,31 +7,24 @@ import (
 	"pgregory.net/rapid"
 )
 
-func sampleOf(buyers, people int) (s Sample) {
-	for i := range people {
-		s.Add(float64(min(1, max(0, buyers-i))))
-	}
-	return s
-}
-
 // Newcombe's own example: 56 of 70 against 48 of 80.
 func TestOneOrderEachGivesNewcombesInterval(t *testing.T) {
-	extra, ok := Extra(Stratum{sampleOf(56, 70), sampleOf(48, 80)})
+	extra, ok := Extra(Stratum{SampleOf(56, 70), SampleOf(48, 80)})
 	if got := extra.Times(1.0 / 70); !ok || math.Abs(got.Value-0.2)+math.Abs(got.Low-0.0524)+math.Abs(got.High-0.3339) > 0.0002 {
 		t.Errorf("got %+v, %t", got, ok)
 	}
 }
 
 func TestASaleUnderASmallerHoldoutIsNoLift(t *testing.T) {
-	noHoldout := Stratum{Treated: sampleOf(900, 1000)}
-	extra, _ := Extra(Stratum{sampleOf(10, 500), sampleOf(10, 500)}, Stratum{sampleOf(190, 950), sampleOf(10, 50)}, noHoldout)
+	noHoldout := Stratum{Treated: SampleOf(900, 1000)}
+	extra, _ := Extra(Stratum{SampleOf(10, 500), SampleOf(10, 500)}, Stratum{SampleOf(190, 950), SampleOf(10, 50)}, noHoldout)
 	if math.Abs(extra.Value) > 1e-9 {
 		t.Errorf("got %+v", extra)
 	}
 }
 
 func TestFewDataGiveNoInterval(t *testing.T) {
-	for _, s := range []Stratum{{}, {sampleOf(50, 500), sampleOf(0, 19)}, {sampleOf(9, 500), sampleOf(0, 500)}} {
+	for _, s := range []Stratum{{}, {SampleOf(50, 500), SampleOf(0, 19)}, {SampleOf(9, 500), SampleOf(0, 500)}} {
 		if extra, ok := Extra(s); ok || extra != (Estimate{}) {
 			t.Errorf("%+v gave %+v", s, extra)
 		}

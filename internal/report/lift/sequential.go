@@ -1,10 +1,6 @@
 package lift
 
-import (
-	"cmp"
-	"math"
-	"slices"
-)
+import "math"
 
 // tuning is the parameter of the mixture boundary. This value makes
 // the intervals closest to ordinary ones at a few hundred buyers.
@@ -21,25 +17,19 @@ func Contrast(a, b Sample, groups int) (Estimate, bool) {
 	return c.difference(boundary(a.Buyers+b.Buyers, groups)), true
 }
 
+// Running is [Extra] under the rule of [Contrast], so its interval holds however often it is looked at as people are added.
+func Running(strata ...Stratum) (Estimate, bool) {
+	c := compare(strata)
+	if !c.enough() {
+		return Estimate{}, false
+	}
+	return c.difference(boundary(c.treated.Buyers+c.control.Buyers, 2)).Times(float64(c.treated.People)), true
+}
+
 // boundary is how many standard errors a difference must reach.
 func boundary(buyers, groups int) float64 {
 	pairs, information := float64(groups*(groups-1)/2), float64(buyers)/tuning
 	return math.Sqrt((1 + 1/information) * (math.Log1p(information) + 2*math.Log(pairs/alpha)))
-}
-
-// PeopleNeededToWin is PeopleNeeded for the two groups that lead a test, given the
-// share of all people that each group gets.
-func PeopleNeededToWin(groups []Sample, shares []float64) int {
-	const usualBuyers = 500 // the boundary hardly moves around there
-	ranks := make([]int, len(groups))
-	for i := range ranks {
-		ranks[i] = i
-	}
-	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(groups[b].Mean(), groups[a].Mean()) })
-	first, second := ranks[0], ranks[1]
-	both := shares[first] + shares[second]
-	needed := peopleNeeded(boundary(usualBuyers, len(groups)), shares[second]/both, []Stratum{{groups[first], groups[second]}})
-	return int(float64(needed) / both)
 }
 
 // Winner returns the index of the group that is surely ahead of every other.

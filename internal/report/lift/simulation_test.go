@@ -151,18 +151,3 @@ func TestDailyLooksFindTheBetterVariant(t *testing.T) {
 		t.Error("want at least 80%")
 	}
 }
-
-func TestThePeopleSaidToBeNeededShowTheLiftFourTimesInFive(t *testing.T) {
-	m, shown := newMarket(4), 0
-	pilot, _, _ := m.run(spell{400_000, 10, 0.05, 0.08})
-	carts := int(float64(PeopleNeeded(0.1, pilot)) * cartsPerShopper)
-	for range stores {
-		orders, _, _ := m.run(spell{carts, 10, 0.05, 0.08})
-		if extra, _ := Extra(orders); extra.Low > 0 {
-			shown++
-		}
-	}
-	if shown < 720 || shown > 900 {
-		t.Errorf("%d carts showed the lift in %d of %d stores", carts, shown, stores)
-	}
-}

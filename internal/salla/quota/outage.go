@@ -2,6 +2,7 @@ package quota
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/backoff"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/spell"
 	"github.com/awda/awda/shop"
 )
 
@@ -27,7 +29,11 @@ const (
 	outageMemory = 5 * time.Minute
 )
 
-var platformDown = alert.Condition{Kind: alert.PlatformDown}
+var (
+	platformDown    = alert.Condition{Kind: alert.PlatformDown}
+	sayPlatformDown = shop.NewSentence("platform_down",
+		"Calls to several stores keep failing. Every store waits, and is tried again at intervals.")
+)
 
 type outcome struct {
 	store  shop.StoreID
@@ -91,16 +97,18 @@ func (q *Quota) recordOutcomes(ctx context.Context, _ struct{}, calls []outcome)
 		}
 		_, err = tx.Exec(ctx, `UPDATE outage SET failures = $1, stores = $2, failed_at = $3, backoffs = $4, blocked_until = $5`,
 			o.failures, o.stores, db.Time(o.failedAt), o.backoffs, db.Time(o.blockedUntil))
+		if err == nil && o.blockedUntil.After(now) {
+			err = spell.Expect(ctx, tx, platformFailing(), now, o.blockedUntil)
+		}
 		switch down := o.backoffs > 0; {
 		case err != nil || down == wasDown:
 			return err
 		case down:
 			db.AfterCommit(tx, func() { q.config.Logger.Warn("the platform is failing; backing off for every store") })
-			return alert.Raise(ctx, tx, platformDown,
-				"Calls to several stores keep failing. Every store waits, and is tried again at intervals.", now)
+			return alert.Raise(ctx, tx, platformDown, sayPlatformDown, now)
 		default:
 			db.AfterCommit(tx, func() { q.config.Logger.Info("the platform answers again") })
-			return alert.Resolve(ctx, tx, platformDown, now)
+			return errors.Join(spell.End(ctx, tx, platformFailing(), now), alert.Resolve(ctx, tx, platformDown, now))
 		}
 	})
 }

@@ -79,8 +79,11 @@ func (q *Quota) applyBatch(ctx context.Context, store shop.StoreID, entries []op
 		if l.budget == before {
 			return receipts, nil
 		}
-		if saved, err := q.save(ctx, store, l); saved || err != nil {
-			return receipts, err
+		switch saved, err := q.save(ctx, store, l); {
+		case err != nil:
+			return nil, err
+		case saved:
+			return receipts, q.recordShortage(ctx, store, l)
 		}
 	}
 }

@@ -109,6 +109,9 @@ func (k *cart) injectOnce() bool {
 	if first {
 		k.store.run.countFault(string(k.fault))
 	}
+	if cause, ok := storeWide[k.fault]; ok && first {
+		k.store.noteDisruption(cause, callTimeout)
+	}
 	return first
 }
 

@@ -49,6 +49,7 @@ func run(ctx context.Context, o options) (err error) {
 		c.drain()
 		r := c.check()
 		r.lostEvents = append(r.lostEvents, c.findLostEvents()...)
+		r.unexplained = c.findUnexplained()
 		broken = r.print(c)
 	})
 	return errors.Join(broken, failure)

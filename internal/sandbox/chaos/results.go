@@ -24,8 +24,8 @@ const quietFor = 90 * time.Second
 
 // results lists the carts for which a promise was broken, and counts two outcomes that are allowed.
 type results struct {
-	duplicates, sentAfterStop, lostEvents, stuck []string // each describes a case
-	inReview, stoppedTooLate                     int
+	duplicates, sentAfterStop, lostEvents, stuck, unexplained []string // each describes a case
+	inReview, stoppedTooLate                                  int
 }
 
 // drain sweeps for the dropped events, and waits while carts are still being finished.
@@ -169,15 +169,15 @@ func (r results) print(c *chaosRun) error {
 	fmt.Printf("reminders=%d in_review=%d stops_between_read_and_send=%d\n", c.reminders(), r.inReview, r.stoppedTooLate)
 	failures := 0
 	for name, carts := range map[string][]string{
-		"duplicate": r.duplicates, "after a stop": r.sentAfterStop, "lost event": r.lostEvents, "stuck": r.stuck,
+		"duplicate": r.duplicates, "after a stop": r.sentAfterStop, "lost event": r.lostEvents, "stuck": r.stuck, "unexplained": r.unexplained,
 	} {
 		failures += len(carts)
 		for _, cart := range carts[:min(len(carts), examples)] {
 			fmt.Printf("%s: %s\n", name, cart)
 		}
 	}
-	fmt.Printf("duplicates=%d sent_after_stop=%d lost_events=%d stuck=%d\n",
-		len(r.duplicates), len(r.sentAfterStop), len(r.lostEvents), len(r.stuck))
+	fmt.Printf("duplicates=%d sent_after_stop=%d lost_events=%d stuck=%d unexplained=%d\n",
+		len(r.duplicates), len(r.sentAfterStop), len(r.lostEvents), len(r.stuck), len(r.unexplained))
 	if failures > 0 {
 		return errors.New("a promise was broken; the processes' log is " + c.log.Name())
 	}

@@ -29,17 +29,24 @@ type store struct {
 	mu      sync.Mutex
 	byName  map[string]*cart // by cart id, customer id and phone
 	stopped time.Time        // when its pause was acknowledged; zero unless it is paused
+
+	disruptions map[shop.WaitCause][]span
 }
 
 // meanStreak is how many carts of one store are left in a row, on average.
 const meanStreak = 20
 
-const pauseFor = 3 * time.Second
+const (
+	pauseFor = 3 * time.Second
+
+	firstStepAfter, betweenSteps = 3 * time.Second, 7 * time.Second
+)
 
 // openStores opens the stores and draws their carts. Every other store uses WhatsApp, and every fifth has a second step.
 func (c *chaosRun) openStores() {
 	for i := range c.Stores {
 		s := &store{Store: c.world.OpenStore(fmt.Sprint("Store ", i)), run: c, steps: 1 + i%5/4, byName: map[string]*cart{}}
+		s.disruptions = map[shop.WaitCause][]span{}
 		s.account = []*fakeproviders.Account{s.SMS, s.WhatsApp}[i%2]
 		s.Install()
 		s.Connect(s.account)
@@ -77,9 +84,10 @@ func (s *store) policy(revision int) string {
 	var steps []string
 	for step := range s.steps {
 		text := fmt.Sprintf(`[step %d] edition %d`, step+1, revision)
-		steps = append(steps, fmt.Sprintf(`{"after": "%ds", "messages": [
+		steps = append(steps, fmt.Sprintf(`{"after": "%s", "messages": [
 			{"channel": "whatsapp", "template": {"ar": "cart_reminder"}, "parameters": [%q], "link_button": true},
-			{"channel": "sms", "text": {"en": "%s {{cart_link}} {{unsubscribe_link}}"}}]}`, 3+7*step, text, text))
+			{"channel": "sms", "text": {"en": "%s {{cart_link}} {{unsubscribe_link}}"}}]}`,
+			firstStepAfter+time.Duration(step)*betweenSteps, text, text))
 	}
 	return `{"settle": "0s", "min_cart_age": "0s", "min_gap": "0s", "backfill": "1h", "quiet_hours": [],
 		"steps": [` + strings.Join(steps, ",") + `]}`
@@ -163,6 +171,7 @@ func (s *store) pauseAWhile() {
 }
 
 func (s *store) pause() {
+	s.noteDisruption(shop.WaitPause, pauseFor)
 	s.setStopped(s.run.call(http.MethodPatch, s.Path(""), `{"paused": true}`))
 }
 

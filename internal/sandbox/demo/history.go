@@ -31,7 +31,11 @@ const (
 	clicks       = 0.25 // on a reminder
 	buysOnClick  = 0.35
 	optsOut      = 0.01
+	reads        = 0.7 // a WhatsApp message
 )
+
+// One order in so many uses the store's own coupon, and one in so many is cancelled.
+const usesCodeEvery, cancelledEvery = 5, 7
 
 // month simulates a store's shoppers from a fixed seed. It scripts only what the shoppers
 // do, and the real engine decides the rest.
@@ -40,6 +44,7 @@ type month struct {
 	chance   *rand.Rand
 	products []shop.ProductID
 	open     []*openCart
+	orders   int
 }
 
 // openCart is a cart whose shopper may still act.
@@ -132,9 +137,23 @@ func (m *month) act(v *openCart) (done bool) {
 		}
 	}
 	if v.seen = len(received); buys {
-		m.World.Deliver(buy(m.Store, v.Cart)...)
+		m.checkOut(v.Cart)
 	}
 	return buys || m.World.Clock.Now().Sub(v.UpdatedAt) > 5*day
+}
+
+// checkOut buys a cart. The order's total is not always the cart's, and not every order stands.
+func (m *month) checkOut(cart fakesalla.Cart) {
+	order := orderOf(cart)
+	if m.orders++; m.orders%usesCodeEvery == 0 {
+		const discount = 20
+		total, _ := strconv.ParseFloat(cart.Total, 64) // leaveCarts wrote it
+		order.CouponCode, order.Discount, order.Total = "WELCOME20", strconv.Itoa(discount), strconv.FormatFloat(total-discount, 'f', 2, 64)
+	}
+	if m.orders%cancelledEvery == 0 {
+		order.Status = "canceled"
+	}
+	m.World.Deliver(buyWith(m.Store, cart, order)...)
 }
 
 func (m *month) click(reminder fakeproviders.Attempt) {
@@ -154,6 +173,9 @@ func (m *month) confirmDeliveries() {
 		for _, reminder := range m.Received(v.Shopper)[v.seen:] {
 			if reminder.Template.Name != "" {
 				receipts = append(receipts, m.WhatsApp.Receipt(reminder, fakeproviders.Delivered))
+				if m.happens(reads) {
+					receipts = append(receipts, m.WhatsApp.Receipt(reminder, fakeproviders.Read))
+				}
 			}
 		}
 	}
@@ -163,10 +185,17 @@ func (m *month) confirmDeliveries() {
 	}
 }
 
+func orderOf(cart fakesalla.Cart) fakesalla.Order {
+	return fakesalla.Order{Shopper: cart.Shopper, Cart: cart.ID, Total: cart.Total, Status: "completed"}
+}
+
 // buy has a cart bought in its store, and returns the events that tell of it.
 func buy(s *world.Store, cart fakesalla.Cart) []fakesalla.Webhook {
+	return buyWith(s, cart, orderOf(cart))
+}
+
+func buyWith(s *world.Store, cart fakesalla.Cart, order fakesalla.Order) []fakesalla.Webhook {
 	cart.Status = shop.CartPurchased
 	s.PutCart(cart)
-	order := s.PutOrder(fakesalla.Order{Shopper: cart.Shopper, Cart: cart.ID, Total: cart.Total, Status: "completed"})
-	return []fakesalla.Webhook{s.CartPurchased(cart), s.OrderCreated(order)}
+	return []fakesalla.Webhook{s.CartPurchased(cart), s.OrderCreated(s.PutOrder(order))}
 }

@@ -2,9 +2,12 @@ package demo
 
 import (
 	"context"
+	"crypto/rand"
 	"strings"
 	"testing"
 
+	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/browsertest"
 )
 
@@ -24,7 +27,13 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	links, ended := make(linkCatcher, 1), make(chan error, 1)
 	config.Out, config.Exit = links, false
 	ctx, stop := context.WithCancel(t.Context())
-	go func() { ended <- Run(ctx, config) }()
+	mail, token := hostsMailServer(t), rand.Text()
+	go func() {
+		ended <- run(ctx, config, func(settings *app.Config) {
+			config.tune(settings)
+			settings.MailSettings, settings.AdminToken = world.MailSettings(mail), token
+		})
+	}()
 	var link string
 	select {
 	case link = <-links:
@@ -85,6 +94,7 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 		t.Errorf("reminders went out on %d days of the month", days)
 	}
 	b.Click("[name=lang]")
+	checkFiguresAgree(t, b, token, mail)
 	b.Click(`.menu [href$="/reports"]`)
 	b.Click(`[href$="/reports/shadow"]`)
 	b.Sees("main", "Step 1")

@@ -6,8 +6,11 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
 )
 
 // CartView is a cart as Awda's API shows it. It is zero for an unknown cart.
@@ -18,6 +21,11 @@ type CartView struct {
 	Messages      []MessageView
 	History       []ChangeView
 	Clicks        []ClickView
+
+	WaitingFor shop.WaitCause `json:"waiting_for"`
+	LostTo     shop.WaitCause `json:"lost_to"`
+	Waits      []workflow.Wait
+	Passed     []cartview.PassedStep `json:"passed_steps"`
 }
 
 // ClickView is a visit to a message's cart link.
@@ -30,6 +38,7 @@ type ClickView struct {
 type MessageView struct {
 	Step                    int
 	Channel, Status, Reason string
+	Outcome                 string
 	Stale                   bool
 	History                 []ChangeView
 }

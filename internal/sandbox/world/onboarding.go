@@ -35,14 +35,19 @@ func (w *World) metaSettings() app.MetaSettings {
 func (w *World) UseMailServer() *fakeproviders.Account {
 	w.Host.Helper()
 	account := w.Providers.OpenSMTP()
+	w.Config.MailSettings = MailSettings(account)
+	w.Restart()
+	return account
+}
+
+// MailSettings returns the settings that make an SMTP account the host's own mail server.
+func MailSettings(account *fakeproviders.Account) app.MailSettings {
 	setting := func(name string) string { return gjson.GetBytes(account.Settings(), name).String() }
 	server := url.URL{
 		Scheme: "smtp", User: url.UserPassword(setting("username"), setting("password")), Host: setting("host") + ":" + setting("port"),
 		RawQuery: url.Values{"tls": {"none"}, "from": {setting("from")}}.Encode(),
 	}
-	w.Config.MailSettings = app.MailSettings{SMTPURL: server.String(), HostEmails: []string{HostEmail}}
-	w.Restart()
-	return account
+	return app.MailSettings{SMTPURL: server.String(), HostEmails: []string{HostEmail}}
 }
 
 // Snippet returns the storefront script of this world's Awda.

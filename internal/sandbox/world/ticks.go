@@ -59,11 +59,17 @@ func (d *dueTicks) wake(backlogs []backlog, unread bool, now time.Time) {
 // watch reads the backlogs again and again, until the context ends.
 // It has nothing to do while no queue waits for a signal, or while Settle is reading them anyway.
 func (w *World) watch(ctx context.Context) {
-	for ; ctx.Err() == nil; queue.Sleep(ctx, awaitPoll) {
+	for ctx.Err() == nil {
 		var waiting bool
 		w.due.change(func() { waiting = len(w.due.waiting) > 0 })
-		if next := w.nextWatch.Load(); waiting && (next == nil || next.Before(time.Now())) {
-			step, cancel := context.WithTimeout(ctx, watchTimeout)
+		switch next := w.nextWatch.Load(); {
+		case !waiting:
+			queue.Sleep(ctx, poll)
+		case next != nil && next.After(time.Now()):
+			queue.Sleep(ctx, time.Until(*next))
+		default:
+			// The end of the world does not cancel the statement, which would cost its connection.
+			step, cancel := context.WithTimeout(context.WithoutCancel(ctx), watchTimeout)
 			_, _ = w.readBacklogs(step) // the queues that it wakes will meet the error too, and report it
 			cancel()
 		}

@@ -52,7 +52,7 @@ func (w *World) readBacklogs(ctx context.Context) (backlogs []backlog, err error
 	// Planning the statement anew, or compiling it, would take far longer than running it.
 	statements.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true)`)
 	db.Queue(&statements, &backlogs, pgx.RowToStructByPos[backlog], *w.backlogSQL.Load(), w.Clock.Now())
-	err = w.backlogPool.Load().SendBatch(ctx, &statements).Close()
+	err = w.pools.Load().Long.SendBatch(ctx, &statements).Close()
 	w.due.wake(backlogs, err != nil, w.Clock.Now())
 	w.nextWatch.Store(new(time.Now().Add(poll + pauseAfter(asked, 0))))
 	return backlogs, err

@@ -18,6 +18,7 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/clock"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/base/sliceutil"
@@ -33,6 +34,7 @@ const (
 // Config describes a world.
 type Config struct {
 	DatabaseURL string
+	OpenPools   db.Opener // for the world and for Awda; nil for db.Open
 	Start       time.Time // what the clock reads at first
 	Logger      *slog.Logger
 	Tune        func(*app.Config) // changes Awda's settings before it starts; may be nil
@@ -64,7 +66,7 @@ type World struct {
 	servers   []*httptest.Server // merchants' endpoints, and the origin of Meta's page
 
 	backlogSQL   atomic.Pointer[string]
-	backlogPool  atomic.Pointer[pgxpool.Pool] // it has one connection, so that the long statement is planned only once
+	pools        atomic.Pointer[db.Pools] // the long one reads the backlogs, so that few connections plan that statement
 	due          dueTicks
 	nextWatch    atomic.Pointer[time.Time] // each reading of the backlogs puts it off
 	stopWatching func()
@@ -96,11 +98,8 @@ func (w *World) start(config Config) (err error) {
 	if w.Providers, err = fakeproviders.Start(); err != nil {
 		return err
 	}
-	if err = w.connect(config.DatabaseURL); err != nil {
-		return err
-	}
 	w.Config = app.Config{
-		Logger: config.Logger, Now: w.Clock.Now, Poll: poll, Ticks: w.due.ticks,
+		Logger: config.Logger, Now: w.Clock.Now, Poll: poll, Ticks: w.due.ticks, OpenPools: config.OpenPools,
 		Settings: app.Settings{
 			DatabaseURL: config.DatabaseURL, Listen: "127.0.0.1:0",
 			SecretKey: []string{seal.NewKey()}, AdminToken: rand.Text(), SallaWebhookSecret: []string{secret},
@@ -115,6 +114,12 @@ func (w *World) start(config Config) (err error) {
 			MetaSettings: w.metaSettings(),
 		},
 	}
+	if w.Config.OpenPools == nil {
+		w.Config.OpenPools = db.Open
+	}
+	if err = w.connect(config.DatabaseURL); err != nil {
+		return err
+	}
 	if w.launch = config.Launch; w.launch == nil {
 		w.launch = func(config app.Config) (Process, error) { return app.Start(w.Host.Context(), config) }
 	}
@@ -128,25 +133,19 @@ func (w *World) start(config Config) (err error) {
 }
 
 // connect points the world's own pools at a database.
-func (w *World) connect(databaseURL string) (err error) {
+func (w *World) connect(databaseURL string) error {
 	w.disconnect()
-	if w.Pool, err = pgxpool.New(w.Host.Context(), databaseURL); err != nil {
-		return err
-	}
-	single := w.Pool.Config()
-	single.MaxConns = 1
-	pool, err := pgxpool.NewWithConfig(w.Host.Context(), single)
+	pools, err := w.Config.OpenPools(w.Host.Context(), databaseURL, "")
 	if err == nil {
-		w.backlogPool.Store(pool)
+		w.Pool = pools.Shared
+		w.pools.Store(&pools)
 	}
 	return err
 }
 
 func (w *World) disconnect() {
-	for _, pool := range []*pgxpool.Pool{w.Pool, w.backlogPool.Load()} {
-		if pool != nil {
-			pool.Close()
-		}
+	if pools := w.pools.Load(); pools != nil {
+		pools.Close()
 	}
 }
 

@@ -12,9 +12,8 @@ import (
 // Open returns a pool that is set up like the shared pool of a running Awda. It is closed when the test ends.
 func Open(tb testing.TB, url string) *pgxpool.Pool {
 	tb.Helper()
-	shared, long, err := db.Open(tb.Context(), url, "awda")
+	pools, err := db.Open(tb.Context(), url, "awda")
 	assert.NoError(tb, err)
-	long.Close()
-	tb.Cleanup(shared.Close)
-	return shared
+	tb.Cleanup(pools.Close)
+	return pools.Shared
 }

@@ -7,8 +7,10 @@ package pgtest
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -19,36 +21,53 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/embeddedpg"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/migrations"
 )
 
 const (
 	template = embeddedpg.Database
 	patience = 2 * time.Minute
-	poolSize = 16 // enough for tests that hold several transactions open
 )
+
+// testSettings spare the server work that no test needs. Benchmarks run without them.
+var testSettings = []string{
+	"autovacuum=off",                                // its statistics would make every connection plan its statements again
+	"jit=off", "plan_cache_mode=force_generic_plan", // or each connection would plan each statement at least six times
+	fmt.Sprint("max_connections=", 150*max(runtime.NumCPU(), 2)), // more cores run more tests at once
+	"wal_level=minimal", "max_wal_senders=0", "wal_init_zero=off",
+}
 
 var (
 	clusterDir string // Main makes and removes it
 	cluster    *embeddedpg.Cluster
 	admin      *pgxpool.Pool // outside the tests' databases
 	databases  atomic.Int64
+	restoring  []string // the statements that give a database the template's rows again
 
 	// The cluster starts when a test first needs it. With AWDA_TEST_FSYNC=1 its commits are durable, as benchmarks need.
 	startCluster = sync.OnceValue(func() (err error) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
-		cluster, err = embeddedpg.Start(ctx, embeddedpg.Config{Dir: clusterDir, Disposable: os.Getenv("AWDA_TEST_FSYNC") != "1"})
+		config := embeddedpg.Config{Dir: clusterDir, Disposable: os.Getenv("AWDA_TEST_FSYNC") != "1"}
+		if flag.Lookup("test.bench").Value.String() == "" {
+			config.Settings = testSettings
+		}
+		cluster, err = embeddedpg.Start(ctx, config)
 		if err == nil {
 			admin, err = pgxpool.New(ctx, cluster.URL("postgres"))
 		}
 		return err
 	})
 
-	migrateTemplate = sync.OnceValue(func() error {
+	migrateTemplate = sync.OnceValue(func() (err error) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
-		return migrations.Up(ctx, cluster.URL(template))
+		if err := migrations.Up(ctx, cluster.URL(template)); err != nil {
+			return err
+		}
+		restoring, err = restoringStatements(ctx, cluster.URL(template))
+		return err
 	})
 )
 
@@ -57,6 +76,7 @@ func Main(m *testing.M) (code int) {
 	var err error
 	if clusterDir, err = os.MkdirTemp("", "awda-pgtest-"); err == nil {
 		if code = m.Run(); admin != nil {
+			spare.close()
 			admin.Close()
 		}
 		if cluster != nil {
@@ -86,31 +106,21 @@ func Empty(tb testing.TB) string {
 	return clone(tb, "template0")
 }
 
-// Migrated returns the URL of a new database with Awda's schema.
+// Migrated returns the URL of a new database with Awda's schema. [Borrow] is several times cheaper.
 func Migrated(tb testing.TB) string {
 	tb.Helper()
-	requireCluster(tb)
-	if err := migrateTemplate(); err != nil {
-		tb.Fatalf("migrate the template: %v", err)
-	}
+	requireTemplate(tb)
 	return clone(tb, template)
 }
 
-// Pool returns a pool on a new database with Awda's schema. Its URL is
-// pool.Config().ConnString().
+// Pool returns a pool on a borrowed database. Its URL is pool.Config().ConnString().
 func Pool(tb testing.TB) *pgxpool.Pool {
 	tb.Helper()
-	config, err := pgxpool.ParseConfig(Migrated(tb))
-	if err != nil {
-		tb.Fatal(err)
-	}
-	config.MaxConns = poolSize
-	pool, err := pgxpool.NewWithConfig(tb.Context(), config)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(pool.Close)
-	return pool
+	loan := Borrow(tb)
+	pools, err := loan.OpenPools(tb.Context(), loan.URL, "")
+	assert.NoError(tb, err)
+	tb.Cleanup(pools.Close)
+	return pools.Shared
 }
 
 // Admit opens a database to connections, or closes it and ends those it has.
@@ -140,12 +150,31 @@ func requireCluster(tb testing.TB) {
 	}
 }
 
+func requireTemplate(tb testing.TB) {
+	tb.Helper()
+	requireCluster(tb)
+	if err := migrateTemplate(); err != nil {
+		tb.Fatalf("migrate the template: %v", err)
+	}
+}
+
 func clone(tb testing.TB, source string) string {
 	tb.Helper()
-	name := fmt.Sprintf("test_%d", databases.Add(1))
-	administer(tb, fmt.Sprintf("CREATE DATABASE %s TEMPLATE %s", name, source))
-	tb.Cleanup(func() { administer(tb, fmt.Sprintf("DROP DATABASE %s WITH (FORCE)", name)) })
+	name := create(tb, source)
+	tb.Cleanup(func() { drop(tb, name) })
 	return cluster.URL(name)
+}
+
+func create(tb testing.TB, source string) (name string) {
+	tb.Helper()
+	name = fmt.Sprintf("test_%d", databases.Add(1))
+	administer(tb, fmt.Sprintf("CREATE DATABASE %s TEMPLATE %s", name, source))
+	return name
+}
+
+func drop(tb testing.TB, name string) {
+	tb.Helper()
+	administer(tb, fmt.Sprintf("DROP DATABASE %s WITH (FORCE)", name))
 }
 
 // administer runs a statement outside the tests' databases, also during

@@ -2,10 +2,12 @@ package pgtest_test
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
@@ -36,6 +38,53 @@ func TestDatabasesAreSeparate(t *testing.T) {
 	empty := countTables(t, pgtest.Empty(t))
 	if empty != 0 || migrated == 0 || changed != migrated+1 {
 		t.Errorf("tables: %d empty, %d migrated, %d after adding one", empty, migrated, changed)
+	}
+}
+
+func TestLaterTestGetsTheDatabaseAsNew(t *testing.T) {
+	const (
+		write = `INSERT INTO alerts (store_id, kind, subject, detail, since) VALUES ('', 'test', '', '', now()); UPDATE fleet SET paused = true;
+			SET search_path = nowhere; SELECT pg_advisory_lock(1)`
+		read = `SELECT concat_ws(' ', (SELECT count(*) FROM alerts), (SELECT paused FROM fleet), nextval('alerts_id_seq'),
+			(SELECT count(*) FROM pg_locks WHERE locktype = 'advisory')), pg_backend_pid()`
+	)
+	var sessions []int
+	for range 2 {
+		t.Run("in turn", func(t *testing.T) {
+			pool := pgtest.Pool(t)
+			var (
+				state   string
+				session int
+			)
+			assert.NoError(t, pool.QueryRow(t.Context(), read).Scan(&state, &session))
+			assert.Equal(t, "alerts, the fleet's pause, the next id and locks", state, "0 f 1 0")
+			sessions = append(sessions, session)
+			_, err := pool.Exec(t.Context(), write)
+			assert.NoError(t, err)
+		})
+	}
+	assert.Equal(t, "sessions used", len(slices.Compact(sessions)), min(len(sessions), 1))
+}
+
+func TestChangedDatabaseIsNotLentAgain(t *testing.T) {
+	lent := map[string]bool{}
+	for _, change := range []string{
+		`CREATE TABLE extra ()`,
+		`ALTER TABLE alerts RENAME COLUMN kind TO sort`,
+		`ALTER TABLE alerts ADD CHECK (false)`,
+		`CREATE FUNCTION extra() RETURNS int RETURN 1`,
+		`DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET jit = on', current_database()); END $$`,
+		`ANALYZE alerts`,
+		`SELECT 'the last one only looks'`,
+	} {
+		t.Run(change, func(t *testing.T) {
+			pool := pgtest.Pool(t)
+			name := pool.Config().ConnConfig.Database
+			assert.Equal(t, "lent before", lent[name], false)
+			lent[name] = true
+			_, err := pool.Exec(t.Context(), change)
+			assert.NoError(t, err)
+		})
 	}
 }
 

@@ -11,12 +11,16 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
 // Monday is when worlds begin: 10:00 in Riyadh, outside Ramadan.
 var Monday = time.Date(2027, time.January, 4, 7, 0, 0, 0, time.UTC)
+
+// All worlds share a key because Awda names its connections after it, and only those of the same name can be used again.
+var secretKey = seal.NewKey()
 
 // New starts a world on Monday, after tune has changed Awda's settings.
 func New(tb testing.TB, tune ...func(*app.Config)) *world.World {
@@ -27,11 +31,14 @@ func New(tb testing.TB, tune ...func(*app.Config)) *world.World {
 // NewAt is New with the clock set to another time.
 func NewAt(tb testing.TB, start time.Time, tune ...func(*app.Config)) *world.World {
 	tb.Helper()
+	database := pgtest.Borrow(tb)
 	w, err := world.Start(tb, world.Config{
-		DatabaseURL: pgtest.Migrated(tb),
+		DatabaseURL: database.URL,
+		OpenPools:   database.OpenPools,
 		Start:       start,
 		Logger:      slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 		Tune: func(config *app.Config) {
+			config.SecretKey, config.Migrate = []string{secretKey}, database.Migrate
 			for _, change := range tune {
 				change(config)
 			}

@@ -20,6 +20,10 @@ type alertEmails struct {
 	Sending bool   `json:"sending" doc:"The host has set a mail server."`
 }
 
+type weeklyEmail struct {
+	Enabled bool `json:"enabled" doc:"Those who are emailed the store's alerts also get its figures every Sunday. True until it is changed."`
+}
+
 func (s *server) addAlertEmails(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/alert-emails", OperationID: "get-alert-emails", Summary: "Get who is emailed the store's alerts",
@@ -31,6 +35,17 @@ func (s *server) addAlertEmails(store scope) {
 			return nil, err
 		}
 		return s.getAlertEmails(ctx, nil)
+	})
+	handle(store, huma.Operation{
+		Method: http.MethodGet, Path: "/weekly-email", OperationID: "get-weekly-email", Summary: "Get whether the weekly email is sent",
+	}, func(ctx context.Context, _ *none) (*reply[weeklyEmail], error) {
+		enabled, err := s.Weekly.Enabled(ctx, storeOf(ctx).ID)
+		return replyWith(weeklyEmail{Enabled: enabled}, err)
+	})
+	handle(store, huma.Operation{
+		Method: http.MethodPut, Path: "/weekly-email", OperationID: "set-weekly-email", Summary: "Switch the weekly email on or off",
+	}, func(ctx context.Context, in *struct{ Body weeklyEmail }) (*reply[weeklyEmail], error) {
+		return replyWith(in.Body, s.Weekly.SetEnabled(ctx, storeOf(ctx).ID, in.Body.Enabled))
 	})
 }
 

@@ -53,6 +53,7 @@ func (s *server) listAlerts(ctx context.Context, in *alertsRequest) (*reply[aler
 
 func showAlert(a alert.Alert) storeAlert {
 	return storeAlert{
-		ID: textIDOf(a.ID), Store: a.Store, Kind: a.Kind, Subject: a.Subject, Detail: a.Detail, Since: a.Since, ResolvedAt: a.ResolvedAt,
+		ID: textIDOf(a.ID), Store: a.Store, Kind: a.Kind, Subject: a.Subject, Detail: a.Detail.English,
+		Since: a.Since, ResolvedAt: a.ResolvedAt,
 	}
 }

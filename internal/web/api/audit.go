@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 )
@@ -17,6 +18,11 @@ type auditEntry struct {
 	Actor     string           `json:"actor"`
 	Operation access.Operation `json:"operation" doc:"An operation id of this document."`
 	Subject   string           `json:"subject,omitempty" doc:"The id or channel that it named."`
+
+	SubjectKind access.SubjectKind `json:"subject_kind,omitempty" doc:"What the subject is, such as member, cart or channel."`
+	ActorName   string             `json:"actor_name,omitempty"`
+	MemberName  string             `json:"member_name,omitempty" doc:"Of the person or key that it was about."`
+	Facts       audit.Facts        `json:"facts,omitempty" doc:"What it changed, such as paused, role or version."`
 }
 
 type auditPage struct {
@@ -39,7 +45,19 @@ func (s *server) listAudit(ctx context.Context, in *Paging) (*reply[auditPage], 
 			return s.Access.AuditLog(ctx, storeOf(ctx).ID, before, limit)
 		},
 		func(last access.AuditEntry) int64 { return last.ID })
-	return replyWith(auditPage{NextCursor: next, Entries: sliceutil.Map(entries, func(e access.AuditEntry) auditEntry {
-		return auditEntry{ID: textIDOf(e.ID), At: e.At.UTC(), Actor: e.Actor, Operation: e.Operation, Subject: e.Subject}
-	})}, err)
+	return replyWith(auditPage{NextCursor: next, Entries: sliceutil.Map(entries, showAuditEntry)}, err)
+}
+
+func showAuditEntry(e access.AuditEntry) auditEntry {
+	shown := auditEntry{
+		ID: textIDOf(e.ID), At: e.At.UTC(), Actor: e.Actor, Operation: e.Operation,
+		Subject: e.Subject, SubjectKind: e.Operation.About(), Facts: e.Facts,
+	}
+	if e.By != nil {
+		shown.ActorName = e.By.Name
+	}
+	if e.Member != nil {
+		shown.MemberName = e.Member.Name
+	}
+	return shown
 }

@@ -55,9 +55,9 @@ func (s *server) authorize(ctx huma.Context, next func(huma.Context)) {
 	err := s.Access.Perform(ctx.Context(), access.Request{
 		Caller: c.Caller, Operation: access.Operation(ctx.Operation().OperationID), Store: storeOf(ctx.Context()).ID,
 		Subject: cmp.Or(ctx.Param("id"), ctx.Param("channel"), ctx.Param("version"), ctx.Param("step")),
-	}, func() bool {
-		next(ctx)
-		return !c.skipAudit && ctx.Status()/100 != 4
+	}, func(audited context.Context) access.Result {
+		next(huma.WithContext(ctx, audited))
+		return access.ResultOf(ctx.Status(), c.skipAudit)
 	})
 	if err != nil {
 		s.refuse(ctx, err)

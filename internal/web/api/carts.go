@@ -48,11 +48,36 @@ type cart struct {
 	CartSummary
 	CheckoutURL string            `json:"checkout_url,omitempty" doc:"Left out for a viewer."`
 	Actions     []workflow.Action `json:"actions" nullable:"false" doc:"The decisions that its state allows."`
+	Useful      []workflow.Action `json:"useful_actions" nullable:"false" doc:"Those of them that would have an effect."`
+	Futile      []futileAction    `json:"futile_actions" nullable:"false" doc:"Those that would have none."`
 	Messages    []cartMessage     `json:"messages" nullable:"false"`
+	WaitingFor  waitCause         `json:"waiting_for,omitempty" doc:"What its next step waits for. Left out if none is to come."`
+	Waits       []cartWait        `json:"waits" nullable:"false" doc:"What its steps have waited for, and will wait for as planned."`
+	BlockedBy   waitCause         `json:"blocked_by,omitempty" doc:"What must end before its next step can go, even if that is not due yet."`
+	LostTo      waitCause         `json:"lost_to,omitempty" doc:"What held a step until the cart was too old for it."`
+	PassedSteps []cartPassedStep  `json:"passed_steps" nullable:"false" doc:"The steps that it does not get, each with its reason."`
 	History     []change          `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
 	Reads       []cartRead        `json:"reads" nullable:"false"`
 	Clicks      []cartClick       `json:"clicks" nullable:"false"`
 	Replies     []cartReply       `json:"replies" nullable:"false"`
+}
+
+type (
+	cartPassedStep cartview.PassedStep
+	cartWait       workflow.Wait
+)
+
+// waitCause is a shop.WaitCause whose schema lists them all.
+type waitCause shop.WaitCause
+
+// Schema implements [huma.SchemaProvider].
+func (waitCause) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Enum: sliceutil.Map(shop.WaitCauses(), func(c shop.WaitCause) any { return string(c) })}
+}
+
+type futileAction struct {
+	Action workflow.Action `json:"action"`
+	Reason policy.Reason   `json:"reason" doc:"Why no reminder would follow."`
 }
 
 type contentList struct {
@@ -79,10 +104,12 @@ type cartClick struct {
 type cartMessage struct {
 	Attempt       int           `json:"attempt" doc:"Counts the cart's messages, from 1."`
 	Step          int           `json:"step" doc:"From 1."`
+	Refill        int           `json:"refill" doc:"Which of the cart's sequences it is of: 0 for the first, 1 after its first refill."`
 	PolicyVersion int           `json:"policy_version"`
 	Channel       shop.Channel  `json:"channel"`
 	Status        outbox.Status `json:"status"`
 	Reason        string        `json:"reason" doc:"For the status or, while pending, for the wait."`
+	Outcome       string        `json:"outcome,omitempty" doc:"If the reason is a provider's code: its class, such as unreachable."`
 	Stale         bool          `json:"stale" doc:"The cart was bought between the permit and the provider's answer."`
 	Reference     string        `json:"reference,omitempty" doc:"Awda's name for it at the provider."`
 	ProviderID    string        `json:"provider_id,omitempty"`
@@ -91,6 +118,7 @@ type cartMessage struct {
 	PermittedAt   time.Time     `json:"permitted_at,omitzero"`
 	AnsweredAt    time.Time     `json:"answered_at,omitzero"`
 	DeliveredAt   time.Time     `json:"delivered_at,omitzero"`
+	ReadAt        time.Time     `json:"read_at,omitzero" doc:"By the shopper. Only WhatsApp says."`
 	History       []change      `json:"history" nullable:"false"`
 }
 
@@ -100,6 +128,7 @@ type change struct {
 	From          string          `json:"from" doc:"Empty in the first entry."`
 	To            string          `json:"to"`
 	Reason        string          `json:"reason"`
+	Outcome       string          `json:"outcome,omitempty" doc:"If the reason is a provider's code: its class."`
 	Actor         string          `json:"actor"`
 	Trigger       string          `json:"trigger"`
 	PolicyVersion int             `json:"policy_version"`
@@ -118,12 +147,13 @@ type cartRead struct {
 
 type cartsRequest struct {
 	Paging
-	State       stateFilter   `query:"state"`
-	Reason      policy.Reason `query:"reason"`
-	From        time.Time     `query:"from" doc:"The earliest heard_at."`
-	To          time.Time     `query:"to" doc:"Excluded."`
-	Changed     time.Time     `query:"updated_since" doc:"The earliest changed_at."`
-	OldestFirst bool          `query:"oldest_first"`
+	State       stateFilter      `query:"state"`
+	Reason      policy.Reason    `query:"reason"`
+	Flood       workflow.FloodID `query:"flood" pattern:"^[0-9a-f]{1,16}$" doc:"A flood's id, for the carts that look like its own."`
+	From        time.Time        `query:"from" doc:"The earliest heard_at."`
+	To          time.Time        `query:"to" doc:"Excluded."`
+	Changed     time.Time        `query:"updated_since" doc:"The earliest changed_at."`
+	OldestFirst bool             `query:"oldest_first"`
 }
 
 type cartSearch struct {
@@ -165,7 +195,8 @@ func (s *server) addCarts(store scope) {
 
 func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPage], error) {
 	query := cartview.Query{
-		State: workflow.State(in.State), Reason: in.Reason, From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst,
+		State: workflow.State(in.State), Reasons: []policy.Reason{in.Reason}, Flood: in.Flood,
+		From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst,
 	}
 	carts, next, err := fetchPage(in.Paging, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
 		query.After, query.Limit = after, limit
@@ -209,8 +240,17 @@ func showCart(record view.Cart) cart {
 	return cart{
 		CartSummary: showCartSummary(record.Summary),
 		CheckoutURL: record.CheckoutURL,
-		Actions:     record.Actions(),
-		Messages:    sliceutil.Map(record.Messages, func(m *outbox.Message) cartMessage { return showMessage(m, changes[m.Attempt]) }),
+		Actions:     record.Allowed(),
+		Useful:      record.Actions,
+		Futile:      sliceutil.Map(record.Futile(), func(a workflow.Action) futileAction { return futileAction{a, record.NoReminder[a]} }),
+		Messages: sliceutil.Map(record.Messages, func(m *outbox.Message) cartMessage {
+			return showMessage(m, record.Outcome(m), changes[m.Attempt])
+		}),
+		WaitingFor:  waitCause(record.Current.For),
+		Waits:       sliceutil.Map(record.Waits, func(w workflow.Wait) cartWait { return cartWait(w) }),
+		BlockedBy:   waitCause(record.Blocked),
+		LostTo:      waitCause(record.LostTo),
+		PassedSteps: sliceutil.Map(record.Passed, func(p cartview.PassedStep) cartPassedStep { return cartPassedStep(p) }),
 		History:     sliceutil.Map(changes[ofTheCart], showChange),
 		Reads:       sliceutil.Map(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
 		Clicks:      sliceutil.Map(record.Clicks, func(c links.Click) cartClick { return cartClick(c) }),
@@ -218,18 +258,18 @@ func showCart(record view.Cart) cart {
 	}
 }
 
-func showMessage(m *outbox.Message, changes []cartview.Change) cartMessage {
+func showMessage(m *outbox.Message, outcome string, changes []cartview.Change) cartMessage {
 	return cartMessage{
-		Attempt: m.Attempt, Step: m.Step, PolicyVersion: m.PolicyVersion, Channel: m.Channel,
-		Status: m.Status, Reason: m.Reason, Stale: m.Stale, Reference: m.Reference, ProviderID: m.ProviderID,
+		Attempt: m.Attempt, Step: m.Step, Refill: m.Refill, PolicyVersion: m.PolicyVersion, Channel: m.Channel,
+		Status: m.Status, Reason: m.Reason, Outcome: outcome, Stale: m.Stale, Reference: m.Reference, ProviderID: m.ProviderID,
 		CreatedAt: m.CreatedAt, DueAt: m.DueAt, PermittedAt: m.PermittedAt, AnsweredAt: m.AnsweredAt, DeliveredAt: m.DeliveredAt,
-		History: sliceutil.Map(changes, showChange),
+		ReadAt: m.ReadAt, History: sliceutil.Map(changes, showChange),
 	}
 }
 
 func showChange(c cartview.Change) change {
 	return change{
-		Sequence: c.Sequence, At: c.At, From: c.From, To: c.To, Reason: c.Reason, Actor: c.Actor, Trigger: c.Trigger,
+		Sequence: c.Sequence, At: c.At, From: c.From, To: c.To, Reason: c.Reason, Outcome: c.Outcome, Actor: c.Actor, Trigger: c.Trigger,
 		PolicyVersion: c.PolicyVersion, Read: c.Read, Facts: c.Facts, Note: c.Note,
 	}
 }

@@ -18,11 +18,13 @@ type channel struct {
 	Provider     string       `json:"provider"`
 	CallbackURL  *string      `json:"callback_url" doc:"Null for a provider that makes no callbacks, and for anyone but an owner."`
 	ConnectedAt  time.Time    `json:"connected_at"`
-	Paused       bool         `json:"paused" doc:"Its messages are failing. A probe that goes through resumes it, as does connecting."`
-	PauseCause   string       `json:"pause_cause,omitempty" doc:"The provider's code."`
+	Paused       bool         `json:"paused" doc:"It has a pause_cause, or guard_pauses."`
+	PauseCause   string       `json:"pause_cause,omitempty" doc:"The code of its failing messages. A probe that goes through ends this pause."`
 	ProbeAt      time.Time    `json:"probe_at,omitzero" doc:"From when a waiting message may try the paused account."`
 	CheckFailure string       `json:"check_failure,omitempty" doc:"Why the account did not pass its background check. It pauses nothing."`
 	DailyLimit   int          `json:"daily_limit,omitempty" doc:"How many people the provider lets the account reach in any 24 hours."`
+
+	GuardPauses []tenant.GuardPause `json:"guard_pauses,omitempty" doc:"Why the guard has paused it. Only resuming the channel ends this."`
 }
 
 type channelList struct {
@@ -49,7 +51,7 @@ func (s *server) addChannels(store scope) {
 	}, s.listChannels)
 	handle(store, huma.Operation{
 		Method: http.MethodPut, Path: "/channels/{channel}", OperationID: "connect-channel",
-		Summary: "Connect a channel", Description: "Makes no outside call, and resumes a paused channel.",
+		Summary: "Connect a channel", Description: "Makes no outside call, and resumes a paused channel unless the guard paused it.",
 	}, s.connectChannel)
 	handle(store, huma.Operation{
 		Method: http.MethodDelete, Path: "/channels/{channel}", OperationID: "disconnect-channel", Summary: "Disconnect a channel",
@@ -75,8 +77,8 @@ func (s *server) disconnectChannel(ctx context.Context, in *disconnectRequest) (
 
 func showChannel(c tenant.Channel) channel {
 	shown := channel{
-		Channel: c.Channel, Provider: c.Provider, ConnectedAt: c.ConnectedAt,
-		Paused: c.PausedBy != "", PauseCause: c.PausedBy, ProbeAt: c.ProbeAt, CheckFailure: c.CheckFailure, DailyLimit: c.DailyLimit,
+		Channel: c.Channel, Provider: c.Provider, ConnectedAt: c.ConnectedAt, GuardPauses: c.GuardPauses,
+		Paused: c.Paused(), PauseCause: c.PausedBy, ProbeAt: c.ProbeAt, CheckFailure: c.CheckFailure, DailyLimit: c.DailyLimit,
 	}
 	if c.CallbackURL != "" {
 		shown.CallbackURL = &c.CallbackURL

@@ -31,6 +31,12 @@ type consentRecord struct {
 	At       time.Time      `json:"at,omitzero" doc:"Only a grant dated after a revocation overrides it."`
 }
 
+func (r consentRecord) forLedger() consent.Record {
+	return consent.Record{
+		Address: r.Address, Channel: r.Channel, Status: r.Status, Purpose: r.Purpose, Source: r.Source, Evidence: r.Evidence, At: r.At,
+	}
+}
+
 type consentBatch struct {
 	Records []consentRecord `json:"records" nullable:"false" doc:"Up to 1,000."`
 }
@@ -54,7 +60,7 @@ func (s *server) addConsents(store scope) {
 func (s *server) recordConsents(ctx context.Context, in *struct{ Body consentBatch }) (*reply[consentCount], error) {
 	records := make([]consent.Record, len(in.Body.Records))
 	for i, record := range in.Body.Records {
-		records[i] = consent.Record(record)
+		records[i] = record.forLedger()
 		if record.Status == consent.Granted && !callerOf(ctx).May(access.GrantConsents) {
 			return nil, access.ErrForbidden
 		}

@@ -24,6 +24,9 @@ type deadLetter struct {
 	Error      string       `json:"error"`
 	Blocking   bool         `json:"blocking" doc:"It names carts or people, who get no reminder until it is applied or discarded."`
 
+	ReplayedAt time.Time `json:"replayed_at,omitzero" doc:"When its last replay was asked for."`
+	Replaying  bool      `json:"replaying" doc:"That replay has no result yet. If it succeeds, the dead letter leaves the list."`
+
 	HoldsAll  bool          `json:"holds_all" doc:"It holds back all of the store's reminders."`
 	HeldCarts []shop.CartID `json:"held_carts" nullable:"false" doc:"Up to 200 of the open carts that it holds back now."`
 
@@ -55,7 +58,7 @@ func (s *server) addDeadLettersIn(in scope, noun string) {
 	}, s.listDeadLetters)
 	handle(in, huma.Operation{
 		Method: http.MethodPost, Path: "/dead-letters/{id}/replay", OperationID: "replay-" + noun,
-		Summary: "Give a dead letter a fresh set of attempts", DefaultStatus: http.StatusAccepted,
+		Summary: "Try a dead letter again; it stays listed until it is applied", DefaultStatus: http.StatusAccepted,
 	}, onDeadLetter(s.Recovery.Inbox.Replay))
 	handle(in, huma.Operation{
 		Method: http.MethodDelete, Path: "/dead-letters/{id}", OperationID: "discard-" + noun,
@@ -86,7 +89,8 @@ func onDeadLetter(act func(context.Context, shop.StoreID, int64) error) func(con
 func showDeadLetter(d view.DeadLetter) deadLetter {
 	return deadLetter{
 		ID: textIDOf(d.ID), Store: d.Store, Source: d.Decoder, Kind: d.Kind,
-		ReceivedAt: d.ReceivedAt.UTC(), Attempts: d.Attempts, Error: d.Error, Blocking: d.Blocking(),
+		ReceivedAt: d.ReceivedAt.UTC(), Attempts: d.Attempts, Error: d.Error.English, Blocking: d.Blocking(),
+		ReplayedAt: d.ReplayedAt, Replaying: d.Replaying,
 		HoldsAll: d.HoldsAll, HeldCarts: append([]shop.CartID{}, d.HeldCarts...), Body: d.Body, BodyCut: d.BodyCut,
 	}
 }

@@ -17,6 +17,7 @@ type draft struct {
 	Document policy.Document `json:"document"`
 	Author   string          `json:"author,omitempty"`
 	SavedAt  time.Time       `json:"saved_at,omitzero"`
+	Warnings []remark        `json:"warnings" nullable:"false" doc:"What to know before publishing it."`
 }
 
 type draftChange struct {
@@ -38,6 +39,7 @@ type publishDraftRequest struct {
 type comparison struct {
 	Differences []policy.Difference `json:"differences" nullable:"false"`
 	Backfill    int                 `json:"backfill" doc:"How many carts from before the store went live, or would now, the document lets in."`
+	Warnings    []remark            `json:"warnings" nullable:"false" doc:"What to know before publishing it."`
 }
 
 func (s *server) addDrafts(store scope) {
@@ -46,7 +48,10 @@ func (s *server) addDrafts(store scope) {
 		Method: http.MethodGet, Path: path, OperationID: "get-draft", Summary: "Get the store's draft",
 	}, func(ctx context.Context, _ *none) (*reply[draft], error) {
 		current, err := s.Stores.Draft(ctx, storeOf(ctx).ID)
-		return replyWith(draft(current), err)
+		if err != nil {
+			return nil, err
+		}
+		return s.showDraft(ctx, current)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPut, Path: path, OperationID: "save-draft", Summary: "Save the draft", Description: conflict,
@@ -59,9 +64,12 @@ func (s *server) addDrafts(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: path + "/publish", OperationID: "publish-draft", Summary: "Publish the draft", Description: conflict,
 		DefaultStatus: http.StatusCreated,
-	}, func(ctx context.Context, in *publishDraftRequest) (*reply[newVersion], error) {
+	}, func(ctx context.Context, in *publishDraftRequest) (*reply[publishedPolicy], error) {
 		version, err := s.Stores.PublishDraft(ctx, storeOf(ctx).ID, in.Revision, in.edition(ctx))
-		return replyWith(newVersion{Version: version}, err)
+		if err != nil {
+			return nil, err
+		}
+		return s.showPublished(ctx, version)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/policies/comparisons", OperationID: "compare-policy",
@@ -76,7 +84,17 @@ func (s *server) saveDraft(ctx context.Context, in *struct{ Body draftChange }) 
 	}
 	saved, err := s.Stores.SaveDraft(ctx, storeOf(ctx).ID,
 		tenant.Draft{Revision: in.Body.Revision, BasedOn: in.Body.BasedOn, Document: document, Author: actorOf(ctx)})
-	return replyWith(draft(saved), err)
+	if err != nil {
+		return nil, err
+	}
+	return s.showDraft(ctx, saved)
+}
+
+func (s *server) showDraft(ctx context.Context, d tenant.Draft) (*reply[draft], error) {
+	warnings, err := s.warnings(ctx, &d.Document)
+	return replyWith(draft{
+		Revision: d.Revision, BasedOn: d.BasedOn, Document: d.Document, Author: d.Author, SavedAt: d.SavedAt, Warnings: warnings,
+	}, err)
 }
 
 func (s *server) comparePolicy(ctx context.Context, in *struct{ Body *PolicyChoice }) (*reply[comparison], error) {
@@ -88,6 +106,12 @@ func (s *server) comparePolicy(ctx context.Context, in *struct{ Body *PolicyChoi
 	if err != nil {
 		return nil, err
 	}
+	warnings, err := s.warningsAgainst(ctx, &document, current.Number)
+	if err != nil {
+		return nil, err
+	}
 	backfill, err := s.View.Carts.Backfill(ctx, storeOf(ctx), document)
-	return replyWith(comparison{Differences: append([]policy.Difference{}, current.Document.Compare(&document)...), Backfill: backfill}, err)
+	return replyWith(comparison{
+		Differences: append([]policy.Difference{}, current.Document.Compare(&document)...), Backfill: backfill, Warnings: warnings,
+	}, err)
 }

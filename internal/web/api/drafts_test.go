@@ -37,7 +37,7 @@ func TestTwoEditorsCannotOverwriteEachOther(t *testing.T) {
 	}
 	assert.Equal(t, "the version in force", get[version](w, s.Path("/policies/current")), version{4, "Sooner"})
 	assert.Equal(t, "a comparison", strings.TrimSpace(w.Must(http.MethodPost, s.Path("/policies/comparisons"), `{"policy": {}}`).Body),
-		`{"differences":[{"location":"min_gap","before":"1h","after":"16h"}],"backfill":0}`)
+		`{"differences":[{"location":"min_gap","before":"1h","after":"16h"}],"backfill":0,"warnings":[]}`)
 }
 
 func TestOverviewAgreesWithTheCarts(t *testing.T) {

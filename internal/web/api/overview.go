@@ -10,6 +10,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -18,13 +19,19 @@ import (
 
 type storeOverview struct {
 	States    []stateTotal       `json:"states" nullable:"false" doc:"How many carts are in each state now, by reason."`
-	Days      []dayTotal         `json:"days" nullable:"false" doc:"The store's last 30."`
-	Recovered []shop.Money       `json:"recovered" nullable:"false" doc:"The value of those days' recovered carts, by currency."`
 	Checklist overview.Checklist `json:"checklist" nullable:"false"`
 	Reach     cartReach          `json:"reach" doc:"Of the latest 500 carts of the last 30 days, leaving out the bought ones."`
+
+	CountedAt   time.Time              `json:"counted_at" doc:"When the fields below were counted. All but waiting are the default summary's."`
+	Waiting     cartview.WaitingTotals `json:"waiting" doc:"The open carts that have a step to come."`
+	Totals      report.Totals          `json:"totals"`
+	Previous    *report.Totals         `json:"previous,omitempty" doc:"The totals of the period before."`
+	NotReminded []report.ReasonTally   `json:"not_reminded" nullable:"false"`
+	Days        []dayTotal             `json:"days" nullable:"false" doc:"The store's last 30."`
+	Recovered   []shop.Money           `json:"recovered" nullable:"false" doc:"The value of those days' recovered orders, by currency."`
 }
 
-type cartReach cartview.Reach
+type cartReach overview.Reach
 
 type stateTotal struct {
 	State  workflow.State `json:"state"`
@@ -37,7 +44,7 @@ type dayTotal struct {
 	Left      int    `json:"left" doc:"Carts first heard of."`
 	Sent      int    `json:"sent"`
 	Withheld  int    `json:"withheld"`
-	Recovered int    `json:"recovered" doc:"Carts bought after a reminder, whether or not because of it."`
+	Recovered int    `json:"recovered" doc:"Orders after a reminder that are revenue, whether or not because of it."`
 }
 
 // FleetSwitches are the installation's own.
@@ -81,11 +88,13 @@ func (s *server) addOverviews(fleet, store scope) {
 func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview], error) {
 	o, err := s.View.Overviews.Store(ctx, storeOf(ctx))
 	return replyWith(storeOverview{
-		States: sliceutil.Map(o.States, func(t cartview.StateTotal) stateTotal { return stateTotal(t) }),
-		Days: sliceutil.Map(o.Days, func(d cartview.DayTotal) dayTotal {
-			return dayTotal{Day: d.Day.Format(time.DateOnly), Left: d.Left, Sent: d.Sent, Withheld: d.Withheld, Recovered: d.Recovered}
+		States:  sliceutil.Map(o.States, func(t cartview.StateTotal) stateTotal { return stateTotal(t) }),
+		Waiting: o.Recent.Waiting, Checklist: o.Checklist, Reach: cartReach(o.Reach),
+		CountedAt: o.Recent.CountedAt, Totals: o.Recent.Totals, Previous: o.Recent.Previous, NotReminded: o.Recent.NotReminded,
+		Days: sliceutil.Map(o.Recent.Days, func(d report.DayFigures) dayTotal {
+			return dayTotal{Day: d.Day, Left: d.Abandoned, Sent: d.Sent, Withheld: d.Withheld, Recovered: d.Attributed}
 		}),
-		Recovered: o.Recovered, Checklist: o.Checklist, Reach: cartReach(o.Reach),
+		Recovered: o.Recent.Totals.Recovered.Value.Money(),
 	}, err)
 }
 

@@ -91,9 +91,13 @@ func (s *server) addPolicies(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/policies/{version}/restore", OperationID: "restore-policy",
 		Summary: "Publish an old version as a new one", DefaultStatus: http.StatusCreated,
-	}, func(ctx context.Context, in *restoreRequest) (*reply[newVersion], error) {
+		Description: "To see its warnings first, such as that it would end an A/B test, compare its document.",
+	}, func(ctx context.Context, in *restoreRequest) (*reply[publishedPolicy], error) {
 		version, err := s.Stores.Restore(ctx, storeOf(ctx).ID, in.Version, in.edition(ctx))
-		return replyWith(newVersion{Version: version}, err)
+		if err != nil {
+			return nil, err
+		}
+		return s.showPublished(ctx, version)
 	})
 }
 
@@ -111,7 +115,10 @@ func (s *server) publishPolicy(ctx context.Context, in *publishRequest) (*reply[
 		return nil, err
 	}
 	version, err := s.Stores.Publish(ctx, storeOf(ctx).ID, document, in.edition(ctx))
-	return replyWith(publishedPolicy{Version: version, Warnings: sliceutil.Map(document.Warnings(), showRemark)}, err)
+	if err != nil {
+		return nil, err
+	}
+	return s.showPublished(ctx, version)
 }
 
 func (s *server) listPolicies(ctx context.Context, in *Paging) (*reply[policyPage], error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/preview"
+	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
@@ -101,10 +102,16 @@ func (s *server) previewPolicy(ctx context.Context, in *struct{ Body *SampleChoi
 	if err != nil {
 		return nil, err
 	}
+	whole, err := s.chosenPolicy(ctx, orZero(in.Body).PolicyChoice) // the sample has only one variant's steps
+	if err != nil {
+		return nil, err
+	}
+	warnings, err := s.warnings(ctx, &whole)
+	if err != nil {
+		return nil, err
+	}
 	previews, err := s.Channels.Previews.Preview(ctx, storeOf(ctx), sample)
-	return replyWith(previewList{
-		Previews: sliceutil.Map(previews, showPreview), Warnings: sliceutil.Map(sample.Document.Warnings(), showRemark),
-	}, err)
+	return replyWith(previewList{Previews: sliceutil.Map(previews, showPreview), Warnings: warnings}, err)
 }
 
 func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*reply[channelReport], error) {
@@ -119,7 +126,7 @@ func (s *server) testChannel(ctx context.Context, in *channelTestRequest) (*repl
 	shown.Warnings = sliceutil.Map(report.Warnings, (*shop.Problem).Error)
 	shown.WarningCodes = sliceutil.Map(report.Warnings, (*shop.Problem).Code)
 	if templates := report.Templates; templates != nil {
-		shown.Templates = &templateReport{Failure: templates.Failure, Problems: sliceutil.Map(templates.Problems, showRemark)}
+		shown.Templates = &templateReport{Failure: templates.Failure.English, Problems: sliceutil.Map(templates.Problems, showRemark)}
 	}
 	return replyWith(shown, err)
 }
@@ -130,7 +137,7 @@ func (s *server) sample(ctx context.Context, choice SampleChoice) (preview.Sampl
 	}
 	document, err := s.chosenPolicy(ctx, choice.PolicyChoice)
 	if err == nil && choice.Variant != "" && !slices.Contains(document.VariantNames(), choice.Variant) {
-		err = shop.Refuse("variant", errUnknownVariant)
+		err = shop.Refuse("variant", policy.ErrUnknownVariant)
 	}
 	return preview.Sample{Document: *document.WithVariant(choice.Variant), Cart: choice.Cart, Language: choice.Language}, err
 }

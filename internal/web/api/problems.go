@@ -16,9 +16,9 @@ import (
 )
 
 var (
+	errCartsOrMatching      = shop.NewProblem("carts_or_matching", "give either carts or matching")
 	errNotACartID           = shop.NewProblem("not_a_cart_id", "must be a cart's id")
 	errNotAnOverlap         = shop.NewProblem("not_an_overlap", `must be a duration such as "24h"`)
-	errUnknownVariant       = shop.NewProblem("unknown_variant", "is not a variant of the policy")
 	errIdempotencyKeyReused = shop.NewProblem("idempotency_key_reused", "was used for another request")
 )
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/sheet"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/policy"
@@ -17,10 +18,8 @@ type ReportDays struct {
 	From   string `query:"from" doc:"The first day, in the store's time zone, such as 2027-01-31; the last 30 days if omitted."`
 	To     string `query:"to" doc:"The last day; today if omitted."`
 	Window string `query:"window" doc:"How long after a reminder an order counts: from 1h to 720h, and 168h if omitted."`
-}
 
-type abTestList struct {
-	Tests []report.ABTest `json:"tests" nullable:"false"`
+	Attribution string `query:"attribution" doc:"With click, an order counts only if the reminder's link was followed first; send if omitted."`
 }
 
 type backtestRequest struct {
@@ -47,12 +46,6 @@ func (s *server) addReports(store scope) {
 		Method: http.MethodGet, Path: "/reports/shadow", OperationID: "get-shadow-report", Summary: "Get what shadow mode would have sent",
 	}, func(ctx context.Context, in *ReportDays) (*reply[report.ShadowReport], error) {
 		return replyWith(s.Reports.Shadow(ctx, storeOf(ctx), report.Query(*in)))
-	})
-	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/reports/tests", OperationID: "list-ab-tests", Summary: "Judge the latest five A/B tests",
-	}, func(ctx context.Context, _ *none) (*reply[abTestList], error) {
-		tests, err := s.Reports.Tests(ctx, storeOf(ctx))
-		return replyWith(abTestList{Tests: tests}, err)
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/exports/{table}", OperationID: "export-table", Summary: "Export carts, messages or orders",
@@ -94,6 +87,7 @@ func (s *server) backtest(ctx context.Context, in *backtestRequest) (*reply[repo
 }
 
 func (s *server) exportTable(ctx context.Context, in *exportRequest) (*huma.StreamResponse, error) {
+	audit.Note(ctx, audit.Table, in.Table)
 	export, err := s.Reports.Export(storeOf(ctx), in.Table, in.Format, report.Query(in.ReportDays))
 	if err != nil {
 		return nil, err

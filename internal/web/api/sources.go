@@ -24,6 +24,8 @@ type eventSource struct {
 	HeardAt      time.Time        `json:"heard_at,omitzero" doc:"Of its latest new event."`
 	Refusal      incoming.Refusal `json:"refusal,omitempty"`
 	RefusedAt    time.Time        `json:"refused_at,omitzero"`
+
+	MappingRevision string `json:"mapping_revision" doc:"It changes whenever the mapping does."`
 }
 
 type sourceList struct {
@@ -49,7 +51,8 @@ type newSource struct {
 }
 
 type sourcePatch struct {
-	Secret *string `json:"secret,omitempty"`
+	Secret          *string `json:"secret,omitempty"`
+	MappingRevision string  `json:"mapping_revision,omitempty" doc:"That of the mapping being replaced. If it has changed since: 409."`
 	SourceOptions
 }
 
@@ -121,7 +124,9 @@ func (s *server) addSources(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodPatch, Path: one, OperationID: "update-source", Summary: "Change a source",
 	}, func(ctx context.Context, in *sourceUpdate) (*reply[eventSource], error) {
-		return replyWithSource(s.Webhooks.Incoming.Update(ctx, storeOf(ctx).ID, in.ID, in.Body.patch(in.Body.Secret)))
+		patch := in.Body.patch(in.Body.Secret)
+		patch.MappingRevision = in.Body.MappingRevision
+		return replyWithSource(s.Webhooks.Incoming.Update(ctx, storeOf(ctx).ID, in.ID, patch))
 	})
 	handle(store, huma.Operation{
 		Method: http.MethodDelete, Path: one, OperationID: "delete-source", Summary: "Close a source's URL",
@@ -160,5 +165,6 @@ func showSource(s incoming.Source) eventSource {
 	return eventSource{
 		ID: textIDOf(s.ID), URL: s.URL, Preset: s.Preset, Description: s.Description, Overrides: s.Overrides, Scheme: s.Scheme(),
 		Mapping: s.Mapping, SilenceHours: s.SilenceHours, CreatedAt: s.CreatedAt, HeardAt: s.HeardAt, Refusal: s.Refusal, RefusedAt: s.RefusedAt,
+		MappingRevision: s.Mapping.Revision(),
 	}
 }

@@ -111,13 +111,13 @@ func (s *server) listFindings(ctx context.Context, in *findingsRequest) (*reply[
 func showSweep(s reconcile.Sweep) sweep {
 	return sweep{
 		ID: textIDOf(s.ID), Trigger: s.Trigger, StartedAt: s.StartedAt, EndedAt: s.EndedAt, Calls: s.Calls,
-		CartPages: s.CartPages, OrderPages: s.OrderPages, EndedPass: s.EndedPass, Error: s.Error, Findings: s.Findings,
+		CartPages: s.CartPages, OrderPages: s.OrderPages, EndedPass: s.EndedPass, Error: s.Error.English, Findings: s.Findings,
 	}
 }
 
 func showFinding(f reconcile.Finding) finding {
 	shown := finding{
-		ID: textIDOf(f.ID), Sweep: textIDOf(f.Sweep), Kind: f.Kind, Detail: f.Detail, FoundAt: f.FoundAt,
+		ID: textIDOf(f.ID), Sweep: textIDOf(f.Sweep), Kind: f.Kind, Detail: f.Detail.English, FoundAt: f.FoundAt,
 		Repair: f.Repair, State: f.State, Reason: f.Reason, RepairedAt: f.RepairedAt,
 	}
 	if f.AboutOrder() {

@@ -22,15 +22,12 @@ const copyCarts = `
 		INSERT INTO cart_reads SELECT store_id, cart_id || suffix, number, at, trigger, result, snapshot FROM cart_reads, copies
 	), new_people AS (
 		INSERT INTO cart_people SELECT store_id, identifier || suffix, cart_id || suffix FROM cart_people, copies
-	), new_days AS (
-		INSERT INTO day_totals SELECT store_id, day - ago, event, currency, s, sum(count) * $1 / 240, sum(amount)
-		FROM day_totals, generate_series(1, 29) ago, generate_series(0, 7) s GROUP BY 1, 2, 3, 4, 5
 	)
 	UPDATE state_totals SET carts = carts * $1`
 
 func BenchmarkPages(b *testing.B) {
 	const made = 20
-	for _, size := range []int{10_000, 100_000} {
+	for _, size := range []int{4_000, 10_000, 100_000} {
 		w := worldtest.New(b)
 		s := w.LiveStore("Dar Alward", worldtest.Policy("", "1h"))
 		var cart fakesalla.Cart
@@ -52,6 +49,7 @@ func BenchmarkPages(b *testing.B) {
 			b.Fatal(err)
 		}
 		owner := w.SignIn(s.Key("owner"), "ar")
+		owner.Get(s.Page("")) // the first visit counts a large store's figures
 		for _, page := range []struct {
 			name string
 			ask  func() world.Reply
@@ -68,6 +66,31 @@ func BenchmarkPages(b *testing.B) {
 					}
 				}
 			})
+		}
+	}
+}
+
+// copyStore multiplies the one store, with its stored figures.
+const copyStore = `
+	WITH copies AS (SELECT '-' || n AS suffix FROM generate_series(1, $1 - 1) n),
+	new_stores AS (
+		INSERT INTO stores SELECT copy.* FROM stores s, copies, jsonb_populate_record(s, jsonb_build_object('id', id || suffix)) copy
+	)
+	INSERT INTO recent_figures SELECT store_id || suffix, counted_at, figures FROM recent_figures, copies`
+
+func BenchmarkPagesOfAThousandStores(b *testing.B) {
+	w := worldtest.New(b)
+	s := w.LiveStore("Dar Alward", "")
+	w.Config.Poll = time.Hour
+	w.Restart()
+	host := w.SignIn(w.Config.AdminToken, "ar")
+	host.Get(s.Page(""))
+	if _, err := w.Pool.Exec(b.Context(), copyStore, 1000); err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		if reply := host.Get("/fleet"); reply.Status != http.StatusOK {
+			b.Fatal(reply.Status)
 		}
 	}
 }

@@ -19,18 +19,23 @@ import (
 // cartDetail is a cart's record, arranged to explain why a reminder was or was not sent.
 type cartDetail struct {
 	view.Cart
-	Reminders []reminder
-	WouldHave policy.Reminder // the reminder that only a lack of consent or of a channel prevented
-	StoppedBy policy.Reason   // why it was suppressed, before it was bought or expired
-	Timeline  []timelineEntry
+	Reminders  []reminder
+	Steps      []cartStep
+	OtherWaits []workflow.Wait // of a step that has no message yet
+	WouldHave  policy.Reminder // the reminder that only a lack of consent or of a channel prevented
+	StoppedBy  policy.Reason   // why it was suppressed, before it was bought or expired
+	Timeline   []timelineEntry
 }
 
 // reminder is a message, with the facts on which the gate permitted it.
 type reminder struct {
 	*outbox.Message
-	Content *message.Shown
-	ReadAt  time.Time // when the cart was read for its permit; zero if it has no permit
-	Facts   policy.Facts
+	Content   *message.Shown
+	CheckedAt time.Time // when the cart was read for its permit; zero if it has no permit
+	Facts     policy.Facts
+	Why       reason
+	Overdue   bool
+	Waits     []workflow.Wait // its step's, if it is the step's last message
 }
 
 // Granted reports whether consent came from the ledger, and not from the merchant's statement.
@@ -41,9 +46,24 @@ type timelineEntry struct {
 	At      time.Time
 	Change  *cartview.Change
 	Message *outbox.Message // that changed or was clicked
+	Why     reason          // of the change
 	Read    *cartview.Read
 	Click   *links.Click
 	Reply   *conversation.Reply
+}
+
+// reason is why something happened to a cart or a message: one of Awda's own reasons, or a provider's code.
+type reason struct {
+	Own     string
+	Code    string
+	Outcome string // the code's class; empty in a record from before classes were kept
+}
+
+func (v *visit) reason(recorded, outcome string) reason {
+	if recorded == "" || v.locale().has("because."+recorded) {
+		return reason{Own: recorded}
+	}
+	return reason{Code: recorded, Outcome: outcome}
 }
 
 // decisionFacts is the part of a change's recorded facts that the page shows.
@@ -64,6 +84,7 @@ func (v *visit) cartDetail(id shop.CartID) (s cartDetail, err error) {
 	contents, err := v.View.Contents(v.ctx, v.Caller, v.store.ID, s.Cart)
 	for _, m := range s.Messages {
 		r := s.reminder(m)
+		r.Why, r.Overdue = v.reason(m.Reason, s.Outcome(m)), !m.DueAt.After(v.Now())
 		if content, ok := contents[m.Attempt]; ok {
 			r.Content = &content
 		}
@@ -79,7 +100,8 @@ func (v *visit) cartDetail(id shop.CartID) (s cartDetail, err error) {
 			s.WouldHave = factsOf(change).Decision.Next
 		}
 	}
-	s.Timeline = s.timeline()
+	s.arrangeSteps()
+	s.Timeline = s.timeline(v)
 	return s, err
 }
 
@@ -92,7 +114,7 @@ func (s cartDetail) reminder(m *outbox.Message) reminder {
 		if passed := change.To == string(outbox.Sending) || change.To == string(outbox.Withheld); passed && change.Attempt == m.Attempt {
 			r.Facts = factsOf(change).Facts
 			if i := slices.IndexFunc(s.Reads, func(read cartview.Read) bool { return read.Number == change.Read }); i >= 0 {
-				r.ReadAt = s.Reads[i].At
+				r.CheckedAt = s.Reads[i].At
 			}
 		}
 	}
@@ -109,7 +131,7 @@ func (s cartDetail) UnknownReminder() *reminder {
 
 // Reminded reports whether any message went out, or may have.
 func (s cartDetail) Reminded() bool {
-	return slices.ContainsFunc(s.Messages, func(m *outbox.Message) bool { return m.Accepted() || m.InDoubt() })
+	return slices.ContainsFunc(s.Messages, func(m *outbox.Message) bool { return m.Accepted() || m.InDoubt() || m.Status == outbox.Unknown })
 }
 
 // LastRead returns the latest read, or nil.
@@ -120,7 +142,7 @@ func (s cartDetail) LastRead() *cartview.Read {
 	return &s.Reads[len(s.Reads)-1]
 }
 
-func (s cartDetail) timeline() (moments []timelineEntry) {
+func (s cartDetail) timeline(v *visit) (moments []timelineEntry) {
 	messages := map[int]*outbox.Message{}
 	for _, m := range s.Messages {
 		messages[m.Attempt] = m
@@ -129,7 +151,8 @@ func (s cartDetail) timeline() (moments []timelineEntry) {
 		moments = append(moments, timelineEntry{At: read.At, Read: &read})
 	}
 	for _, change := range s.Changes {
-		moments = append(moments, timelineEntry{At: change.At, Change: &change, Message: messages[change.Attempt]})
+		why := v.reason(change.Reason, change.Outcome)
+		moments = append(moments, timelineEntry{At: change.At, Change: &change, Message: messages[change.Attempt], Why: why})
 	}
 	for _, click := range s.Clicks {
 		moments = append(moments, timelineEntry{At: click.At, Click: &click, Message: messages[click.Attempt]})

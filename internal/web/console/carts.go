@@ -1,7 +1,6 @@
 package console
 
 import (
-	"strings"
 	"time"
 
 	"github.com/awda/awda/internal/base/paging"
@@ -16,7 +15,7 @@ func cartRoutes() []Route {
 	return []Route{
 		page("/carts", showCarts, "list-carts"),
 		form("/carts", findCarts, showCarts, "find-carts", "look-up-carts"),
-		form("/carts/search", searchStore, showCarts, "search-carts"),
+		form("/carts/search", searchStore, findCarts, "search-carts"),
 		page("/carts/{id}", showCart, "get-cart", "get-cart-contents"),
 		form("/carts/{id}/decisions", decideOnCartPage, showCart, "decide-cart"),
 		form("/carts/{id}/reread", rereadCart, showCart, "reread-cart"),
@@ -27,11 +26,15 @@ type cartList struct {
 	paging.Page[cartview.Summary]
 	States, Reasons []string
 	Searched        bool
+	StoreCanSearch  bool // for the same text
 }
 
 func showCarts(v *visit) error {
+	if v.restoreSearch("q") {
+		return findCarts(v)
+	}
 	query := cartview.Query{
-		State: workflow.State(v.text("state")), Reason: policy.Reason(v.text("reason")),
+		State: workflow.State(v.text("state")), Reasons: []policy.Reason{policy.Reason(v.text("reason"))},
 		From: v.dateField("from", 0), To: v.dateField("until", 1), Changed: v.dateField("changed", 0),
 	}
 	carts, err := list(v, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
@@ -60,7 +63,7 @@ func (v *visit) dateField(name string, daysLater int) time.Time {
 // showCartList shows a list of carts. Its filters offer only the states and reasons that some cart has, and the ones
 // already chosen.
 func (v *visit) showCartList(l cartList) error {
-	totals, err := v.View.Carts.Totals(v.ctx, v.store, 0)
+	totals, err := v.View.Carts.Totals(v.ctx, v.store.ID)
 	if err != nil {
 		return err
 	}
@@ -77,33 +80,6 @@ func (v *visit) showCartList(l cartList) error {
 	return v.show("carts", l)
 }
 
-func findCarts(v *visit) error {
-	if v.text("q") == "" {
-		return v.redirect(v.link("/carts"))
-	}
-	carts, err := v.View.Carts.Find(v.ctx, v.store.ID, v.text("q"))
-	if err != nil {
-		return err
-	}
-	return v.showCartList(cartList{Page: paging.Page[cartview.Summary]{Rows: carts}, Searched: true})
-}
-
-func searchStore(v *visit) error {
-	var person shop.Person
-	if phone, err := shop.ParsePhone(v.text("q")); err == nil {
-		person.Phone = phone
-	} else if id := shop.LatinDigits(v.text("q")); id != "" && strings.Trim(id, "0123456789") == "" {
-		person.Customer = shop.CustomerID(id)
-	} else {
-		return shop.Refuse("q", shop.ErrCustomerOrPhone)
-	}
-	if _, err := v.Recovery.Reconciler.Search(v.ctx, v.store.ID, person); err != nil {
-		return err
-	}
-	v.notice = notice{Text: v.t("done.searched"), Tone: good}
-	return findCarts(v)
-}
-
 func showCart(v *visit) error {
 	story, err := v.cartDetail(shop.CartID(v.param("id")))
 	if err == nil && len(story.Items) > 0 {
@@ -112,14 +88,21 @@ func showCart(v *visit) error {
 	if err != nil {
 		return err
 	}
+	if v.r.URL.Query().Get("done") == "decided" {
+		v.notice = v.outcomeNotice(story.Record)
+	}
 	return v.show("cart", story)
 }
 
-func decideOnCartPage(v *visit) error { return v.decide("/carts/" + v.param("id")) }
+func decideOnCartPage(v *visit) error {
+	if err := v.decide(); err != nil {
+		return err
+	}
+	return v.done("/carts/"+v.param("id"), "decided")
+}
 
 func rereadCart(v *visit) error {
-	why := workflow.RereadOptions{Purpose: shop.ForGate, Trigger: "reread", Actor: v.Actor()}
-	if err := v.Recovery.Engine.Reread(v.ctx, v.store.ID, shop.CartID(v.param("id")), why); err != nil {
+	if err := v.reread(shop.CartID(v.param("id"))); err != nil {
 		return err
 	}
 	return v.done("/carts/"+v.param("id"), "reread")

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -64,71 +63,20 @@ func plotInterval(i report.Interval) intervalPlot {
 	return intervalPlot{Interval: i, Zero: place(0), Start: place(i.Low), Width: place(i.High) - place(i.Low), Point: place(i.Estimate)}
 }
 
-type results struct {
-	report.Summary
-	Months  []report.Month
-	Testing bool // an A/B test is running
-}
-
-// stage is a line of the funnel.
-type stage struct {
-	Name           string
-	Carts, Percent int
-}
-
-func (r results) Stages() []stage {
-	f := r.Funnel
-	stages := []stage{
-		{Name: "abandoned", Carts: f.Abandoned},
-		{Name: "sent", Carts: f.Sent},
-		{Name: "delivered", Carts: f.Delivered},
-		{Name: "clicked", Carts: f.Clicked},
-		{Name: "bought", Carts: f.Bought},
-	}
-	for i := range stages {
-		stages[i].Percent = share(stages[i].Carts, f.Abandoned)
-	}
-	return stages
-}
-
-// reportBar is one day of the chart. The heights of its two bars are percentages.
-type reportBar struct {
+// dayBar is one day of a chart. The heights of its two bars are percentages.
+type dayBar struct {
 	report.DayFigures
-	Date              time.Time
 	Reminders, Bought int
 }
 
-func (r results) Bars() []reportBar {
+func dayBars(days []report.DayFigures) []dayBar {
 	peak := 1
-	for _, day := range r.Days {
+	for _, day := range days {
 		peak = max(peak, day.Sent, day.Attributed)
 	}
-	return sliceutil.Map(r.Days, func(day report.DayFigures) reportBar {
-		date, _ := time.Parse(time.DateOnly, day.Day) // a report's dates are always valid
-		return reportBar{day, date, share(day.Sent, peak), share(day.Attributed, peak)}
+	return sliceutil.Map(days, func(day report.DayFigures) dayBar {
+		return dayBar{day, share(day.Sent, peak), share(day.Attributed, peak)}
 	})
-}
-
-// standingRow is the orders of one standing.
-type standingRow struct {
-	Standing            shop.Standing
-	Attributed, Unaided report.Tally
-}
-
-// Standings returns the orders by their standing, and leaves out the standings that no order has.
-func (r results) Standings() []standingRow {
-	rows := sliceutil.Map(shop.Standings(), func(s shop.Standing) standingRow {
-		return standingRow{s, *r.Revenue.Attributed.Of(s), *r.Revenue.Unaided.Of(s)}
-	})
-	return slices.DeleteFunc(rows, func(row standingRow) bool { return row.Attributed.Count+row.Unaided.Count == 0 })
-}
-
-// Breakdowns returns the messages by step, by channel and by policy version, or nil if none was sent.
-func (r results) Breakdowns() [][]report.Performance {
-	if len(r.ByStep) == 0 {
-		return nil
-	}
-	return [][]report.Performance{r.ByStep, r.ByChannel, r.ByVersion}
 }
 
 type backtestPart struct{ report.Backtest }

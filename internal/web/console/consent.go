@@ -16,7 +16,7 @@ import (
 func consentRoutes() []Route {
 	return []Route{
 		page("/consent", showConsent, "look-up-consent"),
-		form("/consent", lookUpConsent, showConsent, "look-up-consent"),
+		form("/consent", searchConsent, showConsent, "look-up-consent"),
 		form("/consent/opt-out", optOut, lookUpConsent, "record-consents"),
 		form("/consent/grant", grant, lookUpConsent, access.GrantConsents),
 		page("/consent/export", exportConsents, "export-consents"),
@@ -26,7 +26,20 @@ func consentRoutes() []Route {
 	}
 }
 
-func showConsent(v *visit) error { return v.show("consent", nil) }
+func showConsent(v *visit) error {
+	if v.restoreSearch("address") {
+		return lookUpConsent(v)
+	}
+	return v.show("consent", nil)
+}
+
+// searchConsent is lookUpConsent for the search form, whose answer gets an address of its own.
+func searchConsent(v *visit) error {
+	if err := v.keepSearch("/consent", "address"); err != nil {
+		return err
+	}
+	return lookUpConsent(v)
+}
 
 func lookUpConsent(v *visit) error {
 	found, err := v.View.Consent(v.ctx, v.Caller, v.store.ID, v.text("address"))

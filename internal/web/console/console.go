@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/web"
+	"github.com/awda/awda/shop"
 )
 
 // Config is what the console needs.
@@ -20,6 +21,7 @@ type Config struct {
 	web.Services
 	LongWork *longwork.Queue
 	Pool     *pgxpool.Pool // holds the counters that limit sign-ins
+	Sealer   shop.Sealer
 
 	PublicURL    string
 	DashboardURL string // the only origin that may frame the pages
@@ -56,7 +58,7 @@ func form(path string, handle, redisplay handler, operations ...access.Operation
 func Routes() []Route {
 	routes := fleetRoutes()
 	for _, group := range [][]Route{
-		homeRoutes(), setupRoutes(), settingsRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
+		homeRoutes(), setupRoutes(), settingsRoutes(), guardRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
 		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
 		endpointRoutes(), deliveryRoutes(), sourceRoutes(),
 		importRoutes(), storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), alertEmailRoutes(),

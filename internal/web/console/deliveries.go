@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/integration/feed"
 	"github.com/awda/awda/internal/integration/outgoing"
+	"github.com/awda/awda/shop"
 )
 
 func deliveryRoutes() []Route {
@@ -62,7 +63,15 @@ func showDelivery(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.show("delivery", d)
+	_, err = v.Webhooks.Outgoing.Endpoint(v.ctx, v.store.ID, d.Endpoint)
+	deleted := errors.Is(err, shop.ErrNotFound)
+	if err != nil && !deleted {
+		return err
+	}
+	return v.show("delivery", struct {
+		outgoing.Delivery
+		EndpointDeleted bool
+	}{d, deleted})
 }
 
 // indent formats JSON for reading. It leaves a text as it is if deep nesting could make the result huge.

@@ -2,8 +2,6 @@ package console
 
 import (
 	"encoding/json"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/awda/awda/internal/base/sliceutil"
@@ -12,69 +10,23 @@ import (
 )
 
 // difference is a policy.Difference in plain words. A side is empty where it has no value.
-type difference struct{ Label, Before, After string }
+type difference struct {
+	Label, Before, After string
+	Steps                []stepInWords // the steps that were added or removed, in full
+}
 
 func (v *visit) differences(before, after *policy.Document) []difference {
 	return sliceutil.Map(before.Compare(after), func(d policy.Difference) difference {
-		return difference{Label: v.fieldLabel(after, d.Field), Before: v.describe(d.Field, d.Before), After: v.describe(d.Field, d.After)}
+		// A whole step or variant that was removed is named by its place in the earlier document.
+		document, value := after, d.After
+		if value == nil && lastIndex.MatchString(d.Field) {
+			document, value = before, d.Before
+		}
+		return difference{
+			Label: v.fieldLabel(document, d.Field), Before: v.describe(d.Field, d.Before), After: v.describe(d.Field, d.After),
+			Steps: v.stepsIn(d.Field, value),
+		}
 	})
-}
-
-var (
-	stepPathPattern = regexp.MustCompile(`^steps\[(\d+)\](?:\.messages\[(\d+)\](\.with_coupon)?)?`)
-	suffixPattern   = regexp.MustCompile(`\.(ar|en|[A-Z]{3})$`)
-)
-
-// fieldLabel returns the full label of a field, such as "Step 2 · SMS · Text (Arabic)". Without a document, it takes the
-// names of variants and channels from the form.
-func (v *visit) fieldLabel(document *policy.Document, name string) string {
-	var parts []string
-	variant := variantPattern.FindString(name)
-	if variant != "" {
-		parts = []string{""}
-		if document, parts[0] = v.variantIn(document, variant); stepPathPattern.MatchString(name[len(variant):]) {
-			name = name[len(variant):]
-		}
-	}
-	place := stepPathPattern.FindStringSubmatch(name)
-	if place != nil {
-		step := int(parseID(place[1]))
-		parts = append(parts, v.t("policy.step", "Number", step+1))
-		if channel := v.channelAt(document, variant, step, place[2]); channel != "" {
-			parts = append(parts, v.term("channel", channel))
-		}
-		if place[3] != "" {
-			parts = append(parts, v.t("policy.with_coupon"))
-		}
-	}
-	if place == nil || place[0] != name {
-		label := v.term("field", localeKey(name))
-		if suffix := suffixPattern.FindStringSubmatch(name); suffix != nil {
-			label += " (" + v.term("language", suffix[1]) + ")"
-		}
-		parts = append(parts, label)
-	}
-	return strings.Join(parts, " · ")
-}
-
-// channelAt returns the channel of a step's message, from the document if that has the message, and otherwise from the
-// form.
-func (v *visit) channelAt(document *policy.Document, variant string, step int, message string) shop.Channel {
-	switch i := int(parseID(message)); {
-	case message == "":
-		return ""
-	case document != nil && step < len(document.Steps) && i < len(document.Steps[step].Messages):
-		return document.Steps[step].Messages[i].Channel
-	default:
-		return shop.Channel(v.form.Get(variant + "steps[" + strconv.Itoa(step) + "].messages[" + message + "].channel"))
-	}
-}
-
-func (r *renderer) label(name string, document ...policy.Document) string {
-	if len(document) == 0 {
-		return r.fieldLabel(nil, name)
-	}
-	return r.fieldLabel(&document[0], name)
 }
 
 // describe puts a field's value in words.
@@ -84,7 +36,7 @@ func (v *visit) describe(name string, value json.RawMessage) string {
 		return v.describeWindow(window)
 	}
 	if variant, ok := tryDecode[policy.Variant](value); ok && key == "variants" {
-		return v.t("variant.summary", "Name", variant.Name, "Percent", strconv.Itoa(variant.Percent)+"%",
+		return v.t("variant.summary", "Name", variant.Name, "Percent", percent(variant.Percent),
 			"Delays", v.joinList(sliceutil.Map(variant.Steps, func(step policy.Step) string { return v.formatDuration(step.After) })))
 	}
 	if step, ok := tryDecode[policy.Step](value); ok {
@@ -103,6 +55,8 @@ func (v *visit) describe(name string, value json.RawMessage) string {
 		return ""
 	case !isText:
 		return v.term("value", string(value))
+	case key == "coupon_amount" || key == "coupon_max_amount":
+		return v.formatAmount(text, v.currency())
 	case key == "messages":
 		return v.term("channel", text)
 	case !isFreeText(name) && v.locale().has(key+"."+text):

@@ -84,6 +84,12 @@ func (f field) InputType(kind string) field {
 	return f
 }
 
+// WithID is for a field whose name appears in several forms of one page.
+func (f field) WithID(id string) field {
+	f.ID = id
+	return f
+}
+
 func (f field) WithRows(rows int) field {
 	f.Rows = rows
 	return f
@@ -110,6 +116,14 @@ func (f field) Choices(group string, values ...string) field {
 	for _, value := range values {
 		label := f.r.term(group, cmp.Or(value, "none"))
 		f.Options = append(f.Options, option{Value: value, Label: label, Chosen: slices.Contains(f.r.form[f.Name], value)})
+	}
+	return f
+}
+
+// WithChosen adds the field's value to its options if it is none of them, as a value from an address may be.
+func (f field) WithChosen() field {
+	if f.Value != "" && !slices.ContainsFunc(f.Options, func(o option) bool { return o.Chosen }) {
+		f.Options = append(f.Options, option{Value: f.Value, Label: isolated(f.Value), Chosen: true})
 	}
 	return f
 }

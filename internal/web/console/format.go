@@ -20,13 +20,17 @@ func (r *renderer) money(amount shop.Money) string {
 
 func (v *visit) zone() *time.Location { return cmp.Or(v.store.Zone, time.UTC) }
 
-// formatTime writes a time in the store's time zone.
+// formatTime writes a time in the store's time zone. Where there is no store, it writes it in UTC and says so.
 func (v *visit) formatTime(t time.Time) string {
 	if t.IsZero() {
 		return "–"
 	}
 	local := t.In(v.zone())
-	return v.joinList([]string{v.formatDate(local), local.Format("15:04")})
+	text := v.joinList([]string{v.formatDate(local), local.Format("15:04")})
+	if v.store.Zone == nil {
+		return v.t("time.in_utc", "Time", text)
+	}
+	return text
 }
 
 // formatDate writes a date without changing its time zone. It leaves out the year if that is the current one.
@@ -40,6 +44,10 @@ func (v *visit) formatDate(t time.Time) string {
 
 func (r *renderer) when(t time.Time) string { return r.formatTime(t) }
 
+// day writes the date on which a moment falls in the store's time zone.
+func (r *renderer) day(t time.Time) string { return r.formatDate(t.In(r.zone())) }
+
+// date writes a calendar date, which has no time zone.
 func (r *renderer) date(t time.Time) string { return r.formatDate(t) }
 
 // A unit is one in which a form takes a length of time.

@@ -1,12 +1,8 @@
 package console
 
 import (
-	"context"
-
-	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/paging"
-	"github.com/awda/awda/internal/web/view"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/shop"
 )
@@ -91,38 +87,4 @@ func showFindings(v *visit) error {
 		paging.Page[reconcile.Finding]
 		Sweep reconcile.Sweep
 	}{findings, sweeps[0]})
-}
-
-// deadLettersPath returns the path of the list of dead letters: a store's, or on the host's pages every store's.
-func (v *visit) deadLettersPath() string {
-	if v.store.ID == "" {
-		return "/dead-letters"
-	}
-	return "/health/dead-letters"
-}
-
-func showDeadLetters(v *visit) error {
-	letters, err := list(v,
-		func(after int64, limit int) ([]view.DeadLetter, error) {
-			return v.View.DeadLetters(v.ctx, v.Caller, inbox.DeadLetterQuery{Store: v.store.ID, After: after, Limit: limit})
-		},
-		func(last view.DeadLetter) int64 { return last.ID })
-	if err != nil {
-		return err
-	}
-	return v.show("dead_letters", struct {
-		paging.Page[view.DeadLetter]
-		Path string
-	}{letters, v.deadLettersPath()})
-}
-
-func replayDeadLetter(v *visit) error { return v.onDeadLetter(v.Recovery.Inbox.Replay, "replayed") }
-
-func discardDeadLetter(v *visit) error { return v.onDeadLetter(v.Recovery.Inbox.Discard, "discarded") }
-
-func (v *visit) onDeadLetter(act func(context.Context, shop.StoreID, int64) error, done string) error {
-	if err := act(v.ctx, v.store.ID, parseID(v.param("id"))); err != nil {
-		return err
-	}
-	return v.done(v.deadLettersPath(), done)
 }

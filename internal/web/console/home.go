@@ -1,12 +1,13 @@
 package console
 
 import (
+	"time"
+
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/sliceutil"
-	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/report/overview"
-	"github.com/awda/awda/workflow"
 )
 
 func homeRoutes() []Route {
@@ -23,15 +24,22 @@ var remedyPages = map[alert.Kind]string{
 	alert.ChannelDailyLimit: "/channels", alert.AccountCheckFailed: "/channels", alert.DeadLetterBlocking: "/health/dead-letters",
 	alert.Reauthorize: "/health", alert.RefreshFailing: "/health", alert.RefreshUnknown: "/health", alert.WebhooksSilent: "/health",
 	alert.SweepFailing: "/health/sweeps", alert.SubscriptionDrift: "/health", alert.NoWebhookScope: "/health",
-	alert.GuardStale: "/reports", alert.GuardUnknown: "/reports", alert.GuardOptOuts: "/reports", alert.GuardComplaints: "/reports",
+	alert.GuardStale: "/reports", alert.GuardUnknown: "/reports", alert.GuardOptOuts: "/channels", alert.GuardComplaints: "/channels",
 	alert.EndpointOff: "/webhooks", alert.SourceQuiet: "/webhooks/sources",
 	alert.TemplateRejected: whatsAppPath + "/templates", alert.TemplatesStuck: whatsAppPath + "/templates",
-	alert.LinkHostFailing: linkHostPath,
+	alert.LinkHostFailing: linkHostPath, alert.NobodyReachable: "/setup",
+}
+
+// obstaclePages says more exactly where a store that can reach nobody is put right.
+var obstaclePages = map[overview.Obstacle]string{
+	overview.NoChannel: "/channels", overview.NoTemplate: whatsAppPath + "/templates",
+	overview.NoRollout: "/settings", overview.AllHeldOut: "/reports",
 }
 
 type shownAlert struct {
 	alert.Alert
-	Remedy string // a page; empty if there is none to go to
+	Remedy string             // a page; empty if there is none to go to
+	Pause  *tenant.GuardPause // the figures, if it is about a channel that the guard has paused
 }
 
 func showAlert(a alert.Alert) shownAlert { return shownAlert{Alert: a, Remedy: remedyPages[a.Kind]} }
@@ -39,34 +47,17 @@ func showAlert(a alert.Alert) shownAlert { return shownAlert{Alert: a, Remedy: r
 type home struct {
 	overview.Store
 	Shown []shownAlert
+	Dated bool // the figures were counted earlier, so the page says when
 }
 
-// dayBar is one day of the chart. The heights of its two bars are percentages.
-type dayBar struct {
-	cartview.DayTotal
-	Reminders, Bought int
+func (h home) TotalsBeside() paired[report.Totals] {
+	return paired[report.Totals]{h.Recent.Totals, h.Recent.Previous}
 }
 
-func (h home) Bars() (bars []dayBar) {
-	peak := 1
-	for _, day := range h.Days {
-		peak = max(peak, day.Sent+day.Withheld, day.Recovered)
-	}
-	for _, day := range h.Days {
-		bars = append(bars, dayBar{DayTotal: day, Reminders: 100 * (day.Sent + day.Withheld) / peak, Bought: 100 * day.Recovered / peak})
-	}
-	return bars
-}
-
-// Stopped returns the commonest reasons for which carts get no reminder.
-func (h home) Stopped() (totals []cartview.StateTotal) {
+// Stopped returns the commonest reasons for which carts got no reminder.
+func (h home) Stopped() []report.ReasonTally {
 	const most = 5
-	for _, total := range h.States {
-		if total.State == workflow.Suppressed && len(totals) < most {
-			totals = append(totals, total)
-		}
-	}
-	return totals
+	return h.Recent.NotReminded[:min(most, len(h.Recent.NotReminded))]
 }
 
 func showHome(v *visit) error {
@@ -74,7 +65,22 @@ func showHome(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.show("home", home{Store: o, Shown: sliceutil.Map(o.Alerts, showAlert)})
+	pauses, err := v.Stores.GuardPauses(v.ctx, v.store.ID)
+	if err != nil {
+		return err
+	}
+	shown := sliceutil.Map(o.Alerts, showAlert)
+	for i, a := range shown {
+		if page, known := obstaclePages[o.Reach.Obstacle]; known && a.Kind == alert.NobodyReachable {
+			shown[i].Remedy = page
+		}
+		for _, p := range pauses {
+			if a.Kind == p.Kind && a.Subject == string(p.Channel) {
+				shown[i].Pause = &p
+			}
+		}
+	}
+	return v.show("home", home{Store: o, Shown: shown, Dated: v.Now().Sub(o.Recent.CountedAt) > time.Second})
 }
 
 func pause(v *visit) error {

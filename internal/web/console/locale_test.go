@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -8,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/web/view"
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
 
@@ -83,16 +86,25 @@ func TestEveryStateAndReasonHasASentence(t *testing.T) {
 		return found(t, "../../../"+folder+"/*.go", `[ .]`+name+` = "(\w+)"`)
 	}
 	wantKeys(t, constants("workflow", "State"), "state.*", "meaning.*")
-	wantKeys(t, slices.Concat(constants("policy", "Reason"), constants("workflow", "Reason")), "because.*")
-	// These reasons only delay a message, and are never the reason of a cart's state.
-	holding := []string{"quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap"}
-	wantKeys(t, sliceutil.Without(constants("policy", "Reason"), holding), "reason.*")
+	// These reasons belong to a step or a journey, and never to a cart or a message.
+	ofSteps := []string{"settle", "min_cart_age", "template", "condition_not_met", "before_restore"}
+	wantKeys(t, sliceutil.Without(slices.Concat(constants("policy", "Reason"), constants("workflow", "Reason")), ofSteps), "because.*")
+	// These are never the reason of a cart's state.
+	ofMessages := []string{"quiet_hours", "shopper_quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap", "overtaken"}
+	wantKeys(t, sliceutil.Without(constants("policy", "Reason"), slices.Concat(ofSteps, ofMessages)), "reason.*")
+	wantKeys(t, sliceutil.Strings(shop.WaitCauses()), "wait.*", "waiting.*")
+	for outcome := providers.Retry; outcome.String() != providers.Unknown.String(); outcome++ {
+		wantKeys(t, []string{outcome.String()}, "outcome.*")
+	}
 	wantKeys(t, constants("providers", "Cause"), "cause.*")
 	wantKeys(t, constants("outbox", "Status"), "status.*")
-	wantKeys(t, constants("workflow", "Action"), "action.*", "effect.*", "done.*", "trigger.*")
+	wantKeys(t, constants("workflow", "Action"), "action.*", "effect.*", "decided.*", "trigger.*")
 	wantKeys(t, constants("workflow", "Mismatch"), "trigger.*")
 	wantKeys(t, constants("reconcile", "Repair"), "repair.*")
 	wantKeys(t, constants("internal/base/alert", "Kind"), "alert.*", "remedy.*")
+	wantKeys(t, constants("internal/merchant/access", "InvitationState")[1:], "closed_invitation.*")
+	wantKeys(t, sliceutil.Strings(access.Roles()), "role_meaning.*")
+	wantKeys(t, sliceutil.Without(constants("internal/merchant/access", "SubjectKind"), []string{"channel", "setup_step"}), "audit_subject.*")
 	wantKeys(t, constants("shop", "Refusal"), "refusal.*")
 	wantKeys(t, constants("shop", "Hold"), "hold.*")
 	wantKeys(t, constants("internal/consent/importfile", "Cause"), "skip.*")
@@ -116,29 +128,56 @@ func TestEveryFailureHasASentence(t *testing.T) {
 	wantKeys(t, sliceutil.Strings(sliceutil.Without(view.Codes(), neverShown)), "error.*")
 }
 
-// The test binary links the whole application, so every problem that Awda can raise is declared here.
-func TestEveryProblemHasASentenceThatFitsItsArguments(t *testing.T) {
-	declared := shop.DeclaredProblems()
-	for language, locale := range locales() {
-		for code := range declared {
-			if !locale.has("problem." + string(code)) {
-				t.Errorf("%s has no sentence in %s", code, language)
-			}
-		}
-		for key, message := range locale.messages {
-			code, isProblem := strings.CutPrefix(key, "problem.")
-			if !isProblem {
-				continue
-			}
-			args, ok := declared[shop.Code(code)]
-			if !ok {
-				t.Errorf("no package declares %s", code)
-			}
-			for _, variable := range variablesIn(message.Other) {
-				if !slices.Contains(args, strings.Trim(variable, "{.}")) {
-					t.Errorf("%s uses %s in %s, but its arguments are %q", code, variable, language, args)
+// The test binary links the whole application, so every problem and sentence that Awda can write is declared here.
+func TestEveryProblemAndSentenceHasATranslationThatFitsItsArguments(t *testing.T) {
+	byPrefix := map[string]map[shop.Code][]string{"problem.": shop.DeclaredProblems(), "sentence.": shop.DeclaredSentences()}
+	for prefix, declared := range byPrefix {
+		for language, locale := range locales() {
+			for code := range declared {
+				if !locale.has(prefix + string(code)) {
+					t.Errorf("%s%s is missing in %s", prefix, code, language)
 				}
 			}
+			for key, message := range locale.messages {
+				if code, ok := strings.CutPrefix(key, prefix); ok {
+					wantArguments(t, key, message.Other, declared, shop.Code(code))
+				}
+			}
+		}
+	}
+}
+
+func wantArguments(t *testing.T, key, text string, declared map[shop.Code][]string, code shop.Code) {
+	t.Helper()
+	args, ok := declared[code]
+	if !ok {
+		t.Errorf("no package declares %s", key)
+	}
+	for _, variable := range variablesIn(text) {
+		if !slices.Contains(args, strings.ToLower(strings.Trim(variable, "{.}"))) {
+			t.Errorf("%s uses %s, but its arguments are %q", key, variable, args)
+		}
+	}
+}
+
+func TestExplanationsAreTranslatedAndQuotationsAreNot(t *testing.T) {
+	riyadh, now := time.FixedZone("", 3*60*60), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	one := func(code shop.Code, args map[string]string) shop.Explanation {
+		return shop.Explanation{English: "As recorded.", Sentences: []shop.Sentence{{Code: code, Args: args}}}
+	}
+	for want, explanation := range map[string]shop.Explanation{
+		"«Recorded without sentences.»": {English: "Recorded without sentences."},
+		"«As recorded.»":                one("of_a_later_version", nil),
+		"خطأ غير متوقع، وهذا نصه التقني: «disk full»": shop.Explain(errors.New("disk full")),
+		"لم يرسل المصدر 7 أي حدث منذ ساعتين.":         one("source_quiet", map[string]string{"id": "7", "count": "2"}),
+		"التذكير 1 (العربية): مرفوض.": one("template_refused",
+			map[string]string{"step": "1", "language": "ar", "template_status": "rejected"}),
+		"تجاوز الحساب أحد حدود المزوّد (x 1)، وتنتظر رسائله حتى 2 مارس، 01:30.": one("over_limit",
+			map[string]string{"code": "x 1", "time": "2026-03-01T22:30:00Z"}),
+	} {
+		got := Translator{}.Explain(shop.Store{ID: "a", Language: shop.Arabic, Zone: riyadh}, now, explanation)
+		if got = strings.NewReplacer("\u2068", "", "\u2069", "").Replace(got); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package console
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,6 +19,9 @@ type mappingEditor struct {
 	Rules   incoming.Mapping
 	Actions []string
 	Open    int // the rule that is unfolded, if any
+
+	Overtaken bool             // someone else has saved since the form was opened
+	Saved     incoming.Mapping // what the source has now
 }
 
 func ruleField(i int, name string) string { return fmt.Sprintf("mapping[%d].%s", i, name) }
@@ -35,20 +40,29 @@ func ruleFields(i int, r *incoming.Rule) []textField {
 	}, func(f textField) textField { return textField{ruleField(i, f.name), f.value} })
 }
 
-// typedMapping returns the rules in the form, without those that name no event. It returns nil if the form has no
-// mapping.
+// typedMapping returns the rules in the form, without those that are blank or ticked for removal. It returns nil if the
+// form has no mapping. A rule that is only partly filled in stays, so that it is refused and not lost.
 func (v *visit) typedMapping() (mapping incoming.Mapping) {
 	for i := 0; v.form.Has(ruleField(i, "event")) && i <= incoming.MaxRules; i++ {
 		var rule incoming.Rule
 		for _, field := range ruleFields(i, &rule) {
 			*field.value = v.text(field.name)
 		}
-		if rule.Action == incoming.Grant {
-			rule.Channels = sliceutil.FromStrings[shop.Channel](v.form[ruleField(i, "channels")])
+		rule.Channels = sliceutil.FromStrings[shop.Channel](v.form[ruleField(i, "channels")])
+		if mapping == nil {
+			mapping = incoming.Mapping{}
 		}
-		mapping = append(mapping, rule)
+		if !isBlank(rule) && !v.checked(ruleField(i, "remove")) {
+			mapping = append(mapping, rule)
+		}
 	}
-	return slices.DeleteFunc(mapping, func(r incoming.Rule) bool { return r.Event == "" })
+	return mapping
+}
+
+// isBlank takes no account of the action, since its list always has a choice.
+func isBlank(rule incoming.Rule) bool {
+	rule.Action = ""
+	return len(rule.Channels) == 0 && !slices.ContainsFunc(ruleFields(0, &rule), func(f textField) bool { return *f.value != "" })
 }
 
 // mappingEditor fills the form with the rules that were typed, or else with the saved ones. It renumbers them without
@@ -68,10 +82,20 @@ func (v *visit) mappingEditor(saved incoming.Mapping) mappingEditor {
 	}
 	maps.DeleteFunc(v.form, func(name string, _ []string) bool { return strings.HasPrefix(name, "mapping[") })
 	maps.Copy(v.form, form)
-	return mappingEditor{Rules: rules, Actions: sliceutil.Strings(incoming.Actions()), Open: -1}
+	editor := mappingEditor{Rules: rules, Actions: sliceutil.Strings(incoming.Actions()), Open: -1, Saved: saved}
+	// A visitor who has been shown the other rules may replace them by saving again.
+	if editor.Overtaken = v.status == http.StatusConflict; editor.Overtaken {
+		v.form.Del(revisionField)
+	}
+	v.prefill(revisionField, saved.Revision())
+	return editor
 }
 
-func saveMapping(v *visit) error { return v.patchSource(incoming.Patch{Mapping: v.typedMapping()}) }
+const revisionField = "mapping_revision"
+
+func saveMapping(v *visit) error {
+	return v.patchSource(incoming.Patch{Mapping: v.typedMapping(), MappingRevision: v.text(revisionField)})
+}
 
 type mappingTrialPage struct {
 	incoming.DryRun
@@ -90,11 +114,17 @@ func (v *visit) showTrial(draft incoming.Mapping) error {
 		return err
 	}
 	p := mappingTrialPage{Source: found.ID, Entry: parseID(v.param("event"))}
-	if p.DryRun, err = v.Webhooks.Incoming.DryRun(v.ctx, v.store.ID, found.ID, p.Entry, draft); err != nil {
+	if p.DryRun, err = v.Webhooks.Incoming.DryRun(v.ctx, v.store.ID, found.ID, p.Entry, draft); errors.Is(err, incoming.ErrEventErased) {
+		v.notice = notice{Text: v.t("trial.erased"), Tone: careful}
+		return showSource(v)
+	} else if err != nil {
 		return err
 	}
 	p.Editor = v.mappingEditor(found.Mapping)
-	p.Editor.Open = slices.IndexFunc(p.Editor.Rules, func(r incoming.Rule) bool { return r.Event == p.Type || r.Event == "" })
-	v.form.Set(ruleField(p.Editor.Open, "event"), p.Type)
+	p.Editor.Open = slices.IndexFunc(p.Editor.Rules, func(r incoming.Rule) bool { return r.Event == p.Type })
+	if p.Editor.Open < 0 {
+		p.Editor.Open = len(p.Editor.Rules) - 1
+		v.form.Set(ruleField(p.Editor.Open, "event"), p.Type)
+	}
 	return v.show("trial", p)
 }

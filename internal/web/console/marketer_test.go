@@ -41,11 +41,11 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	b.Fill("steps[1].after", "٣٦")
 	b.Set("steps[1].after:unit", "hours")
 	b.Fill(sms+"text.en", "Come back, ")
-	b.Click(`[data-insert=customer_name]`)
-	b.Sees("#live", "have {{unsubscribe_link}}")
+	b.Click(fmt.Sprintf(`.language:has([name=%q]) [data-insert=customer_name]`, sms+"text.en"))
+	b.Sees(".preview.sms", "Come back, Sara")
 	b.Click("#open-0")
 	b.Click("#save")
-	b.Sees(fmt.Sprintf(".field:has([name=%q]) .problem", sms+"text.en"), "{{unsubscribe_link}}")
+	b.Sees(fmt.Sprintf(".field:has([name=%q]) .problem", sms+"text.en"), "“Unsubscribe link” ({{unsubscribe_link}})")
 	assert.Equal(t, "what was typed", b.Value(sms+"text.en")+" "+b.Value("steps[1].after"), "Come back, {{customer_name}} ٣٦")
 	b.Screenshot("job-editor-mistake")
 
@@ -53,11 +53,10 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	b.Set("steps[1].coupon.kind", "fixed")
 	b.Fill("steps[1].coupon.amount", "١٥٫٥٠")
 	b.Fill(sms+"with_coupon.text.en", "Use {{coupon_code}} {{cart_link}} {{unsubscribe_link}}")
-	b.Sees("#live", "Come back, Sara")
-	b.Sees("#live", "Use SAMPLE")
-	b.Sees("#live", "1 segment")
+	b.Sees(".preview.sms", "Use SAMPLE")
+	b.Sees(".preview.sms", "1 segment")
 	b.Fill("to", "0551234567")
-	b.Click(`[name=test][value=sms]`)
+	b.Press(kb.Enter)
 	b.Sees("#report", "passed")
 	b.Audit("the editor with a coupon")
 	b.Screenshot("job-editor-coupon")
@@ -70,10 +69,7 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	b.Click("#add-step")
 	b.Fill("exclude.email_domains", "staff.example\nTest.example")
 
-	w.Must(http.MethodPut, s.Path("/policies/draft"), `{"revision": 0, "based_on": 1, "document": {"min_gap": "2h"}}`)
 	b.Click("#save")
-	b.Sees("#conflict", "Admin saved a draft")
-	b.Click("#overwrite")
 	for _, change := range []string{
 		"Step 2 · Order of channels", "36 hours", "15.50", "From 11:00 to 13:00 · Fri", "After 4 days, by WhatsApp, SMS, Email",
 	} {

@@ -59,3 +59,8 @@ func (r *renderer) tabs(pairs ...string) (tabs []menuItem) {
 	}
 	return tabs
 }
+
+// mayOpen reports whether the visitor's role has the part of a store's console that a path is in.
+func (r *renderer) mayOpen(path string) bool {
+	return !slices.ContainsFunc(storeMenu, func(item menuItem) bool { return strings.HasPrefix(path, item.Path) && !r.May(item.needs) })
+}

@@ -100,7 +100,7 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	w.Settle()
 	assert.Equal(t, "the first real reminders", len(s.Received(late)), 1)
 	b.Click(`[name=lang]`)
-	b.Sees(".figures", "Reminders sent\n1")
+	b.Sees("#totals", "Reminders sent\n1")
 	b.Await(`document.dir === "ltr"`)
 
 	b.Click(menu("/consent"))

@@ -3,6 +3,7 @@ package console_test
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -32,12 +33,14 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	assert.Equal(t, "the decision", fmt.Sprint(history[len(history)-1].To, ": ", history[len(history)-1].Note),
 		"dispatched: Seen in the provider's log")
 
+	assert.Equal(t, "the focus after a decision", focused(b), caseOf(carts[0]))
+
 	b.Press("ja")
 	b.Sees(".case", "the shopper gets a duplicate")
 	b.Screenshot("job-review")
 	assert.Equal(t, "before the warning is accepted", s.View(carts[1]).State, "review_required")
 	b.Press("\r")
-	b.Sees("main", "will be sent again")
+	b.Sees("main", "may be sent again")
 	w.Settle()
 	assert.Equal(t, "messages after send_again", len(s.Received(carts[1].Shopper)), 2)
 
@@ -47,8 +50,9 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	b.Sees("main", "has moved on")
 
 	b.Press("jxjx")
-	b.Click("#bulk button")
+	b.Click("#bulk [value=stop]")
 	b.Sees("main", "2 carts were stopped")
+	b.Click(menu("/review"))
 	b.Sees("main", "Nothing is waiting")
 	assert.Equal(t, "reasons", s.View(carts[3]).Reason+" "+s.View(carts[4]).Reason, "stopped_by_operator stopped_by_operator")
 
@@ -60,6 +64,14 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	b.Sees("#why", "the store confirmed that the cart was still abandoned")
 	b.Sees("#why", carts[0].Shopper.Phone)
 	b.Sees(".timeline", "The operator")
+	b.Sees("#why", "An operator confirmed that it went out")
+	if page := b.Text("main"); strings.Contains(page, "provider accepted") || strings.Contains(page, "Sent. Nothing proves") {
+		t.Errorf("the page claims more than is known: %s", page)
+	}
+	browsertest.Eval[bool](b, `history.back()`)
+	b.Sees("tbody a", string(carts[0].ID))
+	assert.Equal(t, "the search after Back", b.Value("q"), "0"+carts[0].Shopper.Phone[4:])
+	assert.Equal(t, "its results", browsertest.Eval[int](b, `document.querySelectorAll("tbody tr").length`), 1)
 
 	b.Click(menu("/carts"))
 	b.Set("reason", "no_consent")
@@ -84,7 +96,7 @@ func TestOperatorClearsTheQueueAndAnswersWhy(t *testing.T) {
 	b.Click(menu("/health"))
 	b.Click(`.tabs [href$="/dead-letters"]`)
 	b.Click("tbody button")
-	b.Sees("main", "will be tried again")
+	b.Sees("#replay", "failed again")
 	s.PutCart(fakesalla.Cart{Shopper: s.NewShopper("ريم")})
 	b.Click(`.tabs [href$="/sweeps"]`)
 	b.Click("main button.primary")

@@ -1,10 +1,8 @@
 package console
 
 import (
-	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
-	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -26,18 +24,12 @@ func policyRoutes() []Route {
 type policyPage struct {
 	policy.Version
 	InForce     int
-	Steps       []shownStep
+	Sequences   []shownSequence
 	Rules       []difference
-	Differences []difference // what restoring this version would change
+	Differences []difference      // what restoring this version would change
+	Warnings    []shop.FieldError // of restoring it
 	Backfill    int
 	HasDraft    bool
-}
-
-type shownStep struct {
-	policy.Step
-	Variant  string // empty without a test
-	Number   int
-	Previews []preview.Preview
 }
 
 func (v *visit) currentPolicy() (policy.Version, error) {
@@ -48,38 +40,13 @@ func (v *visit) policyPage(number int, cart shop.CartID) (p policyPage, err erro
 	if p.Version, err = v.Stores.Policy(v.ctx, v.store.ID, number); err != nil {
 		return p, err
 	}
-	sample := preview.Sample{Document: p.Document, Cart: cart}
-	if cart == "" {
-		v.prefill("preview_language", string(v.Language))
-		sample.Language = v.previewLanguage()
-	}
-	for _, name := range p.Document.VariantNames() {
-		if sample.Document = *p.Document.WithVariant(name); len(p.Document.Variants) == 0 {
-			name = ""
-		}
-		previews, err := v.Channels.Previews.Preview(v.ctx, v.store, sample)
-		if err != nil {
-			return p, err
-		}
-		for i, step := range sample.Document.Steps {
-			p.Steps = append(p.Steps, shownStep{Step: step, Variant: name, Number: i + 1, Previews: ofStep(previews, i+1)})
-		}
+	if p.Sequences, err = v.shownSequences(p.Document, cart); err != nil {
+		return p, err
 	}
 	rules := p.Document
 	rules.Steps, rules.Variants = nil, nil
 	p.Rules = v.differences(&policy.Document{}, &rules)
 	return p, nil
-}
-
-func (v *visit) previewLanguage() shop.Language {
-	if v.text("preview_language") == string(shop.English) {
-		return shop.English
-	}
-	return shop.Arabic
-}
-
-func ofStep(previews []preview.Preview, step int) []preview.Preview {
-	return sliceutil.WithoutFunc(previews, func(p preview.Preview) bool { return p.Step != step })
 }
 
 func showPolicy(v *visit) error { return v.showCurrentPolicy("") }
@@ -123,6 +90,7 @@ func showVersion(v *visit) error {
 		return err
 	}
 	p.InForce, p.Differences = current.Number, v.differences(&current.Document, &p.Document)
+	p.Warnings = p.Document.EndsTest(&current.Document)
 	if p.Backfill, err = v.View.Carts.Backfill(v.ctx, v.store, p.Document); err != nil {
 		return err
 	}
@@ -136,6 +104,13 @@ func (v *visit) edition() tenant.Edition {
 }
 
 func restoreVersion(v *visit) error {
+	version, err := v.Stores.Policy(v.ctx, v.store.ID, v.version())
+	if err == nil {
+		err = v.confirmHoldout(version.Document.HoldoutPercent)
+	}
+	if err != nil {
+		return err
+	}
 	if _, err := v.Stores.Restore(v.ctx, v.store.ID, v.version(), v.edition()); err != nil {
 		return err
 	}
@@ -146,6 +121,8 @@ type draftPage struct {
 	tenant.Draft
 	InForce     int
 	Differences []difference
+	Sequences   []shownSequence
+	EndsTest    []shop.FieldError
 	Warnings    []shop.FieldError
 	Backfill    int
 }
@@ -163,13 +140,25 @@ func showDraft(v *visit) error {
 	if err != nil {
 		return err
 	}
+	sequences, err := v.shownSequences(draft.Document, "")
+	if err != nil {
+		return err
+	}
 	return v.show("draft", draftPage{
 		Draft: draft, InForce: current.Number, Differences: v.differences(&current.Document, &draft.Document),
-		Warnings: draft.Document.Warnings(), Backfill: backfill,
+		Sequences: sequences, Backfill: backfill,
+		EndsTest: draft.Document.EndsTest(&current.Document), Warnings: draft.Document.Warnings(v.store, v.Now()),
 	})
 }
 
 func publishDraft(v *visit) error {
+	draft, err := v.Stores.Draft(v.ctx, v.store.ID)
+	if err == nil && draft.Revision == parseID(v.text("revision")) { // publishing refuses any other
+		err = v.confirmHoldout(draft.Document.HoldoutPercent)
+	}
+	if err != nil {
+		return err
+	}
 	if _, err := v.Stores.PublishDraft(v.ctx, v.store.ID, parseID(v.text("revision")), v.edition()); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/awda/awda/internal/base/bodylimit"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -146,6 +147,9 @@ func (f policyForm) value(name string) string {
 	if isFreeText(name) {
 		return text
 	}
+	if strings.HasSuffix(name, "percent") {
+		text = strings.Trim(text, "%٪ ")
+	}
 	return shop.LatinDigits(text)
 }
 
@@ -194,32 +198,40 @@ func (f policyForm) rearrange(at string, change func([]url.Values) []url.Values)
 
 // fill writes a whole document into the form.
 func (f policyForm) fill(document policy.Document) {
-	var week week
-	week, document.QuietHours = weekOf(document.QuietHours)
+	for channel, week := range weeksOf(document.QuietHours) {
+		f.Values[weekFieldOf(channel)] = week.hours()
+	}
+	document.QuietHours = sliceutil.WithoutFunc(document.QuietHours, fitsGrid)
 	f.encode("", reflect.ValueOf(document))
-	f.Values[weekField] = week.hours()
 }
+
+func (f policyForm) clone() policyForm { return policyForm{maps.Clone(f.Values)} }
 
 // document reads the form. Its error is a shop.FieldErrors.
 func (f policyForm) document() (policy.Document, error) {
-	own := policyForm{maps.Clone(f.Values)}
+	own := f.clone()
 	for _, step := range own.Steps() {
 		own.dropUnusedCoupon(step)
 	}
 	special := own.rows("quiet_hours")
 	for _, name := range special {
-		if own.value(name+".from")+own.value(name+".to") == "" { // the whole day
-			own.Set(name+".from", "00:00")
-			own.Set(name+".to", "00:00")
-		}
-		if own.value(name+".dates.from")+own.value(name+".dates.to") == "" {
-			own.cut(name + ".dates.")
-		}
+		own.completeWindow(name)
 	}
-	for i, window := range weekWith(own.Values[weekField]).windows() {
+	for i, window := range own.gridWindows() {
 		own.encode(indexed("quiet_hours", len(special)+i), reflect.ValueOf(window))
 	}
 	return policy.Parse(own.decode("", reflect.TypeFor[policy.Document](), false))
+}
+
+// completeWindow gives a quiet window's empty fields their meaning.
+func (f policyForm) completeWindow(name string) {
+	if f.value(name+".from")+f.value(name+".to") == "" { // the whole day
+		f.Set(name+".from", "00:00")
+		f.Set(name+".to", "00:00")
+	}
+	if f.value(name+".dates.from")+f.value(name+".dates.to") == "" {
+		f.cut(name + ".dates.")
+	}
 }
 
 // dropUnusedCoupon leaves out the fields that the page hides for a step's kind of coupon.

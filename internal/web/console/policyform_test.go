@@ -27,7 +27,8 @@ const richPolicy = `{
 		"coupon": {"kind": "percentage", "percent": 10, "max_amount": "30", "valid_for": "36h"}, "messages": [
 		{"channel": "whatsapp", "template": {"ar": "a", "en": "b"}, "parameters": ["{{customer_name}}, ١", "{{cart_total}}"], "link_button": true,
 			"with_coupon": {"template": {"ar": "c"}, "parameters": ["{{coupon_code}}"]}},
-		{"channel": "email", "subject": {"ar": "خصم ١٠"}, "text": {"ar": "سطر\n\nآخر {{cart_link}}"}}]}]}`
+		{"channel": "email", "subject": {"ar": "خصم ١٠"}, "text": {"ar": "سطر\n\nآخر {{cart_link}}"}}]},
+		{"after": "9h", "messages": [{"channel": "whatsapp", "text": {"en": "Your cart is waiting."}, "wait_for_approval": true}]}]}`
 
 func TestFormGivesBackTheDocumentThatFilledIt(t *testing.T) {
 	for _, text := range []string{`{}`, `{"quiet_hours": []}`, richPolicy} {
@@ -65,14 +66,19 @@ func TestMistakesAreNamedByTheirFields(t *testing.T) {
 func TestAnyWeekRoundTripsThroughQuietWindows(t *testing.T) {
 	choices := rand.New(rand.NewPCG(1, 0))
 	for range 500 {
-		var want week
-		quiet, longest := choices.IntN(2) == 0, 1+choices.IntN(200)
-		for h := range want {
-			quiet = quiet != (choices.IntN(longest) == 0)
-			want[h] = quiet
+		want := weeks{}
+		for _, channel := range shop.Channels() {
+			var hours week
+			quiet, longest := choices.IntN(2) == 0, 1+choices.IntN(200)
+			for h := range hours {
+				quiet = quiet != (choices.IntN(longest) == 0)
+				hours[h] = quiet
+			}
+			if want[channel] = hours; choices.IntN(2) == 0 {
+				want[channel] = want[shop.WhatsApp]
+			}
 		}
-		got, special := weekOf(want.windows())
-		if diff := cmp.Diff(want.hours(), got.hours()); diff != "" || special != nil {
+		if diff := cmp.Diff(want, weeksOf(want.windows())); diff != "" {
 			t.Fatalf("%+v: %s", want.windows(), diff)
 		}
 	}

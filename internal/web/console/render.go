@@ -2,11 +2,14 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"html/template"
 	"mime"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-chi/chi/v5/middleware"
@@ -40,17 +43,19 @@ var renderers = sync.Pool{New: func() any {
 func (r *renderer) functions() template.FuncMap {
 	return template.FuncMap{
 		"t": r.translate, "term": r.term, "explain": r.explain, "label": r.label, "tone": toneOf, "actor": r.actor,
-		"number": r.number, "money": r.money, "when": r.when, "date": r.date, "span": r.span,
+		"number": r.number, "money": r.money, "when": r.when, "day": r.day, "date": r.date, "span": r.span,
 		"sums": r.sums, "signed": r.signed, "figure": figure, "share": share, "plot": plotInterval,
-		"cause": r.cause, "field": r.field, "value": r.value, "problem": r.problem,
+		"bars": dayBars, "inPeriod": r.inPeriod, "coupon": r.coupon,
+		"say": r.say, "origin": r.origin, "cause": r.cause, "field": r.field, "value": r.value, "problem": r.problem,
 		"asset": func(name string) string { return assetBase() + name },
 		"to":    func(path string) string { return r.link(path) },
 		"may":   func(operation access.Operation) bool { return r.May(operation) },
 		"store": func() shop.Store { return r.store },
-		"tabs":  r.tabs, "here": r.here, "more": r.more,
+		"tabs":  r.tabs, "mayOpen": r.mayOpen, "here": r.here, "more": r.more,
 		"buttons": watemplate.ButtonsIn, "approved": func(name string) bool { return slices.Contains(r.store.Templates, name) },
-		"indent": indent,
-		"next":   func(n int) int { return n + 1 },
+		"holdoutOffer": r.holdoutOffer, "asksAboutHoldout": func(percent int) (bool, error) { return r.asksAboutHoldout(percent) },
+		"wait": r.wait, "indent": indent, "edits": r.editsKey,
+		"next": func(n int) int { return n + 1 },
 	}
 }
 
@@ -91,7 +96,7 @@ func (v *visit) show(name string, data any) error {
 		}
 		// Errors are ignored here, because the page is useful without the count and the fleet's state.
 		if v.store.ID != "" {
-			totals, _ := v.View.Carts.Totals(v.ctx, v.store, 0)
+			totals, _ := v.View.Carts.Totals(v.ctx, v.store.ID)
 			f.InReview = totals.In(workflow.ReviewRequired)
 		} else if v.Role == access.Host {
 			f.Fleet, _ = v.Stores.Fleet(v.ctx)
@@ -116,7 +121,7 @@ func (v *visit) render(draw func(*renderer, *bytes.Buffer) error) error {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	if v.r.Method == http.MethodPost {
+	if v.r.Method == http.MethodPost && (v.status != http.StatusOK || v.w.Header().Get("HX-Push-Url") == "") {
 		v.w.Header().Set("HX-Push-Url", "false") // keeps the form's URL, which answers no GET, out of the history
 	}
 	v.w.WriteHeader(v.status)
@@ -126,10 +131,15 @@ func (v *visit) render(draw func(*renderer, *bytes.Buffer) error) error {
 
 // here returns the page to come back to after a form in the top bar, such as the pause switch.
 func (r *renderer) here() string {
-	if r.r.Method != http.MethodGet {
-		return r.link("")
-	}
 	target := *r.r.URL
+	if r.r.Method != http.MethodGet {
+		// The answer to a form is shown at the address of the form's own page, which htmx sends along.
+		page, err := url.Parse(cmp.Or(r.r.Header.Get("HX-Current-URL"), r.link("")))
+		if err != nil {
+			return r.link("")
+		}
+		target = *page
+	}
 	query := target.Query()
 	query.Del("done")
 	target.RawQuery = query.Encode()
@@ -138,9 +148,12 @@ func (r *renderer) here() string {
 
 // actor returns the name of whoever made a recorded change.
 func (r *renderer) actor(actor string) string {
+	if source, ok := strings.CutPrefix(actor, "source:"); ok {
+		return r.t("actor.source", "ID", source)
+	}
 	id := access.MemberOf(actor)
 	if id == 0 {
-		return r.term("actor", actor)
+		return r.origin("actor", actor)
 	}
 	if _, known := r.names[actor]; !known {
 		r.names[actor] = actor
@@ -149,6 +162,14 @@ func (r *renderer) actor(actor string) string {
 		}
 	}
 	return r.names[actor]
+}
+
+// origin is term for a value that may also be one of the store's sources of events.
+func (r *renderer) origin(group, value string) string {
+	if id, ok := strings.CutPrefix(value, "source:"); ok {
+		return r.t("source.numbered", "ID", id)
+	}
+	return r.term(group, value)
 }
 
 func (v *visit) nameOf(m access.Member) string {

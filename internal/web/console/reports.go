@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"strconv"
 
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/shop"
@@ -16,10 +16,12 @@ func reportRoutes() []Route {
 		datedPage("/reports", showResults, showPeriod, "get-summary"),
 		form("/reports/holdout", saveHoldout, showResults, "set-holdout"),
 		page("/reports/tests", showTests, "list-ab-tests"),
+		form("/reports/tests/{id}/adopt", adoptVariant, showTests, "adopt-variant"),
 		datedPage("/reports/shadow", showShadow, showPeriod, "get-shadow-report"),
 		datedPage("/reports/data", showData, showData, "get-prices"),
 		form("/reports/prices", savePrices, showData, "set-prices"),
 		datedPage("/reports/export", exportTable, showData, "export-table"),
+		datedPage("/health/engine", showEngine, showEnginePeriod, "get-summary"),
 		form("/policy/draft/backtest", backtestDraft, nil, "backtest-policy"),
 	}
 }
@@ -32,14 +34,33 @@ func datedPage(path string, handle, redisplay handler, operation access.Operatio
 }
 
 func (v *visit) reportQuery() report.Query {
-	return report.Query{From: shop.LatinDigits(v.text("from")), To: shop.LatinDigits(v.text("to")), Window: v.text("window")}
+	return report.Query{
+		From: shop.LatinDigits(v.text("from")), To: shop.LatinDigits(v.text("to")), Window: v.text("window"), Attribution: v.text("attribution"),
+	}
 }
+
+// inPeriod adds the period that the visitor chose to a path, so that it holds from one report's page to the next.
+func (v *visit) inPeriod(path string) string {
+	chosen := url.Values{}
+	for _, name := range []string{"from", "to", "window", "attribution"} {
+		if value := v.r.URL.Query().Get(name); value != "" {
+			chosen.Set(name, value)
+		}
+	}
+	if len(chosen) == 0 {
+		return path
+	}
+	return path + "?" + chosen.Encode()
+}
+
+func (r *renderer) inPeriod(path string) string { return r.visit.inPeriod(path) }
 
 // fillPeriod fills the period's form with the days that a report turned out to cover.
 func (v *visit) fillPeriod(p report.Period) {
 	v.form.Set("from", p.From)
 	v.form.Set("to", p.To)
 	v.form.Set("window", p.Window.String())
+	v.form.Set("attribution", string(p.Attribution))
 }
 
 // showPeriod shows only the form for the period, with what is wrong with it.
@@ -60,32 +81,9 @@ func showResults(v *visit) error {
 	if err != nil {
 		return err
 	}
-	current, err := v.currentPolicy()
-	if err != nil {
-		return err
-	}
 	v.fillPeriod(summary.Period)
-	v.prefill("percent", strconv.Itoa(cmp.Or(summary.Lift.HoldoutPercent, report.SuggestedHoldout)))
-	return v.show("results", results{Summary: summary, Months: months, Testing: len(current.Document.Variants) > 0})
-}
-
-func saveHoldout(v *visit) error {
-	percent, err := v.intField("percent")
-	if err != nil {
-		return err
-	}
-	if _, err := v.Stores.SetHoldout(v.ctx, v.store.ID, percent, v.Actor()); err != nil {
-		return err
-	}
-	return v.done("/reports", "published")
-}
-
-// startHoldoutIfChosen starts the suggested holdout if its box was ticked in a form that takes a store live.
-func (v *visit) startHoldoutIfChosen() (err error) {
-	if v.checked("with_holdout") {
-		_, err = v.Stores.SetHoldout(v.ctx, v.store.ID, report.SuggestedHoldout, v.Actor())
-	}
-	return err
+	v.prefillHoldout(summary.Lift)
+	return v.show("results", results{Summary: summary, Months: months})
 }
 
 func showTests(v *visit) error {
@@ -94,6 +92,13 @@ func showTests(v *visit) error {
 		return err
 	}
 	return v.show("tests", tests)
+}
+
+func adoptVariant(v *visit) error {
+	if _, err := v.Stores.Adopt(v.ctx, v.store.ID, v.version(), v.text("variant"), v.edition()); err != nil {
+		return err
+	}
+	return v.done("/reports/tests", "adopted")
 }
 
 func showShadow(v *visit) error {
@@ -105,18 +110,17 @@ func showShadow(v *visit) error {
 	return v.show("shadow_report", shadow)
 }
 
-// exports makes the download links of the data page.
-type exports struct{ report.Query }
-
-func (exports) Tables() []report.Table {
-	return []report.Table{report.Carts, report.Messages, report.Orders}
+// showEngine shows the figures of a summary that say how Awda works, and not what the store gained.
+func showEngine(v *visit) error {
+	summary, err := v.Reports.Summary(v.ctx, v.store, v.reportQuery())
+	if err != nil {
+		return err
+	}
+	v.fillPeriod(summary.Period)
+	return v.show("engine", summary)
 }
 
-func (e exports) Path(table report.Table, format report.Format) string {
-	return "/reports/export?" + url.Values{
-		"table": {string(table)}, "format": {string(format)}, "from": {e.From}, "to": {e.To}, "window": {e.Window},
-	}.Encode()
-}
+func showEnginePeriod(v *visit) error { return v.show("engine", nil) }
 
 func showData(v *visit) error {
 	prices, err := v.Reports.Prices(v.ctx, v.store)
@@ -132,7 +136,8 @@ func showData(v *visit) error {
 	for name, value := range saved {
 		v.prefill("price."+name, value)
 	}
-	return v.show("data", exports{v.reportQuery()})
+	v.prefill("format", string(report.XLSX))
+	return v.show("data", []report.Table{report.Carts, report.Messages, report.Orders})
 }
 
 func savePrices(v *visit) error {
@@ -142,11 +147,12 @@ func savePrices(v *visit) error {
 	if err != nil {
 		return shop.PrefixFields(err, "price.")
 	}
-	return v.done("/reports/data", "saved")
+	return v.done(v.inPeriod("/reports/data"), "saved")
 }
 
 func exportTable(v *visit) error {
 	table, format := cmp.Or(report.Table(v.text("table")), report.Carts), cmp.Or(report.Format(v.text("format")), report.CSV)
+	audit.Note(v.ctx, audit.Table, table)
 	export, err := v.Reports.Export(v.store, table, format, v.reportQuery())
 	if err != nil {
 		return err

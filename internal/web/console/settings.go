@@ -34,10 +34,11 @@ func showSettings(v *visit) error {
 		"mode": string(v.store.Mode), "rollout_percent": strconv.Itoa(v.store.RolloutPercent),
 		"timezone": v.store.Zone.String(), "language": string(v.store.Language), "colour": v.store.Colour,
 	} {
-		v.prefill(name, value)
-		v.prefill(seenPrefix+name, value)
+		v.prefillSeen(name, value)
 	}
-	return v.show("settings", setup{Policy: current.Document, Backfill: backfill})
+	return v.show("settings", setup{
+		Policy: current.Document, Backfill: backfill, LinksClosed: v.store.Mode != shop.Live && !v.Stores.LinksOpen(v.store),
+	})
 }
 
 func saveSettings(v *visit) error {
@@ -64,10 +65,20 @@ func saveSettings(v *visit) error {
 // ifEdited returns the value only if the visitor changed its field, and otherwise nil. Without this, saving an old page
 // could take a store live again after someone else has put it in shadow mode.
 func ifEdited[T any](v *visit, name string, value T) *T {
-	if v.form.Has(seenPrefix+name) && v.text(seenPrefix+name) == v.text(name) {
+	if !v.edited(name) {
 		return nil
 	}
 	return &value
+}
+
+func (v *visit) edited(name string) bool {
+	return !v.form.Has(seenPrefix+name) || v.text(seenPrefix+name) != v.text(name)
+}
+
+// prefillSeen fills a field, and the hidden one by which edited tells whether it was changed.
+func (v *visit) prefillSeen(name, value string) {
+	v.prefill(name, value)
+	v.prefill(seenPrefix+name, value)
 }
 
 // shownChange is an entry of a store's log. For a channel, it also has the provider that was connected or the cause of a

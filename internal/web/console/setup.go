@@ -8,7 +8,6 @@ import (
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
-	"github.com/awda/awda/workflow"
 )
 
 // firstRollout is the rollout percentage that is suggested when a store goes live.
@@ -26,17 +25,12 @@ type setup struct {
 	overview.Store
 	Policy   policy.Document
 	Backfill int
+
+	LinksClosed bool // so the store cannot go live
 }
 
-// StoppedFor counts the carts that are stopped for a reason.
-func (s setup) StoppedFor(reason policy.Reason) (carts int) {
-	for _, total := range s.States {
-		if total.State == workflow.Suppressed && total.Reason == reason {
-			carts += total.Carts
-		}
-	}
-	return carts
-}
+// StoppedFor counts the recent carts that got no reminder for a reason.
+func (s setup) StoppedFor(reason policy.Reason) int { return cartsFor(s.Recent.NotReminded, reason) }
 
 func showSetup(v *visit) error {
 	o, err := v.View.Overviews.Store(v.ctx, v.store)

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -88,7 +89,30 @@ func showSignIn(v *visit) error {
 	return v.show("sign_in", nil)
 }
 
-func showInvitation(v *visit) error { return v.show("join", v.r.URL.Path) }
+type invitationPage struct {
+	access.Invitation
+	Path, StoreName string
+}
+
+func showInvitation(v *visit) (err error) {
+	p := invitationPage{Path: v.r.URL.Path}
+	if p.Invitation, err = v.Access.Invitation(v.ctx, v.param("token")); err != nil {
+		return err
+	}
+	if p.State != access.InvitationOpen {
+		if v.status == http.StatusOK {
+			v.status = http.StatusGone
+		}
+		v.notice, v.problems = notice{}, nil // the page itself says why
+		return v.show("closed_invitation", p)
+	}
+	store, err := v.Stores.Get(v.ctx, p.Store)
+	if err != nil {
+		return err
+	}
+	p.StoreName = cmp.Or(store.Name, string(store.ID))
+	return v.show("join", p)
+}
 
 func signIn(v *visit) error {
 	return v.startSession("key", errWrongKey, func() (access.Caller, error) {

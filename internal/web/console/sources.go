@@ -77,12 +77,12 @@ func showSource(v *visit) error {
 		return err
 	}
 	v.form.Del("secret")
-	v.prefill("description", found.Description)
-	v.prefill("silence_hours", strconv.Itoa(found.SilenceHours))
-	v.prefill(toleranceField, strconv.Itoa(found.Scheme().ToleranceSeconds))
+	v.prefillSeen("description", found.Description)
+	v.prefillSeen("silence_hours", strconv.Itoa(found.SilenceHours))
+	v.prefillSeen(toleranceField, strconv.Itoa(found.Scheme().ToleranceSeconds))
 	preset := schemeFields(new(found.Preset.Scheme()))
 	for i, field := range schemeFields(&found.Overrides) {
-		v.prefill(field.name, *field.value)
+		v.prefillSeen(field.name, *field.value)
 		p.Parts = append(p.Parts, schemePart{Name: field.name, Preset: *preset[i].value})
 	}
 	return v.show("source", p)
@@ -114,17 +114,31 @@ func schemeFields(s *incoming.Scheme) []textField {
 	}
 }
 
+// updateSource changes only the fields that the visitor edited, so that it does not undo a colleague's changes to the others.
 func updateSource(v *visit) error {
+	found, err := v.Webhooks.Incoming.Get(v.ctx, v.store.ID, v.source())
+	if err != nil {
+		return err
+	}
 	hours, err := v.intField("silence_hours")
 	if err != nil {
 		return err
 	}
-	patch := incoming.Patch{Description: new(v.text("description")), SilenceHours: &hours, Overrides: new(incoming.Scheme)}
-	if patch.Overrides.ToleranceSeconds, err = v.intField(toleranceField); err != nil {
+	tolerance, err := v.intField(toleranceField)
+	if err != nil {
 		return err
 	}
+	patch := incoming.Patch{
+		Description: ifEdited(v, "description", v.text("description")), SilenceHours: ifEdited(v, "silence_hours", hours),
+		Overrides: &found.Overrides,
+	}
+	if v.edited(toleranceField) {
+		patch.Overrides.ToleranceSeconds = tolerance
+	}
 	for _, field := range schemeFields(patch.Overrides) {
-		*field.value = v.text(field.name)
+		if v.edited(field.name) {
+			*field.value = v.text(field.name)
+		}
 	}
 	if secret := v.text("secret"); secret != "" {
 		patch.Secret = &secret

@@ -98,15 +98,3 @@ func revoke(v *visit) error {
 	}
 	return v.done("/team", "revoked")
 }
-
-func showAudit(v *visit) error {
-	entries, err := list(v,
-		func(before int64, limit int) ([]access.AuditEntry, error) {
-			return v.Access.AuditLog(v.ctx, v.store.ID, before, limit)
-		},
-		func(last access.AuditEntry) int64 { return last.ID })
-	if err != nil {
-		return err
-	}
-	return v.show("audit", entries)
-}

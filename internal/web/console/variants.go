@@ -41,7 +41,11 @@ func (f policyForm) Steps() (steps []string) {
 // Place returns a step's index among all steps, or -1.
 func (f policyForm) Place(step string) int { return slices.Index(f.Steps(), step) }
 
-func (f policyForm) openStep(step string) { f.Set("open", strconv.Itoa(f.Place(step))) }
+// openStep shows a step, and the journey of the people who get it.
+func (f policyForm) openStep(step string) {
+	f.Set("open", strconv.Itoa(f.Place(step)))
+	f.Set("journey.variant", strings.TrimSuffix(variantPattern.FindString(step), "."))
+}
 
 // Number returns a step's number within its own sequence, from 1.
 func (f policyForm) Number(step string) int { return slices.Index(f.Siblings(step), step) + 1 }
@@ -56,13 +60,20 @@ func (f policyForm) VariantOf(step string) string {
 	return f.value(variantPattern.FindString(step) + "name")
 }
 
-// openIn returns the document as it applies to the people who get the open step, and that step's number.
-func (e editor) openIn(document policy.Document) (policy.Document, int) {
-	step := e.Steps()[e.Open] // a valid document has at least one step
-	return *document.WithVariant(e.VariantOf(step)), e.Number(step)
+// ControlShare returns the share of people that the variants leave for the policy's own steps.
+func (f policyForm) ControlShare() string { return percent(f.unshared()) }
+
+func (f policyForm) unshared() int {
+	left := 100
+	for _, variant := range f.rows("variants") {
+		share, _ := strconv.Atoi(f.value(variant + ".percent")) // a mistake is marked at its field
+		left -= share
+	}
+	return max(0, left)
 }
 
-// addVariant adds a variant as a copy of the policy's own steps, and gives every variant an equal share of people.
+// addVariant adds a variant as a copy of the policy's own steps, with half of their people. The other variants keep
+// the shares that were typed for them.
 func (f policyForm) addVariant() {
 	others := f.rows("variants")
 	variant := indexed("variants", len(others))
@@ -76,9 +87,7 @@ func (f policyForm) addVariant() {
 		letter++
 	}
 	f.Set(variant+".name", string(letter))
-	for _, each := range append(others, variant) {
-		f.Set(each+".percent", strconv.Itoa(100/(len(others)+2)))
-	}
+	f.Set(variant+".percent", strconv.Itoa(max(1, f.unshared()/2)))
 	f.openStep(indexed(variant+".steps", 0))
 }
 

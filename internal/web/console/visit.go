@@ -77,9 +77,10 @@ func (v *visit) authorizeAndRun(route Route) {
 	if err == nil {
 		err = v.Access.Perform(v.ctx, access.Request{
 			Caller: v.Caller, Operation: route.Operations[0], Store: v.store.ID, Subject: cmp.Or(v.param("id"), v.param("channel")),
-		}, func() bool {
+		}, func(ctx context.Context) access.Result {
+			v.ctx = ctx
 			v.run(route)
-			return !v.skipAudit && v.status/100 != 4
+			return access.ResultOf(v.status, v.skipAudit)
 		})
 	}
 	if err != nil {

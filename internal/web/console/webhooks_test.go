@@ -148,3 +148,48 @@ func TestWebhookFormsKeepWhatTheyDoNotChangeAndExplainRefusals(t *testing.T) {
 		Hours int `json:"silence_hours"`
 	}](s, "/sources/1").Hours, 24)
 }
+
+func TestAMappingIsSavedWholeOrNotAtAll(t *testing.T) {
+	w, s := liveStore(t)
+	w.Must(http.MethodPost, s.Path("/sources"), `{"preset": "notpanel", "secret": "s"}`)
+	type source struct {
+		Description string
+		Revision    string `json:"mapping_revision"`
+		Mapping     []struct{ Event string }
+	}
+	owner, path, opened := w.SignIn(s.Key("owner"), "en"), s.Page("/webhooks/sources/1"), get[source](s, "/sources/1")
+	save := func(revision, rule string) world.Reply {
+		form, err := url.ParseQuery("mapping[0].event=order.completed&mapping[0].action=order&mapping[0].order=data.order&" +
+			strings.ReplaceAll(rule, ".", "mapping[1]."))
+		assert.NoError(t, err)
+		form.Set("mapping_revision", revision)
+		return owner.Post(path+"/mapping", form)
+	}
+	expectPage(t, owner.Get(path), http.StatusOK, "Can match nobody")
+	for rule, problem := range map[string]string{
+		".event=&.action=order&.phone=mobile":                    "event's name",
+		".event=sold&.action=order&.order=id":                    "a phone, an email or a cart",
+		".event=left&.action=opt_out&.cart=id":                   "a phone or an email",
+		".event=joined&.action=grant&.channels=email&.phone=tel": "need this path",
+		".event=left&.action=opt_out&.phone=tel&.channels=sms":   "",
+	} {
+		expectPage(t, save(opened.Revision, rule), http.StatusUnprocessableEntity, problem)
+	}
+	assert.Equal(t, "the mapping after those", get[source](s, "/sources/1"), opened)
+
+	w.Must(http.MethodPatch, s.Path("/sources/1"),
+		`{"description": "theirs", "mapping": [{"event": "colleague", "action": "order", "email": "who.mail"}]}`)
+	const mine = ".event=sold&.action=order&.phone=mobile&mapping[0]%2Eremove=on"
+	refused := save(opened.Revision, mine)
+	expectPage(t, refused, http.StatusConflict, "Nothing was saved", "colleague", "who.mail", "sold")
+	theirs := get[source](s, "/sources/1")
+	assert.Equal(t, "what a second save would replace", strings.Contains(refused.Body, `value="`+theirs.Revision+`"`), true)
+	assert.Equal(t, "the API's answer to a stale revision",
+		w.Call(http.MethodPatch, s.Path("/sources/1"), `{"mapping": [], "mapping_revision": "`+opened.Revision+`"}`).Status, http.StatusConflict)
+	for range 2 {
+		expectPage(t, save(theirs.Revision, mine), http.StatusSeeOther)
+	}
+	owner.Post(path, url.Values{"description": {""}, "seen.description": {""}, "silence_hours": {"5"}, "overrides.tolerance_seconds": {"60"}})
+	saved := get[source](s, "/sources/1")
+	assert.Equal(t, "what is saved", fmt.Sprint(saved.Description, saved.Mapping), "theirs[{sold}]")
+}

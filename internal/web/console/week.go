@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
 )
 
 const (
@@ -19,14 +20,15 @@ var weekdays = []policy.Weekday{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 // week says which hours are quiet in an ordinary week, from Sunday's first.
 type week [hoursPerWeek]bool
 
-// weekOf marks on a week the quiet windows that the grid can show: whole hours, all year, on every channel. It returns
-// the other windows as special.
-func weekOf(windows []policy.QuietWindow) (w week, special []policy.QuietWindow) {
+// fitsGrid reports whether a grid can show a quiet window: it has whole hours, and holds all year.
+func fitsGrid(w policy.QuietWindow) bool {
+	return w.From%hour == 0 && w.To%hour == 0 && w.During == "" && w.Dates == (policy.DateRange{})
+}
+
+// weekOf marks on a week the windows that fit a grid and keep a channel quiet.
+func weekOf(windows []policy.QuietWindow, channel shop.Channel) (w week) {
 	for _, window := range windows {
-		wholeHours := window.From%hour == 0 && window.To%hour == 0
-		allYear := window.During == "" && window.Dates == (policy.DateRange{})
-		if !wholeHours || !allYear || len(window.Channels) > 0 {
-			special = append(special, window)
+		if !fitsGrid(window) || len(window.Channels) > 0 && !slices.Contains(window.Channels, channel) {
 			continue
 		}
 		from, to := int(window.From/hour), int(window.To/hour)
@@ -39,7 +41,7 @@ func weekOf(windows []policy.QuietWindow) (w week, special []policy.QuietWindow)
 			}
 		}
 	}
-	return w, special
+	return w
 }
 
 func weekWith(hours []string) (w week) {

@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
 )
 
 // CartLists is the part of [cartview.Views] that lists and counts carts. One cart's record is read with [Reader.Cart].
@@ -22,13 +23,15 @@ type CartLists interface {
 	Carts(ctx context.Context, store shop.StoreID, query cartview.Query) ([]cartview.Summary, error)
 	Find(ctx context.Context, store shop.StoreID, text string) ([]cartview.Summary, error)
 	Lookup(ctx context.Context, store shop.StoreID, ids []shop.CartID) ([]cartview.Summary, error)
-	Totals(ctx context.Context, store shop.Store, days int) (cartview.Totals, error)
+	Review(ctx context.Context, store shop.StoreID) (cartview.Review, error)
+	Totals(ctx context.Context, store shop.StoreID) (cartview.Totals, error)
 	Backfill(ctx context.Context, store shop.Store, document policy.Document) (int, error)
 }
 
 // Cart is everything that is recorded about a cart, except what its messages said.
 type Cart struct {
 	cartview.Record
+	workflow.Options
 	Items   []shop.Item // as they were last read from the store
 	Clicks  []links.Click
 	Replies []conversation.Reply
@@ -38,6 +41,9 @@ type Cart struct {
 // or the snapshots of the cart, which hold that URL too.
 func (r Reader) Cart(ctx context.Context, caller access.Caller, store shop.StoreID, id shop.CartID) (cart Cart, err error) {
 	if cart.Record, err = r.config.Carts.Record(ctx, store, id); err != nil {
+		return Cart{}, err
+	}
+	if cart.Options, err = r.config.Engine.Options(ctx, store, id); err != nil {
 		return Cart{}, err
 	}
 	if cart.Clicks, err = links.Clicks(ctx, r.config.Pool, store, id); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/base/throttle"
 	"github.com/awda/awda/internal/consent/importfile"
+	"github.com/awda/awda/internal/integration/incoming"
 	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
@@ -93,9 +94,12 @@ var classes = []class{
 	{is(workflow.ErrMovedOn), http.StatusConflict, "moved_on", ""},
 	{is(workflow.ErrNotAllowed), http.StatusConflict, "not_allowed", ""},
 	{is(tenant.ErrOvertaken), http.StatusConflict, "overtaken", ""},
+	{is(tenant.ErrTestEnded), http.StatusConflict, "test_ended", ""},
+	{is(tenant.ErrNotGuarded), http.StatusConflict, "not_guarded", ""},
 	{is(access.ErrLastOwner), http.StatusConflict, "last_owner", ""},
 	{is(outgoing.ErrOff), http.StatusConflict, "endpoint_off", ""},
 	{is(outgoing.ErrBusy), http.StatusConflict, "delivery_busy", ""},
+	{is(incoming.ErrMappingChanged), http.StatusConflict, "mapping_changed", ""},
 	{is(ErrKeyInUse), http.StatusConflict, "key_in_use", ""},
 }
 

@@ -33,9 +33,9 @@ document.addEventListener("htmx:xhr:progress", ({ detail, target }) => {
 
 document.addEventListener("htmx:sendError", showOffline);
 
-// A proxy's error page must not replace a form and what was typed in it.
+// A proxy's error page must not replace a form and what was typed in it. An answer that names its own target is Awda's.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (detail.xhr.status < 400) return;
+  if (detail.xhr.status < 400 || detail.xhr.getResponseHeader("HX-Retarget")) return;
   if (detail.target !== document.body || !detail.serverResponse.includes('id="app"')) {
     detail.shouldSwap = false;
     showOffline();
@@ -46,8 +46,11 @@ function arrive() {
   const app = document.getElementById("app");
   [root.lang, root.dir] = [app.lang, app.dir];
   app.querySelector(".menu [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  const tab = app.querySelector("nav.tabs [aria-current]");
+  if (tab && tab.parentElement.scrollWidth > tab.parentElement.clientWidth) tab.scrollIntoView({ block: "nearest", inline: "center" });
 
-  const problems = [...app.querySelectorAll(".problem:not(td *)")];
+  // The editor's mistakes stay while other things are done, so it decides itself when to go to one.
+  const problems = [...app.querySelectorAll(".problem:not(td *, #editor *)")];
   for (const problem of problems) {
     for (let fold = problem.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   }
@@ -80,9 +83,12 @@ document.addEventListener("click", async (event) => {
 // A link cannot carry the session's header, and htmx would take the answer to a form's button for a page.
 async function download(control) {
   const headers = session.token ? { [session.header]: session.token } : {};
-  const response = await (control.form
-    ? fetch(control.formAction, { method: "POST", body: new FormData(control.form), headers })
-    : fetch(control.href, { headers }));
+  const { form } = control;
+  const query = form?.method === "get" && new URLSearchParams(new FormData(form, control));
+  const response = await (form && !query
+    ? fetch(control.formAction, { method: "POST", body: new FormData(form), headers })
+    : fetch(query ? `${control.formAction}?${query}` : control.href, { headers }));
+  if (query && response.status === 422) return form.requestSubmit(); // its own page says what is wrong
   if (!response.ok) throw new Error(response.statusText);
   const link = document.createElement("a");
   link.href = URL.createObjectURL(await response.blob());

@@ -1,55 +1,69 @@
-// The policy editor: placeholders, the week's grid, and a warning before work is lost.
+// The policy editor: placeholders, the Enter key, and keeping one's place when the form is drawn again.
 
-const hoursPerDay = 24;
-let lastText, painting, unsaved = false;
+let lastText;
+let openFolds = [];
 
 document.addEventListener("focusin", ({ target }) => {
-  if (target.matches("#editor :is([name*='.text.'], [name*='.subject.'], [name$='.parameters'])")) lastText = target;
+  if (target.matches(".language :is(input, textarea)")) lastText = target;
+});
+
+// The field keeps the focus, so a phone's keyboard stays open.
+document.addEventListener("mousedown", (event) => {
+  if (event.target.matches("[data-insert]")) event.preventDefault();
 });
 
 document.addEventListener("click", ({ target }) => {
-  if (!target.dataset.insert || !lastText?.isConnected) return;
-  lastText.setRangeText(`{{${target.dataset.insert}}}`, lastText.selectionStart, lastText.selectionEnd, "end");
-  lastText.focus();
-  lastText.dispatchEvent(new Event("input", { bubbles: true }));
+  if (!target.dataset.insert) return;
+  const column = target.closest(".language");
+  const text = column.contains(lastText) ? lastText : column.querySelector("textarea");
+  if (text !== lastText) text.setSelectionRange(text.value.length, text.value.length);
+  text.setRangeText(`{{${target.dataset.insert}}}`, text.selectionStart, text.selectionEnd, "end");
+  text.focus();
+  text.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
-const isHour = (element) => element.matches?.(".week input");
-
-// Dragging gives every hour that it crosses the state that the first one gets.
-document.addEventListener("pointerdown", ({ target, pointerType }) => {
-  painting = isHour(target) && pointerType === "mouse" ? { first: target, quiet: !target.checked } : undefined;
-});
-document.addEventListener("pointerover", ({ target, buttons }) => {
-  if (painting && buttons === 1 && isHour(target) && target !== painting.first) {
-    painting.first.checked = target.checked = painting.quiet;
-    target.dispatchEvent(new Event("input", { bubbles: true }));
+document.addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  if (target.matches("[data-insert]") && (key === "ArrowLeft" || key === "ArrowRight")) {
+    const onwards = (key === "ArrowLeft") === (document.dir === "rtl");
+    (onwards ? target.nextElementSibling : target.previousElementSibling)?.focus();
+  }
+  // In any other field, Enter saves the draft.
+  if (key === "Enter" && target.matches("#journey :is(input, select)")) event.preventDefault();
+  if (key === "Enter" && target.matches("#editor input[name=to]")) {
+    event.preventDefault();
+    document.getElementById("send-test").click();
   }
 });
 
-// The grid is one stop for Tab, and the arrows move within it.
-document.addEventListener("keydown", (event) => {
-  if (!isHour(event.target)) return;
-  const hours = [...document.querySelectorAll(".week input")];
-  const hoursAcross = hours[0].offsetTop === hours[1].offsetTop;
-  const [across, down] = hoursAcross ? [1, hoursPerDay] : [hoursPerDay, 1];
-  const right = document.dir === "rtl" ? -across : across;
-  const next = hours[hours.indexOf(event.target) + { ArrowRight: right, ArrowLeft: -right, ArrowDown: down, ArrowUp: -down }[event.key]];
-  if (!next) return;
-  event.preventDefault();
-  [event.target.tabIndex, next.tabIndex] = [-1, 0];
-  next.focus();
+// The answer will replace the form, and would take with it whatever was typed meanwhile.
+document.addEventListener("beforeinput", (event) => {
+  if (event.target.matches("#editor.htmx-request *")) event.preventDefault();
 });
+
+document.addEventListener("htmx:beforeSwap", () => {
+  openFolds = [...document.querySelectorAll("#editor details[id][open]")].map(({ id }) => id);
+});
+document.addEventListener("htmx:afterSwap", () => {
+  for (const id of openFolds) document.getElementById(id)?.setAttribute("open", "");
+});
+
+function unfold(element) {
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+}
 
 document.addEventListener("awda:page", ({ detail: app }) => {
-  app.querySelectorAll(".week input").forEach((hour, i) => (hour.tabIndex = i === 0 ? 0 : -1));
-  unsaved &&= app.dataset.page === "editor";
   if (app.dataset.page === "draft") scrollTo(0, 0); // the editor's form keeps its place on other pages too
-});
+  const form = app.querySelector("#editor");
+  if (!form) return;
+  form.querySelectorAll(".problem").forEach(unfold);
 
-document.addEventListener("input", ({ target }) => (unsaved ||= target.matches("#editor *")));
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-document.addEventListener("htmx:confirm", (event) => {
-  const leaving = unsaved && !event.target.closest("#editor, [data-quiet]");
-  if (leaving && !confirm(document.getElementById("editor").dataset.unsaved)) event.preventDefault();
+  // A mistake in one line of a list is shown at the list's field.
+  const named = (name) => form.querySelector(`[data-live="${CSS.escape(name)}"]`);
+  const part = named(form.dataset.reveal) ?? named(form.dataset.reveal.replace(/\[\d+\]$/, ""));
+  if (!part) return;
+  unfold(part);
+  const field = part.closest(".field");
+  (field ?? (part.hasChildNodes() ? part : part.parentElement)).scrollIntoView({ block: field ? "center" : "start" });
+  field?.querySelector("input, select, textarea").focus({ preventScroll: true });
 });

@@ -1,0 +1,111 @@
+// Package spell records the periods in which something held many carts at once, such as a pause or a spent quota. A
+// spell is one row however many carts it holds. Whoever owns the cause records it, in the transaction that changes it.
+package spell
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/shop"
+)
+
+// Work is what a spell holds up: one of these, or the sending on one channel.
+type Work string
+
+// The kinds of work.
+const (
+	Everything Work = "everything"
+	FirstReads Work = "first_reads" // of the carts that Awda has only heard of
+	Sending    Work = "sending"
+)
+
+// On is the sending on one channel.
+func On(channel shop.Channel) Work { return Work(channel) }
+
+// Obstacle is what a spell is about.
+type Obstacle struct {
+	Store shop.StoreID // empty for every store
+	Cause shop.WaitCause
+	Holds Work
+}
+
+// Spell is one period of an obstacle.
+type Spell struct {
+	Obstacle
+	From  time.Time
+	Until time.Time // zero while its end is not known
+}
+
+// linger keeps a spell going until the queues have had their next look, so that a cause which comes straight back makes
+// one spell and not hundreds.
+const linger = time.Second
+
+// extendSQL makes the obstacle's running spell last until $5, or begins one at $4. Two processes may each begin one.
+// That does no harm, since they say the same and End ends both.
+const extendSQL = `
+	WITH running AS (SELECT began_at FROM spells WHERE store_id = $1 AND cause = $2 AND holds = $3 AND ended_at >= $4),
+	extended AS (
+		UPDATE spells SET ended_at = $5
+		WHERE store_id = $1 AND cause = $2 AND holds = $3 AND began_at IN (SELECT * FROM running) AND ended_at < $5)
+	INSERT INTO spells (store_id, cause, holds, began_at, ended_at)
+	SELECT $1, $2, $3, $4, $5 WHERE NOT EXISTS (SELECT FROM running) ON CONFLICT DO NOTHING`
+
+// Begin starts a spell that lasts until End is called, unless one is running.
+func Begin(ctx context.Context, q db.Querier, o Obstacle, now time.Time) error {
+	return extend(ctx, q, o, now, pgtype.Timestamptz{InfinityModifier: pgtype.Infinity, Valid: true})
+}
+
+// Expect records an obstacle that ends by itself at a time.
+func Expect(ctx context.Context, q db.Querier, o Obstacle, now, until time.Time) error {
+	return extend(ctx, q, o, now, db.Time(until.Add(linger)))
+}
+
+func extend(ctx context.Context, q db.Querier, o Obstacle, now time.Time, until pgtype.Timestamptz) error {
+	if _, err := q.Exec(ctx, extendSQL, o.Store, o.Cause, o.Holds, now, until); err != nil {
+		return fmt.Errorf("record a spell of %s: %w", o.Cause, err)
+	}
+	return nil
+}
+
+// End ends the obstacle's running spell, if it has one.
+func End(ctx context.Context, q db.Querier, o Obstacle, now time.Time) error {
+	_, err := q.Exec(ctx, `
+		UPDATE spells SET ended_at = greatest(began_at, $4) WHERE store_id = $1 AND cause = $2 AND holds = $3 AND ended_at > $4`,
+		o.Store, o.Cause, o.Holds, now)
+	if err != nil {
+		return fmt.Errorf("end a spell of %s: %w", o.Cause, err)
+	}
+	return nil
+}
+
+// Set calls Begin if the obstacle stands, and otherwise End.
+func Set(ctx context.Context, q db.Querier, o Obstacle, stands bool, now time.Time) error {
+	if stands {
+		return Begin(ctx, q, o, now)
+	}
+	return End(ctx, q, o, now)
+}
+
+// Between lists the spells, a store's own and every store's, that overlap a period. The oldest comes first.
+func Between(ctx context.Context, q db.Querier, store shop.StoreID, from, until time.Time) ([]Spell, error) {
+	return db.Collect(ctx, q, func(row pgx.CollectableRow) (s Spell, err error) {
+		err = row.Scan(&s.Store, &s.Cause, &s.Holds, db.ScanTime(&s.From), db.ScanTime(&s.Until))
+		return s, err
+	}, `
+		SELECT store_id, cause, holds, began_at, nullif(ended_at, 'infinity') FROM spells
+		WHERE store_id IN ($1, '') AND ended_at > $2 AND began_at <= $3 ORDER BY began_at`, store, from, until)
+}
+
+// Prune deletes a store's spells that ended before the oldest cart that it keeps was heard of.
+func Prune(ctx context.Context, p db.Pruner, before shop.Cutoffs) error {
+	return p.DeleteWhere(ctx, "spells", `ended_at < $2 AND ended_at < coalesce((SELECT min(heard_at) FROM carts WHERE store_id = $1), $2)`,
+		before.Carts)
+}
+
+// Purge deletes all of a store's spells.
+func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "spells") }

@@ -1,0 +1,74 @@
+package console
+
+import (
+	"net/url"
+	"reflect"
+	"strings"
+
+	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
+)
+
+// arrangeEditor adds, removes, moves or opens a part of the form, and saves nothing. The button's "op" value says what
+// to do, such as "remove steps[1]". A channel's name as the verb adds a message for that channel.
+func arrangeEditor(v *visit) error {
+	f := policyForm{v.form}
+	verb, name, _ := strings.Cut(v.text("op"), " ")
+	list, i := splitEntry(name)
+	count, reveal := len(f.rows(list)), ""
+	switch exists := 0 <= i && i < count; {
+	case verb == "open":
+		f.openStep(name)
+	case verb == "reveal":
+		reveal = name
+	case verb == "remove" && exists:
+		f.remove(name, v.entryLabel(name))
+	case verb == "undo":
+		f.undoRemoval()
+	case verb == "raise" && exists && i > 0:
+		f.rearrange(list, func(entries []url.Values) []url.Values {
+			entries[i-1], entries[i] = entries[i], entries[i-1]
+			return entries
+		})
+	case verb == "add" && list == "quiet_hours":
+		reveal = indexed(list, count) + ".from"
+		f.Set(reveal, "")
+	case verb == "add" && list == "variants":
+		f.addVariant()
+	case verb == "add" && strings.HasSuffix(list, "steps"):
+		f.addStep(list, count)
+	default:
+		f.addMessage(list, shop.Channel(verb))
+	}
+	return v.showEditor(func(e *editor) {
+		if mistakes := e.MistakesIn(name); verb == "open" && len(mistakes) > 0 {
+			reveal = mistakes[0].Field
+		}
+		e.reveal(reveal)
+	})
+}
+
+// splitEntry splits a name such as "steps[1]" into its list and its index, which is 0 if it has none.
+func splitEntry(name string) (list string, index int) {
+	suffix := lastIndex.FindString(name)
+	return strings.TrimSuffix(name, suffix), int(parseID(strings.Trim(suffix, "[]")))
+}
+
+// addStep adds a step with the default wording, due a day after the last one.
+func (f policyForm) addStep(list string, index int) {
+	defaults := policy.Default().Steps
+	step := defaults[min(index, len(defaults)-1)]
+	if last, ok := tryDecode[policy.Duration](f.scalar(indexed(list, index-1)+".after", durationType)); ok {
+		step.After = last + policy.Duration(units[0].length)
+	}
+	f.encode(indexed(list, index), reflect.ValueOf(step))
+	f.openStep(indexed(list, index))
+}
+
+func (f policyForm) addMessage(list string, channel shop.Channel) {
+	for _, message := range policy.Default().Steps[0].Messages {
+		if message.Channel == channel {
+			f.encode(indexed(list, len(f.rows(list))), reflect.ValueOf(message))
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/awda/awda/shop"
+)
+
+// SampleCart is a made-up cart. Its shopper has had no earlier message, and never comes back to it.
+type SampleCart struct {
+	LeftAt      time.Time
+	Total       shop.Money
+	Returning   bool
+	Zone        *time.Location // the store's
+	ShopperZone *time.Location // may be nil
+	Reachable   []shop.Channel // the shopper has an address and consent for these
+	Connected   []shop.Channel
+}
+
+// Journey is all that a policy does with one cart.
+type Journey struct {
+	Messages  []JourneyMessage `json:"messages" nullable:"false"`
+	Dropped   []PassedStep     `json:"dropped" nullable:"false" doc:"The other steps, each with the reason that the cart does not get it."`
+	ExpiresAt time.Time        `json:"expires_at" doc:"When the cart is too old."`
+}
+
+// JourneyMessage is one reminder of a journey.
+type JourneyMessage struct {
+	Step    int          `json:"step" doc:"From 1."`
+	Channel shop.Channel `json:"channel"`
+	DueAt   time.Time    `json:"due_at" doc:"When the cart was left, plus the step's delay."`
+	Delays  []Delay      `json:"delays" nullable:"false" doc:"The rules that moved it from due_at, in turn."`
+	At      time.Time    `json:"at"`
+
+	Coupon   bool     `json:"coupon" doc:"It carries the step's coupon."`
+	NoCoupon NoCoupon `json:"no_coupon,omitempty" enum:"no_wording,coupon_period" doc:"Why it does not, although the step has one."`
+}
+
+// NoCoupon says why a message goes without its step's coupon.
+type NoCoupon string
+
+// The reasons for which a message has no coupon.
+const (
+	NoCouponWording    NoCoupon = "no_wording"    // its channel's message has no with_coupon
+	WithinCouponPeriod NoCoupon = "coupon_period" // an earlier step gave another coupon
+)
+
+// Journey runs the planner for a made-up cart from its first step to its last, as the engine would if Awda heard of the
+// cart at once and every message went out on time. The result does not depend on today's date, go-live or backfill.
+func (d *Document) Journey(cart SampleCart) Journey {
+	journey := Journey{Messages: []JourneyMessage{}, Dropped: []PassedStep{}, ExpiresAt: d.MaxCartAge.after(cart.LeftAt)}
+	p := planner{Document: d, Facts: cart.facts(), now: cart.LeftAt, expiresAt: journey.ExpiresAt}
+	var coupons issuedCoupons
+	for {
+		decision := d.Plan(p.Facts, p.now)
+		if decision.Verdict != Send {
+			journey.Dropped = append(journey.Dropped, p.neverSent(decision)...)
+			return journey
+		}
+		next := decision.Next
+		message := JourneyMessage{Step: next.Step, Channel: next.Channel, DueAt: next.After.after(cart.LeftAt), At: next.At}
+		message.Delays = p.delays(message)
+		message.Coupon, message.NoCoupon = coupons.offer(d, next, cart.Zone)
+		journey.Messages, journey.Dropped = append(journey.Messages, message), append(journey.Dropped, decision.Passed...)
+
+		p.now, p.Used = next.At, UsedStep{Position: next.Step, After: next.After, Final: next.Final, At: next.At}
+		p.Contacts = append(p.Contacts, Contact{Cart: p.Cart.ID, At: next.At})
+	}
+}
+
+func (c SampleCart) facts() Facts {
+	return Facts{
+		Zone: c.Zone, ShopperZone: c.ShopperZone, StartedAt: c.LeftAt, HeardAt: c.LeftAt, LastActivity: c.LeftAt, Returning: c.Returning,
+		Cart:      &shop.Cart{ID: "sample", Total: c.Total, Items: []shop.Item{{Quantity: 1}}, CheckoutURL: "sample", CreatedAt: c.LeftAt},
+		Addressed: c.Reachable, Consented: c.Reachable, Connected: c.Connected,
+	}
+}
+
+// neverSent gives the reason for each step that is left when a journey ends.
+func (p *planner) neverSent(last Decision) []PassedStep {
+	steps := *p
+	steps.Used.Final = false // or the steps after the last one that applied would go unexplained
+	dropped := steps.passedOver(len(p.Steps))
+	for i, step := range dropped {
+		if step.Reason == Overtaken { // nothing is wrong with the step itself, so the whole cart was stopped
+			dropped[i].Reason = last.Reason
+		}
+	}
+	return dropped
+}
+
+// delays lists the rules that moved a message from its due time.
+func (p *planner) delays(m JourneyMessage) []Delay {
+	limits := p.limits(p.due(m.Step-1), m.Channel)
+	candidates := append([]Delay{
+		{Settle, p.Settle.after(p.HeardAt)},
+		{MinCartAge, p.MinCartAge.after(p.Cart.CreatedAt)},
+		// A step may fall due while the one before it is still held. It then waits for that one, and for the gap after it.
+		{MinGap, p.messagesAllow(1, p.MinGap)},
+	}, limits[1:]...)
+	delays, at := []Delay{}, m.DueAt
+	for _, delay := range candidates {
+		if delay.Until.After(at) {
+			delays, at = append(delays, delay), delay.Until
+		}
+	}
+	return delays
+}
+
+// issuedCoupons are the coupons of one journey so far.
+type issuedCoupons struct {
+	all    []shop.Coupon
+	lastAt time.Time
+}
+
+// offer says whether a reminder carries its step's coupon, by the gate's own rules.
+func (c *issuedCoupons) offer(d *Document, r Reminder, zone *time.Location) (carried bool, why NoCoupon) {
+	step := d.Steps[r.Step-1]
+	_, worded := step.MessageOn(r.Channel).Couponed()
+	switch {
+	case step.Coupon.IsZero():
+		return false, ""
+	case !worded:
+		return false, NoCouponWording
+	case slices.ContainsFunc(c.all, func(earlier shop.Coupon) bool { return step.Coupon.Reuses(earlier, r.At) }):
+		return true, ""
+	case len(c.all) > 0 && !d.AllowsAnotherCoupon(c.lastAt, r.At):
+		return false, WithinCouponPeriod
+	}
+	c.all, c.lastAt = append(c.all, step.Coupon.Issue("", r.At, zone)), r.At
+	return true, ""
+}

@@ -1,0 +1,59 @@
+package shop
+
+import (
+	"strconv"
+	"sync"
+	"time"
+	_ "time/tzdata" // a zone must not depend on the host's files
+
+	"github.com/nyaruka/phonenumbers"
+)
+
+// ZoneName names a time zone, such as "Asia/Dubai". The empty name stands for an unknown one.
+type ZoneName string
+
+var loadedZones sync.Map // ZoneName → *time.Location, since loading one parses a file
+
+// Location returns the zone, or nil if it is unknown.
+func (n ZoneName) Location() *time.Location {
+	cached, _ := loadedZones.Load(n)
+	if zone, ok := cached.(*time.Location); ok {
+		return zone
+	}
+	if n == "" || n == "Local" { // the library would take these for UTC and the host's zone
+		return nil
+	}
+	zone, err := time.LoadLocation(string(n))
+	if err != nil {
+		return nil
+	}
+	loadedZones.Store(n, zone)
+	return zone
+}
+
+// Zone names the time zone of a phone's country. It is empty for an email address, and where the country's clocks differ.
+func (a Address) Zone() ZoneName {
+	number, err := phonenumbers.Parse(string(a), homeRegion)
+	if err != nil || a.Domain() != "" {
+		return ""
+	}
+	names, err := phonenumbers.GetTimezonesForPrefix(strconv.Itoa(int(number.GetCountryCode())))
+	if err != nil {
+		return ""
+	}
+	first := ZoneName(names[0])
+	for _, name := range names {
+		if !sameClock(first.Location(), ZoneName(name).Location()) {
+			return ""
+		}
+	}
+	return first
+}
+
+// sameClock reports whether two zones show the same time in winter and in summer, as London and Guernsey do.
+func sameClock(a, b *time.Location) bool {
+	agreeIn := func(month time.Month) bool {
+		return time.Date(2026, month, 15, 0, 0, 0, 0, a).Equal(time.Date(2026, month, 15, 0, 0, 0, 0, b))
+	}
+	return a != nil && b != nil && agreeIn(time.January) && agreeIn(time.July)
+}
