@@ -44,7 +44,7 @@ func (d dispatcher) unsettledLanes(ctx context.Context) ([]Lane, error) {
 func (d dispatcher) claimLookups(ctx context.Context, lane Lane, limit int) ([]lookupJob, error) {
 	token := newClaimToken()
 	return db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (lookupJob, error) {
-		job := lookupJob{claim: Claim{Store: lane.Store, token: token}}
+		job := lookupJob{claim: Claim{Store: lane.Store, Channel: lane.Channel, token: token}}
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt, &job.claim.Account,
 			&job.status, &job.reference, &job.sealed, db.ScanTime(&job.permittedAt))
 		return job, err

@@ -78,6 +78,7 @@ type Claim struct {
 	Store   shop.StoreID
 	Cart    shop.CartID
 	Attempt int
+	Channel shop.Channel
 	Account shop.AccountID
 	Replay  bool // the message is Unknown, and is sent again to a provider that recognises a repeat
 	Probe   bool // the message tests whether a paused account works again

@@ -104,7 +104,8 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 	}
 	token := newClaimToken()
 	jobs, err := db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
-		job := sendJob{claim: Claim{Store: lane.Store, Account: current.ID, Probe: current.Paused, token: token}, account: account}
+		claim := Claim{Store: lane.Store, Channel: lane.Channel, Account: current.ID, Probe: current.Paused, token: token}
+		job := sendJob{claim: claim, account: account}
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt)
 		return job, err
 	}, `

@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,8 +41,8 @@ func (p *problems) decodeStruct(at path, raw json.RawMessage, target reflect.Val
 		part.setDefaults()
 	}
 	fields := map[string]reflect.Value{}
-	for field, value := range target.Fields() {
-		fields[jsonName(field)] = value
+	for _, field := range Fields(target.Type()) {
+		fields[jsonName(field)] = target.FieldByIndex(field.Index)
 	}
 	given := func(name string) bool { return p.stated[at.field(name)] }
 	p.eachMember(at, raw, func(key string, value json.RawMessage) {
@@ -52,7 +53,7 @@ func (p *problems) decodeStruct(at path, raw json.RawMessage, target reflect.Val
 			p.decode(at.field(key), value, field)
 		}
 	})
-	for field := range target.Fields() {
+	for _, field := range Fields(target.Type()) {
 		name, partner := jsonName(field), field.Tag.Get("dependentRequired")
 		if isRequired(field) && !given(name) {
 			p.addUnreadable(at.field(name), shop.ErrRequired)
@@ -123,6 +124,11 @@ func (p *problems) eachMember(at path, raw json.RawMessage, visit func(key strin
 		seen[key] = true
 		visit(key, value)
 	}
+}
+
+// Fields lists the fields of a part of a document as JSON has them: those of an embedded struct count as its own.
+func Fields(part reflect.Type) []reflect.StructField {
+	return slices.DeleteFunc(reflect.VisibleFields(part), func(field reflect.StructField) bool { return field.Anonymous })
 }
 
 func isNull(raw json.RawMessage) bool { return string(raw) == "null" }

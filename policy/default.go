@@ -27,7 +27,10 @@ func Default() Document {
 			{From: 22 * 60, To: 9 * 60, Channels: []shop.Channel{shop.WhatsApp, shop.Email}},
 			{From: 22 * 60, To: 12 * 60, Channels: []shop.Channel{shop.WhatsApp, shop.Email}, During: Ramadan},
 		},
-		Exclude:      Exclusions{Products: []shop.ProductID{}, Customers: []shop.CustomerID{}, EmailDomains: []string{}, Crawlers: true},
+		Exclude: Exclusions{
+			Selection: Selection{Products: []shop.ProductID{}, Categories: []shop.CategoryID{}, Groups: []shop.GroupID{}},
+			Customers: []shop.CustomerID{}, EmailDomains: []string{}, Crawlers: true,
+		},
 		Flood:        FloodLimit{Carts: 350, Within: 10 * minute, TimesUsual: 10},
 		CouponPeriod: 720 * hour,
 		Steps: []Step{

@@ -18,6 +18,8 @@ func (d *Document) Merge(preferred, other *Document) Document {
 	merged.Variants = mergeLists(d.Variants, preferred.Variants, other.Variants, alikeVariants, mergeVariant)
 	merged.QuietHours = mergeSets(d.QuietHours, preferred.QuietHours, other.QuietHours)
 	merged.Exclude.Products = mergeSets(d.Exclude.Products, preferred.Exclude.Products, other.Exclude.Products)
+	merged.Exclude.Categories = mergeSets(d.Exclude.Categories, preferred.Exclude.Categories, other.Exclude.Categories)
+	merged.Exclude.Groups = mergeSets(d.Exclude.Groups, preferred.Exclude.Groups, other.Exclude.Groups)
 	merged.Exclude.Customers = mergeSets(d.Exclude.Customers, preferred.Exclude.Customers, other.Exclude.Customers)
 	merged.Exclude.EmailDomains = mergeSets(d.Exclude.EmailDomains, preferred.Exclude.EmailDomains, other.Exclude.EmailDomains)
 	return merged

@@ -77,22 +77,12 @@ func (p *problems) checkAmounts(at path, amounts map[string]string) {
 }
 
 func (p *problems) checkExclusions(at path, exclude Exclusions) {
-	for i, id := range exclude.Products {
-		p.checkID(at.field("products").index(i), string(id))
-	}
-	for i, id := range exclude.Customers {
-		p.checkID(at.field("customers").index(i), string(id))
-	}
+	p.checkSelection(at, exclude.Selection)
+	checkIDs(p, at.field("customers"), exclude.Customers)
 	for i, domain := range exclude.EmailDomains {
 		if utf8.RuneCountInString(domain) > maxDomainLength || !domainPattern.MatchString(domain) {
 			p.add(at.field("email_domains").index(i), errNotADomain)
 		}
-	}
-}
-
-func (p *problems) checkID(at path, id string) {
-	if !idPattern.MatchString(id) {
-		p.add(at, errNotAnID)
 	}
 }
 

@@ -17,6 +17,10 @@ type (
 	CustomerID string
 	// ProductID names a product within its store.
 	ProductID string
+	// CategoryID names a category of products within its store.
+	CategoryID string
+	// GroupID names a group of customers within its store.
+	GroupID string
 )
 
 // Channel is a way to reach a shopper.

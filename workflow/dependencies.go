@@ -48,6 +48,9 @@ type Consents interface {
 
 // Composer renders messages, and stores their links in the transaction.
 type Composer interface {
+	// Prepare does whatever takes time for a draft, such as uploading its picture. It runs before the gate reads the cart,
+	// so the draft has the cart as it was last read, with no name or address, and no coupon.
+	Prepare(ctx context.Context, store shop.Store, draft Draft) error
 	Compose(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []Draft) ([]providers.Message, error)
 	// Addressee returns whom a message was rendered for, or "" if it never was.
 	Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID, attempt int) (shop.Address, error)
@@ -75,9 +78,11 @@ type IncomingReply struct {
 
 // Draft is a permitted message that has yet to be rendered.
 type Draft struct {
-	Cart    shop.Cart // as just read
-	Attempt int
-	Wording policy.Message
-	Coupon  shop.Coupon // zero for none
-	UTM     policy.UTM
+	// Cart is as just read, less what cannot be bought. Its first item is the one that the message is about.
+	Cart     shop.Cart
+	Products map[shop.ProductID]shop.Product // those that may be named and shown
+	Attempt  int
+	Wording  policy.Message
+	Coupon   shop.Coupon // zero for none
+	UTM      policy.UTM
 }

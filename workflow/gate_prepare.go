@@ -34,18 +34,25 @@ func (e *Engine) lastPolicy(store shop.StoreID) *policy.Document {
 // nothing to prepare, and it makes no query.
 func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool, err error) {
 	claim, guess := req.claim, e.lastPolicy(req.claim.Store)
-	if !claim.Replay && !guess.NeedsOrderHistory() && !guess.OffersCoupons() {
+	if !claim.Replay && !guess.NeedsOrderHistory() && !guess.OffersCoupons() && claim.Channel != shop.WhatsApp {
 		return true, nil
 	}
-	var offer couponRow
+	var (
+		offer    couponRow
+		store    shop.Store
+		pictured Draft
+	)
 	s := scope{carts: []shop.CartID{claim.Cart}, claimed: true}
 	err = e.transact(ctx, claim.Store, s, func(tx pgx.Tx, u *unit) (err error) {
-		u.cause, offer = byGate, couponRow{}
+		u.cause, offer, store, pictured = byGate, couponRow{}, u.store, Draft{}
 		c := u.carts[claim.Cart]
 		m := c.message(claim.Attempt)
 		u.advance(c)
 		proceed = m.AwaitsPermit(claim) && (!claim.Replay || c.state == Dispatched && u.maySend(m.Channel, claim))
 		req.preparation = preparation{askAudience: u.lacksAudience(c)}
+		if proceed && !claim.Replay && c.arm == policy.Reminded {
+			pictured = Draft{Cart: c.snapshot.Cart, Attempt: m.Attempt, Wording: u.wording(m)}
+		}
 		if !proceed || claim.Replay || req.askAudience || !u.offersCoupon(c, m) {
 			return nil
 		}
@@ -54,6 +61,9 @@ func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool,
 		}
 		return err
 	})
+	if err == nil && pictured.Wording.Picture {
+		err = e.config.Composer.Prepare(ctx, store, pictured)
+	}
 	if err == nil && offer.Code != "" {
 		req.coupon, err = e.obtainCoupon(ctx, claim.Store, offer)
 	}

@@ -52,7 +52,8 @@ func (f policyForm) encode(at string, value reflect.Value) {
 	case isText:
 		f.Set(at, fmt.Sprint(text))
 	case value.Kind() == reflect.Struct:
-		for field, part := range value.Fields() {
+		for _, field := range policy.Fields(value.Type()) {
+			part := value.FieldByIndex(field.Index)
 			if name, optional := jsonField(at, field); !optional || !part.IsZero() {
 				f.encode(name, part)
 			}
@@ -80,7 +81,7 @@ func (f policyForm) decode(at string, t reflect.Type, optional bool) json.RawMes
 	switch kind := t.Kind(); {
 	case kind == reflect.Struct:
 		members := map[string]json.RawMessage{}
-		for field := range t.Fields() {
+		for _, field := range policy.Fields(t) {
 			name, optional := jsonField(at, field)
 			if value := f.decode(name, field.Type, optional); value != nil {
 				members[name[strings.LastIndex(name, ".")+1:]] = value
