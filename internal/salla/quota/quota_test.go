@@ -211,3 +211,13 @@ func TestMetricsCountByPurposeAlone(t *testing.T) {
 		"awda_store_throttles_total gate": 0, "awda_store_throttles_total sweep": 1,
 	})
 }
+
+func TestACallIsNotDebitedIfItsShortageCannotBeRecorded(t *testing.T) {
+	r := newRig(t)
+	before := r.status().Balance
+	assert.Must(r.Pool.Exec(t.Context(), `ALTER TABLE spells ADD CHECK (false)`))
+	if _, err := r.quota.Take(t.Context(), "a", quota.Cost{Purpose: shop.ForGate, Calls: 40}); err == nil {
+		t.Fatal("the calls were granted")
+	}
+	assert.Equal(t, "the balance", r.status().Balance, before)
+}

@@ -1,8 +1,6 @@
 package quota
 
 import (
-	"context"
-
 	"github.com/awda/awda/internal/base/spell"
 	"github.com/awda/awda/shop"
 )
@@ -14,9 +12,9 @@ func platformFailing() spell.Obstacle {
 	return spell.Obstacle{Cause: shop.WaitPlatform, Holds: spell.Everything}
 }
 
-// recordShortage records for how long a budget that has just been saved keeps the store's carts waiting. First reads are
-// held well before sends are, since their floor is higher.
-func (q *Quota) recordShortage(ctx context.Context, store shop.StoreID, l storeState) error {
+// shortages returns the spells for which a budget keeps the store's carts waiting. First reads are held well before
+// sends are, since their floor is higher.
+func (l *storeState) shortages(store shop.StoreID) (spells []spell.Spell) {
 	for _, need := range []struct {
 		work spell.Work
 		cost Cost
@@ -24,10 +22,8 @@ func (q *Quota) recordShortage(ctx context.Context, store shop.StoreID, l storeS
 		trial := l.budget
 		if wait := max(trial.draw(need.cost), l.budget.blockedUntil.Sub(l.now)); wait > 0 {
 			short := spell.Obstacle{Store: store, Cause: shop.WaitQuota, Holds: need.work}
-			if err := spell.Expect(ctx, q.config.Pool, short, l.now, l.now.Add(wait)); err != nil {
-				return err
-			}
+			spells = append(spells, spell.Spell{Obstacle: short, From: l.now, Until: l.now.Add(wait)})
 		}
 	}
-	return nil
+	return spells
 }

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/spell"
 	"github.com/awda/awda/shop"
 )
 
@@ -79,11 +82,8 @@ func (q *Quota) applyBatch(ctx context.Context, store shop.StoreID, entries []op
 		if l.budget == before {
 			return receipts, nil
 		}
-		switch saved, err := q.save(ctx, store, l); {
-		case err != nil:
-			return nil, err
-		case saved:
-			return receipts, q.recordShortage(ctx, store, l)
+		if saved, err := q.save(ctx, store, l); saved || err != nil {
+			return receipts, err
 		}
 	}
 }
@@ -108,10 +108,29 @@ func (q *Quota) load(ctx context.Context, store shop.StoreID) (l storeState, err
 	return l, nil
 }
 
-// save reports false if the row has changed since it was read.
-func (q *Quota) save(ctx context.Context, store shop.StoreID, l storeState) (bool, error) {
+// save writes a budget and its shortages, or neither. It reports false if the row has changed since it was read.
+func (q *Quota) save(ctx context.Context, store shop.StoreID, l storeState) (saved bool, err error) {
+	shortages := l.shortages(store)
+	if len(shortages) == 0 { // the usual case, which is spared a transaction's round trips
+		return saveBudget(ctx, q.config.Pool, store, l)
+	}
+	err = db.Tx(ctx, q.config.Pool, func(tx pgx.Tx) error {
+		if saved, err = saveBudget(ctx, tx, store, l); !saved {
+			return err
+		}
+		for _, s := range shortages {
+			if err := spell.Expect(ctx, tx, s.Obstacle, s.From, s.Until); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return saved, err
+}
+
+func saveBudget(ctx context.Context, q db.Querier, store shop.StoreID, l storeState) (bool, error) {
 	b := l.budget
-	tag, err := q.config.Pool.Exec(ctx, `
+	tag, err := q.Exec(ctx, `
 		INSERT INTO quotas (store_id, version, stated_limit, balance, sweep_share, customers, refilled_at, blocked_until)
 		VALUES ($1, $2::bigint + 1, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (store_id) DO UPDATE SET version = excluded.version,
