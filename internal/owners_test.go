@@ -72,7 +72,9 @@ var owners = map[string]map[string]erasure{
 		"stores": impersonal, "store_log": impersonal, "spent_refresh_tokens": impersonal, "accounts": impersonal, "contacts": impersonal,
 		"plans": impersonal, "policy_drafts": impersonal, "ticks": impersonal, "fleet": impersonal, "guard_pauses": impersonal,
 	},
-	"internal/merchant/access":   {"members": impersonal, "sessions": impersonal, "audit_log": impersonal, "audit_facts": impersonal},
+	"internal/merchant/access": {
+		"members": impersonal, "sessions": impersonal, "audit_log": impersonal, "audit_facts": impersonal, "audit_mentions": deleted,
+	},
 	"internal/merchant/linkhost": {"link_hosts": impersonal},
 	"internal/merchant/mailer":   {"letters": impersonal, "invitees": impersonal},
 	"internal/consent": {

@@ -67,6 +67,9 @@ func (e *Engine) DecideEach(ctx context.Context, store shop.StoreID, carts []See
 		if err != nil {
 			return tally, err
 		}
+		for _, id := range sliceutil.Without(s.carts, done.Refused) {
+			audit.Name(ctx, audit.Mention{Cart: id})
+		}
 		tally = Tally{Decided: tally.Decided + done.Decided, Closed: tally.Closed + done.Closed, Refused: append(tally.Refused, done.Refused...)}
 	}
 	audit.Note(ctx, audit.Action, decision.Action)

@@ -55,6 +55,8 @@ func (p *parts) chores() []func(context.Context) {
 		p.outgoing.RunPruning,
 		p.incoming.RunPruning,
 		queue.Chore{Name: "idempotency keys", Logger: c.Logger, Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.idempotency.Prune}.Run,
+		queue.Chore{Name: "storeless rows", Logger: c.Logger, Now: c.Now, Poll: c.slowPoll(), Every: 24 * time.Hour, Do: p.pruneInstallation}.Run,
+		p.overviews().WatchDelays,
 		func(ctx context.Context) { p.inbox.RunIndexing(ctx, p.consents) },
 		func(ctx context.Context) { p.stores.WatchInstalls(ctx, pollsPerInstallCheck*c.Poll) },
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -44,11 +45,20 @@ func (p *parts) retention() retention.Service {
 	}
 }
 
+// pruneInstallation deletes the old rows that belong to no store, which no store's pruning reaches.
+func (p *parts) pruneInstallation(ctx context.Context) (more bool, err error) {
+	before := p.config.Now().Add(-p.config.KeepCarts)
+	moreSpells, spellsErr := spell.PruneStoreless(ctx, p.pool, before)
+	moreAlerts, alertsErr := alert.PruneStoreless(ctx, p.pool, before)
+	return moreSpells || moreAlerts, errors.Join(spellsErr, alertsErr)
+}
+
 // owners lists who deletes from each table. The test in internal/owners_test.go fails if a table is left out.
 func (p *parts) owners() retention.Owners {
 	return retention.Owners{
 		Prune: []func(context.Context, db.Pruner, shop.Cutoffs) error{
 			inbox.Prune, p.engine.Prune, reconcile.Prune, catalog.Prune, consent.Prune, alert.Prune, spell.Prune, eventlog.Prune,
+			access.Prune,
 		},
 		Erase: []func(context.Context, pgx.Tx, shop.StoreID, shop.ErasedShopper) error{
 			reconcile.Erase,
@@ -58,6 +68,7 @@ func (p *parts) owners() retention.Owners {
 			idempotency.Erase,
 			catalog.Erase,
 			optin.Erase,
+			access.Erase,
 			p.consents.Erase, // after eventlog.Erase, since the opt-outs that it leaves are events that must stay
 		},
 		Purge: []func(context.Context, db.Pruner) error{

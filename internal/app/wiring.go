@@ -158,8 +158,10 @@ func (p *parts) wireRecovery(c Config) {
 		Pool: p.pool, Inbox: p.inbox, Policies: p.policies, Outbox: p.outbox, Replies: p.replies,
 		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents,
 		Enricher: p.composer.Details, Hasher: p.keyring, Sealer: p.keyring, Composer: p.composer, OptIns: p.optIns,
-		CartErasers: []func(*pgx.Batch, shop.StoreID, []shop.CartID){links.EraseCarts, conversation.EraseCarts, optin.EraseCarts},
-		Now:         c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
+		CartErasers: []func(*pgx.Batch, shop.StoreID, []shop.CartID){
+			links.EraseCarts, conversation.EraseCarts, optin.EraseCarts, access.EraseCarts,
+		},
+		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase,
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.cartViews = cartview.Views{Pool: p.pool, Outbox: p.outbox, Hasher: p.keyring, Sealer: p.keyring, Now: c.Now}

@@ -92,16 +92,25 @@ func logChanges(ctx context.Context, tx pgx.Tx, store shop.StoreID, changes []ch
 // Add records all of the records, or refuses them all with shop.FieldErrors. Once it has returned,
 // the gate permits no message to an address that it opted out, or on a channel that it barred.
 func (l *Ledger) Add(ctx context.Context, store shop.StoreID, records []Record, actor string) error {
-	counts := map[Status]int{}
-	for _, r := range records {
-		counts[r.Status]++
-	}
-	for status, count := range counts {
-		audit.Note(ctx, audit.Records+string(status), count)
-	}
+	l.noteForAudit(ctx, store, records)
 	return l.config.LongWork.WriteShort(ctx, l.config.Pool, store, func(tx pgx.Tx) error {
 		return l.AddIn(ctx, tx, store, records, actor)
 	})
+}
+
+func (l *Ledger) noteForAudit(ctx context.Context, store shop.StoreID, records []Record) {
+	counts, addresses := map[Status]int{}, map[shop.Address]bool{}
+	for _, r := range records {
+		counts[r.Status]++
+		if address, err := shop.ParseAddress(r.Channel, r.Address); err == nil { // otherwise the whole batch is refused
+			addresses[address] = true
+			audit.Name(ctx, audit.Mention{Person: address.Identifier(l.config.Hasher, store), Masked: address.Masked()})
+		}
+	}
+	audit.Note(ctx, audit.Addresses, len(addresses))
+	for status, count := range counts {
+		audit.Note(ctx, audit.Records+string(status), count)
+	}
 }
 
 // AddIn is Add inside the caller's transaction.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/eventlog"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -41,6 +42,8 @@ const (
 	LinkHostFailing    Kind = "link_host_failing"
 	PlanLapsed         Kind = "plan_lapsed"
 	NobodyReachable    Kind = "nobody_reachable"
+	QuotaSpent         Kind = "quota_spent"
+	RemindersLate      Kind = "reminders_late"
 	InstallLost        Kind = "install_lost"
 )
 
@@ -141,6 +144,12 @@ func List(ctx context.Context, q db.Querier, query Query) ([]Alert, error) {
 		ORDER BY id DESC LIMIT $4`, query.Store, query.OpenOnly, query.Before, query.Limit, query.Storeless)
 }
 
+// StoresWith lists the stores that have an open alert of one of some kinds.
+func StoresWith(ctx context.Context, q db.Querier, kinds ...Kind) ([]shop.StoreID, error) {
+	return db.Collect(ctx, q, pgx.RowTo[shop.StoreID],
+		`SELECT DISTINCT store_id FROM alerts WHERE resolved_at IS NULL AND kind = ANY($1)`, sliceutil.Strings(kinds))
+}
+
 // UnmailedSQL selects the open alerts that are yet to be emailed at the time $1.
 // A condition that comes and goes is emailed at most once a day.
 const UnmailedSQL = `
@@ -160,6 +169,11 @@ func MarkMailed(ctx context.Context, tx pgx.Tx, store shop.StoreID, now time.Tim
 // Prune deletes a store's alerts that were resolved before the cutoff for carts.
 func Prune(ctx context.Context, p db.Pruner, before shop.Cutoffs) error {
 	return p.DeleteWhere(ctx, "alerts", `resolved_at < $2`, before.Carts)
+}
+
+// PruneStoreless deletes some of the installation's own alerts that were resolved before a time, and reports whether more may be left.
+func PruneStoreless(ctx context.Context, q db.Querier, before time.Time) (more bool, err error) {
+	return db.Prune(ctx, q, "alerts", `store_id = '' AND resolved_at < $1`, before)
 }
 
 // Purge deletes all of a store's alerts.

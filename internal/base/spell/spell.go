@@ -101,10 +101,23 @@ func Between(ctx context.Context, q db.Querier, store shop.StoreID, from, until 
 		WHERE store_id IN ($1, '') AND ended_at > $2 AND began_at <= $3 ORDER BY began_at`, store, from, until)
 }
 
+// StoresHeld lists the stores in which a cause has held everything at some moment after a time.
+func StoresHeld(ctx context.Context, q db.Querier, cause shop.WaitCause, after time.Time) ([]shop.StoreID, error) {
+	return db.Collect(ctx, q, pgx.RowTo[shop.StoreID], `
+		SELECT id FROM stores, LATERAL (SELECT FROM spells WHERE store_id = id AND ended_at > $3 AND cause = $1 AND holds = $2 LIMIT 1) held`,
+		cause, Everything, after)
+}
+
 // Prune deletes a store's spells that ended before the oldest cart that it keeps was heard of.
 func Prune(ctx context.Context, p db.Pruner, before shop.Cutoffs) error {
 	return p.DeleteWhere(ctx, "spells", `ended_at < $2 AND ended_at < coalesce((SELECT min(heard_at) FROM carts WHERE store_id = $1), $2)`,
 		before.Carts)
+}
+
+// PruneStoreless deletes some of the spells that held every store, if they ended before a time and before the oldest cart
+// of any store was heard of. It reports whether more may be left.
+func PruneStoreless(ctx context.Context, q db.Querier, before time.Time) (more bool, err error) {
+	return db.Prune(ctx, q, "spells", `store_id = '' AND ended_at < $1 AND ended_at < coalesce((SELECT min(heard_at) FROM carts), $1)`, before)
 }
 
 // Purge deletes all of a store's spells.

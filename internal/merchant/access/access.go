@@ -100,5 +100,5 @@ func (s *Service) adminHash() string { return s.hash("admin", s.AdminToken) }
 
 // Purge deletes a store's members, sessions and audit log.
 func Purge(ctx context.Context, p db.Pruner) error {
-	return p.DeleteAll(ctx, "audit_facts", "audit_log", "members", "sessions")
+	return p.DeleteAll(ctx, "audit_mentions", "audit_facts", "audit_log", "members", "sessions")
 }

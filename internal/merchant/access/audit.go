@@ -55,24 +55,44 @@ func (s *Service) Perform(ctx context.Context, r Request, run func(context.Conte
 		run(ctx)
 		return nil
 	}
-	id, err := db.One(ctx, s.Pool, pgx.RowTo[int64],
-		`INSERT INTO audit_log (store_id, at, actor, operation, subject) VALUES ($1, $2, $3, $4, left($5, 100)) RETURNING id`,
-		r.Store, s.Now(), r.Actor(), r.Operation, r.Subject)
+	id, err := s.enter(ctx, s.Pool, r.Store, r.Actor(), r.Operation, r.Subject)
 	if err != nil {
-		return fmt.Errorf("write the audit log: %w", err)
+		return err
 	}
 	var result Result
-	facts := audit.Gather(ctx, func(ctx context.Context) { result = run(ctx) })
+	notes := audit.Gather(ctx, func(ctx context.Context) { result = run(ctx) })
 	switch ctx := context.WithoutCancel(ctx); {
 	case result == Unchanged:
 		_, err = s.Pool.Exec(ctx, `DELETE FROM audit_log WHERE store_id = $1 AND id = $2`, r.Store, id)
-	case result == Done && len(facts) > 0:
-		_, err = s.Pool.Exec(ctx, `INSERT INTO audit_facts (store_id, entry_id, facts) VALUES ($1, $2, $3)`, r.Store, id, facts)
+	case result == Done && len(notes.Facts) > 0:
+		err = s.saveNotes(ctx, r.Store, id, notes)
 	}
 	if err != nil {
 		s.Logger.Warn("an entry of the audit log stays as it was begun", "store", r.Store, "entry", id, "error", err)
 	}
 	return nil
+}
+
+// Record enters a change that no request with a role asked for, in the transaction that makes it.
+func (s *Service) Record(ctx context.Context, tx pgx.Tx, store shop.StoreID, actor string, what Operation, facts audit.Facts) error {
+	id, err := s.enter(ctx, tx, store, actor, what, "")
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, addFactsSQL, store, id, facts)
+	return err
+}
+
+const addFactsSQL = `INSERT INTO audit_facts (store_id, entry_id, facts) VALUES ($1, $2, $3)`
+
+func (s *Service) enter(ctx context.Context, q db.Querier, store shop.StoreID, actor string, what Operation, subject string) (int64, error) {
+	id, err := db.One(ctx, q, pgx.RowTo[int64],
+		`INSERT INTO audit_log (store_id, at, actor, operation, subject) VALUES ($1, $2, $3, $4, left($5, 100)) RETURNING id`,
+		store, s.Now(), actor, what, subject)
+	if err != nil {
+		return 0, fmt.Errorf("write the audit log: %w", err)
+	}
+	return id, nil
 }
 
 // AuditEntry is a line of the audit log.
@@ -83,6 +103,10 @@ type AuditEntry struct {
 	Operation Operation
 	Subject   string
 	Facts     audit.Facts
+
+	// The first few that it was about, without any that have since been erased or pruned. The addresses are masked.
+	Carts     []shop.CartID
+	Addresses []string
 
 	By     *Member // nil for the host
 	Member *Member // whom it was about, as they are now; nil unless the operation is about the team
@@ -95,6 +119,9 @@ func (s *Service) AuditLog(ctx context.Context, store shop.StoreID, before int64
 		SELECT id, at, actor, operation, subject, (SELECT facts FROM audit_facts WHERE store_id = $1 AND entry_id = id) AS facts
 		FROM audit_log WHERE store_id = $1 AND id < coalesce($2, 9223372036854775807) ORDER BY id DESC LIMIT $3`, store, db.Int(before), limit)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.addMentions(ctx, store, entries); err != nil {
 		return nil, err
 	}
 	var ids []int64

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/shop"
 )
@@ -93,10 +94,18 @@ func (s *Service) Invitation(ctx context.Context, token string) (Invitation, err
 }
 
 // ByInvitation accepts an invitation, and uses it up. Its hash stays, so that the link can say that it was used.
-func (s *Service) ByInvitation(ctx context.Context, token string) (Caller, error) {
-	return queryCaller(ctx, s.Pool, `
-		UPDATE members SET invited_until = NULL WHERE secret_hash = $1 AND invited_until > $2
-		RETURNING `+callerColumns, s.hash("invitation", token), s.Now())
+func (s *Service) ByInvitation(ctx context.Context, token string) (guest Caller, err error) {
+	err = db.Tx(ctx, s.Pool, func(tx pgx.Tx) error {
+		guest, err = queryCaller(ctx, tx, `
+			UPDATE members SET invited_until = NULL WHERE secret_hash = $1 AND invited_until > $2
+			RETURNING `+callerColumns, s.hash("invitation", token), s.Now())
+		if err != nil {
+			return err
+		}
+		facts := audit.Facts{audit.Member: fmt.Sprint(guest.Member), audit.Role: string(guest.Role)}
+		return s.Record(ctx, tx, guest.Store, guest.Actor(), AcceptInvitation, facts)
+	})
+	return guest, err
 }
 
 // ByPlatform accepts the token that a store's dashboard gives its frame. The

@@ -17,6 +17,9 @@ const (
 	PreviewCart    Operation = "preview-cart"    // a real cart, with its shopper's name
 )
 
+// AcceptInvitation has no rule, since it needs no role. It appears only in the audit log.
+const AcceptInvitation Operation = "accept-invitation"
+
 type rule struct {
 	roles   []Role // besides the host
 	audited bool

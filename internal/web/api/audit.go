@@ -10,19 +10,22 @@ import (
 	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/shop"
 )
 
 type auditEntry struct {
 	ID        textID           `json:"id"`
 	At        time.Time        `json:"at"`
 	Actor     string           `json:"actor"`
-	Operation access.Operation `json:"operation" doc:"An operation id of this document."`
+	Operation access.Operation `json:"operation" doc:"An operation id of this document, or what happened without a request, such as accept-invitation."`
 	Subject   string           `json:"subject,omitempty" doc:"The id or channel that it named."`
 
 	SubjectKind access.SubjectKind `json:"subject_kind,omitempty" doc:"What the subject is, such as member, cart or channel."`
 	ActorName   string             `json:"actor_name,omitempty"`
 	MemberName  string             `json:"member_name,omitempty" doc:"Of the person or key that it was about."`
 	Facts       audit.Facts        `json:"facts,omitempty" doc:"What it changed, such as paused, role or version."`
+	Carts       []shop.CartID      `json:"carts,omitempty" doc:"The first 20 of a bulk decision, less any that were erased or pruned."`
+	Addresses   []string           `json:"addresses,omitempty" doc:"Likewise for a batch of consents. They are masked."`
 }
 
 type auditPage struct {
@@ -51,7 +54,7 @@ func (s *server) listAudit(ctx context.Context, in *Paging) (*reply[auditPage], 
 func showAuditEntry(e access.AuditEntry) auditEntry {
 	shown := auditEntry{
 		ID: textIDOf(e.ID), At: e.At.UTC(), Actor: e.Actor, Operation: e.Operation,
-		Subject: e.Subject, SubjectKind: e.Operation.About(), Facts: e.Facts,
+		Subject: e.Subject, SubjectKind: e.Operation.About(), Facts: e.Facts, Carts: e.Carts, Addresses: e.Addresses,
 	}
 	if e.By != nil {
 		shown.ActorName = e.By.Name

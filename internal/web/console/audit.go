@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ type auditLine struct {
 	access.AuditEntry
 	What, Whom string
 	Details    []string
+	Unnamed    int // how many more carts or addresses it was about than it names
 }
 
 func showAudit(v *visit) error {
@@ -36,6 +38,10 @@ func (v *visit) describeEntry(e access.AuditEntry) auditLine {
 	if paused, err := strconv.ParseBool(e.Facts[audit.Paused]); err == nil && len(e.Facts) == 1 {
 		line.What = v.describePause(paused)
 		return line
+	}
+	if named := len(e.Carts) + len(e.Addresses); named > 0 {
+		all, _ := strconv.Atoi(cmp.Or(e.Facts[audit.Carts], e.Facts[audit.Addresses]))
+		line.Unnamed = max(0, all-named)
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Facts)) {
 		if name != audit.Member { // it is the line's subject

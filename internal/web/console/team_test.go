@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"path"
@@ -11,6 +12,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/shop"
 )
 
 func TestTheAuditLogNamesWhomAndWhat(t *testing.T) {
@@ -44,6 +46,34 @@ func TestTheAuditLogNamesWhomAndWhat(t *testing.T) {
 	expectPage(t, host.Get("/fleet/audit"), http.StatusOK, " UTC Admin Paused sending for all stores")
 }
 
+func TestTheAuditLogNamesSomeCartsAndPeopleUntilTheyAreErased(t *testing.T) {
+	w, s := liveStore(t)
+	var shoppers []fakesalla.Shopper
+	for range 22 {
+		shopper := s.NewShopper("Noura")
+		shopper.Email = ""
+		shoppers = append(shoppers, shopper)
+	}
+	s.Grant(shoppers...)
+	erased, kept := s.Abandon(fakesalla.Cart{Shopper: shoppers[0]}), s.Abandon(fakesalla.Cart{Shopper: shoppers[1]})
+	w.Settle()
+	w.Must(http.MethodPost, s.Path("/carts/stop"), fmt.Sprintf(`{"carts": [{"id": %q}, {"id": "404"}, {"id": %q}]}`, erased.ID, kept.ID))
+	masked := shop.Address(shoppers[1].Phone).Masked()
+	expectPage(t, w.SignIn(s.Key("owner"), "en").Get(s.Page("/team/audit")), http.StatusOK,
+		fmt.Sprintf("%s %s", erased.ID, kept.ID), "Addresses: 22", masked, "Others: 2")
+
+	w.Must(http.MethodPost, s.Path("/shoppers/erase"), `{"address": "`+shoppers[0].Phone+`"}`)
+	var carts, addresses []string
+	for _, e := range get[struct {
+		Entries []struct{ Carts, Addresses []string }
+	}](s, "/audit").Entries {
+		carts, addresses = append(carts, e.Carts...), append(addresses, e.Addresses...)
+	}
+	assert.Equal(t, "the carts", carts, []string{string(kept.ID)})
+	assert.Equal(t, "how many addresses", len(addresses), 19)
+	assert.Equal(t, "the first", addresses[0], masked)
+}
+
 func TestAnInvitationSaysWhatItIsForOrWhyItIsClosed(t *testing.T) {
 	w, s := liveStore(t)
 	invite := func() (id, link string) {
@@ -56,6 +86,7 @@ func TestAnInvitationSaysWhatItIsForOrWhyItIsClosed(t *testing.T) {
 	expectPage(t, stranger.Get(used), http.StatusOK, "دار الورد", "Marketer")
 	expectPage(t, stranger.Post(used, nil), http.StatusSeeOther)
 	expectPage(t, stranger.Post(used, nil), http.StatusUnprocessableEntity, "It has been used.")
+	expectPage(t, w.SignIn(w.Config.AdminToken, "en").Get(s.Page("/team/audit")), http.StatusOK, "Sara Accepted an invitationRole: Marketer")
 	id, replaced := invite()
 	w.Must(http.MethodPost, s.Path("/members/"+id+"/invitation"), "")
 	_, expired := invite()
