@@ -35,23 +35,29 @@ func (c Coupon) Discount() shop.Discount {
 
 func (c *Coupon) setDefaults() { c.ValidFor = defaultCouponLife }
 
-// CouponWording takes the place of all of a message's wording when a coupon was issued.
+// CouponWording takes the place of a message's wording when a coupon was issued.
 type CouponWording struct {
 	Subject    Localized `json:"subject,omitzero" doc:"For email."`
 	Text       Localized `json:"text,omitzero" doc:"It must show the code."`
 	Template   Localized `json:"template,omitzero" doc:"For WhatsApp: the name of an approved template."`
 	Parameters []string  `json:"parameters,omitzero" doc:"For WhatsApp: the values of the template's body. One must show the code."`
+
+	Preheader Localized `json:"preheader,omitzero" doc:"For email."`
+	Button    Localized `json:"button,omitzero" doc:"For email; in a language that it lacks, the message's own."`
+	Banner    Localized `json:"banner,omitzero" doc:"For email; the message's own if omitted."`
 }
 
 // Couponed returns the message as it is worded with a coupon. If it has no such
 // wording, it returns the message as it is and false.
 func (m Message) Couponed() (Message, bool) {
 	w := m.WithCoupon
-	if cmp.Or(w.Subject, w.Text, w.Template) == (Localized{}) && len(w.Parameters) == 0 {
+	if cmp.Or(w.Subject, w.Text, w.Template, w.Preheader, w.Button, w.Banner) == (Localized{}) && len(w.Parameters) == 0 {
 		return m, false
 	}
 	return Message{
 		Channel: m.Channel, Subject: w.Subject, Text: w.Text,
 		Template: w.Template, Parameters: w.Parameters, LinkButton: m.LinkButton,
+		Layout: m.Layout, Preheader: w.Preheader, Banner: cmp.Or(w.Banner, m.Banner),
+		Button: Localized{Arabic: cmp.Or(w.Button.Arabic, m.Button.Arabic), English: cmp.Or(w.Button.English, m.Button.English)},
 	}, true
 }

@@ -42,7 +42,8 @@ func Default() Document {
 }
 
 // The Arabic avoids imperatives and vowel marks on pronouns, which would give
-// the shopper a gender. The English keeps to the SMS alphabet.
+// the shopper a gender. The English keeps to the SMS alphabet. An Arabic SMS has 134
+// characters in two segments, and its links take most of them, so it has no greeting.
 
 func firstReminder() []Message {
 	return []Message{
@@ -51,12 +52,15 @@ func firstReminder() []Message {
 			English: "Hi {{customer_name}}, your cart at {{store_name}} is waiting.\nYou can pick up where you left off with the button below.",
 		}},
 		defaultSMS(Localized{
-			Arabic:  "مرحبًا {{customer_name}}، سلتك في {{store_name}} بانتظارك:",
+			Arabic:  "سلتك في {{store_name}} بانتظارك:",
 			English: "Hi {{customer_name}}, your cart at {{store_name}} is waiting:",
 		}),
 		defaultEmail(Localized{
 			Arabic:  "سلتك في {{store_name}} بانتظارك",
 			English: "Your cart at {{store_name}} is waiting",
+		}, Localized{
+			Arabic:  "اختياراتك على بُعد خطوات بسيطة.",
+			English: "What you picked is only a few steps away.",
 		}, Localized{
 			Arabic:  "سعدنا بزيارتك، ويبدو أن طلبك من {{store_name}} لم يكتمل بعد. يمكنك العودة إلى سلتك وإتمامه من هنا:",
 			English: "Thank you for visiting {{store_name}}. It looks as if your order isn't finished yet. You can pick up where you left off:",
@@ -71,12 +75,15 @@ func secondReminder() []Message {
 			English: "Hi {{customer_name}}, still thinking about what you picked at {{store_name}}? It only takes a few steps to finish your order.",
 		}},
 		defaultSMS(Localized{
-			Arabic:  "حياك الله {{customer_name}}، خطوات بسيطة ويكتمل طلبك من {{store_name}}:",
+			Arabic:  "خطوة ويكتمل طلبك من {{store_name}}:",
 			English: "Hi {{customer_name}}, still deciding? Your cart at {{store_name}} is here:",
 		}),
 		defaultEmail(Localized{
 			Arabic:  "خطوات بسيطة ويكتمل طلبك من {{store_name}}",
 			English: "Still thinking about your cart at {{store_name}}?",
+		}, Localized{
+			Arabic:  "نظرة أخرى على اختياراتك؟",
+			English: "Take another look at what you picked.",
 		}, Localized{
 			Arabic:  "هل ما زالت اختياراتك من {{store_name}} في بالك؟ يسعدنا أن نجهّز طلبك، وإتمامه لا يحتاج إلا خطوات بسيطة:",
 			English: "Still thinking about what you picked at {{store_name}}? We'd love to get your order ready, and it only takes a few steps:",
@@ -91,12 +98,15 @@ func lastReminder() []Message {
 			English: "Hi {{customer_name}}, this is our last reminder of your cart at {{store_name}}. You're always welcome back.",
 		}},
 		defaultSMS(Localized{
-			Arabic:  "أهلًا {{customer_name}}، تذكير أخير بسلتك في {{store_name}}، وتسعدنا عودتك:",
+			Arabic:  "تذكير أخير بسلتك في {{store_name}}:",
 			English: "Hi {{customer_name}}, one last reminder of your cart at {{store_name}}:",
 		}),
 		defaultEmail(Localized{
 			Arabic:  "تذكير أخير بسلتك في {{store_name}}",
 			English: "One last reminder of your cart at {{store_name}}",
+		}, Localized{
+			Arabic:  "تسعدنا عودتك في أي وقت.",
+			English: "Come back whenever it suits you.",
 		}, Localized{
 			Arabic:  "لا نريد أن نثقل عليك، فهذا آخر تذكير بسلتك في {{store_name}}. تسعدنا عودتك في الوقت الذي يناسبك، وهذا رابط السلة:",
 			English: "We don't want to crowd your inbox, so this is our last note about your cart at {{store_name}}. You're always welcome back:",
@@ -111,11 +121,12 @@ func defaultSMS(lead Localized) Message {
 	}}
 }
 
-func defaultEmail(subject, lead Localized) Message {
-	return Message{Channel: shop.Email, Subject: subject, Text: Localized{
+// defaultEmail does not offer to "stop these messages", since spam filters score that phrase.
+func defaultEmail(subject, preheader, lead Localized) Message {
+	return Message{Channel: shop.Email, Subject: subject, Preheader: preheader, Text: Localized{
 		Arabic: "مرحبًا {{customer_name}}،\n\n" + lead.Arabic + "\n{{cart_link}}\n\n" +
 			"مع أطيب التحيات،\nفريق {{store_name}}\n\nلإيقاف هذه الرسائل:\n{{unsubscribe_link}}",
 		English: "Hi {{customer_name}},\n\n" + lead.English + "\n{{cart_link}}\n\n" +
-			"Warm regards,\nThe team at {{store_name}}\n\nTo stop these messages:\n{{unsubscribe_link}}",
+			"Warm regards,\nThe team at {{store_name}}\n\nTo opt out of cart reminders:\n{{unsubscribe_link}}",
 	}}
 }

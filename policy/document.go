@@ -28,12 +28,13 @@ type Document struct {
 
 	HoldoutPercent int `json:"holdout_percent" required:"false" doc:"The share of people who are left unreminded, to measure lift."`
 
-	Exclude      Exclusions `json:"exclude" required:"false"`
-	Flood        FloodLimit `json:"flood" required:"false" doc:"When look-alike carts are held for review."`
-	CouponPeriod Duration   `json:"coupon_period" required:"false" doc:"One person gets at most one coupon in this time."`
-	UTM          UTM        `json:"utm,omitzero" doc:"Tags for the page that the cart link leads to."`
-	Steps        []Step     `json:"steps" required:"false"`
-	Variants     []Variant  `json:"variants,omitzero" doc:"An A/B test: other sequences of steps, each for a share of people."`
+	Exclude      Exclusions   `json:"exclude" required:"false"`
+	Flood        FloodLimit   `json:"flood" required:"false" doc:"When look-alike carts are held for review."`
+	CouponPeriod Duration     `json:"coupon_period" required:"false" doc:"One person gets at most one coupon in this time."`
+	UTM          UTM          `json:"utm,omitzero" doc:"Tags for the page that the cart link leads to."`
+	ReplyTo      shop.Address `json:"reply_to,omitzero" doc:"Where a shopper's reply to an email goes; to its sender if omitted."`
+	Steps        []Step       `json:"steps" required:"false"`
+	Variants     []Variant    `json:"variants,omitzero" doc:"An A/B test: other sequences of steps, each for a share of people."`
 }
 
 // ConsentRule says what counts as consent.

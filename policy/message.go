@@ -12,6 +12,11 @@ type Message struct {
 	LinkButton bool          `json:"link_button,omitzero" doc:"For WhatsApp: fill the template's URL button with the cart link's token."`
 	WithCoupon CouponWording `json:"with_coupon,omitzero" doc:"What is said instead when a coupon was issued."`
 
+	Layout    Layout    `json:"layout,omitzero" enum:"compact,large_pictures,plain_letter" doc:"For email; compact if omitted."`
+	Preheader Localized `json:"preheader,omitzero" doc:"For email: the line that an inbox shows after the subject."`
+	Button    Localized `json:"button,omitzero" doc:"For email: the words on the cart's button."`
+	Banner    Localized `json:"banner,omitzero" doc:"For email: the https address of a picture above the text. One may serve both languages."`
+
 	Picture bool `json:"picture,omitzero" doc:"For WhatsApp: show the product's picture above the text, where it can be had."`
 
 	WaitForApproval bool `json:"wait_for_approval,omitzero" doc:"For a WhatsApp text: never send its last approved one in its place."`

@@ -14,7 +14,10 @@ type textField struct {
 }
 
 func (m Message) textFields(at path) []textField {
-	all := slices.Concat(m.Subject.textFields(at.field("subject")), m.Text.textFields(at.field("text")))
+	all := slices.Concat(
+		m.Subject.textFields(at.field("subject")), m.Preheader.textFields(at.field("preheader")),
+		m.Text.textFields(at.field("text")), m.Button.textFields(at.field("button")),
+	)
 	for i, parameter := range m.Parameters {
 		all = append(all, textField{at.field("parameters").index(i), parameter})
 	}

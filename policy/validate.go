@@ -61,6 +61,7 @@ func (p *problems) checkDocument(d *Document) {
 	p.checkFlood("flood", d.Flood)
 	p.checkCouponPeriod("coupon_period", d)
 	p.checkUTM("utm", d.UTM)
+	p.checkReplyTo("reply_to", d.ReplyTo)
 	p.checkSteps("steps", d.Steps)
 	p.checkVariants("variants", d.Variants)
 }

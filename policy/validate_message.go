@@ -26,7 +26,9 @@ func (p *problems) checkMessages(at path, messages []Message) {
 		p.checkWording(here, message)
 		p.checkNamesNoCoupon(here, message)
 		if couponed, ok := message.Couponed(); ok {
-			couponed.LinkButton = false // judged above
+			// What it takes from the message was judged above.
+			couponed.LinkButton, couponed.Layout = false, ""
+			couponed.Button, couponed.Banner = message.WithCoupon.Button, message.WithCoupon.Banner
 			p.checkWording(here.field("with_coupon"), couponed)
 			p.checkShowsCode(here.field("with_coupon"), couponed)
 		}
@@ -74,23 +76,6 @@ func (p *problems) checkSMS(at path, m Message) {
 	})
 }
 
-func (p *problems) checkEmail(at path, m Message) {
-	subject, text := at.field("subject"), at.field("text")
-	hasSubject := p.checkLocalized(subject, m.Subject, func(at path, line string) { p.checkLine(at, line, maxSubjectLength) })
-	hasText := p.checkLocalized(text, m.Text, func(at path, body string) { p.checkText(at, body, maxEmailLength) })
-	if !hasSubject || !hasText {
-		return
-	}
-	for _, language := range languages() {
-		switch name := string(language); {
-		case m.Subject.In(language) == "" && m.Text.In(language) != "":
-			p.add(subject.field(name), errRequiredByText)
-		case m.Subject.In(language) != "" && m.Text.In(language) == "":
-			p.add(text.field(name), errRequiredBySubject)
-		}
-	}
-}
-
 func (p *problems) checkNoForeignFields(at path, m Message) {
 	refuse := func(field string, foreign bool) {
 		if foreign {
@@ -98,6 +83,10 @@ func (p *problems) checkNoForeignFields(at path, m Message) {
 		}
 	}
 	refuse("subject", m.Channel != shop.Email && m.Subject != Localized{})
+	refuse("layout", m.Channel != shop.Email && m.Layout != "")
+	refuse("preheader", m.Channel != shop.Email && m.Preheader != Localized{})
+	refuse("button", m.Channel != shop.Email && m.Button != Localized{})
+	refuse("banner", m.Channel != shop.Email && m.Banner != Localized{})
 	refuse("template", m.Channel != shop.WhatsApp && m.Template != Localized{})
 	refuse("parameters", m.Channel != shop.WhatsApp && len(m.Parameters) > 0)
 	refuse("link_button", m.Channel != shop.WhatsApp && m.LinkButton)

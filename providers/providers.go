@@ -82,7 +82,9 @@ type Message struct {
 	StoreName      string        `json:"store_name,omitempty"`
 	Subject        string        `json:"subject,omitempty"`
 	Text           string        `json:"text,omitempty"`
-	HTML           string        `json:"html,omitempty"` // of an email, beside its Text
+	HTML           string        `json:"html,omitempty"`     // of an email, beside its Text
+	Preheader      string        `json:"-"`                  // the line that its HTML has for the inbox; a preview shows it apart
+	ReplyTo        shop.Address  `json:"reply_to,omitempty"` // of an email; without one, replies go to its sender
 	Template       Template      `json:"template,omitzero"`
 	UnsubscribeURL string        `json:"unsubscribe_url,omitempty"`
 	Segments       int           `json:"-"` // how many parts an SMS has; the outbox keeps this after it has dropped the text

@@ -85,4 +85,5 @@ type Draft struct {
 	Wording  policy.Message
 	Coupon   shop.Coupon // zero for none
 	UTM      policy.UTM
+	ReplyTo  shop.Address
 }

@@ -148,7 +148,10 @@ func (u *unit) issuePermits(
 		}
 		permits[i] = &outbox.Permit{Issued: checkedAt}
 		if req := requests[i]; !req.claim.Replay {
-			draft := Draft{Cart: req.read.cart, Attempt: m.Attempt, Wording: u.wording(m), Coupon: req.coupon, UTM: u.policy.Document.UTM}
+			draft := Draft{
+				Cart: req.read.cart, Attempt: m.Attempt, Wording: u.wording(m), Coupon: req.coupon,
+				UTM: u.policy.Document.UTM, ReplyTo: u.policy.Document.ReplyTo,
+			}
 			drafts, requestOf = append(drafts, draft), append(requestOf, i)
 		}
 	}

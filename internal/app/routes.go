@@ -18,6 +18,7 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/channel/callback"
 	"github.com/awda/awda/internal/message/links"
+	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/web"
 	"github.com/awda/awda/internal/web/api"
 	"github.com/awda/awda/internal/web/console"
@@ -44,6 +45,7 @@ func (p *parts) routes() http.Handler {
 		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.cartViews, Stores: p.stores, Consents: p.consents,
 		Engine: p.engine, Now: c.Now, Logger: c.Logger,
 	}.Mount(router)
+	preview.Mount(router)
 	p.optIns.Mount(router)
 	p.linkHosts.Mount(router)
 	if app, set := c.metaApp(p.client); set {

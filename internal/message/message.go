@@ -65,7 +65,7 @@ func (c Composer) origin(store shop.Store) string { return cmp.Or(store.LinkURL,
 func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.Known, cart, stop links.Token) providers.Message {
 	origin := c.origin(store)
 	return Render(Draft{
-		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon,
+		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon, ReplyTo: draft.ReplyTo,
 		Language: known.Languages[draft.Cart.Person.Customer], Products: known.Products,
 		Store: Storefront{
 			Name: store.Name, LogoURL: store.LogoURL, Color: store.Colour, Currency: store.Currency, Language: store.Language, Zone: store.Zone,

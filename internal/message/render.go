@@ -19,6 +19,7 @@ type Draft struct {
 	Cart     shop.Cart
 	Products map[shop.ProductID]shop.Product
 	Links    URLs
+	ReplyTo  shop.Address
 	Coupon   shop.Coupon // the one that was issued
 }
 
@@ -55,7 +56,7 @@ func Render(d Draft) providers.Message {
 	case shop.SMS:
 		message.Text = r.values.Fill(r.text())
 	case shop.Email:
-		message.Subject = r.subject()
+		message.Subject, message.Preheader, message.ReplyTo = r.subject(), r.preheader(), d.ReplyTo
 		message.Text, message.HTML = r.emailText(), r.emailHTML()
 	}
 	return message

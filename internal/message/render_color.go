@@ -34,6 +34,7 @@ type palette struct {
 	Brand   rgb
 	OnBrand rgb // text on Brand
 	Edge    rgb // outlines Brand on white, however pale it is
+	Link    rgb // text on white
 	Tint    rgb // a wash behind dark text
 }
 
@@ -48,14 +49,22 @@ func paletteOf(color string) palette {
 	if !ok {
 		brand = slate
 	}
-	p := palette{Brand: brand, OnBrand: white, Edge: brand, Tint: white.mixed(brand, 0.06)}
+	p := palette{
+		Brand: brand, OnBrand: white, Tint: white.mixed(brand, 0.06),
+		Edge: brand.darkenedTo(outlineContrast), Link: brand.darkenedTo(textContrast),
+	}
 	if contrast(brand, white) < textContrast {
 		p.OnBrand = black // whatever is too pale for white is pale enough for black
 	}
-	for contrast(p.Edge, white) < outlineContrast {
-		p.Edge = p.Edge.mixed(black, 0.1)
-	}
 	return p
+}
+
+// darkenedTo returns the colour, made as much darker as it takes to have a contrast with white.
+func (c rgb) darkenedTo(least float64) rgb {
+	for contrast(c, white) < least {
+		c = c.mixed(black, 0.1)
+	}
+	return c
 }
 
 func (c rgb) mixed(other rgb, share float64) rgb {

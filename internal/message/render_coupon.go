@@ -26,6 +26,13 @@ func formatExpiry(expiry time.Time, language shop.Language) string {
 	return date + comma + expiry.Format(clock)
 }
 
+// voucher is the coupon as an email shows it.
+type voucher struct{ Offer, Code, Expiry string }
+
+func (r rendering) voucher() voucher {
+	return voucher{Offer: r.offer(), Code: r.Coupon.Code, Expiry: r.values.CouponExpiry}
+}
+
 // offer says what the coupon gives. It names no figure that it cannot state in
 // full, as when the store's currency is unknown.
 func (r rendering) offer() string {

@@ -1,49 +1,35 @@
 package message
 
 import (
-	_ "embed"
+	"cmp"
+	"embed"
 	"html/template"
 	"net/url"
 	"strings"
 
+	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
 
-// maxListedItems keeps the button within a scroll or two of the top.
-const maxListedItems = 5
-
 var (
-	//go:embed render_email.html
-	emailSource   string
-	emailTemplate = template.Must(template.New("email").Parse(emailSource))
+	//go:embed render_email*.html
+	emailSources   embed.FS
+	emailTemplates = template.Must(template.ParseFS(emailSources, "*.html"))
 )
 
-// email is what the template shows.
+// email is what the templates show.
 type email struct {
 	Language shop.Language
 	Say      phrases
 	Colors   palette
+	IsLetter bool
 
-	Subject, StoreName, LogoURL, CartURL string
-	Prose                                prose
-	Cart                                 listing
-	Coupon                               voucher
+	Subject, Preheader, StoreName, Button string
+	LogoURL, BannerURL, CartURL           string
+	Prose                                 prose
+	Cart                                  listing
+	Coupon                                voucher
 }
-
-// listing is the part of a cart that has names.
-type listing struct {
-	Items     []listedItem
-	HasImages bool
-	Others    int // the quantity that is not listed
-	Total     string
-}
-
-type listedItem struct {
-	Name, ImageURL, Total string
-	Quantity              int
-}
-
-type voucher struct{ Offer, Code, Expiry string }
 
 // emailText is the merchant's text, which gains a way to unsubscribe if it has none.
 func (r rendering) emailText() string {
@@ -51,46 +37,40 @@ func (r rendering) emailText() string {
 	if !strings.Contains(text, unsubscribePlaceholder) {
 		text = strings.TrimSpace(text) + "\n\n" + phrasesIn(r.language).Unsubscribe + ":\n" + unsubscribePlaceholder
 	}
-	return r.values.Fill(text)
+	var plain strings.Builder
+	for _, part := range r.spans(text, span{Text: r.Links.Cart}, span{Text: r.Links.Unsubscribe}) {
+		plain.WriteString(part.Text)
+	}
+	return plain.String()
 }
 
 func (r rendering) emailHTML() string {
+	wording, say := r.Wording, phrasesIn(r.language)
 	e := email{
-		Language: r.language, Say: phrasesIn(r.language), Colors: paletteOf(r.Store.Color),
-		Subject: r.subject(), StoreName: shop.Label(r.Store.Name), LogoURL: imageURL(r.Store.LogoURL), CartURL: r.Links.Cart,
-		Prose: r.prose(), Cart: r.listing(),
-	}
-	if r.Coupon.Code != "" {
-		e.Coupon = voucher{Offer: r.offer(), Code: r.Coupon.Code, Expiry: r.values.CouponExpiry}
+		Language: r.language, Say: say, Colors: paletteOf(r.Store.Color), IsLetter: wording.Layout == policy.PlainLetter,
+		Subject: r.subject(), Preheader: r.preheader(), StoreName: shop.Label(r.Store.Name),
+		Button:  cmp.Or(r.values.Fill(wording.Button.In(r.language)), say.Button),
+		LogoURL: imageURL(r.Store.LogoURL), BannerURL: imageURL(wording.Banner.In(wording.Banner.Choose(r.language))), CartURL: r.Links.Cart,
+		Prose: r.prose(), Cart: r.listing(), Coupon: r.voucher(),
 	}
 	var html strings.Builder
-	_ = emailTemplate.Execute(&html, e) // only a fault in the template could fail, whatever the data
+	_ = emailTemplates.ExecuteTemplate(&html, "render_email.html", e) // only a fault in the template could fail, whatever the data
 	return html.String()
 }
 
 func (r rendering) subject() string { return r.values.Fill(r.Wording.Subject.In(r.language)) }
 
-func (r rendering) listing() listing {
-	l := listing{Total: FormatMoney(r.Cart.Total, r.language)}
-	for _, item := range r.items {
-		if item.Name == "" || len(l.Items) == maxListedItems {
-			l.Others += item.Quantity
-			continue
-		}
-		image := imageURL(r.Products[item.Product].ImageURL)
-		l.HasImages = l.HasImages || image != ""
-		l.Items = append(l.Items, listedItem{
-			Name: item.Name, ImageURL: image, Total: FormatMoney(item.Total, r.language), Quantity: item.Quantity,
-		})
-	}
-	return l
-}
+func (r rendering) preheader() string { return r.values.Fill(r.Wording.Preheader.In(r.language)) }
 
 // imageURL returns "" for an address that a mail reader would show as a broken picture.
 func imageURL(text string) string {
-	address, err := url.Parse(text)
-	if err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
+	if !isWebAddress(text) {
 		return ""
 	}
 	return text
+}
+
+func isWebAddress(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && (address.Scheme == "https" || address.Scheme == "http")
 }

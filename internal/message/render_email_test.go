@@ -16,6 +16,7 @@ import (
 func offerDraft() Draft {
 	sar := func(amount string) shop.Money { return shop.Money{Amount: amount, Currency: "SAR"} }
 	wording := policy.Default().Steps[0].Messages[2]
+	wording.Preheader = policy.Localized{}
 	wording.WithCoupon = policy.CouponWording{
 		Subject: policy.Localized{Arabic: "هدية", English: "A gift"},
 		Text: policy.Localized{

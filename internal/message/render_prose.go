@@ -21,13 +21,11 @@ type prose struct {
 type (
 	paragraph []line
 	line      []span
-	span      struct{ Text, URL string }
 )
 
 var (
 	blankLines   = regexp.MustCompile(`\n\s*\n`)
 	loneCartLink = regexp.MustCompile(`(?m)^[ \t]*` + regexp.QuoteMeta(cartPlaceholder) + `[ \t]*$`)
-	anyLink      = regexp.MustCompile(regexp.QuoteMeta(cartPlaceholder) + "|" + regexp.QuoteMeta(unsubscribePlaceholder))
 )
 
 // prose lays the merchant's text out. The cart goes where its link has a line to itself, or else after the text. The
@@ -70,18 +68,7 @@ func (r rendering) paragraph(text string) (lines paragraph) {
 }
 
 // line shows each of our two links as words.
-func (r rendering) line(text string) (spans line) {
+func (r rendering) line(text string) line {
 	say := phrasesIn(r.language)
-	links := anyLink.FindAllString(text, -1)
-	for i, words := range anyLink.Split(text, -1) {
-		spans = append(spans, span{Text: r.values.Fill(words)})
-		switch {
-		case i == len(links):
-		case links[i] == cartPlaceholder:
-			spans = append(spans, span{say.CartLink, r.Links.Cart})
-		default:
-			spans = append(spans, span{say.Unsubscribe, r.Links.Unsubscribe})
-		}
-	}
-	return spans
+	return r.spans(text, span{Text: say.CartLink, URL: r.Links.Cart}, span{Text: say.Unsubscribe, URL: r.Links.Unsubscribe})
 }

@@ -17,6 +17,7 @@ var unquotable = strings.NewReplacer(`"`, "", `\`, "", "<", "", ">", "")
 type request struct {
 	From    string            `json:"from"`
 	To      []string          `json:"to"`
+	ReplyTo string            `json:"reply_to,omitempty"`
 	Subject string            `json:"subject"`
 	Text    string            `json:"text,omitempty"`
 	HTML    string            `json:"html,omitempty"`
@@ -35,6 +36,7 @@ func (s *sender) compose(message providers.Message) request {
 	composed := request{
 		From:    s.from.Address,
 		To:      []string{string(message.To)},
+		ReplyTo: string(message.ReplyTo),
 		Subject: email.OneLine(message.Subject),
 		Text:    message.Text,
 		HTML:    message.HTML,

@@ -83,7 +83,7 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 	switch {
 	case !email.IsAddress(string(message.To)):
 		return service.Result(providers.Unreachable, "not an email address")
-	case message.Reference == "" || !email.FitsBrackets(message.Reference+message.UnsubscribeURL):
+	case message.Reference == "" || !email.FitsBrackets(message.Reference+message.UnsubscribeURL) || !email.CanReplyTo(message.ReplyTo):
 		return service.Isolated(providers.Rejected, "malformed message")
 	}
 	reply, failure := s.api.PostJSON(ctx, "/emails", http.Header{"Idempotency-Key": {message.Reference}}, s.compose(message))

@@ -18,9 +18,15 @@ func (s *sender) compose(message providers.Message) ([]byte, error) {
 	if !email.FitsBrackets(message.Reference + message.UnsubscribeURL) {
 		return nil, errors.New("the reference or the unsubscribe URL does not fit in a header")
 	}
+	if !email.CanReplyTo(message.ReplyTo) {
+		return nil, errors.New("the address for replies does not fit in a header")
+	}
 	m := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	m.FromMailAddress(&mail.Address{Name: email.OneLine(cmp.Or(s.from.Name, message.StoreName)), Address: s.from.Address})
 	m.ToMailAddress(&mail.Address{Address: string(message.To)})
+	if message.ReplyTo != "" {
+		m.ReplyToMailAddress(&mail.Address{Address: string(message.ReplyTo)})
+	}
 	m.Subject(email.OneLine(message.Subject))
 	m.SetMessageIDWithValue(s.messageID(message))
 	if message.Language != "" {

@@ -86,7 +86,7 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 		c.querySelector("p").innerText, getComputedStyle(c).direction, getComputedStyle(no).borderColor,
 			String(yes.offsetWidth - no.offsetWidth >> 1 > 0),
 	])(`+card+`, `+card+`.querySelectorAll("button"))`), []string{
-		"هل تودّ أن يذكّرك <b>دار الورد</b> بسلتك إن لم تُتمّ طلبك، برسائل تسويقية عبر واتساب أو الرسائل النصية أو البريد الإلكتروني؟",
+		"هل يناسبك أن يذكّرك <b>دار الورد</b> بسلتك إن لم يكتمل طلبك، برسائل تسويقية عبر واتساب أو الرسائل النصية أو البريد الإلكتروني؟",
 		"rtl", "rgb(124, 45, 18)", "false",
 	})
 	v.Press(kb.Enter)

@@ -48,10 +48,11 @@ type phrases struct {
 	channels  map[shop.Channel]string
 }
 
+// The Arabic makes the shopper the subject of no verb, since that would give her or him a gender.
 var phrasesByLanguage = map[shop.Language]phrases{
 	shop.Arabic: {
 		Text: Text{
-			Question: "هل تودّ أن يذكّرك {{store_name}} بسلتك إن لم تُتمّ طلبك، برسائل تسويقية عبر {{channels}}؟",
+			Question: "هل يناسبك أن يذكّرك {{store_name}} بسلتك إن لم يكتمل طلبك، برسائل تسويقية عبر {{channels}}؟",
 			Note:     "يمكنك إيقاف الرسائل في أي وقت.", Yes: "نعم، ذكّروني", No: "لا، شكرًا",
 		},
 		thisStore: "هذا المتجر", comma: " أو ", or: " أو ",

@@ -56,7 +56,8 @@ func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) (
 			}
 			for _, coupon := range coupons {
 				preview := Preview{Step: i + 1, Channel: wording.Channel, Couponed: coupon.Code != ""}
-				preview.Message = s.Composer.Sample(store, workflow.Draft{Cart: cart, Wording: wording, Coupon: coupon}, known)
+				draft := workflow.Draft{Cart: cart, Wording: wording, Coupon: coupon, ReplyTo: sample.Document.ReplyTo}
+				preview.Message = s.Composer.Sample(store, draft, known)
 				if wording.Channel == shop.SMS {
 					preview.Size = message.Segments(preview.Message.Text)
 				}
@@ -69,6 +70,7 @@ func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) (
 
 func (s Service) cartFor(ctx context.Context, store shop.Store, sample Sample) (cart shop.Cart, known catalog.Known, err error) {
 	if sample.Cart == "" {
+		known.Products = madeUpProducts(s.Composer.PublicURL)
 		return madeUpCart(cmp.Or(sample.Language, store.Language), cmp.Or(store.Currency, shop.HomeCurrency)), known, nil
 	}
 	// A cart's record holds no name, so only the store can say how it would be greeted.
@@ -97,8 +99,8 @@ func madeUpCart(language shop.Language, currency string) shop.Cart {
 	return shop.Cart{
 		Person: shop.Person{Name: in("سارة", "Sara")}, Total: costing(madeUpTotal),
 		Items: []shop.Item{
-			{Name: in("قهوة سعودية بالهيل", "Saudi coffee with cardamom"), Quantity: 2, Total: costing("130")},
-			{Name: in("تمر سكري فاخر", "Premium Sukkari dates"), Quantity: 1, Total: costing("119")},
+			{Product: madeUpCoffee, Name: in("قهوة سعودية بالهيل", "Saudi coffee with cardamom"), Quantity: 2, Total: costing("130")},
+			{Product: madeUpDates, Name: in("تمر سكري فاخر", "Premium Sukkari dates"), Quantity: 1, Total: costing("119")},
 		},
 	}
 }

@@ -36,6 +36,7 @@ var (
 	resendIncomplete  = resendError{http.StatusUnprocessableEntity, "missing_required_field", "A field is missing."}
 	resendBadFrom     = resendError{http.StatusUnprocessableEntity, "invalid_from_address", "Invalid `from` field."}
 	resendBadTo       = resendError{http.StatusUnprocessableEntity, "validation_error", "Invalid `to` field."}
+	resendBadReplyTo  = resendError{http.StatusUnprocessableEntity, "validation_error", "Invalid `reply_to` field."}
 	resendBadTag      = resendError{http.StatusUnprocessableEntity, "validation_error", "A tag is not valid."}
 	resendKeyInUse    = resendError{http.StatusConflict, "concurrent_idempotent_requests", "The first request is running."}
 	resendKeyMisused  = resendError{http.StatusConflict, "invalid_idempotent_request", "The key had another body."}
@@ -139,6 +140,9 @@ func readResend(request gjson.Result) Attempt {
 		Headers: mail.Header{"From": {request.Get("from").Str}},
 		Tags:    map[string]string{},
 	}
+	for _, address := range request.Get("reply_to").Array() { // one address, or a list
+		textproto.MIMEHeader(attempt.Headers).Add("Reply-To", address.Str)
+	}
 	for name, value := range request.Get("headers").Map() {
 		textproto.MIMEHeader(attempt.Headers).Set(name, value.Str)
 	}
@@ -166,6 +170,8 @@ func checkResend(r *http.Request, account *Account, attempt Attempt) resendError
 		return resendBadDomain
 	case toErr != nil:
 		return resendBadTo
+	case checkReplyTo(attempt.Headers) != nil:
+		return resendBadReplyTo
 	}
 	for name, value := range attempt.Tags {
 		if !tagPattern.MatchString(name) || !tagPattern.MatchString(value) {

@@ -137,7 +137,17 @@ func readMail(content []byte) (Attempt, error) {
 	reference, _, _ := strings.Cut(strings.TrimPrefix(parsed.Header.Get("Message-ID"), "<"), "@")
 	attempt := Attempt{Reference: reference, Subject: subject, Headers: parsed.Header}
 	err = attempt.readPart(textproto.MIMEHeader(parsed.Header), parsed.Body)
-	return attempt, err
+	return attempt, errors.Join(err, checkReplyTo(parsed.Header))
+}
+
+// checkReplyTo refuses a Reply-To header that holds anything but addresses.
+func checkReplyTo(header mail.Header) error {
+	for _, addresses := range header["Reply-To"] {
+		if _, err := mail.ParseAddressList(addresses); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readPart takes the text or the HTML from a part, or from the parts within it.

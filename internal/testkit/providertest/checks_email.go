@@ -10,6 +10,7 @@ import (
 
 var emailChecks = checks{
 	"mail offers one-click unsubscribing": oneClick,
+	"replies go where the message says":   repliesTo,
 	"text adds no header or recipient":    injected,
 }
 
@@ -32,6 +33,21 @@ func oneClick(r *Rig) {
 	}
 }
 
+func repliesTo(r *Rig) {
+	without, with := r.Message(1), r.Message(2)
+	with.ReplyTo = "care@brand.example"
+	r.Send(without, providers.Accepted)
+	r.Send(with, providers.Accepted)
+	r.WantAttempts(2, 2)
+	attempts := r.Account.Attempts()
+	if got, has := attempts[0].Headers["Reply-To"]; has {
+		r.Errorf("a message without the address has Reply-To %q", got)
+	}
+	if got, err := attempts[1].Headers.AddressList("Reply-To"); err != nil || len(got) != 1 || got[0].Address != string(with.ReplyTo) {
+		r.Errorf("Reply-To is %q: %v", attempts[1].Headers.Get("Reply-To"), err)
+	}
+}
+
 func injected(r *Rig) {
 	texts := []string{"plain", "a\r\nBcc: x@example.com", "نورة\nX-Added: 1\r\n\r\nbody", `a" <x@example.com>, "b\`, "a\x00\u0085b"}
 	for n, text := range texts {
@@ -49,12 +65,14 @@ func injected(r *Rig) {
 	}
 
 	const added = ">\r\nBcc: x@example.com"
-	link, reference, address := r.Message(1), r.Message(1), r.Message(1)
+	link, reference, address, replies := r.Message(1), r.Message(1), r.Message(1), r.Message(1)
+	replies.ReplyTo = "care@brand.example" + added
 	link.UnsubscribeURL += added
 	reference.Reference += added
 	address.To += ", x@example.com"
 	r.Send(link, providers.Rejected)
 	r.Send(reference, providers.Rejected)
+	r.Send(replies, providers.Rejected)
 	r.Send(address, providers.Unreachable)
 	r.WantAttempts(len(texts), len(texts))
 }

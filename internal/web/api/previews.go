@@ -31,6 +31,8 @@ type Preview struct {
 	WithCoupon bool               `json:"with_coupon"`
 	Language   shop.Language      `json:"language"`
 	Subject    string             `json:"subject,omitempty"`
+	Preheader  string             `json:"preheader,omitempty"`
+	ReplyTo    shop.Address       `json:"reply_to,omitempty"`
 	Text       string             `json:"text,omitempty"`
 	HTML       string             `json:"html,omitempty"`
 	Template   providers.Template `json:"template,omitzero"`
@@ -146,7 +148,7 @@ func showPreview(p preview.Preview) Preview {
 	m := p.Message
 	return Preview{
 		Step: p.Step, Channel: p.Channel, WithCoupon: p.Couponed, Language: m.Language,
-		Subject: m.Subject, Text: m.Text, HTML: m.HTML, Template: m.Template, SMS: p.Size,
+		Subject: m.Subject, Preheader: m.Preheader, ReplyTo: m.ReplyTo, Text: m.Text, HTML: m.HTML, Template: m.Template, SMS: p.Size,
 	}
 }
 

@@ -33,7 +33,7 @@ func (e editor) previewOpenStep() (map[shop.Language][]preview.Preview, error) {
 	v, previews := e.visit, map[shop.Language][]preview.Preview{}
 	for _, language := range languages {
 		rendered, err := v.Channels.Previews.Preview(v.ctx, v.store, preview.Sample{
-			Document: policy.Document{Steps: []policy.Step{step}}, Language: language,
+			Document: policy.Document{Steps: []policy.Step{step}, ReplyTo: shop.Address(e.value("reply_to"))}, Language: language,
 		})
 		if err != nil {
 			return nil, err

@@ -160,8 +160,14 @@ func (v *visit) textsOf(heading string, m policy.Message) (texts []labelledText)
 	for _, language := range languages {
 		suffix := " (" + v.term("language", language) + ")"
 		add(v.t("field.subject")+suffix, m.Subject.In(language))
+		add(v.t("field.preheader")+suffix, m.Preheader.In(language))
 		add(v.t("field.text")+suffix, m.Text.In(language))
+		add(v.t("field.button")+suffix, m.Button.In(language))
+		add(v.t("field.banner")+suffix, m.Banner.In(language))
 		add(v.t("field.template")+suffix, m.Template.In(language))
+	}
+	if m.Layout != "" {
+		add(v.t("field.layout"), v.term("layout", m.Layout))
 	}
 	add(v.t("field.parameters"), strings.Join(m.Parameters, "\n"))
 	return texts

@@ -28,7 +28,7 @@ const unitSuffix = ":unit"
 
 var (
 	durationType    = reflect.TypeFor[policy.Duration]()
-	freeTextPattern = regexp.MustCompile(`\.(ar|en|parameters|name)$|^utm\.`)
+	freeTextPattern = regexp.MustCompile(`\.(ar|en|parameters|name)$|^utm\.|^reply_to$`)
 )
 
 // isFreeText reports whether a field's digits and commas are to be kept as they were typed.

@@ -22,12 +22,13 @@ const richPolicy = `{
 		{"dates": {"from": "2027-03-09", "to": "2027-03-12"}}, {"from": "20:00", "to": "12:00", "during": "ramadan"}],
 	"holdout_percent": 5, "exclude": {"products": ["1", "2"], "customers": ["3"], "email_domains": ["a.example"], "crawlers": false},
 	"flood": {"carts": 0, "within": "5m", "times_usual": 3}, "coupon_period": "240h",
-	"utm": {"source": "awda ٢", "medium": "m", "campaign": "c"},
+	"utm": {"source": "awda ٢", "medium": "m", "campaign": "c"}, "reply_to": "Care@a.example",
 	"steps": [{"after": "45m", "when": {"min_value": {"SAR": "10"}, "max_value": {"USD": "90"}, "customers": "returning"},
 		"coupon": {"kind": "percentage", "percent": 10, "max_amount": "30", "valid_for": "36h"}, "messages": [
 		{"channel": "whatsapp", "template": {"ar": "a", "en": "b"}, "parameters": ["{{customer_name}}, ١", "{{cart_total}}"], "link_button": true,
 			"with_coupon": {"template": {"ar": "c"}, "parameters": ["{{coupon_code}}"]}},
-		{"channel": "email", "subject": {"ar": "خصم ١٠"}, "text": {"ar": "سطر\n\nآخر {{cart_link}}"}}]},
+		{"channel": "email", "subject": {"ar": "خصم ١٠"}, "text": {"ar": "سطر\n\nآخر {{cart_link}}"},
+			"layout": "large_pictures", "preheader": {"ar": "٣ أيام"}, "button": {"ar": "عودة"}, "banner": {"en": "https://a.example/١,2.png"}}]},
 		{"after": "9h", "messages": [{"channel": "whatsapp", "text": {"en": "Your cart is waiting."}, "wait_for_approval": true}]}]}`
 
 func TestFormGivesBackTheDocumentThatFilledIt(t *testing.T) {
@@ -51,6 +52,7 @@ func TestMistakesAreNamedByTheirFields(t *testing.T) {
 		"frequency_cap.messages": "", "min_cart_value.SAR": "كثير",
 		"steps[1].after": "0", "steps[0].messages[1].text.ar": "{{name}}", "steps[0].messages[0].text.ar": "أهلًا {{customer_name}}",
 		"steps[0].messages[2].subject.en": "", "quiet_hours[0].to": "25:00", "flood.carts": "1", "utm.source": "<b>",
+		"reply_to": "care", "steps[0].messages[2].banner.ar": "banner.png",
 	} {
 		f := policyForm{url.Values{}}
 		f.fill(policy.Default())

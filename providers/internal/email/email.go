@@ -31,6 +31,11 @@ func IsAddress(text string) bool {
 	return err == nil && strings.EqualFold(string(normal), text)
 }
 
+// CanReplyTo reports whether an address may stand in Reply-To, which is optional.
+func CanReplyTo(address shop.Address) bool {
+	return address == "" || IsAddress(string(address)) && IsASCII(string(address))
+}
+
 // IsASCII reports whether the text can travel without SMTPUTF8.
 func IsASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
