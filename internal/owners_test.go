@@ -86,6 +86,7 @@ var owners = map[string]map[string]erasure{
 	"internal/channel/watemplate":   {"templates": impersonal, "template_checks": impersonal},
 	"internal/message/links":        {"links": deleted, "clicks": deleted},
 	"internal/message/conversation": {"replies": deleted},
+	"internal/message/picture":      {"pictures": impersonal},
 	"internal/message/catalog":      {"details": deleted},
 	"internal/integration/incoming": {"sources": impersonal, "source_events": impersonal},
 	"internal/integration/outgoing": {"webhook_deliveries": cleared, "webhook_attempts": cleared, "webhook_endpoints": impersonal},

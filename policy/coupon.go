@@ -42,6 +42,8 @@ type CouponWording struct {
 	Template   Localized `json:"template,omitzero" doc:"For WhatsApp: the name of an approved template."`
 	Parameters []string  `json:"parameters,omitzero" doc:"For WhatsApp: the values of the template's body. One must show the code."`
 
+	PictureTemplate Localized `json:"picture_template,omitzero" doc:"With picture: a template like template, but with an image header."`
+
 	Preheader Localized `json:"preheader,omitzero" doc:"For email."`
 	Button    Localized `json:"button,omitzero" doc:"For email; in a language that it lacks, the message's own."`
 	Banner    Localized `json:"banner,omitzero" doc:"For email; the message's own if omitted."`
@@ -51,12 +53,12 @@ type CouponWording struct {
 // wording, it returns the message as it is and false.
 func (m Message) Couponed() (Message, bool) {
 	w := m.WithCoupon
-	if cmp.Or(w.Subject, w.Text, w.Template, w.Preheader, w.Button, w.Banner) == (Localized{}) && len(w.Parameters) == 0 {
+	if cmp.Or(w.Subject, w.Text, w.Template, w.PictureTemplate, w.Preheader, w.Button, w.Banner) == (Localized{}) && len(w.Parameters) == 0 {
 		return m, false
 	}
 	return Message{
 		Channel: m.Channel, Subject: w.Subject, Text: w.Text,
-		Template: w.Template, Parameters: w.Parameters, LinkButton: m.LinkButton,
+		Template: w.Template, Parameters: w.Parameters, LinkButton: m.LinkButton, Picture: m.Picture, PictureTemplate: w.PictureTemplate,
 		Layout: m.Layout, Preheader: w.Preheader, Banner: cmp.Or(w.Banner, m.Banner),
 		Button: Localized{Arabic: cmp.Or(w.Button.Arabic, m.Button.Arabic), English: cmp.Or(w.Button.English, m.Button.English)},
 	}, true

@@ -47,7 +47,7 @@ func Default() Document {
 
 func firstReminder() []Message {
 	return []Message{
-		{Channel: shop.WhatsApp, Text: Localized{
+		{Channel: shop.WhatsApp, Picture: true, Text: Localized{
 			Arabic:  "مرحبًا {{customer_name}}، سلتك في {{store_name}} بانتظارك.\nيمكنك العودة إليها وإتمام طلبك من الزر أدناه.",
 			English: "Hi {{customer_name}}, your cart at {{store_name}} is waiting.\nYou can pick up where you left off with the button below.",
 		}},
@@ -70,7 +70,7 @@ func firstReminder() []Message {
 
 func secondReminder() []Message {
 	return []Message{
-		{Channel: shop.WhatsApp, Text: Localized{
+		{Channel: shop.WhatsApp, Picture: true, Text: Localized{
 			Arabic:  "حياك الله {{customer_name}}، هل ما زالت اختياراتك من {{store_name}} في بالك؟ خطوات بسيطة ويكتمل طلبك.",
 			English: "Hi {{customer_name}}, still thinking about what you picked at {{store_name}}? It only takes a few steps to finish your order.",
 		}},
@@ -93,7 +93,7 @@ func secondReminder() []Message {
 
 func lastReminder() []Message {
 	return []Message{
-		{Channel: shop.WhatsApp, Text: Localized{
+		{Channel: shop.WhatsApp, Picture: true, Text: Localized{
 			Arabic:  "أهلًا {{customer_name}}، هذا آخر تذكير بسلتك في {{store_name}}. تسعدنا عودتك في الوقت الذي يناسبك.",
 			English: "Hi {{customer_name}}, this is our last reminder of your cart at {{store_name}}. You're always welcome back.",
 		}},

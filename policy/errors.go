@@ -76,6 +76,7 @@ var (
 	errPlaceholderAtEdge = shop.NewProblem("placeholder_at_edge", "must not begin or end with a placeholder, since WhatsApp refuses that")
 	errEndsInPunctuation = shop.NewProblem("ends_in_punctuation",
 		"must have words after its last placeholder, since WhatsApp refuses punctuation alone")
+	errNoPlainTemplate = shop.NewProblem("no_plain_template", "needs a different template in the same language, for products with no picture")
 	errTextAndTemplate = shop.NewProblem("text_and_template", "must be left out when the message has its own text")
 )
 

@@ -19,6 +19,8 @@ type Message struct {
 
 	Picture bool `json:"picture,omitzero" doc:"For WhatsApp: show the product's picture above the text, where it can be had."`
 
+	PictureTemplate Localized `json:"picture_template,omitzero" doc:"With picture: a template like template, but with an image header."`
+
 	WaitForApproval bool `json:"wait_for_approval,omitzero" doc:"For a WhatsApp text: never send its last approved one in its place."`
 }
 

@@ -55,6 +55,7 @@ type StepTemplate struct {
 	Coupon   Coupon // the step's
 	Couponed bool   // it is the wording that shows that coupon
 	Waits    bool   // no earlier text may go in its place
+	Picture  bool   // it is wanted with the product's picture too
 }
 
 // OwnTemplates yields every template that the document and its variants need, with its step from 1.
@@ -77,7 +78,7 @@ func (s Step) ownTemplates() (templates []StepTemplate) {
 	for i, texts := range []Localized{m.Text, m.WithCoupon.Text} {
 		for _, language := range languages() {
 			if text := texts.In(language); text != "" {
-				templates = append(templates, StepTemplate{OwnTemplate{language, text}, s.Coupon, i == 1, m.WaitForApproval})
+				templates = append(templates, StepTemplate{OwnTemplate{language, text}, s.Coupon, i == 1, m.WaitForApproval, m.Picture})
 			}
 		}
 	}
@@ -100,6 +101,9 @@ func (p *problems) checkWhatsAppText(at path, m Message) {
 	})
 	if m.Template != (Localized{}) {
 		p.add(at.field("template"), errTextAndTemplate)
+	}
+	if m.PictureTemplate != (Localized{}) {
+		p.add(at.field("picture_template"), errTextAndTemplate)
 	}
 	if len(m.Parameters) > 0 {
 		p.add(at.field("parameters"), errTextAndTemplate)

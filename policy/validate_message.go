@@ -27,7 +27,7 @@ func (p *problems) checkMessages(at path, messages []Message) {
 		p.checkNamesNoCoupon(here, message)
 		if couponed, ok := message.Couponed(); ok {
 			// What it takes from the message was judged above.
-			couponed.LinkButton, couponed.Layout = false, ""
+			couponed.LinkButton, couponed.Picture, couponed.Layout = false, false, ""
 			couponed.Button, couponed.Banner = message.WithCoupon.Button, message.WithCoupon.Banner
 			p.checkWording(here.field("with_coupon"), couponed)
 			p.checkShowsCode(here.field("with_coupon"), couponed)
@@ -60,6 +60,7 @@ func (p *problems) checkWhatsApp(at path, m Message) {
 			p.add(at, errTemplateName)
 		}
 	})
+	p.checkPictureTemplate(at, m)
 	if p.checkCount(at.field("parameters"), len(m.Parameters), 0, maxParameters) {
 		for i, parameter := range m.Parameters {
 			p.checkLine(at.field("parameters").index(i), parameter, maxParameterLength)
@@ -90,6 +91,8 @@ func (p *problems) checkNoForeignFields(at path, m Message) {
 	refuse("template", m.Channel != shop.WhatsApp && m.Template != Localized{})
 	refuse("parameters", m.Channel != shop.WhatsApp && len(m.Parameters) > 0)
 	refuse("link_button", m.Channel != shop.WhatsApp && m.LinkButton)
+	refuse("picture", m.Channel != shop.WhatsApp && m.Picture)
+	refuse("picture_template", m.Channel != shop.WhatsApp && m.PictureTemplate != Localized{})
 	refuse("wait_for_approval", m.Channel != shop.WhatsApp && m.WaitForApproval)
 }
 

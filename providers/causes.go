@@ -24,6 +24,10 @@ const (
 	NoBusinessAccount  Cause = "no_business_account"
 	WrongBusiness      Cause = "wrong_business_account"
 
+	// After these two the message's step is tried again on the same channel: without its picture, or as its plain template.
+	BadPicture Cause = "bad_picture"
+	BadShape   Cause = "bad_shape"
+
 	// SenderUntried is not a fault. It says that a check passed, but could not test the sender's name or address.
 	SenderUntried Cause = "sender_untried"
 )

@@ -70,6 +70,7 @@ type StoredTemplate struct {
 	Approved   bool
 	Parameters int    // how many its body has
 	LinkButton string // the URL of its first button up to its variable, or "" if it has no such button
+	Picture    bool   // it has an image header, which every message must fill
 	Obstacle   string // a feature of it that Awda cannot fill, such as named parameters
 	Reason     string // why the service rejected it
 }
@@ -95,14 +96,6 @@ func NewReference() string {
 	const least = 100_000_000_000_000_000
 	n, _ := rand.Int(rand.Reader, big.NewInt(9*least)) // the default source never fails
 	return strconv.FormatInt(least+n.Int64(), 10)
-}
-
-// Template is a message whose wording the service holds, as WhatsApp does.
-type Template struct {
-	Name        string   `json:"name"`
-	Parameters  []string `json:"parameters,omitempty"`
-	ButtonToken string   `json:"button_token,omitempty"` // completes the URL of its button
-	Submitted   bool     `json:"submitted,omitempty"`    // Awda submitted it, so its faults do not pause the account
 }
 
 // Result is what a service said, or failed to say, about a message.

@@ -6,6 +6,36 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+// Template is a message whose wording the service holds, as WhatsApp does.
+type Template struct {
+	Name        string   `json:"name"`
+	Parameters  []string `json:"parameters,omitempty"`
+	ButtonToken string   `json:"button_token,omitempty"` // completes the URL of its first button
+	CopyCode    string   `json:"copy_code,omitempty"`    // what its second button copies
+	Picture     Picture  `json:"picture,omitzero"`
+	Submitted   bool     `json:"submitted,omitempty"` // Awda submitted it, so its faults do not pause the account
+	Plain       string   `json:"plain,omitempty"`     // the template that says the same with less around it, if this has more
+}
+
+// Blame corrects a result that blames the account's settings for what may be a fault of the template. A service may
+// withdraw a template or forget a picture at any moment. If the account is at fault after all, the plain template shows it.
+func (t Template) Blame(result Result) Result {
+	rejected := func(cause Cause) Result {
+		result.Outcome, result.Isolated, result.Code = Rejected, true, result.Code+" "+string(cause)
+		return result
+	}
+	switch {
+	case result.Outcome != BadConfig:
+	case t.Picture.ID != "" && !result.Isolated:
+		return rejected(BadPicture)
+	case t.Plain != "":
+		return rejected(BadShape)
+	case t.Submitted && result.Isolated:
+		result.Outcome = Rejected
+	}
+	return result
+}
+
 // TemplateSubmitter is a TemplateLister whose service takes new templates for review.
 type TemplateSubmitter interface {
 	TemplateLister
@@ -31,6 +61,9 @@ type Submission struct {
 	LinkLabel string
 	LinkBase  string // the button's URL, up to a Template's ButtonToken
 	StopLabel string
+
+	ExamplePicture []byte // a JPEG, if the template is to have an image header
+	ExampleCode    string // if it is to have a button that copies a code
 }
 
 // NamedSender is a Sender of SMS, which has a sender name.

@@ -52,6 +52,8 @@ type Composer interface {
 	// so the draft has the cart as it was last read, with no name or address, and no coupon.
 	Prepare(ctx context.Context, store shop.Store, draft Draft) error
 	Compose(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []Draft) ([]providers.Message, error)
+	// WithdrawPicture keeps a picture out of the next messages, since the provider has refused one that had it.
+	WithdrawPicture(ctx context.Context, tx pgx.Tx, store shop.StoreID, refused providers.Picture) error
 	// Addressee returns whom a message was rendered for, or "" if it never was.
 	Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID, attempt int) (shop.Address, error)
 }
@@ -86,4 +88,5 @@ type Draft struct {
 	Coupon   shop.Coupon // zero for none
 	UTM      policy.UTM
 	ReplyTo  shop.Address
+	Refused  providers.Cause // BadPicture or BadShape, if the provider has refused that for this step
 }

@@ -58,15 +58,8 @@ func (e *Engine) findSubjects(ctx context.Context, tx pgx.Tx, store shop.StoreID
 		if n.Kind == providers.OptOut || concernsAddress(n.Channel, n.Result) || len(n.ids) > 0 {
 			personal = append(personal, n)
 		}
-		// A template that Awda submitted may be withdrawn after the message was taken. The account is sound.
-		if n.Result.Outcome == providers.BadConfig {
-			content, err := e.config.Outbox.Content(ctx, tx, store, n.subject.Cart, n.subject.Attempt)
-			if err != nil {
-				return err
-			}
-			if content.Template.Submitted {
-				n.Result.Outcome = providers.Rejected
-			}
+		if err := e.blameTemplate(ctx, tx, store, n); err != nil {
+			return err
 		}
 	}
 	return e.findAddressees(ctx, tx, store, personal)

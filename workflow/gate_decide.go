@@ -150,7 +150,7 @@ func (u *unit) issuePermits(
 		if req := requests[i]; !req.claim.Replay {
 			draft := Draft{
 				Cart: req.read.cart, Attempt: m.Attempt, Wording: u.wording(m), Coupon: req.coupon,
-				UTM: u.policy.Document.UTM, ReplyTo: u.policy.Document.ReplyTo,
+				UTM: u.policy.Document.UTM, ReplyTo: u.policy.Document.ReplyTo, Refused: u.carts[m.Cart].toLeaveOut(m),
 			}
 			drafts, requestOf = append(drafts, draft), append(requestOf, i)
 		}

@@ -22,6 +22,9 @@ func (e *Engine) recordAnswers(ctx context.Context, store shop.StoreID, answers 
 	return make([]struct{}, len(answers)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		for _, answer := range answers {
 			u.recordAnswer(answer)
+			if err := e.withdrawPicture(ctx, tx, store, answer.Cart, answer.Attempt, answer.Result); err != nil {
+				return err
+			}
 		}
 		return e.announceRecipients(ctx, tx, store, answers)
 	})

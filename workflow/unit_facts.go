@@ -117,7 +117,7 @@ func usedStep(c *cart) (used policy.UsedStep) {
 
 func (u *unit) failures(c *cart) (failed []policy.Failure) {
 	for _, m := range c.messages {
-		if m.Status == outbox.Failed && m.Attempt > c.forgivenAttempts && !c.mayRepeat(m) || u.leftPausedChannel(c, m) {
+		if m.Status == outbox.Failed && m.Attempt > c.forgivenAttempts && !c.mayRepeat(m) && !c.mayGoPlainer(m) || u.leftPausedChannel(c, m) {
 			failed = append(failed, policy.Failure{Step: m.Step, Refill: m.Refill, Channel: m.Channel, Unreachable: m.Unreachable})
 		}
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/links"
+	"github.com/awda/awda/internal/message/picture"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/report/schedule"
 	"github.com/awda/awda/internal/report/weekly"
@@ -58,7 +59,7 @@ func (p *parts) owners() retention.Owners {
 	return retention.Owners{
 		Prune: []func(context.Context, db.Pruner, shop.Cutoffs) error{
 			inbox.Prune, p.engine.Prune, reconcile.Prune, catalog.Prune, consent.Prune, alert.Prune, spell.Prune, eventlog.Prune,
-			access.Prune,
+			access.Prune, picture.Prune,
 		},
 		Erase: []func(context.Context, pgx.Tx, shop.StoreID, shop.ErasedShopper) error{
 			reconcile.Erase,
@@ -76,7 +77,7 @@ func (p *parts) owners() retention.Owners {
 			outbox.Purge, // after the carts, whose steps could otherwise be sent again
 			p.consents.Purge, optin.Purge, links.Purge, conversation.Purge, catalog.Purge, reconcile.Purge, report.Purge, quota.Purge,
 			outgoing.Purge, incoming.Purge, wasignup.Purge, watemplate.Purge, linkhost.Purge, mailer.Purge, access.Purge, tenant.Purge,
-			schedule.Purge, weekly.Purge, idempotency.Purge, alert.Purge, spell.Purge,
+			picture.Purge, schedule.Purge, weekly.Purge, idempotency.Purge, alert.Purge, spell.Purge,
 			eventlog.Purge, p.inbox.Purge, // last, since the work above may add events
 		},
 		DeleteStore: []func(context.Context, pgx.Tx, shop.StoreID) error{reconcile.DeleteStore, policy.DeleteStore, tenant.DeleteStore},

@@ -32,6 +32,7 @@ import (
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/links"
+	"github.com/awda/awda/internal/message/picture"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/report/overview"
@@ -148,7 +149,12 @@ func (p *parts) wireConsent(c Config) {
 
 // wireRecovery builds the path from an abandoned cart to a reminder, and the reads of what happened on it.
 func (p *parts) wireRecovery(c Config) {
-	p.composer = message.Composer{PublicURL: c.PublicURL, Details: catalog.Cache{Now: c.Now}, Hasher: p.keyring, Sealer: p.keyring}
+	p.composer = message.Composer{
+		PublicURL: c.PublicURL, Pool: p.pool, Details: catalog.Cache{Now: c.Now}, Hasher: p.keyring, Sealer: p.keyring,
+		Pictures: picture.New(picture.Config{
+			Pool: p.pool, Accounts: p.stores, Trusted: c.TrustedNetworks, Timeout: c.CallTimeout, Now: c.Now, Logger: c.Logger,
+		}),
+	}
 	p.outbox = outbox.New(outbox.Config{
 		Pool: p.pool, Sealer: p.keyring, Accounts: p.stores,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
@@ -190,7 +196,7 @@ func (p *parts) overviews() overview.Overviews {
 // wireChannelSetup builds what prepares a store's channels: WhatsApp's templates and sign-up, and link hosts.
 func (p *parts) wireChannelSetup(c Config) {
 	p.templates = watemplate.Service{
-		Pool: p.pool, Stores: p.stores, LinkBase: p.composer.CartLinkBase(),
+		Pool: p.pool, Stores: p.stores, PublicURL: c.PublicURL, CartRoute: links.CartRoute, ExamplePicture: picture.Example,
 		Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	}
 	p.signups = wasignup.Signups{

@@ -4,12 +4,15 @@ package message
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/links"
+	"github.com/awda/awda/internal/message/picture"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -18,7 +21,9 @@ import (
 // Composer renders messages, each with two links of its own.
 type Composer struct {
 	PublicURL string // without a trailing slash
+	Pool      *pgxpool.Pool
 	Details   catalog.Cache
+	Pictures  *picture.Uploads
 	Hasher    shop.Hasher
 	Sealer    shop.Sealer
 }
@@ -29,16 +34,21 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 	if err != nil {
 		return nil, err
 	}
-	messages := make([]providers.Message, len(drafts))
-	pairs := make([]links.Pair, len(drafts))
+	filled, pairs := make([]Draft, len(drafts)), make([]links.Pair, len(drafts))
 	for i, draft := range drafts {
 		cart, stop := links.NewToken(), links.NewToken()
-		if messages[i] = c.render(store, draft, known, cart, stop); draft.Wording.Channel == shop.SMS {
-			messages[i].Segments = Segments(messages[i].Text).Segments
-		}
+		filled[i] = c.draft(store, draft, known, cart, stop)
 		pairs[i] = links.Pair{
-			Cart: draft.Cart.ID, Attempt: draft.Attempt, CartToken: cart, StopToken: stop,
-			Channel: draft.Wording.Channel, Language: messages[i].Language, To: messages[i].To, UTM: draft.UTM,
+			Cart: draft.Cart.ID, Attempt: draft.Attempt, CartToken: cart, StopToken: stop, Channel: draft.Wording.Channel, UTM: draft.UTM,
+		}
+	}
+	if err := c.addPictures(ctx, tx, store, filled); err != nil {
+		return nil, err
+	}
+	messages := sliceutil.Map(filled, Render)
+	for i, m := range messages {
+		if pairs[i].Language, pairs[i].To = m.Language, m.To; pairs[i].Channel == shop.SMS {
+			messages[i].Segments = Segments(m.Text).Segments
 		}
 	}
 	return messages, c.table().Save(ctx, tx, store.ID, c.origin(store), pairs)
@@ -52,19 +62,24 @@ func (c Composer) Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 func (c Composer) table() links.Table { return links.Table{Hasher: c.Hasher, Sealer: c.Sealer} }
 
 // Sample renders a draft as Compose would, with links of the same length that lead
-// to a page which says that it was a test.
+// to a page which says that it was a test. A WhatsApp message is as it will be once Meta has approved its templates.
 func (c Composer) Sample(store shop.Store, draft workflow.Draft, known catalog.Known) providers.Message {
-	return c.render(store, draft, known, links.SampleToken, links.SampleToken)
+	d := c.draft(store, draft, known, links.SampleToken, links.SampleToken)
+	d.Extras.Assumed, d.Extras.Picture = true, providers.Picture{URL: d.pictureURL()}
+	return Render(d)
 }
 
-// CartLinkBase is what a WhatsApp template's button must lead to, before its token.
-func (c Composer) CartLinkBase() string { return c.PublicURL + links.CartRoute }
+// CartLinkBases lists what a WhatsApp template's button may lead to, before its token: the installation's own host, and
+// then the store's link host if it has one.
+func (c Composer) CartLinkBases(store shop.Store) []string {
+	return slices.Compact([]string{c.PublicURL + links.CartRoute, c.origin(store) + links.CartRoute})
+}
 
 func (c Composer) origin(store shop.Store) string { return cmp.Or(store.LinkURL, c.PublicURL) }
 
-func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.Known, cart, stop links.Token) providers.Message {
+func (c Composer) draft(store shop.Store, draft workflow.Draft, known catalog.Known, cart, stop links.Token) Draft {
 	origin := c.origin(store)
-	return Render(Draft{
+	return Draft{
 		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon, ReplyTo: draft.ReplyTo,
 		Language: known.Languages[draft.Cart.Person.Customer], Products: known.Products,
 		Store: Storefront{
@@ -74,5 +89,6 @@ func (c Composer) render(store shop.Store, draft workflow.Draft, known catalog.K
 			Cart: origin + links.CartRoute + string(cart), CartToken: string(cart),
 			Unsubscribe: origin + links.UnsubscribeRoute + string(stop),
 		},
-	})
+		Extras: Extras{LinkURL: store.LinkURL, Approved: store.Templates, Refused: draft.Refused},
+	}
 }

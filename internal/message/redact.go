@@ -20,12 +20,17 @@ type Shown struct {
 	Text       string        `json:"text,omitempty" doc:"Without its links' tokens."`
 	Template   string        `json:"template,omitempty"`
 	Parameters []string      `json:"parameters,omitempty"`
+
+	Picture   string              `json:"picture,omitempty" doc:"For WhatsApp: the URL of the product's picture, if the message had it."`
+	NoPicture providers.NoPicture `json:"no_picture,omitempty" doc:"Why it had none, although its wording asks for one."`
+	CopyCode  string              `json:"copy_code,omitempty" doc:"The code of its copy button, if it had one."`
 }
 
 // Show prepares a message for someone who may or may not see addresses.
 func Show(m providers.Message, unmasked bool) Shown {
 	hide := func(text string) string { return tokenPattern.ReplaceAllString(text, "${1}xxxx") }
 	shown := Shown{To: m.To, Language: m.Language, Subject: hide(m.Subject), Text: hide(m.Text), Template: m.Template.Name}
+	shown.Picture, shown.NoPicture, shown.CopyCode = m.Template.Picture.URL, m.Template.Picture.Missing, m.Template.CopyCode
 	for _, parameter := range m.Template.Parameters {
 		shown.Parameters = append(shown.Parameters, hide(parameter))
 	}

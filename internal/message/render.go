@@ -21,6 +21,7 @@ type Draft struct {
 	Links    URLs
 	ReplyTo  shop.Address
 	Coupon   shop.Coupon // the one that was issued
+	Extras   Extras      // for WhatsApp
 }
 
 // Storefront is a store as its shoppers see it.
@@ -102,21 +103,6 @@ func (d Draft) namedItems() []shop.Item {
 }
 
 func (r rendering) text() string { return r.Wording.Text.In(r.language) }
-
-func (r rendering) template() providers.Template {
-	template, parameters := providers.Template{Name: r.Wording.Template.In(r.language)}, r.Wording.Parameters
-	if own, ok := r.Wording.OwnTemplate(r.language); ok {
-		template.Name, template.Submitted = own.Name(), true
-		_, parameters = own.Numbered()
-	}
-	for _, parameter := range parameters {
-		template.Parameters = append(template.Parameters, singleSpaced(r.values.Fill(parameter)))
-	}
-	if r.Wording.LinkButton || template.Submitted {
-		template.ButtonToken = r.Links.CartToken
-	}
-	return template
-}
 
 // neutralValues stand in for what a store did not say. None is empty, since
 // WhatsApp refuses an empty parameter, and the words are nouns, which fit

@@ -37,8 +37,14 @@ type component struct {
 }
 
 type parameter struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
+	Type       string `json:"type"`
+	Text       string `json:"text,omitempty"`
+	Image      media  `json:"image,omitzero"`
+	CouponCode string `json:"coupon_code,omitempty"`
+}
+
+type media struct {
+	ID string `json:"id"`
 }
 
 func (s *sender) compose(message providers.Message) (request, error) {
@@ -50,12 +56,21 @@ func (s *sender) compose(message providers.Message) (request, error) {
 		return request{}, err
 	}
 	filled := template{Name: message.Template.Name, Language: language{s.languageCode(message.Language)}}
+	add := func(c component, parameters ...parameter) {
+		c.Parameters = parameters
+		filled.Components = append(filled.Components, c)
+	}
+	if id := message.Template.Picture.ID; id != "" {
+		add(component{Type: "header"}, parameter{Type: "image", Image: media{id}})
+	}
 	if len(parameters) > 0 {
-		filled.Components = []component{{Type: "body", Parameters: parameters}}
+		add(component{Type: "body"}, parameters...)
 	}
 	if token := message.Template.ButtonToken; token != "" {
-		button := component{Type: "button", SubType: "url", Index: "0", Parameters: []parameter{{"text", token}}}
-		filled.Components = append(filled.Components, button)
+		add(component{Type: "button", SubType: "url", Index: "0"}, parameter{Type: "text", Text: token})
+	}
+	if code := message.Template.CopyCode; code != "" {
+		add(component{Type: "button", SubType: "copy_code", Index: "1"}, parameter{Type: "coupon_code", CouponCode: code})
 	}
 	return request{
 		Product: "whatsapp", RecipientType: "individual", Type: "template",
@@ -76,7 +91,7 @@ func bodyParameters(texts []string) ([]parameter, error) {
 		if runes += utf8.RuneCountInString(text); runes > maxBodyRunes {
 			return nil, errors.New("parameters too long")
 		}
-		parameters = append(parameters, parameter{"text", text})
+		parameters = append(parameters, parameter{Type: "text", Text: text})
 	}
 	return parameters, nil
 }

@@ -46,6 +46,9 @@ func classify(code int64) (result providers.Result, listed bool) {
 		result.Outcome, result.RetryAfter, result.Isolated = providers.Retry, recipientInterval, true
 	case 131049: // Meta's cap on marketing to one person, who has not opted out
 		result.Isolated = true
+	case 131053: // the picture
+		result = service.WithCause(providers.Rejected, cause, providers.BadPicture)
+		result.Isolated = true
 	case 131050:
 		result.Outcome = providers.OptedOut
 	case 131026, 130472, 131021, 130497, 130403: // not on WhatsApp, in an experiment, our own number, country, blocked by us

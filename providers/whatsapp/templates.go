@@ -72,6 +72,8 @@ func readTemplate(listed gjson.Result, language shop.Language) providers.StoredT
 	for _, part := range listed.Get("components").Array() {
 		kept.Obstacle = cmp.Or(kept.Obstacle, obstacle(part))
 		switch keyword(part, "type") {
+		case "header":
+			kept.Picture = keyword(part, "format") == "image"
 		case "body":
 			variables := variablePattern.FindAllString(part.Get("text").Str, -1)
 			slices.Sort(variables)
@@ -85,7 +87,7 @@ func readTemplate(listed gjson.Result, language shop.Language) providers.StoredT
 	return kept
 }
 
-// obstacle names what a part of a template needs beyond numbered parameters in
+// obstacle names what a part of a template needs beyond a picture, numbered parameters in
 // the body and a token in the first button.
 func obstacle(part gjson.Result) string {
 	switch kind, text := keyword(part, "type"), part.Get("text").Str; kind {
@@ -94,7 +96,7 @@ func obstacle(part gjson.Result) string {
 			return "named parameters"
 		}
 	case "header":
-		if format := keyword(part, "format"); format != "text" {
+		if format := keyword(part, "format"); format != "text" && format != "image" {
 			return "a header of the format " + format
 		}
 		if variablePattern.MatchString(text) {

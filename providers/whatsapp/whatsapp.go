@@ -65,6 +65,7 @@ var _ interface {
 	providers.Pacer
 	providers.DailyLimiter
 	providers.TemplateSubmitter
+	providers.PictureUploader
 } = (*sender)(nil)
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
@@ -111,7 +112,7 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 		recipient := contactIn(reply.Body.Get("contacts.0")).idsBeside(message.To)
 		return providers.Result{Outcome: providers.Accepted, ProviderID: id, Recipient: recipient}
 	}
-	return excuseAccount(errorResult(reply), message.Template)
+	return message.Template.Blame(errorResult(reply))
 }
 
 // PerSecond is Meta's default throughput for one number.

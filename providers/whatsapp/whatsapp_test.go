@@ -182,7 +182,7 @@ func TestTemplatesThatCannotBeFilled(t *testing.T) {
 			{"type":"URL","url":"https://a.example/{{1}}"}]}`: "a parameter in a button other than the first",
 
 		`{"type":"BODY","text":"Hi {{name}}!"}`:                "named parameters",
-		`{"type":"HEADER","format":"IMAGE"}`:                   "a header of the format image",
+		`{"type":"HEADER","format":"VIDEO"}`:                   "a header of the format video",
 		`{"type":"HEADER","format":"TEXT","text":"Hi {{1}}!"}`: "a parameter in its header",
 		`{"type":"BUTTONS","buttons":[{"type":"COPY_CODE"}]}`:  "a button of the type copy_code",
 		`{"type":"CAROUSEL"}`:                                  "a component of the type carousel",

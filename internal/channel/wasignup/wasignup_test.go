@@ -62,7 +62,7 @@ func TestFailedStepCanBeRepeated(t *testing.T) {
 	assert.Equal(t, "with its PIN", retry(s, `{"pin": "246810"}`), done)
 	assert.Equal(t, "another retry", w.Call(http.MethodPost, s.Path("/whatsapp/signup/retry"), "").Status, http.StatusNotFound)
 	w.Settle()
-	assert.Equal(t, "templates", len(s.WhatsApp.Submitted()), 6)
+	assert.Equal(t, "templates", len(s.WhatsApp.Submitted()), 12)
 }
 
 func TestRegistrationStaysUnderMetasLimit(t *testing.T) {

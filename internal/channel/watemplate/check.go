@@ -32,6 +32,9 @@ var (
 	errBadAccount = shop.NewSentence("invalid_account", "the account's settings are invalid").AsError()
 	sayRefused    = shop.NewSentence3[int, shop.Language, string]("template_refused", "Step $step ($language) is $template_status.")
 	sayRejection  = shop.NewSentence1[string]("template_rejection", "$rejection")
+
+	sayShapeRefused = shop.NewSentence3[int, shop.Language, string]("template_shape_refused",
+		"Step $step ($language) goes out plainer, since its template with a picture, a copy button or the link host is $template_status.")
 )
 
 type check struct {
@@ -75,7 +78,7 @@ func (s Service) check(ctx context.Context, id shop.StoreID, c check) error {
 		if err := s.Stores.Lock(ctx, tx, id); err != nil {
 			return err
 		}
-		if err := s.save(ctx, tx, id, account.ID, append(reviews.stillStandingIn(), reviews.Templates...)); err != nil {
+		if err := s.save(ctx, tx, id, account.ID, templatesOf(slices.Concat(reviews.Templates, reviews.stillStandingIn()))); err != nil {
 			return err
 		}
 		return s.finish(ctx, tx, id, c, reviews.Templates, failure)
@@ -102,25 +105,28 @@ func (s Service) listAndSubmit(ctx context.Context, store shop.Store, id shop.Ac
 	if err != nil {
 		return err
 	}
-	find := func(t Review) (providers.StoredTemplate, bool) {
+	find := func(t template) (providers.StoredTemplate, bool) {
 		if i := slices.IndexFunc(kept, func(other providers.StoredTemplate) bool { return other.Name == t.Name }); i >= 0 {
 			return kept[i], true
 		}
 		return providers.StoredTemplate{}, false
 	}
-	for i, t := range reviews.standIns {
-		found, _ := find(t) // one that has been deleted is no longer approved
-		reviews.standIns[i].update(found, s.LinkBase)
-	}
-	for i, t := range reviews.Templates {
-		found, ok := find(t)
-		if !ok {
-			if found, err = maker.Submit(ctx, s.submission(store, t)); err != nil {
-				reviews.Templates[i].Status, reviews.Templates[i].Reason = unsubmitted, ""
-				return err
-			}
+	for _, t := range append(templatesOf(reviews.Templates), templatesOf(reviews.standIns)...) {
+		if found, ok := find(t); ok {
+			t.update(found, s.linkBase(t.shape))
+		} else { // one that has been deleted is no longer approved
+			t.Status, t.Reason = unsubmitted, ""
 		}
-		reviews.Templates[i].update(found, s.LinkBase)
+	}
+	for _, t := range templatesOf(reviews.Templates) {
+		if t.Status != unsubmitted || t.spare {
+			continue
+		}
+		submitted, err := maker.Submit(ctx, s.submission(store, t))
+		if err != nil {
+			return err
+		}
+		t.update(submitted, s.linkBase(t.shape))
 	}
 	return nil
 }
@@ -134,7 +140,7 @@ func (r Reviews) stillStandingIn() []Review {
 
 // update copies the provider's status of a template. If the status is unchanged and the provider's list gives no
 // reason, it keeps the reason that a callback gave.
-func (t *Review) update(kept providers.StoredTemplate, linkBase string) {
+func (t *Standing) update(kept providers.StoredTemplate, linkBase string) {
 	if kept.Reason != "" || kept.Status != t.Status {
 		t.Reason = cleanText(kept.Reason)
 	}
@@ -144,16 +150,17 @@ func (t *Review) update(kept providers.StoredTemplate, linkBase string) {
 	}
 }
 
-func (s Service) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, templates []Review) error {
+func (s Service) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, account shop.AccountID, templates []template) error {
 	if _, err := tx.Exec(ctx, `DELETE FROM templates WHERE store_id = $1`, store); err != nil {
 		return err
 	}
 	_, err := tx.Exec(ctx, `
-		INSERT INTO templates (store_id, account_id, name, status, reason) SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[])`,
+		INSERT INTO templates (store_id, account_id, name, status, reason) SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[])
+		ON CONFLICT DO NOTHING`, // a text may stand in for one group of a test, and be another group's own
 		store, account,
-		sliceutil.Map(templates, func(t Review) string { return t.Name }),
-		sliceutil.Map(templates, func(t Review) string { return t.Status }),
-		sliceutil.Map(templates, func(t Review) string { return t.Reason }))
+		sliceutil.Map(templates, func(t template) string { return t.Name }),
+		sliceutil.Map(templates, func(t template) string { return t.Status }),
+		sliceutil.Map(templates, func(t template) string { return t.Reason }))
 	if err != nil {
 		return err
 	}
@@ -176,7 +183,7 @@ func (s Service) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c ch
 		if next = now.Add(backoff.Delay(s.RetryBase, failures)); failures >= failuresToAlert {
 			stuck = cause
 		}
-	case slices.ContainsFunc(templates, Review.Awaited):
+	case slices.ContainsFunc(templatesOf(templates), func(t template) bool { return t.Awaited() && !t.spare }):
 		next = now.Add(pendingInterval)
 	case len(templates) > 0:
 		next = now.Add(decidedInterval)
@@ -197,8 +204,12 @@ func (s Service) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c ch
 func refusals(templates []Review) shop.Explanation {
 	var lines []shop.Explanation
 	for _, t := range templates {
-		if !t.Approved() && !t.Awaited() {
+		switch i := slices.IndexFunc(t.Shapes, ShapeReview.refused); {
+		case t.refused():
 			lines = append(lines, shop.JoinExplanations(" ", sayRefused(t.Steps[0], t.Language, t.Status), sayRejection(t.Reason)))
+		case i >= 0:
+			shape := t.Shapes[i]
+			lines = append(lines, shop.JoinExplanations(" ", sayShapeRefused(t.Steps[0], t.Language, shape.Status), sayRejection(shape.Reason)))
 		}
 	}
 	return shop.JoinExplanations("\n", lines...)

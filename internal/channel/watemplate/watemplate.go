@@ -14,19 +14,18 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/merchant/tenant"
-	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
 
-// unsubmitted is the status of a template that the service has not been given yet.
-const unsubmitted = "unsubmitted"
-
 // Service keeps every store's templates in step with its policy.
 type Service struct {
-	Pool     *pgxpool.Pool
-	Stores   *tenant.Stores
-	LinkBase string // of the cart button
+	Pool   *pgxpool.Pool
+	Stores *tenant.Stores
+
+	PublicURL      string // where the cart button leads, unless it leads to a store's own link host
+	CartRoute      string // what follows either, up to the link's token
+	ExamplePicture []byte // a JPEG for Meta's reviewers
 
 	Now       func() time.Time
 	Poll      time.Duration
@@ -35,90 +34,29 @@ type Service struct {
 	Logger    *slog.Logger
 }
 
-// Review is how far one template of the policy in force has come.
-type Review struct {
-	Name     string        `json:"name"`
-	Language shop.Language `json:"language"`
-	Text     string        `json:"text"`
-	Steps    []int         `json:"steps" doc:"Those that use it, from 1."`
-	Status   string        `json:"status" doc:"unsubmitted, or Meta's word: pending, approved, rejected, paused, disabled and so on."`
-	Reason   string        `json:"reason,omitempty" doc:"Meta's, for a rejection."`
-
-	Meanwhile string `json:"meanwhile,omitempty" doc:"Until it is approved: the step's last approved text, which goes out in its place."`
-}
-
-// Approved reports whether the template may be sent.
-func (t Review) Approved() bool { return t.Status == providers.TemplateApproved }
-
-// Awaited reports whether the template is on its way through review.
-func (t Review) Awaited() bool {
-	return t.Status == unsubmitted || t.Status == providers.TemplatePending
-}
-
-// Reviews is how a store's templates stand.
-type Reviews struct {
-	Templates []Review `json:"templates" nullable:"false"`
-	Failure   string   `json:"failure,omitempty" doc:"Why the last check of them failed."`
-
-	failureSentences []shop.Sentence
-
-	// standIns are the templates that go out in place of some of those. They are followed too, since Meta may pause one.
-	// Once its successor is approved, a stand-in is forgotten, and so never comes back.
-	standIns []Review
-}
-
-// WhyFailed returns Failure with its sentences.
-func (r Reviews) WhyFailed() shop.Explanation {
-	return shop.Explanation{English: r.Failure, Sentences: r.failureSentences}
-}
-
-// list adds the templates that a version needs, and those that stand in for them.
-func (r *Reviews) list(version *policy.Version, approved []string) {
-	approvals := policy.Approvals{Approved: approved, Earlier: version.Earlier}
-	r.Templates = []Review{}
-	for step, own := range version.Document.OwnTemplates() {
-		review := addOnce(&r.Templates, own.OwnTemplate, step)
-		if standIn, ok := approvals.Sendable(own); ok && standIn != own.OwnTemplate {
-			review.Meanwhile = standIn.Text
-			addOnce(&r.standIns, standIn, step).Status = providers.TemplateApproved
-		}
-	}
-}
-
-// addOnce notes that a step uses a template, and returns that template's entry.
-func addOnce(reviews *[]Review, t policy.OwnTemplate, step int) *Review {
-	name := t.Name()
-	i := slices.IndexFunc(*reviews, func(r Review) bool { return r.Name == name })
-	if i < 0 {
-		i, *reviews = len(*reviews), append(*reviews, Review{Name: name, Language: t.Language, Text: t.Text, Status: unsubmitted})
-	}
-	review := &(*reviews)[i]
-	if !slices.Contains(review.Steps, step) {
-		review.Steps = append(review.Steps, step)
-	}
-	return review
-}
-
 // Reviews returns the templates that a store's policy needs, as last heard of.
 func (s Service) Reviews(ctx context.Context, store shop.Store) (reviews Reviews, err error) {
 	current, err := s.Stores.InForce(ctx, store.ID)
 	if err != nil {
 		return reviews, err
 	}
-	var heard map[string]Review
+	var heard map[string]Standing
 	err = s.Pool.QueryRow(ctx, `
 		SELECT coalesce(json_object_agg(name, templates), '{}'), coalesce((SELECT failure FROM template_checks WHERE store_id = $1), ''),
 			(SELECT sentences FROM template_checks WHERE store_id = $1)
 		FROM templates WHERE store_id = $1 AND account_id = $2`, store.ID, store.Accounts[shop.WhatsApp].ID).
 		Scan(&heard, &reviews.Failure, &reviews.failureSentences)
-	reviews.list(current, store.Templates)
-	for i, t := range reviews.Templates {
+	reviews.list(current, store)
+	for _, t := range append(templatesOf(reviews.Templates), templatesOf(reviews.standIns)...) {
 		if known, ok := heard[t.Name]; ok {
-			reviews.Templates[i].Status, reviews.Templates[i].Reason = known.Status, known.Reason
+			*t.Standing = known
 		}
 	}
 	return reviews, err
 }
+
+// changesTemplates lists the changes to a store after which it may need other templates.
+var changesTemplates = []string{"policy.changed", "channel.changed", "link_url.changed"}
 
 // ReviewEvent is the inbox event for a callback about a template's review.
 type ReviewEvent struct {
@@ -134,7 +72,7 @@ func (s Service) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 	for _, event := range events {
 		switch event := event.Data.(type) {
 		case shop.StoreChanged:
-			stale = stale || event.After == "" && (event.What == "policy.changed" || event.What == "channel.changed")
+			stale = stale || event.After == "" && slices.Contains(changesTemplates, event.What)
 		case shop.Authorized:
 			stale = true
 		case ReviewEvent:

@@ -64,14 +64,15 @@ func messages(s *world.Store, cart fakesalla.Cart) []string {
 func TestDefaultTextsAreSubmittedOnceOnConnecting(t *testing.T) {
 	w, s := connected(t, "")
 	submitted := s.WhatsApp.Submitted()
-	assert.Equal(t, "languages",
-		sliceutil.Map(submitted, func(t fakeproviders.Template) string { return t.Language }), []string{"ar", "en", "ar", "en", "ar", "en"})
+	assert.Equal(t, "languages, and which have a picture",
+		sliceutil.Map(submitted, func(t fakeproviders.Template) string { return fmt.Sprint(t.Language, " ", t.Picture) }),
+		append(slices.Repeat([]string{"ar false", "en false"}, 3), slices.Repeat([]string{"ar true", "en true"}, 3)...))
 	assert.Equal(t, "the button", submitted[0].ButtonURL, w.URL()+"/c/{{1}}")
 
 	s.WhatsApp.ApproveAll() // whose callback is lost
 	s.Connect(s.WhatsApp)
 	w.Settle()
-	assert.Equal(t, "templates after connecting again", len(s.WhatsApp.Submitted()), 6)
+	assert.Equal(t, "templates after connecting again", len(s.WhatsApp.Submitted()), 12)
 	assert.Equal(t, "their statuses", strings.Join(statuses(s), ""), strings.Repeat("approved", 6))
 	report := world.Decode[struct{ OK bool }](w, w.Must(http.MethodPost, s.Path("/channels/whatsapp/test"), `{"to": "0551234567"}`))
 	assert.Equal(t, "the channel's test", report.OK, true)

@@ -31,5 +31,8 @@ func (s *Stores) SetLinkURL(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 	if err != nil || tag.RowsAffected() == 0 {
 		return err
 	}
+	if err := s.announce(ctx, tx, store, "link_url"); err != nil { // WhatsApp's buttons follow it
+		return err
+	}
 	return s.logChange(ctx, tx, store, actor, "link_url", origin)
 }

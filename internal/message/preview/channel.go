@@ -79,7 +79,7 @@ func (s Service) try(ctx context.Context, store shop.Store, account outbox.Accou
 	}
 	if lister, ok := account.Sender.(providers.TemplateLister); ok {
 		result.Templates = call(ctx, account, func(ctx context.Context) *TemplateCheck {
-			return checkTemplates(ctx, lister, test.Document, s.Composer.CartLinkBase())
+			return checkTemplates(ctx, lister, test.Document, s.Composer.CartLinkBases(store))
 		})
 	}
 	if sample.To == "" {
@@ -140,7 +140,7 @@ func (s Service) sampleToSend(ctx context.Context, store shop.Store, test Test) 
 	if i < 0 {
 		return sample, shop.Refuse("step", errNoSuchMessage)
 	}
-	sample = previews[i].Message
+	sample, err = s.Composer.Trial(ctx, store, previews[i].draft, previews[i].known)
 	sample.To, sample.Reference = to, providers.NewReference()
-	return sample, nil
+	return sample, err
 }

@@ -23,6 +23,10 @@ var (
 	errTemplateNotApproved = shop.NewProblem1[string]("template_not_approved", "is $status, not approved")
 	errTemplateUnsupported = shop.NewProblem1[string]("template_unsupported", "has $feature, which Awda cannot fill")
 	errTemplateParameters  = shop.NewProblem2[int, int]("template_parameters", "takes $wanted parameters, and the policy gives $given")
-	errTemplateButton      = shop.NewProblem("template_button", "has a button that takes a token, so link_button must be true")
-	errTemplateLink        = shop.NewProblem1[string]("template_link", "must have a first button that leads to $url")
+	errTemplateHasPicture  = shop.NewProblem("template_has_picture",
+		"has an image header, so it belongs in picture_template, beside a template that has none")
+	errTemplateLacksPicture = shop.NewProblem("template_lacks_picture", "has no image header")
+
+	errTemplateButton = shop.NewProblem("template_button", "has a button that takes a token, so link_button must be true")
+	errTemplateLink   = shop.NewProblem1[string]("template_link", "must have a first button that leads to $url")
 )

@@ -36,6 +36,10 @@ type Preview struct {
 	Couponed bool
 	Message  providers.Message
 	Size     message.SMSSize // of an SMS
+
+	// What it was made from, for a test that sends it.
+	draft workflow.Draft
+	known catalog.Known
 }
 
 // Preview renders every message of a policy: plain and, if it has such wording, with a coupon.
@@ -56,8 +60,8 @@ func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) (
 			}
 			for _, coupon := range coupons {
 				preview := Preview{Step: i + 1, Channel: wording.Channel, Couponed: coupon.Code != ""}
-				draft := workflow.Draft{Cart: cart, Wording: wording, Coupon: coupon, ReplyTo: sample.Document.ReplyTo}
-				preview.Message = s.Composer.Sample(store, draft, known)
+				preview.draft = workflow.Draft{Cart: cart, Wording: wording, Coupon: coupon, ReplyTo: sample.Document.ReplyTo}
+				preview.Message, preview.known = s.Composer.Sample(store, preview.draft, known), known
 				if wording.Channel == shop.SMS {
 					preview.Size = message.Segments(preview.Message.Text)
 				}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
@@ -19,7 +18,7 @@ type TemplateCheck struct {
 }
 
 // checkTemplates returns nil if the account does not say where its templates are.
-func checkTemplates(ctx context.Context, lister providers.TemplateLister, document policy.Document, linkBase string) *TemplateCheck {
+func checkTemplates(ctx context.Context, lister providers.TemplateLister, document policy.Document, linkBases []string) *TemplateCheck {
 	kept, err := lister.Templates(ctx)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
@@ -30,12 +29,10 @@ func checkTemplates(ctx context.Context, lister providers.TemplateLister, docume
 	var result TemplateCheck
 	compare := func(field string, m policy.Message) {
 		for _, language := range []shop.Language{shop.Arabic, shop.English} {
-			field, m := field+".template."+string(language), m
-			if own, ok := m.OwnTemplate(language); ok {
-				field, m = strings.Replace(field, ".template.", ".text.", 1), messageFor(own)
-			}
-			if problem := templateProblem(m, language, kept, linkBase); problem != nil {
-				result.Problems = append(result.Problems, shop.FieldError{Field: field, Problem: problem})
+			for _, use := range templateUses(m, language) {
+				if problem := use.problem(kept, linkBases); problem != nil {
+					result.Problems = append(result.Problems, shop.FieldError{Field: field + "." + use.field + "." + string(language), Problem: problem})
+				}
 			}
 		}
 	}
@@ -51,20 +48,36 @@ func checkTemplates(ctx context.Context, lister providers.TemplateLister, docume
 	return &result
 }
 
-// messageFor returns a message that refers by name to a template which Awda submitted, so that it can be checked like
-// any other.
-func messageFor(own policy.OwnTemplate) policy.Message {
-	_, parameters := own.Numbered()
-	return policy.Message{Template: policy.Localized{Arabic: own.Name(), English: own.Name()}, Parameters: parameters, LinkButton: true}
+// templateUse is a template that a message names, and what the message fills in.
+type templateUse struct {
+	field      string // of the message
+	name       string
+	language   shop.Language
+	parameters int
+	linkButton bool
+	picture    bool
 }
 
-// templateProblem says why a message could not be sent in a language, or returns nil.
-func templateProblem(m policy.Message, language shop.Language, kept []providers.StoredTemplate, linkBase string) *shop.Problem {
-	name := m.Template.In(language)
-	if name == "" {
-		return nil
+// templateUses lists the templates that a message needs in a language. Of a text that Awda submits it lists only the
+// plain one, since the others are followed in their review, and a step never waits for them.
+func templateUses(m policy.Message, language shop.Language) (uses []templateUse) {
+	if own, ok := m.OwnTemplate(language); ok {
+		_, parameters := own.Numbered()
+		return []templateUse{{field: "text", name: own.Name(), language: language, parameters: len(parameters), linkButton: true}}
 	}
-	i := slices.IndexFunc(kept, func(t providers.StoredTemplate) bool { return t.Name == name && t.Language == language })
+	use := templateUse{language: language, parameters: len(m.Parameters), linkButton: m.LinkButton}
+	if use.field, use.name = "template", m.Template.In(language); use.name != "" {
+		uses = append(uses, use)
+	}
+	if use.field, use.name, use.picture = "picture_template", m.PictureTemplate.In(language), true; m.Picture && use.name != "" {
+		uses = append(uses, use)
+	}
+	return uses
+}
+
+// problem says why the template could not be sent, or returns nil.
+func (u templateUse) problem(kept []providers.StoredTemplate, linkBases []string) *shop.Problem {
+	i := slices.IndexFunc(kept, func(t providers.StoredTemplate) bool { return t.Name == u.name && t.Language == u.language })
 	if i < 0 {
 		return errTemplateMissing
 	}
@@ -73,12 +86,16 @@ func templateProblem(m policy.Message, language shop.Language, kept []providers.
 		return errTemplateNotApproved(t.Status)
 	case t.Obstacle != "":
 		return errTemplateUnsupported(t.Obstacle)
-	case t.Parameters != len(m.Parameters):
-		return errTemplateParameters(t.Parameters, len(m.Parameters))
-	case t.LinkButton != "" && !m.LinkButton:
+	case t.Picture && !u.picture:
+		return errTemplateHasPicture
+	case !t.Picture && u.picture:
+		return errTemplateLacksPicture
+	case t.Parameters != u.parameters:
+		return errTemplateParameters(t.Parameters, u.parameters)
+	case t.LinkButton != "" && !u.linkButton:
 		return errTemplateButton
-	case m.LinkButton && t.LinkButton != linkBase:
-		return errTemplateLink(linkBase + "{{1}}")
+	case u.linkButton && !slices.Contains(linkBases, t.LinkButton):
+		return errTemplateLink(linkBases[0] + "{{1}}")
 	}
 	return nil
 }

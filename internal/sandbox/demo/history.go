@@ -37,6 +37,15 @@ const (
 // One order in so many uses the store's own coupon, and one in so many is cancelled.
 const usesCodeEvery, cancelledEvery = 5, 7
 
+// wares are what the simulated store sells.
+var wares = []struct {
+	name    string
+	picture fakesalla.Picture
+}{
+	{"قهوة سعودية بالهيل", fakesalla.Coffee}, {"تمر سكري فاخر", fakesalla.Dates}, {"دهن عود", fakesalla.Oud},
+	{"عسل سدر", fakesalla.Honey}, {"دلّة نحاسية", fakesalla.Dallah}, {"بخور معمول", fakesalla.Incense},
+}
+
 // month simulates a store's shoppers from a fixed seed. It scripts only what the shoppers
 // do, and the real engine decides the rest.
 type month struct {
@@ -60,8 +69,8 @@ func simulateMonth(w *world.World) *world.Store {
 	m.ConnectWhatsApp()
 	m.Patch(`{"mode": "shadow"}`)
 	w.Must(http.MethodPut, m.Path("/prices"), `{"currency": "SAR", "whatsapp": "0.17", "sms": "0.08", "email": "0.004"}`)
-	for _, name := range []string{"قهوة سعودية بالهيل", "تمر سكري فاخر", "دهن عود", "عسل سدر", "دلّة نحاسية", "بخور معمول"} {
-		m.products = append(m.products, m.PutProduct(fakesalla.Product{Name: name}).ID)
+	for _, sold := range wares {
+		m.products = append(m.products, m.PutProduct(fakesalla.Product{Name: sold.name, ImageURL: w.Salla.PictureURL(sold.picture)}).ID)
 	}
 	for left := historyDays; left > 0; left-- {
 		if left == historyDays-shadowDays {

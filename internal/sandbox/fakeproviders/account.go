@@ -35,6 +35,7 @@ type Account struct {
 	scripts     map[shop.Address][]Behaviour
 	hook        func(Attempt) Behaviour
 	templates   []Template
+	media       mediaStore
 	refusal     Reply  // of every attempt; Accept for none
 	tier        string // WhatsApp's messaging limit
 }
@@ -59,6 +60,7 @@ func newAccount(provider string, channel shop.Channel) *Account {
 		byAddress:   map[shop.Address][]*message{},
 		byReference: map[string][]*message{},
 		scripts:     map[shop.Address][]Behaviour{},
+		media:       mediaStore{pictures: map[string][]byte{}, sessions: map[string]uploadSession{}},
 	}
 }
 

@@ -19,6 +19,7 @@ type Attempt struct {
 	Text        string // for WhatsApp, the template's body filled in
 	HTML        string
 	Template    TemplateUse
+	Picture     []byte            // above a WhatsApp message, as it was uploaded
 	Headers     mail.Header       // of an email, as sent
 	Tags        map[string]string // for Resend
 	CallbackURL string            // where Twilio or Unifonic was told to report
@@ -32,6 +33,8 @@ type TemplateUse struct {
 	Language    string
 	Parameters  []string
 	ButtonToken string
+	CopyCode    string
+	MediaID     string // of the picture in its header
 }
 
 // Behaviour is what a provider does with one attempt. The zero value accepts it.
@@ -74,6 +77,8 @@ const (
 	Unlisted
 	// NoBalance refuses it because the account has used up its credit or its quota.
 	NoBalance
+	// BadPicture refuses it for its picture. Only WhatsApp can say so; the others answer as for ServerError.
+	BadPicture
 )
 
 func (r Reply) accepts() bool { return r == Accept || r == AcceptAndHang || r == AcceptAndDrop }

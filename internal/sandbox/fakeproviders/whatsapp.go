@@ -26,10 +26,12 @@ const (
 	metaTooMany          = 130429
 	metaServerError      = 131000
 	metaMissingParameter = 131008
+	metaBadValue         = 131009
 	metaUndeliverable    = 131026
 	metaUnpaid           = 131042
 	metaRestricted       = 131048
 	metaOptedOut         = 131050
+	metaBadMedia         = 131053
 	metaUnlisted         = 131999
 	metaParameterCount   = 132000
 	metaNoTemplate       = 132001
@@ -45,6 +47,7 @@ var (
 	metaHTTPStatuses = map[int]int{
 		metaBadToken: http.StatusUnauthorized, metaNoTemplate: http.StatusNotFound, metaServerError: http.StatusInternalServerError,
 	}
+	copyableCode  = regexp.MustCompile(`^[0-9A-Za-z]{1,15}$`)
 	badWhitespace = regexp.MustCompile(`[\n\t]| {5}`)
 )
 
@@ -78,6 +81,9 @@ func (p *Providers) routeWhatsApp(routes *http.ServeMux) {
 	routes.Handle("GET /v26.0/{id}", p.withBearer(whatsapp, badToken, showWhatsAppNumber))
 	routes.Handle("GET /v26.0/{id}/message_templates", p.withBearer(whatsapp, badToken, listTemplates))
 	routes.Handle("POST /v26.0/{id}/message_templates", p.withBearer(whatsapp, badToken, makeTemplate))
+	routes.Handle("POST /v26.0/{id}/media", p.withBearer(whatsapp, badToken, uploadMedia))
+	routes.Handle("POST /v26.0/{id}/uploads", p.withBearer(whatsapp, badToken, p.openUpload))
+	routes.Handle("POST /v26.0/{id}", p.withBearer(whatsapp, badToken, finishUpload))
 	p.Meta.route(routes, func(handle accountHandler) http.HandlerFunc { return p.withBearer(whatsapp, badToken, handle) })
 }
 
@@ -102,7 +108,7 @@ func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
 		Template:  readTemplateUse(request.Get("template")),
 	}
 	text, templateCode := account.template(attempt.Template).fill(attempt.Template)
-	attempt.Text = text
+	attempt.Text, attempt.Picture = text, account.mediaByID(attempt.Template.MediaID)
 	if code := cmp.Or(checkAccess(r, account, account.id), checkWhatsApp(request, attempt), templateCode); code != 0 {
 		account.refuse(attempt)
 		refuseWhatsApp(w, code)
@@ -126,6 +132,8 @@ func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
 		refuseWhatsApp(w, metaUnpaid)
 	case BadRecipient:
 		refuseWhatsApp(w, metaUndeliverable)
+	case BadPicture:
+		refuseWhatsApp(w, metaBadMedia)
 	case OptedOut:
 		refuseWhatsApp(w, metaOptedOut)
 	default:
@@ -143,6 +151,10 @@ func readTemplateUse(template gjson.Result) TemplateUse {
 			}
 		case kind == "button" && part.Get("sub_type").Str == "url" && part.Get("index").String() == "0":
 			use.ButtonToken = part.Get("parameters.0.text").Str
+		case kind == "button" && part.Get("sub_type").Str == "copy_code" && part.Get("index").String() == "1":
+			use.CopyCode = part.Get(`parameters.#(type=="coupon_code").coupon_code`).Str
+		case kind == "header":
+			use.MediaID = part.Get(`parameters.#(type=="image").image.id`).Str
 		}
 	}
 	return use
@@ -154,6 +166,10 @@ func checkWhatsApp(request gjson.Result, attempt Attempt) int {
 		return metaBadParameter
 	case !phonePattern.MatchString(string(attempt.To)): // without its +, Meta might write to someone else
 		return metaBadParameter
+	case attempt.Template.MediaID != "" && attempt.Picture == nil: // it has expired, or is another number's
+		return metaBadParameter
+	case attempt.Template.CopyCode != "" && !copyableCode.MatchString(attempt.Template.CopyCode):
+		return metaBadValue
 	case slices.Contains(attempt.Template.Parameters, ""):
 		return metaMissingParameter
 	case slices.ContainsFunc(attempt.Template.Parameters, badWhitespace.MatchString):

@@ -49,12 +49,16 @@ func makeTemplate(w http.ResponseWriter, r *http.Request, account *Account) {
 	}
 	request := readJSON(r)
 	body, buttons := request.Get(`components.#(type=="body")`), request.Get(`components.#(type=="buttons").buttons`)
+	header := request.Get(`components.#(type=="header")`)
 	t := Template{
 		Name: request.Get("name").Str, Language: request.Get("language").Str, Status: "PENDING", Body: body.Get("text").Str,
 		ButtonURL: buttons.Get("0.url").Str, QuickReply: buttons.Get(`#(type=="quick_reply").text`).Str,
+		Picture: header.Exists(), CopyCode: buttons.Get("1.type").Str == "copy_code",
 	}
 	known := account.template(TemplateUse{Name: t.Name, Language: t.Language}).Name != ""
-	if known || request.Get("category").Str != "marketing" || !templateName.MatchString(t.Name) || !wellFormed(body) {
+	badHeader := t.Picture && (header.Get("format").Str != "image" || !account.hasHandle(header.Get("example.header_handle.0").Str))
+	badCode := t.CopyCode && !copyableCode.MatchString(buttons.Get("1.example").Str)
+	if known || badHeader || badCode || request.Get("category").Str != "marketing" || !templateName.MatchString(t.Name) || !wellFormed(body) {
 		refuseWhatsApp(w, metaBadParameter)
 		return
 	}

@@ -25,7 +25,9 @@ type Template struct {
 	ButtonURL string // of its one button, if it has one; ending in {{1}} if it takes a token
 	Status    string // Meta's word, such as "PAUSED"; empty means "APPROVED"
 
-	QuickReply string // the label of a second button
+	Picture    bool   // it has an image header
+	CopyCode   bool   // its second button copies a code
+	QuickReply string // the label of its last button
 	Reason     string // for a rejection
 }
 
@@ -84,7 +86,9 @@ func (t Template) fill(use TemplateUse) (text string, code int) {
 		return "", metaNoTemplate
 	case len(use.Parameters) != len(slices.Compact(variables)):
 		return "", metaParameterCount
-	case takesToken && use.ButtonToken == "":
+	case t.Picture != (use.MediaID != ""), !t.CopyCode && use.CopyCode != "":
+		return "", metaParameterFormat
+	case takesToken && use.ButtonToken == "", t.CopyCode && use.CopyCode == "":
 		return "", metaMissingParameter
 	case !takesToken && use.ButtonToken != "":
 		return "", metaParameterFormat
@@ -94,6 +98,27 @@ func (t Template) fill(use TemplateUse) (text string, code int) {
 	return text, 0
 }
 
+func (t Template) components() (components []object) {
+	if t.Picture {
+		components = append(components, object{"type": "HEADER", "format": "IMAGE"})
+	}
+	components = append(components, object{"type": "BODY", "text": t.Body})
+	var buttons []object
+	if t.ButtonURL != "" {
+		buttons = append(buttons, object{"type": "URL", "text": "Open", "url": t.ButtonURL})
+	}
+	if t.CopyCode {
+		buttons = append(buttons, object{"type": "COPY_CODE", "text": "Copy offer code"})
+	}
+	if t.QuickReply != "" {
+		buttons = append(buttons, object{"type": "QUICK_REPLY", "text": t.QuickReply})
+	}
+	if buttons != nil {
+		components = append(components, object{"type": "BUTTONS", "buttons": buttons})
+	}
+	return components
+}
+
 func listTemplates(w http.ResponseWriter, r *http.Request, account *Account) {
 	if code := checkAccess(r, account, account.businessID); code != 0 {
 		refuseWhatsApp(w, code)
@@ -101,13 +126,9 @@ func listTemplates(w http.ResponseWriter, r *http.Request, account *Account) {
 	}
 	listed := []object{}
 	for _, t := range account.allTemplates() {
-		components := []object{{"type": "BODY", "text": t.Body}}
-		if t.ButtonURL != "" {
-			components = append(components, object{"type": "BUTTONS", "buttons": []object{{"type": "URL", "text": "Open", "url": t.ButtonURL}}})
-		}
 		listed = append(listed, object{
 			"name": t.Name, "language": t.Language, "status": t.Status,
-			"rejected_reason": cmp.Or(t.Reason, "NONE"), "components": components,
+			"rejected_reason": cmp.Or(t.Reason, "NONE"), "components": t.components(),
 		})
 	}
 	page, next := pageOf(listed, r.FormValue("after"), templatePageSize)

@@ -32,6 +32,7 @@ func (s *Salla) routes() http.Handler {
 	mux.Handle("GET /admin/v2/coupons", s.handle("marketing.read", (*Shop).couponList))
 	mux.Handle("DELETE /admin/v2/coupons/{id}", s.handle("marketing.read_write", (*Shop).removeCoupon))
 	mux.HandleFunc("POST /oauth2/token", s.refresh)
+	mux.HandleFunc("GET /products/{id}/{name}", servePicture)
 	mux.HandleFunc("GET /embedded/app", dashboard)
 	mux.HandleFunc("GET /oauth2/user/info", s.userInfo)
 	mux.HandleFunc("POST /exchange-authority/v1/introspect", s.introspect)

@@ -165,6 +165,7 @@ func (v *visit) textsOf(heading string, m policy.Message) (texts []labelledText)
 		add(v.t("field.button")+suffix, m.Button.In(language))
 		add(v.t("field.banner")+suffix, m.Banner.In(language))
 		add(v.t("field.template")+suffix, m.Template.In(language))
+		add(v.t("field.picture_template")+suffix, m.PictureTemplate.In(language))
 	}
 	if m.Layout != "" {
 		add(v.t("field.layout"), v.term("layout", m.Layout))

@@ -81,6 +81,11 @@ func (c *Client) PostJSON(ctx context.Context, path string, extra http.Header, v
 	return c.call(ctx, http.MethodPost, path, header, body)
 }
 
+// Post posts some bytes once. The header says what they are.
+func (c *Client) Post(ctx context.Context, path string, header http.Header, body []byte) (*Reply, providers.Result) {
+	return c.call(ctx, http.MethodPost, path, header, body)
+}
+
 func (c *Client) call(ctx context.Context, method, path string, header http.Header, body []byte) (*Reply, providers.Result) {
 	if ctx.Err() != nil {
 		return nil, c.service.Isolated(providers.Retry, "not started")
