@@ -106,6 +106,7 @@ type Result struct {
 	RetryAfter  time.Duration // the wait that the service asked for
 	RateLimited bool          // the account is over a limit, so its other messages should wait
 	Isolated    bool          // the cause lies with this recipient or this message, so others may well go through
+	Malformed   bool          // with BadConfig: the service found fault with the request, and did not say with which part
 
 	Recipient shop.RecipientIDs // with Accepted: the service's other ids for the address
 }

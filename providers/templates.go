@@ -25,8 +25,8 @@ func (t Template) Blame(result Result) Result {
 		return result
 	}
 	switch {
-	case result.Outcome != BadConfig:
-	case t.Picture.ID != "" && !result.Isolated:
+	case result.Outcome != BadConfig || !result.Isolated && !result.Malformed:
+	case t.Picture.ID != "" && result.Malformed:
 		return rejected(BadPicture)
 	case t.Plain != "":
 		return rejected(BadShape)

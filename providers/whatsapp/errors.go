@@ -58,8 +58,9 @@ func classify(code int64) (result providers.Result, listed bool) {
 		368, 131031, 131042, // account restricted, locked or unpaid
 		33, 131045, 133010: // number deleted or unregistered
 		result.Outcome = providers.BadCredential
-	case 100, 131008, 131009, 131047, 135000, // request
-		131030, 131037, 131063, 131064: // test number, display name, marketing switched off, misclassified templates
+	case 100, 131008, 131009, 135000: // request
+		result.Outcome, result.Malformed = providers.BadConfig, true
+	case 131047, 131030, 131037, 131063, 131064: // closed window, test number, display name, marketing off, misclassified templates
 		result.Outcome = providers.BadConfig
 	case 132000, 132001, 132005, 132007, 132008, 132012, 132015, 132016, 132018: // this message's template
 		result.Outcome, result.Isolated = providers.BadConfig, true

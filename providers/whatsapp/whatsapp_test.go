@@ -78,13 +78,14 @@ func TestCodes(t *testing.T) {
 		{Outcome: providers.Retry, Isolated: true, RetryAfter: 6 * time.Second}: {131056},
 		{Outcome: providers.Rejected, Isolated: true}:                           {131049},
 
-		{Outcome: providers.BadConfig, Isolated: true}: {132000, 132005, 132007, 132008, 132012, 132001, 132015, 132016, 132018},
+		{Outcome: providers.BadConfig, Isolated: true}:  {132000, 132005, 132007, 132008, 132012, 132001, 132015, 132016, 132018},
+		{Outcome: providers.BadConfig, Malformed: true}: {100, 131008, 131009, 135000},
 
 		{Outcome: providers.Rejected}:      {199, 300, 999999},
 		{Outcome: providers.OptedOut}:      {131050},
 		{Outcome: providers.Unreachable}:   {131026, 130472, 131021, 130497, 130403},
 		{Outcome: providers.BadCredential}: {0, 190, 10, 200, 250, 299, 131005, 3, 368, 131031, 131042, 33, 133010, 131045},
-		{Outcome: providers.BadConfig}:     {100, 131008, 131009, 135000, 131047, 131030, 131037, 131063, 131064},
+		{Outcome: providers.BadConfig}:     {131047, 131030, 131037, 131063, 131064},
 		{Outcome: providers.Unknown}:       {1, 131000, 131016, 131057, 2, 133004},
 	} {
 		for _, code := range codes {

@@ -95,6 +95,9 @@ func TestCartsThatShareTwentyProductsCostTwentyUploads(t *testing.T) {
 	assert.Equal(t, "messages of two steps", len(sent), 2*carts)
 	assert.Equal(t, "some had no picture", slices.ContainsFunc(sent, func(a fakeproviders.Attempt) bool { return a.Picture == nil }), false)
 	assert.Equal(t, "uploads", s.WhatsApp.Uploads(), len(products))
+
+	w.Must(http.MethodPost, s.Path("/channels/whatsapp/test"), `{"to": "0551234567"}`)
+	assert.Equal(t, "a test message has a picture", s.WhatsApp.Received("+966551234567")[0].Picture != nil, true)
 }
 
 func TestAPictureThatCannotBeHadGivesThePlainMessageAndDelaysNoOther(t *testing.T) {

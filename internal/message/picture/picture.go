@@ -68,7 +68,7 @@ func New(config Config) *Uploads {
 }
 
 // Prepare uploads a picture, unless that has been done or has failed lately. It returns when Lookup has the outcome or
-// Timeout has passed, and at once if too many messages are waiting. Only the database can make it fail.
+// Timeout has passed, and at once if too many messages are waiting. No fault of the picture makes it fail.
 func (u *Uploads) Prepare(ctx context.Context, key Key) error {
 	if state, err := u.state(ctx, key); err != nil || !state.Due || state.Leased && state.Usable {
 		return err
@@ -79,9 +79,17 @@ func (u *Uploads) Prepare(ctx context.Context, key Key) error {
 		return nil
 	}
 	defer waiting.Release(1)
+	flight := u.flights.DoChan(fmt.Sprint(key), func() (any, error) {
+		// Others may be waiting for it too, so it outlives the caller that began it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*(u.config.Timeout+leaseMargin))
+		defer cancel()
+		return nil, u.uploadOrWatch(ctx, key)
+	})
 	select {
-	case flight := <-u.flights.DoChan(fmt.Sprint(key), func() (any, error) { return nil, u.uploadOrWatch(ctx, key) }):
-		return flight.Err
+	case landed := <-flight:
+		return landed.Err
+	case <-ctx.Done():
+		return ctx.Err()
 	case <-time.After(u.config.Timeout + leaseMargin): // decoding cannot be interrupted
 		return nil
 	}
