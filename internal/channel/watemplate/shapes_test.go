@@ -24,7 +24,8 @@ import (
 
 // pictured returns a policy whose one step goes after an hour, by WhatsApp alone and with the product's picture.
 func pictured(step, wording string) string {
-	return worldtest.Policy(fmt.Sprintf(`"steps": [{"after": "1h", %s "messages": [{"channel": "whatsapp", "picture": true, %s}]}]`, step, wording))
+	const steps = `"steps": [{"after": "1h", %s "messages": [{"channel": "whatsapp", "picture": true, %s}]}]`
+	return worldtest.Policy(fmt.Sprintf(steps, step, wording))
 }
 
 const greetingText = `"text": {"ar": "` + greeting + `"}`

@@ -37,7 +37,8 @@ func redPicture(width, height int, format imaging.Format) []byte {
 
 // turned marks a JPEG as taken with the camera on its side.
 func turned(file []byte) []byte {
-	const exif = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
+	const exif = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01" +
+		"\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
 	return slices.Concat(file[:2], []byte(exif), file[2:])
 }
 
@@ -81,7 +82,8 @@ func TestAPictureIsShownWholeOnWhite(t *testing.T) {
 		"lossy WebP":     {drawing("dates.webp"), image.Pt(1031, 540), colors{{200, 40}: white, {515, 360}: {0x2a, 0x7f, 0x78, 255}}},
 		"lossless WebP":  {drawing("dallah.webp"), image.Pt(1200, 628), colors{{400, 20}: {0xee, 0xf1, 0xec, 255}}},
 		"transparent WebP": {
-			assert.Must(os.ReadFile("testdata/transparent.webp")), image.Pt(1146, 600), colors{{300, 20}: white, {573, 480}: {0xe8, 0xa3, 0x17, 255}},
+			assert.Must(os.ReadFile("testdata/transparent.webp")), image.Pt(1146, 600),
+			colors{{300, 20}: white, {573, 480}: {0xe8, 0xa3, 0x17, 255}},
 		},
 	} {
 		file, failed := convert(test.file)

@@ -42,8 +42,12 @@ var wares = []struct {
 	name    string
 	picture fakesalla.Picture
 }{
-	{"قهوة سعودية بالهيل", fakesalla.Coffee}, {"تمر سكري فاخر", fakesalla.Dates}, {"دهن عود", fakesalla.Oud},
-	{"عسل سدر", fakesalla.Honey}, {"دلّة نحاسية", fakesalla.Dallah}, {"بخور معمول", fakesalla.Incense},
+	{"قهوة سعودية بالهيل", fakesalla.Coffee},
+	{"تمر سكري فاخر", fakesalla.Dates},
+	{"دهن عود", fakesalla.Oud},
+	{"عسل سدر", fakesalla.Honey},
+	{"دلّة نحاسية", fakesalla.Dallah},
+	{"بخور معمول", fakesalla.Incense},
 }
 
 // month simulates a store's shoppers from a fixed seed. It scripts only what the shoppers
