@@ -75,6 +75,7 @@ var owners = map[string]map[string]erasure{
 	"internal/merchant/access": {
 		"members": impersonal, "sessions": impersonal, "audit_log": impersonal, "audit_facts": impersonal, "audit_mentions": deleted,
 	},
+	"internal/merchant/season":   {"seasons": impersonal},
 	"internal/merchant/linkhost": {"link_hosts": impersonal},
 	"internal/merchant/mailer":   {"letters": impersonal, "invitees": impersonal},
 	"internal/consent": {

@@ -20,6 +20,8 @@ type Version struct {
 	Author      string
 	Note        string
 	PublishedAt time.Time
+	Season      int64 // whose start or end published it; zero if a person did
+	ReturnsTo   int   // at a season's end: the version from before that season
 
 	Earlier EarlierTexts `db:"-"` // set only in the version that Current returns
 }
@@ -41,9 +43,9 @@ func (*Versions) Publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, v V
 	}
 	var number int
 	err := tx.QueryRow(ctx, `
-		INSERT INTO policies (store_id, version, document, author, note, published_at)
-		SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4, $5 FROM policies WHERE store_id = $1
-		RETURNING version`, store, v.Document, v.Author, v.Note, v.PublishedAt).Scan(&number)
+		INSERT INTO policies (store_id, version, document, author, note, published_at, season_id, returns_to)
+		SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4, $5, $6, $7 FROM policies WHERE store_id = $1
+		RETURNING version`, store, v.Document, v.Author, v.Note, v.PublishedAt, v.Season, v.ReturnsTo).Scan(&number)
 	if err != nil {
 		return 0, fmt.Errorf("publish a policy: %w", err)
 	}
@@ -68,8 +70,11 @@ func (v *Versions) Current(ctx context.Context, tx pgx.Tx, store shop.StoreID) (
 	if err != nil {
 		return nil, err
 	}
-	current := versions[0]
-	current.Earlier = current.Document.EarlierTexts(sliceutil.Map(versions[1:], func(v Version) *Document { return &v.Document }))
+	current, before := versions[0], versions[1:]
+	if current.ReturnsTo != 0 { // a season's greetings must not outlast it, even as stand-ins
+		before = sliceutil.WithoutFunc(before, func(v Version) bool { return v.Number > current.ReturnsTo })
+	}
+	current.Earlier = current.Document.EarlierTexts(sliceutil.Map(before, func(v Version) *Document { return &v.Document }))
 	v.latest.Store(store, &current)
 	return &current, nil
 }
@@ -77,7 +82,7 @@ func (v *Versions) Current(ctx context.Context, tx pgx.Tx, store shop.StoreID) (
 // List returns up to limit of the store's versions, counting down from a number.
 func (*Versions) List(ctx context.Context, tx pgx.Tx, store shop.StoreID, from, limit int) ([]Version, error) {
 	return db.Collect(ctx, tx, pgx.RowToStructByPos[Version], `
-		SELECT version, document, author, note, published_at FROM policies
+		SELECT version, document, author, note, published_at, season_id, returns_to FROM policies
 		WHERE store_id = $1 AND version <= $2::bigint ORDER BY version DESC LIMIT $3`, store, from, limit)
 }
 

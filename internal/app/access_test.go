@@ -20,7 +20,7 @@ var allowed = map[string][]access.Operation{
 	"owner marketer operator viewer": {
 		"get-store", "get-overview", "get-connection", "list-store-changes", "list-store-alerts", "list-channels",
 		"list-policies", "get-policy", "get-current-policy", "get-draft", "preview-policy", "plan-journey", "compare-policy",
-		"list-imports", "export-skipped-rows",
+		"list-imports", "export-skipped-rows", "list-programmes", "list-seasons", "get-season",
 		"look-up-consent", "get-attestation", "list-carts", "find-carts", "get-cart", "get-cart-contents",
 		"get-reconciliation", "list-sweeps", "list-findings", "list-store-dead-letters",
 		"get-summary", "get-shadow-report", "list-ab-tests", "backtest-policy", "get-prices",
@@ -32,6 +32,7 @@ var allowed = map[string][]access.Operation{
 		"tick-step", "test-channel", "save-draft", "discard-draft", "publish-draft", "publish-policy", "restore-policy",
 		"import-consents", "undo-import", access.GrantConsents, "set-prices", "set-holdout", "export-table",
 		"reword-storefront", "check-templates", "adopt-variant",
+		"use-programme", "schedule-draft", "change-season", "answer-season", "end-season", "cancel-season",
 	},
 	"owner operator": {
 		"decide-cart", "decide-carts",

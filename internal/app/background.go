@@ -27,7 +27,7 @@ func (c Config) slowPoll() time.Duration { return pollsPerSlowPoll * c.Poll }
 // queues returns every queue of stored work.
 func (p *parts) queues() []queue.Queue {
 	c := p.config
-	router := eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.incoming, p.templates, p.overviews()}
+	router := eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.incoming, p.templates, p.overviews(), p.seasons()}
 	details := catalog.Fetcher{Pool: p.pool, Reader: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}
 	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.outgoing.Queues(), p.mailer.Queues(), p.weekly.Queues(), []queue.Queue{
 		p.inbox.Queue(router),
@@ -39,6 +39,7 @@ func (p *parts) queues() []queue.Queue {
 		p.optIns.Queue(),
 		p.templates.Queue(),
 		p.linkHosts.Queue(),
+		p.seasons().Queue(),
 		details.Queue(),
 		p.reports.RecountQueue(),
 		p.overviews().ReachQueue(),

@@ -8,6 +8,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/integration/incoming"
+	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/reconcile"
@@ -25,6 +26,7 @@ type eventRouter struct {
 	incoming   incoming.Sources
 	templates  watemplate.Service
 	overviews  overview.Overviews
+	seasons    season.Service
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
@@ -42,6 +44,9 @@ func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		return err
 	}
 	if err := r.overviews.Apply(ctx, tx, store, events); err != nil {
+		return err
+	}
+	if err := r.seasons.Apply(ctx, tx, store, events); err != nil {
 		return err
 	}
 	if err := r.engine.Apply(ctx, tx, store, translated); err != nil {

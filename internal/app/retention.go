@@ -21,6 +21,7 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/linkhost"
 	"github.com/awda/awda/internal/merchant/mailer"
+	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
@@ -77,7 +78,7 @@ func (p *parts) owners() retention.Owners {
 			outbox.Purge, // after the carts, whose steps could otherwise be sent again
 			p.consents.Purge, optin.Purge, links.Purge, conversation.Purge, catalog.Purge, reconcile.Purge, report.Purge, quota.Purge,
 			outgoing.Purge, incoming.Purge, wasignup.Purge, watemplate.Purge, linkhost.Purge, mailer.Purge, access.Purge, tenant.Purge,
-			picture.Purge, schedule.Purge, weekly.Purge, idempotency.Purge, alert.Purge, spell.Purge,
+			picture.Purge, season.Purge, schedule.Purge, weekly.Purge, idempotency.Purge, alert.Purge, spell.Purge,
 			eventlog.Purge, p.inbox.Purge, // last, since the work above may add events
 		},
 		DeleteStore: []func(context.Context, pgx.Tx, shop.StoreID) error{reconcile.DeleteStore, policy.DeleteStore, tenant.DeleteStore},

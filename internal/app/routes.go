@@ -67,7 +67,7 @@ func (p *parts) webServices() web.Services {
 		Overviews: p.overviews(),
 	})
 	return web.Services{
-		View: reader, Access: p.access, Stores: p.stores, Mailer: p.mailer, Reports: p.reports, Weekly: p.weekly,
+		View: reader, Access: p.access, Stores: p.stores, Mailer: p.mailer, Reports: p.reports, Weekly: p.weekly, Seasons: p.seasons(),
 		Recovery: web.Recovery{Engine: p.engine, Inbox: p.inbox, Reconciler: p.reconciler},
 		Consent:  web.Consent{Ledger: p.consents, OptIns: p.optIns, Retention: p.retention()},
 		Channels: web.Channels{

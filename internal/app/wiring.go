@@ -27,6 +27,7 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/linkhost"
 	"github.com/awda/awda/internal/merchant/mailer"
+	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/catalog"
@@ -103,9 +104,10 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 	p.wireConsent(c)
 	p.wireRecovery(c)
 	p.wireReports(c)
+	teamErr := p.wireTeam(c)
 	p.wireChannelSetup(c)
 	p.wireIntegrations(c)
-	return p, errors.Join(p.wireTeam(c), p.wireReconciler(c))
+	return p, errors.Join(teamErr, p.wireReconciler(c))
 }
 
 // wireInbox builds the inbox, with a decoder for each kind of sender.
@@ -193,10 +195,18 @@ func (p *parts) overviews() overview.Overviews {
 	}
 }
 
+func (p *parts) seasons() season.Service {
+	c := p.config
+	return season.Service{
+		Pool: p.pool, Stores: p.stores, Policies: p.policies, Access: p.access, Now: c.Now, Poll: c.slowPoll(), Logger: c.Logger,
+	}
+}
+
 // wireChannelSetup builds what prepares a store's channels: WhatsApp's templates and sign-up, and link hosts.
 func (p *parts) wireChannelSetup(c Config) {
 	p.templates = watemplate.Service{
-		Pool: p.pool, Stores: p.stores, PublicURL: c.PublicURL, CartRoute: links.CartRoute, ExamplePicture: picture.Example,
+		Pool: p.pool, Stores: p.stores, Seasons: p.seasons(),
+		PublicURL: c.PublicURL, CartRoute: links.CartRoute, ExamplePicture: picture.Example,
 		Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger,
 	}
 	p.signups = wasignup.Signups{

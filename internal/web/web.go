@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/linkhost"
 	"github.com/awda/awda/internal/merchant/mailer"
+	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report"
@@ -29,6 +30,7 @@ type Services struct {
 	View    view.Reader
 	Access  *access.Service
 	Stores  *tenant.Stores
+	Seasons season.Service
 	Mailer  mailer.Service
 	Reports *report.Reports
 	Weekly  weekly.Emails

@@ -44,6 +44,8 @@ const (
 	NobodyReachable    Kind = "nobody_reachable"
 	QuotaSpent         Kind = "quota_spent"
 	RemindersLate      Kind = "reminders_late"
+	SeasonOvertaken    Kind = "season_overtaken"
+	SeasonMissed       Kind = "season_missed"
 	InstallLost        Kind = "install_lost"
 )
 

@@ -29,6 +29,11 @@ const (
 	Records      = "records."  // and then a status: how many records of consent had it
 	Endpoint     = "endpoint"
 	Source       = "source"
+	Season       = "season"    // an id
+	StartsAt     = "starts_at" // these two are a season's, in RFC 3339
+	EndsAt       = "ends_at"
+	FromDraft    = "from_draft" // the draft became a season's policy
+	Choice       = "choice"     // the answer to a season that was overtaken
 	Table        = "table"
 )
 

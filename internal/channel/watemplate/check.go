@@ -31,6 +31,7 @@ var (
 	errNoBusiness = shop.NewSentence("no_business_account", "the account has no business_account_id").AsError()
 	errBadAccount = shop.NewSentence("invalid_account", "the account's settings are invalid").AsError()
 	sayRefused    = shop.NewSentence3[int, shop.Language, string]("template_refused", "Step $step ($language) is $template_status.")
+	sayOfSeason   = shop.NewSentence1[string]("template_of_season", "For the season $name:")
 	sayRejection  = shop.NewSentence1[string]("template_rejection", "$rejection")
 
 	sayShapeRefused = shop.NewSentence3[int, shop.Language, string]("template_shape_refused",
@@ -204,6 +205,9 @@ func (s Service) finish(ctx context.Context, tx pgx.Tx, store shop.StoreID, c ch
 func refusals(templates []Review) shop.Explanation {
 	var lines []shop.Explanation
 	for _, t := range templates {
+		if t.Season != "" && (t.refused() || slices.ContainsFunc(t.Shapes, ShapeReview.refused)) {
+			lines = append(lines, sayOfSeason(t.Season))
+		}
 		switch i := slices.IndexFunc(t.Shapes, ShapeReview.refused); {
 		case t.refused():
 			lines = append(lines, shop.JoinExplanations(" ", sayRefused(t.Steps[0], t.Language, t.Status), sayRejection(t.Reason)))

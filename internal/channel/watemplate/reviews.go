@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -29,12 +30,13 @@ func (t Standing) Awaited() bool {
 
 func (t Standing) refused() bool { return !t.Approved() && !t.Awaited() }
 
-// Review is one text of the policy in force, with the standing of its plain template.
+// Review is one text of the policy in force or of one to come, with the standing of its plain template.
 type Review struct {
 	Standing
 	Language shop.Language `json:"language"`
 	Text     string        `json:"text"`
 	Steps    []int         `json:"steps" doc:"Those that use it, from 1."`
+	Season   string        `json:"season,omitempty" doc:"If the text is not in force: the name of the season whose start or end brings it."`
 
 	Meanwhile string `json:"meanwhile,omitempty" doc:"Until it is approved: the step's last approved text, which goes out in its place."`
 
@@ -135,6 +137,24 @@ func (r *Reviews) list(version *policy.Version, store shop.Store) {
 			earlier := addOnce(&r.standIns, standIn, step)
 			earlier.Status = providers.TemplateApproved
 			earlier.addShapes(own.Shapes(store.LinkURL))
+		}
+	}
+}
+
+// listSeasons adds the templates that the seasons' next starts and ends need, so that those are approved by then.
+func (r *Reviews) listSeasons(seasons []season.Season, store shop.Store) {
+	for _, s := range seasons {
+		_, coming := s.Next()
+		for step, own := range coming.OwnTemplates() {
+			// A text that is listed already keeps the steps of the policy that it was listed for.
+			i := slices.IndexFunc(r.Templates, func(t Review) bool { return t.Name == own.Name() })
+			if i < 0 || r.Templates[i].Season == s.Name {
+				review := addOnce(&r.Templates, own.OwnTemplate, step)
+				review.Season = s.Name
+				review.addShapes(own.Shapes(store.LinkURL))
+			} else {
+				r.Templates[i].addShapes(own.Shapes(store.LinkURL))
+			}
 		}
 	}
 }

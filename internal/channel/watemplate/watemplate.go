@@ -13,6 +13,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -20,8 +21,9 @@ import (
 
 // Service keeps every store's templates in step with its policy.
 type Service struct {
-	Pool   *pgxpool.Pool
-	Stores *tenant.Stores
+	Pool    *pgxpool.Pool
+	Stores  *tenant.Stores
+	Seasons season.Service
 
 	PublicURL      string // where the cart button leads, unless it leads to a store's own link host
 	CartRoute      string // what follows either, up to the link's token
@@ -34,9 +36,9 @@ type Service struct {
 	Logger    *slog.Logger
 }
 
-// Reviews returns the templates that a store's policy needs, as last heard of.
+// Reviews returns the templates that a store's policy and its seasons need, as last heard of.
 func (s Service) Reviews(ctx context.Context, store shop.Store) (reviews Reviews, err error) {
-	current, err := s.Stores.InForce(ctx, store.ID)
+	current, seasons, err := s.Seasons.Outlook(ctx, store.ID)
 	if err != nil {
 		return reviews, err
 	}
@@ -47,6 +49,7 @@ func (s Service) Reviews(ctx context.Context, store shop.Store) (reviews Reviews
 		FROM templates WHERE store_id = $1 AND account_id = $2`, store.ID, store.Accounts[shop.WhatsApp].ID).
 		Scan(&heard, &reviews.Failure, &reviews.failureSentences)
 	reviews.list(current, store)
+	reviews.listSeasons(seasons, store)
 	for _, t := range append(templatesOf(reviews.Templates), templatesOf(reviews.standIns)...) {
 		if known, ok := heard[t.Name]; ok {
 			*t.Standing = known

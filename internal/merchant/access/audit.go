@@ -159,6 +159,8 @@ const (
 	AboutCart       SubjectKind = "cart"
 	AboutChannel    SubjectKind = "channel"
 	AboutVersion    SubjectKind = "version"
+	AboutSeason     SubjectKind = "season"
+	AboutProgramme  SubjectKind = "programme"
 	AboutStep       SubjectKind = "setup_step"
 	AboutImport     SubjectKind = "import"
 	AboutDeadLetter SubjectKind = "dead_letter"
@@ -172,6 +174,8 @@ var subjects = map[SubjectKind][]Operation{
 	AboutCart:       {"decide-cart", "reread-cart"},
 	AboutChannel:    {"connect-channel", "disconnect-channel", "test-channel", "resume-channel"},
 	AboutVersion:    {"restore-policy", "adopt-variant"},
+	AboutSeason:     {"change-season", "answer-season", "end-season", "cancel-season"},
+	AboutProgramme:  {"use-programme"},
 	AboutStep:       {"tick-step"},
 	AboutImport:     {"undo-import"},
 	AboutDeadLetter: {"replay-store-dead-letter", "discard-store-dead-letter", "replay-dead-letter", "discard-dead-letter"},

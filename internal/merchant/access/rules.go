@@ -17,8 +17,13 @@ const (
 	PreviewCart    Operation = "preview-cart"    // a real cart, with its shopper's name
 )
 
-// AcceptInvitation has no rule, since it needs no role. It appears only in the audit log.
-const AcceptInvitation Operation = "accept-invitation"
+// These need no role, so they have no rule. They appear only in the audit log.
+const (
+	AcceptInvitation Operation = "accept-invitation"
+	SeasonStarted    Operation = "season-started"
+	SeasonEnded      Operation = "season-ended"
+	SeasonMissed     Operation = "season-missed"
+)
 
 type rule struct {
 	roles   []Role // besides the host
@@ -84,6 +89,16 @@ var rules = map[Operation]rule{
 	"publish-draft":      audited(marketers),
 	"publish-policy":     audited(marketers),
 	"restore-policy":     audited(marketers),
+
+	"list-programmes": reads(everyone),
+	"use-programme":   audited(marketers),
+	"list-seasons":    reads(everyone),
+	"get-season":      reads(everyone),
+	"schedule-draft":  audited(marketers),
+	"change-season":   audited(marketers),
+	"answer-season":   audited(marketers),
+	"end-season":      audited(marketers),
+	"cancel-season":   audited(marketers),
 
 	"get-summary":       reads(everyone),
 	"get-shadow-report": reads(everyone),

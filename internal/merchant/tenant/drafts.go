@@ -48,18 +48,32 @@ func (s *Stores) SaveDraft(ctx context.Context, store shop.StoreID, draft Draft)
 	return draft, overtakenIfMissing(err)
 }
 
+// StartDraft replaces a revision, or with zero the lack of a draft, by a programme made from the version in force.
+func (s *Stores) StartDraft(ctx context.Context, store shop.Store, from policy.Programme, revision int64, author string) (Draft, error) {
+	current, err := s.Policy(ctx, store.ID, Current)
+	if err != nil {
+		return Draft{}, err
+	}
+	document, err := from.Over(&current.Document, store.Currency)
+	if err != nil {
+		return Draft{}, err
+	}
+	return s.SaveDraft(ctx, store.ID, Draft{Revision: revision, BasedOn: current.Number, Document: document, Author: author})
+}
+
 // DiscardDraft forgets a revision.
 func (s *Stores) DiscardDraft(ctx context.Context, store shop.StoreID, revision int64) error {
-	_, err := takeDraft(ctx, s.config.Pool, store, revision)
+	_, err := TakeDraft(ctx, s.config.Pool, store, revision)
 	return err
 }
 
 // PublishDraft turns a revision into the next version.
 func (s *Stores) PublishDraft(ctx context.Context, store shop.StoreID, revision int64, edition Edition) (int, error) {
-	return s.publish(ctx, store, edition, func(tx pgx.Tx) (policy.Document, error) { return takeDraft(ctx, tx, store, revision) })
+	return s.publish(ctx, store, edition, func(tx pgx.Tx) (policy.Document, error) { return TakeDraft(ctx, tx, store, revision) })
 }
 
-func takeDraft(ctx context.Context, q db.Querier, store shop.StoreID, revision int64) (policy.Document, error) {
+// TakeDraft returns a revision's document, and leaves the store without a draft.
+func TakeDraft(ctx context.Context, q db.Querier, store shop.StoreID, revision int64) (policy.Document, error) {
 	document, err := db.One(ctx, q, pgx.RowTo[policy.Document],
 		`DELETE FROM policy_drafts WHERE store_id = $1 AND revision = $2 RETURNING document`, store, revision)
 	return document, overtakenIfMissing(err)

@@ -57,18 +57,29 @@ func (s *Stores) publish(
 		if err != nil {
 			return err
 		}
-		version, err = s.config.Policies.Publish(ctx, tx, store,
-			policy.Version{Document: document, Author: edition.Author, Note: edition.Note, PublishedAt: s.config.Now()})
-		if err != nil {
-			return err
-		}
-		if edition.Replaces != 0 && edition.Replaces != version-1 {
+		version, err = s.PublishIn(ctx, tx, store, policy.Version{Document: document, Author: edition.Author, Note: edition.Note})
+		if err == nil && edition.Replaces != 0 && edition.Replaces != version-1 {
 			return ErrOvertaken
 		}
-		audit.Note(ctx, audit.Version, version)
-		return s.announce(ctx, tx, store, "policy")
+		return err
 	})
 	return version, err
+}
+
+// PublishIn publishes a version now, in a transaction that has locked the store, and returns its number.
+func (s *Stores) PublishIn(ctx context.Context, tx pgx.Tx, store shop.StoreID, version policy.Version) (int, error) {
+	version.PublishedAt = s.config.Now()
+	number, err := s.config.Policies.Publish(ctx, tx, store, version)
+	if err != nil {
+		return 0, err
+	}
+	audit.Note(ctx, audit.Version, number)
+	return number, s.AnnouncePolicy(ctx, tx, store)
+}
+
+// AnnouncePolicy tells whoever follows a store's policy that the one in force, or one to come, has changed.
+func (s *Stores) AnnouncePolicy(ctx context.Context, tx pgx.Tx, store shop.StoreID) error {
+	return s.announce(ctx, tx, store, "policy")
 }
 
 // Policies returns up to limit of the store's versions, newest first. Before is

@@ -76,7 +76,8 @@ func (o Overviews) checklist(ctx context.Context, store shop.Store, reach Reach)
 		if err != nil {
 			return nil, err
 		}
-		if reviews.Failure == "" && slices.ContainsFunc(reviews.Templates, watemplate.Review.Awaited) {
+		awaitedNow := func(t watemplate.Review) bool { return t.Awaited() && t.Season == "" }
+		if reviews.Failure == "" && slices.ContainsFunc(reviews.Templates, awaitedNow) {
 			channel.WaitsOn = Meta
 		}
 	}

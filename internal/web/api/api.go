@@ -67,6 +67,8 @@ func Mount(router chi.Router, config Config) {
 	s.addAlerts(fleet.tagged("Alerts"), store.tagged("Alerts"))
 	s.addOverviews(fleet.tagged("Stores"), store.tagged("Stores"))
 	s.addDrafts(store.tagged("Policies"))
+	s.addSeasons(store.tagged("Policies"))
+	s.addProgrammes(store.tagged("Policies"))
 	s.addReports(store.tagged("Reports"))
 	s.addABTests(store.tagged("Reports"))
 	s.addMembers(store.tagged("Access"))

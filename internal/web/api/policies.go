@@ -20,6 +20,8 @@ type PolicySummary struct {
 	Author      string    `json:"author"`
 	Note        string    `json:"note,omitempty"`
 	PublishedAt time.Time `json:"published_at"`
+	Season      textID    `json:"season,omitempty" doc:"The season whose start or end published it."`
+	ReturnsTo   int       `json:"returns_to,omitempty" doc:"At a season's end: the version from before that season."`
 }
 
 type policyPage struct {
@@ -157,5 +159,9 @@ func showPolicy(v policy.Version, err error) (*reply[policyVersion], error) {
 }
 
 func showPolicySummary(v policy.Version) PolicySummary {
-	return PolicySummary{Version: v.Number, Author: v.Author, Note: v.Note, PublishedAt: v.PublishedAt.UTC()}
+	shown := PolicySummary{Version: v.Number, Author: v.Author, Note: v.Note, PublishedAt: v.PublishedAt.UTC(), ReturnsTo: v.ReturnsTo}
+	if v.Season != 0 {
+		shown.Season = textIDOf(v.Season)
+	}
+	return shown
 }

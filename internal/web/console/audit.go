@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/sliceutil"
@@ -74,6 +75,8 @@ func (v *visit) describeSubject(e access.AuditEntry) string {
 		return v.term("channel", e.Subject)
 	case about == access.AboutStep:
 		return v.term("step", e.Subject)
+	case about == access.AboutProgramme:
+		return v.term("programme", e.Subject)
 	case about == "":
 		return isolated(e.Subject)
 	default:
@@ -82,7 +85,9 @@ func (v *visit) describeSubject(e access.AuditEntry) string {
 }
 
 // factGroups gives the group of terms that translates a fact's value.
-var factGroups = map[string]string{audit.Role: "role", audit.PreviousRole: "role", audit.Action: "action", audit.Table: "table"}
+var factGroups = map[string]string{
+	audit.Role: "role", audit.PreviousRole: "role", audit.Action: "action", audit.Table: "table", audit.Choice: "season_choice",
+}
 
 func (v *visit) describeFact(name, value string) string {
 	label := v.term("setting", name)
@@ -94,6 +99,9 @@ func (v *visit) describeFact(name, value string) string {
 	switch group, known := factGroups[name]; {
 	case known:
 		value = v.term(group, value)
+	case name == audit.StartsAt || name == audit.EndsAt:
+		at, _ := time.Parse(time.RFC3339, value) // Awda wrote it
+		value = v.formatTime(at)
 	case value == "":
 		value = v.t("changes.default")
 	case strings.HasPrefix(name, "channel.") && v.locale().has("provider."+value):

@@ -61,7 +61,7 @@ func Routes() []Route {
 		homeRoutes(), setupRoutes(), settingsRoutes(), guardRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
 		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
 		endpointRoutes(), deliveryRoutes(), sourceRoutes(),
-		importRoutes(), storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), alertEmailRoutes(),
+		importRoutes(), storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), alertEmailRoutes(), seasonRoutes(), programmeRoutes(),
 	} {
 		for _, route := range group {
 			route.Path = storeRoute + "{store}" + route.Path

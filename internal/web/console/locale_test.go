@@ -104,7 +104,10 @@ func TestEveryStateAndReasonHasASentence(t *testing.T) {
 	wantKeys(t, constants("internal/base/alert", "Kind"), "alert.*", "remedy.*")
 	wantKeys(t, constants("internal/merchant/access", "InvitationState")[1:], "closed_invitation.*")
 	wantKeys(t, sliceutil.Strings(access.Roles()), "role_meaning.*")
-	wantKeys(t, sliceutil.Without(constants("internal/merchant/access", "SubjectKind"), []string{"channel", "setup_step"}), "audit_subject.*")
+	namedByTerms := []string{"channel", "setup_step", "programme"}
+	wantKeys(t, sliceutil.Without(constants("internal/merchant/access", "SubjectKind"), namedByTerms), "audit_subject.*")
+	wantKeys(t, constants("policy", "Programme"), "programme.*", "programme_about.*")
+	wantKeys(t, constants("internal/merchant/season", "State"), "season_state.*", "done.season_*")
 	wantKeys(t, constants("shop", "Refusal"), "refusal.*")
 	wantKeys(t, constants("shop", "Hold"), "hold.*")
 	wantKeys(t, constants("internal/consent/importfile", "Cause"), "skip.*")

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"slices"
+
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/policy"
@@ -30,6 +32,7 @@ type policyPage struct {
 	Warnings    []shop.FieldError // of restoring it
 	Backfill    int
 	HasDraft    bool
+	Seasons     []shownSeason
 }
 
 func (v *visit) currentPolicy() (policy.Version, error) {
@@ -43,10 +46,13 @@ func (v *visit) policyPage(number int, cart shop.CartID) (p policyPage, err erro
 	if p.Sequences, err = v.shownSequences(p.Document, cart); err != nil {
 		return p, err
 	}
-	rules := p.Document
-	rules.Steps, rules.Variants = nil, nil
-	p.Rules = v.differences(&policy.Document{}, &rules)
+	p.Rules = v.differences(&policy.Document{}, withoutSteps(p.Document))
 	return p, nil
+}
+
+func withoutSteps(d policy.Document) *policy.Document {
+	d.Steps, d.Variants = nil, nil
+	return &d
 }
 
 func showPolicy(v *visit) error { return v.showCurrentPolicy("") }
@@ -63,6 +69,9 @@ func (v *visit) showCurrentPolicy(cart shop.CartID) error {
 		return err
 	}
 	p.HasDraft = draft.Revision != 0
+	if p.Seasons, err = v.seasons(p.Number); err != nil {
+		return err
+	}
 	return v.show("policy", p)
 }
 
@@ -125,6 +134,12 @@ type draftPage struct {
 	EndsTest    []shop.FieldError
 	Warnings    []shop.FieldError
 	Backfill    int
+	Seasons     []shownSeason
+}
+
+// MeetsSeason reports whether publishing now would overtake a season.
+func (p draftPage) MeetsSeason() bool {
+	return slices.ContainsFunc(p.Seasons, func(s shownSeason) bool { return s.Pending() })
 }
 
 func showDraft(v *visit) error {
@@ -144,22 +159,36 @@ func showDraft(v *visit) error {
 	if err != nil {
 		return err
 	}
+	seasons, err := v.seasons(current.Number)
+	if err != nil {
+		return err
+	}
 	return v.show("draft", draftPage{
 		Draft: draft, InForce: current.Number, Differences: v.differences(&current.Document, &draft.Document),
-		Sequences: sequences, Backfill: backfill,
+		Sequences: sequences, Backfill: backfill, Seasons: seasons,
 		EndsTest: draft.Document.EndsTest(&current.Document), Warnings: draft.Document.Warnings(v.store, v.Now()),
 	})
 }
 
-func publishDraft(v *visit) error {
+// confirmedDraft returns the revision that the form names, once the visitor has confirmed whatever it needs. It refuses
+// any but the store's own.
+func (v *visit) confirmedDraft() (int64, error) {
 	draft, err := v.Stores.Draft(v.ctx, v.store.ID)
-	if err == nil && draft.Revision == parseID(v.text("revision")) { // publishing refuses any other
-		err = v.confirmHoldout(draft.Document.HoldoutPercent)
+	if err != nil {
+		return 0, err
 	}
+	if draft.Revision == 0 || draft.Revision != parseID(v.text("revision")) {
+		return 0, tenant.ErrOvertaken
+	}
+	return draft.Revision, v.confirmHoldout(draft.Document.HoldoutPercent)
+}
+
+func publishDraft(v *visit) error {
+	revision, err := v.confirmedDraft()
 	if err != nil {
 		return err
 	}
-	if _, err := v.Stores.PublishDraft(v.ctx, v.store.ID, parseID(v.text("revision")), v.edition()); err != nil {
+	if _, err := v.Stores.PublishDraft(v.ctx, v.store.ID, revision, v.edition()); err != nil {
 		return err
 	}
 	return v.done("/policy", "published")

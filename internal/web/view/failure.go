@@ -19,6 +19,7 @@ import (
 	"github.com/awda/awda/internal/integration/incoming"
 	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -95,6 +96,8 @@ var classes = []class{
 	{is(workflow.ErrNotAllowed), http.StatusConflict, "not_allowed", ""},
 	{is(tenant.ErrOvertaken), http.StatusConflict, "overtaken", ""},
 	{is(tenant.ErrTestEnded), http.StatusConflict, "test_ended", ""},
+	{is(season.ErrChanged), http.StatusConflict, "season_changed", ""},
+	{is(season.ErrNotAllowed), http.StatusConflict, "season_state", ""},
 	{is(tenant.ErrNotGuarded), http.StatusConflict, "not_guarded", ""},
 	{is(access.ErrLastOwner), http.StatusConflict, "last_owner", ""},
 	{is(outgoing.ErrOff), http.StatusConflict, "endpoint_off", ""},
