@@ -54,6 +54,8 @@ func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data sho
 		return of(event.Person)
 	case shop.ConsentChanged, shop.StoreChanged: // they hold only hashes
 		return mention{}
+	case shop.ProductChanged, shop.WatchedProductChanged:
+		return mention{}
 	}
 	found := shop.Mentions(hasher, store, string(in.original(row.Decoder, body)))
 	m := mention{key: row.Key, others: slices.Clip(found), searched: found}

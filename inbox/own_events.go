@@ -19,6 +19,7 @@ const (
 	accountFailed  = "account.failed"
 	storeChanged   = "store.changed"
 	recipientNamed = "recipient.named"
+	productChanged = "product.changed"
 )
 
 // Put queues Awda's own events, such as shop.StoreChanged, in the
@@ -34,6 +35,8 @@ func (in *Inbox) Put(ctx context.Context, tx pgx.Tx, store shop.StoreID, events 
 			e.Kind = storeChanged
 		case shop.RecipientNamed: // an opt-out may already have come under one of the ids that it ties to the address
 			e.Kind, e.Stops = recipientNamed, []shop.Identifier{event.Identifier}
+		case shop.WatchedProductChanged:
+			e.Kind = productChanged
 		case shop.AccountFailed:
 			e.Kind = accountFailed
 		default:
@@ -58,6 +61,8 @@ func decodeOwn(kind string, body []byte) (shop.Event, error) {
 		return decodeAs[shop.StoreChanged](body)
 	case recipientNamed:
 		return decodeAs[shop.RecipientNamed](body)
+	case productChanged:
+		return decodeAs[shop.WatchedProductChanged](body)
 	case accountFailed:
 		return decodeAs[shop.AccountFailed](body)
 	default:

@@ -18,6 +18,11 @@ func (p *planner) channel(step int, open func(shop.Channel) bool) (channel shop.
 	return "", false
 }
 
+func (p *planner) reachable(step int) bool {
+	_, found := p.channel(step, p.usable)
+	return found
+}
+
 // Allowed returns the channels on which someone with these facts may be reminded,
 // whether or not the store has connected them.
 func (d *Document) Allowed(f Facts) []shop.Channel {
@@ -31,7 +36,7 @@ func (d *Document) Allowed(f Facts) []shop.Channel {
 func (p *planner) whyUnreachable(first, end int) Reason {
 	var addressed, connected, consented bool
 	for n, step := range p.Steps[first:end] {
-		if !p.meets(step.When) {
+		if !p.applies(first + n) {
 			continue
 		}
 		for i := range step.Messages {

@@ -27,8 +27,8 @@ func TestConditions(t *testing.T) {
 		{"a currency in one bound", first(policy.Condition{MinValue: map[string]string{"AED": "99"}, MaxValue: sar("60")}), firstStep},
 		{"no total", func(s *scene) { s.Cart.Total, s.Steps[0].When.MaxValue = shop.Money{}, sar("60") }, passedOver},
 		{"a newcomer's step", first(policy.Condition{Customers: policy.FirstTime}), firstStep},
-		{"not a newcomer", func(s *scene) { s.Returning, s.Steps[0].When.Customers = true, policy.FirstTime }, passedOver},
-		{"a regular's step", func(s *scene) { s.Returning, s.Steps[0].When = true, forReturning }, firstStep},
+		{"not a newcomer", func(s *scene) { s.EarlierOrders, s.Steps[0].When.Customers = new(1), policy.FirstTime }, passedOver},
+		{"a regular's step", func(s *scene) { s.EarlierOrders, s.Steps[0].When = new(1), forReturning }, firstStep},
 		{"not a regular", first(forReturning), passedOver},
 		{"every part must hold", first(policy.Condition{Customers: policy.FirstTime, MinValue: sar("60")}), passedOver},
 		{"the last that applies is final", func(s *scene) { s.use(1); s.Steps[2].When = forReturning }, last},
@@ -44,10 +44,10 @@ func TestConditions(t *testing.T) {
 
 func TestAsksHistory(t *testing.T) {
 	d := policy.Default()
-	if d.Steps[0].When.MinValue = sar("1"); d.NeedsOrderHistory() {
+	if d.Steps[0].When.MinValue = sar("1"); d.Needs().Orders != 0 {
 		t.Error("a bound on value asks for the person's history")
 	}
-	if d.Steps[2].When.Customers = policy.FirstTime; !d.NeedsOrderHistory() {
+	if d.Steps[2].When.Customers = policy.FirstTime; d.Needs().Orders != 1 {
 		t.Error("a step for newcomers does not ask for the person's history")
 	}
 }
@@ -55,8 +55,8 @@ func TestAsksHistory(t *testing.T) {
 func TestASequenceIsTheStepsThatApply(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		s := scene{policy.Default(), readyFacts(), activity}
-		s.Returning = rapid.Bool().Draw(t, "returning")
-		barred := map[bool]policy.Audience{true: policy.FirstTime, false: policy.Returning}[s.Returning]
+		s.EarlierOrders = new(rapid.IntRange(0, 1).Draw(t, "orders"))
+		barred := map[bool]policy.Audience{true: policy.FirstTime, false: policy.Returning}[*s.EarlierOrders > 0]
 		var want, got []int
 		for i := range s.Steps {
 			least := rapid.IntRange(47, 51).Draw(t, "least")

@@ -23,6 +23,12 @@ type Decision struct {
 	// Passed lists the remaining steps that the cart does not get: with Send those before Next, and with Rest or Expire all.
 	Passed []PassedStep `json:"passed,omitempty"`
 
+	// Unsure says that Next must not go out yet, because an exclusion or its condition goes by a fact that is not known.
+	Unsure bool `json:"unsure,omitempty"`
+
+	// Watch says that a change in the stock or price of one of the cart's products could bring it a step.
+	Watch bool `json:"watch,omitempty"`
+
 	// Refilled says that the cart's last sequence is over, and that the decision is about a new one.
 	Refilled bool `json:"refilled,omitempty"`
 
@@ -61,8 +67,8 @@ const (
 	Verify Verdict = "verify"
 	// Skip: a step remains, but the cart does not qualify for it.
 	Skip Verdict = "skip"
-	// Rest: no step remains (NoStepsLeft), or none fits before the cart is too
-	// old (TooOld, with the obstacle in Next.DelayedBy).
+	// Rest: no step remains (NoStepsLeft), none applies unless something changes (AwaitsChange), or none fits before the
+	// cart is too old (TooOld, with the obstacle in Next.DelayedBy).
 	Rest Verdict = "rest"
 	// Send: Next should go out at its time.
 	Send Verdict = "send"
@@ -93,8 +99,10 @@ const (
 
 // Reasons to suppress that lapse when their cause is put right.
 const (
-	NoConsent Reason = "no_consent"
-	NoChannel Reason = "no_channel"
+	NoConsent    Reason = "no_consent"
+	NoChannel    Reason = "no_channel"
+	SoldOut      Reason = "sold_out"
+	AwaitsChange Reason = "awaits_change" // its remaining steps require a click, a lower price or a return to stock
 )
 
 // Reasons to suppress that do not lapse.
@@ -141,7 +149,9 @@ const Template Reason = "template"
 
 // Reasons to pass over one step, besides TooOld and those for a cart that no channel reaches.
 const (
-	Overtaken       Reason = "overtaken" // the next step's own time came first
-	ConditionNotMet Reason = "condition_not_met"
-	BeforeRestore   Reason = "before_restore" // it may have gone out, although the restored database does not show it
+	Overtaken        Reason = "overtaken" // the next step's own time came first
+	ConditionNotMet  Reason = "condition_not_met"
+	ConditionUnknown Reason = "condition_unknown" // the store did not give a fact that its condition goes by
+	Alternative      Reason = "alternative"       // the cart gets another step with the same delay
+	BeforeRestore    Reason = "before_restore"    // it may have gone out, although the restored database does not show it
 )

@@ -15,7 +15,7 @@ func TestDefaultAsServed(t *testing.T) {
 		`"quiet_hours":[{"from":"20:00","to":"09:00","channels":["sms"]},{"from":"20:00","to":"12:00","during":"ramadan","channels":["sms"]},` +
 		`{"from":"22:00","to":"09:00","channels":["whatsapp","email"]},` +
 		`{"from":"22:00","to":"12:00","during":"ramadan","channels":["whatsapp","email"]}],` +
-		`"holdout_percent":0,"exclude":{"products":[],"customers":[],"email_domains":[],"crawlers":true},` +
+		`"holdout_percent":0,"exclude":{"products":[],"categories":[],"groups":[],"customers":[],"email_domains":[],"crawlers":true},` +
 		`"flood":{"carts":350,"within":"10m","times_usual":10},"coupon_period":"720h",` +
 		`"steps":[{"after":"1h","messages":[{"channel":"whatsapp","text":{"ar":`
 	if got := string(marshal(t, policy.Default())); !strings.HasPrefix(got, want) {

@@ -79,7 +79,7 @@ type Exclusions struct {
 
 // Step is one reminder of a sequence.
 type Step struct {
-	After    Duration  `json:"after" doc:"Counted from the cart's last activity."`
+	After    Duration  `json:"after" doc:"Counted from the cart's last activity. Steps that share it are alternatives."`
 	When     Condition `json:"when,omitzero" doc:"The carts that the step applies to; all if omitted."`
 	Coupon   Coupon    `json:"coupon,omitzero" doc:"Offered by the messages that have with_coupon."`
 	Messages []Message `json:"messages" doc:"In order of preference: the first that can be sent is used."`

@@ -37,7 +37,7 @@ func TestAStoredDocumentKeepsItsMeaning(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if d.DailyCap != 0 || d.Flood.Carts != 0 || d.UTM != (policy.UTM{}) || !d.Steps[0].Coupon.IsZero() || d.NeedsOrderHistory() {
+	if d.DailyCap != 0 || d.Flood.Carts != 0 || d.UTM != (policy.UTM{}) || !d.Steps[0].Coupon.IsZero() || d.Needs() != (policy.Needs{}) {
 		t.Errorf("a newer feature is on: %+v", d)
 	}
 	f := readyFacts()
@@ -51,5 +51,6 @@ func TestAStoredDocumentKeepsItsMeaning(t *testing.T) {
 
 	// Publishing what is served switches nothing on either, once its SMS has a way to opt out.
 	d.Steps[0].Messages[0].Text.Arabic += " " + optOut
+	d.Exclude.Categories, d.Exclude.Groups = []shop.CategoryID{}, []shop.GroupID{}
 	checkRoundTrip(t, d)
 }

@@ -37,7 +37,7 @@ var (
 
 // Steps and variants.
 var (
-	errStepOrder        = shop.NewProblem1[Duration]("step_order", "must be longer than the previous step's $previous")
+	errStepOrder        = shop.NewProblem1[Duration]("step_order", "must not be shorter than the previous step's $previous")
 	errMaxBelowMin      = shop.NewProblem("max_below_min", "must not be less than min_value")
 	errChannelRepeated  = shop.NewProblem("channel_repeated", "is already used in this step")
 	errVariantName      = shop.NewProblem("variant_name", "must be 1 to 40 letters, digits, spaces and hyphens")

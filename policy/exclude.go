@@ -3,20 +3,18 @@ package policy
 import (
 	"slices"
 	"strings"
-
-	"github.com/awda/awda/shop"
 )
 
 // crawlerDomains cover their subdomains. Google's shopping crawler fills carts
 // as someone at storebotmail.joonix.net.
 var crawlerDomains = []string{"joonix.net"}
 
-func (p *planner) excluded() bool {
-	excludedItem := func(item shop.Item) bool { return slices.Contains(p.Exclude.Products, item.Product) }
-	return slices.ContainsFunc(p.Cart.Items, excludedItem) ||
-		slices.Contains(p.Exclude.Customers, p.Cart.Person.Customer) ||
-		slices.ContainsFunc(p.Exclude.EmailDomains, p.emailIsAt) ||
-		p.crawler()
+// excluded answers whether the cart is to get no reminder at all.
+func (p *planner) excluded() answer {
+	if slices.Contains(p.Exclude.Customers, p.Cart.Person.Customer) || slices.ContainsFunc(p.Exclude.EmailDomains, p.emailIsAt) || p.crawler() {
+		return yes
+	}
+	return max(p.anyProduct(p.Exclude.names), p.inGroups(p.Exclude.Selection))
 }
 
 func (p *planner) crawler() bool {

@@ -25,7 +25,6 @@ type Facts struct {
 	Muted       bool    `json:"muted,omitempty"`      // the customer switched the store's notifications off
 	Superseded  bool    `json:"superseded,omitempty"` // the person has a cart with newer activity
 	Attested    bool    `json:"attested,omitempty"`   // the merchant has recorded how checkout collects consent
-	Returning   bool    `json:"returning,omitempty"`  // the person has ordered before; needed only if NeedsOrderHistory
 	Orders      []Order `json:"orders,omitempty"`
 
 	// Cart is nil until it has been read from the store. It is left out of the JSON because each read is recorded
@@ -38,6 +37,14 @@ type Facts struct {
 	Connected   []shop.Channel `json:"connected,omitempty"`  // the store has a provider for these
 	Bounced     []shop.Channel `json:"bounced,omitempty"`    // the address for these is known to be dead
 	Unapproved  []int          `json:"unapproved,omitempty"` // steps, from 1, whose WhatsApp texts await approval
+
+	Products      []Product      `json:"products,omitempty"`       // those of the cart's that anything is known of
+	Country       shop.Country   `json:"country,omitempty"`        // of the shopper's phone
+	CountryUnread bool           `json:"-"`                        // the cart has a phone, but its last read did not note the country
+	EarlierOrders *int           `json:"earlier_orders,omitempty"` // nil until the store has been asked
+	Groups        []shop.GroupID `json:"groups,omitzero"`          // nil unless they are known
+	GroupsAsked   bool           `json:"groups_asked,omitempty"`   // the store has been asked, with or without success
+	ClickedAt     time.Time      `json:"clicked_at,omitzero"`      // when the link of the cart's last reminder was last followed
 
 	Used     UsedStep         `json:"used,omitzero"`
 	Reminded []shop.ProductID `json:"reminded,omitempty"` // the products that the cart's used steps were about

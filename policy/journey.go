@@ -1,21 +1,34 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/awda/awda/shop"
 )
 
-// SampleCart is a made-up cart. Its shopper has had no earlier message, and never comes back to it.
+// SampleCart is a made-up cart. Its shopper has had no earlier message, and never buys.
 type SampleCart struct {
-	LeftAt      time.Time
-	Total       shop.Money
-	Returning   bool
+	LeftAt time.Time
+	Total  shop.Money
+	Traits
 	Zone        *time.Location // the store's
 	ShopperZone *time.Location // may be nil
 	Reachable   []shop.Channel // the shopper has an address and consent for these
 	Connected   []shop.Channel
+}
+
+// Traits are what conditions and exclusions ask of a made-up cart, besides its total.
+type Traits struct {
+	Selection // the cart holds these products, they are in these categories, and its shopper is in these groups
+
+	Orders       int          `json:"orders,omitempty" minimum:"0" doc:"How many the shopper has placed before."`
+	Country      shop.Country `json:"country,omitempty" doc:"Of the shopper's phone number; SA if omitted."`
+	Clicks       bool         `json:"clicks,omitempty" doc:"The shopper follows each reminder's link at once."`
+	SoldOut      bool         `json:"sold_out,omitempty" doc:"Nothing in the cart can be bought."`
+	BackInStock  bool         `json:"back_in_stock,omitempty" doc:"Its products have sold out and come back."`
+	PriceDropped bool         `json:"price_dropped,omitempty" doc:"Its products have become cheaper."`
 }
 
 // Journey is all that a policy does with one cart.
@@ -66,16 +79,37 @@ func (d *Document) Journey(cart SampleCart) Journey {
 
 		p.now, p.Used = next.At, UsedStep{Position: next.Step, After: next.After, Final: next.Final, At: next.At}
 		p.Contacts = append(p.Contacts, Contact{Cart: p.Cart.ID, At: next.At})
+		if cart.Clicks {
+			p.ClickedAt = next.At
+		}
 	}
 }
 
 func (c SampleCart) facts() Facts {
-	return Facts{
-		Zone: c.Zone, ShopperZone: c.ShopperZone, StartedAt: c.LeftAt, HeardAt: c.LeftAt, LastActivity: c.LeftAt, Returning: c.Returning,
-		Cart:      &shop.Cart{ID: "sample", Total: c.Total, Items: []shop.Item{{Quantity: 1}}, CheckoutURL: "sample", CreatedAt: c.LeftAt},
+	f := Facts{
+		Zone: c.Zone, ShopperZone: c.ShopperZone, StartedAt: c.LeftAt, HeardAt: c.LeftAt, LastActivity: c.LeftAt,
+		Cart:      &shop.Cart{ID: "sample", Person: shop.Person{Customer: madeUpID}, Total: c.Total, CheckoutURL: "sample", CreatedAt: c.LeftAt},
 		Addressed: c.Reachable, Consented: c.Reachable, Connected: c.Connected,
+		EarlierOrders: &c.Orders, Country: cmp.Or(c.Country, shop.HomeCountry), Groups: append([]shop.GroupID{}, c.Groups...),
 	}
+	product := Product{Stock: shop.InStock, Categories: append([]shop.CategoryID{}, c.Categories...), Back: c.BackInStock}
+	if c.SoldOut {
+		product.Stock = shop.SoldOut
+	}
+	if c.PriceDropped {
+		product.Drop.From = c.Total
+	}
+	if len(c.Products) == 0 {
+		c.Products = []shop.ProductID{madeUpID}
+	}
+	for _, product.ID = range c.Products {
+		f.Cart.Items, f.Products = append(f.Cart.Items, shop.Item{Product: product.ID, Quantity: 1}), append(f.Products, product)
+	}
+	return f
 }
+
+// madeUpID is an id that no policy can name, since it has a space.
+const madeUpID = "made up"
 
 // neverSent gives the reason for each step that is left when a journey ends.
 func (p *planner) neverSent(last Decision) []PassedStep {
@@ -83,7 +117,7 @@ func (p *planner) neverSent(last Decision) []PassedStep {
 	steps.Used.Final = false // or the steps after the last one that applied would go unexplained
 	dropped := steps.passedOver(len(p.Steps))
 	for i, step := range dropped {
-		if step.Reason == Overtaken { // nothing is wrong with the step itself, so the whole cart was stopped
+		if step.Reason == Overtaken || last.Reason == SoldOut { // nothing is wrong with the step itself, so the whole cart was stopped
 			dropped[i].Reason = last.Reason
 		}
 	}
@@ -95,6 +129,7 @@ func (p *planner) delays(m JourneyMessage) []Delay {
 	limits := p.limits(p.due(m.Step-1), m.Channel)
 	candidates := append([]Delay{
 		{Settle, p.Settle.after(p.HeardAt)},
+		{Settle, p.afterClick(m.Step - 1)},
 		{MinCartAge, p.MinCartAge.after(p.Cart.CreatedAt)},
 		// A step may fall due while the one before it is still held. It then waits for that one, and for the gap after it.
 		{MinGap, p.messagesAllow(1, p.MinGap)},

@@ -11,7 +11,7 @@ import (
 )
 
 // Merge joins two edits of a document. Where both changed the same thing, the preferred one counts. Two valid edits can
-// make an invalid document together, such as two new steps with one delay, so the result still needs [Parse].
+// make an invalid document together, such as two new steps with one delay and no condition, so the result still needs [Parse].
 func (d *Document) Merge(preferred, other *Document) Document {
 	merged := mergeFields(*d, *preferred, *other)
 	merged.Steps = mergeSteps(d.Steps, preferred.Steps, other.Steps)

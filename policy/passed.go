@@ -13,15 +13,25 @@ type PassedStep struct {
 	HeldBy Reason `json:"held_by,omitempty" doc:"With too_old: the rule that would have held it until then. With no_channel: template, if so."`
 }
 
-// passedOver names the reason for each remaining step before the one at an index.
+// passedOver names the reason for each remaining step before the one at an index, and for the alternatives that follow
+// the last step used.
 func (p *planner) passedOver(until int) (passed []PassedStep) {
+	if used := p.Used.Position - 1; used >= 0 && used < len(p.Steps) && p.Steps[used].After == p.Used.After {
+		for i := used + 1; i < p.afterAlternatives(used); i++ {
+			passed = append(passed, PassedStep{Step: i + 1, Reason: Alternative})
+		}
+	}
 	for i := p.firstRemainingStep(); i < until; i++ {
 		step := PassedStep{Step: i + 1, Reason: Overtaken}
 		switch channel, reachable := p.channel(i, p.usable); {
 		case p.Cart == nil: // it expired before it could be read
 			step.Reason = TooOld
-		case !p.meets(p.Steps[i].When):
+		case p.holds(p.Steps[i].When) == no:
 			step.Reason = ConditionNotMet
+		case p.holds(p.Steps[i].When) == unreadable:
+			step.Reason = ConditionUnknown
+		case !p.applies(i):
+			step.Reason = Alternative
 		case i < p.firstStepSinceRestore():
 			step.Reason = BeforeRestore
 		case !reachable:

@@ -17,6 +17,8 @@ type Values struct {
 	UnsubscribeLink string
 	CouponCode      string
 	CouponExpiry    string
+	OldPrice        string
+	NewPrice        string
 }
 
 // The placeholders that rules depend on.
@@ -25,6 +27,8 @@ const (
 	unsubscribeLink = "{{unsubscribe_link}}"
 	couponCode      = "{{coupon_code}}"
 	couponExpiry    = "{{coupon_expiry}}"
+	oldPrice        = "{{old_price}}"
+	newPrice        = "{{new_price}}"
 )
 
 var placeholderPattern = regexp.MustCompile(`\{\{[^{}]*\}\}`)
@@ -58,6 +62,10 @@ func (v Values) lookUp(placeholder string) (value string, known bool) {
 		return v.CouponCode, true
 	case couponExpiry:
 		return v.CouponExpiry, true
+	case oldPrice:
+		return v.OldPrice, true
+	case newPrice:
+		return v.NewPrice, true
 	default:
 		return "", false
 	}

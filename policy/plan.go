@@ -19,7 +19,7 @@ func (d *Document) Plan(f Facts, now time.Time) Decision {
 	if !ended {
 		refilled := p.refilled()
 		if refilled {
-			p.Used = UsedStep{Refill: p.Used.Refill + 1}
+			p.Used, p.ClickedAt = UsedStep{Refill: p.Used.Refill + 1}, time.Time{}
 		}
 		decision = p.nextStep()
 		decision.Refilled = refilled
@@ -68,27 +68,42 @@ func (p *planner) nextStep() Decision {
 		}
 		return Decision{Verdict: Verify}
 	}
-	applying := p.nextApplying(first)
-	if first == len(p.Steps) || applying == len(p.Steps) && p.anyStepApplies() {
+	if first == len(p.Steps) || !p.mayApplyFrom(first) && p.mayApplyFrom(0) {
 		return Decision{Verdict: Rest, Reason: NoStepsLeft, Passed: p.passedOver(len(p.Steps))}
 	}
-	if applying < len(p.Steps) {
-		first = applying
-	}
+	applying := p.nextApplying(first)
 	if reason := p.disqualification(); reason != "" {
+		if applying < len(p.Steps) {
+			first = applying
+		}
 		return p.skip(reason, first)
 	}
+	if applying == len(p.Steps) {
+		return p.awaitChange(first)
+	}
 
-	next, found := p.schedule(first, p.usable)
+	next, found := p.schedule(applying, p.usable)
 	switch {
 	case !found:
-		return p.skipUnreachable(first)
+		return p.skipUnreachable(applying)
 	case !next.At.Before(p.expiresAt):
 		late := Reminder{At: next.At, DelayedBy: next.DelayedBy}
 		return Decision{Verdict: Rest, Reason: TooOld, Next: late, Passed: p.passedOver(len(p.Steps))}
+	case p.NothingLeft():
+		return Decision{Verdict: Skip, Reason: SoldOut, Next: Reminder{At: next.At}, Watch: true}
 	default:
-		return Decision{Verdict: Send, Next: next, Passed: p.passedOver(next.Step - 1)}
+		return Decision{
+			Verdict: Send, Next: next, Passed: p.passedOver(next.Step - 1), Unsure: p.unsure(next.Step - 1), Watch: p.waitsOnProducts(first),
+		}
 	}
+}
+
+// awaitChange decides for a cart whose remaining steps do not apply now, but may later.
+func (p *planner) awaitChange(first int) Decision {
+	if p.NothingLeft() {
+		return Decision{Verdict: Skip, Reason: SoldOut, Next: Reminder{At: p.due(first)}, Watch: true}
+	}
+	return Decision{Verdict: Rest, Reason: AwaitsChange, Passed: p.passedOver(len(p.Steps)), Watch: p.waitsOnProducts(first)}
 }
 
 func (p *planner) skip(reason Reason, first int) Decision {
@@ -153,7 +168,7 @@ func earlier(best, other *Order) *Order {
 }
 
 // firstRemainingStep returns an index into Steps, or their number if none
-// remains. Every later step remains too, since After increases.
+// remains. Every later step remains too, since After never falls.
 func (p *planner) firstRemainingStep() int {
 	if p.Used.Final {
 		return len(p.Steps)
@@ -185,7 +200,7 @@ func (p *planner) disqualification() Reason {
 		return BeforeGoLive
 	case !slices.ContainsFunc(p.Cart.Items, func(item shop.Item) bool { return item.Quantity > 0 }):
 		return EmptyCart
-	case p.excluded() || !p.anyStepApplies():
+	case p.excluded() == yes || !p.mayApplyFrom(0):
 		return Excluded
 	case !p.totalWithin(p.MinCartValue, nil):
 		return BelowMinValue

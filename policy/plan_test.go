@@ -40,10 +40,11 @@ func readyFacts() policy.Facts {
 			CheckoutURL: "https://shop.example/cart",
 			CreatedAt:   at(-1),
 		},
-		EmailDomain: "mail.example.com",
-		Addressed:   shop.Channels(),
-		Consented:   shop.Channels(),
-		Connected:   shop.Channels(),
+		EmailDomain:   "mail.example.com",
+		EarlierOrders: new(0),
+		Addressed:     shop.Channels(),
+		Consented:     shop.Channels(),
+		Connected:     shop.Channels(),
 	}
 }
 

@@ -18,7 +18,7 @@ func (p *planner) refilled() bool {
 		return false
 	}
 	for i := p.nextApplying(p.firstRemainingStep()); i < len(p.Steps); i = p.nextApplying(i + 1) {
-		if _, reachable := p.channel(i, p.usable); reachable {
+		if p.reachable(i) {
 			return false
 		}
 	}

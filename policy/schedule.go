@@ -49,7 +49,7 @@ func (p *planner) overtakesAt(before Reminder, onTime time.Time, step int, chann
 // reminder returns a step at the first moment that it is due and every limit allows.
 func (p *planner) reminder(step int, channel shop.Channel) Reminder {
 	r := Reminder{
-		Step: step + 1, After: p.Steps[step].After, Final: p.nextApplying(step+1) == len(p.Steps), Refill: p.Used.Refill,
+		Step: step + 1, After: p.Steps[step].After, Final: !p.mayApplyFrom(p.afterAlternatives(step)), Refill: p.Used.Refill,
 		Channel: channel, At: p.due(step),
 	}
 	for _, limit := range p.limits(r.At, channel) {
@@ -72,7 +72,15 @@ func (d *Document) Delays(f Facts, now time.Time, r Reminder) (due time.Time, de
 
 // due returns when a step falls due, or now if it already has.
 func (p *planner) due(step int) time.Time {
-	return latest(p.now, latest(p.Settle.after(p.HeardAt), p.dueByCart(step)))
+	return latest(latest(p.now, p.afterClick(step)), latest(p.Settle.after(p.HeardAt), p.dueByCart(step)))
+}
+
+// afterClick returns until when a step that requires a click waits after it, since the shopper may be paying.
+func (p *planner) afterClick(step int) time.Time {
+	if p.Steps[step].When.LastReminder != Clicked {
+		return time.Time{}
+	}
+	return p.Settle.after(p.ClickedAt)
 }
 
 // dueIfHeardAtOnce returns when a step would have fallen due, had Awda heard of the cart as soon as it was left.

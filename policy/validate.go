@@ -16,7 +16,7 @@ import (
 
 // The limits of a document. Lengths are in characters.
 const (
-	maxSteps        = 10
+	maxSteps        = 20
 	maxQuietWindows = 20
 	maxParameters   = 10
 
@@ -121,25 +121,14 @@ func (p *problems) checkSteps(at path, steps []Step) {
 		return
 	}
 	for i, step := range steps {
-		if i > 0 && step.After <= steps[i-1].After && p.readable(at.index(i-1).field("after")) {
+		if i > 0 && step.After < steps[i-1].After && p.readable(at.index(i-1).field("after")) {
 			p.add(at.index(i).field("after"), errStepOrder(steps[i-1].After))
 		}
 		p.checkCondition(at.index(i).field("when"), step.When)
+		p.checkPlaceInSequence(at, steps, i)
+		p.checkPrices(at.index(i).field("messages"), step)
 		p.checkMessages(at.index(i).field("messages"), step.Messages)
 		p.checkOffer(at.index(i), step)
-	}
-}
-
-func (p *problems) checkCondition(at path, when Condition) {
-	p.checkAmounts(at.field("min_value"), when.MinValue)
-	p.checkAmounts(at.field("max_value"), when.MaxValue)
-	for _, code := range slices.Sorted(maps.Keys(when.MaxValue)) {
-		if amountIn(when.MaxValue, code).Less(amountIn(when.MinValue, code)) {
-			p.add(at.field("max_value").field(code), errMaxBelowMin)
-		}
-	}
-	if when.Customers != "" && when.Customers != FirstTime && when.Customers != Returning {
-		p.add(at.field("customers"), shop.ErrNotAChoice(fmt.Sprintf("%q or %q, or omitted for everyone", FirstTime, Returning)))
 	}
 }
 

@@ -15,13 +15,14 @@ import (
 func (w *warnings) reviewSequence(at path, d *Document, store shop.Store, now time.Time) {
 	w.reviewRepeats(at, d.Steps)
 	connected := ConnectedOrAll(store)
-	journeysOf := map[sampleShopper][]Journey{} // most steps share one
+	journeysOf := map[string][]Journey{} // by shopper, since most steps share one
 	for i, step := range d.Steps {
-		shopper := d.shopperFor(step.When, cmp.Or(store.Currency, shop.HomeCurrency))
-		if journeysOf[shopper] == nil {
-			journeysOf[shopper] = d.sampleJourneys(shopper, connected, now)
+		shopper := d.shopperFor(i, cmp.Or(store.Currency, shop.HomeCurrency))
+		key := string(encoded(shopper))
+		if journeysOf[key] == nil {
+			journeysOf[key] = d.sampleJourneys(shopper, connected, now)
 		}
-		journeys := journeysOf[shopper]
+		journeys := journeysOf[key]
 		if problem := whyLost(journeys, i+1); problem != nil {
 			w.add(at.index(i), problem)
 		} else if alwaysWaitsForGap(d, journeys[0], i+1) {
@@ -42,28 +43,9 @@ func ConnectedOrAll(store shop.Store) []shop.Channel {
 	return slices.Sorted(maps.Keys(store.Accounts))
 }
 
-type sampleShopper struct {
-	total     shop.Money
-	returning bool
-}
-
-// shopperFor makes up a shopper who meets a condition and the policy's minimum, if any can.
-func (d *Document) shopperFor(when Condition, currency string) sampleShopper {
-	if !when.coversCurrency(currency) {
-		currency = slices.Min(slices.AppendSeq(slices.Collect(maps.Keys(when.MinValue)), maps.Keys(when.MaxValue)))
-	}
-	total := shop.Money{Amount: "0", Currency: currency}
-	for _, least := range []map[string]string{d.MinCartValue, when.MinValue} {
-		if least[currency] != "" && total.Less(amountIn(least, currency)) {
-			total = amountIn(least, currency)
-		}
-	}
-	return sampleShopper{total: total, returning: when.Customers == Returning}
-}
-
 // sampleJourneys follows carts left at each hour, in Ramadan and outside it, and at the start of each quiet date to come.
 func (d *Document) sampleJourneys(shopper sampleShopper, connected []shop.Channel, now time.Time) (journeys []Journey) {
-	cart := SampleCart{Total: shopper.total, Returning: shopper.returning, Zone: time.UTC, Reachable: shop.Channels(), Connected: connected}
+	cart := SampleCart{Total: shopper.Total, Traits: shopper.Traits, Zone: time.UTC, Reachable: shop.Channels(), Connected: connected}
 	days := 1
 	if slices.ContainsFunc(d.QuietHours, func(w QuietWindow) bool { return w.Days != nil }) {
 		days = len(weekdays)
@@ -99,6 +81,11 @@ func (d *Document) withoutQuietDates() *Document {
 	return &undated
 }
 
+var (
+	errStepNeverChosen = shop.NewProblem("step_never_chosen", "is never sent, since an alternative before it takes the carts that it is for")
+	errStepExcluded    = shop.NewProblem("step_excluded", "is never sent, since the carts that it is for are excluded")
+)
+
 // whyLost returns the problem of a step, counted from 1, that some or all of the journeys drop.
 func whyLost(journeys []Journey, step int) *shop.Problem {
 	var drops []PassedStep
@@ -112,6 +99,10 @@ func whyLost(journeys []Journey, step int) *shop.Problem {
 	switch {
 	case drops[0].Reason == ConditionNotMet:
 		return errStepBelowMinimum
+	case drops[0].Reason == Alternative:
+		return errStepNeverChosen
+	case drops[0].Reason == Excluded:
+		return errStepExcluded
 	case drops[0].Reason != TooOld:
 		return errStepNotConnected
 	case !byLimit:

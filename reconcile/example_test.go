@@ -13,6 +13,8 @@ import (
 // webhookList is a store's webhooks, kept in memory.
 type webhookList []shop.Subscription
 
+func (*webhookList) HelpfulEvents() []string { return nil }
+
 func (*webhookList) NeededEvents() [][]string {
 	return [][]string{{"cart.abandoned"}, {"cart.bought"}, {"order.created"}}
 }

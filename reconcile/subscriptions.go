@@ -14,6 +14,8 @@ import (
 type SubscriptionAPI interface {
 	// NeededEvents lists each event that Awda needs, by its spellings in order of preference.
 	NeededEvents() [][]string
+	// HelpfulEvents lists those that Awda subscribes to if it can, and otherwise does without.
+	HelpfulEvents() []string
 	OfferedEvents(ctx context.Context, store shop.StoreID) ([]string, error)
 	Subscriptions(ctx context.Context, store shop.StoreID) ([]shop.Subscription, error)
 	Subscribe(ctx context.Context, store shop.StoreID, event, url string) error
@@ -27,12 +29,13 @@ type Subscriptions struct {
 	Events    []Subscription `json:"events,omitempty"`
 }
 
-// Subscription is one needed event.
+// Subscription is one event that Awda needs or is helped by.
 type Subscription struct {
-	Event   string            `json:"event"`
-	Found   SubscriptionState `json:"found"`
-	Mended  bool              `json:"mended,omitempty"`
-	Problem shop.Explanation  `json:"problem,omitzero"` // why repairing it failed
+	Event    string            `json:"event"`
+	Found    SubscriptionState `json:"found"`
+	Optional bool              `json:"optional,omitempty" doc:"Awda can do without it, so its lack raises no alert."`
+	Mended   bool              `json:"mended,omitempty"`
+	Problem  shop.Explanation  `json:"problem,omitzero"` // why repairing it failed
 }
 
 // SubscriptionState says how the store's webhook for a needed event was set up when it was checked.
@@ -50,7 +53,7 @@ const (
 func (s Subscriptions) Drift() shop.Explanation {
 	var wrong []shop.Explanation
 	for _, e := range s.Events {
-		if e.Found != InPlace && !e.Mended {
+		if e.Found != InPlace && !e.Mended && !e.Optional {
 			wrong = append(wrong, shop.JoinExplanations(", ", sayDrift(e.Event, e.Found), e.Problem))
 		}
 	}
@@ -73,6 +76,12 @@ func (r *Reconciler) InspectSubscriptions(ctx context.Context, store shop.StoreI
 	}
 	for _, spellings := range r.config.Subscriptions.NeededEvents() {
 		outcome.Events = append(outcome.Events, r.inspectEvent(spellings, offered, registered))
+	}
+	for _, event := range r.config.Subscriptions.HelpfulEvents() {
+		if e := r.inspectEvent([]string{event}, offered, registered); e.Found != NotOffered {
+			e.Optional = true
+			outcome.Events = append(outcome.Events, e)
+		}
 	}
 	return outcome, nil
 }
@@ -117,7 +126,7 @@ func (r *Reconciler) subscribeMissing(ctx context.Context, store shop.StoreID, o
 		switch err := r.config.Subscriptions.Subscribe(ctx, store, e.Event, r.config.WebhookURL); {
 		case err == nil:
 			subscribed = true
-		case errors.Is(err, shop.ErrNoScope):
+		case errors.Is(err, shop.ErrNoScope) && !e.Optional:
 			*outcome = Subscriptions{CheckedAt: outcome.CheckedAt, NoScope: true}
 			return nil
 		case errors.As(err, new(*shop.ThrottledError)):

@@ -1,6 +1,7 @@
 package shop
 
 import (
+	"cmp"
 	"strconv"
 	"sync"
 	"time"
@@ -48,6 +49,24 @@ func (a Address) Zone() ZoneName {
 		}
 	}
 	return first
+}
+
+// Country is a country's two-letter code, such as "SA".
+type Country string
+
+// HomeCountry is the country of a number that is written without a calling code.
+const HomeCountry Country = homeRegion
+
+// Valid reports whether a phone number can be of this country.
+func (c Country) Valid() bool { return phonenumbers.GetSupportedRegions()[string(c)] }
+
+// Country returns the country of a phone's calling code. It is empty for an email address.
+func (a Address) Country() Country {
+	number, err := phonenumbers.Parse(string(a), homeRegion)
+	if err != nil || a.Domain() != "" {
+		return ""
+	}
+	return Country(cmp.Or(phonenumbers.GetRegionCodeForNumber(number), phonenumbers.UNKNOWN_REGION))
 }
 
 // sameClock reports whether two zones show the same time in winter and in summer, as London and Guernsey do.

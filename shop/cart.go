@@ -1,6 +1,10 @@
 package shop
 
-import "time"
+import (
+	"time"
+
+	"github.com/bojanz/currency"
+)
 
 // Cart is a shopper's cart as its store reports it. Its JSON form holds no
 // name or address.
@@ -43,4 +47,22 @@ func (c Cart) Products() (products []ProductID) {
 		}
 	}
 	return products
+}
+
+// TotalOf adds up some lines of a cart. It returns zero unless each has a total, and all are in one currency.
+func TotalOf(items []Item) Money {
+	var sum currency.Amount
+	for _, item := range items {
+		line, err := currency.NewAmount(item.Total.Amount, item.Total.Currency)
+		if err == nil {
+			sum, err = sum.Add(line)
+		}
+		if err != nil || item.Total == (Money{}) {
+			return Money{}
+		}
+	}
+	if len(items) == 0 {
+		return Money{}
+	}
+	return Money{Amount: sum.Number(), Currency: sum.CurrencyCode()}
 }

@@ -51,6 +51,19 @@ type CustomerSeen struct {
 	Notifications Preference
 }
 
+// ProductChanged says that something about a product changed, so what was read of it no longer counts.
+type ProductChanged struct {
+	At      time.Time
+	Product ProductID
+	SoldOut bool // the event itself says that it cannot be bought
+}
+
+// WatchedProductChanged says that a read found news of a product that some carts wait on.
+type WatchedProductChanged struct {
+	Product ProductID `json:"product"`
+	After   CartID    `json:"after,omitempty"` // the carts up to this one have been planned again already
+}
+
 // Preference is a customer's answer to a store's yes-or-no setting.
 type Preference string
 
@@ -87,15 +100,17 @@ type MessageRef struct {
 // Extension lets another package define an Event, by embedding it.
 type Extension struct{}
 
-func (Extension) event()         {}
-func (Installed) event()         {}
-func (Authorized) event()        {}
-func (Uninstalled) event()       {}
-func (PlanChanged) event()       {}
-func (CartSeen) event()          {}
-func (CartStatusChanged) event() {}
-func (OrderSeen) event()         {}
-func (CustomerSeen) event()      {}
-func (ConsentChanged) event()    {}
-func (AccountFailed) event()     {}
-func (StoreChanged) event()      {}
+func (Extension) event()             {}
+func (Installed) event()             {}
+func (Authorized) event()            {}
+func (Uninstalled) event()           {}
+func (PlanChanged) event()           {}
+func (CartSeen) event()              {}
+func (CartStatusChanged) event()     {}
+func (OrderSeen) event()             {}
+func (CustomerSeen) event()          {}
+func (ConsentChanged) event()        {}
+func (AccountFailed) event()         {}
+func (StoreChanged) event()          {}
+func (ProductChanged) event()        {}
+func (WatchedProductChanged) event() {}

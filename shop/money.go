@@ -37,3 +37,8 @@ func (m Money) Less(other Money) bool {
 	b, okB := new(big.Rat).SetString(other.Amount)
 	return okA && okB && m.Currency == other.Currency && a.Cmp(b) < 0
 }
+
+// Equal reports whether two sums are the same, however each is written.
+func (m Money) Equal(other Money) bool {
+	return m.Currency == other.Currency && !m.Less(other) && !other.Less(m)
+}

@@ -56,18 +56,6 @@ type SkippedRow struct {
 	Problem Explanation // names a field, and quotes no value
 }
 
-// Product is what a message can say about a product.
-type Product struct {
-	Name     string
-	ImageURL string
-}
-
-// Customer is what a store knows of a customer beyond what a cart shows.
-type Customer struct {
-	Language      Language // empty if unstated, or not one of Awda's
-	Notifications Preference
-}
-
 // Subscription is a webhook that is registered with a store, by any app.
 type Subscription struct {
 	Event  string

@@ -44,7 +44,10 @@ var (
 	WaitConsent       = newWaitCause("consent")
 	WaitNoChannel     = newWaitCause("no_channel")
 	WaitTemplate      = newWaitCause("template")
-	WaitRead          = newWaitCause("read") // the last one failed
+	WaitStock         = newWaitCause("stock")   // nothing in the cart can be bought
+	WaitChange        = newWaitCause("change")  // a click, a lower price or a return to stock, which its next step requires
+	WaitDetails       = newWaitCause("details") // categories or groups that the policy goes by are not known
+	WaitRead          = newWaitCause("read")    // the last one failed
 	WaitOrdersUnclear = newWaitCause("orders_unclear")
 	WaitEvent         = newWaitCause("event") // one that may stop the cart is yet to be applied
 	WaitDeadLetter    = newWaitCause("dead_letter")

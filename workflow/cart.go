@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"database/sql"
 	"slices"
 	"time"
 
@@ -53,7 +54,9 @@ type cartRow struct {
 	passedSteps string // a list of PassedStep, as JSON
 	waits       string // a list of Wait, as JSON
 
-	audience policy.Audience
+	earlierOrders sql.Null[int]
+	watched       string // the ids of some products, as words
+
 	likeness int64
 	leftAt   time.Time
 

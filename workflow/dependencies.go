@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/awda/awda/policy"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
@@ -58,12 +58,20 @@ type Composer interface {
 	Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, cart shop.CartID, attempt int) (shop.Address, error)
 }
 
-// Enricher learns, in its own time, what makes a cart's messages better.
-type Enricher interface {
-	Want(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) error
-	// Languages returns those that are known so far of some customers'.
-	Languages(ctx context.Context, tx pgx.Tx, store shop.StoreID, customers []shop.CustomerID) (map[shop.CustomerID]shop.Language, error)
+// Catalog keeps what the stores say of their products and customers.
+type Catalog interface {
+	// Lookup returns what is known so far, and never calls a store.
+	Lookup(ctx context.Context, tx pgx.Tx, store shop.StoreID, subjects shop.Subjects) (shop.Details, error)
+	// Want has the subjects that are not known read in the background.
+	Want(ctx context.Context, tx pgx.Tx, store shop.StoreID, subjects shop.Subjects) error
+	// Watch has products read again and again until a time. News of one comes as a shop.WatchedProductChanged.
+	Watch(ctx context.Context, tx pgx.Tx, store shop.StoreID, products []shop.ProductID, until time.Time) error
+	// Refresh has the stale subjects read now, if the quota allows, and waits a little for that.
+	Refresh(ctx context.Context, store shop.StoreID, subjects shop.Subjects, purpose shop.Purpose) error
 }
+
+// LastClicks returns when the link of each of some carts' messages was last followed by a person.
+type LastClicks func(ctx context.Context, q db.Querier, store shop.StoreID, carts []shop.CartID) (map[shop.MessageRef]time.Time, error)
 
 // Replies keeps what shoppers write back.
 type Replies interface {
@@ -76,17 +84,4 @@ type IncomingReply struct {
 	From    []shop.Identifier
 	Channel shop.Channel
 	Text    string
-}
-
-// Draft is a permitted message that has yet to be rendered.
-type Draft struct {
-	// Cart is as just read, less what cannot be bought. Its first item is the one that the message is about.
-	Cart     shop.Cart
-	Products map[shop.ProductID]shop.Product // those that may be named and shown
-	Attempt  int
-	Wording  policy.Message
-	Coupon   shop.Coupon // zero for none
-	UTM      policy.UTM
-	ReplyTo  shop.Address
-	Refused  providers.Cause // BadPicture or BadShape, if the provider has refused that for this step
 }

@@ -32,7 +32,8 @@ type Config struct {
 	Consents Consents
 	OptIns   OptIns
 	Composer Composer
-	Enricher Enricher
+	Catalog  Catalog
+	Clicks   LastClicks
 	Coupons  Coupons
 	Replies  Replies
 	Hasher   shop.Hasher
@@ -60,6 +61,7 @@ type Engine struct {
 
 	verifications *batch.Group[shop.StoreID, verification, struct{}]
 	permits       *batch.Group[shop.StoreID, permitRequest, *outbox.Permit]
+	lastReads     *batch.Group[shop.StoreID, shop.CartID, shop.Cart]
 	answers       *batch.Group[shop.StoreID, outbox.Answer, struct{}]
 
 	// policies holds each store's document as last seen, for what the gate does
@@ -73,6 +75,7 @@ func New(config Config) *Engine {
 	linger := config.Poll / 4 // reads and results wait this long to share a transaction; a permit never waits
 	e.verifications = batch.NewGroup(cartsPerUnit, e.applyVerifications).WithLinger(linger)
 	e.permits = batch.NewGroup(cartsPerUnit, e.decidePermits)
+	e.lastReads = batch.NewGroup(cartsPerUnit, e.loadLastReads)
 	e.answers = batch.NewGroup(cartsPerUnit, e.recordAnswers).WithLinger(linger)
 	return e
 }

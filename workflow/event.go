@@ -41,7 +41,11 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 	if err != nil {
 		return err
 	}
-	if handlers = slices.Concat(handlers, notices, recheck); len(handlers) == 0 {
+	watchers, err := e.watcherPages(ctx, tx, store, events)
+	if err != nil {
+		return err
+	}
+	if handlers = slices.Concat(handlers, notices, recheck, watchers); len(handlers) == 0 {
 		return nil
 	}
 	var all scope
@@ -69,7 +73,7 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 func causeOf(event inbox.Event) cause {
 	c := cause{actor: cmp.Or(event.Sender, actorStore), trigger: event.Kind, event: event.Key}
 	switch data := event.Data.(type) {
-	case shop.ConsentChanged, shop.AccountFailed:
+	case shop.ConsentChanged, shop.AccountFailed, shop.WatchedProductChanged:
 		c.actor = actorEngine
 	case outbox.Notice:
 		c.actor = actorProvider

@@ -2,12 +2,12 @@ package workflow
 
 import (
 	"context"
+	"database/sql"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
 
@@ -22,8 +22,8 @@ func (u *unit) orderSeen(event shop.OrderSeen) {
 	if order.Progress == shop.OrderCancelled {
 		people = u.orders.namesOf(order.ID)
 		for _, c := range u.cartsOf(people) {
-			if c.audience == policy.Returning { // perhaps only by this order, so the gate asks again
-				c.audience = ""
+			if c.earlierOrders.V > 0 { // this order may be among them, so the gate counts again
+				c.earlierOrders = sql.Null[int]{}
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
 
@@ -26,4 +27,12 @@ func (e *Engine) ProveSent(ctx context.Context, store shop.StoreID, visited *out
 		u.advance(c)
 		return nil
 	})
+}
+
+// NoteClick has a cart planned again soon, since a step may go by whether its last reminder was clicked.
+func (e *Engine) NoteClick(ctx context.Context, store shop.StoreID, cart shop.CartID) error {
+	_, err := e.config.Pool.Exec(ctx,
+		`UPDATE carts SET wake_at = least(wake_at, $3) WHERE store_id = $1 AND id = $2 AND (wake_at IS NOT NULL OR reason = $4)`,
+		store, cart, e.config.Now(), policy.AwaitsChange)
+	return err
 }

@@ -2,20 +2,20 @@ package workflow
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"time"
 
 	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
-	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
 
 // gate implements outbox.Gate: the outbox may call a provider only with the gate's permit. For each claimed message
 // the gate does three things, in this order:
 //
-//  1. It prepares whatever takes time, such as a coupon (gate_prepare.go).
+//  1. It prepares whatever takes time, such as reading the products, a picture or a coupon (gate_prepare.go).
 //  2. It reads the cart and its person's orders from the store, outside any transaction (readEvidence).
 //  3. It locks the person and the cart, looks for stops, and decides (gate_decide.go).
 //
@@ -38,11 +38,11 @@ type permitRequest struct {
 	claim outbox.Claim
 	preparation
 
-	read        cartRead
-	audience    policy.Audience // first-time or returning; empty if the policy does not ask
-	orders      []shop.Order    // the person's, since ordersSince
-	ordersSince time.Time
-	ordersErr   error // why the audience or the orders could not be read
+	read          cartRead
+	earlierOrders sql.Null[int] // all of the person's, if they were counted
+	orders        []shop.Order  // the person's, since ordersSince
+	ordersSince   time.Time
+	ordersErr     error // why the orders could not be counted or read
 }
 
 // Admit returns the lanes whose store and account may send now.
@@ -97,15 +97,16 @@ func (e *Engine) readEvidence(ctx context.Context, req *permitRequest) {
 	}
 }
 
-// readOrders asks whether the person has ever ordered, if the policy needs to know, and for their recent orders.
+// readOrders counts all the person's orders, if the policy goes by that, and reads their recent ones.
 func (e *Engine) readOrders(ctx context.Context, req *permitRequest) error {
 	store, id := req.claim.Store, req.claim.Cart
 	person, err := e.withoutPlaceholders(ctx, store, req.read.cart.Person)
 	if err != nil {
 		return err
 	}
-	if req.askAudience {
-		req.audience, err = e.readAudience(ctx, store, person)
+	if req.ordersToCount > 0 {
+		req.earlierOrders.V, err = e.countOrders(ctx, store, person, req.ordersToCount)
+		req.earlierOrders.Valid = err == nil
 		e.countRead(store, id, "orders", err)
 		if err != nil {
 			return err

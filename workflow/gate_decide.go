@@ -20,8 +20,7 @@ import (
 func (e *Engine) decidePermits(ctx context.Context, store shop.StoreID, requests []permitRequest) (permits []*outbox.Permit, err error) {
 	s := scope{claimed: true}
 	for _, req := range requests {
-		s.carts = append(s.carts, req.claim.Cart)
-		s.people = append(s.people, req.read.people...)
+		s.addRead(req.claim.Cart, req.read)
 	}
 	err = e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		checkedAt := time.Now() // the outbox measures a permit's age from just before the look for stops
@@ -59,7 +58,7 @@ func (u *unit) applyEvidence(req permitRequest) bool {
 		return false
 	}
 	u.applyRead(c, req.read)
-	c.audience = cmp.Or(req.audience, c.audience)
+	c.earlierOrders = cmp.Or(req.earlierOrders, c.earlierOrders)
 	for _, order := range req.orders {
 		u.addOrder(order, req.read.cart.Person, req.read.at)
 	}
@@ -99,6 +98,8 @@ func (u *unit) decide(req permitRequest, stopped []shop.Identifier) *outbox.Mess
 		m.Unclaim()
 	case !u.maySend(m.Channel, req.claim), !u.hasReadEnough(c, req):
 		m.Unclaim()
+	case plan.Unsure:
+		postpone(detailsUnknown, 0)
 	case c.arm != policy.Reminded:
 		// Shadow and holdout carts pass every check above, so that their records show what would have been sent.
 		m.SetProducts(c.snapshot.Cart.Products())
@@ -121,7 +122,7 @@ func (u *unit) decide(req permitRequest, stopped []shop.Identifier) *outbox.Mess
 // hasReadEnough reports whether the request read all that the current policy needs. It may not have, since it chose what
 // to read by the policy as last seen. The next request goes by the policy that this unit has loaded.
 func (u *unit) hasReadEnough(c *cart, req permitRequest) bool {
-	return !u.lacksAudience(c) && !req.ordersSince.After(u.ordersSince(c.lastActivity))
+	return u.ordersToCount(c) == 0 && u.hasRefreshed(c, req.refreshed) && !req.ordersSince.After(u.ordersSince(c.lastActivity))
 }
 
 // maySend reports whether the store may send, and whether the claim's account is still the channel's
@@ -148,10 +149,8 @@ func (u *unit) issuePermits(
 		}
 		permits[i] = &outbox.Permit{Issued: checkedAt}
 		if req := requests[i]; !req.claim.Replay {
-			draft := Draft{
-				Cart: req.read.cart, Attempt: m.Attempt, Wording: u.wording(m), Coupon: req.coupon,
-				UTM: u.policy.Document.UTM, ReplyTo: u.policy.Document.ReplyTo, Refused: u.carts[m.Cart].toLeaveOut(m),
-			}
+			draft := u.draft(m, req.read.cart)
+			draft.Coupon = req.coupon
 			drafts, requestOf = append(drafts, draft), append(requestOf, i)
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // preparation is the slow work that the gate does before it reads the store, since nothing may wait between that read
 // and the provider's call.
 type preparation struct {
-	askAudience   bool
+	refreshed     shop.Subjects
+	ordersToCount int
 	couponSettled bool        // the coupon was obtained, or it is certain that there will be none
 	coupon        shop.Coupon // zero for none
 }
@@ -29,13 +30,19 @@ func (e *Engine) lastPolicy(store shop.StoreID) *policy.Document {
 	return new(policy.Default())
 }
 
-// prepare obtains a message's coupon, and finds out whether the store must be asked if the person has ordered before.
-// It reports false if the message can no longer be sent, so that no read is wasted on it. Under most policies there is
-// nothing to prepare, and it makes no query.
+// prepare has the cart's products read, and then gets a message's picture and coupon ready. It reports false if the message
+// cannot be sent now, so that no read of the cart is wasted on it. Where the policy has neither, and goes by no fact that
+// must be asked for, it takes no lock.
 func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool, err error) {
 	claim, guess := req.claim, e.lastPolicy(req.claim.Store)
-	if !claim.Replay && !guess.NeedsOrderHistory() && !guess.OffersCoupons() && claim.Channel != shop.WhatsApp {
-		return true, nil
+	needs := guess.Needs()
+	if !claim.Replay {
+		if req.refreshed, err = e.refreshDetails(ctx, claim, needs); err != nil {
+			return false, err
+		}
+		if needs.Orders == 0 && !needs.Details() && !guess.OffersCoupons() && claim.Channel != shop.WhatsApp {
+			return true, nil
+		}
 	}
 	var (
 		offer    couponRow
@@ -47,13 +54,21 @@ func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool,
 		u.cause, offer, store, pictured = byGate, couponRow{}, u.store, Draft{}
 		c := u.carts[claim.Cart]
 		m := c.message(claim.Attempt)
-		u.advance(c)
+		plan := u.advance(c)
 		proceed = m.AwaitsPermit(claim) && (!claim.Replay || c.state == Dispatched && u.maySend(m.Channel, claim))
-		req.preparation = preparation{askAudience: u.lacksAudience(c)}
-		if proceed && !claim.Replay && c.arm == policy.Reminded {
-			pictured = Draft{Cart: c.snapshot.Cart, Attempt: m.Attempt, Wording: u.wording(m)}
+		req.ordersToCount, req.couponSettled = u.ordersToCount(c), false
+		switch {
+		case !proceed || claim.Replay:
+			return nil
+		case plan.Unsure && req.ordersToCount == 0 && !plan.Facts.CountryUnread && u.hasRefreshed(c, req.refreshed):
+			// Reading the cart would not bring the fact that is missing.
+			proceed = false
+			u.changeMessage(c, m, nil, func() { u.config.Outbox.Postpone(m, string(detailsUnknown), 0, u.now) })
+			return nil
+		case c.arm == policy.Reminded:
+			pictured = u.draft(m, c.snapshot.Cart)
 		}
-		if !proceed || claim.Replay || req.askAudience || !u.offersCoupon(c, m) {
+		if req.ordersToCount > 0 || plan.Unsure || !u.offersCoupon(c, m) {
 			return nil
 		}
 		if req.couponSettled, err = u.likelyToSend(ctx, tx, s, c, m, claim); err == nil && req.couponSettled {

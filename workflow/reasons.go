@@ -30,6 +30,7 @@ const (
 	replanned          policy.Reason = "replanned"
 	readFailed         policy.Reason = "read_failed"
 	ordersUnclear      policy.Reason = "orders_unclear"
+	detailsUnknown     policy.Reason = "details_unknown"
 	noQuota            policy.Reason = "quota"
 	readStale          policy.Reason = "read_stale"
 	stopWaiting        policy.Reason = "stop_waiting"
@@ -48,7 +49,7 @@ const (
 )
 
 // mendableReasons lapse when their cause is mended, as well as on newer activity.
-var mendableReasons = []policy.Reason{policy.NoConsent, policy.NoChannel, policy.BeforeGoLive}
+var mendableReasons = []policy.Reason{policy.NoConsent, policy.NoChannel, policy.BeforeGoLive, policy.SoldOut, policy.AwaitsChange}
 
 // lastingReasons do not lapse; only an operator resumes such a cart.
 var lastingReasons = []policy.Reason{

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"database/sql"
 	"slices"
 	"time"
 
@@ -25,8 +26,8 @@ const selectCartSQL = `
 			last_activity, status_changed_at, bought_at, coalesce(order_id, ''),
 			coalesce(arm, ''), coalesce(draw, ''), rollout_percent, holdout_percent, forgiven_attempts, log_length,
 			read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until,
-			read_at, verified_at, swept, contradictions, contradicted_at, coalesce(audience, ''), coalesce(likeness, 0), left_at,
-			coalesce(customer_id, ''), borrowed, erased, coalesce(passed_steps::text, ''), coalesce(waits::text, '')
+			read_at, verified_at, swept, contradictions, contradicted_at, earlier_orders, coalesce(likeness, 0), left_at,
+			coalesce(customer_id, ''), borrowed, erased, coalesce(passed_steps::text, ''), coalesce(waits::text, ''), coalesce(watched, '')
 		FROM carts WHERE store_id = $1 AND id = wanted`
 
 func scanCart(row pgx.CollectableRow) (*cart, error) {
@@ -38,7 +39,8 @@ func scanCart(row pgx.CollectableRow) (*cart, error) {
 		&c.readCount, &c.snapshotRead, &c.readFailures,
 		db.ScanTime(&c.verifyAt), db.ScanTime(&c.wakeAt), db.ScanTime(&c.leaseUntil),
 		db.ScanTime(&c.readAt), db.ScanTime(&c.verifiedAt), &c.swept, &c.contradictions, db.ScanTime(&c.contradictedAt),
-		&c.audience, &c.likeness, db.ScanTime(&c.leftAt), &c.customer, &c.borrowed, &c.erased, &c.passedSteps, &c.waits)
+		&c.earlierOrders, &c.likeness, db.ScanTime(&c.leftAt), &c.customer, &c.borrowed, &c.erased, &c.passedSteps, &c.waits,
+		&c.watched)
 	c.stored, c.storedPeople = c.cartRow, slices.Clone(c.people)
 	return c, err
 }
@@ -68,7 +70,8 @@ var cartColumns = db.Columns[*cart]{
 	db.ColumnOf("read_failures", "int", func(c *cart) int { return c.readFailures }),
 	db.ColumnOf("passed_steps", "json", func(c *cart) []byte { return nilIfEmpty(c.passedSteps) }),
 	db.ColumnOf("waits", "json", func(c *cart) []byte { return nilIfEmpty(c.waits) }),
-	db.NullTextColumn("audience", func(c *cart) policy.Audience { return c.audience }),
+	db.ColumnOf("earlier_orders", "int", func(c *cart) sql.Null[int] { return c.earlierOrders }),
+	db.NullTextColumn("watched", func(c *cart) string { return c.watched }),
 	db.NullIntColumn("likeness", func(c *cart) int64 { return c.likeness }),
 	db.TimeColumn("left_at", func(c *cart) time.Time { return c.leftAt }),
 	db.ColumnOf("swept", "bool", func(c *cart) bool { return c.swept }),

@@ -20,7 +20,13 @@ import (
 type scope struct {
 	carts   []shop.CartID
 	people  []shop.Identifier // beyond those that the carts already have
+	reads   []shop.Cart       // as the store has just given them
 	claimed bool              // the carts existed a moment ago, so the work is dropped if one has been erased since
+}
+
+// addRead adds a cart that has just been read.
+func (s *scope) addRead(id shop.CartID, r cartRead) {
+	s.carts, s.people, s.reads = append(s.carts, id), append(s.people, r.people...), append(s.reads, r.cart)
 }
 
 // unit is one transaction's view of some of a store's carts: those in its scope,
@@ -32,18 +38,19 @@ type unit struct {
 	policy *policy.Version
 	cause  cause // of the changes being made
 
-	carts     map[shop.CartID]*cart
-	byPerson  map[shop.Identifier][]*cart
-	consents  map[shop.Identifier]shop.Consent
-	languages map[shop.CustomerID]shop.Language // only where they decide which WhatsApp text can be sent
-	erasures  shop.Erasures
-	owners    addressOwners
-	messaged  messagedAddresses
-	aliases   aliasTable
-	orders    orderTable
-	mutes     muteTable
-	arms      armTable
-	day       dayCount
+	carts    map[shop.CartID]*cart
+	byPerson map[shop.Identifier][]*cart
+	consents map[shop.Identifier]shop.Consent
+	details  shop.Details
+	clicks   map[shop.MessageRef]time.Time // loaded only if the policy goes by them
+	erasures shop.Erasures
+	owners   addressOwners
+	messaged messagedAddresses
+	aliases  aliasTable
+	orders   orderTable
+	mutes    muteTable
+	arms     armTable
+	day      dayCount
 
 	deadLetters []shop.Identifier // those of the stopped names that a dead letter carries; only loadStops sets this
 
@@ -82,6 +89,7 @@ func (e *Engine) withUnit(ctx context.Context, tx pgx.Tx, store shop.StoreID, s 
 	}
 	for _, c := range u.carts {
 		u.noteWaits(c)
+		u.noteWatch(c)
 	}
 	if u.err != nil {
 		return u.err
@@ -181,7 +189,7 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 	if u.consents, err = u.config.Consents.InForce(ctx, tx, store, u.allPeople(s)); err != nil {
 		return fmt.Errorf("load consents: %w", err)
 	}
-	return u.loadLanguages(ctx, tx)
+	return u.loadDetails(ctx, tx, s)
 }
 
 func (u *unit) allPeople(s scope) []shop.Identifier {
@@ -228,6 +236,9 @@ func (u *unit) save(ctx context.Context, tx pgx.Tx) error {
 		return fmt.Errorf("save carts: %w", err)
 	}
 	if err := u.config.Outbox.Save(ctx, tx, store, messages); err != nil {
+		return err
+	}
+	if err := u.saveWatches(ctx, tx, changed); err != nil {
 		return err
 	}
 	if err := u.reportFlood(ctx, tx, changed); err != nil {

@@ -43,31 +43,15 @@ func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
 	}
 	if read != nil {
 		u.addReach(facts, c, read)
+		u.addDetails(facts, c, read)
 	}
-	return u.planForAudience(c, facts)
+	return u.planOn(c, facts)
 }
 
-// planForAudience runs the planner. A policy may treat first-time and returning customers differently, and only the
-// gate asks the store which the person is. Until then it assumes whichever is reminded sooner.
-func (u *unit) planForAudience(c *cart, facts *policy.Facts) *cartPlan {
-	facts.Returning = c.audience == policy.Returning
+func (u *unit) planOn(c *cart, facts *policy.Facts) *cartPlan {
 	document := u.document(c)
 	facts.Unapproved = u.unapproved(c, document)
-	plan := &cartPlan{Facts: facts, Decision: document.Plan(*facts, u.now)}
-	if !u.lacksAudience(c) {
-		return plan
-	}
-	returning := *facts
-	returning.Returning = true
-	other := document.Plan(returning, u.now)
-	if other.Verdict == policy.Send && (plan.Verdict != policy.Send || other.Next.At.Before(plan.Next.At)) {
-		return &cartPlan{Facts: &returning, Decision: other}
-	}
-	return plan
-}
-
-func (u *unit) lacksAudience(c *cart) bool {
-	return c.audience == "" && u.policy.Document.NeedsOrderHistory()
+	return &cartPlan{Facts: facts, Decision: document.Plan(*facts, u.now)}
 }
 
 // ordersSince is the time from which an order stops a cart with this activity.

@@ -87,7 +87,7 @@ func (u *unit) planAvoiding(c *cart, plan *cartPlan, m *outbox.Message, channels
 	facts.Failures = slices.Concat(facts.Failures, sliceutil.Map(channels, func(channel shop.Channel) policy.Failure {
 		return policy.Failure{Step: m.Step, Refill: m.Refill, Channel: channel}
 	}))
-	return u.planForAudience(c, &facts)
+	return u.planOn(c, &facts)
 }
 
 // leftPausedChannel reports whether a message was cancelled so that its step could use the next channel, and the first

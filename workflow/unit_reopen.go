@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"database/sql"
 	"slices"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 func (u *unit) advanceSuppressed(c *cart, plan *cartPlan) {
 	switch {
 	case lasting(c.reason):
-	case plan.Verdict == policy.Stop, plan.Verdict == policy.Skip && mendable(c.reason):
+	case plan.Verdict == policy.Stop, mendable(c.reason) && (plan.Verdict == policy.Skip || plan.Reason == policy.AwaitsChange):
 		if plan.Reason != c.reason {
 			u.setReason(c, c.state, plan.Reason, plan)
 		}
@@ -62,7 +63,7 @@ func (u *unit) reopenOnActivity(c *cart) {
 // reopen starts a cart over: it must be read again before anything is sent.
 func (u *unit) reopen(c *cart, reason policy.Reason, verifyAt time.Time) {
 	u.move(c, Observed, reason, nil)
-	c.observedAt, c.verifyAt, c.readFailures, c.audience = u.now, verifyAt, 0, ""
+	c.observedAt, c.verifyAt, c.readFailures, c.earlierOrders = u.now, verifyAt, 0, sql.Null[int]{}
 }
 
 // settledAt returns when to read a cart that Awda heard of at a time. The wait lets a burst of updates to the cart

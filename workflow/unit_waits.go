@@ -122,6 +122,10 @@ func mendingCause(reason policy.Reason, facts *policy.Facts) shop.WaitCause {
 	switch {
 	case reason == policy.NoConsent:
 		return shop.WaitConsent
+	case reason == policy.SoldOut:
+		return shop.WaitStock
+	case reason == policy.AwaitsChange:
+		return shop.WaitChange
 	case reason != policy.NoChannel:
 		return ""
 	case facts.Unapproved != nil && slices.Contains(facts.Addressed, shop.WhatsApp):
@@ -146,6 +150,8 @@ func backoffCause(m *outbox.Message) shop.WaitCause {
 		return shop.WaitRead
 	case ordersUnclear:
 		return shop.WaitOrdersUnclear
+	case detailsUnknown:
+		return shop.WaitDetails
 	case noQuota:
 		return shop.WaitQuota
 	case stopWaiting:

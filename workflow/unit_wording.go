@@ -1,11 +1,6 @@
 package workflow
 
 import (
-	"context"
-	"slices"
-
-	"github.com/jackc/pgx/v5"
-
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -30,22 +25,5 @@ func (u *unit) unapproved(c *cart, document *policy.Document) []int {
 	if _, connected := u.store.Accounts[shop.WhatsApp]; !connected {
 		return nil
 	}
-	return u.approvals().StepsAwaiting(document.Steps, u.languages[c.customer], u.store.Language)
-}
-
-// loadLanguages looks the shoppers' languages up if they make a difference: when some step has no approved text in the
-// store's language, and might have one in a shopper's. That is seldom, so most units are spared the query.
-func (u *unit) loadLanguages(ctx context.Context, tx pgx.Tx) (err error) {
-	document := &u.policy.Document
-	if len(u.store.Templates) == 0 || !slices.ContainsFunc(document.VariantNames(), func(name string) bool {
-		return u.approvals().StepsAwaiting(document.WithVariant(name).Steps, "", u.store.Language) != nil
-	}) {
-		return nil
-	}
-	var customers []shop.CustomerID
-	for _, c := range u.carts {
-		customers = append(customers, c.customer)
-	}
-	u.languages, err = u.config.Enricher.Languages(ctx, tx, u.store.ID, customers)
-	return err
+	return u.approvals().StepsAwaiting(document.Steps, u.details.Customers[c.customer].Language, u.store.Language)
 }

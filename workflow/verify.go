@@ -70,7 +70,7 @@ func (e *Engine) claimVerifications(ctx context.Context, lane verifyLane, limit 
 func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, verifications []verification) ([]struct{}, error) {
 	s := scope{claimed: true}
 	for _, v := range verifications {
-		s.carts, s.people = append(s.carts, v.cart), append(s.people, v.read.people...)
+		s.addRead(v.cart, v.read)
 	}
 	return make([]struct{}, len(verifications)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		u.cause = byVerification
@@ -88,26 +88,12 @@ func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, ver
 			if c.state == Observed || v.read.cart.Status == shop.CartPurchased {
 				u.verify(c, v)
 			}
-			if plan := u.advancePerson(c); v.read.active() && u.worthEnriching(c, plan) {
+			if plan := u.advancePerson(c); v.read.active() && u.worthDetails(c, plan) {
 				waiting = append(waiting, v.read.cart)
 			}
 		}
-		return u.enrich(ctx, tx, waiting...)
+		return u.wantDetails(ctx, tx, waiting...)
 	})
-}
-
-func (u *unit) enrich(ctx context.Context, tx pgx.Tx, carts ...shop.Cart) error {
-	if len(carts) == 0 {
-		return nil
-	}
-	return u.config.Enricher.Want(ctx, tx, u.store.ID, carts)
-}
-
-// worthEnriching reports whether to fetch a cart's product and customer details. They are of use if they could arrive
-// before one of its messages goes, or could show that a muted customer takes notifications again.
-func (u *unit) worthEnriching(c *cart, plan *cartPlan) bool {
-	m := c.pending()
-	return plan.Facts.Muted || m != nil && (m.DueAt.After(u.now) || !m.FinalStep)
 }
 
 // verify applies a read, and lets an observed cart go on if it is active.

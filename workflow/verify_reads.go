@@ -33,6 +33,7 @@ type Snapshot struct {
 	EmailDomain string          `json:"email_domain,omitempty"`
 	Landline    bool            `json:"landline,omitempty"` // the phone still matches a person, but no message can reach it
 	Zone        shop.ZoneName   `json:"zone,omitempty"`     // of the phone's country
+	Country     shop.Country    `json:"country,omitempty"`
 
 	encoded []byte
 }
@@ -60,7 +61,7 @@ func (e *Engine) readCart(ctx context.Context, store shop.StoreID, id shop.CartI
 		r.snapshot = &Snapshot{
 			Cart:  found,
 			Phone: person.Phone.Identifier(hasher, store), Email: person.Email.Identifier(hasher, store),
-			EmailDomain: person.Email.Domain(), Landline: person.Phone.Landline(), Zone: person.Phone.Zone(),
+			EmailDomain: person.Email.Domain(), Landline: person.Phone.Landline(), Zone: person.Phone.Zone(), Country: person.Phone.Country(),
 		}
 		r.snapshot.encoded, r.err = json.Marshal(r.snapshot)
 	}

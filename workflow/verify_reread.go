@@ -33,7 +33,9 @@ func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID,
 	if r.err != nil && !errors.Is(r.err, shop.ErrNotFound) {
 		return fmt.Errorf("%w: %w", ErrUnread, r.err)
 	}
-	return e.transact(ctx, store, scope{carts: []shop.CartID{id}, people: r.people}, func(tx pgx.Tx, u *unit) error {
+	var s scope
+	s.addRead(id, r)
+	return e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		if _, known := u.carts[id]; !known && r.err != nil {
 			return r.err
 		}
@@ -43,8 +45,8 @@ func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID,
 		if !c.verifiedAt.After(r.at) || r.cart.Status == shop.CartPurchased {
 			u.refresh(c, r, why.Unlisted)
 		}
-		if plan := u.advancePerson(c); r.active() && u.worthEnriching(c, plan) {
-			if err := u.enrich(ctx, tx, r.cart); err != nil {
+		if plan := u.advancePerson(c); r.active() && u.worthDetails(c, plan) {
+			if err := u.wantDetails(ctx, tx, r.cart); err != nil {
 				return err
 			}
 		}

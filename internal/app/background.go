@@ -11,7 +11,6 @@ import (
 	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
-	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/salla/quota"
 )
@@ -27,8 +26,7 @@ func (c Config) slowPoll() time.Duration { return pollsPerSlowPoll * c.Poll }
 // queues returns every queue of stored work.
 func (p *parts) queues() []queue.Queue {
 	c := p.config
-	router := eventRouter{p.stores, p.consents, p.engine, p.reconciler, p.incoming, p.templates, p.overviews(), p.seasons()}
-	details := catalog.Fetcher{Pool: p.pool, Reader: p.salla, Engine: p.engine, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Logger: c.Logger}
+	router := eventRouter{p.stores, p.consents, p.engine, p.catalog, p.reconciler, p.incoming, p.templates, p.overviews(), p.seasons()}
 	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.outgoing.Queues(), p.mailer.Queues(), p.weekly.Queues(), []queue.Queue{
 		p.inbox.Queue(router),
 		p.stores.RefreshQueue(p.salla, p.quota.Down),
@@ -40,7 +38,7 @@ func (p *parts) queues() []queue.Queue {
 		p.templates.Queue(),
 		p.linkHosts.Queue(),
 		p.seasons().Queue(),
-		details.Queue(),
+		p.catalog.Queue(p.engine),
 		p.reports.RecountQueue(),
 		p.overviews().ReachQueue(),
 	})

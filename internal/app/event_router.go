@@ -10,6 +10,7 @@ import (
 	"github.com/awda/awda/internal/integration/incoming"
 	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/shop"
@@ -22,6 +23,7 @@ type eventRouter struct {
 	*tenant.Stores
 	inbox.Erasures
 	engine     *workflow.Engine
+	catalog    *catalog.Catalog
 	reconciler *reconcile.Reconciler
 	incoming   incoming.Sources
 	templates  watemplate.Service
@@ -50,6 +52,9 @@ func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		return err
 	}
 	if err := r.engine.Apply(ctx, tx, store, translated); err != nil {
+		return err
+	}
+	if err := r.catalog.Apply(ctx, tx, store, events); err != nil { // after the engine, since carts are locked before products
 		return err
 	}
 	return r.reconciler.Apply(ctx, tx, store, events)

@@ -63,7 +63,7 @@ func (p *parts) routes() http.Handler {
 func (p *parts) webServices() web.Services {
 	reader := view.New(view.Config{
 		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler,
-		Carts: p.cartViews, Replies: p.replies, Catalog: p.composer.Details, Quotas: p.quota,
+		Carts: p.cartViews, Replies: p.replies, Catalog: p.catalog, Quotas: p.quota,
 		Overviews: p.overviews(),
 	})
 	return web.Services{

@@ -74,6 +74,7 @@ type parts struct {
 	cartViews     cartview.Views
 	replies       conversation.Replies
 	composer      message.Composer
+	catalog       *catalog.Catalog
 	access        *access.Service
 	previews      preview.Service
 	reports       *report.Reports
@@ -152,11 +153,14 @@ func (p *parts) wireConsent(c Config) {
 // wireRecovery builds the path from an abandoned cart to a reminder, and the reads of what happened on it.
 func (p *parts) wireRecovery(c Config) {
 	p.composer = message.Composer{
-		PublicURL: c.PublicURL, Pool: p.pool, Details: catalog.Cache{Now: c.Now}, Hasher: p.keyring, Sealer: p.keyring,
+		PublicURL: c.PublicURL, Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring,
 		Pictures: picture.New(picture.Config{
 			Pool: p.pool, Accounts: p.stores, Trusted: c.TrustedNetworks, Timeout: c.CallTimeout, Now: c.Now, Logger: c.Logger,
 		}),
 	}
+	p.catalog = catalog.New(catalog.Config{
+		Pool: p.pool, Inbox: p.inbox, Reader: p.salla, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Patience: c.CallTimeout / 2, Logger: c.Logger,
+	})
 	p.outbox = outbox.New(outbox.Config{
 		Pool: p.pool, Sealer: p.keyring, Accounts: p.stores,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
@@ -165,7 +169,7 @@ func (p *parts) wireRecovery(c Config) {
 	p.engine = workflow.New(workflow.Config{
 		Pool: p.pool, Inbox: p.inbox, Policies: p.policies, Outbox: p.outbox, Replies: p.replies,
 		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents,
-		Enricher: p.composer.Details, Hasher: p.keyring, Sealer: p.keyring, Composer: p.composer, OptIns: p.optIns,
+		Catalog: p.catalog, Clicks: links.LastClicks, Hasher: p.keyring, Sealer: p.keyring, Composer: p.composer, OptIns: p.optIns,
 		CartErasers: []func(*pgx.Batch, shop.StoreID, []shop.CartID){
 			links.EraseCarts, conversation.EraseCarts, optin.EraseCarts, access.EraseCarts,
 		},
@@ -179,11 +183,11 @@ func (p *parts) wireRecovery(c Config) {
 func (p *parts) wireReports(c Config) {
 	p.previews = preview.Service{
 		Pool: p.pool, Stores: p.stores, Consents: p.consents, Engine: p.engine, Reader: p.salla, Composer: p.composer,
-		Now: c.Now,
+		Catalog: p.catalog, Now: c.Now,
 	}
 	p.reports = report.New(report.Config{
 		Pool: p.pool, LongWork: p.longWork, Stores: p.stores, Policies: p.policies, Previews: p.previews,
-		Catalog: p.composer.Details, Sealer: p.keyring, Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, Logger: c.Logger,
+		Catalog: p.catalog, Sealer: p.keyring, Now: c.Now, Poll: c.slowPoll(), Lease: c.Lease, Logger: c.Logger,
 	})
 }
 

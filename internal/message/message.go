@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/awda/awda/internal/base/sliceutil"
-	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/message/picture"
 	"github.com/awda/awda/providers"
@@ -22,7 +21,6 @@ import (
 type Composer struct {
 	PublicURL string // without a trailing slash
 	Pool      *pgxpool.Pool
-	Details   catalog.Cache
 	Pictures  *picture.Uploads
 	Hasher    shop.Hasher
 	Sealer    shop.Sealer
@@ -30,14 +28,10 @@ type Composer struct {
 
 // Compose renders the drafts and stores their links in the transaction.
 func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []workflow.Draft) ([]providers.Message, error) {
-	known, err := c.Details.Lookup(ctx, tx, store.ID, sliceutil.Map(drafts, func(d workflow.Draft) shop.Cart { return d.Cart }))
-	if err != nil {
-		return nil, err
-	}
 	filled, pairs := make([]Draft, len(drafts)), make([]links.Pair, len(drafts))
 	for i, draft := range drafts {
 		cart, stop := links.NewToken(), links.NewToken()
-		filled[i] = c.draft(store, draft, known, cart, stop)
+		filled[i] = c.draft(store, draft, cart, stop)
 		pairs[i] = links.Pair{
 			Cart: draft.Cart.ID, Attempt: draft.Attempt, CartToken: cart, StopToken: stop, Channel: draft.Wording.Channel, UTM: draft.UTM,
 		}
@@ -63,8 +57,8 @@ func (c Composer) table() links.Table { return links.Table{Hasher: c.Hasher, Sea
 
 // Sample renders a draft as Compose would, with links of the same length that lead
 // to a page which says that it was a test. A WhatsApp message is as it will be once Meta has approved its templates.
-func (c Composer) Sample(store shop.Store, draft workflow.Draft, known catalog.Known) providers.Message {
-	d := c.draft(store, draft, known, links.SampleToken, links.SampleToken)
+func (c Composer) Sample(store shop.Store, draft workflow.Draft) providers.Message {
+	d := c.draft(store, draft, links.SampleToken, links.SampleToken)
 	d.Extras.Assumed, d.Extras.Picture = true, providers.Picture{URL: d.pictureURL()}
 	return Render(d)
 }
@@ -77,11 +71,11 @@ func (c Composer) CartLinkBases(store shop.Store) []string {
 
 func (c Composer) origin(store shop.Store) string { return cmp.Or(store.LinkURL, c.PublicURL) }
 
-func (c Composer) draft(store shop.Store, draft workflow.Draft, known catalog.Known, cart, stop links.Token) Draft {
+func (c Composer) draft(store shop.Store, draft workflow.Draft, cart, stop links.Token) Draft {
 	origin := c.origin(store)
 	return Draft{
 		Wording: draft.Wording, Cart: draft.Cart, Coupon: draft.Coupon, ReplyTo: draft.ReplyTo,
-		Language: known.Languages[draft.Cart.Person.Customer], Products: known.Products,
+		Language: draft.Language, Products: draft.Products, Drop: draft.Drop,
 		Store: Storefront{
 			Name: store.Name, LogoURL: store.LogoURL, Color: store.Colour, Currency: store.Currency, Language: store.Language, Zone: store.Zone,
 		},

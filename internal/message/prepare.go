@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/message/picture"
 	"github.com/awda/awda/providers"
@@ -17,19 +16,12 @@ import (
 
 // Prepare does what takes time for a draft, so that Compose need not wait for anything: it has its picture uploaded.
 func (c Composer) Prepare(ctx context.Context, store shop.Store, draft workflow.Draft) error {
-	var known catalog.Known
-	if err := db.Snapshot(ctx, c.Pool, func(tx pgx.Tx) (err error) {
-		known, err = c.Details.Lookup(ctx, tx, store.ID, []shop.Cart{draft.Cart})
-		return err
-	}); err != nil {
-		return err
-	}
-	return c.uploadPicture(ctx, store, c.draft(store, draft, known, "", ""))
+	return c.uploadPicture(ctx, store, c.draft(store, draft, "", ""))
 }
 
 // Trial renders a draft as Sample does, but to be sent: in a template that is approved, and with its picture uploaded.
-func (c Composer) Trial(ctx context.Context, store shop.Store, draft workflow.Draft, known catalog.Known) (providers.Message, error) {
-	drafts := []Draft{c.draft(store, draft, known, links.SampleToken, links.SampleToken)}
+func (c Composer) Trial(ctx context.Context, store shop.Store, draft workflow.Draft) (providers.Message, error) {
+	drafts := []Draft{c.draft(store, draft, links.SampleToken, links.SampleToken)}
 	if err := c.uploadPicture(ctx, store, drafts[0]); err != nil {
 		return providers.Message{}, err
 	}

@@ -18,6 +18,7 @@ type Draft struct {
 	Store    Storefront
 	Cart     shop.Cart
 	Products map[shop.ProductID]shop.Product
+	Drop     policy.PriceDrop // of the cart's first item
 	Links    URLs
 	ReplyTo  shop.Address
 	Coupon   shop.Coupon // the one that was issued
@@ -86,6 +87,8 @@ func newRendering(d Draft) rendering {
 		CartTotal:       cmp.Or(FormatMoney(d.Cart.Total, language), neutral.CartTotal),
 		ItemCount:       strconv.Itoa(itemCount(items)),
 		ProductName:     cmp.Or(productName(items), neutral.ProductName),
+		OldPrice:        cmp.Or(FormatMoney(d.Drop.From, language), neutral.CartTotal),
+		NewPrice:        cmp.Or(FormatMoney(d.Drop.To, language), neutral.CartTotal),
 		CartLink:        d.Links.Cart,
 		UnsubscribeLink: d.Links.Unsubscribe,
 		CouponCode:      d.Coupon.Code,

@@ -58,16 +58,28 @@ func (v *storeView) history(o *outline, carts []int) (*backtest.History, error) 
 	if err := cmp.Or(v.loadCarts(&h, ids, o.failures), v.loadConsents(&h, slices.Compact(people))); err != nil {
 		return nil, fmt.Errorf("load carts: %w", err)
 	}
-	return &h, nil
+	return &h, v.loadDetails(&h)
+}
+
+func (v *storeView) loadDetails(h *backtest.History) (err error) {
+	var carts []shop.Cart
+	for _, c := range h.Carts {
+		carts = append(carts, sliceutil.Map(c.Reads, func(read backtest.Read) shop.Cart { return read.Cart })...)
+	}
+	subjects := workflow.SubjectsOf(carts...)
+	subjects.Ancestors = true
+	h.Details, err = v.Catalog.Lookup(v.ctx, v.tx, v.store.ID, subjects)
+	return err
 }
 
 var pastCartsSQL = db.ForEach("$2", `
 	SELECT c.id, c.identifiers,
 		coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = c.id), (`+personSQL+`), c.identifiers[1], ''),
-		c.heard_at, c.status_changed_at, c.audience IS NOT DISTINCT FROM 'returning', c.state, c.reason, c.bought_at, c.changed_at,
+		c.heard_at, c.status_changed_at, coalesce(c.earlier_orders, 0), c.state, c.reason, c.bought_at, c.changed_at,
 		ARRAY(SELECT at FROM past_activity WHERE store_id = $1 AND cart_id = c.id) || c.last_activity,
+		ARRAY(SELECT max(at) FROM clicks WHERE store_id = $1 AND cart_id = c.id AND suspicion IS NULL GROUP BY attempt),
 		ARRAY(SELECT to_json(read) FROM (
-			SELECT at, result, cart, phone, email, email_domain, landline, zone FROM cart_snapshots
+			SELECT at, result, cart, phone, email, email_domain, landline, zone, country FROM cart_snapshots
 			WHERE store_id = $1 AND cart_id = c.id AND result <> 'failed' ORDER BY number) read)
 	FROM carts c, LATERAL (SELECT c.identifiers AS names) p
 	WHERE c.store_id = $1 AND c.id = wanted`)
@@ -91,13 +103,14 @@ type pastRead struct {
 	EmailDomain string          `json:"email_domain"`
 	Landline    bool            `json:"landline"`
 	Zone        shop.ZoneName   `json:"zone"`
+	Country     shop.Country    `json:"country"`
 }
 
 func (v *storeView) loadCarts(h *backtest.History, ids []string, failures map[shop.CartID][]policy.Failure) error {
 	var c pastCart
 	return v.each(pastCartsSQL, []any{ids}, []any{
-		&c.ID, &c.People, &c.Drawn, db.ScanTime(&c.HeardAt), db.ScanTime(&c.StatusChangedAt), &c.Returning, &c.state, &c.reason,
-		db.ScanTime(&c.boughtAt), db.ScanTime(&c.changedAt), &c.Activity, &c.reads,
+		&c.ID, &c.People, &c.Drawn, db.ScanTime(&c.HeardAt), db.ScanTime(&c.StatusChangedAt), &c.EarlierOrders, &c.state, &c.reason,
+		db.ScanTime(&c.boughtAt), db.ScanTime(&c.changedAt), &c.Activity, &c.Clicks, &c.reads,
 	}, func() error {
 		c.takeReads()
 		c.findEnding()
@@ -115,7 +128,8 @@ func (c *pastCart) takeReads() {
 			continue
 		}
 		read := backtest.Read{
-			From: r.At, Cart: *r.Cart, Phone: r.Phone, Email: r.Email, EmailDomain: r.EmailDomain, Landline: r.Landline, Zone: r.Zone,
+			From: r.At, Cart: *r.Cart, Phone: r.Phone, Email: r.Email, EmailDomain: r.EmailDomain, Landline: r.Landline,
+			Zone: r.Zone, Country: r.Country,
 		}
 		if len(c.Reads) == 0 || read.Cart.UpdatedAt.After(c.Reads[len(c.Reads)-1].Cart.UpdatedAt) {
 			read.From = read.Cart.UpdatedAt

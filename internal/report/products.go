@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/shop"
 )
 
@@ -31,11 +32,9 @@ func (v *storeView) products(carts map[shop.CartID]*abandonedCart) ([]ProductFig
 		return cmp.Or(b.Bought.Count-a.Bought.Count, b.Abandoned-a.Abandoned, cmp.Compare(a.Product, b.Product))
 	})
 	rows := sliceutil.Map(ranked[:min(len(ranked), MostRows)], func(row *ProductFigures) ProductFigures { return *row })
-	known, err := v.Catalog.Lookup(v.ctx, v.tx, v.store.ID, sliceutil.Map(rows, func(row ProductFigures) shop.Cart {
-		return shop.Cart{Items: []shop.Item{{Product: row.Product}}}
-	}))
+	names, err := catalog.ProductNames(v.ctx, v.tx, v.store.ID, sliceutil.Map(rows, func(row ProductFigures) shop.ProductID { return row.Product }))
 	for i, row := range rows {
-		rows[i].Name = cmp.Or(known.Products[row.Product].Name, row.Name)
+		rows[i].Name = cmp.Or(names[row.Product], row.Name)
 	}
 	return rows, err
 }

@@ -29,7 +29,7 @@ type Config struct {
 	Stores   *tenant.Stores
 	Policies *policy.Versions
 	Previews preview.Service // to measure an SMS that was never rendered
-	Catalog  catalog.Cache   // for products' names
+	Catalog  *catalog.Catalog
 	Sealer   shop.Sealer
 
 	Now    func() time.Time

@@ -39,7 +39,9 @@ func scopedCalls() map[string]apiCall {
 			true,
 		},
 		"customer": {
-			func(ctx context.Context, c client) error { return errorOf(c.Customer(ctx, store, "5")) },
+			func(ctx context.Context, c client) error {
+				return errorOf(c.Customer(ctx, store, "5", shop.ForEnrichment))
+			},
 			quota.Cost{Purpose: shop.ForEnrichment, Calls: 1, Customers: true},
 			false,
 		},
@@ -56,7 +58,10 @@ func scopedCalls() map[string]apiCall {
 			func(ctx context.Context, c client) error { return errorOf(c.Order(ctx, store, "5", shop.ForSweep)) }, one(shop.ForSweep), true,
 		},
 		"product": {
-			func(ctx context.Context, c client) error { return errorOf(c.Product(ctx, store, "5")) }, one(shop.ForEnrichment), false,
+			func(ctx context.Context, c client) error {
+				return errorOf(c.Product(ctx, store, "5", shop.ForEnrichment))
+			},
+			one(shop.ForEnrichment), false,
 		},
 		"events": {
 			func(ctx context.Context, c client) error { return errorOf(c.OfferedEvents(ctx, store)) }, one(shop.ForVerification), false,

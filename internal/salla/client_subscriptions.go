@@ -33,6 +33,11 @@ func (*Client) NeededEvents() [][]string {
 	}
 }
 
+// HelpfulEvents lists the events that keep what Awda knows of products up to date. It can do without any of them.
+func (*Client) HelpfulEvents() []string {
+	return []string{"product.status.updated", "product.price.updated", "product.image.updated", "product.category.updated", "product.deleted"}
+}
+
 // OfferedEvents lists the events that the store lets apps subscribe to.
 func (c *Client) OfferedEvents(ctx context.Context, store shop.StoreID) (_ []string, err error) {
 	defer wrap(&err, "list events")

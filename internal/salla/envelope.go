@@ -24,6 +24,7 @@ const (
 	orderCreated
 	orderChanged
 	customerSeen
+	productChanged
 	planBegan
 	planEnded
 )
@@ -94,6 +95,9 @@ func readEnvelope(body []byte) (envelope, error) {
 func classify(name string, data gjson.Result) (kind, gjson.Result) {
 	if strings.HasPrefix(name, "app.subscription.") && data.Get("item_type").Str == "addon" {
 		return ignored, data
+	}
+	if strings.HasPrefix(name, "product.") { // whatever it says, it is a reason to read the product again
+		return productChanged, data
 	}
 	if known, ok := kinds[name]; ok || !strings.HasPrefix(name, "order.") {
 		return known, data

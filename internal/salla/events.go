@@ -30,6 +30,8 @@ func (e envelope) event() (shop.Event, error) {
 		return e.order()
 	case customerSeen:
 		return e.customer()
+	case productChanged:
+		return e.product(), nil
 	case planBegan, planEnded:
 		return shop.PlanChanged{At: e.at, Trial: strings.HasPrefix(e.name, "app.trial."), Ended: e.kind == planEnded}, e.requireTime()
 	case ignored:
@@ -84,4 +86,14 @@ func (e envelope) customer() (shop.Event, error) {
 		return nil, unreadableError("customer")
 	}
 	return shop.CustomerSeen{At: e.at, Person: person, Notifications: readNotifications(e.resource)}, e.requireTime()
+}
+
+// product reads an event about a product. One that names none is ignored: as a dead letter it would ask an operator to
+// look at something that the next read mends.
+func (e envelope) product() shop.Event {
+	id, _ := readID[shop.ProductID](e.resource.Get("id"))
+	if id == "" {
+		return nil
+	}
+	return shop.ProductChanged{At: e.at, Product: id, SoldOut: e.name == "product.deleted" || readStock(e.resource) == shop.SoldOut}
 }

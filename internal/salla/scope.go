@@ -11,13 +11,14 @@ import (
 type scope string
 
 const (
-	readCarts     scope = "carts.read"
-	readOrders    scope = "orders.read"
-	readProducts  scope = "products.read"
-	readCustomers scope = "customers.read"
-	writeCoupons  scope = "marketing.read_write"
-	readWebhooks  scope = "webhooks.read"
-	writeWebhooks scope = "webhooks.read_write"
+	readCarts      scope = "carts.read"
+	readOrders     scope = "orders.read"
+	readProducts   scope = "products.read"
+	readCategories scope = "categories.read"
+	readCustomers  scope = "customers.read"
+	writeCoupons   scope = "marketing.read_write"
+	readWebhooks   scope = "webhooks.read"
+	writeWebhooks  scope = "webhooks.read_write"
 )
 
 // isEssential reports whether no reminder can be sent without the scope.

@@ -68,6 +68,29 @@ func readID[ID ~string](v gjson.Result) (ID, bool) {
 	}
 }
 
+// readIDs reads a list of ids, or of objects that have one. It returns nil unless it can read them all, since a list that
+// lacks one could let an excluded cart through.
+func readIDs[ID ~string](v gjson.Result) []ID {
+	if !v.Exists() || !v.IsArray() && !isEmpty(v) {
+		return nil
+	}
+	ids := []ID{}
+	if isEmpty(v) {
+		return ids
+	}
+	for _, entry := range v.Array() {
+		if entry.IsObject() {
+			entry = entry.Get("id")
+		}
+		id, _ := readID[ID](entry)
+		if id == "" {
+			return nil
+		}
+		ids = append(ids, id)
+	}
+	return ids
+}
+
 func requireID[ID ~string](object gjson.Result, field string) (ID, error) {
 	id, _ := readID[ID](object.Get(field))
 	if id == "" {

@@ -46,6 +46,7 @@ const (
 	RemindersLate      Kind = "reminders_late"
 	SeasonOvertaken    Kind = "season_overtaken"
 	SeasonMissed       Kind = "season_missed"
+	DetailsUnreadable  Kind = "details_unreadable"
 	InstallLost        Kind = "install_lost"
 )
 

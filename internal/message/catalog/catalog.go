@@ -1,104 +1,107 @@
-// Package catalog fetches and caches the details that improve a message: products' names and images, and customers'
-// language and notification setting. No send ever waits for them.
+// Package catalog reads and caches what a store says of its products and customers: names, pictures, stock, prices,
+// categories, languages and groups. One read serves all of the store's carts, in every process.
 package catalog
 
 import (
 	"context"
-	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/shop"
 )
 
-// A message names one product and shows a few, so no more are asked about.
-const productsPerCart = 5
+// Reader reads details from a store's platform. A call that must wait for quota fails with a *shop.ThrottledError.
+type Reader interface {
+	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error)
+	// Product and Customer fail with shop.ErrNotFound only if the store says that there is none.
+	Product(ctx context.Context, store shop.StoreID, id shop.ProductID, purpose shop.Purpose) (shop.Product, error)
+	Customer(ctx context.Context, store shop.StoreID, id shop.CustomerID, purpose shop.Purpose) (shop.Customer, error)
+	Categories(ctx context.Context, store shop.StoreID, purpose shop.Purpose) ([]shop.Category, error)
+	Groups(ctx context.Context, store shop.StoreID, purpose shop.Purpose) ([]shop.Named, error)
+	// FindProducts returns some of the products whose name or code has a word.
+	FindProducts(ctx context.Context, store shop.StoreID, word string) ([]shop.Named, error)
+}
 
-type kind string
+// Engine is told at once what a read says of a customer's notifications, so that it counts before the next send.
+type Engine interface {
+	Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error
+}
 
+// Config is what a Catalog needs.
+type Config struct {
+	Pool   *pgxpool.Pool
+	Inbox  *inbox.Inbox
+	Reader Reader
+
+	Now      func() time.Time
+	Poll     time.Duration
+	Lease    time.Duration
+	Patience time.Duration // how long Refresh waits for its reads
+	Logger   *slog.Logger
+}
+
+// Catalog is what the stores have said so far. Any number may share a database.
+type Catalog struct {
+	config     Config
+	staleLooks *batch.Group[shop.StoreID, []subject, []staleSubject]
+}
+
+const looksPerBatch = 100
+
+// New returns a catalog.
+func New(config Config) *Catalog {
+	c := &Catalog{config: config}
+	c.staleLooks = batch.NewGroup(looksPerBatch, c.findStale)
+	return c
+}
+
+// Kind is a kind of thing that a store has details of.
+type Kind string
+
+// The kinds.
 const (
-	product  kind = "product"
-	customer kind = "customer"
+	Product  Kind = "product"
+	Category Kind = "category"
+	Group    Kind = "group"
+	customer Kind = "customer"
+	list     Kind = "list" // the whole list of categories or of groups, whose kind is the id
 )
 
-// subject is a product or a customer.
+// subject is one row of the table details.
 type subject struct {
-	Kind kind
+	Kind Kind
 	ID   string
 }
 
-func subjectsOf(carts []shop.Cart) (kinds, ids []string) {
-	for _, cart := range carts {
-		if id := cart.Person.Customer; id != "" {
-			kinds, ids = append(kinds, string(customer)), append(ids, string(id))
-		}
-		for _, item := range cart.Items[:min(len(cart.Items), productsPerCart)] {
-			kinds, ids = append(kinds, string(product)), append(ids, string(item.Product))
-		}
+func listOf(kind Kind) subject { return subject{list, string(kind)} }
+
+func subjectsOf[ID ~string](kind Kind, ids []ID) (subjects []subject) {
+	for _, id := range ids {
+		subjects = append(subjects, subject{kind, string(id)})
+	}
+	return subjects
+}
+
+// toRead lists the reads that give the details of some subjects.
+func toRead(s shop.Subjects) []subject {
+	subjects := append(subjectsOf(Product, s.Products), subjectsOf(customer, s.Customers)...)
+	if s.Ancestors {
+		subjects = append(subjects, listOf(Category))
+	}
+	return subjects
+}
+
+// subjectsSQL is a table of the subjects that columnsOf gives as $2 and $3.
+const subjectsSQL = `unnest($2::text[], $3::text[]) AS t (kind, id)`
+
+func columnsOf(subjects []subject) (kinds, ids []string) {
+	for _, s := range subjects {
+		kinds, ids = append(kinds, string(s.Kind)), append(ids, s.ID)
 	}
 	return kinds, ids
-}
-
-// Cache is what the stores have said so far.
-type Cache struct{ Now func() time.Time }
-
-// Want queues a fetch of whatever is unknown or stale about the carts.
-func (c Cache) Want(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) error {
-	kinds, ids := subjectsOf(carts)
-	// The filter keeps a popular product's row from being locked by every cart.
-	_, err := tx.Exec(ctx, `
-		INSERT INTO details (store_id, kind, id, due_at)
-		SELECT DISTINCT $1, kind, id, $4::timestamptz FROM unnest($2::text[], $3::text[]) AS t (kind, id)
-		WHERE NOT coalesce((
-			SELECT due_at IS NOT NULL OR fresh_until > $4 FROM details d WHERE store_id = $1 AND d.kind = t.kind AND d.id = t.id), false)
-		ORDER BY kind, id
-		ON CONFLICT (store_id, kind, id) DO UPDATE SET due_at = coalesce(details.due_at, $4)`, store, kinds, ids, c.Now())
-	if err != nil {
-		return fmt.Errorf("queue details: %w", err)
-	}
-	return nil
-}
-
-// Known is what the cache holds for some carts, stale or not.
-type Known struct {
-	Products  map[shop.ProductID]shop.Product
-	Languages map[shop.CustomerID]shop.Language
-}
-
-// Languages returns the languages that the cache has for some customers.
-func (c Cache) Languages(
-	ctx context.Context, tx pgx.Tx, store shop.StoreID, customers []shop.CustomerID,
-) (map[shop.CustomerID]shop.Language, error) {
-	carts := sliceutil.Map(customers, func(id shop.CustomerID) shop.Cart { return shop.Cart{Person: shop.Person{Customer: id}} })
-	known, err := c.Lookup(ctx, tx, store, carts)
-	return known.Languages, err
-}
-
-// Lookup returns what the cache has for the carts. It never calls a store.
-func (Cache) Lookup(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (Known, error) {
-	type row struct {
-		subject
-		shop.Product
-		Language shop.Language
-	}
-	kinds, ids := subjectsOf(carts)
-	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row], `
-		SELECT d.* FROM unnest($2::text[], $3::text[]) AS t (kind, id), LATERAL (
-			SELECT kind, id, name, image_url, language FROM details WHERE store_id = $1 AND kind = t.kind AND id = t.id LIMIT 1) d`,
-		store, kinds, ids)
-	if err != nil {
-		return Known{}, fmt.Errorf("look details up: %w", err)
-	}
-	known := Known{Products: map[shop.ProductID]shop.Product{}, Languages: map[shop.CustomerID]shop.Language{}}
-	for _, r := range rows {
-		if r.Kind == product {
-			known.Products[shop.ProductID(r.ID)] = r.Product
-		} else {
-			known.Languages[shop.CustomerID(r.ID)] = r.Language
-		}
-	}
-	return known, nil
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/pgtest"
@@ -31,15 +32,15 @@ type fixture struct {
 	w *world.World
 }
 
-func setUp(t *testing.T) fixture {
+func setUp(t *testing.T, options ...func(*app.Config)) fixture {
 	t.Helper()
 	t.Parallel()
-	w := worldtest.New(t)
+	w := worldtest.New(t, options...)
 	f := fixture{t: t, w: w, Store: w.LiveStore("Oud House", worldtest.Policy(`
 		"steps": [{"after": "1h", "messages": [{"channel": "sms", "text": {
 		"ar": "ar: {{product_name}} | {{cart_link}} {{unsubscribe_link}}",
 		"en": "en: {{product_name}} | {{cart_link}} {{unsubscribe_link}}"}}]}]`))}
-	f.PutProduct(fakesalla.Product{ID: fakesalla.DefaultProduct, Name: "Oud oil", ImageURL: "https://cdn.example/oud.jpg"})
+	f.PutProduct(fakesalla.Product{ID: fakesalla.DefaultProduct, Name: "Oud oil"})
 	w.Skip(time.Minute)
 	return f
 }
@@ -95,7 +96,7 @@ func TestMessageNamesTheProductInTheCustomersLanguage(t *testing.T) {
 	f.wantReminders(customer, rich)
 }
 
-func TestProductIsCachedForAWeekAndACustomerForADay(t *testing.T) {
+func TestACartIsReadAheadOnlyForWhatIsLongUnknown(t *testing.T) {
 	f := setUp(t)
 	customer := f.customer()
 	for _, then := range []struct {
@@ -103,18 +104,20 @@ func TestProductIsCachedForAWeekAndACustomerForADay(t *testing.T) {
 		products, customers int
 	}{{0, 1, 1}, {23 * time.Hour, 1, 1}, {2 * time.Hour, 1, 2}, {6 * day, 2, 3}} {
 		f.w.Skip(then.after)
-		f.abandon(customer)
+		cart := f.abandon(customer)
 		f.wantFetches(then.products, then.customers)
+		f.w.Deliver(f.CartPurchased(cart)) // so that no gate reads the product
+		f.w.Settle()
 	}
 }
 
-func TestLargeGuestCartCostsFiveFetches(t *testing.T) {
+func TestLargeGuestCartCostsTenFetches(t *testing.T) {
 	f := setUp(t)
 	guest := f.Consenting("Sara")
 	guest.ID = ""
-	f.Abandon(fakesalla.Cart{Shopper: guest, Products: []shop.ProductID{"1", "2", "3", "4", "5", "6", "7"}})
+	f.Abandon(fakesalla.Cart{Shopper: guest, Products: []shop.ProductID{"1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12"}})
 	f.w.Settle()
-	f.wantFetches(5, 0)
+	f.wantFetches(10, 0)
 }
 
 func TestCartThatGetsNoMessageCostsNoFetch(t *testing.T) {
@@ -184,8 +187,8 @@ func TestReadDoesNotUndoAnEventThatOvertookIt(t *testing.T) {
 	f.wantReminders(customer)
 }
 
-func TestSendDoesNotWaitForAFetch(t *testing.T) {
-	f := setUp(t)
+func TestSendDoesNotWaitLongForAFetch(t *testing.T) {
+	f := setUp(t, func(c *app.Config) { c.CallTimeout = 2 * time.Second })
 	customer := f.customer()
 	fetching, sent := make(chan struct{}, 2), make(chan struct{})
 	defer close(sent)
@@ -237,7 +240,7 @@ func TestMissingScopeMakesAPlainerMessage(t *testing.T) {
 			f.abandon(customer)
 			f.w.Pass(time.Hour)
 			f.wantReminders(customer, plain)
-			f.wantFetches(test.fetches, test.fetches)
+			f.wantFetches(2*test.fetches, test.fetches) // ahead, and at the gate
 			if alerts := f.Alerts(); len(alerts) > 0 {
 				t.Errorf("alerts: %v", alerts)
 			}
@@ -245,19 +248,17 @@ func TestMissingScopeMakesAPlainerMessage(t *testing.T) {
 	}
 }
 
-func TestFailedFetchKeepsWhatWasKnownAndIsNotRepeated(t *testing.T) {
+func TestFailedReadMakesAPlainerMessage(t *testing.T) {
 	f := setUp(t)
 	customer := f.customer()
 	f.abandon(customer)
-	f.w.Pass(8 * day)
 	f.OnCall(func(call fakesalla.Call) *fakesalla.Fault {
 		if isFetch(call) {
 			return new(fakesalla.Fault)
 		}
 		return nil
 	})
-	f.abandon(customer)
 	f.w.Pass(day)
-	f.wantReminders(customer, rich, rich)
-	f.wantFetches(2, 2)
+	f.wantReminders(customer, "en: an item")
+	f.wantFetches(2, 1)
 }

@@ -44,6 +44,22 @@ func Clicks(ctx context.Context, q db.Querier, store shop.StoreID, cart shop.Car
 	}, `SELECT attempt, at, coalesce(suspicion, '') FROM clicks WHERE store_id = $1 AND cart_id = $2 ORDER BY id`, store, cart)
 }
 
+// LastClicks returns the time of the last click that counts, for each of some carts' messages that has one.
+func LastClicks(ctx context.Context, q db.Querier, store shop.StoreID, carts []shop.CartID) (map[shop.MessageRef]time.Time, error) {
+	type click struct {
+		shop.MessageRef
+		At time.Time
+	}
+	clicks, err := db.Collect(ctx, q, pgx.RowToStructByPos[click], db.ForEach("$2", `
+		SELECT cart_id, attempt, max(at) FROM clicks WHERE store_id = $1 AND cart_id = wanted AND suspicion IS NULL
+		GROUP BY cart_id, attempt`), store, carts)
+	last := map[shop.MessageRef]time.Time{}
+	for _, c := range clicks {
+		last[c.MessageRef] = c.At
+	}
+	return last, err
+}
+
 // Every browser calls itself Mozilla. So do some robots, which then give their name too.
 var (
 	browserAgent = regexp.MustCompile(`^(Mozilla|Opera)/`)
@@ -74,6 +90,9 @@ func (h Handler) noteClick(ctx context.Context, from link, suspicion Suspicion) 
 		INSERT INTO clicks (store_id, cart_id, attempt, at, suspicion)
 		SELECT $1, $2, attempt, $5, coalesce($6, CASE WHEN stop_seen_at > $7 THEN $8 END) FROM counted`,
 		from.Store, from.Cart, from.CartToken, clicksPerLink, now, db.Text(suspicion), now.Add(-minHumanDelay), EveryLink)
+	if err == nil && suspicion == "" {
+		err = h.Engine.NoteClick(ctx, from.Store, from.Cart)
+	}
 	if err != nil {
 		h.Logger.Warn("cannot record a click", "store", from.Store, "cart", from.Cart, "error", err)
 	}

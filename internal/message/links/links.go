@@ -48,6 +48,7 @@ type Handler struct {
 	}
 	Engine interface {
 		ProveSent(ctx context.Context, store shop.StoreID, visited *outbox.Message) error
+		NoteClick(ctx context.Context, store shop.StoreID, cart shop.CartID) error
 	}
 	Stores interface {
 		Get(ctx context.Context, id shop.StoreID) (shop.Store, error)

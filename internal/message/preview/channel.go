@@ -140,7 +140,7 @@ func (s Service) sampleToSend(ctx context.Context, store shop.Store, test Test) 
 	if i < 0 {
 		return sample, shop.Refuse("step", errNoSuchMessage)
 	}
-	sample, err = s.Composer.Trial(ctx, store, previews[i].draft, previews[i].known)
+	sample, err = s.Composer.Trial(ctx, store, previews[i].draft)
 	sample.To, sample.Reference = to, providers.NewReference()
 	return sample, err
 }

@@ -16,9 +16,11 @@ type MadeUpCart struct {
 	Variant  string          `json:"variant,omitempty" doc:"Whose steps it gets; the document's own if omitted."`
 	Total    string          `json:"total,omitempty" doc:"A decimal; 249 if omitted."`
 	Currency string          `json:"currency,omitempty" doc:"The store's if omitted."`
-	Customer policy.Audience `json:"customer,omitempty" enum:"first_time,returning" doc:"first_time if omitted."`
+	Customer policy.Audience `json:"customer,omitempty" enum:"first_time,returning" doc:"Returning means at least one order."`
 	Channels []shop.Channel  `json:"channels,omitempty" enum:"whatsapp,sms,email" doc:"Where its shopper may be reached; all if omitted."`
 	Timezone shop.ZoneName   `json:"timezone,omitempty" doc:"The shopper's, such as Asia/Dubai; the store's if omitted."`
+
+	policy.Traits
 }
 
 // Journey is what a policy does with a made-up cart.
@@ -37,12 +39,15 @@ func JourneyOf(store shop.Store, document *policy.Document, cart MadeUpCart) (Jo
 	if len(cart.Channels) == 0 {
 		cart.Channels = shop.Channels()
 	}
+	if cart.Customer == policy.Returning {
+		cart.Orders = max(1, cart.Orders)
+	}
 	if err := cart.check(document); err != nil {
 		return Journey{}, err
 	}
 	journey := document.WithVariant(cart.Variant).Journey(policy.SampleCart{
 		LeftAt: cart.LeftAt.In(store.Zone), Total: shop.Money{Amount: cart.Total, Currency: cart.Currency},
-		Returning: cart.Customer == policy.Returning, Zone: store.Zone, ShopperZone: cart.Timezone.Location(),
+		Traits: cart.Traits, Zone: store.Zone, ShopperZone: cart.Timezone.Location(),
 		Reachable: cart.Channels, Connected: policy.ConnectedOrAll(store),
 	})
 	return Journey{Journey: journey, AssumesChannels: len(store.Accounts) == 0}, nil
@@ -64,6 +69,9 @@ func (c MadeUpCart) check(document *policy.Document) error {
 	}
 	if c.Timezone != "" && c.Timezone.Location() == nil {
 		problems.Add("timezone", shop.ErrNotATimeZone)
+	}
+	if c.Country != "" && !c.Country.Valid() {
+		problems.Add("country", policy.ErrNotACountry)
 	}
 	return problems.Err()
 }

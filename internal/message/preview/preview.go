@@ -3,14 +3,8 @@ package preview
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/message"
-	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
@@ -39,20 +33,20 @@ type Preview struct {
 
 	// What it was made from, for a test that sends it.
 	draft workflow.Draft
-	known catalog.Known
 }
 
 // Preview renders every message of a policy: plain and, if it has such wording, with a coupon.
 func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) ([]Preview, error) {
-	cart, known, err := s.cartFor(ctx, store, sample)
+	facts, details, err := s.cartFor(ctx, store, sample)
 	if err != nil {
 		return nil, err
 	}
-	if sample.Language != "" {
-		known.Languages = map[shop.CustomerID]shop.Language{cart.Person.Customer: sample.Language}
-	}
 	var previews []Preview
 	for i, step := range sample.Document.Steps {
+		draft := workflow.NewDraft(&facts, details, step.When)
+		if draft.Language = cmp.Or(sample.Language, draft.Language); draft.Drop == (policy.PriceDrop{}) {
+			draft.Drop = madeUpDrop(cmp.Or(store.Currency, shop.HomeCurrency))
+		}
 		for _, wording := range step.Messages {
 			coupons := []shop.Coupon{{}}
 			if _, worded := wording.Couponed(); worded && !step.Coupon.IsZero() {
@@ -60,8 +54,8 @@ func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) (
 			}
 			for _, coupon := range coupons {
 				preview := Preview{Step: i + 1, Channel: wording.Channel, Couponed: coupon.Code != ""}
-				preview.draft = workflow.Draft{Cart: cart, Wording: wording, Coupon: coupon, ReplyTo: sample.Document.ReplyTo}
-				preview.Message, preview.known = s.Composer.Sample(store, preview.draft, known), known
+				draft.Wording, draft.Coupon, draft.ReplyTo = wording, coupon, sample.Document.ReplyTo
+				preview.draft, preview.Message = draft, s.Composer.Sample(store, draft)
 				if wording.Channel == shop.SMS {
 					preview.Size = message.Segments(preview.Message.Text)
 				}
@@ -70,41 +64,4 @@ func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) (
 		}
 	}
 	return previews, nil
-}
-
-func (s Service) cartFor(ctx context.Context, store shop.Store, sample Sample) (cart shop.Cart, known catalog.Known, err error) {
-	if sample.Cart == "" {
-		known.Products = madeUpProducts(s.Composer.PublicURL)
-		return madeUpCart(cmp.Or(sample.Language, store.Language), cmp.Or(store.Currency, shop.HomeCurrency)), known, nil
-	}
-	// A cart's record holds no name, so only the store can say how it would be greeted.
-	cart, err = s.Reader.Cart(ctx, store.ID, sample.Cart, shop.ForVerification)
-	if _, throttled := errors.AsType[*shop.ThrottledError](err); throttled || errors.Is(err, shop.ErrNotFound) {
-		return cart, known, fmt.Errorf("cart: %w", err)
-	}
-	if err != nil {
-		return cart, known, fmt.Errorf("%w: %w", workflow.ErrUnread, err)
-	}
-	if err := s.Engine.RefuseErased(ctx, store.ID, cart); err != nil {
-		return shop.Cart{}, known, fmt.Errorf("cart: %w", err)
-	}
-	err = db.Snapshot(ctx, s.Pool, func(tx pgx.Tx) (err error) {
-		known, err = s.Composer.Details.Lookup(ctx, tx, store.ID, []shop.Cart{cart})
-		return err
-	})
-	return cart, known, err
-}
-
-func madeUpCart(language shop.Language, currency string) shop.Cart {
-	in := func(arabic, english string) string {
-		return policy.Localized{Arabic: arabic, English: english}.In(language)
-	}
-	costing := func(amount string) shop.Money { return shop.Money{Amount: amount, Currency: currency} }
-	return shop.Cart{
-		Person: shop.Person{Name: in("سارة", "Sara")}, Total: costing(madeUpTotal),
-		Items: []shop.Item{
-			{Product: madeUpCoffee, Name: in("قهوة سعودية بالهيل", "Saudi coffee with cardamom"), Quantity: 2, Total: costing("130")},
-			{Product: madeUpDates, Name: in("تمر سكري فاخر", "Premium Sukkari dates"), Quantity: 1, Total: costing("119")},
-		},
-	}
 }

@@ -20,6 +20,7 @@ type Service struct {
 	Consents *consent.Ledger
 	Engine   *workflow.Engine
 	Reader   workflow.Reader
+	Catalog  workflow.Catalog
 	Composer message.Composer
 	Now      func() time.Time
 }

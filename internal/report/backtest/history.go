@@ -21,6 +21,7 @@ type History struct {
 	People    map[shop.Identifier]*Record // also under a cart's identifier, for the orders that name it
 	Connected map[shop.Channel][]Span
 	Attested  []Span
+	Details   shop.Details // categories and groups are as they are today
 }
 
 // Cart is what happened to one cart.
@@ -33,7 +34,8 @@ type Cart struct {
 	Activity        []time.Time
 	Reads           []Read // oldest first
 	StatusChangedAt time.Time
-	Returning       bool
+	EarlierOrders   int         // 0 if they were never counted
+	Clicks          []time.Time // the last on each of its real reminders
 	Failures        []policy.Failure
 
 	EndedAt time.Time // by something that no policy decides; zero if it was not
@@ -49,6 +51,7 @@ type Read struct {
 	EmailDomain string
 	Landline    bool
 	Zone        shop.ZoneName
+	Country     shop.Country
 }
 
 // Record is what is known under one identifier.
@@ -140,14 +143,33 @@ func (h *History) LinkedCarts() (groups [][]int) {
 	return groups
 }
 
-// addReach says how a cart's shopper could be reached at a time.
-func (h *History) addReach(facts *policy.Facts, c *Cart, now time.Time) {
+// readAt returns what the store would have said of a cart at a time. The cart must have been read.
+func (c *Cart) readAt(now time.Time) *Read {
 	read := &c.Reads[0]
 	for i := range c.Reads {
 		if !c.Reads[i].From.After(now) {
 			read = &c.Reads[i]
 		}
 	}
+	return read
+}
+
+// addDetails says what was known of a cart's products and its shopper at a time. A product or a customer that was never
+// read is taken to be in no category or group.
+func (h *History) addDetails(facts *policy.Facts, read *Read, now time.Time) {
+	known := map[shop.ProductID]shop.KnownProduct{}
+	for _, id := range read.Cart.Products() {
+		product := h.Details.Products[id]
+		known[id] = shop.KnownProduct{
+			Product: shop.Product{Categories: append([]shop.CategoryID{}, product.Categories...)}, History: product.History, Asked: true,
+		}
+	}
+	facts.Products, facts.Country = policy.ProductFacts(&read.Cart, known, facts.LastActivity, now), read.Country
+	facts.Groups = append([]shop.GroupID{}, h.Details.Customers[read.Cart.Person.Customer].Groups...)
+}
+
+// addReach says how a cart's shopper could be reached at a time.
+func (h *History) addReach(facts *policy.Facts, c *Cart, read *Read, now time.Time) {
 	facts.Cart, facts.EmailDomain, facts.ShopperZone = &read.Cart, read.EmailDomain, read.Zone.Location()
 	for _, channel := range shop.Channels() {
 		address := read.Phone

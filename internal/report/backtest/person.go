@@ -48,9 +48,9 @@ func (r *run) newPerson(linked []int) *person {
 		for _, activity := range c.Activity {
 			p.events = append(p.events, event{at: later(activity, c.HeardAt), activity: activity, cart: c})
 		}
-		changes = append(changes, c.StatusChangedAt, c.EndedAt)
+		changes = append(append(changes, c.StatusChangedAt, c.EndedAt), c.Clicks...)
 		for _, read := range c.Reads {
-			changes = append(changes, read.From)
+			changes = append(append(changes, read.From), r.productChanges(read)...)
 		}
 		for _, id := range append(slices.Clip(c.People), c.ID.Identifier()) {
 			if !seen[id] {
@@ -68,6 +68,16 @@ func (r *run) newPerson(linked []int) *person {
 	slices.SortFunc(p.events, byTime)
 	p.next = start
 	return p
+}
+
+// productChanges lists the times at which the stock or price of a read cart's products changed, while it was young enough.
+func (r *run) productChanges(read Read) (times []time.Time) {
+	for _, id := range read.Cart.Products() {
+		for _, span := range r.Details.Products[id].History.UpTo(read.From.Add(time.Duration(r.document.MaxCartAge))) {
+			times = append(times, span.From)
+		}
+	}
+	return times
 }
 
 func byTime(a, b event) int { return a.at.Compare(b.at) }
@@ -126,7 +136,8 @@ func (r *run) facts(p *person, c *cart, now time.Time) policy.Facts {
 	facts := policy.Facts{
 		Zone: r.Zone, StartedAt: r.InstalledAt, HeardAt: c.heardAt, LastActivity: c.activity,
 		OptedOut: during(p.OptedOut, now), Muted: during(p.Muted, now), Attested: during(r.Attested, now),
-		Superseded: p.newest != c, Returning: c.Returning, Used: c.used, Reminded: c.reminded, Failures: c.failures, Contacts: p.Earlier,
+		Superseded: p.newest != c, EarlierOrders: &c.EarlierOrders,
+		Used: c.used, Reminded: c.reminded, Failures: c.failures, Contacts: p.Earlier,
 	}
 	if !now.Before(r.StartedAt) {
 		facts.StartedAt = r.StartedAt
@@ -139,8 +150,15 @@ func (r *run) facts(p *person, c *cart, now time.Time) policy.Facts {
 			facts.Orders = append(facts.Orders, order)
 		}
 	}
+	for _, click := range c.Clicks {
+		if c.used.Position > 0 && click.After(c.used.At) && !click.After(now) {
+			facts.ClickedAt = later(facts.ClickedAt, click)
+		}
+	}
 	if len(c.Reads) > 0 {
-		r.addReach(&facts, c.Cart, now)
+		read := c.readAt(now)
+		r.addReach(&facts, c.Cart, read, now)
+		r.addDetails(&facts, read, now)
 	}
 	return facts
 }

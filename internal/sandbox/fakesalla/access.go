@@ -36,7 +36,8 @@ type access struct {
 // AllScopes lists the scopes that a new shop grants.
 func AllScopes() []string {
 	return []string{
-		"carts.read", "orders.read", "products.read", "customers.read", "marketing.read_write", "webhooks.read_write", "offline_access",
+		"carts.read", "orders.read", "products.read", "categories.read", "customers.read",
+		"marketing.read_write", "webhooks.read_write", "offline_access",
 	}
 }
 

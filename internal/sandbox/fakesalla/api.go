@@ -24,6 +24,9 @@ func (s *Salla) routes() http.Handler {
 	mux.Handle("GET /admin/v2/orders", s.handle("orders.read", (*Shop).orderList))
 	mux.Handle("GET /admin/v2/orders/{id}", s.handle("orders.read", (*Shop).orderDetails))
 	mux.Handle("GET /admin/v2/products/{id}", s.handle("products.read", (*Shop).productDetails))
+	mux.Handle("GET /admin/v2/products", s.handle("products.read", (*Shop).productList))
+	mux.Handle("GET /admin/v2/categories", s.handle("categories.read", (*Shop).categoryList))
+	mux.Handle("GET /admin/v2/customers/groups", s.handle("customers.read", (*Shop).groupList))
 	mux.Handle("GET /admin/v2/customers/{id}", s.handle("customers.read", (*Shop).customerDetails))
 	mux.Handle("GET /admin/v2/webhooks/events", s.handle("webhooks.read", (*Shop).eventList))
 	mux.Handle("GET /admin/v2/webhooks", s.handle("webhooks.read", (*Shop).hookList))
@@ -72,7 +75,7 @@ func (s *Shop) admit(call Call, token, scope string, header http.Header) (refusa
 	if message := s.access.authError(token, scope, call.At); message != "" {
 		return unauthorized(message), true
 	}
-	wait := s.quota.take(call.At, call.Kind == CustomerDetails)
+	wait := s.quota.take(call.At, call.Kind == CustomerDetails || call.Kind == GroupList)
 	s.quota.report(header)
 	if wait > 0 {
 		header.Set("Retry-After", wholeSeconds(wait))

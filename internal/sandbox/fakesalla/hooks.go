@@ -24,6 +24,7 @@ func DefaultEvents() []string {
 	return []string{
 		"abandoned.cart", "abandoned.cart.update", "abandoned.cart.status.changed", "abandoned.cart.purchased",
 		"order.created", "order.updated", "order.status.updated", "customer.updated", "product.created",
+		"product.status.updated", "product.price.updated", "product.image.updated", "product.category.updated", "product.deleted",
 	}
 }
 

@@ -84,6 +84,8 @@ type Shop struct {
 	ordersBy      map[string][]shop.OrderID // by each of the shopper's search terms
 	orderCursors  map[string]orderCursor    // by the list's filters
 	products      map[shop.ProductID]Product
+	categories    []shop.Category
+	groups        []shop.Named
 	customers     map[shop.CustomerID]Customer
 	offered       []string
 	hooks         []Hook

@@ -127,6 +127,7 @@ type customerJSON struct {
 	Country       string          `json:"country"`
 	City          string          `json:"city"`
 	Language      string          `json:"lang,omitempty"`
+	Groups        []numeral       `json:"groups,omitzero"`
 	Notifications *bool           `json:"is_notifications_enabled,omitempty"`
 }
 

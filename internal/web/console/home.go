@@ -28,7 +28,8 @@ var remedyPages = map[alert.Kind]string{
 	alert.EndpointOff: "/webhooks", alert.SourceQuiet: "/webhooks/sources",
 	alert.TemplateRejected: whatsAppPath + "/templates", alert.TemplatesStuck: whatsAppPath + "/templates",
 	alert.LinkHostFailing: linkHostPath, alert.NobodyReachable: "/setup",
-	alert.QuotaSpent: "/health", alert.RemindersLate: "/health", alert.SeasonOvertaken: "/policy", alert.SeasonMissed: "/policy",
+	alert.DetailsUnreadable: "/policy",
+	alert.QuotaSpent:        "/health", alert.RemindersLate: "/health", alert.SeasonOvertaken: "/policy", alert.SeasonMissed: "/policy",
 }
 
 // obstaclePages says more exactly where a store that can reach nobody is put right.

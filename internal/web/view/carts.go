@@ -5,12 +5,10 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/policy"
@@ -87,11 +85,9 @@ func (r Reader) Contents(ctx context.Context, caller access.Caller, store shop.S
 
 // NameItems fills in the names that items lack, from the catalog of the store's products.
 func (r Reader) NameItems(ctx context.Context, store shop.StoreID, items []shop.Item) error {
-	return db.Snapshot(ctx, r.config.Pool, func(tx pgx.Tx) error {
-		known, err := r.config.Catalog.Lookup(ctx, tx, store, []shop.Cart{{Items: items}})
-		for i, item := range items {
-			items[i].Name = cmp.Or(item.Name, known.Products[item.Product].Name)
-		}
-		return err
-	})
+	names, err := catalog.ProductNames(ctx, r.config.Pool, store, shop.Cart{Items: items}.Products())
+	for i, item := range items {
+		items[i].Name = cmp.Or(item.Name, names[item.Product])
+	}
+	return err
 }

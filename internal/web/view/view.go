@@ -32,7 +32,7 @@ type Config struct {
 	Reconciler *reconcile.Reconciler
 	Carts      cartview.Views
 	Replies    conversation.Replies
-	Catalog    catalog.Cache
+	Catalog    *catalog.Catalog
 	Overviews  overview.Overviews
 	Quotas     Quotas
 }
