@@ -48,14 +48,14 @@ func TestEveryProgrammeRunsWholeOverAStoresOwnRules(t *testing.T) {
 func TestOnlyALargeFirstOrderGetsTheHighValueCoupon(t *testing.T) {
 	t.Parallel()
 	d := assert.Must(policy.HighValueProgramme.Over(new(policy.Default()), "KWD"))
-	second := func(total string, returning bool) []any {
+	second := func(total string, orders int) []any {
 		m := d.Journey(policy.SampleCart{
 			LeftAt: time.Date(2027, time.January, 4, 12, 0, 0, 0, time.UTC), Zone: time.UTC, Total: shop.Money{Amount: total, Currency: "KWD"},
-			Returning: returning, Reachable: shop.Channels(), Connected: shop.Channels(),
+			Traits: policy.Traits{Orders: orders}, Reachable: shop.Channels(), Connected: shop.Channels(),
 		}).Messages[1]
 		return []any{m.Step, m.Coupon}
 	}
-	assert.Equal(t, "a large first order", second("40", false), []any{2, true})
+	assert.Equal(t, "a large first order", second("40", 0), []any{2, true})
 	assert.Equal(t, "the offer", d.Steps[1].MessageOn(shop.Email).WithCoupon.Subject,
 		policy.Localized{Arabic: "خصم 4 د.ك. على طلبك الأول من {{store_name}}", English: "KWD 4 off your first order at {{store_name}}"})
 }
