@@ -61,7 +61,8 @@ func TestOnlyALargeFirstOrderGetsTheHighValueCoupon(t *testing.T) {
 }
 
 // genderedPattern matches a vowel mark on "you", and the imperatives that shops commonly use, in either gender.
-var genderedPattern = regexp.MustCompile(`[كت][َِ]|(^|\s)و?(أكمل|اكمل|استخدم|اطلب|تسوق|احصل|اضغط|عد|ارجع|سارع|استمتع|اغتنم|تواصل|عزيز)ت?ي?\s`)
+var genderedPattern = regexp.MustCompile(`[كت][َِ]|(^|\s)و?` +
+	`(أكمل|اكمل|استخدم|اطلب|تسوق|احصل|اضغط|عد|ارجع|سارع|استمتع|اغتنم|تواصل|عزيز)ت?ي?\s`)
 
 func TestProgrammesAreWordedForEveryShopper(t *testing.T) {
 	t.Parallel()

@@ -14,7 +14,9 @@ import (
 type wording struct{ whatsApp, sms, subject, preheader, email Localized }
 
 func (w wording) messages() []Message {
-	return []Message{{Channel: shop.WhatsApp, Picture: true, Text: w.whatsApp}, defaultSMS(w.sms), defaultEmail(w.subject, w.preheader, w.email)}
+	return []Message{
+		{Channel: shop.WhatsApp, Picture: true, Text: w.whatsApp}, defaultSMS(w.sms), defaultEmail(w.subject, w.preheader, w.email),
+	}
 }
 
 func offerOfHelp() []Message {

@@ -85,7 +85,9 @@ func (s *Service) Record(ctx context.Context, tx pgx.Tx, store shop.StoreID, act
 
 const addFactsSQL = `INSERT INTO audit_facts (store_id, entry_id, facts) VALUES ($1, $2, $3)`
 
-func (s *Service) enter(ctx context.Context, q db.Querier, store shop.StoreID, actor string, what Operation, subject string) (int64, error) {
+func (s *Service) enter(
+	ctx context.Context, q db.Querier, store shop.StoreID, actor string, what Operation, subject string,
+) (int64, error) {
 	id, err := db.One(ctx, q, pgx.RowTo[int64],
 		`INSERT INTO audit_log (store_id, at, actor, operation, subject) VALUES ($1, $2, $3, $4, left($5, 100)) RETURNING id`,
 		store, s.Now(), actor, what, subject)

@@ -126,6 +126,9 @@ func TestASeasonsTextNeverStandsInAfterItsEnd(t *testing.T) {
 	w.Skip(day)
 	ordinary := slices.DeleteFunc(s.WhatsApp.Submitted(), func(t fakeproviders.Template) bool { return t.Body != "Ordinary" })
 	s.CallBack(shop.WhatsApp, s.WhatsApp.Review("PAUSED", "NONE", ordinary...))
+	w.Settle()
+	open := w.Must(http.MethodGet, s.Path("/alerts?open=true"), "").Body
+	assert.Equal(t, "it is told of before the return", strings.Contains(open, `For the season Sale:\nStep 1 (en) is paused`), true)
 	w.Skip(day)
 	shopper := s.NewShopper("Sara")
 	s.GrantWhatsApp(shopper)
@@ -144,7 +147,8 @@ func TestAfterDowntimeOnlyASeasonWithTimeLeftStarts(t *testing.T) {
 	w.Clock.Skip(6 * day)
 	w.AddProcess()
 	w.AddProcess()
-	assert.Equal(t, "states", []string{read(s, begun).State, read(s, missed).State, read(s, late).State}, []string{"ended", "missed", "running"})
+	assert.Equal(t, "states", []string{read(s, begun).State, read(s, missed).State, read(s, late).State},
+		[]string{"ended", "missed", "running"})
 	assert.Equal(t, "the version in force", worldtest.Get[version](s, "/policies/current").Version, 5)
 	assert.Equal(t, "alerts", alerts(s), []string{"season_missed"})
 

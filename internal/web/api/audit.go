@@ -17,7 +17,7 @@ type auditEntry struct {
 	ID        textID           `json:"id"`
 	At        time.Time        `json:"at"`
 	Actor     string           `json:"actor"`
-	Operation access.Operation `json:"operation" doc:"An operation id of this document, or what happened without a request, such as accept-invitation."`
+	Operation access.Operation `json:"operation" doc:"An operation id of this document, or an event such as accept-invitation."`
 	Subject   string           `json:"subject,omitempty" doc:"The id or channel that it named."`
 
 	SubjectKind access.SubjectKind `json:"subject_kind,omitempty" doc:"What the subject is, such as member, cart or channel."`
