@@ -47,13 +47,15 @@ func (p Programme) Over(own *Document, currency string) (Document, error) {
 		d.CouponPeriod = cmp.Or(d.CouponPeriod, Default().CouponPeriod)
 	case RamadanProgramme:
 		d.Steps = []Step{
-			{After: 3 * hour, Messages: ramadanGreeting()}, {After: 24 * hour, Messages: ramadanReminder()},
+			{After: 3 * hour, Messages: ramadanGreeting()},
+			{After: 24 * hour, Messages: ramadanReminder()},
 			{After: 72 * hour, Messages: ramadanFarewell()},
 		}
 		d.QuietHours = withQuietIftar(d.QuietHours)
 	case WhiteFridayProgramme:
 		d.Steps = []Step{
-			{After: 2 * hour, Messages: whiteFridayOpening()}, {After: 12 * hour, Messages: whiteFridayReminder()},
+			{After: 2 * hour, Messages: whiteFridayOpening()},
+			{After: 12 * hour, Messages: whiteFridayReminder()},
 			{After: 36 * hour, Messages: whiteFridayLastCall()},
 		}
 	case HourOrDayProgramme:

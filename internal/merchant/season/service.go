@@ -49,7 +49,7 @@ func (v Service) List(ctx context.Context, store shop.StoreID) (seasons []Season
 			return err
 		}
 		closed, err := query(ctx, tx, `NOT `+isOpen+` ORDER BY starts_at DESC, id DESC LIMIT $2`, store, closedListed)
-		seasons = append(open, closed...)
+		seasons = slices.Concat(open, closed)
 		return err
 	})
 	return seasons, err
