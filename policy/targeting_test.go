@@ -139,7 +139,7 @@ func TestMistakesInConditions(t *testing.T) {
 }
 
 func fieldsAndCodes(found []shop.FieldError) string {
-	return strings.Join(sliceutil.Map(found, func(e shop.FieldError) string { return fmt.Sprint(e.Field, " ", e.Problem.Code) }), "; ")
+	return strings.Join(sliceutil.Map(found, func(e shop.FieldError) string { return fmt.Sprint(e.Field, " ", e.Problem.Code()) }), "; ")
 }
 
 func TestOnlyAnAlternativeThatNobodyGetsIsWarnedOf(t *testing.T) {
