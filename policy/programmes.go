@@ -93,8 +93,8 @@ var largeCarts = map[string]int{
 	"SAR": 500, "AED": 500, "QAR": 500, "KWD": 40, "BHD": 50, "OMR": 50, "JOD": 100, "EGP": 6000, "USD": 150, "EUR": 150, "GBP": 100,
 }
 
-// byValue returns a step with a coupon for a first order that is large.
-// The coupon is a tenth of the least total, in any currency.
+// byValue returns three alternatives: a coupon for a first order that is large, an offer of help for other large carts,
+// and a plain reminder for the rest. The coupon is a tenth of the least total, in any currency.
 func byValue(after Duration, currency string) []Step {
 	large := cmp.Or(largeCarts[currency], largeCarts[shop.HomeCurrency])
 	least, off := map[string]string{currency: strconv.Itoa(large)}, shop.Money{Amount: strconv.Itoa(large / 10), Currency: currency}
@@ -102,6 +102,8 @@ func byValue(after Duration, currency string) []Step {
 	coupon.setDefaults()
 	return []Step{
 		{After: after, When: Condition{MinValue: least, Customers: FirstTime}, Coupon: coupon, Messages: welcomeOffer(off)},
+		{After: after, When: Condition{MinValue: least}, Messages: offerOfHelp()},
+		{After: after, Messages: secondReminder()},
 	}
 }
 

@@ -56,6 +56,8 @@ func TestOnlyALargeFirstOrderGetsTheHighValueCoupon(t *testing.T) {
 		return []any{m.Step, m.Coupon}
 	}
 	assert.Equal(t, "a large first order", second("40", 0), []any{2, true})
+	assert.Equal(t, "a large later order", second("40", 1), []any{3, false})
+	assert.Equal(t, "a small order", second("39.999", 0), []any{4, false})
 	assert.Equal(t, "the offer", d.Steps[1].MessageOn(shop.Email).WithCoupon.Subject,
 		policy.Localized{Arabic: "خصم 4 د.ك. على طلبك الأول من {{store_name}}", English: "KWD 4 off your first order at {{store_name}}"})
 }

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -91,7 +92,21 @@ func simulateMonth(w *world.World) *world.Store {
 	}
 	w.Skip(2 * time.Hour) // past the grace of the last unknown outcomes
 	m.Sweep()
+	m.scheduleWhiteFriday()
 	return m.Store
+}
+
+// scheduleWhiteFriday gives the store a season to look at, from the next fourth Friday of November.
+func (m *month) scheduleWhiteFriday() {
+	w, start := m.World, m.World.Clock.Now().Add(2*day)
+	for start.Month() != time.November || start.Weekday() != time.Friday || (start.Day()-1)/7 != 3 {
+		start = start.Add(day)
+	}
+	draft := world.Decode[struct{ Revision int }](w, w.Must(http.MethodPost, m.Path("/programmes/white_friday/use"), ""))
+	w.Must(http.MethodPost, m.Path("/policies/draft/schedule?revision="+strconv.Itoa(draft.Revision)),
+		fmt.Sprintf(`{"name": "الجمعة البيضاء", "starts_at": "%sT00:00", "ends_at": "%sT00:00"}`,
+			start.Format(time.DateOnly), start.Add(4*day).Format(time.DateOnly)))
+	w.Settle()
 }
 
 // testedPolicy is the default with a holdout, and an A/B test against its first step alone.
