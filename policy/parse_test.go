@@ -172,7 +172,7 @@ var refused = []struct{ name, json, fields string }{
 	{"bounds crossed", withCondition(`{"min_value":{"SAR":"10"},"max_value":{"SAR":"9.99"}}`), "steps[0].when.max_value.SAR"},
 
 	{"no steps", `{"steps":[]}`, "steps"},
-	{"too many steps", `{"steps":` + repeated(stepJSON("1h"), 11) + `}`, "steps"},
+	{"too many steps", `{"steps":` + repeated(stepJSON("1h"), policy.MaxSteps+1) + `}`, "steps"},
 	{"null step", `{"steps":[null]}`, "steps[0]"},
 	{"a step inherits nothing", `{"steps":[{}]}`, "steps[0].after steps[0].messages"},
 	{"after repeats", `{"steps":[` + stepJSON("1h") + `,` + stepJSON("60m") + `]}`, "steps[1].after"},

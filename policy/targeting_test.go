@@ -68,7 +68,7 @@ func TestTargeting(t *testing.T) {
 	}{
 		{"all sold out", `{}`, []string{rest}, products(out, out), "skip sold_out watch"},
 		{"unknown is not sold out", `{}`, []string{rest}, products(out, failed), "send 1 final"},
-		{"no consent comes before stock", `{}`, []string{rest}, func(f *policy.Facts) { products(out, out)(f); f.Consented = nil }, "skip no_consent"},
+		{"no consent comes before stock", `{}`, []string{rest}, func(f *policy.Facts) { products(out, out)(f); f.Consented = nil }, "skip no_consent final"},
 
 		{"an excluded category, even sold out", `{"categories": ["c"]}`, []string{rest}, products(in(), out), "skip excluded"},
 		{"no excluded category", `{"categories": ["c"]}`, []string{rest}, products(in(), in("d")), "send 1 final"},

@@ -14,9 +14,11 @@ import (
 	"github.com/awda/awda/shop"
 )
 
+// MaxSteps bounds a sequence, with each alternative counted as a step.
+const MaxSteps = 20
+
 // The limits of a document. Lengths are in characters.
 const (
-	maxSteps        = 20
 	maxQuietWindows = 20
 	maxParameters   = 10
 
@@ -117,7 +119,7 @@ func (p *problems) checkUTM(at path, utm UTM) {
 }
 
 func (p *problems) checkSteps(at path, steps []Step) {
-	if !p.checkCount(at, len(steps), 1, maxSteps) {
+	if !p.checkCount(at, len(steps), 1, MaxSteps) {
 		return
 	}
 	for i, step := range steps {

@@ -101,7 +101,7 @@ func (d *Document) obstacles(s sampleShopper, step int) (count int) {
 		p.ClickedAt = sampleDays(1)[0]
 	}
 	if p.holds(d.Steps[step].When) == no || !p.totalWithin(d.MinCartValue, nil) {
-		return maxSteps + 1
+		return MaxSteps + 1
 	}
 	if p.excluded() == yes {
 		count++

@@ -34,7 +34,7 @@ func (v *storeView) products(carts map[shop.CartID]*abandonedCart) ([]ProductFig
 	rows := sliceutil.Map(ranked[:min(len(ranked), MostRows)], func(row *ProductFigures) ProductFigures { return *row })
 	names, err := catalog.ProductNames(v.ctx, v.tx, v.store.ID, sliceutil.Map(rows, func(row ProductFigures) shop.ProductID { return row.Product }))
 	for i, row := range rows {
-		rows[i].Name = cmp.Or(names[row.Product], row.Name)
+		rows[i].Name = cmp.Or(names[string(row.Product)], row.Name)
 	}
 	return rows, err
 }

@@ -92,13 +92,3 @@ func idsOf[To, From ~string](ids []From) []To {
 	}
 	return converted
 }
-
-// ProductNames returns the names that are known of some products. It never calls a store.
-func ProductNames(ctx context.Context, q db.Querier, store shop.StoreID, ids []shop.ProductID) (map[shop.ProductID]string, error) {
-	rows, err := records(ctx, q, store, subjectsOf(Product, ids))
-	names := map[shop.ProductID]string{}
-	for _, r := range rows {
-		names[shop.ProductID(r.ID)] = r.Name
-	}
-	return names, err
-}

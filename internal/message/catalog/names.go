@@ -101,41 +101,34 @@ func (c *Catalog) searchProducts(ctx context.Context, store shop.StoreID, word s
 	return found, err
 }
 
-// Names are the names of products, categories and groups, by kind and id.
-type Names map[Kind]map[string]string
-
-// Names returns the names of what a selection lists. It asks the store for some of those that it lacks, and leaves out
-// the ones that the store does not give.
-func (c *Catalog) Names(ctx context.Context, store shop.StoreID, s policy.Selection) (Names, error) {
-	subjects := slices.Concat(subjectsOf(Product, s.Products), subjectsOf(Category, s.Categories), subjectsOf(Group, s.Groups))
-	names, err := c.knownNames(ctx, store, subjects)
-	var missing []subject
-	for _, s := range subjects {
-		switch {
-		case names[s.Kind][s.ID] != "":
-		case s.Kind == Product:
-			missing = append(missing, s)
-		case !slices.Contains(missing, listOf(s.Kind)):
-			missing = slices.Insert(missing, 0, listOf(s.Kind))
-		}
-	}
+// Names returns the names of some products, categories or groups, by id. It asks the store for some of those that it
+// lacks, and leaves out the ones that the store does not give.
+func (c *Catalog) Names(ctx context.Context, store shop.StoreID, kind Kind, ids []string) (map[string]string, error) {
+	subjects := subjectsOf(kind, ids)
+	names, err := namesOf(ctx, c.config.Pool, store, subjects)
+	missing := sliceutil.WithoutFunc(subjects, func(s subject) bool { return names[s.ID] != "" })
 	if err != nil || len(missing) == 0 {
 		return names, err
 	}
-	if err := c.refresh(ctx, store, missing[:min(len(missing), mostFound)], shop.ForVerification); err != nil {
-		return nil, err
+	if kind != Product {
+		missing = []subject{listOf(kind)}
 	}
-	return c.knownNames(ctx, store, subjects)
+	if err := c.refresh(ctx, store, missing[:min(len(missing), mostFound)], shop.ForVerification); err != nil {
+		return names, err
+	}
+	return namesOf(ctx, c.config.Pool, store, subjects)
 }
 
-func (c *Catalog) knownNames(ctx context.Context, store shop.StoreID, subjects []subject) (Names, error) {
-	names := Names{Product: {}, Category: {}, Group: {}}
-	if len(subjects) == 0 {
-		return names, nil
-	}
-	rows, err := records(ctx, c.config.Pool, store, subjects)
+// ProductNames returns the names that are known of some products. It never calls a store.
+func ProductNames(ctx context.Context, q db.Querier, store shop.StoreID, ids []shop.ProductID) (map[string]string, error) {
+	return namesOf(ctx, q, store, subjectsOf(Product, ids))
+}
+
+func namesOf(ctx context.Context, q db.Querier, store shop.StoreID, subjects []subject) (map[string]string, error) {
+	rows, err := records(ctx, q, store, subjects)
+	names := map[string]string{}
 	for _, r := range rows {
-		names[r.Kind][r.ID] = r.Name
+		names[r.ID] = r.Name
 	}
 	return names, err
 }

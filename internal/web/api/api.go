@@ -57,6 +57,7 @@ func Mount(router chi.Router, config Config) {
 	s.addPolicies(store.tagged("Policies"))
 	s.addPreviews(store)
 	s.addJourneys(store)
+	s.addCatalog(store)
 	s.addConsents(store.tagged("Consents"))
 	s.addCarts(store.tagged("Carts"))
 	s.addDecisions(store.tagged("Carts"))

@@ -57,6 +57,7 @@ type cart struct {
 	LostTo      waitCause         `json:"lost_to,omitempty" doc:"What held a step until the cart was too old for it."`
 	PassedSteps []cartPassedStep  `json:"passed_steps" nullable:"false" doc:"The steps that it does not get, each with its reason."`
 	History     []change          `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
+	Stock []view.ProductStock `json:"stock" nullable:"false" doc:"Of its products, as its last decision knew it. An unknown one is left out."`
 	Reads       []cartRead        `json:"reads" nullable:"false"`
 	Clicks      []cartClick       `json:"clicks" nullable:"false"`
 	Replies     []cartReply       `json:"replies" nullable:"false"`
@@ -252,6 +253,7 @@ func showCart(record view.Cart) cart {
 		LostTo:      waitCause(record.LostTo),
 		PassedSteps: sliceutil.Map(record.Passed, func(p cartview.PassedStep) cartPassedStep { return cartPassedStep(p) }),
 		History:     sliceutil.Map(changes[ofTheCart], showChange),
+		Stock: record.Stock,
 		Reads:       sliceutil.Map(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
 		Clicks:      sliceutil.Map(record.Clicks, func(c links.Click) cartClick { return cartClick(c) }),
 		Replies:     sliceutil.Map(record.Replies, func(r conversation.Reply) cartReply { return cartReply(r) }),

@@ -121,6 +121,14 @@ func (s cartDetail) reminder(m *outbox.Message) reminder {
 	return r
 }
 
+// SoldOut returns the record that a product could not be bought, or nil.
+func (s cartDetail) SoldOut(product shop.ProductID) *view.ProductStock {
+	if i := slices.IndexFunc(s.Stock, func(p view.ProductStock) bool { return p.Product == product && p.Stock == shop.SoldOut }); i >= 0 {
+		return &s.Stock[i]
+	}
+	return nil
+}
+
 // UnknownReminder returns the reminder whose outcome is unknown, or nil.
 func (s cartDetail) UnknownReminder() *reminder {
 	if i := slices.IndexFunc(s.Reminders, func(r reminder) bool { return r.InDoubt() && !r.Waived }); i >= 0 {

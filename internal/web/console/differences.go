@@ -44,6 +44,9 @@ func (v *visit) describe(name string, value json.RawMessage) string {
 			"Channels", v.joinList(sliceutil.Map(step.Messages, func(m policy.Message) string { return v.term("channel", m.Channel) })))
 	}
 	if values, ok := tryDecode[[]string](value); ok {
+		if kind := kindOfList(name); kind != "" {
+			return v.joinNames(kind, values)
+		}
 		return v.joinList(sliceutil.Map(values, func(text string) string { return v.describe(name, asJSON(text)) }))
 	}
 	if length, ok := tryDecode[policy.Duration](value); ok && !isFreeText(name) && string(value) != `"0"` {
@@ -57,6 +60,8 @@ func (v *visit) describe(name string, value json.RawMessage) string {
 		return v.term("value", string(value))
 	case key == "coupon_amount" || key == "coupon_max_amount":
 		return v.formatAmount(text, v.currency())
+	case key == "when_countries":
+		return v.countryName(shop.Country(text))
 	case key == "messages":
 		return v.term("channel", text)
 	case !isFreeText(name) && v.locale().has(key+"."+text):

@@ -20,6 +20,7 @@ func editorRoutes() []Route {
 		form("/policy/edit/resume", resumeEditor, nil, "get-draft"),
 		form("/policy/edit/merge", mergeEdits, showRefusedEditor, "get-draft"),
 		form("/policy/edit/live", refreshEditor, nil, "preview-policy", "plan-journey"),
+		form("/policy/edit/find", findInCatalog, nil, "search-catalog"),
 		form("/policy/edit/test", testEdit, showRefusedEditor, "test-channel"),
 		form("/policy/edit/save", saveEdit, showRefusedEditor, "save-draft"),
 	}

@@ -30,6 +30,13 @@ func arrangeEditor(v *visit) error {
 			entries[i-1], entries[i] = entries[i], entries[i-1]
 			return entries
 		})
+		if f.Place(name) >= 0 { // a branch, which stays open
+			f.openStep(indexed(list, i-1))
+		}
+	case verb == "branch" && f.Place(name) >= 0:
+		f.addBranch(name)
+	case verb == "separate" && f.Place(name) >= 0:
+		f.separateBranch(name)
 	case verb == "add" && list == "quiet_hours":
 		reveal = indexed(list, count) + ".from"
 		f.Set(reveal, "")
@@ -57,8 +64,8 @@ func splitEntry(name string) (list string, index int) {
 // addStep adds a step with the default wording, due a day after the last one.
 func (f policyForm) addStep(list string, index int) {
 	defaults := policy.Default().Steps
-	step := defaults[min(index, len(defaults)-1)]
-	if last, ok := tryDecode[policy.Duration](f.scalar(indexed(list, index-1)+".after", durationType)); ok {
+	step := defaults[min(len(f.Stages(f.rows(list))), len(defaults)-1)]
+	if last, ok := f.delayOf(indexed(list, index-1)); ok {
 		step.After = last + policy.Duration(units[0].length)
 	}
 	f.encode(indexed(list, index), reflect.ValueOf(step))

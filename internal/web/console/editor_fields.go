@@ -71,11 +71,6 @@ func (e editor) Amounts(parts ...string) amounts {
 	return a
 }
 
-// HasCondition reports whether a step has a condition.
-func (e editor) HasCondition(step string) bool {
-	return e.decode(step+".when", reflect.TypeFor[policy.Condition](), true) != nil
-}
-
 func (e editor) Removals() []string { return e.Values[removedField] }
 
 func (e editor) Windows() []string { return e.rows("quiet_hours") }

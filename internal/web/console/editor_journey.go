@@ -75,7 +75,8 @@ func (e editor) madeUpCart() (preview.MadeUpCart, error) {
 		Timezone: shop.ZoneName(e.Get("journey.timezone")),
 	}
 	cart.Variant = e.VariantOf(e.journeyList())
-	return cart, nil
+	cart.Traits, err = e.madeUpTraits()
+	return cart, err
 }
 
 // journeyList names the list of steps that the made-up cart gets.
@@ -137,7 +138,7 @@ func (e editor) fieldOfRule(rule policy.Reason, step int) string {
 		policy.FrequencyCap: "frequency_cap.messages", policy.SequenceCap: "sequence_cap.sequences",
 		policy.QuietHours: "quiet_hours", policy.ShopperQuietHours: "quiet_hours",
 		policy.BelowMinValue:   "min_cart_value." + e.Currency(),
-		policy.ConditionNotMet: indexed(e.journeyList(), step-1) + ".when.customers",
+		policy.ConditionNotMet: indexed(e.journeyList(), step-1) + ".when.customers", policy.Excluded: "exclude.products",
 	}[rule]
 }
 

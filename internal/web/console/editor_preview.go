@@ -81,6 +81,7 @@ func (e editor) Wording(message string, couponed bool) wording {
 // Placeholders lists those that the wording may use.
 func (w wording) Placeholders() []string {
 	names := []string{"customer_name", "store_name", "product_name", "cart_total", "item_count", "cart_link", "unsubscribe_link"}
+	names = append(names, "old_price", "new_price") // the style sheet hides them unless the step requires a lower price
 	if w.Couponed {
 		return append([]string{"coupon_code", "coupon_expiry"}, names...)
 	}

@@ -56,7 +56,11 @@ func (v *visit) shownSequences(document policy.Document, cart shop.CartID) (sequ
 		}
 		for i, step := range sample.Document.Steps {
 			own := sliceutil.WithoutFunc(previews, func(p preview.Preview) bool { return p.Step != i+1 })
-			sequence.Steps = append(sequence.Steps, shownStep{Number: i + 1, After: step.After, Terms: v.termsOf(step), Previews: own})
+			shown := shownStep{Number: i + 1, After: step.After, Terms: v.termsOf(step), Previews: own}
+			if i > 0 && sample.Document.Steps[i-1].After == step.After {
+				shown.Terms.Condition = v.describeAlternative(step.When, i)
+			}
+			sequence.Steps = append(sequence.Steps, shown)
 		}
 		sequences = append(sequences, sequence)
 	}
@@ -80,28 +84,6 @@ func (v *visit) describeCoupon(c policy.Coupon) string {
 	}
 	return v.t("offer."+string(c.Kind),
 		"Percent", percent(c.Percent), "Amount", v.formatAmount(c.Discount().Amount, v.currency()), "Life", v.formatDuration(c.ValidFor))
-}
-
-func (v *visit) describeCondition(when policy.Condition) string {
-	var parts []string
-	if when.Customers != "" {
-		parts = append(parts, v.term("when_customers", when.Customers))
-	}
-	for _, currency := range sliceutil.SortedSet(slices.AppendSeq(slices.Collect(maps.Keys(when.MinValue)), maps.Keys(when.MaxValue))) {
-		least, most := v.formatAmount(when.MinValue[currency], currency), v.formatAmount(when.MaxValue[currency], currency)
-		switch {
-		case most == "":
-			parts = append(parts, v.t("condition.from", "Least", least))
-		case least == "":
-			parts = append(parts, v.t("condition.up_to", "Most", most))
-		default:
-			parts = append(parts, v.t("condition.between", "Least", least, "Most", most))
-		}
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return v.t("condition.only", "Conditions", strings.Join(parts, " · "))
 }
 
 // currency returns the store's currency, in which its coupons are stated.

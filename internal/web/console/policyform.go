@@ -148,6 +148,9 @@ func (f policyForm) value(name string) string {
 	if isFreeText(name) {
 		return text
 	}
+	if strings.HasSuffix(name, "countries") {
+		text = strings.ToUpper(text)
+	}
 	if strings.HasSuffix(name, "percent") {
 		text = strings.Trim(text, "%٪ ")
 	}

@@ -50,6 +50,15 @@ func (f policyForm) openStep(step string) {
 // Number returns a step's number within its own sequence, from 1.
 func (f policyForm) Number(step string) int { return slices.Index(f.Siblings(step), step) + 1 }
 
+// ButtonID returns the id of the button that opens a step, such as "open-0" or, in the first variant, "open-0-of-1".
+func (f policyForm) ButtonID(step string) string {
+	id := "open-" + strconv.Itoa(f.Number(step)-1)
+	if variant := variantPattern.FindStringSubmatch(step); variant != nil {
+		id += "-of-" + strconv.FormatInt(parseID(variant[1])+1, 10)
+	}
+	return id
+}
+
 // Siblings returns the steps of a step's sequence.
 func (f policyForm) Siblings(step string) []string {
 	return f.rows(lastIndex.ReplaceAllString(step, ""))

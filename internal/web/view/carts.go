@@ -31,6 +31,7 @@ type Cart struct {
 	cartview.Record
 	workflow.Options
 	Items   []shop.Item // as they were last read from the store
+	Stock []ProductStock
 	Clicks  []links.Click
 	Replies []conversation.Reply
 }
@@ -50,7 +51,7 @@ func (r Reader) Cart(ctx context.Context, caller access.Caller, store shop.Store
 	if cart.Replies, err = r.config.Replies.To(ctx, store, id); err != nil {
 		return Cart{}, err
 	}
-	cart.Items = latestItems(cart.Reads)
+	cart.Items, cart.Stock = latestItems(cart.Reads), latestStock(cart.Changes)
 	if !caller.SeesAddresses() {
 		cart.CheckoutURL = ""
 		for i := range cart.Reads {
@@ -87,7 +88,7 @@ func (r Reader) Contents(ctx context.Context, caller access.Caller, store shop.S
 func (r Reader) NameItems(ctx context.Context, store shop.StoreID, items []shop.Item) error {
 	names, err := catalog.ProductNames(ctx, r.config.Pool, store, shop.Cart{Items: items}.Products())
 	for i, item := range items {
-		items[i].Name = cmp.Or(item.Name, names[item.Product])
+		items[i].Name = cmp.Or(item.Name, names[string(item.Product)])
 	}
 	return err
 }

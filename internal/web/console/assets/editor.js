@@ -1,4 +1,4 @@
-// The policy editor: placeholders, the Enter key, and keeping one's place when the form is drawn again.
+// The policy editor: placeholders, the Enter key, branches, and keeping one's place when the form is drawn again.
 
 let lastText;
 let openFolds = [];
@@ -36,6 +36,15 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// The branches of a step share its delay. This runs before anything reads the form.
+document.addEventListener("input", ({ target }) => {
+  const delay = target.closest("[data-branches]");
+  if (!delay) return;
+  for (const twin of document.querySelectorAll(`[data-branches="${CSS.escape(delay.dataset.branches)}"] ${target.localName}`)) {
+    if (twin !== target) twin.value = target.value;
+  }
+}, { capture: true });
+
 // The answer will replace the form, and would take with it whatever was typed meanwhile.
 document.addEventListener("beforeinput", (event) => {
   if (event.target.matches("#editor.htmx-request *")) event.preventDefault();
@@ -65,5 +74,5 @@ document.addEventListener("awda:page", ({ detail: app }) => {
   unfold(part);
   const field = part.closest(".field");
   (field ?? (part.hasChildNodes() ? part : part.parentElement)).scrollIntoView({ block: field ? "center" : "start" });
-  field?.querySelector("input, select, textarea").focus({ preventScroll: true });
+  field?.querySelector("input, select, textarea")?.focus({ preventScroll: true });
 });
