@@ -81,7 +81,7 @@ var rules = map[Operation]rule{
 	"get-current-policy": reads(everyone),
 	"get-draft":          reads(everyone),
 	"preview-policy":     reads(everyone),
-	"search-catalog": reads(everyone),
+	"search-catalog":     reads(everyone),
 	"plan-journey":       reads(everyone),
 	"compare-policy":     reads(everyone),
 	PreviewCart:          reads(staff),

@@ -3,13 +3,11 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
-	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
 )

@@ -21,6 +21,7 @@ var guards = map[string]guard{
 	"stop-check":   {"workflow/gate_decide.go", `case u.isStopped(c, stopped)`, ` && false`, `,`},
 	"second-look":  {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge`, ` && false`, ` {`},
 	"commit-first": {"inbox/receive.go", `in.seal(route.Decoder, envelopes)); err != nil`, ` && false`, ` {`},
+	"passed-steps": {"workflow/unit_passed_steps.go", `if !listsSteps`, ` || true`, ` ||`},
 	"unknown-outcome": {
 		"outbox/send.go", "\t", `if result.Outcome == providers.Unknown { result.Outcome = providers.Retry }; `, `slowDownErr := d.slowDown(`,
 	},

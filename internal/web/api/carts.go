@@ -46,21 +46,21 @@ type cartPage struct {
 
 type cart struct {
 	CartSummary
-	CheckoutURL string            `json:"checkout_url,omitempty" doc:"Left out for a viewer."`
-	Actions     []workflow.Action `json:"actions" nullable:"false" doc:"The decisions that its state allows."`
-	Useful      []workflow.Action `json:"useful_actions" nullable:"false" doc:"Those of them that would have an effect."`
-	Futile      []futileAction    `json:"futile_actions" nullable:"false" doc:"Those that would have none."`
-	Messages    []cartMessage     `json:"messages" nullable:"false"`
-	WaitingFor  waitCause         `json:"waiting_for,omitempty" doc:"What its next step waits for. Left out if none is to come."`
-	Waits       []cartWait        `json:"waits" nullable:"false" doc:"What its steps have waited for, and will wait for as planned."`
-	BlockedBy   waitCause         `json:"blocked_by,omitempty" doc:"What must end before its next step can go, even if that is not due yet."`
-	LostTo      waitCause         `json:"lost_to,omitempty" doc:"What held a step until the cart was too old for it."`
-	PassedSteps []cartPassedStep  `json:"passed_steps" nullable:"false" doc:"The steps that it does not get, each with its reason."`
-	History     []change          `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
-	Stock []view.ProductStock `json:"stock" nullable:"false" doc:"Of its products, as its last decision knew it. An unknown one is left out."`
-	Reads       []cartRead        `json:"reads" nullable:"false"`
-	Clicks      []cartClick       `json:"clicks" nullable:"false"`
-	Replies     []cartReply       `json:"replies" nullable:"false"`
+	CheckoutURL string              `json:"checkout_url,omitempty" doc:"Left out for a viewer."`
+	Actions     []workflow.Action   `json:"actions" nullable:"false" doc:"The decisions that its state allows."`
+	Useful      []workflow.Action   `json:"useful_actions" nullable:"false" doc:"Those of them that would have an effect."`
+	Futile      []futileAction      `json:"futile_actions" nullable:"false" doc:"Those that would have none."`
+	Messages    []cartMessage       `json:"messages" nullable:"false"`
+	WaitingFor  waitCause           `json:"waiting_for,omitempty" doc:"What its next step waits for. Left out if none is to come."`
+	Waits       []cartWait          `json:"waits" nullable:"false" doc:"What its steps have waited for, and will wait for as planned."`
+	BlockedBy   waitCause           `json:"blocked_by,omitempty" doc:"What must end before its next step can go, even if that is not due yet."`
+	LostTo      waitCause           `json:"lost_to,omitempty" doc:"What held a step until the cart was too old for it."`
+	PassedSteps []cartPassedStep    `json:"passed_steps" nullable:"false" doc:"The steps that it does not get, each with its reason."`
+	History     []change            `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
+	Stock       []view.ProductStock `json:"stock" nullable:"false" doc:"Of its products, as its last decision knew it. An unknown one is left out."`
+	Reads       []cartRead          `json:"reads" nullable:"false"`
+	Clicks      []cartClick         `json:"clicks" nullable:"false"`
+	Replies     []cartReply         `json:"replies" nullable:"false"`
 }
 
 type (
@@ -253,7 +253,7 @@ func showCart(record view.Cart) cart {
 		LostTo:      waitCause(record.LostTo),
 		PassedSteps: sliceutil.Map(record.Passed, func(p cartview.PassedStep) cartPassedStep { return cartPassedStep(p) }),
 		History:     sliceutil.Map(changes[ofTheCart], showChange),
-		Stock: record.Stock,
+		Stock:       record.Stock,
 		Reads:       sliceutil.Map(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
 		Clicks:      sliceutil.Map(record.Clicks, func(c links.Click) cartClick { return cartClick(c) }),
 		Replies:     sliceutil.Map(record.Replies, func(r conversation.Reply) cartReply { return cartReply(r) }),

@@ -79,6 +79,10 @@ func (f field) Countries() field {
 }
 
 // OtherCountries returns the codes in the field that are not among the usual ones.
-func (f field) OtherCountries() string { return strings.Join(sliceutil.Without(f.codes(), usualCountries), " ") }
+func (f field) OtherCountries() string {
+	return strings.Join(sliceutil.Without(f.codes(), usualCountries), " ")
+}
 
-func (f field) codes() []string { return strings.Fields(strings.NewReplacer(",", " ", "،", " ").Replace(strings.ToUpper(f.Value))) }
+func (f field) codes() []string {
+	return strings.Fields(strings.NewReplacer(",", " ", "،", " ").Replace(strings.ToUpper(f.Value)))
+}

@@ -57,7 +57,9 @@ func (f policyForm) HasLaterBranch(step string) bool {
 }
 
 // NeedsCondition reports whether a step would take every cart from the alternatives after it.
-func (f policyForm) NeedsCondition(step string) bool { return f.HasLaterBranch(step) && !f.HasCondition(step) }
+func (f policyForm) NeedsCondition(step string) bool {
+	return f.HasLaterBranch(step) && !f.HasCondition(step)
+}
 
 // HasRoom reports whether a sequence may have another step.
 func (f policyForm) HasRoom(steps []string) bool { return len(steps) < policy.MaxSteps }

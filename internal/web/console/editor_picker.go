@@ -33,7 +33,9 @@ func (v *visit) named(kind catalog.Kind, ids []string) []shop.Named {
 	return sliceutil.Map(ids, func(id string) shop.Named { return shop.Named{ID: id, Name: cmp.Or(names[id], v.byID(kind, id))} })
 }
 
-func (v *visit) byID(kind catalog.Kind, id string) string { return v.t("picker.by_id."+string(kind), "ID", isolated(id)) }
+func (v *visit) byID(kind catalog.Kind, id string) string {
+	return v.t("picker.by_id."+string(kind), "ID", isolated(id))
+}
 
 func (v *visit) joinNames(kind catalog.Kind, ids []string) string {
 	return v.joinList(sliceutil.Map(v.named(kind, ids), func(n shop.Named) string { return n.Name }))

@@ -97,10 +97,11 @@ func TestAFashionStoresProgrammeIsBuiltAndRuns(t *testing.T) {
 	// got describes all that a shopper has received: WhatsApp first, and then how many emails and SMS.
 	got := func(shopper fakesalla.Shopper) string {
 		var messages []string
-		for _, m := range s.WhatsApp.Received(shopper.Phone) {
+		phone, email := shop.Address(shopper.Phone), shop.Address(shopper.Email)
+		for _, m := range s.WhatsApp.Received(phone) {
 			messages = append(messages, describeWhatsApp(m))
 		}
-		return fmt.Sprint(messages, len(s.Email.Received(shopper.Email)), len(s.SMS.Received(shopper.Phone)))
+		return fmt.Sprint(messages, len(s.Email.Received(email)), len(s.SMS.Received(phone)))
 	}
 	w.Pass(50 * time.Minute)
 	assert.Equal(t, "after 50 minutes", got(large), "[Hi Sara, your+picture] 0 0")

@@ -31,7 +31,7 @@ type Cart struct {
 	cartview.Record
 	workflow.Options
 	Items   []shop.Item // as they were last read from the store
-	Stock []ProductStock
+	Stock   []ProductStock
 	Clicks  []links.Click
 	Replies []conversation.Reply
 }
