@@ -57,6 +57,7 @@ type month struct {
 	*world.Store
 	chance   *rand.Rand
 	products []shop.ProductID
+	scarce   fakesalla.Product // it sells out now and then
 	open     []*openCart
 	orders   int
 }
@@ -75,7 +76,10 @@ func simulateMonth(w *world.World) *world.Store {
 	m.Patch(`{"mode": "shadow"}`)
 	w.Must(http.MethodPut, m.Path("/prices"), `{"currency": "SAR", "whatsapp": "0.17", "sms": "0.08", "email": "0.004"}`)
 	for _, sold := range wares {
-		m.products = append(m.products, m.PutProduct(fakesalla.Product{Name: sold.name, ImageURL: w.Salla.PictureURL(sold.picture)}).ID)
+		product := m.PutProduct(fakesalla.Product{Name: sold.name, ImageURL: w.Salla.PictureURL(sold.picture)})
+		if m.products = append(m.products, product.ID); sold.picture == fakesalla.Dallah {
+			m.scarce = product
+		}
 	}
 	for left := historyDays; left > 0; left-- {
 		if left == historyDays-shadowDays {
@@ -83,6 +87,7 @@ func simulateMonth(w *world.World) *world.Store {
 		}
 		afternoon := sendingHourOn(w.Clock.Now().Add(day))
 		w.Clock.SkipTo(afternoon.Add(-2 * time.Hour))
+		m.changeStock(left)
 		m.open = slices.DeleteFunc(m.open, m.act)
 		m.leaveCarts(left)
 		w.Settle()
@@ -109,14 +114,27 @@ func (m *month) scheduleWhiteFriday() {
 	w.Settle()
 }
 
-// testedPolicy is the default with a holdout, and an A/B test against its first step alone.
+// testedPolicy is the default with a holdout, an alternative second step that gives large first orders a coupon, and an
+// A/B test against its first step alone.
 func testedPolicy() string {
 	document := policy.Default()
-	document.HoldoutPercent = 25
+	highValue, _ := policy.HighValueProgramme.Over(&document, shop.HomeCurrency) // it has amounts in that currency
+	offer := highValue.Steps[1]
+	offer.After = document.Steps[1].After
+	document.HoldoutPercent, document.Steps = 25, slices.Insert(document.Steps, 1, offer)
 	document.Variants = []policy.Variant{{Name: "تذكير واحد", Percent: 50, Steps: document.Steps[:1]}} // "one reminder"
 
 	text, _ := json.Marshal(document) // a document always encodes
 	return string(text)
+}
+
+// changeStock sells one product out for two days in the middle of the month, and again at its end.
+func (m *month) changeStock(daysLeft int) {
+	status, changes := map[int]string{12: "out", 10: "", 3: "out"}[daysLeft]
+	if changes {
+		m.scarce.Status = status
+		m.World.Deliver(m.ProductEvent("product.status.updated", m.PutProduct(m.scarce)))
+	}
 }
 
 func (m *month) happens(chance float64) bool { return m.chance.Float64() < chance }

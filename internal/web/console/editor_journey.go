@@ -107,6 +107,10 @@ func (e editor) describeJourney(cart preview.MadeUpCart, planned preview.Journey
 		j.Steps = append(j.Steps, step)
 	}
 	for _, dropped := range planned.Dropped {
+		otherBranch := func(m policy.JourneyMessage) bool { return steps[m.Step-1].After == steps[dropped.Step-1].After }
+		if slices.ContainsFunc(planned.Messages, otherBranch) { // the journey follows the branch that the cart takes
+			continue
+		}
 		note := journeyNote{v.describeDrop(dropped), e.fieldOfRule(cmp.Or(dropped.HeldBy, dropped.Reason), dropped.Step)}
 		j.Steps = append(j.Steps, journeyStep{Number: dropped.Step, Notes: []journeyNote{note}})
 	}

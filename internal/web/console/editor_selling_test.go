@@ -28,6 +28,7 @@ func TestAFashionStoresProgrammeIsBuiltAndRuns(t *testing.T) {
 	t.Parallel()
 	w := worldtest.New(t)
 	s := w.LiveStore("Dar Alward", "")
+	s.ConnectWhatsApp()
 	vip, nightwear := s.AddGroup("VIP"), s.AddCategory("Nightwear <b>", s.AddCategory("Women", ""))
 	abaya := s.PutProduct(fakesalla.Product{Name: "Abaya", ImageURL: w.Salla.PictureURL(fakesalla.Dallah)})
 	gown := s.PutProduct(fakesalla.Product{Name: "Gown", Categories: []shop.CategoryID{nightwear}})
@@ -66,6 +67,7 @@ func TestAFashionStoresProgrammeIsBuiltAndRuns(t *testing.T) {
 	pick(b, "exclude.categories", "night", nightwear)
 	b.Click(fmt.Sprintf(`[name="journey.groups"][value=%q]`, vip))
 	b.Fill("journey.total", "450")
+	b.Sees(".journey", "Step 1 · WhatsApp")
 	b.Sees(".journey .offer", "30")
 	b.Click("#open-0")
 	b.Audit("the editor with branches")
@@ -80,7 +82,8 @@ func TestAFashionStoresProgrammeIsBuiltAndRuns(t *testing.T) {
 	b.Click("#publish")
 	b.Sees("main", "Instead of step 4, for everyone else")
 	b.Screenshot("job-policy-branches")
-	s.ConnectWhatsApp()
+	w.Settle()
+	s.CallBack(shop.WhatsApp, s.WhatsApp.ApproveAll())
 	w.Skip(time.Minute)
 
 	leave := func(total string, product fakesalla.Product, groups ...shop.GroupID) fakesalla.Shopper {
