@@ -72,6 +72,20 @@ func TestCouponsAreRefused(t *testing.T) {
 		},
 		{"too brief", withCoupon(`{"kind":"free_shipping","valid_for":"23h59m"}`), "$.valid_for"},
 		{"too lasting", withCoupon(`{"kind":"free_shipping","valid_for":"2161h"}`), "$.valid_for"},
+		{"a minimum that is no amount", withCoupon(`{"kind":"free_shipping","min_spend":"-1"}`), "$.min_spend"},
+		{"a blank minimum", withCoupon(`{"kind":"free_shipping","min_spend":""}`), "$.min_spend"},
+		{"a category that is no id", withCoupon(`{"kind":"free_shipping","include":{"categories":["a b"]}}`), "$.include.categories[0]"},
+		{
+			"included and excluded", withCoupon(`{"kind":"free_shipping","include":{"categories":["1"]},"exclude":{"categories":["2","1"]}}`),
+			"$.exclude.categories[1]",
+		},
+		{"a code for Awda's coupon", withCoupon(`{"kind":"free_shipping","code":"EID"}`), "$.code"},
+		{"no code of one's own", withCoupon(`{"kind":"own_code"}`), "$.code"},
+		{"a link for a code", withCoupon(`{"kind":"own_code","code":"dar.example"}`), "$.code"},
+		{
+			"terms for one's own code", withCoupon(`{"kind":"own_code","code":"عيد20","valid_for":"72h","exclude_sale_items":true,"percent":5}`),
+			"$.valid_for $.exclude_sale_items $.percent",
+		},
 		{"no period", `{"coupon_period":"0s",` + withCoupon(freeShipping)[1:], "coupon_period"},
 
 		{"no wording", withOffer(freeShipping, smsJSON), "$"},

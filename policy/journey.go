@@ -17,6 +17,7 @@ type SampleCart struct {
 	ShopperZone *time.Location // may be nil
 	Reachable   []shop.Channel // the shopper has an address and consent for these
 	Connected   []shop.Channel
+	Currency    string // the store's
 }
 
 // Traits are what conditions and exclusions ask of a made-up cart, besides its total.
@@ -47,17 +48,8 @@ type JourneyMessage struct {
 	At      time.Time    `json:"at"`
 
 	Coupon   bool     `json:"coupon" doc:"It carries the step's coupon."`
-	NoCoupon NoCoupon `json:"no_coupon,omitempty" enum:"no_wording,coupon_period" doc:"Why it does not, although the step has one."`
+	NoCoupon NoCoupon `json:"no_coupon,omitempty" enum:"no_wording,not_covered,coupon_period" doc:"Why not, although the step has one."`
 }
-
-// NoCoupon says why a message goes without its step's coupon.
-type NoCoupon string
-
-// The reasons for which a message has no coupon.
-const (
-	NoCouponWording    NoCoupon = "no_wording"    // its channel's message has no with_coupon
-	WithinCouponPeriod NoCoupon = "coupon_period" // an earlier step gave another coupon
-)
 
 // Journey runs the planner for a made-up cart from its first step to its last, as the engine would if Awda heard of the
 // cart at once and every message went out on time. The result does not depend on today's date, go-live or backfill.
@@ -74,7 +66,7 @@ func (d *Document) Journey(cart SampleCart) Journey {
 		next := decision.Next
 		message := JourneyMessage{Step: next.Step, Channel: next.Channel, DueAt: next.After.after(cart.LeftAt), At: next.At}
 		message.Delays = p.delays(message)
-		message.Coupon, message.NoCoupon = coupons.offer(d, next, cart.Zone)
+		message.Coupon, message.NoCoupon = coupons.offer(&p, next, cart.Currency)
 		journey.Messages, journey.Dropped = append(journey.Messages, message), append(journey.Dropped, decision.Passed...)
 
 		p.now, p.Used = next.At, UsedStep{Position: next.Step, After: next.After, Final: next.Final, At: next.At}
@@ -150,19 +142,22 @@ type issuedCoupons struct {
 }
 
 // offer says whether a reminder carries its step's coupon, by the gate's own rules.
-func (c *issuedCoupons) offer(d *Document, r Reminder, zone *time.Location) (carried bool, why NoCoupon) {
-	step := d.Steps[r.Step-1]
+func (c *issuedCoupons) offer(p *planner, r Reminder, currency string) (carried bool, why NoCoupon) {
+	step := p.Steps[r.Step-1]
+	offer := step.Offer(currency)
 	_, worded := step.MessageOn(r.Channel).Couponed()
 	switch {
 	case step.Coupon.IsZero():
 		return false, ""
 	case !worded:
 		return false, NoCouponWording
-	case slices.ContainsFunc(c.all, func(earlier shop.Coupon) bool { return step.Coupon.Reuses(earlier, r.At) }):
+	case step.Coupon.Misses(&p.Facts):
+		return false, NotCovered
+	case slices.ContainsFunc(c.all, func(earlier shop.Coupon) bool { return offer.Reuses(earlier, r.At) }):
 		return true, ""
-	case len(c.all) > 0 && !d.AllowsAnotherCoupon(c.lastAt, r.At):
+	case len(c.all) > 0 && !p.AllowsAnotherCoupon(c.lastAt, r.At):
 		return false, WithinCouponPeriod
 	}
-	c.all, c.lastAt = append(c.all, step.Coupon.Issue("", r.At, zone)), r.At
+	c.all, c.lastAt = append(c.all, offer.Issue("", r.At, p.Zone)), r.At
 	return true, ""
 }

@@ -23,8 +23,10 @@ func (d *Document) Needs() Needs {
 	needs := Needs{Categories: len(d.Exclude.Categories) > 0, Groups: len(d.Exclude.Groups) > 0}
 	add := func(steps []Step) {
 		for i := range steps {
-			when := &steps[i].When
-			needs.Categories, needs.Groups = needs.Categories || len(when.Categories) > 0, needs.Groups || len(when.Groups) > 0
+			when, coupon := &steps[i].When, &steps[i].Coupon
+			for _, named := range []Selection{when.Selection, coupon.Include, coupon.Exclude} {
+				needs.Categories, needs.Groups = needs.Categories || len(named.Categories) > 0, needs.Groups || len(named.Groups) > 0
+			}
 			needs.Clicks, needs.Orders = needs.Clicks || when.LastReminder != "", max(needs.Orders, when.ordersToCount())
 		}
 	}

@@ -51,6 +51,7 @@ func (p *problems) parse(data []byte) Document {
 	}
 	d.fillLimits(p.stated)
 	p.checkDocument(&d)
+	d.dropTermsOfOwnCodes()
 	if stored, _ := json.Marshal(d); len(stored) > maxDocumentBytes {
 		p.add(root, errExpandedTooLarge(maxDocumentBytes))
 	}

@@ -19,6 +19,7 @@ type Values struct {
 	CouponExpiry    string
 	OldPrice        string
 	NewPrice        string
+	CouponTerms     string
 }
 
 // The placeholders that rules depend on.
@@ -29,6 +30,7 @@ const (
 	couponExpiry    = "{{coupon_expiry}}"
 	oldPrice        = "{{old_price}}"
 	newPrice        = "{{new_price}}"
+	couponTerms     = "{{coupon_terms}}"
 )
 
 var placeholderPattern = regexp.MustCompile(`\{\{[^{}]*\}\}`)
@@ -66,6 +68,8 @@ func (v Values) lookUp(placeholder string) (value string, known bool) {
 		return v.OldPrice, true
 	case newPrice:
 		return v.NewPrice, true
+	case couponTerms:
+		return v.CouponTerms, true
 	default:
 		return "", false
 	}

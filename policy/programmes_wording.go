@@ -45,20 +45,20 @@ func offerOfHelp() []Message {
 }
 
 // welcomeOffer offers help instead if no coupon is issued. Its Arabic SMS has no room for the store's name, which the
-// sender's name gives.
-func welcomeOffer(off shop.Money) []Message {
+// sender's name gives, and of the coupon's terms has room only for the least total.
+func welcomeOffer(off shop.Money, least string) []Message {
 	symbol, _ := currency.GetSymbol(off.Currency, currency.NewLocale(string(shop.Arabic))) // the code itself if it is unknown
 	arabic, english := off.Amount+" "+strings.Trim(symbol, "\u200f"), off.Currency+" "+off.Amount
 	offer := wording{
 		whatsApp: Localized{
 			Arabic: "أهلًا {{customer_name}}، هدية لطلبك الأول من {{store_name}}: خصم " + arabic + " بالكود {{coupon_code}}.\n" +
-				"يسري حتى {{coupon_expiry}}، ولمرة واحدة.",
+				"{{coupon_terms}}.\nيسري حتى {{coupon_expiry}}، ولمرة واحدة.",
 			English: "Hi {{customer_name}}, here is " + english + " off your first order at {{store_name}} with {{coupon_code}}.\n" +
-				"Use it by {{coupon_expiry}}, one time only.",
+				"{{coupon_terms}}.\nUse it by {{coupon_expiry}}, one time only.",
 		},
 		sms: Localized{
-			Arabic:  "خصم " + arabic + " لسلتك بكود {{coupon_code}}",
-			English: "{{store_name}}: " + english + " off your first order with {{coupon_code}} until {{coupon_expiry}}:",
+			Arabic:  "خصم " + arabic + " لطلب من " + least + ": {{coupon_code}}",
+			English: "{{store_name}}: " + english + " off your first order with {{coupon_code}} until {{coupon_expiry}}. {{coupon_terms}}:",
 		},
 		subject: Localized{
 			Arabic:  "خصم " + arabic + " على طلبك الأول من {{store_name}}",

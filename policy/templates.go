@@ -52,7 +52,7 @@ func (m Message) OwnTemplate(language shop.Language) (OwnTemplate, bool) {
 // StepTemplate is one template that a step needs.
 type StepTemplate struct {
 	OwnTemplate
-	Coupon   Coupon // the step's
+	Offer    string // the step's coupon, as JSON, so that a StepTemplate can be compared
 	Couponed bool   // it is the wording that shows that coupon
 	Waits    bool   // no earlier text may go in its place
 	Picture  bool   // it is wanted with the product's picture too
@@ -78,7 +78,7 @@ func (s Step) ownTemplates() (templates []StepTemplate) {
 	for i, texts := range []Localized{m.Text, m.WithCoupon.Text} {
 		for _, language := range languages() {
 			if text := texts.In(language); text != "" {
-				templates = append(templates, StepTemplate{OwnTemplate{language, text}, s.Coupon, i == 1, m.WaitForApproval, m.Picture})
+				templates = append(templates, StepTemplate{OwnTemplate{language, text}, s.encodedOffer(), i == 1, m.WaitForApproval, m.Picture})
 			}
 		}
 	}

@@ -68,7 +68,7 @@ func (t StepTemplate) earlierIn(past []Step) (texts []OwnTemplate) {
 	for _, step := range past {
 		templates := step.ownTemplates()
 		i := slices.IndexFunc(templates, func(old StepTemplate) bool { return old.Language == t.Language && old.Couponed == t.Couponed })
-		if i < 0 || templates[i].Coupon != t.Coupon || !slices.Equal(offerIn(templates[i].Text), offerIn(t.Text)) {
+		if i < 0 || templates[i].Offer != t.Offer || !slices.Equal(offerIn(templates[i].Text), offerIn(t.Text)) {
 			break
 		}
 		if texts = append(texts, templates[i].OwnTemplate); templates[i].Waits { // the marketer has withdrawn those before it

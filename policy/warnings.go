@@ -13,6 +13,7 @@ func (d *Document) Warnings(store shop.Store, now time.Time) []shop.FieldError {
 	var w warnings
 	for place, step := range d.EveryStep() {
 		w.reviewWording(path(place), step)
+		w.reviewTerms(path(place), step, store.Currency)
 	}
 	w.reviewSequence("steps", d, store, now)
 	for i, variant := range d.Variants {

@@ -38,7 +38,7 @@ func (w *warnings) reviewWording(at path, step Step) {
 		}
 		if couponed, ok := message.Couponed(); ok {
 			w.review(at.field("with_coupon"), couponed)
-			w.compareOffer(at.field("with_coupon"), couponed, step.Coupon)
+			w.compareOffer(at.field("with_coupon"), couponed, step.Coupon.Discount())
 			w.compareLanguages(at.field("with_coupon"), message, couponed)
 		}
 	}
@@ -56,7 +56,7 @@ func (w *warnings) review(at path, m Message) {
 
 // compareOffer warns of a wording whose figures are all other than its coupon's. A further figure beside the right one may
 // be a least spend, so it passes.
-func (w *warnings) compareOffer(at path, couponed Message, coupon Coupon) {
+func (w *warnings) compareOffer(at path, couponed Message, discount shop.Discount) {
 	for _, field := range couponed.textFields(at) {
 		text := shop.LatinDigits(simplified(field.text))
 		percents, amounts := figuresIn(text, percentPattern), figuresIn(text, amountPattern)
@@ -64,19 +64,20 @@ func (w *warnings) compareOffer(at path, couponed Message, coupon Coupon) {
 			number, _ := strconv.ParseFloat(figure, 64) // the document is valid
 			return slices.Contains(figures, number)
 		}
-		switch coupon.Kind {
+		switch discount.Kind {
 		case shop.Percentage:
-			if percents != nil && !states(percents, strconv.Itoa(coupon.Percent)) {
+			if percents != nil && !states(percents, strconv.Itoa(discount.Percent)) {
 				w.add(field.at, errOtherOffer)
 			}
 		case shop.FixedAmount:
-			if (percents != nil || amounts != nil) && !states(amounts, coupon.Amount) {
+			if (percents != nil || amounts != nil) && !states(amounts, discount.Amount) {
 				w.add(field.at, errOtherOffer)
 			}
 		case shop.FreeShipping:
 			if percents != nil {
 				w.add(field.at, errOtherOffer)
 			}
+		case shop.OwnCode: // CodeWarnings compares it with what the store says
 		}
 	}
 }

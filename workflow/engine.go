@@ -67,6 +67,8 @@ type Engine struct {
 	// policies holds each store's document as last seen, for what the gate does
 	// before the permit loads it.
 	policies sync.Map
+
+	codes ownCodes
 }
 
 // New returns an engine.

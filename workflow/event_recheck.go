@@ -26,6 +26,9 @@ func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	if err != nil {
 		return nil, fmt.Errorf("load the policy: %w", err)
 	}
+	if err := resolveDroppedCodes(ctx, tx, store, &current.Document, e.config.Now()); err != nil {
+		return nil, err
+	}
 	page, err := db.Collect(ctx, tx, pgx.RowTo[shop.CartID], `
 		SELECT id FROM carts
 		WHERE store_id = $1 AND id > $2 AND (state = ANY($3) OR reason = ANY($4) AND last_activity > $6)

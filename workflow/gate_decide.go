@@ -112,7 +112,7 @@ func (u *unit) decide(req permitRequest, stopped []shop.Identifier) *outbox.Mess
 	default:
 		u.day.sent++
 		m.SetProducts(c.snapshot.Cart.Products())
-		plan.Coupon = string(req.coupon.Discount.Kind)
+		plan.Coupon, plan.NoCoupon = req.couponKind(), req.withheld
 		u.changeMessage(c, m, plan.withArm(c), func() { m.Begin(req.claim, u.now) })
 		return m
 	}

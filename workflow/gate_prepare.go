@@ -16,8 +16,8 @@ import (
 type preparation struct {
 	refreshed     shop.Subjects
 	ordersToCount int
-	couponSettled bool        // the coupon was obtained, or it is certain that there will be none
-	coupon        shop.Coupon // zero for none
+	couponSettled bool // the coupon was obtained, or it is certain that there will be none
+	couponResult
 }
 
 // lastPolicy returns a store's policy as this process last saw it, which spares a query before each read. It may be
@@ -72,15 +72,15 @@ func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool,
 			return nil
 		}
 		if req.couponSettled, err = u.likelyToSend(ctx, tx, s, c, m, claim); err == nil && req.couponSettled {
-			offer, err = u.offerCoupon(ctx, tx, c, u.document(c).Steps[m.Step-1].Coupon)
+			offer, err = u.offerCoupon(ctx, tx, c, u.document(c).Steps[m.Step-1])
 		}
 		return err
 	})
 	if err == nil && pictured.Wording.Picture {
 		err = e.config.Composer.Prepare(ctx, store, pictured)
 	}
-	if err == nil && offer.Code != "" {
-		req.coupon, err = e.obtainCoupon(ctx, claim.Store, offer)
+	if err == nil && req.couponSettled {
+		req.couponResult, err = e.obtainCoupon(ctx, claim.Store, offer)
 	}
 	return proceed, err
 }

@@ -44,10 +44,11 @@ var (
 // change.
 type cartPlan struct {
 	policy.Decision `json:"decision,omitzero"`
-	Facts           *policy.Facts `json:"facts,omitempty"`
-	Arm             *armRecord    `json:"arm,omitempty"`
-	Coupon          string        `json:"coupon,omitempty"` // the kind that the message offers
-	PurchaseTotal   shop.Money    `json:"purchase_total,omitzero"`
+	Facts           *policy.Facts     `json:"facts,omitempty"`
+	Arm             *armRecord        `json:"arm,omitempty"`
+	Coupon          shop.DiscountKind `json:"coupon,omitempty"`    // the kind that the message offers
+	NoCoupon        policy.NoCoupon   `json:"no_coupon,omitempty"` // why it offers none, although it has the wording
+	PurchaseTotal   shop.Money        `json:"purchase_total,omitzero"`
 }
 
 type armRecord struct {

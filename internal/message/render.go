@@ -91,6 +91,7 @@ func newRendering(d Draft) rendering {
 		NewPrice:        cmp.Or(FormatMoney(d.Drop.To, language), neutral.CartTotal),
 		CartLink:        d.Links.Cart,
 		UnsubscribeLink: d.Links.Unsubscribe,
+		CouponTerms:     d.termsInLine(language),
 		CouponCode:      d.Coupon.Code,
 		CouponExpiry:    formatExpiry(d.Coupon.ExpiresAt.In(cmp.Or(d.Store.Zone, time.UTC)), language),
 	}}

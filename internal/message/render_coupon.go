@@ -1,6 +1,7 @@
 package message
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -14,6 +15,9 @@ var arabicMonths = [...]string{
 
 // formatExpiry names a coupon's last day, and the time too unless it lasts to that day's end.
 func formatExpiry(expiry time.Time, language shop.Language) string {
+	if expiry.IsZero() {
+		return phrasesIn(language).FurtherNotice
+	}
 	const clock = "15:04"
 	last := expiry.Add(-time.Second)
 	date, comma := last.Format("2 January"), ", "
@@ -27,10 +31,46 @@ func formatExpiry(expiry time.Time, language shop.Language) string {
 }
 
 // voucher is the coupon as an email shows it.
-type voucher struct{ Offer, Code, Expiry string }
+type voucher struct {
+	Offer, Code string
+	SmallPrint  []string // its terms, and then its life
+}
 
 func (r rendering) voucher() voucher {
-	return voucher{Offer: r.offer(), Code: r.Coupon.Code, Expiry: r.values.CouponExpiry}
+	say := phrasesIn(r.language)
+	v := voucher{Offer: r.offer(), Code: r.Coupon.Code, SmallPrint: r.couponTerms(r.language)}
+	switch {
+	case !r.Coupon.Own:
+		v.SmallPrint = append(v.SmallPrint, say.OnceUntil+" "+r.values.CouponExpiry)
+	case !r.Coupon.ExpiresAt.IsZero():
+		v.SmallPrint = append(v.SmallPrint, say.ValidUntil+" "+r.values.CouponExpiry)
+	}
+	return v
+}
+
+// couponTerms lists what limits the coupon, so that a message promises no more than it gives.
+func (d Draft) couponTerms(language shop.Language) (stated []string) {
+	terms, say := d.Coupon.Terms, phrasesIn(language)
+	state := func(applies bool, phrase string) {
+		if applies {
+			stated = append(stated, phrase)
+		}
+	}
+	least := FormatMoney(shop.Money{Amount: terms.MinSpend, Currency: d.Store.Currency}, language)
+	state(terms.MinSpend != "" && d.Store.Currency != "", fmt.Sprintf(say.MinSpend, least))
+	state(terms.MinSpend != "" && d.Store.Currency == "", say.SomeMinSpend)
+	state(terms.Include.NamesProducts(), say.SomeProducts)
+	state(terms.Exclude.NamesProducts() && !terms.Include.NamesProducts(), say.NotSomeProducts)
+	state(terms.ExcludeSaleItems, say.NotSaleItems)
+	state(terms.OncePerCustomer, say.OncePerCustomer)
+	state(terms.Others || len(terms.Include.Groups)+len(terms.Exclude.Groups) > 0, say.OtherTerms)
+	return stated
+}
+
+// termsInLine is the value of the terms' placeholder. It is never empty, since WhatsApp refuses an empty parameter.
+func (d Draft) termsInLine(language shop.Language) string {
+	say := phrasesIn(language)
+	return cmp.Or(strings.Join(d.couponTerms(language), say.BetweenTerms), say.NoMinSpend)
 }
 
 // offer says what the coupon gives. It names no figure that it cannot state in

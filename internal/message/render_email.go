@@ -31,9 +31,12 @@ type email struct {
 	Coupon                                voucher
 }
 
-// emailText is the merchant's text, which gains a way to unsubscribe if it has none.
+// emailText is the merchant's text, which gains the coupon's terms and a way to unsubscribe if it lacks them.
 func (r rendering) emailText() string {
 	text := r.text()
+	if len(r.couponTerms(r.language)) > 0 && !strings.Contains(text, termsPlaceholder) {
+		text = beforeFooter(text, termsPlaceholder)
+	}
 	if !strings.Contains(text, unsubscribePlaceholder) {
 		text = strings.TrimSpace(text) + "\n\n" + phrasesIn(r.language).Unsubscribe + ":\n" + unsubscribePlaceholder
 	}

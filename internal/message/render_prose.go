@@ -12,6 +12,8 @@ const (
 	unsubscribePlaceholder = "{{unsubscribe_link}}"
 )
 
+const termsPlaceholder = "{{coupon_terms}}"
+
 // prose is the merchant's text, laid out around the cart and its button.
 type prose struct {
 	Before, After []paragraph
@@ -47,6 +49,15 @@ func cutFooter(text string) (body, footer string) {
 		return strings.Join(parts[:last], "\n\n"), parts[last]
 	}
 	return text, unsubscribePlaceholder
+}
+
+// beforeFooter adds a paragraph to a text: above its footer if it has one, and otherwise at its end.
+func beforeFooter(text, added string) string {
+	body, footer := cutFooter(text)
+	if body == text {
+		return strings.TrimSpace(text) + "\n\n" + added
+	}
+	return body + "\n\n" + added + "\n\n" + footer
 }
 
 func splitParagraphs(text string) []string {

@@ -25,7 +25,7 @@ type outline struct {
 // loaded from an earlier one, as far as a policy may look back.
 func (v *storeView) outline(from, lookBack time.Time) (*outline, error) {
 	o := &outline{failures: map[shop.CartID][]policy.Failure{}, History: backtest.History{
-		Zone: v.store.Zone, InstalledAt: v.store.InstalledAt, StartedAt: v.store.StartedAt, Until: v.now,
+		Zone: v.store.Zone, Currency: v.store.Currency, InstalledAt: v.store.InstalledAt, StartedAt: v.store.StartedAt, Until: v.now,
 		People: map[shop.Identifier]*backtest.Record{}, Connected: map[shop.Channel][]backtest.Span{},
 	}}
 	var c backtest.Cart

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -193,6 +194,9 @@ func TestABacktestCountsOnlyTheCouponsThatShoppersWouldSee(t *testing.T) {
 		"worded for another channel only":   {step("1h", "25", onMail) + "," + step("2h", "25", onMail), 0},
 		"the same coupon again":             {step("1h", "25", onSMS) + "," + step("2h", "25", onSMS), 2},
 		"a second coupon within the period": {step("1h", "25", onSMS) + "," + step("2h", "50", onSMS), 1},
+		"the same discount on other terms": {
+			step("1h", "25", onSMS) + "," + strings.Replace(step("2h", "25", onSMS), `"kind"`, `"min_spend": "900", "kind"`, 1), 1,
+		},
 	} {
 		got := runBacktest(s, worldtest.Policy(`"steps": [`+c.steps+`]`)).Draft
 		assert.Equal(t, name+": messages, and those with a coupon", []int{got.Messages.Count, got.WithCoupon}, []int{2, c.want})

@@ -55,7 +55,7 @@ func (rows byCoupon) add(p purchase) {
 
 const issuedSQL = `
 	SELECT kind, percent, amount, count(*) FROM coupons
-	WHERE store_id = $1 AND created_at >= $2 AND created_at < $3 AND remote_id IS NOT NULL GROUP BY 1, 2, 3`
+	WHERE store_id = $1 AND created_at >= $2 AND created_at < $3 AND remote_id IS NOT NULL AND kind <> 'own_code' GROUP BY 1, 2, 3`
 
 func (v *storeView) countIssued(rows byCoupon, p Period) error {
 	offer, issued := Coupon{Source: AwdasCoupon}, 0

@@ -82,7 +82,8 @@ const creditSQL = `
 		WHERE date_trunc('second', click.at) <= p.at ORDER BY click.at DESC LIMIT 1) clicked ON true
 	LEFT JOIN LATERAL (
 		SELECT upper(typed) AS code, kind, percent, amount FROM json_array_elements_text(p.coupon_codes) typed
-		LEFT JOIN LATERAL (SELECT * FROM coupons WHERE store_id = $1 AND cart_id = p.cart_id AND code = upper(typed) OFFSET 0) ours ON true
+		LEFT JOIN LATERAL (
+			SELECT * FROM coupons WHERE store_id = $1 AND cart_id = p.cart_id AND code = upper(typed) AND kind <> 'own_code' OFFSET 0) ours ON true
 		WHERE typed <> '' ORDER BY kind IS NULL, 1 LIMIT 1) used ON true`
 
 // creditableSQL lists the reminders that the purchase p may be credited to.

@@ -121,17 +121,25 @@ func TestStandingsAndCurrenciesStayApart(t *testing.T) {
 
 func TestOnlyAwdasCouponsCountAsDiscounts(t *testing.T) {
 	w := worldtest.New(t)
-	s := w.LiveStore("متجر", worldtest.Policy(`"steps": [{"after": "1h", "coupon": {"kind": "fixed", "amount": "25"},
-		"messages": [{"channel": "sms",
-		"text": {"en": "{{cart_link}} {{unsubscribe_link}}"},
-		"with_coupon": {"text": {"en": "<{{coupon_code}}> {{cart_link}} {{unsubscribe_link}}"}}}]}]`))
+	const messages = `"messages": [{"channel": "sms", "text": {"en": "{{cart_link}} {{unsubscribe_link}}"},
+		"with_coupon": {"text": {"en": "<{{coupon_code}}> {{cart_link}} {{unsubscribe_link}}"}}}]`
+	s := w.LiveStore("متجر", worldtest.Policy(`"steps": [{"after": "1h", "coupon": {"kind": "fixed", "amount": "25"}, `+messages+`}]`))
 	carts := abandon(s, 2)
 	w.Pass(2 * time.Hour)
 	code := regexp.MustCompile(`[A-Z2-7]{10}`).FindString(s.Received(carts[0].Shopper)[0].Text)
 	place(s, fakesalla.Order{Shopper: carts[0].Shopper, Total: "200", CouponCode: strings.ToLower(code), Discount: "25.00"})
 	place(s, fakesalla.Order{Shopper: carts[1].Shopper, Total: "100", CouponCode: "RAMADAN", Discount: "40.00"})
+
+	// The merchant's own code stays theirs when a step offers it.
+	s.PutCoupon(fakesalla.Coupon{Code: "RAMADAN", Type: "fixed", Amount: "40"})
+	s.Publish(worldtest.Policy(`"steps": [{"after": "1h", "coupon": {"kind": "own_code", "code": "RAMADAN"}, ` + messages + `}]`))
+	offered := abandon(s, 1)[0]
+	w.Pass(2 * time.Hour)
+	assert.Equal(t, "offered", strings.HasPrefix(s.Received(offered.Shopper)[0].Text, "<RAMADAN>"), true)
+	place(s, fakesalla.Order{Shopper: offered.Shopper, Total: "50", CouponCode: "ramadan", Discount: "40.00"})
+
 	got := summary(s).Revenue
-	assert.Equal(t, "discounts and net", []string{tally(got.Discounts), sums(got.Net)}, []string{"1: 25.00 SAR", "300.00 SAR"})
+	assert.Equal(t, "discounts and net", []string{tally(got.Discounts), sums(got.Net)}, []string{"1: 25.00 SAR", "350.00 SAR"})
 	assert.Equal(t, "by coupon", coupons(summary(s)),
-		[]string{"awda 25, 2 issued, 1: 200.00 SAR, less 25.00 SAR", "other RAMADAN, 0 issued, 1: 100.00 SAR, less 40.00 SAR"})
+		[]string{"awda 25, 2 issued, 1: 200.00 SAR, less 25.00 SAR", "other RAMADAN, 0 issued, 2: 150.00 SAR, less 80.00 SAR"})
 }

@@ -25,6 +25,7 @@ const (
 	ChannelDailyLimit  Kind = "channel_daily_limit"
 	AccountCheckFailed Kind = "account_check_failed"
 	CouponsFailing     Kind = "coupons_failing"
+	CodeUnusable       Kind = "code_unusable" // its subject is the code
 	DeadLetterBlocking Kind = "dead_letter_blocking"
 	CartFlood          Kind = "cart_flood"
 	Reauthorize        Kind = "reauthorize"
@@ -151,6 +152,12 @@ func List(ctx context.Context, q db.Querier, query Query) ([]Alert, error) {
 func StoresWith(ctx context.Context, q db.Querier, kinds ...Kind) ([]shop.StoreID, error) {
 	return db.Collect(ctx, q, pgx.RowTo[shop.StoreID],
 		`SELECT DISTINCT store_id FROM alerts WHERE resolved_at IS NULL AND kind = ANY($1)`, sliceutil.Strings(kinds))
+}
+
+// OpenSubjects lists the subjects of a store's open alerts of one kind.
+func OpenSubjects(ctx context.Context, q db.Querier, store shop.StoreID, kind Kind) ([]string, error) {
+	return db.Collect(ctx, q, pgx.RowTo[string],
+		`SELECT subject FROM alerts WHERE store_id = $1 AND kind = $2 AND resolved_at IS NULL`, store, kind)
 }
 
 // UnmailedSQL selects the open alerts that are yet to be emailed at the time $1.

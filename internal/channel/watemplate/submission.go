@@ -26,8 +26,14 @@ func ButtonsIn(language shop.Language) Buttons {
 
 // examples show Meta's reviewers what the parameters will hold.
 var examples = map[shop.Language]policy.Values{
-	shop.Arabic:  {CustomerName: "سارة", StoreName: "متجرنا", CartTotal: "249 ر.س.", ProductName: "قهوة سعودية", CouponExpiry: "15 مارس"},
-	shop.English: {CustomerName: "Sara", StoreName: "our store", CartTotal: "SAR 249", ProductName: "Saudi coffee", CouponExpiry: "15 March"},
+	shop.Arabic: {
+		CustomerName: "سارة", StoreName: "متجرنا", CartTotal: "249 ر.س.", ProductName: "قهوة سعودية",
+		CouponExpiry: "15 مارس", CouponTerms: "لا يشمل المنتجات المخفّضة",
+	},
+	shop.English: {
+		CustomerName: "Sara", StoreName: "our store", CartTotal: "SAR 249", ProductName: "Saudi coffee",
+		CouponExpiry: "15 March", CouponTerms: "Excludes sale items",
+	},
 }
 
 const exampleCode = "SAMPLE2345"

@@ -48,7 +48,7 @@ func JourneyOf(store shop.Store, document *policy.Document, cart MadeUpCart) (Jo
 	journey := document.WithVariant(cart.Variant).Journey(policy.SampleCart{
 		LeftAt: cart.LeftAt.In(store.Zone), Total: shop.Money{Amount: cart.Total, Currency: cart.Currency},
 		Traits: cart.Traits, Zone: store.Zone, ShopperZone: cart.Timezone.Location(),
-		Reachable: cart.Channels, Connected: policy.ConnectedOrAll(store),
+		Reachable: cart.Channels, Connected: policy.ConnectedOrAll(store), Currency: store.Currency,
 	})
 	return Journey{Journey: journey, AssumesChannels: len(store.Accounts) == 0}, nil
 }

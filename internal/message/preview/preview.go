@@ -50,7 +50,7 @@ func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) (
 		for _, wording := range step.Messages {
 			coupons := []shop.Coupon{{}}
 			if _, worded := wording.Couponed(); worded && !step.Coupon.IsZero() {
-				coupons = append(coupons, step.Coupon.Issue(sampleCode, s.Now(), store.Zone))
+				coupons = append(coupons, s.sampleCoupon(ctx, store, step))
 			}
 			for _, coupon := range coupons {
 				preview := Preview{Step: i + 1, Channel: wording.Channel, Couponed: coupon.Code != ""}

@@ -20,15 +20,18 @@ func (r *run) offerCoupon(p *person, c *cart, next policy.Reminder) bool {
 	if _, worded := step.MessageOn(next.Channel).Couponed(); !worded || step.Coupon.IsZero() {
 		return false
 	}
-	hadOne := false
+	if facts := r.facts(p, c, next.At); step.Coupon.Misses(&facts) {
+		return false
+	}
+	offer, hadOne := step.Offer(r.Currency), false
 	for _, earlier := range p.coupons {
-		if earlier.cart == c.ID && step.Coupon.Reuses(earlier.Coupon, next.At) {
+		if earlier.cart == c.ID && offer.Reuses(earlier.Coupon, next.At) {
 			return true
 		}
 		hadOne = hadOne || !c.document.AllowsAnotherCoupon(earlier.at, next.At)
 	}
 	if !hadOne {
-		p.coupons = append(p.coupons, issuedCoupon{Coupon: step.Coupon.Issue("", next.At, r.Zone), cart: c.ID, at: next.At})
+		p.coupons = append(p.coupons, issuedCoupon{Coupon: offer.Issue("", next.At, r.Zone), cart: c.ID, at: next.At})
 	}
 	return !hadOne
 }

@@ -14,6 +14,7 @@ import (
 // History is a store's past, apart from its policies' decisions.
 type History struct {
 	Zone                   *time.Location
+	Currency               string
 	InstalledAt, StartedAt time.Time
 	Until                  time.Time
 

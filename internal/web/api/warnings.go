@@ -18,7 +18,8 @@ func (s *server) warningsAgainst(ctx context.Context, document *policy.Document,
 	if err != nil {
 		return nil, err
 	}
-	return sliceutil.Map(append(document.EndsTest(&replaced.Document), document.Warnings(storeOf(ctx), s.Now())...), showRemark), nil
+	warnings := append(document.EndsTest(&replaced.Document), s.Channels.Previews.Warnings(ctx, storeOf(ctx), document)...)
+	return sliceutil.Map(warnings, showRemark), nil
 }
 
 // showPublished answers a request that has published a version. Its warnings include any A/B test that it has ended.

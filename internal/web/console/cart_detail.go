@@ -33,6 +33,7 @@ type reminder struct {
 	Content   *message.Shown
 	CheckedAt time.Time // when the cart was read for its permit; zero if it has no permit
 	Facts     policy.Facts
+	NoCoupon  policy.NoCoupon
 	Why       reason
 	Overdue   bool
 	Waits     []workflow.Wait // its step's, if it is the step's last message
@@ -70,6 +71,7 @@ func (v *visit) reason(recorded, outcome string) reason {
 type decisionFacts struct {
 	Decision policy.Decision
 	Facts    policy.Facts
+	NoCoupon policy.NoCoupon `json:"no_coupon"`
 }
 
 func factsOf(change cartview.Change) (g decisionFacts) {
@@ -112,7 +114,8 @@ func (s cartDetail) reminder(m *outbox.Message) reminder {
 	}
 	for _, change := range s.Changes {
 		if passed := change.To == string(outbox.Sending) || change.To == string(outbox.Withheld); passed && change.Attempt == m.Attempt {
-			r.Facts = factsOf(change).Facts
+			recorded := factsOf(change)
+			r.Facts, r.NoCoupon = recorded.Facts, recorded.NoCoupon
 			if i := slices.IndexFunc(s.Reads, func(read cartview.Read) bool { return read.Number == change.Read }); i >= 0 {
 				r.CheckedAt = s.Reads[i].At
 			}

@@ -58,7 +58,7 @@ func (v *visit) describe(name string, value json.RawMessage) string {
 		return ""
 	case !isText:
 		return v.term("value", string(value))
-	case key == "coupon_amount" || key == "coupon_max_amount":
+	case key == "coupon_amount" || key == "coupon_min_spend" && text != string(policy.StepsMinimum) || key == "coupon_max_amount":
 		return v.formatAmount(text, v.currency())
 	case key == "when_countries":
 		return v.countryName(shop.Country(text))

@@ -73,8 +73,7 @@ func sameDocuments(a, b *policy.Document) bool { return len(a.Compare(b)) == 0 }
 func (e *editor) prepare() (err error) {
 	v := e.visit
 	for _, step := range e.Steps() {
-		v.prefill(step+".coupon.valid_for", "3")
-		v.prefill(step+".coupon.valid_for"+unitSuffix, units[0].name)
+		e.prefillCoupon(step)
 	}
 	v.prefill("preview_language", string(v.Language))
 	v.prefill("quiet_channel", string(shop.Channels()[0]))

@@ -98,7 +98,7 @@ func (e editor) describeJourney(cart preview.MadeUpCart, planned preview.Journey
 		}
 		switch {
 		case m.Coupon:
-			step.Offer = v.describeCoupon(steps[m.Step-1].Coupon)
+			step.Offer = v.describeCoupon(steps[m.Step-1])
 		case m.NoCoupon == policy.WithinCouponPeriod:
 			step.Notes = append(step.Notes, journeyNote{v.term("journey.no_coupon", m.NoCoupon), "coupon_period"})
 		case m.NoCoupon != "":

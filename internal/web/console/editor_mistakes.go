@@ -35,7 +35,7 @@ func (e *editor) findWarnings() error {
 		return err
 	}
 	ending := e.document.EndsTest(&inForce.Document)
-	e.EndsTest, e.Warnings = len(ending) > 0, slices.Concat(ending, e.document.Warnings(e.visit.store, e.visit.Now()))
+	e.EndsTest, e.Warnings = len(ending) > 0, slices.Concat(ending, e.visit.warningsOf(&e.document))
 	return nil
 }
 

@@ -26,10 +26,7 @@ func (e editor) openName() string {
 func (e editor) previewOpenStep() (map[shop.Language][]preview.Preview, error) {
 	var step policy.Step
 	_ = json.Unmarshal(e.decode(e.openName()+".messages", reflect.TypeOf(step.Messages), false), &step.Messages) // any text fits
-	if kind := shop.DiscountKind(e.Get(e.openName() + ".coupon.kind")); kind != "" {
-		life, _ := tryDecode[policy.Duration](e.scalar(e.openName()+".coupon.valid_for", durationType))
-		step.Coupon = policy.Coupon{Kind: kind, ValidFor: life}
-	}
+	step.Coupon, step.When.MinValue = e.typedCoupon(e.openName())
 	v, previews := e.visit, map[shop.Language][]preview.Preview{}
 	for _, language := range languages {
 		rendered, err := v.Channels.Previews.Preview(v.ctx, v.store, preview.Sample{
@@ -83,7 +80,7 @@ func (w wording) Placeholders() []string {
 	names := []string{"customer_name", "store_name", "product_name", "cart_total", "item_count", "cart_link", "unsubscribe_link"}
 	names = append(names, "old_price", "new_price") // the style sheet hides them unless the step requires a lower price
 	if w.Couponed {
-		return append([]string{"coupon_code", "coupon_expiry"}, names...)
+		return append([]string{"coupon_code", "coupon_expiry", "coupon_terms"}, names...)
 	}
 	return names
 }

@@ -25,7 +25,7 @@ var remedyPages = map[alert.Kind]string{
 	alert.Reauthorize: "/health", alert.RefreshFailing: "/health", alert.RefreshUnknown: "/health", alert.WebhooksSilent: "/health",
 	alert.SweepFailing: "/health/sweeps", alert.SubscriptionDrift: "/health", alert.NoWebhookScope: "/health",
 	alert.GuardStale: "/reports", alert.GuardUnknown: "/reports", alert.GuardOptOuts: "/channels", alert.GuardComplaints: "/channels",
-	alert.EndpointOff: "/webhooks", alert.SourceQuiet: "/webhooks/sources",
+	alert.CodeUnusable: "/policy/edit", alert.EndpointOff: "/webhooks", alert.SourceQuiet: "/webhooks/sources",
 	alert.TemplateRejected: whatsAppPath + "/templates", alert.TemplatesStuck: whatsAppPath + "/templates",
 	alert.LinkHostFailing: linkHostPath, alert.NobodyReachable: "/setup",
 	alert.DetailsUnreadable: "/policy",

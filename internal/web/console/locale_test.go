@@ -96,6 +96,7 @@ func TestEveryStateAndReasonHasASentence(t *testing.T) {
 	for outcome := providers.Retry; outcome.String() != providers.Unknown.String(); outcome++ {
 		wantKeys(t, []string{outcome.String()}, "outcome.*")
 	}
+	wantKeys(t, constants("policy", "NoCoupon"), "no_coupon.*")
 	wantKeys(t, constants("providers", "Cause"), "cause.*")
 	wantKeys(t, constants("outbox", "Status"), "status.*")
 	wantKeys(t, constants("workflow", "Action"), "action.*", "effect.*", "decided.*", "trigger.*")

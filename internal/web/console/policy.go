@@ -166,7 +166,7 @@ func showDraft(v *visit) error {
 	return v.show("draft", draftPage{
 		Draft: draft, InForce: current.Number, Differences: v.differences(&current.Document, &draft.Document),
 		Sequences: sequences, Backfill: backfill, Seasons: seasons,
-		EndsTest: draft.Document.EndsTest(&current.Document), Warnings: draft.Document.Warnings(v.store, v.Now()),
+		EndsTest: draft.Document.EndsTest(&current.Document), Warnings: v.warningsOf(&draft.Document),
 	})
 }
 

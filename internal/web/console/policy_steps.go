@@ -73,15 +73,7 @@ func (v *visit) previewLanguage() shop.Language {
 }
 
 func (v *visit) termsOf(step policy.Step) stepTerms {
-	return stepTerms{Offer: v.describeCoupon(step.Coupon), Condition: v.describeCondition(step.When)}
-}
-
-func (v *visit) describeCoupon(c policy.Coupon) string {
-	if c.IsZero() {
-		return ""
-	}
-	return v.t("offer."+string(c.Kind),
-		"Percent", percent(c.Percent), "Amount", v.formatAmount(c.Discount().Amount, v.currency()), "Life", v.formatDuration(c.ValidFor))
+	return stepTerms{Offer: v.describeCoupon(step), Condition: v.describeCondition(step.When)}
 }
 
 // currency returns the store's currency, in which its coupons are stated.

@@ -28,7 +28,7 @@ const unitSuffix = ":unit"
 
 var (
 	durationType    = reflect.TypeFor[policy.Duration]()
-	freeTextPattern = regexp.MustCompile(`\.(ar|en|parameters|name)$|^utm\.|^reply_to$`)
+	freeTextPattern = regexp.MustCompile(`\.(ar|en|parameters|name|code)$|^utm\.|^reply_to$`)
 )
 
 // isFreeText reports whether a field's digits and commas are to be kept as they were typed.
@@ -79,6 +79,8 @@ func (f policyForm) encode(at string, value reflect.Value) {
 func (f policyForm) decode(at string, t reflect.Type, optional bool) json.RawMessage {
 	var part json.RawMessage
 	switch kind := t.Kind(); {
+	case f.lacksField(at):
+		return nil
 	case kind == reflect.Struct:
 		members := map[string]json.RawMessage{}
 		for _, field := range policy.Fields(t) {
@@ -235,23 +237,5 @@ func (f policyForm) completeWindow(name string) {
 	}
 	if f.value(name+".dates.from")+f.value(name+".dates.to") == "" {
 		f.cut(name + ".dates.")
-	}
-}
-
-// dropUnusedCoupon leaves out the fields that the page hides for a step's kind of coupon.
-func (f policyForm) dropUnusedCoupon(step string) {
-	coupon := step + ".coupon."
-	switch kind := shop.DiscountKind(f.Get(coupon + "kind")); {
-	case kind == "":
-		f.cut(coupon)
-		for _, message := range f.rows(step + ".messages") {
-			f.cut(message + ".with_coupon.")
-		}
-	case kind != shop.Percentage:
-		f.Del(coupon + "percent")
-		f.Del(coupon + "max_amount")
-	}
-	if f.Get(coupon+"kind") != string(shop.FixedAmount) {
-		f.Del(coupon + "amount")
 	}
 }

@@ -24,7 +24,8 @@ const richPolicy = `{
 	"flood": {"carts": 0, "within": "5m", "times_usual": 3}, "coupon_period": "240h",
 	"utm": {"source": "awda ٢", "medium": "m", "campaign": "c"}, "reply_to": "Care@a.example",
 	"steps": [{"after": "45m", "when": {"min_value": {"SAR": "10"}, "max_value": {"USD": "90"}, "customers": "returning"},
-		"coupon": {"kind": "percentage", "percent": 10, "max_amount": "30", "valid_for": "36h"}, "messages": [
+		"coupon": {"kind": "percentage", "percent": 10, "max_amount": "30", "valid_for": "36h",
+			"min_spend": "15", "exclude_sale_items": false, "include": {"categories": ["4", "5"]}, "exclude": {"products": ["6"]}}, "messages": [
 		{"channel": "whatsapp", "template": {"ar": "a", "en": "b"}, "parameters": ["{{customer_name}}, ١", "{{cart_total}}"], "link_button": true,
 			"with_coupon": {"template": {"ar": "c"}, "parameters": ["{{coupon_code}}"]}},
 		{"channel": "email", "subject": {"ar": "خصم ١٠"}, "text": {"ar": "سطر\n\nآخر {{cart_link}}"},
