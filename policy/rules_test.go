@@ -10,7 +10,9 @@ import (
 
 func TestAlternativesInAnotherOrderAreNotTheSame(t *testing.T) {
 	t.Parallel()
-	build := func() policy.Document { return assert.Must(policy.HighValueProgramme.Over(new(policy.Default()), "SAR")) }
+	build := func() policy.Document {
+		return assert.Must(policy.HighValueProgramme.Over(new(policy.Default()), "SAR"))
+	}
 	d, swapped := build(), build()
 	assert.Equal(t, "before the swap", d.Same(&swapped), true)
 	swapped.Steps[1], swapped.Steps[2] = swapped.Steps[2], swapped.Steps[1]

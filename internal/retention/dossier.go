@@ -7,6 +7,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/consent/optin"
 	"github.com/awda/awda/internal/integration/outgoing"
+	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
@@ -28,6 +29,7 @@ type Dossier struct {
 	SpamReports []time.Time                `json:"spam_reports"`
 	WhatsAppIDs []workflow.KeptRecipientID `json:"whatsapp_ids"`
 	Events      []EventEntry               `json:"events" doc:"What the store, the providers and the sources sent about the shopper."`
+	Audited     []access.MentionEntry      `json:"audit_entries" doc:"The changes by the store's team that name the shopper."`
 	Deliveries  []outgoing.DeliveryEntry   `json:"webhook_deliveries" doc:"Those to the merchant's endpoints that hold one of the addresses."`
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/awda/awda/internal/consent"
 	"github.com/awda/awda/internal/consent/optin"
 	"github.com/awda/awda/internal/integration/outgoing"
+	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
@@ -98,6 +99,9 @@ func (d *Dossier) readPerson(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		return err
 	}
 	if d.SpamReports, err = consent.Complaints(ctx, tx, store, shopper.People); err != nil {
+		return err
+	}
+	if d.Audited, err = access.Export(ctx, tx, store, shopper.Carts, shopper.People); err != nil {
 		return err
 	}
 	if d.Deliveries, err = outgoing.Export(ctx, tx, store, shopper.People); err != nil || shopper.Customer == "" {

@@ -269,6 +269,7 @@ func TestTheExportHoldsHerOtherAddressAndIsADownload(t *testing.T) {
 	assert.Equal(t, "the file", reply.Header.Get("Content-Disposition"), "attachment; filename="+string(s.StoreID())+"-shopper.json")
 	consents := sliceutil.Map(d.Consents, func(c retention.ConsentEntry) string { return fmt.Sprint(c.Address, " ", c.Channel) })
 	assert.Equal(t, "consents", consents, []string{her.Email + " email", her.Phone + " sms"})
+	assert.Equal(t, "the audit log's entry", string(d.Audited[0].Operation), "record-consents")
 	rest := fmt.Sprint(d.Customer.ID, " ", len(d.Draws), len(d.Carts[0].Activity), len(d.Carts[0].Messages), d.Events[0].Kind)
 	assert.Equal(t, "the rest", rest,
 		string(her.ID)+" 1 1 1abandoned.cart")
@@ -282,7 +283,7 @@ func TestTheExportCoversEveryTableThatErasureDeletesFrom(t *testing.T) {
 		"arms": "draws", "entries": "draws", "complaints": "spam_reports", "consents": "consents", "import_listings": "imported",
 		"customers": "notifications_off", "opt_ins": "storefront_answers", "recipient_ids": "whatsapp_ids", "recipient_stops": "whatsapp_ids",
 		"cart_log": "history", "cart_reads": "snapshots", "clicks": "clicks", "coupons": "coupons", "links": "messages",
-		"outbox": "attempts", "past_activity": "activity", "replies": "replies",
+		"outbox": "attempts", "past_activity": "activity", "replies": "replies", "audit_mentions": "audit_entries",
 		"cart_people": hashesOnly, "customer_aliases": hashesOnly, "listed_carts": hashesOnly, "messaged_addresses": hashesOnly,
 		"order_people": hashesOnly,
 	}

@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -50,6 +51,24 @@ func (s *Service) addMentions(ctx context.Context, store shop.StoreID, entries [
 		entry.Addresses = append(entry.Addresses, string(masked))
 	}
 	return nil
+}
+
+// MentionEntry is an entry of the audit log that names a shopper, as their export shows it.
+type MentionEntry struct {
+	At        time.Time   `json:"at"`
+	Operation Operation   `json:"operation"`
+	Cart      shop.CartID `json:"cart,omitempty" doc:"Left out if it names an address."`
+}
+
+// Export returns the entries that name a shopper's carts or addresses, oldest first.
+func Export(ctx context.Context, q db.Querier, store shop.StoreID, carts []shop.CartID, people []shop.Identifier) ([]MentionEntry, error) {
+	return db.Collect(ctx, q, pgx.RowToStructByPos[MentionEntry], `
+		SELECT at, operation, coalesce(cart_id, '') FROM (
+			`+db.ForEach("$2", `SELECT entry_id, cart_id FROM audit_mentions WHERE store_id = $1 AND cart_id = wanted`)+`
+			UNION
+			`+db.ForEach("$3", `SELECT entry_id, cart_id FROM audit_mentions WHERE store_id = $1 AND identifier = wanted`)+`
+		) named JOIN audit_log ON store_id = $1 AND id = entry_id ORDER BY id, cart_id`,
+		store, sliceutil.Strings(carts), sliceutil.Strings(people))
 }
 
 // EraseCarts adds to a batch the statements that take some carts out of the audit log's lists.
