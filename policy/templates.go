@@ -56,6 +56,7 @@ type StepTemplate struct {
 	Couponed bool   // it is the wording that shows that coupon
 	Waits    bool   // no earlier text may go in its place
 	Picture  bool   // it is wanted with the product's picture too
+	CopyCode bool   // it shows a code that a button can copy
 }
 
 // OwnTemplates yields every template that the document and its variants need, with its step from 1.
@@ -75,10 +76,14 @@ func (d *Document) OwnTemplates() iter.Seq2[int, StepTemplate] {
 
 func (s Step) ownTemplates() (templates []StepTemplate) {
 	m := s.MessageOn(shop.WhatsApp)
+	copyable := s.Coupon.Kind != shop.OwnCode || Copyable(s.Coupon.Code) // the codes that Awda makes always are
 	for i, texts := range []Localized{m.Text, m.WithCoupon.Text} {
 		for _, language := range languages() {
 			if text := texts.In(language); text != "" {
-				templates = append(templates, StepTemplate{OwnTemplate{language, text}, s.encodedOffer(), i == 1, m.WaitForApproval, m.Picture})
+				templates = append(templates, StepTemplate{
+					OwnTemplate: OwnTemplate{language, text}, Offer: s.encodedOffer(), Couponed: i == 1, Waits: m.WaitForApproval,
+					Picture: m.Picture, CopyCode: i == 1 && copyable,
+				})
 			}
 		}
 	}

@@ -68,7 +68,7 @@ func (t OwnTemplate) BestShape(wanted Shape, approved []string) Shape {
 // Shapes returns the shapes besides the plain one that a step's text is submitted in, given the store's own origin for
 // links. A text with a picture is also needed without it, for the products that have none.
 func (t StepTemplate) Shapes(linkURL string) []Shape {
-	full := Shape{Picture: t.Picture, LinkURL: linkURL, CopyCode: t.Couponed}
+	full := Shape{Picture: t.Picture, LinkURL: linkURL, CopyCode: t.CopyCode}
 	pictureless := full
 	pictureless.Picture = false
 	return sliceutil.Without(slices.Compact([]Shape{full, pictureless}), []Shape{{}})

@@ -228,6 +228,22 @@ func TestButtonsFollowTheCouponAndTheLinkHostWithoutAGap(t *testing.T) {
 	assert.Equal(t, "alerts", s.Alerts(), []string{})
 }
 
+func TestAnOwnCodeThatNoButtonCanCopyStillGoesOutWithItsPicture(t *testing.T) {
+	w, s := connected(t, pictured("", greetingText))
+	coffee := sellCoffee(s)
+	for _, test := range []struct{ code, copied string }{{"عيد20", ""}, {"EID20", "EID20"}, {"WHITEFRIDAY2027X", ""}} {
+		s.PutCoupon(fakesalla.Coupon{Code: test.code, Type: "fixed", Amount: "40"})
+		s.Publish(pictured(`"coupon": {"kind": "own_code", "code": "`+test.code+`"},`,
+			greetingText+`, "with_coupon": {"text": {"ar": "رمزك {{coupon_code}} ينتظرك."}}`))
+		w.Settle()
+		s.CallBack(shop.WhatsApp, s.WhatsApp.ApproveAll())
+		got := s.Received(remindOf(s, coffee).Shopper)[0]
+		assert.Equal(t, "the text and the button", []string{got.Text, got.Template.CopyCode},
+			[]string{"رمزك " + test.code + " ينتظرك.", test.copied})
+		assert.Equal(t, test.code+" has a picture", got.Picture != nil, true)
+	}
+}
+
 func TestTheMerchantsOwnTemplateMayHaveAPicture(t *testing.T) {
 	own := func(plain, withPicture string) string {
 		return pictured("", fmt.Sprintf(`"template": {"ar": %q}, "picture_template": {"ar": %q}`, plain, withPicture))
