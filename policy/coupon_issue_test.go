@@ -85,7 +85,8 @@ func TestCouponThatGivesACartNothingIsWithheld(t *testing.T) {
 			{Product: "1", Quantity: 1}, {Product: "2", Quantity: 1}, {Product: "3", Quantity: 1},
 		}},
 		Products: []policy.Product{
-			{ID: "1", Categories: []shop.CategoryID{"10"}}, {ID: "2", Categories: []shop.CategoryID{"20"}},
+			{ID: "1", Categories: []shop.CategoryID{"10"}},
+			{ID: "2", Categories: []shop.CategoryID{"20"}},
 			{ID: "3", Categories: []shop.CategoryID{"30"}, Stock: shop.SoldOut},
 		},
 		Groups: []shop.GroupID{"7"},

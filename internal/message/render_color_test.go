@@ -18,7 +18,8 @@ func TestEveryShortColourIsReadable(t *testing.T) {
 	smallPrint := rgb{0x4b, 0x55, 0x63}
 	for n := range 0x1000 {
 		p := paletteOf(fmt.Sprintf("#%03x", n))
-		if contrast(p.OnBrand, p.Brand) < 4.5 || contrast(smallPrint, p.Tint) < 4.5 || contrast(p.Edge, white) < 3 || contrast(p.Link, white) < 4.5 {
+		if contrast(p.OnBrand, p.Brand) < 4.5 || contrast(smallPrint, p.Tint) < 4.5 ||
+			contrast(p.Edge, white) < 3 || contrast(p.Link, white) < 4.5 {
 			t.Fatalf("%+v is hard to read", p)
 		}
 	}
