@@ -29,6 +29,9 @@ UPDATE carts SET earlier_orders = (audience = 'returning')::integer
 WHERE audience = 'first_time' OR audience = 'returning' AND state IN ('converted', 'suppressed', 'expired');
 ALTER TABLE carts DROP audience;
 
+-- How many of the steps up to the message's own only repeat an earlier step's delay.
+ALTER TABLE outbox ADD alternatives integer NOT NULL DEFAULT 0;
+
 CREATE OR REPLACE VIEW cart_snapshots AS
 SELECT store_id, cart_id, number, at, result,
     parsed -> 'cart' AS cart, -- a shop.Cart

@@ -40,6 +40,8 @@ type Plan struct {
 	After     time.Duration // the step's delay under its version
 	FinalStep bool
 	Channel   shop.Channel
+
+	Alternatives int // how many of the steps up to this one only repeat an earlier step's delay
 }
 
 // SameStep reports whether two plans are for one step of one sequence, whatever their versions and channels.

@@ -49,10 +49,12 @@ func (d *Document) afterAlternatives(step int) int {
 	return next
 }
 
-// delayCount returns how many reminders a cart can get from the steps.
-func (d *Document) delayCount() (count int) {
-	for i := 0; i < len(d.Steps); i = d.afterAlternatives(i) {
-		count++
+// alternativesUpTo counts the steps, up to and including one, that only repeat an earlier step's delay.
+func (d *Document) alternativesUpTo(step int) (count int) {
+	for i := 1; i <= step; i++ {
+		if d.Steps[i].After == d.Steps[i-1].After {
+			count++
+		}
 	}
 	return count
 }

@@ -44,6 +44,13 @@ type Reminder struct {
 	Channel   shop.Channel `json:"channel,omitempty"`
 	At        time.Time    `json:"at"`                // never before the time of planning
 	DelayedBy Reason       `json:"held_by,omitempty"` // what moved At past the step's due time
+
+	Alternatives int `json:"alternatives,omitempty"` // as in UsedStep
+}
+
+// Used returns the step that a cart has used once the reminder has gone.
+func (r Reminder) Used() UsedStep {
+	return UsedStep{Position: r.Step, After: r.After, Final: r.Final, Refill: r.Refill, At: r.At, Alternatives: r.Alternatives}
 }
 
 // Delay is a rule that holds a message until a time.

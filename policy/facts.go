@@ -67,6 +67,8 @@ type UsedStep struct {
 	Final    bool      `json:"final,omitempty"`  // no later step of its version applied
 	Refill   int       `json:"refill,omitempty"` // which sequence it is of: 0 for the cart's first, 1 after its first refill
 	At       time.Time `json:"at,omitzero"`
+
+	Alternatives int `json:"alternatives,omitempty"` // how many of the steps up to it only repeated an earlier step's delay
 }
 
 // Failure is a proven failure to send one of the cart's steps.

@@ -69,7 +69,7 @@ func (d *Document) Journey(cart SampleCart) Journey {
 		message.Coupon, message.NoCoupon = coupons.offer(&p, next, cart.Currency)
 		journey.Messages, journey.Dropped = append(journey.Messages, message), append(journey.Dropped, decision.Passed...)
 
-		p.now, p.Used = next.At, UsedStep{Position: next.Step, After: next.After, Final: next.Final, At: next.At}
+		p.now, p.Used = next.At, next.Used()
 		p.Contacts = append(p.Contacts, Contact{Cart: p.Cart.ID, At: next.At})
 		if cart.Clicks {
 			p.ClickedAt = next.At

@@ -27,7 +27,7 @@ func (d *Document) impliedLimits() stepLimits {
 	limits := stepLimits{minGap: usualMinGap, messages: usualMessages, maxCartAge: usualMaxCartAge}
 	for _, name := range d.VariantNames() {
 		steps := d.WithVariant(name).Steps
-		limits.messages = max(limits.messages, d.WithVariant(name).delayCount())
+		limits.messages = max(limits.messages, len(steps)-d.WithVariant(name).alternativesUpTo(len(steps)-1))
 		for i, step := range steps {
 			limits.maxCartAge = max(limits.maxCartAge, min(step.After, math.MaxInt64-roomAfterLastStep)+roomAfterLastStep)
 			if i > 0 && step.After > steps[i-1].After {

@@ -177,7 +177,8 @@ func (p *planner) firstRemainingStep() int {
 		return 0
 	}
 	for i, step := range p.Steps {
-		if i+1 > p.Used.Position && step.After > p.Used.After {
+		// Without the last test, adding an alternative before the used step would make it look like a later one.
+		if i+1 > p.Used.Position && step.After > p.Used.After && i+1-p.alternativesUpTo(i) > p.Used.Position-p.Used.Alternatives {
 			return i
 		}
 	}

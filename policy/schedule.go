@@ -50,7 +50,7 @@ func (p *planner) overtakesAt(before Reminder, onTime time.Time, step int, chann
 func (p *planner) reminder(step int, channel shop.Channel) Reminder {
 	r := Reminder{
 		Step: step + 1, After: p.Steps[step].After, Final: !p.mayApplyFrom(p.afterAlternatives(step)), Refill: p.Used.Refill,
-		Channel: channel, At: p.due(step),
+		Channel: channel, At: p.due(step), Alternatives: p.alternativesUpTo(step),
 	}
 	for _, limit := range p.limits(r.At, channel) {
 		if limit.Until.After(r.At) {

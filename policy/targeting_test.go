@@ -83,6 +83,10 @@ func TestTargeting(t *testing.T) {
 		{"not answered, so the plainer one", `{}`, []string{vip, rest}, groupsFailed, "send 2 final 1:condition_unknown"},
 		{"not answered, and no other", `{}`, []string{vip, `24h {}`}, groupsFailed, "send 1 unsure"},
 		{"only one alternative is sent", `{}`, []string{vip, rest, `24h {}`}, afterFirst(0), "send 3 final 2:alternative"},
+		{"a new alternative and a longer delay do not repeat a step", `{}`, []string{vip, rest, `25h {}`, `72h {}`},
+			func(f *policy.Facts) { f.Used = policy.UsedStep{Position: 2, After: hours(24)} }, "send 4 final"},
+		{"after a later alternative", `{}`, []string{vip, rest, `24h {}`},
+			func(f *policy.Facts) { f.Used = policy.UsedStep{Position: 2, After: hours(1), Alternatives: 1} }, "send 3 final"},
 
 		{"a product or a category", `{}`, []string{`1h {"products": ["x"], "categories": ["c"]}`}, products(in(), in("c")), "send 1 final"},
 		{"and a group", `{}`, []string{`1h {"products": ["p1"], "groups": ["vip"]}`}, groups(), "skip excluded"},

@@ -44,17 +44,19 @@ func (d *Document) textsBeside(t StepTemplate) (texts []OwnTemplate) {
 }
 
 // pastSteps returns what a step was in each earlier document, as far back as it can be told. A step is known by its
-// position or, if steps were added or removed, by its delay.
+// position or, if steps were added or removed, by its delay. Its condition must be the same, since a text that was
+// written for other carts, such as those whose price has dropped, may be false of these.
 func pastSteps(steps []Step, i int, variant string, before []*Document) (past []Step) {
 	for _, document := range before {
 		if !slices.Contains(document.VariantNames(), variant) {
 			break
 		}
-		after, earlier := steps[i].After, document.WithVariant(variant).Steps
+		now, earlier := steps[i], document.WithVariant(variant).Steps
 		if len(earlier) != len(steps) {
-			if i = slices.IndexFunc(earlier, func(step Step) bool { return step.After == after }); i < 0 {
-				break
-			}
+			i = slices.IndexFunc(earlier, func(step Step) bool { return step.After == now.After && equal(step.When, now.When) })
+		}
+		if i < 0 || !equal(earlier[i].When, now.When) {
+			break
 		}
 		steps, past = earlier, append(past, earlier[i])
 	}

@@ -120,3 +120,23 @@ func TestTheLastApprovedTextGoesOnUnlessItsOfferDiffers(t *testing.T) {
 		}
 	}
 }
+
+func TestATextForOtherCartsNeverStandsIn(t *testing.T) {
+	step := func(text string, when policy.Condition) policy.Step {
+		return policy.Step{When: when, Messages: []policy.Message{{Channel: shop.WhatsApp, Text: policy.Localized{English: text}}}}
+	}
+	cheaper := step("It is cheaper now.", policy.Condition{PriceDropped: true})
+	now := policy.Document{Steps: []policy.Step{step("Come back soon.", policy.Condition{})}}
+	for want, before := range map[string][]policy.Step{
+		"[]":           {cheaper},
+		"[Come back.]": {cheaper, step("Come back.", policy.Condition{})},
+	} {
+		var texts []string
+		for _, earlier := range now.EarlierTexts([]*policy.Document{{Steps: before}}) {
+			texts = append(texts, earlier[0].Text)
+		}
+		if got := fmt.Sprint(texts); got != want {
+			t.Errorf("the texts that stand in are %s, want %s", got, want)
+		}
+	}
+}

@@ -129,7 +129,7 @@ func (u *unit) schedule(c *cart, plan *cartPlan) {
 	u.assignArm(c)
 	planned := outbox.Plan{
 		Key:    outbox.Key{Cart: c.id, PolicyVersion: u.policy.Number, Step: next.Step, Attempt: len(c.messages) + 1},
-		Refill: next.Refill, After: time.Duration(next.After), FinalStep: next.Final, Channel: next.Channel,
+		Refill: next.Refill, After: time.Duration(next.After), FinalStep: next.Final, Channel: next.Channel, Alternatives: next.Alternatives,
 	}
 	switch m := c.pending(); {
 	case m == nil:

@@ -93,6 +93,9 @@ func usedStep(c *cart) (used policy.UsedStep) {
 		if m.Refill > used.Refill {
 			used = policy.UsedStep{Refill: m.Refill}
 		}
+		if m.Step > used.Position {
+			used.Alternatives = m.Alternatives
+		}
 		used.Position, used.After = max(used.Position, m.Step), max(used.After, policy.Duration(m.After))
 		used.Final, used.At = used.Final || m.FinalStep, later(used.At, m.PermittedAt)
 	}

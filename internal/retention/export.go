@@ -107,10 +107,11 @@ func (d *Dossier) readPerson(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	if d.Deliveries, err = outgoing.Export(ctx, tx, store, shopper.People); err != nil || shopper.Customer == "" {
 		return err
 	}
-	d.Customer = &CustomerEntry{ID: shopper.Customer}
-	if d.Customer.Language, err = catalog.Export(ctx, tx, store, shopper.Customer); err != nil {
+	known, err := catalog.Export(ctx, tx, store, shopper.Customer)
+	if err != nil {
 		return err
 	}
+	d.Customer = &CustomerEntry{ID: shopper.Customer, Language: known.Language, Groups: known.Groups}
 	d.Customer.Muted, err = workflow.AnyMuted(ctx, tx, store, shopper.People)
 	return err
 }

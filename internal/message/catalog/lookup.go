@@ -22,6 +22,10 @@ type record struct {
 	Asked, InDoubt bool
 }
 
+func (r record) customer() shop.KnownCustomer {
+	return shop.KnownCustomer{Language: r.Language, Groups: idsOf[shop.GroupID](r.BelongsTo), Asked: r.Asked}
+}
+
 func records(ctx context.Context, q db.Querier, store shop.StoreID, subjects []subject) ([]record, error) {
 	kinds, ids := columnsOf(subjects)
 	return db.Collect(ctx, q, pgx.RowToStructByPos[record], `
@@ -42,9 +46,7 @@ func (*Catalog) Lookup(ctx context.Context, tx pgx.Tx, store shop.StoreID, s sho
 	details := shop.Details{Products: map[shop.ProductID]shop.KnownProduct{}, Customers: map[shop.CustomerID]shop.KnownCustomer{}}
 	for _, r := range rows {
 		if r.Kind == customer {
-			details.Customers[shop.CustomerID(r.ID)] = shop.KnownCustomer{
-				Language: r.Language, Groups: idsOf[shop.GroupID](r.BelongsTo), Asked: r.Asked,
-			}
+			details.Customers[shop.CustomerID(r.ID)] = r.customer()
 			continue
 		}
 		latest := r.History.Latest()

@@ -14,10 +14,13 @@ func Prune(ctx context.Context, p db.Pruner, before shop.Cutoffs) error {
 	return p.DeleteWhere(ctx, "details", `due_at IS NULL AND fresh_until < $2`, before.Events)
 }
 
-// Export returns a customer's language, or "" if the store has not said.
-func Export(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.CustomerID) (shop.Language, error) {
-	return db.One(ctx, tx, pgx.RowTo[shop.Language],
-		`SELECT coalesce((SELECT language FROM details WHERE store_id = $1 AND kind = $2 AND id = $3), '')`, store, customer, id)
+// Export returns what the store has said of a customer.
+func Export(ctx context.Context, tx pgx.Tx, store shop.StoreID, id shop.CustomerID) (shop.KnownCustomer, error) {
+	rows, err := records(ctx, tx, store, []subject{{customer, string(id)}})
+	if len(rows) == 0 {
+		return shop.KnownCustomer{}, err
+	}
+	return rows[0].customer(), err
 }
 
 // Erase deletes what the store has said of a shopper.

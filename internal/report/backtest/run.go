@@ -150,7 +150,7 @@ func (r *run) send(p *person, c *cart, next policy.Reminder, read *shop.Cart) bo
 			Step: next.Step, Channel: next.Channel, At: next.At.UTC(), Coupon: r.offerCoupon(p, c, next),
 		})
 	}
-	c.used = policy.UsedStep{Position: next.Step, After: next.After, Final: next.Final, Refill: next.Refill, At: next.At}
+	c.used = next.Used()
 	c.reminded = append(c.reminded, read.Products()...)
 	p.Earlier = append(p.Earlier, policy.Contact{Cart: c.ID, Refill: next.Refill, At: next.At})
 	return true
