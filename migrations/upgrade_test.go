@@ -124,9 +124,11 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 	read := func() map[string][]map[string]json.RawMessage {
 		rows := map[string][]map[string]json.RawMessage{}
 		for _, table := range tables {
-			// An erasure's records are rearranged, and some carts are woken; the other tests see to both.
+			// An erasure's records are rearranged, some carts are woken, an audience becomes a count of orders, and cached details
+			// go stale. The other tests see to each.
 			rows[table] = assert.Must(db.Collect(t.Context(), conn, pgx.RowTo[map[string]json.RawMessage],
-				`SELECT to_jsonb(r) - 'wake_at' FROM `+table+` r WHERE to_jsonb(r) ->> 'digest' IS DISTINCT FROM 'erasure'`))
+				`SELECT to_jsonb(r) - 'wake_at' - 'audience' - 'fresh_until' FROM `+table+` r
+				WHERE to_jsonb(r) ->> 'digest' IS DISTINCT FROM 'erasure'`))
 		}
 		return rows
 	}
@@ -148,6 +150,26 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 	if len(before["carts"]) < 8 || len(before["consents"]) == 0 {
 		t.Error("the release's database is not there")
 	}
+}
+
+func TestMigratingCountsOrdersAndMakesDetailsStale(t *testing.T) {
+	t.Parallel()
+	url := restore(t)
+	conn := assert.Must(pgx.Connect(t.Context(), url))
+	defer conn.Close(t.Context())
+	assert.Must(conn.Exec(t.Context(), `
+		UPDATE carts SET audience = CASE state WHEN 'observed' THEN 'first_time' ELSE 'returning' END
+		WHERE state IN ('observed', 'scheduled', 'converted')`))
+	if err := migrations.Up(t.Context(), url); err != nil {
+		t.Fatal(err)
+	}
+	counts := assert.Must(db.Collect(t.Context(), conn, pgx.RowTo[string], `
+		SELECT DISTINCT concat_ws(' ', state, earlier_orders) FROM carts
+		WHERE state IN ('observed', 'scheduled', 'converted', 'expired') ORDER BY 1`))
+	assert.Equal(t, "orders by state", counts, []string{"converted 1", "expired", "observed 0", "scheduled"})
+	fresh := assert.Must(db.One(t.Context(), conn, pgx.RowTo[int],
+		`SELECT count(*) FROM details WHERE fresh_until > (SELECT max(changed_at) FROM carts)`))
+	assert.Equal(t, "details that are still fresh", fresh, 0)
 }
 
 func TestMigratingFillsInWhatOrdersAndMessagesNowRecord(t *testing.T) {

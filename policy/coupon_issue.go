@@ -80,9 +80,10 @@ func (c Coupon) Misses(facts *Facts) bool {
 	if p.inGroups(c.Exclude) == yes || len(c.Include.Groups) > 0 && p.inGroups(c.Include) == no {
 		return true
 	}
-	return (c.Include.namesProducts() || c.Exclude.namesProducts()) && facts.anyProduct(func(product Product) answer {
+	return facts.anyProduct(func(product Product) answer {
 		included := !c.Include.namesProducts() || c.Include.names(product) != no
-		return answerOf(included && c.Exclude.names(product) != yes && product.Stock != shop.SoldOut)
+		excluded := c.Exclude.names(product) == yes || c.ExcludeSaleItems && product.Discounted
+		return answerOf(included && !excluded && product.Stock != shop.SoldOut)
 	}) == no
 }
 

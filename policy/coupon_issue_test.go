@@ -108,6 +108,16 @@ func TestCouponThatGivesACartNothingIsWithheld(t *testing.T) {
 	}
 }
 
+func TestACouponMissesACartOfSaleItemsByDefault(t *testing.T) {
+	coupon, facts := mustParse(t, withMinimum(freeShipping, offerSaying("Use"), "")).Steps[0].Coupon, readyFacts()
+	facts.Products = []policy.Product{{ID: "p1", Discounted: true}}
+	assert.Equal(t, "with one other product", coupon.Misses(&facts), false)
+	facts.Products = append(facts.Products, policy.Product{ID: "p2", Discounted: true})
+	assert.Equal(t, "with none", coupon.Misses(&facts), true)
+	coupon.ExcludeSaleItems = false
+	assert.Equal(t, "if it covers sale items", coupon.Misses(&facts), false)
+}
+
 func warningCodes(warnings []shop.FieldError) string {
 	var codes []string
 	for _, w := range warnings {

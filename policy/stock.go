@@ -19,6 +19,8 @@ type Product struct {
 
 	Back bool      `json:"back,omitempty"` // it was seen sold out after the cart was left, and is in stock again
 	Drop PriceDrop `json:"drop,omitzero"`
+
+	Discounted bool `json:"discounted,omitempty"` // it is a sale item
 }
 
 // PriceDrop is a product's first price after its cart was left, and the lower one that it has now.
@@ -48,6 +50,7 @@ func productFact(id shop.ProductID, known shop.KnownProduct, left, now time.Time
 	if p.Shown = p.Stock != shop.SoldOut && !known.InDoubt && now.Sub(p.ReadAt) <= shop.ProductShownFor; !p.Shown {
 		return p
 	}
+	p.Discounted = latest.Discounted
 	// Only readings from after the cart was left count, so that no shopper is told of a change that she had seen.
 	since := history.Since(left)
 	p.Back = p.Stock == shop.InStock && slices.ContainsFunc(since, func(span shop.ProductSpan) bool { return span.Stock == shop.SoldOut })

@@ -39,7 +39,7 @@ func TestWhatReadingsSayOfAProduct(t *testing.T) {
 	} {
 		known := shop.KnownProduct{Asked: true, InDoubt: test.inDoubt}
 		for _, r := range test.readings {
-			known.History = known.History.With(at(r.hour), r.stock, riyals(r.price))
+			known.History = known.History.With(at(r.hour), shop.Product{Stock: r.stock, Price: riyals(r.price)})
 		}
 		p := policy.ProductFacts(readyFacts().Cart, map[shop.ProductID]shop.KnownProduct{"p1": known}, activity, at(30))[0]
 		got := string(p.Stock)

@@ -20,7 +20,8 @@ func TestCostOfAReminder(t *testing.T) {
 	var cart fakesalla.Cart
 	assert.Equal(f.t, "a new cart", f.cost(func() { cart = f.abandon() }),
 		bill{fakesalla.CartDetails: 1, fakesalla.ProductDetails: 1, fakesalla.CustomerDetails: 1})
-	assert.Equal(f.t, "its reminder", f.cost(func() { f.w.Pass(time.Hour) }), bill{fakesalla.CartDetails: 1, fakesalla.OrderList: 1})
+	assert.Equal(f.t, "its reminder", f.cost(func() { f.w.Pass(time.Hour) }),
+		bill{fakesalla.CartDetails: 1, fakesalla.OrderList: 1, fakesalla.ProductDetails: 1})
 	assert.Equal(f.t, "reminders", f.reminders(cart), 1)
 }
 

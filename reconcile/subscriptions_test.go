@@ -22,6 +22,7 @@ const (
 var neededEvents = []string{
 	"abandoned.cart", "abandoned.cart.update", "abandoned.cart.status.changed", "abandoned.cart.purchased",
 	"order.created", "order.status.updated",
+	"product.status.updated", "product.price.updated", "product.image.updated", "product.category.updated", "product.deleted",
 }
 
 // openShop returns a store that has yet to install Awda.
@@ -68,7 +69,8 @@ func TestInstallationRegistersTheNeededEventsOnce(t *testing.T) {
 
 func TestOnlyWhatIsMissingOrUnsoundIsRegistered(t *testing.T) {
 	f := openShop(t)
-	for i := range cartsPerPage { // so that Awda's own are on the second page
+	f.OfferEvents(neededEvents[:6]...) // a store that offers no product's event is no worse for it
+	for i := range cartsPerPage {      // so that Awda's own are on the second page
 		f.PutHook(fakesalla.Hook{Event: "order.created", URL: fmt.Sprint("https://other.example/", i), Version: 1})
 	}
 	others := f.Hooks()
@@ -86,7 +88,8 @@ func TestOnlyWhatIsMissingOrUnsoundIsRegistered(t *testing.T) {
 	assert.Equal(f.t, "registrations", f.cost(f.Install)[fakesalla.Subscribe], 3)
 	wantAll(f, "drift", f.drift(),
 		"abandoned.cart unsound mended=true", "abandoned.cart.status.changed unsound mended=true", "order.created missing mended=true")
-	assert.Equal(f.t, "sound hooks", len(f.usableEvents(webhookURL)), len(neededEvents))
+	assert.Equal(f.t, "sound hooks", len(f.usableEvents(webhookURL)), 6)
+	wantAll(f, "alerts", f.Alerts())
 	assert.Equal(f.t, "other apps' hooks", f.Hooks()[:len(others)], others)
 }
 

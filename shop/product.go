@@ -11,6 +11,7 @@ type Product struct {
 	ImageURL   string
 	Stock      Stock
 	Price      Money        // as shoppers see it; zero if the store did not say
+	Discounted bool         // its price is a sale's
 	Categories []CategoryID // nil if the store did not say
 }
 
@@ -48,20 +49,22 @@ type ProductSpan struct {
 	Until time.Time `json:"until"` // the last of those readings
 	Stock Stock     `json:"stock,omitempty"`
 	Price Money     `json:"price,omitzero"`
+
+	Discounted bool `json:"discounted,omitempty"`
 }
 
 // spansKept bounds the history of a product whose price or stock changes all the time.
 const spansKept = 50
 
 // With returns the history with a reading added. A reading older than the last one changes nothing.
-func (h ProductHistory) With(at time.Time, stock Stock, price Money) ProductHistory {
+func (h ProductHistory) With(at time.Time, p Product) ProductHistory {
 	h = slices.Clone(h)
 	switch last := h.Latest(); {
 	case at.Before(last.Until):
-	case len(h) > 0 && last.Stock == stock && last.Price.Equal(price):
+	case len(h) > 0 && last.Stock == p.Stock && last.Price.Equal(p.Price) && last.Discounted == p.Discounted:
 		h[len(h)-1].Until = at
 	default:
-		h = append(h, ProductSpan{From: at, Until: at, Stock: stock, Price: price})
+		h = append(h, ProductSpan{From: at, Until: at, Stock: p.Stock, Price: p.Price, Discounted: p.Discounted})
 	}
 	return h[max(0, len(h)-spansKept):]
 }

@@ -70,6 +70,10 @@ func TestDecide(t *testing.T) {
 		"a probe of a paused account": {func(s *gateScene) {
 			s.store.Accounts[shop.SMS], s.req.claim.Probe = shop.Account{ID: smsAccount, Paused: true}, true
 		}, sending},
+		"a product that was not asked about": {func(s *gateScene) { s.req.refreshed = shop.Subjects{} }, pending("")},
+		"an excluded category cannot be ruled out": {func(s *gateScene) {
+			s.policy.Document.Exclude.Categories, s.req.refreshed.Ancestors = []shop.CategoryID{"7"}, true
+		}, pending(detailsUnknown)},
 		"the store went back to shadow": {
 			func(s *gateScene) { s.store.Mode = shop.Shadow },
 			outcome{state: Scheduled, status: outbox.Withheld, messageReason: policy.InShadow},
@@ -82,6 +86,7 @@ func TestDecide(t *testing.T) {
 				claim: outbox.Claim{Cart: s.c.id, Attempt: 1, Account: smsAccount},
 				read:  cartRead{cart: s.c.snapshot.Cart, answered: time.Now()},
 			}
+			s.req.refreshed = SubjectsOf(s.c.snapshot.Cart)
 			tt.given(s)
 			if permitted := s.decide(s.req, s.stopped) != nil; permitted != (tt.want == sending) {
 				t.Errorf("permitted is %t", permitted)

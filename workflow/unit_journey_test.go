@@ -100,7 +100,8 @@ func sendAll(t *testing.T, document policy.Document, left time.Time, zone shop.Z
 		}
 		s.now = later(s.now, m.DueAt.Add(lag))
 		claim := outbox.Claim{Cart: s.c.id, Attempt: m.Attempt, Account: smsAccount}
-		if s.decide(permitRequest{claim: claim, read: cartRead{answered: time.Now()}}, nil) != nil {
+		prepared := preparation{refreshed: SubjectsOf(s.c.snapshot.Cart)}
+		if s.decide(permitRequest{claim: claim, preparation: prepared, read: cartRead{answered: time.Now()}}, nil) != nil {
 			m.MarkSent("", s.now)
 			sent = append(sent, m)
 		}

@@ -40,7 +40,7 @@ func FileName(store shop.StoreID) string { return string(store) + "-shopper.json
 type CustomerEntry struct {
 	ID       shop.CustomerID `json:"id"`
 	Language shop.Language   `json:"language,omitempty"`
-	Groups []shop.GroupID `json:"groups,omitempty"`
+	Groups   []shop.GroupID  `json:"groups,omitempty"`
 	Muted    bool            `json:"notifications_off"`
 }
 

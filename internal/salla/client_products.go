@@ -25,7 +25,7 @@ func (c *Client) Product(ctx context.Context, store shop.StoreID, id shop.Produc
 	}
 	return shop.Product{
 		Name: readName(data.Get("name")), ImageURL: readImage(data), Stock: readStock(data), Price: readPrice(data),
-		Categories: readProductCategories(data.Get("categories")),
+		Discounted: isDiscounted(data), Categories: readProductCategories(data.Get("categories")),
 	}, nil
 }
 
@@ -63,11 +63,19 @@ func readPrice(product gjson.Result) shop.Money {
 	if price == (shop.Money{}) && !isTrue(product.Get("with_tax")) {
 		price = readMoney(product.Get("price"), "")
 	}
-	if !(shop.Money{Amount: "0", Currency: price.Currency}).Less(price) {
+	if !isPositive(price) {
 		return shop.Money{} // Salla writes 0 for a price that is not set
 	}
 	return price
 }
+
+// isDiscounted compares the two prices, since a product may keep a sale_price after its sale has ended.
+func isDiscounted(product gjson.Result) bool {
+	price := readMoney(product.Get("price"), "")
+	return isPositive(price) && price.Less(readMoney(product.Get("regular_price"), ""))
+}
+
+func isPositive(m shop.Money) bool { return shop.Money{Amount: "0", Currency: m.Currency}.Less(m) }
 
 // readProductCategories lists a product's categories and their parents, which it may not list itself.
 func readProductCategories(categories gjson.Result) []shop.CategoryID {

@@ -30,6 +30,9 @@ func TestProduct(t *testing.T) {
 		`{"with_tax":true,"price":{"amount":299,"currency":"SAR"}}`:                                                  {},
 		`{"price":{"amount":0,"currency":"SAR"}}`:                                                                    {},
 
+		`{"price":{"amount":149,"currency":"SAR"},"regular_price":{"amount":299,"currency":"SAR"}}`: {Price: sar("149"), Discounted: true},
+		`{"price":{"amount":299,"currency":"SAR"},"sale_price":{"amount":149,"currency":"SAR"}}`:    {Price: sar("299")},
+
 		`{"categories":[]}`: {Categories: []shop.CategoryID{}},
 		`{"categories":[{"id":7,"parent_id":3},{"id":3,"parent_id":0}]}`: {Categories: []shop.CategoryID{"7", "3"}},
 		`{"categories":[{"id":7,"parent_id":3}]}`:                        {Categories: []shop.CategoryID{"7", "3"}},

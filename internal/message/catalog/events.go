@@ -43,7 +43,7 @@ func (c *Catalog) productChanged(ctx context.Context, tx pgx.Tx, store shop.Stor
 	now, latest := c.config.Now(), s.History.Latest()
 	// The event's word counts until the next read, for which there may be no quota. It is dated in whole seconds.
 	if event.SoldOut && !event.At.Before(latest.Until.Truncate(time.Second)) {
-		s.History = s.History.With(now, shop.SoldOut, latest.Price)
+		s.History = s.History.With(now, shop.Product{Stock: shop.SoldOut, Price: latest.Price})
 	}
 	// A product that was sold out is read at once, or a new cart would be stopped by what may no longer be true.
 	readNow := latest.Stock == shop.SoldOut || s.WatchedUntil != nil && s.WatchedUntil.After(now)

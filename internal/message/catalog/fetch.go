@@ -142,7 +142,7 @@ func (c *Catalog) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, r rea
 	}
 	now, overtaken := was, was.Events != eventsBefore
 	if now.InDoubt = r.err != nil || overtaken; r.Kind == Product && r.err == nil {
-		now.History = was.History.With(r.at, r.product.Stock, r.product.Price)
+		now.History = was.History.With(r.at, r.product)
 	}
 	var readAt, dueAt time.Time
 	if r.err == nil {
