@@ -36,7 +36,8 @@ type playground struct {
 	session *http.Cookie
 	base    string // unguessable, since it signs its visitors in
 
-	mu                sync.Mutex // one move at a time
+	mu                sync.Mutex        // one move at a time
+	product           fakesalla.Product // the one that every cart holds
 	cart              fakesalla.Cart
 	browsing          fakesalla.Cart // on the shop's page
 	dropping, hanging bool
@@ -48,6 +49,9 @@ func newPlayground(host *world.Runner, shown *world.Store) *playground {
 	store.Patch(`{"storefront_consent": true}`)
 	return &playground{
 		host: host, shown: shown, store: store, session: w.SignIn(w.Config.AdminToken, "ar").Session,
+		product: store.PutProduct(fakesalla.Product{
+			ID: fakesalla.DefaultProduct, Name: wares[0].name, ImageURL: w.Salla.PictureURL(wares[0].picture),
+		}),
 		base: "/" + rand.Text()[:12] + "/",
 	}
 }
@@ -93,12 +97,13 @@ func (p *playground) show(w http.ResponseWriter, _ *http.Request) {
 	http.SetCookie(w, p.session)
 	page := struct {
 		Clock, CartPage           string
-		Playing, Bought           bool
+		Playing, Bought, SoldOut  bool
 		Dropping, Hanging, Unseen bool
 		Messages                  []fakeproviders.Attempt
 	}{
 		Clock: p.store.World.Clock.Now().In(riyadh).Format("2006-01-02 15:04"), CartPage: p.store.Page("/carts/" + string(p.cart.ID)),
 		Playing: p.cart.ID != "", Bought: p.cart.Status == shop.CartPurchased, Dropping: p.dropping, Hanging: p.hanging,
+		SoldOut: p.product.Status != "",
 	}
 	if page.Playing {
 		page.Messages = p.store.Received(p.cart.Shopper)
@@ -138,6 +143,9 @@ func (p *playground) move(name string) {
 			p.deliver(buy(s, p.cart)...)
 			p.cart.Status = shop.CartPurchased
 		}
+	case "stock":
+		p.product.Status = map[string]string{"": "out", "out": ""}[p.product.Status]
+		p.deliver(s.ProductEvent("product.status.updated", s.PutProduct(p.product)))
 	case "drop":
 		p.dropping = !p.dropping
 	case "hang":

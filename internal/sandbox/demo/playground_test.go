@@ -75,6 +75,10 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 		t.Errorf("the phone has %d messages, want the one whose answer was lost", messages())
 	}
 
+	play("stock", "abandon", "day")
+	b.Sees("#why", "لا شيء في السلة يمكن شراؤه")
+	play("stock")
+
 	b.Click(`[href=shop]`)
 	b.Click("#add")
 	const yes = `document.querySelector("awda-consent").shadowRoot.querySelector("button")`
