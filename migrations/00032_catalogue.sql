@@ -29,8 +29,9 @@ UPDATE carts SET earlier_orders = (audience = 'returning')::integer
 WHERE audience = 'first_time' OR audience = 'returning' AND state IN ('converted', 'suppressed', 'expired');
 ALTER TABLE carts DROP audience;
 
--- How many of the steps up to the message's own only repeat an earlier step's delay.
-ALTER TABLE outbox ADD alternatives integer NOT NULL DEFAULT 0;
+ALTER TABLE outbox
+    ADD alternatives integer NOT NULL DEFAULT 0, -- how many of the steps up to the message's own only repeat an earlier step's delay
+    ADD fingerprint  bigint NOT NULL DEFAULT 0;  -- a policy.Fingerprint of its wording; 0 if it is not known
 
 CREATE OR REPLACE VIEW cart_snapshots AS
 SELECT store_id, cart_id, number, at, result,

@@ -41,7 +41,8 @@ type Plan struct {
 	FinalStep bool
 	Channel   shop.Channel
 
-	Alternatives int // how many of the steps up to this one only repeat an earlier step's delay
+	Alternatives int   // how many of the steps up to this one only repeat an earlier step's delay
+	Fingerprint  int64 // of its wording, by which a later version knows the step again
 }
 
 // SameStep reports whether two plans are for one step of one sequence, whatever their versions and channels.

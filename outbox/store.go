@@ -20,7 +20,7 @@ const selectSQL = `
 		holds_step, unreachable, waived, stale, hinted, tries, delays, coalesce(claim, 0),
 		coalesce(account_id, 0), coalesce(reference, ''), coalesce(provider_id, ''),
 		created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, suspected_at, excused,
-		refill, string_to_array(products, ' '), read_at, alternatives
+		refill, string_to_array(products, ' '), read_at, alternatives, fingerprint
 	FROM outbox WHERE store_id = $1 AND cart_id = wanted ORDER BY attempt`
 
 func scanMessage(row pgx.CollectableRow) (*Message, error) {
@@ -31,7 +31,7 @@ func scanMessage(row pgx.CollectableRow) (*Message, error) {
 		&m.Account, &m.Reference, &m.ProviderID,
 		db.ScanTime(&m.CreatedAt), db.ScanTime(&m.DueAt), db.ScanTime(&m.retryAt),
 		db.ScanTime(&m.PermittedAt), db.ScanTime(&m.AnsweredAt), db.ScanTime(&m.DeliveredAt), db.ScanTime(&m.SuspectedAt), &m.Excused,
-		&m.Refill, &m.Products, db.ScanTime(&m.ReadAt), &m.Alternatives)
+		&m.Refill, &m.Products, db.ScanTime(&m.ReadAt), &m.Alternatives, &m.Fingerprint)
 }
 
 // List returns a cart's messages, oldest first.
@@ -92,6 +92,7 @@ var savedColumns = db.Columns[savedMessage]{
 	db.ColumnOf("attempt", "int", func(m savedMessage) int { return m.Attempt }),
 	db.ColumnOf("step_after", "bigint", func(m savedMessage) int64 { return int64(m.After) }),
 	db.ColumnOf("alternatives", "int", func(m savedMessage) int { return m.Alternatives }),
+	db.ColumnOf("fingerprint", "bigint", func(m savedMessage) int64 { return m.Fingerprint }),
 	db.ColumnOf("final_step", "bool", func(m savedMessage) bool { return m.FinalStep }),
 	db.TextColumn("channel", func(m savedMessage) shop.Channel { return m.Channel }),
 	db.TextColumn("status", func(m savedMessage) Status { return m.Status }),

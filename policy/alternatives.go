@@ -24,7 +24,9 @@ func (p *planner) alternativeFor(after Duration) int {
 	return inDoubt
 }
 
-func (p *planner) applies(step int) bool { return p.alternativeFor(p.Steps[step].After) == step }
+func (p *planner) applies(step int) bool {
+	return p.alternativeFor(p.Steps[step].After) == step && !p.repeats(step)
+}
 
 // nextApplying returns the index of the first step from one on that applies to
 // the cart, or the number of steps if none does.
@@ -37,7 +39,17 @@ func (p *planner) nextApplying(step int) int {
 
 // mayApplyFrom reports whether a step from one on applies to the cart, or could come to.
 func (p *planner) mayApplyFrom(step int) bool {
-	return slices.ContainsFunc(p.Steps[step:], func(step Step) bool { return p.mayHold(step.When) })
+	for ; step < len(p.Steps); step++ {
+		if p.mayHold(p.Steps[step].When) && !p.repeats(step) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasAStepForCart reports whether any step is meant for such a cart, whatever this one has had.
+func (p *planner) hasAStepForCart() bool {
+	return slices.ContainsFunc(p.Steps, func(step Step) bool { return p.mayHold(step.When) })
 }
 
 // afterAlternatives returns the index of the first step that has a longer delay than one, or the number of steps.

@@ -160,5 +160,7 @@ const (
 	ConditionNotMet  Reason = "condition_not_met"
 	ConditionUnknown Reason = "condition_unknown" // the store did not give a fact that its condition goes by
 	Alternative      Reason = "alternative"       // the cart gets another step with the same delay
+	AlreadySent      Reason = "already_sent"      // the cart had its text under an earlier version
+	PolicyChanged    Reason = "policy_changed"    // the current version has no step after those that the cart has had
 	BeforeRestore    Reason = "before_restore"    // it may have gone out, although the restored database does not show it
 )

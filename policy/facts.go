@@ -46,10 +46,11 @@ type Facts struct {
 	GroupsAsked   bool           `json:"groups_asked,omitempty"`   // the store has been asked, with or without success
 	ClickedAt     time.Time      `json:"clicked_at,omitzero"`      // when the link of the cart's last reminder was last followed
 
-	Used     UsedStep         `json:"used,omitzero"`
-	Reminded []shop.ProductID `json:"reminded,omitempty"` // the products that the cart's used steps were about
-	Failures []Failure        `json:"failures,omitempty"`
-	Contacts []Contact        `json:"contacts,omitempty"`
+	Used        UsedStep         `json:"used,omitzero"`
+	Reminded    []shop.ProductID `json:"reminded,omitempty"` // the products that the cart's used steps were about
+	SentEarlier []Fingerprint    `json:"-"`                  // of the messages that used this sequence's steps under earlier versions
+	Failures    []Failure        `json:"failures,omitempty"`
+	Contacts    []Contact        `json:"contacts,omitempty"`
 }
 
 // Order is an order that names the cart or was placed by its person.

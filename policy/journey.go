@@ -106,7 +106,7 @@ const madeUpID = "made up"
 // neverSent gives the reason for each step that is left when a journey ends.
 func (p *planner) neverSent(last Decision) []PassedStep {
 	steps := *p
-	steps.Used.Final = false // or the steps after the last one that applied would go unexplained
+	steps.Used.Final = p.Used.Position > 0 && p.afterAlternatives(p.Used.Position-1) == len(p.Steps) // so that any later one is explained
 	dropped := steps.passedOver(len(p.Steps))
 	for i, step := range dropped {
 		if step.Reason == Overtaken || last.Reason == SoldOut { // nothing is wrong with the step itself, so the whole cart was stopped

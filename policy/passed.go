@@ -21,6 +21,9 @@ func (p *planner) passedOver(until int) (passed []PassedStep) {
 			passed = append(passed, PassedStep{Step: i + 1, Reason: Alternative})
 		}
 	}
+	if !p.Used.Final && p.firstRemainingStep() == len(p.Steps) && len(passed) == 0 { // its own version had a step to come
+		return []PassedStep{{Step: p.Used.Position + 1, Reason: PolicyChanged}}
+	}
 	for i := p.firstRemainingStep(); i < until; i++ {
 		step := PassedStep{Step: i + 1, Reason: Overtaken}
 		switch channel, reachable := p.channel(i, p.usable); {
@@ -30,6 +33,8 @@ func (p *planner) passedOver(until int) (passed []PassedStep) {
 			step.Reason = ConditionNotMet
 		case p.holds(p.Steps[i].When) == unreadable:
 			step.Reason = ConditionUnknown
+		case p.repeats(i):
+			step.Reason = AlreadySent
 		case !p.applies(i):
 			step.Reason = Alternative
 		case i < p.firstStepSinceRestore():

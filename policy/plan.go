@@ -19,7 +19,7 @@ func (d *Document) Plan(f Facts, now time.Time) Decision {
 	if !ended {
 		refilled := p.refilled()
 		if refilled {
-			p.Used, p.ClickedAt = UsedStep{Refill: p.Used.Refill + 1}, time.Time{}
+			p.Used, p.ClickedAt, p.SentEarlier = UsedStep{Refill: p.Used.Refill + 1}, time.Time{}, nil
 		}
 		decision = p.nextStep()
 		decision.Refilled = refilled
@@ -68,7 +68,7 @@ func (p *planner) nextStep() Decision {
 		}
 		return Decision{Verdict: Verify}
 	}
-	if first == len(p.Steps) || !p.mayApplyFrom(first) && p.mayApplyFrom(0) {
+	if first == len(p.Steps) || !p.mayApplyFrom(first) && p.hasAStepForCart() {
 		return Decision{Verdict: Rest, Reason: NoStepsLeft, Passed: p.passedOver(len(p.Steps))}
 	}
 	applying := p.nextApplying(first)
@@ -201,7 +201,7 @@ func (p *planner) disqualification() Reason {
 		return BeforeGoLive
 	case !slices.ContainsFunc(p.Cart.Items, func(item shop.Item) bool { return item.Quantity > 0 }):
 		return EmptyCart
-	case p.excluded() == yes || !p.mayApplyFrom(0):
+	case p.excluded() == yes || !p.hasAStepForCart():
 		return Excluded
 	case !p.totalWithin(p.MinCartValue, nil):
 		return BelowMinValue

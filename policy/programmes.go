@@ -101,7 +101,7 @@ func byValue(after Duration, currency string) []Step {
 	coupon := Coupon{Kind: shop.FixedAmount, Amount: off.Amount}
 	coupon.setDefaults()
 	return []Step{
-		{After: after, When: Condition{MinValue: least, Customers: FirstTime}, Coupon: coupon, Messages: welcomeOffer(off, least[currency])},
+		{After: after, When: Condition{MinValue: least, Customers: FirstTime}, Coupon: coupon, Messages: welcomeOffer(off)},
 		{After: after, When: Condition{MinValue: least}, Messages: offerOfHelp()},
 		{After: after, Messages: secondReminder()},
 	}

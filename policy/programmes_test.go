@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -70,7 +71,8 @@ func TestProgrammesAreWordedForEveryShopper(t *testing.T) {
 	t.Parallel()
 	const link = "https://awda.example-host.sa/c/123456789012" // a host of 20 characters
 	values := policy.Values{
-		StoreName: "دار العود والورد", CustomerName: "عبد الرحمن", CartLink: link, UnsubscribeLink: link,
+		CouponTerms: "للطلبات من 5,000.00 ج.م. فأكثر. لا يشمل المنتجات المخفّضة",
+		StoreName:   "دار العود والورد", CustomerName: "عبد الرحمن", CartLink: link, UnsubscribeLink: link,
 		CouponCode: "SAMPLE2345", CouponExpiry: "30 سبتمبر",
 	}
 	for _, programme := range policy.Programmes() {
@@ -85,7 +87,11 @@ func TestProgrammesAreWordedForEveryShopper(t *testing.T) {
 					if m.Text.Arabic == "" || m.Text.English == "" || genderedPattern.MatchString(m.Subject.Arabic+" "+m.Text.Arabic) {
 						t.Errorf("%s lacks a language by %s, or gives a gender: %s", name, channel, m.Text.Arabic)
 					}
-					if size := message.Segments(values.Fill(m.Text.Arabic)); channel == shop.SMS && size.Segments > 2 {
+					most := 2
+					if strings.Contains(m.Text.Arabic, "{{coupon_terms}}") {
+						most = 4
+					}
+					if size := message.Segments(values.Fill(m.Text.Arabic)); channel == shop.SMS && size.Segments > most {
 						t.Errorf("%s has an SMS of %d characters: %s", name, size.Units, m.Text.Arabic)
 					}
 				}

@@ -44,9 +44,8 @@ func offerOfHelp() []Message {
 	}.messages()
 }
 
-// welcomeOffer offers help instead if no coupon is issued. Its Arabic SMS has no room for the store's name, which the
-// sender's name gives, and of the coupon's terms has room only for the least total.
-func welcomeOffer(off shop.Money, least string) []Message {
+// welcomeOffer offers help instead if no coupon is issued.
+func welcomeOffer(off shop.Money) []Message {
 	symbol, _ := currency.GetSymbol(off.Currency, currency.NewLocale(string(shop.Arabic))) // the code itself if it is unknown
 	arabic, english := off.Amount+" "+strings.Trim(symbol, "\u200f"), off.Currency+" "+off.Amount
 	offer := wording{
@@ -57,7 +56,7 @@ func welcomeOffer(off shop.Money, least string) []Message {
 				"{{coupon_terms}}.\nUse it by {{coupon_expiry}}, one time only.",
 		},
 		sms: Localized{
-			Arabic:  "خصم " + arabic + " لطلب من " + least + ": {{coupon_code}}",
+			Arabic:  "{{store_name}}: خصم " + arabic + " بالكود {{coupon_code}}. {{coupon_terms}}:",
 			English: "{{store_name}}: " + english + " off your first order with {{coupon_code}} until {{coupon_expiry}}. {{coupon_terms}}:",
 		},
 		subject: Localized{

@@ -130,6 +130,7 @@ func (u *unit) schedule(c *cart, plan *cartPlan) {
 	planned := outbox.Plan{
 		Key:    outbox.Key{Cart: c.id, PolicyVersion: u.policy.Number, Step: next.Step, Attempt: len(c.messages) + 1},
 		Refill: next.Refill, After: time.Duration(next.After), FinalStep: next.Final, Channel: next.Channel, Alternatives: next.Alternatives,
+		Fingerprint: int64(u.document(c).Steps[next.Step-1].MessageOn(next.Channel).Fingerprint()),
 	}
 	switch m := c.pending(); {
 	case m == nil:

@@ -38,6 +38,7 @@ func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
 		Attested:        u.store.Attested,
 		Used:            usedStep(c),
 		Reminded:        remindedProducts(c),
+		SentEarlier:     u.sentEarlier(c),
 		Failures:        u.failures(c),
 		Contacts:        u.pastContacts(c, siblings),
 	}
@@ -100,6 +101,17 @@ func usedStep(c *cart) (used policy.UsedStep) {
 		used.Final, used.At = used.Final || m.FinalStep, later(used.At, m.PermittedAt)
 	}
 	return used
+}
+
+// sentEarlier lists the wordings that a cart has had in its latest sequence, under versions other than the current one.
+func (u *unit) sentEarlier(c *cart) (sent []policy.Fingerprint) {
+	refill := usedStep(c).Refill
+	for _, m := range c.messages {
+		if m.UsesStep() && m.Refill == refill && m.PolicyVersion != u.policy.Number {
+			sent = append(sent, policy.Fingerprint(m.Fingerprint))
+		}
+	}
+	return sent
 }
 
 func (u *unit) failures(c *cart) (failed []policy.Failure) {

@@ -111,3 +111,31 @@ func sendAll(t *testing.T, document policy.Document, left time.Time, zone shop.Z
 	}
 	return sent
 }
+
+func TestANewVersionRepeatsNoTextAndExplainsALostStep(t *testing.T) {
+	step := func(hours int, text string) policy.Step {
+		sms := policy.Message{Channel: shop.SMS, Text: policy.Localized{English: text}}
+		return policy.Step{After: policy.Duration(time.Duration(hours) * time.Hour), Messages: []policy.Message{sms}}
+	}
+	for name, tt := range map[string]struct {
+		then []policy.Step
+		want string // the next step, and those passed over
+	}{
+		"a step is put before it":        {[]policy.Step{step(0, "new"), step(4, "first"), step(24, "second")}, "3 [{2 already_sent }]"},
+		"it is all that is left":         {[]policy.Step{step(0, "new"), step(4, "first")}, "0 [{2 already_sent }]"},
+		"the policy means to repeat it":  {[]policy.Step{step(1, "first"), step(24, "first")}, "2 []"},
+		"the policy now has fewer steps": {[]policy.Step{step(24, "second")}, "0 [{2 policy_changed }]"},
+	} {
+		s := newScene()
+		s.policy.Document.Steps = []policy.Step{step(1, "first"), step(24, "second")}
+		s.advance(s.c)
+		m := s.c.pending()
+		m.Begin(outbox.Claim{}, s.now)
+		m.MarkSent("", s.now)
+		s.policy.Number, s.policy.Document.Steps = 2, tt.then
+		plan := s.advance(s.c)
+		if got := fmt.Sprint(plan.Next.Step, " ", plan.Passed); got != tt.want {
+			t.Errorf("%s: got %s, want %s", name, got, tt.want)
+		}
+	}
+}

@@ -109,11 +109,13 @@ func (t *turn) advance(ctx context.Context, s *Season) (err error) {
 			published, err = t.publish(ctx, s, policy.Version{Document: s.Ordinary, ReturnsTo: s.Version - 1})
 		}
 		event, s.State = access.SeasonEnded, Ended
+		s.EndsAt = t.happenedAt(s.EndsAt)
 	case passed(s.EndsAt, t.now):
 		event, s.State = access.SeasonMissed, Missed
 	default:
 		published, err = t.publish(ctx, s, policy.Version{Document: s.Document})
 		event, s.State, s.Version = access.SeasonStarted, Running, published
+		s.StartsAt = t.happenedAt(s.StartsAt)
 		if s.EndsAt.IsZero() {
 			s.State = Published
 		}
@@ -126,6 +128,14 @@ func (t *turn) advance(ctx context.Context, s *Season) (err error) {
 		facts[audit.Version] = fmt.Sprint(published)
 	}
 	return errors.Join(update(ctx, t.tx, t.store, *s), t.Access.Record(ctx, t.tx, t.store, byClock, event, facts))
+}
+
+// happenedAt returns the time to record for a start or an end, which a question or an outage may have made late.
+func (t *turn) happenedAt(planned time.Time) time.Time {
+	if t.now.Sub(planned) < time.Minute {
+		return planned
+	}
+	return t.now.Truncate(time.Second)
 }
 
 func (t *turn) publish(ctx context.Context, s *Season, version policy.Version) (int, error) {

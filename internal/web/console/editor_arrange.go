@@ -3,7 +3,9 @@ package console
 import (
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -35,6 +37,8 @@ func arrangeEditor(v *visit) error {
 		}
 	case verb == "branch" && f.Place(name) >= 0:
 		f.addBranch(name)
+	case verb == "before" && f.Place(name) >= 0:
+		f.addStepBefore(f.Branches(name)[0])
 	case verb == "separate" && f.Place(name) >= 0:
 		f.separateBranch(name)
 	case verb == "add" && list == "quiet_hours":
@@ -70,6 +74,18 @@ func (f policyForm) addStep(list string, index int) {
 	}
 	f.encode(indexed(list, index), reflect.ValueOf(step))
 	f.openStep(indexed(list, index))
+}
+
+// addStepBefore adds a step with the first default wording, halfway between a step and the one before it.
+func (f policyForm) addStepBefore(next string) {
+	list, i := splitEntry(next)
+	from, _ := f.delayOf(indexed(list, i-1)) // zero before the first
+	until, _ := f.delayOf(next)
+	step, added := policy.Default().Steps[0], policyForm{url.Values{}}
+	step.After = policy.Duration(time.Duration(from + (until-from)/2).Truncate(time.Minute))
+	added.encode("step", reflect.ValueOf(step))
+	f.rearrange(list, func(entries []url.Values) []url.Values { return slices.Insert(entries, i, added.cut("step")) })
+	f.openStep(next)
 }
 
 func (f policyForm) addMessage(list string, channel shop.Channel) {

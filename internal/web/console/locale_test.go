@@ -87,7 +87,10 @@ func TestEveryStateAndReasonHasASentence(t *testing.T) {
 	}
 	wantKeys(t, constants("workflow", "State"), "state.*", "meaning.*")
 	// These reasons belong to a step or a journey, and never to a cart or a message.
-	ofSteps := []string{"settle", "min_cart_age", "template", "condition_not_met", "condition_unknown", "alternative", "before_restore"}
+	ofSteps := []string{
+		"settle", "min_cart_age", "template", "condition_not_met", "condition_unknown", "alternative", "already_sent", "policy_changed",
+		"before_restore",
+	}
 	wantKeys(t, sliceutil.Without(slices.Concat(constants("policy", "Reason"), constants("workflow", "Reason")), ofSteps), "because.*")
 	// These are never the reason of a cart's state.
 	ofMessages := []string{"quiet_hours", "shopper_quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap", "overtaken"}

@@ -33,6 +33,7 @@ type shownSeason struct {
 	*season.Season
 	Path    string
 	InForce int
+	Overdue bool         // it is still running after its end
 	Changes []difference // if it is overtaken: what has changed meanwhile
 }
 
@@ -49,6 +50,7 @@ func seasonPath(id season.ID) string { return seasonsPath + "/" + strconv.Format
 
 func (v *visit) shownSeason(s season.Season, inForce int) shownSeason {
 	shown := shownSeason{Season: &s, Path: seasonPath(s.ID), InForce: inForce}
+	shown.Overdue = s.State == season.Running && !s.EndsAt.After(v.Now())
 	if s.Overtaken {
 		expects, _ := s.Next()
 		shown.Changes = v.differences(expects, s.Finds())
