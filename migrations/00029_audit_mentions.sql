@@ -11,5 +11,5 @@ CREATE TABLE audit_mentions (
     PRIMARY KEY (store_id, entry_id, place),
     FOREIGN KEY (store_id, entry_id) REFERENCES audit_log ON DELETE CASCADE
 );
-CREATE INDEX audit_mentions_of_carts ON audit_mentions (store_id, cart_id) WHERE cart_id IS NOT NULL;
-CREATE INDEX audit_mentions_of_people ON audit_mentions (store_id, identifier) WHERE identifier IS NOT NULL;
+CREATE INDEX audit_mentions_of_carts ON audit_mentions (store_id, cart_id);
+CREATE INDEX audit_mentions_of_people ON audit_mentions (store_id, identifier);

@@ -36,13 +36,11 @@ func (e *Engine) lastPolicy(store shop.StoreID) *policy.Document {
 func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool, err error) {
 	claim, guess := req.claim, e.lastPolicy(req.claim.Store)
 	needs := guess.Needs()
-	if !claim.Replay {
-		if req.refreshed, err = e.refreshDetails(ctx, claim, needs); err != nil {
-			return false, err
-		}
-		if needs.Orders == 0 && !needs.Details() && !guess.OffersCoupons() && claim.Channel != shop.WhatsApp {
-			return true, nil
-		}
+	if req.refreshed, err = e.refreshDetails(ctx, claim, needs); err != nil {
+		return false, err
+	}
+	if !claim.Replay && needs.Orders == 0 && !needs.Details() && !guess.OffersCoupons() && claim.Channel != shop.WhatsApp {
+		return true, nil
 	}
 	var (
 		offer    couponRow

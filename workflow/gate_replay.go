@@ -15,7 +15,7 @@ func (u *unit) decideReplay(req permitRequest, stopped []shop.Identifier) *outbo
 	m := c.message(req.claim.Attempt)
 	u.advancePerson(c)
 	plan := u.planWithout(c, m)
-	readOK := req.read.active() && req.ordersErr == nil && u.hasReadEnough(c, req)
+	readOK := req.read.active() && req.ordersErr == nil && u.hasReadEnough(c, req) && !plan.Unsure
 	fresh := time.Since(req.read.answered) <= u.config.ReadFreshFor
 	if !readOK || !fresh || u.reasonNotToSend(c, m, req.claim, plan, stopped) != "" {
 		return nil

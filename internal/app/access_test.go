@@ -20,6 +20,7 @@ var allowed = map[string][]access.Operation{
 	"owner marketer operator viewer": {
 		"get-store", "get-overview", "get-connection", "list-store-changes", "list-store-alerts", "list-channels",
 		"list-policies", "get-policy", "get-current-policy", "get-draft", "preview-policy", "plan-journey", "compare-policy",
+		"search-catalog",
 		"list-imports", "export-skipped-rows", "list-programmes", "list-seasons", "get-season",
 		"look-up-consent", "get-attestation", "list-carts", "find-carts", "get-cart", "get-cart-contents",
 		"get-reconciliation", "list-sweeps", "list-findings", "list-store-dead-letters",

@@ -30,7 +30,7 @@ func TestDatabaseOutage(t *testing.T) {
 	wantMetrics(t, w, "awda_dead_letters NaN")
 
 	pgtest.Admit(t, w.Config.DatabaseURL, true)
-	w.Pool.Reset()
+	w.Reconnect()
 	w.Await("readiness", func() bool { return w.Fetch(http.MethodGet, w.URL()+"/readyz", "", "").Status == http.StatusOK })
 	// Awda finds each of its cut connections by using it.
 	w.Await("a webhook to be taken", func() bool { return w.Post(store.Installed()) == http.StatusOK })

@@ -25,7 +25,7 @@ const (
 // Delay says that a store's carts have been held for LongDelay, and still are. Either cause may stand without the other.
 type Delay struct {
 	Quota bool      // the store's calls are used up
-	Queue time.Time // when the oldest work that only the queue holds fell due; zero if none has waited so long
+	Queue time.Time // since when nothing but the queue has held the oldest work; zero if none has waited so long
 }
 
 // The oldest due work of each lane that has some from before $1. A first read has no channel.
@@ -91,8 +91,11 @@ func delayOf(turns []workflow.Wait, spells []spell.Spell, now time.Time) (d Dela
 		case blocked || held[shop.WaitQuota]+held[shop.WaitTurn] < LongDelay:
 		case held[shop.WaitQuota] >= held[shop.WaitTurn]:
 			d.Quota = true
-		case d.Queue.IsZero() || turn.From.Before(d.Queue):
-			d.Queue = turn.From
+		default:
+			parts := splitTurn(turn, spells, now)
+			if since := parts[len(parts)-1].From; d.Queue.IsZero() || since.Before(d.Queue) {
+				d.Queue = since
+			}
 		}
 	}
 	return d

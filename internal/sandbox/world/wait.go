@@ -45,6 +45,13 @@ type backlog struct {
 	Ready *time.Time // when the first of it is due and no longer blocked; nil if that is not known
 }
 
+// Reconnect drops the world's own connections, as it must once a test has cut them.
+func (w *World) Reconnect() {
+	pools := w.pools.Load()
+	pools.Shared.Reset()
+	pools.Long.Reset()
+}
+
 // readBacklogs returns the queues that have work, whether it is due now or later, and wakes those whose work is due.
 func (w *World) readBacklogs(ctx context.Context) (backlogs []backlog, err error) {
 	asked := time.Now()
