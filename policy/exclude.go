@@ -11,7 +11,8 @@ var crawlerDomains = []string{"joonix.net"}
 
 // excluded answers whether the cart is to get no reminder at all.
 func (p *planner) excluded() answer {
-	if slices.Contains(p.Exclude.Customers, p.Cart.Person.Customer) || slices.ContainsFunc(p.Exclude.EmailDomains, p.emailIsAt) || p.crawler() {
+	atExcludedDomain := slices.ContainsFunc(p.Exclude.EmailDomains, p.emailIsAt) || p.crawler()
+	if atExcludedDomain || slices.Contains(p.Exclude.Customers, p.Cart.Person.Customer) {
 		return yes
 	}
 	return max(p.anyProduct(p.Exclude.names), p.inGroups(p.Exclude.Selection))

@@ -110,7 +110,7 @@ func (f *Facts) Showcase(when Condition) Showcase {
 			s.Shown = append(s.Shown, product.ID)
 		}
 	}
-	if s.Cart.Items = append(featured, others...); len(s.Cart.Items) < len(f.Cart.Items) {
+	if s.Cart.Items = slices.Concat(featured, others); len(s.Cart.Items) < len(f.Cart.Items) {
 		s.Cart.Total = shop.TotalOf(s.Cart.Items)
 	}
 	if len(featured) > 0 {

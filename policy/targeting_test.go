@@ -58,6 +58,10 @@ func TestTargeting(t *testing.T) {
 		}
 	}
 	out, failed := policy.Product{Asked: true, Stock: shop.SoldOut, Categories: []shop.CategoryID{"c"}}, policy.Product{Asked: true}
+	orders := func(count int) func(*policy.Facts) { return func(f *policy.Facts) { f.EarlierOrders = &count } }
+	used := func(step policy.UsedStep) func(*policy.Facts) { return func(f *policy.Facts) { f.Used = step } }
+	guest := func(f *policy.Facts) { f.Cart.Person.Customer = "" }
+	unwilling := func(f *policy.Facts) { products(out, out)(f); f.Consented = nil }
 	asIs, groupsFailed := func(*policy.Facts) {}, func(f *policy.Facts) { f.GroupsAsked = true }
 
 	for _, test := range []struct {
@@ -68,14 +72,14 @@ func TestTargeting(t *testing.T) {
 	}{
 		{"all sold out", `{}`, []string{rest}, products(out, out), "skip sold_out watch"},
 		{"unknown is not sold out", `{}`, []string{rest}, products(out, failed), "send 1 final"},
-		{"no consent comes before stock", `{}`, []string{rest}, func(f *policy.Facts) { products(out, out)(f); f.Consented = nil }, "skip no_consent final"},
+		{"no consent comes before stock", `{}`, []string{rest}, unwilling, "skip no_consent final"},
 
 		{"an excluded category, even sold out", `{"categories": ["c"]}`, []string{rest}, products(in(), out), "skip excluded"},
 		{"no excluded category", `{"categories": ["c"]}`, []string{rest}, products(in(), in("d")), "send 1 final"},
 		{"an exclusion waits for every product", `{"categories": ["c"]}`, []string{rest}, products(in(), failed), "send 1 final unsure"},
 		{"an excluded group", `{"groups": ["staff"]}`, []string{rest}, groups("staff"), "skip excluded"},
 		{"an exclusion waits for the groups", `{"groups": ["staff"]}`, []string{rest}, groupsFailed, "send 1 final unsure"},
-		{"a guest is in no group", `{"groups": ["staff"]}`, []string{rest}, func(f *policy.Facts) { f.Cart.Person.Customer = "" }, "send 1 final"},
+		{"a guest is in no group", `{"groups": ["staff"]}`, []string{rest}, guest, "send 1 final"},
 
 		{"the first alternative that holds", `{}`, []string{vip, rest}, groups("vip"), "send 1 final"},
 		{"the rest", `{}`, []string{vip, rest}, groups(), "send 2 final 1:condition_not_met"},
@@ -83,16 +87,22 @@ func TestTargeting(t *testing.T) {
 		{"not answered, so the plainer one", `{}`, []string{vip, rest}, groupsFailed, "send 2 final 1:condition_unknown"},
 		{"not answered, and no other", `{}`, []string{vip, `24h {}`}, groupsFailed, "send 1 unsure"},
 		{"only one alternative is sent", `{}`, []string{vip, rest, `24h {}`}, afterFirst(0), "send 3 final 2:alternative"},
-		{"a new alternative and a longer delay do not repeat a step", `{}`, []string{vip, rest, `25h {}`, `72h {}`},
-			func(f *policy.Facts) { f.Used = policy.UsedStep{Position: 2, After: hours(24)} }, "send 4 final"},
-		{"after a later alternative", `{}`, []string{vip, rest, `24h {}`},
-			func(f *policy.Facts) { f.Used = policy.UsedStep{Position: 2, After: hours(1), Alternatives: 1} }, "send 3 final"},
+		{
+			"a new alternative and a longer delay do not repeat a step", `{}`,
+			[]string{vip, rest, `25h {}`, `72h {}`},
+			used(policy.UsedStep{Position: 2, After: hours(24)}), "send 4 final",
+		},
+		{
+			"after a later alternative", `{}`,
+			[]string{vip, rest, `24h {}`},
+			used(policy.UsedStep{Position: 2, After: hours(1), Alternatives: 1}), "send 3 final",
+		},
 
 		{"a product or a category", `{}`, []string{`1h {"products": ["x"], "categories": ["c"]}`}, products(in(), in("c")), "send 1 final"},
 		{"and a group", `{}`, []string{`1h {"products": ["p1"], "groups": ["vip"]}`}, groups(), "skip excluded"},
-		{"its product is sold out", `{}`, []string{`1h {"categories": ["c"]}`}, products(in(), out), "rest awaits_change watch 1:condition_not_met"},
-		{"enough orders", `{}`, []string{`1h {"min_orders": 2, "max_orders": 3}`}, func(f *policy.Facts) { f.EarlierOrders = new(3) }, "send 1 final"},
-		{"too many", `{}`, []string{`1h {"max_orders": 3}`}, func(f *policy.Facts) { f.EarlierOrders = new(4) }, "skip excluded"},
+		{"not in stock", `{}`, []string{`1h {"categories": ["c"]}`}, products(in(), out), "rest awaits_change watch 1:condition_not_met"},
+		{"enough orders", `{}`, []string{`1h {"min_orders": 2, "max_orders": 3}`}, orders(3), "send 1 final"},
+		{"too many", `{}`, []string{`1h {"max_orders": 3}`}, orders(4), "skip excluded"},
 		{"a country", `{}`, []string{`1h {"countries": ["AE"]}`}, func(f *policy.Facts) { f.Country = "AE" }, "send 1 final"},
 		{"no phone, so no country", `{}`, []string{`1h {"countries": ["AE"]}`}, asIs, "skip excluded"},
 
@@ -100,8 +110,11 @@ func TestTargeting(t *testing.T) {
 		{"none has", `{}`, []string{rest, `24h {"last_reminder": "clicked"}`}, afterFirst(0), "rest awaits_change 2:condition_not_met"},
 		{"one has", `{}`, []string{rest, `24h {"last_reminder": "clicked"}`}, afterFirst(2), "send 2 final"},
 		{"a price may drop", `{}`, []string{rest, `24h {"price_dropped": true}`}, asIs, "send 1 watch"},
-		{"back, but another product", `{}`, []string{`1h {"products": ["p2"], "back_in_stock": true}`},
-			products(policy.Product{Back: true}, in()), "rest awaits_change watch 1:condition_not_met"},
+		{
+			"back, but another product", `{}`,
+			[]string{`1h {"products": ["p2"], "back_in_stock": true}`},
+			products(policy.Product{Back: true}, in()), "rest awaits_change watch 1:condition_not_met",
+		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			d, err := withSteps(test.exclude, test.steps...)
@@ -137,7 +150,8 @@ func TestMistakesInConditions(t *testing.T) {
 		found, _ := errors.AsType[shop.FieldErrors](err)
 		assert.Equal(t, "the mistakes", fieldsAndCodes(found), want)
 	}
-	_, err := policy.Parse([]byte(`{"steps": [{"after": "1h", "messages": [{"channel": "sms", "text": {"en": "{{old_price}} {{unsubscribe_link}}"}}]}]}`))
+	_, err := policy.Parse([]byte(`{"steps": [{"after": "1h", "messages": [
+		{"channel": "sms", "text": {"en": "{{old_price}} {{unsubscribe_link}}"}}]}]}`))
 	found, _ := errors.AsType[shop.FieldErrors](err)
 	assert.Equal(t, "a price without a drop", fieldsAndCodes(found), "steps[0].messages[0].text.en price_placeholder")
 }

@@ -39,7 +39,7 @@ func TestOnlyALongWaitForQuotaOrTheQueueIsADelay(t *testing.T) {
 		"first reads without quota": {due("", 40), []spell.Spell{held(shop.WaitQuota, spell.FirstReads, 40, ago(-1))}, Delay{Quota: true}},
 		"a pause":                   {due(shop.SMS, 200), paused(time.Time{}), Delay{}},
 		"just after a pause":        {due(shop.SMS, 200), paused(ago(10)), Delay{}},
-		"long after a pause":        {due(shop.SMS, 200), paused(ago(35)), Delay{Queue: ago(200)}},
+		"long after a pause":        {due(shop.SMS, 200), paused(ago(35)), Delay{Queue: ago(35)}},
 		"a channel that has failed": {due(shop.SMS, 50), []spell.Spell{held(shop.WaitChannel, spell.On(shop.SMS), 1, time.Time{})}, Delay{}},
 	} {
 		assert.Equal(t, name, delayOf(c.turns, c.spells, now), c.want)

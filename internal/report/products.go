@@ -32,7 +32,8 @@ func (v *storeView) products(carts map[shop.CartID]*abandonedCart) ([]ProductFig
 		return cmp.Or(b.Bought.Count-a.Bought.Count, b.Abandoned-a.Abandoned, cmp.Compare(a.Product, b.Product))
 	})
 	rows := sliceutil.Map(ranked[:min(len(ranked), MostRows)], func(row *ProductFigures) ProductFigures { return *row })
-	names, err := catalog.ProductNames(v.ctx, v.tx, v.store.ID, sliceutil.Map(rows, func(row ProductFigures) shop.ProductID { return row.Product }))
+	ids := sliceutil.Map(rows, func(row ProductFigures) shop.ProductID { return row.Product })
+	names, err := catalog.ProductNames(v.ctx, v.tx, v.store.ID, ids)
 	for i, row := range rows {
 		rows[i].Name = cmp.Or(names[string(row.Product)], row.Name)
 	}

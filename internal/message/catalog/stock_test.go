@@ -68,7 +68,8 @@ func TestSoldOutCartGetsNoCouponUnderTheDefaults(t *testing.T) {
 	t.Parallel()
 	w := worldtest.New(t)
 	f := fixture{t: t, w: w, Store: w.LiveStore("Oud House", `{"steps": [{"after": "1h", "coupon": {"kind": "free_shipping"}, "messages": [{
-		"channel": "sms", "text": {"en": "plain | {{unsubscribe_link}}"}, "with_coupon": {"text": {"en": "{{coupon_code}} | {{unsubscribe_link}}"}}}]}]}`)}
+		"channel": "sms", "text": {"en": "plain | {{unsubscribe_link}}"},
+		"with_coupon": {"text": {"en": "{{coupon_code}} | {{unsubscribe_link}}"}}}]}]}`)}
 	w.Skip(time.Minute)
 	abaya, customer := f.PutProduct(fakesalla.Product{Name: "Abaya"}), f.customer()
 	cart := f.leave(customer, abaya)

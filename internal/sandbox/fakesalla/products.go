@@ -85,8 +85,9 @@ func (s *Shop) productList(r *http.Request) (Call, replyJSON) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var found []Product
+	word := strings.ToLower(r.URL.Query().Get("keyword"))
 	for _, id := range slices.Sorted(maps.Keys(s.products)) {
-		if p := s.products[id]; p.Status != "deleted" && strings.Contains(strings.ToLower(p.Name), strings.ToLower(r.URL.Query().Get("keyword"))) {
+		if p := s.products[id]; p.Status != "deleted" && strings.Contains(strings.ToLower(p.Name), word) {
 			found = append(found, p)
 		}
 	}

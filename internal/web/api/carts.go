@@ -57,7 +57,7 @@ type cart struct {
 	LostTo      waitCause           `json:"lost_to,omitempty" doc:"What held a step until the cart was too old for it."`
 	PassedSteps []cartPassedStep    `json:"passed_steps" nullable:"false" doc:"The steps that it does not get, each with its reason."`
 	History     []change            `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
-	Stock       []view.ProductStock `json:"stock" nullable:"false" doc:"Of its products, as its last decision knew it. An unknown one is left out."`
+	Stock       []view.ProductStock `json:"stock" nullable:"false" doc:"Of those of its products that its last decision knew."`
 	Reads       []cartRead          `json:"reads" nullable:"false"`
 	Clicks      []cartClick         `json:"clicks" nullable:"false"`
 	Replies     []cartReply         `json:"replies" nullable:"false"`

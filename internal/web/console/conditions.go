@@ -47,7 +47,8 @@ func (v *visit) conditionParts(when policy.Condition) (parts []string) {
 			parts = append(parts, v.t("condition.between", "Least", least, "Most", most))
 		}
 	}
-	goods := slices.Concat(v.named(catalog.Product, sliceutil.Strings(when.Products)), v.named(catalog.Category, sliceutil.Strings(when.Categories)))
+	goods := slices.Concat(
+		v.named(catalog.Product, sliceutil.Strings(when.Products)), v.named(catalog.Category, sliceutil.Strings(when.Categories)))
 	addIf(len(goods) > 0, v.t("condition.holding", "Names", v.joinList(sliceutil.Map(goods, func(n shop.Named) string { return n.Name }))))
 	addIf(len(when.Groups) > 0, v.t("condition.groups", "Names", v.joinNames(catalog.Group, sliceutil.Strings(when.Groups))))
 	addIf(when.MinOrders > 0, v.t("condition.min_orders", "Number", when.MinOrders))
