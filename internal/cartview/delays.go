@@ -24,8 +24,8 @@ const (
 
 // Delay says that a store's carts have been held for LongDelay, and still are. Either cause may stand without the other.
 type Delay struct {
-	Quota bool      // the store's calls are used up
-	Queue time.Time // since when the queue has held the oldest work; zero if none has waited so long
+	Quota bool // the store's calls are used up
+	Queue bool // work has waited that nothing but the queue holds
 }
 
 // The oldest due work of each lane that has some from before $1. A first read has no channel.
@@ -92,22 +92,10 @@ func delayOf(turns []workflow.Wait, spells []spell.Spell, now time.Time) (d Dela
 		case held[shop.WaitQuota] >= held[shop.WaitTurn]:
 			d.Quota = true
 		default:
-			if since := queuedSince(turn, spells, now); d.Queue.IsZero() || since.Before(d.Queue) {
-				d.Queue = since
-			}
+			d.Queue = true
 		}
 	}
 	return d
-}
-
-// queuedSince returns the start of the first stretch, of those in the window, in which only the queue has held a turn.
-func queuedSince(turn workflow.Wait, spells []spell.Spell, now time.Time) time.Time {
-	for _, part := range splitTurn(turn, spells, now) {
-		if part.For == shop.WaitTurn && cmp.Or(part.Until, now).After(now.Add(-delayWindow)) {
-			return part.From
-		}
-	}
-	return turn.From
 }
 
 // recentHolds adds up for how long each cause has held a turn within the window.

@@ -30,8 +30,8 @@ func TestOnlyALongWaitForQuotaOrTheQueueIsADelay(t *testing.T) {
 		want   Delay
 	}{
 		"a burst":                   {due(shop.SMS, 29), []spell.Spell{spent(29, -1)}, Delay{}},
-		"a long queue":              {due(shop.SMS, 31), nil, Delay{Queue: ago(31)}},
-		"a long queue, and a burst": {due(shop.SMS, 200), []spell.Spell{spent(5, -1)}, Delay{Queue: ago(200)}},
+		"a long queue":              {due(shop.SMS, 31), nil, Delay{Queue: true}},
+		"a long queue, and a burst": {due(shop.SMS, 200), []spell.Spell{spent(5, -1)}, Delay{Queue: true}},
 		"a quota spent for long":    {nil, []spell.Spell{spent(31, -10)}, Delay{Quota: true}},
 		"a quota spent in spells":   {nil, []spell.Spell{spent(50, 30), spent(15, 0)}, Delay{Quota: true}},
 		"a spell recorded twice":    {nil, []spell.Spell{spent(20, -1), spent(19, -1)}, Delay{}},
@@ -39,7 +39,7 @@ func TestOnlyALongWaitForQuotaOrTheQueueIsADelay(t *testing.T) {
 		"first reads without quota": {due("", 40), []spell.Spell{held(shop.WaitQuota, spell.FirstReads, 40, ago(-1))}, Delay{Quota: true}},
 		"a pause":                   {due(shop.SMS, 200), paused(time.Time{}), Delay{}},
 		"just after a pause":        {due(shop.SMS, 200), paused(ago(10)), Delay{}},
-		"long after a pause":        {due(shop.SMS, 200), paused(ago(35)), Delay{Queue: ago(35)}},
+		"long after a pause":        {due(shop.SMS, 200), paused(ago(35)), Delay{Queue: true}},
 		"a channel that has failed": {due(shop.SMS, 50), []spell.Spell{held(shop.WaitChannel, spell.On(shop.SMS), 1, time.Time{})}, Delay{}},
 	} {
 		assert.Equal(t, name, delayOf(c.turns, c.spells, now), c.want)

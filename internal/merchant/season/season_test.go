@@ -81,6 +81,7 @@ func alerts(s *world.Store) []string {
 func TestASeasonStartsAndEndsOnceWithItsTextsApproved(t *testing.T) {
 	t.Parallel()
 	w := worldtest.New(t)
+	w.Config.PublicURL = w.URL() // or each process would take the other's templates for those of another installation
 	w.AddProcess()
 	s := w.LiveStore("Store", saying("Ordinary"))
 	s.Connect(s.WhatsApp)

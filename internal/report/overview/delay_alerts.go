@@ -63,11 +63,11 @@ func (o Overviews) setDelayAlerts(ctx context.Context, id shop.StoreID, delay ca
 	if delay.Quota {
 		spent = sayQuotaSpent
 	}
-	if !delay.Queue.IsZero() {
+	if delay.Queue {
 		late = sayRemindersLate
 	}
 	err = alert.Set(ctx, o.Pool, alert.Condition{Store: id, Kind: alert.QuotaSpent}, spent, o.Now())
-	if delay.Queue.After(lastCheck) { // Awda was down when the work became free to go, and has until the next check to catch up
+	if delay.Queue && o.Now().Sub(lastCheck) > cartview.LongDelay { // Awda has been down, and has until the next check to catch up
 		return err
 	}
 	return errors.Join(err, alert.Set(ctx, o.Pool, alert.Condition{Store: id, Kind: alert.RemindersLate}, late, o.Now()))
