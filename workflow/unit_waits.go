@@ -99,7 +99,7 @@ func (u *unit) foresee(c *cart, r *waitRecorder) {
 		}
 	case c.state == Observed:
 		r.until(cmp.Or(c.readDelay, firstReadDelay(c)), c.verifyAt)
-		r.indefinitely(shop.WaitTurn, "")
+		r.list = r.list.then(Wait{For: shop.WaitTurn, Step: r.step, Refill: r.refill, Swept: c.swept, From: r.at})
 	case plan.Verdict == policy.Send:
 		r.step, r.refill = plan.Next.Step, plan.Next.Refill
 		due, delays := u.document(c).Delays(*plan.Facts, u.now, plan.Next)

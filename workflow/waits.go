@@ -13,6 +13,7 @@ type Wait struct {
 	Step    int            `json:"step" doc:"From 1."`
 	Refill  int            `json:"refill,omitempty"`
 	Channel shop.Channel   `json:"channel,omitempty" doc:"If the cause lies with one."`
+	Swept   bool           `json:"swept,omitempty" doc:"It waits for the first read of a cart that a sweep found."`
 	From    time.Time      `json:"from"`
 	Until   time.Time      `json:"until,omitzero" doc:"Left out while it is not known."`
 }
@@ -80,7 +81,7 @@ func (l waitList) end() time.Time {
 }
 
 func (w Wait) sameCause(other Wait) bool {
-	return w.For == other.For && w.Step == other.Step && w.Refill == other.Refill && w.Channel == other.Channel
+	return w.For == other.For && w.Step == other.Step && w.Refill == other.Refill && w.Channel == other.Channel && w.Swept == other.Swept
 }
 
 func (w Wait) usualTurn() bool {

@@ -30,10 +30,11 @@ type Delay struct {
 
 // The oldest due work of each lane that has some from before $1. A first read has no channel.
 var overdueSQL = `
-	SELECT store_id, channel, (SELECT min(due_at) FROM outbox WHERE (store_id, channel) = (l.store_id, l.channel) AND status = 'pending')
+	SELECT store_id, channel, false,
+		(SELECT min(due_at) FROM outbox WHERE (store_id, channel) = (l.store_id, l.channel) AND status = 'pending')
 	FROM (` + db.DueLanes("outbox", "store_id, channel", "due_at", "status = 'pending'") + `) l
 	UNION ALL
-	SELECT store_id, '', (SELECT min(read_at) FROM carts WHERE (store_id, swept) = (l.store_id, l.swept))
+	SELECT store_id, '', swept, (SELECT min(read_at) FROM carts WHERE (store_id, swept) = (l.store_id, l.swept))
 	FROM (` + db.DueLanes("carts", "store_id, swept", "read_at", "read_at IS NOT NULL") + `) l`
 
 // Delays returns the stores that have a delay.
@@ -41,6 +42,7 @@ func (v Views) Delays(ctx context.Context) (map[shop.StoreID]Delay, error) {
 	type lane struct {
 		Store   shop.StoreID
 		Channel shop.Channel
+		Swept   bool
 		Since   time.Time
 	}
 	now := v.Now()
@@ -57,7 +59,7 @@ func (v Views) Delays(ctx context.Context) (map[shop.StoreID]Delay, error) {
 		overdue[store] = nil
 	}
 	for _, l := range lanes {
-		overdue[l.Store] = append(overdue[l.Store], workflow.Wait{For: shop.WaitTurn, Channel: l.Channel, From: l.Since})
+		overdue[l.Store] = append(overdue[l.Store], workflow.Wait{For: shop.WaitTurn, Channel: l.Channel, Swept: l.Swept, From: l.Since})
 	}
 	delays := map[shop.StoreID]Delay{}
 	for store, turns := range overdue {

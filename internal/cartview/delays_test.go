@@ -24,6 +24,7 @@ func TestOnlyALongWaitForQuotaOrTheQueueIsADelay(t *testing.T) {
 	paused := func(until time.Time) []spell.Spell {
 		return []spell.Spell{held(shop.WaitPause, spell.Sending, 300, until)}
 	}
+	swept := []workflow.Wait{{For: shop.WaitTurn, Swept: true, From: ago(40)}}
 	for name, c := range map[string]struct {
 		turns  []workflow.Wait
 		spells []spell.Spell
@@ -37,6 +38,7 @@ func TestOnlyALongWaitForQuotaOrTheQueueIsADelay(t *testing.T) {
 		"a spell recorded twice":    {nil, []spell.Spell{spent(20, -1), spent(19, -1)}, Delay{}},
 		"a quota that is free":      {nil, []spell.Spell{spent(60, 2)}, Delay{}},
 		"first reads without quota": {due("", 40), []spell.Spell{held(shop.WaitQuota, spell.FirstReads, 40, ago(-1))}, Delay{Quota: true}},
+		"swept reads without quota": {swept, []spell.Spell{held(shop.WaitQuota, spell.SweptReads, 40, ago(-1))}, Delay{Quota: true}},
 		"a pause":                   {due(shop.SMS, 200), paused(time.Time{}), Delay{}},
 		"just after a pause":        {due(shop.SMS, 200), paused(ago(10)), Delay{}},
 		"long after a pause":        {due(shop.SMS, 200), paused(ago(35)), Delay{Queue: true}},

@@ -180,18 +180,18 @@ func splitTurn(turn workflow.Wait, spells []spell.Spell, now time.Time) (parts [
 
 // spellsHolding returns the spells that could hold a turn, with those that take precedence first.
 func spellsHolding(turn workflow.Wait, spells []spell.Spell) []spell.Spell {
-	spells = sliceutil.WithoutFunc(spells, func(s spell.Spell) bool { return !holdsTurn(s.Holds, turn.Channel) })
+	spells = sliceutil.WithoutFunc(spells, func(s spell.Spell) bool { return !holdsTurn(s.Holds, turn) })
 	causes := shop.WaitCauses()
 	slices.SortStableFunc(spells, func(a, b spell.Spell) int { return slices.Index(causes, a.Cause) - slices.Index(causes, b.Cause) })
 	return spells
 }
 
 // holdsTurn reports whether some work includes a cart's turn on a channel or, with no channel, its first read.
-func holdsTurn(work spell.Work, channel shop.Channel) bool {
-	if channel == "" {
-		return work == spell.Everything || work == spell.FirstReads
+func holdsTurn(work spell.Work, turn workflow.Wait) bool {
+	if turn.Channel == "" {
+		return work == spell.Everything || work == spell.FirstReads || work == spell.SweptReads && turn.Swept
 	}
-	return work == spell.Everything || work == spell.Sending || work == spell.On(channel)
+	return work == spell.Everything || work == spell.Sending || work == spell.On(turn.Channel)
 }
 
 // covers reports whether a period includes a time. A zero end is one that has not come.

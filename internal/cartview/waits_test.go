@@ -54,6 +54,7 @@ func TestSpellsExplainOnlyTheTurnsThatTheyHold(t *testing.T) {
 		"another channel":    {bySMS, []spell.Spell{held(shop.WaitGuard, spell.On(shop.Email), 5, open)}, "turn 10", shop.WaitTurn},
 		"a pause and a read": {toRead, []spell.Spell{held(shop.WaitPause, spell.Sending, 5, open)}, "turn 10", shop.WaitTurn},
 		"a send and reads":   {bySMS, []spell.Spell{held(shop.WaitQuota, spell.FirstReads, 5, 22)}, "turn 10", shop.WaitTurn},
+		"only swept reads":   {toRead, []spell.Spell{held(shop.WaitQuota, spell.SweptReads, 5, 22)}, "turn 10", shop.WaitTurn},
 		"an end to come":     {toRead, []spell.Spell{held(shop.WaitQuota, spell.FirstReads, 5, 22)}, "quota 10", shop.WaitQuota},
 		"a step not yet due": {
 			wait(shop.WaitTime, "", 10, 22), []spell.Spell{held(shop.WaitPause, spell.Sending, 5, open)}, "time 10", shop.WaitTime,

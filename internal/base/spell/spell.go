@@ -21,6 +21,7 @@ type Work string
 const (
 	Everything Work = "everything"
 	FirstReads Work = "first_reads" // of the carts that Awda has only heard of
+	SweptReads Work = "swept_reads" // the first reads of those that a sweep found
 	Sending    Work = "sending"
 )
 

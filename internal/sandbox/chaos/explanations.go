@@ -51,7 +51,12 @@ func (c *chaosRun) applied(cause shop.WaitCause, k *cart, late lateness) bool {
 	defer k.store.mu.Unlock()
 	inStore := k.store.disruptions
 	switch cause {
-	case shop.WaitPause, shop.WaitQuota, shop.WaitChannelLimit:
+	case shop.WaitQuota:
+		if k.fault == dropped { // a sweep finds it, and its first read waits until half a minute's calls have come back
+			life.from = life.from.Add(-30 * time.Second)
+		}
+		return during(inStore[cause])
+	case shop.WaitPause, shop.WaitChannelLimit:
 		return during(inStore[cause])
 	case shop.WaitLateNews:
 		return k.fault == dropped || during(c.outages)
