@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -32,7 +33,8 @@ func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
 	buy(s, reminded[0], "100") // before any message, and it counts all the same
 	w.Skip(time.Hour)
 	w.Skip(time.Hour)
-	for _, cart := range append(reminded[1:25:25], heldOut[0]) {
+	buyers := len(reminded) * 2 / 3 // a clear gain, however the draw has divided people
+	for _, cart := range append(reminded[1:buyers:buyers], heldOut[0]) {
 		buy(s, cart, "100")
 	}
 	place(s, fakesalla.Order{Shopper: heldOut[1].Shopper, Status: "canceled"})
@@ -51,14 +53,14 @@ func TestLiftComparesPeopleAsDrawnOverClosedWindows(t *testing.T) {
 	got := summary(s).Lift
 	assert.Equal(t, "people",
 		[]int{got.Reminded.People, got.Holdout.People, got.StillOpen, got.Uncompared}, []int{len(reminded), len(heldOut), 2, 3})
-	assert.Equal(t, "orders", []int{got.Reminded.Orders, got.Holdout.Orders}, []int{25, 2})
+	assert.Equal(t, "orders", []int{got.Reminded.Orders, got.Holdout.Orders}, []int{buyers, 2})
 	assert.Equal(t, "the holdout's revenue", sums(got.Holdout.NetRevenue), "150.00 SAR")
-	extra := 25 - 2*float64(len(reminded))/float64(len(heldOut))
+	extra := float64(buyers) - 2*float64(len(reminded))/float64(len(heldOut))
 	e := got.ExtraOrders
 	if got.Verdict != report.Gain || e.Estimate < extra-0.001 || e.Estimate > extra+0.001 || e.Low >= extra || e.High <= extra {
 		t.Errorf("want a gain of %.3f orders, got %+v", extra, got)
 	}
-	if len(got.ExtraNetRevenue) != 1 || !strings.HasPrefix(sums(got.Reminded.NetRevenue), "24") {
+	if len(got.ExtraNetRevenue) != 1 || !strings.HasPrefix(sums(got.Reminded.NetRevenue), strconv.Itoa(buyers-1)) {
 		t.Errorf("want revenue less the messages' cost, got %+v", got)
 	}
 
