@@ -44,11 +44,15 @@ type Notice struct {
 	// Recipient.
 	Reference string
 	Result    Result
-	Read      bool // a Receipt of delivery also says that the person has read the message
+	Read      bool    // a Receipt of delivery also says that the person has read the message
+	Pricing   Pricing // of a Receipt
 
-	Address   shop.Address      // whom it concerns, if the service says
+	Address   shop.Address      // whom it concerns, if the service says; for an Echo, to whom the merchant wrote
 	Recipient shop.RecipientIDs // the service's other ids for them
-	Text      string            // of a Reply
+
+	// These belong to a Reply, an Echo, and an OptOut that was a reply. Their At is when the message was written.
+	Text    string
+	Content Content
 
 	Template StoredTemplate // of a Review: its name, status and reason
 }
@@ -73,6 +77,8 @@ const (
 	Hint NoticeKind = "hint"
 	// Reply is what someone wrote back, or the button that they pressed.
 	Reply NoticeKind = "reply"
+	// Echo is what the merchant wrote to someone from a phone that shares the account's number. It is never a stop.
+	Echo NoticeKind = "echo"
 	// OptOut says that the owner of an address wants no more messages, by a preference or a complaint.
 	OptOut NoticeKind = "opt_out"
 	// Review says what the service has decided about a template.

@@ -28,6 +28,10 @@ const (
 	BadPicture Cause = "bad_picture"
 	BadShape   Cause = "bad_shape"
 
+	// WindowClosed refuses an answer, because its recipient last wrote too long ago. Neither the account nor the address
+	// is at fault.
+	WindowClosed Cause = "window_closed"
+
 	// SenderUntried is not a fault. It says that a check passed, but could not test the sender's name or address.
 	SenderUntried Cause = "sender_untried"
 )

@@ -14,7 +14,7 @@
 // [Listener] can each settle an unknown outcome later. A [Checker] tests its account without
 // sending. A [Pacer] and a [DailyLimiter] state the service's limits. A [TemplateLister] and a
 // [TemplateSubmitter] manage wording that the service stores, and a [NamedSender] has a name
-// that phones show.
+// that phones show. A [MediaFetcher] downloads the pictures and voice notes that people reply with.
 //
 // # Adding a provider
 //

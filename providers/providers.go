@@ -75,7 +75,7 @@ type StoredTemplate struct {
 	Reason     string // why the service rejected it
 }
 
-// Message is a reminder, rendered and addressed.
+// Message is a reminder or an answer, rendered and addressed.
 type Message struct {
 	Reference      string        `json:"reference"` // ours, 18 decimal digits, new for each attempt
 	To             shop.Address  `json:"to"`
@@ -87,6 +87,7 @@ type Message struct {
 	Preheader      string        `json:"-"`                  // the line that its HTML has for the inbox; a preview shows it apart
 	ReplyTo        shop.Address  `json:"reply_to,omitempty"` // of an email; without one, replies go to its sender
 	Template       Template      `json:"template,omitzero"`
+	Answer         bool          `json:"answer,omitempty"` // it answers a reply, so even WhatsApp takes its Text as it is
 	UnsubscribeURL string        `json:"unsubscribe_url,omitempty"`
 	Segments       int           `json:"-"` // how many parts an SMS has; the outbox keeps this after it has dropped the text
 }
@@ -113,6 +114,10 @@ type Result struct {
 
 // BlamesAccount reports whether the service says that the account is at fault.
 func (r Result) BlamesAccount() bool { return r.Outcome == BadCredential || r.Outcome == BadConfig }
+
+// WindowClosed reports whether an answer came too long after its recipient last wrote. The service may say so in its
+// reply or in a later receipt.
+func (r Result) WindowClosed() bool { return CauseIn(r.Code) == WindowClosed }
 
 // Unexplained reports whether the message certainly failed, for a cause that is blamed on neither the account nor the
 // recipient. Several such failures in a row suggest that the account is at fault.

@@ -1,6 +1,7 @@
 package twilio
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -83,13 +84,17 @@ func (*sender) Notices(callback providers.Callback) ([]providers.Notice, error) 
 
 func inbound(sid string, field func(string) string) []providers.Notice {
 	n := providers.Notice{ID: notice.ID(sid), Address: notice.Phone(field("From"))}
+	content := providers.Content{Kind: providers.ContentText, ID: notice.MessageID(sid)}
+	if cmp.Or(field("NumMedia"), "0") != "0" { // Awda fetches no files from Twilio
+		content.Kind = providers.ContentUnknown
+	}
 	switch {
 	case n.Address == "":
 		return nil
 	case field("OptOutType") == "STOP": // the merchant may have set stop words in Twilio that Awda does not know
 		n.Kind, n.Result = providers.OptOut, service.Result(providers.OptedOut, "stop")
-	case field("Body") != "":
-		n.Kind, n.Text = providers.Reply, field("Body")
+	case field("Body") != "" || content.Kind == providers.ContentUnknown:
+		n.Kind, n.Text, n.Content = providers.Reply, field("Body"), content
 	default:
 		return nil
 	}

@@ -200,7 +200,9 @@ func TestAJSONBodyIsSignedByItsHash(t *testing.T) {
 func TestInboundMessages(t *testing.T) {
 	r := providertest.NewRig(t, provider)
 	first, second := r.Notice(r.Account.Replied(message.To, "إيقاف")), r.Notice(r.Account.Replied(message.To, "إيقاف"))
-	providertest.Same(t, "a reply", first, providers.Notice{Kind: providers.Reply, Address: message.To, Text: "إيقاف"})
+	providertest.Same(t, "a reply", first, providers.Notice{
+		Kind: providers.Reply, Address: message.To, Text: "إيقاف", Content: providers.Content{Kind: providers.ContentText, ID: first.Content.ID},
+	})
 	if first.ID == second.ID {
 		t.Error("two replies share an id")
 	}
@@ -208,7 +210,10 @@ func TestInboundMessages(t *testing.T) {
 		"From=%2B966550000001&Body=enough&OptOutType=STOP": {{
 			Kind: providers.OptOut, Address: message.To, Result: providers.Result{Outcome: providers.OptedOut, Code: "twilio stop"},
 		}},
-		"From=%2B966550000001&NumMedia=1": nil,
+		"From=%2B966550000001&NumMedia=1": {{
+			Kind: providers.Reply, Address: message.To, Content: providers.Content{Kind: providers.ContentUnknown, ID: "SM2"},
+		}},
+		"From=%2B966550000001&NumMedia=0": nil,
 		"From=Shop&Body=STOP":             nil,
 	} {
 		got, err := senderAt(t, "http://127.0.0.1").Notices(providers.Callback{Body: []byte("MessageSid=SM2&" + body)})

@@ -46,9 +46,13 @@ func (s *sender) Notices(callback providers.Callback) ([]providers.Notice, error
 				b.review(entry, change.Get("value"))
 			}
 			if value := change.Get("value"); value.Get("metadata.phone_number_id").String() == s.numberID {
+				if change.Get("field").Str == "history" {
+					continue
+				}
 				b.contacts = value.Get("contacts").Array()
 				b.each(value.Get("statuses"), b.status)
 				b.each(value.Get("messages"), b.message)
+				b.each(value.Get("message_echoes"), b.echo)
 				b.each(value.Get("user_preferences"), b.preference)
 			}
 		}
@@ -114,36 +118,10 @@ func (b *noticeBatch) status(update gjson.Result) bool {
 		Reference: notice.Reference(update.Get("biz_opaque_callback_data").Str),
 		Result:    result,
 		Read:      status == "read" || status == "played",
+		Pricing: providers.Pricing{
+			Type: notice.MessageID(keyword(update, "pricing.type")), Category: notice.MessageID(keyword(update, "pricing.category")),
+		},
 	}, personIn(update, "recipient_id", "recipient_")))
-	return true
-}
-
-func (b *noticeBatch) message(update gjson.Result) bool {
-	id := update.Get("id").Str
-	if id == "" {
-		return false
-	}
-	from := personIn(update, "from", "from_")
-	if from == (person{}) && len(b.contacts) == 1 {
-		from = contactIn(b.contacts[0])
-	}
-	reply := b.withPerson(providers.Notice{
-		Kind:   providers.Reply,
-		ID:     notice.ID(id),
-		Result: providers.Result{ProviderID: notice.MessageID(update.Get("context.id").Str)},
-		Text: cmp.Or(
-			update.Get("text.body").Str,
-			update.Get("button.text").Str,
-			update.Get("button.payload").Str,
-			update.Get("interactive.button_reply.title").Str,
-			update.Get("interactive.list_reply.title").Str,
-		),
-	}, from)
-	// A picture or a voice note has no text to keep, but its notice may still link a user id to a phone number.
-	tiesIDs := reply.Recipient != shop.RecipientIDs{} && (reply.Address != "" || reply.Result.ProviderID != "")
-	if tiesIDs || reply.Text != "" && (namesSomeone(reply) || reply.Result.ProviderID != "") {
-		b.add(update, reply)
-	}
 	return true
 }
 

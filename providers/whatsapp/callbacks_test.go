@@ -74,7 +74,6 @@ func TestUpdates(t *testing.T) {
 		status     = `"statuses":[{"id":"wamid.1",`
 		reply      = `"messages":[{"id":"wamid.2",`
 		preference = `"user_preferences":[{"timestamp":1798200100,"category":"marketing_messages",`
-		from       = `"from":"966550000001",`
 	)
 	at := time.Unix(1798200100, 0)
 	about := func(outcome providers.Outcome, code string) providers.Result {
@@ -90,13 +89,19 @@ func TestUpdates(t *testing.T) {
 		status + `"status":"failed"`: {{Kind: providers.Receipt, Result: about(providers.Rejected, "whatsapp failed without a code")}},
 		status + `"status":"novel"`:  nil,
 
-		reply + from + `"text":{"body":"إيقاف"}`:                         {{Kind: providers.Reply, Address: message.To, Text: "إيقاف"}},
-		reply + from + `"button":{"payload":"P","text":"Stop"}`:          {{Kind: providers.Reply, Address: message.To, Text: "Stop"}},
-		reply + from + `"interactive":{"button_reply":{"title":"Stop"}}`: {{Kind: providers.Reply, Address: message.To, Text: "Stop"}},
-		reply + `"context":{"id":"wamid.1"},"text":{"body":"a username"}`: {
-			{Kind: providers.Reply, Result: about(providers.Unknown, ""), Text: "a username"},
+		status + `"status":"sent","pricing":{"billable":true,"pricing_model":"PMP","type":"regular","category":"service"}`: {
+			{Kind: providers.Receipt, Result: about(providers.Accepted, ""), Pricing: providers.Pricing{Type: "regular", Category: "service"}},
 		},
-		reply + from + `"image":{}`: nil,
+
+		reply + `"context":{"id":"wamid.1"},"text":{"body":"a username"}`: {{
+			Kind: providers.Reply, Result: about(providers.Unknown, ""), Text: "a username",
+			Content: providers.Content{Kind: providers.ContentText, ID: "wamid.2"},
+		}},
+		reply + `"reaction":{"message_id":"wamid.1","emoji":"👍"}`: {{
+			Kind: providers.Reply, Result: about(providers.Unknown, ""), Text: "👍",
+			Content: providers.Content{Kind: providers.ContentReaction, ID: "wamid.2"},
+		}},
+		reply + `"text":{"body":"from nobody"}`: nil,
 
 		preference + `"wa_id":"966550000001","value":"stop"`: {
 			{

@@ -8,7 +8,10 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-const maxBodyRunes = 1024
+const (
+	maxBodyRunes   = 1024 // of a template
+	maxAnswerRunes = 4096
+)
 
 type request struct {
 	Product       string   `json:"messaging_product"`
@@ -16,7 +19,14 @@ type request struct {
 	To            string   `json:"to"` // with its +, or Meta may put the business's country code in front
 	Type          string   `json:"type"`
 	Reference     string   `json:"biz_opaque_callback_data"`
-	Template      template `json:"template"`
+	Template      template `json:"template,omitzero"`
+	Text          freeText `json:"text,omitzero"`
+}
+
+type freeText struct {
+	Body string `json:"body"`
+	// Preview stays false. To draw a preview Meta would open the cart's link, which would count as the shopper's click.
+	Preview bool `json:"preview_url"`
 }
 
 type template struct {
@@ -47,13 +57,36 @@ type media struct {
 	ID string `json:"id"`
 }
 
-func (s *sender) compose(message providers.Message) (request, error) {
+func (s *sender) compose(message providers.Message) (r request, err error) {
+	r = request{Product: "whatsapp", RecipientType: "individual", To: string(message.To), Reference: message.Reference}
+	if message.Answer {
+		r.Type = "text"
+		r.Text, err = answerText(message.Text)
+	} else {
+		r.Type = "template"
+		r.Template, err = s.fillTemplate(message)
+	}
+	return r, err
+}
+
+// answerText refuses a text that Meta would report as a malformed request, which pauses the channel.
+func answerText(text string) (freeText, error) {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return freeText{}, errors.New("empty text")
+	case utf8.RuneCountInString(text) > maxAnswerRunes:
+		return freeText{}, errors.New("text too long")
+	}
+	return freeText{Body: text}, nil
+}
+
+func (s *sender) fillTemplate(message providers.Message) (template, error) {
 	if message.Template.Name == "" {
-		return request{}, errors.New("no template")
+		return template{}, errors.New("no template")
 	}
 	parameters, err := bodyParameters(message.Template.Parameters)
 	if err != nil {
-		return request{}, err
+		return template{}, err
 	}
 	filled := template{Name: message.Template.Name, Language: language{s.languageCode(message.Language)}}
 	add := func(c component, parameters ...parameter) {
@@ -72,10 +105,7 @@ func (s *sender) compose(message providers.Message) (request, error) {
 	if code := message.Template.CopyCode; code != "" {
 		add(component{Type: "button", SubType: "copy_code", Index: "1"}, parameter{Type: "coupon_code", CouponCode: code})
 	}
-	return request{
-		Product: "whatsapp", RecipientType: "individual", Type: "template",
-		To: string(message.To), Reference: message.Reference, Template: filled,
-	}, nil
+	return filled, nil
 }
 
 // bodyParameters refuses parameters that Meta would report as a fault of the template. Otherwise one cart's odd text

@@ -49,6 +49,9 @@ func classify(code int64) (result providers.Result, listed bool) {
 	case 131053: // the picture
 		result = service.WithCause(providers.Rejected, cause, providers.BadPicture)
 		result.Isolated = true
+	case 131047:
+		result = service.WithCause(providers.Rejected, cause, providers.WindowClosed)
+		result.Isolated = true
 	case 131050:
 		result.Outcome = providers.OptedOut
 	case 131026, 130472, 131021, 130497, 130403: // not on WhatsApp, in an experiment, our own number, country, blocked by us
@@ -60,7 +63,7 @@ func classify(code int64) (result providers.Result, listed bool) {
 		result.Outcome = providers.BadCredential
 	case 100, 131008, 131009, 135000: // request
 		result.Outcome, result.Malformed = providers.BadConfig, true
-	case 131047, 131030, 131037, 131063, 131064: // closed window, test number, display name, marketing off, misclassified templates
+	case 131030, 131037, 131063, 131064: // test number, display name, marketing off, misclassified templates
 		result.Outcome = providers.BadConfig
 	case 132000, 132001, 132005, 132007, 132008, 132012, 132015, 132016, 132018: // this message's template
 		result.Outcome, result.Isolated = providers.BadConfig, true

@@ -1,5 +1,5 @@
-// Package whatsapp sends template messages through Meta's WhatsApp Cloud API. Only a callback that carries Awda's
-// reference can settle an unknown outcome.
+// Package whatsapp sends templates and free-text answers through Meta's WhatsApp Cloud API. Only a callback that
+// carries Awda's reference can settle an unknown outcome.
 package whatsapp
 
 import (
@@ -66,6 +66,7 @@ var _ interface {
 	providers.DailyLimiter
 	providers.TemplateSubmitter
 	providers.PictureUploader
+	providers.MediaFetcher
 } = (*sender)(nil)
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
@@ -112,7 +113,11 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 		recipient := contactIn(reply.Body.Get("contacts.0")).idsBeside(message.To)
 		return providers.Result{Outcome: providers.Accepted, ProviderID: id, Recipient: recipient}
 	}
-	return message.Template.Blame(errorResult(reply))
+	failure = errorResult(reply)
+	if message.Answer && failure.Malformed { // someone typed it, and one odd text must not pause the reminders
+		return service.Isolated(providers.Rejected, reply.Body.Get("error.code").String())
+	}
+	return message.Template.Blame(failure)
 }
 
 // PerSecond is Meta's default throughput for one number.

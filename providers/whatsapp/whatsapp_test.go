@@ -45,6 +45,7 @@ type account interface {
 	providers.Checker
 	providers.DailyLimiter
 	providers.TemplateSubmitter
+	providers.MediaFetcher
 }
 
 func senderAt(t *testing.T, origin string) account {
@@ -85,7 +86,7 @@ func TestCodes(t *testing.T) {
 		{Outcome: providers.OptedOut}:      {131050},
 		{Outcome: providers.Unreachable}:   {131026, 130472, 131021, 130497, 130403},
 		{Outcome: providers.BadCredential}: {0, 190, 10, 200, 250, 299, 131005, 3, 368, 131031, 131042, 33, 133010, 131045},
-		{Outcome: providers.BadConfig}:     {131047, 131030, 131037, 131063, 131064},
+		{Outcome: providers.BadConfig}:     {131030, 131037, 131063, 131064},
 		{Outcome: providers.Unknown}:       {1, 131000, 131016, 131057, 2, 133004},
 	} {
 		for _, code := range codes {

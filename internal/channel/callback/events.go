@@ -40,6 +40,8 @@ type storedNotice struct {
 	Address     shop.Address         `json:"address,omitempty"`
 	Text        string               `json:"text,omitempty"`
 
+	Content   providers.Content        `json:"content,omitzero"`
+	Pricing   providers.Pricing        `json:"pricing,omitzero"`
 	Recipient shop.RecipientIDs        `json:"recipient,omitzero"`
 	Template  providers.StoredTemplate `json:"template,omitzero"`
 
@@ -64,8 +66,12 @@ func (Decoder) Decode(body []byte) (shop.Event, error) {
 	if s.Kind == providers.Review {
 		return watemplate.ReviewEvent{Account: s.Account, Template: s.Template}, nil
 	}
+	if s.Content.Kind == "" && s.Text != "" { // a notice need not describe plain text
+		s.Content.Kind = providers.ContentText
+	}
 	return outbox.Notice{Channel: s.Channel, Account: s.Account, Notice: providers.Notice{
 		Kind: s.Kind, At: s.At, Reference: s.Reference, Read: s.Read, Address: s.Address, Recipient: s.Recipient, Text: s.Text,
+		Content: s.Content, Pricing: s.Pricing,
 		Result: providers.Result{
 			Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code, Isolated: s.Isolated, RateLimited: s.RateLimited,
 			RetryAfter: s.RetryAfter,
@@ -125,7 +131,7 @@ func (req *request) readAs(account tenant.CallbackAccount) (envelopes []inbox.En
 			Kind: n.Kind, Channel: account.Channel, Account: account.Account, At: n.At, Reference: n.Reference,
 			ProviderID: n.Result.ProviderID, Outcome: n.Result.Outcome, Code: n.Result.Code, Read: n.Read,
 			Isolated: n.Result.Isolated, RateLimited: n.Result.RateLimited, RetryAfter: n.Result.RetryAfter,
-			Address: n.Address, Recipient: n.Recipient, Text: n.Text, Template: n.Template,
+			Address: n.Address, Recipient: n.Recipient, Text: n.Text, Content: n.Content, Pricing: n.Pricing, Template: n.Template,
 		})
 		envelope.Stops = outbox.Notice{Notice: n, Channel: account.Channel}.Stops(req.hasher, account.Store)
 		envelopes = append(envelopes, envelope)

@@ -22,6 +22,7 @@ type Account struct {
 	businessID string // WhatsApp's
 	signingKey string // of its callbacks
 	lastID     *atomic.Int64
+	now        func() time.Time
 	revoked    atomic.Bool
 	lookups    atomic.Int64
 	identities sync.Map // WhatsApp's Identity for an address, where it is not just the number
@@ -36,6 +37,7 @@ type Account struct {
 	hook        func(Attempt) Behaviour
 	templates   []Template
 	media       mediaStore
+	chats       chats
 	refusal     Reply  // of every attempt; Accept for none
 	tier        string // WhatsApp's messaging limit
 }
@@ -61,6 +63,7 @@ func newAccount(provider string, channel shop.Channel) *Account {
 		byReference: map[string][]*message{},
 		scripts:     map[shop.Address][]Behaviour{},
 		media:       mediaStore{pictures: map[string][]byte{}, sessions: map[string]uploadSession{}},
+		chats:       chats{lastWritten: map[string]time.Time{}, files: map[string]sentFile{}, addresses: map[string]fileAddress{}},
 	}
 }
 
@@ -149,7 +152,7 @@ func (a *Account) receive(attempt Attempt) Reply {
 	if hook != nil {
 		behaviour = hook(attempt)
 	}
-	attempt.Accepted = behaviour.Reply.accepts()
+	attempt.Accepted = behaviour.Reply.accepts() && !attempt.OutsideWindow
 	a.record(attempt, behaviour.Hidden)
 	if behaviour.During != nil {
 		behaviour.During()

@@ -16,7 +16,7 @@ type Attempt struct {
 	Reference   string
 	To          shop.Address
 	Subject     string // decoded
-	Text        string // for WhatsApp, the template's body filled in
+	Text        string // for a WhatsApp template, its body filled in
 	HTML        string
 	Template    TemplateUse
 	Picture     []byte            // above a WhatsApp message, as it was uploaded
@@ -25,6 +25,9 @@ type Attempt struct {
 	CallbackURL string            // where Twilio or Unifonic was told to report
 	Replay      bool              // Resend knew its idempotency key, and sent nothing
 	Accepted    bool              // whether the shopper gets it, whatever the sender was told
+
+	FreeText      bool // a WhatsApp message without a template
+	OutsideWindow bool // such a message came too late: it is answered with 200, and its only receipt is the failure 131047
 }
 
 // TemplateUse is the template that a WhatsApp message named, and its values.

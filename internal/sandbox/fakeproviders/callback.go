@@ -28,6 +28,7 @@ type Callback struct {
 	key         string
 	sign        func(request *http.Request, key string, body []byte)
 	changes     []object // of a WhatsApp callback
+	messageID   string   // of the WhatsApp message that it brings
 }
 
 // Receipt returns the callback that reports an attempt's status. It does not change what lookups say, which Reveal does.
@@ -60,7 +61,7 @@ func (a *Account) FailedWith(attempt Attempt, code int) Callback {
 func (a *Account) Replied(from shop.Address, text string) Callback {
 	switch a.Provider {
 	case whatsapp:
-		return a.whatsAppReply(from, text)
+		return a.Wrote(from, Text(text))
 	case twilio:
 		return a.twilioReply(from, text)
 	}
@@ -72,6 +73,9 @@ type wireStatus struct {
 	status string
 	code   int
 }
+
+// MessageID returns the id of the WhatsApp message that the callback brings, for an edit or a revocation to name.
+func (c Callback) MessageID() string { return c.messageID }
 
 // Forged returns the callback as someone without the account's secret would sign it.
 func (c Callback) Forged() Callback {

@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/emersion/go-smtp"
 )
@@ -20,6 +21,8 @@ import (
 // Providers is a stand-in for each provider, each with any number of accounts.
 type Providers struct {
 	Meta *MetaApp
+	// Now is the clock of what people write, of WhatsApp's window and of its media. Set it before opening an account.
+	Now func() time.Time
 
 	web, mail  net.Listener
 	webServer  *http.Server
@@ -44,7 +47,7 @@ func Start() (*Providers, error) {
 	if err != nil {
 		return nil, errors.Join(err, web.Close())
 	}
-	p := &Providers{web: web, mail: mail, accounts: map[credential]*Account{}}
+	p := &Providers{Now: time.Now, web: web, mail: mail, accounts: map[credential]*Account{}}
 	p.lastID.Store(1 << 60) // ids with more digits than a float holds
 	p.Meta = newMetaApp(p)
 	p.close = sync.OnceValue(p.shutDown)
@@ -83,7 +86,7 @@ func listen() (net.Listener, error) {
 
 // register adds an account, and returns the secret by which a sender signs in to it.
 func (p *Providers) register(account *Account) string {
-	account.lastID = &p.lastID
+	account.lastID, account.now = &p.lastID, p.Now
 	secret := rand.Text()
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -29,6 +29,7 @@ const (
 	metaBadValue         = 131009
 	metaUndeliverable    = 131026
 	metaUnpaid           = 131042
+	metaWindowClosed     = 131047
 	metaRestricted       = 131048
 	metaOptedOut         = 131050
 	metaBadMedia         = 131053
@@ -78,7 +79,8 @@ func (p *Providers) openWhatsApp(appSecret string) *Account {
 func (p *Providers) routeWhatsApp(routes *http.ServeMux) {
 	badToken := func(w http.ResponseWriter) { refuseWhatsApp(w, metaBadToken) }
 	routes.Handle("POST /v26.0/{id}/messages", p.withBearer(whatsapp, badToken, sendWhatsApp))
-	routes.Handle("GET /v26.0/{id}", p.withBearer(whatsapp, badToken, showWhatsAppNumber))
+	routes.Handle("GET /v26.0/{id}", p.withBearer(whatsapp, badToken, showWhatsAppObject))
+	routes.Handle("GET "+filesPath+"{address}", p.withBearer(whatsapp, badToken, serveSentFile))
 	routes.Handle("GET /v26.0/{id}/message_templates", p.withBearer(whatsapp, badToken, listTemplates))
 	routes.Handle("POST /v26.0/{id}/message_templates", p.withBearer(whatsapp, badToken, makeTemplate))
 	routes.Handle("POST /v26.0/{id}/media", p.withBearer(whatsapp, badToken, uploadMedia))
@@ -107,9 +109,15 @@ func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
 		To:        shop.Address(request.Get("to").Str),
 		Template:  readTemplateUse(request.Get("template")),
 	}
-	text, templateCode := account.template(attempt.Template).fill(attempt.Template)
-	attempt.Text, attempt.Picture = text, account.mediaByID(attempt.Template.MediaID)
-	if code := cmp.Or(checkAccess(r, account, account.id), checkWhatsApp(request, attempt), templateCode); code != 0 {
+	var contentCode int
+	if attempt.FreeText = request.Get("type").Str == "text"; attempt.FreeText {
+		attempt.Text, contentCode = readFreeText(request)
+		attempt.OutsideWindow = !account.windowIsOpen(attempt.To)
+	} else {
+		attempt.Text, contentCode = account.template(attempt.Template).fill(attempt.Template)
+		attempt.Picture = account.mediaByID(attempt.Template.MediaID)
+	}
+	if code := cmp.Or(checkAccess(r, account, account.id), checkWhatsApp(request, attempt), contentCode); code != 0 {
 		account.refuse(attempt)
 		refuseWhatsApp(w, code)
 		return
@@ -162,7 +170,9 @@ func readTemplateUse(template gjson.Result) TemplateUse {
 
 func checkWhatsApp(request gjson.Result, attempt Attempt) int {
 	switch {
-	case request.Get("messaging_product").Str != whatsapp, request.Get("type").Str != "template", len(attempt.Reference) > 512:
+	case request.Get("messaging_product").Str != whatsapp, len(attempt.Reference) > 512:
+		return metaBadParameter
+	case !attempt.FreeText && request.Get("type").Str != "template":
 		return metaBadParameter
 	case !phonePattern.MatchString(string(attempt.To)): // without its +, Meta might write to someone else
 		return metaBadParameter
@@ -176,6 +186,14 @@ func checkWhatsApp(request gjson.Result, attempt Attempt) int {
 		return metaBadWhitespace
 	}
 	return 0
+}
+
+func showWhatsAppObject(w http.ResponseWriter, r *http.Request, account *Account) {
+	if r.PathValue("id") == account.id || account.revoked.Load() {
+		showWhatsAppNumber(w, r, account)
+		return
+	}
+	showSentFile(w, r, account)
 }
 
 func showWhatsAppNumber(w http.ResponseWriter, r *http.Request, account *Account) {

@@ -26,7 +26,8 @@ func (a *Account) StoppedMarketing(address shop.Address) Callback {
 // Quoted returns the callback for a WhatsApp reply from a shopper who hides their number
 // behind a username. Only the message that the reply quotes shows who wrote it.
 func (a *Account) Quoted(attempt Attempt, text string) Callback {
-	message := a.whatsAppText(text)
+	message := a.whatsAppMessage(Text(text))
+	a.openWindow(a.identityOf(attempt.To))
 	message["context"] = object{"id": attempt.ID}
 	return a.whatsAppUpdate("messages", "messages", message)
 }
@@ -44,23 +45,21 @@ func (a *Account) whatsAppReceipt(attempt Attempt, f wireStatus) Callback {
 	if f.status == "" {
 		return Callback{}
 	}
+	if attempt.OutsideWindow {
+		f = wireStatus{"failed", metaWindowClosed}
+	}
 	status := object{"id": attempt.ID, "status": f.status, "timestamp": unixText()}
 	a.identityOf(attempt.To).addTo(status, "recipient_id", "recipient_")
 	if attempt.Reference != "" {
 		status["biz_opaque_callback_data"] = attempt.Reference
 	}
+	if f.status == "sent" {
+		status["pricing"] = a.pricingOf(attempt)
+	}
 	if f.code != 0 {
 		status["errors"] = []object{{"code": f.code, "title": "Failed"}}
 	}
 	return a.whatsAppUpdate("messages", "statuses", status)
-}
-
-func (a *Account) whatsAppReply(from shop.Address, text string) Callback {
-	return a.WrittenBy(a.identityOf(from), text)
-}
-
-func (a *Account) whatsAppText(text string) object {
-	return object{"id": "wamid." + a.newID(), "timestamp": unixText(), "type": "text", "text": object{"body": text}}
 }
 
 func (a *Account) whatsAppUpdate(subscription, list string, update object) Callback {

@@ -25,7 +25,7 @@ func (a *Account) identityOf(address shop.Address) Identity {
 
 // WrittenBy returns the callback for an incoming WhatsApp message that quotes nothing.
 func (a *Account) WrittenBy(from Identity, text string) Callback {
-	return a.whatsAppUpdate("messages", "messages", from.addTo(a.whatsAppText(text), "from", "from_"))
+	return a.incoming(from, Text(text))
 }
 
 func (i Identity) addTo(o object, numberKey, prefix string) object {

@@ -98,6 +98,7 @@ func (w *World) start(config Config) (err error) {
 	if w.Providers, err = fakeproviders.Start(); err != nil {
 		return err
 	}
+	w.Providers.Now = w.Clock.Now
 	w.Config = app.Config{
 		Logger: config.Logger, Now: w.Clock.Now, Poll: poll, Ticks: w.due.ticks, OpenPools: config.OpenPools,
 		Settings: app.Settings{
