@@ -48,6 +48,8 @@ func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data sho
 		return of(event.Cart.Person, event.Cart.ID)
 	case shop.CartStatusChanged:
 		return of(shop.Person{}, event.Cart)
+	case shop.ConversationChanged:
+		return of(shop.Person{}, event.Cart)
 	case shop.OrderSeen:
 		return of(event.Order.Person, event.Order.Carts...)
 	case shop.CustomerSeen:

@@ -20,6 +20,8 @@ const (
 	storeChanged   = "store.changed"
 	recipientNamed = "recipient.named"
 	productChanged = "product.changed"
+
+	conversationChanged = "conversation.changed"
 )
 
 // Put queues Awda's own events, such as shop.StoreChanged, in the
@@ -39,6 +41,8 @@ func (in *Inbox) Put(ctx context.Context, tx pgx.Tx, store shop.StoreID, events 
 			e.Kind = productChanged
 		case shop.AccountFailed:
 			e.Kind = accountFailed
+		case shop.ConversationChanged:
+			e.Kind = conversationChanged
 		default:
 			return fmt.Errorf("a %T can only come from a source", event)
 		}
@@ -65,6 +69,8 @@ func decodeOwn(kind string, body []byte) (shop.Event, error) {
 		return decodeAs[shop.WatchedProductChanged](body)
 	case accountFailed:
 		return decodeAs[shop.AccountFailed](body)
+	case conversationChanged:
+		return decodeAs[shop.ConversationChanged](body)
 	default:
 		return nil, fmt.Errorf("unknown kind %q", kind)
 	}

@@ -55,7 +55,7 @@ var owners = map[string]map[string]erasure{
 		"flood_decisions": impersonal,
 	},
 	"policy": {"policies": impersonal},
-	"outbox": {"outbox": deleted, "paces": impersonal},
+	"outbox": {"outbox": deleted, "chat_outbox": deleted, "paces": impersonal},
 	"reconcile": {
 		"listed_carts": deleted, "findings": impersonal, "sweeps": impersonal, "sweep_states": impersonal, "subscription_checks": impersonal,
 	},
@@ -86,7 +86,7 @@ var owners = map[string]map[string]erasure{
 	"internal/channel/wasignup":     {"signups": impersonal, "signed_up_numbers": impersonal},
 	"internal/channel/watemplate":   {"templates": impersonal, "template_checks": impersonal},
 	"internal/message/links":        {"links": deleted, "clicks": deleted},
-	"internal/message/conversation": {"replies": deleted},
+	"internal/message/conversation": {"conversations": deleted, "conversation_entries": deleted, "saved_replies": impersonal},
 	"internal/message/picture":      {"pictures": impersonal},
 	"internal/message/catalog":      {"details": deleted},
 	"internal/integration/incoming": {"sources": impersonal, "source_events": impersonal},

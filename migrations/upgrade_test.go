@@ -120,7 +120,8 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 	conn := assert.Must(pgx.Connect(t.Context(), url))
 	defer conn.Close(t.Context())
 	tables := append(pgtest.TablesWith(t, conn, "store_id"), "stores", "hash_key", "fleet")
-	tables = slices.DeleteFunc(tables, func(table string) bool { return table == "day_totals" }) // it only counted other tables' rows
+	// The first only counted other tables' rows. The second becomes conversations, which has a test of its own.
+	tables = slices.DeleteFunc(tables, func(table string) bool { return table == "day_totals" || table == "replies" })
 	read := func() map[string][]map[string]json.RawMessage {
 		rows := map[string][]map[string]json.RawMessage{}
 		for _, table := range tables {

@@ -21,4 +21,9 @@
 // If a call times out or the process dies, the message may or may not have gone out. It becomes [Unknown], and is never
 // simply tried again, because a reminder sent twice is worse than one not sent. It is settled by the provider's receipt
 // (a [Notice]), by a lookup, by a replay to a provider that recognises repeats, or else by an operator.
+//
+// # Chat messages
+//
+// A [ChatMessage] is a merchant's answer to a shopper. [Chats] keeps those in a table of their own, and takes them through
+// the same four stages under a gate of their own. They share each account's pace with its reminders.
 package outbox

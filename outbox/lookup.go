@@ -38,7 +38,7 @@ func canSettle(account Account) bool {
 
 func (d dispatcher) unsettledLanes(ctx context.Context) ([]Lane, error) {
 	return db.Collect(ctx, d.config.Pool, pgx.RowToStructByPos[Lane],
-		`SELECT DISTINCT store_id, channel FROM outbox WHERE `+unsettled, d.config.Now())
+		`SELECT DISTINCT store_id, channel FROM `+d.table.name+` WHERE `+unsettled, d.config.Now())
 }
 
 func (d dispatcher) claimLookups(ctx context.Context, lane Lane, limit int) ([]lookupJob, error) {
@@ -48,9 +48,8 @@ func (d dispatcher) claimLookups(ctx context.Context, lane Lane, limit int) ([]l
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt, &job.claim.Account,
 			&job.status, &job.reference, &job.sealed, db.ScanTime(&job.permittedAt))
 		return job, err
-	}, `
-		UPDATE outbox SET claim = $5, lease_until = clock_timestamp() + $6::interval, hinted = false
-		WHERE `+db.Unleased("outbox", unsettled+" AND store_id = $2 AND channel = $3", "due_at", "$4")+`
+	}, d.table.update+` SET claim = $5, lease_until = clock_timestamp() + $6::interval, hinted = false
+		WHERE `+db.Unleased(d.table.name, unsettled+" AND store_id = $2 AND channel = $3", "due_at", "$4")+`
 		RETURNING cart_id, attempt, account_id, status, reference, sealed_content, permitted_at`,
 		d.config.Now(), lane.Store, lane.Channel, limit, token, d.config.Lease)
 }

@@ -42,12 +42,12 @@ func (n Notice) Stops(hasher shop.Hasher, store shop.StoreID) []shop.Identifier 
 
 // mayStop reports whether applying the notice could prevent a reminder. A receipt of delivery could, because it cancels
 // the fallback that an earlier receipt of failure planned. So could any notice that ties a provider's id to an address,
-// because an opt-out may already have come under that id.
+// because an opt-out may already have come under that id. A reply could open a conversation, which holds reminders.
 func (n Notice) mayStop() bool {
 	if n.Kind == providers.Receipt {
 		return n.Result.Outcome != providers.Accepted || n.Channel == shop.WhatsApp
 	}
-	return n.Kind == providers.OptOut || n.Recipient != shop.RecipientIDs{}
+	return n.Kind == providers.OptOut || n.Kind == providers.Reply || n.Recipient != shop.RecipientIDs{}
 }
 
 // RecipientIDs returns every id by which WhatsApp names the notice's person. The notice's address counts as one,
@@ -86,14 +86,18 @@ type Subject struct {
 // call is made, and then by the provider's id. A notice signed by a replaced account never matches a message that a
 // newer account sent.
 func (*Outbox) Subjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []Notice) ([]Subject, error) {
+	return reminderTable.subjects(ctx, tx, store, notices)
+}
+
+func (t table) subjects(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []Notice) ([]Subject, error) {
 	subjects, err := db.Collect(ctx, tx, pgx.RowToStructByPos[Subject], `
 		SELECT coalesce(m.cart_id, ''), coalesce(m.attempt, 0), coalesce(m.reference, '')
 		FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[]) WITH ORDINALITY AS n (reference, provider_id, channel, account, position)
 		LEFT JOIN LATERAL (
 			SELECT * FROM (
-				SELECT cart_id, attempt, reference, channel, account_id FROM outbox WHERE store_id = $1 AND reference = n.reference
+				SELECT cart_id, attempt, reference, channel, account_id FROM `+t.name+` WHERE store_id = $1 AND reference = n.reference
 				UNION ALL
-				SELECT cart_id, attempt, reference, channel, account_id FROM outbox WHERE store_id = $1 AND provider_id = n.provider_id
+				SELECT cart_id, attempt, reference, channel, account_id FROM `+t.name+` WHERE store_id = $1 AND provider_id = n.provider_id
 			) named WHERE channel = n.channel AND account_id <= n.account LIMIT 1) m ON true
 		ORDER BY position`, store,
 		sliceutil.Map(notices, func(n Notice) string { return n.Reference }),

@@ -37,4 +37,22 @@ func (*Outbox) DeleteMessages(writes *pgx.Batch, store shop.StoreID, carts []sho
 }
 
 // Purge deletes a store's messages. Its carts must be gone already, or their steps could be sent again.
-func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "outbox", "paces") }
+func Purge(ctx context.Context, p db.Pruner) error {
+	return p.DeleteAll(ctx, "chat_outbox", "outbox", "paces")
+}
+
+// PruneChats clears the text and address of a store's old chat messages.
+func PruneChats(ctx context.Context, p db.Pruner, before shop.Cutoffs) error {
+	return p.Repeat(ctx, func(tx pgx.Tx) (int64, error) {
+		tag, err := tx.Exec(ctx, `
+			UPDATE chat_outbox SET sealed_content = NULL WHERE ctid = ANY(ARRAY(
+				SELECT ctid FROM chat_outbox WHERE store_id = $1 AND created_at < $2 AND sealed_content IS NOT NULL AND due_at IS NULL
+				LIMIT $3 FOR UPDATE SKIP LOCKED))`, p.Store, before.Events, db.RowsPerBatch)
+		return tag.RowsAffected(), err
+	})
+}
+
+// EraseChats adds to a batch the statements that delete the chat messages about some carts.
+func EraseChats(writes *pgx.Batch, store shop.StoreID, carts []shop.CartID) {
+	db.QueueDeletes(writes, store, "cart_id", carts, "chat_outbox")
+}

@@ -15,15 +15,13 @@ import (
 	"github.com/awda/awda/providers"
 )
 
-const (
-	sendsPerLane = 200
-	recordPause  = 250 * time.Millisecond
-)
+const recordPause = 250 * time.Millisecond
 
-// dispatcher sends and looks up the outbox's messages, under the control of one gate.
+// dispatcher sends and looks up the messages of one table, under the control of one gate.
 type dispatcher struct {
 	*Outbox
-	gate Gate
+	table table
+	gate  Gate
 }
 
 type sendJob struct {
@@ -34,40 +32,26 @@ type sendJob struct {
 
 // Queues returns the queue that sends due messages through the gate, and the one that settles unknown outcomes.
 func (o *Outbox) Queues(gate Gate) []queue.Queue {
-	d := dispatcher{Outbox: o, gate: gate}
+	return dispatcher{Outbox: o, table: reminderTable, gate: gate}.queues()
+}
+
+func (d dispatcher) queues() []queue.Queue {
 	sends := queue.Jobs[Lane, sendJob]{
-		Name: "sends", Backlog: sendsBacklog,
-		Logger: o.config.Logger, Poll: o.config.Poll, PerLane: sendsPerLane, Busy: db.Busy(o.config.Pool),
+		Name: d.table.queuePrefix + "sends", Backlog: d.table.sendsBacklog,
+		Logger: d.config.Logger, Poll: d.config.Poll, PerLane: d.table.sendsPerLane, Busy: db.Busy(d.config.Pool),
 		Due: d.dueLanes, Claim: d.claimSends, Do: d.send,
 	}
 	lookups := queue.Jobs[Lane, lookupJob]{
-		Name: "lookups", Backlog: lookupsBacklog,
-		Logger: o.config.Logger, Poll: o.config.Poll, PerLane: lookupsPerLane,
+		Name: d.table.queuePrefix + "lookups", Backlog: d.table.lookupsBacklog(),
+		Logger: d.config.Logger, Poll: d.config.Poll, PerLane: lookupsPerLane,
 		Due: d.unsettledLanes, Claim: d.claimLookups, Do: d.lookUp,
 	}
 	return []queue.Queue{sends, lookups}
 }
 
-// A claimed message is in flight. Any other waits for its store, its account, and the account's limits.
-const sendsBacklog = `
-	SELECT $1, NULL::timestamptz FROM outbox WHERE status = 'pending' AND claim IS NOT NULL
-	UNION ALL
-	SELECT due_at, greatest(` + queue.WhileStoreBlocked + `, coalesce((
-		SELECT greatest('-infinity', a.blocked_until, p.blocked_until,
-			CASE WHEN p.allowance = 0 AND p.counted_for = a.daily_limit THEN p.recount_at END)
-		FROM ` + queue.OpenAccounts + ` a LEFT JOIN paces p ON p.store_id = a.store_id AND p.account_id = a.id
-		WHERE a.store_id = o.store_id AND a.channel = o.channel), 'infinity'))
-	FROM outbox o WHERE status = 'pending'`
-
-const lookupsBacklog = `
-	SELECT $1, NULL FROM outbox WHERE status <> 'pending' AND claim IS NOT NULL
-	UNION ALL
-	SELECT due_at, NULL FROM outbox WHERE status IN ('unknown', 'sent')`
-
-var dueLanesSQL = db.FreeLanes("outbox", "store_id, channel", "due_at", "status = 'pending'")
-
 func (d dispatcher) dueLanes(ctx context.Context) ([]Lane, error) {
-	due, err := db.Collect(ctx, d.config.Pool, pgx.RowToStructByPos[Lane], dueLanesSQL, d.config.Now())
+	due, err := db.Collect(ctx, d.config.Pool, pgx.RowToStructByPos[Lane],
+		db.FreeLanes(d.table.name, "store_id, channel", "due_at", "status = 'pending'"), d.config.Now())
 	if err != nil || len(due) == 0 {
 		return nil, err
 	}
@@ -108,9 +92,8 @@ func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sen
 		job := sendJob{claim: claim, account: account}
 		err := row.Scan(&job.claim.Cart, &job.claim.Attempt)
 		return job, err
-	}, `
-		UPDATE outbox SET claim = $5, lease_until = clock_timestamp() + $6::interval
-		WHERE `+db.Unleased("outbox", "store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3", order, "$4")+`
+	}, d.table.update+` SET claim = $5, lease_until = clock_timestamp() + $6::interval
+		WHERE `+db.Unleased(d.table.name, "store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3", order, "$4")+`
 		RETURNING cart_id, attempt`, lane.Store, lane.Channel, d.config.Now(), limit, token, d.config.Lease)
 	if err != nil || len(jobs) == 0 {
 		return nil, err

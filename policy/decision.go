@@ -137,6 +137,7 @@ const (
 
 // Reasons to delay a step.
 const (
+	Conversation      Reason = "conversation" // the shopper has written back
 	QuietHours        Reason = "quiet_hours"
 	ShopperQuietHours Reason = "shopper_quiet_hours" // the same windows, on her own clock
 	MinGap            Reason = "min_gap"

@@ -27,6 +27,10 @@ type Facts struct {
 	Attested    bool    `json:"attested,omitempty"`   // the merchant has recorded how checkout collects consent
 	Orders      []Order `json:"orders,omitempty"`
 
+	// ConversationUntil is when the person's latest conversation with the store ended, or will end unless someone writes
+	// or closes it first.
+	ConversationUntil time.Time `json:"conversation_until,omitzero"`
+
 	// Cart is nil until it has been read from the store. It is left out of the JSON because each read is recorded
 	// separately.
 	Cart        *shop.Cart     `json:"-"`

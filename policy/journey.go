@@ -125,7 +125,7 @@ func (p *planner) delays(m JourneyMessage) []Delay {
 		{MinCartAge, p.MinCartAge.after(p.Cart.CreatedAt)},
 		// A step may fall due while the one before it is still held. It then waits for that one, and for the gap after it.
 		{MinGap, p.messagesAllow(1, p.MinGap)},
-	}, limits[1:]...)
+	}, limits[2:]...)
 	delays, at := []Delay{}, m.DueAt
 	for _, delay := range candidates {
 		if delay.Until.After(at) {

@@ -86,7 +86,7 @@ func (p *planner) nextStep() Decision {
 	switch {
 	case !found:
 		return p.skipUnreachable(applying)
-	case !next.At.Before(p.expiresAt):
+	case !next.At.Before(p.expiresAt) && !p.fitsIfConversationEnds(applying):
 		late := Reminder{At: next.At, DelayedBy: next.DelayedBy}
 		return Decision{Verdict: Rest, Reason: TooOld, Next: late, Passed: p.passedOver(len(p.Steps))}
 	case p.NothingLeft():

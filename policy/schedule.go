@@ -61,7 +61,7 @@ func (p *planner) reminder(step int, channel shop.Channel) Reminder {
 }
 
 // Delays returns when a reminder that Plan has just chosen falls due, and until when each rule holds it after that.
-func (d *Document) Delays(f Facts, now time.Time, r Reminder) (due time.Time, delays [5]Delay) {
+func (d *Document) Delays(f Facts, now time.Time, r Reminder) (due time.Time, delays [6]Delay) {
 	p := planner{Document: d, Facts: f, now: now, expiresAt: d.MaxCartAge.after(f.LastActivity)}
 	if r.Refill > f.Used.Refill {
 		p.Used = UsedStep{Refill: r.Refill}
@@ -101,10 +101,11 @@ func (p *planner) dueByCart(step int) time.Time {
 	return due
 }
 
-// limits returns, for each rule in turn, until when it holds a message that is due at a time. Once the gap or a cap
-// allows a message, it allows one at any later time too. So a single pass is enough, provided that quiet hours come last.
-func (p *planner) limits(due time.Time, channel shop.Channel) [5]Delay {
-	gap := latest(due, p.messagesAllow(1, p.MinGap))
+// limits returns, for each rule in turn, until when it holds a message that is due at a time. Once a conversation, the
+// gap or a cap allows a message, it allows one at any later time too. So one pass is enough, if quiet hours come last.
+func (p *planner) limits(due time.Time, channel shop.Channel) [6]Delay {
+	conversation := latest(due, p.ConversationUntil)
+	gap := latest(conversation, p.messagesAllow(1, p.MinGap))
 	messages := latest(gap, p.messagesAllow(p.FrequencyCap.Messages, p.FrequencyCap.Per))
 	sequences := latest(messages, p.sequencesAllow())
 	onBothClocks := p.afterQuiet(sequences, channel)
@@ -113,8 +114,21 @@ func (p *planner) limits(due time.Time, channel shop.Channel) [5]Delay {
 		onStoreClock = sequences
 	}
 	return [...]Delay{
-		{MinGap, gap}, {FrequencyCap, messages}, {SequenceCap, sequences}, {QuietHours, onStoreClock}, {ShopperQuietHours, onBothClocks},
+		{Conversation, conversation}, {MinGap, gap}, {FrequencyCap, messages}, {SequenceCap, sequences},
+		{QuietHours, onStoreClock}, {ShopperQuietHours, onBothClocks},
 	}
+}
+
+// fitsIfConversationEnds reports whether a step could go before the cart is too old, were an open conversation closed now.
+// It may be closed at any moment, so such a step keeps waiting although its planned time is too late.
+func (p *planner) fitsIfConversationEnds(first int) bool {
+	if !p.ConversationUntil.After(p.now) {
+		return false
+	}
+	closed := *p
+	closed.ConversationUntil = p.now
+	next, _ := closed.schedule(first, closed.usable)
+	return next.At.Before(p.expiresAt)
 }
 
 // allowedFrom returns the first moment from a time on that every limit allows.

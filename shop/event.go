@@ -91,6 +91,12 @@ type AccountFailed struct {
 	Messages []MessageRef `json:"messages"`
 }
 
+// ConversationChanged says that a conversation about a cart was closed or answered, so it holds its shopper's reminders
+// until another time.
+type ConversationChanged struct {
+	Cart CartID `json:"cart"`
+}
+
 // MessageRef names one of a cart's messages.
 type MessageRef struct {
 	Cart    CartID `json:"cart"`
@@ -110,6 +116,7 @@ func (CartStatusChanged) event()     {}
 func (OrderSeen) event()             {}
 func (CustomerSeen) event()          {}
 func (ConsentChanged) event()        {}
+func (ConversationChanged) event()   {}
 func (AccountFailed) event()         {}
 func (StoreChanged) event()          {}
 func (ProductChanged) event()        {}

@@ -41,6 +41,7 @@ var (
 // The causes that are found for one cart at a time.
 var (
 	WaitDailyCap      = newWaitCause("daily_cap")
+	WaitConversation  = newWaitCause("conversation") // the shopper has written back
 	WaitConsent       = newWaitCause("consent")
 	WaitNoChannel     = newWaitCause("no_channel")
 	WaitTemplate      = newWaitCause("template")

@@ -72,16 +72,3 @@ type Catalog interface {
 
 // LastClicks returns when the link of each of some carts' messages was last followed by a person.
 type LastClicks func(ctx context.Context, q db.Querier, store shop.StoreID, carts []shop.CartID) (map[shop.MessageRef]time.Time, error)
-
-// Replies keeps what shoppers write back.
-type Replies interface {
-	Keep(ctx context.Context, tx pgx.Tx, store shop.StoreID, replies []IncomingReply) error
-}
-
-// IncomingReply is a message from a shopper that is not a request to stop.
-type IncomingReply struct {
-	Quoted  shop.MessageRef // zero if the reply quotes no message of Awda's
-	From    []shop.Identifier
-	Channel shop.Channel
-	Text    string
-}

@@ -35,9 +35,10 @@ type Config struct {
 	Catalog  Catalog
 	Clicks   LastClicks
 	Coupons  Coupons
-	Replies  Replies
 	Hasher   shop.Hasher
 	Sealer   shop.Sealer
+
+	Conversations Conversations
 
 	// CartErasers add to a batch the statements that delete what other packages keep under
 	// some carts' ids. They run whenever a cart is deleted or emptied, under its locks.

@@ -73,7 +73,7 @@ func (e *Engine) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 func causeOf(event inbox.Event) cause {
 	c := cause{actor: cmp.Or(event.Sender, actorStore), trigger: event.Kind, event: event.Key}
 	switch data := event.Data.(type) {
-	case shop.ConsentChanged, shop.AccountFailed, shop.WatchedProductChanged:
+	case shop.ConsentChanged, shop.AccountFailed, shop.WatchedProductChanged, shop.ConversationChanged:
 		c.actor = actorEngine
 	case outbox.Notice:
 		c.actor = actorProvider
@@ -104,6 +104,8 @@ func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h eventHandle
 		h.apply = func(u *unit) { u.consentChanged(event.Address) }
 	case shop.AccountFailed:
 		h = excuseHandler(event)
+	case shop.ConversationChanged:
+		h = conversationHandler(event.Cart)
 	}
 	return h
 }

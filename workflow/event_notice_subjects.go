@@ -55,7 +55,7 @@ func (e *Engine) findSubjects(ctx context.Context, tx pgx.Tx, store shop.StoreID
 		if n.subject = subjects[i]; n.subject.Cart == "" {
 			continue
 		}
-		if n.Kind == providers.OptOut || concernsAddress(n.Channel, n.Result) || len(n.ids) > 0 {
+		if n.Kind == providers.OptOut || n.Kind == providers.Reply || concernsAddress(n.Channel, n.Result) || len(n.ids) > 0 {
 			personal = append(personal, n)
 		}
 		if err := e.blameTemplate(ctx, tx, store, n); err != nil {

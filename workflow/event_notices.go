@@ -18,7 +18,7 @@ import (
 // maxQuotedRunes keeps a long reply within what the ledger takes as evidence.
 const maxQuotedRunes = 2000
 
-// noticeHandlers returns the handlers for providers' callbacks, and stores the shoppers' replies among them. A
+// noticeHandlers returns the handlers for providers' callbacks, and passes on the chat messages among them. A
 // callback about a message that Awda did not send is no error, since merchants use their accounts for other things
 // too.
 func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) ([]eventHandler, error) {
@@ -47,27 +47,14 @@ func (e *Engine) noticeHandlers(ctx context.Context, tx pgx.Tx, store shop.Store
 			}
 		}
 	}
-	return handlers, e.keepReplies(ctx, tx, store, notices)
-}
-
-func (e *Engine) keepReplies(ctx context.Context, tx pgx.Tx, store shop.StoreID, notices []*resolvedNotice) error {
-	var replies []IncomingReply
-	for _, n := range notices {
-		if n.Kind == providers.Reply && n.Text != "" {
-			quoted := shop.MessageRef{Cart: n.subject.Cart, Attempt: n.subject.Attempt}
-			replies = append(replies, IncomingReply{Quoted: quoted, From: e.identifiers(store, n.addresses), Channel: n.Channel, Text: n.Text})
-		}
-	}
-	if len(replies) == 0 {
-		return nil
-	}
-	return e.config.Replies.Keep(ctx, tx, store, replies)
+	held, err := e.receiveChats(ctx, tx, store, notices)
+	return append(handlers, held...), err
 }
 
 func (e *Engine) noticeHandler(store shop.StoreID, n *resolvedNotice) (h eventHandler) {
 	people := e.identifiers(store, n.addresses)
 	switch {
-	case n.Kind == providers.Reply:
+	case n.Kind == providers.Reply, n.Kind == providers.Echo:
 	case n.Kind == providers.OptOut:
 		h.people = people
 		h.apply = func(u *unit) {

@@ -79,8 +79,8 @@ func (u *unit) offersCoupon(c *cart, m *outbox.Message) bool {
 // offerCoupon returns the coupon for a cart's next message: its earlier one if that has the step's terms and still lasts,
 // or else a new one, which it saves. It returns none if it would give the cart nothing, or if the person has had a coupon
 // within the policy's period. The person's lock keeps two of their carts from each getting one.
-func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, step policy.Step) (couponRow, error) {
-	if step.Coupon.Misses(c.lastPlan.Facts) {
+func (u *unit) offerCoupon(ctx context.Context, tx pgx.Tx, c *cart, facts *policy.Facts, step policy.Step) (couponRow, error) {
+	if step.Coupon.Misses(facts) {
 		return couponRow{withheld: policy.NotCovered}, nil
 	}
 	carts := sliceutil.Map(append(u.siblingCarts(c), c), func(c *cart) string { return string(c.id) })

@@ -70,7 +70,7 @@ func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool,
 			return nil
 		}
 		if req.couponSettled, err = u.likelyToSend(ctx, tx, s, c, m, claim); err == nil && req.couponSettled {
-			offer, err = u.offerCoupon(ctx, tx, c, u.document(c).Steps[m.Step-1])
+			offer, err = u.offerCoupon(ctx, tx, c, c.lastPlan.Facts, u.document(c).Steps[m.Step-1])
 		}
 		return err
 	})

@@ -151,7 +151,7 @@ func TestOtherRepliesStopNothing(t *testing.T) {
 	f.w.Skip(time.Hour)
 	f.CallBack(shop.WhatsApp, f.WhatsApp.Replied(phoneOf(cart), "Can I cancel my order?"), f.WhatsApp.Quoted(f.lastTo(cart), "شكرا"),
 		f.WhatsApp.Replied(phoneOf(cart), "When does the sale stop?"))
-	f.w.Pass(2 * day)
+	f.w.Pass(3 * day) // the questions hold the second step for two
 	f.wantSteps(cart, 1, 2)
 }
 

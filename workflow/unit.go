@@ -43,6 +43,7 @@ type unit struct {
 	consents map[shop.Identifier]shop.Consent
 	details  shop.Details
 	clicks   map[shop.MessageRef]time.Time // loaded only if the policy goes by them
+	talks    map[shop.CartID]time.Time     // until when a conversation about each cart is open
 	erasures shop.Erasures
 	owners   addressOwners
 	messaged messagedAddresses
@@ -183,6 +184,7 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 	u.orders.load(&reads, store, peopleAndCarts)
 	u.mutes.load(&reads, store, people)
 	u.arms.load(&reads, store, people)
+	u.talks = u.config.Conversations.QueueEnds(&reads, store, slices.Collect(maps.Keys(u.carts)))
 	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
 		return fmt.Errorf("load facts: %w", err)
 	}

@@ -42,6 +42,7 @@ func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
 		Failures:        u.failures(c),
 		Contacts:        u.pastContacts(c, siblings),
 	}
+	facts.ConversationUntil = u.conversationUntil(c, siblings)
 	if read != nil {
 		u.addReach(facts, c, read)
 		u.addDetails(facts, c, read)

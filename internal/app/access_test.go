@@ -26,9 +26,13 @@ var allowed = map[string][]access.Operation{
 		"get-reconciliation", "list-sweeps", "list-findings", "list-store-dead-letters",
 		"get-summary", "get-shadow-report", "list-ab-tests", "backtest-policy", "get-prices",
 		"list-events", "look-up-carts", "get-review",
-		"get-storefront", "list-templates", "get-link-host", "get-guard",
+		"get-storefront", "list-templates", "get-link-host", "get-guard", "list-conversations", "get-conversation",
 	},
-	"owner marketer operator": {"update-store", "resume-channel", "record-consents", access.PreviewCart},
+	"owner marketer operator": {
+		"update-store", "resume-channel", "record-consents", access.PreviewCart,
+		"get-conversation-media", "note-writing", "answer-conversation", "close-conversation", "opt-out-of-conversation",
+		"list-saved-replies", "save-reply", "delete-saved-reply",
+	},
 	"owner marketer": {
 		"tick-step", "test-channel", "save-draft", "discard-draft", "publish-draft", "publish-policy", "restore-policy",
 		"import-consents", "undo-import", access.GrantConsents, "set-prices", "set-holdout", "export-table",

@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/salla/quota"
 )
@@ -26,8 +27,12 @@ func (c Config) slowPoll() time.Duration { return pollsPerSlowPoll * c.Poll }
 // queues returns every queue of stored work.
 func (p *parts) queues() []queue.Queue {
 	c := p.config
-	router := eventRouter{p.stores, p.consents, p.engine, p.catalog, p.reconciler, p.incoming, p.templates, p.overviews(), p.seasons()}
-	return slices.Concat(p.engine.Queues(), p.reconciler.Queues(), p.outgoing.Queues(), p.mailer.Queues(), p.weekly.Queues(), []queue.Queue{
+	router := eventRouter{
+		p.stores, p.consents, p.engine, p.catalog, p.reconciler, p.incoming, p.templates, p.overviews(), p.seasons(), p.conversations,
+	}
+	waiting := conversation.Emails{Pool: p.pool, Mailer: p.mailer, Now: c.Now, Poll: c.slowPoll(), Logger: c.Logger}
+	messages := slices.Concat(p.engine.Queues(), p.conversations.Queues(), waiting.Queues())
+	return slices.Concat(messages, p.reconciler.Queues(), p.outgoing.Queues(), p.mailer.Queues(), p.weekly.Queues(), []queue.Queue{
 		p.inbox.Queue(router),
 		p.stores.RefreshQueue(p.salla, p.quota.Down),
 		p.stores.ProfileQueue(p.salla),

@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/catalog"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/shop"
@@ -29,6 +30,7 @@ type eventRouter struct {
 	templates  watemplate.Service
 	overviews  overview.Overviews
 	seasons    season.Service
+	answers    conversation.Service
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
@@ -49,6 +51,9 @@ func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		return err
 	}
 	if err := r.seasons.Apply(ctx, tx, store, events); err != nil {
+		return err
+	}
+	if err := r.answers.ApplyReceipts(ctx, tx, store, events); err != nil {
 		return err
 	}
 	if err := r.engine.Apply(ctx, tx, store, translated); err != nil {

@@ -42,7 +42,7 @@ func (p *parts) retention() retention.Service {
 	c := p.config
 	return retention.Service{
 		Pool: p.pool, LongWork: p.longWork, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reports: p.reports,
-		CartViews: p.cartViews, Replies: p.replies, Owners: p.owners(), Hasher: p.keyring,
+		CartViews: p.cartViews, Conversations: p.conversations, Owners: p.owners(), Hasher: p.keyring,
 		KeepEvents: c.KeepEvents, KeepCarts: c.KeepCarts, Now: c.Now, Poll: c.Poll, Logger: c.Logger,
 	}
 }
@@ -60,7 +60,7 @@ func (p *parts) owners() retention.Owners {
 	return retention.Owners{
 		Prune: []func(context.Context, db.Pruner, shop.Cutoffs) error{
 			inbox.Prune, p.engine.Prune, reconcile.Prune, catalog.Prune, consent.Prune, alert.Prune, spell.Prune, eventlog.Prune,
-			access.Prune, picture.Prune,
+			access.Prune, picture.Prune, conversation.Prune, outbox.PruneChats,
 		},
 		Erase: []func(context.Context, pgx.Tx, shop.StoreID, shop.ErasedShopper) error{
 			reconcile.Erase,

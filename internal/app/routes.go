@@ -63,13 +63,14 @@ func (p *parts) routes() http.Handler {
 func (p *parts) webServices() web.Services {
 	reader := view.New(view.Config{
 		Pool: p.pool, Stores: p.stores, Engine: p.engine, Consents: p.consents, Inbox: p.inbox, Reconciler: p.reconciler,
-		Carts: p.cartViews, Replies: p.replies, Catalog: p.catalog, Quotas: p.quota,
+		Carts: p.cartViews, Conversations: p.conversations, Catalog: p.catalog, Quotas: p.quota,
 		Overviews: p.overviews(),
 	})
 	return web.Services{
 		View: reader, Access: p.access, Stores: p.stores, Mailer: p.mailer, Reports: p.reports, Weekly: p.weekly, Seasons: p.seasons(),
-		Recovery: web.Recovery{Engine: p.engine, Inbox: p.inbox, Reconciler: p.reconciler},
-		Consent:  web.Consent{Ledger: p.consents, OptIns: p.optIns, Retention: p.retention()},
+		Conversations: p.conversations,
+		Recovery:      web.Recovery{Engine: p.engine, Inbox: p.inbox, Reconciler: p.reconciler},
+		Consent:       web.Consent{Ledger: p.consents, OptIns: p.optIns, Retention: p.retention()},
 		Channels: web.Channels{
 			Providers: p.connectableProviders(), Previews: p.previews, Templates: p.templates, Signups: p.signups, LinkHosts: p.linkHosts,
 		},

@@ -72,7 +72,7 @@ type parts struct {
 	outbox        *outbox.Outbox
 	engine        *workflow.Engine
 	cartViews     cartview.Views
-	replies       conversation.Replies
+	conversations conversation.Service
 	composer      message.Composer
 	catalog       *catalog.Catalog
 	access        *access.Service
@@ -165,10 +165,10 @@ func (p *parts) wireRecovery(c Config) {
 		Pool: p.pool, Sealer: p.keyring, Accounts: p.stores,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
-	p.replies = conversation.Replies{Pool: p.pool, Sealer: p.keyring, Now: c.Now}
 	p.engine = workflow.New(workflow.Config{
-		Pool: p.pool, Inbox: p.inbox, Policies: p.policies, Outbox: p.outbox, Replies: p.replies,
-		Reader: p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents,
+		Pool: p.pool, Inbox: p.inbox, Policies: p.policies, Outbox: p.outbox,
+		Conversations: conversation.Receiver{Hasher: p.keyring, Sealer: p.keyring, Now: c.Now},
+		Reader:        p.salla, Coupons: p.salla, Stores: p.stores, Consents: p.consents,
 		Catalog: p.catalog, Clicks: links.LastClicks, Hasher: p.keyring, Sealer: p.keyring, Composer: p.composer, OptIns: p.optIns,
 		CartErasers: []func(*pgx.Batch, shop.StoreID, []shop.CartID){
 			links.EraseCarts, conversation.EraseCarts, optin.EraseCarts, access.EraseCarts,
@@ -177,6 +177,10 @@ func (p *parts) wireRecovery(c Config) {
 		ReadFreshFor: c.CallTimeout, UnknownGrace: c.UnknownGrace, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.cartViews = cartview.Views{Pool: p.pool, Outbox: p.outbox, Hasher: p.keyring, Sealer: p.keyring, Now: c.Now}
+	p.conversations = conversation.Service{
+		Pool: p.pool, Inbox: p.inbox, Outbox: p.outbox, Engine: p.engine, Stores: p.stores, Consents: p.consents, Carts: p.cartViews,
+		Composer: p.composer, Hasher: p.keyring, Sealer: p.keyring, Now: c.Now, Logger: c.Logger,
+	}
 }
 
 // wireReports builds the reports, and the previews of messages that they use.

@@ -23,7 +23,7 @@ const shortestTurn = time.Minute
 type Waiting struct {
 	Waits   []workflow.Wait // oldest first, with those that its plan foresees
 	Current workflow.Wait   // zero if no step is to come
-	Blocked shop.WaitCause  // what holds its store or channel with no end in sight, whether or not its step is due yet
+	Blocked shop.WaitCause  // a pause or a conversation that must end first, whether or not its step is due yet
 	Passed  []PassedStep
 	LostTo  shop.WaitCause // what held a step until the cart was too old for it; empty if nothing did
 }
@@ -100,6 +100,11 @@ func explain(cart Summary, own []workflow.Wait, spells []spell.Spell, passed []w
 		if len(lasting) > 0 {
 			w.Blocked = lasting[0].Cause
 		}
+	}
+	if w.Blocked == "" && slices.ContainsFunc(own, func(wait workflow.Wait) bool {
+		return wait.For == shop.WaitConversation && wait.Until.After(now)
+	}) {
+		w.Blocked = shop.WaitConversation
 	}
 	w.Passed = explainPassed(passed, w.Waits, cart.LastActivity, now)
 	switch tooOld := slices.IndexFunc(w.Passed, func(p PassedStep) bool { return p.Reason == policy.TooOld }); {

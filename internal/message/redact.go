@@ -26,13 +26,15 @@ type Shown struct {
 	CopyCode  string              `json:"copy_code,omitempty" doc:"The code of its copy button, if it had one."`
 }
 
+// WithoutTokens returns a text in which none of Awda's links works.
+func WithoutTokens(text string) string { return tokenPattern.ReplaceAllString(text, "${1}xxxx") }
+
 // Show prepares a message for someone who may or may not see addresses.
 func Show(m providers.Message, unmasked bool) Shown {
-	hide := func(text string) string { return tokenPattern.ReplaceAllString(text, "${1}xxxx") }
-	shown := Shown{To: m.To, Language: m.Language, Subject: hide(m.Subject), Text: hide(m.Text), Template: m.Template.Name}
+	shown := Shown{To: m.To, Language: m.Language, Subject: WithoutTokens(m.Subject), Text: WithoutTokens(m.Text), Template: m.Template.Name}
 	shown.Picture, shown.NoPicture, shown.CopyCode = m.Template.Picture.URL, m.Template.Picture.Missing, m.Template.CopyCode
 	for _, parameter := range m.Template.Parameters {
-		shown.Parameters = append(shown.Parameters, hide(parameter))
+		shown.Parameters = append(shown.Parameters, WithoutTokens(parameter))
 	}
 	if !unmasked {
 		shown.To = shop.Address(m.To.Masked())

@@ -16,6 +16,8 @@ type Figures struct {
 	ByCoupon    []CouponFigures  `json:"by_coupon" nullable:"false" doc:"The orders of totals.recovered, each in one row."`
 	Revenue     Revenue          `json:"revenue"`
 	Harm        Harm             `json:"harm"`
+
+	Conversations Conversations `json:"conversations"`
 }
 
 // Totals are a period's main figures. They follow from its others.

@@ -17,6 +17,7 @@ type figuresBuilder struct {
 	Figures
 	zone     *time.Location
 	carts    map[shop.CartID]*abandonedCart
+	asked    map[shop.CartID]time.Time // when a conversation about each cart was first opened
 	days     map[string]*DayFigures
 	rows     map[messageOrigin]*Performance // each keyed by one field
 	coupons  byCoupon
@@ -25,8 +26,12 @@ type figuresBuilder struct {
 
 func (v *storeView) startFigures(p Period) (*figuresBuilder, error) {
 	carts, err := v.abandonedCarts(p)
+	if err != nil {
+		return nil, err
+	}
+	conversations, asked, err := v.conversations(p)
 	return &figuresBuilder{
-		Figures: Figures{Period: p}, zone: v.store.Zone, carts: carts,
+		Figures: Figures{Period: p, Conversations: conversations}, zone: v.store.Zone, carts: carts, asked: asked,
 		days: map[string]*DayFigures{}, rows: map[messageOrigin]*Performance{}, coupons: byCoupon{},
 	}, err
 }
@@ -103,6 +108,9 @@ func (b *figuresBuilder) addPurchase(p purchase) {
 		if p.attributed() {
 			c.revenue.add(p.total)
 		}
+	}
+	if p.standing.Earns() && b.followsQuestion(p) {
+		b.Conversations.Orders.add(p.total)
 	}
 	if !b.contains(p.order.PlacedAt) {
 		return

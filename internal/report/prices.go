@@ -22,6 +22,8 @@ type Prices struct {
 	WhatsApp string `json:"whatsapp,omitempty" doc:"For a message. A channel that is omitted has no price."`
 	SMS      string `json:"sms,omitempty" doc:"For each part of a message."`
 	Email    string `json:"email,omitempty" doc:"For a message."`
+
+	WhatsAppAnswer string `json:"whatsapp_answer,omitempty" doc:"For an answer in a conversation that Meta charges for: its service rate."`
 }
 
 var pricePattern = regexp.MustCompile(`^([0-9]{1,6}(\.[0-9]{1,6})?)?$`)
@@ -65,7 +67,7 @@ func (r *Reports) Prices(ctx context.Context, store shop.Store) (Prices, error) 
 
 func loadPrices(ctx context.Context, q db.Querier, store shop.Store) (Prices, error) {
 	prices, err := db.One(ctx, q, pgx.RowToStructByPos[Prices], `
-		SELECT currency, coalesce(whatsapp::text, ''), coalesce(sms::text, ''), coalesce(email::text, '')
+		SELECT currency, coalesce(whatsapp::text, ''), coalesce(sms::text, ''), coalesce(email::text, ''), coalesce(whatsapp_answer::text, '')
 		FROM prices WHERE store_id = $1`, store.ID)
 	if errors.Is(err, shop.ErrNotFound) {
 		return Prices{Currency: cmp.Or(store.Currency, shop.HomeCurrency)}, nil
@@ -84,14 +86,15 @@ func (r *Reports) SetPrices(ctx context.Context, store shop.StoreID, prices Pric
 			problems.Add(string(channel), errNotAPrice)
 		}
 	}
+	problems.Require(pricePattern.MatchString(prices.WhatsAppAnswer), "whatsapp_answer", errNotAPrice)
 	if problems != nil {
 		return problems
 	}
 	_, err := r.config.Pool.Exec(ctx, `
-		INSERT INTO prices (store_id, currency, whatsapp, sms, email)
-		VALUES ($1, $2, nullif($3, '')::numeric, nullif($4, '')::numeric, nullif($5, '')::numeric)
-		ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("currency, whatsapp, sms, email"),
-		store, prices.Currency, prices.WhatsApp, prices.SMS, prices.Email)
+		INSERT INTO prices (store_id, currency, whatsapp, sms, email, whatsapp_answer)
+		VALUES ($1, $2, nullif($3, '')::numeric, nullif($4, '')::numeric, nullif($5, '')::numeric, nullif($6, '')::numeric)
+		ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("currency, whatsapp, sms, email, whatsapp_answer"),
+		store, prices.Currency, prices.WhatsApp, prices.SMS, prices.Email, prices.WhatsAppAnswer)
 	return err
 }
 

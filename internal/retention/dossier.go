@@ -9,6 +9,7 @@ import (
 	"github.com/awda/awda/internal/integration/outgoing"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -71,6 +72,8 @@ type CartEntry struct {
 	Clicks    []time.Time       `json:"clicks"`
 	Replies   []string          `json:"replies"`
 	Notes     []string          `json:"notes" doc:"Operators'."`
+
+	Conversation []conversation.ExportEntry `json:"conversation" doc:"The replies again, with their times and the store's answers."`
 }
 
 // HistoryEntry is a change of a cart or of one of its messages.

@@ -157,7 +157,7 @@ func (s Service) cartEntry(ctx context.Context, store shop.StoreID, id shop.Cart
 	if err != nil {
 		return CartEntry{}, err
 	}
-	replies, err := s.Replies.To(ctx, store, id)
+	said, err := s.Conversations.Export(ctx, store, id)
 	if err != nil {
 		return CartEntry{}, err
 	}
@@ -175,8 +175,13 @@ func (s Service) cartEntry(ctx context.Context, store shop.StoreID, id shop.Cart
 		Attempts:  sliceutil.Map(record.Messages, attemptEntry),
 		Messages:  sliceutil.Map(attempts, func(attempt int) message.Shown { return message.Show(contents[attempt], true) }),
 		Clicks:    sliceutil.Map(clicks, func(c links.Click) time.Time { return c.At }),
-		Replies:   sliceutil.Map(replies, func(r conversation.Reply) string { return r.Text }),
-		Notes:     slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" })),
+		Replies:   []string{}, Conversation: said,
+		Notes: slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" })),
+	}
+	for _, e := range said {
+		if e.From == conversation.Shopper && e.Text != "" {
+			entry.Replies = append(entry.Replies, e.Text)
+		}
 	}
 	if entry.Coupons, err = s.Engine.CouponCodes(ctx, store, id); err != nil {
 		return CartEntry{}, err

@@ -47,17 +47,17 @@ type Owners struct {
 
 // Service prunes each store once a day, and exports or erases a shopper on request.
 type Service struct {
-	Pool      *pgxpool.Pool
-	LongWork  *longwork.Queue
-	Stores    *tenant.Stores
-	Engine    *workflow.Engine
-	CartViews cartview.Views
-	Replies   conversation.Replies
-	Consents  *consent.Ledger
-	Inbox     *inbox.Inbox
-	Reports   *report.Reports
-	Owners    Owners
-	Hasher    shop.Hasher
+	Pool          *pgxpool.Pool
+	LongWork      *longwork.Queue
+	Stores        *tenant.Stores
+	Engine        *workflow.Engine
+	CartViews     cartview.Views
+	Conversations conversation.Service
+	Consents      *consent.Ledger
+	Inbox         *inbox.Inbox
+	Reports       *report.Reports
+	Owners        Owners
+	Hasher        shop.Hasher
 
 	KeepEvents, KeepCarts time.Duration
 

@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/merchant/mailer"
 	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/message/preview"
 	"github.com/awda/awda/internal/report"
 	"github.com/awda/awda/internal/report/weekly"
@@ -34,6 +35,8 @@ type Services struct {
 	Mailer  mailer.Service
 	Reports *report.Reports
 	Weekly  weekly.Emails
+
+	Conversations conversation.Service
 
 	Recovery Recovery
 	Consent  Consent

@@ -35,6 +35,7 @@ const (
 	FromDraft    = "from_draft" // the draft became a season's policy
 	Choice       = "choice"     // the answer to a season that was overtaken
 	Table        = "table"
+	Conversation = "conversation" // an id
 )
 
 // MaxMentions is how many carts or people one entry names. Its facts count them all.

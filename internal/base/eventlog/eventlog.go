@@ -1,5 +1,5 @@
 // Package eventlog owns the log of the events that do not belong to a cart: changes of
-// consent, and alerts. The feed reads it beside the carts' own history.
+// consent, alerts and conversations. The feed reads it beside the carts' own history.
 package eventlog
 
 import (
@@ -14,8 +14,9 @@ import (
 // AppendSQL begins a statement that logs an event for each row of the SELECT that follows it. It is SQL
 // and no function, so that a change and its events can be one statement, however many rows it changes.
 //
-// The SELECT gives the store, the event's type, when it was recorded, its subject (an address's identifier
-// or an alert's id), its channel or NULL, and when it happened if that was not when it was recorded, or NULL.
+// The SELECT gives the store, the event's type, when it was recorded, its subject (an address's identifier, an
+// alert's id, or a conversation's id, a dot and an entry's number), its channel or NULL, and when it happened if that
+// was not when it was recorded, or NULL.
 const AppendSQL = `INSERT INTO event_log (store_id, type, at, subject, channel, dated) `
 
 // Prune deletes the events that are as old as the carts that are pruned.

@@ -25,10 +25,12 @@ const (
 	Messages Family = "message"
 	Consents Family = "consent"
 	Alerts   Family = "alert"
+
+	Conversations Family = "conversation"
 )
 
 // Families lists every family.
-func Families() []Family { return []Family{Carts, Messages, Consents, Alerts} }
+func Families() []Family { return []Family{Carts, Messages, Consents, Alerts, Conversations} }
 
 // Types lists the family's events.
 func (f Family) Types() []Type {
@@ -44,6 +46,8 @@ func (f Family) Types() []Type {
 		changes = sliceutil.Strings(append(consent.Statuses(), consent.Undone))
 	case Alerts:
 		changes = []string{"raised", "resolved"}
+	case Conversations:
+		changes = []string{"opened", "message"}
 	}
 	return sliceutil.Map(changes, func(change string) Type { return Type(string(f) + "." + change) })
 }
@@ -72,7 +76,7 @@ type Event struct {
 	Data      Data         `json:"data"`
 }
 
-// Data is a CartChange, a MessageChange, a ConsentChange or an AlertChange.
+// Data is a CartChange, a MessageChange, a ConsentChange, an AlertChange or a ConversationChange.
 type Data interface{ data() }
 
 // CartChange is the data of a cart's event.
@@ -122,7 +126,18 @@ type AlertChange struct {
 	Detail  string     `json:"detail"`
 }
 
-func (CartChange) data()    {}
-func (MessageChange) data() {}
-func (ConsentChange) data() {}
-func (AlertChange) data()   {}
+// ConversationChange is the data of a conversation's event. It has no text, which the API gives to those who may see it.
+type ConversationChange struct {
+	Conversation string       `json:"conversation" doc:"Its id."`
+	Entry        int          `json:"entry" doc:"The number of the new entry, or of the one that opened it."`
+	Channel      shop.Channel `json:"channel"`
+	Cart         shop.CartID  `json:"cart,omitempty" doc:"This and the rest are left out if the conversation has been erased since."`
+	From         string       `json:"from,omitempty" enum:"shopper,phone,team"`
+	Kind         string       `json:"kind,omitempty" doc:"As in the conversation's thread."`
+}
+
+func (ConversationChange) data() {}
+func (CartChange) data()         {}
+func (MessageChange) data()      {}
+func (ConsentChange) data()      {}
+func (AlertChange) data()        {}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -68,6 +69,7 @@ const readSQL = `
 			ORDER BY number DESC LIMIT 1), '{}'),
 		coalesce((SELECT order_id FROM carts WHERE p.type = 'cart.converted' AND store_id = $1 AND id = p.cart_id), ''),
 		coalesce(p.subject, ''), coalesce(a.kind, ''), coalesce(a.subject, ''), coalesce(a.detail, ''),
+		coalesce(said.cart_id, ''), coalesce(said.side, ''), coalesce(said.kind, ''),
 		(SELECT sealed_address FROM links WHERE $10 AND store_id = $1 AND cart_id = p.cart_id AND attempt = p.attempt LIMIT 1)
 	FROM page p
 	LEFT JOIN LATERAL (
@@ -75,6 +77,11 @@ const readSQL = `
 	LEFT JOIN LATERAL (
 		SELECT kind, subject, detail FROM alerts
 		WHERE store_id = $1 AND id = CASE WHEN p.type LIKE 'alert.%' THEN p.subject::bigint END LIMIT 1) a ON true
+	LEFT JOIN LATERAL (
+		SELECT e.cart_id, side, kind FROM conversations c, conversation_entries e
+		WHERE c.store_id = $1 AND c.id = CASE WHEN p.type LIKE 'conversation.%' THEN split_part(p.subject, '.', 1)::bigint END
+			AND (e.store_id, e.cart_id, e.conversation_id) = ($1, c.cart_id, c.id)
+			AND e.number = CASE WHEN p.type LIKE 'conversation.%' THEN split_part(p.subject, '.', 2)::int END LIMIT 1) said ON true
 	ORDER BY p.tx, p.cart_id, p.number`
 
 // entry is a row of either log, with what its event needs from other tables.
@@ -93,6 +100,9 @@ type entry struct {
 	Subject                   string
 	AlertKind                 alert.Kind
 	AlertSubject, AlertDetail string
+
+	SaidAbout        shop.CartID
+	SaidBy, SaidKind string
 
 	SealedRecipient []byte
 }
@@ -196,6 +206,10 @@ func (f Feed) event(store shop.StoreID, e entry, ledger addressBook) (event Even
 		event.Data = ConsentChange{Subject: subject, Channel: e.Channel, Status: consent.Status(change), Address: open(ledger[subject])}
 	case Alerts:
 		event.Data = AlertChange{Alert: e.Subject, Kind: e.AlertKind, Subject: e.AlertSubject, Detail: e.AlertDetail}
+	case Conversations:
+		id, number, _ := strings.Cut(e.Subject, ".")
+		entry, _ := strconv.Atoi(number) // the query has read it as a number
+		event.Data = ConversationChange{Conversation: id, Entry: entry, Channel: e.Channel, Cart: e.SaidAbout, From: e.SaidBy, Kind: e.SaidKind}
 	}
 	return event, err
 }

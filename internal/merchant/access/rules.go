@@ -136,6 +136,17 @@ var rules = map[Operation]rule{
 	"reread-cart":       audited(operators),
 	"search-carts":      audited(operators),
 
+	"list-conversations":      reads(everyone),
+	"get-conversation":        reads(everyone),
+	"get-conversation-media":  reads(staff),
+	"note-writing":            reads(staff),
+	"answer-conversation":     audited(staff),
+	"close-conversation":      audited(staff),
+	"opt-out-of-conversation": audited(staff),
+	"list-saved-replies":      reads(staff),
+	"save-reply":              audited(staff),
+	"delete-saved-reply":      audited(staff),
+
 	"get-reconciliation":        reads(everyone),
 	"list-sweeps":               reads(everyone),
 	"list-findings":             reads(everyone),

@@ -35,7 +35,7 @@ func (s Service) alertQueue() queue.Queue {
 // mailAlerts queues an email for each of a store's unmailed alerts. It marks
 // them as mailed in the same transaction, so that each is emailed once.
 func (s Service) mailAlerts(ctx context.Context, id shop.StoreID) error {
-	store, recipients, err := s.recipientsOf(ctx, id)
+	store, recipients, err := s.RecipientsOf(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -53,9 +53,9 @@ func (s Service) mailAlerts(ctx context.Context, id shop.StoreID) error {
 	})
 }
 
-// recipientsOf returns a store and those who get its alerts. For the installation's own alerts
+// RecipientsOf returns a store and those who get its alerts. For the installation's own alerts
 // it returns the hosts and a blank store in English, the language of the settings and the logs.
-func (s Service) recipientsOf(ctx context.Context, id shop.StoreID) (shop.Store, []shop.Address, error) {
+func (s Service) RecipientsOf(ctx context.Context, id shop.StoreID) (shop.Store, []shop.Address, error) {
 	if id == "" {
 		return shop.Store{Language: shop.English}, s.Hosts, nil
 	}

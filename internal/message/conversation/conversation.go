@@ -1,84 +1,135 @@
-// Package conversation keeps what shoppers write back to their reminders, other than requests to stop.
+// Package conversation keeps what shoppers write back to their reminders, and lets a store's team answer.
+//
+// A conversation is all that one address and the store have written to each other about one cart. A message that asks
+// for an answer opens it. While it is open the workflow holds the shopper's reminders, and it stays open until someone
+// closes it or it has been silent for 48 hours. A later question opens it again.
+//
+// The [Receiver] keeps what arrives by callback, in the inbox's transaction. The [Service] does everything else. Its
+// answers go out through the outbox, under the gate in gate.go.
+//
+// Whoever changes a conversation or one of its answers locks the conversation's row first.
 package conversation
 
 import (
-	"context"
-	"fmt"
+	"log/slog"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/cartview"
+	"github.com/awda/awda/internal/consent"
+	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
 )
 
-// A store may use one number for all of its chats, so only messages within these limits count as replies to a reminder.
 const (
-	replyWindow    = 7 * 24 * time.Hour
-	repliesPerCart = 50
+	// maxSilence is how long a conversation stays open after its last question or answer.
+	maxSilence = 48 * time.Hour
+
+	// replyPeriod is how long after a reminder, or after a conversation's end, a message still belongs to it. A store may use
+	// one number for all of its chats.
+	replyPeriod = 7 * 24 * time.Hour
+
+	whatsAppWindow = 24 * time.Hour
 )
 
-// Replies stores and reads shoppers' replies.
-type Replies struct {
-	Pool   *pgxpool.Pool
-	Sealer shop.Sealer
+// Service reads conversations and acts on them.
+type Service struct {
+	Pool     *pgxpool.Pool
+	Inbox    *inbox.Inbox
+	Outbox   *outbox.Outbox
+	Engine   *workflow.Engine
+	Stores   *tenant.Stores
+	Consents *consent.Ledger
+	Carts    cartview.Views
+	Composer message.Composer
+	Hasher   shop.Hasher
+	Sealer   shop.Sealer
+
 	Now    func() time.Time
+	Logger *slog.Logger
 }
 
-// Reply is what a shopper wrote back, other than a stop.
-type Reply struct {
-	Attempt int // of the message that it answers
-	At      time.Time
-	Text    string
+// ID names a conversation within its store.
+type ID int64
+
+// Conversation is where a conversation stands.
+type Conversation struct {
+	ID      ID
+	Cart    shop.CartID
+	Channel shop.Channel
+	Address shop.Address
+
+	Open         bool
+	OpenedAt     time.Time // the first time; zero if nothing in it has asked for an answer
+	OpenUntil    time.Time // when it ended, or will if it stays silent
+	ClosedBy     string    // an actor, or "shopper" after a stop; empty if it is open or fell silent
+	WaitingSince time.Time // zero unless it is open and a question has no answer
+	WindowEndsAt time.Time // from then on it cannot be answered
+	ActiveAt     time.Time
+
+	LastEntry int      // its number
+	Writers   []string // the actors who are writing an answer now
 }
 
-// A reply belongs to the message that it quotes, or else to the latest one to its sender.
-const keepReplySQL = `
-	INSERT INTO replies (store_id, cart_id, attempt, at, sealed_text)
-	SELECT $1, cart_id, attempt, $7, $8 FROM (
-		SELECT $2::text AS cart_id, $3::int AS attempt WHERE $2 <> ''
-		UNION ALL (
-			SELECT o.cart_id, o.attempt FROM cart_people p JOIN outbox o USING (store_id, cart_id)
-			WHERE $2 = '' AND p.store_id = $1 AND p.identifier = ANY($4) AND o.channel = $5 AND o.permitted_at > $6
-				AND o.status IN ('sending', 'sent', 'delivered', 'unknown')
-			ORDER BY o.permitted_at DESC LIMIT 1)
-	) answered
-	WHERE (SELECT count(*) FROM replies WHERE store_id = $1 AND cart_id = answered.cart_id) < $9`
+// Side says who wrote an entry.
+type Side string
 
-// Keep stores the replies that answer a reminder, and drops the others. It changes no cart, and so locks none.
-func (r Replies) Keep(ctx context.Context, tx pgx.Tx, store shop.StoreID, replies []workflow.IncomingReply) error {
-	var writes pgx.Batch
-	now := r.Now()
-	for _, reply := range replies {
-		writes.Queue(keepReplySQL, store, reply.Quoted.Cart, reply.Quoted.Attempt, sliceutil.Strings(reply.From), reply.Channel,
-			now.Add(-replyWindow), now, r.Sealer.Seal(store, []byte(reply.Text)), repliesPerCart)
+// The sides.
+const (
+	Shopper Side = "shopper"
+	Phone   Side = "phone"    // the merchant, in the WhatsApp Business app
+	Team    Side = "team"     // someone at the store, through Awda
+	Awda    Side = "reminder" // one of the cart's reminders
+)
+
+// Kind says what an entry holds. It is a [providers.ContentKind], or one of the constants.
+type Kind string
+
+// The kinds that this package goes by.
+const (
+	Text    = Kind(providers.ContentText)
+	Deleted = Kind(providers.ContentRevoke) // its writer deleted it
+
+	Stop    Kind = "stop"    // the shopper asked for no more messages
+	Omitted Kind = "omitted" // too many messages came, and some were not kept
+)
+
+// Entry is one message of a thread.
+type Entry struct {
+	Number   int // from 1; zero for a reminder
+	At       time.Time
+	From     Side
+	Actor    string // who on the team wrote it
+	Kind     Kind
+	Text     string // or its caption; empty once it has been pruned. No link of Awda's in it works
+	HasMedia bool   // Service.Media can be asked for its file
+
+	Step     int            // of a reminder
+	Reminder *message.Shown // what a reminder said, unless that has been pruned
+	Delivery *Delivery      // of a reminder, or of the team's answer
+
+	heardAt time.Time
+}
+
+// Delivery is how far an outgoing message has come.
+type Delivery struct {
+	Status      outbox.Status
+	Refusal     Refusal // why an answer was cancelled, or failed for a closed window
+	Code        string  // the provider's, if it failed or its outcome is unknown
+	DeliveredAt time.Time
+	ReadAt      time.Time
+}
+
+// window returns how long after a shopper's message she may be answered. Only WhatsApp has a rule of its own.
+func window(channel shop.Channel) time.Duration {
+	if channel == shop.WhatsApp {
+		return whatsAppWindow
 	}
-	if err := tx.SendBatch(ctx, &writes).Close(); err != nil {
-		return fmt.Errorf("keep replies: %w", err)
-	}
-	return nil
+	return replyPeriod
 }
-
-// To returns what a cart's shopper wrote back, oldest first. Unlike the cart's
-// record, it may hold a name or an address.
-func (r Replies) To(ctx context.Context, store shop.StoreID, id shop.CartID) ([]Reply, error) {
-	return db.Collect(ctx, r.Pool, func(row pgx.CollectableRow) (reply Reply, err error) {
-		var text []byte
-		if err = row.Scan(&reply.Attempt, db.ScanTime(&reply.At), &text); err == nil {
-			text, err = r.Sealer.Open(store, text)
-		}
-		reply.Text = string(text)
-		return reply, err
-	}, `SELECT attempt, at, sealed_text FROM replies WHERE store_id = $1 AND cart_id = $2 ORDER BY id`, store, id)
-}
-
-// EraseCarts adds to a batch the statements that delete the replies about some carts.
-func EraseCarts(writes *pgx.Batch, store shop.StoreID, carts []shop.CartID) {
-	db.QueueDeletes(writes, store, "cart_id", carts, "replies")
-}
-
-// Purge deletes all of a store's replies.
-func Purge(ctx context.Context, p db.Pruner) error { return p.DeleteAll(ctx, "replies") }

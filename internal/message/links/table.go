@@ -15,7 +15,7 @@ import (
 // Pair is the two links of one message, with what their pages need to know about it.
 type Pair struct {
 	Cart                 shop.CartID
-	Attempt              int
+	Attempt              int // of the reminder; zero for an answer in a conversation
 	CartToken, StopToken Token
 	Channel              shop.Channel
 	Language             shop.Language
@@ -59,4 +59,10 @@ func (t Table) Addressee(ctx context.Context, tx pgx.Tx, store shop.StoreID, car
 	}
 	address, err := t.Sealer.Open(store, sealed[0])
 	return shop.Address(address), err
+}
+
+// LastLanguage returns the language of a cart's latest reminder, or "" if it has had none.
+func LastLanguage(ctx context.Context, q db.Querier, store shop.StoreID, cart shop.CartID) (shop.Language, error) {
+	return db.One(ctx, q, pgx.RowTo[shop.Language], `
+		SELECT coalesce((SELECT language FROM links WHERE store_id = $1 AND cart_id = $2 ORDER BY attempt DESC LIMIT 1), '')`, store, cart)
 }

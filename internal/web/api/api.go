@@ -61,6 +61,7 @@ func Mount(router chi.Router, config Config) {
 	s.addConsents(store.tagged("Consents"))
 	s.addCarts(store.tagged("Carts"))
 	s.addDecisions(store.tagged("Carts"))
+	s.addConversations(store.tagged("Conversations"))
 	s.addDeadLetters(fleet.tagged("Dead letters"), store.tagged("Dead letters"))
 	s.addConnection(store.tagged("Stores"))
 	s.addSweeps(store.tagged("Reconciliation"))

@@ -91,9 +91,15 @@ type cartContent struct {
 }
 
 type cartReply struct {
-	Attempt int       `json:"attempt" doc:"Of the message that it answers."`
-	At      time.Time `json:"at"`
-	Text    string    `json:"text,omitempty" doc:"Left out for a viewer."`
+	Conversation textID            `json:"conversation"`
+	Attempt      int               `json:"attempt" doc:"Of the message that it answers."`
+	At           time.Time         `json:"at"`
+	Kind         conversation.Kind `json:"kind" doc:"As in the conversation's thread."`
+	Text         string            `json:"text,omitempty" doc:"Left out for a viewer."`
+}
+
+func showReply(r conversation.Reply) cartReply {
+	return cartReply{Conversation: textIDOf(r.Conversation), Attempt: r.Attempt, At: r.At, Kind: r.Kind, Text: r.Text}
 }
 
 type cartClick struct {
@@ -256,7 +262,7 @@ func showCart(record view.Cart) cart {
 		Stock:       record.Stock,
 		Reads:       sliceutil.Map(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
 		Clicks:      sliceutil.Map(record.Clicks, func(c links.Click) cartClick { return cartClick(c) }),
-		Replies:     sliceutil.Map(record.Replies, func(r conversation.Reply) cartReply { return cartReply(r) }),
+		Replies:     sliceutil.Map(record.Replies, showReply),
 	}
 }
 

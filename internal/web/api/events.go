@@ -114,6 +114,7 @@ func describeWebhooks(document *huma.OpenAPI) {
 		{feed.Messages, reflect.TypeFor[feed.MessageChange](), "A message's status has become %s"},
 		{feed.Consents, reflect.TypeFor[feed.ConsentChange](), "The consent ledger has an address as %s"},
 		{feed.Alerts, reflect.TypeFor[feed.AlertChange](), "An alert was %s"},
+		{feed.Conversations, reflect.TypeFor[feed.ConversationChange](), "A conversation has news: %s"},
 	} {
 		anyData = append(anyData, of(family.data))
 		for _, kind := range family.name.Types() {

@@ -132,7 +132,9 @@ func showData(v *visit) error {
 	} else if v.problems == nil {
 		return err
 	}
-	saved := map[string]string{"currency": prices.Currency, "whatsapp": prices.WhatsApp, "sms": prices.SMS, "email": prices.Email}
+	saved := map[string]string{
+		"currency": prices.Currency, "whatsapp": prices.WhatsApp, "whatsapp_answer": prices.WhatsAppAnswer, "sms": prices.SMS, "email": prices.Email,
+	}
 	for name, value := range saved {
 		v.prefill("price."+name, value)
 	}
@@ -142,8 +144,9 @@ func showData(v *visit) error {
 
 func savePrices(v *visit) error {
 	price := func(name string) string { return shop.LatinDigits(v.text("price." + name)) }
-	err := v.Reports.SetPrices(v.ctx, v.store.ID,
-		report.Prices{Currency: price("currency"), WhatsApp: price("whatsapp"), SMS: price("sms"), Email: price("email")})
+	err := v.Reports.SetPrices(v.ctx, v.store.ID, report.Prices{
+		Currency: price("currency"), WhatsApp: price("whatsapp"), WhatsAppAnswer: price("whatsapp_answer"), SMS: price("sms"), Email: price("email"),
+	})
 	if err != nil {
 		return shop.PrefixFields(err, "price.")
 	}

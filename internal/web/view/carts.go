@@ -48,7 +48,7 @@ func (r Reader) Cart(ctx context.Context, caller access.Caller, store shop.Store
 	if cart.Clicks, err = links.Clicks(ctx, r.config.Pool, store, id); err != nil {
 		return Cart{}, err
 	}
-	if cart.Replies, err = r.config.Replies.To(ctx, store, id); err != nil {
+	if cart.Replies, err = r.config.Conversations.Replies(ctx, store, id); err != nil {
 		return Cart{}, err
 	}
 	cart.Items, cart.Stock = latestItems(cart.Reads), latestStock(cart.Changes)

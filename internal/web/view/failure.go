@@ -21,6 +21,8 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/season"
 	"github.com/awda/awda/internal/merchant/tenant"
+	"github.com/awda/awda/internal/message/conversation"
+	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
 )
@@ -73,7 +75,7 @@ type class struct {
 }
 
 // The first class that matches an error counts.
-var classes = []class{
+var classes = append([]class{
 	{ofType[shop.FieldErrors], http.StatusUnprocessableEntity, InvalidFields, "validation failed"},
 	{ofType[*http.MaxBytesError], http.StatusRequestEntityTooLarge, TooLarge, ""},
 	{is(importfile.ErrTooLarge), http.StatusRequestEntityTooLarge, TooLarge, ""},
@@ -104,7 +106,14 @@ var classes = []class{
 	{is(outgoing.ErrBusy), http.StatusConflict, "delivery_busy", ""},
 	{is(incoming.ErrMappingChanged), http.StatusConflict, "mapping_changed", ""},
 	{is(ErrKeyInUse), http.StatusConflict, "key_in_use", ""},
-}
+
+	{is(conversation.ErrMovedOn), http.StatusConflict, "conversation_moved_on", ""},
+	{is(providers.ErrMediaGone), http.StatusGone, "media_gone", ""},
+	{is(providers.ErrMediaTooLarge), http.StatusBadGateway, "media_too_large", "the file is over 16 MB"},
+	{is(conversation.ErrMediaUnread), http.StatusBadGateway, "media_unread", ""},
+}, sliceutil.Map(conversation.Refusals(), func(r conversation.Refusal) class {
+	return class{is(r), http.StatusConflict, shop.Code(r), ""}
+})...)
 
 func is(target error) func(error) bool {
 	return func(err error) bool { return errors.Is(err, target) }

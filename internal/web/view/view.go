@@ -31,10 +31,11 @@ type Config struct {
 	Inbox      *inbox.Inbox
 	Reconciler *reconcile.Reconciler
 	Carts      cartview.Views
-	Replies    conversation.Replies
 	Catalog    *catalog.Catalog
 	Overviews  overview.Overviews
 	Quotas     Quotas
+
+	Conversations conversation.Service
 }
 
 // Reader reads on behalf of callers. A method that takes a caller masks its answer by that caller's role.

@@ -1,0 +1,237 @@
+package conversation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/inbox"
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/outbox"
+	"github.com/awda/awda/providers"
+	"github.com/awda/awda/shop"
+)
+
+// Why an answer must pass the gate again.
+const (
+	stopWaiting    = "stop_waiting"
+	accountChanged = "account_changed"
+	claimLost      = "claim_lost"
+)
+
+// gate implements [outbox.Gate] for answers. An answer is no reminder, so the gate reads no cart, and knows nothing of
+// purchases, quiet hours or caps. Where a reminder would wait for a pause to end, an answer is cancelled with the reason,
+// and its conversation waits again.
+type gate struct{ Service }
+
+// Queues returns the queues that send answers and settle their unknown outcomes.
+func (s Service) Queues() []queue.Queue { return s.Outbox.Chats().Queues(gate{s}) }
+
+// queuedAnswer is a locked answer, with its locked conversation.
+type queuedAnswer struct {
+	*outbox.ChatMessage
+	conversation *row
+	offers       bool
+}
+
+const lockByAnswerSQL = `
+	SELECT c.*, e.offers FROM conversation_entries e, LATERAL (` + selectRows + `id = e.conversation_id FOR UPDATE) c
+	WHERE e.store_id = $1 AND e.cart_id = $2 AND e.chat_message = $3`
+
+func (s Service) lockAnswer(ctx context.Context, tx pgx.Tx, store shop.StoreID, ref shop.MessageRef) (queuedAnswer, error) {
+	a, err := db.One(ctx, tx, func(from pgx.CollectableRow) (queuedAnswer, error) {
+		a := queuedAnswer{conversation: new(row)}
+		err := from.Scan(append(a.conversation.targets(), &a.offers)...)
+		return a, err
+	}, lockByAnswerSQL, store, ref.Cart, ref.Attempt)
+	if err == nil {
+		a.ChatMessage, err = s.Outbox.Chats().Lock(ctx, tx, store, ref)
+	}
+	return a, err
+}
+
+// changeAnswer locks an answer, lets change alter it, and saves it. It does nothing if the answer has been erased.
+func (s Service) changeAnswer(ctx context.Context, tx pgx.Tx, store shop.StoreID, ref shop.MessageRef, change func(queuedAnswer) error) error {
+	a, err := s.lockAnswer(ctx, tx, store, ref)
+	if errors.Is(err, shop.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := change(a); err != nil {
+		return err
+	}
+	if err := s.Outbox.Chats().Save(ctx, tx, store, a.ChatMessage); err != nil {
+		return err
+	}
+	return a.conversation.save(ctx, tx)
+}
+
+func refOf(claim outbox.Claim) shop.MessageRef {
+	return shop.MessageRef{Cart: claim.Cart, Attempt: claim.Attempt}
+}
+
+// judge returns why an answer must be cancelled, or else why it must pass the gate again, or neither.
+func (g gate) judge(ctx context.Context, tx pgx.Tx, a queuedAnswer, account shop.AccountID) (refusal Refusal, wait string, _ error) {
+	facts, err := g.factsOf(ctx, tx, a.conversation)
+	if err != nil {
+		return "", "", err
+	}
+	now := g.Now()
+	switch refusal := facts.refusal(a.offers, now); {
+	case refusal != "":
+		return refusal, "", nil
+	case !now.Before(a.Deadline):
+		return TooLate, "", nil
+	case facts.eventWaits:
+		return "", stopWaiting, nil
+	case facts.store.Accounts[a.Channel].ID != account:
+		return "", accountChanged, nil
+	default:
+		return "", "", nil
+	}
+}
+
+// Admit returns the lanes that may send now. It first cancels the answers that cannot go, since an answer in a lane that is
+// closed or at its provider's limit would otherwise never come to Permit.
+func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]shop.Account, error) {
+	admitted := map[outbox.Lane]shop.Account{}
+	for _, lane := range lanes {
+		store, err := g.Stores.Get(ctx, lane.Store)
+		if err == nil {
+			err = g.cancelRefused(ctx, lane)
+		}
+		if err != nil { // one store's fault must not hold the others' answers
+			g.Logger.Error("cannot look at a store's answers", "store", lane.Store, "error", err)
+		} else if account, connected := store.Accounts[lane.Channel]; connected {
+			admitted[lane] = shop.Account{ID: account.ID} // with no daily limit, which counts only the people whom a store writes to first
+		}
+	}
+	return admitted, nil
+}
+
+func (g gate) cancelRefused(ctx context.Context, lane outbox.Lane) error {
+	pending, err := g.Outbox.Chats().Pending(ctx, g.Pool, lane)
+	for _, ref := range pending {
+		err = errors.Join(err, db.Tx(ctx, g.Pool, func(tx pgx.Tx) error {
+			return g.changeAnswer(ctx, tx, lane.Store, ref, func(a queuedAnswer) error {
+				refusal, _, err := g.judge(ctx, tx, a, 0)
+				if refusal != "" {
+					a.Cancel(string(refusal))
+				}
+				return err
+			})
+		}))
+	}
+	return err
+}
+
+// Room sets no limit, since an answer costs none of the store's quota.
+func (gate) Room(context.Context, shop.StoreID) (int, error) { return math.MaxInt, nil }
+
+// Permit decides on a claimed answer. It never permits a replay: no provider that carries replies recognises one.
+func (g gate) Permit(ctx context.Context, claim outbox.Claim) (permit *outbox.Permit, err error) {
+	err = db.Tx(ctx, g.Pool, func(tx pgx.Tx) error {
+		permit = nil
+		return g.changeAnswer(ctx, tx, claim.Store, refOf(claim), func(a queuedAnswer) error {
+			if claim.Replay || !a.AwaitsPermit(claim) {
+				return nil
+			}
+			checkedAt := time.Now()
+			refusal, wait, err := g.judge(ctx, tx, a, claim.Account)
+			switch {
+			case err != nil:
+			case refusal != "":
+				a.Cancel(string(refusal))
+			case wait != "":
+				g.Outbox.Chats().Postpone(a.ChatMessage, wait, g.Now())
+			default:
+				permit = &outbox.Permit{Issued: checkedAt}
+				permit.Content, err = g.Outbox.Chats().Begin(a.ChatMessage, claim, g.Now())
+			}
+			return err
+		})
+	})
+	return permit, err
+}
+
+// errOnlyLooked rolls a second look back. Committing would wait for the disk, which may be why the permit was slow.
+var errOnlyLooked = errors.New("the transaction only looked")
+
+// LookAgain judges a permitted answer afresh.
+func (g gate) LookAgain(ctx context.Context, claim outbox.Claim, deadline time.Time) (look outbox.Look, err error) {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	err = db.Tx(ctx, g.Pool, func(tx pgx.Tx) error {
+		a, err := g.lockAnswer(ctx, tx, claim.Store, refOf(claim))
+		if err != nil {
+			return err
+		}
+		if look = (outbox.Look{At: time.Now(), Obstacle: claimLost}); a.AwaitsCall(claim) {
+			refusal, wait, err := g.judge(ctx, tx, a, claim.Account)
+			if err != nil {
+				return err
+			}
+			look.Obstacle = cmp.Or(string(refusal), wait)
+		}
+		return errOnlyLooked
+	})
+	if !errors.Is(err, errOnlyLooked) {
+		return outbox.Look{}, err
+	}
+	return look, nil
+}
+
+// TakeBack makes an answer pending again. If a refusal was the reason, the next look at its lane cancels it.
+func (g gate) TakeBack(ctx context.Context, claim outbox.Claim, reason string) error {
+	return db.Tx(ctx, g.Pool, func(tx pgx.Tx) error {
+		return g.changeAnswer(ctx, tx, claim.Store, refOf(claim), func(a queuedAnswer) error {
+			if a.AwaitsCall(claim) {
+				g.Outbox.Chats().Postpone(a.ChatMessage, reason, g.Now())
+			}
+			return nil
+		})
+	})
+}
+
+// Record commits what a provider said of an answer.
+func (g gate) Record(ctx context.Context, said outbox.Answer) error {
+	return db.Tx(ctx, g.Pool, func(tx pgx.Tx) error {
+		return g.changeAnswer(ctx, tx, said.Store, refOf(said.Claim), func(a queuedAnswer) error {
+			g.Outbox.Chats().Record(a.ChatMessage, said, g.Now())
+			return nil
+		})
+	})
+}
+
+// ApplyReceipts applies those of a store's events that say what became of an answer, in the inbox's transaction.
+func (s Service) ApplyReceipts(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
+	var notices []outbox.Notice
+	for _, event := range events {
+		if n, ok := event.Data.(outbox.Notice); ok && (n.Kind == providers.Receipt || n.Kind == providers.Hint) {
+			notices = append(notices, n)
+		}
+	}
+	if len(notices) == 0 {
+		return nil
+	}
+	subjects, err := s.Outbox.Chats().Subjects(ctx, tx, store, notices)
+	for i, subject := range subjects {
+		if subject.Cart == "" || err != nil {
+			continue
+		}
+		err = s.changeAnswer(ctx, tx, store, shop.MessageRef{Cart: subject.Cart, Attempt: subject.Attempt}, func(a queuedAnswer) error {
+			if a.Reference == subject.Reference { // otherwise it was tried anew while we waited for the lock
+				a.ApplyNotice(notices[i], s.Now())
+			}
+			return nil
+		})
+	}
+	return err
+}
