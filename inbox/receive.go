@@ -35,6 +35,9 @@ type Route struct {
 
 	MaxEvents int              // in a request; zero for no limit
 	Limits    bodylimit.Limits // on a body that is JSON; zero for none
+
+	// Sift, if it is set, returns what is to be stored of a request's events. If it fails, the sender is told to try again.
+	Sift func(context.Context, []Envelope) ([]Envelope, error)
 }
 
 // Handler receives a route's webhooks. It answers 200 only after their events are committed, and stores nothing from a
@@ -72,13 +75,23 @@ func (in *Inbox) Handler(route Route) http.Handler {
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), commitTimeout)
 		defer cancel()
-		if _, err := in.commits.Do(ctx, struct{}{}, in.seal(route.Decoder, envelopes)); err != nil {
+		if err := in.siftAndCommit(ctx, route, envelopes); err != nil {
 			in.config.Logger.Error("cannot store an event", "source", route.Decoder, "error", err)
 			replyUnavailable(w)
 			return
 		}
 		w.WriteHeader(http.StatusOK)
 	})
+}
+
+func (in *Inbox) siftAndCommit(ctx context.Context, route Route, envelopes []Envelope) (err error) {
+	if route.Sift != nil {
+		if envelopes, err = route.Sift(ctx, envelopes); err != nil {
+			return err
+		}
+	}
+	_, err = in.commits.Do(ctx, struct{}{}, in.seal(route.Decoder, envelopes))
+	return err
 }
 
 func replyUnavailable(w http.ResponseWriter) {

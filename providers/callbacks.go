@@ -20,6 +20,15 @@ type Listener interface {
 	Notices(callback Callback) ([]Notice, error)
 }
 
+// UnreadableError is an error of [Listener.Notices] that says what to keep for an operator to look at. After any other
+// error the whole body is kept, which will not do for a service that also reports the merchant's private chats.
+type UnreadableError struct {
+	Problem string
+	Keep    []byte // may be empty
+}
+
+func (e *UnreadableError) Error() string { return e.Problem }
+
 // Handshaker is a Listener whose service tests the callback URL with a GET before it uses it.
 type Handshaker interface {
 	// Handshake returns the answer to that GET, and reports whether the query really comes from the service.
@@ -79,8 +88,14 @@ const (
 	Reply NoticeKind = "reply"
 	// Echo is what the merchant wrote to someone from a phone that shares the account's number. It is never a stop.
 	Echo NoticeKind = "echo"
+	// History is a Reply from before the account was connected. Awda keeps none, unless it is a recent stop.
+	History NoticeKind = "history"
 	// OptOut says that the owner of an address wants no more messages, by a preference or a complaint.
 	OptOut NoticeKind = "opt_out"
 	// Review says what the service has decided about a template.
 	Review NoticeKind = "review"
+	// Disconnection says that the account can no longer send. Its result's code says why, and ends with Disconnected.
+	Disconnection NoticeKind = "disconnection"
+	// Reconnection says that the account can send again after a Disconnection.
+	Reconnection NoticeKind = "reconnection"
 )

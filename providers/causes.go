@@ -22,6 +22,7 @@ const (
 	NoGreeting         Cause = "no_greeting"
 	NotSubscribed      Cause = "not_subscribed"
 	NoBusinessAccount  Cause = "no_business_account"
+	Disconnected       Cause = "disconnected"
 	WrongBusiness      Cause = "wrong_business_account"
 
 	// After these two the message's step is tried again on the same channel: without its picture, or as its plain template.

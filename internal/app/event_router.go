@@ -59,6 +59,9 @@ func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	if err := r.engine.Apply(ctx, tx, store, translated); err != nil {
 		return err
 	}
+	if err := r.ApplyLinks(ctx, tx, store, events); err != nil { // after the engine, since carts are locked before accounts
+		return err
+	}
 	if err := r.catalog.Apply(ctx, tx, store, events); err != nil { // after the engine, since carts are locked before products
 		return err
 	}

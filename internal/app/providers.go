@@ -39,8 +39,10 @@ func offeredProviders(s Settings, client *http.Client) []offeredProvider {
 		offer("whatsapp", tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, CallsBack: true},
 			whatsapp.New, func(string) whatsapp.Config { return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client} }),
 		offer(wasignup.Provider, tenant.Provider{Channel: shop.WhatsApp, Timeout: s.CallTimeout, Reserved: true},
-			whatsapp.New, func(string) whatsapp.Config {
-				return whatsapp.Config{Origin: s.WhatsAppAPIURL, Client: client, AppSecret: s.MetaAppSecret, VerifyToken: s.MetaVerifyToken}
+			whatsapp.NewSignedUp, func(string) whatsapp.SignupConfig {
+				return whatsapp.SignupConfig{Config: whatsapp.Config{
+					Origin: s.WhatsAppAPIURL, Client: client, AppSecret: s.MetaAppSecret, VerifyToken: s.MetaVerifyToken,
+				}}
 			}),
 		offer("unifonic", tenant.Provider{Channel: shop.SMS, Timeout: s.CallTimeout, CallsBack: true},
 			unifonic.New, func(callbackURL string) unifonic.Config {

@@ -34,7 +34,11 @@ func (p *parts) routes() http.Handler {
 
 	sallaRoute := inbox.Route{Decoder: sallaSource, Parser: p.sallaWebhooks, MaxMiB: sallaWebhookMiB}
 	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(sallaRoute))
-	callback.Routes{PublicURL: c.PublicURL, Stores: p.stores, Inbox: p.inbox, Hasher: p.keyring, Logger: c.Logger}.Mount(router)
+	callbacks := callback.Routes{
+		PublicURL: c.PublicURL, Stores: p.stores, Inbox: p.inbox, Hasher: p.keyring, Now: c.Now, Logger: c.Logger,
+		FollowsReminder: p.conversations.FollowsReminder, NeedsIDs: p.conversations.NeedsIDs,
+	}
+	callbacks.Mount(router)
 	p.incoming.Mount(router)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", p.ready)
@@ -49,7 +53,7 @@ func (p *parts) routes() http.Handler {
 	p.optIns.Mount(router)
 	p.linkHosts.Mount(router)
 	if app, set := c.metaApp(p.client); set {
-		callback.Routes{Inbox: p.inbox, Hasher: p.keyring, Logger: c.Logger}.MountApp(router, app, p.signups.CallbackAccounts)
+		callbacks.MountApp(router, app, p.signups.CallbackAccounts)
 	}
 	services := p.webServices()
 	api.Mount(router, api.Config{Services: services, Idempotency: p.idempotency, Pool: p.pool, Now: c.Now, Logger: c.Logger})

@@ -55,6 +55,30 @@ func (a App) Register(ctx context.Context, token, number, pin string) error {
 	return a.post(ctx, token, url.PathEscape(number)+"/register", map[string]string{"messaging_product": "whatsapp", "pin": pin})
 }
 
+// OnPhone reports whether a number is on the WhatsApp Business app and, if so, whether it is linked to the Cloud API too.
+func (a App) OnPhone(ctx context.Context, token, number string) (onPhone, linked bool, err error) {
+	body, err := a.call(token, "@this", func(api *httpapi.Client) (*httpapi.Reply, providers.Result) {
+		return api.Get(ctx, versionPath+url.PathEscape(number), url.Values{"fields": {"is_on_biz_app,platform_type"}})
+	})
+	return body.Get("is_on_biz_app").Bool(), body.Get("platform_type").Str == "CLOUD_API", err
+}
+
+// Sync asks for the contacts and the history of a number that is on the WhatsApp Business app. Awda wants neither, but
+// Meta requires both requests within a day of the sign-up. It is safe to repeat.
+func (a App) Sync(ctx context.Context, token, number string) error {
+	const askedAlready, tooLate = "whatsapp 2593107", "whatsapp 2593108" // as when a merchant signs up again to renew a token
+	for _, what := range []string{"smb_app_state_sync", "history"} {
+		_, err := a.call(token, "request_id", func(api *httpapi.Client) (*httpapi.Reply, providers.Result) {
+			fields := map[string]string{"messaging_product": "whatsapp", "sync_type": what}
+			return api.PostJSON(ctx, versionPath+url.PathEscape(number)+"/smb_app_data", nil, fields)
+		})
+		if err != nil && err.Error() != askedAlready && err.Error() != tooLate {
+			return err
+		}
+	}
+	return nil
+}
+
 func (a App) post(ctx context.Context, token, path string, fields map[string]string) error {
 	_, err := a.call(token, "success", func(api *httpapi.Client) (*httpapi.Reply, providers.Result) {
 		return api.PostJSON(ctx, versionPath+path, nil, fields)

@@ -6,9 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -33,32 +33,40 @@ func (s *sender) Verify(callback providers.Callback) bool {
 	return hmac.Equal([]byte(callback.Header.Get("X-Hub-Signature-256")), hex.AppendEncode([]byte("sha256="), mac.Sum(nil)))
 }
 
-// Notices reads the updates for our number. One app may serve several.
+// Notices reads the updates for our number. One app may serve several. It never reads the contacts that Meta sends from
+// a merchant's phone.
 func (s *sender) Notices(callback providers.Callback) ([]providers.Notice, error) {
 	entries := gjson.GetBytes(callback.Body, "entry")
 	if !json.Valid(callback.Body) || !entries.IsArray() {
-		return nil, errors.New("whatsapp: the callback is not a list of entries")
+		return nil, &providers.UnreadableError{Problem: "whatsapp: the callback is not a list of entries"}
 	}
 	var b noticeBatch
 	for _, entry := range entries.Array() {
+		ourBusiness := s.businessID != "" && entry.Get("id").String() == s.businessID
 		for _, change := range entry.Get("changes").Array() {
-			if change.Get("field").Str == "message_template_status_update" && s.businessID != "" && entry.Get("id").String() == s.businessID {
-				b.review(entry, change.Get("value"))
-			}
-			if value := change.Get("value"); value.Get("metadata.phone_number_id").String() == s.numberID {
-				if change.Get("field").Str == "history" {
-					continue
-				}
-				b.contacts = value.Get("contacts").Array()
+			field, value := change.Get("field").Str, change.Get("value")
+			ourNumber := value.Get("metadata.phone_number_id").String() == s.numberID
+			b.contacts = value.Get("contacts").Array()
+			switch {
+			case ourBusiness && field == "message_template_status_update":
+				b.review(entry, value)
+			case ourBusiness && field == "account_update":
+				b.accountUpdate(entry, value)
+			case ourNumber && field == "history":
+				b.history(value)
+			case ourNumber:
 				b.each(value.Get("statuses"), b.status)
-				b.each(value.Get("messages"), b.message)
-				b.each(value.Get("message_echoes"), b.echo)
+				b.eachMessage(value.Get("messages"), b.reply)
+				b.eachMessage(value.Get("message_echoes"), b.echo)
 				b.each(value.Get("user_preferences"), b.preference)
 			}
 		}
 	}
-	if b.unreadable > 0 {
-		return b.notices, fmt.Errorf("whatsapp: %d of the callback's updates are unreadable", b.unreadable)
+	if len(b.unreadable) > 0 {
+		return b.notices, &providers.UnreadableError{
+			Problem: fmt.Sprintf("whatsapp: %d of the callback's updates are unreadable", len(b.unreadable)),
+			Keep:    []byte("[" + strings.Join(b.unreadable, ",") + "]"),
+		}
 	}
 	return b.notices, nil
 }
@@ -66,14 +74,14 @@ func (s *sender) Notices(callback providers.Callback) ([]providers.Notice, error
 // noticeBatch gathers the notices of one callback.
 type noticeBatch struct {
 	notices    []providers.Notice
-	unreadable int
+	unreadable []string       // updates, as JSON; never a message's content
 	contacts   []gjson.Result // of the change that is being read
 }
 
 func (b *noticeBatch) each(updates gjson.Result, read func(update gjson.Result) (readable bool)) {
 	for _, update := range updates.Array() {
 		if !read(update) {
-			b.unreadable++
+			b.unreadable = append(b.unreadable, update.Raw)
 		}
 	}
 }

@@ -28,6 +28,8 @@ func FuzzCallbacks(f *testing.F) {
 				"messages":[{"id":"w5","from":"966550000001","context":{"id":"\u0000"},"text":{"body":"STOP"}}]`),
 			`{"entry":[{"id":"1","changes":[{"field":"message_template_status_update","value":{"event":"APPROVED","message_template_name":"a"}},
 				{"field":"message_template_status_update","value":{"event":"REJECTED","reason":"SCAM","message_template_name":"\u0000"}}]}]}`,
+			updates(`"message_echoes":[{"id":"w6","to":"966550000001","image":{"id":"3","caption":"a"}}],
+				"messages":[{"from":"966550000001","edit":{"original_message_id":"w3","message":{"text":{"body":"STOP"}}}}]`),
 			updates(`"user_preferences":[{"wa_id":966550000001,"value":"stop","category":"marketing_messages","timestamp":1800000000}]`),
 		},
 	})

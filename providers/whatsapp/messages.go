@@ -14,37 +14,42 @@ var mediaKinds = []providers.ContentKind{
 	providers.ContentImage, providers.ContentAudio, providers.ContentVideo, providers.ContentDocument, providers.ContentSticker,
 }
 
-// message reads what someone wrote to the number.
-func (b *noticeBatch) message(update gjson.Result) bool {
-	id := update.Get("id").Str
-	if id == "" {
-		return false
+// eachMessage reads a list of messages. Any of them may be private, so of an unreadable one only a null is kept.
+func (b *noticeBatch) eachMessage(messages gjson.Result, read func(message gjson.Result)) {
+	for _, message := range messages.Array() {
+		if message.IsObject() {
+			read(message)
+		} else {
+			b.unreadable = append(b.unreadable, "null")
+		}
 	}
-	from := personIn(update, "from", "from_")
+}
+
+// reply reads what someone wrote to the number.
+func (b *noticeBatch) reply(message gjson.Result) {
+	from := personIn(message, "from", "from_")
 	if from == (person{}) && len(b.contacts) == 1 {
 		from = contactIn(b.contacts[0])
 	}
-	reply := b.withPerson(providers.Notice{Kind: providers.Reply, ID: notice.ID(id)}, from)
-	reply.Result.ProviderID = notice.MessageID(cmp.Or(update.Get("context.id").Str, update.Get("reaction.message_id").Str))
-	reply.Content, reply.Text = contentOf(update)
+	reply := b.written(providers.Reply, message, from)
+	reply.Result.ProviderID = notice.MessageID(cmp.Or(message.Get("context.id").Str, message.Get("reaction.message_id").Str))
 	if namesSomeone(reply) || reply.Result.ProviderID != "" {
-		b.add(update, reply)
+		b.add(message, reply)
 	}
-	return true
 }
 
 // echo reads what the merchant wrote from the WhatsApp Business app. Its "from" is the shop.
-func (b *noticeBatch) echo(update gjson.Result) bool {
-	id := update.Get("id").Str
-	if id == "" {
-		return false
+func (b *noticeBatch) echo(message gjson.Result) {
+	if echo := b.written(providers.Echo, message, personIn(message, "to", "to_")); namesSomeone(echo) {
+		b.add(message, echo)
 	}
-	echo := b.withPerson(providers.Notice{Kind: providers.Echo, ID: notice.ID(id)}, personIn(update, "to", "to_"))
-	echo.Content, echo.Text = contentOf(update)
-	if namesSomeone(echo) {
-		b.add(update, echo)
-	}
-	return true
+}
+
+// written returns the notice of a message to or from a person. One without an id is still read, since it may be a stop.
+func (b *noticeBatch) written(kind providers.NoticeKind, message gjson.Result, who person) providers.Notice {
+	n := b.withPerson(providers.Notice{Kind: kind, ID: notice.ID(cmp.Or(message.Get("id").Str, message.Raw))}, who)
+	n.Content, n.Text = contentOf(message)
+	return n
 }
 
 // contentOf goes by the members that a message has rather than by its type, so that a stop is read even under a type

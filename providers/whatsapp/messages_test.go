@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/providertest"
 	"github.com/awda/awda/providers"
+	"github.com/awda/awda/providers/whatsapp"
 )
 
 func TestContentOfRepliesAndEchoes(t *testing.T) {
@@ -135,5 +136,12 @@ func TestFetchMediaDistrustsTheDownload(t *testing.T) {
 		}))
 		_, err := sender.FetchMedia(t.Context(), "31", 4)
 		providertest.Same(t, name, fmt.Sprint(err), c.want)
+	}
+}
+
+func TestANumberOnAPhoneSendsSlower(t *testing.T) {
+	for coexistence, want := range map[bool]int{false: 80, true: 20} {
+		sender := assert.Must(whatsapp.NewSignedUp(whatsapp.SignupConfig{Config: config, Coexistence: coexistence}))
+		providertest.Same(t, "messages a second", sender.(providers.Pacer).PerSecond(), want)
 	}
 }

@@ -131,7 +131,7 @@ func (b *noticeBatch) review(entry, value gjson.Result) {
 	}
 	const mostRunes = 1000
 	if template.Name == "" || template.Status == "" || !shop.IsText(template.Name+template.Status+template.Reason, mostRunes) {
-		b.unreadable++
+		b.unreadable = append(b.unreadable, cmp.Or(value.Raw, "null"))
 		return
 	}
 	b.notices = append(b.notices, providers.Notice{

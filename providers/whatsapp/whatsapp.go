@@ -20,9 +20,9 @@ var errNotAnEnglishCode = shop.NewProblem("not_an_english_code", "must be a code
 const (
 	service results.Service = "whatsapp"
 
-	defaultOrigin = "https://graph.facebook.com"
-	versionPath   = "/v26.0/"
-	perSecond     = 80
+	defaultOrigin    = "https://graph.facebook.com"
+	versionPath      = "/v26.0/"
+	defaultPerSecond = 80
 )
 
 var (
@@ -55,6 +55,7 @@ type sender struct {
 	appSecret   string
 	verifyToken string
 	englishCode string
+	perSecond   int
 }
 
 // These are what the account can do besides sending.
@@ -70,7 +71,9 @@ var _ interface {
 } = (*sender)(nil)
 
 // New makes no outside call. It refuses a merchant's settings with shop.FieldErrors.
-func New(cfg Config) (providers.Sender, error) {
+func New(cfg Config) (providers.Sender, error) { return newSender(cfg, defaultPerSecond) }
+
+func newSender(cfg Config, perSecond int) (providers.Sender, error) {
 	english := cmp.Or(cfg.EnglishCode, string(shop.English))
 	var problems setting.Problems
 	problems.Require("phone_number_id", idPattern.MatchString(cfg.PhoneNumberID), shop.ErrNotAMetaID)
@@ -95,6 +98,7 @@ func New(cfg Config) (providers.Sender, error) {
 		appSecret:   cfg.AppSecret,
 		verifyToken: cfg.VerifyToken,
 		englishCode: english,
+		perSecond:   perSecond,
 	}, nil
 }
 
@@ -120,8 +124,8 @@ func (s *sender) Send(ctx context.Context, message providers.Message) providers.
 	return message.Template.Blame(failure)
 }
 
-// PerSecond is Meta's default throughput for one number.
-func (*sender) PerSecond() int { return perSecond }
+// PerSecond is the number's throughput.
+func (s *sender) PerSecond() int { return s.perSecond }
 
 // languageCode returns the code of the account's templates in a language.
 func (s *sender) languageCode(language shop.Language) string {

@@ -43,7 +43,7 @@ func (c Routes) MountApp(router chi.Router, app App, lookUp func(context.Context
 			c.unavailable(w, err)
 		case len(found) > 0: // any other callback still gets 200, or the provider would stop calling the app
 			r.Body = io.NopCloser(bytes.NewReader(body))
-			c.handler(&request{accounts: found, hasher: c.Hasher}).ServeHTTP(w, r)
+			c.handler(found, "").ServeHTTP(w, r)
 		}
 	})
 }

@@ -21,9 +21,13 @@ import (
 // DecoderName is the name under which the inbox stores the events that Decoder reads.
 const DecoderName = "callback"
 
+// newStopWithin is how recent a stop in a phone's history must be to count. An older one was said to the merchant about
+// something else, and the shopper may have consented since.
+const newStopWithin = 24 * time.Hour
+
 // storedNotice is an envelope's body. It holds a notice that has already been parsed, because parsing needs the request
-// and the account, which the decoder will not have. If the callback could not be parsed whole, it holds the raw
-// callback and the problem instead.
+// and the account, which the decoder will not have. If the callback could not be parsed whole, it holds the
+// unreadable part and the problem instead.
 type storedNotice struct {
 	Kind        providers.NoticeKind `json:"kind,omitempty"`
 	Channel     shop.Channel         `json:"channel,omitempty"`
@@ -63,9 +67,17 @@ func (Decoder) Decode(body []byte) (shop.Event, error) {
 	if s.Problem != "" {
 		return nil, shop.Explained(errors.New(s.Problem), sayUnreadable)
 	}
-	if s.Kind == providers.Review {
+	switch s.Kind {
+	case providers.Review:
 		return watemplate.ReviewEvent{Account: s.Account, Template: s.Template}, nil
+	case providers.Disconnection, providers.Reconnection:
+		return tenant.LinkEvent{Account: s.Account, Cause: s.Code}, nil
+	default:
+		return s.notice(), nil
 	}
+}
+
+func (s storedNotice) notice() outbox.Notice {
 	if s.Content.Kind == "" && s.Text != "" { // a notice need not describe plain text
 		s.Content.Kind = providers.ContentText
 	}
@@ -76,7 +88,7 @@ func (Decoder) Decode(body []byte) (shop.Event, error) {
 			Outcome: s.Outcome, ProviderID: s.ProviderID, Code: s.Code, Isolated: s.Isolated, RateLimited: s.RateLimited,
 			RetryAfter: s.RetryAfter,
 		},
-	}}, nil
+	}}
 }
 
 // Original implements [inbox.Decoder]. Of a callback that could be read, only the notices are stored.
@@ -92,6 +104,7 @@ func (Decoder) Original(body []byte) []byte {
 type request struct {
 	accounts []tenant.CallbackAccount // newest first
 	hasher   shop.Hasher
+	now      time.Time
 	callback providers.Callback
 }
 
@@ -124,8 +137,12 @@ func (req *request) Split([]byte) (envelopes []inbox.Envelope) {
 func (req *request) readAs(account tenant.CallbackAccount) (envelopes []inbox.Envelope) {
 	notices, err := account.Listener.Notices(req.callback)
 	for _, n := range notices {
-		if n.Kind == providers.Reply && stopreply.IsStop(n.Text) {
+		isNew := n.Kind == providers.Reply || n.Kind == providers.History && req.now.Sub(n.At) < newStopWithin
+		if isNew && stopreply.IsStop(n.Text) {
 			n.Kind, n.Result.Code = providers.OptOut, "reply"
+		}
+		if n.Kind == providers.History {
+			continue
 		}
 		envelope := newEnvelope(account, string(n.Kind), n.ID, storedNotice{
 			Kind: n.Kind, Channel: account.Channel, Account: account.Account, At: n.At, Reference: n.Reference,
@@ -136,8 +153,12 @@ func (req *request) readAs(account tenant.CallbackAccount) (envelopes []inbox.En
 		envelope.Stops = outbox.Notice{Notice: n, Channel: account.Channel}.Stops(req.hasher, account.Store)
 		envelopes = append(envelopes, envelope)
 	}
-	if body := req.callback.Body; err != nil {
-		envelopes = append(envelopes, newEnvelope(account, "unreadable", string(body), storedNotice{Problem: err.Error(), Raw: body}))
+	if err != nil {
+		unreadable := storedNotice{Problem: err.Error(), Raw: req.callback.Body}
+		if partly, ok := errors.AsType[*providers.UnreadableError](err); ok {
+			unreadable.Raw = partly.Keep
+		}
+		envelopes = append(envelopes, newEnvelope(account, "unreadable", string(req.callback.Body), unreadable))
 	}
 	return envelopes
 }

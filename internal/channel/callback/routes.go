@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"regexp"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 
@@ -29,7 +30,11 @@ type Routes struct {
 	Stores    *tenant.Stores
 	Inbox     *inbox.Inbox
 	Hasher    shop.Hasher
+	Now       func() time.Time
 	Logger    *slog.Logger
+
+	FollowsReminder Question // was the person recently reminded, or have they a conversation?
+	NeedsIDs        Question // could a stop depend on which number the provider's ids for the person belong to?
 }
 
 // Mount adds the routes to a router.
@@ -83,10 +88,10 @@ func (c Routes) receive(w http.ResponseWriter, r *http.Request, accounts []tenan
 	if r.URL.RawQuery != "" {
 		url += "?" + r.URL.RawQuery
 	}
-	sender := &request{accounts: accounts, hasher: c.Hasher, callback: providers.Callback{URL: url}}
-	c.handler(sender).ServeHTTP(w, r)
+	c.handler(accounts, url).ServeHTTP(w, r)
 }
 
-func (c Routes) handler(sender *request) http.Handler {
-	return c.Inbox.Handler(inbox.Route{Decoder: DecoderName, Parser: sender, MaxMiB: maxMiB, Limits: bodylimit.Events()})
+func (c Routes) handler(accounts []tenant.CallbackAccount, url string) http.Handler {
+	sender := &request{accounts: accounts, hasher: c.Hasher, now: c.Now(), callback: providers.Callback{URL: url}}
+	return c.Inbox.Handler(inbox.Route{Decoder: DecoderName, Parser: sender, MaxMiB: maxMiB, Limits: bodylimit.Events(), Sift: c.sift})
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -42,8 +41,10 @@ var (
 type Meta interface {
 	Exchange(ctx context.Context, code string) (token string, err error)
 	Numbers(ctx context.Context, token, business string) ([]string, error)
+	OnPhone(ctx context.Context, token, number string) (onPhone, linked bool, err error)
 	Subscribe(ctx context.Context, token, business string) error
 	Register(ctx context.Context, token, number, pin string) error
+	Sync(ctx context.Context, token, number string) error
 }
 
 // Page is what a browser needs to open Meta's dialogue.
@@ -73,19 +74,20 @@ func (s Signups) Offered() bool { return s.Meta != nil }
 // Step is a part of a sign-up.
 type Step string
 
-// The steps, in order.
+// The steps, in order. A number that stays on the WhatsApp Business app takes Sync in place of Register.
 const (
 	Exchange  Step = "exchange"
 	Confirm   Step = "confirm"
 	Subscribe Step = "subscribe"
 	Register  Step = "register"
+	Sync      Step = "sync"
 	Done      Step = "done"
 )
 
 // Progress is how far a sign-up has come. It is zero if none is under way.
 type Progress struct {
-	Step    Step   `json:"step,omitempty" doc:"The one that failed, or done: exchange, confirm, subscribe or register."`
-	Failure string `json:"failure,omitempty" doc:"no_number, not_your_number, number_taken, too_many_registrations, or Meta's code."`
+	Step    Step   `json:"step,omitempty" doc:"The one that failed, or done: exchange, confirm, subscribe, register or sync."`
+	Failure string `json:"failure,omitempty" doc:"no_number, not_your_number, not_linked, number_taken, too_many_registrations, or Meta's code."`
 }
 
 // Repeating a registration cannot get past these refusals, and each repeat would count toward Meta's limit.
@@ -103,7 +105,7 @@ func (p Progress) Repeatable() bool {
 type Dialogue struct {
 	Code     string `json:"code"`
 	Business string `json:"business_account_id"`
-	Number   string `json:"phone_number_id,omitempty" doc:"May be left out if the business has only one."`
+	Number   string `json:"phone_number_id,omitempty" doc:"May be left out if the business has only one, or only one on the Business app."`
 }
 
 func (r Dialogue) check() error {
@@ -123,6 +125,8 @@ type attempt struct {
 	Business string `json:"business_account_id"`
 	Number   string `json:"phone_number_id"`
 	Token    string `json:"access_token"`
+
+	Coexistence bool `json:"coexistence,omitempty"` // the number stays on the WhatsApp Business app
 
 	store shop.StoreID
 	pin   string
@@ -200,7 +204,7 @@ func (s Signups) checkAllowed(ctx context.Context, store shop.StoreID, problem e
 
 // detach returns a context that goes on if the browser disconnects, because Meta's code cannot be used a second time.
 func (s Signups) detach(ctx context.Context) (context.Context, context.CancelFunc) {
-	const calls = 4
+	const calls = 6
 	return context.WithTimeout(context.WithoutCancel(ctx), calls*s.CallTimeout)
 }
 
@@ -224,6 +228,12 @@ func (s Signups) advance(ctx context.Context, a attempt, actor string) (Progress
 	if failure := s.Meta.Subscribe(ctx, a.Token, a.Business); failure != nil {
 		return stop(Subscribe, failure)
 	}
+	if a.Coexistence { // the phone has registered the number, and Meta says not to do it again
+		if failure := s.Meta.Sync(ctx, a.Token, a.Number); failure != nil {
+			return stop(Sync, failure)
+		}
+		return Progress{Step: Done}, s.connect(lasting, a, actor)
+	}
 	err := registrations.Take(lasting, s.Pool, "", a.Number, s.Now())
 	if _, exceeded := errors.AsType[*throttle.ExceededError](err); exceeded {
 		return stop(Register, errTooManyRegistrations)
@@ -235,22 +245,6 @@ func (s Signups) advance(ctx context.Context, a attempt, actor string) (Progress
 		return stop(Register, failure)
 	}
 	return Progress{Step: Done}, s.connect(lasting, a, actor)
-}
-
-// confirm asks Meta, under the business's own token, about the ids that the browser gave.
-func (s Signups) confirm(ctx context.Context, a *attempt) error {
-	numbers, err := s.Meta.Numbers(ctx, a.Token, a.Business)
-	switch {
-	case err != nil:
-		return err
-	case a.Number == "" && len(numbers) == 1:
-		a.Number = numbers[0]
-	case a.Number == "":
-		return errors.New("no_number")
-	case !slices.Contains(numbers, a.Number):
-		return errors.New("not_your_number")
-	}
-	return nil
 }
 
 func (s Signups) connect(ctx context.Context, a attempt, actor string) error {

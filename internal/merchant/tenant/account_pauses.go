@@ -108,7 +108,15 @@ func (s *Stores) PauseAccount(ctx context.Context, tx pgx.Tx, store shop.StoreID
 				return err
 			}
 		}
-		p.cause, p.failsLate, p.resumeAt = fault.Cause, p.failsLate || fault.Late, time.Time{}
+		if !isDisconnection(p.cause) || isDisconnection(fault.Cause) { // a disconnection explains the failures that follow it
+			p.cause = fault.Cause
+		}
+		p.failsLate, p.resumeAt = p.failsLate || fault.Late, time.Time{}
+		if isDisconnection(p.cause) {
+			// It is still probed, though seldom, because the word of its reconnection may be lost or have come first.
+			p.probeAt = now.Add(longestProbeWait)
+			return alert.Raise(ctx, tx, p.alert(), sayDisconnected(p.cause), now)
+		}
 		if p.probeAt.IsZero() {
 			p.probeAt = now.Add(s.probeWait(p.probes))
 		}

@@ -41,14 +41,15 @@ func (s Service) FollowsReminder(ctx context.Context, store shop.StoreID, notice
 	return !overflows, err
 }
 
-// needsIDsSQL takes the people as $2, the channel as $3, the notice's ids other than its address as $4, and all of them as $5.
+// needsIDsSQL takes the people as $2, the notice's ids other than its address as $3, and all of them as $4.
 const needsIDsSQL = `
-	SELECT EXISTS (SELECT FROM recipient_stops WHERE store_id = $1 AND recipient_id = ANY($5))
-		OR EXISTS (` + remindersToSQL + `)
-			AND NOT $4::text[] <@ ARRAY(SELECT recipient_id::text FROM recipient_ids WHERE store_id = $1 AND identifier = ANY($2))`
+	SELECT EXISTS (SELECT FROM recipient_stops WHERE store_id = $1 AND recipient_id = ANY($4))
+		OR EXISTS (SELECT FROM stops($1, $3) stopped WHERE stopped = ANY($3))
+		OR EXISTS (SELECT FROM cart_people p JOIN outbox USING (store_id, cart_id) WHERE p.store_id = $1 AND p.identifier = ANY($2))
+			AND NOT $3::text[] <@ ARRAY(SELECT recipient_id::text FROM recipient_ids WHERE store_id = $1 AND identifier = ANY($2))`
 
-// NeedsIDs reports whether a stop could depend on which number the provider's ids in a notice belong to: one has already
-// come under those ids, or they are new ids of someone who was once reminded.
+// NeedsIDs reports whether a stop could depend on which number the provider's ids in a notice belong to. It could if one has
+// come under those ids, even one that is still in the inbox, or if they are new ids of someone with a planned or sent reminder.
 func (s Service) NeedsIDs(ctx context.Context, store shop.StoreID, notice outbox.Notice) (bool, error) {
 	if notice.Recipient == (shop.RecipientIDs{}) {
 		return false, nil
@@ -57,7 +58,7 @@ func (s Service) NeedsIDs(ctx context.Context, store shop.StoreID, notice outbox
 	if err != nil {
 		return false, err
 	}
-	return db.One(ctx, s.Pool, pgx.RowTo[bool], needsIDsSQL, store, people, notice.Channel,
+	return db.One(ctx, s.Pool, pgx.RowTo[bool], needsIDsSQL, store, people,
 		identifiersOf(notice.Recipient.Hashed(s.Hasher, store)), identifiersOf(notice.RecipientIDs(s.Hasher, store)))
 }
 

@@ -28,6 +28,10 @@ type Account struct {
 	identities sync.Map // WhatsApp's Identity for an address, where it is not just the number
 	keys       sync.Map // Resend's idempotency keys, each with its keyUse
 
+	onPhone      bool   // the WhatsApp number is on the Business app too
+	otherNumber  string // the id of a second number of its business, if it has one
+	disconnected atomic.Bool
+
 	mu          sync.Mutex
 	attempts    []Attempt
 	count       int

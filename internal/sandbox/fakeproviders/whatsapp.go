@@ -117,7 +117,7 @@ func sendWhatsApp(w http.ResponseWriter, r *http.Request, account *Account) {
 		attempt.Text, contentCode = account.template(attempt.Template).fill(attempt.Template)
 		attempt.Picture = account.mediaByID(attempt.Template.MediaID)
 	}
-	if code := cmp.Or(checkAccess(r, account, account.id), checkWhatsApp(request, attempt), contentCode); code != 0 {
+	if code := cmp.Or(checkAccess(r, account, account.id), account.checkLink(), checkWhatsApp(request, attempt), contentCode); code != 0 {
 		account.refuse(attempt)
 		refuseWhatsApp(w, code)
 		return
@@ -189,11 +189,14 @@ func checkWhatsApp(request gjson.Result, attempt Attempt) int {
 }
 
 func showWhatsAppObject(w http.ResponseWriter, r *http.Request, account *Account) {
-	if r.PathValue("id") == account.id || account.revoked.Load() {
+	switch id := r.PathValue("id"); {
+	case id == account.id || account.revoked.Load():
 		showWhatsAppNumber(w, r, account)
-		return
+	case id == account.otherNumber:
+		object{"id": id, "is_on_biz_app": false, "platform_type": "CLOUD_API"}.write(w, http.StatusOK)
+	default:
+		showSentFile(w, r, account)
 	}
-	showSentFile(w, r, account)
 }
 
 func showWhatsAppNumber(w http.ResponseWriter, r *http.Request, account *Account) {
@@ -206,6 +209,12 @@ func showWhatsAppNumber(w http.ResponseWriter, r *http.Request, account *Account
 		account.mu.Lock()
 		number[limitField] = cmp.Or(account.tier, "TIER_UNLIMITED")
 		account.mu.Unlock()
+	}
+	if strings.Contains(r.FormValue("fields"), "is_on_biz_app") {
+		number["is_on_biz_app"], number["platform_type"] = account.onPhone, "NOT_APPLICABLE"
+		if account.onPhone && !account.disconnected.Load() {
+			number["platform_type"] = "CLOUD_API"
+		}
 	}
 	number.write(w, http.StatusOK)
 }

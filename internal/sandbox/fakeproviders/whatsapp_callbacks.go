@@ -69,10 +69,15 @@ func (a *Account) whatsAppUpdate(subscription, list string, update object) Callb
 }
 
 func (a *Account) whatsAppCallback(changes []object) Callback {
+	return a.whatsAppEntry(object{}, changes)
+}
+
+func (a *Account) whatsAppEntry(entry object, changes []object) Callback {
 	if a.Provider != whatsapp {
 		return Callback{}
 	}
-	body := object{"object": "whatsapp_business_account", "entry": []object{{"id": a.businessID, "changes": changes}}}.encode()
+	entry["id"], entry["changes"] = a.businessID, changes
+	body := object{"object": "whatsapp_business_account", "entry": []object{entry}}.encode()
 	sign := func(request *http.Request, key string, body []byte) {
 		request.Header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(mac(sha256.New, key, string(body))))
 	}

@@ -67,10 +67,14 @@ func (m *MetaApp) SignUp(account *Account) Signup {
 	defer m.mu.Unlock()
 	code := rand.Text()
 	m.codes[code] = account
+	account.disconnected.Store(false)
+	if account.onPhone {
+		return Signup{Code: code, Business: account.businessID}
+	}
 	return Signup{Code: code, Business: account.businessID, Number: account.id}
 }
 
-// FailOnce has the next call to an edge, "subscribed_apps" or "register", fail.
+// FailOnce has the next call to an edge, "subscribed_apps" or "register", or the next sync of a type, fail.
 func (m *MetaApp) FailOnce(edge string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -114,8 +118,13 @@ func (m *MetaApp) route(routes *http.ServeMux, withToken func(accountHandler) ht
 			refuseWhatsApp(w, code)
 			return
 		}
-		object{"data": []object{{"id": account.id, "display_phone_number": businessPhone}}}.write(w, http.StatusOK)
+		numbers := []object{{"id": account.id, "display_phone_number": businessPhone}}
+		if account.otherNumber != "" {
+			numbers = slices.Insert(numbers, 0, object{"id": account.otherNumber})
+		}
+		object{"data": numbers}.write(w, http.StatusOK)
 	}))
+	routes.Handle("POST /v26.0/{id}/smb_app_data", withToken(m.sync))
 	routes.Handle("GET /v26.0/app", withToken(func(w http.ResponseWriter, _ *http.Request, _ *Account) {
 		object{"id": m.ID}.write(w, http.StatusOK)
 	}))
@@ -166,7 +175,7 @@ func (m *MetaApp) checkRegistration(account *Account, request gjson.Result) int 
 		return metaLocked
 	case m.unverified[account]:
 		return metaUnverified
-	case len(pin) != 6 || request.Get("messaging_product").Str != whatsapp:
+	case account.onPhone || len(pin) != 6 || request.Get("messaging_product").Str != whatsapp:
 		return metaBadParameter
 	case m.pins[account] == "":
 		m.pins[account] = pin
@@ -178,6 +187,10 @@ func (m *MetaApp) checkRegistration(account *Account, request gjson.Result) int 
 
 // respond answers a call to an edge with an error code, or records its success if the code is 0.
 func (m *MetaApp) respond(w http.ResponseWriter, account *Account, edge string, code int) {
+	m.respondWith(w, account, edge, code, object{"success": true})
+}
+
+func (m *MetaApp) respondWith(w http.ResponseWriter, account *Account, edge string, code int, success object) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.failing[edge] {
@@ -188,7 +201,7 @@ func (m *MetaApp) respond(w http.ResponseWriter, account *Account, edge string, 
 		return
 	}
 	m.done[account] = append(m.done[account], edge)
-	object{"success": true}.write(w, http.StatusOK)
+	success.write(w, http.StatusOK)
 }
 
 // serveSDK serves a stand-in for Meta's script. Its dialogue is a hidden frame that finishes
@@ -197,26 +210,30 @@ func (m *MetaApp) serveSDK(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "text/javascript")
 	fmt.Fprintf(w, `window.FB = {
 		init({appId}) { this.app = appId },
-		login(done, {config_id, response_type}) {
+		login(done, {config_id, response_type, extras}) {
 			if (this.app !== %q || config_id !== %q || response_type !== "code") throw new Error("not the app's configuration");
 			addEventListener("message", ({data}) => data.login && done(data.login));
-			document.body.append(Object.assign(document.createElement("iframe"), {src: %q, hidden: true}));
+			const src = %q + (extras.featureType ?? "");
+			document.body.append(Object.assign(document.createElement("iframe"), {src, hidden: true}));
 		},
 	};
-	fbAsyncInit();`, m.ID, m.ConfigID, m.standIns.URL()+"/dialog/oauth")
+	fbAsyncInit();`, m.ID, m.ConfigID, m.standIns.URL()+"/dialog/oauth?feature=")
 }
 
-func (m *MetaApp) serveDialogue(w http.ResponseWriter, _ *http.Request) {
+func (m *MetaApp) serveDialogue(w http.ResponseWriter, r *http.Request) {
 	m.mu.Lock()
 	visitor := m.visitor
 	m.mu.Unlock()
 	w.Header().Set("Content-Type", "text/html")
-	if visitor == nil {
+	if visitor == nil || visitor.onPhone && r.FormValue("feature") != coexistenceFeature {
 		_, _ = io.WriteString(w, `<script>parent.postMessage({login: {}}, "*")</script>`) // a failure means that the browser has gone
 		return
 	}
 	s := m.SignUp(visitor)
 	result := object{"type": "WA_EMBEDDED_SIGNUP", "event": "FINISH", "data": object{"waba_id": s.Business, "phone_number_id": s.Number}}
+	if visitor.onPhone {
+		result["event"], result["data"] = "FINISH_WHATSAPP_BUSINESS_APP_ONBOARDING", object{"waba_id": s.Business}
+	}
 	fmt.Fprintf(w, `<script>parent.postMessage(%q, "*"); parent.postMessage({login: {authResponse: {code: %q}}}, "*")</script>`,
 		result.encode(), s.Code)
 }

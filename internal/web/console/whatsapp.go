@@ -16,6 +16,8 @@ const (
 	// metaFrameRoute is the one page that loads Meta's script. It has an origin to
 	// itself, so that the script can reach no session.
 	metaFrameRoute = "/meta-signup"
+	// onPhoneParameter chooses the sign-up for a number that stays on the WhatsApp Business app.
+	onPhoneParameter = "on_phone"
 )
 
 func whatsAppRoutes() []Route {
@@ -57,11 +59,15 @@ func showSignup(v *visit) error {
 
 func (v *visit) showSignup(progress wasignup.Progress) error {
 	look := url.Values{"lang": {string(v.Language)}, "theme": {v.Theme}}
+	onPhone := v.r.URL.Query().Has(onPhoneParameter)
+	if onPhone {
+		look.Set(onPhoneParameter, "")
+	}
 	return v.show("signup", struct {
 		wasignup.Progress
-		Offered bool
-		Frame   string
-	}{progress, v.Channels.Signups.Offered(), v.Channels.Signups.Page.Origin + metaFrameRoute + "?" + look.Encode()})
+		Offered, OnPhone bool
+		Frame            string
+	}{progress, v.Channels.Signups.Offered(), onPhone, v.Channels.Signups.Page.Origin + metaFrameRoute + "?" + look.Encode()})
 }
 
 func signUp(v *visit) error {

@@ -3,6 +3,8 @@
 const button = document.querySelector("button");
 const { home, app, config, script, dialog } = button.dataset;
 const tell = (outcome, details) => parent.postMessage({ outcome, ...details }, home);
+const onPhone = new URLSearchParams(location.search).has("on_phone");
+const extras = { setup: {}, ...(onPhone && { featureType: "whatsapp_business_app_onboarding", sessionInfoVersion: "3" }) };
 let code, ids;
 
 function finish() {
@@ -38,7 +40,7 @@ button.addEventListener("click", () => {
     code = authResponse?.code;
     if (code) finish();
     else tell("cancelled");
-  }, { config_id: config, response_type: "code", override_default_response_type: true, extras: { setup: {} } });
+  }, { config_id: config, response_type: "code", override_default_response_type: true, extras });
 });
 
 window.fbAsyncInit = () => {
