@@ -97,6 +97,7 @@ func simulateMonth(w *world.World) *world.Store {
 	}
 	w.Skip(2 * time.Hour) // past the grace of the last unknown outcomes
 	m.Sweep()
+	m.converse()
 	m.scheduleWhiteFriday()
 	return m.Store
 }

@@ -40,12 +40,16 @@ type playground struct {
 	product           fakesalla.Product // the one that every cart holds
 	cart              fakesalla.Cart
 	browsing          fakesalla.Cart // on the shop's page
+	phone             phone
 	dropping, hanging bool
 }
 
 func newPlayground(host *world.Runner, shown *world.Store) *playground {
 	w := shown.World
 	store := w.LiveStore(playgroundStore, "")
+	store.SMS = w.Providers.OpenTwilio() // since it carries replies
+	store.Connect(store.SMS)
+	store.ConnectWhatsApp()
 	store.Patch(`{"storefront_consent": true}`)
 	return &playground{
 		host: host, shown: shown, store: store, session: w.SignIn(w.Config.AdminToken, "ar").Session,
@@ -96,18 +100,17 @@ func (p *playground) show(w http.ResponseWriter, _ *http.Request) {
 	defer p.mu.Unlock()
 	http.SetCookie(w, p.session)
 	page := struct {
-		Clock, CartPage           string
-		Playing, Bought, SoldOut  bool
-		Dropping, Hanging, Unseen bool
-		Messages                  []fakeproviders.Attempt
+		Clock, CartPage, Answering string
+		Playing, Bought, SoldOut   bool
+		Dropping, Hanging, Unseen  bool
+		Messages                   []bubble
 	}{
 		Clock: p.store.World.Clock.Now().In(riyadh).Format("2006-01-02 15:04"), CartPage: p.store.Page("/carts/" + string(p.cart.ID)),
 		Playing: p.cart.ID != "", Bought: p.cart.Status == shop.CartPurchased, Dropping: p.dropping, Hanging: p.hanging,
-		SoldOut: p.product.Status != "",
+		SoldOut: p.product.Status != "", Answering: p.store.World.URL() + p.store.Page("/conversations"),
 	}
 	if page.Playing {
-		page.Messages = p.store.Received(p.cart.Shopper)
-		if err := p.host.Run(func() { page.Unseen = p.store.View(p.cart).State == "" }); err != nil {
+		if err := p.host.Run(func() { page.Messages, page.Unseen = p.readPhone(), p.store.View(p.cart).State == "" }); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
@@ -118,24 +121,29 @@ func (p *playground) show(w http.ResponseWriter, _ *http.Request) {
 func (p *playground) play(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err := p.host.Run(func() { p.move(r.FormValue("move")) }); err != nil {
+	if err := p.host.Run(func() { p.move(r.FormValue("move"), r.FormValue("text")) }); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	http.Redirect(w, r, p.base, http.StatusSeeOther)
 }
 
-func (p *playground) move(name string) {
-	w, s, before := p.store.World, p.store, len(p.store.SMS.Attempts())
+func (p *playground) move(name, text string) {
+	w, s, before := p.store.World, p.store, p.attempts()
 	if p.hanging {
-		s.SMS.OnAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour {
+		p.onAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour {
 			return fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndHang, Hidden: true}
 		})
 	}
 	switch name {
 	case "abandon":
-		p.cart = s.PutCart(fakesalla.Cart{Shopper: s.Consenting(shopperName)})
-		p.deliver(s.CartAbandoned(p.cart))
+		p.abandon(fakesalla.Cart{Shopper: s.Consenting(shopperName)})
+	case "whatsapp":
+		shopper := s.Consenting(shopperName)
+		s.GrantWhatsApp(shopper)
+		p.abandon(fakesalla.Cart{Shopper: shopper})
+	case "reply":
+		p.reply(text)
 	case "leave":
 		p.leaveShop()
 	case "buy":
@@ -156,8 +164,22 @@ func (p *playground) move(name string) {
 		w.Pass(map[string]time.Duration{"hour": time.Hour, "day": day}[name])
 	}
 	w.Settle()
-	s.SMS.OnAttempt(nil)
-	p.hanging = p.hanging && len(s.SMS.Attempts()) == before
+	p.onAttempt(nil)
+	p.hanging = p.hanging && p.attempts() == before
+}
+
+func (p *playground) abandon(cart fakesalla.Cart) {
+	p.cart, p.phone = p.store.PutCart(cart), phone{}
+	p.deliver(p.store.CartAbandoned(p.cart))
+}
+
+func (p *playground) attempts() int {
+	return len(p.store.SMS.Attempts()) + len(p.store.WhatsApp.Attempts())
+}
+
+func (p *playground) onAttempt(hook func(fakeproviders.Attempt) fakeproviders.Behaviour) {
+	p.store.SMS.OnAttempt(hook)
+	p.store.WhatsApp.OnAttempt(hook)
 }
 
 // deliver delivers a move's webhooks, unless the visitor has chosen to drop them.

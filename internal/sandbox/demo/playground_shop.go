@@ -22,7 +22,7 @@ func (p *playground) showShop(w http.ResponseWriter, _ *http.Request) {
 // leaveShop abandons the cart of the shop's page.
 func (p *playground) leaveShop() {
 	if p.browsing.ID != "" {
-		p.cart, p.browsing = p.store.PutCart(p.browsing), fakesalla.Cart{}
-		p.deliver(p.store.CartAbandoned(p.cart))
+		p.abandon(p.browsing)
+		p.browsing = fakesalla.Cart{}
 	}
 }

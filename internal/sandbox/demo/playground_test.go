@@ -75,6 +75,17 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 		t.Errorf("the phone has %d messages, want the one whose answer was lost", messages())
 	}
 
+	for _, abandon := range []string{"abandon", "whatsapp"} {
+		play(abandon, "day")
+		b.Fill("text", "المقاس 54 متوفر؟")
+		play("reply")
+		b.Sees(".timeline", "المقاس 54 متوفر؟")
+		browsertest.Eval[bool](b, `fetch(document.querySelector(".phone a").pathname).then((list) => list.text())
+			.then((list) => fetch(/[^"]*\/conversations\/\d+/.exec(list)[0] + "/messages?text=Yes", {method: "POST"})).then(({ok}) => ok)`)
+		b.Sees(".phone .bubble", "Yes")
+	}
+	b.Screenshot("playground-reply")
+
 	play("stock", "abandon", "day")
 	b.Sees("#why", "لا شيء في السلة يمكن شراؤه")
 	play("stock")
@@ -97,6 +108,7 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	if days < 25 {
 		t.Errorf("reminders went out on %d days of the month", days)
 	}
+	b.Sees("#waiting", "1")
 	b.Click("[name=lang]")
 	checkFiguresAgree(t, b, token, mail)
 	b.Click(`.menu [href$="/reports"]`)

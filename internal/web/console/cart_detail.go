@@ -145,6 +145,14 @@ func (s cartDetail) Reminded() bool {
 	return slices.ContainsFunc(s.Messages, func(m *outbox.Message) bool { return m.Accepted() || m.InDoubt() || m.Status == outbox.Unknown })
 }
 
+// Conversation returns the one in which the shopper last wrote, or zero.
+func (s cartDetail) Conversation() conversation.ID {
+	if len(s.Replies) == 0 {
+		return 0
+	}
+	return s.Replies[len(s.Replies)-1].Conversation
+}
+
 // LastRead returns the latest read, or nil.
 func (s cartDetail) LastRead() *cartview.Read {
 	if len(s.Reads) == 0 {

@@ -59,7 +59,7 @@ func Routes() []Route {
 	routes := fleetRoutes()
 	for _, group := range [][]Route{
 		homeRoutes(), setupRoutes(), settingsRoutes(), guardRoutes(), channelRoutes(), consentRoutes(), policyRoutes(), editorRoutes(),
-		cartRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
+		cartRoutes(), conversationRoutes(), reviewRoutes(), healthRoutes(), teamRoutes(), shopperRoutes(), reportRoutes(),
 		endpointRoutes(), deliveryRoutes(), sourceRoutes(),
 		importRoutes(), storefrontRoutes(), whatsAppRoutes(), linkHostRoutes(), alertEmailRoutes(), seasonRoutes(), programmeRoutes(),
 	} {
@@ -92,8 +92,8 @@ func Mount(router chi.Router, config Config) {
 // securityHeaders sets the headers of every page, and keeps Meta's frame and the other pages on separate origins. Inline
 // styles are allowed because previews of email use them, and inherit this content security policy.
 func (c Config) securityHeaders(next http.Handler) http.Handler {
-	policy := "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https: " + c.DashboardURL + "; " +
-		"frame-src 'self' " + c.Channels.Signups.Page.Origin + "; " +
+	policy := "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob: https: " + c.DashboardURL + "; " +
+		"media-src blob:; frame-src 'self' " + c.Channels.Signups.Page.Origin + "; " +
 		"object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors " + c.DashboardURL
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if c.onMetaOrigin(r) != (r.URL.Path == metaFrameRoute) {

@@ -14,9 +14,11 @@ import (
 
 func (*renderer) number(n int) string { return grouped(n) }
 
-func (r *renderer) money(amount shop.Money) string {
-	return isolated(cmp.Or(message.FormatMoney(amount, r.Language), "–"))
+func (v *visit) formatMoney(amount shop.Money) string {
+	return isolated(cmp.Or(message.FormatMoney(amount, v.Language), "–"))
 }
+
+func (r *renderer) money(amount shop.Money) string { return r.formatMoney(amount) }
 
 func (v *visit) zone() *time.Location { return cmp.Or(v.store.Zone, time.UTC) }
 

@@ -18,6 +18,7 @@ type menuItem struct {
 var (
 	storeMenu = []menuItem{
 		{Name: "home", needs: "get-overview"},
+		{Name: "conversations", Path: conversationsPath, needs: "list-conversations"},
 		{Name: "setup", Path: "/setup", needs: "get-overview"},
 		{Name: "reports", Path: "/reports", needs: "get-summary"},
 		{Name: "policy", Path: "/policy", StartsGroup: true, needs: "get-current-policy"},

@@ -21,7 +21,7 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	t.Parallel()
 	w := worldtest.New(t)
 	s, meta := w.OpenStore("دار الورد"), w.Providers.Meta
-	s.WhatsApp = meta.OpenBusiness()
+	s.WhatsApp = meta.OpenBusinessOnPhone()
 	s.Install()
 	w.Settle()
 
@@ -37,7 +37,9 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	b.Click(`#step-channel .primary`)
 	b.Click(`[href$="/channels/whatsapp"]`)
 	b.Click("#sign-up")
-	meta.FailOnce("register")
+	b.Click("#on-phone")
+	b.Sees("#losses", "قوائم الرسائل الجماعية")
+	meta.FailOnce("history")
 	b.Enter(w.Config.MetaPageURL)
 	const button = `document.querySelector("button:enabled")`
 	b.Await(button)
@@ -46,7 +48,7 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 			`Promise.resolve().then(() => parent.document.body.dataset.session).catch(({name}) => name)`), "SecurityError")
 	browsertest.Eval[bool](b, button+`.click()`)
 	b.Enter(w.URL())
-	b.Sees("#retry", "تعذّر تسجيل الرقم")
+	b.Sees("#retry", "تعذّر إكمال الربط")
 	b.Screenshot("job-signup")
 	b.Click("#retry button")
 	b.Sees("main", "رُبط واتساب")

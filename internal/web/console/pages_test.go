@@ -27,7 +27,8 @@ const markup = `<img src=x onerror=alert(1)>`
 
 // populate gives a store something on every page, and returns the ids in their paths.
 func populate(w *world.World, s *world.Store) (ids map[string]string) {
-	s.Connect(s.WhatsApp)
+	s.ConnectWhatsApp()
+	conversation := populateConversation(s)
 	reminded := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("نورة")})
 	s.Abandon(fakesalla.Cart{Shopper: s.NewShopper("هند"), Total: "1234.5"})
 	s.PutCart(fakesalla.Cart{Shopper: s.Consenting("ريم")})
@@ -51,7 +52,7 @@ func populate(w *world.World, s *world.Store) (ids map[string]string) {
 	sweep := get[struct{ Sweeps []struct{ ID string } }](s, "/sweeps").Sweeps[0].ID
 	ids = populateWebhooks(s)
 	maps.Copy(ids, map[string]string{"/carts/": string(reminded.ID), "/versions/": "1", "/sweeps/": sweep, "/channels/": string(shop.SMS)})
-	maps.Copy(ids, map[string]string{"/seasons/": season, "/programmes/": "high_value"})
+	maps.Copy(ids, map[string]string{"/seasons/": season, "/programmes/": "high_value", "/conversations/": conversation})
 	return ids
 }
 
@@ -63,7 +64,7 @@ func pagePaths(t *testing.T, s *world.Store, ids map[string]string) (paths []str
 			path = strings.NewReplacer(before+"{id}", before+id, before+"{channel}", before+id, before+"{event}", before+id).Replace(path)
 		}
 		switch {
-		case route.Method != http.MethodGet || strings.Contains(path, "/export"):
+		case route.Method != http.MethodGet || strings.Contains(path, "/export") || strings.HasSuffix(path, "/media"):
 		case !strings.Contains(path, "{"):
 			paths = append(paths, path)
 		case ids != nil:

@@ -46,7 +46,7 @@ func (r *renderer) functions() template.FuncMap {
 		"number": r.number, "money": r.money, "when": r.when, "day": r.day, "date": r.date, "span": r.span,
 		"sums": r.sums, "signed": r.signed, "figure": figure, "share": share, "plot": plotInterval,
 		"bars": dayBars, "inPeriod": r.inPeriod, "coupon": r.coupon,
-		"say": r.say, "origin": r.origin, "cause": r.cause, "field": r.field, "value": r.value, "problem": r.problem,
+		"say": r.say, "origin": r.origin, "cause": r.cause, "refusal": r.refusal, "field": r.field, "value": r.value, "problem": r.problem,
 		"asset": func(name string) string { return assetBase() + name },
 		"to":    func(path string) string { return r.link(path) },
 		"may":   func(operation access.Operation) bool { return r.May(operation) },
@@ -70,6 +70,7 @@ type layoutData struct {
 	Problems      shop.FieldErrors // those that no field showed
 	Menu          []menuItem
 	InReview      int
+	Waiting       int // conversations
 	Fleet         tenant.Fleet
 }
 
@@ -94,10 +95,11 @@ func (v *visit) show(name string, data any) error {
 		if key := "done." + v.r.URL.Query().Get("done"); f.Notice.Text == "" && v.locale().has(key) {
 			f.Notice = notice{Text: v.t(key), Tone: good}
 		}
-		// Errors are ignored here, because the page is useful without the count and the fleet's state.
+		// Errors are ignored here, because the page is useful without the counts and the fleet's state.
 		if v.store.ID != "" {
 			totals, _ := v.View.Carts.Totals(v.ctx, v.store.ID)
 			f.InReview = totals.In(workflow.ReviewRequired)
+			f.Waiting, _ = v.Conversations.CountWaiting(v.ctx, v.store.ID)
 		} else if v.Role == access.Host {
 			f.Fleet, _ = v.Stores.Fleet(v.ctx)
 		}
