@@ -149,7 +149,7 @@ func TestIDsAreKeptHashedForRecipientsOnlyUntilTheyAreErased(t *testing.T) {
 	f.w.Settle()
 	kept := f.count(`SELECT count(*) FROM recipient_ids`)
 	plain := f.count(`SELECT count(*) FROM recipient_ids r WHERE r::text LIKE '%SA.%'`)
-	if replies := f.count(`SELECT count(*) FROM replies`); kept != 2 || plain != 0 || replies != 1 {
+	if replies := f.count(`SELECT count(*) FROM conversation_entries`); kept != 2 || plain != 0 || replies != 1 {
 		t.Errorf("%d ids are kept, %d of them in clear, and %d replies; want 2, 0 and 1", kept, plain, replies)
 	}
 	people, err := db.Collect(t.Context(), f.w.Pool, pgx.RowTo[shop.Identifier], `SELECT identifier FROM cart_people`)
