@@ -6,14 +6,19 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
 
+// Files holds the migrations.
+//
 //go:embed *.sql
-var files embed.FS
+var Files embed.FS
+
+const hasTableSQL = `SELECT to_regclass($1) IS NOT NULL`
 
 // ErrNewer reports a database that a later version of Awda has migrated.
 var ErrNewer = errors.New("the database is newer than this binary; run the newer Awda, or restore a backup from before the upgrade")
@@ -34,12 +39,30 @@ func inspect(ctx context.Context, database *sql.DB, provider *goose.Provider) (s
 	sources := provider.ListSources()
 	status.Binary = sources[len(sources)-1].Version
 	var hasTable bool // asking goose would create its table
-	if err := database.QueryRowContext(ctx, `SELECT to_regclass($1) IS NOT NULL`,
-		goose.DefaultTablename).Scan(&hasTable); err != nil || !hasTable {
+	if err := database.QueryRowContext(ctx, hasTableSQL, goose.DefaultTablename).Scan(&hasTable); err != nil || !hasTable {
 		return status, err
 	}
 	status.Database, err = provider.GetDBVersion(ctx)
 	return status, err
+}
+
+// IsCurrent reports whether a database has this binary's migrations and no others. It is far cheaper than [Up] or
+// [Inspect], since it takes no lock and opens no connection of its own.
+func IsCurrent(ctx context.Context, pool *pgxpool.Pool) (current bool, err error) {
+	var hasTable bool
+	if err := pool.QueryRow(ctx, hasTableSQL, goose.DefaultTablename).Scan(&hasTable); err != nil || !hasTable {
+		return false, err
+	}
+	names, _ := fs.Glob(Files, "*.sql") // the pattern is valid
+	versions := make([]int64, len(names))
+	for i, name := range names {
+		if versions[i], err = goose.NumericComponent(name); err != nil {
+			return false, err
+		}
+	}
+	const query = `SELECT ARRAY(SELECT version_id FROM ` + goose.DefaultTablename + ` WHERE version_id > 0 ORDER BY 1) = $1`
+	err = pool.QueryRow(ctx, query, versions).Scan(&current)
+	return current, err
 }
 
 // Up brings a database to the current schema. Any number of processes may call
@@ -55,7 +78,7 @@ func withProvider(databaseURL string, use func(*sql.DB, *goose.Provider) error) 
 	}
 	database := stdlib.OpenDB(*config.ConnConfig)
 	defer func() { _ = database.Close() }()
-	provider, err := goose.NewProvider(goose.DialectPostgres, database, files, goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(goose.DialectPostgres, database, Files, goose.WithDisableGlobalRegistry(true))
 	if err == nil {
 		err = use(database, provider)
 	}

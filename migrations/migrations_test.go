@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/migrations"
 )
@@ -37,6 +38,22 @@ func TestProcessesThatStartTogetherMigrateOnce(t *testing.T) {
 	err = conn.QueryRow(t.Context(), `SELECT count(*) FROM goose_db_version WHERE version_id > 0`).Scan(&applied)
 	if err != nil || applied != len(files) {
 		t.Errorf("%d migrations were applied (error: %v), want %d", applied, err, len(files))
+	}
+}
+
+func TestOnlyTheBinarysOwnMigrationsAreCurrent(t *testing.T) {
+	for change, want := range map[string]bool{
+		`SELECT 'no change'`:                                                        true,
+		`DROP TABLE goose_db_version`:                                               false,
+		`DELETE FROM goose_db_version WHERE version_id = 2`:                         false,
+		`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`: false,
+	} {
+		t.Run(change, func(t *testing.T) {
+			pool := pgtest.Pool(t)
+			_, err := pool.Exec(t.Context(), change)
+			assert.NoError(t, err)
+			assert.Equal(t, "current", assert.Must(migrations.IsCurrent(t.Context(), pool)), want)
+		})
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 	"github.com/awda/awda/internal/base/longwork"
 	"github.com/awda/awda/internal/base/netguard"
 	"github.com/awda/awda/internal/base/queue"
-	"github.com/awda/awda/migrations"
 )
 
 const defaultPoll = 250 * time.Millisecond
@@ -26,12 +25,11 @@ const defaultPoll = 250 * time.Millisecond
 type Config struct {
 	Settings
 	Logger    *slog.Logger
-	Now       func() time.Time                            // business time; nil for the real clock
-	Poll      time.Duration                               // between looks for due work; zero for a quarter of a second
-	Ticks     queue.Ticks                                 // when the queues look; nil for after each Poll
-	OpenPools db.Opener                                   // nil for db.Open
-	Migrate   func(ctx context.Context, url string) error // nil for migrations.Up
-	Demo      bool                                        // lets stores go live on a public URL that no real shopper could open
+	Now       func() time.Time // business time; nil for the real clock
+	Poll      time.Duration    // between looks for due work; zero for a quarter of a second
+	Ticks     queue.Ticks      // when the queues look; nil for after each Poll
+	OpenPools db.Opener        // nil for db.Open
+	Demo      bool             // lets stores go live on a public URL that no real shopper could open
 }
 
 // checkAndFill checks the settings and fills in the defaults.
@@ -44,9 +42,6 @@ func (c *Config) checkAndFill() error {
 	}
 	if c.OpenPools == nil {
 		c.OpenPools = db.Open
-	}
-	if c.Migrate == nil {
-		c.Migrate = migrations.Up
 	}
 	c.Poll = cmp.Or(c.Poll, defaultPoll)
 	return c.check()

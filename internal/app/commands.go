@@ -109,7 +109,7 @@ func RotateKeys(ctx context.Context, config Config, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if err := app.prepareSchema(ctx, config); err != nil {
+		if err := app.prepareSchema(ctx, config, pool); err != nil {
 			return err
 		}
 		return seal.Reseal(ctx, pool, keys, func(column string, values int) { fmt.Fprintf(out, "%s: %d resealed\n", column, values) })

@@ -55,7 +55,7 @@ func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, 
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := a.prepareSchema(ctx, *config); err != nil {
+	if err := a.prepareSchema(ctx, *config, pool); err != nil {
 		return nil, nil, err
 	}
 	if err := tenant.NoticeRestore(ctx, pool, config.Now()); err != nil {
@@ -71,9 +71,12 @@ func (a *App) openDatabase(ctx context.Context, config *Config) (*pgxpool.Pool, 
 
 // prepareSchema migrates the database for a server. For a command it only checks the schema's version, so that no
 // command upgrades a database as a side effect.
-func (a *App) prepareSchema(ctx context.Context, config Config) error {
+func (a *App) prepareSchema(ctx context.Context, config Config, pool *pgxpool.Pool) error {
+	if current, err := migrations.IsCurrent(ctx, pool); current || err != nil {
+		return err
+	}
 	if !a.isCommand {
-		return config.Migrate(ctx, config.DatabaseURL)
+		return migrations.Up(ctx, config.DatabaseURL)
 	}
 	status, err := migrations.Inspect(ctx, config.DatabaseURL)
 	if err != nil {

@@ -33,16 +33,14 @@ const (
 			d.xmin)
 		FROM pg_database d WHERE datname = current_database()`
 
-	versionSQL = `SELECT array_agg(version_id ORDER BY version_id)::text FROM goose_db_version`
-
 	pagesSQL = `
 		SELECT sum(pg_relation_size(oid)) / current_setting('block_size')::int FROM pg_class WHERE oid >= 16384 AND relkind = 'r'`
 )
 
 // database is one that is lent to one test after another.
 type database struct {
-	name            string
-	schema, version string // what schemaSQL and versionSQL returned when it was new
+	name   string
+	schema string // what schemaSQL returned when it was new
 
 	mu   sync.Mutex
 	conn *pgx.Conn // for checking and resetting it
@@ -56,15 +54,8 @@ func newDatabase(tb testing.TB) *database {
 	var err error
 	d.conn, err = pgx.Connect(ctx, cluster.URL(d.name)+"&session_replication_role=replica") // no trigger or foreign key stops it
 	assert.NoError(tb, err)
-	assert.NoError(tb, d.conn.QueryRow(ctx, `SELECT (`+schemaSQL+`), (`+versionSQL+`)`).Scan(&d.schema, &d.version))
+	assert.NoError(tb, d.conn.QueryRow(ctx, schemaSQL).Scan(&d.schema))
 	return d
-}
-
-func (d *database) hasItsVersion(ctx context.Context) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	var version string
-	return d.conn.QueryRow(ctx, versionSQL).Scan(&version) == nil && version == d.version
 }
 
 // takePools returns idle pools of a key if some still work, and else opens new ones.

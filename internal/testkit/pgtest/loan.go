@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/migrations"
 )
 
 // Loan is a database with Awda's schema and no data, which one test has to itself.
@@ -54,14 +53,6 @@ func (l Loan) OpenPools(ctx context.Context, url, name string) (db.Pools, error)
 	key := poolsKey{url, name}
 	pools, err := l.database.takePools(ctx, key)
 	return db.Pools{Shared: pools.Shared, Long: pools.Long, Close: sync.OnceFunc(func() { l.database.keepPools(key, pools) })}, err
-}
-
-// Migrate is [migrations.Up], without its two new connections if there is nothing to do.
-func (l Loan) Migrate(ctx context.Context, url string) error {
-	if l.holds(url) && l.database.hasItsVersion(ctx) {
-		return nil
-	}
-	return migrations.Up(ctx, url)
 }
 
 // spare holds the databases that no test is using.

@@ -38,7 +38,7 @@ func NewAt(tb testing.TB, start time.Time, tune ...func(*app.Config)) *world.Wor
 		Start:       start,
 		Logger:      slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 		Tune: func(config *app.Config) {
-			config.SecretKey, config.Migrate = []string{secretKey}, database.Migrate
+			config.SecretKey = []string{secretKey}
 			for _, change := range tune {
 				change(config)
 			}
