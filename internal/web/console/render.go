@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-chi/chi/v5/middleware"
 
@@ -24,8 +23,8 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-// A renderer is a parsed set of templates whose functions read the current visit. Renderers are pooled, so that no page
-// has to parse or clone the templates, or pass the visit down through them.
+// A renderer is a parsed set of templates whose functions read the current visit. Renderers are used again, so that no
+// page has to parse or clone the templates, or pass the visit down through them.
 type renderer struct {
 	*visit
 	templates     *template.Template
@@ -34,11 +33,27 @@ type renderer struct {
 	names         map[string]string
 }
 
-var renderers = sync.Pool{New: func() any {
-	r := new(renderer)
-	r.templates = template.Must(template.New("").Funcs(r.functions()).ParseFS(templateFiles, "templates/*.html"))
-	return r
-}}
+// spareRenderers is not a sync.Pool, which every garbage collection drains: making a renderer costs more than most pages do.
+var spareRenderers = make(chan *renderer, 4)
+
+func takeRenderer() *renderer {
+	select {
+	case r := <-spareRenderers:
+		return r
+	default:
+		r := new(renderer)
+		r.templates = template.Must(template.New("").Funcs(r.functions()).ParseFS(templateFiles, "templates/*.html"))
+		return r
+	}
+}
+
+func (r *renderer) release() {
+	r.visit = nil
+	select {
+	case spareRenderers <- r:
+	default:
+	}
+}
 
 func (r *renderer) functions() template.FuncMap {
 	return template.FuncMap{
@@ -113,10 +128,9 @@ func (v *visit) showPart(name string, data any) error {
 }
 
 func (v *visit) render(draw func(*renderer, *bytes.Buffer) error) error {
-	r, _ := renderers.Get().(*renderer)
-	defer renderers.Put(r)
+	r := takeRenderer()
+	defer r.release()
 	r.visit, r.shownProblems, r.names = v, map[string]bool{}, map[string]string{}
-	defer func() { r.visit = nil }()
 
 	var out bytes.Buffer
 	if err := draw(r, &out); err != nil {
