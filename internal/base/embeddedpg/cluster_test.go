@@ -185,13 +185,13 @@ func TestChoiceOfVersion(t *testing.T) {
 		return findInstallations(t.Context(), "postgres", dirs)
 	}
 	several := install(15, 17, 16)
-	for wanted, want := range map[int]int{anyMajor: 17, 16: 16} {
+	for wanted, want := range map[int]int{AnyMajor: 17, 16: 16} {
 		if got, err := choose(several, wanted); err != nil || got.major != want {
 			t.Errorf("asked for %d, got %d, %v; want %d", wanted, got.major, err, want)
 		}
 	}
-	_, err := choose(install(14), anyMajor)
+	_, err := choose(install(14), AnyMajor)
 	assert.ErrorContains(t, err, "found PostgreSQL 14 but need 15")
-	_, err = choose(install(), anyMajor)
+	_, err = choose(install(), AnyMajor)
 	assert.ErrorContains(t, err, "apt-get install postgresql")
 }

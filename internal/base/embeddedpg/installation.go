@@ -13,9 +13,11 @@ import (
 	"strings"
 )
 
+// AnyMajor stands for whichever major version is the newest.
+const AnyMajor = 0
+
 const (
 	oldestMajor = 15
-	anyMajor    = 0
 	installHint = "install it (apt-get install postgresql, dnf install postgresql-server, " +
 		"or brew install postgresql@17), or set AWDA_DATABASE_URL"
 )
@@ -56,6 +58,16 @@ func binaryDirs() []string {
 	return dirs
 }
 
+// FindServer returns the directory that holds the programs of a major version.
+func FindServer(ctx context.Context, major int) (dir string, err error) {
+	found := findInstallations(ctx, "postgres", binaryDirs())
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	chosen, err := choose(found, major)
+	return chosen.dir, err
+}
+
 // findInstallations returns those that have a program. A machine may have clients without a server.
 func findInstallations(ctx context.Context, program string, dirs []string) []installation {
 	var found []installation
@@ -76,7 +88,7 @@ func findInstallations(ctx context.Context, program string, dirs []string) []ins
 	return found
 }
 
-// choose returns the wanted major version, or for anyMajor the newest.
+// choose returns the wanted major version, or for AnyMajor the newest.
 func choose(found []installation, wanted int) (installation, error) {
 	var newest installation
 	for _, candidate := range found {
@@ -88,7 +100,7 @@ func choose(found []installation, wanted int) (installation, error) {
 		}
 	}
 	switch {
-	case wanted != anyMajor:
+	case wanted != AnyMajor:
 		return installation{}, fmt.Errorf("the data needs PostgreSQL %d, which is not installed", wanted)
 	case len(found) == 0:
 		return installation{}, fmt.Errorf("PostgreSQL %d or later is not installed; %s", oldestMajor, installHint)
@@ -98,10 +110,10 @@ func choose(found []installation, wanted int) (installation, error) {
 	return newest, nil
 }
 
-// dataMajor returns the version that wrote the data, or anyMajor if there is none yet.
+// dataMajor returns the version that wrote the data, or AnyMajor if there is none yet.
 func dataMajor(data string) (int, error) {
 	if _, err := os.Lstat(data); errors.Is(err, fs.ErrNotExist) {
-		return anyMajor, nil
+		return AnyMajor, nil
 	}
 	text, err := os.ReadFile(filepath.Join(data, "PG_VERSION"))
 	if err != nil {

@@ -26,19 +26,15 @@ func toolsFor(ctx context.Context, data string) (tools, error) {
 	if err != nil {
 		return tools{}, err
 	}
-	found := findInstallations(ctx, "postgres", binaryDirs())
-	if err := ctx.Err(); err != nil {
-		return tools{}, err
-	}
-	chosen, err := choose(found, major)
-	if err != nil && major != anyMajor {
+	bin, err := FindServer(ctx, major)
+	if err != nil && ctx.Err() == nil && major != AnyMajor {
 		err = fmt.Errorf("%w\n%s", err, fmt.Sprintf(missingVersionAdvice, major, filepath.Dir(data)))
 	}
 	if err != nil {
 		return tools{}, err
 	}
 	owner, err := osUserFor(data)
-	return tools{chosen.dir, owner}, err
+	return tools{bin, owner}, err
 }
 
 // initdb builds the cluster in a staging directory and then renames it, so that the data

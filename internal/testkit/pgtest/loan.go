@@ -23,7 +23,7 @@ type Loan struct {
 // Borrow lends a test a database. A benchmark gets one that nothing has used.
 func Borrow(tb testing.TB) Loan {
 	tb.Helper()
-	requireTemplate(tb)
+	requireCluster(tb)
 	if _, isBenchmark := tb.(*testing.B); isBenchmark {
 		return Loan{URL: Migrated(tb)}
 	}

@@ -22,7 +22,6 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/embeddedpg"
 	"github.com/awda/awda/internal/testkit/assert"
-	"github.com/awda/awda/migrations"
 )
 
 const (
@@ -53,17 +52,13 @@ var (
 		if flag.Lookup("test.bench").Value.String() == "" {
 			config.Settings = testSettings
 		}
-		cluster, err = embeddedpg.Start(ctx, config)
-		if err == nil {
-			admin, err = pgxpool.New(ctx, cluster.URL("postgres"))
+		if err = copyMigratedCluster(ctx, clusterDir); err != nil {
+			return err
 		}
-		return err
-	})
-
-	migrateTemplate = sync.OnceValue(func() (err error) {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		defer cancel()
-		if err := migrations.Up(ctx, cluster.URL(template)); err != nil {
+		if cluster, err = embeddedpg.Start(ctx, config); err != nil {
+			return err
+		}
+		if admin, err = pgxpool.New(ctx, cluster.URL("postgres")); err != nil {
 			return err
 		}
 		restoring, err = restoringStatements(ctx, cluster.URL(template))
@@ -109,7 +104,7 @@ func Empty(tb testing.TB) string {
 // Migrated returns the URL of a new database with Awda's schema. [Borrow] is several times cheaper.
 func Migrated(tb testing.TB) string {
 	tb.Helper()
-	requireTemplate(tb)
+	requireCluster(tb)
 	return clone(tb, template)
 }
 
@@ -147,14 +142,6 @@ func requireCluster(tb testing.TB) {
 	}
 	if err := startCluster(); err != nil {
 		tb.Fatal(err)
-	}
-}
-
-func requireTemplate(tb testing.TB) {
-	tb.Helper()
-	requireCluster(tb)
-	if err := migrateTemplate(); err != nil {
-		tb.Fatalf("migrate the template: %v", err)
 	}
 }
 
