@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,8 +41,12 @@ type Browser struct {
 	faults   []string
 }
 
-// Open starts a browser. chromedp looks on PATH or in /Applications, and turns
-// the sandbox off for root alone.
+// headlessShell is Chromium without its windows and services, which makes it much cheaper to start and to run.
+// Debian's script of that name on PATH will not do, since killing the script leaves the browser running.
+const headlessShell = "/usr/lib/chromium/chromium-headless-shell"
+
+// Open starts a browser: the headless shell if it is installed, and else the one that chromedp finds on PATH or in
+// /Applications. chromedp turns the sandbox off for root alone.
 func Open(tb testing.TB) *Browser {
 	tb.Helper()
 	if testing.Short() {
@@ -49,7 +54,7 @@ func Open(tb testing.TB) *Browser {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lifetime)
 	tb.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.DisableGPU, chromedp.WSURLReadTimeout(timeout),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
@@ -59,7 +64,11 @@ func Open(tb testing.TB) *Browser {
 		chromedp.Flag("test-third-party-cookie-phaseout", true),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	)...)
+	)
+	if path, err := exec.LookPath(headlessShell); err == nil {
+		options = append(options, chromedp.ExecPath(path))
+	}
+	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	tb.Cleanup(cancel)
 	b := &Browser{tb: tb}
 	b.ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(b.hear))
