@@ -16,13 +16,17 @@ PACKAGES = ./workflow ./internal/web/console ./reconcile ./internal/sandbox/demo
 # Tests spend much of their time waiting, so two packages run for each core, and as many tests in each package.
 AT_ONCE = $$((2 * $$(getconf _NPROCESSORS_ONLN)))
 
+# The lint target runs go vet. GOGC trades memory for time, in the compiler and the linker as well as in the tests.
+GO_TEST = GOGC=400 go test -count=1 -vet=off
+
 test:
 	@scripts/setup postgres chromium
-	GOGC=400 go test -count=1 -timeout 15m -p $(AT_ONCE) -parallel $(AT_ONCE) $(PACKAGES)
+	$(GO_TEST) -timeout 15m -p $(AT_ONCE) -parallel $(AT_ONCE) $(PACKAGES)
 
+# By default the race detector sleeps for a second at the end of each package.
 test-race:
 	@scripts/setup postgres cc chromium
-	CGO_ENABLED=1 go test -race -count=1 -timeout 30m $(PACKAGES)
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(GO_TEST) -race -timeout 30m $(PACKAGES)
 
 lint:
 	@scripts/golangci-lint run ./...
