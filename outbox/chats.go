@@ -81,9 +81,15 @@ func (Chats) List(ctx context.Context, q db.Querier, store shop.StoreID, cart sh
 }
 
 // Pending returns a lane's messages that have yet to pass the gate.
-func (Chats) Pending(ctx context.Context, q db.Querier, lane Lane) ([]shop.MessageRef, error) {
-	return db.Collect(ctx, q, pgx.RowToStructByPos[shop.MessageRef],
-		`SELECT cart_id, attempt FROM chat_outbox WHERE store_id = $1 AND channel = $2 AND status = 'pending'`, lane.Store, lane.Channel)
+func (Chats) Pending(ctx context.Context, q db.Querier, lane Lane) ([]*ChatMessage, error) {
+	return db.Collect(ctx, q, scanChat, selectChatsSQL+`channel = $2 AND status = 'pending'`, lane.Store, lane.Channel)
+}
+
+// IsNext reports whether every earlier message about the same cart has been dealt with.
+func (Chats) IsNext(ctx context.Context, q db.Querier, store shop.StoreID, m *ChatMessage) (bool, error) {
+	return db.One(ctx, q, pgx.RowTo[bool], `
+		SELECT NOT EXISTS (SELECT FROM chat_outbox WHERE store_id = $1 AND cart_id = $2 AND attempt < $3 AND status IN ('pending', 'sending'))`,
+		store, m.Cart, m.Attempt)
 }
 
 // Lock locks and returns a message, or shop.ErrNotFound if it has been erased.

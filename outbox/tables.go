@@ -14,9 +14,7 @@ type table struct {
 
 var (
 	reminderTable = table{name: "outbox", update: "UPDATE outbox", sendsPerLane: 200, sendsBacklog: remindersBacklog}
-
-	// A process sends a lane's chat messages one at a time, so that they arrive in the order in which they were written.
-	chatTable = table{name: "chat_outbox", update: "UPDATE chat_outbox", queuePrefix: "chat ", sendsPerLane: 1, sendsBacklog: chatsBacklog}
+	chatTable     = table{name: "chat_outbox", update: "UPDATE chat_outbox", queuePrefix: "chat ", sendsPerLane: 8, sendsBacklog: chatsBacklog}
 )
 
 // A claimed message is in flight. Any other waits for its store, its account, and the account's limits.

@@ -20,6 +20,9 @@ func TestPlanWaitsForAConversation(t *testing.T) {
 		{"it ends at night", second(62), send(2, 71, policy.QuietHours)},
 		{"it has ended", func(s *scene) { second(98)(s); s.now = at(98.5) }, send(2, 98.5, "")},
 		{"it outlasts the cart, but may be closed in time", second(170), send(2, 170, policy.Conversation)},
-		{"closing it would not help", func(s *scene) { second(170)(s); s.now = at(158) }, dropped(170, policy.Conversation)},
+		{"the cart's last night has begun, so closing it would not help", func(s *scene) {
+			second(170)(s)
+			s.now, s.MaxCartAge = at(158), hours(160)
+		}, dropped(170, policy.Conversation)},
 	})
 }

@@ -60,5 +60,5 @@ func couponInText(store shop.Store, coupon shop.Coupon, language shop.Language) 
 		Draft: Draft{Coupon: coupon, Store: Storefront{Currency: store.Currency}}, language: language,
 		values: policy.Values{CouponExpiry: formatExpiry(coupon.ExpiresAt.In(cmp.Or(store.Zone, time.UTC)), language)},
 	}.voucher()
-	return strings.TrimSpace(v.Offer + ": " + v.Code + "\n" + strings.Join(v.SmallPrint, phrasesIn(language).BetweenTerms))
+	return strings.TrimSpace(v.Offer + "\n" + v.Code + "\n" + strings.Join(v.SmallPrint, phrasesIn(language).BetweenTerms))
 }

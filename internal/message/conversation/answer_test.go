@@ -40,7 +40,8 @@ func TestAnswerGoesOnceAndShowsWhatBecameOfIt(t *testing.T) {
 	clicks.Wait()
 	f.wantAnswer(clicked, `{"text": "A colleague's", "seen": 1}`, "409 conversation_moved_on")
 	assert.Equal(t, "after three clicks", f.answers(clicked), []string{"<b>Yes</b> {{cart_link}}"})
-	f.CallBack(shop.WhatsApp, f.WhatsApp.Receipt(f.got(clicked, true)[0], fakeproviders.Read))
+	sent := f.got(clicked, true)[0]
+	f.CallBack(shop.WhatsApp, f.WhatsApp.Receipt(sent, fakeproviders.Read), f.WhatsApp.Receipt(sent, fakeproviders.Sent))
 	f.w.Settle()
 	assert.Equal(t, "the thread", f.thread(clicked).outline(), []string{"reminder text sent", "shopper text", "team text delivered"})
 	assert.Equal(t, "it was read, and waits", []bool{!f.thread(clicked).last().ReadAt.IsZero(), f.thread(clicked).waits()}, []bool{true, false})
@@ -56,8 +57,9 @@ func TestAnswerGoesOnceAndShowsWhatBecameOfIt(t *testing.T) {
 
 	f.WhatsApp.Script(phone(busy), fakeproviders.Behaviour{Reply: fakeproviders.Busy})
 	f.wantAnswer(busy, yes, "201")
+	f.wantAnswer(busy, `{"text": "And in blue."}`, "201")
 	f.w.Pass(5 * time.Minute)
-	assert.Equal(t, "after a refusal for now", f.answers(busy), []string{"Yes."})
+	assert.Equal(t, "after a refusal for now", f.answers(busy), []string{"Yes.", "And in blue."})
 
 	f.WhatsApp.CloseWindow(phone(late))
 	f.wantAnswer(late, yes, "201")
@@ -85,11 +87,11 @@ func TestAnswerGoesOnceAndShowsWhatBecameOfIt(t *testing.T) {
 	f.w.Pass(11 * time.Minute)
 	assert.Equal(t, "behind that limit", f.thread(restricted).last().Refusal, "too_late")
 
-	f.w.Must(http.MethodPut, f.Path("/reports/prices"), `{"currency": "SAR", "whatsapp": "0.22", "whatsapp_answer": "0.04"}`)
+	f.w.Must(http.MethodPut, f.Path("/prices"), `{"currency": "SAR", "whatsapp": "0.22", "whatsapp_answer": "0.04"}`)
 	summary := worldtest.Get[report.Summary](f.Store, "/reports/summary")
 	c := summary.Conversations
 	assert.Equal(t, "reminders, opened, answered, orders, answers and free ones",
-		[]int{summary.Totals.Sent, c.Opened, c.Answered, c.Orders.Count, c.Answers, c.FreeAnswers}, []int{6, 6, 4, 1, 4, 1})
+		[]int{summary.Totals.Sent, c.Opened, c.Answered, c.Orders.Count, c.Answers, c.FreeAnswers}, []int{6, 6, 4, 1, 5, 1})
 	assert.Equal(t, "their cost", c.Cost.Total[0].Money(), shop.Money{Amount: "0.04", Currency: "SAR"})
 	assert.Equal(t, "the first answer took", time.Duration(c.FirstAnswer).Round(10*time.Minute), 20*time.Minute)
 }
@@ -157,7 +159,7 @@ func TestAnswerWithTheCartsLinkAndThePolicysCoupon(t *testing.T) {
 			"text": {"ar": "{{cart_link}} {{unsubscribe_link}}"}, "with_coupon": {"text": {"ar": "{{coupon_code}} {{cart_link}} {{unsubscribe_link}}"}}}]}`
 	}
 	f := setUp(t, worldtest.New(t), worldtest.Policy(`"steps": [{"after": "1h", "messages": [`+plain+`]}, `+
-		offer("24h", `{"kind": "percentage", "percent": 10}`)+`, `+offer("72h", `{"kind": "free_shipping"}`)+`]`))
+		offer("24h", `{"kind": "percentage", "percent": 10, "max_amount": "50.00"}`)+`, `+offer("72h", `{"kind": "free_shipping"}`)+`]`))
 	var cart fakesalla.Cart
 	f.remind(&cart)
 	f.writes(cart, "السعر غالي")
@@ -167,8 +169,10 @@ func TestAnswerWithTheCartsLinkAndThePolicysCoupon(t *testing.T) {
 	f.wantAnswer(cart, `{"text": "هدية لك", "coupon": 2, "link": true}`, "201")
 	f.wantAnswer(cart, `{"coupon": 3}`, "422 invalid_fields")
 	f.wantAnswer(cart, `{"coupon": 2}`, "201")
+	f.w.Pass(time.Minute)
 	coupons, sent := f.Coupons(), f.got(cart, true)
-	if len(coupons) != 1 || len(sent) != 2 || !strings.HasPrefix(sent[0].Text, "هدية لك\n\nخصم 10%: "+coupons[0].Code+"\n") {
+	if len(coupons) != 1 || len(sent) != 2 || !strings.HasPrefix(sent[0].Text, "هدية لك\n\nخصم 10%") ||
+		!strings.Contains(sent[1].Text, coupons[0].Code) {
 		t.Fatalf("the store has %+v, and she got %+v", coupons, sent)
 	}
 	link := f.w.CartLink(sent[0])

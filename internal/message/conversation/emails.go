@@ -65,7 +65,7 @@ func (e Emails) mail(ctx context.Context, id shop.StoreID) error {
 		}
 		say := func(key string, pairs ...any) string { return e.Mailer.Words.Say(store.Language, key, pairs...) }
 		return e.Mailer.QueueDigest(ctx, tx, store, mailer.Digest{
-			Title: say("letter.waiting", "Store", cmp.Or(store.Name, string(id))), Lead: say("letter.waiting_lead", "Count", len(waiting)),
+			Title: say("letter.waiting", "Store", cmp.Or(store.Name, string(id))), Lead: say("letter.waiting_lead", "Number", len(waiting)),
 			Notes: []string{say("letter.waiting_note")}, Link: page, Action: say("letter.open"),
 		}, recipients)
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 // Why an answer must pass the gate again.
 const (
 	stopWaiting    = "stop_waiting"
+	earlierAnswer  = "earlier_answer" // answers go out in the order in which they were written
 	accountChanged = "account_changed"
 	claimLost      = "claim_lost"
 )
@@ -32,23 +34,26 @@ type gate struct{ Service }
 // Queues returns the queues that send answers and settle their unknown outcomes.
 func (s Service) Queues() []queue.Queue { return s.Outbox.Chats().Queues(gate{s}) }
 
-// queuedAnswer is a locked answer, with its locked conversation.
+// queuedAnswer is an answer in the outbox, with its conversation.
 type queuedAnswer struct {
 	*outbox.ChatMessage
 	conversation *row
 	offers       bool
 }
 
-const lockByAnswerSQL = `
-	SELECT c.*, e.offers FROM conversation_entries e, LATERAL (` + selectRows + `id = e.conversation_id FOR UPDATE) c
+// byAnswerSQL finds an answer's conversation. It is a format, for a clause that locks it.
+const byAnswerSQL = `
+	SELECT c.*, e.offers FROM conversation_entries e, LATERAL (` + selectRows + `id = e.conversation_id %s) c
 	WHERE e.store_id = $1 AND e.cart_id = $2 AND e.chat_message = $3`
 
+func scanAnswer(from pgx.CollectableRow) (queuedAnswer, error) {
+	a := queuedAnswer{conversation: new(row)}
+	err := from.Scan(append(a.conversation.targets(), &a.offers)...)
+	return a, err
+}
+
 func (s Service) lockAnswer(ctx context.Context, tx pgx.Tx, store shop.StoreID, ref shop.MessageRef) (queuedAnswer, error) {
-	a, err := db.One(ctx, tx, func(from pgx.CollectableRow) (queuedAnswer, error) {
-		a := queuedAnswer{conversation: new(row)}
-		err := from.Scan(append(a.conversation.targets(), &a.offers)...)
-		return a, err
-	}, lockByAnswerSQL, store, ref.Cart, ref.Attempt)
+	a, err := db.One(ctx, tx, scanAnswer, fmt.Sprintf(byAnswerSQL, "FOR UPDATE"), store, ref.Cart, ref.Attempt)
 	if err == nil {
 		a.ChatMessage, err = s.Outbox.Chats().Lock(ctx, tx, store, ref)
 	}
@@ -56,7 +61,9 @@ func (s Service) lockAnswer(ctx context.Context, tx pgx.Tx, store shop.StoreID, 
 }
 
 // changeAnswer locks an answer, lets change alter it, and saves it. It does nothing if the answer has been erased.
-func (s Service) changeAnswer(ctx context.Context, tx pgx.Tx, store shop.StoreID, ref shop.MessageRef, change func(queuedAnswer) error) error {
+func (s Service) changeAnswer(
+	ctx context.Context, tx pgx.Tx, store shop.StoreID, ref shop.MessageRef, change func(queuedAnswer) error,
+) error {
 	a, err := s.lockAnswer(ctx, tx, store, ref)
 	if errors.Is(err, shop.ErrNotFound) {
 		return nil
@@ -77,24 +84,35 @@ func refOf(claim outbox.Claim) shop.MessageRef {
 	return shop.MessageRef{Cart: claim.Cart, Attempt: claim.Attempt}
 }
 
-// judge returns why an answer must be cancelled, or else why it must pass the gate again, or neither.
-func (g gate) judge(ctx context.Context, tx pgx.Tx, a queuedAnswer, account shop.AccountID) (refusal Refusal, wait string, _ error) {
+// verdict is why an answer must be cancelled, or else why it must pass the gate again. It is zero if the answer may go.
+type verdict struct {
+	refusal Refusal
+	wait    string
+}
+
+func (g gate) judge(ctx context.Context, tx pgx.Tx, a queuedAnswer, account shop.AccountID) (verdict, error) {
+	isNext, err := g.Outbox.Chats().IsNext(ctx, tx, a.conversation.store, a.ChatMessage)
+	if err != nil {
+		return verdict{}, err
+	}
 	facts, err := g.factsOf(ctx, tx, a.conversation)
 	if err != nil {
-		return "", "", err
+		return verdict{}, err
 	}
 	now := g.Now()
 	switch refusal := facts.refusal(a.offers, now); {
 	case refusal != "":
-		return refusal, "", nil
+		return verdict{refusal: refusal}, nil
 	case !now.Before(a.Deadline):
-		return TooLate, "", nil
+		return verdict{refusal: TooLate}, nil
 	case facts.eventWaits:
-		return "", stopWaiting, nil
+		return verdict{wait: stopWaiting}, nil
+	case !isNext:
+		return verdict{wait: earlierAnswer}, nil
 	case facts.store.Accounts[a.Channel].ID != account:
-		return "", accountChanged, nil
+		return verdict{wait: accountChanged}, nil
 	default:
-		return "", "", nil
+		return verdict{}, nil
 	}
 }
 
@@ -116,20 +134,33 @@ func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]s
 	return admitted, nil
 }
 
+// cancelRefused locks only the answers that it cancels, since a claim skips a locked one.
 func (g gate) cancelRefused(ctx context.Context, lane outbox.Lane) error {
-	pending, err := g.Outbox.Chats().Pending(ctx, g.Pool, lane)
-	for _, ref := range pending {
-		err = errors.Join(err, db.Tx(ctx, g.Pool, func(tx pgx.Tx) error {
-			return g.changeAnswer(ctx, tx, lane.Store, ref, func(a queuedAnswer) error {
-				refusal, _, err := g.judge(ctx, tx, a, 0)
-				if refusal != "" {
-					a.Cancel(string(refusal))
-				}
+	return db.Tx(ctx, g.Pool, func(tx pgx.Tx) error {
+		pending, err := g.Outbox.Chats().Pending(ctx, tx, lane)
+		for _, m := range pending {
+			if err := g.cancelIfRefused(ctx, tx, lane.Store, m); err != nil {
 				return err
-			})
-		}))
+			}
+		}
+		return err
+	})
+}
+
+func (g gate) cancelIfRefused(ctx context.Context, tx pgx.Tx, store shop.StoreID, m *outbox.ChatMessage) error {
+	a, err := db.One(ctx, tx, scanAnswer, fmt.Sprintf(byAnswerSQL, ""), store, m.Cart, m.Attempt)
+	if err != nil {
+		return err
 	}
-	return err
+	a.ChatMessage = m
+	v, err := g.judge(ctx, tx, a, 0)
+	if v.refusal == "" {
+		return err
+	}
+	return g.changeAnswer(ctx, tx, store, shop.MessageRef{Cart: m.Cart, Attempt: m.Attempt}, func(locked queuedAnswer) error {
+		locked.Cancel(string(v.refusal))
+		return nil
+	})
 }
 
 // Room sets no limit, since an answer costs none of the store's quota.
@@ -144,13 +175,13 @@ func (g gate) Permit(ctx context.Context, claim outbox.Claim) (permit *outbox.Pe
 				return nil
 			}
 			checkedAt := time.Now()
-			refusal, wait, err := g.judge(ctx, tx, a, claim.Account)
+			v, err := g.judge(ctx, tx, a, claim.Account)
 			switch {
 			case err != nil:
-			case refusal != "":
-				a.Cancel(string(refusal))
-			case wait != "":
-				g.Outbox.Chats().Postpone(a.ChatMessage, wait, g.Now())
+			case v.refusal != "":
+				a.Cancel(string(v.refusal))
+			case v.wait != "":
+				g.Outbox.Chats().Postpone(a.ChatMessage, v.wait, g.Now())
 			default:
 				permit = &outbox.Permit{Issued: checkedAt}
 				permit.Content, err = g.Outbox.Chats().Begin(a.ChatMessage, claim, g.Now())
@@ -174,11 +205,11 @@ func (g gate) LookAgain(ctx context.Context, claim outbox.Claim, deadline time.T
 			return err
 		}
 		if look = (outbox.Look{At: time.Now(), Obstacle: claimLost}); a.AwaitsCall(claim) {
-			refusal, wait, err := g.judge(ctx, tx, a, claim.Account)
+			v, err := g.judge(ctx, tx, a, claim.Account)
 			if err != nil {
 				return err
 			}
-			look.Obstacle = cmp.Or(string(refusal), wait)
+			look.Obstacle = cmp.Or(string(v.refusal), v.wait)
 		}
 		return errOnlyLooked
 	})
