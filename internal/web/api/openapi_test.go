@@ -36,7 +36,7 @@ func TestOpenAPIDocumentFitsTheReplies(t *testing.T) {
 			}
 		}
 		assert.Equal(t, "the parameters that are numbers", slices.Sorted(maps.Keys(numbers)),
-			[]string{"path.version", "query.limit", "query.replaces", "query.revision"})
+			[]string{"path.number", "path.version", "query.limit", "query.replaces", "query.revision", "query.seen"})
 	})
 
 	t.Run("policies", func(t *testing.T) {

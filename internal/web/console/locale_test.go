@@ -93,7 +93,9 @@ func TestEveryStateAndReasonHasASentence(t *testing.T) {
 	}
 	wantKeys(t, sliceutil.Without(slices.Concat(constants("policy", "Reason"), constants("workflow", "Reason")), ofSteps), "because.*")
 	// These are never the reason of a cart's state.
-	ofMessages := []string{"quiet_hours", "shopper_quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap", "overtaken"}
+	ofMessages := []string{
+		"conversation", "quiet_hours", "shopper_quiet_hours", "min_gap", "frequency_cap", "sequence_cap", "daily_cap", "overtaken",
+	}
 	wantKeys(t, sliceutil.Without(constants("policy", "Reason"), slices.Concat(ofSteps, ofMessages)), "reason.*")
 	wantKeys(t, sliceutil.Strings(shop.WaitCauses()), "wait.*", "waiting.*")
 	for outcome := providers.Retry; outcome.String() != providers.Unknown.String(); outcome++ {
