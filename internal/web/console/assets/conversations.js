@@ -3,9 +3,11 @@
 import { session } from "./dashboard.js";
 
 const newsEvery = 3000;
+const newsPatience = 15_000;
+const missesToTell = 3;
 const writingEvery = 8000;
 
-const ask = (url, method) => fetch(url, { method, headers: session.token ? { [session.header]: session.token } : {} });
+const ask = (url, options) => fetch(url, { ...options, headers: session.token ? { [session.header]: session.token } : {} });
 const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 
 // What the server last wrote for an element that has since been changed here, as by opening its file.
@@ -32,9 +34,10 @@ function merge(container, fresh) {
 }
 
 async function showNews(source) {
-  const response = await ask(source.dataset.newsFrom);
+  const response = await ask(source.dataset.newsFrom, { signal: AbortSignal.timeout(newsPatience) });
+  if (!response.ok) throw new Error(response.statusText);
   const page = await parse(response);
-  if (!response.ok || !source.isConnected) return;
+  if (!source.isConnected) return;
   const thread = document.getElementById("thread");
   const atEnd = thread && thread.scrollHeight - thread.scrollTop - thread.clientHeight < 40;
   const focused = document.activeElement;
@@ -53,12 +56,16 @@ function noteSeen({ dataset: { last, lastAnswer } }) {
   if (seen && (!text.value || Number(lastAnswer) <= Number(seen.value))) seen.value = last;
 }
 
-async function followNews() {
+// A page that gets no news says so, or it would look as if nobody had written.
+async function followNews(misses) {
   const source = document.querySelector("[data-news-from]");
-  if (source && !document.hidden) await showNews(source).catch(() => {}); // the next round tries again
-  setTimeout(followNews, newsEvery);
+  if (source && !document.hidden) {
+    misses = await showNews(source).then(() => 0, () => misses + 1);
+    document.getElementById("no-news")?.toggleAttribute("hidden", misses < missesToTell);
+  }
+  setTimeout(followNews, newsEvery, misses);
 }
-setTimeout(followNews, newsEvery);
+setTimeout(followNews, newsEvery, 0);
 
 document.addEventListener("awda:page", ({ detail: app }) => {
   const thread = app.querySelector("#thread");
@@ -71,7 +78,7 @@ let toldWritingAt = 0;
 document.addEventListener("input", ({ target }) => {
   if (target.form?.id !== "answer" || Date.now() - toldWritingAt < writingEvery) return;
   toldWritingAt = Date.now();
-  ask(target.form.dataset.writing, "POST").catch(() => {}); // Send still finds out about a colleague's answer
+  ask(target.form.dataset.writing, { method: "POST" }).catch(() => {}); // Send still finds out about a colleague's answer
 });
 
 document.addEventListener("click", (event) => {
