@@ -27,9 +27,16 @@ const overflowsSQL = `
 // FollowsReminder reports whether a reply or an echo is worth storing in the inbox: its shopper was recently reminded or has
 // a conversation. It says no once an open conversation has noted that it keeps no more from that side today.
 func (s Service) FollowsReminder(ctx context.Context, store shop.StoreID, notice outbox.Notice) (bool, error) {
+	mayBeTied, err := s.tieMayWait(ctx, store, notice) // first, so that a tie is seen either in the inbox or in its table
+	if err != nil {
+		return false, err
+	}
 	people, err := s.peopleIn(ctx, store, notice)
 	if err != nil {
 		return false, err
+	}
+	if len(people) == 0 && mayBeTied {
+		return true, nil
 	}
 	now := s.Now()
 	follows, err := db.One(ctx, s.Pool, pgx.RowTo[bool], followsReminderSQL,
@@ -39,6 +46,16 @@ func (s Service) FollowsReminder(ctx context.Context, store shop.StoreID, notice
 	}
 	overflows, err := db.One(ctx, s.Pool, pgx.RowTo[bool], overflowsSQL, store, sideOf(notice.Kind), now, people, notice.Channel, maxPerDay)
 	return !overflows, err
+}
+
+// tieMayWait reports whether a notice shows no number, and an event in the inbox has one of its ids. That may be the
+// receipt which says whose id it is.
+func (s Service) tieMayWait(ctx context.Context, store shop.StoreID, notice outbox.Notice) (bool, error) {
+	if notice.Address != "" {
+		return false, nil
+	}
+	return db.One(ctx, s.Pool, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM stops($1, $2) named WHERE named = ANY($2))`,
+		store, identifiersOf(notice.Recipient.Hashed(s.Hasher, store)))
 }
 
 // needsIDsSQL takes the people as $2, the notice's ids other than its address as $3, and all of them as $4.
