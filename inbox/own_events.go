@@ -41,8 +41,8 @@ func (in *Inbox) Put(ctx context.Context, tx pgx.Tx, store shop.StoreID, events 
 			e.Kind = productChanged
 		case shop.AccountFailed:
 			e.Kind = accountFailed
-		case shop.ConversationChanged:
-			e.Kind = conversationChanged
+		case shop.ConversationChanged: // it may have been opened again
+			e.Kind, e.Stops = conversationChanged, []shop.Identifier{event.Cart.Identifier()}
 		default:
 			return fmt.Errorf("a %T can only come from a source", event)
 		}

@@ -91,8 +91,8 @@ type AccountFailed struct {
 	Messages []MessageRef `json:"messages"`
 }
 
-// ConversationChanged says that a conversation about a cart was closed or answered, so it holds its shopper's reminders
-// until another time.
+// ConversationChanged says that a conversation about a cart was answered, closed or opened again, so it holds its shopper's
+// reminders until another time.
 type ConversationChanged struct {
 	Cart CartID `json:"cart"`
 }

@@ -64,12 +64,13 @@ func TestAnswerGoesOnceAndShowsWhatBecameOfIt(t *testing.T) {
 	f.WhatsApp.CloseWindow(phone(late))
 	f.wantAnswer(late, yes, "201")
 	f.w.Settle()
+	f.w.Must(http.MethodPost, f.Path(f.route(late)+"/close"), "")
 	attempts := f.WhatsApp.Attempts()
 	f.CallBack(shop.WhatsApp, f.WhatsApp.FailedWith(attempts[len(attempts)-1], 131047))
 	f.w.Settle()
 	assert.Equal(t, "after 131047", f.thread(late).last(),
 		entry{Number: 2, From: "team", Kind: "text", Text: "Yes.", Status: "failed", Refusal: "window_closed"})
-	assert.Equal(t, "it waits again", f.thread(late).waits(), true)
+	assert.Equal(t, "it waits again, although it was closed", f.thread(late).waits(), true)
 	assert.Equal(t, "alerts", f.Alerts(), []string{})
 
 	f.w.Deliver(f.CartPurchased(bought))
@@ -94,6 +95,26 @@ func TestAnswerGoesOnceAndShowsWhatBecameOfIt(t *testing.T) {
 		[]int{summary.Totals.Sent, c.Opened, c.Answered, c.Orders.Count, c.Answers, c.FreeAnswers}, []int{6, 6, 4, 1, 5, 1})
 	assert.Equal(t, "their cost", c.Cost.Total[0].Money(), shop.Money{Amount: "0.04", Currency: "SAR"})
 	assert.Equal(t, "the first answer took", time.Duration(c.FirstAnswer).Round(10*time.Minute), 20*time.Minute)
+	results := f.w.SignIn(f.Key("viewer"), "en").Get(f.Page("/reports")).Body
+	assert.Equal(t, "Results shows them", strings.Contains(results, "Time to the first answer (median)<b>20 minutes"), true)
+}
+
+func TestConversationBySMS(t *testing.T) {
+	t.Parallel()
+	w := worldtest.New(t)
+	f := fixture{w.LiveStore("Store", ""), t, w}
+	f.SMS = w.Providers.OpenTwilio()
+	f.Connect(f.SMS)
+	cart := f.Abandon(fakesalla.Cart{Shopper: f.Consenting("Sara")})
+	w.Pass(2 * time.Hour)
+	f.CallBack(shop.SMS, f.SMS.Replied(phone(cart), "Is size 54 in stock?"))
+	w.Pass(30 * time.Hour)
+	f.wantAnswer(cart, `{"text": "`+strings.Repeat("a", 1601)+`"}`, "422 invalid_fields")
+	f.SMS.Script(phone(cart), fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndDrop})
+	f.wantAnswer(cart, yes, "201")
+	w.Pass(time.Hour)
+	assert.Equal(t, "messages to her", len(f.SMS.Received(phone(cart))), 2)
+	assert.Equal(t, "a lookup settles the answer", f.thread(cart).outline(), []string{"reminder text sent", "shopper text", "team text sent"})
 }
 
 func TestWhatStopsAnAnswer(t *testing.T) {

@@ -41,6 +41,21 @@ type queuedAnswer struct {
 	offers       bool
 }
 
+func (a queuedAnswer) lost() bool { return a.Status == outbox.Failed || a.Status == outbox.Cancelled }
+
+// reopen takes back the closing of a conversation whose answer has been lost, since whoever closed it believed that the
+// shopper had that answer. It reports whether it did.
+func (a queuedAnswer) reopen(now time.Time) bool {
+	c, until := a.conversation, a.CreatedAt.Add(maxSilence)
+	closedSince := c.closedBy != "" && c.closedBy != string(Shopper) && c.openUntil.After(a.CreatedAt)
+	if !closedSince || !until.After(now) || Refusal(a.Reason) == OptedOut || Refusal(a.Reason) == Uninstalled {
+		return false
+	}
+	c.openUntil, c.closedBy, c.mailed = until, "", false
+	c.logEvent(openedEvent, c.lastEntry, now)
+	return true
+}
+
 // byAnswerSQL finds an answer's conversation. It is a format, for a clause that locks it.
 const byAnswerSQL = `
 	SELECT c.*, e.offers FROM conversation_entries e, LATERAL (` + selectRows + `id = e.conversation_id %s) c
@@ -71,8 +86,14 @@ func (s Service) changeAnswer(
 	if err != nil {
 		return err
 	}
+	wasLost := a.lost()
 	if err := change(a); err != nil {
 		return err
+	}
+	if a.lost() && !wasLost && a.reopen(s.Now()) {
+		if err := s.Inbox.Put(ctx, tx, store, shop.ConversationChanged{Cart: ref.Cart}); err != nil {
+			return err
+		}
 	}
 	if err := s.Outbox.Chats().Save(ctx, tx, store, a.ChatMessage); err != nil {
 		return err

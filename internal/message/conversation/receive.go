@@ -108,6 +108,10 @@ func opensWindow(kind Kind) bool {
 	return kind != Stop && kind != Kind(providers.ContentReaction) && kind != Kind(providers.ContentEdit)
 }
 
+func asks(n providers.Notice) bool {
+	return n.Kind == providers.Reply && asksForAnswer(n.Content.Kind, n.Text)
+}
+
 func sideOf(kind providers.NoticeKind) Side {
 	if kind == providers.Echo {
 		return Phone
@@ -119,7 +123,7 @@ func (r Receiver) entryOf(c *row, m workflow.ChatNotice, now time.Time) newEntry
 	e := newEntry{
 		at: m.At, side: sideOf(m.Kind), kind: Kind(m.Content.Kind), account: m.Account, message: r.messageName(c.store, m.Content.ID),
 		sealedText: r.Sealer.Seal(c.store, fmt.Appendf(nil, "%.*s", maxKeptRunes, m.Text)),
-		asks:       m.Kind == providers.Reply && asksForAnswer(m.Content.Kind, m.Text),
+		asks:       asks(m.Notice.Notice),
 	}
 	if e.at.IsZero() || e.at.After(now) {
 		e.at = now

@@ -18,14 +18,16 @@ const followsReminderSQL = `
 		OR EXISTS (` + remindersToSQL + ` AND m.permitted_at > $4)
 		OR EXISTS (SELECT FROM outbox WHERE store_id = $1 AND provider_id = $5)`
 
-// overflowsSQL takes the side as $2, the time as $3, the people as $4, the channel as $5 and maxPerDay as $6.
+// overflowsSQL takes the side as $2, the time as $3, the people as $4, the channel as $5, maxPerDay as $6, and whether
+// the message asks for an answer as $7.
 const overflowsSQL = `
 	SELECT EXISTS (
 		SELECT FROM conversations c
-		WHERE store_id = $1 AND identifier = ANY($4) AND channel = $5 AND open_until > $3 AND (` + keptTodaySQL + `) > $6)`
+		WHERE store_id = $1 AND identifier = ANY($4) AND channel = $5 AND (open_until > $3 OR NOT $7) AND (` + keptTodaySQL + `) > $6)`
 
 // FollowsReminder reports whether a reply or an echo is worth storing in the inbox: its shopper was recently reminded or has
-// a conversation. It says no once an open conversation has noted that it keeps no more from that side today.
+// a conversation. It says no once the conversation has noted that it keeps no more from that side today, unless the message
+// would open it.
 func (s Service) FollowsReminder(ctx context.Context, store shop.StoreID, notice outbox.Notice) (bool, error) {
 	mayBeTied, err := s.tieMayWait(ctx, store, notice) // first, so that a tie is seen either in the inbox or in its table
 	if err != nil {
@@ -44,7 +46,8 @@ func (s Service) FollowsReminder(ctx context.Context, store shop.StoreID, notice
 	if err != nil || !follows {
 		return false, err
 	}
-	overflows, err := db.One(ctx, s.Pool, pgx.RowTo[bool], overflowsSQL, store, sideOf(notice.Kind), now, people, notice.Channel, maxPerDay)
+	overflows, err := db.One(ctx, s.Pool, pgx.RowTo[bool], overflowsSQL,
+		store, sideOf(notice.Kind), now, people, notice.Channel, maxPerDay, asks(notice.Notice))
 	return !overflows, err
 }
 

@@ -17,6 +17,12 @@ import (
 // writingFor is how long someone counts as writing after they last said so.
 const writingFor = 20 * time.Second
 
+// The types of the events that the feed gives out.
+const (
+	openedEvent  = "conversation.opened"
+	messageEvent = "conversation.message"
+)
+
 // row is a conversation as it is stored. The migration that made the table explains its columns.
 type row struct {
 	store         shop.StoreID
@@ -79,7 +85,7 @@ func (c *row) open(asked, now time.Time) {
 		c.openedAt = asked
 	}
 	c.openUntil, c.closedBy, c.mailed, c.openingEntry = asked.Add(maxSilence), "", false, c.lastEntry+1
-	c.logEvent("conversation.opened", c.openingEntry, now)
+	c.logEvent(openedEvent, c.openingEntry, now)
 }
 
 // prolong starts an open conversation's silence again.
@@ -130,7 +136,7 @@ func (c *row) add(e newEntry, now time.Time) {
 		"attempt": db.Int(e.attempt), "asks": e.asks, "message": db.Text(e.message), "account": db.Int(e.account), "media": e.sealedMedia,
 		"actor": db.Text(e.actor), "chat_message": db.Int(e.chatMessage), "offers": e.offers, "request": db.Text(e.request),
 	})
-	c.logEvent("conversation.message", c.lastEntry, now)
+	c.logEvent(messageEvent, c.lastEntry, now)
 }
 
 func (c *row) logEvent(kind string, entry int, now time.Time) {
