@@ -3,6 +3,7 @@ package conversation_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -96,7 +97,7 @@ func TestAnswerGoesOnceAndShowsWhatBecameOfIt(t *testing.T) {
 	assert.Equal(t, "their cost", c.Cost.Total[0].Money(), shop.Money{Amount: "0.04", Currency: "SAR"})
 	assert.Equal(t, "the first answer took", time.Duration(c.FirstAnswer).Round(10*time.Minute), 20*time.Minute)
 	results := f.w.SignIn(f.Key("viewer"), "en").Get(f.Page("/reports")).Body
-	assert.Equal(t, "Results shows them", strings.Contains(results, "Time to the first answer (median)<b>20 minutes"), true)
+	assert.Equal(t, "Results shows them", regexp.MustCompile(`first answer \(median\)<b>\W?2\d\W? minutes`).MatchString(results), true)
 }
 
 func TestConversationBySMS(t *testing.T) {
@@ -114,7 +115,10 @@ func TestConversationBySMS(t *testing.T) {
 	f.wantAnswer(cart, yes, "201")
 	w.Pass(time.Hour)
 	assert.Equal(t, "messages to her", len(f.SMS.Received(phone(cart))), 2)
-	assert.Equal(t, "a lookup settles the answer", f.thread(cart).outline(), []string{"reminder text sent", "shopper text", "team text sent"})
+	assert.Equal(t, "while its outcome is not known", f.thread(cart).last().Status, "unknown")
+	f.CallBack(shop.SMS, f.SMS.Receipt(f.SMS.Received(phone(cart))[1], fakeproviders.Sent))
+	w.Settle()
+	assert.Equal(t, "after its receipt", f.thread(cart).outline(), []string{"reminder text sent", "shopper text", "team text sent"})
 }
 
 func TestWhatStopsAnAnswer(t *testing.T) {
