@@ -2,7 +2,7 @@
 //
 // [Up] applies the files that a database lacks, in order, each in a transaction. It holds a lock while it does, so any
 // number of processes may start at once. It refuses a database that a newer Awda has migrated, with [ErrNewer]. [Inspect]
-// compares a database with the binary, and changes nothing.
+// compares a database with the binary, and changes nothing. [IsCurrent] spares a start both when there is nothing to do.
 //
 // To change the schema, add a file with the next number, in goose's format. Never edit a file that has been released,
 // since existing databases will not run it again. There are no down migrations: the way back is a backup.
