@@ -57,8 +57,9 @@ func (d *dueTicks) wake(backlogs []backlog, unread bool, now time.Time) {
 }
 
 // watch reads the backlogs again and again, until the context ends.
-// It has nothing to do while no queue waits for a signal, or while Settle is reading them anyway.
+// It has nothing to do while no queue waits for a signal, while Settle is reading them anyway, or while nothing happens.
 func (w *World) watch(ctx context.Context) {
+	var last reading
 	for ctx.Err() == nil {
 		var waiting bool
 		w.due.change(func() { waiting = len(w.due.waiting) > 0 })
@@ -67,10 +68,15 @@ func (w *World) watch(ctx context.Context) {
 			queue.Sleep(ctx, poll)
 		case next != nil && next.After(time.Now()):
 			queue.Sleep(ctx, time.Until(*next))
+		case last.stillHolds(w.activity.usage(), w.Clock.Now()):
+			queue.Sleep(ctx, poll)
 		default:
 			// The end of the world does not cancel the statement, which would cost its connection.
 			step, cancel := context.WithTimeout(context.WithoutCancel(ctx), watchTimeout)
-			_, _ = w.readBacklogs(step) // the queues that it wakes will meet the error too, and report it
+			before := w.activity.usage()
+			if backlogs, err := w.readBacklogs(step); err == nil { // else the queues that it wakes meet the error too, and report it
+				last = reading{at: time.Now(), before: before, backlogs: backlogs}
+			}
 			cancel()
 		}
 	}

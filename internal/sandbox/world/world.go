@@ -68,6 +68,7 @@ type World struct {
 	backlogSQL   atomic.Pointer[string]
 	pools        atomic.Pointer[db.Pools] // the long one reads the backlogs, so that few connections plan that statement
 	due          dueTicks
+	activity     activity
 	nextWatch    atomic.Pointer[time.Time] // each reading of the backlogs puts it off
 	stopWatching func()
 }
@@ -118,6 +119,7 @@ func (w *World) start(config Config) (err error) {
 	if w.Config.OpenPools == nil {
 		w.Config.OpenPools = db.Open
 	}
+	w.Config.OpenPools = w.activity.watching(w.Config.OpenPools)
 	if err = w.connect(config.DatabaseURL); err != nil {
 		return err
 	}
