@@ -19,6 +19,12 @@ import (
 // callTimeout is short because one scene waits for it in real time.
 const callTimeout = 2 * time.Second
 
+// The demo's tables stay small, so planning a statement costs more than running it, and any plan will do.
+var databaseSettings = []string{"plan_cache_mode=force_generic_plan", "jit=off", "autovacuum=off"}
+
+// smallPool is enough for one visitor, and each further connection would have to plan every statement again.
+const smallPool = "&pool_max_conns=6"
+
 var errInterrupted = errors.New("the demo was stopped before its end")
 
 // Config configures a demo.
@@ -52,7 +58,7 @@ func run(ctx context.Context, config Config, tune func(*app.Config)) (err error)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	cluster, err := embeddedpg.Start(ctx, embeddedpg.Config{Dir: dir, Disposable: true})
+	cluster, err := embeddedpg.Start(ctx, embeddedpg.Config{Dir: dir, Disposable: true, Settings: databaseSettings})
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}
@@ -61,7 +67,7 @@ func run(ctx context.Context, config Config, tune func(*app.Config)) (err error)
 	// The story begins early enough for the simulated month to end today.
 	host, start := world.NewRunner(ctx), sendingHourOn(time.Now().AddDate(0, 0, -2*historyDays))
 	w, err := world.Start(host, world.Config{
-		DatabaseURL: cluster.URL(embeddedpg.Database), Start: start, Logger: config.Logger, Tune: tune,
+		DatabaseURL: cluster.URL(embeddedpg.Database) + smallPool, Start: start, Logger: config.Logger, Tune: tune,
 	})
 	if err != nil {
 		return unlessInterrupted(ctx, err)
