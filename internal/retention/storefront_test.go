@@ -27,7 +27,7 @@ func TestErasureTakesOptInsAndRepliesAndALaterCartBringsNoneBack(t *testing.T) {
 	}
 	rows := func() []int {
 		w.Settle()
-		return []int{worldtest.Rows(w, "opt_ins"), worldtest.Rows(w, "replies")}
+		return []int{worldtest.Rows(w, "opt_ins"), worldtest.Rows(w, "conversation_entries")}
 	}
 	assert.Equal(t, "opt-ins and replies", rows(), []int{4, 2})
 
