@@ -201,7 +201,8 @@ func TestInboundMessages(t *testing.T) {
 	r := providertest.NewRig(t, provider)
 	first, second := r.Notice(r.Account.Replied(message.To, "إيقاف")), r.Notice(r.Account.Replied(message.To, "إيقاف"))
 	providertest.Same(t, "a reply", first, providers.Notice{
-		Kind: providers.Reply, Address: message.To, Text: "إيقاف", Content: providers.Content{Kind: providers.ContentText, ID: first.Content.ID},
+		Kind: providers.Reply, Address: message.To, Text: "إيقاف",
+		Content: providers.Content{Kind: providers.ContentText, ID: first.Content.ID},
 	})
 	if first.ID == second.ID {
 		t.Error("two replies share an id")

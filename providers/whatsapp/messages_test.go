@@ -36,8 +36,10 @@ func TestContentOfRepliesAndEchoes(t *testing.T) {
 		`"document":{` + file + `}`:                {kind: providers.ContentDocument, media: media},
 		`"sticker":{` + file + `}`:                 {kind: providers.ContentSticker, media: media},
 
-		`"edit":{"original_message_id":"w1","message":{"image":{"caption":"STOP"}}}`: {kind: providers.ContentEdit, text: "STOP", original: "w1"},
-		`"revoke":{"original_message_id":"w1"}`:                                      {kind: providers.ContentRevoke, original: "w1"},
+		`"edit":{"original_message_id":"w1","message":{"image":{"caption":"STOP"}}}`: {
+			kind: providers.ContentEdit, text: "STOP", original: "w1",
+		},
+		`"revoke":{"original_message_id":"w1"}`: {kind: providers.ContentRevoke, original: "w1"},
 
 		`"type":"location","location":{"latitude":24}`:    {kind: providers.ContentUnknown},
 		`"type":"unsupported","errors":[{"code":131060}]`: {kind: providers.ContentUnknown},

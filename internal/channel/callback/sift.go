@@ -42,5 +42,7 @@ func (c Routes) siftChat(ctx context.Context, envelope inbox.Envelope, s storedN
 		return nil, err
 	}
 	// A stop may come under any of the person's ids, so which number they belong to is kept, without what was written.
-	return json.Marshal(storedNotice{Kind: providers.Hint, Channel: s.Channel, Account: s.Account, Address: s.Address, Recipient: s.Recipient})
+	return json.Marshal(storedNotice{
+		Kind: providers.Hint, Channel: s.Channel, Account: s.Account, Address: s.Address, Recipient: s.Recipient,
+	})
 }

@@ -87,7 +87,7 @@ const (
 // Progress is how far a sign-up has come. It is zero if none is under way.
 type Progress struct {
 	Step    Step   `json:"step,omitempty" doc:"The one that failed, or done: exchange, confirm, subscribe, register or sync."`
-	Failure string `json:"failure,omitempty" doc:"no_number, not_your_number, not_linked, number_taken, too_many_registrations, or Meta's code."`
+	Failure string `json:"failure,omitempty" doc:"no_number, not_your_number, not_linked, number_taken, too_many_registrations, Meta's code."`
 }
 
 // Repeating a registration cannot get past these refusals, and each repeat would count toward Meta's limit.

@@ -52,7 +52,7 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	play := func(moves ...string) {
 		for _, move := range moves {
 			b.Click(`[value=` + move + `]`)
-			b.Await(`!document.querySelector(".htmx-request, .htmx-settling")`)
+			b.Await(`!document.querySelector(":is(.htmx-request, .htmx-settling):not(#messages)")`)
 		}
 	}
 	messages := func() int { return browsertest.Eval[int](b, `document.querySelectorAll(".phone .bubble").length`) }
@@ -76,7 +76,7 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	}
 
 	for _, abandon := range []string{"abandon", "whatsapp"} {
-		play(abandon, "day")
+		play(abandon, "hour")
 		b.Fill("text", "المقاس 54 متوفر؟")
 		play("reply")
 		b.Sees(".timeline", "المقاس 54 متوفر؟")
@@ -108,7 +108,6 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	if days < 25 {
 		t.Errorf("reminders went out on %d days of the month", days)
 	}
-	b.Sees("#waiting", "1")
 	b.Click("[name=lang]")
 	checkFiguresAgree(t, b, token, mail)
 	b.Click(`.menu [href$="/reports"]`)
@@ -120,4 +119,8 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	b.Click("tbody a")
 	b.Sees("#why", "It reached the shopper")
 	b.Screenshot("demo-cart")
+	b.Click(`.menu [href$="/conversations"]`)
+	b.Click(`.tabs [href$="/closed"]`) // the playground's days have passed for this store too
+	b.Sees(".chat", deliveryAnswer)
+	b.Sees(".chat", sizeQuestion)
 }

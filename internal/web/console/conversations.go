@@ -131,7 +131,9 @@ func (v *visit) describeOffer(offer policy.Offer) string {
 	}
 }
 
-func (r *renderer) refusal(refusal conversation.Refusal) string { return r.term("error", string(refusal)) }
+func (r *renderer) refusal(refusal conversation.Refusal) string {
+	return r.term("error", string(refusal))
+}
 
 func showMedia(v *visit) error {
 	file, err := v.Conversations.Media(v.ctx, v.store.ID, v.conversationID(), int(parseID(v.param("number"))))
@@ -143,7 +145,8 @@ func showMedia(v *visit) error {
 
 func answerConversation(v *visit) error {
 	if _, err := v.Conversations.Answer(v.ctx, v.store, v.conversationID(), conversation.Draft{
-		Action: v.conversationAction(), Text: v.text("text"), Link: v.checked("link"), Coupon: int(parseID(v.text("coupon"))), Key: v.text("key"),
+		Action: v.conversationAction(), Key: v.text("key"),
+		Text: v.text("text"), Link: v.checked("link"), Coupon: int(parseID(v.text("coupon"))),
 	}); err != nil {
 		return err
 	}

@@ -157,6 +157,10 @@ func TestConversationFormsAndRoles(t *testing.T) {
 		t.Errorf("her phone has %+v, want one answer with the coupon", answers)
 	}
 
+	s.CallBack(shop.WhatsApp, s.WhatsApp.FailedWith(her.answers()[0], 131047))
+	w.Settle()
+	expectPage(t, operator.Get(thread), http.StatusOK, "It did not reach the shopper. WhatsApp refused the answer")
+
 	w.Skip(24 * time.Hour)
 	expectPage(t, operator.Post(thread+"/messages", url.Values{"text": {"Still there?"}}), http.StatusConflict,
 		"The time for answering is over", "Still there?")
