@@ -114,8 +114,12 @@ func (p *planner) limits(due time.Time, channel shop.Channel) [6]Delay {
 		onStoreClock = sequences
 	}
 	return [...]Delay{
-		{Conversation, conversation}, {MinGap, gap}, {FrequencyCap, messages}, {SequenceCap, sequences},
-		{QuietHours, onStoreClock}, {ShopperQuietHours, onBothClocks},
+		{Conversation, conversation},
+		{MinGap, gap},
+		{FrequencyCap, messages},
+		{SequenceCap, sequences},
+		{QuietHours, onStoreClock},
+		{ShopperQuietHours, onBothClocks},
 	}
 }
 

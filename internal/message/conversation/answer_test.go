@@ -45,12 +45,14 @@ func TestAnswerGoesOnceAndShowsWhatBecameOfIt(t *testing.T) {
 	f.CallBack(shop.WhatsApp, f.WhatsApp.Receipt(sent, fakeproviders.Read), f.WhatsApp.Receipt(sent, fakeproviders.Sent))
 	f.w.Settle()
 	assert.Equal(t, "the thread", f.thread(clicked).outline(), []string{"reminder text sent", "shopper text", "team text delivered"})
-	assert.Equal(t, "it was read, and waits", []bool{!f.thread(clicked).last().ReadAt.IsZero(), f.thread(clicked).waits()}, []bool{true, false})
+	assert.Equal(t, "it was read, and waits",
+		[]bool{!f.thread(clicked).last().ReadAt.IsZero(), f.thread(clicked).waits()}, []bool{true, false})
 
 	f.WhatsApp.Script(phone(dropped), fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndDrop})
 	f.wantAnswer(dropped, yes, "201")
 	f.w.Pass(20 * time.Minute)
-	assert.Equal(t, "after a lost reply", []string{f.thread(dropped).last().Status, fmt.Sprint(f.answers(dropped))}, []string{"unknown", "[Yes.]"})
+	assert.Equal(t, "after a lost reply",
+		[]string{f.thread(dropped).last().Status, fmt.Sprint(f.answers(dropped))}, []string{"unknown", "[Yes.]"})
 	f.WhatsApp.UseUpFreeAnswers()
 	f.CallBack(shop.WhatsApp, f.WhatsApp.Receipt(f.got(dropped, true)[0], fakeproviders.Delivered))
 	f.w.Settle()
@@ -157,7 +159,8 @@ func TestWhatStopsAnAnswer(t *testing.T) {
 	f.wantAnswer(paused, yes, "409 paused")
 	f.Patch(`{"paused": false}`)
 	f.w.Pass(time.Minute)
-	assert.Equal(t, "one that met a pause", []string{f.thread(paused).Entries[2].Refusal, fmt.Sprint(f.answers(paused))}, []string{"paused", "[]"})
+	assert.Equal(t, "one that met a pause",
+		[]string{f.thread(paused).Entries[2].Refusal, fmt.Sprint(f.answers(paused))}, []string{"paused", "[]"})
 
 	end := f.thread(slow).WindowEndsAt
 	f.w.Pass(end.Sub(f.w.Clock.Now()) - time.Minute)
@@ -181,7 +184,8 @@ func TestAnswerWithTheCartsLinkAndThePolicysCoupon(t *testing.T) {
 	const plain = `{"channel": "whatsapp", "text": {"ar": "أهلًا {{customer_name}}، سلتك في {{store_name}} بانتظارك."}}`
 	offer := func(after, coupon string) string {
 		return `{"after": "` + after + `", "coupon": ` + coupon + `, "messages": [{"channel": "sms",
-			"text": {"ar": "{{cart_link}} {{unsubscribe_link}}"}, "with_coupon": {"text": {"ar": "{{coupon_code}} {{cart_link}} {{unsubscribe_link}}"}}}]}`
+			"text": {"ar": "{{cart_link}} {{unsubscribe_link}}"},
+			"with_coupon": {"text": {"ar": "{{coupon_code}} {{cart_link}} {{unsubscribe_link}}"}}}]}`
 	}
 	f := setUp(t, worldtest.New(t), worldtest.Policy(`"steps": [{"after": "1h", "messages": [`+plain+`]}, `+
 		offer("24h", `{"kind": "percentage", "percent": 10, "max_amount": "50.00"}`)+`, `+offer("72h", `{"kind": "free_shipping"}`)+`]`))

@@ -142,17 +142,22 @@ func (g gate) judge(ctx context.Context, tx pgx.Tx, a queuedAnswer, account shop
 func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]shop.Account, error) {
 	admitted := map[outbox.Lane]shop.Account{}
 	for _, lane := range lanes {
-		store, err := g.Stores.Get(ctx, lane.Store)
-		if err == nil {
-			err = g.cancelRefused(ctx, lane)
-		}
-		if err != nil { // one store's fault must not hold the others' answers
-			g.Logger.Error("cannot look at a store's answers", "store", lane.Store, "error", err)
-		} else if account, connected := store.Accounts[lane.Channel]; connected {
-			admitted[lane] = shop.Account{ID: account.ID} // with no daily limit, which counts only the people whom a store writes to first
+		if account, connected := g.admit(ctx, lane); connected {
+			admitted[lane] = shop.Account{ID: account} // with no daily limit, which counts only the people whom a store writes to first
 		}
 	}
 	return admitted, nil
+}
+
+// admit only logs a failure, since one store's fault must not hold the others' answers.
+func (g gate) admit(ctx context.Context, lane outbox.Lane) (_ shop.AccountID, connected bool) {
+	store, err := g.Stores.Get(ctx, lane.Store)
+	if err := errors.Join(err, g.cancelRefused(ctx, lane)); err != nil {
+		g.Logger.Error("cannot look at a store's answers", "store", lane.Store, "error", err)
+		return 0, false
+	}
+	account, connected := store.Accounts[lane.Channel]
+	return account.ID, connected
 }
 
 // cancelRefused locks only the answers that it cancels, since a claim skips a locked one.

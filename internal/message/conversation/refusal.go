@@ -16,6 +16,8 @@ import (
 type Refusal string //nolint:errname // it is also recorded as the reason of a cancelled answer
 
 // The refusals.
+//
+//nolint:errname // as for their type
 const (
 	Uninstalled   Refusal = "uninstalled"
 	OptedOut      Refusal = "opted_out"
@@ -61,11 +63,13 @@ type facts struct {
 const waitingEventsSQL = `
 	SELECT count(*) > 0, count(*) FILTER (WHERE status = 'dead') > 0 FROM inbox_queue
 	WHERE store_id = $1 AND stops IS NOT NULL
-		AND stops && ($2::text[] || $3::text[] || ARRAY(SELECT recipient_id::text FROM recipient_ids WHERE store_id = $1 AND identifier = ANY($2)))`
+		AND stops && ($2::text[] || $3::text[] ||
+			ARRAY(SELECT recipient_id::text FROM recipient_ids WHERE store_id = $1 AND identifier = ANY($2)))`
 
 var optedOutAtSQL = `SELECT max(at) FROM (` + db.ForEach("$2", `
 	SELECT greatest(recorded_at, last_at) AS at FROM consents_judged
-	WHERE store_id = $1 AND identifier = wanted AND in_force AND (status = 'revoked' OR status = 'unsubscribed' AND channel = $3)`) + `) refusals`
+	WHERE store_id = $1 AND identifier = wanted AND in_force
+		AND (status = 'revoked' OR status = 'unsubscribed' AND channel = $3)`) + `) refusals`
 
 // factsOf reads the inbox first, and then what its events change. So an event that was acknowledged before it began is seen
 // in the one place or the other, even if it is applied meanwhile.

@@ -25,7 +25,8 @@ type SavedReply struct {
 
 // SavedReplies returns a store's saved replies, oldest first.
 func (s Service) SavedReplies(ctx context.Context, store shop.StoreID) ([]SavedReply, error) {
-	return db.Collect(ctx, s.Pool, pgx.RowToStructByPos[SavedReply], `SELECT id, text FROM saved_replies WHERE store_id = $1 ORDER BY id`, store)
+	return db.Collect(ctx, s.Pool, pgx.RowToStructByPos[SavedReply],
+		`SELECT id, text FROM saved_replies WHERE store_id = $1 ORDER BY id`, store)
 }
 
 // SaveReply adds a saved reply, or refuses it with shop.FieldErrors.

@@ -143,7 +143,8 @@ func TestTextsAreExportedErasedAndPruned(t *testing.T) {
 
 	f.w.Must(http.MethodPost, f.Path("/shoppers/erase"), her)
 	f.writes(erased, "Hello?")
-	rows := sliceutil.Map([]string{"conversations", "conversation_entries", "chat_outbox"}, func(t string) int { return worldtest.Rows(f.w, t) })
+	tables := []string{"conversations", "conversation_entries", "chat_outbox"}
+	rows := sliceutil.Map(tables, func(table string) int { return worldtest.Rows(f.w, table) })
 	assert.Equal(t, "rows after the erasure", rows, []int{1, 2, 1})
 
 	f.w.Skip(f.w.Config.KeepEvents + day)

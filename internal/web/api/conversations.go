@@ -122,7 +122,8 @@ func (s *server) addConversations(store scope) {
 		return replyWith(showEntry(entry), err)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: one + "/close", OperationID: "close-conversation", Summary: "Close a conversation, so that reminders go on",
+		Method: http.MethodPost, Path: one + "/close", OperationID: "close-conversation",
+		Summary: "Close a conversation, so that reminders go on",
 	}, func(ctx context.Context, in *closeRequest) (*reply[conversationThread], error) {
 		if err := s.Conversations.Close(ctx, storeOf(ctx).ID, in.ID, conversation.Action{Actor: actorOf(ctx), Seen: in.Seen}); err != nil {
 			return nil, err
@@ -139,7 +140,8 @@ func (s *server) addConversations(store scope) {
 		return s.getConversation(ctx, in)
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodPost, Path: one + "/writing", OperationID: "note-writing", Summary: "Show the others, for 20 seconds, that you are writing",
+		Method: http.MethodPost, Path: one + "/writing", OperationID: "note-writing",
+		Summary: "Show the others, for 20 seconds, that you are writing",
 	}, func(ctx context.Context, in *ConversationPath) (*none, error) {
 		return nil, s.Conversations.NoteWriting(ctx, storeOf(ctx).ID, in.ID, actorOf(ctx))
 	})

@@ -133,7 +133,8 @@ func showData(v *visit) error {
 		return err
 	}
 	saved := map[string]string{
-		"currency": prices.Currency, "whatsapp": prices.WhatsApp, "whatsapp_answer": prices.WhatsAppAnswer, "sms": prices.SMS, "email": prices.Email,
+		"currency": prices.Currency, "whatsapp": prices.WhatsApp, "whatsapp_answer": prices.WhatsAppAnswer,
+		"sms": prices.SMS, "email": prices.Email,
 	}
 	for name, value := range saved {
 		v.prefill("price."+name, value)
@@ -145,7 +146,8 @@ func showData(v *visit) error {
 func savePrices(v *visit) error {
 	price := func(name string) string { return shop.LatinDigits(v.text("price." + name)) }
 	err := v.Reports.SetPrices(v.ctx, v.store.ID, report.Prices{
-		Currency: price("currency"), WhatsApp: price("whatsapp"), WhatsAppAnswer: price("whatsapp_answer"), SMS: price("sms"), Email: price("email"),
+		Currency: price("currency"), WhatsApp: price("whatsapp"), WhatsAppAnswer: price("whatsapp_answer"),
+		SMS: price("sms"), Email: price("email"),
 	})
 	if err != nil {
 		return shop.PrefixFields(err, "price.")
