@@ -123,7 +123,7 @@ func (g gate) judge(ctx context.Context, tx pgx.Tx, a queuedAnswer, account shop
 	now := g.Now()
 	switch refusal := facts.refusal(a.offers, now); {
 	case refusal != "":
-		return verdict{refusal: refusal}, nil
+		return verdict{refusal: refusal}, nil //nolint:nilerr // a refusal is the verdict here, and no failure
 	case !now.Before(a.Deadline):
 		return verdict{refusal: TooLate}, nil
 	case facts.eventWaits:
