@@ -83,6 +83,7 @@ type savedMessage struct {
 	*Message
 	sealed   []byte
 	segments int
+	utility  *bool // nil keeps what is stored
 }
 
 var savedColumns = db.Columns[savedMessage]{
@@ -117,6 +118,7 @@ var savedColumns = db.Columns[savedMessage]{
 	db.TimeColumn("read_at", func(m savedMessage) time.Time { return m.ReadAt }),
 	db.ColumnOf("hinted", "bool", func(m savedMessage) bool { return m.lookupWanted }),
 	db.NullIntColumn("segments", func(m savedMessage) int { return m.segments }),
+	db.ColumnOf("utility", "bool", func(m savedMessage) *bool { return m.utility }),
 	db.TimeColumn("suspected_at", func(m savedMessage) time.Time { return m.SuspectedAt }),
 	db.ColumnOf("excused", "bool", func(m savedMessage) bool { return m.Excused }),
 	db.ColumnOf("refill", "int", func(m savedMessage) int { return m.Refill }),
@@ -132,6 +134,7 @@ var saveSQL = `
 		tries = excluded.tries, delays = excluded.delays, claim = excluded.claim,
 		account_id = excluded.account_id, reference = excluded.reference, provider_id = excluded.provider_id,
 		sealed_content = coalesce(excluded.sealed_content, o.sealed_content), segments = coalesce(excluded.segments, o.segments),
+		utility = coalesce(excluded.utility, o.utility),
 		due_at = excluded.due_at, retry_at = excluded.retry_at, permitted_at = excluded.permitted_at,
 		answered_at = excluded.answered_at, delivered_at = excluded.delivered_at, read_at = excluded.read_at,
 		suspected_at = excluded.suspected_at, excused = excluded.excused, products = excluded.products,
@@ -156,7 +159,7 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 			if err != nil {
 				return fmt.Errorf("save messages: %w", err)
 			}
-			row.sealed, row.segments = o.config.Sealer.Seal(store, plain), m.content.Segments
+			row.sealed, row.segments, row.utility = o.config.Sealer.Seal(store, plain), m.content.Segments, &m.content.Template.Utility
 		}
 		rows = append(rows, row)
 	}

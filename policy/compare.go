@@ -23,12 +23,13 @@ type Difference struct {
 // difference. What was removed is named by its place in this document, and everything else by its place in the other.
 func (d *Document) Compare(after *Document) []Difference {
 	rules := func(d Document) json.RawMessage {
-		d.Steps, d.Variants, d.QuietHours = nil, nil, nil
+		d.Steps, d.Variants, d.UnpaidSteps, d.QuietHours = nil, nil, nil, nil
 		return encoded(d)
 	}
 	differences := slices.Concat(
 		compareSteps("steps", d.Steps, after.Steps),
 		compareLists("variants", d.Variants, after.Variants, alikeVariants, compareVariant),
+		compareSteps("unpaid_steps", d.UnpaidSteps, after.UnpaidSteps),
 		compare(root, rules(*d), rules(*after)),
 	)
 	for _, window := range notIn(d.QuietHours, after.QuietHours) {

@@ -66,7 +66,7 @@ func (w *warnings) findUnstatedTerms(at path, step Step, terms shop.CouponTerms)
 
 // OffersCode reports whether any step offers a merchant's own code.
 func (d *Document) OffersCode(code string) bool {
-	return d.anyStep(func(step Step) bool { return step.Coupon.Code == code })
+	return d.anyStep(func(step *Step) bool { return step.Coupon.Code == code })
 }
 
 // CodeWarnings is Warnings for the merchant's own codes, of which only the store knows. It calls read for each, which

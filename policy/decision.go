@@ -128,6 +128,27 @@ const (
 	NotFound Reason = "not_found"
 )
 
+// Reasons that only an unpaid order has.
+const (
+	Paid            Reason = "paid"              // converts
+	NoLongerPending Reason = "no_longer_pending" // converts, although the store does not say that the money has come
+	PaymentDeadline Reason = "payment_deadline"  // expires, or passes a step over
+
+	// These suppress, and do not lapse.
+	CancelledUnpaid Reason = "cancelled_unpaid"
+	MayBePaid       Reason = "may_be_paid"
+	OrderedAgain    Reason = "ordered_again"
+
+	// These suppress until the next event about the order.
+	DraftOrder    Reason = "draft_order"
+	PayOnDelivery Reason = "pay_on_delivery"
+	NothingToPay  Reason = "nothing_to_pay"
+	NoDeadline    Reason = "no_deadline"
+)
+
+// TooLate reports whether the reason says that time ran out.
+func (r Reason) TooLate() bool { return r == TooOld || r == PaymentDeadline }
+
 // Reasons to ask an operator.
 const (
 	UnknownOutcome      Reason = "unknown_outcome"

@@ -38,6 +38,7 @@ func Default() Document {
 			{After: 24 * hour, Messages: secondReminder()},
 			{After: 72 * hour, Messages: lastReminder()},
 		},
+		UnpaidSteps: []Step{}, // Salla may send a reminder of its own
 	}
 }
 

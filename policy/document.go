@@ -35,6 +35,8 @@ type Document struct {
 	ReplyTo      shop.Address `json:"reply_to,omitzero" doc:"Where a shopper's reply to an email goes; to its sender if omitted."`
 	Steps        []Step       `json:"steps" required:"false"`
 	Variants     []Variant    `json:"variants,omitzero" doc:"An A/B test: other sequences of steps, each for a share of people."`
+
+	UnpaidSteps []Step `json:"unpaid_steps,omitzero" doc:"Reminders to pay for an unpaid order, counted from its placing. None by default."`
 }
 
 // ConsentRule says what counts as consent.

@@ -51,6 +51,6 @@ func TestAStoredDocumentKeepsItsMeaning(t *testing.T) {
 
 	// Publishing what is served switches nothing on either, once its SMS has a way to opt out.
 	d.Steps[0].Messages[0].Text.Arabic += " " + optOut
-	d.Exclude.Categories, d.Exclude.Groups = []shop.CategoryID{}, []shop.GroupID{}
+	d.Exclude.Categories, d.Exclude.Groups, d.UnpaidSteps = []shop.CategoryID{}, []shop.GroupID{}, []policy.Step{}
 	checkRoundTrip(t, d)
 }

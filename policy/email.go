@@ -77,7 +77,7 @@ func (p *problems) checkEmailDesign(at path, m Message) {
 
 // checkCaption checks a line in which a link could not be clicked.
 func (p *problems) checkCaption(field textField, maxLength int) {
-	for _, link := range []string{cartLink, unsubscribeLink} {
+	for _, link := range []string{cartLink, paymentLink, unsubscribeLink} {
 		if strings.Contains(field.text, link) {
 			p.add(field.at, errLinkOutsideText(link))
 			return

@@ -85,6 +85,8 @@ var (
 	errPromisesStock    = shop.NewProblem("promises_stock", "says that goods or prices are reserved or guaranteed, but a cart holds neither")
 	errPromisesDiscount = shop.NewProblem("promises_discount", "speaks of a discount, but is what goes out when no coupon is issued")
 	errNoCartLink       = shop.NewProblem1[string]("no_cart_link", "has no $placeholder to lead back to the cart")
+	errNoPaymentLink    = shop.NewProblem1[string]("no_payment_link", "has no $placeholder to lead to the payment")
+	errOfferInPayment   = shop.NewProblem("offer_in_payment", "speaks of a discount, but a reminder to pay has no coupon")
 	errCouponLanguage   = shop.NewProblem1[string]("coupon_language",
 		"is not written in $language, so those shoppers get their coupon in the other language")
 )
@@ -95,6 +97,9 @@ var (
 	errStepBelowMinimum = shop.NewProblem("step_below_minimum", "is never sent, because it is only for carts below min_cart_value")
 	errStepNotConnected = shop.NewProblem("step_not_connected", "is never sent, because none of its channels is connected")
 	errStepWaitsForGap  = shop.NewProblem("step_waits_for_gap", "is closer to the step before than min_gap, so it goes later than written")
+
+	errStepAfterDeadline = shop.NewProblem("step_after_deadline",
+		"is not sent for some orders, because their time to pay, usually 48 hours, ends before it can go")
 
 	// errStepHeld is by the rule that holds a step until its cart is too old.
 	errStepHeld = map[Reason]struct{ always, sometimes *shop.Problem }{

@@ -31,6 +31,10 @@ type Facts struct {
 	// or closes it first.
 	ConversationUntil time.Time `json:"conversation_until,omitzero"`
 
+	// Payment is nil unless the cart stands for an unpaid order. LastActivity is then when that order was placed, and
+	// Orders are the shopper's others.
+	Payment *Payment `json:"payment,omitempty"`
+
 	// Cart is nil until it has been read from the store. It is left out of the JSON because each read is recorded
 	// separately.
 	Cart        *shop.Cart     `json:"-"`
@@ -63,6 +67,10 @@ type Order struct {
 	PlacedAt  time.Time    `json:"placed_at"`
 	NamesCart bool         `json:"names_cart,omitempty"`
 	Void      bool         `json:"void,omitempty"` // it was cancelled without ever having been paid
+
+	// Only the plan for an unpaid order has these.
+	Unpaid   bool      `json:"unpaid,omitempty"`
+	PlacedBy time.Time `json:"placed_by,omitzero"` // the latest that it can have been placed, if the store dated it early
 }
 
 // UsedStep is the last step that a cart has used. It may have been used under an earlier version of the policy.
@@ -84,8 +92,7 @@ type Failure struct {
 	Unreachable bool         `json:"unreachable,omitempty"` // so the channel is no use for later steps either
 }
 
-// Contact is a message to the person, about any cart, that counts toward the
-// gap and the caps.
+// Contact is a message to the person, about any cart of the same kind, that counts toward the gap and the caps.
 type Contact struct {
 	Cart   shop.CartID `json:"cart"`
 	Refill int         `json:"refill,omitempty"` // as in UsedStep

@@ -18,7 +18,13 @@ type SampleCart struct {
 	Reachable   []shop.Channel // the shopper has an address and consent for these
 	Connected   []shop.Channel
 	Currency    string // the store's
+
+	Kind      shop.Kind // an abandoned cart if empty; LeftAt is when an unpaid order is placed
+	TimeToPay Duration  // of an unpaid order; UsualTimeToPay if zero
 }
+
+// UsualTimeToPay is how long a made-up order can be paid for.
+const UsualTimeToPay = Duration(48 * time.Hour)
 
 // Traits are what conditions and exclusions ask of a made-up cart, besides its total.
 type Traits struct {
@@ -36,7 +42,7 @@ type Traits struct {
 type Journey struct {
 	Messages  []JourneyMessage `json:"messages" nullable:"false"`
 	Dropped   []PassedStep     `json:"dropped" nullable:"false" doc:"The other steps, each with the reason that the cart does not get it."`
-	ExpiresAt time.Time        `json:"expires_at" doc:"When the cart is too old."`
+	ExpiresAt time.Time        `json:"expires_at" doc:"When the cart is too old, or the order's time to pay ends."`
 }
 
 // JourneyMessage is one reminder of a journey.
@@ -54,11 +60,11 @@ type JourneyMessage struct {
 // Journey runs the planner for a made-up cart from its first step to its last, as the engine would if Awda heard of the
 // cart at once and every message went out on time. The result does not depend on today's date, go-live or backfill.
 func (d *Document) Journey(cart SampleCart) Journey {
-	journey := Journey{Messages: []JourneyMessage{}, Dropped: []PassedStep{}, ExpiresAt: d.MaxCartAge.after(cart.LeftAt)}
-	p := planner{Document: d, Facts: cart.facts(), now: cart.LeftAt, expiresAt: journey.ExpiresAt}
+	p := d.For(cart.Kind).planner(cart.facts(), cart.LeftAt)
+	journey := Journey{Messages: []JourneyMessage{}, Dropped: []PassedStep{}, ExpiresAt: p.endsAt()}
 	var coupons issuedCoupons
 	for {
-		decision := d.Plan(p.Facts, p.now)
+		decision := p.Plan(p.Facts, p.now)
 		if decision.Verdict != Send {
 			journey.Dropped = append(journey.Dropped, p.neverSent(decision)...)
 			return journey
@@ -83,6 +89,11 @@ func (c SampleCart) facts() Facts {
 		Cart:      &shop.Cart{ID: "sample", Person: shop.Person{Customer: madeUpID}, Total: c.Total, CheckoutURL: "sample", CreatedAt: c.LeftAt},
 		Addressed: c.Reachable, Consented: c.Reachable, Connected: c.Connected,
 		EarlierOrders: &c.Orders, Country: cmp.Or(c.Country, shop.HomeCountry), Groups: append([]shop.GroupID{}, c.Groups...),
+	}
+	if c.Kind == shop.UnpaidOrder {
+		f.Payment = &Payment{Progress: shop.OrderUnpaid}
+		f.Cart.Bill = shop.Bill{Unpaid: true, Deadline: cmp.Or(c.TimeToPay, UsualTimeToPay).after(c.LeftAt)}
+		return f
 	}
 	product := Product{Stock: shop.InStock, Categories: append([]shop.CategoryID{}, c.Categories...), Back: c.BackInStock}
 	if c.SoldOut {
@@ -113,6 +124,7 @@ func (p *planner) neverSent(last Decision) []PassedStep {
 			dropped[i].Reason = last.Reason
 		}
 	}
+	p.blameDeadline(&Decision{Passed: dropped})
 	return dropped
 }
 

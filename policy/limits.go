@@ -22,12 +22,12 @@ type stepLimits struct {
 	maxCartAge Duration
 }
 
-// impliedLimits returns the limits that leave room for the document's own steps and for each variant's.
+// impliedLimits returns the limits that leave room for each of the document's sequences.
 func (d *Document) impliedLimits() stepLimits {
 	limits := stepLimits{minGap: usualMinGap, messages: usualMessages, maxCartAge: usualMaxCartAge}
-	for _, name := range d.VariantNames() {
-		steps := d.WithVariant(name).Steps
-		limits.messages = max(limits.messages, len(steps)-d.WithVariant(name).alternativesUpTo(len(steps)-1))
+	for _, sequence := range d.sequences() {
+		steps := sequence.steps
+		limits.messages = max(limits.messages, len(steps)-(&Document{Steps: steps}).alternativesUpTo(len(steps)-1))
 		for i, step := range steps {
 			limits.maxCartAge = max(limits.maxCartAge, min(step.After, math.MaxInt64-roomAfterLastStep)+roomAfterLastStep)
 			if i > 0 && step.After > steps[i-1].After {

@@ -16,6 +16,7 @@ func (d *Document) Merge(preferred, other *Document) Document {
 	merged := mergeFields(*d, *preferred, *other)
 	merged.Steps = mergeSteps(d.Steps, preferred.Steps, other.Steps)
 	merged.Variants = mergeLists(d.Variants, preferred.Variants, other.Variants, alikeVariants, mergeVariant)
+	merged.UnpaidSteps = mergeSteps(d.UnpaidSteps, preferred.UnpaidSteps, other.UnpaidSteps)
 	merged.QuietHours = mergeSets(d.QuietHours, preferred.QuietHours, other.QuietHours)
 	merged.Exclude.Products = mergeSets(d.Exclude.Products, preferred.Exclude.Products, other.Exclude.Products)
 	merged.Exclude.Categories = mergeSets(d.Exclude.Categories, preferred.Exclude.Categories, other.Exclude.Categories)

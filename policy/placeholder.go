@@ -20,6 +20,11 @@ type Values struct {
 	OldPrice        string
 	NewPrice        string
 	CouponTerms     string
+
+	OrderNumber     string
+	OrderTotal      string
+	PaymentLink     string
+	PaymentDeadline string
 }
 
 // The placeholders that rules depend on.
@@ -31,6 +36,16 @@ const (
 	oldPrice        = "{{old_price}}"
 	newPrice        = "{{new_price}}"
 	couponTerms     = "{{coupon_terms}}"
+	orderNumber     = "{{order_number}}"
+	paymentLink     = "{{payment_link}}"
+)
+
+// The placeholders that only one kind of reminder can fill.
+var (
+	cartPlaceholders = []string{
+		cartLink, "{{cart_total}}", "{{item_count}}", "{{product_name}}", oldPrice, newPrice, couponCode, couponExpiry, couponTerms,
+	}
+	orderPlaceholders = []string{orderNumber, "{{order_total}}", paymentLink, "{{payment_deadline}}"}
 )
 
 var placeholderPattern = regexp.MustCompile(`\{\{[^{}]*\}\}`)
@@ -70,6 +85,14 @@ func (v Values) lookUp(placeholder string) (value string, known bool) {
 		return v.NewPrice, true
 	case couponTerms:
 		return v.CouponTerms, true
+	case orderNumber:
+		return v.OrderNumber, true
+	case "{{order_total}}":
+		return v.OrderTotal, true
+	case paymentLink:
+		return v.PaymentLink, true
+	case "{{payment_deadline}}":
+		return v.PaymentDeadline, true
 	default:
 		return "", false
 	}

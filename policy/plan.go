@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,10 +12,7 @@ import (
 // nothing, and planning again at Next.At with the same facts gives the same
 // step, channel and time. The facts must have a Zone.
 func (d *Document) Plan(f Facts, now time.Time) Decision {
-	p := planner{Document: d, Facts: f, now: now}
-	if p.activityKnown() {
-		p.expiresAt = d.MaxCartAge.after(f.LastActivity)
-	}
+	p := d.planner(f, now)
 	decision, ended := p.checkStops()
 	if !ended {
 		refilled := p.refilled()
@@ -24,7 +22,8 @@ func (d *Document) Plan(f Facts, now time.Time) Decision {
 		decision = p.nextStep()
 		decision.Refilled = refilled
 	}
-	decision.ExpiresAt, decision.Crawler = p.expiresAt, p.crawler()
+	decision.ExpiresAt, decision.Crawler = p.endsAt(), p.crawler()
+	p.blameDeadline(&decision)
 	return decision
 }
 
@@ -33,12 +32,31 @@ type planner struct {
 	*Document
 	Facts
 	now       time.Time
-	expiresAt time.Time
+	expiresAt time.Time // no step may go from then on
+}
+
+func (d *Document) planner(f Facts, now time.Time) planner {
+	p := planner{Document: d, Facts: f, now: now}
+	if p.expiresAt = p.endsAt(); !p.deadline().IsZero() {
+		p.expiresAt = p.expiresAt.Add(-leastTimeToPay)
+	}
+	return p
+}
+
+// endsAt returns when the cart is too old, or an order's time to pay ends. It is zero if neither is known.
+func (p *planner) endsAt() time.Time {
+	if !p.activityKnown() {
+		return time.Time{}
+	}
+	return cmp.Or(p.deadline(), p.MaxCartAge.after(p.LastActivity))
 }
 
 // checkStops looks for anything that ends a cart's sequence, whichever step it has reached. The cases are in order of
 // precedence.
 func (p *planner) checkStops() (decision Decision, ended bool) {
+	if p.Payment != nil {
+		return p.checkOrderStops()
+	}
 	purchase, recent := p.convertingOrder(), p.precedingOrder()
 	switch {
 	case purchase != nil:
@@ -196,6 +214,9 @@ func (p *planner) firstStepSinceRestore() (first int) {
 }
 
 func (p *planner) disqualification() Reason {
+	if p.Payment != nil {
+		return p.orderDisqualification()
+	}
 	switch {
 	case p.beforeGoLive():
 		return BeforeGoLive

@@ -62,7 +62,7 @@ func (p *planner) reminder(step int, channel shop.Channel) Reminder {
 
 // Delays returns when a reminder that Plan has just chosen falls due, and until when each rule holds it after that.
 func (d *Document) Delays(f Facts, now time.Time, r Reminder) (due time.Time, delays [6]Delay) {
-	p := planner{Document: d, Facts: f, now: now, expiresAt: d.MaxCartAge.after(f.LastActivity)}
+	p := d.planner(f, now)
 	if r.Refill > f.Used.Refill {
 		p.Used = UsedStep{Refill: r.Refill}
 	}

@@ -81,9 +81,9 @@ func (f *Facts) anyProduct(test func(Product) answer) (best answer) {
 	return best
 }
 
-// NothingLeft reports whether all that the cart holds is known to be sold out.
+// NothingLeft reports whether all that the cart holds is known to be sold out. An unpaid order keeps its stock.
 func (f *Facts) NothingLeft() bool {
-	return f.anyProduct(func(p Product) answer { return answerOf(p.Stock != shop.SoldOut) }) == no
+	return f.Payment == nil && f.anyProduct(func(p Product) answer { return answerOf(p.Stock != shop.SoldOut) }) == no
 }
 
 // Showcase is a cart as one step's message presents it.

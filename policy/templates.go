@@ -33,6 +33,14 @@ func (t OwnTemplate) Name() string {
 	return "awda_" + string(t.Language) + "_" + hex.EncodeToString(digest[:8])
 }
 
+// Kind says what the text reminds of. Every reminder to pay names its order, and no other can.
+func (t OwnTemplate) Kind() shop.Kind {
+	if strings.Contains(t.Text, orderNumber) {
+		return shop.UnpaidOrder
+	}
+	return shop.AbandonedCart
+}
+
 // Numbered returns the text with {{1}}, {{2}} and so on, and the placeholders that they stand for.
 func (t OwnTemplate) Numbered() (body string, placeholders []string) {
 	body = placeholderPattern.ReplaceAllStringFunc(strings.TrimSpace(t.Text), func(placeholder string) string {
@@ -59,11 +67,11 @@ type StepTemplate struct {
 	CopyCode bool   // it shows a code that a button can copy
 }
 
-// OwnTemplates yields every template that the document and its variants need, with its step from 1.
+// OwnTemplates yields every template that the document's sequences need, with its step from 1.
 func (d *Document) OwnTemplates() iter.Seq2[int, StepTemplate] {
 	return func(yield func(int, StepTemplate) bool) {
-		for _, name := range d.VariantNames() {
-			for i, step := range d.WithVariant(name).Steps {
+		for _, sequence := range d.sequences() {
+			for i, step := range sequence.steps {
 				for _, template := range step.ownTemplates() {
 					if !yield(i+1, template) {
 						return

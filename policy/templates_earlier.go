@@ -16,10 +16,9 @@ type EarlierTexts map[StepTemplate][]OwnTemplate
 // stops where the step's offer was different: a shopper must not be promised what the step no longer gives.
 func (d *Document) EarlierTexts(before []*Document) EarlierTexts {
 	earlier := EarlierTexts{}
-	for _, variant := range d.VariantNames() {
-		steps := d.WithVariant(variant).Steps
-		for i, step := range steps {
-			past := pastSteps(steps, i, variant, before)
+	for _, sequence := range d.sequences() {
+		for i, step := range sequence.steps {
+			past := pastSteps(sequence.steps, i, sequence.name, before)
 			for _, t := range step.ownTemplates() {
 				// A text that another of her steps now has would reach the shopper twice.
 				if texts := sliceutil.Without(t.earlierIn(past), d.textsBeside(t)); len(texts) > 0 {
@@ -34,10 +33,10 @@ func (d *Document) EarlierTexts(before []*Document) EarlierTexts {
 // textsBeside returns the WhatsApp texts of each sequence that has a given one. A shopper is in one group of a test, so
 // the other groups' texts never reach her.
 func (d *Document) textsBeside(t StepTemplate) (texts []OwnTemplate) {
-	for _, variant := range d.VariantNames() {
-		sequence := slices.Concat(sliceutil.Map(d.WithVariant(variant).Steps, Step.ownTemplates)...)
-		if slices.Contains(sequence, t) {
-			texts = append(texts, sliceutil.Map(sequence, func(other StepTemplate) OwnTemplate { return other.OwnTemplate })...)
+	for _, sequence := range d.sequences() {
+		templates := slices.Concat(sliceutil.Map(sequence.steps, Step.ownTemplates)...)
+		if slices.Contains(templates, t) {
+			texts = append(texts, sliceutil.Map(templates, func(other StepTemplate) OwnTemplate { return other.OwnTemplate })...)
 		}
 	}
 	return texts
@@ -46,12 +45,9 @@ func (d *Document) textsBeside(t StepTemplate) (texts []OwnTemplate) {
 // pastSteps returns what a step was in each earlier document, as far back as it can be told. A step is known by its
 // position or, if steps were added or removed, by its delay. Its condition must be the same, since a text that was
 // written for other carts, such as those whose price has dropped, may be false of these.
-func pastSteps(steps []Step, i int, variant string, before []*Document) (past []Step) {
+func pastSteps(steps []Step, i int, sequence string, before []*Document) (past []Step) {
 	for _, document := range before {
-		if !slices.Contains(document.VariantNames(), variant) {
-			break
-		}
-		now, earlier := steps[i], document.WithVariant(variant).Steps
+		now, earlier := steps[i], document.stepsOf(sequence)
 		if len(earlier) != len(steps) {
 			i = slices.IndexFunc(earlier, func(step Step) bool { return step.After == now.After && equal(step.When, now.When) })
 		}

@@ -13,6 +13,17 @@ type textField struct {
 	text string
 }
 
+// textFields lists the texts of all the step's messages, with and without a coupon. The path is that of the messages.
+func (s Step) textFields(at path) (fields []textField) {
+	for i, message := range s.Messages {
+		fields = append(fields, message.textFields(at.index(i))...)
+		if couponed, worded := message.Couponed(); worded {
+			fields = append(fields, couponed.textFields(at.index(i).field("with_coupon"))...)
+		}
+	}
+	return fields
+}
+
 func (m Message) textFields(at path) []textField {
 	all := slices.Concat(
 		m.Subject.textFields(at.field("subject")), m.Preheader.textFields(at.field("preheader")),

@@ -64,8 +64,9 @@ func (p *problems) checkDocument(d *Document) {
 	p.checkCouponPeriod("coupon_period", d)
 	p.checkUTM("utm", d.UTM)
 	p.checkReplyTo("reply_to", d.ReplyTo)
-	p.checkSteps("steps", d.Steps)
+	p.checkSteps("steps", d.Steps, shop.AbandonedCart)
 	p.checkVariants("variants", d.Variants)
+	p.checkUnpaidSteps("unpaid_steps", d.UnpaidSteps)
 }
 
 func (p *problems) checkAmounts(at path, amounts map[string]string) {
@@ -118,7 +119,7 @@ func (p *problems) checkUTM(at path, utm UTM) {
 	check("campaign", utm.Campaign)
 }
 
-func (p *problems) checkSteps(at path, steps []Step) {
+func (p *problems) checkSteps(at path, steps []Step, kind shop.Kind) {
 	if !p.checkCount(at, len(steps), 1, MaxSteps) {
 		return
 	}
@@ -128,6 +129,7 @@ func (p *problems) checkSteps(at path, steps []Step) {
 		}
 		p.checkCondition(at.index(i).field("when"), step.When)
 		p.checkPlaceInSequence(at, steps, i)
+		p.checkKind(at.index(i).field("messages"), step, kind)
 		p.checkPrices(at.index(i).field("messages"), step)
 		p.checkMessages(at.index(i).field("messages"), step.Messages)
 		p.checkOffer(at.index(i), step)

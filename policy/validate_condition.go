@@ -82,17 +82,10 @@ func (p *problems) checkPrices(at path, step Step) {
 	if step.When.PriceDropped {
 		return
 	}
-	for i, message := range step.Messages {
-		couponed, worded := message.Couponed()
-		fields := message.textFields(at.index(i))
-		if worded {
-			fields = append(fields, couponed.textFields(at.index(i).field("with_coupon"))...)
-		}
-		for _, field := range fields {
-			for _, placeholder := range []string{oldPrice, newPrice} {
-				if strings.Contains(field.text, placeholder) {
-					p.add(field.at, errPricePlaceholder(placeholder))
-				}
+	for _, field := range step.textFields(at) {
+		for _, placeholder := range []string{oldPrice, newPrice} {
+			if strings.Contains(field.text, placeholder) {
+				p.add(field.at, errPricePlaceholder(placeholder))
 			}
 		}
 	}

@@ -70,7 +70,7 @@ func coverOrdinaryWeek(windows []QuietWindow, channel shop.Channel) bool {
 // channels returns those that some step has a message for.
 func (d *Document) channels() []shop.Channel {
 	return slices.DeleteFunc(shop.Channels(), func(channel shop.Channel) bool {
-		return !d.anyStep(func(step Step) bool {
+		return !d.anyStep(func(step *Step) bool {
 			return slices.ContainsFunc(step.Messages, func(m Message) bool { return m.Channel == channel })
 		})
 	})

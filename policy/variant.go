@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,33 +59,6 @@ func (d *Document) WithVariant(name string) *Document {
 	return &varied
 }
 
-// EveryStep yields the document's own steps and its variants', each with its path.
-func (d *Document) EveryStep() iter.Seq2[string, Step] {
-	return func(yield func(string, Step) bool) {
-		for v := -1; v < len(d.Variants); v++ {
-			at, steps := path("steps"), d.Steps
-			if v >= 0 {
-				at, steps = path("variants").index(v).field("steps"), d.Variants[v].Steps
-			}
-			for i, step := range steps {
-				if !yield(string(at.index(i)), step) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// OffersCoupons reports whether any step of any variant has a coupon.
-func (d *Document) OffersCoupons() bool {
-	return d.anyStep(func(step Step) bool { return !step.Coupon.IsZero() })
-}
-
-func (d *Document) anyStep(matches func(Step) bool) bool {
-	return slices.ContainsFunc(d.Steps, matches) ||
-		slices.ContainsFunc(d.Variants, func(variant Variant) bool { return slices.ContainsFunc(variant.Steps, matches) })
-}
-
 func (p *problems) checkVariants(at path, variants []Variant) {
 	if !p.checkCount(at, len(variants), 0, maxVariants) {
 		return
@@ -106,6 +78,6 @@ func (p *problems) checkVariants(at path, variants []Variant) {
 		} else if left -= variant.Percent; left < 1 {
 			p.add(percent, errVariantShare)
 		}
-		p.checkSteps(at.index(i).field("steps"), variant.Steps)
+		p.checkSteps(at.index(i).field("steps"), variant.Steps, shop.AbandonedCart)
 	}
 }

@@ -23,7 +23,9 @@ type Version struct {
 	Season      int64 // whose start or end published it; zero if a person did
 	ReturnsTo   int   // at a season's end: the version from before that season
 
-	Earlier EarlierTexts `db:"-"` // set only in the version that Current returns
+	// These are set only in the version that Current returns.
+	Earlier     EarlierTexts `db:"-"`
+	UnpaidSince time.Time    `db:"-"` // when reminders to pay were last switched on; zero if they are off
 }
 
 // versionsSearched is how many versions back Current looks for a WhatsApp text that may stand in for a changed one.
@@ -75,9 +77,18 @@ func (v *Versions) Current(ctx context.Context, tx pgx.Tx, store shop.StoreID) (
 		before = sliceutil.WithoutFunc(before, func(v Version) bool { return v.Number > current.ReturnsTo })
 	}
 	current.Earlier = current.Document.EarlierTexts(sliceutil.Map(before, func(v Version) *Document { return &v.Document }))
+	if current.Document.RemindsToPay() {
+		if current.UnpaidSince, err = db.One(ctx, tx, pgx.RowTo[time.Time], unpaidSinceSQL, store, current.Number); err != nil {
+			return nil, err
+		}
+	}
 	v.latest.Store(store, &current)
 	return &current, nil
 }
+
+const unpaidSinceSQL = `
+	SELECT min(published_at) FROM policies WHERE store_id = $1 AND version > (
+		SELECT coalesce(max(version), 0) FROM policies WHERE store_id = $1 AND version < $2 AND document -> 'unpaid_steps' -> 0 IS NULL)`
 
 // List returns up to limit of the store's versions, counting down from a number.
 func (*Versions) List(ctx context.Context, tx pgx.Tx, store shop.StoreID, from, limit int) ([]Version, error) {

@@ -11,13 +11,14 @@ import (
 // the store's channels and currency, and on whether quiet dates are still to come.
 func (d *Document) Warnings(store shop.Store, now time.Time) []shop.FieldError {
 	var w warnings
-	for place, step := range d.EveryStep() {
-		w.reviewWording(path(place), step)
-		w.reviewTerms(path(place), step, store.Currency)
+	for _, sequence := range d.sequences() {
+		for i, step := range sequence.steps {
+			w.reviewWording(sequence.at.index(i), step, sequence.kind)
+			w.reviewTerms(sequence.at.index(i), step, store.Currency)
+		}
 	}
-	w.reviewSequence("steps", d, store, now)
-	for i, variant := range d.Variants {
-		w.reviewSequence(path("variants").index(i).field("steps"), d.WithVariant(variant.Name), store, now)
+	for _, sequence := range d.sequences() {
+		w.reviewSequence(sequence, d.For(sequence.kind).WithVariant(sequence.name), store, now)
 	}
 	w.reviewNights("quiet_hours", d)
 	if d.HoldoutPercent == 100 {

@@ -10,6 +10,7 @@ import (
 
 // sampleShopper is the part of a made-up cart that decides which steps it gets.
 type sampleShopper struct {
+	Kind   shop.Kind
 	Total  shop.Money
 	Traits Traits
 }

@@ -12,12 +12,16 @@ import (
 
 // reviewSequence warns of the steps that carts would not get as they are written. It finds them by running journeys, so
 // it cannot disagree with the planner.
-func (w *warnings) reviewSequence(at path, d *Document, store shop.Store, now time.Time) {
+func (w *warnings) reviewSequence(s sequence, d *Document, store shop.Store, now time.Time) {
+	at := s.at
 	w.reviewRepeats(at, d.Steps)
 	connected := ConnectedOrAll(store)
 	journeysOf := map[string][]Journey{} // by shopper, since most steps share one
 	for i, step := range d.Steps {
 		shopper := d.shopperFor(i, cmp.Or(store.Currency, shop.HomeCurrency))
+		if shopper.Kind = s.kind; s.kind == shop.UnpaidOrder && !shopper.Total.Positive() {
+			shopper.Total.Amount = justAbove(shopper.Total.Amount)
+		}
 		key := string(encoded(shopper))
 		if journeysOf[key] == nil {
 			journeysOf[key] = d.sampleJourneys(shopper, connected, now)
@@ -45,7 +49,9 @@ func ConnectedOrAll(store shop.Store) []shop.Channel {
 
 // sampleJourneys follows carts left at each hour, in Ramadan and outside it, and at the start of each quiet date to come.
 func (d *Document) sampleJourneys(shopper sampleShopper, connected []shop.Channel, now time.Time) (journeys []Journey) {
-	cart := SampleCart{Total: shopper.Total, Traits: shopper.Traits, Zone: time.UTC, Reachable: shop.Channels(), Connected: connected}
+	cart := SampleCart{
+		Kind: shopper.Kind, Total: shopper.Total, Traits: shopper.Traits, Zone: time.UTC, Reachable: shop.Channels(), Connected: connected,
+	}
 	days := 1
 	if slices.ContainsFunc(d.QuietHours, func(w QuietWindow) bool { return w.Days != nil }) {
 		days = len(weekdays)
@@ -103,6 +109,8 @@ func whyLost(journeys []Journey, step int) *shop.Problem {
 		return errStepNeverChosen
 	case drops[0].Reason == Excluded:
 		return errStepExcluded
+	case drops[0].Reason == PaymentDeadline:
+		return errStepAfterDeadline
 	case drops[0].Reason != TooOld:
 		return errStepNotConnected
 	case !byLimit:

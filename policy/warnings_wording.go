@@ -29,9 +29,14 @@ var (
 )
 
 // reviewWording knows common words only, and cannot read the body of a WhatsApp template.
-func (w *warnings) reviewWording(at path, step Step) {
+func (w *warnings) reviewWording(at path, step Step, kind shop.Kind) {
 	for i, message := range step.Messages {
 		at := at.field("messages").index(i)
+		if kind == shop.UnpaidOrder {
+			w.find(at, message, offerPattern, errOfferInPayment)
+			w.reviewLink(at, message, paymentLink, errNoPaymentLink(paymentLink))
+			continue
+		}
 		w.review(at, message)
 		if !step.Coupon.IsZero() {
 			w.find(at, message, offerPattern, errPromisesDiscount)
@@ -46,11 +51,15 @@ func (w *warnings) reviewWording(at path, step Step) {
 
 func (w *warnings) review(at path, m Message) {
 	w.find(at, m, promisePattern, errPromisesStock)
+	w.reviewLink(at, m, cartLink, errNoCartLink(cartLink))
+}
+
+func (w *warnings) reviewLink(at path, m Message, link string, missing *shop.Problem) {
 	if m.LinkButton || m.Channel == shop.WhatsApp && m.Text != (Localized{}) {
 		return
 	}
-	for _, lacking := range m.fieldsWithout(at, cartLink) {
-		w.add(lacking, errNoCartLink(cartLink))
+	for _, lacking := range m.fieldsWithout(at, link) {
+		w.add(lacking, missing)
 	}
 }
 

@@ -68,6 +68,7 @@ type StoredTemplate struct {
 	Language   shop.Language
 	Status     string // the service's word, in lower case
 	Approved   bool
+	Category   Category
 	Parameters int    // how many its body has
 	LinkButton string // the URL of its first button up to its variable, or "" if it has no such button
 	Picture    bool   // it has an image header, which every message must fill

@@ -14,6 +14,7 @@ type Template struct {
 	CopyCode    string   `json:"copy_code,omitempty"`    // what its second button copies
 	Picture     Picture  `json:"picture,omitzero"`
 	Submitted   bool     `json:"submitted,omitempty"` // Awda submitted it, so its faults do not pause the account
+	Utility     bool     `json:"utility,omitempty"`   // the service bills it as a utility template
 	Plain       string   `json:"plain,omitempty"`     // the template that says the same with less around it, if this has more
 }
 
@@ -51,11 +52,21 @@ const (
 	TemplateRejected = "rejected"
 )
 
-// Submission is a new marketing template. It has a button that opens the cart, and a stop button that sends its own
+// Category is a service's class of templates, in lower case. It decides the price.
+type Category string
+
+// The categories that Awda asks for. A service may put a template in another.
+const (
+	Marketing Category = "marketing"
+	Utility   Category = "utility"
+)
+
+// Submission is a new template. It has a button that opens the cart, and a stop button that sends its own
 // label as a reply.
 type Submission struct {
 	Name      string
 	Language  shop.Language
+	Category  Category
 	Body      string   // with {{1}}, {{2}} and so on
 	Examples  []string // a value for each of those
 	LinkLabel string

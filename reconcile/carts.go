@@ -128,7 +128,12 @@ func (s *step) unlistedOrStale(ctx context.Context, open []workflow.VerifiedCart
 	pass := s.Carts
 	for _, cart := range open {
 		f := Finding{about: aboutCart, Subject: string(cart.ID)}
-		switch {
+		switch unpaid := cart.ID.Kind() == shop.UnpaidOrder; {
+		case unpaid && s.now.Sub(cart.VerifiedAt) > maxVerificationAge:
+			// No list shows an older order, so only this read makes up for a lost event after its last reminder.
+			f.Kind = workflow.StaleVerification
+		case unpaid:
+			continue
 		case !pass.Skipped && cart.ObservedAt.Before(pass.BeganAt) && !slices.Contains(listed, cart.ID):
 			// Absence is not conclusive if the list was empty, which may be the platform's fault, or if a row had no readable
 			// id, since that row may be this cart.

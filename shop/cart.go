@@ -20,6 +20,8 @@ type Cart struct {
 	CheckoutURL string     `json:"checkout_url,omitempty"` // absolute http(s), or empty
 	CreatedAt   time.Time  `json:"created_at"`
 	UpdatedAt   time.Time  `json:"updated_at"` // the shopper's last activity
+
+	Bill Bill `json:"bill,omitzero"` // only if it stands for an unpaid order
 }
 
 // CartStatus is the store's word for a cart. Only CartActive allows a reminder.

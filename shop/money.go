@@ -42,3 +42,6 @@ func (m Money) Less(other Money) bool {
 func (m Money) Equal(other Money) bool {
 	return m.Currency == other.Currency && !m.Less(other) && !other.Less(m)
 }
+
+// Positive reports whether there is an amount, and it is above zero.
+func (m Money) Positive() bool { return Money{Amount: "0", Currency: m.Currency}.Less(m) }

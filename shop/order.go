@@ -19,6 +19,8 @@ type Order struct {
 	CouponCodes    []string
 	Discount       Money // what those coupons took off; Total is after it
 	PlacedAt       time.Time
+	DatedEarly     time.Duration // how long before the true time PlacedAt may lie
+	Payment        Payment
 }
 
 // MayBePaid reports whether the order, as shown, has been paid or might have been.
@@ -27,7 +29,7 @@ func (o Order) MayBePaid() bool {
 	case OrderDelivered, OrderRefunded:
 		return true
 	case OrderUnpaid, OrderCancelled:
-		return false
+		return o.Payment.Begun
 	default:
 		return !o.PendingPayment && !o.PayOnDelivery
 	}

@@ -19,6 +19,8 @@ type Reader interface {
 
 	// Cart returns shop.ErrNotFound only if the store says that the cart is gone.
 	Cart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) (shop.Cart, error)
+	// UnpaidOrder takes the place of Cart for an order that waits for payment.
+	UnpaidOrder(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (shop.Order, error)
 	// Orders returns at least the person's orders since a time. It and OrderHistory
 	// return shop.ErrUnsearchable if the store cannot search for the person.
 	Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) ([]shop.Order, error)

@@ -20,6 +20,11 @@
 // share one are the same person's. A stop is anything that must prevent a reminder, such as a purchase or an opt-out.
 // It names the carts or identifiers that it applies to, and holds from the moment that the inbox acknowledges it.
 //
+// # Unpaid orders
+//
+// An order that waits for payment is kept as a cart, under an id that says so (shop.Kind). It is read with another call
+// and planned by other steps, and everything else is shared. What is particular to it is in unit_unpaid.go.
+//
 // # The files
 //
 //	states.go, reasons.go  the state machine, and the reasons that the history gives

@@ -94,7 +94,8 @@ func (e *Engine) handlerFor(store shop.StoreID, event shop.Event) (h eventHandle
 		h.carts = []shop.CartID{event.Cart}
 		h.apply = func(u *unit) { u.statusChanged(event) }
 	case shop.OrderSeen:
-		h.carts, h.people = event.Order.Carts, event.Order.Person.Identifiers(e.config.Hasher, store)
+		h.carts = append(slices.Clip(event.Order.Carts), event.Order.ID.CartID())
+		h.people = event.Order.Person.Identifiers(e.config.Hasher, store)
 		h.apply = func(u *unit) { u.orderSeen(event) }
 	case shop.CustomerSeen:
 		h.people = event.Person.Identifiers(e.config.Hasher, store)

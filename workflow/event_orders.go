@@ -14,6 +14,7 @@ import (
 func (u *unit) orderSeen(event shop.OrderSeen) {
 	order := event.Order
 	people := u.addOrder(order, order.Person, later(event.At, order.PlacedAt))
+	u.unpaidSeen(order)
 	for _, id := range order.Carts {
 		if c, ok := u.carts[id]; ok {
 			u.advancePerson(c)

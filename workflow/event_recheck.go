@@ -10,6 +10,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
 
@@ -29,12 +30,10 @@ func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	if err := resolveDroppedCodes(ctx, tx, store, &current.Document, e.config.Now()); err != nil {
 		return nil, err
 	}
-	page, err := db.Collect(ctx, tx, pgx.RowTo[shop.CartID], `
-		SELECT id FROM carts
-		WHERE store_id = $1 AND id > $2 AND (state = ANY($3) OR reason = ANY($4) AND last_activity > $6)
-		ORDER BY id LIMIT $5`,
-		store, change.After, sliceutil.Strings(openAnd(ReviewRequired)), sliceutil.Strings(mendableReasons), cartsPerUnit,
-		e.config.Now().Add(-time.Duration(current.Document.MaxCartAge)))
+	oldest := e.config.Now().Add(-time.Duration(current.Document.MaxCartAge))
+	page, err := db.Collect(ctx, tx, pgx.RowTo[shop.CartID], recheckSQL,
+		store, change.After, sliceutil.Strings(openAnd(ReviewRequired)), sliceutil.Strings(mendableReasons), cartsPerUnit, oldest,
+		shop.OrderID("").CartID(), db.Time(oldestUnpaid(current, oldest)))
 	if err != nil {
 		return nil, fmt.Errorf("page through carts: %w", err)
 	}
@@ -49,9 +48,27 @@ func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	}
 	return []eventHandler{{scope: scope{carts: page}, cause: origin, apply: func(u *unit) {
 		for _, id := range page {
-			u.recheck(u.carts[id])
+			if id.Kind() == shop.AbandonedCart || u.observeUnpaid(id.Order()) != nil {
+				u.recheck(u.carts[id])
+			}
 		}
 	}}}, nil
+}
+
+// recheckSQL lists the carts that a change could move, and the orders placed since $8 that wait for payment.
+const recheckSQL = `
+	(SELECT id FROM carts
+		WHERE store_id = $1 AND id > $2 AND (state = ANY($3) OR reason = ANY($4) AND last_activity > $6) ORDER BY id LIMIT $5)
+	UNION
+	SELECT $7 || id FROM orders WHERE store_id = $1 AND placed_at >= $8 AND progress = 'unpaid' AND $7 || id > $2
+	ORDER BY id LIMIT $5`
+
+// oldestUnpaid returns the earliest placing of an order that a policy could remind of, or zero if it reminds of none.
+func oldestUnpaid(current *policy.Version, tooOld time.Time) time.Time {
+	if current.UnpaidSince.IsZero() {
+		return time.Time{}
+	}
+	return later(tooOld, current.UnpaidSince.Truncate(time.Second).Add(-time.Duration(current.Document.Backfill)))
 }
 
 // widestChange picks, among the events that concern a whole store, the one that has the most carts still to visit. Its

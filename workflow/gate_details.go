@@ -19,16 +19,13 @@ func (e *Engine) refreshDetails(ctx context.Context, claim outbox.Claim, needs p
 	if err != nil {
 		return shop.Subjects{}, err
 	}
-	// Stock is read where the quota allows, since a message can go without it. What a policy goes by must be known.
+	// Stock is read where the quota allows, since a message can go without it. What a condition goes by must be known.
 	wanted := needs.Subjects(cart)
-	products, purpose := shop.Subjects{Products: wanted.Products, Ancestors: wanted.Ancestors}, shop.ForVerification
-	if needs.Categories {
-		purpose = shop.ForGate
-	}
-	if err := e.config.Catalog.Refresh(ctx, claim.Store, products, purpose); err != nil {
+	products := shop.Subjects{Products: wanted.Products, Ancestors: wanted.Ancestors}
+	if err := e.config.Catalog.Refresh(ctx, claim.Store, products, needs.Categories.Purpose()); err != nil {
 		return shop.Subjects{}, err
 	}
-	return wanted, e.config.Catalog.Refresh(ctx, claim.Store, shop.Subjects{Customers: wanted.Customers}, shop.ForGate)
+	return wanted, e.config.Catalog.Refresh(ctx, claim.Store, shop.Subjects{Customers: wanted.Customers}, needs.Groups.Purpose())
 }
 
 // loadLastReads returns each of some carts as it was last read, or a blank one.

@@ -13,7 +13,7 @@ import (
 
 // ordersToCount returns how many of a person's orders the gate must look for, or 0 if the policy needs no more than is known.
 func (u *unit) ordersToCount(c *cart) int {
-	if c.earlierOrders.Valid {
+	if c.earlierOrders.Valid || c.id.Kind() == shop.UnpaidOrder {
 		return 0
 	}
 	return u.policy.Document.Needs().Orders

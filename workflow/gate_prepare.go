@@ -39,7 +39,8 @@ func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool,
 	if req.refreshed, err = e.refreshDetails(ctx, claim, needs); err != nil {
 		return false, err
 	}
-	if !claim.Replay && needs.Orders == 0 && !needs.Details() && !guess.OffersCoupons() && claim.Channel != shop.WhatsApp {
+	mayHavePicture := claim.Channel == shop.WhatsApp && guess.ShowsPictures()
+	if !claim.Replay && needs.Orders == 0 && !needs.Details() && !guess.OffersCoupons() && !mayHavePicture {
 		return true, nil
 	}
 	var (

@@ -10,7 +10,7 @@ import (
 )
 
 type metrics struct {
-	carts, messages, reads *prometheus.CounterVec
+	carts, orders, messages, reads *prometheus.CounterVec
 
 	readFailures, cancelledByPurchase, stale, unknown, recovered prometheus.Counter
 }
@@ -25,22 +25,25 @@ func newMetrics(registerer prometheus.Registerer) metrics {
 	}
 	m := metrics{
 		carts:               counters("awda_cart_changes_total", "Carts that entered a state, by reason.", "state", "reason"),
+		orders:              counters("awda_unpaid_order_changes_total", "Unpaid orders that entered a state, by reason.", "state", "reason"),
 		messages:            counters("awda_message_changes_total", "Messages that entered a status.", "channel", "status"),
-		reads:               counters("awda_store_reads_total", "Reads of a cart, or of a person's orders, from a store.", "of"),
+		reads:               counters("awda_store_reads_total", "Reads of a cart, an unpaid order, or a person's orders.", "of"),
 		readFailures:        counter("awda_cart_read_failures_total", "Reads from a store that failed."),
 		cancelledByPurchase: counter("awda_cancelled_by_purchase_total", "Waiting messages that a purchase cancelled."),
 		stale:               counter("awda_stale_messages_total", "Messages that went out after a purchase learned of later."),
 		unknown:             counter("awda_unknown_outcomes_total", "Messages that may or may not have gone out."),
 		recovered:           counter("awda_recovered_carts_total", "Carts bought after a reminder, whether or not because of it."),
 	}
+	m.orders.WithLabelValues(string(Observed), "")
 	m.reads.WithLabelValues("cart")
+	m.reads.WithLabelValues("order")
 	m.reads.WithLabelValues("orders")
 	return m
 }
 
 func (m metrics) countRecovered(carts map[shop.CartID]*cart) {
 	for _, c := range carts {
-		if c.justRecovered() {
+		if c.id.Kind() == shop.AbandonedCart && c.justRecovered() {
 			m.recovered.Inc()
 		}
 	}
@@ -56,6 +59,8 @@ func (m metrics) count(log []logRow) {
 	for _, row := range log {
 		status, reason := outbox.Status(row.to), policy.Reason(row.reason)
 		switch {
+		case row.attempt == 0 && row.cart.Kind() == shop.UnpaidOrder:
+			m.orders.WithLabelValues(row.to, row.reason).Inc()
 		case row.attempt == 0:
 			m.carts.WithLabelValues(row.to, row.reason).Inc()
 		case reason == wentStale:

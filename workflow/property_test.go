@@ -36,10 +36,10 @@ func TestPromisesHold(t *testing.T) {
 }
 
 var stormPolicies = []string{
-	worldtest.Policy("", "1h", "3h", "6h"),
-	worldtest.Policy("", "30m", "1h", "3h", "8h"),
-	worldtest.Policy(`"min_gap": "1h"`, "2h", "5h"),
-	worldtest.Policy(`"settle": "15m"`, "1h"),
+	worldtest.Policy(worldtest.UnpaidSteps("1h", "3h", "6h"), "1h", "3h", "6h"),
+	worldtest.Policy(worldtest.UnpaidSteps("30m", "1h", "3h", "8h"), "30m", "1h", "3h", "8h"),
+	worldtest.Policy(worldtest.UnpaidSteps("2h", "5h")+`, "min_gap": "1h"`, "2h", "5h"),
+	worldtest.Policy(worldtest.UnpaidSteps("1h")+`, "settle": "15m"`, "1h"),
 }
 
 type storm struct {
@@ -69,10 +69,14 @@ func newStorm(f fixture, seed uint64) *storm {
 func (s *storm) act() {
 	c := s.carts[len(s.carts)-1-s.choices.IntN(min(len(s.carts), 15))]
 	switch n := s.choices.IntN(100); {
-	case n < 18:
+	case n < 12:
 		s.abandonOne()
+	case n < 18:
+		s.leaveOneUnpaid()
 	case n < 24:
 		s.touchOne(c)
+	case n < 32 && c.order != nil:
+		s.stopOrder(c)
 	case n < 32:
 		s.stop(c)
 	case n < 38:
@@ -102,7 +106,41 @@ func (s *storm) abandonOne() {
 	s.post = append(s.post, letter{s.CartAbandoned(c.cart), func() {}})
 }
 
+func (s *storm) leaveOneUnpaid() {
+	order := s.PutOrder(fakesalla.Order{Shopper: s.Consenting("Sara"), TimeToPay: 7 * day}.Unpaid())
+	c := s.watch(world.AsCart(order))
+	s.carts, c.order = append(s.carts, c), &order
+	s.post = append(s.post, letter{s.OrderCreated(order), func() {}})
+}
+
+// stopOrder has the shopper of an unpaid order do something that must end their reminders.
+func (s *storm) stopOrder(c *subject) {
+	order := *c.order
+	s.locked(func() { c.disturbed = true })
+	switch s.choices.IntN(6) {
+	case 0:
+		s.post = append(s.post, letter{s.OrderStatusUpdated(order.Paid()), s.mark(&c.bought)})
+	case 1:
+		s.post = append(s.post, letter{s.OrderStatusUpdated(order.Cancelled()), s.mark(&c.ordered)})
+	case 2:
+		s.post = append(s.post, letter{s.OrderCreated(s.order(order.Shopper)), s.mark(&c.ordered)})
+	case 3:
+		s.Revoke(order.Shopper)
+		s.mark(&c.optedOut)()
+	case 4: // no event tells of this or the next, and only the order's own details show it
+		order.Receipt = true
+		s.PutOrder(order)
+	default:
+		order.ListLags = true
+		s.PutOrder(order.Paid())
+	}
+}
+
 func (s *storm) touchOne(c *subject) {
+	if c.order != nil {
+		s.post = append(s.post, letter{s.OrderStatusUpdated(*c.order), func() {}})
+		return
+	}
 	s.locked(func() {
 		c.cart.UpdatedAt = s.w.Clock.Now()
 		c.cart = s.PutCart(c.cart)
@@ -136,7 +174,13 @@ func (s *storm) stop(c *subject) {
 
 // ambush has the purchase acknowledged during the gate's last read of the cart.
 func (s *storm) ambush(c *subject) {
-	purchase, url := s.CartPurchased(s.truth(c)), s.w.URL()
+	url := s.w.URL()
+	var purchase fakesalla.Webhook
+	if c.order != nil {
+		purchase = s.OrderStatusUpdated(c.order.Paid())
+	} else {
+		purchase = s.CartPurchased(s.truth(c))
+	}
 	s.locked(func() {
 		c.disturbed = true
 		c.duringLastRead = func() {
@@ -189,6 +233,13 @@ func (s *storm) judgeTheEnd() {
 	for _, c := range s.carts {
 		view := s.View(c.cart)
 		went := path(view)
+		if c.order != nil && (c.bought || c.ordered) {
+			// An order that ended before Awda heard of it waiting is not listed, and a paid one may have been stopped before.
+			if view.State != "" && view.State != "converted" && view.State != "suppressed" {
+				t.Errorf("P1: order %s was paid or stopped, and went %v", c.order.ID, went)
+			}
+			continue
+		}
 		// P1: what was acknowledged took effect, and once.
 		isFirst := func(c world.ChangeView) bool { return c.From == "" }
 		if len(went) == 0 || !isFirst(view.History[0]) || slices.ContainsFunc(view.History[1:], isFirst) {

@@ -15,6 +15,7 @@ const (
 	newerActivity  policy.Reason = "newer_activity"
 	refilled       policy.Reason = "refilled"
 	orderCancelled policy.Reason = "order_cancelled"
+	orderChanged   policy.Reason = "order_changed"
 	foundAgain     policy.Reason = "found_again"
 	causeMended    policy.Reason = "cause_mended"
 	resumed        policy.Reason = "resumed"
@@ -54,6 +55,7 @@ var mendableReasons = []policy.Reason{policy.NoConsent, policy.NoChannel, policy
 // lastingReasons do not lapse; only an operator resumes such a cart.
 var lastingReasons = []policy.Reason{
 	policy.OptedOut, policy.InShadow, policy.InHoldout, policy.Uninstalled, policy.StoppedByOperator, policy.NoStepsLeft,
+	policy.CancelledUnpaid, policy.MayBePaid, policy.OrderedAgain,
 }
 
 // MendableReasons lists the reasons for which a suppressed cart goes on by itself once their cause is mended.

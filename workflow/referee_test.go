@@ -27,7 +27,8 @@ type referee struct {
 
 // subject is the one cart of one shopper.
 type subject struct {
-	cart fakesalla.Cart // as the store's API shows it
+	cart  fakesalla.Cart   // as the store's API shows it
+	order *fakesalla.Order // if the cart stands for an unpaid one
 
 	// Stops that Awda has acknowledged.
 	bought, ordered, optedOut bool
@@ -90,6 +91,9 @@ func (r *referee) atTheStore(call fakesalla.Call) *fakesalla.Fault {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := r.by[string(call.Cart)+string(call.Customer)]
+	if call.Kind == fakesalla.OrderDetails {
+		c = r.by[string(call.Order.CartID())]
+	}
 	if c == nil || call.Kind == fakesalla.CustomerDetails {
 		return nil
 	}
@@ -97,8 +101,8 @@ func (r *referee) atTheStore(call fakesalla.Call) *fakesalla.Fault {
 		faults := []fakesalla.Fault{{Status: http.StatusServiceUnavailable}, {Status: http.StatusTooManyRequests, RetryAfter: time.Minute}}
 		return &faults[r.chance.IntN(len(faults))]
 	}
-	if call.Kind == fakesalla.CartDetails {
-		c.readActive = c.readActive || call.Said == shop.CartActive
+	if call.Kind == fakesalla.CartDetails || call.Kind == fakesalla.OrderDetails {
+		c.readActive = c.readActive || call.Said == shop.CartActive || call.Unpaid
 		return nil
 	}
 	if ambush := c.duringLastRead; ambush != nil {

@@ -87,7 +87,7 @@ func (config *Config) deleteCarts(writes *pgx.Batch, store shop.StoreID, carts [
 	}
 	ids := sliceutil.Map(carts, func(c *cart) shop.CartID { return c.id })
 	db.QueueDeletes(writes, store, "id", ids, "carts")
-	saveStateTotals(writes, store, sliceutil.Map(carts, func(c *cart) stateChange { return stateChange{c.state, c.reason, -1} }))
+	saveStateTotals(writes, store, sliceutil.Map(carts, func(c *cart) stateChange { return stateChange{c.id.Kind(), c.state, c.reason, -1} }))
 	config.deleteContents(writes, store, ids)
 	db.QueueDeletes(writes, store, "cart_id", ids, "coupons")
 	config.Outbox.DeleteMessages(writes, store, ids)

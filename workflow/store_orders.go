@@ -1,7 +1,7 @@
 package workflow
 
 import (
-	"encoding/json"
+	"cmp"
 	"slices"
 	"time"
 
@@ -22,19 +22,31 @@ type orderTable struct {
 
 // knownOrder is what the planner needs to know of an order, from all its sightings.
 type knownOrder struct {
-	placedAt, asOf       time.Time
-	cancelled, mayBePaid bool
+	placedAt, placedBy, asOf, movedOnAt time.Time
+
+	progress                            shop.Progress
+	prepaid, pending, mayBePaid, erased bool
 }
 
 // void reports whether the order was cancelled without ever having been paid. The view real_orders leaves those out.
-func (k knownOrder) void() bool { return k.cancelled && !k.mayBePaid }
+func (k knownOrder) void() bool { return k.progress == shop.OrderCancelled && !k.mayBePaid }
+
+// paid reports whether standingSQL would call the order paid.
+func (k knownOrder) paid() bool {
+	return !k.pending && (k.progress == shop.OrderDelivered || k.progress == shop.OrderAccepted && k.prepaid)
+}
 
 // merge takes in a sighting as saveOrdersSQL does. Of two times for one order it keeps the later, which stops more carts.
 func (k knownOrder) merge(s orderSighting) knownOrder {
-	if s.order.Progress != "" && !s.asOf.Before(k.asOf) {
-		k.cancelled = s.order.Progress == shop.OrderCancelled
+	if !s.rank().Before(k.asOf) {
+		k.progress, k.pending = cmp.Or(s.order.Progress, k.progress), s.order.PendingPayment
+		if s.order.PaymentMethod != "" {
+			k.prepaid = s.order.Prepaid
+		}
 	}
-	k.placedAt, k.asOf, k.mayBePaid = later(k.placedAt, s.order.PlacedAt), later(k.asOf, s.asOf), k.mayBePaid || s.order.MayBePaid()
+	k.erased = s.erased && (k.erased || k.asOf.IsZero())
+	k.placedAt, k.asOf, k.mayBePaid = later(k.placedAt, s.order.PlacedAt), later(k.asOf, s.rank()), k.mayBePaid || s.order.MayBePaid()
+	k.placedBy, k.movedOnAt = earlier(k.placedBy, s.placedBy()), earlier(k.movedOnAt, s.movedOnAt())
 	return k
 }
 
@@ -45,6 +57,37 @@ type orderSighting struct {
 	names    []shop.Identifier // its person, and the carts that it names
 	asOf     time.Time
 	erased   bool
+}
+
+// unpaidLag is how long a store may go on showing an order as unpaid after it has announced otherwise.
+const unpaidLag = 15 * time.Minute
+
+// rank returns the time by which the sighting is weighed against others. One that shows the order as unpaid counts as
+// older than it is, so that a lagging read or a late event cannot undo a payment or a cancellation.
+func (s orderSighting) rank() time.Time {
+	if s.order.Progress == shop.OrderUnpaid {
+		return s.asOf.Add(-unpaidLag)
+	}
+	return s.asOf
+}
+
+// placedBy returns the latest that the order can have been placed, which is no later than it was seen.
+func (s orderSighting) placedBy() time.Time {
+	return earlier(s.order.PlacedAt.Add(s.order.DatedEarly), s.asOf)
+}
+
+func (s orderSighting) unpaidAt() time.Time {
+	if s.order.Progress != shop.OrderUnpaid {
+		return time.Time{}
+	}
+	return s.asOf
+}
+
+func (s orderSighting) movedOnAt() time.Time {
+	if s.order.Progress == shop.OrderUnpaid || s.order.Progress == "" {
+		return time.Time{}
+	}
+	return s.asOf
 }
 
 // addOrder takes in an order of a person's, and returns the identifiers under which it
@@ -65,23 +108,38 @@ func (u *unit) addOrder(order shop.Order, person shop.Person, asOf time.Time) []
 	return people
 }
 
-func (b *orderTable) load(reads *pgx.Batch, store shop.StoreID, names []shop.Identifier) {
+const knownOrderSQL = `
+	SELECT placed_at, coalesce(placed_by, as_of), as_of, moved_on_at, coalesce(progress, ''), coalesce(prepaid, false),
+		pending_payment, may_be_paid, erased
+	FROM orders WHERE store_id = $1`
+
+// load reads the orders that are kept under some names, and those that the unit's carts stand for.
+func (b *orderTable) load(reads *pgx.Batch, store shop.StoreID, names []shop.Identifier, carts []shop.CartID) {
 	b.known, b.of = map[shop.OrderID]knownOrder{}, map[shop.Identifier][]shop.OrderID{}
 	var (
-		name  shop.Identifier
-		id    shop.OrderID
-		order knownOrder
+		name shop.Identifier
+		id   shop.OrderID
+		k    knownOrder
 	)
-	query := reads.Queue(db.ForEach("$2", `
-		SELECT identifier, order_id, o.* FROM order_people, LATERAL (
-			SELECT placed_at, as_of, standing = 'cancelled', may_be_paid FROM orders WHERE store_id = $1 AND id = order_id OFFSET 0) o
+	columns := []any{
+		&name, &id, db.ScanTime(&k.placedAt), db.ScanTime(&k.placedBy), db.ScanTime(&k.asOf), db.ScanTime(&k.movedOnAt),
+		&k.progress, &k.prepaid, &k.pending, &k.mayBePaid, &k.erased,
+	}
+	named := reads.Queue(db.ForEach("$2", `
+		SELECT identifier, order_id, o.* FROM order_people, LATERAL (`+knownOrderSQL+` AND id = order_id OFFSET 0) o
 		WHERE store_id = $1 AND identifier = wanted`), store, sliceutil.Strings(names))
-	columns := []any{&name, &id, db.ScanTime(&order.placedAt), db.ScanTime(&order.asOf), &order.cancelled, &order.mayBePaid}
-	db.EachRow(query, columns, func() error {
-		b.known[id] = order
+	db.EachRow(named, columns, func() error {
+		b.known[id] = k
 		b.index(name, id)
 		return nil
 	})
+	if unpaid := sliceutil.Without(sliceutil.Map(carts, shop.CartID.Order), []shop.OrderID{""}); len(unpaid) > 0 {
+		own := reads.Queue(db.ForEach("$2", `SELECT wanted, o.* FROM (`+knownOrderSQL+` AND id = wanted) o`), store, sliceutil.Strings(unpaid))
+		db.EachRow(own, columns[1:], func() error {
+			b.known[id] = k
+			return nil
+		})
+	}
 }
 
 func (b *orderTable) add(sighting orderSighting) {
@@ -108,6 +166,11 @@ func (b *orderTable) namesOf(id shop.OrderID) (names []shop.Identifier) {
 	return sliceutil.SortedSet(names)
 }
 
+// ofPerson returns the orders that are kept under any of a person's names, each once.
+func (b *orderTable) ofPerson(person []shop.Identifier) []shop.OrderID {
+	return sliceutil.SortedSet(sliceutil.Map(person, func(name shop.Identifier) []shop.OrderID { return b.of[name] })...)
+}
+
 // anyBefore reports whether a person placed an order before a time. A void order does not count.
 func (b *orderTable) anyBefore(person shop.Identifier, before time.Time) bool {
 	return slices.ContainsFunc(b.of[person], func(id shop.OrderID) bool { return !b.known[id].void() && b.known[id].placedAt.Before(before) })
@@ -132,99 +195,4 @@ func (b *orderTable) relevantTo(c *cart, person []shop.Identifier, since time.Ti
 		}
 	}
 	return orders
-}
-
-var orderColumns = db.Columns[orderSighting]{
-	db.TextColumn("id", func(s orderSighting) shop.OrderID { return s.order.ID }),
-	db.TimeColumn("placed_at", func(s orderSighting) time.Time { return s.order.PlacedAt }),
-	db.TimeColumn("as_of", func(s orderSighting) time.Time { return s.asOf }),
-	db.TextColumn("number", func(s orderSighting) string { return s.order.Number }),
-	db.TextColumn("status", func(s orderSighting) string { return s.order.Status }),
-	db.TextColumn("total", func(s orderSighting) string { return s.order.Total.Amount }),
-	db.TextColumn("currency", func(s orderSighting) string { return s.order.Total.Currency }),
-	db.TextColumn("payment_method", func(s orderSighting) string { return s.order.PaymentMethod }),
-	db.ColumnOf("pending_payment", "bool", func(s orderSighting) bool { return s.order.PendingPayment }),
-	db.ColumnOf("coupon_codes", "json", func(s orderSighting) []byte { return jsonList(s.order.CouponCodes) }),
-	db.TextColumn("discount", func(s orderSighting) string { return s.order.Discount.Amount }),
-	db.TextColumn("customer_id", func(s orderSighting) shop.CustomerID { return s.customer }),
-	db.ColumnOf("erased", "bool", func(s orderSighting) bool { return s.erased }),
-	db.TextColumn("progress", func(s orderSighting) string { return string(s.order.Progress) }),
-	db.ColumnOf("prepaid", "bool", func(s orderSighting) bool { return s.order.Prepaid }),
-	db.ColumnOf("may_be_paid", "bool", func(s orderSighting) bool { return s.order.MayBePaid() }),
-}
-
-// standingSQL is the shop.Standing of a row that has an order's progress, prepaid and pending_payment.
-const standingSQL = `CASE
-	WHEN progress IN ('cancelled', 'refunded') THEN progress
-	WHEN progress = 'unpaid' OR pending_payment THEN 'awaiting_payment'
-	WHEN progress = 'delivered' OR progress = 'accepted' AND prepaid THEN 'paid'
-	ELSE 'payment_not_shown' END`
-
-// The newest sighting gives an order its details, and what one leaves out is kept. The standing is worked out
-// after that merge, since the status and the payment method may come from different sightings.
-var saveOrdersSQL = `
-	INSERT INTO orders AS o (store_id, id, placed_at, as_of, number, status, total, currency, payment_method,
-		pending_payment, coupon_codes, discount, customer_id, erased, may_be_paid, progress, prepaid, standing)
-	SELECT $1, id, placed_at, as_of, nullif(number, ''), nullif(status, ''),
-		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes,
-		nullif(discount, '')::numeric, nullif(customer_id, ''), erased, may_be_paid,
-		nullif(progress, ''), CASE WHEN payment_method <> '' THEN prepaid END, ` + standingSQL + `
-	FROM ` + orderColumns.Table(2) + `
-	ORDER BY id
-	ON CONFLICT (store_id, id) DO UPDATE SET
-		placed_at = greatest(o.placed_at, excluded.placed_at),
-		as_of = greatest(o.as_of, excluded.as_of),
-		customer_id = coalesce(excluded.customer_id, o.customer_id),
-		erased = o.erased AND excluded.erased,
-		may_be_paid = o.may_be_paid OR excluded.may_be_paid,
-		number = coalesce(o.number, excluded.number),
-		coupon_codes = coalesce(o.coupon_codes, excluded.coupon_codes),
-		discount = coalesce(o.discount, excluded.discount),
-		(status, total, currency, payment_method, pending_payment, progress, prepaid, standing) = (
-			SELECT *, ` + standingSQL + ` FROM (
-				SELECT coalesce(newer.status, older.status), coalesce(newer.total, older.total),
-					coalesce(newer.currency, older.currency), coalesce(newer.payment_method, older.payment_method),
-					newer.pending_payment, coalesce(newer.progress, older.progress) AS progress,
-					coalesce(newer.prepaid, older.prepaid) AS prepaid
-				FROM (SELECT (CASE WHEN excluded.as_of >= o.as_of THEN excluded ELSE o END).*) newer,
-					(SELECT (CASE WHEN excluded.as_of >= o.as_of THEN o ELSE excluded END).*) older) merged)`
-
-func (b *orderTable) save(writes *pgx.Batch, store shop.StoreID) {
-	rows := b.seen
-	if len(rows) == 0 {
-		return
-	}
-	for _, round := range oncePerOrder(rows) {
-		writes.Queue(saveOrdersSQL, orderColumns.Args(round, store)...)
-	}
-	writes.Queue(`
-		INSERT INTO order_people (store_id, identifier, order_id)
-		SELECT $1, string_to_table(names, ' '), id FROM unnest($2::text[], $3::text[]) AS t (id, names)
-		ON CONFLICT DO NOTHING`, store,
-		sliceutil.Map(rows, func(s orderSighting) string { return string(s.order.ID) }),
-		sliceutil.Map(rows, func(s orderSighting) string { return db.Words(s.names) }))
-}
-
-// oncePerOrder splits sightings into rounds in which no order appears twice. One statement can change
-// a row only once, and each sighting may have a detail that the others lack.
-func oncePerOrder(sightings []orderSighting) (rounds [][]orderSighting) {
-	seen := map[shop.OrderID]int{}
-	for _, s := range sightings {
-		round := seen[s.order.ID]
-		if round == len(rounds) {
-			rounds = append(rounds, nil)
-		}
-		rounds[round] = append(rounds[round], s)
-		seen[s.order.ID]++
-	}
-	return rounds
-}
-
-// jsonList encodes texts as a JSON array, and none as NULL.
-func jsonList(texts []string) []byte {
-	if len(texts) == 0 {
-		return nil
-	}
-	encoded, _ := json.Marshal(texts) // strings always encode
-	return encoded
 }

@@ -12,6 +12,7 @@ const totalsSlot = `pg_backend_pid() % 8`
 
 // stateChange adds to, or takes from, the number of carts in one state for one reason.
 type stateChange struct {
+	Kind   shop.Kind
 	State  State
 	Reason policy.Reason
 	Carts  int
@@ -24,9 +25,9 @@ func (u *unit) saveTotals(writes *pgx.Batch, changed []*cart) {
 		if c.state == c.stored.state && c.reason == c.stored.reason {
 			continue
 		}
-		states = append(states, stateChange{c.state, c.reason, 1})
+		states = append(states, stateChange{c.id.Kind(), c.state, c.reason, 1})
 		if c.stored.state != "" {
-			states = append(states, stateChange{c.stored.state, c.stored.reason, -1})
+			states = append(states, stateChange{c.id.Kind(), c.stored.state, c.stored.reason, -1})
 		}
 	}
 	saveStateTotals(writes, u.store.ID, states)
@@ -35,10 +36,12 @@ func (u *unit) saveTotals(writes *pgx.Batch, changed []*cart) {
 func saveStateTotals(writes *pgx.Batch, store shop.StoreID, states []stateChange) {
 	if len(states) > 0 {
 		writes.Queue(`
-			INSERT INTO state_totals AS t (store_id, state, reason, slot, carts)
-			SELECT $1, state, reason, `+totalsSlot+`, sum(carts) FROM unnest($2::text[], $3::text[], $4::int[]) AS c (state, reason, carts)
-			GROUP BY state, reason ORDER BY state, reason
-			ON CONFLICT (store_id, state, reason, slot) DO UPDATE SET carts = t.carts + excluded.carts`, store,
+			INSERT INTO state_totals AS t (store_id, kind, state, reason, slot, carts)
+			SELECT $1, kind, state, reason, `+totalsSlot+`, sum(carts)
+			FROM unnest($2::text[], $3::text[], $4::text[], $5::int[]) AS c (kind, state, reason, carts)
+			GROUP BY kind, state, reason ORDER BY kind, state, reason
+			ON CONFLICT (store_id, kind, state, reason, slot) DO UPDATE SET carts = t.carts + excluded.carts`, store,
+			sliceutil.Map(states, func(s stateChange) string { return string(s.Kind) }),
 			sliceutil.Map(states, func(s stateChange) string { return string(s.State) }),
 			sliceutil.Map(states, func(s stateChange) string { return string(s.Reason) }),
 			sliceutil.Map(states, func(s stateChange) int { return s.Carts }))

@@ -181,7 +181,7 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 	u.erasures = u.config.Consents.QueueErasures(&reads, store, peopleAndCarts)
 	u.owners.load(&reads, store, u.config.Hasher, people)
 	u.messaged.load(&reads, store, people)
-	u.orders.load(&reads, store, peopleAndCarts)
+	u.orders.load(&reads, store, peopleAndCarts, u.cartIDs(s))
 	u.mutes.load(&reads, store, people)
 	u.arms.load(&reads, store, people)
 	u.talks = u.config.Conversations.QueueEnds(&reads, store, slices.Collect(maps.Keys(u.carts)))
@@ -199,8 +199,12 @@ func (u *unit) allPeople(s scope) []shop.Identifier {
 	return sliceutil.SortedSet(people, u.messaged.of(people))
 }
 
+func (u *unit) cartIDs(s scope) []shop.CartID {
+	return sliceutil.SortedSet(slices.Collect(maps.Keys(u.carts)), s.carts)
+}
+
 func (u *unit) allCarts(s scope) []shop.Identifier {
-	return sliceutil.Map(sliceutil.SortedSet(slices.Collect(maps.Keys(u.carts)), s.carts), shop.CartID.Identifier)
+	return sliceutil.Map(u.cartIDs(s), shop.CartID.Identifier)
 }
 
 func (u *unit) save(ctx context.Context, tx pgx.Tx) error {

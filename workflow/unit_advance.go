@@ -7,6 +7,7 @@ import (
 
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
 )
 
 // advance moves a cart to the state that its facts and the current policy call for, and returns the plan that it
@@ -23,6 +24,8 @@ func (u *unit) advance(c *cart) *cartPlan {
 	c.lastPlan = plan
 	u.assignUnreached(c, plan)
 	switch {
+	case plan.Verdict == policy.Convert && c.id.Kind() == shop.UnpaidOrder:
+		u.convertByPayment(c, plan)
 	case plan.Verdict == policy.Convert:
 		u.convertByOrder(c, plan)
 	case c.state == Suppressed:
@@ -158,7 +161,7 @@ func (u *unit) endSequence(c *cart, plan *cartPlan) {
 	case c.awaitsNextStep():
 	case latest.Status == outbox.Withheld:
 		u.move(c, Suppressed, policy.Reason(latest.Reason), plan)
-	case plan.Reason == policy.TooOld:
+	case plan.Reason.TooLate():
 		u.move(c, Expired, plan.Reason, plan)
 	default:
 		u.move(c, Suppressed, plan.Reason, plan)

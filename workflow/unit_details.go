@@ -35,7 +35,7 @@ func (u *unit) loadDetails(ctx context.Context, tx pgx.Tx, s scope) (err error) 
 	}
 	if len(reads) > 0 {
 		subjects := SubjectsOf(reads...)
-		subjects.Ancestors = needs.Categories
+		subjects.Ancestors = needs.Categories != policy.Unused
 		u.details, err = u.config.Catalog.Lookup(ctx, tx, u.store.ID, subjects)
 	}
 	return err
@@ -60,7 +60,7 @@ func (u *unit) addDetails(facts *policy.Facts, c *cart, read *Snapshot) {
 		facts.EarlierOrders = new(c.earlierOrders.V)
 	}
 	// A shopper's groups are recorded with a decision only if the policy goes by them.
-	if customer := u.details.Customers[read.Cart.Person.Customer]; u.policy.Document.Needs().Groups {
+	if customer := u.details.Customers[read.Cart.Person.Customer]; u.policy.Document.Needs().Groups != policy.Unused {
 		facts.Groups, facts.GroupsAsked = customer.Groups, customer.Asked
 	}
 	if last := c.lastMessage((*outbox.Message).UsesStep); last != nil {
@@ -74,7 +74,7 @@ func (u *unit) wantDetails(ctx context.Context, tx pgx.Tx, carts ...shop.Cart) e
 		return nil
 	}
 	needs := u.policy.Document.Needs()
-	wanted := shop.Subjects{Customers: SubjectsOf(carts...).Customers, Ancestors: needs.Categories}
+	wanted := shop.Subjects{Customers: SubjectsOf(carts...).Customers, Ancestors: needs.Categories != policy.Unused}
 	for _, cart := range carts {
 		wanted.Products = append(wanted.Products, needs.Subjects(cart).Products...)
 	}

@@ -22,7 +22,7 @@ func (u *unit) plan(c *cart) *cartPlan {
 // read.
 func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
 	siblings := u.siblingCarts(c)
-	person := personNames(c, siblings)
+	person, alike := personNames(c, siblings), ofKind(siblings, c.id.Kind())
 	facts := &policy.Facts{
 		Zone:            u.store.Zone,
 		StartedAt:       u.store.StartedAt,
@@ -33,14 +33,17 @@ func (u *unit) planWith(c *cart, read *Snapshot) *cartPlan {
 		Uninstalled:     u.store.Connection == shop.Disconnected || c.observedAt.Before(u.store.UninstalledAt),
 		OptedOut:        u.optedOut(person),
 		Muted:           u.mutes.covers(person),
-		Superseded:      slices.ContainsFunc(siblings, func(other *cart) bool { return other.newerThan(c) }),
+		Superseded:      slices.ContainsFunc(alike, func(other *cart) bool { return other.newerThan(c) }),
 		Orders:          u.orders.relevantTo(c, person, u.ordersSince(c.lastActivity)),
 		Attested:        u.store.Attested,
 		Used:            usedStep(c),
 		Reminded:        remindedProducts(c),
 		SentEarlier:     u.sentEarlier(c),
 		Failures:        u.failures(c),
-		Contacts:        u.pastContacts(c, siblings),
+		Contacts:        u.pastContacts(c, alike),
+	}
+	if c.id.Kind() == shop.UnpaidOrder {
+		u.addPayment(facts, c, person)
 	}
 	facts.ConversationUntil = u.conversationUntil(c, siblings)
 	if read != nil {

@@ -13,7 +13,7 @@ import (
 
 // document returns the current policy with the steps that the cart's person gets.
 func (u *unit) document(c *cart) *policy.Document {
-	document := &u.policy.Document
+	document := u.policy.Document.For(c.id.Kind())
 	if !document.HasTest() {
 		return document
 	}
@@ -23,7 +23,7 @@ func (u *unit) document(c *cart) *policy.Document {
 // assignUnreached enters a cart into an A/B test although its own variant cannot remind it, if another variant could.
 // Otherwise each variant would be judged only on the people whom it reaches.
 func (u *unit) assignUnreached(c *cart, plan *cartPlan) {
-	document := &u.policy.Document
+	document := u.policy.Document.For(c.id.Kind())
 	unreached := plan.Verdict == policy.Skip || plan.Verdict == policy.Rest
 	if !document.HasTest() || c.draw != "" || !unreached || !c.verified() && !mendable(c.reason) {
 		return
@@ -54,7 +54,7 @@ func (u *unit) saveEntries(writes *pgx.Batch, changed []*cart) {
 		sliceutil.Map(drawn, func(c *cart) string { return string(c.id) }),
 		sliceutil.Map(drawn, func(c *cart) string { return string(c.draw) }),
 		sliceutil.Map(people, func(a assignment) string { return string(a.person) }),
-		sliceutil.Map(people, func(a assignment) string { return document.VariantOf(a.person) }))
+		sliceutil.Map(drawn, func(c *cart) string { return document.For(c.id.Kind()).VariantOf(u.assignment(c).person) }))
 }
 
 // savePastActivity keeps each cart's earlier times of activity, which backtests replay.

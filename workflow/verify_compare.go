@@ -116,29 +116,37 @@ func (e *Engine) CompareOrders(ctx context.Context, tx pgx.Tx, store shop.StoreI
 		ID     shop.OrderID
 		Status string
 		Erased bool
+		Kept   bool // a cart stands for it
 	}
 	known, err := db.Collect(ctx, tx, pgx.RowToStructByPos[recorded],
-		db.ForEach("$2", `SELECT id, coalesce(status, ''), erased FROM orders WHERE store_id = $1 AND id = wanted`),
-		store, sliceutil.Map(rows, func(row shop.Order) string { return string(row.ID) }))
+		db.ForEach("$2", `
+			SELECT id, coalesce(status, ''), erased, EXISTS (SELECT FROM carts WHERE store_id = $1 AND id = $3 || wanted)
+			FROM orders WHERE store_id = $1 AND id = wanted`),
+		store, sliceutil.Map(rows, func(row shop.Order) string { return string(row.ID) }), shop.OrderID("").CartID())
 	if err != nil {
 		return nil, fmt.Errorf("look orders up: %w", err)
 	}
 	var (
-		changed       orderTable
-		cancellations []inbox.Event
+		changed orderTable
+		events  []inbox.Event // for the changes that concern a cart
 	)
 	for _, row := range rows {
-		switch i := slices.IndexFunc(known, func(order recorded) bool { return order.ID == row.ID }); {
-		case i < 0:
+		i := slices.IndexFunc(known, func(order recorded) bool { return order.ID == row.ID })
+		if i < 0 {
 			unknown = append(unknown, row.ID)
-		case known[i].Status == row.Status || known[i].Erased:
-		case row.Progress == shop.OrderCancelled: // carts that it held back may go on
-			cancellations = append(cancellations, inbox.Event{Kind: string(ChangedRemotely), Data: shop.OrderSeen{At: e.config.Now(), Order: row}})
+			continue
+		}
+		// The gate records the orders that it sees, so one that waits for payment may be known although its event was lost.
+		overlooked := row.Progress == shop.OrderUnpaid && !known[i].Kept
+		switch {
+		case known[i].Erased, known[i].Status == row.Status && !overlooked:
+		case overlooked, known[i].Kept, row.Progress == shop.OrderCancelled: // carts that a cancelled order held back may go on
+			events = append(events, inbox.Event{Kind: string(ChangedRemotely), Data: shop.OrderSeen{At: e.config.Now(), Order: row}})
 		default:
 			changed.seen = append(changed.seen, orderSighting{order: row, asOf: e.config.Now()})
 		}
 	}
-	if err := e.Apply(ctx, tx, store, cancellations); err != nil {
+	if err := e.Apply(ctx, tx, store, events); err != nil {
 		return nil, err
 	}
 	var writes pgx.Batch

@@ -31,7 +31,12 @@ func (u *unit) confirmOptIns(ctx context.Context, tx pgx.Tx, s scope, verificati
 		if people, erased := u.resolvePerson(v.read.cart.Person); !erased && !u.optedOut(people) {
 			seen := v.read.cart
 			seen.Person = keepAddresses(seen.Person, u.config.Hasher, u.store.ID, u.linksPeople)
-			carts = append(carts, seen)
+			if seen.ID.Kind() == shop.AbandonedCart {
+				carts = append(carts, seen)
+			}
+			for _, seen.ID = range v.read.order.Carts { // she answered about the cart that became this order
+				carts = append(carts, seen)
+			}
 		}
 	}
 	granted, err := u.config.OptIns.Witness(ctx, tx, u.store.ID, carts)

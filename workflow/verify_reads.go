@@ -18,6 +18,7 @@ import (
 // cartRead is the store's answer about one cart.
 type cartRead struct {
 	cart     shop.Cart
+	order    shop.Order // that the cart stands for, if it does
 	err      error
 	at       time.Time // business time
 	answered time.Time // monotonic time, for its age
@@ -50,22 +51,29 @@ func (s *Snapshot) address(channel shop.Channel) shop.Identifier {
 
 // readCart asks the store about a cart. It runs outside any transaction.
 func (e *Engine) readCart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) cartRead {
-	found, err := e.config.Reader.Cart(ctx, store, id, purpose)
-	r := cartRead{cart: found, err: err, at: e.config.Now(), answered: time.Now()}
-	if r.active() && fromTheFuture(found.UpdatedAt, r.at) {
+	r, of := cartRead{}, "cart"
+	if id.Kind() == shop.UnpaidOrder {
+		askedAt := e.config.Now()
+		r.order, r.err = e.config.Reader.UnpaidOrder(ctx, store, id.Order(), purpose)
+		r.cart, of = r.order.AsCart(askedAt), "order"
+	} else {
+		r.cart, r.err = e.config.Reader.Cart(ctx, store, id, purpose)
+	}
+	r.at, r.answered = e.config.Now(), time.Now()
+	if r.active() && fromTheFuture(r.cart.UpdatedAt, r.at) {
 		r.err = errors.New("the cart's last activity is in the future")
 	}
 	if r.err == nil {
-		hasher, person := e.config.Hasher, found.Person
+		hasher, person := e.config.Hasher, r.cart.Person
 		r.people = person.Identifiers(hasher, store)
 		r.snapshot = &Snapshot{
-			Cart:  found,
+			Cart:  r.cart,
 			Phone: person.Phone.Identifier(hasher, store), Email: person.Email.Identifier(hasher, store),
 			EmailDomain: person.Email.Domain(), Landline: person.Phone.Landline(), Zone: person.Phone.Zone(), Country: person.Phone.Country(),
 		}
 		r.snapshot.encoded, r.err = json.Marshal(r.snapshot)
 	}
-	e.countRead(store, id, "cart", r.err)
+	e.countRead(store, id, of, r.err)
 	return r
 }
 
@@ -116,9 +124,12 @@ func (u *unit) applyRead(c *cart, r cartRead) {
 		}
 		c.verifiedAt = r.at
 		c.lastActivity, c.readFailures = later(c.lastActivity, clampToSeen(r.cart.UpdatedAt, r.at)), 0
-		if r.cart.Status == shop.CartPurchased {
+		switch {
+		case c.id.Kind() == shop.UnpaidOrder:
+			u.applyOrderRead(r)
+		case r.cart.Status == shop.CartPurchased:
 			u.convert(c, policy.Purchased, time.Time{}, nil)
-		} else if !r.active() {
+		case !r.active():
 			c.statusChangedAt = later(c.statusChangedAt, later(r.at, c.lastActivity))
 		}
 	}

@@ -27,7 +27,8 @@ type RereadOptions struct {
 }
 
 // Reread reads a cart's details and applies them. It never sends, and a used step
-// stays used. It returns shop.ErrNotFound if neither Awda nor the store has the cart.
+// stays used. It returns shop.ErrNotFound if neither Awda nor the store has the cart, and for an unknown
+// order that does not wait for payment or that the policy has no steps for.
 func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID, why RereadOptions) error {
 	r := e.readCart(ctx, store, id, why.Purpose)
 	if r.err != nil && !errors.Is(r.err, shop.ErrNotFound) {
@@ -40,6 +41,11 @@ func (e *Engine) Reread(ctx context.Context, store shop.StoreID, id shop.CartID,
 			return r.err
 		}
 		u.cause = cause{actor: cmp.Or(why.Actor, actorEngine), trigger: why.Trigger}
+		if _, known := u.carts[id]; !known && id.Kind() == shop.UnpaidOrder {
+			if u.applyOrderRead(r); u.observeUnpaid(id.Order()) == nil {
+				return shop.ErrNotFound
+			}
+		}
 		c := u.observe(id)
 		// A later read may have been applied meanwhile, but a purchase is final.
 		if !c.verifiedAt.After(r.at) || r.cart.Status == shop.CartPurchased {

@@ -25,7 +25,7 @@ var allowed = map[string][]access.Operation{
 		"look-up-consent", "get-attestation", "list-carts", "find-carts", "get-cart", "get-cart-contents",
 		"get-reconciliation", "list-sweeps", "list-findings", "list-store-dead-letters",
 		"get-summary", "get-shadow-report", "list-ab-tests", "backtest-policy", "get-prices",
-		"list-events", "look-up-carts", "get-review",
+		"list-events", "look-up-carts", "get-review", "list-unpaid-orders", "get-unpaid-order", "get-unpaid-order-contents",
 		"get-storefront", "list-templates", "get-link-host", "get-guard", "list-conversations", "get-conversation",
 	},
 	"owner marketer operator": {
@@ -40,7 +40,7 @@ var allowed = map[string][]access.Operation{
 		"use-programme", "schedule-draft", "change-season", "answer-season", "end-season", "cancel-season",
 	},
 	"owner operator": {
-		"decide-cart", "decide-carts",
+		"decide-cart", "decide-carts", "decide-unpaid-order", "reread-unpaid-order",
 		"stop-carts", "reread-cart", "search-carts", "request-sweep", "replay-store-dead-letter", "discard-store-dead-letter",
 		"list-endpoints", "get-endpoint", "list-deliveries", "get-delivery", "ping-endpoint", "resend-delivery", "replay-deliveries",
 		"list-sources", "get-source", "list-source-events", "try-mapping",

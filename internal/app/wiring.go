@@ -153,7 +153,7 @@ func (p *parts) wireConsent(c Config) {
 // wireRecovery builds the path from an abandoned cart to a reminder, and the reads of what happened on it.
 func (p *parts) wireRecovery(c Config) {
 	p.composer = message.Composer{
-		PublicURL: c.PublicURL, Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring,
+		PublicURL: c.PublicURL, Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, UtilityTemplates: watemplate.UtilityTemplates,
 		Pictures: picture.New(picture.Config{
 			Pool: p.pool, Accounts: p.stores, Trusted: c.TrustedNetworks, Timeout: c.CallTimeout, Now: c.Now, Logger: c.Logger,
 		}),

@@ -21,6 +21,7 @@ const maxFound = 200
 
 // Query selects a page of a store's carts, those heard of last coming first.
 type Query struct {
+	Kind        shop.Kind        // empty for both
 	State       workflow.State   // empty for all
 	Reasons     []policy.Reason  // any of them; an empty one is ignored, and none means all
 	Flood       workflow.FloodID // empty for all
@@ -49,6 +50,9 @@ func (v Views) Carts(ctx context.Context, store shop.StoreID, query Query) (cart
 	if reasons := sliceutil.Without(query.Reasons, []policy.Reason{""}); len(reasons) > 0 {
 		wanted, matches = sliceutil.Strings(reasons), `reason = wanted AND reason <> ''`
 	}
+	if query.Kind != "" { // spelled out, or the index of unpaid orders could not be used
+		matches += ` AND ` + IsKind("id", query.Kind)
+	}
 	beyond, order := `< (coalesce($3::timestamptz, 'infinity'), $4)`, `heard_at DESC, id DESC`
 	if query.OldestFirst {
 		beyond, order = `> (coalesce($3::timestamptz, '-infinity'), $4)`, `heard_at, id`
@@ -73,20 +77,29 @@ func (v Views) Carts(ctx context.Context, store shop.StoreID, query Query) (cart
 	return carts, err
 }
 
-// Find returns the carts, newest first, that a text could name: as a cart's or a
-// customer's id, a phone number or an email address, however it was typed.
+// IsKind returns the SQL condition that a column holds the id of one kind of cart.
+func IsKind(column string, kind shop.Kind) string {
+	if kind == shop.UnpaidOrder {
+		return `kind(` + column + `) = 'unpaid_order'`
+	}
+	return `kind(` + column + `) = 'cart'`
+}
+
+// Find returns the carts, newest first, that a text could name: as a cart's, an unpaid order's or a
+// customer's id, an unpaid order's number, a phone number or an email address, however it was typed.
 func (v Views) Find(ctx context.Context, store shop.StoreID, text string) ([]Summary, error) {
 	id := shop.LatinDigits(strings.TrimSpace(text))
 	person := shop.Person{Customer: shop.CustomerID(id)}
 	person.Phone, _ = shop.ParsePhone(text) // what is no address matches none
 	person.Email, _ = shop.ParseEmail(text)
 	ids, err := db.Collect(ctx, v.Pool, pgx.RowTo[shop.CartID],
-		db.ForEach("$2", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`)+` LIMIT $3`,
-		store, sliceutil.Strings(person.Identifiers(v.Hasher, store)), maxFound)
+		db.ForEach("$2", `SELECT cart_id FROM cart_people WHERE store_id = $1 AND identifier = wanted`)+`
+		UNION ALL SELECT $4 || id FROM orders WHERE store_id = $1 AND number = $5 AND unpaid_at IS NOT NULL LIMIT $3`,
+		store, sliceutil.Strings(person.Identifiers(v.Hasher, store)), maxFound, shop.OrderID("").CartID(), strings.TrimPrefix(id, "#"))
 	if err != nil {
 		return nil, err
 	}
-	carts, err := v.Lookup(ctx, store, sliceutil.SortedSet(ids, []shop.CartID{shop.CartID(id)}))
+	carts, err := v.Lookup(ctx, store, sliceutil.SortedSet(ids, []shop.CartID{shop.CartID(id), shop.OrderID(id).CartID()}))
 	slices.SortFunc(carts, func(a, b Summary) int { return b.HeardAt.Compare(a.HeardAt) })
 	return carts, err
 }
@@ -122,7 +135,8 @@ func (v Views) Backfill(ctx context.Context, store shop.Store, document policy.D
 	}
 	return db.One(ctx, v.Pool, pgx.RowTo[int], `
 		SELECT count(*) FROM carts
-		WHERE store_id = $1 AND (state = ANY($2) OR reason = ANY($3) AND reason <> '') AND last_activity >= $4 AND last_activity < $5`,
+		WHERE store_id = $1 AND (state = ANY($2) OR reason = ANY($3) AND reason <> '') AND last_activity >= $4 AND last_activity < $5
+			AND kind(id) = 'cart'`,
 		store.ID, sliceutil.Strings([]workflow.State{workflow.Observed, workflow.Scheduled}),
 		sliceutil.Strings(workflow.MendableReasons()), since, start)
 }

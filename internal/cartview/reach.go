@@ -41,7 +41,8 @@ func (v Views) Reach(ctx context.Context, store shop.StoreID) (Reach, error) {
 		SELECT count(*) FILTER (WHERE arm IS NOT NULL AND reason <> ALL(ARRAY[$5, $6] || $7::text[])),
 			count(*) FILTER (WHERE reason = $5), count(*) FILTER (WHERE reason = $6), count(*) FILTER (WHERE reason = ANY($7))
 		FROM (`+db.ForEach("$2", `SELECT * FROM (
-			SELECT arm, reason, heard_at FROM carts WHERE state = wanted AND store_id = $1 AND heard_at > $3 ORDER BY heard_at DESC LIMIT $4) c`)+`
+			SELECT arm, reason, heard_at FROM carts WHERE state = wanted AND store_id = $1 AND heard_at > $3 AND kind(id) = 'cart'
+			ORDER BY heard_at DESC LIMIT $4) c`)+`
 			ORDER BY heard_at DESC LIMIT $4) latest`,
 		store, sliceutil.Strings(states), v.Now().Add(-reachPeriod), reachSample, policy.NoConsent, policy.NoChannel,
 		sliceutil.Strings([]policy.Reason{policy.NoAddress, policy.Undeliverable, policy.OptedOut}))

@@ -1,6 +1,7 @@
 package cartview
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,6 +29,7 @@ type Summary struct {
 	Order         shop.OrderID // that converted it
 	Total         shop.Money   // at its latest read
 	CheckoutURL   string
+	Bill          shop.Bill // at its latest read, if it stands for an unpaid order
 	HeardAt       time.Time
 	LastActivity  time.Time
 	ChangedAt     time.Time
@@ -81,14 +83,28 @@ type Read struct {
 
 const summaryColumns = `
 	id, state, reason, policy_version, coalesce(arm, ''), coalesce(order_id, ''), heard_at, last_activity, changed_at, log_length, erased,
-	(SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read)`
+	(SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read),
+	(SELECT json_build_object('number', number, 'method', payment_method, 'amount', total::text, 'currency', currency) FROM orders
+	 WHERE kind(c.id) = 'unpaid_order' AND store_id = $1 AND id = substr(c.id, length('order:') + 1))`
+
+// orderRecord is what the events of an unpaid order said. It describes one that was paid or stopped before its first read.
+type orderRecord struct {
+	Number, Method string
+	shop.Money
+}
 
 func scanSummary(row pgx.CollectableRow) (s Summary, err error) {
-	var read *workflow.Snapshot
+	var (
+		read  *workflow.Snapshot
+		order *orderRecord
+	)
 	err = row.Scan(&s.ID, &s.State, &s.Reason, &s.PolicyVersion, &s.Arm, &s.Order,
-		db.ScanTime(&s.HeardAt), db.ScanTime(&s.LastActivity), db.ScanTime(&s.ChangedAt), &s.Sequence, &s.Erased, &read)
-	if read != nil {
-		s.Total, s.CheckoutURL = read.Cart.Total, read.Cart.CheckoutURL
+		db.ScanTime(&s.HeardAt), db.ScanTime(&s.LastActivity), db.ScanTime(&s.ChangedAt), &s.Sequence, &s.Erased, &read, &order)
+	switch {
+	case read != nil:
+		s.Total, s.CheckoutURL, s.Bill = read.Cart.Total, read.Cart.CheckoutURL, read.Cart.Bill
+	case order != nil:
+		s.Total, s.Bill = order.Money, shop.Bill{Number: order.Number, Method: order.Method}
 	}
 	return s, err
 }
@@ -167,3 +183,6 @@ func (v Views) Contents(ctx context.Context, store shop.StoreID, record Record) 
 		return nil
 	})
 }
+
+// Label returns what people know a cart by: its id or, for an unpaid order, its number.
+func (s Summary) Label() string { return cmp.Or(s.Bill.Number, string(s.ID.Order()), string(s.ID)) }

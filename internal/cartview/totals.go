@@ -15,6 +15,7 @@ import (
 
 // StateTotal is how many carts are in one state for one reason.
 type StateTotal struct {
+	Kind   shop.Kind
 	State  workflow.State
 	Reason policy.Reason
 	Carts  int
@@ -26,9 +27,14 @@ type Totals struct{ States []StateTotal }
 // Totals returns a store's totals.
 func (v Views) Totals(ctx context.Context, store shop.StoreID) (Totals, error) {
 	states, err := db.Collect(ctx, v.Pool, pgx.RowToStructByPos[StateTotal], `
-		SELECT state, reason, sum(carts) FROM state_totals WHERE store_id = $1
-		GROUP BY state, reason HAVING sum(carts) > 0 ORDER BY 3 DESC, 1, 2`, store)
+		SELECT kind, state, reason, sum(carts) FROM state_totals WHERE store_id = $1
+		GROUP BY kind, state, reason HAVING sum(carts) > 0 ORDER BY 4 DESC, 1, 2, 3`, store)
 	return Totals{states}, err
+}
+
+// Of returns the totals of one kind.
+func (t Totals) Of(kind shop.Kind) Totals {
+	return Totals{sliceutil.WithoutFunc(t.States, func(total StateTotal) bool { return total.Kind != kind })}
 }
 
 // In counts the carts in any of some states.
@@ -52,7 +58,7 @@ type WaitingTotals struct {
 var waitingTotalsSQL = `
 	SELECT count(*) FILTER (WHERE reminded), count(*) FILTER (WHERE NOT reminded) FROM (` + db.ForEach("$2", `
 		SELECT coalesce(arm = 'reminded', $3) AS reminded FROM carts
-		WHERE state = wanted AND store_id = $1 AND waits IS NOT NULL AND waits -> -1 ->> 'until' IS NULL`) + `) waiting`
+		WHERE state = wanted AND store_id = $1 AND kind(id) = 'cart' AND waits IS NOT NULL AND waits -> -1 ->> 'until' IS NULL`) + `) waiting`
 
 // CountWaiting counts a store's waiting carts under its policy in force. Its cost grows with the open carts.
 func CountWaiting(ctx context.Context, q db.Querier, store shop.Store, document policy.Document) (WaitingTotals, error) {

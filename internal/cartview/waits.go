@@ -107,8 +107,8 @@ func explain(cart Summary, own []workflow.Wait, spells []spell.Spell, passed []w
 		w.Blocked = shop.WaitConversation
 	}
 	w.Passed = explainPassed(passed, w.Waits, cart.LastActivity, now)
-	switch tooOld := slices.IndexFunc(w.Passed, func(p PassedStep) bool { return p.Reason == policy.TooOld }); {
-	case cart.Reason == policy.TooOld && tooOld >= 0:
+	switch tooOld := slices.IndexFunc(w.Passed, func(p PassedStep) bool { return p.Reason.TooLate() }); {
+	case cart.Reason.TooLate() && tooOld >= 0:
 		w.LostTo = w.Passed[tooOld].HeldBy
 	case (cart.Reason == policy.NoConsent || cart.Reason == policy.NoChannel) && w.Current.For == "" && len(own) > 0:
 		w.LostTo = own[len(own)-1].For // such a cart stays suppressed, but its wait ends when it is too old
@@ -123,7 +123,7 @@ func explainPassed(passed []workflow.PassedStep, waits []workflow.Wait, lastActi
 	var late PassedStep // the last that was passed for its lateness
 	for _, step := range passed {
 		this := PassedStep{Step: step.Step, Refill: step.Refill, Reason: step.Reason, HeldBy: shop.WaitCause(step.HeldBy)}
-		if step.Reason == policy.Overtaken || step.Reason == policy.TooOld {
+		if step.Reason == policy.Overtaken || step.Reason.TooLate() {
 			this.HeldBy = heldBy(step, waits, lastActivity, now)
 			if this.HeldBy == "" && late.Refill == step.Refill { // its turn never came, for what held an earlier step
 				this.HeldBy = late.HeldBy

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/message/links"
 	"github.com/awda/awda/internal/message/picture"
@@ -24,6 +25,9 @@ type Composer struct {
 	Pictures  *picture.Uploads
 	Hasher    shop.Hasher
 	Sealer    shop.Sealer
+
+	// UtilityTemplates names the templates that WhatsApp bills as utility.
+	UtilityTemplates func(ctx context.Context, q db.Querier, store shop.Store) ([]string, error)
 }
 
 // Compose renders the drafts and stores their links in the transaction.
@@ -45,7 +49,24 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 			messages[i].Segments = Segments(m.Text).Segments
 		}
 	}
+	if err := c.markUtility(ctx, tx, store, drafts, messages); err != nil {
+		return nil, err
+	}
 	return messages, c.table().Save(ctx, tx, store.ID, c.origin(store), pairs)
+}
+
+// markUtility notes Meta's category on the reminders to pay, since Meta may have overruled the one that Awda asked for.
+func (c Composer) markUtility(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []workflow.Draft, messages []providers.Message) error {
+	if !slices.ContainsFunc(drafts, func(d workflow.Draft) bool {
+		return d.Cart.ID.Kind() == shop.UnpaidOrder && d.Wording.Channel == shop.WhatsApp
+	}) {
+		return nil
+	}
+	utility, err := c.UtilityTemplates(ctx, tx, store)
+	for i, m := range messages {
+		messages[i].Template.Utility = slices.Contains(utility, m.Template.Name)
+	}
+	return err
 }
 
 // Addressee returns the address that a message was rendered for, or "" if it never was.

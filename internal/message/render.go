@@ -3,6 +3,7 @@ package message
 import (
 	"cmp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/awda/awda/internal/base/sliceutil"
@@ -79,6 +80,10 @@ func newRendering(d Draft) rendering {
 	} else {
 		d.Coupon = shop.Coupon{}
 	}
+	if d.Wording.Channel == shop.Email { // it lays its text out around one link, whichever that is
+		d.Wording.Text.Arabic = strings.ReplaceAll(d.Wording.Text.Arabic, paymentPlaceholder, cartPlaceholder)
+		d.Wording.Text.English = strings.ReplaceAll(d.Wording.Text.English, paymentPlaceholder, cartPlaceholder)
+	}
 	language, items := cmp.Or(d.Wording.Text, d.Wording.Template).Choose(d.Language, d.Store.Language), d.namedItems()
 	neutral := neutralValues(language)
 	return rendering{Draft: d, language: language, items: items, values: policy.Values{
@@ -94,6 +99,10 @@ func newRendering(d Draft) rendering {
 		CouponTerms:     d.termsInLine(language),
 		CouponCode:      d.Coupon.Code,
 		CouponExpiry:    formatExpiry(d.Coupon.ExpiresAt.In(cmp.Or(d.Store.Zone, time.UTC)), language),
+		OrderNumber:     cmp.Or(shop.Label(d.Cart.Bill.Number), string(d.Cart.ID.Order())),
+		OrderTotal:      cmp.Or(FormatMoney(d.Cart.Total, language), neutral.CartTotal),
+		PaymentLink:     d.Links.Cart,
+		PaymentDeadline: formatExpiry(d.Cart.Bill.Deadline.In(cmp.Or(d.Store.Zone, time.UTC)), language),
 	}}
 }
 

@@ -48,7 +48,7 @@ func (r rendering) emailText() string {
 }
 
 func (r rendering) emailHTML() string {
-	wording, say := r.Wording, phrasesIn(r.language)
+	wording, say := r.Wording, r.phrases()
 	e := email{
 		Language: r.language, Say: say, Colors: paletteOf(r.Store.Color), IsLetter: wording.Layout == policy.PlainLetter,
 		Subject: r.subject(), Preheader: r.preheader(), StoreName: shop.Label(r.Store.Name),

@@ -47,3 +47,16 @@ func phrasesIn(language shop.Language) phrases {
 		OncePerCustomer: "Once per customer", OtherTerms: "Other conditions apply", BetweenTerms: ". ",
 	}
 }
+
+// phrases returns the words for the message's language and kind.
+func (r rendering) phrases() phrases {
+	say := phrasesIn(r.language)
+	switch {
+	case r.Cart.ID.Kind() != shop.UnpaidOrder:
+	case r.language == shop.Arabic:
+		say.Button, say.CartLink = "إتمام الدفع", "صفحة الدفع"
+	default:
+		say.Button, say.CartLink = "Complete your payment", "Pay for your order"
+	}
+	return say
+}

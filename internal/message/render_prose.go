@@ -9,6 +9,7 @@ import (
 // The placeholders that become links.
 const (
 	cartPlaceholder        = "{{cart_link}}"
+	paymentPlaceholder     = "{{payment_link}}"
 	unsubscribePlaceholder = "{{unsubscribe_link}}"
 )
 
@@ -80,6 +81,6 @@ func (r rendering) paragraph(text string) (lines paragraph) {
 
 // line shows each of our two links as words.
 func (r rendering) line(text string) line {
-	say := phrasesIn(r.language)
+	say := r.phrases()
 	return r.spans(text, span{Text: say.CartLink, URL: r.Links.Cart}, span{Text: say.Unsubscribe, URL: r.Links.Unsubscribe})
 }

@@ -33,11 +33,13 @@ type Backtest struct {
 	Draft       Projection       `json:"draft"`
 	Differing   int              `json:"differing" doc:"Carts that get other steps, channels, times or coupons, or none for another reason."`
 	Differences []CartDifference `json:"differences" nullable:"false" doc:"The latest 200 of them."`
+
+	Unpaid *UnpaidBacktest `json:"unpaid_orders,omitempty" doc:"Left out unless one of the two policies has unpaid_steps."`
 }
 
 // Projection is what one policy would have done.
 type Projection struct {
-	Reminded    Tally         `json:"reminded" doc:"Carts."`
+	Reminded    Tally         `json:"reminded" doc:"Carts, or unpaid orders."`
 	Messages    MessageCount  `json:"messages"`
 	WithCoupon  int           `json:"with_coupon" doc:"Messages that show a coupon."`
 	NotReminded []ReasonTally `json:"not_reminded" nullable:"false"`
@@ -71,7 +73,7 @@ func (v *storeView) backtest(draft *policy.Document) (Backtest, error) {
 	if live.DailyCap > 0 || draft.DailyCap > 0 {
 		together += len(groups)
 	}
-	c := backtestBuilder{live: newProjectionBuilder(live), draft: newProjectionBuilder(draft)}
+	c := backtestBuilder{live: newProjectionBuilder(live, shop.AbandonedCart), draft: newProjectionBuilder(draft, shop.AbandonedCart)}
 	for some := range slices.Chunk(groups, together) {
 		h, err := v.history(o, slices.Concat(some...))
 		if err == nil {
@@ -81,10 +83,12 @@ func (v *storeView) backtest(draft *policy.Document) (Backtest, error) {
 			return Backtest{}, err
 		}
 	}
+	unpaid, err := v.backtestUnpaid(o, from, live, draft)
 	return Backtest{
 		From: from.UTC(), To: v.now.UTC(), Carts: c.carts, LiveVersion: v.versions[0].Number, Live: c.live.result(), Draft: c.draft.result(),
 		Differing: c.differing, Differences: sliceutil.Map(c.latest, func(d difference) CartDifference { return d.CartDifference }),
-	}, nil
+		Unpaid: unpaid,
+	}, err
 }
 
 // backtestBuilder adds up a backtest, part by part.
@@ -121,11 +125,12 @@ func (c *backtestBuilder) add(v *storeView, h *backtest.History) error {
 type projectionBuilder struct {
 	Projection
 	document *policy.Document
+	kind     shop.Kind
 	reasons  byReason
 }
 
-func newProjectionBuilder(document *policy.Document) *projectionBuilder {
-	return &projectionBuilder{Projection: Projection{Messages: newMessageCount()}, document: document, reasons: byReason{}}
+func newProjectionBuilder(document *policy.Document, kind shop.Kind) *projectionBuilder {
+	return &projectionBuilder{Projection: Projection{Messages: newMessageCount()}, document: document, kind: kind, reasons: byReason{}}
 }
 
 func (p *projectionBuilder) add(v *storeView, carts []backtest.Cart, outcomes []backtest.Outcome) error {
@@ -142,7 +147,7 @@ func (p *projectionBuilder) add(v *storeView, carts []backtest.Cart, outcomes []
 		}
 		p.Reminded.add(value)
 		for _, m := range outcome.Messages {
-			cost, err := v.estimateCost(sequence{p.document, outcome.Variant}, m.Step, m.Channel)
+			cost, err := v.estimateCost(sequence{p.document, outcome.Variant, p.kind}, m.Step, m.Channel)
 			if err != nil {
 				return err
 			}

@@ -223,7 +223,7 @@ const pastMessagesSQL = `
 	SELECT m.cart_id, m.permitted_at, c.identifiers, m.status = 'failed', m.step, m.refill, m.channel, m.unreachable
 	FROM outbox m, LATERAL (
 		SELECT identifiers, heard_at FROM carts WHERE store_id = $1 AND id = m.cart_id OFFSET 0) c
-	WHERE m.store_id = $1 AND m.permitted_at >= $2
+	WHERE m.store_id = $1 AND m.permitted_at >= $2 AND kind(m.cart_id) = 'cart'
 		AND (m.status = 'failed' OR m.status IN ('sent', 'delivered', 'unknown') AND c.heard_at < $3)`
 
 func (v *storeView) loadMessages(o *outline, from, lookBack time.Time) error {

@@ -40,17 +40,20 @@ type abandonedCart struct {
 const heardSQL = `
 	SELECT c.* FROM unnest($4::text[]) wanted, LATERAL (
 		SELECT * FROM carts WHERE state = wanted AND store_id = $1 AND heard_at >= $2 AND heard_at < $3 OFFSET 0) c
-	WHERE c.last_activity IS NOT NULL`
+	WHERE c.last_activity IS NOT NULL AND kind(c.id) = 'cart'`
 
 // lastReadSQL joins what the latest read of the cart c said, as "seen".
 const lastReadSQL = `
 	LEFT JOIN LATERAL (SELECT * FROM cart_snapshots WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read) seen ON true`
 
+// obstacleSQL is what stood in the way of the next reminder of the cart c, before any purchase.
+const obstacleSQL = `CASE WHEN c.state <> 'converted' THEN c.reason ELSE coalesce((
+	SELECT CASE WHEN to_state IN ('suppressed', 'expired', 'review_required') THEN reason END FROM cart_log
+	WHERE store_id = $1 AND cart_id = c.id AND attempt IS NULL AND to_state <> 'converted' ORDER BY sequence DESC LIMIT 1), '') END`
+
 const abandonedSQL = `
 	SELECT c.id, c.heard_at, c.state, coalesce(c.arm, ''), c.read_count, c.policy_version,
-		CASE WHEN c.state <> 'converted' THEN c.reason ELSE coalesce((
-			SELECT CASE WHEN to_state IN ('suppressed', 'expired', 'review_required') THEN reason END FROM cart_log
-			WHERE store_id = $1 AND cart_id = c.id AND attempt IS NULL AND to_state <> 'converted' ORDER BY sequence DESC LIMIT 1), '') END,
+		` + obstacleSQL + `,
 		coalesce(seen.total, '0'), coalesce(seen.currency, ''), coalesce(seen.customer_id, ''), coalesce(seen.email_domain, ''),
 		seen.cart -> 'items'
 	FROM (` + heardSQL + `) c` + lastReadSQL

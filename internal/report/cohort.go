@@ -45,7 +45,7 @@ type participant struct {
 
 const cohortSQL = `
 	SELECT person, at, arm, holdout_percent, variant FROM entries
-	WHERE store_id = $1 AND at >= $2 AND at < $3 AND policy_version BETWEEN $4 AND $5
+	WHERE store_id = $1 AND at >= $2 AND at < $3 AND policy_version BETWEEN $4 AND $5 AND kind(cart_id) = 'cart'
 	ORDER BY at`
 
 func (v *storeView) cohort(from, until time.Time, versions versionRange, window time.Duration) (*cohort, error) {
@@ -53,31 +53,40 @@ func (v *storeView) cohort(from, until time.Time, versions versionRange, window 
 		person shop.Identifier
 		s      participant
 	)
-	c := &cohort{
-		window: window, first: v.now, currencies: map[string]bool{},
-		closed: map[shop.Identifier]*participant{}, open: map[shop.Identifier]*participant{},
-	}
+	c := newCohort(window, v.now)
 	args := []any{from, until, versions.first, versions.last}
 	err := v.each(cohortSQL, args, []any{&person, db.ScanTime(&s.at), &s.arm, &s.holdout, &s.variant}, func() error {
-		if c.closed[person] != nil || c.open[person] != nil {
-			return nil
-		}
-		s.at = s.at.Truncate(time.Second) // as a store's own times are
-		if s.at.Add(window).After(v.now) {
-			c.open[person] = new(s)
-		} else {
-			c.closed[person] = new(s)
-		}
-		if s.at.Before(c.first) {
-			c.first = s.at
-		}
-		c.last = s.at
+		c.draw(person, s, v.now)
 		return nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read draws: %w", err)
 	}
 	return c, nil
+}
+
+func newCohort(window time.Duration, now time.Time) *cohort {
+	return &cohort{
+		window: window, first: now, currencies: map[string]bool{},
+		closed: map[shop.Identifier]*participant{}, open: map[shop.Identifier]*participant{},
+	}
+}
+
+// draw adds a person, unless they were drawn before. Draws must come oldest first.
+func (c *cohort) draw(person shop.Identifier, s participant, now time.Time) {
+	if c.closed[person] != nil || c.open[person] != nil {
+		return
+	}
+	s.at = s.at.Truncate(time.Second) // as a store's own times are
+	if s.at.Add(c.window).After(now) {
+		c.open[person] = &s
+	} else {
+		c.closed[person] = &s
+	}
+	if s.at.Before(c.first) {
+		c.first = s.at
+	}
+	c.last = s.at
 }
 
 // participantAt returns a person if their window includes the time, and otherwise nil.
@@ -89,7 +98,7 @@ func (c *cohort) participantAt(person shop.Identifier, at time.Time) *participan
 }
 
 func (c *cohort) addPurchase(p purchase) {
-	if s := c.participantAt(p.person, p.order.PlacedAt); s != nil && p.standing.Earns() {
+	if s := c.participantAt(p.person, p.order.PlacedAt); s != nil && p.standing.Earns() && !p.inPaymentLift {
 		s.orders++
 		s.spent.add(p.total)
 		c.currencies[p.total.Currency] = true

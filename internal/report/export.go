@@ -23,6 +23,9 @@ const (
 	Carts    Table = "carts"
 	Messages Table = "messages"
 	Orders   Table = "orders"
+
+	UnpaidOrders    Table = "unpaid_orders"
+	PaymentMessages Table = "payment_messages"
 )
 
 // Format is a kind of file.
@@ -60,11 +63,15 @@ func (r *Reports) Export(store shop.Store, table Table, format Format, query Que
 	case Carts:
 		heading, e.pagers = cartHeading, []pager{cartPages(period)}
 	case Messages:
-		heading, e.pagers = messageHeading, []pager{messagePages(period)}
+		heading, e.pagers = "cart_id "+messageHeading, []pager{messagePages(period, shop.AbandonedCart)}
 	case Orders:
 		heading, e.pagers = orderHeading, []pager{orderPages(period), orderlessPages(period)}
+	case UnpaidOrders:
+		heading, e.pagers = unpaidHeading, []pager{unpaidPages(period)}
+	case PaymentMessages:
+		heading, e.pagers = "order_id "+messageHeading, []pager{messagePages(period, shop.UnpaidOrder)}
 	default:
-		return nil, shop.Refuse("table", shop.ErrNotAChoice("carts, messages or orders"))
+		return nil, shop.Refuse("table", shop.ErrNotAChoice("carts, messages, orders, unpaid_orders or payment_messages"))
 	}
 	extension := CSV
 	switch format {

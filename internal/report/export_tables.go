@@ -26,6 +26,7 @@ const cartPageSQL = `
 		c.bought_at, seen.cart, coalesce(seen.email_domain, '')
 	FROM (
 		SELECT * FROM carts WHERE store_id = $1 AND id > $4 AND heard_at >= $2 AND heard_at < $3 AND last_activity IS NOT NULL
+			AND kind(id) = 'cart'
 		ORDER BY id LIMIT $5) c` + lastReadSQL + ` ORDER BY c.id`
 
 func cartPages(p Period) pager {
@@ -59,37 +60,38 @@ func cartPages(p Period) pager {
 	}
 }
 
-const messageHeading = `cart_id attempt policy_version step channel status reason planned_at permitted_at delivered_at clicked stale
+const messageHeading = `attempt policy_version step channel status reason planned_at permitted_at delivered_at clicked stale
 	to subject text cost currency read_at`
 
 const messagePageSQL = `
 	SELECT cart_id, policy_version, step, attempt, channel, status, reason, created_at, permitted_at, delivered_at, read_at,
-		` + clickedSQL + `, stale, sealed_content, ` + partsSQL + `
+		` + clickedSQL + `, stale, sealed_content, ` + partsSQL + `, utility IS TRUE
 	FROM outbox m
-	WHERE store_id = $1 AND (cart_id, policy_version, step, attempt) > ($4, $5, $6, $7)
+	WHERE store_id = $1 AND (cart_id, policy_version, step, attempt) > ($4, $5, $6, $7) AND kind(cart_id) = $9
 		AND coalesce(permitted_at, created_at) >= $2 AND coalesce(permitted_at, created_at) < $3
 	ORDER BY cart_id, policy_version, step, attempt LIMIT $8`
 
-func messagePages(p Period) pager {
+func messagePages(p Period, kind shop.Kind) pager {
 	var m outbox.Message
 	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
 		var (
-			clicked bool
-			sealed  []byte
-			parts   int
+			clicked, utility bool
+			sealed           []byte
+			parts            int
 		)
-		err = v.each(messagePageSQL, []any{p.start, p.end, m.Cart, m.PolicyVersion, m.Step, m.Attempt, exportPage}, []any{
+		err = v.each(messagePageSQL, []any{p.start, p.end, m.Cart, m.PolicyVersion, m.Step, m.Attempt, exportPage, kind}, []any{
 			&m.Cart, &m.PolicyVersion, &m.Step, &m.Attempt, &m.Channel, &m.Status, &m.Reason,
 			db.ScanTime(&m.CreatedAt), db.ScanTime(&m.PermittedAt), db.ScanTime(&m.DeliveredAt), db.ScanTime(&m.ReadAt),
-			&clicked, &m.Stale, &sealed, &parts,
+			&clicked, &m.Stale, &sealed, &parts, &utility,
 		}, func() error {
 			content, err := v.openContent(sealed)
 			shown, cost := message.Show(content, true), Amount{}
 			if (reminder{status: m.Status}).billed() {
-				cost = v.prices.cost(m.Channel, parts)
+				cost = v.prices.costOfPayment(m.Channel, parts, utility)
 			}
 			rows = append(rows, []sheet.Cell{
-				sheet.Text(m.Cart), sheet.Count(m.Attempt), sheet.Count(m.PolicyVersion), sheet.Count(m.Step), sheet.Text(m.Channel),
+				sheet.Text(cmp.Or(string(m.Cart.Order()), string(m.Cart))),
+				sheet.Count(m.Attempt), sheet.Count(m.PolicyVersion), sheet.Count(m.Step), sheet.Text(m.Channel),
 				sheet.Text(m.Status), sheet.Text(m.Reason), v.timeCell(m.CreatedAt), v.timeCell(m.PermittedAt), v.timeCell(m.DeliveredAt),
 				sheet.Bool(clicked), sheet.Bool(m.Stale), sheet.Text(shown.To), sheet.Text(shown.Subject),
 				sheet.Text(cmp.Or(shown.Text, shown.Template)), amountCell(cost), sheet.Text(cost.Currency), v.timeCell(m.ReadAt),
@@ -125,7 +127,7 @@ var (
 func orderPages(p Period) pager {
 	last := shop.Order{PlacedAt: p.start}
 	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
-		err = v.eachPurchase(orderPageSQL, []any{last.PlacedAt, p.end, p.window(), last.ID, exportPage}, func(line purchase) {
+		err = v.eachPurchase(orderPageSQL, last.PlacedAt, []any{p.end, p.window(), last.ID, exportPage}, func(line purchase) {
 			rows, last = append(rows, v.purchaseCells(line.under(p.Attribution))), line.order
 		})
 		return rows, len(rows) == exportPage, err
@@ -135,7 +137,7 @@ func orderPages(p Period) pager {
 func orderlessPages(p Period) pager {
 	var last shop.CartID
 	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
-		err = v.eachPurchase(orderlessPageSQL, []any{p.start, p.end, p.window(), last, exportPage}, func(line purchase) {
+		err = v.eachPurchase(orderlessPageSQL, p.start, []any{p.end, p.window(), last, exportPage}, func(line purchase) {
 			rows, last = append(rows, v.purchaseCells(line.under(p.Attribution))), line.cart
 		})
 		return rows, len(rows) == exportPage, err
@@ -153,8 +155,11 @@ func (v *storeView) purchaseCells(p purchase) []sheet.Cell {
 		matchedBy = "person"
 	}
 	attribution := "unaided"
-	if p.attributed() {
+	switch {
+	case p.attributed():
 		attribution = "attributed"
+	case p.remindedToPay:
+		attribution = "reminded_to_pay"
 	}
 	var discount Amount
 	if p.coupon.Source == AwdasCoupon {
@@ -165,6 +170,24 @@ func (v *storeView) purchaseCells(p purchase) []sheet.Cell {
 		sheet.Text(p.order.PaymentMethod), amountCell(p.total), sheet.Text(p.total.Currency), amountCell(discount),
 		sheet.Text(p.cart), sheet.Text(matchedBy), sheet.Text(attribution),
 		sheet.Count(p.credit.version), sheet.Count(p.credit.step), sheet.Text(p.credit.channel), sheet.Text(p.coupon.Code),
+	}
+}
+
+const unpaidHeading = `order_id number placed_at heard_at state reason policy_version arm customer_id total currency payment_method
+	standing left_unpaid_at reminded recovered`
+
+func unpaidPages(p Period) pager {
+	page := unpaidPage{from: p.start, until: p.end, limit: new(exportPage)}
+	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
+		err = v.unpaidOrders(page, func(o *unpaidOrder) {
+			page.from, page.after = o.heardAt, o.id.CartID()
+			rows = append(rows, []sheet.Cell{
+				sheet.Text(o.id), sheet.Text(o.number), v.timeCell(o.placedAt), v.timeCell(o.heardAt), sheet.Text(o.state), sheet.Text(o.reason),
+				sheet.Count(o.version), sheet.Text(o.draw.arm), sheet.Text(o.customer), amountCell(o.total), sheet.Text(o.total.Currency),
+				sheet.Text(o.method), sheet.Text(o.standing), v.timeCell(o.movedOnAt), sheet.Bool(o.reminded()), sheet.Bool(o.recovered(p)),
+			})
+		})
+		return rows, len(rows) > 0, err
 	}
 }
 

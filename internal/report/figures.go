@@ -15,7 +15,9 @@ type Figures struct {
 	ByProduct   []ProductFigures `json:"by_product" nullable:"false" doc:"Up to 50: those bought most after a reminder, then those left most."`
 	ByCoupon    []CouponFigures  `json:"by_coupon" nullable:"false" doc:"The orders of totals.recovered, each in one row."`
 	Revenue     Revenue          `json:"revenue"`
-	Harm        Harm             `json:"harm"`
+	Harm        Harm             `json:"harm" doc:"Of both kinds of reminder."`
+
+	Unpaid UnpaidFigures `json:"unpaid_orders,omitzero" doc:"Reminders to pay, which no other figure but harm includes. Left out if none."`
 
 	Conversations Conversations `json:"conversations"`
 }

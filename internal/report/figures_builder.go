@@ -51,6 +51,9 @@ func (b *figuresBuilder) finish(v *storeView) (err error) {
 		return err
 	}
 	b.ByCoupon = b.coupons.sorted()
+	if b.Unpaid, err = v.unpaidFigures(b.Period); err != nil {
+		return err
+	}
 	b.Harm, err = v.harm(b.Period, b.readAges, ratio(reads, b.Funnel.Bought))
 	return err
 }

@@ -64,7 +64,7 @@ const incidentsSQL = `
 			AND r.recorded_at >= $2 AND r.recorded_at < $3) objections`
 
 const avertedSQL = `
-	SELECT count(*) FILTER (WHERE reason IN ('purchased', 'ordered')),
+	SELECT count(*) FILTER (WHERE reason IN ('purchased', 'ordered', 'paid', 'no_longer_pending')),
 		(SELECT coalesce(sum(events), 0) FROM inbox_repeats WHERE store_id = $1 AND at >= $2 AND at < $3),
 		count(*) FILTER (WHERE reason IN ('went_out_after_all', 'superseded')),
 		(SELECT count(DISTINCT (cart_id, attempt)) FROM cart_log l

@@ -66,14 +66,8 @@ func latestHoldout(versions []policy.Version) (run testRun, found bool) {
 
 // runningLift also brings the outlook up to date with the people whom a holdout that still runs has gathered.
 func (v *storeView) runningLift(run testRun, outlook *outlook) (*RunningLift, error) {
-	window := testWindow(&run.last.Document)
-	l := &RunningLift{Since: run.first.PublishedAt.UTC(), EndedAt: run.ended, Window: policy.Duration(window)}
-	from := l.Since.Add(-day) // people belong to the run by their version, and processes' clocks may differ
-	if date, err := time.Parse(time.DateOnly, v.reportedFrom); err == nil && startOf(date, v.store.Zone).After(l.Since) {
-		l.Since = startOf(date, v.store.Zone).UTC()
-		from = l.Since
-	}
-	people, err := v.cohort(from, cmp.Or(run.ended, v.now).Add(day), versionRange{run.first.Number, run.last.Number}, window)
+	l, from := v.beginRun(run)
+	people, err := v.cohort(from, cmp.Or(run.ended, v.now).Add(day), run.versions(), time.Duration(l.Window))
 	if err == nil && len(people.closed) > 0 {
 		err = v.follow(people)
 	}
@@ -91,11 +85,25 @@ func (v *storeView) runningLift(run testRun, outlook *outlook) (*RunningLift, er
 	return l, nil
 }
 
+// beginRun returns a run's lift without its figures, and the time from which to look for its draws.
+func (v *storeView) beginRun(run testRun) (l *RunningLift, from time.Time) {
+	l = &RunningLift{Since: run.first.PublishedAt.UTC(), EndedAt: run.ended, Window: policy.Duration(testWindow(&run.last.Document))}
+	from = l.Since.Add(-day) // people belong to the run by their version, and processes' clocks may differ
+	if date, err := time.Parse(time.DateOnly, v.reportedFrom); err == nil && startOf(date, v.store.Zone).After(l.Since) {
+		l.Since = startOf(date, v.store.Zone).UTC()
+		from = l.Since
+	}
+	return l, from
+}
+
+func (run testRun) versions() versionRange { return versionRange{run.first.Number, run.last.Number} }
+
 // billedSQL is all that a running lift needs of messages. It may cover many months, so it reads less than remindersSQL.
 const billedSQL = `
 	SELECT coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = m.cart_id), ''),
 		permitted_at, status, channel, ` + partsSQL + `
-	FROM outbox m WHERE store_id = $1 AND permitted_at >= $2 AND permitted_at < $3 AND status IN ('sent', 'delivered', 'unknown')`
+	FROM outbox m WHERE store_id = $1 AND permitted_at >= $2 AND permitted_at < $3 AND status IN ('sent', 'delivered', 'unknown')
+		AND kind(cart_id) = 'cart'`
 
 // follow adds to each person the orders and the messages' costs of their window.
 func (v *storeView) follow(people *cohort) error {

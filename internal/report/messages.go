@@ -44,7 +44,7 @@ const remindersSQL = `
 			(SELECT (` + personSQL + `) FROM (SELECT identifiers AS names FROM carts WHERE store_id = $1 AND id = m.cart_id) p), ''),
 		(SELECT at FROM cart_reads WHERE store_id = $1 AND cart_id = m.cart_id AND at <= m.permitted_at ORDER BY number DESC LIMIT 1),
 		read_at IS NOT NULL, ` + clickedSQL + `, ` + partsSQL + `
-	FROM outbox m WHERE store_id = $1 AND permitted_at >= $2 AND permitted_at < $3
+	FROM outbox m WHERE store_id = $1 AND permitted_at >= $2 AND permitted_at < $3 AND kind(cart_id) = 'cart'
 	ORDER BY permitted_at`
 
 // reminders visits the messages that passed the gate from one time until another, oldest first.

@@ -23,7 +23,8 @@ type Prices struct {
 	SMS      string `json:"sms,omitempty" doc:"For each part of a message."`
 	Email    string `json:"email,omitempty" doc:"For a message."`
 
-	WhatsAppAnswer string `json:"whatsapp_answer,omitempty" doc:"For an answer in a conversation that Meta charges for: its service rate."`
+	WhatsAppAnswer  string `json:"whatsapp_answer,omitempty" doc:"For an answer in a conversation that Meta charges for: its service rate."`
+	WhatsAppUtility string `json:"whatsapp_utility,omitempty" doc:"For a template that Meta counts as utility; as whatsapp if omitted."`
 }
 
 var pricePattern = regexp.MustCompile(`^([0-9]{1,6}(\.[0-9]{1,6})?)?$`)
@@ -67,7 +68,8 @@ func (r *Reports) Prices(ctx context.Context, store shop.Store) (Prices, error) 
 
 func loadPrices(ctx context.Context, q db.Querier, store shop.Store) (Prices, error) {
 	prices, err := db.One(ctx, q, pgx.RowToStructByPos[Prices], `
-		SELECT currency, coalesce(whatsapp::text, ''), coalesce(sms::text, ''), coalesce(email::text, ''), coalesce(whatsapp_answer::text, '')
+		SELECT currency, coalesce(whatsapp::text, ''), coalesce(sms::text, ''), coalesce(email::text, ''), coalesce(whatsapp_answer::text, ''),
+			coalesce(whatsapp_utility::text, '')
 		FROM prices WHERE store_id = $1`, store.ID)
 	if errors.Is(err, shop.ErrNotFound) {
 		return Prices{Currency: cmp.Or(store.Currency, shop.HomeCurrency)}, nil
@@ -87,31 +89,34 @@ func (r *Reports) SetPrices(ctx context.Context, store shop.StoreID, prices Pric
 		}
 	}
 	problems.Require(pricePattern.MatchString(prices.WhatsAppAnswer), "whatsapp_answer", errNotAPrice)
+	problems.Require(pricePattern.MatchString(prices.WhatsAppUtility), "whatsapp_utility", errNotAPrice)
 	if problems != nil {
 		return problems
 	}
 	_, err := r.config.Pool.Exec(ctx, `
-		INSERT INTO prices (store_id, currency, whatsapp, sms, email, whatsapp_answer)
-		VALUES ($1, $2, nullif($3, '')::numeric, nullif($4, '')::numeric, nullif($5, '')::numeric, nullif($6, '')::numeric)
-		ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("currency, whatsapp, sms, email, whatsapp_answer"),
-		store, prices.Currency, prices.WhatsApp, prices.SMS, prices.Email, prices.WhatsAppAnswer)
+		INSERT INTO prices (store_id, currency, whatsapp, sms, email, whatsapp_answer, whatsapp_utility)
+		VALUES ($1, $2, nullif($3, '')::numeric, nullif($4, '')::numeric, nullif($5, '')::numeric, nullif($6, '')::numeric,
+			nullif($7, '')::numeric)
+		ON CONFLICT (store_id) DO UPDATE SET `+db.Overwrite("currency, whatsapp, sms, email, whatsapp_answer, whatsapp_utility"),
+		store, prices.Currency, prices.WhatsApp, prices.SMS, prices.Email, prices.WhatsAppAnswer, prices.WhatsAppUtility)
 	return err
 }
 
-// sequence is the steps of one variant of a document.
+// sequence is the steps of one variant of a document, or those for unpaid orders.
 type sequence struct {
 	document *policy.Document
 	variant  string
+	kind     shop.Kind
 }
 
 // estimateCost prices a message that was never rendered, by its wording on a sample cart.
 func (v *storeView) estimateCost(of sequence, step int, channel shop.Channel) (Amount, error) {
 	if channel != shop.SMS {
-		return v.prices.cost(channel, 1), nil
+		return v.prices.costOfPayment(channel, 1, of.kind == shop.UnpaidOrder), nil
 	}
 	if v.smsParts[of] == nil {
-		document := of.document.WithVariant(of.variant)
-		previews, err := v.Previews.Preview(v.ctx, v.store, preview.Sample{Document: *document})
+		document := of.document.For(of.kind).WithVariant(of.variant)
+		previews, err := v.Previews.Preview(v.ctx, v.store, preview.Sample{Document: *document, Kind: of.kind})
 		if err != nil {
 			return Amount{}, err
 		}

@@ -42,7 +42,7 @@ const ordersSQL = `
 				UNION ALL
 				SELECT cart_id, false FROM cart_people WHERE store_id = $1 AND identifier = wanted OFFSET 0) found) link,
 			LATERAL (SELECT * FROM carts WHERE store_id = $1 AND id = link.cart_id OFFSET 0) c
-		WHERE link.named OR o.placed_at <@ ` + purchaseSpanSQL + ` AND NOT EXISTS (` + candidateOrdersSQL + `
+		WHERE link.named OR kind(c.id) = 'cart' AND o.placed_at <@ ` + purchaseSpanSQL + ` AND NOT EXISTS (` + candidateOrdersSQL + `
 			AND (name = 'cart:' || c.id OR (candidate.placed_at, candidate.order_id) < (o.placed_at, o.id)) OFFSET 0)
 		ORDER BY link.named DESC, c.reason = 'purchased' DESC, c.last_activity DESC, c.id DESC LIMIT 1) matched ON true
 	WHERE o.store_id = $1 AND %s`
@@ -120,6 +120,10 @@ type purchase struct {
 
 	credit      messageOrigin // zero if it is unaided
 	clickCredit messageOrigin // the credit if a click is required
+
+	// An order is never counted for both a cart and a payment. These say that the figures of unpaid orders have it.
+	remindedToPay bool
+	inPaymentLift bool
 }
 
 // messageOrigin is the policy version, step and channel that a message comes from.
@@ -138,14 +142,23 @@ func (p purchase) under(rule Attribution) purchase {
 	return p
 }
 
-// purchases visits the purchases from one time until another, in no order.
+// purchases visits the purchases from one time until another, in no order. It leaves out the orders that had a reminder to pay.
 func (v *storeView) purchases(from, until time.Time, window time.Duration, visit func(purchase)) error {
-	return v.eachPurchase(purchasesSQL, []any{from, until, window}, visit)
+	return v.eachPurchase(purchasesSQL, from, []any{until, window}, func(p purchase) {
+		if !p.remindedToPay {
+			visit(p)
+		}
+	})
 }
 
-func (v *storeView) eachPurchase(sql string, args []any, visit func(purchase)) error {
+// eachPurchase runs a query whose $2 is the time of its earliest purchase.
+func (v *storeView) eachPurchase(sql string, from time.Time, args []any, visit func(purchase)) error {
+	payments, err := v.paymentClaims(from)
+	if err != nil {
+		return err
+	}
 	var p purchase
-	err := v.each(sql, args, []any{
+	err = v.each(sql, append([]any{from}, args...), []any{
 		&p.order.ID, &p.order.Number, db.ScanTime(&p.order.PlacedAt), &p.order.Status, &p.order.PaymentMethod, &p.standing,
 		&p.total.Amount, &p.total.Currency, &p.discount.Amount, &p.coupon.Code, &p.coupon.Kind, &p.coupon.Percent, &p.coupon.Amount,
 		&p.cart, &p.named, &p.person, &p.credit.version, &p.credit.step, &p.credit.channel,
@@ -158,6 +171,9 @@ func (v *storeView) eachPurchase(sql string, args []any, visit func(purchase)) e
 			p.coupon.Source = OtherCoupon
 		default:
 			p.coupon.Source = NoCoupon
+		}
+		if p.remindedToPay, p.inPaymentLift = payments.reminded[p.order.ID], payments.inLift[p.order.ID]; p.remindedToPay {
+			p.credit, p.clickCredit = messageOrigin{}, messageOrigin{}
 		}
 		visit(p)
 		return nil

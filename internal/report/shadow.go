@@ -122,7 +122,7 @@ func (s *ShadowReport) read(v *storeView) error {
 		c := getOrAdd(shadowed, m.cart)
 		c.Messages, c.LastAt = c.Messages+1, m.at
 		document := v.document(m.version)
-		cost, err := v.estimateCost(sequence{document, document.VariantOf(m.person)}, m.step, m.channel)
+		cost, err := v.estimateCost(sequence{document, document.VariantOf(m.person), shop.AbandonedCart}, m.step, m.channel)
 		s.Messages.add(m.step, m.channel, cost)
 		return err
 	})

@@ -24,6 +24,7 @@ type Dossier struct {
 
 	Consents    []ConsentEntry             `json:"consents"`
 	Carts       []CartEntry                `json:"carts"`
+	Unpaid      []CartEntry                `json:"unpaid_orders,omitempty" doc:"Those that the shopper could be reminded to pay, by id."`
 	Orders      []OrderEntry               `json:"orders"`
 	Draws       []workflow.DrawEntry       `json:"draws"`
 	Answers     []optin.AnswerEntry        `json:"storefront_answers" doc:"Those that have not become consents."`

@@ -63,7 +63,12 @@ func (s Service) export(ctx context.Context, pool *pgxpool.Pool, store shop.Stor
 		if !slices.Contains(shopper.Orders, entry.Order) { // another customer's order can end a cart
 			entry.Order = ""
 		}
-		d.Carts = append(d.Carts, entry)
+		if order := id.Order(); order != "" {
+			entry.ID = shop.CartID(order)
+			d.Unpaid = append(d.Unpaid, entry)
+		} else {
+			d.Carts = append(d.Carts, entry)
+		}
 	}
 	orders, err := s.Engine.Orders(ctx, store, shopper.Orders)
 	if err != nil {

@@ -24,11 +24,7 @@ const (
 // between the two reads.
 func (c *Client) Cart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) (_ shop.Cart, err error) {
 	defer wrap(&err, "read cart")
-	cost := oneCall(purpose)
-	if purpose == shop.ForGate {
-		cost.Calls++
-	}
-	data, err := c.details(ctx, store, string(id), request{path: cartsPath, scope: readCarts, cost: cost})
+	data, err := c.details(ctx, store, string(id), request{path: cartsPath, scope: readCarts, cost: withOrdersPage(purpose)})
 	if err != nil {
 		return shop.Cart{}, err
 	}

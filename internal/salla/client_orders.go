@@ -2,6 +2,7 @@ package salla
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"time"
@@ -46,6 +47,15 @@ func (c *Client) StoreOrders(ctx context.Context, store shop.StoreID, since time
 	}
 	orders, err := c.allOrders(ctx, store, orderList(since, time.Time{}, cost), maxStoreOrderPages)
 	return slices.DeleteFunc(orders, func(order shop.Order) bool { return order.PlacedAt.Add(zoneSlip).Before(since) }), err
+}
+
+// withOrdersPage is the cost of one call and, for the gate, of the first page of Orders after it.
+func withOrdersPage(purpose shop.Purpose) quota.Cost {
+	cost := oneCall(purpose)
+	if purpose == shop.ForGate {
+		cost.Calls++
+	}
+	return cost
 }
 
 func (c *Client) allOrders(ctx context.Context, store shop.StoreID, search list[shop.Order], maxPages int) ([]shop.Order, error) {
@@ -107,10 +117,24 @@ func (*Client) OrderListLimits() shop.ListLimits {
 
 // Order reads an order with its person and the carts that it names. It fails
 // with shop.ErrNotFound only if Salla itself says that there is no such order.
-func (c *Client) Order(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (_ shop.Order, err error) {
+func (c *Client) Order(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (shop.Order, error) {
+	return c.order(ctx, store, id, oneCall(purpose))
+}
+
+// UnpaidOrder is Order for one that its shopper may be reminded to pay, so it must have a status. For the gate it also
+// pays for the first page of Orders, as Cart does.
+func (c *Client) UnpaidOrder(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (shop.Order, error) {
+	order, err := c.order(ctx, store, id, withOrdersPage(purpose))
+	if err == nil && order.Status == "" {
+		return shop.Order{}, fmt.Errorf("read order: %w", unreadableError("status"))
+	}
+	return order, err
+}
+
+func (c *Client) order(ctx context.Context, store shop.StoreID, id shop.OrderID, cost quota.Cost) (_ shop.Order, err error) {
 	defer wrap(&err, "read order")
 	data, err := c.details(ctx, store, string(id), request{
-		path: ordersPath, query: url.Values{"format": {"light"}}, scope: readOrders, cost: oneCall(purpose),
+		path: ordersPath, query: url.Values{"format": {"light"}}, scope: readOrders, cost: cost,
 	})
 	if err != nil {
 		return shop.Order{}, err

@@ -20,6 +20,8 @@ func TestDecode(t *testing.T) {
 		return shop.CartStatusChanged{At: sent, Cart: "5", Status: status, Total: total}
 	}
 	cart, order := shop.CartSeen{At: sent, Cart: wantCart()}, shop.OrderSeen{At: sent, Order: wantOrder()}
+	draft, deleted := order, order
+	draft.Order.Payment.Draft, deleted.Order.Status, deleted.Order.Progress = true, "deleted", shop.OrderCancelled
 	customer := func(p shop.Preference) shop.Event {
 		return shop.CustomerSeen{At: sent, Person: noura, Notifications: p}
 	}
@@ -50,15 +52,15 @@ func TestDecode(t *testing.T) {
 		{"abandoned.cart.status.changed", `{"id":5}`, status("", shop.Money{})},
 
 		{"order.created", fullOrder, order},
-		{"order.created", with(fullOrder, `{"draft":true}`), order},
+		{"order.created", with(fullOrder, `{"draft":true}`), draft},
 		{"order.updated", fullOrder, order},
 		{"order.cancelled", fullOrder, order},
 		{"order.refunded", fullOrder, order},
-		{"order.deleted", fullOrder, order},
+		{"order.deleted", fullOrder, deleted},
 		{"order.payment.updated", fullOrder, order},
 		{"order.coupon.updated", fullOrder, order},
 		{"order.status.updated", `{"id":1,"status":"تم التنفيذ","order":` + fullOrder + `}`, order},
-		{"order.updated", `{"id":3}`, shop.OrderSeen{At: sent, Order: shop.Order{ID: "3", PlacedAt: sent}}},
+		{"order.updated", `{"id":3}`, shop.OrderSeen{At: sent, Order: shop.Order{ID: "3", PlacedAt: sent, DatedEarly: 3 * time.Hour}}},
 
 		{"customer.created", fullCustomer, customer(shop.Unstated)},
 		{"customer.login", with(fullCustomer, `{"is_notifications_enabled":true}`), customer(shop.Enabled)},

@@ -74,6 +74,9 @@ func (e envelope) order() (shop.Event, error) {
 	if order.PlacedAt.IsZero() {
 		return nil, errUndated
 	}
+	if e.name == "order.deleted" { // the event shows the order as it was before
+		order.Status, order.Progress = deletedStatus, shop.OrderCancelled
+	}
 	return shop.OrderSeen{At: cmp.Or(e.at, order.PlacedAt), Order: order}, nil
 }
 

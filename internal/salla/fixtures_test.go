@@ -73,7 +73,7 @@ func wantOrder() shop.Order {
 	return shop.Order{
 		ID: "3300000007", Number: "88120", Carts: []shop.CartID{"9007199254740993123", "12"}, Person: noura,
 		Total: sar("287.5"), Status: "payment_pending", Progress: shop.OrderUnpaid, PaymentMethod: "bank", PendingPayment: true,
-		CouponCodes: []string{"EID25"}, PlacedAt: sent.Add(-time.Minute),
+		CouponCodes: []string{"EID25"}, PlacedAt: sent.Add(-time.Minute), DatedEarly: 3 * time.Hour,
 	}
 }
 

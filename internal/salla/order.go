@@ -39,6 +39,8 @@ func readOrder(data gjson.Result) (shop.Order, error) {
 		CouponCodes:    couponCodes(data),
 		Discount:       couponDiscount(data, total.Currency),
 		PlacedAt:       readTime(data.Get("date")),
+		DatedEarly:     zoneSlip,
+		Payment:        readPayment(data, total.Currency),
 	}, nil
 }
 

@@ -34,7 +34,8 @@ func TestStorefrontWebhooks(t *testing.T) {
 	ordered := shop.OrderSeen{At: sent, Order: shop.Order{
 		ID: "12", Number: "912", Carts: []shop.CartID{cart.ID}, Person: personOf(shopper), Total: sar("10.50"),
 		Status: "under_review", Progress: shop.OrderAccepted, PaymentMethod: "mada", Prepaid: true,
-		CouponCodes: []string{"EID25"}, PlacedAt: sent,
+		CouponCodes: []string{"EID25"}, PlacedAt: sent, DatedEarly: 3 * time.Hour,
+		Payment: shop.Payment{URL: order.PaymentURL(), PageURL: order.PageURL(), TimeLeft: new(48 * time.Hour)},
 	}}
 	source := salla.NewWebhooks([]string{"sesame"}, plainHasher{})
 	for _, tt := range []struct {

@@ -94,6 +94,9 @@ func (w *Webhooks) stops(e envelope) []shop.Identifier {
 		}
 	case orderCreated, orderChanged:
 		var stops []shop.Identifier
+		if order, err := requireID[shop.OrderID](e.resource, "id"); err == nil {
+			stops = append(stops, order.CartID().Identifier())
+		}
 		for _, cart := range namedCarts(e.resource) {
 			stops = append(stops, cart.Identifier())
 		}

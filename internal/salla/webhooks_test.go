@@ -80,7 +80,8 @@ func TestSplitStops(t *testing.T) {
 	cart := []shop.Identifier{shop.CartID("5").Identifier()}
 	carts := []shop.Identifier{shop.CartID("9007199254740993123").Identifier(), shop.CartID("12").Identifier()}
 	person := noura.Identifiers(plainHasher{}, store)
-	order := slices.Concat(carts, person)
+	itself := []shop.Identifier{shop.OrderID("3300000007").CartID().Identifier()}
+	order := slices.Concat(itself, carts, person)
 	for name, tt := range map[string]struct {
 		body string
 		want []shop.Identifier
@@ -99,12 +100,14 @@ func TestSplitStops(t *testing.T) {
 		"install":          {delivery("app.installed", `{}`), nil},
 		"shipment":         {delivery("order.shipment.created", `{"id":1,"order_id":2,"customer":`+fullCustomer+`}`), nil},
 
-		"undated status change":  {deliveryAt("abandoned.cart.status.changed", `null`, `{"id":5}`), cart},
-		"undated uninstall":      {deliveryAt("app.uninstalled", `null`, `{}`), []shop.Identifier{shop.Everyone}},
-		"purchase cut short":     {strings.TrimSuffix(delivery("abandoned.cart.purchased", `{"id":5,"total":1}`), "1}}"), cart},
-		"order without an id":    {delivery("order.created", with(fullOrder, `{"id":null}`)), order},
-		"unreadable customer":    {delivery("order.created", with(fullOrder, `{"customer":"?"}`)), carts},
-		"unreadable customer id": {delivery("order.created", `{"id":1,"customer":`+with(fullCustomer, `{"id":7.7}`)+`}`), person[1:]},
+		"undated status change": {deliveryAt("abandoned.cart.status.changed", `null`, `{"id":5}`), cart},
+		"undated uninstall":     {deliveryAt("app.uninstalled", `null`, `{}`), []shop.Identifier{shop.Everyone}},
+		"purchase cut short":    {strings.TrimSuffix(delivery("abandoned.cart.purchased", `{"id":5,"total":1}`), "1}}"), cart},
+		"order without an id":   {delivery("order.created", with(fullOrder, `{"id":null}`)), order[1:]},
+		"unreadable customer":   {delivery("order.created", with(fullOrder, `{"customer":"?"}`)), slices.Concat(itself, carts)},
+		"unreadable customer id": {
+			delivery("order.created", `{"id":3300000007,"customer":`+with(fullCustomer, `{"id":7.7}`)+`}`), slices.Concat(itself, person[1:]),
+		},
 	} {
 		if diff := cmp.Diff(tt.want, split(t, tt.body).Stops, cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

@@ -80,12 +80,14 @@ func (s *sender) Submit(ctx context.Context, t providers.Submission) (providers.
 		parts = []part{{Type: "header", Format: "image", Example: examples{Header: []string{reply.Body.Get("h").Str}}}}
 	}
 	reply, failure := s.api.PostJSON(ctx, versionPath+s.businessID+"/message_templates", nil, submission{
-		Name: t.Name, Language: s.languageCode(t.Language), Category: "marketing", Components: append(parts, bodyOf(t), buttonsOf(t)),
+		Name: t.Name, Language: s.languageCode(t.Language), Category: string(t.Category),
+		Components: append(parts, bodyOf(t), buttonsOf(t)),
 	})
 	if reply == nil || !reply.OK() || !reply.Body.Get("id").Exists() {
 		return notTaken(kept, reply, failure)
 	}
 	kept.Status = cmp.Or(keyword(reply.Body, "status"), providers.TemplatePending)
+	kept.Category = providers.Category(keyword(reply.Body, "category"))
 	kept.Approved = kept.Status == providers.TemplateApproved
 	return kept, nil
 }

@@ -33,7 +33,7 @@ func (s *sender) Templates(ctx context.Context) ([]providers.StoredTemplate, err
 		return nil, errors.ErrUnsupported
 	}
 	languages := map[string]shop.Language{s.languageCode(shop.Arabic): shop.Arabic, s.languageCode(shop.English): shop.English}
-	query := url.Values{"fields": {"name,language,status,rejected_reason,components"}, "limit": {templatesPerPage}}
+	query := url.Values{"fields": {"name,language,status,category,rejected_reason,components"}, "limit": {templatesPerPage}}
 	var kept []providers.StoredTemplate
 	for range maxTemplatePages {
 		page, err := s.templatePage(ctx, query)
@@ -68,7 +68,7 @@ func (s *sender) templatePage(ctx context.Context, query url.Values) (gjson.Resu
 func readTemplate(listed gjson.Result, language shop.Language) providers.StoredTemplate {
 	status := keyword(listed, "status")
 	kept := providers.StoredTemplate{Name: listed.Get("name").Str, Language: language, Status: status, Approved: status == "approved"}
-	kept.Reason = rejectionReason(listed, "rejected_reason")
+	kept.Reason, kept.Category = rejectionReason(listed, "rejected_reason"), providers.Category(keyword(listed, "category"))
 	for _, part := range listed.Get("components").Array() {
 		kept.Obstacle = cmp.Or(kept.Obstacle, obstacle(part))
 		switch keyword(part, "type") {

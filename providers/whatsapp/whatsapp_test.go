@@ -169,10 +169,14 @@ func TestTemplatesAreListedPageByPage(t *testing.T) {
 	})
 	got, err := r.Sender.(providers.TemplateLister).Templates(t.Context())
 	assert.NoError(t, err)
+	arabic := providers.StoredTemplate{
+		Name: "cart_reminder", Language: shop.Arabic, Status: "approved", Approved: true, Category: "marketing",
+		Parameters: 1, LinkButton: "https://awda.example/c/",
+	}
+	english := arabic
+	english.Language = shop.English
 	providertest.Same(t, "templates", got, []providers.StoredTemplate{
-		{Name: "cart_reminder", Language: shop.Arabic, Status: "approved", Approved: true, Parameters: 1, LinkButton: "https://awda.example/c/"},
-		{Name: "cart_reminder", Language: shop.English, Status: "approved", Approved: true, Parameters: 1, LinkButton: "https://awda.example/c/"},
-		{Name: "other", Language: shop.Arabic, Status: "paused", Parameters: 2},
+		arabic, english, {Name: "other", Language: shop.Arabic, Status: "paused", Category: "marketing", Parameters: 2},
 	})
 }
 

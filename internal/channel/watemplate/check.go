@@ -36,6 +36,11 @@ var (
 
 	sayShapeRefused = shop.NewSentence3[int, shop.Language, string]("template_shape_refused",
 		"Step $step ($language) goes out plainer, since its template with a picture, a copy button or the link host is $template_status.")
+
+	sayPaymentRefused = shop.NewSentence3[int, shop.Language, string]("payment_template_refused",
+		"Reminder to pay $step ($language) is $template_status.")
+	sayPaymentShapeRefused = shop.NewSentence3[int, shop.Language, string]("payment_shape_refused",
+		"Reminder to pay $step ($language) goes out with Awda's own link, since its template with the link host is $template_status.")
 )
 
 type check struct {
@@ -116,7 +121,7 @@ func (s Service) listAndSubmit(ctx context.Context, store shop.Store, id shop.Ac
 		if found, ok := find(t); ok {
 			t.update(found, s.linkBase(t.shape))
 		} else { // one that has been deleted is no longer approved
-			t.Status, t.Reason = unsubmitted, ""
+			t.Status, t.Reason, t.Category = unsubmitted, "", ""
 		}
 	}
 	for _, t := range templatesOf(reviews.Templates) {
@@ -145,7 +150,7 @@ func (t *Standing) update(kept providers.StoredTemplate, linkBase string) {
 	if kept.Reason != "" || kept.Status != t.Status {
 		t.Reason = cleanText(kept.Reason)
 	}
-	t.Status = cleanText(kept.Status)
+	t.Status, t.Category = cleanText(kept.Status), providers.Category(cleanText(string(kept.Category)))
 	if kept.LinkButton != linkBase { // another installation made it, or this one has moved
 		t.Status, t.Reason = providers.TemplateRejected, "wrong_link"
 	}
@@ -156,12 +161,14 @@ func (s Service) save(ctx context.Context, tx pgx.Tx, store shop.StoreID, accoun
 		return err
 	}
 	_, err := tx.Exec(ctx, `
-		INSERT INTO templates (store_id, account_id, name, status, reason) SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[])
+		INSERT INTO templates (store_id, account_id, name, status, reason, category)
+		SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[], $6::text[])
 		ON CONFLICT DO NOTHING`, // a text may stand in for one group of a test, and be another group's own
 		store, account,
 		sliceutil.Map(templates, func(t template) string { return t.Name }),
 		sliceutil.Map(templates, func(t template) string { return t.Status }),
-		sliceutil.Map(templates, func(t template) string { return t.Reason }))
+		sliceutil.Map(templates, func(t template) string { return t.Reason }),
+		sliceutil.Map(templates, func(t template) string { return string(t.Category) }))
 	if err != nil {
 		return err
 	}
@@ -210,13 +217,27 @@ func refusals(templates []Review) shop.Explanation {
 		}
 		switch i := slices.IndexFunc(t.Shapes, ShapeReview.refused); {
 		case t.refused():
-			lines = append(lines, shop.JoinExplanations(" ", sayRefused(t.Steps[0], t.Language, t.Status), sayRejection(t.Reason)))
+			lines = append(lines, shop.JoinExplanations(" ", t.sayRefused(t.Status), sayRejection(t.Reason)))
 		case i >= 0:
 			shape := t.Shapes[i]
-			lines = append(lines, shop.JoinExplanations(" ", sayShapeRefused(t.Steps[0], t.Language, shape.Status), sayRejection(shape.Reason)))
+			lines = append(lines, shop.JoinExplanations(" ", t.sayShapeRefused(shape.Status), sayRejection(shape.Reason)))
 		}
 	}
 	return shop.JoinExplanations("\n", lines...)
+}
+
+func (t Review) sayRefused(status string) shop.Explanation {
+	if t.Kind == shop.UnpaidOrder {
+		return sayPaymentRefused(t.Steps[0], t.Language, status)
+	}
+	return sayRefused(t.Steps[0], t.Language, status)
+}
+
+func (t Review) sayShapeRefused(status string) shop.Explanation {
+	if t.Kind == shop.UnpaidOrder {
+		return sayPaymentShapeRefused(t.Steps[0], t.Language, status)
+	}
+	return sayShapeRefused(t.Steps[0], t.Language, status)
 }
 
 // cleanText makes a service's words fit to store and show.

@@ -18,6 +18,8 @@ type Standing struct {
 	Name   string `json:"name"`
 	Status string `json:"status" doc:"unsubmitted, or Meta's word: pending, approved, rejected, paused, disabled and so on."`
 	Reason string `json:"reason,omitempty" doc:"Meta's, for a rejection."`
+
+	Category providers.Category `json:"category,omitempty" doc:"Meta's, once it has the template: marketing, utility and so on."`
 }
 
 // Approved reports whether the template may be sent.
@@ -35,6 +37,7 @@ type Review struct {
 	Standing
 	Language shop.Language `json:"language"`
 	Text     string        `json:"text"`
+	Kind     shop.Kind     `json:"kind" enum:"cart,unpaid_order" doc:"Whether it is a text of steps or of unpaid_steps."`
 	Steps    []int         `json:"steps" doc:"Those that use it, from 1."`
 	Season   string        `json:"season,omitempty" doc:"If the text is not in force: the name of the season whose start or end brings it."`
 
@@ -52,6 +55,9 @@ type ShapeReview struct {
 	Standing
 	policy.Shape
 }
+
+// Recategorised reports whether Meta has put the template in another category than Awda asked for.
+func (t Review) Recategorised() bool { return t.Category != "" && t.Category != categoryOf(t.own()) }
 
 // Fullest returns the shape in which the text goes out once all is approved.
 func (t Review) Fullest() policy.Shape {
@@ -165,7 +171,9 @@ func addOnce(reviews *[]Review, t policy.OwnTemplate, step int) *Review {
 	i := slices.IndexFunc(*reviews, func(r Review) bool { return r.Name == name })
 	if i < 0 {
 		i = len(*reviews)
-		*reviews = append(*reviews, Review{Standing: Standing{Name: name, Status: unsubmitted}, Language: t.Language, Text: t.Text})
+		*reviews = append(*reviews, Review{
+			Standing: Standing{Name: name, Status: unsubmitted}, Language: t.Language, Text: t.Text, Kind: t.Kind(),
+		})
 	}
 	review := &(*reviews)[i]
 	if !slices.Contains(review.Steps, step) {

@@ -16,23 +16,35 @@ type Buttons struct {
 	Copy       string // for previews only: WhatsApp chooses this one itself
 }
 
-// ButtonsIn returns the labels in a language.
-func ButtonsIn(language shop.Language) Buttons {
+// ButtonsIn returns the labels in a language, for one kind of reminder.
+func ButtonsIn(language shop.Language, kind shop.Kind) Buttons {
+	buttons, pay := Buttons{Cart: "عرض السلة", Stop: "إيقاف الرسائل", Copy: "نسخ رمز العرض"}, "إتمام الدفع"
 	if language == shop.English {
-		return Buttons{Cart: "View my cart", Stop: "Stop messages", Copy: "Copy offer code"}
+		buttons, pay = Buttons{Cart: "View my cart", Stop: "Stop messages", Copy: "Copy offer code"}, "Complete payment"
 	}
-	return Buttons{Cart: "عرض السلة", Stop: "إيقاف الرسائل", Copy: "نسخ رمز العرض"}
+	if kind == shop.UnpaidOrder {
+		buttons.Cart = pay
+	}
+	return buttons
+}
+
+// categoryOf returns the category that Awda asks for. A reminder to pay is about the shopper's own order and sells nothing.
+func categoryOf(text policy.OwnTemplate) providers.Category {
+	if text.Kind() == shop.UnpaidOrder {
+		return providers.Utility
+	}
+	return providers.Marketing
 }
 
 // examples show Meta's reviewers what the parameters will hold.
 var examples = map[shop.Language]policy.Values{
 	shop.Arabic: {
 		CustomerName: "سارة", StoreName: "متجرنا", CartTotal: "249 ر.س.", ProductName: "قهوة سعودية",
-		CouponExpiry: "15 مارس", CouponTerms: "لا يشمل المنتجات المخفّضة",
+		CouponExpiry: "15 مارس", CouponTerms: "لا يشمل المنتجات المخفّضة", OrderTotal: "249 ر.س.", PaymentDeadline: "15 مارس، 14:30",
 	},
 	shop.English: {
 		CustomerName: "Sara", StoreName: "our store", CartTotal: "SAR 249", ProductName: "Saudi coffee",
-		CouponExpiry: "15 March", CouponTerms: "Excludes sale items",
+		CouponExpiry: "15 March", CouponTerms: "Excludes sale items", OrderTotal: "SAR 249", PaymentDeadline: "15 March, 14:30",
 	},
 }
 
@@ -48,10 +60,11 @@ func (s Service) submission(store shop.Store, t template) providers.Submission {
 	values := examples[language]
 	values.StoreName, values.ItemCount, values.CouponCode = cmp.Or(store.Name, values.StoreName), "2", exampleCode
 	values.CartLink, values.UnsubscribeLink = linkBase+"sample", linkBase+"sample"
+	values.PaymentLink, values.OrderNumber = values.CartLink, "204817563"
 	body, placeholders := t.text.Numbered()
-	buttons := ButtonsIn(language)
+	buttons := ButtonsIn(language, t.text.Kind())
 	submission := providers.Submission{
-		Name: t.Name, Language: language, Body: body, Examples: sliceutil.Map(placeholders, values.Fill),
+		Name: t.Name, Language: language, Category: categoryOf(t.text), Body: body, Examples: sliceutil.Map(placeholders, values.Fill),
 		LinkLabel: buttons.Cart, LinkBase: linkBase, StopLabel: buttons.Stop,
 	}
 	if t.shape.Picture {

@@ -131,6 +131,12 @@ func (s Service) publish(ctx context.Context, tx pgx.Tx, store shop.StoreID, acc
 	return s.Stores.SetTemplates(ctx, tx, store, account, approved)
 }
 
+// UtilityTemplates names those of a store's submitted templates that Meta now counts as utility.
+func UtilityTemplates(ctx context.Context, q db.Querier, store shop.Store) ([]string, error) {
+	return db.Collect(ctx, q, pgx.RowTo[string], `SELECT name FROM templates WHERE store_id = $1 AND account_id = $2 AND category = $3`,
+		store.ID, store.Accounts[shop.WhatsApp].ID, providers.Utility)
+}
+
 // Purge deletes what is known of a store's templates.
 func Purge(ctx context.Context, p db.Pruner) error {
 	return p.DeleteAll(ctx, "template_checks", "templates")

@@ -21,24 +21,27 @@ type Family string
 
 // The families.
 const (
-	Carts    Family = "cart"
-	Messages Family = "message"
-	Consents Family = "consent"
-	Alerts   Family = "alert"
-
-	Conversations Family = "conversation"
+	Carts           Family = "cart"
+	Messages        Family = "message"
+	UnpaidOrders    Family = "unpaid_order"
+	PaymentMessages Family = "payment_message"
+	Consents        Family = "consent"
+	Alerts          Family = "alert"
+	Conversations   Family = "conversation"
 )
 
 // Families lists every family.
-func Families() []Family { return []Family{Carts, Messages, Consents, Alerts, Conversations} }
+func Families() []Family {
+	return []Family{Carts, Messages, UnpaidOrders, PaymentMessages, Consents, Alerts, Conversations}
+}
 
 // Types lists the family's events.
 func (f Family) Types() []Type {
 	var changes []string
 	switch f {
-	case Carts:
+	case Carts, UnpaidOrders:
 		changes = sliceutil.Strings(workflow.States())
-	case Messages:
+	case Messages, PaymentMessages:
 		changes = sliceutil.Strings([]outbox.Status{
 			outbox.Pending, outbox.Sending, outbox.Sent, outbox.Delivered, outbox.Failed, outbox.Unknown, outbox.Cancelled, outbox.Withheld,
 		})
@@ -76,12 +79,24 @@ type Event struct {
 	Data      Data         `json:"data"`
 }
 
-// Data is a CartChange, a MessageChange, a ConsentChange, an AlertChange or a ConversationChange.
+// Data is the change that an event reports. Each family has a type of its own.
 type Data interface{ data() }
 
 // CartChange is the data of a cart's event.
 type CartChange struct {
-	Cart          shop.CartID     `json:"cart"`
+	Cart shop.CartID `json:"cart"`
+	StateChange
+	Order shop.OrderID `json:"order,omitempty" doc:"The order that converted it."`
+}
+
+// UnpaidOrderChange is the data of an unpaid order's event.
+type UnpaidOrderChange struct {
+	Order shop.OrderID `json:"order"`
+	StateChange
+}
+
+// StateChange is what the events of carts and of unpaid orders share.
+type StateChange struct {
 	Sequence      int             `json:"sequence" doc:"Orders the events of a cart and all its messages. It may skip numbers."`
 	State         workflow.State  `json:"state"`
 	Previous      workflow.State  `json:"previous,omitempty" doc:"The same state, if only the reason has changed."`
@@ -89,14 +104,24 @@ type CartChange struct {
 	PolicyVersion int             `json:"policy_version"`
 	Customer      shop.CustomerID `json:"customer,omitempty" doc:"Once the cart has been read from the store."`
 	Total         shop.Money      `json:"total,omitzero" doc:"At the latest read before the change."`
-	Order         shop.OrderID    `json:"order,omitempty" doc:"The order that converted it."`
 	Phone         shop.Address    `json:"phone,omitempty" doc:"If the endpoint asks for addresses, and the consent ledger holds this one."`
 	Email         shop.Address    `json:"email,omitempty" doc:"If the endpoint asks for addresses, and the consent ledger holds this one."`
 }
 
 // MessageChange is the data of a message's event.
 type MessageChange struct {
-	Cart          shop.CartID     `json:"cart"`
+	Cart shop.CartID `json:"cart"`
+	StatusChange
+}
+
+// PaymentMessageChange is the data of the event of a reminder to pay.
+type PaymentMessageChange struct {
+	Order shop.OrderID `json:"order"`
+	StatusChange
+}
+
+// StatusChange is what the events of both kinds of message share.
+type StatusChange struct {
 	Sequence      int             `json:"sequence" doc:"Orders the events of a cart and all its messages. It may skip numbers."`
 	Attempt       int             `json:"attempt" doc:"Counts the cart's messages, from 1."`
 	Step          int             `json:"step"`
@@ -132,12 +157,15 @@ type ConversationChange struct {
 	Entry        int          `json:"entry" doc:"The number of the new entry, or of the one that opened it."`
 	Channel      shop.Channel `json:"channel"`
 	Cart         shop.CartID  `json:"cart,omitempty" doc:"This and the rest are left out if the conversation has been erased since."`
+	Order        shop.OrderID `json:"unpaid_order,omitempty" doc:"In place of cart, after a reminder to pay."`
 	From         string       `json:"from,omitempty" enum:"shopper,phone,team"`
 	Kind         string       `json:"kind,omitempty" doc:"As in the conversation's thread."`
 }
 
-func (ConversationChange) data() {}
-func (CartChange) data()         {}
-func (MessageChange) data()      {}
-func (ConsentChange) data()      {}
-func (AlertChange) data()        {}
+func (ConversationChange) data()   {}
+func (CartChange) data()           {}
+func (MessageChange) data()        {}
+func (UnpaidOrderChange) data()    {}
+func (PaymentMessageChange) data() {}
+func (ConsentChange) data()        {}
+func (AlertChange) data()          {}

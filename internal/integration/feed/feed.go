@@ -47,7 +47,8 @@ const readSQL = `
 		SELECT found.* FROM unseen($2::text::pg_snapshot), CAST($3::text AS pg_snapshot) until, CAST($4::text AS xid8) after, LATERAL (
 			(SELECT tx, cart_id, sequence::bigint AS number, type, at, attempt, from_state, reason, policy_version, read,
 				NULL AS subject, NULL AS channel
-			FROM cart_log, concat(CASE WHEN attempt IS NULL THEN 'cart.' ELSE 'message.' END, to_state) type
+			FROM cart_log, concat(
+				CASE WHEN attempt IS NULL THEN kind(cart_id) WHEN kind(cart_id) = 'cart' THEN 'message' ELSE 'payment_message' END, '.', to_state) type
 			WHERE store_id = $1 AND tx BETWEEN greatest(first, after) AND last AND pg_visible_in_snapshot(tx, until)
 				AND (tx > after OR (cart_id, sequence) > ($5, $6::bigint))
 				AND type = ANY($7) AND at >= $8 AND (attempt IS NULL OR from_state <> to_state)
@@ -188,19 +189,30 @@ func (f Feed) event(store shop.StoreID, e entry, ledger addressBook) (event Even
 	// again.
 	id := f.Hasher.Hash(store, fmt.Sprintf("event:%d:%s:%d", e.Tx, e.Cart, e.Number))
 	event = Event{ID: "evt_" + string(id), Type: e.Type, Timestamp: e.At.UTC(), Store: store}
-	switch change := e.Type.Change(); e.Type.Family() {
-	case Carts:
-		event.Data = CartChange{
-			Cart: shop.CartID(e.Cart), Sequence: int(e.Number), State: workflow.State(change), Previous: workflow.State(e.Previous),
-			Reason: e.Reason, PolicyVersion: e.PolicyVersion, Customer: e.Read.Cart.Person.Customer, Total: e.Read.Cart.Total, Order: e.Order,
+	cart, change := shop.CartID(e.Cart), e.Type.Change()
+	state := func() StateChange {
+		return StateChange{
+			Sequence: int(e.Number), State: workflow.State(change), Previous: workflow.State(e.Previous), Reason: e.Reason,
+			PolicyVersion: e.PolicyVersion, Customer: e.Read.Cart.Person.Customer, Total: e.Read.Cart.Total,
 			Phone: open(ledger[e.Read.Phone]), Email: open(ledger[e.Read.Email]),
 		}
-	case Messages:
-		event.Data = MessageChange{
-			Cart: shop.CartID(e.Cart), Sequence: int(e.Number), Attempt: e.Attempt, Step: e.Step, Refill: e.Refill, Channel: e.Channel,
+	}
+	status := func() StatusChange {
+		return StatusChange{
+			Sequence: int(e.Number), Attempt: e.Attempt, Step: e.Step, Refill: e.Refill, Channel: e.Channel,
 			Status: outbox.Status(change), Previous: outbox.Status(e.Previous), Reason: e.Reason, PolicyVersion: e.PolicyVersion,
 			Customer: e.Read.Cart.Person.Customer, Address: open(e.SealedRecipient),
 		}
+	}
+	switch e.Type.Family() {
+	case Carts:
+		event.Data = CartChange{Cart: cart, StateChange: state(), Order: e.Order}
+	case Messages:
+		event.Data = MessageChange{Cart: cart, StatusChange: status()}
+	case UnpaidOrders:
+		event.Data = UnpaidOrderChange{Order: cart.Order(), StateChange: state()}
+	case PaymentMessages:
+		event.Data = PaymentMessageChange{Order: cart.Order(), StatusChange: status()}
 	case Consents:
 		subject := shop.Identifier(e.Subject)
 		event.Data = ConsentChange{Subject: subject, Channel: e.Channel, Status: consent.Status(change), Address: open(ledger[subject])}
@@ -209,7 +221,10 @@ func (f Feed) event(store shop.StoreID, e entry, ledger addressBook) (event Even
 	case Conversations:
 		id, number, _ := strings.Cut(e.Subject, ".")
 		entry, _ := strconv.Atoi(number) // the query has read it as a number
-		event.Data = ConversationChange{Conversation: id, Entry: entry, Channel: e.Channel, Cart: e.SaidAbout, From: e.SaidBy, Kind: e.SaidKind}
+		cart, order := e.SaidAbout.Split()
+		event.Data = ConversationChange{
+			Conversation: id, Entry: entry, Channel: e.Channel, Cart: cart, Order: order, From: e.SaidBy, Kind: e.SaidKind,
+		}
 	}
 	return event, err
 }

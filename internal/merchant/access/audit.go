@@ -159,6 +159,7 @@ type SubjectKind string
 const (
 	AboutMember     SubjectKind = "member"
 	AboutCart       SubjectKind = "cart"
+	AboutOrder      SubjectKind = "order"
 	AboutChannel    SubjectKind = "channel"
 	AboutVersion    SubjectKind = "version"
 	AboutSeason     SubjectKind = "season"
@@ -174,6 +175,7 @@ const (
 var subjects = map[SubjectKind][]Operation{
 	AboutMember:     {"invite-again", "change-role", "revoke-member"},
 	AboutCart:       {"decide-cart", "reread-cart"},
+	AboutOrder:      {"decide-unpaid-order", "reread-unpaid-order"},
 	AboutChannel:    {"connect-channel", "disconnect-channel", "test-channel", "resume-channel"},
 	AboutVersion:    {"restore-policy", "adopt-variant"},
 	AboutSeason:     {"change-season", "answer-season", "end-season", "cancel-season"},

@@ -147,6 +147,12 @@ var rules = map[Operation]rule{
 	"save-reply":              audited(staff),
 	"delete-saved-reply":      audited(staff),
 
+	"list-unpaid-orders":        reads(everyone),
+	"get-unpaid-order":          reads(everyone),
+	"get-unpaid-order-contents": reads(everyone),
+	"decide-unpaid-order":       audited(operators),
+	"reread-unpaid-order":       audited(operators),
+
 	"get-reconciliation":        reads(everyone),
 	"list-sweeps":               reads(everyone),
 	"list-findings":             reads(everyone),

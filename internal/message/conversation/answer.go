@@ -37,6 +37,7 @@ var (
 	errCouponPeriod = shop.NewProblem("coupon_within_period", "cannot be given, since the shopper has had one within coupon_period")
 	errCouponMisses = shop.NewProblem("coupon_misses_cart", "cannot be given, since it covers nothing in the cart or is not for this shopper")
 	errCouponFailed = shop.NewProblem("coupon_not_confirmed", "cannot be given, since the store did not confirm that it works")
+	errCouponOrder  = shop.NewProblem("coupon_for_order", "cannot be given, since the conversation is about an order that has been placed")
 )
 
 // Action says who acts on a conversation, and what they had read.
@@ -143,6 +144,9 @@ func (s Service) admit(ctx context.Context, tx pgx.Tx, c *row, a answering) (ear
 // couponFor has the store make an answer's coupon. It first checks that the answer will be queued, since a coupon uses up
 // the shopper's allowance.
 func (s Service) couponFor(ctx context.Context, c *row, a answering) (shop.Coupon, error) {
+	if c.cart.Kind() == shop.UnpaidOrder {
+		return shop.Coupon{}, shop.Refuse("coupon", errCouponOrder)
+	}
 	var earlier int
 	if err := db.Tx(ctx, s.Pool, func(tx pgx.Tx) (err error) {
 		earlier, err = s.admit(ctx, tx, c, a)

@@ -2,12 +2,12 @@
 package links
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -141,13 +141,16 @@ func (h Handler) openCart(ctx context.Context, w http.ResponseWriter, r *http.Re
 		return err
 	}
 	h.settleDoubt(ctx, r, from, cart)
-	target := cart.CheckoutURL
-	if cart.State == workflow.Converted || cart.Reason == policy.NotFound || target == "" {
+	target := destination(cart.Summary, h.Now())
+	if target == "" {
 		store, err := h.Stores.Get(ctx, from.Store)
 		if err != nil {
 			return err
 		}
-		target = cmp.Or(store.URL, target)
+		target = store.URL
+	}
+	if target == "" && from.Cart.Kind() == shop.AbandonedCart {
+		target = cart.CheckoutURL
 	}
 	if target == "" {
 		cartGone.show(w, http.StatusNotFound, from.Language, "")
@@ -160,6 +163,22 @@ func (h Handler) openCart(ctx context.Context, w http.ResponseWriter, r *http.Re
 	w.Header().Set("Location", target)
 	w.WriteHeader(http.StatusFound)
 	return nil
+}
+
+// destination returns where a cart's link leads now, or "" for the store's own page. The link of an order that should no
+// longer be paid leads to the order's page.
+func destination(cart cartview.Summary, now time.Time) string {
+	stopped := slices.Contains([]policy.Reason{policy.CancelledUnpaid, policy.MayBePaid, policy.OrderedAgain}, cart.Reason)
+	switch {
+	case cart.Reason == policy.NotFound:
+		return ""
+	case cart.State == workflow.Converted:
+		return cart.Bill.PageURL // which a cart lacks
+	case cart.ID.Kind() == shop.UnpaidOrder && (stopped || !cart.Bill.Unpaid || !now.Before(cart.Bill.Deadline)):
+		return cart.Bill.PageURL
+	default:
+		return cart.CheckoutURL
+	}
 }
 
 func (h Handler) askToStop(ctx context.Context, w http.ResponseWriter, r *http.Request, from link) error {

@@ -6,12 +6,12 @@ var (
 		icon: "bell",
 		arabic: wording{
 			Title:  "إيقاف رسائل التذكير؟",
-			Text:   "بعد التأكيد لن تصلك من هذا المتجر رسائل تذكير بسلة التسوق.",
+			Text:   "بعد التأكيد لن تصلك من هذا المتجر رسائل تذكير بسلة أو طلب.",
 			Button: "إيقاف الرسائل",
 		},
 		english: wording{
-			Title:  "Stop cart reminders?",
-			Text:   "Once you confirm, this store will no longer remind you about your cart.",
+			Title:  "Stop reminders?",
+			Text:   "Once you confirm, this store will no longer remind you about a cart or an order.",
 			Button: "Stop reminders",
 		},
 	}
@@ -19,11 +19,11 @@ var (
 		icon: "done",
 		arabic: wording{
 			Title: "تم إيقاف رسائل التذكير",
-			Text:  "لن تصلك من هذا المتجر رسائل تذكير بسلة التسوق بعد الآن. يمكنك إغلاق هذه الصفحة.",
+			Text:  "لن تصلك من هذا المتجر رسائل تذكير بسلة أو طلب بعد الآن. يمكنك إغلاق هذه الصفحة.",
 		},
 		english: wording{
 			Title: "Reminders stopped",
-			Text:  "This store will no longer remind you about your cart. You can close this page.",
+			Text:  "This store will no longer remind you about a cart or an order. You can close this page.",
 		},
 	}
 	notStopped = notice{

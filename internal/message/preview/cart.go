@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,6 +17,10 @@ import (
 
 // cartFor returns a sample's cart, with what the gate would know of its products.
 func (s Service) cartFor(ctx context.Context, store shop.Store, sample Sample) (facts policy.Facts, details shop.Details, err error) {
+	if sample.Kind == shop.UnpaidOrder {
+		facts.Cart = new(madeUpOrder(cmp.Or(sample.Language, store.Language), cmp.Or(store.Currency, shop.HomeCurrency), s.Now()))
+		return facts, details, nil
+	}
 	if sample.Cart == "" {
 		facts.Cart = new(madeUpCart(cmp.Or(sample.Language, store.Language), cmp.Or(store.Currency, shop.HomeCurrency)))
 		details.Products = map[shop.ProductID]shop.KnownProduct{}
@@ -33,7 +38,7 @@ func (s Service) cartFor(ctx context.Context, store shop.Store, sample Sample) (
 		return facts, details, err
 	}
 	subjects := workflow.SubjectsOf(cart)
-	subjects.Ancestors = needs.Categories
+	subjects.Ancestors = needs.Categories != policy.Unused
 	err = db.Snapshot(ctx, s.Pool, func(tx pgx.Tx) (err error) {
 		details, err = s.Catalog.Lookup(ctx, tx, store.ID, subjects)
 		return err
@@ -79,4 +84,12 @@ func madeUpCart(language shop.Language, currency string) shop.Cart {
 			{Product: madeUpDates, Name: in("تمر سكري فاخر", "Premium Sukkari dates"), Quantity: 1, Total: costing("119")},
 		},
 	}
+}
+
+func madeUpOrder(language shop.Language, currency string, now time.Time) shop.Cart {
+	const number = "204817563"
+	cart := madeUpCart(language, currency)
+	cart.ID, cart.Items = shop.OrderID(number).CartID(), nil
+	cart.Bill = shop.Bill{Number: number, Deadline: now.Add(time.Duration(policy.UsualTimeToPay)).Truncate(time.Hour).Add(-time.Hour / 2)}
+	return cart
 }

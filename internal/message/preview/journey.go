@@ -20,6 +20,9 @@ type MadeUpCart struct {
 	Channels []shop.Channel  `json:"channels,omitempty" enum:"whatsapp,sms,email" doc:"Where its shopper may be reached; all if omitted."`
 	Timezone shop.ZoneName   `json:"timezone,omitempty" doc:"The shopper's, such as Asia/Dubai; the store's if omitted."`
 
+	Kind      shop.Kind       `json:"kind,omitempty" enum:"cart,unpaid_order" doc:"For an unpaid order, left_at is when it is placed."`
+	TimeToPay policy.Duration `json:"time_to_pay,omitempty" doc:"Of an unpaid order; 48h if omitted."`
+
 	policy.Traits
 }
 
@@ -48,7 +51,7 @@ func JourneyOf(store shop.Store, document *policy.Document, cart MadeUpCart) (Jo
 	journey := document.WithVariant(cart.Variant).Journey(policy.SampleCart{
 		LeftAt: cart.LeftAt.In(store.Zone), Total: shop.Money{Amount: cart.Total, Currency: cart.Currency},
 		Traits: cart.Traits, Zone: store.Zone, ShopperZone: cart.Timezone.Location(),
-		Reachable: cart.Channels, Connected: policy.ConnectedOrAll(store), Currency: store.Currency,
+		Reachable: cart.Channels, Connected: policy.ConnectedOrAll(store), Currency: store.Currency, Kind: cart.Kind, TimeToPay: cart.TimeToPay,
 	})
 	return Journey{Journey: journey, AssumesChannels: len(store.Accounts) == 0}, nil
 }

@@ -19,6 +19,7 @@ const madeUpTotal = "249"
 // Sample says what messages are rendered for.
 type Sample struct {
 	Document policy.Document
+	Kind     shop.Kind     // an abandoned cart if empty; an unpaid order is always a made-up one
 	Cart     shop.CartID   // read from the store; empty for a made-up one
 	Language shop.Language // in place of the shopper's; may be empty
 }
@@ -42,7 +43,7 @@ func (s Service) Preview(ctx context.Context, store shop.Store, sample Sample) (
 		return nil, err
 	}
 	var previews []Preview
-	for i, step := range sample.Document.Steps {
+	for i, step := range sample.Document.For(sample.Kind).Steps {
 		draft := workflow.NewDraft(&facts, details, step.When)
 		if draft.Language = cmp.Or(sample.Language, draft.Language); draft.Drop == (policy.PriceDrop{}) {
 			draft.Drop = madeUpDrop(cmp.Or(store.Currency, shop.HomeCurrency))

@@ -145,8 +145,11 @@ func (r *run) facts(p *person, c *cart, now time.Time) policy.Facts {
 	if !now.Before(c.StatusChangedAt) {
 		facts.StatusChangedAt = c.StatusChangedAt
 	}
+	if own := c.ID.Order(); own != "" { // its payment is its ending
+		facts.Payment, facts.Superseded = &policy.Payment{Order: own, Progress: shop.OrderUnpaid}, false
+	}
 	for _, order := range p.Orders {
-		if !order.PlacedAt.After(now) {
+		if !order.PlacedAt.After(now) && order.ID != c.ID.Order() {
 			facts.Orders = append(facts.Orders, order)
 		}
 	}

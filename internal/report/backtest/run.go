@@ -13,6 +13,7 @@ import (
 const (
 	Waiting     policy.Reason = "waiting"      // its first one is not due yet
 	BoughtFirst policy.Reason = "bought_first" // before that was due
+	PaidFirst   policy.Reason = "paid_first"   // the same for an unpaid order
 	NeverRead   policy.Reason = "never_read"   // the policy of the time did not have it read, so there is nothing to plan on
 )
 
@@ -111,7 +112,7 @@ func (r *run) advance(p *person, c *cart, now time.Time) (due time.Time, awake b
 			return due, false
 		case policy.Stop, policy.Skip, policy.Rest:
 			c.stop(decision.Reason)
-			c.over = decision.Reason == policy.OptedOut
+			c.over = decision.Reason == policy.OptedOut || decision.Reason == policy.OrderedAgain
 			return due, decision.Verdict != policy.Stop && decision.Reason != policy.NoStepsLeft
 		case policy.Send:
 			c.stopped = false

@@ -78,6 +78,7 @@ func drawFault(random *rand.Rand) cartFault {
 // stopped cart active, so only the acknowledged event can prevent its reminder.
 type cart struct {
 	fakesalla.Cart
+	order *fakesalla.Order // if the cart stands for an unpaid one
 	store *store
 	fault cartFault
 	delay time.Duration // before a stoppedAnyTime stop; its parity also picks between two kinds of a fault
@@ -115,22 +116,23 @@ func (k *cart) injectOnce() bool {
 	return first
 }
 
-func (k *cart) optsOut() bool { return k.fault != boughtFirst && k.delay.Milliseconds()%2 == 1 }
+func (k *cart) optsOut() bool {
+	return k.fault != boughtFirst && k.fault != paidInSilence && k.delay.Milliseconds()%2 == 1
+}
 
 // abandon puts the cart in its store, and returns the function that delivers its webhooks.
 func (k *cart) abandon() (deliver func()) {
 	s, c := k.store, k.store.run
-	k.Cart = s.PutCart(k.Cart)
+	event, update := k.put()
 	s.mu.Lock()
 	s.byName[string(k.ID)], s.byName[string(k.Shopper.ID)], s.byName[k.Shopper.Phone] = k, k, k
 	s.mu.Unlock()
-	event := s.CartAbandoned(k.Cart)
 	return func() {
 		switch {
 		case k.fault == dropped && k.injectOnce():
 			return
 		case k.fault == reordered && k.injectOnce():
-			c.post(s.At(k.UpdatedAt.Add(time.Second)).CartUpdated(k.Cart))
+			c.post(update)
 		case k.fault == boughtFirst && k.injectOnce():
 			k.stop()
 		case k.fault == repeated && k.injectOnce():
@@ -152,7 +154,7 @@ func (k *cart) stop() {
 		acknowledged = c.call(http.MethodPost, s.Path("/consents"), fmt.Sprintf(
 			`{"records": [{"address": %q, "channel": "sms", "status": "revoked", "source": "phone", "evidence": "They asked"}]}`, k.Shopper.Phone))
 	} else {
-		acknowledged = c.post(s.CartPurchased(k.Cart))
+		acknowledged = c.post(k.purchase())
 	}
 	k.locked(func() { k.stoppedAt = acknowledged })
 }
@@ -172,6 +174,9 @@ func (k *cart) stopBeforeAnswer() {
 func (k *cart) beforeRead() *fakesalla.Fault {
 	var first bool
 	if k.locked(func() { first = k.lastRead.IsZero() }); first {
+		if k.fault == paidInSilence && k.injectOnce() {
+			k.payInSilence()
+		}
 		return nil
 	}
 	if k.fault == stoppedDuringRead {

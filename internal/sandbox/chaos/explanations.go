@@ -18,12 +18,13 @@ func (c *chaosRun) findUnexplained() (unexplained []string) {
 			continue
 		}
 		view := k.store.View(k.Cart)
+		_, reason := k.ending()
 		k.locked(func() {
 			for i, times := range k.sent {
 				passed := slices.IndexFunc(view.Passed, func(p cartview.PassedStep) bool { return p.Step == i+1 })
 				switch {
-				case times > 0:
-				case !k.stoppedAt.IsZero() && view.Reason == map[bool]string{true: "opted_out", false: "purchased"}[k.optsOut()]:
+				case times > 0, k.neverWaited():
+				case !k.stoppedAt.IsZero() && view.Reason == reason:
 				case view.Reason == "unknown_outcome" && (slices.Max(k.sent) > 0 || c.explainsReview(k)):
 				case passed >= 0 && c.applied(view.Passed[passed].HeldBy, k, late):
 					c.countFault("step lost, and put down to " + string(view.Passed[passed].HeldBy))

@@ -20,8 +20,16 @@ type guard struct{ file, before, insert, after string }
 var guards = map[string]guard{
 	"stop-check":   {"workflow/gate_decide.go", `case u.isStopped(c, stopped)`, ` && false`, `,`},
 	"second-look":  {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge`, ` && false`, ` {`},
-	"commit-first": {"inbox/receive.go", `in.seal(route.Decoder, envelopes)); err != nil`, ` && false`, ` {`},
+	"commit-first": {"inbox/receive.go", `in.seal(route.Decoder, envelopes))`, `; err = nil`, "\n"},
 	"passed-steps": {"workflow/unit_passed_steps.go", `if !listsSteps`, ` || true`, ` ||`},
+	// The gate takes only the shopper's address from its read of an order, and goes by the read before for all else.
+	"order-read": {
+		"workflow/gate.go", "\t", `if r := &req.read; r.err == nil && r.order.ID != "" {
+			last, _ := e.lastReads.Do(ctx, req.claim.Store, req.claim.Cart)
+			r.cart.Status, r.cart.Bill = last.Status, last.Bill
+			r.snapshot.Cart, r.order.Progress, r.order.PendingPayment, r.order.Payment.Begun = r.cart, shop.OrderUnpaid, true, false
+		}; `, `if req.read.active() {`,
+	},
 	"unknown-outcome": {
 		"outbox/send.go", "\t", `if result.Outcome == providers.Unknown { result.Outcome = providers.Retry }; `, `slowDownErr := d.slowDown(`,
 	},

@@ -33,14 +33,15 @@ func (c *chaosRun) drain() {
 	queue.Sleep(c.host.Context(), 5*time.Second) // for the last carts' faults
 	c.faultsOff.Store(true)
 	c.logProgress("draining")
-	for least, progressed := len(c.carts)+1, time.Now(); time.Since(progressed) < quietFor; {
-		r := c.check()
-		open := len(r.stuck) + len(r.lostEvents)
-		if open == 0 {
+	for least, sent, progressed := len(c.carts)+1, 0, time.Now(); time.Since(progressed) < quietFor; {
+		// Listing every cart takes time from the queue that is draining, so it waits until few reminders go out any more.
+		before := sent
+		if sent = c.reminders(); sent-before > len(c.carts)/1000 {
+			progressed = time.Now()
+		} else if r := c.check(); len(r.stuck)+len(r.lostEvents) == 0 {
 			queue.Sleep(c.host.Context(), lease) // for any duplicate that is still to come
 			return
-		}
-		if open < least {
+		} else if open := len(r.stuck) + len(r.lostEvents); open < least {
 			least, progressed = open, time.Now()
 		}
 		for _, s := range c.stores {
@@ -70,8 +71,10 @@ func (c *chaosRun) check() (r results) {
 			if k.sentAfterStop {
 				addTo(&r.sentAfterStop)
 			}
+			ending, _ := k.ending()
 			switch reminded := k.sent[len(k.sent)-1] > 0; {
-			case k.acknowledged && state == "", stopped && state != map[bool]string{true: "suppressed", false: "converted"}[k.optsOut()]:
+			case k.neverWaited():
+			case k.acknowledged && state == "", stopped && state != ending:
 				addTo(&r.lostEvents)
 			case k.stoppedLate:
 				r.stoppedTooLate++
@@ -101,30 +104,35 @@ func (k *cart) describe(state string) string {
 }
 
 // explainsReview reports whether a fault explains why the cart is in review: its send was lost, or
-// a process or the database was down while it was at the gate.
+// a process or the database was down while it was at the gate. It is there from its last read until the send, or the
+// taking back of its permit, has been recorded, which under load takes most of a lease.
 func (c *chaosRun) explainsReview(k *cart) bool {
 	return k.fault == providerLoses || slices.ContainsFunc(k.gateReads, func(read time.Time) bool {
 		return slices.ContainsFunc(c.outages, func(outage span) bool {
-			return read.After(outage.from.Add(-2*callTimeout)) && read.Before(outage.to.Add(callTimeout))
+			return read.After(outage.from.Add(-lease)) && read.Before(outage.to.Add(callTimeout))
 		})
 	})
 }
 
 func (c *chaosRun) states() map[shop.CartID]string {
+	type listed struct{ ID, State string }
 	type page struct {
-		Carts []struct {
-			ID    shop.CartID
-			State string
-		}
-		Next string `json:"next_cursor"`
+		Carts  []listed
+		Orders []listed `json:"unpaid_orders"`
+		Next   string   `json:"next_cursor"`
 	}
 	states := map[shop.CartID]string{}
 	for _, s := range c.stores {
 		c.call(http.MethodGet, s.Path(""), "") // until the database is back
-		for p, first := (page{}), true; first || p.Next != ""; first = false {
-			p = world.Decode[page](c.world, c.world.Must(http.MethodGet, s.Path("/carts?limit=200&cursor="+p.Next), ""))
-			for _, listed := range p.Carts {
-				states[listed.ID] = listed.State
+		for _, list := range []string{"/carts", "/unpaid-orders"} {
+			for p, first := (page{}), true; first || p.Next != ""; first = false {
+				p = world.Decode[page](c.world, c.world.Must(http.MethodGet, s.Path(list+"?limit=200&cursor="+p.Next), ""))
+				for _, cart := range p.Carts {
+					states[shop.CartID(cart.ID)] = cart.State
+				}
+				for _, order := range p.Orders {
+					states[shop.OrderID(order.ID).CartID()] = order.State
+				}
 			}
 		}
 	}

@@ -57,12 +57,15 @@ func (c *chaosRun) openStores() {
 	}
 	random, shoppers := rand.New(rand.NewPCG(c.Seed, 1)), map[*store][]fakesalla.Shopper{}
 	var s *store
-	for range c.Carts {
+	for i := range c.Carts {
 		if s == nil || random.IntN(meanStreak) == 0 {
 			s = c.stores[random.IntN(len(c.stores))]
 		}
 		k := &cart{store: s, Cart: fakesalla.Cart{Shopper: s.NewShopper("Sara")}, fault: drawFault(random), sent: make([]int, s.steps)}
 		k.Shopper.Email, k.delay = "", time.Duration(random.IntN(5000))*time.Millisecond
+		if i%orderEvery == 0 {
+			k.becomeOrder()
+		}
 		c.carts, shoppers[s] = append(c.carts, k), append(shoppers[s], k.Shopper)
 	}
 	for _, s := range c.stores {
@@ -89,8 +92,9 @@ func (s *store) policy(revision int) string {
 			{"channel": "sms", "text": {"en": "%s {{cart_link}} {{unsubscribe_link}}"}}]}`,
 			firstStepAfter+time.Duration(step)*betweenSteps, text, text))
 	}
+	list := "[" + strings.Join(steps, ",") + "]"
 	return `{"settle": "0s", "min_cart_age": "0s", "min_gap": "0s", "backfill": "1h", "quiet_hours": [],
-		"steps": [` + strings.Join(steps, ",") + `]}`
+		"steps": ` + list + `, "unpaid_steps": ` + strings.ReplaceAll(list, "cart_link", "payment_link") + `}`
 }
 
 func (s *store) find(name string) *cart {
@@ -103,9 +107,12 @@ func (s *store) find(name string) *cart {
 // gate's last read, and nothing else asks for it, so no permit can begin before that answer.
 func (s *store) onSallaCall(call fakesalla.Call) *fakesalla.Fault {
 	k := s.find(string(call.Cart) + string(call.Customer))
+	if call.Kind == fakesalla.OrderDetails {
+		k = s.find(string(call.Order.CartID()))
+	}
 	switch {
 	case k == nil:
-	case call.Kind == fakesalla.CartDetails:
+	case call.Kind == fakesalla.CartDetails, call.Kind == fakesalla.OrderDetails:
 		if fault := k.beforeRead(); fault != nil {
 			return fault
 		}

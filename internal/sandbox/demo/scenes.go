@@ -30,6 +30,7 @@ var scenes = []struct {
 	{"A WhatsApp reminder is delivered", whatsAppReceipt},
 	{"WhatsApp fails, and SMS takes over", fallback},
 	{"A reminder brings a coupon", coupon},
+	{"An order waits for payment", unpaidOrder},
 }
 
 func goLive(s *story) {

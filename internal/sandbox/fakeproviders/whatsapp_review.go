@@ -58,12 +58,14 @@ func makeTemplate(w http.ResponseWriter, r *http.Request, account *Account) {
 	known := account.template(TemplateUse{Name: t.Name, Language: t.Language}).Name != ""
 	badHeader := t.Picture && (header.Get("format").Str != "image" || !account.hasHandle(header.Get("example.header_handle.0").Str))
 	badCode := t.CopyCode && !copyableCode.MatchString(buttons.Get("1.example").Str)
-	if known || badHeader || badCode || request.Get("category").Str != "marketing" || !templateName.MatchString(t.Name) || !wellFormed(body) {
+	t.Category = strings.ToUpper(request.Get("category").Str)
+	badCategory := t.Category != "MARKETING" && t.Category != "UTILITY"
+	if known || badHeader || badCode || badCategory || !templateName.MatchString(t.Name) || !wellFormed(body) {
 		refuseWhatsApp(w, metaBadParameter)
 		return
 	}
 	account.PutTemplate(t)
-	object{"id": account.newID(), "status": t.Status, "category": "MARKETING"}.write(w, http.StatusOK)
+	object{"id": account.newID(), "status": t.Status, "category": t.Category}.write(w, http.StatusOK)
 }
 
 // wellFormed reports whether a template's body has an example for each variable, and words around each.

@@ -24,6 +24,7 @@ type Template struct {
 	Body      string // with {{1}}, {{2}} and so on
 	ButtonURL string // of its one button, if it has one; ending in {{1}} if it takes a token
 	Status    string // Meta's word, such as "PAUSED"; empty means "APPROVED"
+	Category  string // Meta's word, such as "UTILITY"; empty means "MARKETING"
 
 	Picture    bool   // it has an image header
 	CopyCode   bool   // its second button copies a code
@@ -127,7 +128,7 @@ func listTemplates(w http.ResponseWriter, r *http.Request, account *Account) {
 	listed := []object{}
 	for _, t := range account.allTemplates() {
 		listed = append(listed, object{
-			"name": t.Name, "language": t.Language, "status": t.Status,
+			"name": t.Name, "language": t.Language, "status": t.Status, "category": cmp.Or(t.Category, "MARKETING"),
 			"rejected_reason": cmp.Or(t.Reason, "NONE"), "components": t.components(),
 		})
 	}

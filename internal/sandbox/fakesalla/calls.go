@@ -42,6 +42,7 @@ type Call struct {
 	Cart     shop.CartID     // of CartDetails
 	Said     shop.CartStatus // of CartDetails: the status in its reply
 	Order    shop.OrderID    // of OrderDetails
+	Unpaid   bool            // of OrderDetails: its reply showed the order as waiting for payment, with no receipt
 	Product  shop.ProductID  // of ProductDetails
 	Customer shop.CustomerID // of CustomerDetails, or an OrderList by customer
 	Keyword  string          // of a CartList, or an OrderList by phone

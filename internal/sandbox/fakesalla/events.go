@@ -88,12 +88,12 @@ func (e Events) CartStatusChanged(cart Cart, status shop.CartStatus) Webhook {
 
 // OrderCreated builds order.created.
 func (e Events) OrderCreated(order Order) Webhook {
-	return e.Event("order.created", encode(order.wire(order.Shopper.full())))
+	return e.Event("order.created", encode(e.shop.wholeOrder(order, order.Shopper.full())))
 }
 
 // OrderStatusUpdated builds order.status.updated, whose own id and status are not the order's.
 func (e Events) OrderStatusUpdated(order Order) Webhook {
-	nested := order.wire(order.Shopper.short())
+	nested := e.shop.wholeOrder(order, order.Shopper.short())
 	return e.Event("order.status.updated", encode(struct {
 		ID        numeral   `json:"id"`
 		Status    string    `json:"status"`

@@ -36,10 +36,13 @@ func (s *Shop) orderList(r *http.Request) (Call, replyJSON) {
 	filters.Del("page")
 	cursor, inOrder := s.nextOrderPage(filters.Encode(), call.Page)
 	if !inOrder {
-		return call, paged(nil, query, Order.row)
+		return call, paged(nil, query, s.orderRow)
 	}
 	reply := paged(orders, query, func(order Order) orderJSON {
-		row := order.row()
+		if order.ListLags {
+			order = order.Unpaid()
+		}
+		row := s.orderRow(order)
 		if order.Garbled {
 			row.Date.Date = "?"
 		}
@@ -76,5 +79,6 @@ func (s *Shop) orderDetails(r *http.Request) (Call, replyJSON) {
 	if !ok {
 		return call, notFound()
 	}
-	return call, success(order.wire(order.Shopper.full()))
+	call.Unpaid = order.PendingPayment && !order.Receipt
+	return call, success(s.wholeOrder(order, order.Shopper.full()))
 }

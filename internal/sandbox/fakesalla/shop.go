@@ -64,6 +64,36 @@ type Order struct {
 	Discount       string    // what the coupon took off
 	PlacedAt       time.Time // now by default
 	Garbled        bool      // its row in the list has an unreadable date
+
+	TimeToPay time.Duration // from its placing; 48 hours by default
+	Receipt   bool          // its shopper has uploaded one
+	Draft     bool
+	Quote     bool
+	ListLags  bool // the list goes on showing it as unpaid, as a cached one would
+}
+
+// PaymentURL returns where the order is paid.
+func (o Order) PaymentURL() string { return shopURL + "/pay/" + string(o.ID) }
+
+// PageURL returns the order's own page.
+func (o Order) PageURL() string { return shopURL + "/order/" + string(o.ID) }
+
+// Unpaid returns the order as it is while it waits for payment.
+func (o Order) Unpaid() Order {
+	o.Status, o.PendingPayment, o.PaymentMethod = "payment_pending", true, cmp.Or(o.PaymentMethod, "tabby_installment")
+	return o
+}
+
+// Paid returns the order as it is once it has been paid.
+func (o Order) Paid() Order {
+	o.Status, o.PendingPayment = "in_progress", false
+	return o
+}
+
+// Cancelled returns the order as it is once it has been cancelled.
+func (o Order) Cancelled() Order {
+	o.Status, o.PendingPayment = "canceled", false
+	return o
 }
 
 // Shop is one merchant's store. Its Events are stamped with the current time.
@@ -175,6 +205,7 @@ func (s *Shop) PutOrder(order Order) Order {
 	order.Currency = cmp.Or(order.Currency, defaultCurrency)
 	order.Status = cmp.Or(order.Status, "under_review")
 	order.PaymentMethod = cmp.Or(order.PaymentMethod, "mada")
+	order.TimeToPay = cmp.Or(order.TimeToPay, 48*time.Hour)
 	order.PlacedAt = firstTime(order.PlacedAt, s.salla.now())
 
 	s.mu.Lock()

@@ -205,6 +205,17 @@ type orderJSON struct {
 	Currency       string       `json:"currency,omitempty"`
 	Amounts        amountsJSON  `json:"amounts,omitzero"`
 	Customer       customerJSON `json:"customer,omitzero"`
+
+	SecondsLeft int           `json:"pending_payment_ends_at"`
+	URLs        orderURLsJSON `json:"urls,omitzero"`
+	Receipt     string        `json:"receipt_image,omitempty"`
+	Draft       bool          `json:"draft,omitempty"`
+	Quote       bool          `json:"is_price_quote,omitempty"`
+}
+
+type orderURLsJSON struct {
+	Customer string `json:"customer"`
+	Checkout string `json:"checkout"`
 }
 
 type statusJSON struct {
@@ -217,11 +228,13 @@ type amountsJSON struct {
 	Total     moneyJSON    `json:"total"`
 }
 
-// row is an order in a list, which names neither its customer nor its cart.
-func (o Order) row() orderJSON {
+// orderRow is an order in a list, which names neither its customer nor its cart.
+// Like Salla's, it has time left to pay whatever its status.
+func (s *Shop) orderRow(o Order) orderJSON {
 	return orderJSON{
+		SecondsLeft:    int(max(0, o.PlacedAt.Add(o.TimeToPay).Sub(s.salla.now())).Seconds()),
 		ID:             numeral(o.ID),
-		Reference:      numeral("9" + o.ID[max(0, len(o.ID)-7):]),
+		Reference:      numeral(o.Number()),
 		Date:           date(o.PlacedAt),
 		Status:         statusJSON{Name: "حالة الطلب", Slug: o.Status},
 		PaymentMethod:  o.PaymentMethod,
@@ -230,9 +243,16 @@ func (o Order) row() orderJSON {
 	}
 }
 
-// wire is an order in an event, or in its details.
-func (o Order) wire(customer customerJSON) orderJSON {
-	order := o.row()
+// Number returns the number that people see.
+func (o Order) Number() string { return "9" + string(o.ID[max(0, len(o.ID)-7):]) }
+
+// wholeOrder is an order in an event, or in its details. Like Salla's, it has a link for paying whatever its status.
+func (s *Shop) wholeOrder(o Order, customer customerJSON) orderJSON {
+	order := s.orderRow(o)
+	order.URLs, order.Draft, order.Quote = orderURLsJSON{Customer: o.PageURL(), Checkout: o.PaymentURL()}, o.Draft, o.Quote
+	if o.Receipt {
+		order.Receipt = o.PageURL() + "/receipt.jpg"
+	}
 	order.Checkout, order.Currency, order.Customer = o.Cart, o.Currency, customer
 	order.Amounts, order.Total = amountsJSON{Discounts: []couponJSON{}, Total: order.Total}, moneyJSON{}
 	if o.CouponCode != "" {

@@ -56,7 +56,7 @@ type ChangeView struct {
 // View asks Awda about a cart.
 func (s *Store) View(cart fakesalla.Cart) CartView {
 	s.World.Host.Helper()
-	reply := s.World.Call(http.MethodGet, s.Path("/carts/"+string(cart.ID)), "")
+	reply := s.World.Call(http.MethodGet, s.pathOf(cart.ID), "")
 	if reply.Status == http.StatusNotFound {
 		return CartView{}
 	}

@@ -146,7 +146,7 @@ func (s *Store) Alerts() []string {
 func (s *Store) Decide(cart fakesalla.Cart, action string) int {
 	s.World.Host.Helper()
 	body := fmt.Sprintf(`{"action": %q, "note": "Checked in the provider's dashboard"}`, action)
-	return s.World.Call(http.MethodPost, s.Path("/carts/"+string(cart.ID)+"/decisions"), body).Status
+	return s.World.Call(http.MethodPost, s.pathOf(cart.ID)+"/decisions", body).Status
 }
 
 // Received returns the messages that reached a shopper, oldest first.

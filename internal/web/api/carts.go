@@ -47,20 +47,25 @@ type cartPage struct {
 type cart struct {
 	CartSummary
 	CheckoutURL string              `json:"checkout_url,omitempty" doc:"Left out for a viewer."`
-	Actions     []workflow.Action   `json:"actions" nullable:"false" doc:"The decisions that its state allows."`
-	Useful      []workflow.Action   `json:"useful_actions" nullable:"false" doc:"Those of them that would have an effect."`
-	Futile      []futileAction      `json:"futile_actions" nullable:"false" doc:"Those that would have none."`
-	Messages    []cartMessage       `json:"messages" nullable:"false"`
-	WaitingFor  waitCause           `json:"waiting_for,omitempty" doc:"What its next step waits for. Left out if none is to come."`
-	Waits       []cartWait          `json:"waits" nullable:"false" doc:"What its steps have waited for, and will wait for as planned."`
-	BlockedBy   waitCause           `json:"blocked_by,omitempty" doc:"What must end before its next step can go, even if that is not due yet."`
-	LostTo      waitCause           `json:"lost_to,omitempty" doc:"What held a step until the cart was too old for it."`
-	PassedSteps []cartPassedStep    `json:"passed_steps" nullable:"false" doc:"The steps that it does not get, each with its reason."`
-	History     []change            `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
 	Stock       []view.ProductStock `json:"stock" nullable:"false" doc:"Of those of its products that its last decision knew."`
-	Reads       []cartRead          `json:"reads" nullable:"false"`
-	Clicks      []cartClick         `json:"clicks" nullable:"false"`
-	Replies     []cartReply         `json:"replies" nullable:"false"`
+	Timeline
+}
+
+// Timeline is what is recorded alike of a cart and of an unpaid order.
+type Timeline struct {
+	Actions     []workflow.Action `json:"actions" nullable:"false" doc:"The decisions that its state allows."`
+	Useful      []workflow.Action `json:"useful_actions" nullable:"false" doc:"Those of them that would have an effect."`
+	Futile      []futileAction    `json:"futile_actions" nullable:"false" doc:"Those that would have none."`
+	Messages    []cartMessage     `json:"messages" nullable:"false"`
+	WaitingFor  waitCause         `json:"waiting_for,omitempty" doc:"What its next step waits for. Left out if none is to come."`
+	Waits       []cartWait        `json:"waits" nullable:"false" doc:"What its steps have waited for, and will wait for as planned."`
+	BlockedBy   waitCause         `json:"blocked_by,omitempty" doc:"What must end before its next step can go, even if that is not due yet."`
+	LostTo      waitCause         `json:"lost_to,omitempty" doc:"What held a step until the cart was too old for it."`
+	PassedSteps []cartPassedStep  `json:"passed_steps" nullable:"false" doc:"The steps that it does not get, each with its reason."`
+	History     []change          `json:"history" nullable:"false" doc:"The cart's own changes. Each message has its own."`
+	Reads       []cartRead        `json:"reads" nullable:"false"`
+	Clicks      []cartClick       `json:"clicks" nullable:"false"`
+	Replies     []cartReply       `json:"replies" nullable:"false"`
 }
 
 type (
@@ -179,6 +184,19 @@ type cartRequest struct {
 	ID shop.CartID `path:"id"`
 }
 
+// onlyCart keeps the routes of carts from showing an unpaid order under the id by which the engine keeps it.
+func onlyCart(id shop.CartID) error {
+	if id.Kind() != shop.AbandonedCart {
+		return fmt.Errorf("cart: %w", shop.ErrNotFound)
+	}
+	return nil
+}
+
+// showCarts leaves out the unpaid orders.
+func showCarts(carts []cartview.Summary) []CartSummary {
+	return sliceutil.Map(sliceutil.WithoutFunc(carts, func(c cartview.Summary) bool { return onlyCart(c.ID) != nil }), showCartSummary)
+}
+
 func (s *server) addCarts(store scope) {
 	handle(store, huma.Operation{
 		Method: http.MethodGet, Path: "/carts", OperationID: "list-carts", Summary: "List carts, those heard of last coming first",
@@ -191,18 +209,19 @@ func (s *server) addCarts(store scope) {
 		Method: http.MethodGet, Path: "/carts/{id}/contents", OperationID: "get-cart-contents",
 		Summary: "Get what a cart's messages said, and to whom",
 	}, s.getContents)
+	s.addUnpaidOrders(store)
 	handle(store, huma.Operation{
 		Method: http.MethodPost, Path: "/carts/find", OperationID: "find-carts", Summary: "Find up to 200 carts by id, phone or email",
 		Description: "The text is in the body, because URLs are logged.",
 	}, func(ctx context.Context, in *struct{ Body cartSearch }) (*reply[cartList], error) {
 		carts, err := s.View.Carts.Find(ctx, storeOf(ctx).ID, in.Body.Text)
-		return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}, err)
+		return replyWith(cartList{Carts: showCarts(carts)}, err)
 	})
 }
 
 func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPage], error) {
 	query := cartview.Query{
-		State: workflow.State(in.State), Reasons: []policy.Reason{in.Reason}, Flood: in.Flood,
+		Kind: shop.AbandonedCart, State: workflow.State(in.State), Reasons: []policy.Reason{in.Reason}, Flood: in.Flood,
 		From: in.From, To: in.To, Changed: in.Changed, OldestFirst: in.OldestFirst,
 	}
 	carts, next, err := fetchPage(in.Paging, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
@@ -213,6 +232,9 @@ func (s *server) listCarts(ctx context.Context, in *cartsRequest) (*reply[cartPa
 }
 
 func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], error) {
+	if err := onlyCart(in.ID); err != nil {
+		return nil, err
+	}
 	found, err := s.View.Cart(ctx, callerOf(ctx), storeOf(ctx).ID, in.ID)
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
@@ -221,7 +243,14 @@ func (s *server) getCart(ctx context.Context, in *cartRequest) (*reply[cart], er
 }
 
 func (s *server) getContents(ctx context.Context, in *cartRequest) (*reply[contentList], error) {
-	found, err := s.View.Cart(ctx, callerOf(ctx), storeOf(ctx).ID, in.ID)
+	if err := onlyCart(in.ID); err != nil {
+		return nil, err
+	}
+	return s.contentsOf(ctx, in.ID)
+}
+
+func (s *server) contentsOf(ctx context.Context, id shop.CartID) (*reply[contentList], error) {
+	found, err := s.View.Cart(ctx, callerOf(ctx), storeOf(ctx).ID, id)
 	if err != nil {
 		return nil, fmt.Errorf("cart: %w", err)
 	}
@@ -239,17 +268,21 @@ func showCartSummary(c cartview.Summary) CartSummary {
 }
 
 func showCart(record view.Cart) cart {
+	return cart{
+		CartSummary: showCartSummary(record.Summary), CheckoutURL: record.CheckoutURL, Stock: record.Stock, Timeline: showTimeline(record),
+	}
+}
+
+func showTimeline(record view.Cart) Timeline {
 	const ofTheCart = 0 // the attempt number of a change to the cart itself
 	changes := map[int][]cartview.Change{}
 	for _, c := range record.Changes {
 		changes[c.Attempt] = append(changes[c.Attempt], c)
 	}
-	return cart{
-		CartSummary: showCartSummary(record.Summary),
-		CheckoutURL: record.CheckoutURL,
-		Actions:     record.Allowed(),
-		Useful:      record.Actions,
-		Futile:      sliceutil.Map(record.Futile(), func(a workflow.Action) futileAction { return futileAction{a, record.NoReminder[a]} }),
+	return Timeline{
+		Actions: record.Allowed(),
+		Useful:  record.Actions,
+		Futile:  sliceutil.Map(record.Futile(), func(a workflow.Action) futileAction { return futileAction{a, record.NoReminder[a]} }),
 		Messages: sliceutil.Map(record.Messages, func(m *outbox.Message) cartMessage {
 			return showMessage(m, record.Outcome(m), changes[m.Attempt])
 		}),
@@ -259,7 +292,6 @@ func showCart(record view.Cart) cart {
 		LostTo:      waitCause(record.LostTo),
 		PassedSteps: sliceutil.Map(record.Passed, func(p cartview.PassedStep) cartPassedStep { return cartPassedStep(p) }),
 		History:     sliceutil.Map(changes[ofTheCart], showChange),
-		Stock:       record.Stock,
 		Reads:       sliceutil.Map(record.Reads, func(r cartview.Read) cartRead { return cartRead(r) }),
 		Clicks:      sliceutil.Map(record.Clicks, func(c links.Click) cartClick { return cartClick(c) }),
 		Replies:     sliceutil.Map(record.Replies, showReply),

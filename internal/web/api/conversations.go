@@ -19,7 +19,8 @@ import (
 // ConversationSummary is where a conversation stands.
 type ConversationSummary struct {
 	ID      textID       `json:"id"`
-	Cart    shop.CartID  `json:"cart"`
+	Cart    shop.CartID  `json:"cart,omitempty"`
+	Order   shop.OrderID `json:"unpaid_order,omitempty" doc:"In place of cart, after a reminder to pay."`
 	Channel shop.Channel `json:"channel"`
 	Address shop.Address `json:"address" doc:"Masked for a viewer."`
 
@@ -184,8 +185,10 @@ func (s *server) getMedia(ctx context.Context, in *mediaRequest) (*huma.StreamRe
 }
 
 func showConversation(c conversation.Conversation) ConversationSummary {
+	cart, order := c.Cart.Split()
 	return ConversationSummary{
-		ID: textIDOf(c.ID), Cart: c.Cart, Channel: c.Channel, Address: c.Address, Open: c.Open, OpenedAt: c.OpenedAt, OpenUntil: c.OpenUntil,
+		ID: textIDOf(c.ID), Cart: cart, Order: order, Channel: c.Channel, Address: c.Address,
+		Open: c.Open, OpenedAt: c.OpenedAt, OpenUntil: c.OpenUntil,
 		ClosedBy: c.ClosedBy, WaitingSince: c.WaitingSince, WindowEndsAt: c.WindowEndsAt, LastEntry: c.LastEntry,
 		Writers: append([]string{}, c.Writers...),
 	}

@@ -94,7 +94,8 @@ func (s *server) addDecisions(store scope) {
 		Description: "Give either carts or matching. If the request breaks off, repeat it to decide the rest.",
 	}, s.decideCarts)
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/review", OperationID: "get-review", Summary: "Count the carts in review, by reason and by flood",
+		Method: http.MethodGet, Path: "/review", OperationID: "get-review",
+		Summary: "Count the carts and unpaid orders in review, by reason and by flood",
 	}, s.getReview)
 }
 
@@ -136,6 +137,9 @@ func (s *server) getReview(ctx context.Context, _ *struct{}) (*reply[reviewSumma
 }
 
 func (s *server) decideCart(ctx context.Context, in *decisionRequest) (*reply[cart], error) {
+	if err := onlyCart(in.ID); err != nil {
+		return nil, err
+	}
 	order := workflow.Decision{Action: in.Body.Action, Actor: actorOf(ctx), Note: in.Body.Note}
 	err := s.Recovery.Engine.Decide(ctx, storeOf(ctx).ID, workflow.SeenCart{Cart: in.ID, Seen: in.Body.Sequence}, order)
 	if err != nil {

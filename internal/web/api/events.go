@@ -88,7 +88,7 @@ func (s *server) lookUpCarts(ctx context.Context, in *struct{ Body cartLookup })
 		}
 	}
 	carts, err := s.View.Carts.Lookup(ctx, storeOf(ctx).ID, in.Body.IDs)
-	return replyWith(cartList{Carts: sliceutil.Map(carts, showCartSummary)}, err)
+	return replyWith(cartList{Carts: showCarts(carts)}, err)
 }
 
 // describeWebhooks adds every request that an endpoint may get to the document.
@@ -112,6 +112,8 @@ func describeWebhooks(document *huma.OpenAPI) {
 	}{
 		{feed.Carts, reflect.TypeFor[feed.CartChange](), "A cart has entered the state %s"},
 		{feed.Messages, reflect.TypeFor[feed.MessageChange](), "A message's status has become %s"},
+		{feed.UnpaidOrders, reflect.TypeFor[feed.UnpaidOrderChange](), "An unpaid order has entered the state %s"},
+		{feed.PaymentMessages, reflect.TypeFor[feed.PaymentMessageChange](), "The status of a reminder to pay has become %s"},
 		{feed.Consents, reflect.TypeFor[feed.ConsentChange](), "The consent ledger has an address as %s"},
 		{feed.Alerts, reflect.TypeFor[feed.AlertChange](), "An alert was %s"},
 		{feed.Conversations, reflect.TypeFor[feed.ConversationChange](), "A conversation has news: %s"},

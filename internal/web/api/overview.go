@@ -88,7 +88,9 @@ func (s *server) addOverviews(fleet, store scope) {
 func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview], error) {
 	o, err := s.View.Overviews.Store(ctx, storeOf(ctx))
 	return replyWith(storeOverview{
-		States:  sliceutil.Map(o.States, func(t cartview.StateTotal) stateTotal { return stateTotal(t) }),
+		States: sliceutil.Map(o.Of(shop.AbandonedCart).States, func(t cartview.StateTotal) stateTotal {
+			return stateTotal{State: t.State, Reason: t.Reason, Carts: t.Carts}
+		}),
 		Waiting: o.Recent.Waiting, Checklist: o.Checklist, Reach: cartReach(o.Reach),
 		CountedAt: o.Recent.CountedAt, Totals: o.Recent.Totals, Previous: o.Recent.Previous, NotReminded: o.Recent.NotReminded,
 		Days: sliceutil.Map(o.Recent.Days, func(d report.DayFigures) dayTotal {

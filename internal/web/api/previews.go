@@ -19,6 +19,7 @@ import (
 // SampleChoice says which policy, cart and language to render messages for.
 type SampleChoice struct {
 	PolicyChoice
+	Kind     shop.Kind     `json:"kind,omitempty" enum:"cart,unpaid_order" doc:"unpaid_order shows unpaid_steps, for a made-up order."`
 	Variant  string        `json:"variant,omitempty" doc:"Whose steps are shown; the document's own if omitted."`
 	Cart     shop.CartID   `json:"cart,omitempty" pattern:"^[0-9]{1,30}$" doc:"Read from the store; a made-up cart if omitted."`
 	Language shop.Language `json:"language,omitempty" enum:"ar,en" doc:"In place of the shopper's."`
@@ -141,7 +142,7 @@ func (s *server) sample(ctx context.Context, choice SampleChoice) (preview.Sampl
 	if err == nil && choice.Variant != "" && !slices.Contains(document.VariantNames(), choice.Variant) {
 		err = shop.Refuse("variant", policy.ErrUnknownVariant)
 	}
-	return preview.Sample{Document: *document.WithVariant(choice.Variant), Cart: choice.Cart, Language: choice.Language}, err
+	return preview.Sample{Document: *document.WithVariant(choice.Variant), Kind: choice.Kind, Cart: choice.Cart, Language: choice.Language}, err
 }
 
 func showPreview(p preview.Preview) Preview {

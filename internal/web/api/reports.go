@@ -32,7 +32,7 @@ type holdoutChange struct {
 
 type exportRequest struct {
 	ReportDays
-	Table  report.Table  `path:"table" enum:"carts,messages,orders"`
+	Table  report.Table  `path:"table" enum:"carts,messages,orders,unpaid_orders,payment_messages"`
 	Format report.Format `query:"format" enum:"csv,csv-semicolon,xlsx" default:"csv"`
 }
 
@@ -48,7 +48,7 @@ func (s *server) addReports(store scope) {
 		return replyWith(s.Reports.Shadow(ctx, storeOf(ctx), report.Query(*in)))
 	})
 	handle(store, huma.Operation{
-		Method: http.MethodGet, Path: "/exports/{table}", OperationID: "export-table", Summary: "Export carts, messages or orders",
+		Method: http.MethodGet, Path: "/exports/{table}", OperationID: "export-table", Summary: "Export a table as a spreadsheet",
 		Responses: map[string]*huma.Response{
 			"200": {Description: "The table", Content: map[string]*huma.MediaType{"text/csv": {}, sheet.XLSXType: {}}},
 		},

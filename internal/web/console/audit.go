@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/base/audit"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/access"
+	"github.com/awda/awda/shop"
 )
 
 // auditLine is an entry of the audit log in words.
@@ -71,6 +72,8 @@ func (v *visit) describeSubject(e access.AuditEntry) string {
 		return v.t("audit.member", "Name", v.nameOf(*e.Member), "Kind", v.term("kind", e.Member.Kind))
 	case e.Subject == "":
 		return ""
+	case about == access.AboutCart && shop.CartID(e.Subject).Kind() == shop.UnpaidOrder: // decided in Review, among the carts
+		return v.t("audit_subject.order", "ID", shop.CartID(e.Subject).Order())
 	case about == access.AboutChannel:
 		return v.term("channel", e.Subject)
 	case about == access.AboutStep:

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/awda/awda/internal/base/paging"
@@ -12,18 +13,19 @@ import (
 )
 
 func cartRoutes() []Route {
-	return []Route{
+	return append(unpaidRoutes(),
 		page("/carts", showCarts, "list-carts"),
 		form("/carts", findCarts, showCarts, "find-carts", "look-up-carts"),
 		form("/carts/search", searchStore, findCarts, "search-carts"),
 		page("/carts/{id}", showCart, "get-cart", "get-cart-contents"),
 		form("/carts/{id}/decisions", decideOnCartPage, showCart, "decide-cart"),
 		form("/carts/{id}/reread", rereadCart, showCart, "reread-cart"),
-	}
+	)
 }
 
 type cartList struct {
 	paging.Page[cartview.Summary]
+	Kind            shop.Kind // empty for a search, which finds both
 	States, Reasons []string
 	Searched        bool
 	StoreCanSearch  bool // for the same text
@@ -33,8 +35,20 @@ func showCarts(v *visit) error {
 	if v.restoreSearch("q") {
 		return findCarts(v)
 	}
+	return v.listCarts(shop.AbandonedCart)
+}
+
+// Path returns the list's own path.
+func (l cartList) Path() string {
+	if l.Kind == shop.UnpaidOrder {
+		return unpaidPath
+	}
+	return "/carts"
+}
+
+func (v *visit) listCarts(kind shop.Kind) error {
 	query := cartview.Query{
-		State: workflow.State(v.text("state")), Reasons: []policy.Reason{policy.Reason(v.text("reason"))},
+		Kind: kind, State: workflow.State(v.text("state")), Reasons: []policy.Reason{policy.Reason(v.text("reason"))},
 		From: v.dateField("from", 0), To: v.dateField("until", 1), Changed: v.dateField("changed", 0),
 	}
 	carts, err := list(v, func(after cartview.Position, limit int) ([]cartview.Summary, error) {
@@ -44,7 +58,7 @@ func showCarts(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.showCartList(cartList{Page: carts})
+	return v.showCartList(cartList{Page: carts, Kind: kind})
 }
 
 // dateField reads a date from the form, and returns the start of the day that is daysLater after it, in the store's time
@@ -67,6 +81,7 @@ func (v *visit) showCartList(l cartList) error {
 	if err != nil {
 		return err
 	}
+	totals = totals.Of(cmp.Or(l.Kind, shop.AbandonedCart))
 	l.States, l.Reasons = []string{""}, []string{"", v.text("reason")}
 	for _, state := range workflow.States() {
 		if totals.In(state) > 0 || string(state) == v.text("state") {
@@ -77,11 +92,14 @@ func (v *visit) showCartList(l cartList) error {
 		l.Reasons = append(l.Reasons, string(total.Reason))
 	}
 	l.Reasons = sliceutil.SortedSet(l.Reasons)
+	if l.Kind == shop.UnpaidOrder {
+		return v.show("unpaid", l)
+	}
 	return v.show("carts", l)
 }
 
 func showCart(v *visit) error {
-	story, err := v.cartDetail(shop.CartID(v.param("id")))
+	story, err := v.cartDetail(v.cartID())
 	if err == nil && len(story.Items) > 0 {
 		err = v.View.NameItems(v.ctx, v.store.ID, story.Items)
 	}
@@ -98,12 +116,12 @@ func decideOnCartPage(v *visit) error {
 	if err := v.decide(); err != nil {
 		return err
 	}
-	return v.done("/carts/"+v.param("id"), "decided")
+	return v.done(cartPath(v.cartID()), "decided")
 }
 
 func rereadCart(v *visit) error {
-	if err := v.reread(shop.CartID(v.param("id"))); err != nil {
+	if err := v.reread(v.cartID()); err != nil {
 		return err
 	}
-	return v.done("/carts/"+v.param("id"), "reread")
+	return v.done(cartPath(v.cartID()), "reread")
 }

@@ -81,13 +81,28 @@ func dayBars(days []report.DayFigures) []dayBar {
 
 type backtestPart struct{ report.Backtest }
 
+// projections are what the live policy and the draft would do with some carts or unpaid orders.
+type projections struct {
+	Count       int
+	Live, Draft report.Projection
+}
+
+func (b backtestPart) OfCarts() projections { return projections{b.Carts, b.Live, b.Draft} }
+
+func (b backtestPart) OfUnpaid() *projections {
+	if b.Unpaid == nil {
+		return nil
+	}
+	return &projections{b.Unpaid.Orders, b.Unpaid.Live, b.Unpaid.Draft}
+}
+
 // reasonRow counts the carts that get no reminder for one reason, under the live policy and under the draft.
 type reasonRow struct {
 	Reason      policy.Reason
 	Live, Draft int
 }
 
-func (b backtestPart) Reasons() []reasonRow {
+func (b projections) Reasons() []reasonRow {
 	rows := map[policy.Reason]reasonRow{}
 	for _, r := range b.Live.NotReminded {
 		rows[r.Reason] = reasonRow{Reason: r.Reason, Live: r.Count}

@@ -78,6 +78,7 @@ func showConversation(v *visit) (err error) {
 	if p.Thread, err = v.View.Thread(v.ctx, v.Caller, v.store.ID, v.conversationID()); err != nil {
 		return err
 	}
+	v.about = p.Cart.Kind()
 	if p.Contents, err = v.View.Cart(v.ctx, v.Caller, v.store.ID, p.Cart); err != nil {
 		return err
 	}
@@ -88,6 +89,8 @@ func showConversation(v *visit) (err error) {
 		if p.Saved, err = v.Conversations.SavedReplies(v.ctx, v.store.ID); err != nil {
 			return err
 		}
+	}
+	if v.May("answer-conversation") && v.about == shop.AbandonedCart {
 		if p.Coupons, err = v.couponOptions(); err != nil {
 			return err
 		}

@@ -13,12 +13,12 @@ import (
 // seenCart returns the cart that a form decides. The form carries its sequence number as the operator saw it, so that the
 // decision is refused if the cart has changed since.
 func (v *visit) seenCart() workflow.SeenCart {
-	return workflow.SeenCart{Cart: shop.CartID(v.param("id")), Seen: int(parseID(v.text("seen")))}
+	return workflow.SeenCart{Cart: v.cartID(), Seen: int(parseID(v.text("seen")))}
 }
 
 // decide applies an operator's decision about one cart.
 func (v *visit) decide() error {
-	note := "note[" + v.param("id") + "]"
+	note := "note[" + string(v.cartID()) + "]"
 	decision := workflow.Decision{Action: workflow.Action(v.text("action")), Actor: v.Actor(), Note: v.text(note)}
 	err := v.Recovery.Engine.Decide(v.ctx, v.store.ID, v.seenCart(), decision)
 	return shop.RenameFields(err, func(string) string { return note })
@@ -31,7 +31,8 @@ func (v *visit) outcomeNotice(cart cartview.Record) notice {
 	if outcome.Action == "" {
 		return notice{}
 	}
-	did, because := v.t("decided."+string(outcome.Action), "ID", cart.ID), v.term("because", outcome.Reason)
+	v.about = cart.ID.Kind()
+	did, because := v.t("decided."+string(outcome.Action), "ID", cart.Label()), v.term("because", outcome.Reason)
 	say := func(t tone, sentences ...string) notice { return notice{Text: strings.Join(sentences, " "), Tone: t} }
 	switch {
 	case outcome.Action == workflow.Stop:
@@ -52,6 +53,6 @@ func (v *visit) outcomeNotice(cart cartview.Record) notice {
 	case outcome.Action == workflow.MarkSent:
 		return say(good, did, v.t("followed.nothing"), because)
 	default:
-		return say(careful, v.t("decided.in_vain", "ID", cart.ID), because)
+		return say(careful, v.t("decided.in_vain", "ID", cart.Label()), because)
 	}
 }

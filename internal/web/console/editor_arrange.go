@@ -46,6 +46,9 @@ func arrangeEditor(v *visit) error {
 		f.Set(reveal, "")
 	case verb == "add" && list == "variants":
 		f.addVariant()
+	case verb == "add" && list == unpaidList && count == 0:
+		f.encode(unpaidList, reflect.ValueOf(policy.ReadyUnpaidSteps()))
+		f.openStep(indexed(unpaidList, 0))
 	case verb == "add" && strings.HasSuffix(list, "steps"):
 		f.addStep(list, count)
 	default:
@@ -65,9 +68,17 @@ func splitEntry(name string) (list string, index int) {
 	return strings.TrimSuffix(name, suffix), int(parseID(strings.Trim(suffix, "[]")))
 }
 
+// readySteps returns the steps whose wording a new part of a list starts with.
+func readySteps(list string) []policy.Step {
+	if kindOfField(list) == shop.UnpaidOrder {
+		return policy.ReadyUnpaidSteps()
+	}
+	return policy.Default().Steps
+}
+
 // addStep adds a step with the default wording, due a day after the last one.
 func (f policyForm) addStep(list string, index int) {
-	defaults := policy.Default().Steps
+	defaults := readySteps(list)
 	step := defaults[min(len(f.Stages(f.rows(list))), len(defaults)-1)]
 	if last, ok := f.delayOf(indexed(list, index-1)); ok {
 		step.After = last + policy.Duration(units[0].length)
@@ -81,7 +92,7 @@ func (f policyForm) addStepBefore(next string) {
 	list, i := splitEntry(next)
 	from, _ := f.delayOf(indexed(list, i-1)) // zero before the first
 	until, _ := f.delayOf(next)
-	step, added := policy.Default().Steps[0], policyForm{url.Values{}}
+	step, added := readySteps(list)[0], policyForm{url.Values{}}
 	step.After = policy.Duration(time.Duration(from + (until-from)/2).Truncate(time.Minute))
 	added.encode("step", reflect.ValueOf(step))
 	f.rearrange(list, func(entries []url.Values) []url.Values { return slices.Insert(entries, i, added.cut("step")) })
@@ -89,7 +100,7 @@ func (f policyForm) addStepBefore(next string) {
 }
 
 func (f policyForm) addMessage(list string, channel shop.Channel) {
-	for _, message := range policy.Default().Steps[0].Messages {
+	for _, message := range readySteps(list)[0].Messages {
 		if message.Channel == channel {
 			f.encode(indexed(list, len(f.rows(list))), reflect.ValueOf(message))
 		}

@@ -74,21 +74,29 @@ func (e editor) madeUpCart() (preview.MadeUpCart, error) {
 		Channels: sliceutil.Map(e.Values["journey.channels"], func(name string) shop.Channel { return shop.Channel(name) }),
 		Timezone: shop.ZoneName(e.Get("journey.timezone")),
 	}
-	cart.Variant = e.VariantOf(e.journeyList())
+	cart.Variant, cart.Kind = e.VariantOf(e.journeyList()), e.JourneyKind()
 	cart.Traits, err = e.madeUpTraits()
 	return cart, err
 }
 
 // journeyList names the list of steps that the made-up cart gets.
 func (e editor) journeyList() string {
+	if e.Get("journey.variant") == unpaidList && len(e.UnpaidSteps()) > 0 {
+		return unpaidList
+	}
 	if variant := e.Get("journey.variant"); slices.Contains(e.rows("variants"), variant) {
 		return variant + ".steps"
 	}
 	return "steps"
 }
 
+// JourneyKind says whether the journey is a cart's or an unpaid order's.
+func (e editor) JourneyKind() shop.Kind { return kindOfField(e.journeyList()) }
+
 func (e editor) describeJourney(cart preview.MadeUpCart, planned preview.Journey) *journey {
-	v, steps := e.visit, e.document.WithVariant(cart.Variant).Steps
+	v, steps := e.visit, e.document.For(cart.Kind).WithVariant(cart.Variant).Steps
+	v.about = cart.Kind
+	defer func() { v.about = "" }()
 	j := &journey{LeftAt: v.formatMoment(cart.LeftAt), ExpiresAt: v.formatMoment(planned.ExpiresAt), AssumesChannels: planned.AssumesChannels}
 	for _, m := range planned.Messages {
 		step := journeyStep{Number: m.Step, Channel: m.Channel, At: v.formatMoment(m.At)}

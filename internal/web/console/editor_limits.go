@@ -66,7 +66,7 @@ func (e *editor) moveLimits() {
 }
 
 func stepsOf(d policy.Document) *policy.Document {
-	return &policy.Document{Steps: d.Steps, Variants: d.Variants}
+	return &policy.Document{Steps: d.Steps, Variants: d.Variants, UnpaidSteps: d.UnpaidSteps}
 }
 
 // MovedLimits says what has moved with the steps.

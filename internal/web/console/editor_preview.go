@@ -27,10 +27,11 @@ func (e editor) previewOpenStep() (map[shop.Language][]preview.Preview, error) {
 	var step policy.Step
 	_ = json.Unmarshal(e.decode(e.openName()+".messages", reflect.TypeOf(step.Messages), false), &step.Messages) // any text fits
 	step.Coupon, step.When.MinValue = e.typedCoupon(e.openName())
-	v, previews := e.visit, map[shop.Language][]preview.Preview{}
+	v, alone, previews := e.visit, []policy.Step{step}, map[shop.Language][]preview.Preview{}
 	for _, language := range languages {
 		rendered, err := v.Channels.Previews.Preview(v.ctx, v.store, preview.Sample{
-			Document: policy.Document{Steps: []policy.Step{step}, ReplyTo: shop.Address(e.value("reply_to"))}, Language: language,
+			Document: policy.Document{Steps: alone, UnpaidSteps: alone, ReplyTo: shop.Address(e.value("reply_to"))},
+			Kind:     kindOfField(e.openName()), Language: language,
 		})
 		if err != nil {
 			return nil, err
@@ -77,6 +78,9 @@ func (e editor) Wording(message string, couponed bool) wording {
 
 // Placeholders lists those that the wording may use.
 func (w wording) Placeholders() []string {
+	if kindOfField(w.Name) == shop.UnpaidOrder {
+		return []string{"customer_name", "store_name", "order_number", "order_total", "payment_deadline", "payment_link", "unsubscribe_link"}
+	}
 	names := []string{"customer_name", "store_name", "product_name", "cart_total", "item_count", "cart_link", "unsubscribe_link"}
 	names = append(names, "old_price", "new_price") // the style sheet hides them unless the step requires a lower price
 	if w.Couponed {
@@ -114,7 +118,7 @@ func testEdit(v *visit) error {
 	}
 	step := e.openName()
 	report, err := v.Channels.Previews.Test(v.ctx, v.store, preview.Test{
-		Sample:  preview.Sample{Document: *e.document.WithVariant(e.VariantOf(step)), Language: v.previewLanguage()},
+		Sample:  preview.Sample{Document: *e.document.WithVariant(e.VariantOf(step)), Kind: kindOfField(step), Language: v.previewLanguage()},
 		Channel: e.testChannel(), To: v.text("to"), Step: e.Number(step),
 		Couponed: v.checked("test_coupon") && e.Get(step+".coupon.kind") != "",
 	})

@@ -48,7 +48,8 @@ func (v *visit) eventChoices() []eventChoices {
 
 // eventName translates an event, using the words that other pages use for that state or status.
 func (v *visit) eventName(t feed.Type) string {
-	return v.term(cmp.Or(map[feed.Family]string{feed.Carts: "state", feed.Messages: "status"}[t.Family()], "happened"), t.Change())
+	groups := map[feed.Family]string{feed.Carts: "state", feed.UnpaidOrders: "order.state", feed.Messages: "status", feed.PaymentMessages: "status"}
+	return v.term(cmp.Or(groups[t.Family()], "happened"), t.Change())
 }
 
 type endpointList struct {

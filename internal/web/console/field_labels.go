@@ -2,7 +2,6 @@ package console
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/awda/awda/policy"
@@ -10,7 +9,7 @@ import (
 )
 
 var (
-	stepPathPattern   = regexp.MustCompile(`^steps\[(\d+)\](?:\.messages\[(\d+)\](\.with_coupon)?)?`)
+	stepPathPattern   = regexp.MustCompile(`^(?:unpaid_)?steps\[(\d+)\](?:\.messages\[(\d+)\](\.with_coupon)?)?`)
 	windowPathPattern = regexp.MustCompile(`^quiet_hours\[\d+\]`)
 	suffixPattern     = regexp.MustCompile(`\.(ar|en|[A-Z]{3})$`)
 )
@@ -29,11 +28,16 @@ func (v *visit) fieldLabel(document *policy.Document, name string) string {
 	if window := windowPathPattern.FindString(name); window != "" && window != name {
 		parts = append(parts, v.t("field.quiet_hours"))
 	}
-	place := stepPathPattern.FindStringSubmatch(name)
+	place, list := stepPathPattern.FindStringSubmatch(name), variant+"steps"
+	if place != nil && kindOfField(name) == shop.UnpaidOrder {
+		if parts, list = append(parts, v.t("unpaid.steps")), unpaidList; document != nil {
+			document = document.For(shop.UnpaidOrder)
+		}
+	}
 	if place != nil {
 		step := int(parseID(place[1]))
 		parts = append(parts, v.t("policy.step", "Number", step+1))
-		if channel := v.channelAt(document, variant, step, place[2]); channel != "" {
+		if channel := v.channelAt(document, list, step, place[2]); channel != "" {
 			parts = append(parts, v.term("channel", channel))
 		}
 		if place[3] != "" {
@@ -52,14 +56,14 @@ func (v *visit) fieldLabel(document *policy.Document, name string) string {
 
 // channelAt returns the channel of a step's message, from the document if that has the message, and otherwise from the
 // form.
-func (v *visit) channelAt(document *policy.Document, variant string, step int, message string) shop.Channel {
+func (v *visit) channelAt(document *policy.Document, list string, step int, message string) shop.Channel {
 	switch i := int(parseID(message)); {
 	case message == "":
 		return ""
 	case document != nil && step < len(document.Steps) && i < len(document.Steps[step].Messages):
 		return document.Steps[step].Messages[i].Channel
 	default:
-		return shop.Channel(v.form.Get(variant + "steps[" + strconv.Itoa(step) + "].messages[" + message + "].channel"))
+		return shop.Channel(v.form.Get(indexed(list, step) + ".messages[" + message + "].channel"))
 	}
 }
 

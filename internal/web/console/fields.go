@@ -31,9 +31,10 @@ type option struct {
 
 var (
 	nonIDCharacters = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-	// positionPattern matches the parts of a field's name that say which step, message, entry, language or currency it is
-	// for.
-	positionPattern = regexp.MustCompile(`^(variants\[\d+\]\.)?steps\[\d+\]\.(messages\[\d+\]\.(with_coupon\.)?)?|\[\d+\]|\.(ar|en|[A-Z]{3})$`)
+	// positionPattern matches the parts of a field's name that say which step, message, entry, cart, language or
+	// currency it is for.
+	positionPattern = regexp.MustCompile(
+		`^(variants\[\d+\]\.|unpaid_)?steps\[\d+\]\.(messages\[\d+\]\.(with_coupon\.)?)?|\[[^]]+\]|\.(ar|en|[A-Z]{3})$`)
 )
 
 func localeKey(name string) string {
@@ -63,7 +64,7 @@ func (f field) LabelKey(key string) (_ field, err error) {
 	if f.Hint = ""; f.r.locale().has("hint." + key) {
 		f.Hint = f.r.t("hint." + key)
 	}
-	f.Label, err = f.r.locale().localize("field." + key)
+	f.Label, err = f.r.locale().localize(f.r.worded("field." + key))
 	return f, err
 }
 

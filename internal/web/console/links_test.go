@@ -16,6 +16,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
 var (
@@ -122,7 +123,8 @@ func leaveLooseEnds(s *world.Store, ids map[string]string) {
 
 func TestEveryLinkOpensForEachRoleAndNoArabicPageHasEnglish(t *testing.T) {
 	t.Parallel()
-	w, s := liveStore(t)
+	w := worldtest.New(t)
+	s := w.LiveStore("دار الورد", "")
 	ids := populate(w, s)
 	leaveLooseEnds(s, ids)
 	reported := map[string]bool{}

@@ -48,7 +48,9 @@ var locales = sync.OnceValue(func() map[shop.Language]locale {
 func (v *visit) locale() locale { return locales()[v.Language] }
 
 // t translates a key into the visitor's language, as the template function of that name does.
-func (v *visit) t(key string, pairs ...any) string { return v.locale().translate(key, pairs...) }
+func (v *visit) t(key string, pairs ...any) string {
+	return v.locale().translate(v.worded(key), pairs...)
+}
 
 func (l locale) has(key string) bool { return l.messages[key] != nil }
 
@@ -83,13 +85,13 @@ func isolated(text string) string { return "\u2068" + text + "\u2069" }
 func grouped(n any) string { return message.NewPrinter(language.English).Sprint(n) }
 
 func (r *renderer) translate(key string, pairs ...any) (string, error) {
-	return r.locale().localize(key, pairs...)
+	return r.locale().localize(r.worded(key), pairs...)
 }
 
 // term translates one value of a group, such as a reason. A value without a translation, such as a provider's own code,
 // is shown as it is.
 func (v *visit) term(group string, value any) string {
-	if key := group + "." + fmt.Sprint(value); v.locale().has(key) {
+	if key := group + "." + fmt.Sprint(value); v.locale().has(v.worded(key)) {
 		return v.t(key)
 	}
 	return isolated(fmt.Sprint(value))

@@ -40,9 +40,11 @@ func populate(w *world.World, s *world.Store) (ids map[string]string) {
 	s.SMS.Revoke()
 	w.Pass(time.Hour)
 
-	w.Must(http.MethodPost, s.Path("/policies?note="+url.QueryEscape(markup)), `{"holdout_percent": 10,
+	w.Must(http.MethodPost, s.Path("/policies?note="+url.QueryEscape(markup)), `{"holdout_percent": 10, `+worldtest.UnpaidSteps("1h")+`,
 		"variants": [{"name": "B", "percent": 50, "steps": [{"after": "2h", "messages": [
 			{"channel": "whatsapp", "template": {"ar": "b"}, "link_button": true}]}]}]}`)
+	unpaid := s.LeaveUnpaid(fakesalla.Order{Shopper: s.Consenting("لمى")})
+	w.Pass(20 * time.Minute)
 	season := schedule(s, "white_friday", `{"name": "`+markup+`", "starts_at": "2027-11-26T00:00", "ends_at": "2027-11-30T00:00"}`)
 	w.Must(http.MethodPut, s.Path("/policies/draft"), `{"revision": 0, "based_on": 1,
 		"document": {"min_gap": "20h", "backfill": "48h", "quiet_hours": [{"from": "21:00", "to": "09:00"}]}}`)
@@ -53,6 +55,7 @@ func populate(w *world.World, s *world.Store) (ids map[string]string) {
 	ids = populateWebhooks(s)
 	maps.Copy(ids, map[string]string{"/carts/": string(reminded.ID), "/versions/": "1", "/sweeps/": sweep, "/channels/": string(shop.SMS)})
 	maps.Copy(ids, map[string]string{"/seasons/": season, "/programmes/": "high_value", "/conversations/": conversation})
+	ids["/unpaid/"] = string(unpaid.ID)
 	return ids
 }
 

@@ -51,7 +51,7 @@ func (v *visit) policyPage(number int, cart shop.CartID) (p policyPage, err erro
 }
 
 func withoutSteps(d policy.Document) *policy.Document {
-	d.Steps, d.Variants = nil, nil
+	d.Steps, d.Variants, d.UnpaidSteps = nil, nil, nil
 	return &d
 }
 

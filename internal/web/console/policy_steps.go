@@ -13,8 +13,9 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// shownSequence is the policy's own steps or a variant's, as shoppers get them.
+// shownSequence is the policy's own steps, a variant's or those for unpaid orders, as shoppers get them.
 type shownSequence struct {
+	Kind    shop.Kind
 	Variant string // empty without a test
 	Share   string
 	Steps   []shownStep
@@ -43,26 +44,36 @@ func (v *visit) shownSequences(document policy.Document, cart shop.CartID) (sequ
 		shares[policy.Control] -= variant.Percent
 	}
 	for _, name := range document.VariantNames() {
-		var sequence shownSequence
-		if len(document.Variants) > 0 {
-			sequence = shownSequence{Variant: name, Share: percent(shares[name])}
-		}
-		sample.Document = *document.WithVariant(name)
-		previews, err := v.Channels.Previews.Preview(v.ctx, v.store, sample)
+		sample.Document, sample.Kind = *document.WithVariant(name), shop.AbandonedCart
+		sequence, err := v.shownSequence(sample)
 		if err != nil {
 			return nil, err
 		}
-		for i, step := range sample.Document.Steps {
-			own := sliceutil.WithoutFunc(previews, func(p preview.Preview) bool { return p.Step != i+1 })
-			shown := shownStep{Number: i + 1, After: step.After, Terms: v.termsOf(step), Previews: own}
-			if i > 0 && sample.Document.Steps[i-1].After == step.After {
-				shown.Terms.Condition = v.describeAlternative(step.When, i)
-			}
-			sequence.Steps = append(sequence.Steps, shown)
+		if len(document.Variants) > 0 {
+			sequence.Variant, sequence.Share = name, percent(shares[name])
 		}
 		sequences = append(sequences, sequence)
 	}
-	return sequences, nil
+	if cart != "" || !document.RemindsToPay() {
+		return sequences, nil
+	}
+	sample.Document, sample.Kind = *document.For(shop.UnpaidOrder), shop.UnpaidOrder
+	unpaid, err := v.shownSequence(sample)
+	return append(sequences, unpaid), err
+}
+
+func (v *visit) shownSequence(sample preview.Sample) (shownSequence, error) {
+	sequence := shownSequence{Kind: sample.Kind}
+	previews, err := v.Channels.Previews.Preview(v.ctx, v.store, sample)
+	for i, step := range sample.Document.Steps {
+		own := sliceutil.WithoutFunc(previews, func(p preview.Preview) bool { return p.Step != i+1 })
+		shown := shownStep{Number: i + 1, After: step.After, Terms: v.termsOf(step), Previews: own}
+		if i > 0 && sample.Document.Steps[i-1].After == step.After {
+			shown.Terms.Condition = v.describeAlternative(step.When, i)
+		}
+		sequence.Steps = append(sequence.Steps, shown)
+	}
+	return sequence, err
 }
 
 func (v *visit) previewLanguage() shop.Language {

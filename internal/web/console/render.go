@@ -69,7 +69,9 @@ func (r *renderer) functions() template.FuncMap {
 		"tabs":  r.tabs, "mayOpen": r.mayOpen, "here": r.here, "more": r.more,
 		"buttons": watemplate.ButtonsIn, "approved": func(name string) bool { return slices.Contains(r.store.Templates, name) },
 		"holdoutOffer": r.holdoutOffer, "asksAboutHoldout": func(percent int) (bool, error) { return r.asksAboutHoldout(percent) },
-		"wait": r.wait, "indent": indent, "edits": r.editsKey,
+		"about": r.speakOf, "cartPath": cartPath, "cartID": func(id string) shop.CartID { return shop.CartID(id) }, "kindOf": kindOfField,
+		"spokenOf": func() shop.Kind { return r.about },
+		"wait":     r.wait, "indent": indent, "edits": r.editsKey,
 		"next": func(n int) int { return n + 1 },
 	}
 }
@@ -98,12 +100,13 @@ func (layoutData) Scripts() []string { return assetsMatching("*.js") }
 func (v *visit) show(name string, data any) error {
 	return v.render(func(r *renderer, out *bytes.Buffer) error {
 		var content bytes.Buffer
+		title := v.t(name + ".title") // before a template speaks of something else
 		r.page = name
 		if err := r.templates.ExecuteTemplate(&content, name, data); err != nil {
 			return err
 		}
 		f := layoutData{
-			Name: name, Title: v.t(name + ".title"), Content: template.HTML(content.String()), // escaped just now
+			Name: name, Title: title, Content: template.HTML(content.String()), // escaped just now
 			Session: v.Session, Framed: v.framed(), FramedSession: v.framedSession, Notice: v.notice,
 			Problems: r.unshownProblems(), Menu: v.menu(),
 		}

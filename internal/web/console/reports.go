@@ -134,20 +134,20 @@ func showData(v *visit) error {
 	}
 	saved := map[string]string{
 		"currency": prices.Currency, "whatsapp": prices.WhatsApp, "whatsapp_answer": prices.WhatsAppAnswer,
-		"sms": prices.SMS, "email": prices.Email,
+		"whatsapp_utility": prices.WhatsAppUtility, "sms": prices.SMS, "email": prices.Email,
 	}
 	for name, value := range saved {
 		v.prefill("price."+name, value)
 	}
 	v.prefill("format", string(report.XLSX))
-	return v.show("data", []report.Table{report.Carts, report.Messages, report.Orders})
+	return v.show("data", []report.Table{report.Carts, report.Messages, report.Orders, report.UnpaidOrders, report.PaymentMessages})
 }
 
 func savePrices(v *visit) error {
 	price := func(name string) string { return shop.LatinDigits(v.text("price." + name)) }
 	err := v.Reports.SetPrices(v.ctx, v.store.ID, report.Prices{
 		Currency: price("currency"), WhatsApp: price("whatsapp"), WhatsAppAnswer: price("whatsapp_answer"),
-		SMS: price("sms"), Email: price("email"),
+		WhatsAppUtility: price("whatsapp_utility"), SMS: price("sms"), Email: price("email"),
 	})
 	if err != nil {
 		return shop.PrefixFields(err, "price.")

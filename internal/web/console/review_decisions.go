@@ -133,7 +133,8 @@ func (v *visit) caseNotice(cart cartDetail, seen workflow.SeenCart) notice {
 	case last.Sequence > seen.Seen && last.Actor == v.Actor() && string(last.Action) == v.text("action"):
 		return v.outcomeNotice(cart.Record)
 	case cart.Sequence != seen.Seen:
-		return notice{Text: v.t("decided.moved_on", "ID", cart.ID), Tone: careful}
+		v.about = cart.ID.Kind()
+		return notice{Text: v.t("decided.moved_on", "ID", cart.Label()), Tone: careful}
 	case v.status != http.StatusOK:
 		return v.notice
 	default:

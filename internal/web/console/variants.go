@@ -8,12 +8,16 @@ import (
 	"strings"
 
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
 )
 
 // The editor shows one step at a time. The form's "open" field is that step's index among all steps: first the policy's
-// own, and then each variant's.
+// own, then each variant's, and last those for unpaid orders.
 
 var variantPattern = regexp.MustCompile(`^variants\[(\d+)\]\.`)
+
+// unpaidList names the steps for unpaid orders.
+const unpaidList = "unpaid_steps"
 
 // sequence is the policy's own steps, or a variant's.
 type sequence struct {
@@ -30,12 +34,15 @@ func (f policyForm) Sequences() []sequence {
 	return sequences
 }
 
+// UnpaidSteps returns the names of the steps for unpaid orders.
+func (f policyForm) UnpaidSteps() []string { return f.rows(unpaidList) }
+
 // Steps returns the names of every sequence's steps.
 func (f policyForm) Steps() (steps []string) {
 	for _, s := range f.Sequences() {
 		steps = append(steps, s.Steps...)
 	}
-	return steps
+	return append(steps, f.UnpaidSteps()...)
 }
 
 // Place returns a step's index among all steps, or -1.
@@ -45,6 +52,9 @@ func (f policyForm) Place(step string) int { return slices.Index(f.Steps(), step
 func (f policyForm) openStep(step string) {
 	f.Set("open", strconv.Itoa(f.Place(step)))
 	f.Set("journey.variant", strings.TrimSuffix(variantPattern.FindString(step), "."))
+	if kindOfField(step) == shop.UnpaidOrder {
+		f.Set("journey.variant", unpaidList)
+	}
 }
 
 // Number returns a step's number within its own sequence, from 1.
@@ -55,6 +65,9 @@ func (f policyForm) ButtonID(step string) string {
 	id := "open-" + strconv.Itoa(f.Number(step)-1)
 	if variant := variantPattern.FindStringSubmatch(step); variant != nil {
 		id += "-of-" + strconv.FormatInt(parseID(variant[1])+1, 10)
+	}
+	if kindOfField(step) == shop.UnpaidOrder {
+		id += "-unpaid"
 	}
 	return id
 }

@@ -37,6 +37,8 @@ type visit struct {
 	ctx   context.Context
 	store shop.Store // zero on a page about no store
 
+	about shop.Kind // what the text that is being written speaks of; see unpaid.go
+
 	upload *longwork.Job // this request's place in the queue for long work, if it may upload a file
 
 	form     url.Values // the query and the body, and then the page's defaults

@@ -53,7 +53,7 @@ func (r Reader) Cart(ctx context.Context, caller access.Caller, store shop.Store
 	}
 	cart.Items, cart.Stock = latestItems(cart.Reads), latestStock(cart.Changes)
 	if !caller.SeesAddresses() {
-		cart.CheckoutURL = ""
+		cart.CheckoutURL, cart.Bill.PageURL = "", ""
 		for i := range cart.Reads {
 			cart.Reads[i].Snapshot = nil
 		}
