@@ -39,14 +39,15 @@ type playground struct {
 	mu                sync.Mutex        // one move at a time
 	product           fakesalla.Product // the one that every cart holds
 	cart              fakesalla.Cart
-	browsing          fakesalla.Cart // on the shop's page
+	order             fakesalla.Order // if cart stands for an unpaid one
+	browsing          fakesalla.Cart  // on the shop's page
 	phone             phone
 	dropping, hanging bool
 }
 
 func newPlayground(host *world.Runner, shown *world.Store) *playground {
 	w := shown.World
-	store := w.LiveStore(playgroundStore, "")
+	store := w.LiveStore(playgroundStore, policyWithRemindersToPay())
 	store.SMS = w.Providers.OpenTwilio() // since it carries replies
 	store.Connect(store.SMS)
 	store.ConnectWhatsApp()
@@ -109,6 +110,9 @@ func (p *playground) show(w http.ResponseWriter, _ *http.Request) {
 		Playing: p.cart.ID != "", Bought: p.cart.Status == shop.CartPurchased, Dropping: p.dropping, Hanging: p.hanging,
 		SoldOut: p.product.Status != "", Answering: p.store.World.URL() + p.store.Page("/conversations"),
 	}
+	if order := p.cart.ID.Order(); order != "" {
+		page.CartPage = p.store.Page("/carts/unpaid/" + string(order))
+	}
 	if page.Playing {
 		if err := p.host.Run(func() { page.Messages, page.Unseen = p.readPhone(), p.store.View(p.cart).State == "" }); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -142,15 +146,14 @@ func (p *playground) move(name, text string) {
 		shopper := s.Consenting(shopperName)
 		s.GrantWhatsApp(shopper)
 		p.abandon(fakesalla.Cart{Shopper: shopper})
+	case "order":
+		p.leaveUnpaid()
 	case "reply":
 		p.reply(text)
 	case "leave":
 		p.leaveShop()
 	case "buy":
-		if p.cart.Status == shop.CartActive {
-			p.deliver(buy(s, p.cart)...)
-			p.cart.Status = shop.CartPurchased
-		}
+		p.buy()
 	case "stock":
 		p.product.Status = map[string]string{"": "out", "out": ""}[p.product.Status]
 		p.deliver(s.ProductEvent("product.status.updated", s.PutProduct(p.product)))
@@ -171,6 +174,26 @@ func (p *playground) move(name, text string) {
 func (p *playground) abandon(cart fakesalla.Cart) {
 	p.cart, p.phone = p.store.PutCart(cart), phone{}
 	p.deliver(p.store.CartAbandoned(p.cart))
+}
+
+func (p *playground) leaveUnpaid() {
+	p.order = p.store.PutOrder(fakesalla.Order{Shopper: p.store.Consenting(shopperName)}.Unpaid())
+	p.cart, p.phone = world.AsCart(p.order), phone{}
+	p.cart.Status = shop.CartActive
+	p.deliver(p.store.OrderCreated(p.order))
+}
+
+// buy buys the cart, or pays for the order that it stands for.
+func (p *playground) buy() {
+	switch {
+	case p.cart.Status != shop.CartActive:
+		return
+	case p.cart.ID.Kind() == shop.UnpaidOrder:
+		p.deliver(p.store.OrderStatusUpdated(p.store.PutOrder(p.order.Paid())))
+	default:
+		p.deliver(buy(p.store, p.cart)...)
+	}
+	p.cart.Status = shop.CartPurchased
 }
 
 func (p *playground) attempts() int {

@@ -86,6 +86,11 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	}
 	b.Screenshot("playground-reply")
 
+	play("order", "hour")
+	b.Sees(".phone .bubble", "بانتظار الدفع")
+	play("buy")
+	b.Sees("#why", "فتوقفت تذكيراته")
+
 	play("stock", "abandon", "day")
 	b.Sees("#why", "لا شيء في السلة يمكن شراؤه")
 	play("stock")

@@ -11,10 +11,15 @@ import (
 	"github.com/awda/awda/policy"
 )
 
+// policyWithRemindersToPay is the default policy with the two ready steps for unpaid orders.
+func policyWithRemindersToPay() string {
+	steps, _ := json.Marshal(policy.ReadyUnpaidSteps()) // steps always encode
+	return `{"unpaid_steps": ` + string(steps) + `}`
+}
+
 func unpaidOrder(s *story) {
 	s.say("The merchant goes back to the default policy, and adds the two ready reminders to pay.")
-	steps, _ := json.Marshal(policy.ReadyUnpaidSteps()) // steps always encode
-	s.store.Publish(`{"unpaid_steps": ` + string(steps) + `}`)
+	s.store.Publish(policyWithRemindersToPay())
 	leave := func(method, how string) fakesalla.Order {
 		shopper, name := s.shopper()
 		s.store.Grant(shopper)
