@@ -83,7 +83,8 @@ func TestTheReadyRemindersToPayAllGoBeforeTheUsualDeadline(t *testing.T) {
 			for _, channel := range shop.Channels() {
 				placed, only := date.Add(time.Duration(hour)*time.Hour), []shop.Channel{channel}
 				journey := document.Journey(policy.SampleCart{
-					Kind: shop.UnpaidOrder, LeftAt: placed, Total: shop.Money{Amount: "10", Currency: "SAR"}, Zone: riyadh, Reachable: only, Connected: only,
+					Kind: shop.UnpaidOrder, LeftAt: placed, Total: shop.Money{Amount: "10", Currency: "SAR"}, Zone: riyadh,
+					Reachable: only, Connected: only,
 				})
 				assert.Equal(t, fmt.Sprint("messages by ", channel, " for an order of ", placed), len(journey.Messages), 2)
 			}

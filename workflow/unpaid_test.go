@@ -89,7 +89,8 @@ func TestTheDefaultPolicyRemindsOnlyThoseWhoHaveNotPaid(t *testing.T) {
 
 	type list struct{ Carts []struct{ ID string } }
 	assert.Equal(t, "carts", len(worldtest.Get[list](f.Store, "/carts").Carts), 0)
-	assert.Equal(t, "an order as a cart", f.w.Call(http.MethodGet, f.Path("/carts/"+string(waiting.ID.CartID())), "").Status, http.StatusNotFound)
+	asCart := f.w.Call(http.MethodGet, f.Path("/carts/"+string(waiting.ID.CartID())), "")
+	assert.Equal(t, "an order as a cart", asCart.Status, http.StatusNotFound)
 }
 
 func TestTheTwoKindsOfReminderDoNotHoldEachOtherBack(t *testing.T) {

@@ -56,7 +56,9 @@ func (c Composer) Compose(ctx context.Context, tx pgx.Tx, store shop.Store, draf
 }
 
 // markUtility notes Meta's category on the reminders to pay, since Meta may have overruled the one that Awda asked for.
-func (c Composer) markUtility(ctx context.Context, tx pgx.Tx, store shop.Store, drafts []workflow.Draft, messages []providers.Message) error {
+func (c Composer) markUtility(
+	ctx context.Context, tx pgx.Tx, store shop.Store, drafts []workflow.Draft, messages []providers.Message,
+) error {
 	if !slices.ContainsFunc(drafts, func(d workflow.Draft) bool {
 		return d.Cart.ID.Kind() == shop.UnpaidOrder && d.Wording.Channel == shop.WhatsApp
 	}) {

@@ -10,7 +10,7 @@ import (
 // Summary is a store's figures over some days, with its lift, and the figures of the days before.
 type Summary struct {
 	Figures
-	Kept       bool         `json:"kept,omitempty" doc:"It is a month's totals as they were kept before its carts went, at the prices of that time."`
+	Kept       bool         `json:"kept,omitempty" doc:"It is a month's totals as kept before its carts went, at the prices of that time."`
 	Lift       Lift         `json:"lift"`
 	UnpaidLift *RunningLift `json:"unpaid_lift,omitempty" doc:"Of reminders to pay. Left out until an unpaid order has been drawn."`
 	Previous   *Figures     `json:"previous,omitempty" doc:"The period before. Omitted if it ended before the install, or is no longer kept."`

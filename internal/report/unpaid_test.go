@@ -73,7 +73,8 @@ func TestAnOrderIsNeverCountedForBothACartAndAPayment(t *testing.T) {
 			told = append(told, e.Type)
 		}
 	}
-	assert.Equal(t, "the order's last events", told[len(told)-3:], []string{"payment_message.sent", "unpaid_order.dispatched", "unpaid_order.converted"})
+	assert.Equal(t, "the order's last events", told[len(told)-3:],
+		[]string{"payment_message.sent", "unpaid_order.dispatched", "unpaid_order.converted"})
 
 	// Her export has the order, and after her erasure its events bring nothing back.
 	her := `{"address": "` + reminded.Shopper.Phone + `"}`
@@ -133,7 +134,8 @@ func TestRemindersToPayCanBeBacktestedBeforeTheyAreOn(t *testing.T) {
 	w.Skip(3 * day)
 
 	steps, _ := json.Marshal(policy.ReadyUnpaidSteps())
-	got := world.Decode[report.Backtest](w, w.Must(http.MethodPost, s.Path("/policies/backtests"), `{"unpaid_steps": `+string(steps)+`}`)).Unpaid
+	reply := w.Must(http.MethodPost, s.Path("/policies/backtests"), `{"unpaid_steps": `+string(steps)+`}`)
+	got := world.Decode[report.Backtest](w, reply).Unpaid
 	assert.Equal(t, "orders, and the live policy's messages", [2]int{got.Orders, got.Live.Messages.Count}, [2]int{4, 0})
 	assert.Equal(t, "the draft's orders and messages", [2]int{got.Draft.Reminded.Count, got.Draft.Messages.Count}, [2]int{2, 3})
 	assert.Equal(t, "the others", reasons(got.Draft.NotReminded), map[string]int{"paid_first": 1, "no_consent": 1})

@@ -30,7 +30,8 @@ func TestNothingButItsWholeStateShowsAnOrderAsUnpaid(t *testing.T) {
 		want   seen
 	}{
 		"seconds, although the schema calls them a date": {
-			pending + links + `, "pending_payment_ends_at": 172796`, seen{"active", true, false, 48*time.Hour - 30*time.Second, "https://shop.example/pay"},
+			pending + links + `, "pending_payment_ends_at": 172796`,
+			seen{"active", true, false, 48*time.Hour - 30*time.Second, "https://shop.example/pay"},
 		},
 		"seconds as text":       {pending + `"pending_payment_ends_at": "90"`, seen{"active", true, false, 90 * time.Second, ""}},
 		"a date after all":      {pending + `"pending_payment_ends_at": "2027-01-06 10:00:00"`, seen{"active", true, false, -1, ""}},
@@ -41,9 +42,11 @@ func TestNothingButItsWholeStateShowsAnOrderAsUnpaid(t *testing.T) {
 			shipped + remainder + `, "pending_payment_ends_at": 9000`, seen{shop.NotPending, false, false, -1, "https://pay.example/rest"},
 		},
 		"a link on an order that is not pending": {shipped + links, seen{shop.NotPending, false, false, -1, "https://shop.example/pay"}},
-		"the flag without the status":            {`"status": {"slug": "under_review"}, "is_pending_payment": true`, seen{Status: shop.NotPending, Left: -1}},
-		"the status without the flag":            {`"status": {"slug": "payment_pending"}`, seen{Status: "active", Left: -1}},
-		"the spelling for creating an order":     {`"status": {"slug": "pending_payment"}`, seen{Status: shop.NotPending, Left: -1}},
+		"the flag without the status": {
+			`"status": {"slug": "under_review"}, "is_pending_payment": true`, seen{Status: shop.NotPending, Left: -1},
+		},
+		"the status without the flag":        {`"status": {"slug": "payment_pending"}`, seen{Status: "active", Left: -1}},
+		"the spelling for creating an order": {`"status": {"slug": "pending_payment"}`, seen{Status: shop.NotPending, Left: -1}},
 
 		"a receipt":   {pending + `"receipt_image": "https://cdn.example/r.jpg"`, seen{Status: "active", Left: -1}},
 		"no receipt":  {pending + `"receipt_image": null`, seen{Status: "active", Unpaid: true, Left: -1}},

@@ -73,7 +73,7 @@ func cacheCluster(ctx context.Context, cached string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(unfinished)
+	defer func() { _ = os.RemoveAll(unfinished) }() // a leftover only takes space
 	made, err := embeddedpg.Start(ctx, embeddedpg.Config{Dir: unfinished, Settings: testSettings})
 	if err != nil {
 		return err

@@ -142,7 +142,9 @@ func (s *server) sample(ctx context.Context, choice SampleChoice) (preview.Sampl
 	if err == nil && choice.Variant != "" && !slices.Contains(document.VariantNames(), choice.Variant) {
 		err = shop.Refuse("variant", policy.ErrUnknownVariant)
 	}
-	return preview.Sample{Document: *document.WithVariant(choice.Variant), Kind: choice.Kind, Cart: choice.Cart, Language: choice.Language}, err
+	return preview.Sample{
+		Document: *document.WithVariant(choice.Variant), Kind: choice.Kind, Cart: choice.Cart, Language: choice.Language,
+	}, err
 }
 
 func showPreview(p preview.Preview) Preview {

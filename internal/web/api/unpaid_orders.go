@@ -18,7 +18,7 @@ import (
 // UnpaidOrderSummary is where an order stands that waited for payment.
 type UnpaidOrderSummary struct {
 	ID            shop.OrderID   `json:"id"`
-	Number        string         `json:"number,omitempty" doc:"The one that people see. Like total, it is from the latest read, or else from an event."`
+	Number        string         `json:"number,omitempty" doc:"The one that people see."`
 	State         workflow.State `json:"state"`
 	Reason        policy.Reason  `json:"reason" doc:"Empty in an open state."`
 	PolicyVersion int            `json:"policy_version"`
@@ -115,7 +115,8 @@ func (s *server) getUnpaidOrder(ctx context.Context, in *OrderPath) (*reply[unpa
 
 func (s *server) decideUnpaidOrder(ctx context.Context, in *orderDecisionRequest) (*reply[unpaidOrder], error) {
 	seen := workflow.SeenCart{Cart: in.ID.CartID(), Seen: in.Body.Sequence}
-	err := s.Recovery.Engine.Decide(ctx, storeOf(ctx).ID, seen, workflow.Decision{Action: in.Body.Action, Actor: actorOf(ctx), Note: in.Body.Note})
+	decision := workflow.Decision{Action: in.Body.Action, Actor: actorOf(ctx), Note: in.Body.Note}
+	err := s.Recovery.Engine.Decide(ctx, storeOf(ctx).ID, seen, decision)
 	if err != nil {
 		return nil, fmt.Errorf("unpaid order: %w", err)
 	}

@@ -64,7 +64,7 @@ func TestRemindersToPayAreSwitchedOnFollowedAndCounted(t *testing.T) {
 
 	b.Click(menu("/review"))
 	b.Sees("main", "Order "+inReview.Number())
-	b.Click(`[value="mark_sent"]`)
+	b.Click(`[data-action="mark_sent"]`)
 	b.Sees("main", "The message for order "+inReview.Number()+" is marked as sent")
 
 	b.Click(menu("/reports"))
