@@ -36,6 +36,7 @@ type Recent struct {
 	Funnel      Funnel        `json:"funnel"`
 	NotReminded []ReasonTally `json:"not_reminded"`
 	Days        []DayFigures  `json:"days"`
+	Unpaid      UnpaidFigures `json:"unpaid_orders,omitzero"`
 
 	Waiting cartview.WaitingTotals `json:"waiting"`
 }
@@ -92,7 +93,10 @@ func (r *Reports) recount(ctx context.Context, store shop.Store, read func(func(
 		if err != nil {
 			return err
 		}
-		recent = Recent{Period: period, CountedAt: v.now.UTC(), Totals: f.Totals, Funnel: f.Funnel, NotReminded: f.NotReminded, Days: f.Days}
+		recent = Recent{
+			Period: period, CountedAt: v.now.UTC(),
+			Totals: f.Totals, Funnel: f.Funnel, NotReminded: f.NotReminded, Days: f.Days, Unpaid: f.Unpaid,
+		}
 		if previous != nil {
 			recent.Previous = &previous.Totals
 		}

@@ -70,6 +70,7 @@ type Conversation struct {
 	OpenUntil    time.Time // when it ended, or will if it stays silent
 	ClosedBy     string    // an actor, or "shopper" after a stop; empty if it is open or fell silent
 	WaitingSince time.Time // zero unless it is open and a question has no answer
+	Unanswered   bool      // it fell silent while a question had no answer
 	WindowEndsAt time.Time // from then on it cannot be answered
 	ActiveAt     time.Time
 

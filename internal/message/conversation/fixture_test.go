@@ -85,7 +85,7 @@ type entry struct {
 type thread struct {
 	ID, Address, Refusal string
 	Cart                 shop.CartID
-	Open                 bool
+	Open, Unanswered     bool
 	WaitingSince         time.Time `json:"waiting_since"`
 	WindowEndsAt         time.Time `json:"window_ends_at"`
 	LastEntry            int       `json:"last_entry"`

@@ -57,6 +57,8 @@ func TestQuestionHoldsTheDefaultSequence(t *testing.T) {
 	f.w.Pass(20 * time.Minute)
 	assert.Equal(t, "reminders after the silence", sliceutil.Map(all, f.reminders), []int{2, 2, 2, 2, 1, 2})
 	assert.Equal(t, "open ones at the end", worldtest.Get[page](f.Store, "/conversations").carts(), []shop.CartID{})
+	assert.Equal(t, "unanswered, if closed and if silent",
+		[]bool{f.thread(closed).Unanswered, f.thread(silent).Unanswered}, []bool{false, true})
 }
 
 func TestStepThatAConversationHeldTooLongSaysSo(t *testing.T) {

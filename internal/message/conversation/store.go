@@ -185,6 +185,8 @@ func (c *row) show(sealer shop.Sealer, now time.Time) (Conversation, error) {
 	}
 	if shown.Open {
 		shown.WaitingSince = c.waitingSince
+	} else {
+		shown.Unanswered = !c.waitingSince.IsZero()
 	}
 	return shown, err
 }

@@ -24,6 +24,10 @@ func TestReplyToAReminderToPayHoldsTheNextOne(t *testing.T) {
 	w.Pass(3 * time.Hour)
 	assert.Equal(t, "reminders while she waits for an answer", len(f.Received(order.Shopper)), 1)
 
+	orderPage := w.SignIn(f.Key("viewer"), "en").Get(f.Page("/carts/unpaid/" + string(order.ID))).Body
+	assert.Equal(t, "its page promises a time", strings.Contains(orderPage, "is planned for"), false)
+	assert.Equal(t, "its page names the wait", strings.Contains(orderPage, "gets its time when the conversation ends"), true)
+
 	listed := worldtest.Get[struct {
 		Conversations []struct {
 			ID, Cart string
@@ -33,7 +37,7 @@ func TestReplyToAReminderToPayHoldsTheNextOne(t *testing.T) {
 	assert.Equal(t, "its cart and order", []string{listed.Cart, string(listed.Order)}, []string{"", string(order.ID)})
 	route := "/conversations/" + listed.ID
 	shown := w.SignIn(f.Key("operator"), "en").Get(f.Page(route)).Body
-	for _, want := range []string{"/carts/unpaid/" + string(order.ID), order.Number(), "Add the link to pay"} {
+	for _, want := range []string{"/carts/unpaid/" + string(order.ID), order.Number(), "Add the link to pay", "The next reminder waits"} {
 		assert.Equal(t, "the page has "+want, strings.Contains(shown, want), true)
 	}
 

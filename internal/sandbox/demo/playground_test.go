@@ -58,7 +58,7 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	messages := func() int { return browsertest.Eval[int](b, `document.querySelectorAll(".phone .bubble").length`) }
 
 	play("drop", "abandon")
-	b.Sees(".stage", "Awda has not heard of the cart")
+	b.Sees(".stage", "Awda has not heard of it")
 	play("sweep", "hour")
 	b.Sees(".timeline", "أُرسل")
 	b.Screenshot("playground")

@@ -29,6 +29,7 @@ type ConversationSummary struct {
 	OpenUntil    time.Time `json:"open_until,omitzero" doc:"When it ended, or will if it stays silent."`
 	ClosedBy     string    `json:"closed_by,omitempty" doc:"An actor, or shopper after a stop."`
 	WaitingSince time.Time `json:"waiting_since,omitzero" doc:"Of the oldest question that has no answer."`
+	Unanswered   bool      `json:"unanswered,omitempty" doc:"It ended by silence while a question had no answer."`
 	WindowEndsAt time.Time `json:"window_ends_at,omitzero" doc:"From then on it cannot be answered."`
 	LastEntry    int       `json:"last_entry" doc:"Its number. Pass it as seen."`
 	Writers      []string  `json:"writers" nullable:"false" doc:"The others who are writing an answer now."`
@@ -188,7 +189,7 @@ func showConversation(c conversation.Conversation) ConversationSummary {
 	cart, order := c.Cart.Split()
 	return ConversationSummary{
 		ID: textIDOf(c.ID), Cart: cart, Order: order, Channel: c.Channel, Address: c.Address,
-		Open: c.Open, OpenedAt: c.OpenedAt, OpenUntil: c.OpenUntil,
+		Open: c.Open, OpenedAt: c.OpenedAt, OpenUntil: c.OpenUntil, Unanswered: c.Unanswered,
 		ClosedBy: c.ClosedBy, WaitingSince: c.WaitingSince, WindowEndsAt: c.WindowEndsAt, LastEntry: c.LastEntry,
 		Writers: append([]string{}, c.Writers...),
 	}

@@ -26,6 +26,7 @@ type storeOverview struct {
 	Waiting     cartview.WaitingTotals `json:"waiting" doc:"The open carts that have a step to come."`
 	Totals      report.Totals          `json:"totals"`
 	Previous    *report.Totals         `json:"previous,omitempty" doc:"The totals of the period before."`
+	Unpaid      report.UnpaidFigures   `json:"unpaid_orders,omitzero" doc:"Reminders to pay, which the totals leave out."`
 	NotReminded []report.ReasonTally   `json:"not_reminded" nullable:"false"`
 	Days        []dayTotal             `json:"days" nullable:"false" doc:"The store's last 30."`
 	Recovered   []shop.Money           `json:"recovered" nullable:"false" doc:"The value of those days' recovered orders, by currency."`
@@ -93,6 +94,7 @@ func (s *server) getOverview(ctx context.Context, _ *none) (*reply[storeOverview
 		}),
 		Waiting: o.Recent.Waiting, Checklist: o.Checklist, Reach: cartReach(o.Reach),
 		CountedAt: o.Recent.CountedAt, Totals: o.Recent.Totals, Previous: o.Recent.Previous, NotReminded: o.Recent.NotReminded,
+		Unpaid: o.Recent.Unpaid,
 		Days: sliceutil.Map(o.Recent.Days, func(d report.DayFigures) dayTotal {
 			return dayTotal{Day: d.Day, Left: d.Abandoned, Sent: d.Sent, Withheld: d.Withheld, Recovered: d.Attributed}
 		}),

@@ -36,6 +36,7 @@ type reminder struct {
 	NoCoupon  policy.NoCoupon
 	Why       reason
 	Overdue   bool
+	Undated   bool            // a conversation holds it, so its due time is only the latest that the hold may end
 	Waits     []workflow.Wait // its step's, if it is the step's last message
 }
 
@@ -87,6 +88,7 @@ func (v *visit) cartDetail(id shop.CartID) (s cartDetail, err error) {
 	for _, m := range s.Messages {
 		r := s.reminder(m)
 		r.Why, r.Overdue = v.reason(m.Reason, s.Outcome(m)), !m.DueAt.After(v.Now())
+		r.Undated = s.Blocked == shop.WaitConversation
 		if content, ok := contents[m.Attempt]; ok {
 			r.Content = &content
 		}

@@ -48,11 +48,9 @@ func (v *visit) eventChoices() []eventChoices {
 
 // eventName translates an event, using the words that other pages use for that state or status.
 func (v *visit) eventName(t feed.Type) string {
-	groups := map[feed.Family]string{
-		feed.Carts: "state", feed.UnpaidOrders: "state", feed.Messages: "status", feed.PaymentMessages: "status",
-	}
-	if t.Family() == feed.UnpaidOrders && v.locale().has("order.state."+t.Change()) {
-		return v.term("order.state", t.Change())
+	groups := map[feed.Family]string{feed.Carts: "state", feed.Messages: "status", feed.PaymentMessages: "status"}
+	if t.Family() == feed.UnpaidOrders {
+		return v.termAbout(shop.UnpaidOrder, "state", t.Change())
 	}
 	return v.term(cmp.Or(groups[t.Family()], "happened"), t.Change())
 }

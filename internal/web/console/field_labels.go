@@ -45,7 +45,7 @@ func (v *visit) fieldLabel(document *policy.Document, name string) string {
 		}
 	}
 	if place == nil || place[0] != name {
-		label := v.term("field", localeKey(name))
+		label := v.termAbout(kindOfField(name), "field", localeKey(name))
 		if suffix := suffixPattern.FindStringSubmatch(name); suffix != nil {
 			label += " (" + v.term("language", suffix[1]) + ")"
 		}

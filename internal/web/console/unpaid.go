@@ -57,6 +57,13 @@ func (v *visit) worded(key string) string {
 	return key
 }
 
+// termAbout is term for one kind of reminder, whatever the visit is about.
+func (v *visit) termAbout(kind shop.Kind, group, value string) string {
+	defer func(was shop.Kind) { v.about = was }(v.about)
+	v.about = kind
+	return v.term(group, value)
+}
+
 // speakOf is the template function "about". It writes nothing.
 func (r *renderer) speakOf(kind shop.Kind) string {
 	r.about = kind

@@ -69,8 +69,11 @@ func TestRemindersToPayAreSwitchedOnFollowedAndCounted(t *testing.T) {
 
 	b.Click(menu("/reports"))
 	b.Sees("#unpaid-recovered", "249.50")
+	b.Sees("#unpaid-totals", "2 sent, and 1 recovered")
 	b.Audit("Results with unpaid orders")
 	b.Screenshot("job-unpaid-results")
+	b.Go(w.URL() + s.Page(""))
+	b.Sees("#unpaid-totals", "2 sent, and 1 recovered")
 	unknown := w.SignIn(w.Config.AdminToken, "en").Get(s.Page("/carts/unpaid/7"))
 	assert.Equal(t, "the page of an unknown order", unknown.Status, http.StatusNotFound)
 }
