@@ -21,12 +21,13 @@ func TestReplyToAReminderToPayHoldsTheNextOne(t *testing.T) {
 	order := f.LeaveUnpaid(fakesalla.Order{Shopper: f.Consenting("Sara")})
 	w.Pass(time.Hour)
 	f.CallBack(shop.SMS, f.SMS.Replied(shop.Address(order.Shopper.Phone), "Can I pay tomorrow?"))
-	w.Pass(3 * time.Hour)
-	assert.Equal(t, "reminders while she waits for an answer", len(f.Received(order.Shopper)), 1)
-
+	w.Settle()
 	orderPage := w.SignIn(f.Key("viewer"), "en").Get(f.Page("/carts/unpaid/" + string(order.ID))).Body
 	assert.Equal(t, "its page promises a time", strings.Contains(orderPage, "is planned for"), false)
 	assert.Equal(t, "its page names the wait", strings.Contains(orderPage, "gets its time when the conversation ends"), true)
+
+	w.Pass(3 * time.Hour)
+	assert.Equal(t, "reminders while she waits for an answer", len(f.Received(order.Shopper)), 1)
 
 	listed := worldtest.Get[struct {
 		Conversations []struct {
