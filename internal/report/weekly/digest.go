@@ -37,6 +37,9 @@ func (w writer) digest(f report.Figures, previous *report.Figures, publicURL str
 		reason := w.words.Term(w.store.Language, "reason", string(top.Reason))
 		d.Notes = append(d.Notes, w.say("weekly.top_reason", "Reason", reason, "Carts", number(top.Count)))
 	}
+	if unpaid := f.Unpaid; unpaid.Orders.Count > 0 {
+		d.Notes = append(d.Notes, w.say("unpaid.beside_totals", "Sent", number(unpaid.Sent), "Recovered", number(unpaid.Recovered.Count)))
+	}
 	switch {
 	case f.Totals.Recovered.Count > 0:
 		d.Notes = append(d.Notes, w.say("home.caveat"))

@@ -90,7 +90,7 @@ func (e Emails) write(ctx context.Context, store shop.Store, w week) (digest mai
 		return digest, nil, err
 	}
 	figures, previous, err := e.Reports.Figures(ctx, store, w.query())
-	if t := figures.Totals; err != nil || t.Abandoned+t.Sent+t.Withheld+t.Recovered.Count == 0 {
+	if t := figures.Totals; err != nil || t.Abandoned+t.Sent+t.Withheld+t.Recovered.Count+figures.Unpaid.Orders.Count == 0 {
 		return digest, nil, err
 	}
 	return writer{e.Mailer.Words, store}.digest(figures, previous, e.Mailer.PublicURL), contacts.Recipients(), nil

@@ -72,4 +72,10 @@ func TestAWeekIsEmailedOnceUnlessItIsEmptyOrSwitchedOff(t *testing.T) {
 	wantEmail(2)
 	nextSunday()
 	wantEmail(3, "From 31 Jan to 6 Feb")
+
+	s.Publish(`{` + worldtest.UnpaidSteps("30m") + `}`)
+	s.LeaveUnpaid(fakesalla.Order{Shopper: s.Consenting("unpaid")})
+	w.Pass(2 * time.Hour)
+	nextSunday()
+	wantEmail(4, "Reminders to pay are counted apart: 1 sent, and 0 recovered")
 }
