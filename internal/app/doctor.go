@@ -35,6 +35,7 @@ func Doctor(ctx context.Context, config Config, out io.Writer) error {
 		})
 		e.report("The links in messages", p.checkLinks(live))
 		e.report("The mail server for alerts", config.checkMail(len(live) > 0))
+		e.report("The privacy notice", asWarning(config.checkHostNamed()))
 		e.report("The tools for backups", asWarning(embeddedpg.CheckBackupTools(ctx, p.config.DatabaseURL)))
 		for _, store := range stores {
 			if store.Connection != shop.Disconnected {

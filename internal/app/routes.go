@@ -22,6 +22,7 @@ import (
 	"github.com/awda/awda/internal/web"
 	"github.com/awda/awda/internal/web/api"
 	"github.com/awda/awda/internal/web/console"
+	"github.com/awda/awda/internal/web/public"
 	"github.com/awda/awda/internal/web/view"
 )
 
@@ -47,8 +48,9 @@ func (p *parts) routes() http.Handler {
 
 	links.Handler{
 		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Carts: p.cartViews, Stores: p.stores, Consents: p.consents,
-		Engine: p.engine, Now: c.Now, Logger: c.Logger,
+		Engine: p.engine, PrivacyURL: c.privacyURL, Now: c.Now, Logger: c.Logger,
 	}.Mount(router)
+	public.Mount(router, p.publicPages())
 	preview.Mount(router)
 	p.optIns.Mount(router)
 	p.linkHosts.Mount(router)

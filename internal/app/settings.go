@@ -62,6 +62,7 @@ type Settings struct {
 	GuardComplaintPercent float64       `env:"AWDA_GUARD_COMPLAINT_PERCENT" default:"0.3" help:"The most complaints, for every hundred messages of a channel; 0 for no limit."`
 	MetaSettings
 	MailSettings
+	HostSettings
 
 	LogLevel slog.Level `env:"AWDA_LOG_LEVEL" default:"info" help:"One of debug, info, warn and error."`
 }
@@ -103,6 +104,7 @@ func (s Settings) check() error {
 	percent("AWDA_GUARD_OPT_OUT_PERCENT", s.GuardOptOutPercent)
 	percent("AWDA_GUARD_COMPLAINT_PERCENT", s.GuardComplaintPercent)
 	s.checkMeta(require)
+	s.checkHost(require)
 	_, err = s.mailSender()
 	require(err == nil, "AWDA_SMTP_URL", fmt.Sprint(err))
 	_, err = s.hostAddresses()

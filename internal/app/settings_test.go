@@ -42,6 +42,8 @@ func TestInvalidSettingIsRefusedByNameAndCreatesNothing(t *testing.T) {
 		"AWDA_SECRET_KEY not base64":          func(c *app.Config) { c.SecretKey = []string{secret} },
 		"AWDA_SECRET_KEY with a short one":    func(c *app.Config) { c.SecretKey = []string{seal.NewKey(), "c2hvcnQ="} },
 		"AWDA_DATA_DIR below a file":          func(c *app.Config) { c.DataDir = os.DevNull + "/awda" },
+		"AWDA_SUPPORT_EMAIL without a domain": func(c *app.Config) { c.SupportEmail = "help" },
+		"AWDA_HOST_NAME too long":             func(c *app.Config) { c.HostName = strings.Repeat("x", 81) },
 		"AWDA_DATABASE_URL malformed": func(c *app.Config) {
 			c.DatabaseURL, c.SecretKey, c.AdminToken = "postgres://awda:"+secret+"@127.0.0.1:port/awda", []string{seal.NewKey()}, "admin"
 		},

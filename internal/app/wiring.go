@@ -145,7 +145,7 @@ func (p *parts) wireConsent(c Config) {
 		Pool: p.pool, LongWork: p.longWork, Inbox: p.inbox, Hasher: p.keyring, Sealer: p.keyring, Now: c.Now, Metrics: p.metrics,
 	})
 	p.optIns = optin.New(optin.Config{
-		Pool: p.pool, Consents: p.consents, Hasher: p.keyring, Sealer: p.keyring, StoreID: salla.StoreID,
+		Pool: p.pool, Consents: p.consents, Hasher: p.keyring, Sealer: p.keyring, StoreID: salla.StoreID, PrivacyURL: c.privacyURL,
 		Now: c.Now, Poll: c.slowPoll(), Logger: c.Logger,
 	})
 }

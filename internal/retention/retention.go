@@ -28,9 +28,12 @@ import (
 
 const (
 	day           = 24 * time.Hour
-	giveUpAfter   = 90 * day // a store without a working token then counts as uninstalled
-	purgeAfter    = 30 * day // a store is deleted this long after it was uninstalled
 	pollsWhenIdle = 40
+
+	// GiveUpAfter is how long a store may lack a working token before it counts as uninstalled.
+	GiveUpAfter = 90 * day
+	// PurgeAfter is how long after it was uninstalled a store is deleted.
+	PurgeAfter = 30 * day
 )
 
 // Owners lists the functions with which packages delete from their own tables. Each list is called in its order.
@@ -84,14 +87,14 @@ func (s Service) Run(ctx context.Context) {
 
 func (s Service) prune(ctx context.Context, id shop.StoreID) error {
 	now := s.Now()
-	if err := s.Stores.UninstallIfAbandoned(ctx, id, now.Add(-giveUpAfter)); err != nil {
+	if err := s.Stores.UninstallIfAbandoned(ctx, id, now.Add(-GiveUpAfter)); err != nil {
 		return err
 	}
 	store, err := s.Stores.Get(ctx, id)
 	if err != nil {
 		return err
 	}
-	if store.Connection == shop.Disconnected && store.UninstalledAt.Before(now.Add(-purgeAfter)) {
+	if store.Connection == shop.Disconnected && store.UninstalledAt.Before(now.Add(-PurgeAfter)) {
 		return s.purge(ctx, id)
 	}
 	current, err := s.Stores.Policy(ctx, id, tenant.Current)

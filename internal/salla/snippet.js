@@ -2,14 +2,17 @@
 (() => {
   const awda = "AWDA_PUBLIC_URL" + "/storefront/";
   const style = `
-    :host { all: initial; position: fixed; z-index: 2147483000; inset: auto 16px 16px; pointer-events: none; display: flex }
-    section { pointer-events: auto; box-sizing: border-box; max-width: 380px; padding: 16px; border-radius: 12px;
-      border-top: 4px solid var(--color-primary, #0f766e); background: #fff; color: #1f2937; box-shadow: 0 4px 24px #0004;
+    :host { all: initial; position: fixed; z-index: 2147483000; inset: auto 16px 16px; max-width: 380px; border-radius: 12px;
+      color: inherit; background-color: inherit; --accent: var(--color-primary, #0f766e) }
+    section { padding: 16px 16px 8px; border: 1px solid #8886; border-top: 4px solid var(--accent); border-radius: inherit;
+      color: var(--color-text, currentColor); box-shadow: 0 4px 24px #0004;
       font: 15px/1.6 var(--font-main, system-ui), sans-serif; overflow-wrap: anywhere; outline: 0 }
-    p { margin: 0 } small { color: #4b5563 } div { display: flex; gap: 8px; margin-top: 12px }
-    button { flex: 1; min-height: 44px; border: 2px solid var(--color-primary, #0f766e); border-radius: 8px;
+    p { margin: 0 } div { display: grid; grid: auto / 1fr 1fr; gap: 8px; margin-top: 12px }
+    .themed { grid: auto / repeat(auto-fit, minmax(160px, 1fr)) } /* their labels do not wrap, so on a narrow card they stack */
+    button { min-height: 44px; border: 2px solid var(--accent); border-radius: var(--s-radius, 8px);
       background: none; color: inherit; font: inherit; font-weight: 600; cursor: pointer }
-    button:hover { background: #f3f4f6 } button:focus-visible { outline: 2px solid; outline-offset: 2px }
+    a { display: inline-block; margin-top: 4px; padding: 4px 0; color: inherit; font-size: 13px }
+    button:hover { background: #8882 } :is(a, button):focus-visible { outline: 2px solid; outline-offset: 2px }
     @media (max-width: 640px) { :host { bottom: 80px } }`;
 
   // A number too long for JavaScript has been rounded, and would name another cart.
@@ -17,6 +20,7 @@
   const call = (path, options) => fetch(awda + path, { credentials: "omit", referrerPolicy: "no-referrer", ...options });
   const post = (body) => call("consents", { method: "POST", keepalive: true, body: JSON.stringify(body) });
   const ignore = () => {};
+  const opaqueBackground = (element) => [getComputedStyle(element).backgroundColor].find((colour) => !/rgba|\//.test(colour));
   let showing;
 
   async function consider(added) {
@@ -71,16 +75,25 @@
         before?.focus({ preventScroll: true });
         resolve(yes);
       };
-      const dir = prompt.language === "ar" ? "rtl" : "ltr";
-      const card = make("section", { lang: prompt.language, dir, tabIndex: -1 },
+      const themed = customElements.get("salla-button");
+      const answers = [true, false].map((yes) => {
+        const button = make(themed ? "salla-button" : "button", { onclick: () => close(yes) }, yes ? prompt.yes : prompt.no);
+        if (themed) button.setAttribute("width", "wide");
+        return button;
+      });
+      const card = make("section", { tabIndex: -1 },
         make("p", { id: "question" }, prompt.question),
         make("small", {}, prompt.note),
-        make("div", {}, make("button", { onclick: () => close(true) }, prompt.yes), make("button", { onclick: () => close(false) }, prompt.no)));
+        themed ? make("div", { className: "themed" }, make("slot")) : make("div", {}, ...answers),
+        make("a", { href: prompt.privacy.url, target: "_blank", rel: "noreferrer" }, prompt.privacy.label));
       card.addEventListener("keydown", ({ key }) => key === "Escape" && close(false));
       card.setAttribute("role", "dialog");
       card.setAttribute("aria-labelledby", "question");
-      showing = make("awda-consent");
+      // The theme's buttons stay outside the shadow root, where its style sheet can reach them.
+      showing = make("awda-consent", { lang: prompt.language, dir: prompt.language === "ar" ? "rtl" : "ltr" }, ...(themed ? answers : []));
       showing.attachShadow({ mode: "open" }).append(make("style", {}, style), card);
+      // Themes have no variable for their background, so the card inherits the body's, or else takes what shows through it.
+      if (!opaqueBackground(document.body)) showing.style.background = opaqueBackground(document.documentElement) || "Canvas";
       document.body.append(showing);
       // The card takes the focus, and not a button, so that a stray Enter answers nothing.
       if (!before?.matches("input, textarea, select, [contenteditable]")) card.focus({ preventScroll: true });

@@ -15,7 +15,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-const lifetime = 24 * time.Hour
+// Lifetime is how long a key and its reply are kept.
+const Lifetime = 24 * time.Hour
 
 // Keys is the record of keys.
 type Keys struct {
@@ -53,7 +54,7 @@ func (k Keys) Claim(ctx context.Context, key Key) (free bool, first *Reply, err 
 		tag, err := tx.Exec(ctx, `
 			INSERT INTO idempotency_keys AS k (store_id, key, claimed_at) VALUES ($1, $2, $3)
 			ON CONFLICT (store_id, key) DO UPDATE SET claimed_at = $3, sealed_reply = NULL WHERE k.claimed_at < $4`,
-			key.Store, k.hash(key), k.Now(), k.Now().Add(-lifetime))
+			key.Store, k.hash(key), k.Now(), k.Now().Add(-Lifetime))
 		if free = tag.RowsAffected() == 1; err != nil || free {
 			return err
 		}
@@ -90,7 +91,7 @@ func (k Keys) Release(ctx context.Context, key Key) error {
 
 // Prune forgets some of the keys that have expired, and reports whether more may be left.
 func (k Keys) Prune(ctx context.Context) (more bool, err error) {
-	return db.Prune(ctx, k.Pool, "idempotency_keys", "claimed_at < $1", k.Now().Add(-lifetime))
+	return db.Prune(ctx, k.Pool, "idempotency_keys", "claimed_at < $1", k.Now().Add(-Lifetime))
 }
 
 // Erase clears all of a store's remembered replies, since there is no record of which ones

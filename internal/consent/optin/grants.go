@@ -66,7 +66,7 @@ func (s *Service) Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, ca
 		SELECT DISTINCT ON (cart, customer) $1, $2::timestamptz, * FROM unnest($3::text[], $4::text[], $5::bytea[]) AS c (cart, customer, sealed)
 		ORDER BY cart, customer
 		ON CONFLICT (store_id, cart_id, identifier) DO UPDATE SET `+db.Overwrite("sealed_addresses, expires_at"),
-		store, s.config.Now().Add(lifetime), ids, customers, sealed)
+		store, s.config.Now().Add(Lifetime), ids, customers, sealed)
 	db.Queue(&writes, &rows, scanOptIn, `
 		DELETE FROM opt_ins o USING unnest($2::text[], $3::text[]) AS c (cart, person)
 		WHERE store_id = $1 AND cart_id = c.cart AND identifier = c.person AND posted_at IS NOT NULL`+returningOptIns, store, ids, customers)

@@ -28,11 +28,12 @@ const (
 
 // Config is what a Service needs.
 type Config struct {
-	Pool     *pgxpool.Pool
-	Consents *consent.Ledger
-	Hasher   shop.Hasher
-	Sealer   shop.Sealer
-	StoreID  func(platformID string) shop.StoreID
+	Pool       *pgxpool.Pool
+	Consents   *consent.Ledger
+	Hasher     shop.Hasher
+	Sealer     shop.Sealer
+	StoreID    func(platformID string) shop.StoreID
+	PrivacyURL func(shop.Language) string
 
 	Now    func() time.Time
 	Poll   time.Duration

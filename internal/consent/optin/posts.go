@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// lifetime is how long a post waits for its cart to be read, or a cart for its post.
-	lifetime = 7 * 24 * time.Hour
+	// Lifetime is how long a post waits for its cart to be read, or a cart for its post.
+	Lifetime = 7 * 24 * time.Hour
 	// maxUnmatched is how many posts without a cart a store keeps. The oldest
 	// are deleted first, since a cart is abandoned within hours or not at all.
 	maxUnmatched = 20_000
@@ -80,7 +80,7 @@ func (s *Service) savePosts(ctx context.Context, _ struct{}, answers []answer) (
 	return make([]struct{}, len(answers)), db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
 		var writes pgx.Batch
 		writes.Queue(savePostsSQL, pgx.NamedArgs{
-			"now": now, "expires_at": now.Add(lifetime),
+			"now": now, "expires_at": now.Add(Lifetime),
 			"stores":    sliceutil.Map(yeses, storeOf),
 			"carts":     sliceutil.Map(yeses, func(a answer) string { return string(a.Cart) }),
 			"customers": sliceutil.Map(yeses, func(a answer) string { return string(a.Customer.Identifier(s.config.Hasher, a.store)) }),

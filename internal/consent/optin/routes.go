@@ -67,6 +67,12 @@ func (s *Service) Mount(router chi.Router) {
 	})
 }
 
+// link is shown under the question. It is no part of a version, since it follows the host's settings.
+type link struct {
+	Label string `json:"label"`
+	URL   string `json:"url"`
+}
+
 // handlePrompt answers 204 for a store that does not ask, so that its pages log no error.
 func (s *Service) handlePrompt(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
@@ -87,7 +93,8 @@ func (s *Service) handlePrompt(w http.ResponseWriter, r *http.Request) {
 		Text
 		Version  int           `json:"version"`
 		Language shop.Language `json:"language"`
-	}{store.Texts[language], store.Version, language})
+		Privacy  link          `json:"privacy"`
+	}{store.Texts[language], store.Version, language, link{Label: phrasesByLanguage[language].privacy, URL: s.config.PrivacyURL(language)}})
 }
 
 func (s *Service) findStore(ctx context.Context, platformID string) (*storefront, error) {

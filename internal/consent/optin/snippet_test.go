@@ -62,7 +62,7 @@ func (v *visitor) asked() bool {
 func (v *visitor) calls() int { return browsertest.Eval[int](v.Browser, `calls.length`) }
 
 func TestScriptIsSmall(t *testing.T) {
-	if size := len(worldtest.New(t).Snippet()); size >= 6000 {
+	if size := len(worldtest.New(t).Snippet()); size >= 7500 {
 		t.Errorf("it weighs %d bytes", size)
 	}
 }
@@ -104,7 +104,7 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 
 	refused := s.NewCart(s.NewShopper("Hind"))
 	v.open(refused, fakesalla.Page{Language: shop.English, Filled: true})
-	v.Await(card + `?.dir === "ltr"`)
+	v.Await(card + `?.matches(":dir(ltr)")`)
 	v.Screenshot("storefront.en")
 	v.Press(kb.Tab + kb.Tab + kb.Enter)
 	v.rest()
@@ -123,6 +123,50 @@ func TestScriptAsksOnceAndRemembersEitherAnswer(t *testing.T) {
 	w.Settle()
 	assert.Equal(t, "the carts", []string{s.View(later).State, s.View(refused).Reason}, []string{"scheduled", "no_consent"})
 	assert.Equal(t, "the totals", totals(s), optin.Answers{Asked: 3, Agreed: 1, Declined: 1, Confirmed: 1})
+}
+
+func TestCardLooksLikeTheTheme(t *testing.T) {
+	const (
+		// The theme's buttons are children of the card's element, and the plain ones are in its shadow root.
+		answers = `[document.querySelector("awda-consent"), ` + card + `].flatMap((root) => [...root.querySelectorAll("button")])`
+		look    = `((card, [yes, no]) => ({
+			Paper: getComputedStyle(card.getRootNode().host).backgroundColor, Ink: getComputedStyle(card).color,
+			Button: getComputedStyle(no).backgroundColor, Alike: yes.offsetWidth === no.offsetWidth && yes.className === no.className,
+			YesOnTheRight: yes.getBoundingClientRect().x > no.getBoundingClientRect().x, Link: card.querySelector("a").href,
+		}))(` + card + `, ` + answers + `)`
+		light, dark, none = "rgb(250, 246, 240)", "rgb(28, 25, 23)", "rgba(0, 0, 0, 0)"
+	)
+	type seen struct {
+		Paper, Ink, Button, Link string
+		Alike, YesOnTheRight     bool
+	}
+	s := storefront(worldtest.New(t), "دار الورد")
+	v := visit(t, s)
+	for i, c := range []struct {
+		name               string
+		language           shop.Language
+		theme              fakesalla.Theme
+		paper, ink, button string
+	}{
+		{"components", shop.Arabic, fakesalla.Theme{Components: true}, light, "rgb(68, 64, 60)", "rgb(124, 45, 18)"},
+		{"components-dark", shop.English, fakesalla.Theme{Components: true, Dark: true}, dark, "rgb(214, 211, 209)", "rgb(253, 186, 116)"},
+		{"plain-dark", shop.Arabic, fakesalla.Theme{Dark: true}, dark, "rgb(214, 211, 209)", none},
+		{"bare-dark", shop.English, fakesalla.Theme{Bare: true, Dark: true}, dark, "rgb(245, 245, 244)", none},
+	} {
+		v.Resize(414)
+		v.open(s.NewCart(s.NewShopper("سارة")), fakesalla.Page{Language: c.language, Theme: c.theme, Filled: true})
+		v.Await(answers + `.length === 2`)
+		assert.Equal(t, c.name, browsertest.Eval[seen](v.Browser, look), seen{
+			Paper: c.paper, Ink: c.ink, Button: c.button, Alike: true, YesOnTheRight: c.language == shop.Arabic,
+			Link: s.World.URL() + "/privacy?lang=" + string(c.language),
+		})
+		v.Resize(360)
+		v.Audit(c.name)
+		v.Screenshot("storefront." + c.name)
+		v.Press(strings.Repeat(kb.Tab, 1+i%2) + kb.Enter) // yes and no by turns
+		assert.Equal(t, "asking after an answer in "+c.name, v.asked(), false)
+	}
+	assert.Equal(t, "the totals", totals(s), optin.Answers{Asked: 4, Agreed: 2, Declined: 2})
 }
 
 func TestScriptKeepsItsQuestionUntilTheCartHoldsSomething(t *testing.T) {

@@ -44,6 +44,7 @@ type Text struct {
 type phrases struct {
 	Text
 	thisStore string
+	privacy   string // the label of the link to the privacy notice
 	comma, or string // between channels, and before the last
 	channels  map[shop.Channel]string
 }
@@ -55,7 +56,7 @@ var phrasesByLanguage = map[shop.Language]phrases{
 			Question: "هل يناسبك أن يذكّرك {{store_name}} بسلتك إن لم يكتمل طلبك، برسائل تسويقية عبر {{channels}}؟",
 			Note:     "يمكنك إيقاف الرسائل في أي وقت.", Yes: "نعم، ذكّروني", No: "لا، شكرًا",
 		},
-		thisStore: "هذا المتجر", comma: " أو ", or: " أو ",
+		thisStore: "هذا المتجر", privacy: "إشعار الخصوصية", comma: " أو ", or: " أو ",
 		channels: map[shop.Channel]string{shop.WhatsApp: "واتساب", shop.SMS: "الرسائل النصية", shop.Email: "البريد الإلكتروني"},
 	},
 	shop.English: {
@@ -63,7 +64,7 @@ var phrasesByLanguage = map[shop.Language]phrases{
 			Question: "May {{store_name}} remind you of carts that you leave, with marketing messages by {{channels}}?",
 			Note:     "You can stop the messages at any time.", Yes: "Yes, remind me", No: "No, thanks",
 		},
-		thisStore: "this store", comma: ", ", or: " or ",
+		thisStore: "this store", privacy: "Privacy notice", comma: ", ", or: " or ",
 		channels: map[shop.Channel]string{shop.WhatsApp: "WhatsApp", shop.SMS: "SMS", shop.Email: "email"},
 	},
 }

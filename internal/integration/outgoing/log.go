@@ -13,7 +13,8 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-const logAge = 30 * 24 * time.Hour
+// LogAge is how long attempts are kept, and deliveries that have no attempt planned.
+const LogAge = 30 * 24 * time.Hour
 
 // Status is how far a delivery has come, or how an attempt ended.
 type Status string
@@ -150,7 +151,7 @@ func (s *Service) addAttempts(ctx context.Context, tx pgx.Tx, store shop.StoreID
 
 // prune deletes old attempts, and then the old deliveries that have no further attempt planned.
 func (s *Service) prune(ctx context.Context) (more bool, err error) {
-	before := s.config.Now().Add(-logAge)
+	before := s.config.Now().Add(-LogAge)
 	if more, err = db.Prune(ctx, s.config.Pool, "webhook_attempts", "at < $1", before); more || err != nil {
 		return more, err
 	}

@@ -25,4 +25,9 @@ func TestShopperUnsubscribesInABrowser(t *testing.T) {
 	browser.Sees("h2", saysStopped)
 	assert.Equal(t, "opt-outs", r.optOuts(t), oneOptOut)
 	assert.Equal(t, "reason", r.store.View(r.cart).Reason, "opted_out")
+
+	browser.Audit("the page")
+	browser.Screenshot("unsubscribed")
+	browser.Click("footer a[lang=en]")
+	browser.Sees("h1", "Privacy notice")
 }

@@ -53,9 +53,10 @@ type Handler struct {
 	Stores interface {
 		Get(ctx context.Context, id shop.StoreID) (shop.Store, error)
 	}
-	Consents *consent.Ledger
-	Now      func() time.Time
-	Logger   *slog.Logger
+	Consents   *consent.Ledger
+	PrivacyURL func(shop.Language) string // a full URL, since a store's link host serves only the links
+	Now        func() time.Time
+	Logger     *slog.Logger
 }
 
 // Mount adds the links' routes to a router. Only a POST changes consent, since
@@ -98,7 +99,7 @@ func (h Handler) serve(query string, answer visit, failed notice) http.HandlerFu
 
 		t := tokenIn(r.URL.Path)
 		if t == SampleToken {
-			sampleLink.show(w, http.StatusOK, shop.Arabic, "")
+			h.show(w, sampleLink, http.StatusOK, shop.Arabic, "")
 			return
 		}
 		from, err := h.find(ctx, query, t, r.Host)
@@ -108,13 +109,13 @@ func (h Handler) serve(query string, answer visit, failed notice) http.HandlerFu
 		switch {
 		case err == nil:
 		case errors.Is(err, shop.ErrNotFound):
-			unknownLink.show(w, http.StatusNotFound, from.Language, "")
+			h.show(w, unknownLink, http.StatusNotFound, from.Language, "")
 		case db.Unavailable(err):
 			h.Logger.Warn("a link has no database", "method", r.Method, "error", err)
-			failed.show(w, http.StatusServiceUnavailable, from.Language, "")
+			h.show(w, failed, http.StatusServiceUnavailable, from.Language, "")
 		default:
 			h.Logger.Error("a link failed", "method", r.Method, "store", from.Store, "cart", from.Cart, "error", err)
-			failed.show(w, http.StatusInternalServerError, from.Language, "")
+			h.show(w, failed, http.StatusInternalServerError, from.Language, "")
 		}
 	}
 }
@@ -153,7 +154,7 @@ func (h Handler) openCart(ctx context.Context, w http.ResponseWriter, r *http.Re
 		target = cart.CheckoutURL
 	}
 	if target == "" {
-		cartGone.show(w, http.StatusNotFound, from.Language, "")
+		h.show(w, cartGone, http.StatusNotFound, from.Language, "")
 		return nil
 	}
 	if m := messageOf(cart, from); m != nil {
@@ -188,7 +189,7 @@ func (h Handler) askToStop(ctx context.Context, w http.ResponseWriter, r *http.R
 	}
 	h.noteStopPage(ctx, from)
 	h.settleDoubtByStopLink(ctx, r, from)
-	confirmStop.show(w, http.StatusOK, from.Language, store.Name)
+	h.show(w, confirmStop, http.StatusOK, from.Language, store.Name)
 	return nil
 }
 
@@ -210,6 +211,6 @@ func (h Handler) stop(ctx context.Context, w http.ResponseWriter, r *http.Reques
 		return err
 	}
 	h.settleDoubtByStopLink(ctx, r, from)
-	stopped.show(w, http.StatusOK, from.Language, store.Name)
+	h.show(w, stopped, http.StatusOK, from.Language, store.Name)
 	return nil
 }

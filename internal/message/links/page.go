@@ -41,16 +41,23 @@ type page struct {
 
 type passage struct {
 	wording
-	Language  shop.Language
-	Direction string
+	Language            shop.Language
+	Direction           string
+	Privacy, PrivacyURL string
 }
 
 // show writes the page. Arabic comes first unless the message was in English.
-func (n notice) show(w http.ResponseWriter, status int, first shop.Language, storeName string) {
+func (h Handler) show(w http.ResponseWriter, n notice, status int, first shop.Language, storeName string) {
 	p := page{
 		Style: template.CSS(pageCSS), Icon: n.icon, Store: shop.Label(storeName),
-		First:  passage{wording: n.arabic, Language: shop.Arabic, Direction: "rtl"},
-		Second: passage{wording: n.english, Language: shop.English, Direction: "ltr"},
+		First: passage{
+			wording: n.arabic, Language: shop.Arabic, Direction: "rtl",
+			Privacy: "إشعار الخصوصية", PrivacyURL: h.PrivacyURL(shop.Arabic),
+		},
+		Second: passage{
+			wording: n.english, Language: shop.English, Direction: "ltr",
+			Privacy: "Privacy notice", PrivacyURL: h.PrivacyURL(shop.English),
+		},
 	}
 	if first == shop.English {
 		p.First, p.Second = p.Second, p.First

@@ -22,6 +22,14 @@ type Page struct {
 	Cart     shop.CartID // the one that the product goes into
 	Filled   bool        // it is in there already
 	LeaveURL string      // where a button posts that the shopper has left; may be empty
+	Theme    Theme
+}
+
+// Theme is how a shop's pages look. The zero value is a light one that has only Salla's variables.
+type Theme struct {
+	Components bool // it defines <salla-button>
+	Dark       bool
+	Bare       bool // it sets none of Salla's variables, and paints the root instead of the body
 }
 
 // Show answers with one of the shop's pages.
