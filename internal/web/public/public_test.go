@@ -34,7 +34,7 @@ func TestPagesFollowTheSettings(t *testing.T) {
 		return reply.Body
 	}
 
-	unnamed := says("/privacy?lang=en", "the operator of", "No address has been published", "30 days. One that", "397 days after the cart",
+	unnamed := says("/privacy?lang=en", "the operator of", "has been published here", "30 days. One that", "397 days after the cart",
 		"these: Meta (WhatsApp), Unifonic, Taqnyat, Twilio, Resend, a mail server of the store’s choice.")
 	assert.Equal(t, "showing the address for alerts", strings.Contains(unnamed, private), false)
 	says("/privacy?lang=fr", `lang="ar" dir="rtl"`, "لمدة 397 يومًا من إغلاق", "ميتا (واتساب)، يونيفونك، تقنيات، تويليو، ريسند، خادم بريد")
