@@ -64,6 +64,17 @@ func (s *Service) SetPreferences(ctx context.Context, token string, preferences 
 	return err
 }
 
+// MoveSession gives a session a new token, and so ends the old one. It returns ErrUnknown if the session has ended.
+func (s *Service) MoveSession(ctx context.Context, token string) (string, error) {
+	moved := rand.Text()
+	tag, err := s.Pool.Exec(ctx, `UPDATE sessions SET token_hash = $2 WHERE token_hash = $1 AND expires_at > now()`,
+		s.hash("session", token), s.hash("session", moved))
+	if err == nil && tag.RowsAffected() == 0 {
+		err = ErrUnknown
+	}
+	return moved, err
+}
+
 // CloseSession signs a browser out.
 func (s *Service) CloseSession(ctx context.Context, token string) error {
 	_, err := s.Pool.Exec(ctx, `DELETE FROM sessions WHERE token_hash = $1`, s.hash("session", token))

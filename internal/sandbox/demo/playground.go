@@ -88,7 +88,9 @@ func (p *playground) routes(awda *url.URL) http.Handler {
 	mux.HandleFunc("GET "+p.base+"{$}", p.show)
 	mux.HandleFunc("POST "+p.base+"{$}", p.play)
 	mux.HandleFunc("GET "+p.base+"shop", p.showShop)
-	mux.HandleFunc("GET "+p.base+"console", func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("GET "+p.base+"console",
+		http.RedirectHandler(p.shown.Dashboard(awda.String(), fakesalla.Installer, "ar", "light"), http.StatusSeeOther))
+	mux.HandleFunc("GET "+p.base+"host", func(w http.ResponseWriter, r *http.Request) {
 		http.SetCookie(w, p.session)
 		http.Redirect(w, r, awda.String()+p.shown.Page(""), http.StatusSeeOther)
 	})

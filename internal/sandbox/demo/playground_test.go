@@ -107,6 +107,9 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	b.Sees(".phone .bubble", playgroundStore)
 
 	b.Go(link + "console")
+	b.Sees("header", historyStore)
+	b.Sees("#tabs", "التذكيرات")
+	b.Go(link + "host")
 	b.Sees(".top", historyStore)
 	b.Screenshot("demo-home")
 	days := browsertest.Eval[int](b, `[...document.querySelectorAll(".bars .reminders")].filter((bar) => bar.offsetHeight).length`)

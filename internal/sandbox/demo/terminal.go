@@ -90,6 +90,7 @@ func (t terminal) printResult(outcomes int, result error) {
 func (t terminal) printLinks(playground, token string, suggestions []suggestion) {
 	t.line("\n", t.paint(bold, "Awda is still up."))
 	t.line("\n  The console, signed in:  ", t.paint(cyan, playground+"console"))
+	t.line("  The same, as its host:   ", t.paint(cyan, playground+"host"))
 	t.line("  The playground:          ", t.paint(cyan, playground))
 	t.line("\nOr look around from another terminal:")
 	t.line("\n  ", t.paint(cyan, "AUTH='Authorization: Bearer "+token+"'"))

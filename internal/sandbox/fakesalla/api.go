@@ -36,7 +36,7 @@ func (s *Salla) routes() http.Handler {
 	mux.Handle("DELETE /admin/v2/coupons/{id}", s.handle("marketing.read_write", (*Shop).removeCoupon))
 	mux.HandleFunc("POST /oauth2/token", s.refresh)
 	mux.HandleFunc("GET /products/{id}/{name}", servePicture)
-	mux.HandleFunc("GET /embedded/app", dashboard)
+	mux.HandleFunc("GET /embedded/app", s.dashboard)
 	mux.HandleFunc("GET /oauth2/user/info", s.userInfo)
 	mux.HandleFunc("POST /exchange-authority/v1/introspect", s.introspect)
 	return mux

@@ -1,42 +1,58 @@
 package fakesalla
 
 import (
+	"crypto/rand"
+	_ "embed" // for the page
 	"html/template"
 	"net/http"
 	"net/url"
 	"strings"
 )
 
-// The page keeps the names of the messages that its frame has sent in window.heard.
-var dashboardPage = template.Must(template.New("").Parse(`<!doctype html>
-<html lang="en"><title>Dashboard</title><link rel="icon" href="data:,">
-<body style="margin: 0">
-<iframe title="App" src="{{.Source}}" style="border: 0; width: 100vw; height: 100vh"></iframe>
-<script>
-window.heard = [];
-window.tell = (event, payload) => frames[0].postMessage({event, payload, timestamp: Date.now(), source: "merchant-dashboard"}, "*");
-addEventListener("message", ({data}) => {
-  heard.push(data.event);
-  if (data.event === "embedded::iframe.ready") tell("embedded::context.provide", {layout: {theme: {{.Theme}}, locale: {{.Language}}}});
-});
-</script>`))
+var (
+	//go:embed dashboard.html
+	dashboardSource string
+	//go:embed dashboard.js
+	dashboardScript string
+
+	dashboardPage = template.Must(template.New("").Parse(dashboardSource))
+)
+
+// StrictFrame, added to a dashboard's URL, denies its frame downloads and new windows. Salla does not say what it allows.
+const StrictFrame = "&strict=on"
+
+// staffSession is one of a shop's staff, signed in to the dashboard, with an app open.
+type staffSession struct {
+	shop         *Shop
+	user, appURL string
+}
 
 // DashboardURL returns the dashboard's origin, which is another site than the API's and Awda's.
 func (s *Salla) DashboardURL() string { return strings.Replace(s.url, "127.0.0.1", "localhost", 1) }
 
-// Dashboard returns the page that frames an app for one of the staff.
+// Dashboard returns the page that frames an app for one of the staff. Each load of it gives the app a new token.
 func (s *Shop) Dashboard(appURL, user, language, theme string) string {
-	query := url.Values{"token": {s.DashboardToken(user)}, "lang": {language}, "theme": {theme}, "app_id": {AppID}}
-	return s.salla.DashboardURL() + "/embedded/app?" + url.Values{"src": {appURL + "/?" + query.Encode()}}.Encode()
+	key := rand.Text()
+	s.salla.staff.Store(key, staffSession{shop: s, user: user, appURL: appURL})
+	return s.salla.DashboardURL() + "/embedded/app?" + url.Values{"session": {key}, "lang": {language}, "theme": {theme}}.Encode()
 }
 
-func dashboard(w http.ResponseWriter, r *http.Request) {
-	source, err := url.Parse(r.FormValue("src"))
-	if err != nil {
+func (s *Salla) dashboard(w http.ResponseWriter, r *http.Request) {
+	found, _ := s.staff.Load(r.FormValue("session"))
+	session, ok := found.(staffSession)
+	if !ok {
 		http.NotFound(w, r)
 		return
 	}
-	_ = dashboardPage.Execute(w, map[string]string{ // a failure means that the browser has gone
-		"Source": source.String(), "Theme": source.Query().Get("theme"), "Language": source.Query().Get("lang"),
-	})
+	language, theme := r.FormValue("lang"), r.FormValue("theme")
+	query := url.Values{"token": {session.shop.DashboardToken(session.user)}, "lang": {language}, "theme": {theme}, "app_id": {AppID}}
+	if r.Form.Has("unreliable_address") { // an app must take its look from the handshake
+		query.Del("lang")
+		query.Del("theme")
+	}
+	_ = dashboardPage.Execute(w, struct { // a failure means that the browser has gone
+		Store, Source, Language, Theme string
+		Strict                         bool
+		Script                         template.JS
+	}{session.shop.name, session.appURL + "/?" + query.Encode(), language, theme, r.Form.Has("strict"), template.JS(dashboardScript)})
 }

@@ -40,6 +40,7 @@ type Salla struct {
 	serving      sync.WaitGroup
 	serial       atomic.Int64
 	visitors     sync.Map // each dashboard token's visitor
+	staff        sync.Map // who is signed in to the dashboard, by the key in its address
 
 	mu     sync.RWMutex
 	owners map[string]*Shop // by every token ever issued, valid or not

@@ -12,7 +12,8 @@ import (
 // find waits for something that a person could see, and returns a script for it.
 func (b *Browser) find(selector string) string {
 	b.tb.Helper()
-	element := fmt.Sprintf(`[...document.querySelectorAll(%q)].find((e) => e.checkVisibility() && !e.matches(":disabled"))`, selector)
+	element := fmt.Sprintf(`[...document.querySelectorAll(%q)]
+		.find((e) => e.checkVisibility({visibilityProperty: true}) && !e.matches(":disabled"))`, selector)
 	b.Await(element)
 	return element
 }

@@ -24,6 +24,7 @@ const (
 	lifetime     = 15 * time.Minute
 	timeout      = 2 * time.Minute
 	pollInterval = 10 * time.Millisecond
+	windowHeight = 860
 )
 
 // toolbarPages are the features by which Chromium draws its own toolbar with web pages, even when it is headless.
@@ -105,7 +106,10 @@ func (b *Browser) hear(event any) {
 		b.faults = append(b.faults, describe(event.ExceptionDetails))
 	case *log.EventEntryAdded:
 		// A sandboxed preview rightly refuses the scripts that the driver puts into every frame.
-		if entry := event.Entry; entry.Source == "security" && entry.Level == "error" && !strings.Contains(entry.Text, "about:srcdoc") {
+		// A frame that is denied downloads says so too, which is for the test to look at.
+		entry := event.Entry
+		expected := strings.Contains(entry.Text, "about:srcdoc") || strings.Contains(entry.Text, "allow-downloads")
+		if entry.Source == "security" && entry.Level == "error" && !expected {
 			b.faults = append(b.faults, entry.Text)
 		}
 	}
@@ -158,7 +162,7 @@ func (b *Browser) Enter(origin string) {
 // Resize sets the window's width.
 func (b *Browser) Resize(width int64) {
 	b.tb.Helper()
-	Run(b, chromedp.EmulateViewport(width, 860))
+	Run(b, chromedp.EmulateViewport(width, windowHeight))
 }
 
 func (b *Browser) evaluate(script string, byValue bool) (*runtime.RemoteObject, error) {
@@ -193,7 +197,7 @@ func Eval[T any](b *Browser, script string) (value T) {
 	return value
 }
 
-// Await waits until a script gives something true, through any change of page.
+// Await waits until a script gives something true, through any change of page. It gives up once a script has failed.
 func (b *Browser) Await(condition string) {
 	b.tb.Helper()
 	for began := time.Now(); ; time.Sleep(pollInterval) {
@@ -201,13 +205,19 @@ func (b *Browser) Await(condition string) {
 		if err == nil && string(result.Value) == "true" {
 			return
 		}
-		if time.Since(began) > timeout {
+		if time.Since(began) > timeout || b.hasFaults() {
 			b.tb.Fatalf("waited for %s (%v) on a page that says:\n%s", condition, err, Eval[string](b, `document.body.innerText`))
 		}
 	}
 }
 
-// Screenshot saves the whole page, if AWDA_SCREENSHOTS names a folder.
+func (b *Browser) hasFaults() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.faults) > 0
+}
+
+// Screenshot saves the whole page, or the whole of the frame in use with what is around it, if AWDA_SCREENSHOTS names a folder.
 func (b *Browser) Screenshot(name string) {
 	b.tb.Helper()
 	folder := os.Getenv("AWDA_SCREENSHOTS")
@@ -215,8 +225,8 @@ func (b *Browser) Screenshot(name string) {
 		return
 	}
 	// A capture beyond the window is shifted on a right-to-left page, so the window grows.
-	size := Eval[[2]int64](b, `document.fonts.ready.then(() => [innerWidth, document.documentElement.scrollHeight])`)
-	Run(b, chromedp.EmulateViewport(size[0], size[1]))
+	size := Eval[[2]int64](b, `document.fonts.ready.then(() => [innerWidth, document.documentElement.scrollHeight - innerHeight])`)
+	Run(b, chromedp.EmulateViewport(size[0], windowHeight+size[1]))
 	b.must(os.WriteFile(filepath.Join(folder, name+".png"), Run(b, chromedp.CaptureScreenshot()), 0o600))
 	b.Resize(size[0])
 }

@@ -78,7 +78,7 @@ func (v *visit) recordConsent(prefix, done string, record consent.Record) error 
 	if err := v.Consent.Ledger.Add(v.ctx, v.store.ID, []consent.Record{record}, v.Actor()); err != nil {
 		return shop.RenameFields(err, func(field string) string { return prefix + strings.TrimPrefix(field, "records[0].") })
 	}
-	v.notice = notice{Text: v.t("done." + done), Tone: good}
+	v.notice = v.doneNotice(done)
 	return lookUpConsent(v)
 }
 

@@ -2,15 +2,12 @@ package console_test
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/assert"
-	"github.com/awda/awda/internal/testkit/browsertest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -26,14 +23,9 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	t.Parallel()
 	w := worldtest.New(t)
 	s := w.LiveStore("Dar Alward", "")
-	invited := w.Must(http.MethodPost, s.Path("/invitations"), `{"name": "Marketing", "role": "marketer"}`)
-	invitation := world.Decode[struct{ URL string }](w, invited)
-	b := browsertest.Open(t)
-	b.Resize(desktop)
-	b.Go(invitation.URL + "?lang=en")
-	b.Click("button.primary")
-	b.Click(menu("/policy"))
-	b.Click("#edit")
+	b := openDashboardAs(t, s, "marketer")
+	b.Open("policy", "/policy")
+	b.Act("Edit")
 
 	const sms = "steps[1].messages[0]."
 	b.Click("#open-1")
@@ -44,7 +36,7 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	b.Click(fmt.Sprintf(`.language:has([name=%q]) [data-insert=customer_name]`, sms+"text.en"))
 	b.Sees(".preview.sms", "Come back, Sara")
 	b.Click("#open-0")
-	b.Click("#save")
+	b.Act("Save")
 	b.Sees(fmt.Sprintf(".field:has([name=%q]) .problem", sms+"text.en"), "“Unsubscribe link” ({{unsubscribe_link}})")
 	assert.Equal(t, "what was typed", b.Value(sms+"text.en")+" "+b.Value("steps[1].after"), "Come back, {{customer_name}} ٣٦")
 	b.Screenshot("job-editor-mistake")
@@ -69,7 +61,7 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	b.Click("#add-step")
 	b.Fill("exclude.email_domains", "staff.example\nTest.example")
 
-	b.Click("#save")
+	b.Act("Save")
 	for _, change := range []string{
 		"Step 2 · Order of channels", "36 hours", "15.50", "From 11:00 to 13:00 · Fri", "After 4 days, by WhatsApp, SMS, Email",
 	} {
@@ -77,8 +69,8 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 	}
 	b.Screenshot("job-draft")
 	b.Fill("note", "Friday prayer")
-	b.Click("#publish")
-	b.Sees("main", "Version 2, published by Marketing")
+	b.Act("Publish")
+	b.Sees("main", "Version 2, published by Salla user 8000000002")
 
 	published := get[version](s, "/policies/current")
 	step := published.Document.Steps[1]
@@ -88,7 +80,7 @@ func TestMarketerEditsPublishesAndRestores(t *testing.T) {
 
 	b.Click(`.tabs [href$="/versions"]`)
 	b.Click(`[href$="/versions/1"]`)
-	b.Click("#restore")
-	b.Sees("main", "Version 3")
+	b.Act("Restore")
+	b.Sees("main", "Version 3, published")
 	assert.Equal(t, "the restored document", get[version](s, "/policies/current").Document, policy.Default())
 }

@@ -22,15 +22,9 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	s.Install()
 	early, late := s.NewShopper("سارة"), s.NewShopper("نورة")
 
-	b := browsertest.Open(t)
-	b.Resize(desktop)
-	b.Go(s.Dashboard(w.URL(), fakesalla.Installer, "ar", "dark"))
-	b.Await(`heard.includes("embedded::ready")`)
-	browsertest.Eval[bool](b, `tell("embedded::theme.change", {theme: "light"})`)
-	b.Enter(w.URL())
-	b.Await(`document.documentElement.dataset.theme === "light"`)
+	b := openDashboard(t, s, "ar", "dark")
 	assert.Equal(t, "the frame's address and direction",
-		browsertest.Eval[string](b, `location.pathname + location.search + " " + document.dir`),
+		browsertest.Eval[string](b.Browser, `location.pathname + location.search + " " + document.dir`),
 		s.Page("")+" rtl")
 	b.Click(`.banner a`)
 	b.Audit("the checklist")
@@ -61,7 +55,7 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	if err := os.WriteFile(list, []byte(rows), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	b.Click(menu("/setup"))
+	b.Open("home", "/setup")
 	b.Click(`#step-consent [href$=import]`)
 	b.Upload("file", list)
 	b.Click("#check")
@@ -74,10 +68,10 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 
 	s.Abandon(fakesalla.Cart{Shopper: early})
 	w.Pass(2 * time.Hour)
-	b.Click(menu("/setup"))
+	b.Open("home", "/setup")
 	b.Click(`#step-reminders a`)
 	b.Sees(".bubble", "سلتك في دار الورد بانتظارك")
-	browsertest.Eval[bool](b, `history.back()`)
+	browsertest.Eval[bool](b.Browser, `history.back()`)
 	b.Click(`#step-reminders button`)
 	b.Sees("#step-shadow li:has([href$=shadow])", "1")
 	b.Click(`#step-shadow button`)
@@ -89,32 +83,32 @@ func TestMerchantGoesLiveInsideTheDashboard(t *testing.T) {
 	b.Screenshot("job-setup")
 	b.Fill("rollout_percent", "١٠٠")
 	b.Click(`#step-live button`)
-	b.Sees("main", "بدأ الإرسال الفعلي")
+	b.Toasted("بدأ الإرسال الفعلي")
 
 	s.Abandon(fakesalla.Cart{Shopper: late})
 	b.Click("#pause")
-	b.Sees(".top", "الإرسال متوقف")
+	b.Sees("#sending-state", "الإرسال متوقف")
 	w.Pass(2 * time.Hour)
 	assert.Equal(t, "messages in shadow mode and while paused", len(s.Received(early))+len(s.Received(late)), 0)
 	b.Click("#pause")
 	w.Settle()
 	assert.Equal(t, "the first real reminders", len(s.Received(late)), 1)
-	b.Click(`[name=lang]`)
+	b.load(s.Dashboard(w.URL(), fakesalla.Installer, "en", "dark"))
 	b.Sees("#totals", "Reminders sent\n1")
 	b.Await(`document.dir === "ltr"`)
 
-	b.Click(menu("/consent"))
-	browsertest.Eval[bool](b, `HTMLAnchorElement.prototype.click = async function () {
+	b.Open("settings", "/consent")
+	browsertest.Eval[bool](b.Browser, `HTMLAnchorElement.prototype.click = async function () {
 		if (this.download) window.saved = this.download; else this.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}))
 	}; true`)
-	b.Click("[data-download]")
+	b.Act("Export")
 	b.Await(`window.saved?.endsWith("-consents.csv")`)
-	assert.Equal(t, "cookies", len(browsertest.Call(b, storage.GetCookies, storage.GetCookiesParams{}).Cookies), 0)
+	assert.Equal(t, "cookies", len(browsertest.Call(b.Browser, storage.GetCookies, storage.GetCookiesParams{}).Cookies), 0)
 
 	if _, err := w.Pool.Exec(t.Context(), `UPDATE sessions SET expires_at = now()`); err != nil {
 		t.Fatal(err)
 	}
-	b.Click(menu("/carts"))
-	b.Enter("")
-	b.Await(`heard.includes("embedded::auth.refresh")`)
+	ended := browsertest.Eval[string](b.Browser, `document.body.dataset.session`)
+	b.outside(func(b *browsertest.Browser) { b.Click(`#tabs [value=carts]`) })
+	b.Await(`app.dataset.page === "home" && document.body.dataset.session !== "` + ended + `"`) // the dashboard gave a new token
 }

@@ -25,36 +25,30 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	s.Install()
 	w.Settle()
 
-	b := browsertest.Open(t)
-	b.Resize(desktop)
-	enter := func() {
-		b.Go(s.Dashboard(w.URL(), fakesalla.Installer, "ar", "light"))
-		b.Await(`heard.includes("embedded::ready")`)
-		b.Enter(w.URL())
-		b.Click(menu("/setup"))
-	}
-	enter()
+	b := openDashboard(t, s, "ar", "light")
+	b.Open("home", "/setup")
 	b.Click(`#step-channel .primary`)
 	b.Click(`[href$="/channels/whatsapp"]`)
 	b.Click("#sign-up")
 	b.Click("#on-phone")
 	b.Sees("#losses", "قوائم الرسائل الجماعية")
+	b.Sees(".way-out", "خارج اللوحة")
 	meta.FailOnce("history")
 	b.Enter(w.Config.MetaPageURL)
 	const button = `document.querySelector("button:enabled")`
 	b.Await(button)
 	assert.Equal(t, "what Meta's script gets of the console's page",
-		browsertest.Eval[string](b,
+		browsertest.Eval[string](b.Browser,
 			`Promise.resolve().then(() => parent.document.body.dataset.session).catch(({name}) => name)`), "SecurityError")
-	browsertest.Eval[bool](b, button+`.click()`)
+	browsertest.Eval[bool](b.Browser, button+`.click()`)
 	b.Enter(w.URL())
 	b.Sees("#retry", "تعذّر إكمال الربط")
 	b.Screenshot("job-signup")
 	b.Click("#retry button")
-	b.Sees("main", "رُبط واتساب")
+	b.Toasted("رُبط واتساب")
 
 	w.Settle()
-	b.Click(menu("/setup"))
+	b.Open("home", "/setup")
 	b.Sees("#step-channel", "بانتظار ميتا")
 	w.CallApp(s.WhatsApp.ApproveAll())
 	b.Click("#step-consent summary")
@@ -66,21 +60,21 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	b.Click("#reword")
 	b.Click("#asking")
 	b.Sees("main", "متجرك يسأل المتسوقين")
-	b.Click(menu("/setup"))
+	b.Open("home", "/setup")
 	b.Click("#step-live summary")
 	b.Fill("rollout_percent", "100")
 	b.Click("#step-live button")
-	b.Sees("main", "بدأ الإرسال الفعلي")
+	b.Toasted("بدأ الإرسال الفعلي")
 
 	cart := s.NewCart(s.NewShopper("سارة"))
 	page := fakesalla.Page{Snippet: w.Snippet(), Shopper: cart.Shopper, Cart: cart.ID}
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { s.Show(w, page) }))
 	defer site.Close()
 	b.Go(site.URL)
-	b.Click("#add")
+	b.Browser.Click("#add")
 	const card = `document.querySelector("awda-consent").shadowRoot`
 	b.Await(card + `.querySelector("p").innerText === "` + question + `"`)
-	browsertest.Eval[bool](b, card+`.querySelector("button").click()`)
+	browsertest.Eval[bool](b.Browser, card+`.querySelector("button").click()`)
 	w.Await("the yes", func() bool { return worldtest.Rows(w, "opt_ins") == 1 })
 
 	s.Abandon(cart)
@@ -93,12 +87,13 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	w.Settle()
 	assert.Equal(t, "the cart", s.View(cart).State, "delivered")
 
-	enter()
+	b.load(s.Dashboard(w.URL(), fakesalla.Installer, "ar", "light"))
+	b.Open("home", "/setup")
 	b.Sees("#reach", "100%")
-	b.Click(menu("/consent"))
+	b.Open("settings", "/consent")
 	b.Click(`.tabs [href$=storefront]`)
 	assert.Equal(t, "asked, agreed, declined and recorded",
-		browsertest.Eval[[]string](b, `[...answers.querySelectorAll("b")].map((b) => b.innerText)`), []string{"1", "1", "0", "1"})
+		browsertest.Eval[[]string](b.Browser, `[...answers.querySelectorAll("b")].map((b) => b.innerText)`), []string{"1", "1", "0", "1"})
 }
 
 func TestMetasScriptHasAnOriginToItself(t *testing.T) {

@@ -77,33 +77,68 @@ func pagePaths(t *testing.T, s *world.Store, ids map[string]string) (paths []str
 	return paths
 }
 
-// Each page is audited in Arabic at desktop width in the light theme, and in English at phone width in the dark theme.
+// otherSizes lists the sizes of type on a page that are not among Salla's five.
+const otherSizes = `[...new Set([...main.querySelectorAll("*")]
+	.filter((e) => [...e.childNodes].some((n) => n.nodeType === Node.TEXT_NODE && n.data.trim()) && e.checkVisibility())
+	.map((e) => getComputedStyle(e).fontSize))].filter((size) => !["11px", "13px", "14px", "16px", "20px"].includes(size))`
+
+// Each page is audited in Arabic at desktop width in the light theme, and in English at phone width in the dark theme. A
+// store's pages are audited inside the dashboard, and must also fit Awda's own shell.
 func TestEveryPagePassesTheBrowserAudit(t *testing.T) {
 	t.Parallel()
 	w := worldtest.New(t)
 	s := w.LiveStore("دار الورد", "")
-	paths := append(pagePaths(t, s, populate(w, s)), "/sign-in", "/join/TOKEN", s.Page("/nowhere"))
+	var ofStore, ofHost []string
+	for _, path := range append(pagePaths(t, s, populate(w, s)), s.Page("/carts/nowhere")) {
+		if strings.HasPrefix(path, s.Page("")) {
+			ofStore = append(ofStore, path)
+		} else {
+			ofHost = append(ofHost, path)
+		}
+	}
+	ofHost = append(ofHost, s.Page(""), "/sign-in", "/join/TOKEN", s.Page("/nowhere"))
+
 	for _, look := range []struct {
 		language, theme string
 		audited, other  int64
 	}{{"ar", "light", desktop, phone}, {"en", "dark", phone, desktop}} {
 		t.Run(look.language, func(t *testing.T) {
-			b := signIn(t, w, w.Config.AdminToken)
-			query := url.Values{"lang": {look.language}, "theme": {look.theme}}.Encode()
-			browsertest.Eval[bool](b, `fetch("/look?`+query+`", {method: "POST"}).then(({ok}) => ok)`)
-			for _, path := range paths {
-				name := strings.ReplaceAll(strings.Trim(strings.TrimPrefix(path, s.Page("")), "/"), "/", "-") + "." + look.language
-				b.Resize(look.audited)
-				b.Go(w.URL() + path + "?" + query)
+			d := openDashboard(t, s, look.language, look.theme)
+			b, query := d.Browser, "?"+url.Values{"lang": {look.language}, "theme": {look.theme}}.Encode()
+			show := func(path string, width int64) (name string) {
+				b.Resize(width)
+				browsertest.Eval[bool](b, fmt.Sprintf(`history.replaceState({htmx: true}, "", %q);
+					htmx.ajax("GET", location.href, "body").then(() => true)`, path+query))
+				b.Settle()
 				if page := browsertest.Eval[string](b, `app.dataset.page`); (page == "failure") != strings.HasSuffix(path, "/nowhere") {
 					t.Errorf("%s shows the page %q", path, page)
 				}
-				assert.Equal(t, path+": users' markup", browsertest.Eval[int](b, `document.querySelectorAll("[onerror]").length`), 0)
+				return strings.ReplaceAll(strings.Trim(strings.TrimPrefix(path, s.Page("")), "/"), "/", "-") + "." + look.language
+			}
+			audit := func(shell, path string, keepsTheRules func()) {
+				name := shell + "-" + show(path, look.audited)
+				assert.Equal(t, name+": users' markup", browsertest.Eval[int](b, `document.querySelectorAll("[onerror]").length`), 0)
+				assert.Equal(t, name+": other sizes of type", browsertest.Eval[[]string](b, otherSizes), []string{})
 				b.Audit(name)
-				b.Screenshot(fmt.Sprint("page-", name, ".", look.audited))
+				keepsTheRules()
+				b.Screenshot(fmt.Sprint(name, ".", look.audited))
 				b.Resize(look.other)
 				b.Fits(name)
-				b.Screenshot(fmt.Sprint("page-", name, ".", look.other))
+				b.Screenshot(fmt.Sprint(name, ".", look.other))
+			}
+			for _, path := range ofStore {
+				audit("dashboard", path, d.keepsTheRules)
+				d.Shows("#title", browsertest.Eval[string](b, `main.querySelector("h1").textContent.replace(/[\u2068\u2069]/g, "").trim()`))
+			}
+
+			b.Go(w.URL() + "/sign-in" + query)
+			b.Fill("key", w.Config.AdminToken)
+			b.Click("button.primary")
+			for _, path := range ofStore {
+				b.Fits("own-" + show(path, look.audited))
+			}
+			for _, path := range ofHost {
+				audit("own", path, func() {})
 			}
 		})
 	}

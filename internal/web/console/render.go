@@ -17,7 +17,6 @@ import (
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
-	"github.com/awda/awda/workflow"
 )
 
 //go:embed templates
@@ -62,11 +61,12 @@ func (r *renderer) functions() template.FuncMap {
 		"sums": r.sums, "signed": r.signed, "figure": figure, "share": share, "plot": plotInterval,
 		"bars": dayBars, "inPeriod": r.inPeriod, "coupon": r.coupon,
 		"say": r.say, "origin": r.origin, "cause": r.cause, "refusal": r.refusal, "field": r.field, "value": r.value, "problem": r.problem,
-		"asset": func(name string) string { return assetBase() + name },
-		"to":    func(path string) string { return r.link(path) },
-		"may":   func(operation access.Operation) bool { return r.May(operation) },
-		"store": func() shop.Store { return r.store },
-		"tabs":  r.tabs, "mayOpen": r.mayOpen, "here": r.here, "more": r.more,
+		"asset":  func(name string) string { return assetBase() + name },
+		"to":     func(path string) string { return r.link(path) },
+		"may":    func(operation access.Operation) bool { return r.May(operation) },
+		"store":  func() shop.Store { return r.store },
+		"framed": func() bool { return r.framed() },
+		"tabs":   r.tabs, "mayOpen": r.mayOpen, "here": r.here, "more": r.more,
 		"buttons": watemplate.ButtonsIn, "approved": func(name string) bool { return slices.Contains(r.store.Templates, name) },
 		"holdoutOffer": r.holdoutOffer, "asksAboutHoldout": func(percent int) (bool, error) { return r.asksAboutHoldout(percent) },
 		"about": r.speakOf, "cartPath": cartPath, "cartID": func(id string) shop.CartID { return shop.CartID(id) }, "kindOf": kindOfField,
@@ -76,18 +76,16 @@ func (r *renderer) functions() template.FuncMap {
 	}
 }
 
-// layoutData is what the layout needs to draw the menu, the top bar and the notice around a page.
+// layoutData is what either shell needs to draw the menu, the pause and the notice around a page.
 type layoutData struct {
 	Name, Title string
 	Content     template.HTML
 	access.Session
-	Framed        bool
 	FramedSession string
 	Notice        notice
 	Problems      shop.FieldErrors // those that no field showed
-	Menu          []menuItem
-	InReview      int
-	Waiting       int // conversations
+	Menu          []section
+	Paused        bool // the store or, on the host's pages, all stores
 	Fleet         tenant.Fleet
 }
 
@@ -107,19 +105,15 @@ func (v *visit) show(name string, data any) error {
 		}
 		f := layoutData{
 			Name: name, Title: title, Content: template.HTML(content.String()), // escaped just now
-			Session: v.Session, Framed: v.framed(), FramedSession: v.framedSession, Notice: v.notice,
-			Problems: r.unshownProblems(), Menu: v.menu(),
+			Session: v.Session, FramedSession: v.framedSession, Notice: v.notice,
+			Problems: r.unshownProblems(), Menu: v.menu(), Paused: v.store.Paused,
 		}
-		if key := "done." + v.r.URL.Query().Get("done"); f.Notice.Text == "" && v.locale().has(key) {
-			f.Notice = notice{Text: v.t(key), Tone: good}
+		if f.Notice.Text == "" {
+			f.Notice = v.doneNotice(v.r.URL.Query().Get("done"))
 		}
-		// Errors are ignored here, because the page is useful without the counts and the fleet's state.
-		if v.store.ID != "" {
-			totals, _ := v.View.Carts.Totals(v.ctx, v.store.ID)
-			f.InReview = totals.In(workflow.ReviewRequired)
-			f.Waiting, _ = v.Conversations.CountWaiting(v.ctx, v.store.ID)
-		} else if v.Role == access.Host {
-			f.Fleet, _ = v.Stores.Fleet(v.ctx)
+		if v.store.ID == "" && v.Role == access.Host {
+			f.Fleet, _ = v.Stores.Fleet(v.ctx) // the page is useful without it
+			f.Paused = f.Fleet.Paused
 		}
 		return r.templates.ExecuteTemplate(out, "layout", f)
 	})
@@ -148,7 +142,7 @@ func (v *visit) render(draw func(*renderer, *bytes.Buffer) error) error {
 	return nil
 }
 
-// here returns the page to come back to after a form in the top bar, such as the pause switch.
+// here returns the page to come back to after a form of the shell, such as the pause switch.
 func (r *renderer) here() string {
 	target := *r.r.URL
 	if r.r.Method != http.MethodGet {

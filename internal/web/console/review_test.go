@@ -80,7 +80,7 @@ func TestOneClickIsOneDecision(t *testing.T) {
 	slowDoubleClick(b, stop)
 	b.Sees(caseOf(carts[1]), "Cart "+string(carts[1].ID)+" is stopped.")
 	assert.Equal(t, "the list", layout(), before)
-	assert.Equal(t, "what waits", b.Text(".menu .count")+" "+b.Text("#count-unknown_outcome"), "35 29")
+	assert.Equal(t, "what waits", b.Text("#in-review")+" "+b.Text("#count-unknown_outcome"), "35 29")
 	assert.Equal(t, "another cart's note", b.Value(note(carts[3])), "Half a thought")
 	assert.Equal(t, "the ticks", browsertest.Eval[int](b, `document.querySelectorAll("[name=chosen]:checked").length`), 1)
 

@@ -13,20 +13,12 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-// Inside Salla's dashboard the console is in a frame, where browsers block its cookies as third-party ones. So there the
-// page's script sends the session in a header.
 const (
-	sessionCookie = "awda_session"
-	sessionHeader = "Awda-Session"
-
+	sessionCookie  = "awda_session"
 	cookieLifetime = 30 * 24 * time.Hour
-	framedLifetime = 12 * time.Hour
 )
 
-var (
-	signInLimit = throttle.Limit{What: "sign-ins", Max: 20, Per: 5 * time.Minute}
-	frameLimit  = throttle.Limit{What: "dashboard sign-ins", Max: 60, Per: time.Minute}
-)
+var signInLimit = throttle.Limit{What: "sign-ins", Max: 20, Per: 5 * time.Minute}
 
 // publicRoutes are the routes that need no session.
 func publicRoutes() []Route {
@@ -36,6 +28,9 @@ func publicRoutes() []Route {
 		form("/sign-in", signIn, showSignIn),
 		page(access.InvitationRoute+"{token}", showInvitation), // mail scanners fetch links, so only a POST uses it up
 		form(access.InvitationRoute+"{token}", join, showInvitation),
+		form("/leave", leaveDashboard, nil),
+		page(continueRoute+"{store}/{ticket}", showContinue),
+		form(continueRoute+"{store}/{ticket}", continueOutside, nil),
 		page(metaFrameRoute, showMetaFrame),
 		form("/look", changeLook, nil),
 		form("/sign-out", signOut, nil),
@@ -53,28 +48,6 @@ func showRoot(v *visit) error {
 		return err
 	}
 	return v.redirect(homeOf(v.Caller))
-}
-
-func signInFromDashboard(v *visit, token string) (err error) {
-	if err := frameLimit.Take(v.ctx, v.Pool, "", throttle.ClientNetwork(v.r), v.Now()); err != nil {
-		return err
-	}
-	caller, err := v.Access.ByPlatform(v.ctx, token)
-	if lost, ok := errors.AsType[*access.NotInstalledError](err); ok {
-		return v.askToReinstall(lost.Store)
-	}
-	if err != nil {
-		return err
-	}
-	if v.store, err = v.Stores.Get(v.ctx, caller.Store); err != nil {
-		return err
-	}
-	v.Caller = caller
-	if v.framedSession, err = v.Access.OpenSession(v.ctx, v.Session, framedLifetime); err != nil {
-		return err
-	}
-	v.r.URL = &url.URL{Path: v.link("")} // so that the page does not repeat the token
-	return showHome(v)
 }
 
 func homeOf(caller access.Caller) string {
@@ -182,8 +155,6 @@ func (v *visit) sessionToken() string {
 	return v.r.Header.Get(sessionHeader)
 }
 
-func (v *visit) framed() bool { return v.framedSession != "" || v.r.Header.Get(sessionHeader) != "" }
-
 func (v *visit) setCookie(token string, seconds int) {
 	http.SetCookie(v.w, &http.Cookie{
 		Name: v.cookieName(), Value: token, Path: "/", MaxAge: seconds,
@@ -201,12 +172,3 @@ func (c Config) cookieName() string {
 }
 
 func (c Config) overTLS() bool { return strings.HasPrefix(c.PublicURL, "https:") }
-
-// askToReinstall answers a merchant whom Salla has confirmed, but whose store's install event never reached Awda.
-func (v *visit) askToReinstall(store shop.StoreID) error {
-	if err := v.Stores.ReportLostInstall(v.ctx, store); err != nil {
-		return err
-	}
-	v.status = http.StatusNotFound
-	return v.show("reinstall", store)
-}

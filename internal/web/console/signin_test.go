@@ -52,7 +52,7 @@ func TestInstallerBecomesOwnerAndOtherStaffViewers(t *testing.T) {
 func TestDashboardSignInNeedsATokenThatSallaConfirms(t *testing.T) {
 	w, s := liveStore(t)
 	nobody, token := world.Visitor{World: w}, s.DashboardToken(fakesalla.Installer)
-	expectPage(t, nobody.Get("/?lang=en&token=made-up"), http.StatusUnauthorized, "Sign in")
+	expectPage(t, nobody.Get("/?lang=en&token=made-up"), http.StatusUnauthorized, "Salla did not confirm who you are")
 	expectPage(t, fromDashboard(w.OpenStore("Not installed"), fakesalla.Installer), http.StatusNotFound, "install")
 	w.Skip(time.Hour)
 	expectPage(t, nobody.Get("/?token="+token), http.StatusUnauthorized)

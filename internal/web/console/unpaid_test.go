@@ -45,8 +45,7 @@ func TestRemindersToPayAreSwitchedOnFollowedAndCounted(t *testing.T) {
 		text := strings.ToLower(b.Text("main .columns"))
 		assert.Equal(t, what+" speaks of a cart: "+text, strings.Contains(text, "cart"), false)
 	}
-	b.Click(menu("/carts"))
-	b.Click(`.tabs [href$="/carts/unpaid"]`)
+	b.Click(menu("/carts/unpaid"))
 	b.Sees("table", "May have been paid")
 	b.Sees("table", withReceipt.Number()) // although it was stopped before any read
 	b.Sees("[role=search]", "Order number")

@@ -46,14 +46,9 @@ type visit struct {
 	notice   notice
 	status   int
 
+	fromDashboard bool   // the request brought the dashboard's token
 	framedSession string // the session token, for a page that has just signed in inside the dashboard
 	skipAudit     bool
-}
-
-// notice is a line above a page.
-type notice struct {
-	Text string
-	Tone tone
 }
 
 func (c Config) serve(route Route, enter func(*visit, Route)) http.HandlerFunc {

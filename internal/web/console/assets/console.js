@@ -1,17 +1,15 @@
-// What every page needs beyond htmx: progress, focus, copying and downloads.
-
-import { session } from "./dashboard.js";
+// What every page needs beyond htmx: progress, focus and copying.
 
 const root = document.documentElement;
 let waiting = 0;
 
-function wait(change) {
+export function wait(change) {
   waiting += change;
   root.toggleAttribute("data-waiting", waiting > 0);
   if (waiting === 0) root.removeAttribute("style");
 }
 
-function showOffline() {
+export function showOffline() {
   const notice = document.getElementById("offline");
   notice.hidden = false;
   notice.scrollIntoView();
@@ -54,7 +52,7 @@ function arrive() {
   for (const problem of problems) {
     for (let fold = problem.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   }
-  const news = problems.find((problem) => problem.checkVisibility()) ?? app.querySelector("[role=alert]:not([hidden]), [role=status]");
+  const news = [...problems, ...app.querySelectorAll("[role=alert], [role=status]")].find((element) => element.checkVisibility());
   news?.scrollIntoView({ block: "center" });
   news?.closest(".field")?.querySelector("input, select, textarea").focus({ preventScroll: true });
   document.dispatchEvent(new CustomEvent("awda:page", { detail: app }));
@@ -63,36 +61,10 @@ function arrive() {
 document.addEventListener("htmx:afterSettle", ({ target }) => target === document.body && setTimeout(arrive));
 addEventListener("load", arrive);
 
-document.addEventListener("click", async (event) => {
-  const button = event.target.closest("[data-copy]");
-  if (button) {
-    // A frame may be denied the clipboard's newer interface.
-    getSelection().selectAllChildren(button.previousElementSibling);
-    if (document.execCommand("copy")) button.textContent = button.dataset.copied;
-  }
-
-  const control = event.target.closest("[data-download]");
-  if (control && (session.token || control.form)) {
-    event.preventDefault();
-    wait(+1);
-    await download(control).catch(showOffline);
-    wait(-1);
-  }
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-copy]");
+  if (!button) return;
+  // A frame may be denied the clipboard's newer interface.
+  getSelection().selectAllChildren(button.previousElementSibling);
+  if (document.execCommand("copy")) button.textContent = button.dataset.copied;
 });
-
-// A link cannot carry the session's header, and htmx would take the answer to a form's button for a page.
-async function download(control) {
-  const headers = session.token ? { [session.header]: session.token } : {};
-  const { form } = control;
-  const query = form?.method === "get" && new URLSearchParams(new FormData(form, control));
-  const response = await (form && !query
-    ? fetch(control.formAction, { method: "POST", body: new FormData(form), headers })
-    : fetch(query ? `${control.formAction}?${query}` : control.href, { headers }));
-  if (query && response.status === 422) return form.requestSubmit(); // its own page says what is wrong
-  if (!response.ok) throw new Error(response.statusText);
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(await response.blob());
-  link.download = /filename="?([^"]+)/.exec(response.headers.get("Content-Disposition"))[1];
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-}

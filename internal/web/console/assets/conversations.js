@@ -1,13 +1,13 @@
 // Conversations: news without a reload, files that are fetched when opened, and the answer box.
 
-import { session } from "./dashboard.js";
+import { save } from "./downloads.js";
+import { ask } from "./session.js";
 
 const newsEvery = 3000;
 const newsPatience = 15_000;
 const missesToTell = 3;
 const writingEvery = 8000;
 
-const ask = (url, options) => fetch(url, { ...options, headers: session.token ? { [session.header]: session.token } : {} });
 const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 
 // What the server last wrote for an element that has since been changed here, as by opening its file.
@@ -115,17 +115,15 @@ async function openFile(link) {
 
 // The server gives these types only to files that cannot run. Any other file, or one that will not play, is saved.
 function showFile(link, file, disposition) {
+  const tag = { image: "img", audio: "audio", video: "video" }[file.type.split("/")[0]];
+  if (!tag) return save(file, disposition, link);
   const url = URL.createObjectURL(file);
   document.addEventListener("awda:page", () => URL.revokeObjectURL(url), { once: true });
-  const name = /filename="([^"]+)/.exec(disposition)?.[1] ?? "file";
-  const save = () => Object.assign(document.createElement("a"), { href: url, download: name }).click();
-  const tag = { image: "img", audio: "audio", video: "video" }[file.type.split("/")[0]];
-  if (!tag) return save();
   const shown = Object.assign(document.createElement(tag), { src: url, alt: link.dataset.name, controls: true, autoplay: true });
   shown.addEventListener("load", () => shown.scrollIntoView({ block: "nearest" }));
   shown.addEventListener("error", () => {
     shown.replaceWith(link);
-    save();
+    save(file, disposition, link);
   });
   link.replaceWith(shown);
 }

@@ -1,7 +1,7 @@
 // After each pause in the typing, the server draws the editor again, and the parts marked data-live are taken from its
 // answer: previews, mistakes, warnings, the timeline and the journey. What was typed is never replaced.
 
-import { session } from "./dashboard.js";
+import { ask } from "./session.js";
 
 const pause = 300; // milliseconds
 let timer, request;
@@ -25,10 +25,9 @@ document.addEventListener("htmx:beforeSend", cancel);
 async function refresh(form) {
   if (!form.isConnected) return;
   request = new AbortController();
-  const response = await fetch(form.dataset.refresh, {
+  const response = await ask(form.dataset.refresh, {
     method: "POST",
     body: new URLSearchParams(new FormData(form)),
-    headers: session.token ? { [session.header]: session.token } : {},
     signal: request.signal,
   });
   form.querySelector("#signed-out").hidden = response.status !== 401;

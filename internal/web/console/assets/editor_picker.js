@@ -1,6 +1,6 @@
 // A picker holds a list of ids as ticked boxes. Its search field asks the store by name, and is no part of the form.
 
-import { session } from "./dashboard.js";
+import { ask } from "./session.js";
 
 const pause = 300; // milliseconds
 const isSearch = (element) => element.matches(".pick > [type=search]");
@@ -12,10 +12,9 @@ async function search(field) {
   request?.abort();
   request = new AbortController();
   try {
-    const response = await fetch(picker.dataset.search, {
+    const response = await ask(picker.dataset.search, {
       method: "POST",
       body: new URLSearchParams({ list: picker.dataset.list, q: field.value }),
-      headers: session.token ? { [session.header]: session.token } : {},
       signal: request.signal,
     });
     if (!response.ok) throw new Error(response.statusText);

@@ -21,7 +21,7 @@ document.addEventListener("keydown", (event) => {
   } else if (event.code === "KeyN") {
     current?.querySelector("textarea")?.focus();
   } else if (control?.matches("details")) {
-    control.open = true; // it shows its warning, and Enter confirms
+    if (!control.open) control.querySelector("summary").click(); // it shows its warning, and Enter confirms
     control.querySelector("button").focus();
   } else if (control) {
     control.click();

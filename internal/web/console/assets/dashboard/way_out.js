@@ -1,0 +1,26 @@
+// The dashboard's frame may be denied downloads and new windows, and a page cannot tell. So wherever it needs one, it also
+// offers to go on outside the dashboard.
+
+import { showOffline } from "../console.js";
+import { ask } from "../session.js";
+import { embedded } from "./sdk.js";
+
+let offer;
+
+document.addEventListener("awda:saved", ({ target }) => {
+  offer?.remove();
+  offer = document.getElementById("dashboard-texts").content.firstElementChild.cloneNode(true);
+  (target.closest("main .card, main .head") ?? target).after(offer);
+  offer.scrollIntoView({ block: "nearest" });
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-leave]")) leave().catch(showOffline);
+});
+
+async function leave() {
+  const response = await ask("/leave", { method: "POST", body: new URLSearchParams({ back: location.pathname + location.search }) });
+  if (response.status === 401) return embedded.auth.refresh();
+  if (!response.ok) throw new Error(response.statusText);
+  embedded.page.redirect(await response.text());
+}
