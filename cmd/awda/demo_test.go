@@ -1,10 +1,7 @@
 package main
 
 import (
-	"net/http"
-	"net/http/cookiejar"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -37,41 +34,10 @@ func TestDemoLeavesServesDataAlone(t *testing.T) {
 	}
 }
 
-func TestDemoStaysUpAndItsSuggestionsWork(t *testing.T) {
+func TestCtrlCEndsTheDemoAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	p := start(t, nil, "demo")
-	for _, link := range []string{p.await(`signed in: +(\S+)`), p.await(`playground: +(\S+)`)} {
-		jar, _ := cookiejar.New(nil) // it never fails
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, link, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		page, err := (&http.Client{Jar: jar}).Do(request)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if page.Body.Close(); page.StatusCode != http.StatusOK {
-			t.Errorf("%s leads to %d", link, page.StatusCode)
-		}
-	}
-	authorization := p.await(`AUTH='Authorization: (.+)'`)
-	p.output.Reset()
-	p.await("Ctrl-C")
-
-	suggestions := regexp.MustCompile(`(http://\S+)(?: \\\n.* -d '(.*)')?`).FindAllStringSubmatch(p.output.String(), -1)
-	if len(suggestions) == 0 {
-		t.Errorf("nothing is suggested:\n%s", &p.output)
-	}
-	for _, suggestion := range suggestions {
-		method, url, body := http.MethodGet, suggestion[1], suggestion[2]
-		if body != "" {
-			method = http.MethodPost
-		}
-		if status := call(t, method, url, authorization, body); status != http.StatusOK {
-			t.Errorf("%s %s answered %d", method, url, status)
-		}
-	}
-
+	p.await("Day 2")
 	p.signal(os.Interrupt)
 	p.wantExit(true)
 	wantEmpty(t, p.home)

@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
 	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 )
 
@@ -29,12 +32,11 @@ func testConfig(t *testing.T) (Config, *strings.Builder) {
 	return Config{Out: out, Logger: slog.New(slog.NewTextHandler(t.Output(), nil)), Listen: "127.0.0.1:0", Exit: true}, out
 }
 
-func TestEveryOutcomeIsRight(t *testing.T) {
-	config, out := testConfig(t)
-	if err := Run(t.Context(), config); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	told := strings.Split(out.String(), "\nDay ")[1:]
+// checkStory checks what the demo printed up to the end of its story.
+func checkStory(t *testing.T, out string) {
+	t.Helper()
+	out, _, _ = strings.Cut(out, "Awda is still up")
+	told := strings.Split(out, "\nDay ")[1:]
 	if len(told) != len(scenes) {
 		t.Fatalf("told %d of %d scenes:\n%s", len(told), len(scenes), out)
 	}
@@ -43,13 +45,36 @@ func TestEveryOutcomeIsRight(t *testing.T) {
 			t.Errorf("want right outcomes and no wrong one in: %s", scene)
 		}
 	}
-	if !strings.Contains(out.String(), storeName) {
+	if !strings.Contains(out, storeName) {
 		t.Errorf("no SMS is shown:\n%s", out)
 	}
-	for line := range strings.SplitSeq(out.String(), "\n") {
+	for line := range strings.SplitSeq(out, "\n") {
 		if utf8.RuneCountInString(line) > 100 || strings.Contains(line, "\x1b") {
 			t.Errorf("too wide, or coloured off a terminal: %q", line)
 		}
+	}
+}
+
+// checkSuggestions makes each call that the demo suggests at its end.
+func checkSuggestions(t *testing.T, out, token string) {
+	t.Helper()
+	_, out, _ = strings.Cut(out, "AUTH='Authorization: Bearer "+token+"'")
+	suggestions := regexp.MustCompile(`(http://\S+)(?: \\\n.* -d '(.*)')?`).FindAllStringSubmatch(out, -1)
+	if len(suggestions) == 0 {
+		t.Errorf("nothing is suggested:\n%s", out)
+	}
+	for _, suggestion := range suggestions {
+		method, url, body := http.MethodGet, suggestion[1], suggestion[2]
+		if body != "" {
+			method = http.MethodPost
+		}
+		request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+		assert.NoError(t, err)
+		request.Header.Set("Authorization", "Bearer "+token)
+		reply, err := http.DefaultClient.Do(request)
+		assert.NoError(t, err)
+		assert.NoError(t, reply.Body.Close())
+		assert.Equal(t, method+" "+url, reply.StatusCode, http.StatusOK)
 	}
 }
 

@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"crypto/rand"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,21 +12,25 @@ import (
 	"github.com/awda/awda/internal/testkit/browsertest"
 )
 
-// linkCatcher passes on the playground's address when the demo prints it.
-type linkCatcher chan string
+// transcript keeps what the demo prints, and passes it all on once the last line has come.
+type transcript struct {
+	strings.Builder
+	whole chan string
+}
 
-func (c linkCatcher) Write(line []byte) (int, error) {
-	if _, link, found := strings.Cut(string(line), "The playground:"); found {
-		c <- strings.TrimSpace(link)
+func (t *transcript) Write(line []byte) (int, error) {
+	if t.Builder.Write(line); strings.Contains(string(line), "Press Ctrl-C") {
+		t.whole <- t.String()
 	}
 	return len(line), nil
 }
 
-func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
+// The story and the month take long, so one run of them serves every check.
+func TestDemoTellsItsStoryAndAVisitorPlays(t *testing.T) {
 	b := browsertest.Open(t) // first, or its files would count as the demo's litter
 	config, _ := testConfig(t)
-	links, ended := make(linkCatcher, 1), make(chan error, 1)
-	config.Out, config.Exit = links, false
+	printed, ended := &transcript{whole: make(chan string, 1)}, make(chan error, 1)
+	config.Out, config.Exit = printed, false
 	ctx, stop := context.WithCancel(t.Context())
 	mail, token := hostsMailServer(t), rand.Text()
 	go func() {
@@ -34,9 +39,9 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 			settings.MailSettings, settings.AdminToken = world.MailSettings(mail), token
 		})
 	}()
-	var link string
+	var out string
 	select {
-	case link = <-links:
+	case out = <-printed.whole:
 	case err := <-ended:
 		stop()
 		t.Fatal(err)
@@ -46,6 +51,11 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 			t.Error("the demo did not end well")
 		}
 	}()
+
+	checkStory(t, out)
+	checkSuggestions(t, out, token)
+	linkTo := func(what string) string { return regexp.MustCompile(what + `: +(\S+)`).FindStringSubmatch(out)[1] }
+	link := linkTo("The playground")
 
 	b.Resize(1280)
 	b.Go(link)
@@ -106,10 +116,10 @@ func TestVisitorPlaysAndOpensTheConsole(t *testing.T) {
 	play("day")
 	b.Sees(".phone .bubble", playgroundStore)
 
-	b.Go(link + "console")
+	b.Go(linkTo("signed in"))
 	b.Sees("header", historyStore)
 	b.Sees("#tabs", "التذكيرات")
-	b.Go(link + "host")
+	b.Go(linkTo("as its host"))
 	b.Sees(".top", historyStore)
 	b.Screenshot("demo-home")
 	days := browsertest.Eval[int](b, `[...document.querySelectorAll(".bars .reminders")].filter((bar) => bar.offsetHeight).length`)

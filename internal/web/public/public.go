@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -49,9 +50,10 @@ func Path(route string, language shop.Language) string { return route + "?lang="
 
 // Mount adds the pages to a router. They are in Arabic unless the query asks for English, and need no database.
 func Mount(router chi.Router, config Config) {
-	arabic, english := config.book(shop.Arabic), config.book(shop.English)
+	books := sync.OnceValues(func() (arabic, english book) { return config.book(shop.Arabic), config.book(shop.English) })
 	for _, route := range []string{PrivacyRoute, QuestionsRoute} {
 		serve := func(w http.ResponseWriter, r *http.Request) {
+			arabic, english := books()
 			p := page{Route: route, Support: config.Support, Style: template.CSS(pageCSS), book: arabic, Other: english}
 			if shop.Language(r.URL.Query().Get("lang")) == shop.English {
 				p.book, p.Other = english, arabic

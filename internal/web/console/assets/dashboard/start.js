@@ -51,9 +51,16 @@ function followPages() {
     const app = document.getElementById("app");
     if (!app || app === shown) return;
     shown = app;
-    embedded.page.setTitle(textOf(app.querySelector("h1")));
+    embedded.page.setTitle(titleOf(app.querySelector("h1")));
     if (app.dataset.page === "sign_in" && !renewedLately()) embedded.auth.refresh();
   });
+}
+
+// A title is plain text, so marks keep a phone number's plus sign at its start in an Arabic dashboard.
+function titleOf(heading) {
+  const copy = heading.cloneNode(true);
+  for (const part of copy.querySelectorAll("bdi")) part.textContent = `\u2068${part.textContent}\u2069`;
+  return textOf(copy);
 }
 
 // Without this, a token that is always refused would reload the frame for ever.
