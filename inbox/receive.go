@@ -36,6 +36,9 @@ type Route struct {
 	MaxEvents int              // in a request; zero for no limit
 	Limits    bodylimit.Limits // on a body that is JSON; zero for none
 
+	// Observe, if it is set, is shown each request whose body came whole, even one that is then refused. It must not block.
+	Observe func(header http.Header, body []byte, verified bool)
+
 	// Sift, if it is set, returns what is to be stored of a request's events. If it fails, the sender is told to try again.
 	Sift func(context.Context, []Envelope) ([]Envelope, error)
 }
@@ -53,7 +56,11 @@ func (in *Inbox) Handler(route Route) http.Handler {
 			http.Error(w, "the body did not arrive whole", http.StatusBadRequest)
 			return
 		}
-		if !route.Parser.Verify(r.Header, body) {
+		verified := route.Parser.Verify(r.Header, body)
+		if route.Observe != nil {
+			route.Observe(r.Header, body, verified)
+		}
+		if !verified {
 			in.metrics.signatureFailures.Inc()
 			http.Error(w, "the signature does not match", http.StatusUnauthorized)
 			return

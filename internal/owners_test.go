@@ -68,6 +68,9 @@ var owners = map[string]map[string]erasure{
 	"internal/base/spell":       {"spells": impersonal},
 	"internal/base/throttle":    {"throttles": impersonal},
 	"internal/salla/quota":      {"quotas": impersonal, "outage": impersonal},
+	"internal/salla/guess": {
+		"hook_deliveries": impersonal, "dashboard_visits": impersonal, "purchase_timings": impersonal, "guess_reviews": impersonal,
+	},
 	"internal/merchant/tenant": {
 		"stores": impersonal, "store_log": impersonal, "spent_refresh_tokens": impersonal, "accounts": impersonal, "contacts": impersonal,
 		"plans": impersonal, "policy_drafts": impersonal, "ticks": impersonal, "fleet": impersonal, "guard_pauses": impersonal,
@@ -82,7 +85,7 @@ var owners = map[string]map[string]erasure{
 		"consents": deleted, "complaints": deleted, "import_listings": deleted, "erasures": tombstones,
 		"imports": impersonal, "attestations": impersonal,
 	},
-	"internal/consent/optin":        {"opt_ins": deleted, "prompts": impersonal, "prompt_totals": impersonal},
+	"internal/consent/optin":        {"opt_ins": deleted, "opt_in_matches": impersonal, "prompts": impersonal, "prompt_totals": impersonal},
 	"internal/channel/wasignup":     {"signups": impersonal, "signed_up_numbers": impersonal},
 	"internal/channel/watemplate":   {"templates": impersonal, "template_checks": impersonal},
 	"internal/message/links":        {"links": deleted, "clicks": deleted},

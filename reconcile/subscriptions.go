@@ -60,6 +60,16 @@ func (s Subscriptions) Drift() shop.Explanation {
 	return shop.JoinExplanations("; ", wrong...)
 }
 
+// Vanished lists the events whose webhooks the store accepted, or had, and then did not list.
+func (s Subscriptions) Vanished() (events []string) {
+	for _, e := range s.Events {
+		if e.Found == Missing && !e.Mended && e.Problem.IsZero() {
+			events = append(events, e.Event)
+		}
+	}
+	return events
+}
+
 // InspectSubscriptions compares a store's webhooks with those needed, and changes nothing.
 func (r *Reconciler) InspectSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
 	outcome := Subscriptions{CheckedAt: r.config.Now()}

@@ -136,6 +136,14 @@ func (u *unit) applyRead(c *cart, r cartRead) {
 	u.newReads = append(u.newReads, row)
 }
 
+// LastActiveReads returns when the store last showed each of some carts as active. It leaves out those that it never did.
+func (e *Engine) LastActiveReads(ctx context.Context, store shop.StoreID, carts []shop.CartID) (map[shop.CartID]time.Time, error) {
+	return db.One(ctx, e.config.Pool, pgx.RowTo[map[shop.CartID]time.Time], `
+		SELECT coalesce(json_object_agg(cart_id, at), '{}') FROM (`+db.ForEach("$2", `
+			SELECT cart_id, at FROM cart_reads WHERE store_id = $1 AND cart_id = wanted AND result = $3 ORDER BY number DESC LIMIT 1`)+`) latest`,
+		store, sliceutil.Strings(carts), shop.CartActive)
+}
+
 type readRow struct {
 	cart     shop.CartID
 	number   int

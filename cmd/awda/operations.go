@@ -7,8 +7,10 @@ import (
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"time"
 
 	"github.com/awda/awda/internal/app"
+	"github.com/awda/awda/shop"
 )
 
 // commandConfig returns the configuration for a command. It logs only warnings and errors, since the command prints its
@@ -75,10 +77,21 @@ func (c rotateCommand) Run(ctx context.Context) error {
 	return printOnSuccess("Everything is under the newest key. The others are needed only for older backups.", err)
 }
 
-type doctorCommand struct{ app.Settings }
+type doctorCommand struct {
+	Store shop.StoreID  `placeholder:"ID" help:"Check Awda's guesses about Salla on this store instead. Exits 3 if one is contradicted."`
+	Watch time.Duration `placeholder:"10m" help:"With --store, first wait this long for a purchase, and time how soon Salla shows it."`
+	app.Settings
+}
 
 func (c doctorCommand) Run(ctx context.Context) error {
-	return app.Doctor(ctx, commandConfig(c.Settings), os.Stdout)
+	switch {
+	case c.Watch < 0 || c.Watch > 0 && c.Store == "":
+		return errors.New("--watch needs --store, and a time such as 10m")
+	case c.Store == "":
+		return app.Doctor(ctx, commandConfig(c.Settings), os.Stdout)
+	default:
+		return app.DoctorStore(ctx, commandConfig(c.Settings), app.StoreCheck{Store: c.Store, Watch: c.Watch, Out: os.Stdout})
+	}
 }
 
 type versionCommand struct{}

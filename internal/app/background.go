@@ -29,6 +29,7 @@ func (p *parts) queues() []queue.Queue {
 	c := p.config
 	router := eventRouter{
 		p.stores, p.consents, p.engine, p.catalog, p.reconciler, p.incoming, p.templates, p.overviews(), p.seasons(), p.conversations,
+		p.guesses,
 	}
 	waiting := conversation.Emails{Pool: p.pool, Mailer: p.mailer, Now: c.Now, Poll: c.slowPoll(), Logger: c.Logger}
 	messages := slices.Concat(p.engine.Queues(), p.conversations.Queues(), waiting.Queues())
@@ -40,6 +41,7 @@ func (p *parts) queues() []queue.Queue {
 		p.stores.ResumeQueue(c.slowPoll()),
 		p.incoming.SilenceQueue(),
 		p.optIns.Queue(),
+		p.guesses.Queue(),
 		p.templates.Queue(),
 		p.linkHosts.Queue(),
 		p.seasons().Queue(),
@@ -61,6 +63,7 @@ func (p *parts) chores() []func(context.Context) {
 		queue.Chore{Name: "idempotency keys", Logger: c.Logger, Now: c.Now, Poll: c.Poll, Every: time.Hour, Do: p.idempotency.Prune}.Run,
 		queue.Chore{Name: "storeless rows", Logger: c.Logger, Now: c.Now, Poll: c.slowPoll(), Every: 24 * time.Hour, Do: p.pruneInstallation}.Run,
 		p.overviews().WatchDelays,
+		p.guesses.SaveDeliveries,
 		func(ctx context.Context) { p.inbox.RunIndexing(ctx, p.consents) },
 		func(ctx context.Context) { p.stores.WatchInstalls(ctx, pollsPerInstallCheck*c.Poll) },
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/internal/salla/guess"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -31,6 +32,7 @@ type eventRouter struct {
 	overviews  overview.Overviews
 	seasons    season.Service
 	answers    conversation.Service
+	guesses    *guess.Checker
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
@@ -51,6 +53,9 @@ func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		return err
 	}
 	if err := r.seasons.Apply(ctx, tx, store, events); err != nil {
+		return err
+	}
+	if err := r.guesses.Apply(ctx, tx, store, events); err != nil {
 		return err
 	}
 	if err := r.answers.ApplyReceipts(ctx, tx, store, events); err != nil {

@@ -31,6 +31,7 @@ import (
 	"github.com/awda/awda/internal/report/schedule"
 	"github.com/awda/awda/internal/report/weekly"
 	"github.com/awda/awda/internal/retention"
+	"github.com/awda/awda/internal/salla/guess"
 	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
@@ -52,7 +53,8 @@ func (p *parts) pruneInstallation(ctx context.Context) (more bool, err error) {
 	before := p.config.Now().Add(-p.config.KeepCarts)
 	moreSpells, spellsErr := spell.PruneStoreless(ctx, p.pool, before)
 	moreAlerts, alertsErr := alert.PruneStoreless(ctx, p.pool, before)
-	return moreSpells || moreAlerts, errors.Join(spellsErr, alertsErr)
+	moreVisits, visitsErr := guess.PruneVisits(ctx, p.pool, p.config.Now().Add(-p.config.KeepEvents))
+	return moreSpells || moreAlerts || moreVisits, errors.Join(spellsErr, alertsErr, visitsErr)
 }
 
 // owners lists who deletes from each table. The test in internal/owners_test.go fails if a table is left out.
@@ -60,7 +62,7 @@ func (p *parts) owners() retention.Owners {
 	return retention.Owners{
 		Prune: []func(context.Context, db.Pruner, shop.Cutoffs) error{
 			inbox.Prune, p.engine.Prune, reconcile.Prune, catalog.Prune, consent.Prune, alert.Prune, spell.Prune, eventlog.Prune,
-			access.Prune, picture.Prune, conversation.Prune, outbox.PruneChats,
+			access.Prune, picture.Prune, conversation.Prune, outbox.PruneChats, guess.Prune,
 		},
 		Erase: []func(context.Context, pgx.Tx, shop.StoreID, shop.ErasedShopper) error{
 			reconcile.Erase,
@@ -78,7 +80,7 @@ func (p *parts) owners() retention.Owners {
 			outbox.Purge, // after the carts, whose steps could otherwise be sent again
 			p.consents.Purge, optin.Purge, links.Purge, conversation.Purge, catalog.Purge, reconcile.Purge, report.Purge, quota.Purge,
 			outgoing.Purge, incoming.Purge, wasignup.Purge, watemplate.Purge, linkhost.Purge, mailer.Purge, access.Purge, tenant.Purge,
-			picture.Purge, season.Purge, schedule.Purge, weekly.Purge, idempotency.Purge, alert.Purge, spell.Purge,
+			picture.Purge, season.Purge, schedule.Purge, weekly.Purge, idempotency.Purge, guess.Purge, alert.Purge, spell.Purge,
 			eventlog.Purge, p.inbox.Purge, // last, since the work above may add events
 		},
 		DeleteStore: []func(context.Context, pgx.Tx, shop.StoreID) error{reconcile.DeleteStore, policy.DeleteStore, tenant.DeleteStore},

@@ -33,7 +33,7 @@ func (p *parts) routes() http.Handler {
 	router := chi.NewRouter()
 	router.Use(p.observeRequests(), limitConnectionWait)
 
-	sallaRoute := inbox.Route{Decoder: sallaSource, Parser: p.sallaWebhooks, MaxMiB: sallaWebhookMiB}
+	sallaRoute := inbox.Route{Decoder: sallaSource, Parser: p.sallaWebhooks, MaxMiB: sallaWebhookMiB, Observe: p.guesses.ObserveDelivery}
 	router.Method(http.MethodPost, sallaWebhookPath, p.inbox.Handler(sallaRoute))
 	callbacks := callback.Routes{
 		PublicURL: c.PublicURL, Stores: p.stores, Inbox: p.inbox, Hasher: p.keyring, Now: c.Now, Logger: c.Logger,

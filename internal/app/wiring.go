@@ -39,6 +39,7 @@ import (
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/internal/report/weekly"
 	"github.com/awda/awda/internal/salla"
+	"github.com/awda/awda/internal/salla/guess"
 	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/internal/web/console"
 	"github.com/awda/awda/outbox"
@@ -68,6 +69,7 @@ type parts struct {
 	consents      *consent.Ledger
 	sallaWebhooks *salla.Webhooks
 	salla         *salla.Client
+	guesses       *guess.Checker
 	policies      *policy.Versions
 	outbox        *outbox.Outbox
 	engine        *workflow.Engine
@@ -123,7 +125,8 @@ func (p *parts) wireInbox(c Config) {
 	})
 }
 
-// wireStores builds the record of stores, and the client that calls Salla with each store's token and quota.
+// wireStores builds the record of stores, the client that calls Salla with each store's token and quota, and the check
+// of what that client assumes.
 func (p *parts) wireStores(c Config) {
 	p.stores = tenant.New(tenant.Config{
 		Pool: p.pool, Inbox: p.inbox, Policies: p.policies, Sealer: p.keyring, Hasher: p.keyring,
@@ -136,6 +139,11 @@ func (p *parts) wireStores(c Config) {
 	p.salla = salla.NewClient(salla.ClientConfig{
 		Origin: c.SallaAPIURL, HTTP: p.client, Timeout: c.CallTimeout, Now: c.Now, Tokens: p.stores, Quota: p.quota, AppID: c.SallaAppID,
 		AccountsOrigin: c.SallaAccountsURL, ClientID: c.SallaClientID, ClientSecret: c.SallaClientSecret,
+		HookMark: p.sallaWebhooks.HookMark,
+	})
+	p.guesses = guess.New(guess.Config{
+		Pool: p.pool, Inbox: p.inbox, Decoder: sallaSource, Webhooks: p.sallaWebhooks, WebhookURL: c.PublicURL + sallaWebhookPath,
+		Client: p.salla, Records: guessRecords{p}, Hasher: p.keyring, Now: c.Now, Poll: c.slowPoll(), Logger: c.Logger,
 	})
 }
 
@@ -249,7 +257,7 @@ func (p *parts) wireIntegrations(c Config) {
 // wireTeam builds the sign-in of a store's team, and their emails: alerts, invitations and the week's figures.
 func (p *parts) wireTeam(c Config) (err error) {
 	p.access = &access.Service{
-		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Platform: p.salla, AdminToken: c.AdminToken,
+		Pool: p.pool, Hasher: p.keyring, Sealer: p.keyring, Platform: p.guesses.Dashboard(), AdminToken: c.AdminToken,
 		Now: c.Now, Logger: c.Logger,
 	}
 	p.mailer = mailer.Service{

@@ -43,7 +43,8 @@ type ClientConfig struct {
 	Tokens  Tokens
 	Quota   Quota
 
-	AppID string // for Visitor
+	AppID    string                    // for Visitor
+	HookMark func(shop.StoreID) string // for Subscribe; see [Webhooks.HookMark]
 
 	// Refresh needs these, and Installer the first.
 	AccountsOrigin string // such as "https://accounts.salla.sa"
@@ -64,6 +65,8 @@ type Client struct {
 	tokens  Tokens
 	quota   Quota
 
+	hookMark func(shop.StoreID) string
+
 	accounts     string
 	clientID     string
 	clientSecret string
@@ -80,6 +83,7 @@ func NewClient(config ClientConfig) *Client {
 		now:          config.Now,
 		tokens:       config.Tokens,
 		quota:        config.Quota,
+		hookMark:     config.HookMark,
 		accounts:     strings.TrimRight(config.AccountsOrigin, "/"),
 		clientID:     config.ClientID,
 		clientSecret: config.ClientSecret,

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -20,18 +22,18 @@ const (
 	maxWebhookPages = 10
 )
 
+var neededEvents = [][]string{
+	{"abandoned.cart"},
+	{"abandoned.cart.update", "abandoned.cart.updated"},
+	{"abandoned.cart.status.changed"},
+	{"abandoned.cart.purchased"},
+	{"order.created"},
+	{"order.status.updated"},
+}
+
 // NeededEvents returns the smallest set of events that Awda must receive. Each
 // entry lists one event's spellings, the preferred one first.
-func (*Client) NeededEvents() [][]string {
-	return [][]string{
-		{"abandoned.cart"},
-		{"abandoned.cart.update", "abandoned.cart.updated"},
-		{"abandoned.cart.status.changed"},
-		{"abandoned.cart.purchased"},
-		{"order.created"},
-		{"order.status.updated"},
-	}
-}
+func (*Client) NeededEvents() [][]string { return sliceutil.Map(neededEvents, slices.Clone) }
 
 // HelpfulEvents lists the events that keep what Awda knows of products up to date. It can do without any of them.
 func (*Client) HelpfulEvents() []string {
@@ -85,13 +87,18 @@ func readSubscription(row gjson.Result) (shop.Subscription, error) {
 // sends no secret, since the merchant can read what is registered.
 func (c *Client) Subscribe(ctx context.Context, store shop.StoreID, event, url string) (err error) {
 	defer wrap(&err, "subscribe to "+event)
+	type header struct {
+		Key   string `json:"key"`
+		Value string `json:"value"`
+	}
 	body, err := json.Marshal(struct {
-		Name    string  `json:"name"`
-		Event   string  `json:"event"`
-		URL     string  `json:"url"`
-		Version int     `json:"version"`
-		Rule    *string `json:"rule"` // null clears one
-	}{Name: webhookName, Event: event, URL: url, Version: webhookVersion})
+		Name    string   `json:"name"`
+		Event   string   `json:"event"`
+		URL     string   `json:"url"`
+		Version int      `json:"version"`
+		Rule    *string  `json:"rule"` // null clears one
+		Headers []header `json:"headers"`
+	}{Name: webhookName, Event: event, URL: url, Version: webhookVersion, Headers: []header{{markHeader, c.hookMark(store)}}})
 	if err != nil {
 		return err
 	}

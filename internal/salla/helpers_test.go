@@ -64,7 +64,7 @@ func (b *books) Settle(ctx context.Context, _ quota.Ticket, reply quota.Reply) e
 func configFor(origin string, b *books) salla.ClientConfig {
 	return salla.ClientConfig{
 		Origin: origin, AccountsOrigin: origin, ClientID: "awda", ClientSecret: "CLIENT-SECRET",
-		Now: func() time.Time { return sent }, Tokens: b, Quota: b,
+		Now: func() time.Time { return sent }, Tokens: b, Quota: b, HookMark: func(shop.StoreID) string { return "mark" },
 	}
 }
 

@@ -70,7 +70,8 @@ func TestSubscribeSendsNoSecret(t *testing.T) {
 	client := clientOf(t, new(books), func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		assert.Equal(t, "type", r.Header.Get("Content-Type"), "application/json")
-		assert.Equal(t, "body", string(body), `{"name":"Awda","event":"order.created","url":"`+hookURL+`","version":2,"rule":null}`)
+		assert.Equal(t, "body", string(body), `{"name":"Awda","event":"order.created","url":"`+hookURL+`","version":2,"rule":null,`+
+			`"headers":[{"key":"Awda-Hook","value":"mark"}]}`)
 		replying(200, succeeded(`{}`))(w, r)
 	})
 	if err := client.Subscribe(t.Context(), store, "order.created", hookURL); err != nil {

@@ -51,6 +51,15 @@ const (
 	InstallLost        Kind = "install_lost"
 )
 
+// These kinds say which guess about the platform a store has contradicted.
+const (
+	OptInsUnmatched Kind = "opt_ins_unmatched"
+	WebhooksRefused Kind = "webhooks_refused"
+	PurchasesLag    Kind = "purchases_lag"
+	TimesShifted    Kind = "times_shifted"
+	CartIDsReused   Kind = "cart_ids_reused"
+)
+
 // These kinds say why the guard paused a store, or the channel that is the alert's subject.
 const (
 	GuardStale      Kind = "guard_stale"

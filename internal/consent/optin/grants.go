@@ -103,6 +103,9 @@ func (s *Service) Queue() queue.Queue {
 }
 
 func (s *Service) grant(ctx context.Context, tx pgx.Tx, store shop.StoreID, rows []optIn) error {
+	if len(rows) == 0 {
+		return nil
+	}
 	var stores, events []string
 	for _, row := range rows {
 		records, err := s.missingGrants(ctx, tx, store, row)
@@ -117,11 +120,12 @@ func (s *Service) grant(ctx context.Context, tx pgx.Tx, store shop.StoreID, rows
 		}
 		stores, events = append(stores, string(store)), append(events, string(confirmed))
 	}
-	if events == nil {
-		return nil
+	var writes pgx.Batch
+	writes.Queue(noteMatchSQL, store, s.config.Now())
+	if events != nil {
+		writes.Queue(addTotalsSQL, stores, events)
 	}
-	_, err := tx.Exec(ctx, addTotalsSQL, stores, events)
-	return err
+	return tx.SendBatch(ctx, &writes).Close()
 }
 
 // missingGrants returns the grants that the ledger lacks for an opt-in, and none for someone who has opted out.

@@ -38,5 +38,5 @@ func EraseCarts(writes *pgx.Batch, store shop.StoreID, carts []shop.CartID) {
 
 // Purge deletes a store's opt-ins, its questions and their totals.
 func Purge(ctx context.Context, p db.Pruner) error {
-	return p.DeleteAll(ctx, "opt_ins", "prompt_totals", "prompts")
+	return p.DeleteAll(ctx, "opt_ins", "opt_in_matches", "prompt_totals", "prompts")
 }

@@ -1,6 +1,7 @@
 package fakesalla
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -76,7 +77,9 @@ func (s *Shop) admit(call Call, token, scope string, header http.Header) (refusa
 		return unauthorized(message), true
 	}
 	wait := s.quota.take(call.At, call.Kind == CustomerDetails || call.Kind == GroupList)
-	s.quota.report(header)
+	if quirks := s.quirks(); !quirks.NoQuotaHeaders {
+		s.quota.report(header, cmp.Or(quirks.StatedQuota, s.quota.perMinute))
+	}
 	if wait > 0 {
 		header.Set("Retry-After", wholeSeconds(wait))
 		return failure(http.StatusTooManyRequests, "error", "Too many requests"), true

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
@@ -52,7 +53,7 @@ func (s *Shop) cartList(r *http.Request) (Call, replyJSON) {
 	}
 	return call, paged(carts, query, func(cart Cart) cartJSON {
 		cart.Total = cmp.Or(cart.ListedTotal, cart.Total)
-		row := cart.wire(now)
+		row := s.cartInAPI(cart, now)
 		if cart.Garbled {
 			row.Total.Amount = "?"
 		}
@@ -66,7 +67,15 @@ func (s *Shop) cartDetails(r *http.Request) (Call, replyJSON) {
 	if !ok || cart.Gone {
 		return call, notFound()
 	}
-	details := cart.wire(s.salla.now())
+	now := s.salla.now()
+	if now.Before(cart.activeUntil) {
+		cart.Status = shop.CartActive
+	}
+	details := s.cartInAPI(cart, now)
 	details.Status, call.Said = cart.Status, cart.Status
 	return call, success(details)
+}
+
+func (s *Shop) cartInAPI(cart Cart, now time.Time) cartJSON {
+	return cart.wire(now, s.quirks().CartShift+s.quirks().APIShift)
 }

@@ -23,12 +23,12 @@ func (e Events) At(at time.Time) Events { return Events{shop: e.shop, at: at} }
 
 // Event builds any event. Its data goes in as given, valid JSON or not.
 func (e Events) Event(name string, data json.RawMessage) Webhook {
-	layout := "Mon Jan 02 2006 15:04:05 GMT-0700"
+	layout, shift := "Mon Jan 02 2006 15:04:05 GMT-0700", e.shop.quirks().StoreEventShift
 	if strings.HasPrefix(name, "app.") {
-		layout = time.DateTime
+		layout, shift = time.DateTime, e.shop.quirks().AppEventShift
 	}
 	body := fmt.Appendf(nil, `{"event":%s,"merchant":%s,"created_at":%q,"data":%s}`,
-		encode(name), e.shop.merchant, e.time().Format(layout), data)
+		encode(name), e.shop.merchant, e.time().Add(shift).Format(layout), data)
 	return Sign(e.shop.salla.secret, body)
 }
 
@@ -58,12 +58,12 @@ func (e Events) Authorized() Webhook {
 
 // CartAbandoned builds abandoned.cart.
 func (e Events) CartAbandoned(cart Cart) Webhook {
-	return e.Event("abandoned.cart", encode(cart.wire(e.time())))
+	return e.Event("abandoned.cart", encode(cart.wire(e.time(), e.shop.quirks().CartShift)))
 }
 
 // CartUpdated builds abandoned.cart.update.
 func (e Events) CartUpdated(cart Cart) Webhook {
-	return e.Event("abandoned.cart.update", encode(cart.wire(e.time())))
+	return e.Event("abandoned.cart.update", encode(cart.wire(e.time(), e.shop.quirks().CartShift)))
 }
 
 // CartPurchased builds abandoned.cart.purchased.

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Hook is a webhook subscription of any app. The stand-in delivers nothing to it.
+// Hook is a webhook subscription of any app. The stand-in posts nothing to it; see [Shop.Deliveries].
 type Hook struct {
 	ID      string
 	Name    string
@@ -17,6 +17,7 @@ type Hook struct {
 	URL     string
 	Version int // 2 by default
 	Rule    string
+	Headers map[string]string
 }
 
 // DefaultEvents lists the events that a new shop offers.
@@ -99,6 +100,7 @@ func (s *Shop) subscribe(r *http.Request) (Call, replyJSON) {
 		Name, Event, URL string
 		Version          int
 		Rule             json.RawMessage
+		Headers          []struct{ Key, Value string }
 	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil || json.Unmarshal(body, &asked) != nil {
@@ -112,8 +114,8 @@ func (s *Shop) subscribe(r *http.Request) (Call, replyJSON) {
 
 	hook := Hook{Event: asked.Event, URL: asked.URL}
 	for _, known := range s.Hooks() {
-		if known.Event == hook.Event && known.URL == hook.URL {
-			hook = known
+		if known.URL == hook.URL && (known.Event == hook.Event || s.quirks().OneHookPerURL) {
+			hook, hook.Event = known, asked.Event
 		}
 	}
 	hook.Name, hook.Version = cmp.Or(asked.Name, hook.Name), cmp.Or(asked.Version, hook.Version)
@@ -123,6 +125,12 @@ func (s *Shop) subscribe(r *http.Request) (Call, replyJSON) {
 			return call, invalidFields()
 		}
 	}
+	if asked.Headers != nil {
+		hook.Headers = map[string]string{}
+	}
+	for _, header := range asked.Headers {
+		hook.Headers[header.Key] = header.Value
+	}
 	hook = s.completeHook(hook)
 	reply := success(hook.wire())
 	reply.commit = func() { s.PutHook(hook) }
@@ -130,16 +138,17 @@ func (s *Shop) subscribe(r *http.Request) (Call, replyJSON) {
 }
 
 type hookJSON struct {
-	ID      numeral `json:"id"`
-	Name    string  `json:"name"`
-	Event   string  `json:"event"`
-	URL     string  `json:"url"`
-	Version int     `json:"version"`
-	Rule    *string `json:"rule"`
+	ID      numeral           `json:"id"`
+	Name    string            `json:"name"`
+	Event   string            `json:"event"`
+	URL     string            `json:"url"`
+	Version int               `json:"version"`
+	Rule    *string           `json:"rule"`
+	Headers map[string]string `json:"headers"`
 }
 
 func (h Hook) wire() hookJSON {
-	row := hookJSON{ID: numeral(h.ID), Name: h.Name, Event: h.Event, URL: h.URL, Version: h.Version}
+	row := hookJSON{ID: numeral(h.ID), Name: h.Name, Event: h.Event, URL: h.URL, Version: h.Version, Headers: h.Headers}
 	if h.Rule != "" {
 		row.Rule = &h.Rule
 	}

@@ -24,8 +24,16 @@ func (s *Shop) orderList(r *http.Request) (Call, replyJSON) {
 	if fromErr != nil || toErr != nil {
 		return call, invalidFields()
 	}
+	quirks, now := s.quirks(), s.salla.now()
+	if quirks.FromDateExcluded {
+		from = from.AddDate(0, 0, 1)
+	}
+	if !quirks.ToDateExcluded {
+		to = to.AddDate(0, 0, 1)
+	}
 	orders := slices.DeleteFunc(s.findOrders(call.Customer, call.Keyword), func(order Order) bool {
-		return order.PlacedAt.Before(from) || !order.PlacedAt.Before(to.AddDate(0, 0, 1))
+		outside := order.PlacedAt.Before(from) || !order.PlacedAt.Before(to)
+		return outside && !quirks.IgnoresDates || quirks.ListLag > 0 && now.Sub(order.PlacedAt) < quirks.ListLag
 	})
 	slices.SortFunc(orders, func(a, b Order) int { return cmp.Or(a.PlacedAt.Compare(b.PlacedAt), cmp.Compare(a.ID, b.ID)) })
 	if query.Get("sort_by") != "created_at-asc" {
@@ -38,11 +46,12 @@ func (s *Shop) orderList(r *http.Request) (Call, replyJSON) {
 	if !inOrder {
 		return call, paged(nil, query, s.orderRow)
 	}
-	reply := paged(orders, query, func(order Order) orderJSON {
+	reply := paged(s.throughCache(query, orders), query, func(order Order) orderJSON {
 		if order.ListLags {
 			order = order.Unpaid()
 		}
 		row := s.orderRow(order)
+		row.Date = s.orderDateInAPI(order)
 		if order.Garbled {
 			row.Date.Date = "?"
 		}
@@ -80,5 +89,11 @@ func (s *Shop) orderDetails(r *http.Request) (Call, replyJSON) {
 		return call, notFound()
 	}
 	call.Unpaid = order.PendingPayment && !order.Receipt
-	return call, success(s.wholeOrder(order, order.Shopper.full()))
+	details := s.wholeOrder(order, order.Shopper.full())
+	details.Date = s.orderDateInAPI(order)
+	return call, success(details)
+}
+
+func (s *Shop) orderDateInAPI(order Order) dateJSON {
+	return date(order.PlacedAt.Add(s.quirks().OrderShift + s.quirks().APIShift))
 }

@@ -75,10 +75,10 @@ func (q *quota) take(now time.Time, customers bool) (wait time.Duration) {
 	return 0
 }
 
-func (q *quota) report(header http.Header) {
+func (q *quota) report(header http.Header, limit int) {
 	drained := q.at.Add(q.level + time.Second - 1) // rounded up
-	header.Set("X-RateLimit-Limit", strconv.Itoa(q.perMinute))
-	header.Set("X-RateLimit-Remaining", strconv.Itoa(int((time.Minute-q.level)/q.perCall())))
+	header.Set("X-RateLimit-Limit", strconv.Itoa(limit))
+	header.Set("X-RateLimit-Remaining", strconv.Itoa(limit-q.perMinute+int((time.Minute-q.level)/q.perCall())))
 	header.Set("X-RateLimit-Reset", strconv.FormatInt(drained.Unix(), 10))
 }
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/awda/awda/shop"
@@ -48,6 +49,8 @@ type Cart struct {
 	Garbled  bool // its row in the list has an unreadable total
 
 	ListedTotal string // what its row in the list says, if not Total
+
+	activeUntil time.Time // its details lag until then
 }
 
 // Order is an order, paid or not.
@@ -103,6 +106,7 @@ type Shop struct {
 	salla    *Salla
 	merchant string
 	name     string
+	quirked  atomic.Pointer[Quirks]
 
 	mu            sync.Mutex
 	access        access
@@ -113,6 +117,7 @@ type Shop struct {
 	orders        map[shop.OrderID]Order
 	ordersBy      map[string][]shop.OrderID // by each of the shopper's search terms
 	orderCursors  map[string]orderCursor    // by the list's filters
+	cachedLists   map[string]cachedList     // by the whole query
 	products      map[shop.ProductID]Product
 	categories    []shop.Category
 	groups        []shop.Named
@@ -139,12 +144,14 @@ func (s *Salla) OpenShop(name string) *Shop {
 		orders:       map[shop.OrderID]Order{},
 		ordersBy:     map[string][]shop.OrderID{},
 		orderCursors: map[string]orderCursor{},
+		cachedLists:  map[string]cachedList{},
 		products:     map[shop.ProductID]Product{},
 		customers:    map[shop.CustomerID]Customer{},
 		offered:      DefaultEvents(),
 		reads:        map[shop.CartID][]*Call{},
 	}
 	opened.Events = Events{shop: opened}
+	opened.SetQuirks(Quirks{})
 	return opened
 }
 

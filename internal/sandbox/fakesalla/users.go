@@ -26,7 +26,11 @@ type visitor struct {
 // DashboardToken returns the token that the dashboard gives Awda's frame for one of the staff.
 func (s *Shop) DashboardToken(user string) string {
 	token := "embedded-" + rand.Text()
-	s.salla.visitors.Store(token, visitor{merchant: s.merchant, user: user, until: s.salla.now().Add(dashboardTokenLifetime)})
+	v := visitor{merchant: s.merchant, user: user, until: s.salla.now().Add(dashboardTokenLifetime)}
+	if s.quirks().TokenNamesAccount {
+		v.merchant = "9" + s.merchant
+	}
+	s.salla.visitors.Store(token, v)
 	return token
 }
 

@@ -169,8 +169,8 @@ type itemJSON struct {
 	Quantity int     `json:"quantity"`
 }
 
-// wire returns the cart as Salla writes it in an event, which has no status.
-func (c Cart) wire(now time.Time) cartJSON {
+// wire returns the cart as Salla writes it in an event, which has no status. The shift is added to its times.
+func (c Cart) wire(now time.Time, shift time.Duration) cartJSON {
 	total := moneyJSON{numeral(c.Total), c.Currency}
 	cart := cartJSON{
 		ID:           numeral(c.ID),
@@ -179,8 +179,8 @@ func (c Cart) wire(now time.Time) cartJSON {
 		Discount:     moneyJSON{"0", c.Currency},
 		CheckoutURL:  c.CheckoutURL,
 		AgeInMinutes: int(now.Sub(c.CreatedAt).Minutes()),
-		CreatedAt:    date(c.CreatedAt),
-		UpdatedAt:    date(c.UpdatedAt),
+		CreatedAt:    date(c.CreatedAt.Add(shift)),
+		UpdatedAt:    date(c.UpdatedAt.Add(shift)),
 		Customer:     c.Shopper.short(),
 		Items:        make([]itemJSON, len(c.Products)),
 	}
@@ -197,6 +197,8 @@ type orderJSON struct {
 	ID             numeral      `json:"id"`
 	Reference      numeral      `json:"reference_id"`
 	Checkout       shop.CartID  `json:"checkout_id,omitempty"`
+	CartReference  numeral      `json:"cart_reference_id,omitempty"`
+	CartID         numeral      `json:"cart_id,omitempty"`
 	Date           dateJSON     `json:"date"`
 	Status         statusJSON   `json:"status"`
 	PaymentMethod  string       `json:"payment_method"`
@@ -235,7 +237,7 @@ func (s *Shop) orderRow(o Order) orderJSON {
 		SecondsLeft:    int(max(0, o.PlacedAt.Add(o.TimeToPay).Sub(s.salla.now())).Seconds()),
 		ID:             numeral(o.ID),
 		Reference:      numeral(o.Number()),
-		Date:           date(o.PlacedAt),
+		Date:           date(o.PlacedAt.Add(s.quirks().OrderShift)),
 		Status:         statusJSON{Name: "حالة الطلب", Slug: o.Status},
 		PaymentMethod:  o.PaymentMethod,
 		PendingPayment: o.PendingPayment,
@@ -253,7 +255,16 @@ func (s *Shop) wholeOrder(o Order, customer customerJSON) orderJSON {
 	if o.Receipt {
 		order.Receipt = o.PageURL() + "/receipt.jpg"
 	}
-	order.Checkout, order.Currency, order.Customer = o.Cart, o.Currency, customer
+	order.Currency, order.Customer = o.Currency, customer
+	switch s.quirks().CartField {
+	case InCheckoutID:
+		order.Checkout = o.Cart
+	case InCartReferenceID:
+		order.CartReference = numeral(o.Cart)
+	case InCartID:
+		order.CartID = numeral(o.Cart)
+	case Nowhere:
+	}
 	order.Amounts, order.Total = amountsJSON{Discounts: []couponJSON{}, Total: order.Total}, moneyJSON{}
 	if o.CouponCode != "" {
 		order.Amounts.Discounts = []couponJSON{{o.CouponCode, o.Discount}}

@@ -61,6 +61,7 @@ func (w *World) Snippet() string {
 // Agree posts the storefront's consent for a cart and its shopper. That route is public, so anyone could.
 func (s *Store) Agree(cart fakesalla.Cart) Reply {
 	s.World.Host.Helper()
+	cart = s.OnStorefront(cart)
 	return s.World.Fetch(http.MethodPost, s.World.URL()+"/storefront/consents", "",
 		fmt.Sprintf(`{"store": %q, "cart": %q, "customer": %q}`, s.Merchant(), cart.ID, cart.Shopper.ID))
 }

@@ -127,6 +127,16 @@ func (s *Store) Abandon(cart fakesalla.Cart) fakesalla.Cart {
 	return cart
 }
 
+// Fire posts store events by each of their hooks, as Salla would, whatever Awda answers.
+func (s *Store) Fire(webhooks ...fakesalla.Webhook) {
+	s.World.Host.Helper()
+	for _, webhook := range webhooks {
+		for _, delivery := range s.Deliveries(webhook) {
+			s.World.Post(delivery)
+		}
+	}
+}
+
 // Sweep asks for a sweep, and waits until Awda has done what it can of it.
 func (s *Store) Sweep() {
 	s.World.Host.Helper()

@@ -30,6 +30,7 @@ var remedyPages = map[alert.Kind]string{
 	alert.LinkHostFailing: linkHostPath, alert.NobodyReachable: "/setup",
 	alert.DetailsUnreadable: "/policy",
 	alert.QuotaSpent:        "/health", alert.RemindersLate: "/health", alert.SeasonOvertaken: "/policy", alert.SeasonMissed: "/policy",
+	alert.OptInsUnmatched: "/consent", alert.WebhooksRefused: "/health", alert.PurchasesLag: "/reports",
 }
 
 // obstaclePages says more exactly where a store that can reach nobody is put right.
