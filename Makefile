@@ -1,4 +1,4 @@
-.PHONY: build demo test test-race lint docs chaos chaos-short bench bench-parts fuzz dist
+.PHONY: build demo test test-race lint docs chaos chaos-short bench bench-parts fuzz dist listing
 
 BENCH ?= .
 FUZZTIME ?= 30s
@@ -66,3 +66,8 @@ fuzz:
 
 dist:
 	scripts/dist
+
+# Writes the texts and pictures for Salla's app store into listing/.
+listing:
+	@scripts/setup postgres chromium
+	go run ./internal/sandbox/listing
