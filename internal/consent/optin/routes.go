@@ -94,7 +94,7 @@ func (s *Service) handlePrompt(w http.ResponseWriter, r *http.Request) {
 		Version  int           `json:"version"`
 		Language shop.Language `json:"language"`
 		Privacy  link          `json:"privacy"`
-	}{store.Texts[language], store.Version, language, link{Label: phrasesByLanguage[language].privacy, URL: s.config.PrivacyURL(language)}})
+	}{store.Texts[language], store.Version, language, link{Label: PrivacyLabel(language), URL: s.config.PrivacyURL(language)}})
 }
 
 func (s *Service) findStore(ctx context.Context, platformID string) (*storefront, error) {

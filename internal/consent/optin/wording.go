@@ -77,6 +77,9 @@ func (b phrases) list(channels []shop.Channel) string {
 	return strings.Join(names, "")
 }
 
+// PrivacyLabel returns the words of the card's link to the privacy notice.
+func PrivacyLabel(language shop.Language) string { return phrasesByLanguage[language].privacy }
+
 func defaultWording() Wording {
 	return Wording{
 		Question: policy.Localized{Arabic: phrasesByLanguage[shop.Arabic].Question, English: phrasesByLanguage[shop.English].Question},

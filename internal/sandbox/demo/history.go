@@ -81,6 +81,7 @@ func simulateMonth(w *world.World) *world.Store {
 			m.scarce = product
 		}
 	}
+	defaults := policy.Default()
 	for left := historyDays; left > 0; left-- {
 		if left == historyDays-shadowDays {
 			m.Patch(`{"mode": "live", "rollout_percent": 90}`) // so that the shadow report of the last 30 days has carts
@@ -90,9 +91,10 @@ func simulateMonth(w *world.World) *world.Store {
 		m.changeStock(left)
 		m.open = slices.DeleteFunc(m.open, m.act)
 		m.leaveCarts(left)
-		w.Settle()
-		w.Clock.SkipTo(afternoon)
-		w.Settle()
+		// The clock stops for the first reads and the first step. After a single jump, the carts would say that Awda was late.
+		w.Skip(time.Duration(defaults.Settle))
+		w.Skip(time.Duration(defaults.Steps[0].After - defaults.Settle))
+		w.Skip(afternoon.Sub(w.Clock.Now()))
 		m.confirmDeliveries()
 	}
 	w.Skip(2 * time.Hour) // past the grace of the last unknown outcomes

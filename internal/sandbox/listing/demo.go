@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/awda/awda/internal/sandbox/demo"
 )
@@ -34,7 +35,7 @@ func withDemo(ctx context.Context, use func(consoleURL string) error) (err error
 	link := findLink(printed)
 	_ = printed.Close() // so that the demo does not wait for the rest to be read
 	if link == "" {
-		return errors.New("the demo ended before it opened the console")
+		return errors.New("the demo printed no link to the console")
 	}
 	return use(link)
 }
@@ -43,6 +44,9 @@ func findLink(printed io.Reader) string {
 	for lines := bufio.NewScanner(printed); lines.Scan(); {
 		if link := consoleLink.FindString(lines.Text()); link != "" {
 			return link
+		}
+		if strings.Contains(lines.Text(), "Ctrl-C") { // the demo's last line
+			break
 		}
 	}
 	return ""

@@ -14,6 +14,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/awda/awda/internal/channel/watemplate"
+	"github.com/awda/awda/internal/consent/optin"
 	"github.com/awda/awda/internal/merchant/access"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
@@ -70,8 +71,9 @@ func (r *renderer) functions() template.FuncMap {
 		"buttons": watemplate.ButtonsIn, "approved": func(name string) bool { return slices.Contains(r.store.Templates, name) },
 		"holdoutOffer": r.holdoutOffer, "asksAboutHoldout": func(percent int) (bool, error) { return r.asksAboutHoldout(percent) },
 		"about": r.speakOf, "cartPath": cartPath, "cartID": func(id string) shop.CartID { return shop.CartID(id) }, "kindOf": kindOfField,
-		"spokenOf": func() shop.Kind { return r.about },
-		"wait":     r.wait, "indent": indent, "edits": r.editsKey,
+		"spokenOf":     func() shop.Kind { return r.about },
+		"privacyLabel": optin.PrivacyLabel,
+		"wait":         r.wait, "indent": indent, "edits": r.editsKey,
 		"next": func(n int) int { return n + 1 },
 	}
 }
