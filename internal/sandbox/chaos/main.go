@@ -23,7 +23,7 @@ type options struct {
 	Stores    int    `default:"100"`
 	Rate      int    `default:"180" help:"Carts a second."`
 	PgBouncer bool   `name:"pgbouncer" help:"Put PgBouncer, in transaction mode, before the database."`
-	Without   string `enum:",stop-check,second-look,unknown-outcome,commit-first,passed-steps,order-read" default:"" help:"Leave one guard out."`
+	Without   string `enum:",stop-check,second-look,unknown-outcome,commit-first,passed-steps,order-read" default:"" help:"A guard to omit."`
 }
 
 func main() {

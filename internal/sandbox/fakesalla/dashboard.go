@@ -18,7 +18,7 @@ var (
 	dashboardPage = template.Must(template.New("").Parse(dashboardSource))
 )
 
-// StrictFrame, added to a dashboard's URL, denies its frame downloads and new windows. Salla does not say what it allows.
+// StrictFrame is added to a dashboard's URL to deny its frame downloads and new windows. Salla does not say what it allows.
 const StrictFrame = "&strict=on"
 
 // staffSession is one of a shop's staff, signed in to the dashboard, with an app open.
