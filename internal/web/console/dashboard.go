@@ -84,25 +84,28 @@ func leaveDashboard(v *visit) error {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(v.w, v.PublicURL+continueRoute+url.PathEscape(string(v.Store))+"/"+sealed) // the browser may have gone
+	link := v.PublicURL + continueRoute + url.PathEscape(string(v.Store)) + "/" + sealed + "?lang=" + string(v.Language)
+	_, _ = io.WriteString(v.w, link) // a failure means that the browser has gone
 	return nil
 }
 
-// ticketInPath returns the ticket in the page's address, or ErrUnknown if it is forged or too old.
-func (v *visit) ticketInPath() (ticket, error) {
-	t, ok := unseal[ticket](v.Sealer, shop.StoreID(v.param("store")), v.param("ticket"))
-	if !ok || v.Now().After(t.Until) {
-		return ticket{}, access.ErrUnknown
+// withTicket gives a handler the ticket in the page's address, and explains one that is forged, too old or used.
+func withTicket(handle func(*visit, ticket) error) handler {
+	return func(v *visit) error {
+		err := access.ErrUnknown
+		if t, ok := unseal[ticket](v.Sealer, shop.StoreID(v.param("store")), v.param("ticket")); ok && v.Now().Before(t.Until) {
+			err = handle(v, t)
+		}
+		if !errors.Is(err, access.ErrUnknown) {
+			return err
+		}
+		v.status = http.StatusGone
+		return v.show("spent_ticket", nil)
 	}
-	return t, nil
 }
 
 // showContinue names the store and waits for a click, so that a link alone cannot sign someone in to a stranger's store.
-func showContinue(v *visit) error {
-	t, err := v.ticketInPath()
-	if err != nil {
-		return err
-	}
+func showContinue(v *visit, t ticket) error {
 	session, err := v.Access.Session(v.ctx, t.Session)
 	if err != nil {
 		return err
@@ -112,15 +115,11 @@ func showContinue(v *visit) error {
 		return err
 	}
 	v.Preferences = session.Preferences
-	return v.show("continue", struct{ Path, StoreName string }{v.r.URL.Path, cmp.Or(store.Name, string(store.ID))})
+	return v.show("continue", struct{ Path, StoreName string }{v.r.URL.RequestURI(), cmp.Or(store.Name, string(store.ID))})
 }
 
 // continueOutside moves the frame's session into a cookie. So a ticket works once, and the session lasts no longer for it.
-func continueOutside(v *visit) error {
-	t, err := v.ticketInPath()
-	if err != nil {
-		return err
-	}
+func continueOutside(v *visit, t ticket) error {
 	token, err := v.Access.MoveSession(v.ctx, t.Session)
 	if err != nil {
 		return err

@@ -47,7 +47,7 @@ func TestConsoleHandsItsFrameToTheDashboard(t *testing.T) {
 	// A destructive button asks through the dashboard.
 	draft := func() int { return get[struct{ Revision int }](s, "/policies/draft").Revision }
 	d.Click("details.danger > summary")
-	d.Answer("Discard", "no")
+	d.Answer("Discard: Draft", "no")
 	assert.Equal(t, "the draft after Cancel", draft(), 1)
 	d.Click("details.danger > summary")
 	d.Answer("Discard", "yes")
@@ -59,17 +59,48 @@ func TestConsoleHandsItsFrameToTheDashboard(t *testing.T) {
 	if err == nil {
 		_, err = lock.Exec(t.Context(), `LOCK sessions`)
 	}
-	assert.Equal(t, "locking the sessions", err, nil)
+	assert.NoError(t, err)
 	d.outside(func(b *browsertest.Browser) {
 		b.Click(`#tabs [value=reports]`)
 		b.Await(`!loading.hidden`)
-		assert.Equal(t, "unlocking", lock.Rollback(t.Context()), nil)
+		assert.NoError(t, lock.Rollback(t.Context()))
 		b.Await(`loading.hidden && action.hidden`)
 	})
 
+	// The last click wins, although the page before it takes longer.
+	d.Open("home", "")
+	lock, err = w.Pool.Begin(t.Context())
+	if err == nil {
+		_, err = lock.Exec(t.Context(), `LOCK prices`)
+	}
+	assert.NoError(t, err)
+	d.outside(func(b *browsertest.Browser) { b.Click(`#tabs [value=reports]`) })
+	d.Await(`"waiting" in document.documentElement.dataset`)
+	d.Open("settings", "/settings") // which waits until no request is under way
+	assert.NoError(t, lock.Rollback(t.Context()))
+
+	// The pause leaves what was typed.
+	d.Fill("rollout_percent", "60")
+	for _, badge := range []string{"Sending is paused", "Live"} {
+		d.Click("#pause")
+		d.Sees("#sending-state", badge)
+	}
+	assert.Equal(t, "the share after the pause", d.Value("rollout_percent"), "60")
+
+	// After a reload, Back leads to a page without a session, which gets a new token.
+	ended := inFrame(`document.body.dataset.session`)
+	for _, move := range []string{"location.reload()", "history.back()"} {
+		d.outside(func(b *browsertest.Browser) { browsertest.Eval[bool](b, move) })
+		d.Await(`app.dataset.page === "home" && ![undefined, "` + ended + `"].includes(document.body.dataset.session)`)
+		d.outside(func(b *browsertest.Browser) { b.Await(`starting.hidden && tabs.children.length === 6`) })
+		ended = inFrame(`document.body.dataset.session`)
+	}
+
 	// This frame is denied downloads, and the page offers a way out.
-	d.Open("settings", "/consent")
-	d.Act("Export")
+	d.Open("reports", "/reports")
+	d.Click(`.tabs [href*="/data"]`)
+	d.Set("format", "csv")
+	d.Click("[data-download]")
 	d.Sees(".way-out", "Was no file saved?")
 	d.Screenshot("job-way-out")
 	browsertest.Eval[bool](d.Browser, `document.querySelector("[data-leave]").click()`)
@@ -77,7 +108,7 @@ func TestConsoleHandsItsFrameToTheDashboard(t *testing.T) {
 	d.Sees("main", "You will be signed in to دار الورد")
 	d.Browser.Click("button.primary")
 	d.Sees(".top", "Sign out")
-	assert.Equal(t, "the page outside", inFrame(`location.pathname`), s.Page("/consent"))
+	assert.Equal(t, "the page outside", inFrame(`location.pathname`)+" "+d.Value("format"), s.Page("/reports/data")+" csv")
 
 	// A dashboard that takes no tabs leaves no page out of reach.
 	d.load(address + "&no_tabs")
@@ -105,18 +136,19 @@ func TestTicketOutOfTheDashboardWorksOnceAndSoon(t *testing.T) {
 	used := nobody.Post(path, nil)
 	assert.Equal(t, "where it leads", used.Header.Get("Location"), s.Page("/reports"))
 	cookie, err := http.ParseSetCookie(used.Header.Get("Set-Cookie"))
-	assert.Equal(t, "its cookie", err, nil)
+	assert.NoError(t, err)
 	outside := world.Visitor{World: w, Session: cookie}
 	expectPage(t, outside.Get(s.Page("/team")), http.StatusOK, "Sign out")
-	assert.Equal(t, "a second use", nobody.Post(path, nil).Status, http.StatusUnauthorized)
+	assert.Equal(t, "a second use", nobody.Post(path, nil).Status, http.StatusGone)
+	expectPage(t, nobody.Get(path), http.StatusGone, "It works once")
 	assert.Equal(t, "the frame's session", nobody.Send(http.MethodGet, s.Page(""), nil, framed).Status, http.StatusUnauthorized)
 	assert.Equal(t, "leaving from outside", outside.Post("/leave", nil).Status, http.StatusNotFound)
 
 	path, _ = leave("https://elsewhere.example/")
-	assert.Equal(t, "a forged ticket", nobody.Post(path+"AAAA", nil).Status, http.StatusUnauthorized)
+	assert.Equal(t, "a forged ticket", nobody.Post(strings.Replace(path, "?", "AAAA?", 1), nil).Status, http.StatusGone)
 	assert.Equal(t, "a way back to another site", nobody.Post(path, nil).Header.Get("Location"), "/")
 
 	path, _ = leave(s.Page(""))
 	w.Skip(6 * time.Minute)
-	assert.Equal(t, "a late use", nobody.Post(path, nil).Status, http.StatusUnauthorized)
+	assert.Equal(t, "a late use", nobody.Post(path, nil).Status, http.StatusGone)
 }

@@ -57,7 +57,7 @@ func TestNewStoreGoesFromInstallToADeliveredWhatsAppReminder(t *testing.T) {
 	b.Click(`[name=channels][value=email]`)
 	const question = "أيذكّرك دار الورد بسلتك عبر واتساب أو الرسائل النصية؟"
 	b.Sees("#prompts", question)
-	b.Click("#reword")
+	b.Act("حفظ")
 	b.Click("#asking")
 	b.Sees("main", "متجرك يسأل المتسوقين")
 	b.Open("home", "/setup")

@@ -29,8 +29,8 @@ func publicRoutes() []Route {
 		page(access.InvitationRoute+"{token}", showInvitation), // mail scanners fetch links, so only a POST uses it up
 		form(access.InvitationRoute+"{token}", join, showInvitation),
 		form("/leave", leaveDashboard, nil),
-		page(continueRoute+"{store}/{ticket}", showContinue),
-		form(continueRoute+"{store}/{ticket}", continueOutside, nil),
+		page(continueRoute+"{store}/{ticket}", withTicket(showContinue)),
+		form(continueRoute+"{store}/{ticket}", withTicket(continueOutside), nil),
 		page(metaFrameRoute, showMetaFrame),
 		form("/look", changeLook, nil),
 		form("/sign-out", signOut, nil),

@@ -29,6 +29,21 @@ document.addEventListener("htmx:xhr:progress", ({ detail, target }) => {
   root.style.setProperty("--pace", uploading ? "0.2s" : "120s");
 });
 
+// The last click wins. Otherwise a slow page would replace the one that was asked for after it.
+let opening;
+function openOnly(xhr) {
+  opening?.abort();
+  opening = xhr;
+}
+
+document.addEventListener("htmx:beforeSend", ({ detail }) => {
+  if (detail.target === document.body) openOnly(detail.requestConfig.verb === "get" ? detail.xhr : undefined);
+});
+document.addEventListener("htmx:historyCacheMiss", ({ detail }) => {
+  openOnly(detail.xhr);
+  detail.xhr.addEventListener("error", showOffline);
+});
+
 document.addEventListener("htmx:sendError", showOffline);
 
 // A proxy's error page must not replace a form and what was typed in it. An answer that names its own target is Awda's.

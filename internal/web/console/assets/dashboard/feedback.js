@@ -1,6 +1,6 @@
-// Has the dashboard show the console's toasts, its waits and its confirmations.
+// Has the dashboard show the console's toasts and its waits.
 
-import { embedded, onChange, text, textOf } from "./sdk.js";
+import { embedded, onChange, textOf } from "./sdk.js";
 
 const root = document.documentElement;
 
@@ -11,7 +11,6 @@ export function followFeedback() {
   onChange(toast);
   new MutationObserver(followWait).observe(root, { attributeFilter: ["data-waiting"] });
   addEventListener("pagehide", () => showLoading(false));
-  document.addEventListener("click", confirmFirst);
 }
 
 function toast() {
@@ -41,25 +40,4 @@ function followWait() {
 function showLoading(on) {
   if (on !== loading) embedded.ui.loading[on ? "show" : "hide"]();
   loading = on;
-}
-
-// Outside the dashboard, such a control unfolds to show its warning and the button that confirms.
-async function confirmFirst(event) {
-  const summary = event.target.closest("details.danger > summary");
-  if (!summary) return;
-  event.preventDefault();
-  const button = summary.parentElement.querySelector("button, .button");
-  try {
-    const { confirmed } = await embedded.ui.confirm({
-      title: textOf(summary),
-      message: textOf(summary.parentElement.querySelector("p")),
-      confirmText: textOf(button),
-      cancelText: text("cancel"),
-      variant: "danger",
-    });
-    summary.focus();
-    if (confirmed) button.click();
-  } catch {
-    embedded.ui.toast.warning(text("unanswered")); // the SDK stops listening after 30 seconds
-  }
 }

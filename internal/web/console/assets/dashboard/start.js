@@ -2,16 +2,18 @@
 
 import { ask, framedSession } from "../session.js";
 import { followAction } from "./action.js";
+import "./confirm.js";
 import { followFeedback } from "./feedback.js";
 import { embedded, onChange, textOf } from "./sdk.js";
 import { followTabs } from "./tabs.js";
 import "./way_out.js";
 
 const root = document.documentElement;
-const renewedKey = "awda-renewed";
 
 const { layout } = await embedded.init();
-await Promise.all([useTheme(layout.theme), useLanguage(layout.locale.startsWith("ar") ? "ar" : "en")]);
+const lang = layout.locale.startsWith("ar") ? "ar" : "en";
+if (root.dataset.theme !== layout.theme || root.lang !== lang) await useTheme(layout.theme);
+if (root.lang !== lang) await redrawInLanguage();
 embedded.onThemeChange(useTheme);
 followPages();
 followTabs();
@@ -20,25 +22,14 @@ followFeedback();
 embedded.ready();
 
 // The session keeps the look, so that the server draws later pages in it. If this fails, they keep the address's look.
-function remember(look) {
-  if (!framedSession) return undefined;
-  return ask("/look", { method: "POST", body: new URLSearchParams(look), redirect: "manual" }).catch(() => {});
-}
-
 async function useTheme(theme) {
-  if (root.dataset.theme === theme) return;
   root.dataset.theme = theme;
-  await remember({ theme });
+  if (framedSession) await ask("/look", { method: "POST", body: new URLSearchParams({ theme, lang }), redirect: "manual" }).catch(() => {});
 }
 
 // The first page was drawn in the language of its address, which is only a guess at the dashboard's.
-async function useLanguage(lang) {
-  if (root.lang === lang) return;
-  if (framedSession) {
-    await remember({ lang });
-    await htmx.ajax("GET", location.pathname, "body").catch(() => {});
-    return;
-  }
+async function redrawInLanguage() {
+  if (framedSession) return htmx.ajax("GET", location.pathname, "body").catch(() => {});
   const address = new URL(location);
   if (address.searchParams.get("lang") === lang) return;
   address.searchParams.set("lang", lang);
@@ -52,7 +43,7 @@ function followPages() {
     if (!app || app === shown) return;
     shown = app;
     embedded.page.setTitle(titleOf(app.querySelector("h1")));
-    if (app.dataset.page === "sign_in" && !renewedLately()) embedded.auth.refresh();
+    if (app.dataset.page === "sign_in" && !refusedAgain()) embedded.auth.refresh();
   });
 }
 
@@ -63,14 +54,14 @@ function titleOf(heading) {
   return textOf(copy);
 }
 
-// Without this, a token that is always refused would reload the frame for ever.
-function renewedLately() {
-  if (framedSession) return false; // this frame's token was accepted
+// A token that is always refused would reload the frame for ever. A page without a token, as after Back, always gets one.
+function refusedAgain() {
+  if (!new URLSearchParams(location.search).has("token")) return false;
   try {
-    const lately = Date.now() - sessionStorage.getItem(renewedKey) < 60_000;
-    sessionStorage.setItem(renewedKey, Date.now());
+    const lately = Date.now() - sessionStorage.getItem("awda-refused") < 60_000;
+    sessionStorage.setItem("awda-refused", Date.now());
     return lately;
   } catch {
-    return new URLSearchParams(location.search).has("token"); // the frame is denied storage
+    return true; // the frame is denied storage
   }
 }

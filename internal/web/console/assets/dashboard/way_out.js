@@ -10,16 +10,18 @@ let offer;
 document.addEventListener("awda:saved", ({ target }) => {
   offer?.remove();
   offer = document.getElementById("dashboard-texts").content.firstElementChild.cloneNode(true);
-  (target.closest("main .card, main .head") ?? target).after(offer);
+  if (target.form?.method === "get") offer.dataset.query = `?${new URLSearchParams(new FormData(target.form))}`; // an export's choices
+  if (target.closest(".head")) target.closest(".head").after(offer);
+  else target.closest("td, .card").append(offer);
   offer.scrollIntoView({ block: "nearest" });
 });
 
 document.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-leave]")) leave().catch(showOffline);
+  if (target.matches("[data-leave]")) leave(target.parentElement.dataset.query ?? location.search).catch(showOffline);
 });
 
-async function leave() {
-  const response = await ask("/leave", { method: "POST", body: new URLSearchParams({ back: location.pathname + location.search }) });
+async function leave(query) {
+  const response = await ask("/leave", { method: "POST", body: new URLSearchParams({ back: location.pathname + query }) });
   if (response.status === 401) return embedded.auth.refresh();
   if (!response.ok) throw new Error(response.statusText);
   embedded.page.redirect(await response.text());
