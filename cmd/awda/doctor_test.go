@@ -27,6 +27,7 @@ func TestDoctorsExitStatusForAStore(t *testing.T) {
 		"--store=" + string(odd.StoreID()):     {3, "contradicted  quota"},
 		"--store=" + string(failing.StoreID()): {1, "HTTP status 500"},
 		"--store=1000000001":                   {1, "there is no store"},
+		"--store=":                             {1, "there is no store"},
 		"--watch=10m":                          {1, "--watch needs --store"},
 	} {
 		process := start(t, append(sallaVariables(w), "AWDA_PUBLIC_URL="+w.URL()), "doctor", flag)

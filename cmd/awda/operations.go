@@ -78,19 +78,19 @@ func (c rotateCommand) Run(ctx context.Context) error {
 }
 
 type doctorCommand struct {
-	Store shop.StoreID  `placeholder:"ID" help:"Check Awda's guesses about Salla on this store instead. Exits 3 if one is contradicted."`
+	Store *shop.StoreID `placeholder:"ID" help:"Check Awda's guesses about Salla on this store instead. Exits 3 if one is contradicted."`
 	Watch time.Duration `placeholder:"10m" help:"With --store, first wait this long for a purchase, and time how soon Salla shows it."`
 	app.Settings
 }
 
 func (c doctorCommand) Run(ctx context.Context) error {
 	switch {
-	case c.Watch < 0 || c.Watch > 0 && c.Store == "":
+	case c.Watch < 0 || c.Watch > 0 && c.Store == nil:
 		return errors.New("--watch needs --store, and a time such as 10m")
-	case c.Store == "":
+	case c.Store == nil:
 		return app.Doctor(ctx, commandConfig(c.Settings), os.Stdout)
 	default:
-		return app.DoctorStore(ctx, commandConfig(c.Settings), app.StoreCheck{Store: c.Store, Watch: c.Watch, Out: os.Stdout})
+		return app.DoctorStore(ctx, commandConfig(c.Settings), app.StoreCheck{Store: *c.Store, Watch: c.Watch, Out: os.Stdout})
 	}
 }
 

@@ -50,6 +50,9 @@ func (c StoreCheck) run(ctx context.Context, p *parts) error {
 		fmt.Fprintf(c.Out, "Watching for %s. Buy an abandoned cart now, and keep `awda serve` running.\n\n", c.Watch)
 	}
 	report, err := p.guesses.Examine(ctx, store, c.Watch)
+	if ctx.Err() != nil {
+		return errors.New("stopped before the end; without --watch the command reports at once")
+	}
 	if err != nil {
 		return err
 	}

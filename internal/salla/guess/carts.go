@@ -31,10 +31,12 @@ func judgeOrderNamesCart(e *evidence) judgement {
 	switch bought := count(named+unnamed, "bought cart"); {
 	case len(others) > 0:
 		return contradicted(missed+" The id was in %s.", unnamed, bought, strings.Join(others, " and "))
-	case unnamed > 0:
+	case unnamed > max(named, 1):
 		return contradicted(missed+" No other field had the id.", unnamed, bought)
 	case named > 0:
-		return confirmed("For %s, the order had the cart's id in %s.", bought, strings.Join(fields, " and "))
+		return confirmed("For %s, the order had the cart's id in %s.", count(named, "bought cart"), strings.Join(fields, " and "))
+	case unnamed > 0:
+		return notSeen("One buyer's order did not name the cart. It may have been another order, if the right one's event was lost.")
 	default:
 		return notSeen("No abandoned cart has been seen together with the order that bought it.")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/shop"
 )
@@ -62,15 +63,18 @@ func (c *Checker) loadVisits(ctx context.Context, store shop.StoreID, installer 
 }
 
 func judgeDashboardToken(e *evidence) judgement {
-	if len(e.visits) == 0 && e.installer.err != nil {
+	// The installer may have other stores, so a stray token counts only while this one is installed and has had none of its own.
+	if own := sliceutil.WithoutFunc(e.visits, func(v visit) bool { return v.Named != e.store.ID }); len(own) > 0 {
+		return confirmed("A token named this store on %s.", when(own[len(own)-1].At))
+	}
+	stray := sliceutil.WithoutFunc(e.visits, func(v visit) bool { return v.At.Before(e.store.InstalledAt) })
+	if len(stray) == 0 && e.installer.err != nil {
 		return unread(e.installer.err)
 	}
-	if len(e.visits) == 0 {
+	if len(stray) == 0 {
 		return notSeen("No token has named this store, and the user who installed the app has not opened it.")
 	}
-	switch latest := e.visits[len(e.visits)-1]; latest.Named {
-	case e.store.ID:
-		return confirmed("A token named this store on %s.", when(latest.At))
+	switch latest := stray[len(stray)-1]; latest.Named {
 	case salla.StoreID(e.installer.value.ID):
 		return contradicted("On %s, the token of the user who installed the app named that user's own id.", when(latest.At))
 	default:

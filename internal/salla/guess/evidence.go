@@ -90,6 +90,8 @@ type purchase struct {
 	orders  []orderEvent // those that name the cart, or else its shopper's at about that time
 	sentAt  time.Time    // these two are of the first event that told of it
 	heardAt time.Time
+
+	refilled bool // a later event shows the same id in use again, so being active says nothing of a lag
 }
 
 // orderSlack is how far an order may lie from the purchase of its shopper's cart, and still be taken for that cart's.
@@ -143,6 +145,9 @@ func (t trade) purchaseAt(e event, cart shop.CartID, person shop.Person) purchas
 		o := p.orders[0]
 		p.sentAt, p.heardAt = o.sentAt(), slices.MinFunc([]time.Time{p.heardAt, o.receivedAt}, time.Time.Compare)
 	}
+	p.refilled = slices.ContainsFunc(t.carts, func(c cartEvent) bool {
+		return c.cart.ID == cart && c.receivedAt.After(p.heardAt) && c.cart.UpdatedAt.After(p.sentAt)
+	})
 	return p
 }
 

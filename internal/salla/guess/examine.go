@@ -70,6 +70,9 @@ func (c *Checker) Examine(ctx context.Context, store shop.Store, watch time.Dura
 	}
 	findings := sliceutil.Map(guesses, func(g Guess) Finding {
 		j := g.judge(e)
+		if j.unread {
+			g.ToFindOut = "Run this command again once the store answers. Plain `awda doctor` checks its connection."
+		}
 		return Finding{Guess: g, Verdict: j.verdict, Evidence: j.evidence}
 	})
 	return Report{At: e.now, Events: len(e.events) + len(e.appEvents), Calls: len(e.replies), Complete: e.complete(), Findings: findings}, nil

@@ -68,7 +68,6 @@ func TestEachBrokenGuessIsContradictedAndNoOther(t *testing.T) {
 	mended := map[*demoStore]int{}
 	for i, c := range cases {
 		t.Run(fmt.Sprint(i, " ", c.guesses), func(t *testing.T) {
-			stores[i].visit() // the stores share one installer, whose latest token counts
 			out, guesses := doctor(t, w.Config, stores[i].Store, 0), strings.Fields(c.guesses)
 			out.wantContradicted(t, guesses...)
 			if c.guesses == "" {

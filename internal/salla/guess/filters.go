@@ -39,16 +39,18 @@ func judgeDateFilter(filter salla.DateFilter) func(*evidence) judgement {
 		switch err := cmp.Or(e.listed.err, trial.err); {
 		case err != nil:
 			return unread(err)
+		case len(e.listed.value) == 0:
+			return notSeen("The store lists no order.")
 		case !tried:
 			return notSeen("None of the newest orders was placed at an hour when Riyadh and UTC are sure to have the same date.")
 		case trial.value.onItsDay && trial.value.onOtherDay:
 			return notSeen("An order was listed even when %s ruled its day out, so the filter may do nothing.", filter)
 		case trial.value.onItsDay:
-			return confirmed("An order was listed with its own day as %s, and not with a day less in range.", filter)
+			return confirmed("An order was listed with its own day as %s, and was left out once the filter ruled that day out.", filter)
 		case trial.value.onOtherDay:
-			return contradicted("An order was not listed with its own day as %s, but was with a day more in range.", filter)
+			return contradicted("An order was not listed with its own day as %s, but was once the filter allowed one more day.", filter)
 		default:
-			return notSeen("An order was not listed even with a day more in range. It may have been pushed to a later page.")
+			return notSeen("An order was not listed even when the filter allowed one more day. It may have been pushed to a later page.")
 		}
 	}
 }

@@ -48,6 +48,7 @@ type Finding struct {
 type judgement struct {
 	verdict  Verdict
 	evidence string
+	unread   bool // a read failed, so nothing in the demo store would help
 	// alarm is the detail of the guess's alert. It takes more than a contradiction does: whoever runs the doctor knows
 	// what they have just done in the store, but an alert reaches a merchant unasked.
 	alarm shop.Explanation
@@ -65,7 +66,11 @@ func notSeen(format string, args ...any) judgement {
 	return judgement{verdict: NotSeen, evidence: fmt.Sprintf(format, args...)}
 }
 
-func unread(err error) judgement { return notSeen("The store could not be read: %v.", err) }
+func unread(err error) judgement {
+	j := notSeen("The store could not be read: %v.", err)
+	j.unread = true
+	return j
+}
 
 func (j judgement) withAlarmIf(enough bool, alarm shop.Explanation) judgement {
 	if enough {

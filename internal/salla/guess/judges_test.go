@@ -3,11 +3,13 @@ package guess
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/awda/awda/internal/salla"
+	"github.com/awda/awda/internal/salla/quota"
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
 )
@@ -109,6 +111,48 @@ func TestACartsAgeAloneConfirmsNoZone(t *testing.T) {
 		events[0].CartAge = new(events[0].receivedAt.Sub(noon)) // as if Salla worked it out from the shifted time
 		wantJudgement(t, shift.String(), judgeCartTimes(&evidence{trade: newTrade(events)}), verdict, false)
 	}
+}
+
+func TestDetailsMustAgreeOnTheLastActivityToo(t *testing.T) {
+	t.Parallel()
+	const h = time.Hour
+	order := shop.Order{ID: "1", PlacedAt: noon}
+	events := append(cartsLeft(1, 0), event{salla.Sighting{Event: shop.OrderSeen{Order: order}}, noon})
+	for later, verdict := range map[time.Duration]Verdict{
+		0: Confirmed, 3 * h: Contradicted, -3 * h: Contradicted, 20 * time.Minute: NotSeen, h + 40*time.Second: NotSeen,
+	} {
+		e := &evidence{trade: newTrade(events)}
+		e.cart.value = shop.Cart{ID: "0", CreatedAt: noon, UpdatedAt: noon.Add(later)}
+		e.listed.value = []shop.Order{order}
+		wantJudgement(t, later.String(), judgeAPITimes(e), verdict, false)
+	}
+}
+
+func TestOneDoubtfulCaseContradictsNothing(t *testing.T) {
+	t.Parallel()
+	buyer, boughtAt := shop.Person{Customer: "0"}, noon.Add(2*time.Hour)
+	bought := append(cartsLeft(1, 0), event{salla.Sighting{Event: shop.CartStatusChanged{Cart: "0", Status: shop.CartPurchased}}, boughtAt})
+
+	anotherOrder := event{salla.Sighting{Event: shop.OrderSeen{Order: shop.Order{ID: "1", Person: buyer}}}, boughtAt}
+	e := &evidence{trade: newTrade(append(slices.Clip(bought), anotherOrder))}
+	wantJudgement(t, "the buyer's other order", judgeOrderNamesCart(e), NotSeen, false)
+
+	activeAt := map[shop.CartID]time.Time{"0": boughtAt.Add(time.Hour)}
+	wantJudgement(t, "a bought cart that stays active", judgePurchaseInCart(&evidence{trade: newTrade(bought), activeAt: activeAt}),
+		Contradicted, false)
+	refill := shop.Cart{ID: "0", Person: buyer, UpdatedAt: boughtAt.Add(time.Minute)}
+	bought = append(bought, event{salla.Sighting{Event: shop.CartSeen{Cart: refill}}, refill.UpdatedAt})
+	e = &evidence{trade: newTrade(bought), activeAt: activeAt}
+	wantJudgement(t, "one that was filled again", judgePurchaseInCart(e), NotSeen, false)
+
+	e = &evidence{store: shop.Store{ID: "salla-1", InstalledAt: noon}}
+	e.visits = []visit{{"salla-9", noon.Add(-time.Hour)}}
+	wantJudgement(t, "a stray token before the install", judgeDashboardToken(e), NotSeen, false)
+	e.visits = []visit{{"salla-1", noon}, {"salla-9", boughtAt}}
+	wantJudgement(t, "a stray token after the store's own", judgeDashboardToken(e), Confirmed, false)
+
+	e.replies = []quota.Reply{{Limit: 360, Remaining: 100}, {Limit: 360, Remaining: 100}}
+	wantJudgement(t, "a count that never moves", judgeQuota(e), NotSeen, false)
 }
 
 func TestHooks(t *testing.T) {

@@ -153,7 +153,7 @@ func (t *purchaseTimer) readCart(ctx context.Context, p purchase) (done bool) {
 	case err != nil:
 		t.fail(cartDetails, err)
 		return false
-	case cart.Status == shop.CartActive && cart.UpdatedAt.Sub(p.heardAt) > clockSlack: // it has been filled again
+	case cart.Status == shop.CartActive && (p.refilled || cart.UpdatedAt.Sub(p.heardAt) > clockSlack): // it has been filled again
 		return true
 	default:
 		t.note(cartDetails, cart.Status != shop.CartActive, askedAt, p.sentAt, p.heardAt)

@@ -26,8 +26,10 @@ func judgeQuota(e *evidence) judgement {
 		return contradicted("No reply had X-RateLimit-Limit and X-RateLimit-Remaining.")
 	}
 	lowest := slices.MinFunc(stated, func(a, b quota.Reply) int { return cmp.Compare(a.Remaining, b.Remaining) })
-	if lowest.Remaining == lowest.Limit {
-		return notSeen("Replies stated %d calls a minute, but none of them counted a call against that.", lowest.Limit)
+	// A quota that refills between two calls shows one call used each time. Any other figure that never moves counts nothing.
+	moves := slices.ContainsFunc(stated, func(r quota.Reply) bool { return r.Remaining != lowest.Remaining })
+	if !moves && lowest.Remaining != lowest.Limit-1 {
+		return notSeen("Replies stated %d calls a minute, but did not count these calls against that.", lowest.Limit)
 	}
 	return confirmed("Replies stated %d calls a minute on the plan %q, and at least %d left. The limit itself was not tried.",
 		lowest.Limit, cmp.Or(e.plan.value, "unknown"), lowest.Remaining)

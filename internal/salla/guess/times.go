@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -146,11 +147,22 @@ func judgeCartTimes(e *evidence) judgement {
 	return j.withAlarmIf(lasting, sayCartsShifted(shift))
 }
 
+// shiftOfDetails compares a cart's two times as they were read with those of its latest event. It reports false if the cart
+// has changed since. A change would hardly come a whole number of hours later, to the second.
+func shiftOfDetails(read, told shop.Cart) (_ hours, compared bool) {
+	if shift, whole := wholeHours(read.CreatedAt.Sub(told.CreatedAt)); !whole || shift != 0 {
+		return shift, whole
+	}
+	difference := read.UpdatedAt.Sub(told.UpdatedAt)
+	shift, whole := wholeHours(difference)
+	return shift, whole && (shift <= 0 || difference%time.Hour == 0)
+}
+
 func judgeAPITimes(e *evidence) judgement {
 	var sameCart, sameOrder bool
-	if i := slices.IndexFunc(e.carts, func(c cartEvent) bool { return c.cart.ID == e.cart.value.ID }); i >= 0 {
-		shift, ok := wholeHours(e.cart.value.CreatedAt.Sub(e.carts[i].cart.CreatedAt))
-		if sameCart = ok; ok && shift != 0 {
+	if told := sliceutil.WithoutFunc(e.carts, func(c cartEvent) bool { return c.cart.ID != e.cart.value.ID }); len(told) > 0 {
+		shift, compared := shiftOfDetails(e.cart.value, told[len(told)-1].cart)
+		if sameCart = compared; compared && shift != 0 {
 			return contradicted("A cart's details differ from its event by %s h.", shift)
 		}
 	}

@@ -56,7 +56,7 @@ func (t timing) String() string {
 	case t.missingAfter == 0:
 		return fmt.Sprintf("showed at the first read, after %s", shown)
 	default:
-		return fmt.Sprintf("was missing after %s, and showed after %s", missing, shown)
+		return fmt.Sprintf("was missing %s after its event came, and showed after %s from when that was sent", missing, shown)
 	}
 }
 
@@ -83,7 +83,7 @@ func judgePurchaseInCart(e *evidence) judgement {
 	)
 	for _, p := range e.purchases {
 		readAt := e.activeAt[p.cart]
-		if lag := readAt.Sub(p.sentAt); lag > clockSlack && readAt.After(e.timings[cartDetails].measuredAt) {
+		if lag := readAt.Sub(p.sentAt); lag > clockSlack && !p.refilled && readAt.After(e.timings[cartDetails].measuredAt) {
 			lagged, longest = lagged+1, max(longest, lag)
 		}
 	}
