@@ -150,7 +150,7 @@ func (m *month) leaveCarts(daysLeft int) {
 	for n := range 11 + m.chance.IntN(8) {
 		shopper := m.NewShopper(historyShopper)
 		switch {
-		case daysLeft <= 2 && n < 2:
+		case daysLeft <= 2 && n < 4: // several, since the holdout or a click takes some of them
 			agreeing = append(agreeing, shopper)
 			m.SMS.Script(shop.Address(shopper.Phone), fakeproviders.Behaviour{Reply: fakeproviders.AcceptAndDrop, Hidden: true})
 		case m.happens(agrees):

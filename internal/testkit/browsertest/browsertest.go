@@ -21,10 +21,11 @@ import (
 )
 
 const (
-	lifetime     = 15 * time.Minute
-	timeout      = 2 * time.Minute
-	pollInterval = 10 * time.Millisecond
-	windowHeight = 860
+	lifetime      = 15 * time.Minute
+	timeout       = 2 * time.Minute
+	shortestPause = 10 * time.Millisecond
+	longestPause  = 200 * time.Millisecond
+	windowHeight  = 860
 )
 
 // toolbarPages are the features by which Chromium draws its own toolbar with web pages, even when it is headless.
@@ -200,7 +201,8 @@ func Eval[T any](b *Browser, script string) (value T) {
 // Await waits until a script gives something true, through any change of page. It gives up once a script has failed.
 func (b *Browser) Await(condition string) {
 	b.tb.Helper()
-	for began := time.Now(); ; time.Sleep(pollInterval) {
+	for began := time.Now(); ; {
+		asked := time.Now()
 		result, err := b.evaluate("Boolean("+condition+")", true)
 		if err == nil && string(result.Value) == "true" {
 			return
@@ -208,6 +210,8 @@ func (b *Browser) Await(condition string) {
 		if time.Since(began) > timeout || b.hasFaults() {
 			b.tb.Fatalf("waited for %s (%v) on a page that says:\n%s", condition, err, Eval[string](b, `document.body.innerText`))
 		}
+		// On a busy machine, asking again at once would take the processor from the work that is awaited.
+		time.Sleep(min(max(3*time.Since(asked), shortestPause), longestPause))
 	}
 }
 
