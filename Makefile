@@ -13,16 +13,15 @@ demo: build
 # The slowest packages are named first, so that none of them is left to run alone at the end.
 PACKAGES = ./workflow ./internal/web/console ./reconcile ./internal/sandbox/demo ./cmd/awda ./...
 
-# Tests spend much of their time waiting, so two run at once for each core. More packages than cores would only get in each
-# other's way.
-TESTS_AT_ONCE = $$((2 * $$(getconf _NPROCESSORS_ONLN)))
+# Tests spend much of their time waiting, so two packages run for each core, and as many tests in each package.
+AT_ONCE = $$((2 * $$(getconf _NPROCESSORS_ONLN)))
 
 # The lint target runs go vet. GOGC trades memory for time, in the compiler and the linker as well as in the tests.
 GO_TEST = GOGC=400 go test -count=1 -vet=off
 
 test:
 	@scripts/setup postgres chromium
-	$(GO_TEST) -timeout 15m -parallel $(TESTS_AT_ONCE) $(PACKAGES)
+	$(GO_TEST) -timeout 15m -p $(AT_ONCE) -parallel $(AT_ONCE) $(PACKAGES)
 
 # By default the race detector sleeps for a second at the end of each package.
 test-race:

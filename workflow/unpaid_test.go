@@ -129,10 +129,11 @@ func TestAnyEventAboutAnOrderHoldsItsPermit(t *testing.T) {
 	await, release := f.pauseAt(fakesalla.OrderList)
 	f.w.Clock.Skip(2 * time.Hour)
 	await()
-	f.w.Deliver(f.OrderStatusUpdated(order))
-	f.w.Await("the event to be applied", func() bool { return f.count(`SELECT count(*) FROM inbox_queue`) == 0 })
+	event := f.OrderStatusUpdated(order)
 	order.Receipt = true
-	f.PutOrder(order)
+	f.PutOrder(order) // first, since the event sets off the next read at once
+	f.w.Deliver(event)
+	f.w.Await("the event to be applied", func() bool { return f.count(`SELECT count(*) FROM inbox_queue`) == 0 })
 	release()
 	f.wantOrder(order, "suppressed may_be_paid", 1)
 }
