@@ -5,39 +5,27 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os/exec"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+
+	"github.com/awda/awda/internal/sandbox/chromium"
 )
 
 const (
-	// Debian's script of this name on PATH will not do, since killing the script leaves the browser running.
-	headlessShell = "/usr/lib/chromium/chromium-headless-shell"
-
 	patience     = time.Minute
 	pollInterval = 50 * time.Millisecond
 )
 
 // openBrowser starts a Chromium that can reach loopback only. It ends with stop, or with the context.
 func openBrowser(ctx context.Context) (browser context.Context, stop func(), err error) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+	options := chromium.Options(patience,
 		chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("disable-lcd-text", true), // its coloured fringes would show in a scaled picture
-		chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("disable-site-isolation-trials", true), // so that one connection reaches the app's frame too
-		chromedp.Flag("disable-features", "site-per-process,IsolateSandboxedIframes"),
-		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)
-	if path, err := exec.LookPath(headlessShell); err == nil {
-		options = append(options, chromedp.ExecPath(path))
-	}
 	allocator, stop := chromedp.NewExecAllocator(ctx, options...)
 	browser, _ = chromedp.NewContext(allocator) // stop ends it too
 	if err := chromedp.Do(browser); err != nil {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +17,8 @@ import (
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+
+	"github.com/awda/awda/internal/sandbox/chromium"
 )
 
 const (
@@ -27,9 +28,6 @@ const (
 	longestPause  = 200 * time.Millisecond
 	windowHeight  = 860
 )
-
-// toolbarPages are the features by which Chromium draws its own toolbar with web pages, even when it is headless.
-const toolbarPages = "InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI"
 
 // Browser is one tab. Its methods fail the test, and so does any script error or
 // breach of a content security policy.
@@ -43,12 +41,7 @@ type Browser struct {
 	faults   []string
 }
 
-// headlessShell is Chromium without its windows and services, which makes it much cheaper to start and to run.
-// Debian's script of that name on PATH will not do, since killing the script leaves the browser running.
-const headlessShell = "/usr/lib/chromium/chromium-headless-shell"
-
-// Open starts a browser: the headless shell if it is installed, and else the one that chromedp finds on PATH or in
-// /Applications. chromedp turns the sandbox off for root alone.
+// Open starts a browser.
 func Open(tb testing.TB) *Browser {
 	tb.Helper()
 	if testing.Short() {
@@ -56,21 +49,7 @@ func Open(tb testing.TB) *Browser {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lifetime)
 	tb.Cleanup(cancel)
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.DisableGPU, chromedp.WSURLReadTimeout(timeout),
-		chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("disable-site-isolation-trials", true), // so that one connection reaches every frame
-		chromedp.Flag("disable-features", "site-per-process,IsolateSandboxedIframes,"+toolbarPages),
-		chromedp.Flag("disable-component-extensions-with-background-pages", true),
-		chromedp.Flag("test-third-party-cookie-phaseout", true),
-		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	)
-	if path, err := exec.LookPath(headlessShell); err == nil {
-		options = append(options, chromedp.ExecPath(path))
-	}
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, chromium.Options(timeout)...)
 	tb.Cleanup(cancel)
 	b := &Browser{tb: tb}
 	b.ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(b.hear))
