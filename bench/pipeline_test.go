@@ -23,11 +23,8 @@ type load struct {
 	before   int // reminders that the stores had sent
 }
 
-func openStores(w *world.World, count int) (stores []*world.Store) {
-	for range count {
-		stores = append(stores, w.LiveStore("Bench", duePolicy))
-	}
-	return stores
+func openStores(w *world.World, count int) []*world.Store {
+	return w.LiveStores("Bench", count, duePolicy)
 }
 
 func newLoad(stores []*world.Store, carts int) load {

@@ -32,16 +32,28 @@ func (w *World) OpenStore(name string) *Store {
 // empty policy keeps the default one.
 func (w *World) LiveStore(name, policy string) *Store {
 	w.Host.Helper()
-	s := w.OpenStore(name)
-	s.Install()
-	s.Connect(s.SMS)
-	s.Connect(s.Email)
-	if policy != "" {
-		s.Publish(policy)
+	return w.LiveStores(name, 1, policy)[0]
+}
+
+// LiveStores is LiveStore for many stores. They are installed together, so Awda is waited for only once.
+func (w *World) LiveStores(name string, count int, policy string) []*Store {
+	w.Host.Helper()
+	stores := make([]*Store, count)
+	for i := range stores {
+		stores[i] = w.OpenStore(name)
+		w.Deliver(stores[i].Authorized())
 	}
-	s.Patch(`{"mode": "live"}`)
+	for _, s := range stores {
+		s.awaitInstalled()
+		s.Connect(s.SMS)
+		s.Connect(s.Email)
+		if policy != "" {
+			s.Publish(policy)
+		}
+		s.Patch(`{"mode": "live"}`)
+	}
 	w.Settle()
-	return s
+	return stores
 }
 
 // Path returns the API path of something of the store's.
@@ -51,6 +63,11 @@ func (s *Store) Path(rest string) string { return "/stores/" + string(s.StoreID(
 func (s *Store) Install() {
 	s.World.Host.Helper()
 	s.World.Deliver(s.Authorized())
+	s.awaitInstalled()
+}
+
+func (s *Store) awaitInstalled() {
+	s.World.Host.Helper()
 	s.World.Await("the store to exist", func() bool { return s.World.Call(http.MethodGet, s.Path(""), "").Status == http.StatusOK })
 }
 
