@@ -20,6 +20,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/salla"
@@ -135,7 +136,7 @@ func (p *peer) commit(ctx context.Context, _ struct{}, events []inbox.Envelope) 
 			sliceutil.Map(events, func(e inbox.Envelope) []byte { return e.Key[:] }),
 			sliceutil.Map(events, func(e inbox.Envelope) string { return e.Kind }),
 			sliceutil.Map(events, func(e inbox.Envelope) []byte { return new(sha256.Sum256(e.Body))[:] }),
-			sliceutil.Map(events, func(e inbox.Envelope) []byte { return p.keyring.Seal(e.Store, e.Body) }))
+			sliceutil.Map(events, func(e inbox.Envelope) []byte { return p.keyring.Packing(pack.Events).Seal(e.Store, e.Body) }))
 		if err != nil || len(fresh) == 0 {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/message"
 	"github.com/awda/awda/policy"
@@ -171,7 +172,7 @@ func (p *peer) send(ctx context.Context, job *river.Job[sendArgs]) error {
 			k.Store, k.Cart, p.keyring.Hash("", cartToken), p.keyring.Hash("", stopToken), p.keyring.Seal(k.Store, []byte(content.To)))
 		writes.Queue(`UPDATE outbox SET status = 'sending', reference = $3, sealed_content = $4, permitted_at = now()
 			WHERE store_id = $1 AND cart_id = $2`,
-			k.Store, k.Cart, content.Reference, p.keyring.Seal(k.Store, rendered))
+			k.Store, k.Cart, content.Reference, p.keyring.Packing(pack.Messages).Seal(k.Store, rendered))
 		return errors.Join(planErr, err)
 	})
 	if err != nil {

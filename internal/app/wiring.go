@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/idempotency"
 	"github.com/awda/awda/internal/base/longwork"
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/channel/callback"
@@ -117,7 +118,7 @@ func wire(c Config, pool *pgxpool.Pool, longWork *longwork.Queue, keyring *seal.
 func (p *parts) wireInbox(c Config) {
 	p.sallaWebhooks = salla.NewWebhooks(c.SallaWebhookSecret, p.keyring)
 	p.inbox = inbox.New(inbox.Config{
-		Pool: p.pool, Sealer: p.keyring, Hasher: p.keyring,
+		Pool: p.pool, Sealer: p.keyring.Packing(pack.Events), Hasher: p.keyring,
 		Decoders: map[string]inbox.Decoder{
 			sallaSource: p.sallaWebhooks, callback.DecoderName: callback.Decoder{}, incoming.DecoderName: incoming.Decoder{},
 		},
@@ -170,7 +171,7 @@ func (p *parts) wireRecovery(c Config) {
 		Pool: p.pool, Inbox: p.inbox, Reader: p.salla, Now: c.Now, Poll: c.Poll, Lease: c.Lease, Patience: c.CallTimeout / 2, Logger: c.Logger,
 	})
 	p.outbox = outbox.New(outbox.Config{
-		Pool: p.pool, Sealer: p.keyring, Accounts: p.stores,
+		Pool: p.pool, Sealer: p.keyring.Packing(pack.Messages), Accounts: p.stores,
 		Now: c.Now, Poll: c.Poll, Lease: c.Lease, RetryBase: c.RetryBase, Logger: c.Logger, Metrics: p.metrics,
 	})
 	p.engine = workflow.New(workflow.Config{

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/shop"
 )
 
@@ -23,7 +24,8 @@ const (
 )
 
 // Keyring seals with its newest key and opens with any. A sealed value is the
-// key's fingerprint and then AES-256-GCM, bound to one store.
+// key's fingerprint and then AES-256-GCM, bound to one store. Each key has a
+// second fingerprint, which says that the value was packed before it was sealed.
 type Keyring struct {
 	keys    Keys
 	hashKey []byte
@@ -33,8 +35,14 @@ type Keyring struct {
 type Keys []key
 
 type key struct {
-	fingerprint []byte
-	cipher      cipher.AEAD
+	fingerprint, packedFingerprint []byte
+	cipher                         cipher.AEAD
+}
+
+// content is what a sealed value holds.
+type content struct {
+	bytes  []byte
+	packed bool
 }
 
 // NewKey returns a fresh secret key in base64.
@@ -65,24 +73,70 @@ func ParseKeys(encoded []string) (Keys, error) {
 			return nil, err
 		}
 		keys[i].fingerprint = mac(secret, "fingerprint")[:fingerprintSize]
+		keys[i].packedFingerprint = mac(secret, "fingerprint of packed values")[:fingerprintSize]
 	}
 	return keys, nil
 }
 
 // Seal encrypts a value so that it opens for this store only.
 func (k *Keyring) Seal(store shop.StoreID, plain []byte) []byte {
-	newest := k.keys[0]
-	sealed := make([]byte, 0, fingerprintSize+len(plain)+newest.cipher.Overhead())
-	return newest.cipher.Seal(append(sealed, newest.fingerprint...), nil, plain, []byte(store))
+	return k.encrypt(store, content{bytes: plain})
 }
 
-// Open decrypts what Seal made for the same store.
+// Packing returns a sealer that compresses each value first. The length of such a value says something of what it
+// holds, so this sealer is only for values that never leave the database.
+func (k *Keyring) Packing(dictionary pack.Dictionary) shop.Sealer {
+	return packingSealer{k, dictionary}
+}
+
+type packingSealer struct {
+	*Keyring
+	dictionary pack.Dictionary
+}
+
+func (s packingSealer) Seal(store shop.StoreID, plain []byte) []byte {
+	if packed := s.dictionary.Pack(plain); len(packed) < len(plain) {
+		return s.encrypt(store, content{bytes: packed, packed: true})
+	}
+	return s.Keyring.Seal(store, plain)
+}
+
+// Open returns the value that was sealed for the same store, whether or not it was packed.
 func (k *Keyring) Open(store shop.StoreID, sealed []byte) ([]byte, error) {
+	c, err := k.decrypt(store, sealed)
+	if err != nil || !c.packed {
+		return c.bytes, err
+	}
+	return pack.Unpack(c.bytes)
+}
+
+func (k *Keyring) encrypt(store shop.StoreID, c content) []byte {
+	newest := k.keys[0]
+	fingerprint := newest.fingerprint
+	if c.packed {
+		fingerprint = newest.packedFingerprint
+	}
+	sealed := make([]byte, 0, fingerprintSize+len(c.bytes)+newest.cipher.Overhead())
+	return newest.cipher.Seal(append(sealed, fingerprint...), nil, c.bytes, c.binding(store))
+}
+
+func (k *Keyring) decrypt(store shop.StoreID, sealed []byte) (c content, err error) {
 	key, ok := k.keys.keyOf(sealed)
 	if !ok {
-		return nil, errors.New("sealed under a key that AWDA_SECRET_KEY does not list")
+		return c, errors.New("sealed under a key that AWDA_SECRET_KEY does not list")
 	}
-	return key.cipher.Open(nil, nil, sealed[fingerprintSize:], []byte(store))
+	c.packed = bytes.HasPrefix(sealed, key.packedFingerprint)
+	c.bytes, err = key.cipher.Open(nil, nil, sealed[fingerprintSize:], c.binding(store))
+	return c, err
+}
+
+// binding is the data that the cipher authenticates with a value. It covers the packing, so that a value cannot be made
+// to open as something else by swapping its fingerprint.
+func (c content) binding(store shop.StoreID) []byte {
+	if c.packed {
+		return []byte(store + "\x00packed")
+	}
+	return []byte(store)
 }
 
 // Hash returns a keyed hash of a value, by which it can be looked up within one store. It
@@ -94,7 +148,7 @@ func (k *Keyring) Hash(store shop.StoreID, value string) shop.Identifier {
 
 func (keys Keys) keyOf(sealed []byte) (key, bool) {
 	for _, k := range keys {
-		if bytes.HasPrefix(sealed, k.fingerprint) {
+		if bytes.HasPrefix(sealed, k.fingerprint) || bytes.HasPrefix(sealed, k.packedFingerprint) {
 			return k, true
 		}
 	}

@@ -77,15 +77,17 @@ func (keys Keys) checkClients(ctx context.Context, pool *pgxpool.Pool) error {
 	return err
 }
 
+func (k key) fingerprints() [][]byte { return [][]byte{k.fingerprint, k.packedFingerprint} }
+
 func (c column) stale() string {
-	return fmt.Sprintf(`substr(%s, 1, %d) <> $1`, c.Name, fingerprintSize)
+	return fmt.Sprintf(`substr(%s, 1, %d) <> ALL($1::bytea[])`, c.Name, fingerprintSize)
 }
 
 // resealColumn passes over the table until no value is left under an old key. One pass may
 // miss some, since a running Awda may lock or move a row meanwhile.
 func (k *Keyring) resealColumn(ctx context.Context, pool *pgxpool.Pool, c column) (resealed int, err error) {
 	for {
-		left, err := db.One(ctx, pool, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM `+c.Table+` WHERE `+c.stale()+`)`, k.keys[0].fingerprint)
+		left, err := db.One(ctx, pool, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM `+c.Table+` WHERE `+c.stale()+`)`, k.keys[0].fingerprints())
 		if err != nil || !left {
 			return resealed, err
 		}
@@ -113,18 +115,18 @@ func (k *Keyring) resealBatch(ctx context.Context, tx pgx.Tx, c column, after pg
 	}
 	rows, err := db.Collect(ctx, tx, pgx.RowToStructByPos[row],
 		`SELECT ctid, `+c.Store+`, `+c.Name+` FROM `+c.Table+` WHERE ctid > $2 AND `+c.stale()+` LIMIT $3 FOR UPDATE SKIP LOCKED`,
-		k.keys[0].fingerprint, after, valuesPerBatch)
+		k.keys[0].fingerprints(), after, valuesPerBatch)
 	if err != nil {
 		return nil, err
 	}
 	var writes pgx.Batch
 	writes.Queue(`SET LOCAL awda.resealing = on`) // the logs refuse any other update
 	for _, r := range rows {
-		plain, err := k.Open(r.Store, r.Sealed)
+		held, err := k.decrypt(r.Store, r.Sealed)
 		if err != nil {
 			return nil, fmt.Errorf("a value of the store %q: %w", r.Store, err)
 		}
-		writes.Queue(`UPDATE `+c.Table+` SET `+c.Name+` = $2 WHERE ctid = $1`, r.CTID, k.Seal(r.Store, plain))
+		writes.Queue(`UPDATE `+c.Table+` SET `+c.Name+` = $2 WHERE ctid = $1`, r.CTID, k.encrypt(r.Store, held))
 	}
 	return sliceutil.Map(rows, func(r row) pgtype.TID { return r.CTID }), tx.SendBatch(ctx, &writes).Close()
 }

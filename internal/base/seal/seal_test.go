@@ -12,7 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/internal/base/seal"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/shop"
 )
@@ -60,6 +62,30 @@ func TestValueOpensOnlyWholeAndForItsStore(t *testing.T) {
 			t.Errorf("it opened when cut to %d bytes", i)
 		}
 	}
+}
+
+func TestAPackedValueIsShorterAndOpensLikeAnyOther(t *testing.T) {
+	pool, oldKey, newKey := pgtest.Pool(t), seal.NewKey(), seal.NewKey()
+	ring, body := unlock(t, pool, oldKey), bytes.Repeat(secret, 20)
+	plain, packed := ring.Seal("a", body), ring.Packing(pack.Events).Seal("a", body)
+	if len(packed) > len(plain)/2 || len(ring.Packing(pack.Events).Seal("a", secret)) > len(ring.Seal("a", secret)) {
+		t.Errorf("packing made %d bytes of %d, or made a short value longer", len(packed), len(plain))
+	}
+	assert.Equal(t, "the value", assert.Must(ring.Open("a", packed)), body)
+	if _, err := ring.Open("b", packed); err == nil {
+		t.Error("it opened for another store")
+	}
+	if _, err := ring.Open("a", slices.Concat(plain[:4], packed[4:])); err == nil {
+		t.Error("it opened as a value that is not packed")
+	}
+
+	assert.Must(pool.Exec(t.Context(), `CREATE TABLE bodies (store_id text, sealed_body bytea)`))
+	assert.Must(pool.Exec(t.Context(), `INSERT INTO bodies VALUES ('a', $1)`, packed))
+	assert.NoError(t, seal.Reseal(t.Context(), pool, assert.Must(seal.ParseKeys([]string{newKey, oldKey})), func(string, int) {}))
+	var resealed []byte
+	assert.NoError(t, pool.QueryRow(t.Context(), `SELECT sealed_body FROM bodies`).Scan(&resealed))
+	assert.Equal(t, "the value under the new key", assert.Must(unlock(t, pool, newKey).Open("a", resealed)), body)
+	assert.Equal(t, "its length", len(resealed), len(packed))
 }
 
 func TestHashDependsOnValueStoreAndInstallation(t *testing.T) {
