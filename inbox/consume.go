@@ -84,7 +84,7 @@ func (in *Inbox) Queue(consumer Consumer) queue.Queue {
 	}
 }
 
-var dueStoresSQL = db.DueLanes("inbox_queue", "store_id", "due_at", "status = 'due'")
+var dueStoresSQL = db.PromptLanes("inbox_queue", "store_id", "due_at", "status = 'due'")
 
 // turn applies a batch of a store's events. If the batch fails, it applies them one by one, so that only the events
 // which fail by themselves use up an attempt.

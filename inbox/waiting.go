@@ -10,7 +10,7 @@ import (
 	"github.com/awda/awda/shop"
 )
 
-var waitingStoresSQL = db.DueLanes("inbox_queue", "store_id", "due_at", "status = 'waiting'")
+var waitingStoresSQL = db.PromptLanes("inbox_queue", "store_id", "due_at", "status = 'waiting'")
 
 // StoresWaitingSince returns the stores that were never authorised, and have had an event waiting since the given time
 // or longer.

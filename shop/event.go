@@ -81,8 +81,11 @@ type ConsentChanged struct {
 
 // StoreChanged says that a store's policy, channels or switches changed, so its carts must be planned again.
 type StoreChanged struct {
-	What  string `json:"what"`
-	After CartID `json:"after,omitempty"` // the carts up to this one have been planned again already
+	What string `json:"what"`
+
+	// The carts are taken in the order of a time and their id. Those up to this place have been planned again already.
+	AfterTime time.Time `json:"after_time,omitzero"`
+	After     CartID    `json:"after,omitempty"`
 }
 
 // AccountFailed says that some messages failed through the fault of their account,

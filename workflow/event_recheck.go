@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -31,17 +32,21 @@ func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		return nil, err
 	}
 	oldest := e.config.Now().Add(-time.Duration(current.Document.MaxCartAge))
-	page, err := db.Collect(ctx, tx, pgx.RowTo[shop.CartID], recheckSQL,
-		store, change.After, sliceutil.Strings(openAnd(ReviewRequired)), sliceutil.Strings(mendableReasons), cartsPerUnit, oldest,
-		shop.OrderID("").CartID(), db.Time(oldestUnpaid(current, oldest)))
+	places, err := db.Collect(ctx, tx, pgx.RowToStructByPos[recheckPlace], recheckSQL, pgx.NamedArgs{
+		"store": store, "time": change.AfterTime, "id": change.After, "limit": cartsPerUnit,
+		"states": sliceutil.Strings(openAnd(ReviewRequired)), "oldest": oldest,
+		"order_prefix": shop.OrderID("").CartID(), "oldest_unpaid": db.Time(oldestUnpaid(current, oldest)),
+	})
 	if err != nil {
 		return nil, fmt.Errorf("page through carts: %w", err)
 	}
-	if len(page) == 0 {
+	if len(places) == 0 {
 		return nil, nil
 	}
-	if len(page) == cartsPerUnit {
-		change.After = page[len(page)-1]
+	page := sliceutil.SortedSet(sliceutil.Map(places, func(p recheckPlace) shop.CartID { return p.Cart }))
+	if len(places) == cartsPerUnit {
+		last := places[len(places)-1]
+		change.AfterTime, change.After = last.Time, last.Cart
 		if err := e.config.Inbox.Put(ctx, tx, store, change); err != nil {
 			return nil, err
 		}
@@ -55,13 +60,33 @@ func (e *Engine) recheckPage(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 	}}}, nil
 }
 
-// recheckSQL lists the carts that a change could move, and the orders placed since $8 that wait for payment.
-const recheckSQL = `
-	(SELECT id FROM carts
-		WHERE store_id = $1 AND id > $2 AND (state = ANY($3) OR reason = ANY($4) AND last_activity > $6) ORDER BY id LIMIT $5)
-	UNION
-	SELECT $7 || id FROM orders WHERE store_id = $1 AND placed_at >= $8 AND progress = 'unpaid' AND $7 || id > $2
-	ORDER BY id LIMIT $5`
+// recheckPlace is a cart's place in the pass.
+type recheckPlace struct {
+	Time time.Time
+	Cart shop.CartID
+}
+
+// recheckSQL lists the carts that a change could move: the open ones, those in review, those that are suppressed for a
+// mendable reason and are still young enough, and the orders that wait for payment. Each kind is in the order of its own
+// index's time, so that no old closed cart is read.
+//
+// A unit that began before the change may suppress a cart during the pass. That never moves the cart to an earlier place, so
+// the pass still reaches it.
+var recheckSQL = `
+	SELECT page.* FROM unnest(@states::text[]) wanted, LATERAL (
+		SELECT heard_at AS at, id FROM carts WHERE state = wanted AND store_id = @store AND (heard_at, id) > (@time, @id)
+		ORDER BY heard_at, id LIMIT @limit) page
+	UNION ALL
+	(SELECT greatest(heard_at, last_activity) AS at, id FROM carts -- from the index carts_mendable
+		WHERE store_id = @store AND reason IN ` + db.OneOf(mendableReasons) + ` AND last_activity > @oldest::timestamptz
+			AND (greatest(heard_at, last_activity), id) > (greatest(@time, @oldest), CASE WHEN @time >= @oldest THEN @id ELSE '' END)
+		ORDER BY at, id LIMIT @limit)
+	UNION ALL
+	(SELECT placed_at, @order_prefix || id FROM orders
+		WHERE store_id = @store AND placed_at >= @oldest_unpaid AND placed_at >= @time AND progress = 'unpaid'
+			AND (placed_at, @order_prefix || id) > (@time, @id)
+		ORDER BY placed_at, id LIMIT @limit)
+	ORDER BY at, id LIMIT @limit`
 
 // oldestUnpaid returns the earliest placing of an order that a policy could remind of, or zero if it reminds of none.
 func oldestUnpaid(current *policy.Version, tooOld time.Time) time.Time {
@@ -79,7 +104,7 @@ func widestChange(events []inbox.Event) (widest shop.StoreChanged, origin cause,
 		if _, uninstalled := event.Data.(shop.Uninstalled); uninstalled {
 			change, ok = shop.StoreChanged{What: event.Kind}, true
 		}
-		if ok && (!found || change.After <= widest.After) {
+		if ok && (!found || cmp.Or(change.AfterTime.Compare(widest.AfterTime), cmp.Compare(change.After, widest.After)) <= 0) {
 			widest, origin, found = change, causeOf(event), true
 		}
 	}

@@ -49,7 +49,7 @@ const (
 	sendAgainOrdered   policy.Reason = "send_again"
 )
 
-// mendableReasons lapse when their cause is mended, as well as on newer activity.
+// mendableReasons lapse when their cause is mended, as well as on newer activity. The index carts_mendable lists them too.
 var mendableReasons = []policy.Reason{policy.NoConsent, policy.NoChannel, policy.BeforeGoLive, policy.SoldOut, policy.AwaitsChange}
 
 // lastingReasons do not lapse; only an operator resumes such a cart.

@@ -193,6 +193,23 @@ func TestNewStoreSaysWhatItLacksAndGoesOnWhenMended(t *testing.T) {
 	f.wantMessages(cart, "1 email sent")
 }
 
+func TestAChangeReachesEveryPageOfOpenAndMendableCarts(t *testing.T) {
+	f := setUp(t, worldtest.Policy("", "12h"))
+	f.w.Must(http.MethodDelete, f.Path("/channels/sms"), "")
+	f.w.Must(http.MethodDelete, f.Path("/channels/email"), "")
+	mendable := f.abandonMany(130)
+	f.w.Pass(time.Hour)
+	if got := f.count(`SELECT count(*) FROM carts WHERE reason = 'no_channel'`); got != len(mendable) {
+		t.Fatalf("%d of %d carts lack a channel", got, len(mendable))
+	}
+	f.Connect(f.SMS)
+	fresh := f.abandonMany(10)
+	f.w.Pass(time.Hour)
+	if got, want := f.count(`SELECT count(*) FROM carts WHERE state = 'scheduled'`), len(mendable)+len(fresh); got != want {
+		t.Errorf("%d of %d carts are scheduled", got, want)
+	}
+}
+
 func TestDisconnectedChannelGivesWayToTheNext(t *testing.T) {
 	f := setUp(t, oneStep(""))
 	cart := f.abandon()

@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/report"
+	"github.com/awda/awda/internal/report/schedule"
 	"github.com/awda/awda/internal/salla/quota"
 )
 
@@ -29,7 +30,7 @@ func (p *parts) queues() []queue.Queue {
 	c := p.config
 	router := eventRouter{
 		p.stores, p.consents, p.engine, p.catalog, p.reconciler, p.incoming, p.templates, p.overviews(), p.seasons(), p.conversations,
-		p.guesses,
+		p.guesses, schedule.Tasks{p.reports.RecountTask(), p.overviews().ReachTask(), p.weekly.Task()},
 	}
 	waiting := conversation.Emails{Pool: p.pool, Mailer: p.mailer, Now: c.Now, Poll: c.slowPoll(), Logger: c.Logger}
 	messages := slices.Concat(p.engine.Queues(), p.conversations.Queues(), waiting.Queues())
@@ -46,8 +47,8 @@ func (p *parts) queues() []queue.Queue {
 		p.linkHosts.Queue(),
 		p.seasons().Queue(),
 		p.catalog.Queue(p.engine),
-		p.reports.RecountQueue(),
-		p.overviews().ReachQueue(),
+		p.reports.RecountTask().Queue(),
+		p.overviews().ReachTask().Queue(),
 	})
 }
 

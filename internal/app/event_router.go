@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/message/catalog"
 	"github.com/awda/awda/internal/message/conversation"
 	"github.com/awda/awda/internal/report/overview"
+	"github.com/awda/awda/internal/report/schedule"
 	"github.com/awda/awda/internal/salla/guess"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/shop"
@@ -33,6 +34,7 @@ type eventRouter struct {
 	seasons    season.Service
 	answers    conversation.Service
 	guesses    *guess.Checker
+	tasks      schedule.Tasks
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
@@ -50,6 +52,9 @@ func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID,
 		return err
 	}
 	if err := r.overviews.Apply(ctx, tx, store, events); err != nil {
+		return err
+	}
+	if err := r.tasks.Apply(ctx, tx, store, events); err != nil {
 		return err
 	}
 	if err := r.seasons.Apply(ctx, tx, store, events); err != nil {

@@ -50,7 +50,7 @@ func (v Views) Delays(ctx context.Context) (map[shop.StoreID]Delay, error) {
 	if err != nil {
 		return nil, err
 	}
-	spent, err := spell.StoresHeld(ctx, v.Pool, shop.WaitQuota, now.Add(-stillSpent))
+	spent, err := spell.StoresOutOfQuota(ctx, v.Pool, now.Add(-stillSpent))
 	if err != nil {
 		return nil, err
 	}

@@ -41,40 +41,73 @@ type Position struct {
 // Position returns the cart's place in a list.
 func (s Summary) Position() Position { return Position{HeardAt: s.HeardAt, ID: s.ID} }
 
-// Carts lists carts. It reads a page from each state's or reason's index, and merges them.
+// fewChanges is up to how many closed carts are found by when they changed, and then sorted. If more have changed, it is
+// cheaper to pass over the others in the list's own order.
+const fewChanges = 2000
+
+// changedClosedSQL is the closed carts that have changed since a time, from the index carts_closed.
+var changedClosedSQL = `
+	SELECT * FROM carts WHERE store_id = @store AND state NOT IN ` + db.OneOf(workflow.OpenStates()) + ` AND changed_at >= @changed
+	ORDER BY changed_at`
+
+// Carts lists carts.
 func (v Views) Carts(ctx context.Context, store shop.StoreID, query Query) (carts []Summary, err error) {
-	wanted, matches := sliceutil.Strings(workflow.States()), `state = wanted`
-	if query.State != "" {
-		wanted = []string{string(query.State)}
-	}
-	if reasons := sliceutil.Without(query.Reasons, []policy.Reason{""}); len(reasons) > 0 {
-		wanted, matches = sliceutil.Strings(reasons), `reason = wanted AND reason <> ''`
-	}
-	if query.Kind != "" { // spelled out, or the index of unpaid orders could not be used
-		matches += ` AND ` + IsKind("id", query.Kind)
-	}
-	beyond, order := `< (coalesce($3::timestamptz, 'infinity'), $4)`, `heard_at DESC, id DESC`
-	if query.OldestFirst {
-		beyond, order = `> (coalesce($3::timestamptz, '-infinity'), $4)`, `heard_at, id`
-	}
-	err = db.Tx(ctx, v.Pool, func(tx pgx.Tx) error {
-		carts, err = db.Collect(ctx, tx, scanSummary, fmt.Sprintf(`
-			SELECT `+summaryColumns+`
-			FROM (
-				SELECT page.* FROM unnest($2::text[]) wanted, LATERAL (
-					SELECT * FROM carts
-					WHERE %[1]s AND store_id = $1 AND (heard_at, id) %[2]s AND $8 IN ('', state)
-						AND heard_at >= coalesce($6::timestamptz, '-infinity') AND heard_at < coalesce($7::timestamptz, 'infinity')
-						AND changed_at >= coalesce($9::timestamptz, '-infinity') AND ($10 = '' OR $10 = to_hex(likeness))
-					ORDER BY %[3]s LIMIT $5) page
-				ORDER BY %[3]s LIMIT $5
-			) c
-			ORDER BY %[3]s`, matches, beyond, order),
-			store, wanted, db.Time(query.After.HeardAt), query.After.ID, query.Limit, db.Time(query.From), db.Time(query.To), query.State,
-			db.Time(query.Changed), query.Flood)
+	err = db.Tx(ctx, v.Pool, func(tx pgx.Tx) (err error) {
+		var byChange bool
+		if !query.Changed.IsZero() {
+			byChange, err = db.One(ctx, tx, pgx.RowTo[bool], `SELECT NOT EXISTS (`+changedClosedSQL+` OFFSET @few)`,
+				pgx.NamedArgs{"store": store, "changed": query.Changed, "few": fewChanges})
+		}
+		if err == nil {
+			sql, args := query.statement(store, byChange)
+			carts, err = db.Collect(ctx, tx, scanSummary, sql, args)
+		}
 		return err
 	})
 	return carts, err
+}
+
+// statement reads a page from each state's or reason's index, and merges them. With byChange it does so only for the open
+// states, and finds the closed carts by when they changed.
+func (query Query) statement(store shop.StoreID, byChange bool) (string, pgx.NamedArgs) {
+	beyond, order := `< (coalesce(@after_time::timestamptz, 'infinity'), @after)`, `heard_at DESC, id DESC`
+	if query.OldestFirst {
+		beyond, order = `> (coalesce(@after_time::timestamptz, '-infinity'), @after)`, `heard_at, id`
+	}
+	matches := `(heard_at, id) ` + beyond + ` AND @state IN ('', state) AND (@flood = '' OR @flood = to_hex(likeness))
+		AND heard_at >= coalesce(@from::timestamptz, '-infinity') AND heard_at < coalesce(@to::timestamptz, 'infinity')
+		AND changed_at >= coalesce(@changed::timestamptz, '-infinity')`
+	if query.Kind != "" { // spelled out, or the index of unpaid orders could not be used
+		matches += ` AND ` + IsKind("id", query.Kind)
+	}
+	states, reasons := workflow.States(), sliceutil.Strings(sliceutil.Without(query.Reasons, []policy.Reason{""}))
+	var closed string
+	if byChange {
+		if len(reasons) > 0 {
+			matches += ` AND reason || '' = ANY(@reasons)` // not a bare column, or the reason's index might be read instead
+		}
+		states, closed = workflow.OpenStates(), `UNION ALL SELECT * FROM (`+changedClosedSQL+` OFFSET 0) closed WHERE `+matches
+	}
+	if query.State != "" {
+		states = sliceutil.WithoutFunc(states, func(state workflow.State) bool { return state != query.State })
+	}
+	wanted, index := sliceutil.Strings(states), `state = wanted`
+	if len(reasons) > 0 && !byChange {
+		wanted, index = reasons, `reason = wanted AND reason <> ''`
+	}
+	return fmt.Sprintf(`
+		SELECT `+summaryColumns+`
+		FROM (
+			SELECT page.* FROM unnest(@wanted::text[]) wanted, LATERAL (
+				SELECT * FROM carts WHERE %[1]s AND store_id = @store AND %[2]s ORDER BY %[3]s LIMIT @limit) page
+			%[4]s
+			ORDER BY %[3]s LIMIT @limit
+		) c
+		ORDER BY %[3]s`, index, matches, order, closed), pgx.NamedArgs{
+			"store": store, "wanted": wanted, "state": query.State, "reasons": reasons, "flood": query.Flood, "limit": query.Limit,
+			"after_time": db.Time(query.After.HeardAt), "after": query.After.ID,
+			"from": db.Time(query.From), "to": db.Time(query.To), "changed": db.Time(query.Changed),
+		}
 }
 
 // IsKind returns the SQL condition that a column holds the id of one kind of cart.

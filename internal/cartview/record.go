@@ -83,9 +83,9 @@ type Read struct {
 
 const summaryColumns = `
 	id, state, reason, policy_version, coalesce(arm, ''), coalesce(order_id, ''), heard_at, last_activity, changed_at, log_length, erased,
-	(SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read),
+	(SELECT snapshot FROM cart_reads WHERE store_id = c.store_id AND cart_id = c.id AND number = c.snapshot_read),
 	(SELECT json_build_object('number', number, 'method', payment_method, 'amount', total::text, 'currency', currency) FROM orders
-	 WHERE kind(c.id) = 'unpaid_order' AND store_id = $1 AND id = substr(c.id, length('order:') + 1))`
+	 WHERE kind(c.id) = 'unpaid_order' AND store_id = c.store_id AND id = substr(c.id, length('order:') + 1))`
 
 // orderRecord is what the events of an unpaid order said. It describes one that was paid or stopped before its first read.
 type orderRecord struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/base/throttle"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/shop"
 )
@@ -65,7 +66,10 @@ type Guard struct {
 	Logger *slog.Logger
 }
 
-// Run looks at every sending store, round after round, until the context ends.
+// guardRounds lets one process make each round.
+var guardRounds = throttle.Limit{What: "rounds of the guard", Max: 1, Per: guardInterval}
+
+// Run makes round after round, until the context ends.
 func (g Guard) Run(ctx context.Context) {
 	ticker := time.NewTicker(g.Poll)
 	defer ticker.Stop()
@@ -77,34 +81,69 @@ func (g Guard) Run(ctx context.Context) {
 		}
 		if now := g.Now(); !now.Before(due) {
 			due = now.Add(guardInterval)
-			if err := g.checkStores(ctx); err != nil && ctx.Err() == nil {
+			err := g.checkStores(ctx, now)
+			if taken, ok := errors.AsType[*throttle.ExceededError](err); ok {
+				due = now.Add(taken.Wait) // so that the next round is on time even if the process that made this one has gone
+			} else if err != nil && ctx.Err() == nil {
 				g.Logger.Warn("the guard could not judge every store", "error", err)
 			}
 		}
 	}
 }
 
-// checkStores looks once at each store that has sent enough to be judged.
-func (g Guard) checkStores(ctx context.Context) error {
-	stores, err := db.Collect(ctx, g.Pool, pgx.RowTo[shop.StoreID], `
-		SELECT id FROM stores s WHERE NOT paused AND EXISTS (
-			SELECT FROM outbox WHERE store_id = s.id AND permitted_at >= $1 AND status <> 'withheld' ORDER BY permitted_at OFFSET $2)`,
-		g.Now().Add(-g.Limits.Window), max(g.Limits.Messages-1, 0))
-	for _, store := range stores {
-		err = errors.Join(err, g.checkStore(ctx, store))
+// suspect is a store that has enough messages to be judged, and enough events of some kind to be paused.
+type suspect struct {
+	Store      shop.StoreID
+	Incidents  bool // stale messages or unknown outcomes
+	Objections bool // opt-outs, which include the complaints
+}
+
+// suspectsSQL reads the window's harm, so a store that has had none costs nothing. It may count too many events, but never too few.
+const suspectsSQL = `
+	WITH harmed AS (
+		SELECT store_id, true AS incidents FROM outbox
+		WHERE (stale OR status = 'unknown') AND permitted_at >= @from GROUP BY store_id HAVING count(*) >= @events
+		UNION ALL
+		SELECT store_id, false FROM consents
+		WHERE status IN ('revoked', 'unsubscribed') AND NOT imported AND recorded_at >= @from GROUP BY store_id HAVING count(*) >= @events)
+	SELECT store_id, bool_or(incidents), bool_or(NOT incidents) FROM harmed h GROUP BY store_id
+	HAVING (SELECT NOT paused FROM stores WHERE id = h.store_id) AND EXISTS (
+		SELECT FROM outbox WHERE store_id = h.store_id AND permitted_at >= @from AND status <> 'withheld'
+		ORDER BY permitted_at OFFSET @messages - 1)`
+
+// checkStores judges each suspect once. It returns a *throttle.ExceededError if another process has made this round.
+func (g Guard) checkStores(ctx context.Context, now time.Time) error {
+	var suspects []suspect
+	err := db.Tx(ctx, g.Pool, func(tx pgx.Tx) (err error) {
+		suspects, err = db.Collect(ctx, tx, pgx.RowToStructByPos[suspect], suspectsSQL,
+			pgx.NamedArgs{"from": now.Add(-g.Limits.Window), "events": g.Limits.Events, "messages": max(g.Limits.Messages, 1)})
+		return err
+	})
+	if err != nil || len(suspects) == 0 {
+		return err
+	}
+	if err := guardRounds.Take(ctx, g.Pool, "", "", now); err != nil {
+		return err
+	}
+	for _, s := range suspects {
+		err = errors.Join(err, g.checkStore(ctx, s))
 	}
 	return err
 }
 
 // checkStore first judges a store without its lock, and takes the lock only if it seems to
 // need a pause. The merchant's changes to the store would otherwise wait for every check.
-func (g Guard) checkStore(ctx context.Context, store shop.StoreID) error {
+func (g Guard) checkStore(ctx context.Context, s suspect) error {
 	var (
+		store    = s.Store
 		channels []tenant.GuardPause
 		reasons  tenant.PauseReasons
 	)
 	err := db.Tx(ctx, g.Pool, func(tx pgx.Tx) (err error) {
-		if channels, err = g.channelsToPause(ctx, tx, store); err == nil {
+		if s.Objections {
+			channels, err = g.channelsToPause(ctx, tx, store)
+		}
+		if s.Incidents && err == nil {
 			reasons, err = g.exceededLimits(ctx, tx, store)
 		}
 		return err

@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/report/schedule"
@@ -150,16 +149,14 @@ func (r *Reports) outdated(countedAt time.Time) bool {
 
 // requestRecount only logs a failure, since the stored figures say how old they are.
 func (r *Reports) requestRecount(ctx context.Context, stores ...shop.StoreID) {
-	if err := r.recounts().Hasten(ctx, stores); err != nil {
+	if err := r.RecountTask().Hasten(ctx, stores); err != nil {
 		r.config.Logger.Warn("cannot ask for a recount", "error", err)
 	}
 }
 
-// RecountQueue counts each store's recent figures once a day, or every hour if its home page depends on them.
+// RecountTask counts each store's recent figures once a day, or every hour if its home page depends on them.
 // It also counts them when someone has looked at outdated ones.
-func (r *Reports) RecountQueue() queue.Queue { return r.recounts().Queue() }
-
-func (r *Reports) recounts() schedule.Task {
+func (r *Reports) RecountTask() schedule.Task {
 	c := r.config
 	return schedule.Task{
 		Name: "recounts", AfterInstall: day,

@@ -28,10 +28,37 @@ func DueStores(q Querier, now func() time.Time, sql string) func(context.Context
 	}
 }
 
-// DueLanes returns the query for the lanes of a queue that have a row due by $1. The arguments are SQL: the
-// table, the lane's columns, the due time's column, and the condition that queued rows match. The query
-// reads only the first row of each lane from an index on (lane, due), so a large backlog does not slow it.
+// DueLanes returns the query for the lanes of a queue that have a row due by $1. The arguments are SQL: the table, the
+// lane's columns, the due time's column, and the condition that queued rows match.
+//
+// It needs an index on (hour_of(due), lane..., due) WHERE queued, with the lane's columns in the same order and no other
+// between them. A change of a lane's columns must replace that index. Claims do not use it, so theirs may have any order.
+//
+// The query reads one row for each hour in which a lane has due rows, however many those are. Of the rows that are not due,
+// it passes over this hour's inside the index, and never reaches the later ones.
 func DueLanes(table, lane, due, queued string) string {
+	// The subqueries hide the time from the planner. If it expected no due row, it might read all of the claims' index instead.
+	first := func(after string) string {
+		return fmt.Sprintf(`
+			SELECT hour_of(%[3]s) AS hour, %[2]s FROM %[1]s
+			WHERE %[4]s AND hour_of(%[3]s) <= (SELECT hour_of($1)) AND %[3]s <= (SELECT $1::timestamptz) AND %[5]s
+			ORDER BY hour_of(%[3]s), %[2]s LIMIT 1`, table, lane, due, queued, after)
+	}
+	afterFound := fmt.Sprintf(`(hour_of(%s), %s) > (found.hour, %s)`, due, lane, qualify("found", lane))
+	return `
+		WITH RECURSIVE found AS ((` + first("true") + `) UNION ALL SELECT next.* FROM found, LATERAL (` + first(afterFound) + `) next)
+		SELECT DISTINCT ` + lane + ` FROM found`
+}
+
+// FreeLanes is DueLanes for a queue with leases. It leaves out the rows that are
+// being worked on, or every process would try to claim them at every poll.
+func FreeLanes(table, lane, due, queued string) string {
+	return DueLanes(table, lane, due, queued+" AND "+unleased)
+}
+
+// PromptLanes is DueLanes for a queue whose rows are nearly always due as soon as they are added. It reads the first row of
+// every lane that has any. In return it needs only the index on (lane..., due) that the queue's claims use.
+func PromptLanes(table, lane, due, queued string) string {
 	return fmt.Sprintf(`
 		WITH RECURSIVE earliest AS (
 			(SELECT %[2]s, %[3]s FROM %[1]s WHERE %[4]s ORDER BY %[2]s, %[3]s LIMIT 1)
@@ -39,14 +66,16 @@ func DueLanes(table, lane, due, queued string) string {
 			SELECT next.* FROM earliest, LATERAL (
 				SELECT %[2]s, %[3]s FROM %[1]s WHERE %[4]s AND (%[2]s) > (%[5]s) ORDER BY %[2]s, %[3]s LIMIT 1) next
 		)
-		SELECT %[2]s FROM earliest WHERE %[3]s <= $1`,
-		table, lane, due, queued, "earliest."+strings.ReplaceAll(lane, ", ", ", earliest."))
+		SELECT %[2]s FROM earliest WHERE %[3]s <= $1`, table, lane, due, queued, qualify("earliest", lane))
 }
 
-// FreeLanes is DueLanes for a queue with leases. It leaves out the rows that are
-// being worked on, or every process would try to claim them at every poll.
-func FreeLanes(table, lane, due, queued string) string {
-	return DueLanes(table, lane, due, queued+" AND "+unleased)
+func qualify(table, columns string) string {
+	return table + "." + strings.ReplaceAll(columns, ", ", ", "+table+".")
+}
+
+// OneOf returns a list of constants for IN. A partial index serves a query only if its text has them, and not its arguments.
+func OneOf[Word ~string](words []Word) string {
+	return "('" + strings.Join(sliceutil.Strings(words), "', '") + "')"
 }
 
 const unleased = `(lease_until IS NULL OR lease_until <= now())`

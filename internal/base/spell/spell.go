@@ -102,11 +102,10 @@ func Between(ctx context.Context, q db.Querier, store shop.StoreID, from, until 
 		WHERE store_id IN ($1, '') AND ended_at > $2 AND began_at <= $3 ORDER BY began_at`, store, from, until)
 }
 
-// StoresHeld lists the stores in which a cause has held everything at some moment after a time.
-func StoresHeld(ctx context.Context, q db.Querier, cause shop.WaitCause, after time.Time) ([]shop.StoreID, error) {
-	return db.Collect(ctx, q, pgx.RowTo[shop.StoreID], `
-		SELECT id FROM stores, LATERAL (SELECT FROM spells WHERE store_id = id AND ended_at > $3 AND cause = $1 AND holds = $2 LIMIT 1) held`,
-		cause, Everything, after)
+// StoresOutOfQuota lists the stores in which the quota has held everything at some moment after a time.
+func StoresOutOfQuota(ctx context.Context, q db.Querier, after time.Time) ([]shop.StoreID, error) {
+	return db.Collect(ctx, q, pgx.RowTo[shop.StoreID],
+		`SELECT DISTINCT store_id FROM spells WHERE cause = 'quota' AND ended_at > $1 AND holds = $2`, after, Everything)
 }
 
 // Prune deletes a store's spells that ended before the oldest cart that it keeps was heard of.

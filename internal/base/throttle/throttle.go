@@ -1,4 +1,4 @@
-// Package throttle limits how often people may do something, across processes.
+// Package throttle limits how often something may be done, across processes.
 package throttle
 
 import (

@@ -15,7 +15,8 @@ import (
 func (s *Stores) ClaimPruning(ctx context.Context, before time.Time) (shop.StoreID, error) {
 	return db.One(ctx, s.config.Pool, pgx.RowTo[shop.StoreID], `
 		UPDATE stores SET pruned_at = $1 WHERE id = (
-			SELECT id FROM stores WHERE coalesce(pruned_at, first_installed_at) < $2 LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
+			SELECT id FROM stores WHERE coalesce(pruned_at, first_installed_at) < $2
+			ORDER BY coalesce(pruned_at, first_installed_at) LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
 		RETURNING id`, s.config.Now(), before)
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/report/schedule"
 	"github.com/awda/awda/shop"
 )
@@ -43,8 +42,8 @@ func changesStore(event inbox.Event) bool {
 	}
 }
 
-// ReachQueue checks every store now and then. That finds the ones that have had no change since the alert was introduced.
-func (o Overviews) ReachQueue() queue.Queue {
+// ReachTask checks every store now and then. That finds the ones that have had no change since the alert was introduced.
+func (o Overviews) ReachTask() schedule.Task {
 	const every = 7 * 24 * time.Hour
 	return schedule.Task{
 		Name: "reach checks", AfterInstall: 24 * time.Hour,
@@ -58,7 +57,7 @@ func (o Overviews) ReachQueue() queue.Queue {
 				return o.checkReach(ctx, tx, store.ID)
 			})
 		},
-	}.Queue()
+	}
 }
 
 func (o Overviews) checkReach(ctx context.Context, tx pgx.Tx, id shop.StoreID) error {

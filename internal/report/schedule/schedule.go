@@ -6,13 +6,15 @@ package schedule
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/base/sliceutil"
@@ -21,13 +23,14 @@ import (
 )
 
 const (
-	timeout    = 5 * time.Minute
-	retryAfter = 10 * time.Minute
+	timeout          = 5 * time.Minute
+	retryAfter       = 10 * time.Minute
+	whileUninstalled = 24 * time.Hour // between looks at a store that needs nothing done
 )
 
 // Task is one kind of such work.
 type Task struct {
-	Name         string        // of its queue and its rows; a constant
+	Name         string        // of its queue and its rows; a new task needs a migration that gives each store a row
 	AfterInstall time.Duration // until it is first due for a store
 
 	// Do does the work for a store, and says when it is next due. It must be safe to repeat, also in two processes at
@@ -42,31 +45,38 @@ type Task struct {
 	Logger *slog.Logger
 }
 
-// workSQL has a row for each installed store, whether or not the task has ever run for it.
-func (t Task) workSQL() string {
-	return fmt.Sprintf(`
-		SELECT s.id, coalesce(t.due_at, s.first_installed_at + interval '%d seconds') AS due_at, t.lease_until
-		FROM stores s LEFT JOIN report_tasks t ON t.store_id = s.id AND t.name = '%s'
-		WHERE s.connection <> 'uninstalled'`, int(t.AfterInstall.Seconds()), t.Name)
+// Tasks are all the tasks that a store has.
+type Tasks []Task
+
+// Apply gives a store that has been authorised a row for each task. A task that has run before falls due again, since it has
+// done nothing while the store was uninstalled. It runs in the inbox's transaction.
+func (tasks Tasks) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {
+	if !slices.ContainsFunc(events, func(event inbox.Event) bool { _, ok := event.Data.(shop.Authorized); return ok }) {
+		return nil
+	}
+	var writes pgx.Batch
+	for _, t := range tasks {
+		writes.Queue(`
+			INSERT INTO report_tasks AS t (store_id, name, due_at) SELECT id, $2, first_installed_at + $3::interval FROM stores WHERE id = $1
+			ON CONFLICT (store_id, name) DO UPDATE SET due_at = least(t.due_at, excluded.due_at)`, store, t.Name, t.AfterInstall)
+	}
+	return tx.SendBatch(ctx, &writes).Close()
 }
 
 // Queue returns the queue that runs the task.
 func (t Task) Queue() queue.Queue {
-	next := `SELECT * FROM (` + t.workSQL() + `) work
-		WHERE due_at <= $1 AND (lease_until IS NULL OR lease_until <= now()) ORDER BY due_at LIMIT 1`
 	return queue.Jobs[string, shop.StoreID]{
-		Name: t.Name, Backlog: queue.Backlog(`SELECT due_at, NULL FROM (` + t.workSQL() + `) work`),
+		Name: t.Name, Backlog: queue.Backlog(`SELECT due_at, NULL FROM report_tasks WHERE name = '` + t.Name + `'`),
 		Logger: t.Logger, Poll: t.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]string, error) {
-			return db.Collect(ctx, t.Pool, pgx.RowTo[string], `SELECT $2::text FROM (`+next+`) next`, t.Now(), t.Name)
+			return db.Collect(ctx, t.Pool, pgx.RowTo[string], `
+				SELECT name FROM report_tasks WHERE name = $2 AND due_at <= $1 AND (lease_until IS NULL OR lease_until <= now())
+				ORDER BY due_at LIMIT 1`, t.Now(), t.Name)
 		},
 		Claim: func(ctx context.Context, _ string, _ int) ([]shop.StoreID, error) {
-			return db.Collect(ctx, t.Pool, pgx.RowTo[shop.StoreID], `
-				INSERT INTO report_tasks AS t (store_id, name, due_at, lease_until)
-				SELECT id, $2, due_at, now() + $3::interval FROM (`+next+`) next
-				ON CONFLICT (store_id, name) DO UPDATE SET lease_until = excluded.lease_until
-				WHERE t.due_at <= $1 AND (t.lease_until IS NULL OR t.lease_until <= now())
-				RETURNING store_id`, t.Now(), t.Name, t.Lease)
+			return db.Claim(ctx, t.Pool, pgx.RowTo[shop.StoreID], `
+				UPDATE report_tasks SET lease_until = now() + $3::interval
+				WHERE `+db.Unleased("report_tasks", "name = $2 AND due_at <= $1", "due_at", "1")+` RETURNING store_id`, t.Now(), t.Name, t.Lease)
 		},
 		Do: func(ctx context.Context, _ string, store shop.StoreID) error { return t.run(ctx, store) },
 	}
@@ -87,8 +97,14 @@ func (t Task) try(ctx context.Context, id shop.StoreID) (next time.Time, err err
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	store, err := t.Stores.Get(ctx, id)
-	if err != nil {
+	switch {
+	case errors.Is(err, shop.ErrNotFound): // it was deleted just as someone hastened the task
+		_, err = t.Pool.Exec(ctx, `DELETE FROM report_tasks WHERE store_id = $1 AND NOT EXISTS (SELECT FROM stores WHERE id = $1)`, id)
+		return t.Now(), err
+	case err != nil:
 		return next, err
+	case store.Connection == shop.Disconnected:
+		return t.Now().Add(whileUninstalled), nil
 	}
 	return t.Do(ctx, store)
 }

@@ -48,10 +48,15 @@ func (e Emails) Queues() []queue.Queue {
 	if !e.Mailer.Enabled() {
 		return nil
 	}
-	return []queue.Queue{schedule.Task{
+	return []queue.Queue{e.Task().Queue()}
+}
+
+// Task writes each store's emails. A store has it even without a mail server, since the host may add one.
+func (e Emails) Task() schedule.Task {
+	return schedule.Task{
 		Name: "weekly emails", Do: e.send,
 		Pool: e.Pool, Stores: e.Stores, Now: e.Now, Poll: e.Poll, Lease: e.Lease, Logger: e.Logger,
-	}.Queue()}
+	}
 }
 
 // send deals with the latest week whose email is due, and says when the next one is.

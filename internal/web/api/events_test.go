@@ -11,6 +11,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/pgtest"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -64,7 +65,22 @@ func TestCartsCanBeListedByWhenTheyChanged(t *testing.T) {
 	assert.Equal(t, "before the change", get[struct{ Carts []withID }](w, path).Carts, []withID{})
 	w.Deliver(s.CartPurchased(changed))
 	w.Settle()
-	assert.Equal(t, "after it", get[struct{ Carts []withID }](w, path).Carts, []withID{{string(changed.ID)}})
+	open := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Noura")})
+	w.Settle()
+	closed := s.View(changed)
+	for query, want := range map[string][]withID{
+		"":                             {{string(open.ID)}, {string(changed.ID)}},
+		"&state=converted":             {{string(changed.ID)}},
+		"&state=" + s.View(open).State: {{string(open.ID)}},
+		"&reason=" + closed.Reason:     {{string(changed.ID)}},
+		"&reason=no_consent":           {},
+	} {
+		assert.Equal(t, "after it"+query, get[struct{ Carts []withID }](w, path+query).Carts, want)
+	}
+
+	pgtest.CopyCart(t, w.Pool, changed.ID, 2500) // too many to sort
+	assert.Equal(t, "among many", get[struct{ Carts []withID }](w, path+"&limit=2").Carts,
+		[]withID{{string(open.ID)}, {string(changed.ID) + "-999"}})
 }
 
 func TestEachKeyHasARateLimitAndTheAdminTokenNone(t *testing.T) {

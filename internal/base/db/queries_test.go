@@ -1,0 +1,49 @@
+package db_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/testkit/assert"
+	"github.com/awda/awda/internal/testkit/pgtest"
+)
+
+func TestDueLanesAreFoundWithoutReadingWhatWaitsOrABacklog(t *testing.T) {
+	pool := pgtest.Pool(t)
+	tx := assert.Must(pool.Begin(t.Context()))
+	defer func() { assert.NoError(t, tx.Rollback(t.Context())) }()
+	exec(t, tx, `
+		CREATE TABLE jobs (store text, channel text, due_at timestamptz, lease_until timestamptz);
+		CREATE INDEX ON jobs (store, channel, due_at) WHERE due_at IS NOT NULL;
+		CREATE INDEX ON jobs (hour_of(due_at), store, channel, due_at) WHERE due_at IS NOT NULL;
+		INSERT INTO jobs VALUES
+			('now', 'sms', '2027-01-04 12:30Z', NULL), ('now', 'email', '2027-01-04 12:30:01Z', NULL),
+			('old', 'sms', '2026-01-04 00:00Z', NULL), ('old', 'sms', '2027-01-04 12:00Z', NULL), ('old', 'email', '2027-01-04 12:00Z', NULL),
+			('leased', 'sms', '2027-01-04 12:00Z', 'infinity'), ('lapsed', 'sms', '2027-01-04 12:00Z', '-infinity'), ('done', 'sms', NULL, NULL)`)
+	now := time.Date(2027, time.January, 4, 12, 30, 0, 0, time.UTC)
+	sql := db.FreeLanes("jobs", "store, channel", "due_at", "due_at IS NOT NULL")
+	want := []string{"lapsed sms", "now sms", "old email", "old sms"}
+	add := func(what, rows string, mostPages int) {
+		t.Helper()
+		before := pgtest.Pages(t, tx, sql, now)
+		exec(t, tx, `INSERT INTO jobs `+rows)
+		lanes := assert.Must(db.Collect(t.Context(), tx, pgx.RowTo[string], `SELECT store || ' ' || channel FROM (`+sql+`) lanes`, now))
+		assert.Equal(t, "the lanes with "+what, slices.Sorted(slices.Values(lanes)), want)
+		for _, statistics := range []string{"old", "fresh"} {
+			if added := pgtest.Pages(t, tx, sql, now) - before; added > mostPages {
+				t.Errorf("with %s statistics, %s added %d pages to a poll, want at most %d", statistics, what, added, mostPages)
+			}
+			exec(t, tx, `ANALYZE jobs`)
+		}
+	}
+	add("10,000 lanes that wait", `SELECT n, 'sms', '2027-01-04 13:00Z' FROM generate_series(1, 10000) n`, 10)
+	want = slices.Insert(want, 1, "large sms")
+	add("a burst of 50,000", `SELECT 'large', 'sms', '2027-01-04 12:00Z' FROM generate_series(1, 50000)`, 15)
+	add("a backlog of 50,000 over 72 hours",
+		`SELECT 'large', 'sms', timestamptz '2027-01-04 12:00Z' - n * interval '5.184 seconds' FROM generate_series(1, 50000) n`, 72*5)
+	add("10,000 lanes that fall due within the hour", `SELECT n, 'sms', '2027-01-04 12:45Z' FROM generate_series(1, 10000) n`, 150)
+}
