@@ -11,7 +11,7 @@ import (
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
-const pipelineStores = 4
+const pipelineStores, fleetStores = 4, 1000
 
 var duePolicy = worldtest.Policy(`"backfill": "24h"`, "1h")
 
@@ -71,26 +71,28 @@ func (l load) run(b *testing.B, url string) float64 {
 	return rate
 }
 
-func freshLoad(b *testing.B) load {
-	return newLoad(openStores(worldtest.NewAt(b, time.Now(), productionPolling), pipelineStores), scaled(10_000))
+func freshLoad(b *testing.B, stores int) load {
+	return newLoad(openStores(worldtest.NewAt(b, time.Now(), productionPolling), stores), scaled(10_000))
 }
 
-func onAwda(b *testing.B) float64 {
-	l := freshLoad(b)
-	defer wantCount(b, l.world, "webhook_deliveries", 0) // no store has an endpoint
-	return l.run(b, l.world.URL())
-}
-
-func BenchmarkPipeline(b *testing.B) {
-	compare(b, "pipeline_ratio", "carts/s", side{"awda", onAwda}, side{"river", func(b *testing.B) float64 {
-		l := freshLoad(b)
+func besideRiver(b *testing.B, figure string, stores int) {
+	compare(b, figure, "carts/s", side{"awda", func(b *testing.B) float64 {
+		l := freshLoad(b, stores)
+		defer wantCount(b, l.world, "webhook_deliveries", 0) // no store has an endpoint
+		return l.run(b, l.world.URL())
+	}}, side{"river", func(b *testing.B) float64 {
+		l := freshLoad(b, stores)
 		l.world.StopProcesses()
 		return l.run(b, startRiver(b, l.world, l.stores))
 	}})
 }
 
+func BenchmarkFleet(b *testing.B) { besideRiver(b, "fleet_ratio", scaled(fleetStores)) }
+
+func BenchmarkPipeline(b *testing.B) { besideRiver(b, "pipeline_ratio", pipelineStores) }
+
 func BenchmarkSlowProviders(b *testing.B) {
-	l := freshLoad(b)
+	l := freshLoad(b, pipelineStores)
 	for _, store := range l.stores {
 		store.SMS.OnAttempt(func(fakeproviders.Attempt) fakeproviders.Behaviour {
 			time.Sleep(300 * time.Millisecond)

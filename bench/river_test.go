@@ -60,9 +60,11 @@ func (p *peer) Grant(_ context.Context, store shop.StoreID) (shop.Grant, error) 
 	return shop.Grant{AccessToken: p.stores[store].token}, nil
 }
 
-func (*peer) Usable(context.Context, shop.StoreID) (bool, error)                 { return true, nil }
-func (*peer) Refused(context.Context, shop.StoreID, string, shop.Refusal) error  { return nil }
-func (*peer) Allowance(context.Context, shop.StoreID, shop.Purpose) (int, error) { return 1, nil }
+func (*peer) Usable(context.Context, shop.StoreID) (bool, error)                { return true, nil }
+func (*peer) Refused(context.Context, shop.StoreID, string, shop.Refusal) error { return nil }
+func (*peer) Allowance(context.Context, shop.StoreID, shop.Purpose) (shop.Allowance, error) {
+	return shop.Allowance{Calls: 1}, nil
+}
 func (*peer) Take(context.Context, shop.StoreID, quota.Cost) (quota.Ticket, error) {
 	return quota.Ticket{}, nil
 }

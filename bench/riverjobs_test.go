@@ -153,7 +153,8 @@ func (p *peer) send(ctx context.Context, job *river.Job[sendArgs]) error {
 	if err != nil {
 		return err
 	}
-	if orders, err := p.salla.Orders(ctx, k.Store, cart.Person, cart.UpdatedAt.Add(-24*time.Hour)); err != nil || len(orders) > 0 {
+	orders, err := p.salla.Orders(ctx, k.Store, cart.Person, cart.UpdatedAt.Add(-24*time.Hour), shop.ForGate)
+	if err != nil || len(orders) > 0 {
 		return err
 	}
 	cartToken, stopToken := rand.Text()[:12], rand.Text()[:12]

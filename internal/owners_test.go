@@ -52,7 +52,7 @@ var owners = map[string]map[string]erasure{
 		"orders": deleted, "order_people": deleted, "arms": deleted, "entries": deleted,
 		"customers": deleted, "customer_addresses": deleted, "customer_aliases": deleted, "messaged_addresses": deleted,
 		"recipient_ids": deleted, "recipient_stops": deleted, "cart_counts": impersonal, "state_totals": impersonal,
-		"flood_decisions": impersonal,
+		"flood_decisions": impersonal, "lagging_lists": impersonal,
 	},
 	"policy": {"policies": impersonal},
 	"outbox": {"outbox": deleted, "chat_outbox": deleted, "paces": impersonal},

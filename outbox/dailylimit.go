@@ -23,16 +23,16 @@ const (
 
 // dailyAllowance returns how many messages may be claimed under an account's daily limit. Counting a day's messages is
 // costly, so the result is stored, and bookSlots subtracts from it.
-func (d dispatcher) dailyAllowance(ctx context.Context, lane Lane, account shop.Account) (int, error) {
+func (o *Outbox) dailyAllowance(ctx context.Context, lane Lane, account shop.Account) (int, error) {
 	if account.DailyLimit == 0 {
 		return math.MaxInt, nil
 	}
-	left, err := db.One(ctx, d.config.Pool, pgx.RowTo[int],
+	left, err := db.One(ctx, o.config.Pool, pgx.RowTo[int],
 		`SELECT allowance FROM paces WHERE store_id = $1 AND account_id = $2 AND counted_for = $3 AND recount_at > $4`,
-		lane.Store, account.ID, account.DailyLimit, d.config.Now())
+		lane.Store, account.ID, account.DailyLimit, o.config.Now())
 	if errors.Is(err, shop.ErrNotFound) {
-		err = db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) (err error) {
-			left, err = d.recount(ctx, tx, lane, account)
+		err = db.Tx(ctx, o.config.Pool, func(tx pgx.Tx) (err error) {
+			left, err = o.recount(ctx, tx, lane, account)
 			return err
 		})
 	}
@@ -58,9 +58,9 @@ const dayCountSQL = `
 		(SELECT count(*) FILTER (WHERE lease_until > now()), count(*) FILTER (WHERE lease_until IS NULL OR lease_until <= now()) FROM outbox
 			WHERE store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3) due`
 
-func (d dispatcher) recount(ctx context.Context, tx pgx.Tx, lane Lane, account shop.Account) (int, error) {
+func (o *Outbox) recount(ctx context.Context, tx pgx.Tx, lane Lane, account shop.Account) (int, error) {
 	var day dayCount
-	now := d.config.Now()
+	now := o.config.Now()
 	err := tx.QueryRow(ctx, dayCountSQL, lane.Store, lane.Channel, now, now.Add(-limitWindow)).
 		Scan(&day.reached, db.ScanTime(&day.oldest), &day.claimed, &day.waiting)
 	if err != nil {

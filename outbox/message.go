@@ -60,6 +60,7 @@ type Message struct {
 	Excused     bool // it failed because of its account, so its step may use the same channel again
 	Waived      bool // an operator let the cart go on without knowing the outcome
 	Stale       bool // the cart was bought before the provider's answer
+	Spare       bool // it is expected to be withheld, so it waits until the gate has room that no other message needs
 
 	Products []shop.ProductID // those in the cart when it passed the gate
 
@@ -146,6 +147,13 @@ func (m *Message) EndBackoff() { m.retryAt, m.delays, m.changed = time.Time{}, 0
 func (m *Message) SetWaitReason(reason string) {
 	if m.Reason != reason {
 		m.Reason, m.changed = reason, true
+	}
+}
+
+// SetSpare says whether a pending message is expected to be withheld.
+func (m *Message) SetSpare(spare bool) {
+	if m.Spare != spare {
+		m.Spare, m.changed = spare, true
 	}
 }
 

@@ -3,12 +3,14 @@ package outbox
 import (
 	"context"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
 )
@@ -53,8 +55,8 @@ type Gate interface {
 	// that account is due.
 	Admit(ctx context.Context, lanes []Lane) (map[Lane]shop.Account, error)
 
-	// Room returns how many of a store's messages the gate could decide on now.
-	Room(ctx context.Context, store shop.StoreID) (int, error)
+	// Room returns how many of a store's messages the gate could decide on now: the spare ones, or the others.
+	Room(ctx context.Context, store shop.StoreID, spare bool) (Room, error)
 
 	// Permit decides on a claimed message. It returns a permit only after it has committed the message as Sending, and nil
 	// if the message must not go now. A permit to replay a message leaves it Unknown and needs no content, since a replay
@@ -73,6 +75,15 @@ type Gate interface {
 	Record(ctx context.Context, answer Answer) error
 }
 
+// Room is how many messages a gate could decide on now.
+type Room struct {
+	Messages int
+	Ample    int // if more than this are claimed at once, their claims are marked as thrifty
+}
+
+// Unlimited is the Room of a gate that reads nothing.
+func Unlimited() Room { return Room{Messages: math.MaxInt, Ample: math.MaxInt} }
+
 // Claim is one process's lease on a message.
 type Claim struct {
 	Store   shop.StoreID
@@ -82,9 +93,13 @@ type Claim struct {
 	Account shop.AccountID
 	Replay  bool // the message is Unknown, and is sent again to a provider that recognises a repeat
 	Probe   bool // the message tests whether a paused account works again
+	Spare   bool // the message is expected to be withheld
+	Thrifty bool // the gate is short of room, so it should read as little as it safely can
 
 	token int64
 }
+
+func (c Claim) lane() Lane { return Lane{Store: c.Store, Channel: c.Channel} }
 
 // Permit allows one call to a provider.
 type Permit struct {
@@ -108,12 +123,16 @@ type Answer struct {
 type Outbox struct {
 	config Config
 	calls  *prometheus.HistogramVec
+
+	reservations *batch.Group[laneAccount, Claim, *sendJob]
 }
 
 // New returns an outbox.
 func New(config Config) *Outbox {
-	return &Outbox{config: config, calls: promauto.With(config.Metrics).NewHistogramVec(prometheus.HistogramOpts{
+	o := &Outbox{config: config, calls: promauto.With(config.Metrics).NewHistogramVec(prometheus.HistogramOpts{
 		Name: "awda_provider_call_seconds", Help: "Calls to providers, by what they proved.",
 		Buckets: []float64{0.1, 0.3, 1, 3, 10},
 	}, []string{"provider", "call", "outcome"})}
+	o.reservations = batch.NewGroup(reminderTable.sendsPerLane, o.bookReserved)
+	return o
 }

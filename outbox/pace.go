@@ -41,20 +41,20 @@ type pace struct {
 	room     int           // how many may be claimed now
 }
 
-func (d dispatcher) paceOf(ctx context.Context, lane Lane, id shop.AccountID, account Account) (pace, error) {
+func (o *Outbox) paceOf(ctx context.Context, lane Lane, id shop.AccountID, account Account) (pace, error) {
 	type row struct {
 		Booked       time.Duration
 		Strikes      int
 		BlockedUntil time.Time
 		Alerted      bool
 	}
-	r, err := db.One(ctx, d.config.Pool, pgx.RowToStructByPos[row], `
+	r, err := db.One(ctx, o.config.Pool, pgx.RowToStructByPos[row], `
 		SELECT greatest(free_at - clock_timestamp(), '0s'), strikes, coalesce(blocked_until, 'epoch'), alerted
 		FROM paces WHERE store_id = $1 AND account_id = $2`, lane.Store, id)
 	if err != nil && !errors.Is(err, shop.ErrNotFound) {
 		return pace{}, fmt.Errorf("read the account's pace: %w", err)
 	}
-	now := d.config.Now()
+	now := o.config.Now()
 	p := pace{store: lane.Store, account: id, blocked: r.BlockedUntil.After(now)}
 	if pacer, ok := account.Sender.(providers.Pacer); ok {
 		p.interval = time.Second / time.Duration(pacer.PerSecond())
@@ -71,18 +71,18 @@ func (d dispatcher) paceOf(ctx context.Context, lane Lane, id shop.AccountID, ac
 		p.room = 1 + int((maxBookedAhead-r.Booked)/p.interval)
 	}
 	if r.Alerted {
-		return p, d.resolveLimitAlert(ctx, lane, id)
+		return p, o.resolveLimitAlert(ctx, lane, id)
 	}
 	return p, nil
 }
 
 // bookSlots reserves the account's next times to send, and returns the first. The slots also come off the account's
 // daily allowance, which is counted afresh once it runs out.
-func (d dispatcher) bookSlots(ctx context.Context, p pace, slots int) (time.Time, error) {
+func (o *Outbox) bookSlots(ctx context.Context, p pace, slots int) (time.Time, error) {
 	if p.interval == 0 {
 		return time.Time{}, nil
 	}
-	wait, err := db.One(ctx, d.config.Pool, pgx.RowTo[time.Duration], `
+	wait, err := db.One(ctx, o.config.Pool, pgx.RowTo[time.Duration], `
 		INSERT INTO paces AS p (store_id, account_id, free_at) VALUES ($1, $2, clock_timestamp() + $3::interval)
 		ON CONFLICT (store_id, account_id) DO UPDATE SET free_at = greatest(p.free_at, clock_timestamp()) + $3::interval,
 			allowance = greatest(p.allowance - $4, 0), recount_at = CASE WHEN p.allowance > $4 THEN p.recount_at END
@@ -130,9 +130,9 @@ func (o *Outbox) SlowDown(ctx context.Context, tx pgx.Tx, lane Lane, id shop.Acc
 	return alert.Raise(ctx, tx, lane.limitAlert(), sayOverLimit(result.Code, now.Add(asked)), now)
 }
 
-func (d dispatcher) resolveLimitAlert(ctx context.Context, lane Lane, id shop.AccountID) error {
-	now := d.config.Now()
-	return db.Tx(ctx, d.config.Pool, func(tx pgx.Tx) error {
+func (o *Outbox) resolveLimitAlert(ctx context.Context, lane Lane, id shop.AccountID) error {
+	now := o.config.Now()
+	return db.Tx(ctx, o.config.Pool, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx, `UPDATE paces SET alerted = false WHERE store_id = $1 AND account_id = $2 AND blocked_until <= $3`,
 			lane.Store, id, now)
 		if err != nil || tag.RowsAffected() == 0 {

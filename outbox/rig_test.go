@@ -3,7 +3,6 @@ package outbox_test
 import (
 	"context"
 	"fmt"
-	"math"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -81,7 +80,9 @@ func (r *rig) Admit(_ context.Context, lanes []outbox.Lane) (map[outbox.Lane]sho
 	return admitted, nil
 }
 
-func (*rig) Room(context.Context, shop.StoreID) (int, error) { return math.MaxInt, nil }
+func (*rig) Room(context.Context, shop.StoreID, bool) (outbox.Room, error) {
+	return outbox.Unlimited(), nil
+}
 
 func (r *rig) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
 	if r.stalled != nil {

@@ -4,11 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
@@ -24,22 +20,17 @@ type dispatcher struct {
 	gate  Gate
 }
 
-type sendJob struct {
-	claim   Claim
-	account Account
-	sendAt  time.Time // the slot that the account's pace gives it
-}
-
 // Queues returns the queue that sends due messages through the gate, and the one that settles unknown outcomes.
 func (o *Outbox) Queues(gate Gate) []queue.Queue {
 	return dispatcher{Outbox: o, table: reminderTable, gate: gate}.queues()
 }
 
 func (d dispatcher) queues() []queue.Queue {
-	sends := queue.Jobs[Lane, sendJob]{
+	sends := queue.Jobs[sendLane, sendJob]{
 		Name: d.table.queuePrefix + "sends", Backlog: d.table.sendsBacklog,
 		Logger: d.config.Logger, Poll: d.config.Poll, PerLane: d.table.sendsPerLane, Busy: db.Busy(d.config.Pool),
-		Due: d.dueLanes, Claim: d.claimSends, Do: d.send,
+		Due: d.dueLanes, Claim: d.claimSends,
+		Do: func(ctx context.Context, _ sendLane, job sendJob) error { return d.send(ctx, job) },
 	}
 	lookups := queue.Jobs[Lane, lookupJob]{
 		Name: d.table.queuePrefix + "lookups", Backlog: d.table.lookupsBacklog(),
@@ -49,68 +40,9 @@ func (d dispatcher) queues() []queue.Queue {
 	return []queue.Queue{sends, lookups}
 }
 
-func (d dispatcher) dueLanes(ctx context.Context) ([]Lane, error) {
-	due, err := db.Collect(ctx, d.config.Pool, pgx.RowToStructByPos[Lane],
-		db.FreeLanes(d.table.name, "store_id, channel", "due_at", "status = 'pending'"), d.config.Now())
-	if err != nil || len(due) == 0 {
-		return nil, err
-	}
-	admitted, err := d.gate.Admit(ctx, due)
-	return slices.Collect(maps.Keys(admitted)), err
-}
-
-func (d dispatcher) claimSends(ctx context.Context, lane Lane, limit int) ([]sendJob, error) {
-	admitted, err := d.gate.Admit(ctx, []Lane{lane})
-	current, open := admitted[lane]
-	if err != nil || !open {
-		return nil, err
-	}
-	account, err := d.config.Accounts.Account(ctx, lane.Store, current.ID)
-	if err != nil {
-		return nil, err
-	}
-	pace, err := d.paceOf(ctx, lane, current.ID, account)
-	if limit = min(limit, pace.room); err != nil || limit == 0 {
-		return nil, err
-	}
-	allowance, err := d.dailyAllowance(ctx, lane, current)
-	if limit = min(limit, allowance); err != nil || limit == 0 {
-		return nil, err
-	}
-	room, err := d.gate.Room(ctx, lane.Store)
-	if limit = min(limit, room); err != nil || limit == 0 {
-		return nil, err
-	}
-	order := "due_at"
-	if current.Paused {
-		// One message probes a paused account. The newest is chosen, since those that failed may have faults of their own.
-		limit, order = 1, "suspected_at NULLS FIRST, due_at DESC"
-	}
-	token := newClaimToken()
-	jobs, err := db.Claim(ctx, d.config.Pool, func(row pgx.CollectableRow) (sendJob, error) {
-		claim := Claim{Store: lane.Store, Channel: lane.Channel, Account: current.ID, Probe: current.Paused, token: token}
-		job := sendJob{claim: claim, account: account}
-		err := row.Scan(&job.claim.Cart, &job.claim.Attempt)
-		return job, err
-	}, d.table.update+` SET claim = $5, lease_until = clock_timestamp() + $6::interval
-		WHERE `+db.Unleased(d.table.name, "store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3", order, "$4")+`
-		RETURNING cart_id, attempt`, lane.Store, lane.Channel, d.config.Now(), limit, token, d.config.Lease)
-	if err != nil || len(jobs) == 0 {
-		return nil, err
-	}
-	first, err := d.bookSlots(ctx, pace, len(jobs))
-	if err != nil {
-		return nil, err
-	}
-	for i := range jobs {
-		jobs[i].sendAt = first.Add(time.Duration(i) * pace.interval)
-	}
-	return jobs, nil
-}
-
 // send takes one message through every stage: it waits for the slot, gets a permit, calls the provider and records the
 // answer. Nothing may wait between the last look for stops and the call.
-func (d dispatcher) send(ctx context.Context, lane Lane, job sendJob) error {
+func (d dispatcher) send(ctx context.Context, job sendJob) error {
 	queue.Sleep(ctx, time.Until(job.sendAt))
 	permit, err := d.gate.Permit(ctx, job.claim)
 	if err != nil || permit == nil {
@@ -120,7 +52,7 @@ func (d dispatcher) send(ctx context.Context, lane Lane, job sendJob) error {
 		return err
 	}
 	result := d.call(ctx, job.account, "send", *permit)
-	slowDownErr := d.slowDown(ctx, lane, job.claim.Account, result)
+	slowDownErr := d.slowDown(ctx, job.claim.lane(), job.claim.Account, result)
 	return errors.Join(slowDownErr, d.record(ctx, Answer{
 		Claim: job.claim, Reference: permit.Content.Reference, To: permit.Content.To, Result: result, canAskAgain: canSettle(job.account),
 	}))

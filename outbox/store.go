@@ -20,7 +20,7 @@ const selectSQL = `
 		holds_step, unreachable, waived, stale, hinted, tries, delays, coalesce(claim, 0),
 		coalesce(account_id, 0), coalesce(reference, ''), coalesce(provider_id, ''),
 		created_at, due_at, retry_at, permitted_at, answered_at, delivered_at, suspected_at, excused,
-		refill, string_to_array(products, ' '), read_at, alternatives, fingerprint
+		refill, string_to_array(products, ' '), read_at, alternatives, fingerprint, spare
 	FROM outbox WHERE store_id = $1 AND cart_id = wanted ORDER BY attempt`
 
 func scanMessage(row pgx.CollectableRow) (*Message, error) {
@@ -31,7 +31,7 @@ func scanMessage(row pgx.CollectableRow) (*Message, error) {
 		&m.Account, &m.Reference, &m.ProviderID,
 		db.ScanTime(&m.CreatedAt), db.ScanTime(&m.DueAt), db.ScanTime(&m.retryAt),
 		db.ScanTime(&m.PermittedAt), db.ScanTime(&m.AnsweredAt), db.ScanTime(&m.DeliveredAt), db.ScanTime(&m.SuspectedAt), &m.Excused,
-		&m.Refill, &m.Products, db.ScanTime(&m.ReadAt), &m.Alternatives, &m.Fingerprint)
+		&m.Refill, &m.Products, db.ScanTime(&m.ReadAt), &m.Alternatives, &m.Fingerprint, &m.Spare)
 }
 
 // List returns a cart's messages, oldest first.
@@ -102,6 +102,7 @@ var savedColumns = db.Columns[savedMessage]{
 	db.ColumnOf("unreachable", "bool", func(m savedMessage) bool { return m.Unreachable }),
 	db.ColumnOf("waived", "bool", func(m savedMessage) bool { return m.Waived }),
 	db.ColumnOf("stale", "bool", func(m savedMessage) bool { return m.Stale }),
+	db.ColumnOf("spare", "bool", func(m savedMessage) bool { return m.Spare }),
 	db.ColumnOf("tries", "int", func(m savedMessage) int { return m.tries }),
 	db.ColumnOf("delays", "int", func(m savedMessage) int { return m.delays }),
 	db.NullIntColumn("claim", func(m savedMessage) int64 { return m.claimToken }),
@@ -126,12 +127,12 @@ var savedColumns = db.Columns[savedMessage]{
 }
 
 var saveSQL = `
-	INSERT INTO outbox AS o (store_id, ` + savedColumns.Names() + `)
-	SELECT $1, * FROM ` + savedColumns.Table(3) + `
+	INSERT INTO outbox AS o (store_id, ` + savedColumns.Names() + `, lease_until)
+	SELECT $1, *, CASE WHEN claim IS NOT NULL THEN clock_timestamp() + $2::interval END FROM ` + savedColumns.Table(3) + `
 	ON CONFLICT (store_id, cart_id, policy_version, step, attempt) DO UPDATE SET
 		status = excluded.status, reason = excluded.reason, holds_step = excluded.holds_step,
 		unreachable = excluded.unreachable, waived = excluded.waived, stale = excluded.stale, hinted = excluded.hinted,
-		tries = excluded.tries, delays = excluded.delays, claim = excluded.claim,
+		tries = excluded.tries, delays = excluded.delays, claim = excluded.claim, spare = excluded.spare,
 		account_id = excluded.account_id, reference = excluded.reference, provider_id = excluded.provider_id,
 		sealed_content = coalesce(excluded.sealed_content, o.sealed_content), segments = coalesce(excluded.segments, o.segments),
 		utility = coalesce(excluded.utility, o.utility),

@@ -7,14 +7,22 @@ import "github.com/awda/awda/internal/base/queue"
 type table struct {
 	name         string
 	update       string // begins a statement that changes it
+	lane         string // the columns of a sendLane that it has
+	spare        string // SQL for whether a message is spare
 	queuePrefix  string
 	sendsPerLane int
 	sendsBacklog queue.Backlog
 }
 
 var (
-	reminderTable = table{name: "outbox", update: "UPDATE outbox", sendsPerLane: 200, sendsBacklog: remindersBacklog}
-	chatTable     = table{name: "chat_outbox", update: "UPDATE chat_outbox", queuePrefix: "chat ", sendsPerLane: 8, sendsBacklog: chatsBacklog}
+	reminderTable = table{
+		name: "outbox", update: "UPDATE outbox", lane: "store_id, channel, spare", spare: "spare",
+		sendsPerLane: 200, sendsBacklog: remindersBacklog,
+	}
+	chatTable = table{
+		name: "chat_outbox", update: "UPDATE chat_outbox", lane: "store_id, channel", spare: "false",
+		queuePrefix: "chat ", sendsPerLane: 8, sendsBacklog: chatsBacklog,
+	}
 )
 
 // A claimed message is in flight. Any other waits for its store, its account, and the account's limits.

@@ -12,6 +12,8 @@ type Purpose string
 const (
 	// ForGate is the read before a send, or one that an operator asks for.
 	ForGate Purpose = "gate"
+	// ForSharedGate is the read of a cart before a send, when the gate hopes to share its read of orders with others.
+	ForSharedGate Purpose = "shared_gate"
 	// ForVerification is the first read of a cart that an event named, and the
 	// store's own upkeep.
 	ForVerification Purpose = "verification"
@@ -21,7 +23,24 @@ const (
 	ForBacklog Purpose = "backlog"
 	// ForEnrichment is a read that only improves a message, such as that of a product's image.
 	ForEnrichment Purpose = "enrichment"
+	// ForSpare is a read that no reminder can follow, such as that of a cart in shadow or without consent.
+	ForSpare Purpose = "spare"
 )
+
+// Allowance is what a store's quota has left for one purpose.
+type Allowance struct {
+	Calls int // that could be made now
+	Ample int // those of them that would leave at least half of the quota
+	Batch int // how many to gather before work begins, so that in a shortage enough of it runs together to share reads
+}
+
+// Gathered returns the calls if a batch of them has gathered, and otherwise zero.
+func (a Allowance) Gathered() int {
+	if a.Calls < a.Batch {
+		return 0
+	}
+	return a.Calls
+}
 
 // ErrNoScope reports that a store has not granted the scope that a call needs.
 var ErrNoScope = NewSentence("no_scope", "the store has not granted the scope for this call").AsError()
@@ -32,6 +51,7 @@ type Page[Row any] struct {
 	Skipped []SkippedRow
 	Last    bool
 	Pages   int // in the whole list; zero if the store does not say
+	Total   int // rows in the whole list; zero if the store does not say
 }
 
 // Vanished reports whether the page with this number came back empty, as if past the

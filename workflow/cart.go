@@ -60,10 +60,10 @@ type cartRow struct {
 	likeness int64
 	leftAt   time.Time
 
-	swept          bool
+	swept, spare   bool
 	contradictions int
 
-	verifiedAt, contradictedAt           time.Time
+	verifiedAt, contradictedAt, neededAt time.Time
 	verifyAt, readAt, wakeAt, leaseUntil time.Time
 }
 

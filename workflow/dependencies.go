@@ -15,19 +15,22 @@ import (
 // with a *shop.ThrottledError if it must wait for quota.
 type Reader interface {
 	// Allowance returns how many calls could be made now.
-	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error)
+	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (shop.Allowance, error)
 
 	// Cart returns shop.ErrNotFound only if the store says that the cart is gone.
 	Cart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) (shop.Cart, error)
 	// UnpaidOrder takes the place of Cart for an order that waits for payment.
 	UnpaidOrder(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (shop.Order, error)
-	// Orders returns at least the person's orders since a time. It and OrderHistory
-	// return shop.ErrUnsearchable if the store cannot search for the person.
-	Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) ([]shop.Order, error)
+	// Orders returns at least the person's orders since a time. It is told for what purpose the cart was read before it,
+	// since a read for shop.ForGate pays for both. It and OrderHistory return shop.ErrUnsearchable if the store cannot
+	// search for the person.
+	Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time, after shop.Purpose) ([]shop.Order, error)
 	// OrderHistory returns some of all the orders that the person has ever placed, and whether there are more.
 	OrderHistory(ctx context.Context, store shop.StoreID, person shop.Person) (orders []shop.Order, more bool, err error)
 	// StoreOrders returns everyone's orders since a time, or ever if it is zero. Only Order says whose one is.
-	StoreOrders(ctx context.Context, store shop.StoreID, since time.Time) ([]shop.Order, error)
+	StoreOrders(ctx context.Context, store shop.StoreID, since time.Time, after shop.Purpose) ([]shop.Order, error)
+	// OrderPages returns a function that reads the next page of a list like that of StoreOrders at each call, newest first.
+	OrderPages(store shop.StoreID, since time.Time) func(context.Context) (shop.Page[shop.Order], error)
 	Order(ctx context.Context, store shop.StoreID, id shop.OrderID, purpose shop.Purpose) (shop.Order, error)
 }
 

@@ -60,7 +60,11 @@ type Engine struct {
 	config  Config
 	metrics metrics
 
-	verifications *batch.Group[shop.StoreID, verification, struct{}]
+	// Each of these gathers one store's concurrent calls into one.
+	verifications *batch.Group[shop.StoreID, verification, *reservation]
+	sharedOrders  *batch.Group[shop.StoreID, ordersWanted, bool]
+	looks         *batch.Group[shop.StoreID, lookRequest, outbox.Look]
+	unused        *batch.Group[shop.StoreID, unusedPermit, struct{}]
 	permits       *batch.Group[shop.StoreID, permitRequest, *outbox.Permit]
 	lastReads     *batch.Group[shop.StoreID, shop.CartID, shop.Cart]
 	answers       *batch.Group[shop.StoreID, outbox.Answer, struct{}]
@@ -69,7 +73,8 @@ type Engine struct {
 	// before the permit loads it.
 	policies sync.Map
 
-	codes ownCodes
+	codes      ownCodes
+	orderLists orderLists
 }
 
 // New returns an engine.
@@ -78,6 +83,9 @@ func New(config Config) *Engine {
 	linger := config.Poll / 4 // reads and results wait this long to share a transaction; a permit never waits
 	e.verifications = batch.NewGroup(cartsPerUnit, e.applyVerifications).WithLinger(linger)
 	e.permits = batch.NewGroup(cartsPerUnit, e.decidePermits)
+	e.sharedOrders = batch.NewGroup(verificationsPerLane, e.readSharedOrders).WithLinger(2 * config.Poll)
+	e.looks = batch.NewGroup(cartsPerUnit, e.lookAgain)
+	e.unused = batch.NewGroup(cartsPerUnit, e.takeBack)
 	e.lastReads = batch.NewGroup(cartsPerUnit, e.loadLastReads)
 	e.answers = batch.NewGroup(cartsPerUnit, e.recordAnswers).WithLinger(linger)
 	return e
@@ -85,5 +93,5 @@ func New(config Config) *Engine {
 
 // Queues returns the engine's work: it verifies carts, keeps their timers, sends their messages and removes spent coupons.
 func (e *Engine) Queues() []queue.Queue {
-	return append(e.config.Outbox.Queues(newGate(e)), e.verificationQueue(), e.timerQueue(), e.couponRemovalQueue())
+	return append(e.config.Outbox.Queues(gate{Engine: e}), e.verificationQueue(), e.timerQueue(), e.couponRemovalQueue())
 }

@@ -27,7 +27,7 @@ var storesToWakeSQL = db.FreeLanes("carts", "store_id", "wake_at", "wake_at IS N
 // wake advances a batch of a store's carts whose timer is due. It leases them first, so that processes share the work,
 // and a cart that keeps failing does not stay at the head of the queue.
 func (e *Engine) wake(ctx context.Context, store shop.StoreID) (more bool, err error) {
-	due, err := db.Claim(ctx, e.config.Pool, pgx.RowTo[shop.CartID], leaseCarts("wake_at", "true")+`RETURNING id`,
+	due, err := db.Claim(ctx, e.config.Pool, pgx.RowTo[shop.CartID], leaseCarts("wake_at <= $2", "wake_at")+`RETURNING id`,
 		store, e.config.Now(), cartsPerUnit, e.config.Lease)
 	if err != nil || len(due) == 0 {
 		return false, err
@@ -48,9 +48,9 @@ func (e *Engine) wake(ctx context.Context, store shop.StoreID) (more bool, err e
 	return len(due) == cartsPerUnit, err
 }
 
-// leaseCarts returns a statement that leases up to $3 carts of the store $1 whose column due is at most $2, for the
-// interval $4. It skips locked rows instead of waiting for them, so it needs no person's lock.
-func leaseCarts(due, matches string) string {
+// leaseCarts returns a statement that leases up to $3 of the matching carts of the store $1, for the interval $4. It skips
+// locked rows instead of waiting for them, so it needs no person's lock.
+func leaseCarts(matches, order string) string {
 	return `UPDATE carts SET lease_until = clock_timestamp() + $4::interval WHERE ` +
-		db.Unleased("carts", "store_id = $1 AND "+due+" <= $2 AND "+matches, due, "$3")
+		db.Unleased("carts", "store_id = $1 AND "+matches, order, "$3")
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/awda/awda/internal/base/batch"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/shop"
@@ -21,16 +20,11 @@ import (
 //
 // No backoff, pacing or other outside call comes between the reads and the provider's call, so a purchase has little
 // time to slip in. If the permit is slow to commit, the outbox asks for a second look (gate_second_look.go).
+//
+// When the store's quota is short, the reads of step 2 are made to cost about one call (gate_thrift.go).
 type gate struct {
 	*Engine
-
-	// Each of these gathers one store's concurrent calls into one transaction.
-	looks  *batch.Group[shop.StoreID, lookRequest, outbox.Look]
-	unused *batch.Group[shop.StoreID, unusedPermit, struct{}]
-}
-
-func newGate(e *Engine) gate {
-	return gate{Engine: e, looks: batch.NewGroup(cartsPerUnit, e.lookAgain), unused: batch.NewGroup(cartsPerUnit, e.takeBack)}
+	firstRead *cartRead // set only for the one message that this read has just led to
 }
 
 // permitRequest is a claimed message, with all that was read from the store to decide on it.
@@ -39,8 +33,9 @@ type permitRequest struct {
 	preparation
 
 	read          cartRead
+	readRecorded  bool          // it is the cart's first read
 	earlierOrders sql.Null[int] // all of the person's, if they were counted
-	orders        []shop.Order  // the person's, since ordersSince
+	orders        []shop.Order  // the person's since ordersSince, unless a shared read has recorded them
 	ordersSince   time.Time
 	ordersErr     error // why the orders could not be counted or read
 }
@@ -58,10 +53,15 @@ func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]s
 }
 
 // Room returns for how many messages the store's quota can pay the gate's reads. The others stay in the queue.
-func (g gate) Room(ctx context.Context, store shop.StoreID) (int, error) {
-	const readsPerPermit = 2 // the cart, and its person's orders
-	calls, err := g.config.Reader.Allowance(ctx, store, shop.ForGate)
-	return calls / readsPerPermit, err
+func (g gate) Room(ctx context.Context, store shop.StoreID, spare bool) (outbox.Room, error) {
+	// The cart, and its person's orders. A gate that hopes to share the second may have to make it after all.
+	const readsPerPermit = 2
+	purpose := shop.ForGate
+	if spare {
+		purpose = shop.ForSpare
+	}
+	allowed, err := g.config.Reader.Allowance(ctx, store, purpose)
+	return outbox.Room{Messages: allowed.Gathered() / readsPerPermit, Ample: allowed.Ample / readsPerPermit}, err
 }
 
 // Permit reads the cart and its person's orders from the store, and decides.
@@ -90,10 +90,14 @@ func (g gate) permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, e
 
 // readEvidence fills a request with the store's answers. It keeps a failed read in the request
 // instead of returning it, so that the decision can record why the message waits.
-func (e *Engine) readEvidence(ctx context.Context, req *permitRequest) {
-	req.read = e.readCart(ctx, req.claim.Store, req.claim.Cart, shop.ForGate)
+func (g gate) readEvidence(ctx context.Context, req *permitRequest) {
+	if req.readRecorded = g.firstReadServes(); req.readRecorded {
+		req.read = *g.firstRead
+	} else {
+		req.read = g.readCart(ctx, req.claim.Store, req.claim.Cart, purposeOf(req.claim))
+	}
 	if req.read.active() {
-		req.ordersErr = e.readOrders(ctx, req)
+		req.ordersErr = g.readOrders(ctx, req)
 	}
 }
 
@@ -113,9 +117,12 @@ func (e *Engine) readOrders(ctx context.Context, req *permitRequest) error {
 		}
 	}
 	req.ordersSince = req.read.cart.UpdatedAt.Add(-time.Duration(e.lastPolicy(store).RecentOrder))
-	req.orders, err = e.config.Reader.Orders(ctx, store, person, req.ordersSince)
+	if e.shareOrders(ctx, req) {
+		return nil
+	}
+	req.orders, err = e.config.Reader.Orders(ctx, store, person, req.ordersSince, req.read.purpose)
 	if errors.Is(err, shop.ErrUnsearchable) {
-		err = e.recordStoreOrders(ctx, store, person, req.ordersSince)
+		err = e.recordStoreOrders(ctx, store, person, req.ordersSince, req.read.purpose)
 	}
 	e.countRead(store, id, "orders", err)
 	return err

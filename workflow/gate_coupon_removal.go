@@ -35,13 +35,13 @@ func (e *Engine) couponRemovalQueue() queue.Queue {
 
 func (e *Engine) claimRemovals(ctx context.Context, store shop.StoreID, limit int) ([]couponRow, error) {
 	allowed, err := e.config.Reader.Allowance(ctx, store, shop.ForEnrichment)
-	if err != nil || allowed == 0 {
+	if err != nil || allowed.Calls == 0 {
 		return nil, err
 	}
 	return db.Claim(ctx, e.config.Pool, scanCoupon, `
 		UPDATE coupons SET lease_until = clock_timestamp() + $4::interval
 		WHERE `+db.Unleased("coupons", "store_id = $1 AND due_at <= $2", "due_at", "$3")+`
-		RETURNING `+couponColumns, store, e.config.Now(), min(limit, allowed), e.config.Lease)
+		RETURNING `+couponColumns, store, e.config.Now(), min(limit, allowed.Calls), e.config.Lease)
 }
 
 func (e *Engine) retireCoupon(ctx context.Context, store shop.StoreID, coupon couponRow) error {

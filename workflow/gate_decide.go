@@ -57,7 +57,9 @@ func (u *unit) applyEvidence(req permitRequest) bool {
 	if !c.message(req.claim.Attempt).AwaitsPermit(req.claim) {
 		return false
 	}
-	u.applyRead(c, req.read)
+	if !req.readRecorded {
+		u.applyRead(c, req.read)
+	}
 	c.earlierOrders = cmp.Or(req.earlierOrders, c.earlierOrders)
 	for _, order := range req.orders {
 		u.addOrder(order, req.read.cart.Person, req.read.at)

@@ -25,20 +25,22 @@ var errOrdersUnclear = errors.New("cannot tell whether the guest has ordered")
 // recordStoreOrders is for a guest whose orders the store cannot search for. It makes sure that all of the store's
 // orders since a time are recorded, each with its person, so that the gate finds the guest's among Awda's own records.
 // A nil error means that the guest has no order that is not recorded.
-func (e *Engine) recordStoreOrders(ctx context.Context, store shop.StoreID, guest shop.Person, since time.Time) (err error) {
+func (e *Engine) recordStoreOrders(
+	ctx context.Context, store shop.StoreID, guest shop.Person, since time.Time, after shop.Purpose,
+) (err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("%w: %w", errOrdersUnclear, err)
 		}
 	}()
-	listed, err := e.config.Reader.StoreOrders(ctx, store, since)
+	listed, err := e.config.Reader.StoreOrders(ctx, store, since, after)
 	if err != nil || len(listed) == 0 {
 		return err
 	}
 	if guest.Email == "" {
 		return errors.New("she has no address of her own, so any of the store's orders may be hers")
 	}
-	unowned, err := e.ordersWithoutPerson(ctx, store, listed)
+	unowned, err := e.ordersWithoutPerson(ctx, store, sliceutil.Map(listed, func(order shop.Order) shop.OrderID { return order.ID }))
 	if err != nil {
 		return err
 	}
@@ -59,12 +61,12 @@ func (e *Engine) recordStoreOrders(ctx context.Context, store shop.StoreID, gues
 }
 
 // ordersWithoutPerson returns the listed orders of which Awda does not know whose they are.
-func (e *Engine) ordersWithoutPerson(ctx context.Context, store shop.StoreID, listed []shop.Order) ([]shop.OrderID, error) {
+func (e *Engine) ordersWithoutPerson(ctx context.Context, store shop.StoreID, listed []shop.OrderID) ([]shop.OrderID, error) {
 	return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.OrderID], db.ForEach("$2", `
 		SELECT wanted
 		WHERE NOT EXISTS (SELECT FROM order_people WHERE store_id = $1 AND order_id = wanted AND NOT starts_with(identifier, $3))
 			AND NOT EXISTS (SELECT FROM orders WHERE store_id = $1 AND id = wanted AND erased)`),
-		store, sliceutil.Map(listed, func(order shop.Order) string { return string(order.ID) }), shop.CartID("").Identifier())
+		store, sliceutil.Strings(listed), shop.CartID("").Identifier())
 }
 
 // recordOrder reads an order and applies it as its event would have been. It returns

@@ -57,7 +57,7 @@ func (e *Engine) countGuestOrders(ctx context.Context, store shop.StoreID, guest
 	if count, err := recorded(); count >= enough || err != nil {
 		return count, err
 	}
-	doubt := e.recordStoreOrders(ctx, store, guest, time.Time{})
+	doubt := e.recordStoreOrders(ctx, store, guest, time.Time{}, "")
 	count, err := recorded()
 	if count >= enough || err != nil {
 		return count, err

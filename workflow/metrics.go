@@ -10,7 +10,7 @@ import (
 )
 
 type metrics struct {
-	carts, orders, messages, reads *prometheus.CounterVec
+	carts, orders, messages, reads, sharing *prometheus.CounterVec
 
 	readFailures, cancelledByPurchase, stale, unknown, recovered prometheus.Counter
 }
@@ -28,6 +28,7 @@ func newMetrics(registerer prometheus.Registerer) metrics {
 		orders:              counters("awda_unpaid_order_changes_total", "Unpaid orders that entered a state, by reason.", "state", "reason"),
 		messages:            counters("awda_message_changes_total", "Messages that entered a status.", "channel", "status"),
 		reads:               counters("awda_store_reads_total", "Reads of a cart, an unpaid order, or a person's orders.", "of"),
+		sharing:             counters("awda_order_sharing_total", "Gates short of quota, by which read of orders they used.", "read"),
 		readFailures:        counter("awda_cart_read_failures_total", "Reads from a store that failed."),
 		cancelledByPurchase: counter("awda_cancelled_by_purchase_total", "Waiting messages that a purchase cancelled."),
 		stale:               counter("awda_stale_messages_total", "Messages that went out after a purchase learned of later."),
@@ -38,6 +39,8 @@ func newMetrics(registerer prometheus.Registerer) metrics {
 	m.reads.WithLabelValues("cart")
 	m.reads.WithLabelValues("order")
 	m.reads.WithLabelValues("orders")
+	m.sharing.WithLabelValues("shared")
+	m.sharing.WithLabelValues("own")
 	return m
 }
 

@@ -40,7 +40,7 @@ func (e *Engine) Purge(ctx context.Context, p db.Pruner) error {
 	}
 	return p.DeleteAll(ctx, "arms", "cart_counts", "cart_log", "cart_people", "cart_reads", "carts", "coupons", "customer_addresses",
 		"customer_aliases", "customers", "entries", "messaged_addresses", "order_people", "orders", "past_activity",
-		"flood_decisions", "recipient_ids", "recipient_stops", "state_totals")
+		"flood_decisions", "recipient_ids", "recipient_stops", "state_totals", "lagging_lists")
 }
 
 // pruneContents spares the carts in review, since an operator needs their messages to decide.

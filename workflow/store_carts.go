@@ -27,7 +27,8 @@ const selectCartSQL = `
 			coalesce(arm, ''), coalesce(draw, ''), rollout_percent, holdout_percent, forgiven_attempts, log_length,
 			read_count, snapshot_read, read_failures, verify_at, wake_at, lease_until,
 			read_at, verified_at, swept, contradictions, contradicted_at, earlier_orders, coalesce(likeness, 0), left_at,
-			coalesce(customer_id, ''), borrowed, erased, coalesce(passed_steps::text, ''), coalesce(waits::text, ''), coalesce(watched, '')
+			coalesce(customer_id, ''), borrowed, erased, coalesce(passed_steps::text, ''), coalesce(waits::text, ''), coalesce(watched, ''),
+			spare, needed_at
 		FROM carts WHERE store_id = $1 AND id = wanted`
 
 func scanCart(row pgx.CollectableRow) (*cart, error) {
@@ -40,7 +41,7 @@ func scanCart(row pgx.CollectableRow) (*cart, error) {
 		db.ScanTime(&c.verifyAt), db.ScanTime(&c.wakeAt), db.ScanTime(&c.leaseUntil),
 		db.ScanTime(&c.readAt), db.ScanTime(&c.verifiedAt), &c.swept, &c.contradictions, db.ScanTime(&c.contradictedAt),
 		&c.earlierOrders, &c.likeness, db.ScanTime(&c.leftAt), &c.customer, &c.borrowed, &c.erased, &c.passedSteps, &c.waits,
-		&c.watched)
+		&c.watched, &c.spare, db.ScanTime(&c.neededAt))
 	c.stored, c.storedPeople = c.cartRow, slices.Clone(c.people)
 	return c, err
 }
@@ -75,6 +76,8 @@ var cartColumns = db.Columns[*cart]{
 	db.NullIntColumn("likeness", func(c *cart) int64 { return c.likeness }),
 	db.TimeColumn("left_at", func(c *cart) time.Time { return c.leftAt }),
 	db.ColumnOf("swept", "bool", func(c *cart) bool { return c.swept }),
+	db.ColumnOf("spare", "bool", func(c *cart) bool { return c.spare }),
+	db.TimeColumn("needed_at", func(c *cart) time.Time { return c.neededAt }),
 	db.ColumnOf("contradictions", "int", func(c *cart) int { return c.contradictions }),
 	db.TimeColumn("contradicted_at", func(c *cart) time.Time { return c.contradictedAt }),
 	db.TimeColumn("verified_at", func(c *cart) time.Time { return c.verifiedAt }),

@@ -44,6 +44,7 @@ type unit struct {
 	details  shop.Details
 	clicks   map[shop.MessageRef]time.Time // loaded only if the policy goes by them
 	talks    map[shop.CartID]time.Time     // until when a conversation about each cart is open
+	saidYes  map[shop.Identifier]bool      // customers whose answer on the storefront waits for a cart to be read
 	erasures shop.Erasures
 	owners   addressOwners
 	messaged messagedAddresses
@@ -185,6 +186,9 @@ func (u *unit) loadFacts(ctx context.Context, tx pgx.Tx, store shop.StoreID, s s
 	u.mutes.load(&reads, store, people)
 	u.arms.load(&reads, store, people)
 	u.talks = u.config.Conversations.QueueEnds(&reads, store, slices.Collect(maps.Keys(u.carts)))
+	if u.store.StorefrontConsent {
+		u.saidYes = u.config.OptIns.QueueAnswered(&reads, store, people)
+	}
 	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
 		return fmt.Errorf("load facts: %w", err)
 	}

@@ -19,7 +19,7 @@ func (u *unit) advance(c *cart) *cartPlan {
 	}
 	u.followMessages(c)
 	u.notePause(c)
-	c.readAt = time.Time{}
+	c.readAt, c.neededAt, c.spare = time.Time{}, time.Time{}, false
 	plan := u.plan(c)
 	c.lastPlan = plan
 	u.assignUnreached(c, plan)
@@ -100,7 +100,7 @@ func (u *unit) advanceOpen(c *cart, plan *cartPlan) {
 	case plan.Verdict == policy.Send && c.flooded:
 		u.move(c, ReviewRequired, policy.Flood, plan)
 	case plan.Verdict == policy.Verify:
-		c.readAt = c.verifyAt
+		c.readAt, c.neededAt, c.spare = c.verifyAt, u.firstNeed(c), !u.mayBeReminded(c)
 	case plan.Verdict == policy.Rest:
 		u.endSequence(c, plan)
 	case c.awaitsNextStep() && plan.Next.At.After(u.now):
@@ -138,6 +138,7 @@ func (u *unit) schedule(c *cart, plan *cartPlan) {
 	switch m := c.pending(); {
 	case m == nil:
 	case m.SameStep(planned) && m.PolicyVersion == planned.PolicyVersion && m.Channel == planned.Channel && m.FinalStep == planned.FinalStep:
+		m.SetSpare(c.arm != policy.Reminded)
 		u.changeMessage(c, m, plan, func() { m.Reschedule(next.At, u.now, string(next.DelayedBy)) })
 		return
 	case plan.Passes(m.Step) == policy.Overtaken:
@@ -147,6 +148,7 @@ func (u *unit) schedule(c *cart, plan *cartPlan) {
 	}
 	u.move(c, Eligible, stepAllowed, plan.withArm(c))
 	m := outbox.NewMessage(planned, next.At, u.now, string(next.DelayedBy))
+	m.SetSpare(c.arm != policy.Reminded)
 	c.messages = append(c.messages, m)
 	u.recordMessage(c, m, "", m.Reason, nil)
 	u.move(c, Scheduled, enqueued, nil)

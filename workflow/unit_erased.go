@@ -52,7 +52,7 @@ func (u *unit) emptyCart(c *cart) {
 // advanceErased is advance for an erased shopper's cart, which stays stopped.
 func (u *unit) advanceErased(c *cart) *cartPlan {
 	u.cancelPending(c, policy.OptedOut)
-	c.readAt, c.wakeAt = time.Time{}, time.Time{}
+	c.readAt, c.neededAt, c.wakeAt = time.Time{}, time.Time{}, time.Time{}
 	return &cartPlan{Facts: &policy.Facts{OptedOut: true}, Decision: policy.Decision{Verdict: policy.Stop, Reason: policy.OptedOut}}
 }
 

@@ -54,9 +54,10 @@ func (r *waitRecorder) until(cause shop.WaitCause, end time.Time) {
 	}
 }
 
-// indefinitely adds a wait whose end is not known. The channel is that of a message which waits for its turn.
-func (r *waitRecorder) indefinitely(cause shop.WaitCause, channel shop.Channel) {
-	r.list = r.list.then(Wait{For: cause, Step: r.step, Refill: r.refill, Channel: channel, From: r.at})
+// indefinitely adds a wait whose end is not known.
+func (r *waitRecorder) indefinitely(w Wait) {
+	w.Step, w.Refill, w.From = r.step, r.refill, r.at
+	r.list = r.list.then(w)
 }
 
 // nextStep returns the step that follows the last one that a cart has used.
@@ -89,17 +90,17 @@ func (u *unit) noteLostTime(c *cart, r *waitRecorder) {
 func (u *unit) foresee(c *cart, r *waitRecorder) {
 	switch plan, doubt := c.lastPlan, c.inDoubt(); {
 	case c.state == ReviewRequired:
-		r.indefinitely(shop.WaitReview, "")
+		r.indefinitely(Wait{For: shop.WaitReview})
 	case c.state == Suppressed:
 		r.until(mendingCause(c.reason, plan.Facts), plan.ExpiresAt)
 	case !c.state.open():
 	case doubt != nil:
 		if doubt.Status == outbox.Unknown {
-			r.indefinitely(shop.WaitEvidence, "")
+			r.indefinitely(Wait{For: shop.WaitEvidence})
 		}
 	case c.state == Observed:
 		r.until(cmp.Or(c.readDelay, firstReadDelay(c)), c.verifyAt)
-		r.list = r.list.then(Wait{For: shop.WaitTurn, Step: r.step, Refill: r.refill, Swept: c.swept, From: r.at})
+		r.indefinitely(Wait{For: shop.WaitTurn, Swept: c.swept, Spare: c.spare})
 	case plan.Verdict == policy.Send:
 		r.step, r.refill = plan.Next.Step, plan.Next.Refill
 		due, delays := u.document(c).Delays(*plan.Facts, u.now, plan.Next)
@@ -110,10 +111,11 @@ func (u *unit) foresee(c *cart, r *waitRecorder) {
 		for _, delay := range delays {
 			r.until(shop.WaitCause(delay.Rule), delay.Until)
 		}
-		if m := c.pending(); m != nil {
+		m := c.pending()
+		if m != nil {
 			r.until(backoffCause(m), m.DueAt)
 		}
-		r.indefinitely(shop.WaitTurn, plan.Next.Channel)
+		r.indefinitely(Wait{For: shop.WaitTurn, Channel: plan.Next.Channel, Spare: m != nil && m.Spare})
 	}
 }
 

@@ -44,7 +44,7 @@ func TestACartsWaitsAreBoundedAndKeepTheLongest(t *testing.T) {
 		r.until(shop.WaitRead, r.at.Add(time.Minute))
 		r.until(shop.WaitProvider, r.at.Add(2*time.Minute))
 	}
-	r.indefinitely(shop.WaitTurn, shop.SMS)
+	r.indefinitely(Wait{For: shop.WaitTurn, Channel: shop.SMS})
 	kept := r.list.trimmed(r.at)
 	assert.Equal(t, "waits", len(kept), maxWaits)
 	assert.Equal(t, "its ends", []shop.WaitCause{kept[0].For, kept[maxWaits-1].For}, []shop.WaitCause{shop.WaitReview, shop.WaitTurn})

@@ -9,32 +9,43 @@ import (
 	"github.com/awda/awda/internal/base/backoff"
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
-const verificationsPerLane = 200
+const (
+	verificationsPerLane = 200
+	readsPerReminder     = 3 // when quota is ample: the cart's first read, and the gate's two
+)
 
-// verifyLane keeps the carts that a sweep found from delaying those that an event named.
+// verifyLane keeps the carts that a sweep found from delaying those that an event named, and those that cannot be reminded
+// from delaying any.
 type verifyLane struct {
 	Store shop.StoreID
 	Swept bool
+	Spare bool
 }
 
 func (l verifyLane) purpose() shop.Purpose {
-	if l.Swept {
+	switch {
+	case l.Spare:
+		return shop.ForSpare
+	case l.Swept:
 		return shop.ForBacklog
+	default:
+		return shop.ForVerification
 	}
-	return shop.ForVerification
 }
 
 // verification is the first read of an observed cart.
 type verification struct {
 	cart     shop.CartID
 	activity time.Time // as known before the read
+	thrifty  bool      // quota is short, so a message that is due goes to the gate with this read
 	read     cartRead
 }
 
-var lanesToVerifySQL = db.FreeLanes("carts", "store_id, swept", "read_at", "read_at IS NOT NULL")
+var lanesToVerifySQL = db.FreeLanes("carts", "store_id, swept, spare", "read_at", "read_at IS NOT NULL")
 
 // A leased cart is being read, so it no longer waits for the store's quota.
 const verificationsBacklog = `
@@ -48,31 +59,45 @@ func (e *Engine) verificationQueue() queue.Queue {
 		Claim: e.claimVerifications,
 		Do: func(ctx context.Context, lane verifyLane, v verification) error {
 			v.read = e.readCart(ctx, lane.Store, v.cart, lane.purpose())
-			_, err := e.verifications.Do(ctx, lane.Store, v)
-			return err
+			reserved, err := e.verifications.Do(ctx, lane.Store, v)
+			if err != nil || reserved == nil {
+				return err
+			}
+			return e.config.Outbox.SendReserved(ctx, gate{Engine: e, firstRead: &v.read}, reserved.claim, reserved.account)
 		},
 	}
 }
 
-// claimVerifications takes only as many carts as the store's quota can pay for.
+// claimVerifications takes only as many carts as the store's quota can pay for, and first those whose reminder is due soonest.
 func (e *Engine) claimVerifications(ctx context.Context, lane verifyLane, limit int) ([]verification, error) {
 	allowed, err := e.config.Reader.Allowance(ctx, lane.Store, lane.purpose())
-	if err != nil || allowed == 0 {
+	if limit = min(limit, allowed.Gathered()); err != nil || limit == 0 {
 		return nil, err
 	}
-	return db.Claim(ctx, e.config.Pool, func(row pgx.CollectableRow) (v verification, err error) {
+	// No more are read at once than could still be sent if the gates had to make their own reads after all.
+	ample := allowed.Ample / readsPerReminder
+	if !lane.Spare {
+		limit = min(limit, ample+allowed.Batch)
+	}
+	claimed, err := db.Claim(ctx, e.config.Pool, func(row pgx.CollectableRow) (v verification, err error) {
 		err = row.Scan(&v.cart, db.ScanTime(&v.activity))
 		return v, err
-	}, leaseCarts("read_at", "swept = $5")+`RETURNING id, last_activity`,
-		lane.Store, e.config.Now(), min(limit, allowed), e.config.Lease, lane.Swept)
+	}, leaseCarts("read_at <= $2 AND swept = $5 AND spare = $6", "needed_at")+`RETURNING id, last_activity`,
+		lane.Store, e.config.Now(), limit, e.config.Lease, lane.Swept, lane.Spare)
+	for i := range claimed {
+		claimed[i].thrifty = len(claimed) > ample
+	}
+	return claimed, err
 }
 
-func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, verifications []verification) ([]struct{}, error) {
+// applyVerifications applies some first reads. For each it returns the message that it has reserved, if any.
+func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, verifications []verification) ([]*reservation, error) {
+	var reserved []*reservation
 	s := scope{claimed: true}
 	for _, v := range verifications {
 		s.addRead(v.cart, v.read)
 	}
-	return make([]struct{}, len(verifications)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
+	err := e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
 		u.cause = byVerification
 		if err := u.findFloods(ctx, tx, s.carts); err != nil {
 			return err
@@ -92,8 +117,10 @@ func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, ver
 				waiting = append(waiting, v.read.cart)
 			}
 		}
+		reserved = sliceutil.Map(verifications, u.reserve) // last, since one cart's read may stop another
 		return u.wantDetails(ctx, tx, waiting...)
 	})
+	return reserved, err
 }
 
 // verify applies a read, and lets an observed cart go on if it is active.

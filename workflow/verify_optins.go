@@ -13,6 +13,8 @@ type OptIns interface {
 	// Witness is shown carts as the store has given them, and reports whether they
 	// may have added grants to the ledger.
 	Witness(ctx context.Context, tx pgx.Tx, store shop.StoreID, carts []shop.Cart) (bool, error)
+	// QueueAnswered adds a query to a batch. Once that is closed, the map has those of some customers whose yes waits for Witness.
+	QueueAnswered(reads *pgx.Batch, store shop.StoreID, customers []shop.Identifier) map[shop.Identifier]bool
 }
 
 // confirmOptIns shows the carts that were just read to the storefront's opt-ins, which turn a shopper's answer into

@@ -20,6 +20,7 @@ type cartRead struct {
 	cart     shop.Cart
 	order    shop.Order // that the cart stands for, if it does
 	err      error
+	purpose  shop.Purpose
 	at       time.Time // business time
 	answered time.Time // monotonic time, for its age
 	people   []shop.Identifier
@@ -51,7 +52,7 @@ func (s *Snapshot) address(channel shop.Channel) shop.Identifier {
 
 // readCart asks the store about a cart. It runs outside any transaction.
 func (e *Engine) readCart(ctx context.Context, store shop.StoreID, id shop.CartID, purpose shop.Purpose) cartRead {
-	r, of := cartRead{}, "cart"
+	r, of := cartRead{purpose: purpose}, "cart"
 	if id.Kind() == shop.UnpaidOrder {
 		askedAt := e.config.Now()
 		r.order, r.err = e.config.Reader.UnpaidOrder(ctx, store, id.Order(), purpose)

@@ -14,6 +14,7 @@ type Wait struct {
 	Refill  int            `json:"refill,omitempty"`
 	Channel shop.Channel   `json:"channel,omitempty" doc:"If the cause lies with one."`
 	Swept   bool           `json:"swept,omitempty" doc:"It waits for the first read of a cart that a sweep found."`
+	Spare   bool           `json:"spare,omitempty" doc:"No reminder can follow the read that it waits for, so that uses only spare quota."`
 	From    time.Time      `json:"from"`
 	Until   time.Time      `json:"until,omitzero" doc:"Left out while it is not known."`
 }
@@ -81,7 +82,8 @@ func (l waitList) end() time.Time {
 }
 
 func (w Wait) sameCause(other Wait) bool {
-	return w.For == other.For && w.Step == other.Step && w.Refill == other.Refill && w.Channel == other.Channel && w.Swept == other.Swept
+	other.From, other.Until = w.From, w.Until
+	return w == other
 }
 
 func (w Wait) usualTurn() bool {

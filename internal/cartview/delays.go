@@ -28,14 +28,16 @@ type Delay struct {
 	Queue bool // work has waited that nothing but the queue holds
 }
 
-// The oldest due work of each lane that has some from before $1. A first read has no channel.
+// The oldest due work of each lane that has some from before $1. A first read has no channel. Spare work is left out, since
+// it waits by design and no reminder is late for it.
 var overdueSQL = `
 	SELECT store_id, channel, false,
-		(SELECT min(due_at) FROM outbox WHERE (store_id, channel) = (l.store_id, l.channel) AND status = 'pending')
-	FROM (` + db.DueLanes("outbox", "store_id, channel", "due_at", "status = 'pending'") + `) l
+		(SELECT min(due_at) FROM outbox WHERE (store_id, channel, spare) = (l.store_id, l.channel, false) AND status = 'pending')
+	FROM (` + db.DueLanes("outbox", "store_id, channel, spare", "due_at", "status = 'pending'") + `) l WHERE NOT spare
 	UNION ALL
-	SELECT store_id, '', swept, (SELECT min(read_at) FROM carts WHERE (store_id, swept) = (l.store_id, l.swept))
-	FROM (` + db.DueLanes("carts", "store_id, swept", "read_at", "read_at IS NOT NULL") + `) l`
+	SELECT store_id, '', swept,
+		(SELECT min(read_at) FROM carts WHERE (store_id, swept, spare) = (l.store_id, l.swept, false) AND read_at IS NOT NULL)
+	FROM (` + db.DueLanes("carts", "store_id, swept, spare", "read_at", "read_at IS NOT NULL") + `) l WHERE NOT spare`
 
 // Delays returns the stores that have a delay.
 func (v Views) Delays(ctx context.Context) (map[shop.StoreID]Delay, error) {

@@ -193,6 +193,9 @@ func spellsHolding(turn workflow.Wait, spells []spell.Spell) []spell.Spell {
 
 // holdsTurn reports whether some work includes a cart's turn on a channel or, with no channel, its first read.
 func holdsTurn(work spell.Work, turn workflow.Wait) bool {
+	if work == spell.SpareWork {
+		return turn.Spare
+	}
 	if turn.Channel == "" {
 		return work == spell.Everything || work == spell.FirstReads || work == spell.SweptReads && turn.Swept
 	}

@@ -34,7 +34,9 @@ func scopedCalls() map[string]apiCall {
 			true,
 		},
 		"gate's orders": {
-			func(ctx context.Context, c client) error { return errorOf(c.Orders(ctx, store, noura, sent)) },
+			func(ctx context.Context, c client) error {
+				return errorOf(c.Orders(ctx, store, noura, sent, shop.ForGate))
+			},
 			quota.Cost{Purpose: shop.ForGate},
 			true,
 		},
@@ -100,7 +102,7 @@ func TestLaterOrderPagesAreNotPrepaid(t *testing.T) {
 	for range 61 {
 		dates.PutOrder(fakesalla.Order{Shopper: shopper})
 	}
-	if _, err := dates.client.Orders(t.Context(), store, personOf(shopper), sent); err != nil {
+	if _, err := dates.client.Orders(t.Context(), store, personOf(shopper), sent, shop.ForGate); err != nil {
 		t.Fatal(err)
 	}
 	later := quota.Cost{Purpose: shop.ForGate, Calls: 1}
@@ -251,8 +253,8 @@ func TestAllowance(t *testing.T) {
 		want  int
 	}{{books{}, allowance}, {books{unusable: true}, 0}, {books{grantErr: io.ErrClosedPipe}, 0}} {
 		got, err := salla.NewClient(configFor("", &tt.books)).Allowance(t.Context(), store, shop.ForSweep)
-		if got != tt.want || !errors.Is(err, tt.books.grantErr) {
-			t.Errorf("%+v: got %d, %v; want %d", tt.books, got, err, tt.want)
+		if got.Calls != tt.want || !errors.Is(err, tt.books.grantErr) {
+			t.Errorf("%+v: got %d, %v; want %d", tt.books, got.Calls, err, tt.want)
 		}
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/awda/awda/internal/salla/quota"
@@ -27,7 +29,7 @@ type Tokens interface {
 // Quota shares out the calls that each store allows.
 type Quota interface {
 	// Allowance returns how many calls could be made now.
-	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error)
+	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (shop.Allowance, error)
 	// Take pays for a call, or fails with a *shop.ThrottledError.
 	Take(ctx context.Context, store shop.StoreID, cost quota.Cost) (quota.Ticket, error)
 	// Settle records how the call went.
@@ -65,7 +67,8 @@ type Client struct {
 	tokens  Tokens
 	quota   Quota
 
-	hookMark func(shop.StoreID) string
+	hookMark   func(shop.StoreID) string
+	orderLists *atomic.Uint32 // counts the calls of OrderPages, from a random start
 
 	accounts     string
 	clientID     string
@@ -84,6 +87,7 @@ func NewClient(config ClientConfig) *Client {
 		tokens:       config.Tokens,
 		quota:        config.Quota,
 		hookMark:     config.HookMark,
+		orderLists:   new(atomic.Uint32),
 		accounts:     strings.TrimRight(config.AccountsOrigin, "/"),
 		clientID:     config.ClientID,
 		clientSecret: config.ClientSecret,
@@ -91,15 +95,16 @@ func NewClient(config ClientConfig) *Client {
 	if c.now == nil {
 		c.now = time.Now
 	}
+	c.orderLists.Store(rand.Uint32()) //nolint:gosec // it only keeps the processes' queries apart
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return c
 }
 
 // Allowance returns how many calls could be made to the store now.
-func (c *Client) Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (_ int, err error) {
+func (c *Client) Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (_ shop.Allowance, err error) {
 	defer wrap(&err, "find allowance")
 	if usable, err := c.tokens.Usable(ctx, store); err != nil || !usable {
-		return 0, err
+		return shop.Allowance{}, err
 	}
 	return c.quota.Allowance(ctx, store, purpose)
 }

@@ -16,18 +16,21 @@ import (
 const (
 	ordersPath         = "/orders"
 	ordersPerPage      = 30
-	maxOrderPages      = 5  // of one person's orders
-	maxStoreOrderPages = 20 // of everyone's, in one read by the gate
+	maxOrderPages      = 5    // of one person's orders
+	maxStoreOrderPages = 20   // of everyone's, in one read by the gate
+	farDays            = 3000 // how many days to come may stand as the end of a list that has none
 )
 
 // Orders lists a person's orders since the given time, newest first. Salla filters by whole days, so some may be older.
 // A missed order would mean a reminder after payment, so either the list is complete or the read fails. For a person
 // without a customer id or a phone it fails with shop.ErrUnsearchable.
 //
-// The gate calls it after Cart, which has already taken the quota for its first page.
-func (c *Client) Orders(ctx context.Context, store shop.StoreID, person shop.Person, since time.Time) (_ []shop.Order, err error) {
+// The gate calls it after Cart, and says for what purpose that was called.
+func (c *Client) Orders(
+	ctx context.Context, store shop.StoreID, person shop.Person, since time.Time, after shop.Purpose,
+) (_ []shop.Order, err error) {
 	defer wrap(&err, "list orders")
-	search := orderList(since, time.Time{}, quota.Cost{Purpose: shop.ForGate})
+	search := orderList(since, time.Time{}, costAfter(after))
 	if err := narrowTo(person, search.query); err != nil {
 		return nil, err
 	}
@@ -37,16 +40,38 @@ func (c *Client) Orders(ctx context.Context, store shop.StoreID, person shop.Per
 // StoreOrders lists every order that may have been placed since the given time, or ever if that is zero. The orders do
 // not name their shoppers. Either the list is complete or the read fails.
 //
-// When it is given a time, the gate is calling it instead of Orders, so Cart has already taken the quota for its first
-// page.
-func (c *Client) StoreOrders(ctx context.Context, store shop.StoreID, since time.Time) (_ []shop.Order, err error) {
+// The gate calls it instead of Orders, and says for what purpose it has called Cart, if it has.
+func (c *Client) StoreOrders(ctx context.Context, store shop.StoreID, since time.Time, after shop.Purpose) (_ []shop.Order, err error) {
 	defer wrap(&err, "list the store's orders")
-	cost := quota.Cost{Purpose: shop.ForGate}
-	if since.IsZero() {
-		cost.Calls = 1
-	}
-	orders, err := c.allOrders(ctx, store, orderList(since, time.Time{}, cost), maxStoreOrderPages)
+	orders, err := c.allOrders(ctx, store, orderList(since, time.Time{}, costAfter(after)), maxStoreOrderPages)
 	return slices.DeleteFunc(orders, func(order shop.Order) bool { return order.PlacedAt.Add(zoneSlip).Before(since) }), err
+}
+
+// OrderPages returns a function that reads the next page of everyone's orders at each call, newest first. The list begins
+// some days before the given time, and its Total counts all of those days' orders. None names its person: Order does.
+//
+// Salla may keep the answer to a query. So that it cannot give an old one, each list ends on another day, far in the future.
+func (c *Client) OrderPages(store shop.StoreID, since time.Time) func(context.Context) (shop.Page[shop.Order], error) {
+	orders := orderList(since, c.now().AddDate(0, 0, 1+int(c.orderLists.Add(1)%farDays)), oneCall(shop.ForGate))
+	orders.trim = nil
+	number := 0
+	return func(ctx context.Context) (_ shop.Page[shop.Order], err error) {
+		defer wrap(&err, "list the store's newest orders")
+		number++
+		return orders.page(ctx, c, store, number)
+	}
+}
+
+// costAfter is the cost of a first page of orders that follows the read of a cart for some purpose.
+func costAfter(purpose shop.Purpose) quota.Cost {
+	switch purpose {
+	case shop.ForGate:
+		return quota.Cost{Purpose: purpose} // withOrdersPage has paid for it
+	case shop.ForSpare:
+		return oneCall(purpose)
+	default:
+		return oneCall(shop.ForGate)
+	}
 }
 
 // withOrdersPage is the cost of one call and, for the gate, of the first page of Orders after it.

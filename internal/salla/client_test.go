@@ -62,7 +62,7 @@ func TestNoCallIsMade(t *testing.T) {
 		t.Error("a path was taken for a cart id")
 	}
 	for _, guest := range []shop.Person{{Name: "Noura"}, {Email: noura.Email}} {
-		_, listErr := client.Orders(t.Context(), store, guest, sent)
+		_, listErr := client.Orders(t.Context(), store, guest, sent, shop.ForGate)
 		_, _, historyErr := client.OrderHistory(t.Context(), store, guest)
 		if !errors.Is(listErr, shop.ErrUnsearchable) || !errors.Is(historyErr, shop.ErrUnsearchable) {
 			t.Errorf("the orders of %+v: %v and %v", guest, listErr, historyErr)
@@ -115,7 +115,7 @@ func TestThrottling(t *testing.T) {
 			w.Header().Set("X-RateLimit-Reset", tt.reset)
 			w.WriteHeader(http.StatusTooManyRequests)
 		})
-		_, err := client.Orders(t.Context(), store, noura, sent)
+		_, err := client.Orders(t.Context(), store, noura, sent, shop.ForGate)
 		if throttled, ok := errors.AsType[*shop.ThrottledError](err); !ok || throttled.Wait != tt.want || !throttled.Called {
 			t.Errorf("Retry-After %q, reset %q: got %v, want a wait of %v", tt.retryAfter, tt.reset, err, tt.want)
 		}
@@ -130,7 +130,7 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 			fmt.Fprintf(w, `{"success":false,"error":{"message":%q}}`, r.URL.RawQuery+r.Header.Get("Authorization"))
 		},
 	} {
-		_, err := clientOf(t, new(books), handler).Orders(t.Context(), store, shop.Person{Phone: noura.Phone}, sent)
+		_, err := clientOf(t, new(books), handler).Orders(t.Context(), store, shop.Person{Phone: noura.Phone}, sent, shop.ForGate)
 		if err == nil || strings.Contains(err.Error(), "551234567") || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%s: got %v, want an error without the phone or the token", name, err)
 		}
@@ -154,7 +154,7 @@ func TestOrdersQuery(t *testing.T) {
 			}
 			fmt.Fprint(w, succeeded(`[]`))
 		})
-		if orders, err := client.Orders(t.Context(), store, tt.person, tt.since); len(orders) != 0 || err != nil {
+		if orders, err := client.Orders(t.Context(), store, tt.person, tt.since, shop.ForGate); len(orders) != 0 || err != nil {
 			t.Errorf("got %v, %v; want no orders", orders, err)
 		}
 	}
@@ -213,7 +213,7 @@ func TestOrdersPaging(t *testing.T) {
 				}
 				fmt.Fprint(w, tt.pages[page-1])
 			})
-			orders, err := client.Orders(t.Context(), store, noura, sent)
+			orders, err := client.Orders(t.Context(), store, noura, sent, shop.ForGate)
 			if (err != nil) != (tt.want == fails) || len(orders) != max(tt.want, 0) {
 				t.Fatalf("got %d orders and error %v, want %d", len(orders), err, tt.want)
 			}

@@ -45,8 +45,8 @@ func (b *books) Refused(ctx context.Context, _ shop.StoreID, token string, why s
 	return b.refusedErr
 }
 
-func (*books) Allowance(context.Context, shop.StoreID, shop.Purpose) (int, error) {
-	return allowance, nil
+func (*books) Allowance(context.Context, shop.StoreID, shop.Purpose) (shop.Allowance, error) {
+	return shop.Allowance{Calls: allowance}, nil
 }
 
 func (b *books) Take(_ context.Context, _ shop.StoreID, cost quota.Cost) (quota.Ticket, error) {

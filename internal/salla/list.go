@@ -53,6 +53,7 @@ func (l list[Row]) page(ctx context.Context, c *Client, store shop.StoreID, numb
 	}
 	page := shop.Page[Row]{Last: len(rows) == 0 || !paging.hasNext(number, len(rows))}
 	page.Pages, _ = paging.pages()
+	page.Total, _ = paging.count("total")
 	for _, raw := range rows {
 		row, err := l.readRow(raw)
 		if err != nil {

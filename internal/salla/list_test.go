@@ -106,7 +106,7 @@ func TestFindCarts(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		assert.Equal(t, "page", page, shop.Page[shop.Cart]{Rows: []shop.Cart{cartOf(cart, "")}, Last: true, Pages: 1})
+		assert.Equal(t, "page", page, shop.Page[shop.Cart]{Rows: []shop.Cart{cartOf(cart, "")}, Last: true, Pages: 1, Total: 1})
 		assert.Equal(t, "keyword", dates.Calls()[i].Keyword, []string{string(known.Customer), cart.Shopper.Phone[1:]}[i])
 	}
 }

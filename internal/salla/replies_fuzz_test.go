@@ -113,7 +113,7 @@ func FuzzListReplies(f *testing.F) {
 				checkCart(t, cart)
 			}
 		}
-		orders, err := client.Orders(t.Context(), store, noura, sent)
+		orders, err := client.Orders(t.Context(), store, noura, sent, shop.ForGate)
 		if !readable(t, body, err) {
 			return
 		}

@@ -98,7 +98,7 @@ func TestStorefrontOrders(t *testing.T) {
 	}
 	known := personOf(shopper)
 	for _, person := range []shop.Person{known, {Phone: known.Phone}} {
-		orders, err := dates.client.Orders(t.Context(), dates.StoreID(), person, sent.Add(-24*time.Hour))
+		orders, err := dates.client.Orders(t.Context(), dates.StoreID(), person, sent.Add(-24*time.Hour), shop.ForGate)
 		var got []shop.OrderID
 		for _, order := range orders {
 			got = append(got, order.ID)

@@ -22,6 +22,7 @@ const (
 	Everything Work = "everything"
 	FirstReads Work = "first_reads" // of the carts that Awda has only heard of
 	SweptReads Work = "swept_reads" // the first reads of those that a sweep found
+	SpareWork  Work = "spare_work"  // the reads that no reminder can follow
 	Sending    Work = "sending"
 )
 

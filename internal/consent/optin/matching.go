@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -22,6 +23,20 @@ func (s *Service) UnmatchedPosts(ctx context.Context, store shop.StoreID, since 
 	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[UnmatchedPost], `
 		SELECT cart_id, identifier, posted_at FROM opt_ins
 		WHERE store_id = $1 AND sealed_addresses IS NULL AND posted_at >= $2 ORDER BY posted_at`, store, since)
+}
+
+// QueueAnswered adds a query to a batch. Once that is closed, the map has those of some customers who have an unmatched post.
+func (*Service) QueueAnswered(reads *pgx.Batch, store shop.StoreID, customers []shop.Identifier) map[shop.Identifier]bool {
+	answered := map[shop.Identifier]bool{}
+	var customer shop.Identifier
+	query := reads.Queue(db.ForEach("$2", `
+		SELECT identifier FROM opt_ins WHERE store_id = $1 AND identifier = wanted AND posted_at IS NOT NULL LIMIT 1`),
+		store, sliceutil.Strings(customers))
+	db.EachRow(query, []any{&customer}, func() error {
+		answered[customer] = true
+		return nil
+	})
+	return answered
 }
 
 // noteMatchSQL is for every match, even one whose shopper had all the grants already and so is not counted as confirmed.

@@ -17,7 +17,7 @@ import (
 
 // Reader reads details from a store's platform. A call that must wait for quota fails with a *shop.ThrottledError.
 type Reader interface {
-	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error)
+	Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (shop.Allowance, error)
 	// Product and Customer fail with shop.ErrNotFound only if the store says that there is none.
 	Product(ctx context.Context, store shop.StoreID, id shop.ProductID, purpose shop.Purpose) (shop.Product, error)
 	Customer(ctx context.Context, store shop.StoreID, id shop.CustomerID, purpose shop.Purpose) (shop.Customer, error)

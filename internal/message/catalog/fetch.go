@@ -51,13 +51,13 @@ func (c *Catalog) Queue(engine Engine) queue.Queue {
 
 func (c *Catalog) claim(ctx context.Context, l lane, limit int) ([]job, error) {
 	allowed, err := c.config.Reader.Allowance(ctx, l.Store, l.Purpose)
-	if err != nil || allowed == 0 {
+	if err != nil || allowed.Calls == 0 {
 		return nil, err
 	}
 	return db.Claim(ctx, c.config.Pool, pgx.RowToStructByPos[job], `
 		UPDATE details SET lease_until = clock_timestamp() + $6::interval
 		WHERE `+db.Unleased("details", "store_id = $1 AND kind = $2 AND purpose = $3 AND due_at <= $4", "due_at", "$5")+`
-		RETURNING id, events`, l.Store, l.Kind, l.Purpose, c.config.Now(), min(limit, allowed), c.config.Lease)
+		RETURNING id, events`, l.Store, l.Kind, l.Purpose, c.config.Now(), min(limit, allowed.Calls), c.config.Lease)
 }
 
 // reading is the store's answer about one subject.

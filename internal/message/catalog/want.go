@@ -80,7 +80,7 @@ func (c *Catalog) refresh(ctx context.Context, store shop.StoreID, subjects []su
 		if len(subjects) == 0 {
 			break
 		}
-		if allowed, err := c.config.Reader.Allowance(ctx, store, purpose); err != nil || allowed == 0 {
+		if allowed, err := c.config.Reader.Allowance(ctx, store, purpose); err != nil || allowed.Calls == 0 {
 			return err
 		}
 		if !queued {

@@ -18,6 +18,8 @@ const (
 	lowestFloor  = gateFloor / 2 // how low the sweeps' reserve may take the balance
 	sweepReserve = 0.05          // the part of the rate that sweeps get however busy the store is
 
+	ampleFloor = 0.50 // above this, no call needs to be saved
+
 	roundoff = 1e-6 // of a call
 )
 
@@ -25,10 +27,21 @@ const (
 // served when calls run short.
 var floors = map[shop.Purpose]float64{
 	shop.ForGate:         gateFloor,
+	shop.ForSharedGate:   0.15,
 	shop.ForVerification: 0.25,
 	shop.ForSweep:        0.40,
 	shop.ForBacklog:      0.50,
 	shop.ForEnrichment:   0.60,
+	shop.ForSpare:        0.70,
+}
+
+// batches gives the part of the limit that gathers before a purpose's work begins. A tenth is six seconds of refill. The
+// gate gathers twice that, since it must be able to pay for two reads of each message. Its batch is complete before that of
+// the first reads is, so it still comes first.
+var batches = map[shop.Purpose]float64{
+	shop.ForGate:         0.20,
+	shop.ForVerification: 0.10,
+	shop.ForBacklog:      0.10,
 }
 
 // bucket is the shape of a token bucket.
@@ -124,12 +137,17 @@ func (b *budget) draw(cost Cost) time.Duration {
 	return 0
 }
 
-func (b *budget) allowance(purpose shop.Purpose) int {
-	calls := b.storeBucket().room(b.balance, floors[purpose])
+func (b *budget) allowance(purpose shop.Purpose) shop.Allowance {
+	store := b.storeBucket()
+	calls := store.room(b.balance, floors[purpose])
 	if purpose == shop.ForSweep {
-		return min(calls+whole(b.sweepShare), b.storeBucket().room(b.balance, lowestFloor))
+		calls = min(calls+whole(b.sweepShare), store.room(b.balance, lowestFloor))
 	}
-	return calls
+	return shop.Allowance{Calls: calls, Ample: min(calls, store.room(b.balance, ampleFloor)), Batch: b.batch(purpose)}
+}
+
+func (b *budget) batch(purpose shop.Purpose) int {
+	return max(1, whole(batches[purpose]*float64(b.limit())))
 }
 
 // learn corrects the budget by a reply, and reports whether that changed it.

@@ -106,16 +106,16 @@ func (q *Quota) Settle(ctx context.Context, ticket Ticket, reply Reply) error {
 }
 
 // Allowance returns how many calls Take would grant now, one after another.
-func (q *Quota) Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (int, error) {
+func (q *Quota) Allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (shop.Allowance, error) {
 	if _, known := floors[purpose]; !known {
-		return 0, fmt.Errorf("quota: unknown purpose %q", purpose)
+		return shop.Allowance{}, fmt.Errorf("quota: unknown purpose %q", purpose)
 	}
 	l, err := q.load(ctx, store)
 	if err != nil {
-		return 0, fmt.Errorf("read the quota: %w", err)
+		return shop.Allowance{}, fmt.Errorf("read the quota: %w", err)
 	}
 	if l.blockedFor() > 0 {
-		return 0, nil
+		return shop.Allowance{}, nil
 	}
 	return l.budget.allowance(purpose), nil
 }

@@ -83,7 +83,7 @@ func (r *rig) allowance(purpose shop.Purpose) int {
 	r.Helper()
 	calls, err := r.other.Allowance(r.Context(), "a", purpose)
 	assert.NoError(r, err)
-	return calls
+	return calls.Calls
 }
 
 func (r *rig) number(query string) (n int) {

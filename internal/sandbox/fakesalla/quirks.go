@@ -1,6 +1,7 @@
 package fakesalla
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"time"
@@ -26,6 +27,8 @@ type Quirks struct {
 	CartLag   time.Duration // until a bought cart's details stop saying that it is active
 	ListLag   time.Duration // until an order is listed
 	ListCache time.Duration // for which a list of orders gives one query the same answer
+	// CacheIgnoresToDate makes ListCache take two queries for one if only their last days differ.
+	CacheIgnoresToDate bool
 
 	// Each of these is added to some times, whose labels stay as they are.
 	AppEventShift, StoreEventShift time.Duration
@@ -128,10 +131,14 @@ func (s *Shop) throughCache(query url.Values, orders []Order) []Order {
 	if lifetime == 0 {
 		return orders
 	}
+	key := maps.Clone(query)
+	if s.quirks().CacheIgnoresToDate {
+		key.Del("to_date")
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !now.Before(s.cachedLists[query.Encode()].until) {
-		s.cachedLists[query.Encode()] = cachedList{orders, now.Add(lifetime)}
+	if !now.Before(s.cachedLists[key.Encode()].until) {
+		s.cachedLists[key.Encode()] = cachedList{orders, now.Add(lifetime)}
 	}
-	return s.cachedLists[query.Encode()].orders
+	return s.cachedLists[key.Encode()].orders
 }
