@@ -171,9 +171,13 @@ func (s MailSettings) checkMail(anyLive bool) error {
 func (p *parts) checkDatabase(ctx context.Context) error {
 	const locksWanted = 8192
 	problems, err := db.Collect(ctx, p.pool, pgx.RowTo[string], `
-		SELECT problem FROM (VALUES
+		SELECT problem FROM (SELECT current_setting('synchronous_standby_names') <> '' AS standby) server, LATERAL (VALUES
 			(current_setting('server_version_num')::int < 150000, 'PostgreSQL is older than 15; upgrade it'),
 			(current_setting('synchronous_commit') = 'off', 'synchronous_commit is off, so a crash can forget a send; switch it on'),
+			(standby AND current_setting('synchronous_commit') = 'local',
+				'synchronous_commit is local, so a failover can forget a send; switch it on'),
+			(standby AND current_setting('client_min_messages') = 'error',
+				'client_min_messages hides the warning that a commit has not reached the standby; set it to warning'),
 			(current_setting('max_locks_per_transaction')::int * current_setting('max_connections')::int < $1,
 				'there is room for few locks; raise max_locks_per_transaction to 256')
 		) checks (wrong, problem) WHERE wrong`, locksWanted)

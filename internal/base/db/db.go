@@ -22,6 +22,8 @@ const (
 	poolSize       = 20
 	maxLongConns   = 4
 	connectTimeout = 5 * time.Second
+
+	writableTimeout = 15 * time.Second // a commit waits for a missing standby for ever
 )
 
 // Querier is a pool or a transaction.
@@ -70,6 +72,7 @@ func configure(url, name string) (*pgxpool.Config, error) {
 	}
 	config.ConnConfig.RuntimeParams["application_name"] = name
 	config.ConnConfig.Tracer = acquireTracer{}
+	config.ConnConfig.OnNotice = failCancelledWait
 	dropReadOnlyConns(config)
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize
@@ -77,6 +80,8 @@ func configure(url, name string) (*pgxpool.Config, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
+	// A machine that is lost closes no connection. Without this limit, each idle one would use up all the time of its next caller.
+	config.PingTimeout = cmp.Or(config.PingTimeout, config.ConnConfig.ConnectTimeout)
 	return config, nil
 }
 
@@ -151,6 +156,18 @@ func Unavailable(err error) bool {
 
 // Writable reports why the database cannot commit a write, if it cannot.
 func Writable(ctx context.Context, q Querier) error {
+	ctx, cancel := context.WithTimeout(ctx, writableTimeout)
+	defer cancel()
+	if err := checkNotReadOnly(ctx, q); err != nil {
+		return err
+	}
+	if err := AwaitStandby(ctx, q); err != nil {
+		return fmt.Errorf("database: a commit did not finish, as when a synchronous standby is missing: %w", err)
+	}
+	return nil
+}
+
+func checkNotReadOnly(ctx context.Context, q Querier) error {
 	// Asking for a transaction id fails on a standby. The setting shows whether a primary has been made read-only.
 	var readOnly bool
 	err := q.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean FROM pg_current_xact_id()`).Scan(&readOnly)

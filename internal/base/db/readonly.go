@@ -30,7 +30,8 @@ type connInfo struct {
 const connInfoKey = "awda.opening"
 
 func recordConnInfo(ctx context.Context, conn *pgx.Conn) error {
-	conn.PgConn().CustomData()[connInfoKey] = connInfo{at: time.Now(), misreported: reportsReadOnly(conn) && Writable(ctx, conn) == nil}
+	misreported := reportsReadOnly(conn) && checkNotReadOnly(ctx, conn) == nil
+	conn.PgConn().CustomData()[connInfoKey] = connInfo{at: time.Now(), misreported: misreported}
 	return nil
 }
 

@@ -36,6 +36,9 @@ type Config struct {
 	Disposable bool
 	// Settings are more of the server's settings, each written as name=value.
 	Settings []string
+
+	// standbyOf makes a new cluster a copy of a running one, which it follows until it is promoted.
+	standbyOf *Cluster
 }
 
 // Cluster is a running PostgreSQL server.
@@ -84,9 +87,11 @@ func Join(dir string) (*Cluster, error) {
 }
 
 // URL returns the connection URL of one of the cluster's databases.
-func (c *Cluster) URL(database string) string {
+func (c *Cluster) URL(database string) string { return socketURL(c.socket.dir, database) }
+
+func socketURL(host, database string) string {
 	// PostgreSQL's own tools do not read a plus sign as a space.
-	host := strings.ReplaceAll(url.QueryEscape(c.socket.dir), "+", "%20")
+	host = strings.ReplaceAll(url.QueryEscape(host), "+", "%20")
 	return fmt.Sprintf("postgres://%s@/%s?host=%s&port=%s&sslmode=disable", superuser, url.PathEscape(database), host, port)
 }
 
@@ -111,7 +116,7 @@ func (c *Cluster) start(ctx context.Context, cfg Config) error {
 		return err
 	}
 	if _, err := os.Lstat(data); errors.Is(err, fs.ErrNotExist) {
-		if err := c.tools.initdb(ctx, data, cfg.Disposable); err != nil {
+		if err := c.tools.create(ctx, data, cfg); err != nil {
 			return err
 		}
 	}
@@ -156,7 +161,9 @@ func settings(cfg Config, socket socket) []string {
 		"--max_locks_per_transaction=256", // a batch locks every person in it
 		"--log_error_verbosity=terse",     // an error's details quote the row
 		"--log_checkpoints=off",
-		"--hot_standby=off", // no connection is taken until a recovery from archived WAL has ended
+	}
+	if cfg.standbyOf == nil {
+		flags = append(flags, "--hot_standby=off") // no connection is taken until a recovery from archived WAL has ended
 	}
 	if cfg.Disposable {
 		flags = append(flags, "--fsync=off", "--full_page_writes=off")

@@ -37,9 +37,9 @@ func toolsFor(ctx context.Context, data string) (tools, error) {
 	return tools{bin, owner}, err
 }
 
-// initdb builds the cluster in a staging directory and then renames it, so that the data
+// create builds the cluster in a staging directory and then renames it, so that the data
 // directory is either complete or absent.
-func (t tools) initdb(ctx context.Context, data string, disposable bool) error {
+func (t tools) create(ctx context.Context, data string, cfg Config) error {
 	parent := filepath.Dir(data)
 	removeStaging(parent)
 	defer removeStaging(parent)
@@ -56,15 +56,26 @@ func (t tools) initdb(ctx context.Context, data string, disposable bool) error {
 	}
 	defer staging.Close()
 
+	program := "initdb"
 	flags := []string{"--username=" + superuser, "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C"}
-	if disposable {
+	if cfg.standbyOf != nil {
+		program = "pg_basebackup"
+		flags = []string{
+			"--dbname=" + cfg.standbyOf.URL("postgres"), "--pgdata=" + t.pathOf(staging), "--checkpoint=fast", "--write-recovery-conf",
+		}
+	}
+	if cfg.Disposable {
 		flags = append(flags, "--no-sync")
 	}
-	if err := run(ctx, t.command("initdb", staging, flags...)); err != nil {
+	if err := run(ctx, t.command(program, staging, flags...)); err != nil {
 		if t.osUser.isOther() {
 			err = fmt.Errorf("%w\nPostgreSQL runs as user %d, who must be able to reach %s and %s",
 				err, t.osUser.credential.Uid, t.bin, parent)
 		}
+		return err
+	}
+	// A base backup includes the lock on the primary's socket, which would keep the standby from opening its own.
+	if err := os.RemoveAll(filepath.Join(staging.Name(), ".s.PGSQL."+port+".lock")); err != nil {
 		return err
 	}
 	if err := os.Rename(path, data); err != nil {
@@ -135,18 +146,22 @@ func (t tools) command(program string, data *os.File, args ...string) *exec.Cmd 
 	// finish its work before it stops the server.
 	attributes := &syscall.SysProcAttr{Setsid: true, Credential: t.osUser.credential}
 	stopWithParent(attributes)
-	pgdata := data.Name()
-	if t.osUser.isOther() {
-		pgdata = inheritedPath(data)
-	}
 	return &exec.Cmd{
 		Path:        path,
 		Args:        append([]string{path}, args...),
-		Env:         []string{"PGDATA=" + pgdata, "PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC"}, // none of Awda's secrets
+		Env:         []string{"PGDATA=" + t.pathOf(data), "PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC"}, // none of Awda's secrets
 		Dir:         "/",
 		ExtraFiles:  []*os.File{data},
 		SysProcAttr: attributes,
 	}
+}
+
+// pathOf returns the path by which a command reaches its data directory.
+func (t tools) pathOf(data *os.File) string {
+	if t.osUser.isOther() {
+		return inheritedPath(data)
+	}
+	return data.Name()
 }
 
 func run(ctx context.Context, cmd *exec.Cmd) error {

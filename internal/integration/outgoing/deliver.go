@@ -62,9 +62,15 @@ func (s *Service) claim(ctx context.Context, at lane, limit int) (jobs []job, er
 	err = withSemaphore(ctx, s.delivering, func() error {
 		jobs, err = db.Claim(ctx, s.config.Pool, pgx.RowToStructByPos[job], claimSQL,
 			at.Store, at.Endpoint, s.config.Now(), s.config.Lease, limit)
-		return err
+		if err != nil || len(jobs) == 0 {
+			return err
+		}
+		return db.AwaitStandby(ctx, s.config.Pool) // no receiver may hear of something that a failover would undo
 	})
-	return jobs, err
+	if err != nil {
+		return nil, err
+	}
+	return jobs, nil
 }
 
 // attempt sends a delivery once, and records what came of it.

@@ -115,8 +115,12 @@ func (s *Service) CloseIdleConnections() { s.client.closeIdle() }
 // Events reads a store's feed, or returns feed.ErrBadCursor.
 func (s *Service) Events(ctx context.Context, store shop.StoreID, query feed.Query) (page feed.Page, err error) {
 	err = db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error {
-		page, err = s.feed.Read(ctx, tx, store, query)
-		return err
+		if page, err = s.feed.Read(ctx, tx, store, query); err != nil {
+			return err
+		}
+		// The cursor has passed transactions that a crash or a failover could forget. Their ids would then be given out
+		// again, and the reader would skip the events that got them.
+		return db.AwaitStandby(ctx, tx)
 	})
 	return page, err
 }
