@@ -89,9 +89,8 @@ type cart struct {
 	mu            sync.Mutex
 	acknowledged  bool // an event of it was acknowledged
 	stoppedAt     time.Time
-	lastRead      time.Time
-	gateReads     []time.Time // when each of the gate's last reads was answered
-	sent          []int       // by step
+	seen          sightings
+	sent          []int // by step
 	sentAt        []time.Time
 	mustNotSend   bool // a stop or a pause was acknowledged while its permit was stalled, and still holds
 	sentAfterStop bool
@@ -117,7 +116,15 @@ func (k *cart) injectOnce() bool {
 }
 
 func (k *cart) optsOut() bool {
-	return k.fault != boughtFirst && k.fault != paidInSilence && k.delay.Milliseconds()%2 == 1
+	return k.fault != boughtFirst && !k.silent() && k.delay.Milliseconds()%2 == 1
+}
+
+// silent reports whether the cart's stop is a purchase of which no event tells.
+func (k *cart) silent() bool { return k.fault == paidInSilence || k.fault == orderedInSilence }
+
+// dueAt returns the earliest time for one of the cart's steps, counted from zero.
+func (k *cart) dueAt(step int) time.Time {
+	return k.UpdatedAt.Add(firstStepAfter + time.Duration(step)*betweenSteps)
 }
 
 // abandon puts the cart in its store, and returns the function that delivers its webhooks.
@@ -141,6 +148,9 @@ func (k *cart) abandon() (deliver func()) {
 		case k.fault == stoppedAnyTime && k.injectOnce():
 			defer k.stop()
 			defer time.Sleep(k.delay)
+		case k.fault == orderedInSilence && !k.ordersAtTheGate() && k.injectOnce():
+			defer k.orderInSilence()
+			defer time.Sleep(time.Second + k.delay) // dates are whole seconds, and the order's must follow the cart's
 		}
 		acknowledged := !c.post(event).IsZero()
 		k.locked(func() { k.acknowledged = acknowledged })
@@ -170,13 +180,21 @@ func (k *cart) stopBeforeAnswer() {
 	}
 }
 
-// beforeRead injects the cart's fault into a read by the gate. The first read is the verification, so it is left alone.
+// beforeRead injects the cart's fault into a read of it. A first read is left alone as the verification, unless the
+// store is short of quota and the cart is due: that read may be the gate's only one.
 func (k *cart) beforeRead() *fakesalla.Fault {
 	var first bool
-	if k.locked(func() { first = k.lastRead.IsZero() }); first {
-		if k.fault == paidInSilence && k.injectOnce() {
-			k.payInSilence()
+	k.locked(func() { first = len(k.seen.reads) == 0 })
+	if k.fault == paidInSilence && k.injectOnce() {
+		k.payInSilence()
+	}
+	switch mayBeLast := k.store.short && time.Now().After(k.dueAt(0)); {
+	case mayBeLast:
+		k.beforeLastRead()
+		if k.fault == orderedInSilence && k.injectOnce() {
+			k.orderInSilence()
 		}
+	case first:
 		return nil
 	}
 	if k.fault == stoppedDuringRead {
@@ -191,6 +209,16 @@ func (k *cart) beforeRead() *fakesalla.Fault {
 		return nil
 	}
 	return fault
+}
+
+// beforeLastRead injects the cart's fault into a read that its permit may follow at once.
+func (k *cart) beforeLastRead() {
+	if k.fault == stoppedAfterRead {
+		k.stopBeforeAnswer()
+	}
+	if k.fault == stalled || k.fault == stoppedInStall || k.fault == pausedInStall {
+		k.stallPermit()
+	}
 }
 
 func (k *cart) providerBehaviour() fakeproviders.Behaviour {

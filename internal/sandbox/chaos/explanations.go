@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/shop"
 )
 
 // findUnexplained describes the carts that lack a step, and do not name a cause which the campaign really applied to them.
 func (c *chaosRun) findUnexplained() (unexplained []string) {
-	late := c.findLateness()
 	for _, k := range c.carts {
 		var lacks bool
 		if k.locked(func() { lacks = slices.Contains(k.sent, 0) }); !lacks {
@@ -25,8 +25,8 @@ func (c *chaosRun) findUnexplained() (unexplained []string) {
 				switch {
 				case times > 0, k.neverWaited():
 				case !k.stoppedAt.IsZero() && view.Reason == reason:
-				case view.Reason == "unknown_outcome" && (slices.Max(k.sent) > 0 || c.explainsReview(k)):
-				case passed >= 0 && c.applied(view.Passed[passed].HeldBy, k, late):
+				case view.Reason == "unknown_outcome" && k.explainsReview():
+				case passed >= 0 && c.applied(view.Passed[passed].HeldBy, k):
 					c.countFault("step lost, and put down to " + string(view.Passed[passed].HeldBy))
 				default:
 					unexplained = append(unexplained, fmt.Sprintf("%s; it says %q, %+v", k.describe(view.State), view.Reason, view.Passed))
@@ -39,7 +39,7 @@ func (c *chaosRun) findUnexplained() (unexplained []string) {
 }
 
 // applied reports whether the campaign did something that gives a cause, between a cart's being left and its last send.
-func (c *chaosRun) applied(cause shop.WaitCause, k *cart, late lateness) bool {
+func (c *chaosRun) applied(cause shop.WaitCause, k *cart) bool {
 	life := span{k.UpdatedAt, time.Now()}
 	if len(k.sentAt) > 0 {
 		life.to = k.sentAt[len(k.sentAt)-1]
@@ -48,6 +48,7 @@ func (c *chaosRun) applied(cause shop.WaitCause, k *cart, late lateness) bool {
 		// What a fault sets off, such as a lease that must run out, outlasts the fault itself.
 		return slices.ContainsFunc(spans, func(s span) bool { return s.from.Before(life.to) && s.to.Add(lease).After(life.from) })
 	}
+	outages := sliceutil.Map(c.outages, func(o outage) span { return o.span })
 	k.store.mu.Lock()
 	defer k.store.mu.Unlock()
 	inStore := k.store.disruptions
@@ -60,15 +61,15 @@ func (c *chaosRun) applied(cause shop.WaitCause, k *cart, late lateness) bool {
 	case shop.WaitPause, shop.WaitChannelLimit:
 		return during(inStore[cause])
 	case shop.WaitLateNews:
-		return k.fault == dropped || during(c.outages)
+		return k.fault == dropped || during(outages)
 	case shop.WaitRead:
-		return k.fault == sallaFails || k.fault == sallaHangs || during(c.outages)
+		return k.fault == sallaFails || k.fault == sallaHangs || during(outages)
 	case shop.WaitProvider:
 		return k.fault == providerBusy
 	case shop.WaitEvidence, shop.WaitReview:
-		return c.explainsReview(k)
+		return k.explainsReview()
 	case shop.WaitTurn:
-		return during(c.outages) || during(inStore[cause]) || late.overloaded(k)
+		return during(outages) || during(inStore[cause]) || c.late.overloaded(k.store, k.UpdatedAt)
 	default:
 		return false
 	}
@@ -82,8 +83,8 @@ func (c *chaosRun) findLateness() lateness {
 	late := lateness{}
 	for _, k := range c.carts {
 		k.locked(func() {
-			second := k.UpdatedAt.Unix()
-			if k.fault == noFault && len(k.sentAt) > 0 && k.sentAt[0].Sub(k.UpdatedAt) > lateAfter && !slices.Contains(late[second], k.store) {
+			second, undisturbed := k.UpdatedAt.Unix(), k.fault == noFault && !k.store.short
+			if undisturbed && len(k.sentAt) > 0 && k.sentAt[0].Sub(k.UpdatedAt) > lateAfter && !slices.Contains(late[second], k.store) {
 				late[second] = append(late[second], k.store)
 			}
 		})
@@ -91,17 +92,17 @@ func (c *chaosRun) findLateness() lateness {
 	return late
 }
 
-// overloaded reports whether the campaign's own load was more than the machine could take when a cart was left. It goes by
-// other stores, so that a hold on the cart's own store cannot pass for overload.
-func (l lateness) overloaded(k *cart) bool {
+// overloaded reports whether the campaign's own load was more than the machine could take at some time. It goes by
+// other stores, so that a hold on a cart's own store cannot pass for overload.
+func (l lateness) overloaded(own *store, at time.Time) bool {
 	const seconds, leastStores = 3, 3
 	others := map[*store]bool{}
-	for second := k.UpdatedAt.Unix() - seconds; second <= k.UpdatedAt.Unix()+seconds; second++ {
+	for second := at.Unix() - seconds; second <= at.Unix()+seconds; second++ {
 		for _, s := range l[second] {
 			others[s] = true
 		}
 	}
-	delete(others, k.store)
+	delete(others, own)
 	return len(others) >= leastStores
 }
 

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/awda/awda/internal/base/embeddedpg"
 	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/internal/sandbox/spawn"
 )
@@ -39,6 +37,7 @@ func (c *chaosRun) injectFaults() {
 		queue.Sleep(ctx, time.Until(began.Add(time.Duration(i)*time.Second/time.Duration(c.Rate))))
 		room <- struct{}{}
 		deliver := c.carts[i].abandon()
+		c.left.Store(int64(i))
 		c.deliveries.Go(func() {
 			deliver()
 			<-room
@@ -53,34 +52,68 @@ func (c *chaosRun) injectFaults() {
 	c.deliveries.Wait()
 }
 
+// processFault is a fault of a process or of the database, which may affect any cart.
+type processFault struct {
+	name     string
+	inject   func(*process) error
+	database bool         // it affects every process for as long as it lasts
+	mend     func() error // runs once Awda can work again; may be nil
+}
+
+// outage is the time for which a processFault lasted.
+type outage struct {
+	span
+	struck span // when it could take a permit from its holder
+}
+
+func (c *chaosRun) processFaults() []processFault {
+	faults := []processFault{
+		{name: "kill -9", inject: c.kill},
+		{name: "cut connections", inject: c.cutConnections, database: true},
+		{name: "database restart", inject: c.restartDatabase, database: true},
+		{name: "process frozen past its lease", inject: freeze},
+	}
+	if c.hasStandby() {
+		return slices.Insert(faults, 1, processFault{name: "failover", inject: c.failOver, database: true, mend: c.addStandby})
+	}
+	return faults
+}
+
 // disruptProcesses injects the faults of the processes and the database. It takes them in turn,
 // so that even a short run has each.
 func (c *chaosRun) disruptProcesses(ctx context.Context) error {
 	random := rand.New(rand.NewPCG(c.Seed, 2))
-	rest := min(30*time.Second, time.Duration(c.Carts/c.Rate)*time.Second/12)
+	rest := min(15*time.Second, time.Duration(c.Carts/c.Rate)*time.Second/12)
 	for {
-		for _, fault := range []struct {
-			name   string
-			inject func(*process) error
-		}{
-			{"kill -9", c.kill},
-			{"cut connections", c.cutConnections},
-			{"database restart", c.restartDatabase},
-			{"process frozen past its lease", freeze},
-		} {
+		for _, fault := range c.processFaults() {
 			select {
 			case <-ctx.Done():
 				return nil
 			case <-time.After(rest/2 + time.Duration(random.Int64N(int64(rest)+1))):
 			}
-			c.countFault(fault.name)
-			from := time.Now()
-			if err := fault.inject(c.processes[random.IntN(processCount)]); err != nil {
+			if err := c.inject(fault, c.processes[random.IntN(processCount)]); err != nil {
 				return fmt.Errorf("%s: %w", fault.name, err)
 			}
-			c.outages = append(c.outages, span{from, time.Now()})
 		}
 	}
+}
+
+func (c *chaosRun) inject(fault processFault, p *process) error {
+	c.countFault(fault.name)
+	c.logProgress(fault.name)
+	from := time.Now()
+	if err := fault.inject(p); err != nil {
+		return err
+	}
+	o := outage{span: span{from, time.Now()}, struck: span{from, from}}
+	if fault.database {
+		o.struck = o.span
+	}
+	c.outages = append(c.outages, o)
+	if fault.mend == nil {
+		return nil
+	}
+	return fault.mend()
 }
 
 func (c *chaosRun) kill(p *process) error {
@@ -101,30 +134,16 @@ func freeze(p *process) error {
 	return nil
 }
 
-func (c *chaosRun) cutConnections(*process) error {
-	conn, err := pgx.Connect(c.host.Context(), c.cluster.URL("postgres"))
-	if err != nil {
-		return err
-	}
-	defer conn.Close(c.host.Context())
-	_, err = conn.Exec(c.host.Context(), `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1`, embeddedpg.Database)
-	return err
-}
-
-func (c *chaosRun) restartDatabase(*process) error {
-	if err := c.cluster.Stop(); err != nil {
-		return err
-	}
-	time.Sleep(time.Second)
-	return c.startDatabase()
-}
-
-// disruptStores pauses stores and publishes policies in mid-flight.
+// disruptStores pauses stores and publishes policies in mid-flight. Most stores are idle at any moment, so it
+// picks those whose carts are about to be reminded.
 func (c *chaosRun) disruptStores(ctx context.Context) {
 	random := rand.New(rand.NewPCG(c.Seed, 3))
+	busyStore := func() *store {
+		return c.carts[max(0, int(c.left.Load())-random.IntN(c.Rate*int(firstStepAfter.Seconds())))].store
+	}
 	for revision := 1; ctx.Err() == nil; revision++ {
-		c.stores[random.IntN(len(c.stores))].pauseAWhile()
-		s := c.stores[random.IntN(len(c.stores))]
+		busyStore().pauseAWhile()
+		s := busyStore()
 		c.countFault("new policy")
 		c.call(http.MethodPost, s.Path("/policies"), s.policy(revision))
 	}

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/awda/awda/internal/sandbox/spawn"
@@ -18,10 +20,11 @@ type guard struct{ file, before, insert, after string }
 // guards are those that the --without flag can disable. A run without one must fail,
 // which shows that the run can detect that kind of fault.
 var guards = map[string]guard{
-	"stop-check":   {"workflow/gate_decide.go", `case u.isStopped(c, stopped)`, ` && false`, `,`},
-	"second-look":  {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge`, ` && false`, ` {`},
-	"commit-first": {"inbox/receive.go", `in.seal(route.Decoder, envelopes))`, `; err = nil`, "\n"},
-	"passed-steps": {"workflow/unit_passed_steps.go", `if !listsSteps`, ` || true`, ` ||`},
+	"stop-check":     {"workflow/gate_decide.go", `case u.isStopped(c, stopped)`, ` && false`, `,`},
+	"second-look":    {"outbox/secondlook.go", `time.Since(look.At) > maxLookAge`, ` && false`, ` {`},
+	"commit-first":   {"inbox/receive.go", `in.seal(route.Decoder, envelopes))`, `; err = nil`, "\n"},
+	"passed-steps":   {"workflow/unit_passed_steps.go", `if !listsSteps`, ` || true`, ` ||`},
+	"cancelled-wait": {"internal/base/db/standby.go", `notice.Routine == "SyncRepWaitForLSN"`, ` && false`, ` &&`},
 	// The gate takes only the shopper's address from its read of an order, and goes by the read before for all else.
 	"order-read": {
 		"workflow/gate.go", "\t", `if r := &req.read; r.err == nil && r.order.ID != "" {
@@ -34,6 +37,11 @@ var guards = map[string]guard{
 		"outbox/send.go", "\t", `if result.Outcome == providers.Unknown { result.Outcome = providers.Retry }; `, `slowDownErr := d.slowDown(`,
 	},
 }
+
+// synchronousStandby is the one guard that is not in the source. Without it, the standby is asynchronous.
+const synchronousStandby = "synchronous-standby"
+
+func guardNames() []string { return append(slices.Sorted(maps.Keys(guards)), synchronousStandby) }
 
 // build compiles Awda, without a guard if one is named. It changes no source file, but gives the compiler an overlay.
 func build(ctx context.Context, binary, without string) error {

@@ -1,5 +1,5 @@
-// Chaos runs real Awda processes on one PostgreSQL, and injects every fault that they promise to survive. It then
-// checks, from what the stand-ins saw, that no reminder was sent twice or after a stop, and that no event was lost.
+// Chaos runs real Awda processes on a PostgreSQL with a standby, and injects every fault that they promise to survive.
+// It then checks, from what the stand-ins saw, that no reminder was sent twice or after a stop, and that no event was lost.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -19,16 +20,16 @@ import (
 
 type options struct {
 	Seed      uint64 `help:"Replays a run's choices, though not its timing (default: a new one)."`
-	Carts     int    `default:"100000"`
-	Stores    int    `default:"100"`
-	Rate      int    `default:"180" help:"Carts a second."`
-	PgBouncer bool   `name:"pgbouncer" help:"Put PgBouncer, in transaction mode, before the database."`
-	Without   string `enum:",stop-check,second-look,unknown-outcome,commit-first,passed-steps,order-read" default:"" help:"A guard to omit."`
+	Carts     int    `default:"24000"`
+	Stores    int    `default:"1000"`
+	Rate      int    `default:"100" help:"Carts a second."`
+	PgBouncer bool   `name:"pgbouncer" help:"Put PgBouncer, in transaction mode, before the database, which then has no standby."`
+	Without   string `enum:",${guards}" default:"" help:"A guard to omit: ${guards}."`
 }
 
 func main() {
 	var o options
-	command := kong.Parse(&o)
+	command := kong.Parse(&o, kong.Vars{"guards": strings.Join(guardNames(), ",")})
 	if o.Seed == 0 {
 		o.Seed = 1 + rand.Uint64N(1_000_000)
 	}
@@ -47,7 +48,7 @@ func run(ctx context.Context, o options) (err error) {
 		c.setUp()
 		c.injectFaults()
 		c.drain()
-		r := c.check()
+		r := c.check(c.stores)
 		r.lostEvents = append(r.lostEvents, c.findLostEvents()...)
 		r.unexplained = c.findUnexplained()
 		broken = r.print(c)

@@ -53,7 +53,7 @@ func (k *cart) payInSilence() {
 	}
 	paid.ListLags = true
 	k.store.PutOrder(paid)
-	k.locked(func() { k.stoppedAt, k.mustNotSend = time.Now(), true })
+	k.locked(func() { k.stoppedAt = time.Now() })
 }
 
 // ending returns the state and the reason that the cart's stop must lead to.
@@ -61,6 +61,8 @@ func (k *cart) ending() (state, reason string) {
 	switch {
 	case k.fault == paidInSilence && k.uploadsReceipt():
 		return "suppressed", "may_be_paid"
+	case k.fault == orderedInSilence:
+		return "converted", "ordered"
 	case k.optsOut():
 		return "suppressed", "opted_out"
 	case k.order != nil:

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/shop"
 )
@@ -33,60 +34,86 @@ func (c *chaosRun) drain() {
 	queue.Sleep(c.host.Context(), 5*time.Second) // for the last carts' faults
 	c.faultsOff.Store(true)
 	c.logProgress("draining")
-	for least, sent, progressed := len(c.carts)+1, 0, time.Now(); time.Since(progressed) < quietFor; {
-		// Listing every cart takes time from the queue that is draining, so it waits until few reminders go out any more.
-		before := sent
-		if sent = c.reminders(); sent-before > len(c.carts)/1000 {
-			progressed = time.Now()
-		} else if r := c.check(); len(r.stuck)+len(r.lostEvents) == 0 {
-			queue.Sleep(c.host.Context(), lease) // for any duplicate that is still to come
-			return
-		} else if open := len(r.stuck) + len(r.lostEvents); open < least {
-			least, progressed = open, time.Now()
+	for _, s := range c.stores {
+		if s.short {
+			s.restoreQuota()
 		}
-		for _, s := range c.stores {
-			if slices.ContainsFunc(c.carts, func(k *cart) bool { return k.store == s && k.unread() }) {
+	}
+	unfinished := slices.Clone(c.stores)
+	for least, sent, progressed := len(c.carts)+1, 0, time.Now(); time.Since(progressed) < quietFor; {
+		for _, s := range unfinished {
+			if slices.ContainsFunc(s.carts, (*cart).unread) {
 				c.call(http.MethodPost, s.Path("/reconcile"), "")
 			}
 		}
-		queue.Sleep(c.host.Context(), 5*time.Second+time.Duration(len(c.carts))*100*time.Microsecond)
+		queue.Sleep(c.host.Context(), 5*time.Second)
+		// Listing every cart takes time from the queue that is draining, so it waits until few reminders go out any more.
+		before := sent
+		if sent = c.reminders(); before > 0 && sent-before > len(c.carts)/100 {
+			progressed = time.Now()
+			continue
+		}
+		open := 0
+		c.late = c.findLateness()
+		unfinished = slices.DeleteFunc(unfinished, func(s *store) bool {
+			r := c.check([]*store{s})
+			open += len(r.stuck) + len(r.lostEvents)
+			return len(r.stuck)+len(r.lostEvents) == 0
+		})
+		if open == 0 {
+			queue.Sleep(c.host.Context(), lease) // for any duplicate that is still to come
+			return
+		}
+		if open < least {
+			least, progressed = open, time.Now()
+			c.logProgress(fmt.Sprintf("%d carts to finish", open))
+		}
 	}
 }
 
 func (k *cart) unread() (unread bool) {
-	k.locked(func() { unread = k.fault == dropped && k.lastRead.IsZero() })
+	k.locked(func() { unread = k.fault == dropped && len(k.seen.reads) == 0 })
 	return unread
 }
 
-// check checks every cart. From Awda it takes only what the API tells a merchant, which is the cart's state.
-func (c *chaosRun) check() (r results) {
-	states := c.states()
-	for _, k := range c.carts {
-		k.locked(func() {
-			state, stopped := states[k.ID], !k.stoppedAt.IsZero()
-			addTo := func(list *[]string) { *list = append(*list, k.describe(state)) }
-			if slices.Max(k.sent) > 1 {
-				addTo(&r.duplicates)
-			}
-			if k.sentAfterStop {
-				addTo(&r.sentAfterStop)
-			}
-			ending, _ := k.ending()
-			switch reminded := k.sent[len(k.sent)-1] > 0; {
-			case k.neverWaited():
-			case k.acknowledged && state == "", stopped && state != ending:
-				addTo(&r.lostEvents)
-			case k.stoppedLate:
-				r.stoppedTooLate++
-			case stopped:
-			case state == "review_required" && (slices.Max(k.sent) > 0 || c.explainsReview(k)):
-				r.inReview++
-			case !reminded:
-				addTo(&r.stuck)
-			}
-		})
+// check checks the carts of some stores. From Awda it takes only what the API tells a merchant.
+func (c *chaosRun) check(stores []*store) (r results) {
+	for _, s := range stores {
+		if len(s.carts) == 0 {
+			continue
+		}
+		states := s.states()
+		for _, k := range s.carts {
+			k.locked(func() { r.judge(k, states[k.ID]) })
+		}
 	}
 	return r
+}
+
+func (r *results) judge(k *cart, state string) {
+	addTo := func(list *[]string) { *list = append(*list, k.describe(state)) }
+	if slices.Max(k.sent) > 1 {
+		addTo(&r.duplicates)
+	}
+	if k.sentAfterStop {
+		addTo(&r.sentAfterStop)
+	}
+	ending, _ := k.ending()
+	reminded, inReview := k.sent[len(k.sent)-1] > 0, state == "review_required"
+	// Awda need not learn of a silent purchase once it has no more to send.
+	stopped := !k.stoppedAt.IsZero() && (!k.silent() || !reminded && !inReview)
+	switch {
+	case k.neverWaited():
+	case k.acknowledged && state == "", stopped && state != ending:
+		addTo(&r.lostEvents)
+	case k.stoppedLate:
+		r.stoppedTooLate++
+	case stopped:
+	case inReview && k.explainsReview():
+		r.inReview++
+	case !reminded:
+		addTo(&r.stuck)
+	}
 }
 
 // describe gives times as the processes' log does, so that the two can be read together.
@@ -99,40 +126,27 @@ func (k *cart) describe(state string) string {
 		}
 		return texts
 	}
+	answered := sliceutil.Map(slices.Concat(k.seen.reads, k.seen.orderLists), func(r read) time.Time { return r.answered })
 	return fmt.Sprintf("cart %s of %s (%s) is %q, and its steps went out %v times; read %v, stopped %v, sent %v",
-		k.ID, k.store.StoreID(), k.fault, state, k.sent, clock(k.gateReads...), clock(k.stoppedAt), clock(k.sentAt...))
+		k.ID, k.store.StoreID(), k.fault, state, k.sent, clock(answered...), clock(k.stoppedAt), clock(k.sentAt...))
 }
 
-// explainsReview reports whether a fault explains why the cart is in review: its send was lost, or
-// a process or the database was down while it was at the gate. It is there from its last read until the send, or the
-// taking back of its permit, has been recorded, which under load takes most of a lease.
-func (c *chaosRun) explainsReview(k *cart) bool {
-	return k.fault == providerLoses || slices.ContainsFunc(k.gateReads, func(read time.Time) bool {
-		return slices.ContainsFunc(c.outages, func(outage span) bool {
-			return read.After(outage.from.Add(-lease)) && read.Before(outage.to.Add(callTimeout))
-		})
-	})
-}
-
-func (c *chaosRun) states() map[shop.CartID]string {
+func (s *store) states() map[shop.CartID]string {
 	type listed struct{ ID, State string }
 	type page struct {
 		Carts  []listed
 		Orders []listed `json:"unpaid_orders"`
 		Next   string   `json:"next_cursor"`
 	}
-	states := map[shop.CartID]string{}
-	for _, s := range c.stores {
-		c.call(http.MethodGet, s.Path(""), "") // until the database is back
-		for _, list := range []string{"/carts", "/unpaid-orders"} {
-			for p, first := (page{}), true; first || p.Next != ""; first = false {
-				p = world.Decode[page](c.world, c.world.Must(http.MethodGet, s.Path(list+"?limit=200&cursor="+p.Next), ""))
-				for _, cart := range p.Carts {
-					states[shop.CartID(cart.ID)] = cart.State
-				}
-				for _, order := range p.Orders {
-					states[shop.OrderID(order.ID).CartID()] = order.State
-				}
+	c, states := s.run, map[shop.CartID]string{}
+	for _, list := range []string{"/carts", "/unpaid-orders"} {
+		for p, first := (page{}), true; first || p.Next != ""; first = false {
+			p = world.Decode[page](c.world, c.world.Must(http.MethodGet, s.Path(list+"?limit=200&cursor="+p.Next), ""))
+			for _, cart := range p.Carts {
+				states[shop.CartID(cart.ID)] = cart.State
+			}
+			for _, order := range p.Orders {
+				states[shop.OrderID(order.ID).CartID()] = order.State
 			}
 		}
 	}

@@ -38,7 +38,7 @@ type chaosRun struct {
 
 	dir, binary string
 	log         *os.File
-	cluster     *embeddedpg.Cluster
+	database    *embeddedpg.Pair
 	directURL   string // the database's own URL, which bypasses PgBouncer
 	world       *world.World
 	stores      []*store
@@ -47,11 +47,13 @@ type chaosRun struct {
 	closers     []func() error
 
 	deliveries sync.WaitGroup // webhook deliveries, each retried until it is acknowledged
+	left       atomic.Int64   // the index of the cart that was left last
 	faultsOff  atomic.Bool    // set once no more faults may be injected
 
 	mu           sync.Mutex
 	faultCounts  map[string]int
-	outages      []span // when a process or the database was down, which may affect any cart
+	outages      []outage
+	late         lateness // as of the drain's latest check
 	acknowledged []fakesalla.Webhook
 }
 
@@ -95,10 +97,7 @@ func (c *chaosRun) setUp() {
 	c.closers = append(c.closers, c.log.Close)
 	c.binary = filepath.Join(c.dir, "awda")
 	c.must(build(c.host.Context(), c.binary, c.Without))
-	c.must(c.startDatabase())
-	c.closers = append(c.closers, func() error { return c.cluster.Stop() })
-
-	c.directURL = c.cluster.URL(embeddedpg.Database)
+	c.startDatabase()
 	url := c.directURL
 	if c.PgBouncer {
 		url = c.startPgBouncer(url)
@@ -110,6 +109,7 @@ func (c *chaosRun) setUp() {
 	for range processCount - 1 {
 		c.world.AddProcess()
 	}
+	c.logProgress("the processes are up")
 	c.installStalls()
 	c.openStores()
 	c.logProgress("the stores are open")
@@ -119,14 +119,6 @@ func tune(c *app.Config) {
 	c.CallTimeout, c.Lease, c.UnknownGrace = callTimeout, lease, unknownGrace
 	c.RetryBase, c.ReconcileSchedule = 500*time.Millisecond, "@every 3m"
 	c.GuardStalePercent, c.GuardUnknownPercent, c.GuardOptOutPercent = 100, 100, 100
-}
-
-func (c *chaosRun) startDatabase() error {
-	cluster, err := embeddedpg.Start(context.WithoutCancel(c.host.Context()), embeddedpg.Config{Dir: c.dir})
-	if err == nil {
-		c.cluster = cluster
-	}
-	return err
 }
 
 func (c *chaosRun) launch(config app.Config) (world.Process, error) {

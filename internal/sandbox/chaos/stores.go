@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -23,12 +24,15 @@ type store struct {
 	account  *fakeproviders.Account
 	callback string // its URL
 	steps    int
+	carts    []*cart
+	short    bool // of quota, until the faults end
 
 	pausing sync.Mutex // held for the whole of a pause, so that no other ends it early
 
-	mu      sync.Mutex
-	byName  map[string]*cart // by cart id, customer id and phone
-	stopped time.Time        // when its pause was acknowledged; zero unless it is paused
+	mu         sync.Mutex
+	byName     map[string]*cart // by cart id, customer id and phone
+	orderLists []time.Time      // when each list of all its orders was asked for
+	stopped    time.Time        // when its pause was acknowledged; zero unless it is paused
 
 	disruptions map[shop.WaitCause][]span
 }
@@ -44,41 +48,57 @@ const (
 
 // openStores opens the stores and draws their carts. Every other store uses WhatsApp, and every fifth has a second step.
 func (c *chaosRun) openStores() {
-	for i := range c.Stores {
-		s := &store{Store: c.world.OpenStore(fmt.Sprint("Store ", i)), run: c, steps: 1 + i%5/4, byName: map[string]*cart{}}
+	for i, live := range c.world.LiveStores("Store", c.Stores, "") {
+		s := &store{Store: live, run: c, account: live.SMS, steps: 1 + i%5/4, short: isShort(i), byName: map[string]*cart{}}
 		s.disruptions = map[shop.WaitCause][]span{}
-		s.account = []*fakeproviders.Account{s.SMS, s.WhatsApp}[i%2]
-		s.Install()
-		s.Connect(s.account)
+		if i%2 == 1 {
+			s.account = s.WhatsApp
+			s.Connect(s.account)
+			s.callback = s.CallbackURL(s.account.Channel)
+		}
 		s.Publish(s.policy(0))
-		s.Patch(`{"mode": "live"}`)
-		s.callback = s.CallbackURL(s.account.Channel)
 		c.stores = append(c.stores, s)
 	}
-	random, shoppers := rand.New(rand.NewPCG(c.Seed, 1)), map[*store][]fakesalla.Shopper{}
-	var s *store
-	for i := range c.Carts {
-		if s == nil || random.IntN(meanStreak) == 0 {
-			s = c.stores[random.IntN(len(c.stores))]
-		}
-		k := &cart{store: s, Cart: fakesalla.Cart{Shopper: s.NewShopper("Sara")}, fault: drawFault(random), sent: make([]int, s.steps)}
-		k.Shopper.Email, k.delay = "", time.Duration(random.IntN(5000))*time.Millisecond
-		if i%orderEvery == 0 {
-			k.becomeOrder()
-		}
-		c.carts, shoppers[s] = append(c.carts, k), append(shoppers[s], k.Shopper)
-	}
+	c.drawCarts()
 	for _, s := range c.stores {
+		shoppers := sliceutil.Map(s.carts, func(k *cart) fakesalla.Shopper { return k.Shopper })
 		if s.account == s.WhatsApp {
-			s.GrantWhatsApp(shoppers[s]...)
+			s.GrantWhatsApp(shoppers...)
 		} else {
-			s.Grant(shoppers[s]...)
+			s.Grant(shoppers...)
 		}
 	}
 	c.world.Settle()
 	for _, s := range c.stores {
 		s.OnCall(s.onSallaCall)
 		s.account.OnAttempt(s.onSend)
+		if s.short {
+			s.cutQuota()
+		}
+	}
+}
+
+func (c *chaosRun) drawCarts() {
+	random := rand.New(rand.NewPCG(c.Seed, 1))
+	short := sliceutil.WithoutFunc(c.stores, func(s *store) bool { return !s.short })
+	var s *store
+	for i := range c.Carts {
+		if s == nil || random.IntN(meanStreak) == 0 {
+			among := c.stores
+			if len(short) > 0 && random.IntN(saleEvery) == 0 {
+				among = short
+			}
+			s = among[random.IntN(len(among))]
+		}
+		k := &cart{store: s, Cart: fakesalla.Cart{Shopper: s.NewShopper("Sara")}, fault: drawFault(random), sent: make([]int, s.steps)}
+		k.Shopper.Email, k.delay = "", time.Duration(random.IntN(5000))*time.Millisecond
+		switch {
+		case i%orderEvery == 0:
+			k.becomeOrder()
+		case s.short && k.fault == noFault && random.IntN(silentBuyerEvery) == 0:
+			k.fault = orderedInSilence
+		}
+		c.carts, s.carts = append(c.carts, k), append(s.carts, k)
 	}
 }
 
@@ -103,28 +123,26 @@ func (s *store) find(name string) *cart {
 	return s.byName[name]
 }
 
-// onSallaCall runs just before Salla answers a call. The list of a customer's orders is the
-// gate's last read, and nothing else asks for it, so no permit can begin before that answer.
+// onSallaCall runs just before Salla answers a call.
 func (s *store) onSallaCall(call fakesalla.Call) *fakesalla.Fault {
 	k := s.find(string(call.Cart) + string(call.Customer))
 	if call.Kind == fakesalla.OrderDetails {
 		k = s.find(string(call.Order.CartID()))
 	}
 	switch {
+	case call.Kind == fakesalla.OrderList && call.Customer == "":
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.orderLists = append(s.orderLists, call.At)
 	case k == nil:
 	case call.Kind == fakesalla.CartDetails, call.Kind == fakesalla.OrderDetails:
 		if fault := k.beforeRead(); fault != nil {
 			return fault
 		}
-		k.locked(func() { k.lastRead = time.Now() })
+		k.locked(func() { k.seen.reads = append(k.seen.reads, read{asked: call.At, answered: time.Now()}) })
 	case call.Kind == fakesalla.OrderList:
-		if k.fault == stoppedAfterRead {
-			k.stopBeforeAnswer()
-		}
-		if k.fault == stalled || k.fault == stoppedInStall || k.fault == pausedInStall {
-			k.stallPermit()
-		}
-		k.locked(func() { k.gateReads = append(k.gateReads, time.Now()) })
+		k.beforeLastRead()
+		k.locked(func() { k.seen.orderLists = append(k.seen.orderLists, read{asked: call.At, answered: time.Now()}) })
 	}
 	return nil
 }
@@ -133,24 +151,26 @@ var stepPattern = regexp.MustCompile(`\[step (\d)\]`)
 
 // onSend records a send as it arrives, checks it against the cart's stops, and decides the provider's answer.
 func (s *store) onSend(attempt fakeproviders.Attempt) fakeproviders.Behaviour {
-	k := s.find(string(attempt.To))
-	behaviour := k.providerBehaviour()
+	k, arrived := s.find(string(attempt.To)), time.Now()
+	step := int(stepPattern.FindStringSubmatch(attempt.Text)[1][0] - '1')
 	s.mu.Lock()
-	paused := s.stopped
+	paused, orderLists := s.stopped, s.orderLists
 	s.mu.Unlock()
+	var seen sightings
+	k.locked(func() { seen = k.seen })
+	behaviour := k.providerBehaviour()
 	k.locked(func() {
-		read := time.Now() // a send with no read at all is after any stop
-		if len(k.gateReads) > 0 {
-			read = k.gateReads[len(k.gateReads)-1]
+		missed := seen.missedStop(paused) || k.mustNotSend
+		if k.silent() {
+			missed = missed || seen.missedPurchase(k.stoppedAt, k.dueAt(step), k.order != nil, orderLists)
+		} else {
+			missed = missed || seen.missedStop(k.stoppedAt)
 		}
-		for _, stop := range []time.Time{k.stoppedAt, paused} {
-			k.sentAfterStop = k.sentAfterStop || !stop.IsZero() && stop.Before(read)
-		}
-		k.sentAfterStop = k.sentAfterStop || k.mustNotSend
-		k.stoppedLate = k.stoppedLate || k.stoppedAt.After(read)
-		k.sentAt = append(k.sentAt, time.Now())
+		k.sentAfterStop = k.sentAfterStop || missed
+		k.stoppedLate = k.stoppedLate || !missed && !k.stoppedAt.IsZero()
+		k.sentAt = append(k.sentAt, arrived)
 		if behaviour.Reply != fakeproviders.Busy && behaviour.Reply != fakeproviders.LoseAndDrop {
-			k.sent[stepPattern.FindStringSubmatch(attempt.Text)[1][0]-'1']++
+			k.sent[step]++
 		}
 	})
 	if k.fault == earlyReceipts && s.account.Channel == shop.WhatsApp {

@@ -51,8 +51,9 @@ func (s *Salla) handle(scope string, answer endpoint) http.HandlerFunc {
 			s.send(w, response{status: http.StatusUnauthorized, body: encode(unauthorized(invalidToken))})
 			return
 		}
+		at := s.now()
 		call, reply := answer(owner, r)
-		call.At = s.now()
+		call.At = at
 		header := http.Header{}
 		if refusal, refused := owner.admit(call, token, scope, header); refused {
 			reply, call.Said = refusal, ""

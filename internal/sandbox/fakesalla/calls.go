@@ -37,7 +37,7 @@ const (
 // Call is one call made with a token that the shop issued, also if it was refused.
 type Call struct {
 	Kind     CallKind
-	At       time.Time
+	At       time.Time       // its reply shows every change that was made before this
 	Page     int             // of a list that has pages
 	Cart     shop.CartID     // of CartDetails
 	Said     shop.CartStatus // of CartDetails: the status in its reply
