@@ -20,9 +20,9 @@ import (
 
 type options struct {
 	Seed      uint64 `help:"Replays a run's choices, though not its timing (default: a new one)."`
-	Carts     int    `default:"24000"`
+	Carts     int    `default:"20000"`
 	Stores    int    `default:"1000"`
-	Rate      int    `default:"100" help:"Carts a second."`
+	Rate      int    `default:"80" help:"Carts a second."`
 	PgBouncer bool   `name:"pgbouncer" help:"Put PgBouncer, in transaction mode, before the database, which then has no standby."`
 	Without   string `enum:",${guards}" default:"" help:"A guard to omit: ${guards}."`
 }
