@@ -39,7 +39,7 @@ func copyCarts(b *testing.B, w *world.World, carts int) {
 	copies := carts/count(b, w, `SELECT count(*) FROM carts`) - 1
 	tables, ctx := errgroup.WithContext(b.Context())
 	for table, keys := range map[string][]string{
-		"carts": {"id"}, "cart_people": {"identifier", "cart_id"}, "cart_log": {"cart_id"}, "cart_reads": {"cart_id"},
+		"carts": {"id"}, "cart_people": {"identifier", "cart_id"}, "cart_history": {"cart_id"},
 		"arms": {"identifier"}, "entries": {"cart_id"},
 		"outbox": {"cart_id", "reference", "provider_id"}, "links": {"cart_id", "cart_token", "stop_token"},
 		"consents": {"identifier"}, "inbox_events": {"key"},

@@ -18,6 +18,7 @@ import (
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
 )
 
 type applyArgs struct {
@@ -54,16 +55,20 @@ func (p *peer) change(ctx context.Context, next river.JobArgs, write func(pgx.Tx
 	})
 }
 
-// history queues entries of the cart's history, from a sequence number on. The first holds the planner's facts.
-func (k cartKey) history(writes *pgx.Batch, first int, decisionJSON []byte, states ...string) {
-	writes.Queue(`
-		INSERT INTO cart_log (store_id, cart_id, sequence, at, from_state, to_state, reason, actor, trigger, policy_version, facts)
-		SELECT $1, $2, $3 + n - 1, now(), 'before', state, 'reason', 'awda', 'job', 2, CASE WHEN n = 1 THEN $4::json END
-		FROM unnest($5::text[]) WITH ORDINALITY AS t (state, n)`, k.Store, k.Cart, first, decisionJSON, states)
+// entry is a row of a cart's history: its changes from a sequence number on, and any read and plan that led to them.
+type entry struct {
+	sequence, read int
+	states         []string
+	plan, snapshot []byte // packed
 }
 
-func (k cartKey) read(writes *pgx.Batch, number int, snapshot []byte) {
-	writes.Queue(`INSERT INTO cart_reads VALUES ($1, $2, $3, now(), 'job', 'active', $4)`, k.Store, k.Cart, number, snapshot)
+func (k cartKey) record(writes *pgx.Batch, e entry) {
+	changes := sliceutil.Map(e.states, func(state string) []any { return []any{"before", state, "reason", 2} })
+	writes.Queue(`
+		INSERT INTO cart_history (store_id, cart_id, sequence, read, at, actor, trigger, changes, plan, snapshot, planned, read_at, result)
+		SELECT $1, $2, $3, $4, now(), 'awda', 'job', $5, $6, $7, judged.* FROM (SELECT) one
+		LEFT JOIN (VALUES (1, now(), 'active')) judged ON $6::bytea IS NOT NULL`,
+		k.Store, k.Cart, e.sequence, e.read, changes, e.plan, e.snapshot)
 }
 
 func (p *peer) apply(ctx context.Context, job *river.Job[applyArgs]) error {
@@ -90,7 +95,7 @@ func (p *peer) apply(ctx context.Context, job *river.Job[applyArgs]) error {
 			VALUES ($1, $2, 'observed', '', 2, $3, now(), now(), now(), $4, 100, 0, 0, 1, 0, 0, 0, false, 0)
 			ON CONFLICT (store_id, id) DO UPDATE SET last_activity = greatest(carts.last_activity, $4)`, store, k.Cart, people, seen.Cart.UpdatedAt)
 		writes.Queue(`INSERT INTO cart_people SELECT $1, unnest($3::text[]), $2 ON CONFLICT DO NOTHING`, store, k.Cart, people)
-		k.history(writes, 1, nil, "observed")
+		k.record(writes, entry{sequence: 1, states: []string{"observed"}})
 		return nil
 	})
 }
@@ -118,8 +123,8 @@ func (p *peer) plan(ctx context.Context, tx pgx.Tx, k cartKey, cart shop.Cart) (
 		return nil, fmt.Errorf("cart %s is not due: %s", k.Cart, decision.Reason)
 	}
 	return json.Marshal(struct {
-		Decision policy.Decision
-		Facts    policy.Facts
+		Decision policy.Decision `json:"decision"`
+		Facts    policy.Facts    `json:"facts"`
 	}{decision, facts})
 }
 
@@ -131,9 +136,11 @@ func (p *peer) verify(ctx context.Context, job *river.Job[verifyArgs]) error {
 	}
 	return p.change(ctx, sendArgs(k), func(tx pgx.Tx, writes *pgx.Batch) error {
 		decisionJSON, planErr := p.plan(ctx, tx, k, cart)
-		snapshot, err := json.Marshal(cart)
-		k.read(writes, 1, snapshot)
-		k.history(writes, 2, decisionJSON, "verified_abandoned", "eligible", "pending", "scheduled")
+		snapshot, err := json.Marshal(workflow.Snapshot{Cart: cart})
+		k.record(writes, entry{
+			sequence: 2, read: 1, states: []string{"verified_abandoned", "eligible", "pending", "scheduled"},
+			plan: pack.Plans.Pack(decisionJSON), snapshot: pack.Snapshots.Pack(snapshot),
+		})
 		writes.Queue(`
 			UPDATE carts SET state = 'scheduled', arm = 'reminded', changed_at = now(), log_length = 5, read_count = 1, snapshot_read = 1
 			WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
@@ -166,8 +173,7 @@ func (p *peer) send(ctx context.Context, job *river.Job[sendArgs]) error {
 	err = p.change(ctx, nil, func(tx pgx.Tx, writes *pgx.Batch) error {
 		decisionJSON, planErr := p.plan(ctx, tx, k, cart)
 		rendered, err := json.Marshal(content)
-		k.read(writes, 2, nil)
-		k.history(writes, 6, decisionJSON, "sending")
+		k.record(writes, entry{sequence: 6, read: 2, states: []string{"sending"}, plan: pack.Plans.Pack(decisionJSON)})
 		writes.Queue(`UPDATE carts SET log_length = 6, read_count = 2 WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
 		writes.Queue(`INSERT INTO links VALUES ($1, $2, 1, $3, $4, 'sms', 'ar', $5)`,
 			k.Store, k.Cart, p.keyring.Hash("", cartToken), p.keyring.Hash("", stopToken), p.keyring.Seal(k.Store, []byte(content.To)))
@@ -184,7 +190,7 @@ func (p *peer) send(ctx context.Context, job *river.Job[sendArgs]) error {
 		writes.Queue(`UPDATE carts SET state = 'dispatched', changed_at = now(), log_length = 8 WHERE store_id = $1 AND id = $2`, k.Store, k.Cart)
 		writes.Queue(`UPDATE outbox SET status = 'sent', provider_id = $3, answered_at = now() WHERE store_id = $1 AND cart_id = $2`,
 			k.Store, k.Cart, result.ProviderID)
-		k.history(writes, 7, nil, "sent", "dispatched")
+		k.record(writes, entry{sequence: 7, read: 2, states: []string{"sent", "dispatched"}})
 		return nil
 	})
 }

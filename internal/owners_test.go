@@ -48,7 +48,7 @@ var owners = map[string]map[string]erasure{
 		"inbox_events": cleared, "inbox_mentions": deleted, "inbox_queue": deleted, "inbox_repeats": impersonal, "inbox_unindexed": impersonal,
 	},
 	"workflow": {
-		"carts": deleted, "cart_log": deleted, "cart_people": deleted, "cart_reads": deleted, "past_activity": deleted, "coupons": deleted,
+		"carts": deleted, "cart_history": deleted, "cart_people": deleted, "past_activity": deleted, "coupons": deleted,
 		"orders": deleted, "order_people": deleted, "arms": deleted, "entries": deleted,
 		"customers": deleted, "customer_addresses": deleted, "customer_aliases": deleted, "messaged_addresses": deleted,
 		"recipient_ids": deleted, "recipient_stops": deleted, "cart_counts": impersonal, "state_totals": impersonal,

@@ -59,7 +59,7 @@ func TestOnlyTheBinarysOwnMigrationsAreCurrent(t *testing.T) {
 
 func TestHistoryRefusesUpdates(t *testing.T) {
 	pool := pgtest.Pool(t)
-	for _, table := range []string{"policies", "cart_log"} {
+	for _, table := range []string{"policies", "cart_history"} {
 		_, err := pool.Exec(t.Context(), `UPDATE `+table+` SET store_id = 'other'`)
 		if err == nil || !strings.Contains(err.Error(), "never change") {
 			t.Errorf("an update of %s returned %v", table, err)

@@ -138,6 +138,11 @@ func TestMigratingLosesNoRowAndChangesNoValue(t *testing.T) {
 		t.Fatal(err)
 	}
 	after := read()
+	for table, column := range map[string]string{"cart_log": "facts", "cart_reads": "snapshot"} { // the same JSON, now as bytes
+		after[table] = assert.Must(db.Collect(t.Context(), conn, pgx.RowTo[map[string]json.RawMessage],
+			`SELECT to_jsonb(r) || jsonb_build_object('`+column+`', convert_from(`+column+`, 'UTF8')::jsonb) FROM `+table+` r`))
+		assert.Equal(t, "rows of "+table, len(after[table]), len(before[table]))
+	}
 	for table, rows := range before {
 		for _, row := range rows {
 			if !slices.ContainsFunc(after[table], func(now map[string]json.RawMessage) bool {

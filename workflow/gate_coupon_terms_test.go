@@ -15,7 +15,7 @@ import (
 // wantNoCoupon checks that the cart's history gives this reason for a message without its coupon.
 func (f fixture) wantNoCoupon(cart fakesalla.Cart, want string) {
 	f.t.Helper()
-	if f.count(`SELECT count(*) FROM cart_log WHERE cart_id = '`+string(cart.ID)+`' AND facts->>'no_coupon' = '`+want+`'`) == 0 {
+	if history := f.w.Must(http.MethodGet, f.Path("/carts/"+string(cart.ID)), "").Body; !strings.Contains(history, `"no_coupon":"`+want+`"`) {
 		f.t.Errorf("the history of cart %s does not say %s", cart.ID, want)
 	}
 }

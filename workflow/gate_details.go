@@ -31,9 +31,9 @@ func (e *Engine) refreshDetails(ctx context.Context, claim outbox.Claim, needs p
 // loadLastReads returns each of some carts as it was last read, or a blank one.
 func (e *Engine) loadLastReads(ctx context.Context, store shop.StoreID, ids []shop.CartID) ([]shop.Cart, error) {
 	snapshots, err := db.Collect(ctx, e.config.Pool, pgx.RowTo[Snapshot], db.ForEach("$2", `
-		SELECT coalesce((
+		SELECT (
 			SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = wanted
-				AND number = (SELECT snapshot_read FROM carts WHERE store_id = $1 AND id = wanted)), '{}')`), store, sliceutil.Strings(ids))
+				AND number = (SELECT snapshot_read FROM carts WHERE store_id = $1 AND id = wanted))`), store, sliceutil.Strings(ids))
 	return sliceutil.Map(snapshots, func(s Snapshot) shop.Cart { return s.Cart }), err
 }
 

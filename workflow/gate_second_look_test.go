@@ -36,8 +36,8 @@ func (f fixture) stallPermit(skip time.Duration) (release func()) {
 	f.t.Helper()
 	f.exec(`
 		CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1, 1); RETURN NULL; END';
-		CREATE TRIGGER stall AFTER INSERT ON cart_log FOR EACH ROW
-			WHEN (NEW.to_state = 'sending' OR NEW.reason = 'replayed') EXECUTE FUNCTION stall()`)
+		CREATE TRIGGER stall AFTER INSERT ON cart_history FOR EACH ROW
+			WHEN (NEW.changes::jsonb @? 'strict $[*] ? (@[1] == "sending" || @[2] == "replayed")') EXECUTE FUNCTION stall()`)
 	unlock := f.hold(`SELECT pg_advisory_xact_lock(1, 1)`)
 	f.w.Clock.Skip(skip)
 	f.w.Await("the permit to stall", func() bool {

@@ -38,7 +38,7 @@ func (e *Engine) Purge(ctx context.Context, p db.Pruner) error {
 	if err := e.pruneClosed(ctx, p, e.config.Now()); err != nil {
 		return err
 	}
-	return p.DeleteAll(ctx, "arms", "cart_counts", "cart_log", "cart_people", "cart_reads", "carts", "coupons", "customer_addresses",
+	return p.DeleteAll(ctx, "arms", "cart_counts", "cart_history", "cart_people", "carts", "coupons", "customer_addresses",
 		"customer_aliases", "customers", "entries", "messaged_addresses", "order_people", "orders", "past_activity",
 		"flood_decisions", "recipient_ids", "recipient_stops", "state_totals", "lagging_lists")
 }

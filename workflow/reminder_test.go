@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
+	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
@@ -89,6 +90,8 @@ func TestHistoryExplainsEachChange(t *testing.T) {
 	if reads != 2 || snapshots != 1 {
 		t.Errorf("%d reads hold %d snapshots, want 2 and 1: a repeat needs only its time", reads, snapshots)
 	}
+	assert.Equal(t, "rows of history that share a transaction",
+		f.count(`SELECT count(*) - count(DISTINCT tx::text) FROM cart_history`), 0)
 }
 
 func TestDefaultPolicySendsThreeRemindersByDay(t *testing.T) {

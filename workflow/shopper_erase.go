@@ -107,7 +107,7 @@ func (config *Config) emptyCarts(writes *pgx.Batch, store shop.StoreID, carts []
 }
 
 func (config *Config) deleteContents(writes *pgx.Batch, store shop.StoreID, carts []shop.CartID) {
-	db.QueueDeletes(writes, store, "cart_id", carts, "cart_log", "cart_reads", "past_activity", "entries")
+	db.QueueDeletes(writes, store, "cart_id", carts, "cart_history", "past_activity", "entries")
 	for _, erase := range config.CartErasers {
 		erase(writes, store, carts)
 	}

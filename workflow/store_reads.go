@@ -2,11 +2,13 @@ package workflow
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
@@ -20,6 +22,22 @@ type readRow struct {
 	snapshot []byte
 }
 
+func (r readRow) packedSnapshot() []byte {
+	if r.snapshot == nil {
+		return nil
+	}
+	return pack.Snapshots.Pack(r.snapshot)
+}
+
+// ScanBytes lets pgx read a snapshot from the view cart_reads. NULL gives a blank one.
+func (s *Snapshot) ScanBytes(stored []byte) error {
+	*s = Snapshot{}
+	if err := (*pack.JSON)(&s.encoded).ScanBytes(stored); err != nil || stored == nil {
+		return err
+	}
+	return json.Unmarshal(s.encoded, s)
+}
+
 func (u *unit) loadSnapshots(reads *pgx.Batch) {
 	var carts []*cart
 	for _, c := range u.carts {
@@ -31,8 +49,8 @@ func (u *unit) loadSnapshots(reads *pgx.Batch) {
 		return
 	}
 	var (
-		id      shop.CartID
-		encoded []byte
+		id       shop.CartID
+		snapshot Snapshot
 	)
 	query := reads.Queue(`
 		SELECT id, (SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = t.id AND number = t.number)
@@ -40,23 +58,11 @@ func (u *unit) loadSnapshots(reads *pgx.Batch) {
 		sliceutil.Map(carts, func(c *cart) string { return string(c.id) }),
 		sliceutil.Map(carts, func(c *cart) int { return c.snapshotRead }),
 	)
-	db.EachRow(query, []any{&id, &encoded}, func() error {
-		u.carts[id].snapshot = &Snapshot{encoded: encoded}
-		return json.Unmarshal(encoded, u.carts[id].snapshot)
+	db.EachRow(query, []any{&id, &snapshot}, func() error {
+		if snapshot.encoded == nil {
+			return fmt.Errorf("cart %s has lost its snapshot", id)
+		}
+		u.carts[id].snapshot = new(snapshot)
+		return nil
 	})
-}
-
-func saveReads(writes *pgx.Batch, store shop.StoreID, rows []readRow) {
-	if len(rows) == 0 {
-		return
-	}
-	writes.Queue(`
-		INSERT INTO cart_reads (store_id, cart_id, number, at, trigger, result, snapshot)
-		SELECT $1, * FROM unnest($2::text[], $3::int[], $4::timestamptz[], $5::text[], $6::text[], $7::json[])`, store,
-		sliceutil.Map(rows, func(r readRow) string { return string(r.cart) }),
-		sliceutil.Map(rows, func(r readRow) int { return r.number }),
-		db.Times(rows, func(r readRow) time.Time { return r.at }),
-		sliceutil.Map(rows, func(r readRow) string { return r.trigger }),
-		sliceutil.Map(rows, func(r readRow) string { return r.result }),
-		sliceutil.Map(rows, func(r readRow) []byte { return r.snapshot }))
 }

@@ -3,11 +3,8 @@ package workflow
 import (
 	"cmp"
 	"encoding/json"
-	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -61,6 +58,15 @@ type armRecord struct {
 func (plan *cartPlan) withArm(c *cart) *cartPlan {
 	plan.Arm = &armRecord{Arm: c.arm, RolloutPercent: c.rollout, HoldoutPercent: c.holdout}
 	return plan
+}
+
+// encode packs a plan that has facts. Any other is short, and stays JSON so that cart_conversions can read its total.
+func (plan *cartPlan) encode() ([]byte, error) {
+	encoded, err := json.Marshal(plan)
+	if err != nil || plan.Facts == nil {
+		return encoded, err
+	}
+	return pack.Plans.Pack(encoded), nil
 }
 
 type logRow struct {
@@ -120,33 +126,8 @@ func (u *unit) record(c *cart, row logRow, plan *cartPlan) {
 	row.cause, row.cart, row.sequence, row.read = u.cause, c.id, c.logLength, c.readCount
 	if plan != nil {
 		var err error
-		row.plan, err = json.Marshal(plan)
+		row.plan, err = plan.encode()
 		u.err = cmp.Or(u.err, err)
 	}
 	u.log = append(u.log, row)
-}
-
-var logColumns = db.Columns[logRow]{
-	db.TextColumn("cart_id", func(r logRow) shop.CartID { return r.cart }),
-	db.ColumnOf("sequence", "int", func(r logRow) int { return r.sequence }),
-	db.NullIntColumn("attempt", func(r logRow) int { return r.attempt }),
-	db.TextColumn("from_state", func(r logRow) string { return r.from }),
-	db.TextColumn("to_state", func(r logRow) string { return r.to }),
-	db.TextColumn("reason", func(r logRow) string { return r.reason }),
-	db.NullTextColumn("outcome", func(r logRow) string { return r.outcome }),
-	db.TextColumn("actor", func(r logRow) string { return r.actor }),
-	db.TextColumn("trigger", func(r logRow) string { return r.trigger }),
-	db.ColumnOf("event_key", "bytea", func(r logRow) []byte { return r.event }),
-	db.ColumnOf("policy_version", "int", func(r logRow) int { return r.version }),
-	db.NullIntColumn("read", func(r logRow) int { return r.read }),
-	db.ColumnOf("facts", "json", func(r logRow) []byte { return r.plan }),
-	db.ColumnOf("sealed_note", "bytea", func(r logRow) []byte { return r.note }),
-}
-
-var saveLogSQL = `INSERT INTO cart_log (store_id, at, ` + logColumns.Names() + `) SELECT $1, $2, * FROM ` + logColumns.Table(3)
-
-func saveLog(writes *pgx.Batch, store shop.StoreID, at time.Time, rows []logRow) {
-	if len(rows) > 0 {
-		writes.Queue(saveLogSQL, logColumns.Args(rows, store, at)...)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
@@ -140,7 +141,7 @@ func (v Views) Record(ctx context.Context, store shop.StoreID, id shop.CartID) (
 			return err
 		}
 		record.Reads, err = db.Collect(ctx, tx, func(row pgx.CollectableRow) (r Read, err error) {
-			err = row.Scan(&r.Number, db.ScanTime(&r.At), &r.Trigger, &r.Result, (*[]byte)(&r.Snapshot))
+			err = row.Scan(&r.Number, db.ScanTime(&r.At), &r.Trigger, &r.Result, (*pack.JSON)(&r.Snapshot))
 			return r, err
 		}, `SELECT number, at, trigger, result, snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = $2 ORDER BY number`, store, id)
 		return err
@@ -152,7 +153,7 @@ func (v Views) changes(ctx context.Context, tx pgx.Tx, store shop.StoreID, id sh
 	return db.Collect(ctx, tx, func(row pgx.CollectableRow) (c Change, err error) {
 		var note []byte
 		err = row.Scan(&c.Sequence, db.ScanTime(&c.At), &c.Attempt, &c.From, &c.To, &c.Reason, &c.Outcome, &c.Actor, &c.Trigger,
-			&c.PolicyVersion, &c.Read, (*[]byte)(&c.Facts), &note)
+			&c.PolicyVersion, &c.Read, (*pack.JSON)(&c.Facts), &note)
 		if err == nil && note != nil {
 			note, err = v.Sealer.Open(store, note)
 		}

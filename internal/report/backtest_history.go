@@ -77,10 +77,7 @@ var pastCartsSQL = db.ForEach("$2", `
 		coalesce((SELECT person FROM entries WHERE store_id = $1 AND cart_id = c.id), (`+personSQL+`), c.identifiers[1], ''),
 		c.heard_at, c.status_changed_at, coalesce(c.earlier_orders, 0), c.state, c.reason, c.bought_at, c.changed_at,
 		ARRAY(SELECT at FROM past_activity WHERE store_id = $1 AND cart_id = c.id) || c.last_activity,
-		ARRAY(SELECT max(at) FROM clicks WHERE store_id = $1 AND cart_id = c.id AND suspicion IS NULL GROUP BY attempt),
-		ARRAY(SELECT to_json(read) FROM (
-			SELECT at, result, cart, phone, email, email_domain, landline, zone, country FROM cart_snapshots
-			WHERE store_id = $1 AND cart_id = c.id AND result <> 'failed' ORDER BY number) read)
+		ARRAY(SELECT max(at) FROM clicks WHERE store_id = $1 AND cart_id = c.id AND suspicion IS NULL GROUP BY attempt)
 	FROM carts c, LATERAL (SELECT c.identifiers AS names) p
 	WHERE c.store_id = $1 AND c.id = wanted`)
 
@@ -93,25 +90,39 @@ type pastCart struct {
 	reads               []pastRead
 }
 
-// pastRead is a row of the workflow's view cart_snapshots.
+// pastRead is a row of the workflow's view cart_reads.
 type pastRead struct {
-	At          time.Time       `json:"at"`
-	Result      shop.CartStatus `json:"result"`
-	Cart        *shop.Cart      `json:"cart"` // nil if the read found no cart, or no change
-	Phone       shop.Identifier `json:"phone"`
-	Email       shop.Identifier `json:"email"`
-	EmailDomain string          `json:"email_domain"`
-	Landline    bool            `json:"landline"`
-	Zone        shop.ZoneName   `json:"zone"`
-	Country     shop.Country    `json:"country"`
+	At     time.Time
+	Result shop.CartStatus
+	Seen   *workflow.Snapshot // nil if the read found no cart, or no change
+}
+
+var pastReadsSQL = db.ForEach("$2", `
+	SELECT cart_id, at, result, snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = wanted AND result <> 'failed' ORDER BY number`)
+
+func (v *storeView) loadReads(ids []string) (map[shop.CartID][]pastRead, error) {
+	var (
+		id   shop.CartID
+		read pastRead
+	)
+	reads := make(map[shop.CartID][]pastRead, len(ids))
+	return reads, v.each(pastReadsSQL, []any{ids}, []any{&id, db.ScanTime(&read.At), &read.Result, &read.Seen}, func() error {
+		reads[id], read = append(reads[id], read), pastRead{}
+		return nil
+	})
 }
 
 func (v *storeView) loadCarts(h *backtest.History, ids []string, failures map[shop.CartID][]policy.Failure) error {
+	reads, err := v.loadReads(ids)
+	if err != nil {
+		return err
+	}
 	var c pastCart
 	return v.each(pastCartsSQL, []any{ids}, []any{
 		&c.ID, &c.People, &c.Drawn, db.ScanTime(&c.HeardAt), db.ScanTime(&c.StatusChangedAt), &c.EarlierOrders, &c.state, &c.reason,
-		db.ScanTime(&c.boughtAt), db.ScanTime(&c.changedAt), &c.Activity, &c.Clicks, &c.reads,
+		db.ScanTime(&c.boughtAt), db.ScanTime(&c.changedAt), &c.Activity, &c.Clicks,
 	}, func() error {
+		c.reads = reads[c.ID]
 		c.takeReads()
 		c.findEnding()
 		c.Failures = failures[c.ID]
@@ -124,12 +135,12 @@ func (v *storeView) loadCarts(h *backtest.History, ids []string, failures map[sh
 // own last activity if that has moved since the read before, and otherwise from when it was made.
 func (c *pastCart) takeReads() {
 	for _, r := range c.reads {
-		if r.Cart == nil || r.Result != shop.CartActive {
+		if r.Seen == nil || r.Result != shop.CartActive {
 			continue
 		}
 		read := backtest.Read{
-			From: r.At, Cart: *r.Cart, Phone: r.Phone, Email: r.Email, EmailDomain: r.EmailDomain, Landline: r.Landline,
-			Zone: r.Zone, Country: r.Country,
+			From: r.At, Cart: r.Seen.Cart, Phone: r.Seen.Phone, Email: r.Seen.Email, EmailDomain: r.Seen.EmailDomain,
+			Landline: r.Seen.Landline, Zone: r.Seen.Zone, Country: r.Seen.Country,
 		}
 		if len(c.Reads) == 0 || read.Cart.UpdatedAt.After(c.Reads[len(c.Reads)-1].Cart.UpdatedAt) {
 			read.From = read.Cart.UpdatedAt

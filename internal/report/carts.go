@@ -42,9 +42,8 @@ const heardSQL = `
 		SELECT * FROM carts WHERE state = wanted AND store_id = $1 AND heard_at >= $2 AND heard_at < $3 OFFSET 0) c
 	WHERE c.last_activity IS NOT NULL AND kind(c.id) = 'cart'`
 
-// lastReadSQL joins what the latest read of the cart c said, as "seen".
-const lastReadSQL = `
-	LEFT JOIN LATERAL (SELECT * FROM cart_snapshots WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read) seen ON true`
+// lastReadSQL is the snapshot of what the latest read of the cart c said.
+const lastReadSQL = `(SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read)`
 
 // obstacleSQL is what stood in the way of the next reminder of the cart c, before any purchase.
 const obstacleSQL = `CASE WHEN c.state <> 'converted' THEN c.reason ELSE coalesce((
@@ -53,10 +52,8 @@ const obstacleSQL = `CASE WHEN c.state <> 'converted' THEN c.reason ELSE coalesc
 
 const abandonedSQL = `
 	SELECT c.id, c.heard_at, c.state, coalesce(c.arm, ''), c.read_count, c.policy_version,
-		` + obstacleSQL + `,
-		coalesce(seen.total, '0'), coalesce(seen.currency, ''), coalesce(seen.customer_id, ''), coalesce(seen.email_domain, ''),
-		seen.cart -> 'items'
-	FROM (` + heardSQL + `) c` + lastReadSQL
+		` + obstacleSQL + `, ` + lastReadSQL + `
+	FROM (` + heardSQL + `) c`
 
 // abandonedCarts returns the period's carts, without those of crawlers.
 func (v *storeView) abandonedCarts(p Period) (map[shop.CartID]*abandonedCart, error) {
@@ -64,18 +61,19 @@ func (v *storeView) abandonedCarts(p Period) (map[shop.CartID]*abandonedCart, er
 		id      shop.CartID
 		c       abandonedCart
 		version int
-		domain  string
+		seen    workflow.Snapshot
 	)
 	carts := map[shop.CartID]*abandonedCart{}
 	err := v.each(abandonedSQL, []any{p.start, p.end, sliceutil.Strings(workflow.States())}, []any{
-		&id, db.ScanTime(&c.heardAt), &c.state, &c.arm, &c.reads, &version, &c.obstacle,
-		&c.value.Amount, &c.value.Currency, &c.customer, &domain, &c.items,
-	}, func() error {
-		if !v.document(version).ExcludesAsCrawler(domain) {
-			carts[id] = new(c)
+		&id, db.ScanTime(&c.heardAt), &c.state, &c.arm, &c.reads, &version, &c.obstacle, &seen,
+	}, func() (err error) {
+		if v.document(version).ExcludesAsCrawler(seen.EmailDomain) {
+			return nil
 		}
-		c.items = nil // or the next row would be decoded into this cart's
-		return nil
+		c.customer, c.items = seen.Cart.Person.Customer, seen.Cart.Items
+		c.value, err = amountOf(seen.Cart.Total)
+		carts[id] = new(c)
+		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read carts: %w", err)

@@ -14,6 +14,7 @@ import (
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/providers"
 	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
 )
 
 // Each table is paged by a key that never changes, so no row is written twice.
@@ -23,26 +24,26 @@ const cartHeading = `cart_id heard_at last_activity state reason policy_version 
 const cartPageSQL = `
 	SELECT c.id, c.heard_at, c.last_activity, c.state, c.reason, c.policy_version, coalesce(c.arm, ''),
 		coalesce((SELECT variant FROM entries WHERE store_id = $1 AND cart_id = c.id), ''),
-		c.bought_at, seen.cart, coalesce(seen.email_domain, '')
+		c.bought_at, ` + lastReadSQL + `
 	FROM (
 		SELECT * FROM carts WHERE store_id = $1 AND id > $4 AND heard_at >= $2 AND heard_at < $3 AND last_activity IS NOT NULL
 			AND kind(id) = 'cart'
-		ORDER BY id LIMIT $5) c` + lastReadSQL + ` ORDER BY c.id`
+		ORDER BY id LIMIT $5) c ORDER BY c.id`
 
 func cartPages(p Period) pager {
 	var id shop.CartID
 	return func(v *storeView) (rows [][]sheet.Cell, more bool, err error) {
 		var (
-			heard, active, bought               time.Time
-			state, reason, arm, variant, domain string
-			version, read                       int
-			seen                                *shop.Cart
+			heard, active, bought       time.Time
+			state, reason, arm, variant string
+			version, read               int
+			seen                        workflow.Snapshot
 		)
 		err = v.each(cartPageSQL, []any{p.start, p.end, id, exportPage}, []any{
-			&id, db.ScanTime(&heard), db.ScanTime(&active), &state, &reason, &version, &arm, &variant, db.ScanTime(&bought), &seen, &domain,
+			&id, db.ScanTime(&heard), db.ScanTime(&active), &state, &reason, &version, &arm, &variant, db.ScanTime(&bought), &seen,
 		}, func() error {
-			cart := cmp.Or(seen, new(shop.Cart))
-			if read, seen = read+1, nil; v.document(version).ExcludesAsCrawler(domain) {
+			cart := seen.Cart
+			if read++; v.document(version).ExcludesAsCrawler(seen.EmailDomain) {
 				return nil
 			}
 			products := sliceutil.Map(cart.Items, func(item shop.Item) string {

@@ -67,8 +67,8 @@ const avertedSQL = `
 	SELECT count(*) FILTER (WHERE reason IN ('purchased', 'ordered', 'paid', 'no_longer_pending')),
 		(SELECT coalesce(sum(events), 0) FROM inbox_repeats WHERE store_id = $1 AND at >= $2 AND at < $3),
 		count(*) FILTER (WHERE reason IN ('went_out_after_all', 'superseded')),
-		(SELECT count(DISTINCT (cart_id, attempt)) FROM cart_log l
-			WHERE store_id = $1 AND to_state = 'unknown' AND at >= $2 AND at < $3 AND EXISTS (
+		(SELECT count(DISTINCT (cart_id, attempt)) FROM unknown_outcomes l
+			WHERE store_id = $1 AND at >= $2 AND at < $3 AND EXISTS (
 				SELECT FROM outbox WHERE store_id = $1 AND cart_id = l.cart_id AND attempt = l.attempt AND status <> 'unknown' OFFSET 0))
 	FROM outbox m WHERE store_id = $1 AND status = 'cancelled' AND created_at >= $2 AND created_at < $3
 		AND (SELECT arm FROM carts WHERE store_id = $1 AND id = m.cart_id) = 'reminded'`

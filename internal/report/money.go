@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -16,6 +17,12 @@ import (
 type Amount struct {
 	Amount   decimal.Decimal `json:"amount"`
 	Currency string          `json:"currency"`
+}
+
+// amountOf takes money without an amount for zero.
+func amountOf(money shop.Money) (Amount, error) {
+	amount, err := decimal.NewFromString(cmp.Or(money.Amount, "0"))
+	return Amount{amount, money.Currency}, err
 }
 
 // Money rounds the amount to its currency's smallest unit.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/shop"
+	"github.com/awda/awda/workflow"
 )
 
 // Purchases are worked out from the present state of orders and carts, and never from what
@@ -32,7 +33,7 @@ const candidateOrdersSQL = `
 // Failing that, it is the person's latest cart that is neither named by another order nor matched by an earlier one.
 const ordersSQL = `
 	SELECT o.id, o.number, o.placed_at AS at, o.status, o.payment_method, o.standing, o.total, o.currency,
-		o.discount, o.coupon_codes, matched.id AS cart_id, matched.named, people.names
+		o.discount, o.coupon_codes, matched.id AS cart_id, matched.named, people.names, NULL::bytea AS snapshot
 	FROM orders o
 	CROSS JOIN LATERAL (SELECT ARRAY(SELECT identifier FROM order_people WHERE store_id = $1 AND order_id = o.id) AS names OFFSET 0) people
 	LEFT JOIN LATERAL (
@@ -52,13 +53,8 @@ const ordersSQL = `
 const orderlessSQL = `
 	SELECT '' AS id, '' AS number, coalesce(c.bought_at, c.changed_at) AS at, '' AS status, '' AS payment_method,
 		'payment_not_shown' AS standing, said.total::numeric AS total, said.currency, 0 AS discount, NULL::json AS coupon_codes,
-		c.id AS cart_id, true AS named, c.identifiers AS names
-	FROM carts c LEFT JOIN LATERAL (
-		SELECT total, currency FROM (
-			(SELECT 1 AS rank, total, currency FROM cart_conversions WHERE store_id = $1 AND cart_id = c.id LIMIT 1)
-			UNION ALL
-			SELECT 2, total, currency FROM cart_snapshots WHERE store_id = $1 AND cart_id = c.id AND number = c.snapshot_read) stated
-		WHERE total IS NOT NULL ORDER BY rank LIMIT 1) said ON true
+		c.id AS cart_id, true AS named, c.identifiers AS names, CASE WHEN said.total IS NULL THEN ` + lastReadSQL + ` END AS snapshot
+	FROM carts c LEFT JOIN LATERAL (SELECT * FROM cart_conversions WHERE store_id = $1 AND cart_id = c.id LIMIT 1) said ON true
 	WHERE c.store_id = $1 AND c.reason = 'purchased' AND c.reason <> '' AND c.last_activity IS NOT NULL AND %s
 		AND NOT EXISTS (` + candidateOrdersSQL + ` OFFSET 0)`
 
@@ -73,7 +69,7 @@ const creditSQL = `
 			(SELECT person FROM entries WHERE store_id = $1 AND cart_id = p.cart_id),
 			(` + personSQL + `), ''),
 		coalesce(m.policy_version, 0), coalesce(m.step, 0), coalesce(m.channel, ''),
-		coalesce(clicked.policy_version, 0), coalesce(clicked.step, 0), coalesce(clicked.channel, '')
+		coalesce(clicked.policy_version, 0), coalesce(clicked.step, 0), coalesce(clicked.channel, ''), p.snapshot
 	FROM (%s) p
 	LEFT JOIN LATERAL (` + creditableSQL + ` ORDER BY permitted_at DESC LIMIT 1) m ON true
 	LEFT JOIN LATERAL (
@@ -157,13 +153,21 @@ func (v *storeView) eachPurchase(sql string, from time.Time, args []any, visit f
 	if err != nil {
 		return err
 	}
-	var p purchase
+	var (
+		p    purchase
+		seen *workflow.Snapshot // if only a read gives the total
+	)
 	err = v.each(sql, append([]any{from}, args...), []any{
 		&p.order.ID, &p.order.Number, db.ScanTime(&p.order.PlacedAt), &p.order.Status, &p.order.PaymentMethod, &p.standing,
 		&p.total.Amount, &p.total.Currency, &p.discount.Amount, &p.coupon.Code, &p.coupon.Kind, &p.coupon.Percent, &p.coupon.Amount,
 		&p.cart, &p.named, &p.person, &p.credit.version, &p.credit.step, &p.credit.channel,
-		&p.clickCredit.version, &p.clickCredit.step, &p.clickCredit.channel,
-	}, func() error {
+		&p.clickCredit.version, &p.clickCredit.step, &p.clickCredit.channel, &seen,
+	}, func() (err error) {
+		if seen != nil {
+			if p.total, err = amountOf(seen.Cart.Total); err != nil {
+				return err
+			}
+		}
 		switch p.discount.Currency = p.total.Currency; {
 		case p.coupon.Kind != "":
 			p.coupon.Source, p.coupon.Code = AwdasCoupon, ""

@@ -282,7 +282,7 @@ func TestTheExportCoversEveryTableThatErasureDeletesFrom(t *testing.T) {
 	parts := map[string]string{
 		"arms": "draws", "entries": "draws", "complaints": "spam_reports", "consents": "consents", "import_listings": "imported",
 		"customers": "notifications_off", "opt_ins": "storefront_answers", "recipient_ids": "whatsapp_ids", "recipient_stops": "whatsapp_ids",
-		"cart_log": "history", "cart_reads": "snapshots", "clicks": "clicks", "coupons": "coupons", "links": "messages",
+		"cart_history": "history", "clicks": "clicks", "coupons": "coupons", "links": "messages",
 		"outbox": "attempts", "past_activity": "activity", "audit_mentions": "audit_entries",
 		"conversations": "conversation", "conversation_entries": "conversation", "chat_outbox": "conversation",
 		"cart_people": hashesOnly, "customer_aliases": hashesOnly, "listed_carts": hashesOnly, "messaged_addresses": hashesOnly,

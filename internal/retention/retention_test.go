@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
@@ -48,6 +49,11 @@ func tablesContaining(s *world.Store, text string) (tables []string) {
 				w.Host.Fatalf("%s: %v", table, err)
 			}
 			content = append(content, string(plain))
+		}
+		if table == "cart_history" {
+			for _, packed := range query[pack.JSON](w, `SELECT unnest(ARRAY[plan, snapshot]) FROM cart_history WHERE store_id = $1`, s.StoreID()) {
+				content = append(content, string(packed))
+			}
 		}
 		if strings.Contains(strings.Join(content, "\n"), text) {
 			tables = append(tables, table)

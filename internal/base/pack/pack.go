@@ -5,6 +5,7 @@
 package pack
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"sync"
@@ -53,4 +54,17 @@ func Unpack(packed []byte) ([]byte, error) {
 		return nil, fmt.Errorf("unpack: %w", err)
 	}
 	return text, nil
+}
+
+// JSON is an object that was stored either packed or as it is.
+type JSON []byte
+
+// ScanBytes lets pgx read the object from a column of bytes. NULL gives nil.
+func (j *JSON) ScanBytes(stored []byte) (err error) {
+	if stored == nil || bytes.HasPrefix(stored, []byte("{")) {
+		*j = bytes.Clone(stored)
+		return nil
+	}
+	*j, err = Unpack(stored)
+	return err
 }

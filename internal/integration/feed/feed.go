@@ -65,9 +65,8 @@ const readSQL = `
 	)
 	SELECT p.tx::text::numeric, p.cart_id, p.number, p.type, p.at, p.from_state, p.reason, p.policy_version,
 		coalesce(p.attempt, 0), coalesce(m.step, 0), coalesce(m.refill, 0), coalesce(m.channel, p.channel COLLATE "C", ''),
-		coalesce((
-			SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = p.cart_id AND number <= p.read AND snapshot IS NOT NULL
-			ORDER BY number DESC LIMIT 1), '{}'),
+		(SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = p.cart_id AND number <= p.read AND snapshot IS NOT NULL
+			ORDER BY number DESC LIMIT 1),
 		coalesce((SELECT order_id FROM carts WHERE p.type = 'cart.converted' AND store_id = $1 AND id = p.cart_id), ''),
 		coalesce(p.subject, ''), coalesce(a.kind, ''), coalesce(a.subject, ''), coalesce(a.detail, ''),
 		coalesce(said.cart_id, ''), coalesce(said.side, ''), coalesce(said.kind, ''),
@@ -95,7 +94,7 @@ type entry struct {
 	Attempt          int
 	Step, Refill     int
 	Channel          shop.Channel
-	Read             cartSnapshot
+	Read             workflow.Snapshot
 	Order            shop.OrderID
 
 	Subject                   string
@@ -106,15 +105,6 @@ type entry struct {
 	SaidBy, SaidKind string
 
 	SealedRecipient []byte
-}
-
-// cartSnapshot is the part of a stored read of a cart that events include.
-type cartSnapshot struct {
-	Cart struct {
-		Person shop.Person
-		Total  shop.Money
-	}
-	Phone, Email shop.Identifier
 }
 
 // Read returns the next page, or ErrBadCursor. The transaction must be one of db.Tx.

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/pack"
 	"github.com/awda/awda/internal/base/seal"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/sandbox/world"
@@ -37,6 +38,10 @@ func holding(s *world.Store, text string) []string {
 				decoded, _ := base64.StdEncoding.DecodeString(encoded) // most such text is no base64
 				return string(decoded)
 			}))
+		}
+		packedSQL := `SELECT f.value::bytea` + fields + ` AND f.key IN ('plan', 'snapshot') AND f.value ^@ '\x'`
+		for _, packed := range assert.Must(db.Collect(ctx, w.Pool, pgx.RowTo[pack.JSON], packedSQL, s.StoreID())) {
+			content = append(content, string(packed))
 		}
 		return !strings.Contains(strings.Join(content, "\n"), text)
 	})

@@ -59,8 +59,8 @@ func logChange(ctx context.Context, tx pgx.Tx, s *world.Store, cart string, sequ
 		return nil, err
 	}
 	_, err := tx.Exec(ctx, `
-		INSERT INTO cart_log (store_id, cart_id, sequence, at, from_state, to_state, reason, actor, trigger, policy_version)
-		VALUES ($1, $2, $3, now(), '', 'observed', '', 'awda', 'timer', 1)`, s.StoreID(), cart, sequence)
+		INSERT INTO cart_history (store_id, cart_id, sequence, read, at, changes, actor, trigger)
+		VALUES ($1, $2, $3, 0, now(), '[["", "observed", "", 1]]', 'awda', 'timer')`, s.StoreID(), cart, sequence)
 	return []string{"cart.observed " + name, "alert.raised " + name}, err
 }
 

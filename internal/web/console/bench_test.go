@@ -19,7 +19,8 @@ const copyCarts = `
 		INSERT INTO carts SELECT copy.* FROM carts c, copies, jsonb_populate_record(c, jsonb_build_object(
 			'id', id || suffix, 'heard_at', heard_at - age, 'wake_at', NULL)) copy
 	), new_reads AS (
-		INSERT INTO cart_reads SELECT store_id, cart_id || suffix, number, at, trigger, result, snapshot FROM cart_reads, copies
+		INSERT INTO cart_history (store_id, cart_id, read, sequence, at, read_at, trigger, result, snapshot)
+		SELECT store_id, cart_id || suffix, number, 0, at, at, trigger, result, snapshot FROM cart_reads, copies
 	), new_people AS (
 		INSERT INTO cart_people SELECT store_id, identifier || suffix, cart_id || suffix FROM cart_people, copies
 	)
