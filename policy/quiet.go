@@ -29,6 +29,17 @@ type Season string
 // Ramadan is the month of that name in the Umm al-Qura calendar.
 const Ramadan Season = "ramadan"
 
+// FirstOpening returns the first moment from t on at which one of some channels is outside quiet hours, or the limit if
+// none is before then.
+func (d *Document) FirstOpening(channels []shop.Channel, zone *time.Location, t, limit time.Time) time.Time {
+	for _, channel := range channels {
+		if opening := afterQuietHours(d.QuietHours, channel, zone, t, limit); opening.Before(limit) {
+			limit = opening
+		}
+	}
+	return limit
+}
+
 // afterQuietHours returns the first moment from t on that no window covers for a
 // channel. It gives up on reaching the limit, so it ends whatever the windows are.
 func afterQuietHours(windows []QuietWindow, channel shop.Channel, zone *time.Location, t, limit time.Time) time.Time {

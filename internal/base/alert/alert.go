@@ -163,6 +163,16 @@ func StoresWith(ctx context.Context, q db.Querier, kinds ...Kind) ([]shop.StoreI
 		`SELECT DISTINCT store_id FROM alerts WHERE resolved_at IS NULL AND kind = ANY($1)`, sliceutil.Strings(kinds))
 }
 
+// OpenDetail returns the detail of the condition's open alert, or zero if it has none.
+func OpenDetail(ctx context.Context, q db.Querier, c Condition) (shop.Explanation, error) {
+	open, err := db.Collect(ctx, q, scanAlert,
+		`SELECT `+columns+` FROM alerts WHERE store_id = $1 AND kind = $2 AND subject = $3 AND resolved_at IS NULL`, c.Store, c.Kind, c.Subject)
+	if len(open) == 0 {
+		return shop.Explanation{}, err
+	}
+	return open[0].Detail, err
+}
+
 // OpenSubjects lists the subjects of a store's open alerts of one kind.
 func OpenSubjects(ctx context.Context, q db.Querier, store shop.StoreID, kind Kind) ([]string, error) {
 	return db.Collect(ctx, q, pgx.RowTo[string],

@@ -103,10 +103,10 @@ func Between(ctx context.Context, q db.Querier, store shop.StoreID, from, until 
 		WHERE store_id IN ($1, '') AND ended_at > $2 AND began_at <= $3 ORDER BY began_at`, store, from, until)
 }
 
-// StoresOutOfQuota lists the stores in which the quota has held everything at some moment after a time.
-func StoresOutOfQuota(ctx context.Context, q db.Querier, after time.Time) ([]shop.StoreID, error) {
+// StoresShortOfQuota lists the stores in which the quota has held more than spare work at some moment after a time.
+func StoresShortOfQuota(ctx context.Context, q db.Querier, after time.Time) ([]shop.StoreID, error) {
 	return db.Collect(ctx, q, pgx.RowTo[shop.StoreID],
-		`SELECT DISTINCT store_id FROM spells WHERE cause = 'quota' AND ended_at > $1 AND holds = $2`, after, Everything)
+		`SELECT DISTINCT store_id FROM spells WHERE cause = 'quota' AND ended_at > $1 AND holds <> $2`, after, SpareWork)
 }
 
 // Prune deletes a store's spells that ended before the oldest cart that it keeps was heard of.

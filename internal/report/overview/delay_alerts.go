@@ -3,7 +3,6 @@ package overview
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -16,10 +15,7 @@ import (
 
 const delayCheckEvery = 5 * time.Minute
 
-var (
-	sayQuotaSpent    = shop.NewSentence("quota_spent", "Carts have waited for the store's quota for half an hour or more.")
-	sayRemindersLate = shop.NewSentence("reminders_late", "Carts that are due have waited in the queue for half an hour or more.")
-)
+var sayRemindersLate = shop.NewSentence("reminders_late", "Carts that are due have waited in the queue for half an hour or more.")
 
 // WatchDelays keeps the alerts for stores whose carts wait long for quota or in the queue, until the context ends.
 func (o Overviews) WatchDelays(ctx context.Context) {
@@ -28,7 +24,7 @@ func (o Overviews) WatchDelays(ctx context.Context) {
 		Name: "delays", Logger: o.Logger, Now: o.Now, Poll: o.Poll, Every: delayCheckEvery,
 		Do: func(ctx context.Context) (more bool, err error) {
 			now := o.Now()
-			if err = o.checkDelays(ctx, lastCheck); err == nil {
+			if err = errors.Join(o.checkQuotas(ctx), o.checkQueues(ctx, lastCheck)); err == nil {
 				lastCheck = now
 			}
 			return false, err
@@ -36,39 +32,35 @@ func (o Overviews) WatchDelays(ctx context.Context) {
 	}.Run(ctx)
 }
 
-func (o Overviews) checkDelays(ctx context.Context, lastCheck time.Time) error {
-	delays, err := o.CartViews.Delays(ctx)
+func (o Overviews) checkQueues(ctx context.Context, lastCheck time.Time) error {
+	long, err := o.CartViews.LongQueues(ctx)
 	if err != nil {
 		return err
 	}
-	alerted, err := alert.StoresWith(ctx, o.Pool, alert.QuotaSpent, alert.RemindersLate)
-	for _, store := range sliceutil.SortedSet(slices.AppendSeq(alerted, maps.Keys(delays))) {
-		err = errors.Join(err, o.setDelayAlerts(ctx, store, delays[store], lastCheck))
+	alerted, err := alert.StoresWith(ctx, o.Pool, alert.RemindersLate)
+	for _, store := range sliceutil.SortedSet(append(alerted, long...)) {
+		err = errors.Join(err, o.setQueueAlert(ctx, store, slices.Contains(long, store), lastCheck))
 	}
 	return err
 }
 
-func (o Overviews) setDelayAlerts(ctx context.Context, id shop.StoreID, delay cartview.Delay, lastCheck time.Time) error {
+func (o Overviews) setQueueAlert(ctx context.Context, id shop.StoreID, long bool, lastCheck time.Time) error {
 	store, err := o.Stores.Get(ctx, id)
-	if errors.Is(err, shop.ErrNotFound) { // it has just been deleted
+	condition := alert.Condition{Store: id, Kind: alert.RemindersLate}
+	switch {
+	case errors.Is(err, shop.ErrNotFound): // it has just been deleted
 		return nil
-	}
-	if err != nil {
+	case err != nil:
 		return err
+	case !long || !sending(store):
+		return alert.Resolve(ctx, o.Pool, condition, o.Now())
+	case o.Now().Sub(lastCheck) > cartview.LongDelay: // Awda has been down, and has until the next check to catch up
+		return nil
+	default:
+		return alert.Raise(ctx, o.Pool, condition, sayRemindersLate, o.Now())
 	}
-	var spent, late shop.Explanation
-	if sending := store.Mode == shop.Live && !store.Paused && store.Hold == "" && store.Connection == shop.Connected; !sending {
-		delay = cartview.Delay{}
-	}
-	if delay.Quota {
-		spent = sayQuotaSpent
-	}
-	if delay.Queue {
-		late = sayRemindersLate
-	}
-	err = alert.Set(ctx, o.Pool, alert.Condition{Store: id, Kind: alert.QuotaSpent}, spent, o.Now())
-	if delay.Queue && o.Now().Sub(lastCheck) > cartview.LongDelay { // Awda has been down, and has until the next check to catch up
-		return err
-	}
-	return errors.Join(err, alert.Set(ctx, o.Pool, alert.Condition{Store: id, Kind: alert.RemindersLate}, late, o.Now()))
+}
+
+func sending(store shop.Store) bool {
+	return store.Mode == shop.Live && !store.Paused && store.Hold == "" && store.Connection == shop.Connected
 }
