@@ -24,6 +24,7 @@ type mention struct {
 	customer shop.Identifier   // empty unless the event is one customer's
 	others   []shop.Identifier // addresses, carts and messages
 	searched []shop.Identifier // those of the others that a search of its text found
+	spent    bool              // it is worth nothing once it has been applied
 }
 
 // names returns the identifiers under which the event is indexed. A customer's event is indexed under the customer id
@@ -54,9 +55,9 @@ func (in *Inbox) mentionIn(store shop.StoreID, row queued, body []byte, data sho
 		return of(event.Order.Person, event.Order.Carts...)
 	case shop.CustomerSeen:
 		return of(event.Person)
-	case shop.ConsentChanged, shop.StoreChanged: // they hold only hashes
-		return mention{}
-	case shop.ProductChanged, shop.WatchedProductChanged:
+	case shop.ConsentChanged: // it only points to the ledger's record, and it is never repeated
+		return mention{key: row.Key, spent: true}
+	case shop.StoreChanged, shop.ProductChanged, shop.WatchedProductChanged:
 		return mention{}
 	}
 	found := shop.Mentions(hasher, store, string(in.original(row.Decoder, body)))
@@ -74,8 +75,12 @@ func (in *Inbox) original(decoderName string, body []byte) []byte {
 	return body
 }
 
-// index notes whom some events are about, and clears the bodies of those that are about an erased shopper.
+// index notes whom some events are about. It deletes those that are spent, and clears the bodies of those that are about
+// an erased shopper.
 func (in *Inbox) index(ctx context.Context, tx pgx.Tx, store shop.StoreID, erased Erasures, mentions []mention) error {
+	if err := deleteSpent(ctx, tx, store, mentions); err != nil {
+		return err
+	}
 	everyone := slices.Concat(sliceutil.Map(mentions, func(m mention) []shop.Identifier { return m.others })...)
 	if len(everyone) == 0 {
 		return nil
@@ -102,6 +107,24 @@ func (in *Inbox) index(ctx context.Context, tx pgx.Tx, store shop.StoreID, erase
 		INSERT INTO inbox_mentions (store_id, mentioned, key) SELECT $1, * FROM unnest($2::text[], $3::bytea[])
 		ON CONFLICT DO NOTHING`, store, sliceutil.Strings(names), keys)
 	return tx.SendBatch(ctx, &writes).Close()
+}
+
+const deleteEventsSQL = `DELETE FROM inbox_events WHERE ctid = ANY(ARRAY(
+	SELECT place FROM unnest($2::bytea[]) wanted, LATERAL (
+		SELECT ctid AS place FROM inbox_events WHERE store_id = $1 AND key = wanted OFFSET 0) e))`
+
+func deleteSpent(ctx context.Context, tx pgx.Tx, store shop.StoreID, mentions []mention) error {
+	var keys [][]byte
+	for _, m := range mentions {
+		if m.spent {
+			keys = append(keys, m.key)
+		}
+	}
+	if keys == nil {
+		return nil
+	}
+	_, err := tx.Exec(ctx, deleteEventsSQL, store, keys)
+	return err
 }
 
 func clearBody(writes *pgx.Batch, store shop.StoreID, key []byte) {

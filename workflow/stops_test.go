@@ -239,6 +239,8 @@ func TestOnlyAPostUnsubscribes(t *testing.T) {
 	f.w.Fetch(http.MethodHead, link, "", "")
 	f.w.Fetch(http.MethodGet, link, "", "")
 	f.wantMessages(cart, "1 sms sent", "2 sms pending")
+	const queuedSQL = `SELECT last_value FROM inbox_queue_id_seq`
+	queued := f.count(queuedSQL)
 	for range 2 {
 		if status := f.w.Fetch(http.MethodPost, link, "", "").Status; status != http.StatusOK {
 			t.Errorf("the POST got %d", status)
@@ -249,8 +251,11 @@ func TestOnlyAPostUnsubscribes(t *testing.T) {
 	if recorded := f.count(`SELECT count(*) FROM consents WHERE status = 'revoked'`); recorded != 1 {
 		t.Errorf("%d opt-outs are recorded, want 1", recorded)
 	}
-	if events := f.count(`SELECT count(*) FROM inbox_events WHERE kind = 'consent.changed'`); events != 3 {
-		t.Errorf("%d events, want two for the grants and one for the opt-out: a link must not fill the inbox", events)
+	if events := f.count(queuedSQL) - queued; events != 1 {
+		t.Errorf("%d events, want one for the opt-out: a link must not fill the inbox", events)
+	}
+	if kept := f.count(`SELECT count(*) FROM inbox_events WHERE kind = 'consent.changed'`); kept != 0 {
+		t.Errorf("%d changes of consent are kept in the inbox as well as in the ledger", kept)
 	}
 }
 

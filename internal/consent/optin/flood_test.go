@@ -97,7 +97,7 @@ func TestFloodOfPostsFillsNoTable(t *testing.T) {
 	s.Agree(cart)
 	assert.Equal(t, "posts kept, with the other store's", worldtest.Rows(w, "opt_ins"), 20_001)
 	assert.Equal(t, "totals kept", worldtest.Rows(w, "prompt_totals"), 2)
-	assert.Equal(t, "events made", worldtest.Rows(w, "inbox_events WHERE kind = 'consent.changed'")+worldtest.Rows(w, "throttles"), 0)
+	assert.Equal(t, "events made", worldtest.Rows(w, "event_log WHERE type ^@ 'consent.'")+worldtest.Rows(w, "throttles"), 0)
 	s.Abandon(cart)
 	w.Settle()
 	assert.Equal(t, "the newest post's cart", s.View(cart).State, "scheduled")
