@@ -8,10 +8,43 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
+
+// sizesSQL gives each table's own bytes, with its TOAST and its maps, and those of its indexes.
+const sizesSQL = `SELECT relname, pg_table_size(relid), pg_indexes_size(relid) FROM pg_stat_user_tables ORDER BY relname`
+
+type tableSize struct {
+	Name          string
+	Rows, Indexes int
+}
+
+// BenchmarkSize measures how much every table grows for each cart that the engine takes from its event to its reminder.
+// Each cart has a new shopper, whose two consents count too. So does the space that updates leave unused.
+func BenchmarkSize(b *testing.B) {
+	const loads = 10
+	w := worldtest.NewAt(b, time.Now(), productionPolling)
+	stores, carts := openStores(w, pipelineStores), scaled(1000)
+	sizesAfter := func(loads int) []tableSize {
+		for range loads {
+			newLoad(stores, carts).run(b, w.URL())
+			assert.Must(w.Pool.Exec(b.Context(), `VACUUM`)) // as autovacuum would, if the carts came over hours
+		}
+		return assert.Must(db.Collect(b.Context(), w.Pool, pgx.RowToStructByPos[tableSize], sizesSQL))
+	}
+	before := sizesAfter(1) // the first load also makes the room that later ones reuse, as in the queues
+	total := 0
+	for i, after := range sizesAfter(loads) {
+		rows, indexes := after.Rows-before[i].Rows, after.Indexes-before[i].Indexes
+		if total += rows + indexes; rows+indexes >= loads*carts {
+			fmt.Printf("%s: %d bytes a cart, and %d in indexes\n", after.Name, rows/(loads*carts), indexes/(loads*carts))
+		}
+	}
+	fmt.Printf("bytes_per_cart=%d\n", total/(loads*carts))
+}
 
 func BenchmarkGrowth(b *testing.B) {
 	withCarts := func(name string, carts int) side {
@@ -19,7 +52,6 @@ func BenchmarkGrowth(b *testing.B) {
 		stores := openStores(w, pipelineStores)
 		newLoad(stores, scaled(1000)).run(b, w.URL())
 		copyCarts(b, w, scaled(carts))
-		fmt.Printf("bytes_per_cart=%d with %d stored\n", count(b, w, `SELECT pg_database_size(current_database())`)/scaled(carts), scaled(carts))
 		return side{name, func(b *testing.B) float64 { return newLoad(stores, scaled(5000)).run(b, w.URL()) }}
 	}
 	compare(b, "growth_ratio", "carts/s", withCarts("million", 1_000_000), withCarts("hundred_thousand", 100_000))
