@@ -69,22 +69,3 @@ func BenchmarkBacklog(b *testing.B) {
 	w.StopProcesses()
 	fmt.Printf("peak_memory=%d MB\n", process.PeakMemory()>>20)
 }
-
-func BenchmarkIdleStores(b *testing.B) {
-	const watch = 30 * time.Second
-	w, _ := startSeparateProcess(b)
-	for range scaled(1000) {
-		w.Deliver(w.OpenStore("Idle").Authorized())
-	}
-	w.Settle()
-	time.Sleep(15 * time.Second) // for the server's statistics to catch up
-	read := func() (transactions, busyMilliseconds int) {
-		const of = ` FROM pg_stat_database WHERE datname = current_database()`
-		return count(b, w, `SELECT xact_commit + xact_rollback`+of), count(b, w, `SELECT active_time::bigint`+of)
-	}
-	transactions, busy := read()
-	time.Sleep(watch)
-	laterTransactions, laterBusy := read()
-	fmt.Printf("idle_load=%.0f transactions/s and %.1f%% of one connection, with %d stores between sweeps\n",
-		float64(laterTransactions-transactions)/watch.Seconds(), 100*float64(laterBusy-busy)/float64(watch.Milliseconds()), scaled(1000))
-}
