@@ -23,8 +23,9 @@ const (
 )
 
 const (
-	eventsPerTurn  = 200
-	eventsPerBatch = 100
+	endpointsPerPoll = 250
+	eventsPerTurn    = 200
+	eventsPerBatch   = 100
 )
 
 // Notice is the body of a ping, and the head of a batch.
@@ -50,11 +51,30 @@ type newDelivery struct {
 	people []shop.Identifier // whose addresses it holds
 }
 
-// endpointsWithNewEvents lists the endpoints whose cursors are behind their store's feed. A store that has no endpoint
-// costs nothing.
-func (s *Service) endpointsWithNewEvents(ctx context.Context) ([]lane, error) {
-	return db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[lane],
-		`SELECT store_id, id FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor)`)
+// endpointRound finds the endpoints whose cursors are behind their store's feed. Nothing marks those, since a mark would cost
+// every change of a cart a write. So each poll asks a page of the endpoints, and the next goes on from there.
+type endpointRound struct {
+	pool  db.Querier
+	after lane
+}
+
+func (r *endpointRound) next(ctx context.Context) (behind []lane, err error) {
+	type answer struct {
+		lane
+		Behind bool
+	}
+	page, err := db.Collect(ctx, r.pool, pgx.RowToStructByPos[answer], `
+		SELECT store_id, id, feed_waits(store_id, feed_cursor) FROM webhook_endpoints
+		WHERE (store_id, id) > ($1, $2) ORDER BY store_id, id LIMIT $3`, r.after.Store, r.after.Endpoint, endpointsPerPoll)
+	if r.after = (lane{}); len(page) == endpointsPerPoll {
+		r.after = page[len(page)-1].lane
+	}
+	for _, a := range page {
+		if a.Behind {
+			behind = append(behind, a.lane)
+		}
+	}
+	return behind, err
 }
 
 // collect makes deliveries of an endpoint's next events, in the transaction that moves its cursor past them.

@@ -16,8 +16,25 @@ import (
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/assert"
 )
+
+func TestAnEndpointBehindSeveralPagesOfQuietOnesGetsItsEvents(t *testing.T) {
+	w, first := liveStore(t)
+	last := w.LiveStore("Oud House", "")
+	endpoints := []*world.Endpoint{first.OpenEndpoint(grants), last.OpenEndpoint(grants)}
+	assert.Must(w.Pool.Exec(t.Context(), `
+		INSERT INTO webhook_endpoints OVERRIDING SYSTEM VALUE
+		SELECT copy.* FROM webhook_endpoints e, generate_series(1, 600) n,
+			jsonb_populate_record(e, jsonb_build_object('store_id', e.store_id || '-' || n)) copy
+		WHERE e.store_id = $1`, first.StoreID()))
+	cause(last, 1)
+	cause(first, 1)
+	for _, e := range endpoints {
+		assert.Equal(t, "its events", len(eventsAt(t, e)), 1)
+	}
+}
 
 func TestEventsAreSignedAndCarryAddressesOnlyIfAsked(t *testing.T) {
 	w, s := liveStore(t)

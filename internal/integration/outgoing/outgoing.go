@@ -94,7 +94,7 @@ func (s *Service) Queues() []queue.Queue {
 	c := s.config
 	events := queue.Turns[lane]{
 		Name: "webhook events", Backlog: `SELECT $1, NULL FROM webhook_endpoints WHERE feed_waits(store_id, feed_cursor)`,
-		Logger: c.Logger, Poll: c.Poll, Due: s.endpointsWithNewEvents, Turn: s.collect,
+		Logger: c.Logger, Poll: c.Poll, Due: (&endpointRound{pool: c.Pool}).next, Turn: s.collect,
 	}
 	deliveries := queue.Jobs[lane, job]{
 		Name: "webhooks", Backlog: `SELECT due_at, NULL FROM webhook_deliveries`,
