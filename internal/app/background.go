@@ -30,7 +30,8 @@ func (p *parts) queues() []queue.Queue {
 	c := p.config
 	router := eventRouter{
 		p.stores, p.consents, p.engine, p.catalog, p.reconciler, p.incoming, p.templates, p.overviews(), p.seasons(), p.conversations,
-		p.guesses, schedule.Tasks{p.reports.RecountTask(), p.overviews().ReachTask(), p.weekly.Task()},
+		p.guesses,
+		schedule.Tasks{p.reports.RecountTask(), p.overviews().ReachTask(), p.weekly.Task()},
 	}
 	waiting := conversation.Emails{Pool: p.pool, Mailer: p.mailer, Now: c.Now, Poll: c.slowPoll(), Logger: c.Logger}
 	messages := slices.Concat(p.engine.Queues(), p.conversations.Queues(), waiting.Queues())
