@@ -13,13 +13,20 @@ import (
 
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
 const (
 	eventsPerTurn = 128
-	turnsAtOnce   = 4                // how many stores' events are applied at once; the others wait in order
 	applyTimeout  = 12 * time.Second // short enough that a batch, and then one event of it alone, can time out within a turn
+	fewTimeout    = 3 * time.Second  // and so is this one before them
+	anyEvent      = 0                // in place of an event's id
+
+	// A store with only a few events shares a transaction with other stores. One that has a transaction of its own takes more
+	// of the seats, and stores wait for seats in order. So at most two shared transactions, or four others, run at once.
+	fewEvents, storesPerTransaction = 16, 32
+	seats, seatsWhenAlone           = 64, 16
 )
 
 // Consumer applies events.
@@ -29,6 +36,10 @@ type Consumer interface {
 	// Knows reports whether the store exists. Until it does, its events wait
 	// for a shop.Authorized.
 	Knows(ctx context.Context, tx pgx.Tx, store shop.StoreID) (bool, error)
+
+	// Routine reports whether an event is quick to apply and concerns only its own store, so that it may be applied in one
+	// transaction with other stores' events.
+	Routine(event shop.Event) bool
 
 	// Consume applies some of a store's events, in the transaction that takes
 	// them off the queue. It makes no outside call.
@@ -64,17 +75,25 @@ type queued struct {
 
 // Queue feeds the consumer.
 func (in *Inbox) Queue(consumer Consumer) queue.Queue {
-	turns := semaphore.NewWeighted(turnsAtOnce)
+	seated := semaphore.NewWeighted(seats)
+	sharer := db.NewSharer(in.config.Pool, in.config.Logger, storesPerTransaction)
 	return queue.Turns[shop.StoreID]{
 		Name: "inbox", Backlog: `SELECT due_at, NULL FROM inbox_queue WHERE status = 'due'`,
 		Logger: in.config.Logger,
 		Poll:   in.config.Poll,
 		Due:    db.DueStores(in.config.Pool, in.config.Now, dueStoresSQL),
 		Turn: func(ctx context.Context, store shop.StoreID) (bool, error) {
-			if err := turns.Acquire(ctx, 1); err != nil {
+			if err := seated.Acquire(ctx, 1); err != nil {
 				return false, err
 			}
-			defer turns.Release(1)
+			done := in.applyFew(ctx, sharer, consumer, store)
+			if seated.Release(1); done {
+				return false, nil
+			}
+			if err := seated.Acquire(ctx, seatsWhenAlone); err != nil {
+				return false, err
+			}
+			defer seated.Release(seatsWhenAlone)
 			// During a burst a store gets only one turn at each poll, which leaves the database free to store webhooks. A sender
 			// that is kept waiting gives up, whereas a stored event can safely wait: it blocks the reminders that it would stop
 			// from the moment that it is stored.
@@ -86,15 +105,34 @@ func (in *Inbox) Queue(consumer Consumer) queue.Queue {
 
 var dueStoresSQL = db.PromptLanes("inbox_queue", "store_id", "due_at", "status = 'due'")
 
+// applyFew applies all of a store's due events in a shared transaction, if they are few and routine. Otherwise, or if that
+// fails, it reports false and has changed nothing. The store then takes a turn of its own, which also deals with the failure.
+func (in *Inbox) applyFew(ctx context.Context, sharer *db.Sharer, consumer Consumer, store shop.StoreID) (done bool) {
+	ctx, cancel := context.WithTimeout(ctx, fewTimeout)
+	defer cancel()
+	err := sharer.Tx(ctx, store, 1, func(tx pgx.Tx) error {
+		batch, err := in.lockDue(ctx, tx, store, anyEvent, fewEvents+1)
+		if done = len(batch) == 0; err != nil || done || len(batch) > fewEvents {
+			return err
+		}
+		opened := in.decodeAll(store, batch)
+		if done = !slices.ContainsFunc(opened, func(e decoded) bool { return e.err != nil || e.data != nil && !consumer.Routine(e.data) }); !done {
+			return nil
+		}
+		return in.deliver(ctx, tx, consumer, store, opened)
+	})
+	return done && err == nil
+}
+
 // turn applies a batch of a store's events. If the batch fails, it applies them one by one, so that only the events
 // which fail by themselves use up an attempt.
 func (in *Inbox) turn(ctx context.Context, consumer Consumer, store shop.StoreID) (more bool, err error) {
-	batch, err := in.apply(ctx, consumer, store, nil)
+	batch, err := in.apply(ctx, consumer, store, anyEvent)
 	if err == nil || len(batch) == 0 || databaseLost(err) {
 		return len(batch) > 0, err
 	}
 	for _, event := range batch {
-		_, err := in.apply(ctx, consumer, store, &event.ID)
+		_, err := in.apply(ctx, consumer, store, event.ID)
 		switch {
 		case err == nil:
 		case databaseLost(err):
@@ -116,21 +154,21 @@ func databaseLost(err error) bool {
 	return db.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded)
 }
 
-// apply applies the store's next due events in one transaction, and returns them. If only is set, it applies just the
-// event with that id.
-func (in *Inbox) apply(ctx context.Context, consumer Consumer, store shop.StoreID, only *int64) (batch []queued, err error) {
+// apply applies the store's next due events in one transaction, and returns them. Unless only is anyEvent, it applies
+// just the event with that id.
+func (in *Inbox) apply(ctx context.Context, consumer Consumer, store shop.StoreID, only int64) (batch []queued, err error) {
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
 	err = db.Tx(ctx, in.config.Pool, func(tx pgx.Tx) error {
-		if batch, err = in.lockDue(ctx, tx, store, only); err != nil || len(batch) == 0 {
+		if batch, err = in.lockDue(ctx, tx, store, only, eventsPerTurn); err != nil || len(batch) == 0 {
 			return err
 		}
-		return in.deliver(ctx, tx, consumer, store, batch)
+		return in.deliver(ctx, tx, consumer, store, in.decodeAll(store, batch))
 	})
 	return batch, err
 }
 
-func (in *Inbox) lockDue(ctx context.Context, tx pgx.Tx, store shop.StoreID, only *int64) ([]queued, error) {
+func (in *Inbox) lockDue(ctx context.Context, tx pgx.Tx, store shop.StoreID, only int64, limit int) ([]queued, error) {
 	// Only one process at a time may work on a store's events. Otherwise one process could mark an event as waiting for
 	// its store just as another authorises the store, and nothing would wake the event.
 	var ours bool
@@ -142,30 +180,45 @@ func (in *Inbox) lockDue(ctx context.Context, tx pgx.Tx, store shop.StoreID, onl
 		SELECT q.id, q.ctid, q.key, q.attempts, q.replayed_at IS NOT NULL, e.source, e.kind, e.sealed_body
 		FROM (
 			SELECT id, ctid, key, attempts, replayed_at, due_at FROM inbox_queue
-			WHERE store_id = $1 AND status = 'due' AND due_at <= $2 AND id = coalesce($3, id)
+			WHERE store_id = $1 AND status = 'due' AND due_at <= $2 AND $3::bigint IN (0, id)
 			ORDER BY due_at, id LIMIT $4
 			FOR UPDATE SKIP LOCKED
 		) q, LATERAL (SELECT * FROM inbox_events WHERE store_id = $1 AND key = q.key LIMIT 1) e
-		ORDER BY q.due_at, q.id`, store, in.config.Now(), only, eventsPerTurn)
+		ORDER BY q.due_at, q.id`, store, in.config.Now(), only, limit)
 }
 
-func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, batch []queued) error {
+// decoded is a row of the queue with what decode made of it.
+type decoded struct {
+	queued
+	body []byte
+	data shop.Event
+	err  error
+}
+
+func (in *Inbox) decodeAll(store shop.StoreID, batch []queued) []decoded {
+	return sliceutil.Map(batch, func(row queued) decoded {
+		body, data, err := in.decode(store, row)
+		return decoded{row, body, data, err}
+	})
+}
+
+func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, store shop.StoreID, batch []decoded) error {
 	var (
 		events          []Event
 		useful, ignored []pgtype.TID
 		mentions, done  []mention // of the useful events, and of those that leave the queue
 	)
 	for _, row := range batch {
-		switch body, data, err := in.decode(store, row); {
-		case err != nil:
-			if err := in.markDead(ctx, tx, store, row, err); err != nil {
+		switch body, data := row.body, row.data; {
+		case row.err != nil:
+			if err := in.markDead(ctx, tx, store, row.queued, row.err); err != nil {
 				return err
 			}
 		case data == nil:
-			ignored, done = append(ignored, row.RowID), append(done, in.mentionIn(store, row, body, nil))
+			ignored, done = append(ignored, row.RowID), append(done, in.mentionIn(store, row.queued, body, nil))
 		default:
 			useful, events = append(useful, row.RowID), append(events, Event{Key: row.Key, Kind: row.Kind, Data: data})
-			mentions = append(mentions, in.mentionIn(store, row, body, data))
+			mentions = append(mentions, in.mentionIn(store, row.queued, body, data))
 		}
 	}
 	if len(events) > 0 {
@@ -181,8 +234,9 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 	if err := in.index(ctx, tx, store, consumer, done); err != nil {
 		return err
 	}
-	_, err := tx.Exec(ctx, `DELETE FROM inbox_queue WHERE ctid = ANY($1)`, append(useful, ignored...))
-	if err != nil || !slices.ContainsFunc(batch, func(row queued) bool { return row.Replayed }) {
+	applied := append(useful, ignored...)
+	_, err := tx.Exec(ctx, `DELETE FROM inbox_queue WHERE ctid = ANY($2) AND store_id = ANY($1)`, db.ColumnOfStore(store, applied), applied)
+	if err != nil || !slices.ContainsFunc(batch, func(row decoded) bool { return row.Replayed }) {
 		return err
 	}
 	return in.updateBlockingAlert(ctx, tx, store)

@@ -104,8 +104,8 @@ func (in *Inbox) index(ctx context.Context, tx pgx.Tx, store shop.StoreID, erase
 		}
 	}
 	writes.Queue(`
-		INSERT INTO inbox_mentions (store_id, mentioned, key) SELECT $1, * FROM unnest($2::text[], $3::bytea[])
-		ON CONFLICT DO NOTHING`, store, sliceutil.Strings(names), keys)
+		INSERT INTO inbox_mentions (store_id, mentioned, key) SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[])
+		ON CONFLICT DO NOTHING`, db.ColumnOfStore(store, names), sliceutil.Strings(names), keys)
 	return tx.SendBatch(ctx, &writes).Close()
 }
 

@@ -82,6 +82,11 @@ func (*rig) Knows(ctx context.Context, tx pgx.Tx, store shop.StoreID) (bool, err
 		`SELECT $1 IN ('a', 'b') OR EXISTS (SELECT FROM applied WHERE store_id = $1 AND name = 'authorized')`, store)
 }
 
+func (*rig) Routine(event shop.Event) bool {
+	_, ok := event.(shop.CartStatusChanged)
+	return ok
+}
+
 func (*rig) QueueErasures(*pgx.Batch, shop.StoreID, []shop.Identifier) shop.Erasures { return nil }
 
 func (r *rig) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -83,6 +84,7 @@ type savedMessage struct {
 	*Message
 	sealed   []byte
 	segments int
+	lease    time.Duration
 	utility  *bool // nil keeps what is stored
 }
 
@@ -126,9 +128,13 @@ var savedColumns = db.Columns[savedMessage]{
 	db.NullTextColumn("products", func(m savedMessage) string { return db.Words(m.Products) }),
 }
 
+var savedColumnsWithLease = append(slices.Clip(savedColumns),
+	db.ColumnOf("lease", "interval", func(m savedMessage) time.Duration { return m.lease }))
+
 var saveSQL = `
 	INSERT INTO outbox AS o (store_id, ` + savedColumns.Names() + `, lease_until)
-	SELECT $1, *, CASE WHEN claim IS NOT NULL THEN clock_timestamp() + $2::interval END FROM ` + savedColumns.Table(3) + `
+	SELECT store_id, ` + savedColumns.Names() + `, CASE WHEN claim IS NOT NULL THEN clock_timestamp() + lease END
+	FROM ` + savedColumnsWithLease.StoreTable() + `
 	ON CONFLICT (store_id, cart_id, policy_version, step, attempt) DO UPDATE SET
 		status = excluded.status, reason = excluded.reason, holds_step = excluded.holds_step,
 		unreachable = excluded.unreachable, waived = excluded.waived, stale = excluded.stale, hinted = excluded.hinted,
@@ -140,7 +146,7 @@ var saveSQL = `
 		answered_at = excluded.answered_at, delivered_at = excluded.delivered_at, read_at = excluded.read_at,
 		suspected_at = excluded.suspected_at, excused = excluded.excused, products = excluded.products,
 		lease_until = CASE
-			WHEN excluded.sealed_content IS NOT NULL THEN clock_timestamp() + $2::interval
+			WHEN excluded.sealed_content IS NOT NULL THEN excluded.lease_until
 			WHEN excluded.claim IS NOT NULL THEN o.lease_until
 		END
 	WHERE o.created_at = excluded.created_at`
@@ -154,7 +160,7 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 		if !m.changed {
 			continue
 		}
-		row := savedMessage{Message: m}
+		row := savedMessage{Message: m, lease: o.config.Lease}
 		if m.content != nil {
 			plain, err := json.Marshal(m.content)
 			if err != nil {
@@ -167,7 +173,7 @@ func (o *Outbox) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, messag
 	if len(rows) == 0 {
 		return nil
 	}
-	tag, err := tx.Exec(ctx, saveSQL, savedColumns.Args(rows, store, o.config.Lease)...)
+	tag, err := tx.Exec(ctx, saveSQL, savedColumnsWithLease.StoreArgs(rows, store)...)
 	if err != nil {
 		return fmt.Errorf("save messages: %w", err)
 	}

@@ -52,8 +52,12 @@ func (r *Reconciler) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, e
 	if !containsEvent[shop.CartSeen](events) {
 		return nil
 	}
-	tag, err := tx.Exec(ctx, `UPDATE sweep_states SET silent_sweeps = 0 WHERE store_id = $1 AND silent_sweeps > 0`, store)
-	if err != nil || tag.RowsAffected() == 0 {
+	// Asking first is cheaper, since stores that share a transaction share the query.
+	silent, err := db.One(ctx, tx, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM sweep_states WHERE store_id = $1 AND silent_sweeps > 0)`, store)
+	if err != nil || !silent {
+		return err
+	}
+	if _, err := tx.Exec(ctx, `UPDATE sweep_states SET silent_sweeps = 0 WHERE store_id = $1`, store); err != nil {
 		return err
 	}
 	return alert.Resolve(ctx, tx, alert.Condition{Store: store, Kind: alert.WebhooksSilent}, now)

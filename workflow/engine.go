@@ -11,6 +11,7 @@ import (
 
 	"github.com/awda/awda/inbox"
 	"github.com/awda/awda/internal/base/batch"
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/queue"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
@@ -66,8 +67,13 @@ type Engine struct {
 	looks         *batch.Group[shop.StoreID, lookRequest, outbox.Look]
 	unused        *batch.Group[shop.StoreID, unusedPermit, struct{}]
 	permits       *batch.Group[shop.StoreID, permitRequest, *outbox.Permit]
-	lastReads     *batch.Group[shop.StoreID, shop.CartID, shop.Cart]
+	drafts        *batch.Group[shop.StoreID, permitRequest, prepared]
 	answers       *batch.Group[shop.StoreID, outbox.Answer, struct{}]
+
+	lastReads *batch.Group[struct{}, outbox.Claim, shop.Cart] // of any stores
+
+	// Each of these lets the stores' units of one stage share a transaction.
+	verifying, waking, preparing, permitting, recording *db.Sharer
 
 	// policies holds each store's document as last seen, for what the gate does
 	// before the permit loads it.
@@ -80,12 +86,15 @@ type Engine struct {
 // New returns an engine.
 func New(config Config) *Engine {
 	e := &Engine{config: config, metrics: newMetrics(config.Metrics)}
+	sharer := func() *db.Sharer { return db.NewSharer(config.Pool, config.Logger, cartsPerUnit) }
+	e.verifying, e.waking, e.preparing, e.permitting, e.recording = sharer(), sharer(), sharer(), sharer(), sharer()
 	linger := config.Poll / 4 // reads and results wait this long to share a transaction; a permit never waits
 	e.verifications = batch.NewGroup(cartsPerUnit, e.applyVerifications).WithLinger(linger)
 	e.permits = batch.NewGroup(cartsPerUnit, e.decidePermits)
 	e.sharedOrders = batch.NewGroup(verificationsPerLane, e.readSharedOrders).WithLinger(2 * config.Poll)
 	e.looks = batch.NewGroup(cartsPerUnit, e.lookAgain)
 	e.unused = batch.NewGroup(cartsPerUnit, e.takeBack)
+	e.drafts = batch.NewGroup(cartsPerUnit, e.draftAll)
 	e.lastReads = batch.NewGroup(cartsPerUnit, e.loadLastReads)
 	e.answers = batch.NewGroup(cartsPerUnit, e.recordAnswers).WithLinger(linger)
 	return e

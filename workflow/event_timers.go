@@ -33,7 +33,7 @@ func (e *Engine) wake(ctx context.Context, store shop.StoreID) (more bool, err e
 		return false, err
 	}
 	wake := func(ids ...shop.CartID) error {
-		return e.transact(ctx, store, scope{carts: ids, claimed: true}, func(_ pgx.Tx, u *unit) error {
+		return e.share(ctx, e.waking, store, scope{carts: ids, claimed: true}, func(_ pgx.Tx, u *unit) error {
 			u.cause = byTimer
 			for _, id := range ids {
 				u.carts[id].leaseUntil = time.Time{}

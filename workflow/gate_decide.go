@@ -22,7 +22,7 @@ func (e *Engine) decidePermits(ctx context.Context, store shop.StoreID, requests
 	for _, req := range requests {
 		s.addRead(req.claim.Cart, req.read)
 	}
-	err = e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
+	err = e.share(ctx, e.permitting, store, s, func(tx pgx.Tx, u *unit) error {
 		checkedAt := time.Now() // the outbox measures a permit's age from just before the look for stops
 		stopped, err := u.loadStops(ctx, tx, s)
 		if err != nil {

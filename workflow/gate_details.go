@@ -15,7 +15,7 @@ import (
 // refreshDetails has the products of a claim's cart read again if they are stale, and its shopper too if the policy goes
 // by groups. It returns what it asked for.
 func (e *Engine) refreshDetails(ctx context.Context, claim outbox.Claim, needs policy.Needs) (shop.Subjects, error) {
-	cart, err := e.lastReads.Do(ctx, claim.Store, claim.Cart)
+	cart, err := e.lastReads.Do(ctx, struct{}{}, claim)
 	if err != nil {
 		return shop.Subjects{}, err
 	}
@@ -28,12 +28,15 @@ func (e *Engine) refreshDetails(ctx context.Context, claim outbox.Claim, needs p
 	return wanted, e.config.Catalog.Refresh(ctx, claim.Store, shop.Subjects{Customers: wanted.Customers}, needs.Groups.Purpose())
 }
 
-// loadLastReads returns each of some carts as it was last read, or a blank one.
-func (e *Engine) loadLastReads(ctx context.Context, store shop.StoreID, ids []shop.CartID) ([]shop.Cart, error) {
-	snapshots, err := db.Collect(ctx, e.config.Pool, pgx.RowTo[Snapshot], db.ForEach("$2", `
+// loadLastReads returns the cart of each of some claims as it was last read, or a blank one.
+func (e *Engine) loadLastReads(ctx context.Context, _ struct{}, claims []outbox.Claim) ([]shop.Cart, error) {
+	snapshots, err := db.Lookup(ctx, e.config.Pool, pgx.RowTo[Snapshot], `
 		SELECT (
-			SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = wanted
-				AND number = (SELECT snapshot_read FROM carts WHERE store_id = $1 AND id = wanted))`), store, sliceutil.Strings(ids))
+			SELECT snapshot FROM cart_reads WHERE store_id = t.store AND cart_id = t.cart
+				AND number = (SELECT snapshot_read FROM carts WHERE store_id = t.store AND id = t.cart))
+		FROM unnest($1::text[], $2::text[]) AS t (store, cart)`,
+		sliceutil.Map(claims, func(c outbox.Claim) string { return string(c.Store) }),
+		sliceutil.Map(claims, func(c outbox.Claim) string { return string(c.Cart) }))
 	return sliceutil.Map(snapshots, func(s Snapshot) shop.Cart { return s.Cart }), err
 }
 

@@ -3,9 +3,11 @@ package workflow
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -43,53 +45,80 @@ func (e *Engine) prepare(ctx context.Context, req *permitRequest) (proceed bool,
 	if !claim.Replay && needs.Orders == 0 && !needs.Details() && !guess.OffersCoupons() && !mayHavePicture {
 		return true, nil
 	}
-	var (
-		offer    couponRow
-		store    shop.Store
-		pictured Draft
-	)
-	s := scope{carts: []shop.CartID{claim.Cart}, claimed: true}
-	err = e.transact(ctx, claim.Store, s, func(tx pgx.Tx, u *unit) (err error) {
-		u.cause, offer, store, pictured = byGate, couponRow{}, u.store, Draft{}
-		c := u.carts[claim.Cart]
-		m := c.message(claim.Attempt)
-		plan := u.advance(c)
-		proceed = m.AwaitsPermit(claim) && (!claim.Replay || c.state == Dispatched && u.maySend(m.Channel, claim))
-		req.ordersToCount, req.couponSettled = u.ordersToCount(c), false
-		switch {
-		case !proceed || claim.Replay:
+	plan, err := e.drafts.Do(ctx, claim.Store, *req)
+	req.ordersToCount, req.couponSettled = plan.ordersToCount, plan.offers
+	if err == nil && plan.draft.Wording.Picture {
+		err = e.config.Composer.Prepare(ctx, plan.store, plan.draft)
+	}
+	if err == nil && plan.offers {
+		req.couponResult, err = e.obtainCoupon(ctx, claim.Store, plan.offer)
+	}
+	return plan.proceed, err
+}
+
+// prepared is what a message needs before the gate reads its cart.
+type prepared struct {
+	proceed       bool
+	ordersToCount int
+	store         shop.Store
+	draft         Draft // blank unless the message would really be sent
+	offers        bool  // it is time to obtain the offer's coupon
+	offer         couponRow
+}
+
+// draftAll works out what each of some claimed messages needs, under the locks of their people and carts.
+func (e *Engine) draftAll(ctx context.Context, store shop.StoreID, requests []permitRequest) (plans []prepared, err error) {
+	s := scope{carts: sliceutil.Map(requests, func(req permitRequest) shop.CartID { return req.claim.Cart }), claimed: true}
+	err = e.share(ctx, e.preparing, store, s, func(tx pgx.Tx, u *unit) error {
+		u.cause = byGate
+		plans = sliceutil.Map(requests, u.prepare)
+		if !slices.ContainsFunc(plans, func(p prepared) bool { return p.offers }) {
 			return nil
-		case plan.Unsure && req.ordersToCount == 0 && !plan.Facts.CountryUnread && u.hasRefreshed(c, req.refreshed):
-			// Reading the cart would not bring the fact that is missing.
-			proceed = false
-			u.changeMessage(c, m, nil, func() { u.config.Outbox.Postpone(m, string(detailsUnknown), 0, u.now) })
-			return nil
-		case c.arm == policy.Reminded:
-			pictured = u.draft(m, c.snapshot.Cart)
 		}
-		if req.ordersToCount > 0 || plan.Unsure || !u.offersCoupon(c, m) {
-			return nil
+		stopped, err := u.loadStops(ctx, tx, s)
+		if err := errors.Join(err, u.findFloods(ctx, tx, s.carts), u.countDay(ctx, tx)); err != nil {
+			return err
 		}
-		if req.couponSettled, err = u.likelyToSend(ctx, tx, s, c, m, claim); err == nil && req.couponSettled {
-			offer, err = u.offerCoupon(ctx, tx, c, c.lastPlan.Facts, u.document(c).Steps[m.Step-1])
+		for i, req := range requests {
+			c, p := u.carts[req.claim.Cart], &plans[i]
+			m := c.message(req.claim.Attempt)
+			if p.offers = p.offers && u.likelyToSend(c, m, req.claim, stopped); !p.offers {
+				continue
+			}
+			u.day.sent++
+			if p.offer, err = u.offerCoupon(ctx, tx, c, c.lastPlan.Facts, u.document(c).Steps[m.Step-1]); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
-	if err == nil && pictured.Wording.Picture {
-		err = e.config.Composer.Prepare(ctx, store, pictured)
+	return plans, err
+}
+
+// prepare plans a request's cart again. If the message has a coupon, the result says that it offers one.
+func (u *unit) prepare(req permitRequest) prepared {
+	claim, c := req.claim, u.carts[req.claim.Cart]
+	m := c.message(claim.Attempt)
+	plan := u.advance(c)
+	p := prepared{store: u.store, ordersToCount: u.ordersToCount(c)}
+	p.proceed = m.AwaitsPermit(claim) && (!claim.Replay || c.state == Dispatched && u.maySend(m.Channel, claim))
+	switch {
+	case !p.proceed || claim.Replay:
+		return p
+	case plan.Unsure && p.ordersToCount == 0 && !plan.Facts.CountryUnread && u.hasRefreshed(c, req.refreshed):
+		// Reading the cart would not bring the fact that is missing.
+		u.changeMessage(c, m, nil, func() { u.config.Outbox.Postpone(m, string(detailsUnknown), 0, u.now) })
+		return prepared{}
+	case c.arm == policy.Reminded:
+		p.draft = u.draft(m, c.snapshot.Cart)
 	}
-	if err == nil && req.couponSettled {
-		req.couponResult, err = e.obtainCoupon(ctx, claim.Store, offer)
-	}
-	return proceed, err
+	p.offers = p.ordersToCount == 0 && !plan.Unsure && u.offersCoupon(c, m)
+	return p
 }
 
 // likelyToSend reports whether nothing that Awda knows yet would stop a message. A coupon is made only for such a
 // message, so that the store is not left with unused ones.
-func (u *unit) likelyToSend(ctx context.Context, tx pgx.Tx, s scope, c *cart, m *outbox.Message, claim outbox.Claim) (bool, error) {
-	stopped, err := u.loadStops(ctx, tx, s)
-	if err := errors.Join(err, u.findFloods(ctx, tx, s.carts), u.countDay(ctx, tx)); err != nil {
-		return false, err
-	}
-	return !c.flooded && !u.day.full() && !u.isStopped(c, stopped) && !m.DueAt.After(u.now) && u.maySend(m.Channel, claim), nil
+func (u *unit) likelyToSend(c *cart, m *outbox.Message, claim outbox.Claim, stopped []shop.Identifier) bool {
+	return m.AwaitsPermit(claim) && !m.DueAt.After(u.now) && u.maySend(m.Channel, claim) &&
+		!c.flooded && !u.day.full() && !u.isStopped(c, stopped)
 }

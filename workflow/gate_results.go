@@ -19,7 +19,7 @@ func (g gate) Record(ctx context.Context, answer outbox.Answer) error {
 
 func (e *Engine) recordAnswers(ctx context.Context, store shop.StoreID, answers []outbox.Answer) ([]struct{}, error) {
 	s := scope{carts: sliceutil.Map(answers, func(r outbox.Answer) shop.CartID { return r.Cart }), claimed: true}
-	return make([]struct{}, len(answers)), e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
+	return make([]struct{}, len(answers)), e.share(ctx, e.recording, store, s, func(tx pgx.Tx, u *unit) error {
 		for _, answer := range answers {
 			u.recordAnswer(answer)
 			if err := e.withdrawPicture(ctx, tx, store, answer.Cart, answer.Attempt, answer.Result); err != nil {

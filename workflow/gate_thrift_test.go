@@ -216,9 +216,10 @@ func TestCallsGoFirstToCartsThatCanBeRemindedSoonest(t *testing.T) {
 			}
 		}
 	}
-	for i := range needed[1:] {
-		if needed[i].Sub(needed[i+1]) > 5*time.Second { // those of one batch come in any order
-			t.Errorf("a cart was read %s after one that was due later", needed[i].Sub(needed[i+1]))
+	const batches = 12 // within one, carts are read in any order, and a read that is refused waits for the next
+	for i, later := range needed[batches:] {
+		if needed[i].After(later) {
+			t.Errorf("a cart was read %s after one that was due much later", needed[i].Sub(later))
 		}
 	}
 	// While the quota is full, a few calls are spare.

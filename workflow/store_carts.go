@@ -94,13 +94,13 @@ var cartColumnsWithPeople = append(slices.Clip(cartColumns),
 
 var saveCartsSQL = `
 	INSERT INTO carts (store_id, identifiers, borrowed, ` + cartColumns.Names() + `)
-	SELECT $1, string_to_array(people, ' '), string_to_array(borrowed, ' '), ` + cartColumns.Names() + `
-	FROM ` + cartColumnsWithPeople.Table(2) + `
+	SELECT store_id, string_to_array(people, ' '), string_to_array(borrowed, ' '), ` + cartColumns.Names() + `
+	FROM ` + cartColumnsWithPeople.StoreTable() + `
 	ON CONFLICT (store_id, id) DO UPDATE SET ` + db.Overwrite("identifiers, borrowed, "+cartColumns.Names())
 
 func saveCarts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 	if len(carts) > 0 {
-		writes.Queue(saveCartsSQL, cartColumnsWithPeople.Args(carts, store)...)
+		writes.Queue(saveCartsSQL, cartColumnsWithPeople.StoreArgs(carts, store)...)
 	}
 }
 

@@ -103,6 +103,6 @@ var saveHistorySQL = historyColumns.Insert("cart_history")
 
 func saveHistory(writes *pgx.Batch, store shop.StoreID, rows []*historyRow) {
 	if len(rows) > 0 {
-		writes.Queue(saveHistorySQL, historyColumns.Args(rows, store)...)
+		writes.Queue(saveHistorySQL, historyColumns.StoreArgs(rows, store)...)
 	}
 }

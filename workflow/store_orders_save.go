@@ -47,12 +47,12 @@ var saveOrdersSQL = `
 	INSERT INTO orders AS o (store_id, id, placed_at, as_of, number, status, total, currency, payment_method,
 		pending_payment, coupon_codes, discount, customer_id, erased, may_be_paid, placed_by, unpaid_at, pay_by, moved_on_at,
 		progress, prepaid, standing)
-	SELECT $1, id, placed_at, as_of, nullif(number, ''), nullif(status, ''),
+	SELECT store_id, id, placed_at, as_of, nullif(number, ''), nullif(status, ''),
 		nullif(total, '')::numeric, nullif(currency, ''), nullif(payment_method, ''), pending_payment, coupon_codes,
 		nullif(discount, '')::numeric, nullif(customer_id, ''), erased, may_be_paid, placed_by, unpaid_at, pay_by, moved_on_at,
 		nullif(progress, ''), CASE WHEN payment_method <> '' THEN prepaid END, ` + standingSQL + `
-	FROM ` + orderColumns.Table(2) + `
-	ORDER BY id
+	FROM ` + orderColumns.StoreTable() + `
+	ORDER BY store_id, id
 	ON CONFLICT (store_id, id) DO UPDATE SET
 		placed_at = greatest(o.placed_at, excluded.placed_at),
 		placed_by = least(coalesce(o.placed_by, o.as_of), excluded.placed_by),
@@ -81,12 +81,12 @@ func (b *orderTable) save(writes *pgx.Batch, store shop.StoreID) {
 		return
 	}
 	for _, round := range oncePerOrder(rows) {
-		writes.Queue(saveOrdersSQL, orderColumns.Args(round, store)...)
+		writes.Queue(saveOrdersSQL, orderColumns.StoreArgs(round, store)...)
 	}
 	writes.Queue(`
 		INSERT INTO order_people (store_id, identifier, order_id)
-		SELECT $1, string_to_table(names, ' '), id FROM unnest($2::text[], $3::text[]) AS t (id, names)
-		ON CONFLICT DO NOTHING`, store,
+		SELECT store_id, string_to_table(names, ' '), id FROM unnest($1::text[], $2::text[], $3::text[]) AS t (store_id, id, names)
+		ON CONFLICT DO NOTHING`, db.ColumnOfStore(store, rows),
 		sliceutil.Map(rows, func(s orderSighting) string { return string(s.order.ID) }),
 		sliceutil.Map(rows, func(s orderSighting) string { return db.Words(s.names) }))
 }

@@ -90,7 +90,7 @@ func (o *addressOwners) save(writes *pgx.Batch, store shop.StoreID) {
 	}
 	writes.Queue(`
 		INSERT INTO customer_addresses (store_id, address, customer_id)
-		SELECT $1, * FROM unnest($2::text[], $3::text[]) ORDER BY 2, 3 ON CONFLICT DO NOTHING`, store,
+		SELECT * FROM unnest($1::text[], $2::text[], $3::text[]) ORDER BY 1, 2, 3 ON CONFLICT DO NOTHING`, db.ColumnOfStore(store, o.added),
 		sliceutil.Map(o.added, func(row ownedAddress) string { return string(row.address) }),
 		sliceutil.Map(o.added, func(row ownedAddress) string { return string(row.id) }))
 }

@@ -3,6 +3,7 @@ package workflow
 import (
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
@@ -37,10 +38,11 @@ func saveStateTotals(writes *pgx.Batch, store shop.StoreID, states []stateChange
 	if len(states) > 0 {
 		writes.Queue(`
 			INSERT INTO state_totals AS t (store_id, kind, state, reason, slot, carts)
-			SELECT $1, kind, state, reason, `+totalsSlot+`, sum(carts)
-			FROM unnest($2::text[], $3::text[], $4::text[], $5::int[]) AS c (kind, state, reason, carts)
-			GROUP BY kind, state, reason ORDER BY kind, state, reason
-			ON CONFLICT (store_id, kind, state, reason, slot) DO UPDATE SET carts = t.carts + excluded.carts`, store,
+			SELECT store_id, kind, state, reason, `+totalsSlot+`, sum(carts)
+			FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::int[]) AS c (store_id, kind, state, reason, carts)
+			GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+			ON CONFLICT (store_id, kind, state, reason, slot) DO UPDATE SET carts = t.carts + excluded.carts`,
+			db.ColumnOfStore(store, states),
 			sliceutil.Map(states, func(s stateChange) string { return string(s.Kind) }),
 			sliceutil.Map(states, func(s stateChange) string { return string(s.State) }),
 			sliceutil.Map(states, func(s stateChange) string { return string(s.Reason) }),

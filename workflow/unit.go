@@ -74,6 +74,13 @@ func (e *Engine) transact(ctx context.Context, store shop.StoreID, s scope, fn f
 	})
 }
 
+// share is transact in a transaction that other stores' units may share.
+func (e *Engine) share(ctx context.Context, with *db.Sharer, store shop.StoreID, s scope, fn func(pgx.Tx, *unit) error) error {
+	return with.Tx(ctx, store, len(s.carts), func(tx pgx.Tx) error {
+		return e.withUnit(ctx, tx, store, s, func(u *unit) error { return fn(tx, u) })
+	})
+}
+
 // withUnit locks and loads a unit, lets fn change it in memory, and writes the changes.
 func (e *Engine) withUnit(ctx context.Context, tx pgx.Tx, store shop.StoreID, s scope, fn func(*unit) error) error {
 	u := &unit{config: &e.config, carts: map[shop.CartID]*cart{}, byPerson: map[shop.Identifier][]*cart{}}

@@ -98,8 +98,8 @@ func (b *armTable) save(writes *pgx.Batch, store shop.StoreID) {
 	rows := sliceutil.Map(ids, func(id shop.Identifier) assignment { return b.known[id] })
 	writes.Queue(`
 		INSERT INTO arms (store_id, identifier, person, arm, rollout_percent, holdout_percent, assigned_at)
-		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::int[], $6::int[], $7::timestamptz[])
-		ON CONFLICT DO NOTHING`, store, sliceutil.Strings(ids),
+		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::int[], $6::int[], $7::timestamptz[])
+		ON CONFLICT DO NOTHING`, db.ColumnOfStore(store, ids), sliceutil.Strings(ids),
 		sliceutil.Map(rows, func(a assignment) string { return string(a.person) }),
 		sliceutil.Map(rows, func(a assignment) string { return string(a.arm) }),
 		sliceutil.Map(rows, func(a assignment) int { return a.rollout }),

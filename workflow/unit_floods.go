@@ -72,9 +72,8 @@ func saveCounts(writes *pgx.Batch, store shop.StoreID, carts []*cart) {
 	}
 	writes.Queue(`
 		INSERT INTO cart_counts AS c (store_id, minute, likeness, carts)
-		SELECT $1, minute, likeness, count(*) FROM unnest($2::timestamptz[], $3::bigint[]) AS t (minute, likeness)
-		GROUP BY minute, likeness ORDER BY minute, likeness
-		ON CONFLICT (store_id, minute, likeness) DO UPDATE SET carts = c.carts + excluded.carts`, store,
+		SELECT *, count(*) FROM unnest($1::text[], $2::timestamptz[], $3::bigint[]) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+		ON CONFLICT (store_id, minute, likeness) DO UPDATE SET carts = c.carts + excluded.carts`, db.ColumnOfStore(store, carts),
 		db.Times(carts, func(c *cart) time.Time { return c.leftAt }), sliceutil.Map(carts, func(c *cart) int64 { return c.likeness }))
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
@@ -148,7 +149,8 @@ func savePeople(writes *pgx.Batch, store shop.StoreID, changed []*cart) {
 	if len(gained) == 0 {
 		return
 	}
-	writes.Queue(`INSERT INTO cart_people (store_id, identifier, cart_id) SELECT $1, * FROM unnest($2::text[], $3::text[])`, store,
+	writes.Queue(`INSERT INTO cart_people (store_id, identifier, cart_id) SELECT * FROM unnest($1::text[], $2::text[], $3::text[])`,
+		db.ColumnOfStore(store, gained),
 		sliceutil.Map(gained, func(r cartPerson) string { return string(r.person) }),
 		sliceutil.Map(gained, func(r cartPerson) string { return string(r.cart) }))
 }

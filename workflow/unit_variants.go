@@ -9,6 +9,7 @@ import (
 	"github.com/awda/awda/internal/base/db"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
+	"github.com/awda/awda/shop"
 )
 
 // document returns the current policy with the steps that the cart's person gets.
@@ -45,16 +46,16 @@ func (u *unit) saveEntries(writes *pgx.Batch, changed []*cart) {
 		return
 	}
 	document := &u.policy.Document
-	people := sliceutil.Map(drawn, u.assignment)
-	writes.Queue(`
-		INSERT INTO entries (store_id, at, holdout_percent, policy_version, cart_id, arm, person, variant)
-		SELECT $1, $2, $3, $4, * FROM unnest($5::text[], $6::text[], $7::text[], $8::text[])
-		ON CONFLICT DO NOTHING`,
-		u.store.ID, u.now, document.HoldoutPercent, u.policy.Number,
-		sliceutil.Map(drawn, func(c *cart) string { return string(c.id) }),
-		sliceutil.Map(drawn, func(c *cart) string { return string(c.draw) }),
-		sliceutil.Map(people, func(a assignment) string { return string(a.person) }),
-		sliceutil.Map(drawn, func(c *cart) string { return document.For(c.id.Kind()).VariantOf(u.assignment(c).person) }))
+	columns := db.Columns[*cart]{
+		db.TimeColumn("at", func(*cart) time.Time { return u.now }),
+		db.ColumnOf("holdout_percent", "int", func(*cart) int { return document.HoldoutPercent }),
+		db.ColumnOf("policy_version", "int", func(*cart) int { return u.policy.Number }),
+		db.TextColumn("cart_id", func(c *cart) shop.CartID { return c.id }),
+		db.TextColumn("arm", func(c *cart) policy.Arm { return c.draw }),
+		db.TextColumn("person", func(c *cart) shop.Identifier { return u.assignment(c).person }),
+		db.TextColumn("variant", func(c *cart) string { return document.For(c.id.Kind()).VariantOf(u.assignment(c).person) }),
+	}
+	writes.Queue(columns.Insert("entries")+` ON CONFLICT DO NOTHING`, columns.StoreArgs(drawn, u.store.ID)...)
 }
 
 // savePastActivity keeps each cart's earlier times of activity, which backtests replay.
@@ -66,8 +67,8 @@ func (u *unit) savePastActivity(writes *pgx.Batch, changed []*cart) {
 		return
 	}
 	writes.Queue(`
-		INSERT INTO past_activity (store_id, cart_id, at) SELECT $1, * FROM unnest($2::text[], $3::timestamptz[])
-		ON CONFLICT DO NOTHING`, u.store.ID,
+		INSERT INTO past_activity (store_id, cart_id, at) SELECT * FROM unnest($1::text[], $2::text[], $3::timestamptz[])
+		ON CONFLICT DO NOTHING`, db.ColumnOfStore(u.store.ID, touched),
 		sliceutil.Map(touched, func(c *cart) string { return string(c.id) }),
 		db.Times(touched, func(c *cart) time.Time { return c.stored.lastActivity }))
 }

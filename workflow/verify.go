@@ -97,7 +97,7 @@ func (e *Engine) applyVerifications(ctx context.Context, store shop.StoreID, ver
 	for _, v := range verifications {
 		s.addRead(v.cart, v.read)
 	}
-	err := e.transact(ctx, store, s, func(tx pgx.Tx, u *unit) error {
+	err := e.share(ctx, e.verifying, store, s, func(tx pgx.Tx, u *unit) error {
 		u.cause = byVerification
 		if err := u.findFloods(ctx, tx, s.carts); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"github.com/awda/awda/internal/report/overview"
 	"github.com/awda/awda/internal/report/schedule"
 	"github.com/awda/awda/internal/salla/guess"
+	"github.com/awda/awda/outbox"
 	"github.com/awda/awda/reconcile"
 	"github.com/awda/awda/shop"
 	"github.com/awda/awda/workflow"
@@ -35,6 +36,15 @@ type eventRouter struct {
 	answers    conversation.Service
 	guesses    *guess.Checker
 	tasks      schedule.Tasks
+}
+
+func (eventRouter) Routine(event shop.Event) bool {
+	switch event.(type) {
+	case shop.CartSeen, shop.CartStatusChanged, shop.OrderSeen, shop.CustomerSeen, shop.ConsentChanged, outbox.Notice:
+		return true
+	default:
+		return false
+	}
 }
 
 func (r eventRouter) Consume(ctx context.Context, tx pgx.Tx, store shop.StoreID, events []inbox.Event) error {

@@ -196,7 +196,7 @@ func (r *importRun) write(ctx context.Context, entries []entry) error {
 		r.ledger.digestColumn(r.store),
 		db.TimeColumn("at", func(e entry) time.Time { return e.lastAt }),
 	}
-	if _, err := r.tx.Exec(ctx, listing.Insert("import_listings"), listing.Args(entries, r.store)...); err != nil {
+	if _, err := r.tx.Exec(ctx, listing.Insert("import_listings"), listing.StoreArgs(entries, r.store)...); err != nil {
 		return err
 	}
 	var stopped []shop.Identifier

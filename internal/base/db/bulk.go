@@ -2,12 +2,14 @@ package db
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/shop"
 )
 
 // Columns passes many rows to one statement, as one array parameter for each column. It keeps each column's name, SQL
@@ -34,9 +36,19 @@ func (columns Columns[Row]) Table(first int) string {
 	return "unnest(" + strings.Join(parameters, ", ") + ") AS t (" + columns.Names() + ")"
 }
 
-// Insert returns a statement that adds the rows to a table, for the store that is $1.
+// StoreTable is Table for a statement that stores can share. Its first column is store_id, and StoreArgs gives its arguments.
+func (columns Columns[Row]) StoreTable() string {
+	return slices.Concat(Columns[Row]{{name: "store_id", sqlType: "text"}}, columns).Table(1)
+}
+
+// StoreArgs returns the arguments that StoreTable reads, for one store's rows.
+func (columns Columns[Row]) StoreArgs(rows []Row, store shop.StoreID) []any {
+	return columns.Args(rows, ColumnOfStore(store, rows))
+}
+
+// Insert returns a statement that adds the rows of StoreTable to a table.
 func (columns Columns[Row]) Insert(table string) string {
-	return "INSERT INTO " + table + " (store_id, " + columns.Names() + ") SELECT $1, * FROM " + columns.Table(2)
+	return "INSERT INTO " + table + " (store_id, " + columns.Names() + ") SELECT * FROM " + columns.StoreTable()
 }
 
 // Args returns a statement's arguments: the leading ones, and then the arrays that Table reads.

@@ -103,14 +103,29 @@ const claimSettings = `SELECT set_config(name, 'off', true)
 	FROM unnest('{enable_sort,enable_seqscan,enable_bitmapscan,jit,synchronous_commit}'::text[]) name`
 
 // Claim is Collect for a statement that leases rows of a queue.
-func Claim[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) (claimed []T, err error) {
-	var statements pgx.Batch // one round trip, and one transaction
-	statements.Queue(claimSettings)
-	Queue(&statements, &claimed, scan, sql, args...)
+func Claim[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	return collectAfter(ctx, pool, claimSettings, scan, sql, args)
+}
+
+// lookupSettings keeps one plan that follows the indexes. PostgreSQL would otherwise plan a query with an array anew each time.
+const lookupSettings = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)`
+
+// Lookup is Collect for a frequent query of a few rows by their keys, which would cost more to plan than to run.
+func Lookup[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	return collectAfter(ctx, pool, lookupSettings, scan, sql, args)
+}
+
+func collectAfter[T any](ctx context.Context, pool *pgxpool.Pool, settings string, scan pgx.RowToFunc[T], sql string, args []any) ([]T, error) {
+	var (
+		rows       []T
+		statements pgx.Batch // one round trip, and one transaction
+	)
+	statements.Queue(settings)
+	Queue(&statements, &rows, scan, sql, args...)
 	if err := pool.SendBatch(ctx, &statements).Close(); err != nil {
 		return nil, err
 	}
-	return claimed, nil
+	return rows, nil
 }
 
 // Overwrite returns the assignments with which an upsert takes its new values for

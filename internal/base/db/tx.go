@@ -51,11 +51,14 @@ func Snapshot(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) er
 // AfterCommit runs fn once a transaction of Tx has committed, and not if it
 // rolls back. For any other transaction it runs fn now.
 func AfterCommit(tx pgx.Tx, fn func()) {
-	if hooked, ok := tx.(*hookedTx); ok {
-		hooked.committed = append(hooked.committed, fn)
-		return
+	switch tx := tx.(type) {
+	case *hookedTx:
+		tx.committed = append(tx.committed, fn)
+	case *member:
+		AfterCommit(tx.shared, fn)
+	default:
+		fn()
 	}
-	fn()
 }
 
 func runTx(ctx context.Context, pool *pgxpool.Pool, options pgx.TxOptions, fn func(pgx.Tx) error) (err error) {

@@ -10,6 +10,8 @@ import (
 const (
 	// totalJobs is about how many jobs of one kind a process runs at once.
 	totalJobs = 1024
+	// claimsAtOnce is how many lanes claim at the same time. If all did, none would see the others' jobs in its share or in Busy.
+	claimsAtOnce = 8
 	// gatherTimeout is how long a busy lane waits for half of its slots to be free before it claims more jobs.
 	// Claiming many jobs costs no more than claiming one, and jobs that start together can share their statements.
 	gatherTimeout = 500 * time.Millisecond
@@ -44,13 +46,17 @@ func (j Jobs[Lane, Job]) Run(ctx context.Context, ticks Ticks) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	slots, limiter := newSlots[Lane](j.PerLane), newBusyLimiter(j.Busy)
+	claiming := make(chan struct{}, claimsAtOnce)
 	uncancelled := context.WithoutCancel(ctx)
 
 	turn := func(_ context.Context, lane Lane) (bool, error) {
-		room := slots.await(lane)
+		slots.await(lane)
+		claiming <- struct{}{}
+		defer func() { <-claiming }()
 		if limiter.wait(ctx); ctx.Err() != nil {
 			return false, nil
 		}
+		room := slots.free(lane)
 		step, cancel := context.WithTimeout(uncancelled, stepTimeout) // counted from here, since the wait may be longer
 		defer cancel()
 		jobs, err := j.Claim(step, lane, room)
@@ -80,8 +86,8 @@ func newSlots[Lane comparable](perLane int) *slots[Lane] {
 	return &slots[Lane]{perLane: perLane, freed: sync.NewCond(new(sync.Mutex)), used: map[Lane]int{}}
 }
 
-// await waits until the lane has free slots, and returns how many.
-func (s *slots[Lane]) await(lane Lane) int {
+// await waits until the lane has free slots.
+func (s *slots[Lane]) await(lane Lane) {
 	s.freed.L.Lock()
 	defer s.freed.L.Unlock()
 	gathering := true
@@ -92,13 +98,21 @@ func (s *slots[Lane]) await(lane Lane) int {
 		s.freed.Broadcast()
 	}).Stop()
 	for {
-		share := min(s.perLane, max(1, totalJobs/(len(s.used)+1)))
-		if room := share - s.used[lane]; room > 0 && (!gathering || 2*room >= share) {
-			return room
+		if room := s.share() - s.used[lane]; room > 0 && (!gathering || 2*room >= s.share()) {
+			return
 		}
 		s.freed.Wait()
 	}
 }
+
+// free returns how many jobs a lane may claim. That is at least one, since await has found room.
+func (s *slots[Lane]) free(lane Lane) int {
+	s.freed.L.Lock()
+	defer s.freed.L.Unlock()
+	return max(1, s.share()-s.used[lane])
+}
+
+func (s *slots[Lane]) share() int { return min(s.perLane, max(1, totalJobs/(len(s.used)+1))) }
 
 func (s *slots[Lane]) add(lane Lane, n int) {
 	s.freed.L.Lock()

@@ -67,6 +67,11 @@ func Expect(ctx context.Context, q db.Querier, o Obstacle, now, until time.Time)
 	return extend(ctx, q, o, now, db.Time(until.Add(linger)))
 }
 
+// QueueExpected is Expect for a batch.
+func QueueExpected(writes *pgx.Batch, s Spell) {
+	writes.Queue(extendSQL, s.Store, s.Cause, s.Holds, s.From, s.Until.Add(linger))
+}
+
 func extend(ctx context.Context, q db.Querier, o Obstacle, now time.Time, until pgtype.Timestamptz) error {
 	if _, err := q.Exec(ctx, extendSQL, o.Store, o.Cause, o.Holds, now, until); err != nil {
 		return fmt.Errorf("record a spell of %s: %w", o.Cause, err)

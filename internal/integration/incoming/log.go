@@ -40,7 +40,7 @@ var eventColumns = db.Columns[batchedEvent]{
 }
 
 func logEvents(ctx context.Context, tx pgx.Tx, store shop.StoreID, batched []batchedEvent) error {
-	_, err := tx.Exec(ctx, eventColumns.Insert("source_events"), eventColumns.Args(batched, store)...)
+	_, err := tx.Exec(ctx, eventColumns.Insert("source_events"), eventColumns.StoreArgs(batched, store)...)
 	return err
 }
 

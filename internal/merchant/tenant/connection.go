@@ -18,22 +18,21 @@ const selectLifecycle = `
 	SELECT id, first_installed_at, installed_at, authorized_at, uninstalled_at, uninstall_heard_at, profile_due_at,
 		sealed_grant, token_rejected, coalesce(refusal, ''), refreshed_at, refresh_unknown, refresh_failures,
 		refresh_due_at, refresh_lease_until
-	FROM stores WHERE id = $1`
+	FROM stores `
 
 func (s *Stores) scanLifecycle(row pgx.CollectableRow) (l lifecycle, err error) {
 	var (
-		store  shop.StoreID
 		sealed []byte
 		t      = &l.tokens
 	)
-	err = row.Scan(&store, db.ScanTime(&l.firstInstalledAt), db.ScanTime(&l.installedAt), db.ScanTime(&l.authorizedAt),
+	err = row.Scan(&l.store, db.ScanTime(&l.firstInstalledAt), db.ScanTime(&l.installedAt), db.ScanTime(&l.authorizedAt),
 		db.ScanTime(&l.uninstalledAt), db.ScanTime(&l.uninstallHeardAt), db.ScanTime(&l.profileDueAt),
 		&sealed, &t.rejected, &t.refusal, db.ScanTime(&t.refreshedAt), &t.refreshUnknown, &t.refreshFailures,
 		db.ScanTime(&t.refreshDueAt), db.ScanTime(&t.leaseUntil))
 	if err != nil || sealed == nil {
 		return l, err
 	}
-	plain, err := s.config.Sealer.Open(store, sealed)
+	plain, err := s.config.Sealer.Open(l.store, sealed)
 	if err != nil {
 		return l, fmt.Errorf("open the store's tokens: %w", err)
 	}
@@ -42,7 +41,7 @@ func (s *Stores) scanLifecycle(row pgx.CollectableRow) (l lifecycle, err error) 
 }
 
 func (s *Stores) lockLifecycle(ctx context.Context, tx pgx.Tx, store shop.StoreID) (lifecycle, error) {
-	return db.One(ctx, tx, s.scanLifecycle, selectLifecycle+` FOR NO KEY UPDATE`, store)
+	return db.One(ctx, tx, s.scanLifecycle, selectLifecycle+`WHERE id = $1 FOR NO KEY UPDATE`, store)
 }
 
 const lifecycleColumns = `connection, profile_due_at, first_installed_at, installed_at, authorized_at, uninstalled_at, uninstall_heard_at,

@@ -15,6 +15,8 @@ import (
 // lifecycle is the time of a store's latest install, authorize and uninstall event, and the tokens that
 // they left. The times are the events' own, so the order in which the events arrive does not matter.
 type lifecycle struct {
+	store shop.StoreID // empty until it has a row
+
 	firstInstalledAt, installedAt, authorizedAt, uninstalledAt time.Time
 
 	tokens           tokens

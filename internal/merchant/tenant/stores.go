@@ -69,12 +69,12 @@ func (s *Stores) Sending(ctx context.Context, ids []shop.StoreID) (map[shop.Stor
 		Store    shop.StoreID
 		Accounts map[shop.Channel]shop.Account
 	}
-	rows, err := db.Collect(ctx, s.config.Pool, pgx.RowToStructByPos[row], `
+	rows, err := db.Lookup(ctx, s.config.Pool, pgx.RowToStructByPos[row], db.ForEach("$1", `
 		SELECT s.id, json_object_agg(a.channel, `+accountJSON+`)
 		FROM stores s JOIN accounts a ON a.store_id = s.id
-		WHERE s.id = ANY($1) AND NOT s.paused AND hold(s) = '' AND s.connection = 'ok' AND s.profile_tried
+		WHERE s.id = wanted AND NOT s.paused AND hold(s) = '' AND s.connection = 'ok' AND s.profile_tried
 			AND a.replaced_at IS NULL AND (a.paused_by IS NULL OR a.probe_at <= $2) AND NOT `+guardedSQL+`
-		GROUP BY s.id`, sliceutil.Strings(ids), s.config.Now())
+		GROUP BY s.id`), sliceutil.Strings(ids), s.config.Now())
 	sending := make(map[shop.StoreID]map[shop.Channel]shop.Account, len(rows))
 	for _, r := range rows {
 		sending[r.Store] = r.Accounts

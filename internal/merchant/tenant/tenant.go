@@ -55,7 +55,7 @@ type Config struct {
 // Stores is every store of the installation.
 type Stores struct {
 	config   Config
-	tokens   *batch.Group[shop.StoreID, struct{}, tokens]
+	tokens   *batch.Group[struct{}, shop.StoreID, tokensRead]
 	accounts sync.Map // accountKey → outbox.Account; an account's settings never change
 }
 

@@ -1,6 +1,7 @@
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/shop"
 )
 
@@ -24,7 +26,7 @@ var ErrNoGrant = shop.NewSentence("not_connected", "the store is not connected")
 // a *shop.ThrottledError while it waits for a refresh. An inactive user's grant is
 // given out, since only a call can show that they are back.
 func (s *Stores) Grant(ctx context.Context, store shop.StoreID) (shop.Grant, error) {
-	t, err := s.tokens.Do(ctx, store, struct{}{})
+	t, err := s.tokensOf(ctx, store)
 	switch {
 	case err != nil:
 		return shop.Grant{}, err
@@ -41,7 +43,7 @@ func (s *Stores) Grant(ctx context.Context, store shop.StoreID) (shop.Grant, err
 
 // Usable reports whether a store is connected and has a live access token.
 func (s *Stores) Usable(ctx context.Context, store shop.StoreID) (bool, error) {
-	t, err := s.tokens.Do(ctx, store, struct{}{})
+	t, err := s.tokensOf(ctx, store)
 	return err == nil && t.refusal == "" && t.live(s.config.Now()), err
 }
 
@@ -54,7 +56,7 @@ type Authorization struct {
 
 // Authorization returns the state of a store's grant, or shop.ErrNotFound.
 func (s *Stores) Authorization(ctx context.Context, store shop.StoreID) (Authorization, error) {
-	t, err := s.tokens.Do(ctx, store, struct{}{})
+	t, err := s.tokensOf(ctx, store)
 	return Authorization{Cause: t.refusal, ExpiresAt: t.grant.ExpiresAt, Scopes: slices.Clone(t.grant.Scopes)}, err
 }
 
@@ -76,12 +78,32 @@ func (s *Stores) Refused(ctx context.Context, store shop.StoreID, accessToken st
 	})
 }
 
-// readTokens reads a store's tokens once for a batch of concurrent callers.
+// readTokens reads some stores' tokens once for a batch of concurrent callers.
 // The read begins after each of them has asked, so none gets a stale token.
-func (s *Stores) readTokens(ctx context.Context, store shop.StoreID, callers []struct{}) ([]tokens, error) {
-	l, err := db.One(ctx, s.config.Pool, s.scanLifecycle, selectLifecycle, store)
-	if err != nil {
-		return nil, fmt.Errorf("load the store's tokens: %w", err)
+func (s *Stores) readTokens(ctx context.Context, _ struct{}, stores []shop.StoreID) ([]tokensRead, error) {
+	found := map[shop.StoreID]tokensRead{}
+	_, err := db.Lookup(ctx, s.config.Pool, func(row pgx.CollectableRow) (struct{}, error) {
+		l, err := s.scanLifecycle(row) // a grant that cannot be opened fails only its own store
+		found[l.store] = tokensRead{l.tokens, err}
+		return struct{}{}, nil
+	}, db.ForEach("$1", selectLifecycle+`WHERE id = wanted`), sliceutil.Strings(sliceutil.SortedSet(stores)))
+	return sliceutil.Map(stores, func(store shop.StoreID) tokensRead {
+		if read, ok := found[store]; ok {
+			return read
+		}
+		return tokensRead{err: shop.ErrNotFound}
+	}), err
+}
+
+type tokensRead struct {
+	tokens tokens
+	err    error
+}
+
+func (s *Stores) tokensOf(ctx context.Context, store shop.StoreID) (tokens, error) {
+	read, err := s.tokens.Do(ctx, struct{}{}, store)
+	if err := cmp.Or(err, read.err); err != nil {
+		return tokens{}, fmt.Errorf("load the store's tokens: %w", err)
 	}
-	return slices.Repeat([]tokens{l.tokens}, len(callers)), nil
+	return read.tokens, nil
 }

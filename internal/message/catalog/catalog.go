@@ -48,7 +48,8 @@ type Config struct {
 // Catalog is what the stores have said so far. Any number may share a database.
 type Catalog struct {
 	config     Config
-	staleLooks *batch.Group[shop.StoreID, []subject, []staleSubject]
+	staleLooks *batch.Group[struct{}, staleLook, []staleSubject]
+	hurries    *batch.Group[urgency, []subject, struct{}]
 }
 
 const looksPerBatch = 100
@@ -57,6 +58,7 @@ const looksPerBatch = 100
 func New(config Config) *Catalog {
 	c := &Catalog{config: config}
 	c.staleLooks = batch.NewGroup(looksPerBatch, c.findStale)
+	c.hurries = batch.NewGroup(looksPerBatch, c.hurry)
 	return c
 }
 

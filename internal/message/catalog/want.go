@@ -67,7 +67,7 @@ func (c *Catalog) refresh(ctx context.Context, store shop.StoreID, subjects []su
 		if queued {
 			queue.Sleep(ctx, c.config.Poll/2)
 		}
-		stale, err := c.staleLooks.Do(ctx, store, subjects)
+		stale, err := c.staleLooks.Do(ctx, struct{}{}, staleLook{store, subjects})
 		if err != nil {
 			return fmt.Errorf("look for stale details: %w", err)
 		}
@@ -83,8 +83,8 @@ func (c *Catalog) refresh(ctx context.Context, store shop.StoreID, subjects []su
 		if allowed, err := c.config.Reader.Allowance(ctx, store, purpose); err != nil || allowed.Calls == 0 {
 			return err
 		}
-		if !queued {
-			if err := c.hurry(ctx, store, subjects, purpose); err != nil {
+		if !queued && slices.ContainsFunc(stale, func(s staleSubject) bool { return !s.Due || s.Purpose != purpose }) {
+			if _, err := c.hurries.Do(ctx, urgency{store, purpose}, subjects); err != nil {
 				return fmt.Errorf("queue details: %w", err)
 			}
 		}
@@ -95,29 +95,57 @@ func (c *Catalog) refresh(ctx context.Context, store shop.StoreID, subjects []su
 // staleSubject is a subject that has no fresh read.
 type staleSubject struct {
 	subject
-	Due bool // a read of it is due, or under way
+	Due     bool         // a read of it is due, or under way
+	Purpose shop.Purpose // of that read
+}
+
+// staleLook asks which of a store's subjects are stale.
+type staleLook struct {
+	store    shop.StoreID
+	subjects []subject
 }
 
 // findStale answers several callers in one query.
-func (c *Catalog) findStale(ctx context.Context, store shop.StoreID, looks [][]subject) ([][]staleSubject, error) {
-	kinds, ids := columnsOf(slices.Concat(looks...))
-	stale, err := db.Collect(ctx, c.config.Pool, pgx.RowToStructByPos[staleSubject], `
-		SELECT t.kind, t.id, coalesce(d.due_at <= $4, false) FROM (SELECT DISTINCT * FROM `+subjectsSQL+`) t LEFT JOIN LATERAL (
-			SELECT due_at, fresh_until FROM details WHERE store_id = $1 AND kind = t.kind AND id = t.id LIMIT 1) d ON true
-		WHERE NOT coalesce(d.fresh_until > $4, false)`, store, kinds, ids, c.config.Now())
-	return sliceutil.Map(looks, func(look []subject) []staleSubject {
-		return sliceutil.WithoutFunc(stale, func(s staleSubject) bool { return !slices.Contains(look, s.subject) })
-	}), err
+func (c *Catalog) findStale(ctx context.Context, _ struct{}, looks []staleLook) ([][]staleSubject, error) {
+	var (
+		callers  []int
+		stores   []string
+		subjects []subject
+	)
+	for i, look := range looks {
+		for _, s := range look.subjects {
+			callers, stores, subjects = append(callers, i), append(stores, string(look.store)), append(subjects, s)
+		}
+	}
+	kinds, ids := columnsOf(subjects)
+	stale := make([][]staleSubject, len(looks))
+	_, err := db.Lookup(ctx, c.config.Pool, func(row pgx.CollectableRow) (s staleSubject, err error) {
+		var caller int
+		err = row.Scan(&caller, &s.Kind, &s.ID, &s.Due, &s.Purpose)
+		stale[caller] = append(stale[caller], s)
+		return s, err
+	}, `
+		SELECT caller, t.kind, t.id, coalesce(d.due_at <= $5, false), coalesce(d.purpose, '')
+		FROM unnest($1::int[], $2::text[], $3::text[], $4::text[]) AS t (caller, store, kind, id) LEFT JOIN LATERAL (
+			SELECT due_at, fresh_until, purpose FROM details WHERE store_id = store AND kind = t.kind AND id = t.id LIMIT 1) d ON true
+		WHERE NOT coalesce(d.fresh_until > $5, false)`, callers, stores, kinds, ids, c.config.Now())
+	return stale, err
+}
+
+// urgency is for what purpose a store's subjects are read.
+type urgency struct {
+	store   shop.StoreID
+	purpose shop.Purpose
 }
 
 // hurry makes the reads of some subjects due now, unless one has been made meanwhile.
-func (c *Catalog) hurry(ctx context.Context, store shop.StoreID, subjects []subject, purpose shop.Purpose) error {
-	kinds, ids := columnsOf(subjects)
+func (c *Catalog) hurry(ctx context.Context, u urgency, subjects [][]subject) ([]struct{}, error) {
+	kinds, ids := columnsOf(slices.Concat(subjects...))
 	_, err := c.config.Pool.Exec(ctx, `
 		INSERT INTO details (store_id, kind, id, due_at, purpose)
 		SELECT DISTINCT $1, kind, id, $4::timestamptz, $5 FROM `+subjectsSQL+` ORDER BY kind, id
 		ON CONFLICT (store_id, kind, id) DO UPDATE
 		SET due_at = least(details.due_at, $4), purpose = CASE details.purpose WHEN $6 THEN details.purpose ELSE $5 END
-		WHERE details.fresh_until <= $4`, store, kinds, ids, c.config.Now(), purpose, shop.ForGate)
-	return err
+		WHERE details.fresh_until <= $4`, u.store, kinds, ids, c.config.Now(), u.purpose, shop.ForGate)
+	return make([]struct{}, len(subjects)), err
 }

@@ -189,7 +189,9 @@ func (g gate) cancelIfRefused(ctx context.Context, tx pgx.Tx, store shop.StoreID
 }
 
 // Room sets no limit, since an answer costs none of the store's quota.
-func (gate) Room(context.Context, shop.StoreID, bool) (outbox.Room, error) { return outbox.Unlimited(), nil }
+func (gate) Room(context.Context, shop.StoreID, bool) (outbox.Room, error) {
+	return outbox.Unlimited(), nil
+}
 
 // Permit decides on a claimed answer. It never permits a replay: no provider that carries replies recognises one.
 func (g gate) Permit(ctx context.Context, claim outbox.Claim) (permit *outbox.Permit, err error) {

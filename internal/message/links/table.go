@@ -3,11 +3,12 @@ package links
 import (
 	"context"
 	"fmt"
+	"net/url"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/awda/awda/internal/base/db"
-	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/policy"
 	"github.com/awda/awda/shop"
 )
@@ -31,19 +32,22 @@ type Table struct {
 
 // Save stores the links of some messages. The origin is the URL that the links begin with.
 func (t Table) Save(ctx context.Context, tx pgx.Tx, store shop.StoreID, origin string, pairs []Pair) error {
-	_, err := tx.Exec(ctx, `
-		INSERT INTO links (store_id, host, cart_id, attempt, cart_token, stop_token, channel, language, sealed_address, utm)
-		SELECT $1, lower(split_part($10, '/', 3)), *
-		FROM unnest($2::text[], $3::int[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[], $9::json[])`, store,
-		sliceutil.Map(pairs, func(p Pair) string { return string(p.Cart) }),
-		sliceutil.Map(pairs, func(p Pair) int { return p.Attempt }),
-		sliceutil.Map(pairs, func(p Pair) string { return p.CartToken.stored(t.Hasher) }),
-		sliceutil.Map(pairs, func(p Pair) string { return p.StopToken.stored(t.Hasher) }),
-		sliceutil.Map(pairs, func(p Pair) string { return string(p.Channel) }),
-		sliceutil.Map(pairs, func(p Pair) string { return string(p.Language) }),
-		sliceutil.Map(pairs, func(p Pair) []byte { return t.Sealer.Seal(store, []byte(p.To)) }),
-		sliceutil.Map(pairs, func(p Pair) policy.UTM { return p.UTM }), origin)
+	parsed, err := url.Parse(origin)
 	if err != nil {
+		return fmt.Errorf("store links: %w", err)
+	}
+	columns := db.Columns[Pair]{
+		db.TextColumn("host", func(Pair) string { return strings.ToLower(parsed.Host) }),
+		db.TextColumn("cart_id", func(p Pair) shop.CartID { return p.Cart }),
+		db.ColumnOf("attempt", "int", func(p Pair) int { return p.Attempt }),
+		db.TextColumn("cart_token", func(p Pair) string { return p.CartToken.stored(t.Hasher) }),
+		db.TextColumn("stop_token", func(p Pair) string { return p.StopToken.stored(t.Hasher) }),
+		db.TextColumn("channel", func(p Pair) shop.Channel { return p.Channel }),
+		db.TextColumn("language", func(p Pair) shop.Language { return p.Language }),
+		db.ColumnOf("sealed_address", "bytea", func(p Pair) []byte { return t.Sealer.Seal(store, []byte(p.To)) }),
+		db.ColumnOf("utm", "json", func(p Pair) policy.UTM { return p.UTM }),
+	}
+	if _, err := tx.Exec(ctx, columns.Insert("links"), columns.StoreArgs(pairs, store)...); err != nil {
 		return fmt.Errorf("store links: %w", err)
 	}
 	return nil

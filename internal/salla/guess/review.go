@@ -28,7 +28,8 @@ func (c *Checker) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, even
 		return nil
 	}
 	_, err := tx.Exec(ctx,
-		`INSERT INTO guess_reviews (store_id, due_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, store, c.config.Now().Add(reviewEvery))
+		`INSERT INTO guess_reviews (store_id, due_at) SELECT * FROM unnest($1::text[], $2::timestamptz[]) ON CONFLICT DO NOTHING`,
+		db.StoreColumn{string(store)}, []time.Time{c.config.Now().Add(reviewEvery)})
 	return err
 }
 

@@ -31,7 +31,8 @@ type Config struct {
 type Quota struct {
 	config     Config
 	metrics    metrics
-	operations *batch.Group[shop.StoreID, operation, operationResult]
+	states     *batch.Group[struct{}, shop.StoreID, storeState]
+	operations *batch.Group[struct{}, operation, operationResult]
 	outcomes   *batch.Group[struct{}, outcome, struct{}]
 
 	// sawFailure says that failures may be on record. If none is, a success has nothing to reset and needs no write.
@@ -41,6 +42,7 @@ type Quota struct {
 // New returns the quota.
 func New(config Config) *Quota {
 	q := &Quota{config: config, metrics: newMetrics(config.Metrics)}
+	q.states = batch.NewGroup(batchSize, q.loadAll)
 	q.operations = batch.NewGroup(batchSize, q.applyBatch)
 	q.outcomes = batch.NewGroup(batchSize, q.recordOutcomes)
 	return q
@@ -73,7 +75,7 @@ func (q *Quota) Take(ctx context.Context, store shop.StoreID, cost Cost) (Ticket
 	if _, known := floors[cost.Purpose]; !known || cost.Calls < 0 {
 		return Ticket{}, fmt.Errorf("quota: cannot take %d calls for %q", cost.Calls, cost.Purpose)
 	}
-	got, err := q.operations.Do(ctx, store, operation{cost: cost})
+	got, err := q.operations.Do(ctx, struct{}{}, operation{store: store, cost: cost})
 	if err != nil {
 		return Ticket{}, fmt.Errorf("debit the quota: %w", err)
 	}
@@ -93,7 +95,7 @@ func (q *Quota) Settle(ctx context.Context, ticket Ticket, reply Reply) error {
 		q.metrics.refusals.Inc()
 	}
 	if expected := ticket.left; expected.learn(ticket.cost, reply, q.config.Now()) {
-		if _, err := q.operations.Do(ctx, ticket.store, operation{cost: ticket.cost, reply: &reply}); err != nil {
+		if _, err := q.operations.Do(ctx, struct{}{}, operation{store: ticket.store, cost: ticket.cost, reply: &reply}); err != nil {
 			return fmt.Errorf("correct the quota: %w", err)
 		}
 	}
@@ -110,7 +112,7 @@ func (q *Quota) Allowance(ctx context.Context, store shop.StoreID, purpose shop.
 	if _, known := floors[purpose]; !known {
 		return shop.Allowance{}, fmt.Errorf("quota: unknown purpose %q", purpose)
 	}
-	l, err := q.load(ctx, store)
+	l, err := q.states.Do(ctx, struct{}{}, store)
 	if err != nil {
 		return shop.Allowance{}, fmt.Errorf("read the quota: %w", err)
 	}
@@ -122,7 +124,7 @@ func (q *Quota) Allowance(ctx context.Context, store shop.StoreID, purpose shop.
 
 // Status returns a store's quota.
 func (q *Quota) Status(ctx context.Context, store shop.StoreID) (shop.Quota, error) {
-	l, err := q.load(ctx, store)
+	l, err := q.states.Do(ctx, struct{}{}, store)
 	if err != nil {
 		return shop.Quota{}, fmt.Errorf("read the quota: %w", err)
 	}

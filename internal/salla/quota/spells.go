@@ -14,7 +14,7 @@ func platformFailing() spell.Obstacle {
 
 // shortages returns the spells for which a budget keeps the store's carts waiting. Each kind of work waits until its batch
 // has gathered above its floor, so spare work is held first and sends are held last.
-func (l *storeState) shortages(store shop.StoreID) (spells []spell.Spell) {
+func (l *storeState) shortages() (spells []spell.Spell) {
 	for _, need := range []struct {
 		work spell.Work
 		cost Cost
@@ -26,7 +26,7 @@ func (l *storeState) shortages(store shop.StoreID) (spells []spell.Spell) {
 	} {
 		trial := l.budget
 		if wait := max(trial.draw(need.cost), l.budget.blockedUntil.Sub(l.now)); wait > 0 {
-			short := spell.Obstacle{Store: store, Cause: shop.WaitQuota, Holds: need.work}
+			short := spell.Obstacle{Store: l.store, Cause: shop.WaitQuota, Holds: need.work}
 			spells = append(spells, spell.Spell{Obstacle: short, From: l.now, Until: l.now.Add(wait)})
 		}
 	}
