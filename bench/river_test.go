@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"sync"
 	"testing"
 	"time"
 
@@ -40,7 +41,7 @@ const (
 
 // peer is the same job as a team would build it on River: a job for each cart and
 // stage. It makes Awda's calls with Awda's clients, and writes Awda's tables. To
-// its advantage, it keeps its stores and policy in memory, and rations no quota.
+// its advantage, it keeps its stores, policy and products in memory, and rations no quota.
 type peer struct {
 	pool     *pgxpool.Pool
 	jobs     *river.Client[pgx.Tx]
@@ -49,6 +50,7 @@ type peer struct {
 	salla    *salla.Client
 	policy   policy.Document
 	stores   map[shop.StoreID]peerStore
+	products sync.Map // a function that reads each store's product once
 }
 
 type peerStore struct {

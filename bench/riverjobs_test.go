@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -31,10 +32,12 @@ type cartKey struct {
 	Cart  shop.CartID
 }
 
-type (
-	verifyArgs cartKey
-	sendArgs   cartKey
-)
+type verifyArgs cartKey
+
+type sendArgs struct {
+	cartKey
+	Products []shop.ProductID
+}
 
 func (applyArgs) Kind() string  { return "apply" }
 func (verifyArgs) Kind() string { return "verify" }
@@ -134,7 +137,7 @@ func (p *peer) verify(ctx context.Context, job *river.Job[verifyArgs]) error {
 	if err != nil {
 		return err
 	}
-	return p.change(ctx, sendArgs(k), func(tx pgx.Tx, writes *pgx.Batch) error {
+	return p.change(ctx, sendArgs{k, cart.Products()}, func(tx pgx.Tx, writes *pgx.Batch) error {
 		decisionJSON, planErr := p.plan(ctx, tx, k, cart)
 		snapshot, err := json.Marshal(workflow.Snapshot{Cart: cart})
 		k.record(writes, entry{
@@ -154,8 +157,22 @@ func (p *peer) verify(ctx context.Context, job *river.Job[verifyArgs]) error {
 	})
 }
 
+// readProduct reads a product the first time that a store's cart has it, as Awda does within one run.
+func (p *peer) readProduct(ctx context.Context, store shop.StoreID, id shop.ProductID) error {
+	read, _ := p.products.LoadOrStore([2]string{string(store), string(id)}, sync.OnceValue(func() error {
+		_, err := p.salla.Product(ctx, store, id, shop.ForEnrichment)
+		return err
+	}))
+	return read.(func() error)() //nolint:forcetypeassert // nothing else is stored
+}
+
 func (p *peer) send(ctx context.Context, job *river.Job[sendArgs]) error {
-	k := cartKey(job.Args)
+	k := job.Args.cartKey
+	for _, id := range job.Args.Products {
+		if err := p.readProduct(ctx, k.Store, id); err != nil {
+			return err
+		}
+	}
 	cart, err := p.salla.Cart(ctx, k.Store, k.Cart, shop.ForGate)
 	if err != nil {
 		return err
