@@ -92,7 +92,7 @@ func obstacles() []obstacle {
 		cause: shop.WaitToken, name: "No access to the store", says: "Salla no longer lets Awda read this store",
 		begin: func(s *world.Store) { s.RevokeTokens() }, end: func(s *world.Store) { s.World.Deliver(s.Authorized()) },
 	}, {
-		cause: shop.WaitQuota, name: "The store's quota at Salla", says: "The store has used up its calls to Salla", retried: true,
+		cause: shop.WaitQuota, name: "The store's quota at Salla", says: "The store is short of calls to Salla", retried: true,
 		begin: failReads(&fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Hour}), end: failReads(nil),
 	}, {
 		cause: shop.WaitRead, name: "Failed reads of the cart", says: "The cart could not be read from the store", retried: true,
