@@ -25,6 +25,7 @@ var guards = map[string]guard{
 	"commit-first":   {"inbox/receive.go", `in.seal(route.Decoder, envelopes))`, `; err = nil`, "\n"},
 	"passed-steps":   {"workflow/unit_passed_steps.go", `if !listsSteps`, ` || true`, ` ||`},
 	"cancelled-wait": {"internal/base/db/standby.go", `notice.Routine == "SyncRepWaitForLSN"`, ` && false`, ` &&`},
+	"shared-orders":  {"workflow/gate_thrift.go", "\t", `if mayShare(req.claim) { return true }; `, `if !mayShare(req.claim) {`},
 	// The gate takes only the shopper's address from its read of an order, and goes by the read before for all else.
 	"order-read": {
 		"workflow/gate.go", "\t", `if r := &req.read; r.err == nil && r.order.ID != "" {

@@ -92,6 +92,9 @@ func (c *chaosRun) drawCarts() {
 		}
 		k := &cart{store: s, Cart: fakesalla.Cart{Shopper: s.NewShopper("Sara")}, fault: drawFault(random), sent: make([]int, s.steps)}
 		k.Shopper.Email, k.delay = "", time.Duration(random.IntN(5000))*time.Millisecond
+		if s.short && k.fault == sallaThrottles {
+			k.fault = noFault // with its quota nearly spent, the store would rest for a whole minute, and share no reads meanwhile
+		}
 		switch {
 		case i%orderEvery == 0:
 			k.becomeOrder()
