@@ -22,8 +22,10 @@ import (
 func drawHistory(t *rapid.T, at time.Time) (log []logRow, reads []readRow) {
 	var (
 		causes = rapid.SampledFrom([]cause{
-			byGate, byGate, byGate, byVerification, {actor: actorStore, trigger: byGate.trigger},
-			{actor: actorEngine, trigger: byGate.trigger, event: []byte{1}}, {actor: actorEngine, trigger: byGate.trigger, note: []byte{2}},
+			byGate, byGate, byGate, byVerification,
+			{actor: actorStore, trigger: byGate.trigger},
+			{actor: actorEngine, trigger: byGate.trigger, event: []byte{1}},
+			{actor: actorEngine, trigger: byGate.trigger, note: []byte{2}},
 		})
 		words     = rapid.SampledFrom([]string{"", "unknown", "sent", "a \"code\",\n<رمز> \\"})
 		documents = rapid.SampledFrom([][]byte{nil, nil, []byte(`{"a":1}`), []byte(`{"b":2}`)})
