@@ -108,7 +108,9 @@ func Claim[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T]
 }
 
 // lookupSettings keeps one plan that follows the indexes. PostgreSQL would otherwise plan a query with an array anew each time.
-const lookupSettings = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)`
+// A table with no index then seems so costly that the query would be compiled, which takes a quarter of a second.
+const lookupSettings = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true),
+	set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
 
 // Lookup is Collect for a frequent query of a few rows by their keys, which would cost more to plan than to run.
 func Lookup[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {

@@ -47,3 +47,16 @@ func TestDueLanesAreFoundWithoutReadingWhatWaitsOrABacklog(t *testing.T) {
 		`SELECT 'large', 'sms', timestamptz '2027-01-04 12:00Z' - n * interval '5.184 seconds' FROM generate_series(1, 50000) n`, 72*5)
 	add("10,000 lanes that fall due within the hour", `SELECT n, 'sms', '2027-01-04 12:45Z' FROM generate_series(1, 10000) n`, 150)
 }
+
+// Discouraging scans inflates a plan's cost, so whatever does that must also forbid compiling. The tests' own server forbids it anyway.
+func TestNothingThatDiscouragesScansIsCompiled(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.Open(t, pgtest.Empty(t)+"&jit=on")
+	const query = `SELECT current_setting('enable_seqscan') || ' ' || current_setting('jit')`
+	looked, lookErr := db.Lookup(t.Context(), pool, pgx.RowTo[string], query)
+	claimed, claimErr := db.Claim(t.Context(), pool, pgx.RowTo[string], query)
+	var inTx string
+	txErr := db.Tx(t.Context(), pool, func(tx pgx.Tx) error { return tx.QueryRow(t.Context(), query).Scan(&inTx) })
+	assert.NoError(t, errors.Join(lookErr, claimErr, txErr))
+	assert.Equal(t, "scans and compiling", slices.Concat(looked, claimed, []string{inTx}), []string{"off off", "off off", "off off"})
+}
