@@ -116,7 +116,8 @@ func (in *Inbox) applyFew(ctx context.Context, sharer *db.Sharer, consumer Consu
 			return err
 		}
 		opened := in.decodeAll(store, batch)
-		if done = !slices.ContainsFunc(opened, func(e decoded) bool { return e.err != nil || e.data != nil && !consumer.Routine(e.data) }); !done {
+		unusual := func(e decoded) bool { return e.err != nil || e.data != nil && !consumer.Routine(e.data) }
+		if done = !slices.ContainsFunc(opened, unusual); !done {
 			return nil
 		}
 		return in.deliver(ctx, tx, consumer, store, opened)

@@ -53,7 +53,8 @@ func (r *Reconciler) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, e
 		return nil
 	}
 	// Asking first is cheaper, since stores that share a transaction share the query.
-	silent, err := db.One(ctx, tx, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM sweep_states WHERE store_id = $1 AND silent_sweeps > 0)`, store)
+	silent, err := db.One(ctx, tx, pgx.RowTo[bool],
+		`SELECT EXISTS (SELECT FROM sweep_states WHERE store_id = $1 AND silent_sweeps > 0)`, store)
 	if err != nil || !silent {
 		return err
 	}

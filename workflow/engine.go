@@ -95,7 +95,7 @@ func New(config Config) *Engine {
 	e.looks = batch.NewGroup(cartsPerUnit, e.lookAgain)
 	e.unused = batch.NewGroup(cartsPerUnit, e.takeBack)
 	e.drafts = batch.NewGroup(cartsPerUnit, e.draftAll)
-	e.lastReads = batch.NewGroup(cartsPerUnit, e.loadLastReads)
+	e.lastReads = batch.NewGroup(cartsPerUnit, e.loadLastReads).WithLinger(batch.Moment)
 	e.answers = batch.NewGroup(cartsPerUnit, e.recordAnswers).WithLinger(linger)
 	return e
 }

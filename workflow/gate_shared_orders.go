@@ -40,7 +40,7 @@ func (e *Engine) readSharedOrders(ctx context.Context, store shop.StoreID, wante
 		list.pausedUntil = e.config.Now().Add(sharingPause)
 		e.config.Logger.Info("gates make their own reads of orders for a while", "store", store, "error", err)
 	}
-	if err != nil || !whole {
+	if !whole {
 		return none, nil
 	}
 	// The shared list does not show whether an older order, such as a cancelled one, has changed since.
@@ -54,8 +54,9 @@ type knownOrders struct {
 	buyers  []shop.Identifier // those of the gates' customers who have any order that could matter
 }
 
-func (e *Engine) loadKnownOrders(ctx context.Context, store shop.StoreID, wanted []ordersWanted, since time.Time) (k knownOrders, err error) {
-	err = e.config.Pool.QueryRow(ctx, `
+func (e *Engine) loadKnownOrders(ctx context.Context, store shop.StoreID, wanted []ordersWanted, since time.Time) (knownOrders, error) {
+	var k knownOrders
+	err := e.config.Pool.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM lagging_lists WHERE store_id = $1),
 			ARRAY(SELECT id FROM orders WHERE store_id = $1 AND placed_at >= $3 AND progress IS DISTINCT FROM 'cancelled'),
 			ARRAY(`+db.ForEach("$2", `
@@ -102,7 +103,8 @@ func (e *Engine) recordListed(
 			list.read[id], failures[i] = true, nil
 		}
 	}
-	return whole, errors.Join(failures...)
+	err = errors.Join(failures...)
+	return whole && err == nil, err
 }
 
 // checkUnlisted asks for an order that Awda knew of and that the store's list lacks. It returns shop.ErrNotFound if the store

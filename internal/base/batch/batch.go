@@ -10,6 +10,9 @@ import (
 
 const flushTimeout = 15 * time.Second
 
+// Moment is a linger that no caller notices, and in which a busy process gathers many calls.
+const Moment = time.Millisecond
+
 // Flush handles the inputs of one batch, all or nothing, and returns one output
 // for each. It may be given an input again after it has failed.
 type Flush[Key comparable, In, Out any] func(ctx context.Context, key Key, inputs []In) ([]Out, error)

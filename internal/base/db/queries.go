@@ -117,7 +117,9 @@ func Lookup[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T
 	return collectAfter(ctx, pool, lookupSettings, scan, sql, args)
 }
 
-func collectAfter[T any](ctx context.Context, pool *pgxpool.Pool, settings string, scan pgx.RowToFunc[T], sql string, args []any) ([]T, error) {
+func collectAfter[T any](
+	ctx context.Context, pool *pgxpool.Pool, settings string, scan pgx.RowToFunc[T], sql string, args []any,
+) ([]T, error) {
 	var (
 		rows       []T
 		statements pgx.Batch // one round trip, and one transaction

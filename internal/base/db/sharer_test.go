@@ -88,7 +88,8 @@ func TestStoresShareATransactionAndSeeOnlyTheirOwnRows(t *testing.T) {
 		own.Missing = tx.QueryRow(ctx, `SELECT note FROM notes WHERE store_id = $1 AND note = 'one'`, store).Scan(new(string))
 		db.Queue(&reads, &own.Wanted, pgx.RowTo[string],
 			db.ForEach("$2", `SELECT note FROM notes WHERE store_id = $1 AND note = wanted`), store, append([]string{"one"}, notes["a"]...))
-		reads.Queue(`SELECT $1::timestamptz`, r.Now().Add(time.Microsecond)).QueryRow(func(row pgx.Row) error { return row.Scan(db.ScanTime(&own.At)) })
+		reads.Queue(`SELECT $1::timestamptz`, r.Now().Add(time.Microsecond)).
+			QueryRow(func(row pgx.Row) error { return row.Scan(db.ScanTime(&own.At)) })
 		return errors.Join(err, writeErr, readErr, bad, tx.SendBatch(ctx, &reads).Close())
 	}, "d", "c", "b", "a")
 	assert.NoError(t, errors.Join(failures...))

@@ -62,7 +62,7 @@ type Stores struct {
 // New returns the stores.
 func New(config Config) *Stores {
 	s := &Stores{config: config}
-	s.tokens = batch.NewGroup(callsPerTokenRead, s.readTokens)
+	s.tokens = batch.NewGroup(callsPerTokenRead, s.readTokens).WithLinger(batch.Moment)
 	return s
 }
 

@@ -57,7 +57,7 @@ const looksPerBatch = 100
 // New returns a catalog.
 func New(config Config) *Catalog {
 	c := &Catalog{config: config}
-	c.staleLooks = batch.NewGroup(looksPerBatch, c.findStale)
+	c.staleLooks = batch.NewGroup(looksPerBatch, c.findStale).WithLinger(batch.Moment)
 	c.hurries = batch.NewGroup(looksPerBatch, c.hurry)
 	return c
 }

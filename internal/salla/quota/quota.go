@@ -42,8 +42,8 @@ type Quota struct {
 // New returns the quota.
 func New(config Config) *Quota {
 	q := &Quota{config: config, metrics: newMetrics(config.Metrics)}
-	q.states = batch.NewGroup(batchSize, q.loadAll)
-	q.operations = batch.NewGroup(batchSize, q.applyBatch)
+	q.states = batch.NewGroup(batchSize, q.loadAll).WithLinger(batch.Moment)
+	q.operations = batch.NewGroup(batchSize, q.applyBatch).WithLinger(batch.Moment)
 	q.outcomes = batch.NewGroup(batchSize, q.recordOutcomes)
 	return q
 }
