@@ -81,11 +81,12 @@ type Engine struct {
 
 	codes      ownCodes
 	orderLists orderLists
+	owed       owedCalls
 }
 
 // New returns an engine.
 func New(config Config) *Engine {
-	e := &Engine{config: config, metrics: newMetrics(config.Metrics)}
+	e := &Engine{config: config, metrics: newMetrics(config.Metrics), owed: owedCalls{byStore: map[shop.StoreID]int{}}}
 	sharer := func() *db.Sharer { return db.NewSharer(config.Pool, config.Logger, cartsPerUnit) }
 	e.verifying, e.waking, e.preparing, e.permitting, e.recording = sharer(), sharer(), sharer(), sharer(), sharer()
 	linger := config.Poll / 4 // reads and results wait this long to share a transaction; a permit never waits

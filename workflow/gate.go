@@ -60,7 +60,7 @@ func (g gate) Room(ctx context.Context, store shop.StoreID, spare bool) (outbox.
 	if spare {
 		purpose = shop.ForSpare
 	}
-	allowed, err := g.config.Reader.Allowance(ctx, store, purpose)
+	allowed, err := g.allowance(ctx, store, purpose)
 	return outbox.Room{Messages: allowed.Gathered() / readsPerPermit, Ample: allowed.Ample / readsPerPermit}, err
 }
 
@@ -73,8 +73,13 @@ func (g gate) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, e
 }
 
 func (g gate) permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
+	if mayShare(claim) && g.firstRead == nil { // for its orders, which a first read has counted already
+		defer g.owed.owe(claim.Store)()
+	}
 	req := permitRequest{claim: claim}
+	readsCart := g.owed.owe(claim.Store)
 	proceed, err := g.prepare(ctx, &req)
+	readsCart()
 	switch {
 	case throttledFor(err) > 0:
 		// The store has no quota for the coupon. Treated as a throttled read, that postpones the message until it has.

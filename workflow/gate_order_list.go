@@ -29,7 +29,7 @@ type orderPages = func(context.Context) (shop.Page[shop.Order], error)
 type orderList struct {
 	since       time.Time
 	placedBy    map[shop.OrderID]time.Time // each listed order, with the latest that it can have been placed
-	read        map[shop.OrderID]bool      // those that have been asked for in full, and need not be again
+	read        map[shop.OrderID]bool      // those that have been read in full, even if they name nobody
 	older       orderPages                 // goes on to the pages that are still to be read, if any are
 	pausedUntil time.Time
 	expiry      *time.Timer

@@ -77,44 +77,39 @@ func (e *Engine) recordListed(
 	if err != nil || !whole {
 		return false, err
 	}
+	if unlisted := sliceutil.WithoutFunc(known, list.has); len(unlisted) > 0 {
+		return false, e.checkUnlisted(ctx, store, unlisted[0])
+	}
 	unowned, err := e.ordersWithoutPerson(ctx, store, list.placedSince(since))
 	if err != nil {
 		return false, err
 	}
-	unlisted := sliceutil.WithoutFunc(known, list.has)
-	unread := sliceutil.WithoutFunc(slices.Concat(unlisted, unowned), func(id shop.OrderID) bool { return list.read[id] })
+	unread := sliceutil.WithoutFunc(unowned, func(id shop.OrderID) bool { return list.read[id] })
 	if whole = len(unread) < gates; !whole {
 		unread = unread[:min(len(unread), catchUpCalls)]
 	}
 	failures := make([]error, len(unread))
 	var reading sync.WaitGroup
 	for i, id := range unread {
-		reading.Go(func() {
-			if list.has(id) {
-				_, failures[i] = e.recordOrder(ctx, store, id)
-			} else {
-				failures[i] = e.checkUnlisted(ctx, store, id)
-			}
-		})
+		reading.Go(func() { _, failures[i] = e.recordOrder(ctx, store, id) })
 	}
 	reading.Wait()
 	for i, id := range unread {
-		if failures[i] == nil || errors.Is(failures[i], shop.ErrNotFound) {
-			list.read[id], failures[i] = true, nil
-		}
+		list.read[id] = failures[i] == nil
 	}
 	err = errors.Join(failures...)
 	return whole && err == nil, err
 }
 
-// checkUnlisted asks for an order that Awda knew of and that the store's list lacks. It returns shop.ErrNotFound if the store
-// has no such order. If it has, its list is cached or lags, and no gate of that store ever relies on a shared read again.
+// checkUnlisted returns the doubt about a list that lacks an order which Awda knew of. If the store has that order, its list is
+// cached or lags, and none of its gates ever relies on a shared read again. If the store denies having it, that may be
+// another lag, so the next shared read asks again.
 func (e *Engine) checkUnlisted(ctx context.Context, store shop.StoreID, id shop.OrderID) error {
-	if _, err := e.config.Reader.Order(ctx, store, id, shop.ForGate); err != nil {
-		return err
+	_, err := e.config.Reader.Order(ctx, store, id, shop.ForGate)
+	if err == nil {
+		e.config.Logger.Warn("the store's list of orders lacks one, so its gates no longer share that list", "store", store, "order", id)
+		_, err = e.config.Pool.Exec(ctx,
+			`INSERT INTO lagging_lists (store_id, found_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, store, e.config.Now())
 	}
-	e.config.Logger.Warn("the store's list of orders lacks one, so its gates no longer share that list", "store", store, "order", id)
-	_, err := e.config.Pool.Exec(ctx,
-		`INSERT INTO lagging_lists (store_id, found_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, store, e.config.Now())
 	return errors.Join(fmt.Errorf("the list lacks order %s", id), err)
 }

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/awda/awda/outbox"
@@ -35,6 +36,39 @@ func (u *unit) reserve(v verification) *reservation {
 		return nil
 	}
 	return &reservation{claim: m.Reserve(u.store.ID, account.ID), account: account}
+}
+
+// owedCalls counts, for each store, the calls that this process's claims have yet to pay for: the read of a cart whose message
+// is being prepared, and the orders that a thrifty gate may have to read after all. The quota does not know of those, so
+// further claims would otherwise spend it on carts whose orders could then not be read.
+type owedCalls struct {
+	mu      sync.Mutex
+	byStore map[shop.StoreID]int
+}
+
+// owe counts a call until the returned function is called.
+func (o *owedCalls) owe(store shop.StoreID) (settle func()) {
+	o.add(store, 1)
+	return func() { o.add(store, -1) }
+}
+
+func (o *owedCalls) add(store shop.StoreID, calls int) (owed int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if owed = o.byStore[store] + calls; owed == 0 {
+		delete(o.byStore, store)
+	} else {
+		o.byStore[store] = owed
+	}
+	return owed
+}
+
+// allowance returns what a store's quota has left for new claims.
+func (e *Engine) allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (shop.Allowance, error) {
+	allowed, err := e.config.Reader.Allowance(ctx, store, purpose)
+	owed := e.owed.add(store, 0)
+	allowed.Calls, allowed.Ample = max(0, allowed.Calls-owed), max(0, allowed.Ample-owed)
+	return allowed, err
 }
 
 // firstReadServes reports whether the gate has a first read that is still as good as a new one: two seconds old at

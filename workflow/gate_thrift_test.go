@@ -8,6 +8,7 @@ import (
 
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/sliceutil"
+	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
@@ -128,6 +129,35 @@ func TestAnnouncedOrderThatTheListLacksEndsTheSharing(t *testing.T) {
 	assert.Equal(t, "reads ever after", f.readsDuring(time.Hour), readsOf{Carts: saleCarts, OwnOrders: saleCarts})
 }
 
+func TestOrderThatTheStoreDeniesIsAskedForAgain(t *testing.T) {
+	f := setUpSale(t, oneStep(defaultSettle))
+	f.SetQuirks(fakesalla.Quirks{ListCache: day, CacheIgnoresToDate: true})
+	f.Fire(f.OrderCreated(fakesalla.Order{ID: "404", Shopper: f.NewShopper("Noura"), PlacedAt: f.w.Clock.Now()}))
+	for range 2 {
+		carts := f.rush(saleCarts)
+		f.PutOrder(fakesalla.Order{Shopper: carts[0].Shopper})
+		reads := f.readsDuring(time.Hour)
+		assert.Equal(t, "own reads, and reads of that order", []int{reads.OwnOrders, reads.OneOrder}, []int{saleCarts, 1})
+		f.wantSteps(carts[0])
+	}
+}
+
+func TestNoCartIsReadWhoseOrdersCouldNotBe(t *testing.T) {
+	f := setUpSale(t, oneStep(defaultSettle))
+	f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Noura"), Garbled: true}) // so every gate makes its own read in the end
+	var carts []fakesalla.Cart
+	for range 4 { // few enough at a time to be read at once
+		carts = append(carts, f.rush(20)...)
+		f.w.Skip(5 * time.Minute)
+	}
+	f.w.Clock.Skip(time.Hour)
+	f.drain("every reminder", func() bool { return f.SMS.Count() == len(carts) })
+	// The failed shared read and the product's take a few of the calls that were counted on.
+	if twice := sliceutil.WithoutFunc(carts, func(c fakesalla.Cart) bool { return len(f.Reads(c.ID)) == 2 }); len(twice) > 8 {
+		t.Errorf("the gate read %d of %d carts more than once", len(twice), len(carts))
+	}
+}
+
 func TestSharedListEscapesACacheOfQueries(t *testing.T) {
 	f := setUpSale(t, oneStep(defaultSettle))
 	f.SetQuirks(fakesalla.Quirks{ListCache: day})
@@ -197,6 +227,10 @@ func TestCallsGoFirstToCartsThatCanBeRemindedSoonest(t *testing.T) {
 	began := f.w.Clock.Now()
 	f.Spend(12)
 	f.drain("every cart to be dealt with", func() bool {
+		// The first 20 have no consent, so a figure that leaves them out while they wait would be too high.
+		if reach := worldtest.Get[struct{ Reach cartview.Reach }](f.Store, "/overview").Reach; reach.Reachable > 0 && reach.NoConsent == 0 {
+			t.Errorf("Home says that every cart can be reached: %+v", reach)
+		}
 		return f.count(`SELECT count(*) FROM carts WHERE state IN ('observed', 'scheduled')`) == 0
 	})
 

@@ -58,6 +58,9 @@ func (e *Engine) verificationQueue() queue.Queue {
 		Due:   db.Due[verifyLane](e.config.Pool, e.config.Now, lanesToVerifySQL),
 		Claim: e.claimVerifications,
 		Do: func(ctx context.Context, lane verifyLane, v verification) error {
+			if v.thrifty {
+				defer e.owed.owe(lane.Store)()
+			}
 			v.read = e.readCart(ctx, lane.Store, v.cart, lane.purpose())
 			reserved, err := e.verifications.Do(ctx, lane.Store, v)
 			if err != nil || reserved == nil {
@@ -70,7 +73,7 @@ func (e *Engine) verificationQueue() queue.Queue {
 
 // claimVerifications takes only as many carts as the store's quota can pay for, and first those whose reminder is due soonest.
 func (e *Engine) claimVerifications(ctx context.Context, lane verifyLane, limit int) ([]verification, error) {
-	allowed, err := e.config.Reader.Allowance(ctx, lane.Store, lane.purpose())
+	allowed, err := e.allowance(ctx, lane.Store, lane.purpose())
 	if limit = min(limit, allowed.Gathered()); err != nil || limit == 0 {
 		return nil, err
 	}
@@ -85,7 +88,7 @@ func (e *Engine) claimVerifications(ctx context.Context, lane verifyLane, limit 
 	}, leaseCarts("read_at <= $2 AND swept = $5 AND spare = $6", "needed_at")+`RETURNING id, last_activity`,
 		lane.Store, e.config.Now(), limit, e.config.Lease, lane.Swept, lane.Spare)
 	for i := range claimed {
-		claimed[i].thrifty = len(claimed) > ample
+		claimed[i].thrifty = len(claimed) > ample && !lane.Spare
 	}
 	return claimed, err
 }

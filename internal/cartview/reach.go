@@ -34,7 +34,8 @@ func (r Reach) Carts() int { return r.Reachable + r.NoConsent + r.NoChannel + r.
 // Percent returns a number of carts as a share of them all.
 func (r Reach) Percent(carts int) int { return 100 * carts / max(1, r.Carts()) }
 
-// Reach samples a store's carts, so its cost does not grow with them.
+// Reach samples a store's carts, so its cost does not grow with them. The sample ends before the first cart that waits for
+// spare quota. After that one, only the reachable carts may have been read.
 func (v Views) Reach(ctx context.Context, store shop.StoreID) (Reach, error) {
 	states := slices.DeleteFunc(workflow.States(), func(s workflow.State) bool { return s == workflow.Converted })
 	return db.One(ctx, v.Pool, pgx.RowToStructByPos[Reach], `
@@ -42,8 +43,11 @@ func (v Views) Reach(ctx context.Context, store shop.StoreID) (Reach, error) {
 			count(*) FILTER (WHERE reason = $5), count(*) FILTER (WHERE reason = $6), count(*) FILTER (WHERE reason = ANY($7))
 		FROM (`+db.ForEach("$2", `SELECT * FROM (
 			SELECT arm, reason, heard_at FROM carts WHERE state = wanted AND store_id = $1 AND heard_at > $3 AND kind(id) = 'cart'
+				AND heard_at < coalesce((
+					SELECT heard_at FROM carts WHERE state = 'observed' AND store_id = $1 AND heard_at > $3 AND spare AND read_at <= $8
+					ORDER BY heard_at LIMIT 1), 'infinity')
 			ORDER BY heard_at DESC LIMIT $4) c`)+`
 			ORDER BY heard_at DESC LIMIT $4) latest`,
 		store, sliceutil.Strings(states), v.Now().Add(-reachPeriod), reachSample, policy.NoConsent, policy.NoChannel,
-		sliceutil.Strings([]policy.Reason{policy.NoAddress, policy.Undeliverable, policy.OptedOut}))
+		sliceutil.Strings([]policy.Reason{policy.NoAddress, policy.Undeliverable, policy.OptedOut}), v.Now())
 }

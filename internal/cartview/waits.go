@@ -92,6 +92,7 @@ func explain(cart Summary, own []workflow.Wait, spells []spell.Spell, passed []w
 			w.Waits = append(w.Waits, splitTurn(wait, spells, now)...)
 		}
 	}
+	w.Waits = joinQuotaWaits(w.Waits)
 	if i := slices.IndexFunc(w.Waits, func(wait workflow.Wait) bool { return covers(wait.From, wait.Until, now) }); i >= 0 {
 		w.Current = w.Waits[i]
 	}
@@ -117,6 +118,24 @@ func explain(cart Summary, own []workflow.Wait, spells []spell.Spell, passed []w
 		return wait.For == shop.WaitTurn && !wait.Until.IsZero() && wait.Until.Sub(wait.From) < shortestTurn
 	})
 	return w
+}
+
+// joinQuotaWaits makes one wait of those for quota between which only a short turn lies. A short quota is free for a moment
+// whenever a batch of calls has gathered, and a cart that is not in that batch has waited for it all along.
+func joinQuotaWaits(waits []workflow.Wait) (joined []workflow.Wait) {
+	for _, wait := range waits {
+		before := len(joined) - 1
+		if before > 0 && joined[before].For == shop.WaitTurn && wait.From.Sub(joined[before].From) < shortestTurn {
+			before--
+		}
+		if before >= 0 && wait.For == shop.WaitQuota && joined[before].For == wait.For && joined[before].Step == wait.Step &&
+			wait.From.Sub(joined[before].Until) < shortestTurn {
+			joined[before].Until, joined = wait.Until, joined[:before+1]
+		} else {
+			joined = append(joined, wait)
+		}
+	}
+	return joined
 }
 
 func explainPassed(passed []workflow.PassedStep, waits []workflow.Wait, lastActivity, now time.Time) (explained []PassedStep) {

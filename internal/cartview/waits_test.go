@@ -102,3 +102,22 @@ func TestAPassedStepIsPutDownToItsLongestHoldUp(t *testing.T) {
 		assert.Equal(t, name, sliceutil.Map(got, func(p PassedStep) shop.WaitCause { return p.HeldBy }), test.want)
 	}
 }
+
+func TestOneShortageOfQuotaIsOneWait(t *testing.T) {
+	second := func(n int) time.Time { return midnight.Add(time.Duration(n) * time.Second) }
+	short := func(from, until int) spell.Spell {
+		return spell.Spell{Obstacle: spell.Obstacle{Cause: shop.WaitQuota, Holds: spell.FirstReads}, From: second(from), Until: second(until)}
+	}
+	own := []workflow.Wait{
+		{For: shop.WaitQuota, Step: 1, From: second(0), Until: second(5)},
+		{For: shop.WaitTurn, Step: 1, From: second(5)},
+	}
+	w := explain(Summary{}, own, []spell.Spell{short(5, 30), short(32, 90), short(200, 220), short(221, 300)}, nil, second(250))
+	last := workflow.Wait{For: shop.WaitQuota, Step: 1, From: second(200)}
+	assert.Equal(t, "now", w.Current, last)
+	assert.Equal(t, "waits", w.Waits, []workflow.Wait{
+		{For: shop.WaitQuota, Step: 1, From: second(0), Until: second(90)},
+		{For: shop.WaitTurn, Step: 1, From: second(90), Until: second(200)},
+		last,
+	})
+}
