@@ -29,7 +29,7 @@ var guards = map[string]guard{
 	// The gate takes only the shopper's address from its read of an order, and goes by the read before for all else.
 	"order-read": {
 		"workflow/gate.go", "\t", `if r := &req.read; r.err == nil && r.order.ID != "" {
-			last, _ := e.lastReads.Do(ctx, req.claim.Store, req.claim.Cart)
+			last, _ := g.lastReads.Do(ctx, struct{}{}, req.claim)
 			r.cart.Status, r.cart.Bill = last.Status, last.Bill
 			r.snapshot.Cart, r.order.Progress, r.order.PendingPayment, r.order.Payment.Begun = r.cart, shop.OrderUnpaid, true, false
 		}; `, `if req.read.active() {`,
