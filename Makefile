@@ -1,4 +1,4 @@
-.PHONY: build demo test test-race lint docs chaos chaos-short bench bench-parts fuzz dist listing
+.PHONY: build demo test test-race lint docs chaos chaos-short chaos-direct chaos-pgbouncer bench bench-parts fuzz dist listing
 
 BENCH ?= .
 FUZZTIME ?= 30s
@@ -47,10 +47,15 @@ chaos:
 	@scripts/setup postgres
 	go run ./internal/sandbox/chaos $(CHAOS)
 
+# Both runs spend most of their time waiting for the clock, so they run side by side. Each line says whose it is.
 chaos-short:
 	@scripts/setup postgres pgbouncer
-	go run ./internal/sandbox/chaos --carts=2000 --stores=8 --rate=40
-	go run ./internal/sandbox/chaos --carts=2000 --stores=8 --rate=40 --pgbouncer
+	go build -o bin/chaos ./internal/sandbox/chaos
+	$(MAKE) -j2 chaos-direct chaos-pgbouncer
+
+chaos-direct chaos-pgbouncer:
+	@out=$$(bin/chaos --carts=2000 --stores=8 --rate=40 $(if $(findstring pgbouncer,$@),--pgbouncer) 2>&1); status=$$?; \
+		echo "$$out" | sed 's/^/$@: /'; exit $$status
 
 bench:
 	@scripts/setup postgres

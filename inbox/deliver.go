@@ -61,7 +61,7 @@ func (in *Inbox) deliver(ctx context.Context, tx pgx.Tx, consumer Consumer, stor
 	if err := in.index(ctx, tx, store, consumer, done); err != nil {
 		return err
 	}
-	applied := append(useful, ignored...)
+	applied := slices.Concat(useful, ignored)
 	_, err := tx.Exec(ctx, `DELETE FROM inbox_queue WHERE ctid = ANY($2) AND store_id = ANY($1)`, db.ColumnOfStore(store, applied), applied)
 	if err != nil || !slices.ContainsFunc(batch, func(row decoded) bool { return row.Replayed }) {
 		return err

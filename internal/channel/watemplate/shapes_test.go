@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/channel/watemplate"
 	"github.com/awda/awda/internal/message"
@@ -80,7 +81,8 @@ func review(s *world.Store, status string, which func(fakeproviders.Template) bo
 func withPicture(t fakeproviders.Template) bool { return t.Picture }
 
 func TestCartsThatShareTwentyProductsCostTwentyUploads(t *testing.T) {
-	w := worldtest.New(t)
+	// Under the race detector, converting all of them can take as long as the default timeout.
+	w := worldtest.New(t, func(c *app.Config) { c.CallTimeout, c.Lease = time.Minute, 4*time.Minute })
 	s := w.LiveStore("دار الورد", "")
 	s.ConnectWhatsApp()
 	var products []shop.ProductID
@@ -88,10 +90,14 @@ func TestCartsThatShareTwentyProductsCostTwentyUploads(t *testing.T) {
 		products = append(products, sellCoffee(s))
 	}
 	const carts = 80
+	left := make([]fakesalla.Cart, carts)
 	for i := range carts {
-		leave(s, products[i%len(products)])
+		left[i] = leave(s, products[i%len(products)])
 	}
 	w.Pass(26 * time.Hour)
+	for _, cart := range left {
+		assert.Equal(t, "what a cart's messages showed", recorded(s, cart), []string{"picture", "picture"})
+	}
 	sent := s.WhatsApp.Attempts()
 	assert.Equal(t, "messages of two steps", len(sent), 2*carts)
 	assert.Equal(t, "some had no picture", slices.ContainsFunc(sent, func(a fakeproviders.Attempt) bool { return a.Picture == nil }), false)
