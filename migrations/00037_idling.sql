@@ -1,17 +1,17 @@
 -- +goose Up
 
--- A queue's lanes are found in an index on (hour_of(due), lane, due), where nothing that falls due after this hour is read.
-CREATE FUNCTION hour_of(at timestamptz) RETURNS timestamptz LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN date_bin('1 hour', at, timestamptz '2000-01-01 00:00Z');
+-- A queue's lanes are found in an index on (half_hour_of(due), lane, due), where nothing that falls due after this half-hour is read.
+CREATE FUNCTION half_hour_of(at timestamptz) RETURNS timestamptz LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN date_bin('30 minutes', at, timestamptz '2000-01-01 00:00Z');
 
-CREATE INDEX carts_wake_by_hour ON carts (hour_of(wake_at), store_id, wake_at) WHERE wake_at IS NOT NULL;
-CREATE INDEX carts_read_by_hour ON carts (hour_of(read_at), store_id, swept, read_at) WHERE read_at IS NOT NULL;
-CREATE INDEX outbox_pending_by_hour ON outbox (hour_of(due_at), store_id, channel, due_at) WHERE status = 'pending';
-CREATE INDEX chat_outbox_pending_by_hour ON chat_outbox (hour_of(due_at), store_id, channel, due_at) WHERE status = 'pending';
-CREATE INDEX coupons_due_by_hour ON coupons (hour_of(due_at), store_id, due_at) WHERE due_at IS NOT NULL;
-CREATE INDEX details_due_by_hour ON details (hour_of(due_at), store_id, kind, purpose, due_at) WHERE due_at IS NOT NULL;
-CREATE INDEX opt_ins_due_by_hour ON opt_ins (hour_of(expires_at), store_id, expires_at);
-CREATE INDEX webhook_deliveries_due_by_hour ON webhook_deliveries (hour_of(due_at), store_id, endpoint_id, due_at)
+CREATE INDEX carts_wake_by_half_hour ON carts (half_hour_of(wake_at), store_id, wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX carts_read_by_half_hour ON carts (half_hour_of(read_at), store_id, swept, read_at) WHERE read_at IS NOT NULL;
+CREATE INDEX outbox_pending_by_half_hour ON outbox (half_hour_of(due_at), store_id, channel, due_at) WHERE status = 'pending';
+CREATE INDEX chat_outbox_pending_by_half_hour ON chat_outbox (half_hour_of(due_at), store_id, channel, due_at) WHERE status = 'pending';
+CREATE INDEX coupons_due_by_half_hour ON coupons (half_hour_of(due_at), store_id, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX details_due_by_half_hour ON details (half_hour_of(due_at), store_id, kind, purpose, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX opt_ins_due_by_half_hour ON opt_ins (half_hour_of(expires_at), store_id, expires_at);
+CREATE INDEX webhook_deliveries_due_by_half_hour ON webhook_deliveries (half_hour_of(due_at), store_id, endpoint_id, due_at)
     WHERE due_at IS NOT NULL;
 
 -- The guard starts from the harm, which is rare, and not from the stores.

@@ -128,7 +128,7 @@ func TestNothingOnATimerReadsTheStoresThatOnlyWait(t *testing.T) {
 		[]int{worldtest.Rows(w, "outbox WHERE status = 'pending'"), worldtest.Rows(w, "carts WHERE read_at IS NOT NULL")}, []int{1, 1})
 
 	timers := r.during(w, func() { w.Clock.Skip(6 * time.Minute) },
-		"hour_of(wake_at)", "report_tasks", "mailed_at", "harmed", "FROM spells", "pruned_at", "status = 'waiting'")
+		"half_hour_of(wake_at)", "report_tasks", "mailed_at", "harmed", "FROM spells", "pruned_at", "status = 'waiting'")
 	expectNoGrowth(t, w, timers, 8, func() { pgtest.CopyStore(t, w.Pool, s.StoreID(), 2000) })
 }
 

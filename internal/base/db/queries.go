@@ -31,20 +31,20 @@ func DueStores(q Querier, now func() time.Time, sql string) func(context.Context
 // DueLanes returns the query for the lanes of a queue that have a row due by $1. The arguments are SQL: the table, the
 // lane's columns, the due time's column, and the condition that queued rows match.
 //
-// It needs an index on (hour_of(due), lane..., due) WHERE queued, with the lane's columns in the same order and no other
+// It needs an index on (half_hour_of(due), lane..., due) WHERE queued, with the lane's columns in the same order and no other
 // between them. A change of a lane's columns must replace that index. Claims do not use it, so theirs may have any order.
 //
-// The query reads one row for each hour in which a lane has due rows, however many those are. Of the rows that are not due,
-// it passes over this hour's inside the index, and never reaches the later ones.
+// The query reads one row for each half-hour in which a lane has due rows, however many those are. Of the rows that are not
+// due, it passes over this half-hour's inside the index, and never reaches the later ones.
 func DueLanes(table, lane, due, queued string) string {
 	// The subqueries hide the time from the planner. If it expected no due row, it might read all of the claims' index instead.
 	first := func(after string) string {
 		return fmt.Sprintf(`
-			SELECT hour_of(%[3]s) AS hour, %[2]s FROM %[1]s
-			WHERE %[4]s AND hour_of(%[3]s) <= (SELECT hour_of($1)) AND %[3]s <= (SELECT $1::timestamptz) AND %[5]s
-			ORDER BY hour_of(%[3]s), %[2]s LIMIT 1`, table, lane, due, queued, after)
+			SELECT half_hour_of(%[3]s) AS half_hour, %[2]s FROM %[1]s
+			WHERE %[4]s AND half_hour_of(%[3]s) <= (SELECT half_hour_of($1)) AND %[3]s <= (SELECT $1::timestamptz) AND %[5]s
+			ORDER BY half_hour_of(%[3]s), %[2]s LIMIT 1`, table, lane, due, queued, after)
 	}
-	afterFound := fmt.Sprintf(`(hour_of(%s), %s) > (found.hour, %s)`, due, lane, qualify("found", lane))
+	afterFound := fmt.Sprintf(`(half_hour_of(%s), %s) > (found.half_hour, %s)`, due, lane, qualify("found", lane))
 	return `
 		WITH RECURSIVE found AS ((` + first("true") + `) UNION ALL SELECT next.* FROM found, LATERAL (` + first(afterFound) + `) next)
 		SELECT DISTINCT ` + lane + ` FROM found`

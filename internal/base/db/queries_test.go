@@ -20,7 +20,7 @@ func TestDueLanesAreFoundWithoutReadingWhatWaitsOrABacklog(t *testing.T) {
 	exec(t, tx, `
 		CREATE TABLE jobs (store text, channel text, due_at timestamptz, lease_until timestamptz);
 		CREATE INDEX ON jobs (store, channel, due_at) WHERE due_at IS NOT NULL;
-		CREATE INDEX ON jobs (hour_of(due_at), store, channel, due_at) WHERE due_at IS NOT NULL;
+		CREATE INDEX ON jobs (half_hour_of(due_at), store, channel, due_at) WHERE due_at IS NOT NULL;
 		INSERT INTO jobs VALUES
 			('now', 'sms', '2027-01-04 12:30Z', NULL), ('now', 'email', '2027-01-04 12:30:01Z', NULL),
 			('old', 'sms', '2026-01-04 00:00Z', NULL), ('old', 'sms', '2027-01-04 12:00Z', NULL), ('old', 'email', '2027-01-04 12:00Z', NULL),
@@ -45,8 +45,8 @@ func TestDueLanesAreFoundWithoutReadingWhatWaitsOrABacklog(t *testing.T) {
 	want = slices.Insert(want, 1, "large sms")
 	add("a burst of 50,000", `SELECT 'large', 'sms', '2027-01-04 12:00Z' FROM generate_series(1, 50000)`, 15)
 	add("a backlog of 50,000 over 72 hours",
-		`SELECT 'large', 'sms', timestamptz '2027-01-04 12:00Z' - n * interval '5.184 seconds' FROM generate_series(1, 50000) n`, 72*5)
-	add("10,000 lanes that fall due within the hour", `SELECT n, 'sms', '2027-01-04 12:45Z' FROM generate_series(1, 10000) n`, 150)
+		`SELECT 'large', 'sms', timestamptz '2027-01-04 12:00Z' - n * interval '5.184 seconds' FROM generate_series(1, 50000) n`, 2*72*5)
+	add("10,000 lanes that fall due within this half-hour", `SELECT n, 'sms', '2027-01-04 12:45Z' FROM generate_series(1, 10000) n`, 150)
 }
 
 // Discouraging scans inflates a plan's cost, so whatever does that must also forbid compiling. The tests' own server forbids it anyway.
