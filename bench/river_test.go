@@ -67,6 +67,7 @@ func (*peer) Refused(context.Context, shop.StoreID, string, shop.Refusal) error 
 func (*peer) Allowance(context.Context, shop.StoreID, shop.Purpose) (shop.Allowance, error) {
 	return shop.Allowance{Calls: 1}, nil
 }
+
 func (*peer) Take(context.Context, shop.StoreID, quota.Cost) (quota.Ticket, error) {
 	return quota.Ticket{}, nil
 }

@@ -52,10 +52,11 @@ func (g gate) Admit(ctx context.Context, lanes []outbox.Lane) (map[outbox.Lane]s
 	return admitted, err
 }
 
+// readsPerPermit counts the cart and its person's orders. A gate that hopes to share the second may have to make it after all.
+const readsPerPermit = 2
+
 // Room returns for how many messages the store's quota can pay the gate's reads. The others stay in the queue.
 func (g gate) Room(ctx context.Context, store shop.StoreID, spare bool) (outbox.Room, error) {
-	// The cart, and its person's orders. A gate that hopes to share the second may have to make it after all.
-	const readsPerPermit = 2
 	purpose := shop.ForGate
 	if spare {
 		purpose = shop.ForSpare
@@ -73,13 +74,11 @@ func (g gate) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, e
 }
 
 func (g gate) permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
-	if mayShare(claim) && g.firstRead == nil { // for its orders, which a first read has counted already
-		defer g.owed.owe(claim.Store)()
+	if mayShare(claim) && g.firstRead == nil { // a first read has counted what its gate owes
+		defer g.owed.owe(claim.Store, readsPerPermit)()
 	}
 	req := permitRequest{claim: claim}
-	readsCart := g.owed.owe(claim.Store)
 	proceed, err := g.prepare(ctx, &req)
-	readsCart()
 	switch {
 	case throttledFor(err) > 0:
 		// The store has no quota for the coupon. Treated as a throttled read, that postpones the message until it has.

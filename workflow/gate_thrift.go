@@ -38,18 +38,18 @@ func (u *unit) reserve(v verification) *reservation {
 	return &reservation{claim: m.Reserve(u.store.ID, account.ID), account: account}
 }
 
-// owedCalls counts, for each store, the calls that this process's claims have yet to pay for: the read of a cart whose message
-// is being prepared, and the orders that a thrifty gate may have to read after all. The quota does not know of those, so
-// further claims would otherwise spend it on carts whose orders could then not be read.
+// owedCalls counts, for each store, the calls that this process's thrifty claims may yet make. The quota does not know of
+// those, so further claims would otherwise spend it on carts whose orders could then not be read. A claim counts until it
+// ends, so a call that it has made is briefly counted twice.
 type owedCalls struct {
 	mu      sync.Mutex
 	byStore map[shop.StoreID]int
 }
 
-// owe counts a call until the returned function is called.
-func (o *owedCalls) owe(store shop.StoreID) (settle func()) {
-	o.add(store, 1)
-	return func() { o.add(store, -1) }
+// owe counts some calls until the returned function is called.
+func (o *owedCalls) owe(store shop.StoreID, calls int) (settle func()) {
+	o.add(store, calls)
+	return func() { o.add(store, -calls) }
 }
 
 func (o *owedCalls) add(store shop.StoreID, calls int) (owed int) {
@@ -65,8 +65,8 @@ func (o *owedCalls) add(store shop.StoreID, calls int) (owed int) {
 
 // allowance returns what a store's quota has left for new claims.
 func (e *Engine) allowance(ctx context.Context, store shop.StoreID, purpose shop.Purpose) (shop.Allowance, error) {
+	owed := e.owed.add(store, 0) // first, or a claim that ended in between would be in neither count
 	allowed, err := e.config.Reader.Allowance(ctx, store, purpose)
-	owed := e.owed.add(store, 0)
 	allowed.Calls, allowed.Ample = max(0, allowed.Calls-owed), max(0, allowed.Ample-owed)
 	return allowed, err
 }

@@ -59,7 +59,7 @@ func (e *Engine) verificationQueue() queue.Queue {
 		Claim: e.claimVerifications,
 		Do: func(ctx context.Context, lane verifyLane, v verification) error {
 			if v.thrifty {
-				defer e.owed.owe(lane.Store)()
+				defer e.owed.owe(lane.Store, 1)()
 			}
 			v.read = e.readCart(ctx, lane.Store, v.cart, lane.purpose())
 			reserved, err := e.verifications.Do(ctx, lane.Store, v)
