@@ -1,6 +1,16 @@
 package shop
 
-import "time"
+import (
+	"strings"
+	"time"
+)
+
+// SourcePrefix begins the name of a source: another system, such as a till, that tells Awda of orders and consent. The ids
+// of its orders begin with that name.
+const SourcePrefix = "source:"
+
+// FromSource reports whether a source told of the order. The store itself does not have it.
+func (id OrderID) FromSource() bool { return strings.HasPrefix(string(id), SourcePrefix) }
 
 // Order is an order, paid or not, as one event or read showed it. An event or a list's row may leave out any
 // field but the id and the time.

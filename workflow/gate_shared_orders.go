@@ -63,6 +63,7 @@ func (e *Engine) loadKnownOrders(ctx context.Context, store shop.StoreID, wanted
 				SELECT identifier FROM order_people WHERE store_id = $1 AND identifier = wanted
 					AND (SELECT placed_at FROM orders WHERE store_id = $1 AND id = order_id) >= $3 LIMIT 1`)+`)`,
 		store, sliceutil.Map(wanted, func(w ordersWanted) string { return string(w.customer) }), since).Scan(&k.lagging, &k.orders, &k.buyers)
+	k.orders = slices.DeleteFunc(k.orders, shop.OrderID.FromSource)
 	return k, err
 }
 

@@ -1,15 +1,19 @@
 package workflow_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"testing"
 	"time"
 
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
 	"github.com/awda/awda/internal/app"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/cartview"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
+	"github.com/awda/awda/internal/sandbox/world"
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
 	"github.com/awda/awda/shop"
@@ -140,6 +144,28 @@ func TestOrderThatTheStoreDeniesIsAskedForAgain(t *testing.T) {
 		assert.Equal(t, "own reads, and reads of that order", []int{reads.OwnOrders, reads.OneOrder}, []int{saleCarts, 1})
 		f.wantSteps(carts[0])
 	}
+}
+
+func TestOrderFromASourceIsNotSoughtInTheStoresList(t *testing.T) {
+	f := setUpSale(t, oneStep(defaultSettle))
+	carts := f.rush(saleCarts + 1)
+	f.sellAtTheTill(carts[0].Shopper)
+	f.wantShared(f.readsDuring(time.Hour))
+	f.wantState(carts[0], "converted ordered")
+	f.wantSMSCount(saleCarts)
+}
+
+// sellAtTheTill tells Awda of an order by a source, so that Salla knows nothing of it.
+func (f fixture) sellAtTheTill(buyer fakesalla.Shopper) {
+	f.t.Helper()
+	const secret = "whsec_dGhlIHRpbGwncyBzZWNyZXQ="
+	source := world.Decode[struct{ URL string }](f.w, f.w.Must(http.MethodPost, f.Path("/sources"),
+		`{"preset": "standard", "secret": "`+secret+`", "mapping": [{"event": "sale", "action": "order", "phone": "phone"}]}`))
+	body, now := fmt.Sprintf(`{"type": "sale", "phone": %q}`, buyer.Phone), time.Now()
+	signature := assert.Must(assert.Must(standardwebhooks.NewWebhook(secret)).Sign("sale-1", now, []byte(body)))
+	header := http.Header{"Webhook-Id": {"sale-1"}, "Webhook-Timestamp": {fmt.Sprint(now.Unix())}, "Webhook-Signature": {signature}}
+	assert.Equal(f.t, "the answer to the sale", f.w.Send(http.MethodPost, source.URL, header, body).Status, http.StatusOK)
+	f.w.Settle()
 }
 
 func TestNoCartIsReadWhoseOrdersCouldNotBe(t *testing.T) {

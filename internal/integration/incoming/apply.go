@@ -49,7 +49,7 @@ func (s Sources) Apply(ctx context.Context, tx pgx.Tx, store shop.StoreID, event
 	return s.withOrders(ctx, tx, store, events, slices.DeleteFunc(batched, func(e batchedEvent) bool { return !e.isOrder() }))
 }
 
-func (id ID) actor() string { return fmt.Sprintf("source:%d", id) }
+func (id ID) actor() string { return fmt.Sprintf("%s%d", shop.SourcePrefix, id) }
 
 // consents returns the ledger records that the event makes. They carry the sender's date, so that a late event cannot
 // replace a newer record. Their evidence leaves out the event's id, so that two systems which echo each other's

@@ -163,7 +163,7 @@ func (r *renderer) here() string {
 
 // actor returns the name of whoever made a recorded change.
 func (r *renderer) actor(actor string) string {
-	if source, ok := strings.CutPrefix(actor, "source:"); ok {
+	if source, ok := strings.CutPrefix(actor, shop.SourcePrefix); ok {
 		return r.t("actor.source", "ID", source)
 	}
 	id := access.MemberOf(actor)
@@ -181,7 +181,7 @@ func (r *renderer) actor(actor string) string {
 
 // origin is term for a value that may also be one of the store's sources of events.
 func (r *renderer) origin(group, value string) string {
-	if id, ok := strings.CutPrefix(value, "source:"); ok {
+	if id, ok := strings.CutPrefix(value, shop.SourcePrefix); ok {
 		return r.t("source.numbered", "ID", id)
 	}
 	return r.term(group, value)
