@@ -70,7 +70,7 @@ func (o *Outbox) book(ctx context.Context, open opening, claims []Claim) ([]send
 }
 
 func (d dispatcher) dueLanes(ctx context.Context) ([]sendLane, error) {
-	due, err := db.Collect(ctx, d.config.Pool, pgx.RowToStructByNameLax[sendLane],
+	due, err := db.Poll(ctx, d.config.Pool, pgx.RowToStructByNameLax[sendLane],
 		db.FreeLanes(d.table.name, d.table.lane, "due_at", "status = 'pending'"), d.config.Now())
 	if err != nil || len(due) == 0 {
 		return nil, err

@@ -26,9 +26,7 @@ func (e *Engine) couponRemovalQueue() queue.Queue {
 	return queue.Jobs[shop.StoreID, couponRow]{
 		Name: "coupons", Backlog: `SELECT due_at, ` + queue.WhileStoreBlocked + ` FROM coupons`,
 		Logger: e.config.Logger, Poll: e.config.Poll, PerLane: removalsPerLane,
-		Due: func(ctx context.Context) ([]shop.StoreID, error) {
-			return db.Collect(ctx, e.config.Pool, pgx.RowTo[shop.StoreID], storesWithSpentCouponsSQL, e.config.Now())
-		},
+		Due:   db.DueStores(e.config.Pool, e.config.Now, storesWithSpentCouponsSQL),
 		Claim: e.claimRemovals, Do: e.retireCoupon,
 	}
 }

@@ -25,15 +25,16 @@ import (
 	"github.com/awda/awda/internal/testkit/worldtest"
 )
 
-// recorder notes the statements that an Awda runs outside batches, so that a test can run them again on more rows.
+// recorder notes the statements that an Awda runs alone or as polls, so that a test can run them again on more rows.
 type recorder struct {
 	mu         sync.Mutex
 	statements map[string]statement
 }
 
 type statement struct {
-	args []any
-	inTx bool
+	args     []any
+	inTx     bool
+	settings string // the statement that prepared the planner for it
 }
 
 var explainable = regexp.MustCompile(`^\s*(SELECT|WITH|UPDATE|DELETE)\b`)
@@ -59,12 +60,26 @@ func (r *recorder) TraceQueryStart(ctx context.Context, conn *pgx.Conn, query pg
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if explainable.MatchString(query.SQL) {
-		r.statements[query.SQL] = statement{query.Args, conn.PgConn().TxStatus() != 'I'}
+		r.statements[query.SQL] = statement{args: query.Args, inTx: conn.PgConn().TxStatus() != 'I'}
 	}
 	return ctx
 }
 
 func (*recorder) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
+
+// TraceBatchStart notes a poll or a claim, which is a batch of the planner's settings and one statement.
+func (r *recorder) TraceBatchStart(ctx context.Context, _ *pgx.Conn, start pgx.TraceBatchStartData) context.Context {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if queries := start.Batch.QueuedQueries; len(queries) == 2 && strings.Contains(queries[0].SQL, "enable_sort") {
+		r.statements[queries[1].SQL] = statement{args: queries[1].Arguments, settings: queries[0].SQL}
+	}
+	return ctx
+}
+
+func (*recorder) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
+
+func (*recorder) TraceBatchEnd(context.Context, *pgx.Conn, pgx.TraceBatchEndData) {}
 
 // during returns the statements that run from the start of an action until each of some words has been in one.
 func (r *recorder) during(w *world.World, action func(), words ...string) (statements map[string]statement) {
@@ -92,6 +107,7 @@ func expectNoGrowth(t *testing.T, w *world.World, statements map[string]statemen
 		read, undo := map[string]int{}, errors.New("undo")
 		for sql, s := range statements {
 			run := func(tx pgx.Tx) error {
+				assert.Must(tx.Exec(t.Context(), s.settings))
 				read[sql] = pgtest.Pages(t, tx, sql, s.args...)
 				return undo
 			}

@@ -3,6 +3,7 @@ package db_test
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,6 +48,24 @@ func TestDueLanesAreFoundWithoutReadingWhatWaitsOrABacklog(t *testing.T) {
 	add("a backlog of 50,000 over 72 hours",
 		`SELECT 'large', 'sms', timestamptz '2027-01-04 12:00Z' - n * interval '5.184 seconds' FROM generate_series(1, 50000) n`, 2*72*5)
 	add("10,000 lanes that fall due within this half-hour", `SELECT n, 'sms', '2027-01-04 12:45Z' FROM generate_series(1, 10000) n`, 150)
+}
+
+// In a table that also holds finished work, the statistics are nearly always those of an empty queue.
+func TestPollIsNeitherSortedNorCompiledAfterAQuietSpell(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.Open(t, pgtest.Migrated(t)+"&jit=on&plan_cache_mode=auto")
+	exec(t, pool, `
+		CREATE TABLE jobs (store text, due_at timestamptz, lease_until timestamptz, body text);
+		CREATE INDEX ON jobs (store, due_at) WHERE due_at IS NOT NULL;
+		CREATE INDEX ON jobs (half_hour_of(due_at), store, due_at) WHERE due_at IS NOT NULL;
+		INSERT INTO jobs SELECT n % 4, NULL, NULL, repeat('x', 500) FROM generate_series(1, 30000) n`)
+	exec(t, pool, `VACUUM ANALYZE jobs`)
+	exec(t, pool, `INSERT INTO jobs SELECT n % 4, '2027-01-04 12:00Z' FROM generate_series(1, 3000) n`)
+	lines := assert.Must(db.Poll(t.Context(), pool, pgx.RowTo[string],
+		`EXPLAIN `+db.FreeLanes("jobs", "store", "due_at", "due_at IS NOT NULL"), time.Date(2027, time.January, 4, 12, 30, 0, 0, time.UTC)))
+	if plan := strings.Join(lines, "\n"); strings.Contains(plan, "Sort") || strings.Contains(plan, "JIT") {
+		t.Errorf("the poll has the plan\n%s", plan)
+	}
 }
 
 // Discouraging scans inflates a plan's cost, so whatever does that must also forbid compiling. The tests' own server forbids it anyway.
