@@ -84,11 +84,20 @@ func (a Address) Domain() string {
 // Landline reports whether the address is a phone number that cannot receive an SMS or a WhatsApp message: a fixed line
 // or a service number. It reports false in countries whose fixed and mobile numbers look alike.
 func (a Address) Landline() bool {
+	number, isPhone := a.phoneNumber()
+	return isPhone && isLandline(number)
+}
+
+func (a Address) phoneNumber() (number *phonenumbers.PhoneNumber, isPhone bool) {
 	if !strings.HasPrefix(string(a), "+") || a.Domain() != "" {
-		return false
+		return nil, false
 	}
 	number, err := phonenumbers.Parse(string(a), homeRegion)
-	return err == nil && slices.Contains([]phonenumbers.PhoneNumberType{
+	return number, err == nil
+}
+
+func isLandline(number *phonenumbers.PhoneNumber) bool {
+	return slices.Contains([]phonenumbers.PhoneNumberType{
 		phonenumbers.FIXED_LINE, phonenumbers.TOLL_FREE, phonenumbers.PREMIUM_RATE, phonenumbers.SHARED_COST, phonenumbers.UAN,
 	}, phonenumbers.GetNumberType(number))
 }

@@ -32,12 +32,24 @@ func (n ZoneName) Location() *time.Location {
 	return zone
 }
 
-// Zone names the time zone of a phone's country. It is empty for an email address, and where the country's clocks differ.
-func (a Address) Zone() ZoneName {
-	number, err := phonenumbers.Parse(string(a), homeRegion)
-	if err != nil || a.Domain() != "" {
-		return ""
+// PhoneDetails is what a phone's number tells of it.
+type PhoneDetails struct {
+	Landline bool     // see Address.Landline
+	Country  Country  // of its calling code
+	Zone     ZoneName // of that country, and empty where its clocks differ
+}
+
+// PhoneDetails gives them all at once, since parsing a number is slow. An email address has none.
+func (a Address) PhoneDetails() PhoneDetails {
+	number, isPhone := a.phoneNumber()
+	if !isPhone {
+		return PhoneDetails{}
 	}
+	country := cmp.Or(phonenumbers.GetRegionCodeForNumber(number), phonenumbers.UNKNOWN_REGION)
+	return PhoneDetails{Landline: isLandline(number), Country: Country(country), Zone: zoneOf(number)}
+}
+
+func zoneOf(number *phonenumbers.PhoneNumber) ZoneName {
 	names, err := phonenumbers.GetTimezonesForPrefix(strconv.Itoa(int(number.GetCountryCode())))
 	if err != nil {
 		return ""
@@ -59,15 +71,6 @@ const HomeCountry Country = homeRegion
 
 // Valid reports whether a phone number can be of this country.
 func (c Country) Valid() bool { return phonenumbers.GetSupportedRegions()[string(c)] }
-
-// Country returns the country of a phone's calling code. It is empty for an email address.
-func (a Address) Country() Country {
-	number, err := phonenumbers.Parse(string(a), homeRegion)
-	if err != nil || a.Domain() != "" {
-		return ""
-	}
-	return Country(cmp.Or(phonenumbers.GetRegionCodeForNumber(number), phonenumbers.UNKNOWN_REGION))
-}
 
 // sameClock reports whether two zones show the same time in winter and in summer, as London and Guernsey do.
 func sameClock(a, b *time.Location) bool {

@@ -18,7 +18,7 @@ func TestAPhoneHasAZoneIfItsCountryHasOneClock(t *testing.T) {
 		"0501234567@a.test": "",
 		"":                  "",
 	} {
-		if got := address.Zone(); got != want || (got.Location() == nil) != (want == "") {
+		if got := address.PhoneDetails().Zone; got != want || (got.Location() == nil) != (want == "") {
 			t.Errorf("%q is in %q (%v), want %q", string(address), got, got.Location(), want)
 		}
 	}

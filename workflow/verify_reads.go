@@ -65,12 +65,12 @@ func (e *Engine) readCart(ctx context.Context, store shop.StoreID, id shop.CartI
 		r.err = errors.New("the cart's last activity is in the future")
 	}
 	if r.err == nil {
-		hasher, person := e.config.Hasher, r.cart.Person
+		hasher, person, phone := e.config.Hasher, r.cart.Person, r.cart.Person.Phone.PhoneDetails()
 		r.people = person.Identifiers(hasher, store)
 		r.snapshot = &Snapshot{
 			Cart:  r.cart,
 			Phone: person.Phone.Identifier(hasher, store), Email: person.Email.Identifier(hasher, store),
-			EmailDomain: person.Email.Domain(), Landline: person.Phone.Landline(), Zone: person.Phone.Zone(), Country: person.Phone.Country(),
+			EmailDomain: person.Email.Domain(), Landline: phone.Landline, Zone: phone.Zone, Country: phone.Country,
 		}
 		r.snapshot.encoded, r.err = json.Marshal(r.snapshot)
 	}
