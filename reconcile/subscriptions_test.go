@@ -67,6 +67,24 @@ func TestInstallationRegistersTheNeededEventsOnce(t *testing.T) {
 	wantAll(f, "alerts", f.Alerts())
 }
 
+func TestCheckThatRunsOutOfQuotaLeavesItTimeToRefill(t *testing.T) {
+	f := openShop(t)
+	f.SetQuota(120)
+	f.Install()
+	f.w.Skip(time.Minute)
+	f.Spend(95) // which leaves less than a check may draw on
+	calls := f.cost(func() {
+		f.authorize(fakesalla.AllScopes()...)
+		for range 10 {
+			f.w.Skip(time.Second / 2) // in which one call comes back
+		}
+		f.w.Skip(time.Minute)
+	})
+	if events, hooks := calls[fakesalla.EventList], calls[fakesalla.HookList]; events > 2 || hooks != 1 {
+		t.Errorf("the check began %d times and ended %d times, want at most two beginnings and one end", events, hooks)
+	}
+}
+
 func TestOnlyWhatIsMissingOrUnsoundIsRegistered(t *testing.T) {
 	f := openShop(t)
 	f.OfferEvents(neededEvents[:6]...) // a store that offers no product's event is no worse for it

@@ -66,3 +66,10 @@ type ThrottledError struct {
 }
 
 func (e *ThrottledError) Error() string { return "the store takes no calls for " + e.Wait.String() }
+
+// WaitToRestart is the wait for work of several calls that must begin again with its first. After Wait alone the quota has
+// one call, so that work would spend it, be refused its next, and in this way use up the store's quota for ever.
+func (e *ThrottledError) WaitToRestart() time.Duration {
+	const halfRefilled = 30 * time.Second
+	return max(e.Wait, halfRefilled)
+}

@@ -81,8 +81,7 @@ func retryWhileThrottled(ctx context.Context, inspect func() (reconcile.Subscrip
 		if !ok || ctx.Err() != nil {
 			return report, err
 		}
-		// The check starts again from the beginning, so wait until the quota has refilled enough for all of it.
-		wait := max(throttled.Wait, 10*time.Second)
+		wait := throttled.WaitToRestart()
 		if left -= wait; left < 0 {
 			return report, err
 		}

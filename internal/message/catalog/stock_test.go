@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/internal/testkit/worldtest"
@@ -194,5 +195,28 @@ func TestAThousandCartsShareTheirProductsReads(t *testing.T) {
 	f.wantFetches(2*products, 0)
 	for _, shopper := range shoppers {
 		f.wantReminders(fakesalla.Customer{Shopper: shopper}, "Oud")
+	}
+}
+
+func TestListThatRunsOutOfQuotaLeavesItTimeToRefill(t *testing.T) {
+	const pages = 5
+	f := setUp(t)
+	var last shop.CategoryID
+	for range pages * 60 {
+		last = f.AddCategory("Oud", "")
+	}
+	f.SetQuota(120)
+	f.publish(fmt.Sprintf(`{"categories": [%q]}`, last), step("1h", `{}`, "hello"))
+	f.Sweep() // from whose replies Awda learns the quota
+	f.w.Skip(time.Minute)
+	f.Spend(50) // which leaves less than the background may draw on
+	f.leave(f.customer(), f.PutProduct(fakesalla.Product{}))
+	for range 30 {
+		f.w.Skip(time.Second / 2) // in which one call comes back
+	}
+	f.w.Skip(time.Minute)
+	reads := len(sliceutil.WithoutFunc(f.Calls(), func(call fakesalla.Call) bool { return call.Kind != fakesalla.CategoryList }))
+	if reads < pages || reads >= 2*pages {
+		t.Errorf("%d calls for %d pages, want them all and at most one false start", reads, pages)
 	}
 }
