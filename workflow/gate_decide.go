@@ -50,11 +50,14 @@ func (e *Engine) decidePermits(ctx context.Context, store shop.StoreID, requests
 	return permits, err
 }
 
-// applyEvidence records what was read for a request. It reports false, and records nothing, if the message
-// has been cancelled or claimed by another worker since.
+// applyEvidence records what was read for a request. It reports false if the message has been cancelled or claimed by another
+// worker since. The cart is then not planned again, so its read is recorded only if it has closed and could not reopen by it.
 func (u *unit) applyEvidence(req permitRequest) bool {
 	c := u.carts[req.claim.Cart]
 	if !c.message(req.claim.Attempt).AwaitsPermit(req.claim) {
+		if !req.readRecorded && !c.state.open() && !req.read.cart.UpdatedAt.After(c.lastActivity) {
+			u.applyRead(c, req.read)
+		}
 		return false
 	}
 	if !req.readRecorded {

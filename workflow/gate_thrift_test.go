@@ -104,6 +104,8 @@ func TestShortQuotaMakesAReminderCostAboutOneCall(t *testing.T) {
 	f.w.Skip(10 * time.Minute)
 	f.wantShared(f.readsDuring(23 * time.Hour))
 	f.wantSteps(carts[2], 1)
+	recorded := worldtest.Rows(f.w, fmt.Sprintf("cart_reads WHERE cart_id = '%s'", carts[2].ID))
+	assert.Equal(t, "the recorded reads of a cart that a shared read stopped", recorded, len(f.Reads(carts[2].ID)))
 	f.wantSteps(carts[3], 1, 2)
 	f.wantSteps(late[0], 1)
 }
