@@ -126,7 +126,7 @@ type cartMessage struct {
 	Reference     string        `json:"reference,omitempty" doc:"Awda's name for it at the provider."`
 	ProviderID    string        `json:"provider_id,omitempty"`
 	CreatedAt     time.Time     `json:"created_at"`
-	DueAt         time.Time     `json:"due_at,omitzero" doc:"Of the send or, after it, of the next lookup."`
+	DueAt         time.Time     `json:"due_at,omitzero" doc:"Of the next try to send it or, after the send, of the next lookup."`
 	PermittedAt   time.Time     `json:"permitted_at,omitzero"`
 	AnsweredAt    time.Time     `json:"answered_at,omitzero"`
 	DeliveredAt   time.Time     `json:"delivered_at,omitzero"`
