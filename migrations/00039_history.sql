@@ -36,7 +36,9 @@ DROP VIEW cart_snapshots, cart_conversions;
 DROP TABLE cart_log, cart_reads;
 
 ALTER TABLE cart_history ADD PRIMARY KEY (store_id, cart_id, read, sequence);
-CREATE INDEX cart_history_feed ON cart_history (store_id, tx);
+-- Every row meets the condition, but it keeps the index from queries that do not go by tx. While the table is small, PostgreSQL
+-- might otherwise seek a cart's rows here, and go on reading all of a store's for each cart once it has grown.
+CREATE INDEX cart_history_feed ON cart_history (store_id, tx) WHERE tx IS NOT NULL;
 CREATE INDEX cart_history_unknown ON cart_history (store_id, at) WHERE changes::text LIKE '%"unknown"%';
 CREATE TRIGGER immutable BEFORE UPDATE ON cart_history EXECUTE FUNCTION refuse_update();
 

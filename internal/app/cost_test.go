@@ -171,3 +171,29 @@ func TestAPauseAndAListOfChangesReadNoOldClosedCart(t *testing.T) {
 		pgtest.CopyCart(t, w.Pool, unreachable.ID, 10_000)
 	})
 }
+
+// A plan that is made while a table is small and has no statistics lasts until the table is analysed.
+func TestACartsHistoryIsFoundByItsKeyAndTheFeedByItsIndex(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("Store", "")
+	r := record(t, w)
+	feed := r.during(w, func() { w.Must(http.MethodGet, s.Path("/events"), "") }, "WITH page")
+	usesFeedIndex := func(sql string, args ...any) bool {
+		plan := assert.Must(db.Lookup(t.Context(), w.Pool, pgx.RowTo[string], `EXPLAIN `+sql, args...))
+		return strings.Contains(strings.Join(plan, "\n"), "cart_history_feed")
+	}
+	for rows := 20; rows <= 400; rows += 20 {
+		assert.Must(w.Pool.Exec(t.Context(), `
+			INSERT INTO cart_history (store_id, cart_id, read, sequence, at, read_at, trigger, snapshot)
+			SELECT 'other', $1::int - n, 1, 0, now(), now(), 'gate', repeat('x', 300)::bytea FROM generate_series(1, 20) n`, rows))
+		if usesFeedIndex(`SELECT (SELECT snapshot FROM cart_reads WHERE store_id = $1 AND cart_id = id AND number = length(id))
+			FROM unnest('{1, 2}'::text[]) id`, s.StoreID()) {
+			t.Fatalf("with %d rows in the table, a cart's read is sought among all of its store's", rows)
+		}
+	}
+	for sql, statement := range feed {
+		if strings.Contains(sql, "WITH page") && !usesFeedIndex(sql, statement.args...) {
+			t.Error("the feed does not use its index")
+		}
+	}
+}
