@@ -67,7 +67,8 @@ func NewRig(t *testing.T, provider Provider) *Rig {
 // Serve returns the origin of a server that lasts as long as the test.
 func Serve(t *testing.T, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
+	// server.Close would also close the default client's idle connections, which can break a request of a parallel test.
+	t.Cleanup(func() { assert.NoError(t, server.Config.Close()) })
 	return server.URL
 }
 
