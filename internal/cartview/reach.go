@@ -38,7 +38,8 @@ func (r Reach) Percent(carts int) int { return 100 * carts / max(1, r.Carts()) }
 // spare quota. After that one, only the reachable carts may have been read.
 func (v Views) Reach(ctx context.Context, store shop.StoreID) (Reach, error) {
 	states := slices.DeleteFunc(workflow.States(), func(s workflow.State) bool { return s == workflow.Converted })
-	return db.One(ctx, v.Pool, pgx.RowToStructByPos[Reach], `
+	// Between two bounds PostgreSQL expects few carts, so it would sort them all if it were left to choose.
+	counts, err := db.Poll(ctx, v.Pool, pgx.RowToStructByPos[Reach], `
 		SELECT count(*) FILTER (WHERE arm IS NOT NULL AND reason <> ALL(ARRAY[$5, $6] || $7::text[])),
 			count(*) FILTER (WHERE reason = $5), count(*) FILTER (WHERE reason = $6), count(*) FILTER (WHERE reason = ANY($7))
 		FROM (`+db.ForEach("$2", `SELECT * FROM (
@@ -50,4 +51,8 @@ func (v Views) Reach(ctx context.Context, store shop.StoreID) (Reach, error) {
 			ORDER BY heard_at DESC LIMIT $4) latest`,
 		store, sliceutil.Strings(states), v.Now().Add(-reachPeriod), reachSample, policy.NoConsent, policy.NoChannel,
 		sliceutil.Strings([]policy.Reason{policy.NoAddress, policy.Undeliverable, policy.OptedOut}), v.Now())
+	if err != nil {
+		return Reach{}, err
+	}
+	return counts[0], nil
 }

@@ -103,7 +103,7 @@ func Unleased(table, matches, order, limit string) string {
 const queueSettings = `SELECT set_config(name, 'off', true)
 	FROM unnest('{enable_sort,enable_seqscan,enable_bitmapscan,jit,synchronous_commit}'::text[]) name`
 
-// Poll is Collect for a query that asks a queue what is due.
+// Poll is Collect for a query that must take its rows in an index's order, such as one that asks a queue what is due.
 func Poll[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
 	return collectAfter(ctx, pool, queueSettings, scan, sql, args)
 }
