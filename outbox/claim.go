@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -36,37 +37,56 @@ type laneAccount struct {
 
 // opening is how many messages an account's own limits would let it take now.
 type opening struct {
+	through laneAccount
 	account Account
 	pace    pace
 	room    int
 }
 
-func (o *Outbox) openingOf(ctx context.Context, lane Lane, current shop.Account) (open opening, err error) {
-	if open.account, err = o.config.Accounts.Account(ctx, lane.Store, current.ID); err != nil {
+func (o *Outbox) openingOf(ctx context.Context, through laneAccount) (open opening, err error) {
+	open.through = through
+	if open.account, err = o.config.Accounts.Account(ctx, through.lane.Store, through.account.ID); err != nil {
 		return opening{}, err
 	}
-	if open.pace, err = o.paceOf(ctx, lane, current.ID, open.account); err != nil || open.pace.room == 0 {
-		return opening{}, err
+	if open.pace, err = o.paceOf(ctx, through.lane, through.account.ID, open.account); err != nil || open.pace.room == 0 {
+		return open, err
 	}
-	allowance, err := o.dailyAllowance(ctx, lane, current)
+	allowance, err := o.dailyAllowance(ctx, through.lane, through.account)
 	open.room = min(open.pace.room, allowance)
 	return open, err
 }
 
-// book gives each of some claims a slot in an opening.
-func (o *Outbox) book(ctx context.Context, open opening, claims []Claim) ([]sendJob, error) {
-	if len(claims) == 0 {
-		return nil, nil
+// book returns a job for each of the first claims, as far as the account has room. It gives the others back to the queue.
+func (d dispatcher) book(ctx context.Context, open opening, claims []Claim) (jobs []sendJob, err error) {
+	fit := min(len(claims), open.room)
+	if fit > 0 {
+		if fit, err = d.takeAllowance(ctx, open.through, fit); err != nil {
+			return nil, err
+		}
 	}
-	first, err := o.bookSlots(ctx, open.pace, len(claims))
+	if err := d.release(ctx, claims[fit:]); err != nil || fit == 0 {
+		return nil, err
+	}
+	first, err := d.bookSlots(ctx, open.pace, fit)
 	if err != nil {
 		return nil, err
 	}
-	jobs := make([]sendJob, len(claims))
-	for i, claim := range claims {
-		jobs[i] = sendJob{claim: claim, account: open.account, sendAt: first.Add(time.Duration(i) * open.pace.interval)}
+	for i, claim := range claims[:fit] {
+		jobs = append(jobs, sendJob{claim: claim, account: open.account, sendAt: first.Add(time.Duration(i) * open.pace.interval)})
 	}
 	return jobs, nil
+}
+
+// release frees one row at a time, so that it never holds one while it waits for another.
+func (d dispatcher) release(ctx context.Context, claims []Claim) error {
+	for _, c := range claims {
+		_, err := d.config.Pool.Exec(ctx, d.table.update+` SET claim = NULL, lease_until = NULL
+			WHERE store_id = $1 AND cart_id = $2 AND attempt = $3 AND claim = $4`, c.Store, c.Cart, c.Attempt, c.token)
+		if err != nil {
+			return fmt.Errorf("give the message of cart %s back to the queue: %w", c.Cart, err)
+		}
+	}
+	return nil
 }
 
 func (d dispatcher) dueLanes(ctx context.Context) ([]sendLane, error) {
@@ -85,7 +105,7 @@ func (d dispatcher) claimSends(ctx context.Context, l sendLane, limit int) ([]se
 	if err != nil || !ok {
 		return nil, err
 	}
-	open, err := d.openingOf(ctx, l.lane(), current)
+	open, err := d.openingOf(ctx, laneAccount{l.lane(), current})
 	if limit = min(limit, open.room); err != nil || limit == 0 {
 		return nil, err
 	}

@@ -21,8 +21,8 @@ const (
 	recountEvery = 10 * time.Minute
 )
 
-// dailyAllowance returns how many messages may be claimed under an account's daily limit. Counting a day's messages is
-// costly, so the result is stored, and bookSlots subtracts from it.
+// dailyAllowance returns how many messages are worth claiming under an account's daily limit. Counting a day's messages is
+// costly, so the result is stored. Another sender may spend it at any moment, so only takeAllowance lets a message go.
 func (o *Outbox) dailyAllowance(ctx context.Context, lane Lane, account shop.Account) (int, error) {
 	if account.DailyLimit == 0 {
 		return math.MaxInt, nil
@@ -42,6 +42,22 @@ func (o *Outbox) dailyAllowance(ctx context.Context, lane Lane, account shop.Acc
 	return left, nil
 }
 
+// takeAllowance takes up to so many messages off an account's stored allowance, and returns how many it got. An allowance
+// that runs out is counted afresh.
+func (o *Outbox) takeAllowance(ctx context.Context, through laneAccount, wanted int) (int, error) {
+	if through.account.DailyLimit == 0 {
+		return wanted, nil
+	}
+	taken, err := db.One(ctx, o.config.Pool, pgx.RowTo[int], `
+		UPDATE paces SET allowance = allowance - taken, recount_at = CASE WHEN allowance > taken THEN recount_at END
+		FROM (SELECT least(allowance, $3) FROM paces WHERE store_id = $1 AND account_id = $2 FOR UPDATE) locked (taken)
+		WHERE store_id = $1 AND account_id = $2 RETURNING taken`, through.lane.Store, through.account.ID, wanted)
+	if err != nil && !errors.Is(err, shop.ErrNotFound) { // a crash of the server empties the table
+		return 0, fmt.Errorf("take from the account's daily allowance: %w", err)
+	}
+	return taken, nil
+}
+
 // dayCount is how much of its limit a lane has used in the last 24 hours. The limit is on people and this counts carts,
 // so it may be too high but never too low.
 type dayCount struct {
@@ -59,9 +75,17 @@ const dayCountSQL = `
 			WHERE store_id = $1 AND channel = $2 AND status = 'pending' AND due_at <= $3) due`
 
 func (o *Outbox) recount(ctx context.Context, tx pgx.Tx, lane Lane, account shop.Account) (int, error) {
+	// The row is locked before the count. Otherwise a message could be claimed after the count and taken off the old
+	// allowance, and the new one would not know of it.
+	_, err := tx.Exec(ctx, `
+		INSERT INTO paces (store_id, account_id, counted_for) VALUES ($1, $2, $3)
+		ON CONFLICT (store_id, account_id) DO UPDATE SET counted_for = $3`, lane.Store, account.ID, account.DailyLimit)
+	if err != nil {
+		return 0, err
+	}
 	var day dayCount
 	now := o.config.Now()
-	err := tx.QueryRow(ctx, dayCountSQL, lane.Store, lane.Channel, now, now.Add(-limitWindow)).
+	err = tx.QueryRow(ctx, dayCountSQL, lane.Store, lane.Channel, now, now.Add(-limitWindow)).
 		Scan(&day.reached, db.ScanTime(&day.oldest), &day.claimed, &day.waiting)
 	if err != nil {
 		return 0, err
@@ -73,10 +97,8 @@ func (o *Outbox) recount(ctx context.Context, tx pgx.Tx, lane Lane, account shop
 	case left == 0 && freed.Before(next):
 		next = freed
 	}
-	_, err = tx.Exec(ctx, `
-		INSERT INTO paces (store_id, account_id, allowance, counted_for, recount_at) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (store_id, account_id) DO UPDATE SET `+db.Overwrite("allowance, counted_for, recount_at"),
-		lane.Store, account.ID, left, account.DailyLimit, next)
+	_, err = tx.Exec(ctx, `UPDATE paces SET allowance = $3, recount_at = $4 WHERE store_id = $1 AND account_id = $2`,
+		lane.Store, account.ID, left, next)
 	if err != nil {
 		return 0, err
 	}

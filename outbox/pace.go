@@ -76,17 +76,15 @@ func (o *Outbox) paceOf(ctx context.Context, lane Lane, id shop.AccountID, accou
 	return p, nil
 }
 
-// bookSlots reserves the account's next times to send, and returns the first. The slots also come off the account's
-// daily allowance, which is counted afresh once it runs out.
+// bookSlots reserves the account's next times to send, and returns the first.
 func (o *Outbox) bookSlots(ctx context.Context, p pace, slots int) (time.Time, error) {
 	if p.interval == 0 {
 		return time.Time{}, nil
 	}
 	wait, err := db.One(ctx, o.config.Pool, pgx.RowTo[time.Duration], `
 		INSERT INTO paces AS p (store_id, account_id, free_at) VALUES ($1, $2, clock_timestamp() + $3::interval)
-		ON CONFLICT (store_id, account_id) DO UPDATE SET free_at = greatest(p.free_at, clock_timestamp()) + $3::interval,
-			allowance = greatest(p.allowance - $4, 0), recount_at = CASE WHEN p.allowance > $4 THEN p.recount_at END
-		RETURNING free_at - $3::interval - clock_timestamp()`, p.store, p.account, time.Duration(slots)*p.interval, slots)
+		ON CONFLICT (store_id, account_id) DO UPDATE SET free_at = greatest(p.free_at, clock_timestamp()) + $3::interval
+		RETURNING free_at - $3::interval - clock_timestamp()`, p.store, p.account, time.Duration(slots)*p.interval)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("book the account's turns: %w", err)
 	}

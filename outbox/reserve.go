@@ -22,28 +22,21 @@ func (o *Outbox) SendReserved(ctx context.Context, gate Gate, claim Claim, accou
 		return fmt.Errorf("book a slot for cart %s: %w", claim.Cart, err)
 	}
 	if job == nil {
-		return o.release(ctx, claim)
+		return nil
 	}
 	return dispatcher{Outbox: o, table: reminderTable, gate: gate}.send(ctx, *job)
 }
 
 // bookReserved returns a job for as many of a lane's claims as its account can take, and nil for the others.
 func (o *Outbox) bookReserved(ctx context.Context, through laneAccount, claims []Claim) ([]*sendJob, error) {
-	open, err := o.openingOf(ctx, through.lane, through.account)
+	open, err := o.openingOf(ctx, through)
 	if err != nil {
 		return nil, err
 	}
-	booked, err := o.book(ctx, open, claims[:min(len(claims), open.room)])
+	booked, err := dispatcher{Outbox: o, table: reminderTable}.book(ctx, open, claims)
 	jobs := make([]*sendJob, len(claims))
 	for i := range booked {
 		jobs[i] = &booked[i]
 	}
 	return jobs, err
-}
-
-func (o *Outbox) release(ctx context.Context, claim Claim) error {
-	_, err := o.config.Pool.Exec(ctx,
-		`UPDATE outbox SET claim = NULL, lease_until = NULL WHERE store_id = $1 AND cart_id = $2 AND attempt = $3 AND claim = $4`,
-		claim.Store, claim.Cart, claim.Attempt, claim.token)
-	return err
 }
