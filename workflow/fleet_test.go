@@ -59,7 +59,10 @@ func TestSmallStoresShareTransactionsAndNothingElse(t *testing.T) {
 		})
 	}
 	w.Settle()
+	f := fixture{Store: stores[0], t: t, w: w}
+	release := f.holdInboxes(stores...) // so that one poll finds every store's event
 	w.Deliver(webhooks...)
+	release()
 	w.Skip(time.Hour)
 
 	for i, store := range stores {
@@ -69,8 +72,7 @@ func TestSmallStoresShareTransactionsAndNothingElse(t *testing.T) {
 			t.Errorf("store %d sent %q, without its own coupon", i, f.lastTo(carts[i]).Text)
 		}
 	}
-	f := fixture{Store: stores[0], t: t, w: w}
-	for _, trigger := range []string{"verification", "gate"} {
+	for _, trigger := range []string{"abandoned.cart", "verification", "gate"} {
 		if f.count(`SELECT count(DISTINCT (store_id, tx::text)) - count(DISTINCT tx::text) FROM cart_log WHERE trigger = '`+trigger+`'`) == 0 {
 			t.Errorf("no two stores shared a transaction for %s", trigger)
 		}

@@ -224,7 +224,15 @@ func (f fixture) hold(statement string) (release func()) {
 // holdInbox lets the store's events be acknowledged but not applied.
 func (f fixture) holdInbox() (release func()) {
 	f.t.Helper()
-	return f.hold(fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d)`, db.LockKey("inbox", string(f.StoreID()))))
+	return f.holdInboxes(f.Store)
+}
+
+func (f fixture) holdInboxes(stores ...*world.Store) (release func()) {
+	f.t.Helper()
+	locks := sliceutil.Map(stores, func(s *world.Store) string {
+		return fmt.Sprintf(`pg_advisory_xact_lock(%d)`, db.LockKey("inbox", string(s.StoreID())))
+	})
+	return f.hold(`SELECT ` + strings.Join(locks, ", "))
 }
 
 // awaitBlocked waits until Awda waits for a lock.

@@ -154,6 +154,9 @@ func TestACartSaysWhatHoldsItAndWhatHeldIt(t *testing.T) {
 			passUntil(w, 15)
 			assert.Equal(t, "what the first cart waits for", s.View(lost).WaitingFor, o.cause)
 			expectPage(t, page(lost), http.StatusOK, o.says)
+			if o.cause == shop.WaitPause {
+				expectPage(t, page(lost), http.StatusOK, "It is due, and has not gone out yet")
+			}
 
 			if o.retried {
 				w.Pass(7 * 24 * time.Hour)
