@@ -15,7 +15,7 @@ var waitingStoresSQL = db.PromptLanes("inbox_queue", "store_id", "due_at", "stat
 // StoresWaitingSince returns the stores that were never authorised, and have had an event waiting since the given time
 // or longer.
 func (in *Inbox) StoresWaitingSince(ctx context.Context, since time.Time) ([]shop.StoreID, error) {
-	return db.Poll(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], waitingStoresSQL, since)
+	return db.InOrder(ctx, in.config.Pool, pgx.RowTo[shop.StoreID], waitingStoresSQL, since)
 }
 
 // ExpireWaiting deletes the events that have waited for a store since the given time or longer, with their bodies.

@@ -90,7 +90,7 @@ func (d dispatcher) release(ctx context.Context, claims []Claim) error {
 }
 
 func (d dispatcher) dueLanes(ctx context.Context) ([]sendLane, error) {
-	due, err := db.Poll(ctx, d.config.Pool, pgx.RowToStructByNameLax[sendLane],
+	due, err := db.InOrder(ctx, d.config.Pool, pgx.RowToStructByNameLax[sendLane],
 		db.FreeLanes(d.table.name, d.table.lane, "due_at", "status = 'pending'"), d.config.Now())
 	if err != nil || len(due) == 0 {
 		return nil, err

@@ -37,7 +37,7 @@ func canSettle(account Account) bool {
 }
 
 func (d dispatcher) unsettledLanes(ctx context.Context) ([]Lane, error) {
-	return db.Poll(ctx, d.config.Pool, pgx.RowToStructByPos[Lane],
+	return db.InOrder(ctx, d.config.Pool, pgx.RowToStructByPos[Lane],
 		`SELECT DISTINCT store_id, channel FROM `+d.table.name+` WHERE `+unsettled, d.config.Now())
 }
 

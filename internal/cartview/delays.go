@@ -41,7 +41,7 @@ func (v Views) LongQueues(ctx context.Context) (stores []shop.StoreID, err error
 		Since   time.Time
 	}
 	now := v.Now()
-	lanes, err := db.Poll(ctx, v.Pool, pgx.RowToStructByPos[lane], overdueSQL, now.Add(-LongDelay))
+	lanes, err := db.InOrder(ctx, v.Pool, pgx.RowToStructByPos[lane], overdueSQL, now.Add(-LongDelay))
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func (r Reach) Percent(carts int) int { return 100 * carts / max(1, r.Carts()) }
 func (v Views) Reach(ctx context.Context, store shop.StoreID) (Reach, error) {
 	states := slices.DeleteFunc(workflow.States(), func(s workflow.State) bool { return s == workflow.Converted })
 	// Between two bounds PostgreSQL expects few carts, so it would sort them all if it were left to choose.
-	counts, err := db.Poll(ctx, v.Pool, pgx.RowToStructByPos[Reach], `
+	counts, err := db.InOrder(ctx, v.Pool, pgx.RowToStructByPos[Reach], `
 		SELECT count(*) FILTER (WHERE arm IS NOT NULL AND reason <> ALL(ARRAY[$5, $6] || $7::text[])),
 			count(*) FILTER (WHERE reason = $5), count(*) FILTER (WHERE reason = $6), count(*) FILTER (WHERE reason = ANY($7))
 		FROM (`+db.ForEach("$2", `SELECT * FROM (

@@ -17,21 +17,21 @@ import (
 // query, $1 is the business time, and the columns are the lane's fields in their order.
 func Due[Lane any](pool *pgxpool.Pool, now func() time.Time, sql string) func(context.Context) ([]Lane, error) {
 	return func(ctx context.Context) ([]Lane, error) {
-		return Poll(ctx, pool, pgx.RowToStructByPos[Lane], sql, now())
+		return InOrder(ctx, pool, pgx.RowToStructByPos[Lane], sql, now())
 	}
 }
 
 // DueStores is Due for a queue whose lanes are stores.
 func DueStores(pool *pgxpool.Pool, now func() time.Time, sql string) func(context.Context) ([]shop.StoreID, error) {
 	return func(ctx context.Context) ([]shop.StoreID, error) {
-		return Poll(ctx, pool, pgx.RowTo[shop.StoreID], sql, now())
+		return InOrder(ctx, pool, pgx.RowTo[shop.StoreID], sql, now())
 	}
 }
 
 // DueLanes returns the query for the lanes of a queue that have a row due by $1. The arguments are SQL: the table, the
 // lane's columns, the due time's column, and the condition that queued rows match.
 //
-// It must run through Poll. It needs an index on (half_hour_of(due), lane..., due) WHERE queued, with the lane's columns in the
+// It must run through InOrder. It needs an index on (half_hour_of(due), lane..., due) WHERE queued, with the lane's columns in the
 // same order and no other between them. A change of a lane's columns must replace that index. Claims do not use it, so theirs
 // may have any order.
 //
@@ -97,20 +97,20 @@ func Unleased(table, matches, order, limit string) string {
 		ORDER BY %s LIMIT %s FOR UPDATE SKIP LOCKED))`, table, matches, unleased, order, limit)
 }
 
-// queueSettings makes a statement follow the queue's index. A queue's statistics are always out of date. With them PostgreSQL
-// may choose to sort every queued row, and may think that so costly that it compiles the statement, which takes a second.
-// The commit does not wait for the disk either: if the server crashes and loses a lease, the row is simply claimed again.
-const queueSettings = `SELECT set_config(name, 'off', true)
-	FROM unnest('{enable_sort,enable_seqscan,enable_bitmapscan,jit,synchronous_commit}'::text[]) name`
+// inOrderSettings makes a statement follow an index. A queue's statistics are always out of date. With them PostgreSQL may
+// choose to sort every queued row, and may think that so costly that it compiles the statement, which takes a second.
+const inOrderSettings = `SELECT set_config(name, 'off', true)
+	FROM unnest('{enable_sort,enable_seqscan,enable_bitmapscan,jit}'::text[]) name`
 
-// Poll is Collect for a query that must take its rows in an index's order, such as one that asks a queue what is due.
-func Poll[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	return collectAfter(ctx, pool, queueSettings, scan, sql, args)
+// InOrder is Collect for a query that must take its rows in an index's order, such as one that asks a queue what is due.
+func InOrder[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	return collectAfter(ctx, pool, inOrderSettings, scan, sql, args)
 }
 
-// Claim is Collect for a statement that leases rows of a queue.
+// Claim is InOrder for a statement that leases rows of a queue. Its commit does not wait for the disk: if the server crashes
+// and loses a lease, the row is simply claimed again.
 func Claim[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	return collectAfter(ctx, pool, queueSettings, scan, sql, args)
+	return collectAfter(ctx, pool, inOrderSettings+` UNION ALL SELECT set_config('synchronous_commit', 'off', true)`, scan, sql, args)
 }
 
 // lookupSettings keeps one plan that follows the indexes. PostgreSQL would otherwise plan a query with an array anew each time.

@@ -61,7 +61,7 @@ func TestPollIsNeitherSortedNorCompiledAfterAQuietSpell(t *testing.T) {
 		INSERT INTO jobs SELECT n % 4, NULL, NULL, repeat('x', 500) FROM generate_series(1, 30000) n`)
 	exec(t, pool, `VACUUM ANALYZE jobs`)
 	exec(t, pool, `INSERT INTO jobs SELECT n % 4, '2027-01-04 12:00Z' FROM generate_series(1, 3000) n`)
-	lines := assert.Must(db.Poll(t.Context(), pool, pgx.RowTo[string],
+	lines := assert.Must(db.InOrder(t.Context(), pool, pgx.RowTo[string],
 		`EXPLAIN `+db.FreeLanes("jobs", "store", "due_at", "due_at IS NOT NULL"), time.Date(2027, time.January, 4, 12, 30, 0, 0, time.UTC)))
 	if plan := strings.Join(lines, "\n"); strings.Contains(plan, "Sort") || strings.Contains(plan, "JIT") {
 		t.Errorf("the poll has the plan\n%s", plan)
@@ -79,4 +79,14 @@ func TestNothingThatDiscouragesScansIsCompiled(t *testing.T) {
 	txErr := db.Tx(t.Context(), pool, func(tx pgx.Tx) error { return tx.QueryRow(t.Context(), query).Scan(&inTx) })
 	assert.NoError(t, errors.Join(lookErr, claimErr, txErr))
 	assert.Equal(t, "scans and compiling", slices.Concat(looked, claimed, []string{inTx}), []string{"off off", "off off", "off off"})
+}
+
+func TestOnlyAClaimCommitsWithoutWaitingForTheDisk(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.Open(t, pgtest.Empty(t)+"&synchronous_commit=on")
+	const query = `SELECT current_setting('synchronous_commit')`
+	claimed, claimErr := db.Claim(t.Context(), pool, pgx.RowTo[string], query)
+	read, readErr := db.InOrder(t.Context(), pool, pgx.RowTo[string], query)
+	assert.NoError(t, errors.Join(claimErr, readErr))
+	assert.Equal(t, "in a claim, and after it", slices.Concat(claimed, read), []string{"off", "on"})
 }

@@ -69,7 +69,7 @@ func (t Task) Queue() queue.Queue {
 		Name: t.Name, Backlog: queue.Backlog(`SELECT due_at, NULL FROM report_tasks WHERE name = '` + t.Name + `'`),
 		Logger: t.Logger, Poll: t.Poll, PerLane: 1,
 		Due: func(ctx context.Context) ([]string, error) {
-			return db.Poll(ctx, t.Pool, pgx.RowTo[string], `
+			return db.InOrder(ctx, t.Pool, pgx.RowTo[string], `
 				SELECT name FROM report_tasks WHERE name = $2 AND due_at <= $1 AND (lease_until IS NULL OR lease_until <= now())
 				ORDER BY due_at LIMIT 1`, t.Now(), t.Name)
 		},
