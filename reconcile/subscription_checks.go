@@ -41,7 +41,7 @@ func (r *Reconciler) runCheck(ctx context.Context, store shop.StoreID, c check) 
 	}
 	var again time.Time
 	if throttled, ok := errors.AsType[*shop.ThrottledError](err); ok {
-		again = r.config.Now().Add(throttled.WaitToRestart())
+		again = r.config.Now().Add(throttled.Wait)
 	} else if err != nil {
 		r.config.Logger.Warn("cannot check subscriptions", "store", store, "error", err)
 		c.Failures++

@@ -77,6 +77,7 @@ func (r *Reconciler) InspectSubscriptions(ctx context.Context, store shop.StoreI
 	var registered []shop.Subscription
 	if err == nil {
 		registered, err = r.config.Subscriptions.Subscriptions(ctx, store)
+		err = shop.CutShort(err)
 	}
 	if outcome.NoScope = errors.Is(err, shop.ErrNoScope); outcome.NoScope {
 		return outcome, nil
@@ -119,7 +120,7 @@ func (r *Reconciler) inspectEvent(spellings, offered []string, registered []shop
 func (r *Reconciler) RepairSubscriptions(ctx context.Context, store shop.StoreID) (Subscriptions, error) {
 	outcome, err := r.InspectSubscriptions(ctx, store)
 	if err == nil {
-		err = r.subscribeMissing(ctx, store, &outcome)
+		err = shop.CutShort(r.subscribeMissing(ctx, store, &outcome))
 	}
 	if err != nil {
 		return Subscriptions{}, err

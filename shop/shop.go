@@ -67,9 +67,13 @@ type ThrottledError struct {
 
 func (e *ThrottledError) Error() string { return "the store takes no calls for " + e.Wait.String() }
 
-// WaitToRestart is the wait for work of several calls that must begin again with its first. After Wait alone the quota has
-// one call, so that work would spend it, be refused its next, and in this way use up the store's quota for ever.
-func (e *ThrottledError) WaitToRestart() time.Duration {
+// CutShort returns the error of work that has made some of its calls and must begin again with the first. If the store's
+// quota ran out, the wait is lengthened. After the usual wait the quota has one call, so the work would spend it, be refused
+// its next, and in this way use up the quota for ever.
+func CutShort(err error) error {
 	const halfRefilled = 30 * time.Second
-	return max(e.Wait, halfRefilled)
+	if throttled, ok := errors.AsType[*ThrottledError](err); ok {
+		return &ThrottledError{Wait: max(throttled.Wait, halfRefilled), Called: throttled.Called}
+	}
+	return err
 }

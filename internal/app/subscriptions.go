@@ -81,11 +81,10 @@ func retryWhileThrottled(ctx context.Context, inspect func() (reconcile.Subscrip
 		if !ok || ctx.Err() != nil {
 			return report, err
 		}
-		wait := throttled.WaitToRestart()
-		if left -= wait; left < 0 {
+		if left -= throttled.Wait; left < 0 {
 			return report, err
 		}
-		queue.Sleep(ctx, wait)
+		queue.Sleep(ctx, throttled.Wait)
 	}
 }
 

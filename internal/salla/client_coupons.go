@@ -122,7 +122,7 @@ func (c *Client) searchCoupons(ctx context.Context, store shop.StoreID, code str
 		perPage: perPage, readRow: readCouponRow,
 	}
 	for number := 1; number <= maxPages; number++ {
-		page, err := matches.page(ctx, c, store, number)
+		page, err := matches.pageOfPass(ctx, c, store, number)
 		if i := slices.IndexFunc(page.Rows, func(row couponRow) bool { return strings.EqualFold(row.code, code) }); i >= 0 {
 			return page.Rows[i], nil
 		}

@@ -71,6 +71,15 @@ func (l list[Row]) page(ctx context.Context, c *Client, store shop.StoreID, numb
 	return page, nil
 }
 
+// pageOfPass is page for a caller that keeps nothing if a page fails, and so will begin again with the first.
+func (l list[Row]) pageOfPass(ctx context.Context, c *Client, store shop.StoreID, number int) (shop.Page[Row], error) {
+	page, err := l.page(ctx, c, store, number)
+	if number > 1 {
+		err = shop.CutShort(err)
+	}
+	return page, err
+}
+
 // all reads every row or fails. The list's cost is that of its first page, and
 // each later one costs a call.
 func (l list[Row]) all(ctx context.Context, c *Client, store shop.StoreID, maxPages int) ([]Row, error) {
@@ -79,7 +88,7 @@ func (l list[Row]) all(ctx context.Context, c *Client, store shop.StoreID, maxPa
 		pages int // in the list, as its last page said
 	)
 	for number := 1; number <= maxPages; number++ {
-		page, err := l.page(ctx, c, store, number)
+		page, err := l.pageOfPass(ctx, c, store, number)
 		if err != nil {
 			return nil, err
 		}

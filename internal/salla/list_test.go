@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/awda/awda/internal/salla"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/testkit/assert"
 	"github.com/awda/awda/shop"
@@ -93,6 +94,32 @@ func TestOddPages(t *testing.T) {
 			}
 			assert.Equal(t, "page", got, tt.want)
 		})
+	}
+}
+
+func TestListThatIsCutShortWaitsForTheQuotaToRefill(t *testing.T) {
+	ctx := t.Context()
+	for name, read := range map[string]func(*salla.Client) error{
+		"orders":        func(c *salla.Client) error { return errorOf(c.Orders(ctx, store, noura, sent, shop.ForGate)) },
+		"groups":        func(c *salla.Client) error { return errorOf(c.Groups(ctx, store, shop.ForSweep)) },
+		"categories":    func(c *salla.Client) error { return errorOf(c.Categories(ctx, store, shop.ForSweep)) },
+		"subscriptions": func(c *salla.Client) error { return errorOf(c.Subscriptions(ctx, store)) },
+		"coupons":       func(c *salla.Client) error { return errorOf(c.FindCoupon(ctx, store, "SALE", shop.ForGate)) },
+	} {
+		for refusedPage, wait := range map[string]time.Duration{"1": time.Second, "2": 30 * time.Second} {
+			t.Run(name+" at page "+refusedPage, func(t *testing.T) {
+				client := clientOf(t, new(books), func(w http.ResponseWriter, r *http.Request) {
+					if r.URL.Query().Get("page") == refusedPage {
+						w.Header().Set("Retry-After", "1")
+						w.WriteHeader(http.StatusTooManyRequests)
+						return
+					}
+					row := with(fullOrder, `{"name":"Oud","code":"OTHER"}`)
+					replying(200, `{"success":true,"data":[`+row+`],"pagination":{"totalPages":2}}`)(w, r)
+				})
+				wantThrottle(t, read(client), wait)
+			})
+		}
 	}
 }
 

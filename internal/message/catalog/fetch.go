@@ -106,9 +106,6 @@ func (r reading) freshUntil() time.Time {
 func (c *Catalog) fetch(ctx context.Context, engine Engine, l lane, j job) error {
 	r := c.read(ctx, l.Store, subject{l.Kind, j.ID}, l.Purpose)
 	if throttled, ok := errors.AsType[*shop.ThrottledError](r.err); ok {
-		if r.Kind == list {
-			return c.putOff(ctx, l, j.ID, throttled.WaitToRestart())
-		}
 		return c.putOff(ctx, l, j.ID, throttled.Wait)
 	}
 	if r.err != nil && !errors.Is(r.err, shop.ErrNoScope) {
