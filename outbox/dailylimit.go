@@ -24,7 +24,10 @@ const (
 // dailyAllowance returns how many messages are worth claiming under an account's daily limit. Counting a day's messages is
 // costly, so the result is stored. Another sender may spend it at any moment, so only takeAllowance lets a message go.
 func (o *Outbox) dailyAllowance(ctx context.Context, lane Lane, account shop.Account) (int, error) {
-	if account.DailyLimit == 0 {
+	switch {
+	case account.LimitUnread:
+		return 0, nil
+	case account.DailyLimit == 0:
 		return math.MaxInt, nil
 	}
 	left, err := db.One(ctx, o.config.Pool, pgx.RowTo[int],

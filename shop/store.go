@@ -63,10 +63,11 @@ type AccountID int64
 
 // Account is the provider account that a channel sends with.
 type Account struct {
-	ID         AccountID
-	Paused     bool // it may send only probes
-	Guarded    bool // the guard has paused its channel, so it may send nothing
-	DailyLimit int  // how many people its provider lets it reach in any 24 hours; zero for no limit
+	ID          AccountID
+	Paused      bool // it may send only probes
+	Guarded     bool // the guard has paused its channel, so it may send nothing
+	DailyLimit  int  // how many people its provider lets it reach in any 24 hours; zero for no limit
+	LimitUnread bool // it is new, and its provider has yet to be asked for that limit
 }
 
 // Halted reports whether the channel's reminders must wait, for either kind of pause.

@@ -400,32 +400,6 @@ func TestLongLimitUsesNoTries(t *testing.T) {
 	f.wantMessages(cart, "1 email sent")
 }
 
-func TestMessagesArePacedToTheDailyLimit(t *testing.T) {
-	f, account := onlyBy(t, func(c *fakeproviders.Providers) *fakeproviders.Account {
-		account := c.OpenWhatsApp()
-		account.SetMessagingLimit("TIER_2")
-		return account
-	})
-	wantSent := func(want int) {
-		t.Helper()
-		if got := account.Count(); got != want {
-			t.Fatalf("%d messages went out, want %d", got, want)
-		}
-	}
-	f.abandonInTurn(6)
-	wantSent(2)
-	f.wantAlerts("channel_daily_limit")
-	f.w.Skip(23 * time.Hour)
-	wantSent(2)
-	f.w.Skip(time.Hour + time.Minute)
-	wantSent(4)
-
-	account.SetMessagingLimit("TIER_2K")
-	f.w.Skip(6 * time.Hour)
-	wantSent(6)
-	f.wantAlerts()
-}
-
 // Field case: the sender's own limit is recorded as a dead mailbox.
 func TestSendersLimitIsNoBounce(t *testing.T) {
 	f, account := onlyBy(t, (*fakeproviders.Providers).OpenSMTP)

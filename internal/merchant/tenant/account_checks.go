@@ -20,14 +20,16 @@ const (
 	checkEvery = 24 * time.Hour
 	// checkLimitEvery is how often an account with a daily limit is checked, since Meta may raise it within hours.
 	checkLimitEvery = 6 * time.Hour
+	// retryLimitAfter is how soon an account that has passed is checked again if its limit could not be read.
+	retryLimitAfter = time.Hour
 	// unclearChecksToAlert is how many checks in a row must get no clear
 	// answer before an alert is raised. A clear refusal raises one at once.
 	unclearChecksToAlert = 4
 )
 
-// firstCheck returns when a new account is first checked. A WhatsApp account is checked at
-// once, because shoppers' requests to stop cannot arrive until it has been. Other accounts wait
-// a moment, so that the merchant can test them and correct a mistake before an alert is raised.
+// firstCheck returns when a new account is first checked. A WhatsApp account is checked at once, because until then
+// shoppers' requests to stop cannot arrive, and its reminders wait for its daily limit. Other accounts wait a moment,
+// so that the merchant can test them and correct a mistake before an alert is raised.
 func (s *Stores) firstCheck(channel shop.Channel) time.Time {
 	if channel == shop.WhatsApp {
 		return s.config.Now()
@@ -40,6 +42,8 @@ type accountCheck struct {
 	Channel    shop.Channel
 	Failures   int
 	DailyLimit int
+
+	limitUnreadable bool
 }
 
 // AccountCheckQueue checks each installed store's accounts without sending anything. A failure
@@ -78,6 +82,7 @@ func (s *Stores) checkAccount(ctx context.Context, key accountKey, check account
 	if limit, err := dailyLimit(ctx, account); err == nil {
 		check.DailyLimit = limit
 	} else { // the last one that was read stays in force
+		check.limitUnreadable = true
 		s.config.Logger.Info("cannot read an account's daily limit", "store", key.Store, "channel", check.Channel, "error", err)
 	}
 	return db.Tx(ctx, s.config.Pool, func(tx pgx.Tx) error { return s.recordCheck(ctx, tx, key, check, result) })
@@ -113,12 +118,15 @@ func (s *Stores) recordCheck(ctx context.Context, tx pgx.Tx, key accountKey, che
 		if result.BlamesAccount() || failures >= unclearChecksToAlert {
 			failure = result.Code
 		}
+	case check.limitUnreadable:
+		wait = retryLimitAfter
 	case check.DailyLimit > 0:
 		wait = checkLimitEvery
 	}
 	now := s.config.Now()
 	_, err = tx.Exec(ctx, `
-		UPDATE accounts SET check_due_at = @due_at, check_failures = @failures, daily_limit = @daily_limit, lease_until = NULL,
+		UPDATE accounts SET check_due_at = @due_at, check_failures = @failures, lease_until = NULL,
+			daily_limit = @daily_limit, limit_unread = false,
 			check_failure = CASE WHEN @failures > 0 AND @failure = '' THEN check_failure ELSE @failure END
 		WHERE store_id = @store AND id = @id`, pgx.NamedArgs{
 		"store": key.Store, "id": key.ID, "due_at": now.Add(wait), "failures": failures, "failure": failure, "daily_limit": check.DailyLimit,

@@ -83,15 +83,18 @@ func (s *Stores) Connect(
 	return s.ConnectWith(ctx, store, name, settings, actor, func(pgx.Tx, shop.AccountID) error { return nil })
 }
 
-// addAccountSQL gives a new account two things from the channel's earlier ones. It keeps the callback token,
-// since the merchant has given its URL to the provider. It keeps the approved templates until they
-// are checked again, or renewing a secret would send every waiting reminder by its next channel.
+// addAccountSQL gives a new account three things from the channel's earlier ones. It keeps the callback token, since the
+// merchant has given its URL to the provider. It keeps the approved templates until they are checked again, or renewing a
+// secret would send every waiting reminder by its next channel. And it keeps the daily limit, in case that cannot be read.
 const addAccountSQL = `
-	INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, check_due_at, callback_token, approved_templates)
-	VALUES (@store, @channel, @provider, @settings, @now, @check_due_at,
+	WITH previous AS (
+		SELECT approved_templates, daily_limit FROM accounts WHERE store_id = @store AND channel = @channel ORDER BY id DESC LIMIT 1)
+	INSERT INTO accounts (store_id, channel, provider, sealed_settings, connected_at, check_due_at, limit_unread,
+		callback_token, approved_templates, daily_limit)
+	VALUES (@store, @channel, @provider, @settings, @now, @check_due_at, @limit_unread,
 		coalesce(
 			(SELECT callback_token FROM accounts WHERE store_id = @store AND channel = @channel AND provider = @provider LIMIT 1), @new_token),
-		coalesce((SELECT approved_templates FROM accounts WHERE store_id = @store AND channel = @channel ORDER BY id DESC LIMIT 1), '{}'))
+		coalesce((SELECT approved_templates FROM previous), '{}'), coalesce((SELECT daily_limit FROM previous), 0))
 	RETURNING ` + channelColumns
 
 // ConnectWith is Connect for any provider, with more to do in the same transaction.
@@ -100,14 +103,16 @@ func (s *Stores) ConnectWith(
 ) (Channel, error) {
 	provider := s.config.Providers[name]
 	channel := provider.Channel
-	if _, err := provider.Open(settings, s.config.CallbackURL); err != nil {
+	sender, err := provider.Open(settings, s.config.CallbackURL)
+	if err != nil {
 		return Channel{}, err
 	}
+	_, hasLimit := sender.(providers.DailyLimiter)
 	var connected Channel
-	err := s.replaceAccount(ctx, store, channel, actor, name, func(tx pgx.Tx) (err error) {
+	err = s.replaceAccount(ctx, store, channel, actor, name, func(tx pgx.Tx) (err error) {
 		connected, err = db.One(ctx, tx, s.scanChannel, addAccountSQL, pgx.NamedArgs{
 			"store": store, "channel": channel, "provider": name, "settings": s.config.Sealer.Seal(store, settings),
-			"now": s.config.Now(), "check_due_at": s.firstCheck(channel), "new_token": rand.Text(),
+			"now": s.config.Now(), "check_due_at": s.firstCheck(channel), "limit_unread": hasLimit, "new_token": rand.Text(),
 		})
 		if err != nil {
 			return err

@@ -13,7 +13,8 @@ import (
 
 // accountJSON is a shop.Account, made from the row a.
 const accountJSON = `json_build_object(
-	'ID', a.id, 'Paused', a.paused_by IS NOT NULL, 'Guarded', ` + guardedSQL + `, 'DailyLimit', a.daily_limit)`
+	'ID', a.id, 'Paused', a.paused_by IS NOT NULL, 'Guarded', ` + guardedSQL + `,
+	'DailyLimit', a.daily_limit, 'LimitUnread', a.limit_unread)`
 
 const selectStores = `
 	SELECT id, name, url, logo_url, currency, colour, attested(id),

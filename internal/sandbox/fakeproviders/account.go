@@ -44,6 +44,7 @@ type Account struct {
 	chats       chats
 	refusal     Reply  // of every attempt; Accept for none
 	tier        string // WhatsApp's messaging limit
+	tierDelay   time.Duration
 }
 
 // message is an accepted attempt.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -208,7 +209,9 @@ func showWhatsAppNumber(w http.ResponseWriter, r *http.Request, account *Account
 	if strings.Contains(r.FormValue("fields"), limitField) {
 		account.mu.Lock()
 		number[limitField] = cmp.Or(account.tier, "TIER_UNLIMITED")
+		delay := account.tierDelay
 		account.mu.Unlock()
+		time.Sleep(delay)
 	}
 	if strings.Contains(r.FormValue("fields"), "is_on_biz_app") {
 		number["is_on_biz_app"], number["platform_type"] = account.onPhone, "NOT_APPLICABLE"
@@ -224,6 +227,13 @@ func (a *Account) SetMessagingLimit(tier string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.tier = tier
+}
+
+// DelayMessagingLimit makes each answer that gives the limit come late.
+func (a *Account) DelayMessagingLimit(delay time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.tierDelay = delay
 }
 
 func refuseWhatsApp(w http.ResponseWriter, code int) {
