@@ -111,6 +111,9 @@ func (b *figuresBuilder) addPurchase(p purchase) {
 		if p.attributed() {
 			c.revenue.add(p.total)
 		}
+		if c.value.Currency == "" { // it was bought before any read
+			c.value = p.total
+		}
 	}
 	if p.standing.Earns() && b.followsQuestion(p) {
 		b.Conversations.Orders.add(p.total)

@@ -123,6 +123,18 @@ func TestTheFunnelItsCostsAndItsReasons(t *testing.T) {
 	assert.Equal(t, "in a shorter window", get[report.Summary](s, "/reports/summary?window=1h").Revenue.Attributed.Placed.Count, 0)
 }
 
+func TestCartThatIsBoughtBeforeItsFirstReadHasItsOrdersValue(t *testing.T) {
+	w, s := liveStore(t, `"settle": "10m"`, "1h")
+	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara"), Total: "80"})
+	w.Skip(time.Minute)
+	buy(s, cart, "95")
+
+	got := summary(s)
+	assert.Equal(t, "reasons", reasons(got.NotReminded), map[string]int{"bought_first": 1})
+	assert.Equal(t, "the reason's value", tally(got.NotReminded[0].Tally), "1: 95.00 SAR")
+	assert.Equal(t, "the funnel's value", sums(got.Funnel.Value), "95.00 SAR")
+}
+
 func TestDaysAreTheStores(t *testing.T) {
 	w, s := liveStore(t, "", "1h")
 	w.Skip(13*time.Hour + 30*time.Minute) // 23:30 in Riyadh, and still Monday in UTC an hour later
