@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/base/sliceutil"
 	"github.com/awda/awda/internal/merchant/tenant"
 	"github.com/awda/awda/internal/message/preview"
@@ -15,7 +16,7 @@ import (
 
 func channelRoutes() []Route {
 	return []Route{
-		page("/channels", showChannels, "list-channels"),
+		page("/channels", showChannels, "list-channels", "list-store-alerts"),
 		page("/channels/{channel}", showChannel, "list-channels"),
 		form("/channels/{channel}", connectChannel, showChannel, "connect-channel"),
 		form("/channels/{channel}/test", testChannel, showChannel, "test-channel"),
@@ -43,12 +44,27 @@ func (r *renderer) cause(code string) string {
 	return ""
 }
 
+type channelsPage struct {
+	Channels []tenant.Channel
+	Limits   []shownAlert // that hold reminders back although the channel works
+}
+
 func showChannels(v *visit) error {
 	channels, err := v.channels()
 	if err != nil {
 		return err
 	}
-	return v.show("channels", channels)
+	alerts, err := v.View.Alerts(v.ctx, alert.Query{Store: v.store.ID, OpenOnly: true, Limit: pageSize})
+	if err != nil {
+		return err
+	}
+	p := channelsPage{Channels: channels}
+	for _, a := range alerts {
+		if a.Kind == alert.ChannelLimited || a.Kind == alert.ChannelDailyLimit {
+			p.Limits = append(p.Limits, shownAlert{Alert: a})
+		}
+	}
+	return v.show("channels", p)
 }
 
 type channelPage struct {

@@ -47,6 +47,24 @@ func TestPausedChannelShowsItsCauseAndResumesAfterATest(t *testing.T) {
 	b.Sees(".head .badge", "Connected")
 }
 
+func TestChannelsSayWhenAProvidersLimitHoldsReminders(t *testing.T) {
+	t.Parallel()
+	w, s := liveStore(t)
+	s.Email = w.Providers.OpenResend()
+	s.Connect(s.Email)
+	s.Email.RefuseAll(fakeproviders.NoBalance)
+	shopper := s.Consenting("Sara")
+	shopper.Phone = ""
+	s.Abandon(fakesalla.Cart{Shopper: shopper})
+	w.Pass(90 * time.Minute)
+
+	b := signIn(t, w, s.Key("owner"))
+	b.Go(w.URL() + s.Page("/channels"))
+	b.Sees(".alert", "The provider is limiting messages")
+	b.Audit("a limited channel")
+	b.Screenshot("channels-limited")
+}
+
 // The providers come from the API's document, so a new one is tested without being named here.
 func TestEveryProviderHasALabelledForm(t *testing.T) {
 	w, s := liveStore(t)
