@@ -3,6 +3,7 @@ package cartview
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -51,18 +52,22 @@ func (t Totals) In(states ...workflow.State) (carts int) {
 type WaitingTotals struct {
 	Reminders int `json:"reminders" doc:"Whose next reminder may go out."`
 	Withheld  int `json:"withheld" doc:"Whose next reminder will be withheld, for shadow mode or the holdout."`
+	Capped    int `json:"capped" doc:"Those of reminders that wait because the store has reached its daily cap."`
 }
 
 // An open cart has a step to come while its last recorded wait has no end. It has no arm
 // until its first step is planned, and $3 says whether it could then be drawn to be reminded.
 var waitingTotalsSQL = `
-	SELECT count(*) FILTER (WHERE reminded), count(*) FILTER (WHERE NOT reminded) FROM (` + db.ForEach("$2", `
-		SELECT coalesce(arm = 'reminded', $3) AS reminded FROM carts
+	SELECT count(*) FILTER (WHERE reminded), count(*) FILTER (WHERE NOT reminded), count(*) FILTER (WHERE reminded AND capped)
+	FROM (` + db.ForEach("$2", `
+		SELECT coalesce(arm = 'reminded', $3) AS reminded, waits::text LIKE '%"daily_cap"%' AND EXISTS (
+			SELECT FROM json_array_elements(waits) w WHERE w ->> 'for' = 'daily_cap' AND (w ->> 'until')::timestamptz > $4) AS capped
+		FROM carts
 		WHERE state = wanted AND store_id = $1 AND kind(id) = 'cart' AND waits IS NOT NULL AND waits -> -1 ->> 'until' IS NULL`) + `) waiting`
 
 // CountWaiting counts a store's waiting carts under its policy in force. Its cost grows with the open carts.
-func CountWaiting(ctx context.Context, q db.Querier, store shop.Store, document policy.Document) (WaitingTotals, error) {
+func CountWaiting(ctx context.Context, q db.Querier, store shop.Store, document policy.Document, now time.Time) (WaitingTotals, error) {
 	remindsAnyone := store.Mode == shop.Live && store.RolloutPercent > 0 && document.HoldoutPercent < 100
 	return db.One(ctx, q, pgx.RowToStructByPos[WaitingTotals], waitingTotalsSQL,
-		store.ID, sliceutil.Strings(workflow.OpenStates()), remindsAnyone)
+		store.ID, sliceutil.Strings(workflow.OpenStates()), remindsAnyone, now)
 }

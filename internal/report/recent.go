@@ -99,7 +99,7 @@ func (r *Reports) recount(ctx context.Context, store shop.Store, read func(func(
 		if previous != nil {
 			recent.Previous = &previous.Totals
 		}
-		recent.Waiting, err = cartview.CountWaiting(ctx, v.tx, store, v.versions[0].Document)
+		recent.Waiting, err = cartview.CountWaiting(ctx, v.tx, store, v.versions[0].Document, v.now)
 		return err
 	})
 	if err != nil {

@@ -59,6 +59,19 @@ func TestRevenueIsTheOrdersThatStandAndReasonsAreOfUnremindedCarts(t *testing.T)
 	}
 }
 
+func TestCappedIsTheCartsThatWaitForTheNextDay(t *testing.T) {
+	w := worldtest.New(t)
+	s := w.LiveStore("متجر", worldtest.Policy(`"daily_cap": 2`, "1h", "72h"))
+	for range 3 {
+		abandon(s)
+	}
+	assert.Equal(t, "before the cap is reached", read(s).Waiting, cartview.WaitingTotals{Reminders: 3})
+	w.Pass(2 * time.Hour)
+	assert.Equal(t, "at the cap", read(s).Waiting, cartview.WaitingTotals{Reminders: 3, Capped: 1})
+	w.Pass(24 * time.Hour)
+	assert.Equal(t, "on the next day", read(s).Waiting, cartview.WaitingTotals{Reminders: 3})
+}
+
 func TestWaitingIsTheCartsWithAStepToCome(t *testing.T) {
 	w := worldtest.New(t)
 	s := w.LiveStore("متجر", worldtest.Policy(`"settle": "10m"`, "1h", "3h"))
