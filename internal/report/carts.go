@@ -23,7 +23,8 @@ type abandonedCart struct {
 	arm      policy.Arm
 	obstacle policy.Reason  // what stood in the way of its next reminder, before any purchase
 	lostTo   shop.WaitCause // what held its reminder, if the obstacle is that it grew too old
-	value    Amount
+	value    Amount         // as last read or, if it has not been read, its first order's total
+	valuedAt time.Time      // when that order was placed; zero if the value comes from a read
 	customer shop.CustomerID
 	revenue  Amounts // of its attributed orders
 	items    []shop.Item
@@ -94,6 +95,20 @@ func (v *storeView) explainTooOld(carts map[shop.CartID]*abandonedCart) error {
 		carts[id].lostTo = cause
 	}
 	return err
+}
+
+func (c *abandonedCart) addPurchase(p purchase) {
+	if c.value.Currency == "" || p.order.PlacedAt.Before(c.valuedAt) {
+		c.value, c.valuedAt = p.total, p.order.PlacedAt
+	}
+	switch {
+	case !p.standing.Earns():
+	case p.attributed():
+		c.recovered = true
+		c.revenue.add(p.total)
+	default:
+		c.boughtUnaided = true
+	}
 }
 
 // whyNotReminded returns the reason why a cart is not known to have had a message.

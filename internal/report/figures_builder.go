@@ -106,14 +106,8 @@ func (b *figuresBuilder) addReminder(m reminder) {
 }
 
 func (b *figuresBuilder) addPurchase(p purchase) {
-	if c := b.carts[p.cart]; c != nil && p.standing.Earns() && b.follows(p.order.PlacedAt) {
-		c.recovered, c.boughtUnaided = c.recovered || p.attributed(), c.boughtUnaided || !p.attributed()
-		if p.attributed() {
-			c.revenue.add(p.total)
-		}
-		if c.value.Currency == "" { // it was bought before any read
-			c.value = p.total
-		}
+	if c := b.carts[p.cart]; c != nil && b.follows(p.order.PlacedAt) {
+		c.addPurchase(p)
 	}
 	if p.standing.Earns() && b.followsQuestion(p) {
 		b.Conversations.Orders.add(p.total)

@@ -123,16 +123,20 @@ func TestTheFunnelItsCostsAndItsReasons(t *testing.T) {
 	assert.Equal(t, "in a shorter window", get[report.Summary](s, "/reports/summary?window=1h").Revenue.Attributed.Placed.Count, 0)
 }
 
-func TestCartThatIsBoughtBeforeItsFirstReadHasItsOrdersValue(t *testing.T) {
+func TestCartThatIsBoughtBeforeItsFirstReadHasItsFirstOrdersValue(t *testing.T) {
 	w, s := liveStore(t, `"settle": "10m"`, "1h")
-	cart := s.Abandon(fakesalla.Cart{Shopper: s.Consenting("Sara"), Total: "80"})
+	carts := abandon(s, 3)
 	w.Skip(time.Minute)
-	buy(s, cart, "95")
+	buy(s, carts[0], "95")
+	place(s, fakesalla.Order{Shopper: carts[1].Shopper, Cart: carts[1].ID, Total: "200", Status: "payment_pending", PendingPayment: true})
+	place(s, fakesalla.Order{Shopper: carts[2].Shopper, Cart: carts[2].ID, Total: "400", Status: "canceled"})
+	w.Skip(time.Minute)
+	buy(s, carts[2], "410")
 
 	got := summary(s)
-	assert.Equal(t, "reasons", reasons(got.NotReminded), map[string]int{"bought_first": 1})
-	assert.Equal(t, "the reason's value", tally(got.NotReminded[0].Tally), "1: 95.00 SAR")
-	assert.Equal(t, "the funnel's value", sums(got.Funnel.Value), "95.00 SAR")
+	assert.Equal(t, "reasons", reasons(got.NotReminded), map[string]int{"bought_first": 3})
+	assert.Equal(t, "the reason's value", tally(got.NotReminded[0].Tally), "3: 695.00 SAR")
+	assert.Equal(t, "the funnel's value", sums(got.Funnel.Value), "695.00 SAR")
 }
 
 func TestDaysAreTheStores(t *testing.T) {
