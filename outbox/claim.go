@@ -24,9 +24,10 @@ func (l sendLane) lane() Lane { return Lane{Store: l.Store, Channel: l.Channel} 
 
 // sendJob is a claimed message.
 type sendJob struct {
-	claim   Claim
-	account Account
-	sendAt  time.Time // the slot that the account's pace gives it
+	claim    Claim
+	account  Account
+	sendAt   time.Time // the slot that the account's pace gives it
+	answered func()    // from the gate's Expect
 }
 
 // laneAccount is a lane with the account that it sends through.
@@ -133,5 +134,9 @@ func (d dispatcher) claimSends(ctx context.Context, l sendLane, limit int) ([]se
 	for i := range claims {
 		claims[i].Thrifty = len(claims) > room.Ample
 	}
-	return d.book(ctx, open, claims)
+	jobs, err := d.book(ctx, open, claims)
+	for i := range jobs {
+		jobs[i].answered = d.gate.Expect(jobs[i].claim)
+	}
+	return jobs, err
 }

@@ -58,6 +58,10 @@ type Gate interface {
 	// Room returns how many of a store's messages the gate could decide on now: the spare ones, or the others.
 	Room(ctx context.Context, store shop.StoreID, spare bool) (Room, error)
 
+	// Expect announces a claim before its lane asks for Room again, so that the same room is not given out twice. The outbox
+	// calls the returned function once Permit has answered.
+	Expect(claim Claim) (answered func())
+
 	// Permit decides on a claimed message. It returns a permit only after it has committed the message as Sending, and nil
 	// if the message must not go now. A permit to replay a message leaves it Unknown and needs no content, since a replay
 	// sends what was stored.

@@ -24,6 +24,7 @@ func (o *Outbox) SendReserved(ctx context.Context, gate Gate, claim Claim, accou
 	if job == nil {
 		return nil
 	}
+	job.answered = gate.Expect(claim)
 	return dispatcher{Outbox: o, table: reminderTable, gate: gate}.send(ctx, *job)
 }
 

@@ -84,6 +84,8 @@ func (*rig) Room(context.Context, shop.StoreID, bool) (outbox.Room, error) {
 	return outbox.Unlimited(), nil
 }
 
+func (*rig) Expect(outbox.Claim) (answered func()) { return func() {} }
+
 func (r *rig) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
 	if r.stalled != nil {
 		r.stalled <- claim

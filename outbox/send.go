@@ -45,6 +45,7 @@ func (d dispatcher) queues() []queue.Queue {
 func (d dispatcher) send(ctx context.Context, job sendJob) error {
 	queue.Sleep(ctx, time.Until(job.sendAt))
 	permit, err := d.gate.Permit(ctx, job.claim)
+	job.answered()
 	if err != nil || permit == nil {
 		return err
 	}

@@ -65,6 +65,14 @@ func (g gate) Room(ctx context.Context, store shop.StoreID, spare bool) (outbox.
 	return outbox.Room{Messages: allowed.Gathered() / readsPerPermit, Ample: allowed.Ample / readsPerPermit}, err
 }
 
+// Expect counts the calls that a thrifty claim may make as owed, unless its cart's first read has counted them.
+func (g gate) Expect(claim outbox.Claim) (answered func()) {
+	if !mayShare(claim) || g.firstRead != nil {
+		return func() {}
+	}
+	return g.owed.owe(claim.Store, readsPerPermit)
+}
+
 // Permit reads the cart and its person's orders from the store, and decides.
 func (g gate) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
 	if claim.Probe {
@@ -74,9 +82,6 @@ func (g gate) Permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, e
 }
 
 func (g gate) permit(ctx context.Context, claim outbox.Claim) (*outbox.Permit, error) {
-	if mayShare(claim) && g.firstRead == nil { // a first read has counted what its gate owes
-		defer g.owed.owe(claim.Store, readsPerPermit)()
-	}
 	req := permitRequest{claim: claim}
 	proceed, err := g.prepare(ctx, &req)
 	switch {

@@ -39,8 +39,8 @@ func (u *unit) reserve(v verification) *reservation {
 }
 
 // owedCalls counts, for each store, the calls that this process's thrifty claims may yet make. The quota does not know of
-// those, so further claims would otherwise spend it on carts whose orders could then not be read. A claim counts until it
-// ends, so a call that it has made is briefly counted twice.
+// those, so further claims would otherwise spend it on carts whose orders could then not be read. A claim counts from the
+// moment that it is made, since the next may come before its work begins. A call that it has made is briefly counted twice.
 type owedCalls struct {
 	mu      sync.Mutex
 	byStore map[shop.StoreID]int

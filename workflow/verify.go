@@ -42,6 +42,7 @@ type verification struct {
 	cart     shop.CartID
 	activity time.Time // as known before the read
 	thrifty  bool      // quota is short, so a message that is due goes to the gate with this read
+	settle   func()    // if it is thrifty: ends the count of the call that its gate may make
 	read     cartRead
 }
 
@@ -59,7 +60,7 @@ func (e *Engine) verificationQueue() queue.Queue {
 		Claim: e.claimVerifications,
 		Do: func(ctx context.Context, lane verifyLane, v verification) error {
 			if v.thrifty {
-				defer e.owed.owe(lane.Store, 1)()
+				defer v.settle()
 			}
 			v.read = e.readCart(ctx, lane.Store, v.cart, lane.purpose())
 			reserved, err := e.verifications.Do(ctx, lane.Store, v)
@@ -87,8 +88,10 @@ func (e *Engine) claimVerifications(ctx context.Context, lane verifyLane, limit 
 		return v, err
 	}, leaseCarts("read_at <= $2 AND swept = $5 AND spare = $6", "needed_at")+`RETURNING id, last_activity`,
 		lane.Store, e.config.Now(), limit, e.config.Lease, lane.Swept, lane.Spare)
-	for i := range claimed {
-		claimed[i].thrifty = len(claimed) > ample && !lane.Spare
+	if len(claimed) > ample && !lane.Spare {
+		for i := range claimed {
+			claimed[i].thrifty, claimed[i].settle = true, e.owed.owe(lane.Store, 1)
+		}
 	}
 	return claimed, err
 }

@@ -193,6 +193,9 @@ func (gate) Room(context.Context, shop.StoreID, bool) (outbox.Room, error) {
 	return outbox.Unlimited(), nil
 }
 
+// Expect counts nothing, since there is always room.
+func (gate) Expect(outbox.Claim) (answered func()) { return func() {} }
+
 // Permit decides on a claimed answer. It never permits a replay: no provider that carries replies recognises one.
 func (g gate) Permit(ctx context.Context, claim outbox.Claim) (permit *outbox.Permit, err error) {
 	err = db.Tx(ctx, g.Pool, func(tx pgx.Tx) error {
