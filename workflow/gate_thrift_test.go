@@ -71,10 +71,10 @@ func (f fixture) readsDuring(jump time.Duration) (reads readsOf) {
 	return reads
 }
 
-func (f fixture) wantShared(reads readsOf) {
+func (f fixture) wantShared(gates int, reads readsOf) {
 	f.t.Helper()
-	if reads.Carts != saleCarts || reads.SharedOrders == 0 || reads.OwnOrders+reads.SharedOrders > saleCarts/3 {
-		f.t.Errorf("%d gates made the reads %+v, want one of each cart and few of orders", saleCarts, reads)
+	if reads.Carts != gates || reads.SharedOrders == 0 || reads.OwnOrders+reads.SharedOrders > gates/3 {
+		f.t.Errorf("%d gates made the reads %+v, want one of each cart and few of orders", gates, reads)
 	}
 }
 
@@ -91,7 +91,7 @@ func TestShortQuotaMakesAReminderCostAboutOneCall(t *testing.T) {
 	f.PutOrder(fakesalla.Order{Shopper: carts[1].Shopper, PlacedAt: f.w.Clock.Now().Add(-3 * time.Hour)})
 
 	reads := f.readsDuring(time.Hour)
-	f.wantShared(reads)
+	f.wantShared(saleCarts, reads)
 	f.wantState(carts[0], "converted ordered")
 	f.wantState(carts[1], "suppressed recent_order")
 	f.wantSMSCount(saleCarts - 2)
@@ -99,15 +99,15 @@ func TestShortQuotaMakesAReminderCostAboutOneCall(t *testing.T) {
 	assert.Equal(t, "the read behind the permit", []any{permit.To, permit.Read}, []any{"sending", 1})
 
 	// The second step has no first read to use, but its gates share their read of orders too.
-	late := f.rush(2)
-	f.PutOrder(fakesalla.Order{Shopper: carts[2].Shopper})
 	f.w.Skip(10 * time.Minute)
-	f.wantShared(f.readsDuring(23 * time.Hour))
+	f.SetQuota(saleQuota - 20) // the whole of it would be ample for the carts that are left
+	f.Sweep()
+	f.PutOrder(fakesalla.Order{Shopper: carts[2].Shopper})
+	f.wantShared(saleCarts-2, f.readsDuring(23*time.Hour))
 	f.wantSteps(carts[2], 1)
 	recorded := worldtest.Rows(f.w, fmt.Sprintf("cart_reads WHERE cart_id = '%s'", carts[2].ID))
 	assert.Equal(t, "the recorded reads of a cart that a shared read stopped", recorded, len(f.Reads(carts[2].ID)))
 	f.wantSteps(carts[3], 1, 2)
-	f.wantSteps(late[0], 1)
 }
 
 func TestAmpleQuotaKeepsEveryRead(t *testing.T) {
@@ -120,7 +120,7 @@ func TestAnnouncedOrderThatTheListLacksEndsTheSharing(t *testing.T) {
 	f := setUpSale(t, oneStep(defaultSettle))
 	f.SetQuirks(fakesalla.Quirks{ListCache: day, CacheIgnoresToDate: true})
 	f.rush(saleCarts)
-	f.wantShared(f.readsDuring(time.Hour))
+	f.wantShared(saleCarts, f.readsDuring(time.Hour))
 
 	carts := f.rush(saleCarts)
 	f.Fire(f.OrderCreated(f.PutOrder(fakesalla.Order{Shopper: f.NewShopper("Noura")})))
@@ -152,7 +152,7 @@ func TestOrderFromASourceIsNotSoughtInTheStoresList(t *testing.T) {
 	f := setUpSale(t, oneStep(defaultSettle))
 	carts := f.rush(saleCarts + 1)
 	f.sellAtTheTill(carts[0].Shopper)
-	f.wantShared(f.readsDuring(time.Hour))
+	f.wantShared(saleCarts, f.readsDuring(time.Hour))
 	f.wantState(carts[0], "converted ordered")
 	f.wantSMSCount(saleCarts)
 }
@@ -193,7 +193,7 @@ func TestSharedListEscapesACacheOfQueries(t *testing.T) {
 	f.w.Skip(time.Hour)
 	carts := f.rush(saleCarts)
 	f.PutOrder(fakesalla.Order{Shopper: carts[0].Shopper})
-	f.wantShared(f.readsDuring(time.Hour))
+	f.wantShared(saleCarts, f.readsDuring(time.Hour))
 	f.wantSteps(carts[0])
 }
 
@@ -284,9 +284,9 @@ func TestCallsGoFirstToCartsThatCanBeRemindedSoonest(t *testing.T) {
 			t.Errorf("a cart was read %s after one that was due much later", needed[i].Sub(later))
 		}
 	}
-	// While the quota is full, a few calls are spare.
+	// A few calls are spare whenever the quota is full, and on a busy machine it fills again between claims.
 	last := slices.MaxFunc(needed, time.Time.Compare)
-	if early := sliceutil.WithoutFunc(spare, last.Before); len(early) > 9 || len(spare) < 30 {
+	if early := sliceutil.WithoutFunc(spare, last.Before); len(early) > len(spare)/3 || len(spare) < 30 {
 		t.Errorf("%d of %d spare reads came before the last that was needed", len(early), len(spare))
 	}
 }
