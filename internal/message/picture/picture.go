@@ -70,7 +70,7 @@ func New(config Config) *Uploads {
 // Prepare uploads a picture, unless that has been done or has failed lately. It returns when Lookup has the outcome or
 // Timeout has passed, and at once if too many messages are waiting. No fault of the picture makes it fail.
 func (u *Uploads) Prepare(ctx context.Context, key Key) error {
-	if state, err := u.state(ctx, key); err != nil || !state.Due || state.Leased && state.Usable {
+	if state, err := u.state(ctx, key); err != nil || !state.worthWaiting() {
 		return err
 	}
 	entry, _ := u.waiting.LoadOrStore(key.Account, semaphore.NewWeighted(maxWaiting))

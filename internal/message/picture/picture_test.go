@@ -130,6 +130,24 @@ func TestProcessesShareOneUploadAndRenewItInTime(t *testing.T) {
 	}
 }
 
+// A message reads the clock before it asks the database, and another may begin the upload in between.
+func TestAMessageWaitsForAnUploadThatBeganAfterItReadTheClock(t *testing.T) {
+	r := newRig(t)
+	first, second := r.process(time.Minute), r.process(time.Minute)
+	var asked atomic.Int64
+	second.config.Now = func() time.Time {
+		asked.Add(1)
+		return r.Now().Add(-time.Second)
+	}
+	got := make(chan string)
+	go func() { got <- r.get(first, 1, "/slow") }()
+	assert.Eventually(t, "the fetch", func() bool { return r.fetches.Load() > 0 })
+	go func() { got <- r.get(second, 1, "/slow") }()
+	assert.Eventually(t, "the second message to look twice", func() bool { return asked.Load() > 1 })
+	close(r.release)
+	assert.Equal(t, "their pictures", []string{<-got, <-got}, []string{"1", "1"})
+}
+
 func TestAnUploadIsTakenOverFromAProcessThatDied(t *testing.T) {
 	r := newRig(t)
 	u := r.process(time.Minute)

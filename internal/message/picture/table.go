@@ -50,6 +50,15 @@ type state struct {
 	Usable bool
 }
 
+// worthWaiting reports whether a message should wait for an upload. While one is under way, Due says nothing: the upload
+// may have begun after the caller read the clock, and would then not seem due yet.
+func (s state) worthWaiting() bool {
+	if s.Leased {
+		return !s.Usable
+	}
+	return s.Due
+}
+
 func (u *Uploads) state(ctx context.Context, key Key) (state, error) {
 	s, err := db.One(ctx, u.config.Pool, pgx.RowToStructByPos[state], `
 		SELECT due_at <= $4, coalesce(lease_until > now(), false), coalesce(usable_until > $4, false) FROM pictures`+whereKey,
