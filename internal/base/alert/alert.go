@@ -136,6 +136,7 @@ func Set(ctx context.Context, q db.Querier, c Condition, detail shop.Explanation
 type Query struct {
 	Store     shop.StoreID // empty for every store's, and the installation's own
 	Storeless bool         // only the installation's own
+	Kinds     []Kind       // empty for every kind
 	OpenOnly  bool
 	Before    int64 // the last id of the page before; zero for the first page
 	Limit     int
@@ -154,7 +155,8 @@ func List(ctx context.Context, q db.Querier, query Query) ([]Alert, error) {
 	return db.Collect(ctx, q, scanAlert, `
 		SELECT `+columns+` FROM alerts
 		WHERE ($1 = '' AND NOT $5 OR store_id = $1) AND (NOT $2 OR resolved_at IS NULL) AND ($3::bigint = 0 OR id < $3)
-		ORDER BY id DESC LIMIT $4`, query.Store, query.OpenOnly, query.Before, query.Limit, query.Storeless)
+			AND (coalesce(cardinality($6::text[]), 0) = 0 OR kind = ANY($6))
+		ORDER BY id DESC LIMIT $4`, query.Store, query.OpenOnly, query.Before, query.Limit, query.Storeless, sliceutil.Strings(query.Kinds))
 }
 
 // StoresWith lists the stores that have an open alert of one of some kinds.

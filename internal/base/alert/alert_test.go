@@ -53,13 +53,14 @@ func TestListFiltersAndPages(t *testing.T) {
 		assert.NoError(t, alert.Raise(t.Context(), pool, c, shop.Quote("detail"), hour(1)))
 	}
 	assert.NoError(t, alert.Resolve(t.Context(), pool, sms, hour(2)))
-	for query, want := range map[alert.Query][]alert.Condition{
+	for query, want := range map[*alert.Query][]alert.Condition{
 		{Limit: 2}:                 {platform, other},
 		{Limit: 9, Before: 3}:      {email, sms},
 		{Limit: 9, Store: "b"}:     {other},
 		{Limit: 9, OpenOnly: true}: {platform, other, email},
+		{Limit: 2, Kinds: []alert.Kind{alert.ChannelPaused}}: {other, email},
 	} {
-		got, err := alert.List(t.Context(), pool, query)
+		got, err := alert.List(t.Context(), pool, *query)
 		assert.NoError(t, err)
 		if diff := cmp.Diff(want, sliceutil.Map(got, func(a alert.Alert) alert.Condition { return a.Condition })); diff != "" {
 			t.Errorf("%+v (-want +got):\n%s", query, diff)

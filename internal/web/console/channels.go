@@ -54,17 +54,13 @@ func showChannels(v *visit) error {
 	if err != nil {
 		return err
 	}
-	alerts, err := v.View.Alerts(v.ctx, alert.Query{Store: v.store.ID, OpenOnly: true, Limit: pageSize})
+	kinds := []alert.Kind{alert.ChannelLimited, alert.ChannelDailyLimit}
+	alerts, err := v.View.Alerts(v.ctx, alert.Query{Store: v.store.ID, Kinds: kinds, OpenOnly: true, Limit: pageSize})
 	if err != nil {
 		return err
 	}
-	p := channelsPage{Channels: channels}
-	for _, a := range alerts {
-		if a.Kind == alert.ChannelLimited || a.Kind == alert.ChannelDailyLimit {
-			p.Limits = append(p.Limits, shownAlert{Alert: a})
-		}
-	}
-	return v.show("channels", p)
+	limits := sliceutil.Map(alerts, func(a alert.Alert) shownAlert { return shownAlert{Alert: a} })
+	return v.show("channels", channelsPage{Channels: channels, Limits: limits})
 }
 
 type channelPage struct {

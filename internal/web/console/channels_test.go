@@ -5,12 +5,14 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/awda/awda/internal/base/alert"
 	"github.com/awda/awda/internal/sandbox/fakeproviders"
 	"github.com/awda/awda/internal/sandbox/fakesalla"
 	"github.com/awda/awda/internal/testkit/assert"
@@ -57,6 +59,10 @@ func TestChannelsSayWhenAProvidersLimitHoldsReminders(t *testing.T) {
 	shopper.Phone = ""
 	s.Abandon(fakesalla.Cart{Shopper: shopper})
 	w.Pass(90 * time.Minute)
+	for i := range 30 { // more than a page of newer alerts
+		newer := alert.Condition{Store: s.StoreID(), Kind: alert.CodeUnusable, Subject: strconv.Itoa(i)}
+		assert.NoError(t, alert.Raise(t.Context(), w.Pool, newer, shop.Explanation{English: "It has expired."}, w.Clock.Now()))
+	}
 
 	b := signIn(t, w, s.Key("owner"))
 	b.Go(w.URL() + s.Page("/channels"))
