@@ -210,8 +210,7 @@ func TestFailedSharedReadFallsBackOnEachPersonsOwn(t *testing.T) {
 func TestFirstReadsKeepToTheDailyLimit(t *testing.T) {
 	f := setUpSale(t, worldtest.Policy(defaultSettle+`, "steps": [{"after": "1h", "messages": [
 		{"channel": "whatsapp", "template": {"ar": "step"}, "parameters": ["1"]}]}]`))
-	account := f.w.Providers.OpenWhatsApp()
-	account.SetMessagingLimit("TIER_20")
+	account := whatsAppWithLimit("TIER_20")(f.w.Providers)
 	f.use(account)
 	f.GrantWhatsApp(sliceutil.Map(f.rush(saleCarts), func(c fakesalla.Cart) fakesalla.Shopper { return c.Shopper })...)
 	f.w.Skip(time.Hour)

@@ -27,11 +27,11 @@ const (
 	unclearChecksToAlert = 4
 )
 
-// firstCheck returns when a new account is first checked. A WhatsApp account is checked at once, because until then
-// shoppers' requests to stop cannot arrive, and its reminders wait for its daily limit. Other accounts wait a moment,
-// so that the merchant can test them and correct a mistake before an alert is raised.
-func (s *Stores) firstCheck(channel shop.Channel) time.Time {
-	if channel == shop.WhatsApp {
+// firstCheck returns when a new account is first checked. One with a daily limit is checked at once, because its reminders
+// wait until the check has read that limit. (WhatsApp's check also lets shoppers' requests to stop arrive.) Other accounts
+// wait a moment, so that the merchant can test them and correct a mistake before an alert is raised.
+func (s *Stores) firstCheck(hasLimit bool) time.Time {
+	if hasLimit {
 		return s.config.Now()
 	}
 	return s.config.Now().Add(4 * s.config.RetryBase)

@@ -112,7 +112,7 @@ func (s *Stores) ConnectWith(
 	err = s.replaceAccount(ctx, store, channel, actor, name, func(tx pgx.Tx) (err error) {
 		connected, err = db.One(ctx, tx, s.scanChannel, addAccountSQL, pgx.NamedArgs{
 			"store": store, "channel": channel, "provider": name, "settings": s.config.Sealer.Seal(store, settings),
-			"now": s.config.Now(), "check_due_at": s.firstCheck(channel), "limit_unread": hasLimit, "new_token": rand.Text(),
+			"now": s.config.Now(), "check_due_at": s.firstCheck(hasLimit), "limit_unread": hasLimit, "new_token": rand.Text(),
 		})
 		if err != nil {
 			return err

@@ -95,7 +95,8 @@ func obstacles() []obstacle {
 		cause: shop.WaitQuota, name: "The store's quota at Salla", says: "The store is short of calls to Salla", retried: true,
 		begin: failReads(&fakesalla.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Hour}), end: failReads(nil),
 	}, {
-		cause: shop.WaitRead, name: "Failed reads from the store", says: "could not be read from the store", retried: true,
+		cause: shop.WaitRead, name: "Failed reads from the store", retried: true,
+		says:  "orders could not be read from the store, and nothing is sent without both",
 		begin: failReads(&fakesalla.Fault{Status: http.StatusBadGateway}), end: failReads(nil),
 	}, {
 		cause: shop.WaitDeadLetter, name: "A dead letter", says: "could not be applied. Replay or discard it", retried: true,
