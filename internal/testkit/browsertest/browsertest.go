@@ -41,10 +41,10 @@ type Browser struct {
 	faults   []string
 }
 
-// Open starts a browser.
+// Open starts a browser. It skips the test under -short, and with AWDA_TEST_BROWSER=0.
 func Open(tb testing.TB) *Browser {
 	tb.Helper()
-	if testing.Short() {
+	if testing.Short() || os.Getenv("AWDA_TEST_BROWSER") == "0" {
 		tb.Skip("it needs a browser")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lifetime)
