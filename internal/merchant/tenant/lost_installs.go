@@ -49,14 +49,12 @@ func (s *Stores) checkInstalls(ctx context.Context) error {
 
 // resolveLostInstalls ends the alert of each store that is now installed, or whose events have stopped for a week.
 func (s *Stores) resolveLostInstalls(ctx context.Context, stranded []shop.StoreID, now time.Time) error {
-	open, err := alert.List(ctx, s.config.Pool, alert.Query{Storeless: true, OpenOnly: true, Limit: math.MaxInt32})
+	query := alert.Query{Storeless: true, Kinds: []alert.Kind{alert.InstallLost}, OpenOnly: true, Limit: math.MaxInt32}
+	open, err := alert.List(ctx, s.config.Pool, query)
 	if err != nil {
 		return err
 	}
 	for _, a := range open {
-		if a.Kind != alert.InstallLost {
-			continue
-		}
 		store := shop.StoreID(a.Subject)
 		installed, err := exists(ctx, s.config.Pool, store)
 		if quiet := now.Sub(a.Since) >= keepStrandedFor && !slices.Contains(stranded, store); err == nil && (installed || quiet) {
